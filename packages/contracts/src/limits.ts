@@ -1,0 +1,24 @@
+const KB = 1024;
+const MB = 1024 * KB;
+
+/** Past any of these a message is answered `invalid`, with the code `too-large`. */
+export const LIMITS = {
+  messageBytes: MB,
+  /** `spec` and `hints` together. */
+  payloadBytes: 64 * KB,
+  /** Levels of JSON nesting in a message. */
+  nesting: 100,
+  count: 1000,
+  parts: 64,
+  groups: 16,
+  /** Entries in `near`, and in `capabilities.prefer`. */
+  preferences: 64,
+  treeProviders: 256,
+  treeLevels: 4,
+} as const;
+
+/** How much of a bad record its dead letter keeps. */
+export const DEAD_LETTER_BYTES = 64 * KB;
+
+/** No record that Berth writes is larger. A claim holds a whole request and its placements. */
+export const RECORD_BYTES = 4 * MB;
