@@ -1,0 +1,66 @@
+import { rm, writeFile } from 'node:fs/promises';
+import { delimiter, dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { cached } from './cache.ts';
+import { obtainProgram } from './programs.ts';
+import { quoteLog } from './tethered-process.ts';
+
+const KAFKA_VERSION = '4.4.0';
+const SLF4J_VERSION = '2.0.17';
+const COPY_DEPENDENCIES = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies';
+const DOWNLOAD_TIMEOUT_MS = 600_000;
+
+// Unless slf4j-api is pinned, Maven picks 1.7, to which this logger does not bind.
+const POM = `<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>berth</groupId><artifactId>local-kafka</artifactId><version>1</version>
+  <dependencies>
+    ${dependency('org.apache.kafka', 'kafka_2.13', KAFKA_VERSION)}
+    ${dependency('org.slf4j', 'slf4j-api', SLF4J_VERSION)}
+    ${dependency('org.slf4j', 'slf4j-simple', SLF4J_VERSION)}
+  </dependencies>
+</project>
+`;
+
+export interface KafkaInstallation {
+  readonly java: string;
+  readonly classPath: string;
+}
+
+/** What it takes to run Apache's own broker, installed first if need be. */
+export async function obtainKafka(): Promise<KafkaInstallation> {
+  const java = await obtainProgram('java');
+  const directory = await cached(`kafka-${KAFKA_VERSION}`, (empty) => downloadJars(java, empty));
+  return { java, classPath: join(directory, 'lib', '*') };
+}
+
+async function downloadJars(java: string, directory: string): Promise<void> {
+  const maven = await obtainProgram('mvn');
+  // Two runs of Maven can't safely share a repository.
+  const repository = join(directory, 'repository');
+  await writeFile(join(directory, 'pom.xml'), POM);
+  const { failed, all } = await execa(
+    maven,
+    [
+      '--batch-mode',
+      '--quiet',
+      `-Dmaven.repo.local=${repository}`,
+      '-DoutputDirectory=lib',
+      COPY_DEPENDENCIES,
+    ],
+    {
+      cwd: directory,
+      env: { PATH: [dirname(java), process.env.PATH].join(delimiter) },
+      timeout: DOWNLOAD_TIMEOUT_MS,
+      all: true,
+      lines: true,
+      reject: false,
+    },
+  );
+  if (failed) throw new Error(`Maven could not download Kafka ${KAFKA_VERSION}. ${quoteLog(all)}`);
+  await rm(repository, { recursive: true });
+}
+
+function dependency(group: string, artifact: string, version: string): string {
+  return `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version></dependency>`;
+}

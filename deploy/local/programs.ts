@@ -1,0 +1,61 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join, resolve } from 'node:path';
+import { execa } from 'execa';
+import { cached } from './cache.ts';
+
+const OLDEST_JAVA = 17;
+const INSTALL_TIMEOUT_MS = 600_000;
+
+interface Program {
+  readonly title: string;
+  readonly conda: string;
+  readonly debian: string;
+  readonly homebrew: string;
+  readonly suits?: (path: string) => Promise<boolean>;
+}
+
+const PROGRAMS = {
+  java: {
+    title: `Java ${OLDEST_JAVA} or later`,
+    conda: `openjdk>=${OLDEST_JAVA}`,
+    debian: 'default-jdk-headless',
+    homebrew: 'openjdk',
+    suits: isRecentJava,
+  },
+  mvn: { title: 'Maven', conda: 'maven', debian: 'maven', homebrew: 'maven' },
+  'redis-server': { title: 'Redis', conda: 'redis-server', debian: 'redis-server', homebrew: 'redis' },
+  kcat: { title: 'kcat', conda: 'kafkacat', debian: 'kcat', homebrew: 'kcat' },
+} satisfies Record<string, Program>;
+
+/** The path of a program: from PATH, else from conda-forge. Rejects with what to install when neither has it. */
+export async function obtainProgram(name: keyof typeof PROGRAMS): Promise<string> {
+  const program: Program = PROGRAMS[name];
+  const found = findOnPath(name);
+  if (found !== undefined && (await (program.suits?.(found) ?? true))) return found;
+  try {
+    const directory = await cached(name, (empty) => installFromConda(program.conda, join(empty, 'conda')));
+    return join(directory, 'conda', 'bin', name);
+  } catch (cause) {
+    throw new Error(
+      `Install ${program.title} ("apt-get install ${program.debian}" or "brew install ${program.homebrew}"). ` +
+        `It is not on PATH and could not be fetched from conda-forge: ${(cause as Error).message}`,
+    );
+  }
+}
+
+async function installFromConda(specification: string, prefix: string): Promise<void> {
+  const micromamba = findOnPath('micromamba');
+  if (micromamba === undefined) throw new Error('micromamba is not on PATH either.');
+  const options = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge', '--prefix', prefix];
+  await execa(micromamba, ['create', ...options, specification], { timeout: INSTALL_TIMEOUT_MS });
+}
+
+function findOnPath(name: string): string | undefined {
+  const directories = process.env.PATH?.split(delimiter) ?? [];
+  return directories.map((directory) => resolve(directory, name)).find(existsSync);
+}
+
+async function isRecentJava(path: string): Promise<boolean> {
+  const { stderr } = await execa(path, ['-version'], { reject: false });
+  return Number(/version "(\d+)/.exec(stderr)?.[1]) >= OLDEST_JAVA;
+}

@@ -1,0 +1,22 @@
+import { mkdir } from 'node:fs/promises';
+import { freePort, LOOPBACK, type ServerOptions } from './loopback.ts';
+import { obtainProgram } from './programs.ts';
+import { startUntilReady, type TetheredProcess } from './tethered-process.ts';
+
+export interface LocalRedis extends TetheredProcess {
+  readonly port: number;
+  readonly url: string;
+}
+
+/** Starts a Redis on loopback. It saves only when told to with SAVE, and loads that dump at its next start. */
+export async function startRedis({ directory, port: chosenPort }: ServerOptions): Promise<LocalRedis> {
+  const program = await obtainProgram('redis-server');
+  const port = chosenPort ?? (await freePort());
+  await mkdir(directory, { recursive: true });
+  const server = await startUntilReady({
+    name: 'Redis',
+    command: [program, '--bind', LOOPBACK, '--port', String(port), '--dir', directory, '--save', ''],
+    announcesReady: (line) => line.includes('Ready to accept connections'),
+  });
+  return { ...server, port, url: `redis://${LOOPBACK}:${port}` };
+}

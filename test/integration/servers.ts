@@ -1,0 +1,58 @@
+import { randomBytes } from 'node:crypto';
+import { describe, inject } from 'vitest';
+
+export interface Servers {
+  readonly kafkaBrokers: string[];
+  readonly redisUrl: string;
+}
+
+/** What the global set-up could get. It reports whatever it could not at the end of the run. */
+export interface Provisions {
+  readonly servers: Servers | undefined;
+  readonly kcat: string | undefined;
+  readonly localKafka: boolean;
+  readonly localRedis: boolean;
+}
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    provisions: Provisions;
+  }
+}
+
+const provisions = inject('provisions');
+
+/** For tests that use the shared Kafka and Redis. Those may be a user's own, so do nothing destructive. */
+export const describeWithServers = describeIf(provisions.servers);
+
+/** For tests that use kcat as well as the shared servers. */
+export const describeWithKcat = describeIf(provisions.servers && provisions.kcat);
+
+/** For tests that start a Redis of their own, to stop or flush it. */
+export const describeWithOwnRedis = describeIf(provisions.localRedis);
+
+/** For tests that start both a Kafka and a Redis of their own. */
+export const describeWithOwnServers = describeIf(provisions.localKafka && provisions.localRedis);
+
+export function servers(): Servers {
+  if (provisions.servers === undefined) throw new Error('Call servers() inside describeWithServers');
+  return provisions.servers;
+}
+
+export function kcat(): string {
+  if (provisions.kcat === undefined) throw new Error('Call kcat() inside describeWithKcat');
+  return provisions.kcat;
+}
+
+/** Cells share nothing, so tests that each have their own can share the servers. */
+export function uniqueCell(): string {
+  return `test-${randomBytes(6).toString('hex')}`;
+}
+
+function describeIf(available: unknown): (name: string, body: () => void) => void {
+  return (name, body) => {
+    // describe.skip would still run the body, which may ask for what is missing.
+    if (available) describe(name, body);
+    else describe.skip(name);
+  };
+}
