@@ -1,0 +1,132 @@
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import type { Topic } from '@berth/contracts';
+import { FatalError } from '@berth/runtime';
+import { type Database, open, type RootDatabase } from 'lmdb';
+import type { LogRecord } from '../log.ts';
+import { lockDirectory } from './directory-lock.ts';
+
+/*
+ * Format 1. `ledger.mdb` holds two databases:
+ *   meta      "format" → 1, and "ends" → { topic: [end offset of each partition] }, both as JSON
+ *   records   SHA-256 of a record's key → offset (8 bytes), key length (4 bytes), key, value; big-endian
+ * Keys are hashed because they may be longer than LMDB allows.
+ */
+const FORMAT = 1;
+const KEY_LENGTH_AT = 8;
+const KEY_AT = 12;
+
+export type Ends = Record<Topic, number[]>;
+
+export interface StoredLog {
+  /** In offset order. */
+  readonly ledger: LogRecord[];
+  readonly ends: Partial<Ends>;
+}
+
+/** What an in-process log keeps across restarts. */
+export interface LedgerStore {
+  load(): StoredLog;
+  /** Applies the ledger records and replaces the ends, atomically and durably. */
+  save(change: StoredLog): Promise<void>;
+  /** Saves the ends a last time, if they are given. */
+  close(ends?: Ends): Promise<void>;
+}
+
+/** Opens or creates the store in a directory, which no other process may be using. */
+export async function openLedgerStore(directory: string): Promise<LedgerStore> {
+  let unlock: (() => Promise<void>) | undefined;
+  let root: RootDatabase | undefined;
+  try {
+    unlock = await lockDirectory(directory);
+    root = open({ path: join(directory, 'ledger.mdb') });
+    return new LmdbLedgerStore(directory, root, unlock);
+  } catch (error) {
+    await root?.close();
+    await unlock?.();
+    throw error instanceof FatalError ? error : storageFault(`open the ledger in ${directory}`, error);
+  }
+}
+
+class LmdbLedgerStore implements LedgerStore {
+  readonly #directory: string;
+  readonly #root: RootDatabase;
+  readonly #meta: Database<unknown, 'format' | 'ends'>;
+  readonly #records: Database<Buffer, Buffer>;
+  readonly #unlock: () => Promise<void>;
+  /** After a failed write the disk may be ahead of the log, so nothing more may be written. */
+  #fault: FatalError | undefined;
+
+  constructor(directory: string, root: RootDatabase, unlock: () => Promise<void>) {
+    this.#directory = directory;
+    this.#root = root;
+    this.#unlock = unlock;
+    this.#meta = root.openDB({ name: 'meta', encoding: 'json' });
+    this.#settleFormat();
+    this.#records = root.openDB({ name: 'records', encoding: 'binary', keyEncoding: 'binary' });
+  }
+
+  load(): StoredLog {
+    const ledger = Array.from(this.#records.getRange(), ({ value }) => decode(value));
+    ledger.sort((one, other) => one.offset - other.offset);
+    return { ledger, ends: (this.#meta.get('ends') as Ends | undefined) ?? {} };
+  }
+
+  async save({ ledger, ends }: StoredLog): Promise<void> {
+    if (this.#fault) throw this.#fault;
+    try {
+      // Unlike a plain transaction, a child transaction is rolled back if its callback throws.
+      await this.#root.childTransaction(() => {
+        for (const record of ledger) this.#apply(record);
+        this.#meta.putSync('ends', ends);
+      });
+      await this.#root.flushed;
+    } catch (error) {
+      this.#fault = storageFault(`write the ledger in ${this.#directory}`, error);
+      throw this.#fault;
+    }
+  }
+
+  async close(ends?: Ends): Promise<void> {
+    try {
+      if (ends && !this.#fault) await this.save({ ledger: [], ends });
+    } finally {
+      await this.#root.close();
+      await this.#unlock();
+    }
+  }
+
+  #settleFormat(): void {
+    const format = this.#meta.get('format');
+    if (format === undefined) this.#meta.putSync('format', FORMAT);
+    else if (format !== FORMAT) {
+      throw new FatalError(
+        `the ledger in ${this.#directory} has format ${format}, and this release reads format ${FORMAT}; upgrade Berth`,
+      );
+    }
+  }
+
+  #apply({ offset, key, value }: LogRecord): void {
+    if (key === null) throw new Error('a ledger record needs a key');
+    const digest = createHash('sha256').update(key).digest();
+    if (value === null) this.#records.removeSync(digest);
+    else this.#records.putSync(digest, encode(offset, key, value));
+  }
+}
+
+function encode(offset: number, key: Buffer, value: Buffer): Buffer {
+  const header = Buffer.allocUnsafe(KEY_AT);
+  header.writeBigUInt64BE(BigInt(offset));
+  header.writeUInt32BE(key.length, KEY_LENGTH_AT);
+  return Buffer.concat([header, key, value]);
+}
+
+function decode(stored: Buffer): LogRecord {
+  const valueAt = KEY_AT + stored.readUInt32BE(KEY_LENGTH_AT);
+  const offset = Number(stored.readBigUInt64BE());
+  return { offset, key: stored.subarray(KEY_AT, valueAt), value: stored.subarray(valueAt) };
+}
+
+function storageFault(action: string, cause: unknown): FatalError {
+  return new FatalError(`can't ${action}: ${(cause as Error).message}`, { cause });
+}
