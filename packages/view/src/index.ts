@@ -1,0 +1,13 @@
+// The view: a cache of one cell's ledger, which the gateway reads and from which a scheduler starts.
+// It lives in Redis for a cluster and in memory otherwise; both pass the same contract tests.
+export { MemoryView } from './memory-view.ts';
+export { RedisView, type RedisViewOptions } from './redis-view.ts';
+export {
+  type Head,
+  type ListedTable,
+  type Reading,
+  type Row,
+  type Table,
+  type View,
+  ViewUnavailable,
+} from './view.ts';

@@ -1,0 +1,28 @@
+import { Redis } from 'ioredis';
+
+const TIMEOUT_MS = 2000;
+const RECONNECT_STEP_MS = 50;
+const LONGEST_RECONNECT_DELAY_MS = 1000;
+
+/**
+ * A client, not yet connected, that reconnects for ever but holds no command back: one that can't be sent now, or
+ * whose connection breaks, fails. So nothing piles up during an outage, and nothing is sent twice.
+ */
+export function createClient(url: string): Redis {
+  return new Redis(url, {
+    lazyConnect: true,
+    retryStrategy: (attempt) => Math.min(attempt * RECONNECT_STEP_MS, LONGEST_RECONNECT_DELAY_MS),
+    enableOfflineQueue: false,
+    maxRetriesPerRequest: 0,
+    autoResendUnfulfilledCommands: false,
+    autoResubscribe: false,
+    connectTimeout: TIMEOUT_MS,
+    commandTimeout: TIMEOUT_MS,
+    // A hung server leaves its connection open; this replaces it.
+    socketTimeout: TIMEOUT_MS,
+    disconnectTimeout: 0,
+    // Either would make a call wait longer: while Redis loads a dump, and during its maintenance.
+    enableReadyCheck: false,
+    maintNotifications: 'disabled',
+  });
+}
