@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { checkDefinition, definitionFields } from './definition.ts';
+import { LIMITS } from './limits.ts';
+import { policyPatch } from './policy.ts';
+import {
+  allocations,
+  amount,
+  boundedList,
+  capability,
+  dictionary,
+  envelope,
+  findDuplicate,
+  name,
+  object,
+  unsupported,
+} from './values.ts';
+
+const metadataValue = z.union([z.string(), z.number(), z.boolean()], 'must be text, a number or a boolean');
+export type Metadata = Readonly<Record<string, z.output<typeof metadataValue>>>;
+
+const aggregateSet = object({
+  type: z.literal('aggregate.set'),
+  ...envelope,
+  aggregate: name,
+  providers: z.array(name).optional(),
+  addProviders: z.array(name).optional(),
+  removeProviders: z.array(name).optional(),
+  metadata: dictionary(name, metadataValue.nullable()).optional(),
+  capabilities: z.array(capability).optional(),
+})
+  .refine(
+    ({ providers, addProviders, removeProviders }) => !(providers && (addProviders || removeProviders)),
+    'give either providers, or addProviders and removeProviders',
+  )
+  .refine(
+    ({ addProviders, removeProviders }) =>
+      findDuplicate([...new Set(addProviders), ...new Set(removeProviders)]) === undefined,
+    'a provider is in both addProviders and removeProviders',
+  );
+
+const providerStatus = z.enum(
+  ['enabled', 'disabled'],
+  'this release supports the statuses enabled and disabled',
+);
+export type ProviderStatus = z.output<typeof providerStatus>;
+
+const adoptedPlacement = object({ instance: amount, host: name, allocations }).refine(
+  ({ allocations }) => Object.values(allocations).some((amounts) => Object.keys(amounts).length > 0),
+  'allocations must hold an amount above 0',
+);
+
+const adopt = object({
+  type: z.literal('workload.adopt'),
+  ...envelope,
+  workload: name,
+  ...definitionFields,
+  preemptible: unsupported('preemption', false),
+  placements: boundedList(adoptedPlacement, LIMITS.count).min(1, 'is empty'),
+})
+  .refine(
+    ({ placements }) => findDuplicate(placements.map(({ instance }) => instance)) === undefined,
+    'placements number an instance twice',
+  )
+  .refine(
+    ({ placements, count = placements.length }) => count === placements.length,
+    'count is not the number of placements',
+  )
+  .superRefine(checkDefinition);
+
+export const commandSchemas = {
+  'aggregate.set': aggregateSet,
+  'aggregate.delete': object({ type: z.literal('aggregate.delete'), ...envelope, aggregate: name }),
+  'provider.set': object({
+    type: z.literal('provider.set'),
+    ...envelope,
+    provider: name,
+    status: providerStatus.optional(),
+    capabilities: z.array(capability).optional(),
+  }),
+  'provider.delete': object({ type: z.literal('provider.delete'), ...envelope, provider: name }),
+  'policy.set': object({ type: z.literal('policy.set'), ...envelope, policy: policyPatch }),
+  'workload.adopt': adopt,
+};
+
+export type Command = z.output<(typeof commandSchemas)[keyof typeof commandSchemas]>;
+export type CommandOf<Type extends Command['type']> = Extract<Command, { type: Type }>;
+/** A command as it is written. */
+export type CommandInput = z.input<(typeof commandSchemas)[keyof typeof commandSchemas]>;

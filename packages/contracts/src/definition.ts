@@ -1,0 +1,172 @@
+import stringify from 'safe-stable-stringify';
+import { z } from 'zod';
+import { LIMITS } from './limits.ts';
+import {
+  amount,
+  boundedList,
+  capabilityPattern,
+  findDuplicate,
+  isObject,
+  name,
+  object,
+  resources,
+  tooLarge,
+  topology,
+  unsupported,
+} from './values.ts';
+import { suggestion } from './wording.ts';
+
+/** A list whose order and repeats mean nothing. */
+function setOf(list: z.ZodType<string[], string[]>): z.ZodType<string[], string[]> {
+  return list.transform((items) => [...new Set(items)].sort());
+}
+
+/** Conditions on a set of names. */
+export interface Selector {
+  require?: string[];
+  forbid?: string[];
+  /** At least one from each list. */
+  anyOf?: string[][];
+}
+
+function selectorFields(item: z.ZodString): {
+  [Key in keyof Selector]-?: z.ZodOptional<z.ZodType<NonNullable<Selector[Key]>, NonNullable<Selector[Key]>>>;
+} {
+  return {
+    require: setOf(z.array(item)).optional(),
+    forbid: setOf(z.array(item)).optional(),
+    anyOf: z.array(setOf(z.array(item).min(1, 'must name at least one choice'))).optional(),
+  };
+}
+
+const capabilities = object({
+  ...selectorFields(capabilityPattern),
+  prefer: setOf(boundedList(capabilityPattern, LIMITS.preferences)).optional(),
+});
+
+export const countSchema = amount
+  .min(1, 'must be at least 1')
+  .refine((count) => count <= LIMITS.count, tooLarge(`is more than ${LIMITS.count}`));
+
+const part = object({
+  name: name.optional(),
+  resources: resources.optional(),
+  count: countSchema.optional(),
+  capabilities: capabilities.optional(),
+});
+export type Part = z.output<typeof part>;
+
+const groupRule = object({
+  name,
+  policy: z.enum(['affinity', 'anti-affinity', 'partition']),
+  level: name.optional(),
+  max: amount.min(1).optional(),
+  partition: name.optional(),
+  soft: z.boolean().optional(),
+})
+  .refine(({ policy, max = 1 }) => policy === 'anti-affinity' || max === 1, 'max is for anti-affinity only')
+  .refine(
+    ({ policy, partition }) => (policy === 'partition') === (partition !== undefined),
+    'partition: NAME goes with policy: partition, and with no other',
+  );
+export type GroupRule = z.output<typeof groupRule>;
+
+export const definitionFields = {
+  count: countSchema.optional(),
+  resources: resources.optional(),
+  capabilities: capabilities.optional(),
+  aggregates: object(selectorFields(name)).optional(),
+  topology: topology.optional(),
+  hosts: object({
+    only: setOf(z.array(name)).optional(),
+    except: setOf(z.array(name)).optional(),
+  }).optional(),
+  parts: boundedList(part, LIMITS.parts).optional(),
+  isolate: z.boolean().optional(),
+  sameSubtree: boundedList(setOf(z.array(name).min(1, 'must name a part')), LIMITS.parts).optional(),
+  groups: boundedList(groupRule, LIMITS.groups).optional(),
+  near: setOf(boundedList(name, LIMITS.preferences)).optional(),
+  tenant: name.optional(),
+  spec: z.unknown().optional(),
+  hints: z.unknown().optional(),
+  priority: unsupported('priorities', 0),
+  preemptible: unsupported('preemption', true),
+  movable: unsupported('moves', true),
+};
+
+/** What a workload is: all of its boot but `id`, `wait` and `dryRun`. */
+export type Definition = z.output<z.ZodObject<typeof definitionFields>>;
+
+export function asksForSomething({ resources, parts = [] }: Definition): boolean {
+  return [resources, ...parts.map((part) => part.resources)].some((amounts) => !isEmpty(amounts));
+}
+
+/** The checks that span several fields. */
+export function checkDefinition(definition: Definition, context: z.RefinementCtx): void {
+  const { parts = [], sameSubtree = [], groups = [], spec, hints } = definition;
+  const fail = (field: string, message: string): void =>
+    context.addIssue({ code: 'custom', path: [field], message });
+  const partNames = parts.flatMap((part) => part.name ?? []);
+  const partTwice = findDuplicate(partNames);
+  if (partTwice !== undefined) fail('parts', `two are named ${partTwice}`);
+  const unknown = sameSubtree.flat().find((member) => !partNames.includes(member));
+  if (unknown !== undefined)
+    fail('sameSubtree', `no part is named ${unknown}${suggestion(unknown, partNames)}`);
+  const groupTwice = findDuplicate(groups.map((group) => group.name));
+  if (groupTwice !== undefined) fail('groups', `${groupTwice} is listed twice`);
+  if (jsonBytes(spec) + jsonBytes(hints) > LIMITS.payloadBytes) {
+    context.addIssue({
+      code: 'custom',
+      ...tooLarge(`spec and hints hold more than ${LIMITS.payloadBytes} bytes`),
+    });
+  }
+}
+
+export function jsonBytes(value: unknown): number {
+  return value === undefined ? 0 : Buffer.byteLength(JSON.stringify(value));
+}
+
+const DEFAULTS: Readonly<Record<string, unknown>> = {
+  count: 1,
+  isolate: false,
+  priority: 0,
+  preemptible: true,
+  movable: true,
+  level: 'host',
+  max: 1,
+  soft: false,
+};
+
+/** The definition that a message holds, without its defaults, so that two ways to say the same thing are equal. */
+export function definitionOf(message: Definition): Definition {
+  const definition = withoutDefaults(message, Object.keys(definitionFields));
+  if (message.spec !== undefined) definition.spec = message.spec;
+  return definition;
+}
+
+function withoutDefaults<Fields extends object>(fields: Fields, keys = Object.keys(fields)): Fields {
+  const kept: Record<string, unknown> = {};
+  for (const key of keys) {
+    const value = tidy(key, fields[key as keyof Fields]);
+    if (!isEmpty(value) && value !== DEFAULTS[key]) kept[key] = value;
+  }
+  return kept as Fields;
+}
+
+function tidy(key: string, value: unknown): unknown {
+  if (value === undefined) return undefined;
+  if (key === 'parts' || key === 'groups') return (value as object[]).map((item) => withoutDefaults(item));
+  if (key === 'capabilities' || key === 'aggregates' || key === 'hosts')
+    return withoutDefaults(value as object);
+  return value;
+}
+
+function isEmpty(value: unknown): boolean {
+  if (Array.isArray(value)) return value.length === 0;
+  return value === undefined || (isObject(value) && Object.keys(value).length === 0);
+}
+
+/** JSON with sorted keys: equal data gives equal text. */
+export function canonicalJson(value: unknown): string {
+  return stringify(value) ?? '';
+}

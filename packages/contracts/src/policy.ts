@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import {
+  amount,
+  boundedList,
+  dictionary,
+  findDuplicate,
+  name,
+  object,
+  ratio,
+  resourceClass,
+  unsupported,
+} from './values.ts';
+
+const MOST_TOPOLOGY_LEVELS = 8;
+const MOST_WEIGHT = 1e9;
+
+export interface Policy {
+  readonly limitCapacity: boolean;
+  readonly maxInstancesPerHost?: number;
+  readonly maxIoOpsPerHost?: number;
+  readonly maxLoad?: number;
+  readonly allocationRatios: Readonly<Record<string, number>>;
+  readonly strategy: 'spread' | 'pack';
+  readonly resourceWeights: Readonly<Record<string, number>>;
+  readonly costs: Readonly<Record<CostName, number>>;
+  readonly topologyLevels: readonly string[];
+  readonly newProviders: 'enabled' | 'disabled';
+  readonly startGraceSeconds: number;
+}
+
+export type CostName = 'strategy' | 'near' | 'group' | 'prefer' | 'ioOps' | 'load';
+
+export const DEFAULT_POLICY: Policy = {
+  limitCapacity: true,
+  allocationRatios: {},
+  strategy: 'spread',
+  resourceWeights: {},
+  // Every cost lies between 0 and 1. Even at the longest lists that a request may hold, the smallest step of
+  // `near`, `group` or `prefer` outweighs all of `strategy`; `ioOps` and `load` only break its ties.
+  costs: { strategy: 1, near: 1000, group: 100, prefer: 100, ioOps: 1e-9, load: 1e-9 },
+  topologyLevels: ['rack', 'zone'],
+  newProviders: 'enabled',
+  startGraceSeconds: 120,
+};
+
+/** What the operator has set. The ledger keeps only this. */
+export type PolicySettings = Partial<Omit<Policy, 'costs'>> & { readonly costs?: Partial<Policy['costs']> };
+
+export function policyWith(settings: PolicySettings): Policy {
+  return { ...DEFAULT_POLICY, ...settings, costs: { ...DEFAULT_POLICY.costs, ...settings.costs } };
+}
+
+const weight = z.number().min(0).max(MOST_WEIGHT).nullable();
+
+/** A change to the settings. Null restores a default. */
+export const policyPatch = object({
+  limitCapacity: z.boolean().nullish(),
+  maxInstancesPerHost: amount.nullish(),
+  maxIoOpsPerHost: amount.nullish(),
+  maxLoad: z.number().min(0).nullish(),
+  allocationRatios: dictionary(resourceClass, ratio.nullable()).nullish(),
+  strategy: z.enum(['spread', 'pack'], 'this release supports the strategies spread and pack').nullish(),
+  resourceWeights: dictionary(resourceClass, weight).nullish(),
+  costs: object(
+    Object.fromEntries(Object.keys(DEFAULT_POLICY.costs).map((cost) => [cost, weight.optional()])),
+  ).nullish(),
+  topologyLevels: boundedList(name, MOST_TOPOLOGY_LEVELS)
+    .refine((levels) => findDuplicate(levels) === undefined, 'names a level twice')
+    .nullish(),
+  newProviders: z.enum(['enabled', 'disabled']).nullish(),
+  startGraceSeconds: z.number().min(0).nullish(),
+  solver: unsupported('other solvers than greedy', 'greedy').nullish(),
+  solverBudgetMs: unsupported('other solvers than greedy').nullish(),
+  constraints: unsupported('plugins').nullish(),
+  preemption: unsupported('preemption').nullish(),
+  overCapacity: unsupported('shedding', 'keep').nullish(),
+  reserveAfterSeconds: unsupported('waiting').nullish(),
+  moveTimeoutSeconds: unsupported('moves').nullish(),
+  maxStartAttempts: unsupported('failed starts').nullish(),
+  evacuateAfterSeconds: unsupported('evacuation').nullish(),
+});

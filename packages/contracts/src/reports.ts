@@ -1,0 +1,137 @@
+import { z } from 'zod';
+import { LIMITS } from './limits.ts';
+import {
+  amount,
+  capability,
+  dictionary,
+  envelope,
+  findDuplicate,
+  isObject,
+  name,
+  object,
+  ratio,
+  resourceClass,
+  tooLarge,
+  topology,
+} from './values.ts';
+
+const stockFields = object({
+  total: amount,
+  reserved: amount.optional(),
+  allocationRatio: ratio.optional(),
+  minUnit: amount.optional(),
+  maxUnit: amount.optional(),
+  stepSize: amount.min(1).optional(),
+})
+  .refine(({ total, reserved = 0 }) => reserved <= total, 'reserved is more than total')
+  .refine(({ minUnit = 0, maxUnit = minUnit }) => minUnit <= maxUnit, 'minUnit is more than maxUnit');
+
+/** What a provider declares of one resource class. */
+export type Stock = z.output<typeof stockFields>;
+export type Inventory = Readonly<Record<string, Stock>>;
+
+const stock = z.preprocess(
+  (input: number | Stock) => (isObject(input) ? input : { total: input }),
+  stockFields,
+);
+export const inventorySchema = dictionary(resourceClass, stock);
+
+/** One provider of a reported tree, with those below it. */
+export interface Branch<Stocks = Inventory> {
+  provider: string;
+  inventory?: Stocks;
+  capabilities?: string[];
+  children?: Branch<Stocks>[];
+}
+
+const branch: z.ZodType<Branch, Branch<z.input<typeof inventorySchema>>> = z.lazy(() => object(branchFields));
+const branchFields = {
+  provider: name,
+  inventory: inventorySchema.optional(),
+  capabilities: z.array(capability).optional(),
+  children: z.array(branch).optional(),
+};
+
+/** The branch and all below it, parents first. */
+export function branchesOf<Stocks>(root: Branch<Stocks>): Branch<Stocks>[] {
+  return [root, ...(root.children ?? []).flatMap(branchesOf)];
+}
+
+function levelsOf(root: Branch): number {
+  return 1 + (root.children ?? []).reduce((most, child) => Math.max(most, levelsOf(child)), 0);
+}
+
+/** The resource class of a bare-metal node: `gold-2x` gives `CUSTOM_GOLD_2X`. */
+export function baremetalClass(kind: string): string {
+  return `CUSTOM_${kind.toUpperCase().replace(/[^A-Z0-9]+/g, '_')}`;
+}
+
+const inventoryReport = object({
+  type: z.literal('provider.inventory'),
+  ...envelope,
+  ...branchFields,
+  topology: topology.optional(),
+  ttlSeconds: z.number().positive().optional(),
+  available: z.boolean().optional(),
+  at: z.iso.datetime({ offset: true, error: 'must be a time such as 2026-01-01T00:00:00Z' }).optional(),
+  shared: z.boolean().optional(),
+  baremetal: name.optional(),
+  needsCleaning: z.boolean().optional(),
+})
+  .refine(
+    ({ baremetal, inventory, children, shared }) => !(baremetal && (inventory || children || shared)),
+    'a bare-metal node is one indivisible unit, so it has no inventory or children and is not shared',
+  )
+  .refine(
+    ({ baremetal, needsCleaning }) => baremetal || !needsCleaning,
+    'needsCleaning is for bare metal only',
+  )
+  .refine(({ shared, children }) => !(shared && children?.length), 'a shared provider has no children')
+  .refine(
+    (report) => branchesOf(report).length <= LIMITS.treeProviders,
+    tooLarge(`a tree has at most ${LIMITS.treeProviders} providers`),
+  )
+  .refine(
+    (report) => levelsOf(report) <= LIMITS.treeLevels,
+    tooLarge(`a tree has at most ${LIMITS.treeLevels} levels`),
+  )
+  .superRefine((report, context) => {
+    const twice = findDuplicate(branchesOf(report).map(({ provider }) => provider));
+    if (twice !== undefined)
+      context.addIssue(`the tree names ${twice} twice; provider names are unique in a cell`);
+  });
+
+const loadShare = z.number().min(0).optional();
+const load = object({ cpu: loadShare, memory: loadShare });
+export type Load = z.output<typeof load>;
+
+const fromProvider = { ...envelope, provider: name };
+const aboutInstance = { ...fromProvider, workload: name, instance: amount, claim: name.optional() };
+
+export const reportSchemas = {
+  'provider.inventory': inventoryReport,
+  'provider.capabilities': object({
+    type: z.literal('provider.capabilities'),
+    ...fromProvider,
+    source: name,
+    capabilities: z.array(capability),
+  }),
+  'provider.heartbeat': object({
+    type: z.literal('provider.heartbeat'),
+    ...fromProvider,
+    ioOps: amount.optional(),
+    load: load.optional(),
+  }),
+  'provider.cleaned': object({
+    type: z.literal('provider.cleaned'),
+    ...fromProvider,
+    claim: name.optional(),
+  }),
+  'instance.started': object({ type: z.literal('instance.started'), ...aboutInstance }),
+  'instance.finished': object({ type: z.literal('instance.finished'), ...aboutInstance }),
+};
+
+export type Report = z.output<(typeof reportSchemas)[keyof typeof reportSchemas]>;
+export type ReportOf<Type extends Report['type']> = Extract<Report, { type: Type }>;
+/** A report as it is written, short forms allowed. */
+export type ReportInput = z.input<(typeof reportSchemas)[keyof typeof reportSchemas]>;

@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import type { Allocations } from './values.ts';
+
+export type { Allocations, Resources } from './values.ts';
+
+/** Codes are permanent: programs branch on them. */
+export const REASON_CODES = [
+  'no-match',
+  'no-capacity',
+  'search-limit',
+  'conflict',
+  'contention',
+  'forbidden',
+  'unknown-workload',
+  'unknown-provider',
+  'in-use',
+  'invalid',
+  'too-large',
+] as const;
+export type ReasonCode = (typeof REASON_CODES)[number];
+
+const nearMiss = z.object({
+  host: z.string(),
+  /** What is missing, by resource class. */
+  short: z.record(z.string(), z.number()),
+  /** The part that couldn't be supplied, and the shared pool that came closest to supplying it. */
+  part: z.string().optional(),
+  pool: z.string().optional(),
+});
+export type NearMiss = z.output<typeof nearMiss>;
+
+export const reasonSchema = z.object({
+  code: z.enum(REASON_CODES),
+  message: z.string(),
+  funnel: z.array(z.object({ rule: z.string(), removed: z.number(), left: z.number() })).optional(),
+  nearest: z.array(nearMiss).optional(),
+});
+export type Reason = z.output<typeof reasonSchema>;
+
+export interface Placement {
+  readonly instance: number;
+  /** Absent from a dry run, which claims nothing. */
+  readonly claim?: string;
+  readonly host: string;
+  readonly allocations: Allocations;
+}
+
+/** What became of a message. */
+export interface Outcome {
+  readonly status: 'placed' | 'refused' | 'invalid' | 'released' | 'applied';
+  readonly placements?: readonly Placement[];
+  readonly spec?: unknown;
+  readonly instances?: readonly number[];
+  readonly reason?: Reason;
+  readonly warnings?: readonly string[];
+  readonly repeat?: true;
+  readonly dryRun?: true;
+}
+
+/** What a message is about. Its result repeats this, and is keyed by it. */
+export interface Subject {
+  readonly workload?: string;
+  readonly provider?: string;
+  readonly aggregate?: string;
+}
+
+export interface Result extends Subject, Outcome {
+  readonly type: 'result';
+  readonly id: string;
+  /** Where the message that this answers lies, such as `requests:3:17`. */
+  readonly position?: string;
+  /** The ledger commit that holds its effect. */
+  readonly sequence?: number;
+}
+
+export interface DeadLetter {
+  readonly type: 'dead-letter';
+  readonly id: string;
+  readonly position: string;
+  readonly reason: Reason;
+  /** The record's first 64 KB as text, or null if it had no value. */
+  readonly record: string | null;
+}
+
+export function refused(code: ReasonCode, message: string): Outcome {
+  return { status: 'refused', reason: { code, message } };
+}
+
+export function applied(warnings: readonly string[] = []): Outcome {
+  return warnings.length > 0 ? { status: 'applied', warnings } : { status: 'applied' };
+}

@@ -1,0 +1,129 @@
+import { z } from 'zod';
+import type { Reason } from './results.ts';
+import { quote, suggestion } from './wording.ts';
+
+const NAME = /^[^\p{Cc}\p{Cs}]{1,255}$/u;
+const NAME_RULE = 'must be 1 to 255 characters, with no control characters';
+const MOST_ISSUES = 3;
+
+export function isName(value: unknown): value is string {
+  return typeof value === 'string' && NAME.test(value);
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export const name = z.string().regex(NAME, NAME_RULE);
+export const resourceClass = z.string().toUpperCase().regex(NAME, NAME_RULE);
+export const amount = z.int({ error: 'must be a whole number from 0 to 2^53 - 1' }).min(0);
+export const ratio = z.number().positive();
+
+const lowerCaseName = z.string().toLowerCase().regex(NAME, NAME_RULE);
+export const capability = lowerCaseName.regex(
+  /^[^:*]+(:[^:*]+)+$/,
+  'must be namespace:name, such as storage:ssd',
+);
+export const capabilityPattern = lowerCaseName.regex(
+  /^[^:*]+(:[^:*]+)*:([^:*]+|\*)$/,
+  'must be namespace:name or namespace:*, such as storage:ssd',
+);
+
+/** The fields that every message may have. */
+export const envelope = {
+  v: z.literal(1, 'this release reads only version 1').optional(),
+  id: name.optional(),
+};
+
+/** Options for a check whose failure has the code `too-large`. */
+export function tooLarge(message: string): { message: string; params: { tooLarge: true } } {
+  return { message, params: { tooLarge: true } };
+}
+
+export function boundedList<Item extends z.ZodType>(item: Item, most: number): z.ZodArray<Item> {
+  return z.array(item).refine((items) => items.length <= most, tooLarge(`has more than ${most} entries`));
+}
+
+/** A field of the contract whose feature is missing. Only the value that asks for nothing is let through. */
+export function unsupported(feature: string, neutral?: unknown): z.ZodOptional<z.ZodUnknown> {
+  return z
+    .unknown()
+    .refine((value) => value === neutral, `this release does not support ${feature}`)
+    .optional();
+}
+
+/** An object that refuses an unknown field, and names the nearest known one. */
+export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? `unknown field${suggestion(issue.keys[0] ?? '', Object.keys(shape))}`
+        : undefined,
+  });
+}
+
+/** An object with free keys. Unlike z.record it keeps `__proto__`, and refuses keys that differ only in case. */
+export function dictionary<Value extends z.ZodType>(
+  key: z.ZodType<string, string>,
+  value: Value,
+): z.ZodType<Record<string, z.output<Value>>, Record<string, z.input<Value>>> {
+  return z
+    .custom<Record<string, z.input<Value>>>(isObject, 'must be an object')
+    .transform((input, context) => {
+      const entries = new Map<string, z.output<Value>>();
+      for (const [rawKey, rawValue] of Object.entries(input)) {
+        const [parsedKey, parsedValue] = [key.safeParse(rawKey), value.safeParse(rawValue)];
+        for (const issue of parsedKey.error?.issues ?? parsedValue.error?.issues ?? []) {
+          context.addIssue({ ...issue, path: [rawKey, ...issue.path] });
+        }
+        if (!parsedKey.success || !parsedValue.success) return z.NEVER;
+        if (entries.has(parsedKey.data))
+          context.addIssue({ code: 'custom', path: [rawKey], message: 'is given twice' });
+        entries.set(parsedKey.data, parsedValue.data);
+      }
+      return Object.fromEntries(entries);
+    });
+}
+
+/** Amounts by resource class, with the zeros dropped. */
+export const resources = dictionary(resourceClass, amount).transform((amounts) =>
+  Object.fromEntries(Object.entries(amounts).filter(([, wanted]) => wanted > 0)),
+);
+export type Resources = Readonly<Record<string, number>>;
+
+/** Resources by provider. Provider names are free text, so go through the entries instead of indexing. */
+export const allocations = dictionary(name, resources);
+export type Allocations = Readonly<Record<string, Resources>>;
+
+export const topology = dictionary(name, name);
+
+export function findDuplicate<Item>(items: Iterable<Item>): Item | undefined {
+  const seen = new Set<Item>();
+  for (const item of items) {
+    if (seen.has(item)) return item;
+    seen.add(item);
+  }
+  return undefined;
+}
+
+/** The first few things that are wrong, each with its path. A misspelt field comes first: it causes the others. */
+export function describeIssues({ issues }: z.ZodError): Reason {
+  const misspelt = issues.filter((issue) => issue.code === 'unrecognized_keys');
+  const shown = (misspelt.length > 0 ? misspelt : issues).slice(0, MOST_ISSUES);
+  return {
+    code: shown.some((issue) => issue.code === 'custom' && issue.params?.tooLarge) ? 'too-large' : 'invalid',
+    message: shown.map(describeIssue).join('; '),
+  };
+}
+
+function describeIssue(issue: z.core.$ZodIssue): string {
+  const path = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
+  const steps = path.map((step, index) => {
+    if (typeof step === 'number') return `[${step}]`;
+    return `${index > 0 ? '.' : ''}${isName(step) ? step : quote(String(step))}`;
+  });
+  const message = issue.message
+    .replace(/^Invalid input: /, '')
+    .replace(/.*received undefined$/, 'is required');
+  return steps.length > 0 ? `${steps.join('')}: ${message}` : message;
+}

@@ -1,0 +1,43 @@
+import { distance } from 'fastest-levenshtein';
+
+const LONGEST_QUOTE = 255;
+const MOST_LISTED = 5;
+
+/** The known name that is closest to an unknown one; among equals, the first in order. */
+export function nearestName(unknown: string, known: Iterable<string>): string | undefined {
+  const wanted = unknown.slice(0, LONGEST_QUOTE).toLowerCase();
+  let nearest: string | undefined;
+  let least = Number.POSITIVE_INFINITY;
+  for (const name of [...known].sort()) {
+    const edits = distance(wanted, name.toLowerCase());
+    if (edits < least) [nearest, least] = [name, edits];
+  }
+  return nearest;
+}
+
+/** " (did you mean X?)", or nothing when no name is known. */
+export function suggestion(unknown: string, known: Iterable<string>): string {
+  const nearest = nearestName(unknown, known);
+  return nearest === undefined ? '' : ` (did you mean ${nearest}?)`;
+}
+
+/** Text from a message that hasn't been validated: bounded, and with its control characters escaped. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
+}
+
+/** "a, b and c", cut short when there are many. */
+export function listed(items: readonly string[], conjunction: 'and' | 'or' = 'and'): string {
+  const shown =
+    items.length > MOST_LISTED
+      ? [...items.slice(0, MOST_LISTED), `${items.length - MOST_LISTED} more`]
+      : items;
+  return shown.length < 2
+    ? shown.join('')
+    : `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}`;
+}
+
+/** "1 host", "2 hosts". */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
