@@ -1,4 +1,5 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { rmSync } from 'node:fs';
+import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { KafkaContainer } from '@testcontainers/kafka';
@@ -38,7 +39,7 @@ async function startSharedKafka(defer: Defer): Promise<string[]> {
     defer(() => container.stop());
     return [`${container.getHost()}:${container.getMappedPort(KAFKA_CONTAINER_PORT)}`];
   }
-  const kafka = await startKafka({ directory: await temporaryDirectory(defer) });
+  const kafka = await startKafka({ directory: await temporaryDirectory() });
   defer(() => kafka.stop('SIGKILL'));
   return kafka.brokers;
 }
@@ -49,7 +50,7 @@ async function startSharedRedis(defer: Defer): Promise<string> {
     defer(() => container.stop());
     return container.getConnectionUrl();
   }
-  const redis = await startRedis({ directory: await temporaryDirectory(defer) });
+  const redis = await startRedis({ directory: await temporaryDirectory() });
   defer(() => redis.stop('SIGKILL'));
   return redis.url;
 }
@@ -61,8 +62,9 @@ function dockerAnswers(): Promise<boolean> {
   );
 }
 
-async function temporaryDirectory(defer: Defer): Promise<string> {
+async function temporaryDirectory(): Promise<string> {
   const directory = await mkdtemp(join(tmpdir(), 'berth-test-'));
-  defer(() => rm(directory, { recursive: true, force: true }));
+  // After Ctrl-C, Vitest exits without its teardown.
+  process.once('exit', () => rmSync(directory, { recursive: true, force: true, maxRetries: 3 }));
   return directory;
 }
