@@ -64,7 +64,9 @@ function dockerAnswers(): Promise<boolean> {
 
 async function temporaryDirectory(): Promise<string> {
   const directory = await mkdtemp(join(tmpdir(), 'berth-test-'));
-  // After Ctrl-C, Vitest exits without its teardown.
-  process.once('exit', () => rmSync(directory, { recursive: true, force: true, maxRetries: 3 }));
+  const remove = (): void => rmSync(directory, { recursive: true, force: true, maxRetries: 3 });
+  process.once('exit', remove);
+  // Ctrl-C ends Vitest with neither its teardown nor an exit event.
+  process.prependOnceListener('SIGINT', remove);
   return directory;
 }
