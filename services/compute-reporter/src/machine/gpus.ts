@@ -1,0 +1,49 @@
+import type { SysfsFolder } from './sysfs.ts';
+
+const DISPLAY_CLASS = '0x03';
+const ACCELERATOR_CLASS = '0x12';
+
+/** Makers of GPUs, by PCI id. The display adapters of BMCs and hypervisors come from other vendors. */
+const VENDORS = new Map([
+  ['10de', { name: 'nvidia', classes: [DISPLAY_CLASS] }],
+  // Recent Instinct cards call themselves processing accelerators.
+  ['1002', { name: 'amd', classes: [DISPLAY_CLASS, ACCELERATOR_CLASS] }],
+  ['8086', { name: 'intel', classes: [DISPLAY_CLASS] }],
+]);
+
+/** The ES1000 and the Rage XL, which drive the consoles of older servers. */
+const CONSOLE_ADAPTERS = new Set(['1002:515e', '1002:4752']);
+
+export interface Gpu {
+  /** Its PCI address, which stays the same when another card is added or fails. */
+  readonly address: string;
+  /** -1 when it belongs to none. */
+  readonly numaNode: number;
+  readonly capabilities: readonly string[];
+}
+
+export async function discoverGpus(sysfs: SysfsFolder): Promise<Gpu[]> {
+  const devices = sysfs.folder('bus/pci/devices');
+  const gpus: Gpu[] = [];
+  for (const address of await devices.names()) {
+    const gpu = await readGpu(address, devices.folder(address));
+    if (gpu) gpus.push(gpu);
+  }
+  return gpus;
+}
+
+async function readGpu(address: string, device: SysfsFolder): Promise<Gpu | undefined> {
+  const readId = async (name: string): Promise<string> => (await device.text(name)).replace('0x', '');
+  const [vendorId, pciClass] = await Promise.all([readId('vendor'), device.text('class')]);
+  const vendor = VENDORS.get(vendorId);
+  if (!vendor?.classes.some((prefix) => pciClass.startsWith(prefix))) return undefined;
+  const model = `${vendorId}:${await readId('device')}`;
+  // A virtual function is a slice of a card that is counted already.
+  const isVirtualFunction = (await device.names()).includes('physfn');
+  if (isVirtualFunction || CONSOLE_ADAPTERS.has(model)) return undefined;
+  return {
+    address,
+    numaNode: Number((await device.text('numa_node')) || -1),
+    capabilities: [`gpu:vendor:${vendor.name}`, `gpu:device:${model}`],
+  };
+}
