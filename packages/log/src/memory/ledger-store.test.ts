@@ -1,0 +1,113 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { FatalError, systemClock } from '@berth/runtime';
+import { execaNode } from 'execa';
+import { open } from 'lmdb';
+import { afterEach, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
+import { CONTRACT_PARTITIONS, logContract } from '../log-contract.fixture.ts';
+import { at, NEVER, readToEnd, record, values } from '../reading.fixture.ts';
+import { type LedgerStore, openLedgerStore } from './ledger-store.ts';
+import { MemoryLog } from './memory-log.ts';
+
+const COMMITTER = fileURLToPath(new URL('committer.fixture.ts', import.meta.url));
+
+let directory: string;
+
+beforeEach(async () => {
+  directory = await mkdtemp(join(tmpdir(), 'berth-ledger-'));
+});
+afterEach(() => rm(directory, { recursive: true, force: true }));
+
+async function openLog(partitions = 1): Promise<MemoryLog> {
+  return new MemoryLog({ clock: systemClock, partitions, store: await openLedgerStore(directory) });
+}
+
+describe('the in-process log with a store', () => {
+  logContract(() => openLog(CONTRACT_PARTITIONS));
+});
+
+it('reopens with the latest record of each living key, at the same offsets', async () => {
+  const longKey = 'k'.repeat(8000);
+  const before = await openLog();
+  const writer = await before.writer();
+  await writer.commit([
+    record('ledger', '1', 'a'),
+    record('ledger', '2', longKey),
+    record('ledger', '3', 'b'),
+  ]);
+  await writer.commit([record('ledger', '', 'a'), record('ledger', null, 'b')]);
+  await before.close();
+
+  const after = await openLog();
+  expect(await readToEnd(after, at('ledger'))).toEqual([
+    { offset: 1, key: Buffer.from(longKey), value: Buffer.from('2') },
+    { offset: 3, key: Buffer.from('a'), value: Buffer.alloc(0) },
+  ]);
+  expect(await (await after.writer()).commit([record('ledger', 'next')])).toEqual(at('ledger', 5));
+  await after.close();
+});
+
+it('reopens every other partition empty at its old end, even when asked for fewer', async () => {
+  const before = await openLog(3);
+  await before.append([record('requests', 'a', null), record('requests', 'b', null)]);
+  await before.close();
+
+  const after = await openLog(1);
+  expect(await after.ends('requests')).toEqual([2, 0, 0]);
+  expect(await after.reader().poll([at('requests')], 0, NEVER)).toMatchObject([
+    { records: [], next: 2, expired: 2, caughtUp: true },
+  ]);
+  await after.close();
+});
+
+it('shows nothing of a commit until it is stored', async () => {
+  const store = await openLedgerStore(directory);
+  const endsWhenStored: number[][] = [];
+  const watched: LedgerStore = {
+    load: () => store.load(),
+    close: (ends) => store.close(ends),
+    async save(change) {
+      await store.save(change);
+      endsWhenStored.push(await log.ends('results'));
+    },
+  };
+  const log = new MemoryLog({ clock: systemClock, store: watched });
+  await (await log.writer()).commit([record('results', 'answer'), record('ledger', 'change')]);
+  expect([...endsWhenStored, await log.ends('results')]).toEqual([[0], [1]]);
+  await log.close();
+});
+
+it('refuses a second process, and after kill -9 reopens with every acknowledged commit whole', async () => {
+  const committer = execaNode(COMMITTER, [directory], { nodeOptions: ['--import', 'tsx'], reject: false });
+  onTestFinished(() => void committer.kill('SIGKILL'));
+  await new Promise((resolve) => committer.stdout.once('data', resolve));
+  const refusal = await openLedgerStore(directory).catch((error: unknown) => error);
+  expect(refusal).toBeInstanceOf(FatalError);
+  expect(String(refusal)).toContain(`in use by process ${committer.pid}`);
+  committer.kill('SIGKILL');
+  const acknowledged = Number((await committer).stdout.split('\n').at(-1));
+
+  const log = await openLog();
+  const [left, right] = values(await readToEnd(log, at('ledger'))).map(Number);
+  expect(left).toBeGreaterThanOrEqual(acknowledged);
+  expect([right, ...(await log.ends('results'))]).toEqual([left, left]);
+  await log.close();
+});
+
+it('refuses a newer format', async () => {
+  const root = open({ path: join(directory, 'ledger.mdb') });
+  await root.openDB({ name: 'meta', encoding: 'json' }).put('format', 2);
+  await root.close();
+  const opening = openLedgerStore(directory);
+  await expect(opening).rejects.toThrow(FatalError);
+  await expect(opening).rejects.toThrow('has format 2');
+});
+
+it("says so when the directory can't be used", async () => {
+  await writeFile(join(directory, 'file'), '');
+  const opening = openLedgerStore(join(directory, 'file', 'ledger'));
+  await expect(opening).rejects.toThrow(FatalError);
+  await expect(opening).rejects.toThrow("can't open the ledger");
+});
