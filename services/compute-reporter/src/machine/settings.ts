@@ -39,7 +39,13 @@ const settings = objectSchema({
   numa: z.boolean().default(true),
   disk: path.default('/'),
   children: z.record(nameSchema, adjustments).default({}),
-  pools: z.array(pool).default([]),
+  pools: z
+    .array(pool)
+    .refine(
+      (pools) => new Set(pools.map(({ path }) => path)).size === pools.length,
+      'two have the same path, which would count its space twice',
+    )
+    .default([]),
 });
 
 export type Override = z.output<typeof override>;

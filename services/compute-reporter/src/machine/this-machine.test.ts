@@ -150,6 +150,7 @@ describe('settings', () => {
     [{ overrides: { VCPU: { minUnit: 4, maxUnit: 2 } } }, 'minUnit is more than maxUnit'],
     [{ children: { numa11: {} } }, 'children.numa11: this machine has no such child (did you mean numa1?)'],
     [{ disk: '/dev/null/disk' }, "the local disk: /dev/null/disk can't be measured"],
+    [{ pools: ['a', 'b'].map((name) => ({ name, path: '/' })) }, 'pools: two have the same path'],
     [{ pools: [{ name: 'h1', path: '/' }] }, 'pool h1: the provider h1 is also declared at this machine'],
   ])('are fatal at the start when they are %j', async (settings, message) => {
     const machine = twoNodes();
