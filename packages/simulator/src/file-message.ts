@@ -1,0 +1,15 @@
+/** A message as it was written, valid or not. */
+export interface FileMessage {
+  readonly value: unknown;
+  /** `file:line`. */
+  readonly where: string;
+  /** Where each item of its `messages` list lies, when the format tells. */
+  readonly whereInside?: readonly string[];
+}
+
+/** A file can't be read. The message begins with its name and, if one is at fault, the line. */
+export class FileError extends Error {
+  constructor(where: string, problem: string) {
+    super(`${where}: ${problem}`);
+  }
+}

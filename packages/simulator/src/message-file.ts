@@ -1,0 +1,30 @@
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { FileError, type FileMessage } from './file-message.ts';
+import { isJsonLines, parseJsonLines } from './json-lines.ts';
+import { parseYaml } from './yaml-messages.ts';
+
+const STANDARD_INPUT = '-';
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** Reads a YAML or JSON list, or JSON Lines, whatever the file is called. `-` is standard input. */
+export async function readMessageFile(path: string): Promise<FileMessage[]> {
+  return parseMessages(await readFileText(path), nameOf(path));
+}
+
+export function parseMessages(text: string, file: string): FileMessage[] {
+  return isJsonLines(text) ? parseJsonLines(text, file) : parseYaml(text, file);
+}
+
+export async function readFileText(path: string): Promise<string> {
+  try {
+    return utf8.decode(await (path === STANDARD_INPUT ? buffer(process.stdin) : readFile(path)));
+  } catch (error) {
+    throw new FileError(nameOf(path), `can't be read: ${(error as Error).message}`);
+  }
+}
+
+function nameOf(path: string): string {
+  return path === STANDARD_INPUT ? '<stdin>' : path;
+}

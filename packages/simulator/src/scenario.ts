@@ -1,0 +1,70 @@
+import type { Client } from '@berth/client';
+import type { Result, WorkloadDocument } from '@berth/contracts';
+import { differences } from './differences.ts';
+import type { Sending, SendStep, Step } from './steps.ts';
+import { hostsOf, type SimulatedState, startReports, stateOf } from './workloads.ts';
+
+/** A cell that a scenario can run on. */
+export interface Driver extends Client {
+  /** Every workload, as of the last result or later. */
+  workloads(): Promise<WorkloadDocument[]>;
+  advance(seconds: number): Promise<void>;
+  /** Hands over the results since the last call that were not the answer to a message, if it collects them. */
+  takeLaterResults?(): Result[];
+}
+
+export type ScenarioEvent =
+  /** `where` is the message that it answers; a later result has none. */
+  | { readonly kind: 'result'; readonly result: Result; readonly where?: string }
+  | { readonly kind: 'failure'; readonly differences: readonly string[]; readonly where: string }
+  | { readonly kind: 'state'; readonly state: SimulatedState };
+
+/** Runs every step, also after an expectation has failed, and ends with the state. */
+export async function* runScenario(steps: readonly Step[], driver: Driver): AsyncIterable<ScenarioEvent> {
+  for (const step of steps) {
+    for await (const event of runStep(step, driver)) {
+      yield event;
+      if (step.type === 'messages') yield* laterResults(driver);
+    }
+    yield* laterResults(driver);
+  }
+  yield { kind: 'state', state: stateOf(await driver.workloads()) };
+}
+
+/** Sends the step's messages, and checks each one's result. */
+export async function* sendStep({ type, sendings }: SendStep, client: Client): AsyncIterable<ScenarioEvent> {
+  const messages = sendings.map(({ message }) => message);
+  let index = 0;
+  for await (const result of type === 'sim.batch'
+    ? await client.sendTogether(messages)
+    : client.send(messages)) {
+    const { expect = {}, where } = sendings[index++] as Sending;
+    yield { kind: 'result', result, where };
+    yield* failures(differences(expect, result), where);
+  }
+}
+
+async function* runStep(step: Step, driver: Driver): AsyncIterable<ScenarioEvent> {
+  switch (step.type) {
+    case 'messages':
+    case 'sim.batch':
+      return yield* sendStep(step, driver);
+    case 'sim.advance':
+      return await driver.advance(step.seconds);
+    case 'sim.ack':
+      await driver.sendTogether(startReports(await driver.workloads()));
+      return;
+    case 'sim.expect': {
+      const actual = hostsOf(Object.keys(step.hosts), await driver.workloads());
+      return yield* failures(differences(step.hosts, actual, 'hosts'), step.where);
+    }
+  }
+}
+
+function failures(found: readonly string[], where: string): ScenarioEvent[] {
+  return found.length > 0 ? [{ kind: 'failure', differences: found, where }] : [];
+}
+
+function laterResults(driver: Driver): ScenarioEvent[] {
+  return (driver.takeLaterResults?.() ?? []).map((result) => ({ kind: 'result', result }));
+}

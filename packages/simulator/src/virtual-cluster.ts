@@ -1,0 +1,116 @@
+import { LogClient } from '@berth/client';
+import type { Result, WorkloadDocument } from '@berth/contracts';
+import { MemoryLog } from '@berth/log';
+import { PlacementState } from '@berth/placement-state';
+import { type Context, runTogether } from '@berth/runtime';
+import { Scheduler } from '@berth/scheduler';
+import { MemoryView } from '@berth/view';
+import { type Logger, pino } from 'pino';
+import type { Driver } from './scenario.ts';
+import { seededRandom } from './seeded-random.ts';
+import { VirtualClock } from './virtual-clock.ts';
+import { readWorkloads } from './workloads.ts';
+
+/** The services wake for their own deadlines, so a long sleep only makes a long advance cheap. */
+const IDLE_MS = 24 * 60 * 60 * 1000;
+const MOST_STEPS_TO_FINISH = 10_000;
+
+export interface VirtualClusterOptions {
+  readonly seed?: number;
+  /** Silent by default. */
+  readonly logger?: Logger;
+}
+
+/** Gives a cluster that is ready for messages. The caller stops it. */
+export async function startVirtualCluster(options: VirtualClusterOptions = {}): Promise<VirtualCluster> {
+  const cluster = new VirtualCluster(options);
+  await cluster.advance(0);
+  return cluster;
+}
+
+/** The real services in one process, on a virtual clock. Every call settles, and rejects once a service has failed. */
+export class VirtualCluster implements Driver {
+  readonly clock = new VirtualClock();
+  readonly log = new MemoryLog({ clock: this.clock });
+  readonly view = new MemoryView();
+  /** For running more services on the same clock. Its signal aborts when the cluster stops. */
+  readonly context: Context;
+  readonly #stop = new AbortController();
+  readonly #client: LogClient;
+  readonly #running: Promise<unknown>;
+  readonly #laterResults: Result[] = [];
+  #failure: { readonly error: unknown } | undefined;
+  #idsGiven = 0;
+
+  constructor({ seed = 1, logger = pino({ level: 'silent' }) }: VirtualClusterOptions) {
+    this.context = { clock: this.clock, random: seededRandom(seed), logger, signal: this.#stop.signal };
+    const shared = { log: this.log, view: this.view, idleMs: IDLE_MS };
+    const newId = (): string => `step-${++this.#idsGiven}`;
+    const onOtherResult = (result: Result): void => void this.#laterResults.push(result);
+    this.#client = new LogClient({ ...shared, newId, onOtherResult }, this.context);
+    const services = runTogether(this.context, [
+      (context) => new PlacementState(shared, context).run(),
+      (context) => new Scheduler(shared, context).run(),
+    ]);
+    this.#running = Promise.all([services, this.#client.run()].map((task) => this.#supervise(task)));
+  }
+
+  async *send(messages: readonly unknown[]): AsyncIterable<Result> {
+    for (const message of messages) yield await this.sendOne(message);
+  }
+
+  async sendOne(message: unknown): Promise<Result> {
+    return (await this.sendTogether([message]))[0] as Result;
+  }
+
+  sendTogether(messages: readonly unknown[]): Promise<Result[]> {
+    return this.#finish(this.#client.sendTogether(messages));
+  }
+
+  workloads(): Promise<WorkloadDocument[]> {
+    return this.#finish(readWorkloads(this.view));
+  }
+
+  async advance(seconds: number): Promise<void> {
+    await this.clock.advance(seconds * 1000);
+    this.#throwIfFailed();
+  }
+
+  takeLaterResults(): Result[] {
+    return this.#laterResults.splice(0);
+  }
+
+  async stop(): Promise<void> {
+    this.#stop.abort();
+    await this.#finish(this.#running.then(() => this.log.close()));
+  }
+
+  async #supervise(task: Promise<void>): Promise<void> {
+    try {
+      await task;
+      if (!this.#stop.signal.aborted) throw new Error('a service of the virtual cluster ended by itself');
+    } catch (error) {
+      this.#failure ??= { error };
+      this.#stop.abort();
+    }
+  }
+
+  /** Lets time pass only if the work can't finish without it. */
+  async #finish<T>(work: Promise<T>): Promise<T> {
+    let finished = false;
+    void Promise.allSettled([work]).then(() => {
+      finished = true;
+    });
+    await this.clock.settle();
+    for (let steps = 0; !finished && !this.#failure; steps++) {
+      if (steps === MOST_STEPS_TO_FINISH || !(await this.clock.step()))
+        throw new Error('the virtual cluster is stuck');
+    }
+    this.#throwIfFailed();
+    return work;
+  }
+
+  #throwIfFailed(): void {
+    if (this.#failure) throw this.#failure.error;
+  }
+}

@@ -1,0 +1,65 @@
+import { type Document, isMap, isNode, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
+import { FileError, type FileMessage } from './file-message.ts';
+
+/** Enough for one anchor that a whole fleet shares, and far too few for a bomb. */
+const MOST_ALIAS_EXPANSIONS = 10_000;
+
+type Locate = (offset: number) => string;
+
+/** Each document holds one message, or a list of them. JSON is YAML too. */
+export function parseYaml(text: string, file: string): FileMessage[] {
+  const lineCounter = new LineCounter();
+  const locate: Locate = (offset) => `${file}:${lineCounter.linePos(offset).line}`;
+  const options = {
+    lineCounter,
+    merge: true,
+    stringKeys: true,
+    resolveKnownTags: false,
+    prettyErrors: false,
+  };
+  return parseAllDocuments(text, options).flatMap((document) => messagesIn(document, locate));
+}
+
+function messagesIn(document: Document.Parsed, locate: Locate): FileMessage[] {
+  const [problem] = [...document.errors, ...document.warnings];
+  if (problem) throw new FileError(locate(problem.pos[0]), problem.message);
+  const { contents } = document;
+  const value = plainValue(document, locate);
+  if (value === null) return [];
+  if (isMap(contents)) return [located(value, contents, locate)];
+  if (!isSeq(contents)) throw new FileError(locate(startOf(contents)), 'expected a list of messages');
+  return (value as unknown[]).map((item, index) => located(item, contents.items[index], locate));
+}
+
+function plainValue(document: Document.Parsed, locate: Locate): unknown {
+  const anchors = new Set<string | undefined>();
+  visit(document, {
+    Alias(_, alias) {
+      if (!anchors.has(alias.source)) {
+        throw new FileError(locate(startOf(alias)), `*${alias.source} names no anchor; put text in quotes`);
+      }
+    },
+    Collection: (_, { anchor }) => void anchors.add(anchor),
+    Scalar(_, scalar) {
+      anchors.add(scalar.anchor);
+      // JSON would turn .inf and .nan into null, which means "remove this" in some fields.
+      if (typeof scalar.value === 'number' && !Number.isFinite(scalar.value)) scalar.value = scalar.source;
+    },
+  });
+  try {
+    return document.toJS({ maxAliasCount: MOST_ALIAS_EXPANSIONS });
+  } catch (error) {
+    throw new FileError(locate(startOf(document.contents)), (error as Error).message);
+  }
+}
+
+function located(value: unknown, node: unknown, locate: Locate): FileMessage {
+  const inner = isMap(node) ? node.get('messages') : undefined;
+  const where = locate(startOf(node));
+  if (!isSeq(inner)) return { value, where };
+  return { value, where, whereInside: inner.items.map((item) => locate(startOf(item))) };
+}
+
+function startOf(node: unknown): number {
+  return (isNode(node) && node.range?.[0]) || 0;
+}
