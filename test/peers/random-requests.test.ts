@@ -1,0 +1,96 @@
+import { beforeAll, expect, it } from 'vitest';
+import { z } from 'zod';
+import { AGREED, type Comparison, compare, DISAGREED, SEVERAL, withImport } from './comparison.ts';
+import { Dice } from './dice.ts';
+import { DIFFERENCES } from './differences.ts';
+import { createFleet, providersOf } from './fleet.ts';
+import { PLACEMENT_VERSION, withPlacement } from './placement-server.ts';
+import { randomFleet } from './random-fleet.ts';
+import { randomRequest } from './random-request.ts';
+import { claimRandomly } from './random-usage.ts';
+import { isEmpty, queryOf, termsOf } from './request.ts';
+
+const SEED = z.coerce.number('PEERS_SEED must be a number').default(1).parse(process.env.PEERS_SEED);
+const FLEETS = 10;
+const REQUESTS_PER_FLEET = 200;
+const LEAST_OF_EACH_OUTCOME = 25;
+
+type Trial = Comparison & { readonly fleet: number };
+
+const FEATURES: Record<string, (trial: Trial) => boolean> = {
+  'unsuffixed group': ({ request }) => !isEmpty(request.resources),
+  'suffixed groups': ({ request }) => request.groups.length > 0,
+  'required traits': ({ request }) => request.groups.some(({ traits }) => traits.require),
+  'forbidden traits': ({ request }) => request.groups.some(({ traits }) => traits.forbid),
+  'any-of traits': ({ request }) => request.groups.some(({ traits }) => traits.anyOf),
+  root_required: ({ request }) => termsOf(request.rootTraits).length > 0,
+  member_of: ({ request }) => termsOf(request.memberOf).length > 0,
+  'group_policy=isolate': ({ request }) => request.isolate && request.groups.length > 1,
+  same_subtree: ({ request }) => request.sameSubtree.length > 0,
+  'resourceless group': ({ request }) => request.groups.some(({ resources }) => isEmpty(resources)),
+};
+
+/** Told by the names that the random fleet gives. */
+const SUPPLIERS = { 'a child': /_/, 'a pool': /^pool/, 'bare metal': /^metal/ };
+
+const trials: Trial[] = [];
+const built = { providers: 0, consumers: 0 };
+
+beforeAll(async () => {
+  const dice = new Dice(SEED);
+  for (let number = 0; number < FLEETS; number++) await compareOnNewFleet(number, dice);
+  console.log(`Placement ${PLACEMENT_VERSION}, PEERS_SEED=${SEED}:`, { fleets: FLEETS, ...built });
+});
+
+function compareOnNewFleet(number: number, dice: Dice): Promise<void> {
+  return withPlacement(async (placement) => {
+    const fleet = randomFleet(dice);
+    await createFleet(placement, fleet);
+    built.providers += providersOf(fleet).length;
+    built.consumers += await claimRandomly(placement, dice);
+    await withImport(placement, async (cell) => {
+      for (let asked = 0; asked < REQUESTS_PER_FLEET; asked++) {
+        trials.push({ fleet: number, ...(await compare(randomRequest(dice), cell, { placement, fleet })) });
+      }
+    });
+  });
+}
+
+function outcomesOf(some: readonly Trial[]): { placed: number; refused: number } {
+  const placed = some.filter(({ allocations }) => allocations).length;
+  return { placed, refused: some.length - placed };
+}
+
+it("places exactly when Placement has a candidate, and chooses one of Placement's", () => {
+  const verdicts = [AGREED, ...DIFFERENCES.map(({ name }) => name), SEVERAL, DISAGREED];
+  const given = (wanted: string): Trial[] => trials.filter(({ verdict }) => verdict === wanted);
+  console.table(Object.fromEntries(verdicts.map((verdict) => [verdict, outcomesOf(given(verdict))])));
+  expect(trials).toHaveLength(FLEETS * REQUESTS_PER_FLEET);
+  expect(
+    given(DISAGREED).map(({ fleet, request, allocations }) => ({
+      fleet,
+      query: queryOf(request),
+      allocations,
+    })),
+  ).toEqual([]);
+});
+
+it('both places and refuses many requests with each feature', () => {
+  const rows = Object.entries(FEATURES).map(([name, has]) => [name, outcomesOf(trials.filter(has))] as const);
+  console.table({ all: outcomesOf(trials), ...Object.fromEntries(rows) });
+  for (const [name, { placed, refused }] of rows) {
+    expect(Math.min(placed, refused), name).toBeGreaterThanOrEqual(LEAST_OF_EACH_OUTCOME);
+  }
+});
+
+it('draws on children, pools and bare metal', () => {
+  const drawingOn = (pattern: RegExp): number =>
+    trials.filter(({ allocations = {} }) => Object.keys(allocations).some((name) => pattern.test(name)))
+      .length;
+  const rows = Object.entries(SUPPLIERS).map(
+    ([name, pattern]) => [name, { placed: drawingOn(pattern) }] as const,
+  );
+  console.table(Object.fromEntries(rows));
+  for (const [name, { placed }] of rows)
+    expect(placed, name).toBeGreaterThanOrEqual(LEAST_OF_EACH_OUTCOME / 2);
+});
