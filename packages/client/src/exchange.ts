@@ -6,7 +6,7 @@ import type { MessageRecord } from './outgoing.ts';
 import { Parcel } from './parcel.ts';
 import { ResultsTail } from './results-tail.ts';
 
-/** An append takes parcels until it passes either of these. A parcel is never split. */
+/** An append takes parcels until it passes either of the first two. A parcel is never split. */
 const APPEND_CHARACTERS = 1024 * 1024;
 const MOST_IN_FLIGHT = 10_000;
 const MOST_QUEUED_PARCELS = 100_000;
@@ -56,6 +56,10 @@ export class Exchange {
 
   get reachable(): boolean {
     return this.#reachable;
+  }
+
+  whenReachable(): Promise<void> {
+    return this.#bell.until(() => this.#reachable, this.#context.signal);
   }
 
   async run(): Promise<void> {

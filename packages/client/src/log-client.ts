@@ -1,5 +1,5 @@
 import { type Result, topicOf } from '@berth/contracts';
-import type { Context, Service } from '@berth/runtime';
+import { type Context, runTogether, type Service } from '@berth/runtime';
 import type { Client } from './client.ts';
 import { Exchange, type ExchangeOptions } from './exchange.ts';
 import { answersTo, prepare, recordsIn } from './outgoing.ts';
@@ -29,6 +29,11 @@ export class LogClient implements Client, Service {
     return this.#exchange.run();
   }
 
+  /** Resolves once the log is within reach. Rejects if the context's signal aborts first. */
+  whenReady(): Promise<void> {
+    return this.#exchange.whenReachable();
+  }
+
   async *send(messages: readonly unknown[]): AsyncIterable<Result> {
     for (const run of runsOf(messages)) {
       const { answers, failure } = await this.#deliver(run);
@@ -48,6 +53,18 @@ export class LogClient implements Client, Service {
     const { results, failure } = await this.#exchange.deliver(recordsIn(outgoing));
     return { answers: answersTo(outgoing, results), failure };
   }
+}
+
+/** Runs a client for as long as the work takes. If the client fails, the work's signal aborts. */
+export function withLogClient(
+  options: LogClientOptions,
+  context: Context,
+  work: (client: LogClient, context: Context) => Promise<unknown>,
+): Promise<void> {
+  let client: LogClient | undefined;
+  // Both tasks get the same signal, so it doesn't matter which of them makes the client.
+  const shared = (inner: Context): LogClient => (client ??= new LogClient(options, inner));
+  return runTogether(context, [(inner) => shared(inner).run(), (inner) => work(shared(inner), inner)]);
 }
 
 /** `reports` and `commands` have one partition each, so the log itself orders a run of either. */

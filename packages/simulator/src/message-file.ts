@@ -17,7 +17,7 @@ export function parseMessages(text: string, file: string): FileMessage[] {
   return isJsonLines(text) ? parseJsonLines(text, file) : parseYaml(text, file);
 }
 
-export async function readFileText(path: string): Promise<string> {
+async function readFileText(path: string): Promise<string> {
   try {
     return utf8.decode(await (path === STANDARD_INPUT ? buffer(process.stdin) : readFile(path)));
   } catch (error) {
