@@ -1,0 +1,117 @@
+import { randomUUID } from 'node:crypto';
+import { type LogClient, withLogClient } from '@berth/client';
+import type { Log } from '@berth/log';
+import { Bell, type Context, FatalError, persist, runTogether, type Service } from '@berth/runtime';
+import type { View } from '@berth/view';
+import type { FastifyInstance } from 'fastify';
+import { FreshView } from './fresh-view.ts';
+import { HttpError } from './http-error.ts';
+import { LongPolls } from './long-polls.ts';
+import { isLoopback } from './loopback.ts';
+import { routeAssignments } from './routes/assignments.ts';
+import { routeDocuments } from './routes/documents.ts';
+import { routeMessages } from './routes/messages.ts';
+import { createServer } from './server.ts';
+
+/** How long the requests in progress have to finish at a stop. */
+const GRACE_MS = 3000;
+
+export interface GatewayOptions {
+  readonly log: Log;
+  readonly view: View;
+  readonly host: string;
+  /** 0 takes a free port. */
+  readonly port: number;
+  /** How long a message may wait for its result. */
+  readonly timeoutMs?: number;
+  /** Called once, with the gateway's address, when it first serves. */
+  readonly onReady?: (url: string) => void;
+}
+
+/** It is ready while it can take writes. Reads also need the view, and say so themselves when it is away. */
+export class Gateway implements Service {
+  readonly #options: GatewayOptions;
+  readonly #context: Context;
+  #client: LogClient | undefined;
+
+  constructor(options: GatewayOptions, context: Context) {
+    this.#options = options;
+    this.#context = context;
+  }
+
+  get ready(): boolean {
+    return this.#client?.ready ?? false;
+  }
+
+  async run(): Promise<void> {
+    const { log, host, timeoutMs } = this.#options;
+    if (!isLoopback(host)) {
+      throw new FatalError(
+        `this release has no tokens, so the gateway listens only on loopback, not on ${host}`,
+      );
+    }
+    await runTogether(this.#context, [
+      (context) =>
+        withLogClient({ log, newId: randomUUID, timeoutMs }, context, (client, inner) =>
+          this.#serve(client, inner),
+        ),
+      (context) => this.#tellWhileViewIsAway(context),
+    ]);
+  }
+
+  async #serve(client: LogClient, context: Context): Promise<void> {
+    this.#client = client;
+    const view = new FreshView(this.#options.view, context);
+    const polls = new LongPolls(context);
+    const server = this.#route(createServer(context), client, view, polls);
+    const unwatch = this.#options.view.watch((hosts) => {
+      view.notifyWritten();
+      polls.notify(hosts);
+    });
+    try {
+      const url = await this.#listen(server);
+      await client.whenReady();
+      context.logger.info({ url }, 'ready');
+      this.#options.onReady?.(url);
+      await new Bell(context.clock).wait(context.signal);
+    } finally {
+      unwatch();
+      polls.notify();
+      const cancelCut = context.clock.after(GRACE_MS, () => server.server.closeAllConnections());
+      await server.close().finally(cancelCut);
+    }
+  }
+
+  #route(server: FastifyInstance, client: LogClient, view: FreshView, polls: LongPolls): FastifyInstance {
+    const requireLog = (): void => {
+      if (!client.ready) throw new HttpError(503, 'unavailable', `can't reach ${this.#options.log.name}`);
+    };
+    server.get('/healthz', async () => ({ status: 'ok' }));
+    server.get('/readyz', async () => {
+      requireLog();
+      return { status: 'ready' };
+    });
+    routeMessages(server, { client, view, requireLog });
+    routeDocuments(server, view);
+    routeAssignments(server, view, polls);
+    return server;
+  }
+
+  async #listen(server: FastifyInstance): Promise<string> {
+    const { host, port } = this.#options;
+    try {
+      return await server.listen({ host, port });
+    } catch (error) {
+      const { code, message } = error as NodeJS.ErrnoException;
+      const why =
+        code === 'EADDRINUSE' ? 'the port is in use; choose another with --port or BERTH_PORT' : message;
+      throw new FatalError(`can't listen on ${host}:${port}: ${why}`);
+    }
+  }
+
+  async #tellWhileViewIsAway(context: Context): Promise<void> {
+    const { view } = this.#options;
+    await persist(view.name, () => view.head(), context);
+    await new Bell(context.clock).wait(context.signal);
+  }
+}

@@ -1,0 +1,3 @@
+// The HTTP door to a cell, for people, agents and small clients.
+// Writes go to the same topics as everyone else's; reads come from the view.
+export { Gateway, type GatewayOptions } from './gateway.ts';
