@@ -1,0 +1,48 @@
+// Bundles the workspace packages into dist/berth.js, and the files that its commands load when they run.
+import { readFile, rm } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { build } from 'esbuild';
+
+const root = import.meta.dirname;
+const { dependencies } = JSON.parse(await readFile(`${root}/package.json`, 'utf8'));
+
+const options = {
+  absWorkingDir: root,
+  outdir: 'dist',
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  external: Object.keys(dependencies),
+  logLevel: 'warning',
+};
+
+// Splitting goes by whole files, so a chunk with the in-process log would bring the Kafka, Redis and LMDB
+// drivers along. The simulator is bundled apart instead, without what it doesn't use of each package.
+const simulatorApart = {
+  name: 'simulator-apart',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /commands\/simulate\.ts$/ }, () => ({ path: './simulate.js', external: true })),
+};
+const dropUnusedExports = {
+  name: 'drop-unused-exports',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^\.\// }, ({ importer, resolveDir, path }) =>
+      importer.endsWith('index.ts') ? { path: resolve(resolveDir, path), sideEffects: false } : undefined,
+    ),
+};
+
+await rm(`${root}/dist`, { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...options,
+    entryPoints: { berth: 'packages/cli/src/index.ts' },
+    splitting: true,
+    plugins: [simulatorApart],
+  }),
+  build({
+    ...options,
+    entryPoints: { simulate: 'packages/cli/src/commands/simulate.ts' },
+    plugins: [dropUnusedExports],
+  }),
+]);

@@ -1,0 +1,38 @@
+import { join } from 'node:path';
+import { KafkaLog, type Log, MemoryLog, openLedgerStore } from '@berth/log';
+import { type Context, FatalError } from '@berth/runtime';
+import { MemoryView, RedisView, type View } from '@berth/view';
+import { labelOf, type Settings } from './settings.ts';
+
+/** What a cell's services meet on. */
+export interface Backend {
+  readonly log: Log;
+  readonly view: View;
+}
+
+export function wantsCluster(settings: Settings): boolean {
+  return settings.get('kafkaBrokers') !== undefined || settings.get('redisUrl') !== undefined;
+}
+
+export function clusterBackend(settings: Settings, { logger }: Context): Backend {
+  const [brokers, url, cell] = [settings.get('kafkaBrokers'), settings.get('redisUrl'), settings.get('cell')];
+  if (!brokers || !url) {
+    const both = `${labelOf('kafkaBrokers')} and ${labelOf('redisUrl')}`;
+    throw new FatalError(`a cluster needs both ${both}; with neither set, berth up runs embedded`);
+  }
+  return { log: new KafkaLog({ brokers, cell, logger }), view: new RedisView({ url, cell, logger }) };
+}
+
+/** Each cell has a folder of its own in the data folder. */
+export async function embeddedBackend(settings: Settings, { clock }: Context): Promise<Backend> {
+  const store = await openLedgerStore(join(settings.get('dataDir'), settings.get('cell')));
+  return { log: new MemoryLog({ clock, store }), view: new MemoryView() };
+}
+
+export function transientBackend({ clock }: Context): Backend {
+  return { log: new MemoryLog({ clock }), view: new MemoryView() };
+}
+
+export async function closeBackend({ log, view }: Backend): Promise<void> {
+  await Promise.all([log.close(), view.close()]);
+}

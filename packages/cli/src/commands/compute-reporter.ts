@@ -1,0 +1,39 @@
+import { ComputeReporter, listedProviders, type Source, thisMachine } from '@berth/compute-reporter';
+import { KafkaLog } from '@berth/log';
+import { FileError, readMessageFile } from '@berth/simulator';
+import { gatewayClient } from '../gateway-access.ts';
+import { runWithProbes } from '../probes.ts';
+import { named, processContext } from '../process-context.ts';
+import { clientPublisher, logPublisher } from '../publishers.ts';
+import type { Settings } from '../settings.ts';
+
+interface ReporterFlags {
+  readonly name?: string;
+  readonly settings?: string;
+  readonly providers?: string;
+  readonly file?: string;
+  readonly heartbeatSeconds?: number;
+}
+
+export async function computeReporter(flags: ReporterFlags, settings: Settings): Promise<void> {
+  const context = named('compute-reporter', processContext(settings));
+  const brokers = settings.clientBrokers();
+  const log = brokers && new KafkaLog({ brokers, cell: settings.get('cell'), logger: context.logger });
+  const publish = log ? logPublisher(log) : clientPublisher(gatewayClient(settings, context), context);
+  const reporter = new ComputeReporter(
+    { publish, source: sourceOf(flags), heartbeatSeconds: flags.heartbeatSeconds },
+    context,
+  );
+  await runWithProbes(reporter, settings, context).finally(() => log?.close());
+}
+
+function sourceOf({ name, settings, file, providers = file }: ReporterFlags): Source {
+  if (providers !== undefined) return listedProviders(() => readMessageFile(providers));
+  return thisMachine({ name, settings: settings === undefined ? undefined : () => readSettings(settings) });
+}
+
+async function readSettings(path: string): Promise<unknown> {
+  const [first, second] = await readMessageFile(path);
+  if (second) throw new FileError(second.where, 'a settings file holds one object');
+  return first?.value;
+}

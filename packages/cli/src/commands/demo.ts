@@ -1,0 +1,73 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import { relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { type Client, sendAll, withLogClient } from '@berth/client';
+import { ComputeReporter, thisMachine } from '@berth/compute-reporter';
+import { Bell, type Context, runTogether } from '@berth/runtime';
+import { transientBackend } from '../backend.ts';
+import { gatewayAddress } from '../gateway-access.ts';
+import { named, processContext } from '../process-context.ts';
+import { clientPublisher, type Publish } from '../publishers.ts';
+import { resultLines } from '../result-lines.ts';
+import { SAMPLE_FLEET, SAMPLE_FLEET_SUMMARY, SAMPLE_REQUESTS } from '../sample-fleet.ts';
+import type { Settings } from '../settings.ts';
+import { print, printable, styled } from '../terminal.ts';
+import { type Companion, runWholeCell } from '../whole-cell.ts';
+
+/** It reads no setting about brokers or the data folder, so it can't touch a user's cell. */
+export async function demo(settings: Settings): Promise<void> {
+  const context = processContext(settings);
+  const backend = transientBackend(context);
+  const tour: Companion = (url, outer) =>
+    withLogClient({ log: backend.log, newId: randomUUID }, outer, (client, inner) =>
+      reportAndTour(client, url, inner),
+    );
+  await runWholeCell(backend, gatewayAddress(settings), [tour], context);
+}
+
+/** The tour follows this machine's first report, so that the fleet is whole by the time it invites a look. */
+function reportAndTour(client: Client, url: string, context: Context): Promise<void> {
+  const reported = new Bell(context.clock);
+  const send = clientPublisher(client, context);
+  const publish: Publish = (reports) => send(reports).then(() => reported.ring());
+  return runTogether(context, [
+    async ({ clock, signal }) => {
+      await reported.wait(signal);
+      await placeSamples(client);
+      printNextSteps(url);
+      await new Bell(clock).wait(signal);
+    },
+    (inner) =>
+      new ComputeReporter({ publish, source: thisMachine() }, named('compute-reporter', inner)).run(),
+  ]);
+}
+
+async function placeSamples(client: Client): Promise<void> {
+  await sendAll(client, SAMPLE_FLEET);
+  print(`\nThe demo's fleet: ${SAMPLE_FLEET_SUMMARY} and this machine, ${printable(hostname())}.`);
+  for (const { story, boot } of SAMPLE_REQUESTS) {
+    const results = await sendAll(client, [{ type: 'boot', ...boot }]);
+    print(['', styled('bold', story), ...results.flatMap((result) => resultLines(result))].join('\n'));
+  }
+}
+
+function printNextSteps(url: string): void {
+  const berth = `node ${shellPath('berth.js')}`;
+  print(`
+${styled('bold', `Berth is serving at ${url}.`)} In another terminal, from this folder, try:
+
+  ${berth} send ${shellPath('../examples/boot.yaml')} --url ${url}
+  curl ${url}/v1/workloads/web
+  curl ${url}/v1/providers/vm-a1/assignments
+  curl ${url}/v1/messages -d '{"type": "release", "workload": "db"}'
+  ${berth} --help
+
+Ctrl-C stops it. The demo keeps nothing; \`${berth} up\` starts an empty cell that keeps its ledger.`);
+}
+
+/** A file beside the built command, as a word that can be pasted into a shell here. */
+function shellPath(fromBundle: string): string {
+  const path = relative('', fileURLToPath(new URL(fromBundle, import.meta.url)));
+  return /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
+}

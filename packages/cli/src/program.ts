@@ -1,0 +1,101 @@
+import { isName } from '@berth/contracts';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
+import type * as ClusterServices from './commands/cluster-services.ts';
+import { optionFor, type SettingName, Settings } from './settings.ts';
+
+const LONGEST_HEARTBEAT_SECONDS = 86_400;
+
+const SERVICE: SettingName[] = ['kafkaBrokers', 'redisUrl', 'cell', 'host', 'port', 'logLevel'];
+const CLIENT: SettingName[] = ['kafkaBrokers', 'cell', 'url', 'token', 'logLevel'];
+
+export function createProgram(): Command {
+  const program = new Command('berth').description(manifest.description).version(manifest.version);
+  addUp(program);
+  addFileCommands(program);
+  addClusterServices(program);
+  addComputeReporter(program);
+  addImport(program);
+  return program;
+}
+
+function addUp(program: Command): void {
+  add(program, 'up', [...SERVICE, 'dataDir', 'tokensFile'])
+    .description('run all services in one process: embedded, or on Kafka and Redis when they are set')
+    .option('--demo', 'run in memory with a sample fleet, and place a few requests')
+    .option('--report-this-machine', 'also offer this machine as a host')
+    .action(async (options, command) => {
+      if (options.demo) await (await import('./commands/demo.ts')).demo(new Settings(command));
+      else await (await import('./commands/up.ts')).up(options, new Settings(command));
+    });
+}
+
+function addFileCommands(program: Command): void {
+  const files = ['<file...>', 'a YAML or JSON list, or JSON Lines; - is standard input'] as const;
+  add(program, 'send', CLIENT)
+    .description('publish messages and print their results')
+    .argument(...files)
+    .option('--json', 'print each result as a line of JSON')
+    .action(async (paths, options, command) =>
+      (await import('./commands/send.ts')).send(paths, options, new Settings(command)),
+    );
+  add(program, 'simulate', [])
+    .description('run a scenario through the real services, on a virtual clock')
+    .argument(...files)
+    .option('--json', 'print each result as a line of JSON, and then the final state')
+    .action(async (paths, options) => (await import('./commands/simulate.ts')).simulate(paths, options));
+}
+
+function addClusterServices(program: Command): void {
+  const load = (): Promise<typeof ClusterServices> => import('./commands/cluster-services.ts');
+  add(program, 'placement-state', SERVICE)
+    .description('run the writer that judges claims and keeps the ledger')
+    .action(async (_, command) => (await load()).placementState(new Settings(command)));
+  add(program, 'scheduler', SERVICE)
+    .description('run a scheduler, which turns requests into claims')
+    .action(async (_, command) => (await load()).scheduler(new Settings(command)));
+  add(program, 'gateway', [...SERVICE, 'tokensFile'])
+    .description('run the HTTP gateway')
+    .action(async (_, command) => (await load()).gateway(new Settings(command)));
+}
+
+function addComputeReporter(program: Command): void {
+  const machineOptions = ['name', 'settings'];
+  add(program, 'compute-reporter', [...CLIENT, 'host', 'port'])
+    .description('report this machine, or the providers in a file, and send their heartbeats')
+    .option('--name <name>', "this machine's provider name; its host name by default", parseName)
+    .option('--settings <file>', 'YAML or JSON that adjusts what this machine reports')
+    .addOption(new Option('--providers <file>', 'report these providers instead').conflicts(machineOptions))
+    .addOption(
+      new Option('--file <file>', 'the same as --providers').conflicts([...machineOptions, 'providers']),
+    )
+    .option('--heartbeat-seconds <seconds>', 'the time between heartbeats', parseHeartbeat)
+    .action(async (options, command) =>
+      (await import('./commands/compute-reporter.ts')).computeReporter(options, new Settings(command)),
+    );
+}
+
+function addImport(program: Command): void {
+  program
+    .command('import')
+    .description('print the messages that recreate a fleet from another system')
+    .command('placement')
+    .description('read OpenStack Placement, with the token in OS_AUTH_TOKEN or OS_TOKEN')
+    .argument('<url>', "the Placement service's endpoint")
+    .action(async (url) => (await import('./commands/import-placement.ts')).importFromPlacement(url));
+}
+
+function add(program: Command, name: string, settings: readonly SettingName[]): Command {
+  return settings.reduce((command, setting) => command.addOption(optionFor(setting)), program.command(name));
+}
+
+function parseName(text: string): string {
+  if (isName(text)) return text;
+  throw new InvalidArgumentError('It must be 1 to 255 characters, with no control characters.');
+}
+
+function parseHeartbeat(text: string): number {
+  const seconds = Number(text);
+  if (seconds > 0 && seconds <= LONGEST_HEARTBEAT_SECONDS) return seconds;
+  throw new InvalidArgumentError(`It must be a number above 0, up to ${LONGEST_HEARTBEAT_SECONDS}.`);
+}

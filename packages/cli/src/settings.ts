@@ -1,0 +1,132 @@
+import { FatalError } from '@berth/runtime';
+import { type Command, Option } from 'commander';
+import { z } from 'zod';
+
+export const DEFAULT_PORT = 7420;
+
+const BROKER = /^(\[[\da-f:]+\]|[\w.-]+):\d{1,5}$/i;
+
+const brokerList = z
+  .string()
+  .transform((list) => list.split(',').map((broker) => broker.trim()))
+  .refine(
+    (brokers) => brokers.every((broker) => BROKER.test(broker)),
+    'must be HOST:PORT, or several with commas',
+  );
+
+const port = z
+  .string()
+  .refine((text) => /^\d+$/.test(text) && Number(text) <= 65_535, 'must be a number from 0 to 65535')
+  .transform(Number);
+
+const cell = z
+  .string()
+  .regex(
+    /^\w[\w.-]{0,199}$/,
+    'names Kafka topics, so it must be up to 200 of a-z A-Z 0-9 _ . - and not start with . or -',
+  );
+
+const gatewayUrl = z
+  .url({ protocol: /^https?$/, error: `must be a URL such as http://127.0.0.1:${DEFAULT_PORT}` })
+  .refine((url) => !/[@?#]/.test(url), 'must have no user, query or fragment');
+
+/** Each is a flag and a variable: `dataDir` is --data-dir and BERTH_DATA_DIR. */
+const SETTINGS = {
+  kafkaBrokers: {
+    flags: '--kafka-brokers <list>',
+    help: 'Kafka, as HOST:PORT,...',
+    schema: brokerList.optional(),
+  },
+  redisUrl: {
+    flags: '--redis-url <url>',
+    help: 'Redis, as redis://HOST:PORT',
+    schema: z
+      .url({ protocol: /^rediss?$/, error: 'must be a URL such as redis://127.0.0.1:6379' })
+      .optional(),
+  },
+  cell: { flags: '--cell <name>', help: 'the prefix of the topics', schema: cell.default('berth') },
+  dataDir: {
+    flags: '--data-dir <folder>',
+    help: 'where an embedded cell keeps its ledger',
+    schema: z.string().min(1, 'is empty').default('.berth'),
+  },
+  host: {
+    flags: '--host <address>',
+    help: 'the address to listen on',
+    schema: z.string().min(1, 'is empty').default('127.0.0.1'),
+  },
+  port: {
+    flags: '--port <number>',
+    help: `the port to listen on, or 0 for a free one; ${DEFAULT_PORT} for up and gateway, otherwise none`,
+    schema: port.optional(),
+  },
+  tokensFile: {
+    flags: '--tokens-file <file>',
+    help: 'refused: this release has no tokens',
+    schema: z.undefined('must not be set: this release has no tokens, and serves on loopback only'),
+  },
+  url: {
+    flags: '--url <url>',
+    help: 'the gateway, used when no brokers are set or when given as a flag',
+    schema: gatewayUrl.default(`http://127.0.0.1:${DEFAULT_PORT}`),
+  },
+  token: {
+    flags: '--token <token>',
+    help: 'the token to send to the gateway',
+    schema: z
+      .string()
+      .regex(/^[!-~]+$/, 'must be ASCII without spaces')
+      .optional(),
+  },
+  logLevel: {
+    flags: '--log-level <level>',
+    help: 'trace, debug, info, warn, error, fatal or silent; info by default',
+    schema: z
+      .enum(
+        ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'],
+        'must be trace, debug, info, warn, error, fatal or silent',
+      )
+      .optional(),
+  },
+};
+
+export type SettingName = keyof typeof SETTINGS;
+type Value<Name extends SettingName> = z.output<(typeof SETTINGS)[Name]['schema']>;
+
+export function forgetEmptyVariables(): void {
+  for (const [name, value] of Object.entries(process.env)) {
+    if (name.startsWith('BERTH_') && value === '') delete process.env[name];
+  }
+}
+
+export function optionFor(name: SettingName): Option {
+  const { flags, help, schema } = SETTINGS[name];
+  const variable = `BERTH_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+  return new Option(flags, help).env(variable).default(schema.parse(undefined));
+}
+
+/** How to name a setting to the operator. */
+export function labelOf(name: SettingName): string {
+  const { envVar, long } = optionFor(name);
+  return `${envVar} (${long})`;
+}
+
+/** A command's settings. Each is checked when it is used, and an error never repeats a value: it may be secret. */
+export class Settings {
+  readonly #command: Command;
+
+  constructor(command: Command) {
+    this.#command = command;
+  }
+
+  get<Name extends SettingName>(name: Name): Value<Name> {
+    const parsed = SETTINGS[name].schema.safeParse(this.#command.getOptionValue(name));
+    if (!parsed.success) throw new FatalError(`${labelOf(name)} ${parsed.error.issues[0]?.message}`);
+    return parsed.data as Value<Name>;
+  }
+
+  /** The brokers that a client command should use, if any. A --url flag outranks brokers in the environment. */
+  clientBrokers(): string[] | undefined {
+    return this.#command.getOptionValueSource('url') === 'cli' ? undefined : this.get('kafkaBrokers');
+  }
+}
