@@ -1,0 +1,92 @@
+import type { Result } from '@berth/contracts';
+import { expect, onTestFinished, test } from 'vitest';
+import { parseMessages } from './message-file.ts';
+import { runScenario, type ScenarioEvent } from './scenario.ts';
+import { stepsOf } from './steps.ts';
+import { startVirtualCluster, type VirtualCluster } from './virtual-cluster.ts';
+
+const HOST = '- {type: provider.inventory, provider: h1, inventory: {VCPU: 2}}';
+const BOOT = '- {type: boot, workload: a, resources: {VCPU: 1}}';
+
+async function run(lines: string[], prepare?: (cluster: VirtualCluster) => void): Promise<ScenarioEvent[]> {
+  const steps = stepsOf(parseMessages(lines.join('\n'), 'f'));
+  const cluster = await startVirtualCluster();
+  onTestFinished(() => cluster.stop());
+  prepare?.(cluster);
+  const events: ScenarioEvent[] = [];
+  for await (const event of runScenario(steps, cluster)) events.push(event);
+  return events;
+}
+
+const failuresIn = (events: ScenarioEvent[]): string[] =>
+  events.flatMap((event) =>
+    event.kind === 'failure' ? event.differences.map((each) => `${event.where} ${each}`) : [],
+  );
+
+test('objects match by the keys given and lists in full, and a failure stops nothing', async () => {
+  const events = await run([
+    HOST,
+    '- {type: boot, workload: a, count: 2, resources: {VCPU: 1}, dryRun: true, expect: {placements: [{host: h1}, {}]}}',
+    '- {type: release, workload: a, expect: {status: placed, reason: {code: x}}}',
+    '- {type: boot, workload: a, resources: {VCPU: 1}, expect: {placements: []}}',
+    '- {type: sim.expect, hosts: {a: [h1], gone: [], __proto__: [h1]}}',
+  ]);
+  expect(failuresIn(events)).toEqual([
+    'f:3 status: expected "placed", got "released"',
+    'f:3 reason: expected {"code":"x"}, got nothing',
+    expect.stringContaining('f:4 placements: expected [], got [{'),
+    'f:5 hosts.__proto__: expected ["h1"], got []',
+  ]);
+});
+
+test('an expectation in a sim.batch is checked, and told by its own line', async () => {
+  const events = await run([
+    HOST,
+    '- type: sim.batch',
+    '  messages:',
+    `  ${BOOT}`,
+    '  - {type: boot, expect: {status: placed}}',
+  ]);
+  expect(failuresIn(events)).toEqual(['f:5 status: expected "placed", got "invalid"']);
+});
+
+test('sim.ack starts what is starting, and shows no results', async () => {
+  expect(await run([HOST, BOOT, '- {type: sim.ack}'])).toMatchObject([
+    { result: { id: 'step-1' } },
+    { result: { id: 'step-2' } },
+    {
+      state: {
+        workloads: { a: [{ instance: 0, state: 'running', host: 'h1', allocations: { h1: { VCPU: 1 } } }] },
+      },
+    },
+  ]);
+});
+
+test.for<[number, string]>([
+  [119, 'starting'],
+  [121, 'running'],
+  [365 * 86_400, 'running'],
+])('%i s after its claim an instance is %s', async ([seconds, state]) => {
+  const events = await run([HOST, BOOT, `- {type: sim.advance, seconds: ${seconds}}`]);
+  expect(events.at(-1)).toMatchObject({ state: { workloads: { a: [{ state }] } } });
+});
+
+test('a result that answers no step is shown too', async () => {
+  const later: Result = { type: 'result', id: 'old', status: 'placed' };
+  const events = await run(['- {type: sim.advance, seconds: 1}'], ({ clock, log }) =>
+    clock.after(500, () => log.append([{ topic: 'results', key: null, value: JSON.stringify(later) }])),
+  );
+  expect(events[0]).toEqual({ kind: 'result', result: later });
+});
+
+test.for<[string, RegExp]>([
+  ['{type: sim.advnce}', /did you mean sim.advance/],
+  ['{type: sim.advance, seconds: -1}', /seconds/],
+  ['{type: sim.expect, hosts: {a: h1}}', /list of host names/],
+  ['{type: sim.batch, messages: [{type: sim.ack}]}', /only messages/],
+  ['{type: boot, expect: placed}', /expect/],
+])('%s is a fault of the file', ([step, message]) => {
+  const parse = (): unknown => stepsOf(parseMessages(`${HOST}\n- ${step}`, 'f'));
+  expect(parse).toThrow(/^f:2: /);
+  expect(parse).toThrow(message);
+});

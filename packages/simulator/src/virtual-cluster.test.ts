@@ -1,0 +1,28 @@
+import { FatalError } from '@berth/runtime';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { startVirtualCluster } from './virtual-cluster.ts';
+
+const HOST = { type: 'provider.inventory', provider: 'h1', inventory: { VCPU: 2 } };
+
+test('no time passes while messages are answered', async () => {
+  const cluster = await startVirtualCluster();
+  onTestFinished(() => cluster.stop());
+  const before = cluster.clock.now();
+  await cluster.sendOne(HOST);
+  const result = await cluster.sendOne({ type: 'boot', workload: 'a', resources: { VCPU: 1 } });
+  expect([result.status, cluster.clock.now()]).toEqual(['placed', before]);
+});
+
+test('a service that fails fails the run', async () => {
+  const cluster = await startVirtualCluster();
+  vi.spyOn(cluster.log, 'ends').mockRejectedValue(new FatalError('the disk is gone'));
+  await expect(cluster.advance(2 * 86_400)).rejects.toThrow('the disk is gone');
+  await expect(cluster.sendOne(HOST)).rejects.toThrow('the disk is gone');
+});
+
+test('a message that nobody answers fails the run', async () => {
+  const cluster = await startVirtualCluster();
+  onTestFinished(() => cluster.stop());
+  vi.spyOn(cluster.log, 'append').mockResolvedValueOnce([{ topic: 'reports', partition: 0, offset: 99 }]);
+  await expect(cluster.sendOne(HOST)).rejects.toThrow('no answer');
+});

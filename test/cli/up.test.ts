@@ -1,0 +1,115 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { freePort } from '../../deploy/local/loopback.ts';
+import { BOOT, berth, folderWith, HOST, jsonLines, launch, parseLines, up } from './berth.fixture.ts';
+
+const embedded = async () => ({ BERTH_DATA_DIR: await folderWith() });
+const nowhere = async () => `127.0.0.1:${await freePort()}`;
+
+test('send prints the results of a running cell, and checks expectations', async () => {
+  const { url } = await up(await embedded());
+  const batch = { type: 'sim.batch', messages: [{ ...BOOT, workload: 'db', expect: { status: 'placed' } }] };
+  const input = jsonLines(HOST, { ...BOOT, expect: { status: 'placed' } }, batch);
+  const { exitCode, stdout, stderr } = await berth(['send', '-', '--json'], {
+    input,
+    env: { BERTH_URL: url },
+  });
+  expect(parseLines(stdout)).toMatchObject([
+    { status: 'applied' },
+    { status: 'placed' },
+    { status: 'refused' },
+  ]);
+  expect([exitCode, stderr]).toEqual([1, '<stdin>:3: status: expected "placed", got "refused"']);
+});
+
+test('send sends nothing from a file with a step that only the simulator knows', async () => {
+  const { url, get } = await up(await embedded());
+  const outcome = await berth(['send', '-', '--url', url], { input: jsonLines(HOST, { type: 'sim.ack' }) });
+  expect(outcome).toMatchObject({ exitCode: 2, stderr: expect.stringMatching(/^<stdin>:2: sim.ack/) });
+  expect((await get('/v1/providers')).items).toEqual([]);
+});
+
+test('send exits 1 when nothing is there', async () => {
+  const outcome = await berth(['send', '-', '--url', `http://${await nowhere()}`], {
+    input: jsonLines(HOST),
+  });
+  expect(outcome).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/^can't reach .*not running there$/),
+  });
+});
+
+test.for<[NodeJS.Signals, number]>([
+  ['SIGTERM', 0],
+  ['SIGINT', 0],
+  ['SIGKILL', 137],
+])('what was answered survives %s', async ([signal, exitCode]) => {
+  const variables = await embedded();
+  const first = await up(variables);
+  await first.post([HOST, BOOT]);
+  expect(await first.stop(signal)).toBe(exitCode);
+  const second = await up(variables);
+  expect((await second.get('/v1/workloads/web')).instances).toMatchObject([{ host: 'h1' }]);
+  expect((await second.post({ ...BOOT, workload: 'db' })).reason.code).toBe('no-capacity');
+});
+
+test('two cells in one data folder share nothing', async () => {
+  const variables = await embedded();
+  await (await up(variables)).post(HOST);
+  const other = await up({ ...variables, BERTH_CELL: 'other' });
+  expect((await other.get('/v1/providers')).items).toEqual([]);
+});
+
+test('an agent gets its spec, echoes its claim, and finds its work again after a restart', async () => {
+  const variables = await embedded();
+  const path = '/v1/providers/h1/assignments';
+  const cell = await up(variables);
+  await cell.post(HOST);
+  const poll = cell.get(`${path}?after=${(await cell.get(path)).revision}`);
+  await cell.post({ ...BOOT, spec: { secret: 'hunter2' } });
+  const [{ workload, instance, claim, spec }] = (await poll).assignments;
+  expect(spec).toEqual({ secret: 'hunter2' });
+  await cell.post({ type: 'instance.started', provider: 'h1', workload, instance, claim });
+  await cell.stop('SIGKILL');
+  expect(cell.lines.join()).not.toContain('hunter2');
+  expect((await (await up(variables)).get(path)).assignments).toMatchObject([
+    { claim, spec, state: 'running' },
+  ]);
+});
+
+test("a reporter without brokers reports a file's providers through the gateway, and serves its probes", async () => {
+  const { url, get } = await up(await embedded());
+  const file = join(await folderWith({ nodes: '- {provider: bm1, baremetal: gold}' }), 'nodes');
+  const port = String(await freePort());
+  const reporter = launch(['compute-reporter', '--file', file], { BERTH_URL: url, BERTH_PORT: port });
+  await reporter.ready;
+  expect((await get('/v1/providers/bm1')).baremetal).toBe('gold');
+  expect((await fetch(`http://127.0.0.1:${port}/readyz`)).status).toBe(200);
+  expect(await reporter.stop()).toBe(0);
+});
+
+test("the demo explains itself, suggests a command that works, and leaves the user's cell alone", async () => {
+  const variables = { ...(await embedded()), BERTH_KAFKA_BROKERS: await nowhere() };
+  const demo = await up(variables, '--demo');
+  await demo.lineWith('Ctrl-C');
+  expect(
+    demo.lines.filter((line) => /^(placed|refused|invalid)/.test(line)).map((line) => line.split(' ')[0]),
+  ).toEqual([...Array(4).fill('placed'), 'refused']);
+  expect((await demo.get('/v1/providers')).items).toHaveLength(8);
+  const { stdout } = await execa(await demo.lineWith(' send '), { shell: true, env: variables });
+  expect(stdout.match(/^placed/gm)).toHaveLength(2);
+  expect(await demo.stop()).toBe(0);
+  expect(await readdir(variables.BERTH_DATA_DIR)).toEqual([]);
+});
+
+test.for(['up', 'placement-state', 'scheduler', 'gateway', 'compute-reporter'])(
+  '%s says that it waits for Kafka, and stops cleanly meanwhile',
+  async (command) => {
+    const servers = { BERTH_KAFKA_BROKERS: await nowhere(), BERTH_REDIS_URL: `redis://${await nowhere()}` };
+    const service = launch([command], { ...servers, BERTH_PORT: '0' });
+    await service.lineWith('waiting for');
+    expect(await service.stop()).toBe(0);
+  },
+);
