@@ -22,7 +22,7 @@ export function parseYaml(text: string, file: string): FileMessage[] {
 
 function messagesIn(document: Document.Parsed, locate: Locate): FileMessage[] {
   const [problem] = [...document.errors, ...document.warnings];
-  if (problem) throw new FileError(locate(problem.pos[0]), problem.message);
+  if (problem) throw new FileError(locate(problem.pos[0]), `not valid YAML or JSON: ${problem.message}`);
   const { contents } = document;
   const value = plainValue(document, locate);
   if (value === null) return [];

@@ -34,9 +34,10 @@ describe('writing', () => {
     expect(await call('/v1/messages', { method: 'POST', body })).toEqual(failure(400, 'invalid'));
   });
 
-  test('a message over 1 MB is a result, and a list of too many is a 413', async () => {
+  test('a message over 1 MB is a result, and a body over 16 MB or a list of too many is a 413', async () => {
     const { post } = await startGateway();
     expect((await post(boot('a', 'x'.repeat(2 ** 21)))).body.reason.code).toBe('too-large');
+    expect(await post(boot('a', 'x'.repeat(2 ** 24)))).toEqual(failure(413, 'too-large'));
     expect(await post(Array(100_001).fill(0))).toEqual(failure(413, 'too-large'));
   });
 

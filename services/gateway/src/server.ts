@@ -17,6 +17,8 @@ export function createServer({ logger, signal }: Context): FastifyInstance {
   const fail = (error: Error, _request: unknown, reply: FastifyReply): void => {
     const refusal = httpErrorOf(error);
     if (refusal.status === 500) logger.error({ stack: error.stack }, 'a request failed');
+    // Fastify would hang up on a body that is too large, and a caller who is still sending would miss the answer.
+    reply.removeHeader('connection');
     reply.code(refusal.status).send(refusal.body);
   };
   const server = fastify({
