@@ -41,7 +41,7 @@ function selectorFields(item: z.ZodString): {
 
 const capabilities = object({
   ...selectorFields(capabilityPattern),
-  prefer: setOf(boundedList(capabilityPattern, LIMITS.preferences)).optional(),
+  prefer: setOf(z.array(capabilityPattern)).optional(),
 });
 
 export const countSchema = amount
@@ -103,7 +103,14 @@ export function asksForSomething({ resources, parts = [] }: Definition): boolean
 
 /** The checks that span several fields. */
 export function checkDefinition(definition: Definition, context: z.RefinementCtx): void {
-  const { parts = [], sameSubtree = [], groups = [], spec, hints } = definition;
+  checkNames(definition, context);
+  checkSizes(definition, context);
+}
+
+function checkNames(
+  { parts = [], sameSubtree = [], groups = [] }: Definition,
+  context: z.RefinementCtx,
+): void {
   const fail = (field: string, message: string): void =>
     context.addIssue({ code: 'custom', path: [field], message });
   const partNames = parts.flatMap((part) => part.name ?? []);
@@ -114,12 +121,19 @@ export function checkDefinition(definition: Definition, context: z.RefinementCtx
     fail('sameSubtree', `no part is named ${unknown}${suggestion(unknown, partNames)}`);
   const groupTwice = findDuplicate(groups.map((group) => group.name));
   if (groupTwice !== undefined) fail('groups', `${groupTwice} is listed twice`);
-  if (jsonBytes(spec) + jsonBytes(hints) > LIMITS.payloadBytes) {
-    context.addIssue({
-      code: 'custom',
-      ...tooLarge(`spec and hints hold more than ${LIMITS.payloadBytes} bytes`),
-    });
-  }
+}
+
+function checkSizes(definition: Definition, context: z.RefinementCtx): void {
+  const { resources = {}, parts = [], spec, hints } = definition;
+  const bound = (what: string, size: number, limit: number): void => {
+    if (size > limit)
+      context.addIssue({ code: 'custom', ...tooLarge(`${what} come to ${size}; the limit is ${limit}`) });
+  };
+  const units = parts.reduce((sum, { count = 1 }) => sum + count, Object.keys(resources).length);
+  const preferred = [definition, ...parts].flatMap(({ capabilities }) => capabilities?.prefer ?? []);
+  bound('the bytes of spec and hints', jsonBytes(spec) + jsonBytes(hints), LIMITS.payloadBytes);
+  bound('the classes in resources and the counts of the parts', units, LIMITS.units);
+  bound('the preferred capabilities', preferred.length, LIMITS.preferences);
 }
 
 export function jsonBytes(value: unknown): number {

@@ -6,12 +6,16 @@ export const LIMITS = {
   messageBytes: MB,
   /** `spec` and `hints` together. */
   payloadBytes: 64 * KB,
+  /** The policy, or one aggregate's metadata, after merging. */
+  settingsBytes: 64 * KB,
   /** Levels of JSON nesting in a message. */
   nesting: 100,
   count: 1000,
   parts: 64,
   groups: 16,
-  /** Entries in `near`, and in `capabilities.prefer`. */
+  /** For one instance: the classes in `resources`, and the `count` of every part. */
+  units: 1024,
+  /** Entries in `near`, and in all `prefer` lists together. */
   preferences: 64,
   treeProviders: 256,
   treeLevels: 4,

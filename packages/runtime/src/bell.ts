@@ -13,6 +13,12 @@ export class Bell {
     for (const wake of this.#waiters) wake();
   }
 
+  /** Calls back at every ring, until the returned function is called. */
+  listen(listener: () => void): () => void {
+    this.#waiters.add(listener);
+    return () => this.#waiters.delete(listener);
+  }
+
   /** Resolves at the next ring, the abort or the timeout, whichever is first. It never rejects. */
   wait(signal: AbortSignal, timeoutMs?: number): Promise<void> {
     if (signal.aborted) return Promise.resolve();

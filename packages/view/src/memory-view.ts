@@ -14,6 +14,7 @@ export class MemoryView implements View {
     providers: new MemoryTable(),
     workloads: new MemoryTable(),
     assignments: new MemoryTable(),
+    roots: new MemoryTable(),
   };
   #head: Head | undefined;
 

@@ -9,6 +9,7 @@ const KEYS = [
   'providers',
   'workloads',
   'assignments',
+  'roots',
   // Sorted sets: the keys of a table's rows, all with score 0, so that they are in byte order.
   'providers:order',
   'workloads:order',

@@ -1,8 +1,8 @@
 /**
  * `entities` mirrors the ledger, by record key, so that a scheduler can start from it. The others hold what the
- * gateway serves, by provider or workload name.
+ * gateway serves, by provider or workload name; `roots` names the root of each child provider.
  */
-export type Table = 'entities' | 'providers' | 'workloads' | 'assignments';
+export type Table = 'entities' | 'providers' | 'workloads' | 'assignments' | 'roots';
 
 /** The tables that can be listed in order. */
 export type ListedTable = Extract<Table, 'providers' | 'workloads'>;
