@@ -1,0 +1,23 @@
+import type { Fleet } from '../fleet.ts';
+import type { Needs } from '../needs.ts';
+import type { Host } from '../tree.ts';
+
+/** A hard rule about a host as a whole. Amounts, which concern the providers in and around it, are checked after. */
+export interface Constraint {
+  /** As a refusal's funnel shows it. */
+  readonly name: string;
+  /** A `match` rule would fail even if the host were empty; a `room` rule may pass as instances leave. */
+  readonly kind: 'match' | 'room';
+  admits(host: Host, needs: Needs, fleet: Fleet): boolean;
+  /**
+   * All that `admits` reads apart from the host and the policy, as JSON data. Requests that agree on it share
+   * cached verdicts. A rule without one differs for every request, and is applied while walking the ranking.
+   */
+  shape?(needs: Needs, fleet: Fleet): unknown;
+  /** When the rule admits only hosts that it can list, those hosts. */
+  shortlist?(needs: Needs, fleet: Fleet): readonly Host[] | undefined;
+  /** What is true of a host that passes, starting with "has", "is" or "can". `removed` is never empty. */
+  words(needs: Needs, removed: readonly [Host, ...Host[]], fleet: Fleet): string;
+  /** Names in the request that the fleet has never heard of, each as a remark for the refusal. */
+  unknowns?(needs: Needs, fleet: Fleet): string[];
+}

@@ -1,0 +1,31 @@
+import { listed } from '@berth/contracts';
+import { remarkOnUnknown } from '../unknown.ts';
+import type { Constraint } from './constraint.ts';
+
+export const topology: Constraint = {
+  name: 'topology',
+  kind: 'match',
+  admits: (host, { definition }) =>
+    !definition.topology ||
+    Object.entries(definition.topology).every(([level, domain]) => host.topology.get(level) === domain),
+  shape: ({ definition }) => definition.topology,
+  words: ({ definition }) =>
+    `is in ${listed(Object.entries(definition.topology ?? {}).map((place) => place.join(' ')))}`,
+  unknowns({ definition }, fleet) {
+    const places = Object.entries(definition.topology ?? {});
+    const known = [...fleet.hosts.values()].map((host) => host.topology);
+    const levels = new Set(known.flatMap((ofHost) => [...ofHost.keys()]));
+    return [
+      ...remarkOnUnknown(
+        'topology key',
+        places.map(([level]) => level),
+        () => levels,
+      ),
+      ...places
+        .filter(([level]) => levels.has(level))
+        .flatMap(([level, domain]) =>
+          remarkOnUnknown(level, [domain], () => known.flatMap((ofHost) => ofHost.get(level) ?? [])),
+        ),
+    ];
+  },
+};

@@ -1,0 +1,79 @@
+import type { Definition, Part, Selector } from '@berth/contracts';
+import { type Membership, membershipsOf } from './groups.ts';
+
+/** One class of `resources`, or one part: `count` different providers must each supply all of `amounts`. */
+export interface Demand {
+  readonly index: number;
+  /** A part's name, or else its place in the list. Undefined for a class of `resources`. */
+  readonly part: string | undefined;
+  readonly amounts: ReadonlyArray<readonly [resourceClass: string, amount: number]>;
+  readonly count: number;
+  readonly capabilities: Selector | undefined;
+  readonly prefer: readonly string[];
+}
+
+/** What one instance of a definition needs, in the form that the rules read. */
+export interface Needs {
+  readonly definition: Definition;
+  /** The classes of `resources` in order of name, then the parts. */
+  readonly demands: readonly Demand[];
+  /** All that the instance draws, by class. */
+  readonly totals: ReadonlyMap<string, number>;
+  /** The lists of `sameSubtree`. */
+  readonly subtrees: ReadonlyArray<readonly Demand[]>;
+  readonly memberships: readonly Membership[];
+  readonly onlyHosts: ReadonlySet<string> | undefined;
+  readonly exceptHosts: ReadonlySet<string> | undefined;
+}
+
+export function needsOf(definition: Definition): Needs {
+  const { resources = {}, parts = [], sameSubtree = [], hosts } = definition;
+  const demands: Demand[] = amountsOf(resources).map((amount, index) => ({
+    index,
+    part: undefined,
+    amounts: [amount],
+    count: 1,
+    capabilities: undefined,
+    prefer: [],
+  }));
+  const firstPart = demands.length;
+  demands.push(...parts.map((part, place) => demandOf(part, place, firstPart + place)));
+
+  const totals = new Map<string, number>();
+  for (const { amounts, count } of demands) {
+    for (const [resourceClass, amount] of amounts) {
+      totals.set(resourceClass, (totals.get(resourceClass) ?? 0) + amount * count);
+    }
+  }
+  const named = (name: string): Demand[] =>
+    demands.filter(({ index }) => parts[index - firstPart]?.name === name);
+  return {
+    definition,
+    demands,
+    totals,
+    subtrees: sameSubtree.map((names) => names.flatMap(named)),
+    memberships: membershipsOf(definition),
+    onlyHosts: hosts?.only && new Set(hosts.only),
+    exceptHosts: hosts?.except && new Set(hosts.except),
+  };
+}
+
+function demandOf(
+  { name, resources = {}, count = 1, capabilities }: Part,
+  place: number,
+  index: number,
+): Demand {
+  const prefer = capabilities?.prefer ?? [];
+  return {
+    index,
+    part: name ?? `parts[${place}]`,
+    amounts: amountsOf(resources),
+    count,
+    capabilities,
+    prefer,
+  };
+}
+
+function amountsOf(resources: Readonly<Record<string, number>>): Array<[string, number]> {
+  return Object.entries(resources).sort(([a], [b]) => (a < b ? -1 : 1));
+}

@@ -1,0 +1,140 @@
+import {
+  type Branch,
+  baremetalClass,
+  type Inventory,
+  type Policy,
+  type ProviderEntity,
+} from '@berth/contracts';
+import type { Aggregate, AggregateRules } from './aggregate.ts';
+import { byName, type Provider } from './provider.ts';
+import { type Supply, supplyOf } from './supply.ts';
+
+/** A root provider and those below it, with what its aggregates and the policy mean for it. */
+export interface Tree {
+  readonly name: string;
+  readonly root: Provider;
+  readonly report: ProviderEntity;
+  /** Parents come before their children. */
+  readonly providers: readonly Provider[];
+  /** The shared pools that serve it, by name. */
+  readonly pools: readonly Provider[];
+  readonly topology: ReadonlyMap<string, string>;
+  readonly aggregates: ReadonlySet<string>;
+  readonly maxInstances: number | undefined;
+  readonly maxIoOps: number | undefined;
+  /** Undefined when it is open to all. */
+  readonly tenants: ReadonlySet<string> | undefined;
+  readonly isolatedBy: readonly string[];
+}
+
+/** A tree that is not a shared pool. */
+export type Host = Tree;
+
+/** Works out a root's tree, and the derived fields of each provider in it. */
+export function growTree(
+  root: Provider,
+  report: ProviderEntity,
+  policy: Policy,
+  find: (name: string) => Provider,
+): Tree {
+  const providers: Provider[] = [];
+  const visit = (branch: Branch, parent?: Provider): void => {
+    const provider = find(branch.provider);
+    provider.parent = parent;
+    provider.capabilities = capabilitiesOf(provider);
+    provider.supplies = report.baremetal
+      ? new Map([[baremetalClass(report.baremetal), supplyOf({ total: 1 }, 1, true)]])
+      : suppliesOf(branch.inventory ?? {}, [...root.aggregates, ...provider.aggregates], policy);
+    providers.push(provider);
+    for (const child of branch.children ?? []) visit(child, provider);
+  };
+  visit(report);
+  for (const name of report.retired ?? []) visit({ provider: name }, root);
+
+  const aggregates = [...root.aggregates].sort(byName);
+  const tenantLists = aggregates.flatMap(({ rules }) => (rules.tenants ? [...rules.tenants] : []));
+  const tree: Tree = {
+    name: root.name,
+    root,
+    report,
+    providers,
+    pools: report.shared ? [] : poolsServing(providers),
+    topology: topologyOf(report, aggregates),
+    aggregates: new Set(aggregates.map(({ name }) => name)),
+    maxInstances: lowest(aggregates, (rules) => rules.maxInstances) ?? policy.maxInstancesPerHost,
+    maxIoOps: lowest(aggregates, (rules) => rules.maxIoOps) ?? policy.maxIoOpsPerHost,
+    tenants: tenantLists.length > 0 ? new Set(tenantLists) : undefined,
+    isolatedBy: aggregates.filter(({ rules }) => rules.isolated).map(({ name }) => name),
+  };
+  for (const provider of providers) provider.tree = tree;
+  return tree;
+}
+
+function capabilitiesOf({ sources, aggregates }: Provider): Set<string> {
+  const attached = [...aggregates].flatMap(({ entity }) => entity?.capabilities ?? []);
+  const capabilities = new Set<string>();
+  for (const capability of [...sources.values(), attached].flat()) {
+    capabilities.add(capability);
+    for (let colon = capability.indexOf(':'); colon >= 0; colon = capability.indexOf(':', colon + 1)) {
+      capabilities.add(`${capability.slice(0, colon)}:*`);
+    }
+  }
+  return capabilities;
+}
+
+function suppliesOf(
+  inventory: Inventory,
+  aggregates: readonly Aggregate[],
+  policy: Policy,
+): Map<string, Supply> {
+  const supplies = new Map<string, Supply>();
+  for (const [resourceClass, stock] of Object.entries(inventory)) {
+    const ratio =
+      lowest(aggregates, (rules) => rules.ratios.get(resourceClass)) ??
+      stock.allocationRatio ??
+      policy.allocationRatios[resourceClass] ??
+      1;
+    supplies.set(resourceClass, supplyOf(stock, ratio, policy.limitCapacity));
+  }
+  return supplies;
+}
+
+function poolsServing(providers: readonly Provider[]): Provider[] {
+  const pools = providers.flatMap(({ aggregates }) =>
+    [...aggregates].flatMap((aggregate) => [...aggregate.pools]),
+  );
+  return [...new Set(pools)].sort(byName);
+}
+
+function topologyOf(report: ProviderEntity, aggregates: readonly Aggregate[]): Map<string, string> {
+  const topology = new Map(Object.entries(report.topology ?? {}));
+  for (const { rules } of aggregates) if (rules.zone !== undefined) topology.set('zone', rules.zone);
+  return topology;
+}
+
+function lowest(
+  aggregates: readonly Aggregate[],
+  valueIn: (rules: AggregateRules) => number | undefined,
+): number | undefined {
+  const values = aggregates.flatMap(({ rules }) => valueIn(rules) ?? []);
+  return values.length > 0 ? values.reduce((a, b) => Math.min(a, b)) : undefined;
+}
+
+export function ioOpsOf({ root }: Host): number {
+  return (root.condition.ioOps ?? 0) + root.starting;
+}
+
+/** The busier of processor and memory. */
+export function loadOf({ cpu = 0, memory = 0 }: { cpu?: number; memory?: number } = {}): number {
+  return Math.max(cpu, memory);
+}
+
+export function isInUse({ root, providers }: Tree): boolean {
+  return root.occupants > 0 || providers.some(({ used }) => used.size > 0);
+}
+
+export function isOverCapacity({ root, providers, maxInstances = Number.POSITIVE_INFINITY }: Tree): boolean {
+  const overdrawn = ({ used, supplies }: Provider): boolean =>
+    [...used].some(([resourceClass, amount]) => amount > (supplies.get(resourceClass)?.capacity ?? 0));
+  return root.occupants > maxInstances || providers.some(overdrawn);
+}
