@@ -1,0 +1,11 @@
+import { ioOpsOf } from '@berth/fleet';
+import type { Cost } from './cost.ts';
+
+/** The number of operations at which the cost is one half. */
+const BUSY = 8;
+
+export const ioOps: Cost = {
+  name: 'ioOps',
+  shape: () => null,
+  ofHost: (host) => 1 - BUSY / (BUSY + ioOpsOf(host)),
+};

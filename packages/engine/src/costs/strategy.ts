@@ -1,0 +1,59 @@
+import type { Policy } from '@berth/contracts';
+import type { Pick, Provider } from '@berth/fleet';
+import type { Cost } from './cost.ts';
+
+/** Shares that differ only by rounding must tie, so that the name decides. */
+const RESOLUTION = 2 ** 36;
+
+/**
+ * The weighted mean used share of the requested classes after placing, each taken over the tree or pool that
+ * supplies it; under `pack`, what is left of it. A class with several suppliers is split by the amounts drawn.
+ */
+export const strategy: Cost = {
+  name: 'strategy',
+  shape: () => null,
+  ofPicks(picks, { totals }, { policy }) {
+    let sum = 0;
+    let weights = 0;
+    for (const [resourceClass, total] of totals) {
+      const weight = policy.resourceWeights[resourceClass] ?? 1;
+      weights += weight;
+      for (const [providers, drawn] of drawsOf(picks, resourceClass)) {
+        sum += weight * (drawn / total) * shareCost(providers, resourceClass, drawn, policy);
+      }
+    }
+    return weights === 0 ? 0 : Math.round((sum / weights) * RESOLUTION) / RESOLUTION;
+  },
+};
+
+/** What the strategy thinks of drawing an amount from these providers, taken as one. */
+export function shareCost(
+  providers: readonly Provider[],
+  resourceClass: string,
+  drawn: number,
+  policy: Policy,
+): number {
+  let used = drawn;
+  let capacity = 0;
+  for (const provider of providers) {
+    used += provider.used.get(resourceClass) ?? 0;
+    capacity += provider.supplies.get(resourceClass)?.capacity ?? 0;
+  }
+  const share = used / Math.max(capacity, 1);
+  return policy.strategy === 'pack' ? 1 - share : share;
+}
+
+type Draw = [tree: readonly Provider[], drawn: number];
+
+function drawsOf(picks: readonly Pick[], wanted: string): Draw[] {
+  const draws: Draw[] = [];
+  for (const { demand, provider } of picks) {
+    for (const [resourceClass, amount] of demand.amounts) {
+      if (resourceClass !== wanted || !provider.tree) continue;
+      const draw = draws.find(([tree]) => tree === provider.tree?.providers);
+      if (draw) draw[1] += amount;
+      else draws.push([provider.tree.providers, amount]);
+    }
+  }
+  return draws;
+}

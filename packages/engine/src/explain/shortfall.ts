@@ -1,0 +1,97 @@
+import { listed, type NearMiss } from '@berth/contracts';
+import { byName, type Demand, drawLimit, type Host, type Needs, type Provider, roomIn } from '@berth/fleet';
+import { describeProvider, suppliersOf } from './suppliers.ts';
+
+/** What one provider lacks of one class for one demand. */
+interface Gap {
+  readonly demand: Demand;
+  readonly provider: Provider;
+  readonly resourceClass: string;
+  readonly missing: number;
+  /** It has the room, but gives no single instance that much. */
+  readonly overUnit: boolean;
+}
+
+export interface Shortfall {
+  readonly host: Host;
+  /** None when there is room for each demand, but not in the arrangement asked for. */
+  readonly gaps: readonly Gap[];
+  /** The sum of the gaps, each as a share of what the instance needs of its class. */
+  readonly size: number;
+}
+
+/** Gives each unit in turn to the provider that lacks least for it, and notes what is lacking. */
+export function shortfallOf(host: Host, needs: Needs): Shortfall {
+  const drawn: Array<{ provider: Provider; demand: Demand }> = [];
+  const sizeOf = (gaps: readonly Gap[]): number =>
+    gaps.reduce((size, gap) => size + gap.missing / (needs.totals.get(gap.resourceClass) ?? 1), 0);
+  const gaps = needs.demands.flatMap((demand) => {
+    const choices = suppliersOf(host, demand).map((provider) => {
+      const earlier = drawn.filter((draw) => draw.provider === provider).map((draw) => draw.demand);
+      return { provider, gaps: gapsIn(provider, demand, earlier) };
+    });
+    const chosen = choices.sort((a, b) => sizeOf(a.gaps) - sizeOf(b.gaps)).slice(0, demand.count);
+    drawn.push(...chosen.map(({ provider }) => ({ provider, demand })));
+    return chosen.flatMap((choice) => choice.gaps);
+  });
+  return { host, gaps, size: sizeOf(gaps) };
+}
+
+function gapsIn(provider: Provider, demand: Demand, earlier: readonly Demand[]): Gap[] {
+  return demand.amounts.flatMap(([resourceClass, amount]) => {
+    const before = earlier
+      .flatMap(({ amounts }) => amounts)
+      .reduce((sum, [drawnClass, drawn]) => sum + (drawnClass === resourceClass ? drawn : 0), 0);
+    const beyond = (limit: number): number =>
+      before > Math.max(limit, 0) ? amount : before + amount - limit;
+    const missing = beyond(roomIn(provider, resourceClass));
+    const overUnit = missing <= 0;
+    const gap = {
+      demand,
+      provider,
+      resourceClass,
+      overUnit,
+      missing: overUnit ? beyond(drawLimit(provider, resourceClass)) : missing,
+    };
+    return gap.missing > 0 ? gap : [];
+  });
+}
+
+/** Whether more capacity is all that the host needs. */
+export function lacksOnlyCapacity({ gaps }: Shortfall): boolean {
+  return gaps.length > 0 && !gaps.some(({ overUnit }) => overUnit);
+}
+
+export function byCloseness(a: Shortfall, b: Shortfall): number {
+  return a.size - b.size || byName(a.host, b.host);
+}
+
+export function nearMissOf({ host, gaps }: Shortfall): NearMiss {
+  const short: Record<string, number> = {};
+  for (const { resourceClass, missing } of gaps) short[resourceClass] = (short[resourceClass] ?? 0) + missing;
+  const part = gaps.find(({ demand }) => demand.part !== undefined)?.demand.part;
+  const pool = gaps.find(({ provider }) => provider.report?.shared)?.provider.name;
+  return { host: host.name, short, ...(part && { part }), ...(pool && { pool }) };
+}
+
+/** "lacks 1024 MEMORY_MB", or whatever else keeps the host from taking the instance. */
+export function describeShortfall({ host, gaps }: Shortfall, { definition }: Needs): string {
+  const overUnit = gaps.find((gap) => gap.overUnit);
+  if (overUnit) {
+    const { provider, resourceClass } = overUnit;
+    return `gives one instance at most ${drawLimit(provider, resourceClass)} ${resourceClass}${placeOf(overUnit, host)} (maxUnit)`;
+  }
+  if (gaps.length > 0) {
+    return `lacks ${listed(gaps.map((gap) => `${gap.missing} ${gap.resourceClass}${placeOf(gap, host)}`))}`;
+  }
+  const arrangements = [
+    ...(definition.isolate ? ['with each on a provider of its own (isolate)'] : []),
+    ...(definition.sameSubtree ?? []).map((parts) => `with ${listed(parts)} in one subtree (sameSubtree)`),
+  ];
+  return `has room for each part, but not ${listed(arrangements) || 'for all of them together'}`;
+}
+
+function placeOf({ demand, provider }: Gap, host: Host): string {
+  const where = provider === host.root ? '' : ` in ${describeProvider(provider)}`;
+  return demand.part === undefined ? where : `${where} for part ${demand.part}`;
+}

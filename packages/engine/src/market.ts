@@ -1,0 +1,71 @@
+import { CONSTRAINTS, type Fleet, type Host } from '@berth/fleet';
+import { LRUCache } from 'lru-cache';
+import { byMerit, type Inquiry, type Offer, offerOf, personalise, shapeOf } from './offers.ts';
+import { Ranking } from './ranking.ts';
+
+const MOST_RANKINGS = 256;
+/** A ranking weighs as much as the fleet has hosts, and its shape's text. This is about 600 MB. */
+const MOST_RANKED_HOSTS = 3_200_000;
+const SHAPE_CHARACTERS_PER_HOST = 100;
+/** Up to this many hosts are looked at directly, rather than waited for in a walk. */
+const LONGEST_SHORTLIST = 256;
+
+/** Finds offers for one instance, from a cached ranking for each request shape. */
+export class Market {
+  readonly #rankings = new LRUCache<string, Ranking>({ max: MOST_RANKINGS, maxSize: MOST_RANKED_HOSTS });
+  #epoch = 0;
+  #weighedAt = 0;
+
+  /** The best offer, or with `skip` one of those just after it. */
+  best(inquiry: Inquiry, skip = 0): Offer | undefined {
+    const kept: Offer[] = [];
+    for (const listed of this.#candidates(inquiry)) {
+      const worst = kept[skip];
+      if (worst && byMerit(worst, listed) <= 0) break;
+      const offer = personalise(listed, inquiry);
+      if (!offer) continue;
+      kept.splice(kept.findLastIndex((other) => byMerit(other, offer) < 0) + 1, 0, offer);
+      kept.length = Math.min(kept.length, skip + 1);
+      if (kept[skip] === offer && offer.cost === listed.cost) break;
+    }
+    return kept.at(-1);
+  }
+
+  /** Every offer, best first. */
+  all(inquiry: Inquiry): Offer[] {
+    return [...this.#candidates(inquiry)].flatMap((offer) => personalise(offer, inquiry) ?? []).sort(byMerit);
+  }
+
+  /** Offers in order, before the rules that differ for every request. */
+  #candidates(inquiry: Inquiry): Iterable<Offer> {
+    const shortlist = shortlistOf(inquiry);
+    if (shortlist) return shortlist.flatMap((host) => offerOf(host, inquiry) ?? []).sort(byMerit);
+    return this.#rankingOf(shapeOf(inquiry), inquiry.fleet).walk(inquiry);
+  }
+
+  #rankingOf(shape: string, fleet: Fleet): Ranking {
+    const hosts = fleet.hosts.size;
+    if (fleet.epoch !== this.#epoch || hosts > this.#weighedAt) {
+      this.#rankings.clear();
+      this.#epoch = fleet.epoch;
+      // Room to grow, so that the rankings are weighed again only now and then.
+      this.#weighedAt = Math.ceil(hosts * 1.25);
+    }
+    let ranking = this.#rankings.get(shape);
+    if (!ranking) {
+      ranking = new Ranking();
+      this.#rankings.set(shape, ranking, {
+        size: this.#weighedAt + Math.ceil(shape.length / SHAPE_CHARACTERS_PER_HOST),
+      });
+    }
+    return ranking;
+  }
+}
+
+function shortlistOf({ needs, fleet }: Inquiry): readonly Host[] | undefined {
+  for (const constraint of CONSTRAINTS) {
+    const hosts = constraint.shortlist?.(needs, fleet);
+    if (hosts && hosts.length <= LONGEST_SHORTLIST) return hosts;
+  }
+  return undefined;
+}

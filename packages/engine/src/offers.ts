@@ -1,0 +1,104 @@
+import { byName, CONSTRAINTS, type Fleet, type Host, type Needs, type Pick } from '@berth/fleet';
+import { COSTS } from './costs/index.ts';
+import { type Route, routesOf } from './routes.ts';
+import type { Effort } from './search/effort.ts';
+import { search } from './search/search.ts';
+
+/** One request being decided on one fleet. */
+export interface Inquiry {
+  readonly needs: Needs;
+  readonly fleet: Fleet;
+  readonly effort: Effort;
+}
+
+/** A host, and a route through it, that can take one instance. */
+export interface Offer {
+  readonly host: Host;
+  readonly route: Route;
+  readonly cost: number;
+}
+
+const SHAPED_CONSTRAINTS = CONSTRAINTS.filter(({ shape }) => shape);
+const UNSHAPED_CONSTRAINTS = CONSTRAINTS.filter(({ shape }) => !shape);
+const SHAPED_COSTS = COSTS.filter(({ shape }) => shape);
+const UNSHAPED_COSTS = COSTS.filter(({ shape }) => !shape);
+
+/** Requests with the same shape get the same `hostOffers` and `poolCost` everywhere. */
+export function shapeOf({ needs, fleet }: Inquiry): string {
+  const { parts, isolate, sameSubtree } = needs.definition;
+  const rules = [...SHAPED_CONSTRAINTS, ...SHAPED_COSTS].map((rule) => rule.shape?.(needs, fleet));
+  return JSON.stringify([[...needs.totals], parts, isolate, sameSubtree, rules]);
+}
+
+/** The host's side of each route that it has room for, by the rules that belong to the shape. */
+export function hostOffers(host: Host, { needs, fleet, effort }: Inquiry): Offer[] {
+  if (!SHAPED_CONSTRAINTS.every((constraint) => constraint.admits(host, needs, fleet))) return [];
+  const { policy } = fleet;
+  let hostCost = 0;
+  for (const cost of SHAPED_COSTS)
+    hostCost += policy.costs[cost.name] * (cost.ofHost?.(host, needs, fleet) ?? 0);
+  const { routes, cut } = routesOf(host, needs);
+  effort.cut ||= cut;
+  const offers: Offer[] = [];
+  for (const route of routes) {
+    const picks = search({ providers: host.providers, needs, units: route.fromTree, policy }, effort);
+    if (picks) offers.push({ host, route, cost: hostCost + costOfPicks(picks, needs, fleet) });
+  }
+  return offers;
+}
+
+/** What the pools' side of a route costs; undefined when they have no room for it. */
+export function poolCost(route: Route, inquiry: Inquiry): number | undefined {
+  const picks = poolPicks(route, inquiry);
+  return picks && costOfPicks(picks, inquiry.needs, inquiry.fleet);
+}
+
+/** The offer under the rules that differ for every request. Its cost can only rise. */
+export function personalise(offer: Offer, { needs, fleet }: Inquiry): Offer | undefined {
+  if (!UNSHAPED_CONSTRAINTS.every((constraint) => constraint.admits(offer.host, needs, fleet)))
+    return undefined;
+  let { cost } = offer;
+  for (const rule of UNSHAPED_COSTS)
+    cost += fleet.policy.costs[rule.name] * (rule.ofHost?.(offer.host, needs, fleet) ?? 0);
+  return { ...offer, cost };
+}
+
+/** A host's best offer by the rules that belong to the shape, worked out afresh. */
+export function offerOf(host: Host, inquiry: Inquiry): Offer | undefined {
+  const offers = hostOffers(host, inquiry).flatMap((offer) => {
+    const cost = poolCost(offer.route, inquiry);
+    return cost === undefined ? [] : { ...offer, cost: offer.cost + cost };
+  });
+  return offers.sort(byMerit)[0];
+}
+
+export function picksOf({ host, route }: Offer, inquiry: Inquiry): Pick[] | undefined {
+  const { needs, fleet, effort } = inquiry;
+  const inTree = search(
+    { providers: host.providers, needs, units: route.fromTree, policy: fleet.policy },
+    effort,
+  );
+  const inPools = poolPicks(route, inquiry);
+  return inTree && inPools && [...inTree, ...inPools];
+}
+
+/** The cheaper first; then by the host's name; then the route that asks less of pools. */
+export function byMerit(a: Offer, b: Offer): number {
+  return a.cost - b.cost || byName(a.host, b.host) || byPooledUnits(a.route, b.route);
+}
+
+function byPooledUnits(a: Route, b: Route): number {
+  return a.fromPools.reduce((order, units, index) => order || units - (b.fromPools[index] ?? 0), 0);
+}
+
+function poolPicks({ pools, fromPools }: Route, { needs, fleet, effort }: Inquiry): Pick[] | undefined {
+  if (pools.length === 0) return [];
+  return search({ providers: pools, needs, units: fromPools, policy: fleet.policy }, effort);
+}
+
+function costOfPicks(picks: readonly Pick[], needs: Needs, fleet: Fleet): number {
+  let sum = 0;
+  for (const cost of SHAPED_COSTS)
+    sum += fleet.policy.costs[cost.name] * (cost.ofPicks?.(picks, needs, fleet) ?? 0);
+  return sum;
+}
