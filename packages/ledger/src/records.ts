@@ -1,0 +1,23 @@
+import { type Commit, type Entity, LEDGER_FORMAT } from '@berth/contracts';
+import type { OutgoingRecord } from '@berth/log';
+import { FatalError } from '@berth/runtime';
+
+export function encodeValue(value: Entity | Commit): string {
+  return JSON.stringify({ v: LEDGER_FORMAT, ...value });
+}
+
+/** Without a value, it is the key's tombstone. */
+export function ledgerRecord(key: string, value: Entity | Commit | undefined): OutgoingRecord {
+  return { topic: 'ledger', key, value: value ? encodeValue(value) : null };
+}
+
+/** Only placement-state writes the ledger, so a record of the right format is trusted. */
+export function decodeValue(text: string): Entity | Commit {
+  const { v, ...value } = JSON.parse(text);
+  if (v === LEDGER_FORMAT) return value;
+  throw new FatalError(
+    v > LEDGER_FORMAT
+      ? `the ledger has format ${v}, and this release reads format ${LEDGER_FORMAT}: run a newer release`
+      : 'the ledger holds a record without a format version, which Berth did not write',
+  );
+}

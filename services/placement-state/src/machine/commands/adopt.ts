@@ -1,0 +1,101 @@
+import {
+  type Allocations,
+  applied,
+  asksForSomething,
+  type CommandOf,
+  canonicalJson,
+  type Definition,
+  definitionOf,
+  type Outcome,
+  type Placement,
+  refused,
+} from '@berth/contracts';
+import { type Fleet, needsOf, objectionTo, type Workload } from '@berth/fleet';
+import { occupy } from '../occupancy.ts';
+import { trespass } from '../requests/ownership.ts';
+import { redefinition } from '../requests/standing.ts';
+import type { Transaction } from '../transaction.ts';
+import { unknownProvider } from '../unknown-provider.ts';
+
+type Adopt = CommandOf<'workload.adopt'>;
+
+/** Records what already runs, whatever the capacity and the rules say. Only what can't be true is refused. */
+export function adopt(command: Adopt, id: string, transaction: Transaction): Outcome {
+  const { fleet } = transaction;
+  const { workload, placements } = command;
+  const definition = adoptedDefinition(command);
+  const existing = fleet.workload(workload);
+  if (existing) {
+    return (
+      trespass(existing, command.tenant) ??
+      redefinition(existing, definition) ??
+      readoption(existing, placements)
+    );
+  }
+  const reason = objectionTo(needsOf(definition), fleet);
+  if (reason) return { status: 'refused', reason };
+  const refusal = impossibility(placements, fleet);
+  if (refusal) return refusal;
+  transaction.put({ type: 'workload', workload, id, revision: transaction.sequence, definition });
+  for (const placement of placements) occupy(workload, placement, 'running', transaction);
+  return applied();
+}
+
+/** Without `resources` or `parts`, an instance is taken to need what the first one holds. */
+function adoptedDefinition(command: Adopt): Definition {
+  const { placements, preemptible = false } = command;
+  const resources = asksForSomething(command)
+    ? command.resources
+    : sumOf(placements.slice(0, 1).map((placement) => placement.allocations));
+  return definitionOf({ ...command, resources, preemptible, count: placements.length });
+}
+
+function sumOf(all: readonly Allocations[]): Record<string, number> {
+  const sums: Record<string, number> = {};
+  for (const [resourceClass, amount] of all.flatMap((allocations) =>
+    Object.values(allocations).flatMap(Object.entries),
+  )) {
+    sums[resourceClass] = (sums[resourceClass] ?? 0) + amount;
+  }
+  return sums;
+}
+
+function readoption({ entity, instances }: Workload, placements: readonly Placement[]): Outcome {
+  const isKnown = ({ instance, host, allocations }: Placement): boolean => {
+    const known = instances.get(instance);
+    return known?.host === host && canonicalJson(known.allocations) === canonicalJson(allocations);
+  };
+  return placements.every(isKnown)
+    ? applied()
+    : refused('conflict', `workload ${entity.workload} exists, with other placements`);
+}
+
+function impossibility(placements: readonly Placement[], fleet: Fleet): Outcome | undefined {
+  const taken = new Set<string>();
+  const totals = sumOf(placements.map(({ allocations }) => allocations));
+  for (const { host: name, allocations } of placements) {
+    const host = fleet.hosts.get(name);
+    if (!host)
+      return fleet.provider(name)?.root
+        ? refused('conflict', `${name} is not a host`)
+        : unknownProvider(name);
+    if (host.root.exclusive > 0 || (host.report.baremetal && (host.root.occupants > 0 || taken.has(name)))) {
+      return refused('conflict', `${name} is bare metal, and takes no second instance`);
+    }
+    taken.add(name);
+    for (const [supplier, amounts] of Object.entries(allocations)) {
+      const provider = fleet.provider(supplier);
+      if (!provider?.tree) return unknownProvider(supplier);
+      if (provider.root !== host.root && !provider.report?.shared) {
+        return refused('conflict', `${supplier} is neither part of ${name} nor a shared pool`);
+      }
+      const overflowing = Object.keys(amounts).find(
+        (resourceClass) =>
+          !Number.isSafeInteger((provider.used.get(resourceClass) ?? 0) + (totals[resourceClass] ?? 0)),
+      );
+      if (overflowing)
+        return refused('conflict', `the use of ${overflowing} on ${supplier} could pass 2^53 - 1`);
+    }
+  }
+  return undefined;
+}

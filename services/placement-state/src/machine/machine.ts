@@ -1,0 +1,191 @@
+import {
+  type Commit,
+  decodeClaim,
+  decodeMessage,
+  excerptOf,
+  formatPosition,
+  labelOf,
+  type Outcome,
+  type Parsed,
+  type Position,
+  type Reason,
+  type StateInput,
+} from '@berth/contracts';
+import type { Books } from '@berth/ledger';
+import type { LogRecord, OutgoingRecord, Slice } from '@berth/log';
+import { settleClaim, settleUnjudged } from './claims.ts';
+import { obeyCommand } from './commands/commands.ts';
+import { Expiries } from './expiries.ts';
+import { Receipts } from './receipts.ts';
+import { takeReport } from './reports/reports.ts';
+import { Silence } from './silence.ts';
+import { type Change, Transaction } from './transaction.ts';
+
+/** Input that changes nothing, such as heartbeats, is checked off in the ledger only this often. */
+const CHECKPOINT_MS = 60_000;
+/** A step that comes later than this after it was due means that the process, or the log, stood still. */
+const LATENESS_MS = 2000;
+const FAULT: Reason = {
+  code: 'invalid',
+  message: 'Berth failed on this message; the log of placement-state has the cause',
+};
+
+/** All that must be committed together. */
+export interface Step {
+  readonly changes: ReadonlyMap<string, Change>;
+  readonly answers: readonly OutgoingRecord[];
+  readonly commit: Commit;
+}
+
+/** The machine threw on one input, and its books can't be trusted. */
+export class InputFault extends Error {
+  readonly position: Position;
+
+  constructor(position: Position, cause: unknown) {
+    super(`failed on the record at ${formatPosition(position)}`, { cause });
+    this.position = position;
+  }
+}
+
+export interface MachineOptions {
+  readonly ledger: string;
+  readonly idleMs: number;
+  /** Positions to answer as invalid without looking further. */
+  readonly poisoned: ReadonlySet<string>;
+}
+
+/** (state, input, time) → (changes, answers). It is deterministic and does no I/O. */
+export class Machine {
+  readonly positions: Record<StateInput, number>;
+  readonly #books: Books;
+  readonly #options: MachineOptions;
+  readonly #silence: Silence;
+  readonly #expiries: Expiries;
+  readonly #receipts: Receipts;
+  /** Never runs back, whatever the clock does. */
+  #time: number;
+  #lastClock: number;
+  #listening = false;
+
+  constructor(books: Books, options: MachineOptions, now: number) {
+    this.#books = books;
+    this.#options = options;
+    this.positions = { reports: 0, commands: 0, claims: 0, ...books.commit?.positions };
+    this.#time = Math.max(now, books.commit?.time ?? now);
+    this.#lastClock = now;
+    this.#silence = new Silence(books.fleet);
+    this.#expiries = new Expiries(books);
+    this.#receipts = new Receipts(books, this.#time);
+  }
+
+  /** How long the next step may wait for input. */
+  patienceMs(now: number): number {
+    const { idleMs } = this.#options;
+    return Math.ceil(Math.max(0, Math.min(idleMs, this.#expiries.next - now, this.#silence.nextInMs)));
+  }
+
+  /** The empty commit that starts a tenure. */
+  takeOver(now: number): Step {
+    return this.#seal(this.#begin(now));
+  }
+
+  /** Undefined when there is nothing worth a commit. */
+  step(slices: readonly Slice[], now: number): Step | undefined {
+    this.#listen(slices, now);
+    const transaction = this.#begin(now);
+    this.#expiries.expire(transaction);
+    if (slices.some(({ topic, records }) => topic === 'claims' && records.length > 0))
+      this.#receipts.forgetOld(transaction);
+    this.#consume(slices, transaction);
+    if (!transaction.full) this.#silence.expire(transaction);
+    this.#receipts.seal(transaction);
+    return this.#isWorthCommitting(transaction) ? this.#seal(transaction) : undefined;
+  }
+
+  #listen(slices: readonly Slice[], now: number): void {
+    const expectedMs = this.patienceMs(this.#lastClock) + LATENESS_MS;
+    this.#listening = slices.find(({ topic }) => topic === 'reports')?.caughtUp ?? this.#listening;
+    if (this.#listening) this.#silence.listened(Math.max(0, Math.min(now - this.#lastClock, expectedMs)));
+    this.#lastClock = now;
+  }
+
+  #begin(now: number): Transaction {
+    this.#time = Math.max(this.#time, now);
+    return new Transaction(this.#books, this.#time, (key, change) => this.#expiries.observe(key, change));
+  }
+
+  /** The inputs take turns, a record each, so that none starves another when the transaction fills up. */
+  #consume(slices: readonly Slice[], transaction: Transaction): void {
+    const longest = Math.max(0, ...slices.map(({ records }) => records.length));
+    let turn = 0;
+    for (; turn < longest && (turn === 0 || !transaction.full); turn++) {
+      for (const { topic, records } of slices) {
+        const record = records[turn];
+        if (record) this.#take(topic as StateInput, record, transaction);
+      }
+    }
+    for (const { topic, records, next } of slices)
+      this.positions[topic as StateInput] = records[turn]?.offset ?? next;
+  }
+
+  #take(topic: StateInput, record: LogRecord, transaction: Transaction): void {
+    const position = { topic, partition: 0, offset: record.offset };
+    const poisoned = this.#options.poisoned.size > 0 && this.#options.poisoned.has(formatPosition(position));
+    const handle = <Message>(
+      parsed: Parsed<Message>,
+      act: (message: Message) => Outcome | undefined,
+    ): void => {
+      const label = parsed.ok ? labelOf(parsed.message) : parsed.label;
+      const reason = parsed.ok ? FAULT : parsed.reason;
+      const outcome = parsed.ok && !poisoned ? act(parsed.message) : ({ status: 'invalid', reason } as const);
+      if (outcome?.status === 'invalid' && outcome.reason) {
+        transaction.reject(label, position, outcome.reason, record.key, excerptOf(record.value));
+      } else if (outcome) {
+        transaction.answer(label, position, outcome);
+      }
+    };
+    try {
+      if (topic === 'reports') {
+        handle(decodeMessage(topic, record.value), (report) =>
+          takeReport(report, this.#silence, transaction),
+        );
+      } else if (topic === 'commands') {
+        handle(decodeMessage(topic, record.value), (command) => obeyCommand(command, position, transaction));
+      } else {
+        const claim = decodeClaim(record.value);
+        if (!claim.ok) handle(claim, () => undefined);
+        else if (poisoned) settleUnjudged(claim.message, FAULT, transaction);
+        else settleClaim(claim.message, this.#receipts, transaction);
+      }
+    } catch (error) {
+      throw new InputFault(position, error);
+    }
+  }
+
+  #isWorthCommitting({ changes, answers, time }: Transaction): boolean {
+    const { commit } = this.#books;
+    // A scheduler learns that its claim was rejected only from the position.
+    if (!commit || changes.size > 0 || answers.length > 0 || this.positions.claims > commit.positions.claims)
+      return true;
+    const hasRead =
+      this.positions.reports > commit.positions.reports ||
+      this.positions.commands > commit.positions.commands;
+    return hasRead && time - commit.time >= CHECKPOINT_MS;
+  }
+
+  #seal({ sequence, time, changes, answers, claimsIssued }: Transaction): Step {
+    const { ledger } = this.#options;
+    const positions = { ...this.positions };
+    const commit: Commit = {
+      type: 'commit',
+      ledger,
+      sequence,
+      time,
+      changes: changes.size,
+      positions,
+      claimsIssued,
+    };
+    this.#books.commit = commit;
+    return { changes, answers, commit };
+  }
+}

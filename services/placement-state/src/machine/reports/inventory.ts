@@ -1,0 +1,83 @@
+import {
+  applied,
+  type Branch,
+  branchesOf,
+  type Outcome,
+  type ProviderEntity,
+  type ReportOf,
+  refused,
+} from '@berth/contracts';
+import { type Fleet, isInUse, namesIn } from '@berth/fleet';
+import { setCapabilities } from '../capabilities.ts';
+import type { Transaction } from '../transaction.ts';
+
+type InventoryReport = ReportOf<'provider.inventory'>;
+
+/** The source of the capabilities that an inventory report lists. */
+const AGENT = 'agent';
+
+/** Replaces a root's tree. It never removes an allocation: a child that vanishes while in use is only retired. */
+export function takeInventory(report: InventoryReport, transaction: Transaction): Outcome {
+  const { fleet } = transaction;
+  const previous = fleet.provider(report.provider)?.report;
+  if (previous?.at && report.at && Date.parse(report.at) < Date.parse(previous.at)) {
+    return applied([`nothing changed: there is a newer report, of ${previous.at}`]);
+  }
+  const refusal = refusalOf(report, fleet);
+  if (refusal) return refusal;
+
+  const branches = branchesOf(report);
+  const reported = new Set(branches.map(({ provider }) => provider));
+  const vanished = namesIn(previous).filter((name) => !reported.has(name));
+  const retired = vanished.filter((name) => fleet.provider(name)?.used.size).sort();
+  transaction.ensure(entityOf(report, previous, retired));
+  for (const name of vanished) setCapabilities(name, AGENT, [], transaction);
+  for (const { provider, capabilities } of branches) {
+    if (capabilities) setCapabilities(provider, AGENT, capabilities, transaction);
+  }
+  if (!previous && !report.shared && fleet.policy.newProviders === 'disabled') {
+    transaction.amend(report.provider, { status: 'disabled' });
+  }
+  return applied();
+}
+
+function refusalOf(report: InventoryReport, fleet: Fleet): Outcome | undefined {
+  for (const { provider } of branchesOf(report)) {
+    const owner = fleet.provider(provider)?.root?.name;
+    if (owner === undefined || owner === report.provider) continue;
+    const place = owner === provider ? 'a host or pool of its own' : `part of ${owner}`;
+    return refused('conflict', `${provider} is already ${place}; provider names are unique in a cell`);
+  }
+  const tree = fleet.provider(report.provider)?.tree;
+  if (tree && Boolean(tree.report.shared) !== Boolean(report.shared) && isInUse(tree)) {
+    return refused(
+      'in-use',
+      `${tree.name} can't change between a host and a shared pool while it holds anything`,
+    );
+  }
+  return undefined;
+}
+
+function entityOf(
+  report: InventoryReport,
+  previous: ProviderEntity | undefined,
+  retired: string[],
+): ProviderEntity {
+  const { topology, ttlSeconds, available, at = previous?.at, shared, baremetal, needsCleaning } = report;
+  return {
+    type: 'provider',
+    ...withoutCapabilities(report),
+    topology,
+    ttlSeconds,
+    at,
+    baremetal,
+    available: available === false ? false : undefined,
+    shared: shared || undefined,
+    needsCleaning: needsCleaning || undefined,
+    retired: retired.length > 0 ? retired : undefined,
+  };
+}
+
+function withoutCapabilities({ provider, inventory, children }: Branch): Branch {
+  return { provider, inventory, children: children?.map(withoutCapabilities) };
+}

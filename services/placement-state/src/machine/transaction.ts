@@ -1,0 +1,141 @@
+import {
+  type ConditionEntity,
+  canonicalJson,
+  type DeadLetter,
+  type Entity,
+  entityKey,
+  formatPosition,
+  keyOf,
+  type Label,
+  type Outcome,
+  oversized,
+  type Position,
+  type Reason,
+  type Result,
+} from '@berth/contracts';
+import type { Fleet } from '@berth/fleet';
+import type { Books } from '@berth/ledger';
+import type { OutgoingRecord } from '@berth/log';
+
+/** A transaction takes no further input once it has this much to write. */
+const FULL_RECORDS = 20_000;
+const FULL_ANSWER_CHARACTERS = 16_000_000;
+
+export interface Change {
+  readonly before: Entity | undefined;
+  readonly after: Entity | undefined;
+}
+
+/** What one commit will write. A change shows in the books at once, so that the next message is judged on it. */
+export class Transaction {
+  readonly books: Books;
+  readonly fleet: Fleet;
+  readonly sequence: number;
+  readonly time: number;
+  readonly changes = new Map<string, Change>();
+  /** Results and dead letters. */
+  readonly answers: OutgoingRecord[] = [];
+  claimsIssued: number;
+  #answerCharacters = 0;
+  readonly #observe: (key: string, change: Change) => void;
+
+  constructor(books: Books, time: number, observe: (key: string, change: Change) => void) {
+    this.books = books;
+    this.fleet = books.fleet;
+    this.sequence = (books.commit?.sequence ?? 0) + 1;
+    this.claimsIssued = books.commit?.claimsIssued ?? 0;
+    this.time = time;
+    this.#observe = observe;
+  }
+
+  get full(): boolean {
+    return (
+      this.changes.size + this.answers.length >= FULL_RECORDS ||
+      this.#answerCharacters >= FULL_ANSWER_CHARACTERS
+    );
+  }
+
+  put(entity: Entity): void {
+    this.#set(entityKey(entity), entity);
+  }
+
+  /** Like `put`, but writes nothing when the ledger already says so. */
+  ensure(entity: Entity): void {
+    const key = entityKey(entity);
+    const present = this.books.entities.get(key);
+    if (!present || canonicalJson(present) !== canonicalJson(entity)) this.#set(key, entity);
+  }
+
+  remove(entity: Entity): void {
+    const key = entityKey(entity);
+    if (this.books.entities.has(key)) this.#set(key, undefined);
+  }
+
+  /** Changes some of a provider's condition. Undefined takes a field away. */
+  amend(provider: string, patch: Partial<ConditionEntity>): void {
+    const { type: _, provider: __, ...fields } = { ...this.fleet.provider(provider)?.condition, ...patch };
+    const kept = Object.entries(fields).filter(([, value]) => value !== undefined);
+    const condition: ConditionEntity = { type: 'condition', provider, ...Object.fromEntries(kept) };
+    if (kept.length > 0) this.ensure(condition);
+    else this.remove(condition);
+  }
+
+  /** An id that is never used again. */
+  issueClaim(): string {
+    this.claimsIssued += 1;
+    return `c${this.claimsIssued}`;
+  }
+
+  /** Why this answer could not be sent, if it is too large. */
+  oversized(label: Label, position: Position, outcome: Outcome): Reason | undefined {
+    return oversized('the result', Buffer.byteLength(this.#resultText(label, position, outcome)));
+  }
+
+  answer(label: Label, position: Position, outcome: Outcome): void {
+    const text = this.#resultText(label, position, outcome);
+    const reason = oversized('the result', Buffer.byteLength(text));
+    const value = reason ? this.#resultText(label, position, { status: 'invalid', reason }) : text;
+    this.#send({ topic: 'results', key: keyOf(label), value });
+  }
+
+  /** Answers a bad record, and keeps its start as a dead letter. */
+  reject(label: Label, position: Position, reason: Reason, key: Buffer | null, record: string | null): void {
+    this.answer(label, position, { status: 'invalid', reason });
+    const place = formatPosition(position);
+    const letter: DeadLetter = {
+      type: 'dead-letter',
+      id: label.id ?? place,
+      position: place,
+      reason,
+      record,
+    };
+    this.#send({ topic: 'dead-letters', key, value: JSON.stringify(letter) });
+  }
+
+  #resultText({ id, ...subject }: Label, position: Position, outcome: Outcome): string {
+    const place = formatPosition(position);
+    const result: Result = {
+      type: 'result',
+      id: id ?? place,
+      ...subject,
+      ...outcome,
+      position: place,
+      sequence: this.sequence,
+    };
+    return JSON.stringify(result);
+  }
+
+  #send(record: OutgoingRecord & { value: string }): void {
+    this.answers.push(record);
+    this.#answerCharacters += record.value.length;
+  }
+
+  #set(key: string, after: Entity | undefined): void {
+    const previous = this.books.entities.get(key);
+    const before = this.changes.has(key) ? this.changes.get(key)?.before : previous;
+    this.books.set(key, after);
+    if (before || after) this.changes.set(key, { before, after });
+    else this.changes.delete(key);
+    this.#observe(key, { before: previous, after });
+  }
+}

@@ -1,0 +1,120 @@
+import { COMMIT_KEY, formatPosition, STATE_INPUTS } from '@berth/contracts';
+import { type Books, ledgerRecord } from '@berth/ledger';
+import {
+  type Lease,
+  type Log,
+  type Membership,
+  type OutgoingRecord,
+  type Slice,
+  untilLost,
+  type Writer,
+} from '@berth/log';
+import { type Context, persist, runTogether } from '@berth/runtime';
+import type { View } from '@berth/view';
+import { InputFault, Machine, type Step } from './machine/machine.ts';
+import { Publisher } from './view/publisher.ts';
+
+const MOST_POISONED = 1000;
+
+export interface TenureParts {
+  readonly log: Log;
+  readonly view: View;
+  readonly idleMs: number;
+  readonly books: Books;
+  readonly writer: Writer;
+  readonly membership: Membership;
+  readonly lease: Lease;
+  readonly poisoned: Set<string>;
+}
+
+/** One spell as the active writer: read, step the machine, commit, and tell the view. */
+export class Tenure {
+  readonly #parts: TenureParts;
+  readonly #context: Context;
+  readonly #machine: Machine;
+  readonly #publisher: Publisher;
+
+  constructor(parts: TenureParts, context: Context) {
+    const { books, view, membership, poisoned, idleMs } = parts;
+    this.#parts = parts;
+    this.#context = context;
+    const ledger = books.commit?.ledger ?? randomId(context);
+    this.#machine = new Machine(books, { ledger, poisoned, idleMs }, context.clock.now());
+    this.#publisher = new Publisher(
+      {
+        books,
+        view,
+        idleMs,
+        confirm: (signal) => membership.lease(signal),
+        newGeneration: () => randomId(context),
+      },
+      context,
+    );
+  }
+
+  /** Resolves when the lease is lost or the service stops. Rejects when a commit fails. */
+  async serve(onActive: () => void): Promise<void> {
+    await this.#commit(this.#machine.takeOver(this.#context.clock.now()));
+    onActive();
+    await runTogether(this.#context, [
+      (context) => this.#process(context),
+      (context) => this.#publisher.publish(context),
+      ({ signal }) => untilLost(this.#parts.lease, signal),
+    ]);
+    await this.#publisher.flush();
+  }
+
+  async #process(context: Context): Promise<never> {
+    const { log } = this.#parts;
+    const { clock, signal } = context;
+    const reader = log.reader();
+    const poll = (): Promise<Slice[]> => {
+      const cursors = STATE_INPUTS.map((topic) => ({
+        topic,
+        partition: 0,
+        offset: this.#machine.positions[topic],
+      }));
+      return reader.poll(cursors, this.#machine.patienceMs(clock.now()), signal);
+    };
+    try {
+      for (;;) {
+        const step = this.#step(await persist(log.name, poll, context));
+        if (step) await this.#commit(step);
+      }
+    } finally {
+      await reader.close();
+    }
+  }
+
+  #step(slices: readonly Slice[]): Step | undefined {
+    const { logger, clock } = this.#context;
+    for (const { topic, expired } of slices) {
+      if (expired > 0) logger.error({ topic, expired }, 'records expired before they were read');
+    }
+    try {
+      return this.#machine.step(slices, clock.now());
+    } catch (error) {
+      this.#publisher.suspend();
+      if (error instanceof InputFault) {
+        const { poisoned } = this.#parts;
+        if (poisoned.size >= MOST_POISONED) poisoned.clear();
+        poisoned.add(formatPosition(error.position));
+        logger.error({ err: error.cause }, error.message);
+      }
+      throw error;
+    }
+  }
+
+  async #commit({ changes, answers, commit }: Step): Promise<void> {
+    const records: OutgoingRecord[] = [...answers];
+    for (const [key, { after }] of changes) records.push(ledgerRecord(key, after));
+    records.push(ledgerRecord(COMMIT_KEY, commit));
+    this.#publisher.suspend();
+    const { offset } = await this.#parts.writer.commit(records);
+    this.#publisher.resume(changes, commit, offset);
+  }
+}
+
+function randomId({ random }: Context): string {
+  return Math.floor(random() * Number.MAX_SAFE_INTEGER).toString(36);
+}

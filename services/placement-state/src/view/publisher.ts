@@ -1,0 +1,150 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Commit } from '@berth/contracts';
+import type { Books } from '@berth/ledger';
+import { Bell, type Context, persist } from '@berth/runtime';
+import type { Head, View } from '@berth/view';
+import type { Change } from '../machine/transaction.ts';
+import { StaleRows } from './stale-rows.ts';
+
+const REBUILD_ROWS_PER_WRITE = 2000;
+/** A write is atomic, and blocks Redis. When the view is further behind than this, it is rebuilt in small writes. */
+const MOST_ROWS_PER_WRITE = 60_000;
+
+export interface PublisherParts {
+  readonly books: Books;
+  readonly view: View;
+  readonly idleMs: number;
+  /** Resolves once the group has confirmed that this instance is still the elected one. */
+  readonly confirm: (signal: AbortSignal) => Promise<unknown>;
+  readonly newGeneration: () => string;
+}
+
+type Mark = Pick<Head, 'ledger' | 'sequence' | 'offset'>;
+
+/** Keeps the view in step with the ledger, on the side: no commit ever waits for it. */
+export class Publisher {
+  readonly #parts: PublisherParts;
+  readonly #committed: Bell;
+  /** The commit that the tenure started from. A view that shows it can be carried on. */
+  readonly #inherited: Commit | undefined;
+  /** The commit that the books show; undefined while they hold changes that may never be committed. */
+  #mark: Mark | undefined;
+  /** What the view holds, and what it lacks. Without the latter, it is to be rebuilt. */
+  #head: Head | undefined;
+  #stale: StaleRows | undefined;
+
+  constructor(parts: PublisherParts, { clock }: Context) {
+    this.#parts = parts;
+    this.#committed = new Bell(clock);
+    this.#inherited = parts.books.commit;
+    this.#stale = new StaleRows(parts.books);
+  }
+
+  suspend(): void {
+    this.#mark = undefined;
+  }
+
+  resume(changes: ReadonlyMap<string, Change>, { ledger, sequence }: Commit, offset: number): void {
+    this.#mark = { ledger, sequence, offset };
+    this.#stale?.noteCommit(changes);
+    this.#committed.ring();
+  }
+
+  /** Runs until the context's signal aborts. */
+  async publish(context: Context): Promise<never> {
+    for (;;) {
+      await persist(this.#parts.view.name, () => this.#attempt(context), context);
+      const isBehind = this.#mark && this.#mark.sequence !== this.#head?.sequence;
+      if (this.#stale && !isBehind) await this.#committed.wait(context.signal, this.#parts.idleMs);
+      context.signal.throwIfAborted();
+    }
+  }
+
+  /** Writes the last commit before a stop, if that takes no more than one write. */
+  async flush(): Promise<void> {
+    if (this.#head?.complete && this.#mark && this.#stale)
+      await this.#write(this.#head, this.#mark, this.#stale, true).catch(() => false);
+  }
+
+  async #attempt(context: Context): Promise<void> {
+    let isInStep = false;
+    try {
+      isInStep = (await this.#carryOn(context)) || (await this.#rebuild(context));
+    } finally {
+      // After a failure nobody knows what the view holds. Dropping the stale rows also bounds them through an outage.
+      if (!isInStep && !context.signal.aborted) this.#stale = undefined;
+    }
+  }
+
+  async #carryOn(context: Context): Promise<boolean> {
+    const { view } = this.#parts;
+    const stale = this.#stale;
+    if (!stale) return false;
+    this.#head ??= this.#inherit(await view.head());
+    const head = this.#head;
+    if (!head) return false;
+    return this.#atCommit(context, async (mark) => {
+      if (mark.sequence === head.sequence) return isDeepStrictEqual(await view.head(), head);
+      return stale.size <= MOST_ROWS_PER_WRITE && this.#write(head, mark, stale, true);
+    });
+  }
+
+  #inherit(head: Head | undefined): Head | undefined {
+    const { ledger, sequence } = this.#inherited ?? {};
+    return head?.complete && head.ledger === ledger && head.sequence === sequence ? head : undefined;
+  }
+
+  /** Each write carries the commits since the last one too, so the view is whole when the last entity is in. */
+  async #rebuild(context: Context): Promise<boolean> {
+    const { books, view, confirm, newGeneration } = this.#parts;
+    this.#stale = undefined;
+    await view.head();
+    // Kafka doesn't fence Redis. A writer that has been replaced must not put its older state over its successor's.
+    await confirm(context.signal);
+    const keys = books.entities.keys();
+    const stale = await this.#atCommit(context, async (mark) => {
+      const rows = new StaleRows(books);
+      this.#stale = rows;
+      this.#head = { ...mark, generation: newGeneration(), complete: false };
+      await view.reset(this.#head);
+      return rows;
+    });
+    for (let head = this.#head; head && !head.complete; head = this.#head) {
+      const onto = head;
+      const written = await this.#atCommit(context, (mark) =>
+        this.#write(onto, mark, stale, fill(stale, keys)),
+      );
+      if (!written) return false;
+    }
+    context.logger.info({ entities: books.entities.size }, 'built the view');
+    return true;
+  }
+
+  async #write(onto: Head, mark: Mark, stale: StaleRows, complete: boolean): Promise<boolean> {
+    const next = { ...mark, generation: onto.generation, complete };
+    // Until the write is known to have landed, nothing may be written on top of either head.
+    this.#head = undefined;
+    const written = await this.#parts.view.write(onto, next, stale.take(mark.sequence));
+    if (written) this.#head = next;
+    return written;
+  }
+
+  /** Calls `read` at an instant when the books are exactly as committed. */
+  async #atCommit<T>({ signal }: Context, read: (mark: Mark) => Promise<T>): Promise<T> {
+    for (;;) {
+      signal.throwIfAborted();
+      if (this.#mark) return read(this.#mark);
+      await this.#committed.wait(signal);
+    }
+  }
+}
+
+/** Notes the next entities for a write. True when there are no more. */
+function fill(stale: StaleRows, keys: Iterator<string>): boolean {
+  for (let count = 0; count < REBUILD_ROWS_PER_WRITE; count++) {
+    const next = keys.next();
+    if (next.done) return true;
+    stale.noteEntity(next.value);
+  }
+  return false;
+}

@@ -1,0 +1,103 @@
+import type { Parsed, Request, Source } from '@berth/contracts';
+import { MOST_OPEN_REQUESTS } from '@berth/ledger';
+import type { LogRecord } from '@berth/log';
+import { Bell, type Clock } from '@berth/runtime';
+
+const MOST_OPEN_BYTES = 64 * 1024 * 1024;
+
+/** A record of `requests` that has been read and is not yet settled. */
+export interface Matter {
+  readonly source: Source;
+  readonly record: LogRecord;
+  readonly parsed: Parsed<Request>;
+  /** Its place in the order in which this scheduler read its requests. */
+  readonly arrival: number;
+  /** How many times a decision on it has come to nothing. */
+  losses: number;
+}
+
+interface Partition {
+  /** In the order of their offsets, each with its number among the partition's requests. */
+  readonly open: Map<Matter, number>;
+  admitted: number;
+}
+
+/**
+ * The unsettled requests. Only the oldest one of a workload is up for a decision, so a release can't overtake a boot
+ * that is being tried again.
+ */
+export class Docket {
+  /** Rings when a request is admitted or settled. */
+  readonly changed: Bell;
+  readonly #partitions = new Map<number, Partition>();
+  readonly #queues = new Map<string, Matter[]>();
+  readonly #releases = new Set<Matter>();
+  #due: Matter[] = [];
+  #arrivals = 0;
+  #bytes = 0;
+
+  constructor(clock: Clock) {
+    this.changed = new Bell(clock);
+  }
+
+  get hasDue(): boolean {
+    return this.#due.length > 0;
+  }
+
+  /** Whether one more request of the partition keeps the ledger's window, and this scheduler's memory, in bounds. */
+  hasRoom(partition: number): boolean {
+    const { open, admitted } = this.#partition(partition);
+    const [oldest = admitted] = open.values();
+    return admitted - oldest < MOST_OPEN_REQUESTS && this.#bytes < MOST_OPEN_BYTES;
+  }
+
+  admit(source: Source, record: LogRecord, parsed: Parsed<Request>): void {
+    const matter = { source, record, parsed, arrival: this.#arrivals++, losses: 0 };
+    const partition = this.#partition(source.partition);
+    partition.open.set(matter, partition.admitted++);
+    this.#bytes += sizeOf(record);
+    if (parsed.ok && parsed.message.type === 'release') this.#releases.add(matter);
+    const queue = parsed.ok ? this.#queues.get(parsed.message.workload) : undefined;
+    if (queue) {
+      queue.push(matter);
+      return;
+    }
+    if (parsed.ok) this.#queues.set(parsed.message.workload, []);
+    this.#due.push(matter);
+  }
+
+  /** Those that are up for a decision, oldest first. */
+  takeDue(most: number): Matter[] {
+    return this.#due.sort((a, b) => a.arrival - b.arrival).splice(0, most);
+  }
+
+  retry(matter: Matter): void {
+    this.#due.push(matter);
+  }
+
+  settle(matter: Matter): void {
+    this.#partition(matter.source.partition).open.delete(matter);
+    this.#releases.delete(matter);
+    this.#bytes -= sizeOf(matter.record);
+    if (!matter.parsed.ok) return;
+    const { workload } = matter.parsed.message;
+    const next = this.#queues.get(workload)?.shift();
+    if (next) this.#due.push(next);
+    else this.#queues.delete(workload);
+  }
+
+  hasReleaseBefore({ arrival }: Matter): boolean {
+    const [oldest] = this.#releases;
+    return oldest !== undefined && oldest.arrival < arrival;
+  }
+
+  #partition(number: number): Partition {
+    const partition = this.#partitions.get(number) ?? { open: new Map(), admitted: 0 };
+    this.#partitions.set(number, partition);
+    return partition;
+  }
+}
+
+function sizeOf({ key, value }: LogRecord): number {
+  return (key?.length ?? 0) + (value?.length ?? 0);
+}

@@ -1,0 +1,3 @@
+// Turns requests into claims. It is optimistic and keeps nothing that the ledger doesn't:
+// placement-state judges every claim, and writes every answer.
+export { Scheduler } from './scheduler.ts';

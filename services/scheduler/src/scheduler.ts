@@ -1,0 +1,98 @@
+import { Engine } from '@berth/engine';
+import { Follower, Overtaken } from '@berth/ledger';
+import { type Log, untilLost } from '@berth/log';
+import { type Context, persist, runTogether, type Service } from '@berth/runtime';
+import type { View } from '@berth/view';
+import { Dispatcher } from './dispatcher.ts';
+import { Docket } from './docket.ts';
+import { Intake } from './intake.ts';
+
+export interface SchedulerOptions {
+  readonly log: Log;
+  readonly view: View;
+  /** How long one read waits when there is nothing to read. */
+  readonly idleMs?: number;
+}
+
+export class Scheduler implements Service {
+  readonly #options: Required<SchedulerOptions>;
+  readonly #context: Context;
+  #trustsView = true;
+  #ready = false;
+
+  constructor({ log, view, idleMs = 1000 }: SchedulerOptions, context: Context) {
+    this.#options = { log, view, idleMs };
+    this.#context = context;
+  }
+
+  get ready(): boolean {
+    return this.#ready;
+  }
+
+  run(): Promise<void> {
+    const { log } = this.#options;
+    return runTogether(this.#context, [
+      async (context) => {
+        await persist(log.name, () => log.connect(), context);
+        await persist('a new start from the ledger', () => this.#start(context), context);
+      },
+    ]);
+  }
+
+  async #start(context: Context): Promise<void> {
+    const follower = await this.#newFollower(context);
+    try {
+      await runTogether(context, [
+        (inner) => follower.follow(inner, this.#options.idleMs),
+        (inner) => this.#serve(follower, inner),
+      ]);
+    } catch (error) {
+      if (error instanceof Overtaken) this.#trustsView = false;
+      throw error;
+    } finally {
+      this.#ready = false;
+    }
+  }
+
+  /** The view is only a quicker start than the ledger. */
+  async #newFollower(context: Context): Promise<Follower> {
+    const { log, view } = this.#options;
+    if (!this.#trustsView) return new Follower(log, context);
+    try {
+      return await Follower.fromView(view, log, context);
+    } catch (error) {
+      context.signal.throwIfAborted();
+      const cause = (error as Error).message;
+      context.logger.info({ cause }, `not waiting for ${view.name}: starting from the ledger`);
+      return new Follower(log, context);
+    }
+  }
+
+  /** Whenever its partitions change, it drops what it has read and resumes at their floors. */
+  async #serve(follower: Follower, context: Context): Promise<never> {
+    const { log, idleMs } = this.#options;
+    await follower.catchUp(context);
+    const engine = new Engine(follower.books.fleet);
+    const membership = log.join('scheduler', 'requests');
+    this.#ready = true;
+    context.logger.info('ready');
+    try {
+      for (;;) {
+        const lease = await membership.lease(context.signal);
+        context.logger.info({ partitions: lease.partitions }, 'reading requests');
+        await follower.catchUp(context);
+        const docket = new Docket(context.clock);
+        const intake = new Intake({ log, follower, docket, partitions: lease.partitions, idleMs });
+        const dispatcher = new Dispatcher({ log, follower, docket, engine });
+        await runTogether(context, [
+          (inner) => intake.run(inner),
+          (inner) => dispatcher.run(inner),
+          ({ signal }) => untilLost(lease, signal),
+        ]);
+        context.signal.throwIfAborted();
+      }
+    } finally {
+      await membership.leave();
+    }
+  }
+}
