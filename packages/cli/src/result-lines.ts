@@ -1,6 +1,7 @@
 import {
   type Allocations,
   keyOf,
+  type Move,
   type NearMiss,
   type Placement,
   type Reason,
@@ -14,14 +15,23 @@ const STATUS_WIDTH = 9;
 const SUBJECT_WIDTH = 18;
 const INDENT = ' '.repeat(STATUS_WIDTH);
 
-const STYLES: Partial<Record<string, Style>> = { placed: 'green', refused: 'yellow', invalid: 'red' };
+const STYLES: Partial<Record<string, Style>> = {
+  placed: 'green',
+  drained: 'green',
+  waiting: 'yellow',
+  refused: 'yellow',
+  evicted: 'yellow',
+  invalid: 'red',
+};
 
 /** One line for the result, and under it whatever explains it. `where` is the message that it answers. */
 export function resultLines(result: Result, where?: string): string[] {
-  const { status, placements = [], warnings = [], reason } = result;
+  const { status, placements = [], moves = [], evicts = [], warnings = [], reason } = result;
   const subject = (keyOf(result) ?? '-').padEnd(SUBJECT_WIDTH);
   const details = [
+    ...evicts.map(({ workload, instance, host }) => `evicts ${workload} #${instance} from ${host}`),
     ...aligned(placements.map(placementCells)),
+    ...aligned(moves.map(moveCells)),
     ...(reason ? reasonLines(reason) : []),
     ...warnings.map((warning) => `warning: ${warning}`),
   ];
@@ -63,6 +73,15 @@ function placementCells({ instance, host, claim, allocations }: Placement): stri
     `on ${host}`,
     ...(claim ? [`claim ${claim}`] : []),
     describeAllocations(allocations, host),
+  ];
+}
+
+function moveCells({ workload, instance, from, to, claim, allocations }: Move): string[] {
+  return [
+    `${workload} #${instance}`,
+    `from ${from} to ${to}`,
+    ...(claim ? [`claim ${claim}`] : []),
+    describeAllocations(allocations, to),
   ];
 }
 

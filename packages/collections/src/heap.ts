@@ -38,6 +38,17 @@ export class Heap<Item extends Seated> {
     return this.#items.slice(2 * seat + 1, 2 * seat + 3);
   }
 
+  /** The heap must not change meanwhile. */
+  *inOrder(): Generator<Item> {
+    const frontier = new Heap<Seated & { item: Item }>((a, b) => this.#before(a.item, b.item));
+    if (this.first) frontier.put({ item: this.first, seat: -1 });
+    for (let next = frontier.first; next; next = frontier.first) {
+      yield next.item;
+      frontier.remove(next);
+      for (const item of this.below(next.item)) frontier.put({ item, seat: -1 });
+    }
+  }
+
   #rise(item: Item): void {
     for (;;) {
       const parent = item.seat > 0 ? this.#items[(item.seat - 1) >> 1] : undefined;

@@ -2,7 +2,10 @@ import { z } from 'zod';
 import { LIMITS } from './limits.ts';
 import { decodeJson, labelOf, type Parsed } from './messages.ts';
 import { reasonSchema } from './results.ts';
-import { allocations, amount, describeIssues, envelope, name, object } from './values.ts';
+import { allocations, amount, describeIssues, envelope, isObject, name, object } from './values.ts';
+
+/** How many hosts a reservation remembers having held in vain. */
+export const MOST_TRIED_HOSTS = 1000;
 
 /**
  * Which request a claim settles: the record at `offset`. It also covers the offsets between `from` and that one,
@@ -24,13 +27,30 @@ const proposal = object({
 /** A placement that has yet to be judged. */
 export type Proposal = z.output<typeof proposal>;
 
-const settling = { ...envelope, workload: name.optional(), source };
+/** An instance as a scheduler saw it. Claim ids are never used again, so a late record can't hit its successor. */
+const sighting = { workload: name, instance: amount, claim: name };
+const victim = object(sighting);
+export type Sighting = z.output<typeof victim>;
+
+const placements = z.array(proposal).max(LIMITS.count);
+const evicts = z.array(victim).optional();
+
+const authored = {
+  ...envelope,
+  /** The scheduler, under a name that it takes anew at each start. */
+  by: name.optional(),
+  /** The record holds only if each of that scheduler's claims from this offset on came about. */
+  restsOn: amount.optional(),
+};
+const settling = { ...authored, workload: name.optional(), source };
 const aboutRequest = { ...settling, request: z.unknown() };
+/** A wait goes by its first instance. */
+const aboutWait = { ...authored, workload: name, instance: amount };
 
 const claimRecord = z.discriminatedUnion('type', [
-  object({ type: z.literal('claim'), ...aboutRequest, placements: z.array(proposal).max(LIMITS.count) }),
+  object({ type: z.literal('claim'), ...aboutRequest, placements, evicts }),
   object({ type: z.literal('refusal'), ...aboutRequest, reason: reasonSchema }),
-  // The request needs no placing: it is a release, or a boot of a workload that exists.
+  // The request needs no search: it is a release, say, or a boot of a workload that exists.
   object({ type: z.literal('referral'), ...aboutRequest }),
   object({
     type: z.literal('invalid'),
@@ -40,10 +60,36 @@ const claimRecord = z.discriminatedUnion('type', [
     key: z.base64().nullable(),
     record: z.string().nullable(),
   }),
+
+  // The rest follow from the state of the cell, and settle no request.
+  object({ type: z.literal('landing'), ...aboutWait, placements, evicts }),
+  // Without placements, it gives up the room that is held.
+  object({
+    type: z.literal('reservation'),
+    ...aboutWait,
+    placements,
+    blockers: amount,
+    tried: z.array(name).max(MOST_TRIED_HOSTS).optional(),
+  }),
+  object({ type: z.literal('relocation'), ...authored, ...sighting, to: proposal }),
+  object({ type: z.literal('shedding'), ...authored, ...sighting }),
+  // Why an instance that waits, or should leave its host, has nowhere to go.
+  object({ type: z.literal('obstacle'), ...aboutWait, reason: reasonSchema }),
 ]);
 
-/** A record on `claims`: what a scheduler made of one request. */
+/** A record on `claims`. */
 export type ClaimRecord = z.output<typeof claimRecord>;
+export type ClaimOf<Type extends ClaimRecord['type']> = Extract<ClaimRecord, { type: Type }>;
+/** What a scheduler made of one request. */
+export type RequestClaim = Extract<ClaimRecord, { source: Source }>;
+/** What a scheduler does for a waiting instance, or one that should leave its host. */
+export type Errand = Exclude<ClaimRecord, RequestClaim>;
+
+/** Whether the record's scheduler counts it as having taken room, until it hears the verdict. */
+export function takesRoom(claim: ClaimRecord): boolean {
+  if (claim.type === 'claim') return !(isObject(claim.request) && claim.request.dryRun);
+  return claim.type === 'landing' || claim.type === 'relocation';
+}
 
 export function decodeClaim(value: Buffer | null): Parsed<ClaimRecord> {
   const decoded = decodeJson(value);

@@ -12,7 +12,6 @@ import {
   findDuplicate,
   name,
   object,
-  unsupported,
 } from './values.ts';
 
 const metadataValue = z.union([z.string(), z.number(), z.boolean()], 'must be text, a number or a boolean');
@@ -38,10 +37,7 @@ const aggregateSet = object({
     'a provider is in both addProviders and removeProviders',
   );
 
-const providerStatus = z.enum(
-  ['enabled', 'disabled'],
-  'this release supports the statuses enabled and disabled',
-);
+const providerStatus = z.enum(['enabled', 'disabled', 'draining', 'fenced']);
 export type ProviderStatus = z.output<typeof providerStatus>;
 
 const adoptedPlacement = object({ instance: amount, host: name, allocations }).refine(
@@ -54,7 +50,6 @@ const adopt = object({
   ...envelope,
   workload: name,
   ...definitionFields,
-  preemptible: unsupported('preemption', false),
   placements: boundedList(adoptedPlacement, LIMITS.count).min(1, 'is empty'),
 })
   .refine(

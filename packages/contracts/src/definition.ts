@@ -12,7 +12,6 @@ import {
   resources,
   tooLarge,
   topology,
-  unsupported,
 } from './values.ts';
 import { suggestion } from './wording.ts';
 
@@ -44,9 +43,11 @@ const capabilities = object({
   prefer: setOf(z.array(capabilityPattern)).optional(),
 });
 
-export const countSchema = amount
-  .min(1, 'must be at least 1')
-  .refine((count) => count <= LIMITS.count, tooLarge(`is more than ${LIMITS.count}`));
+export const countOrZero = amount.refine(
+  (count) => count <= LIMITS.count,
+  tooLarge(`is more than ${LIMITS.count}`),
+);
+const countSchema = countOrZero.min(1, 'must be at least 1');
 
 const part = object({
   name: name.optional(),
@@ -71,6 +72,13 @@ const groupRule = object({
   );
 export type GroupRule = z.output<typeof groupRule>;
 
+/** How a workload fares against others. An `update` may change these. */
+export const standingFields = {
+  priority: z.int({ error: 'must be a whole number' }).optional(),
+  preemptible: z.boolean().optional(),
+  movable: z.boolean().optional(),
+};
+
 export const definitionFields = {
   count: countSchema.optional(),
   resources: resources.optional(),
@@ -89,13 +97,15 @@ export const definitionFields = {
   tenant: name.optional(),
   spec: z.unknown().optional(),
   hints: z.unknown().optional(),
-  priority: unsupported('priorities', 0),
-  preemptible: unsupported('preemption', true),
-  movable: unsupported('moves', true),
+  ...standingFields,
 };
 
 /** What a workload is: all of its boot but `id`, `wait` and `dryRun`. */
 export type Definition = z.output<z.ZodObject<typeof definitionFields>>;
+
+export function priorityOf({ priority = 0 }: Pick<Definition, 'priority'>): number {
+  return priority;
+}
 
 export function asksForSomething({ resources, parts = [] }: Definition): boolean {
   return [resources, ...parts.map((part) => part.resources)].some((amounts) => !isEmpty(amounts));
@@ -123,16 +133,20 @@ function checkNames(
   if (groupTwice !== undefined) fail('groups', `${groupTwice} is listed twice`);
 }
 
+/** The classes in `resources`, and the `count` of every part. */
+export function unitsOf({ resources = {}, parts = [] }: Definition): number {
+  return parts.reduce((sum, { count = 1 }) => sum + count, Object.keys(resources).length);
+}
+
 function checkSizes(definition: Definition, context: z.RefinementCtx): void {
-  const { resources = {}, parts = [], spec, hints } = definition;
+  const { parts = [], spec, hints } = definition;
   const bound = (what: string, size: number, limit: number): void => {
     if (size > limit)
       context.addIssue({ code: 'custom', ...tooLarge(`${what} come to ${size}; the limit is ${limit}`) });
   };
-  const units = parts.reduce((sum, { count = 1 }) => sum + count, Object.keys(resources).length);
   const preferred = [definition, ...parts].flatMap(({ capabilities }) => capabilities?.prefer ?? []);
   bound('the bytes of spec and hints', jsonBytes(spec) + jsonBytes(hints), LIMITS.payloadBytes);
-  bound('the classes in resources and the counts of the parts', units, LIMITS.units);
+  bound('the classes in resources and the counts of the parts', unitsOf(definition), LIMITS.units);
   bound('the preferred capabilities', preferred.length, LIMITS.preferences);
 }
 

@@ -2,7 +2,7 @@ import type { Metadata, ProviderStatus } from './commands.ts';
 import type { Definition } from './definition.ts';
 import type { PolicySettings } from './policy.ts';
 import type { Branch, Load } from './reports.ts';
-import type { Allocations } from './results.ts';
+import type { Allocations, Reason, Resources } from './results.ts';
 
 /** The `v` of every ledger record. The ledger is stored data: a change to these types needs a migration. */
 export const LEDGER_FORMAT = 1;
@@ -31,6 +31,20 @@ export interface ConditionEntity {
   readonly load?: Load;
   /** The claim that last left a node which has yet to be cleaned. */
   readonly cleaning?: string;
+  readonly drain?: Drain;
+  /** It stayed down so long that it was treated as fenced. */
+  readonly evacuated?: true;
+  /** The workloads that have failed to start here since one last did start. */
+  readonly failures?: readonly string[];
+  /** When too many had. Times are milliseconds since 1970. */
+  readonly setAsideAt?: number;
+}
+
+export interface Drain {
+  /** The commands that have yet to be answered `drained`. */
+  readonly ids: readonly string[];
+  /** How many instances it had at the start. */
+  readonly total: number;
 }
 
 export interface CapabilitiesEntity {
@@ -64,25 +78,74 @@ export interface WorkloadEntity {
   readonly workload: string;
   /** Its boot's id. */
   readonly id: string;
-  /** The commit that wrote this record. */
-  readonly revision: number;
+  /** Its place in the order in which workloads came to exist. It is never used again. */
+  readonly arrival: number;
   readonly definition: Definition;
 }
 
 export type InstanceState = 'starting' | 'running';
 
-export interface InstanceEntity {
+/** A host, and what one instance draws there. */
+export interface Place {
+  readonly host: string;
+  readonly allocations: Allocations;
+}
+
+/** A place that an instance has been granted. */
+export interface Grant extends Place {
+  readonly claim: string;
+  readonly claimedAt: number;
+  /** What its parts draw, when they share a class with `resources`. A resize leaves that alone. */
+  readonly forParts?: Allocations;
+  /** It is a bare-metal node, and the instance keeps all of it whatever the node reports later. */
+  readonly exclusive?: true;
+}
+
+export interface InstanceEntity extends Grant {
   readonly type: 'instance';
   readonly workload: string;
   readonly instance: number;
-  readonly claim: string;
-  readonly host: string;
-  readonly allocations: Allocations;
   readonly state: InstanceState;
-  /** When it was claimed, in milliseconds since 1970. */
-  readonly claimedAt: number;
-  /** It was given a bare-metal node, and keeps all of it whatever the node reports later. */
-  readonly exclusive?: true;
+  /** Where it is bound for. It holds both places meanwhile. */
+  readonly move?: Grant;
+  /** Its own `resources`, until it has reached those that its workload was resized to. */
+  readonly size?: Resources;
+  /** The hosts that failed to start it, until one has; and those that failed to take it over in a move. */
+  readonly failedOn?: readonly string[];
+  readonly failedMoves?: readonly string[];
+  /** Why it has nowhere to go, although it should leave. */
+  readonly obstacle?: Reason;
+}
+
+/** Instances without a place, to be placed all or none: those of a boot, or one that lost its place. */
+export interface WaitEntity {
+  readonly type: 'wait';
+  readonly workload: string;
+  /** In order, and never empty. */
+  readonly instances: readonly number[];
+  /** None of the workload has been placed yet. */
+  readonly whole?: true;
+  readonly since: number;
+  /** When it is given up. */
+  readonly until?: number;
+  /** Why it began to wait and, if that doesn't say it, why no host takes it. */
+  readonly reason: Reason;
+  readonly obstacle?: Reason;
+  readonly failedOn?: readonly string[];
+  /** It is time to hold room for it, or to look again at the room that is held. */
+  readonly due?: true;
+  readonly reservation?: Reservation;
+}
+
+/** Room that is held for a wait against all that come after it in line. */
+export interface Reservation {
+  /** One for each instance. */
+  readonly places: readonly Place[];
+  readonly madeAt: number;
+  /** How many instances had to leave then. */
+  readonly blockers: number;
+  /** Hosts that were held before, in vain. */
+  readonly tried?: readonly string[];
 }
 
 /** Which offsets of one `requests` partition are settled: all below the floor, and the ranges above it. */
@@ -111,7 +174,8 @@ export type FleetEntity =
   | MembershipEntity
   | PolicyEntity
   | WorkloadEntity
-  | InstanceEntity;
+  | InstanceEntity
+  | WaitEntity;
 
 export type Entity = FleetEntity | WindowEntity | ReceiptsEntity;
 
@@ -132,6 +196,8 @@ export interface Commit {
   readonly positions: Readonly<Record<StateInput, number>>;
   /** How many claim ids have been given out. */
   readonly claimsIssued: number;
+  /** How many workloads have come to exist. */
+  readonly arrivals: number;
 }
 
 export const COMMIT_KEY = '["commit"]';
@@ -158,6 +224,8 @@ export function entityKey(entity: Entity): string {
       return workloadKey(entity.workload);
     case 'instance':
       return JSON.stringify([entity.type, entity.workload, entity.instance]);
+    case 'wait':
+      return JSON.stringify([entity.type, entity.workload, entity.instances[0]]);
     case 'window':
       return JSON.stringify([entity.type, entity.partition]);
     case 'receipts':

@@ -25,9 +25,9 @@ export type Parsed<Message> =
 
 /** Types of the contract that this release answers with `invalid`. */
 const UNSUPPORTED: Record<InputTopic, string[]> = {
-  reports: ['instance.failed'],
+  reports: [],
   commands: [],
-  requests: ['resize', 'update', 'move', 'rebalance', 'batch'],
+  requests: ['rebalance', 'batch'],
 };
 
 const SCHEMAS: Record<InputTopic, Record<string, z.ZodType>> = {

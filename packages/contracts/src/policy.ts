@@ -8,11 +8,14 @@ import {
   object,
   ratio,
   resourceClass,
+  seconds,
   unsupported,
 } from './values.ts';
 
 const MOST_TOPOLOGY_LEVELS = 8;
 const MOST_WEIGHT = 1e9;
+/** The ledger keeps a name for each failure that counts. */
+const MOST_FAILURES = 100;
 
 export interface Policy {
   readonly limitCapacity: boolean;
@@ -26,6 +29,18 @@ export interface Policy {
   readonly topologyLevels: readonly string[];
   readonly newProviders: 'enabled' | 'disabled';
   readonly startGraceSeconds: number;
+  readonly preemption: boolean;
+  readonly overCapacity: 'keep' | 'shed';
+  readonly reserveAfterSeconds: number;
+  readonly moveTimeoutSeconds: number;
+  /** How many instances a drain, or shedding, moves off one provider at a time. */
+  readonly maxMovesPerHost: number;
+  /** How many hosts may fail to start an instance, or to take it over in a move that Berth chose. */
+  readonly maxStartAttempts: number;
+  /** A host is set aside when this many different workloads in a row have failed to start there. */
+  readonly maxHostFailures: number;
+  readonly setAsideSeconds: number;
+  readonly evacuateAfterSeconds?: number;
 }
 
 export type CostName = 'strategy' | 'near' | 'group' | 'prefer' | 'ioOps' | 'load';
@@ -41,6 +56,14 @@ export const DEFAULT_POLICY: Policy = {
   topologyLevels: ['rack', 'zone'],
   newProviders: 'enabled',
   startGraceSeconds: 120,
+  preemption: true,
+  overCapacity: 'keep',
+  reserveAfterSeconds: 300,
+  moveTimeoutSeconds: 3600,
+  maxMovesPerHost: 8,
+  maxStartAttempts: 3,
+  maxHostFailures: 5,
+  setAsideSeconds: 600,
 };
 
 /** What the operator has set. The ledger keeps only this. */
@@ -51,6 +74,7 @@ export function policyWith(settings: PolicySettings): Policy {
 }
 
 const weight = z.number().min(0).max(MOST_WEIGHT).nullable();
+const failures = amount.min(1).max(MOST_FAILURES);
 
 /** A change to the settings. Null restores a default. */
 export const policyPatch = object({
@@ -68,14 +92,17 @@ export const policyPatch = object({
     .refine((levels) => findDuplicate(levels) === undefined, 'names a level twice')
     .nullish(),
   newProviders: z.enum(['enabled', 'disabled']).nullish(),
-  startGraceSeconds: z.number().min(0).nullish(),
+  startGraceSeconds: seconds.nullish(),
+  preemption: z.boolean().nullish(),
+  overCapacity: z.enum(['keep', 'shed']).nullish(),
+  reserveAfterSeconds: seconds.nullish(),
+  moveTimeoutSeconds: seconds.positive().nullish(),
+  maxMovesPerHost: amount.min(1).nullish(),
+  maxStartAttempts: failures.nullish(),
+  maxHostFailures: failures.nullish(),
+  setAsideSeconds: seconds.nullish(),
+  evacuateAfterSeconds: seconds.nullish(),
   solver: unsupported('other solvers than greedy', 'greedy').nullish(),
   solverBudgetMs: unsupported('other solvers than greedy').nullish(),
   constraints: unsupported('plugins').nullish(),
-  preemption: unsupported('preemption').nullish(),
-  overCapacity: unsupported('shedding', 'keep').nullish(),
-  reserveAfterSeconds: unsupported('waiting').nullish(),
-  moveTimeoutSeconds: unsupported('moves').nullish(),
-  maxStartAttempts: unsupported('failed starts').nullish(),
-  evacuateAfterSeconds: unsupported('evacuation').nullish(),
 });

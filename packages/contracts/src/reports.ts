@@ -129,6 +129,11 @@ export const reportSchemas = {
   }),
   'instance.started': object({ type: z.literal('instance.started'), ...aboutInstance }),
   'instance.finished': object({ type: z.literal('instance.finished'), ...aboutInstance }),
+  'instance.failed': object({
+    type: z.literal('instance.failed'),
+    ...aboutInstance,
+    message: z.string().optional(),
+  }),
 };
 
 export type Report = z.output<(typeof reportSchemas)[keyof typeof reportSchemas]>;

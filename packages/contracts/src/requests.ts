@@ -1,6 +1,12 @@
 import { z } from 'zod';
-import { asksForSomething, checkDefinition, definitionFields } from './definition.ts';
-import { amount, envelope, name, object, unsupported } from './values.ts';
+import {
+  asksForSomething,
+  checkDefinition,
+  countOrZero,
+  definitionFields,
+  standingFields,
+} from './definition.ts';
+import { amount, envelope, name, object, resources, seconds } from './values.ts';
 
 const aboutWorkload = {
   ...envelope,
@@ -13,7 +19,7 @@ const boot = object({
   type: z.literal('boot'),
   ...aboutWorkload,
   ...definitionFields,
-  wait: unsupported('waiting', false),
+  wait: z.union([z.boolean(), seconds], 'must be true, false or a number of seconds').optional(),
 })
   .refine(asksForSomething, 'a boot must ask for something: give resources or parts an amount above 0')
   .superRefine(checkDefinition);
@@ -24,8 +30,23 @@ const release = object({
   instances: z.array(amount).min(1, 'is empty; leave it out to release the whole workload').optional(),
 });
 
-export const requestSchemas = { boot, release };
+const resize = object({ type: z.literal('resize'), ...aboutWorkload, resources });
 
-export type Boot = z.output<typeof boot>;
-export type Release = z.output<typeof release>;
-export type Request = Boot | Release;
+const update = object({
+  type: z.literal('update'),
+  ...aboutWorkload,
+  ...standingFields,
+  count: countOrZero.optional(),
+});
+
+const move = object({
+  type: z.literal('move'),
+  ...aboutWorkload,
+  instance: amount.optional(),
+  to: name.optional(),
+});
+
+export const requestSchemas = { boot, release, resize, update, move };
+
+export type Request = z.output<(typeof requestSchemas)[keyof typeof requestSchemas]>;
+export type RequestOf<Type extends Request['type']> = Extract<Request, { type: Type }>;

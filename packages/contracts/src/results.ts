@@ -14,6 +14,11 @@ export const REASON_CODES = [
   'unknown-workload',
   'unknown-provider',
   'in-use',
+  'timeout',
+  'preempted',
+  'host-down',
+  'over-capacity',
+  'start-failed',
   'invalid',
   'too-large',
 ] as const;
@@ -45,10 +50,33 @@ export interface Placement {
   readonly allocations: Allocations;
 }
 
+/** An instance that was evicted to make room. Its agent stops it before anything starts in its place. */
+export interface Eviction {
+  readonly workload: string;
+  readonly instance: number;
+  readonly claim: string;
+  readonly host: string;
+}
+
+export interface Move {
+  readonly workload: string;
+  readonly instance: number;
+  /** The destination's. Absent from a dry run. */
+  readonly claim?: string;
+  readonly from: string;
+  readonly to: string;
+  readonly allocations: Allocations;
+}
+
+export type Status =
+  'placed' | 'waiting' | 'refused' | 'invalid' | 'released' | 'drained' | 'evicted' | 'moving' | 'applied';
+
 /** What became of a message. */
 export interface Outcome {
-  readonly status: 'placed' | 'refused' | 'invalid' | 'released' | 'applied';
+  readonly status: Status;
   readonly placements?: readonly Placement[];
+  readonly evicts?: readonly Eviction[];
+  readonly moves?: readonly Move[];
   readonly spec?: unknown;
   readonly instances?: readonly number[];
   readonly reason?: Reason;
@@ -67,7 +95,7 @@ export interface Subject {
 export interface Result extends Subject, Outcome {
   readonly type: 'result';
   readonly id: string;
-  /** Where the message that this answers lies, such as `requests:3:17`. */
+  /** Where the message that this answers lies, such as `requests:3:17`. Later news under its id has none. */
   readonly position?: string;
   /** The ledger commit that holds its effect. */
   readonly sequence?: number;

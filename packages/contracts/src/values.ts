@@ -18,6 +18,8 @@ export const name = z.string().regex(NAME, NAME_RULE);
 export const resourceClass = z.string().toUpperCase().regex(NAME, NAME_RULE);
 export const amount = z.int({ error: 'must be a whole number from 0 to 2^53 - 1' }).min(0);
 export const ratio = z.number().positive();
+/** The bound, some 300 years, keeps every deadline a valid date. */
+export const seconds = z.number().min(0).max(1e10);
 
 const lowerCaseName = z.string().toLowerCase().regex(NAME, NAME_RULE);
 export const capability = lowerCaseName.regex(

@@ -1,42 +1,105 @@
-import type { Proposal, Reason } from '@berth/contracts';
-import { type Fleet, type Needs, proposalOf } from '@berth/fleet';
+import type { InstanceEntity, Proposal, Reason } from '@berth/contracts';
+import { type Fleet, type Needs, type Provider, restsOn, Trial } from '@berth/fleet';
 import { explain } from './explain/explain.ts';
 import { Draft } from './gang/draft.ts';
 import { placeGang } from './gang/gang.ts';
 import { Market } from './market.ts';
-import { picksOf } from './offers.ts';
+import { type Inquiry, offerOf } from './offers.ts';
+import { placesFor } from './place.ts';
+import { type Admission, Preemptor } from './preemption/preemptor.ts';
+import { boundOn } from './preemption/prospects.ts';
+import type { Warrant } from './preemption/suspects.ts';
 import { Effort } from './search/effort.ts';
 
 export type Decision = { readonly placements: Proposal[] } | { readonly reason: Reason };
 
+/** Who may have to leave for a request: nobody, lower priorities at once, or anyone in their own time. */
+export type Means = 'free-room' | 'eviction' | 'patience';
+
+const WARRANTS: Record<Exclude<Means, 'free-room'>, Warrant> = {
+  eviction: { floor: Number.NEGATIVE_INFINITY },
+  patience: { floor: 0, anyone: true },
+};
+
+/** Every method places all of `count` instances or none, and leaves the fleet as it was. */
 export class Engine {
   readonly #fleet: Fleet;
   readonly #market = new Market();
+  readonly #preemptor = new Preemptor(this.#market);
 
   constructor(fleet: Fleet) {
     this.#fleet = fleet;
   }
 
-  /**
-   * Places all of `count` instances or none, and leaves the fleet as it was. With `skip`, it passes over that many
-   * of the best hosts where there are others, to get out of another scheduler's way.
-   */
+  /** With `skip`, it passes over that many of the best hosts where it can, to get out of another scheduler's way. */
+  find(needs: Needs, count: number, skip = 0): Proposal[] | undefined {
+    return placesFor(this.#inquiry(needs), count, this.#market, skip);
+  }
+
+  /** Why `find` gives nothing. This looks at every host. */
+  explain(needs: Needs, count: number): Reason {
+    return Draft.run(this.#inquiry(needs), (draft) => {
+      placeGang(draft, count, this.#market, 0);
+      return explain(draft.inquiry, draft.size, count);
+    });
+  }
+
   place(needs: Needs, count: number, skip = 0): Decision {
-    const inquiry = { needs, fleet: this.#fleet, effort: new Effort() };
-    if (count === 1) {
-      const offer = this.#market.best(inquiry, skip);
-      const picks = offer && picksOf(offer, inquiry);
-      return picks ? { placements: [proposalOf(0, offer.host, picks)] } : { reason: explain(inquiry, 0, 1) };
-    }
-    const draft = new Draft(inquiry);
-    try {
-      placeGang(draft, count, this.#market, skip);
-      if (draft.size < count) return { reason: explain(inquiry, draft.size, count) };
-      return {
-        placements: draft.members.map(({ host, picks }, instance) => proposalOf(instance, host, picks)),
-      };
-    } finally {
-      draft.reset();
-    }
+    const placements = this.find(needs, count, skip);
+    return placements ? { placements } : { reason: this.explain(needs, count) };
+  }
+
+  /** Like `find`, but where there is no room it names the fewest instances whose leaving would make some. */
+  admit(needs: Needs, count: number, means: Means, skip = 0): Admission | undefined {
+    const placements = this.find(needs, count, skip);
+    if (placements) return { placements, victims: [] };
+    const warrant = this.#warrantFor(needs, means);
+    return warrant && this.#preemptor.makeRoom(this.#inquiry(needs), count, warrant);
+  }
+
+  /** False when `admit` still gives nothing, if it gave nothing before these roots changed. It builds no ranking. */
+  mightAdmit(needs: Needs, means: Means, changed: readonly Provider[]): boolean {
+    const inquiry = this.#inquiry(needs);
+    const warrant = this.#warrantFor(needs, means);
+    // A change to a group's member, or to a pool, can open hosts that have not changed themselves.
+    if (needs.memberships.some(({ soft }) => !soft)) return changed.length > 0;
+    return changed.some(({ name, supplies }) => {
+      const host = this.#fleet.hosts.get(name);
+      if (!host) return [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass));
+      return offerOf(host, inquiry) || (warrant && boundOn(host, inquiry, warrant, false));
+    });
+  }
+
+  /** Another host for an instance. It keeps to the pools that it has, if that host can reach them. */
+  relocate(instance: InstanceEntity, needs: Needs, skip = 0): Proposal | undefined {
+    return this.#afterDeparture(instance, needs, (leaving) =>
+      Draft.run(this.#inquiry(leaving), (draft) => {
+        const offer = this.#market.best(draft.inquiry, skip);
+        const otherPools = offer?.host.pools.filter(({ name }) => !restsOn(instance, name));
+        if (offer && !draft.addOn(offer.host, otherPools)) draft.accept(offer);
+        return draft.proposals.map((proposal) => ({ ...proposal, instance: instance.instance }))[0];
+      }),
+    );
+  }
+
+  explainRelocation(instance: InstanceEntity, needs: Needs): Reason {
+    return this.#afterDeparture(instance, needs, (leaving) => this.explain(leaving, 1));
+  }
+
+  #afterDeparture<Answer>(instance: InstanceEntity, needs: Needs, work: (leaving: Needs) => Answer): Answer {
+    return Trial.run(this.#fleet, (trial) => {
+      trial.depart(instance);
+      return work({ ...needs, leaving: instance.host });
+    });
+  }
+
+  #warrantFor({ rank }: Needs, means: Means): Warrant | undefined {
+    if (means === 'free-room') return undefined;
+    const hasVictims = this.#fleet.policy.preemption && this.#fleet.hasPreemptibleBelow(rank.priority);
+    return means === 'patience' || hasVictims ? WARRANTS[means] : undefined;
+  }
+
+  #inquiry(needs: Needs): Inquiry {
+    return { needs, fleet: this.#fleet, effort: new Effort() };
   }
 }

@@ -1,3 +1,4 @@
 // Chooses where instances go: the cheapest host that passes every rule, and the providers in it.
-// When there is none, it says why.
-export { type Decision, Engine } from './engine.ts';
+// When there is none, it says why, or who would have to leave.
+export { type Decision, Engine, type Means } from './engine.ts';
+export type { Admission } from './preemption/preemptor.ts';

@@ -1,20 +1,15 @@
-import { CONSTRAINTS, type Fleet, type Host } from '@berth/fleet';
-import { LRUCache } from 'lru-cache';
+import { CONSTRAINTS, type Host } from '@berth/fleet';
 import { byMerit, type Inquiry, type Offer, offerOf, personalise, shapeOf } from './offers.ts';
 import { Ranking } from './ranking.ts';
+import { ShapeCache } from './shape-cache.ts';
 
 const MOST_RANKINGS = 256;
-/** A ranking weighs as much as the fleet has hosts, and its shape's text. This is about 600 MB. */
-const MOST_RANKED_HOSTS = 3_200_000;
-const SHAPE_CHARACTERS_PER_HOST = 100;
 /** Up to this many hosts are looked at directly, rather than waited for in a walk. */
 const LONGEST_SHORTLIST = 256;
 
 /** Finds offers for one instance, from a cached ranking for each request shape. */
 export class Market {
-  readonly #rankings = new LRUCache<string, Ranking>({ max: MOST_RANKINGS, maxSize: MOST_RANKED_HOSTS });
-  #epoch = 0;
-  #weighedAt = 0;
+  readonly #rankings = new ShapeCache(MOST_RANKINGS, () => new Ranking());
 
   /** The best offer, or with `skip` one of those just after it. */
   best(inquiry: Inquiry, skip = 0): Offer | undefined {
@@ -40,25 +35,7 @@ export class Market {
   #candidates(inquiry: Inquiry): Iterable<Offer> {
     const shortlist = shortlistOf(inquiry);
     if (shortlist) return shortlist.flatMap((host) => offerOf(host, inquiry) ?? []).sort(byMerit);
-    return this.#rankingOf(shapeOf(inquiry), inquiry.fleet).walk(inquiry);
-  }
-
-  #rankingOf(shape: string, fleet: Fleet): Ranking {
-    const hosts = fleet.hosts.size;
-    if (fleet.epoch !== this.#epoch || hosts > this.#weighedAt) {
-      this.#rankings.clear();
-      this.#epoch = fleet.epoch;
-      // Room to grow, so that the rankings are weighed again only now and then.
-      this.#weighedAt = Math.ceil(hosts * 1.25);
-    }
-    let ranking = this.#rankings.get(shape);
-    if (!ranking) {
-      ranking = new Ranking();
-      this.#rankings.set(shape, ranking, {
-        size: this.#weighedAt + Math.ceil(shape.length / SHAPE_CHARACTERS_PER_HOST),
-      });
-    }
-    return ranking;
+    return this.#rankings.get(shapeOf(inquiry), inquiry.fleet).walk(inquiry);
   }
 }
 

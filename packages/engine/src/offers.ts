@@ -27,7 +27,23 @@ const UNSHAPED_COSTS = COSTS.filter(({ shape }) => !shape);
 export function shapeOf({ needs, fleet }: Inquiry): string {
   const { parts, isolate, sameSubtree } = needs.definition;
   const rules = [...SHAPED_CONSTRAINTS, ...SHAPED_COSTS].map((rule) => rule.shape?.(needs, fleet));
-  return JSON.stringify([[...needs.totals], parts, isolate, sameSubtree, rules]);
+  return JSON.stringify([
+    [...needs.totals],
+    parts,
+    isolate,
+    sameSubtree,
+    rules,
+    fleet.reservations.shape(needs.rank),
+  ]);
+}
+
+/** Whether the host is of the right kind, however full it is: by the rules of the shape, and by the others. */
+export function matchesShape(host: Host, { needs, fleet }: Inquiry): boolean {
+  return SHAPED_CONSTRAINTS.every((rule) => rule.kind === 'room' || rule.admits(host, needs, fleet));
+}
+
+export function matchesRequest(host: Host, { needs, fleet }: Inquiry): boolean {
+  return UNSHAPED_CONSTRAINTS.every((rule) => rule.kind === 'room' || rule.admits(host, needs, fleet));
 }
 
 /** The host's side of each route that it has room for, by the rules that belong to the shape. */

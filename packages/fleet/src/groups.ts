@@ -1,4 +1,4 @@
-import type { Definition, GroupRule } from '@berth/contracts';
+import type { Definition, GroupRule, InstanceEntity } from '@berth/contracts';
 import type { Provider } from './provider.ts';
 import type { Host } from './tree.ts';
 
@@ -15,6 +15,9 @@ type Tally = Map<string, number>;
 
 interface Group {
   users: number;
+  /** How many members are on the move, and so are counted at both ends. */
+  moving: number;
+  readonly instances: Set<InstanceEntity>;
   readonly byHost: Map<Provider, Tally>;
   /** The same by domain. It is dropped when a member's host may have changed domain. */
   byDomain: Map<string, Tally> | undefined;
@@ -49,7 +52,14 @@ export class Groups {
   /** A group exists while a workload, or an instance that is only held, names it. */
   use({ group: key, terms }: Membership, step: 1 | -1): void {
     const variants = this.#groups.get(key) ?? new Map<string, Group>();
-    const group = variants.get(terms) ?? { users: 0, byHost: new Map(), byDomain: undefined, countedAt: 0 };
+    const group = variants.get(terms) ?? {
+      users: 0,
+      moving: 0,
+      instances: new Set(),
+      byHost: new Map(),
+      byDomain: undefined,
+      countedAt: 0,
+    };
     group.users += step;
     if (group.users > 0) variants.set(terms, group);
     else variants.delete(terms);
@@ -58,12 +68,30 @@ export class Groups {
   }
 
   /** Counts one member in or out. The group must be in use. */
-  count(membership: Membership, host: Provider, step: 1 | -1): void {
+  count(membership: Membership, host: Provider, step: 1 | -1, inbound: boolean): void {
     const group = this.#find(membership);
     if (!group) return;
+    if (inbound) group.moving += step;
     add(group.byHost, host, membership.partition, step);
     const domain = host.tree && domainOf(host.tree, membership.level);
     if (group.byDomain && domain !== undefined) add(group.byDomain, domain, membership.partition, step);
+  }
+
+  enlist(membership: Membership, instance: InstanceEntity, step: 1 | -1): void {
+    const instances = this.#find(membership)?.instances;
+    if (step > 0) instances?.add(instance);
+    else instances?.delete(instance);
+  }
+
+  /** The members that are in the ledger. */
+  instances(membership: Membership): Iterable<InstanceEntity> {
+    return this.#find(membership)?.instances ?? [];
+  }
+
+  /** While an affinity group's member moves between domains, nobody knows in which one a newcomer belongs. */
+  isStraddling(membership: Membership): boolean {
+    if (membership.policy !== 'affinity' || !this.#find(membership)?.moving) return false;
+    return this.domains(membership).size > 1;
   }
 
   topologyChanged(): void {
@@ -99,7 +127,7 @@ export class Groups {
     const own = tally?.get(membership.partition) ?? 0;
     switch (membership.policy) {
       case 'affinity':
-        return domains.size === 0 || tally ? 0 : 1;
+        return domains.size === 0 || (tally && !this.isStraddling(membership)) ? 0 : 1;
       case 'anti-affinity':
         return Math.max(0, own + 1 - membership.max);
       case 'partition':

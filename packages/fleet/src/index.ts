@@ -1,17 +1,43 @@
 // The fleet as the ledger describes it, and the rules for what may be placed where.
 // Schedulers search with these rules, and placement-state judges their claims with the same ones.
 export { type Aggregate, readMetadata } from './aggregate.ts';
+export { drawnFrom, drawsOf, totalsOf } from './allocations.ts';
 export type { Constraint } from './constraints/constraint.ts';
 export { CONSTRAINTS } from './constraints/index.ts';
-export { Fleet, type Occupant, type Workload } from './fleet.ts';
-export { domainOf, type Membership } from './groups.ts';
+export { anchorOf, excessOn, expellersOf, isSurplus, movesLeftFor, residentsOf } from './departures.ts';
+export {
+  definitionBehind,
+  inSparingOrder,
+  isPreemptible,
+  mayEvict,
+  neededAmong,
+  withoutSpare,
+} from './eviction.ts';
+export { Fleet, type Workload } from './fleet.ts';
+export { domainOf, type Membership, membershipsOf } from './groups.ts';
 export { namesIn } from './layout.ts';
-export { type Demand, type Needs, needsOf } from './needs.ts';
+export { type Demand, type Needs, needsOf, needsOfWait, needsToLeave, needsToMove } from './needs.ts';
 export { objectionTo } from './objections.ts';
-export { allocationsOf, covers, type Pick, proposalOf } from './picks.ts';
+export {
+  byNewest,
+  byNumber,
+  inboundOf,
+  type Occupant,
+  occupantsOf,
+  providersUnder,
+  restsOn,
+  serialOf,
+} from './occupants.ts';
+export { allocationsOf, covers, forPartsOf, type Pick, proposalOf } from './picks.ts';
 export { byName, type Provider } from './provider.ts';
+export { inLine, type Rank, rankOf } from './rank.ts';
+export { moversFor } from './requests/move.ts';
+export { resizingBy } from './requests/resize.ts';
+export { isUnplaced, numbersOf, revisionBy } from './requests/update.ts';
+export { heldAhead } from './reservations.ts';
 export { describeSelector, soughtBy } from './selector.ts';
 export { canSupply, drawLimit, inUnits, roomIn, supplyOf } from './supply.ts';
-export { type Host, ioOpsOf, isInUse, isOverCapacity, loadOf, type Tree } from './tree.ts';
+export { type Host, ioOpsOf, isInUse, isOverCapacity, loadOf, overloadOf, type Tree } from './tree.ts';
+export { Trial } from './trial.ts';
 export { remarkOnUnknown } from './unknown.ts';
-export { verify } from './verify.ts';
+export { allFit, couldHonour, moveFits, verify } from './verify.ts';

@@ -33,6 +33,7 @@ export class Layout {
   #listedTenants: Set<string> | undefined;
   #policy = DEFAULT_POLICY;
   #epoch = 0;
+  #unnoticed = false;
 
   get policy(): Policy {
     return this.#policy;
@@ -71,6 +72,17 @@ export class Layout {
   changedSince(version: number): Provider[] {
     this.#refresh();
     return this.#recency.since(version);
+  }
+
+  /** Keeps the work's changes out of `changedSince`. It must undo them all, and read no cache meanwhile. */
+  unnoticed<Answer>(work: () => Answer): Answer {
+    const before = this.#unnoticed;
+    this.#unnoticed = true;
+    try {
+      return work();
+    } finally {
+      this.#unnoticed = before;
+    }
   }
 
   provider(name: string): Provider | undefined {
@@ -179,7 +191,7 @@ export class Layout {
   }
 
   protected touch({ root }: Provider): void {
-    if (root) this.#recency.touch(root);
+    if (root && !this.#unnoticed) this.#recency.touch(root);
   }
 
   protected tidy(provider: Provider): void {
@@ -249,7 +261,7 @@ function sharedClasses(report: ProviderEntity | undefined): string[] | undefined
   return report?.shared ? Object.keys(report.inventory ?? {}).sort() : undefined;
 }
 
-function include<Item>(set: Set<Item>, item: Item, present: boolean): void {
+export function include<Item>(set: Set<Item>, item: Item, present: boolean): void {
   if (present) set.add(item);
   else set.delete(item);
 }

@@ -1,5 +1,15 @@
-import type { Definition, Part, Selector } from '@berth/contracts';
+import {
+  type Definition,
+  type InstanceEntity,
+  type Part,
+  priorityOf,
+  type RequestOf,
+  type Selector,
+  type WaitEntity,
+  type WorkloadEntity,
+} from '@berth/contracts';
 import { type Membership, membershipsOf } from './groups.ts';
+import { lastAmong, type Rank, rankOf } from './rank.ts';
 
 /** One class of `resources`, or one part: `count` different providers must each supply all of `amounts`. */
 export interface Demand {
@@ -12,9 +22,20 @@ export interface Demand {
   readonly prefer: readonly string[];
 }
 
+/** What bears on a placement besides the definition. A new workload has none of it. */
+export interface Circumstances {
+  readonly workload?: string;
+  readonly rank?: Rank;
+  /** The host that it moves from, those that it must not try again, and the only ones that it may go to. */
+  readonly leaving?: string;
+  readonly shunned?: readonly string[];
+  readonly to?: readonly string[];
+}
+
 /** What one instance of a definition needs, in the form that the rules read. */
-export interface Needs {
+export interface Needs extends Circumstances {
   readonly definition: Definition;
+  readonly rank: Rank;
   /** The classes of `resources` in order of name, then the parts. */
   readonly demands: readonly Demand[];
   /** All that the instance draws, by class. */
@@ -26,7 +47,25 @@ export interface Needs {
   readonly exceptHosts: ReadonlySet<string> | undefined;
 }
 
-export function needsOf(definition: Definition): Needs {
+export function needsOfWait(wait: WaitEntity, entity: WorkloadEntity): Needs {
+  const { workload, failedOn } = wait;
+  return needsOf(entity.definition, { workload, rank: rankOf(wait, entity), shunned: failedOn });
+}
+
+/** For a move that Berth makes of its own accord. */
+export function needsToLeave(
+  { failedOn = [], failedMoves = [] }: InstanceEntity,
+  definition: Definition,
+): Needs {
+  return needsOf(definition, { shunned: [...failedOn, ...failedMoves] });
+}
+
+export function needsToMove({ to }: RequestOf<'move'>, definition: Definition): Needs {
+  return needsOf(definition, { to: to === undefined ? undefined : [to] });
+}
+
+export function needsOf(definition: Definition, circumstances: Circumstances = {}): Needs {
+  const { workload, rank = lastAmong(priorityOf(definition)), leaving, shunned, to } = circumstances;
   const { resources = {}, parts = [], sameSubtree = [], hosts } = definition;
   const demands: Demand[] = amountsOf(resources).map((amount, index) => ({
     index,
@@ -49,6 +88,11 @@ export function needsOf(definition: Definition): Needs {
     demands.filter(({ index }) => parts[index - firstPart]?.name === name);
   return {
     definition,
+    workload,
+    rank,
+    leaving,
+    shunned,
+    to,
     demands,
     totals,
     subtrees: sameSubtree.map((names) => names.flatMap(named)),

@@ -1,5 +1,6 @@
-import type { Allocations, Proposal } from '@berth/contracts';
-import type { Demand } from './needs.ts';
+import type { Allocations, Proposal, Resources } from '@berth/contracts';
+import { allocationsFrom, beyond, type Draw, drawsOf } from './allocations.ts';
+import type { Demand, Needs } from './needs.ts';
 import type { Provider } from './provider.ts';
 import type { Host } from './tree.ts';
 
@@ -15,15 +16,29 @@ export function covers(upper: Provider, lower: Provider | undefined): boolean {
 }
 
 export function allocationsOf(picks: readonly Pick[]): Allocations {
-  const allocations = new Map<string, Record<string, number>>();
-  for (const { demand, provider } of picks) {
-    for (const [resourceClass, amount] of demand.amounts) {
-      const drawn = allocations.get(provider.name) ?? {};
-      drawn[resourceClass] = (drawn[resourceClass] ?? 0) + amount;
-      allocations.set(provider.name, drawn);
-    }
-  }
-  return Object.fromEntries(allocations);
+  return allocationsFrom(
+    picks.flatMap(({ demand, provider }) => demand.amounts.map((amount): Draw => [provider.name, ...amount])),
+  );
+}
+
+/** What a verified proposal draws for its parts, where the classes alone don't tell. */
+export function forPartsOf(
+  { host, allocations, suppliers }: Proposal,
+  needs: Needs,
+): Allocations | undefined {
+  const { resources = {}, parts } = needs.definition;
+  if (!parts) return undefined;
+  const plain = needs.demands.flatMap(({ index, part, amounts }) =>
+    part === undefined ? amounts.map((amount): Draw => [suppliers?.[index] ?? host, ...amount]) : [],
+  );
+  return sharedWith(resources, beyond(allocations, allocationsFrom(plain)));
+}
+
+/** The allocations, if they have a class in common with the resources. */
+export function sharedWith(resources: Resources, allocations: Allocations): Allocations | undefined {
+  return drawsOf(allocations).some(([, resourceClass]) => resourceClass in resources)
+    ? allocations
+    : undefined;
 }
 
 export function proposalOf(instance: number, host: Host, picks: readonly Pick[]): Proposal {

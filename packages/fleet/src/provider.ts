@@ -1,9 +1,11 @@
-import type { ConditionEntity, InstanceEntity, ProviderEntity } from '@berth/contracts';
+import type { ConditionEntity, InstanceEntity, ProviderEntity, WaitEntity } from '@berth/contracts';
 import type { Aggregate } from './aggregate.ts';
+import type { Share } from './reservations.ts';
 import type { Supply } from './supply.ts';
 import type { Tree } from './tree.ts';
 
 const NO_SUPPLIES: ReadonlyMap<string, Supply> = new Map();
+const NO_RESERVATIONS: ReadonlyMap<WaitEntity, Share> = new Map();
 const NO_CAPABILITIES: ReadonlySet<string> = new Set();
 
 /**
@@ -18,8 +20,9 @@ export class Provider {
   condition: ConditionEntity;
   readonly sources = new Map<string | null, readonly string[]>();
   readonly aggregates = new Set<Aggregate>();
-  /** The ledger's instances that have this provider as their host. */
+  /** The ledger's instances that live on it, draw on it or are bound for it. */
   readonly instances = new Set<InstanceEntity>();
+  #reservations: Map<WaitEntity, Share> | undefined;
 
   /** Usage by class, and counts of what it hosts. These include what is only held. */
   readonly used = new Map<string, number>();
@@ -41,18 +44,32 @@ export class Provider {
     this.condition = { type: 'condition', provider: name };
   }
 
+  get reservations(): ReadonlyMap<WaitEntity, Share> {
+    return this.#reservations ?? NO_RESERVATIONS;
+  }
+
+  reserve(wait: WaitEntity, share: Share | undefined): void {
+    this.#reservations ??= new Map();
+    if (share) this.#reservations.set(wait, share);
+    else this.#reservations.delete(wait);
+  }
+
   /** Why it takes nothing new, if that is so. */
   get closure(): string | undefined {
-    const { status = 'enabled', down } = this.condition;
+    const { status = 'enabled', down, setAsideAt } = this.condition;
     if (status !== 'enabled') return status;
     if (down) return 'down';
+    if (setAsideAt !== undefined) return 'set aside after failed starts';
     return this.report?.available === false ? 'in maintenance' : undefined;
   }
 
   /** Whether nothing in the ledger speaks of it any more. */
   get forgotten(): boolean {
-    const mentions = this.sources.size + this.aggregates.size + this.used.size + this.occupants;
-    return !this.root && mentions === 0 && Object.keys(this.condition).length === 2;
+    if (this.root) return false;
+    const sets = [this.sources, this.aggregates, this.used, this.instances, this.reservations];
+    return (
+      this.occupants === 0 && sets.every(({ size }) => size === 0) && Object.keys(this.condition).length === 2
+    );
   }
 }
 

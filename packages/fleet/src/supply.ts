@@ -1,7 +1,8 @@
 import type { Stock } from '@berth/contracts';
 import Big from 'big.js';
-import type { Demand } from './needs.ts';
+import type { Demand, Needs } from './needs.ts';
 import type { Provider } from './provider.ts';
+import { heldAhead } from './reservations.ts';
 import { selects } from './selector.ts';
 
 /** One resource class of one provider, with every default and override worked out. */
@@ -25,11 +26,21 @@ function capacityOf(usable: number, ratio: number): number {
   return Math.min(Number(exact), Number.MAX_SAFE_INTEGER);
 }
 
-/** How much more of a class can be allocated: below 0 when over capacity. Usage always stays an exact number. */
-export function roomIn(provider: Provider, resourceClass: string, asIfEmpty = false): number {
+/**
+ * How much more of a class can be allocated to a request, after what is held for those ahead of it: below 0 when
+ * over capacity. Usage always stays an exact number.
+ */
+export function roomIn(
+  provider: Provider,
+  resourceClass: string,
+  { rank }: Needs,
+  asIfEmpty = false,
+): number {
   const supply = provider.supplies.get(resourceClass);
   if (!supply) return 0;
-  const used = asIfEmpty ? 0 : (provider.used.get(resourceClass) ?? 0);
+  const used = asIfEmpty
+    ? 0
+    : (provider.used.get(resourceClass) ?? 0) + heldAhead(provider, rank, resourceClass);
   return (supply.enforced ? supply.capacity : Number.MAX_SAFE_INTEGER) - used;
 }
 

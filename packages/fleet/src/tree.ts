@@ -133,8 +133,19 @@ export function isInUse({ root, providers }: Tree): boolean {
   return root.occupants > 0 || providers.some(({ used }) => used.size > 0);
 }
 
-export function isOverCapacity({ root, providers, maxInstances = Number.POSITIVE_INFINITY }: Tree): boolean {
-  const overdrawn = ({ used, supplies }: Provider): boolean =>
-    [...used].some(([resourceClass, amount]) => amount > (supplies.get(resourceClass)?.capacity ?? 0));
-  return root.occupants > maxInstances || providers.some(overdrawn);
+export function isOverCapacity(tree: Tree): boolean {
+  return overloadOf(tree, { limitCapacity: true }) > 0;
+}
+
+/** The sum of all that is past a capacity or the instance limit. Its size means nothing, except that less is better. */
+export function overloadOf(
+  { root, providers, maxInstances = Number.POSITIVE_INFINITY }: Tree,
+  { limitCapacity }: Pick<Policy, 'limitCapacity'>,
+): number {
+  let overload = Math.max(0, root.occupants - maxInstances);
+  for (const { used, supplies } of limitCapacity ? providers : []) {
+    for (const [resourceClass, amount] of used)
+      overload += Math.max(0, amount - (supplies.get(resourceClass)?.capacity ?? 0));
+  }
+  return overload;
 }

@@ -8,6 +8,13 @@ export class Books {
   commit: Commit | undefined;
   readonly #entities = new Map<string, Entity>();
   readonly #windows = new Map<number, WindowEntity>();
+  readonly #listeners = new Set<(entity: Entity) => void>();
+
+  /** Calls back after each change, with the entity or its last value, until the signal aborts. */
+  watch(listener: (entity: Entity) => void, signal: AbortSignal): void {
+    this.#listeners.add(listener);
+    signal.addEventListener('abort', () => this.#listeners.delete(listener));
+  }
 
   /** By record key. */
   get entities(): ReadonlyMap<string, Entity> {
@@ -26,5 +33,6 @@ export class Books {
     else this.#entities.delete(key);
     if (subject.type === 'window') this.#windows.set(subject.partition, subject);
     else if (subject.type !== 'receipts') this.fleet.apply(subject, entity !== undefined);
+    for (const listener of this.#listeners) listener(subject);
   }
 }

@@ -16,3 +16,7 @@ export interface Service {
   /** Resolves after a clean stop, once the context's signal aborts. Rejects on a fault that waiting can't cure. */
   run(): Promise<void>;
 }
+
+export function randomId({ random }: Context): string {
+  return Math.floor(random() * Number.MAX_SAFE_INTEGER).toString(36);
+}

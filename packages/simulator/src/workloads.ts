@@ -1,13 +1,7 @@
-import type { InstanceDocument, InstanceState, ReportInput, WorkloadDocument } from '@berth/contracts';
+import type { InstanceDocument, ReportInput, WorkloadDocument } from '@berth/contracts';
 import type { View } from '@berth/view';
 
 const PAGE_ROWS = 1000;
-
-/** What a scenario makes of each state: whether it counts as placed, and whether `sim.ack` reports it started. */
-const STATES: Record<InstanceState, { readonly placed: boolean; readonly awaitsStart: boolean }> = {
-  starting: { placed: true, awaitsStart: true },
-  running: { placed: true, awaitsStart: false },
-};
 
 /** The last line of `berth simulate --json`. */
 export interface SimulatedState {
@@ -29,11 +23,12 @@ export async function readWorkloads(view: View): Promise<WorkloadDocument[]> {
 export function stateOf(workloads: readonly WorkloadDocument[]): SimulatedState {
   const entries = workloads.map((document) => [
     document.workload,
-    placedInstances(document).map(({ instance, state, host, allocations }) => ({
+    document.instances.map(({ instance, state, host, allocations, move }) => ({
       instance,
       state,
       host,
       allocations,
+      ...(move && { move }),
     })),
   ]);
   return { type: 'sim.state', workloads: Object.fromEntries(entries) };
@@ -44,7 +39,7 @@ export function hostsOf(
   names: readonly string[],
   workloads: readonly WorkloadDocument[],
 ): Record<string, string[]> {
-  const placed = new Map(workloads.map((document) => [document.workload, placedInstances(document)]));
+  const placed = new Map(workloads.map((document) => [document.workload, document.instances]));
   return Object.fromEntries(
     names.map((name) => [name, (placed.get(name) ?? []).map(({ host }) => host).sort()]),
   );
@@ -54,17 +49,13 @@ export function hostsOf(
 export function startReports(workloads: readonly WorkloadDocument[]): ReportInput[] {
   return workloads.flatMap(({ workload, instances }) =>
     instances
-      .filter(({ state }) => STATES[state].awaitsStart)
-      .map(({ instance, host, claim }) => ({
+      .filter(({ state }) => state !== 'running')
+      .map(({ instance, host, claim, move }) => ({
         type: 'instance.started',
-        provider: host,
+        provider: move?.to ?? host,
         workload,
         instance,
-        claim,
+        claim: move?.claim ?? claim,
       })),
   );
-}
-
-function placedInstances({ instances }: WorkloadDocument): InstanceDocument[] {
-  return instances.filter(({ state }) => STATES[state].placed);
 }

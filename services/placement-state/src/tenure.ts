@@ -9,7 +9,7 @@ import {
   untilLost,
   type Writer,
 } from '@berth/log';
-import { type Context, persist, runTogether } from '@berth/runtime';
+import { type Context, persist, randomId, runTogether } from '@berth/runtime';
 import type { View } from '@berth/view';
 import { InputFault, Machine, type Step } from './machine/machine.ts';
 import { Publisher } from './view/publisher.ts';
@@ -113,8 +113,4 @@ export class Tenure {
     const { offset } = await this.#parts.writer.commit(records);
     this.#publisher.resume(changes, commit, offset);
   }
-}
-
-function randomId({ random }: Context): string {
-  return Math.floor(random() * Number.MAX_SAFE_INTEGER).toString(36);
 }

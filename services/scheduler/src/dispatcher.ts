@@ -1,183 +1,123 @@
-import { type ClaimRecord, RECORD_BYTES } from '@berth/contracts';
-import type { Engine } from '@berth/engine';
+import { RECORD_BYTES, type Reason } from '@berth/contracts';
 import { type Follower, isSettled } from '@berth/ledger';
-import type { Log } from '@berth/log';
-import { type Context, persist } from '@berth/runtime';
-import { decide, invalid, type Ruling } from './decide.ts';
+import type { Context } from '@berth/runtime';
+import { type Desk, decide, invalid } from './decide.ts';
 import type { Docket, Matter } from './docket.ts';
+import type { Pipeline } from './pipeline.ts';
+import type { Ruling } from './ruling.ts';
+import type { Steward } from './steward/steward.ts';
 
-const BATCH_REQUESTS = 1000;
-/** A batch ends early after this long, so that slow decisions don't keep the process from its heartbeats. */
-const BATCH_MS = 250;
+const ROUND_REQUESTS = 1000;
+/** A round ends early after this long, so that slow decisions don't keep the process from its heartbeats. */
+const ROUND_MS = 250;
+/** A request that has lost this often is refused, or evicts, only on a fleet without unanswered claims. */
+const WARY_AFTER_LOSSES = 3;
+
+const TOO_LARGE: Reason = {
+  code: 'too-large',
+  message: `its claim would take more than ${RECORD_BYTES} bytes`,
+};
+const FAULT: Reason = {
+  code: 'invalid',
+  message: 'Berth failed on this request; the log of its scheduler has the cause',
+};
 
 export interface DispatcherParts {
-  readonly log: Log;
   readonly follower: Follower;
   readonly docket: Docket;
-  readonly engine: Engine;
+  readonly pipeline: Pipeline;
+  readonly desk: Desk;
+  /** Only the scheduler that holds partition 0 has one. */
+  readonly steward: Steward | undefined;
 }
 
-/** A decision whose outcome isn't known yet. */
-interface Pending {
-  readonly matter: Matter;
-  readonly claim: ClaimRecord;
-  readonly text: string;
-  /** Each lets go of one placement that the fleet counts meanwhile. */
-  readonly holds: ReadonlyArray<() => void>;
-  /** Its offset in `claims`, once it has been sent. */
-  offset?: number;
-  /** For a refusal that is kept back: the number of mistakes at the time, or NaN if it is to be decided again anyway. */
-  readonly keptAt?: number;
-}
-
-/**
- * Decides requests in batches and sends the claims, without waiting for verdicts: the fleet counts the unanswered
- * ones on top of the ledger. Verdicts come from the ledger, in the order in which the claims were sent.
- */
+/** Decides what is pending, a round at a time, by priority and then by arrival. */
 export class Dispatcher {
   readonly #parts: DispatcherParts;
-  #pending: Pending[] = [];
-  #outbox: Pending[] = [];
-  #holding = 0;
-  /** How many claims were counted and then did not come about. */
-  #mistakes = 0;
+  /** The next decision depends on verdicts that are still out, and none may overtake it. */
+  #stalled = false;
 
   constructor(parts: DispatcherParts) {
     this.#parts = parts;
   }
 
   async run(context: Context): Promise<void> {
-    const { follower, docket } = this.#parts;
+    const { follower, docket, pipeline, steward } = this.#parts;
     const stopListening = follower.progress.listen(() => docket.changed.ring());
     try {
       for (;;) {
         context.signal.throwIfAborted();
-        this.#collectVerdicts();
-        this.#decideBatch(context);
-        if (this.#outbox.length > 0) await this.#send(context);
-        else if (!docket.hasDue && !this.#hasVerdict(this.#pending[0]))
-          await docket.changed.wait(context.signal);
+        // A claim that came to nothing changes no entity, but the room that it was counted in is free again.
+        if (pipeline.hasVerdict) steward?.wake();
+        pipeline.collectVerdicts();
+        this.#stalled &&= !pipeline.isEmpty;
+        if (!this.#stalled) this.#decideRound(context);
+        const hasWork = !this.#stalled && (docket.hasDue || steward?.hasWork);
+        if (pipeline.hasUnsent) await pipeline.send(context);
+        else if (!pipeline.hasVerdict) await docket.changed.wait(context.signal, hasWork ? 0 : undefined);
       }
     } finally {
       stopListening();
-      for (const { holds } of this.#pending) for (const release of holds) release();
+      pipeline.abandon();
     }
   }
 
-  #hasVerdict(pending: Pending | undefined): pending is Pending {
-    if (!pending) return false;
-    const judged = this.#parts.follower.books.commit?.positions.claims ?? 0;
-    return pending.keptAt !== undefined || (pending.offset !== undefined && pending.offset < judged);
+  #decideRound(context: Context): void {
+    const { docket, steward } = this.#parts;
+    const deadline = context.clock.now() + ROUND_MS;
+    steward?.begin(docket.hasDue);
+    const due = docket.takeDue(ROUND_REQUESTS);
+    const stop = due.findIndex((matter) => {
+      if (context.clock.now() > deadline) return true;
+      // What waits arrived earlier, so at equal priority it goes first.
+      this.#stalled = steward?.landDownTo(matter.precedence) === false || !this.#decide(matter, context);
+      return this.#stalled;
+    });
+    if (stop >= 0) docket.putBack(due.slice(stop));
+    else this.#stalled = steward?.landDownTo(Number.NEGATIVE_INFINITY) === false;
+    steward?.doChores();
   }
 
-  #collectVerdicts(): void {
-    const undecided = this.#pending.findIndex((pending) => !this.#hasVerdict(pending));
-    const concluded = this.#pending.splice(0, undecided < 0 ? this.#pending.length : undecided);
-    for (const pending of concluded) {
-      if (pending.keptAt === undefined) this.#conclude(pending);
-      else this.#review(pending);
+  /** False when it must wait for verdicts. */
+  #decide(matter: Matter, context: Context): boolean {
+    const { docket, pipeline } = this.#parts;
+    if (this.#isSettled(matter)) {
+      docket.settle(matter);
+      return true;
     }
-    if (concluded.length > 0) this.#parts.docket.changed.ring();
+    const ruling = this.#rule(matter, context);
+    if (!ruling) return false;
+    const concluded = (): void => this.#conclude(matter);
+    if (!pipeline.add({ ...ruling, concluded })) pipeline.add({ ...invalid(matter, TOO_LARGE), concluded });
+    return true;
+  }
+
+  #rule(matter: Matter, { logger }: Context): Ruling | undefined {
+    try {
+      return decide(matter, this.#parts.desk, this.#isInDoubt(matter));
+    } catch (error) {
+      logger.error({ err: error, source: matter.source }, 'failed on a request');
+      return invalid(matter, FAULT);
+    }
+  }
+
+  /** Whether a verdict that is still out could give it room, or a better victim. */
+  #isInDoubt(matter: Matter): boolean {
+    const { docket, pipeline } = this.#parts;
+    if (pipeline.isEmpty) return false;
+    const below = matter.losses < WARY_AFTER_LOSSES ? matter.precedence : Number.POSITIVE_INFINITY;
+    return docket.hasFreeingBefore(matter) || pipeline.holdsBelow(below);
   }
 
   /** A claim that the ledger has passed without settling its request was rejected. */
-  #conclude({ matter, claim, holds }: Pending): void {
-    const { docket, follower } = this.#parts;
-    for (const release of holds) release();
-    if (holds.length > 0) {
-      this.#holding -= 1;
-      if (follower.books.fleet.workload(claim.workload ?? '')?.entity.id !== claim.id) this.#mistakes += 1;
-    }
-    if (this.#isSettled(matter)) docket.settle(matter);
-    else this.#lose(matter);
-  }
-
-  /** Every claim that a kept refusal rested on now has its verdict. */
-  #review(pending: Pending): void {
-    if (pending.keptAt === this.#mistakes) this.#queue({ ...pending, keptAt: undefined });
-    else if (Number.isNaN(pending.keptAt)) this.#parts.docket.retry(pending.matter);
-    else this.#lose(pending.matter);
-  }
-
-  #lose(matter: Matter): void {
-    matter.losses += 1;
-    this.#parts.docket.retry(matter);
-  }
-
-  #decideBatch(context: Context): void {
+  #conclude(matter: Matter): void {
     const { docket } = this.#parts;
-    const deadline = context.clock.now() + BATCH_MS;
-    for (const matter of docket.takeDue(BATCH_REQUESTS)) {
-      if (this.#isSettled(matter)) {
-        docket.settle(matter);
-        docket.changed.ring();
-      } else if (context.clock.now() > deadline) {
-        docket.retry(matter);
-      } else {
-        this.#queue(this.#prepare(matter, this.#rule(matter, context)));
-      }
+    if (this.#isSettled(matter)) {
+      docket.settle(matter);
+    } else {
+      matter.losses += 1;
+      docket.putBack([matter]);
     }
-  }
-
-  #rule(matter: Matter, { random, logger }: Context): Ruling {
-    const { follower, engine } = this.#parts;
-    try {
-      return decide(matter, follower.books.fleet, engine, random);
-    } catch (error) {
-      logger.error({ err: error, source: matter.source }, 'failed on a request');
-      return invalid(matter, {
-        code: 'invalid',
-        message: 'Berth failed on this request; the log of its scheduler has the cause',
-      });
-    }
-  }
-
-  #prepare(matter: Matter, { claim, memberships = [] }: Ruling): Pending {
-    const { follower, docket } = this.#parts;
-    const text = JSON.stringify(claim);
-    if (Buffer.byteLength(text) > RECORD_BYTES) {
-      return this.#prepare(
-        matter,
-        invalid(matter, {
-          code: 'too-large',
-          message: `its claim would take more than ${RECORD_BYTES} bytes`,
-        }),
-      );
-    }
-    const isDryRun = matter.parsed.ok && matter.parsed.message.dryRun;
-    const placements = claim.type === 'claim' && !isDryRun ? claim.placements : [];
-    const holds = placements.map((placement) => follower.books.fleet.hold(placement, memberships));
-    if (holds.length > 0) this.#holding += 1;
-    // A lack of room may be an illusion: the claims that took it may be rejected, or an earlier release may free it.
-    const lacksRoom = claim.type === 'refusal' && ['no-capacity', 'search-limit'].includes(claim.reason.code);
-    if (lacksRoom && docket.hasReleaseBefore(matter))
-      return { matter, claim, text, holds, keptAt: Number.NaN };
-    return {
-      matter,
-      claim,
-      text,
-      holds,
-      keptAt: lacksRoom && this.#holding > 0 ? this.#mistakes : undefined,
-    };
-  }
-
-  #queue(pending: Pending): void {
-    this.#pending.push(pending);
-    if (pending.keptAt === undefined) this.#outbox.push(pending);
-  }
-
-  /** A claim that is sent twice is judged once, so a send with an unknown outcome is simply repeated. */
-  async #send(context: Context): Promise<void> {
-    const { log } = this.#parts;
-    const sending = this.#outbox;
-    this.#outbox = [];
-    const records = sending.map(({ claim, text }) => ({
-      topic: 'claims' as const,
-      key: claim.workload ?? null,
-      value: text,
-    }));
-    const positions = await persist(log.name, () => log.append(records), context);
-    for (const [index, pending] of sending.entries()) pending.offset = positions[index]?.offset;
   }
 
   #isSettled({ source }: Matter): boolean {

@@ -1,7 +1,9 @@
 import type { Parsed, Request, Source } from '@berth/contracts';
+import type { Fleet } from '@berth/fleet';
 import { MOST_OPEN_REQUESTS } from '@berth/ledger';
 import type { LogRecord } from '@berth/log';
 import { Bell, type Clock } from '@berth/runtime';
+import { FREEING, precedenceOf } from './precedence.ts';
 
 const MOST_OPEN_BYTES = 64 * 1024 * 1024;
 
@@ -12,6 +14,8 @@ export interface Matter {
   readonly parsed: Parsed<Request>;
   /** Its place in the order in which this scheduler read its requests. */
   readonly arrival: number;
+  /** As of when it last came up for a decision. */
+  precedence: number;
   /** How many times a decision on it has come to nothing. */
   losses: number;
 }
@@ -31,12 +35,14 @@ export class Docket {
   readonly changed: Bell;
   readonly #partitions = new Map<number, Partition>();
   readonly #queues = new Map<string, Matter[]>();
-  readonly #releases = new Set<Matter>();
+  readonly #freeing = new Set<Matter>();
+  readonly #fleet: Fleet;
   #due: Matter[] = [];
   #arrivals = 0;
   #bytes = 0;
 
-  constructor(clock: Clock) {
+  constructor(fleet: Fleet, clock: Clock) {
+    this.#fleet = fleet;
     this.changed = new Bell(clock);
   }
 
@@ -52,11 +58,12 @@ export class Docket {
   }
 
   admit(source: Source, record: LogRecord, parsed: Parsed<Request>): void {
-    const matter = { source, record, parsed, arrival: this.#arrivals++, losses: 0 };
+    const matter = { source, record, parsed, arrival: this.#arrivals++, precedence: 0, losses: 0 };
+    this.#weigh(matter);
     const partition = this.#partition(source.partition);
     partition.open.set(matter, partition.admitted++);
     this.#bytes += sizeOf(record);
-    if (parsed.ok && parsed.message.type === 'release') this.#releases.add(matter);
+    if (matter.precedence === FREEING) this.#freeing.add(matter);
     const queue = parsed.ok ? this.#queues.get(parsed.message.workload) : undefined;
     if (queue) {
       queue.push(matter);
@@ -66,29 +73,36 @@ export class Docket {
     this.#due.push(matter);
   }
 
-  /** Those that are up for a decision, oldest first. */
+  /** Those that are up for a decision, by precedence and then by arrival. */
   takeDue(most: number): Matter[] {
-    return this.#due.sort((a, b) => a.arrival - b.arrival).splice(0, most);
+    return this.#due.sort((a, b) => b.precedence - a.precedence || a.arrival - b.arrival).splice(0, most);
   }
 
-  retry(matter: Matter): void {
-    this.#due.push(matter);
+  putBack(matters: readonly Matter[]): void {
+    this.#due.push(...matters);
   }
 
   settle(matter: Matter): void {
     this.#partition(matter.source.partition).open.delete(matter);
-    this.#releases.delete(matter);
+    this.#freeing.delete(matter);
     this.#bytes -= sizeOf(matter.record);
+    this.changed.ring();
     if (!matter.parsed.ok) return;
     const { workload } = matter.parsed.message;
     const next = this.#queues.get(workload)?.shift();
-    if (next) this.#due.push(next);
+    if (next) this.#due.push(this.#weigh(next));
     else this.#queues.delete(workload);
   }
 
-  hasReleaseBefore({ arrival }: Matter): boolean {
-    const [oldest] = this.#releases;
+  hasFreeingBefore({ arrival }: Matter): boolean {
+    const [oldest] = this.#freeing;
     return oldest !== undefined && oldest.arrival < arrival;
+  }
+
+  #weigh(matter: Matter): Matter {
+    if (matter.parsed.ok) matter.precedence = precedenceOf(matter.parsed.message, this.#fleet);
+    if (matter.precedence !== FREEING) this.#freeing.delete(matter);
+    return matter;
   }
 
   #partition(number: number): Partition {

@@ -1,11 +1,13 @@
 import { Engine } from '@berth/engine';
 import { Follower, Overtaken } from '@berth/ledger';
 import { type Log, untilLost } from '@berth/log';
-import { type Context, persist, runTogether, type Service } from '@berth/runtime';
+import { type Context, persist, randomId, runTogether, type Service } from '@berth/runtime';
 import type { View } from '@berth/view';
 import { Dispatcher } from './dispatcher.ts';
 import { Docket } from './docket.ts';
 import { Intake } from './intake.ts';
+import { Pipeline } from './pipeline.ts';
+import { Steward } from './steward/steward.ts';
 
 export interface SchedulerOptions {
   readonly log: Log;
@@ -70,7 +72,7 @@ export class Scheduler implements Service {
 
   /** Whenever its partitions change, it drops what it has read and resumes at their floors. */
   async #serve(follower: Follower, context: Context): Promise<never> {
-    const { log, idleMs } = this.#options;
+    const { log } = this.#options;
     await follower.catchUp(context);
     const engine = new Engine(follower.books.fleet);
     const membership = log.join('scheduler', 'requests');
@@ -81,12 +83,8 @@ export class Scheduler implements Service {
         const lease = await membership.lease(context.signal);
         context.logger.info({ partitions: lease.partitions }, 'reading requests');
         await follower.catchUp(context);
-        const docket = new Docket(context.clock);
-        const intake = new Intake({ log, follower, docket, partitions: lease.partitions, idleMs });
-        const dispatcher = new Dispatcher({ log, follower, docket, engine });
         await runTogether(context, [
-          (inner) => intake.run(inner),
-          (inner) => dispatcher.run(inner),
+          (inner) => this.#work(lease.partitions, follower, engine, inner),
           ({ signal }) => untilLost(lease, signal),
         ]);
         context.signal.throwIfAborted();
@@ -94,5 +92,20 @@ export class Scheduler implements Service {
     } finally {
       await membership.leave();
     }
+  }
+
+  #work(partitions: readonly number[], follower: Follower, engine: Engine, context: Context): Promise<void> {
+    const { log, idleMs } = this.#options;
+    const { books } = follower;
+    const desk = { fleet: books.fleet, engine, random: context.random };
+    const docket = new Docket(books.fleet, context.clock);
+    const pipeline = new Pipeline(log, books, randomId(context));
+    const steward = partitions.includes(0)
+      ? new Steward({ books, desk, pipeline, bell: docket.changed }, context)
+      : undefined;
+    return runTogether(context, [
+      (inner) => new Intake({ log, follower, docket, partitions, idleMs }).run(inner),
+      (inner) => new Dispatcher({ follower, docket, pipeline, desk, steward }).run(inner),
+    ]);
   }
 }

@@ -1,5 +1,14 @@
 import { listed, type NearMiss } from '@berth/contracts';
-import { byName, type Demand, drawLimit, type Host, type Needs, type Provider, roomIn } from '@berth/fleet';
+import {
+  byName,
+  type Demand,
+  drawLimit,
+  type Host,
+  heldAhead,
+  type Needs,
+  type Provider,
+  roomIn,
+} from '@berth/fleet';
 import { describeProvider, suppliersOf } from './suppliers.ts';
 
 /** What one provider lacks of one class for one demand. */
@@ -28,7 +37,7 @@ export function shortfallOf(host: Host, needs: Needs): Shortfall {
   const gaps = needs.demands.flatMap((demand) => {
     const choices = suppliersOf(host, demand).map((provider) => {
       const earlier = drawn.filter((draw) => draw.provider === provider).map((draw) => draw.demand);
-      return { provider, gaps: gapsIn(provider, demand, earlier) };
+      return { provider, gaps: gapsIn(provider, demand, earlier, needs) };
     });
     const chosen = choices.sort((a, b) => sizeOf(a.gaps) - sizeOf(b.gaps)).slice(0, demand.count);
     drawn.push(...chosen.map(({ provider }) => ({ provider, demand })));
@@ -37,14 +46,14 @@ export function shortfallOf(host: Host, needs: Needs): Shortfall {
   return { host, gaps, size: sizeOf(gaps) };
 }
 
-function gapsIn(provider: Provider, demand: Demand, earlier: readonly Demand[]): Gap[] {
+function gapsIn(provider: Provider, demand: Demand, earlier: readonly Demand[], needs: Needs): Gap[] {
   return demand.amounts.flatMap(([resourceClass, amount]) => {
     const before = earlier
       .flatMap(({ amounts }) => amounts)
       .reduce((sum, [drawnClass, drawn]) => sum + (drawnClass === resourceClass ? drawn : 0), 0);
     const beyond = (limit: number): number =>
       before > Math.max(limit, 0) ? amount : before + amount - limit;
-    const missing = beyond(roomIn(provider, resourceClass));
+    const missing = beyond(roomIn(provider, resourceClass, needs));
     const overUnit = missing <= 0;
     const gap = {
       demand,
@@ -75,14 +84,16 @@ export function nearMissOf({ host, gaps }: Shortfall): NearMiss {
 }
 
 /** "lacks 1024 MEMORY_MB", or whatever else keeps the host from taking the instance. */
-export function describeShortfall({ host, gaps }: Shortfall, { definition }: Needs): string {
+export function describeShortfall({ host, gaps }: Shortfall, { definition, rank }: Needs): string {
   const overUnit = gaps.find((gap) => gap.overUnit);
   if (overUnit) {
     const { provider, resourceClass } = overUnit;
     return `gives one instance at most ${drawLimit(provider, resourceClass)} ${resourceClass}${placeOf(overUnit, host)} (maxUnit)`;
   }
   if (gaps.length > 0) {
-    return `lacks ${listed(gaps.map((gap) => `${gap.missing} ${gap.resourceClass}${placeOf(gap, host)}`))}`;
+    const lacks = listed(gaps.map((gap) => `${gap.missing} ${gap.resourceClass}${placeOf(gap, host)}`));
+    const isHeld = gaps.some(({ provider, resourceClass }) => heldAhead(provider, rank, resourceClass) > 0);
+    return `lacks ${lacks}${isHeld ? ', as room there is held for requests that are waiting' : ''}`;
   }
   const arrangements = [
     ...(definition.isolate ? ['with each on a provider of its own (isolate)'] : []),

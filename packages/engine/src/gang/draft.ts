@@ -1,4 +1,5 @@
-import { allocationsOf, type Host, type Pick, type Provider } from '@berth/fleet';
+import type { Proposal } from '@berth/contracts';
+import { allocationsOf, type Host, type Pick, type Provider, proposalOf } from '@berth/fleet';
 import { type Inquiry, type Offer, offerOf, personalise, picksOf } from '../offers.ts';
 
 export interface Member {
@@ -15,12 +16,26 @@ export class Draft {
     this.inquiry = inquiry;
   }
 
+  /** Runs the work on a draft that ends with it. */
+  static run<Answer>(inquiry: Inquiry, work: (draft: Draft) => Answer): Answer {
+    const draft = new Draft(inquiry);
+    try {
+      return work(draft);
+    } finally {
+      draft.reset();
+    }
+  }
+
   get size(): number {
     return this.#releases.size;
   }
 
   get members(): Member[] {
     return [...this.#releases.keys()];
+  }
+
+  get proposals(): Proposal[] {
+    return this.members.map(({ host, picks }, instance) => proposalOf(instance, host, picks));
   }
 
   add(member: Member): Member {

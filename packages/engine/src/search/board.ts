@@ -33,7 +33,7 @@ export class Board {
       provider,
       eligible: needs.demands.map((demand) => canSupply(provider, demand)),
       room: new Map(
-        classes.map((resourceClass) => [resourceClass, roomIn(provider, resourceClass, asIfEmpty)]),
+        classes.map((resourceClass) => [resourceClass, roomIn(provider, resourceClass, needs, asIfEmpty)]),
       ),
       runs: [],
     }));

@@ -45,7 +45,10 @@ function checkFlat(provider: Provider, { needs, units, asIfEmpty }: Problem): Pi
     if (units[demand.index] === 0) continue;
     if (!canSupply(provider, demand)) return undefined;
     for (const [resourceClass, amount] of demand.amounts) {
-      if (amount > Math.min(roomIn(provider, resourceClass, asIfEmpty), drawLimit(provider, resourceClass)))
+      if (
+        amount >
+        Math.min(roomIn(provider, resourceClass, needs, asIfEmpty), drawLimit(provider, resourceClass))
+      )
         return undefined;
     }
     picks.push({ demand, provider });
@@ -152,11 +155,11 @@ class Search {
 
   /** Those with the preferred capabilities first; then the strategy chooses, and then the name. */
   #candidates(run: Run): Seat[] {
-    const { policy } = this.#problem;
+    const { policy, needs } = this.#problem;
     const { amounts, prefer } = run.demand;
     const costOf = ({ provider, room }: Seat): number =>
       amounts.reduce((sum, [resourceClass, amount]) => {
-        const drawn = roomIn(provider, resourceClass) - (room.get(resourceClass) ?? 0) + amount;
+        const drawn = roomIn(provider, resourceClass, needs) - (room.get(resourceClass) ?? 0) + amount;
         return (
           sum +
           (policy.resourceWeights[resourceClass] ?? 1) * shareCost([provider], resourceClass, drawn, policy)

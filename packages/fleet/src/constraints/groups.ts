@@ -31,6 +31,7 @@ function domainsOf(membership: Membership, fleet: Fleet): string[] {
 
 function describe(membership: Membership, fleet: Fleet): string {
   const { policy, level, max, partition } = membership;
+  if (fleet.groups.isStraddling(membership)) return `affinity: a member is moving to another ${level}`;
   if (policy === 'affinity')
     return `affinity: its members are in ${level} ${listed(domainsOf(membership, fleet))}`;
   if (policy === 'anti-affinity') return `anti-affinity: at most ${max} in each ${level}`;

@@ -3,6 +3,8 @@ import { baremetal } from './baremetal.ts';
 import { capabilities } from './capabilities.ts';
 import { cleaning } from './cleaning.ts';
 import type { Constraint } from './constraint.ts';
+import { destination } from './destination.ts';
+import { elsewhere } from './elsewhere.ts';
 import { groupLevel } from './group-level.ts';
 import { groups } from './groups.ts';
 import { hosts } from './hosts.ts';
@@ -17,6 +19,8 @@ import { topology } from './topology.ts';
 
 /** Every constraint, in the order of a refusal's funnel: what doesn't match comes before what has no room. */
 export const CONSTRAINTS: readonly Constraint[] = [
+  destination,
+  elsewhere,
   hosts,
   status,
   topology,

@@ -1,4 +1,4 @@
-import { listed } from '@berth/contracts';
+import { baremetalClass, listed } from '@berth/contracts';
 import type { Provider } from '../provider.ts';
 import { remarkOnUnknown } from '../unknown.ts';
 import type { Constraint } from './constraint.ts';
@@ -6,7 +6,9 @@ import type { Constraint } from './constraint.ts';
 export const resourceClasses: Constraint = {
   name: 'resource-classes',
   kind: 'match',
-  admits({ providers, pools }, { totals }) {
+  admits({ providers, pools, report }, { totals }) {
+    // A bare-metal node is all or nothing: it is no host for what draws only on its pools.
+    if (report.baremetal && !totals.has(baremetalClass(report.baremetal))) return false;
     for (const resourceClass of totals.keys()) {
       const declares = ({ supplies }: Provider): boolean => supplies.has(resourceClass);
       if (!providers.some(declares) && !pools.some(declares)) return false;

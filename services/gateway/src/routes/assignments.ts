@@ -37,11 +37,10 @@ export function routeAssignments(server: FastifyInstance, view: FreshView, polls
 async function readAssignments(view: FreshView, host: string): Promise<AssignmentsDocument> {
   for (let reads = 0; reads < MOST_READS; reads++) {
     const stored = await readStored(view, host);
-    const withSpec = stored.assignments.filter(({ specRevision }) => specRevision !== undefined);
+    const withSpec = stored.assignments.filter(({ specOf }) => specOf !== undefined);
     const workloads = await readEntities(view, new Set(withSpec.map(({ workload }) => workload)));
-    if (withSpec.some(({ workload, specRevision }) => workloads.get(workload)?.revision !== specRevision))
-      continue;
-    const assignments = stored.assignments.map(({ specRevision: _, ...assignment }) => ({
+    if (withSpec.some(({ workload, specOf }) => workloads.get(workload)?.arrival !== specOf)) continue;
+    const assignments = stored.assignments.map(({ specOf: _, ...assignment }) => ({
       ...assignment,
       spec: workloads.get(assignment.workload)?.definition.spec,
     }));

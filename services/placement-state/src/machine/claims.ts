@@ -8,21 +8,41 @@ import {
   type Position,
   parseMessage,
   type Reason,
-  type Request,
+  type RequestClaim,
+  takesRoom,
 } from '@berth/contracts';
 import { isSettled, withSettled } from '@berth/ledger';
+import { runErrand } from './errands.ts';
+import type { Mistakes } from './mistakes.ts';
 import { Receipts } from './receipts.ts';
-import { boot } from './requests/boot.ts';
 import type { Case } from './requests/case.ts';
-import { release } from './requests/release.ts';
 import { repeat } from './requests/repeat.ts';
+import { serveRequest } from './requests/requests.ts';
 import type { Transaction } from './transaction.ts';
 
-/**
- * Judges one record of `claims`. Either its request is settled, and answered, here and never again; or the record
- * is passed over without a trace, which tells its scheduler to decide again.
- */
-export function settleClaim(claim: ClaimRecord, receipts: Receipts, transaction: Transaction): void {
+/** What judging needs to remember besides the books. */
+export interface Memory {
+  readonly receipts: Receipts;
+  readonly mistakes: Mistakes;
+}
+
+/** Judges one record of `claims`. One that no longer holds is passed over, which tells its scheduler to decide again. */
+export function judgeClaim(
+  claim: ClaimRecord,
+  offset: number,
+  memory: Memory,
+  transaction: Transaction,
+): void {
+  const { claimsIssued } = transaction;
+  if (!memory.mistakes.undermine(claim)) {
+    if ('source' in claim) settleClaim(claim, memory.receipts, transaction);
+    else runErrand(claim, transaction);
+  }
+  if (takesRoom(claim) && transaction.claimsIssued === claimsIssued) memory.mistakes.note(claim, offset);
+}
+
+/** Either the request is settled, and answered, here and never again; or nothing happens. */
+function settleClaim(claim: RequestClaim, receipts: Receipts, transaction: Transaction): void {
   settleOnce(claim, transaction, (position) => {
     if (claim.type === 'invalid') return rejectRequest(claim, claim.reason, position, transaction);
     const parsed = parseMessage('requests', claim.request);
@@ -42,12 +62,12 @@ export function settleClaim(claim: ClaimRecord, receipts: Receipts, transaction:
 }
 
 /** Settles the claim's request as invalid. */
-export function settleUnjudged(claim: ClaimRecord, reason: Reason, transaction: Transaction): void {
+export function settleUnjudged(claim: RequestClaim, reason: Reason, transaction: Transaction): void {
   settleOnce(claim, transaction, (position) => rejectRequest(claim, reason, position, transaction));
 }
 
 function settleOnce(
-  { source }: ClaimRecord,
+  { source }: RequestClaim,
   transaction: Transaction,
   settle: (position: Position) => boolean,
 ): void {
@@ -59,13 +79,12 @@ function settleOnce(
 }
 
 /** Undefined when the scheduler's decision no longer holds. */
-function answer(matter: Case<Request>, receipts: Receipts, transaction: Transaction): Outcome | undefined {
+function answer(matter: Case, receipts: Receipts, transaction: Transaction): Outcome | undefined {
   const { request } = matter;
   const receipt = Receipts.receiptOf(request);
   const recollection = receipt === undefined ? undefined : receipts.recall(receipt);
   if (recollection) return repeat(request, recollection, transaction.fleet);
-  const outcome =
-    request.type === 'boot' ? boot({ ...matter, request }, transaction) : release(request, transaction);
+  const outcome = serveRequest(matter, transaction);
   if (receipt !== undefined && outcome && outcome.status !== 'invalid' && !request.dryRun) {
     receipts.remember(receipt, outcome.status === 'refused' ? outcome.reason?.code : undefined);
   }
@@ -73,7 +92,7 @@ function answer(matter: Case<Request>, receipts: Receipts, transaction: Transact
 }
 
 function rejectRequest(
-  claim: ClaimRecord,
+  claim: RequestClaim,
   reason: Reason,
   position: Position,
   transaction: Transaction,

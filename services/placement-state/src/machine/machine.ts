@@ -13,9 +13,11 @@ import {
 } from '@berth/contracts';
 import type { Books } from '@berth/ledger';
 import type { LogRecord, OutgoingRecord, Slice } from '@berth/log';
-import { settleClaim, settleUnjudged } from './claims.ts';
+import { judgeClaim, type Memory, settleUnjudged } from './claims.ts';
 import { obeyCommand } from './commands/commands.ts';
+import { Evacuation } from './evacuation.ts';
 import { Expiries } from './expiries.ts';
+import { Mistakes } from './mistakes.ts';
 import { Receipts } from './receipts.ts';
 import { takeReport } from './reports/reports.ts';
 import { Silence } from './silence.ts';
@@ -61,7 +63,8 @@ export class Machine {
   readonly #options: MachineOptions;
   readonly #silence: Silence;
   readonly #expiries: Expiries;
-  readonly #receipts: Receipts;
+  readonly #evacuation: Evacuation;
+  readonly #memory: Memory;
   /** Never runs back, whatever the clock does. */
   #time: number;
   #lastClock: number;
@@ -74,14 +77,21 @@ export class Machine {
     this.#time = Math.max(now, books.commit?.time ?? now);
     this.#lastClock = now;
     this.#silence = new Silence(books.fleet);
-    this.#expiries = new Expiries(books);
-    this.#receipts = new Receipts(books, this.#time);
+    this.#evacuation = new Evacuation(books.fleet, () => this.#silence.now);
+    this.#memory = {
+      receipts: new Receipts(books, this.#time),
+      mistakes: new Mistakes(this.positions.claims),
+    };
+    this.#expiries = new Expiries(books, this.#memory.receipts);
   }
 
   /** How long the next step may wait for input. */
   patienceMs(now: number): number {
-    const { idleMs } = this.#options;
-    return Math.ceil(Math.max(0, Math.min(idleMs, this.#expiries.next - now, this.#silence.nextInMs)));
+    const { next, nextMove } = this.#expiries;
+    const unheard = this.#listening
+      ? [nextMove - now, this.#silence.nextInMs, this.#evacuation.nextInMs]
+      : [];
+    return Math.ceil(Math.max(0, Math.min(this.#options.idleMs, next - now, ...unheard)));
   }
 
   /** The empty commit that starts a tenure. */
@@ -94,11 +104,18 @@ export class Machine {
     this.#listen(slices, now);
     const transaction = this.#begin(now);
     this.#expiries.expire(transaction);
+    transaction.publishNews();
     if (slices.some(({ topic, records }) => topic === 'claims' && records.length > 0))
-      this.#receipts.forgetOld(transaction);
+      this.#memory.receipts.forgetOld(transaction);
     this.#consume(slices, transaction);
-    if (!transaction.full) this.#silence.expire(transaction);
-    this.#receipts.seal(transaction);
+    // What follows from hearing nothing is judged only once all that there is has been heard.
+    if (this.#listening && !transaction.full) {
+      this.#silence.expire(transaction);
+      this.#evacuation.expire(transaction);
+      this.#expiries.expireMoves(transaction);
+      transaction.publishNews();
+    }
+    this.#memory.receipts.seal(transaction);
     return this.#isWorthCommitting(transaction) ? this.#seal(transaction) : undefined;
   }
 
@@ -111,7 +128,10 @@ export class Machine {
 
   #begin(now: number): Transaction {
     this.#time = Math.max(this.#time, now);
-    return new Transaction(this.#books, this.#time, (key, change) => this.#expiries.observe(key, change));
+    return new Transaction(this.#books, this.#time, (key, change) => {
+      this.#expiries.observe(key, change);
+      this.#evacuation.observe(change);
+    });
   }
 
   /** The inputs take turns, a record each, so that none starves another when the transaction fills up. */
@@ -153,10 +173,11 @@ export class Machine {
         handle(decodeMessage(topic, record.value), (command) => obeyCommand(command, position, transaction));
       } else {
         const claim = decodeClaim(record.value);
-        if (!claim.ok) handle(claim, () => undefined);
-        else if (poisoned) settleUnjudged(claim.message, FAULT, transaction);
-        else settleClaim(claim.message, this.#receipts, transaction);
+        if (claim.ok && !poisoned) judgeClaim(claim.message, record.offset, this.#memory, transaction);
+        else if (claim.ok && 'source' in claim.message) settleUnjudged(claim.message, FAULT, transaction);
+        else handle(claim, () => undefined);
       }
+      transaction.publishNews();
     } catch (error) {
       throw new InputFault(position, error);
     }
@@ -173,7 +194,7 @@ export class Machine {
     return hasRead && time - commit.time >= CHECKPOINT_MS;
   }
 
-  #seal({ sequence, time, changes, answers, claimsIssued }: Transaction): Step {
+  #seal({ sequence, time, changes, answers, claimsIssued, arrivals }: Transaction): Step {
     const { ledger } = this.#options;
     const positions = { ...this.positions };
     const commit: Commit = {
@@ -184,6 +205,7 @@ export class Machine {
       changes: changes.size,
       positions,
       claimsIssued,
+      arrivals,
     };
     this.#books.commit = commit;
     return { changes, answers, commit };

@@ -40,8 +40,6 @@ export class Receipts {
   static receiptOf(request: Request): string | undefined {
     if (request.id === undefined) return undefined;
     const { v: _, dryRun: __, ...content } = request;
-    const digest = (value: unknown, length: number): string =>
-      hash('sha256', canonicalJson(value), 'base64').slice(0, length);
     return (
       digest([request.workload, request.id], NAME_LENGTH) +
       digest(request.type === 'boot' ? definitionOf(request) : content, CONTENT_LENGTH)
@@ -61,6 +59,12 @@ export class Receipts {
     this.#index(entry);
   }
 
+  /** For a request that waited, and is refused after all. */
+  overturn(workload: string, id: string, refusal: ReasonCode): void {
+    const known = this.#byName.get(digest([workload, id], NAME_LENGTH));
+    if (known !== undefined) this.remember(known.slice(0, NAME_LENGTH + CONTENT_LENGTH), refusal);
+  }
+
   /** Writes those that the transaction added. */
   seal(transaction: Transaction): void {
     if (this.#fresh.length === 0) return;
@@ -76,7 +80,10 @@ export class Receipts {
     for (const batch of this.#batches) {
       const isOld = Math.max(batch.time, this.#tookOverAt) + KEEP_MS < transaction.time;
       if (transaction.full || (!isOld && this.#byName.size - batch.receipts.length < KEEP_REQUESTS)) return;
-      for (const receipt of batch.receipts) this.#byName.delete(receipt.slice(0, NAME_LENGTH));
+      for (const receipt of batch.receipts) {
+        const name = receipt.slice(0, NAME_LENGTH);
+        if (this.#byName.get(name) === receipt) this.#byName.delete(name);
+      }
       this.#batches.delete(batch);
       transaction.remove(batch);
     }
@@ -85,4 +92,8 @@ export class Receipts {
   #index(receipt: string): void {
     this.#byName.set(receipt.slice(0, NAME_LENGTH), receipt);
   }
+}
+
+function digest(value: unknown, length: number): string {
+  return hash('sha256', canonicalJson(value), 'base64').slice(0, length);
 }

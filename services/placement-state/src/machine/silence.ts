@@ -16,6 +16,10 @@ export class Silence {
     }
   }
 
+  get now(): number {
+    return this.#listenedMs;
+  }
+
   get nextInMs(): number {
     return this.#alarms.next - this.#listenedMs;
   }
@@ -26,7 +30,7 @@ export class Silence {
 
   heard(name: string, transaction: Transaction): void {
     const provider = transaction.fleet.provider(name);
-    if (provider?.condition.down) transaction.amend(name, { down: undefined });
+    if (provider?.condition.down) transaction.amend(name, { down: undefined, evacuated: undefined });
     this.#expect(name, transaction.fleet);
   }
 

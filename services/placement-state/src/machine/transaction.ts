@@ -2,6 +2,8 @@ import {
   type ConditionEntity,
   canonicalJson,
   type DeadLetter,
+  type Definition,
+  definitionOf,
   type Entity,
   entityKey,
   formatPosition,
@@ -12,6 +14,7 @@ import {
   type Position,
   type Reason,
   type Result,
+  type WorkloadEntity,
 } from '@berth/contracts';
 import type { Fleet } from '@berth/fleet';
 import type { Books } from '@berth/ledger';
@@ -20,6 +23,9 @@ import type { OutgoingRecord } from '@berth/log';
 /** A transaction takes no further input once it has this much to write. */
 const FULL_RECORDS = 20_000;
 const FULL_ANSWER_CHARACTERS = 16_000_000;
+/** Room for a claim id that has yet to be issued, and for the id of a boot. */
+const CLAIM_BYTES = 32;
+const ID_BYTES = 1024;
 
 export interface Change {
   readonly before: Entity | undefined;
@@ -36,6 +42,9 @@ export class Transaction {
   /** Results and dead letters. */
   readonly answers: OutgoingRecord[] = [];
   claimsIssued: number;
+  arrivals: number;
+  /** News that follows the answer to the message at hand. */
+  #news: Array<() => void> = [];
   #answerCharacters = 0;
   readonly #observe: (key: string, change: Change) => void;
 
@@ -44,13 +53,14 @@ export class Transaction {
     this.fleet = books.fleet;
     this.sequence = (books.commit?.sequence ?? 0) + 1;
     this.claimsIssued = books.commit?.claimsIssued ?? 0;
+    this.arrivals = books.commit?.arrivals ?? 0;
     this.time = time;
     this.#observe = observe;
   }
 
   get full(): boolean {
     return (
-      this.changes.size + this.answers.length >= FULL_RECORDS ||
+      this.changes.size + this.answers.length + this.#news.length >= FULL_RECORDS ||
       this.#answerCharacters >= FULL_ANSWER_CHARACTERS
     );
   }
@@ -80,18 +90,43 @@ export class Transaction {
     else this.remove(condition);
   }
 
+  create(workload: string, id: string, definition: Definition): void {
+    this.arrivals += 1;
+    this.put({ type: 'workload', workload, id, arrival: this.arrivals, definition });
+  }
+
+  redefine(workload: WorkloadEntity, definition: Definition): void {
+    this.ensure({ ...workload, definition: definitionOf(definition) });
+  }
+
   /** An id that is never used again. */
   issueClaim(): string {
     this.claimsIssued += 1;
     return `c${this.claimsIssued}`;
   }
 
-  /** Why this answer could not be sent, if it is too large. */
-  oversized(label: Label, position: Position, outcome: Outcome): Reason | undefined {
-    return oversized('the result', Buffer.byteLength(this.#resultText(label, position, outcome)));
+  /** Why this answer could not be sent once it has its claim ids, if it is too large. */
+  oversized(label: Label, position: Position | undefined, outcome: Outcome): Reason | undefined {
+    const claims = (outcome.placements?.length ?? 0) + (outcome.moves?.length ?? 0);
+    const bytes = Buffer.byteLength(this.#resultText(label, position, outcome));
+    return oversized('the result', bytes + claims * CLAIM_BYTES + (position ? 0 : ID_BYTES));
   }
 
-  answer(label: Label, position: Position, outcome: Outcome): void {
+  /** Later news under an id that has had its answer. */
+  announce(label: Label, outcome: Outcome): void {
+    this.#news.push(() => this.answer(label, undefined, outcome));
+  }
+
+  /** News of a workload that exists, under its boot's id. */
+  tell(workload: string, outcome: Outcome): void {
+    this.announce({ id: this.fleet.workload(workload)?.entity.id, workload }, outcome);
+  }
+
+  publishNews(): void {
+    if (this.#news.length > 0) for (const publish of this.#news.splice(0)) publish();
+  }
+
+  answer(label: Label, position: Position | undefined, outcome: Outcome): void {
     const text = this.#resultText(label, position, outcome);
     const reason = oversized('the result', Buffer.byteLength(text));
     const value = reason ? this.#resultText(label, position, { status: 'invalid', reason }) : text;
@@ -112,11 +147,11 @@ export class Transaction {
     this.#send({ topic: 'dead-letters', key, value: JSON.stringify(letter) });
   }
 
-  #resultText({ id, ...subject }: Label, position: Position, outcome: Outcome): string {
-    const place = formatPosition(position);
+  #resultText({ id, ...subject }: Label, position: Position | undefined, outcome: Outcome): string {
+    const place = position && formatPosition(position);
     const result: Result = {
       type: 'result',
-      id: id ?? place,
+      id: id ?? place ?? '',
       ...subject,
       ...outcome,
       position: place,

@@ -35,7 +35,7 @@ export class StaleRows {
   /** For a rebuild, which meets every entity: an instance's host and workload get their own turn. */
   noteEntity(key: string): void {
     const entity = this.#books.entities.get(key);
-    if (entity?.type === 'instance') this.#keys.entities.add(key);
+    if (entity?.type === 'instance' || entity?.type === 'wait') this.#keys.entities.add(key);
     else this.#note(key, { before: undefined, after: entity });
   }
 
@@ -55,8 +55,8 @@ export class StaleRows {
       // Schedulers start from the entities, and have no use for receipts.
       if (!entity || entity.type === 'receipts') continue;
       entities.add(key);
-      if (entity.type === 'workload' || entity.type === 'instance') workloads.add(entity.workload);
-      if (entity.type === 'instance') assignments.add(entity.host);
+      if ('workload' in entity) workloads.add(entity.workload);
+      if (entity.type === 'instance') assignments.add(entity.host).add(entity.move?.host ?? entity.host);
       if (entity.type === 'condition' && cleaningOf(before) !== cleaningOf(after))
         assignments.add(entity.provider);
       if (entity.type !== 'provider') continue;
@@ -75,7 +75,7 @@ export class StaleRows {
     if (table === 'roots') return tree?.name === key ? undefined : tree?.name;
     if (tree?.name !== key) return undefined;
     return JSON.stringify(
-      table === 'providers' ? providerDocument(tree) : assignmentsDocument(tree, sequence, fleet),
+      table === 'providers' ? providerDocument(tree, fleet) : assignmentsDocument(tree, sequence, fleet),
     );
   }
 }

@@ -1,5 +1,4 @@
 import {
-  type Allocations,
   applied,
   asksForSomething,
   type CommandOf,
@@ -10,8 +9,16 @@ import {
   type Placement,
   refused,
 } from '@berth/contracts';
-import { type Fleet, needsOf, objectionTo, type Workload } from '@berth/fleet';
-import { occupy } from '../occupancy.ts';
+import {
+  drawsOf,
+  type Fleet,
+  needsOf,
+  objectionTo,
+  providersUnder,
+  totalsOf,
+  type Workload,
+} from '@berth/fleet';
+import { grant, occupy } from '../lifecycle/occupancy.ts';
 import { trespass } from '../requests/ownership.ts';
 import { redefinition } from '../requests/standing.ts';
 import type { Transaction } from '../transaction.ts';
@@ -36,8 +43,14 @@ export function adopt(command: Adopt, id: string, transaction: Transaction): Out
   if (reason) return { status: 'refused', reason };
   const refusal = impossibility(placements, fleet);
   if (refusal) return refusal;
-  transaction.put({ type: 'workload', workload, id, revision: transaction.sequence, definition });
-  for (const placement of placements) occupy(workload, placement, 'running', transaction);
+  transaction.create(workload, id, definition);
+  for (const placement of placements)
+    occupy(
+      { workload, instance: placement.instance },
+      grant(placement, undefined, transaction),
+      'running',
+      transaction,
+    );
   return applied();
 }
 
@@ -46,18 +59,8 @@ function adoptedDefinition(command: Adopt): Definition {
   const { placements, preemptible = false } = command;
   const resources = asksForSomething(command)
     ? command.resources
-    : sumOf(placements.slice(0, 1).map((placement) => placement.allocations));
+    : totalsOf(drawsOf(placements[0]?.allocations ?? {}));
   return definitionOf({ ...command, resources, preemptible, count: placements.length });
-}
-
-function sumOf(all: readonly Allocations[]): Record<string, number> {
-  const sums: Record<string, number> = {};
-  for (const [resourceClass, amount] of all.flatMap((allocations) =>
-    Object.values(allocations).flatMap(Object.entries),
-  )) {
-    sums[resourceClass] = (sums[resourceClass] ?? 0) + amount;
-  }
-  return sums;
 }
 
 function readoption({ entity, instances }: Workload, placements: readonly Placement[]): Outcome {
@@ -72,7 +75,7 @@ function readoption({ entity, instances }: Workload, placements: readonly Placem
 
 function impossibility(placements: readonly Placement[], fleet: Fleet): Outcome | undefined {
   const taken = new Set<string>();
-  const totals = sumOf(placements.map(({ allocations }) => allocations));
+  const totals = totalsOf(placements.flatMap(({ allocations }) => drawsOf(allocations)));
   for (const { host: name, allocations } of placements) {
     const host = fleet.hosts.get(name);
     if (!host)
@@ -83,6 +86,10 @@ function impossibility(placements: readonly Placement[], fleet: Fleet): Outcome 
       return refused('conflict', `${name} is bare metal, and takes no second instance`);
     }
     taken.add(name);
+    const fenced = [...providersUnder({ host: name, allocations })].find(
+      (under) => fleet.provider(under)?.condition.status === 'fenced',
+    );
+    if (fenced !== undefined) return refused('conflict', `${fenced} is fenced, so nothing runs on it`);
     for (const [supplier, amounts] of Object.entries(allocations)) {
       const provider = fleet.provider(supplier);
       if (!provider?.tree) return unknownProvider(supplier);

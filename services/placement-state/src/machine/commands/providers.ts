@@ -1,19 +1,40 @@
-import { applied, type CommandOf, counted, type Outcome, refused } from '@berth/contracts';
+import {
+  applied,
+  type CommandOf,
+  counted,
+  type Outcome,
+  type ProviderStatus,
+  refused,
+} from '@berth/contracts';
 import { isInUse, type Provider } from '@berth/fleet';
 import { setCapabilities } from '../capabilities.ts';
+import { startDrain } from '../lifecycle/drains.ts';
+import { evacuate } from '../lifecycle/evictions.ts';
+import { pardonHost } from '../lifecycle/failures.ts';
 import type { Transaction } from '../transaction.ts';
 import { unknownProvider } from '../unknown-provider.ts';
 
 export function setProvider(
   { provider, status, capabilities }: CommandOf<'provider.set'>,
+  id: string,
   transaction: Transaction,
 ): Outcome {
-  const isKnown = transaction.fleet.provider(provider)?.root !== undefined;
+  const known = transaction.fleet.provider(provider);
+  const isKnown = known?.root !== undefined;
   // Capabilities may arrive before the inventory does; a status for an unknown name is more likely a slip.
   if (!isKnown && (status || !capabilities)) return unknownProvider(provider);
-  if (status) transaction.amend(provider, { status: status === 'enabled' ? undefined : status });
+  if (known && status) setStatus(known, status, id, transaction);
   if (capabilities) setCapabilities(provider, null, capabilities, transaction);
   return applied(isKnown ? [] : [`no inventory has been reported yet for ${provider}`]);
+}
+
+function setStatus(provider: Provider, status: ProviderStatus, id: string, transaction: Transaction): void {
+  const { name } = provider;
+  const drain = status === 'draining' ? provider.condition.drain : undefined;
+  transaction.amend(name, { status: status === 'enabled' ? undefined : status, drain });
+  if (status === 'enabled') pardonHost(name, transaction);
+  else if (status === 'draining') startDrain(provider, id, transaction);
+  else if (status === 'fenced') evacuate(provider, `${name} was fenced`, transaction);
 }
 
 /** Forgets a root and all that was said of its tree, or what was said of a name that never reported. */

@@ -1,22 +1,56 @@
-import { applied, type Outcome, type ReportOf } from '@berth/contracts';
+import {
+  applied,
+  type InstanceEntity,
+  type Outcome,
+  quote,
+  type Reason,
+  type ReportOf,
+} from '@berth/contracts';
 import type { Provider } from '@berth/fleet';
-import { retire } from '../occupancy.ts';
+import { blameHost, creditHost, failStart } from '../lifecycle/failures.ts';
+import { completeMove, undoMove } from '../lifecycle/moves.ts';
+import { retire } from '../lifecycle/occupancy.ts';
 import type { Transaction } from '../transaction.ts';
 
+type InstanceReport = ReportOf<'instance.started' | 'instance.finished' | 'instance.failed'>;
+
 /** A report that is late, repeated or from another host changes nothing. */
-export function takeInstanceReport(
-  report: ReportOf<'instance.started' | 'instance.finished'>,
-  transaction: Transaction,
-): Outcome {
+export function takeInstanceReport(report: InstanceReport, transaction: Transaction): Outcome {
   const instance = transaction.fleet.workload(report.workload)?.instances.get(report.instance);
-  if (instance?.host !== report.provider) {
+  const end = [instance, instance?.move].find((place) => place?.host === report.provider);
+  if (!instance || !end)
     return ignored(`instance ${report.instance} of ${report.workload} is not on ${report.provider}`);
-  }
-  if (isStale(report.claim, instance.claim))
-    return ignored(`the claim is now ${instance.claim}, not ${report.claim}`);
+  if (isStale(report.claim, end.claim)) return ignored(`the claim is now ${end.claim}, not ${report.claim}`);
+  const isDestination = end === instance.move;
   if (report.type === 'instance.finished') retire(instance, transaction);
-  else if (instance.state === 'starting') transaction.put({ ...instance, state: 'running' });
+  else if (report.type === 'instance.started') takeStart(report, instance, isDestination, transaction);
+  else takeFailure(report, instance, isDestination, transaction);
   return applied();
+}
+
+function takeStart(
+  { provider }: InstanceReport,
+  instance: InstanceEntity,
+  isDestination: boolean,
+  transaction: Transaction,
+): void {
+  if (isDestination || instance.state === 'starting') creditHost(provider, transaction);
+  if (isDestination) completeMove(instance, 'running', transaction);
+  else if (instance.state === 'starting' || instance.failedOn)
+    transaction.put({ ...instance, state: 'running', failedOn: undefined });
+}
+
+function takeFailure(
+  { provider, workload, message }: ReportOf<'instance.failed'>,
+  instance: InstanceEntity,
+  isDestination: boolean,
+  transaction: Transaction,
+): void {
+  const cause = message === undefined ? '' : `: ${quote(message)}`;
+  const reason: Reason = { code: 'start-failed', message: `it failed to start on ${provider}${cause}` };
+  blameHost(provider, workload, transaction);
+  if (isDestination) undoMove(instance, reason, transaction);
+  else failStart(instance, reason, transaction);
 }
 
 export function takeCleaning(

@@ -1,10 +1,37 @@
-import type { ClaimRecord, Position } from '@berth/contracts';
+import {
+  labelOf,
+  type Outcome,
+  type Position,
+  type Request,
+  type RequestClaim,
+  type RequestOf,
+} from '@berth/contracts';
+import type { Transaction } from '../transaction.ts';
 
 /** A valid request, and what a scheduler made of it. */
-export interface Case<Request> {
-  readonly request: Request;
-  readonly claim: ClaimRecord;
+export interface Case<Kind extends Request = Request> {
+  readonly request: Kind;
+  readonly claim: RequestClaim;
   readonly position: Position;
   /** The caller's id, or else the position. */
   readonly id: string;
+}
+
+export type CaseOf<Type extends Request['type']> = Case<RequestOf<Type>>;
+
+/** Makes the change and gives its answer, unless this is a dry run or the answer would be too large to send. */
+export function enact(
+  { request, position }: Case,
+  preview: Outcome,
+  transaction: Transaction,
+  change: () => Outcome,
+): Outcome {
+  const reason = transaction.oversized(labelOf(request), position, preview);
+  if (reason) return { status: 'invalid', reason };
+  return request.dryRun ? preview : change();
+}
+
+/** The scheduler's refusal. For any other record, undefined: its decision no longer holds. */
+export function refusalIn({ claim }: Case): Outcome | undefined {
+  return claim.type === 'refusal' ? { status: 'refused', reason: claim.reason } : undefined;
 }

@@ -3,16 +3,42 @@ import {
   type Definition,
   type InstanceEntity,
   listed,
+  type Move,
   type Outcome,
+  type Place,
   type Placement,
   refused,
+  type WorkloadDocument,
 } from '@berth/contracts';
-import type { Workload } from '@berth/fleet';
+import { byNumber, numbersOf, type Workload } from '@berth/fleet';
 
 /** How a workload stands now, as the answer to its boot. */
-export function standing({ entity, instances }: Workload): Outcome {
-  const placements = [...instances.values()].sort((a, b) => a.instance - b.instance).map(placementOf);
-  return { status: 'placed', placements, spec: entity.definition.spec };
+export function standing(workload: Workload): Outcome {
+  const { entity, instances, waits } = workload;
+  const placed = [...instances.values()].sort(byNumber);
+  const moves = placed.flatMap((instance) => (instance.move ? moveOf(instance, instance.move) : []));
+  const [wait] = waits.values();
+  return {
+    status: statusOf(workload),
+    ...(placed.length > 0 && { placements: placed.map(placementOf), spec: entity.definition.spec }),
+    ...(moves.length > 0 && { moves }),
+    ...(wait && {
+      reason: wait.reason,
+      instances: numbersOf(workload).filter((number) => !instances.has(number)),
+    }),
+  };
+}
+
+export function statusOf({ instances, waits }: Workload): WorkloadDocument['status'] {
+  if (waits.size > 0) return 'waiting';
+  return [...instances.values()].some(({ move }) => move) ? 'moving' : 'placed';
+}
+
+export function moveOf(
+  { workload, instance, host }: InstanceEntity,
+  to: Place & { readonly claim?: string },
+): Move {
+  return { workload, instance, claim: to.claim, from: host, to: to.host, allocations: to.allocations };
 }
 
 export function placementOf({ instance, claim, host, allocations }: InstanceEntity): Placement {

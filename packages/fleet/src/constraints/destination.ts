@@ -1,0 +1,11 @@
+import { listed } from '@berth/contracts';
+import type { Constraint } from './constraint.ts';
+
+/** The `to` of a move. */
+export const destination: Constraint = {
+  name: 'destination',
+  kind: 'match',
+  admits: ({ name }, { to }) => to?.includes(name) ?? true,
+  shortlist: ({ to }, fleet) => to?.flatMap((name) => fleet.hosts.get(name) ?? []),
+  words: ({ to = [] }) => `is the destination, ${listed(to, 'or')}`,
+};

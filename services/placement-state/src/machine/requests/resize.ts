@@ -1,0 +1,47 @@
+import { canonicalJson, type Outcome } from '@berth/contracts';
+import { needsOf, resizingBy, Trial, type Workload } from '@berth/fleet';
+import { startMove } from '../lifecycle/moves.ts';
+import { replace } from '../lifecycle/occupancy.ts';
+import { reshape } from '../lifecycle/waits.ts';
+import type { Transaction } from '../transaction.ts';
+import { type CaseOf, enact, refusalIn } from './case.ts';
+import { judgeJourneys } from './move.ts';
+import { moveOf, standing } from './standing.ts';
+
+/** Every instance gets the new size, in place or by a move, or none does. */
+export function resize(
+  matter: CaseOf<'resize'>,
+  workload: Workload,
+  transaction: Transaction,
+): Outcome | undefined {
+  const plan = Trial.quietly(transaction.fleet, (trial) => {
+    const resizing = resizingBy(matter.request, workload, trial);
+    if ('reason' in resizing) return resizing;
+    const needs = needsOf(resizing.definition);
+    const journeys = judgeJourneys(matter, resizing.movers, needs, trial);
+    return journeys && { ...resizing, needs, journeys };
+  });
+  if (!plan) return refusalIn(matter);
+  if ('reason' in plan) return { status: plan.reason.code === 'conflict' ? 'refused' : 'invalid', ...plan };
+
+  const { definition, stayers, needs, journeys } = plan;
+  const { resources = {} } = workload.entity.definition;
+  const instances = new Map([
+    ...workload.instances,
+    ...stayers.map((stayer) => [stayer.instance, stayer] as const),
+  ]);
+  const inPlace = standing({ ...workload, instances });
+  const moves = journeys.map(([from, to]) => moveOf(from, to));
+  const preview: Outcome = moves.length > 0 ? { ...inPlace, status: 'moving', moves } : inPlace;
+  return enact(matter, preview, transaction, () => {
+    transaction.redefine(workload.entity, definition);
+    for (const stayer of stayers)
+      replace(workload.instances.get(stayer.instance) ?? stayer, stayer, transaction);
+    if (canonicalJson(resources) !== canonicalJson(matter.request.resources))
+      for (const wait of [...workload.waits.values()]) reshape(wait, wait.instances, transaction);
+    const started = journeys.map(([from, to]) =>
+      startMove({ ...from, size: from.size ?? resources }, to, needs, transaction),
+    );
+    return started.length > 0 ? { ...preview, moves: started } : preview;
+  });
+}

@@ -1,0 +1,5 @@
+- { type: policy.set, policy: { limitCapacity: false } }
+- { type: provider.inventory, provider: node1, inventory: { CAPACITY: 100 } }
+- { type: boot, workload: dummy1, resources: { CAPACITY: 60 }, priority: 1 }
+- { type: boot, workload: dummy0, resources: { CAPACITY: 90 }, priority: 2 }
+- { type: sim.expect, hosts: { dummy0: [node1], dummy1: [node1] } }

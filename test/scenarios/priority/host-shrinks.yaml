@@ -1,0 +1,8 @@
+- { type: policy.set, policy: { overCapacity: shed } }
+- { type: provider.inventory, provider: h1, inventory: { MEMORY_MB: 4096 } }
+- { type: boot, workload: high, resources: { MEMORY_MB: 2048 }, priority: 2 }
+- { type: boot, workload: low, resources: { MEMORY_MB: 2048 }, priority: 1 }
+- { type: provider.inventory, provider: h1, inventory: { MEMORY_MB: 3072 } }
+- { type: sim.expect, hosts: { high: [h1], low: [] } }
+- { type: provider.inventory, provider: h1, inventory: { MEMORY_MB: 4096 } }
+- { type: sim.expect, hosts: { high: [h1], low: [h1] } }

@@ -1,0 +1,9 @@
+- { type: provider.inventory, provider: h1, inventory: { VCPU: 4 } }
+- { type: boot, workload: s1, resources: { VCPU: 2 } }
+- { type: boot, workload: large, resources: { VCPU: 4 }, wait: true, expect: { status: waiting } }
+- { type: boot, workload: s2, resources: { VCPU: 2 }, expect: { status: placed } }
+- { type: sim.advance, seconds: 301 }
+- { type: release, workload: s1 }
+- { type: boot, workload: s3, resources: { VCPU: 2 }, expect: { status: refused } }
+- { type: release, workload: s2 }
+- { type: sim.expect, hosts: { large: [h1] } }

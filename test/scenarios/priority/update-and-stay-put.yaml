@@ -1,0 +1,16 @@
+# A workload grows, shrinks and gains priority; a drain leaves what can't be moved.
+- { type: provider.inventory, provider: h1, inventory: { VCPU: 4 } }
+- { type: boot, workload: pinned, resources: { VCPU: 1 }, movable: false, preemptible: false }
+- { type: boot, workload: web, resources: { VCPU: 1 } }
+- { type: update, workload: web, count: 4, expect: { status: refused, reason: { code: no-capacity } } }
+- { type: update, workload: web, count: 3, expect: { status: placed } }
+- { type: boot, workload: db, resources: { VCPU: 1 }, wait: true, expect: { status: waiting } }
+- { type: update, workload: db, priority: 5 }
+- { type: sim.expect, hosts: { pinned: [h1], web: [h1, h1], db: [h1] } }
+- { type: release, workload: db }
+- { type: update, workload: web, count: 1 }
+- { type: provider.inventory, provider: h2, inventory: { VCPU: 4 } }
+- { type: sim.ack }
+- { type: provider.set, provider: h1, status: draining }
+- { type: sim.ack }
+- { type: sim.expect, hosts: { pinned: [h1], web: [h2] } }
