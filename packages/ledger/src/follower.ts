@@ -56,6 +56,7 @@ export class Follower {
     const poll = (): ReturnType<typeof reader.poll> =>
       reader.poll(
         [{ topic: 'ledger', partition: 0, offset: this.#next }],
+        // Loading ends with the first answer that reaches the end, so an empty ledger must not hold that answer back.
         this.#loading ? 0 : idleMs,
         context.signal,
       );
@@ -74,6 +75,11 @@ export class Follower {
     } finally {
       await reader.close();
     }
+  }
+
+  /** Waits, while `follow` runs, until the books show a whole commit. Unlike `catchUp`, no open transaction delays it. */
+  load({ signal }: Context): Promise<void> {
+    return this.progress.until(() => !this.#loading, signal);
   }
 
   /**

@@ -1,6 +1,6 @@
 import { Follower } from '@berth/ledger';
 import type { Lease, Log, Membership, Writer } from '@berth/log';
-import { type Context, persist, runTogether, type Service } from '@berth/runtime';
+import { Bell, type Context, persist, runTogether, type Service } from '@berth/runtime';
 import type { View } from '@berth/view';
 import { Tenure } from './tenure.ts';
 
@@ -32,11 +32,16 @@ export class PlacementState implements Service {
   }
 
   run(): Promise<void> {
-    const { log } = this.#options;
+    const { log, view } = this.#options;
     return runTogether(this.#context, [
       async (context) => {
         await persist(log.name, () => log.connect(), context);
         for (;;) await persist('a new start from the ledger', () => this.#serveOnce(context), context);
+      },
+      // Nothing waits for the view, but a standby's operator should hear of a wrong address before a takeover.
+      async (context) => {
+        await persist(view.name, () => view.head(), context);
+        await new Bell(context.clock).wait(context.signal);
       },
     ]);
   }
@@ -57,7 +62,8 @@ export class PlacementState implements Service {
     let lease: Lease | undefined;
     try {
       await following(async (inner) => {
-        await follower.catchUp(inner);
+        // A dead writer may have left a transaction open, and it is the fencing below that ends it.
+        await follower.load(inner);
         membership = log.join('placement-state', 'claims');
         lease = await this.#standBy(membership, inner);
         // Fence first: only then is the end of the ledger final.

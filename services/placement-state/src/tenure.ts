@@ -61,6 +61,7 @@ export class Tenure {
       (context) => this.#publisher.publish(context),
       ({ signal }) => untilLost(this.#parts.lease, signal),
     ]);
+    // Safe without the lease too: it writes committed state, and only onto a view that no successor has touched.
     await this.#publisher.flush();
   }
 
