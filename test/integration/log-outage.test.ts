@@ -7,7 +7,8 @@ import { pino } from 'pino';
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { type LocalKafka, startKafka } from '../../deploy/local/kafka.ts';
 import { at, NEVER, readToEnd, record, values } from '../../packages/log/src/reading.fixture.ts';
-import { describeWithOwnServers, uniqueCell } from './servers.ts';
+import { describeWithOwnServers } from './servers.ts';
+import { uniqueCell } from './unique-cell.ts';
 
 const PATIENCE = { timeout: 60_000 };
 

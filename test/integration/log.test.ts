@@ -11,7 +11,8 @@ import { Outsider } from '../../packages/log/src/kafka/outsider.fixture.ts';
 import { openWriter } from '../../packages/log/src/kafka/writer.ts';
 import { CONTRACT_PARTITIONS, logContract } from '../../packages/log/src/log-contract.fixture.ts';
 import { at, NEVER, readToEnd, record, values } from '../../packages/log/src/reading.fixture.ts';
-import { describeWithKcat, describeWithServers, kcat, servers, uniqueCell } from './servers.ts';
+import { describeWithKcat, describeWithServers, kcat, servers } from './servers.ts';
+import { uniqueCell } from './unique-cell.ts';
 
 const HOLDER = fileURLToPath(new URL('../../packages/log/src/kafka/holder.fixture.ts', import.meta.url));
 const PATIENCE = { timeout: 60_000, interval: 100 };

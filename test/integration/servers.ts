@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { describe, inject } from 'vitest';
 
 export interface Servers {
@@ -42,11 +41,6 @@ export function servers(): Servers {
 export function kcat(): string {
   if (provisions.kcat === undefined) throw new Error('Call kcat() inside describeWithKcat');
   return provisions.kcat;
-}
-
-/** Cells share nothing, so tests that each have their own can share the servers. */
-export function uniqueCell(): string {
-  return `test-${randomBytes(6).toString('hex')}`;
 }
 
 function describeIf(available: unknown): (name: string, body: () => void) => void {

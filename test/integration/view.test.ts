@@ -18,7 +18,8 @@ import {
   row,
   TABLES,
 } from '../../packages/view/src/view-contract.fixture.ts';
-import { describeWithOwnRedis, describeWithServers, servers, uniqueCell } from './servers.ts';
+import { describeWithOwnRedis, describeWithServers, servers } from './servers.ts';
+import { uniqueCell } from './unique-cell.ts';
 
 const CELL = 'cell';
 const logger = pino({ level: 'silent' });

@@ -1,0 +1,47 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { onTestFailed, onTestFinished, vi } from 'vitest';
+import { startKafka } from '../../deploy/local/kafka.ts';
+import type { ServerOptions } from '../../deploy/local/loopback.ts';
+import { startRedis } from '../../deploy/local/redis.ts';
+import { type LogEntry, parseLogLine } from '../../deploy/local/service-process.ts';
+import { quoteLog, type TetheredProcess } from '../../deploy/local/tethered-process.ts';
+import { PATIENCE, RunningCell } from './running-cell.ts';
+import { type Servers, servers } from './servers.ts';
+
+/** A cell with no services yet, which lasts for one test. If that fails, it shows their logs. */
+export function newCell(on: Servers = servers()): RunningCell {
+  const cell = new RunningCell(on);
+  onTestFinished(() => cell.stop());
+  onTestFailed(() => {
+    for (const { name, lines } of cell.services) console.error(`${name}: ${quoteLog(lines)}`);
+  });
+  return cell;
+}
+
+export function logOf({ lines }: TetheredProcess): LogEntry[] {
+  return lines.map(parseLogLine);
+}
+
+/** Waits for a log entry that passes the check, or whose message starts with the text. */
+export function logged(service: TetheredProcess, wanted: string | ((entry: LogEntry) => boolean)) {
+  const matches = typeof wanted === 'string' ? ({ msg }: LogEntry) => msg.startsWith(wanted) : wanted;
+  return vi.waitUntil(() => logOf(service).find(matches), PATIENCE);
+}
+
+/** An empty Redis that the test may stop or flush. */
+export const ownRedis = (port?: number) => forOneTest(startRedis, port);
+
+export const ownKafka = (port?: number) => forOneTest(startKafka, port);
+
+async function forOneTest<Server extends TetheredProcess>(
+  start: (options: ServerOptions) => Promise<Server>,
+  port: number | undefined,
+): Promise<Server> {
+  const directory = await mkdtemp(join(tmpdir(), 'berth-own-'));
+  onTestFinished(() => rm(directory, { recursive: true, force: true }));
+  const server = await start({ directory, port });
+  onTestFinished(async () => void (await server.stop('SIGKILL')));
+  return server;
+}

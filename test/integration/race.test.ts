@@ -1,0 +1,116 @@
+import type { Commit, ProviderDocument, Result } from '@berth/contracts';
+import { Redis } from 'ioredis';
+import { expect, it } from 'vitest';
+import type { TetheredProcess } from '../../deploy/local/tethered-process.ts';
+import { logOf, newCell, ownRedis } from './cell.fixture.ts';
+import { PATIENCE, type RunningCell } from './running-cell.ts';
+import { describeWithOwnRedis, describeWithServers, servers } from './servers.ts';
+
+const SLOTS_PER_HOST = 10;
+const numbered = (prefix: string, length: number): string[] =>
+  Array.from({ length }, (_, index) => `${prefix}-${index}`);
+
+// Half of the 500 slots end at an aggregate's instance limit, and half at a host's capacity.
+const LIMITED = numbered('limited', 25);
+const SMALL = numbered('small', 25);
+const FLEET = [
+  ...LIMITED.map((provider) => ({ type: 'provider.inventory', provider, inventory: { VCPU: 1000 } })),
+  ...SMALL.map((provider) => ({ type: 'provider.inventory', provider, inventory: { VCPU: SLOTS_PER_HOST } })),
+  {
+    type: 'aggregate.set',
+    aggregate: 'limited',
+    providers: LIMITED,
+    metadata: { max_instances_per_host: SLOTS_PER_HOST },
+  },
+];
+const FULL_HOSTS = Object.fromEntries([...LIMITED, ...SMALL].map((host) => [host, SLOTS_PER_HOST]));
+const BOOTS = numbered('w', 2000).map((id) => ({ type: 'boot', id, workload: id, resources: { VCPU: 1 } }));
+
+async function startRacers(cell: RunningCell) {
+  const { writer, schedulers } = await cell.start(4);
+  const share = (scheduler: TetheredProcess): unknown =>
+    logOf(scheduler).findLast(({ partitions }) => partitions)?.partitions;
+  // Until the partitions are shared out, one scheduler could answer everything with no race at all.
+  await expect
+    .poll(() => schedulers.map(share), PATIENCE)
+    .toEqual(Array(4).fill([expect.any(Number), expect.any(Number)]));
+  await cell.sendTogether(FLEET);
+  return { writer, schedulers };
+}
+
+/** The boots' results once no more can come: the schedulers are gone, and their last claim has been judged. */
+async function finalResults(cell: RunningCell, schedulers: readonly TetheredProcess[]): Promise<Result[]> {
+  await Promise.all(schedulers.map((scheduler) => scheduler.stop()));
+  const [claimsEnd = 0] = await cell.log.ends('claims');
+  const judged = async (): Promise<number | undefined> =>
+    (await cell.read<Commit>('ledger')).at(-1)?.positions.claims;
+  await expect.poll(judged, PATIENCE).toBeGreaterThanOrEqual(claimsEnd);
+  return (await cell.results()).filter(({ workload }) => workload !== undefined);
+}
+
+function tally(names: readonly string[]): Record<string, number> {
+  const counts: Record<string, number> = {};
+  for (const name of names) counts[name] = (counts[name] ?? 0) + 1;
+  return counts;
+}
+
+function expectEverySlotFilledOnce(results: readonly Result[]): void {
+  expect(results.map(({ id }) => id).sort()).toEqual(BOOTS.map(({ id }) => id).sort());
+  expect(tally(results.map(({ status }) => status))).toEqual({ placed: 500, refused: 1500 });
+  expect(tally(results.flatMap(({ placements = [] }) => placements.map(({ host }) => host)))).toEqual(
+    FULL_HOSTS,
+  );
+}
+
+async function expectViewToAgree(cell: RunningCell, results: readonly Result[]): Promise<void> {
+  const answered = results.flatMap(({ workload, placements }) =>
+    placements ? [[workload, placements]] : [],
+  );
+  const shown = (await cell.workloads()).map(({ workload, instances }) => [
+    workload,
+    instances.map(({ instance, claim, host, allocations }) => ({ instance, claim, host, allocations })),
+  ]);
+  expect(Object.fromEntries(shown)).toEqual(Object.fromEntries(answered));
+  const { rows } = await cell.view.list('providers', undefined, FLEET.length);
+  const used = rows.map(([host, row]) => [host, (JSON.parse(row) as ProviderDocument).inventory.VCPU?.used]);
+  expect(Object.fromEntries(used)).toEqual(FULL_HOSTS);
+}
+
+async function flush(url: string): Promise<void> {
+  const redis = new Redis(url);
+  await redis.flushall().finally(() => redis.disconnect());
+}
+
+describeWithServers('four schedulers racing 2,000 requests for 500 slots', () => {
+  it('place exactly 500, keep the instance limits and answer each request once', async () => {
+    const cell = newCell();
+    const { schedulers } = await startRacers(cell);
+
+    await cell.sendTogether(BOOTS);
+
+    const results = await finalResults(cell, schedulers);
+    expectEverySlotFilledOnce(results);
+    await expectViewToAgree(cell, results);
+  });
+
+  describeWithOwnRedis('when placement-state is killed midway and Redis is flushed', () => {
+    it('do just the same, and the view comes back with what was answered', async () => {
+      const redis = await ownRedis();
+      const cell = newCell({ ...servers(), redisUrl: redis.url });
+      const { writer, schedulers } = await startRacers(cell);
+
+      // Fewer requests than slots go first, so the kill falls midway however fast they are answered.
+      const early = BOOTS.slice(0, 400).map((boot) => cell.sendOne(boot));
+      await Promise.race(early);
+      expect(await writer.stop('SIGKILL')).toBe(137);
+      await flush(redis.url);
+      const late = cell.sendTogether(BOOTS.slice(early.length));
+      cell.launch('placement-state');
+      await Promise.all([...early, late]);
+
+      const results = await finalResults(cell, schedulers);
+      expectEverySlotFilledOnce(results);
+      await expectViewToAgree(cell, results);
+    });
+  });
+});

@@ -1,0 +1,37 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { readScenario, runScenario } from '@berth/simulator';
+import { expect, it } from 'vitest';
+import { newCell } from './cell.fixture.ts';
+import { describeWithServers } from './servers.ts';
+
+const FOLDER = join(import.meta.dirname, '../scenarios/core');
+
+/** What follows a `sim.advance` rests on time that can't be made to pass here. The test's name says what is left out. */
+async function inRealTime(file: string) {
+  const steps = await readScenario([join(FOLDER, file)]);
+  const advance = steps.findIndex(({ type }) => type === 'sim.advance');
+  if (advance < 0) return { title: `${file} passes`, steps };
+  const title = `${file} passes up to its first sim.advance; the rest needs virtual time`;
+  return { title, steps: steps.slice(0, advance) };
+}
+
+const files = readdirSync(FOLDER).filter((file) => file.endsWith('.yaml'));
+const scenarios = await Promise.all(files.sort().map(inRealTime));
+
+describeWithServers('over Kafka and Redis', () => {
+  for (const { title, steps } of scenarios) {
+    it(title, async () => {
+      const cell = newCell();
+      await cell.start();
+
+      const failures: string[] = [];
+      for await (const event of runScenario(steps, cell)) {
+        if (event.kind === 'failure')
+          failures.push(...event.differences.map((each) => `${event.where}: ${each}`));
+      }
+
+      expect(failures).toEqual([]);
+    });
+  }
+});
