@@ -8,7 +8,7 @@ export default defineConfig({
       {
         test: {
           name: 'unit',
-          include: ['{packages,services}/**/*.test.ts', 'test/{scenarios,properties,cli}/**/*.test.ts'],
+          include: ['{packages,services}/**/*.test.ts', 'test/{scenarios,properties,cli,bench}/**/*.test.ts'],
           setupFiles,
           testTimeout: 60_000,
           hookTimeout: 60_000,
