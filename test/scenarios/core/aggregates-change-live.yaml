@@ -1,0 +1,15 @@
+# A ratio follows each change at once: the lowest of the aggregates', else the provider's own, else the policy's.
+- {type: policy.set, policy: {allocationRatios: {VCPU: 2}}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 2}}
+- {type: boot, workload: a, count: 4, resources: {VCPU: 1}, dryRun: true, expect: {status: placed}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: {total: 2, allocationRatio: 1.5}}}
+- {type: boot, workload: a, count: 4, resources: {VCPU: 1}, dryRun: true, expect: {status: refused}}
+- {type: aggregate.set, aggregate: loose, providers: [h1], metadata: {cpu_allocation_ratio: 4}}
+- {type: boot, workload: a, count: 8, resources: {VCPU: 1}, dryRun: true, expect: {status: placed}}
+- {type: aggregate.set, aggregate: tight, addProviders: [h1], metadata: {cpu_allocation_ratio: " 0.5 "}}
+- {type: boot, workload: a, count: 2, resources: {VCPU: 1}, dryRun: true, expect: {status: refused}}
+- {type: aggregate.set, aggregate: tight, metadata: {cpu_allocation_ratio: null}}
+- {type: boot, workload: a, count: 8, resources: {VCPU: 1}, dryRun: true, expect: {status: placed}}
+- {type: aggregate.delete, aggregate: loose}
+- {type: boot, workload: a, count: 4, resources: {VCPU: 1}, dryRun: true, expect: {status: refused}}
+- {type: boot, workload: a, count: 3, resources: {VCPU: 1}, expect: {status: placed}}

@@ -1,0 +1,13 @@
+# A vacated node is withheld until a cleaning echoes the claim that last left it, or echoes none.
+- {type: provider.inventory, provider: bm1, baremetal: gold, needsCleaning: true}
+- {type: boot, workload: a, resources: {CUSTOM_GOLD: 1}, expect: {placements: [{claim: c1}]}}
+- {type: release, workload: a}
+- {type: boot, workload: b, resources: {CUSTOM_GOLD: 1}, expect: {reason: {code: no-capacity, funnel: [{rule: cleaning}]}}}
+- {type: provider.cleaned, provider: bm1, claim: c1}
+- {type: boot, workload: b, resources: {CUSTOM_GOLD: 1}, expect: {placements: [{claim: c2}]}}
+- {type: instance.finished, provider: bm1, workload: b, instance: 0, claim: c2}
+- {type: provider.cleaned, provider: bm1, claim: c1}
+- {type: provider.inventory, provider: bm1, baremetal: gold, needsCleaning: true}
+- {type: boot, workload: c, resources: {CUSTOM_GOLD: 1}, expect: {reason: {code: no-capacity}}}
+- {type: provider.cleaned, provider: bm1}
+- {type: boot, workload: c, resources: {CUSTOM_GOLD: 1}, expect: {status: placed}}

@@ -1,0 +1,12 @@
+# A provider can be deleted only when empty, and one that then reports again starts with a clean slate.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: provider.set, provider: h1, capabilities: ["ops:canary"]}
+- {type: aggregate.set, aggregate: small, providers: [h1], metadata: {max_instances_per_host: 1}}
+- {type: boot, workload: a, resources: {VCPU: 1}}
+- {type: provider.delete, provider: h1, expect: {status: refused, reason: {code: in-use}}}
+- {type: release, workload: a}
+- {type: provider.delete, provider: h1, expect: {status: applied}}
+- {type: provider.delete, provider: h1, expect: {reason: {code: unknown-provider}}}
+- {type: boot, workload: a, resources: {VCPU: 1}, expect: {reason: {code: no-match}}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: boot, workload: a, count: 2, resources: {VCPU: 1}, capabilities: {forbid: ["ops:*"]}, expect: {status: placed}}

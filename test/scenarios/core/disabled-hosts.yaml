@@ -1,0 +1,13 @@
+# A report can't undo the operator's `disabled`, nor the operator a report's maintenance.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: a, resources: {VCPU: 1}}
+- {type: provider.set, provider: h1, status: disabled}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 16}}
+- {type: boot, workload: b, resources: {VCPU: 1}, expect: {reason: {code: no-match}}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 16}, available: false}
+- {type: provider.set, provider: h1, status: enabled}
+- {type: boot, workload: b, resources: {VCPU: 1}, expect: {reason: {code: no-match}}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 16}}
+- {type: boot, workload: b, resources: {VCPU: 1}}
+- {type: sim.expect, hosts: {a: [h1], b: [h1]}}
+- {type: provider.set, provider: h9, status: disabled, expect: {reason: {code: unknown-provider}}}

@@ -1,0 +1,12 @@
+# The hosts of an isolated aggregate take only requests that name it.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 64}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 1}}
+- {type: aggregate.set, aggregate: licensed, providers: [h1], metadata: {isolated: true}}
+- {type: boot, workload: plain, resources: {VCPU: 1}}
+- {type: boot, workload: more, resources: {VCPU: 1}, expect: {reason: {funnel: [{rule: isolated}, {rule: capacity}]}}}
+- {type: boot, workload: named, resources: {VCPU: 1}, aggregates: {require: [licensed]}}
+- {type: boot, workload: either, resources: {VCPU: 1}, aggregates: {anyOf: [[licensed, other]]}}
+- {type: aggregate.set, aggregate: licensed, metadata: {isolated: "false"}}
+- {type: boot, workload: shy, resources: {VCPU: 1}, aggregates: {forbid: [licensed]}}
+- {type: boot, workload: more, resources: {VCPU: 1}}
+- {type: sim.expect, hosts: {plain: [h2], named: [h1], either: [h1], shy: [], more: [h1]}}

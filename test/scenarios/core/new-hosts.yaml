@@ -1,0 +1,12 @@
+# `newProviders: disabled` holds back only hosts that are new; what was said of one before it reported counts.
+- {type: provider.inventory, provider: old, inventory: {VCPU: 1}}
+- {type: policy.set, policy: {newProviders: disabled}}
+- {type: provider.capabilities, provider: new, source: storage, capabilities: ["storage:ssd"]}
+- {type: aggregate.set, aggregate: ml, providers: [new], capabilities: ["team:ml"], expect: {status: applied}}
+- {type: provider.inventory, provider: old, inventory: {VCPU: 2}}
+- {type: provider.inventory, provider: new, inventory: {VCPU: 64}}
+- {type: boot, workload: a, resources: {VCPU: 1}}
+- {type: provider.set, provider: new, status: enabled}
+- {type: provider.inventory, provider: new, inventory: {VCPU: 32}}
+- {type: boot, workload: b, resources: {VCPU: 1}, capabilities: {require: ["storage:ssd", "team:ml"]}}
+- {type: sim.expect, hosts: {a: [old], b: [new]}}

@@ -1,0 +1,12 @@
+# A host is down once silent for its ttl and keeps what it holds; only its own reports bring it back.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}, ttlSeconds: 90}
+- {type: sim.advance, seconds: 60}
+- {type: provider.heartbeat, provider: h1}
+- {type: sim.advance, seconds: 89}
+- {type: boot, workload: a, resources: {VCPU: 1}, expect: {status: placed}}
+- {type: sim.advance, seconds: 2}
+- {type: provider.capabilities, provider: h1, source: storage, capabilities: ["storage:ssd"]}
+- {type: boot, workload: b, resources: {VCPU: 1}, expect: {reason: {code: no-match, funnel: [{rule: status}]}}}
+- {type: provider.heartbeat, provider: h1}
+- {type: boot, workload: b, resources: {VCPU: 1}}
+- {type: sim.expect, hosts: {a: [h1], b: [h1]}}

@@ -1,0 +1,12 @@
+# An instance counts as an I/O operation until it reports its start under its own claim, or its grace ends.
+- {type: policy.set, policy: {maxIoOpsPerHost: 1, startGraceSeconds: 30}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: a, resources: {VCPU: 1}, expect: {placements: [{claim: c1}]}}
+- {type: instance.started, provider: h1, workload: a, instance: 0, claim: c0}
+- {type: boot, workload: b, resources: {VCPU: 1}, expect: {reason: {code: no-capacity, funnel: [{rule: io-limit}]}}}
+- {type: instance.started, provider: h1, workload: a, instance: 0, claim: c1}
+- {type: boot, workload: b, resources: {VCPU: 1}, expect: {status: placed}}
+- {type: sim.advance, seconds: 29}
+- {type: boot, workload: c, resources: {VCPU: 1}, expect: {status: refused}}
+- {type: sim.advance, seconds: 2}
+- {type: boot, workload: c, resources: {VCPU: 1}, expect: {status: placed}}

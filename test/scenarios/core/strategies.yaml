@@ -1,0 +1,12 @@
+# Spread takes the lowest used share and pack the highest; I/O breaks their ties, and then the name.
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 8}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 8}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: provider.heartbeat, provider: h1, ioOps: 1}
+- {type: boot, workload: a, resources: {VCPU: 1}}
+- {type: boot, workload: b, resources: {VCPU: 2}}
+- {type: boot, workload: c, resources: {VCPU: 1}}
+- {type: policy.set, policy: {strategy: pack}}
+- {type: boot, workload: d, count: 2, resources: {VCPU: 3}}
+- {type: boot, workload: e, resources: {VCPU: 1}, hosts: {only: [h1, h2], except: [h2]}}
+- {type: sim.expect, hosts: {a: [h2], b: [h3], c: [h1], d: [h3, h3], e: [h1]}}

@@ -1,0 +1,12 @@
+# A device that vanishes while in use keeps its name and its allocation until that is released.
+- {type: provider.inventory, provider: h1, children: [{provider: gpu, inventory: {GPU: 2}}]}
+- {type: boot, workload: a, resources: {GPU: 1}}
+- {type: provider.inventory, provider: h1}
+- {type: boot, workload: b, resources: {GPU: 1}, expect: {reason: {code: no-match}}}
+- {type: provider.inventory, provider: h2, children: [{provider: gpu, inventory: {GPU: 2}}], expect: {reason: {code: conflict}}}
+- {type: provider.inventory, provider: h1, children: [{provider: gpu, inventory: {GPU: 2}}]}
+- {type: boot, workload: b, resources: {GPU: 2}, expect: {reason: {code: no-capacity}}}
+- {type: provider.inventory, provider: h1}
+- {type: release, workload: a}
+- {type: provider.inventory, provider: h2, children: [{provider: gpu, inventory: {GPU: 2}}], expect: {status: applied}}
+- {type: boot, workload: b, resources: {GPU: 2}, expect: {placements: [{host: h2}]}}

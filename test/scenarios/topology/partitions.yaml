@@ -1,0 +1,11 @@
+# Members of one partition may share a rack, and no other partition enters it until they have left.
+- {type: provider.inventory, provider: a1, inventory: {VCPU: 64}, topology: {rack: a}}
+- {type: provider.inventory, provider: a2, inventory: {VCPU: 64}, topology: {rack: a}}
+- {type: provider.inventory, provider: b1, inventory: {VCPU: 4}, topology: {rack: b}}
+- {type: boot, workload: x, count: 2, resources: {VCPU: 1}, groups: [{name: db, policy: partition, partition: x, level: rack}]}
+- {type: boot, workload: y, count: 2, resources: {VCPU: 1}, groups: [{name: db, policy: partition, partition: y, level: rack}]}
+- {type: boot, workload: z, resources: {VCPU: 1}, groups: [{name: db, policy: partition, partition: z, level: rack}], expect: {reason: {code: no-capacity}}}
+- {type: sim.expect, hosts: {x: [a1, a2], y: [b1, b1]}}
+- {type: release, workload: y}
+- {type: boot, workload: z, resources: {VCPU: 1}, groups: [{name: db, policy: partition, partition: z, level: rack}]}
+- {type: sim.expect, hosts: {z: [b1]}}

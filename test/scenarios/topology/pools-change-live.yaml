@@ -1,0 +1,13 @@
+# A pool follows its owner's capabilities, its aggregate's ratio and its status, and can't be deleted while in use.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: provider.inventory, provider: ceph, shared: true, inventory: {DISK_GB: 100}}
+- {type: aggregate.set, aggregate: storage, providers: [h1, ceph]}
+- {type: boot, workload: a, parts: &volume [{resources: {DISK_GB: 60}, capabilities: {require: ["storage:ssd"]}}], expect: {reason: {code: no-match}}}
+- {type: provider.capabilities, provider: ceph, source: cinder, capabilities: ["storage:ssd"]}
+- {type: boot, workload: a, parts: *volume, expect: {status: placed}}
+- {type: boot, workload: b, parts: *volume, expect: {reason: {code: no-capacity, nearest: [{pool: ceph, short: {DISK_GB: 20}}]}}}
+- {type: aggregate.set, aggregate: storage, metadata: {disk_allocation_ratio: 2}}
+- {type: boot, workload: b, parts: *volume, expect: {status: placed}}
+- {type: provider.set, provider: ceph, status: disabled}
+- {type: boot, workload: c, parts: *volume, expect: {reason: {code: no-match}}}
+- {type: provider.delete, provider: ceph, expect: {reason: {code: in-use}}}
