@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { readScenario, runScenario } from '@berth/simulator';
+import { readScenario, runScenario, type Step } from '@berth/simulator';
 import { expect, it } from 'vitest';
 import { newCell } from './cell.fixture.ts';
 import { describeWithServers } from './servers.ts';
@@ -12,8 +12,14 @@ async function inRealTime(file: string) {
   const steps = await readScenario([join(FOLDER, file)]);
   const advance = steps.findIndex(({ type }) => type === 'sim.advance');
   if (advance < 0) return { title: `${file} passes`, steps };
-  const title = `${file} passes up to its first sim.advance; the rest needs virtual time`;
-  return { title, steps: steps.slice(0, advance) };
+  const before = steps.slice(0, advance);
+  if (!before.some(expectsSomething))
+    return { title: `${file} needs virtual time for all it expects`, steps: [] };
+  return { title: `${file} passes up to its first sim.advance; the rest needs virtual time`, steps: before };
+}
+
+function expectsSomething(step: Step): boolean {
+  return 'sendings' in step ? step.sendings.some((sending) => sending.expect) : step.type === 'sim.expect';
 }
 
 const files = readdirSync(FOLDER).filter((file) => file.endsWith('.yaml'));
@@ -21,7 +27,7 @@ const scenarios = await Promise.all(files.sort().map(inRealTime));
 
 describeWithServers('over Kafka and Redis', () => {
   for (const { title, steps } of scenarios) {
-    it(title, async () => {
+    it.skipIf(steps.length === 0)(title, async () => {
       const cell = newCell();
       await cell.start();
 
