@@ -67,10 +67,11 @@ async function serve(directory: string): Promise<void> {
 function instructions(variables: Variables): string {
   const exports = Object.entries(variables).map(([name, value]) => `  export ${name}=${value}`);
   return `
-Berth is ready. In another terminal:
+Berth is ready, with this machine as its only host. In another terminal:
 
 ${exports.join('\n')}
   curl $BERTH_URL/v1/providers
+  echo '[{type: boot, workload: web, resources: {VCPU: 1}}]' | node dist/berth.js send -
 
 Ctrl-C stops everything and removes its data.
 `;
