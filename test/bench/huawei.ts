@@ -26,7 +26,7 @@ async function readRuns(folder: string): Promise<Map<string, Dataset>> {
   return runs;
 }
 
-/** All the requests are sent at once. They spread over the partitions, so their order, and the counts, vary a little. */
+/** All the requests are sent at once and spread over the partitions, so they aren't decided in the file's order. */
 async function measure(dataset: Dataset, strategy: string, servers: Servers): Promise<Measurement> {
   const cell = new RunningCell(servers);
   try {
