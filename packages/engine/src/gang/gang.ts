@@ -1,8 +1,8 @@
-import { domainOf, type Membership } from '@berth/fleet';
+import { domainOf, type Host, type Membership } from '@berth/fleet';
 import type { Market } from '../market.ts';
-import type { Offer } from '../offers.ts';
-import { tryOtherHosts } from './crossing-limits.ts';
+import type { Inquiry, Offer } from '../offers.ts';
 import type { Draft } from './draft.ts';
+import { tryOtherWays } from './other-ways.ts';
 import { repackHosts } from './repack-hosts.ts';
 import { shiftPools } from './shift-pools.ts';
 
@@ -33,14 +33,26 @@ export function placeGang(draft: Draft, count: number, market: Market, skip: num
   }
   if (hard.length > 0) tryDomains(draft, count, hard, market, fillFrom);
   else fillFrom(market.best(draft.inquiry, skip));
-  if (draft.size > 0 && draft.size < count) tryOtherHosts(draft, count, market);
 }
 
 /** Gives each instance the best place that is left, and then rearranges them if that makes room for more. */
 function fill(draft: Draft, count: number, market: Market, skip: number): void {
   while (draft.size < count && draft.accept(market.best(draft.inquiry, skip)));
   if (draft.size < count) repackHosts(draft, count);
-  if (draft.size < count) shiftPools(draft, count);
+  if (draft.size === count) return;
+  const hosts = hostsInReach(draft.inquiry);
+  shiftPools(draft, count, hosts);
+  if (draft.size < count) tryOtherWays(draft, count, hosts);
+}
+
+/** Those in the domains that the hard affinities have settled on, so that trying a domain costs only its hosts. */
+function hostsInReach({ needs, fleet }: Inquiry): Host[] {
+  const affinities = needs.memberships.filter(({ policy, soft }) => policy === 'affinity' && !soft);
+  const [first] = affinities;
+  if (!first) return [...fleet.hosts.values()];
+  return [...fleet.groups.domains(first).keys()]
+    .flatMap((domain) => fleet.hostsIn(first.level, domain))
+    .filter((host) => affinities.every((membership) => fleet.groups.breach(membership, host) === 0));
 }
 
 /** The first instance settles a new affinity group's domain, so it is tried in each, starting from the best host. */

@@ -6,7 +6,7 @@ import type { Draft, Member } from './draft.ts';
  * An instance may have filled the only pool that another host can reach, when it could have used another pool or
  * its own host. This finds such chains of shifts, as a matching finds augmenting paths.
  */
-export function shiftPools(draft: Draft, count: number): void {
+export function shiftPools(draft: Draft, count: number, hosts: readonly Host[]): void {
   const { inquiry } = draft;
   if (!draft.members.some(({ host, picks }) => picks.some(({ provider }) => provider.root !== host.root)))
     return;
@@ -16,7 +16,7 @@ export function shiftPools(draft: Draft, count: number): void {
       .filter((offer) => personalise(offer, inquiry))
       .flatMap(({ route }) => route.pools)
       .some((pool) => shiftOneOff(draft, [pool], visited) && draft.addOn(host));
-  for (const host of inquiry.fleet.hosts.values()) {
+  for (const host of hosts) {
     while (draft.size < count && host.pools.some((pool) => !visited.has(pool)) && fitOneMore(host))
       visited.clear();
   }
