@@ -74,13 +74,9 @@ export class Board {
     const picked = members.flatMap((run) => run.picked);
     const open = members.filter((run) => run.picked.length < run.units);
     const tops = this.seats.filter((top) => picked.every(({ provider }) => covers(top.provider, provider)));
-    const hasRoomBelow = (top: Seat, run: Run): boolean =>
-      this.seats.filter((seat) => covers(top.provider, seat.provider) && this.canTake(seat, run)).length >=
-      run.units - run.picked.length;
     return tops.some(
       (top) =>
-        (picked.includes(top) || open.some((run) => this.canTake(top, run))) &&
-        open.every((run) => hasRoomBelow(top, run)),
+        (picked.includes(top) || open.some((run) => this.canTake(top, run))) && this.#hasRoomBelow(top, open),
     );
   }
 
@@ -113,6 +109,25 @@ export class Board {
     return String(below.get(undefined)?.sort());
   }
 
+  /** By counting: for each run alone, and for all of them together. */
+  #hasRoomBelow(top: Seat, runs: readonly Run[]): boolean {
+    const takers = (some: readonly Run[]): Seat[] =>
+      this.seats.filter(
+        (seat) => covers(top.provider, seat.provider) && some.some((run) => this.canTake(seat, run)),
+      );
+    if (runs.some((run) => takers([run]).length < unitsLeft([run]))) return false;
+    if (runs.length < 2) return true;
+    return [...this.needs.totals.keys()].every((resourceClass) => {
+      const drawing = runs.filter(({ demand }) => amountOf(demand, resourceClass) > 0);
+      const seats = takers(drawing);
+      const wanted = sum(drawing, (run) => unitsLeft([run]) * amountOf(run.demand, resourceClass));
+      return (
+        wanted <= sum(seats, ({ room }) => Math.max(0, room.get(resourceClass) ?? 0)) &&
+        (!this.needs.definition.isolate || unitsLeft(drawing) <= seats.length)
+      );
+    });
+  }
+
   #allowance({ provider, room, runs }: Seat, resourceClass: string, copy: number): number {
     let limit = drawLimit(provider, resourceClass);
     for (const run of runs) if (run.copy === copy) limit -= amountOf(run.demand, resourceClass);
@@ -128,4 +143,12 @@ export class Board {
 
 export function amountOf({ amounts }: Demand, wanted: string): number {
   return amounts.find(([resourceClass]) => resourceClass === wanted)?.[1] ?? 0;
+}
+
+export function unitsLeft(runs: readonly Run[]): number {
+  return sum(runs, ({ units, picked }) => units - picked.length);
+}
+
+export function sum<Item>(items: readonly Item[], measure: (item: Item) => number): number {
+  return items.reduce((total, item) => total + measure(item), 0);
 }

@@ -1,5 +1,5 @@
 import type { Demand } from '@berth/fleet';
-import { amountOf, type Board, type Run, type Seat } from './board.ts';
+import { amountOf, type Board, type Run, type Seat, sum, unitsLeft } from './board.ts';
 
 /** Proves by counting, without trying any assignment, that what is left can't fit: 17 devices out of 16, say. */
 export class Counting {
@@ -64,12 +64,4 @@ export class Counting {
     const usable = this.#board.seats.filter((seat) => runs.some((run) => this.#board.canTake(seat, run)));
     return unitsLeft(runs) > usable.length;
   }
-}
-
-function unitsLeft(runs: readonly Run[]): number {
-  return sum(runs, ({ units, picked }) => units - picked.length);
-}
-
-function sum<Item>(items: readonly Item[], measure: (item: Item) => number): number {
-  return items.reduce((total, item) => total + measure(item), 0);
 }

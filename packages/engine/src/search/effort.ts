@@ -1,4 +1,4 @@
-/** A step costs as much as the providers times the demands that it looks at. A million take about 0.1 s. */
+/** A step costs as much as the providers times the demands that it looks at. A million take about a second. */
 const PER_SEARCH = 1_000_000;
 const PER_DECISION = 5_000_000;
 /** What each search may still spend after the decision's share is gone. */

@@ -14,6 +14,7 @@ import { shareCost } from '../costs/strategy.ts';
 import { Board, type Run, type Seat } from './board.ts';
 import { Counting } from './counting.ts';
 import type { Effort } from './effort.ts';
+import { meetMorePreferences } from './preferences.ts';
 
 export interface Problem {
   /** One host's tree, parents first, or some pools. */
@@ -30,7 +31,14 @@ export function search(problem: Problem, effort: Effort): Pick[] | undefined {
   const [only] = problem.providers;
   if (only && problem.providers.length === 1 && !problem.needs.definition.parts)
     return checkFlat(only, problem);
-  return searchTogether(problem, 1, effort)?.[0];
+  const find = (needs: Needs): Pick[] | undefined => searchTogether({ ...problem, needs }, 1, effort)?.[0];
+  const picks = find(problem.needs);
+  if (!picks) return undefined;
+  // Giving up on a preference leaves no doubt about whether there is room.
+  const { cut } = effort;
+  const preferred = meetMorePreferences(picks, problem.needs, find);
+  effort.cut = cut;
+  return preferred;
 }
 
 /** The providers for each of several instances that draw on the same ones. */
