@@ -3,14 +3,16 @@ import { distance } from 'fastest-levenshtein';
 const LONGEST_QUOTE = 255;
 const MOST_LISTED = 5;
 
-/** The known name that is closest to an unknown one; among equals, the first in order. */
+/** The known name that is closest to an unknown one; among equals, the closest in length, then the first in order. */
 export function nearestName(unknown: string, known: Iterable<string>): string | undefined {
   const wanted = unknown.slice(0, LONGEST_QUOTE).toLowerCase();
   let nearest: string | undefined;
   let least = Number.POSITIVE_INFINITY;
   for (const name of [...known].sort()) {
-    const edits = distance(wanted, name.toLowerCase());
-    if (edits < least) [nearest, least] = [name, edits];
+    // Two swapped letters are two edits, as many as lead to some shorter, unrelated name.
+    const remoteness =
+      distance(wanted, name.toLowerCase()) + Math.abs(name.length - wanted.length) / (2 * LONGEST_QUOTE);
+    if (remoteness < least) [nearest, least] = [name, remoteness];
   }
   return nearest;
 }
