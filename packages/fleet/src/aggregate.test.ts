@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest';
+import { readMetadata } from './aggregate.ts';
+
+test.for([0, 3, ' 3 ', '3.0'])('%j is a limit', (value) => {
+  const { rules, warnings } = readMetadata({ max_instances_per_host: value });
+  expect([rules.maxInstances, warnings]).toEqual([Number(value), []]);
+});
+
+test.for([-1, 1.5, '', ' ', '0x10', '3,4', 'Infinity', true])('%j is no limit, and is warned of', (value) => {
+  const { rules, warnings } = readMetadata({ max_io_ops_per_host: value });
+  expect([rules.maxIoOps, warnings.length]).toEqual([undefined, 1]);
+});
+
+test.for([0, -2, '1e999', 'NaN', '1,5', true])('%j is no ratio, and is warned of', (value) => {
+  const { rules, warnings } = readMetadata({ disk_allocation_ratio: value });
+  expect([rules.ratios.size, warnings.length]).toEqual([0, 1]);
+});
+
+test('a key that is nearly a known one is warned of, and any other is not', () => {
+  expect(readMetadata({ max_instance_per_host: 1, owner: 'ops' }).warnings).toEqual([
+    'max_instance_per_host is kept, but means nothing to Berth (did you mean max_instances_per_host?)',
+  ]);
+});
