@@ -1,16 +1,16 @@
 # A drain moves a few at a time, and no more than the destination's I/O limit lets in.
-- { type: policy.set, policy: { maxMovesPerHost: 2 } }
-- { type: provider.inventory, provider: h1, inventory: { VCPU: 8 } }
-- { type: boot, workload: a, count: 5, resources: { VCPU: 1 } }
-- { type: sim.ack }
-- { type: provider.inventory, provider: h2, inventory: { VCPU: 8 } }
-- { type: provider.set, provider: h1, status: draining }
-- { type: aggregate.set, aggregate: slow, providers: [h2], metadata: { max_io_ops_per_host: 1 } }
-- { type: sim.ack }
-- { type: sim.expect, hosts: { a: [h1, h1, h1, h2, h2] } }
-- { type: sim.ack }
-- { type: sim.expect, hosts: { a: [h1, h1, h2, h2, h2] } }
-- { type: provider.set, provider: h1, status: enabled }
-- { type: sim.ack }
-- { type: sim.ack }
-- { type: sim.expect, hosts: { a: [h1, h2, h2, h2, h2] } }
+- {type: policy.set, policy: {maxMovesPerHost: 2}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: a, count: 5, resources: {VCPU: 1}}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 8}}
+- {type: provider.set, provider: h1, status: draining}
+- {type: aggregate.set, aggregate: slow, providers: [h2], metadata: {max_io_ops_per_host: 1}}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {a: [h1, h1, h1, h2, h2]}}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {a: [h1, h1, h2, h2, h2]}}
+- {type: provider.set, provider: h1, status: enabled}
+- {type: sim.ack}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {a: [h1, h2, h2, h2, h2]}}

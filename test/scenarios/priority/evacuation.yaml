@@ -1,19 +1,19 @@
 # A host that stays down is evacuated, but not while much of the fleet is down too.
-- { type: policy.set, policy: { evacuateAfterSeconds: 100 } }
-- { type: provider.inventory, provider: h1, inventory: { VCPU: 1 }, ttlSeconds: 60 }
-- { type: provider.inventory, provider: h2, inventory: { VCPU: 1 }, ttlSeconds: 60 }
-- { type: boot, workload: a, resources: { VCPU: 1 } }
-- { type: provider.inventory, provider: h3, inventory: { VCPU: 1 } }
-- { type: sim.advance, seconds: 1000 }
-- { type: sim.expect, hosts: { a: [h1] } }
-- { type: provider.inventory, provider: h2, inventory: { VCPU: 1 } }
-- { type: sim.advance, seconds: 59 }
-- { type: sim.expect, hosts: { a: [h1] } }
-- { type: sim.advance, seconds: 2 }
-- { type: sim.expect, hosts: { a: [h2] } }
-- { type: provider.heartbeat, provider: h1 }
-- { type: boot, workload: b, resources: { VCPU: 1 }, expect: { placements: [{ host: h1 }] } }
-- { type: sim.advance, seconds: 159 }
-- { type: sim.expect, hosts: { b: [h1] } }
-- { type: sim.advance, seconds: 2 }
-- { type: sim.expect, hosts: { b: [h3] } }
+- {type: policy.set, policy: {evacuateAfterSeconds: 100}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 1}, ttlSeconds: 60}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 1}, ttlSeconds: 60}
+- {type: boot, workload: a, resources: {VCPU: 1}}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 1}}
+- {type: sim.advance, seconds: 1000}
+- {type: sim.expect, hosts: {a: [h1]}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 1}}
+- {type: sim.advance, seconds: 59}
+- {type: sim.expect, hosts: {a: [h1]}}
+- {type: sim.advance, seconds: 2}
+- {type: sim.expect, hosts: {a: [h2]}}
+- {type: provider.heartbeat, provider: h1}
+- {type: boot, workload: b, resources: {VCPU: 1}, expect: {placements: [{host: h1}]}}
+- {type: sim.advance, seconds: 159}
+- {type: sim.expect, hosts: {b: [h1]}}
+- {type: sim.advance, seconds: 2}
+- {type: sim.expect, hosts: {b: [h3]}}

@@ -1,14 +1,14 @@
 # A shrunken host sheds its lowest priorities: by a move where there is room, and never what is pinned.
-- { type: provider.inventory, provider: h1, inventory: { VCPU: 8 } }
-- { type: boot, workload: pinned, resources: { VCPU: 2 }, priority: -1, movable: false, preemptible: false }
-- { type: boot, workload: low, resources: { VCPU: 2 } }
-- { type: boot, workload: mid, resources: { VCPU: 2 }, priority: 1 }
-- { type: boot, workload: high, resources: { VCPU: 2 }, priority: 2 }
-- { type: sim.ack }
-- { type: provider.inventory, provider: h2, inventory: { VCPU: 2 } }
-- { type: provider.inventory, provider: h1, inventory: { VCPU: 4 } }
-- { type: sim.expect, hosts: { low: [h1], mid: [h1] } }
-- { type: policy.set, policy: { overCapacity: shed } }
-- { type: sim.expect, hosts: { low: [], mid: [h1] } }
-- { type: sim.ack }
-- { type: sim.expect, hosts: { pinned: [h1], low: [], mid: [h2], high: [h1] } }
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: pinned, resources: {VCPU: 2}, priority: -1, movable: false, preemptible: false}
+- {type: boot, workload: low, resources: {VCPU: 2}}
+- {type: boot, workload: mid, resources: {VCPU: 2}, priority: 1}
+- {type: boot, workload: high, resources: {VCPU: 2}, priority: 2}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 2}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: sim.expect, hosts: {low: [h1], mid: [h1]}}
+- {type: policy.set, policy: {overCapacity: shed}}
+- {type: sim.expect, hosts: {low: [], mid: [h1]}}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {pinned: [h1], low: [], mid: [h2], high: [h1]}}
