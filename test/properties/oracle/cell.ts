@@ -1,0 +1,128 @@
+import type { Allocations, Branch, Definition, FleetEntity, ProviderEntity, Stock } from '@berth/contracts';
+
+/** A provider, with everything that the ledger says about it looked up. */
+export interface Node {
+  readonly name: string;
+  readonly root: ProviderEntity;
+  /** Its own name and the names of all above it. */
+  readonly lineage: readonly string[];
+  readonly stocks: Readonly<Record<string, Stock>>;
+  readonly capabilities: readonly string[];
+  readonly aggregates: readonly string[];
+  readonly open: boolean;
+}
+
+export interface Resident {
+  readonly definition: Definition;
+  readonly host: string;
+  readonly allocations: Allocations;
+  readonly starting: boolean;
+  readonly exclusive: boolean;
+}
+
+/** The ledger's entities, read as the contract describes them. It is read anew after every change. */
+export class Cell {
+  readonly #byType: Partial<Record<FleetEntity['type'], FleetEntity[]>> = {};
+  readonly nodes: Node[];
+  readonly residents: Resident[];
+  readonly policy;
+
+  constructor(entities: Iterable<FleetEntity>) {
+    for (const entity of entities) this.#byType[entity.type] = [...this.#all(entity.type), entity];
+    this.policy = this.#all('policy')[0]?.policy ?? {};
+    this.nodes = this.#all('provider').flatMap((root) => this.#nodesOf(root, root, []));
+    this.residents = this.#all('instance').map(({ workload, host, allocations, state, exclusive }) => ({
+      definition: this.#all('workload').find((each) => each.workload === workload)?.definition ?? {},
+      host,
+      allocations,
+      starting: state === 'starting',
+      exclusive: exclusive === true,
+    }));
+  }
+
+  get hosts(): Node[] {
+    return this.nodes.filter(({ name, root }) => name === root.provider && !root.shared);
+  }
+
+  node(name: string): Node | undefined {
+    return this.nodes.find((node) => node.name === name);
+  }
+
+  treeOf({ root }: Node): Node[] {
+    return this.nodes.filter((node) => node.root === root);
+  }
+
+  /** The host's tree, and every pool that shares an aggregate with a provider in it. */
+  reachOf(host: Node): Node[] {
+    const tree = this.treeOf(host);
+    const joined = tree.flatMap(({ aggregates }) => aggregates);
+    const serves = ({ root, aggregates }: Node) =>
+      root.shared && aggregates.some((name) => joined.includes(name));
+    return [...tree, ...this.nodes.filter(serves)];
+  }
+
+  conditionOf(name: string) {
+    return this.#all('condition').find(({ provider }) => provider === name);
+  }
+
+  /** What these aggregates say under one key. */
+  metadata(aggregates: readonly string[], key: string): string[] {
+    return this.#all('aggregate')
+      .filter(({ aggregate, metadata }) => aggregates.includes(aggregate) && key in metadata)
+      .map(({ metadata }) => String(metadata[key]).trim());
+  }
+
+  domainOf(name: string, level: string): string | undefined {
+    const node = this.node(name);
+    if (!node) return undefined;
+    if (level === 'host') return node.root.provider;
+    const { aggregates = [] } = this.node(node.root.provider) ?? {};
+    const [zone] = level === 'zone' ? this.metadata(aggregates, 'availability_zone') : [];
+    return zone ?? node.root.topology?.[level];
+  }
+
+  used({ name }: Node, resourceClass: string): number {
+    return sum(this.residents.map(({ allocations }) => allocations[name]?.[resourceClass] ?? 0));
+  }
+
+  ioOps({ name }: Node): number {
+    const starting = this.residents.filter(({ host, starting }) => host === name && starting);
+    return (this.conditionOf(name)?.ioOps ?? 0) + starting.length;
+  }
+
+  load({ name }: Node): number {
+    return Math.max(0, ...Object.values(this.conditionOf(name)?.load ?? {}));
+  }
+
+  #nodesOf(root: ProviderEntity, branch: Branch, above: readonly string[]): Node[] {
+    const name = branch.provider;
+    const aggregates = this.#all('membership')
+      .filter(({ provider }) => provider === name)
+      .map(({ aggregate }) => aggregate);
+    const sources = [
+      ...this.#all('capabilities').filter(({ provider }) => provider === name),
+      ...this.#all('aggregate').filter(({ aggregate }) => aggregates.includes(aggregate)),
+    ];
+    const { status = 'enabled', down } = this.conditionOf(name) ?? {};
+    const node = {
+      name,
+      root,
+      lineage: [name, ...above],
+      stocks: root.baremetal
+        ? { [`CUSTOM_${root.baremetal.toUpperCase()}`]: { total: 1 } }
+        : (branch.inventory ?? {}),
+      capabilities: sources.flatMap(({ capabilities }) => capabilities),
+      aggregates,
+      open: status === 'enabled' && !down && (branch !== root || root.available !== false),
+    };
+    return [node, ...(branch.children ?? []).flatMap((child) => this.#nodesOf(root, child, node.lineage))];
+  }
+
+  #all<Type extends FleetEntity['type']>(type: Type) {
+    return (this.#byType[type] ?? []) as Array<Extract<FleetEntity, { type: Type }>>;
+  }
+}
+
+export function sum(numbers: readonly number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}
