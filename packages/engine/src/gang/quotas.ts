@@ -49,9 +49,9 @@ export function supplyQuotas(needs: Needs, hosts: readonly Host[]): Quota[] {
   const pooled = pooledDemands(needs, hosts);
   const contested = [...needs.totals.keys()].flatMap((resourceClass) => {
     const rivals = pooled.filter((demand) => amountOf(demand, resourceClass) > 0);
-    return rivals.length > 1 ? classQuota(resourceClass, rivals, hosts) : [];
+    return rivals.length > 1 ? classQuota(resourceClass, rivals, hosts, needs) : [];
   });
-  return [...pooled.map(demandQuota), ...contested];
+  return [...pooled.map((demand) => demandQuota(demand, needs)), ...contested];
 }
 
 export function serves(provider: Provider, demand: Demand): boolean {
@@ -61,11 +61,11 @@ export function serves(provider: Provider, demand: Demand): boolean {
   );
 }
 
-function demandQuota(demand: Demand): Quota {
+function demandQuota(demand: Demand, needs: Needs): Quota {
   const unitsIn = (provider: Provider): number =>
     Math.min(
       ...demand.amounts.map(([resourceClass, amount]) =>
-        Math.floor(roomIn(provider, resourceClass) / amount),
+        Math.floor(roomIn(provider, resourceClass, needs) / amount),
       ),
     );
   return {
@@ -74,7 +74,12 @@ function demandQuota(demand: Demand): Quota {
   };
 }
 
-function classQuota(resourceClass: string, demands: readonly Demand[], hosts: readonly Host[]): Quota {
+function classQuota(
+  resourceClass: string,
+  demands: readonly Demand[],
+  hosts: readonly Host[],
+  needs: Needs,
+): Quota {
   const perInstance = demands.reduce(
     (sum, demand) => sum + demand.count * amountOf(demand, resourceClass),
     0,
@@ -83,7 +88,7 @@ function classQuota(resourceClass: string, demands: readonly Demand[], hosts: re
   const sharing = new Set(choices.filter((suppliers) => suppliers.length > 1).flat());
   // A provider that is the only choice of all its hosts gives whole instances or nothing.
   const usable = (provider: Provider): number => {
-    const room = roomIn(provider, resourceClass);
+    const room = roomIn(provider, resourceClass, needs);
     return sharing.has(provider) ? room : room - (room % perInstance);
   };
   return {
