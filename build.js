@@ -45,4 +45,5 @@ await Promise.all([
     entryPoints: { simulate: 'packages/cli/src/commands/simulate.ts' },
     plugins: [dropUnusedExports],
   }),
+  build({ ...options, entryPoints: { 'solver-worker': 'packages/solver/src/search/worker.ts' } }),
 ]);

@@ -1,0 +1,64 @@
+// All that the solver reads of the fleet's constraints and the engine's costs.
+import type { Proposal } from '@berth/contracts';
+import { COSTS } from '@berth/engine';
+import {
+  CONSTRAINTS,
+  type Fleet,
+  type Host,
+  ioOpsOf,
+  type Needs,
+  type Pick,
+  type Provider,
+  roomIn,
+} from '@berth/fleet';
+
+/** A constraint or a weighted cost, as a price: infinite where it bars the host. */
+export interface Rule {
+  readonly name: string;
+  readonly shape?: ((needs: Needs) => unknown) | undefined;
+  readonly ofHost?: ((host: Host, needs: Needs) => number) | undefined;
+  readonly ofPicks?: ((picks: readonly Pick[], needs: Needs) => number) | undefined;
+}
+
+export function constraintsOf(fleet: Fleet): Rule[] {
+  return CONSTRAINTS.map((constraint) => ({
+    name: constraint.name,
+    shape: constraint.shape && ((needs) => constraint.shape?.(needs, fleet)),
+    ofHost: (host, needs) => (constraint.admits(host, needs, fleet) ? 0 : Number.POSITIVE_INFINITY),
+  }));
+}
+
+/** Every cost but the strategy, which a batch reckons over the fleet as a whole. */
+export function costsOf(fleet: Fleet): Rule[] {
+  return COSTS.flatMap((cost): Rule | [] => {
+    const weight = fleet.policy.costs[cost.name];
+    if (cost.name === 'strategy' || weight === 0) return [];
+    return {
+      name: cost.name,
+      shape: cost.shape && ((needs) => cost.shape?.(needs, fleet)),
+      ofHost: cost.ofHost && ((host, needs) => weight * (cost.ofHost?.(host, needs, fleet) ?? 0)),
+      ofPicks: cost.ofPicks && ((picks, needs) => weight * (cost.ofPicks?.(picks, needs, fleet) ?? 0)),
+    };
+  });
+}
+
+export function roomFor(provider: Provider, resourceClass: string, _needs: Needs): number {
+  return Math.max(0, roomIn(provider, resourceClass));
+}
+
+/** How many more instances the host's limits admit. Each new one is starting, so it counts against both. */
+export function seatsOn(host: Host): number {
+  const { maxInstances = Number.POSITIVE_INFINITY, maxIoOps = Number.POSITIVE_INFINITY } = host;
+  return Math.max(0, Math.min(maxInstances - host.root.occupants, maxIoOps - ioOpsOf(host)));
+}
+
+/** The picks of a proposal that has passed `verify`. */
+export function picksIn({ host, suppliers }: Proposal, { demands }: Needs, fleet: Fleet): Pick[] {
+  const picks: Pick[] = [];
+  for (const demand of demands) {
+    for (let unit = 0; unit < demand.count; unit++) {
+      picks.push({ demand, provider: fleet.provider(suppliers?.[picks.length] ?? host) as Provider });
+    }
+  }
+  return picks;
+}

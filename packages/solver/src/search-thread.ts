@@ -1,0 +1,79 @@
+import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
+import type { Piscina } from 'piscina';
+import type { Finding, Problem, SeatRecord, Task } from './model/problem.ts';
+import { now, partWayTo, until } from './time.ts';
+
+/** HiGHS treats its time limit as a hint, so the search aims to end a little before its answer is due. */
+const SEARCH_SHARE = 0.92;
+/** How long a late search may go on before its thread is ended. A new thread costs more than a short wait. */
+const GRACE_MS = 500;
+const MOST_WAITING_TASKS = 4;
+
+/** build.js puts the worker beside the bundle. From the sources, it needs a loader for TypeScript. */
+const WORKER = new URL(
+  import.meta.url.endsWith('.ts') ? 'worker-from-source.js' : 'solver-worker.js',
+  import.meta.url,
+);
+
+/** One worker thread, started on first use and kept. While idle, it doesn't keep the process alive. */
+export class SearchThread {
+  readonly #file: URL;
+  #pool: Promise<Piscina> | undefined;
+
+  constructor(file: URL = WORKER) {
+    this.#file = file;
+  }
+
+  async warmUp(): Promise<void> {
+    // A worker that can't start fails the first search too, where it is reported.
+    await this.#start()
+      .then((pool) => pool.run(undefined, { name: 'warmUp' }))
+      .catch(() => undefined);
+  }
+
+  /** The best that the worker has found when it ends or the deadline comes. Rejects if it crashes. */
+  async search(
+    problem: Problem,
+    start: readonly SeatRecord[],
+    deadline: number,
+  ): Promise<Finding | undefined> {
+    const pool = await this.#start();
+    const { port1: findings, port2: port } = new MessageChannel();
+    const task: Task = { problem, start, deadline: partWayTo(deadline, SEARCH_SHARE), port };
+    const watchdog = AbortSignal.timeout(Math.ceil(Math.max(0, deadline - now())) + GRACE_MS);
+    try {
+      await until(deadline, pool.run(task, { transferList: [port], signal: watchdog }));
+      return lastOn(findings);
+    } finally {
+      findings.close();
+    }
+  }
+
+  async close(): Promise<void> {
+    const pool = this.#pool;
+    this.#pool = undefined;
+    await (await pool)?.destroy();
+  }
+
+  #start(): Promise<Piscina> {
+    this.#pool ??= import('piscina').then(({ Piscina }) => {
+      const filename = this.#file.href;
+      const pool = new Piscina({
+        filename,
+        minThreads: 1,
+        maxThreads: 1,
+        maxQueue: MOST_WAITING_TASKS,
+        execArgv: [],
+      });
+      // A thread that fails between tasks is replaced; unheard, the event would end the process.
+      return pool.on('error', () => undefined);
+    });
+    return this.#pool;
+  }
+}
+
+function lastOn(port: MessagePort): Finding | undefined {
+  let last: Finding | undefined;
+  for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port)) last = next.message;
+  return last;
+}

@@ -1,0 +1,90 @@
+import { type Batch, Overrun, type Plan, type Solver } from './batch.ts';
+import { bestGreedy } from './greedy.ts';
+import { beats } from './score.ts';
+import { now, until } from './time.ts';
+import { checkingMs, onTrial, type ScoredPlan } from './trial.ts';
+
+export interface Outcome {
+  /** Jobs that have a place. */
+  readonly admitted: number;
+  readonly cost: number;
+}
+
+export interface Fallback {
+  readonly cause: 'crash' | 'overrun' | 'wrong-plan';
+  readonly message: string;
+}
+
+export interface Report {
+  readonly jobs: number;
+  readonly greedy: Outcome;
+  /** False when greedy stopped early: its outcome then covers only the first jobs, and shows no gain. */
+  readonly greedyFinished: boolean;
+  readonly chosen: Outcome;
+  /** The share of the cost that a better plan might still save. Absent when the solver has no bound. */
+  readonly gap?: number;
+  readonly elapsedMs: number;
+  readonly fallback?: Fallback;
+}
+
+interface Checked extends ScoredPlan {
+  /** What is wrong with the first job that had to be left out. */
+  readonly fault: string | undefined;
+}
+
+type Answer = { readonly solved: ScoredPlan; readonly gap?: number } | { readonly fallback: Fallback };
+
+/** The best greedy answer, then the solver's, checked; gives the better of the two. Never rejects. */
+export async function solveBatch(batch: Batch, solver: Solver): Promise<{ plan: Plan; report: Report }> {
+  const started = now();
+  const greedy = bestGreedy(batch);
+  const answer = await consult(solver, batch, greedy.plan, started + batch.budgetMs);
+  const wins = 'solved' in answer && beats(answer.solved.score, greedy.score);
+  // The fleet may have changed meanwhile, and a greedy plan that has lost a job may no longer be the better one.
+  const kept = wins ? answer.solved : check(batch, greedy.plan);
+  const chosen = 'solved' in answer && beats(answer.solved.score, kept.score) ? answer.solved : kept;
+  const report: Report = {
+    jobs: batch.jobs.length,
+    greedy: outcomeOf(greedy),
+    greedyFinished: greedy.finished,
+    chosen: outcomeOf(chosen),
+    ...('solved' in answer ? { gap: answer.gap } : answer),
+    elapsedMs: now() - started,
+  };
+  return { plan: chosen.plan, report };
+}
+
+async function consult(solver: Solver, batch: Batch, greedy: Plan, deadline: number): Promise<Answer> {
+  const failure = (cause: Fallback['cause'], what: string): Answer => ({
+    fallback: { cause, message: `solver ${solver.name} ${what}` },
+  });
+  try {
+    const budgetMs = deadline - now() - checkingMs(batch);
+    const solution = budgetMs > 0 && (await until(deadline, solver.solve({ ...batch, budgetMs }, greedy)));
+    if (solution === false) return failure('overrun', `gave no answer within ${batch.budgetMs} ms`);
+    if (!Array.isArray(solution?.plan) || solution.plan.length !== batch.jobs.length)
+      return failure('wrong-plan', 'gave no plan with an entry for each job');
+    const solved = check(batch, solution.plan);
+    if (solved.fault !== undefined) return failure('wrong-plan', `gave a plan in which ${solved.fault}`);
+    return { solved, gap: Number.isFinite(solution.gap) ? solution.gap : undefined };
+  } catch (error) {
+    if (error instanceof Overrun) return failure('overrun', error.message);
+    return failure('crash', `failed: ${error instanceof Error ? error.message : String(error)}`);
+  }
+}
+
+function check(batch: Batch, plan: Plan): Checked {
+  return onTrial(batch, (trial) => {
+    let fault: string | undefined;
+    for (const entry of batch.jobs.entries()) {
+      const proposals = plan[entry[0]];
+      const broken = proposals ? trial.take(entry, proposals) : undefined;
+      if (broken !== undefined) fault ??= `job ${entry[0]} fails the check: ${broken}`;
+    }
+    return { ...trial.result, fault };
+  });
+}
+
+function outcomeOf({ score }: ScoredPlan): Outcome {
+  return { admitted: score.admitted.reduce((sum, jobs) => sum + jobs, 0), cost: score.cost };
+}
