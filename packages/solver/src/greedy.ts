@@ -22,8 +22,8 @@ export function bestGreedy(batch: Batch): Greedy {
   const inTurn = placeInOrder(batch, tiers.flat(), batch.budgetMs * MOST);
   if (!inTurn.finished || now() - started > batch.budgetMs * QUICK) return inTurn;
   const strategy = new Strategy(batch);
-  const sizeOf = ({ needs }: Job): number => strategy.sizeOf(needs);
-  const order = tiers.flatMap((tier) => tier.toSorted(([, a], [, b]) => sizeOf(b) - sizeOf(a)));
+  const sizes = batch.jobs.map(({ needs }) => strategy.sizeOf(needs));
+  const order = tiers.flatMap((tier) => tier.toSorted(([a], [b]) => (sizes[b] ?? 0) - (sizes[a] ?? 0)));
   const bySize = placeInOrder(batch, order, batch.budgetMs * QUICK);
   return bySize.finished && beats(bySize.score, inTurn.score) ? bySize : inTurn;
 }

@@ -7,7 +7,12 @@ import { checkingMs, onTrial } from './trial.ts';
 /** Models the batch on this thread, searches on another, and turns the answer back into proposals. */
 export class MilpSolver implements Solver {
   readonly name = 'milp';
-  readonly #thread = new SearchThread();
+  readonly #thread: SearchThread;
+
+  /** Tests name another worker, to stand for one that crashes or hangs. */
+  constructor(worker?: URL) {
+    this.#thread = new SearchThread(worker);
+  }
 
   /** Starts the worker ahead of the first batch, which would otherwise pay for that. Never rejects. */
   warmUp(): Promise<void> {

@@ -20,10 +20,16 @@ export interface Rule {
   readonly ofPicks?: ((picks: readonly Pick[], needs: Needs) => number) | undefined;
 }
 
+/** The engine keeps no rankings by these, so they declare no shape. Within one batch, this is all that they read. */
+const SHAPES = new Map<string, (needs: Needs) => unknown>([
+  ['hosts', ({ definition }) => definition.hosts],
+  ['groups', ({ memberships }) => memberships.filter(({ soft }) => !soft)],
+]);
+
 export function constraintsOf(fleet: Fleet): Rule[] {
   return CONSTRAINTS.map((constraint) => ({
     name: constraint.name,
-    shape: constraint.shape && ((needs) => constraint.shape?.(needs, fleet)),
+    shape: constraint.shape ? (needs) => constraint.shape?.(needs, fleet) : SHAPES.get(constraint.name),
     ofHost: (host, needs) => (constraint.admits(host, needs, fleet) ? 0 : Number.POSITIVE_INFINITY),
   }));
 }

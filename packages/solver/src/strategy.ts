@@ -32,11 +32,13 @@ export class Strategy {
       );
   }
 
-  /** How large an instance is among those of the batch. */
-  sizeOf({ totals }: Needs): number {
-    let size = 0;
-    for (const [resourceClass, amount] of totals) size += amount / (this.largest.get(resourceClass) ?? 1);
-    return size;
+  /** What an instance draws of each class, as a share of the most that any of the batch does. */
+  sharesOf({ totals }: Needs): number[] {
+    return [...this.largest].map(([resourceClass, most]) => (totals.get(resourceClass) ?? 0) / most);
+  }
+
+  sizeOf(needs: Needs): number {
+    return this.sharesOf(needs).reduce((sum, share) => sum + share, 0);
   }
 
   openingCost(host: Host): number {

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { Dice } from '../../peers/dice.ts';
 import { readRows, wholeNumber } from './csv.ts';
 import { place } from './place.ts';
 import { hostsUsed, sum } from './recount.ts';
@@ -42,9 +43,11 @@ function workOf(text: string): Work {
     .trim()
     .split('\n')
     .map((line) => line.trim().split(/\s+/).map(Number));
-  const tasks = items
-    .flatMap((item) => new Array<Amounts>(item.at(-1) ?? 0).fill(amountsOf(item.slice(0, -1))))
-    .map((resources, index) => ({ name: `item-${index}`, resources }));
+  const sizes = items.flatMap((item) =>
+    new Array<Amounts>(item.at(-1) ?? 0).fill(amountsOf(item.slice(0, -1))),
+  );
+  // Some files list their items bin by bin, which would give the optimum away.
+  const tasks = new Dice(1).shuffle(sizes).map((resources, index) => ({ name: `item-${index}`, resources }));
   return {
     tasks,
     machines: tasks.map((_, index) => ({ name: `bin-${index}`, capacity: amountsOf(capacities) })),

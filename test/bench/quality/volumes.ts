@@ -5,7 +5,7 @@ import type { Amounts, Figure, Place, Work } from './work.ts';
 
 const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
 const [HOSTS, HOSTS_PER_RACK, RACKS_PER_ZONE] = [1000, 20, 10];
-const [CORES, MOST_FREE_CORES, MEGABYTES_PER_CORE] = [64, 8, 4096];
+const [CORES, MOST_FREE_CORES, MEGABYTES_PER_CORE] = [64, 12, 4096];
 const MACHINES = 200;
 const SIZES = [1, 2, 4, 8];
 const MOST_VOLUMES = 3;

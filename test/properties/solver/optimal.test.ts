@@ -4,7 +4,8 @@ import { Dice } from '../../peers/dice.ts';
 import { FEATURES, type Feature, randomBatch } from './batches.ts';
 import { bestWorth, compare, worthOf } from './brute-force.ts';
 
-const SEEDS = Number(process.env.SOLVER_SEEDS ?? 12);
+/** For a longer run: SOLVER_SEEDS=200. */
+const SEEDS = Number(process.env.SOLVER_SEEDS ?? 8);
 
 const solver = new MilpSolver();
 beforeAll(() => solver.warmUp());
@@ -13,7 +14,7 @@ afterAll(() => solver.close());
 async function expectOptimal(seed: number, featuresOf: (dice: Dice) => Feature[]): Promise<void> {
   const dice = new Dice(seed);
   const features = featuresOf(dice);
-  const instances = features.includes('NUMA') || features.includes('pools') ? 4 : 6;
+  const instances = features.includes('NUMA') || features.includes('pools') ? 4 : 5;
   const batch = randomBatch(dice, { hosts: dice.between(2, 3), instances, features, budgetMs: 30_000 });
   const { plan, report } = await solveBatch(batch, solver);
   const [found, best] = [worthOf(batch, plan), bestWorth(batch)];

@@ -54,7 +54,16 @@ export function buildModel(batch: Batch, greedy: Plan): Model {
     );
     const kinds = cohorts.map(({ tier, job, entries, form }, index): Kind => {
       const [size, members] = [strategy.sizeOf(job.needs), groups.membersOf(job.needs)];
-      return { index, tier, jobs: entries.length, count: job.count, form, size, members };
+      return {
+        index,
+        tier,
+        jobs: entries.length,
+        count: job.count,
+        form,
+        shares: strategy.sharesOf(job.needs),
+        size,
+        members,
+      };
     });
     return {
       problem: {

@@ -75,7 +75,8 @@ export interface Kind {
   readonly count: number;
   /** Kinds of one form ask for the same amounts, and so have the same options. */
   readonly form: number;
-  /** For placing the largest first. */
+  /** What an instance draws of each class, as a share of the most that any does; and their sum. */
+  readonly shares: readonly number[];
   readonly size: number;
   readonly members: readonly Member[];
 }

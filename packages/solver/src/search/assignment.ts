@@ -1,4 +1,4 @@
-import type { Draw, Group, Kind, Option, Problem, Row, Site } from '../model/problem.ts';
+import type { Draw, Group, Kind, Member, Option, Problem, Row, Site } from '../model/problem.ts';
 import type { Score } from '../score.ts';
 import { GroupTally } from './group-tally.ts';
 
@@ -78,12 +78,21 @@ export class Assignment {
 
   /** What the seat would add to the cost; infinite when it doesn't fit. */
   price(kind: Kind, host: Host, option: Option): number {
-    const { site } = host;
-    let price = this.#priceDraws(option.own, site.rows, host.offset) + (site.costs[kind.index] as number);
-    if (price === Number.POSITIVE_INFINITY) return price;
-    price += option.cost + this.#priceDraws(option.pooled, this.problem.pools, 0);
-    if (host.seats.length === 0) price += site.openingCost;
-    for (const { group, partition } of kind.members) {
+    return this.priceAlone(kind, host, option) + this.groupPrice(kind, host);
+  }
+
+  /** The same without the groups. */
+  priceAlone(kind: Kind, { site, offset, seats }: Host, option: Option): number {
+    const own = this.#priceDraws(option.own, site.rows, offset);
+    if (own === Number.POSITIVE_INFINITY) return own;
+    const fixed =
+      (site.costs[kind.index] as number) + option.cost + (seats.length === 0 ? site.openingCost : 0);
+    return own + fixed + this.#priceDraws(option.pooled, this.problem.pools, 0);
+  }
+
+  groupPrice({ members }: Kind, host: Host): number {
+    let price = 0;
+    for (const { group, partition } of members) {
       const breach = this.#tallies.get(group)?.price(host.index, partition) ?? 0;
       if (breach > 0) price += breach * group.weight;
     }
@@ -92,14 +101,25 @@ export class Assignment {
 
   /** The kind's best seat on the host, by guided cost. */
   offer(kind: Kind, host: Host): Offer | undefined {
-    let best: Offer | undefined;
+    let best: Option | undefined;
+    let least = Number.POSITIVE_INFINITY;
     for (const option of host.site.options[kind.form] ?? []) {
-      let price = this.price(kind, host, option);
+      let price = this.priceAlone(kind, host, option);
       if (price === Number.POSITIVE_INFINITY) continue;
       price += this.#guide(host, option);
-      if (!best || price < best.price) best = { kind, host, option, price };
+      if (price >= least) continue;
+      best = option;
+      least = price;
     }
-    return best;
+    const price = best ? least + this.groupPrice(kind, host) : least;
+    return best && price < Number.POSITIVE_INFINITY ? { kind, host, option: best, price } : undefined;
+  }
+
+  /** An affinity of the kind that has no member anywhere yet. */
+  openAffinityOf(kind: Kind): Group | undefined {
+    const isOpen = ({ group }: Member): boolean =>
+      group.policy === 'affinity' && this.#tallies.get(group)?.isEmpty === true;
+    return this.seatsOf(kind).size === 0 ? kind.members.find(isOpen)?.group : undefined;
   }
 
   /** Whether the seat would take an affinity into a further domain. */

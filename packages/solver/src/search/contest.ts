@@ -11,7 +11,7 @@ export const CLOSE_ENOUGH = 1e-4;
 export class Contest {
   readonly problem: Problem;
   readonly assignment: Assignment;
-  /** The kinds that fit somewhere, by priority and then the largest first. */
+  /** The kinds that fit somewhere, by priority; then those that must stay together, and the largest first. */
   readonly kinds: readonly Kind[];
   best: readonly Seat[] = [];
   score: Score;
@@ -35,7 +35,14 @@ export class Contest {
       cost += leastCost * kind.jobs * kind.count;
     }
     this.#bound = { admitted, cost };
-    this.kinds = [...this.#sites.keys()].sort((a, b) => a.tier - b.tier || b.size - a.size);
+    this.kinds = [...this.#sites.keys()].sort(
+      (a, b) => a.tier - b.tier || byAffinity(a, b) || b.size - a.size,
+    );
+  }
+
+  /** The order that admits the most when there is not room for all. */
+  get smallestFirst(): Kind[] {
+    return this.kinds.toSorted((a, b) => a.tier - b.tier || a.size * a.count - b.size * b.count);
   }
 
   get bound(): Score {
@@ -63,11 +70,11 @@ export class Contest {
    * Makes a plan of whichever of the seats fit, and enters it. Each priority is filled up before the next is seated,
    * so no job is ever left out for one below it.
    */
-  enter(seats: readonly Seat[]): void {
+  enter(seats: readonly Seat[], order = this.kinds): void {
     const { assignment } = this;
     assignment.clear();
     const byKind = groupBy(seats, ({ kind }) => kind);
-    for (const kinds of groupBy(this.kinds, ({ tier }) => tier).values()) {
+    for (const kinds of groupBy(order, ({ tier }) => tier).values()) {
       for (const kind of kinds) {
         for (const seat of byKind.get(kind) ?? [])
           if (assignment.jobsOf(kind) < kind.jobs) assignment.add(seat);
@@ -95,18 +102,22 @@ export class Contest {
 
   /** Costs only rise as hosts fill, so the least that an instance costs now is the least that it ever can. */
   #rankSites(kind: Kind): { sites: Site[]; leastCost: number } {
-    const ungrouped = { ...kind, members: [] };
     const ranked: Array<{ site: Site; price: number }> = [];
     let leastCost = Number.POSITIVE_INFINITY;
     for (const site of this.problem.sites) {
       const host = this.assignment.hosts[site.first] as Host;
       let price = Number.POSITIVE_INFINITY;
       for (const option of site.options[kind.form] ?? [])
-        price = Math.min(price, this.assignment.price(ungrouped, host, option));
+        price = Math.min(price, this.assignment.priceAlone(kind, host, option));
       if (price === Number.POSITIVE_INFINITY) continue;
       ranked.push({ site, price });
       leastCost = Math.min(leastCost, price - site.openingCost);
     }
     return { sites: ranked.sort((a, b) => a.price - b.price).map(({ site }) => site), leastCost };
   }
+}
+
+function byAffinity(a: Kind, b: Kind): number {
+  const has = ({ members }: Kind): number => Number(members.some(({ group }) => group.policy === 'affinity'));
+  return has(b) - has(a);
 }

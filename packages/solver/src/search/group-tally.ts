@@ -24,6 +24,10 @@ export class GroupTally {
     this.#domains = group.present.size;
   }
 
+  get isEmpty(): boolean {
+    return this.#domains === 0;
+  }
+
   /** What one more member on the host would add. */
   price(host: number, partition: number): number {
     const { domains, present, policy, max } = this.#group;

@@ -25,12 +25,40 @@ export function pack<Packed extends Item>(
   threshold: number,
   steps: number,
 ): Packing<Packed> {
-  const { ranked, ceiling } = rank(items, rooms, allowances);
+  const { ranked, ceiling } = rank(undominated(items, rooms, allowances), rooms, allowances);
   if (ceiling <= threshold) return { contents: [], ceiling: threshold };
   const search = new Search(ranked, rooms, allowances, threshold, steps);
   search.extend(Int32Array.from(ranked.keys()), ranked.length, 0, 1);
   const contents = search.best.map(([place, copies]) => [ranked[place]?.item as Packed, copies] as const);
   return { contents, ceiling: search.steps > 0 ? search.profit : ceiling };
+}
+
+/** An item is of no use beside one that is no heavier, earns no less, and can't run out. */
+function undominated<Packed extends Item>(
+  items: readonly Packed[],
+  rooms: Float64Array,
+  allowances: Float64Array,
+): Packed[] {
+  const spare = allowances.slice();
+  for (const { weights, family } of items)
+    spare[family] = (spare[family] as number) - copiesWithin(weights, rooms);
+  const plentiful: Float64Array[] = [];
+  return items
+    .toSorted((a, b) => b.profit - a.profit)
+    .filter(({ weights, family }) => {
+      if (plentiful.some((other) => copiesWithin(other, weights) > 0)) return false;
+      if ((spare[family] as number) >= 0) plentiful.push(weights);
+      return true;
+    });
+}
+
+function copiesWithin(weights: Float64Array, rooms: Float64Array): number {
+  let copies = Number.POSITIVE_INFINITY;
+  for (let at = 0; at < weights.length; at++) {
+    const weight = weights[at] as number;
+    if (weight > 0) copies = Math.min(copies, Math.floor((rooms[at] as number) / weight));
+  }
+  return copies;
 }
 
 interface Ranked<Packed extends Item = Item> {
@@ -128,7 +156,8 @@ class Search {
     for (let at = 0; at < length; at++) {
       const place = list[at] as number;
       const { item, bulk, yield: rate } = this.#ranked[place] as Ranked;
-      for (let copies = this.#copiesOf(place, item); copies > 0; copies--) {
+      const most = Math.min(this.#allowances[item.family] as number, copiesWithin(item.weights, this.#rooms));
+      for (let copies = most; copies > 0; copies--) {
         if (this.steps <= 0 || profit + rate * bulkLeft <= this.profit) return;
         this.#take(place, item, copies);
         this.#taken.push([place, copies]);
@@ -157,16 +186,6 @@ class Search {
     }
     this.steps -= 10 + to - from;
     return kept;
-  }
-
-  #copiesOf(place: number, { family }: Item): number {
-    const rooms = this.#rooms;
-    let copies = this.#allowances[family] as number;
-    for (let at = 0; at < rooms.length; at++) {
-      const weight = this.#weights[place * rooms.length + at] as number;
-      if (weight * copies > (rooms[at] as number)) copies = Math.floor((rooms[at] as number) / weight);
-    }
-    return copies;
   }
 
   #take(place: number, { family }: Item, copies: number): void {

@@ -33,12 +33,14 @@ class LocalSearch {
   /** Hosts that hold a seat, and some that no longer do. */
   readonly #busy: Host[];
   readonly #listed: Set<Host>;
+  readonly #smallestFirst: readonly Kind[];
   #waiting: Kind[] = [];
   #score: Score;
 
   constructor(contest: Contest) {
     this.#contest = contest;
     this.#assignment = contest.assignment;
+    this.#smallestFirst = contest.smallestFirst;
     this.#assignment.clear();
     for (const seat of contest.best) this.#assignment.add(seat);
     this.#listed = new Set(contest.best.map(({ host }) => host));
@@ -151,9 +153,7 @@ class LocalSearch {
   }
 
   #listWaiting(): void {
-    this.#waiting = this.#contest.kinds
-      .filter((kind) => this.#assignment.jobsOf(kind) < kind.jobs)
-      .sort((a, b) => a.tier - b.tier || a.size * a.count - b.size * b.count);
+    this.#waiting = this.#smallestFirst.filter((kind) => this.#assignment.jobsOf(kind) < kind.jobs);
   }
 
   #hostFor(kind: Kind): Host {

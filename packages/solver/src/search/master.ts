@@ -15,6 +15,8 @@ export interface Pattern {
 
 /** The duals: what one more of each would be worth. */
 export interface Prices {
+  /** Of all the instances, less that of all the pools. */
+  readonly total: number;
   ofInstance(kind: Kind): number;
   ofHost(site: Site): number;
   ofPooled(draws: readonly Draw[]): number;
@@ -22,7 +24,8 @@ export interface Prices {
 
 export interface Relaxation {
   readonly cost: number;
-  readonly prices: Prices;
+  /** By row. */
+  readonly duals: Float64Array;
   readonly uses: ReadonlyArray<readonly [pattern: Pattern, hosts: number]>;
 }
 
@@ -48,7 +51,12 @@ export class Master {
       ...problem.pools.map(() => 1),
     ]);
     this.#left = this.#whole.slice();
-    model.options.set({ output_flag: false, presolve: 'off', simplex_strategy: 0 });
+    model.options.set({
+      output_flag: false,
+      presolve: 'off',
+      simplex_strategy: 0,
+      simplex_scale_strategy: 0,
+    });
     for (const _ of this.#whole) model.addRow(0, 0, { indices: [], values: [] });
     penaltiesOf(problem).forEach((penalty, row) => {
       model.addCol(penalty, 0, highs.infinity, { indices: [row], values: [1] });
@@ -88,8 +96,34 @@ export class Master {
       this.#left[row] = Math.max(0, (this.#left[row] as number) - amount * hosts);
   }
 
+  /** Bars the patterns that hold more than is left to place. They would flatter the relaxation. */
+  retireSurplus(): void {
+    const uppers = this.#patterns.map((pattern) => (this.#overfills(pattern) ? 0 : this.#highs.infinity));
+    const from = this.#problem.kinds.length;
+    if (uppers.length > 0)
+      this.#model.changeColsBounds(
+        { kind: 'range', from, to: from + uppers.length - 1 },
+        uppers.map(() => 0),
+        uppers,
+      );
+  }
+
+  /** Adds the pattern without what is not left to place. */
+  addTrimmed(pattern: Pattern): void {
+    if (!this.#overfills(pattern)) return;
+    const { site, contents } = pattern;
+    const taken = new Map<Kind, number>();
+    const kept = contents.map(([kind, option, copies]) => {
+      const wanted = Math.min(copies, this.instancesLeft(kind) - (taken.get(kind) ?? 0));
+      taken.set(kind, wanted + (taken.get(kind) ?? 0));
+      return [kind, option, wanted] as const;
+    });
+    this.add({ site, contents: kept.filter(([, , copies]) => copies > 0) });
+  }
+
   reset(): void {
     this.#left = this.#whole.slice();
+    this.retireSurplus();
   }
 
   solve(deadline: number): Relaxation | undefined {
@@ -107,12 +141,25 @@ export class Master {
       const hosts = colValue[kinds + place] as number;
       if (hosts > 1e-6) uses.push([pattern, hosts]);
     });
-    return { cost: this.#model.getObjectiveValue(), prices: this.#pricesOf(rowDual), uses };
+    return { cost: this.#model.getObjectiveValue(), duals: rowDual, uses };
   }
 
-  #pricesOf(duals: Float64Array): Prices {
-    const { kinds } = this.#problem;
+  /** Duals that share a cost out among the instances by their size: a fair guess before any are known. */
+  dualsBy(sizeOf: (kind: Kind) => number, cost: number): Float64Array {
+    const sizes = new Float64Array(this.#whole.length);
+    sizes.set(this.#problem.kinds.map(sizeOf));
+    const total = sizes.reduce((sum, size, row) => sum + size * (this.#whole[row] as number), 0);
+    return sizes.map((size) => (total === 0 ? 0 : (size * cost) / total));
+  }
+
+  pricesOf(duals: Float64Array): Prices {
+    const { kinds, sites } = this.#problem;
+    const isSite = (row: number): boolean => row >= kinds.length && row < kinds.length + sites.length;
     return {
+      total: duals.reduce(
+        (sum, dual, row) => (isSite(row) ? sum : sum + dual * (this.#left[row] as number)),
+        0,
+      ),
       ofInstance: ({ index }) => duals[index] as number,
       ofHost: ({ index }) => -(duals[kinds.length + index] as number),
       ofPooled: (draws) =>
@@ -121,6 +168,10 @@ export class Master {
           return sum - share * (duals[row] as number);
         }, 0),
     };
+  }
+
+  #overfills({ contents }: Pattern): boolean {
+    return contents.some(([kind, , copies]) => copies > this.instancesLeft(kind));
   }
 
   #entriesOf({ site, contents }: Pattern): Map<number, number> {

@@ -9,11 +9,13 @@ import { costOf, Master, type Pattern, type Relaxation } from './master.ts';
 import { Pricing } from './pricing.ts';
 import { Random } from './random.ts';
 
-/** Knapsack steps for one site: at first, and once that finds nothing more at the root. */
+/** Knapsack steps for one site at first; and for all sites, once that finds nothing more at the root. */
 const QUICK_STEPS = 20_000;
-const THOROUGH_STEPS = 2_000_000;
+const MOST_STEPS = 3_000_000;
+const SMOOTHING = 0.7;
+const MOST_CLASSES = 8;
 const ROOT_SHARE = 0.5;
-const ROUNDS_IN_A_DIVE = 3;
+const ROUNDS_IN_A_DIVE = 2;
 const MOST_DIVES = 30;
 const MOST_PATTERNS = 20_000;
 
@@ -28,6 +30,7 @@ export function packPatterns(contest: Contest, highs: Highs, deadline: number): 
     const master = new Master(contest.problem, contest.kinds, highs, model);
     for (const pattern of patternsIn(contest.best)) master.add(pattern);
     const search = new PatternSearch(contest, master, deadline);
+    if (!contest.problem.spreads) search.boundByVolume();
     search.solveRoot();
     for (let dive = 0; dive < MOST_DIVES && now() < deadline && !search.isDone; dive++) search.dive(dive > 0);
   });
@@ -40,7 +43,6 @@ class PatternSearch {
   readonly #deadline: number;
   readonly #random = new Random();
   readonly #roundUp: (cost: number) => number;
-  #root: Relaxation | undefined;
 
   constructor(contest: Contest, master: Master, deadline: number) {
     this.#contest = contest;
@@ -54,53 +56,63 @@ class PatternSearch {
   /** Under `spread` the patterns only serve to admit more. */
   get isDone(): boolean {
     const contest = this.#contest;
-    return !this.#root || contest.isSettled || (contest.problem.spreads && contest.admitsTheMost);
+    return contest.isSettled || (contest.problem.spreads && contest.admitsTheMost);
+  }
+
+  /** Prices the instances by one class at a time, which proves how many hosts their sheer volume needs. */
+  boundByVolume(): void {
+    const { kinds, score } = this.#contest;
+    const classes = Math.min(MOST_CLASSES, kinds[0]?.shares.length ?? 0);
+    for (let place = 0; place < classes && now() < this.#deadline; place++)
+      this.#priceAtRoot(
+        this.#master.dualsBy(({ shares }) => shares[place] ?? 0, score.cost),
+        0,
+      );
   }
 
   solveRoot(): void {
-    const contest = this.#contest;
+    const [contest, master] = [this.#contest, this.#master];
     const end = partWayTo(this.#deadline, ROOT_SHARE);
-    const { admitted } = contest.bound;
     let steps = QUICK_STEPS;
-    while (now() < end && this.#master.size < MOST_PATTERNS) {
-      const root = this.#master.solve(this.#deadline);
+    let steady = master.dualsBy(({ size }) => size, contest.admitsTheMost ? contest.score.cost : 0);
+    while (now() < end && master.size < MOST_PATTERNS && !this.isDone) {
+      const root = master.solve(this.#deadline);
       if (!root) return;
-      this.#root = root;
-      const { added, mostSaving } = this.#pricing.round(root.prices, steps);
-      const least = this.#roundUp(root.cost - mostSaving);
-      contest.prove({ admitted, cost: least });
-      if (this.isDone || least >= this.#roundUp(root.cost) - TOLERANCE) return;
-      if (added === 0 && steps >= THOROUGH_STEPS) return;
+      // The duals swing from round to round. Patterns for their running mean last longer.
+      steady = steady.map((dual, row) => SMOOTHING * dual + (1 - SMOOTHING) * (root.duals[row] as number));
+      const added = this.#priceAtRoot(steady, steps) || this.#priceAtRoot(root.duals, steps);
+      if (contest.bound.cost >= this.#roundUp(root.cost) - TOLERANCE) return;
       if (added === 0) steps *= 10;
+      if (added === 0 && steps * contest.problem.sites.length > MOST_STEPS) return;
     }
   }
 
   /** A later dive strays at random, and gives up as soon as it can't beat the best plan. */
   dive(strays: boolean): void {
-    const master = this.#master;
     const settled: Use[] = [];
     let spent = 0;
-    master.reset();
-    let relaxation = this.#relax(0) ?? this.#root;
-    while (relaxation && relaxation.uses.length > 0) {
+    this.#master.reset();
+    for (let relaxation = this.#relax(0); relaxation?.uses.length; ) {
       if (strays && !this.#couldWin(spent + relaxation.cost)) return;
-      const uses = this.#choose(relaxation.uses, strays);
-      for (const [pattern, hosts] of uses) {
-        master.commit(pattern, hosts);
+      const { uses } = relaxation;
+      for (const [pattern, hosts] of this.#choose(uses, strays)) {
+        this.#master.commit(pattern, hosts);
         spent += hosts * costOf(pattern);
+        settled.push([pattern, hosts]);
       }
-      settled.push(...uses);
-      const next = this.#relax(ROUNDS_IN_A_DIVE);
-      // Out of time: the last relaxation still knows better than nothing.
-      if (!next)
-        settled.push(
-          ...byUse(relaxation.uses).flatMap(([pattern, hosts]): Use[] =>
-            hosts % 1 > 0.5 ? [[pattern, 1]] : [],
-          ),
-        );
-      relaxation = next;
+      this.#master.retireSurplus();
+      for (const [pattern] of uses) this.#master.addTrimmed(pattern);
+      relaxation = this.#relax(ROUNDS_IN_A_DIVE);
+      if (!relaxation) settled.push(...roundedRest(uses));
     }
     this.#contest.enter(seatsOf(settled, this.#contest));
+  }
+
+  /** Gives the number of new patterns. */
+  #priceAtRoot(duals: Float64Array, steps: number): number {
+    const { added, bound } = this.#pricing.round(this.#master.pricesOf(duals), steps);
+    this.#contest.prove({ admitted: this.#contest.bound.admitted, cost: this.#roundUp(bound) });
+    return added;
   }
 
   #couldWin(cost: number): boolean {
@@ -111,7 +123,8 @@ class PatternSearch {
     for (let round = 0; now() < this.#deadline; round++) {
       const relaxation = this.#master.solve(this.#deadline);
       if (!relaxation || round === rounds || this.#master.size >= MOST_PATTERNS) return relaxation;
-      if (this.#pricing.round(relaxation.prices, QUICK_STEPS).added === 0) return relaxation;
+      if (this.#pricing.round(this.#master.pricesOf(relaxation.duals), QUICK_STEPS).added === 0)
+        return relaxation;
     }
     return undefined;
   }
@@ -127,6 +140,11 @@ class PatternSearch {
     );
     return [[(closest as Use)[0], 1]];
   }
+}
+
+/** When time is up, the last relaxation still knows better than nothing. */
+function roundedRest(uses: readonly Use[]): Use[] {
+  return byUse(uses).flatMap(([pattern, hosts]): Use[] => (hosts % 1 > 0.5 ? [[pattern, 1]] : []));
 }
 
 function byUse(uses: readonly Use[]): Use[] {
@@ -147,7 +165,12 @@ function costStepOf({ sites, kinds, spreads }: Problem): number {
 function patternsIn(seats: readonly Seat[]): Pattern[] {
   return [...groupBy(seats, ({ host }) => host)].map(([{ site }, own]) => ({
     site,
-    contents: own.map(({ kind, option }) => [kind, option, 1]),
+    contents: [...groupBy(own, ({ kind, option }) => `${kind.index} ${option.index}`).values()].map(
+      (same) => {
+        const { kind, option } = same[0] as Seat;
+        return [kind, option, same.length];
+      },
+    ),
   }));
 }
 

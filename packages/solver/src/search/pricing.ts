@@ -6,7 +6,7 @@ import { copiesIn } from './seating-program.ts';
 
 /** A pattern must save this much to be worth a column. */
 const LEAST_SAVING = 1e-5;
-/** A round ends with this many new patterns, shared between the sites. */
+/** How many new patterns a round aims for, shared between the sites. With many sites it stops at twice that. */
 const PATTERNS_PER_ROUND = 40;
 const MOST_PATTERNS_PER_SITE = 10;
 
@@ -25,8 +25,15 @@ interface Shelf {
 
 export interface Round {
   readonly added: number;
-  /** The most that patterns which the master lacks could still save it. */
-  readonly mostSaving: number;
+  /** No plan that admits every job costs less. */
+  readonly bound: number;
+}
+
+interface Appraisal {
+  readonly added: number;
+  readonly site: Site;
+  /** No pattern on the site is worth more. */
+  readonly ceiling: number;
 }
 
 /** Finds the patterns that would lower the master's cost: a knapsack for each site, with the duals as profits. */
@@ -48,15 +55,16 @@ export class Pricing {
       Math.min(this.#master.instancesLeft(kind), mostOnOneHost(kind)),
     );
     const each = Math.min(MOST_PATTERNS_PER_SITE, Math.ceil(PATTERNS_PER_ROUND / this.#shelves.length));
-    let [added, mostSaving] = [0, 0];
+    const appraisals: Appraisal[] = [];
+    let added = 0;
     for (const _ of this.#shelves) {
-      if (added >= PATTERNS_PER_ROUND) return { added, mostSaving: Number.POSITIVE_INFINITY };
+      if (added >= 2 * PATTERNS_PER_ROUND) return { added, bound: 0 };
       const shelf = this.#shelves[this.#next++ % this.#shelves.length] as Shelf;
-      const round = this.#price(shelf, prices, allowances, each, steps);
-      added += round.added;
-      mostSaving += round.mostSaving;
+      const appraisal = this.#price(shelf, prices, allowances, each, steps);
+      appraisals.push(appraisal);
+      added += appraisal.added;
     }
-    return { added, mostSaving };
+    return { added, bound: boundOf(prices.total, appraisals) };
   }
 
   /** Each further pattern uses other kinds than those before it, so that together they move the master further. */
@@ -66,9 +74,8 @@ export class Pricing {
     allowances: Float64Array,
     most: number,
     steps: number,
-  ): Round {
-    const hosts = this.#master.hostsLeft(site);
-    if (hosts === 0) return { added: 0, mostSaving: 0 };
+  ): Appraisal {
+    if (this.#master.hostsLeft(site) === 0) return { added: 0, site, ceiling: 0 };
     const rent = site.openingCost + prices.ofHost(site);
     let items: Array<Item & Article> = [];
     for (const { kind, option, weights } of articles) {
@@ -77,10 +84,10 @@ export class Pricing {
       if (profit > 0 && allowances[kind.index])
         items.push({ kind, option, weights, profit, family: kind.index });
     }
-    let [added, mostSaving] = [0, 0];
+    let [added, best] = [0, 0];
     for (; added < most && items.length > 0; added++) {
       const { contents, ceiling } = pack(items, rooms, allowances, rent + LEAST_SAVING, steps);
-      if (added === 0) mostSaving = hosts * (ceiling - rent - LEAST_SAVING);
+      if (added === 0) best = ceiling;
       const pattern = {
         site,
         contents: contents.map(([{ kind, option }, copies]) => [kind, option, copies] as const),
@@ -88,8 +95,26 @@ export class Pricing {
       if (contents.length === 0 || !this.#master.add(pattern)) break;
       items = items.filter(({ kind }) => !contents.some(([item]) => item.kind === kind));
     }
-    return { added, mostSaving };
+    return { added, site, ceiling: best };
   }
+}
+
+/**
+ * Any prices give a bound: their total, less all that hosts could earn above their cost. Lower prices often give a
+ * better one, so they are also scaled down to where the best site just breaks even.
+ */
+function boundOf(total: number, appraisals: readonly Appraisal[]): number {
+  const boundAt = (scale: number): number =>
+    appraisals.reduce(
+      (sum, { site, ceiling }) => sum - site.hosts * Math.max(0, scale * ceiling - site.openingCost),
+      scale * total,
+    );
+  const evenScale = appraisals.reduce(
+    (least, { site, ceiling }) =>
+      site.openingCost > 0 ? Math.min(least, site.openingCost / ceiling) : least,
+    1,
+  );
+  return Math.max(0, boundAt(1), boundAt(evenScale));
 }
 
 function shelfOf(site: Site, kinds: readonly Kind[]): Shelf {

@@ -21,8 +21,9 @@ export async function warmUp(): Promise<void> {
 export default async function search({ problem, start, deadline, port }: Task): Promise<void> {
   if (now() > deadline) return;
   const contest = new Contest(problem, (finding) => port.postMessage(finding));
-  contest.enter(start.map((record) => seatOf(record, contest)));
-  if (start.length > 0 && now() < deadline) contest.enter([]);
+  contest.enter([]);
+  if (2 * start.length > contest.best.length) contest.enter(start.map((record) => seatOf(record, contest)));
+  if (!contest.admitsTheMost && now() < deadline) contest.enter([], contest.smallestFirst);
   improve(contest, await loading, deadline);
   contest.announce();
 }
