@@ -20,7 +20,7 @@ export function createProgram(): Command {
 }
 
 function addUp(program: Command): void {
-  add(program, 'up', [...SERVICE, 'dataDir', 'tokensFile'])
+  add(program, 'up', [...SERVICE, 'dataDir', 'tokensFile', 'plugin'])
     .description('run all services in one process: embedded, or on Kafka and Redis when they are set')
     .option('--demo', 'run in memory with a sample fleet, and place a few requests')
     .option('--report-this-machine', 'also offer this machine as a host')
@@ -39,7 +39,7 @@ function addFileCommands(program: Command): void {
     .action(async (paths, options, command) =>
       (await import('./commands/send.ts')).send(paths, options, new Settings(command)),
     );
-  add(program, 'simulate', [])
+  add(program, 'simulate', ['plugin'])
     .description('run a scenario through the real services, on a virtual clock')
     .argument(...files)
     .option('--json', 'print each result as a line of JSON, and then the final state')
@@ -48,10 +48,10 @@ function addFileCommands(program: Command): void {
 
 function addClusterServices(program: Command): void {
   const load = (): Promise<typeof ClusterServices> => import('./commands/cluster-services.ts');
-  add(program, 'placement-state', SERVICE)
+  add(program, 'placement-state', [...SERVICE, 'plugin'])
     .description('run the writer that judges claims and keeps the ledger')
     .action(async (_, command) => (await load()).placementState(new Settings(command)));
-  add(program, 'scheduler', SERVICE)
+  add(program, 'scheduler', [...SERVICE, 'plugin'])
     .description('run a scheduler, which turns requests into claims')
     .action(async (_, command) => (await load()).scheduler(new Settings(command)));
   add(program, 'gateway', [...SERVICE, 'tokensFile'])

@@ -32,6 +32,7 @@ export function resultLines(result: Result, where?: string): string[] {
     ...evicts.map(({ workload, instance, host }) => `evicts ${workload} #${instance} from ${host}`),
     ...aligned(placements.map(placementCells)),
     ...aligned(moves.map(moveCells)),
+    ...balanceLines(result),
     ...(reason ? reasonLines(reason) : []),
     ...warnings.map((warning) => `warning: ${warning}`),
   ];
@@ -83,6 +84,15 @@ function moveCells({ workload, instance, from, to, claim, allocations }: Move): 
     ...(claim ? [`claim ${claim}`] : []),
     describeAllocations(allocations, to),
   ];
+}
+
+function balanceLines({ before, after }: Result): string[] {
+  if (!before || !after) return [];
+  const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
+  return aligned([
+    ['before:', `${before.hostsInUse} in use`, `unevenness ${percent(before.unevenness)}`],
+    ['after:', `${after.hostsInUse} in use`, `unevenness ${percent(after.unevenness)}`],
+  ]);
 }
 
 function reasonLines({ message, funnel = [], nearest = [] }: Reason): string[] {

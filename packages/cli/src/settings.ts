@@ -78,6 +78,11 @@ const SETTINGS = {
       .regex(/^[!-~]+$/, 'must be ASCII without spaces')
       .optional(),
   },
+  plugin: {
+    flags: '--plugin <file>',
+    help: 'a module that adds constraints, costs or solvers; repeat it, or use commas, for several',
+    schema: z.array(z.string().min(1, 'is empty')).optional(),
+  },
   logLevel: {
     flags: '--log-level <level>',
     help: 'trace, debug, info, warn, error, fatal or silent; info by default',
@@ -102,7 +107,10 @@ export function forgetEmptyVariables(): void {
 export function optionFor(name: SettingName): Option {
   const { flags, help, schema } = SETTINGS[name];
   const variable = `BERTH_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
-  return new Option(flags, help).env(variable).default(schema.parse(undefined));
+  const option = new Option(flags, help).env(variable).default(schema.parse(undefined));
+  return name === 'plugin'
+    ? option.argParser((list, before: string[] = []) => [...before, ...list.split(',')])
+    : option;
 }
 
 /** How to name a setting to the operator. */

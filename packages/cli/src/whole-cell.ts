@@ -1,10 +1,13 @@
 import { Gateway } from '@berth/gateway';
 import { PlacementState } from '@berth/placement-state';
+import type { Plugins } from '@berth/plugins';
 import { Bell, type Context, runTogether } from '@berth/runtime';
 import { Scheduler } from '@berth/scheduler';
+import { Registry } from 'prom-client';
 import { type Backend, closeBackend } from './backend.ts';
 import type { Address } from './gateway-access.ts';
 import { named } from './process-context.ts';
+import { solverMetrics } from './solver-metrics.ts';
 
 /** Something more to run beside the services, given the gateway's address. The cell stops if it ends. */
 export type Companion = (url: string, context: Context) => Promise<unknown>;
@@ -13,6 +16,7 @@ export type Companion = (url: string, context: Context) => Promise<unknown>;
 export async function runWholeCell(
   backend: Backend,
   address: Address,
+  plugins: Plugins,
   companions: readonly Companion[],
   context: Context,
 ): Promise<void> {
@@ -22,13 +26,15 @@ export async function runWholeCell(
     url = own;
     served.ring();
   };
+  const metrics = new Registry();
+  const options = { ...backend, plugins, onSolved: solverMetrics(metrics) };
   const followers: Companion[] = [
-    (_, inner) => new PlacementState(backend, named('placement-state', inner)).run(),
-    (_, inner) => new Scheduler(backend, named('scheduler', inner)).run(),
+    (_, inner) => new PlacementState(options, named('placement-state', inner)).run(),
+    (_, inner) => new Scheduler(options, named('scheduler', inner)).run(),
     ...companions,
   ];
   await runTogether(context, [
-    (inner) => new Gateway({ ...backend, ...address, onReady }, named('gateway', inner)).run(),
+    (inner) => new Gateway({ ...backend, ...address, metrics, onReady }, named('gateway', inner)).run(),
     ...followers.map((follower) => async (inner: Context) => {
       await served.until(() => url !== '', inner.signal);
       await follower(url, inner);

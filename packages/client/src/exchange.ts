@@ -1,4 +1,4 @@
-import { decodeJson, formatPosition, isObject, type Result } from '@berth/contracts';
+import { decodeJson, formatPosition, isObject, type Result, splitPosition } from '@berth/contracts';
 import type { Log, LogRecord } from '@berth/log';
 import { Bell, type Context, runTogether } from '@berth/runtime';
 import { NoAnswer } from './client.ts';
@@ -163,11 +163,10 @@ export class Exchange {
   }
 
   #accept(result: Result): void {
-    const { position = '' } = result;
-    const awaited = this.#awaited.get(position);
-    this.#awaited.delete(position);
-    if (awaited) awaited.parcel.answer(awaited.index, result);
-    else this.#onOtherResult?.(result);
+    const { record, index: boot } = splitPosition(result.position ?? '');
+    const awaited = this.#awaited.get(record);
+    if (!awaited) this.#onOtherResult?.(result);
+    else if (awaited.parcel.answer(awaited.index, boot, result)) this.#awaited.delete(record);
   }
 
   #forget(parcel: Parcel): void {

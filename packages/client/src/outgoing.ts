@@ -1,4 +1,5 @@
 import {
+  bootsIn,
   type InputTopic,
   isObject,
   keyOf,
@@ -14,6 +15,8 @@ export interface MessageRecord {
   readonly topic: InputTopic;
   readonly key: string | null;
   readonly value: string;
+  /** For a batch, how many results there will be besides its own. */
+  readonly boots: number;
 }
 
 /** A message that is ready to go, or the answer to one that no log would take. */
@@ -22,7 +25,12 @@ export type Outgoing =
   | { readonly record?: undefined; readonly answer: Result };
 
 export function recordOf(message: unknown): MessageRecord {
-  return { topic: topicOf(message), key: keyOf(labelOf(message)), value: JSON.stringify(message) };
+  return {
+    topic: topicOf(message),
+    key: keyOf(labelOf(message)),
+    value: JSON.stringify(message),
+    boots: bootsIn(message),
+  };
 }
 
 /** Gives the message an id, without which a report would get no result. */

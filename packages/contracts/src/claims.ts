@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
 import { decodeJson, labelOf, type Parsed } from './messages.ts';
-import { reasonSchema } from './results.ts';
+import { balanceSchema, reasonSchema } from './results.ts';
 import { allocations, amount, describeIssues, envelope, isObject, name, object } from './values.ts';
 
 /** How many hosts a reservation remembers having held in vain. */
@@ -10,8 +10,9 @@ export const MOST_TRIED_HOSTS = 1000;
 /**
  * Which request a claim settles: the record at `offset`. It also covers the offsets between `from` and that one,
  * which hold no record, so that a partition's floor can move past transaction markers and expired records.
+ * With an `index`, it is that boot of the batch there.
  */
-const source = object({ partition: amount, from: amount, offset: amount }).refine(
+const source = object({ partition: amount, from: amount, offset: amount, index: amount.optional() }).refine(
   ({ from, offset }) => from <= offset,
   'from is past offset',
 );
@@ -50,6 +51,15 @@ const aboutWait = { ...authored, workload: name, instance: amount };
 const claimRecord = z.discriminatedUnion('type', [
   object({ type: z.literal('claim'), ...aboutRequest, placements, evicts }),
   object({ type: z.literal('refusal'), ...aboutRequest, reason: reasonSchema }),
+  // A rebalance. `cut` says that the search for it reached its bound.
+  object({
+    type: z.literal('plan'),
+    ...aboutRequest,
+    moves: z.array(object({ ...sighting, to: proposal })).max(LIMITS.moves),
+    before: balanceSchema,
+    after: balanceSchema,
+    cut: z.boolean().optional(),
+  }),
   // The request needs no search: it is a release, say, or a boot of a workload that exists.
   object({ type: z.literal('referral'), ...aboutRequest }),
   object({
@@ -87,7 +97,8 @@ export type Errand = Exclude<ClaimRecord, RequestClaim>;
 
 /** Whether the record's scheduler counts it as having taken room, until it hears the verdict. */
 export function takesRoom(claim: ClaimRecord): boolean {
-  if (claim.type === 'claim') return !(isObject(claim.request) && claim.request.dryRun);
+  if (claim.type === 'claim' || (claim.type === 'plan' && claim.moves.length > 0))
+    return !(isObject(claim.request) && claim.request.dryRun);
   return claim.type === 'landing' || claim.type === 'relocation';
 }
 

@@ -148,13 +148,28 @@ export interface Reservation {
   readonly tried?: readonly string[];
 }
 
-/** Which offsets of one `requests` partition are settled: all below the floor, and the ranges above it. */
-export interface WindowEntity {
+/** Which of a run of numbers are settled: all below the floor, and the ranges above it. */
+export interface Progress {
+  readonly floor: number;
+  /** First and last numbers, in order. No two ranges touch. */
+  readonly settled: ReadonlyArray<readonly [number, number]>;
+}
+
+/** A batch of which some boots are still unsettled. Its progress goes by their indexes. */
+export interface OpenBatch extends Progress {
+  readonly offset: number;
+  readonly boots: number;
+  /** What its own result will say besides `applied`. */
+  readonly id?: string;
+  readonly dryRun?: true;
+  readonly repeat?: true;
+}
+
+/** The progress of one `requests` partition, by offsets. */
+export interface WindowEntity extends Progress {
   readonly type: 'window';
   readonly partition: number;
-  readonly floor: number;
-  /** First and last offsets, in order. No two ranges touch. */
-  readonly settled: ReadonlyArray<readonly [number, number]>;
+  readonly batches?: readonly OpenBatch[];
 }
 
 /** The callers' ids that one commit answered. */

@@ -1,5 +1,6 @@
 // Everything that crosses a process boundary: topics, messages, results, ledger records and gateway documents.
 // Input is parsed here, once; the rest of Berth trusts these types.
+export * from './batches.ts';
 export * from './claims.ts';
 export * from './commands.ts';
 export * from './definition.ts';

@@ -11,6 +11,9 @@ export const LIMITS = {
   /** Levels of JSON nesting in a message. */
   nesting: 100,
   count: 1000,
+  /** In one batch, and in one rebalance. */
+  boots: 1000,
+  moves: 1000,
   parts: 64,
   groups: 16,
   /** For one instance: the classes in `resources`, and the `count` of every part. */

@@ -23,24 +23,15 @@ export type Parsed<Message> =
   | { readonly ok: true; readonly message: Message }
   | { readonly ok: false; readonly reason: Reason; readonly label: Label };
 
-/** Types of the contract that this release answers with `invalid`. */
-const UNSUPPORTED: Record<InputTopic, string[]> = {
-  reports: [],
-  commands: [],
-  requests: ['rebalance', 'batch'],
-};
-
 const SCHEMAS: Record<InputTopic, Record<string, z.ZodType>> = {
   reports: reportSchemas,
   commands: commandSchemas,
   requests: requestSchemas,
 };
 
-const TYPES = new Map<string, { topic: InputTopic; schema?: z.ZodType }>(
+const TYPES = new Map(
   (['reports', 'commands', 'requests'] as const).flatMap((topic) =>
-    [...Object.keys(SCHEMAS[topic]), ...UNSUPPORTED[topic]].map(
-      (type) => [type, { topic, schema: SCHEMAS[topic][type] }] as const,
-    ),
+    Object.entries(SCHEMAS[topic]).map(([type, schema]) => [type, { topic, schema }] as const),
   ),
 );
 
@@ -101,7 +92,6 @@ export function parseMessage<T extends InputTopic>(topic: T, input: unknown): Pa
   if (!known) return invalid(input, `type: ${quote(type)} is unknown${suggestion(type, TYPES.keys())}`);
   if (known.topic !== topic)
     return invalid(input, `type: ${type} belongs on ${known.topic}, not on ${topic}`);
-  if (!known.schema) return invalid(input, `type: this release does not support ${type}`);
   const reason = overnested(input);
   if (reason) return { ok: false, reason, label: labelOf(input) };
   const parsed = known.schema.safeParse(input);

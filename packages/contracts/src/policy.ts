@@ -9,11 +9,11 @@ import {
   ratio,
   resourceClass,
   seconds,
-  unsupported,
 } from './values.ts';
 
 const MOST_TOPOLOGY_LEVELS = 8;
 const MOST_WEIGHT = 1e9;
+const MOST_BUDGET_MS = 600_000;
 /** The ledger keeps a name for each failure that counts. */
 const MOST_FAILURES = 100;
 
@@ -25,7 +25,12 @@ export interface Policy {
   readonly allocationRatios: Readonly<Record<string, number>>;
   readonly strategy: 'spread' | 'pack';
   readonly resourceWeights: Readonly<Record<string, number>>;
-  readonly costs: Readonly<Record<CostName, number>>;
+  /** Weights by name. A plugin's cost weighs 1 unless it is listed. */
+  readonly costs: Readonly<Record<CostName, number> & Partial<Record<string, number>>>;
+  /** A plugin's constraint holds unless it is listed as false. */
+  readonly constraints: Readonly<Record<string, boolean>>;
+  readonly solver: string;
+  readonly solverBudgetMs: number;
   readonly topologyLevels: readonly string[];
   readonly newProviders: 'enabled' | 'disabled';
   readonly startGraceSeconds: number;
@@ -45,6 +50,8 @@ export interface Policy {
 
 export type CostName = 'strategy' | 'near' | 'group' | 'prefer' | 'ioOps' | 'load';
 
+export const BUILT_IN_SOLVERS = ['greedy', 'milp'];
+
 export const DEFAULT_POLICY: Policy = {
   limitCapacity: true,
   allocationRatios: {},
@@ -53,6 +60,9 @@ export const DEFAULT_POLICY: Policy = {
   // Every cost lies between 0 and 1. Even at the longest lists that a request may hold, the smallest step of
   // `near`, `group` or `prefer` outweighs all of `strategy`; `ioOps` and `load` only break its ties.
   costs: { strategy: 1, near: 1000, group: 100, prefer: 100, ioOps: 1e-9, load: 1e-9 },
+  constraints: {},
+  solver: 'greedy',
+  solverBudgetMs: 1000,
   topologyLevels: ['rack', 'zone'],
   newProviders: 'enabled',
   startGraceSeconds: 120,
@@ -85,9 +95,7 @@ export const policyPatch = object({
   allocationRatios: dictionary(resourceClass, ratio.nullable()).nullish(),
   strategy: z.enum(['spread', 'pack'], 'this release supports the strategies spread and pack').nullish(),
   resourceWeights: dictionary(resourceClass, weight).nullish(),
-  costs: object(
-    Object.fromEntries(Object.keys(DEFAULT_POLICY.costs).map((cost) => [cost, weight.optional()])),
-  ).nullish(),
+  costs: dictionary(name, weight).nullish(),
   topologyLevels: boundedList(name, MOST_TOPOLOGY_LEVELS)
     .refine((levels) => findDuplicate(levels) === undefined, 'names a level twice')
     .nullish(),
@@ -102,7 +110,8 @@ export const policyPatch = object({
   maxHostFailures: failures.nullish(),
   setAsideSeconds: seconds.nullish(),
   evacuateAfterSeconds: seconds.nullish(),
-  solver: unsupported('other solvers than greedy', 'greedy').nullish(),
-  solverBudgetMs: unsupported('other solvers than greedy').nullish(),
-  constraints: unsupported('plugins').nullish(),
+  // The names of solvers, costs and constraints depend on the plugins, so placement-state checks them.
+  solver: name.nullish(),
+  solverBudgetMs: z.number().positive().max(MOST_BUDGET_MS).nullish(),
+  constraints: dictionary(name, z.boolean().nullable()).nullish(),
 });

@@ -6,14 +6,11 @@ import {
   definitionFields,
   standingFields,
 } from './definition.ts';
-import { amount, envelope, name, object, resources, seconds } from './values.ts';
+import { LIMITS } from './limits.ts';
+import { amount, boundedList, envelope, name, object, resources, seconds, tooLarge } from './values.ts';
 
-const aboutWorkload = {
-  ...envelope,
-  workload: name,
-  tenant: name.optional(),
-  dryRun: z.boolean().optional(),
-};
+const anyRequest = { ...envelope, tenant: name.optional(), dryRun: z.boolean().optional() };
+const aboutWorkload = { ...anyRequest, workload: name };
 
 const boot = object({
   type: z.literal('boot'),
@@ -46,7 +43,26 @@ const move = object({
   to: name.optional(),
 });
 
-export const requestSchemas = { boot, release, resize, update, move };
+const rebalance = object({
+  type: z.literal('rebalance'),
+  ...anyRequest,
+  goal: z.enum(['pack', 'spread']).optional(),
+  maxMoves: amount.refine((most) => most <= LIMITS.moves, tooLarge(`is above ${LIMITS.moves}`)).optional(),
+});
+
+// Each boot is read on its own, so that a bad one costs the others nothing.
+const batch = object({
+  type: z.literal('batch'),
+  ...anyRequest,
+  boots: boundedList(z.unknown(), LIMITS.boots),
+});
+
+export const requestSchemas = { boot, release, resize, update, move, rebalance, batch };
 
 export type Request = z.output<(typeof requestSchemas)[keyof typeof requestSchemas]>;
 export type RequestOf<Type extends Request['type']> = Extract<Request, { type: Type }>;
+export type WorkloadRequest = Extract<Request, { workload: string }>;
+
+export function workloadOf(request: Request): string | undefined {
+  return 'workload' in request ? request.workload : undefined;
+}

@@ -19,6 +19,7 @@ export const REASON_CODES = [
   'host-down',
   'over-capacity',
   'start-failed',
+  'plugin-error',
   'invalid',
   'too-large',
 ] as const;
@@ -68,6 +69,14 @@ export interface Move {
   readonly allocations: Allocations;
 }
 
+/** How the fleet stands, by the two measures that a rebalance improves. */
+export const balanceSchema = z.object({
+  hostsInUse: z.number(),
+  /** The standard deviation of the hosts' used shares, weighted by capacity and averaged over the classes. */
+  unevenness: z.number(),
+});
+export type Balance = z.output<typeof balanceSchema>;
+
 export type Status =
   'placed' | 'waiting' | 'refused' | 'invalid' | 'released' | 'drained' | 'evicted' | 'moving' | 'applied';
 
@@ -77,6 +86,8 @@ export interface Outcome {
   readonly placements?: readonly Placement[];
   readonly evicts?: readonly Eviction[];
   readonly moves?: readonly Move[];
+  readonly before?: Balance;
+  readonly after?: Balance;
   readonly spec?: unknown;
   readonly instances?: readonly number[];
   readonly reason?: Reason;
@@ -99,6 +110,8 @@ export interface Result extends Subject, Outcome {
   readonly position?: string;
   /** The ledger commit that holds its effect. */
   readonly sequence?: number;
+  /** The results of a batch's boots. On the topic they are records of their own; a client gathers them here. */
+  readonly boots?: readonly Result[];
 }
 
 export interface DeadLetter {

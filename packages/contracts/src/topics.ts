@@ -16,6 +16,8 @@ export interface Position {
   readonly topic: Topic;
   readonly partition: number;
   readonly offset: number;
+  /** For a boot inside a batch: its place in the list. */
+  readonly index?: number;
 }
 
 export function topicName(cell: string, topic: Topic): string {
@@ -23,6 +25,12 @@ export function topicName(cell: string, topic: Topic): string {
 }
 
 /** How a position is written in results and dead letters. It is also the id of a message that has none. */
-export function formatPosition({ topic, partition, offset }: Position): string {
-  return `${topic}:${partition}:${offset}`;
+export function formatPosition({ topic, partition, offset, index }: Position): string {
+  return `${topic}:${partition}:${offset}${index === undefined ? '' : `:${index}`}`;
+}
+
+/** A written position as its record's, and the index of a boot within that record. */
+export function splitPosition(position: string): { record: string; index: number | undefined } {
+  const [, record = position, index] = /^(requests:\d+:\d+):(\d+)$/.exec(position) ?? [];
+  return { record, index: index === undefined ? undefined : Number(index) };
 }

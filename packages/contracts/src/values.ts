@@ -46,14 +46,6 @@ export function boundedList<Item extends z.ZodType>(item: Item, most: number): z
   return z.array(item).refine((items) => items.length <= most, tooLarge(`has more than ${most} entries`));
 }
 
-/** A field of the contract whose feature is missing. Only the value that asks for nothing is let through. */
-export function unsupported(feature: string, neutral?: unknown): z.ZodOptional<z.ZodUnknown> {
-  return z
-    .unknown()
-    .refine((value) => value === neutral, `this release does not support ${feature}`)
-    .optional();
-}
-
 /** An object that refuses an unknown field, and names the nearest known one. */
 export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {

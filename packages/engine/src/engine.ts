@@ -1,14 +1,17 @@
 import type { InstanceEntity, Proposal, Reason } from '@berth/contracts';
-import { type Fleet, type Needs, type Provider, restsOn, Trial } from '@berth/fleet';
+import { type Fleet, type Host, type Needs, type Provider, restsOn, Trial } from '@berth/fleet';
+import type { Cost } from './costs/cost.ts';
 import { explain } from './explain/explain.ts';
 import { Draft } from './gang/draft.ts';
 import { placeGang } from './gang/gang.ts';
 import { Market } from './market.ts';
-import { type Inquiry, offerOf } from './offers.ts';
+import { costOfHost, type Inquiry, offerOf } from './offers.ts';
 import { placesFor } from './place.ts';
 import { type Admission, Preemptor } from './preemption/preemptor.ts';
 import { boundOn } from './preemption/prospects.ts';
 import type { Warrant } from './preemption/suspects.ts';
+import { type Aim, type Rebalancing, rebalance } from './rebalance/rebalance.ts';
+import { type Rulebook, rulebookOf } from './rulebook.ts';
 import { Effort } from './search/effort.ts';
 
 export type Decision = { readonly placements: Proposal[] } | { readonly reason: Reason };
@@ -26,9 +29,18 @@ export class Engine {
   readonly #fleet: Fleet;
   readonly #market = new Market();
   readonly #preemptor = new Preemptor(this.#market);
+  readonly #addedCosts: readonly Cost[];
+  #rulebook: Rulebook | undefined;
 
-  constructor(fleet: Fleet) {
+  constructor(fleet: Fleet, addedCosts: readonly Cost[] = []) {
     this.#fleet = fleet;
+    this.#addedCosts = addedCosts;
+  }
+
+  get rulebook(): Rulebook {
+    if (this.#rulebook?.policy !== this.#fleet.policy)
+      this.#rulebook = rulebookOf(this.#fleet, this.#addedCosts);
+    return this.#rulebook;
   }
 
   /** With `skip`, it passes over that many of the best hosts where it can, to get out of another scheduler's way. */
@@ -86,6 +98,24 @@ export class Engine {
     return this.#afterDeparture(instance, needs, (leaving) => this.explain(leaving, 1));
   }
 
+  rebalance(aim: Aim): Rebalancing {
+    return rebalance(aim, this.#fleet, (instance, needs, to) =>
+      this.#isWorseOff(instance, needs, to)
+        ? undefined
+        : this.relocate(instance, { ...needs, to: [to.name] }),
+    );
+  }
+
+  /** Whether the host would cost the instance more, in distance or the like, than any gain in strategy can be worth. */
+  #isWorseOff(instance: InstanceEntity, needs: Needs, to: Host): boolean {
+    return this.#afterDeparture(instance, needs, (leaving) => {
+      const costOn = (host: Host | undefined): number =>
+        host ? costOfHost(host, this.rulebook.sideCosts, this.#inquiry(leaving)) : 0;
+      const rise = costOn(to) - costOn(this.#fleet.hosts.get(instance.host));
+      return rise > 0 && rise >= this.#fleet.policy.costs.strategy;
+    });
+  }
+
   #afterDeparture<Answer>(instance: InstanceEntity, needs: Needs, work: (leaving: Needs) => Answer): Answer {
     return Trial.run(this.#fleet, (trial) => {
       trial.depart(instance);
@@ -100,6 +130,6 @@ export class Engine {
   }
 
   #inquiry(needs: Needs): Inquiry {
-    return { needs, fleet: this.#fleet, effort: new Effort() };
+    return { needs, fleet: this.#fleet, rulebook: this.rulebook, effort: new Effort() };
   }
 }

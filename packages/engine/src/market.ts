@@ -1,4 +1,4 @@
-import { CONSTRAINTS, type Host } from '@berth/fleet';
+import type { Host } from '@berth/fleet';
 import { byMerit, type Inquiry, type Offer, offerOf, personalise, shapeOf } from './offers.ts';
 import { Ranking } from './ranking.ts';
 import { ShapeCache } from './shape-cache.ts';
@@ -40,7 +40,7 @@ export class Market {
 }
 
 function shortlistOf({ needs, fleet }: Inquiry): readonly Host[] | undefined {
-  for (const constraint of CONSTRAINTS) {
+  for (const constraint of fleet.constraints) {
     const hosts = constraint.shortlist?.(needs, fleet);
     if (hosts && hosts.length <= LONGEST_SHORTLIST) return hosts;
   }

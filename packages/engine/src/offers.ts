@@ -1,6 +1,6 @@
-import { byName, CONSTRAINTS, type Fleet, type Host, type Needs, type Pick } from '@berth/fleet';
-import { COSTS } from './costs/index.ts';
+import { byName, type Fleet, type Host, type Needs, type Pick } from '@berth/fleet';
 import { type Route, routesOf } from './routes.ts';
+import type { Rulebook, Weighted } from './rulebook.ts';
 import type { Effort } from './search/effort.ts';
 import { search } from './search/search.ts';
 
@@ -8,6 +8,7 @@ import { search } from './search/search.ts';
 export interface Inquiry {
   readonly needs: Needs;
   readonly fleet: Fleet;
+  readonly rulebook: Rulebook;
   readonly effort: Effort;
 }
 
@@ -18,15 +19,12 @@ export interface Offer {
   readonly cost: number;
 }
 
-const SHAPED_CONSTRAINTS = CONSTRAINTS.filter(({ shape }) => shape);
-const UNSHAPED_CONSTRAINTS = CONSTRAINTS.filter(({ shape }) => !shape);
-const SHAPED_COSTS = COSTS.filter(({ shape }) => shape);
-const UNSHAPED_COSTS = COSTS.filter(({ shape }) => !shape);
-
 /** Requests with the same shape get the same `hostOffers` and `poolCost` everywhere. */
-export function shapeOf({ needs, fleet }: Inquiry): string {
+export function shapeOf({ needs, fleet, rulebook: { shaped } }: Inquiry): string {
   const { parts, isolate, sameSubtree } = needs.definition;
-  const rules = [...SHAPED_CONSTRAINTS, ...SHAPED_COSTS].map((rule) => rule.shape?.(needs, fleet));
+  const rules = [...shaped.constraints, ...shaped.costs.map(({ cost }) => cost)].map((rule) =>
+    rule.shape?.(needs, fleet),
+  );
   return JSON.stringify([
     [...needs.totals],
     parts,
@@ -38,27 +36,33 @@ export function shapeOf({ needs, fleet }: Inquiry): string {
 }
 
 /** Whether the host is of the right kind, however full it is: by the rules of the shape, and by the others. */
-export function matchesShape(host: Host, { needs, fleet }: Inquiry): boolean {
-  return SHAPED_CONSTRAINTS.every((rule) => rule.kind === 'room' || rule.admits(host, needs, fleet));
+export function matchesShape(host: Host, { needs, fleet, rulebook }: Inquiry): boolean {
+  return rulebook.shaped.constraints.every((rule) => rule.kind === 'room' || rule.admits(host, needs, fleet));
 }
 
-export function matchesRequest(host: Host, { needs, fleet }: Inquiry): boolean {
-  return UNSHAPED_CONSTRAINTS.every((rule) => rule.kind === 'room' || rule.admits(host, needs, fleet));
+export function matchesRequest(host: Host, { needs, fleet, rulebook }: Inquiry): boolean {
+  return rulebook.unshaped.constraints.every(
+    (rule) => rule.kind === 'room' || rule.admits(host, needs, fleet),
+  );
 }
 
 /** The host's side of each route that it has room for, by the rules that belong to the shape. */
-export function hostOffers(host: Host, { needs, fleet, effort }: Inquiry): Offer[] {
-  if (!SHAPED_CONSTRAINTS.every((constraint) => constraint.admits(host, needs, fleet))) return [];
+export function hostOffers(host: Host, inquiry: Inquiry): Offer[] {
+  const {
+    needs,
+    fleet,
+    effort,
+    rulebook: { shaped },
+  } = inquiry;
+  if (!shaped.constraints.every((constraint) => constraint.admits(host, needs, fleet))) return [];
   const { policy } = fleet;
-  let hostCost = 0;
-  for (const cost of SHAPED_COSTS)
-    hostCost += policy.costs[cost.name] * (cost.ofHost?.(host, needs, fleet) ?? 0);
+  const hostCost = costOfHost(host, shaped.costs, inquiry);
   const { routes, cut } = routesOf(host, needs);
   effort.cut ||= cut;
   const offers: Offer[] = [];
   for (const route of routes) {
     const picks = search({ providers: host.providers, needs, units: route.fromTree, policy }, effort);
-    if (picks) offers.push({ host, route, cost: hostCost + costOfPicks(picks, needs, fleet) });
+    if (picks) offers.push({ host, route, cost: hostCost + costOfPicks(picks, inquiry) });
   }
   return offers;
 }
@@ -66,17 +70,25 @@ export function hostOffers(host: Host, { needs, fleet, effort }: Inquiry): Offer
 /** What the pools' side of a route costs; undefined when they have no room for it. */
 export function poolCost(route: Route, inquiry: Inquiry): number | undefined {
   const picks = poolPicks(route, inquiry);
-  return picks && costOfPicks(picks, inquiry.needs, inquiry.fleet);
+  return picks && costOfPicks(picks, inquiry);
 }
 
 /** The offer under the rules that differ for every request. Its cost can only rise. */
-export function personalise(offer: Offer, { needs, fleet }: Inquiry): Offer | undefined {
-  if (!UNSHAPED_CONSTRAINTS.every((constraint) => constraint.admits(offer.host, needs, fleet)))
+export function personalise(offer: Offer, inquiry: Inquiry): Offer | undefined {
+  const {
+    needs,
+    fleet,
+    rulebook: { unshaped },
+  } = inquiry;
+  if (!unshaped.constraints.every((constraint) => constraint.admits(offer.host, needs, fleet)))
     return undefined;
-  let { cost } = offer;
-  for (const rule of UNSHAPED_COSTS)
-    cost += fleet.policy.costs[rule.name] * (rule.ofHost?.(offer.host, needs, fleet) ?? 0);
-  return { ...offer, cost };
+  return { ...offer, cost: offer.cost + costOfHost(offer.host, unshaped.costs, inquiry) };
+}
+
+export function costOfHost(host: Host, costs: readonly Weighted[], { needs, fleet }: Inquiry): number {
+  let sum = 0;
+  for (const { cost, weight } of costs) sum += weight * (cost.ofHost?.(host, needs, fleet) ?? 0);
+  return sum;
 }
 
 /** A host's best offer by the rules that belong to the shape, worked out afresh. */
@@ -112,9 +124,9 @@ function poolPicks({ pools, fromPools }: Route, { needs, fleet, effort }: Inquir
   return search({ providers: pools, needs, units: fromPools, policy: fleet.policy }, effort);
 }
 
-function costOfPicks(picks: readonly Pick[], needs: Needs, fleet: Fleet): number {
+function costOfPicks(picks: readonly Pick[], { needs, fleet, rulebook }: Inquiry): number {
   let sum = 0;
-  for (const cost of SHAPED_COSTS)
-    sum += fleet.policy.costs[cost.name] * (cost.ofPicks?.(picks, needs, fleet) ?? 0);
+  for (const { cost, weight } of rulebook.shaped.costs)
+    sum += weight * (cost.ofPicks?.(picks, needs, fleet) ?? 0);
   return sum;
 }

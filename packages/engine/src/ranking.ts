@@ -2,6 +2,7 @@ import { Heap, type Seated } from '@berth/collections';
 import type { Provider } from '@berth/fleet';
 import { byMerit, hostOffers, type Inquiry, type Offer, poolCost } from './offers.ts';
 import type { Route } from './routes.ts';
+import type { Cached } from './shape-cache.ts';
 
 /** The hosts that share a route: the same units from the same pools. Most fleets have one lane, without pools. */
 interface Lane extends Seated {
@@ -26,7 +27,8 @@ interface Step extends Offer, Seated {
  * Every offer for one request shape, in order. It is brought up to date when it is used, at the cost of the hosts
  * and lanes that changed since.
  */
-export class Ranking {
+export class Ranking implements Cached {
+  isTorn = false;
   readonly #lanes = new Map<string, Lane>();
   readonly #lanesByPool = new Map<Provider, Set<Lane>>();
   /** The lanes that have an offer, by their best one. */
@@ -38,7 +40,9 @@ export class Ranking {
 
   /** The offers from best to worst. The fleet must not change during the walk. */
   *walk(inquiry: Inquiry): Generator<Offer> {
+    this.isTorn = true;
     this.#catchUp(inquiry);
+    this.isTorn = false;
     const frontier = new Heap<Step>(precedes);
     const reach = (entry: Entry | undefined): void => {
       const step = stepTo(entry);

@@ -5,8 +5,13 @@ import { LRUCache } from 'lru-cache';
 const HOSTS_PER_ENTRY = 12_500;
 const SHAPE_CHARACTERS_PER_HOST = 100;
 
+export interface Cached {
+  /** A rule threw while it was being brought up to date, so it is of no more use. */
+  readonly isTorn?: boolean;
+}
+
 /** Something about every host, for each of the request shapes that were seen last. */
-export class ShapeCache<Entry extends object> {
+export class ShapeCache<Entry extends Cached & object> {
   readonly #entries: LRUCache<string, Entry>;
   readonly #create: () => Entry;
   #epoch = 0;
@@ -26,7 +31,7 @@ export class ShapeCache<Entry extends object> {
       this.#weighedAt = Math.ceil(hosts * 1.25);
     }
     let entry = this.#entries.get(shape);
-    if (!entry) {
+    if (!entry || entry.isTorn) {
       entry = this.#create();
       const size = this.#weighedAt + Math.ceil(shape.length / SHAPE_CHARACTERS_PER_HOST);
       this.#entries.set(shape, entry, { size });

@@ -34,6 +34,13 @@ export function anchorOf(instance: InstanceEntity, fleet: Fleet): Reason | undef
   };
 }
 
+/** Whether a rebalance, for one tenant or for all, may move the instance. Off a host that is down nothing can move. */
+export function isAtLiberty(instance: InstanceEntity, tenant: string | undefined, fleet: Fleet): boolean {
+  const { down, status } = fleet.provider(instance.host)?.condition ?? {};
+  const isTheirs = tenant === undefined || tenant === definitionBehind(instance, fleet).tenant;
+  return isTheirs && !down && status !== 'draining' && !instance.move && !anchorOf(instance, fleet);
+}
+
 /** What is over on a host that sheds, once the moves that are under way are done. */
 export function excessOn(host: Host, fleet: Fleet): number {
   if (fleet.policy.overCapacity !== 'shed' || overloadOf(host, fleet.policy) === 0) return 0;

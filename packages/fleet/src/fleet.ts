@@ -6,6 +6,8 @@ import {
   type WorkloadEntity,
 } from '@berth/contracts';
 import { drawsOf } from './allocations.ts';
+import type { Constraint } from './constraints/constraint.ts';
+import { CONSTRAINTS } from './constraints/index.ts';
 import { type Membership, membershipsOf } from './groups.ts';
 import { include, Layout } from './layout.ts';
 import { type Occupant, occupantsOf, providersUnder } from './occupants.ts';
@@ -41,6 +43,20 @@ export class Fleet extends Layout {
   readonly #lifted = new Set<Holding>();
   /** How many preemptible workloads there are at each priority. */
   readonly #preemptible = new Map<number, number>();
+  readonly #added: readonly Constraint[];
+  #constraints: readonly Constraint[];
+
+  /** `added` are the plugins' constraints. */
+  constructor(added: readonly Constraint[] = []) {
+    super();
+    this.#added = added;
+    this.#constraints = [...CONSTRAINTS, ...added];
+  }
+
+  /** Those that hold under the present policy. */
+  get constraints(): readonly Constraint[] {
+    return this.#constraints;
+  }
 
   workload(name: string): Workload | undefined {
     const entry = this.#workloads.get(name);
@@ -76,6 +92,10 @@ export class Fleet extends Layout {
         break;
       case 'policy':
         this.setPolicy(present ? entity.policy : {});
+        this.#constraints = [
+          ...CONSTRAINTS,
+          ...this.#added.filter(({ name }) => this.policy.constraints[name] !== false),
+        ];
         break;
       case 'workload':
         this.#edit(entity.workload, (entry) => this.#setWorkload(entry, present ? entity : undefined));

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Allocations, InstanceEntity, Place, Proposal } from '@berth/contracts';
 import { drawnFrom, drawsOf, totalsOf } from './allocations.ts';
-import { CONSTRAINTS } from './constraints/index.ts';
 import type { Fleet } from './fleet.ts';
 import type { Needs } from './needs.ts';
 import { inboundOf } from './occupants.ts';
@@ -15,7 +14,7 @@ import { Trial } from './trial.ts';
 export function verify(proposal: Proposal, needs: Needs, fleet: Fleet): string | undefined {
   const host = fleet.hosts.get(proposal.host);
   if (!host) return 'host';
-  const broken = CONSTRAINTS.find((constraint) => !constraint.admits(host, needs, fleet));
+  const broken = fleet.constraints.find((constraint) => !constraint.admits(host, needs, fleet));
   if (broken) return broken.name;
   const picks = picksOf(proposal, needs, host);
   if (!picks || !arranged(picks, needs)) return 'parts';
@@ -55,7 +54,7 @@ export function couldHonour({ host: name, allocations }: Place, needs: Needs, fl
   return (
     host !== undefined &&
     isDeepStrictEqual(totalsOf(draws), Object.fromEntries(needs.totals)) &&
-    CONSTRAINTS.every(({ kind, admits }) => kind === 'room' || admits(host, needs, fleet)) &&
+    fleet.constraints.every(({ kind, admits }) => kind === 'room' || admits(host, needs, fleet)) &&
     draws.every(([supplier, resourceClass, amount]) => {
       const provider = supplierFor(host, supplier);
       return provider && !provider.closure && amount <= roomIn(provider, resourceClass, needs, true);

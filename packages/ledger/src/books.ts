@@ -1,14 +1,18 @@
 import type { Commit, Entity, WindowEntity } from '@berth/contracts';
-import { Fleet } from '@berth/fleet';
+import { type Constraint, Fleet } from '@berth/fleet';
 
 /** What a cell's ledger adds up to. */
 export class Books {
-  readonly fleet = new Fleet();
+  readonly fleet: Fleet;
   /** The last commit. Undefined for an empty ledger. */
   commit: Commit | undefined;
   readonly #entities = new Map<string, Entity>();
   readonly #windows = new Map<number, WindowEntity>();
   readonly #listeners = new Set<(entity: Entity) => void>();
+
+  constructor(addedConstraints: readonly Constraint[] = []) {
+    this.fleet = new Fleet(addedConstraints);
+  }
 
   /** Calls back after each change, with the entity or its last value, until the signal aborts. */
   watch(listener: (entity: Entity) => void, signal: AbortSignal): void {

@@ -1,4 +1,5 @@
 import { COMMIT_KEY, type Commit, type Entity, entityKey } from '@berth/contracts';
+import type { Constraint } from '@berth/fleet';
 import type { Log, LogRecord } from '@berth/log';
 import { Bell, type Context, FatalError, persist } from '@berth/runtime';
 import type { Head, View } from '@berth/view';
@@ -10,7 +11,7 @@ export class Overtaken extends Error {}
 
 /** Keeps a set of books in step with the ledger. Once it has caught up, they only ever show whole transactions. */
 export class Follower {
-  readonly books = new Books();
+  readonly books: Books;
   /** Rings whenever the follower has read on. */
   readonly progress: Bell;
   readonly #log: Log;
@@ -21,7 +22,8 @@ export class Follower {
   #expected: Head | undefined;
   #uncommitted: LogRecord[] = [];
 
-  constructor(log: Log, { clock }: Context) {
+  constructor(log: Log, { clock }: Context, addedConstraints?: readonly Constraint[]) {
+    this.books = new Books(addedConstraints);
     this.#log = log;
     this.progress = new Bell(clock);
   }
@@ -30,8 +32,13 @@ export class Follower {
    * A follower that starts from a copy of the view. The copy may mix several commits; replaying the ledger from the
    * first of them mends that, as every record is a whole entity. Rejects if the view is away, or is rebuilt meanwhile.
    */
-  static async fromView(view: View, log: Log, context: Context): Promise<Follower> {
-    const follower = new Follower(log, context);
+  static async fromView(
+    view: View,
+    log: Log,
+    context: Context,
+    addedConstraints?: readonly Constraint[],
+  ): Promise<Follower> {
+    const follower = new Follower(log, context, addedConstraints);
     let first: Head | undefined;
     let last = 0;
     for await (const { head, rows } of view.scan()) {

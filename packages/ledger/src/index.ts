@@ -3,4 +3,12 @@
 export { Books } from './books.ts';
 export { Follower, Overtaken } from './follower.ts';
 export { encodeValue, ledgerRecord } from './records.ts';
-export { isSettled, MOST_OPEN_REQUESTS, withSettled } from './window.ts';
+export {
+  canOpen,
+  isSettled,
+  MOST_OPEN_BATCHES,
+  MOST_OPEN_REQUESTS,
+  openBatch,
+  withOpened,
+  withSettled,
+} from './window.ts';

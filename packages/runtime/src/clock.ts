@@ -3,6 +3,8 @@ export interface Clock {
   now(): number;
   /** Calls back once after the delay, unless the returned function is called first. */
   after(delayMs: number, callback: () => void): () => void;
+  /** Marks work that ends in its own time, such as another thread's. A virtual clock stands still until it has. */
+  during<Value>(work: Promise<Value>): Promise<Value>;
 }
 
 export const systemClock: Clock = {
@@ -11,4 +13,5 @@ export const systemClock: Clock = {
     const timer = setTimeout(callback, delayMs);
     return () => clearTimeout(timer);
   },
+  during: (work) => work,
 };

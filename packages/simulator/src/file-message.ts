@@ -3,7 +3,7 @@ export interface FileMessage {
   readonly value: unknown;
   /** `file:line`. */
   readonly where: string;
-  /** Where each item of its `messages` list lies, when the format tells. */
+  /** Where each item of its `messages` or `boots` list lies, when the format tells. */
   readonly whereInside?: readonly string[];
 }
 

@@ -38,10 +38,16 @@ export async function* sendStep({ type, sendings }: SendStep, client: Client): A
   for await (const result of type === 'sim.batch'
     ? await client.sendTogether(messages)
     : client.send(messages)) {
-    const { expect = {}, where } = sendings[index++] as Sending;
-    yield { kind: 'result', result, where };
-    yield* failures(differences(expect, result), where);
+    yield* eventsOf(sendings[index++] as Sending, result);
   }
+}
+
+/** A batch's result comes after those of its boots. */
+function* eventsOf(sending: Sending, { boots = [], ...result }: Result): Iterable<ScenarioEvent> {
+  const { expect = {}, where } = sending;
+  for (const [index, boot] of boots.entries()) yield* eventsOf(sending.boots?.[index] as Sending, boot);
+  yield { kind: 'result', result, where };
+  yield* failures(differences(expect, result), where);
 }
 
 async function* runStep(step: Step, driver: Driver): AsyncIterable<ScenarioEvent> {

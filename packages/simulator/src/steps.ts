@@ -1,4 +1,5 @@
 import {
+  bootsIn,
   describeIssues,
   isObject,
   nameSchema,
@@ -17,6 +18,8 @@ export interface Sending {
   readonly message: unknown;
   readonly expect?: Readonly<Record<string, unknown>>;
   readonly where: string;
+  /** For a batch: its boots, which may have expectations too. */
+  readonly boots?: readonly Sending[];
 }
 
 /** A run of consecutive messages, or the messages of one `sim.batch`. */
@@ -97,7 +100,17 @@ function batched(message: FileMessage): Sending {
   return sendingOf(message);
 }
 
-function sendingOf({ value, where }: FileMessage): Sending {
+function sendingOf(message: FileMessage): Sending {
+  const sending = withoutExpect(message);
+  if (bootsIn(sending.message) === 0) return sending;
+  const batch = sending.message as { boots: unknown[] };
+  const boots = batch.boots.map((value, index) =>
+    withoutExpect({ value, where: message.whereInside?.[index] ?? message.where }),
+  );
+  return { ...sending, message: { ...batch, boots: boots.map((boot) => boot.message) }, boots };
+}
+
+function withoutExpect({ value, where }: FileMessage): Sending {
   if (!isObject(value) || value.expect === undefined) return { message: value, where };
   const { expect, ...message } = value;
   if (!isObject(expect) || overnested(expect)) {

@@ -13,6 +13,7 @@ interface Timer {
 /** Time that passes only when it is told to. Whatever runs on it must wait on promises and on it alone. */
 export class VirtualClock implements Clock {
   readonly #timers = new Set<Timer>();
+  readonly #outside = new Set<Promise<unknown>>();
   #now = START;
   #firedAtOnce = 0;
 
@@ -26,6 +27,12 @@ export class VirtualClock implements Clock {
     return () => void this.#timers.delete(timer);
   }
 
+  during<Value>(work: Promise<Value>): Promise<Value> {
+    const ended: Promise<unknown> = Promise.allSettled([work]).then(() => this.#outside.delete(ended));
+    this.#outside.add(ended);
+    return work;
+  }
+
   /** Lets everything happen that can without time passing. */
   settle(): Promise<void> {
     return this.advance(0);
@@ -35,8 +42,7 @@ export class VirtualClock implements Clock {
   async advance(durationMs: number): Promise<void> {
     const end = this.#now + durationMs;
     this.#firedAtOnce = 0;
-    // An immediate runs only once no promise is left to continue.
-    do await setImmediate();
+    do await this.#comeToRest();
     while (this.#fireNext(end));
     this.#moveTo(end);
   }
@@ -46,6 +52,14 @@ export class VirtualClock implements Clock {
     const fired = this.#fireNext(Number.POSITIVE_INFINITY);
     await this.settle();
     return fired;
+  }
+
+  async #comeToRest(): Promise<void> {
+    do {
+      await Promise.all(this.#outside);
+      // An immediate runs only once no promise is left to continue.
+      await setImmediate();
+    } while (this.#outside.size > 0);
   }
 
   #fireNext(latest: number): boolean {

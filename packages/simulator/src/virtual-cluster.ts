@@ -2,8 +2,10 @@ import { LogClient } from '@berth/client';
 import type { Result, WorkloadDocument } from '@berth/contracts';
 import { MemoryLog } from '@berth/log';
 import { PlacementState } from '@berth/placement-state';
+import type { Plugins } from '@berth/plugins';
 import { type Context, runTogether } from '@berth/runtime';
 import { Scheduler } from '@berth/scheduler';
+import type { Report } from '@berth/solver';
 import { MemoryView } from '@berth/view';
 import { type Logger, pino } from 'pino';
 import type { Driver } from './scenario.ts';
@@ -19,6 +21,8 @@ export interface VirtualClusterOptions {
   readonly seed?: number;
   /** Silent by default. */
   readonly logger?: Logger;
+  readonly plugins?: Plugins;
+  readonly onSolved?: (report: Report) => void;
 }
 
 /** Gives a cluster that is ready for messages. The caller stops it. */
@@ -42,9 +46,9 @@ export class VirtualCluster implements Driver {
   #failure: { readonly error: unknown } | undefined;
   #idsGiven = 0;
 
-  constructor({ seed = 1, logger = pino({ level: 'silent' }) }: VirtualClusterOptions) {
+  constructor({ seed = 1, logger = pino({ level: 'silent' }), plugins, onSolved }: VirtualClusterOptions) {
     this.context = { clock: this.clock, random: seededRandom(seed), logger, signal: this.#stop.signal };
-    const shared = { log: this.log, view: this.view, idleMs: IDLE_MS };
+    const shared = { log: this.log, view: this.view, idleMs: IDLE_MS, plugins, onSolved };
     const newId = (): string => `step-${++this.#idsGiven}`;
     const onOtherResult = (result: Result): void => void this.#laterResults.push(result);
     this.#client = new LogClient({ ...shared, newId, onOtherResult }, this.context);

@@ -54,7 +54,7 @@ function plainValue(document: Document.Parsed, locate: Locate): unknown {
 }
 
 function located(value: unknown, node: unknown, locate: Locate): FileMessage {
-  const inner = isMap(node) ? node.get('messages') : undefined;
+  const inner = isMap(node) ? (node.get('messages') ?? node.get('boots')) : undefined;
   const where = locate(startOf(node));
   if (!isSeq(inner)) return { value, where };
   return { value, where, whereInside: inner.items.map((item) => locate(startOf(item))) };

@@ -30,6 +30,8 @@ export interface Solver {
   readonly name: string;
   /** `greedy` is a valid plan to start from. When time was short, it has not tried the last jobs. */
   solve(batch: Batch, greedy: Plan): Promise<Solution>;
+  /** Called before each batch, outside its budget. */
+  warmUp?(): Promise<void>;
   close?(): Promise<void>;
 }
 
@@ -40,7 +42,7 @@ export class Overrun extends Error {}
 export type Entry = readonly [index: number, job: Job];
 
 export function priorityOf({ needs }: Job): number {
-  return (needs.definition.priority as number | undefined) ?? 0;
+  return needs.rank.priority;
 }
 
 /** The jobs of each priority, highest first. */

@@ -9,6 +9,8 @@ const MOST = 0.5;
 const PROBATION = 0.05;
 /** A second order is tried only after a first that took less than this share. */
 const QUICK = 0.1;
+/** It runs on the main thread, which has heartbeats to send. */
+const LONGEST_MS = 2000;
 
 export interface Greedy extends ScoredPlan {
   /** False when it stopped early, to leave the solver time. */
@@ -19,12 +21,12 @@ export interface Greedy extends ScoredPlan {
 export function bestGreedy(batch: Batch): Greedy {
   const started = now();
   const tiers = tiersOf(batch.jobs);
-  const inTurn = placeInOrder(batch, tiers.flat(), batch.budgetMs * MOST);
+  const inTurn = placeInOrder(batch, tiers.flat(), Math.min(batch.budgetMs * MOST, LONGEST_MS));
   if (!inTurn.finished || now() - started > batch.budgetMs * QUICK) return inTurn;
   const strategy = new Strategy(batch);
   const sizes = batch.jobs.map(({ needs }) => strategy.sizeOf(needs));
   const order = tiers.flatMap((tier) => tier.toSorted(([a], [b]) => (sizes[b] ?? 0) - (sizes[a] ?? 0)));
-  const bySize = placeInOrder(batch, order, batch.budgetMs * QUICK);
+  const bySize = placeInOrder(batch, order, Math.min(batch.budgetMs * QUICK, LONGEST_MS));
   return bySize.finished && beats(bySize.score, inTurn.score) ? bySize : inTurn;
 }
 
@@ -32,7 +34,7 @@ function placeInOrder(batch: Batch, order: readonly Entry[], allowedMs: number):
   const started = now();
   const pace = new Pace(batch.jobs);
   const isHopeless = (spentMs: number): boolean =>
-    spentMs > batch.budgetMs * PROBATION && spentMs + pace.remainingMs > allowedMs;
+    spentMs > Math.min(batch.budgetMs * PROBATION, allowedMs) && spentMs + pace.remainingMs > allowedMs;
   return onTrial(batch, (trial) => {
     for (const entry of order) {
       if (isHopeless(now() - started)) return { ...trial.result, finished: false };

@@ -14,12 +14,12 @@ export class MilpSolver implements Solver {
     this.#thread = new SearchThread(worker);
   }
 
-  /** Starts the worker ahead of the first batch, which would otherwise pay for that. Never rejects. */
   warmUp(): Promise<void> {
     return this.#thread.warmUp();
   }
 
   async solve(batch: Batch, greedy: Plan): Promise<Solution> {
+    if (batch.jobs.length === 0) return { plan: greedy };
     const deadline = now() + batch.budgetMs;
     const model = buildModel(batch, greedy);
     if (model.problem.kinds.length === 0) return { plan: greedy };

@@ -1,16 +1,16 @@
 // All that the solver reads of the fleet's constraints and the engine's costs.
 import type { Proposal } from '@berth/contracts';
-import { COSTS } from '@berth/engine';
 import {
-  CONSTRAINTS,
   type Fleet,
   type Host,
+  heldAhead,
   ioOpsOf,
   type Needs,
   type Pick,
   type Provider,
   roomIn,
 } from '@berth/fleet';
+import type { Batch } from './batch.ts';
 
 /** A constraint or a weighted cost, as a price: infinite where it bars the host. */
 export interface Rule {
@@ -23,11 +23,13 @@ export interface Rule {
 /** The engine keeps no rankings by these, so they declare no shape. Within one batch, this is all that they read. */
 const SHAPES = new Map<string, (needs: Needs) => unknown>([
   ['hosts', ({ definition }) => definition.hosts],
+  ['destination', () => null],
+  ['elsewhere', () => null],
   ['groups', ({ memberships }) => memberships.filter(({ soft }) => !soft)],
 ]);
 
 export function constraintsOf(fleet: Fleet): Rule[] {
-  return CONSTRAINTS.map((constraint) => ({
+  return fleet.constraints.map((constraint) => ({
     name: constraint.name,
     shape: constraint.shape ? (needs) => constraint.shape?.(needs, fleet) : SHAPES.get(constraint.name),
     ofHost: (host, needs) => (constraint.admits(host, needs, fleet) ? 0 : Number.POSITIVE_INFINITY),
@@ -35,10 +37,8 @@ export function constraintsOf(fleet: Fleet): Rule[] {
 }
 
 /** Every cost but the strategy, which a batch reckons over the fleet as a whole. */
-export function costsOf(fleet: Fleet): Rule[] {
-  return COSTS.flatMap((cost): Rule | [] => {
-    const weight = fleet.policy.costs[cost.name];
-    if (cost.name === 'strategy' || weight === 0) return [];
+export function costsOf({ fleet, engine }: Batch): Rule[] {
+  return engine.rulebook.sideCosts.map(({ cost, weight }): Rule => {
     return {
       name: cost.name,
       shape: cost.shape && ((needs) => cost.shape?.(needs, fleet)),
@@ -48,14 +48,17 @@ export function costsOf(fleet: Fleet): Rule[] {
   });
 }
 
-export function roomFor(provider: Provider, resourceClass: string, _needs: Needs): number {
-  return Math.max(0, roomIn(provider, resourceClass));
+export function roomFor(provider: Provider, resourceClass: string, needs: Needs): number {
+  return Math.max(0, roomIn(provider, resourceClass, needs));
 }
 
 /** How many more instances the host's limits admit. Each new one is starting, so it counts against both. */
-export function seatsOn(host: Host): number {
+export function seatsOn(host: Host, { rank }: Needs): number {
   const { maxInstances = Number.POSITIVE_INFINITY, maxIoOps = Number.POSITIVE_INFINITY } = host;
-  return Math.max(0, Math.min(maxInstances - host.root.occupants, maxIoOps - ioOpsOf(host)));
+  return Math.max(
+    0,
+    Math.min(maxInstances - host.root.occupants - heldAhead(host.root, rank), maxIoOps - ioOpsOf(host)),
+  );
 }
 
 /** The picks of a proposal that has passed `verify`. */

@@ -25,10 +25,7 @@ export class SearchThread {
   }
 
   async warmUp(): Promise<void> {
-    // A worker that can't start fails the first search too, where it is reported.
-    await this.#start()
-      .then((pool) => pool.run(undefined, { name: 'warmUp' }))
-      .catch(() => undefined);
+    await (await this.#start()).run(undefined, { name: 'warmUp' });
   }
 
   /** The best that the worker has found when it ends or the deadline comes. Rejects if it crashes. */

@@ -4,6 +4,10 @@ import { beats } from './score.ts';
 import { now, until } from './time.ts';
 import { checkingMs, onTrial, type ScoredPlan } from './trial.ts';
 
+const MOST_WARM_UP_MS = 10_000;
+/** A solver that works up to its deadline answers a moment after it. */
+const GRACE_MS = 100;
+
 export interface Outcome {
   /** Jobs that have a place. */
   readonly admitted: number;
@@ -21,6 +25,8 @@ export interface Report {
   /** False when greedy stopped early: its outcome then covers only the first jobs, and shows no gain. */
   readonly greedyFinished: boolean;
   readonly chosen: Outcome;
+  /** Whether the solver's plan beat the greedy one. */
+  readonly improved: boolean;
   /** The share of the cost that a better plan might still save. Absent when the solver has no bound. */
   readonly gap?: number;
   readonly elapsedMs: number;
@@ -36,6 +42,7 @@ type Answer = { readonly solved: ScoredPlan; readonly gap?: number } | { readonl
 
 /** The best greedy answer, then the solver's, checked; gives the better of the two. Never rejects. */
 export async function solveBatch(batch: Batch, solver: Solver): Promise<{ plan: Plan; report: Report }> {
+  await warmUp(solver);
   const started = now();
   const greedy = bestGreedy(batch);
   const answer = await consult(solver, batch, greedy.plan, started + batch.budgetMs);
@@ -48,10 +55,17 @@ export async function solveBatch(batch: Batch, solver: Solver): Promise<{ plan: 
     greedy: outcomeOf(greedy),
     greedyFinished: greedy.finished,
     chosen: outcomeOf(chosen),
+    improved: 'solved' in answer && chosen === answer.solved,
     ...('solved' in answer ? { gap: answer.gap } : answer),
     elapsedMs: now() - started,
   };
   return { plan: chosen.plan, report };
+}
+
+/** A solver that can't start fails its `solve` too, where that is reported. */
+async function warmUp(solver: Solver): Promise<void> {
+  const warm = async (): Promise<void> => solver.warmUp?.();
+  await until(now() + MOST_WARM_UP_MS, warm()).catch(() => undefined);
 }
 
 async function consult(solver: Solver, batch: Batch, greedy: Plan, deadline: number): Promise<Answer> {
@@ -60,7 +74,7 @@ async function consult(solver: Solver, batch: Batch, greedy: Plan, deadline: num
   });
   try {
     const budgetMs = deadline - now() - checkingMs(batch);
-    const solution = budgetMs > 0 && (await until(deadline, solver.solve({ ...batch, budgetMs }, greedy)));
+    const solution = budgetMs > 0 && (await until(deadline + GRACE_MS, solver.solve({ ...batch, budgetMs }, greedy)));
     if (solution === false) return failure('overrun', `gave no answer within ${batch.budgetMs} ms`);
     if (!Array.isArray(solution?.plan) || solution.plan.length !== batch.jobs.length)
       return failure('wrong-plan', 'gave no plan with an entry for each job');

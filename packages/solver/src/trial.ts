@@ -42,7 +42,7 @@ export class Trial {
   constructor(batch: Batch) {
     this.#batch = batch;
     this.#strategy = new Strategy(batch);
-    this.#costs = costsOf(batch.fleet);
+    this.#costs = costsOf(batch);
     this.#plan = batch.jobs.map(() => undefined);
     const priorities = [...new Set(batch.jobs.map(priorityOf))].sort((a, b) => b - a);
     this.#admitted = new Map(priorities.map((priority) => [priority, 0]));
@@ -80,8 +80,7 @@ export class Trial {
 
   #find({ needs, count }: Job): readonly Proposal[] | undefined {
     try {
-      const decision = this.#batch.engine.place(needs, count);
-      return 'placements' in decision ? decision.placements : undefined;
+      return this.#batch.engine.find(needs, count);
     } catch {
       // A plugin that throws fails this job alone. The caller meets the error again when it decides the job.
       return undefined;

@@ -4,6 +4,7 @@ import type { Log } from '@berth/log';
 import { Bell, type Context, FatalError, persist, runTogether, type Service } from '@berth/runtime';
 import type { View } from '@berth/view';
 import type { FastifyInstance } from 'fastify';
+import { Registry } from 'prom-client';
 import { FreshView } from './fresh-view.ts';
 import { HttpError } from './http-error.ts';
 import { LongPolls } from './long-polls.ts';
@@ -24,6 +25,8 @@ export interface GatewayOptions {
   readonly port: number;
   /** How long a message may wait for its result. */
   readonly timeoutMs?: number;
+  /** The metrics of the process, for /metrics. */
+  readonly metrics?: Registry;
   /** Called once, with the gateway's address, when it first serves. */
   readonly onReady?: (url: string) => void;
 }
@@ -91,6 +94,8 @@ export class Gateway implements Service {
       requireLog();
       return { status: 'ready' };
     });
+    const { metrics = new Registry() } = this.#options;
+    server.get('/metrics', async (_, reply) => reply.type(metrics.contentType).send(await metrics.metrics()));
     routeMessages(server, { client, view, requireLog });
     routeDocuments(server, view);
     routeAssignments(server, view, polls);

@@ -1,5 +1,6 @@
 import { Follower } from '@berth/ledger';
 import type { Lease, Log, Membership, Writer } from '@berth/log';
+import { NO_PLUGINS, type Plugins } from '@berth/plugins';
 import { Bell, type Context, persist, runTogether, type Service } from '@berth/runtime';
 import type { View } from '@berth/view';
 import { Tenure } from './tenure.ts';
@@ -12,6 +13,8 @@ export interface PlacementStateOptions {
   readonly view: View;
   /** The longest pause between looks at an idle cell's view. */
   readonly idleMs?: number;
+  /** The same as the schedulers have: their constraints are enforced here. */
+  readonly plugins?: Plugins;
 }
 
 /** Stands by with warm books, and serves whenever the group elects it. */
@@ -22,8 +25,8 @@ export class PlacementState implements Service {
   readonly #poisoned = new Set<string>();
   #ready = false;
 
-  constructor({ log, view, idleMs = 1000 }: PlacementStateOptions, context: Context) {
-    this.#options = { log, view, idleMs };
+  constructor({ log, view, idleMs = 1000, plugins = NO_PLUGINS }: PlacementStateOptions, context: Context) {
+    this.#options = { log, view, idleMs, plugins };
     this.#context = context;
   }
 
@@ -51,8 +54,8 @@ export class PlacementState implements Service {
    * with an unknown outcome, the books are dropped and the next attempt reads them from the ledger again.
    */
   async #serveOnce(context: Context): Promise<void> {
-    const { log, view, idleMs } = this.#options;
-    const follower = new Follower(log, context);
+    const { log, view, idleMs, plugins } = this.#options;
+    const follower = new Follower(log, context, plugins.constraints);
     const following = (task: (context: Context) => Promise<void>): Promise<void> =>
       runTogether(context, [(inner) => follower.follow(inner, idleMs), task]).then(() =>
         context.signal.throwIfAborted(),
@@ -75,6 +78,7 @@ export class PlacementState implements Service {
         log,
         view,
         idleMs,
+        plugins,
         writer,
         membership,
         lease,

@@ -9,6 +9,7 @@ import {
   untilLost,
   type Writer,
 } from '@berth/log';
+import type { Plugins } from '@berth/plugins';
 import { type Context, persist, randomId, runTogether } from '@berth/runtime';
 import type { View } from '@berth/view';
 import { InputFault, Machine, type Step } from './machine/machine.ts';
@@ -20,6 +21,7 @@ export interface TenureParts {
   readonly log: Log;
   readonly view: View;
   readonly idleMs: number;
+  readonly plugins: Plugins;
   readonly books: Books;
   readonly writer: Writer;
   readonly membership: Membership;
@@ -35,11 +37,11 @@ export class Tenure {
   readonly #publisher: Publisher;
 
   constructor(parts: TenureParts, context: Context) {
-    const { books, view, membership, poisoned, idleMs } = parts;
+    const { books, view, membership, poisoned, idleMs, plugins } = parts;
     this.#parts = parts;
     this.#context = context;
     const ledger = books.commit?.ledger ?? randomId(context);
-    this.#machine = new Machine(books, { ledger, poisoned, idleMs }, context.clock.now());
+    this.#machine = new Machine(books, { ledger, poisoned, idleMs, plugins }, context.clock.now());
     this.#publisher = new Publisher(
       {
         books,

@@ -1,4 +1,5 @@
 import {
+  type ClaimOf,
   DEAD_LETTER_BYTES,
   definitionOf,
   excerptOf,
@@ -9,10 +10,12 @@ import {
   type Reason,
   type Request,
   type RequestClaim,
+  type RequestOf,
   type Sighting,
 } from '@berth/contracts';
 import type { Engine } from '@berth/engine';
 import {
+  allFit,
   type Fleet,
   inboundOf,
   isUnplaced,
@@ -25,8 +28,9 @@ import {
   revisionBy,
   Trial,
 } from '@berth/fleet';
-import type { Matter } from './docket.ts';
-import { hostsToSkip, MOST_LOSSES, type Ruling, stake } from './ruling.ts';
+import { reasonForPlugin } from '@berth/plugins';
+import type { Matter } from './matter.ts';
+import { hostsToSkip, MOST_LOSSES, type Ruling, sightingOf, stake } from './ruling.ts';
 
 export interface Desk {
   readonly fleet: Fleet;
@@ -34,40 +38,47 @@ export interface Desk {
   readonly random: () => number;
 }
 
-/** What a request needs found: places for new instances of these numbers, or other hosts for these movers. */
+/** What a request needs found: places for new instances of these numbers, other hosts for these movers, or a plan. */
 type Search =
   | { readonly needs: Needs; readonly numbers: readonly number[] }
-  | { readonly needs: Needs; readonly movers: readonly InstanceEntity[] };
+  | { readonly needs: Needs; readonly movers: readonly InstanceEntity[] }
+  | { readonly aim: RequestOf<'rebalance'> };
 
-type Finding = { placements: Proposal[]; evicts?: Sighting[] } | { reason: Reason };
+type Finding =
+  | { type: 'claim'; placements: Proposal[]; evicts?: Sighting[] }
+  | ({ type: 'plan' } & Pick<ClaimOf<'plan'>, 'moves' | 'before' | 'after' | 'cut'>)
+  | { type: 'refusal'; reason: Reason }
+  | { type: 'referral' };
 
 /**
  * How a request becomes a claim. Whatever needs no search is referred to placement-state, which has the last word.
  * While `inDoubt`, the room that there is may be about to grow, so it gives nothing rather than refuse or evict.
  */
 export function decide(matter: Matter, desk: Desk, inDoubt: boolean): Ruling | undefined {
-  const { parsed } = matter;
+  const { parsed, sitting } = matter;
   if (!parsed.ok) return invalid(matter, parsed.reason);
   const request = parsed.message;
-  const about = { ...headerOf(matter), request };
   const trial = new Trial(desk.fleet);
   let keepsTrial = false;
   try {
     const search = searchFor(request, trial);
-    const finding = search && find(search, matter.losses, desk, trial, inDoubt);
-    if (search && !finding) return undefined;
-    if (finding && 'reason' in finding) return { claim: { type: 'refusal', ...about, ...finding } };
-    const claim: RequestClaim = finding
-      ? { type: 'claim', ...about, ...finding }
-      : { type: 'referral', ...about };
-    keepsTrial = !request.dryRun;
-    return keepsTrial ? { claim, trial, priority: search?.needs.rank.priority } : { claim };
+    const finding = search ? find(search, matter, desk, trial, inDoubt) : { type: 'referral' as const };
+    if (!finding) return undefined;
+    const claim: RequestClaim = { ...finding, ...headerOf(matter), request };
+    keepsTrial = finding.type !== 'refusal' && (!request.dryRun || sitting?.isRehearsal === true);
+    if (keepsTrial && request.dryRun) sitting?.keep(trial);
+    if (!keepsTrial || request.dryRun) return { claim };
+    return { claim, trial, priority: search && ('needs' in search ? search.needs.rank.priority : 0) };
+  } catch (error) {
+    return { claim: { type: 'refusal', reason: reasonForPlugin(error), ...headerOf(matter), request } };
   } finally {
     if (!keepsTrial) trial.undo();
   }
 }
 
 function searchFor(request: Request, trial: Trial): Search | undefined {
+  if (request.type === 'batch') return undefined;
+  if (request.type === 'rebalance') return { aim: request };
   const { fleet } = trial;
   const workload = fleet.workload(request.workload);
   if (request.type === 'boot') {
@@ -94,34 +105,49 @@ function searchFor(request: Request, trial: Trial): Search | undefined {
 
 function find(
   search: Search,
-  losses: number,
+  { losses, planned }: Matter,
   desk: Desk,
   trial: Trial,
   inDoubt: boolean,
 ): Finding | undefined {
   if (losses >= MOST_LOSSES) {
     const message = `other schedulers took the chosen room ${losses} times; send the request again under a new id`;
-    return { reason: { code: 'contention', message } };
+    return { type: 'refusal', reason: { code: 'contention', message } };
   }
-  const { engine } = desk;
+  const { engine, fleet } = desk;
+  if ('aim' in search) return inDoubt ? undefined : planFor(search.aim, engine, trial);
   const { needs } = search;
   const skip = hostsToSkip(losses, desk.random);
+  const refusal = (why: () => Reason): Finding | undefined =>
+    inDoubt ? undefined : { type: 'refusal', reason: why() };
   if ('numbers' in search) {
     const { numbers } = search;
-    const admission = engine.admit(needs, numbers.length, inDoubt ? 'free-room' : 'eviction', skip);
-    if (admission) return stake(admission, numbers, needs, trial);
-    return inDoubt
-      ? undefined
-      : { reason: withRemarkOnEviction(engine.explain(needs, numbers.length), needs, desk) };
+    // The fleet may have changed since the plan was made.
+    const admission =
+      planned && allFit(planned, needs, fleet)
+        ? { placements: [...planned], victims: [] }
+        : engine.admit(needs, numbers.length, inDoubt ? 'free-room' : 'eviction', skip);
+    if (admission) return { type: 'claim', ...stake(admission, numbers, needs, trial) };
+    return refusal(() => withRemarkOnEviction(engine.explain(needs, numbers.length), needs, desk));
   }
   const placements: Proposal[] = [];
   for (const mover of search.movers) {
     const to = engine.relocate(mover, needs, skip);
-    if (!to) return inDoubt ? undefined : { reason: engine.explainRelocation(mover, needs) };
+    if (!to) return refusal(() => engine.explainRelocation(mover, needs));
     trial.hold(inboundOf(mover, to), needs.memberships);
     placements.push(to);
   }
-  return { placements };
+  return { type: 'claim', placements };
+}
+
+function planFor(aim: RequestOf<'rebalance'>, engine: Engine, trial: Trial): Finding {
+  const { moves, ...measures } = engine.rebalance(aim);
+  for (const { instance, to, needs } of moves) trial.hold(inboundOf(instance, to), needs.memberships);
+  return {
+    type: 'plan',
+    moves: moves.map(({ instance, to }) => ({ ...sightingOf(instance), to })),
+    ...measures,
+  };
 }
 
 function withRemarkOnEviction(reason: Reason, { rank }: Needs, { fleet }: Desk): Reason {

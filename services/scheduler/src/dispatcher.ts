@@ -1,9 +1,12 @@
 import { RECORD_BYTES, type Reason } from '@berth/contracts';
-import { type Follower, isSettled } from '@berth/ledger';
+import { type Follower, isSettled, openBatch } from '@berth/ledger';
 import type { Context } from '@berth/runtime';
 import { type Desk, decide, invalid } from './decide.ts';
-import type { Docket, Matter } from './docket.ts';
+import type { Docket } from './docket.ts';
+import type { Matter } from './matter.ts';
 import type { Pipeline } from './pipeline.ts';
+import type { Planner } from './planner.ts';
+import { FREEING } from './precedence.ts';
 import type { Ruling } from './ruling.ts';
 import type { Steward } from './steward/steward.ts';
 
@@ -27,6 +30,7 @@ export interface DispatcherParts {
   readonly docket: Docket;
   readonly pipeline: Pipeline;
   readonly desk: Desk;
+  readonly planner: Planner;
   /** Only the scheduler that holds partition 0 has one. */
   readonly steward: Steward | undefined;
 }
@@ -42,7 +46,7 @@ export class Dispatcher {
   }
 
   async run(context: Context): Promise<void> {
-    const { follower, docket, pipeline, steward } = this.#parts;
+    const { follower, docket, pipeline, planner, steward } = this.#parts;
     const stopListening = follower.progress.listen(() => docket.changed.ring());
     try {
       for (;;) {
@@ -52,44 +56,70 @@ export class Dispatcher {
         pipeline.collectVerdicts();
         this.#stalled &&= !pipeline.isEmpty;
         if (!this.#stalled) this.#decideRound(context);
-        const hasWork = !this.#stalled && (docket.hasDue || steward?.hasWork);
+        const hasWork = !this.#stalled && !planner.isSolving && (docket.hasDue || steward?.hasWork);
         if (pipeline.hasUnsent) await pipeline.send(context);
         else if (!pipeline.hasVerdict) await docket.changed.wait(context.signal, hasWork ? 0 : undefined);
       }
     } finally {
       stopListening();
+      planner.sitting?.adjourn();
       pipeline.abandon();
     }
   }
 
   #decideRound(context: Context): void {
-    const { docket, steward } = this.#parts;
+    const { docket, planner } = this.#parts;
     const deadline = context.clock.now() + ROUND_MS;
-    steward?.begin(docket.hasDue);
-    const due = docket.takeDue(ROUND_REQUESTS);
-    const stop = due.findIndex((matter) => {
-      if (context.clock.now() > deadline) return true;
+    planner.solve();
+    this.#steward?.begin(docket.hasDue);
+    const due = docket.takeDue();
+    const stop = due.findIndex((matter, index) => {
+      if (index === ROUND_REQUESTS || context.clock.now() > deadline) return true;
+      if (planner.sitting?.awaitsPlan && matter.precedence !== FREEING) return true;
       // What waits arrived earlier, so at equal priority it goes first.
-      this.#stalled = steward?.landDownTo(matter.precedence) === false || !this.#decide(matter, context);
+      this.#stalled = this.#steward?.landDownTo(matter.precedence) === false;
+      if (this.#stalled || this.#convenes(due, index)) return true;
+      this.#stalled = !this.#decide(matter, context);
       return this.#stalled;
     });
     if (stop >= 0) docket.putBack(due.slice(stop));
-    else this.#stalled = steward?.landDownTo(Number.NEGATIVE_INFINITY) === false;
-    steward?.doChores();
+    else this.#stalled = this.#steward?.landDownTo(Number.NEGATIVE_INFINITY) === false;
+    this.#steward?.doChores();
+  }
+
+  /** It must not take the room that a plan is being made for, nor see what a dry run only pretends to take. */
+  get #steward(): Steward | undefined {
+    const { sitting } = this.#parts.planner;
+    return sitting?.awaitsPlan || sitting?.isRehearsal ? undefined : this.#parts.steward;
+  }
+
+  /** Whether this request and others are to be planned together. The plan waits for room that is being freed. */
+  #convenes(due: readonly Matter[], first: number): boolean {
+    const { planner } = this.#parts;
+    const company = planner.companyOf(due, first);
+    if (!company) return false;
+    planner.convene(company);
+    this.#stalled = company.some((matter) => this.#isInDoubt(matter));
+    return true;
   }
 
   /** False when it must wait for verdicts. */
   #decide(matter: Matter, context: Context): boolean {
-    const { docket, pipeline } = this.#parts;
     if (this.#isSettled(matter)) {
-      docket.settle(matter);
-      return true;
+      this.#parts.docket.settle(matter);
+    } else {
+      const ruling = this.#rule(matter, context);
+      if (!ruling) return false;
+      this.#submit(ruling, matter);
     }
-    const ruling = this.#rule(matter, context);
-    if (!ruling) return false;
+    matter.sitting?.dismiss(matter);
+    return true;
+  }
+
+  #submit(ruling: Ruling, matter: Matter): void {
+    const { pipeline } = this.#parts;
     const concluded = (): void => this.#conclude(matter);
     if (!pipeline.add({ ...ruling, concluded })) pipeline.add({ ...invalid(matter, TOO_LARGE), concluded });
-    return true;
   }
 
   #rule(matter: Matter, { logger }: Context): Ruling | undefined {
@@ -120,7 +150,11 @@ export class Dispatcher {
     }
   }
 
-  #isSettled({ source }: Matter): boolean {
-    return isSettled(this.#parts.follower.books.window(source.partition), source.offset);
+  /** Once a batch is open, its boots are all that is left of it. */
+  #isSettled({ source: { partition, offset, index } }: Matter): boolean {
+    const window = this.#parts.follower.books.window(partition);
+    return (
+      isSettled(window, offset, index) || (index === undefined && openBatch(window, offset) !== undefined)
+    );
   }
 }

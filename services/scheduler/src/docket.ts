@@ -1,24 +1,13 @@
-import type { Parsed, Request, Source } from '@berth/contracts';
+import { type Parsed, parseBoot, type Request, type Source, workloadOf } from '@berth/contracts';
 import type { Fleet } from '@berth/fleet';
-import { MOST_OPEN_REQUESTS } from '@berth/ledger';
-import type { LogRecord } from '@berth/log';
+import { MOST_OPEN_BATCHES, MOST_OPEN_REQUESTS } from '@berth/ledger';
 import { Bell, type Clock } from '@berth/runtime';
-import { FREEING, precedenceOf } from './precedence.ts';
+import type { Matter } from './matter.ts';
+import { byTurn, FREEING, precedenceOf } from './precedence.ts';
 
 const MOST_OPEN_BYTES = 64 * 1024 * 1024;
-
-/** A record of `requests` that has been read and is not yet settled. */
-export interface Matter {
-  readonly source: Source;
-  readonly record: LogRecord;
-  readonly parsed: Parsed<Request>;
-  /** Its place in the order in which this scheduler read its requests. */
-  readonly arrival: number;
-  /** As of when it last came up for a decision. */
-  precedence: number;
-  /** How many times a decision on it has come to nothing. */
-  losses: number;
-}
+/** A batch counts as this many requests besides its boots, which keeps the open ones within their bound. */
+const BATCH_WEIGHT = MOST_OPEN_REQUESTS / MOST_OPEN_BATCHES;
 
 interface Partition {
   /** In the order of their offsets, each with its number among the partition's requests. */
@@ -57,38 +46,38 @@ export class Docket {
     return admitted - oldest < MOST_OPEN_REQUESTS && this.#bytes < MOST_OPEN_BYTES;
   }
 
-  admit(source: Source, record: LogRecord, parsed: Parsed<Request>): void {
-    const matter = { source, record, parsed, arrival: this.#arrivals++, precedence: 0, losses: 0 };
-    this.#weigh(matter);
-    const partition = this.#partition(source.partition);
-    partition.open.set(matter, partition.admitted++);
-    this.#bytes += sizeOf(record);
-    if (matter.precedence === FREEING) this.#freeing.add(matter);
-    const queue = parsed.ok ? this.#queues.get(parsed.message.workload) : undefined;
-    if (queue) {
-      queue.push(matter);
-      return;
+  /** A batch is admitted, and then each of its boots. */
+  admit(source: Source, record: Matter['record'], parsed: Parsed<Request>): void {
+    this.#enter({ source, record, parsed, isInDryBatch: false });
+    if (!parsed.ok || parsed.message.type !== 'batch') return;
+    const batch = parsed.message;
+    for (const [index, boot] of batch.boots.entries()) {
+      this.#enter({
+        source: { ...source, index },
+        record: { key: record.key, value: Buffer.from(JSON.stringify(boot)) },
+        parsed: parseBoot(batch, index),
+        isInDryBatch: batch.dryRun === true,
+      });
     }
-    if (parsed.ok) this.#queues.set(parsed.message.workload, []);
-    this.#due.push(matter);
+    this.#partition(source.partition).admitted += BATCH_WEIGHT;
   }
 
-  /** Those that are up for a decision, by precedence and then by arrival. */
-  takeDue(most: number): Matter[] {
-    return this.#due.sort((a, b) => b.precedence - a.precedence || a.arrival - b.arrival).splice(0, most);
+  /** Those that are up for a decision, in turn. */
+  takeDue(): Matter[] {
+    return this.#due.sort(byTurn).splice(0);
   }
 
   putBack(matters: readonly Matter[]): void {
-    this.#due.push(...matters);
+    for (const matter of matters) this.#due.push(matter);
   }
 
   settle(matter: Matter): void {
     this.#partition(matter.source.partition).open.delete(matter);
     this.#freeing.delete(matter);
-    this.#bytes -= sizeOf(matter.record);
+    this.#bytes -= sizeOf(matter);
     this.changed.ring();
-    if (!matter.parsed.ok) return;
-    const { workload } = matter.parsed.message;
+    const workload = workloadIn(matter);
+    if (workload === undefined) return;
     const next = this.#queues.get(workload)?.shift();
     if (next) this.#due.push(this.#weigh(next));
     else this.#queues.delete(workload);
@@ -97,6 +86,28 @@ export class Docket {
   hasFreeingBefore({ arrival }: Matter): boolean {
     const [oldest] = this.#freeing;
     return oldest !== undefined && oldest.arrival < arrival;
+  }
+
+  #enter({ source, record, parsed, isInDryBatch }: Omit<Matter, 'arrival' | 'precedence' | 'losses'>): void {
+    const matter = {
+      source,
+      record,
+      parsed,
+      isInDryBatch,
+      arrival: this.#arrivals++,
+      precedence: 0,
+      losses: 0,
+    };
+    this.#weigh(matter);
+    const partition = this.#partition(source.partition);
+    partition.open.set(matter, partition.admitted++);
+    this.#bytes += sizeOf(matter);
+    if (matter.precedence === FREEING) this.#freeing.add(matter);
+    const workload = workloadIn(matter);
+    const queue = workload === undefined ? undefined : this.#queues.get(workload);
+    if (queue) queue.push(matter);
+    else this.#due.push(matter);
+    if (workload !== undefined && !queue) this.#queues.set(workload, []);
   }
 
   #weigh(matter: Matter): Matter {
@@ -112,6 +123,10 @@ export class Docket {
   }
 }
 
-function sizeOf({ key, value }: LogRecord): number {
+function workloadIn({ parsed }: Matter): string | undefined {
+  return parsed.ok ? workloadOf(parsed.message) : undefined;
+}
+
+function sizeOf({ record: { key, value } }: Matter): number {
   return (key?.length ?? 0) + (value?.length ?? 0);
 }

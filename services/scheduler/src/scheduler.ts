@@ -1,12 +1,15 @@
 import { Engine } from '@berth/engine';
 import { Follower, Overtaken } from '@berth/ledger';
 import { type Log, untilLost } from '@berth/log';
+import { NO_PLUGINS, type Plugins } from '@berth/plugins';
 import { type Context, persist, randomId, runTogether, type Service } from '@berth/runtime';
+import { MilpSolver, type Report, type Solver } from '@berth/solver';
 import type { View } from '@berth/view';
 import { Dispatcher } from './dispatcher.ts';
 import { Docket } from './docket.ts';
 import { Intake } from './intake.ts';
 import { Pipeline } from './pipeline.ts';
+import { Planner } from './planner.ts';
 import { Steward } from './steward/steward.ts';
 
 export interface SchedulerOptions {
@@ -14,16 +17,22 @@ export interface SchedulerOptions {
   readonly view: View;
   /** How long one read waits when there is nothing to read. */
   readonly idleMs?: number;
+  readonly plugins?: Plugins;
+  /** Hears of each batch that a solver was given. */
+  readonly onSolved?: (report: Report) => void;
 }
 
 export class Scheduler implements Service {
   readonly #options: Required<SchedulerOptions>;
   readonly #context: Context;
+  readonly #solvers: ReadonlyMap<string, Solver>;
   #trustsView = true;
   #ready = false;
 
-  constructor({ log, view, idleMs = 1000 }: SchedulerOptions, context: Context) {
-    this.#options = { log, view, idleMs };
+  constructor(options: SchedulerOptions, context: Context) {
+    const { log, view, idleMs = 1000, plugins = NO_PLUGINS, onSolved = () => {} } = options;
+    this.#options = { log, view, idleMs, plugins, onSolved };
+    this.#solvers = new Map([new MilpSolver(), ...plugins.solvers].map((solver) => [solver.name, solver]));
     this.#context = context;
   }
 
@@ -38,7 +47,12 @@ export class Scheduler implements Service {
         await persist(log.name, () => log.connect(), context);
         await persist('a new start from the ledger', () => this.#start(context), context);
       },
-    ]);
+    ]).finally(() => this.#closeSolvers());
+  }
+
+  #closeSolvers(): Promise<unknown> {
+    const closing = [...this.#solvers.values()].map(async (solver) => solver.close?.());
+    return this.#context.clock.during(Promise.allSettled(closing));
   }
 
   async #start(context: Context): Promise<void> {
@@ -58,23 +72,23 @@ export class Scheduler implements Service {
 
   /** The view is only a quicker start than the ledger. */
   async #newFollower(context: Context): Promise<Follower> {
-    const { log, view } = this.#options;
-    if (!this.#trustsView) return new Follower(log, context);
+    const { log, view, plugins } = this.#options;
+    if (!this.#trustsView) return new Follower(log, context, plugins.constraints);
     try {
-      return await Follower.fromView(view, log, context);
+      return await Follower.fromView(view, log, context, plugins.constraints);
     } catch (error) {
       context.signal.throwIfAborted();
       const cause = (error as Error).message;
       context.logger.info({ cause }, `not waiting for ${view.name}: starting from the ledger`);
-      return new Follower(log, context);
+      return new Follower(log, context, plugins.constraints);
     }
   }
 
   /** Whenever its partitions change, it drops what it has read and resumes at their floors. */
   async #serve(follower: Follower, context: Context): Promise<never> {
-    const { log } = this.#options;
+    const { log, plugins } = this.#options;
     await follower.catchUp(context);
-    const engine = new Engine(follower.books.fleet);
+    const engine = new Engine(follower.books.fleet, plugins.costs);
     const membership = log.join('scheduler', 'requests');
     this.#ready = true;
     context.logger.info('ready');
@@ -95,17 +109,18 @@ export class Scheduler implements Service {
   }
 
   #work(partitions: readonly number[], follower: Follower, engine: Engine, context: Context): Promise<void> {
-    const { log, idleMs } = this.#options;
+    const { log, idleMs, onSolved } = this.#options;
     const { books } = follower;
     const desk = { fleet: books.fleet, engine, random: context.random };
     const docket = new Docket(books.fleet, context.clock);
     const pipeline = new Pipeline(log, books, randomId(context));
+    const planner = new Planner({ desk, solvers: this.#solvers, onSolved, bell: docket.changed }, context);
     const steward = partitions.includes(0)
       ? new Steward({ books, desk, pipeline, bell: docket.changed }, context)
       : undefined;
     return runTogether(context, [
       (inner) => new Intake({ log, follower, docket, partitions, idleMs }).run(inner),
-      (inner) => new Dispatcher({ follower, docket, pipeline, desk, steward }).run(inner),
+      (inner) => new Dispatcher({ follower, docket, pipeline, desk, planner, steward }).run(inner),
     ]);
   }
 }

@@ -1,37 +1,45 @@
-import { Engine } from '@berth/engine';
-import { Fleet, needsOf } from '@berth/fleet';
-import { MilpSolver, solveBatch } from '@berth/solver';
+import { startVirtualCluster } from '@berth/simulator';
+import type { Report } from '@berth/solver';
 import type { Settings, Work } from './work.ts';
 
 export interface Placed {
   /** By task. */
   readonly hosts: ReadonlyMap<string, string>;
+  /** What the solver took, if there was one. */
   readonly elapsedMs: number;
 }
 
-const milp = new MilpSolver();
-
-export async function place({ machines, stores = [], tasks }: Work, settings: Settings): Promise<Placed> {
-  const fleet = new Fleet();
-  fleet.apply({ type: 'policy', policy: { strategy: settings.strategy } }, true);
-  for (const { name, capacity, topology, used } of machines) {
-    const inventory = Object.fromEntries(Object.entries(capacity).map(([key, total]) => [key, { total }]));
-    fleet.apply({ type: 'provider', provider: name, inventory, topology }, true);
-    if (used) fleet.hold({ host: name, allocations: { [name]: used }, state: 'running' }, []);
+/** Sets the fleet up in the simulator, and sends all tasks to its services at once. */
+export async function place(work: Work, policy: Settings): Promise<Placed> {
+  const reports: Report[] = [];
+  const cluster = await startVirtualCluster({ onSolved: (report) => reports.push(report) });
+  try {
+    for (const messages of [inventoriesOf(work), [...adoptionsOf(work), { type: 'policy.set', policy }]]) {
+      const failure = (await cluster.sendTogether(messages)).find(({ status }) => status !== 'applied');
+      if (failure) throw new Error(`the fleet could not be set up: ${failure.reason?.message}`);
+    }
+    const results = await cluster.sendTogether(
+      work.tasks.map(({ name, resources, near }) => ({ type: 'boot', workload: name, resources, near })),
+    );
+    if (reports.length > 1) throw new Error(`the tasks were solved in ${reports.length} batches, not in one`);
+    const hosts = new Map(results.map(({ workload = '', placements }) => [workload, placements?.[0]?.host ?? '']));
+    return { hosts, elapsedMs: reports[0]?.elapsedMs ?? 0 };
+  } finally {
+    await cluster.stop();
   }
-  for (const { name, topology } of stores)
-    fleet.apply({ type: 'provider', provider: name, shared: true, topology }, true);
-  const jobs = tasks.map(({ resources, near }) => ({
-    needs: needsOf({ resources, near: near && [...near] }),
-    count: 1,
-  }));
-  const isGreedy = settings.solver === 'greedy';
-  const solver = isGreedy ? { name: 'greedy', solve: () => Promise.reject(new Error('none')) } : milp;
-  await milp.warmUp();
-  const budgetMs = isGreedy ? 1e6 : settings.solverBudgetMs;
-  fleet.hosts;
-  const { plan, report } = await solveBatch({ jobs, fleet, engine: new Engine(fleet), budgetMs }, solver);
-  if (process.env.SHOW) console.log(JSON.stringify(report));
-  const hosts = new Map(tasks.map(({ name }, index) => [name, plan[index]?.[0]?.host ?? '']));
-  return { hosts, elapsedMs: report.elapsedMs };
+}
+
+function inventoriesOf({ machines, stores = [] }: Work): unknown[] {
+  const type = 'provider.inventory';
+  return [
+    ...machines.map(({ name, capacity, topology }) => ({ type, provider: name, inventory: capacity, topology })),
+    ...stores.map(({ name, topology }) => ({ type, provider: name, shared: true, inventory: { DISK_GB: 1 }, topology })),
+  ];
+}
+
+function adoptionsOf({ machines }: Work): unknown[] {
+  return machines.flatMap(({ name, used }) => {
+    const placements = [{ instance: 0, host: name, allocations: { [name]: used } }];
+    return used ? { type: 'workload.adopt', workload: `on-${name}`, placements } : [];
+  });
 }

@@ -106,7 +106,6 @@ describe("the milp solver's worker", () => {
 
   test("falls back to greedy when it can't be loaded", async () => {
     const absent = new MilpSolver(new URL('absent.js', import.meta.url));
-    await absent.warmUp();
     expect((await solveBatch(batchWith(2), absent)).report.fallback?.cause).toBe('crash');
     await absent.close();
   });

@@ -1,22 +1,29 @@
 import { Gateway } from '@berth/gateway';
 import { PlacementState } from '@berth/placement-state';
+import { loadPlugins } from '@berth/plugins';
 import type { Context } from '@berth/runtime';
 import { Scheduler } from '@berth/scheduler';
+import { Registry } from 'prom-client';
 import { type Backend, closeBackend, clusterBackend } from '../backend.ts';
 import { gatewayAddress } from '../gateway-access.ts';
 import { runWithProbes } from '../probes.ts';
 import { named, processContext } from '../process-context.ts';
 import type { Settings } from '../settings.ts';
+import { solverMetrics } from '../solver-metrics.ts';
 
-export function placementState(settings: Settings): Promise<void> {
+export async function placementState(settings: Settings): Promise<void> {
+  const plugins = await loadPlugins(settings.get('plugin'));
   return onCluster('placement-state', settings, (backend, context) =>
-    runWithProbes(new PlacementState(backend, context), settings, context),
+    runWithProbes(new PlacementState({ ...backend, plugins }, context), settings, context),
   );
 }
 
-export function scheduler(settings: Settings): Promise<void> {
+export async function scheduler(settings: Settings): Promise<void> {
+  const plugins = await loadPlugins(settings.get('plugin'));
+  const metrics = new Registry();
+  const onSolved = solverMetrics(metrics);
   return onCluster('scheduler', settings, (backend, context) =>
-    runWithProbes(new Scheduler(backend, context), settings, context),
+    runWithProbes(new Scheduler({ ...backend, plugins, onSolved }, context), settings, context, metrics),
   );
 }
 

@@ -4,6 +4,7 @@ import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type Client, sendAll, withLogClient } from '@berth/client';
 import { ComputeReporter, thisMachine } from '@berth/compute-reporter';
+import { loadPlugins } from '@berth/plugins';
 import { Bell, type Context, runTogether } from '@berth/runtime';
 import { transientBackend } from '../backend.ts';
 import { gatewayAddress } from '../gateway-access.ts';
@@ -18,12 +19,13 @@ import { type Companion, runWholeCell } from '../whole-cell.ts';
 /** It reads no setting about brokers or the data folder, so it can't touch a user's cell. */
 export async function demo(settings: Settings): Promise<void> {
   const context = processContext(settings);
+  const plugins = await loadPlugins(settings.get('plugin'));
   const backend = transientBackend(context);
   const tour: Companion = (url, outer) =>
     withLogClient({ log: backend.log, newId: randomUUID }, outer, (client, inner) =>
       reportAndTour(client, url, inner),
     );
-  await runWholeCell(backend, gatewayAddress(settings), [tour], context);
+  await runWholeCell(backend, gatewayAddress(settings), plugins, [tour], context);
 }
 
 /** The tour follows this machine's first report, so that the fleet is whole by the time it invites a look. */

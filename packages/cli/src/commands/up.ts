@@ -1,4 +1,5 @@
 import { ComputeReporter, thisMachine } from '@berth/compute-reporter';
+import { loadPlugins } from '@berth/plugins';
 import { clusterBackend, embeddedBackend, wantsCluster } from '../backend.ts';
 import { gatewayAddress } from '../gateway-access.ts';
 import { named, processContext } from '../process-context.ts';
@@ -12,6 +13,7 @@ export async function up(
 ): Promise<void> {
   const context = processContext(settings);
   const address = gatewayAddress(settings);
+  const plugins = await loadPlugins(settings.get('plugin'));
   const backend = wantsCluster(settings)
     ? clusterBackend(settings, context)
     : await embeddedBackend(settings, context);
@@ -20,5 +22,5 @@ export async function up(
       { publish: logPublisher(backend.log), source: thisMachine() },
       named('compute-reporter', inner),
     ).run();
-  await runWholeCell(backend, address, reportThisMachine ? [reporter] : [], context);
+  await runWholeCell(backend, address, plugins, reportThisMachine ? [reporter] : [], context);
 }

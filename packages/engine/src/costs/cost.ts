@@ -6,7 +6,7 @@ import type { Fleet, Host, Needs, Pick } from '@berth/fleet';
  */
 export interface Cost {
   /** Its weight is `policy.costs[name]`. */
-  readonly name: keyof Fleet['policy']['costs'];
+  readonly name: string;
   ofHost?(host: Host, needs: Needs, fleet: Fleet): number;
   /** Called apart for the picks in the host's tree and for those in pools, so it must add up over them. */
   ofPicks?(picks: readonly Pick[], needs: Needs, fleet: Fleet): number;

@@ -1,9 +1,9 @@
 import type { Reason } from '@berth/contracts';
-import { CONSTRAINTS, type Host } from '@berth/fleet';
+import type { Host } from '@berth/fleet';
 import type { Inquiry } from '../offers.ts';
 import { routesOf } from '../routes.ts';
 import { search } from '../search/search.ts';
-import { describeStage, MATCH_RULES, ROOM_RULES, sift } from './funnel.ts';
+import { describeStage, matchRules, roomRules, sift } from './funnel.ts';
 import { byCloseness, describeShortfall, lacksOnlyCapacity, nearMissOf, shortfallOf } from './shortfall.ts';
 
 const MOST_NEAR_MISSES = 3;
@@ -14,9 +14,9 @@ export function explain(inquiry: Inquiry, fitted: number, count: number): Reason
   if (fleet.hosts.size === 0) {
     return { code: 'no-match', message: 'no host has reported its inventory yet', funnel: [], nearest: [] };
   }
-  const matching = sift([...fleet.hosts.values()], MATCH_RULES, inquiry);
+  const matching = sift([...fleet.hosts.values()], matchRules(fleet), inquiry);
   const couldFit = fitted > 0 || matching.left.some((host) => fitsWhenEmpty(host, inquiry));
-  const roomy = sift(matching.left, ROOM_RULES, inquiry);
+  const roomy = sift(matching.left, roomRules(fleet), inquiry);
   const stages = [...matching.stages, ...roomy.stages];
   const shortfalls = roomy.left.map((host) => shortfallOf(host, needs)).sort(byCloseness);
   const misses = shortfalls.filter(lacksOnlyCapacity).slice(0, MOST_NEAR_MISSES);
@@ -31,7 +31,7 @@ export function explain(inquiry: Inquiry, fitted: number, count: number): Reason
   }
   if (!couldFit) {
     if (matching.left.length > 0 && !effort.cut) clauses.push('no host could take it even if empty');
-    clauses.push(...CONSTRAINTS.flatMap((constraint) => constraint.unknowns?.(needs, fleet) ?? []));
+    clauses.push(...fleet.constraints.flatMap((constraint) => constraint.unknowns?.(needs, fleet) ?? []));
   }
   const funnel = stages.map(({ rule, removed, left }) => ({ rule, removed, left }));
   if (closest) funnel.push({ rule: 'capacity', removed: shortfalls.length, left: 0 });

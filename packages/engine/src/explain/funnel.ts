@@ -1,4 +1,4 @@
-import { CONSTRAINTS, type Constraint, type Host } from '@berth/fleet';
+import type { Constraint, Fleet, Host } from '@berth/fleet';
 import type { Inquiry } from '../offers.ts';
 import { suppliers } from './suppliers.ts';
 
@@ -10,8 +10,13 @@ export interface Stage {
   readonly words: string;
 }
 
-export const MATCH_RULES = [...CONSTRAINTS.filter(({ kind }) => kind === 'match'), suppliers];
-export const ROOM_RULES = CONSTRAINTS.filter(({ kind }) => kind === 'room');
+export function matchRules({ constraints }: Fleet): Constraint[] {
+  return [...constraints.filter(({ kind }) => kind === 'match'), suppliers];
+}
+
+export function roomRules({ constraints }: Fleet): Constraint[] {
+  return constraints.filter(({ kind }) => kind === 'room');
+}
 
 /** The hosts that pass the rules, and a stage for each rule that removed any. */
 export function sift(

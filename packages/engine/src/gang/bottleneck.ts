@@ -1,4 +1,4 @@
-import { CONSTRAINTS, domainOf, type Host } from '@berth/fleet';
+import { domainOf, type Host } from '@berth/fleet';
 import type { Inquiry } from '../offers.ts';
 import { searchTogether } from '../search/search.ts';
 import type { Draft } from './draft.ts';
@@ -29,7 +29,7 @@ export function fullHosts(draft: Draft): Map<Host, number> {
   const { members } = draft;
   for (const host of new Set(members.map((member) => member.host))) {
     const own = members.filter((member) => member.host === host);
-    const isBarred = !CONSTRAINTS.every((constraint) => constraint.admits(host, alone, fleet));
+    const isBarred = !fleet.constraints.every((constraint) => constraint.admits(host, alone, fleet));
     for (const member of own) draft.remove(member);
     if (isBarred || !treeHolds(host, own.length + 1, draft.inquiry)) full.set(host, own.length);
     for (const member of own) draft.add(member);

@@ -1,4 +1,4 @@
-import { CONSTRAINTS, type Host, type Pick } from '@berth/fleet';
+import type { Host, Pick } from '@berth/fleet';
 import { routesOf } from '../routes.ts';
 import { searchTogether } from '../search/search.ts';
 import type { Draft } from './draft.ts';
@@ -13,7 +13,7 @@ export function repackHosts(draft: Draft, count: number): void {
 
 function fitOneMore(draft: Draft, host: Host): boolean {
   const { needs, fleet } = draft.inquiry;
-  if (!CONSTRAINTS.every((constraint) => constraint.admits(host, needs, fleet))) return false;
+  if (!fleet.constraints.every((constraint) => constraint.admits(host, needs, fleet))) return false;
   const before = draft.members.filter((member) => member.host === host);
   for (const member of before) draft.remove(member);
   const after = pickTogether(draft, host, before.length + 1)?.map((picks) => ({ host, picks }));

@@ -107,7 +107,7 @@ export class Blueprint {
   }
 
   rowsOf(host: Host, gauge: Gauge): Row[] {
-    const seats = { room: seatsOn(host), unit: Number.POSITIVE_INFINITY, slope: 0, bend: 0 };
+    const seats = { room: seatsOn(host, gauge.needs), unit: Number.POSITIVE_INFINITY, slope: 0, bend: 0 };
     return [seats, ...this.#stocks.map((stock) => rowOf(host, stock, gauge))];
   }
 

@@ -45,9 +45,10 @@ export class Survey {
   readonly #verdicts: Verdicts;
   readonly #forms = new Map<string, number | undefined>();
 
-  constructor({ jobs, fleet }: Batch, hosts: readonly Host[], strategy: Strategy) {
+  constructor(batch: Batch, hosts: readonly Host[], strategy: Strategy) {
+    const { jobs, fleet } = batch;
     // Soft groups depend on the other placements, so the model reckons them itself.
-    this.#costs = costsOf(fleet).filter(({ name }) => name !== 'group');
+    this.#costs = costsOf(batch).filter(({ name }) => name !== 'group');
     this.#verdicts = new Verdicts(hosts, [...constraintsOf(fleet), ...this.#costs]);
     const classes = [...strategy.largest.keys()];
     const hasParts = jobs.some(({ needs }) => needs.definition.parts);

@@ -1,5 +1,5 @@
 import { type Client, NoAnswer } from '@berth/client';
-import { objectSchema, type Result } from '@berth/contracts';
+import { bootsIn, objectSchema, type Result } from '@berth/contracts';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { disconnection } from '../disconnection.ts';
@@ -51,8 +51,12 @@ function parseBody(body: Buffer | undefined): unknown {
 
 function listOf(body: unknown): unknown[] {
   const messages = Array.isArray(body) ? body : [body];
-  if (messages.length <= MOST_MESSAGES) return messages;
-  throw new HttpError(413, 'too-large', `a list may have up to ${MOST_MESSAGES} messages`);
+  if (messages.reduce((sum, message) => sum + 1 + bootsIn(message), 0) <= MOST_MESSAGES) return messages;
+  throw new HttpError(
+    413,
+    'too-large',
+    `a list may have up to ${MOST_MESSAGES} messages, counting the boots in batches`,
+  );
 }
 
 async function deliver(

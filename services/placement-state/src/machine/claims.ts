@@ -1,4 +1,5 @@
 import {
+  applied,
   type ClaimRecord,
   excerptOf,
   formatPosition,
@@ -9,9 +10,11 @@ import {
   parseMessage,
   type Reason,
   type RequestClaim,
+  type RequestOf,
   takesRoom,
 } from '@berth/contracts';
-import { isSettled, withSettled } from '@berth/ledger';
+import { canOpen, isSettled, openBatch, withOpened, withSettled } from '@berth/ledger';
+import { reasonForPlugin, unlessPluginFails } from '@berth/plugins';
 import { runErrand } from './errands.ts';
 import type { Mistakes } from './mistakes.ts';
 import { Receipts } from './receipts.ts';
@@ -36,7 +39,7 @@ export function judgeClaim(
   const { claimsIssued } = transaction;
   if (!memory.mistakes.undermine(claim)) {
     if ('source' in claim) settleClaim(claim, memory.receipts, transaction);
-    else runErrand(claim, transaction);
+    else unlessPluginFails(() => runErrand(claim, transaction));
   }
   if (takesRoom(claim) && transaction.claimsIssued === claimsIssued) memory.mistakes.note(claim, offset);
 }
@@ -48,12 +51,16 @@ function settleClaim(claim: RequestClaim, receipts: Receipts, transaction: Trans
     const parsed = parseMessage('requests', claim.request);
     if (!parsed.ok) return rejectRequest(claim, parsed.reason, position, transaction);
     const request = parsed.message;
+    if (request.type === 'batch' && !canOpen(transaction.books.window(position.partition), claim.source))
+      return false;
     const outcome = answer(
       { request, claim, position, id: request.id ?? formatPosition(position) },
       receipts,
       transaction,
     );
     if (!outcome) return false;
+    if (request.type === 'batch' && outcome.status === 'applied' && request.boots.length > 0)
+      return open(request, outcome, position, transaction);
     if (outcome.status === 'invalid' && outcome.reason)
       return rejectRequest(claim, outcome.reason, position, transaction);
     transaction.answer(labelOf(request), position, request.dryRun ? { ...outcome, dryRun: true } : outcome);
@@ -71,11 +78,37 @@ function settleOnce(
   transaction: Transaction,
   settle: (position: Position) => boolean,
 ): void {
-  const window = transaction.books.window(source.partition);
-  if (isSettled(window, source.offset)) return;
+  const { partition, offset, index } = source;
+  const window = transaction.books.window(partition);
+  const batch = openBatch(window, offset);
+  if (isSettled(window, offset, index) || (batch && index === undefined)) return;
   const next = withSettled(window, source);
-  if (next && settle({ topic: 'requests', partition: source.partition, offset: source.offset }))
-    transaction.put(next);
+  if (!next || !settle({ topic: 'requests', partition, offset, index })) return;
+  transaction.put(next);
+  if (batch && isSettled(next, offset)) {
+    const { id, dryRun, repeat } = batch;
+    transaction.answer({ id }, { topic: 'requests', partition, offset }, { ...applied(), dryRun, repeat });
+  }
+}
+
+/** A batch stays unsettled, and unanswered, until its last boot is settled. */
+function open(
+  { id, dryRun, boots }: RequestOf<'batch'>,
+  { repeat }: Outcome,
+  { partition, offset }: Position,
+  transaction: Transaction,
+): false {
+  const batch = {
+    offset,
+    boots: boots.length,
+    floor: 0,
+    settled: [],
+    id,
+    dryRun: dryRun || undefined,
+    repeat,
+  };
+  transaction.put(withOpened(transaction.books.window(partition), batch));
+  return false;
 }
 
 /** Undefined when the scheduler's decision no longer holds. */
@@ -84,11 +117,20 @@ function answer(matter: Case, receipts: Receipts, transaction: Transaction): Out
   const receipt = Receipts.receiptOf(request);
   const recollection = receipt === undefined ? undefined : receipts.recall(receipt);
   if (recollection) return repeat(request, recollection, transaction.fleet);
-  const outcome = serveRequest(matter, transaction);
+  const outcome = serve(matter, transaction);
   if (receipt !== undefined && outcome && outcome.status !== 'invalid' && !request.dryRun) {
     receipts.remember(receipt, outcome.status === 'refused' ? outcome.reason?.code : undefined);
   }
   return outcome;
+}
+
+/** A request is judged before anything is changed for it, so a plugin that fails leaves the books whole. */
+function serve(matter: Case, transaction: Transaction): Outcome | undefined {
+  try {
+    return serveRequest(matter, transaction);
+  } catch (error) {
+    return { status: 'refused', reason: reasonForPlugin(error) };
+  }
 }
 
 function rejectRequest(

@@ -16,7 +16,7 @@ import {
 } from '@berth/fleet';
 import { admit, judgeAdmission, previewOf, sighted } from './lifecycle/admission.ts';
 import { evict } from './lifecycle/evictions.ts';
-import { startMove } from './lifecycle/moves.ts';
+import { announceMove } from './lifecycle/moves.ts';
 import { endIfEmpty } from './lifecycle/occupancy.ts';
 import type { Transaction } from './transaction.ts';
 
@@ -79,8 +79,7 @@ function relocate({ to }: ClaimOf<'relocation'>, instance: InstanceEntity, trans
   if (anchorOf(instance, fleet) || !expellers.some((provider) => movesLeftFor(provider, fleet) > 0)) return;
   const needs = needsToLeave(instance, definitionBehind(instance, fleet));
   if (!Trial.quietly(fleet, (trial) => moveFits(instance, to, needs, trial))) return;
-  const moves = [startMove(instance, to, needs, transaction)];
-  transaction.tell(instance.workload, { status: 'moving', moves, spec: needs.definition.spec });
+  announceMove(instance, to, needs, transaction);
   // What was said of the others is from before this move became possible.
   for (const other of expellers.flatMap(residentsOf))
     if (other.obstacle) transaction.ensure({ ...other, obstacle: undefined });

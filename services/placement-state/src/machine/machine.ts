@@ -13,6 +13,7 @@ import {
 } from '@berth/contracts';
 import type { Books } from '@berth/ledger';
 import type { LogRecord, OutgoingRecord, Slice } from '@berth/log';
+import type { Plugins } from '@berth/plugins';
 import { judgeClaim, type Memory, settleUnjudged } from './claims.ts';
 import { obeyCommand } from './commands/commands.ts';
 import { Evacuation } from './evacuation.ts';
@@ -52,6 +53,7 @@ export class InputFault extends Error {
 export interface MachineOptions {
   readonly ledger: string;
   readonly idleMs: number;
+  readonly plugins: Plugins;
   /** Positions to answer as invalid without looking further. */
   readonly poisoned: ReadonlySet<string>;
 }
@@ -170,7 +172,9 @@ export class Machine {
           takeReport(report, this.#silence, transaction),
         );
       } else if (topic === 'commands') {
-        handle(decodeMessage(topic, record.value), (command) => obeyCommand(command, position, transaction));
+        handle(decodeMessage(topic, record.value), (command) =>
+          obeyCommand(command, position, this.#options.plugins, transaction),
+        );
       } else {
         const claim = decodeClaim(record.value);
         if (claim.ok && !poisoned) judgeClaim(claim.message, record.offset, this.#memory, transaction);

@@ -5,6 +5,7 @@ import {
   type ReasonCode,
   type ReceiptsEntity,
   type Request,
+  workloadOf,
 } from '@berth/contracts';
 import type { Books } from '@berth/ledger';
 import type { Transaction } from './transaction.ts';
@@ -41,7 +42,7 @@ export class Receipts {
     if (request.id === undefined) return undefined;
     const { v: _, dryRun: __, ...content } = request;
     return (
-      digest([request.workload, request.id], NAME_LENGTH) +
+      digest([workloadOf(request) ?? null, request.id], NAME_LENGTH) +
       digest(request.type === 'boot' ? definitionOf(request) : content, CONTENT_LENGTH)
     );
   }

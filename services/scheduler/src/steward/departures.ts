@@ -1,4 +1,4 @@
-import type { InstanceEntity, Proposal } from '@berth/contracts';
+import type { InstanceEntity, Proposal, Reason } from '@berth/contracts';
 import {
   anchorOf,
   definitionBehind,
@@ -15,6 +15,7 @@ import {
   Trial,
   withoutSpare,
 } from '@berth/fleet';
+import { reasonForPlugin, unlessPluginFails } from '@berth/plugins';
 import type { Desk } from '../decide.ts';
 import { hostsToSkip, sightingOf } from '../ruling.ts';
 import type { Duty, Proposition } from './duty.ts';
@@ -73,7 +74,7 @@ export class Departures implements Duty {
 
   /** The highest priorities go first. Why the others can't is noted once nothing is moving any more. */
   #drain(provider: Provider, staying: readonly InstanceEntity[], isMoving: boolean): Proposition[] {
-    const { fleet, engine } = this.#desk;
+    const { fleet } = this.#desk;
     const movable = staying.filter((instance) => !anchorOf(instance, fleet));
     const moves: Proposition[] = [];
     const most = movesLeftFor(provider, fleet);
@@ -86,7 +87,7 @@ export class Departures implements Duty {
       .filter(({ obstacle }) => !obstacle)
       .slice(0, most)
       .map((subject) => {
-        const reason = engine.explainRelocation(subject, this.#needsOf(subject));
+        const reason = this.#obstacleTo(subject);
         const { workload, instance } = subject;
         return { claim: { type: 'obstacle', v: 1, workload, instance, reason }, subject };
       });
@@ -117,11 +118,16 @@ export class Departures implements Duty {
   #destinationOf(instance: InstanceEntity): Proposal | undefined {
     const { fleet, engine, random } = this.#desk;
     if (anchorOf(instance, fleet)) return undefined;
-    return engine.relocate(
-      instance,
-      this.#needsOf(instance),
-      hostsToSkip(this.#flights.lossesOf(instance), random),
-    );
+    const skip = hostsToSkip(this.#flights.lossesOf(instance), random);
+    return unlessPluginFails(() => engine.relocate(instance, this.#needsOf(instance), skip));
+  }
+
+  #obstacleTo(instance: InstanceEntity): Reason {
+    try {
+      return this.#desk.engine.explainRelocation(instance, this.#needsOf(instance));
+    } catch (error) {
+      return reasonForPlugin(error);
+    }
   }
 
   #relocation(subject: InstanceEntity, to: Proposal): Proposition {

@@ -1,6 +1,7 @@
 import { Heap, type Seated } from '@berth/collections';
 import { canonicalJson, type WaitEntity, type WorkloadEntity } from '@berth/contracts';
 import { type Fleet, inLine, type Provider, type Rank, rankOf } from '@berth/fleet';
+import { unlessPluginFails } from '@berth/plugins';
 import type { Duty, Proposition } from './duty.ts';
 
 export interface Waiter {
@@ -69,7 +70,9 @@ export class Line implements Duty {
     if (!ticket || ticket.failedAt === this.#fleet.version) return [];
     const changed = ticket.failedAt === undefined ? undefined : this.#fleet.changedSince(ticket.failedAt);
     const isConcerned = this.#service.concerns(ticket.wait);
-    const proposition = isConcerned ? this.#service.attempt(ticket, changed) : undefined;
+    const proposition = isConcerned
+      ? unlessPluginFails(() => this.#service.attempt(ticket, changed))
+      : undefined;
     if (isConcerned && !proposition) {
       ticket.failedAt = this.#fleet.version;
       return [];

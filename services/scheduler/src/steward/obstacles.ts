@@ -1,5 +1,7 @@
 import type { Reason } from '@berth/contracts';
-import { needsOfWait } from '@berth/fleet';
+import type { Engine } from '@berth/engine';
+import { type Needs, needsOfWait } from '@berth/fleet';
+import { reasonForPlugin } from '@berth/plugins';
 import type { Desk } from '../decide.ts';
 import type { Flights } from './flights.ts';
 import { headerOf } from './landings.ts';
@@ -15,11 +17,19 @@ export function obstacles({ fleet, engine }: Desk, flights: Flights): Service {
     attempt(waiter) {
       const { wait, workload, kind } = waiter;
       if (last?.kind !== kind || last.version !== fleet.version) {
-        const decision = engine.place(needsOfWait(wait, workload), wait.instances.length);
-        if (!('reason' in decision)) return undefined;
-        last = { kind, version: fleet.version, reason: decision.reason };
+        const reason = obstacleTo(needsOfWait(wait, workload), wait.instances.length, engine);
+        if (!reason) return undefined;
+        last = { kind, version: fleet.version, reason };
       }
       return { claim: { type: 'obstacle', ...headerOf(waiter), reason: last.reason }, subject: wait };
     },
   };
+}
+
+function obstacleTo(needs: Needs, count: number, engine: Engine): Reason | undefined {
+  try {
+    return engine.find(needs, count) ? undefined : engine.explain(needs, count);
+  } catch (error) {
+    return reasonForPlugin(error);
+  }
 }

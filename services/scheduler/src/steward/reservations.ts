@@ -1,6 +1,13 @@
-import { MOST_TRIED_HOSTS, type Proposal, type Reservation, type WaitEntity } from '@berth/contracts';
+import {
+  MOST_TRIED_HOSTS,
+  type Place,
+  type Proposal,
+  type Reservation,
+  type WaitEntity,
+} from '@berth/contracts';
 import type { Admission, Engine } from '@berth/engine';
 import { couldHonour, type Fleet, type Needs, needsOfWait, Trial } from '@berth/fleet';
+import { unlessPluginFails } from '@berth/plugins';
 import type { Desk } from '../decide.ts';
 import type { Duty, Proposition } from './duty.ts';
 import type { Flights } from './flights.ts';
@@ -93,7 +100,8 @@ export class Lapses implements Duty {
     const workload = this.#fleet.workload(wait.workload);
     if (!workload || this.#flights.has(wait, 'landing', 'reservation')) return [];
     const needs = needsOfWait(wait, workload.entity);
-    if (wait.reservation?.places.every((place) => couldHonour(place, needs, this.#fleet))) return [];
+    const isSound = (place: Place): boolean => couldHonour(place, needs, this.#fleet);
+    if (unlessPluginFails(() => wait.reservation?.places.every(isSound))) return [];
     const header = headerOf({ wait, workload: workload.entity });
     return [{ claim: { type: 'reservation', ...header, placements: [], blockers: 0 }, subject: wait }];
   }

@@ -1,4 +1,5 @@
 import { type Command, formatPosition, type Outcome, type Position } from '@berth/contracts';
+import type { Plugins } from '@berth/plugins';
 import type { Transaction } from '../transaction.ts';
 import { adopt } from './adopt.ts';
 import { deleteAggregate, setAggregate } from './aggregates.ts';
@@ -6,7 +7,12 @@ import { setPolicy } from './policy.ts';
 import { deleteProvider, setProvider } from './providers.ts';
 
 /** A command takes effect whole, or not at all. */
-export function obeyCommand(command: Command, position: Position, transaction: Transaction): Outcome {
+export function obeyCommand(
+  command: Command,
+  position: Position,
+  plugins: Plugins,
+  transaction: Transaction,
+): Outcome {
   const id = command.id ?? formatPosition(position);
   switch (command.type) {
     case 'aggregate.set':
@@ -18,7 +24,7 @@ export function obeyCommand(command: Command, position: Position, transaction: T
     case 'provider.delete':
       return deleteProvider(command, transaction);
     case 'policy.set':
-      return setPolicy(command, transaction);
+      return setPolicy(command, plugins, transaction);
     case 'workload.adopt':
       return adopt(command, id, transaction);
   }

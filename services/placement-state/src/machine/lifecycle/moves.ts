@@ -25,6 +25,18 @@ export function startMove(
   return moveOf(instance, move);
 }
 
+/** Starts a move that the workload's owner did not ask for, and tells them. */
+export function announceMove(
+  instance: InstanceEntity,
+  to: Proposal,
+  needs: Needs,
+  transaction: Transaction,
+): Move {
+  const move = startMove(instance, to, needs, transaction);
+  transaction.tell(instance.workload, { status: 'moving', moves: [move], spec: needs.definition.spec });
+  return move;
+}
+
 /** The destination becomes the instance's only place. It is still `starting` when the source was lost first. */
 export function completeMove(before: InstanceEntity, state: InstanceState, transaction: Transaction): void {
   const { workload, instance, move } = before;

@@ -1,4 +1,4 @@
-import { type Outcome, type Request, refused } from '@berth/contracts';
+import { applied, type Outcome, type Request, refused } from '@berth/contracts';
 import type { Fleet } from '@berth/fleet';
 import type { Recollection } from '../receipts.ts';
 import { trespass } from './ownership.ts';
@@ -8,9 +8,10 @@ import { standing } from './standing.ts';
 /** The answer to an id that was used before. It changes nothing. */
 export function repeat(request: Request, { sameContent, refusal }: Recollection, fleet: Fleet): Outcome {
   if (!sameContent) {
+    const about = 'workload' in request ? ` about ${request.workload}` : '';
     return refused(
       'conflict',
-      `the id ${request.id} was already used for another request about ${request.workload}; use a new id`,
+      `the id ${request.id} was already used for another request${about}; use a new id`,
     );
   }
   if (refusal) {
@@ -19,6 +20,7 @@ export function repeat(request: Request, { sameContent, refusal }: Recollection,
       repeat: true,
     };
   }
+  if (!('workload' in request)) return { ...applied(), repeat: true };
   const workload = fleet.workload(request.workload);
   const isGone =
     !workload ||

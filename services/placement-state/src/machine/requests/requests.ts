@@ -1,9 +1,10 @@
-import { type Outcome, refused } from '@berth/contracts';
+import { applied, type Outcome, refused } from '@berth/contracts';
 import type { Transaction } from '../transaction.ts';
 import { boot } from './boot.ts';
 import type { Case } from './case.ts';
 import { move } from './move.ts';
 import { trespass } from './ownership.ts';
+import { rebalance } from './rebalance.ts';
 import { release } from './release.ts';
 import { resize } from './resize.ts';
 import { update } from './update.ts';
@@ -12,6 +13,8 @@ import { update } from './update.ts';
 export function serveRequest(matter: Case, transaction: Transaction): Outcome | undefined {
   const { request } = matter;
   if (request.type === 'boot') return boot({ ...matter, request }, transaction);
+  if (request.type === 'rebalance') return rebalance({ ...matter, request }, transaction);
+  if (request.type === 'batch') return applied();
   const workload = transaction.fleet.workload(request.workload);
   if (!workload) {
     return request.type === 'release'
