@@ -41,7 +41,7 @@ export interface Dataset {
   readonly machines: readonly Machine[];
 }
 
-const amount = z.string().regex(/^\d+$/, 'must be a whole number').transform(Number);
+export const amount = z.string().regex(/^\d+$/, 'must be a whole number').transform(Number);
 const hostRow = z.object({ CPU1: amount, RAM1: amount, CPU2: amount, RAM2: amount });
 const machineRow = z.object({
   flavor_vcpus: amount,
@@ -73,7 +73,7 @@ export function flattened({ hosts, machines }: Dataset): Dataset {
   };
 }
 
-async function readRows<Row>(path: string, schema: z.ZodType<Row>): Promise<Row[]> {
+export async function readRows<Row>(path: string, schema: z.ZodType<Row>): Promise<Row[]> {
   const rows: unknown[] = parse(await readFile(path), { columns: true, bom: true, skip_empty_lines: true });
   return rows.map((row, index) => {
     const { data, error } = schema.safeParse(row);

@@ -20,7 +20,7 @@ export interface Policy {
   readonly maxIoOpsPerHost?: number;
   readonly maxLoad?: number;
   readonly allocationRatios: Readonly<Record<string, number>>;
-  readonly strategy: 'spread' | 'pack';
+  readonly strategy: 'spread' | 'pack' | 'dense';
   readonly resourceWeights: Readonly<Record<string, number>>;
   readonly costs: Readonly<Record<CostName, number>>;
   readonly topologyLevels: readonly string[];
@@ -59,7 +59,7 @@ export const policyPatch = object({
   maxIoOpsPerHost: amount.nullish(),
   maxLoad: z.number().min(0).nullish(),
   allocationRatios: dictionary(resourceClass, ratio.nullable()).nullish(),
-  strategy: z.enum(['spread', 'pack'], 'this release supports the strategies spread and pack').nullish(),
+  strategy: z.enum(['spread', 'pack', 'dense']).nullish(),
   resourceWeights: dictionary(resourceClass, weight).nullish(),
   costs: object(
     Object.fromEntries(Object.keys(DEFAULT_POLICY.costs).map((cost) => [cost, weight.optional()])),

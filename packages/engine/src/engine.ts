@@ -1,5 +1,6 @@
 import type { Proposal, Reason } from '@berth/contracts';
 import { type Fleet, type Needs, proposalOf } from '@berth/fleet';
+import { Forecast } from './dense/forecast.ts';
 import { explain } from './explain/explain.ts';
 import { Draft } from './gang/draft.ts';
 import { placeGang } from './gang/gang.ts';
@@ -12,9 +13,16 @@ export type Decision = { readonly placements: Proposal[] } | { readonly reason: 
 export class Engine {
   readonly #fleet: Fleet;
   readonly #market = new Market();
+  readonly #forecast: Forecast;
 
   constructor(fleet: Fleet) {
     this.#fleet = fleet;
+    this.#forecast = new Forecast(fleet, () => this.#market.clear());
+  }
+
+  /** Adds a new boot to the mix that `dense` places for. Call it after deciding, so that a dry run answers alike. */
+  observe(needs: Needs, count: number): void {
+    this.#forecast.observe(needs.definition, count);
   }
 
   /**
@@ -22,7 +30,7 @@ export class Engine {
    * of the best hosts where there are others, to get out of another scheduler's way.
    */
   place(needs: Needs, count: number, skip = 0): Decision {
-    const inquiry = { needs, fleet: this.#fleet, effort: new Effort() };
+    const inquiry = { needs, fleet: this.#fleet, effort: new Effort(), snapshot: this.#forecast.snapshot() };
     if (count === 1) {
       const offer = this.#market.best(inquiry, skip);
       const picks = offer && picksOf(offer, inquiry);

@@ -36,6 +36,11 @@ export class Market {
     return [...this.#candidates(inquiry)].flatMap((offer) => personalise(offer, inquiry) ?? []).sort(byMerit);
   }
 
+  /** Drops every ranking. */
+  clear(): void {
+    this.#rankings.clear();
+  }
+
   /** Offers in order, before the rules that differ for every request. */
   #candidates(inquiry: Inquiry): Iterable<Offer> {
     const shortlist = shortlistOf(inquiry);

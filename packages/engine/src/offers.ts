@@ -1,5 +1,6 @@
 import { byName, CONSTRAINTS, type Fleet, type Host, type Needs, type Pick } from '@berth/fleet';
 import { COSTS } from './costs/index.ts';
+import type { Snapshot } from './dense/snapshot.ts';
 import { type Route, routesOf } from './routes.ts';
 import type { Effort } from './search/effort.ts';
 import { search } from './search/search.ts';
@@ -9,6 +10,8 @@ export interface Inquiry {
   readonly needs: Needs;
   readonly fleet: Fleet;
   readonly effort: Effort;
+  /** The mix that `dense` places for. Without one it packs. */
+  readonly snapshot?: Snapshot;
 }
 
 /** A host, and a route through it, that can take one instance. */
@@ -24,14 +27,15 @@ const SHAPED_COSTS = COSTS.filter(({ shape }) => shape);
 const UNSHAPED_COSTS = COSTS.filter(({ shape }) => !shape);
 
 /** Requests with the same shape get the same `hostOffers` and `poolCost` everywhere. */
-export function shapeOf({ needs, fleet }: Inquiry): string {
+export function shapeOf({ needs, fleet, snapshot }: Inquiry): string {
   const { parts, isolate, sameSubtree } = needs.definition;
   const rules = [...SHAPED_CONSTRAINTS, ...SHAPED_COSTS].map((rule) => rule.shape?.(needs, fleet));
+  rules.push(snapshot?.edition);
   return JSON.stringify([[...needs.totals], parts, isolate, sameSubtree, rules]);
 }
 
 /** The host's side of each route that it has room for, by the rules that belong to the shape. */
-export function hostOffers(host: Host, { needs, fleet, effort }: Inquiry): Offer[] {
+export function hostOffers(host: Host, { needs, fleet, effort, snapshot }: Inquiry): Offer[] {
   if (!SHAPED_CONSTRAINTS.every((constraint) => constraint.admits(host, needs, fleet))) return [];
   const { policy } = fleet;
   let hostCost = 0;
@@ -41,8 +45,11 @@ export function hostOffers(host: Host, { needs, fleet, effort }: Inquiry): Offer
   effort.cut ||= cut;
   const offers: Offer[] = [];
   for (const route of routes) {
-    const picks = search({ providers: host.providers, needs, units: route.fromTree, policy }, effort);
-    if (picks) offers.push({ host, route, cost: hostCost + costOfPicks(picks, needs, fleet) });
+    const picks = search(
+      { providers: host.providers, needs, units: route.fromTree, policy, snapshot },
+      effort,
+    );
+    if (picks) offers.push({ host, route, cost: hostCost + costOfPicks(picks, needs, fleet, snapshot) });
   }
   return offers;
 }
@@ -50,7 +57,7 @@ export function hostOffers(host: Host, { needs, fleet, effort }: Inquiry): Offer
 /** What the pools' side of a route costs; undefined when they have no room for it. */
 export function poolCost(route: Route, inquiry: Inquiry): number | undefined {
   const picks = poolPicks(route, inquiry);
-  return picks && costOfPicks(picks, inquiry.needs, inquiry.fleet);
+  return picks && costOfPicks(picks, inquiry.needs, inquiry.fleet, inquiry.snapshot);
 }
 
 /** The offer under the rules that differ for every request. Its cost can only rise. */
@@ -73,9 +80,9 @@ export function offerOf(host: Host, inquiry: Inquiry): Offer | undefined {
 }
 
 export function picksOf({ host, route }: Offer, inquiry: Inquiry): Pick[] | undefined {
-  const { needs, fleet, effort } = inquiry;
+  const { needs, fleet, effort, snapshot } = inquiry;
   const inTree = search(
-    { providers: host.providers, needs, units: route.fromTree, policy: fleet.policy },
+    { providers: host.providers, needs, units: route.fromTree, policy: fleet.policy, snapshot },
     effort,
   );
   const inPools = poolPicks(route, inquiry);
@@ -96,9 +103,9 @@ function poolPicks({ pools, fromPools }: Route, { needs, fleet, effort }: Inquir
   return search({ providers: pools, needs, units: fromPools, policy: fleet.policy }, effort);
 }
 
-function costOfPicks(picks: readonly Pick[], needs: Needs, fleet: Fleet): number {
+function costOfPicks(picks: readonly Pick[], needs: Needs, fleet: Fleet, snapshot?: Snapshot): number {
   let sum = 0;
   for (const cost of SHAPED_COSTS)
-    sum += fleet.policy.costs[cost.name] * (cost.ofPicks?.(picks, needs, fleet) ?? 0);
+    sum += fleet.policy.costs[cost.name] * (cost.ofPicks?.(picks, needs, fleet, snapshot) ?? 0);
   return sum;
 }

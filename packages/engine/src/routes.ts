@@ -102,6 +102,6 @@ function routeOf(host: Host, { demands }: Needs, fromPools: readonly number[]): 
   };
 }
 
-function declares({ supplies }: Provider, { amounts }: Demand): boolean {
+export function declares({ supplies }: Provider, { amounts }: Demand): boolean {
   return amounts.every(([resourceClass]) => supplies.has(resourceClass));
 }

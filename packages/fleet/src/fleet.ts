@@ -26,6 +26,10 @@ export class Fleet extends Layout {
     return entry?.entity && (entry as Workload);
   }
 
+  *workloads(): Generator<Workload> {
+    for (const entry of this.#workloads.values()) if (entry.entity) yield entry as Workload;
+  }
+
   /** Takes in one ledger change: an entity's new value, or its last one if it is gone. */
   apply(entity: FleetEntity, present: boolean): void {
     switch (entity.type) {

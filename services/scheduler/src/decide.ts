@@ -37,6 +37,8 @@ export function decide(matter: Matter, fleet: Fleet, engine: Engine, random: () 
   // Schedulers that all want the best host keep colliding, so one that loses again looks further and further down.
   const skip = losses < 2 ? 0 : Math.floor(random() * Math.min(2 ** losses, MOST_SKIPPED_HOSTS));
   const decision = engine.place(needs, request.count ?? 1, skip);
+  if (!request.dryRun && !matter.observed) engine.observe(needs, request.count ?? 1);
+  matter.observed = true;
   if ('reason' in decision) return { claim: { type: 'refusal', ...about, ...decision } };
   return { claim: { type: 'claim', ...about, ...decision }, memberships: needs.memberships };
 }

@@ -14,6 +14,8 @@ export interface Matter {
   readonly arrival: number;
   /** How many times a decision on it has come to nothing. */
   losses: number;
+  /** Whether the engine's mix has had its chance to count it. Not every retry follows a loss. */
+  observed?: true;
 }
 
 interface Partition {

@@ -1,6 +1,7 @@
 import type { Policy } from '@berth/contracts';
 import type { Pick, Provider } from '@berth/fleet';
 import type { Cost } from './cost.ts';
+import { DENSE_BASE, denseCost } from './dense.ts';
 
 /** Shares that differ only by rounding must tie, so that the name decides. */
 const RESOLUTION = 2 ** 36;
@@ -8,11 +9,13 @@ const RESOLUTION = 2 ** 36;
 /**
  * The weighted mean used share of the requested classes after placing, each taken over the tree or pool that
  * supplies it; under `pack`, what is left of it. A class with several suppliers is split by the amounts drawn.
+ * `dense` starts from the cost under `pack`.
  */
 export const strategy: Cost = {
   name: 'strategy',
   shape: () => null,
-  ofPicks(picks, { totals }, { policy }) {
+  ofHost: (_host, _needs, { policy }) => (policy.strategy === 'dense' ? DENSE_BASE : 0),
+  ofPicks(picks, { totals }, { policy }, snapshot) {
     let sum = 0;
     let weights = 0;
     for (const [resourceClass, total] of totals) {
@@ -22,7 +25,9 @@ export const strategy: Cost = {
         sum += weight * (drawn / total) * shareCost(providers, resourceClass, drawn, policy);
       }
     }
-    return weights === 0 ? 0 : Math.round((sum / weights) * RESOLUTION) / RESOLUTION;
+    const mean = weights === 0 ? 0 : sum / weights;
+    const cost = policy.strategy === 'dense' ? denseCost(mean, snapshot?.stranding(picks) ?? 0) : mean;
+    return Math.round(cost * RESOLUTION) / RESOLUTION;
   },
 };
 
@@ -40,7 +45,7 @@ export function shareCost(
     capacity += provider.supplies.get(resourceClass)?.capacity ?? 0;
   }
   const share = used / Math.max(capacity, 1);
-  return policy.strategy === 'pack' ? 1 - share : share;
+  return policy.strategy === 'spread' ? share : 1 - share;
 }
 
 type Draw = [tree: readonly Provider[], drawn: number];

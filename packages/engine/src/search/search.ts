@@ -11,6 +11,7 @@ import {
 } from '@berth/fleet';
 import { missing } from '../costs/prefer.ts';
 import { shareCost } from '../costs/strategy.ts';
+import type { Snapshot } from '../dense/snapshot.ts';
 import { Board, type Run, type Seat } from './board.ts';
 import { Counting } from './counting.ts';
 import type { Effort } from './effort.ts';
@@ -23,6 +24,8 @@ export interface Problem {
   readonly units: readonly number[];
   readonly policy: Policy;
   readonly asIfEmpty?: boolean;
+  /** Under `dense`, the provider that strands least is tried first. */
+  readonly snapshot?: Snapshot;
 }
 
 /** The providers for one instance. If there are none, and the effort is not cut, then none exist. */
@@ -101,9 +104,7 @@ class Search {
     this.#effort.spend(this.#spent);
     if (!found) return undefined;
     const picks = Array.from({ length: this.#copies }, (): Pick[] => []);
-    for (const { demand, copy, picked } of this.#runs) {
-      picks[copy]?.push(...picked.map(({ provider }) => ({ demand, provider })));
-    }
+    for (const run of this.#runs) picks[run.copy]?.push(...picksIn(run));
     return picks;
   }
 
@@ -162,11 +163,33 @@ class Search {
           (policy.resourceWeights[resourceClass] ?? 1) * shareCost([provider], resourceClass, drawn, policy)
         );
       }, 0);
-    return this.#board.seats
-      .filter((seat) => this.#board.canTake(seat, run))
-      .map((seat) => ({ seat, lacks: missing(seat.provider, prefer), cost: costOf(seat) }))
-      .sort((a, b) => a.lacks - b.lacks || a.cost - b.cost || byName(a.seat.provider, b.seat.provider))
+    const seats = this.#board.seats.filter((seat) => this.#board.canTake(seat, run));
+    const stranded = this.#strandedBy(seats, run);
+    return seats
+      .map((seat, place) => ({
+        seat,
+        lacks: missing(seat.provider, prefer),
+        strands: stranded?.[place] ?? 0,
+        cost: costOf(seat),
+      }))
+      .sort(
+        (a, b) =>
+          a.lacks - b.lacks ||
+          a.strands - b.strands ||
+          a.cost - b.cost ||
+          byName(a.seat.provider, b.seat.provider),
+      )
       .map(({ seat }) => seat);
+  }
+
+  #strandedBy(seats: readonly Seat[], { demand, units, picked }: Run): number[] | undefined {
+    const { snapshot } = this.#problem;
+    if (!snapshot || seats.length <= units - picked.length) return undefined;
+    return snapshot.compare(
+      seats.map(({ provider }) => provider),
+      demand,
+      this.#runs.flatMap(picksIn),
+    );
   }
 
   /** Equal for two providers when whatever fails on one would fail on the other. */
@@ -183,6 +206,10 @@ class Search {
       members.some((run) => run.copy === copy && run.picked.length < run.units),
     );
   }
+}
+
+function picksIn({ demand, picked }: Run): Pick[] {
+  return picked.map(({ provider }) => ({ demand, provider }));
 }
 
 /** Parts with preferences choose first, and parts that share a subtree follow one another, to fail early. */
