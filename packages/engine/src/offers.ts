@@ -26,12 +26,27 @@ const UNSHAPED_CONSTRAINTS = CONSTRAINTS.filter(({ shape }) => !shape);
 const SHAPED_COSTS = COSTS.filter(({ shape }) => shape);
 const UNSHAPED_COSTS = COSTS.filter(({ shape }) => !shape);
 
-/** Requests with the same shape get the same `hostOffers` and `poolCost` everywhere. */
-export function shapeOf({ needs, fleet, snapshot }: Inquiry): string {
+/** Under one snapshot, requests with the same shape get the same `hostOffers` and `poolCost` everywhere. */
+export function shapeOf({ needs, fleet }: Inquiry): string {
   const { parts, isolate, sameSubtree } = needs.definition;
   const rules = [...SHAPED_CONSTRAINTS, ...SHAPED_COSTS].map((rule) => rule.shape?.(needs, fleet));
-  rules.push(snapshot?.edition);
-  return JSON.stringify([[...needs.totals], parts, isolate, sameSubtree, rules]);
+  return JSON.stringify([
+    [...needs.totals],
+    parts,
+    isolate,
+    sameSubtree,
+    rules,
+    fleet.reservations.shape(needs.rank),
+  ]);
+}
+
+/** Whether the host is of the right kind, however full it is: by the rules of the shape, and by the others. */
+export function matchesShape(host: Host, { needs, fleet }: Inquiry): boolean {
+  return SHAPED_CONSTRAINTS.every((rule) => rule.kind === 'room' || rule.admits(host, needs, fleet));
+}
+
+export function matchesRequest(host: Host, { needs, fleet }: Inquiry): boolean {
+  return UNSHAPED_CONSTRAINTS.every((rule) => rule.kind === 'room' || rule.admits(host, needs, fleet));
 }
 
 /** The host's side of each route that it has room for, by the rules that belong to the shape. */

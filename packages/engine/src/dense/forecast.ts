@@ -73,7 +73,7 @@ export class Forecast {
 function recall(fleet: Fleet): Mix {
   const mix = new Mix();
   const entities = Array.from(fleet.workloads(), ({ entity }) => entity);
-  entities.sort((a, b) => a.revision - b.revision || (a.workload < b.workload ? -1 : 1));
+  entities.sort((a, b) => a.arrival - b.arrival);
   for (const { definition } of entities.slice(-MOST_RECALLED_WORKLOADS))
     mix.add(definition, definition.count ?? 1);
   return mix;

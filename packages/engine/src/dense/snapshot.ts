@@ -11,8 +11,6 @@ const MOST_EVALUATIONS = 65_536;
 /** Their keys grow with the size of a host's tree. */
 const MOST_KEY_CHARACTERS = 16_000_000;
 
-let editions = 0;
-
 /** A host as it is now. */
 interface Standing {
   readonly room: Room;
@@ -21,8 +19,6 @@ interface Standing {
 
 /** The mix at one moment, priced on the fleet of that moment. What it says of a host depends on that host alone. */
 export class Snapshot {
-  /** Tells it from every other snapshot. */
-  readonly edition = ++editions;
   readonly policy: Policy;
   readonly #fleet: Fleet;
   readonly #profiles: Profiles;

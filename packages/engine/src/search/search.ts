@@ -15,6 +15,7 @@ import type { Snapshot } from '../dense/snapshot.ts';
 import { Board, type Run, type Seat } from './board.ts';
 import { Counting } from './counting.ts';
 import type { Effort } from './effort.ts';
+import { meetMorePreferences } from './preferences.ts';
 
 export interface Problem {
   /** One host's tree, parents first, or some pools. */
@@ -33,7 +34,14 @@ export function search(problem: Problem, effort: Effort): Pick[] | undefined {
   const [only] = problem.providers;
   if (only && problem.providers.length === 1 && !problem.needs.definition.parts)
     return checkFlat(only, problem);
-  return searchTogether(problem, 1, effort)?.[0];
+  const find = (needs: Needs): Pick[] | undefined => searchTogether({ ...problem, needs }, 1, effort)?.[0];
+  const picks = find(problem.needs);
+  if (!picks) return undefined;
+  // Giving up on a preference leaves no doubt about whether there is room.
+  const { cut } = effort;
+  const preferred = meetMorePreferences(picks, problem.needs, find);
+  effort.cut = cut;
+  return preferred;
 }
 
 /** The providers for each of several instances that draw on the same ones. */
@@ -48,7 +56,10 @@ function checkFlat(provider: Provider, { needs, units, asIfEmpty }: Problem): Pi
     if (units[demand.index] === 0) continue;
     if (!canSupply(provider, demand)) return undefined;
     for (const [resourceClass, amount] of demand.amounts) {
-      if (amount > Math.min(roomIn(provider, resourceClass, asIfEmpty), drawLimit(provider, resourceClass)))
+      if (
+        amount >
+        Math.min(roomIn(provider, resourceClass, needs, asIfEmpty), drawLimit(provider, resourceClass))
+      )
         return undefined;
     }
     picks.push({ demand, provider });
@@ -153,11 +164,11 @@ class Search {
 
   /** Those with the preferred capabilities first; then the strategy chooses, and then the name. */
   #candidates(run: Run): Seat[] {
-    const { policy } = this.#problem;
+    const { policy, needs } = this.#problem;
     const { amounts, prefer } = run.demand;
     const costOf = ({ provider, room }: Seat): number =>
       amounts.reduce((sum, [resourceClass, amount]) => {
-        const drawn = roomIn(provider, resourceClass) - (room.get(resourceClass) ?? 0) + amount;
+        const drawn = roomIn(provider, resourceClass, needs) - (room.get(resourceClass) ?? 0) + amount;
         return (
           sum +
           (policy.resourceWeights[resourceClass] ?? 1) * shareCost([provider], resourceClass, drawn, policy)
