@@ -23,7 +23,7 @@ export interface Policy {
   readonly maxIoOpsPerHost?: number;
   readonly maxLoad?: number;
   readonly allocationRatios: Readonly<Record<string, number>>;
-  readonly strategy: 'spread' | 'pack';
+  readonly strategy: 'spread' | 'pack' | 'dense';
   readonly resourceWeights: Readonly<Record<string, number>>;
   /** Weights by name. A plugin's cost weighs 1 unless it is listed. */
   readonly costs: Readonly<Record<CostName, number> & Partial<Record<string, number>>>;
@@ -93,7 +93,7 @@ export const policyPatch = object({
   maxIoOpsPerHost: amount.nullish(),
   maxLoad: z.number().min(0).nullish(),
   allocationRatios: dictionary(resourceClass, ratio.nullable()).nullish(),
-  strategy: z.enum(['spread', 'pack'], 'this release supports the strategies spread and pack').nullish(),
+  strategy: z.enum(['spread', 'pack', 'dense']).nullish(),
   resourceWeights: dictionary(resourceClass, weight).nullish(),
   costs: dictionary(name, weight).nullish(),
   topologyLevels: boundedList(name, MOST_TOPOLOGY_LEVELS)

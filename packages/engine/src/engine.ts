@@ -1,6 +1,7 @@
 import type { InstanceEntity, Proposal, Reason } from '@berth/contracts';
 import { type Fleet, type Host, type Needs, type Provider, restsOn, Trial } from '@berth/fleet';
 import type { Cost } from './costs/cost.ts';
+import { Forecast } from './dense/forecast.ts';
 import { explain } from './explain/explain.ts';
 import { Draft } from './gang/draft.ts';
 import { placeGang } from './gang/gang.ts';
@@ -31,16 +32,23 @@ export class Engine {
   readonly #preemptor = new Preemptor(this.#market);
   readonly #addedCosts: readonly Cost[];
   #rulebook: Rulebook | undefined;
+  readonly #forecast: Forecast;
 
   constructor(fleet: Fleet, addedCosts: readonly Cost[] = []) {
     this.#fleet = fleet;
     this.#addedCosts = addedCosts;
+    this.#forecast = new Forecast(fleet, () => this.#market.clear());
   }
 
   get rulebook(): Rulebook {
     if (this.#rulebook?.policy !== this.#fleet.policy)
       this.#rulebook = rulebookOf(this.#fleet, this.#addedCosts);
     return this.#rulebook;
+  }
+
+  /** Adds new instances to the mix that `dense` places for. Call it after deciding, so that a dry run answers alike. */
+  observe(needs: Needs, count: number): void {
+    this.#forecast.observe(needs.definition, count);
   }
 
   /** With `skip`, it passes over that many of the best hosts where it can, to get out of another scheduler's way. */
@@ -130,6 +138,12 @@ export class Engine {
   }
 
   #inquiry(needs: Needs): Inquiry {
-    return { needs, fleet: this.#fleet, rulebook: this.rulebook, effort: new Effort() };
+    return {
+      needs,
+      fleet: this.#fleet,
+      rulebook: this.rulebook,
+      effort: new Effort(),
+      snapshot: this.#forecast.snapshot(),
+    };
   }
 }

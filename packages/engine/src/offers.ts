@@ -1,4 +1,5 @@
 import { byName, type Fleet, type Host, type Needs, type Pick } from '@berth/fleet';
+import type { Snapshot } from './dense/snapshot.ts';
 import { type Route, routesOf } from './routes.ts';
 import type { Rulebook, Weighted } from './rulebook.ts';
 import type { Effort } from './search/effort.ts';
@@ -10,6 +11,8 @@ export interface Inquiry {
   readonly fleet: Fleet;
   readonly rulebook: Rulebook;
   readonly effort: Effort;
+  /** The mix that `dense` places for. Without one it packs. */
+  readonly snapshot?: Snapshot;
 }
 
 /** A host, and a route through it, that can take one instance. */
@@ -19,7 +22,7 @@ export interface Offer {
   readonly cost: number;
 }
 
-/** Requests with the same shape get the same `hostOffers` and `poolCost` everywhere. */
+/** Under one snapshot, requests with the same shape get the same `hostOffers` and `poolCost` everywhere. */
 export function shapeOf({ needs, fleet, rulebook: { shaped } }: Inquiry): string {
   const { parts, isolate, sameSubtree } = needs.definition;
   const rules = [...shaped.constraints, ...shaped.costs.map(({ cost }) => cost)].map((rule) =>
@@ -52,6 +55,7 @@ export function hostOffers(host: Host, inquiry: Inquiry): Offer[] {
     needs,
     fleet,
     effort,
+    snapshot,
     rulebook: { shaped },
   } = inquiry;
   if (!shaped.constraints.every((constraint) => constraint.admits(host, needs, fleet))) return [];
@@ -61,7 +65,10 @@ export function hostOffers(host: Host, inquiry: Inquiry): Offer[] {
   effort.cut ||= cut;
   const offers: Offer[] = [];
   for (const route of routes) {
-    const picks = search({ providers: host.providers, needs, units: route.fromTree, policy }, effort);
+    const picks = search(
+      { providers: host.providers, needs, units: route.fromTree, policy, snapshot },
+      effort,
+    );
     if (picks) offers.push({ host, route, cost: hostCost + costOfPicks(picks, inquiry) });
   }
   return offers;
@@ -101,9 +108,9 @@ export function offerOf(host: Host, inquiry: Inquiry): Offer | undefined {
 }
 
 export function picksOf({ host, route }: Offer, inquiry: Inquiry): Pick[] | undefined {
-  const { needs, fleet, effort } = inquiry;
+  const { needs, fleet, effort, snapshot } = inquiry;
   const inTree = search(
-    { providers: host.providers, needs, units: route.fromTree, policy: fleet.policy },
+    { providers: host.providers, needs, units: route.fromTree, policy: fleet.policy, snapshot },
     effort,
   );
   const inPools = poolPicks(route, inquiry);
@@ -124,9 +131,9 @@ function poolPicks({ pools, fromPools }: Route, { needs, fleet, effort }: Inquir
   return search({ providers: pools, needs, units: fromPools, policy: fleet.policy }, effort);
 }
 
-function costOfPicks(picks: readonly Pick[], { needs, fleet, rulebook }: Inquiry): number {
+function costOfPicks(picks: readonly Pick[], { needs, fleet, rulebook, snapshot }: Inquiry): number {
   let sum = 0;
   for (const { cost, weight } of rulebook.shaped.costs)
-    sum += weight * (cost.ofPicks?.(picks, needs, fleet) ?? 0);
+    sum += weight * (cost.ofPicks?.(picks, needs, fleet, snapshot) ?? 0);
   return sum;
 }

@@ -38,4 +38,8 @@ export class ShapeCache<Entry extends Cached & object> {
     }
     return entry;
   }
+
+  clear(): void {
+    this.#entries.clear();
+  }
 }

@@ -74,7 +74,8 @@ async function consult(solver: Solver, batch: Batch, greedy: Plan, deadline: num
   });
   try {
     const budgetMs = deadline - now() - checkingMs(batch);
-    const solution = budgetMs > 0 && (await until(deadline + GRACE_MS, solver.solve({ ...batch, budgetMs }, greedy)));
+    const solution =
+      budgetMs > 0 && (await until(deadline + GRACE_MS, solver.solve({ ...batch, budgetMs }, greedy)));
     if (solution === false) return failure('overrun', `gave no answer within ${batch.budgetMs} ms`);
     if (!Array.isArray(solution?.plan) || solution.plan.length !== batch.jobs.length)
       return failure('wrong-plan', 'gave no plan with an entry for each job');

@@ -64,6 +64,8 @@ export function decide(matter: Matter, desk: Desk, inDoubt: boolean): Ruling | u
     const search = searchFor(request, trial);
     const finding = search ? find(search, matter, desk, trial, inDoubt) : { type: 'referral' as const };
     if (!finding) return undefined;
+    if (search && 'numbers' in search && !request.dryRun && matter.losses === 0)
+      desk.engine.observe(search.needs, search.numbers.length);
     const claim: RequestClaim = { ...finding, ...headerOf(matter), request };
     keepsTrial = finding.type !== 'refusal' && (!request.dryRun || sitting?.isRehearsal === true);
     if (keepsTrial && request.dryRun) sitting?.keep(trial);

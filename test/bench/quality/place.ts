@@ -22,7 +22,9 @@ export async function place(work: Work, policy: Settings): Promise<Placed> {
       work.tasks.map(({ name, resources, near }) => ({ type: 'boot', workload: name, resources, near })),
     );
     if (reports.length > 1) throw new Error(`the tasks were solved in ${reports.length} batches, not in one`);
-    const hosts = new Map(results.map(({ workload = '', placements }) => [workload, placements?.[0]?.host ?? '']));
+    const hosts = new Map(
+      results.map(({ workload = '', placements }) => [workload, placements?.[0]?.host ?? '']),
+    );
     return { hosts, elapsedMs: reports[0]?.elapsedMs ?? 0 };
   } finally {
     await cluster.stop();
@@ -32,8 +34,19 @@ export async function place(work: Work, policy: Settings): Promise<Placed> {
 function inventoriesOf({ machines, stores = [] }: Work): unknown[] {
   const type = 'provider.inventory';
   return [
-    ...machines.map(({ name, capacity, topology }) => ({ type, provider: name, inventory: capacity, topology })),
-    ...stores.map(({ name, topology }) => ({ type, provider: name, shared: true, inventory: { DISK_GB: 1 }, topology })),
+    ...machines.map(({ name, capacity, topology }) => ({
+      type,
+      provider: name,
+      inventory: capacity,
+      topology,
+    })),
+    ...stores.map(({ name, topology }) => ({
+      type,
+      provider: name,
+      shared: true,
+      inventory: { DISK_GB: 1 },
+      topology,
+    })),
   ];
 }
 

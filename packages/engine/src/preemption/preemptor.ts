@@ -128,8 +128,10 @@ export class Preemptor {
 
 function victimsOn(host: Host, lineup: Lineup, inquiry: Inquiry): Suspect[] | undefined {
   const { needs, fleet } = inquiry;
+  // A snapshot caches what is free on each host, and would not hear of these tries. Fitting doesn't depend on it.
+  const unpriced = { ...inquiry, snapshot: undefined };
   const fits = (): boolean => {
-    const offer = offerOf(host, inquiry);
+    const offer = offerOf(host, unpriced);
     return offer !== undefined && personalise(offer, inquiry) !== undefined;
   };
   const goal = { fleet, fits, tries: TRIES_PER_HOST, deficit: new Deficit(host, needs) };

@@ -42,9 +42,7 @@ function unknownNameIn({ policy }: CommandOf<'policy.set'>, plugins: Plugins): s
     const known = [...builtIn, ...added.map(({ name }) => name)];
     const unknown = named.find((name) => !known.includes(name));
     if (unknown === undefined) continue;
-    const hint =
-      suggestion(unknown, known) || "; if it is a plugin's, start placement-state with that --plugin";
-    return `policy.${field}: ${unknown} is unknown${hint}`;
+    return `policy.${field}: ${unknown} is not built in, nor in a --plugin of placement-state${suggestion(unknown, known)}`;
   }
   return undefined;
 }
