@@ -9,6 +9,8 @@ test.for<[string, string, number, number]>([
   ['a JSON list on one line', '[{"a":1},{"b":2}]', 1, 1],
   ['JSON Lines', '# two\n{"a":1}\n\n{"b":2}', 2, 4],
   ['JSON Lines with CRLF', '{"a":1}\r\n\r\n{"b":2}\r\n', 1, 3],
+  ['JSON Lines with CR', '{"a":1}\r\r{"b":2}\r', 1, 3],
+  ['a YAML list with CR', '# two\r- {a: 1}\r\r- b: 2\r', 2, 4],
   ['several YAML documents', '---\n- a: 1\n---\n---\nb: 2\n', 2, 5],
   ['YAML documents that are JSON', '{"a":1}\n---\n{"b":2}\n', 1, 3],
 ])('%s gives each message and its line', ([, text, first, second]) => {

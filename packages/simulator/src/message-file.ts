@@ -14,7 +14,9 @@ export async function readMessageFile(path: string): Promise<FileMessage[]> {
 }
 
 export function parseMessages(text: string, file: string): FileMessage[] {
-  return isJsonLines(text) ? parseJsonLines(text, file) : parseYaml(text, file);
+  // YAML counts a lone carriage return as a line break. Its parser doesn't, so a comment would swallow the file.
+  const lines = text.replace(/\r\n?/g, '\n');
+  return isJsonLines(lines) ? parseJsonLines(lines, file) : parseYaml(lines, file);
 }
 
 async function readFileText(path: string): Promise<string> {
