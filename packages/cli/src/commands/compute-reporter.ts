@@ -34,6 +34,8 @@ function sourceOf({ name, settings, file, providers = file }: ReporterFlags): So
 
 async function readSettings(path: string): Promise<unknown> {
   const [first, second] = await readMessageFile(path);
+  // A file that is being rewritten is empty for a moment, which must not give away what is reserved.
+  if (!first) throw new FileError(path, 'holds no settings; write {} to have none');
   if (second) throw new FileError(second.where, 'a settings file holds one object');
-  return first?.value;
+  return first.value;
 }

@@ -8,6 +8,7 @@ import { gatewayClient } from '../gateway-access.ts';
 import { type OutputOptions, printEvents } from '../print-events.ts';
 import { processContext } from '../process-context.ts';
 import type { Settings } from '../settings.ts';
+import { printError } from '../terminal.ts';
 
 export function send(paths: readonly string[], options: OutputOptions, settings: Settings): Promise<void> {
   return sendFiles(paths, options, settings)
@@ -21,6 +22,7 @@ async function sendFiles(
   settings: Settings,
 ): Promise<void> {
   const steps = (await readScenario(paths)).map(sendable);
+  if (steps.length === 0) return printError(`${paths.join(', ')}: no messages; nothing was sent`);
   const context = processContext(settings, 'warn');
   await withClient(settings, context, async (client) => {
     for (const step of steps) await printEvents(sendStep(step, client), options);

@@ -1,0 +1,22 @@
+import { expect, test } from 'vitest';
+import { freePort } from '../../deploy/local/loopback.ts';
+import { berth, folderWith } from './berth.fixture.ts';
+
+async function withEmptyFile(...commandArguments: string[]) {
+  const env = { BERTH_URL: `http://127.0.0.1:${await freePort()}` };
+  return berth([...commandArguments, 'empty'], { env, cwd: await folderWith({ empty: '' }) });
+}
+
+test('send says that it had nothing to send', async () => {
+  expect(await withEmptyFile('send')).toMatchObject({
+    exitCode: 0,
+    stderr: 'empty: no messages; nothing was sent',
+  });
+});
+
+test('the reporter does not take an empty file for settings that reserve nothing', async () => {
+  expect(await withEmptyFile('compute-reporter', '--settings')).toMatchObject({
+    exitCode: 1,
+    stderr: 'empty: holds no settings; write {} to have none',
+  });
+});
