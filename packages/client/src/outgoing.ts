@@ -16,7 +16,7 @@ export interface MessageRecord {
   readonly key: string | null;
   readonly value: string;
   /** For a batch, how many results there will be besides its own. */
-  readonly boots: number;
+  readonly boots?: number;
 }
 
 /** A message that is ready to go, or the answer to one that no log would take. */
@@ -29,7 +29,7 @@ export function recordOf(message: unknown): MessageRecord {
     topic: topicOf(message),
     key: keyOf(labelOf(message)),
     value: JSON.stringify(message),
-    boots: bootsIn(message),
+    boots: bootsIn(message) || undefined,
   };
 }
 

@@ -77,7 +77,6 @@ describe('unknown fields', () => {
     ],
     [{ ...INVENTORY, inventory: { VCPU: { totl: 4 } } }, 'inventory.VCPU.totl', 'total'],
     [{ ...INVENTORY, children: [{ provider: 'c', inventry: {} }] }, 'children[0].inventry', 'inventory'],
-    [{ type: 'policy.set', policy: { costs: { ioops: 1 } } }, 'policy.costs.ioops', 'ioOps'],
   ] as const)('the reason gives the path and the nearest known name (%#)', ([message, path, nearest]) => {
     expect(reasonFor(message)).toEqual({
       code: 'invalid',

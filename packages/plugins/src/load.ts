@@ -43,7 +43,9 @@ export async function loadPlugins(paths: readonly string[] = []): Promise<Plugin
   const exported = new Map<string, unknown>();
   for (const path of paths) {
     const module = await import(pathToFileURL(path).href).catch((error: unknown) => {
-      throw new BadPlugin(`${path}: can't be loaded: ${String(error).replace(/ imported from .*/, '')}`);
+      throw new BadPlugin(
+        `${path}: can't be loaded: ${String((error as Error)?.message ?? error).replace(/ imported from .*/, '')}`,
+      );
     });
     exported.set(path, module.default);
   }

@@ -40,6 +40,8 @@ export class Dispatcher {
   readonly #parts: DispatcherParts;
   /** The next decision depends on verdicts that are still out, and none may overtake it. */
   #stalled = false;
+  /** A sitting is put off until the requests that are already in the log have been read. */
+  #gathers = false;
 
   constructor(parts: DispatcherParts) {
     this.#parts = parts;
@@ -56,7 +58,9 @@ export class Dispatcher {
         pipeline.collectVerdicts();
         this.#stalled &&= !pipeline.isEmpty;
         if (!this.#stalled) this.#decideRound(context);
-        const hasWork = !this.#stalled && !planner.isSolving && (docket.hasDue || steward?.hasWork);
+        this.#gathers &&= docket.isFilling;
+        const isHeldUp = this.#stalled || this.#gathers || planner.isSolving;
+        const hasWork = !isHeldUp && (docket.hasDue || steward?.hasWork);
         if (pipeline.hasUnsent) await pipeline.send(context);
         else if (!pipeline.hasVerdict) await docket.changed.wait(context.signal, hasWork ? 0 : undefined);
       }
@@ -95,9 +99,11 @@ export class Dispatcher {
 
   /** Whether this request and others are to be planned together. The plan waits for room that is being freed. */
   #convenes(due: readonly Matter[], first: number): boolean {
-    const { planner } = this.#parts;
+    const { docket, planner } = this.#parts;
     const company = planner.companyOf(due, first);
     if (!company) return false;
+    this.#gathers = docket.isFilling;
+    if (this.#gathers) return true;
     planner.convene(company);
     this.#stalled = company.some((matter) => this.#isInDoubt(matter));
     return true;

@@ -22,6 +22,8 @@ interface Partition {
 export class Docket {
   /** Rings when a request is admitted or settled. */
   readonly changed: Bell;
+  /** Whether more requests are known to be in the log, and there is room for them. */
+  isFilling = false;
   readonly #partitions = new Map<number, Partition>();
   readonly #queues = new Map<string, Matter[]>();
   readonly #freeing = new Set<Matter>();

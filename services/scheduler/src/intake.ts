@@ -23,6 +23,7 @@ interface Cursor {
   from: number;
   /** Fetched and not yet admitted. */
   backlog: readonly LogRecord[];
+  caughtUp: boolean;
 }
 
 /** Reads requests into the docket, no faster than they are settled: a backlog stays in the log. */
@@ -34,7 +35,7 @@ export class Intake {
     this.#parts = parts;
     this.#cursors = parts.partitions.map((partition) => {
       const { floor } = parts.follower.books.window(partition);
-      return { partition, offset: floor, from: floor, backlog: [] };
+      return { partition, offset: floor, from: floor, backlog: [], caughtUp: true };
     });
   }
 
@@ -44,6 +45,7 @@ export class Intake {
     try {
       for (;;) {
         for (const cursor of this.#cursors) this.#admit(cursor);
+        this.#tell(this.#cursors.some(({ caughtUp, partition }) => !caughtUp && docket.hasRoom(partition)));
         const drained = this.#cursors.filter(({ backlog }) => backlog.length === 0);
         if (drained.length === 0) {
           await docket.changed.until(
@@ -68,11 +70,17 @@ export class Intake {
     }
   }
 
-  #keep({ partition, records, next, expired }: Slice, { logger }: Context): void {
+  #keep({ partition, records, next, caughtUp, expired }: Slice, { logger }: Context): void {
     if (expired > 0)
       logger.error({ topic: 'requests', partition, expired }, 'records expired before they were read');
     const cursor = this.#cursors.find((candidate) => candidate.partition === partition);
-    if (cursor) Object.assign(cursor, { offset: next, backlog: records });
+    if (cursor) Object.assign(cursor, { offset: next, backlog: records, caughtUp });
+  }
+
+  #tell(isFilling: boolean): void {
+    const { docket } = this.#parts;
+    if (docket.isFilling && !isFilling) docket.changed.ring();
+    docket.isFilling = isFilling;
   }
 
   #admit(cursor: Cursor): void {

@@ -1,5 +1,6 @@
 import { baremetalClass, listed } from '@berth/contracts';
 import type { Provider } from '../provider.ts';
+import type { Host } from '../tree.ts';
 import { remarkOnUnknown } from '../unknown.ts';
 import type { Constraint } from './constraint.ts';
 
@@ -16,7 +17,12 @@ export const resourceClasses: Constraint = {
     return true;
   },
   shape: ({ totals }) => [...totals.keys()],
-  words: ({ totals }) => `has ${listed([...totals.keys()])}`,
+  words({ totals }, removed) {
+    const classes = [...totals.keys()];
+    const isPooled = ({ pools }: Host): boolean =>
+      classes.every((resourceClass) => pools.some(({ supplies }) => supplies.has(resourceClass)));
+    return `has ${listed(classes)}${removed.some(isPooled) ? ', bare metal aside' : ''}`;
+  },
   unknowns: ({ totals }, fleet) =>
     remarkOnUnknown('resource class', [...totals.keys()], () =>
       [...fleet.providers()].flatMap(({ supplies }) => [...supplies.keys()]),

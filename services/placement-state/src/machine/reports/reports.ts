@@ -1,4 +1,4 @@
-import { applied, type Outcome, type Report } from '@berth/contracts';
+import { applied, type Outcome, type Report, refused } from '@berth/contracts';
 import { setCapabilities } from '../capabilities.ts';
 import type { Silence } from '../silence.ts';
 import type { Transaction } from '../transaction.ts';
@@ -23,6 +23,8 @@ function outcomeOf(report: Report, transaction: Transaction): Outcome {
     return applied();
   }
   const root = transaction.fleet.provider(report.provider);
+  if (root?.root && root.root !== root)
+    return refused('unknown-provider', `${root.name} is part of ${root.root.name}, which reports for it`);
   if (!root?.report) return unknownProvider(report.provider);
   if (report.type === 'provider.heartbeat') return takeHeartbeat(report, root, transaction);
   if (report.type === 'provider.cleaned') return takeCleaning(report, root, transaction);

@@ -1,0 +1,46 @@
+import { expect, test } from 'vitest';
+import { pluginsOf } from './load.ts';
+
+const admits = () => true;
+const load = (...plugins: unknown[]) =>
+  pluginsOf(new Map(plugins.map((plugin, index) => [`p${index}.js`, plugin])));
+
+test.each([
+  [undefined, 'p0.js: its default export is no plugin'],
+  [{ constraint: [] }, 'constraint: unknown field (did you mean constraints?)'],
+  [{ constraints: [{ name: 'a' }] }, 'constraints[0].admits: must be a function'],
+  [{ constraints: [{ name: 'a b', admits }] }, 'constraints[0].name: must be a letter'],
+  [{ constraints: [{ name: 'status', admits }] }, 'constraints: the name status is taken'],
+  [{ costs: [{ name: 'constructor', ofHost: admits }] }, 'costs: the name constructor is taken'],
+  [{ costs: [{ name: 'a' }] }, 'costs[0]: needs ofHost or ofPicks'],
+  [{ costs: [{ name: 'a', ofPicks: admits }] }, 'has ofPicks, and so needs a shape'],
+  [{ solvers: [{ name: 'milp', solve: admits }] }, 'solvers: the name milp is taken'],
+])('a bad plugin is refused with its file and the cause (%#)', (plugin, message) => {
+  expect(() => load(plugin)).toThrow(message);
+});
+
+test('two plugins may not share a name', () => {
+  const plugin = { constraints: [{ name: 'a', admits }] };
+  expect(() => load(plugin, plugin)).toThrow('p1.js: constraints: the name a is taken');
+});
+
+test('a rule keeps its own this', () => {
+  const cost = {
+    name: 'a',
+    price: 0.5,
+    ofHost() {
+      return this.price;
+    },
+  };
+  expect(load({ costs: [cost] }).costs[0].ofHost()).toBe(0.5);
+});
+
+test.each([Number.NaN, -1, 2, '0.5', undefined])('a cost of %s is an error that names it', (value) => {
+  const [cost] = load({ costs: [{ name: 'a', ofHost: () => value }] }).costs;
+  expect(cost.ofHost).toThrow(/^the plugin's cost a failed: it gave .*, not a number from 0 to 1$/);
+});
+
+test('a constraint that answers with a promise does not pass for true', () => {
+  const [constraint] = load({ constraints: [{ name: 'a', admits: async () => false }] }).constraints;
+  expect(constraint.admits).toThrow('not true or false');
+});

@@ -1,0 +1,11 @@
+- {type: provider.inventory, provider: s1, inventory: {VCPU: 4}}
+- {type: provider.inventory, provider: s2, inventory: {VCPU: 4}}
+- {type: provider.inventory, provider: s3, inventory: {VCPU: 4}}
+- {type: boot, workload: a, count: 3, resources: {VCPU: 3}}
+- {type: sim.ack}
+- {type: provider.inventory, provider: large, inventory: {VCPU: 16}}
+# One move would only swap one host for another.
+- {type: rebalance, goal: pack, maxMoves: 1, expect: {status: applied}}
+- {type: rebalance, goal: pack, expect: {status: moving, after: {hostsInUse: 1}}}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {a: [large, large, large]}}
