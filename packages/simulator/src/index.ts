@@ -5,5 +5,10 @@ export { readMessageFile } from './message-file.ts';
 export { type Driver, runScenario, type ScenarioEvent, sendStep } from './scenario.ts';
 export { readScenario, type SendStep, type Step, stepsOf } from './steps.ts';
 export { VirtualClock } from './virtual-clock.ts';
-export { startVirtualCluster, type VirtualCluster, type VirtualClusterOptions } from './virtual-cluster.ts';
+export {
+  startVirtualCluster,
+  type VirtualCluster,
+  type VirtualClusterOptions,
+  type VirtualService,
+} from './virtual-cluster.ts';
 export { readWorkloads, type SimulatedState } from './workloads.ts';

@@ -15,6 +15,15 @@ import { readWorkloads } from './workloads.ts';
 const IDLE_MS = 24 * 60 * 60 * 1000;
 const MOST_STEPS_TO_FINISH = 10_000;
 
+const SERVICES = { 'placement-state': PlacementState, scheduler: Scheduler };
+
+export type VirtualService = keyof typeof SERVICES;
+
+interface Run {
+  readonly stop: AbortController;
+  readonly ended: Promise<void>;
+}
+
 export interface VirtualClusterOptions {
   readonly seed?: number;
   /** Silent by default. */
@@ -37,22 +46,22 @@ export class VirtualCluster implements Driver {
   readonly context: Context;
   readonly #stop = new AbortController();
   readonly #client: LogClient;
-  readonly #running: Promise<unknown>;
+  readonly #runs = new Map<VirtualService | 'client', Run>();
   readonly #laterResults: Result[] = [];
   #failure: { readonly error: unknown } | undefined;
   #idsGiven = 0;
 
   constructor({ seed = 1, logger = pino({ level: 'silent' }) }: VirtualClusterOptions) {
     this.context = { clock: this.clock, random: seededRandom(seed), logger, signal: this.#stop.signal };
-    const shared = { log: this.log, view: this.view, idleMs: IDLE_MS };
     const newId = (): string => `step-${++this.#idsGiven}`;
     const onOtherResult = (result: Result): void => void this.#laterResults.push(result);
-    this.#client = new LogClient({ ...shared, newId, onOtherResult }, this.context);
-    const services = runTogether(this.context, [
-      (context) => new PlacementState(shared, context).run(),
-      (context) => new Scheduler(shared, context).run(),
-    ]);
-    this.#running = Promise.all([services, this.#client.run()].map((task) => this.#supervise(task)));
+    this.#client = new LogClient({ ...this.#shared, newId, onOtherResult }, this.context);
+    this.#launch('placement-state');
+    this.#launch('scheduler');
+    this.#runs.set('client', {
+      stop: this.#stop,
+      ended: this.#supervise(this.#client.run(), this.#stop.signal),
+    });
   }
 
   async *send(messages: readonly unknown[]): AsyncIterable<Result> {
@@ -80,15 +89,39 @@ export class VirtualCluster implements Driver {
     return this.#laterResults.splice(0);
   }
 
-  async stop(): Promise<void> {
-    this.#stop.abort();
-    await this.#finish(this.#running.then(() => this.log.close()));
+  /** Stops a service and starts a new one, which knows only what the log and the view tell it. */
+  async restart(service: VirtualService, downSeconds = 0): Promise<void> {
+    const run = this.#runs.get(service);
+    run?.stop.abort();
+    await this.#finish(Promise.resolve(run?.ended));
+    await this.advance(downSeconds);
+    this.#launch(service);
+    await this.advance(0);
   }
 
-  async #supervise(task: Promise<void>): Promise<void> {
+  async stop(): Promise<void> {
+    this.#stop.abort();
+    const ended = Promise.all([...this.#runs.values()].map((run) => run.ended));
+    await this.#finish(ended.then(() => this.log.close()));
+  }
+
+  get #shared(): { log: MemoryLog; view: MemoryView; idleMs: number } {
+    return { log: this.log, view: this.view, idleMs: IDLE_MS };
+  }
+
+  #launch(name: VirtualService): void {
+    const stop = new AbortController();
+    this.#stop.signal.addEventListener('abort', () => stop.abort(), { signal: stop.signal });
+    const running = runTogether({ ...this.context, signal: stop.signal }, [
+      (context) => new SERVICES[name](this.#shared, context).run(),
+    ]);
+    this.#runs.set(name, { stop, ended: this.#supervise(running, stop.signal) });
+  }
+
+  async #supervise(task: Promise<void>, stopped: AbortSignal): Promise<void> {
     try {
       await task;
-      if (!this.#stop.signal.aborted) throw new Error('a service of the virtual cluster ended by itself');
+      if (!stopped.aborted) throw new Error('a service of the virtual cluster ended by itself');
     } catch (error) {
       this.#failure ??= { error };
       this.#stop.abort();
