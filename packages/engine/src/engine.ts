@@ -66,7 +66,7 @@ export class Engine {
     return changed.some(({ name, supplies }) => {
       const host = this.#fleet.hosts.get(name);
       if (!host) return [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass));
-      return offerOf(host, inquiry) || (warrant && boundOn(host, inquiry, warrant, false));
+      return offerOf(host, inquiry) || (warrant && boundOn(host, inquiry, warrant, host.pools.length > 0));
     });
   }
 
