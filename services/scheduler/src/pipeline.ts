@@ -1,4 +1,4 @@
-import { RECORD_BYTES } from '@berth/contracts';
+import { type ClaimRecord, priorityOf, RECORD_BYTES } from '@berth/contracts';
 import type { Books } from '@berth/ledger';
 import type { Log } from '@berth/log';
 import { type Context, persist } from '@berth/runtime';
@@ -7,6 +7,8 @@ import { presumesLack, type Ruling } from './ruling.ts';
 interface Pending {
   readonly ruling: Ruling;
   readonly text: string;
+  /** The highest priority that it evicts. */
+  readonly toll: number;
   /** Its offset in `claims`, once it has been sent. */
   offset?: number;
 }
@@ -22,6 +24,7 @@ export class Pipeline {
   #pending: Pending[] = [];
   #outbox: Pending[] = [];
   #lowestPriority = Number.POSITIVE_INFINITY;
+  #highestToll = Number.NEGATIVE_INFINITY;
 
   constructor(log: Log, books: Books, name: string) {
     this.#log = log;
@@ -46,6 +49,11 @@ export class Pipeline {
     return this.#lowestPriority < priority;
   }
 
+  /** Whether anything of this priority or above is being evicted. It has no place in line until the verdict. */
+  evictsFrom(priority: number): boolean {
+    return this.#highestToll >= priority;
+  }
+
   /** False if the record is too large to send. Its trial is then undone. */
   add(ruling: Ruling): boolean {
     const restsOn =
@@ -55,7 +63,7 @@ export class Pipeline {
       ruling.trial?.undo();
       return false;
     }
-    const pending = { ruling, text };
+    const pending = { ruling, text, toll: this.#tollOf(ruling.claim) };
     this.#pending.push(pending);
     this.#outbox.push(pending);
     this.#note(pending);
@@ -83,6 +91,7 @@ export class Pipeline {
       ruling.concluded?.();
     }
     this.#lowestPriority = Number.POSITIVE_INFINITY;
+    this.#highestToll = Number.NEGATIVE_INFINITY;
     for (const pending of this.#pending) this.#note(pending);
   }
 
@@ -90,7 +99,15 @@ export class Pipeline {
     for (const { ruling } of this.#pending.splice(0)) ruling.trial?.undo();
   }
 
-  #note({ ruling }: Pending): void {
+  #tollOf(claim: ClaimRecord): number {
+    const victims = ('evicts' in claim && claim.evicts) || [];
+    return victims
+      .map(({ workload }) => priorityOf(this.#books.fleet.workload(workload)?.entity.definition ?? {}))
+      .reduce((highest, priority) => Math.max(highest, priority), Number.NEGATIVE_INFINITY);
+  }
+
+  #note({ ruling, toll }: Pending): void {
+    this.#highestToll = Math.max(this.#highestToll, toll);
     this.#lowestPriority = Math.min(this.#lowestPriority, ruling.priority ?? Number.POSITIVE_INFINITY);
   }
 

@@ -73,9 +73,9 @@ export class Steward {
     for (const shift of this.#chores) shift.begin(isBusy);
   }
 
-  /** Places what waits at this priority or above. False when that must wait for verdicts. */
+  /** Places what waits at this priority or above. False when that, or a request of the priority, must wait for verdicts. */
   landDownTo(priority: number): boolean {
-    return this.#work(this.#landings, priority);
+    return this.#work(this.#landings, priority) && !this.#isBehindVictims(priority);
   }
 
   doChores(): void {
@@ -94,7 +94,8 @@ export class Steward {
   #send(proposition: Proposition): boolean {
     const { pipeline } = this.#parts;
     const { claim, trial, subject, priority = Number.NEGATIVE_INFINITY } = proposition;
-    if (presumesLack(claim) && pipeline.holdsBelow(priority)) {
+    const isInDoubt = presumesLack(claim) && pipeline.holdsBelow(priority);
+    if (isInDoubt || (claim.type === 'landing' && this.#isBehindVictims(priority))) {
       trial?.undo();
       this.#notice(subject.workload);
       return false;
@@ -105,6 +106,10 @@ export class Steward {
       concluded();
     }
     return true;
+  }
+
+  #isBehindVictims(priority: number): boolean {
+    return Number.isFinite(priority) && this.#parts.pipeline.evictsFrom(priority);
   }
 
   #notice(workload: string | undefined): void {
