@@ -1,5 +1,5 @@
-import { type InstanceEntity, listed, type Reason } from '@berth/contracts';
-import { definitionBehind } from './eviction.ts';
+import { type InstanceEntity, listed, priorityOf, type Reason } from '@berth/contracts';
+import { definitionBehind, isPreemptible } from './eviction.ts';
 import type { Fleet } from './fleet.ts';
 import { providersUnder, restsOn } from './occupants.ts';
 import type { Provider } from './provider.ts';
@@ -44,13 +44,25 @@ export function excessOn(host: Host, fleet: Fleet): number {
 }
 
 /** Whether its host sheds, and would be the better for its leaving. */
-export function isSurplus(instance: InstanceEntity, fleet: Fleet): boolean {
+function isSurplus(instance: InstanceEntity, fleet: Fleet): boolean {
   const host = fleet.hosts.get(instance.host);
   const excess = host ? excessOn(host, fleet) : 0;
   if (!host || excess === 0) return false;
   return Trial.quietly(fleet, (trial) => {
     trial.lift([instance]);
     return excessOn(host, fleet) < excess;
+  });
+}
+
+/** Whether it may be evicted to relieve its host: evicting the lower priorities there would not be enough. */
+export function mayShed(instance: InstanceEntity, fleet: Fleet): boolean {
+  const priority = (each: InstanceEntity): number => priorityOf(definitionBehind(each, fleet));
+  const lower = [...(fleet.provider(instance.host)?.instances ?? [])].filter(
+    (other) => isPreemptible(other, fleet) && priority(other) < priority(instance),
+  );
+  return Trial.quietly(fleet, (trial) => {
+    trial.lift(lower);
+    return isPreemptible(instance, fleet) && isSurplus(instance, fleet);
   });
 }
 

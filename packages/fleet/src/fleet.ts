@@ -104,6 +104,12 @@ export class Fleet extends Layout {
     };
   }
 
+  /** Counts a reservation that is not in the ledger, until the returned function is called. */
+  reserve(wait: WaitEntity, workload: WorkloadEntity): () => void {
+    this.#countReservation(wait, workload, 1);
+    return () => this.#countReservation(wait, workload, -1);
+  }
+
   /** Stops counting what is in the ledger, until the returned function is called or the ledger changes it. */
   lift(holding: Holding): () => void {
     const entry = this.#workloads.get(holding.workload);

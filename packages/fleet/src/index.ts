@@ -4,7 +4,7 @@ export { type Aggregate, readMetadata } from './aggregate.ts';
 export { drawnFrom, drawsOf, totalsOf } from './allocations.ts';
 export type { Constraint } from './constraints/constraint.ts';
 export { CONSTRAINTS } from './constraints/index.ts';
-export { anchorOf, excessOn, expellersOf, isSurplus, movesLeftFor, residentsOf } from './departures.ts';
+export { anchorOf, excessOn, expellersOf, mayShed, movesLeftFor, residentsOf } from './departures.ts';
 export {
   definitionBehind,
   inSparingOrder,

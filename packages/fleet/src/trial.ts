@@ -1,4 +1,4 @@
-import type { InstanceEntity, WaitEntity } from '@berth/contracts';
+import type { InstanceEntity, WaitEntity, WorkloadEntity } from '@berth/contracts';
 import type { Fleet } from './fleet.ts';
 import type { Membership } from './groups.ts';
 import type { Occupant } from './occupants.ts';
@@ -29,6 +29,10 @@ export class Trial {
 
   hold(occupant: Occupant, memberships: readonly Membership[]): void {
     this.#undoes.push(this.fleet.hold(occupant, memberships));
+  }
+
+  reserve(wait: WaitEntity, workload: WorkloadEntity): void {
+    this.#undoes.push(this.fleet.reserve(wait, workload));
   }
 
   lift(holdings: Iterable<InstanceEntity | WaitEntity>): void {

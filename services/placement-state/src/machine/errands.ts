@@ -4,8 +4,7 @@ import {
   couldHonour,
   definitionBehind,
   expellersOf,
-  isPreemptible,
-  isSurplus,
+  mayShed,
   moveFits,
   movesLeftFor,
   type Needs,
@@ -87,6 +86,6 @@ function relocate({ to }: ClaimOf<'relocation'>, instance: InstanceEntity, trans
 }
 
 function shed(instance: InstanceEntity, transaction: Transaction): void {
-  if (!isPreemptible(instance, transaction.fleet) || !isSurplus(instance, transaction.fleet)) return;
+  if (!mayShed(instance, transaction.fleet)) return;
   evict([instance], { code: 'over-capacity', message: `${instance.host} is over capacity` }, transaction);
 }

@@ -52,14 +52,10 @@ export class Departures implements Duty {
     const residents = residentsOf(provider);
     if (residents.some((resident) => this.#flights.has(resident, 'relocation', 'shedding', 'obstacle')))
       return [];
-    const staying = inSparingOrder(
-      residents.filter(({ move }) => !move),
-      this.#desk.fleet,
-    );
     const host = this.#desk.fleet.hosts.get(provider.name);
-    const shed = host && excessOn(host, this.#desk.fleet) > 0 ? this.#shed(host, staying) : [];
+    const shed = host && excessOn(host, this.#desk.fleet) > 0 ? this.#shed(host) : [];
     if (shed.length > 0 || provider.condition.status !== 'draining') return shed;
-    return this.#drain(provider, staying, staying.length < residents.length);
+    return this.#drain(provider, residents);
   }
 
   #expels({ name, condition, instances }: Provider): boolean {
@@ -72,16 +68,18 @@ export class Departures implements Duty {
   }
 
   /** The highest priorities go first. Why the others can't is noted once nothing is moving any more. */
-  #drain(provider: Provider, staying: readonly InstanceEntity[], isMoving: boolean): Proposition[] {
+  #drain(provider: Provider, residents: readonly InstanceEntity[]): Proposition[] {
     const { fleet, engine } = this.#desk;
-    const movable = staying.filter((instance) => !anchorOf(instance, fleet));
+    const movable = inSparingOrder(residents, fleet).filter(
+      (instance) => !instance.move && !anchorOf(instance, fleet),
+    );
     const moves: Proposition[] = [];
     const most = movesLeftFor(provider, fleet);
     for (const instance of movable) {
       const to = moves.length < most ? this.#destinationOf(instance) : undefined;
       if (to) moves.push(this.#relocation(instance, to));
     }
-    if (moves.length > 0 || isMoving) return moves;
+    if (moves.length > 0 || residents.some(({ move }) => move)) return moves;
     return movable
       .filter(({ obstacle }) => !obstacle)
       .slice(0, most)
@@ -92,11 +90,17 @@ export class Departures implements Duty {
       });
   }
 
-  /** Of those that can leave at all, the lowest priorities do, and no more of them than helps. */
-  #shed(host: Host, staying: readonly InstanceEntity[]): Proposition[] {
+  /**
+   * Of those that can leave at all, the lowest priorities do, and no more of them than helps. One that is bound for
+   * the host is weighed with the rest, and has its turn once it has arrived.
+   */
+  #shed(host: Host): Proposition[] {
     const { fleet } = this.#desk;
-    const able = staying.filter(
-      (instance) => isPreemptible(instance, fleet) || this.#destinationOf(instance),
+    const present = [...host.root.instances].filter(({ move }) => !move || move.host === host.name);
+    const able = inSparingOrder(present, fleet).filter(
+      (instance) =>
+        isPreemptible(instance, fleet) ||
+        (instance.move ? !anchorOf(instance, fleet) : this.#destinationOf(instance)),
     );
     const least = Trial.quietly(fleet, (trial) => {
       trial.lift(able);
@@ -106,6 +110,7 @@ export class Departures implements Duty {
       fleet.unnoticed(() => withoutSpare(able, fleet, () => excessOn(host, fleet) <= least)) ?? [];
     let movesLeft = movesLeftFor(host.root, fleet);
     return surplus.flatMap((subject): Proposition[] => {
+      if (subject.move) return [];
       const to = this.#destinationOf(subject);
       if (to) return movesLeft-- > 0 ? [this.#relocation(subject, to)] : [];
       return isPreemptible(subject, fleet)

@@ -28,7 +28,8 @@ export function reservations({ fleet, engine }: Desk, flights: Flights): Service
       if (!choice) return undefined;
       const trial = new Trial(fleet);
       trial.lift([wait]);
-      for (const placement of choice.placements) trial.hold(placement, []);
+      const reservation = { places: choice.placements, blockers: choice.blockers, madeAt: wait.since };
+      trial.reserve({ ...wait, reservation }, waiter.workload);
       const claim = { type: 'reservation', ...headerOf(waiter), ...choice } as const;
       return { claim, trial, priority: needs.rank.priority, subject: wait };
     },

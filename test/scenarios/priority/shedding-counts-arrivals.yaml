@@ -1,0 +1,13 @@
+# An instance that is bound for a shrunken host has its priority too: no higher one is shed in its favour.
+- {type: policy.set, policy: {overCapacity: shed}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: boot, workload: high, resources: {VCPU: 2}, priority: 2}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 2}}
+- {type: boot, workload: low, resources: {VCPU: 2}, priority: 1, near: [h2]}
+- {type: sim.ack}
+- {type: move, workload: low, to: h1, expect: {status: moving}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 2}}
+- {type: sim.expect, hosts: {high: [h1], low: [h2]}}
+- {type: provider.set, provider: h2, status: disabled}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {high: [h1], low: []}}
