@@ -68,7 +68,8 @@ export class Machine {
   /** Never runs back, whatever the clock does. */
   #time: number;
   #lastClock: number;
-  #listening = false;
+  /** Undefined until the first step, which is taken at once so that the time of silence starts to run. */
+  #listening: boolean | undefined;
 
   constructor(books: Books, options: MachineOptions, now: number) {
     this.#books = books;
@@ -87,6 +88,7 @@ export class Machine {
 
   /** How long the next step may wait for input. */
   patienceMs(now: number): number {
+    if (this.#listening === undefined) return 0;
     const { next, nextMove } = this.#expiries;
     const unheard = this.#listening
       ? [nextMove - now, this.#silence.nextInMs, this.#evacuation.nextInMs]
@@ -121,7 +123,7 @@ export class Machine {
 
   #listen(slices: readonly Slice[], now: number): void {
     const expectedMs = this.patienceMs(this.#lastClock) + LATENESS_MS;
-    this.#listening = slices.find(({ topic }) => topic === 'reports')?.caughtUp ?? this.#listening;
+    this.#listening = slices.find(({ topic }) => topic === 'reports')?.caughtUp ?? this.#listening ?? false;
     if (this.#listening) this.#silence.listened(Math.max(0, Math.min(now - this.#lastClock, expectedMs)));
     this.#lastClock = now;
   }
