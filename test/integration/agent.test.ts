@@ -66,6 +66,8 @@ describeWithServers('through the gateway', () => {
 
     expect(machine).toMatchObject({ down: false, available: true });
     expect(coresOf(machine)).toSatisfy((cores: number) => cores >= 1 && cores <= cpus().length);
+    const loadOf = async () => (await gateway.get<ProviderDocument>('/v1/providers/this-machine')).load;
+    await expect.poll(loadOf, PATIENCE).toEqual({ cpu: expect.any(Number), memory: expect.any(Number) });
     expect(await gateway.post({ ...BOOT, resources: { VCPU: 1, MEMORY_MB: 64 } })).toMatchObject({
       status: 'placed',
       placements: [{ host: 'this-machine' }],

@@ -1,0 +1,57 @@
+import type { ProviderDocument, Result, StoredAssignments } from '@berth/contracts';
+import { startVirtualCluster, type VirtualCluster } from '@berth/simulator';
+import { onTestFinished } from 'vitest';
+
+export const host = (provider: string, VCPU: number, more: object = {}) => ({
+  type: 'provider.inventory',
+  provider,
+  inventory: { VCPU },
+  ...more,
+});
+
+/** Its id is `boot-` and the workload's name. */
+export const boot = (workload: string, VCPU: number, more: object = {}) => ({
+  type: 'boot',
+  id: `boot-${workload}`,
+  workload,
+  resources: { VCPU },
+  ...more,
+});
+
+export const policy = (settings: object) => ({ type: 'policy.set', policy: settings });
+
+export const setStatus = (provider: string, status: string) => ({
+  type: 'provider.set',
+  id: `${status}-${provider}`,
+  provider,
+  status,
+});
+
+export const report = (event: 'started' | 'failed', provider: string, workload: string, instance = 0) => ({
+  type: `instance.${event}`,
+  provider,
+  workload,
+  instance,
+});
+
+/** A cluster that lasts for one test, and has been sent these. */
+export async function clusterAfter(...messages: object[]): Promise<VirtualCluster> {
+  const cluster = await startVirtualCluster();
+  onTestFinished(() => cluster.stop());
+  await newsAfter(cluster, ...messages);
+  return cluster;
+}
+
+/** Sends them one by one, and gives the results that were no answer to any of them. */
+export async function newsAfter(cluster: VirtualCluster, ...messages: object[]): Promise<Result[]> {
+  for (const message of messages) await cluster.sendOne(message);
+  return cluster.takeLaterResults();
+}
+
+export async function providerOf({ view }: VirtualCluster, name: string): Promise<ProviderDocument> {
+  return JSON.parse(String((await view.get('providers', [name])).rows[0]));
+}
+
+export async function assignmentsOf({ view }: VirtualCluster, name: string): Promise<StoredAssignments> {
+  return JSON.parse(String((await view.get('assignments', [name])).rows[0]));
+}

@@ -1,0 +1,21 @@
+# Whatever kept a request waiting, the change that ends it places the request.
+- {type: policy.set, policy: {maxIoOpsPerHost: 1}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 2}}
+- {type: boot, workload: ssd, resources: {VCPU: 1}, capabilities: {require: [storage:ssd]}, wait: true, expect: {status: waiting}}
+- {type: provider.capabilities, provider: h1, source: storage, capabilities: [storage:ssd]}
+- {type: sim.expect, hosts: {ssd: [h1]}}
+- {type: boot, workload: io, resources: {VCPU: 1}, wait: true, expect: {reason: {funnel: [{rule: io-limit}]}}}
+- {type: sim.advance, seconds: 120}
+- {type: sim.expect, hosts: {io: [h1]}}
+- {type: policy.set, policy: {maxIoOpsPerHost: null}}
+- {type: boot, workload: ratio, resources: {VCPU: 2}, wait: true, expect: {status: waiting}}
+- {type: aggregate.set, aggregate: dense, providers: [h1], metadata: {cpu_allocation_ratio: 2}}
+- {type: sim.expect, hosts: {ratio: [h1]}}
+- {type: boot, workload: shrink, resources: {VCPU: 1}, wait: true, expect: {status: waiting}}
+- {type: resize, workload: ratio, resources: {VCPU: 1}}
+- {type: sim.expect, hosts: {shrink: [h1]}}
+- {type: boot, workload: demotion, resources: {VCPU: 1}, wait: true, expect: {status: waiting}}
+- {type: update, workload: io, priority: -1}
+- {type: sim.expect, hosts: {demotion: [h1], io: []}}
+- {type: instance.finished, provider: h1, workload: ssd, instance: 0}
+- {type: sim.expect, hosts: {io: [h1]}}

@@ -1,0 +1,15 @@
+# Moving out is I/O too, so the drained host's own limit bounds the moves. Bare metal stays where it is.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: a, count: 3, resources: {VCPU: 1}}
+- {type: sim.ack}
+- {type: aggregate.set, aggregate: slow, providers: [h1], metadata: {max_io_ops_per_host: 2}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 8}}
+- {type: provider.set, provider: h1, status: draining}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {a: [h1, h2, h2]}}
+- {type: provider.inventory, provider: bm1, baremetal: gold}
+- {type: provider.inventory, provider: bm2, baremetal: gold}
+- {type: boot, workload: metal, resources: {CUSTOM_GOLD: 1}}
+- {type: provider.set, provider: bm1, status: draining}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {a: [h2, h2, h2], metal: [bm1]}}

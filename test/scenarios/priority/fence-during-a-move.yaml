@@ -1,0 +1,15 @@
+# A moving instance keeps the end that was not fenced. One that is not movable is evicted like any other.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: boot, workload: a, resources: {VCPU: 2}}
+- {type: boot, workload: pinned, resources: {VCPU: 2}, movable: false, preemptible: false}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 2}}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 2}}
+- {type: move, workload: a, to: h2}
+- {type: provider.set, provider: h2, status: fenced}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {a: [h1]}}
+- {type: move, workload: a, to: h3, expect: {status: moving}}
+- {type: provider.set, provider: h1, status: fenced}
+- {type: sim.expect, hosts: {a: [h3], pinned: []}}
+- {type: provider.set, provider: h2, status: enabled}
+- {type: sim.expect, hosts: {pinned: [h2]}}

@@ -1,0 +1,13 @@
+# An instance is evicted and returns to the same host. What its agent says of the earlier claim changes nothing.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 2}}
+- {type: boot, workload: low, resources: {VCPU: 2}, expect: {placements: [{claim: c1}]}}
+- {type: boot, workload: high, resources: {VCPU: 2}, priority: 1}
+- {type: instance.started, provider: h1, workload: low, instance: 0, claim: c1}
+- {type: instance.finished, provider: h1, workload: low, instance: 0, claim: c1}
+- {type: sim.expect, hosts: {high: [h1], low: []}}
+- {type: release, workload: high}
+- {type: instance.finished, provider: h1, workload: low, instance: 0, claim: c1}
+- {type: instance.failed, provider: h1, workload: low, instance: 0, claim: c1}
+- {type: boot, workload: low, resources: {VCPU: 2}, expect: {status: placed, placements: [{claim: c3}]}}
+- {type: instance.finished, provider: h1, workload: low, instance: 0, claim: c3}
+- {type: sim.expect, hosts: {low: []}}
