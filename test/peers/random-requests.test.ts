@@ -1,5 +1,4 @@
 import { beforeAll, expect, it } from 'vitest';
-import { z } from 'zod';
 import { AGREED, type Comparison, compare, DISAGREED, SEVERAL, withImport } from './comparison.ts';
 import { Dice } from './dice.ts';
 import { DIFFERENCES } from './differences.ts';
@@ -9,8 +8,8 @@ import { randomFleet } from './random-fleet.ts';
 import { randomRequest } from './random-request.ts';
 import { claimRandomly } from './random-usage.ts';
 import { isEmpty, queryOf, termsOf } from './request.ts';
+import { SEED } from './seed.ts';
 
-const SEED = z.coerce.number('PEERS_SEED must be a number').default(1).parse(process.env.PEERS_SEED);
 const FLEETS = 10;
 const REQUESTS_PER_FLEET = 200;
 const LEAST_OF_EACH_OUTCOME = 25;
