@@ -27,6 +27,8 @@ import { type Change, Transaction } from './transaction.ts';
 const CHECKPOINT_MS = 60_000;
 /** A step that comes later than this after it was due means that the process, or the log, stood still. */
 const LATENESS_MS = 2000;
+/** A poll that another input ends may say nothing of `reports`. After this long, their broker is out of reach. */
+const OUT_OF_REACH_MS = 5000;
 const FAULT: Reason = {
   code: 'invalid',
   message: 'Berth failed on this message; the log of placement-state has the cause',
@@ -68,6 +70,7 @@ export class Machine {
   /** Never runs back, whatever the clock does. */
   #time: number;
   #lastClock: number;
+  #reportsReadAt = Number.NEGATIVE_INFINITY;
   /** Undefined until the first step, which is taken at once so that the time of silence starts to run. */
   #listening: boolean | undefined;
 
@@ -123,7 +126,9 @@ export class Machine {
 
   #listen(slices: readonly Slice[], now: number): void {
     const expectedMs = this.patienceMs(this.#lastClock) + LATENESS_MS;
-    this.#listening = slices.find(({ topic }) => topic === 'reports')?.caughtUp ?? this.#listening ?? false;
+    const reports = slices.find(({ topic }) => topic === 'reports');
+    if (reports) this.#reportsReadAt = now;
+    this.#listening = now - this.#reportsReadAt <= OUT_OF_REACH_MS && (reports?.caughtUp ?? this.#listening);
     if (this.#listening) this.#silence.listened(Math.max(0, Math.min(now - this.#lastClock, expectedMs)));
     this.#lastClock = now;
   }
