@@ -6,9 +6,11 @@ import {
   type Host,
   heldAhead,
   type Needs,
+  type Pick,
   type Provider,
   roomIn,
 } from '@berth/fleet';
+import { amountOf } from '../search/board.ts';
 import { describeProvider, suppliersOf } from './suppliers.ts';
 
 /** What one provider lacks of one class for one demand. */
@@ -31,39 +33,41 @@ export interface Shortfall {
 
 /** Gives each unit in turn to the provider that lacks least for it, and notes what is lacking. */
 export function shortfallOf(host: Host, needs: Needs): Shortfall {
-  const drawn: Array<{ provider: Provider; demand: Demand }> = [];
-  const sizeOf = (gaps: readonly Gap[]): number =>
-    gaps.reduce((size, gap) => size + gap.missing / (needs.totals.get(gap.resourceClass) ?? 1), 0);
-  const gaps = needs.demands.flatMap((demand) => {
+  const drawn: Pick[] = [];
+  const gaps: Gap[] = [];
+  for (const demand of needs.demands) {
     const choices = suppliersOf(host, demand).map((provider) => {
-      const earlier = drawn.filter((draw) => draw.provider === provider).map((draw) => draw.demand);
-      return { provider, gaps: gapsIn(provider, demand, earlier, needs) };
+      const lacking = gapsIn(provider, demand, drawn, needs);
+      return { provider, lacking, size: sizeOf(lacking, needs) };
     });
-    const chosen = choices.sort((a, b) => sizeOf(a.gaps) - sizeOf(b.gaps)).slice(0, demand.count);
-    drawn.push(...chosen.map(({ provider }) => ({ provider, demand })));
-    return chosen.flatMap((choice) => choice.gaps);
-  });
-  return { host, gaps, size: sizeOf(gaps) };
+    for (const { provider, lacking } of choices.sort((a, b) => a.size - b.size).slice(0, demand.count)) {
+      drawn.push({ provider, demand });
+      gaps.push(...lacking);
+    }
+  }
+  return { host, gaps, size: sizeOf(gaps, needs) };
 }
 
-function gapsIn(provider: Provider, demand: Demand, earlier: readonly Demand[], needs: Needs): Gap[] {
-  return demand.amounts.flatMap(([resourceClass, amount]) => {
-    const before = earlier
-      .flatMap(({ amounts }) => amounts)
-      .reduce((sum, [drawnClass, drawn]) => sum + (drawnClass === resourceClass ? drawn : 0), 0);
-    const beyond = (limit: number): number =>
-      before > Math.max(limit, 0) ? amount : before + amount - limit;
-    const missing = beyond(roomIn(provider, resourceClass, needs));
-    const overUnit = missing <= 0;
-    const gap = {
-      demand,
-      provider,
-      resourceClass,
-      overUnit,
-      missing: overUnit ? beyond(drawLimit(provider, resourceClass)) : missing,
-    };
-    return gap.missing > 0 ? gap : [];
-  });
+function sizeOf(gaps: readonly Gap[], { totals }: Needs): number {
+  return gaps.reduce((size, gap) => size + gap.missing / (totals.get(gap.resourceClass) ?? 1), 0);
+}
+
+/** Plain loops, since a refusal runs this for every provider in the fleet. */
+function gapsIn(provider: Provider, demand: Demand, drawn: readonly Pick[], needs: Needs): Gap[] {
+  const gaps: Gap[] = [];
+  for (const [resourceClass, amount] of demand.amounts) {
+    let before = 0;
+    for (const pick of drawn) if (pick.provider === provider) before += amountOf(pick.demand, resourceClass);
+    const beyondRoom = beyond(roomIn(provider, resourceClass, needs), before, amount);
+    const overUnit = beyondRoom <= 0;
+    const missing = overUnit ? beyond(drawLimit(provider, resourceClass), before, amount) : beyondRoom;
+    if (missing > 0) gaps.push({ demand, provider, resourceClass, overUnit, missing });
+  }
+  return gaps;
+}
+
+function beyond(limit: number, before: number, amount: number): number {
+  return before > Math.max(limit, 0) ? amount : before + amount - limit;
 }
 
 /** Whether more capacity is all that the host needs. */

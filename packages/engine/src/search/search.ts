@@ -34,6 +34,7 @@ export function search(problem: Problem, effort: Effort): Pick[] | undefined {
   const [only] = problem.providers;
   if (only && problem.providers.length === 1 && !problem.needs.definition.parts)
     return checkFlat(only, problem);
+  if (!problem.needs.demands.every((demand) => hasEnoughRoomy(demand, problem))) return undefined;
   const find = (needs: Needs): Pick[] | undefined => searchTogether({ ...problem, needs }, 1, effort)?.[0];
   const picks = find(problem.needs);
   if (!picks) return undefined;
@@ -47,6 +48,19 @@ export function search(problem: Problem, effort: Effort): Pick[] | undefined {
 /** The providers for each of several instances that draw on the same ones. */
 export function searchTogether(problem: Problem, copies: number, effort: Effort): Pick[][] | undefined {
   return new Search(problem, copies, effort).run();
+}
+
+/** Most hosts of a busy fleet fail this, which spares setting up a search on them. */
+function hasEnoughRoomy(
+  { index, amounts }: Demand,
+  { providers, needs, units, asIfEmpty }: Problem,
+): boolean {
+  let wanted = units[index] ?? 0;
+  for (const provider of providers) {
+    if (wanted === 0) break;
+    if (amounts.every(([name, amount]) => amount <= roomIn(provider, name, needs, asIfEmpty))) wanted -= 1;
+  }
+  return wanted === 0;
 }
 
 /** With one provider and no parts, there is nothing to choose. */
