@@ -1,5 +1,5 @@
 /** Among hosts that strand about as much, the fuller one wins, which keeps whole hosts free for the unforeseen. */
-const PACKING_WEIGHT = 1 / 32;
+const PACKING_WEIGHT = 1 / 256;
 
 /** What a placement that strands nothing costs. It is charged to the host, since the picks are priced in two halves. */
 export const DENSE_BASE = (1 - PACKING_WEIGHT) / 2;

@@ -97,27 +97,22 @@ function availabilitiesOf(shapes: number, batches: readonly Batch[], prices: Val
 }
 
 /**
- * Half by instances and half by the capacity that they ask for, and the more the less room a shape has left. By
- * instances alone, a stream of small requests breaks into every empty host and starves the rare large one.
+ * The geometric mean of a shape's share by instances and by capacity, and the more the less room it has left. By
+ * instances alone, a stream of small requests breaks into every empty host and starves the rare large one. By
+ * capacity alone, the others strand what they must to keep out of its way.
  */
 function stakesOf(
   mix: readonly Shape[],
   prices: Valuation['prices'],
   availabilities: readonly number[],
 ): number[] {
-  const byInstances = normalised(mix.map(({ share }) => share));
-  const byCapacity = normalised(mix.map(({ needs, share }) => share * worthOfNamed(needs.totals, prices)));
-  return normalised(
-    availabilities.map(
-      (availability, shape) =>
-        ((byInstances[shape] ?? 0) + (byCapacity[shape] ?? 0)) / (availability + LEAST_AVAILABILITY),
-    ),
+  const stakes = mix.map(
+    ({ needs, share }, shape) =>
+      (share * Math.sqrt(worthOfNamed(needs.totals, prices))) /
+      ((availabilities[shape] ?? 0) + LEAST_AVAILABILITY),
   );
-}
-
-function normalised(weights: readonly number[]): number[] {
-  const total = sum(weights);
-  return weights.map((weight) => (total > 0 ? weight / total : 0));
+  const total = sum(stakes);
+  return stakes.map((stake) => (total > 0 ? stake / total : 0));
 }
 
 function sum(numbers: readonly number[]): number {
