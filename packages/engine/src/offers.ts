@@ -1,6 +1,7 @@
 import { byName, CONSTRAINTS, type Fleet, type Host, type Needs, type Pick } from '@berth/fleet';
 import { COSTS } from './costs/index.ts';
 import type { Snapshot } from './dense/snapshot.ts';
+import { type Price, totalOf } from './price.ts';
 import { type Route, routesOf } from './routes.ts';
 import type { Effort } from './search/effort.ts';
 import { search } from './search/search.ts';
@@ -19,6 +20,8 @@ export interface Offer {
   readonly host: Host;
   readonly route: Route;
   readonly cost: number;
+  /** What `cost` came from, while the pools' side is still to be added. */
+  readonly price?: Price;
 }
 
 const SHAPED_CONSTRAINTS = CONSTRAINTS.filter(({ shape }) => shape);
@@ -64,7 +67,9 @@ export function hostOffers(host: Host, { needs, fleet, effort, snapshot }: Inqui
       { providers: host.providers, needs, units: route.fromTree, policy, snapshot },
       effort,
     );
-    if (picks) offers.push({ host, route, cost: hostCost + costOfPicks(picks, needs, fleet, snapshot) });
+    if (!picks) continue;
+    const price = { ofHost: hostCost, ofPicks: costOfPicks(picks, needs, fleet, snapshot), policy };
+    offers.push({ host, route, cost: totalOf(price), price: route.pools.length > 0 ? price : undefined });
   }
   return offers;
 }
@@ -73,6 +78,11 @@ export function hostOffers(host: Host, { needs, fleet, effort, snapshot }: Inqui
 export function poolCost(route: Route, inquiry: Inquiry): number | undefined {
   const picks = poolPicks(route, inquiry);
   return picks && costOfPicks(picks, inquiry.needs, inquiry.fleet, inquiry.snapshot);
+}
+
+/** The cost of one of the `hostOffers` together with its `poolCost`. */
+export function wholeCost({ cost, price }: Offer, ofPools: number): number {
+  return price ? totalOf(price, ofPools) : cost;
 }
 
 /** The offer under the rules that differ for every request. Its cost can only rise. */
@@ -89,7 +99,7 @@ export function personalise(offer: Offer, { needs, fleet }: Inquiry): Offer | un
 export function offerOf(host: Host, inquiry: Inquiry): Offer | undefined {
   const offers = hostOffers(host, inquiry).flatMap((offer) => {
     const cost = poolCost(offer.route, inquiry);
-    return cost === undefined ? [] : { ...offer, cost: offer.cost + cost };
+    return cost === undefined ? [] : { host, route: offer.route, cost: wholeCost(offer, cost) };
   });
   return offers.sort(byMerit)[0];
 }

@@ -1,6 +1,6 @@
 import { Heap, type Seated } from '@berth/collections';
 import type { Provider } from '@berth/fleet';
-import { byMerit, hostOffers, type Inquiry, type Offer, poolCost } from './offers.ts';
+import { byMerit, hostOffers, type Inquiry, type Offer, poolCost, wholeCost } from './offers.ts';
 import type { Route } from './routes.ts';
 
 /** The hosts that share a route: the same units from the same pools. Most fleets have one lane, without pools. */
@@ -82,13 +82,15 @@ export class Ranking {
       entry.lane.entries.remove(entry);
       this.#reseat(entry.lane);
     }
-    const entries = (root.tree ? hostOffers(root.tree, inquiry) : []).map(({ host, route, cost }): Entry => {
-      const lane = this.#laneOf(route, inquiry);
-      const entry = { host, route: lane.route, cost, lane, seat: -1 };
-      lane.entries.put(entry);
-      this.#reseat(lane);
-      return entry;
-    });
+    const entries = (root.tree ? hostOffers(root.tree, inquiry) : []).map(
+      ({ host, route, cost, price }): Entry => {
+        const lane = this.#laneOf(route, inquiry);
+        const entry = { host, route: lane.route, cost, price, lane, seat: -1 };
+        lane.entries.put(entry);
+        this.#reseat(lane);
+        return entry;
+      },
+    );
     for (const { lane } of this.#entries.get(root) ?? []) this.#dropIfEmpty(lane);
     if (entries.length > 0) this.#entries.set(root, entries);
     else this.#entries.delete(root);
@@ -127,7 +129,13 @@ export class Ranking {
 
 function stepTo(entry: Entry | undefined): Step | undefined {
   if (entry?.lane.poolCost === undefined) return undefined;
-  return { host: entry.host, route: entry.route, cost: entry.cost + entry.lane.poolCost, entry, seat: -1 };
+  return {
+    host: entry.host,
+    route: entry.route,
+    cost: wholeCost(entry, entry.lane.poolCost),
+    entry,
+    seat: -1,
+  };
 }
 
 function precedes(a: Offer | undefined, b: Offer | undefined): boolean {

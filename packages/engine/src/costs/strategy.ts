@@ -3,9 +3,6 @@ import type { Pick, Provider } from '@berth/fleet';
 import type { Cost } from './cost.ts';
 import { DENSE_BASE, denseCost } from './dense.ts';
 
-/** Shares that differ only by rounding must tie, so that the name decides. */
-const RESOLUTION = 2 ** 36;
-
 /**
  * The weighted mean used share of the requested classes after placing, each taken over the tree or pool that
  * supplies it; under `pack`, what is left of it. A class with several suppliers is split by the amounts drawn.
@@ -26,8 +23,7 @@ export const strategy: Cost = {
       }
     }
     const mean = weights === 0 ? 0 : sum / weights;
-    const cost = policy.strategy === 'dense' ? denseCost(mean, snapshot?.stranding(picks) ?? 0) : mean;
-    return Math.round(cost * RESOLUTION) / RESOLUTION;
+    return policy.strategy === 'dense' ? denseCost(mean, snapshot?.stranding(picks) ?? 0) : mean;
   },
 };
 
