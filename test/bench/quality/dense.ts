@@ -1,79 +1,86 @@
-// `npx tsx test/bench/quality/dense.ts --data DIR`: the FGD paper's experiment, through the services in the simulator.
-import { join } from 'node:path';
-import { startVirtualCluster } from '@berth/simulator';
-import { Command } from 'commander';
-import { bootOf, inventoryOf } from './dense/messages.ts';
-import { Tally } from './dense/tally.ts';
-import { arrivalsOf, type Node, readNodes, readTasks, type Task } from './dense/trace.ts';
+// `npx tsx test/bench/quality/dense.ts --data DIR`: how full `dense` gets a fleet, through the services in the simulator.
+import { Command, Option } from 'commander';
+import { gpuPercent } from './dense/alibaba.ts';
+import { memoryPercent } from './dense/huawei.ts';
 
-export interface DenseOptions {
-  readonly lists?: readonly string[];
-  readonly strategies?: readonly string[];
-  readonly seeds?: number;
+/** The least percentage of GPU capacity, by Alibaba's task list. */
+const TARGETS = { default: 95.6, gpuspec33: 94.8 };
+const SEEDS = 10;
+const WORKS = ['default', 'gpuspec33', 'huawei'] as const;
+
+export interface DenseFigure {
+  readonly reached: string;
+  readonly target: string;
+  readonly met: boolean;
+  readonly details: readonly string[];
 }
 
-export interface DenseFigures {
-  readonly list: string;
-  readonly strategy: string;
-  /** The share of GPU capacity that was allocated, for each seed. */
-  readonly percents: readonly number[];
-  readonly meanPercent: number;
-  readonly secondsPerRun: number;
+/** One row of figures. `dataDirectory` holds `alibaba-openb` and `huawei-topology`. Rejects on any wrong answer. */
+export function runDense(
+  dataDirectory: string,
+  work: (typeof WORKS)[number],
+  seeds = SEEDS,
+): Promise<DenseFigure> {
+  return work === 'huawei' ? onHuawei(dataDirectory) : onAlibaba(dataDirectory, work, seeds);
 }
 
-/** Prints and returns the figures. `dataDirectory` holds the folder `alibaba-openb`. Rejects on any wrong answer. */
-export async function runDense(dataDirectory: string, options: DenseOptions = {}): Promise<DenseFigures[]> {
-  const { lists = ['default', 'gpuspec33'], strategies = ['dense', 'pack'], seeds = 10 } = options;
-  const folder = join(dataDirectory, 'alibaba-openb');
-  const nodes = await readNodes(folder);
-  const table: DenseFigures[] = [];
-  for (const list of lists) {
-    const tasks = await readTasks(folder, list);
-    for (const strategy of strategies) {
-      const start = performance.now();
-      const percents: number[] = [];
-      for (let seed = 1; seed <= seeds; seed++)
-        percents.push(await allocate(nodes, arrivalsOf(tasks, nodes, seed), strategy));
-      const secondsPerRun = (performance.now() - start) / 1000 / seeds;
-      const meanPercent = percents.reduce((sum, percent) => sum + percent) / seeds;
-      const figures = { list, strategy, percents, meanPercent, secondsPerRun };
-      console.log(describe(figures));
-      table.push(figures);
-    }
+async function onAlibaba(
+  dataDirectory: string,
+  list: keyof typeof TARGETS,
+  seeds: number,
+): Promise<DenseFigure> {
+  const start = performance.now();
+  const percents: number[] = [];
+  for (let seed = 1; seed <= seeds; seed++)
+    percents.push(await gpuPercent(dataDirectory, list, 'dense', seed));
+  const secondsPerSeed = (performance.now() - start) / 1000 / seeds;
+  const mean = percents.reduce((sum, percent) => sum + percent) / seeds;
+  const packed = await gpuPercent(dataDirectory, list, 'pack', 1);
+  return {
+    reached: `${show(mean)} of GPU capacity`,
+    target: `at least ${TARGETS[list]}%`,
+    met: mean >= TARGETS[list],
+    details: [
+      `by seed: ${percents.map(show).join(', ')}; ${secondsPerSeed.toFixed(0)} s each`,
+      `pack, on the first seed: ${show(packed)}`,
+    ],
+  };
+}
+
+async function onHuawei(dataDirectory: string): Promise<DenseFigure> {
+  const gains: number[] = [];
+  const details: string[] = [];
+  for (const sequence of ['C1', 'C2', 'C3']) {
+    const dense = await memoryPercent(dataDirectory, sequence, 'dense');
+    const pack = await memoryPercent(dataDirectory, sequence, 'pack');
+    gains.push(dense - pack);
+    details.push(`${sequence}: dense ${show(dense)}, pack ${show(pack)}`);
   }
-  return table;
+  const least = Math.min(...gains);
+  return {
+    reached: `at least ${least.toFixed(2)} points more of the memory than pack`,
+    target: 'no less than pack',
+    met: least >= 0,
+    details,
+  };
 }
 
-/** Offers each task after the answer to the one before. Gives the percentage of GPU capacity allocated. */
-async function allocate(nodes: readonly Node[], tasks: readonly Task[], strategy: string): Promise<number> {
-  const cluster = await startVirtualCluster();
-  try {
-    const setUp = [{ type: 'policy.set', policy: { strategy } }, ...nodes.map(inventoryOf)];
-    const failure = (await cluster.sendTogether(setUp)).find(({ status }) => status !== 'applied');
-    if (failure) throw new Error(`the fleet was not accepted: ${JSON.stringify(failure)}`);
-    const tally = new Tally(nodes);
-    for (const [index, task] of tasks.entries())
-      tally.count(task, await cluster.sendOne(bootOf(task, `task-${index}`)));
-    return tally.allocatedPercent;
-  } finally {
-    await cluster.stop();
-  }
-}
-
-function describe({ list, strategy, percents, meanPercent, secondsPerRun }: DenseFigures): string {
-  const range = `${Math.min(...percents).toFixed(2)} to ${Math.max(...percents).toFixed(2)}`;
-  const runs = `${percents.length} seeds, ${secondsPerRun.toFixed(0)} s each`;
-  return `Alibaba ${list}, ${strategy}: ${meanPercent.toFixed(2)}% of GPU capacity (${range}; ${runs})`;
+function show(percent: number): string {
+  return `${percent.toFixed(2)}%`;
 }
 
 if (process.argv[1] === import.meta.filename) {
   const program: Command = new Command('dense')
-    .requiredOption('--data <folder>', 'holds the folder alibaba-openb')
-    .option('--lists <names...>', 'default and gpuspec33 unless given')
-    .option('--strategies <names...>', 'dense and pack unless given')
-    .option('--seeds <count>', '10 unless given', (text) =>
+    .requiredOption('--data <directory>', 'holds alibaba-openb/ and huawei-topology/')
+    .addOption(new Option('--rows <names...>', 'the rows to run').choices(WORKS).default(WORKS))
+    .option('--seeds <count>', `${SEEDS} unless given`, (text) =>
       /^[1-9]\d*$/.test(text) ? Number(text) : program.error('--seeds must be a whole number from 1'),
     );
-  const { data, ...options } = program.parse().opts<DenseOptions & { data: string }>();
-  await runDense(data, options).catch((error: Error) => program.error(error.message));
+  const { data, rows, seeds } = program.parse().opts<{ data: string; rows: typeof WORKS; seeds?: number }>();
+  for (const row of rows) {
+    const figure = await runDense(data, row, seeds).catch((error: Error) => program.error(error.message));
+    console.log(`${row}: ${figure.reached}; target: ${figure.target}; ${figure.met ? 'met' : 'MISSED'}`);
+    for (const detail of figure.details) console.log(`  ${detail}`);
+    if (!figure.met) process.exitCode = 1;
+  }
 }
