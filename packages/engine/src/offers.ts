@@ -1,5 +1,6 @@
 import { byName, type Fleet, type Host, type Needs, type Pick } from '@berth/fleet';
 import type { Snapshot } from './dense/snapshot.ts';
+import { type Price, totalOf } from './price.ts';
 import { type Route, routesOf } from './routes.ts';
 import type { Rulebook, Weighted } from './rulebook.ts';
 import type { Effort } from './search/effort.ts';
@@ -20,6 +21,8 @@ export interface Offer {
   readonly host: Host;
   readonly route: Route;
   readonly cost: number;
+  /** What `cost` came from, while the pools' side is still to be added. */
+  readonly price?: Price;
 }
 
 /** Under one snapshot, requests with the same shape get the same `hostOffers` and `poolCost` everywhere. */
@@ -69,7 +72,9 @@ export function hostOffers(host: Host, inquiry: Inquiry): Offer[] {
       { providers: host.providers, needs, units: route.fromTree, policy, snapshot },
       effort,
     );
-    if (picks) offers.push({ host, route, cost: hostCost + costOfPicks(picks, inquiry) });
+    if (!picks) continue;
+    const price = { ofHost: hostCost, ofPicks: costOfPicks(picks, inquiry), policy };
+    offers.push({ host, route, cost: totalOf(price), price: route.pools.length > 0 ? price : undefined });
   }
   return offers;
 }
@@ -78,6 +83,11 @@ export function hostOffers(host: Host, inquiry: Inquiry): Offer[] {
 export function poolCost(route: Route, inquiry: Inquiry): number | undefined {
   const picks = poolPicks(route, inquiry);
   return picks && costOfPicks(picks, inquiry);
+}
+
+/** The cost of one of the `hostOffers` together with its `poolCost`. */
+export function wholeCost({ cost, price }: Offer, ofPools: number): number {
+  return price ? totalOf(price, ofPools) : cost;
 }
 
 /** The offer under the rules that differ for every request. Its cost can only rise. */
@@ -102,7 +112,7 @@ export function costOfHost(host: Host, costs: readonly Weighted[], { needs, flee
 export function offerOf(host: Host, inquiry: Inquiry): Offer | undefined {
   const offers = hostOffers(host, inquiry).flatMap((offer) => {
     const cost = poolCost(offer.route, inquiry);
-    return cost === undefined ? [] : { ...offer, cost: offer.cost + cost };
+    return cost === undefined ? [] : { host, route: offer.route, cost: wholeCost(offer, cost) };
   });
   return offers.sort(byMerit)[0];
 }
