@@ -25,6 +25,7 @@ export default {
       name: 'powerPrice',
       // It reads nothing of the request, so all requests may share its answers.
       shape: () => null,
+      steady: true,
       ofHost: (host) => priceAt(host) / DEAREST,
     },
   ],
@@ -32,6 +33,7 @@ export default {
     {
       name: 'powerCeiling',
       shape: ceilingOf,
+      steady: true,
       admits: (host, needs) => priceAt(host) <= ceilingOf(needs),
       words: (needs) => `has power at ${ceilingOf(needs)} a kWh or less`,
     },

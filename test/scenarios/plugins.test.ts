@@ -55,7 +55,7 @@ describe.each(['greedy', 'milp'])('under the solver %s', (solver) => {
 test('a cost that threw halfway through a ranking leaves no host out of the next one', async () => {
   let isBroken = true;
   const ofHost = ({ name }) => {
-    if (isBroken && name === 'a2') throw new Error('no prices');
+    if (isBroken && name === 'a1') throw new Error('no prices');
     return name === 'a1' ? 0 : 1;
   };
   const cell = await cellWith({ plugins: only({ costs: [{ name: 'c', shape: () => null, ofHost }] }) }, {});

@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 
 const LONGEST_QUOTE = 255;
-const MOST_LISTED = 5;
+export const MOST_LISTED = 5;
 
 /** The known name that is closest to an unknown one; among equals, the closest in length, then the first in order. */
 export function nearestName(unknown: string, known: Iterable<string>): string | undefined {
@@ -28,12 +28,14 @@ export function quote(text: string): string {
   return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
 }
 
-/** "a, b and c", cut short when there are many. */
-export function listed(items: readonly string[], conjunction: 'and' | 'or' = 'and'): string {
+/** "a, b and c", cut short when there are many. Of a longer list, its first items and its `length` will do. */
+export function listed(
+  items: readonly string[],
+  conjunction: 'and' | 'or' = 'and',
+  length = items.length,
+): string {
   const shown =
-    items.length > MOST_LISTED
-      ? [...items.slice(0, MOST_LISTED), `${items.length - MOST_LISTED} more`]
-      : items;
+    length > MOST_LISTED ? [...items.slice(0, MOST_LISTED), `${length - MOST_LISTED} more`] : items;
   return shown.length < 2
     ? shown.join('')
     : `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}`;

@@ -6,13 +6,13 @@ import { explain } from './explain/explain.ts';
 import { Draft } from './gang/draft.ts';
 import { placeGang } from './gang/gang.ts';
 import { Market } from './market.ts';
-import { costOfHost, type Inquiry, offerOf } from './offers.ts';
+import { type Inquiry, offerOf } from './offers.ts';
 import { placesFor } from './place.ts';
 import { type Admission, Preemptor } from './preemption/preemptor.ts';
 import { boundOn } from './preemption/prospects.ts';
 import type { Warrant } from './preemption/suspects.ts';
 import { type Aim, type Rebalancing, rebalance } from './rebalance/rebalance.ts';
-import { type Rulebook, rulebookOf } from './rulebook.ts';
+import { priceBy, type Rulebook, rulebookOf } from './rulebook.ts';
 import { Effort } from './search/effort.ts';
 
 export type Decision = { readonly placements: Proposal[] } | { readonly reason: Reason };
@@ -60,7 +60,7 @@ export class Engine {
   explain(needs: Needs, count: number): Reason {
     return Draft.run(this.#inquiry(needs), (draft) => {
       placeGang(draft, count, this.#market, 0);
-      return explain(draft.inquiry, draft.size, count);
+      return explain(this.#market.census(draft.inquiry), draft.inquiry, draft.size, count);
     });
   }
 
@@ -118,7 +118,7 @@ export class Engine {
   #isWorseOff(instance: InstanceEntity, needs: Needs, to: Host): boolean {
     return this.#afterDeparture(instance, needs, (leaving) => {
       const costOn = (host: Host | undefined): number =>
-        host ? costOfHost(host, this.rulebook.sideCosts, this.#inquiry(leaving)) : 0;
+        host ? priceBy({ constraints: [], costs: this.rulebook.sideCosts }, host, leaving, this.#fleet) : 0;
       const rise = costOn(to) - costOn(this.#fleet.hosts.get(instance.host));
       return rise > 0 && rise >= this.#fleet.policy.costs.strategy;
     });

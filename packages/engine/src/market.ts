@@ -1,15 +1,20 @@
 import type { Host } from '@berth/fleet';
+import { Census } from './explain/census.ts';
 import { byMerit, type Inquiry, type Offer, offerOf, personalise, shapeOf } from './offers.ts';
-import { Ranking } from './ranking.ts';
+import { HostTable } from './ranking/host-table.ts';
+import { Ranking } from './ranking/ranking.ts';
 import { ShapeCache } from './shape-cache.ts';
 
-const MOST_RANKINGS = 256;
+const RANKING_BYTES = 256e6;
+const CENSUS_BYTES = 128e6;
 /** Up to this many hosts are looked at directly, rather than waited for in a walk. */
 const LONGEST_SHORTLIST = 256;
 
 /** Finds offers for one instance, from a cached ranking for each request shape. */
 export class Market {
-  readonly #rankings = new ShapeCache(MOST_RANKINGS, () => new Ranking());
+  readonly #rankings = new ShapeCache<Ranking>(RANKING_BYTES);
+  readonly #censuses = new ShapeCache<Census>(CENSUS_BYTES);
+  #table: HostTable | undefined;
 
   /** The best offer, or with `skip` one of those just after it. */
   best(inquiry: Inquiry, skip = 0): Offer | undefined {
@@ -31,6 +36,18 @@ export class Market {
     return [...this.#candidates(inquiry)].flatMap((offer) => personalise(offer, inquiry) ?? []).sort(byMerit);
   }
 
+  /** Why each host makes no offer. It is kept unless a rule without a shape has a say. */
+  census(inquiry: Inquiry): Census {
+    const table = this.#tableFor(inquiry);
+    const { needs, rulebook } = inquiry;
+    const isPersonal = rulebook.unshaped.constraints.some(({ concerns }) => concerns?.(needs) ?? true);
+    const census = isPersonal
+      ? new Census(table)
+      : this.#censuses.get(shapeOf(inquiry), () => new Census(table));
+    census.catchUp(inquiry);
+    return census;
+  }
+
   /** Drops every ranking. */
   clear(): void {
     this.#rankings.clear();
@@ -40,12 +57,21 @@ export class Market {
   #candidates(inquiry: Inquiry): Iterable<Offer> {
     const shortlist = shortlistOf(inquiry);
     if (shortlist) return shortlist.flatMap((host) => offerOf(host, inquiry) ?? []).sort(byMerit);
-    return this.#rankings.get(shapeOf(inquiry), inquiry.fleet).walk(inquiry);
+    const table = this.#tableFor(inquiry);
+    return this.#rankings.get(shapeOf(inquiry), () => new Ranking(table)).walk(inquiry);
+  }
+
+  #tableFor({ fleet, rulebook }: Inquiry): HostTable {
+    if (this.#table?.catchUp(rulebook)) return this.#table;
+    this.#rankings.clear();
+    this.#censuses.clear();
+    this.#table = new HostTable(fleet, rulebook);
+    return this.#table;
   }
 }
 
-function shortlistOf({ needs, fleet }: Inquiry): readonly Host[] | undefined {
-  for (const constraint of fleet.constraints) {
+function shortlistOf({ needs, fleet, rulebook }: Inquiry): readonly Host[] | undefined {
+  for (const constraint of rulebook.unshaped.constraints) {
     const hosts = constraint.shortlist?.(needs, fleet);
     if (hosts && hosts.length <= LONGEST_SHORTLIST) return hosts;
   }

@@ -2,7 +2,7 @@ import { byName, type Fleet, type Host, type Needs, type Pick } from '@berth/fle
 import type { Snapshot } from './dense/snapshot.ts';
 import { type Price, totalOf } from './price.ts';
 import { type Route, routesOf } from './routes.ts';
-import type { Rulebook, Weighted } from './rulebook.ts';
+import { priceBy, type Rulebook } from './rulebook.ts';
 import type { Effort } from './search/effort.ts';
 import { search } from './search/search.ts';
 
@@ -14,6 +14,8 @@ export interface Inquiry {
   readonly effort: Effort;
   /** The mix that `dense` places for. Without one it packs. */
   readonly snapshot?: Snapshot;
+  /** Kept by `shapeOf`. */
+  shape?: string;
 }
 
 /** A host, and a route through it, that can take one instance. */
@@ -23,22 +25,24 @@ export interface Offer {
   readonly cost: number;
   /** What `cost` came from, while the pools' side is still to be added. */
   readonly price?: Price;
+  /** Only in an offer that was made just now, for this very request, and needs no pool. */
+  readonly picks?: Pick[];
 }
 
 /** Under one snapshot, requests with the same shape get the same `hostOffers` and `poolCost` everywhere. */
-export function shapeOf({ needs, fleet, rulebook: { shaped } }: Inquiry): string {
+export function shapeOf(inquiry: Inquiry): string {
+  if (inquiry.shape !== undefined) return inquiry.shape;
+  const { needs, fleet, rulebook } = inquiry;
   const { parts, isolate, sameSubtree } = needs.definition;
-  const rules = [...shaped.constraints, ...shaped.costs.map(({ cost }) => cost)].map((rule) =>
-    rule.shape?.(needs, fleet),
-  );
-  return JSON.stringify([
-    [...needs.totals],
-    parts,
-    isolate,
-    sameSubtree,
-    rules,
-    fleet.reservations.shape(needs.rank),
-  ]);
+  const terms: unknown[] = [parts, isolate, sameSubtree, fleet.reservations.shape(needs.rank)];
+  for (const { constraints, costs } of [rulebook.steady, rulebook.fickle]) {
+    for (const constraint of constraints) terms.push(constraint.shape?.(needs, fleet));
+    for (const { cost } of costs) terms.push(cost.shape?.(needs, fleet));
+  }
+  // The classes themselves are the shape of the rule about them.
+  for (const total of needs.totals.values()) terms.push(total);
+  inquiry.shape = JSON.stringify(terms);
+  return inquiry.shape;
 }
 
 /** Whether the host is of the right kind, however full it is: by the rules of the shape, and by the others. */
@@ -53,17 +57,14 @@ export function matchesRequest(host: Host, { needs, fleet, rulebook }: Inquiry):
 }
 
 /** The host's side of each route that it has room for, by the rules that belong to the shape. */
-export function hostOffers(host: Host, inquiry: Inquiry): Offer[] {
-  const {
-    needs,
-    fleet,
-    effort,
-    snapshot,
-    rulebook: { shaped },
-  } = inquiry;
-  if (!shaped.constraints.every((constraint) => constraint.admits(host, needs, fleet))) return [];
+export function hostOffers(host: Host, inquiry: Inquiry, keepsPicks = false): Offer[] {
+  const { needs, fleet, effort, snapshot, rulebook } = inquiry;
   const { policy } = fleet;
-  const hostCost = costOfHost(host, shaped.costs, inquiry);
+  let ofHost = 0;
+  for (const rules of [rulebook.universal, rulebook.steady, rulebook.fickle]) {
+    ofHost += priceBy(rules, host, needs, fleet);
+    if (ofHost === Number.POSITIVE_INFINITY) return [];
+  }
   const { routes, cut } = routesOf(host, needs);
   effort.cut ||= cut;
   const offers: Offer[] = [];
@@ -73,8 +74,13 @@ export function hostOffers(host: Host, inquiry: Inquiry): Offer[] {
       effort,
     );
     if (!picks) continue;
-    const price = { ofHost: hostCost, ofPicks: costOfPicks(picks, inquiry), policy };
-    offers.push({ host, route, cost: totalOf(price), price: route.pools.length > 0 ? price : undefined });
+    const price = { ofHost, ofPicks: costOfPicks(picks, inquiry), policy };
+    const cost = totalOf(price);
+    offers.push(
+      route.pools.length > 0
+        ? { host, route, cost, price }
+        : { host, route, cost, picks: keepsPicks ? picks : undefined },
+    );
   }
   return offers;
 }
@@ -91,21 +97,10 @@ export function wholeCost({ cost, price }: Offer, ofPools: number): number {
 }
 
 /** The offer under the rules that differ for every request. Its cost can only rise. */
-export function personalise(offer: Offer, inquiry: Inquiry): Offer | undefined {
-  const {
-    needs,
-    fleet,
-    rulebook: { unshaped },
-  } = inquiry;
-  if (!unshaped.constraints.every((constraint) => constraint.admits(offer.host, needs, fleet)))
-    return undefined;
-  return { ...offer, cost: offer.cost + costOfHost(offer.host, unshaped.costs, inquiry) };
-}
-
-export function costOfHost(host: Host, costs: readonly Weighted[], { needs, fleet }: Inquiry): number {
-  let sum = 0;
-  for (const { cost, weight } of costs) sum += weight * (cost.ofHost?.(host, needs, fleet) ?? 0);
-  return sum;
+export function personalise(offer: Offer, { needs, fleet, rulebook }: Inquiry): Offer | undefined {
+  const extra = priceBy(rulebook.unshaped, offer.host, needs, fleet);
+  if (extra === 0) return offer;
+  return extra === Number.POSITIVE_INFINITY ? undefined : { ...offer, cost: offer.cost + extra };
 }
 
 /** A host's best offer by the rules that belong to the shape, worked out afresh. */
@@ -117,7 +112,8 @@ export function offerOf(host: Host, inquiry: Inquiry): Offer | undefined {
   return offers.sort(byMerit)[0];
 }
 
-export function picksOf({ host, route }: Offer, inquiry: Inquiry): Pick[] | undefined {
+export function picksOf({ host, route, picks }: Offer, inquiry: Inquiry): Pick[] | undefined {
+  if (picks) return picks;
   const { needs, fleet, effort, snapshot } = inquiry;
   const inTree = search(
     { providers: host.providers, needs, units: route.fromTree, policy: fleet.policy, snapshot },

@@ -15,7 +15,14 @@ export interface Price {
  * of its own. The host's costs are left as they are, since some are far finer than the resolution.
  */
 export function totalOf({ ofHost, ofPicks, policy }: Price, poolCost = 0): number {
-  // The steps shrink with the strategy's weight, so that it still decides when it is only meant to break ties.
-  const step = Math.max(policy.costs.strategy, Number.EPSILON) / RESOLUTION;
-  return ofHost + Math.round((ofPicks + poolCost) / step) * step;
+  return ofHost + roundedTo(stepUnder(policy), ofPicks + poolCost);
+}
+
+/** The steps shrink with the strategy's weight, so that it still decides when it is only meant to break ties. */
+export function stepUnder({ costs }: Policy): number {
+  return Math.max(costs.strategy, Number.EPSILON) / RESOLUTION;
+}
+
+export function roundedTo(step: number, cost: number): number {
+  return Math.round(cost / step) * step;
 }

@@ -2,7 +2,7 @@
 // Schedulers search with these rules, and placement-state judges their claims with the same ones.
 export { type Aggregate, readMetadata } from './aggregate.ts';
 export { drawnFrom, drawsOf, totalsOf } from './allocations.ts';
-export type { Constraint } from './constraints/constraint.ts';
+export { ANY_REQUEST, type Constraint } from './constraints/constraint.ts';
 export { CONSTRAINTS } from './constraints/index.ts';
 export {
   anchorOf,

@@ -26,11 +26,12 @@ export function unlessPluginFails<Answer>(work: () => Answer): Answer | undefine
 }
 
 export function guardConstraint(constraint: PluginConstraint): Constraint {
-  const { name, kind = 'match', admits, shape, words = () => `is allowed by ${name}` } = constraint;
+  const { name, kind = 'match', admits, shape, steady, words = () => `is allowed by ${name}` } = constraint;
   const guard = guardFor(`constraint ${name}`, constraint);
   return {
     name,
     kind,
+    steady,
     admits: guard(admits, asVerdict),
     shape: shape && guard(shape, asShape),
     words: guard(words, (text) => String(text).slice(0, MOST_CHARACTERS)),
@@ -38,10 +39,11 @@ export function guardConstraint(constraint: PluginConstraint): Constraint {
 }
 
 export function guardCost(cost: Cost): Cost {
-  const { name, ofHost, ofPicks, shape } = cost;
+  const { name, ofHost, ofPicks, shape, steady } = cost;
   const guard = guardFor(`cost ${name}`, cost);
   return {
     name,
+    steady,
     ofHost: ofHost && guard(ofHost, asShare),
     ofPicks: ofPicks && guard(ofPicks, asShare),
     shape: shape && guard(shape, asShape),

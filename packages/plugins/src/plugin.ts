@@ -3,7 +3,7 @@ import type { Constraint } from '@berth/fleet';
 import type { Solver } from '@berth/solver';
 
 /** It is a `match` rule unless it says otherwise, and without `words` a refusal only names it. */
-export type PluginConstraint = Pick<Constraint, 'name' | 'admits' | 'shape'> &
+export type PluginConstraint = Pick<Constraint, 'name' | 'admits' | 'shape' | 'steady'> &
   Partial<Pick<Constraint, 'kind' | 'words'>>;
 
 /** A plugin file's default export. */

@@ -13,4 +13,6 @@ export interface Cost {
   ofPicks?(picks: readonly Pick[], needs: Needs, fleet: Fleet, snapshot?: Snapshot): number;
   /** As for a constraint. A cost without one has only `ofHost`, and is added while walking the ranking. */
   shape?(needs: Needs, fleet: Fleet): unknown;
+  /** As for a constraint; it speaks of `ofHost`. */
+  readonly steady?: boolean;
 }

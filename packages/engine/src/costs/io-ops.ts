@@ -1,4 +1,4 @@
-import { ioOpsOf } from '@berth/fleet';
+import { ANY_REQUEST, ioOpsOf } from '@berth/fleet';
 import type { Cost } from './cost.ts';
 
 /** The number of operations at which the cost is one half. */
@@ -6,6 +6,6 @@ const BUSY = 8;
 
 export const ioOps: Cost = {
   name: 'ioOps',
-  shape: () => null,
+  shape: ANY_REQUEST,
   ofHost: (host) => 1 - BUSY / (BUSY + ioOpsOf(host)),
 };

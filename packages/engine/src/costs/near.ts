@@ -4,6 +4,7 @@ import type { Cost } from './cost.ts';
 /** The mean distance to the providers in `near`, as a share of the greatest distance. */
 export const near: Cost = {
   name: 'near',
+  steady: true,
   // Where they are, not what they are called: a ranking needn't hear that one of them has moved.
   shape: ({ definition }, fleet) =>
     definition.near?.map((name) => {

@@ -4,6 +4,7 @@ import type { Cost } from './cost.ts';
 /** The share of the preferred capabilities that are missing: the host's from the host, a part's from its providers. */
 export const prefer: Cost = {
   name: 'prefer',
+  steady: true,
   shape: ({ definition }) => definition.capabilities?.prefer,
   ofHost: ({ root }, needs) => shareOf(missing(root, needs.definition.capabilities?.prefer ?? []), needs),
   ofPicks: (picks, needs) =>

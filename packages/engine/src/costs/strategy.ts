@@ -1,5 +1,5 @@
 import type { Policy } from '@berth/contracts';
-import type { Pick, Provider } from '@berth/fleet';
+import { ANY_REQUEST, type Pick, type Provider } from '@berth/fleet';
 import type { Cost } from './cost.ts';
 import { DENSE_BASE, denseCost } from './dense.ts';
 
@@ -10,7 +10,7 @@ import { DENSE_BASE, denseCost } from './dense.ts';
  */
 export const strategy: Cost = {
   name: 'strategy',
-  shape: () => null,
+  shape: ANY_REQUEST,
   ofHost: (_host, _needs, { policy }) => (policy.strategy === 'dense' ? DENSE_BASE : 0),
   ofPicks(picks, { totals }, { policy }, snapshot) {
     let sum = 0;
@@ -40,8 +40,12 @@ export function shareCost(
     used += provider.used.get(resourceClass) ?? 0;
     capacity += provider.supplies.get(resourceClass)?.capacity ?? 0;
   }
+  return costOfShare(used, capacity, policy.strategy === 'spread');
+}
+
+export function costOfShare(used: number, capacity: number, spreads: boolean): number {
   const share = used / Math.max(capacity, 1);
-  return policy.strategy === 'spread' ? share : 1 - share;
+  return spreads ? share : 1 - share;
 }
 
 type Draw = [tree: readonly Provider[], drawn: number];

@@ -3,24 +3,23 @@ import type { Host } from '@berth/fleet';
 import type { Inquiry } from '../offers.ts';
 import { routesOf } from '../routes.ts';
 import { search } from '../search/search.ts';
-import { describeStage, matchRules, roomRules, sift } from './funnel.ts';
-import { byCloseness, describeShortfall, lacksOnlyCapacity, nearMissOf, shortfallOf } from './shortfall.ts';
+import type { Census } from './census.ts';
+import { describeStage, stagesOf } from './funnel.ts';
+import { describeShortfall, lacksOnlyCapacity, nearMissOf, shortfallOf } from './shortfall.ts';
 
 const MOST_NEAR_MISSES = 3;
 
 /** Why no host takes the next instance, while the fleet holds the `fitted` ones that did find a place. */
-export function explain(inquiry: Inquiry, fitted: number, count: number): Reason {
+export function explain(census: Census, inquiry: Inquiry, fitted: number, count: number): Reason {
   const { needs, fleet, effort } = inquiry;
   if (fleet.hosts.size === 0) {
     return { code: 'no-match', message: 'no host has reported its inventory yet', funnel: [], nearest: [] };
   }
-  const matching = sift([...fleet.hosts.values()], matchRules(fleet), inquiry);
-  const couldFit = fitted > 0 || matching.left.some((host) => fitsWhenEmpty(host, inquiry));
-  const roomy = sift(matching.left, roomRules(fleet), inquiry);
-  const stages = [...matching.stages, ...roomy.stages];
-  const shortfalls = roomy.left.map((host) => shortfallOf(host, needs)).sort(byCloseness);
-  const misses = shortfalls.filter(lacksOnlyCapacity).slice(0, MOST_NEAR_MISSES);
-  const closest = misses[0] ?? shortfalls[0];
+  const firstRoomRule = census.rules.findIndex(({ kind }) => kind === 'room');
+  const couldFit = fitted > 0 || anyFitsWhenEmpty(census, firstRoomRule, inquiry);
+  const stages = stagesOf(census, inquiry);
+  const shortfalls = census.closest(MOST_NEAR_MISSES).map((host) => shortfallOf(host, needs));
+  const [closest] = shortfalls;
 
   const clauses = stages.map(describeStage);
   if (effort.cut) {
@@ -30,17 +29,18 @@ export function explain(inquiry: Inquiry, fitted: number, count: number): Reason
     clauses.push(`${lead}, ${closest.host.name}, ${describeShortfall(closest, needs)}`);
   }
   if (!couldFit) {
-    if (matching.left.length > 0 && !effort.cut) clauses.push('no host could take it even if empty');
+    if (!census.hostsFrom(firstRoomRule).next().done && !effort.cut)
+      clauses.push('no host could take it even if empty');
     clauses.push(...fleet.constraints.flatMap((constraint) => constraint.unknowns?.(needs, fleet) ?? []));
   }
   const funnel = stages.map(({ rule, removed, left }) => ({ rule, removed, left }));
-  if (closest) funnel.push({ rule: 'capacity', removed: shortfalls.length, left: 0 });
+  if (closest) funnel.push({ rule: 'capacity', removed: census.countAt(census.rules.length), left: 0 });
   const certain = couldFit ? 'no-capacity' : 'no-match';
   return {
     code: effort.cut ? 'search-limit' : certain,
     message: preamble(fitted, count) + clauses.join('; '),
     funnel,
-    nearest: misses.map(nearMissOf),
+    nearest: shortfalls.filter(lacksOnlyCapacity).map(nearMissOf),
   };
 }
 
@@ -48,6 +48,11 @@ function preamble(fitted: number, count: number): string {
   return fitted === 0
     ? ''
     : `only ${fitted} of the ${count} instances ${fitted === 1 ? 'fits' : 'fit'}; for the next, `;
+}
+
+function anyFitsWhenEmpty(census: Census, firstRoomRule: number, inquiry: Inquiry): boolean {
+  for (const host of census.hostsFrom(firstRoomRule)) if (fitsWhenEmpty(host, inquiry)) return true;
+  return false;
 }
 
 function fitsWhenEmpty(host: Host, { needs, fleet, effort }: Inquiry): boolean {

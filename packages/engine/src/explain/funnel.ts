@@ -1,6 +1,6 @@
-import type { Constraint, Fleet, Host } from '@berth/fleet';
+import type { Host } from '@berth/fleet';
 import type { Inquiry } from '../offers.ts';
-import { suppliers } from './suppliers.ts';
+import type { Census } from './census.ts';
 
 export interface Stage {
   readonly rule: string;
@@ -10,33 +10,18 @@ export interface Stage {
   readonly words: string;
 }
 
-export function matchRules({ constraints }: Fleet): Constraint[] {
-  return [...constraints.filter(({ kind }) => kind === 'match'), suppliers];
-}
-
-export function roomRules({ constraints }: Fleet): Constraint[] {
-  return constraints.filter(({ kind }) => kind === 'room');
-}
-
-/** The hosts that pass the rules, and a stage for each rule that removed any. */
-export function sift(
-  hosts: Host[],
-  rules: readonly Constraint[],
-  { needs, fleet }: Inquiry,
-): { left: Host[]; stages: Stage[] } {
+/** A stage for each rule that removed any host. */
+export function stagesOf(census: Census, { needs, fleet }: Inquiry): Stage[] {
   const stages: Stage[] = [];
-  let left = hosts;
-  for (const rule of rules) {
-    const passed: Host[] = [];
-    const failed: Host[] = [];
-    for (const host of left) (rule.admits(host, needs, fleet) ? passed : failed).push(host);
-    const [first, ...others] = failed;
-    if (!first) continue;
-    const words = rule.words(needs, [first, ...others], fleet);
-    stages.push({ rule: rule.name, removed: failed.length, left: passed.length, words });
-    left = passed;
+  let left = fleet.hosts.size;
+  for (const [stage, rule] of census.rules.entries()) {
+    const removed = census.countAt(stage);
+    if (removed === 0) continue;
+    left -= removed;
+    const words = rule.words(needs, census.sampleAt(stage) as [Host, ...Host[]], fleet, removed);
+    stages.push({ rule: rule.name, removed, left, words });
   }
-  return { left, stages };
+  return stages;
 }
 
 /** "3 of 5 hosts have storage:ssd", then "none of those is below the instance limit". */

@@ -1,6 +1,5 @@
 import { listed, type NearMiss } from '@berth/contracts';
 import {
-  byName,
   type Demand,
   drawLimit,
   type Host,
@@ -73,10 +72,6 @@ function beyond(limit: number, before: number, amount: number): number {
 /** Whether more capacity is all that the host needs. */
 export function lacksOnlyCapacity({ gaps }: Shortfall): boolean {
   return gaps.length > 0 && !gaps.some(({ overUnit }) => overUnit);
-}
-
-export function byCloseness(a: Shortfall, b: Shortfall): number {
-  return a.size - b.size || byName(a.host, b.host);
 }
 
 export function nearMissOf({ host, gaps }: Shortfall): NearMiss {

@@ -11,7 +11,7 @@ import { type Prospect, Prospects } from './prospects.ts';
 import { Lineup, type Suspect, type Warrant } from './suspects.ts';
 import { highestPriority, isCheaper, tollOf } from './toll.ts';
 
-const MOST_CACHED_SHAPES = 64;
+const PROSPECT_BYTES = 128e6;
 /** The bounds on the search for the least toll. Past them, the victims are still all needed. */
 const TRIES_PER_HOST = 2000;
 const MOST_HOSTS_COMPARED = 128;
@@ -27,7 +27,7 @@ export interface Admission {
 /** Makes room at the least toll for what doesn't fit as things stand. It leaves the fleet as it was. */
 export class Preemptor {
   readonly #market: Market;
-  readonly #prospects = new ShapeCache(MOST_CACHED_SHAPES, () => new Prospects());
+  readonly #prospects = new ShapeCache<Prospects>(PROSPECT_BYTES);
 
   constructor(market: Market) {
     this.#market = market;
@@ -119,7 +119,10 @@ export class Preemptor {
 
   *#walk(inquiry: Inquiry, warrant: Warrant, { reachesFar }: Lineup): Generator<Prospect> {
     const who = warrant.anyone ? 'anyone' : `${warrant.floor} to ${inquiry.needs.rank.priority}`;
-    const prospects = this.#prospects.get(`${who} ${reachesFar} ${shapeOf(inquiry)}`, inquiry.fleet);
+    const prospects = this.#prospects.get(
+      `${who} ${reachesFar} ${shapeOf(inquiry)}`,
+      () => new Prospects(inquiry.fleet),
+    );
     for (const prospect of prospects.walk(inquiry, warrant, reachesFar)) {
       if (matchesRequest(prospect.host, inquiry)) yield prospect;
     }

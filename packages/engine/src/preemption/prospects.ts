@@ -1,9 +1,12 @@
 import { Heap, type Seated } from '@berth/collections';
-import type { Host, Provider } from '@berth/fleet';
+import type { Fleet, Host, Provider } from '@berth/fleet';
 import { type Inquiry, matchesShape } from '../offers.ts';
+import type { Cached } from '../shape-cache.ts';
 import { Deficit, greatest, leastVictims, less } from './deficit.ts';
 import { type Suspect, suspectsAmong, type Warrant } from './suspects.ts';
 import { ageOf, isCheaper, type Toll } from './toll.ts';
+
+const BYTES_PER_PROSPECT = 150;
 
 /** A host where evictions might make room, and the least that they could cost. */
 export interface Prospect extends Seated {
@@ -12,10 +15,26 @@ export interface Prospect extends Seated {
 }
 
 /** The prospects for one request shape, in order. Like a ranking, it catches up with the hosts that changed. */
-export class Prospects {
+export class Prospects implements Cached {
   readonly #heap = new Heap<Prospect>((a, b) => isCheaper(a.bound, b.bound));
   readonly #byRoot = new Map<Provider, Prospect>();
+  readonly #fleet: Fleet;
+  readonly #epoch: number;
   #version = 0;
+
+  constructor(fleet: Fleet) {
+    this.#fleet = fleet;
+    this.#epoch = fleet.epoch;
+  }
+
+  get bytes(): number {
+    return BYTES_PER_PROSPECT * this.#byRoot.size;
+  }
+
+  /** It would not hear that a host is gone. */
+  get isTorn(): boolean {
+    return this.#fleet.epoch !== this.#epoch;
+  }
 
   /** From the most promising on. The fleet must not change noticeably during the walk. */
   *walk(inquiry: Inquiry, warrant: Warrant, reachesFar: boolean): Generator<Prospect> {

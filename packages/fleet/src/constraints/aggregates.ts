@@ -5,6 +5,7 @@ import type { Constraint } from './constraint.ts';
 export const aggregates: Constraint = {
   name: 'aggregates',
   kind: 'match',
+  steady: true,
   admits: (host, { definition }) => selects(definition.aggregates, host.aggregates),
   shape: ({ definition }) => definition.aggregates,
   words: ({ definition }) => `has the right aggregates: ${describeSelector(definition.aggregates)}`,

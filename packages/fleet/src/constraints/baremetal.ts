@@ -1,5 +1,5 @@
 import { listed } from '@berth/contracts';
-import type { Constraint } from './constraint.ts';
+import { ANY_REQUEST, type Constraint } from './constraint.ts';
 
 /**
  * A node's one unit keeps a second instance out as long as its class stays the same. This keeps it out when the
@@ -13,6 +13,11 @@ export const baremetal: Constraint = {
     if (!report.baremetal) return root.exclusive === 0;
     return [...root.supplies.keys()].every((resourceClass) => root.used.has(resourceClass));
   },
-  shape: () => null,
-  words: (_, removed) => `is vacant (${listed(removed.map(({ name }) => name))} changed class while in use)`,
+  shape: ANY_REQUEST,
+  words: (_, removed, __, count) =>
+    `is vacant (${listed(
+      removed.map(({ name }) => name),
+      'and',
+      count,
+    )} changed class while in use)`,
 };

@@ -5,6 +5,7 @@ import type { Constraint } from './constraint.ts';
 export const capabilities: Constraint = {
   name: 'capabilities',
   kind: 'match',
+  steady: true,
   admits: ({ root }, { definition }) => selects(definition.capabilities, root.capabilities),
   shape: ({ definition }) => definition.capabilities,
   words: ({ definition }) => `has ${describeSelector(definition.capabilities)}`,

@@ -1,10 +1,15 @@
 import { listed } from '@berth/contracts';
-import type { Constraint } from './constraint.ts';
+import { ANY_REQUEST, type Constraint } from './constraint.ts';
 
 export const cleaning: Constraint = {
   name: 'cleaning',
   kind: 'room',
   admits: ({ root }) => root.condition.cleaning === undefined,
-  shape: () => null,
-  words: (_, removed) => `is clean (${listed(removed.map(({ name }) => name))} must report provider.cleaned)`,
+  shape: ANY_REQUEST,
+  words: (_, removed, __, count) =>
+    `is clean (${listed(
+      removed.map(({ name }) => name),
+      'and',
+      count,
+    )} must report provider.cleaned)`,
 };

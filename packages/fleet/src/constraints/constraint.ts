@@ -2,6 +2,9 @@ import type { Fleet } from '../fleet.ts';
 import type { Needs } from '../needs.ts';
 import type { Host } from '../tree.ts';
 
+/** The shape of a rule that reads nothing of the request but its rank. One verdict then serves every ranking. */
+export const ANY_REQUEST = (): null => null;
+
 /** A hard rule about a host as a whole. Amounts, which concern the providers in and around it, are checked after. */
 export interface Constraint {
   /** As a refusal's funnel shows it. */
@@ -14,10 +17,14 @@ export interface Constraint {
    * cached verdicts. A rule without one differs for every request, and is applied while walking the ranking.
    */
   shape?(needs: Needs, fleet: Fleet): unknown;
+  /** With a shape: it reads neither usage nor condition, so a verdict lasts until the host's tree is worked out anew. */
+  readonly steady?: boolean;
+  /** Without a shape: false for a request for which it admits every host. */
+  concerns?(needs: Needs): boolean;
   /** When the rule admits only hosts that it can list, those hosts. */
   shortlist?(needs: Needs, fleet: Fleet): readonly Host[] | undefined;
-  /** What is true of a host that passes, starting with "has", "is" or "can". `removed` is never empty. */
-  words(needs: Needs, removed: readonly [Host, ...Host[]], fleet: Fleet): string;
+  /** What is true of a host that passes, starting with "has", "is" or "can". `removed` are the first few of `count`. */
+  words(needs: Needs, removed: readonly [Host, ...Host[]], fleet: Fleet, count: number): string;
   /** Names in the request that the fleet has never heard of, each as a remark for the refusal. */
   unknowns?(needs: Needs, fleet: Fleet): string[];
 }

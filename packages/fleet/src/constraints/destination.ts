@@ -5,6 +5,7 @@ import type { Constraint } from './constraint.ts';
 export const destination: Constraint = {
   name: 'destination',
   kind: 'match',
+  concerns: ({ to }) => to !== undefined,
   admits: ({ name }, { to }) => to?.includes(name) ?? true,
   shortlist: ({ to }, fleet) => to?.flatMap((name) => fleet.hosts.get(name) ?? []),
   words: ({ to = [] }) => `is the destination, ${listed(to, 'or')}`,

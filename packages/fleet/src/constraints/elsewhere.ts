@@ -5,6 +5,7 @@ import type { Constraint } from './constraint.ts';
 export const elsewhere: Constraint = {
   name: 'elsewhere',
   kind: 'match',
+  concerns: ({ leaving, shunned }) => leaving !== undefined || shunned !== undefined,
   admits: ({ name }, { leaving, shunned }) => name !== leaving && !shunned?.includes(name),
   words({ leaving, shunned = [] }) {
     const exceptions = [

@@ -7,6 +7,7 @@ import type { Constraint } from './constraint.ts';
 export const groupLevel: Constraint = {
   name: 'group-level',
   kind: 'match',
+  steady: true,
   admits: (host, needs) => lacking(host, needs) === undefined,
   shape: ({ memberships }) =>
     memberships.flatMap(({ level, soft }) => (soft || level === 'host' ? [] : level)),

@@ -7,6 +7,7 @@ import type { Constraint } from './constraint.ts';
 export const groups: Constraint = {
   name: 'groups',
   kind: 'room',
+  concerns: ({ memberships }) => memberships.some(({ soft }) => !soft),
   admits: (host, { memberships }, fleet) => !memberships.some((membership) => bars(membership, host, fleet)),
   shortlist({ memberships }, fleet) {
     const anchored = memberships.find(

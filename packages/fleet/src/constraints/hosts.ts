@@ -5,6 +5,7 @@ import type { Constraint } from './constraint.ts';
 export const hosts: Constraint = {
   name: 'hosts',
   kind: 'match',
+  concerns: ({ definition }) => definition.hosts !== undefined,
   admits: ({ name }, { onlyHosts, exceptHosts }) => (onlyHosts?.has(name) ?? true) && !exceptHosts?.has(name),
   shortlist: ({ definition }, fleet) =>
     definition.hosts?.only?.flatMap((name) => fleet.hosts.get(name) ?? []),

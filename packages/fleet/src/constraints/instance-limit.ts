@@ -1,5 +1,5 @@
 import { heldAhead } from '../reservations.ts';
-import type { Constraint } from './constraint.ts';
+import { ANY_REQUEST, type Constraint } from './constraint.ts';
 
 /** A limit of 3 admits a third instance and no fourth. */
 export const instanceLimit: Constraint = {
@@ -7,7 +7,7 @@ export const instanceLimit: Constraint = {
   kind: 'room',
   admits: ({ root, maxInstances }, { rank }) =>
     maxInstances === undefined || root.occupants + heldAhead(root, rank) < maxInstances,
-  shape: () => null,
+  shape: ANY_REQUEST,
   words({ rank }, [{ name, root, maxInstances }]) {
     const held = heldAhead(root, rank);
     const remark = held > 0 ? `, and holds ${held} for requests that are waiting` : '';

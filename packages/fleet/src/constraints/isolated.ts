@@ -6,6 +6,7 @@ import type { Constraint } from './constraint.ts';
 export const isolated: Constraint = {
   name: 'isolated',
   kind: 'match',
+  steady: true,
   admits: ({ isolatedBy }, { definition }) =>
     isolatedBy.every((name) => soughtBy(definition.aggregates).includes(name)),
   shape: ({ definition }) => definition.aggregates,

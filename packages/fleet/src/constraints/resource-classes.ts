@@ -7,6 +7,7 @@ import type { Constraint } from './constraint.ts';
 export const resourceClasses: Constraint = {
   name: 'resource-classes',
   kind: 'match',
+  steady: true,
   admits({ providers, pools, report }, { totals }) {
     // A bare-metal node is all or nothing: it is no host for what draws only on its pools.
     if (report.baremetal && !totals.has(baremetalClass(report.baremetal))) return false;

@@ -1,11 +1,15 @@
 import { listed } from '@berth/contracts';
-import type { Constraint } from './constraint.ts';
+import { ANY_REQUEST, type Constraint } from './constraint.ts';
 
 export const status: Constraint = {
   name: 'status',
   kind: 'match',
   admits: ({ root }) => root.closure === undefined,
-  shape: () => null,
-  words: (_, removed) =>
-    `is up and enabled (${listed(removed.map(({ name, root }) => `${name} is ${root.closure}`))})`,
+  shape: ANY_REQUEST,
+  words: (_, removed, __, count) =>
+    `is up and enabled (${listed(
+      removed.map(({ name, root }) => `${name} is ${root.closure}`),
+      'and',
+      count,
+    )})`,
 };

@@ -3,6 +3,7 @@ import type { Constraint } from './constraint.ts';
 export const tenant: Constraint = {
   name: 'tenant',
   kind: 'match',
+  steady: true,
   admits: ({ tenants }, { definition }) =>
     !tenants || (definition.tenant !== undefined && tenants.has(definition.tenant)),
   // Tenants that no aggregate lists are all alike, and share one ranking.

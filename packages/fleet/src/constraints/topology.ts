@@ -5,6 +5,7 @@ import type { Constraint } from './constraint.ts';
 export const topology: Constraint = {
   name: 'topology',
   kind: 'match',
+  steady: true,
   admits: (host, { definition }) =>
     !definition.topology ||
     Object.entries(definition.topology).every(([level, domain]) => host.topology.get(level) === domain),

@@ -1,7 +1,7 @@
 import { CONSTRAINTS, type Fleet, needsOf } from '@berth/fleet';
 import { afterEach, expect, test, vi } from 'vitest';
-import { Engine } from './engine.ts';
-import { fleetOf, host, pool, several } from './fleet.fixture.ts';
+import { Engine } from '../engine.ts';
+import { fleetOf, host, pool, several } from '../fleet.fixture.ts';
 
 const HOSTS = several(300, (index) => `h${String(index).padStart(3, '0')}`);
 const NEEDS = needsOf({ resources: { VCPU: 1, DISK_GB: 10 } });
