@@ -100,7 +100,7 @@ export class Pipeline {
   }
 
   #tollOf(claim: ClaimRecord): number {
-    const victims = ('evicts' in claim && claim.evicts) || [];
+    const victims = claim.type === 'shedding' ? [claim] : ('evicts' in claim && claim.evicts) || [];
     return victims
       .map(({ workload }) => priorityOf(this.#books.fleet.workload(workload)?.entity.definition ?? {}))
       .reduce((highest, priority) => Math.max(highest, priority), Number.NEGATIVE_INFINITY);

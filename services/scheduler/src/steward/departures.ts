@@ -113,9 +113,7 @@ export class Departures implements Duty {
       if (subject.move) return [];
       const to = this.#destinationOf(subject);
       if (to) return movesLeft-- > 0 ? [this.#relocation(subject, to)] : [];
-      return isPreemptible(subject, fleet)
-        ? [{ claim: { type: 'shedding', v: 1, ...sightingOf(subject) }, subject }]
-        : [];
+      return isPreemptible(subject, fleet) ? [this.#shedding(subject)] : [];
     });
   }
 
@@ -139,6 +137,13 @@ export class Departures implements Duty {
       priority: rank.priority,
       subject,
     };
+  }
+
+  /** The room that it leaves over is counted at once, as that may spare a victim elsewhere. */
+  #shedding(subject: InstanceEntity): Proposition {
+    const trial = new Trial(this.#desk.fleet);
+    trial.lift([subject]);
+    return { claim: { type: 'shedding', v: 1, ...sightingOf(subject) }, trial, subject };
   }
 
   #needsOf(instance: InstanceEntity): Needs {

@@ -1,0 +1,12 @@
+# Two hosts shed at once. The room that one of them is left with spares a victim of the other's instance.
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 6}}
+- {type: boot, workload: large, resources: {VCPU: 6}, priority: 2}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 3}}
+- {type: boot, workload: high, resources: {VCPU: 3}, priority: 1}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 3}}
+- {type: boot, workload: bystander, resources: {VCPU: 3}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 2}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 3}}
+- {type: policy.set, policy: {overCapacity: shed}}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {high: [h2], large: [], bystander: [h3]}}
