@@ -1,4 +1,12 @@
-import type { Allocations, Branch, Definition, FleetEntity, ProviderEntity, Stock } from '@berth/contracts';
+import type {
+  Allocations,
+  Branch,
+  Definition,
+  FleetEntity,
+  InstanceEntity,
+  ProviderEntity,
+  Stock,
+} from '@berth/contracts';
 
 /** A provider, with everything that the ledger says about it looked up. */
 export interface Node {
@@ -18,6 +26,8 @@ export interface Resident {
   readonly allocations: Allocations;
   readonly starting: boolean;
   readonly exclusive: boolean;
+  /** It is the far end of a move. */
+  readonly inbound?: boolean;
 }
 
 /** The ledger's entities, read as the contract describes them. It is read anew after every change. */
@@ -28,16 +38,31 @@ export class Cell {
   readonly policy;
 
   constructor(entities: Iterable<FleetEntity>) {
-    for (const entity of entities) this.#byType[entity.type] = [...this.#all(entity.type), entity];
-    this.policy = this.#all('policy')[0]?.policy ?? {};
-    this.nodes = this.#all('provider').flatMap((root) => this.#nodesOf(root, root, []));
-    this.residents = this.#all('instance').map(({ workload, host, allocations, state, exclusive }) => ({
-      definition: this.#all('workload').find((each) => each.workload === workload)?.definition ?? {},
-      host,
-      allocations,
-      starting: state === 'starting',
-      exclusive: exclusive === true,
-    }));
+    for (const entity of entities) this.#byType[entity.type] = [...this.all(entity.type), entity];
+    this.policy = this.all('policy')[0]?.policy ?? {};
+    this.nodes = this.all('provider').flatMap((root) => this.#nodesOf(root, root, []));
+    this.residents = this.all('instance').flatMap((instance) => this.#endsOf(instance));
+  }
+
+  all<Type extends FleetEntity['type']>(type: Type) {
+    return (this.#byType[type] ?? []) as Array<Extract<FleetEntity, { type: Type }>>;
+  }
+
+  /** The same cell, had these never been in the ledger. */
+  without(entities: readonly FleetEntity[]): Cell {
+    return new Cell(
+      Object.values(this.#byType)
+        .flat()
+        .filter((entity) => !entities.includes(entity)),
+    );
+  }
+
+  workloadOf({ workload }: { readonly workload: string }) {
+    return this.all('workload').find((each) => each.workload === workload);
+  }
+
+  definitionOf(subject: { readonly workload: string }): Definition {
+    return this.workloadOf(subject)?.definition ?? {};
   }
 
   get hosts(): Node[] {
@@ -62,12 +87,12 @@ export class Cell {
   }
 
   conditionOf(name: string) {
-    return this.#all('condition').find(({ provider }) => provider === name);
+    return this.all('condition').find(({ provider }) => provider === name);
   }
 
   /** What these aggregates say under one key. */
   metadata(aggregates: readonly string[], key: string): string[] {
-    return this.#all('aggregate')
+    return this.all('aggregate')
       .filter(({ aggregate, metadata }) => aggregates.includes(aggregate) && key in metadata)
       .map(({ metadata }) => String(metadata[key]).trim());
   }
@@ -81,11 +106,11 @@ export class Cell {
     return zone ?? node.root.topology?.[level];
   }
 
-  used({ name }: Node, resourceClass: string): number {
+  used({ name }: Pick<Node, 'name'>, resourceClass: string): number {
     return sum(this.residents.map(({ allocations }) => allocations[name]?.[resourceClass] ?? 0));
   }
 
-  ioOps({ name }: Node): number {
+  ioOps({ name }: Pick<Node, 'name'>): number {
     const starting = this.residents.filter(({ host, starting }) => host === name && starting);
     return (this.conditionOf(name)?.ioOps ?? 0) + starting.length;
   }
@@ -96,14 +121,14 @@ export class Cell {
 
   #nodesOf(root: ProviderEntity, branch: Branch, above: readonly string[]): Node[] {
     const name = branch.provider;
-    const aggregates = this.#all('membership')
+    const aggregates = this.all('membership')
       .filter(({ provider }) => provider === name)
       .map(({ aggregate }) => aggregate);
     const sources = [
-      ...this.#all('capabilities').filter(({ provider }) => provider === name),
-      ...this.#all('aggregate').filter(({ aggregate }) => aggregates.includes(aggregate)),
+      ...this.all('capabilities').filter(({ provider }) => provider === name),
+      ...this.all('aggregate').filter(({ aggregate }) => aggregates.includes(aggregate)),
     ];
-    const { status = 'enabled', down } = this.conditionOf(name) ?? {};
+    const { status = 'enabled', down, setAsideAt } = this.conditionOf(name) ?? {};
     const node = {
       name,
       root,
@@ -113,13 +138,36 @@ export class Cell {
         : (branch.inventory ?? {}),
       capabilities: sources.flatMap(({ capabilities }) => capabilities),
       aggregates,
-      open: status === 'enabled' && !down && (branch !== root || root.available !== false),
+      open:
+        status === 'enabled' &&
+        !down &&
+        setAsideAt === undefined &&
+        (branch !== root || root.available !== false),
     };
     return [node, ...(branch.children ?? []).flatMap((child) => this.#nodesOf(root, child, node.lineage))];
   }
 
-  #all<Type extends FleetEntity['type']>(type: Type) {
-    return (this.#byType[type] ?? []) as Array<Extract<FleetEntity, { type: Type }>>;
+  /** What both ends of a move draw from one provider counts once. */
+  #endsOf(instance: InstanceEntity): Resident[] {
+    const { host, allocations, state, exclusive = false, move } = instance;
+    const definition = this.definitionOf(instance);
+    const source = { definition, host, allocations, starting: state === 'starting', exclusive };
+    if (!move) return [source];
+    const extra = Object.entries(move.allocations).map(([name, amounts]) => [
+      name,
+      Object.fromEntries(
+        Object.entries(amounts).map(([kind, amount]) => [
+          kind,
+          Math.max(0, amount - (allocations[name]?.[kind] ?? 0)),
+        ]),
+      ),
+    ]);
+    const far = {
+      host: move.host,
+      allocations: Object.fromEntries(extra),
+      exclusive: move.exclusive === true,
+    };
+    return [source, { ...far, definition, starting: true, inbound: true }];
   }
 }
 

@@ -61,13 +61,14 @@ export function excessOf(cell: Cell, host: Node, rule: GroupRule, tenant: string
   const { name, policy, level = 'host', max = 1 } = rule;
   const domain = cell.domainOf(host.name, level);
   if (domain === undefined) return Infinity;
-  const members = cell.residents.flatMap(({ definition, host }) => {
+  const members = cell.residents.flatMap(({ definition, host, inbound }) => {
     const own = definition.tenant === tenant && definition.groups?.find((group) => group.name === name);
     const place = own && cell.domainOf(host, level);
-    return own && place ? [{ place, partition: own.partition }] : [];
+    return own && place ? [{ place, partition: own.partition, inbound }] : [];
   });
   const neighbours = members.filter(({ place }) => place === domain);
-  if (policy === 'affinity') return members.length > 0 && neighbours.length === 0 ? 1 : 0;
+  const straddles = members.some(({ inbound }) => inbound) && neighbours.length < members.length;
+  if (policy === 'affinity') return straddles || (members.length > 0 && neighbours.length === 0) ? 1 : 0;
   if (policy === 'anti-affinity') return Math.max(0, neighbours.length + 1 - max);
   return neighbours.filter(({ partition }) => partition !== rule.partition).length;
 }
