@@ -10,8 +10,6 @@ import type { Steward } from './steward/steward.ts';
 const ROUND_REQUESTS = 1000;
 /** A round ends early after this long, so that slow decisions don't keep the process from its heartbeats. */
 const ROUND_MS = 250;
-/** A request that has lost this often is refused, or evicts, only on a fleet without unanswered claims. */
-const WARY_AFTER_LOSSES = 3;
 
 const TOO_LARGE: Reason = {
   code: 'too-large',
@@ -105,8 +103,7 @@ export class Dispatcher {
   #isInDoubt(matter: Matter): boolean {
     const { docket, pipeline } = this.#parts;
     if (pipeline.isEmpty) return false;
-    const below = matter.losses < WARY_AFTER_LOSSES ? matter.precedence : Number.POSITIVE_INFINITY;
-    return docket.hasFreeingBefore(matter) || pipeline.holdsBelow(below);
+    return docket.hasFreeingBefore(matter) || pipeline.castsDoubt(matter.precedence, matter.losses);
   }
 
   /** A claim that the ledger has passed without settling its request was rejected. */

@@ -4,6 +4,9 @@ import type { Log } from '@berth/log';
 import { type Context, persist } from '@berth/runtime';
 import { presumesLack, type Ruling } from './ruling.ts';
 
+/** What has lost this often is refused, or evicts, only on a fleet without unanswered claims. */
+const WARY_AFTER_LOSSES = 3;
+
 interface Pending {
   readonly ruling: Ruling;
   readonly text: string;
@@ -44,9 +47,9 @@ export class Pipeline {
     return this.#isJudged(this.#pending[0]);
   }
 
-  /** Whether room is counted for anything below this priority. Nothing can be evicted before it is in the ledger. */
-  holdsBelow(priority: number): boolean {
-    return this.#lowestPriority < priority;
+  /** Whether a refusal or an eviction must wait for verdicts. Nothing can be evicted before it is in the ledger. */
+  castsDoubt(priority: number, losses: number): boolean {
+    return losses < WARY_AFTER_LOSSES ? this.#lowestPriority < priority : this.#holdsRoom;
   }
 
   /** Whether anything of this priority or above is being evicted. It has no place in line until the verdict. */
@@ -56,8 +59,7 @@ export class Pipeline {
 
   /** False if the record is too large to send. Its trial is then undone. */
   add(ruling: Ruling): boolean {
-    const restsOn =
-      presumesLack(ruling.claim) && this.holdsBelow(Number.POSITIVE_INFINITY) ? this.#judged : undefined;
+    const restsOn = presumesLack(ruling.claim) && this.#holdsRoom ? this.#judged : undefined;
     const text = JSON.stringify({ ...ruling.claim, by: this.#name, restsOn });
     if (Buffer.byteLength(text) > RECORD_BYTES) {
       ruling.trial?.undo();
@@ -109,6 +111,10 @@ export class Pipeline {
   #note({ ruling, toll }: Pending): void {
     this.#highestToll = Math.max(this.#highestToll, toll);
     this.#lowestPriority = Math.min(this.#lowestPriority, ruling.priority ?? Number.POSITIVE_INFINITY);
+  }
+
+  get #holdsRoom(): boolean {
+    return this.#lowestPriority < Number.POSITIVE_INFINITY;
   }
 
   get #judged(): number {

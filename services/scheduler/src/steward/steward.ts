@@ -94,7 +94,7 @@ export class Steward {
   #send(proposition: Proposition): boolean {
     const { pipeline } = this.#parts;
     const { claim, trial, subject, priority = Number.NEGATIVE_INFINITY } = proposition;
-    const isInDoubt = presumesLack(claim) && pipeline.holdsBelow(priority);
+    const isInDoubt = presumesLack(claim) && pipeline.castsDoubt(priority, this.#flights.lossesOf(subject));
     if (isInDoubt || (claim.type === 'landing' && this.#isBehindVictims(priority))) {
       trial?.undo();
       this.#notice(subject.workload);
