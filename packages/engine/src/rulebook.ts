@@ -3,6 +3,7 @@ import { ANY_REQUEST, type Constraint, type Fleet, type Host, type Needs } from 
 import type { Cost } from './costs/cost.ts';
 import { COSTS } from './costs/index.ts';
 import { strategy } from './costs/strategy.ts';
+import { turf, weightOfTurf } from './costs/turf.ts';
 
 export interface Weighted {
   readonly cost: Cost;
@@ -36,7 +37,8 @@ type Rule = Pick<Cost, 'shape' | 'steady'>;
 export function rulebookOf({ policy, constraints }: Fleet, addedCosts: readonly Cost[]): Rulebook {
   const costs = [...COSTS, ...addedCosts]
     .map((cost) => ({ cost, weight: policy.costs[cost.name] ?? 1 }))
-    .filter(({ weight }) => weight > 0);
+    .filter(({ weight }) => weight > 0)
+    .concat({ cost: turf, weight: weightOfTurf(policy) });
   const rulesThat = (belong: (rule: Rule) => unknown): Rules => ({
     constraints: constraints.filter(belong),
     costs: costs.filter(({ cost }) => belong(cost)),

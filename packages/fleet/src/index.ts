@@ -24,7 +24,15 @@ export {
 export { Fleet, type Workload } from './fleet.ts';
 export { domainOf, type Membership, membershipsOf } from './groups.ts';
 export { namesIn } from './layout.ts';
-export { type Demand, type Needs, needsOf, needsOfWait, needsToLeave, needsToMove } from './needs.ts';
+export {
+  type Demand,
+  type Needs,
+  needsOf,
+  needsOfWait,
+  needsToLeave,
+  needsToMove,
+  type Turf,
+} from './needs.ts';
 export { objectionTo } from './objections.ts';
 export {
   byNewest,

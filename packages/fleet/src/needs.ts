@@ -22,6 +22,12 @@ export interface Demand {
   readonly prefer: readonly string[];
 }
 
+/** The hosts are dealt out among the partitions of `requests`. A scheduler's own are those of its partitions. */
+export interface Turf {
+  readonly own: readonly number[];
+  readonly among: number;
+}
+
 /** What bears on a placement besides the definition. A new workload has none of it. */
 export interface Circumstances {
   readonly workload?: string;
@@ -30,6 +36,8 @@ export interface Circumstances {
   readonly leaving?: string;
   readonly shunned?: readonly string[];
   readonly to?: readonly string[];
+  /** Set while other schedulers may be after the same room. */
+  readonly turf?: Turf;
 }
 
 /** What one instance of a definition needs, in the form that the rules read. */
@@ -65,7 +73,7 @@ export function needsToMove({ to }: RequestOf<'move'>, definition: Definition): 
 }
 
 export function needsOf(definition: Definition, circumstances: Circumstances = {}): Needs {
-  const { workload, rank = lastAmong(priorityOf(definition)), leaving, shunned, to } = circumstances;
+  const { workload, rank = lastAmong(priorityOf(definition)), leaving, shunned, to, turf } = circumstances;
   const { resources = {}, parts = [], sameSubtree = [], hosts } = definition;
   const demands: Demand[] = amountsOf(resources).map((amount, index) => ({
     index,
@@ -93,6 +101,7 @@ export function needsOf(definition: Definition, circumstances: Circumstances = {
     leaving,
     shunned,
     to,
+    turf,
     demands,
     totals,
     subtrees: sameSubtree.map((names) => names.flatMap(named)),

@@ -27,6 +27,7 @@ import {
   resizingBy,
   revisionBy,
   Trial,
+  type Turf,
 } from '@berth/fleet';
 import { reasonForPlugin } from '@berth/plugins';
 import type { Matter } from './matter.ts';
@@ -36,6 +37,8 @@ export interface Desk {
   readonly fleet: Fleet;
   readonly engine: Engine;
   readonly random: () => number;
+  /** While there are other schedulers, and this one has more than one request in hand. */
+  readonly turf: Turf | undefined;
 }
 
 /** What a request needs found: places for new instances of these numbers, other hosts for these movers, or a plan. */
@@ -61,7 +64,7 @@ export function decide(matter: Matter, desk: Desk, inDoubt: boolean): Ruling | u
   const trial = new Trial(desk.fleet);
   let keepsTrial = false;
   try {
-    const search = searchFor(request, trial);
+    const search = searchFor(request, trial, desk.turf);
     const finding = search ? find(search, matter, desk, trial, inDoubt) : { type: 'referral' as const };
     if (!finding) return undefined;
     if (search && 'numbers' in search && !request.dryRun && matter.losses === 0)
@@ -78,13 +81,13 @@ export function decide(matter: Matter, desk: Desk, inDoubt: boolean): Ruling | u
   }
 }
 
-function searchFor(request: Request, trial: Trial): Search | undefined {
+function searchFor(request: Request, trial: Trial, turf: Turf | undefined): Search | undefined {
   if (request.type === 'batch') return undefined;
   if (request.type === 'rebalance') return { aim: request };
   const { fleet } = trial;
   const workload = fleet.workload(request.workload);
   if (request.type === 'boot') {
-    const needs = needsOf(definitionOf(request));
+    const needs = needsOf(definitionOf(request), { turf });
     return workload || objectionTo(needs, fleet)
       ? undefined
       : { needs, numbers: [...Array(request.count ?? 1).keys()] };
@@ -93,7 +96,7 @@ function searchFor(request: Request, trial: Trial): Search | undefined {
   if (request.type === 'update') {
     const { definition, growth } = revisionBy(request, workload);
     if (growth.length === 0 || isUnplaced(workload)) return undefined;
-    return { needs: needsOf(definition, { workload: request.workload }), numbers: growth };
+    return { needs: needsOf(definition, { workload: request.workload, turf }), numbers: growth };
   }
   if (request.type === 'move') {
     const found = moversFor(request, workload, fleet);

@@ -30,11 +30,17 @@ export class Docket {
   readonly #fleet: Fleet;
   #due: Matter[] = [];
   #arrivals = 0;
+  #open = 0;
   #bytes = 0;
 
   constructor(fleet: Fleet, clock: Clock) {
     this.#fleet = fleet;
     this.changed = new Bell(clock);
+  }
+
+  /** Whether it holds several requests. */
+  get isBusy(): boolean {
+    return this.#open > 1;
   }
 
   get hasDue(): boolean {
@@ -76,6 +82,7 @@ export class Docket {
   settle(matter: Matter): void {
     this.#partition(matter.source.partition).open.delete(matter);
     this.#freeing.delete(matter);
+    this.#open -= 1;
     this.#bytes -= sizeOf(matter);
     this.changed.ring();
     const workload = workloadIn(matter);
@@ -103,6 +110,7 @@ export class Docket {
     this.#weigh(matter);
     const partition = this.#partition(source.partition);
     partition.open.set(matter, partition.admitted++);
+    this.#open += 1;
     this.#bytes += sizeOf(matter);
     if (matter.precedence === FREEING) this.#freeing.add(matter);
     const workload = workloadIn(matter);

@@ -71,7 +71,7 @@ export class Planner {
   /** An empty plan leaves every boot to the engine. */
   async #plan(boots: readonly Matter[]): Promise<Plan> {
     const { desk, solvers, onSolved } = this.#parts;
-    const { fleet, engine } = desk;
+    const { fleet, engine, turf } = desk;
     const { solver: name, solverBudgetMs: budgetMs } = fleet.policy;
     const { logger } = this.#context;
     if (name === 'greedy') return [];
@@ -79,7 +79,7 @@ export class Planner {
       const solver = solvers.get(name) ?? missing(name);
       const jobs = boots.map((matter) => {
         const boot = this.#bootOf(matter) as RequestOf<'boot'>;
-        return { needs: needsOf(definitionOf(boot)), count: boot.count ?? 1 };
+        return { needs: needsOf(definitionOf(boot), { turf }), count: boot.count ?? 1 };
       });
       const { plan, report } = await solveBatch({ jobs, fleet, engine, budgetMs }, solver);
       if (report.fallback) logger.warn(report, `${report.fallback.message}; the batch is placed greedily`);

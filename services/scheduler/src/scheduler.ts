@@ -5,6 +5,7 @@ import { NO_PLUGINS, type Plugins } from '@berth/plugins';
 import { type Context, persist, randomId, runTogether, type Service } from '@berth/runtime';
 import { MilpSolver, type Report, type Solver } from '@berth/solver';
 import type { View } from '@berth/view';
+import type { Desk } from './decide.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Docket } from './docket.ts';
 import { Intake } from './intake.ts';
@@ -108,11 +109,25 @@ export class Scheduler implements Service {
     }
   }
 
-  #work(partitions: readonly number[], follower: Follower, engine: Engine, context: Context): Promise<void> {
+  async #work(
+    partitions: readonly number[],
+    follower: Follower,
+    engine: Engine,
+    context: Context,
+  ): Promise<void> {
     const { log, idleMs, onSolved } = this.#options;
     const { books } = follower;
-    const desk = { fleet: books.fleet, engine, random: context.random };
+    const among = (await persist(log.name, () => log.ends('requests'), context)).length;
+    const turf = partitions.length < among ? { own: partitions, among } : undefined;
     const docket = new Docket(books.fleet, context.clock);
+    const desk: Desk = {
+      fleet: books.fleet,
+      engine,
+      random: context.random,
+      get turf() {
+        return docket.isBusy ? turf : undefined;
+      },
+    };
     const pipeline = new Pipeline(log, books, randomId(context));
     const planner = new Planner({ desk, solvers: this.#solvers, onSolved, bell: docket.changed }, context);
     const steward = partitions.includes(0)

@@ -7,7 +7,7 @@ import type { Cached } from '../shape-cache.ts';
 import { lacksOnlyCapacity, shortfallOf } from './shortfall.ts';
 import { suppliers } from './suppliers.ts';
 
-const BYTES_PER_SLOT = 22;
+const BYTES_PER_SLOT = 12;
 const OUT = Number.POSITIVE_INFINITY;
 const NO_HOST = -1;
 

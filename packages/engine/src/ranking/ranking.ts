@@ -6,7 +6,7 @@ import type { Cached } from '../shape-cache.ts';
 import { Estimates, UNKNOWN } from './estimates.ts';
 import type { HostTable } from './host-table.ts';
 
-const BYTES_PER_SLOT = 28;
+const BYTES_PER_SLOT = 18;
 const BYTES_PER_ENTRY = 200;
 const NOBODY = { cost: Number.POSITIVE_INFINITY };
 

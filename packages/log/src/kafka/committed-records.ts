@@ -1,6 +1,6 @@
-import type { RecordBatch } from 'kafkajs/src/protocol/recordBatch/v0/decoder.js';
 import type { LogRecord } from '../log.ts';
-import { type AbortedTransaction, decodeBatches, type FetchedPartition } from './fetch-response.ts';
+import type { AbortedTransaction, FetchedPartition } from './fetch-response.ts';
+import { decodeBatches, type RecordBatch } from './record-batch.ts';
 
 /** A fetch is limited in compressed bytes, which may stand for a thousand times as many. */
 const MOST_DECOMPRESSED_BYTES = 4 * 1024 * 1024;
@@ -15,12 +15,12 @@ export async function committedRecords(
   let next = from;
   let bytes = 0;
   for await (const batch of decodeBatches(fetched.batches)) {
-    next = Math.max(next, endOf(batch));
+    next = Math.max(next, batch.end);
     if (!isCommitted(batch)) continue;
-    for (const { offset, key, value } of batch.records) {
-      if (Number(offset) < from) continue;
-      records.push({ offset: Number(offset), key, value });
-      bytes += (key?.length ?? 0) + (value?.length ?? 0);
+    for (const record of batch.records) {
+      if (record.offset < from) continue;
+      records.push(record);
+      bytes += (record.key?.length ?? 0) + (record.value?.length ?? 0);
     }
     if (bytes >= MOST_DECOMPRESSED_BYTES) break;
   }
@@ -32,7 +32,7 @@ function committedFilter(aborted: readonly AbortedTransaction[]): (batch: Record
   const ahead = aborted.toSorted((one, other) => other.firstOffset - one.firstOffset);
   const abortingProducers = new Set<string>();
   return (batch) => {
-    for (let nearest = ahead.at(-1); nearest && nearest.firstOffset < endOf(batch); nearest = ahead.at(-1)) {
+    for (let nearest = ahead.at(-1); nearest && nearest.firstOffset < batch.end; nearest = ahead.at(-1)) {
       abortingProducers.add(nearest.producerId);
       ahead.pop();
     }
@@ -44,8 +44,4 @@ function committedFilter(aborted: readonly AbortedTransaction[]): (batch: Record
 /** A control record's key is a version and then a type, of two bytes each. Type 0 is an abort. */
 function isAbortMarker({ isControlBatch, records }: RecordBatch): boolean {
   return isControlBatch && records[0]?.key?.readInt16BE(2) === 0;
-}
-
-function endOf({ firstOffset, lastOffsetDelta }: RecordBatch): number {
-  return Number(firstOffset) + lastOffsetDelta + 1;
 }

@@ -1,10 +1,4 @@
-import './codecs.ts';
 import Decoder from 'kafkajs/src/protocol/decoder.js';
-import decodeRecordBatch, { type RecordBatch } from 'kafkajs/src/protocol/recordBatch/v0/decoder.js';
-
-/** A batch starts with its first offset, and then the length of the rest. */
-const BATCH_LENGTH_AT = 8;
-const BATCH_BODY_AT = 12;
 
 export interface AbortedTransaction {
   readonly producerId: string;
@@ -59,14 +53,4 @@ function decodePartition(decoder: Decoder): FetchedPartition {
     abortedTransactions,
     batches: decoder.readBytes() ?? Buffer.alloc(0),
   };
-}
-
-/** Yields the whole batches. The broker cuts the last one off wherever the size limit falls. */
-export async function* decodeBatches(bytes: Buffer): AsyncGenerator<RecordBatch> {
-  for (let start = 0; start + BATCH_BODY_AT <= bytes.length; ) {
-    const end = start + BATCH_BODY_AT + bytes.readInt32BE(start + BATCH_LENGTH_AT);
-    if (end > bytes.length) return;
-    yield await decodeRecordBatch(new Decoder(bytes.subarray(start, end)));
-    start = end;
-  }
 }

@@ -29,7 +29,7 @@ declare module 'kafkajs/src/network/connection.js' {
 
 declare module 'kafkajs/src/protocol/requests/index.js' {
   export interface Exchange {
-    request: unknown;
+    request: { encode(): Promise<unknown> };
     response: { decode(payload: Buffer): Promise<unknown>; parse(decoded: unknown): Promise<unknown> };
   }
 
@@ -56,19 +56,24 @@ declare module 'kafkajs/src/protocol/decoder.js' {
   }
 }
 
-declare module 'kafkajs/src/protocol/recordBatch/v0/decoder.js' {
-  import type Decoder from 'kafkajs/src/protocol/decoder.js';
-
-  export interface RecordBatch {
-    firstOffset: string;
-    lastOffsetDelta: number;
-    producerId: string;
-    inTransaction: boolean;
-    isControlBatch: boolean;
-    records: { offset: string; key: Buffer | null; value: Buffer | null }[];
+declare module 'kafkajs/src/protocol/encoder.js' {
+  export default class Encoder {
+    writeInt16(number: number): this;
+    writeInt32(number: number): this;
+    writeString(text: string | null): this;
+    writeBytes(bytes: Buffer): this;
   }
+}
 
-  export default function decodeRecordBatch(decoder: Decoder): Promise<RecordBatch>;
+declare module 'kafkajs/src/protocol/message/compression/index.js' {
+  const compression: {
+    lookupCodecByAttributes(attributes: number): { decompress(bytes: Buffer): Promise<Buffer> } | null;
+  };
+  export default compression;
+}
+
+declare module 'kafkajs/src/protocol/recordBatch/crc32C/index.js' {
+  export default function crc32C(bytes: Buffer): number;
 }
 
 declare module 'kafkajs-snappy' {

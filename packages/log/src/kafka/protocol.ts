@@ -2,6 +2,7 @@ import type { GroupMember, GroupMemberAssignment, ITopicConfig, PartitionMetadat
 import errors from 'kafkajs/src/protocol/error.js';
 import protocol, { type Exchange } from 'kafkajs/src/protocol/requests/index.js';
 import { decodeFetchResponse, type FetchResponse } from './fetch-response.ts';
+import { encodeProduceRequest } from './produce-request.ts';
 
 /** Every broker from Kafka 2.4 on speaks these. They are fixed so that the types below are true. */
 const VERSIONS: Record<Api, number> = {
@@ -139,6 +140,8 @@ export const ERROR = {
 
 export function exchange<Name extends Api>(api: Name, request: Request<Name>): Exchange {
   const standard = protocol.requests[api]?.protocol({ version: VERSIONS[api] })(request) as Exchange;
+  if (api === 'Produce')
+    standard.request.encode = async () => encodeProduceRequest(request as Request<'Produce'>);
   if (!UNCHECKED.has(api)) return standard;
   const decode = api === 'Fetch' ? decodeFetchResponse : standard.response.decode;
   return { request: standard.request, response: { decode, parse: async (decoded) => decoded } };
