@@ -106,9 +106,14 @@ export class RunningCell implements Driver {
     return partitions.flat().flatMap(({ value }) => (value ? [JSON.parse(String(value))] : []));
   }
 
-  async stop(): Promise<void> {
+  /** Ends its own caller, which otherwise reads every result. */
+  stopCalling(): Promise<void> {
     this.#stopping.abort();
-    await Promise.all([this.#clientRun, ...this.services.map((service) => service.stop())]);
+    return this.#clientRun;
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.stopCalling(), ...this.services.map((service) => service.stop())]);
     await Promise.all([this.log.close(), this.view.close()]);
   }
 
