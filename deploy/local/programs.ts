@@ -1,10 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { cached } from './cache.ts';
 
 const OLDEST_JAVA = 17;
 const INSTALL_TIMEOUT_MS = 600_000;
+const DEBIAN_POSTGRESQL = '/usr/lib/postgresql';
 
 interface Program {
   readonly title: string;
@@ -12,6 +13,8 @@ interface Program {
   readonly debian: string;
   readonly homebrew: string;
   readonly suits?: (path: string) => Promise<boolean>;
+  /** Where its package puts it, if that is not on PATH. */
+  readonly elsewhere?: () => string[];
 }
 
 const PROGRAMS = {
@@ -25,12 +28,19 @@ const PROGRAMS = {
   mvn: { title: 'Maven', conda: 'maven', debian: 'maven', homebrew: 'maven' },
   'redis-server': { title: 'Redis', conda: 'redis-server', debian: 'redis-server', homebrew: 'redis' },
   kcat: { title: 'kcat', conda: 'kafkacat', debian: 'kcat', homebrew: 'kcat' },
+  postgres: {
+    title: 'PostgreSQL',
+    conda: 'postgresql',
+    debian: 'postgresql',
+    homebrew: 'postgresql',
+    elsewhere: debianPostgresqlDirectories,
+  },
 } satisfies Record<string, Program>;
 
 /** The path of a program: from PATH, else from conda-forge. Rejects with what to install when neither has it. */
 export async function obtainProgram(name: keyof typeof PROGRAMS): Promise<string> {
   const program: Program = PROGRAMS[name];
-  const found = findOnPath(name);
+  const found = findOnPath(name, program.elsewhere?.());
   if (found !== undefined && (await (program.suits?.(found) ?? true))) return found;
   try {
     const directory = await cached(name, (empty) => installFromConda(program.conda, join(empty, 'conda')));
@@ -43,16 +53,24 @@ export async function obtainProgram(name: keyof typeof PROGRAMS): Promise<string
   }
 }
 
-async function installFromConda(specification: string, prefix: string): Promise<void> {
+export async function installFromConda(specification: string, prefix: string): Promise<void> {
   const micromamba = findOnPath('micromamba');
   if (micromamba === undefined) throw new Error('micromamba is not on PATH either.');
   const options = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge', '--prefix', prefix];
   await execa(micromamba, ['create', ...options, specification], { timeout: INSTALL_TIMEOUT_MS });
 }
 
-function findOnPath(name: string): string | undefined {
-  const directories = process.env.PATH?.split(delimiter) ?? [];
+function findOnPath(name: string, elsewhere: readonly string[] = []): string | undefined {
+  const directories = [...(process.env.PATH?.split(delimiter) ?? []), ...elsewhere];
   return directories.map((directory) => resolve(directory, name)).find(existsSync);
+}
+
+/** Newest first. */
+function debianPostgresqlDirectories(): string[] {
+  const versions = existsSync(DEBIAN_POSTGRESQL) ? readdirSync(DEBIAN_POSTGRESQL) : [];
+  return versions
+    .sort((left, right) => Number(right) - Number(left))
+    .map((version) => join(DEBIAN_POSTGRESQL, version, 'bin'));
 }
 
 async function isRecentJava(path: string): Promise<boolean> {

@@ -1,12 +1,10 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { execa } from 'execa';
-import { cached } from '../../deploy/local/cache.ts';
 import { startUntilReady } from '../../deploy/local/tethered-process.ts';
+import { obtainPython } from './python.ts';
 
 export const PLACEMENT_VERSION = '16.0.0';
-const INSTALL_TIMEOUT_MS = 600_000;
 const ANNOUNCEMENT = 'serving ';
 
 export interface PlacementServer {
@@ -16,39 +14,56 @@ export interface PlacementServer {
   call<Answer>(method: 'GET' | 'PUT' | 'POST', path: string, body?: unknown): Promise<Answer>;
 }
 
+export interface RunningPlacement extends PlacementServer {
+  stop(): Promise<void>;
+}
+
+export interface Database {
+  /** As SQLAlchemy writes it. */
+  readonly url: string;
+  /** The PyPI package that speaks to it. */
+  readonly driver: string;
+}
+
 /** Runs the work against an empty Placement of its own. */
 export async function withPlacement<T>(work: (placement: PlacementServer) => Promise<T>): Promise<T> {
-  const environment = await cached(`placement-${PLACEMENT_VERSION}`, install);
+  const placement = await servePlacement();
+  return work(placement).finally(() => placement.stop());
+}
+
+/** Starts a Placement, which makes its tables in the database: by default an SQLite file of its own. */
+export async function servePlacement(database?: Database): Promise<RunningPlacement> {
+  const drivers = database ? [database.driver] : [];
+  const python = await obtainPython(['placement', PLACEMENT_VERSION, ...drivers].join('-'), [
+    `openstack-placement==${PLACEMENT_VERSION}`,
+    ...drivers,
+  ]);
   const directory = await mkdtemp(join(tmpdir(), 'berth-placement-'));
+  const remove = (): Promise<void> => rm(directory, { recursive: true });
   try {
-    await writeFile(join(directory, 'placement.conf'), configuration(directory));
+    await writeFile(join(directory, 'placement.conf'), configuration(directory, database));
     const server = await startUntilReady({
       name: 'Placement',
-      command: [join(environment, 'bin', 'python'), join(import.meta.dirname, 'serve-placement.py')],
+      command: [python, join(import.meta.dirname, 'serve-placement.py')],
       // Placement's answers depend on the order of Python's sets, so a seed replays only with fixed hashes.
       environment: { ...process.env, OS_PLACEMENT_CONFIG_DIR: directory, PYTHONHASHSEED: '0' },
       announcesReady: (line) => line.startsWith(ANNOUNCEMENT),
     });
     const announced = server.lines.find((line) => line.startsWith(ANNOUNCEMENT)) as string;
-    return await work(connect(announced.slice(ANNOUNCEMENT.length))).finally(() => server.stop());
-  } finally {
-    await rm(directory, { recursive: true });
+    return { ...connect(announced.slice(ANNOUNCEMENT.length)), stop: () => server.stop().then(remove) };
+  } catch (error) {
+    await remove();
+    throw error;
   }
 }
 
-async function install(directory: string): Promise<void> {
-  const run = execa({ timeout: INSTALL_TIMEOUT_MS });
-  await run`python3 -m venv ${directory}`;
-  await run`${join(directory, 'bin', 'pip')} install --quiet openstack-placement==${PLACEMENT_VERSION}`;
-}
-
-function configuration(directory: string): string {
+function configuration(directory: string, database?: Database): string {
   return `[DEFAULT]
 log_file = ${join(directory, 'placement.log')}
 [api]
 auth_strategy = noauth2
 [placement_database]
-connection = sqlite:///${join(directory, 'placement.sqlite')}
+connection = ${database?.url ?? `sqlite:///${join(directory, 'placement.sqlite')}`}
 sqlite_synchronous = false
 sync_on_startup = true
 `;
