@@ -18,7 +18,7 @@ RequestQueue.prototype.scheduleCheckPendingRequests = function () {
 const retry = { initialRetryTime: 2, maxRetryTime: 250, retries: 50 };
 const kafka = new kafkajs.Kafka({
   brokers: brokers.split(','),
-  logLevel: kafkajs.logLevel.NOTHING,
+  logLevel: kafkajs.logLevel.ERROR,
   connectionTimeout: 3000,
   retry,
   socketFactory: ({ host, port, onConnect }) => connect({ host, port }, onConnect).setNoDelay(true),
