@@ -32,7 +32,7 @@ export class World {
   /** Records a new workload, whether or not it fits. */
   run(definition: Definition, placements: readonly Proposal[], state: 'starting' | 'running'): void {
     const workload = `w${++this.#workloads}`;
-    this.put({ type: 'workload', workload, id: workload, revision: 1, definition });
+    this.put({ type: 'workload', workload, id: workload, arrival: this.#workloads, definition });
     for (const { instance, host, allocations } of placements) {
       const exclusive = this.fleet.provider(host)?.report?.baremetal ? true : undefined;
       const claim = `${workload}.${instance}`;

@@ -1,0 +1,15 @@
+# What is drained, and what has waited, keeps off the cores that the devices need, as a new boot does.
+- {type: policy.set, policy: {strategy: dense}}
+- {type: provider.inventory, provider: accelerated, inventory: {VCPU: 16, FPGA: 4}}
+- {type: provider.inventory, provider: old, inventory: {VCPU: 4}}
+- {type: provider.inventory, provider: plain, inventory: {VCPU: 64}}
+- {type: boot, workload: job, resources: {VCPU: 4, FPGA: 1}, expect: {status: placed}}
+- {type: boot, workload: api, resources: {VCPU: 4}, expect: {placements: [{host: old}]}}
+- {type: sim.ack}
+- {type: provider.set, provider: old, status: draining}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {api: [plain]}}
+- {type: aggregate.set, aggregate: open, providers: [old]}
+- {type: boot, workload: late, resources: {VCPU: 4}, aggregates: {require: [open]}, wait: true, expect: {status: waiting}}
+- {type: aggregate.set, aggregate: open, providers: [accelerated, plain]}
+- {type: sim.expect, hosts: {late: [plain]}}
