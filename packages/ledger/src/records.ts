@@ -13,11 +13,20 @@ export function ledgerRecord(key: string, value: Entity | Commit | undefined): O
 
 /** Only placement-state writes the ledger, so a record of the right format is trusted. */
 export function decodeValue(text: string): Entity | Commit {
-  const { v, ...value } = JSON.parse(text);
+  const { v, ...value } = parse(text);
   if (v === LEDGER_FORMAT) return value;
   throw new FatalError(
     v > LEDGER_FORMAT
       ? `the ledger has format ${v}, and this release reads format ${LEDGER_FORMAT}: run a newer release`
       : 'the ledger holds a record without a format version, which Berth did not write',
   );
+}
+
+function parse(text: string): (Entity | Commit) & { readonly v: number } {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The parser's words would quote the record, and with it perhaps a `spec`.
+    throw new FatalError('the ledger holds a record that is not JSON, which Berth did not write');
+  }
 }

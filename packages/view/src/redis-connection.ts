@@ -1,6 +1,6 @@
 import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
-import { createClient } from './redis-client.ts';
+import { createClient, type RedisServer } from './redis-client.ts';
 import { type Replies, SCRIPTS } from './redis-scripts.ts';
 import { ViewUnavailable } from './view.ts';
 
@@ -16,8 +16,8 @@ export class RedisConnection {
   readonly #firstAttempt: Promise<void>;
   #lastFault: string | undefined;
 
-  constructor(url: string, keys: readonly string[], logger: Logger) {
-    const client = createClient(url);
+  constructor(server: RedisServer, keys: readonly string[], logger: Logger) {
+    const client = createClient(server);
     for (const [name, lua] of Object.entries(SCRIPTS)) {
       client.defineCommand(name, { lua, numberOfKeys: keys.length });
     }

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { createClient } from './redis-client.ts';
+import { createClient, type RedisServer } from './redis-client.ts';
 import type { Listener } from './watchers.ts';
 
 /** A subscriber sends nothing, so without pings it would never learn that its server has hung or gone. */
@@ -22,8 +22,13 @@ function decodeNotice(text: string): string[] | undefined {
 }
 
 /** Follows the channel on a connection of its own, until the returned function is called. */
-export function subscribe(url: string, channel: string, listener: Listener, logger: Logger): () => void {
-  const client = createClient(url);
+export function subscribe(
+  server: RedisServer,
+  channel: string,
+  listener: Listener,
+  logger: Logger,
+): () => void {
+  const client = createClient(server);
   const report = (error: Error): void => logger.debug({ cause: error.message }, 'no notices from Redis');
   const renew = (error: Error): void => {
     report(error);

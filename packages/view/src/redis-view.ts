@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { readableHead } from './readable.ts';
+import type { RedisServer } from './redis-client.ts';
 import { RedisConnection, type ScriptArguments } from './redis-connection.ts';
 import { encodeEdits } from './redis-edits.ts';
 import { keyNames, noticeChannel, orderIndex, rowsIndex } from './redis-keys.ts';
@@ -11,8 +12,7 @@ import { assignedHosts, type Listener, Watchers } from './watchers.ts';
 const SCAN_PAGE_ROWS = 1000;
 const SCAN_START_AND_END = '0';
 
-export interface RedisViewOptions {
-  readonly url: string;
+export interface RedisViewOptions extends RedisServer {
   readonly cell: string;
   readonly logger: Logger;
 }
@@ -30,7 +30,7 @@ export class RedisView implements View {
   constructor(options: RedisViewOptions) {
     this.#options = options;
     this.#channel = noticeChannel(options.cell);
-    this.#connection = new RedisConnection(options.url, keyNames(options.cell), options.logger);
+    this.#connection = new RedisConnection(options, keyNames(options.cell), options.logger);
     this.name = this.#connection.name;
   }
 
@@ -91,8 +91,13 @@ export class RedisView implements View {
   watch(listener: Listener): () => void {
     const remove = this.#watchers.add(listener);
     if (!this.#closed) {
-      const { url, logger } = this.#options;
-      this.#unsubscribe ??= subscribe(url, this.#channel, (hosts) => this.#watchers.notify(hosts), logger);
+      const server = this.#options;
+      this.#unsubscribe ??= subscribe(
+        server,
+        this.#channel,
+        (hosts) => this.#watchers.notify(hosts),
+        server.logger,
+      );
     }
     return () => {
       remove();

@@ -3,6 +3,7 @@ import { FatalError } from '@berth/runtime';
 import pRetry from 'p-retry';
 import type { Logger } from 'pino';
 import { Connection } from './connection.ts';
+import type { Credentials } from './credentials.ts';
 import type { Api, Request, Response } from './protocol.ts';
 
 /**
@@ -14,13 +15,15 @@ const RETRY = { retries: 100, minTimeout: 1, factor: 1.5, maxTimeout: 250, maxRe
 /** A connection to each broker, made when needed. Work on one channel never queues behind another's. */
 export class Channel {
   readonly #logger: Logger;
+  readonly #credentials: Credentials;
   readonly #connections = new Map<string, Connection>();
   readonly #closing = new AbortController();
   readonly #owner: AbortSignal | undefined;
 
   /** It closes when its owner's signal aborts, if not before. */
-  constructor(logger: Logger, owner?: AbortSignal) {
+  constructor(logger: Logger, credentials: Credentials, owner?: AbortSignal) {
     this.#logger = logger;
+    this.#credentials = credentials;
     this.#owner = owner;
     setMaxListeners(0, this.closed);
     if (owner?.aborted) this.close();
@@ -67,7 +70,7 @@ export class Channel {
     const present = this.#connections.get(address);
     if (present?.usable) return present;
     for (const [other, { usable }] of this.#connections) if (!usable) this.disconnect(other);
-    const connection = new Connection(address, this.#logger);
+    const connection = new Connection(address, this.#credentials, this.#logger);
     this.#connections.set(address, connection);
     return connection;
   }

@@ -2,6 +2,7 @@ import { type Topic, topicName } from '@berth/contracts';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { Channel } from './channel.ts';
+import { type Credentials, HandshakeRefused } from './credentials.ts';
 import {
   type Api,
   addressOf,
@@ -29,6 +30,7 @@ export class Cluster {
   readonly cell: string;
   readonly logger: Logger;
   readonly #seeds: readonly string[];
+  readonly #credentials: Credentials;
   readonly #channel: Channel;
   readonly #leaders = new LRUCache<Topic, Promise<Leaders>>({ max: MOST_ROUTES, ttl: ROUTE_TTL_MS });
   readonly #coordinators = new LRUCache<string, Promise<string>>({ max: MOST_ROUTES });
@@ -36,11 +38,12 @@ export class Cluster {
   /** The broker that last answered a question. */
   #contact: string | undefined;
 
-  constructor(seeds: readonly string[], cell: string, logger: Logger) {
+  constructor(seeds: readonly string[], cell: string, logger: Logger, credentials: Credentials = {}) {
     this.#seeds = seeds;
     this.cell = cell;
     this.logger = logger;
-    this.#channel = new Channel(logger);
+    this.#credentials = credentials;
+    this.#channel = new Channel(logger, credentials);
   }
 
   name(topic: Topic): string {
@@ -49,7 +52,7 @@ export class Cluster {
 
   /** A new channel, which closes with the cluster at the latest. */
   channel(): Channel {
-    return new Channel(this.logger, this.#channel.closed);
+    return new Channel(this.logger, this.#credentials, this.#channel.closed);
   }
 
   /** Retries on a channel. Nearly any failure may mean that a leader or a coordinator has moved. */
@@ -110,7 +113,9 @@ export class Cluster {
       return response;
     } catch (failures) {
       this.#contact = undefined;
-      throw (failures as AggregateError).errors[0] ?? failures;
+      const { errors } = failures as AggregateError;
+      // A broker that refuses has more to tell than one that is away.
+      throw errors.find((error) => error instanceof HandshakeRefused) ?? errors[0] ?? failures;
     }
   }
 

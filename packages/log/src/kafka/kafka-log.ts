@@ -1,42 +1,42 @@
-import type { Position, Topic } from '@berth/contracts';
+import { type Position, TOPICS, type Topic } from '@berth/contracts';
 import type { Logger } from 'pino';
 import type { Log, Membership, OutgoingRecord, Reader, Writer } from '../log.ts';
 import { Appender } from './appender.ts';
 import type { Channel } from './channel.ts';
 import { Cluster } from './cluster.ts';
+import type { Credentials } from './credentials.ts';
 import { KafkaMembership } from './membership.ts';
 import { listOffsets } from './offsets.ts';
-import { provisionTopics } from './provision.ts';
+import { type Provisioning, provisionTopics } from './provision.ts';
 import { KafkaReader } from './reader.ts';
 import { openWriter } from './writer.ts';
 
-export interface KafkaLogOptions {
+export interface KafkaLogOptions extends Credentials, Partial<Provisioning> {
   /** Each is `host:port`. */
   readonly brokers: readonly string[];
   readonly cell: string;
   readonly logger: Logger;
-  /** How many partitions `requests` and `results` are created with. Eight by default. */
-  readonly requestPartitions?: number;
 }
 
 export class KafkaLog implements Log {
   readonly name: string;
   readonly #cluster: Cluster;
-  readonly #requestPartitions: number;
+  readonly #provisioning: Provisioning;
   readonly #endsChannel: Channel;
   readonly #appender: Appender;
   readonly #memberships = new Set<Membership>();
 
-  constructor({ brokers, cell, logger, requestPartitions = 8 }: KafkaLogOptions) {
+  constructor(options: KafkaLogOptions) {
+    const { brokers, cell, logger, tls, sasl, requestPartitions = 8, replicas, needs = TOPICS } = options;
     this.name = `Kafka at ${brokers.join(',')}`;
-    this.#cluster = new Cluster(brokers, cell, logger);
-    this.#requestPartitions = requestPartitions;
+    this.#cluster = new Cluster(brokers, cell, logger, { tls, sasl });
+    this.#provisioning = { requestPartitions, replicas, needs };
     this.#endsChannel = this.#cluster.channel();
     this.#appender = new Appender(this.#cluster);
   }
 
   connect(): Promise<void> {
-    return provisionTopics(this.#cluster, this.#requestPartitions);
+    return provisionTopics(this.#cluster, this.#provisioning);
   }
 
   ends(topic: Topic): Promise<number[]> {

@@ -1,7 +1,7 @@
 // The layer of kafkajs below its clients, which it ships without types. This is why its version is pinned.
 
 declare module 'kafkajs/src/network/connection.js' {
-  import type { ISocketFactory } from 'kafkajs';
+  import type { ISocketFactory, SASLOptions } from 'kafkajs';
   import type { Exchange } from 'kafkajs/src/protocol/requests/index.js';
 
   export interface ConnectionLogger extends Record<'debug' | 'warn' | 'error', (message: string) => void> {
@@ -15,6 +15,7 @@ declare module 'kafkajs/src/network/connection.js' {
       clientId: string;
       logger: ConnectionLogger;
       socketFactory: ISocketFactory;
+      sasl: SASLOptions | undefined;
       connectionTimeout: number;
       enforceRequestTimeout: boolean;
     });
@@ -22,6 +23,8 @@ declare module 'kafkajs/src/network/connection.js' {
       readonly pending: readonly unknown[];
       scheduleCheckPendingRequests(): void;
     };
+    setVersions(versions: Record<number, { minVersion: number; maxVersion: number }>): void;
+    setSupportAuthenticationProtocol(isSupported: boolean): void;
     connect(): Promise<unknown>;
     send(exchange: Exchange): Promise<unknown>;
   }

@@ -4,7 +4,7 @@ import type { Api, Request, Response } from './protocol.ts';
 
 /** Its channels deliver every request, but lose every other answer of each kind, starting with the first. */
 export class LossyCluster extends Cluster {
-  readonly #channel = new LossyChannel(this.logger);
+  readonly #channel = new LossyChannel(this.logger, {});
 
   override channel(): Channel {
     return this.#channel;

@@ -21,6 +21,9 @@ const VERSIONS: Record<Api, number> = {
   LeaveGroup: 3,
 };
 
+/** SaslHandshake and SaslAuthenticate, by their numbers. kafkajs sends these itself. */
+export const SASL_VERSIONS = { 17: { minVersion: 1, maxVersion: 1 }, 36: { minVersion: 1, maxVersion: 1 } };
+
 export const ISOLATION = { uncommitted: 0, committed: 1 } as const;
 
 export interface Node {
@@ -130,10 +133,14 @@ export const ERROR = {
   topicAuthorizationFailed: 29,
   groupAuthorizationFailed: 30,
   clusterAuthorizationFailed: 31,
+  unsupportedSaslMechanism: 33,
+  illegalSaslState: 34,
   topicAlreadyExists: 36,
+  invalidReplicationFactor: 38,
   invalidConfig: 40,
   policyViolation: 44,
   concurrentTransactions: 51,
+  saslAuthenticationFailed: 58,
   memberIdRequired: 79,
 } as const;
 

@@ -19,18 +19,28 @@ const LEDGER_SETTINGS = {
   'delete.retention.ms': 24 * 60 * MINUTE_MS,
 };
 
-export const CHECKED_SETTINGS = ['cleanup.policy', 'max.message.bytes'];
+export const CHECKED_SETTINGS = ['cleanup.policy', 'max.message.bytes', 'min.insync.replicas'];
+
+const SAFE_REPLICAS = 3;
+
+export function defaultReplicas(brokerCount: number): number {
+  return Math.min(SAFE_REPLICAS, brokerCount);
+}
+
+/** A majority, except that two replicas are of use only if one may be away. */
+function inSyncOf(replicas: number): number {
+  return replicas < SAFE_REPLICAS ? 1 : Math.floor(replicas / 2) + 1;
+}
 
 /** How Berth creates a topic. What isn't named here follows the broker's defaults. */
 export function layoutOf(
   topic: Topic,
   requestPartitions: number,
-  brokerCount: number,
+  replicationFactor: number,
 ): Omit<ITopicConfig, 'topic'> {
-  const replicationFactor = Math.min(3, brokerCount);
   const settings = {
     'max.message.bytes': MESSAGE_BYTES,
-    'min.insync.replicas': replicationFactor === 3 ? 2 : 1,
+    'min.insync.replicas': inSyncOf(replicationFactor),
     ...(topic === 'ledger' ? LEDGER_SETTINGS : { 'cleanup.policy': 'delete' }),
   };
   return {
@@ -44,6 +54,17 @@ export function layoutOf(
 export function partitionFaults(topic: Topic, count: number): string[] {
   if (count === 1 || !ORDERED_TOPICS.includes(topic)) return [];
   return [`has ${count} partitions, but its records must stay in order; make it again with 1 partition`];
+}
+
+/** Why a topic is less safe than Berth would have made it. An operator may have reasons, so it is no fault. */
+export function frailty(
+  replicas: number,
+  wanted: number,
+  settings: ReadonlyMap<string, string>,
+): string | undefined {
+  const inSync = Number(settings.get('min.insync.replicas'));
+  if (replicas >= wanted && inSync >= inSyncOf(wanted)) return undefined;
+  return `has ${replicas} replicas and min.insync.replicas=${inSync}, so losing a broker may lose what was answered; give it ${wanted} and ${inSyncOf(wanted)}`;
 }
 
 export function settingFaults(topic: Topic, settings: ReadonlyMap<string, string>): string[] {
