@@ -25,25 +25,40 @@ export interface LocalKafka extends TetheredProcess {
   readonly brokers: string[];
 }
 
-/** Starts a Kafka of one node on loopback. */
-export async function startKafka({ directory, port: chosenPort }: ServerOptions): Promise<LocalKafka> {
+export interface KafkaOptions extends ServerOptions {
+  readonly controllerPort?: number;
+  /** The nodes of one cluster share it. */
+  readonly clusterId?: string;
+  /** Server properties, which outrank those of a lone node. */
+  readonly properties?: Readonly<Record<string, string | number>>;
+  /** More arguments for formatting its storage, such as --add-scram. */
+  readonly formatArguments?: readonly string[];
+}
+
+export function newClusterId(): string {
+  return randomBytes(16).toString('base64url');
+}
+
+/** Starts a Kafka node on loopback: by default, a cluster of its own. */
+export async function startKafka(options: KafkaOptions): Promise<LocalKafka> {
+  const { directory, clusterId = newClusterId(), formatArguments = [] } = options;
   const { java, classPath } = await obtainKafka();
   const javaArguments = [...JVM_OPTIONS, '-cp', classPath];
-  const port = chosenPort ?? (await freePort());
+  const port = options.port ?? (await freePort());
   const data = resolve(directory, 'data');
   const settings = resolve(directory, 'server.properties');
+  const properties = {
+    ...loneNode(data, port, options.controllerPort ?? (await freePort())),
+    ...options.properties,
+  };
   await mkdir(directory, { recursive: true });
-  await writeFile(settings, serverProperties(data, port, await freePort()));
+  await writeFile(
+    settings,
+    Object.entries(properties).map(([name, value]) => `${name}=${escapeProperty(String(value))}\n`),
+  );
   if (!existsSync(join(data, 'meta.properties'))) {
-    const clusterId = `--cluster-id=${randomBytes(16).toString('base64url')}`;
-    await execa(java, [
-      ...javaArguments,
-      'kafka.tools.StorageTool',
-      'format',
-      clusterId,
-      '--config',
-      settings,
-    ]);
+    const format = ['format', `--cluster-id=${clusterId}`, '--config', settings, ...formatArguments];
+    await execa(java, [...javaArguments, 'kafka.tools.StorageTool', ...format]);
   }
   const server = await startUntilReady({
     name: 'Kafka',
@@ -53,22 +68,23 @@ export async function startKafka({ directory, port: chosenPort }: ServerOptions)
   return { ...server, port, brokers: [`${LOOPBACK}:${port}`] };
 }
 
-function serverProperties(data: string, port: number, controllerPort: number): string {
-  return `process.roles=broker,controller
-node.id=1
-controller.quorum.voters=1@${LOOPBACK}:${controllerPort}
-listeners=PLAINTEXT://${LOOPBACK}:${port},CONTROLLER://${LOOPBACK}:${controllerPort}
-controller.listener.names=CONTROLLER
-log.dirs=${escapeProperty(data)}
-offsets.topic.replication.factor=1
-offsets.topic.num.partitions=1
-transaction.state.log.replication.factor=1
-transaction.state.log.min.isr=1
-transaction.state.log.num.partitions=1
-group.initial.rebalance.delay.ms=0
-auto.create.topics.enable=false
-log.cleaner.backoff.ms=500
-`;
+function loneNode(data: string, port: number, controllerPort: number): Record<string, string | number> {
+  return {
+    'process.roles': 'broker,controller',
+    'node.id': 1,
+    'controller.quorum.voters': `1@${LOOPBACK}:${controllerPort}`,
+    listeners: `PLAINTEXT://${LOOPBACK}:${port},CONTROLLER://${LOOPBACK}:${controllerPort}`,
+    'controller.listener.names': 'CONTROLLER',
+    'log.dirs': data,
+    'offsets.topic.replication.factor': 1,
+    'offsets.topic.num.partitions': 1,
+    'transaction.state.log.replication.factor': 1,
+    'transaction.state.log.min.isr': 1,
+    'transaction.state.log.num.partitions': 1,
+    'group.initial.rebalance.delay.ms': 0,
+    'auto.create.topics.enable': 'false',
+    'log.cleaner.backoff.ms': 500,
+  };
 }
 
 /** Java reads a properties file as Latin-1, with backslash escapes. */

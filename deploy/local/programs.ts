@@ -24,6 +24,7 @@ const PROGRAMS = {
   },
   mvn: { title: 'Maven', conda: 'maven', debian: 'maven', homebrew: 'maven' },
   'redis-server': { title: 'Redis', conda: 'redis-server', debian: 'redis-server', homebrew: 'redis' },
+  openssl: { title: 'OpenSSL', conda: 'openssl', debian: 'openssl', homebrew: 'openssl' },
   kcat: { title: 'kcat', conda: 'kafkacat', debian: 'kcat', homebrew: 'kcat' },
 } satisfies Record<string, Program>;
 

@@ -8,14 +8,34 @@ export interface LocalRedis extends TetheredProcess {
   readonly url: string;
 }
 
+export interface RedisOptions extends ServerOptions {
+  /** More arguments for redis-server. */
+  readonly flags?: readonly string[];
+}
+
 /** Starts a Redis on loopback. It saves only when told to with SAVE, and loads that dump at its next start. */
-export async function startRedis({ directory, port: chosenPort }: ServerOptions): Promise<LocalRedis> {
+export async function startRedis({
+  directory,
+  port: chosenPort,
+  flags = [],
+}: RedisOptions): Promise<LocalRedis> {
   const program = await obtainProgram('redis-server');
   const port = chosenPort ?? (await freePort());
   await mkdir(directory, { recursive: true });
   const server = await startUntilReady({
     name: 'Redis',
-    command: [program, '--bind', LOOPBACK, '--port', String(port), '--dir', directory, '--save', ''],
+    command: [
+      program,
+      '--bind',
+      LOOPBACK,
+      '--port',
+      String(port),
+      '--dir',
+      directory,
+      '--save',
+      '',
+      ...flags,
+    ],
     announcesReady: (line) => line.includes('Ready to accept connections'),
   });
   return { ...server, port, url: `redis://${LOOPBACK}:${port}` };

@@ -5,7 +5,7 @@ test.for<[string[], Record<string, string>, string]>([
   [['up'], { BERTH_CELL: '../x' }, 'BERTH_CELL (--cell) names Kafka topics'],
   [['up', '--port', '70000'], {}, 'BERTH_PORT (--port) must be a number'],
   [['up'], { BERTH_LOG_LEVEL: 'loud' }, 'BERTH_LOG_LEVEL (--log-level) must be'],
-  [['up'], { BERTH_TOKENS_FILE: 'tokens' }, 'this release has no tokens'],
+  [['up'], { BERTH_TOKENS_FILE: 'tokens' }, "tokens: can't be read"],
   [['up'], { BERTH_REDIS_URL: 'redis://127.0.0.1:1' }, 'a cluster needs both'],
   [['scheduler'], { BERTH_KAFKA_BROKERS: 'kafka' }, 'must be HOST:PORT'],
   [['gateway'], {}, 'a cluster needs both'],

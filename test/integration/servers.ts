@@ -9,6 +9,7 @@ export interface Servers {
 export interface Provisions {
   readonly servers: Servers | undefined;
   readonly kcat: string | undefined;
+  readonly openssl: boolean;
   readonly localKafka: boolean;
   readonly localRedis: boolean;
 }
@@ -32,6 +33,11 @@ export const describeWithOwnRedis = describeIf(provisions.localRedis);
 
 /** For tests that start both a Kafka and a Redis of their own. */
 export const describeWithOwnServers = describeIf(provisions.localKafka && provisions.localRedis);
+
+/** For tests that start both, with certificates. */
+export const describeWithLockedServers = describeIf(
+  provisions.localKafka && provisions.localRedis && provisions.openssl,
+);
 
 export function servers(): Servers {
   if (provisions.servers === undefined) throw new Error('Call servers() inside describeWithServers');

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { BlockList, isIPv6 } from 'node:net';
-import { HttpError } from './http-error.ts';
+import { Denied } from './denied.ts';
 
 const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet('127.0.0.0', 8);
@@ -17,9 +17,9 @@ export function isLoopback(host: string): boolean {
 export function rejectForeign({ host = '', origin }: IncomingHttpHeaders): void {
   const own = URL.parse(`http://${host}`);
   if (!own || !isLoopback(own.hostname.replace(/^\[|\]$/g, ''))) {
-    throw new HttpError(403, 'forbidden', 'the Host header must be localhost or a loopback address');
+    throw new Denied('the Host header must be localhost or a loopback address');
   }
   if (origin !== undefined && origin !== own.origin) {
-    throw new HttpError(403, 'forbidden', 'pages from another origin may not call this gateway');
+    throw new Denied('pages from another origin may not call this gateway');
   }
 }

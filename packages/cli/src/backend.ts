@@ -1,7 +1,9 @@
 import { join } from 'node:path';
-import { KafkaLog, type Log, MemoryLog, openLedgerStore } from '@berth/log';
+import type { Topic } from '@berth/contracts';
+import { type Log, MemoryLog, openLedgerStore } from '@berth/log';
 import { type Context, FatalError } from '@berth/runtime';
 import { MemoryView, RedisView, type View } from '@berth/view';
+import { kafkaLog, redisTls } from './server-access.ts';
 import { labelOf, type Settings } from './settings.ts';
 
 /** What a cell's services meet on. */
@@ -14,13 +16,14 @@ export function wantsCluster(settings: Settings): boolean {
   return settings.get('kafkaBrokers') !== undefined || settings.get('redisUrl') !== undefined;
 }
 
-export function clusterBackend(settings: Settings, { logger }: Context): Backend {
+export function clusterBackend(needs: readonly Topic[], settings: Settings, context: Context): Backend {
   const [brokers, url, cell] = [settings.get('kafkaBrokers'), settings.get('redisUrl'), settings.get('cell')];
   if (!brokers || !url) {
     const both = `${labelOf('kafkaBrokers')} and ${labelOf('redisUrl')}`;
     throw new FatalError(`a cluster needs both ${both}; with neither set, berth up runs embedded`);
   }
-  return { log: new KafkaLog({ brokers, cell, logger }), view: new RedisView({ url, cell, logger }) };
+  const log = kafkaLog(brokers, needs, settings, context);
+  return { log, view: new RedisView({ url, tls: redisTls(url, settings), cell, logger: context.logger }) };
 }
 
 /** Each cell has a folder of its own in the data folder. */

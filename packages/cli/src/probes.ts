@@ -1,8 +1,12 @@
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import { createServer, type IncomingMessage, type Server } from 'node:http';
+import { Denied, Door, requireReading } from '@berth/access';
 import { type Context, FatalError, type Service } from '@berth/runtime';
 import { Registry } from 'prom-client';
 import type { Settings } from './settings.ts';
+import { readTokens } from './tokens-file.ts';
+
+type Answer = [status: number, body: string, headers: Record<string, string>];
 
 /** Runs a service that has no HTTP of its own, with /healthz, /readyz and /metrics beside it if a port is set. */
 export async function runWithProbes(
@@ -13,7 +17,9 @@ export async function runWithProbes(
 ): Promise<void> {
   const port = settings.get('port');
   if (port === undefined) return service.run();
-  const server = probeServer(service, metrics).listen(port, settings.get('host'));
+  const host = settings.get('host');
+  const door = new Door(host, await readTokens(settings));
+  const server = probeServer(service, metrics, door).listen(port, host);
   await once(server, 'listening').catch((error: Error) => {
     throw new FatalError(`can't serve /healthz: ${error.message}`);
   });
@@ -21,22 +27,38 @@ export async function runWithProbes(
   await service.run().finally(() => server.close().closeAllConnections());
 }
 
-function probeServer(service: Service, metrics: Registry): Server {
-  return createServer(async ({ url = '' }, response) => {
-    const path = url.replace(/\?.*/, '');
-    if (path === '/metrics') {
-      response.writeHead(200, { 'content-type': metrics.contentType }).end(await metrics.metrics());
-      return;
-    }
-    const [status, body] = answer(path, service);
-    response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+function probeServer(service: Service, metrics: Registry, door: Door): Server {
+  return createServer(async (request, response) => {
+    const [status, body, headers] = await answer(request, service, metrics, door).catch(denial);
+    response.writeHead(status, headers).end(body);
   });
 }
 
-function answer(path: string, { ready }: Service): [status: number, body: unknown] {
-  if (path === '/healthz') return [200, { status: 'ok' }];
+async function answer(
+  { url = '', headers }: IncomingMessage,
+  { ready }: Service,
+  metrics: Registry,
+  door: Door,
+): Promise<Answer> {
+  const path = url.replace(/\?.*/, '');
+  if (path === '/metrics') {
+    requireReading(door.admit(headers), 'metrics');
+    return [200, await metrics.metrics(), { 'content-type': metrics.contentType }];
+  }
+  door.admitAnyone(headers);
+  if (path === '/healthz') return json(200, { status: 'ok' });
   if (path !== '/readyz')
-    return [404, { error: { code: 'not-found', message: 'try /healthz, /readyz or /metrics' } }];
-  if (ready) return [200, { status: 'ready' }];
-  return [503, { error: { code: 'unavailable', message: 'not ready; the log says what it waits for' } }];
+    return json(404, { error: { code: 'not-found', message: 'try /healthz, /readyz or /metrics' } });
+  if (ready) return json(200, { status: 'ready' });
+  return json(503, { error: { code: 'unavailable', message: 'not ready; the log says what it waits for' } });
+}
+
+function denial(error: unknown): Answer {
+  if (!(error instanceof Denied)) throw error;
+  const { status, code, message, headers } = error;
+  return json(status, { error: { code, message } }, headers);
+}
+
+function json(status: number, body: unknown, headers: Record<string, string> = {}): Answer {
+  return [status, JSON.stringify(body), { 'content-type': 'application/json', ...headers }];
 }

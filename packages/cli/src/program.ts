@@ -6,8 +6,21 @@ import { optionFor, type SettingName, Settings } from './settings.ts';
 
 const LONGEST_HEARTBEAT_SECONDS = 86_400;
 
-const SERVICE: SettingName[] = ['kafkaBrokers', 'redisUrl', 'cell', 'host', 'port', 'logLevel'];
-const CLIENT: SettingName[] = ['kafkaBrokers', 'cell', 'url', 'token', 'logLevel'];
+const KAFKA: SettingName[] = [
+  'kafkaBrokers',
+  'kafkaTls',
+  'kafkaCaFile',
+  'kafkaCertFile',
+  'kafkaKeyFile',
+  'kafkaSasl',
+  'kafkaUsername',
+  'kafkaPassword',
+  'kafkaReplicas',
+];
+const REDIS: SettingName[] = ['redisUrl', 'redisCaFile', 'redisCertFile', 'redisKeyFile'];
+const LISTENER: SettingName[] = ['host', 'port', 'tokensFile'];
+const SERVICE: SettingName[] = [...KAFKA, ...REDIS, 'cell', ...LISTENER, 'logLevel'];
+const CLIENT: SettingName[] = [...KAFKA, 'cell', 'url', 'token', 'logLevel'];
 
 export function createProgram(): Command {
   const program = new Command('berth').description(manifest.description).version(manifest.version);
@@ -20,7 +33,7 @@ export function createProgram(): Command {
 }
 
 function addUp(program: Command): void {
-  add(program, 'up', [...SERVICE, 'dataDir', 'tokensFile', 'plugin'])
+  add(program, 'up', [...SERVICE, 'dataDir', 'plugin'])
     .description('run all services in one process: embedded, or on Kafka and Redis when they are set')
     .option('--demo', 'run in memory with a sample fleet, and place a few requests')
     .option('--report-this-machine', 'also offer this machine as a host')
@@ -54,14 +67,14 @@ function addClusterServices(program: Command): void {
   add(program, 'scheduler', [...SERVICE, 'plugin'])
     .description('run a scheduler, which turns requests into claims')
     .action(async (_, command) => (await load()).scheduler(new Settings(command)));
-  add(program, 'gateway', [...SERVICE, 'tokensFile'])
+  add(program, 'gateway', SERVICE)
     .description('run the HTTP gateway')
     .action(async (_, command) => (await load()).gateway(new Settings(command)));
 }
 
 function addComputeReporter(program: Command): void {
   const machineOptions = ['name', 'settings'];
-  add(program, 'compute-reporter', [...CLIENT, 'host', 'port'])
+  add(program, 'compute-reporter', [...CLIENT, ...LISTENER])
     .description('report this machine, or the providers in a file, and send their heartbeats')
     .option('--name <name>', "this machine's provider name; its host name by default", parseName)
     .option('--settings <file>', 'YAML or JSON that adjusts what this machine reports')

@@ -6,6 +6,8 @@ export const DEFAULT_PORT = 7420;
 
 const BROKER = /^(\[[\da-f:]+\]|[\w.-]+):\d{1,5}$/i;
 
+const text = z.string().min(1, 'is empty');
+
 const brokerList = z
   .string()
   .transform((list) => list.split(',').map((broker) => broker.trim()))
@@ -16,7 +18,7 @@ const brokerList = z
 
 const port = z
   .string()
-  .refine((text) => /^\d+$/.test(text) && Number(text) <= 65_535, 'must be a number from 0 to 65535')
+  .refine((digits) => /^\d+$/.test(digits) && Number(digits) <= 65_535, 'must be a number from 0 to 65535')
   .transform(Number);
 
 const cell = z
@@ -37,23 +39,76 @@ const SETTINGS = {
     help: 'Kafka, as HOST:PORT,...',
     schema: brokerList.optional(),
   },
+  kafkaTls: {
+    flags: '--kafka-tls <boolean>',
+    help: 'true to reach Kafka over TLS',
+    schema: z.stringbool('must be true or false').optional(),
+  },
+  kafkaCaFile: {
+    flags: '--kafka-ca-file <file>',
+    help: "the authorities to trust for Kafka, as PEM; Node's own by default",
+    schema: text.optional(),
+  },
+  kafkaCertFile: {
+    flags: '--kafka-cert-file <file>',
+    help: 'a client certificate for Kafka, as PEM',
+    schema: text.optional(),
+  },
+  kafkaKeyFile: { flags: '--kafka-key-file <file>', help: "that certificate's key", schema: text.optional() },
+  kafkaSasl: {
+    flags: '--kafka-sasl <mechanism>',
+    help: 'plain, scram-sha-256 or scram-sha-512',
+    schema: z
+      .string()
+      .toLowerCase()
+      .pipe(
+        z.enum(['plain', 'scram-sha-256', 'scram-sha-512'], 'must be plain, scram-sha-256 or scram-sha-512'),
+      )
+      .optional(),
+  },
+  kafkaUsername: { flags: '--kafka-username <name>', help: 'the SASL user', schema: text.optional() },
+  kafkaPassword: {
+    flags: '--kafka-password <password>',
+    help: 'the SASL password; prefer the variable, as others can see a flag',
+    schema: text.optional(),
+  },
+  kafkaReplicas: {
+    flags: '--kafka-replicas <number>',
+    help: 'the replicas of each topic that Berth creates; 3 by default, or as many as there are brokers',
+    schema: z
+      .string()
+      .regex(/^[1-9]\d?$/, 'must be a number from 1 to 99')
+      .transform(Number)
+      .optional(),
+  },
   redisUrl: {
     flags: '--redis-url <url>',
-    help: 'Redis, as redis://HOST:PORT',
+    help: 'Redis, as redis://[USER:PASSWORD@]HOST:PORT, or rediss:// for TLS',
     schema: z
       .url({ protocol: /^rediss?$/, error: 'must be a URL such as redis://127.0.0.1:6379' })
       .optional(),
   },
+  redisCaFile: {
+    flags: '--redis-ca-file <file>',
+    help: "the authorities to trust for Redis, as PEM; Node's own by default",
+    schema: text.optional(),
+  },
+  redisCertFile: {
+    flags: '--redis-cert-file <file>',
+    help: 'a client certificate for Redis, as PEM',
+    schema: text.optional(),
+  },
+  redisKeyFile: { flags: '--redis-key-file <file>', help: "that certificate's key", schema: text.optional() },
   cell: { flags: '--cell <name>', help: 'the prefix of the topics', schema: cell.default('berth') },
   dataDir: {
     flags: '--data-dir <folder>',
     help: 'where an embedded cell keeps its ledger',
-    schema: z.string().min(1, 'is empty').default('.berth'),
+    schema: text.default('.berth'),
   },
   host: {
     flags: '--host <address>',
     help: 'the address to listen on',
-    schema: z.string().min(1, 'is empty').default('127.0.0.1'),
+    schema: text.default('127.0.0.1'),
   },
   port: {
     flags: '--port <number>',
@@ -62,8 +117,8 @@ const SETTINGS = {
   },
   tokensFile: {
     flags: '--tokens-file <file>',
-    help: 'refused: this release has no tokens',
-    schema: z.undefined('must not be set: this release has no tokens, and serves on loopback only'),
+    help: 'the tokens that HTTP callers must show; needed to listen beyond loopback',
+    schema: text.optional(),
   },
   url: {
     flags: '--url <url>',
@@ -81,7 +136,7 @@ const SETTINGS = {
   plugin: {
     flags: '--plugin <file>',
     help: 'a module that adds constraints, costs or solvers; repeat it, or use commas, for several',
-    schema: z.array(z.string().min(1, 'is empty')).optional(),
+    schema: z.array(text).optional(),
   },
   logLevel: {
     flags: '--log-level <level>',

@@ -9,7 +9,10 @@ export interface FileMessage {
 
 /** A file can't be read. The message begins with its name and, if one is at fault, the line. */
 export class FileError extends Error {
+  readonly where: string;
+
   constructor(where: string, problem: string) {
     super(`${where}: ${problem}`);
+    this.where = where;
   }
 }

@@ -1,3 +1,4 @@
+import type { Tokens } from '@berth/access';
 import type { Context } from '@berth/runtime';
 import { startVirtualCluster } from '@berth/simulator';
 import { onTestFinished } from 'vitest';
@@ -16,11 +17,17 @@ export const boot = (workload: string, spec?: unknown): object => ({
 });
 
 /** A gateway on a real port, in front of a virtual cluster: whatever it waits for takes until the test advances. */
-export async function startGateway() {
+export async function startGateway(tokens?: Tokens) {
   const cluster = await startVirtualCluster();
   const stop = new AbortController();
   const context: Context = { ...cluster.context, signal: stop.signal };
-  const options: GatewayOptions = { log: cluster.log, view: cluster.view, host: '127.0.0.1', port: 0 };
+  const options: GatewayOptions = {
+    log: cluster.log,
+    view: cluster.view,
+    host: '127.0.0.1',
+    port: 0,
+    tokens,
+  };
   let running: Promise<void> | undefined;
   const url = await new Promise<string>((onReady, reject) => {
     running = new Gateway({ ...options, onReady }, context).run().catch(reject);

@@ -195,7 +195,9 @@ describe('without tokens', () => {
 
   test('it refuses to listen beyond loopback', async () => {
     const { options, context } = await startGateway();
-    await expect(new Gateway({ ...options, host: '0.0.0.0' }, context).run()).rejects.toThrow('no tokens');
+    // It is stopped already, so it would not listen even if the guard were gone.
+    const stopped = { ...context, signal: AbortSignal.abort() };
+    await expect(new Gateway({ ...options, host: '0.0.0.0' }, stopped).run()).rejects.toThrow('no tokens');
   });
 });
 

@@ -1,14 +1,15 @@
 import { randomUUID } from 'node:crypto';
+import { Door, type Tokens } from '@berth/access';
 import { type LogClient, withLogClient } from '@berth/client';
 import type { Log } from '@berth/log';
 import { Bell, type Context, FatalError, persist, runTogether, type Service } from '@berth/runtime';
 import type { View } from '@berth/view';
 import type { FastifyInstance } from 'fastify';
 import { Registry } from 'prom-client';
+import { forAccess } from './admission.ts';
 import { FreshView } from './fresh-view.ts';
 import { HttpError } from './http-error.ts';
 import { LongPolls } from './long-polls.ts';
-import { isLoopback } from './loopback.ts';
 import { routeAssignments } from './routes/assignments.ts';
 import { routeDocuments } from './routes/documents.ts';
 import { routeMessages } from './routes/messages.ts';
@@ -23,6 +24,8 @@ export interface GatewayOptions {
   readonly host: string;
   /** 0 takes a free port. */
   readonly port: number;
+  /** Without them, it listens only on loopback. */
+  readonly tokens?: Tokens;
   /** How long a message may wait for its result. */
   readonly timeoutMs?: number;
   /** The metrics of the process, for /metrics. */
@@ -47,26 +50,22 @@ export class Gateway implements Service {
   }
 
   async run(): Promise<void> {
-    const { log, host, timeoutMs } = this.#options;
-    if (!isLoopback(host)) {
-      throw new FatalError(
-        `this release has no tokens, so the gateway listens only on loopback, not on ${host}`,
-      );
-    }
+    const { log, host, tokens, timeoutMs } = this.#options;
+    const door = new Door(host, tokens);
     await runTogether(this.#context, [
       (context) =>
         withLogClient({ log, newId: randomUUID, timeoutMs }, context, (client, inner) =>
-          this.#serve(client, inner),
+          this.#serve(client, door, inner),
         ),
       (context) => this.#tellWhileViewIsAway(context),
     ]);
   }
 
-  async #serve(client: LogClient, context: Context): Promise<void> {
+  async #serve(client: LogClient, door: Door, context: Context): Promise<void> {
     this.#client = client;
     const view = new FreshView(this.#options.view, context);
     const polls = new LongPolls(context);
-    const server = this.#route(createServer(context), client, view, polls);
+    const server = this.#route(createServer(door, context), client, view, polls);
     const unwatch = this.#options.view.watch((hosts) => {
       view.notifyWritten();
       polls.notify(hosts);
@@ -89,13 +88,15 @@ export class Gateway implements Service {
     const requireLog = (): void => {
       if (!client.ready) throw new HttpError(503, 'unavailable', `can't reach ${this.#options.log.name}`);
     };
-    server.get('/healthz', async () => ({ status: 'ok' }));
-    server.get('/readyz', async () => {
+    server.get('/healthz', forAccess('open'), async () => ({ status: 'ok' }));
+    server.get('/readyz', forAccess('open'), async () => {
       requireLog();
       return { status: 'ready' };
     });
     const { metrics = new Registry() } = this.#options;
-    server.get('/metrics', async (_, reply) => reply.type(metrics.contentType).send(await metrics.metrics()));
+    server.get('/metrics', forAccess('metrics'), async (_, reply) =>
+      reply.type(metrics.contentType).send(await metrics.metrics()),
+    );
     routeMessages(server, { client, view, requireLog });
     routeDocuments(server, view);
     routeAssignments(server, view, polls);

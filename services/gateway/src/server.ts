@@ -1,11 +1,12 @@
 import { setMaxListeners } from 'node:events';
+import { Denied, type Door } from '@berth/access';
 import { NoAnswer } from '@berth/client';
 import { quote } from '@berth/contracts';
 import type { Context } from '@berth/runtime';
 import { ViewUnavailable } from '@berth/view';
 import { type FastifyError, type FastifyInstance, type FastifyReply, fastify } from 'fastify';
+import { guardRoutes } from './admission.ts';
 import { HttpError } from './http-error.ts';
-import { rejectForeign } from './loopback.ts';
 
 const BODY_MB = 16;
 /** A name has up to 255 characters, each up to four bytes, each three characters when percent-encoded. */
@@ -13,12 +14,13 @@ const LONGEST_ENCODED_NAME = 255 * 4 * 3;
 const RECEIVE_TIMEOUT_MS = 60_000;
 
 /** A server without routes. It takes any body as bytes, and words every error as `{error: {code, message}}`. */
-export function createServer({ logger, signal }: Context): FastifyInstance {
+export function createServer(door: Door, { logger, signal }: Context): FastifyInstance {
   const fail = (error: Error, _request: unknown, reply: FastifyReply): void => {
     const refusal = httpErrorOf(error);
     if (refusal.status === 500) logger.error({ stack: error.stack }, 'a request failed');
     // Fastify would hang up on a body that is too large, and a caller who is still sending would miss the answer.
     reply.removeHeader('connection');
+    if (error instanceof Denied) reply.headers(error.headers);
     reply.code(refusal.status).send(refusal.body);
   };
   const server = fastify({
@@ -39,8 +41,8 @@ export function createServer({ logger, signal }: Context): FastifyInstance {
     );
   });
   server.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  guardRoutes(server, door);
   server.addHook('onRequest', async ({ raw }) => {
-    rejectForeign(raw.headers);
     delete raw.headers['content-type'];
   });
   // Otherwise a connection that was busy at the stop would be kept alive, and the server with it.
@@ -52,6 +54,7 @@ export function createServer({ logger, signal }: Context): FastifyInstance {
 
 export function httpErrorOf(error: Error): HttpError {
   if (error instanceof HttpError) return error;
+  if (error instanceof Denied) return new HttpError(error.status, error.code, error.message);
   if (error instanceof ViewUnavailable) return new HttpError(503, 'unavailable', error.message);
   if (error instanceof NoAnswer)
     return new HttpError(error.code === 'timeout' ? 504 : 503, error.code, error.message);

@@ -1,3 +1,4 @@
+import { TOPICS, type Topic } from '@berth/contracts';
 import { Gateway } from '@berth/gateway';
 import { PlacementState } from '@berth/placement-state';
 import { loadPlugins } from '@berth/plugins';
@@ -10,6 +11,12 @@ import { runWithProbes } from '../probes.ts';
 import { named, processContext } from '../process-context.ts';
 import type { Settings } from '../settings.ts';
 import { solverMetrics } from '../solver-metrics.ts';
+
+const NEEDED_TOPICS = {
+  'placement-state': TOPICS,
+  scheduler: ['requests', 'claims', 'ledger'],
+  gateway: ['reports', 'commands', 'requests', 'results'],
+} satisfies Record<string, readonly Topic[]>;
 
 export async function placementState(settings: Settings): Promise<void> {
   const plugins = await loadPlugins(settings.get('plugin'));
@@ -27,19 +34,19 @@ export async function scheduler(settings: Settings): Promise<void> {
   );
 }
 
-export function gateway(settings: Settings): Promise<void> {
-  const address = gatewayAddress(settings);
+export async function gateway(settings: Settings): Promise<void> {
+  const address = await gatewayAddress(settings);
   return onCluster('gateway', settings, (backend, context) =>
     new Gateway({ ...backend, ...address }, context).run(),
   );
 }
 
 async function onCluster(
-  service: string,
+  service: keyof typeof NEEDED_TOPICS,
   settings: Settings,
   run: (backend: Backend, context: Context) => Promise<void>,
 ): Promise<void> {
   const context = named(service, processContext(settings));
-  const backend = clusterBackend(settings, context);
+  const backend = clusterBackend(NEEDED_TOPICS[service], settings, context);
   await run(backend, context).finally(() => closeBackend(backend));
 }

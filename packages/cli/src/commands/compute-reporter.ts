@@ -1,10 +1,10 @@
 import { ComputeReporter, listedProviders, type Source, thisMachine } from '@berth/compute-reporter';
-import { KafkaLog } from '@berth/log';
 import { FileError, readMessageFile } from '@berth/simulator';
 import { gatewayClient } from '../gateway-access.ts';
 import { runWithProbes } from '../probes.ts';
 import { named, processContext } from '../process-context.ts';
 import { clientPublisher, logPublisher } from '../publishers.ts';
+import { kafkaLog } from '../server-access.ts';
 import type { Settings } from '../settings.ts';
 
 interface ReporterFlags {
@@ -18,7 +18,7 @@ interface ReporterFlags {
 export async function computeReporter(flags: ReporterFlags, settings: Settings): Promise<void> {
   const context = named('compute-reporter', processContext(settings));
   const brokers = settings.clientBrokers();
-  const log = brokers && new KafkaLog({ brokers, cell: settings.get('cell'), logger: context.logger });
+  const log = brokers && kafkaLog(brokers, ['reports'], settings, context);
   const publish = log ? logPublisher(log) : clientPublisher(gatewayClient(settings, context), context);
   const reporter = new ComputeReporter(
     { publish, source: sourceOf(flags), heartbeatSeconds: flags.heartbeatSeconds },

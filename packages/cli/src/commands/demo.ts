@@ -25,7 +25,7 @@ export async function demo(settings: Settings): Promise<void> {
     withLogClient({ log: backend.log, newId: randomUUID }, outer, (client, inner) =>
       reportAndTour(client, url, inner),
     );
-  await runWholeCell(backend, gatewayAddress(settings), plugins, [tour], context);
+  await runWholeCell(backend, await gatewayAddress(settings), plugins, [tour], context);
 }
 
 /** The tour follows this machine's first report, so that the fleet is whole by the time it invites a look. */

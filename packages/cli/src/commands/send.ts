@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { type Client, NoAnswer, withLogClient } from '@berth/client';
-import { KafkaLog } from '@berth/log';
 import { type Context, FatalError, runTogether } from '@berth/runtime';
 import { FileError, readScenario, type SendStep, type Step, sendStep } from '@berth/simulator';
 import { EXIT, exitOn } from '../failure.ts';
 import { gatewayClient } from '../gateway-access.ts';
 import { type OutputOptions, printEvents } from '../print-events.ts';
 import { processContext } from '../process-context.ts';
+import { kafkaLog } from '../server-access.ts';
 import type { Settings } from '../settings.ts';
 import { printError } from '../terminal.ts';
 
@@ -43,6 +43,6 @@ async function withClient(
 ): Promise<void> {
   const brokers = settings.clientBrokers();
   if (!brokers) return runTogether(context, [(inner) => work(gatewayClient(settings, inner))]);
-  const log = new KafkaLog({ brokers, cell: settings.get('cell'), logger: context.logger });
+  const log = kafkaLog(brokers, ['results'], settings, context);
   await withLogClient({ log, newId: randomUUID }, context, work).finally(() => log.close());
 }

@@ -1,4 +1,5 @@
 import { ComputeReporter, thisMachine } from '@berth/compute-reporter';
+import { TOPICS } from '@berth/contracts';
 import { loadPlugins } from '@berth/plugins';
 import { clusterBackend, embeddedBackend, wantsCluster } from '../backend.ts';
 import { gatewayAddress } from '../gateway-access.ts';
@@ -12,10 +13,10 @@ export async function up(
   settings: Settings,
 ): Promise<void> {
   const context = processContext(settings);
-  const address = gatewayAddress(settings);
+  const address = await gatewayAddress(settings);
   const plugins = await loadPlugins(settings.get('plugin'));
   const backend = wantsCluster(settings)
-    ? clusterBackend(settings, context)
+    ? clusterBackend(TOPICS, settings, context)
     : await embeddedBackend(settings, context);
   const reporter: Companion = (_, inner) =>
     new ComputeReporter(

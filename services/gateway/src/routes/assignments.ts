@@ -1,3 +1,4 @@
+import { seesSpecs } from '@berth/access';
 import {
   type AssignmentsDocument,
   objectSchema,
@@ -8,6 +9,7 @@ import {
 } from '@berth/contracts';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
+import { forAccess } from '../admission.ts';
 import { disconnection } from '../disconnection.ts';
 import type { FreshView } from '../fresh-view.ts';
 import { HttpError, parseQuery, unknownName } from '../http-error.ts';
@@ -25,11 +27,14 @@ const assignmentsQuery = objectSchema({
 });
 
 export function routeAssignments(server: FastifyInstance, view: FreshView, polls: LongPolls): void {
-  server.get<Named>('/v1/providers/:name/assignments', async ({ params: { name }, query }, reply) => {
+  const path = '/v1/providers/:name/assignments';
+  server.get<Named>(path, forAccess('assignments'), async ({ params: { name }, query, grant }, reply) => {
     const { after } = parseQuery(assignmentsQuery, query);
     const changed = async (): Promise<boolean> => (await readStored(view, name)).revision !== after;
     if (after !== undefined) await polls.wait(name, changed, disconnection(reply));
-    return readAssignments(view, name);
+    const document = await readAssignments(view, name);
+    if (seesSpecs(grant)) return document;
+    return { ...document, assignments: document.assignments.map(({ spec: _, ...rest }) => rest) };
   });
 }
 

@@ -1,11 +1,14 @@
+import { permitMessages } from '@berth/access';
 import { type Client, NoAnswer } from '@berth/client';
 import { bootsIn, objectSchema, type Result } from '@berth/contracts';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
+import { forAccess } from '../admission.ts';
 import { disconnection } from '../disconnection.ts';
 import type { FreshView } from '../fresh-view.ts';
 import { HttpError, parseQuery } from '../http-error.ts';
 import { httpErrorOf } from '../server.ts';
+import { findWorkload } from './documents.ts';
 
 /** A body of tiny messages would otherwise ask for millions of results. */
 const MOST_MESSAGES = 100_000;
@@ -24,11 +27,12 @@ export function routeMessages(
   server: FastifyInstance,
   { client, view, requireLog }: MessageRouteOptions,
 ): void {
-  server.post<{ Body?: Buffer }>('/v1/messages', async (request, reply) => {
+  server.post<{ Body?: Buffer }>('/v1/messages', forAccess('messages'), async (request, reply) => {
     const { together } = parseQuery(messagesQuery, request.query);
     const body = parseBody(request.body);
+    const messages = await permitMessages(request.grant, listOf(body), (name) => findWorkload(view, name));
     requireLog();
-    const { results, failure } = await deliver(client, listOf(body), together, disconnection(reply));
+    const { results, failure } = await deliver(client, messages, together, disconnection(reply));
     const sequence = results.reduce((newest, result) => Math.max(newest, result.sequence ?? 0), 0);
     if (sequence > 0) await view.awaitCommit(sequence);
     if (failure) return reply.code(failure.status).send({ ...failure.body, results });

@@ -1,0 +1,25 @@
+import { join } from 'node:path';
+import { FatalError } from '@berth/runtime';
+import { expect, test } from 'vitest';
+import { folderWith } from '../../../test/cli/berth.fixture.ts';
+import { settingsOf } from './settings.fixture.ts';
+import { readTokens } from './tokens-file.ts';
+
+const SECRET = 'a-secret-for-these-tests';
+
+test.for([
+  ['', 'holds no tokens'],
+  [`${SECRET}: operator`, 'tokens:1: token: must be text'],
+  [`- {token: *${SECRET}, role: read}`, 'tokens:1: expected a YAML or JSON list'],
+  [`{"role": "read"}\n{"token": ${SECRET}}`, 'tokens:2: expected a YAML or JSON list'],
+  ['- {token: short, role: read}', '16 or more'],
+  [`- {token: ${SECRET}, role: caller, tenants: a}`, 'did you mean tenant'],
+  [`- {token: ${SECRET}, role: caller, tenant: }`, 'tenant: '],
+  [`- {token: ${SECRET}, role: operator, tenant: a}`, 'for the caller role only'],
+  [`- {token: ${SECRET}, role: read}\n- {token: ${SECRET}, role: operator}`, 'tokens:2: an earlier entry'],
+] as const)('the tokens file %j is refused, and not quoted', async ([tokens, message]) => {
+  const reading = readTokens(settingsOf({ tokensFile: join(await folderWith({ tokens }), 'tokens') }));
+  await expect(reading).rejects.toThrow(FatalError);
+  await expect(reading).rejects.toThrow(message);
+  await expect(reading).rejects.not.toThrow(SECRET.slice(0, 8));
+});

@@ -1,0 +1,108 @@
+import { randomBytes } from 'node:crypto';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import kafkajs from 'kafkajs';
+import { type LocalKafka, startKafka } from '../../deploy/local/kafka.ts';
+import { freePort, LOOPBACK } from '../../deploy/local/loopback.ts';
+import { type LocalRedis, startRedis } from '../../deploy/local/redis.ts';
+import type { Certificate } from './certificates.ts';
+import { documentedAcls, documentedRedisUsers } from './documented-rights.ts';
+
+/** Every user's. The `@` must be percent-encoded in a URL. */
+export const PASSWORD = `${randomBytes(12).toString('hex')}@x`;
+
+/** Between them, the principals log in by every mechanism. `agent` has a client certificate instead. */
+export const MECHANISMS = {
+  'placement-state': 'scram-sha-512',
+  scheduler: 'scram-sha-256',
+  gateway: 'plain',
+  caller: 'plain',
+  operator: 'plain',
+  backup: 'plain',
+} as const;
+
+export interface Keys {
+  readonly authority: Certificate;
+  readonly server: Certificate;
+}
+
+export interface LockedKafka extends LocalKafka {
+  readonly listeners: Readonly<Record<'SSL' | 'SASL_SSL' | 'SASL_PLAINTEXT', string>>;
+}
+
+/** A broker that allows only the documented ACLs. Its plain listener is for its own use and the test's. */
+export async function startLockedKafka(directory: string, { authority, server }: Keys): Promise<LockedKafka> {
+  const [port, controllerPort] = [await freePort(), await freePort()];
+  const address = async (): Promise<string> => `${LOOPBACK}:${await freePort()}`;
+  const listeners = { SSL: await address(), SASL_SSL: await address(), SASL_PLAINTEXT: await address() };
+  const all = { ...listeners, PLAINTEXT: `${LOOPBACK}:${port}`, CONTROLLER: `${LOOPBACK}:${controllerPort}` };
+  const users = Object.entries(MECHANISMS);
+  const plainUsers = users
+    .filter(([, mechanism]) => mechanism === 'plain')
+    .map(([user]) => `user_${user}="${PASSWORD}"`);
+  const plain = `org.apache.kafka.common.security.plain.PlainLoginModule required ${plainUsers.join(' ')};`;
+  const scram = 'org.apache.kafka.common.security.scram.ScramLoginModule required;';
+  const kafka = await startKafka({
+    directory: join(directory, 'kafka'),
+    port,
+    controllerPort,
+    formatArguments: users
+      .filter(([, mechanism]) => mechanism !== 'plain')
+      .flatMap(([user, mechanism]) => [
+        '--add-scram',
+        `${mechanism.toUpperCase()}=[name=${user},password=${PASSWORD}]`,
+      ]),
+    properties: {
+      listeners: Object.entries(all)
+        .map(([name, where]) => `${name}://${where}`)
+        .join(),
+      'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+      'super.users': 'User:ANONYMOUS',
+      'ssl.keystore.type': 'PEM',
+      'ssl.keystore.location': server.both,
+      'ssl.truststore.type': 'PEM',
+      'ssl.truststore.location': authority.cert,
+      'ssl.principal.mapping.rules': 'RULE:^CN=(.*)$/$1/',
+      'listener.name.ssl.ssl.client.auth': 'required',
+      'sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-256,SCRAM-SHA-512',
+      'listener.name.sasl_ssl.plain.sasl.jaas.config': plain,
+      'listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config': scram,
+      'listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config': scram,
+      'listener.name.sasl_plaintext.sasl.enabled.mechanisms': 'PLAIN',
+      'listener.name.sasl_plaintext.plain.sasl.jaas.config': plain,
+      // A client logs in again 10 s before its session ends: here, every 2 s.
+      'connections.max.reauth.ms': 12_000,
+    },
+  });
+  const admin = new kafkajs.Kafka({ brokers: kafka.brokers, logLevel: kafkajs.logLevel.NOTHING }).admin();
+  await admin.connect();
+  await admin.createAcls({ acl: documentedAcls() }).finally(() => admin.disconnect());
+  return { ...kafka, listeners };
+}
+
+export interface LockedRedis extends LocalRedis {
+  readonly tlsAddress: string;
+}
+
+/** A Redis with the documented users and a default one. Its TLS port also wants a client certificate. */
+export async function startLockedRedis(directory: string, { authority, server }: Keys): Promise<LockedRedis> {
+  const tlsPort = await freePort();
+  const users = join(directory, 'users.acl');
+  await writeFile(
+    users,
+    [`user default on >${PASSWORD} ~* &* +@all`, ...documentedRedisUsers(PASSWORD)].join('\n'),
+  );
+  const certificates = [
+    '--tls-cert-file',
+    server.cert,
+    '--tls-key-file',
+    server.key,
+    '--tls-ca-cert-file',
+    authority.cert,
+  ];
+  const flags = ['--aclfile', users, '--tls-port', String(tlsPort), ...certificates];
+  return {
+    ...(await startRedis({ directory: join(directory, 'redis'), flags })),
+    tlsAddress: `${LOOPBACK}:${tlsPort}`,
+  };
+}
