@@ -24,8 +24,12 @@ export function clusterBackend(settings: Settings, { logger }: Context): Backend
 }
 
 /** Each cell has a folder of its own in the data folder. */
+export function folderOf(settings: Settings): string {
+  return join(settings.get('dataDir'), settings.get('cell'));
+}
+
 export async function embeddedBackend(settings: Settings, { clock }: Context): Promise<Backend> {
-  const store = await openLedgerStore(join(settings.get('dataDir'), settings.get('cell')));
+  const store = await openLedgerStore(folderOf(settings));
   return { log: new MemoryLog({ clock, store }), view: new MemoryView() };
 }
 

@@ -15,6 +15,7 @@ export function createProgram(): Command {
   addFileCommands(program);
   addClusterServices(program);
   addComputeReporter(program);
+  addAudit(program);
   addImport(program);
   return program;
 }
@@ -72,6 +73,16 @@ function addComputeReporter(program: Command): void {
     .option('--heartbeat-seconds <seconds>', 'the time between heartbeats', parseHeartbeat)
     .action(async (options, command) =>
       (await import('./commands/compute-reporter.ts')).computeReporter(options, new Settings(command)),
+    );
+}
+
+function addAudit(program: Command): void {
+  const settings = SERVICE.filter((name) => name !== 'host' && name !== 'port');
+  add(program, 'audit', [...settings, 'dataDir'])
+    .description('recount the ledger and compare the view; exit with 1 on any violation')
+    .option('--json', 'print the report as a line of JSON')
+    .action(async (options, command) =>
+      (await import('./commands/audit.ts')).auditCell(options, new Settings(command)),
     );
 }
 

@@ -2,6 +2,6 @@
 // optionally kept in LMDB, for the embedded mode and the simulator.
 export { KafkaLog, type KafkaLogOptions } from './kafka/kafka-log.ts';
 export type { Lease, Log, LogRecord, Membership, OutgoingRecord, Reader, Slice, Writer } from './log.ts';
-export { type LedgerStore, openLedgerStore } from './memory/ledger-store.ts';
+export { type LedgerStore, openLedgerStore, snapshotLedgerStore } from './memory/ledger-store.ts';
 export { MemoryLog, type MemoryLogOptions } from './memory/memory-log.ts';
 export { untilLost } from './until-lost.ts';

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { access } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Topic } from '@berth/contracts';
 import { FatalError } from '@berth/runtime';
@@ -13,6 +14,7 @@ import { lockDirectory } from './directory-lock.ts';
  * Keys are hashed because they may be longer than LMDB allows.
  */
 const FORMAT = 1;
+const FILE = 'ledger.mdb';
 const KEY_LENGTH_AT = 8;
 const KEY_AT = 12;
 
@@ -39,12 +41,30 @@ export async function openLedgerStore(directory: string): Promise<LedgerStore> {
   let root: RootDatabase | undefined;
   try {
     unlock = await lockDirectory(directory);
-    root = open({ path: join(directory, 'ledger.mdb') });
+    root = open({ path: join(directory, FILE) });
     return new LmdbLedgerStore(directory, root, unlock);
   } catch (error) {
     await root?.close();
     await unlock?.();
     throw error instanceof FatalError ? error : storageFault(`open the ledger in ${directory}`, error);
+  }
+}
+
+/** The store as it is now, for reading only. It may be in use, as LMDB shows a reader only whole transactions. */
+export async function snapshotLedgerStore(directory: string): Promise<LedgerStore> {
+  const path = join(directory, FILE);
+  let root: RootDatabase | undefined;
+  try {
+    // Opening would make the folder.
+    await access(path);
+    root = open({ path, readOnly: true });
+    const stored = new LmdbLedgerStore(directory, root, async () => {}).load();
+    const save = (): Promise<never> => Promise.reject(new FatalError('a snapshot of the ledger is read-only'));
+    return { load: () => stored, save, close: async () => {} };
+  } catch (error) {
+    throw error instanceof FatalError ? error : storageFault(`read the ledger in ${directory}`, error);
+  } finally {
+    await root?.close();
   }
 }
 
