@@ -9,7 +9,7 @@ export {
   excessOn,
   expellersOf,
   isAtLiberty,
-  isSurplus,
+  mayShed,
   movesLeftFor,
   residentsOf,
 } from './departures.ts';
