@@ -1,0 +1,56 @@
+import { COMMIT_KEY, topicName } from '@berth/contracts';
+import { expect, it } from 'vitest';
+import { Outsider } from '../../packages/log/src/kafka/outsider.fixture.ts';
+import { record } from '../../packages/log/src/reading.fixture.ts';
+import { BOOT, HOST } from '../cli/berth.fixture.ts';
+import { logged, newCell } from './cell.fixture.ts';
+import type { RunningCell } from './running-cell.ts';
+import { describeWithServers, servers } from './servers.ts';
+
+const ERROR_LEVEL = 50;
+
+async function expectRefusal(cell: RunningCell, words: RegExp): Promise<void> {
+  for (const service of [cell.launch('placement-state'), cell.launch('scheduler')]) {
+    expect([await service.exited, service.lines.at(-1)]).toEqual([1, expect.stringMatching(words)]);
+  }
+}
+
+describeWithServers('the services at their start', () => {
+  it('refuse a ledger that is not compacted and has several partitions, and name both', async () => {
+    const cell = newCell();
+    const settings = { 'cleanup.policy': 'delete', 'max.message.bytes': '8388608' };
+    await new Outsider(servers().kafkaBrokers).createTopic(topicName(cell.name, 'ledger'), 2, settings);
+    await expectRefusal(cell, /ledger has 2 partitions.*ledger has cleanup.policy=delete/);
+  });
+
+  it('refuse a ledger of a newer format, and write nothing to it', async () => {
+    const cell = newCell();
+    await cell.log.connect();
+    await cell.log.append([record('ledger', '{"v":2,"type":"commit"}', COMMIT_KEY)]);
+    await expectRefusal(cell, /the ledger has format 2, and this release reads format 1/);
+    expect(await cell.log.ends('ledger')).toEqual([1]);
+  });
+
+  it('log an error for input that expired unread, and serve what follows it', async () => {
+    const cell = newCell();
+    await cell.log.connect();
+    const lost = await cell.log.append([record('commands', '{}'), record('requests', '{}', BOOT.workload)]);
+    const admin = await new Outsider(servers().kafkaBrokers).admin();
+    for (const { topic, partition } of lost) {
+      // kafkajs deletes only from a topic that it has already looked up.
+      await admin.fetchTopicOffsets(topicName(cell.name, topic));
+      await admin.deleteTopicRecords({
+        topic: topicName(cell.name, topic),
+        partitions: [{ partition, offset: '1' }],
+      });
+    }
+
+    const [writer, scheduler] = [cell.launch('placement-state'), cell.launch('scheduler')];
+
+    const loud = { level: ERROR_LEVEL, expired: 1 };
+    expect(await logged(writer, 'records expired')).toMatchObject({ ...loud, topic: 'commands' });
+    expect(await logged(scheduler, 'records expired')).toMatchObject({ ...loud, topic: 'requests' });
+    await cell.sendOne(HOST);
+    expect(await cell.sendOne(BOOT)).toMatchObject({ status: 'placed' });
+  });
+});
