@@ -18,7 +18,7 @@ export const MECHANISMS = {
   gateway: 'plain',
   caller: 'plain',
   operator: 'plain',
-  backup: 'plain',
+  reader: 'plain',
 } as const;
 
 export interface Keys {
@@ -56,6 +56,8 @@ export async function startLockedKafka(directory: string, { authority, server }:
       listeners: Object.entries(all)
         .map(([name, where]) => `${name}://${where}`)
         .join(),
+      'listener.security.protocol.map':
+        'SSL:SSL,SASL_SSL:SASL_SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT',
       'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
       'super.users': 'User:ANONYMOUS',
       'ssl.keystore.type': 'PEM',

@@ -24,7 +24,7 @@ export class RunningCell implements Driver {
   readonly log: KafkaLog;
   readonly view: RedisView;
   readonly services: TetheredProcess[] = [];
-  readonly #variables: Record<string, string>;
+  readonly variables: Record<string, string>;
   readonly #stopping = new AbortController();
   readonly #client: LogClient;
   readonly #clientRun: Promise<void>;
@@ -36,7 +36,7 @@ export class RunningCell implements Driver {
     this.name = name;
     this.log = new KafkaLog({ brokers: kafkaBrokers, cell: name, logger });
     this.view = new RedisView({ url: redisUrl, cell: name, logger });
-    this.#variables = {
+    this.variables = {
       BERTH_KAFKA_BROKERS: kafkaBrokers.join(),
       BERTH_REDIS_URL: redisUrl,
       BERTH_CELL: name,
@@ -50,7 +50,7 @@ export class RunningCell implements Driver {
 
   /** Starts a service without waiting for it. */
   launch(service: ServiceName, ...flags: string[]): TetheredProcess {
-    const started = startService([service, ...flags], { variables: this.#variables });
+    const started = startService([service, ...flags], { variables: this.variables });
     this.services.push(started);
     return started;
   }

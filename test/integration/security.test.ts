@@ -138,6 +138,16 @@ describeWithLockedServers('a cell on servers with TLS, logins and the documented
       expect(everything).not.toContain(secret);
   });
 
+  it('lets a reader back up and audit the cell', async () => {
+    const [env, file] = [as('reader'), join(directory, 'backup')];
+    const [backup, audit] = await Promise.all([berth(['backup', file], { env }), berth(['audit'], { env })]);
+    expect([backup.exitCode, audit.exitCode, audit.stdout]).toEqual([
+      0,
+      0,
+      expect.stringContaining('compared up to'),
+    ]);
+  });
+
   it.each<[User, Topic[], Topic[]]>([
     ['caller', ['requests'], ['results']],
     ['gateway', ['reports', 'commands', 'requests'], ['results']],

@@ -29,6 +29,7 @@ export function createProgram(): Command {
   addClusterServices(program);
   addComputeReporter(program);
   addAudit(program);
+  addBackup(program);
   addImport(program);
   return program;
 }
@@ -90,12 +91,29 @@ function addComputeReporter(program: Command): void {
 }
 
 function addAudit(program: Command): void {
-  const settings = SERVICE.filter((name) => name !== 'host' && name !== 'port');
-  add(program, 'audit', [...settings, 'dataDir'])
+  add(program, 'audit', [...KAFKA, ...REDIS, 'cell', 'dataDir', 'logLevel'])
     .description('recount the ledger and compare the view; exit with 1 on any violation')
     .option('--json', 'print the report as a line of JSON')
     .action(async (options, command) =>
       (await import('./commands/audit.ts')).auditCell(options, new Settings(command)),
+    );
+}
+
+function addBackup(program: Command): void {
+  const settings: SettingName[] = [...KAFKA, 'cell', 'dataDir', 'logLevel'];
+  add(program, 'backup', settings)
+    .description(
+      "write a cell's state to a file: from Kafka when brokers are set, or else from the data folder",
+    )
+    .argument('<file>')
+    .action(async (path, _, command) =>
+      (await import('./commands/backup.ts')).backup(path, new Settings(command)),
+    );
+  add(program, 'restore', settings)
+    .description('write a backup into a cell that has no state yet')
+    .argument('<file>')
+    .action(async (path, _, command) =>
+      (await import('./commands/backup.ts')).restore(path, new Settings(command)),
     );
 }
 

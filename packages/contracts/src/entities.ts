@@ -213,6 +213,8 @@ export interface Commit {
   readonly claimsIssued: number;
   /** How many workloads have come to exist. */
   readonly arrivals: number;
+  /** It opens a restore. Until another commit replaces it, the ledger holds only part of a state. */
+  readonly restoring?: true;
 }
 
 export const COMMIT_KEY = '["commit"]';

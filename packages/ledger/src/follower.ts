@@ -75,6 +75,8 @@ export class Follower {
         if (this.#expected && slice.next > this.#next)
           throw new Overtaken('the view is behind what the ledger keeps');
         this.#next = slice.next;
+        if (slice.caughtUp && this.books.commit?.restoring)
+          throw new Error('a restore is under way; if it was cut short, run berth restore again');
         // There is one writer, so what can be read always ends between two transactions.
         if (slice.caughtUp) this.#loading = false;
         this.progress.ring();

@@ -2,7 +2,7 @@
 // placement-state and the schedulers both keep their picture of the cell with it.
 export { Books } from './books.ts';
 export { Follower, Overtaken } from './follower.ts';
-export { encodeValue, ledgerRecord } from './records.ts';
+export { decodeValue, encodeValue, ledgerRecord } from './records.ts';
 export {
   canOpen,
   isSettled,
