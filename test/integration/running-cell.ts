@@ -30,8 +30,8 @@ export class RunningCell implements Driver {
   readonly #clientRun: Promise<void>;
   #lastSequence = 0;
 
-  constructor({ kafkaBrokers, redisUrl }: Servers) {
-    const name = uniqueCell();
+  /** Its caller creates the topics at once, so any that a test wants otherwise must exist before. */
+  constructor({ kafkaBrokers, redisUrl }: Servers, name = uniqueCell()) {
     const logger = pino({ enabled: false });
     this.name = name;
     this.log = new KafkaLog({ brokers: kafkaBrokers, cell: name, logger });

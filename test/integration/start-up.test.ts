@@ -6,6 +6,7 @@ import { BOOT, HOST } from '../cli/berth.fixture.ts';
 import { logged, newCell } from './cell.fixture.ts';
 import type { RunningCell } from './running-cell.ts';
 import { describeWithServers, servers } from './servers.ts';
+import { uniqueCell } from './unique-cell.ts';
 
 const ERROR_LEVEL = 50;
 
@@ -17,10 +18,10 @@ async function expectRefusal(cell: RunningCell, words: RegExp): Promise<void> {
 
 describeWithServers('the services at their start', () => {
   it('refuse a ledger that is not compacted and has several partitions, and name both', async () => {
-    const cell = newCell();
+    const name = uniqueCell();
     const settings = { 'cleanup.policy': 'delete', 'max.message.bytes': '8388608' };
-    await new Outsider(servers().kafkaBrokers).createTopic(topicName(cell.name, 'ledger'), 2, settings);
-    await expectRefusal(cell, /ledger has 2 partitions.*ledger has cleanup.policy=delete/);
+    await new Outsider(servers().kafkaBrokers).createTopic(topicName(name, 'ledger'), 2, settings);
+    await expectRefusal(newCell(servers(), name), /ledger has 2 partitions.*ledger has cleanup.policy=delete/);
   });
 
   it('refuse a ledger of a newer format, and write nothing to it', async () => {

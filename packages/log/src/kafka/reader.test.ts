@@ -44,7 +44,7 @@ class ScriptedBrokers extends Channel {
 }
 
 class ScriptedCluster extends Cluster {
-  readonly brokers = new ScriptedBrokers(logger);
+  readonly brokers = new ScriptedBrokers(logger, {});
   presentLeaders = ['east', 'west'];
 
   constructor() {
