@@ -121,7 +121,9 @@ export class Publisher {
   }
 
   async #write(onto: Head, mark: Mark, stale: StaleRows, complete: boolean): Promise<boolean> {
-    const next = { ...mark, generation: onto.generation, complete };
+    // The writes of a rebuild may share a sequence. Without a name for each, a dump from between two would pass for both.
+    const generation = onto.complete ? onto.generation : this.#parts.newGeneration();
+    const next = { ...mark, generation, complete };
     // Until the write is known to have landed, nothing may be written on top of either head.
     this.#head = undefined;
     const written = await this.#parts.view.write(onto, next, stale.take(mark.sequence));
