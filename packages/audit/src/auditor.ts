@@ -70,7 +70,10 @@ export class Auditor {
     const faults = previous ? regressions(previous, commit) : [];
     for (const [key, entity] of changes) {
       if (entity?.type === 'window' && entity.floor < (register.get('window', entity.partition)?.floor ?? 0))
-        faults.push({ rule: 'ledger', message: `settled requests of partition ${entity.partition} are open again` });
+        faults.push({
+          rule: 'ledger',
+          message: `settled requests of partition ${entity.partition} are open again`,
+        });
       register.set(key, entity);
     }
     [this.commit, this.isExact, this.#changes, this.#recordsSinceCommit] = [commit, isWhole, new Map(), 0];

@@ -10,11 +10,13 @@ import { capacityOf } from './terms.ts';
 type Agreement = (key: string, row: string | undefined, register: Register) => boolean;
 
 export const AGREES: Readonly<Record<Table, Agreement>> = {
-  entities: (key, row, register) => isDeepStrictEqual(row && parseRecord(row).value, register.entities.get(key)),
+  entities: (key, row, register) =>
+    isDeepStrictEqual(row && parseRecord(row).value, register.entities.get(key)),
   providers: providerAgrees,
   workloads: workloadAgrees,
   assignments: assignmentsAgree,
-  roots: (key, row, register) => row === register.roots.of(key).find(({ provider }) => provider !== key)?.provider,
+  roots: (key, row, register) =>
+    row === register.roots.of(key).find(({ provider }) => provider !== key)?.provider,
 };
 
 function providerAgrees(name: string, row: string | undefined, register: Register): boolean {
@@ -35,7 +37,10 @@ function providerAgrees(name: string, row: string | undefined, register: Registe
   );
 }
 
-function branchAgrees({ provider, status, inventory, aggregates }: BranchDocument, register: Register): boolean {
+function branchAgrees(
+  { provider, status, inventory, aggregates }: BranchDocument,
+  register: Register,
+): boolean {
   const used = register.used(provider);
   return (
     status === (register.get('condition', provider)?.status ?? 'enabled') &&
@@ -77,7 +82,12 @@ function assignmentsAgree(host: string, row: string | undefined, register: Regis
   return (
     cleaning === register.get('condition', host)?.cleaning &&
     sameItems(
-      assignments.map(({ workload, instance, claim, allocations }) => [workload, instance, claim, allocations]),
+      assignments.map(({ workload, instance, claim, allocations }) => [
+        workload,
+        instance,
+        claim,
+        allocations,
+      ]),
       held,
     )
   );

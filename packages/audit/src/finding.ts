@@ -1,12 +1,5 @@
 export type Rule =
-  | 'ledger'
-  | 'integrity'
-  | 'capacity'
-  | 'instance-limit'
-  | 'io-limit'
-  | 'status'
-  | 'groups'
-  | 'view';
+  'ledger' | 'integrity' | 'capacity' | 'instance-limit' | 'io-limit' | 'status' | 'groups' | 'view';
 
 export interface Finding {
   readonly rule: Rule;

@@ -33,7 +33,9 @@ export class Grants {
   faults(previous: Commit | undefined, { positions }: Commit): Fault[] {
     const reused = this.#places
       .filter(([, place]) => serialOf(place) <= (previous?.claimsIssued ?? 0))
-      .map(([, { claim }]): Fault => ({ rule: 'integrity', message: `the claim id ${claim} was used again` }));
+      .map(
+        ([, { claim }]): Fault => ({ rule: 'integrity', message: `the claim id ${claim} was used again` }),
+      );
     // A command may be an adoption; and two may change a term and change it back, which leaves no record.
     if (positions.commands > (previous?.positions.commands ?? 0)) return reused;
     return [...reused, ...this.#capacityFaults(), ...this.#hostFaults(), ...this.#groupFaults()];
@@ -72,7 +74,9 @@ export class Grants {
       return [
         ...pastInstanceLimit(host, register),
         ...(this.#wrote('condition', host) ? [] : pastIoLimit(host, register)),
-        ...(status === 'enabled' ? [] : [{ rule: 'status', message: `${host} took an instance while ${status}` } as const]),
+        ...(status === 'enabled'
+          ? []
+          : [{ rule: 'status', message: `${host} took an instance while ${status}` } as const]),
       ];
     });
   }

@@ -25,7 +25,8 @@ export function breachesOf(group: string, rule: GroupRule, register: Register): 
   const domains = membersByDomain(group, level, register);
   const everyone = new Set([...domains.values()].flat());
   const faultIn = (members: readonly Member[]): string | false => {
-    if (policy === 'anti-affinity') return members.length > max && `${members.length} members, of ${max} allowed,`;
+    if (policy === 'anti-affinity')
+      return members.length > max && `${members.length} members, of ${max} allowed,`;
     if (policy === 'partition')
       return new Set(members.map(({ partition }) => partition)).size > 1 && 'several partitions';
     // A lone member is in two domains while it moves.
@@ -41,7 +42,9 @@ export function breachesOf(group: string, rule: GroupRule, register: Register): 
 function membersByDomain(group: string, level: string, register: Register): Map<string, Member[]> {
   const domains = new Map<string, Member[]>();
   for (const workload of register.groups.of(group)) {
-    const partition = workload.definition.groups?.find((rule) => groupName(workload, rule) === group)?.partition;
+    const partition = workload.definition.groups?.find(
+      (rule) => groupName(workload, rule) === group,
+    )?.partition;
     for (const instance of register.instances.of(workload.workload)) {
       const member = { instance, partition };
       for (const domain of new Set(placesOf(instance).map(({ host }) => domainOf(host, level, register)))) {

@@ -56,7 +56,11 @@ function termsOf({ policy, level = 'host', max = 1, soft = false }: GroupRule): 
   return JSON.stringify([policy, level, max, soft]);
 }
 
-function* ofPlace({ workload, instance }: InstanceEntity, place: Grant, register: Register): Generator<string> {
+function* ofPlace(
+  { workload, instance }: InstanceEntity,
+  place: Grant,
+  register: Register,
+): Generator<string> {
   const who = `instance ${instance} of ${workload}`;
   const host = register.get('provider', place.host);
   if (!host || host.shared) yield `${who} is on ${place.host}, which is no host`;
@@ -64,7 +68,9 @@ function* ofPlace({ workload, instance }: InstanceEntity, place: Grant, register
     yield `${who} shares the bare-metal node ${place.host}`;
   for (const provider of new Set([place.host, ...Object.keys(place.allocations)])) {
     const [root] = register.roots.of(provider);
-    if (root !== host && !root?.shared) yield `${who} draws on ${provider}, which is no pool nor part of its host`;
-    if (register.get('condition', provider)?.status === 'fenced') yield `${who} rests on ${provider}, which is fenced`;
+    if (root !== host && !root?.shared)
+      yield `${who} draws on ${provider}, which is no pool nor part of its host`;
+    if (register.get('condition', provider)?.status === 'fenced')
+      yield `${who} rests on ${provider}, which is fenced`;
   }
 }

@@ -63,7 +63,8 @@ export class Register {
     else if (entity.type === 'provider')
       for (const { provider } of treeOf(entity)) this.roots.mark(provider, entity, sign);
     else if (entity.type === 'workload')
-      for (const rule of entity.definition.groups ?? []) this.groups.mark(groupName(entity, rule), entity, sign);
+      for (const rule of entity.definition.groups ?? [])
+        this.groups.mark(groupName(entity, rule), entity, sign);
   }
 
   #countInstance(instance: InstanceEntity, sign: 1 | -1): void {

@@ -55,7 +55,10 @@ function reportedDomain(host: ProviderEntity | undefined, level: string): string
 }
 
 function classOfNode(kind: string): string {
-  return `CUSTOM_${kind.toUpperCase().split(/[^A-Z0-9]+/).join('_')}`;
+  return `CUSTOM_${kind
+    .toUpperCase()
+    .split(/[^A-Z0-9]+/)
+    .join('_')}`;
 }
 
 /** What the providers' aggregates have under a key of their metadata. */
