@@ -8,7 +8,11 @@ export default defineConfig({
       {
         test: {
           name: 'unit',
-          include: ['{packages,services}/**/*.test.ts', 'test/{scenarios,properties,cli,bench}/**/*.test.ts'],
+          include: [
+            '{packages,services}/**/*.test.ts',
+            'test/{scenarios,properties,cli,bench}/**/*.test.ts',
+            'test/faults/{simulation,fuzzing}/*.test.ts',
+          ],
           setupFiles,
           testTimeout: 60_000,
           hookTimeout: 60_000,

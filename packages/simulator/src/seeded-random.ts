@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
-const BYTES = 6;
+const DIGITS = 12;
 
 /** The same numbers, from 0 up to 1, for the same seed. */
 export function seededRandom(seed: number): () => number {
   let draws = 0;
-  return () => createHash('sha256').update(`${seed}:${draws++}`).digest().readUIntBE(0, BYTES) / 256 ** BYTES;
+  return () => Number.parseInt(hash('sha256', `${seed}:${draws++}`).slice(0, DIGITS), 16) / 16 ** DIGITS;
 }

@@ -1,0 +1,36 @@
+import { commandSchemas, reportSchemas, requestSchemas } from '@berth/contracts';
+import { expect, test } from 'vitest';
+import { simulate } from './simulation.ts';
+import { FAULTS } from './weather.ts';
+
+const SEEDS = 200;
+const CLAIMS = 'claim refusal plan referral invalid landing reservation relocation shedding obstacle';
+
+test(`the invariants hold for ${SEEDS} seeds, which meet every fault and message`, {
+  timeout: 600_000,
+}, async () => {
+  const met = new Set<string>();
+  for (let seed = 1; seed <= SEEDS; seed++) {
+    const { failure, counts } = await simulate(seed);
+    expect(failure, `replay it with: npm run test:simulation -- ${seed} --trace`).toBeUndefined();
+    for (const event of counts.keys()) met.add(event);
+  }
+  const wanted = [
+    ...FAULTS.map((fault) => `faults: ${fault}`),
+    ...Object.keys({ ...reportSchemas, ...commandSchemas, ...requestSchemas }).map((type) => `sent: ${type}`),
+    ...CLAIMS.split(' ').map((type) => `claims: ${type}`),
+    ...['took over', 'solved a batch', 'live views compared', 'results: repeat', 'results: evicted'],
+  ];
+  expect(wanted.filter((event) => !met.has(event))).toEqual([]);
+});
+
+test('a seed decides all that happens', async () => {
+  const traceOf = async (seed: number): Promise<string[]> => {
+    const lines: string[] = [];
+    await simulate(seed, (line) => lines.push(line));
+    return lines;
+  };
+  const first = await traceOf(1);
+  expect(await traceOf(2)).not.toEqual(first);
+  expect(await traceOf(1)).toEqual(first);
+});

@@ -1,0 +1,194 @@
+import type { Auditor } from '@berth/audit';
+import type { Command, GroupRule, Report, Request } from '@berth/contracts';
+import type { Dice } from '../../peers/dice.ts';
+import { SOLVER } from './solver.ts';
+
+export type Message = { readonly type: string } & Readonly<Record<string, unknown>>;
+type Fields = Record<string, unknown>;
+
+const HOSTS = ['h1', 'h2', 'h3', 'h4'];
+const NODE = 'node';
+const POOL = 'pool';
+const WORKLOADS = [...'abcdefghij'];
+const GROUPS: GroupRule[] = [
+  { name: 'apart', policy: 'anti-affinity' },
+  { name: 'two-a-rack', policy: 'anti-affinity', level: 'rack', max: 2 },
+  { name: 'together', policy: 'affinity', level: 'rack' },
+  { name: 'sides', policy: 'partition', level: 'zone', partition: 'x' },
+  { name: 'sides', policy: 'partition', level: 'zone', partition: 'y' },
+];
+
+/** Random messages about a fleet so small that they keep getting in each other's way. */
+export class Traffic {
+  readonly #dice: Dice;
+  /** Agents report on what there is. */
+  readonly #books: Auditor['register'];
+  readonly #deck: Array<() => Message>;
+  #sent = 0;
+
+  constructor(dice: Dice, books: Auditor['register']) {
+    this.#dice = dice;
+    this.#books = books;
+    this.#deck = Object.entries(this.#kinds()).flatMap(([type, [weight, fields]]) =>
+      Array(weight).fill(() => ({ type, ...fields() })),
+    );
+  }
+
+  opening(): Message[] {
+    const solver = this.#dice.pick(['greedy', SOLVER]);
+    return [
+      // The budget is real time, so it is made too long to matter.
+      { type: 'policy.set', policy: { ...this.#policy(), solver, solverBudgetMs: 600_000 } },
+      { type: 'aggregate.set', aggregate: 'storage', providers: [...HOSTS.slice(1), POOL] },
+      ...[...HOSTS, NODE, POOL].map((name) => ({ type: 'provider.inventory', ...this.#inventory(name) })),
+    ];
+  }
+
+  next(): Message {
+    return { id: this.#maybe(0.8, `m${++this.#sent}`), ...this.#dice.pick(this.#deck)() };
+  }
+
+  /** For each type, how often it is sent, and its fields. */
+  #kinds(): Record<(Report | Command | Request)['type'], [number, () => Fields]> {
+    const dice = this.#dice;
+    const host = (): string => dice.pick(HOSTS);
+    const provider = (): string => dice.pick([...HOSTS, NODE, POOL]);
+    const request = (): Fields => ({ workload: this.#workload(), dryRun: this.#maybe(0.05, true) });
+    const batch = (): Fields => ({
+      boots: dice.times(0, 5, () => (dice.chance(0.05) ? { count: -1 } : this.#boot())),
+      dryRun: this.#maybe(0.1, true),
+    });
+    return {
+      boot: [26, () => ({ ...this.#boot(), dryRun: this.#maybe(0.05, true) })],
+      batch: [5, batch],
+      release: [12, () => ({ ...request(), instances: this.#maybe(0.3, [dice.between(0, 2)]) })],
+      resize: [5, () => ({ ...request(), resources: this.#resources() })],
+      move: [5, () => ({ ...request(), instance: this.#maybe(0.5, 0), to: this.#maybe(0.3, host()) })],
+      update: [
+        5,
+        () => ({ ...request(), count: this.#maybe(0.7, dice.between(0, 4)), priority: this.#priority() }),
+      ],
+      rebalance: [3, () => ({ goal: dice.pick(['pack', 'spread']), dryRun: this.#maybe(0.1, true) })],
+      'provider.inventory': [4, () => this.#inventory(provider())],
+      'provider.heartbeat': [
+        3,
+        () => ({ provider: host(), ioOps: dice.between(0, 2), load: { cpu: dice.pick([0.1, 0.9]) } }),
+      ],
+      'provider.capabilities': [
+        1,
+        () => ({ provider: host(), source: 's', capabilities: dice.some(['disk:ssd'], 0.6) }),
+      ],
+      'provider.cleaned': [2, () => ({ provider: NODE })],
+      'instance.started': [7, () => this.#instance()],
+      'instance.finished': [2, () => this.#instance()],
+      'instance.failed': [3, () => this.#instance()],
+      'provider.set': [
+        5,
+        () => ({ provider: dice.pick([provider(), host(), 'h1/gpu0']), status: this.#status() }),
+      ],
+      'provider.delete': [1, () => ({ provider: provider() })],
+      'aggregate.set': [
+        2,
+        () => ({ aggregate: 'tuned', providers: dice.some(HOSTS, 0.5), metadata: this.#metadata() }),
+      ],
+      'aggregate.delete': [1, () => ({ aggregate: 'tuned' })],
+      'policy.set': [2, () => ({ policy: this.#policy() })],
+      'workload.adopt': [1, () => this.#adoption(host())],
+    };
+  }
+
+  #boot(): Fields {
+    const dice = this.#dice;
+    const isMetal = dice.chance(0.1);
+    return {
+      workload: dice.pick(WORKLOADS),
+      resources: isMetal ? { CUSTOM_GOLD: 1 } : this.#resources(),
+      count: this.#maybe(isMetal ? 0 : 0.35, dice.between(2, 3)),
+      parts: this.#maybe(isMetal ? 0 : 0.15, [{ resources: { GPU: 1 }, count: dice.between(1, 2) }]),
+      groups: this.#maybe(0.35, [dice.pick(GROUPS)]),
+      capabilities: this.#maybe(0.05, { require: ['disk:ssd'] }),
+      priority: this.#priority(),
+      preemptible: this.#maybe(0.1, false),
+      wait: dice.pick([undefined, true, true, 20]),
+    };
+  }
+
+  #resources(): Fields {
+    return { VCPU: this.#dice.between(1, 3), DISK_GB: this.#maybe(0.25, this.#dice.between(1, 3)) };
+  }
+
+  #inventory(provider: string): Fields {
+    const dice = this.#dice;
+    if (provider === NODE) return { provider, baremetal: 'gold', needsCleaning: dice.chance(0.5) };
+    if (provider === POOL) return { provider, shared: true, inventory: { DISK_GB: dice.between(4, 10) } };
+    const rack = provider < 'h3' === dice.chance(0.9) ? 'r1' : 'r2';
+    return {
+      provider,
+      inventory: { VCPU: { total: dice.between(3, 8), reserved: this.#maybe(0.2, 1) } },
+      children: dice.times(0, 2, (index) => ({ provider: `${provider}/gpu${index}`, inventory: { GPU: 1 } })),
+      topology: { rack, zone: `of-${rack}` },
+      ttlSeconds: this.#maybe(0.15, 30),
+    };
+  }
+
+  #instance(): Fields {
+    const all = [...this.#books.all('instance')].filter(({ workload }) => WORKLOADS.includes(workload));
+    const moving = all.filter(({ move }) => move);
+    const found = this.#dice.pick(moving.length > 0 && this.#dice.chance(0.6) ? moving : all);
+    const { workload = 'a', instance = 0 } = found ?? {};
+    const { host = 'h1', claim } = (this.#dice.chance(0.8) && found?.move) || (found ?? {});
+    return { provider: host, workload, instance, claim: this.#maybe(0.8, claim) };
+  }
+
+  #adoption(host: string): Fields {
+    return {
+      workload: this.#dice.pick(WORKLOADS),
+      groups: this.#maybe(0.5, [this.#dice.pick(GROUPS)]),
+      placements: [{ instance: 0, host, allocations: { [host]: { VCPU: this.#dice.between(1, 4) } } }],
+    };
+  }
+
+  #metadata(): Fields {
+    const dice = this.#dice;
+    return {
+      cpu_allocation_ratio: dice.pick([null, 0.5, '1.5', 'none']),
+      max_instances_per_host: dice.pick([null, 1, '3']),
+      availability_zone: dice.pick([null, null, 'z']),
+    };
+  }
+
+  #policy(): Fields {
+    const choices = {
+      strategy: ['pack', 'spread', 'dense'],
+      overCapacity: ['shed', 'keep'],
+      limitCapacity: [true, true, true, false],
+      maxInstancesPerHost: [2, 3, null],
+      maxIoOpsPerHost: [2, 3, null],
+      maxLoad: [0.5, null],
+      maxHostFailures: [2],
+      startGraceSeconds: [5, 30],
+      moveTimeoutSeconds: [10, 60],
+      reserveAfterSeconds: [0, 10],
+      evacuateAfterSeconds: [10],
+    };
+    const chosen = this.#dice.some(Object.entries<unknown[]>(choices), 0.4);
+    return Object.fromEntries(chosen.map(([key, values]) => [key, this.#dice.pick(values)]));
+  }
+
+  #workload(): string {
+    const existing = [...this.#books.all('workload')].filter(({ workload }) => WORKLOADS.includes(workload));
+    return (this.#dice.chance(0.7) && this.#dice.pick(existing)?.workload) || this.#dice.pick(WORKLOADS);
+  }
+
+  #status(): string {
+    return this.#dice.pick(['enabled', 'enabled', 'enabled', 'draining', 'draining', 'disabled', 'fenced']);
+  }
+
+  #priority(): number | undefined {
+    return this.#maybe(0.6, this.#dice.between(-1, 2));
+  }
+
+  #maybe<Value>(probability: number, value: Value): Value | undefined {
+    return this.#dice.chance(probability) ? value : undefined;
+  }
+}
