@@ -2,7 +2,7 @@
 // Schedulers search with these rules, and placement-state judges their claims with the same ones.
 export { type Aggregate, readMetadata } from './aggregate.ts';
 export { drawnFrom, drawsOf, totalsOf } from './allocations.ts';
-export type { Constraint } from './constraints/constraint.ts';
+export { ANY_REQUEST, type Constraint } from './constraints/constraint.ts';
 export { CONSTRAINTS } from './constraints/index.ts';
 export {
   anchorOf,
@@ -24,7 +24,15 @@ export {
 export { Fleet, type Workload } from './fleet.ts';
 export { domainOf, type Membership, membershipsOf } from './groups.ts';
 export { namesIn } from './layout.ts';
-export { type Demand, type Needs, needsOf, needsOfWait, needsToLeave, needsToMove } from './needs.ts';
+export {
+  type Demand,
+  type Needs,
+  needsOf,
+  needsOfWait,
+  needsToLeave,
+  needsToMove,
+  type Turf,
+} from './needs.ts';
 export { objectionTo } from './objections.ts';
 export {
   byNewest,
