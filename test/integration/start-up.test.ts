@@ -21,7 +21,10 @@ describeWithServers('the services at their start', () => {
     const name = uniqueCell();
     const settings = { 'cleanup.policy': 'delete', 'max.message.bytes': '8388608' };
     await new Outsider(servers().kafkaBrokers).createTopic(topicName(name, 'ledger'), 2, settings);
-    await expectRefusal(newCell(servers(), name), /ledger has 2 partitions.*ledger has cleanup.policy=delete/);
+    await expectRefusal(
+      newCell(servers(), name),
+      /ledger has 2 partitions.*ledger has cleanup.policy=delete/,
+    );
   });
 
   it('refuse a ledger of a newer format, and write nothing to it', async () => {

@@ -1,4 +1,5 @@
-import type { ProviderDocument, Result, StoredAssignments } from '@berth/contracts';
+import type { AssignmentsDocument, ProviderDocument, Result } from '@berth/contracts';
+import { spelledOut } from '@berth/gateway';
 import { startVirtualCluster, type VirtualCluster } from '@berth/simulator';
 import { onTestFinished } from 'vitest';
 
@@ -52,6 +53,7 @@ export async function providerOf({ view }: VirtualCluster, name: string): Promis
   return JSON.parse(String((await view.get('providers', [name])).rows[0]));
 }
 
-export async function assignmentsOf({ view }: VirtualCluster, name: string): Promise<StoredAssignments> {
-  return JSON.parse(String((await view.get('assignments', [name])).rows[0]));
+export async function assignmentsOf({ view }: VirtualCluster, name: string): Promise<AssignmentsDocument> {
+  const stored = JSON.parse(String((await view.get('assignments', [name])).rows[0]));
+  return spelledOut(name, stored, async (keys) => (await view.get('entities', keys)).rows);
 }

@@ -3,13 +3,16 @@ import type { BranchDocument, ProviderDocument, StoredAssignments, WorkloadDocum
 import type { Table } from '@berth/view';
 import { excessesOf } from './excesses.ts';
 import { parseRecord } from './records.ts';
-import { placesOf, type Register, treeOf } from './register.ts';
+import { type Register, treeOf } from './register.ts';
 import { capacityOf } from './terms.ts';
 
 /** Whether a row, or its absence, is what the books call for. It may throw on a row that is malformed. */
 type Agreement = (key: string, row: string | undefined, register: Register) => boolean;
 
-export const AGREES: Readonly<Record<Table, Agreement>> = {
+/** `usage` is compared as part of the providers that it fills in. */
+export type ComparedTable = Exclude<Table, 'usage'>;
+
+export const AGREES: Readonly<Record<ComparedTable, Agreement>> = {
   entities: (key, row, register) =>
     isDeepStrictEqual(row && parseRecord(row).value, register.entities.get(key)),
   providers: providerAgrees,
@@ -74,23 +77,8 @@ function workloadAgrees(name: string, row: string | undefined, register: Registe
 function assignmentsAgree(host: string, row: string | undefined, register: Register): boolean {
   if (row === undefined) return !register.get('provider', host);
   const { assignments, cleaning }: StoredAssignments = JSON.parse(row);
-  const held = register.occupants.of(host).flatMap((occupant) =>
-    placesOf(occupant)
-      .filter((place) => place.host === host)
-      .map(({ claim, allocations }) => [occupant.workload, occupant.instance, claim, allocations]),
-  );
-  return (
-    cleaning === register.get('condition', host)?.cleaning &&
-    sameItems(
-      assignments.map(({ workload, instance, claim, allocations }) => [
-        workload,
-        instance,
-        claim,
-        allocations,
-      ]),
-      held,
-    )
-  );
+  const held = register.occupants.of(host).map(({ workload, instance }) => [workload, instance]);
+  return cleaning === register.get('condition', host)?.cleaning && sameItems(assignments, held);
 }
 
 /** The items' first fields tell them apart, so their texts put both lists in one order. */

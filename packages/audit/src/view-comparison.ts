@@ -1,6 +1,6 @@
 import type { Entity } from '@berth/contracts';
-import { type Head, type ListedTable, type Table, type View, ViewUnavailable } from '@berth/view';
-import { AGREES } from './documents.ts';
+import { type Head, type ListedTable, type View, ViewUnavailable } from '@berth/view';
+import { AGREES, type ComparedTable } from './documents.ts';
 import type { Finding } from './finding.ts';
 import { parseRecord } from './records.ts';
 import { type Register, treeOf } from './register.ts';
@@ -83,7 +83,7 @@ export class ViewComparison {
   }
 
   /** A row that a listing lacked may have gone meanwhile, so it too is asked for by its key. */
-  async #compareRows(table: Table, keys: readonly string[]): Promise<void> {
+  async #compareRows(table: ComparedTable, keys: readonly string[]): Promise<void> {
     for (let first = 0; first < keys.length; first += PAGE_ROWS) {
       const page = keys.slice(first, first + PAGE_ROWS);
       const { head, rows } = await this.#view.get(table, page);
@@ -92,7 +92,7 @@ export class ViewComparison {
     }
   }
 
-  #compare(table: Table, key: string, row: string | undefined): void {
+  #compare(table: ComparedTable, key: string, row: string | undefined): void {
     if (attempt(() => AGREES[table](key, row, this.#register))) return;
     this.#note(`in ${table}, the row ${key} ${row === undefined ? 'is missing' : 'differs from the ledger'}`);
   }

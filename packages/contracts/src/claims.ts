@@ -102,10 +102,13 @@ export function takesRoom(claim: ClaimRecord): boolean {
   return claim.type === 'landing' || claim.type === 'relocation';
 }
 
+let compiled: typeof claimRecord | undefined;
+
 export function decodeClaim(value: Buffer | null): Parsed<ClaimRecord> {
   const decoded = decodeJson(value);
   if (!decoded.ok) return decoded;
-  const parsed = claimRecord.safeParse(decoded.message);
+  compiled ??= z.compile(claimRecord);
+  const parsed = compiled.safeParse(decoded.message);
   if (parsed.success) return { ok: true, message: parsed.data };
   return { ok: false, reason: describeIssues(parsed.error), label: labelOf(decoded.message) };
 }

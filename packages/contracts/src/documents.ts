@@ -95,8 +95,8 @@ export interface AssignmentsDocument<Item = Assignment> {
   readonly cleaning?: string;
 }
 
-/** The view keeps a `spec` once, in the workload's entity; an assignment there names that entity's `arrival`. */
-export type StoredAssignments = AssignmentsDocument<Omit<Assignment, 'spec'> & { readonly specOf?: number }>;
+/** The view only names a host's instances. What is to be said of each is in its entity, and its workload's. */
+export type StoredAssignments = AssignmentsDocument<readonly [workload: string, instance: number]>;
 
 export interface Page<Item> {
   readonly items: readonly Item[];

@@ -223,6 +223,10 @@ export function workloadKey(workload: string): string {
   return JSON.stringify(['workload', workload]);
 }
 
+export function instanceKey(workload: string, instance: number): string {
+  return JSON.stringify(['instance', workload, instance]);
+}
+
 /** A record's key is a JSON list of its type and the names that identify it. */
 export function entityKey(entity: Entity): string {
   switch (entity.type) {
@@ -240,7 +244,7 @@ export function entityKey(entity: Entity): string {
     case 'workload':
       return workloadKey(entity.workload);
     case 'instance':
-      return JSON.stringify([entity.type, entity.workload, entity.instance]);
+      return instanceKey(entity.workload, entity.instance);
     case 'wait':
       return JSON.stringify([entity.type, entity.workload, entity.instances[0]]);
     case 'window':

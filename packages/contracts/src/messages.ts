@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { type Command, commandSchemas } from './commands.ts';
 import { DEAD_LETTER_BYTES, LIMITS } from './limits.ts';
 import { type Report, reportSchemas } from './reports.ts';
@@ -31,9 +31,17 @@ const SCHEMAS: Record<InputTopic, Record<string, z.ZodType>> = {
 
 const TYPES = new Map(
   (['reports', 'commands', 'requests'] as const).flatMap((topic) =>
-    Object.entries(SCHEMAS[topic]).map(([type, schema]) => [type, { topic, schema }] as const),
+    Object.entries(SCHEMAS[topic]).map(
+      ([type, schema]) => [type, { topic, schema: lazily(schema) }] as const,
+    ),
   ),
 );
+
+/** Compiling takes a moment, and most processes see only a few types. */
+function lazily(schema: z.ZodType): () => z.ZodType {
+  let compiled: z.ZodType | undefined;
+  return () => (compiled ??= z.compile(schema));
+}
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -45,12 +53,12 @@ export function topicOf(message: unknown): InputTopic {
 export function labelOf(message: unknown): Label {
   if (!isObject(message)) return {};
   const { id, workload, provider, aggregate } = message;
-  return {
-    ...(isName(id) && { id }),
-    ...(isName(workload) && { workload }),
-    ...(isName(provider) && { provider }),
-    ...(isName(aggregate) && { aggregate }),
-  };
+  const label: { -readonly [Key in keyof Label]: string } = {};
+  if (isName(id)) label.id = id;
+  if (isName(workload)) label.workload = workload;
+  if (isName(provider)) label.provider = provider;
+  if (isName(aggregate)) label.aggregate = aggregate;
+  return label;
 }
 
 /** The key of a message's record, or of its result's. */
@@ -94,7 +102,7 @@ export function parseMessage<T extends InputTopic>(topic: T, input: unknown): Pa
     return invalid(input, `type: ${type} belongs on ${known.topic}, not on ${topic}`);
   const reason = overnested(input);
   if (reason) return { ok: false, reason, label: labelOf(input) };
-  const parsed = known.schema.safeParse(input);
+  const parsed = known.schema().safeParse(input);
   if (!parsed.success) return { ok: false, reason: describeIssues(parsed.error), label: labelOf(input) };
   return { ok: true, message: parsed.data as Messages[T] };
 }

@@ -61,12 +61,13 @@ export function dictionary<Value extends z.ZodType>(
   key: z.ZodType<string, string>,
   value: Value,
 ): z.ZodType<Record<string, z.output<Value>>, Record<string, z.input<Value>>> {
+  const [keys, values] = [z.compile(key), z.compile(value)];
   return z
     .custom<Record<string, z.input<Value>>>(isObject, 'must be an object')
     .transform((input, context) => {
       const entries = new Map<string, z.output<Value>>();
       for (const [rawKey, rawValue] of Object.entries(input)) {
-        const [parsedKey, parsedValue] = [key.safeParse(rawKey), value.safeParse(rawValue)];
+        const [parsedKey, parsedValue] = [keys.safeParse(rawKey), values.safeParse(rawValue)];
         for (const issue of parsedKey.error?.issues ?? parsedValue.error?.issues ?? []) {
           context.addIssue({ ...issue, path: [rawKey, ...issue.path] });
         }

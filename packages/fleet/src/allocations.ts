@@ -3,9 +3,11 @@ import type { Allocations } from '@berth/contracts';
 export type Draw = readonly [provider: string, resourceClass: string, amount: number];
 
 export function drawsOf(allocations: Allocations): Draw[] {
-  return Object.entries(allocations).flatMap(([provider, amounts]) =>
-    Object.entries(amounts).map(([resourceClass, amount]): Draw => [provider, resourceClass, amount]),
-  );
+  const draws: Draw[] = [];
+  for (const [provider, amounts] of Object.entries(allocations))
+    for (const resourceClass in amounts)
+      draws.push([provider, resourceClass, amounts[resourceClass] as number]);
+  return draws;
 }
 
 /** Adds the draws up. Those of nothing are dropped. */

@@ -142,14 +142,11 @@ export class Fleet extends Layout {
   }
 
   #edit(workload: string, change: (entry: Entry) => void): void {
-    const entry = this.#workloads.get(workload) ?? {
-      entity: undefined,
-      instances: new Map(),
-      waits: NO_WAITS,
-    };
+    const known = this.#workloads.get(workload);
+    const entry = known ?? { entity: undefined, instances: new Map(), waits: NO_WAITS };
     change(entry);
-    if (entry.entity || entry.instances.size + entry.waits.size > 0) this.#workloads.set(workload, entry);
-    else this.#workloads.delete(workload);
+    if (!entry.entity && entry.instances.size + entry.waits.size === 0) this.#workloads.delete(workload);
+    else if (!known) this.#workloads.set(workload, entry);
   }
 
   /** How a holding counts depends on its workload, so each is counted out under the old one and in under the new. */
@@ -206,9 +203,9 @@ export class Fleet extends Layout {
     for (const membership of memberships)
       this.groupCounts.count(membership, host, step, occupant.state === 'inbound');
     for (const [name, amounts] of Object.entries(occupant.allocations)) {
-      const provider = this.mention(name);
-      for (const [resourceClass, amount] of Object.entries(amounts))
-        addTo(provider.used, resourceClass, amount * step);
+      const provider = name === host.name ? host : this.mention(name);
+      for (const resourceClass in amounts)
+        addTo(provider.used, resourceClass, (amounts[resourceClass] as number) * step);
       if (provider.root !== host) this.touch(provider);
       if (step < 0) this.tidy(provider);
     }

@@ -185,7 +185,9 @@ export class Layout {
   }
 
   protected mention(name: string): Provider {
-    const provider = this.#providers.get(name) ?? new Provider(name);
+    const known = this.#providers.get(name);
+    if (known) return known;
+    const provider = new Provider(name);
     this.#providers.set(name, provider);
     return provider;
   }

@@ -128,5 +128,7 @@ function demandOf(
 }
 
 function amountsOf(resources: Readonly<Record<string, number>>): Array<[string, number]> {
-  return Object.entries(resources).sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.keys(resources)
+    .sort()
+    .map((resourceClass) => [resourceClass, resources[resourceClass] as number]);
 }

@@ -16,9 +16,25 @@ export function covers(upper: Provider, lower: Provider | undefined): boolean {
 }
 
 export function allocationsOf(picks: readonly Pick[]): Allocations {
-  return allocationsFrom(
-    picks.flatMap(({ demand, provider }) => demand.amounts.map((amount): Draw => [provider.name, ...amount])),
-  );
+  const draws: Draw[] = [];
+  for (const { demand, provider } of picks)
+    for (const [resourceClass, amount] of demand.amounts) draws.push([provider.name, resourceClass, amount]);
+  return allocationsFrom(draws);
+}
+
+/** Whether the allocations are just what the picks draw. Every claim is put to this, so it builds none of its own. */
+export function areDrawnBy(allocations: Allocations, picks: readonly Pick[]): boolean {
+  const draws = drawsOf(allocations);
+  const rests = draws.map(([, , amount]) => amount);
+  for (const { demand, provider } of picks) {
+    for (const [resourceClass, amount] of demand.amounts) {
+      const place = draws.findIndex((draw) => draw[1] === resourceClass && draw[0] === provider.name);
+      if (place < 0) return false;
+      rests[place] = (rests[place] as number) - amount;
+    }
+  }
+  const isDrawnOn = (name: string): boolean => draws.some(([provider]) => provider === name);
+  return rests.every((rest) => rest === 0) && Object.keys(allocations).every(isDrawnOn);
 }
 
 /** What a verified proposal draws for its parts, where the classes alone don't tell. */

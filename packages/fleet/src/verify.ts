@@ -4,7 +4,7 @@ import { drawnFrom, drawsOf, totalsOf } from './allocations.ts';
 import type { Fleet } from './fleet.ts';
 import type { Needs } from './needs.ts';
 import { inboundOf } from './occupants.ts';
-import { allocationsOf, covers, type Pick } from './picks.ts';
+import { areDrawnBy, covers, type Pick } from './picks.ts';
 import type { Provider } from './provider.ts';
 import { canSupply, drawLimit, roomIn } from './supply.ts';
 import type { Host } from './tree.ts';
@@ -18,7 +18,7 @@ export function verify(proposal: Proposal, needs: Needs, fleet: Fleet): string |
   if (broken) return broken.name;
   const picks = picksOf(proposal, needs, host);
   if (!picks || !arranged(picks, needs)) return 'parts';
-  if (!isDeepStrictEqual(allocationsOf(picks), proposal.allocations)) return 'allocations';
+  if (!areDrawnBy(proposal.allocations, picks)) return 'allocations';
   return hasRoom(proposal.allocations, picks, needs) ? undefined : 'capacity';
 }
 

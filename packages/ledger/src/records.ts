@@ -2,8 +2,10 @@ import { type Commit, type Entity, LEDGER_FORMAT } from '@berth/contracts';
 import type { OutgoingRecord } from '@berth/log';
 import { FatalError } from '@berth/runtime';
 
+const OPENING = `{"v":${LEDGER_FORMAT},`;
+
 export function encodeValue(value: Entity | Commit): string {
-  return JSON.stringify({ v: LEDGER_FORMAT, ...value });
+  return OPENING + JSON.stringify(value).slice(1);
 }
 
 /** Without a value, it is the key's tombstone. */
@@ -13,6 +15,8 @@ export function ledgerRecord(key: string, value: Entity | Commit | undefined): O
 
 /** Only placement-state writes the ledger, so a record of the right format is trusted. */
 export function decodeValue(text: string): Entity | Commit {
+  // Taking `v` out of the text is much quicker than taking it out of the object.
+  if (text.startsWith(OPENING)) return parse(`{${text.slice(OPENING.length)}`);
   const { v, ...value } = parse(text);
   if (v === LEDGER_FORMAT) return value;
   throw new FatalError(

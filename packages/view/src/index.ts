@@ -1,5 +1,7 @@
 // The view: a cache of one cell's ledger, which the gateway reads and from which a scheduler starts.
 // It lives in Redis for a cluster and in memory otherwise; both pass the same contract tests.
+
+export { BLANK } from './blanks.ts';
 export { MemoryView } from './memory-view.ts';
 export { RedisView, type RedisViewOptions } from './redis-view.ts';
 export {

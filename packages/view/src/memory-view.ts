@@ -1,3 +1,4 @@
+import { filledIn } from './blanks.ts';
 import { MemoryTable } from './memory-table.ts';
 import { readableHead } from './readable.ts';
 import type { Head, ListedTable, Reading, Row, Table, View } from './view.ts';
@@ -12,6 +13,7 @@ export class MemoryView implements View {
   readonly #tables: Record<Table, MemoryTable> = {
     entities: new MemoryTable(),
     providers: new MemoryTable(),
+    usage: new MemoryTable(),
     workloads: new MemoryTable(),
     assignments: new MemoryTable(),
     roots: new MemoryTable(),
@@ -40,7 +42,10 @@ export class MemoryView implements View {
   }
 
   async get(table: Table, keys: readonly string[]): Promise<Reading<Array<string | undefined>>> {
-    return { head: readableHead(this.#head), rows: keys.map((key) => this.#tables[table].get(key)) };
+    return {
+      head: readableHead(this.#head),
+      rows: keys.map((key) => this.#whole(table, key, this.#tables[table].get(key))),
+    };
   }
 
   async list(
@@ -48,7 +53,11 @@ export class MemoryView implements View {
     after: string | undefined,
     limit: number,
   ): Promise<Reading<Array<[string, string]>>> {
-    return { head: readableHead(this.#head), rows: this.#tables[table].list(after, limit) };
+    const rows = this.#tables[table].list(after, limit);
+    return {
+      head: readableHead(this.#head),
+      rows: rows.map(([key, row]) => [key, this.#whole(table, key, row) ?? row]),
+    };
   }
 
   async *scan(): AsyncIterable<Reading<string[]>> {
@@ -67,4 +76,8 @@ export class MemoryView implements View {
 
   /** Several services share one, so closing it takes nothing away from the others. */
   async close(): Promise<void> {}
+
+  #whole(table: Table, key: string, row: string | undefined): string | undefined {
+    return row && table === 'providers' ? filledIn(row, this.#tables.usage.get(key)) : row;
+  }
 }

@@ -10,6 +10,7 @@ const KEYS = [
   'workloads',
   'assignments',
   'roots',
+  'usage',
   // Sorted sets: the keys of a table's rows, all with score 0, so that they are in byte order.
   'providers:order',
   'workloads:order',

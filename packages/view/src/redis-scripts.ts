@@ -1,3 +1,4 @@
+import { rowsIndex } from './redis-keys.ts';
 import type { Head } from './view.ts';
 
 /** Lua's `unpack` fails at about 8,000 values, so no command is given more than this. Even, to keep pairs whole. */
@@ -56,6 +57,11 @@ local function values_of(hash, fields, first)
   end
   return values
 end
+
+local function rows_of(index, fields, first)
+  local usage = index == ${rowsIndex('providers')} and values_of(KEYS[${rowsIndex('usage')}], fields, first) or {}
+  return {values_of(KEYS[index], fields, first), usage}
+end
 `;
 
 // Reads the head. Gives nil unless every key that should exist does.
@@ -91,7 +97,7 @@ return 1
 // Reads the head and one table. ARGV: the table's index in KEYS, then row keys.
 // Like the two below, it gives rows only from a whole and complete view, with the head of the same instant.
 const GET = `
-return reading(function() return values_of(KEYS[tonumber(ARGV[1])], ARGV, 2) end)
+return reading(function() return rows_of(tonumber(ARGV[1]), ARGV, 2) end)
 `;
 
 // Reads the head, one table and its order. ARGV: their indexes in KEYS, the lower bound, the limit.
@@ -99,7 +105,7 @@ return reading(function() return values_of(KEYS[tonumber(ARGV[1])], ARGV, 2) end
 const LIST = `
 return reading(function()
   local keys = redis.call('ZRANGEBYLEX', KEYS[tonumber(ARGV[2])], ARGV[3], '+', 'LIMIT', 0, ARGV[4])
-  return {keys, values_of(KEYS[tonumber(ARGV[1])], keys, 1)}
+  return {keys, rows_of(tonumber(ARGV[1]), keys, 1)}
 end)
 `;
 
@@ -125,11 +131,14 @@ export const SCRIPTS = {
 
 export type StoredReading<T> = [head?: StoredHead, rows?: T];
 
+/** For providers, each row's usage comes along. */
+export type StoredRows = [values: Array<string | null>, usage: Array<string | null>];
+
 export interface Replies {
   viewHead: StoredHead | null;
   viewReset: null;
   viewWrite: 0 | 1;
-  viewGet: StoredReading<Array<string | null>>;
-  viewList: StoredReading<[keys: string[], values: string[]]>;
+  viewGet: StoredReading<StoredRows>;
+  viewList: StoredReading<[keys: string[], rows: StoredRows]>;
   viewScan: StoredReading<[cursor: string, values: string[]]>;
 }

@@ -1,11 +1,12 @@
 import type { Logger } from 'pino';
+import { filledIn } from './blanks.ts';
 import { readableHead } from './readable.ts';
 import type { RedisServer } from './redis-client.ts';
 import { RedisConnection, type ScriptArguments } from './redis-connection.ts';
 import { encodeEdits } from './redis-edits.ts';
 import { keyNames, noticeChannel, orderIndex, rowsIndex } from './redis-keys.ts';
 import { encodeNotice, subscribe } from './redis-notices.ts';
-import { decodeHead, encodeHead, type StoredReading } from './redis-scripts.ts';
+import { decodeHead, encodeHead, type StoredReading, type StoredRows } from './redis-scripts.ts';
 import type { Head, ListedTable, Reading, Row, Table, View } from './view.ts';
 import { assignedHosts, type Listener, Watchers } from './watchers.ts';
 
@@ -57,7 +58,7 @@ export class RedisView implements View {
 
   async get(table: Table, keys: readonly string[]): Promise<Reading<Array<string | undefined>>> {
     const { head, rows } = decodeReading(await this.#connection.run('viewGet', [rowsIndex(table), ...keys]));
-    return { head, rows: rows.map((value) => value ?? undefined) };
+    return { head, rows: wholeRows(rows) };
   }
 
   async list(
@@ -73,7 +74,7 @@ export class RedisView implements View {
       limit,
     ]);
     const { head, rows } = decodeReading(reply);
-    const [keys, values] = rows;
+    const [keys, values] = [rows[0], wholeRows(rows[1])];
     return { head, rows: keys.map((key, index) => [key, values[index] as string]) };
   }
 
@@ -115,6 +116,10 @@ export class RedisView implements View {
     this.#unsubscribe?.();
     this.#unsubscribe = undefined;
   }
+}
+
+function wholeRows([values, usage]: StoredRows): Array<string | undefined> {
+  return values.map((value, index) => (value === null ? undefined : filledIn(value, usage[index])));
 }
 
 function decodeReading<T>([head, rows]: StoredReading<T>): Reading<T> {

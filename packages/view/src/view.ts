@@ -1,8 +1,9 @@
 /**
  * `entities` mirrors the ledger, by record key, so that a scheduler can start from it. The others hold what the
- * gateway serves, by provider or workload name; `roots` names the root of each child provider.
+ * gateway serves, by provider or workload name; `roots` names the root of each child provider. A row of `providers`
+ * is read with its blanks filled in from `usage`.
  */
-export type Table = 'entities' | 'providers' | 'workloads' | 'assignments' | 'roots';
+export type Table = 'entities' | 'providers' | 'usage' | 'workloads' | 'assignments' | 'roots';
 
 /** The tables that can be listed in order. */
 export type ListedTable = Extract<Table, 'providers' | 'workloads'>;

@@ -69,7 +69,7 @@ export function decide(matter: Matter, desk: Desk, inDoubt: boolean): Ruling | u
     if (!finding) return undefined;
     if (search && 'numbers' in search && !request.dryRun && matter.losses === 0)
       desk.engine.observe(search.needs, search.numbers.length);
-    const claim: RequestClaim = { ...finding, ...headerOf(matter), request };
+    const claim: RequestClaim = Object.assign(finding, headerOf(matter), { request });
     keepsTrial = finding.type !== 'refusal' && (!request.dryRun || sitting?.isRehearsal === true);
     if (keepsTrial && request.dryRun) sitting?.keep(trial);
     if (!keepsTrial || request.dryRun) return { claim };

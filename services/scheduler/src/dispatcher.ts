@@ -120,10 +120,11 @@ export class Dispatcher {
     return true;
   }
 
-  #submit(ruling: Ruling, matter: Matter): void {
+  #submit({ claim, trial, priority }: Ruling, matter: Matter): void {
     const { pipeline } = this.#parts;
     const concluded = (): void => this.#conclude(matter);
-    if (!pipeline.add({ ...ruling, concluded })) pipeline.add({ ...invalid(matter, TOO_LARGE), concluded });
+    if (!pipeline.add({ claim, trial, priority, concluded }))
+      pipeline.add({ ...invalid(matter, TOO_LARGE), concluded });
   }
 
   #rule(matter: Matter, { logger }: Context): Ruling | undefined {

@@ -60,7 +60,7 @@ export class Pipeline {
   /** False if the record is too large to send. Its trial is then undone. */
   add(ruling: Ruling): boolean {
     const restsOn = presumesLack(ruling.claim) && this.#holdsRoom ? this.#judged : undefined;
-    const text = JSON.stringify({ ...ruling.claim, by: this.#name, restsOn });
+    const text = JSON.stringify(Object.assign(ruling.claim, { by: this.#name, restsOn }));
     if (Buffer.byteLength(text) > RECORD_BYTES) {
       ruling.trial?.undo();
       return false;

@@ -1,8 +1,9 @@
 // What one decision of the engine costs. Each takes in the changes since the last, so that work is counted too.
 import type { Definition } from '@berth/contracts';
-import { type Needs, needsOf } from '@berth/fleet';
+import { type Host, type Needs, needsOf } from '@berth/fleet';
 import { BenchFleet, inventoryOf } from './bench-fleet.ts';
-import { type Recipe, type Work, workOf } from './work.ts';
+import { leastShare, shareAfter } from './plain-scan.ts';
+import type { Work } from './work.ts';
 
 const SAMPLE_MS = 300;
 const GPUS = 8;
@@ -15,6 +16,8 @@ const GPU_SHAPES = [
   [8, 1000],
 ] as const;
 const GROUP_SIZE = 3;
+/** For each of the 24 shapes: far more in all than the engine keeps rankings for. */
+const DISTINCT_SIZES = 1000;
 
 /** Makes one decision and what follows from it, and gives the milliseconds that the decision took. */
 export type Turn = () => number;
@@ -34,7 +37,7 @@ function timed<Answer>(definition: Definition, decide: (needs: Needs) => Answer)
 }
 
 /** A boot, and a release at random. */
-export function churn(bench: BenchFleet, next: () => Definition): Turn {
+function churn(bench: BenchFleet, next: () => Definition): Turn {
   return () => {
     const definition = next();
     const [placements, ms] = timed(definition, (needs) => bench.engine.find(needs, 1));
@@ -45,9 +48,25 @@ export function churn(bench: BenchFleet, next: () => Definition): Turn {
   };
 }
 
-export function plain(recipe: Recipe, bench = new BenchFleet(workOf(recipe))): Turn {
-  const { shapes } = workOf({ ...recipe, hosts: 0, aggregates: 0 });
-  return churn(bench, () => bench.dice.pick(shapes));
+export function plain(work: Work): Turn {
+  const bench = new BenchFleet(work);
+  return churn(bench, () => bench.dice.pick(work.shapes));
+}
+
+/** Times the scan, and throws unless the engine chooses as good a host. */
+export function scanned(work: Work): Turn {
+  const bench = new BenchFleet(work);
+  return () => {
+    const shape = bench.dice.pick(work.shapes);
+    const [least, ms] = timed(shape, () => leastShare(bench.fleet, shape));
+    const placements = bench.engine.find(needsOf(shape), 1) ?? [];
+    const share = shareAfter(bench.fleet.hosts.get(placements[0]?.host ?? '') as Host, shape);
+    if (share > least + 1e-9)
+      throw new Error(`the engine chose a share of ${share}, but ${least} was to be had`);
+    bench.settle(shape, placements);
+    bench.releaseAny();
+    return ms;
+  };
 }
 
 export function antiAffinity(work: Work): Turn {
@@ -130,10 +149,14 @@ export function preemption(work: Work): Turn {
   };
 }
 
-export function newShapes(work: Work, bench: BenchFleet): Turn {
+export function newShapes(work: Work): Turn {
+  const bench = new BenchFleet(work);
   let boots = 0;
   return churn(bench, () => {
     const { resources, capabilities } = bench.dice.pick(work.shapes);
-    return { capabilities, resources: { ...resources, MEMORY_MB: resources.MEMORY_MB + ++boots } };
+    return {
+      capabilities,
+      resources: { ...resources, MEMORY_MB: resources.MEMORY_MB + (++boots % DISTINCT_SIZES) },
+    };
   });
 }

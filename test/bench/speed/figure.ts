@@ -6,6 +6,28 @@ export interface Figure {
   readonly met: boolean;
 }
 
+export function atLeast(target: number, measure: string, value: number, base: number, unit: string): Figure {
+  return {
+    measure,
+    reached: ratioOf(value, base, unit),
+    target: `at least ${shown(target)}`,
+    met: value / base >= target,
+  };
+}
+
+export function atMost(target: number, measure: string, value: number, base: number, unit: string): Figure {
+  return {
+    measure,
+    reached: ratioOf(value, base, unit),
+    target: `at most ${shown(target)}`,
+    met: value / base <= target,
+  };
+}
+
+function ratioOf(value: number, base: number, unit: string): string {
+  return `${shown(value / base)} times (${shown(value)} and ${shown(base)} ${unit})`;
+}
+
 export function percentile(values: readonly number[], share: number): number {
   const sorted = Float64Array.from(values).sort();
   return sorted[Math.min(sorted.length - 1, Math.floor(share * sorted.length))] ?? Number.NaN;

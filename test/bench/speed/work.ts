@@ -41,6 +41,8 @@ export interface Recipe {
   readonly aggregates?: number;
   /** The mean share of the cores that is in use. */
   readonly fullness?: number;
+  /** Above this many, residents are dropped at random. */
+  readonly mostResidents?: number;
   readonly seed?: number;
 }
 
@@ -61,7 +63,7 @@ const GB_PER_CORE = [2, 3, 4, 8];
 const SCATTER = 0.1;
 
 /** At the default fullness there are about ten residents to a host. */
-export function workOf({ hosts, aggregates = 100, fullness = 0.7, seed = 1 }: Recipe): Work {
+export function workOf({ hosts, aggregates = 100, fullness = 0.7, mostResidents, seed = 1 }: Recipe): Work {
   const dice = new Dice(seed);
   const shapes = shapesOf(dice);
   const machines = Array.from({ length: hosts }, (_, index) => ({
@@ -76,7 +78,8 @@ export function workOf({ hosts, aggregates = 100, fullness = 0.7, seed = 1 }: Re
     for (const shape of fill(machine, share, shapes, dice))
       residents.push({ name: `resident-${residents.length}`, host: machine.name, shape });
   }
-  return { machines, shapes, residents, aggregates: aggregatesOf(aggregates, machines, dice) };
+  const kept = mostResidents === undefined ? residents : dice.shuffle(residents).slice(0, mostResidents);
+  return { machines, shapes, residents: kept, aggregates: aggregatesOf(aggregates, machines, dice) };
 }
 
 /** 24 of them, a quarter with capabilities. */

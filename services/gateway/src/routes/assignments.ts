@@ -1,22 +1,14 @@
 import { seesSpecs } from '@berth/access';
-import {
-  type AssignmentsDocument,
-  objectSchema,
-  quote,
-  type StoredAssignments,
-  type WorkloadEntity,
-  workloadKey,
-} from '@berth/contracts';
+import { objectSchema, quote, type StoredAssignments } from '@berth/contracts';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { forAccess } from '../admission.ts';
+import { spelledOut } from '../assignments.ts';
 import { disconnection } from '../disconnection.ts';
 import type { FreshView } from '../fresh-view.ts';
 import { HttpError, parseQuery, unknownName } from '../http-error.ts';
 import type { LongPolls } from '../long-polls.ts';
 import { type Named, readRow } from './documents.ts';
-
-const MOST_READS = 10;
 
 const assignmentsQuery = objectSchema({
   after: z
@@ -32,26 +24,12 @@ export function routeAssignments(server: FastifyInstance, view: FreshView, polls
     const { after } = parseQuery(assignmentsQuery, query);
     const changed = async (): Promise<boolean> => (await readStored(view, name)).revision !== after;
     if (after !== undefined) await polls.wait(name, changed, disconnection(reply));
-    const document = await readAssignments(view, name);
+    const document = await spelledOut(name, await readStored(view, name), (keys) =>
+      view.read((each) => each.get('entities', keys)),
+    );
     if (seesSpecs(grant)) return document;
     return { ...document, assignments: document.assignments.map(({ spec: _, ...rest }) => rest) };
   });
-}
-
-/** The list and the specs are two reads. If a workload changed between them, both are made again. */
-async function readAssignments(view: FreshView, host: string): Promise<AssignmentsDocument> {
-  for (let reads = 0; reads < MOST_READS; reads++) {
-    const stored = await readStored(view, host);
-    const withSpec = stored.assignments.filter(({ specOf }) => specOf !== undefined);
-    const workloads = await readEntities(view, new Set(withSpec.map(({ workload }) => workload)));
-    if (withSpec.some(({ workload, specOf }) => workloads.get(workload)?.arrival !== specOf)) continue;
-    const assignments = stored.assignments.map(({ specOf: _, ...assignment }) => ({
-      ...assignment,
-      spec: workloads.get(assignment.workload)?.definition.spec,
-    }));
-    return { ...stored, assignments };
-  }
-  throw new HttpError(503, 'unavailable', 'the assignments kept changing while they were read; ask again');
 }
 
 async function readStored(view: FreshView, host: string): Promise<StoredAssignments> {
@@ -64,14 +42,4 @@ async function readStored(view: FreshView, host: string): Promise<StoredAssignme
     'not-found',
     `${quote(host)} is a child; ask for the assignments of ${quote(root)}`,
   );
-}
-
-async function readEntities(
-  view: FreshView,
-  workloads: ReadonlySet<string>,
-): Promise<Map<string, WorkloadEntity>> {
-  if (workloads.size === 0) return new Map();
-  const rows = await view.read((each) => each.get('entities', Array.from(workloads, workloadKey)));
-  const entities = rows.filter((row) => row !== undefined).map((row): WorkloadEntity => JSON.parse(row));
-  return new Map(entities.map((entity) => [entity.workload, entity]));
 }

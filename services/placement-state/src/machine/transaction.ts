@@ -147,12 +147,18 @@ export class Transaction {
     this.#send({ topic: 'dead-letters', key, value: JSON.stringify(letter) });
   }
 
-  #resultText({ id, ...subject }: Label, position: Position | undefined, outcome: Outcome): string {
+  #resultText(
+    { id, workload, provider, aggregate }: Label,
+    position: Position | undefined,
+    outcome: Outcome,
+  ): string {
     const place = position && formatPosition(position);
     const result: Result = {
       type: 'result',
       id: id ?? place ?? '',
-      ...subject,
+      workload,
+      provider,
+      aggregate,
       ...outcome,
       position: place,
       sequence: this.sequence,
@@ -167,7 +173,8 @@ export class Transaction {
 
   #set(key: string, after: Entity | undefined): void {
     const previous = this.books.entities.get(key);
-    const before = this.changes.has(key) ? this.changes.get(key)?.before : previous;
+    const earlier = this.changes.get(key);
+    const before = earlier ? earlier.before : previous;
     this.books.set(key, after);
     if (before || after) this.changes.set(key, { before, after });
     else this.changes.delete(key);

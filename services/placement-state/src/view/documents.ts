@@ -23,6 +23,7 @@ import {
   type Tree,
   type Workload,
 } from '@berth/fleet';
+import { BLANK } from '@berth/view';
 import { statusOf } from '../machine/requests/standing.ts';
 
 const MOST_LISTED = 100;
@@ -30,7 +31,41 @@ const MOST_LISTED = 100;
 /** How a class that vanished while in use is shown. */
 const VANISHED = supplyOf({ total: 0 }, 1, true);
 
-export function providerDocument(tree: Tree, fleet: Fleet): ProviderDocument {
+/** Stands for a value that `usageRow` supplies. */
+const LEFT_BLANK = BLANK as never;
+
+export function providerRow(tree: Tree, fleet: Fleet): string {
+  return JSON.stringify(providerDocument(tree, fleet)).replaceAll(`:${JSON.stringify(BLANK)}`, `:${BLANK}`);
+}
+
+/** In the order of the blanks. */
+export function usageRow(tree: Tree): string {
+  let row = '';
+  for (const provider of tree.providers)
+    for (const resourceClass of classesOf(provider))
+      row += `${provider.used.get(resourceClass) ?? 0}${BLANK}`;
+  return `${row}${isOverCapacity(tree)}${BLANK}${tree.root.occupants}${BLANK}${ioOpsOf(tree)}`;
+}
+
+/** Whether a placement changes nothing of its document but the blanks. */
+export function isPlain({ providers }: Tree): boolean {
+  return providers.every(
+    (provider) => !provider.condition.drain && provider.reservations.size === 0 && !hasVanished(provider),
+  );
+}
+
+function hasVanished({ supplies, used }: Provider): boolean {
+  for (const resourceClass of used.keys()) if (!supplies.has(resourceClass)) return true;
+  return false;
+}
+
+/** In the order in which an object lists them, as a class may be named by a number. */
+function classesOf(provider: Provider): Iterable<string> {
+  const { supplies, used } = provider;
+  return hasVanished(provider) ? Object.keys(Object.fromEntries([...supplies, ...used])) : supplies.keys();
+}
+
+function providerDocument(tree: Tree, fleet: Fleet): ProviderDocument {
   const { root, report, maxInstances, maxIoOps } = tree;
   const { setAsideAt, failures = [] } = root.condition;
   const waits = tree.providers.flatMap(({ reservations }) => [...reservations.keys()]);
@@ -53,21 +88,22 @@ export function providerDocument(tree: Tree, fleet: Fleet): ProviderDocument {
       waits.length > 0
         ? [...new Set(waits.map(({ workload }) => workload))].sort().slice(0, MOST_LISTED)
         : undefined,
-    overCapacity: isOverCapacity(tree),
+    overCapacity: LEFT_BLANK,
     topology: Object.fromEntries(tree.topology),
-    instances: root.occupants,
-    ioOps: ioOpsOf(tree),
+    instances: LEFT_BLANK,
+    ioOps: LEFT_BLANK,
     load: root.condition.load,
     limits: report.shared ? {} : { maxInstances, maxIoOps },
   };
 }
 
 function branchDocument(provider: Provider, tree: Tree, fleet: Fleet): BranchDocument {
-  const classes = new Set([...provider.supplies.keys(), ...provider.used.keys()]);
   return {
     provider: provider.name,
     status: provider.condition.status ?? 'enabled',
-    inventory: Object.fromEntries([...classes].map((name) => [name, stockDocument(provider, name)])),
+    inventory: Object.fromEntries(
+      [...classesOf(provider)].map((name) => [name, stockDocument(provider, name)]),
+    ),
     capabilities: [...provider.capabilities].filter((capability) => !capability.endsWith(':*')).sort(),
     aggregates: [...provider.aggregates].sort(byName).map(({ name }) => name),
     drain: drainDocument(provider, fleet),
@@ -91,9 +127,9 @@ function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefi
   return { total: Math.max(drain.total, left), left, moving, stuck: stuck.slice(0, MOST_LISTED) };
 }
 
-function stockDocument({ supplies, used }: Provider, resourceClass: string): StockDocument {
+function stockDocument({ supplies }: Provider, resourceClass: string): StockDocument {
   const { enforced: _, ...stock } = supplies.get(resourceClass) ?? VANISHED;
-  return { ...stock, used: used.get(resourceClass) ?? 0 };
+  return { ...stock, used: LEFT_BLANK };
 }
 
 export function workloadDocument(workload: Workload): WorkloadDocument {
@@ -133,20 +169,10 @@ function waitDocument({ instances, since, until, reason, obstacle, reservation }
   };
 }
 
-export function assignmentsDocument({ name, root }: Tree, revision: number, fleet: Fleet): StoredAssignments {
-  const assignments = [...root.instances]
-    .sort(inOrder)
-    .flatMap((entity): StoredAssignments['assignments'] => {
-      const { workload, instance, host, move } = entity;
-      const owner = fleet.workload(workload)?.entity;
-      const specOf = owner?.definition.spec === undefined ? undefined : owner.arrival;
-      if (move?.host === name) {
-        const { claim, allocations } = move;
-        return [{ workload, instance, claim, state: 'starting', allocations, from: host, specOf }];
-      }
-      const { claim, state, allocations } = instanceDocument(entity);
-      return host === name ? [{ workload, instance, claim, state, allocations, to: move?.host, specOf }] : [];
-    });
+export function assignmentsDocument({ name, root }: Tree, revision: number): StoredAssignments {
+  const assignments: Array<[string, number]> = [];
+  for (const { workload, instance, host, move } of root.instances)
+    if (host === name || move?.host === name) assignments.push([workload, instance]);
   return { revision, assignments, cleaning: root.condition.cleaning };
 }
 

@@ -1,8 +1,8 @@
-import { namesIn } from '@berth/fleet';
+import { namesIn, type Tree } from '@berth/fleet';
 import { type Books, encodeValue } from '@berth/ledger';
 import type { Row, Table } from '@berth/view';
 import type { Change } from '../machine/transaction.ts';
-import { assignmentsDocument, providerDocument, workloadDocument } from './documents.ts';
+import { assignmentsDocument, isPlain, providerRow, usageRow, workloadDocument } from './documents.ts';
 
 /** The view's rows that are behind the books. However often a row changes meanwhile, it is written once. */
 export class StaleRows {
@@ -10,10 +10,13 @@ export class StaleRows {
   readonly #keys: Record<Table, Set<string>> = {
     entities: new Set(),
     providers: new Set(),
+    usage: new Set(),
     workloads: new Set(),
     assignments: new Set(),
     roots: new Set(),
   };
+  /** The trees whose row in `providers` needs nothing but its blanks filled anew. */
+  readonly #written = new WeakSet<Tree>();
   #fleetVersion: number;
 
   constructor(books: Books) {
@@ -27,7 +30,10 @@ export class StaleRows {
 
   noteCommit(changes: ReadonlyMap<string, Change>): void {
     const { fleet } = this.#books;
-    for (const { name } of fleet.changedSince(this.#fleetVersion)) this.#keys.providers.add(name);
+    for (const { name, tree } of fleet.changedSince(this.#fleetVersion)) {
+      this.#keys.usage.add(name);
+      if (!tree || !this.#written.has(tree) || !isPlain(tree)) this.#keys.providers.add(name);
+    }
     this.#fleetVersion = fleet.version;
     for (const [key, change] of changes) this.#note(key, change);
   }
@@ -50,7 +56,7 @@ export class StaleRows {
   }
 
   #note(key: string, { before, after }: Change): void {
-    const { entities, providers, workloads, assignments, roots } = this.#keys;
+    const { entities, providers, usage, workloads, assignments, roots } = this.#keys;
     for (const entity of [before, after]) {
       // Schedulers start from the entities, and have no use for receipts.
       if (!entity || entity.type === 'receipts') continue;
@@ -59,11 +65,20 @@ export class StaleRows {
       if (entity.type === 'instance') assignments.add(entity.host).add(entity.move?.host ?? entity.host);
       if (entity.type === 'condition' && cleaningOf(before) !== cleaningOf(after))
         assignments.add(entity.provider);
+      if (entity.type === 'condition') this.#noteRootOf(entity.provider);
       if (entity.type !== 'provider') continue;
       providers.add(entity.provider);
+      usage.add(entity.provider);
       if (!before || !after) assignments.add(entity.provider);
       for (const child of namesIn(entity).slice(1)) roots.add(child);
     }
+  }
+
+  #noteRootOf(name: string): void {
+    const root = this.#books.fleet.provider(name)?.root?.name;
+    if (root === undefined) return;
+    this.#keys.providers.add(root);
+    this.#keys.usage.add(root);
   }
 
   #render(table: Table, key: string, sequence: number): string | undefined {
@@ -74,9 +89,11 @@ export class StaleRows {
     const tree = fleet.provider(key)?.tree;
     if (table === 'roots') return tree?.name === key ? undefined : tree?.name;
     if (tree?.name !== key) return undefined;
-    return JSON.stringify(
-      table === 'providers' ? providerDocument(tree, fleet) : assignmentsDocument(tree, sequence, fleet),
-    );
+    if (table === 'usage') return usageRow(tree);
+    if (table === 'assignments') return JSON.stringify(assignmentsDocument(tree, sequence));
+    if (isPlain(tree)) this.#written.add(tree);
+    else this.#written.delete(tree);
+    return providerRow(tree, fleet);
   }
 }
 
