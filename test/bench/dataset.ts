@@ -1,7 +1,6 @@
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { parse } from 'csv-parse/sync';
 import { z } from 'zod';
+import { readRows, wholeNumber } from './csv.ts';
 
 /** The data doesn't tie hosts to racks, so consecutive hosts are taken to share one. */
 const HOSTS_PER_RACK = 20;
@@ -41,12 +40,11 @@ export interface Dataset {
   readonly machines: readonly Machine[];
 }
 
-export const amount = z.string().regex(/^\d+$/, 'must be a whole number').transform(Number);
-const hostRow = z.object({ CPU1: amount, RAM1: amount, CPU2: amount, RAM2: amount });
+const hostRow = z.object({ CPU1: wholeNumber, RAM1: wholeNumber, CPU2: wholeNumber, RAM2: wholeNumber });
 const machineRow = z.object({
-  flavor_vcpus: amount,
-  flavor_ram: amount,
-  numa: amount,
+  flavor_vcpus: wholeNumber,
+  flavor_ram: wholeNumber,
+  numa: wholeNumber,
   strategy: z.enum(['', 'affinity', 'anti-affinity', 'fault_domain']),
   group: z.string(),
   domain: z.string(),
@@ -71,15 +69,6 @@ export function flattened({ hosts, machines }: Dataset): Dataset {
     })),
     machines: machines.map(({ name, cores, gigabytes }) => ({ name, cores, gigabytes, nodeCount: 1 })),
   };
-}
-
-export async function readRows<Row>(path: string, schema: z.ZodType<Row>): Promise<Row[]> {
-  const rows: unknown[] = parse(await readFile(path), { columns: true, bom: true, skip_empty_lines: true });
-  return rows.map((row, index) => {
-    const { data, error } = schema.safeParse(row);
-    if (error) throw new Error(`${path}, row ${index + 1}: ${z.prettifyError(error)}`);
-    return data;
-  });
 }
 
 function hostOf(row: z.output<typeof hostRow>, index: number): Host {

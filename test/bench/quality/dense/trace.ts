@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { seededRandom } from '../../../../packages/simulator/src/seeded-random.ts';
-import { amount, readRows } from '../../dataset.ts';
+import { readRows, wholeNumber } from '../../csv.ts';
 
 export const MILLI_PER_GPU = 1000;
 /** Tasks are offered until they ask for this much of the GPU capacity. */
@@ -10,18 +10,18 @@ const DEMAND = 1.3;
 
 const nodeRow = z.object({
   sn: z.string(),
-  cpu_milli: amount,
-  memory_mib: amount,
-  gpu: amount,
+  cpu_milli: wholeNumber,
+  memory_mib: wholeNumber,
+  gpu: wholeNumber,
   model: z.string(),
 });
 export type Node = z.output<typeof nodeRow>;
 
 const taskRow = z.object({
-  cpu_milli: amount,
-  memory_mib: amount,
-  num_gpu: amount,
-  gpu_milli: amount,
+  cpu_milli: wholeNumber,
+  memory_mib: wholeNumber,
+  num_gpu: wholeNumber,
+  gpu_milli: wholeNumber,
   gpu_spec: z.string().transform((models) => models.split('|').filter(Boolean)),
 });
 export type Task = z.output<typeof taskRow>;
