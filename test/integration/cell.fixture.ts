@@ -11,8 +11,8 @@ import { PATIENCE, RunningCell } from './running-cell.ts';
 import { type Servers, servers } from './servers.ts';
 
 /** A cell with no services yet, which lasts for one test. If that fails, it shows their logs. */
-export function newCell(on: Servers = servers(), name?: string): RunningCell {
-  const cell = new RunningCell(on, name);
+export function newCell(on: Servers = servers()): RunningCell {
+  const cell = new RunningCell(on);
   onTestFinished(() => cell.stop());
   onTestFailed(() => {
     for (const { name, lines } of cell.services) console.error(`${name}: ${quoteLog(lines)}`);

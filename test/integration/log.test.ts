@@ -62,7 +62,7 @@ describeWithServers('topics in Kafka', () => {
     await outsider().createTopic(`${cell}.claims`, 1, { 'max.message.bytes': '1048588' });
     const refusal = await connectedLog().catch((error: unknown) => error);
     expect(refusal).toBeInstanceOf(FatalError);
-    expect((refusal as Error).message.split('\n')).toEqual([
+    expect((refusal as Error).message.split('. Also, ')).toEqual([
       expect.stringMatching(`${cell}.commands has 2 partitions.*with 1 partition`),
       expect.stringMatching(`${cell}.claims has max.message.bytes=1048588.*set max.message.bytes=8388608`),
       expect.stringMatching(`${cell}.ledger has cleanup.policy=compact,delete.*set cleanup.policy=compact`),

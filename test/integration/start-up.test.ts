@@ -2,18 +2,19 @@ import { COMMIT_KEY, topicName } from '@berth/contracts';
 import { expect, it } from 'vitest';
 import { Outsider } from '../../packages/log/src/kafka/outsider.fixture.ts';
 import { record } from '../../packages/log/src/reading.fixture.ts';
-import { BOOT, HOST } from '../cli/berth.fixture.ts';
+import { BOOT, berth, HOST } from '../cli/berth.fixture.ts';
 import { logged, newCell } from './cell.fixture.ts';
-import type { RunningCell } from './running-cell.ts';
 import { describeWithServers, servers } from './servers.ts';
 import { uniqueCell } from './unique-cell.ts';
 
 const ERROR_LEVEL = 50;
 
-async function expectRefusal(cell: RunningCell, words: RegExp): Promise<void> {
-  for (const service of [cell.launch('placement-state'), cell.launch('scheduler')]) {
-    expect([await service.exited, service.lines.at(-1)]).toEqual([1, expect.stringMatching(words)]);
-  }
+async function expectRefusal(cell: string, words: RegExp): Promise<void> {
+  const { kafkaBrokers, redisUrl } = servers();
+  const env = { BERTH_KAFKA_BROKERS: kafkaBrokers.join(), BERTH_REDIS_URL: redisUrl, BERTH_CELL: cell };
+  const refusal = { exitCode: 1, stderr: expect.stringMatching(words) };
+  const services = ['placement-state', 'scheduler'].map((service) => berth([service], { env }));
+  expect(await Promise.all(services)).toMatchObject([refusal, refusal]);
 }
 
 describeWithServers('the services at their start', () => {
@@ -21,14 +22,14 @@ describeWithServers('the services at their start', () => {
     const name = uniqueCell();
     const settings = { 'cleanup.policy': 'delete', 'max.message.bytes': '8388608' };
     await new Outsider(servers().kafkaBrokers).createTopic(topicName(name, 'ledger'), 2, settings);
-    await expectRefusal(newCell(servers(), name), /ledger has 2 partitions.*ledger has cleanup.policy=delete/);
+    await expectRefusal(name, /ledger has 2 partitions.*Also, .*ledger has cleanup.policy=delete/);
   });
 
   it('refuse a ledger of a newer format, and write nothing to it', async () => {
     const cell = newCell();
     await cell.log.connect();
     await cell.log.append([record('ledger', '{"v":2,"type":"commit"}', COMMIT_KEY)]);
-    await expectRefusal(cell, /the ledger has format 2, and this release reads format 1/);
+    await expectRefusal(cell.name, /the ledger has format 2, and this release reads format 1/);
     expect(await cell.log.ends('ledger')).toEqual([1]);
   });
 

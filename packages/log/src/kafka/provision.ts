@@ -51,7 +51,7 @@ export async function provisionTopics(cluster: Cluster, provisioning: Provisioni
     const faults = await Promise.all(
       topics.map((topic) => cluster.retry(channel, () => faultsOf(cluster, channel, topic, replicas))),
     );
-    if (faults.flat().length > 0) throw new FatalError(faults.flat().join('\n'));
+    if (faults.flat().length > 0) throw new FatalError(faults.flat().join('. Also, '));
   } catch (error) {
     // At the start it is a mistake in the settings. Later it is an outage, which a service waits out.
     throw error instanceof HandshakeRefused ? new FatalError(error.message) : error;
