@@ -1,0 +1,12 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/faults/real/*.test.ts'],
+    setupFiles: ['test/forget-settings.ts'],
+    testTimeout: 1_800_000,
+    hookTimeout: 120_000,
+    disableConsoleIntercept: true,
+    reporters: ['verbose'],
+  },
+});
