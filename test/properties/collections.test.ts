@@ -1,4 +1,4 @@
-import { Heap, Recency } from '@berth/collections';
+import { Heap, Recency, SparingMap } from '@berth/collections';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 
@@ -58,4 +58,21 @@ test('a recency list tells what was touched since any version, once each and new
     }
   });
   fc.assert(property, RUNS);
+});
+
+test('a sparing map holds what a Map holds', () => {
+  const property = fc.property(fc.array(fc.tuple(fc.boolean(), fc.nat(2))), (steps) => {
+    const [sparing, plain] = [new SparingMap<number, object>(), new Map<number, object>()];
+    for (const [step, [isSet, key]] of steps.entries()) {
+      for (const map of [sparing, plain]) isSet ? map.set(key, { step }) : map.delete(key);
+      const facts = (map) => [
+        map.size,
+        [...map.keys()],
+        [...map.values()],
+        [0, 1, 2].map((each) => map.get(each)),
+      ];
+      expect(facts(sparing)).toEqual(facts(plain));
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
 });

@@ -2,3 +2,4 @@
 // They know nothing of placement.
 export { Heap, type Seated } from './heap.ts';
 export { Recency } from './recency.ts';
+export { type Lookup, SparingMap } from './sparing-map.ts';

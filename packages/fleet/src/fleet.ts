@@ -1,3 +1,4 @@
+import { type Lookup, SparingMap } from '@berth/collections';
 import {
   type FleetEntity,
   type InstanceEntity,
@@ -18,7 +19,7 @@ import { Reservations, type Share } from './reservations.ts';
 export interface Workload {
   readonly entity: WorkloadEntity;
   /** Those that have a place. */
-  readonly instances: ReadonlyMap<number, InstanceEntity>;
+  readonly instances: Lookup<number, InstanceEntity>;
   /** The others, by the first instance of each wait. */
   readonly waits: ReadonlyMap<number, WaitEntity>;
 }
@@ -26,7 +27,7 @@ export interface Workload {
 /** Instances and waits may be loaded before their workload is. */
 interface Entry {
   entity: WorkloadEntity | undefined;
-  readonly instances: Map<number, InstanceEntity>;
+  readonly instances: SparingMap<number, InstanceEntity>;
   waits: Map<number, WaitEntity>;
 }
 
@@ -143,7 +144,7 @@ export class Fleet extends Layout {
 
   #edit(workload: string, change: (entry: Entry) => void): void {
     const known = this.#workloads.get(workload);
-    const entry = known ?? { entity: undefined, instances: new Map(), waits: NO_WAITS };
+    const entry = known ?? { entity: undefined, instances: new SparingMap(), waits: NO_WAITS };
     change(entry);
     if (!entry.entity && entry.instances.size + entry.waits.size === 0) this.#workloads.delete(workload);
     else if (!known) this.#workloads.set(workload, entry);
@@ -165,7 +166,7 @@ export class Fleet extends Layout {
 
   #replace<Kind extends Holding>(
     { entity }: Entry,
-    holdings: Map<number, Kind>,
+    holdings: Pick<SparingMap<number, Kind>, 'get' | 'set' | 'delete'>,
     key: number,
     next: Kind | undefined,
   ): void {

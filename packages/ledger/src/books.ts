@@ -1,5 +1,6 @@
 import type { Commit, Entity, WindowEntity } from '@berth/contracts';
 import { type Constraint, Fleet } from '@berth/fleet';
+import { Sharing } from './sharing.ts';
 
 /** What a cell's ledger adds up to. */
 export class Books {
@@ -7,6 +8,7 @@ export class Books {
   /** The last commit. Undefined for an empty ledger. */
   commit: Commit | undefined;
   readonly #entities = new Map<string, Entity>();
+  readonly #sharing = new Sharing();
   readonly #windows = new Map<number, WindowEntity>();
   readonly #listeners = new Set<(entity: Entity) => void>();
 
@@ -33,6 +35,7 @@ export class Books {
   set(key: string, entity: Entity | undefined): void {
     const subject = entity ?? this.#entities.get(key);
     if (!subject) return;
+    if (entity) this.#sharing.share(entity);
     if (entity) this.#entities.set(key, entity);
     else this.#entities.delete(key);
     if (subject.type === 'window') this.#windows.set(subject.partition, subject);

@@ -26,10 +26,9 @@ export function resize(
 
   const { definition, stayers, needs, journeys } = plan;
   const { resources = {} } = workload.entity.definition;
-  const instances = new Map([
-    ...workload.instances,
-    ...stayers.map((stayer) => [stayer.instance, stayer] as const),
-  ]);
+  const instances = new Map(
+    [...workload.instances.values(), ...stayers].map((each) => [each.instance, each]),
+  );
   const inPlace = standing({ ...workload, instances });
   const moves = journeys.map(([from, to]) => moveOf(from, to));
   const preview: Outcome = moves.length > 0 ? { ...inPlace, status: 'moving', moves } : inPlace;

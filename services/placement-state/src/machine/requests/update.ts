@@ -64,9 +64,10 @@ function without(numbers: readonly number[], { entity, instances, waits }: Workl
     key,
     { ...wait, instances: wait.instances.filter(stays) },
   ]);
+  const kept = [...instances.values()].filter(({ instance }) => stays(instance));
   return {
     entity,
-    instances: new Map([...instances].filter(([number]) => stays(number))),
+    instances: new Map(kept.map((each) => [each.instance, each])),
     waits: new Map(shrunk.filter(([, wait]) => wait.instances.length > 0)),
   };
 }
