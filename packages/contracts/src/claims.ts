@@ -1,11 +1,13 @@
 import { z } from 'zod';
-import { LIMITS } from './limits.ts';
-import { decodeJson, labelOf, type Parsed } from './messages.ts';
-import { balanceSchema, reasonSchema } from './results.ts';
-import { allocations, amount, describeIssues, envelope, isObject, name, object } from './values.ts';
+import { jsonBytes } from './definition.ts';
+import { LIMITS, REASON_BYTES, RECORD_BYTES } from './limits.ts';
+import { decodeJson, labelOf, oversized, type Parsed } from './messages.ts';
+import { balanceSchema, type Reason, reasonSchema } from './results.ts';
+import { allocations, amount, describeIssues, envelope, isObject, list, name, object } from './values.ts';
 
 /** How many hosts a reservation remembers having held in vain. */
 export const MOST_TRIED_HOSTS = 1000;
+const ABRIDGED_CHARACTERS = 2000;
 
 /**
  * Which request a claim settles: the record at `offset`. It also covers the offsets between `from` and that one,
@@ -23,7 +25,7 @@ const proposal = object({
   host: name,
   allocations,
   /** The provider of each class of `resources`, in order of name, then of each unit of each part. Absent: the host. */
-  suppliers: z.array(name).optional(),
+  suppliers: list(name).optional(),
 });
 /** A placement that has yet to be judged. */
 export type Proposal = z.output<typeof proposal>;
@@ -33,8 +35,8 @@ const sighting = { workload: name, instance: amount, claim: name };
 const victim = object(sighting);
 export type Sighting = z.output<typeof victim>;
 
-const placements = z.array(proposal).max(LIMITS.count);
-const evicts = z.array(victim).optional();
+const placements = list(proposal, LIMITS.count);
+const evicts = list(victim).optional();
 
 const authored = {
   ...envelope,
@@ -55,7 +57,7 @@ const claimRecord = z.discriminatedUnion('type', [
   object({
     type: z.literal('plan'),
     ...aboutRequest,
-    moves: z.array(object({ ...sighting, to: proposal })).max(LIMITS.moves),
+    moves: list(object({ ...sighting, to: proposal }), LIMITS.moves),
     before: balanceSchema,
     after: balanceSchema,
     cut: z.boolean().optional(),
@@ -79,7 +81,7 @@ const claimRecord = z.discriminatedUnion('type', [
     ...aboutWait,
     placements,
     blockers: amount,
-    tried: z.array(name).max(MOST_TRIED_HOSTS).optional(),
+    tried: list(name, MOST_TRIED_HOSTS).optional(),
   }),
   object({ type: z.literal('relocation'), ...authored, ...sighting, to: proposal }),
   object({ type: z.literal('shedding'), ...authored, ...sighting }),
@@ -103,9 +105,20 @@ export function takesRoom(claim: ClaimRecord): boolean {
 }
 
 export function decodeClaim(value: Buffer | null): Parsed<ClaimRecord> {
+  const bytes = value?.length ?? 0;
+  const reason = oversized('the claim', bytes, RECORD_BYTES);
+  if (reason) return { ok: false, reason, label: {} };
   const decoded = decodeJson(value);
   if (!decoded.ok) return decoded;
   const parsed = claimRecord.safeParse(decoded.message);
-  if (parsed.success) return { ok: true, message: parsed.data };
-  return { ok: false, reason: describeIssues(parsed.error), label: labelOf(decoded.message) };
+  if (!parsed.success)
+    return { ok: false, reason: describeIssues(parsed.error), label: labelOf(decoded.message) };
+  const claim = parsed.data;
+  if (bytes > REASON_BYTES && 'reason' in claim) claim.reason = abridged(claim.reason);
+  return { ok: true, message: claim };
+}
+
+function abridged(reason: Reason): Reason {
+  if (jsonBytes(reason) <= REASON_BYTES) return reason;
+  return { code: reason.code, message: `${reason.message.slice(0, ABRIDGED_CHARACTERS)}…` };
 }

@@ -5,11 +5,12 @@ import { policyPatch } from './policy.ts';
 import {
   allocations,
   amount,
-  boundedList,
   capability,
   dictionary,
   envelope,
   findDuplicate,
+  hasItems,
+  list,
   name,
   object,
 } from './values.ts';
@@ -21,11 +22,11 @@ const aggregateSet = object({
   type: z.literal('aggregate.set'),
   ...envelope,
   aggregate: name,
-  providers: z.array(name).optional(),
-  addProviders: z.array(name).optional(),
-  removeProviders: z.array(name).optional(),
+  providers: list(name).optional(),
+  addProviders: list(name).optional(),
+  removeProviders: list(name).optional(),
   metadata: dictionary(name, metadataValue.nullable()).optional(),
-  capabilities: z.array(capability).optional(),
+  capabilities: list(capability).optional(),
 })
   .refine(
     ({ providers, addProviders, removeProviders }) => !(providers && (addProviders || removeProviders)),
@@ -50,7 +51,7 @@ const adopt = object({
   ...envelope,
   workload: name,
   ...definitionFields,
-  placements: boundedList(adoptedPlacement, LIMITS.count).min(1, 'is empty'),
+  placements: list(adoptedPlacement, LIMITS.count).refine(hasItems, 'is empty'),
 })
   .refine(
     ({ placements }) => findDuplicate(placements.map(({ instance }) => instance)) === undefined,
@@ -70,7 +71,7 @@ export const commandSchemas = {
     ...envelope,
     provider: name,
     status: providerStatus.optional(),
-    capabilities: z.array(capability).optional(),
+    capabilities: list(capability).optional(),
   }),
   'provider.delete': object({ type: z.literal('provider.delete'), ...envelope, provider: name }),
   'policy.set': object({ type: z.literal('policy.set'), ...envelope, policy: policyPatch }),

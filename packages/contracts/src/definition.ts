@@ -3,10 +3,11 @@ import { z } from 'zod';
 import { LIMITS } from './limits.ts';
 import {
   amount,
-  boundedList,
   capabilityPattern,
   findDuplicate,
+  hasItems,
   isObject,
+  list,
   name,
   object,
   resources,
@@ -16,8 +17,8 @@ import {
 import { suggestion } from './wording.ts';
 
 /** A list whose order and repeats mean nothing. */
-function setOf(list: z.ZodType<string[], string[]>): z.ZodType<string[], string[]> {
-  return list.transform((items) => [...new Set(items)].sort());
+function setOf(names: z.ZodType<string[], string[]>): z.ZodType<string[], string[]> {
+  return names.transform((items) => [...new Set(items)].sort());
 }
 
 /** Conditions on a set of names. */
@@ -32,15 +33,15 @@ function selectorFields(item: z.ZodString): {
   [Key in keyof Selector]-?: z.ZodOptional<z.ZodType<NonNullable<Selector[Key]>, NonNullable<Selector[Key]>>>;
 } {
   return {
-    require: setOf(z.array(item)).optional(),
-    forbid: setOf(z.array(item)).optional(),
-    anyOf: z.array(setOf(z.array(item).min(1, 'must name at least one choice'))).optional(),
+    require: setOf(list(item)).optional(),
+    forbid: setOf(list(item)).optional(),
+    anyOf: list(setOf(list(item).refine(hasItems, 'must name at least one choice'))).optional(),
   };
 }
 
 const capabilities = object({
   ...selectorFields(capabilityPattern),
-  prefer: setOf(z.array(capabilityPattern)).optional(),
+  prefer: setOf(list(capabilityPattern)).optional(),
 });
 
 export const countOrZero = amount.refine(
@@ -86,14 +87,14 @@ export const definitionFields = {
   aggregates: object(selectorFields(name)).optional(),
   topology: topology.optional(),
   hosts: object({
-    only: setOf(z.array(name)).optional(),
-    except: setOf(z.array(name)).optional(),
+    only: setOf(list(name)).optional(),
+    except: setOf(list(name)).optional(),
   }).optional(),
-  parts: boundedList(part, LIMITS.parts).optional(),
+  parts: list(part, LIMITS.parts).optional(),
   isolate: z.boolean().optional(),
-  sameSubtree: boundedList(setOf(z.array(name).min(1, 'must name a part')), LIMITS.parts).optional(),
-  groups: boundedList(groupRule, LIMITS.groups).optional(),
-  near: setOf(boundedList(name, LIMITS.preferences)).optional(),
+  sameSubtree: list(setOf(list(name).refine(hasItems, 'must name a part')), LIMITS.parts).optional(),
+  groups: list(groupRule, LIMITS.groups).optional(),
+  near: setOf(list(name, LIMITS.preferences)).optional(),
   tenant: name.optional(),
   spec: z.unknown().optional(),
   hints: z.unknown().optional(),

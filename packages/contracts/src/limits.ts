@@ -27,5 +27,8 @@ export const LIMITS = {
 /** How much of a bad record its dead letter keeps. */
 export const DEAD_LETTER_BYTES = 64 * KB;
 
+/** A longer reason is cut short, as the ledger keeps those of waits and obstacles. */
+export const REASON_BYTES = 64 * KB;
+
 /** No record that Berth writes is larger. A claim holds a whole request and its placements. */
 export const RECORD_BYTES = 4 * MB;

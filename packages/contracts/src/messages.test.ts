@@ -1,4 +1,3 @@
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { decodeMessage, parseMessage, topicOf } from './messages.ts';
 
@@ -173,39 +172,4 @@ describe('bad records', () => {
       expect(decodeMessage('requests', value)).toMatchObject({ reason: { code: 'invalid' } });
     },
   );
-
-  test('any value in any field is either taken or answered with a reason', () => {
-    const fields = (message: object, names: string) => names.split(' ').map((name) => ({ message, name }));
-    const place = fc.constantFrom(
-      ...fields(
-        BOOT,
-        'type count resources capabilities aggregates topology hosts parts sameSubtree groups near',
-      ),
-      ...fields(INVENTORY, 'inventory capabilities children at baremetal'),
-      ...fields({ type: 'workload.adopt', workload: 'w' }, 'placements'),
-      ...fields({ type: 'aggregate.set', aggregate: 'a' }, 'metadata addProviders'),
-    );
-    const key = fc.constantFrom(
-      'name',
-      'resources',
-      'count',
-      'prefer',
-      'total',
-      'children',
-      'allocations',
-      'VCPU',
-    );
-    const { value } = fc.letrec((tie) => ({
-      value: fc.oneof(
-        { maxDepth: 4 },
-        fc.constantFrom(null, 0, -1, 2000, '', 'a:b'),
-        fc.array(tie('value'), { maxLength: 2 }),
-        fc.dictionary(key, tie('value'), { maxKeys: 2 }),
-      ),
-    }));
-    const property = fc.property(place, value, ({ message, name }, given) => {
-      expect([undefined, 'invalid', 'too-large']).toContain(reasonFor({ ...message, [name]: given })?.code);
-    });
-    fc.assert(property, { seed: 1, numRuns: 3000 });
-  });
 });

@@ -35,6 +35,9 @@ const TYPES = new Map(
   ),
 );
 
+const OPENINGS = [...Buffer.from('[{')];
+const MOST_OPENINGS = 100_000;
+
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** Where a message belongs. One of no known type goes to `requests`, where it is answered like any bad message. */
@@ -62,9 +65,9 @@ export function excerptOf(value: Buffer | null): string | null {
   return value === null ? null : value.toString('utf8', 0, DEAD_LETTER_BYTES);
 }
 
-export function oversized(what: string, bytes: number): Reason | undefined {
-  if (bytes <= LIMITS.messageBytes) return undefined;
-  return { code: 'too-large', message: `${what} takes ${bytes} bytes; the limit is ${LIMITS.messageBytes}` };
+export function oversized(what: string, bytes: number, limit = LIMITS.messageBytes): Reason | undefined {
+  if (bytes <= limit) return undefined;
+  return { code: 'too-large', message: `${what} takes ${bytes} bytes; the limit is ${limit}` };
 }
 
 export function decodeJson(value: Buffer | null): Parsed<unknown> {
@@ -78,10 +81,18 @@ export function decodeJson(value: Buffer | null): Parsed<unknown> {
 
 /** Reads one record of an input topic. */
 export function decodeMessage<T extends InputTopic>(topic: T, value: Buffer | null): Parsed<Messages[T]> {
-  const decoded = decodeJson(value);
   const reason = oversized('the message', value?.length ?? 0);
-  if (reason) return { ok: false, reason, label: decoded.ok ? labelOf(decoded.message) : {} };
+  if (value && reason) return { ok: false, reason, label: labelOfOversized(value) };
+  const decoded = decodeJson(value);
   return decoded.ok ? parseMessage(topic, decoded.message) : decoded;
+}
+
+/** Its sender should get the answer under its id, but not at the price of building millions of objects. */
+function labelOfOversized(value: Buffer): Label {
+  let openings = 0;
+  for (const byte of value) if (OPENINGS.includes(byte) && ++openings > MOST_OPENINGS) return {};
+  const decoded = decodeJson(value);
+  return decoded.ok ? labelOf(decoded.message) : {};
 }
 
 export function parseMessage<T extends InputTopic>(topic: T, input: unknown): Parsed<Messages[T]> {

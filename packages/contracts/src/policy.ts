@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import {
   amount,
-  boundedList,
   dictionary,
   findDuplicate,
+  list,
   name,
   object,
   ratio,
@@ -96,7 +96,7 @@ export const policyPatch = object({
   strategy: z.enum(['spread', 'pack', 'dense']).nullish(),
   resourceWeights: dictionary(resourceClass, weight).nullish(),
   costs: dictionary(name, weight).nullish(),
-  topologyLevels: boundedList(name, MOST_TOPOLOGY_LEVELS)
+  topologyLevels: list(name, MOST_TOPOLOGY_LEVELS)
     .refine((levels) => findDuplicate(levels) === undefined, 'names a level twice')
     .nullish(),
   newProviders: z.enum(['enabled', 'disabled']).nullish(),

@@ -7,6 +7,7 @@ import {
   envelope,
   findDuplicate,
   isObject,
+  list,
   name,
   object,
   ratio,
@@ -48,8 +49,8 @@ const branch: z.ZodType<Branch, Branch<z.input<typeof inventorySchema>>> = z.laz
 const branchFields = {
   provider: name,
   inventory: inventorySchema.optional(),
-  capabilities: z.array(capability).optional(),
-  children: z.array(branch).optional(),
+  capabilities: list(capability).optional(),
+  children: list(branch).optional(),
 };
 
 /** The branch and all below it, parents first. */
@@ -114,7 +115,7 @@ export const reportSchemas = {
     type: z.literal('provider.capabilities'),
     ...fromProvider,
     source: name,
-    capabilities: z.array(capability),
+    capabilities: list(capability),
   }),
   'provider.heartbeat': object({
     type: z.literal('provider.heartbeat'),

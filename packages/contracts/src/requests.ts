@@ -7,7 +7,7 @@ import {
   standingFields,
 } from './definition.ts';
 import { LIMITS } from './limits.ts';
-import { amount, boundedList, envelope, name, object, resources, seconds, tooLarge } from './values.ts';
+import { amount, envelope, hasItems, list, name, object, resources, seconds, tooLarge } from './values.ts';
 
 const anyRequest = { ...envelope, tenant: name.optional(), dryRun: z.boolean().optional() };
 const aboutWorkload = { ...anyRequest, workload: name };
@@ -24,7 +24,7 @@ const boot = object({
 const release = object({
   type: z.literal('release'),
   ...aboutWorkload,
-  instances: z.array(amount).min(1, 'is empty; leave it out to release the whole workload').optional(),
+  instances: list(amount).refine(hasItems, 'is empty; leave it out to release the whole workload').optional(),
 });
 
 const resize = object({ type: z.literal('resize'), ...aboutWorkload, resources });
@@ -54,7 +54,7 @@ const rebalance = object({
 const batch = object({
   type: z.literal('batch'),
   ...anyRequest,
-  boots: boundedList(z.unknown(), LIMITS.boots),
+  boots: list(z.unknown(), LIMITS.boots),
 });
 
 export const requestSchemas = { boot, release, resize, update, move, rebalance, batch };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Allocations } from './values.ts';
+import { type Allocations, dictionary, list } from './values.ts';
 
 export type { Allocations, Resources } from './values.ts';
 
@@ -28,7 +28,7 @@ export type ReasonCode = (typeof REASON_CODES)[number];
 const nearMiss = z.object({
   host: z.string(),
   /** What is missing, by resource class. */
-  short: z.record(z.string(), z.number()),
+  short: dictionary(z.string(), z.number()),
   /** The part that couldn't be supplied, and the shared pool that came closest to supplying it. */
   part: z.string().optional(),
   pool: z.string().optional(),
@@ -38,8 +38,8 @@ export type NearMiss = z.output<typeof nearMiss>;
 export const reasonSchema = z.object({
   code: z.enum(REASON_CODES),
   message: z.string(),
-  funnel: z.array(z.object({ rule: z.string(), removed: z.number(), left: z.number() })).optional(),
-  nearest: z.array(nearMiss).optional(),
+  funnel: list(z.object({ rule: z.string(), removed: z.number(), left: z.number() })).optional(),
+  nearest: list(nearMiss).optional(),
 });
 export type Reason = z.output<typeof reasonSchema>;
 

@@ -42,8 +42,41 @@ export function tooLarge(message: string): { message: string; params: { tooLarge
   return { message, params: { tooLarge: true } };
 }
 
-export function boundedList<Item extends z.ZodType>(item: Item, most: number): z.ZodArray<Item> {
-  return z.array(item).refine((items) => items.length <= most, tooLarge(`has more than ${most} entries`));
+/**
+ * Unlike z.array it stops at the first bad item. A megabyte holds half a million of them, and to describe each would
+ * take seconds and overflow the stack.
+ */
+export function list<Item extends z.ZodType>(
+  item: Item,
+  most = Number.POSITIVE_INFINITY,
+): z.ZodType<z.output<Item>[], z.input<Item>[]> {
+  return z.custom<z.input<Item>[]>(Array.isArray, { error: notAList }).transform((input, context) => {
+    if (input.length > most) {
+      context.addIssue({ code: 'custom', ...tooLarge(`has more than ${most} entries`) });
+      return z.NEVER;
+    }
+    const items: z.output<Item>[] = [];
+    for (const given of input) {
+      const parsed = item.safeParse(given);
+      if (!parsed.success) return failAt(items.length, parsed.error, context);
+      items.push(parsed.data);
+    }
+    return items;
+  });
+}
+
+function notAList({ input }: { input?: unknown }): string {
+  return input === undefined ? 'is required' : 'must be a list';
+}
+
+export function hasItems(items: readonly unknown[]): boolean {
+  return items.length > 0;
+}
+
+function failAt(step: string | number, { issues }: z.ZodError, context: z.RefinementCtx): never {
+  // Without `continue: false`, an unknown field would let the checks of the whole message run on what is left of it.
+  for (const issue of issues) context.addIssue({ ...issue, path: [step, ...issue.path], continue: false });
+  return z.NEVER;
 }
 
 /** An object that refuses an unknown field, and names the nearest known one. */
@@ -67,12 +100,12 @@ export function dictionary<Value extends z.ZodType>(
       const entries = new Map<string, z.output<Value>>();
       for (const [rawKey, rawValue] of Object.entries(input)) {
         const [parsedKey, parsedValue] = [key.safeParse(rawKey), value.safeParse(rawValue)];
-        for (const issue of parsedKey.error?.issues ?? parsedValue.error?.issues ?? []) {
-          context.addIssue({ ...issue, path: [rawKey, ...issue.path] });
-        }
-        if (!parsedKey.success || !parsedValue.success) return z.NEVER;
-        if (entries.has(parsedKey.data))
+        if (!parsedKey.success) return failAt(rawKey, parsedKey.error, context);
+        if (!parsedValue.success) return failAt(rawKey, parsedValue.error, context);
+        if (entries.has(parsedKey.data)) {
           context.addIssue({ code: 'custom', path: [rawKey], message: 'is given twice' });
+          return z.NEVER;
+        }
         entries.set(parsedKey.data, parsedValue.data);
       }
       return Object.fromEntries(entries);
