@@ -1,4 +1,12 @@
-import type { ClaimOf, Errand, InstanceEntity, Place, WaitEntity } from '@berth/contracts';
+import {
+  type ClaimOf,
+  type Errand,
+  type InstanceEntity,
+  jsonBytes,
+  LIMITS,
+  type Place,
+  type WaitEntity,
+} from '@berth/contracts';
 import {
   anchorOf,
   couldHonour,
@@ -48,7 +56,9 @@ function land(landing: ClaimOf<'landing'>, wait: WaitEntity, needs: Needs, trans
   const admission = judgeAdmission(landing, wait.instances, needs, transaction.fleet);
   if (!admission) return;
   const { workload } = wait;
-  const reason = wait.whole && transaction.oversized({ workload }, undefined, previewOf(admission));
+  const reason = transaction.oversized({ workload }, undefined, previewOf(admission));
+  // An instance that had a place is not given up, as another host may take less to describe.
+  if (reason && !wait.whole) return;
   transaction.remove(wait);
   transaction.tell(workload, reason ? { status: 'invalid', reason } : admit(admission, wait, transaction));
   endIfEmpty(workload, transaction);
@@ -66,10 +76,15 @@ function reserve(
   if (placements.length === 0) {
     if (wait.reservation && !isSound(wait.reservation.places))
       transaction.put({ ...wait, reservation: undefined });
-  } else if (wait.due && isSound(placements)) {
+  } else if (wait.due && isSound(placements) && fitsInResult(placements)) {
     const places = placements.map(({ host, allocations }) => ({ host, allocations }));
     transaction.put({ ...wait, due: undefined, reservation: { places, madeAt: time, blockers, tried } });
   }
+}
+
+/** That bounds the ledger's records too: they hold each place at most twice. */
+function fitsInResult(places: readonly Place[]): boolean {
+  return jsonBytes(places.map(({ allocations }) => allocations)) <= LIMITS.messageBytes;
 }
 
 function relocate({ to }: ClaimOf<'relocation'>, instance: InstanceEntity, transaction: Transaction): void {
@@ -77,7 +92,7 @@ function relocate({ to }: ClaimOf<'relocation'>, instance: InstanceEntity, trans
   const expellers = expellersOf(instance, fleet);
   if (anchorOf(instance, fleet) || !expellers.some((provider) => movesLeftFor(provider, fleet) > 0)) return;
   const needs = needsToLeave(instance, definitionBehind(instance, fleet));
-  if (!Trial.quietly(fleet, (trial) => moveFits(instance, to, needs, trial))) return;
+  if (!fitsInResult([to]) || !Trial.quietly(fleet, (trial) => moveFits(instance, to, needs, trial))) return;
   announceMove(instance, to, needs, transaction);
   // What was said of the others is from before this move became possible.
   for (const other of expellers.flatMap(residentsOf))

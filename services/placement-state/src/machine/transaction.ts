@@ -1,6 +1,7 @@
 import {
   type ConditionEntity,
   canonicalJson,
+  DEAD_LETTER_BYTES,
   type DeadLetter,
   type Definition,
   definitionOf,
@@ -142,9 +143,14 @@ export class Transaction {
       id: label.id ?? place,
       position: place,
       reason,
-      record,
+      record: record?.slice(0, DEAD_LETTER_BYTES) ?? null,
     };
-    this.#send({ topic: 'dead-letters', key, value: JSON.stringify(letter) });
+    // A key may be as large as the broker allows, and a commit that the broker refuses would stop the cell.
+    this.#send({
+      topic: 'dead-letters',
+      key: key?.subarray(0, DEAD_LETTER_BYTES) ?? null,
+      value: JSON.stringify(letter),
+    });
   }
 
   #resultText({ id, ...subject }: Label, position: Position | undefined, outcome: Outcome): string {

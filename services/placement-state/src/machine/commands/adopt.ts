@@ -5,7 +5,9 @@ import {
   canonicalJson,
   type Definition,
   definitionOf,
+  jsonBytes,
   type Outcome,
+  oversized,
   type Placement,
   refused,
 } from '@berth/contracts';
@@ -30,6 +32,8 @@ type Adopt = CommandOf<'workload.adopt'>;
 export function adopt(command: Adopt, id: string, transaction: Transaction): Outcome {
   const { fleet } = transaction;
   const { workload, placements } = command;
+  const excess = oversized('written out, the list of placements', jsonBytes(placements));
+  if (excess) return { status: 'invalid', reason: excess };
   const definition = adoptedDefinition(command);
   const existing = fleet.workload(workload);
   if (existing) {

@@ -2,6 +2,7 @@ import {
   applied,
   type Branch,
   branchesOf,
+  LIMITS,
   type Outcome,
   type ProviderEntity,
   type ReportOf,
@@ -30,6 +31,10 @@ export function takeInventory(report: InventoryReport, transaction: Transaction)
   const reported = new Set(branches.map(({ provider }) => provider));
   const vanished = namesIn(previous).filter((name) => !reported.has(name));
   const retired = vanished.filter((name) => fleet.provider(name)?.used.size).sort();
+  if (retired.length > LIMITS.treeProviders) {
+    const message = `it lacks ${retired.length} children that are in use; the limit is ${LIMITS.treeProviders}`;
+    return { status: 'invalid', reason: { code: 'too-large', message } };
+  }
   transaction.ensure(entityOf(report, previous, retired));
   for (const name of vanished) setCapabilities(name, AGENT, [], transaction);
   for (const { provider, capabilities } of branches) {

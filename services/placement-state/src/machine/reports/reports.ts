@@ -12,7 +12,7 @@ export function takeReport(report: Report, silence: Silence, transaction: Transa
   const outcome = outcomeOf(report, transaction);
   // Other services attach capabilities, so those say nothing of whether the provider itself is alive.
   if (report.type !== 'provider.capabilities') silence.heard(report.provider, transaction);
-  const isLost = report.type === 'provider.inventory' && outcome.status === 'refused';
+  const isLost = report.type === 'provider.inventory' && outcome.status !== 'applied';
   return report.id !== undefined || isLost ? outcome : undefined;
 }
 
