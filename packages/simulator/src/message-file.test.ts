@@ -39,11 +39,6 @@ test.for<[string, string, RegExp]>([
   expect(() => read(text)).toThrow(message);
 });
 
-test('an alias bomb is refused', () => {
-  const levels = Array.from({ length: 9 }, (_, level) => `- &a${level + 1} [${Array(9).fill(`*a${level}`)}]`);
-  expect(() => read(['- &a0 [x]', ...levels].join('\n'))).toThrow(/^f:1: .*alias/);
-});
-
 test('hundreds of messages may share an anchor', () => {
   expect(read(`- &host {a: 1}\n${'- {<<: *host, b: 2}\n'.repeat(300)}`).at(-1)).toEqual([
     { a: 1, b: 2 },

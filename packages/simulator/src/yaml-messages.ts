@@ -1,23 +1,21 @@
-import { type Document, isMap, isNode, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
+import { Composer, type Document, isMap, isSeq, LineCounter, visit } from 'yaml';
 import { FileError, type FileMessage } from './file-message.ts';
+import { checkAliases, type Locate, shallowTokens, startOf } from './yaml-bounds.ts';
 
 /** Enough for one anchor that a whole fleet shares, and far too few for a bomb. */
 const MOST_ALIAS_EXPANSIONS = 10_000;
-
-type Locate = (offset: number) => string;
 
 /** Each document holds one message, or a list of them. JSON is YAML too. */
 export function parseYaml(text: string, file: string): FileMessage[] {
   const lineCounter = new LineCounter();
   const locate: Locate = (offset) => `${file}:${lineCounter.linePos(offset).line}`;
   const options = {
-    lineCounter,
     merge: true,
     stringKeys: true,
     resolveKnownTags: false,
-    prettyErrors: false,
   };
-  return parseAllDocuments(text, options).flatMap((document) => messagesIn(document, locate));
+  const documents = new Composer(options).compose(shallowTokens(text, lineCounter, locate));
+  return [...documents].flatMap((document) => messagesIn(document, locate));
 }
 
 function messagesIn(document: Document.Parsed, locate: Locate): FileMessage[] {
@@ -32,16 +30,9 @@ function messagesIn(document: Document.Parsed, locate: Locate): FileMessage[] {
 }
 
 function plainValue(document: Document.Parsed, locate: Locate): unknown {
-  const anchors = new Set<string | undefined>();
+  checkAliases(document.contents, locate);
   visit(document, {
-    Alias(_, alias) {
-      if (!anchors.has(alias.source)) {
-        throw new FileError(locate(startOf(alias)), `*${alias.source} names no anchor; put text in quotes`);
-      }
-    },
-    Collection: (_, { anchor }) => void anchors.add(anchor),
     Scalar(_, scalar) {
-      anchors.add(scalar.anchor);
       // JSON would turn .inf and .nan into null, which means "remove this" in some fields.
       if (typeof scalar.value === 'number' && !Number.isFinite(scalar.value)) scalar.value = scalar.source;
     },
@@ -58,8 +49,4 @@ function located(value: unknown, node: unknown, locate: Locate): FileMessage {
   const where = locate(startOf(node));
   if (!isSeq(inner)) return { value, where };
   return { value, where, whereInside: inner.items.map((item) => locate(startOf(item))) };
-}
-
-function startOf(node: unknown): number {
-  return (isNode(node) && node.range?.[0]) || 0;
 }
