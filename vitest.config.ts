@@ -11,11 +11,22 @@ export default defineConfig({
           include: [
             '{packages,services}/**/*.test.ts',
             'test/{scenarios,properties,cli,bench}/**/*.test.ts',
-            'test/faults/{simulation,fuzzing}/*.test.ts',
+            'test/faults/simulation/*.test.ts',
           ],
           setupFiles,
           testTimeout: 60_000,
           hookTimeout: 60_000,
+          sequence: { groupOrder: 0 },
+        },
+      },
+      {
+        test: {
+          name: 'fuzzing',
+          include: ['test/faults/fuzzing/*.test.ts'],
+          // A refusal must be cheap, so one that takes much memory fails the run.
+          execArgv: ['--max-old-space-size=320'],
+          setupFiles,
+          testTimeout: 60_000,
           sequence: { groupOrder: 0 },
         },
       },

@@ -10,6 +10,7 @@ import { faultyLog } from './faulty-log.ts';
 import { Process } from './process.ts';
 import { Referee } from './referee.ts';
 import { IDLE_MS, Services, type World } from './services.ts';
+import { SOLVER } from './solver.ts';
 import { type Message, Traffic } from './traffic.ts';
 import { Injected, Weather } from './weather.ts';
 
@@ -65,7 +66,7 @@ class Simulation implements World {
     const { weather, broker, clock } = this;
     const { dice } = weather;
     const traffic = new Traffic(dice, this.#referee.auditor.register);
-    for (const message of traffic.opening()) await this.#send(message);
+    for (const message of traffic.opening(dice.pick(['greedy', SOLVER]))) await this.#send(message);
     await clock.advance(1000);
     const turns = dice.between(10, 40);
     const auditAt = dice.between(0, 2 * turns);

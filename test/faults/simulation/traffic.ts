@@ -1,7 +1,6 @@
 import type { Auditor } from '@berth/audit';
 import type { Command, GroupRule, Report, Request } from '@berth/contracts';
 import type { Dice } from '../../peers/dice.ts';
-import { SOLVER } from './solver.ts';
 
 export type Message = { readonly type: string } & Readonly<Record<string, unknown>>;
 type Fields = Record<string, unknown>;
@@ -34,8 +33,7 @@ export class Traffic {
     );
   }
 
-  opening(): Message[] {
-    const solver = this.#dice.pick(['greedy', SOLVER]);
+  opening(solver: string): Message[] {
     return [
       // The budget is real time, so it is made too long to matter.
       { type: 'policy.set', policy: { ...this.#policy(), solver, solverBudgetMs: 600_000 } },
