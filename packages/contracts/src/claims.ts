@@ -35,7 +35,7 @@ const sighting = { workload: name, instance: amount, claim: name };
 const victim = object(sighting);
 export type Sighting = z.output<typeof victim>;
 
-const placements = list(proposal, LIMITS.count);
+const placements = list(z.compile(proposal), LIMITS.count);
 const evicts = list(victim).optional();
 
 const authored = {
@@ -104,13 +104,16 @@ export function takesRoom(claim: ClaimRecord): boolean {
   return claim.type === 'landing' || claim.type === 'relocation';
 }
 
+let compiled: typeof claimRecord | undefined;
+
 export function decodeClaim(value: Buffer | null): Parsed<ClaimRecord> {
   const bytes = value?.length ?? 0;
   const reason = oversized('the claim', bytes, RECORD_BYTES);
   if (reason) return { ok: false, reason, label: {} };
   const decoded = decodeJson(value);
   if (!decoded.ok) return decoded;
-  const parsed = claimRecord.safeParse(decoded.message);
+  compiled ??= z.compile(claimRecord);
+  const parsed = compiled.safeParse(decoded.message);
   if (!parsed.success)
     return { ok: false, reason: describeIssues(parsed.error), label: labelOf(decoded.message) };
   const claim = parsed.data;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { Dice } from '../../peers/dice.ts';
-import { readRows, wholeNumber } from './csv.ts';
+import { readRows, wholeNumber } from '../csv.ts';
 import { place } from './place.ts';
 import { hostsUsed, percent, sum } from './recount.ts';
 import type { Amounts, Figure, Task, Work } from './work.ts';

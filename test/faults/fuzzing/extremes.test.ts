@@ -57,6 +57,12 @@ test.for<[Topic, string, string, string]>([
   await target.expectToServe();
 });
 
+test('a mistake at the bottom of the deepest tree is refused', async () => {
+  const tree = times(48, String).reduce<object>((child, provider) => ({ provider, children: [child] }), {});
+  const answer = await send(await Target.start(), { type: 'provider.inventory', ...tree });
+  expect(answer?.reason?.message).toMatch(/provider: is required$/);
+});
+
 describe('no record outgrows the broker', () => {
   test('for the inventory that grows most when it is written out', async () => {
     const inventory = ones(times(5700, (index) => `${index}`.padEnd(4, '-') + 'ΐ'.repeat(83)));
