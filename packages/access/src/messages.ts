@@ -1,13 +1,4 @@
-import {
-  branchesOf,
-  type InputTopic,
-  isName,
-  isObject,
-  parseMessage,
-  priorityOf,
-  quote,
-  topicOf,
-} from '@berth/contracts';
+import { type InputTopic, isName, isObject, priorityOf, quote, topicOf } from '@berth/contracts';
 import { Denied } from './denied.ts';
 import { type Grant, type Role, requireListed, requireWithinReach, seesWorkload } from './grant.ts';
 
@@ -33,8 +24,9 @@ export async function permitMessages(
       const topic = topicOf(message);
       if (!WRITERS[topic].includes(grant.role))
         throw new Denied(`the ${grant.role} role may not send ${topic}`);
+      if (!isObject(message)) continue;
       if (grant.providers) checkReport(grant, message);
-      if (grant.role === 'caller' && isObject(message)) await checkRequest(grant, message, findWorkload);
+      if (grant.role === 'caller') await checkRequest(grant, message, findWorkload);
     } catch (error) {
       if (!(error instanceof Denied)) throw error;
       throw new Denied(`message ${index + 1}: ${error.message}; nothing in this POST was sent`);
@@ -45,15 +37,15 @@ export async function permitMessages(
   return messages.map((message) => (isObject(message) ? { ...message, tenant } : message));
 }
 
-/** An invalid report changes nothing, so it is let through to be answered `invalid`. */
-function checkReport(grant: Grant, message: unknown): void {
-  const parsed = parseMessage('reports', message);
-  if (!parsed.ok) return;
-  const report = parsed.message;
-  if (report.type === 'provider.capabilities') requireWithinReach(grant, report.provider);
-  else requireListed(grant, report.provider);
-  if (report.type !== 'provider.inventory') return;
-  for (const { provider } of branchesOf(report)) requireWithinReach(grant, provider);
+/** It doesn't ask whether the report is valid: a newer placement-state may take what this release would not. */
+function checkReport(grant: Grant, report: Record<string, unknown>): void {
+  if (!isName(report.provider)) return;
+  if (report.type !== 'provider.capabilities') requireListed(grant, report.provider);
+  const branches = [report];
+  for (const { provider, children } of branches) {
+    if (isName(provider)) requireWithinReach(grant, provider);
+    for (const child of Array.isArray(children) ? children : []) if (isObject(child)) branches.push(child);
+  }
 }
 
 async function checkRequest(

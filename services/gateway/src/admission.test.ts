@@ -95,6 +95,7 @@ test.for<[string, object, Holder[]]>([
   ['its lowering', { type: 'update', workload: 'urgent', priority: 1 }, ['caller', 'acme']],
   ["h1's heartbeat", { type: 'provider.heartbeat', provider: 'h1' }, ['agent', 'h1']],
   ["h2's inventory", host('h2'), ['agent']],
+  ["h2's inventory with a field that is unknown", { ...host('h2'), newer: true }, ['agent']],
   ['a new host named below h1', host('h1/x'), ['agent']],
   [
     "an instance's end on h2",
