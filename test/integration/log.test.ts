@@ -69,6 +69,14 @@ describeWithServers('topics in Kafka', () => {
     ]);
   });
 
+  it('wait for more brokers when there are too few for the replicas that were asked for', async () => {
+    const log = new KafkaLog({ brokers: servers().kafkaBrokers, cell, logger, replicas: 99 });
+    onTestFinished(() => log.close());
+    const failure = await log.connect().catch((error: unknown) => error);
+    expect(failure).not.toBeInstanceOf(FatalError);
+    expect(String(failure)).toMatch(/can't create .* yet: .*99/);
+  });
+
   it("are refused when the cell's name can't be a topic's", async () => {
     cell = 'no spaces';
     await expect(connectedLog()).rejects.toThrow(FatalError);

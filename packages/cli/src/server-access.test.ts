@@ -20,6 +20,8 @@ test.for<[Parameters<typeof settingsOf>[0], string]>([
   [{ kafkaCaFile: 'missing.pem', kafkaTls: 'true' }, "can't be read (ENOENT)"],
   [{ kafkaCaFile: NOT_PEM, kafkaTls: 'true' }, 'must name a PEM file'],
   [{ redisCaFile: 'ca.pem' }, 'to start with rediss://'],
+  [{ redisUrl: 'redis://:100%@127.0.0.1:1' }, 'percent-encoded'],
+  [{ redisUrl: 'redis://127.0.0.1:1/x@127.0.0.1:1' }, 'percent-encoded'],
   [{ kafkaReplicas: '0' }, 'must be a number from 1 to 99'],
 ])('%j is refused before anything is dialled', ([values, message]) => {
   const settings = settingsOf({ kafkaBrokers: '127.0.0.1:1', redisUrl: 'redis://127.0.0.1:1', ...values });

@@ -32,6 +32,24 @@ const gatewayUrl = z
   .url({ protocol: /^https?$/, error: `must be a URL such as http://127.0.0.1:${DEFAULT_PORT}` })
   .refine((url) => !/[@?#]/.test(url), 'must have no user, query or fragment');
 
+// A stray / ? or # would end the login early, and part of the password would be dialled and logged as the address.
+const redisUrl = z
+  .string()
+  .refine(
+    (url) => !/\/\/.*[/?#].*@/.test(url) && isDecodable(url),
+    'must have its password percent-encoded, such as %2F for /',
+  )
+  .pipe(z.url({ protocol: /^rediss?$/, error: 'must be a URL such as redis://127.0.0.1:6379' }));
+
+function isDecodable(url: string): boolean {
+  try {
+    decodeURIComponent(url);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Each is a flag and a variable: `dataDir` is --data-dir and BERTH_DATA_DIR. */
 const SETTINGS = {
   kafkaBrokers: {
@@ -84,9 +102,7 @@ const SETTINGS = {
   redisUrl: {
     flags: '--redis-url <url>',
     help: 'Redis, as redis://[USER:PASSWORD@]HOST:PORT, or rediss:// for TLS',
-    schema: z
-      .url({ protocol: /^rediss?$/, error: 'must be a URL such as redis://127.0.0.1:6379' })
-      .optional(),
+    schema: redisUrl.optional(),
   },
   redisCaFile: {
     flags: '--redis-ca-file <file>',

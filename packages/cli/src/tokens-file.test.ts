@@ -10,8 +10,8 @@ const SECRET = 'a-secret-for-these-tests';
 test.for([
   ['', 'holds no tokens'],
   [`${SECRET}: operator`, 'tokens:1: token: must be text'],
-  [`- {token: *${SECRET}, role: read}`, 'tokens:1: expected a YAML or JSON list'],
-  [`{"role": "read"}\n{"token": ${SECRET}}`, 'tokens:2: expected a YAML or JSON list'],
+  [`- {token: *${SECRET}, role: read}`, 'tokens:1: not valid YAML or JSON'],
+  [`{"role": "read"}\n{"token": ${SECRET}}`, 'tokens:2: not valid YAML or JSON'],
   ['- {token: short, role: read}', '16 or more'],
   [`- {token: ${SECRET}, role: caller, tenants: a}`, 'did you mean tenant'],
   [`- {token: ${SECRET}, role: caller, tenant: }`, 'tenant: '],

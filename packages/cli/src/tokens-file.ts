@@ -10,7 +10,7 @@ export async function readTokens(settings: Settings): Promise<Tokens | undefined
     if (!(error instanceof FileError)) throw error;
     // What a parser says about a line may quote it.
     throw new FatalError(
-      error.where === path ? error.message : `${error.where}: expected a YAML or JSON list of {token, role}`,
+      error.where === path ? error.message : `${error.where}: not valid YAML or JSON, or not a list`,
     );
   });
   if (entries.length === 0) throw new FatalError(`${path}: holds no tokens, so nobody could be let in`);

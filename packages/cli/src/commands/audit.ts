@@ -26,7 +26,9 @@ export async function auditCell({ json }: OutputOptions, settings: Settings): Pr
 
 async function sourcesOf(settings: Settings, context: Context): Promise<{ log: Log; view?: View }> {
   if (wantsCluster(settings)) return clusterBackend(['ledger'], settings, context);
-  return { log: new MemoryLog({ clock: context.clock, store: await snapshotLedgerStore(folderOf(settings)) }) };
+  return {
+    log: new MemoryLog({ clock: context.clock, store: await snapshotLedgerStore(folderOf(settings)) }),
+  };
 }
 
 function linesOf({ sequence, judged, providers, instances, view, violations, flags }: AuditReport): string[] {

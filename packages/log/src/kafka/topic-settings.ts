@@ -1,4 +1,4 @@
-import { RECORD_BYTES, type Topic } from '@berth/contracts';
+import { counted, RECORD_BYTES, type Topic } from '@berth/contracts';
 import type { ITopicConfig } from 'kafkajs';
 
 const KB = 1024;
@@ -64,7 +64,7 @@ export function frailty(
 ): string | undefined {
   const inSync = Number(settings.get('min.insync.replicas'));
   if (replicas >= wanted && inSync >= inSyncOf(wanted)) return undefined;
-  return `has ${replicas} replicas and min.insync.replicas=${inSync}, so losing a broker may lose what was answered; give it ${wanted} and ${inSyncOf(wanted)}`;
+  return `has ${counted(replicas, 'replica')} and min.insync.replicas=${inSync}, so losing a broker may lose what was answered; give it ${wanted} and ${inSyncOf(wanted)}`;
 }
 
 export function settingFaults(topic: Topic, settings: ReadonlyMap<string, string>): string[] {
