@@ -1,6 +1,7 @@
 // `npm run bench:quality -- --data DIR`: how good the placements are. Exits 1 when a row misses its target.
 import { resolve } from 'node:path';
 import { Command, Option } from 'commander';
+import { onAlibaba, onHuawei } from './dense.ts';
 import { runLargeBatch } from './large-batch.ts';
 import { runVectorPacking } from './vector-packing.ts';
 import { runVolumes } from './volumes.ts';
@@ -11,11 +12,14 @@ const ROWS: Record<string, (dataDirectory: string) => Promise<Figure>> = {
   'vector-packing': runVectorPacking,
   'large-batch': runLargeBatch,
   volumes: runVolumes,
+  'dense-default': (dataDirectory) => onAlibaba(dataDirectory, 'default'),
+  'dense-gpuspec33': (dataDirectory) => onAlibaba(dataDirectory, 'gpuspec33'),
+  'dense-huawei': onHuawei,
 };
 
 const names = Object.keys(ROWS);
 const { data, rows } = new Command('bench:quality')
-  .requiredOption('--data <directory>', 'holds vector-packing/ and alibaba-openb/')
+  .requiredOption('--data <directory>', 'holds vector-packing/, alibaba-openb/ and huawei-topology/')
   .addOption(new Option('--rows <names...>', 'the rows to run').choices(names).default(names))
   .parse()
   .opts<{ data: string; rows: string[] }>();

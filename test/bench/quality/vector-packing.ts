@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { Dice } from '../../peers/dice.ts';
-import { readRows, wholeNumber } from './csv.ts';
+import { readRows, wholeNumber } from '../csv.ts';
 import { place } from './place.ts';
 import { hostsUsed, sum } from './recount.ts';
 import type { Amounts, Figure, Work } from './work.ts';

@@ -6,7 +6,9 @@ export const wholeNumber = z.string().regex(/^\d+$/, 'must be a whole number').t
 
 export async function readRows<Row>(path: string, schema: z.ZodType<Row>): Promise<Row[]> {
   const rows: unknown[] = parse(await readFile(path), { columns: true, bom: true, skip_empty_lines: true });
-  const { data, error } = z.array(schema).safeParse(rows);
-  if (error) throw new Error(`${path}: ${z.prettifyError(error)}`);
-  return data;
+  return rows.map((row, index) => {
+    const { data, error } = schema.safeParse(row);
+    if (error) throw new Error(`${path}, row ${index + 1}: ${z.prettifyError(error)}`);
+    return data;
+  });
 }
