@@ -2,6 +2,7 @@
 // Kafka and Redis keep their own locks; nothing here applies to a client that reaches them directly.
 export { Denied } from './denied.ts';
 export { Door } from './door.ts';
+export { eventShownTo, requireTopic } from './events.ts';
 export { type Grant, type Reading, requireReading, seesSpecs, seesWorkload } from './grant.ts';
 export { permitMessages } from './messages.ts';
 export { Tokens } from './tokens.ts';

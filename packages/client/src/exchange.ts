@@ -1,10 +1,9 @@
 import { decodeJson, formatPosition, isObject, type Result, splitPosition } from '@berth/contracts';
-import type { Log, LogRecord } from '@berth/log';
-import { Bell, type Context, runTogether } from '@berth/runtime';
+import { type Log, type LogRecord, Tail } from '@berth/log';
+import { Bell, type Context, persist, runTogether } from '@berth/runtime';
 import { NoAnswer } from './client.ts';
 import type { MessageRecord } from './outgoing.ts';
 import { Parcel } from './parcel.ts';
-import { ResultsTail } from './results-tail.ts';
 
 /** An append takes parcels until it passes either of the first two. A parcel is never split. */
 const APPEND_CHARACTERS = 1024 * 1024;
@@ -33,7 +32,7 @@ export interface Delivery {
 export class Exchange {
   readonly #log: Log;
   readonly #timeoutMs: number;
-  readonly #idleMs: number;
+  readonly #idleMs: number | undefined;
   readonly #onOtherResult: ExchangeOptions['onOtherResult'];
   readonly #context: Context;
   readonly #bell: Bell;
@@ -45,7 +44,7 @@ export class Exchange {
   #reachable = false;
   #stopped = false;
 
-  constructor({ log, timeoutMs = 30_000, idleMs = 5000, onOtherResult }: ExchangeOptions, context: Context) {
+  constructor({ log, timeoutMs = 30_000, idleMs, onOtherResult }: ExchangeOptions, context: Context) {
     this.#log = log;
     this.#timeoutMs = timeoutMs;
     this.#idleMs = idleMs;
@@ -92,13 +91,23 @@ export class Exchange {
     });
   }
 
-  #tail(context: Context): Promise<void> {
+  async #tail(context: Context): Promise<void> {
     const onReach = (reachable: boolean): void => {
       this.#reachable = reachable;
       this.#bell.ring();
     };
-    const onRecords = (records: readonly LogRecord[]): Promise<void> => this.#match(records);
-    return new ResultsTail(this.#log, this.#idleMs, { onReach, onRecords }, context).run();
+    await persist(this.#log.name, () => this.#log.connect(), context);
+    await new Tail(
+      {
+        log: this.#log,
+        topic: 'results',
+        idleMs: this.#idleMs,
+        onReached: () => onReach(true),
+        onLost: () => onReach(false),
+        onSlices: (slices) => this.#match(slices.flatMap(({ records }) => records)),
+      },
+      context,
+    ).run();
   }
 
   /** Nothing is appended before the tail has its place, so no result can be missed. */

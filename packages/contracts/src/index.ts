@@ -6,6 +6,7 @@ export * from './commands.ts';
 export * from './definition.ts';
 export * from './documents.ts';
 export * from './entities.ts';
+export * from './events.ts';
 export * from './limits.ts';
 export * from './messages.ts';
 export * from './policy.ts';

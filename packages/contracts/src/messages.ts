@@ -17,6 +17,7 @@ interface Messages {
 /** What can be told of any message, valid or not. */
 export interface Label extends Subject {
   readonly id?: string;
+  readonly tenant?: string;
 }
 
 export type Parsed<Message> =
@@ -55,12 +56,13 @@ export function topicOf(message: unknown): InputTopic {
 
 export function labelOf(message: unknown): Label {
   if (!isObject(message)) return {};
-  const { id, workload, provider, aggregate } = message;
+  const { id, workload, provider, aggregate, tenant } = message;
   const label: { -readonly [Key in keyof Label]: string } = {};
   if (isName(id)) label.id = id;
   if (isName(workload)) label.workload = workload;
   if (isName(provider)) label.provider = provider;
   if (isName(aggregate)) label.aggregate = aggregate;
+  if (isName(tenant)) label.tenant = tenant;
   return label;
 }
 
@@ -119,9 +121,9 @@ export function parseMessage<T extends InputTopic>(topic: T, input: unknown): Pa
 }
 
 /** Validating and writing JSON both recurse, so depth is checked before either. */
-export function overnested(message: unknown): Reason | undefined {
-  if (!nestsDeeper(message, LIMITS.nesting)) return undefined;
-  return { code: 'too-large', message: `the message nests more than ${LIMITS.nesting} levels deep` };
+export function overnested(message: unknown, levels: number = LIMITS.nesting): Reason | undefined {
+  if (!nestsDeeper(message, levels)) return undefined;
+  return { code: 'too-large', message: `the message nests more than ${levels} levels deep` };
 }
 
 function nestsDeeper(value: unknown, levels: number): boolean {

@@ -106,6 +106,8 @@ export interface Subject {
 export interface Result extends Subject, Outcome {
   readonly type: 'result';
   readonly id: string;
+  /** As its message named it. In later news it is the workload's. */
+  readonly tenant?: string;
   /** Where the message that this answers lies, such as `requests:3:17`. Later news under its id has none. */
   readonly position?: string;
   /** The ledger commit that holds its effect. */

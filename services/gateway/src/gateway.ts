@@ -12,6 +12,7 @@ import { HttpError } from './http-error.ts';
 import { LongPolls } from './long-polls.ts';
 import { routeAssignments } from './routes/assignments.ts';
 import { routeDocuments } from './routes/documents.ts';
+import { routeEvents } from './routes/events.ts';
 import { routeMessages } from './routes/messages.ts';
 import { createServer } from './server.ts';
 
@@ -66,6 +67,7 @@ export class Gateway implements Service {
     const view = new FreshView(this.#options.view, context);
     const polls = new LongPolls(context);
     const server = this.#route(createServer(door, context), client, view, polls);
+    routeEvents(server, this.#options.log, context);
     const unwatch = this.#options.view.watch((hosts) => {
       view.notifyWritten();
       polls.notify(hosts);

@@ -120,7 +120,8 @@ export class Transaction {
 
   /** News of a workload that exists, under its boot's id. */
   tell(workload: string, outcome: Outcome): void {
-    this.announce({ id: this.fleet.workload(workload)?.entity.id, workload }, outcome);
+    const entity = this.fleet.workload(workload)?.entity;
+    this.announce({ id: entity?.id, workload, tenant: entity?.definition.tenant }, outcome);
   }
 
   publishNews(): void {
@@ -154,7 +155,7 @@ export class Transaction {
   }
 
   #resultText(
-    { id, workload, provider, aggregate }: Label,
+    { id, workload, provider, aggregate, tenant }: Label,
     position: Position | undefined,
     outcome: Outcome,
   ): string {
@@ -165,6 +166,7 @@ export class Transaction {
       workload,
       provider,
       aggregate,
+      tenant,
       ...outcome,
       position: place,
       sequence: this.sequence,
