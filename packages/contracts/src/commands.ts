@@ -8,6 +8,7 @@ import {
   capability,
   dictionary,
   envelope,
+  type Frozen,
   findDuplicate,
   hasItems,
   list,
@@ -16,7 +17,8 @@ import {
 } from './values.ts';
 
 const metadataValue = z.union([z.string(), z.number(), z.boolean()], 'must be text, a number or a boolean');
-export type Metadata = Readonly<Record<string, z.output<typeof metadataValue>>>;
+export const metadataSchema = dictionary(name, metadataValue);
+export type Metadata = Frozen<z.output<typeof metadataSchema>>;
 
 const aggregateSet = object({
   type: z.literal('aggregate.set'),
@@ -38,7 +40,7 @@ const aggregateSet = object({
     'a provider is in both addProviders and removeProviders',
   );
 
-const providerStatus = z.enum(['enabled', 'disabled', 'draining', 'fenced']);
+export const providerStatus = z.enum(['enabled', 'disabled', 'draining', 'fenced']);
 export type ProviderStatus = z.output<typeof providerStatus>;
 
 const adoptedPlacement = object({ instance: amount, host: name, allocations }).refine(

@@ -1,105 +1,144 @@
-import type { ProviderStatus } from './commands.ts';
-import type { Definition } from './definition.ts';
-import type { InstanceState } from './entities.ts';
-import type { Load, Stock } from './reports.ts';
-import type { Allocations, Reason, Status } from './results.ts';
+import { z } from 'zod';
+import { providerStatus } from './commands.ts';
+import { type Definition, definitionFields } from './definition.ts';
+import { loadSchema } from './reports.ts';
+import { reasonSchema, resultStatus } from './results.ts';
+import { allocations, amount, dictionary, type Frozen, name, ratio, time, topology } from './values.ts';
 
-/** One resource class of one provider, with every default and override worked out. */
-export interface StockDocument extends Required<Stock> {
-  readonly capacity: number;
-  readonly used: number;
-}
+const names = z.array(name);
 
-export interface DrainDocument {
-  /** How many instances it had when the drain began, how many it has now, and how many of those are leaving. */
-  readonly total: number;
-  readonly left: number;
-  readonly moving: number;
-  /** Up to 100 of those that can't leave. */
-  readonly stuck: ReadonlyArray<{ workload: string; instance: number; reason: Reason }>;
-}
+const stockDocument = z
+  .object({
+    total: amount,
+    reserved: amount,
+    allocationRatio: ratio,
+    minUnit: amount,
+    maxUnit: amount,
+    stepSize: amount,
+    capacity: z.number(),
+    used: z.number(),
+  })
+  .describe('One resource class of one provider, with every default and override worked out.');
+export type StockDocument = Frozen<z.output<typeof stockDocument>>;
 
-export interface BranchDocument {
-  readonly provider: string;
-  readonly status: ProviderStatus;
-  readonly inventory: Readonly<Record<string, StockDocument>>;
-  readonly capabilities: readonly string[];
-  readonly aggregates: readonly string[];
-  readonly drain?: DrainDocument;
-  readonly children: readonly BranchDocument[];
-}
+const drainDocument = z.object({
+  total: amount.describe('How many instances it had when the drain began.'),
+  left: amount.describe('How many it has now.'),
+  moving: amount.describe('How many of those are leaving.'),
+  stuck: z
+    .array(z.object({ workload: name, instance: amount, reason: reasonSchema }))
+    .describe("Up to 100 of those that can't leave."),
+});
+export type DrainDocument = Frozen<z.output<typeof drainDocument>>;
 
-/** A host or shared pool, as `GET /v1/providers` lists it. */
-export interface ProviderDocument extends BranchDocument {
-  readonly shared: boolean;
-  readonly baremetal?: string;
-  readonly cleaning?: string;
-  readonly available: boolean;
-  readonly down: boolean;
-  readonly evacuated?: true;
-  /** Too many starts failed here. It takes nothing new until then, or until an operator enables it. */
-  readonly setAside?: { readonly until: string; readonly workloads: readonly string[] };
-  /** The waiting workloads for which room is held here. */
-  readonly reservedFor?: readonly string[];
-  /** It holds more than its capacity or its instance limit allows. */
-  readonly overCapacity: boolean;
-  readonly topology: Readonly<Record<string, string>>;
-  readonly instances: number;
-  readonly ioOps: number;
-  readonly load?: Load;
-  readonly limits: { readonly maxInstances?: number; readonly maxIoOps?: number };
-}
+export const branchDocument = z.object({
+  provider: name,
+  status: providerStatus,
+  inventory: dictionary(name, stockDocument),
+  capabilities: names,
+  aggregates: names,
+  drain: drainDocument.optional(),
+  get children() {
+    return z.array(branchDocument);
+  },
+});
+export type BranchDocument = Frozen<z.output<typeof branchDocument>>;
 
-export interface InstanceDocument {
-  readonly instance: number;
-  readonly claim: string;
-  readonly state: InstanceState | 'moving';
-  readonly host: string;
-  readonly allocations: Allocations;
-  readonly move?: { readonly claim: string; readonly to: string; readonly allocations: Allocations };
-}
+export const childDocument = branchDocument.extend({ root: name }).describe('A provider below a host.');
+export type ChildDocument = Frozen<z.output<typeof childDocument>>;
 
-export interface WaitDocument {
-  readonly instances: readonly number[];
-  readonly since: string;
-  readonly until?: string;
-  readonly reason: Reason;
-  readonly obstacle?: Reason;
-  /** The hosts where room is held for it. */
-  readonly reserved?: readonly string[];
-}
+export const providerDocument = branchDocument
+  .extend({
+    shared: z.boolean(),
+    baremetal: name.optional(),
+    cleaning: name.optional(),
+    available: z.boolean(),
+    down: z.boolean(),
+    evacuated: z.literal(true).optional(),
+    setAside: z
+      .object({ until: time, workloads: names })
+      .optional()
+      .describe(
+        'Too many starts failed here. It takes nothing new until then, or until an operator enables it.',
+      ),
+    reservedFor: names.optional().describe('The waiting workloads for which room is held here.'),
+    overCapacity: z.boolean().describe('It holds more than its capacity or its instance limit allows.'),
+    topology,
+    instances: amount,
+    ioOps: z.number(),
+    load: loadSchema.optional(),
+    limits: z.object({ maxInstances: amount, maxIoOps: amount }).partial(),
+  })
+  .describe('A host or shared pool.');
+export type ProviderDocument = Frozen<z.output<typeof providerDocument>>;
 
-export interface WorkloadDocument extends Definition {
-  readonly workload: string;
-  readonly id: string;
-  readonly status: Extract<Status, 'placed' | 'moving' | 'waiting'>;
-  /** Those that have a place. */
-  readonly instances: readonly InstanceDocument[];
-  readonly waiting?: readonly WaitDocument[];
-}
+export const instanceDocument = z.object({
+  instance: amount,
+  claim: name,
+  state: z.enum(['starting', 'running', 'moving']),
+  host: name,
+  allocations,
+  move: z.object({ claim: name, to: name, allocations }).optional(),
+});
+export type InstanceDocument = Frozen<z.output<typeof instanceDocument>>;
 
-/** A move shows on both hosts: as `moving` with `to` at the source, and as `starting` with `from` at the other. */
-export interface Assignment extends Omit<InstanceDocument, 'host' | 'move'> {
-  readonly workload: string;
-  readonly from?: string;
-  readonly to?: string;
-  readonly spec?: unknown;
-}
+export const waitDocument = z.object({
+  instances: z.array(amount),
+  since: time,
+  until: time.optional(),
+  reason: reasonSchema.describe('Why it began to wait.'),
+  obstacle: reasonSchema.optional().describe("Why no host takes it, if the reason doesn't say."),
+  reserved: names.optional().describe('The hosts where room is held for it.'),
+});
+export type WaitDocument = Frozen<z.output<typeof waitDocument>>;
 
-/** All that should run on a host. */
-export interface AssignmentsDocument<Item = Assignment> {
-  /** Grows whenever the list changes, and may also grow when the view is rebuilt. */
-  readonly revision: number;
-  readonly assignments: readonly Item[];
-  /** The claim to echo in `provider.cleaned`, while the node has yet to be cleaned. */
-  readonly cleaning?: string;
-}
+export const workloadStatus = resultStatus.extract(['placed', 'moving', 'waiting']);
+
+const workloadState = z.object({
+  workload: name,
+  id: name,
+  status: workloadStatus,
+  instances: z.array(instanceDocument).describe('Those that have a place.'),
+  waiting: z.array(waitDocument).optional(),
+});
+export const workloadDocument = workloadState.extend(definitionFields);
+export interface WorkloadDocument extends Frozen<z.output<typeof workloadState>>, Definition {}
+
+const assignment = instanceDocument
+  .omit({ host: true, move: true })
+  .extend({ workload: name, from: name.optional(), to: name.optional(), spec: z.unknown().optional() })
+  .describe(
+    'A move shows on both hosts: as `moving` with `to` at the source, and as `starting` with `from` at the other.',
+  );
+export type Assignment = Frozen<z.output<typeof assignment>>;
+
+export const assignmentsDocument = z
+  .object({
+    revision: amount.describe('Grows whenever the list changes, and may also grow when the view is rebuilt.'),
+    assignments: z.array(assignment),
+    cleaning: name
+      .optional()
+      .describe('The claim to echo in `provider.cleaned`, while the node has yet to be cleaned.'),
+  })
+  .describe('All that should run on a host.');
+export type AssignmentsDocument = Frozen<z.output<typeof assignmentsDocument>>;
 
 /** The view only names a host's instances. What is to be said of each is in its entity, and its workload's. */
-export type StoredAssignments = AssignmentsDocument<readonly [workload: string, instance: number]>;
+export interface StoredAssignments extends Omit<AssignmentsDocument, 'assignments'> {
+  readonly assignments: ReadonlyArray<readonly [workload: string, instance: number]>;
+}
 
 export interface Page<Item> {
   readonly items: readonly Item[];
-  /** The `cursor` of the next page, or null on the last one. */
   readonly next: string | null;
 }
+
+export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
+  return z.object({
+    items: z.array(item),
+    next: z.string().nullable().describe('The `cursor` of the next page, or null on the last one.'),
+  });
+}
+
+export const errorDocument = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+export type ErrorDocument = Frozen<z.output<typeof errorDocument>>;

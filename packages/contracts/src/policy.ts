@@ -2,6 +2,7 @@ import { z } from 'zod';
 import {
   amount,
   dictionary,
+  type Frozen,
   findDuplicate,
   list,
   name,
@@ -17,35 +18,50 @@ const MOST_BUDGET_MS = 600_000;
 /** The ledger keeps a name for each failure that counts. */
 const MOST_FAILURES = 100;
 
-export interface Policy {
-  readonly limitCapacity: boolean;
-  readonly maxInstancesPerHost?: number;
-  readonly maxIoOpsPerHost?: number;
-  readonly maxLoad?: number;
-  readonly allocationRatios: Readonly<Record<string, number>>;
-  readonly strategy: 'spread' | 'pack' | 'dense';
-  readonly resourceWeights: Readonly<Record<string, number>>;
-  /** Weights by name. A plugin's cost weighs 1 unless it is listed. */
-  readonly costs: Readonly<Record<CostName, number> & Partial<Record<string, number>>>;
-  /** A plugin's constraint holds unless it is listed as false. */
-  readonly constraints: Readonly<Record<string, boolean>>;
-  readonly solver: string;
-  readonly solverBudgetMs: number;
-  readonly topologyLevels: readonly string[];
-  readonly newProviders: 'enabled' | 'disabled';
-  readonly startGraceSeconds: number;
-  readonly preemption: boolean;
-  readonly overCapacity: 'keep' | 'shed';
-  readonly reserveAfterSeconds: number;
-  readonly moveTimeoutSeconds: number;
-  /** How many instances a drain, or shedding, moves off one provider at a time. */
-  readonly maxMovesPerHost: number;
-  /** How many hosts may fail to start an instance, or to take it over in a move that Berth chose. */
-  readonly maxStartAttempts: number;
-  /** A host is set aside when this many different workloads in a row have failed to start there. */
-  readonly maxHostFailures: number;
-  readonly setAsideSeconds: number;
-  readonly evacuateAfterSeconds?: number;
+const weight = z.number().min(0).max(MOST_WEIGHT);
+const failures = amount.min(1).max(MOST_FAILURES);
+
+/** The policy in force, with every default filled in. */
+export const policySchema = z.object({
+  limitCapacity: z.boolean(),
+  maxInstancesPerHost: amount.optional(),
+  maxIoOpsPerHost: amount.optional(),
+  maxLoad: z.number().min(0).optional(),
+  allocationRatios: dictionary(resourceClass, ratio),
+  strategy: z.enum(['spread', 'pack', 'dense']),
+  resourceWeights: dictionary(resourceClass, weight),
+  costs: dictionary(name, weight).describe("Weights by name. A plugin's cost weighs 1 unless it is listed."),
+  constraints: dictionary(name, z.boolean()).describe(
+    "A plugin's constraint holds unless it is listed as false.",
+  ),
+  // The names of solvers, costs and constraints depend on the plugins, so placement-state checks them.
+  solver: name,
+  solverBudgetMs: z.number().positive().max(MOST_BUDGET_MS),
+  topologyLevels: list(name, MOST_TOPOLOGY_LEVELS).refine(
+    (levels) => findDuplicate(levels) === undefined,
+    'names a level twice',
+  ),
+  newProviders: z.enum(['enabled', 'disabled']),
+  startGraceSeconds: seconds,
+  preemption: z.boolean(),
+  overCapacity: z.enum(['keep', 'shed']),
+  reserveAfterSeconds: seconds,
+  moveTimeoutSeconds: seconds.positive(),
+  maxMovesPerHost: amount
+    .min(1)
+    .describe('How many instances a drain, or shedding, moves off one provider at a time.'),
+  maxStartAttempts: failures.describe(
+    'How many hosts may fail to start an instance, or to take it over in a move that Berth chose.',
+  ),
+  maxHostFailures: failures.describe(
+    'A host is set aside when this many different workloads in a row have failed to start there.',
+  ),
+  setAsideSeconds: seconds,
+  evacuateAfterSeconds: seconds.optional(),
+});
+
+export interface Policy extends Frozen<z.output<typeof policySchema>> {
+  readonly costs: Readonly<Record<CostName, number> & Record<string, number>>;
 }
 
 export type CostName = 'strategy' | 'near' | 'group' | 'prefer' | 'ioOps' | 'load';
@@ -77,41 +93,30 @@ export const DEFAULT_POLICY: Policy = {
 };
 
 /** What the operator has set. The ledger keeps only this. */
-export type PolicySettings = Partial<Omit<Policy, 'costs'>> & { readonly costs?: Partial<Policy['costs']> };
+export type PolicySettings = Partial<Omit<Policy, 'costs'>> & {
+  readonly costs?: Readonly<Record<string, number>>;
+};
 
 export function policyWith(settings: PolicySettings): Policy {
   return { ...DEFAULT_POLICY, ...settings, costs: { ...DEFAULT_POLICY.costs, ...settings.costs } };
 }
 
-const weight = z.number().min(0).max(MOST_WEIGHT).nullable();
-const failures = amount.min(1).max(MOST_FAILURES);
+type Clearable<Shape extends Record<string, z.ZodType>> = {
+  [Key in keyof Shape]: z.ZodOptional<z.ZodNullable<Shape[Key]>>;
+};
+
+function clearable<Shape extends Record<string, z.ZodType>>(shape: Shape): Clearable<Shape> {
+  const fields = Object.entries(shape).map(([key, field]) => [key, field.nullish()]);
+  return Object.fromEntries(fields);
+}
 
 /** A change to the settings. Null restores a default. */
-export const policyPatch = object({
-  limitCapacity: z.boolean().nullish(),
-  maxInstancesPerHost: amount.nullish(),
-  maxIoOpsPerHost: amount.nullish(),
-  maxLoad: z.number().min(0).nullish(),
-  allocationRatios: dictionary(resourceClass, ratio.nullable()).nullish(),
-  strategy: z.enum(['spread', 'pack', 'dense']).nullish(),
-  resourceWeights: dictionary(resourceClass, weight).nullish(),
-  costs: dictionary(name, weight).nullish(),
-  topologyLevels: list(name, MOST_TOPOLOGY_LEVELS)
-    .refine((levels) => findDuplicate(levels) === undefined, 'names a level twice')
-    .nullish(),
-  newProviders: z.enum(['enabled', 'disabled']).nullish(),
-  startGraceSeconds: seconds.nullish(),
-  preemption: z.boolean().nullish(),
-  overCapacity: z.enum(['keep', 'shed']).nullish(),
-  reserveAfterSeconds: seconds.nullish(),
-  moveTimeoutSeconds: seconds.positive().nullish(),
-  maxMovesPerHost: amount.min(1).nullish(),
-  maxStartAttempts: failures.nullish(),
-  maxHostFailures: failures.nullish(),
-  setAsideSeconds: seconds.nullish(),
-  evacuateAfterSeconds: seconds.nullish(),
-  // The names of solvers, costs and constraints depend on the plugins, so placement-state checks them.
-  solver: name.nullish(),
-  solverBudgetMs: z.number().positive().max(MOST_BUDGET_MS).nullish(),
-  constraints: dictionary(name, z.boolean().nullable()).nullish(),
-});
+export const policyPatch = object(
+  clearable({
+    ...policySchema.shape,
+    allocationRatios: dictionary(resourceClass, ratio.nullable()),
+    resourceWeights: dictionary(resourceClass, weight.nullable()),
+    costs: dictionary(name, weight.nullable()),
+    constraints: dictionary(name, z.boolean().nullable()),
+  }),
+);

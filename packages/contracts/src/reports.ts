@@ -103,8 +103,8 @@ const inventoryReport = object({
   });
 
 const loadShare = z.number().min(0).optional();
-const load = object({ cpu: loadShare, memory: loadShare });
-export type Load = z.output<typeof load>;
+export const loadSchema = object({ cpu: loadShare, memory: loadShare });
+export type Load = z.output<typeof loadSchema>;
 
 const fromProvider = { ...envelope, provider: name };
 const aboutInstance = { ...fromProvider, workload: name, instance: amount, claim: name.optional() };
@@ -121,7 +121,7 @@ export const reportSchemas = {
     type: z.literal('provider.heartbeat'),
     ...fromProvider,
     ioOps: amount.optional(),
-    load: load.optional(),
+    load: loadSchema.optional(),
   }),
   'provider.cleaned': object({
     type: z.literal('provider.cleaned'),

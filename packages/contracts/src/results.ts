@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Allocations, dictionary, list } from './values.ts';
+import { allocations, amount, dictionary, type Frozen, list, name } from './values.ts';
 
 export type { Allocations, Resources } from './values.ts';
 
@@ -35,93 +35,122 @@ const nearMiss = z.object({
 });
 export type NearMiss = z.output<typeof nearMiss>;
 
-export const reasonSchema = z.object({
+const reason = z.object({
   code: z.enum(REASON_CODES),
   message: z.string(),
   funnel: list(z.object({ rule: z.string(), removed: z.number(), left: z.number() })).optional(),
   nearest: list(nearMiss).optional(),
 });
-export type Reason = z.output<typeof reasonSchema>;
+export type Reason = Frozen<z.output<typeof reason>>;
+export const reasonSchema: z.ZodType<Reason, Reason> = reason;
 
-export interface Placement {
-  readonly instance: number;
-  /** Absent from a dry run, which claims nothing. */
-  readonly claim?: string;
-  readonly host: string;
-  readonly allocations: Allocations;
-}
+const placement = z.object({
+  instance: amount,
+  claim: name.optional().describe('Absent from a dry run, which claims nothing.'),
+  host: name,
+  allocations,
+});
+export type Placement = Frozen<z.output<typeof placement>>;
 
-/** An instance that was evicted to make room. Its agent stops it before anything starts in its place. */
-export interface Eviction {
-  readonly workload: string;
-  readonly instance: number;
-  readonly claim: string;
-  readonly host: string;
-}
+const eviction = z
+  .object({ workload: name, instance: amount, claim: name, host: name })
+  .describe(
+    'An instance that was evicted to make room. Its agent stops it before anything starts in its place.',
+  );
+export type Eviction = Frozen<z.output<typeof eviction>>;
 
-export interface Move {
-  readonly workload: string;
-  readonly instance: number;
-  /** The destination's. Absent from a dry run. */
-  readonly claim?: string;
-  readonly from: string;
-  readonly to: string;
-  readonly allocations: Allocations;
-}
+const move = z.object({
+  workload: name,
+  instance: amount,
+  claim: name.optional().describe("The destination's. Absent from a dry run."),
+  from: name,
+  to: name,
+  allocations,
+});
+export type Move = Frozen<z.output<typeof move>>;
 
 /** How the fleet stands, by the two measures that a rebalance improves. */
 export const balanceSchema = z.object({
   hostsInUse: z.number(),
-  /** The standard deviation of the hosts' used shares, weighted by capacity and averaged over the classes. */
-  unevenness: z.number(),
+  unevenness: z
+    .number()
+    .describe(
+      "The standard deviation of the hosts' used shares, weighted by capacity and averaged over the classes.",
+    ),
 });
 export type Balance = z.output<typeof balanceSchema>;
 
-export type Status =
-  'placed' | 'waiting' | 'refused' | 'invalid' | 'released' | 'drained' | 'evicted' | 'moving' | 'applied';
+export const resultStatus = z.enum([
+  'placed',
+  'waiting',
+  'refused',
+  'invalid',
+  'released',
+  'drained',
+  'evicted',
+  'moving',
+  'applied',
+]);
+export type Status = z.output<typeof resultStatus>;
 
+const outcome = z.object({
+  status: resultStatus,
+  placements: z.array(placement).optional(),
+  evicts: z.array(eviction).optional(),
+  moves: z.array(move).optional(),
+  before: balanceSchema.optional(),
+  after: balanceSchema.optional(),
+  spec: z.unknown().optional(),
+  instances: z.array(amount).optional(),
+  reason: reasonSchema.optional(),
+  warnings: z.array(z.string()).optional(),
+  repeat: z.literal(true).optional(),
+  dryRun: z.literal(true).optional(),
+});
 /** What became of a message. */
-export interface Outcome {
-  readonly status: Status;
-  readonly placements?: readonly Placement[];
-  readonly evicts?: readonly Eviction[];
-  readonly moves?: readonly Move[];
-  readonly before?: Balance;
-  readonly after?: Balance;
-  readonly spec?: unknown;
-  readonly instances?: readonly number[];
-  readonly reason?: Reason;
-  readonly warnings?: readonly string[];
-  readonly repeat?: true;
-  readonly dryRun?: true;
-}
+export type Outcome = Frozen<z.output<typeof outcome>>;
 
+const subject = z.object({ workload: name, provider: name, aggregate: name }).partial();
 /** What a message is about. Its result repeats this, and is keyed by it. */
-export interface Subject {
-  readonly workload?: string;
-  readonly provider?: string;
-  readonly aggregate?: string;
-}
+export type Subject = Frozen<z.output<typeof subject>>;
 
-export interface Result extends Subject, Outcome {
-  readonly type: 'result';
-  readonly id: string;
-  /** Where the message that this answers lies, such as `requests:3:17`. Later news under its id has none. */
-  readonly position?: string;
-  /** The ledger commit that holds its effect. */
-  readonly sequence?: number;
-  /** The results of a batch's boots. On the topic they are records of their own; a client gathers them here. */
+const heading = z.object({
+  type: z.literal('result'),
+  id: name,
+  position: z
+    .string()
+    .optional()
+    .describe(
+      'Where the message that this answers lies, such as `requests:3:17`. Later news under its id has none.',
+    ),
+  sequence: amount.optional().describe('The ledger commit that holds its effect.'),
+});
+
+export const resultSchema: z.ZodType<Result> = z.object({
+  ...heading.shape,
+  ...subject.shape,
+  ...outcome.shape,
+  get boots() {
+    return z
+      .array(resultSchema)
+      .optional()
+      .describe(
+        "The results of a batch's boots. On the topic they are records of their own; a client gathers them here.",
+      );
+  },
+});
+export interface Result extends Frozen<z.output<typeof heading>>, Subject, Outcome {
   readonly boots?: readonly Result[];
 }
 
-export interface DeadLetter {
-  readonly type: 'dead-letter';
-  readonly id: string;
-  readonly position: string;
-  readonly reason: Reason;
-  /** The record's first 64 KB as text, or null if it had no value. */
-  readonly record: string | null;
-}
+export const deadLetterSchema = z.object({
+  type: z.literal('dead-letter'),
+  id: name,
+  position: z.string(),
+  reason: reasonSchema,
+  record: z.string().nullable().describe("The record's first 64 KB as text, or null if it had no value."),
+});
+export type DeadLetter = Readonly<z.output<typeof deadLetterSchema>>;
 
 export function refused(code: ReasonCode, message: string): Outcome {
   return { status: 'refused', reason: { code, message } };

@@ -21,6 +21,8 @@ export const ratio = z.number().positive();
 /** The bound, some 300 years, keeps every deadline a valid date. */
 export const seconds = z.number().min(0).max(1e10);
 
+export const time = z.iso.datetime();
+
 const lowerCaseName = z.string().toLowerCase().regex(NAME, NAME_RULE);
 export const capability = lowerCaseName.regex(
   /^[^:*]+(:[^:*]+)+$/,
@@ -124,6 +126,11 @@ export const allocations = dictionary(name, resources);
 export type Allocations = Readonly<Record<string, Resources>>;
 
 export const topology = dictionary(name, name);
+
+/** The type of a document that Berth writes: nothing in it may be changed. */
+export type Frozen<Value> = Value extends object
+  ? { readonly [Key in keyof Value]: Frozen<Value[Key]> }
+  : Value;
 
 export function findDuplicate<Item>(items: Iterable<Item>): Item | undefined {
   const seen = new Set<Item>();

@@ -1,0 +1,31 @@
+import { z } from 'zod';
+import { TOPICS } from './topics.ts';
+import { amount, type Frozen, time } from './values.ts';
+
+export const eventDocument = z
+  .object({
+    topic: z.enum(TOPICS),
+    partition: amount,
+    offset: amount,
+    key: z.string().nullable(),
+    value: z.unknown().describe('Parsed if it is JSON, otherwise text. Null if the record has none.'),
+  })
+  .describe('One record of a topic.');
+export type EventDocument = Frozen<z.output<typeof eventDocument>>;
+
+const activityPoint = z.object({
+  time: time.describe('When the step begins.'),
+  placed: amount,
+  refused: amount,
+  waiting: amount,
+  released: amount,
+  other: amount,
+  medianMs: z.number().optional(),
+  slowMs: z.number().optional().describe('The 99th percentile.'),
+});
+export type ActivityPoint = Frozen<z.output<typeof activityPoint>>;
+
+export const activityDocument = z
+  .object({ stepSeconds: z.number().positive(), points: z.array(activityPoint) })
+  .describe("The whole cell's results of the last 15 minutes, oldest first.");
+export type ActivityDocument = Frozen<z.output<typeof activityDocument>>;
