@@ -1,4 +1,4 @@
-import { isObject, keyOf, type Result, type Topic, type TopicEvent } from '@berth/contracts';
+import { isObject, keyOf, type Result, type Topic, type EventDocument } from '@berth/contracts';
 import { Denied } from './denied.ts';
 import { type Grant, seesSpecs, seesWorkload } from './grant.ts';
 
@@ -9,7 +9,7 @@ export function requireTopic({ role }: Grant, topic: Topic): void {
 }
 
 /** What a listener gets to see of an event on a topic that it may watch, if anything. */
-export function eventShownTo(grant: Grant, event: TopicEvent): TopicEvent | undefined {
+export function eventShownTo(grant: Grant, event: EventDocument): EventDocument | undefined {
   if (grant.role === 'operator') return event;
   if (!isObject(event.value)) return undefined;
   const result = event.value as unknown as Result;

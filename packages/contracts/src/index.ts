@@ -6,10 +6,16 @@ export * from './commands.ts';
 export * from './definition.ts';
 export * from './documents.ts';
 export * from './entities.ts';
-export * from './events.ts';
+
+
+export * from './insights.ts';
+
+
 export * from './limits.ts';
+export * from './live.ts';
 export * from './messages.ts';
 export * from './policy.ts';
+export * from './queries.ts';
 export * from './reports.ts';
 export * from './requests.ts';
 export * from './results.ts';

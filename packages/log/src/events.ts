@@ -1,8 +1,8 @@
-import { decodeJson, overnested, type TopicEvent } from '@berth/contracts';
+import { decodeJson, overnested, type EventDocument } from '@berth/contracts';
 import type { Slice } from './log.ts';
 
 /** The records as they are shown to those who watch a topic. Anyone may have written them, in any form. */
-export function eventsIn({ topic, partition, records }: Slice): TopicEvent[] {
+export function eventsIn({ topic, partition, records }: Slice): EventDocument[] {
   return records.map(({ offset, key, value }) => ({
     topic,
     partition,

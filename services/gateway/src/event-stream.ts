@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream';
 import { eventShownTo, type Grant } from '@berth/access';
-import type { MissedEvents, TopicEvent } from '@berth/contracts';
+import type { MissedDocument, EventDocument } from '@berth/contracts';
 import type { Clock } from '@berth/runtime';
 import type { Listener } from './feeds.ts';
 import { HttpError } from './http-error.ts';
@@ -10,7 +10,7 @@ const BACKLOG_BYTES = 4 * 1024 * 1024;
 const KEEP_ALIVE_MS = 15_000;
 
 /** Most listeners see an event as it is, and so share its text. */
-const frames = new WeakMap<TopicEvent, string>();
+const frames = new WeakMap<EventDocument, string>();
 
 /** One listener's server-sent events. It never makes a feed wait. */
 export class EventStream implements Listener {
@@ -33,7 +33,7 @@ export class EventStream implements Listener {
     return this.#failure;
   }
 
-  hear(events: readonly TopicEvent[]): void {
+  hear(events: readonly EventDocument[]): void {
     const shown = events.flatMap((event) => eventShownTo(this.#grant, event) ?? []);
     if (this.body.writableNeedDrain) this.#missed += shown.length;
     else if (shown.length > 0) this.#write(shown.map(frameOf).join(''));
@@ -53,7 +53,7 @@ export class EventStream implements Listener {
   }
 
   #tellMissed(): void {
-    const notice: MissedEvents = { missed: this.#missed };
+    const notice: MissedDocument = { missed: this.#missed };
     this.#missed = 0;
     if (notice.missed > 0) this.#write(namedFrame('missed', notice));
   }
@@ -63,7 +63,7 @@ export class EventStream implements Listener {
   }
 }
 
-function frameOf(event: TopicEvent): string {
+function frameOf(event: EventDocument): string {
   const frame = frames.get(event) ?? `data: ${JSON.stringify(event)}\n\n`;
   frames.set(event, frame);
   return frame;

@@ -1,9 +1,9 @@
-import type { Topic, TopicEvent } from '@berth/contracts';
+import type { Topic, EventDocument } from '@berth/contracts';
 import { eventsIn, type Log, type Slice, Tail } from '@berth/log';
 import { Bell, type Context, runTogether } from '@berth/runtime';
 
 export interface Listener {
-  hear(events: readonly TopicEvent[]): void;
+  hear(events: readonly EventDocument[]): void;
   /** Nothing more will come, for this reason. */
   end(why: string): void;
 }
