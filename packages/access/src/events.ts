@@ -1,4 +1,4 @@
-import { isObject, keyOf, type Result, type Topic, type EventDocument } from '@berth/contracts';
+import { type EventDocument, isObject, keyOf, type Result, type Topic } from '@berth/contracts';
 import { Denied } from './denied.ts';
 import { type Grant, seesSpecs, seesWorkload } from './grant.ts';
 

@@ -7,9 +7,7 @@ export * from './definition.ts';
 export * from './documents.ts';
 export * from './entities.ts';
 
-
 export * from './insights.ts';
-
 
 export * from './limits.ts';
 export * from './live.ts';

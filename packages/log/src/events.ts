@@ -1,4 +1,4 @@
-import { decodeJson, overnested, type EventDocument } from '@berth/contracts';
+import { decodeJson, type EventDocument, overnested } from '@berth/contracts';
 import type { Slice } from './log.ts';
 
 /** The records as they are shown to those who watch a topic. Anyone may have written them, in any form. */

@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream';
 import { eventShownTo, type Grant } from '@berth/access';
-import type { MissedDocument, EventDocument } from '@berth/contracts';
+import type { EventDocument, MissedDocument } from '@berth/contracts';
 import type { Clock } from '@berth/runtime';
 import type { Listener } from './feeds.ts';
 import { HttpError } from './http-error.ts';

@@ -1,4 +1,4 @@
-import type { Topic, EventDocument } from '@berth/contracts';
+import type { EventDocument, Topic } from '@berth/contracts';
 import { eventsIn, type Log, type Slice, Tail } from '@berth/log';
 import { Bell, type Context, runTogether } from '@berth/runtime';
 
