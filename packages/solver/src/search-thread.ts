@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import type { Piscina } from 'piscina';
 import type { Finding, Problem, SeatRecord, Task } from './model/problem.ts';
@@ -25,7 +26,8 @@ export class SearchThread {
   }
 
   async warmUp(): Promise<void> {
-    await (await this.#start()).run(undefined, { name: 'warmUp' });
+    const pool = await this.#start();
+    await unlessBroken(pool, pool.run(undefined, { name: 'warmUp' }));
   }
 
   /** The best that the worker has found when it ends or the deadline comes. Rejects if it crashes. */
@@ -39,7 +41,7 @@ export class SearchThread {
     const task: Task = { problem, start, deadline: partWayTo(deadline, SEARCH_SHARE), port };
     const watchdog = AbortSignal.timeout(Math.ceil(Math.max(0, deadline - now())) + GRACE_MS);
     try {
-      await until(deadline, pool.run(task, { transferList: [port], signal: watchdog }));
+      await until(deadline, unlessBroken(pool, pool.run(task, { transferList: [port], signal: watchdog })));
       return lastOn(findings);
     } finally {
       findings.close();
@@ -67,6 +69,13 @@ export class SearchThread {
     });
     return this.#pool;
   }
+}
+
+/** When a thread fails before it has taken a task, Piscina tells the pool and leaves the task in its queue. */
+async function unlessBroken(pool: Piscina, task: Promise<unknown>): Promise<void> {
+  const done = new AbortController();
+  const failure = once(pool, 'error', { signal: done.signal }).then(([error]) => Promise.reject(error));
+  await Promise.race([task, failure]).finally(() => done.abort());
 }
 
 function lastOn(port: MessagePort): Finding | undefined {
