@@ -9,7 +9,6 @@ import { Market } from './market.ts';
 import { type Inquiry, offerOf } from './offers.ts';
 import { placesFor } from './place.ts';
 import { type Admission, Preemptor } from './preemption/preemptor.ts';
-import { boundOn } from './preemption/prospects.ts';
 import type { Warrant } from './preemption/suspects.ts';
 import { type Aim, type Rebalancing, rebalance } from './rebalance/rebalance.ts';
 import { priceBy, type Rulebook, rulebookOf } from './rulebook.ts';
@@ -86,7 +85,7 @@ export class Engine {
     return changed.some(({ name, supplies }) => {
       const host = this.#fleet.hosts.get(name);
       if (!host) return [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass));
-      return offerOf(host, inquiry) || (warrant && boundOn(host, inquiry, warrant, host.pools.length > 0));
+      return offerOf(host, inquiry) || (warrant && this.#preemptor.mightMakeRoomOn(host, inquiry, warrant));
     });
   }
 

@@ -18,12 +18,13 @@ import { workOf } from './work.ts';
 const HOSTS = 10_000;
 const SIZES = [1000, 3000, 10_000, 30_000, 100_000];
 const ROUNDS = 7;
-/** Enough for every shape to have its ranking, and for the compiler to settle. */
-const WARM_UP_SAMPLES = 3;
+/** Enough for the compiler to settle; and turns enough for every shape to have its ranking. */
+const [WARM_UP_SAMPLES, WARM_UP_TURNS] = [3, 200];
 
 /** The median microseconds of each kind of decision. */
 async function compare<Name extends string>(turns: Record<Name, Turn>): Promise<Record<Name, number>> {
   const entries = Object.entries<Turn>(turns);
+  for (const [, turn] of entries) for (let count = 0; count < WARM_UP_TURNS; count++) turn();
   const sides = Object.fromEntries(entries.map(([name, turn]) => [name, () => sample(turn)]));
   await alternate(WARM_UP_SAMPLES, sides);
   const samples = Object.entries(await alternate(ROUNDS, sides));

@@ -3,34 +3,34 @@ import { drawnFrom, type Host, type Needs, roomIn } from '@berth/fleet';
 
 /** What a host's tree lacks in all, of the classes that no pool could supply. No set of victims can free less. */
 export class Deficit {
-  /** By class. */
-  readonly amounts: readonly number[];
+  readonly classes: string[] = [];
+  /** For each of the classes. */
+  readonly amounts: number[] = [];
   readonly #host: Host;
-  readonly #classes: string[] = [];
 
   constructor(host: Host, needs: Needs) {
-    const amounts: number[] = [];
     for (const [resourceClass, wanted] of needs.totals) {
       if (host.pools.some(({ supplies }) => supplies.has(resourceClass))) continue;
       let lack = wanted;
       for (const provider of host.providers) lack -= Math.max(0, roomIn(provider, resourceClass, needs));
       if (lack <= 0) continue;
-      this.#classes.push(resourceClass);
-      amounts.push(lack);
+      this.classes.push(resourceClass);
+      this.amounts.push(lack);
     }
     this.#host = host;
-    this.amounts = amounts;
   }
 
   /** How much of each class an instance's leaving frees. */
   reliefFrom(instance: InstanceEntity): number[] {
-    const { allocations } = instance.move?.host === this.#host.name ? instance.move : instance;
-    return this.#classes.map((resourceClass) => {
-      let freed = 0;
-      for (const { name } of this.#host.providers) freed += drawnFrom(allocations, name, resourceClass);
-      return freed;
-    });
+    return this.classes.map((resourceClass) => freedOn(this.#host, instance, resourceClass));
   }
+}
+
+export function freedOn(host: Host, instance: InstanceEntity, resourceClass: string): number {
+  const { allocations } = instance.move?.host === host.name ? instance.move : instance;
+  let freed = 0;
+  for (const { name } of host.providers) freed += drawnFrom(allocations, name, resourceClass);
+  return freed;
 }
 
 /** What is still lacking after a relief. */

@@ -2,13 +2,15 @@ import type { InstanceEntity, Proposal } from '@berth/contracts';
 import { type Host, neededAmong, Trial } from '@berth/fleet';
 import { Draft } from '../gang/draft.ts';
 import type { Market } from '../market.ts';
-import { type Inquiry, matchesRequest, offerOf, personalise, shapeOf } from '../offers.ts';
+import { type Inquiry, matchesRequest, matchesShape, offerOf, personalise, shapeOf } from '../offers.ts';
 import { placesFor } from '../place.ts';
 import { ShapeCache } from '../shape-cache.ts';
+import { type Bound, boundOn } from './bound.ts';
 import { Deficit } from './deficit.ts';
 import { fewestVictims, type Goal, sparing, upToLowestCeiling } from './fewest.ts';
 import { type Prospect, Prospects } from './prospects.ts';
-import { Lineup, type Suspect, type Warrant } from './suspects.ts';
+import { Rolls } from './roll.ts';
+import { Lineup, type Suspect, suspectsAmong, type Warrant } from './suspects.ts';
 import { highestPriority, isCheaper, tollOf } from './toll.ts';
 
 const PROSPECT_BYTES = 128e6;
@@ -28,6 +30,7 @@ export interface Admission {
 export class Preemptor {
   readonly #market: Market;
   readonly #prospects = new ShapeCache<Prospects>(PROSPECT_BYTES);
+  readonly #rolls = new Rolls();
 
   constructor(market: Market) {
     this.#market = market;
@@ -36,6 +39,18 @@ export class Preemptor {
   makeRoom(inquiry: Inquiry, count: number, warrant: Warrant): Admission | undefined {
     const chosen = count === 1 ? this.#forOne(inquiry, warrant) : this.#forGang(inquiry, count, warrant);
     return chosen && this.#admitWithout(chosen, inquiry, count);
+  }
+
+  /** False only when no eviction on the host could make room there. */
+  mightMakeRoomOn(host: Host, inquiry: Inquiry, warrant: Warrant): boolean {
+    return (
+      matchesShape(host, inquiry) &&
+      this.#boundOn(host, inquiry, warrant, host.pools.length > 0) !== undefined
+    );
+  }
+
+  #boundOn(host: Host, { needs, fleet }: Inquiry, warrant: Warrant, reachesFar: boolean): Bound | undefined {
+    return boundOn(host, this.#rolls.of(host, fleet), needs, warrant, reachesFar);
   }
 
   #admitWithout(chosen: readonly Suspect[], inquiry: Inquiry, count: number): Admission | undefined {
@@ -55,8 +70,8 @@ export class Preemptor {
     let best: Suspect[] | undefined;
     let compared = 0;
     for (const { host, bound } of this.#walk(inquiry, warrant, lineup)) {
-      if (best && (!isCheaper(bound, tollOf(best)) || ++compared > MOST_HOSTS_COMPARED)) break;
-      const victims = victimsOn(host, lineup, inquiry);
+      if (best && (!isCheaper(bound.toll, tollOf(best)) || ++compared > MOST_HOSTS_COMPARED)) break;
+      const victims = victimsOn(host, bound, lineup, inquiry, warrant);
       if (victims && (!best || isCheaper(tollOf(victims), tollOf(best)))) best = victims;
     }
     return best;
@@ -123,13 +138,21 @@ export class Preemptor {
       `${who} ${reachesFar} ${shapeOf(inquiry)}`,
       () => new Prospects(inquiry.fleet),
     );
-    for (const prospect of prospects.walk(inquiry, warrant, reachesFar)) {
-      if (matchesRequest(prospect.host, inquiry)) yield prospect;
-    }
+    const inOrder = prospects.walk(
+      (host) => this.#boundOn(host, inquiry, warrant, reachesFar),
+      (host) => matchesShape(host, inquiry),
+    );
+    for (const prospect of inOrder) if (matchesRequest(prospect.host, inquiry)) yield prospect;
   }
 }
 
-function victimsOn(host: Host, lineup: Lineup, inquiry: Inquiry): Suspect[] | undefined {
+function victimsOn(
+  host: Host,
+  { likely }: Bound,
+  lineup: Lineup,
+  inquiry: Inquiry,
+  warrant: Warrant,
+): Suspect[] | undefined {
   const { needs, fleet } = inquiry;
   // A snapshot caches what is free on each host, and would not hear of these tries. Fitting doesn't depend on it.
   const unpriced = { ...inquiry, snapshot: undefined };
@@ -137,6 +160,12 @@ function victimsOn(host: Host, lineup: Lineup, inquiry: Inquiry): Suspect[] | un
     const offer = offerOf(host, unpriced);
     return offer !== undefined && personalise(offer, inquiry) !== undefined;
   };
+  const alone = suspectsAmong(likely ? [likely] : [], warrant, needs, fleet);
+  const fitsWithout = (trial: Trial): boolean => {
+    trial.lift(alone.map(({ instance }) => instance));
+    return fits();
+  };
+  if (alone.length > 0 && Trial.quietly(fleet, fitsWithout)) return alone;
   const goal = { fleet, fits, tries: TRIES_PER_HOST, deficit: new Deficit(host, needs) };
   return fleet.unnoticed(() => fewestVictims(lineup.at(host), goal));
 }

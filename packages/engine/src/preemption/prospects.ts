@@ -1,23 +1,25 @@
 import { Heap, type Seated } from '@berth/collections';
 import type { Fleet, Host, Provider } from '@berth/fleet';
-import { type Inquiry, matchesShape } from '../offers.ts';
 import type { Cached } from '../shape-cache.ts';
-import { Deficit, greatest, leastVictims, less } from './deficit.ts';
-import { type Suspect, suspectsAmong, type Warrant } from './suspects.ts';
-import { ageOf, isCheaper, type Toll } from './toll.ts';
+import type { Bound } from './bound.ts';
+import { isCheaper } from './toll.ts';
 
-const BYTES_PER_PROSPECT = 150;
+const BYTES_PER_PROSPECT = 200;
 
 /** A host where evictions might make room, and the least that they could cost. */
 export interface Prospect extends Seated {
-  readonly host: Host;
-  readonly bound: Toll;
+  host: Host;
+  bound: Bound;
+  /** Whether the host is known to be of the right kind. That is asked only when its turn comes. */
+  matches: boolean;
 }
 
 /** The prospects for one request shape, in order. Like a ranking, it catches up with the hosts that changed. */
 export class Prospects implements Cached {
-  readonly #heap = new Heap<Prospect>((a, b) => isCheaper(a.bound, b.bound));
+  readonly #heap = new Heap<Prospect>((a, b) => isCheaper(a.bound.toll, b.bound.toll));
   readonly #byRoot = new Map<Provider, Prospect>();
+  /** Those that the last walk found to be of the wrong kind. */
+  readonly #misfits: Provider[] = [];
   readonly #fleet: Fleet;
   readonly #epoch: number;
   #version = 0;
@@ -37,50 +39,39 @@ export class Prospects implements Cached {
   }
 
   /** From the most promising on. The fleet must not change noticeably during the walk. */
-  *walk(inquiry: Inquiry, warrant: Warrant, reachesFar: boolean): Generator<Prospect> {
-    const { fleet } = inquiry;
-    for (const root of fleet.changedSince(this.#version)) {
-      const stale = this.#byRoot.get(root);
-      if (stale) this.#heap.remove(stale);
-      const host = fleet.hosts.get(root.name);
-      const bound = host && boundOn(host, inquiry, warrant, reachesFar);
-      const prospect = bound && { host, bound, seat: -1 };
-      if (prospect) this.#heap.put(prospect);
-      if (prospect) this.#byRoot.set(root, prospect);
-      else this.#byRoot.delete(root);
+  *walk(boundOn: (host: Host) => Bound | undefined, matches: (host: Host) => boolean): Generator<Prospect> {
+    for (const root of this.#misfits.splice(0)) this.#drop(root);
+    for (const root of this.#fleet.changedSince(this.#version)) {
+      const host = root.tree?.report.shared ? undefined : root.tree;
+      const bound = host && boundOn(host);
+      if (bound) this.#put(host, bound);
+      else this.#drop(root);
     }
-    this.#version = fleet.version;
-    yield* this.#heap.inOrder();
+    this.#version = this.#fleet.version;
+    for (const prospect of this.#heap.inOrder()) {
+      prospect.matches ||= matches(prospect.host);
+      if (prospect.matches) yield prospect;
+      else this.#misfits.push(prospect.host.root);
+    }
   }
-}
 
-/** By amounts alone, and from the host alone, so that it can be kept. Undefined when no eviction could do. */
-export function boundOn(
-  host: Host,
-  inquiry: Inquiry,
-  warrant: Warrant,
-  reachesFar: boolean,
-): Toll | undefined {
-  const { needs, fleet } = inquiry;
-  if (!matchesShape(host, inquiry)) return undefined;
-  const deficit = new Deficit(host, needs);
-  if (reachesFar && deficit.amounts.length === 0) return [];
-  const suspects = suspectsAmong(host.root.instances, warrant, { ...needs, workload: undefined }, fleet);
-  suspects.sort((a, b) => a.priority - b.priority);
-  const taken: Array<{ suspect: Suspect; relief: number[] }> = [];
-  let lacking = deficit.amounts;
-  let ceiling: number | undefined;
-  for (const suspect of suspects) {
-    if (ceiling !== undefined && suspect.priority > ceiling) break;
-    const relief = deficit.reliefFrom(suspect.instance);
-    taken.push({ suspect, relief });
-    lacking = less(lacking, relief);
-    if (lacking.every((amount) => amount <= 0)) ceiling = suspect.priority;
+  #put(host: Host, bound: Bound): void {
+    let prospect = this.#byRoot.get(host.root);
+    if (prospect) {
+      prospect.host = host;
+      prospect.bound = bound;
+      prospect.matches = false;
+    } else {
+      prospect = { host, bound, matches: false, seat: -1 };
+      this.#byRoot.set(host.root, prospect);
+    }
+    this.#heap.put(prospect);
   }
-  if (ceiling === undefined) return undefined;
-  const most = taken.map(({ relief }) => relief).reduce(greatest);
-  const count = Math.max(1, leastVictims(deficit.amounts, most));
-  if (reachesFar) return [ceiling, count];
-  const able = taken.filter(({ relief }) => leastVictims(less(deficit.amounts, relief), most) < count);
-  return [ceiling, count, able.reduce((age, { suspect }) => Math.min(age, ageOf(suspect)), 0)];
+
+  #drop(root: Provider): void {
+    const prospect = this.#byRoot.get(root);
+    if (!prospect) return;
+    this.#heap.remove(prospect);
+    this.#byRoot.delete(root);
+  }
 }

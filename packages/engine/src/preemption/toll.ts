@@ -15,12 +15,12 @@ export function highestPriority(suspects: readonly Suspect[]): number {
   return suspects.reduce((highest, { priority }) => Math.max(highest, priority), Number.NEGATIVE_INFINITY);
 }
 
-export function ageOf({ instance }: Suspect): number {
+export function ageOf({ instance }: Pick<Suspect, 'instance'>): number {
   return -serialOf(instance);
 }
 
 export function isCheaper(a: Toll, b: Toll): boolean {
-  const index = a.findIndex((value, place) => value !== b[place]);
-  if (index < 0) return a.length < b.length;
-  return (a[index] ?? 0) < (b[index] ?? Number.NEGATIVE_INFINITY);
+  for (let index = 0; index < a.length && index < b.length; index++)
+    if (a[index] !== b[index]) return (a[index] as number) < (b[index] as number);
+  return a.length < b.length;
 }
