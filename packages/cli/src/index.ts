@@ -9,4 +9,8 @@ import { tolerateClosedPipes } from './terminal.ts';
 
 forgetEmptyVariables();
 tolerateClosedPipes();
-await createProgram().parseAsync().catch(exitOn(FatalError, EXIT.failed));
+const program = createProgram();
+await program.parseAsync().catch(exitOn(FatalError, EXIT.failed));
+// A plugin's timers and connections would keep the process alive.
+if (program.commands.some((command) => command.getOptionValue('plugin')))
+  process.stdout.write('', () => process.stderr.write('', () => process.exit()));

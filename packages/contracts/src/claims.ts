@@ -20,7 +20,7 @@ const source = object({ partition: amount, from: amount, offset: amount, index: 
 );
 export type Source = z.output<typeof source>;
 
-const proposal = object({
+export const proposalSchema = object({
   instance: amount,
   host: name,
   allocations,
@@ -28,14 +28,14 @@ const proposal = object({
   suppliers: list(name).optional(),
 });
 /** A placement that has yet to be judged. */
-export type Proposal = z.output<typeof proposal>;
+export type Proposal = z.output<typeof proposalSchema>;
 
 /** An instance as a scheduler saw it. Claim ids are never used again, so a late record can't hit its successor. */
 const sighting = { workload: name, instance: amount, claim: name };
 const victim = object(sighting);
 export type Sighting = z.output<typeof victim>;
 
-const placements = list(z.compile(proposal), LIMITS.count);
+const placements = list(z.compile(proposalSchema), LIMITS.count);
 const evicts = list(victim).optional();
 
 const authored = {
@@ -57,7 +57,7 @@ const claimRecord = z.discriminatedUnion('type', [
   object({
     type: z.literal('plan'),
     ...aboutRequest,
-    moves: list(object({ ...sighting, to: proposal }), LIMITS.moves),
+    moves: list(object({ ...sighting, to: proposalSchema }), LIMITS.moves),
     before: balanceSchema,
     after: balanceSchema,
     cut: z.boolean().optional(),
@@ -83,7 +83,7 @@ const claimRecord = z.discriminatedUnion('type', [
     blockers: amount,
     tried: list(name, MOST_TRIED_HOSTS).optional(),
   }),
-  object({ type: z.literal('relocation'), ...authored, ...sighting, to: proposal }),
+  object({ type: z.literal('relocation'), ...authored, ...sighting, to: proposalSchema }),
   object({ type: z.literal('shedding'), ...authored, ...sighting }),
   // Why an instance that waits, or should leave its host, has nowhere to go.
   object({ type: z.literal('obstacle'), ...aboutWait, reason: reasonSchema }),

@@ -1,4 +1,4 @@
-import { inspect } from 'node:util';
+import { inspect, types } from 'node:util';
 import type { Reason } from '@berth/contracts';
 import type { Cost } from '@berth/engine';
 import type { Constraint } from '@berth/fleet';
@@ -34,7 +34,7 @@ export function guardConstraint(constraint: PluginConstraint): Constraint {
     steady,
     admits: guard(admits, asVerdict),
     shape: shape && guard(shape, asShape),
-    words: guard(words, (text) => String(text).slice(0, MOST_CHARACTERS)),
+    words: guard(words, asWords),
   };
 }
 
@@ -59,24 +59,44 @@ function guardFor(label: string, rule: object): Guard {
   return (method, check) =>
     (...given) => {
       try {
-        return check(method.apply(rule, given));
+        return check(atOnce(method.apply(rule, given)));
       } catch (cause) {
-        const what = cause instanceof Error ? cause.message : inspect(cause);
+        const what = cause instanceof Error ? cause.message : describe(cause);
         throw new PluginError(`the plugin's ${label} failed: ${what.slice(0, MOST_CHARACTERS)}`, { cause });
       }
     };
 }
 
+function atOnce(answer: unknown): unknown {
+  if (typeof answer !== 'object' || !types.isPromise(answer)) return answer;
+  // Unheard, its rejection would end the process.
+  answer.catch(() => undefined);
+  throw new Error('it gave a promise, but a rule must answer at once');
+}
+
 function asVerdict(answer: unknown): boolean {
   if (typeof answer === 'boolean') return answer;
-  throw new Error(`it gave ${inspect(answer)}, not true or false`);
+  throw new Error(`it gave ${describe(answer)}, not true or false`);
 }
 
 function asShare(answer: unknown): number {
   if (typeof answer === 'number' && answer >= 0 && answer <= 1) return answer;
-  throw new Error(`it gave ${inspect(answer)}, not a number from 0 to 1`);
+  throw new Error(`it gave ${describe(answer)}, not a number from 0 to 1`);
 }
 
+function asWords(answer: unknown): string {
+  if (typeof answer === 'string') return answer.slice(0, MOST_CHARACTERS);
+  throw new Error(`it gave ${describe(answer)}, not a string`);
+}
+
+/** JSON has every map and set as {}, which would let requests that differ share their answers. */
 function asShape(answer: unknown): string | undefined {
-  return JSON.stringify(answer);
+  return JSON.stringify(answer, (_, value) =>
+    value instanceof Map || value instanceof Set ? [...value] : value,
+  );
+}
+
+/** An object shows only its kind, since it may be a request with its `spec`. */
+function describe(value: unknown): string {
+  return inspect(value, { depth: -1 });
 }

@@ -6,7 +6,9 @@ const load = (...plugins: unknown[]) =>
   pluginsOf(new Map(plugins.map((plugin, index) => [`p${index}.js`, plugin])));
 
 test.each([
-  [undefined, 'p0.js: its default export is no plugin'],
+  [undefined, 'p0.js: has no default export'],
+  [7, 'p0.js: its default export is no plugin'],
+  [{ constraints: [{ name: 'a', admits, steady: 'no' }] }, 'constraints[0].steady: '],
   [{ constraint: [] }, 'constraint: unknown field (did you mean constraints?)'],
   [{ constraints: [{ name: 'a' }] }, 'constraints[0].admits: must be a function'],
   [{ constraints: [{ name: 'a b', admits }] }, 'constraints[0].name: must be a letter'],
@@ -40,7 +42,18 @@ test.each([Number.NaN, -1, 2, '0.5', undefined])('a cost of %s is an error that 
   expect(cost.ofHost).toThrow(/^the plugin's cost a failed: it gave .*, not a number from 0 to 1$/);
 });
 
-test('a constraint that answers with a promise does not pass for true', () => {
-  const [constraint] = load({ constraints: [{ name: 'a', admits: async () => false }] }).constraints;
-  expect(constraint.admits).toThrow('not true or false');
+test.each(['admits', 'shape', 'words'])('an async %s is an error, and its rejection is heard', (method) => {
+  const rule = { name: 'a', admits, [method]: () => Promise.reject(new Error('down')) };
+  expect(load({ constraints: [rule] }).constraints[0][method]).toThrow('a rule must answer at once');
+});
+
+test('shapes that differ only within a map or a set are told apart', () => {
+  const [{ shape }] = load({ constraints: [{ name: 'a', admits, shape: (given) => given }] }).constraints;
+  const shapes = [new Map([['VCPU', 1]]), new Map([['VCPU', 2]]), [new Set(['a'])], [new Set(['b'])]];
+  expect(new Set(shapes.map(shape)).size).toBe(4);
+});
+
+test('a wrong answer is named without what it holds', () => {
+  const [constraint] = load({ constraints: [{ name: 'a', admits: () => ({ spec: 'secret' }) }] }).constraints;
+  expect(constraint.admits).toThrow(/it gave \[Object\], not true or false$/);
 });

@@ -3,6 +3,7 @@ import { BUILT_IN_SOLVERS, DEFAULT_POLICY, describeIssues, objectSchema } from '
 import { CONSTRAINTS } from '@berth/fleet';
 import { FatalError } from '@berth/runtime';
 import { z } from 'zod';
+import { guardSolver } from './guard-solver.ts';
 import { guardConstraint, guardCost } from './guards.ts';
 import type { Plugin, Plugins } from './plugin.ts';
 
@@ -14,6 +15,7 @@ const name = z
   .regex(/^[a-z][\w-]{0,63}$/i, 'must be a letter, then up to 63 letters, digits, _ or -');
 const method = z.custom((value) => typeof value === 'function', 'must be a function');
 const optional = method.optional();
+const steady = z.boolean().optional();
 
 // A rule may keep what it likes beside its methods.
 const schema = objectSchema({
@@ -24,6 +26,7 @@ const schema = objectSchema({
         kind: z.enum(['match', 'room']).optional(),
         admits: method,
         shape: optional,
+        steady,
         words: optional,
       }),
     )
@@ -31,7 +34,7 @@ const schema = objectSchema({
   costs: z
     .array(
       z
-        .object({ name, ofHost: optional, ofPicks: optional, shape: optional })
+        .object({ name, ofHost: optional, ofPicks: optional, shape: optional, steady })
         .refine(({ ofHost, ofPicks }) => ofHost || ofPicks, 'needs ofHost or ofPicks')
         .refine(({ ofPicks, shape }) => shape || !ofPicks, 'has ofPicks, and so needs a shape'),
     )
@@ -55,11 +58,12 @@ export async function loadPlugins(paths: readonly string[] = []): Promise<Plugin
 /** Takes each plugin under the name of its file. */
 export function pluginsOf(exported: ReadonlyMap<string, unknown>): Plugins {
   const taken = {
-    constraints: new Set([...CONSTRAINTS.map((constraint) => constraint.name), 'capacity']),
+    constraints: new Set([...CONSTRAINTS.map((constraint) => constraint.name), 'suppliers', 'capacity']),
     costs: new Set(Object.keys(DEFAULT_POLICY.costs)),
     solvers: new Set(BUILT_IN_SOLVERS),
   };
   const plugins = [...exported].map(([file, given]) => {
+    if (given === undefined) throw new BadPlugin(`${file}: has no default export`);
     const { error } = schema.safeParse(given);
     if (error)
       throw new BadPlugin(`${file}: its default export is no plugin: ${describeIssues(error).message}`);
@@ -76,6 +80,6 @@ export function pluginsOf(exported: ReadonlyMap<string, unknown>): Plugins {
   return {
     constraints: plugins.flatMap(({ constraints = [] }) => constraints.map(guardConstraint)),
     costs: plugins.flatMap(({ costs = [] }) => costs.map(guardCost)),
-    solvers: plugins.flatMap(({ solvers = [] }) => solvers),
+    solvers: plugins.flatMap(({ solvers = [] }) => solvers.map(guardSolver)),
   };
 }

@@ -38,6 +38,9 @@ export interface Solver {
 /** Thrown by a solver whose time ran out before it had any plan. */
 export class Overrun extends Error {}
 
+/** Thrown for an answer that is no plan, or one that breaks a rule. */
+export class WrongPlan extends Error {}
+
 /** A job, and its place in the batch. */
 export type Entry = readonly [index: number, job: Job];
 

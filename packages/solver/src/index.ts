@@ -1,5 +1,5 @@
 // Decides a batch of requests as a whole: the most by priority, then the least cost.
 // Any solver's plan is checked by the fleet's own rules, and is kept only if it beats the greedy one.
-export type { Batch, Job, Plan, Solution, Solver } from './batch.ts';
+export { type Batch, type Job, type Plan, type Solution, type Solver, WrongPlan } from './batch.ts';
 export { MilpSolver } from './milp-solver.ts';
-export { type Fallback, type Outcome, type Report, solveBatch } from './solve-batch.ts';
+export { closeSolver, type Fallback, type Outcome, type Report, solveBatch } from './solve-batch.ts';

@@ -1,10 +1,12 @@
-import { type Batch, Overrun, type Plan, type Solver } from './batch.ts';
+import { inspect } from 'node:util';
+import { type Batch, Overrun, type Plan, type Solver, WrongPlan } from './batch.ts';
 import { bestGreedy } from './greedy.ts';
 import { beats } from './score.ts';
 import { now, until } from './time.ts';
 import { checkingMs, onTrial, type ScoredPlan } from './trial.ts';
 
 const MOST_WARM_UP_MS = 10_000;
+const MOST_CLOSING_MS = 2000;
 /** A solver that works up to its deadline answers a moment after it. */
 const GRACE_MS = 100;
 
@@ -42,7 +44,8 @@ type Answer = { readonly solved: ScoredPlan; readonly gap?: number } | { readonl
 
 /** The best greedy answer, then the solver's, checked; gives the better of the two. Never rejects. */
 export async function solveBatch(batch: Batch, solver: Solver): Promise<{ plan: Plan; report: Report }> {
-  await warmUp(solver);
+  // A solver that can't start fails its `solve` too, where that is reported.
+  await attempt(MOST_WARM_UP_MS, async () => solver.warmUp?.());
   const started = now();
   const greedy = bestGreedy(batch);
   const answer = await consult(solver, batch, greedy.plan, started + batch.budgetMs);
@@ -62,10 +65,13 @@ export async function solveBatch(batch: Batch, solver: Solver): Promise<{ plan: 
   return { plan: chosen.plan, report };
 }
 
-/** A solver that can't start fails its `solve` too, where that is reported. */
-async function warmUp(solver: Solver): Promise<void> {
-  const warm = async (): Promise<void> => solver.warmUp?.();
-  await until(now() + MOST_WARM_UP_MS, warm()).catch(() => undefined);
+/** Never rejects, and gives up on a solver that takes long. */
+export function closeSolver(solver: Solver): Promise<void> {
+  return attempt(MOST_CLOSING_MS, async () => solver.close?.());
+}
+
+async function attempt(mostMs: number, work: () => Promise<void>): Promise<void> {
+  await until(now() + mostMs, work()).catch(() => undefined);
 }
 
 async function consult(solver: Solver, batch: Batch, greedy: Plan, deadline: number): Promise<Answer> {
@@ -77,14 +83,18 @@ async function consult(solver: Solver, batch: Batch, greedy: Plan, deadline: num
     const solution =
       budgetMs > 0 && (await until(deadline + GRACE_MS, solver.solve({ ...batch, budgetMs }, greedy)));
     if (solution === false) return failure('overrun', `gave no answer within ${batch.budgetMs} ms`);
-    if (!Array.isArray(solution?.plan) || solution.plan.length !== batch.jobs.length)
+    if (solution.plan.length !== batch.jobs.length)
       return failure('wrong-plan', 'gave no plan with an entry for each job');
     const solved = check(batch, solution.plan);
     if (solved.fault !== undefined) return failure('wrong-plan', `gave a plan in which ${solved.fault}`);
-    return { solved, gap: Number.isFinite(solution.gap) ? solution.gap : undefined };
+    return { solved, gap: solution.gap };
   } catch (error) {
     if (error instanceof Overrun) return failure('overrun', error.message);
-    return failure('crash', `failed: ${error instanceof Error ? error.message : String(error)}`);
+    if (error instanceof WrongPlan) return failure('wrong-plan', error.message);
+    return failure(
+      'crash',
+      `failed: ${error instanceof Error ? error.message : inspect(error, { depth: -1 })}`,
+    );
   }
 }
 

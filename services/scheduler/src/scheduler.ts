@@ -3,7 +3,7 @@ import { Follower, Overtaken } from '@berth/ledger';
 import { type Log, untilLost } from '@berth/log';
 import { NO_PLUGINS, type Plugins } from '@berth/plugins';
 import { type Context, persist, randomId, runTogether, type Service } from '@berth/runtime';
-import { MilpSolver, type Report, type Solver } from '@berth/solver';
+import { closeSolver, MilpSolver, type Report, type Solver } from '@berth/solver';
 import type { View } from '@berth/view';
 import type { Desk } from './decide.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -52,8 +52,7 @@ export class Scheduler implements Service {
   }
 
   #closeSolvers(): Promise<unknown> {
-    const closing = [...this.#solvers.values()].map(async (solver) => solver.close?.());
-    return this.#context.clock.during(Promise.allSettled(closing));
+    return this.#context.clock.during(Promise.all([...this.#solvers.values()].map(closeSolver)));
   }
 
   async #start(context: Context): Promise<void> {

@@ -1,4 +1,5 @@
 import type { Proposal } from '@berth/contracts';
+import { pluginsOf } from '@berth/plugins';
 import { type Batch, MilpSolver, type Plan, type Solver, solveBatch } from '@berth/solver';
 import { afterAll, describe, expect, test } from 'vitest';
 import { batchOf, fleetWith, jobOf } from './batches.ts';
@@ -21,7 +22,7 @@ function hostsIn(plan: Plan): Array<string | undefined> {
 }
 
 function pluginWith(solve: Solver['solve']): Solver {
-  return { name: 'plugin', solve };
+  return pluginsOf(new Map([['plugin.js', { solvers: [{ name: 'plugin', solve }] }]])).solvers[0];
 }
 
 describe("a plugin's solver", () => {
@@ -50,6 +51,8 @@ describe("a plugin's solver", () => {
     ['a wrong instance number', [[on('b', 1, 7)], undefined]],
     ['too few entries', [[on('b', 1)]]],
     ['entries that are no proposals', [[null], 3]],
+    ['a field that a claim may not have', [[{ ...on('b', 1), score: 1n }], [on('b', 2)]]],
+    ['suppliers that are no list', [[{ ...on('b', 1), suppliers: null }], [on('b', 2)]]],
     ['nothing at all', undefined],
   ])('falls back when its plan has %s', async (_, wrong) => {
     const { plan, report } = await solveBatch(
@@ -64,6 +67,27 @@ describe("a plugin's solver", () => {
     const solver = pluginWith(async ({ jobs }) => ({ plan: jobs.map((_, index) => [on('a', index + 1)]) }));
     const { report } = await solveBatch(batchWith(6), solver);
     expect(report.fallback?.message).toContain('job 5 fails the check: capacity');
+  });
+
+  test('may edit the greedy plan, which still stands in as it was', async () => {
+    const solver = pluginWith(async (_, greedy) => {
+      greedy[0][0].host = 'c';
+      throw Object.create(null);
+    });
+    const { plan, report } = await solveBatch(batchWith(2), solver);
+    expect(hostsIn(plan)).toEqual(['a', 'a']);
+    expect(report.fallback?.cause).toBe('crash');
+  });
+
+  test("can't reorder the jobs that its plan is matched to", async () => {
+    const batch = batchWith(2);
+    const solver = pluginWith(async ({ jobs }) => {
+      jobs.reverse();
+      return { plan: [[on('a', 2)], [on('a', 1)]] };
+    });
+    const { plan, report } = await solveBatch(batch, solver);
+    expect(plan).toEqual([[on('a', 1)], [on('a', 2)]]);
+    expect(report.fallback?.cause).toBe('crash');
   });
 
   test('loses to greedy with a valid plan that is worse', async () => {
