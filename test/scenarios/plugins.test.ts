@@ -82,6 +82,44 @@ test('a plugin that throws holds up neither waiting workloads nor a drain for go
   expect(await statuses()).toEqual(['moving', 'placed']);
 });
 
+test('room that came free while a plugin was failing is found at the next change anywhere', async () => {
+  let isBroken = false;
+  const admits = () => {
+    if (isBroken) throw new Error('down');
+    return true;
+  };
+  const constraints = [{ name: 'flaky', admits, shape: () => null }];
+  const cell = await cellWith({ plugins: only({ constraints }) }, { strategy: 'pack' });
+  await cell.sendOne(boot('full', { count: 6 }));
+  await cell.sendOne(boot('patient', { wait: true }));
+  isBroken = true;
+  await cell.sendOne({ type: 'release', workload: 'full', instances: [0] });
+  isBroken = false;
+  await cell.sendOne({ type: 'provider.set', provider: 'b1', status: 'disabled' });
+  expect((await cell.workloads()).map(({ status }) => status)).toEqual(['placed', 'placed']);
+});
+
+describe.each(['greedy', 'milp'])('a rule that reads other hosts, under %s,', (solver) => {
+  const admits = (_host, _needs, { hosts }) =>
+    [...hosts.values()].reduce((sum, { root }) => sum + root.occupants, 0) < 3;
+  const plugins = only({ constraints: [{ name: 'three-in-all', kind: 'room', admits }] });
+
+  test('holds within a gang and within a batch', async () => {
+    const cell = await cellWith({ plugins }, { solver });
+    expect((await cell.sendOne(boot('gang', { count: 4 }))).reason?.code).toBe('no-capacity');
+    const results = await cell.sendTogether(['w1', 'w2', 'w3', 'w4'].map((name) => boot(name)));
+    expect(results.map(({ status }) => status)).toEqual(['placed', 'placed', 'placed', 'refused']);
+  });
+
+  test('lets a waiting workload onto a host that has not changed itself', async () => {
+    const cell = await cellWith({ plugins }, { solver });
+    await cell.sendOne(boot('small', { count: 3, resources: { VCPU: 1 }, hosts: { only: ['a1'] } }));
+    await cell.sendOne(boot('patient', { wait: true, resources: { VCPU: 4 } }));
+    await cell.sendOne({ type: 'release', workload: 'small', instances: [0] });
+    expect((await cell.workloads()).map(({ status }) => status)).toEqual(['placed', 'placed']);
+  });
+});
+
 test("placement-state enforces a plugin's constraint on a claim that ignores it", async () => {
   const admits = ({ name }) => name !== 'a1';
   const cell = await cellWith({ plugins: only({ constraints: [{ name: 'not-a1', admits }] }) }, {});

@@ -80,8 +80,10 @@ export class Engine {
   mightAdmit(needs: Needs, means: Means, changed: readonly Provider[]): boolean {
     const inquiry = this.#inquiry(needs);
     const warrant = this.#warrantFor(needs, means);
-    // A change to a group's member, or to a pool, can open hosts that have not changed themselves.
-    if (needs.memberships.some(({ soft }) => !soft)) return changed.length > 0;
+    // A change to a group's member, to a pool, or to whatever a plugin's rule without a shape reads, can open hosts
+    // that have not changed themselves.
+    const readsAnything = inquiry.rulebook.unshaped.constraints.some(({ concerns }) => !concerns);
+    if (readsAnything || needs.memberships.some(({ soft }) => !soft)) return changed.length > 0;
     return changed.some(({ name, supplies }) => {
       const host = this.#fleet.hosts.get(name);
       if (!host) return [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass));

@@ -24,6 +24,8 @@ interface Ticket extends Waiter, Seated {
   readonly rank: Rank;
   /** The fleet's version when it last failed. */
   failedAt?: number;
+  /** The same, for the last attempt that saw all there was to see: one that no plugin cut short. */
+  searchedAt?: number;
 }
 
 interface Turn extends Seated {
@@ -68,11 +70,8 @@ export class Line implements Duty {
     this.#turns.remove(turn);
     const ticket = turn.queue.first;
     if (!ticket || ticket.failedAt === this.#fleet.version) return [];
-    const changed = ticket.failedAt === undefined ? undefined : this.#fleet.changedSince(ticket.failedAt);
     const isConcerned = this.#service.concerns(ticket.wait);
-    const proposition = isConcerned
-      ? unlessPluginFails(() => this.#service.attempt(ticket, changed))
-      : undefined;
+    const proposition = isConcerned ? unlessPluginFails(() => this.#attempt(ticket)) : undefined;
     if (isConcerned && !proposition) {
       ticket.failedAt = this.#fleet.version;
       return [];
@@ -80,6 +79,13 @@ export class Line implements Duty {
     this.#leave(ticket);
     this.#offerTurn(turn.queue);
     return proposition ? [proposition] : [];
+  }
+
+  #attempt(ticket: Ticket): Proposition | undefined {
+    const changed = ticket.searchedAt === undefined ? undefined : this.#fleet.changedSince(ticket.searchedAt);
+    const proposition = this.#service.attempt(ticket, changed);
+    ticket.searchedAt = this.#fleet.version;
+    return proposition;
   }
 
   #offerTurn(queue: Heap<Ticket>): void {
