@@ -1,0 +1,52 @@
+import type { Allocations, Resources } from '@berth/contracts';
+
+const LOCALE = 'en-GB';
+const numbers = new Intl.NumberFormat(LOCALE, { maximumSignificantDigits: 3, maximumFractionDigits: 0, roundingPriority: 'morePrecision' });
+const clock = new Intl.DateTimeFormat(LOCALE, { timeStyle: 'medium' });
+const calendar = new Intl.DateTimeFormat(LOCALE, { dateStyle: 'medium', timeStyle: 'medium' });
+
+const SIZE_UNITS = ['MiB', 'GiB', 'TiB', 'PiB'];
+/** The classes that count bytes, with the place of their unit in SIZE_UNITS. */
+const SIZED_CLASSES = new Map([
+  ['MEMORY_MB', { title: 'memory', unit: 0 }],
+  ['DISK_GB', { title: 'disk', unit: 1 }],
+]);
+
+/** Puts `r2` before `r10`. */
+export const byName = new Intl.Collator(LOCALE, { numeric: true }).compare;
+
+export const formatNumber = numbers.format;
+
+export function formatShare(share: number): string {
+  return `${formatNumber(Math.round(100 * share))}%`;
+}
+
+export function formatTime(time: number | string): string {
+  const date = new Date(time);
+  return (date.toDateString() === new Date().toDateString() ? clock : calendar).format(date);
+}
+
+export function formatAmount(resourceClass: string, amount: number): string {
+  const first = SIZED_CLASSES.get(resourceClass)?.unit;
+  if (first === undefined) return formatNumber(amount);
+  const steps = Math.min(Math.floor(Math.log2(Math.max(amount, 1)) / 10), SIZE_UNITS.length - 1 - first);
+  return `${formatNumber(amount / 1024 ** steps)} ${SIZE_UNITS[first + steps]}`;
+}
+
+/** "4 VCPU, 8 GiB memory". */
+export function formatResources(resources: Resources = {}): string {
+  return Object.entries(resources)
+    .map(([name, amount]) => `${formatAmount(name, amount)} ${SIZED_CLASSES.get(name)?.title ?? name}`)
+    .join(', ');
+}
+
+export function formatAllocations(allocations: Allocations, host: string): string {
+  return Object.entries(allocations)
+    .map(([provider, amounts]) => formatResources(amounts) + (provider === host ? '' : ` from ${provider}`))
+    .join('; ');
+}
+
+/** `overCapacity` and `over-capacity` as "over capacity". */
+export function inWords(term: string): string {
+  return term.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`).replaceAll('-', ' ');
+}

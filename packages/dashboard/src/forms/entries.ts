@@ -1,0 +1,52 @@
+/** What was typed into a form. An empty field is undefined, and so is left out of a message. */
+export class Entries {
+  readonly #form: FormData;
+
+  constructor(form: HTMLFormElement) {
+    this.#form = new FormData(form);
+  }
+
+  text(name: string): string | undefined {
+    return String(this.#form.get(name) ?? '').trim() || undefined;
+  }
+
+  number(name: string, factor = 1): number | undefined {
+    const text = this.text(name);
+    return text === undefined ? undefined : Number(text) * factor;
+  }
+
+  list(name: string, separator = ','): string[] | undefined {
+    return this.text(name)
+      ?.split(separator)
+      .map((item) => item.trim())
+      .filter(Boolean);
+  }
+
+  /** Names, which may hold commas, go one on a line. */
+  lines(name: string): string[] | undefined {
+    return this.list(name, '\n');
+  }
+
+  json(name: string, label: string): unknown {
+    try {
+      return JSON.parse(this.text(name) ?? 'null') ?? undefined;
+    } catch (error) {
+      throw new Error(`${label} must be JSON: ${(error as Error).message}`);
+    }
+  }
+
+  /** What ResourceFields hold. Whether an amount is valid is for the cell to say. */
+  resources(): Record<string, number | undefined> {
+    const others = (this.list('otherResources') ?? []).map((pair) => {
+      const [, resourceClass, amount] = /^(.+?)\s*=\s*(\d+)$/.exec(pair) ?? [];
+      if (!resourceClass) throw new Error(`write other resources as CLASS=AMOUNT, such as GPU=2, not "${pair}"`);
+      return [resourceClass, Number(amount)];
+    });
+    return {
+      VCPU: this.number('cpus'),
+      MEMORY_MB: this.number('memory', 1024),
+      DISK_GB: this.number('disk'),
+      ...Object.fromEntries(others),
+    };
+  }
+}

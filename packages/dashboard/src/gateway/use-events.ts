@@ -1,0 +1,78 @@
+import type { EventDocument, Topic } from '@berth/contracts';
+import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { useEffect, useState } from 'preact/hooks';
+import { CallFailure, call } from './calls.ts';
+
+export const MOST_EVENTS = 200;
+/** A busy topic would otherwise draw the page for every record. */
+const DRAW_EVERY_MS = 250;
+const RECONNECT_MS = 2000;
+
+export interface Arrival extends EventDocument {
+  readonly serial: number;
+  readonly arrivedAt: number;
+}
+
+export interface Stream {
+  /** Newest first. */
+  readonly events: readonly Arrival[];
+  readonly connected: boolean;
+  readonly failure?: CallFailure;
+}
+
+let arrivals = 0;
+
+/** The latest of the topics' events that are wanted. Without topics it holds no connection, and keeps what it has. */
+export function useEvents(topics: readonly Topic[], wanted: (event: EventDocument) => boolean): Stream {
+  const [stream, setStream] = useState<Stream>({ events: [], connected: false });
+  const query = String(new URLSearchParams(topics.map((topic) => ['topic', topic])));
+  useEffect(() => {
+    if (query === '') return;
+    const stop = new AbortController();
+    let fresh: Arrival[] = [];
+    const drawing = setInterval(() => {
+      const newest = fresh.reverse();
+      fresh = [];
+      if (newest.length === 0) return;
+      setStream((last) => ({ ...last, events: [...newest, ...last.events].slice(0, MOST_EVENTS) }));
+    }, DRAW_EVERY_MS);
+    void follow(`v1/events?${query}`, stop.signal, {
+      onState: (failure) => setStream(({ events }) => ({ events, connected: !failure, failure })),
+      onEvent(event) {
+        if (!wanted(event)) return;
+        if (fresh.push({ ...event, serial: arrivals++, arrivedAt: Date.now() }) > MOST_EVENTS) fresh.shift();
+      },
+    });
+    return () => {
+      stop.abort();
+      clearInterval(drawing);
+      setStream(({ events }) => ({ events, connected: false }));
+    };
+  }, [query, wanted]);
+  return stream;
+}
+
+interface Listener {
+  onState(failure?: CallFailure): void;
+  onEvent(event: EventDocument): void;
+}
+
+async function follow(path: string, signal: AbortSignal, listener: Listener): Promise<void> {
+  while (!signal.aborted) {
+    const ending = await listen(path, signal, listener).catch((error: unknown) => error);
+    if (signal.aborted) return;
+    const failure = ending instanceof CallFailure ? ending : new CallFailure('the stream broke off');
+    listener.onState(failure);
+    if (failure.status === 403) return;
+    await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+  }
+}
+
+async function listen(path: string, signal: AbortSignal, { onState, onEvent }: Listener): Promise<void> {
+  const { body } = await call(path, { signal });
+  onState();
+  await body
+    ?.pipeThrough(new TextDecoderStream())
+    .pipeThrough(new EventSourceParserStream())
+    .pipeTo(new WritableStream({ write: ({ data }) => onEvent(JSON.parse(data)) }));
+}

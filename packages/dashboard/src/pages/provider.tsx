@@ -1,0 +1,206 @@
+import {
+  type BranchDocument,
+  type ChildDocument,
+  counted,
+  type DetailsDocument,
+  type DrainDocument,
+  type Page,
+  type ProviderDocument,
+  type ProviderStatus,
+  type WorkloadDocument,
+} from '@berth/contracts';
+import type { JSX } from 'preact';
+import { linkTo, routeOf, withQuery } from '../addresses.ts';
+import { formatAllocations, formatShare, formatTime } from '../format.ts';
+import { Action } from '../forms/action.tsx';
+import { FinishMoves } from '../forms/finish-moves.tsx';
+import { read } from '../gateway/calls.ts';
+import { useReading } from '../gateway/use-reading.ts';
+import { Card, Facts, PageHead } from '../parts/frames.tsx';
+import { Badge, Bar, Link, links, Uses } from '../parts/labels.tsx';
+import { ReasonLine } from '../parts/reason.tsx';
+import { Shown } from '../parts/shown.tsx';
+import { Table } from '../parts/table.tsx';
+import { Conditions } from './providers.tsx';
+
+type Provider = BranchDocument & Partial<ProviderDocument & ChildDocument>;
+
+const STATUS_ACTIONS: ReadonlyArray<{ status: ProviderStatus; label: string; about: string }> = [
+  { status: 'enabled', label: 'Enable', about: 'It takes new instances again.' },
+  { status: 'disabled', label: 'Disable', about: 'It keeps its instances, and takes no new ones.' },
+  { status: 'draining', label: 'Drain', about: 'It takes nothing new, and its instances are moved to other hosts.' },
+  { status: 'fenced', label: 'Fence', about: 'Its instances are evicted and placed elsewhere at once. Do this only when it is known to be off, or they will run twice.' },
+];
+
+export function ProviderPage({ name }: { name: string }): JSX.Element {
+  const reading = useReading<DetailsDocument>(`${routeOf('providers', name)}/details`, 1000);
+  const provider = reading.data?.provider;
+  return (
+    <>
+      <PageHead title={name} note={provider && <Conditions provider={provider} />} actions={provider && <Actions provider={provider} />} />
+      <Shown reading={reading}>{(details) => <Details details={details} />}</Shown>
+    </>
+  );
+}
+
+function Actions({ provider: { provider, status: present, root } }: { provider: Provider }): JSX.Element {
+  return (
+    <>
+      {STATUS_ACTIONS.filter(({ status }) => status !== present).map(({ status, label, about }) => (
+        <Action
+          key={status}
+          label={label}
+          title={`${label} ${provider}`}
+          about={about}
+          look={status === 'fenced' ? 'danger' : undefined}
+          messages={() => [{ type: 'provider.set', provider, status }]}
+        />
+      ))}
+      {root === undefined && (
+        <Action
+          label="Delete"
+          title={`Delete ${provider}`}
+          about="Berth forgets it, until it reports again. It must be empty."
+          look="danger"
+          messages={() => [{ type: 'provider.delete', provider }]}
+          leadsTo={() => linkTo('providers')}
+        />
+      )}
+    </>
+  );
+}
+
+function Details({ details }: { details: DetailsDocument }): JSX.Element {
+  const provider: Provider = details.provider;
+  const owner = (row: { provider: string }): JSX.Element | false =>
+    row.provider !== provider.provider && <small> on {row.provider}</small>;
+  return (
+    <>
+      {provider.status === 'draining' && <Drain provider={provider} drain={provider.drain} />}
+      <Card title="Inventory">
+        <Summary provider={provider} />
+        <Tree branch={provider} />
+      </Card>
+      <div class="columns">
+        <Card title="Effective limits">
+          <Table
+            rows={details.limits}
+            keyOf={(limit) => JSON.stringify([limit.provider, limit.name])}
+            empty="None."
+            columns={{
+              Limit: (limit) => <>{limit.name}{owner(limit)}</>,
+              Value: ({ value }) => <b>{value}</b>,
+              'Comes from': ({ origin }) => <Origin words={origin} aggregates={provider.aggregates} />,
+            }}
+          />
+        </Card>
+        <Card title="Capabilities">
+          <Table
+            rows={details.capabilities}
+            keyOf={(row) => JSON.stringify([row.provider, row.capability])}
+            empty="None."
+            columns={{
+              Capability: (row) => <><a class="name" href={linkTo('providers', { capability: row.capability })}>{row.capability}</a>{owner(row)}</>,
+              Sources: ({ sources }) => (
+                <span class="list">
+                  {sources.map((source) => <Origin key={source} words={source} aggregates={provider.aggregates} />)}
+                </span>
+              ),
+            }}
+          />
+        </Card>
+      </div>
+      <Instances details={details} />
+    </>
+  );
+}
+
+function Summary({ provider }: { provider: Provider }): JSX.Element {
+  const { root, topology = {}, aggregates, baremetal, ioOps, load = {}, reservedFor, setAside } = provider;
+  return (
+    <Facts
+      facts={[
+        ['host', root !== undefined && links('providers', [root])],
+        ...Object.entries(topology),
+        ['aggregates', links('aggregates', aggregates)],
+        ['bare metal', baremetal],
+        ['I/O operations', ioOps],
+        ...Object.entries(load).map(([kind, share]) => [`${kind} load`, formatShare(share)] as const),
+        ['room held for', links('workloads', reservedFor)],
+        ['set aside until', setAside && formatTime(setAside.until)],
+        ['failed to start', links('workloads', setAside?.workloads)],
+      ]}
+    />
+  );
+}
+
+function Tree({ branch: { inventory, children } }: { branch: BranchDocument }): JSX.Element {
+  return (
+    <>
+      <Uses stocks={inventory} />
+      {children.length > 0 && (
+        <ul class="tree">
+          {children.map((child) => (
+            <li key={child.provider}>
+              <span class="list">
+                <Link to="providers" name={child.provider} />
+                {child.status !== 'enabled' && <Badge word={child.status} />}
+              </span>
+              <Tree branch={child} />
+            </li>
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}
+
+function Origin({ words, aggregates }: { words: string; aggregates: readonly string[] }): JSX.Element {
+  const aggregate = aggregates.find((name) => words === `aggregate ${name}`);
+  return <span>{aggregate === undefined ? words : <>aggregate <Link to="aggregates" name={aggregate} /></>}</span>;
+}
+
+function Drain({ provider, drain }: { provider: Provider; drain: DrainDocument | undefined }): JSX.Element {
+  const { total = 0, left = 0, moving = 0, stuck = [] } = drain ?? {};
+  const host = provider.root ?? provider.provider;
+  const route = withQuery('v1/workloads', { host, status: 'moving', limit: '1000' });
+  return (
+    <Card
+      title="Drain"
+      note={left === 0 ? 'Drained: nothing is left here.' : `${total - left} of ${counted(total, 'instance')} moved off, ${moving} on the way`}
+      actions={moving > 0 && !provider.shared && <FinishMoves from={host} workloads={async () => (await read<Page<WorkloadDocument>>(route)).items} />}
+    >
+      <Bar share={left === 0 ? 1 : Math.max(0, 1 - left / total)} />
+      {moving > 0 && <p class="note">Each move ends when the agent of its new host reports that the instance has started. Without agents, press Finish moves.</p>}
+      {stuck.length > 0 && (
+        <Table
+          rows={stuck}
+          keyOf={({ workload, instance }) => `${instance} ${workload}`}
+          columns={{
+            "Can't leave": ({ workload, instance }) => <><Link to="workloads" name={workload} /> #{instance}</>,
+            Why: ({ reason }) => <ReasonLine reason={reason} />,
+          }}
+        />
+      )}
+    </Card>
+  );
+}
+
+function Instances({ details: { instances, moreInstances } }: { details: DetailsDocument }): JSX.Element {
+  return (
+    <Card title="Instances" note={moreInstances ? `${instances.length}, and ${moreInstances} more that aren't listed` : String(instances.length)}>
+      <Table
+        rows={instances}
+        keyOf={({ workload, instance, host }) => JSON.stringify([workload, instance, host])}
+        empty="Nothing runs here."
+        columns={{
+          Instance: ({ workload, instance }) => <><Link to="workloads" name={workload} /> #{instance}</>,
+          State: ({ state }) => <Badge word={state} />,
+          Tenant: ({ tenant }) => tenant,
+          Priority: ({ priority }) => priority,
+          Takes: ({ allocations, host }) => formatAllocations(allocations, host),
+        }}
+      />
+    </Card>
+  );
+}

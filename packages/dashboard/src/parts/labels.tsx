@@ -1,0 +1,75 @@
+import type { JSX } from 'preact';
+import { linkTo } from '../addresses.ts';
+import { formatAmount, formatShare, inWords } from '../format.ts';
+
+const TONES = new Map(
+  Object.entries({
+    good: ['placed', 'running', 'enabled', 'ready', 'drained', 'fits'],
+    busy: ['starting', 'moving', 'cleaning', 'maintenance'],
+    warn: ['waiting', 'draining', 'evicted', 'setAside', 'overCapacity'],
+    bad: ['refused', 'invalid', 'down', 'fenced', 'evacuated', 'dead-letter'],
+  }).flatMap(([tone, words]) => words.map((word) => [word, tone])),
+);
+
+export function Badge({ word }: { word: string }): JSX.Element {
+  return <span class={`badge ${TONES.get(word) ?? ''}`}>{inWords(word)}</span>;
+}
+
+type Named = 'providers' | 'workloads' | 'aggregates';
+
+export function Link({ to, name }: { to: Named; name: string }): JSX.Element {
+  return (
+    <a class="name" href={linkTo(to, { name })}>
+      {name}
+    </a>
+  );
+}
+
+export function links(to: Named, names: readonly string[] = []): JSX.Element | undefined {
+  if (names.length === 0) return undefined;
+  return (
+    <span class="list">
+      {names.map((name) => (
+        <Link key={name} to={to} name={name} />
+      ))}
+    </span>
+  );
+}
+
+export function Bar({ share }: { share: number }): JSX.Element {
+  return (
+    <span class={share > 1 ? 'bar over' : 'bar'}>
+      <span style={{ width: `${100 * Math.min(share, 1)}%` }} />
+    </span>
+  );
+}
+
+interface UseProps {
+  readonly resourceClass: string;
+  readonly used: number;
+  readonly capacity: number;
+}
+
+function Use({ resourceClass, used, capacity }: UseProps): JSX.Element {
+  const share = used === 0 ? 0 : used / capacity;
+  return (
+    <div class="use">
+      <span class="name">{resourceClass}</span>
+      <b>{formatShare(share)}</b>
+      <Bar share={share} />
+      <small>
+        {formatAmount(resourceClass, used)} of {formatAmount(resourceClass, capacity)}
+      </small>
+    </div>
+  );
+}
+
+export function Uses({ stocks }: { stocks: Readonly<Record<string, Omit<UseProps, 'resourceClass'>>> }): JSX.Element {
+  return (
+    <div class="uses">
+      {Object.entries(stocks).map(([resourceClass, { used, capacity }]) => (
+        <Use key={resourceClass} resourceClass={resourceClass} used={used} capacity={capacity} />
+      ))}
+    </div>
+  );
+}
