@@ -117,6 +117,7 @@ export type Subject = Frozen<z.output<typeof subject>>;
 const heading = z.object({
   type: z.literal('result'),
   id: name,
+  tenant: z.string().optional().describe("As its message named it. In later news it is the workload's."),
   position: z
     .string()
     .optional()
