@@ -2,6 +2,7 @@
 import { readFile, rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { build } from 'esbuild';
+import { buildDashboard } from './packages/dashboard/build.js';
 
 const root = import.meta.dirname;
 const { dependencies } = JSON.parse(await readFile(`${root}/package.json`, 'utf8'));
@@ -34,6 +35,7 @@ const dropUnusedExports = {
 
 await rm(`${root}/dist`, { recursive: true, force: true });
 await Promise.all([
+  buildDashboard(`${root}/dist/dashboard`, [dropUnusedExports]),
   build({
     ...options,
     entryPoints: { berth: 'packages/cli/src/index.ts' },

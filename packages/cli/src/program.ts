@@ -37,7 +37,7 @@ export function createProgram(): Command {
 function addUp(program: Command): void {
   add(program, 'up', [...SERVICE, 'dataDir', 'plugin'])
     .description('run all services in one process: embedded, or on Kafka and Redis when they are set')
-    .option('--demo', 'run in memory with a sample fleet, and place a few requests')
+    .option('--demo', 'run in memory with a sample fleet, and keep a little traffic flowing')
     .option('--report-this-machine', 'also offer this machine as a host')
     .action(async (options, command) => {
       if (options.demo) await (await import('./commands/demo.ts')).demo(new Settings(command));

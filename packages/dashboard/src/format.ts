@@ -1,7 +1,11 @@
 import type { Allocations, Resources } from '@berth/contracts';
 
 const LOCALE = 'en-GB';
-const numbers = new Intl.NumberFormat(LOCALE, { maximumSignificantDigits: 3, maximumFractionDigits: 0, roundingPriority: 'morePrecision' });
+const numbers = new Intl.NumberFormat(LOCALE, {
+  maximumSignificantDigits: 3,
+  maximumFractionDigits: 0,
+  roundingPriority: 'morePrecision',
+});
 const clock = new Intl.DateTimeFormat(LOCALE, { timeStyle: 'medium' });
 const calendar = new Intl.DateTimeFormat(LOCALE, { dateStyle: 'medium', timeStyle: 'medium' });
 

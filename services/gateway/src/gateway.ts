@@ -11,6 +11,7 @@ import { FreshView } from './fresh-view.ts';
 import { HttpError } from './http-error.ts';
 import { LongPolls } from './long-polls.ts';
 import { routeAssignments } from './routes/assignments.ts';
+import { routeDashboard } from './routes/dashboard.ts';
 import { routeDocuments } from './routes/documents.ts';
 import { routeEvents } from './routes/events.ts';
 import { routeMessages } from './routes/messages.ts';
@@ -27,6 +28,8 @@ export interface GatewayOptions {
   readonly port: number;
   /** Without them, it listens only on loopback. */
   readonly tokens?: Tokens;
+  /** The folder of the built dashboard, to serve at `/`. */
+  readonly dashboard?: string;
   /** How long a message may wait for its result. */
   readonly timeoutMs?: number;
   /** The metrics of the process, for /metrics. */
@@ -99,6 +102,7 @@ export class Gateway implements Service {
     server.get('/metrics', forAccess('metrics'), async (_, reply) =>
       reply.type(metrics.contentType).send(await metrics.metrics()),
     );
+    if (this.#options.dashboard) routeDashboard(server, this.#options.dashboard);
     routeMessages(server, { client, view, requireLog });
     routeDocuments(server, view);
     routeAssignments(server, view, polls);

@@ -7,11 +7,14 @@ import { ComputeReporter, thisMachine } from '@berth/compute-reporter';
 import { loadPlugins } from '@berth/plugins';
 import { Bell, type Context, runTogether } from '@berth/runtime';
 import { transientBackend } from '../backend.ts';
+import { standInForAgents } from '../demo/agents.ts';
+import { SAMPLE_FLEET, SAMPLE_FLEET_SUMMARY } from '../demo/fleet.ts';
+import { keepTrafficFlowing } from '../demo/traffic.ts';
+import { RESIDENTS, SAMPLE_REQUESTS } from '../demo/workloads.ts';
 import { gatewayAddress } from '../gateway-access.ts';
 import { named, processContext } from '../process-context.ts';
 import { clientPublisher, type Publish } from '../publishers.ts';
 import { resultLines } from '../result-lines.ts';
-import { SAMPLE_FLEET, SAMPLE_FLEET_SUMMARY, SAMPLE_REQUESTS } from '../sample-fleet.ts';
 import type { Settings } from '../settings.ts';
 import { print, printable, styled } from '../terminal.ts';
 import { type Companion, runWholeCell } from '../whole-cell.ts';
@@ -23,7 +26,10 @@ export async function demo(settings: Settings): Promise<void> {
   const backend = transientBackend(context);
   const tour: Companion = (url, outer) =>
     withLogClient({ log: backend.log, newId: randomUUID }, outer, (client, inner) =>
-      reportAndTour(client, url, inner),
+      runTogether(inner, [
+        (own) => standInForAgents(backend.log, own),
+        (own) => reportAndTour(client, url, own),
+      ]),
     );
   await runWholeCell(backend, await gatewayAddress(settings), plugins, [tour], context);
 }
@@ -34,11 +40,12 @@ function reportAndTour(client: Client, url: string, context: Context): Promise<v
   const send = clientPublisher(client, context);
   const publish: Publish = (reports) => send(reports).then(() => reported.ring());
   return runTogether(context, [
-    async ({ clock, signal }) => {
-      await reported.wait(signal);
+    async (inner) => {
+      await reported.wait(inner.signal);
       await placeSamples(client);
+      await client.sendTogether(RESIDENTS);
       printNextSteps(url);
-      await new Bell(clock).wait(signal);
+      await keepTrafficFlowing(client, inner);
     },
     (inner) =>
       new ComputeReporter({ publish, source: thisMachine() }, named('compute-reporter', inner)).run(),
@@ -57,7 +64,11 @@ async function placeSamples(client: Client): Promise<void> {
 function printNextSteps(url: string): void {
   const berth = `node ${shellPath('berth.js')}`;
   print(`
-${styled('bold', `Berth is serving at ${url}.`)} In another terminal, from this folder, try:
+Other workloads now come and go, and the demo stands in for the hosts' agents.
+
+${styled('bold', `The dashboard is at ${url}/`)}
+
+In another terminal, from this folder, try:
 
   ${berth} send ${shellPath('../examples/boot.yaml')} --url ${url}
   curl ${url}/v1/workloads/web

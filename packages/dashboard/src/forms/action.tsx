@@ -71,7 +71,11 @@ function ActionForm(props: ActionProps & { onClose: () => void }): JSX.Element {
 function Outcomes({ notable, sent }: { notable: readonly Result[]; sent: number }): JSX.Element {
   return (
     <div class="stack">
-      {sent > 1 && <p>Of {sent} messages, {sent - notable.length} took effect without a remark.</p>}
+      {sent > 1 && (
+        <p>
+          Of {sent} messages, {sent - notable.length} took effect without a remark.
+        </p>
+      )}
       {notable.slice(0, MOST_OUTCOMES).map((result) => (
         <Outcome key={result.id} result={result} />
       ))}

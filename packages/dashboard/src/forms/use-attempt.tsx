@@ -13,7 +13,9 @@ interface Attempt {
 }
 
 /** Submits a form, one attempt at a time. `act` is told the value of the button that was pressed. */
-export function useAttempt(act: (entries: Entries, button: string | undefined) => Promise<JSX.Element | undefined>): Attempt {
+export function useAttempt(
+  act: (entries: Entries, button: string | undefined) => Promise<JSX.Element | undefined>,
+): Attempt {
   const [busy, setBusy] = useState(false);
   const [answer, setAnswer] = useState<JSX.Element>();
   async function onSubmit(event: SubmitEvent): Promise<void> {

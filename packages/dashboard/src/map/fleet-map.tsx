@@ -1,21 +1,27 @@
-import { HOST_STATES, type HostState, type MapDocument, type MapHost } from '@berth/contracts';
+import type { HostState, MapDocument, MapHost } from '@berth/contracts';
 import type { JSX } from 'preact';
 import { useCallback, useState } from 'preact/hooks';
 import { formatNumber, inWords } from '../format.ts';
 import { MapCanvas } from './map-canvas.tsx';
-import { MARK_GRID, MARKS, USE_COLOURS } from './marks.ts';
+import { MARK_GRID, MARKED_STATES, MARKS, USE_COLOURS } from './marks.ts';
 
 export function FleetMap({ map }: { map: MapDocument }): JSX.Element {
   const [resourceClass, setResourceClass] = useState('');
   const [search, setSearch] = useState('');
   const [state, setState] = useState<HostState>();
   const isSought = useCallback(
-    (host: MapHost) => (!state || host.state === state) && (!search || host.provider.toLowerCase().includes(search)),
+    (host: MapHost) =>
+      (!state || host.state === state) && (!search || host.provider.toLowerCase().includes(search)),
     [search, state],
   );
   const classIndex = map.classes.includes(resourceClass) ? map.classes.indexOf(resourceClass) : undefined;
   return (
-    <MapCanvas map={map} classIndex={classIndex} isSought={isSought} legend={<Legend hosts={map.hosts} chosen={state} onChoice={setState} />}>
+    <MapCanvas
+      map={map}
+      classIndex={classIndex}
+      isSought={isSought}
+      legend={<Legend hosts={map.hosts} chosen={state} onChoice={setState} />}
+    >
       <input
         type="search"
         aria-label="Find a host"
@@ -25,7 +31,9 @@ export function FleetMap({ map }: { map: MapDocument }): JSX.Element {
       <select aria-label="Colour by" onChange={({ currentTarget }) => setResourceClass(currentTarget.value)}>
         <option value="">Fullest resource</option>
         {map.classes.map((name) => (
-          <option key={name} value={name}>{name}</option>
+          <option key={name} value={name}>
+            {name}
+          </option>
         ))}
       </select>
     </MapCanvas>
@@ -50,12 +58,21 @@ function Legend({ hosts, chosen, onChoice }: LegendProps): JSX.Element {
         </span>
         full
       </span>
-      {HOST_STATES.filter((state) => state !== 'ready').map((state) => {
+      {MARKED_STATES.map((state) => {
         const count = hosts.reduce((sum, host) => sum + Number(host.state === state), 0);
         return (
           (count > 0 || state === chosen) && (
-            <button key={state} type="button" aria-pressed={state === chosen} onClick={() => onChoice(state === chosen ? undefined : state)}>
-              <svg viewBox={`0 0 ${MARK_GRID} ${MARK_GRID}`} style={{ background: `var(--state-${state})` }} aria-hidden="true">
+            <button
+              key={state}
+              type="button"
+              aria-pressed={state === chosen}
+              onClick={() => onChoice(state === chosen ? undefined : state)}
+            >
+              <svg
+                viewBox={`0 0 ${MARK_GRID} ${MARK_GRID}`}
+                style={{ background: `var(--state-${state})` }}
+                aria-hidden="true"
+              >
                 <path d={MARKS[state]} />
               </svg>
               {formatNumber(count)} {inWords(state)}

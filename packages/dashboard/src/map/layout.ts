@@ -103,7 +103,14 @@ function zoneBox({ name, racks }: Zone, pitch: number, titled: boolean, widest: 
   const gap = Math.min(14, Math.round(pitch * 0.6));
   const inner = flow(boxes, room, gap, gap + title);
   const width = Math.max(NARROWEST_ZONE, inner.width + 2 * ZONE_PADDING);
-  return { name, racks: boxes, x: 0, y: 0, width, height: ZONE_TITLE_HEIGHT + title + inner.height + ZONE_PADDING };
+  return {
+    name,
+    racks: boxes,
+    x: 0,
+    y: 0,
+    width,
+    height: ZONE_TITLE_HEIGHT + title + inner.height + ZONE_PADDING,
+  };
 }
 
 /** A rack stands upright. What is too large to be one, such as all hosts that name no rack, lies flat. */
@@ -112,7 +119,12 @@ function columnsFor(hosts: number): number {
 }
 
 /** Sets the boxes in rows, like words on a page, and gives the size of them all. */
-function flow(boxes: readonly Box[], room: number, gap: number, rowGap = gap): { width: number; height: number } {
+function flow(
+  boxes: readonly Box[],
+  room: number,
+  gap: number,
+  rowGap = gap,
+): { width: number; height: number } {
   let [x, y, width, height] = [0, 0, 0, 0];
   for (const box of boxes) {
     if (x > 0 && x + box.width > room) [x, y] = [0, height + rowGap];

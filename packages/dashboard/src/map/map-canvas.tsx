@@ -13,7 +13,11 @@ import { type Picture, paint, readPalette, sideFor } from './paint.ts';
 /** A fleet is fitted into the first height if its hosts stay large enough, and scrolls past the second. */
 const [SNUG_HEIGHT, MOST_HEIGHT] = [400, 760];
 const LEAST_SNUG_PITCH = 20;
-const ZOOM_KEYS = new Map([['+', 1], ['=', 1], ['-', -1]]);
+const ZOOM_KEYS = new Map([
+  ['+', 1],
+  ['=', 1],
+  ['-', -1],
+]);
 
 interface MapCanvasProps extends Pick<Picture, 'classIndex' | 'isSought'> {
   readonly map: MapDocument;
@@ -33,17 +37,22 @@ export function MapCanvas({ map, classIndex, isSought, legend, children }: MapCa
   const zones = useMemo(() => zonesOf(map.hosts), [map]);
   const layout = useMemo(() => {
     const snug = fittingPitch(zones, width, SNUG_HEIGHT);
-    const fitting = snug >= LEAST_SNUG_PITCH ? snug : Math.min(LEAST_SNUG_PITCH, fittingPitch(zones, width, MOST_HEIGHT));
+    const fitting =
+      snug >= LEAST_SNUG_PITCH ? snug : Math.min(LEAST_SNUG_PITCH, fittingPitch(zones, width, MOST_HEIGHT));
     return layOut(zones, zoomed ?? fitting, width);
   }, [zones, width, zoomed]);
   const { pitch } = layout;
-  const spots = useMemo(() => layout.zones.flatMap(({ racks }) => racks.flatMap((rack) => spotsIn(rack, pitch))), [layout]);
+  const spots = useMemo(
+    () => layout.zones.flatMap(({ racks }) => racks.flatMap((rack) => spotsIn(rack, pitch))),
+    [layout],
+  );
   const palette = useMemo(readPalette, [theme.value]);
   const size = { width, height: Math.min(layout.height, MOST_HEIGHT) };
   const spot = spots.find(({ host }) => host.provider === pointed);
 
   function repaint(): void {
-    if (canvas.current && frame.current) paint(canvas.current, { layout, palette, classIndex, isSought }, size, frame.current.scrollTop);
+    if (canvas.current && frame.current)
+      paint(canvas.current, { layout, palette, classIndex, isSought }, size, frame.current.scrollTop);
   }
   useLayoutEffect(repaint, [layout, palette, classIndex, isSought]);
 
@@ -78,9 +87,15 @@ export function MapCanvas({ map, classIndex, isSought, legend, children }: MapCa
       <div class="toolbar">
         {children}
         <span class="zoom">
-          <button type="button" aria-label="Zoom out" onClick={() => zoom(-1)}>−</button>
-          <button type="button" onClick={() => setZoomed(undefined)}>Fit</button>
-          <button type="button" aria-label="Zoom in" onClick={() => zoom(1)}>+</button>
+          <button type="button" aria-label="Zoom out" onClick={() => zoom(-1)}>
+            −
+          </button>
+          <button type="button" onClick={() => setZoomed(undefined)}>
+            Fit
+          </button>
+          <button type="button" aria-label="Zoom in" onClick={() => zoom(1)}>
+            +
+          </button>
         </span>
         {legend}
       </div>
@@ -95,7 +110,10 @@ export function MapCanvas({ map, classIndex, isSought, legend, children }: MapCa
         style={{ height: `${size.height}px` }}
         onScroll={repaint}
         onKeyDown={onKeyDown}
-        onFocus={({ currentTarget }) => currentTarget.matches(':focus-visible') && goTo(spot && isSought(spot.host) ? spot : spots.find(({ host }) => isSought(host)))}
+        onFocus={({ currentTarget }) =>
+          currentTarget.matches(':focus-visible') &&
+          goTo(spot && isSought(spot.host) ? spot : spots.find(({ host }) => isSought(host)))
+        }
       >
         <div style={{ height: `${layout.height}px` }}>
           <canvas
@@ -105,7 +123,12 @@ export function MapCanvas({ map, classIndex, isSought, legend, children }: MapCa
             onMouseMove={(event) => setPointed(under(event)?.host.provider)}
             onClick={(event) => open(under(event))}
           />
-          {spot && <span class="cursor" style={{ left: `${spot.x}px`, top: `${spot.y}px`, width: `${sideFor(pitch)}px` }} />}
+          {spot && (
+            <span
+              class="cursor"
+              style={{ left: `${spot.x}px`, top: `${spot.y}px`, width: `${sideFor(pitch)}px` }}
+            />
+          )}
         </div>
       </div>
       <p class="readout" id={readoutId} aria-live="polite">
@@ -128,7 +151,14 @@ function Readout({ host, classes }: { host: MapHost; classes: readonly string[] 
       {zone !== undefined && <span>zone {zone}</span>}
       {rack !== undefined && <span>rack {rack}</span>}
       <span>{counted(instances, 'instance')}</span>
-      {use.map((share, index) => share !== null && <span key={classes[index]}>{classes[index]} <b>{formatShare(share)}</b></span>)}
+      {use.map(
+        (share, index) =>
+          share !== null && (
+            <span key={classes[index]}>
+              {classes[index]} <b>{formatShare(share)}</b>
+            </span>
+          ),
+      )}
     </>
   );
 }
@@ -136,7 +166,8 @@ function Readout({ host, classes }: { host: MapHost; classes: readonly string[] 
 function Keys(): JSX.Element {
   return (
     <span>
-      Point at a host, or move with the arrow keys. <kbd>PgUp</kbd> and <kbd>PgDn</kbd> go by rack, and <kbd>Enter</kbd> opens it.
+      Point at a host, or move with the arrow keys. <kbd>PgUp</kbd> and <kbd>PgDn</kbd> go by rack, and{' '}
+      <kbd>Enter</kbd> opens it.
     </span>
   );
 }

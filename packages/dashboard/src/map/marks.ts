@@ -12,6 +12,8 @@ export const MARKS: Readonly<Record<Exclude<HostState, 'ready'>, string>> = {
   fenced: 'M3.5 3.5h5v5h-5z',
 };
 
+export const MARKED_STATES = Object.keys(MARKS) as Array<keyof typeof MARKS>;
+
 /** The variables of the style sheet. They only darken, or only lighten, so they can be read without their hues. */
 export const USE_COLOURS = Array.from({ length: 10 }, (_, tenth) => `use-${tenth}`);
 

@@ -2,7 +2,7 @@ import { counted, type MapHost } from '@berth/contracts';
 import type { Size } from '../parts/use-size.ts';
 import { colourOf } from '../shell/theme.ts';
 import { type Box, type Layout, RACK_TITLE_HEIGHT, type Spot, spotsIn, type ZoneBox } from './layout.ts';
-import { colourFor, MARK_GRID, MARKS, USE_COLOURS } from './marks.ts';
+import { colourFor, MARK_GRID, MARKED_STATES, MARKS, USE_COLOURS } from './marks.ts';
 
 const DIMMED = 0.15;
 /** Round corners are slow to draw, and can't be seen on a host that is smaller than this. */
@@ -20,7 +20,7 @@ export interface Picture {
 }
 
 export function readPalette(): Palette {
-  const states = Object.keys(MARKS).map((state) => `state-${state}`);
+  const states = MARKED_STATES.map((state) => `state-${state}`);
   const variables = [...USE_COLOURS, ...states, 'use-none', 'mark', 'sunken', 'text', 'muted'];
   return Object.fromEntries(variables.map((variable) => [variable, colourOf(variable)]));
 }
@@ -31,7 +31,12 @@ export function sideFor(pitch: number): number {
 }
 
 /** The canvas is only as large as what is in sight, whatever the size of the fleet. */
-export function paint(canvas: HTMLCanvasElement, picture: Picture, { width, height }: Size, top: number): void {
+export function paint(
+  canvas: HTMLCanvasElement,
+  picture: Picture,
+  { width, height }: Size,
+  top: number,
+): void {
   canvas.width = Math.round(width * devicePixelRatio);
   canvas.height = Math.round(height * devicePixelRatio);
   const pen = canvas.getContext('2d') as CanvasRenderingContext2D;
@@ -47,7 +52,8 @@ export function paint(canvas: HTMLCanvasElement, picture: Picture, { width, heig
   const racks = zones.flatMap((zone) => zone.racks.filter(inSight));
   pen.font = `11px ${fontFamily}`;
   pen.fillStyle = palette.muted as string;
-  if (layout.titled) for (const { name, x, y, width } of racks) write(pen, name ?? 'no rack', x, y - 6, width);
+  if (layout.titled)
+    for (const { name, x, y, width } of racks) write(pen, name ?? 'no rack', x, y - 6, width);
   for (const rack of racks) for (const spot of spotsIn(rack, layout.pitch)) paintHost(pen, spot, picture);
 }
 
@@ -57,7 +63,10 @@ function paintZone(pen: CanvasRenderingContext2D, zone: ZoneBox, palette: Palett
   pen.beginPath();
   pen.roundRect(x, y, width, height, 8);
   pen.fill();
-  const hosts = counted(racks.reduce((sum, rack) => sum + rack.hosts.length, 0), 'host');
+  const hosts = counted(
+    racks.reduce((sum, rack) => sum + rack.hosts.length, 0),
+    'host',
+  );
   pen.font = `12px ${fontFamily}`;
   pen.fillStyle = palette.muted as string;
   const hostsWidth = pen.measureText(hosts).width;

@@ -25,7 +25,9 @@ export function Activity(): JSX.Element {
   return (
     <>
       <Card title="Rate" note="results a second">
-        <Shown reading={reading}>{({ points, stepSeconds }) => chartOf(points, RATES, '', stepSeconds)}</Shown>
+        <Shown reading={reading}>
+          {({ points, stepSeconds }) => chartOf(points, RATES, '', stepSeconds)}
+        </Shown>
       </Card>
       <Card title="Latency" note="from request to result, in ms">
         <Shown reading={reading}>{({ points }) => chartOf(points, LATENCIES, ' ms', 1)}</Shown>
@@ -34,9 +36,17 @@ export function Activity(): JSX.Element {
   );
 }
 
-function chartOf(points: readonly ActivityPoint[], measures: readonly Measure[], unit: string, divisor: number): JSX.Element {
-  if (!points.some((point) => measures.some(({ field }) => point[field]))) return <p class="empty">No requests lately.</p>;
+function chartOf(
+  points: readonly ActivityPoint[],
+  measures: readonly Measure[],
+  unit: string,
+  divisor: number,
+): JSX.Element {
+  if (!points.some((point) => measures.some(({ field }) => point[field])))
+    return <p class="empty">No requests lately.</p>;
   const times = points.map(({ time }) => Date.parse(time) / 1000);
-  const values = measures.map(({ field }) => points.map((point) => (point[field] === undefined ? null : point[field] / divisor)));
+  const values = measures.map(({ field }) =>
+    points.map((point) => (point[field] === undefined ? null : point[field] / divisor)),
+  );
   return <Chart lines={measures} unit={unit} data={[times, ...values]} />;
 }

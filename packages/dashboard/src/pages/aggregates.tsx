@@ -26,17 +26,25 @@ const METADATA = {
 export function AggregatesPage(): JSX.Element {
   return (
     <>
-      <PageHead title="Aggregates" note="Groups of hosts that share limits, ratios and capabilities" actions={<NewAggregate />} />
+      <PageHead
+        title="Aggregates"
+        note="Groups of hosts that share limits, ratios and capabilities"
+        actions={<NewAggregate />}
+      />
       <Listing<AggregateDocument>
         route="v1/aggregates"
         empty="There are none yet. Press New aggregate to group some hosts."
         keyOf={({ aggregate }) => aggregate}
         columns={{
           Aggregate: ({ aggregate }) => <Link to="aggregates" name={aggregate} />,
-          Members: ({ aggregate, providers }) => <a href={linkTo('providers', { aggregate })}>{counted(providers.length, 'provider')}</a>,
+          Members: ({ aggregate, providers }) => (
+            <a href={linkTo('providers', { aggregate })}>{counted(providers.length, 'provider')}</a>
+          ),
           Metadata: ({ metadata }) => (
             <span class="list">
-              {Object.entries(metadata).map(([key, value]) => <code key={key}>{`${key} = ${value}`}</code>)}
+              {Object.entries(metadata).map(([key, value]) => (
+                <code key={key}>{`${key} = ${value}`}</code>
+              ))}
             </span>
           ),
           Capabilities: ({ capabilities }) => capabilities.join(', '),
@@ -81,7 +89,9 @@ export function AggregatePage({ name }: { name: string }): JSX.Element {
       leadsTo={() => linkTo('aggregates')}
     />
   );
-  const change: Change = (fields) => (entries) => [{ type: 'aggregate.set', aggregate: name, ...fields(entries) }];
+  const change: Change = (fields) => (entries) => [
+    { type: 'aggregate.set', aggregate: name, ...fields(entries) },
+  ];
   return (
     <>
       <PageHead title={name} note="Aggregate" actions={reading.data && deletion} />
@@ -127,7 +137,14 @@ function Metadata({ aggregate: { metadata }, change }: PartProps): JSX.Element {
         columns={{
           Key: ([key]) => <code>{key}</code>,
           Value: ([, value]) => <b>{String(value)}</b>,
-          Change: ([key]) => <Action label="Remove" title={`Remove ${key}`} look="quiet" messages={change(() => ({ metadata: { [key]: null } }))} />,
+          Change: ([key]) => (
+            <Action
+              label="Remove"
+              title={`Remove ${key}`}
+              look="quiet"
+              messages={change(() => ({ metadata: { [key]: null } }))}
+            />
+          ),
         }}
       />
     </Card>
@@ -136,8 +153,17 @@ function Metadata({ aggregate: { metadata }, change }: PartProps): JSX.Element {
 
 function Capabilities({ aggregate: { capabilities }, change }: PartProps): JSX.Element {
   const setting = (
-    <Action label="Set capabilities" about="Every member has these." messages={change((entries) => ({ capabilities: entries.list('capabilities') ?? [] }))}>
-      <TextField label="Capabilities, with commas" name="capabilities" initial={capabilities.join(', ')} example="team:ml" />
+    <Action
+      label="Set capabilities"
+      about="Every member has these."
+      messages={change((entries) => ({ capabilities: entries.list('capabilities') ?? [] }))}
+    >
+      <TextField
+        label="Capabilities, with commas"
+        name="capabilities"
+        initial={capabilities.join(', ')}
+        example="team:ml"
+      />
     </Action>
   );
   return (
@@ -151,14 +177,21 @@ function Members({ aggregate: { aggregate, providers }, change }: PartProps): JS
   const changes = (
     <Action
       label="Change members"
-      messages={change((entries) => ({ addProviders: entries.lines('add'), removeProviders: entries.lines('remove') }))}
+      messages={change((entries) => ({
+        addProviders: entries.lines('add'),
+        removeProviders: entries.lines('remove'),
+      }))}
     >
       <LinesField label="Add, one on a line" name="add" />
       <LinesField label="Remove, one on a line" name="remove" />
     </Action>
   );
   return (
-    <Card title="Members" note={<a href={linkTo('providers', { aggregate })}>{counted(providers.length, 'provider')}</a>} actions={changes}>
+    <Card
+      title="Members"
+      note={<a href={linkTo('providers', { aggregate })}>{counted(providers.length, 'provider')}</a>}
+      actions={changes}
+    >
       <p>
         {links('providers', providers.slice(0, MOST_MEMBERS))}
         {providers.length > MOST_MEMBERS && <small> and {providers.length - MOST_MEMBERS} more</small>}

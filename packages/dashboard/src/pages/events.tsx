@@ -15,17 +15,31 @@ export function EventsPage(): JSX.Element {
   );
   const stream = useEvents(topics, wanted);
   const events = (held ?? stream.events).filter((event) => topics.includes(event.topic) && wanted(event));
-  const toggle = (topic: Topic): void => setTopics(TOPICS.filter((each) => topics.includes(each) !== (each === topic)));
+  const toggle = (topic: Topic): void =>
+    setTopics(TOPICS.filter((each) => topics.includes(each) !== (each === topic)));
   const state = held ? 'Paused' : stream.connected ? 'Listening' : 'Not listening';
   return (
     <>
-      <PageHead title="Events" note={`${state}. It shows the latest ${MOST_EVENTS} records since this page opened.`} />
+      <PageHead
+        title="Events"
+        note={`${state}. It shows the latest ${MOST_EVENTS} records since this page opened.`}
+      />
       <div class="card">
         <div class="toolbar">
-          <input type="search" aria-label="Filter" placeholder="Filter by any text" onInput={({ currentTarget }) => setSearch(currentTarget.value.toLowerCase())} />
+          <input
+            type="search"
+            aria-label="Filter"
+            placeholder="Filter by any text"
+            onInput={({ currentTarget }) => setSearch(currentTarget.value.toLowerCase())}
+          />
           <fieldset class="toggles" aria-label="Topics">
             {TOPICS.map((topic) => (
-              <button key={topic} type="button" aria-pressed={topics.includes(topic)} onClick={() => toggle(topic)}>
+              <button
+                key={topic}
+                type="button"
+                aria-pressed={topics.includes(topic)}
+                onClick={() => toggle(topic)}
+              >
                 {topic}
               </button>
             ))}

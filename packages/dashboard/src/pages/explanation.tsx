@@ -17,14 +17,20 @@ const EVERY_MS = 5000;
 
 export function Explanation({ workload }: { workload: string }): JSX.Element {
   const [question, setQuestion] = useState({});
-  const reading = useReading<ExplanationDocument>(withQuery(`${routeOf('workloads', workload)}/explanation`, question), EVERY_MS);
+  const reading = useReading<ExplanationDocument>(
+    withQuery(`${routeOf('workloads', workload)}/explanation`, question),
+    EVERY_MS,
+  );
   function ask(event: SubmitEvent): void {
     event.preventDefault();
     const entries = new Entries(event.currentTarget as HTMLFormElement);
     setQuestion({ host: entries.text('host'), instance: entries.text('instance') });
   }
   return (
-    <Card title="Explanation" note="One instance, judged as if it were placed anew now. The lowest cost wins.">
+    <Card
+      title="Explanation"
+      note="One instance, judged as if it were placed anew now. The lowest cost wins."
+    >
       <form class="filters" onSubmit={ask}>
         <NumberField label="Instance" name="instance" example={String(reading.data?.instance ?? '')} />
         <TextField label="Why not on this host?" name="host" />
@@ -33,7 +39,12 @@ export function Explanation({ workload }: { workload: string }): JSX.Element {
       <Shown reading={reading}>
         {({ reason, placed, asked, alternatives }) => (
           <>
-            {reason && <div><h3>Why it waits</h3><Why reason={reason} /></div>}
+            {reason && (
+              <div>
+                <h3>Why it waits</h3>
+                <Why reason={reason} />
+              </div>
+            )}
             {(placed || asked) && (
               <div class="columns">
                 {placed && <Judgement title="It is on" verdict={placed} />}
@@ -65,7 +76,11 @@ function Judgement({ title, verdict }: { title: string; verdict: Verdict }): JSX
             Cost: ({ name }) => name,
             Weight: ({ weight }) => formatCost(weight),
             Value: ({ value }) => formatCost(value),
-            Share: ({ share }) => <span class="share"><Bar share={share} /> {formatShare(share)}</span>,
+            Share: ({ share }) => (
+              <span class="share">
+                <Bar share={share} /> {formatShare(share)}
+              </span>
+            ),
           }}
         />
       )}
@@ -95,7 +110,10 @@ function Alternatives({ verdicts }: { verdicts: readonly Verdict[] }): JSX.Eleme
         Cost: ({ cost }) => cost !== undefined && formatCost(cost),
         'Made of': ({ costs, objections }) => (
           <>
-            {costs.filter(({ share }) => share >= 0.005).map(({ name, share }) => `${name} ${formatShare(share)}`).join(', ')}
+            {costs
+              .filter(({ share }) => share >= 0.005)
+              .map(({ name, share }) => `${name} ${formatShare(share)}`)
+              .join(', ')}
             <Objections objections={objections} />
           </>
         ),

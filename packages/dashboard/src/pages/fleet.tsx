@@ -24,7 +24,8 @@ export function FleetPage(): JSX.Element {
         <PageHead title="Fleet" />
         <Failure failure={map.failure} />
         <p>
-          A caller's token can see its <a href={linkTo('workloads')}>workloads</a>, and <a href={linkTo('request')}>boot</a> more.
+          A caller's token can see its <a href={linkTo('workloads')}>workloads</a>, and{' '}
+          <a href={linkTo('request')}>boot</a> more.
         </p>
       </>
     );
@@ -38,7 +39,9 @@ export function FleetPage(): JSX.Element {
       />
       <Shown reading={status}>{(known) => <Totals status={known} />}</Shown>
       <section class="card" aria-label="Map">
-        <Shown reading={map}>{(known) => (known.hosts.length > 0 ? <FleetMap map={known} /> : <FirstSteps />)}</Shown>
+        <Shown reading={map}>
+          {(known) => (known.hosts.length > 0 ? <FleetMap map={known} /> : <FirstSteps />)}
+        </Shown>
       </section>
       <div class="columns three">
         <Activity />
@@ -92,7 +95,10 @@ function LatestResults(): JSX.Element {
   const stream = useEvents(tabIsVisible.value ? ['results'] : [], isDecision);
   return (
     <Card title="Latest results" actions={<a href={linkTo('events')}>All events</a>}>
-      <EventList stream={{ ...stream, events: stream.events.slice(0, LATEST_RESULTS) }} empty="None since this page opened." />
+      <EventList
+        stream={{ ...stream, events: stream.events.slice(0, LATEST_RESULTS) }}
+        empty="None since this page opened."
+      />
     </Card>
   );
 }

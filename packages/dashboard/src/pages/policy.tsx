@@ -21,7 +21,8 @@ export function PolicyPage(): JSX.Element {
               columns={{
                 Setting: ([setting]) => setting,
                 Value: ([, value]) => <code>{JSON.stringify(value)}</code>,
-                'Comes from': ([setting]) => (Object.hasOwn(set, setting) ? <b>operator</b> : <span class="note">default</span>),
+                'Comes from': ([setting]) =>
+                  Object.hasOwn(set, setting) ? <b>operator</b> : <span class="note">default</span>,
               }}
             />
           )}
@@ -37,7 +38,12 @@ function ChangePolicy(): JSX.Element {
       label="Change a setting"
       look="primary"
       about="It takes effect at once. An empty value restores the default."
-      messages={(entries) => [{ type: 'policy.set', policy: { [entries.text('setting') ?? '']: entries.json('value', 'the value') ?? null } }]}
+      messages={(entries) => [
+        {
+          type: 'policy.set',
+          policy: { [entries.text('setting') ?? '']: entries.json('value', 'the value') ?? null },
+        },
+      ]}
     >
       <TextField label="Setting" name="setting" example="maxInstancesPerHost" required />
       <TextField label="Value, in JSON" name="value" example='20, or "pack"' />

@@ -28,8 +28,17 @@ type Provider = BranchDocument & Partial<ProviderDocument & ChildDocument>;
 const STATUS_ACTIONS: ReadonlyArray<{ status: ProviderStatus; label: string; about: string }> = [
   { status: 'enabled', label: 'Enable', about: 'It takes new instances again.' },
   { status: 'disabled', label: 'Disable', about: 'It keeps its instances, and takes no new ones.' },
-  { status: 'draining', label: 'Drain', about: 'It takes nothing new, and its instances are moved to other hosts.' },
-  { status: 'fenced', label: 'Fence', about: 'Its instances are evicted and placed elsewhere at once. Do this only when it is known to be off, or they will run twice.' },
+  {
+    status: 'draining',
+    label: 'Drain',
+    about: 'It takes nothing new, and its instances are moved to other hosts.',
+  },
+  {
+    status: 'fenced',
+    label: 'Fence',
+    about:
+      'Its instances are evicted and placed elsewhere at once. Do this only when it is known to be off, or they will run twice.',
+  },
 ];
 
 export function ProviderPage({ name }: { name: string }): JSX.Element {
@@ -37,7 +46,11 @@ export function ProviderPage({ name }: { name: string }): JSX.Element {
   const provider = reading.data?.provider;
   return (
     <>
-      <PageHead title={name} note={provider && <Conditions provider={provider} />} actions={provider && <Actions provider={provider} />} />
+      <PageHead
+        title={name}
+        note={provider && <Conditions provider={provider} />}
+        actions={provider && <Actions provider={provider} />}
+      />
       <Shown reading={reading}>{(details) => <Details details={details} />}</Shown>
     </>
   );
@@ -88,7 +101,12 @@ function Details({ details }: { details: DetailsDocument }): JSX.Element {
             keyOf={(limit) => JSON.stringify([limit.provider, limit.name])}
             empty="None."
             columns={{
-              Limit: (limit) => <>{limit.name}{owner(limit)}</>,
+              Limit: (limit) => (
+                <>
+                  {limit.name}
+                  {owner(limit)}
+                </>
+              ),
               Value: ({ value }) => <b>{value}</b>,
               'Comes from': ({ origin }) => <Origin words={origin} aggregates={provider.aggregates} />,
             }}
@@ -100,10 +118,19 @@ function Details({ details }: { details: DetailsDocument }): JSX.Element {
             keyOf={(row) => JSON.stringify([row.provider, row.capability])}
             empty="None."
             columns={{
-              Capability: (row) => <><a class="name" href={linkTo('providers', { capability: row.capability })}>{row.capability}</a>{owner(row)}</>,
+              Capability: (row) => (
+                <>
+                  <a class="name" href={linkTo('providers', { capability: row.capability })}>
+                    {row.capability}
+                  </a>
+                  {owner(row)}
+                </>
+              ),
               Sources: ({ sources }) => (
                 <span class="list">
-                  {sources.map((source) => <Origin key={source} words={source} aggregates={provider.aggregates} />)}
+                  {sources.map((source) => (
+                    <Origin key={source} words={source} aggregates={provider.aggregates} />
+                  ))}
                 </span>
               ),
             }}
@@ -157,7 +184,17 @@ function Tree({ branch: { inventory, children } }: { branch: BranchDocument }): 
 
 function Origin({ words, aggregates }: { words: string; aggregates: readonly string[] }): JSX.Element {
   const aggregate = aggregates.find((name) => words === `aggregate ${name}`);
-  return <span>{aggregate === undefined ? words : <>aggregate <Link to="aggregates" name={aggregate} /></>}</span>;
+  return (
+    <span>
+      {aggregate === undefined ? (
+        words
+      ) : (
+        <>
+          aggregate <Link to="aggregates" name={aggregate} />
+        </>
+      )}
+    </span>
+  );
 }
 
 function Drain({ provider, drain }: { provider: Provider; drain: DrainDocument | undefined }): JSX.Element {
@@ -167,17 +204,38 @@ function Drain({ provider, drain }: { provider: Provider; drain: DrainDocument |
   return (
     <Card
       title="Drain"
-      note={left === 0 ? 'Drained: nothing is left here.' : `${total - left} of ${counted(total, 'instance')} moved off, ${moving} on the way`}
-      actions={moving > 0 && !provider.shared && <FinishMoves from={host} workloads={async () => (await read<Page<WorkloadDocument>>(route)).items} />}
+      note={
+        left === 0
+          ? 'Drained: nothing is left here.'
+          : `${total - left} of ${counted(total, 'instance')} moved off, ${moving} on the way`
+      }
+      actions={
+        moving > 0 &&
+        !provider.shared && (
+          <FinishMoves
+            from={host}
+            workloads={async () => (await read<Page<WorkloadDocument>>(route)).items}
+          />
+        )
+      }
     >
       <Bar share={left === 0 ? 1 : Math.max(0, 1 - left / total)} />
-      {moving > 0 && <p class="note">Each move ends when the agent of its new host reports that the instance has started. Without agents, press Finish moves.</p>}
+      {moving > 0 && (
+        <p class="note">
+          Each move ends when the agent of its new host reports that the instance has started. Without agents,
+          press Finish moves.
+        </p>
+      )}
       {stuck.length > 0 && (
         <Table
           rows={stuck}
           keyOf={({ workload, instance }) => `${instance} ${workload}`}
           columns={{
-            "Can't leave": ({ workload, instance }) => <><Link to="workloads" name={workload} /> #{instance}</>,
+            "Can't leave": ({ workload, instance }) => (
+              <>
+                <Link to="workloads" name={workload} /> #{instance}
+              </>
+            ),
             Why: ({ reason }) => <ReasonLine reason={reason} />,
           }}
         />
@@ -188,13 +246,24 @@ function Drain({ provider, drain }: { provider: Provider; drain: DrainDocument |
 
 function Instances({ details: { instances, moreInstances } }: { details: DetailsDocument }): JSX.Element {
   return (
-    <Card title="Instances" note={moreInstances ? `${instances.length}, and ${moreInstances} more that aren't listed` : String(instances.length)}>
+    <Card
+      title="Instances"
+      note={
+        moreInstances
+          ? `${instances.length}, and ${moreInstances} more that aren't listed`
+          : String(instances.length)
+      }
+    >
       <Table
         rows={instances}
         keyOf={({ workload, instance, host }) => JSON.stringify([workload, instance, host])}
         empty="Nothing runs here."
         columns={{
-          Instance: ({ workload, instance }) => <><Link to="workloads" name={workload} /> #{instance}</>,
+          Instance: ({ workload, instance }) => (
+            <>
+              <Link to="workloads" name={workload} /> #{instance}
+            </>
+          ),
           State: ({ state }) => <Badge word={state} />,
           Tenant: ({ tenant }) => tenant,
           Priority: ({ priority }) => priority,

@@ -1,4 +1,4 @@
-import { type BranchDocument, type ProviderDocument, type ProviderStatus } from '@berth/contracts';
+import type { BranchDocument, ProviderDocument, ProviderStatus } from '@berth/contracts';
 import type { JSX } from 'preact';
 import { AddHosts } from '../forms/add-hosts.tsx';
 import { PageHead } from '../parts/frames.tsx';
@@ -31,7 +31,8 @@ export function ProvidersPage(): JSX.Element {
           Zone: ({ topology }) => topology.zone,
           Rack: ({ topology }) => topology.rack,
           Aggregates: ({ aggregates }) => links('aggregates', aggregates),
-          Instances: ({ instances, limits: { maxInstances } }) => (maxInstances === undefined ? instances : `${instances} of ${maxInstances}`),
+          Instances: ({ instances, limits: { maxInstances } }) =>
+            maxInstances === undefined ? instances : `${instances} of ${maxInstances}`,
           Use: ({ inventory }) => <Uses stocks={inventory} />,
         }}
       />
@@ -40,9 +41,22 @@ export function ProvidersPage(): JSX.Element {
 }
 
 /** Its status, and all else that is true of it. */
-export function Conditions({ provider }: { provider: BranchDocument & Partial<ProviderDocument> }): JSX.Element {
+export function Conditions({
+  provider,
+}: {
+  provider: BranchDocument & Partial<ProviderDocument>;
+}): JSX.Element {
   const { status, shared, down, evacuated, overCapacity, setAside, cleaning, available } = provider;
-  const conditions = { [status]: true, shared, down, evacuated, overCapacity, setAside, cleaning, maintenance: available === false };
+  const conditions = {
+    [status]: true,
+    shared,
+    down,
+    evacuated,
+    overCapacity,
+    setAside,
+    cleaning,
+    maintenance: available === false,
+  };
   return (
     <span class="list">
       {Object.entries(conditions).map(([word, holds]) => holds && <Badge key={word} word={word} />)}

@@ -1,4 +1,4 @@
-import { type CapacityDocument, counted, isObject, type Result } from '@berth/contracts';
+import { type CapacityDocument, counted, type Result } from '@berth/contracts';
 import type { JSX } from 'preact';
 import { formatNumber } from '../format.ts';
 import type { Entries } from '../forms/entries.ts';
@@ -10,14 +10,22 @@ import { Outcome } from '../parts/outcome.tsx';
 import { Why } from '../parts/reason.tsx';
 import { Failure } from '../parts/shown.tsx';
 
-const SPREADS = { '': 'anywhere', host: 'each on its own host', rack: 'each in its own rack', zone: 'each in its own zone' };
+const SPREADS = {
+  '': 'anywhere',
+  host: 'each on its own host',
+  rack: 'each in its own rack',
+  zone: 'each in its own zone',
+};
 const MORE_EXAMPLE = '{"parts": [{"resources": {"GPU_MILLI": 1000}, "count": 2}]}';
 
 export function RequestPage(): JSX.Element {
   const { busy, answer, onSubmit } = useAttempt((entries, button) => ask(entries, button !== 'boot'));
   return (
     <>
-      <PageHead title="Try or boot" note="Trying a request changes nothing. It is answered as the real one would be." />
+      <PageHead
+        title="Try or boot"
+        note="Trying a request changes nothing. It is answered as the real one would be."
+      />
       <div class="columns request">
         <Card title="Request">
           <form class="stack" onSubmit={onSubmit}>
@@ -33,18 +41,30 @@ export function RequestPage(): JSX.Element {
               <ChoiceField label="Instances go" name="spread" choices={SPREADS} />
               <TextField label="Tenant" name="tenant" />
               <NumberField label="Priority" name="priority" example="0" min={Number.MIN_SAFE_INTEGER} />
-              <ChoiceField label="If there is no room" name="wait" choices={{ '': 'refuse', wait: 'wait for it' }} />
+              <ChoiceField
+                label="If there is no room"
+                name="wait"
+                choices={{ '': 'refuse', wait: 'wait for it' }}
+              />
               <LinesField label="More fields of a boot, in JSON" name="more" example={MORE_EXAMPLE} />
             </div>
             <div class="actions">
-              <button type="submit" class="primary" aria-disabled={busy}>Try</button>
-              <button type="submit" value="boot" aria-disabled={busy}>Boot</button>
+              <button type="submit" class="primary" aria-disabled={busy}>
+                Try
+              </button>
+              <button type="submit" value="boot" aria-disabled={busy}>
+                Boot
+              </button>
             </div>
           </form>
         </Card>
         <Card title="Answer">
           <div aria-busy={busy} aria-live="polite">
-            {answer ?? <Empty title="Nothing tried yet">Press Try to see where it would go, or which rules leave it no host.</Empty>}
+            {answer ?? (
+              <Empty title="Nothing tried yet">
+                Press Try to see where it would go, or which rules leave it no host.
+              </Empty>
+            )}
           </div>
         </Card>
       </div>
@@ -74,7 +94,8 @@ function fieldsOf(entries: Entries): Record<string, unknown> {
   const [workload, level] = [entries.text('workload'), entries.text('spread')];
   const aggregate = entries.text('aggregate');
   const more = entries.json('more', 'more fields') ?? {};
-  if (!isObject(more)) throw new Error(`more fields must be an object, such as ${MORE_EXAMPLE}`);
+  if (typeof more !== 'object' || Array.isArray(more))
+    throw new Error(`more fields must be an object, such as ${MORE_EXAMPLE}`);
   return {
     workload,
     count: entries.number('count'),
@@ -91,12 +112,17 @@ function fieldsOf(entries: Entries): Record<string, unknown> {
 }
 
 /** A request that fits has no funnel of its own, so this draws that of the first one that wouldn't. */
-function Room({ capacity: { fits, atLeast, hosts, runsOutFirst, reason } }: { capacity: CapacityDocument }): JSX.Element {
+function Room({
+  capacity: { fits, atLeast, hosts, runsOutFirst, reason },
+}: {
+  capacity: CapacityDocument;
+}): JSX.Element {
   const limits = runsOutFirst.map((limit) => `${limit.what} on ${counted(limit.hosts, 'host')}`);
   return (
     <div class="inset">
       <h3>
-        There is room for {atLeast && 'at least '}{formatNumber(fits)} like it, on {counted(hosts, 'host')}
+        There is room for {atLeast && 'at least '}
+        {formatNumber(fits)} like it, on {counted(hosts, 'host')}
       </h3>
       {limits.length > 0 && <p>What runs out first: {limits.join(', ')}.</p>}
       {!atLeast && (

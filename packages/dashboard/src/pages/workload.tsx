@@ -18,7 +18,11 @@ export function WorkloadPage({ name }: { name: string }): JSX.Element {
   const { data } = reading;
   return (
     <>
-      <PageHead title={name} note={data && <Badge word={data.status} />} actions={data && <Actions document={data} />} />
+      <PageHead
+        title={name}
+        note={data && <Badge word={data.status} />}
+        actions={data && <Actions document={data} />}
+      />
       <Shown reading={reading}>
         {(document) => (
           <>
@@ -41,7 +45,9 @@ function Actions({ document }: { document: WorkloadDocument }): JSX.Element {
         label="Update"
         title={`Update ${workload}`}
         about="A field that is left empty stays as it is. Growth is all or none, and shrinking releases the highest numbers."
-        messages={(entries) => [{ type: 'update', workload, count: entries.number('count'), priority: entries.number('priority') }]}
+        messages={(entries) => [
+          { type: 'update', workload, count: entries.number('count'), priority: entries.number('priority') },
+        ]}
       >
         <NumberField label="Instances" name="count" min={1} />
         <NumberField label="Priority" name="priority" min={Number.MIN_SAFE_INTEGER} />
@@ -49,7 +55,9 @@ function Actions({ document }: { document: WorkloadDocument }): JSX.Element {
       <Action
         label="Move"
         title={`Move ${workload}`}
-        messages={(entries) => [{ type: 'move', workload, instance: entries.number('instance'), to: entries.text('to') }]}
+        messages={(entries) => [
+          { type: 'move', workload, instance: entries.number('instance'), to: entries.text('to') },
+        ]}
       >
         <NumberField label="Instance" name="instance" example="all" />
         <TextField label="To" name="to" example="the best other host" />
@@ -98,7 +106,17 @@ function Instances({ document: { instances } }: { document: WorkloadDocument }):
         columns={{
           Instance: ({ instance }) => `#${instance}`,
           State: ({ state }) => <Badge word={state} />,
-          Host: ({ host, move }) => <><Link to="providers" name={host} />{move && <> → <Link to="providers" name={move.to} /></>}</>,
+          Host: ({ host, move }) => (
+            <>
+              <Link to="providers" name={host} />
+              {move && (
+                <>
+                  {' '}
+                  → <Link to="providers" name={move.to} />
+                </>
+              )}
+            </>
+          ),
           Claim: ({ claim }) => claim,
           Takes: ({ allocations, host }) => formatAllocations(allocations, host),
         }}

@@ -18,7 +18,14 @@ const FILTERS = {
 export function WorkloadsPage(): JSX.Element {
   return (
     <>
-      <PageHead title="Workloads" actions={<a class="button primary" href={linkTo('request')}>Boot a workload</a>} />
+      <PageHead
+        title="Workloads"
+        actions={
+          <a class="button primary" href={linkTo('request')}>
+            Boot a workload
+          </a>
+        }
+      />
       <Listing<WorkloadDocument>
         route="v1/workloads"
         filters={FILTERS}
@@ -39,7 +46,9 @@ export function WorkloadsPage(): JSX.Element {
 }
 
 export function shapeOf({ resources, parts = [] }: Definition): string {
-  const fromParts = parts.map(({ resources: each, count = 1 }) => each && `${count} × ${formatResources(each)}`);
+  const fromParts = parts.map(
+    ({ resources: each, count = 1 }) => each && `${count} × ${formatResources(each)}`,
+  );
   return [formatResources(resources), ...fromParts].filter(Boolean).join(', ');
 }
 

@@ -28,7 +28,11 @@ export function Chart({ lines, unit, data }: ChartProps): JSX.Element {
   const { width } = useSize(frame);
   useEffect(() => {
     if (!frame.current || width === 0) return;
-    plot.current = new Plot(plotOptions(lines, unit, width, getComputedStyle(frame.current).fontFamily), data, frame.current);
+    plot.current = new Plot(
+      plotOptions(lines, unit, width, getComputedStyle(frame.current).fontFamily),
+      data,
+      frame.current,
+    );
     return () => plot.current?.destroy();
   }, [lines, unit, width, theme.value]);
   useEffect(() => plot.current?.setData(data), [data]);
@@ -44,8 +48,20 @@ function plotOptions(lines: readonly Line[], unit: string, width: number, fontFa
     cursor: { y: false, drag: { x: false, y: false } },
     scales: { y: { range: (_plot, _least, most) => [0, most > 0 ? most * 1.1 : 1] } },
     axes: [
-      { ...axis, size: 24, space: 70, grid: { show: false }, values: (_plot, times) => times.map((time) => clockTime(time).replace(/:00$/, '')) },
-      { ...axis, size: 44, space: 30, grid: { stroke: colourOf('line'), width: 1 }, values: (_plot, values) => values.map(formatNumber) },
+      {
+        ...axis,
+        size: 24,
+        space: 70,
+        grid: { show: false },
+        values: (_plot, times) => times.map((time) => clockTime(time).replace(/:00$/, '')),
+      },
+      {
+        ...axis,
+        size: 44,
+        space: 30,
+        grid: { stroke: colourOf('line'), width: 1 },
+        values: (_plot, values) => values.map(formatNumber),
+      },
     ],
     series: [
       { label: 'at', value: (plot, time) => legendValue(time ?? plot.data[0].at(-1), clockTime) },
@@ -57,7 +73,10 @@ function plotOptions(lines: readonly Line[], unit: string, width: number, fontFa
           width: 1.75,
           points: { show: false, size: 4, fill: colourOf(colour), filter: lonePoints },
           value: (plot, value, line, at) =>
-            legendValue(at === null ? plot.data[line]?.at(-1) : value, (known) => `${formatNumber(known)}${unit}`),
+            legendValue(
+              at === null ? plot.data[line]?.at(-1) : value,
+              (known) => `${formatNumber(known)}${unit}`,
+            ),
         }),
       ),
     ],

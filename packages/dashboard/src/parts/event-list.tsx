@@ -24,11 +24,17 @@ interface EventListProps {
   readonly row?: (event: Arrival) => JSX.Element;
 }
 
-export function EventList({ stream: { events, failure }, empty, row = eventLine }: EventListProps): JSX.Element {
+export function EventList({
+  stream: { events, failure },
+  empty,
+  row = eventLine,
+}: EventListProps): JSX.Element {
   if (failure?.status === 403) return <Failure failure={failure} />;
   return (
     <>
-      {failure && <p class="stale-note">Disconnected, because {failure.message}. Events until it is back are missed.</p>}
+      {failure && (
+        <p class="stale-note">Disconnected, because {failure.message}. Events until it is back are missed.</p>
+      )}
       {events.length === 0 && !failure && <p class="empty">{empty}</p>}
       <ol class="events">
         {events.map((event) => (

@@ -58,7 +58,11 @@ export function Notice({ tone, title, children }: NoticeProps): JSX.Element {
 }
 
 /** Terms and what they are. One that is nothing is left out. */
-export function Facts({ facts }: { facts: ReadonlyArray<readonly [string, ComponentChildren]> }): JSX.Element {
+export function Facts({
+  facts,
+}: {
+  facts: ReadonlyArray<readonly [string, ComponentChildren]>;
+}): JSX.Element {
   return (
     <dl class="facts">
       {facts

@@ -64,7 +64,11 @@ function Use({ resourceClass, used, capacity }: UseProps): JSX.Element {
   );
 }
 
-export function Uses({ stocks }: { stocks: Readonly<Record<string, Omit<UseProps, 'resourceClass'>>> }): JSX.Element {
+export function Uses({
+  stocks,
+}: {
+  stocks: Readonly<Record<string, Omit<UseProps, 'resourceClass'>>>;
+}): JSX.Element {
   return (
     <div class="uses">
       {Object.entries(stocks).map(([resourceClass, { used, capacity }]) => (

@@ -19,7 +19,9 @@ export function Listing<Item>({ route, filters = {}, empty, ...table }: ListingP
   const { section, query } = address.value;
   const chosen = Object.fromEntries(Object.keys(filters).map((name) => [name, query.get(name) ?? '']));
   const [cursors, setCursors] = useState<readonly string[]>([]);
-  const reading = useReading<Page<Item>>(withQuery(route, { ...chosen, limit: PAGE_LENGTH, cursor: cursors.at(-1) }));
+  const reading = useReading<Page<Item>>(
+    withQuery(route, { ...chosen, limit: PAGE_LENGTH, cursor: cursors.at(-1) }),
+  );
   function choose(name: string, value: string): void {
     setCursors([]);
     location.replace(withQuery(`#${section}`, { ...chosen, [name]: value }));
@@ -42,7 +44,11 @@ export function Listing<Item>({ route, filters = {}, empty, ...table }: ListingP
               <nav class="pager" aria-label="Pages">
                 <Turn onTurn={cursors.length > 0 && (() => setCursors(cursors.slice(0, -1)))}>Previous</Turn>
                 <span class="note">Page {cursors.length + 1}</span>
-                <Turn onTurn={next !== null && next !== cursors.at(-1) && (() => setCursors([...cursors, next]))}>Next</Turn>
+                <Turn
+                  onTurn={next !== null && next !== cursors.at(-1) && (() => setCursors([...cursors, next]))}
+                >
+                  Next
+                </Turn>
               </nav>
             )}
           </>
@@ -53,7 +59,13 @@ export function Listing<Item>({ route, filters = {}, empty, ...table }: ListingP
 }
 
 /** It is never `disabled`, which would drop the keyboard's focus. */
-function Turn({ onTurn, children }: { onTurn: false | (() => void); children: ComponentChildren }): JSX.Element {
+function Turn({
+  onTurn,
+  children,
+}: {
+  onTurn: false | (() => void);
+  children: ComponentChildren;
+}): JSX.Element {
   return (
     <button type="button" aria-disabled={!onTurn} onClick={onTurn || undefined}>
       {children}
@@ -70,7 +82,8 @@ interface FilterProps {
 
 /** A filter may take a scan of the whole list, so text counts when it is entered, not at each key. */
 function Filter({ name, offer, value, onChoice }: FilterProps): JSX.Element {
-  const onChange = ({ currentTarget }: { currentTarget: { value: string } }): void => onChoice(name, currentTarget.value);
+  const onChange = ({ currentTarget }: { currentTarget: { value: string } }): void =>
+    onChoice(name, currentTarget.value);
   return typeof offer === 'string' ? (
     <label class="field">
       <span>{name}</span>

@@ -10,7 +10,10 @@ interface ShownProps<Data> {
 }
 
 /** What was read, marked if it is stale, or else why there is nothing. */
-export function Shown<Data>({ reading: { data, failure, readAt = 0 }, children }: ShownProps<Data>): JSX.Element {
+export function Shown<Data>({
+  reading: { data, failure, readAt = 0 },
+  children,
+}: ShownProps<Data>): JSX.Element {
   if (data === undefined) return failure ? <Failure failure={failure} /> : <p class="empty">Loading…</p>;
   return (
     <div class={failure ? 'reading stale' : 'reading'}>

@@ -61,7 +61,12 @@ export function App(): JSX.Element {
         </nav>
         <div class="actions">
           {(readiness.readAt || readiness.failure) && <Connection failure={readiness.failure} />}
-          <button type="button" class="quiet" onClick={switchTheme} aria-label={`Switch to the ${otherTheme.value} theme`}>
+          <button
+            type="button"
+            class="quiet"
+            onClick={switchTheme}
+            aria-label={`Switch to the ${otherTheme.value} theme`}
+          >
             <span class="half-moon" />
           </button>
           {token.value !== null && !tokenRefused.value && (
@@ -73,7 +78,11 @@ export function App(): JSX.Element {
       </header>
       <main ref={main} tabIndex={-1}>
         {readiness.failure && <Outage failure={readiness.failure} />}
-        {tokenRefused.value ? <SignIn /> : <Page key={JSON.stringify([section, name, token.value])} section={section} name={name} />}
+        {tokenRefused.value ? (
+          <SignIn />
+        ) : (
+          <Page key={JSON.stringify([section, name, token.value])} section={section} name={name} />
+        )}
       </main>
       <Announcement />
     </>
@@ -88,7 +97,11 @@ function Page({ section, name }: { section: string; name: string | null }): JSX.
 
 function Connection({ failure }: { failure: CallFailure | undefined }): JSX.Element {
   if (!failure) return <span class="connection good">Live</span>;
-  return failure.status === 503 ? <span class="connection warn">Stale</span> : <span class="connection bad">Disconnected</span>;
+  return failure.status === 503 ? (
+    <span class="connection warn">Stale</span>
+  ) : (
+    <span class="connection bad">Disconnected</span>
+  );
 }
 
 function Outage({ failure: { status, message } }: { failure: CallFailure }): JSX.Element {

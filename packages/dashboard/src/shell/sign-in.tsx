@@ -10,7 +10,10 @@ export function SignIn(): JSX.Element {
   }
   return (
     <form class="card stack sign-in" onSubmit={onSubmit}>
-      <PageHead title="Sign in" note="This gateway needs one of the tokens in its tokens file. Only this tab keeps it, until it closes." />
+      <PageHead
+        title="Sign in"
+        note="This gateway needs one of the tokens in its tokens file. Only this tab keeps it, until it closes."
+      />
       {token.value !== null && (
         <Notice tone="bad" title="The gateway doesn't know that token.">
           It reads its tokens file only when it starts.
@@ -18,7 +21,14 @@ export function SignIn(): JSX.Element {
       )}
       <label class="field">
         <span>Token</span>
-        <input type="password" name="token" required pattern="\s*[!-~]+\s*" title="ASCII, without spaces" ref={focus} />
+        <input
+          type="password"
+          name="token"
+          required
+          pattern="\s*[!-~]+\s*"
+          title="ASCII, without spaces"
+          ref={focus}
+        />
       </label>
       <button type="submit" class="primary">
         Sign in

@@ -1,0 +1,78 @@
+import { VM_RACKS } from './fleet.ts';
+
+/** The demo prints what becomes of each. */
+export const SAMPLE_REQUESTS = [
+  {
+    story: 'Three web servers in zone a',
+    boot: {
+      workload: 'web',
+      count: 3,
+      resources: { VCPU: 4, MEMORY_MB: 8192 },
+      topology: { zone: 'a' },
+      spec: { image: 'debian-13' },
+    },
+  },
+  {
+    story: 'A database that needs SSD',
+    boot: {
+      workload: 'db',
+      resources: { VCPU: 16, MEMORY_MB: 163_840, DISK_GB: 500 },
+      capabilities: { require: ['storage:ssd'] },
+    },
+  },
+  {
+    story: 'A training job with two whole GPUs',
+    boot: {
+      workload: 'train',
+      resources: { VCPU: 8 },
+      aggregates: { require: ['ml'] },
+      parts: [{ name: 'gpu', count: 2, resources: { GPU_MILLI: 1000 } }],
+    },
+  },
+  { story: 'A whole bare-metal server', boot: { workload: 'build-farm', resources: { CUSTOM_GOLD: 1 } } },
+  {
+    story: 'A second database of that size, for which there is no room',
+    boot: {
+      workload: 'db-replica',
+      resources: { VCPU: 16, MEMORY_MB: 163_840, DISK_GB: 500 },
+      capabilities: { require: ['storage:ssd'] },
+    },
+  },
+];
+
+const SERVICES = [
+  { service: 'search', tenant: 'shop', VCPU: 16, memoryGb: 48 },
+  { service: 'checkout', tenant: 'shop', VCPU: 8, memoryGb: 16 },
+  { service: 'warehouse', tenant: 'data', VCPU: 12, memoryGb: 32 },
+  { service: 'mail', tenant: 'office', VCPU: 4, memoryGb: 8 },
+];
+/** The memory that they take together in a rack that is full. */
+const RACK_MEMORY_GB = 12 * 128;
+
+/** What runs all the time, so that some racks are busier than others; and one job that the GPUs have no room for. */
+export const RESIDENTS: readonly object[] = [
+  ...VM_RACKS.flatMap(({ rack, busy }) =>
+    SERVICES.map(({ service, tenant, VCPU, memoryGb }) => ({
+      workload: `${service}-${rack}`,
+      tenant,
+      count: Math.ceil((busy * RACK_MEMORY_GB) / SERVICES.length / memoryGb),
+      resources: { VCPU, MEMORY_MB: memoryGb * 1024, DISK_GB: memoryGb * 8 },
+      topology: { rack },
+    })),
+  ),
+  { ...gpuJob('serve-chat', 'h100', 4), count: 7 },
+  { ...gpuJob('serve-vision', 'a100', 1), count: 13 },
+  { ...gpuJob('pretrain', 'h100', 4), count: 8, wait: true },
+  { workload: 'archive', tenant: 'data', count: 4, resources: { CUSTOM_GOLD: 1 } },
+].map((boot) => ({ type: 'boot', ...boot }));
+
+export function gpuJob(workload: string, model: string, gpus: number): object {
+  const capabilities = { require: [`gpu:model:${model}`] };
+  return {
+    workload,
+    tenant: 'research',
+    resources: { VCPU: 8 * gpus, MEMORY_MB: 65_536 * gpus },
+    aggregates: { require: ['ml'] },
+    parts: [{ name: 'gpu', count: gpus, resources: { GPU_MILLI: 1000 }, capabilities }],
+  };
+}
