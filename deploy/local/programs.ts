@@ -9,7 +9,8 @@ const DEBIAN_POSTGRESQL = '/usr/lib/postgresql';
 
 interface Program {
   readonly title: string;
-  readonly conda: string;
+  /** Absent if conda-forge doesn't have it. */
+  readonly conda?: string;
   readonly debian: string;
   readonly homebrew: string;
   readonly suits?: (path: string) => Promise<boolean>;
@@ -25,6 +26,7 @@ const PROGRAMS = {
     homebrew: 'openjdk',
     suits: isRecentJava,
   },
+  chromium: { title: 'Chromium', debian: 'chromium', homebrew: 'chromium' },
   mvn: { title: 'Maven', conda: 'maven', debian: 'maven', homebrew: 'maven' },
   'redis-server': { title: 'Redis', conda: 'redis-server', debian: 'redis-server', homebrew: 'redis' },
   openssl: { title: 'OpenSSL', conda: 'openssl', debian: 'openssl', homebrew: 'openssl' },
@@ -43,14 +45,14 @@ export async function obtainProgram(name: keyof typeof PROGRAMS): Promise<string
   const program: Program = PROGRAMS[name];
   const found = findOnPath(name, program.elsewhere?.());
   if (found !== undefined && (await (program.suits?.(found) ?? true))) return found;
+  const { title, conda, debian, homebrew } = program;
+  const advice = `Install ${title} ("apt-get install ${debian}" or "brew install ${homebrew}"). It is not on PATH`;
+  if (conda === undefined) throw new Error(`${advice}.`);
   try {
-    const directory = await cached(name, (empty) => installFromConda(program.conda, join(empty, 'conda')));
+    const directory = await cached(name, (empty) => installFromConda(conda, join(empty, 'conda')));
     return join(directory, 'conda', 'bin', name);
   } catch (cause) {
-    throw new Error(
-      `Install ${program.title} ("apt-get install ${program.debian}" or "brew install ${program.homebrew}"). ` +
-        `It is not on PATH and could not be fetched from conda-forge: ${(cause as Error).message}`,
-    );
+    throw new Error(`${advice} and could not be fetched from conda-forge: ${(cause as Error).message}`);
   }
 }
 

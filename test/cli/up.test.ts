@@ -97,7 +97,7 @@ test("the demo explains itself, suggests a command that works, and leaves the us
   expect(
     demo.lines.filter((line) => /^(placed|refused|invalid)/.test(line)).map((line) => line.split(' ')[0]),
   ).toEqual([...Array(4).fill('placed'), 'refused']);
-  expect((await demo.get('/v1/providers')).items).toHaveLength(8);
+  expect((await demo.get('/v1/providers?limit=1000')).items).toHaveLength(181);
   const { stdout } = await execa(await demo.lineWith(' send '), { shell: true, env: variables });
   expect(stdout.match(/^placed/gm)).toHaveLength(2);
   expect(await demo.stop()).toBe(0);

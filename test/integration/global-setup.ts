@@ -1,12 +1,10 @@
 import type { TestProject } from 'vitest/node';
 import { obtainKafka } from '../../deploy/local/kafka-jars.ts';
 import { obtainProgram } from '../../deploy/local/programs.ts';
+import { orLeaveOut, tellOmissions } from '../omissions.ts';
 import { obtainServers } from './shared-servers.ts';
 
-const RULE = '!'.repeat(100);
-
 const cleanUps: Array<() => Promise<unknown>> = [];
-const omissions: string[] = [];
 
 export async function setup(project: TestProject): Promise<void> {
   const servers = await orLeaveOut(
@@ -22,18 +20,7 @@ export async function setup(project: TestProject): Promise<void> {
   });
 }
 
-/** Vitest calls this after its summary, so what was left out is the last thing on the screen. */
 export async function teardown(): Promise<void> {
   for (const cleanUp of cleanUps) await cleanUp();
-  if (omissions.length > 0) console.error([RULE, ...omissions, RULE].join('\n\n'));
-}
-
-async function orLeaveOut<T>(need: string, obtaining: Promise<T>): Promise<T | undefined> {
-  try {
-    return await obtaining;
-  } catch (error) {
-    if (process.env.BERTH_REQUIRE_SERVERS === '1') throw error;
-    omissions.push(`NOT RUN: the integration tests that need ${need}.\n${(error as Error).message}`);
-    return undefined;
-  }
+  tellOmissions();
 }

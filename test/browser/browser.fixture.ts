@@ -1,0 +1,70 @@
+import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-core';
+import { afterAll, beforeAll, describe, expect, inject, onTestFinished } from 'vitest';
+import { folderWith, up } from '../cli/berth.fixture.ts';
+import { launchChromium } from './chromium.ts';
+
+let browser: Browser;
+
+/** The global set-up reports a missing browser at the end of the run. */
+export function describeInBrowser(name: string, body: () => void): void {
+  const path = inject('chromium');
+  describe.skipIf(!path)(name, () => {
+    beforeAll(async () => {
+      browser = await launchChromium(path as string);
+    });
+    afterAll(() => browser.close());
+    body();
+  });
+}
+
+export async function emptyCell(variables: Record<string, string> = {}) {
+  return up({ BERTH_DATA_DIR: await folderWith(), ...variables });
+}
+
+/** The test fails if the page throws, breaks its content security policy, or calls anything but its gateway. */
+export async function visit(url: string, options: BrowserContextOptions = {}): Promise<Page> {
+  const context = await browser.newContext({ reducedMotion: 'reduce', ...options });
+  const page = await context.newPage();
+  const faults: string[] = [];
+  page.on('pageerror', ({ message }) => faults.push(message));
+  page.on('console', (message) => {
+    if (message.type() === 'error' && !message.text().startsWith('Failed to load'))
+      faults.push(message.text());
+  });
+  page.on('request', (request) => {
+    if (new URL(request.url()).origin !== new URL(url).origin) faults.push(request.url());
+  });
+  onTestFinished(async () => {
+    await context.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(url);
+  return page;
+}
+
+export function expectText(locator: Locator) {
+  return expect.poll(async () => (await locator.allInnerTexts()).join(' ').replace(/\s+/g, ' '));
+}
+
+export const card = (page: Page, name: string): Locator => page.getByRole('region', { name, exact: true });
+
+export async function goTo(page: Page, section: string): Promise<void> {
+  await page.getByRole('navigation').getByRole('link', { name: section }).click();
+  await page.getByRole('heading', { name: section, level: 1 }).waitFor();
+}
+
+/** Fills the fields that have these labels, and presses the button. */
+export async function submit(
+  form: Locator,
+  button: string,
+  fields: Record<string, string> = {},
+): Promise<void> {
+  for (const [label, value] of Object.entries(fields)) await form.getByLabel(label).first().fill(value);
+  await form.getByRole('button', { name: button, exact: true }).click();
+}
+
+/** Opens the form behind a button, and submits it. */
+export async function act(page: Page, button: string, fields: Record<string, string> = {}): Promise<void> {
+  await page.getByRole('button', { name: button, exact: true }).click();
+  await submit(page.getByRole('dialog'), button, fields);
+}

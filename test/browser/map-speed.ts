@@ -1,0 +1,85 @@
+// Measures the dashboard's map on a fleet of 10,000 hosts, in headless Chromium without a GPU.
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Page } from 'playwright-core';
+import { obtainProgram } from '../../deploy/local/programs.ts';
+import { parseLogLine, startService } from '../../deploy/local/service-process.ts';
+import { launchChromium } from './chromium.ts';
+
+const [ZONES, RACKS, HOSTS_IN_A_RACK] = [4, 250, 40];
+const FRAMES = 600;
+
+function fleet(): object[] {
+  return Array.from({ length: RACKS * HOSTS_IN_A_RACK }, (_, index) => {
+    const rack = Math.floor(index / HOSTS_IN_A_RACK);
+    const topology = { zone: `z${rack % ZONES}`, rack: `r${rack}` };
+    return { type: 'provider.inventory', provider: `h${index}`, inventory: { VCPU: 64 }, topology };
+  });
+}
+
+function workloads(): object[] {
+  return Array.from({ length: RACKS }, (_, rack) => ({
+    type: 'boot',
+    workload: `w${rack}`,
+    count: 1 + ((rack * 37) % 150),
+    resources: { VCPU: 16 },
+    topology: { rack: `r${rack}` },
+  }));
+}
+
+/** Does one thing in each frame, while the page goes on reading the map. Gives the times between the frames. */
+function frameTimes(page: Page, deed: 'point' | 'scroll' | 'search'): Promise<number[]> {
+  return page.evaluate(
+    async ([what, frames]) => {
+      const map = document.querySelector('.map') as HTMLElement;
+      const search = document.querySelector('[type=search]') as HTMLInputElement;
+      const { left, top } = map.getBoundingClientRect();
+      const times: number[] = [];
+      for (let frame = 0; frame <= frames; frame++) {
+        if (what === 'point') {
+          const at = { clientX: left + 20 + frame * 2, clientY: top + 40 + frame };
+          map.querySelector('canvas')?.dispatchEvent(new MouseEvent('mousemove', at));
+        } else if (what === 'scroll') map.scrollTop = (frame * 20) % (map.scrollHeight - map.clientHeight);
+        else {
+          search.value = frame === frames ? '' : `h${frame % 100}`;
+          search.dispatchEvent(new Event('input'));
+        }
+        times.push(await new Promise<number>(requestAnimationFrame));
+      }
+      return times.slice(1).map((time, index) => time - (times[index] as number));
+    },
+    [deed, FRAMES] as const,
+  );
+}
+
+function report(title: string, times: number[]): void {
+  times.sort((a, b) => a - b);
+  const at = (share: number) => `${times[Math.floor(share * (times.length - 1))]?.toFixed(0)} ms`;
+  console.log(`${title}: median ${at(0.5)}, 99th percentile ${at(0.99)}, longest ${at(1)}`);
+}
+
+const folder = await mkdtemp(join(tmpdir(), 'berth-map-'));
+const cell = startService(['up'], { variables: { BERTH_PORT: '0', BERTH_DATA_DIR: folder } });
+const browser = await launchChromium(await obtainProgram('chromium'));
+try {
+  await cell.ready;
+  const url = String(cell.lines.map(parseLogLine).find((entry) => entry.url)?.url);
+  for (const messages of [fleet(), workloads()]) {
+    const response = await fetch(`${url}/v1/messages`, { method: 'POST', body: JSON.stringify(messages) });
+    if (!response.ok) throw new Error(await response.text());
+  }
+  const page = await browser.newPage({ viewport: { width: 1440, height: 1000 } });
+  await page.goto(url);
+  await page.getByRole('application', { name: 'Map of 10,000 hosts' }).waitFor();
+  console.log(
+    `From opening the page to the map: ${(await page.evaluate(() => performance.now())).toFixed(0)} ms`,
+  );
+  report('Pointing', await frameTimes(page, 'point'));
+  report('Typing a name, with all hosts in sight', await frameTimes(page, 'search'));
+  for (let step = 0; step < 4; step++) await page.getByRole('button', { name: 'Zoom in' }).click();
+  report('Scrolling, zoomed in', await frameTimes(page, 'scroll'));
+} finally {
+  await Promise.all([browser.close(), cell.stop()]);
+  await rm(folder, { recursive: true });
+}
