@@ -3,11 +3,11 @@ import { Engine } from '@berth/engine';
 import { Fleet } from '@berth/fleet';
 import { expect, test, vi } from 'vitest';
 import { decide } from './decide.ts';
-import type { Matter } from './docket.ts';
+import type { Matter } from './matter.ts';
 
 const BOOT = { v: 1, type: 'boot', workload: 'web', count: 2, resources: { VCPU: 1 } };
 
-/** The counts that the mix is told of, when the request is decided once for each value of `inDoubt`. */
+/** The counts that the mix is told of, when the request is decided once for each value of `inDoubt`, and loses. */
 function observed(request: object, doubts: readonly boolean[]): number[] {
   const fleet = new Fleet();
   fleet.apply({ type: 'provider', provider: 'h1', inventory: { VCPU: { total: 4 } } }, true);
@@ -22,7 +22,11 @@ function observed(request: object, doubts: readonly boolean[]): number[] {
     losses: 0,
   };
   expect(matter.parsed).toMatchObject({ ok: true });
-  for (const inDoubt of doubts) decide(matter, { fleet, engine, random: () => 0 }, inDoubt)?.trial?.undo();
+  for (const inDoubt of doubts) {
+    const ruling = decide(matter, { fleet, engine, random: () => 0 }, inDoubt);
+    ruling?.trial?.undo();
+    if (ruling) matter.losses += 1;
+  }
   return observe.mock.calls.map(([, count]) => count);
 }
 
