@@ -1,7 +1,8 @@
 // Bundles the workspace packages into dist/berth.js, and the files that its commands load when they run.
-import { readFile, rm } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { dirname, join, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
+import { execaNode } from 'execa';
 
 const root = import.meta.dirname;
 const { dependencies } = JSON.parse(await readFile(`${root}/package.json`, 'utf8'));
@@ -32,6 +33,19 @@ const dropUnusedExports = {
     ),
 };
 
+// The workspace packages aren't published, so their declarations refer to one another by path.
+async function declareClientTypes() {
+  await execaNode(`${root}/node_modules/.bin/tsc`, ['-p', `${root}/packages/client/tsconfig.json`]);
+  const types = `${root}/dist/types`;
+  for (const file of (await readdir(types, { recursive: true })).filter((name) => name.endsWith('.d.ts'))) {
+    const [path, up] = [join(types, file), relative(dirname(file), '.')];
+    await writeFile(
+      path,
+      (await readFile(path, 'utf8')).replace(/@berth\/([\w-]+)/g, `${up}/$1/src/index.ts`),
+    );
+  }
+}
+
 await rm(`${root}/dist`, { recursive: true, force: true });
 await Promise.all([
   build({
@@ -45,5 +59,13 @@ await Promise.all([
     entryPoints: { simulate: 'packages/cli/src/commands/simulate.ts' },
     plugins: [dropUnusedExports],
   }),
+  build({
+    ...options,
+    outdir: 'dist/client',
+    entryPoints: { index: 'packages/client/src/library.ts' },
+    splitting: true,
+    plugins: [dropUnusedExports],
+  }),
+  declareClientTypes(),
   build({ ...options, entryPoints: { 'solver-worker': 'packages/solver/src/search/worker.ts' } }),
 ]);

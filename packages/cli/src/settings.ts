@@ -1,10 +1,17 @@
+import {
+  BROKER,
+  cellName,
+  DEFAULT_CELL,
+  DEFAULT_PORT,
+  DEFAULT_URL,
+  gatewayUrl,
+  tokenText,
+} from '@berth/client/addresses';
 import { FatalError } from '@berth/runtime';
 import { type Command, Option } from 'commander';
 import { z } from 'zod';
 
-export const DEFAULT_PORT = 7420;
-
-const BROKER = /^(\[[\da-f:]+\]|[\w.-]+):\d{1,5}$/i;
+export { DEFAULT_PORT };
 
 const text = z.string().min(1, 'is empty');
 
@@ -20,17 +27,6 @@ const port = z
   .string()
   .refine((digits) => /^\d+$/.test(digits) && Number(digits) <= 65_535, 'must be a number from 0 to 65535')
   .transform(Number);
-
-const cell = z
-  .string()
-  .regex(
-    /^\w[\w.-]{0,199}$/,
-    'names Kafka topics, so it must be up to 200 of a-z A-Z 0-9 _ . - and not start with . or -',
-  );
-
-const gatewayUrl = z
-  .url({ protocol: /^https?$/, error: `must be a URL such as http://127.0.0.1:${DEFAULT_PORT}` })
-  .refine((url) => !/[@?#]/.test(url), 'must have no user, query or fragment');
 
 // A stray / ? or # would end the login early, and part of the password would be dialled and logged as the address.
 const redisUrl = z
@@ -115,7 +111,7 @@ const SETTINGS = {
     schema: text.optional(),
   },
   redisKeyFile: { flags: '--redis-key-file <file>', help: "that certificate's key", schema: text.optional() },
-  cell: { flags: '--cell <name>', help: 'the prefix of the topics', schema: cell.default('berth') },
+  cell: { flags: '--cell <name>', help: 'the prefix of the topics', schema: cellName.default(DEFAULT_CELL) },
   dataDir: {
     flags: '--data-dir <folder>',
     help: 'where an embedded cell keeps its ledger',
@@ -139,15 +135,12 @@ const SETTINGS = {
   url: {
     flags: '--url <url>',
     help: 'the gateway, used when no brokers are set or when given as a flag',
-    schema: gatewayUrl.default(`http://127.0.0.1:${DEFAULT_PORT}`),
+    schema: gatewayUrl.default(DEFAULT_URL),
   },
   token: {
     flags: '--token <token>',
     help: 'the token to send to the gateway',
-    schema: z
-      .string()
-      .regex(/^[!-~]+$/, 'must be ASCII without spaces')
-      .optional(),
+    schema: tokenText.optional(),
   },
   plugin: {
     flags: '--plugin <file>',

@@ -8,17 +8,6 @@ export interface Client {
   sendTogether(messages: readonly unknown[]): Promise<Result[]>;
 }
 
-/** A message got no result. Its text says why, and whether the message may still take effect. */
-export class NoAnswer extends Error {
-  /** `unavailable`: the cell could not be reached. `timeout`: it took the message, and nobody answered. */
-  readonly code: 'unavailable' | 'timeout';
-
-  constructor(code: NoAnswer['code'], message: string) {
-    super(message);
-    this.code = code;
-  }
-}
-
 export async function sendAll(client: Client, messages: readonly unknown[]): Promise<Result[]> {
   const results: Result[] = [];
   for await (const result of client.send(messages)) results.push(result);

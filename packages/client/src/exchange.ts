@@ -1,10 +1,10 @@
-import { decodeJson, formatPosition, isObject, type Result, splitPosition } from '@berth/contracts';
+import { formatPosition, type Result, splitPosition } from '@berth/contracts';
 import type { Log, LogRecord } from '@berth/log';
 import { Bell, type Context, runTogether } from '@berth/runtime';
-import { NoAnswer } from './client.ts';
+import { NoAnswer } from './errors.ts';
 import type { MessageRecord } from './outgoing.ts';
 import { Parcel } from './parcel.ts';
-import { ResultsTail } from './results-tail.ts';
+import { ResultsTail, resultIn, type TailOptions } from './results-tail.ts';
 
 /** An append takes parcels until it passes either of the first two. A parcel is never split. */
 const APPEND_CHARACTERS = 1024 * 1024;
@@ -14,26 +14,23 @@ const MOST_QUEUED_PARCELS = 100_000;
 const UNSENT = 'the message was not sent';
 const UNDECIDED = 'the message may still take effect';
 
-export interface ExchangeOptions {
-  readonly log: Log;
+export interface ExchangeOptions extends Omit<TailOptions, 'onReach'> {
   /** How long a message may wait for its result. 30 s by default. */
   readonly timeoutMs?: number;
-  /** How long one poll of `results` lasts, and so how soon an added partition is noticed. 5 s by default. */
-  readonly idleMs?: number;
   /** Hears the results that answer none of this client's messages: other callers', and later news of its own. */
   readonly onOtherResult?: (result: Result) => void;
 }
 
 export interface Delivery {
   readonly results: ReadonlyArray<Result | undefined>;
-  readonly failure?: NoAnswer;
+  readonly failure?: Error;
 }
 
 /** Appends the records of any number of senders, one append at a time, and pairs each with its result. */
 export class Exchange {
   readonly #log: Log;
   readonly #timeoutMs: number;
-  readonly #idleMs: number;
+  readonly #idleMs: number | undefined;
   readonly #onOtherResult: ExchangeOptions['onOtherResult'];
   readonly #context: Context;
   readonly #bell: Bell;
@@ -45,7 +42,7 @@ export class Exchange {
   #reachable = false;
   #stopped = false;
 
-  constructor({ log, timeoutMs = 30_000, idleMs = 5000, onOtherResult }: ExchangeOptions, context: Context) {
+  constructor({ log, timeoutMs = 30_000, idleMs, onOtherResult }: ExchangeOptions, context: Context) {
     this.#log = log;
     this.#timeoutMs = timeoutMs;
     this.#idleMs = idleMs;
@@ -73,7 +70,9 @@ export class Exchange {
     }
   }
 
-  async deliver(records: readonly MessageRecord[]): Promise<Delivery> {
+  /** Records that are still queued when the signal aborts are never sent. */
+  async deliver(records: readonly MessageRecord[], signal?: AbortSignal): Promise<Delivery> {
+    signal?.throwIfAborted();
     if (records.length === 0) return { results: [] };
     if (this.#stopped) throw unavailable(`stopping; ${UNSENT}`);
     if (this.#queued.size >= MOST_QUEUED_PARCELS)
@@ -82,8 +81,11 @@ export class Exchange {
       const cancelTimeout = this.#context.clock.after(this.#timeoutMs, () =>
         parcel.end(this.#overdue(parcel)),
       );
+      const withdraw = (): void => parcel.end(signal?.reason);
+      signal?.addEventListener('abort', withdraw);
       const parcel: Parcel = new Parcel(records, (failure) => {
         cancelTimeout();
+        signal?.removeEventListener('abort', withdraw);
         this.#forget(parcel);
         resolve({ results: parcel.results, failure });
       });
@@ -92,13 +94,13 @@ export class Exchange {
     });
   }
 
-  #tail(context: Context): Promise<void> {
+  async #tail(context: Context): Promise<void> {
     const onReach = (reachable: boolean): void => {
       this.#reachable = reachable;
       this.#bell.ring();
     };
-    const onRecords = (records: readonly LogRecord[]): Promise<void> => this.#match(records);
-    return new ResultsTail(this.#log, this.#idleMs, { onReach, onRecords }, context).run();
+    const tail = new ResultsTail({ log: this.#log, idleMs: this.#idleMs, onReach }, context);
+    for await (const records of tail.records()) await this.#match(records);
   }
 
   /** Nothing is appended before the tail has its place, so no result can be missed. */
@@ -155,9 +157,9 @@ export class Exchange {
     // A result can be read before its message's append is acknowledged, and only that tells its position.
     await this.#appending;
     if (this.#awaited.size === 0 && !this.#onOtherResult) return;
-    for (const { value } of records) {
-      const decoded = decodeJson(value);
-      if (decoded.ok && isObject(decoded.message)) this.#accept(decoded.message as unknown as Result);
+    for (const record of records) {
+      const result = resultIn(record);
+      if (result) this.#accept(result);
     }
     this.#bell.ring();
   }
@@ -189,5 +191,5 @@ export class Exchange {
 }
 
 function unavailable(message: string): NoAnswer {
-  return new NoAnswer('unavailable', message);
+  return new NoAnswer('unavailable', message, { unsent: message.endsWith(UNSENT) });
 }

@@ -1,8 +1,11 @@
 import type { Result } from '@berth/contracts';
-import type { Context } from '@berth/runtime';
 import { z } from 'zod';
-import { type Client, NoAnswer } from './client.ts';
+import type { GatewayAddress } from './addresses.ts';
+import type { Client } from './client.ts';
+import { type Timing, within } from './deadline.ts';
+import { NoAnswer } from './errors.ts';
 import type { Delivery } from './exchange.ts';
+import { type Answer, GatewayLink } from './gateway-link.ts';
 import { answersTo, type MessageRecord, type Outgoing, prepare, recordsIn } from './outgoing.ts';
 
 /** A chunk ends once it passes either of these, which keeps it well within the gateway's 16 MB. */
@@ -10,12 +13,9 @@ const CHUNK_MESSAGES = 200;
 const CHUNK_CHARACTERS = 1024 * 1024;
 
 const resultList = z.array(z.looseObject({ type: z.literal('result') }));
-const failureBody = z.object({ error: z.object({ message: z.string() }), results: resultList.default([]) });
+const failureBody = z.object({ results: resultList });
 
-export interface HttpClientOptions {
-  /** The gateway's address, such as `http://127.0.0.1:7420`. */
-  readonly url: string;
-  readonly token?: string;
+export interface HttpClientOptions extends GatewayAddress {
   /** Makes the id of a message that has none. */
   readonly newId: () => string;
   /** How long one POST may take. Two minutes by default. */
@@ -25,11 +25,13 @@ export interface HttpClientOptions {
 /** Talks to a cell through a gateway's `POST /v1/messages`. */
 export class HttpClient implements Client {
   readonly #options: HttpClientOptions;
-  readonly #context: Context;
+  readonly #link: GatewayLink;
+  readonly #timing: Timing;
 
-  constructor(options: HttpClientOptions, context: Context) {
+  constructor(options: HttpClientOptions, timing: Timing) {
     this.#options = options;
-    this.#context = context;
+    this.#link = new GatewayLink(options);
+    this.#timing = timing;
   }
 
   async *send(messages: readonly unknown[]): AsyncIterable<Result> {
@@ -49,50 +51,18 @@ export class HttpClient implements Client {
 
   async #deliver(path: string, records: readonly MessageRecord[]): Promise<Delivery> {
     if (records.length === 0) return { results: [] };
-    const { status, body } = await this.#post(path, `[${records.map(({ value }) => value).join()}]`);
-    if (resultList.length(records.length).safeParse(body).success) return { results: body as Result[] };
-    const { data } = failureBody.safeParse(body);
-    const why = data?.error.message ?? 'that is not what a Berth gateway says';
-    return {
-      results: (data?.results ?? []) as unknown as Result[],
-      failure: new NoAnswer(
-        status === 504 ? 'timeout' : 'unavailable',
-        `${this.#origin} answered ${status}: ${why}`,
-      ),
-    };
+    const answer = await this.#post(path, `[${records.map(({ value }) => value).join()}]`);
+    if (resultList.length(records.length).safeParse(answer.body).success)
+      return { results: answer.body as Result[] };
+    const results = failureBody.safeParse(answer.body).data?.results ?? [];
+    return { results: results as unknown as Result[], failure: this.#link.failureOf(answer) };
   }
 
-  async #post(path: string, body: string): Promise<{ status: number; body: unknown }> {
-    const { url, token, timeoutMs = 120_000 } = this.#options;
-    const { clock, signal } = this.#context;
-    const overdue = new AbortController();
-    const cancelTimeout = clock.after(timeoutMs, () => overdue.abort());
-    try {
-      const response = await fetch(url.replace(/\/+$/, '') + path, {
-        method: 'POST',
-        headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) },
-        body,
-        signal: AbortSignal.any([signal, overdue.signal]),
-      });
-      return { status: response.status, body: await response.json().catch(() => undefined) };
-    } catch (error) {
-      signal.throwIfAborted();
-      throw overdue.signal.aborted
-        ? new NoAnswer('timeout', `${this.#origin} gave no answer within ${timeoutMs / 1000} s`)
-        : this.#unreachable(error as Error);
-    } finally {
-      cancelTimeout();
-    }
-  }
-
-  #unreachable(error: Error): NoAnswer {
-    const { code, message } = (error.cause ?? error) as NodeJS.ErrnoException;
-    const advice = 'berth up or berth gateway is probably not running there';
-    return new NoAnswer('unavailable', `can't reach ${this.#origin} (${code ?? message}): ${advice}`);
-  }
-
-  get #origin(): string {
-    return new URL(this.#options.url).origin;
+  #post(path: string, body: string): Promise<Answer> {
+    const { timeoutMs = 120_000 } = this.#options;
+    const overdue = (): Error =>
+      new NoAnswer('timeout', `${this.#link.origin} gave no answer within ${timeoutMs / 1000} s`);
+    return within(timeoutMs, overdue, (signal) => this.#link.call(path, signal, body), this.#timing);
   }
 }
 

@@ -1,6 +1,8 @@
-// Sends messages to a cell and gives each one's result, in order: over its log, or over HTTP to a gateway.
-// Both ways give ids, enforce the size limits and keep the contract's order alike.
-export { type Client, NoAnswer, sendAll } from './client.ts';
+// Talks to a cell over its log, or over HTTP to a gateway. `connect` gives the typed client that the package exports;
+// beneath it, LogClient and HttpClient send lists of any messages and give each one's result, in order.
+export { type Client, sendAll } from './client.ts';
+export { connectToLog } from './connect.ts';
 export { HttpClient, type HttpClientOptions } from './http-client.ts';
+export * from './library.ts';
 export { LogClient, type LogClientOptions, withLogClient } from './log-client.ts';
 export { recordOf } from './outgoing.ts';

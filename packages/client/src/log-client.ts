@@ -42,15 +42,18 @@ export class LogClient implements Client, Service {
     }
   }
 
-  async sendTogether(messages: readonly unknown[]): Promise<Result[]> {
-    const { answers, failure } = await this.#deliver(messages);
+  async sendTogether(messages: readonly unknown[], signal?: AbortSignal): Promise<Result[]> {
+    const { answers, failure } = await this.#deliver(messages, signal);
     if (failure) throw failure;
     return answers;
   }
 
-  async #deliver(messages: readonly unknown[]): Promise<{ answers: Result[]; failure?: Error }> {
+  async #deliver(
+    messages: readonly unknown[],
+    signal?: AbortSignal,
+  ): Promise<{ answers: Result[]; failure?: Error }> {
     const outgoing = messages.map((message) => prepare(message, this.#newId));
-    const { results, failure } = await this.#exchange.deliver(recordsIn(outgoing));
+    const { results, failure } = await this.#exchange.deliver(recordsIn(outgoing), signal);
     return { answers: answersTo(outgoing, results), failure };
   }
 }

@@ -1,5 +1,4 @@
 import type { Result } from '@berth/contracts';
-import type { NoAnswer } from './client.ts';
 import type { MessageRecord } from './outgoing.ts';
 
 /** Records that go into the log in one append, and what has become of them. */
@@ -8,13 +7,13 @@ export class Parcel {
   readonly results: Array<Result | undefined>;
   /** Where the records lie, once the log has acknowledged them. */
   positions: readonly string[] = [];
-  readonly #onEnd: (failure?: NoAnswer) => void;
+  readonly #onEnd: (failure?: Error) => void;
   /** The results of each batch so far: its boots' by index, and its own. They lie on several partitions. */
   readonly #gathering = new Map<number, Map<number | undefined, Result>>();
   #unanswered: number;
   #ended = false;
 
-  constructor(records: readonly MessageRecord[], onEnd: (failure?: NoAnswer) => void) {
+  constructor(records: readonly MessageRecord[], onEnd: (failure?: Error) => void) {
     this.records = records;
     this.results = records.map(() => undefined);
     this.#unanswered = records.length;
@@ -34,7 +33,7 @@ export class Parcel {
     return true;
   }
 
-  end(failure?: NoAnswer): void {
+  end(failure?: Error): void {
     if (this.#ended) return;
     this.#ended = true;
     this.#onEnd(failure);

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Client, NoAnswer, withLogClient } from '@berth/client';
+import { BerthError, type Client, withLogClient } from '@berth/client';
 import { type Context, FatalError, runTogether } from '@berth/runtime';
 import { FileError, readScenario, type SendStep, type Step, sendStep } from '@berth/simulator';
 import { EXIT, exitOn } from '../failure.ts';
@@ -13,7 +13,7 @@ import { printError } from '../terminal.ts';
 export function send(paths: readonly string[], options: OutputOptions, settings: Settings): Promise<void> {
   return sendFiles(paths, options, settings)
     .catch(exitOn(FileError, EXIT.unreadableFile))
-    .catch(exitOn(NoAnswer, EXIT.failed));
+    .catch(exitOn(BerthError, EXIT.failed));
 }
 
 async function sendFiles(

@@ -1,0 +1,152 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { MemoryLog } from '@berth/log';
+import { systemClock } from '@berth/runtime';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { connect, connectToLog } from './connect.ts';
+import { NoAnswer, Rejected } from './errors.ts';
+
+type Answer = [status: number, body: unknown] | ((response: ServerResponse) => unknown);
+
+const BOOT = { workload: 'web', resources: { VCPU: 1 } };
+const PLACED = { type: 'result', id: 'r1', status: 'placed' };
+const failure = (status: number, code: string): Answer => [
+  status,
+  { error: { code, message: `it is ${code}` } },
+];
+const hangUp: Answer = (response) => response.destroy();
+const silence: Answer = () => {};
+
+/** A gateway that gives these answers in turn, and then none. */
+async function scripted(...answers: Answer[]) {
+  const asked: Array<Pick<IncomingMessage, 'url' | 'headers'> & { body: string }> = [];
+  const server = createServer(async (request, response) => {
+    asked.push({ url: request.url, headers: request.headers, body: await text(request) });
+    const answer = answers.shift() ?? silence;
+    if (typeof answer === 'function') answer(response);
+    else response.writeHead(answer[0]).end(JSON.stringify(answer[1]));
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  const berth = await connect({ url: `http://127.0.0.1:${port}`, token: 'secret' });
+  onTestFinished(() => berth.close().then(() => server.close().closeAllConnections()));
+  return { berth, asked, server, port };
+}
+
+test('a request is repeated under one id until it is answered', async () => {
+  const { berth, asked } = await scripted(hangUp, failure(504, 'timeout'), [200, [PLACED]]);
+  expect(await berth.boot(BOOT)).toEqual(PLACED);
+  expect(JSON.parse(asked[0].body)).toEqual([{ ...BOOT, type: 'boot', id: expect.any(String) }]);
+  expect(asked.map(({ body }) => body)).toEqual(Array(3).fill(asked[0].body));
+  expect(asked[0].headers.authorization).toBe('Bearer secret');
+});
+
+test('a command that may have arrived is not repeated, and a report with a claim is', async () => {
+  const { berth, asked } = await scripted(hangUp, hangUp, [200, [PLACED]]);
+  const command = berth.command({ type: 'provider.delete', provider: 'h1', id: 'c1' });
+  await expect(command).rejects.toMatchObject({ code: 'unavailable', unsent: false, id: 'c1' });
+  await berth.report({ type: 'instance.started', provider: 'h1', workload: 'web', instance: 0, claim: 'c7' });
+  expect(asked).toHaveLength(3);
+});
+
+test('a command that never left is known to be unsent', async () => {
+  const { berth, server } = await scripted();
+  await once(server.close(), 'close');
+  const command = berth.command({ type: 'provider.delete', provider: 'h1' }, { retries: 1 });
+  await expect(command).rejects.toMatchObject({ name: 'NoAnswer', unsent: true });
+});
+
+test('what the gateway turns down is not asked again', async () => {
+  const { berth, asked } = await scripted(failure(403, 'forbidden'), failure(404, 'unknown-workload'));
+  await expect(berth.boot(BOOT)).rejects.toBeInstanceOf(Rejected);
+  await expect(berth.workload('a/größe')).rejects.toMatchObject({ status: 404, code: 'unknown-workload' });
+  expect(asked.map(({ url }) => url)).toEqual([expect.anything(), '/v1/workloads/a%2Fgr%C3%B6%C3%9Fe']);
+  await expect(berth.workload('..')).rejects.toMatchObject({ code: 'invalid' });
+});
+
+test('a call ends at its deadline, at its signal, and at the close', async () => {
+  const { berth } = await scripted();
+  await expect(berth.boot({ ...BOOT, id: 'r1' }, { timeoutMs: 20 })).rejects.toMatchObject({
+    code: 'timeout',
+    id: 'r1',
+  });
+  await expect(berth.boot(BOOT, { signal: AbortSignal.timeout(20) })).rejects.toHaveProperty(
+    'name',
+    'TimeoutError',
+  );
+  const pending = berth.status();
+  await berth.close();
+  await expect(pending).rejects.toMatchObject({ code: 'closed' });
+});
+
+test('a list goes on through its pages, short ones too', async () => {
+  const { berth, asked } = await scripted(
+    [200, { items: [1], next: 'a' }],
+    [200, { items: [], next: 'b' }],
+    [200, { items: [2], next: null }],
+  );
+  const items = [];
+  for await (const item of berth.providers({ down: false, zone: undefined })) items.push(item);
+  expect(items).toEqual([1, 2]);
+  expect(asked[2].url).toBe('/v1/providers?down=false&limit=1000&cursor=b');
+});
+
+test('assignments wait for the host, skip what is unchanged, and are read afresh after an outage', async () => {
+  const list = (revision: number): Answer => [200, { revision, assignments: [] }];
+  const { berth, asked } = await scripted(
+    failure(404, 'unknown-provider'),
+    list(1),
+    list(1),
+    hangUp,
+    list(2),
+  );
+  const [seen, waits] = [[] as number[], [] as string[]];
+  for await (const { revision } of berth.assignments('h1', { onWait: ({ code }) => waits.push(code) }))
+    if (seen.push(revision) === 2) await berth.close();
+  expect(seen).toEqual([1, 2]);
+  expect(waits).toEqual(['unknown-provider', 'unavailable']);
+  expect(asked.map(({ url }) => url?.split('?')[1])).toEqual([
+    undefined,
+    undefined,
+    'after=1',
+    'after=1',
+    undefined,
+  ]);
+});
+
+test('results over HTTP end with an error when the stream does', async () => {
+  const event = `: hello\n\ndata: ${JSON.stringify({ topic: 'results', value: PLACED })}\n\n`;
+  const { berth } = await scripted((response) => response.end(event));
+  const results = berth.results()[Symbol.asyncIterator]();
+  expect((await results.next()).value).toEqual(PLACED);
+  await expect(results.next()).rejects.toBeInstanceOf(NoAnswer);
+});
+
+test('results on a log miss nothing between their opening and the loop, and end at the signal', async () => {
+  const log = new MemoryLog({ clock: systemClock });
+  const berth = await connectToLog(log);
+  onTestFinished(() => berth.close());
+  const publish = (id: string) =>
+    log.append([{ topic: 'results', key: 'web', value: JSON.stringify({ id }) }]);
+  await publish('earlier');
+  const stop = new AbortController();
+  const results = berth.results({ signal: stop.signal });
+  await results.opened;
+  await publish('later');
+  const seen = vi.fn(() => stop.abort());
+  for await (const { id } of results) seen(id);
+  expect(seen.mock.calls).toEqual([['later']]);
+  await expect(berth.status()).rejects.toMatchObject({ code: 'no-gateway' });
+});
+
+test.each([
+  [{}, 'give the url of a gateway, or the brokers'],
+  [{ url: 'localhost:7420' }, 'url: must be a URL'],
+  [{ brokers: ['kafka'] }, 'brokers[0]: must be HOST:PORT'],
+  [{ broker: ['127.0.0.1:9092'] }, 'broker: unknown field'],
+  [{ url: 'http://127.0.0.1:7420', timeoutMs: -1 }, 'timeoutMs'],
+])('connect refuses %j', async (options, words) => {
+  await expect(connect(options)).rejects.toThrow(words);
+});
