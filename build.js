@@ -34,8 +34,8 @@ const dropUnusedExports = {
 };
 
 // The workspace packages aren't published, so their declarations refer to one another by path.
-async function declareClientTypes() {
-  await execaNode(`${root}/node_modules/.bin/tsc`, ['-p', `${root}/packages/client/tsconfig.json`]);
+async function declareTypes() {
+  await execaNode(`${root}/node_modules/.bin/tsc`, ['-p', `${root}/tsconfig.types.json`]);
   const types = `${root}/dist/types`;
   for (const file of (await readdir(types, { recursive: true })).filter((name) => name.endsWith('.d.ts'))) {
     const [path, up] = [join(types, file), relative(dirname(file), '.')];
@@ -66,6 +66,6 @@ await Promise.all([
     splitting: true,
     plugins: [dropUnusedExports],
   }),
-  declareClientTypes(),
+  declareTypes(),
   build({ ...options, entryPoints: { 'solver-worker': 'packages/solver/src/search/worker.ts' } }),
 ]);

@@ -62,11 +62,11 @@ export class Reads {
     return this.#list('providers', filters, options);
   }
 
-  provider(name: string, options?: CallOptions): Promise<ProviderDocument | ChildDocument> {
+  async provider(name: string, options?: CallOptions): Promise<ProviderDocument | ChildDocument> {
     return this.#get(pathOf('providers', name), {}, options);
   }
 
-  details(provider: string, options?: CallOptions): Promise<DetailsDocument> {
+  async details(provider: string, options?: CallOptions): Promise<DetailsDocument> {
     return this.#get(`${pathOf('providers', provider)}/details`, {}, options);
   }
 
@@ -74,7 +74,7 @@ export class Reads {
     return this.#list('workloads', filters, options);
   }
 
-  workload(name: string, options?: CallOptions): Promise<WorkloadDocument> {
+  async workload(name: string, options?: CallOptions): Promise<WorkloadDocument> {
     return this.#get(pathOf('workloads', name), {}, options);
   }
 
@@ -87,7 +87,7 @@ export class Reads {
     return this.#list('aggregates', {}, options);
   }
 
-  aggregate(name: string, options?: CallOptions): Promise<AggregateDocument> {
+  async aggregate(name: string, options?: CallOptions): Promise<AggregateDocument> {
     return this.#get(pathOf('aggregates', name), {}, options);
   }
 
@@ -99,7 +99,7 @@ export class Reads {
   }
 
   /** Why a workload is where it is, or waits, or is not on `host`. */
-  explain(
+  async explain(
     workload: string,
     about: { host?: string; instance?: number } = {},
     options?: CallOptions,
