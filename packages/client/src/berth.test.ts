@@ -5,7 +5,8 @@ import { text } from 'node:stream/consumers';
 import { MemoryLog } from '@berth/log';
 import { systemClock } from '@berth/runtime';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { connect, connectToLog } from './connect.ts';
+import { connect } from './connect.ts';
+import { connectToLog } from './connect-to-log.ts';
 import { NoAnswer, Rejected } from './errors.ts';
 
 type Answer = [status: number, body: unknown] | ((response: ServerResponse) => unknown);
@@ -122,6 +123,16 @@ test('results over HTTP end with an error when the stream does', async () => {
   const results = berth.results()[Symbol.asyncIterator]();
   expect((await results.next()).value).toEqual(PLACED);
   await expect(results.next()).rejects.toBeInstanceOf(NoAnswer);
+});
+
+test('a gap in a stream is an error, unless the caller asks to hear of it', async () => {
+  const frames = `event: missed\ndata: {"missed": 7}\n\ndata: ${JSON.stringify({ value: PLACED })}\n\n`;
+  const gap: Answer = (response) => response.write(frames);
+  const { berth } = await scripted(gap, gap);
+  await expect(berth.results()[Symbol.asyncIterator]().next()).rejects.toMatchObject({ code: 'missed' });
+  const onMissed = vi.fn();
+  expect((await berth.results({ onMissed })[Symbol.asyncIterator]().next()).value).toEqual(PLACED);
+  expect(onMissed).toHaveBeenCalledWith(7);
 });
 
 test('results on a log miss nothing between their opening and the loop, and end at the signal', async () => {

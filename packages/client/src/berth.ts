@@ -3,6 +3,7 @@ import { isObject, type Result, topicOf } from '@berth/contracts';
 import type { GatewayAddress } from './addresses.ts';
 import type { CallOptions, Calls } from './calls.ts';
 import { BerthError } from './errors.ts';
+import type { EventOptions } from './events.ts';
 import type {
   Batch,
   Boot,
@@ -80,8 +81,8 @@ export class Berth extends Reads {
    * Every result from now on, to any caller, with later news such as evictions. On Kafka it outlasts outages and
    * misses nothing. Over HTTP it throws NoAnswer when the connection breaks.
    */
-  results(options: CallOptions = {}): Stream<Result> {
-    return openStream((signal) => this.#transport.results(signal), this.#calls, options);
+  results(options: EventOptions = {}): Stream<Result> {
+    return openStream((signal) => this.#transport.results(signal, options), this.#calls, options);
   }
 
   /** Ends every call and loop in progress. */

@@ -1,5 +1,4 @@
 import { describeIssues, objectSchema } from '@berth/contracts';
-import type { Log } from '@berth/log';
 import { z } from 'zod';
 import {
   BROKER,
@@ -34,20 +33,9 @@ export async function connect(options: ConnectOptions): Promise<Berth> {
   const { error } = connectOptions.safeParse(options);
   if (error) throw new BerthError('invalid', describeIssues(error).message);
   if ('brokers' in options && options.brokers) {
-    const { kafkaLog } = await import('./kafka.ts');
-    return connectToLog(kafkaLog(options), options);
+    const { connectToKafka } = await import('./connect-to-log.ts');
+    return connectToKafka(options);
   }
   const address = options as GatewayAddress;
   return new Berth(httpTransport(address), address, new Calls(options));
-}
-
-/** The same on a log that the caller has made. Closing the client closes the log. */
-export async function connectToLog(
-  log: Log,
-  options: Patience & Partial<GatewayAddress> = {},
-): Promise<Berth> {
-  const { logTransport } = await import('./log-transport.ts');
-  const { url, token } = options;
-  const calls = new Calls(options);
-  return new Berth(await logTransport(log, calls), url === undefined ? undefined : { url, token }, calls);
 }

@@ -1,10 +1,10 @@
 import { formatPosition, type Result, splitPosition } from '@berth/contracts';
-import type { Log, LogRecord } from '@berth/log';
-import { Bell, type Context, runTogether } from '@berth/runtime';
+import { type Log, type Slice, Tail } from '@berth/log';
+import { Bell, type Context, persist, runTogether } from '@berth/runtime';
 import { NoAnswer } from './errors.ts';
 import type { MessageRecord } from './outgoing.ts';
 import { Parcel } from './parcel.ts';
-import { ResultsTail, resultIn, type TailOptions } from './results-tail.ts';
+import { resultsIn } from './results.ts';
 
 /** An append takes parcels until it passes either of the first two. A parcel is never split. */
 const APPEND_CHARACTERS = 1024 * 1024;
@@ -14,9 +14,12 @@ const MOST_QUEUED_PARCELS = 100_000;
 const UNSENT = 'the message was not sent';
 const UNDECIDED = 'the message may still take effect';
 
-export interface ExchangeOptions extends Omit<TailOptions, 'onReach'> {
+export interface ExchangeOptions {
+  readonly log: Log;
   /** How long a message may wait for its result. 30 s by default. */
   readonly timeoutMs?: number;
+  /** How long one poll of `results` lasts, and so how soon an added partition is noticed. 5 s by default. */
+  readonly idleMs?: number;
   /** Hears the results that answer none of this client's messages: other callers', and later news of its own. */
   readonly onOtherResult?: (result: Result) => void;
 }
@@ -99,8 +102,18 @@ export class Exchange {
       this.#reachable = reachable;
       this.#bell.ring();
     };
-    const tail = new ResultsTail({ log: this.#log, idleMs: this.#idleMs, onReach }, context);
-    for await (const records of tail.records()) await this.#match(records);
+    await persist(this.#log.name, () => this.#log.connect(), context);
+    await new Tail(
+      {
+        log: this.#log,
+        topic: 'results',
+        idleMs: this.#idleMs,
+        onReached: () => onReach(true),
+        onLost: () => onReach(false),
+        onSlices: (slices) => this.#match(slices),
+      },
+      context,
+    ).run();
   }
 
   /** Nothing is appended before the tail has its place, so no result can be missed. */
@@ -153,14 +166,11 @@ export class Exchange {
     for (const [index, position] of positions.entries()) this.#awaited.set(position, { parcel, index });
   }
 
-  async #match(records: readonly LogRecord[]): Promise<void> {
+  async #match(slices: readonly Slice[]): Promise<void> {
     // A result can be read before its message's append is acknowledged, and only that tells its position.
     await this.#appending;
     if (this.#awaited.size === 0 && !this.#onOtherResult) return;
-    for (const record of records) {
-      const result = resultIn(record);
-      if (result) this.#accept(result);
-    }
+    for (const result of resultsIn(slices)) this.#accept(result);
     this.#bell.ring();
   }
 

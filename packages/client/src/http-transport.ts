@@ -13,7 +13,8 @@ export function httpTransport(address: GatewayAddress): Transport {
       const client = new HttpClient({ ...address, newId: randomUUID }, { clock: systemClock, signal });
       return (await client.sendTogether([message]))[0] as Result;
     },
-    results: async (signal) => valuesOf(await openEvents(new GatewayLink(address), ['results'], signal)),
+    results: async (signal, options) =>
+      valuesOf(await openEvents(new GatewayLink(address), ['results'], signal, options)),
     close: async () => {},
   };
 }

@@ -33,6 +33,7 @@ export type { Berth } from './berth.ts';
 export type { CallOptions } from './calls.ts';
 export { type ConnectOptions, connect } from './connect.ts';
 export { BerthError, NoAnswer, Rejected } from './errors.ts';
+export type { EventOptions } from './events.ts';
 export type { FollowOptions } from './follow-assignments.ts';
 export type * from './messages.ts';
 export type { Stream } from './stream.ts';

@@ -23,7 +23,7 @@ import type {
 import type { GatewayAddress } from './addresses.ts';
 import type { CallOptions, Calls } from './calls.ts';
 import { BerthError } from './errors.ts';
-import { openEvents } from './events.ts';
+import { type EventOptions, openEvents } from './events.ts';
 import { type FollowOptions, followAssignments } from './follow-assignments.ts';
 import { GatewayLink } from './gateway-link.ts';
 import { openStream, type Stream } from './stream.ts';
@@ -122,8 +122,12 @@ export class Reads {
   }
 
   /** The records of any topics. It throws NoAnswer if the connection breaks, as some may then be missed. */
-  events(topics: readonly Topic[], options: CallOptions = {}): Stream<EventDocument> {
-    return openStream(async (signal) => openEvents(this.#gateway, topics, signal), this.#calls, options);
+  events(topics: readonly Topic[], options: EventOptions = {}): Stream<EventDocument> {
+    return openStream(
+      async (signal) => openEvents(this.#gateway, topics, signal, options),
+      this.#calls,
+      options,
+    );
   }
 
   /** All that should run on a host: now, and again at each change. It outlasts outages, and waits for a new host. */

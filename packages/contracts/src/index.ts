@@ -6,7 +6,9 @@ export * from './commands.ts';
 export * from './definition.ts';
 export * from './documents.ts';
 export * from './entities.ts';
+
 export * from './insights.ts';
+
 export * from './limits.ts';
 export * from './live.ts';
 export * from './messages.ts';
