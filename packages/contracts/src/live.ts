@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { TOPICS } from './topics.ts';
-import { amount, type Frozen, time } from './values.ts';
+import { amount, type Frozen, object, time } from './values.ts';
 
 export const eventDocument = z
   .object({
@@ -12,6 +12,18 @@ export const eventDocument = z
   })
   .describe('One record of a topic.');
 export type EventDocument = Frozen<z.output<typeof eventDocument>>;
+
+export const eventsQuery = object({
+  topic: z
+    .preprocess((given) => [given].flat(), z.array(z.enum(TOPICS, `must be one of ${TOPICS.join(', ')}`)))
+    .default(['results'])
+    .describe('It may repeat.'),
+});
+
+export const missedDocument = z
+  .object({ missed: amount })
+  .describe('The data of the event `missed`: the listener fell behind, and this many records were left out.');
+export type MissedDocument = Frozen<z.output<typeof missedDocument>>;
 
 const activityPoint = z.object({
   time: time.describe('When the step begins.'),
