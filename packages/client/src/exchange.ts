@@ -22,6 +22,8 @@ export interface ExchangeOptions {
   readonly idleMs?: number;
   /** Hears the results that answer none of this client's messages: other callers', and later news of its own. */
   readonly onOtherResult?: (result: Result) => void;
+  /** Hears every result, its own too. */
+  readonly onResult?: (result: Result) => void;
 }
 
 export interface Delivery {
@@ -35,6 +37,7 @@ export class Exchange {
   readonly #timeoutMs: number;
   readonly #idleMs: number | undefined;
   readonly #onOtherResult: ExchangeOptions['onOtherResult'];
+  readonly #onResult: ExchangeOptions['onResult'];
   readonly #context: Context;
   readonly #bell: Bell;
   readonly #queued = new Set<Parcel>();
@@ -45,11 +48,15 @@ export class Exchange {
   #reachable = false;
   #stopped = false;
 
-  constructor({ log, timeoutMs = 30_000, idleMs, onOtherResult }: ExchangeOptions, context: Context) {
+  constructor(
+    { log, timeoutMs = 30_000, idleMs, onOtherResult, onResult }: ExchangeOptions,
+    context: Context,
+  ) {
     this.#log = log;
     this.#timeoutMs = timeoutMs;
     this.#idleMs = idleMs;
     this.#onOtherResult = onOtherResult;
+    this.#onResult = onResult;
     this.#context = context;
     this.#bell = new Bell(context.clock);
   }
@@ -169,12 +176,13 @@ export class Exchange {
   async #match(slices: readonly Slice[]): Promise<void> {
     // A result can be read before its message's append is acknowledged, and only that tells its position.
     await this.#appending;
-    if (this.#awaited.size === 0 && !this.#onOtherResult) return;
+    if (this.#awaited.size === 0 && !this.#onOtherResult && !this.#onResult) return;
     for (const result of resultsIn(slices)) this.#accept(result);
     this.#bell.ring();
   }
 
   #accept(result: Result): void {
+    this.#onResult?.(result);
     const { record, index: boot } = splitPosition(result.position ?? '');
     const awaited = this.#awaited.get(record);
     if (!awaited) this.#onOtherResult?.(result);

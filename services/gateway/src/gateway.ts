@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { Door, type Tokens } from '@berth/access';
 import { type LogClient, withLogClient } from '@berth/client';
+import type { Result } from '@berth/contracts';
 import type { Log } from '@berth/log';
 import { Bell, type Context, FatalError, persist, runTogether, type Service } from '@berth/runtime';
 import type { View } from '@berth/view';
 import type { FastifyInstance } from 'fastify';
 import { Registry } from 'prom-client';
+import { Activity } from './activity.ts';
 import { forAccess } from './admission.ts';
 import { FreshView } from './fresh-view.ts';
 import { HttpError } from './http-error.ts';
@@ -42,11 +44,13 @@ export interface GatewayOptions {
 export class Gateway implements Service {
   readonly #options: GatewayOptions;
   readonly #context: Context;
+  readonly #activity: Activity;
   #client: LogClient | undefined;
 
   constructor(options: GatewayOptions, context: Context) {
     this.#options = options;
     this.#context = context;
+    this.#activity = new Activity(context.clock);
   }
 
   get ready(): boolean {
@@ -56,9 +60,10 @@ export class Gateway implements Service {
   async run(): Promise<void> {
     const { log, host, tokens, timeoutMs } = this.#options;
     const door = new Door(host, tokens);
+    const onResult = (result: Result): void => this.#activity.noteResult(result);
     await runTogether(this.#context, [
       (context) =>
-        withLogClient({ log, newId: randomUUID, timeoutMs }, context, (client, inner) =>
+        withLogClient({ log, newId: randomUUID, timeoutMs, onResult }, context, (client, inner) =>
           this.#serve(client, door, inner),
         ),
       (context) => this.#tellWhileViewIsAway(context),
@@ -80,7 +85,7 @@ export class Gateway implements Service {
       await client.whenReady();
       context.logger.info({ url }, 'ready');
       this.#options.onReady?.(url);
-      await new Bell(context.clock).wait(context.signal);
+      await this.#activity.watchRequests(this.#options.log, context);
     } finally {
       unwatch();
       polls.notify();
@@ -102,6 +107,7 @@ export class Gateway implements Service {
     server.get('/metrics', forAccess('metrics'), async (_, reply) =>
       reply.type(metrics.contentType).send(await metrics.metrics()),
     );
+    server.get('/v1/activity', forAccess('providers'), async () => this.#activity.document);
     if (this.#options.dashboard) routeDashboard(server, this.#options.dashboard);
     routeMessages(server, { client, view, requireLog });
     routeDocuments(server, view);
