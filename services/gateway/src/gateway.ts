@@ -1,16 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { Door, type Tokens } from '@berth/access';
 import { type LogClient, withLogClient } from '@berth/client';
+import type { Result } from '@berth/contracts';
 import type { Log } from '@berth/log';
 import { Bell, type Context, FatalError, persist, runTogether, type Service } from '@berth/runtime';
 import type { View } from '@berth/view';
 import type { FastifyInstance } from 'fastify';
 import { Registry } from 'prom-client';
+import { Activity } from './activity.ts';
 import { forAccess } from './admission.ts';
 import { FreshView } from './fresh-view.ts';
 import { HttpError } from './http-error.ts';
 import { LongPolls } from './long-polls.ts';
 import { routeAssignments } from './routes/assignments.ts';
+import { routeDashboard } from './routes/dashboard.ts';
 import { routeDocuments } from './routes/documents.ts';
 import { routeEvents } from './routes/events.ts';
 import { routeMessages } from './routes/messages.ts';
@@ -27,6 +30,8 @@ export interface GatewayOptions {
   readonly port: number;
   /** Without them, it listens only on loopback. */
   readonly tokens?: Tokens;
+  /** The folder of the built dashboard, to serve at `/`. */
+  readonly dashboard?: string;
   /** How long a message may wait for its result. */
   readonly timeoutMs?: number;
   /** The metrics of the process, for /metrics. */
@@ -39,11 +44,13 @@ export interface GatewayOptions {
 export class Gateway implements Service {
   readonly #options: GatewayOptions;
   readonly #context: Context;
+  readonly #activity: Activity;
   #client: LogClient | undefined;
 
   constructor(options: GatewayOptions, context: Context) {
     this.#options = options;
     this.#context = context;
+    this.#activity = new Activity(context.clock);
   }
 
   get ready(): boolean {
@@ -53,9 +60,10 @@ export class Gateway implements Service {
   async run(): Promise<void> {
     const { log, host, tokens, timeoutMs } = this.#options;
     const door = new Door(host, tokens);
+    const onResult = (result: Result): void => this.#activity.noteResult(result);
     await runTogether(this.#context, [
       (context) =>
-        withLogClient({ log, newId: randomUUID, timeoutMs }, context, (client, inner) =>
+        withLogClient({ log, newId: randomUUID, timeoutMs, onResult }, context, (client, inner) =>
           this.#serve(client, door, inner),
         ),
       (context) => this.#tellWhileViewIsAway(context),
@@ -77,7 +85,7 @@ export class Gateway implements Service {
       await client.whenReady();
       context.logger.info({ url }, 'ready');
       this.#options.onReady?.(url);
-      await new Bell(context.clock).wait(context.signal);
+      await this.#activity.watchRequests(this.#options.log, context);
     } finally {
       unwatch();
       polls.notify();
@@ -99,6 +107,8 @@ export class Gateway implements Service {
     server.get('/metrics', forAccess('metrics'), async (_, reply) =>
       reply.type(metrics.contentType).send(await metrics.metrics()),
     );
+    server.get('/v1/activity', forAccess('providers'), async () => this.#activity.document);
+    if (this.#options.dashboard) routeDashboard(server, this.#options.dashboard);
     routeMessages(server, { client, view, requireLog });
     routeDocuments(server, view);
     routeAssignments(server, view, polls);
