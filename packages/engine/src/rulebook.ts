@@ -28,7 +28,7 @@ export interface Rulebook {
   readonly shaped: Rules;
   /** Asked for every request. */
   readonly unshaped: Rules;
-  /** Every cost but the strategy, which a batch or a rebalance reckons over the fleet as a whole. */
+  /** The policy's costs but the strategy, which a batch or a rebalance reckons over the fleet as a whole. */
   readonly sideCosts: readonly Weighted[];
 }
 
@@ -50,7 +50,7 @@ export function rulebookOf({ policy, constraints }: Fleet, addedCosts: readonly 
     fickle: rulesThat(({ shape, steady }) => shape && !steady && shape !== ANY_REQUEST),
     shaped: rulesThat(({ shape }) => shape),
     unshaped: rulesThat(({ shape }) => !shape),
-    sideCosts: costs.filter(({ cost }) => cost !== strategy),
+    sideCosts: costs.filter(({ cost }) => cost !== strategy && cost !== turf),
   };
 }
 

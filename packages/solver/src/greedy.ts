@@ -1,7 +1,7 @@
 import { type Batch, type Entry, type Job, likenessOf, tiersOf } from './batch.ts';
 import { beats } from './score.ts';
 import { Strategy } from './strategy.ts';
-import { now } from './time.ts';
+import { LONGEST_STRETCH_MS, now } from './time.ts';
 import { onTrial, type ScoredPlan } from './trial.ts';
 
 /** Shares of the budget: the most that greedy gets, and how long it runs before its pace is judged. */
@@ -9,8 +9,6 @@ const MOST = 0.5;
 const PROBATION = 0.05;
 /** A second order is tried only after a first that took less than this share. */
 const QUICK = 0.1;
-/** It runs on the main thread, which has heartbeats to send. */
-const LONGEST_MS = 2000;
 
 export interface Greedy extends ScoredPlan {
   /** False when it stopped early, to leave the solver time. */
@@ -21,12 +19,12 @@ export interface Greedy extends ScoredPlan {
 export function bestGreedy(batch: Batch): Greedy {
   const started = now();
   const tiers = tiersOf(batch.jobs);
-  const inTurn = placeInOrder(batch, tiers.flat(), Math.min(batch.budgetMs * MOST, LONGEST_MS));
+  const inTurn = placeInOrder(batch, tiers.flat(), Math.min(batch.budgetMs * MOST, LONGEST_STRETCH_MS));
   if (!inTurn.finished || now() - started > batch.budgetMs * QUICK) return inTurn;
   const strategy = new Strategy(batch);
   const sizes = batch.jobs.map(({ needs }) => strategy.sizeOf(needs));
   const order = tiers.flatMap((tier) => tier.toSorted(([a], [b]) => (sizes[b] ?? 0) - (sizes[a] ?? 0)));
-  const bySize = placeInOrder(batch, order, Math.min(batch.budgetMs * QUICK, LONGEST_MS));
+  const bySize = placeInOrder(batch, order, Math.min(batch.budgetMs * QUICK, LONGEST_STRETCH_MS));
   return bySize.finished && beats(bySize.score, inTurn.score) ? bySize : inTurn;
 }
 

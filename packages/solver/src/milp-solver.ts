@@ -22,6 +22,7 @@ export class MilpSolver implements Solver {
     if (batch.jobs.length === 0) return { plan: greedy };
     const deadline = now() + batch.budgetMs;
     const model = buildModel(batch, greedy);
+    if (now() > deadline) throw new Overrun('spent its time on asking the rules about the hosts');
     if (model.problem.kinds.length === 0) return { plan: greedy };
     const finding = await this.#thread.search(model.problem, model.start, deadline - checkingMs(batch));
     if (!finding) throw new Overrun('found no plan in time');

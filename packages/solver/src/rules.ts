@@ -1,6 +1,8 @@
 // All that the solver reads of the fleet's constraints and the engine's costs.
 import type { Proposal } from '@berth/contracts';
+import { turf } from '@berth/engine';
 import {
+  byName,
   type Fleet,
   type Host,
   heldAhead,
@@ -46,6 +48,17 @@ export function costsOf({ fleet, engine }: Batch): Rule[] {
       ofPicks: cost.ofPicks && ((picks, needs) => weight * (cost.ofPicks?.(picks, needs, fleet) ?? 0)),
     };
   });
+}
+
+/**
+ * This scheduler's own hosts first, and otherwise by name. A plan takes equal hosts in this order, which keeps it out
+ * of other schedulers' way where that costs nothing.
+ */
+export function ownFirst(hosts: readonly Host[], { jobs: [job], fleet }: Batch): Host[] {
+  return hosts
+    .map((host) => ({ host, distance: (job && turf.ofHost?.(host, job.needs, fleet)) ?? 0 }))
+    .sort((a, b) => a.distance - b.distance || byName(a.host, b.host))
+    .map(({ host }) => host);
 }
 
 export function roomFor(provider: Provider, resourceClass: string, needs: Needs): number {

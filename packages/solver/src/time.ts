@@ -1,3 +1,6 @@
+/** The longest that one step may hold the main thread, which has heartbeats to send. */
+export const LONGEST_STRETCH_MS = 2000;
+
 /**
  * Milliseconds on a clock that all threads share. A budget bounds real work, so it is real time even where the
  * services run on a virtual clock.

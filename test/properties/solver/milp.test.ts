@@ -1,6 +1,8 @@
+import { Engine } from '@berth/engine';
 import type { Fleet } from '@berth/fleet';
 import { type Job, MilpSolver, solveBatch } from '@berth/solver';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { buildModel } from '../../../packages/solver/src/model/model.ts';
 import { batchOf, fleetWith, inventoryOf, jobOf } from './batches.ts';
 
 const solver = new MilpSolver();
@@ -117,4 +119,61 @@ test.each([
   const { report } = await solveBatch(batchOf(fleet, jobs), solver);
   expect(report.fallback).toBeUndefined();
   expect(report.chosen.admitted).toBe(0);
+});
+
+function hostsOf(count: number, totalsOf = (_: number) => ({ VCPU: 10 })): Fleet {
+  const hosts = Array.from({ length: count }, (_, index) => [`h${index}`, totalsOf(index)]);
+  return fleetWith({ strategy: 'pack' }, Object.fromEntries(hosts));
+}
+
+test.each([0, 1])("beside other schedulers, it opens no host while another's has room (%d)", async (own) => {
+  const fleet = hostsOf(8, () => ({ VCPU: 20 }));
+  fleet.hold({ host: 'h0', allocations: { h0: { VCPU: 1 } } }, []);
+  const turf = { own: [own], among: 2 };
+  const jobs = puzzle()
+    .slice(1)
+    .map(({ needs, count }) => ({ needs: { ...needs, turf }, count }));
+  const { plan, report } = await solveBatch(batchOf(fleet, jobs), solver);
+  expect(plan.map((proposals) => proposals?.[0].host)).toEqual(Array(5).fill('h0'));
+  expect(report.gap).toBe(0);
+});
+
+test('of equal hosts, two schedulers plan for different ones', async () => {
+  const [first, second] = [new Set(), new Set()];
+  for (const [own, hosts] of [first, second].entries()) {
+    const turf = { own: [own], among: 2 };
+    const jobs = puzzle().map(({ needs, count }) => ({ needs: { ...needs, turf }, count }));
+    const { plan } = await solveBatch(batchOf(hostsOf(16), jobs), solver);
+    for (const proposals of plan) hosts.add(proposals?.[0].host);
+  }
+  expect([first.size, second.size, new Set([...first, ...second]).size]).toEqual([2, 2, 4]);
+});
+
+test("a plugin's cost of the picks is asked about each host, also among hosts that are built alike", async () => {
+  const fleet = hostsOf(6);
+  const ofPicks = ([{ provider }]) => Number(!['h3', 'h5'].includes(provider.name));
+  const engine = new Engine(fleet, [{ name: 'wear', shape: () => null, ofPicks }]);
+  const { plan } = await solveBatch({ ...batchOf(fleet, puzzle()), engine }, solver);
+  expect(new Set(plan.map((proposals) => proposals?.[0].host))).toEqual(new Set(['h3', 'h5']));
+});
+
+test('hosts that differ only by more than any instance draws share their options', () => {
+  const fleet = hostsOf(5, (index) => ({ VCPU: 10 + index }));
+  const { sites } = buildModel(batchOf(fleet, puzzle()), []).problem;
+  expect(sites).toHaveLength(5);
+  expect(new Set(sites.map(({ options }) => options)).size).toBe(1);
+});
+
+test('a slow rule is asked no more once the budget is spent', async () => {
+  const fleet = hostsOf(20);
+  const asked = new Set();
+  const ofHost = (_, needs) => {
+    asked.add(needs);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    return 0;
+  };
+  const jobs = Array.from({ length: 100 }, (_, hints) => jobOf({ resources: { VCPU: 1 }, hints }));
+  const batch = { fleet, jobs, engine: new Engine(fleet, [{ name: 'slow', ofHost }]), budgetMs: 200 };
+  await expect(solver.solve(batch, [])).rejects.toThrow('spent its time on asking the rules');
+  expect(asked.size).toBeLessThan(20);
 });

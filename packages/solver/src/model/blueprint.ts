@@ -48,14 +48,19 @@ export class Pools {
   }
 }
 
-/** Equal for hosts that are built alike in all that the batch asks for, whatever they hold. */
-export function buildOf({ providers, pools }: Host, classes: readonly string[], hasParts: boolean): string {
+/**
+ * Equal for hosts that are built alike in all that the batch asks for, whatever they hold. Size counts only up to
+ * what one instance can draw, since no two real machines report quite the same memory.
+ */
+export function buildOf({ providers, pools }: Host, { largest }: Strategy, hasParts: boolean): string {
   let build = '';
   for (const { parent, closure, capabilities, supplies } of providers) {
     build += `${parent ? providers.indexOf(parent) : ''} ${closure} ${hasParts ? [...capabilities].sort() : ''}`;
-    for (const resourceClass of classes) {
+    for (const [resourceClass, most] of largest) {
       const supply = supplies.get(resourceClass);
-      build += supply ? `/${supply.capacity} ${supply.minUnit} ${supply.maxUnit} ${supply.stepSize}` : '/';
+      build += supply
+        ? `/${Math.min(supply.capacity, supply.maxUnit, most)} ${supply.minUnit} ${supply.stepSize}`
+        : '/';
     }
     build += '\n';
   }

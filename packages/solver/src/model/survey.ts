@@ -1,9 +1,10 @@
 import { canonicalJson } from '@berth/contracts';
-import { byName, type Host, type Needs } from '@berth/fleet';
+import type { Host, Needs } from '@berth/fleet';
 import type { Batch, Plan } from '../batch.ts';
 import { groupBy } from '../group-by.ts';
-import { constraintsOf, costsOf, type Rule } from '../rules.ts';
+import { constraintsOf, costsOf, ownFirst, type Rule } from '../rules.ts';
 import type { Strategy } from '../strategy.ts';
+import { LONGEST_STRETCH_MS, now } from '../time.ts';
 import { Blueprint, buildOf, type Gauge, Pools } from './blueprint.ts';
 import type { Row, Site } from './problem.ts';
 import { priceOn, type Verdict, Verdicts } from './verdicts.ts';
@@ -27,13 +28,14 @@ interface Measured extends Surveyed {
 }
 
 /** All hosts; or, when they are too many for the budget, those of the greedy plan and an even sample of the rest. */
-export function hostsToSurvey({ fleet, budgetMs }: Batch, greedy: Plan, shapes: number): Host[] {
-  const affordable = (budgetMs * BUDGET_SHARE) / (MS_PER_HOST + shapes * MS_PER_HOST_AND_SHAPE);
+export function hostsToSurvey(batch: Batch, greedy: Plan, shapes: number): Host[] {
+  const { fleet, budgetMs } = batch;
+  const allowedMs = Math.min(budgetMs * BUDGET_SHARE, LONGEST_STRETCH_MS / 2);
+  const affordable = allowedMs / (MS_PER_HOST + shapes * MS_PER_HOST_AND_SHAPE);
   const stride = Math.ceil(fleet.hosts.size / Math.min(Math.max(affordable, FEWEST_HOSTS), MOST_HOSTS));
   const used = new Set(greedy.flatMap((proposals) => proposals?.map(({ host }) => host) ?? []));
-  return [...fleet.hosts.values()]
-    .filter(({ name }, index) => index % stride === 0 || used.has(name))
-    .sort(byName);
+  const hosts = [...fleet.hosts.values()].filter(({ name }, index) => index % stride === 0 || used.has(name));
+  return ownFirst(hosts, batch);
 }
 
 /** What the hosts offer to the requests of a batch. */
@@ -44,17 +46,20 @@ export class Survey {
   readonly #costs: readonly Rule[];
   readonly #verdicts: Verdicts;
   readonly #forms = new Map<string, number | undefined>();
+  readonly #deadline: number;
 
   constructor(batch: Batch, hosts: readonly Host[], strategy: Strategy) {
-    const { jobs, fleet } = batch;
+    const { jobs, fleet, budgetMs } = batch;
+    this.#deadline = now() + Math.min(budgetMs, LONGEST_STRETCH_MS);
     // Soft groups depend on the other placements, so the model reckons them itself.
     this.#costs = costsOf(batch).filter(({ name }) => name !== 'group');
     this.#verdicts = new Verdicts(hosts, [...constraintsOf(fleet), ...this.#costs]);
-    const classes = [...strategy.largest.keys()];
     const hasParts = jobs.some(({ needs }) => needs.definition.parts);
+    // A plugin's cost may read anything of the providers that it prices, so no host can stand for another.
+    const isEachUnique = this.#costs.some(({ name, ofPicks }) => ofPicks && name !== 'prefer');
     const blueprints = new Map<string, Blueprint>();
     this.#hosts = hosts.map((host) => {
-      const build = buildOf(host, classes, hasParts);
+      const build = isEachUnique ? host.name : buildOf(host, strategy, hasParts);
       const blueprint = blueprints.get(build) ?? new Blueprint(host, strategy, this.pools);
       blueprints.set(build, blueprint);
       return { host, blueprint };
@@ -62,8 +67,9 @@ export class Survey {
     this.#blueprints = [...blueprints.values()];
   }
 
-  /** Undefined for a request that is outside the model. */
+  /** Undefined for a request that is outside the model, as all are once the survey's time is up. */
   termsOf(needs: Needs): { form: number; verdict: Verdict } | undefined {
+    if (now() > this.#deadline) return undefined;
     try {
       const form = this.#formOf(needs);
       return form === undefined ? undefined : { form, verdict: this.#verdicts.of(needs) };
@@ -92,7 +98,7 @@ export class Survey {
       return { host, blueprint, place, rows, openingCost: gauge.strategy.openingCost(host) };
     });
     const stateOf = ({ rows, openingCost }: Measured): string =>
-      rows.reduce((state, { room, slope }) => `${state} ${room} ${slope}`, String(openingCost));
+      rows.reduce((state, { room, slope, bend }) => `${state} ${room} ${slope} ${bend}`, String(openingCost));
     let sorts = [...groupBy(measured, ({ blueprint }) => blueprint).values()].flatMap((built) => [
       ...groupBy(built, stateOf).values(),
     ]);
