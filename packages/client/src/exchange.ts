@@ -1,4 +1,4 @@
-import { formatPosition, type Result, splitPosition } from '@berth/contracts';
+import { formatPosition, type Result, splitPosition, traceOf, traceOfMessage } from '@berth/contracts';
 import { type Log, type Slice, Tail } from '@berth/log';
 import { Bell, type Context, persist, runTogether } from '@berth/runtime';
 import { NoAnswer } from './errors.ts';
@@ -171,6 +171,10 @@ export class Exchange {
     if (parcel.ended) return;
     parcel.positions = positions;
     for (const [index, position] of positions.entries()) this.#awaited.set(position, { parcel, index });
+    const { logger } = this.#context;
+    if (!logger.isLevelEnabled('debug')) return;
+    for (const [index, { value }] of parcel.records.entries())
+      logger.debug(traceOfMessage(JSON.parse(value), positions[index]), 'sent');
   }
 
   async #match(slices: readonly Slice[]): Promise<void> {
@@ -185,8 +189,13 @@ export class Exchange {
     this.#onResult?.(result);
     const { record, index: boot } = splitPosition(result.position ?? '');
     const awaited = this.#awaited.get(record);
-    if (!awaited) this.#onOtherResult?.(result);
-    else if (awaited.parcel.answer(awaited.index, boot, result)) this.#awaited.delete(record);
+    if (!awaited) {
+      this.#onOtherResult?.(result);
+      return;
+    }
+    const { logger } = this.#context;
+    if (logger.isLevelEnabled('debug')) logger.debug(traceOf(result), 'got its result');
+    if (awaited.parcel.answer(awaited.index, boot, result)) this.#awaited.delete(record);
   }
 
   #forget(parcel: Parcel): void {

@@ -18,5 +18,6 @@ export * from './reports.ts';
 export * from './requests.ts';
 export * from './results.ts';
 export * from './topics.ts';
+export * from './trace.ts';
 export { describeIssues, isName, isObject, name as nameSchema, object as objectSchema } from './values.ts';
 export * from './wording.ts';

@@ -14,6 +14,8 @@ export class Follower {
   readonly books: Books;
   /** Rings whenever the follower has read on. */
   readonly progress: Bell;
+  /** Whether its last read of the ledger succeeded. */
+  reachable = false;
   readonly #log: Log;
   #next = 0;
   /** On the way from the start to the end, gaps are expected, and changes need not wait for their commit. */
@@ -67,9 +69,13 @@ export class Follower {
         this.#loading ? 0 : idleMs,
         context.signal,
       );
+    const onFailure = (): void => {
+      this.reachable = false;
+    };
     try {
       for (;;) {
-        const [slice] = await persist(this.#log.name, poll, context);
+        const [slice] = await persist(this.#log.name, poll, context, onFailure);
+        this.reachable = true;
         if (!slice) continue;
         for (const record of slice.records) this.#read(record);
         if (this.#expected && slice.next > this.#next)

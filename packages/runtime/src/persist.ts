@@ -12,7 +12,7 @@ export class FatalError extends Error {}
  * Repeats an attempt until it succeeds, logging "waiting for <what>" meanwhile. A service outlasts any outage,
  * so only the delay is bounded. Rejects on a FatalError, or when the context's signal aborts.
  */
-export async function persist<T>(what: string, attempt: () => Promise<T>, context: Context): Promise<T> {
+export async function persist<T>(what: string, attempt: () => Promise<T>, context: Context, onFailure?: () => void): Promise<T> {
   const { clock, logger, signal } = context;
   let lastCause: string | undefined;
   for (let failures = 0; ; failures++) {
@@ -21,6 +21,7 @@ export async function persist<T>(what: string, attempt: () => Promise<T>, contex
     } catch (error) {
       if (error instanceof FatalError) throw error;
       signal.throwIfAborted();
+      onFailure?.();
       const cause = error instanceof Error ? error.message : String(error);
       // A TypeError is more likely a bug than an outage, so its stack is kept.
       const err = error instanceof TypeError ? error : undefined;

@@ -12,6 +12,12 @@ export interface ReporterOptions {
   readonly heartbeatSeconds?: number | undefined;
 }
 
+/** What its last survey found, for monitoring. */
+export interface ReporterVitals {
+  readonly providers: number;
+  readonly troubles: number;
+}
+
 type InventoryReport = ReportOf<'provider.inventory'>;
 
 export class ComputeReporter implements Service {
@@ -21,6 +27,7 @@ export class ComputeReporter implements Service {
   readonly #lastGood = new LastGood<Survey & { declarations: Declaration[] }>();
   readonly #announcer = new Announcer();
   #troubles: ReadonlySet<string> = new Set();
+  #providers = 0;
   #ready = false;
 
   constructor(options: ReporterOptions, context: Context) {
@@ -31,6 +38,10 @@ export class ComputeReporter implements Service {
 
   get ready(): boolean {
     return this.#ready;
+  }
+
+  get vitals(): ReporterVitals {
+    return { providers: this.#providers, troubles: this.#troubles.size };
   }
 
   run(): Promise<void> {
@@ -65,6 +76,7 @@ export class ComputeReporter implements Service {
     context.signal.throwIfAborted();
     this.#logChanges(new Set([...faults, ...troubles]));
     const providers = declarations.filter((declaration) => declaration.type === 'provider.inventory');
+    this.#providers = providers.length;
     const heartbeats = providers.map(({ provider }) => heartbeatOf(provider, loads?.get(provider)));
     await this.#announcer.announce(declarations, (news) => this.#publish([...news, ...heartbeats]));
     return providers;

@@ -3,7 +3,7 @@ import type { Lease, Log, Membership, Writer } from '@berth/log';
 import { NO_PLUGINS, type Plugins } from '@berth/plugins';
 import { Bell, type Context, persist, runTogether, type Service } from '@berth/runtime';
 import type { View } from '@berth/view';
-import { Tenure } from './tenure.ts';
+import { type StateVitals, Tenure, type TenureParts } from './tenure.ts';
 
 /** An instance that isn't elected within this time says that it stands by. */
 const ELECTION_MS = 2000;
@@ -15,6 +15,8 @@ export interface PlacementStateOptions {
   readonly idleMs?: number;
   /** The same as the schedulers have: their constraints are enforced here. */
   readonly plugins?: Plugins;
+  /** Hears of each commit, with what its results say. */
+  readonly onCommit?: TenureParts['onCommit'];
 }
 
 /** Stands by with warm books, and serves whenever the group elects it. */
@@ -23,15 +25,22 @@ export class PlacementState implements Service {
   readonly #context: Context;
   /** Inputs that made the state machine throw, by position. They are answered as invalid the next time. */
   readonly #poisoned = new Set<string>();
-  #ready = false;
+  /** What reads the log in its present role. Undefined until it has one. */
+  #role: Follower | Tenure | undefined;
 
-  constructor({ log, view, idleMs = 1000, plugins = NO_PLUGINS }: PlacementStateOptions, context: Context) {
-    this.#options = { log, view, idleMs, plugins };
+  constructor(options: PlacementStateOptions, context: Context) {
+    const { log, view, idleMs = 1000, plugins = NO_PLUGINS, onCommit = () => {} } = options;
+    this.#options = { log, view, idleMs, plugins, onCommit };
     this.#context = context;
   }
 
   get ready(): boolean {
-    return this.#ready;
+    return this.#role?.reachable ?? false;
+  }
+
+  /** Undefined unless it is the active one. */
+  get vitals(): StateVitals | undefined {
+    return this.#role instanceof Tenure ? this.#role.vitals : undefined;
   }
 
   run(): Promise<void> {
@@ -54,7 +63,7 @@ export class PlacementState implements Service {
    * with an unknown outcome, the books are dropped and the next attempt reads them from the ledger again.
    */
   async #serveOnce(context: Context): Promise<void> {
-    const { log, view, idleMs, plugins } = this.#options;
+    const { log, view, idleMs, plugins, onCommit } = this.#options;
     const follower = new Follower(log, context, plugins.constraints);
     const following = (task: (context: Context) => Promise<void>): Promise<void> =>
       runTogether(context, [(inner) => follower.follow(inner, idleMs), task]).then(() =>
@@ -68,7 +77,7 @@ export class PlacementState implements Service {
         // A dead writer may have left a transaction open, and it is the fencing below that ends it.
         await follower.load(inner);
         membership = log.join('placement-state', 'claims');
-        lease = await this.#standBy(membership, inner);
+        lease = await this.#standBy(membership, follower, inner);
         // Fence first: only then is the end of the ledger final.
         writer = await log.writer();
         await follower.catchUp(inner);
@@ -79,24 +88,26 @@ export class PlacementState implements Service {
         view,
         idleMs,
         plugins,
+        onCommit,
         writer,
         membership,
         lease,
         books: follower.books,
         poisoned: this.#poisoned,
       };
-      await new Tenure(parts, context).serve(() => this.#announce('active'));
+      const tenure = new Tenure(parts, context);
+      await tenure.serve(() => this.#assume(tenure));
       context.signal.throwIfAborted();
       context.logger.warn('no longer elected');
     } finally {
-      this.#ready = false;
+      this.#role = undefined;
       await writer?.close();
       await membership?.leave();
     }
   }
 
-  async #standBy(membership: Membership, context: Context): Promise<Lease> {
-    const cancel = context.clock.after(ELECTION_MS, () => this.#announce('standby'));
+  async #standBy(membership: Membership, follower: Follower, context: Context): Promise<Lease> {
+    const cancel = context.clock.after(ELECTION_MS, () => this.#assume(follower));
     try {
       return await membership.lease(context.signal);
     } finally {
@@ -104,8 +115,9 @@ export class PlacementState implements Service {
     }
   }
 
-  #announce(role: 'active' | 'standby'): void {
-    this.#context.logger.info({ role }, this.#ready ? 'took over' : 'ready');
-    this.#ready = true;
+  #assume(next: Follower | Tenure): void {
+    const role = next instanceof Tenure ? 'active' : 'standby';
+    this.#context.logger.info({ role }, this.#role ? 'took over' : 'ready');
+    this.#role = next;
   }
 }

@@ -1,4 +1,4 @@
-import { COMMIT_KEY, formatPosition, STATE_INPUTS } from '@berth/contracts';
+import { COMMIT_KEY, formatPosition, type Outcome, STATE_INPUTS, type StateInput, traceOf } from '@berth/contracts';
 import { type Books, ledgerRecord } from '@berth/ledger';
 import {
   type Lease,
@@ -27,10 +27,21 @@ export interface TenureParts {
   readonly membership: Membership;
   readonly lease: Lease;
   readonly poisoned: Set<string>;
+  readonly onCommit: (outcomes: readonly Outcome[], durationMs: number) => void;
+}
+
+/** How the active writer stands, for monitoring. The books may be one commit ahead of the ledger. */
+export interface StateVitals {
+  readonly books: Books;
+  /** The next offset to read in each input. */
+  readonly positions: Readonly<Record<StateInput, number>>;
+  readonly viewStaleMs: number;
 }
 
 /** One spell as the active writer: read, step the machine, commit, and tell the view. */
 export class Tenure {
+  /** Whether its last read of the inputs succeeded. */
+  reachable = true;
   readonly #parts: TenureParts;
   readonly #context: Context;
   readonly #machine: Machine;
@@ -52,6 +63,11 @@ export class Tenure {
       },
       context,
     );
+  }
+
+  get vitals(): StateVitals {
+    const viewStaleMs = Math.max(0, this.#context.clock.now() - this.#publisher.currentAt);
+    return { books: this.#parts.books, positions: this.#machine.positions, viewStaleMs };
   }
 
   /** Resolves when the lease is lost or the service stops. Rejects when a commit fails. */
@@ -79,9 +95,14 @@ export class Tenure {
       }));
       return reader.poll(cursors, this.#machine.patienceMs(clock.now()), signal);
     };
+    const onFailure = (): void => {
+      this.reachable = false;
+    };
     try {
       for (;;) {
-        const step = this.#step(await persist(log.name, poll, context));
+        const slices = await persist(log.name, poll, context, onFailure);
+        this.reachable = true;
+        const step = this.#step(slices);
         if (step) await this.#commit(step);
       }
     } finally {
@@ -108,12 +129,18 @@ export class Tenure {
     }
   }
 
-  async #commit({ changes, answers, commit }: Step): Promise<void> {
+  async #commit({ changes, answers, outcomes, commit }: Step): Promise<void> {
+    const { clock, logger } = this.#context;
+    const start = clock.now();
     const records: OutgoingRecord[] = [...answers];
     for (const [key, { after }] of changes) records.push(ledgerRecord(key, after));
     records.push(ledgerRecord(COMMIT_KEY, commit));
     this.#publisher.suspend();
     const { offset } = await this.#parts.writer.commit(records);
     this.#publisher.resume(changes, commit, offset);
+    this.#parts.onCommit(outcomes, Math.max(0, clock.now() - start));
+    if (!logger.isLevelEnabled('debug')) return;
+    for (const { topic, value } of answers)
+      if (topic === 'results') logger.debug(traceOf(JSON.parse(String(value))), 'answered');
   }
 }

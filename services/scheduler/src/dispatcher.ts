@@ -1,4 +1,4 @@
-import { RECORD_BYTES, type Reason } from '@berth/contracts';
+import { formatPosition, RECORD_BYTES, type Reason, type Trace, traceOf, traceOfMessage } from '@berth/contracts';
 import { type Follower, isSettled, openBatch } from '@berth/ledger';
 import type { Context } from '@berth/runtime';
 import { type Desk, decide, invalid } from './decide.ts';
@@ -31,6 +31,8 @@ export interface DispatcherParts {
   readonly planner: Planner;
   /** Only the scheduler that holds partition 0 has one. */
   readonly steward: Steward | undefined;
+  readonly onSettled: (durationMs: number) => void;
+  readonly onConflict: () => void;
 }
 
 /** Decides what is pending, a round at a time, by priority and then by arrival. */
@@ -114,15 +116,17 @@ export class Dispatcher {
     } else {
       const ruling = this.#rule(matter, context);
       if (!ruling) return false;
-      this.#submit(ruling, matter);
+      this.#submit(ruling, matter, context);
     }
     matter.sitting?.dismiss(matter);
     return true;
   }
 
-  #submit({ claim, trial, priority }: Ruling, matter: Matter): void {
+  #submit({ claim, trial, priority }: Ruling, matter: Matter, context: Context): void {
     const { pipeline } = this.#parts;
-    const concluded = (): void => this.#conclude(matter);
+    const { logger } = context;
+    if (logger.isLevelEnabled('debug')) logger.debug({ ...traceOf(claim), ...traceOfMatter(matter), decision: claim.type }, 'decided');
+    const concluded = (): void => this.#conclude(matter, context);
     if (!pipeline.add({ claim, trial, priority, concluded }))
       pipeline.add({ ...invalid(matter, TOO_LARGE), concluded });
   }
@@ -131,7 +135,7 @@ export class Dispatcher {
     try {
       return decide(matter, this.#parts.desk, this.#isInDoubt(matter));
     } catch (error) {
-      logger.error({ err: error, source: matter.source }, 'failed on a request');
+      logger.error({ err: error, ...traceOfMatter(matter) }, 'failed on a request');
       return invalid(matter, FAULT);
     }
   }
@@ -144,12 +148,15 @@ export class Dispatcher {
   }
 
   /** A claim that the ledger has passed without settling its request was rejected. */
-  #conclude(matter: Matter): void {
-    const { docket } = this.#parts;
+  #conclude(matter: Matter, { clock, logger }: Context): void {
+    const { docket, onSettled, onConflict } = this.#parts;
     if (this.#isSettled(matter)) {
       docket.settle(matter);
+      onSettled(Math.max(0, clock.now() - matter.admittedAt));
     } else {
       matter.losses += 1;
+      onConflict();
+      logger.debug({ ...traceOfMatter(matter), losses: matter.losses }, 'lost its claim');
       docket.putBack([matter]);
     }
   }
@@ -161,4 +168,9 @@ export class Dispatcher {
       isSettled(window, offset, index) || (index === undefined && openBatch(window, offset) !== undefined)
     );
   }
+}
+
+function traceOfMatter({ parsed, source }: Matter): Trace {
+  const position = formatPosition({ topic: 'requests', ...source });
+  return traceOfMessage(parsed.ok ? parsed.message : parsed.label, position);
 }

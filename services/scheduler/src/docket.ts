@@ -28,6 +28,7 @@ export class Docket {
   readonly #queues = new Map<string, Matter[]>();
   readonly #freeing = new Set<Matter>();
   readonly #fleet: Fleet;
+  readonly #clock: Clock;
   #due: Matter[] = [];
   #arrivals = 0;
   #open = 0;
@@ -35,7 +36,12 @@ export class Docket {
 
   constructor(fleet: Fleet, clock: Clock) {
     this.#fleet = fleet;
+    this.#clock = clock;
     this.changed = new Bell(clock);
+  }
+
+  get size(): number {
+    return this.#open;
   }
 
   /** Whether it holds several requests. */
@@ -97,13 +103,14 @@ export class Docket {
     return oldest !== undefined && oldest.arrival < arrival;
   }
 
-  #enter({ source, record, parsed, isInDryBatch }: Omit<Matter, 'arrival' | 'precedence' | 'losses'>): void {
+  #enter({ source, record, parsed, isInDryBatch }: Pick<Matter, 'source' | 'record' | 'parsed' | 'isInDryBatch'>): void {
     const matter = {
       source,
       record,
       parsed,
       isInDryBatch,
       arrival: this.#arrivals++,
+      admittedAt: this.#clock.now(),
       precedence: 0,
       losses: 0,
     };

@@ -9,6 +9,7 @@ export interface Matter {
   readonly parsed: Parsed<Request>;
   /** Its place in the order in which this scheduler read its requests. */
   readonly arrival: number;
+  readonly admittedAt: number;
   /** For a boot, whether its batch as a whole is a dry run. */
   readonly isInDryBatch: boolean;
   /** As of when it last came up for a decision. */

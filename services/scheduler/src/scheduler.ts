@@ -21,24 +21,43 @@ export interface SchedulerOptions {
   readonly plugins?: Plugins;
   /** Hears of each batch that a solver was given. */
   readonly onSolved?: (report: Report) => void;
+  /** Hears how long each request took, from when it was read until its answer was in the ledger. */
+  readonly onSettled?: (durationMs: number) => void;
+  /** Hears of each decision on a request that no longer held when it was judged. */
+  readonly onConflict?: () => void;
 }
+
+/** What a scheduler has in hand, for monitoring. */
+export interface SchedulerVitals {
+  readonly partitions: number;
+  readonly openRequests: number;
+}
+
+const ignore = (): void => {};
 
 export class Scheduler implements Service {
   readonly #options: Required<SchedulerOptions>;
   readonly #context: Context;
   readonly #solvers: ReadonlyMap<string, Solver>;
   #trustsView = true;
-  #ready = false;
+  /** Set once it has caught up. */
+  #follower: Follower | undefined;
+  #inHand: { readonly partitions: readonly number[]; readonly docket: Docket } | undefined;
 
   constructor(options: SchedulerOptions, context: Context) {
-    const { log, view, idleMs = 1000, plugins = NO_PLUGINS, onSolved = () => {} } = options;
-    this.#options = { log, view, idleMs, plugins, onSolved };
+    const { log, view, idleMs = 1000, plugins = NO_PLUGINS } = options;
+    const { onSolved = ignore, onSettled = ignore, onConflict = ignore } = options;
+    this.#options = { log, view, idleMs, plugins, onSolved, onSettled, onConflict };
     this.#solvers = new Map([new MilpSolver(), ...plugins.solvers].map((solver) => [solver.name, solver]));
     this.#context = context;
   }
 
   get ready(): boolean {
-    return this.#ready;
+    return this.#follower?.reachable ?? false;
+  }
+
+  get vitals(): SchedulerVitals {
+    return { partitions: this.#inHand?.partitions.length ?? 0, openRequests: this.#inHand?.docket.size ?? 0 };
   }
 
   run(): Promise<void> {
@@ -67,7 +86,7 @@ export class Scheduler implements Service {
       if (error instanceof Overtaken) this.#trustsView = false;
       throw error;
     } finally {
-      this.#ready = false;
+      this.#follower = undefined;
     }
   }
 
@@ -91,7 +110,7 @@ export class Scheduler implements Service {
     await follower.catchUp(context);
     const engine = new Engine(follower.books.fleet, plugins.costs);
     const membership = log.join('scheduler', 'requests');
-    this.#ready = true;
+    this.#follower = follower;
     context.logger.info('ready');
     try {
       for (;;) {
@@ -115,7 +134,7 @@ export class Scheduler implements Service {
     engine: Engine,
     context: Context,
   ): Promise<void> {
-    const { log, idleMs, onSolved } = this.#options;
+    const { log, idleMs, onSolved, onSettled, onConflict } = this.#options;
     const { books } = follower;
     const among = (await persist(log.name, () => log.ends('requests'), context)).length;
     const turf = partitions.length < among ? { own: partitions, among } : undefined;
@@ -133,9 +152,13 @@ export class Scheduler implements Service {
     const steward = partitions.includes(0)
       ? new Steward({ books, desk, pipeline, bell: docket.changed }, context)
       : undefined;
+    const parts = { follower, docket, pipeline, desk, planner, steward, onSettled, onConflict };
+    this.#inHand = { partitions, docket };
     return runTogether(context, [
       (inner) => new Intake({ log, follower, docket, partitions, idleMs }).run(inner),
-      (inner) => new Dispatcher({ follower, docket, pipeline, desk, planner, steward }).run(inner),
-    ]);
+      (inner) => new Dispatcher(parts).run(inner),
+    ]).finally(() => {
+ this.#inHand = undefined;
+ });
   }
 }

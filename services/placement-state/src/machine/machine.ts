@@ -39,6 +39,7 @@ const FAULT: Reason = {
 export interface Step {
   readonly changes: ReadonlyMap<string, Change>;
   readonly answers: readonly OutgoingRecord[];
+  readonly outcomes: readonly Outcome[];
   readonly commit: Commit;
 }
 
@@ -205,7 +206,7 @@ export class Machine {
     return hasRead && time - commit.time >= CHECKPOINT_MS;
   }
 
-  #seal({ sequence, time, changes, answers, claimsIssued, arrivals }: Transaction): Step {
+  #seal({ sequence, time, changes, answers, outcomes, claimsIssued, arrivals }: Transaction): Step {
     const { ledger } = this.#options;
     const positions = { ...this.positions };
     const commit: Commit = {
@@ -219,6 +220,6 @@ export class Machine {
       arrivals,
     };
     this.#books.commit = commit;
-    return { changes, answers, commit };
+    return { changes, answers, outcomes, commit };
   }
 }

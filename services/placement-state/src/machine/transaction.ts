@@ -42,6 +42,8 @@ export class Transaction {
   readonly changes = new Map<string, Change>();
   /** Results and dead letters. */
   readonly answers: OutgoingRecord[] = [];
+  /** What each of those results says. */
+  readonly outcomes: Outcome[] = [];
   claimsIssued: number;
   arrivals: number;
   /** News that follows the answer to the message at hand. */
@@ -131,7 +133,9 @@ export class Transaction {
   answer(label: Label, position: Position | undefined, outcome: Outcome): void {
     const text = this.#resultText(label, position, outcome);
     const reason = oversized('the result', Buffer.byteLength(text));
-    const value = reason ? this.#resultText(label, position, { status: 'invalid', reason }) : text;
+    const sent: Outcome = reason ? { status: 'invalid', reason } : outcome;
+    const value = reason ? this.#resultText(label, position, sent) : text;
+    this.outcomes.push(sent);
     this.#send({ topic: 'results', key: keyOf(label), value });
   }
 

@@ -32,12 +32,19 @@ export class Publisher {
   /** What the view holds, and what it lacks. Without the latter, it is to be rebuilt. */
   #head: Head | undefined;
   #stale: StaleRows | undefined;
+  #currentAt: number;
 
   constructor(parts: PublisherParts, { clock }: Context) {
     this.#parts = parts;
     this.#committed = new Bell(clock);
     this.#inherited = parts.books.commit;
     this.#stale = new StaleRows(parts.books);
+    this.#currentAt = clock.now();
+  }
+
+  /** The last instant whose state the view is known to show whole, or else the start of the tenure. */
+  get currentAt(): number {
+    return this.#currentAt;
   }
 
   suspend(): void {
@@ -84,8 +91,13 @@ export class Publisher {
     const head = this.#head;
     if (!head) return false;
     return this.#atCommit(context, async (mark) => {
-      if (mark.sequence === head.sequence) return isDeepStrictEqual(await view.head(), head);
-      return stale.size <= MOST_ROWS_PER_WRITE && this.#write(head, mark, stale, true);
+      const now = context.clock.now();
+      const isCurrent =
+        mark.sequence === head.sequence
+          ? isDeepStrictEqual(await view.head(), head)
+          : stale.size <= MOST_ROWS_PER_WRITE && (await this.#write(head, mark, stale, true));
+      if (isCurrent) this.#currentAt = now;
+      return isCurrent;
     });
   }
 
