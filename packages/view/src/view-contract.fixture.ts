@@ -1,7 +1,14 @@
 import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { type Head, type ListedTable, type Row, type Table, type View, ViewUnavailable } from './view.ts';
 
-export const TABLES: readonly Table[] = ['entities', 'providers', 'workloads', 'assignments', 'roots'];
+export const TABLES: readonly Table[] = [
+  'entities',
+  'providers',
+  'workloads',
+  'assignments',
+  'roots',
+  'usage',
+];
 export const PATIENCE = { timeout: 20_000, interval: 10 };
 
 const AWKWARD_KEYS = [
