@@ -3,6 +3,7 @@ import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { execaNode } from 'execa';
+import { buildDashboard } from './packages/dashboard/build.js';
 
 const root = import.meta.dirname;
 const { dependencies } = JSON.parse(await readFile(`${root}/package.json`, 'utf8'));
@@ -48,6 +49,7 @@ async function declareTypes() {
 
 await rm(`${root}/dist`, { recursive: true, force: true });
 await Promise.all([
+  buildDashboard(`${root}/dist/dashboard`, [dropUnusedExports]),
   build({
     ...options,
     entryPoints: { berth: 'packages/cli/src/index.ts' },
