@@ -2,6 +2,7 @@ import { Server } from 'node:http';
 import { systemClock } from '@berth/runtime';
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Metrics } from './metrics/metrics.ts';
 import { runWithProbes } from './probes.ts';
 import { settingsOf } from './settings.fixture.ts';
 
@@ -15,7 +16,7 @@ test('a probe port beyond loopback is refused without tokens, before anything li
     logger: pino({ enabled: false }),
     signal: AbortSignal.abort(),
   };
-  await expect(runWithProbes({ ready: true, run: async () => {} }, settings, context)).rejects.toThrow(
+  await expect(runWithProbes({ ready: true, run: async () => {} }, settings, context, new Metrics())).rejects.toThrow(
     'no tokens',
   );
 });

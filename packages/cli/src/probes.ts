@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { Denied, Door, requireReading } from '@berth/access';
 import { type Context, FatalError, type Service } from '@berth/runtime';
-import { Registry } from 'prom-client';
+import type { Registry } from 'prom-client';
+import type { Metrics } from './metrics/metrics.ts';
 import type { Settings } from './settings.ts';
 import { readTokens } from './tokens-file.ts';
 
@@ -13,13 +14,13 @@ export async function runWithProbes(
   service: Service,
   settings: Settings,
   context: Context,
-  metrics = new Registry(),
+  { registry }: Metrics,
 ): Promise<void> {
   const port = settings.get('port');
   if (port === undefined) return service.run();
   const host = settings.get('host');
   const door = new Door(host, await readTokens(settings));
-  const server = probeServer(service, metrics, door).listen(port, host);
+  const server = probeServer(service, registry, door).listen(port, host);
   await once(server, 'listening').catch((error: Error) => {
     throw new FatalError(`can't serve /healthz: ${error.message}`);
   });

@@ -1,13 +1,16 @@
-import { Gateway } from '@berth/gateway';
-import { PlacementState } from '@berth/placement-state';
 import type { Plugins } from '@berth/plugins';
 import { Bell, type Context, runTogether } from '@berth/runtime';
-import { Scheduler } from '@berth/scheduler';
-import { Registry } from 'prom-client';
 import { type Backend, closeBackend } from './backend.ts';
 import type { Address } from './gateway-access.ts';
+import { measuredGateway } from './metrics/gateway.ts';
+import { Metrics } from './metrics/metrics.ts';
+import { measuredPlacementState } from './metrics/placement-state.ts';
+import { measuredScheduler } from './metrics/scheduler.ts';
 import { named } from './process-context.ts';
-import { solverMetrics } from './solver-metrics.ts';
+
+/** The others start moments after the gateway says `ready`, so a probe gives them this long. */
+const PROBE_PATIENCE_MS = 3000;
+const PROBE_RECHECK_MS = 50;
 
 /** Something more to run beside the services, given the gateway's address. The cell stops if it ends. */
 export type Companion = (url: string, context: Context) => Promise<unknown>;
@@ -26,18 +29,25 @@ export async function runWholeCell(
     url = own;
     served.ring();
   };
-  const metrics = new Registry();
-  const options = { ...backend, plugins, onSolved: solverMetrics(metrics) };
+  const metrics = new Metrics();
+  const unready = (): Promise<string[]> => stillUnready(metrics, context);
+  const options = { ...backend, plugins };
   const followers: Companion[] = [
-    (_, inner) => new PlacementState(options, named('placement-state', inner)).run(),
-    (_, inner) => new Scheduler(options, named('scheduler', inner)).run(),
+    (_, inner) => measuredPlacementState(options, metrics, named('placement-state', inner)).run(),
+    (_, inner) => measuredScheduler(options, metrics, named('scheduler', inner)).run(),
     ...companions,
   ];
   await runTogether(context, [
-    (inner) => new Gateway({ ...backend, ...address, metrics, onReady }, named('gateway', inner)).run(),
+    (inner) => measuredGateway({ ...backend, ...address, onReady, unready }, metrics, named('gateway', inner)).run(),
     ...followers.map((follower) => async (inner: Context) => {
       await served.until(() => url !== '', inner.signal);
       await follower(url, inner);
     }),
   ]).finally(() => closeBackend(backend));
+}
+
+async function stillUnready(metrics: Metrics, { clock, signal }: Context): Promise<string[]> {
+  for (let waited = 0; waited < PROBE_PATIENCE_MS && metrics.unready.length > 0; waited += PROBE_RECHECK_MS)
+    await new Bell(clock).wait(signal, PROBE_RECHECK_MS);
+  return metrics.unready;
 }

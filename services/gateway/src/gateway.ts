@@ -36,6 +36,10 @@ export interface GatewayOptions {
   readonly timeoutMs?: number;
   /** The metrics of the process, for /metrics. */
   readonly metrics?: Registry;
+  /** Hears of each HTTP answer. The route is its pattern, such as `/v1/workloads/:name`, if one matched. */
+  readonly onAnswered?: (route: string | undefined, status: number, durationMs: number) => void;
+  /** The other services of the process that aren't ready, by name. /readyz speaks for them too. */
+  readonly unready?: () => Promise<readonly string[]>;
   /** Called once, with the gateway's address, when it first serves. */
   readonly onReady?: (url: string) => void;
 }
@@ -98,12 +102,17 @@ export class Gateway implements Service {
     const requireLog = (): void => {
       if (!client.ready) throw new HttpError(503, 'unavailable', `can't reach ${this.#options.log.name}`);
     };
+    const { metrics = new Registry(), onAnswered, unready } = this.#options;
+    server.addHook('onResponse', async ({ routeOptions }, { statusCode, elapsedTime }) =>
+      onAnswered?.(routeOptions.url, statusCode, elapsedTime),
+    );
     server.get('/healthz', forAccess('open'), async () => ({ status: 'ok' }));
     server.get('/readyz', forAccess('open'), async () => {
       requireLog();
+      const others = (await unready?.()) ?? [];
+      if (others.length > 0) throw new HttpError(503, 'unavailable', `not ready: ${others.join(', ')}`);
       return { status: 'ready' };
     });
-    const { metrics = new Registry() } = this.#options;
     server.get('/metrics', forAccess('metrics'), async (_, reply) =>
       reply.type(metrics.contentType).send(await metrics.metrics()),
     );

@@ -1,6 +1,8 @@
-import { ComputeReporter, listedProviders, type Source, thisMachine } from '@berth/compute-reporter';
+import { listedProviders, type Source, thisMachine } from '@berth/compute-reporter';
 import { FileError, readMessageFile } from '@berth/simulator';
 import { gatewayClient } from '../gateway-access.ts';
+import { Metrics } from '../metrics/metrics.ts';
+import { measuredReporter } from '../metrics/reporter.ts';
 import { runWithProbes } from '../probes.ts';
 import { named, processContext } from '../process-context.ts';
 import { clientPublisher, logPublisher } from '../publishers.ts';
@@ -20,11 +22,13 @@ export async function computeReporter(flags: ReporterFlags, settings: Settings):
   const brokers = settings.clientBrokers();
   const log = brokers && kafkaLog(brokers, ['reports'], settings, context);
   const publish = log ? logPublisher(log) : clientPublisher(gatewayClient(settings, context), context);
-  const reporter = new ComputeReporter(
+  const metrics = new Metrics();
+  const reporter = measuredReporter(
     { publish, source: sourceOf(flags), heartbeatSeconds: flags.heartbeatSeconds },
+    metrics,
     context,
   );
-  await runWithProbes(reporter, settings, context).finally(() => log?.close());
+  await runWithProbes(reporter, settings, context, metrics).finally(() => log?.close());
 }
 
 function sourceOf({ name, settings, file, providers = file }: ReporterFlags): Source {

@@ -28,6 +28,10 @@ export class Metrics {
     });
   }
 
+  get unready(): string[] {
+    return [...this.#services].flatMap(([name, { ready }]) => (ready ? [] : [name]));
+  }
+
   /** Adds the service to `berth_ready`, and gives it back. */
   watch<Watched extends Service>(name: string, service: Watched): Watched {
     this.#services.set(name, service);

@@ -1,0 +1,56 @@
+import { execaNode } from 'execa';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { BOOT, folderWith, HOST, up } from './berth.fixture.ts';
+
+const PATIENCE = { timeout: 50_000 };
+const running = (script: string) => ({ command: [process.execPath, '-e', script] });
+
+/** Once told to stop, it holds out until it gets SIGUSR2. */
+const STUBBORN = `
+  process.on('SIGTERM', () => console.log('low was told to stop'));
+  process.on('SIGUSR2', () => process.exit());
+  setInterval(() => {}, 1000);
+  console.log('low has the pid', process.pid, 'and the token', process.env.BERTH_TOKEN);`;
+
+test('the sample agent stops a victim before it starts what evicted it, and reports how things end', async () => {
+  const { url, get, post } = await up({ BERTH_DATA_DIR: await folderWith() });
+  const env = { BERTH_URL: url, BERTH_TOKEN: 'secret' };
+  const agent = execaNode('examples/agent.js', ['h1'], { env, reject: false, forceKillAfterDelay: false });
+  onTestFinished(async () => {
+    agent.kill();
+    await agent;
+  });
+  let output = '';
+  agent.stdout.on('data', (chunk) => {
+    output += chunk;
+  });
+  const said = (pattern: RegExp, times = 1) =>
+    vi.waitUntil(() => [...output.matchAll(pattern)][times - 1], PATIENCE);
+  const pidOfLow = async (times: number) =>
+    Number((await said(/low has the pid (\d+) and the token undefined/g, times))[1]);
+
+  await post([HOST, { ...BOOT, workload: 'low', spec: running(STUBBORN) }]);
+  const first = await pidOfLow(1);
+  await expect.poll(() => get('/v1/workloads/low'), PATIENCE).toMatchObject({ instances: [{ state: 'running' }] });
+
+  const high = await post({ ...BOOT, workload: 'high', priority: 9, spec: running('') });
+  expect(high.evicts).toMatchObject([{ workload: 'low' }]);
+  await said(/low was told to stop/g);
+  process.kill(first, 'SIGUSR2');
+  const second = await pidOfLow(2);
+  expect(output.match(/^\w+\/0 .*/gm)).toEqual([
+    'low/0 started',
+    'low/0 stopped',
+    'high/0 started',
+    'high/0 finished',
+    'low/0 started',
+  ]);
+
+  await post({ ...BOOT, workload: 'bad', resources: { VCPU: 1 }, spec: { command: ['/no/such/program'] } });
+  await expect.poll(() => get('/v1/workloads/bad'), PATIENCE).toMatchObject({ status: 'waiting' });
+
+  agent.kill();
+  await said(/low was told to stop/g, 2);
+  process.kill(second, 'SIGUSR2');
+  expect((await agent).exitCode).toBe(0);
+});
