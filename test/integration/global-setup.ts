@@ -14,6 +14,7 @@ export async function setup(project: TestProject): Promise<void> {
   project.provide('provisions', {
     servers,
     kcat: await orLeaveOut('kcat', obtainProgram('kcat')),
+    promtool: await orLeaveOut('promtool', obtainProgram('promtool')),
     openssl: Boolean(await orLeaveOut('certificates', obtainProgram('openssl'))),
     localKafka: Boolean(await orLeaveOut('a Kafka of their own', obtainKafka())),
     localRedis: Boolean(await orLeaveOut('a Redis of their own', obtainProgram('redis-server'))),

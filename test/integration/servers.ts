@@ -9,6 +9,7 @@ export interface Servers {
 export interface Provisions {
   readonly servers: Servers | undefined;
   readonly kcat: string | undefined;
+  readonly promtool: string | undefined;
   readonly openssl: boolean;
   readonly localKafka: boolean;
   readonly localRedis: boolean;
@@ -27,6 +28,9 @@ export const describeWithServers = describeIf(provisions.servers);
 
 /** For tests that use kcat as well as the shared servers. */
 export const describeWithKcat = describeIf(provisions.servers && provisions.kcat);
+
+/** For tests that use promtool as well as the shared servers. */
+export const describeWithPromtool = describeIf(provisions.servers && provisions.promtool);
 
 /** For tests that start a Redis of their own, to stop or flush it. */
 export const describeWithOwnRedis = describeIf(provisions.localRedis);
@@ -47,6 +51,11 @@ export function servers(): Servers {
 export function kcat(): string {
   if (provisions.kcat === undefined) throw new Error('Call kcat() inside describeWithKcat');
   return provisions.kcat;
+}
+
+export function promtool(): string {
+  if (provisions.promtool === undefined) throw new Error('Call promtool() inside describeWithPromtool');
+  return provisions.promtool;
 }
 
 function describeIf(available: unknown): (name: string, body: () => void) => void {

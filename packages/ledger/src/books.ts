@@ -1,4 +1,4 @@
-import type { Commit, Entity, WindowEntity } from '@berth/contracts';
+import type { Commit, Entity, WaitEntity, WindowEntity } from '@berth/contracts';
 import { type Constraint, Fleet } from '@berth/fleet';
 import { Sharing } from './sharing.ts';
 
@@ -10,6 +10,7 @@ export class Books {
   readonly #entities = new Map<string, Entity>();
   readonly #sharing = new Sharing();
   readonly #windows = new Map<number, WindowEntity>();
+  readonly #waits = new Map<string, WaitEntity>();
   readonly #listeners = new Set<(entity: Entity) => void>();
 
   constructor(addedConstraints: readonly Constraint[] = []) {
@@ -27,6 +28,11 @@ export class Books {
     return this.#entities;
   }
 
+  /** Those of the entities that are waits. */
+  get waits(): ReadonlyMap<string, WaitEntity> {
+    return this.#waits;
+  }
+
   window(partition: number): WindowEntity {
     return this.#windows.get(partition) ?? { type: 'window', partition, floor: 0, settled: [] };
   }
@@ -38,6 +44,8 @@ export class Books {
     if (entity) this.#sharing.share(entity);
     if (entity) this.#entities.set(key, entity);
     else this.#entities.delete(key);
+    if (entity?.type === 'wait') this.#waits.set(key, entity);
+    else if (subject.type === 'wait') this.#waits.delete(key);
     if (subject.type === 'window') this.#windows.set(subject.partition, subject);
     else if (subject.type !== 'receipts') this.fleet.apply(subject, entity !== undefined);
     for (const listener of this.#listeners) listener(subject);

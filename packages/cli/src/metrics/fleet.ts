@@ -1,9 +1,44 @@
+import type { Fleet } from '@berth/fleet';
+import { commonestFirst, hostStatesOf, stocksOf } from '@berth/insight';
 import type { Books } from '@berth/ledger';
 import type { Clock } from '@berth/runtime';
 import type { Metrics } from './metrics.ts';
 
-/** Anyone who reports may invent a class, so only those that the most providers have are shown. */
+/** Whoever reports may invent a class, so only those that the most providers have become labels. */
 const MOST_CLASSES = 50;
 
-export function fleetMetrics(metrics: Metrics, books: () => Books | undefined, clock: Clock): void {
+/** A scrape passes over the providers and the waits, but never over the instances. */
+export function fleetMetrics(metrics: Metrics, activeBooks: () => Books | undefined, clock: Clock): void {
+  const fromBooks =
+    <Value>(read: (books: Books) => Value) =>
+    (): Value | undefined => {
+      const books = activeBooks();
+      return books && read(books);
+    };
+  metrics.gauges('hosts', 'Hosts, each in one state.', 'state', fromBooks(({ fleet }) => Object.entries(hostStatesOf(fleet))));
+  metrics.gauge('instances', 'Instances on hosts. One that moves counts on both.', fromBooks(instancesIn));
+  metrics.gauge('waiting_instances', 'Instances that wait for a place.', fromBooks(waitingIn));
+  metrics.gauge(
+    'longest_wait_seconds',
+    'For how long the oldest of them has waited.',
+    fromBooks(({ waits }) => [...waits.values()].reduce((longest, { since }) => Math.max(longest, clock.now() - since), 0) / 1000),
+  );
+  metrics.gauges('resource_capacity', 'Of all providers, with their ratios.', 'class', fromBooks(({ fleet }) => amountsOf(fleet, 'capacity')));
+  metrics.gauges('resource_used', 'What is allocated of it.', 'class', fromBooks(({ fleet }) => amountsOf(fleet, 'used')));
+}
+
+function instancesIn({ fleet }: Books): number {
+  return [...fleet.hosts.values()].reduce((sum, { root }) => sum + root.occupants, 0);
+}
+
+function waitingIn({ waits }: Books): number {
+  return [...waits.values()].reduce((sum, { instances }) => sum + instances.length, 0);
+}
+
+function amountsOf(fleet: Fleet, measure: 'capacity' | 'used'): Array<[string, number]> {
+  const providers = [...fleet.providers()];
+  const stocks = stocksOf(providers);
+  return commonestFirst(providers.flatMap(({ supplies }) => [...supplies.keys()]))
+    .slice(0, MOST_CLASSES)
+    .map(([resourceClass]) => [resourceClass, stocks.get(resourceClass)?.[measure] ?? 0]);
 }

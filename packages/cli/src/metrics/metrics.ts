@@ -4,7 +4,7 @@ import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 
 const LATENCY_BUCKETS = [0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30];
 
-type Readings = Iterable<readonly [label: string, value: number]>;
+type Readings = Iterable<readonly [label: string, value: number]> | undefined;
 
 /** The metrics of one process. Whatever can be is read at the scrape, and so costs a request nothing. */
 export class Metrics {
@@ -70,7 +70,7 @@ export class Metrics {
       async collect() {
         const readings = await read();
         this.reset();
-        for (const [key, value] of readings) this.set({ [label]: key }, value);
+        for (const [key, value] of readings ?? []) this.set({ [label]: key }, value);
       },
     });
   }

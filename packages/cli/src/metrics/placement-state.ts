@@ -38,7 +38,7 @@ export function measuredPlacementState(
   });
   metrics.gauges('lag_records', 'Offsets from the oldest unanswered or unread record on.', 'topic', () => {
     const { vitals } = service;
-    return vitals ? lagsWithinPatience(options.log, vitals, context) : [];
+    return vitals && lagsWithinPatience(options.log, vitals, context);
   });
   fleetMetrics(metrics, () => service.vitals?.books, context.clock);
   return metrics.watch('placement-state', service);
