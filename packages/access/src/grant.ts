@@ -11,12 +11,14 @@ export interface Grant {
   readonly providers?: ReadonlySet<string>;
 }
 
-export type Reading = 'providers' | 'assignments' | 'workloads' | 'metrics';
+/** `the cell` is whatever shows hosts and workloads together, or the rules between them. */
+export type Reading = 'providers' | 'assignments' | 'workloads' | 'the cell' | 'metrics';
 
 const READERS: Record<Reading, readonly Role[]> = {
   providers: ['read', 'caller', 'agent', 'operator'],
   assignments: ['read', 'agent', 'operator'],
   workloads: ['read', 'caller', 'operator'],
+  'the cell': ['read', 'caller', 'operator'],
   metrics: ['read', 'operator'],
 };
 
@@ -25,8 +27,8 @@ export function requireReading(grant: Grant, reading: Reading, name?: string): v
   if (!READERS[reading].includes(grant.role))
     throw new Denied(`the ${grant.role} role may not read ${reading}`);
   // A provider's document shows what all tenants use, and names their workloads.
-  if (reading === 'providers' && grant.tenant !== undefined)
-    throw new Denied("a tenant's token may not read providers");
+  if (reading !== 'workloads' && grant.tenant !== undefined)
+    throw new Denied(`a tenant's token may not read ${reading}`);
   if (!grant.providers) return;
   if (name === undefined) throw new Denied('this token may read only its own providers, by name');
   if (reading === 'assignments') requireListed(grant, name);

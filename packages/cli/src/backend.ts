@@ -8,6 +8,7 @@ import { labelOf, type Settings } from './settings.ts';
 
 /** What a cell's services meet on. */
 export interface Backend {
+  readonly cell: string;
   readonly log: Log;
   readonly view: View;
 }
@@ -23,7 +24,11 @@ export function clusterBackend(needs: readonly Topic[], settings: Settings, cont
     throw new FatalError(`a cluster needs both ${both}; with neither set, berth up runs embedded`);
   }
   const log = kafkaLog(brokers, needs, settings, context);
-  return { log, view: new RedisView({ url, tls: redisTls(url, settings), cell, logger: context.logger }) };
+  return {
+    cell,
+    log,
+    view: new RedisView({ url, tls: redisTls(url, settings), cell, logger: context.logger }),
+  };
 }
 
 /** Each cell has a folder of its own in the data folder. */
@@ -33,11 +38,11 @@ export function folderOf(settings: Settings): string {
 
 export async function embeddedBackend(settings: Settings, { clock }: Context): Promise<Backend> {
   const store = await openLedgerStore(folderOf(settings));
-  return { log: new MemoryLog({ clock, store }), view: new MemoryView() };
+  return { cell: settings.get('cell'), log: new MemoryLog({ clock, store }), view: new MemoryView() };
 }
 
 export function transientBackend({ clock }: Context): Backend {
-  return { log: new MemoryLog({ clock }), view: new MemoryView() };
+  return { cell: 'demo', log: new MemoryLog({ clock }), view: new MemoryView() };
 }
 
 export async function closeBackend({ log, view }: Backend): Promise<void> {

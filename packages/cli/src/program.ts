@@ -69,7 +69,7 @@ function addClusterServices(program: Command): void {
   add(program, 'scheduler', [...SERVICE, 'plugin'])
     .description('run a scheduler, which turns requests into claims')
     .action(async (_, command) => (await load()).scheduler(new Settings(command)));
-  add(program, 'gateway', SERVICE)
+  add(program, 'gateway', [...SERVICE, 'plugin'])
     .description('run the HTTP gateway')
     .action(async (_, command) => (await load()).gateway(new Settings(command)));
 }

@@ -34,7 +34,8 @@ export async function runWholeCell(
     ...companions,
   ];
   await runTogether(context, [
-    (inner) => new Gateway({ ...backend, ...address, metrics, onReady }, named('gateway', inner)).run(),
+    (inner) =>
+      new Gateway({ ...backend, ...address, plugins, metrics, onReady }, named('gateway', inner)).run(),
     ...followers.map((follower) => async (inner: Context) => {
       await served.until(() => url !== '', inner.signal);
       await follower(url, inner);

@@ -31,6 +31,27 @@ export const workloadFilters = z
   .partial();
 export type WorkloadFilters = z.output<typeof workloadFilters>;
 
+export const waitingFilters = workloadFilters.omit({ status: true, host: true });
+export type WaitingFilters = z.output<typeof waitingFilters>;
+
+export const aggregateFilters = z.object({ provider: name.describe('A member.'), search }).partial();
+export type AggregateFilters = z.output<typeof aggregateFilters>;
+
+export const capabilityFilters = z
+  .object({ namespace: name.toLowerCase().describe('It, and those below it.'), search })
+  .partial();
+export type CapabilityFilters = z.output<typeof capabilityFilters>;
+
+export const explanationQuery = object({
+  host: name.describe('A host to judge as well.'),
+  instance: z
+    .string()
+    .regex(/^\d{1,15}$/, 'must be the number of an instance')
+    .transform(Number)
+    .describe('By default the first that waits, or else the first.'),
+}).partial();
+export type ExplanationQuery = z.output<typeof explanationQuery>;
+
 /** A boot's fields without `type` and `workload`. */
 export const capacityQuestion = object(definitionFields)
   .refine(asksForSomething, 'a shape must ask for something: give resources or parts an amount above 0')

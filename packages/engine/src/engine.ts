@@ -1,8 +1,9 @@
-import type { InstanceEntity, Proposal, Reason } from '@berth/contracts';
+import type { InstanceEntity, Proposal, Reason, Verdict } from '@berth/contracts';
 import { type Fleet, type Host, type Needs, type Provider, restsOn, Trial } from '@berth/fleet';
 import type { Cost } from './costs/cost.ts';
 import { Forecast } from './dense/forecast.ts';
 import { explain } from './explain/explain.ts';
+import { bottleneckOn, verdictOn } from './explain/verdict.ts';
 import { Draft } from './gang/draft.ts';
 import { placeGang } from './gang/gang.ts';
 import { Market } from './market.ts';
@@ -61,6 +62,15 @@ export class Engine {
       placeGang(draft, count, this.#market, 0);
       return explain(this.#market.census(draft.inquiry), draft.inquiry, draft.size, count);
     });
+  }
+
+  verdictOn(host: Host, needs: Needs): Verdict {
+    return verdictOn(host, this.#inquiry(needs));
+  }
+
+  /** The rule or resource class that stops a full host; undefined for one that would never take the instance. */
+  bottleneckOn(host: Host, needs: Needs): string | undefined {
+    return bottleneckOn(host, this.#inquiry(needs));
   }
 
   place(needs: Needs, count: number, skip = 0): Decision {

@@ -125,6 +125,12 @@ export class Fleet extends Layout {
     };
   }
 
+  /** The same for many that are alike, and in no group. */
+  holdMany(occupant: Occupant, times: number): () => void {
+    this.#countOccupant(occupant, [], times);
+    return () => this.#countOccupant(occupant, [], -times);
+  }
+
   /** Counts a reservation that is not in the ledger, until the returned function is called. */
   reserve(wait: WaitEntity, workload: WorkloadEntity): () => void {
     this.#countReservation(wait, workload, 1);
@@ -196,7 +202,7 @@ export class Fleet extends Layout {
     for (const occupant of occupantsOf(instance)) this.#countOccupant(occupant, memberships, step);
   }
 
-  #countOccupant(occupant: Occupant, memberships: readonly Membership[], step: 1 | -1): void {
+  #countOccupant(occupant: Occupant, memberships: readonly Membership[], step: number): void {
     const host = this.mention(occupant.host);
     host.occupants += step;
     if (occupant.state !== 'running') host.starting += step;

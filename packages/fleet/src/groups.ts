@@ -68,7 +68,7 @@ export class Groups {
   }
 
   /** Counts one member in or out. The group must be in use. */
-  count(membership: Membership, host: Provider, step: 1 | -1, inbound: boolean): void {
+  count(membership: Membership, host: Provider, step: number, inbound: boolean): void {
     const group = this.#find(membership);
     if (!group) return;
     if (inbound) group.moving += step;

@@ -14,6 +14,14 @@ export {
   residentsOf,
 } from './departures.ts';
 export {
+  branchDocument,
+  byWorkload,
+  classesOf,
+  hasVanished,
+  providerDocument,
+} from './documents/provider.ts';
+export { instanceDocument, statusOf, waitDocument, workloadDocument } from './documents/workload.ts';
+export {
   definitionBehind,
   inSparingOrder,
   isPreemptible,
@@ -52,6 +60,14 @@ export { resizingBy } from './requests/resize.ts';
 export { isUnplaced, numbersOf, revisionBy } from './requests/update.ts';
 export { heldAhead } from './reservations.ts';
 export { describeSelector, soughtBy } from './selector.ts';
+export {
+  aggregatesOver,
+  maxInstancesUnder,
+  maxIoOpsUnder,
+  ratioOf,
+  type Setting,
+  zoneOf,
+} from './settings.ts';
 export { canSupply, drawLimit, inUnits, roomIn, supplyOf } from './supply.ts';
 export { type Host, ioOpsOf, isInUse, isOverCapacity, loadOf, overloadOf, type Tree } from './tree.ts';
 export { Trial } from './trial.ts';

@@ -31,12 +31,18 @@ export class Layout {
   readonly #recency = new Recency<Provider>();
   readonly #domains = new Map<string, Map<string, Provider[]>>();
   #listedTenants: Set<string> | undefined;
+  #settings: PolicySettings = {};
   #policy = DEFAULT_POLICY;
   #epoch = 0;
   #unnoticed = false;
 
   get policy(): Policy {
     return this.#policy;
+  }
+
+  /** What the operator has set of the policy. */
+  get settings(): PolicySettings {
+    return this.#settings;
   }
 
   get hosts(): ReadonlyMap<string, Host> {
@@ -119,6 +125,7 @@ export class Layout {
   }
 
   protected setPolicy(settings: PolicySettings): void {
+    this.#settings = settings;
     this.#policy = policyWith(settings);
     for (const provider of this.#providers.values()) this.#markStale(provider);
   }

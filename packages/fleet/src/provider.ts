@@ -54,6 +54,11 @@ export class Provider {
     else this.#reservations.delete(wait);
   }
 
+  /** Without the patterns. */
+  get namedCapabilities(): string[] {
+    return [...this.capabilities].filter((capability) => !capability.endsWith(':*'));
+  }
+
   /** Why it takes nothing new, if that is so. */
   get closure(): string | undefined {
     const { status = 'enabled', down, setAsideAt } = this.condition;

@@ -5,8 +5,9 @@ import {
   type Policy,
   type ProviderEntity,
 } from '@berth/contracts';
-import type { Aggregate, AggregateRules } from './aggregate.ts';
+import type { Aggregate } from './aggregate.ts';
 import { byName, type Provider } from './provider.ts';
+import { aggregatesOver, maxInstancesUnder, maxIoOpsUnder, ratioOf, zoneOf } from './settings.ts';
 import { type Supply, supplyOf } from './supply.ts';
 
 /** A root provider and those below it, with what its aggregates and the policy mean for it. */
@@ -44,7 +45,7 @@ export function growTree(
     provider.capabilities = capabilitiesOf(provider);
     provider.supplies = report.baremetal
       ? new Map([[baremetalClass(report.baremetal), supplyOf({ total: 1 }, 1, true)]])
-      : suppliesOf(branch.inventory ?? {}, [...root.aggregates, ...provider.aggregates], policy);
+      : suppliesOf(branch.inventory ?? {}, aggregatesOver(provider, root), policy);
     providers.push(provider);
     for (const child of branch.children ?? []) visit(child, provider);
   };
@@ -61,8 +62,8 @@ export function growTree(
     pools: report.shared ? [] : poolsServing(providers),
     topology: topologyOf(report, aggregates),
     aggregates: new Set(aggregates.map(({ name }) => name)),
-    maxInstances: lowest(aggregates, (rules) => rules.maxInstances) ?? policy.maxInstancesPerHost,
-    maxIoOps: lowest(aggregates, (rules) => rules.maxIoOps) ?? policy.maxIoOpsPerHost,
+    maxInstances: maxInstancesUnder(aggregates, policy)?.value,
+    maxIoOps: maxIoOpsUnder(aggregates, policy)?.value,
     tenants: tenantLists.length > 0 ? new Set(tenantLists) : undefined,
     isolatedBy: aggregates.filter(({ rules }) => rules.isolated).map(({ name }) => name),
   };
@@ -89,11 +90,7 @@ function suppliesOf(
 ): Map<string, Supply> {
   const supplies = new Map<string, Supply>();
   for (const [resourceClass, stock] of Object.entries(inventory)) {
-    const ratio =
-      lowest(aggregates, (rules) => rules.ratios.get(resourceClass)) ??
-      stock.allocationRatio ??
-      policy.allocationRatios[resourceClass] ??
-      1;
+    const ratio = ratioOf(resourceClass, stock, aggregates, policy).value;
     supplies.set(resourceClass, supplyOf(stock, ratio, policy.limitCapacity));
   }
   return supplies;
@@ -108,16 +105,9 @@ function poolsServing(providers: readonly Provider[]): Provider[] {
 
 function topologyOf(report: ProviderEntity, aggregates: readonly Aggregate[]): Map<string, string> {
   const topology = new Map(Object.entries(report.topology ?? {}));
-  for (const { rules } of aggregates) if (rules.zone !== undefined) topology.set('zone', rules.zone);
+  const zone = zoneOf(report, aggregates);
+  if (zone) topology.set('zone', zone.value);
   return topology;
-}
-
-function lowest(
-  aggregates: readonly Aggregate[],
-  valueIn: (rules: AggregateRules) => number | undefined,
-): number | undefined {
-  const values = aggregates.flatMap(({ rules }) => valueIn(rules) ?? []);
-  return values.length > 0 ? values.reduce((a, b) => Math.min(a, b)) : undefined;
 }
 
 export function ioOpsOf({ root }: Host): number {

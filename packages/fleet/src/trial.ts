@@ -31,6 +31,10 @@ export class Trial {
     this.#undoes.push(this.fleet.hold(occupant, memberships));
   }
 
+  holdMany(occupant: Occupant, times: number): void {
+    this.#undoes.push(this.fleet.holdMany(occupant, times));
+  }
+
   reserve(wait: WaitEntity, workload: WorkloadEntity): void {
     this.#undoes.push(this.fleet.reserve(wait, workload));
   }

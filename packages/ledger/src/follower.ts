@@ -57,6 +57,23 @@ export class Follower {
     return follower;
   }
 
+  /** The view is only a quicker start than the ledger. */
+  static async soonest(
+    view: View,
+    log: Log,
+    context: Context,
+    addedConstraints?: readonly Constraint[],
+  ): Promise<Follower> {
+    try {
+      return await Follower.fromView(view, log, context, addedConstraints);
+    } catch (error) {
+      context.signal.throwIfAborted();
+      const cause = (error as Error).message;
+      context.logger.info({ cause }, `not waiting for ${view.name}: starting from the ledger`);
+      return new Follower(log, context, addedConstraints);
+    }
+  }
+
   /** Reads on until the context's signal aborts. */
   async follow(context: Context, idleMs: number): Promise<never> {
     const reader = this.#log.reader();
@@ -97,7 +114,12 @@ export class Follower {
    */
   async catchUp(context: Context): Promise<void> {
     const [end = 0] = await persist(this.#log.name, () => this.#log.ends('ledger'), context);
-    await this.progress.until(() => !this.#loading && this.#next >= end, context.signal);
+    await this.progress.until(() => this.hasReached(end), context.signal);
+  }
+
+  /** Whether the books show a whole commit, and all that lies before the offset. */
+  hasReached(offset: number): boolean {
+    return !this.#loading && this.#next >= offset;
   }
 
   #read(record: LogRecord): void {

@@ -2,6 +2,7 @@
 // It lives in Redis for a cluster and in memory otherwise; both pass the same contract tests.
 
 export { BLANK } from './blanks.ts';
+export { compareAsUtf8 } from './memory-table.ts';
 export { MemoryView } from './memory-view.ts';
 export { RedisView, type RedisViewOptions } from './redis-view.ts';
 export {

@@ -55,7 +55,7 @@ function indexAfter(order: readonly string[], key: string): number {
 }
 
 /** UTF-8 bytes sort as code points do. `<` compares UTF-16 units, which puts emoji before U+E000 to U+FFFF. */
-function compareAsUtf8(left: string, right: string): number {
+export function compareAsUtf8(left: string, right: string): number {
   let index = 0;
   while (index < left.length && left.charCodeAt(index) === right.charCodeAt(index)) index++;
   return (left.codePointAt(index) ?? -1) - (right.codePointAt(index) ?? -1);

@@ -59,10 +59,35 @@ test.for<[string, Holder[]]>([
   ['/v1/providers/h2', ['operator', 'read', 'caller', 'humble', 'agent']],
   ['/v1/providers/h1/assignments', ['operator', 'read', 'agent', 'h1']],
   ['/v1/providers/h2/assignments', ['operator', 'read', 'agent']],
+  ['/v1/providers?zone=east', ['operator', 'read', 'caller', 'humble', 'agent']],
+  ['/v1/waiting', ['operator', 'read', 'caller', 'acme', 'humble']],
+  ...[
+    'status',
+    'map',
+    'policy',
+    'aggregates',
+    'capabilities',
+    'export',
+    'providers/h1/details',
+    'workloads/ours/explanation',
+  ].map((path): [string, Holder[]] => [`/v1/${path}`, ['operator', 'read', 'caller', 'humble']]),
 ])('%s is for %j', async ([path, allowed]) => {
   const { statusOf } = await startWithTokens();
   const statuses = await Promise.all(HOLDERS.map((holder) => statusOf(holder, path)));
   expect(statuses).toEqual(HOLDERS.map((holder) => (allowed.includes(holder) ? 200 : 403)));
+});
+
+test("a filter or the queue shows a tenant nothing of another's, and the read role no spec", async () => {
+  const { get, post } = await startWithTokens();
+  await post('operator', { ...boot('stuck'), resources: { VCPU: 99 }, tenant: 'other', wait: true });
+  const names = async (holder: Holder, path: string) =>
+    (await get(holder, path)).body.items.map(({ workload }: { workload: string }) => workload);
+  expect(await names('acme', '/v1/workloads?host=h1')).toEqual(['ours', 'urgent']);
+  expect(await names('acme', '/v1/workloads?tenant=other')).toEqual([]);
+  expect([await names('acme', '/v1/waiting'), await names('read', '/v1/waiting')]).toEqual([[], ['stuck']]);
+  const shown = async (holder: Holder) => JSON.stringify(await get(holder, '/v1/workloads?host=h1'));
+  expect(await shown('acme')).toContain('secret');
+  expect(await shown('read')).not.toContain('secret');
 });
 
 const batch = (...boots: unknown[]) => ({ type: 'batch', boots });

@@ -17,7 +17,7 @@ export const boot = (workload: string, spec?: unknown): object => ({
 });
 
 /** A gateway on a real port, in front of a virtual cluster: whatever it waits for takes until the test advances. */
-export async function startGateway(tokens?: Tokens) {
+export async function startGateway(tokens?: Tokens, more: Partial<GatewayOptions> = {}) {
   const cluster = await startVirtualCluster();
   const stop = new AbortController();
   const context: Context = { ...cluster.context, signal: stop.signal };
@@ -27,6 +27,7 @@ export async function startGateway(tokens?: Tokens) {
     host: '127.0.0.1',
     port: 0,
     tokens,
+    ...more,
   };
   let running: Promise<void> | undefined;
   const url = await new Promise<string>((onReady, reject) => {

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Door, type Tokens } from '@berth/access';
 import { type LogClient, withLogClient } from '@berth/client';
 import type { Log } from '@berth/log';
+import type { Plugins } from '@berth/plugins';
 import { Bell, type Context, FatalError, persist, runTogether, type Service } from '@berth/runtime';
 import type { View } from '@berth/view';
 import type { FastifyInstance } from 'fastify';
@@ -10,9 +11,11 @@ import { forAccess } from './admission.ts';
 import { FreshView } from './fresh-view.ts';
 import { HttpError } from './http-error.ts';
 import { LongPolls } from './long-polls.ts';
+import { Replica } from './replica.ts';
 import { routeAssignments } from './routes/assignments.ts';
 import { routeDocuments } from './routes/documents.ts';
 import { routeEvents } from './routes/events.ts';
+import { routeInsights } from './routes/insights.ts';
 import { routeMessages } from './routes/messages.ts';
 import { createServer } from './server.ts';
 
@@ -20,8 +23,11 @@ import { createServer } from './server.ts';
 const GRACE_MS = 3000;
 
 export interface GatewayOptions {
+  readonly cell?: string;
   readonly log: Log;
   readonly view: View;
+  /** The schedulers' own, so that explanations go by the same rules. */
+  readonly plugins?: Plugins;
   readonly host: string;
   /** 0 takes a free port. */
   readonly port: number;
@@ -39,11 +45,13 @@ export interface GatewayOptions {
 export class Gateway implements Service {
   readonly #options: GatewayOptions;
   readonly #context: Context;
+  readonly #replica: Replica;
   #client: LogClient | undefined;
 
   constructor(options: GatewayOptions, context: Context) {
     this.#options = options;
     this.#context = context;
+    this.#replica = new Replica(options, context);
   }
 
   get ready(): boolean {
@@ -58,6 +66,7 @@ export class Gateway implements Service {
         withLogClient({ log, newId: randomUUID, timeoutMs }, context, (client, inner) =>
           this.#serve(client, door, inner),
         ),
+      (context) => this.#replica.run(context),
       (context) => this.#tellWhileViewIsAway(context),
     ]);
   }
@@ -100,7 +109,8 @@ export class Gateway implements Service {
       reply.type(metrics.contentType).send(await metrics.metrics()),
     );
     routeMessages(server, { client, view, requireLog });
-    routeDocuments(server, view);
+    routeDocuments(server, view, this.#replica);
+    routeInsights(server, this.#replica, this.#options.cell ?? 'berth');
     routeAssignments(server, view, polls);
     return server;
   }

@@ -1,4 +1,4 @@
-import { describeIssues, quote } from '@berth/contracts';
+import { describeIssues } from '@berth/contracts';
 import type { z } from 'zod';
 
 /** A refusal to serve, in words for the caller. */
@@ -17,12 +17,18 @@ export class HttpError extends Error {
   }
 }
 
-export function unknownName(kind: 'provider' | 'workload', name: string): HttpError {
-  return new HttpError(404, `unknown-${kind}`, `there is no ${kind} ${quote(name)}`);
-}
-
 export function parseQuery<Schema extends z.ZodType>(schema: Schema, query: unknown): z.output<Schema> {
   const parsed = schema.safeParse(query);
   if (!parsed.success) throw new HttpError(400, 'invalid', describeIssues(parsed.error).message);
   return parsed.data;
+}
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+export function parseBody(body: Buffer | undefined, expected: string): unknown {
+  try {
+    return JSON.parse(utf8.decode(body));
+  } catch (error) {
+    throw new HttpError(400, 'invalid', `the body must be ${expected}, in JSON: ${(error as Error).message}`);
+  }
 }

@@ -2,6 +2,8 @@ import { setMaxListeners } from 'node:events';
 import { Denied, type Door } from '@berth/access';
 import { NoAnswer } from '@berth/client';
 import { quote } from '@berth/contracts';
+import { Unknown } from '@berth/insight';
+import { PluginError } from '@berth/plugins';
 import type { Context } from '@berth/runtime';
 import { ViewUnavailable } from '@berth/view';
 import { type FastifyError, type FastifyInstance, type FastifyReply, fastify } from 'fastify';
@@ -56,6 +58,8 @@ export function httpErrorOf(error: Error): HttpError {
   if (error instanceof HttpError) return error;
   if (error instanceof Denied) return new HttpError(error.status, error.code, error.message);
   if (error instanceof ViewUnavailable) return new HttpError(503, 'unavailable', error.message);
+  if (error instanceof Unknown) return new HttpError(404, error.code, error.message);
+  if (error instanceof PluginError) return new HttpError(500, 'plugin-error', error.message);
   if (error instanceof NoAnswer)
     return new HttpError(error.code === 'timeout' ? 504 : 503, error.code, error.message);
   const { statusCode = 500 } = error as FastifyError;

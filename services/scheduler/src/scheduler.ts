@@ -57,7 +57,10 @@ export class Scheduler implements Service {
   }
 
   async #start(context: Context): Promise<void> {
-    const follower = await this.#newFollower(context);
+    const { log, view, plugins } = this.#options;
+    const follower = this.#trustsView
+      ? await Follower.soonest(view, log, context, plugins.constraints)
+      : new Follower(log, context, plugins.constraints);
     try {
       await runTogether(context, [
         (inner) => follower.follow(inner, this.#options.idleMs),
@@ -68,20 +71,6 @@ export class Scheduler implements Service {
       throw error;
     } finally {
       this.#ready = false;
-    }
-  }
-
-  /** The view is only a quicker start than the ledger. */
-  async #newFollower(context: Context): Promise<Follower> {
-    const { log, view, plugins } = this.#options;
-    if (!this.#trustsView) return new Follower(log, context, plugins.constraints);
-    try {
-      return await Follower.fromView(view, log, context, plugins.constraints);
-    } catch (error) {
-      context.signal.throwIfAborted();
-      const cause = (error as Error).message;
-      context.logger.info({ cause }, `not waiting for ${view.name}: starting from the ledger`);
-      return new Follower(log, context, plugins.constraints);
     }
   }
 

@@ -36,8 +36,9 @@ export async function scheduler(settings: Settings): Promise<void> {
 
 export async function gateway(settings: Settings): Promise<void> {
   const address = await gatewayAddress(settings);
+  const plugins = await loadPlugins(settings.get('plugin'));
   return onCluster('gateway', settings, (backend, context) =>
-    new Gateway({ ...backend, ...address }, context).run(),
+    new Gateway({ ...backend, ...address, plugins }, context).run(),
   );
 }
 

@@ -55,7 +55,7 @@ function anyFitsWhenEmpty(census: Census, firstRoomRule: number, inquiry: Inquir
   return false;
 }
 
-function fitsWhenEmpty(host: Host, { needs, fleet, effort }: Inquiry): boolean {
+export function fitsWhenEmpty(host: Host, { needs, fleet, effort }: Inquiry): boolean {
   const common = { needs, policy: fleet.policy, asIfEmpty: true };
   return routesOf(host, needs).routes.some(
     ({ fromTree, fromPools, pools }) =>

@@ -1,12 +1,13 @@
 import { seesSpecs } from '@berth/access';
 import { objectSchema, quote, type StoredAssignments } from '@berth/contracts';
+import { Unknown } from '@berth/insight';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { forAccess } from '../admission.ts';
 import { spelledOut } from '../assignments.ts';
 import { disconnection } from '../disconnection.ts';
 import type { FreshView } from '../fresh-view.ts';
-import { HttpError, parseQuery, unknownName } from '../http-error.ts';
+import { HttpError, parseQuery } from '../http-error.ts';
 import type { LongPolls } from '../long-polls.ts';
 import { type Named, readRow } from './documents.ts';
 
@@ -36,7 +37,7 @@ async function readStored(view: FreshView, host: string): Promise<StoredAssignme
   const row = await readRow(view, 'assignments', host);
   if (row !== undefined) return JSON.parse(row);
   const root = await readRow(view, 'roots', host);
-  if (root === undefined) throw unknownName('provider', host);
+  if (root === undefined) throw new Unknown('provider', host);
   throw new HttpError(
     404,
     'not-found',

@@ -1,34 +1,25 @@
 import { type Grant, seesSpecs, seesWorkload } from '@berth/access';
 import {
   type BranchDocument,
-  isName,
-  objectSchema,
   type Page,
+  providerFilters,
   type WorkloadDocument,
+  workloadFilters,
 } from '@berth/contracts';
+import { providerDocument, workloadDocument } from '@berth/fleet';
+import { rootsMatching, Unknown, workloadsMatching } from '@berth/insight';
 import type { ListedTable, Table } from '@berth/view';
 import type { FastifyInstance } from 'fastify';
-import { z } from 'zod';
 import { forAccess } from '../admission.ts';
 import type { FreshView } from '../fresh-view.ts';
-import { parseQuery, unknownName } from '../http-error.ts';
+import { parseQuery } from '../http-error.ts';
+import { byName, cursorAt, HIGHEST_LIMIT, type Paging, pageAmong, pagedQuery } from '../pages.ts';
+import type { Replica } from '../replica.ts';
 
-const DEFAULT_LIMIT = 100;
-const HIGHEST_LIMIT = 1000;
 const MOST_READS = 20;
-const LIMIT_RULE = `must be a whole number from 1 to ${HIGHEST_LIMIT}`;
 
-const pageQuery = objectSchema({
-  limit: z.coerce.number(LIMIT_RULE).pipe(z.int(LIMIT_RULE).min(1).max(HIGHEST_LIMIT)).default(DEFAULT_LIMIT),
-  cursor: z
-    .string()
-    .refine(
-      (cursor) => isName(nameIn(cursor)) && cursorAt(nameIn(cursor)) === cursor,
-      'must be the "next" of a page',
-    )
-    .transform(nameIn)
-    .optional(),
-});
+export const providersQuery = pagedQuery(providerFilters);
+export const workloadsQuery = pagedQuery(workloadFilters);
 
 export interface Named {
   Params: { name: string };
@@ -37,17 +28,39 @@ export interface Named {
 /** What a caller gets to see of a row, if anything. */
 type Show = (row: string) => unknown;
 
-export function routeDocuments(server: FastifyInstance, view: FreshView): void {
+/** The view has no index but the names, so a list with a filter comes from the replica. */
+export function routeDocuments(server: FastifyInstance, view: FreshView, replica: Replica): void {
   const [providers, workloads] = [forAccess('providers'), forAccess('workloads')];
-  server.get('/v1/providers', providers, ({ query }) => readPage(view, 'providers', query, JSON.parse));
-  server.get('/v1/workloads', workloads, ({ query, grant }) =>
-    readPage(view, 'workloads', query, (row) => shownTo(grant, JSON.parse(row))),
-  );
+  server.get('/v1/providers', providers, ({ query }) => {
+    const { limit, cursor, ...filters } = parseQuery(providersQuery, query);
+    if (Object.keys(filters).length === 0) return readPage(view, 'providers', { limit, cursor }, JSON.parse);
+    return replica.read(({ fleet }) =>
+      pageAmong(
+        rootsMatching(filters, fleet),
+        { limit, cursor },
+        byName(({ name }) => name),
+        (tree) => providerDocument(tree, fleet),
+      ),
+    );
+  });
+  server.get('/v1/workloads', workloads, ({ query, grant }) => {
+    const { limit, cursor, ...filters } = parseQuery(workloadsQuery, query);
+    if (Object.keys(filters).length === 0)
+      return readPage(view, 'workloads', { limit, cursor }, (row) => shownTo(grant, JSON.parse(row)));
+    return replica.read(({ fleet }) =>
+      pageAmong(
+        workloadsMatching(filters, fleet).filter(({ entity }) => seesWorkload(grant, entity.definition)),
+        { limit, cursor },
+        byName(({ entity }) => entity.workload),
+        (workload) => shownTo(grant, workloadDocument(workload)),
+      ),
+    );
+  });
   server.get<Named>('/v1/providers/:name', providers, ({ params }) => readProvider(view, params.name));
   server.get<Named>('/v1/workloads/:name', workloads, async ({ params: { name }, grant }) => {
     const workload = await findWorkload(view, name);
     const shown = workload && shownTo(grant, workload);
-    if (!shown) throw unknownName('workload', name);
+    if (!shown) throw new Unknown('workload', name);
     return shown;
   });
 }
@@ -70,10 +83,9 @@ function shownTo(grant: Grant, workload: WorkloadDocument): WorkloadDocument | u
 async function readPage(
   view: FreshView,
   table: ListedTable,
-  query: unknown,
+  { limit, cursor }: Paging,
   show: Show,
 ): Promise<Page<unknown>> {
-  const { limit, cursor } = parseQuery(pageQuery, query);
   const items: unknown[] = [];
   let after = cursor;
   for (let reads = 0; reads < MOST_READS; reads++) {
@@ -96,7 +108,7 @@ async function readProvider(view: FreshView, name: string): Promise<BranchDocume
   const root = await readRow(view, 'roots', name);
   const row = await readRow(view, 'providers', root ?? name);
   const branch = row === undefined ? undefined : findBranch(JSON.parse(row), name);
-  if (!branch) throw unknownName('provider', name);
+  if (!branch) throw new Unknown('provider', name);
   return { ...branch, root };
 }
 
@@ -104,12 +116,4 @@ function findBranch(branch: BranchDocument, name: string): BranchDocument | unde
   return branch.provider === name
     ? branch
     : branch.children.map((child) => findBranch(child, name)).find(Boolean);
-}
-
-function cursorAt(name: string): string {
-  return Buffer.from(name).toString('base64url');
-}
-
-function nameIn(cursor: string): string {
-  return Buffer.from(cursor, 'base64url').toString();
 }

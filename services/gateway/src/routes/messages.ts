@@ -6,14 +6,13 @@ import { z } from 'zod';
 import { forAccess } from '../admission.ts';
 import { disconnection } from '../disconnection.ts';
 import type { FreshView } from '../fresh-view.ts';
-import { HttpError, parseQuery } from '../http-error.ts';
+import { HttpError, parseBody, parseQuery } from '../http-error.ts';
 import { httpErrorOf } from '../server.ts';
 import { findWorkload } from './documents.ts';
 
 /** A body of tiny messages would otherwise ask for millions of results. */
 const MOST_MESSAGES = 100_000;
 
-const utf8 = new TextDecoder('utf-8', { fatal: true });
 const messagesQuery = objectSchema({ together: z.stringbool().default(false) });
 
 export interface MessageRouteOptions {
@@ -29,7 +28,7 @@ export function routeMessages(
 ): void {
   server.post<{ Body?: Buffer }>('/v1/messages', forAccess('messages'), async (request, reply) => {
     const { together } = parseQuery(messagesQuery, request.query);
-    const body = parseBody(request.body);
+    const body = parseBody(request.body, 'one message or a list of them');
     const messages = await permitMessages(request.grant, listOf(body), (name) => findWorkload(view, name));
     requireLog();
     const { results, failure } = await deliver(client, messages, together, disconnection(reply));
@@ -38,19 +37,6 @@ export function routeMessages(
     if (failure) return reply.code(failure.status).send({ ...failure.body, results });
     return Array.isArray(body) ? results : results[0];
   });
-}
-
-function parseBody(body: Buffer | undefined): unknown {
-  try {
-    return JSON.parse(utf8.decode(body));
-  } catch (error) {
-    const problem = (error as Error).message;
-    throw new HttpError(
-      400,
-      'invalid',
-      `the body must be one message or a list of them, in JSON: ${problem}`,
-    );
-  }
 }
 
 function listOf(body: unknown): unknown[] {

@@ -1,8 +1,8 @@
-import { namesIn, type Tree } from '@berth/fleet';
+import { namesIn, type Tree, workloadDocument } from '@berth/fleet';
 import { type Books, encodeValue } from '@berth/ledger';
 import type { Row, Table } from '@berth/view';
 import type { Change } from '../machine/transaction.ts';
-import { assignmentsDocument, isPlain, providerRow, usageRow, workloadDocument } from './documents.ts';
+import { assignmentsDocument, isPlain, providerRow, usageRow } from './documents.ts';
 
 /** The view's rows that are behind the books. However often a row changes meanwhile, it is written once. */
 export class StaleRows {

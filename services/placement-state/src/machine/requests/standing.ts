@@ -8,9 +8,8 @@ import {
   type Place,
   type Placement,
   refused,
-  type WorkloadDocument,
 } from '@berth/contracts';
-import { byNumber, numbersOf, type Workload } from '@berth/fleet';
+import { byNumber, numbersOf, statusOf, type Workload } from '@berth/fleet';
 
 /** How a workload stands now, as the answer to its boot. */
 export function standing(workload: Workload): Outcome {
@@ -27,11 +26,6 @@ export function standing(workload: Workload): Outcome {
       instances: numbersOf(workload).filter((number) => !instances.has(number)),
     }),
   };
-}
-
-export function statusOf({ instances, waits }: Workload): WorkloadDocument['status'] {
-  if (waits.size > 0) return 'waiting';
-  return [...instances.values()].some(({ move }) => move) ? 'moving' : 'placed';
 }
 
 export function moveOf(

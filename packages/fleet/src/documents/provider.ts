@@ -1,0 +1,112 @@
+import type {
+  BranchDocument,
+  DrainDocument,
+  InstanceEntity,
+  ProviderDocument,
+  StockDocument,
+} from '@berth/contracts';
+import { anchorOf, residentsOf } from '../departures.ts';
+import type { Fleet } from '../fleet.ts';
+import { byName, type Provider } from '../provider.ts';
+import { supplyOf } from '../supply.ts';
+import { ioOpsOf, isOverCapacity, type Tree } from '../tree.ts';
+
+const MOST_LISTED = 100;
+
+/** How a class that vanished while in use is shown. */
+const VANISHED = supplyOf({ total: 0 }, 1, true);
+
+/** Each value that a placement changes passes through this, so that the view can leave it blank. */
+type Usage = <Value>(value: Value) => Value;
+
+export function hasVanished({ supplies, used }: Provider): boolean {
+  for (const resourceClass of used.keys()) if (!supplies.has(resourceClass)) return true;
+  return false;
+}
+
+/** In the order in which an object lists them, as a class may be named by a number. */
+export function classesOf(provider: Provider): Iterable<string> {
+  const { supplies, used } = provider;
+  return hasVanished(provider) ? Object.keys(Object.fromEntries([...supplies, ...used])) : supplies.keys();
+}
+
+export function providerDocument(
+  tree: Tree,
+  fleet: Fleet,
+  usage: Usage = (value) => value,
+): ProviderDocument {
+  const { root, report, maxInstances, maxIoOps } = tree;
+  const { setAsideAt, failures = [] } = root.condition;
+  const waits = tree.providers.flatMap(({ reservations }) => [...reservations.keys()]);
+  return {
+    ...branchDocument(root, tree, fleet, usage),
+    shared: report.shared ?? false,
+    baremetal: report.baremetal,
+    cleaning: root.condition.cleaning,
+    available: report.available ?? true,
+    down: root.condition.down ?? false,
+    evacuated: root.condition.evacuated,
+    setAside:
+      setAsideAt === undefined
+        ? undefined
+        : {
+            until: new Date(setAsideAt + fleet.policy.setAsideSeconds * 1000).toISOString(),
+            workloads: failures,
+          },
+    reservedFor:
+      waits.length > 0
+        ? [...new Set(waits.map(({ workload }) => workload))].sort().slice(0, MOST_LISTED)
+        : undefined,
+    overCapacity: usage(isOverCapacity(tree)),
+    topology: Object.fromEntries(tree.topology),
+    instances: usage(root.occupants),
+    ioOps: usage(ioOpsOf(tree)),
+    load: root.condition.load,
+    limits: report.shared ? {} : { maxInstances, maxIoOps },
+  };
+}
+
+export function branchDocument(
+  provider: Provider,
+  tree: Tree,
+  fleet: Fleet,
+  usage: Usage = (value) => value,
+): BranchDocument {
+  return {
+    provider: provider.name,
+    status: provider.condition.status ?? 'enabled',
+    inventory: Object.fromEntries(
+      [...classesOf(provider)].map((name) => [name, stockDocument(provider, name, usage)]),
+    ),
+    capabilities: provider.namedCapabilities.sort(),
+    aggregates: [...provider.aggregates].sort(byName).map(({ name }) => name),
+    drain: drainDocument(provider, fleet),
+    children: tree.providers
+      .filter(({ parent }) => parent === provider)
+      .map((child) => branchDocument(child, tree, fleet, usage)),
+  };
+}
+
+function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefined {
+  const { drain } = provider.condition;
+  if (!drain) return undefined;
+  const residents = residentsOf(provider).sort(byWorkload);
+  const stuck = residents.flatMap((resident) => {
+    const { workload, instance, move, obstacle } = resident;
+    const reason = move ? undefined : (anchorOf(resident, fleet) ?? obstacle);
+    return reason ? [{ workload, instance, reason }] : [];
+  });
+  const left = provider.instances.size;
+  const moving = residents.filter(({ move }) => move).length;
+  return { total: Math.max(drain.total, left), left, moving, stuck: stuck.slice(0, MOST_LISTED) };
+}
+
+function stockDocument({ supplies, used }: Provider, resourceClass: string, usage: Usage): StockDocument {
+  const { enforced: _, ...stock } = supplies.get(resourceClass) ?? VANISHED;
+  return { ...stock, used: usage(used.get(resourceClass) ?? 0) };
+}
+
+export function byWorkload(a: InstanceEntity, b: InstanceEntity): number {
+  if (a.workload === b.workload) return a.instance - b.instance;
+  return a.workload < b.workload ? -1 : 1;
+}

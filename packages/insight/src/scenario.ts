@@ -1,0 +1,140 @@
+import type { Definition, WaitEntity } from '@berth/contracts';
+import {
+  type Aggregate,
+  byName,
+  byNumber,
+  type Fleet,
+  inLine,
+  type Provider,
+  type Tree,
+  type Workload,
+} from '@berth/fleet';
+import { aggregateDocument, waitsMatching } from './lists.ts';
+
+/** Of the longest names, this many are well within a message's size. */
+const MEMBERS_PER_MESSAGE = 500;
+const SILENCE_SECONDS = 1;
+/** What is kept of a workload's name in that of its waiting instances, which must stay a name. */
+const STEM_CHARACTERS = 230;
+
+/**
+ * The steps that rebuild the cell in the simulator, with no `spec`. What runs is adopted while every host is still open
+ * and nothing evicts. Drains start only when all else is closed, and what waits comes last, so that no step moves
+ * anything that the live cell would leave alone.
+ */
+export function scenarioOf(fleet: Fleet, now: number): object[] {
+  const trees = [...fleet.pools.values(), ...fleet.hosts.values()].sort(byName);
+  const providers = trees.flatMap((tree) => tree.providers);
+  const workloads = [...fleet.workloads()].sort((a, b) => a.entity.arrival - b.entity.arrival);
+  const { overCapacity, evacuateAfterSeconds, ...calmPolicy } = fleet.settings;
+  const hasEvictions = overCapacity !== undefined || evacuateAfterSeconds !== undefined;
+  return [
+    ...trees.map((tree) => inventoryOf(tree, { withRetired: true })),
+    ...providers.flatMap(capabilitiesOf),
+    ...[...fleet.aggregates.values()].sort(byName).flatMap(aggregateSteps),
+    { type: 'policy.set', policy: calmPolicy },
+    ...workloads.flatMap((workload) => adoptionOf(workload, fleet)),
+    ...workloads.flatMap(movesOf),
+    ...trees.filter(({ report }) => report.retired).map((tree) => inventoryOf(tree, { withRetired: false })),
+    ...trees.flatMap(heartbeatOf),
+    ...(trees.some(({ root }) => root.condition.down)
+      ? [{ type: 'sim.advance', seconds: SILENCE_SECONDS }]
+      : []),
+    ...providers.flatMap(closureOf),
+    ...providers
+      .filter(({ condition }) => condition.status === 'draining')
+      .map(({ name }) => ({ type: 'provider.set', provider: name, status: 'draining' })),
+    ...(hasEvictions ? [{ type: 'policy.set', policy: { overCapacity, evacuateAfterSeconds } }] : []),
+    ...waitsMatching({}, fleet)
+      .sort((a, b) => inLine(a.rank, b.rank))
+      .map(({ wait }) => bootOf(wait, fleet, now)),
+  ];
+}
+
+/** Nothing sends heartbeats in a simulation, so only a host that is down keeps a time to live. */
+function inventoryOf({ report, root }: Tree, { withRetired }: { withRetired: boolean }): object {
+  const { type: _, at: __, retired, children, ...rest } = report;
+  const revived = withRetired ? retired?.map((provider) => ({ provider })) : undefined;
+  return {
+    type: 'provider.inventory',
+    ...rest,
+    children: revived ? [...(children ?? []), ...revived] : children,
+    ttlSeconds: root.condition.down && SILENCE_SECONDS,
+  };
+}
+
+function capabilitiesOf({ name: provider, sources }: Provider): object[] {
+  return Array.from(sources, ([source, capabilities]) =>
+    source === null
+      ? { type: 'provider.set', provider, capabilities }
+      : { type: 'provider.capabilities', provider, source, capabilities },
+  );
+}
+
+function aggregateSteps(aggregate: Aggregate): object[] {
+  const { providers, ...document } = aggregateDocument(aggregate);
+  const steps: object[] = [
+    { type: 'aggregate.set', ...document, providers: providers.slice(0, MEMBERS_PER_MESSAGE) },
+  ];
+  for (let first = MEMBERS_PER_MESSAGE; first < providers.length; first += MEMBERS_PER_MESSAGE) {
+    const addProviders = providers.slice(first, first + MEMBERS_PER_MESSAGE);
+    steps.push({ type: 'aggregate.set', aggregate: aggregate.name, addProviders });
+  }
+  return steps;
+}
+
+function adoptionOf({ entity, instances }: Workload, fleet: Fleet): object[] {
+  if (instances.size === 0) return [];
+  const { count: _, preemptible = true, ...definition } = exported(entity.definition, fleet);
+  const placements = [...instances.values()]
+    .sort(byNumber)
+    .map(({ instance, host, allocations }) => ({ instance, host, allocations }));
+  const expect = { status: 'applied' };
+  return [
+    { type: 'workload.adopt', workload: entity.workload, ...definition, preemptible, placements, expect },
+  ];
+}
+
+function movesOf({ entity, instances }: Workload): object[] {
+  const { tenant } = entity.definition;
+  return [...instances.values()].flatMap(({ workload, instance, move }) =>
+    move ? [{ type: 'move', workload, tenant, instance, to: move.host }] : [],
+  );
+}
+
+function heartbeatOf({ name, root }: Tree): object[] {
+  const { ioOps, load } = root.condition;
+  return ioOps || load ? [{ type: 'provider.heartbeat', provider: name, ioOps, load }] : [];
+}
+
+/** No message sets a host aside or soils it, so those are disabled instead. */
+function closureOf({ name, condition }: Provider): object[] {
+  const { status, setAsideAt, cleaning } = condition;
+  if (status === undefined && setAsideAt === undefined && cleaning === undefined) return [];
+  return [{ type: 'provider.set', provider: name, status: status === 'fenced' ? status : 'disabled' }];
+}
+
+/** No message adds a waiting instance to a workload, so one that has others waits under a name of its own. */
+function bootOf(
+  { workload: name, instances, until, failedOn }: WaitEntity,
+  fleet: Fleet,
+  now: number,
+): object {
+  const workload = fleet.workload(name) as Workload;
+  const definition = exported(workload.entity.definition, fleet);
+  const { hosts } = definition;
+  const isAlone = workload.instances.size + workload.waits.size === 1;
+  return {
+    type: 'boot',
+    workload: isAlone ? name : `${[...name].slice(0, STEM_CHARACTERS).join('')}#${instances[0]}`,
+    ...definition,
+    count: instances.length,
+    hosts: failedOn ? { ...hosts, except: [...(hosts?.except ?? []), ...failedOn] } : hosts,
+    wait: until === undefined || Math.max(1, Math.ceil((until - now) / 1000)),
+  };
+}
+
+/** A provider that has been deleted can't be named in `near` again. */
+function exported({ spec: _, near, ...definition }: Definition, fleet: Fleet): Definition {
+  return { ...definition, near: near?.filter((name) => fleet.provider(name)?.tree) };
+}
