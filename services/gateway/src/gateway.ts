@@ -8,12 +8,12 @@ import { Bell, type Context, FatalError, persist, runTogether, type Service } fr
 import type { View } from '@berth/view';
 import type { FastifyInstance } from 'fastify';
 import { Registry } from 'prom-client';
-import type { Activity } from './activity.ts';
+import { Activity } from './activity.ts';
 import { forAccess } from './admission.ts';
 import { FreshView } from './fresh-view.ts';
 import { HttpError } from './http-error.ts';
 import { LongPolls } from './long-polls.ts';
-import type { Replica } from './replica.ts';
+import { Replica } from './replica.ts';
 import { routeAssignments } from './routes/assignments.ts';
 import { routeDashboard } from './routes/dashboard.ts';
 import { routeDocuments } from './routes/documents.ts';
