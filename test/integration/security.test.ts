@@ -118,6 +118,7 @@ describeWithLockedServers('a cell on servers with TLS, logins and the documented
     ]);
     expect(parseLines(operator.stdout)).toMatchObject([{ status: 'applied' }]);
     expect(await call('/v1/providers/h1/assignments')).toMatchObject({ assignments: [{ spec: SPEC }] });
+    expect(await call('/v1/status')).toMatchObject({ hosts: { total: 1 }, workloads: 1, aggregates: 1 });
     const ending = [{ type: 'release', workload: 'web' }, { type: 'aggregate.delete', aggregate: 'a' }, HOST];
     expect(await call('/v1/messages', ending)).toMatchObject([
       { status: 'released' },
@@ -150,7 +151,7 @@ describeWithLockedServers('a cell on servers with TLS, logins and the documented
 
   it.each<[User, Topic[], Topic[]]>([
     ['caller', ['requests'], ['results']],
-    ['gateway', ['reports', 'commands', 'requests'], ['results']],
+    ['gateway', ['reports', 'commands', 'requests'], ['requests', 'results', 'ledger']],
   ])('lets %s write only %j, read only %j, and fence nobody', async (username, writable, readable) => {
     const sasl = { mechanism: 'plain', username, password: PASSWORD } as const;
     const log = new KafkaLog({ brokers: [kafka.listeners.SASL_PLAINTEXT], cell: 'berth', logger, sasl });
