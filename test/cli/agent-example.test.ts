@@ -31,13 +31,16 @@ test('the sample agent stops a victim before it starts what evicted it, and repo
 
   await post([HOST, { ...BOOT, workload: 'low', spec: running(STUBBORN) }]);
   const first = await pidOfLow(1);
-  await expect.poll(() => get('/v1/workloads/low'), PATIENCE).toMatchObject({ instances: [{ state: 'running' }] });
+  await expect
+    .poll(() => get('/v1/workloads/low'), PATIENCE)
+    .toMatchObject({ instances: [{ state: 'running' }] });
 
   const high = await post({ ...BOOT, workload: 'high', priority: 9, spec: running('') });
   expect(high.evicts).toMatchObject([{ workload: 'low' }]);
   await said(/low was told to stop/g);
   process.kill(first, 'SIGUSR2');
   const second = await pidOfLow(2);
+  await said(/low\/0 started/g, 2);
   expect(output.match(/^\w+\/0 .*/gm)).toEqual([
     'low/0 started',
     'low/0 stopped',

@@ -26,7 +26,8 @@ describeWithServers('the typed client', () => {
     await stream.opened;
     const results = stream[Symbol.asyncIterator]();
     const lists = berth.assignments('h1')[Symbol.asyncIterator]();
-    const listOf = (workload: string) => next(lists, ({ assignments }) => assignments[0]?.workload === workload);
+    const listOf = (workload: string) =>
+      next(lists, ({ assignments }) => assignments[0]?.workload === workload);
 
     expect(await berth.report(HOST)).toMatchObject({ status: 'applied' });
     const boot = { ...BOOT, id: 'r1', spec: { image: 'debian-13' } };

@@ -27,7 +27,11 @@ describeWithPromtool('monitoring', () => {
   it('the alerts pass their tests', async () => {
     const { stdout } = await execa(promtool(), ['test', 'rules', 'deploy/prometheus/alerts.test.yaml']);
     expect(stdout).toContain('SUCCESS');
-    const files = ['deploy/prometheus/alerts.yaml', 'deploy/prometheus/alerts.test.yaml', 'docs/monitoring.md'];
+    const files = [
+      'deploy/prometheus/alerts.yaml',
+      'deploy/prometheus/alerts.test.yaml',
+      'docs/monitoring.md',
+    ];
     const [defined, tested, explained] = await Promise.all(
       files.map(async (file) => (await readFile(file, 'utf8')).match(/\bBerth[A-Z]\w+/g)),
     );
@@ -41,7 +45,9 @@ describeWithPromtool('monitoring', () => {
     await cell.sendOne(HOST);
     const body = JSON.stringify({ ...BOOT, id: 'r1', spec: { password: 'hunter2' } });
     const answer = fetch(`${gatewayUrl}/v1/messages`, { method: 'POST', body });
-    await expect.poll(() => samples(writerUrl), PATIENCE).toMatchObject({ 'lag_records{topic="requests"}': 1 });
+    await expect
+      .poll(() => samples(writerUrl), PATIENCE)
+      .toMatchObject({ 'lag_records{topic="requests"}': 1 });
 
     const scheduler = cell.launch('scheduler', ...FLAGS);
     const schedulerUrl = await urlOf(scheduler);
@@ -50,25 +56,29 @@ describeWithPromtool('monitoring', () => {
     await cell.sendOne({ ...BOOT, workload: 'tried', dryRun: true });
     await fetch(`${gatewayUrl}/any/path`);
 
-    await expect.poll(() => samples(writerUrl), PATIENCE).toMatchObject({
-      'ready{component="placement-state"}': 1,
-      state_active: 1,
-      'results_total{status="placed"}': 1,
-      'results_total{status="waiting"}': 1,
-      'results_total{status="refused"}': 0,
-      'result_reasons_total{code="no-capacity"}': 1,
-      'lag_records{topic="requests"}': 0,
-      'hosts{state="ready"}': 1,
-      instances: 1,
-      waiting_instances: 1,
-      'resource_used{class="VCPU"}': 3,
-      'resource_capacity{class="VCPU"}': 4,
-    });
-    await expect.poll(() => samples(schedulerUrl), PATIENCE).toMatchObject({
-      request_duration_seconds_count: 3,
-      scheduler_partitions: 8,
-      scheduler_open_requests: 0,
-    });
+    await expect
+      .poll(() => samples(writerUrl), PATIENCE)
+      .toMatchObject({
+        'ready{component="placement-state"}': 1,
+        state_active: 1,
+        'results_total{status="placed"}': 1,
+        'results_total{status="waiting"}': 1,
+        'results_total{status="refused"}': 0,
+        'result_reasons_total{code="no-capacity"}': 1,
+        'lag_records{topic="requests"}': 0,
+        'hosts{state="ready"}': 1,
+        instances: 1,
+        waiting_instances: 1,
+        'resource_used{class="VCPU"}': 3,
+        'resource_capacity{class="VCPU"}': 4,
+      });
+    await expect
+      .poll(() => samples(schedulerUrl), PATIENCE)
+      .toMatchObject({
+        request_duration_seconds_count: 3,
+        scheduler_partitions: 8,
+        scheduler_open_requests: 0,
+      });
     expect(await samples(gatewayUrl)).toMatchObject({
       'http_requests_total{route="/v1/messages",code="200"}': 1,
       'http_requests_total{route="unknown",code="404"}': 1,
@@ -86,8 +96,14 @@ describeWithPromtool('monitoring', () => {
     for (const input of pages) await execa(promtool(), ['check', 'metrics'], { input });
     const used = namesIn(await readFile('deploy/prometheus/alerts.yaml', 'utf8'));
     expect(namesIn(pages.join())).toEqual(expect.arrayContaining(used));
-    const documented = await readFile('docs/monitoring.md', 'utf8');
-    const families = namesIn(pages.join().match(/# TYPE .*/g).join());
+    const documented =
+      (await readFile('docs/monitoring.md', 'utf8')) + (await readFile('docs/solver.md', 'utf8'));
+    const families = namesIn(
+      pages
+        .join()
+        .match(/# TYPE .*/g)
+        .join(),
+    );
     expect(families.filter((name) => !documented.includes(name))).toEqual([]);
 
     const steps = [gateway, scheduler, writer].flatMap(logOf).filter(({ id }) => id === 'r1');

@@ -38,7 +38,12 @@ export async function runWholeCell(
     ...companions,
   ];
   await runTogether(context, [
-    (inner) => measuredGateway({ ...backend, ...address, onReady, unready }, metrics, named('gateway', inner)).run(),
+    (inner) =>
+      measuredGateway(
+        { ...backend, ...address, plugins, onReady, unready },
+        metrics,
+        named('gateway', inner),
+      ).run(),
     ...followers.map((follower) => async (inner: Context) => {
       await served.until(() => url !== '', inner.signal);
       await follower(url, inner);

@@ -12,7 +12,12 @@ export class FatalError extends Error {}
  * Repeats an attempt until it succeeds, logging "waiting for <what>" meanwhile. A service outlasts any outage,
  * so only the delay is bounded. Rejects on a FatalError, or when the context's signal aborts.
  */
-export async function persist<T>(what: string, attempt: () => Promise<T>, context: Context, onFailure?: () => void): Promise<T> {
+export async function persist<T>(
+  what: string,
+  attempt: () => Promise<T>,
+  context: Context,
+  onFailure?: () => void,
+): Promise<T> {
   const { clock, logger, signal } = context;
   let lastCause: string | undefined;
   for (let failures = 0; ; failures++) {

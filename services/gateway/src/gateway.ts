@@ -3,6 +3,7 @@ import { Door, type Tokens } from '@berth/access';
 import { type LogClient, withLogClient } from '@berth/client';
 import type { Result } from '@berth/contracts';
 import type { Log } from '@berth/log';
+import type { Plugins } from '@berth/plugins';
 import { Bell, type Context, FatalError, persist, runTogether, type Service } from '@berth/runtime';
 import type { View } from '@berth/view';
 import type { FastifyInstance } from 'fastify';
@@ -12,10 +13,12 @@ import { forAccess } from './admission.ts';
 import { FreshView } from './fresh-view.ts';
 import { HttpError } from './http-error.ts';
 import { LongPolls } from './long-polls.ts';
+import { Replica } from './replica.ts';
 import { routeAssignments } from './routes/assignments.ts';
 import { routeDashboard } from './routes/dashboard.ts';
 import { routeDocuments } from './routes/documents.ts';
 import { routeEvents } from './routes/events.ts';
+import { routeInsights } from './routes/insights.ts';
 import { routeMessages } from './routes/messages.ts';
 import { createServer } from './server.ts';
 
@@ -23,8 +26,11 @@ import { createServer } from './server.ts';
 const GRACE_MS = 3000;
 
 export interface GatewayOptions {
+  readonly cell?: string;
   readonly log: Log;
   readonly view: View;
+  /** The schedulers' own, so that explanations go by the same rules. */
+  readonly plugins?: Plugins;
   readonly host: string;
   /** 0 takes a free port. */
   readonly port: number;
@@ -48,12 +54,14 @@ export interface GatewayOptions {
 export class Gateway implements Service {
   readonly #options: GatewayOptions;
   readonly #context: Context;
+  readonly #replica: Replica;
   readonly #activity: Activity;
   #client: LogClient | undefined;
 
   constructor(options: GatewayOptions, context: Context) {
     this.#options = options;
     this.#context = context;
+    this.#replica = new Replica(options, context);
     this.#activity = new Activity(context.clock);
   }
 
@@ -70,6 +78,7 @@ export class Gateway implements Service {
         withLogClient({ log, newId: randomUUID, timeoutMs, onResult }, context, (client, inner) =>
           this.#serve(client, door, inner),
         ),
+      (context) => this.#replica.run(context),
       (context) => this.#tellWhileViewIsAway(context),
     ]);
   }
@@ -119,7 +128,8 @@ export class Gateway implements Service {
     server.get('/v1/activity', forAccess('providers'), async () => this.#activity.document);
     if (this.#options.dashboard) routeDashboard(server, this.#options.dashboard);
     routeMessages(server, { client, view, requireLog });
-    routeDocuments(server, view);
+    routeDocuments(server, view, this.#replica);
+    routeInsights(server, this.#replica, this.#options.cell ?? 'berth');
     routeAssignments(server, view, polls);
     return server;
   }

@@ -1,4 +1,11 @@
-import { COMMIT_KEY, formatPosition, type Outcome, STATE_INPUTS, type StateInput, traceOf } from '@berth/contracts';
+import {
+  COMMIT_KEY,
+  formatPosition,
+  type Outcome,
+  STATE_INPUTS,
+  type StateInput,
+  traceOf,
+} from '@berth/contracts';
 import { type Books, ledgerRecord } from '@berth/ledger';
 import {
   type Lease,

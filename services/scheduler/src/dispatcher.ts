@@ -1,4 +1,11 @@
-import { formatPosition, RECORD_BYTES, type Reason, type Trace, traceOf, traceOfMessage } from '@berth/contracts';
+import {
+  formatPosition,
+  RECORD_BYTES,
+  type Reason,
+  type Trace,
+  traceOf,
+  traceOfMessage,
+} from '@berth/contracts';
 import { type Follower, isSettled, openBatch } from '@berth/ledger';
 import type { Context } from '@berth/runtime';
 import { type Desk, decide, invalid } from './decide.ts';
@@ -125,7 +132,8 @@ export class Dispatcher {
   #submit({ claim, trial, priority }: Ruling, matter: Matter, context: Context): void {
     const { pipeline } = this.#parts;
     const { logger } = context;
-    if (logger.isLevelEnabled('debug')) logger.debug({ ...traceOf(claim), ...traceOfMatter(matter), decision: claim.type }, 'decided');
+    if (logger.isLevelEnabled('debug'))
+      logger.debug({ ...traceOf(claim), ...traceOfMatter(matter), decision: claim.type }, 'decided');
     const concluded = (): void => this.#conclude(matter, context);
     if (!pipeline.add({ claim, trial, priority, concluded }))
       pipeline.add({ ...invalid(matter, TOO_LARGE), concluded });

@@ -103,7 +103,12 @@ export class Docket {
     return oldest !== undefined && oldest.arrival < arrival;
   }
 
-  #enter({ source, record, parsed, isInDryBatch }: Pick<Matter, 'source' | 'record' | 'parsed' | 'isInDryBatch'>): void {
+  #enter({
+    source,
+    record,
+    parsed,
+    isInDryBatch,
+  }: Pick<Matter, 'source' | 'record' | 'parsed' | 'isInDryBatch'>): void {
     const matter = {
       source,
       record,

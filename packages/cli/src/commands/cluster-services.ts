@@ -20,7 +20,12 @@ const NEEDED_TOPICS = {
 export async function placementState(settings: Settings): Promise<void> {
   const plugins = await loadPlugins(settings.get('plugin'));
   return onCluster('placement-state', settings, (backend, metrics, context) =>
-    runWithProbes(measuredPlacementState({ ...backend, plugins }, metrics, context), settings, context, metrics),
+    runWithProbes(
+      measuredPlacementState({ ...backend, plugins }, metrics, context),
+      settings,
+      context,
+      metrics,
+    ),
   );
 }
 
@@ -33,8 +38,9 @@ export async function scheduler(settings: Settings): Promise<void> {
 
 export async function gateway(settings: Settings): Promise<void> {
   const address = await gatewayAddress(settings);
+  const plugins = await loadPlugins(settings.get('plugin'));
   return onCluster('gateway', settings, (backend, metrics, context) =>
-    measuredGateway({ ...backend, ...address }, metrics, context).run(),
+    measuredGateway({ ...backend, ...address, plugins }, metrics, context).run(),
   );
 }
 

@@ -15,16 +15,34 @@ export function fleetMetrics(metrics: Metrics, activeBooks: () => Books | undefi
       const books = activeBooks();
       return books && read(books);
     };
-  metrics.gauges('hosts', 'Hosts, each in one state.', 'state', fromBooks(({ fleet }) => Object.entries(hostStatesOf(fleet))));
+  metrics.gauges(
+    'hosts',
+    'Hosts, each in one state.',
+    'state',
+    fromBooks(({ fleet }) => Object.entries(hostStatesOf(fleet))),
+  );
   metrics.gauge('instances', 'Instances on hosts. One that moves counts on both.', fromBooks(instancesIn));
   metrics.gauge('waiting_instances', 'Instances that wait for a place.', fromBooks(waitingIn));
   metrics.gauge(
     'longest_wait_seconds',
     'For how long the oldest of them has waited.',
-    fromBooks(({ waits }) => [...waits.values()].reduce((longest, { since }) => Math.max(longest, clock.now() - since), 0) / 1000),
+    fromBooks(
+      ({ waits }) =>
+        [...waits.values()].reduce((longest, { since }) => Math.max(longest, clock.now() - since), 0) / 1000,
+    ),
   );
-  metrics.gauges('resource_capacity', 'Of all providers, with their ratios.', 'class', fromBooks(({ fleet }) => amountsOf(fleet, 'capacity')));
-  metrics.gauges('resource_used', 'What is allocated of it.', 'class', fromBooks(({ fleet }) => amountsOf(fleet, 'used')));
+  metrics.gauges(
+    'resource_capacity',
+    'Of all providers, with their ratios.',
+    'class',
+    fromBooks(({ fleet }) => amountsOf(fleet, 'capacity')),
+  );
+  metrics.gauges(
+    'resource_used',
+    'What is allocated of it.',
+    'class',
+    fromBooks(({ fleet }) => amountsOf(fleet, 'used')),
+  );
 }
 
 function instancesIn({ fleet }: Books): number {

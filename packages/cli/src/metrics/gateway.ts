@@ -3,7 +3,12 @@ import type { Context } from '@berth/runtime';
 import type { Metrics } from './metrics.ts';
 
 export function measuredGateway(options: GatewayOptions, metrics: Metrics, context: Context): Gateway {
-  const answers = metrics.counter('http_requests_total', 'HTTP requests that were answered.', 'route', 'code');
+  const answers = metrics.counter(
+    'http_requests_total',
+    'HTTP requests that were answered.',
+    'route',
+    'code',
+  );
   const durations = metrics.histogram('http_request_duration_seconds', 'The time that they took.', {
     labelNames: ['route'],
   });
@@ -11,5 +16,8 @@ export function measuredGateway(options: GatewayOptions, metrics: Metrics, conte
     answers.inc({ route, code });
     durations.observe({ route }, durationMs / 1000);
   };
-  return metrics.watch('gateway', new Gateway({ ...options, metrics: metrics.registry, onAnswered }, context));
+  return metrics.watch(
+    'gateway',
+    new Gateway({ ...options, metrics: metrics.registry, onAnswered }, context),
+  );
 }

@@ -13,7 +13,12 @@ const PATIENCE = { timeout: 30_000 };
 /** placement-state and a scheduler, on a log that the test can take away. */
 async function startCell() {
   const stop = new AbortController();
-  const context = { clock: systemClock, random: Math.random, logger: pino({ enabled: false }), signal: stop.signal };
+  const context = {
+    clock: systemClock,
+    random: Math.random,
+    logger: pino({ enabled: false }),
+    signal: stop.signal,
+  };
   const [log, view, metrics] = [new MemoryLog({ clock: systemClock }), new MemoryView(), new Metrics()];
   const outage = { isOn: false };
   const newReader = log.reader.bind(log);
@@ -62,7 +67,11 @@ test('the view grows stale while it is away, and not while the cell is idle', as
 
 test('only the commonest classes become labels', async () => {
   const { send, valuesOf } = await startCell();
-  const host = (number) => ({ type: 'provider.inventory', provider: `h${number}`, inventory: { VCPU: 1, [`RARE_${number}`]: 9 } });
+  const host = (number) => ({
+    type: 'provider.inventory',
+    provider: `h${number}`,
+    inventory: { VCPU: 1, [`RARE_${number}`]: 9 },
+  });
   await send(...Array.from({ length: 100 }, (_, number) => host(number)));
   const classes = await valuesOf('berth_resource_capacity');
   expect(classes).toHaveLength(50);

@@ -31,7 +31,9 @@ export function measuredPlacementState(
   };
   const service = new PlacementState({ ...options, onCommit }, context);
 
-  metrics.gauge('state_active', '1 for the placement-state that writes, 0 for a standby.', () => Number(service.vitals !== undefined));
+  metrics.gauge('state_active', '1 for the placement-state that writes, 0 for a standby.', () =>
+    Number(service.vitals !== undefined),
+  );
   metrics.gauge('view_stale_seconds', 'How old the state is that the view is known to show.', () => {
     const { vitals } = service;
     return vitals && vitals.viewStaleMs / 1000;
@@ -47,14 +49,24 @@ export function measuredPlacementState(
 async function lagsWithinPatience(log: Log, vitals: StateVitals, { clock, signal }: Context): Promise<Lag[]> {
   const heard = new Bell(clock);
   const lags: Lag[] = [];
-  const asking = [...STATE_INPUTS, 'requests' as const].map(async (topic) => lags.push([topic, await lagOf(topic, log, vitals)]));
+  const asking = [...STATE_INPUTS, 'requests' as const].map(async (topic) =>
+    lags.push([topic, await lagOf(topic, log, vitals)]),
+  );
   void Promise.allSettled(asking).then(() => heard.ring());
   await heard.wait(signal, LAG_PATIENCE_MS);
   return lags;
 }
 
 /** The ledger tells how far `requests` is settled, so its lag shows even when no scheduler runs. */
-async function lagOf(topic: InputTopic | 'claims', log: Log, { books, positions }: StateVitals): Promise<number> {
-  const doneIn = (partition: number): number => topic === 'requests' ? books.window(partition).floor : positions[topic];
-  return (await log.ends(topic)).reduce((sum, end, partition) => sum + Math.max(0, end - doneIn(partition)), 0);
+async function lagOf(
+  topic: InputTopic | 'claims',
+  log: Log,
+  { books, positions }: StateVitals,
+): Promise<number> {
+  const doneIn = (partition: number): number =>
+    topic === 'requests' ? books.window(partition).floor : positions[topic];
+  return (await log.ends(topic)).reduce(
+    (sum, end, partition) => sum + Math.max(0, end - doneIn(partition)),
+    0,
+  );
 }

@@ -18,7 +18,15 @@ export function measuredScheduler(options: SchedulerOptions, metrics: Metrics, c
     },
     context,
   );
-  metrics.gauge('scheduler_partitions', 'Partitions of requests that it holds.', () => scheduler.vitals.partitions);
-  metrics.gauge('scheduler_open_requests', 'Requests that it has read and that have no answer yet.', () => scheduler.vitals.openRequests);
+  metrics.gauge(
+    'scheduler_partitions',
+    'Partitions of requests that it holds.',
+    () => scheduler.vitals.partitions,
+  );
+  metrics.gauge(
+    'scheduler_open_requests',
+    'Requests that it has read and that have no answer yet.',
+    () => scheduler.vitals.openRequests,
+  );
   return metrics.watch('scheduler', scheduler);
 }

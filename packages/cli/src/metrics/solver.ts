@@ -13,8 +13,15 @@ export function solverMetrics(metrics: Metrics): (report: Report) => void {
   for (const outcome of OUTCOMES) batches.inc({ outcome }, 0);
   const boots = metrics.counter('solver_boots_total', 'Boots in those batches.');
   let gained = 0;
-  metrics.gauge('solver_gained_boots', 'Boots that plans placed beyond what greedy would have, in all.', () => gained);
-  const saved = metrics.counter('solver_saved_cost_total', 'Cost saved over greedy where both placed as many.');
+  metrics.gauge(
+    'solver_gained_boots',
+    'Boots that plans placed beyond what greedy would have, in all.',
+    () => gained,
+  );
+  const saved = metrics.counter(
+    'solver_saved_cost_total',
+    'Cost saved over greedy where both placed as many.',
+  );
   const gaps = metrics.histogram(
     'solver_gap_ratio',
     "The share of a plan's cost that a better plan might still have saved.",
