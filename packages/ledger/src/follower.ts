@@ -14,6 +14,8 @@ export class Follower {
   readonly books: Books;
   /** Rings whenever the follower has read on. */
   readonly progress: Bell;
+  /** Whether its last read of the ledger succeeded. */
+  reachable = false;
   readonly #log: Log;
   #next = 0;
   /** On the way from the start to the end, gaps are expected, and changes need not wait for their commit. */
@@ -57,6 +59,23 @@ export class Follower {
     return follower;
   }
 
+  /** The view is only a quicker start than the ledger. */
+  static async soonest(
+    view: View,
+    log: Log,
+    context: Context,
+    addedConstraints?: readonly Constraint[],
+  ): Promise<Follower> {
+    try {
+      return await Follower.fromView(view, log, context, addedConstraints);
+    } catch (error) {
+      context.signal.throwIfAborted();
+      const cause = (error as Error).message;
+      context.logger.info({ cause }, `not waiting for ${view.name}: starting from the ledger`);
+      return new Follower(log, context, addedConstraints);
+    }
+  }
+
   /** Reads on until the context's signal aborts. */
   async follow(context: Context, idleMs: number): Promise<never> {
     const reader = this.#log.reader();
@@ -67,9 +86,13 @@ export class Follower {
         this.#loading ? 0 : idleMs,
         context.signal,
       );
+    const onFailure = (): void => {
+      this.reachable = false;
+    };
     try {
       for (;;) {
-        const [slice] = await persist(this.#log.name, poll, context);
+        const [slice] = await persist(this.#log.name, poll, context, onFailure);
+        this.reachable = true;
         if (!slice) continue;
         for (const record of slice.records) this.#read(record);
         if (this.#expected && slice.next > this.#next)
@@ -97,7 +120,12 @@ export class Follower {
    */
   async catchUp(context: Context): Promise<void> {
     const [end = 0] = await persist(this.#log.name, () => this.#log.ends('ledger'), context);
-    await this.progress.until(() => !this.#loading && this.#next >= end, context.signal);
+    await this.progress.until(() => this.hasReached(end), context.signal);
+  }
+
+  /** Whether the books show a whole commit, and all that lies before the offset. */
+  hasReached(offset: number): boolean {
+    return !this.#loading && this.#next >= offset;
   }
 
   #read(record: LogRecord): void {
