@@ -32,7 +32,7 @@ function placeInOrder(batch: Batch, order: readonly Entry[], allowedMs: number):
   const started = now();
   const pace = new Pace(batch.jobs);
   const isHopeless = (spentMs: number): boolean =>
-    spentMs > Math.min(batch.budgetMs * PROBATION, allowedMs) && spentMs + pace.remainingMs > allowedMs;
+    spentMs + (pace.measuredMs > batch.budgetMs * PROBATION ? pace.remainingMs : 0) > allowedMs;
   return onTrial(batch, (trial) => {
     for (const entry of order) {
       if (isHopeless(now() - started)) return { ...trial.result, finished: false };
@@ -48,16 +48,24 @@ interface Tally {
   spentMs: number;
 }
 
-/** Foresees how long the rest will take. The first job of a shape may cost a scan of the fleet, so it counts apart. */
+/**
+ * Foresees how long the rest will take. The first job of a shape may cost a scan of the fleet, so it counts apart.
+ * The first of all says nothing: it pays for whatever the engine has yet to catch up on.
+ */
 class Pace {
   readonly #unseen: Set<string>;
   readonly #firsts: Tally;
   readonly #repeats: Tally;
+  #hasBegun = false;
 
   constructor(jobs: readonly Job[]) {
     this.#unseen = new Set(jobs.map(likenessOf));
     this.#firsts = { left: this.#unseen.size, done: 0, spentMs: 0 };
     this.#repeats = { left: jobs.length - this.#unseen.size, done: 0, spentMs: 0 };
+  }
+
+  get measuredMs(): number {
+    return this.#firsts.spentMs + this.#repeats.spentMs;
   }
 
   get remainingMs(): number {
@@ -69,8 +77,11 @@ class Pace {
     const tally = this.#unseen.delete(likenessOf(job)) ? this.#firsts : this.#repeats;
     const started = now();
     work();
-    tally.spentMs += now() - started;
-    tally.done += 1;
     tally.left -= 1;
+    if (this.#hasBegun) {
+      tally.spentMs += now() - started;
+      tally.done += 1;
+    }
+    this.#hasBegun = true;
   }
 }
