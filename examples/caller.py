@@ -72,6 +72,8 @@ def main() -> int:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     request = json.loads(sys.argv[1])
+    if not isinstance(request, dict):
+        sys.exit("the request must be one JSON object")
     berth = Berth(os.environ.get("BERTH_KAFKA_BROKERS", "127.0.0.1:9092"), os.environ.get("BERTH_CELL", "berth"))
     try:
         result = berth.request(request)

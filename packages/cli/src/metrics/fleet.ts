@@ -1,3 +1,4 @@
+import type { Commit } from '@berth/contracts';
 import type { Fleet } from '@berth/fleet';
 import { commonestFirst, hostStatesOf, stocksOf } from '@berth/insight';
 import type { Books } from '@berth/ledger';
@@ -6,6 +7,11 @@ import type { Metrics } from './metrics.ts';
 
 /** Whoever reports may invent a class, so only those that the most providers have become labels. */
 const MOST_CLASSES = 50;
+
+type Stocks = Array<[resourceClass: string, stock: { capacity: number; used: number }]>;
+
+/** Two gauges share one pass over the providers. */
+const stocksByCommit = new WeakMap<Commit, Stocks>();
 
 /** A scrape passes over the providers and the waits, but never over the instances. */
 export function fleetMetrics(metrics: Metrics, activeBooks: () => Books | undefined, clock: Clock): void {
@@ -35,13 +41,13 @@ export function fleetMetrics(metrics: Metrics, activeBooks: () => Books | undefi
     'resource_capacity',
     'Of all providers, with their ratios.',
     'class',
-    fromBooks(({ fleet }) => amountsOf(fleet, 'capacity')),
+    fromBooks((books) => amountsOf(books, 'capacity')),
   );
   metrics.gauges(
     'resource_used',
     'What is allocated of it.',
     'class',
-    fromBooks(({ fleet }) => amountsOf(fleet, 'used')),
+    fromBooks((books) => amountsOf(books, 'used')),
   );
 }
 
@@ -53,10 +59,16 @@ function waitingIn({ waits }: Books): number {
   return [...waits.values()].reduce((sum, { instances }) => sum + instances.length, 0);
 }
 
-function amountsOf(fleet: Fleet, measure: 'capacity' | 'used'): Array<[string, number]> {
-  const providers = [...fleet.providers()];
-  const stocks = stocksOf(providers);
-  return commonestFirst(providers.flatMap(({ supplies }) => [...supplies.keys()]))
-    .slice(0, MOST_CLASSES)
-    .map(([resourceClass]) => [resourceClass, stocks.get(resourceClass)?.[measure] ?? 0]);
+function amountsOf({ fleet, commit }: Books, measure: 'capacity' | 'used'): Array<[string, number]> {
+  const stocks = (commit && stocksByCommit.get(commit)) ?? commonestStocks(fleet);
+  if (commit) stocksByCommit.set(commit, stocks);
+  return stocks.map(([resourceClass, stock]) => [resourceClass, stock[measure]]);
+}
+
+function commonestStocks(fleet: Fleet): Stocks {
+  const stocks = [...stocksOf(fleet.providers())];
+  if (stocks.length <= MOST_CLASSES) return stocks;
+  const ranked = commonestFirst([...fleet.providers()].flatMap(({ supplies }) => [...supplies.keys()]));
+  const shown = new Map(ranked.slice(0, MOST_CLASSES));
+  return stocks.filter(([resourceClass]) => shown.has(resourceClass));
 }

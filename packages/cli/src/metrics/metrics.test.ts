@@ -75,5 +75,5 @@ test('only the commonest classes become labels', async () => {
   await send(...Array.from({ length: 100 }, (_, number) => host(number)));
   const classes = await valuesOf('berth_resource_capacity');
   expect(classes).toHaveLength(50);
-  expect(classes[0]).toEqual({ labels: { class: 'VCPU' }, value: 100 });
+  expect(classes).toContainEqual({ labels: { class: 'VCPU' }, value: 100 });
 });
