@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
-import { open, rename, rm } from 'node:fs/promises';
+import { createReadStream, createWriteStream, lstatSync } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import type { Commit, Entity } from '@berth/contracts';
 import { decodeValue, encodeValue } from '@berth/ledger';
@@ -12,6 +12,9 @@ import type { Snapshot } from './snapshot.ts';
 
 /** Only its owner can read it, as it holds specs. An older file of the name is replaced only by a whole one. */
 export async function writeBackupFile(path: string, snapshot: Snapshot): Promise<void> {
+  // The rename would take the place of a pipe, a link or a device, such as /dev/stdout.
+  if (path === '-' || lstatSync(path, { throwIfNoEntry: false })?.isFile() === false)
+    throw new FatalError('a backup goes to a plain file, not to a stream, a link or a folder');
   const partial = `${path}.${randomUUID()}.partial`;
   try {
     await pipeline(linesOf(snapshot), createWriteStream(partial, { mode: 0o600, flush: true }));
@@ -22,12 +25,21 @@ export async function writeBackupFile(path: string, snapshot: Snapshot): Promise
 }
 
 export async function readBackupFile(path: string): Promise<Snapshot> {
-  const lines: string[] = [];
-  for await (const line of (await open(path)).readLines()) if (line !== '') lines.push(line);
+  const lines = (await readLines(path)).map((line) => line.trim()).filter((line) => line !== '');
   if (lines.pop() !== sealOf(lines))
     throw new FatalError('it is not a backup, or was cut short or changed since it was written');
   const records = lines.map((line) => decodeValue(line));
   return { commit: records.pop() as Commit, entities: records as Entity[] };
+}
+
+/** Newer Nodes' own line reader also breaks at U+2028, which JSON leaves as it is in a name or a spec. */
+async function readLines(path: string): Promise<string[]> {
+  const lines = [''];
+  for await (const chunk of createReadStream(path, 'utf8')) {
+    const [rest, ...next] = chunk.split('\n');
+    lines.push(lines.pop() + rest, ...next);
+  }
+  return lines;
 }
 
 function* linesOf({ entities, commit }: Snapshot): Iterable<string> {
