@@ -60,10 +60,12 @@ describeWithServers('topics in Kafka', () => {
     await outsider().createTopic(`${cell}.ledger`, 1, { ...roomy, 'cleanup.policy': 'compact,delete' });
     await outsider().createTopic(`${cell}.commands`, 2, roomy);
     await outsider().createTopic(`${cell}.claims`, 1, { 'max.message.bytes': '1048588' });
+    await outsider().createTopic(`${cell}.requests`, 1, { ...roomy, 'cleanup.policy': 'compact' });
     const refusal = await connectedLog().catch((error: unknown) => error);
     expect(refusal).toBeInstanceOf(FatalError);
     expect((refusal as Error).message.split('. Also, ')).toEqual([
       expect.stringMatching(`${cell}.commands has 2 partitions.*with 1 partition`),
+      expect.stringMatching(`${cell}.requests has cleanup.policy=compact.*set cleanup.policy=delete`),
       expect.stringMatching(`${cell}.claims has max.message.bytes=1048588.*set max.message.bytes=8388608`),
       expect.stringMatching(`${cell}.ledger has cleanup.policy=compact,delete.*set cleanup.policy=compact`),
     ]);

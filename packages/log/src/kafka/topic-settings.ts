@@ -75,6 +75,11 @@ export function settingFaults(topic: Topic, settings: ReadonlyMap<string, string
       `has cleanup.policy=${policy}, which would delete the cell's state; set cleanup.policy=compact`,
     );
   }
+  if (topic !== 'ledger' && policy?.includes('compact')) {
+    faults.push(
+      `has cleanup.policy=${policy}, which would drop records unread and refuse those without a key; set cleanup.policy=delete`,
+    );
+  }
   const messageBytes = Number(settings.get('max.message.bytes'));
   if (messageBytes < (INPUT_TOPICS.includes(topic) ? MB : RECORD_BYTES + 64 * KB)) {
     faults.push(
