@@ -56,7 +56,7 @@ describeWithServers('berth audit over Kafka and Redis', () => {
   it('fails on a cell that does not exist', async () => {
     expect(await audit(uniqueCell())).toMatchObject({
       exitCode: 1,
-      stderr: expect.stringMatching(/^can't audit/),
+      stderr: expect.stringMatching(/^can't audit .*: there is no topic .*ledger/),
     });
   });
 });

@@ -7,7 +7,6 @@ import {
   type Api,
   addressOf,
   ERROR,
-  errorFromCode,
   hasCode,
   type Request,
   type Response,
@@ -126,7 +125,8 @@ export class Cluster {
   async #findLeaders(topic: Topic): Promise<Leaders> {
     const { brokers, topicMetadata } = await this.describe([topic]);
     const [found] = topicMetadata;
-    if (!found) throw errorFromCode(ERROR.unknownTopicOrPartition);
+    if (!found || found.topicErrorCode === ERROR.unknownTopicOrPartition)
+      throw new Error(`there is no topic ${this.name(topic)}`);
     throwIfFailed(found.topicErrorCode);
     const addresses = new Map(brokers.map((broker) => [broker.nodeId, addressOf(broker)]));
     const partitions = found.partitionMetadata.toSorted((one, other) => one.partitionId - other.partitionId);
