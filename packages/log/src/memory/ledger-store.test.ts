@@ -1,4 +1,4 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -26,6 +26,12 @@ async function openLog(partitions = 1): Promise<MemoryLog> {
 
 describe('the in-process log with a store', () => {
   logContract(() => openLog(CONTRACT_PARTITIONS));
+});
+
+it('makes a folder that only its owner can enter', async () => {
+  const folder = join(directory, 'cell');
+  await (await openLedgerStore(folder)).close();
+  expect((await stat(folder)).mode & 0o777).toBe(0o700);
 });
 
 it('reopens with the latest record of each living key, at the same offsets', async () => {

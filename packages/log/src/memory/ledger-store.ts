@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { access } from 'node:fs/promises';
+import { access, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Topic } from '@berth/contracts';
 import { FatalError } from '@berth/runtime';
@@ -40,6 +40,8 @@ export async function openLedgerStore(directory: string): Promise<LedgerStore> {
   let unlock: (() => Promise<void>) | undefined;
   let root: RootDatabase | undefined;
   try {
+    // The ledger holds specs.
+    await mkdir(directory, { recursive: true, mode: 0o700 });
     unlock = await lockDirectory(directory);
     root = open({ path: join(directory, FILE) });
     return new LmdbLedgerStore(directory, root, unlock);
