@@ -5,12 +5,16 @@ import { z } from 'zod';
 import type { Grant } from './grant.ts';
 
 const TOKEN_RULE = 'must be text of 16 or more ASCII characters without spaces; try openssl rand -hex 32';
+const ROLE_RULE = 'must be read, caller, agent or operator';
 
 const token = z.string(TOKEN_RULE).regex(/^[!-~]{16,}$/, TOKEN_RULE);
 
 const entrySchema = objectSchema({
   token,
-  role: z.enum(['read', 'caller', 'agent', 'operator'], 'must be read, caller, agent or operator'),
+  role: z
+    .string(ROLE_RULE)
+    .toLowerCase()
+    .pipe(z.enum(['read', 'caller', 'agent', 'operator'], ROLE_RULE)),
   tenant: nameSchema.optional(),
   maxPriority: z.int('must be a whole number').optional(),
   providers: z

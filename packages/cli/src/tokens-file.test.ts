@@ -23,3 +23,9 @@ test.for([
   await expect(reading).rejects.toThrow(message);
   await expect(reading).rejects.not.toThrow(SECRET.slice(0, 8));
 });
+
+test('a role may be written in any letter case', async () => {
+  const folder = await folderWith({ tokens: `- {token: ${SECRET}, role: Operator}` });
+  const tokens = await readTokens(settingsOf({ tokensFile: join(folder, 'tokens') }));
+  expect(tokens?.grantOf(SECRET)).toEqual({ role: 'operator' });
+});
