@@ -57,13 +57,13 @@ export class MockPlacement {
     const path = url.replace('/placement', '');
     this.paths.push(path);
     if (this.intercept(path, response)) return;
-    const body = this.#bodyOf(path);
+    const body = this.bodyOf(path);
     if (path !== '/' && headers['x-auth-token'] !== TOKEN)
       response.writeHead(401).end(JSON.stringify(headers));
     else response.writeHead(body ? 200 : 404).end(JSON.stringify(body ?? {}));
   }
 
-  #bodyOf(path: string): unknown {
+  bodyOf(path: string): unknown {
     const [, collection, id, aspect] = path.split('/');
     if (path === '/') return { versions: [{ id: 'v1.0', max_version: this.maxVersion }] };
     if (path === '/resource_providers') return { resource_providers: this.providers.map(listingOf) };

@@ -1,14 +1,19 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { readBackupFile } from '@berth/backup';
+import { FatalError } from '@berth/runtime';
 import { FileError, readMessageFile, readScenario } from '@berth/simulator';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
+import { settingsOf } from '../../../packages/cli/src/settings.fixture.ts';
+import { readTokens } from '../../../packages/cli/src/tokens-file.ts';
 import { prepare } from '../../../packages/client/src/outgoing.ts';
 import { declarationsOf } from '../../../services/compute-reporter/src/declarations.ts';
 import { listedProviders } from '../../../services/compute-reporter/src/listed-providers.ts';
 import { parseSettings } from '../../../services/compute-reporter/src/machine/settings.ts';
 import { folderWith } from '../../cli/berth.fixture.ts';
 import { Dice } from '../../peers/dice.ts';
+import { storedFile } from '../../stored/stored.fixture.ts';
 import { corrupt, mangle } from './mangle.ts';
 
 const times = (length: number, make: (index: number) => string): string[] =>
@@ -131,4 +136,34 @@ test.for<[string, () => string, RegExp]>([
 ])('a file of %s is refused by each reader', async ([, content, words]) => {
   const path = join(await folderWith({ file: content() }), 'file');
   for (const reader of Object.keys(READERS)) expect(await refusalOf(reader, path)).toMatch(words);
+});
+
+test('a mangled tokens file is read, or refused without a word of any token', async () => {
+  const [dice, tokensFile] = [new Dice(1), join(await folderWith(), 'file')];
+  const samples = [
+    { token: 'SECRET-1-SECRET-SECRET', role: 'caller', tenant: 'acme', maxPriority: 1 },
+    { token: 'SECRET-2-SECRET-SECRET', role: 'agent', providers: ['h1'] },
+  ];
+  const refusals: unknown[] = [];
+  for (let turn = 0; turn < 250; turn++) {
+    const text = dice.pick(FORMATS)(mangle(samples, samples, dice) as unknown[]);
+    await writeFile(tokensFile, dice.chance(0.6) ? corrupt(text, dice) : text);
+    await readTokens(settingsOf({ tokensFile })).catch((error) => refusals.push(error));
+  }
+  expect(refusals.length).toBeGreaterThan(100);
+  expect(refusals.filter((error) => !(error instanceof FatalError) || /SECR/.test(error.message))).toEqual(
+    [],
+  );
+});
+
+test('a corrupt backup is refused, unless it still holds the same state', async () => {
+  const [dice, path, sound] = [new Dice(1), join(await folderWith(), 'file'), storedFile('backup.jsonl')];
+  const [text, state] = [await readFile(sound, 'utf8'), await readBackupFile(sound)];
+  for (let turn = 0; turn < 250; turn++) {
+    await writeFile(path, corrupt(text, dice));
+    await readBackupFile(path).then(
+      (read) => expect(read).toEqual(state),
+      (error) => expect(error).toBeInstanceOf(FatalError),
+    );
+  }
 });

@@ -1,0 +1,37 @@
+import { importPlacement, PlacementError } from '@berth/openstack';
+import { expect, test } from 'vitest';
+import { MockPlacement, TOKEN } from '../../../packages/openstack/src/mock-placement.fixture.ts';
+import { Dice } from '../../peers/dice.ts';
+import { corrupt, mangle } from './mangle.ts';
+
+test('an import with one mangled answer goes through, or is refused in a few words', async () => {
+  const dice = new Dice(1);
+  const placement = new MockPlacement(
+    [
+      { uuid: 'a', inventories: { VCPU: { total: 8 } }, traits: ['HW_CPU_X86_AVX2'], aggregates: ['9'] },
+      { uuid: 'b', parent: 'a', inventories: { VGPU: { total: 1 } } },
+    ],
+    [{ uuid: 'c', holds: { a: { VCPU: 1 }, b: { VGPU: 1 } } }],
+  );
+  const options = { url: await placement.listen(), token: TOKEN };
+  await importPlacement(options);
+  const paths = [...placement.paths];
+  const donors = paths.map((path) => placement.bodyOf(path));
+  const outcomes = new Set<string>();
+  for (let turn = 0; turn < 100; turn++) {
+    const target = dice.pick(paths);
+    const text = JSON.stringify(mangle(placement.bodyOf(target), donors, dice));
+    const body = dice.chance(0.1) ? corrupt(text, dice) : text;
+    placement.intercept = (path, response) => path === target && response.end(body);
+    await importPlacement(options).then(
+      () => outcomes.add('imported'),
+      (error) => {
+        expect(error, `${target} ${body}`).toBeInstanceOf(PlacementError);
+        expect(error.message).toMatch(/^.{4,1500}$/s);
+        expect(error.message).not.toContain(TOKEN);
+        outcomes.add('refused');
+      },
+    );
+  }
+  expect(outcomes.size).toBe(2);
+});
