@@ -16,8 +16,16 @@ const SIZED_CLASSES = new Map([
   ['DISK_GB', { title: 'disk', unit: 1 }],
 ]);
 
+/** The last leads. */
+const LEADING_CLASSES = ['DISK_GB', 'MEMORY_MB', 'VCPU'];
+
 /** Puts `r2` before `r10`. */
 export const byName = new Intl.Collator(LOCALE, { numeric: true }).compare;
+
+/** Those that nearly every host has come first, so that they line up from one host to the next. */
+export function byClass(a: string, b: string): number {
+  return LEADING_CLASSES.indexOf(b) - LEADING_CLASSES.indexOf(a) || byName(a, b);
+}
 
 export const formatNumber = numbers.format;
 
@@ -40,6 +48,7 @@ export function formatAmount(resourceClass: string, amount: number): string {
 /** "4 VCPU, 8 GiB memory". */
 export function formatResources(resources: Resources = {}): string {
   return Object.entries(resources)
+    .sort(([a], [b]) => byClass(a, b))
     .map(([name, amount]) => `${formatAmount(name, amount)} ${SIZED_CLASSES.get(name)?.title ?? name}`)
     .join(', ');
 }

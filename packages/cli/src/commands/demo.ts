@@ -72,7 +72,7 @@ In another terminal, from this folder, try:
 
   ${berth} send ${shellPath('../examples/boot.yaml')} --url ${url}
   curl ${url}/v1/workloads/web
-  curl ${url}/v1/providers/vm-a1/assignments
+  curl ${url}/v1/providers/vm-a01/assignments
   curl ${url}/v1/messages -d '{"type": "release", "workload": "db"}'
   ${berth} --help
 

@@ -6,7 +6,7 @@ const BUSY = { a: [0.4, 0.8, 0.7, 0.75], b: [0.3, 0.55, 0.45, 0.65], c: [0.35, 0
 
 /** The hosts that differ from the rest. The one with a time to live never reports again, and so goes down. */
 const ODDITIES: Readonly<Record<string, object>> = {
-  'vm-b1': { inventory: vmInventory(256) },
+  'vm-b01': { inventory: vmInventory(256) },
   'vm-b29': { ttlSeconds: 1 },
   'vm-c17': { available: false },
 };
@@ -47,7 +47,7 @@ export const SAMPLE_FLEET: ReadonlyArray<ReportInput | CommandInput> = [
 ];
 
 function numbered(prefix: string, length: number, after = 0): string[] {
-  return Array.from({ length }, (_, index) => `${prefix}${after + index + 1}`);
+  return Array.from({ length }, (_, index) => prefix + String(after + index + 1).padStart(2, '0'));
 }
 
 function vmInventory(memoryGb: number) {

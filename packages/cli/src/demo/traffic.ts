@@ -29,7 +29,7 @@ export async function keepTrafficFlowing(client: Client, { clock, random, signal
 function jobFor(chance: number, serial: number): object {
   if (chance < 0.55) return vmJob(`ci-${serial}`, 'office', 4, 8);
   if (chance < 0.85) return { ...vmJob(`etl-${serial}`, 'data', 8, 24), count: 2 };
-  if (chance < 0.96) return { ...gpuJob(`tune-${serial}`, 'a100', 4), wait: true };
+  if (chance < 0.96) return { ...gpuJob(`tune-${serial}`, 'a100', 2), wait: true };
   // No host is this large, so that there are refusals to look at.
   return vmJob(`cube-${serial}`, 'data', 16, 384);
 }

@@ -2,7 +2,7 @@ import type { BranchDocument, ProviderDocument, ProviderStatus } from '@berth/co
 import type { JSX } from 'preact';
 import { AddHosts } from '../forms/add-hosts.tsx';
 import { PageHead } from '../parts/frames.tsx';
-import { Badge, Link, links, Uses } from '../parts/labels.tsx';
+import { Badge, Link, links, type Stock, Uses } from '../parts/labels.tsx';
 import { Listing } from '../parts/listing.tsx';
 
 const FILTERS = {
@@ -33,11 +33,25 @@ export function ProvidersPage(): JSX.Element {
           Aggregates: ({ aggregates }) => links('aggregates', aggregates),
           Instances: ({ instances, limits: { maxInstances } }) =>
             maxInstances === undefined ? instances : `${instances} of ${maxInstances}`,
-          Use: ({ inventory }) => <Uses stocks={inventory} />,
+          Use: (provider) => <Uses stocks={stocksOf(provider)} />,
         }}
       />
     </>
   );
+}
+
+/** Added up over its tree, so that its devices count. */
+function stocksOf(root: BranchDocument): Record<string, Stock> {
+  const totals = new Map<string, Stock>();
+  for (const [resourceClass, { used, capacity }] of entriesOf(root)) {
+    const sum = totals.get(resourceClass) ?? { used: 0, capacity: 0 };
+    totals.set(resourceClass, { used: sum.used + used, capacity: sum.capacity + capacity });
+  }
+  return Object.fromEntries(totals);
+}
+
+function entriesOf({ inventory, children }: BranchDocument): Array<[string, Stock]> {
+  return [...Object.entries(inventory), ...children.flatMap(entriesOf)];
 }
 
 /** Its status, and all else that is true of it. */

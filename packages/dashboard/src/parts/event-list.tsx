@@ -65,7 +65,8 @@ function resultSummary({ placements = [], moves = [], reason, dryRun }: Result):
     dryRun && 'dry run',
     placements.length > 0 && `on ${listed([...new Set(placements.map(({ host }) => host))])}`,
     listed(moves.map(({ from, to }) => `from ${from} to ${to}`)),
-    reason?.message,
+    // The last clause tells what was lacking in the end.
+    reason && `${reason.code}: ${reason.message.split('; ').at(-1)}`,
   ]
     .filter(Boolean)
     .join('; ');

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { linkTo } from '../addresses.ts';
-import { formatAmount, formatShare, inWords } from '../format.ts';
+import { byClass, formatAmount, formatShare, inWords } from '../format.ts';
 
 const TONES = new Map(
   Object.entries({
@@ -44,13 +44,12 @@ export function Bar({ share }: { share: number }): JSX.Element {
   );
 }
 
-interface UseProps {
-  readonly resourceClass: string;
+export interface Stock {
   readonly used: number;
   readonly capacity: number;
 }
 
-function Use({ resourceClass, used, capacity }: UseProps): JSX.Element {
+function Use({ resourceClass, used, capacity }: Stock & { resourceClass: string }): JSX.Element {
   const share = used === 0 ? 0 : used / capacity;
   return (
     <div class="use">
@@ -64,16 +63,14 @@ function Use({ resourceClass, used, capacity }: UseProps): JSX.Element {
   );
 }
 
-export function Uses({
-  stocks,
-}: {
-  stocks: Readonly<Record<string, Omit<UseProps, 'resourceClass'>>>;
-}): JSX.Element {
+export function Uses({ stocks }: { stocks: Readonly<Record<string, Stock>> }): JSX.Element {
   return (
     <div class="uses">
-      {Object.entries(stocks).map(([resourceClass, { used, capacity }]) => (
-        <Use key={resourceClass} resourceClass={resourceClass} used={used} capacity={capacity} />
-      ))}
+      {Object.entries(stocks)
+        .sort(([a], [b]) => byClass(a, b))
+        .map(([resourceClass, { used, capacity }]) => (
+          <Use key={resourceClass} resourceClass={resourceClass} used={used} capacity={capacity} />
+        ))}
     </div>
   );
 }
