@@ -1,8 +1,9 @@
-import type { InstanceEntity, Proposal, Reason } from '@berth/contracts';
+import type { InstanceEntity, Proposal, Reason, Verdict } from '@berth/contracts';
 import { type Fleet, type Host, type Needs, type Provider, restsOn, Trial } from '@berth/fleet';
 import type { Cost } from './costs/cost.ts';
 import { Forecast } from './dense/forecast.ts';
 import { explain } from './explain/explain.ts';
+import { bottleneckOn, verdictOn } from './explain/verdict.ts';
 import { Draft } from './gang/draft.ts';
 import { placeGang } from './gang/gang.ts';
 import { Market } from './market.ts';
@@ -63,6 +64,15 @@ export class Engine {
     });
   }
 
+  verdictOn(host: Host, needs: Needs): Verdict {
+    return verdictOn(host, this.#inquiry(needs));
+  }
+
+  /** The rule or resource class that stops a full host; undefined for one that would never take the instance. */
+  bottleneckOn(host: Host, needs: Needs): string | undefined {
+    return bottleneckOn(host, this.#inquiry(needs));
+  }
+
   place(needs: Needs, count: number, skip = 0): Decision {
     const placements = this.find(needs, count, skip);
     return placements ? { placements } : { reason: this.explain(needs, count) };
@@ -80,8 +90,10 @@ export class Engine {
   mightAdmit(needs: Needs, means: Means, changed: readonly Provider[]): boolean {
     const inquiry = this.#inquiry(needs);
     const warrant = this.#warrantFor(needs, means);
-    // A change to a group's member, or to a pool, can open hosts that have not changed themselves.
-    if (needs.memberships.some(({ soft }) => !soft)) return changed.length > 0;
+    // A change to a group's member, to a pool, or to whatever a plugin's rule without a shape reads, can open hosts
+    // that have not changed themselves.
+    const readsAnything = inquiry.rulebook.unshaped.constraints.some(({ concerns }) => !concerns);
+    if (readsAnything || needs.memberships.some(({ soft }) => !soft)) return changed.length > 0;
     return changed.some(({ name, supplies }) => {
       const host = this.#fleet.hosts.get(name);
       if (!host) return [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass));

@@ -3,7 +3,7 @@ import { Follower, Overtaken } from '@berth/ledger';
 import { type Log, untilLost } from '@berth/log';
 import { NO_PLUGINS, type Plugins } from '@berth/plugins';
 import { type Context, persist, randomId, runTogether, type Service } from '@berth/runtime';
-import { MilpSolver, type Report, type Solver } from '@berth/solver';
+import { closeSolver, MilpSolver, type Report, type Solver } from '@berth/solver';
 import type { View } from '@berth/view';
 import type { Desk } from './decide.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -52,12 +52,14 @@ export class Scheduler implements Service {
   }
 
   #closeSolvers(): Promise<unknown> {
-    const closing = [...this.#solvers.values()].map(async (solver) => solver.close?.());
-    return this.#context.clock.during(Promise.allSettled(closing));
+    return this.#context.clock.during(Promise.all([...this.#solvers.values()].map(closeSolver)));
   }
 
   async #start(context: Context): Promise<void> {
-    const follower = await this.#newFollower(context);
+    const { log, view, plugins } = this.#options;
+    const follower = this.#trustsView
+      ? await Follower.soonest(view, log, context, plugins.constraints)
+      : new Follower(log, context, plugins.constraints);
     try {
       await runTogether(context, [
         (inner) => follower.follow(inner, this.#options.idleMs),
@@ -68,20 +70,6 @@ export class Scheduler implements Service {
       throw error;
     } finally {
       this.#ready = false;
-    }
-  }
-
-  /** The view is only a quicker start than the ledger. */
-  async #newFollower(context: Context): Promise<Follower> {
-    const { log, view, plugins } = this.#options;
-    if (!this.#trustsView) return new Follower(log, context, plugins.constraints);
-    try {
-      return await Follower.fromView(view, log, context, plugins.constraints);
-    } catch (error) {
-      context.signal.throwIfAborted();
-      const cause = (error as Error).message;
-      context.logger.info({ cause }, `not waiting for ${view.name}: starting from the ledger`);
-      return new Follower(log, context, plugins.constraints);
     }
   }
 
