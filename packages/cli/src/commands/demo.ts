@@ -43,7 +43,7 @@ function reportAndTour(client: Client, url: string, context: Context): Promise<v
     async (inner) => {
       await reported.wait(inner.signal);
       await placeSamples(client);
-      await client.sendTogether(RESIDENTS);
+      await sendAll(client, RESIDENTS);
       printNextSteps(url);
       await keepTrafficFlowing(client, inner);
     },

@@ -1,4 +1,4 @@
-import type { EventDocument, Topic } from '@berth/contracts';
+import type { ErrorDocument, EventDocument, MissedDocument, Topic } from '@berth/contracts';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { useEffect, useState } from 'preact/hooks';
 import { CallFailure, call } from './calls.ts';
@@ -16,6 +16,8 @@ export interface Arrival extends EventDocument {
 export interface Stream {
   /** Newest first. */
   readonly events: readonly Arrival[];
+  /** How many the gateway has left out, because this page fell behind. */
+  readonly missed: number;
   readonly connected: boolean;
   readonly failure?: CallFailure;
 }
@@ -24,7 +26,7 @@ let arrivals = 0;
 
 /** The latest of the topics' events that are wanted. Without topics it holds no connection, and keeps what it has. */
 export function useEvents(topics: readonly Topic[], wanted: (event: EventDocument) => boolean): Stream {
-  const [stream, setStream] = useState<Stream>({ events: [], connected: false });
+  const [stream, setStream] = useState<Stream>({ events: [], missed: 0, connected: false });
   const query = String(new URLSearchParams(topics.map((topic) => ['topic', topic])));
   useEffect(() => {
     if (query === '') return;
@@ -37,7 +39,8 @@ export function useEvents(topics: readonly Topic[], wanted: (event: EventDocumen
       setStream((last) => ({ ...last, events: [...newest, ...last.events].slice(0, MOST_EVENTS) }));
     }, DRAW_EVERY_MS);
     void follow(`v1/events?${query}`, stop.signal, {
-      onState: (failure) => setStream(({ events }) => ({ events, connected: !failure, failure })),
+      onState: (failure) => setStream((last) => ({ ...last, connected: !failure, failure })),
+      onMissed: (count) => setStream((last) => ({ ...last, missed: last.missed + count })),
       onEvent(event) {
         if (!wanted(event)) return;
         if (fresh.push({ ...event, serial: arrivals++, arrivedAt: Date.now() }) > MOST_EVENTS) fresh.shift();
@@ -46,7 +49,7 @@ export function useEvents(topics: readonly Topic[], wanted: (event: EventDocumen
     return () => {
       stop.abort();
       clearInterval(drawing);
-      setStream(({ events }) => ({ events, connected: false }));
+      setStream((last) => ({ ...last, connected: false, failure: undefined }));
     };
   }, [query, wanted]);
   return stream;
@@ -55,6 +58,7 @@ export function useEvents(topics: readonly Topic[], wanted: (event: EventDocumen
 interface Listener {
   onState(failure?: CallFailure): void;
   onEvent(event: EventDocument): void;
+  onMissed(count: number): void;
 }
 
 async function follow(path: string, signal: AbortSignal, listener: Listener): Promise<void> {
@@ -68,11 +72,17 @@ async function follow(path: string, signal: AbortSignal, listener: Listener): Pr
   }
 }
 
-async function listen(path: string, signal: AbortSignal, { onState, onEvent }: Listener): Promise<void> {
+async function listen(path: string, signal: AbortSignal, listener: Listener): Promise<void> {
   const { body } = await call(path, { signal });
-  onState();
+  listener.onState();
   await body
     ?.pipeThrough(new TextDecoderStream())
     .pipeThrough(new EventSourceParserStream())
-    .pipeTo(new WritableStream({ write: ({ data }) => onEvent(JSON.parse(data)) }));
+    .pipeTo(new WritableStream({ write: ({ event, data }) => hear(event, JSON.parse(data), listener) }));
+}
+
+function hear(kind: string | undefined, data: unknown, { onEvent, onMissed }: Listener): void {
+  if (kind === undefined) onEvent(data as EventDocument);
+  else if (kind === 'missed') onMissed((data as MissedDocument).missed);
+  else if (kind === 'end') throw new CallFailure((data as ErrorDocument).error.message, 503);
 }

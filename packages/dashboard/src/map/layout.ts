@@ -3,7 +3,11 @@ import { byName } from '../format.ts';
 
 /** From one host to the next, in pixels. */
 export const PITCHES = [6, 7, 8, 9, 10, 12, 14, 17, 20, 23, 26, 30, 36, 44];
-export const ZONE_TITLE_HEIGHT = 30;
+/** A map that is higher than this scrolls. */
+export const MOST_HEIGHT = 760;
+const SNUG_HEIGHT = 400;
+const LEAST_SNUG_PITCH = 20;
+const ZONE_TITLE_HEIGHT = 30;
 export const RACK_TITLE_HEIGHT = 17;
 const ZONE_PADDING = 12;
 const ZONE_GAP = 10;
@@ -15,8 +19,8 @@ const LEAST_TITLED_PITCH = 12;
 export interface Box {
   x: number;
   y: number;
-  readonly width: number;
-  readonly height: number;
+  width: number;
+  height: number;
 }
 
 export interface Rack {
@@ -63,26 +67,30 @@ export function zonesOf(hosts: readonly MapHost[]): Zone[] {
 
 /** In order of their names, and last the hosts that have none. */
 function groupsOf(hosts: readonly MapHost[], level: 'zone' | 'rack'): Rack[] {
-  const groups = new Map<string | undefined, MapHost[]>();
-  for (const host of hosts) {
-    const group = groups.get(host[level]);
-    if (group) group.push(host);
-    else groups.set(host[level], [host]);
-  }
-  return [...groups]
+  return [...Map.groupBy(hosts, (host) => host[level])]
     .sort(([a], [b]) => (a === undefined ? 1 : b === undefined ? -1 : byName(a, b)))
     .map(([name, members]) => ({ name, hosts: members }));
 }
 
-/** The largest pitch at which all of the fleet is in sight, or else the least. */
-export function fittingPitch(zones: readonly Zone[], width: number, height: number): number {
-  return PITCHES.findLast((pitch) => layOut(zones, pitch, width).height <= height) ?? Math.min(...PITCHES);
+/**
+ * A small fleet gets the pitch that wastes least of its picture. A larger one gets the largest at which all of it is
+ * in sight, or else the least.
+ */
+export function fittingPitch(zones: readonly Zone[], width: number): number {
+  const layouts = PITCHES.map((pitch) => layOut(zones, pitch, width));
+  const filling = ({ pitch, height }: Layout): number => pitch ** 2 / height;
+  const [snug] = layouts
+    .filter(({ pitch, height }) => pitch >= LEAST_SNUG_PITCH && height <= SNUG_HEIGHT)
+    .sort((a, b) => filling(b) - filling(a));
+  const inSight = layouts.findLast(({ pitch, height }) => pitch <= LEAST_SNUG_PITCH && height <= MOST_HEIGHT);
+  return (snug ?? inSight)?.pitch ?? Math.min(...PITCHES);
 }
 
 export function layOut(zones: readonly Zone[], pitch: number, width: number): Layout {
   const titled = pitch >= LEAST_TITLED_PITCH;
   const boxes = zones.map((zone) => zoneBox(zone, pitch, titled, width));
   const { height } = flow(boxes, width, ZONE_GAP);
+  for (const row of Map.groupBy(boxes, ({ y }) => y).values()) justify(row, width);
   for (const zone of boxes) {
     for (const rack of zone.racks) {
       rack.x += zone.x + ZONE_PADDING;
@@ -115,7 +123,7 @@ function zoneBox({ name, racks }: Zone, pitch: number, titled: boolean, widest: 
 
 /** A rack stands upright. What is too large to be one, such as all hosts that name no rack, lies flat. */
 function columnsFor(hosts: number): number {
-  return hosts <= 100 ? Math.round(Math.sqrt(hosts * 0.6)) : Math.ceil(hosts / 10);
+  return hosts <= 100 ? Math.round(Math.sqrt(hosts * 0.4)) : Math.ceil(hosts / 10);
 }
 
 /** Sets the boxes in rows, like words on a page, and gives the size of them all. */
@@ -135,6 +143,17 @@ function flow(
     x += box.width + gap;
   }
   return { width, height };
+}
+
+/** Makes a row's boxes equally high, and widens them until they fill it. */
+function justify(row: readonly Box[], room: number): void {
+  const height = Math.max(...row.map((box) => box.height));
+  const spare = Math.floor((room - Math.max(...row.map(({ x, width }) => x + width))) / row.length);
+  for (const [index, box] of row.entries()) {
+    box.x += index * spare;
+    box.width += spare;
+    box.height = height;
+  }
 }
 
 export function spotsIn(rack: RackBox, pitch: number): Spot[] {

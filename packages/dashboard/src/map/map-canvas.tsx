@@ -6,13 +6,10 @@ import { formatShare } from '../format.ts';
 import { Badge } from '../parts/labels.tsx';
 import { useSize } from '../parts/use-size.ts';
 import { theme } from '../shell/theme.ts';
-import { fittingPitch, layOut, PITCHES, type Spot, spotsIn, zonesOf } from './layout.ts';
+import { fittingPitch, layOut, MOST_HEIGHT, PITCHES, type Spot, spotsIn, zonesOf } from './layout.ts';
 import { STEPS, spotAt } from './navigation.ts';
 import { type Picture, paint, readPalette, sideFor } from './paint.ts';
 
-/** A fleet is fitted into the first height if its hosts stay large enough, and scrolls past the second. */
-const [SNUG_HEIGHT, MOST_HEIGHT] = [400, 760];
-const LEAST_SNUG_PITCH = 20;
 const ZOOM_KEYS = new Map([
   ['+', 1],
   ['=', 1],
@@ -35,12 +32,10 @@ export function MapCanvas({ map, classIndex, isSought, legend, children }: MapCa
   const [pointed, setPointed] = useState<string>();
 
   const zones = useMemo(() => zonesOf(map.hosts), [map]);
-  const layout = useMemo(() => {
-    const snug = fittingPitch(zones, width, SNUG_HEIGHT);
-    const fitting =
-      snug >= LEAST_SNUG_PITCH ? snug : Math.min(LEAST_SNUG_PITCH, fittingPitch(zones, width, MOST_HEIGHT));
-    return layOut(zones, zoomed ?? fitting, width);
-  }, [zones, width, zoomed]);
+  const layout = useMemo(
+    () => layOut(zones, zoomed ?? fittingPitch(zones, width), width),
+    [zones, width, zoomed],
+  );
   const { pitch } = layout;
   const spots = useMemo(
     () => layout.zones.flatMap(({ racks }) => racks.flatMap((rack) => spotsIn(rack, pitch))),

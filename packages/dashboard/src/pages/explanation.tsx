@@ -40,7 +40,7 @@ export function Explanation({ workload }: { workload: string }): JSX.Element {
         {({ reason, placed, asked, alternatives }) => (
           <>
             {reason && (
-              <div>
+              <div class="stack">
                 <h3>Why it waits</h3>
                 <Why reason={reason} />
               </div>

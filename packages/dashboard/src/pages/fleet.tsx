@@ -43,7 +43,7 @@ export function FleetPage(): JSX.Element {
           {(known) => (known.hosts.length > 0 ? <FleetMap map={known} /> : <FirstSteps />)}
         </Shown>
       </section>
-      <div class="columns three">
+      <div class="columns">
         <Activity />
         <LatestResults />
       </div>

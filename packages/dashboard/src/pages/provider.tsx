@@ -85,61 +85,79 @@ function Actions({ provider: { provider, status: present, root } }: { provider: 
 
 function Details({ details }: { details: DetailsDocument }): JSX.Element {
   const provider: Provider = details.provider;
-  const owner = (row: { provider: string }): JSX.Element | false =>
-    row.provider !== provider.provider && <small> on {row.provider}</small>;
   return (
     <>
       {provider.status === 'draining' && <Drain provider={provider} drain={provider.drain} />}
-      <Card title="Inventory">
-        <Summary provider={provider} />
-        <Tree branch={provider} />
-      </Card>
-      <div class="columns">
-        <Card title="Effective limits">
-          <Table
-            rows={details.limits}
-            keyOf={(limit) => JSON.stringify([limit.provider, limit.name])}
-            empty="None."
-            columns={{
-              Limit: (limit) => (
-                <>
-                  {limit.name}
-                  {owner(limit)}
-                </>
-              ),
-              Value: ({ value }) => <b>{value}</b>,
-              'Comes from': ({ origin }) => <Origin words={origin} aggregates={provider.aggregates} />,
-            }}
-          />
-        </Card>
-        <Card title="Capabilities">
-          <Table
-            rows={details.capabilities}
-            keyOf={(row) => JSON.stringify([row.provider, row.capability])}
-            empty="None."
-            columns={{
-              Capability: (row) => (
-                <>
-                  <a class="name" href={linkTo('providers', { capability: row.capability })}>
-                    {row.capability}
-                  </a>
-                  {owner(row)}
-                </>
-              ),
-              Sources: ({ sources }) => (
-                <span class="list">
-                  {sources.map((source) => (
-                    <Origin key={source} words={source} aggregates={provider.aggregates} />
-                  ))}
-                </span>
-              ),
-            }}
-          />
-        </Card>
+      <div class="columns provider">
+        <div class="stack">
+          <Card title="Inventory">
+            <Summary provider={provider} />
+            <Tree branch={provider} />
+          </Card>
+          <Instances details={details} />
+        </div>
+        <div class="stack">
+          <Limits details={details} />
+          <Capabilities details={details} />
+        </div>
       </div>
-      <Instances details={details} />
     </>
   );
+}
+
+function Limits({ details: { provider, limits } }: { details: DetailsDocument }): JSX.Element {
+  return (
+    <Card title="Effective limits">
+      <Table
+        rows={limits}
+        keyOf={(limit) => JSON.stringify([limit.provider, limit.name])}
+        empty="None."
+        columns={{
+          Limit: (limit) => (
+            <>
+              {limit.name}
+              {ifOnChild(limit, provider)}
+            </>
+          ),
+          Value: ({ value }) => <b>{value}</b>,
+          'Comes from': ({ origin }) => <Origin words={origin} />,
+        }}
+      />
+    </Card>
+  );
+}
+
+function Capabilities({ details: { provider, capabilities } }: { details: DetailsDocument }): JSX.Element {
+  return (
+    <Card title="Capabilities">
+      <Table
+        rows={capabilities}
+        keyOf={(row) => JSON.stringify([row.provider, row.capability])}
+        empty="None."
+        columns={{
+          Capability: (row) => (
+            <>
+              <a class="name" href={linkTo('providers', { capability: row.capability })}>
+                {row.capability}
+              </a>
+              {ifOnChild(row, provider)}
+            </>
+          ),
+          Sources: ({ sources }) => (
+            <span class="list">
+              {sources.map((source) => (
+                <Origin key={source} words={source} />
+              ))}
+            </span>
+          ),
+        }}
+      />
+    </Card>
+  );
+}
+
+function ifOnChild(row: { provider: string }, { provider }: Provider): JSX.Element | false {
+  return row.provider !== provider && <small> on {row.provider}</small>;
 }
 
 function Summary({ provider }: { provider: Provider }): JSX.Element {
@@ -182,8 +200,8 @@ function Tree({ branch: { inventory, children } }: { branch: BranchDocument }): 
   );
 }
 
-function Origin({ words, aggregates }: { words: string; aggregates: readonly string[] }): JSX.Element {
-  const aggregate = aggregates.find((name) => words === `aggregate ${name}`);
+function Origin({ words }: { words: string }): JSX.Element {
+  const aggregate = /^aggregate (.+)/.exec(words)?.[1];
   return (
     <span>
       {aggregate === undefined ? (
@@ -233,7 +251,8 @@ function Drain({ provider, drain }: { provider: Provider; drain: DrainDocument |
           columns={{
             "Can't leave": ({ workload, instance }) => (
               <>
-                <Link to="workloads" name={workload} /> #{instance}
+                <Link to="workloads" name={workload} />
+                &nbsp;#{instance}
               </>
             ),
             Why: ({ reason }) => <ReasonLine reason={reason} />,
@@ -261,7 +280,8 @@ function Instances({ details: { instances, moreInstances } }: { details: Details
         columns={{
           Instance: ({ workload, instance }) => (
             <>
-              <Link to="workloads" name={workload} /> #{instance}
+              <Link to="workloads" name={workload} />
+              &nbsp;#{instance}
             </>
           ),
           State: ({ state }) => <Badge word={state} />,

@@ -20,7 +20,7 @@ export function WaitingPage(): JSX.Element {
           Priority: ({ priority }) => priority,
           Instances: ({ instances }) => instances.length,
           Since: ({ since }) => formatTime(since),
-          Until: ({ until }) => (until ? formatTime(until) : 'released'),
+          'Gives up': ({ until }) => (until ? formatTime(until) : 'never'),
           Why: ({ reason, obstacle, reserved }) => (
             <>
               <ReasonLine reason={reason} />

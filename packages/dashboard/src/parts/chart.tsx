@@ -5,7 +5,7 @@ import { formatNumber, formatTime } from '../format.ts';
 import { colourOf, theme } from '../shell/theme.ts';
 import { useSize } from './use-size.ts';
 
-const HEIGHT = 150;
+const HEIGHT = 176;
 
 export interface Line {
   readonly label: string;
@@ -44,7 +44,7 @@ function plotOptions(lines: readonly Line[], unit: string, width: number, fontFa
   return {
     width,
     height: HEIGHT,
-    padding: [8, 16, 0, 0],
+    padding: [8, 26, 0, 0],
     cursor: { y: false, drag: { x: false, y: false } },
     scales: { y: { range: (_plot, _least, most) => [0, most > 0 ? most * 1.1 : 1] } },
     axes: [

@@ -1,9 +1,10 @@
-import { type EventDocument, listed, type Result } from '@berth/contracts';
+import { counted, type EventDocument, listed, type Result } from '@berth/contracts';
 import type { JSX } from 'preact';
 import { formatTime } from '../format.ts';
 import type { Arrival, Stream } from '../gateway/use-events.ts';
 import { Badge } from './labels.tsx';
 import { subjectOf } from './outcome.tsx';
+import { clausesOf } from './reason.tsx';
 import { Failure } from './shown.tsx';
 
 const LONGEST_SUMMARY = 240;
@@ -25,7 +26,7 @@ interface EventListProps {
 }
 
 export function EventList({
-  stream: { events, failure },
+  stream: { events, missed, failure },
   empty,
   row = eventLine,
 }: EventListProps): JSX.Element {
@@ -35,6 +36,7 @@ export function EventList({
       {failure && (
         <p class="stale-note">Disconnected, because {failure.message}. Events until it is back are missed.</p>
       )}
+      {missed > 0 && <p class="stale-note">This page fell behind, and missed {counted(missed, 'record')}.</p>}
       {events.length === 0 && !failure && <p class="empty">{empty}</p>}
       <ol class="events">
         {events.map((event) => (
@@ -66,7 +68,7 @@ function resultSummary({ placements = [], moves = [], reason, dryRun }: Result):
     placements.length > 0 && `on ${listed([...new Set(placements.map(({ host }) => host))])}`,
     listed(moves.map(({ from, to }) => `from ${from} to ${to}`)),
     // The last clause tells what was lacking in the end.
-    reason && `${reason.code}: ${reason.message.split('; ').at(-1)}`,
+    reason && `${reason.code}: ${clausesOf(reason).at(-1)}`,
   ]
     .filter(Boolean)
     .join('; ');

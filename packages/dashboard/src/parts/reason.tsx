@@ -3,11 +3,17 @@ import type { JSX } from 'preact';
 import { formatNumber, formatResources, inWords } from '../format.ts';
 import { Link } from './labels.tsx';
 
+/** An explanation has one for each rule that removed hosts. */
+export function clausesOf({ message }: Reason): string[] {
+  return message.split('; ');
+}
+
 export function ReasonLine({ reason }: { reason: Reason }): JSX.Element {
   return (
-    <p>
-      <code>{reason.code}</code> {reason.message}
-    </p>
+    <div class="reason">
+      <code>{reason.code}</code>
+      <p>{clausesOf(reason).join('\n')}</p>
+    </div>
   );
 }
 

@@ -1,0 +1,171 @@
+import { join } from 'node:path';
+import type { Page } from 'playwright-core';
+import { expect, test } from 'vitest';
+import { BOOT, folderWith, HOST, jsonLines, up } from '../cli/berth.fixture.ts';
+import {
+  act,
+  card,
+  describeInBrowser,
+  emptyCell,
+  expectText,
+  goTo,
+  submit,
+  visit,
+} from './browser.fixture.ts';
+
+const hostIn = (provider: string, zone: string, rack: string) => ({
+  ...HOST,
+  provider,
+  topology: { zone, rack },
+});
+
+/** The colour that the map has at a corner of the host that is pointed at, and that of a style sheet's variable. */
+function coloursAtCursor(page: Page, variable: string): Promise<string[]> {
+  return page.evaluate((name) => {
+    const cursor = document.querySelector<HTMLElement>('.cursor') as HTMLElement;
+    const pen = document.querySelector<HTMLCanvasElement>('.map canvas')?.getContext('2d');
+    const [red, green, blue] =
+      pen?.getImageData(cursor.offsetLeft + 6, cursor.offsetTop + 6, 1, 1).data ?? [];
+    cursor.style.color = `var(--${name})`;
+    return [`rgb(${red}, ${green}, ${blue})`, getComputedStyle(cursor).color];
+  }, variable);
+}
+
+describeInBrowser('the dashboard', () => {
+  test('a new user adds hosts, groups and limits them, boots, understands a refusal and drains a host', async () => {
+    const cell = await emptyCell();
+    const page = await visit(cell.url);
+    await expectText(card(page, 'Map')).toContain('No host has reported yet');
+    await act(page, 'Add hosts', { Names: 'h1\r\n\nh2 \nh3', Zone: 'a', Rack: 'r1' });
+    await page.getByRole('application', { name: 'Map of 3 hosts' }).waitFor();
+
+    await goTo(page, 'Aggregates');
+    await act(page, 'New aggregate', { Name: 'small', Hosts: 'h1\nh2\nh3' });
+    await act(page, 'Set a limit', { Value: '1' });
+    await expectText(card(page, 'Limits and metadata')).toContain('max_instances_per_host 1');
+
+    await goTo(page, 'Try or boot');
+    const [request, answer] = [card(page, 'Request'), card(page, 'Answer')];
+    await submit(request, 'Try', { Workload: 'web' });
+    await expectText(answer).toContain('room for 3 like it');
+    expect((await cell.get('/v1/workloads')).items).toEqual([]);
+    await submit(request, 'Boot', { Instances: '2' });
+    await expectText(answer).toMatch(/placed web .* #0 h1 .* #1 h2/);
+    await submit(request, 'Boot', { Workload: 'db' });
+    await expectText(answer).toMatch(/refused db no-capacity .* all hosts 3 left instance limit −3 0 left/);
+
+    await goTo(page, 'Providers');
+    await page.getByRole('link', { name: 'h1', exact: true }).click();
+    await expectText(card(page, 'Effective limits')).toContain('maxInstances 1 aggregate small');
+    await act(page, 'Drain');
+    await expectText(card(page, 'Drain')).toContain('1 on the way');
+    await act(page, 'Finish moves');
+    await expectText(card(page, 'Drain')).toContain('nothing is left here');
+    expect((await cell.get('/v1/workloads/web')).instances).toMatchObject([{ host: 'h3' }, { host: 'h2' }]);
+  });
+
+  test('the map goes by keyboard, and colours a host by its use in either theme', async () => {
+    const cell = await emptyCell();
+    const full = { ...BOOT, resources: { VCPU: 4 }, hosts: { only: ['h10'] } };
+    await cell.post([hostIn('h1', 'b', 'r3'), hostIn('h9', 'a', 'r2'), hostIn('h10', 'a', 'r10'), full]);
+    const page = await visit(cell.url, { colorScheme: 'dark' });
+    const readout = page.locator('.readout');
+    await page.getByRole('button', { name: 'Zoom in' }).press('Tab');
+    await expectText(readout).toBe('h9 ready zone a rack r2 0 instances VCPU 0%');
+    const [empty, paleEnd] = await coloursAtCursor(page, 'use-0');
+    expect(empty).toBe(paleEnd);
+    await page.keyboard.press('ArrowRight');
+    await expectText(readout).toBe('h10 ready zone a rack r10 1 instance VCPU 100%');
+    const [inDark, darkEnd] = await coloursAtCursor(page, 'use-9');
+    expect(inDark).toBe(darkEnd);
+
+    await page.getByRole('button', { name: 'Switch to the light theme' }).press('Enter');
+    await page.getByRole('button', { name: 'Switch to the dark theme' }).waitFor();
+    const [inLight, lightEnd] = await coloursAtCursor(page, 'use-9');
+    expect(inLight).toBe(lightEnd);
+    expect(inLight).not.toBe(inDark);
+
+    await page.getByRole('application').press('PageDown');
+    await expectText(readout).toMatch(/^h1 /);
+    await page.keyboard.press('Enter');
+    await page.getByRole('heading', { name: 'h1', exact: true }).waitFor();
+  });
+
+  test("users' text stays text on every page that shows it", async () => {
+    const odd = '<img src=x>"&?#/%';
+    const cell = await emptyCell();
+    const page = await visit(`${cell.url}/#events`);
+    const main = page.getByRole('main');
+    await expectText(main).toContain('Listening');
+    await cell.post([
+      hostIn(odd, odd, odd),
+      { type: 'aggregate.set', aggregate: odd, providers: [odd], metadata: { [odd]: odd } },
+      { ...BOOT, workload: odd, tenant: odd },
+      { ...BOOT, workload: `${odd}2`, wait: true },
+    ]);
+    await expectText(main).toContain(`placed ${odd} on ${odd}`);
+    await goTo(page, 'Waiting');
+    await expectText(main).toMatch(/%2 .* no-capacity .* lacks 2 VCPU/);
+    for (const [section, words] of [
+      ['Providers', `rack ${odd}`],
+      ['Aggregates', `${odd} ${odd} Remove`],
+      ['Workloads', `It is on ${odd}`],
+    ] as const) {
+      await goTo(page, section);
+      await main.getByRole('link', { name: odd, exact: true }).first().click();
+      await expectText(main).toContain(words);
+      expect(await main.locator('img').count()).toBe(0);
+    }
+  });
+
+  test('it asks for a token, and says what the token may not do', async () => {
+    const [read, tenant] = ['a-token-that-may-read', 'a-token-of-one-tenant'];
+    const tokens = jsonLines(
+      { token: read, role: 'read' },
+      { token: tenant, role: 'caller', tenant: 'acme' },
+    );
+    const cell = await emptyCell({ BERTH_TOKENS_FILE: join(await folderWith({ tokens }), 'tokens') });
+    const page = await visit(cell.url);
+    const main = page.getByRole('main');
+    await submit(main, 'Sign in', { Token: 'wrong' });
+    await expectText(main).toContain("doesn't know that token");
+    await submit(main, 'Sign in', { Token: read });
+    await act(page, 'Add hosts', { Names: 'h1' });
+    await expectText(page.getByRole('dialog')).toContain('the read role may send nothing');
+    await page.reload();
+    await expectText(card(page, 'Map')).toContain('No host has reported yet');
+    await page.getByRole('button', { name: 'Sign out' }).click();
+    await submit(main, 'Sign in', { Token: tenant });
+    await expectText(main).toContain('Not allowed');
+    await goTo(page, 'Workloads');
+    await expectText(main).toContain('Nothing has been booted yet');
+  });
+
+  test('it marks what it shows as stale while the gateway is away, and carries on when it is back', async () => {
+    const variables = { BERTH_DATA_DIR: await folderWith() };
+    const first = await up(variables);
+    await first.post(HOST);
+    const page = await visit(first.url);
+    const map = page.getByRole('application', { name: 'Map of 1 host' });
+    await map.waitFor();
+    await first.stop();
+    await expectText(page.getByRole('banner')).toContain('Disconnected');
+    await expectText(card(page, 'Map')).toContain('Stale');
+    expect(await map.isVisible()).toBe(true);
+    const second = await up({ ...variables, BERTH_PORT: new URL(first.url).port });
+    await expectText(page.locator('body')).not.toMatch(/Stale|Disconnected/);
+    await second.post(BOOT);
+    await expectText(card(page, 'Latest results')).toContain('placed web on h1');
+  });
+
+  test('the demo prints its address, keeps the charts moving, and finishes a drain by itself', async () => {
+    const demo = await up({}, '--demo');
+    const page = await visit(/http\S+/.exec(await demo.lineWith('The dashboard is at'))?.[0] ?? '');
+    await expectText(card(page, 'Latest results')).toMatch(/placed (ci|etl)-\d+ on vm-/);
+    await expectText(card(page, 'Rate')).toMatch(/placed\D*\d/);
+    await expectText(card(page, 'Latency')).toContain('99th percentile');
+    await page.goto(`${demo.url}/#providers?name=vm-a01`);
+    await act(page, 'Drain');
+    await expectText(card(page, 'Drain')).toContain('nothing is left here');
+  });
+});
