@@ -71,7 +71,7 @@ try {
   }
   const page = await browser.newPage({ viewport: { width: 1440, height: 1000 } });
   await page.goto(url);
-  await page.getByRole('application', { name: 'Map of 10,000 hosts' }).waitFor();
+  await page.getByRole('application', { name: 'Map of 10000 hosts' }).waitFor();
   console.log(
     `From opening the page to the map: ${(await page.evaluate(() => performance.now())).toFixed(0)} ms`,
   );
