@@ -1,9 +1,10 @@
-import { decodeJson, formatPosition, isObject, type Result, splitPosition } from '@berth/contracts';
-import { type Log, type LogRecord, Tail } from '@berth/log';
+import { formatPosition, type Result, splitPosition } from '@berth/contracts';
+import { type Log, type Slice, Tail } from '@berth/log';
 import { Bell, type Context, persist, runTogether } from '@berth/runtime';
-import { NoAnswer } from './client.ts';
+import { NoAnswer } from './errors.ts';
 import type { MessageRecord } from './outgoing.ts';
 import { Parcel } from './parcel.ts';
+import { resultsIn } from './results.ts';
 
 /** An append takes parcels until it passes either of the first two. A parcel is never split. */
 const APPEND_CHARACTERS = 1024 * 1024;
@@ -25,7 +26,7 @@ export interface ExchangeOptions {
 
 export interface Delivery {
   readonly results: ReadonlyArray<Result | undefined>;
-  readonly failure?: NoAnswer;
+  readonly failure?: Error;
 }
 
 /** Appends the records of any number of senders, one append at a time, and pairs each with its result. */
@@ -72,7 +73,9 @@ export class Exchange {
     }
   }
 
-  async deliver(records: readonly MessageRecord[]): Promise<Delivery> {
+  /** Records that are still queued when the signal aborts are never sent. */
+  async deliver(records: readonly MessageRecord[], signal?: AbortSignal): Promise<Delivery> {
+    signal?.throwIfAborted();
     if (records.length === 0) return { results: [] };
     if (this.#stopped) throw unavailable(`stopping; ${UNSENT}`);
     if (this.#queued.size >= MOST_QUEUED_PARCELS)
@@ -81,8 +84,11 @@ export class Exchange {
       const cancelTimeout = this.#context.clock.after(this.#timeoutMs, () =>
         parcel.end(this.#overdue(parcel)),
       );
+      const withdraw = (): void => parcel.end(signal?.reason);
+      signal?.addEventListener('abort', withdraw);
       const parcel: Parcel = new Parcel(records, (failure) => {
         cancelTimeout();
+        signal?.removeEventListener('abort', withdraw);
         this.#forget(parcel);
         resolve({ results: parcel.results, failure });
       });
@@ -104,7 +110,7 @@ export class Exchange {
         idleMs: this.#idleMs,
         onReached: () => onReach(true),
         onLost: () => onReach(false),
-        onSlices: (slices) => this.#match(slices.flatMap(({ records }) => records)),
+        onSlices: (slices) => this.#match(slices),
       },
       context,
     ).run();
@@ -160,14 +166,11 @@ export class Exchange {
     for (const [index, position] of positions.entries()) this.#awaited.set(position, { parcel, index });
   }
 
-  async #match(records: readonly LogRecord[]): Promise<void> {
+  async #match(slices: readonly Slice[]): Promise<void> {
     // A result can be read before its message's append is acknowledged, and only that tells its position.
     await this.#appending;
     if (this.#awaited.size === 0 && !this.#onOtherResult) return;
-    for (const { value } of records) {
-      const decoded = decodeJson(value);
-      if (decoded.ok && isObject(decoded.message)) this.#accept(decoded.message as unknown as Result);
-    }
+    for (const result of resultsIn(slices)) this.#accept(result);
     this.#bell.ring();
   }
 
@@ -198,5 +201,5 @@ export class Exchange {
 }
 
 function unavailable(message: string): NoAnswer {
-  return new NoAnswer('unavailable', message);
+  return new NoAnswer('unavailable', message, { unsent: message.endsWith(UNSENT) });
 }
