@@ -1,6 +1,6 @@
 import { printError } from './terminal.ts';
 
-export const EXIT = { failed: 1, unreadableFile: 2 } as const;
+export const EXIT = { failed: 1, badInput: 2, refused: 3, unfinished: 4 } as const;
 
 /** Catches one foreseen kind of failure, and tells its message alone. Any other is a defect, and keeps its stack. */
 export function exitOn(kind: new (...values: never[]) => Error, status: number): (error: unknown) => void {

@@ -1,14 +1,7 @@
-import {
-  type Allocations,
-  keyOf,
-  type Move,
-  type NearMiss,
-  type Placement,
-  type Reason,
-  type Resources,
-  type Result,
-} from '@berth/contracts';
+import { keyOf, type Move, type NearMiss, type Placement, type Reason, type Result } from '@berth/contracts';
 import type { SimulatedState } from '@berth/simulator';
+import { describeAllocations, describeAmounts } from './amounts.ts';
+import { aligned, type StyledText } from './table.ts';
 import { printable, type Style, styled } from './terminal.ts';
 
 const STATUS_WIDTH = 9;
@@ -18,11 +11,24 @@ const INDENT = ' '.repeat(STATUS_WIDTH);
 const STYLES: Partial<Record<string, Style>> = {
   placed: 'green',
   drained: 'green',
+  ready: 'green',
+  running: 'green',
+  starting: 'cyan',
+  moving: 'cyan',
+  draining: 'cyan',
   waiting: 'yellow',
   refused: 'yellow',
   evicted: 'yellow',
   invalid: 'red',
+  down: 'red',
+  fenced: 'red',
+  overCapacity: 'red',
 };
+
+/** The status of a result, a workload, an instance or a host, in its colour. */
+export function statusCell(status: string): StyledText {
+  return { text: status, style: STYLES[status] ?? 'dim' };
+}
 
 /** One line for the result, and under it whatever explains it. `where` is the message that it answers. */
 export function resultLines(result: Result, where?: string): string[] {
@@ -37,7 +43,7 @@ export function resultLines(result: Result, where?: string): string[] {
     ...warnings.map((warning) => `warning: ${warning}`),
   ];
   return [
-    styled(STYLES[status] ?? 'dim', printable(status).padEnd(STATUS_WIDTH)) +
+    styled(statusCell(status).style, printable(status).padEnd(STATUS_WIDTH)) +
       printable(`${subject} ${remarks(result, where).join('  ')}`.trimEnd()),
     ...details.map((line) => INDENT + printable(line)),
   ];
@@ -77,7 +83,7 @@ function placementCells({ instance, host, claim, allocations }: Placement): stri
   ];
 }
 
-function moveCells({ workload, instance, from, to, claim, allocations }: Move): string[] {
+export function moveCells({ workload, instance, from, to, claim, allocations }: Move): string[] {
   return [
     `${workload} #${instance}`,
     `from ${from} to ${to}`,
@@ -95,40 +101,15 @@ function balanceLines({ before, after }: Result): string[] {
   ]);
 }
 
-function reasonLines({ message, funnel = [], nearest = [] }: Reason): string[] {
+export function reasonLines({ message, funnel = [], nearest = [] }: Reason): string[] {
   const steps = funnel.map(({ rule, removed, left }) => `${rule} removed ${removed}, leaving ${left}`);
   return [
     message,
     ...(steps.length > 0 ? [`funnel:  ${steps.join('; ')}`] : []),
     ...nearest.map((miss) => `nearest: ${describeMiss(miss)}`),
-  ];
+  ].map(printable);
 }
 
 function describeMiss({ host, short, part, pool }: NearMiss): string {
   return `${host} lacks ${describeAmounts(short)}${part ? ` for ${part}` : ''}${pool ? ` in ${pool}` : ''}`;
-}
-
-function describeAllocations(allocations: Allocations, host: string): string {
-  return Object.entries(allocations)
-    .map(([provider, amounts]) => describeAmounts(amounts) + (provider === host ? '' : ` from ${provider}`))
-    .join('; ');
-}
-
-function describeAmounts(amounts: Resources): string {
-  return Object.entries(amounts)
-    .map(([resourceClass, amount]) => `${amount} ${resourceClass}`)
-    .join(', ');
-}
-
-function aligned(rows: ReadonlyArray<readonly string[]>): string[] {
-  const widths: number[] = [];
-  for (const row of rows) {
-    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
-  }
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join('  ')
-      .trimEnd(),
-  );
 }

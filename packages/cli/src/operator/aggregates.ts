@@ -1,0 +1,114 @@
+import type { Berth } from '@berth/client/library';
+import { type AggregateDocument, listed } from '@berth/contracts';
+import type { Command } from 'commander';
+import { aligned, facts, section, table } from '../table.ts';
+import { amount, name, names, type Pair, pairOf, positive, repeated } from './arguments.ts';
+import { cellCommand, commandFamily, defaultCommand, type JsonOption, onCell } from './command.ts';
+import { show, showList, showResult } from './output.ts';
+import { given } from './shape.ts';
+
+interface SetOptions extends JsonOption {
+  readonly add?: string[];
+  readonly remove?: string[];
+  readonly maxInstances?: number;
+  readonly maxIoOps?: number;
+  readonly cpuRatio?: number;
+  readonly memoryRatio?: number;
+  readonly diskRatio?: number;
+  readonly zone?: string;
+  readonly tenants?: string[];
+  readonly isolated?: boolean;
+  readonly capability?: string[];
+  readonly set?: Pair[];
+  readonly unset?: string[];
+}
+
+export function addAggregates(program: Command): void {
+  const family = commandFamily(program, 'aggregate', 'group hosts, and set limits on the groups', [
+    'aggregate',
+    'aggregate set general --add h1,h2 --max-instances 40',
+  ]).alias('aggregates');
+  defaultCommand(family, 'list the aggregates, or show one in full', ['aggregate', 'aggregate general'])
+    .argument('[aggregate]', 'its name', name)
+    .action(onCell(showAggregates));
+  addSet(family);
+  cellCommand(family, 'delete', 'remove an aggregate; its hosts stay', ['aggregate delete general'])
+    .argument('<aggregate>', 'its name', name)
+    .action(
+      onCell(async (berth, aggregate: string, options: JsonOption) =>
+        showResult(await berth.command({ type: 'aggregate.delete', aggregate }), options),
+      ),
+    );
+}
+
+function addSet(family: Command): void {
+  cellCommand(family, 'set', 'create or change an aggregate; what you leave out stays', [
+    'aggregate set general --add h1,h2 --max-instances 40 --cpu-ratio 4',
+    'aggregate set ssd --add h2 --capability storage:ssd',
+    'aggregate set general --remove h1 --unset max_instances_per_host',
+  ])
+    .argument('<aggregate>', 'its name', name)
+    .option('--add <provider,...>', 'new members', names)
+    .option('--remove <provider,...>', 'members that leave', names)
+    .option('--max-instances <number>', 'the most instances on each member', amount)
+    .option('--max-io-ops <number>', 'the most starts and other I/O operations on each', amount)
+    .option('--cpu-ratio <ratio>', "how far each member's VCPU is overcommitted", positive)
+    .option('--memory-ratio <ratio>', 'its MEMORY_MB', positive)
+    .option('--disk-ratio <ratio>', 'its DISK_GB', positive)
+    .option('--zone <name>', "the members' zone, whatever they report", name)
+    .option('--tenants <name,...>', 'only these may use the members', names)
+    .option('--isolated', 'only boots that name the aggregate may use them')
+    .option('--no-isolated', 'or any boot')
+    .option('--capability <capability,...>', "what it gives its members; '' for nothing", names)
+    .option('--set <key=value>', 'any metadata; it may be repeated', repeated(pairOf(String)))
+    .option('--unset <key,...>', 'metadata to remove, by the keys that "berth aggregate" shows', names)
+    .action(onCell(setAggregate));
+}
+
+async function setAggregate(berth: Berth, aggregate: string, options: SetOptions): Promise<void> {
+  const { add: addProviders, remove: removeProviders, capability: capabilities, set = [], unset = [] } = options;
+  const metadata = {
+    ...Object.fromEntries(unset.map((key) => [key, null])),
+    ...Object.fromEntries(set),
+    ...given<string | number | boolean>({
+      max_instances_per_host: options.maxInstances,
+      max_io_ops_per_host: options.maxIoOps,
+      cpu_allocation_ratio: options.cpuRatio,
+      ram_allocation_ratio: options.memoryRatio,
+      disk_allocation_ratio: options.diskRatio,
+      availability_zone: options.zone,
+      filter_tenant_id: options.tenants?.join(','),
+      isolated: options.isolated,
+    }),
+  };
+  const changes = { addProviders, removeProviders, capabilities, metadata };
+  showResult(await berth.command({ type: 'aggregate.set', aggregate, ...changes }), options);
+}
+
+async function showAggregates(berth: Berth, aggregate: string | undefined, options: JsonOption): Promise<void> {
+  if (aggregate) return show(await berth.aggregate(aggregate), options, aggregateLines);
+  await showList(berth.aggregates(), options, {
+    linesOf: aggregateTable,
+    empty: 'No aggregates yet. "berth aggregate set" makes one.',
+  });
+}
+
+function aggregateTable(aggregates: readonly AggregateDocument[]): string[] {
+  return table(
+    ['AGGREGATE', 'MEMBERS', 'CAPABILITIES', 'METADATA'],
+    aggregates.map(({ aggregate, providers, capabilities, metadata }) => [
+      aggregate,
+      listed(providers) || 'none',
+      capabilities.join(', ') || undefined,
+      Object.entries(metadata).map((entry) => entry.join('=')).join(', ') || undefined,
+    ]),
+  );
+}
+
+function aggregateLines({ aggregate, providers, capabilities, metadata }: AggregateDocument): string[] {
+  return [
+    ...facts({ Aggregate: aggregate, Capabilities: capabilities.join(', ') }),
+    ...section('Metadata', aligned(Object.entries(metadata).map(([key, value]) => [key, String(value)]))),
+    ...section('Members', aligned(providers.map((provider) => [provider]))),
+  ];
+}

@@ -1,0 +1,83 @@
+import { isName } from '@berth/contracts';
+import { InvalidArgumentError } from 'commander';
+import { SIZE_UNITS, SIZED_CLASSES } from '../amounts.ts';
+
+const SIZE = /^(\d+(?:\.\d+)?) ?([MGTP])(?:i?B|i)?$/i;
+const DURATION = /^(\d+(?:\.\d+)?)([smhd]?)$/i;
+const SECONDS: Readonly<Record<string, number>> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
+
+export type Pair<Value = string> = readonly [key: string, value: Value];
+type Parser<Value> = (text: string) => Value;
+
+export function name(text: string): string {
+  if (isName(text)) return text;
+  throw new InvalidArgumentError('It must be 1 to 255 characters, with no control characters.');
+}
+
+export function integer(text: string): number {
+  if (/^-?\d{1,15}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number.');
+}
+
+export function amount(text: string): number {
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number from 0.');
+}
+
+export function positive(text: string): number {
+  if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError('It must be a number above 0.');
+}
+
+/** Reads 16G, 16GB or 16GiB, all in powers of 1024, as an amount of the class. */
+export function sizeIn(resourceClass: keyof typeof SIZED_CLASSES): Parser<number> {
+  return (text) => {
+    if (text === '0') return 0;
+    const [, number, unit] = SIZE.exec(text) ?? [];
+    if (!unit) throw new InvalidArgumentError('It must be a size with its unit, such as 512M, 16G or 1.5T.');
+    const megabytes = Number(number) * SIZE_UNITS[unit.toUpperCase() as keyof typeof SIZE_UNITS];
+    const size = megabytes / SIZED_CLASSES[resourceClass];
+    if (Number.isSafeInteger(size)) return size;
+    throw new InvalidArgumentError(`It must come to a whole number of ${resourceClass}, and is ${size}.`);
+  };
+}
+
+export function seconds(text: string): number {
+  const [, number, unit = ''] = DURATION.exec(text) ?? [];
+  if (number) return Number(number) * (SECONDS[unit.toLowerCase()] as number);
+  throw new InvalidArgumentError('It must be a time such as 90s, 10m, 2h or 1d.');
+}
+
+export function json(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError('It must be JSON, such as \'{"image": "debian-13"}\'.');
+  }
+}
+
+export function pairOf<Value>(value: Parser<Value>): Parser<Pair<Value>> {
+  return (text) => {
+    const equals = text.indexOf('=');
+    if (equals < 1) throw new InvalidArgumentError('It must be NAME=VALUE.');
+    return [text.slice(0, equals), value(text.slice(equals + 1))];
+  };
+}
+
+export function repeated<Item>(item: Parser<Item>): (text: string, before?: Item[]) => Item[] {
+  return (text, before = []) => [...before, item(text)];
+}
+
+/** A flag that may be repeated, or given several values with commas. */
+export function listOf<Item>(item: Parser<Item>): (text: string, before?: Item[]) => Item[] {
+  return (text, before = []) => [
+    ...before,
+    ...text
+      .split(',')
+      .map((each) => each.trim())
+      .filter(Boolean)
+      .map(item),
+  ];
+}
+
+export const names = listOf(name);

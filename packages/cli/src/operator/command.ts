@@ -1,0 +1,92 @@
+import { type Berth, BerthError, connect, Rejected } from '@berth/client/library';
+import type { Command } from 'commander';
+import { EXIT } from '../failure.ts';
+import { labelOf, optionFor, Settings } from '../settings.ts';
+import { clearProgress, printError } from '../terminal.ts';
+
+/** A gateway that isn't there is reported within a second. */
+const RETRIES = 2;
+
+export interface JsonOption {
+  readonly json?: boolean;
+}
+
+/** What the user asked for can't be done as it was given. Nothing has been sent. */
+export class BadInput extends Error {}
+
+/** A command that works on a cell through its gateway. Each example is what follows `berth`. */
+export function cellCommand(parent: Command, name: string, summary: string, examples: string[]): Command {
+  return withConnection(describe(parent.command(name), summary, examples));
+}
+
+/** A command that has others under it. */
+export function commandFamily(parent: Command, name: string, summary: string, examples: string[]): Command {
+  return describe(parent.command(name), summary, examples);
+}
+
+/** What a family does when none of its commands is named. */
+export function defaultCommand(family: Command, summary: string, examples: string[]): Command {
+  const command = family.command('show', { isDefault: true }).alias('list');
+  return withConnection(describe(command, `${summary}; the default`, examples));
+}
+
+function describe(command: Command, summary: string, examples: string[]): Command {
+  return withExamples(command.description(summary), examples).exitOverride(({ exitCode }) =>
+    process.exit(exitCode === 0 ? 0 : EXIT.badInput),
+  );
+}
+
+function withConnection(command: Command): Command {
+  return command
+    .optionsGroup('Output and connection:')
+    .option('--json', 'print JSON, one document to a line')
+    .addOption(optionFor('url', 'the gateway'))
+    .addOption(optionFor('token'))
+    .optionsGroup('Options:');
+}
+
+/** Without those that every command on a cell has. */
+export function ownOptions<Options extends JsonOption>(options: Options): Omit<Options, 'json'> {
+  const { json: _json, url: _url, token: _token, ...own } = options as Options & { url: string; token: string };
+  return own as Omit<Options, 'json'>;
+}
+
+export function withExamples(command: Command, examples: readonly string[]): Command {
+  const lines = examples.map((example) => `  berth ${example}`);
+  return command.addHelpText('after', ['', 'Examples:', ...lines].join('\n'));
+}
+
+/** Makes a command's action of work that takes the client, and then the arguments and options. */
+export function onCell<Given extends unknown[]>(
+  work: (berth: Berth, ...given: Given) => Promise<void>,
+): (this: Command, ...given: Given) => Promise<void> {
+  return async function (...given) {
+    const settings = new Settings(this);
+    const berth = await connect({ url: settings.get('url'), token: settings.get('token'), retries: RETRIES });
+    try {
+      await work(berth, ...given);
+    } catch (error) {
+      if (!(error instanceof BerthError || error instanceof BadInput)) throw error;
+      const { status, next } = verdictOn(error);
+      printError(error.message);
+      if (next) printError(next);
+      process.exitCode = status;
+    } finally {
+      clearProgress();
+      await berth.close();
+    }
+  };
+}
+
+function verdictOn(error: BerthError | BadInput): { status: number; next?: string } {
+  if (!(error instanceof BerthError) || error.code === 'invalid') return { status: EXIT.badInput };
+  if (!(error instanceof Rejected)) {
+    const next = `Start a cell with "berth up", or name another gateway in ${labelOf('url')}.`;
+    return { status: EXIT.failed, next: 'unsent' in error && error.unsent ? next : undefined };
+  }
+  if (error.status === 401 || error.status === 403)
+    return { status: EXIT.failed, next: `Give a token that allows it in ${labelOf('token')}.` };
+  if (error.status === 404)
+    return { status: EXIT.refused, next: '"berth workloads", "providers" and "aggregate" list the names.' };
+  return { status: EXIT.badInput };
+}

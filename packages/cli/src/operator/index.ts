@@ -1,0 +1,28 @@
+// The commands that work on a running cell, through its gateway and the typed client.
+import type { Command } from 'commander';
+import { addAggregates } from './aggregates.ts';
+import { addCapabilities } from './capabilities.ts';
+import { addCapacity } from './capacity.ts';
+import { addConfirm } from './confirm.ts';
+import { addDrain } from './drain.ts';
+import { addExplain } from './explain.ts';
+import { addExport } from './export.ts';
+import { addPolicy } from './policy.ts';
+import { addProviders } from './providers.ts';
+import { addBoot, addMove, addRebalance, addRelease, addResize, addUpdate } from './requests.ts';
+import { addStatus } from './status.ts';
+import { addWatch } from './watch.ts';
+import { addWaiting, addWorkloads } from './workloads.ts';
+
+const GROUPS = {
+  'Workloads:': [addBoot, addWorkloads, addUpdate, addResize, addMove, addRelease, addConfirm],
+  'The fleet:': [addProviders, addAggregates, addCapabilities, addPolicy, addDrain, addRebalance],
+  'Questions:': [addStatus, addWatch, addWaiting, addExplain, addCapacity, addExport],
+};
+
+export function addOperatorCommands(program: Command): void {
+  for (const [heading, commands] of Object.entries(GROUPS)) {
+    program.commandsGroup(heading);
+    for (const add of commands) add(program);
+  }
+}

@@ -1,0 +1,71 @@
+import type { Berth, Command as CellCommand } from '@berth/client/library';
+import { isObject, type PolicyDocument, policySchema } from '@berth/contracts';
+import type { Command } from 'commander';
+import { table } from '../table.ts';
+import { type Pair, pairOf, repeated } from './arguments.ts';
+import { BadInput, cellCommand, commandFamily, defaultCommand, type JsonOption, onCell } from './command.ts';
+import { show, showResult } from './output.ts';
+
+export function addPolicy(program: Command): void {
+  const examples = ['policy set strategy=pack maxInstancesPerHost=40', 'policy set allocationRatios.VCPU=4'];
+  const family = commandFamily(program, 'policy', "show or change the cell's policy", ['policy', ...examples]);
+  defaultCommand(family, 'show every key, and whether it was set', ['policy']).action(
+    onCell(async (berth, options: JsonOption) => show(await berth.policy(), options, policyLines)),
+  );
+  cellCommand(family, 'set', 'change keys; it takes effect at once', [
+    ...examples,
+    "policy set 'topologyLevels=[rack, row, zone]'",
+  ])
+    .argument('<key=value...>', 'a value is read as YAML', repeated(pairOf(String)))
+    .action(onCell(setPolicy));
+  cellCommand(family, 'reset', 'give keys their defaults again', ['policy reset strategy costs.near'])
+    .argument('<key...>')
+    .action(
+      onCell((berth, keys: string[], options: JsonOption) =>
+        setPolicy(berth, keys.map((key) => [key, 'null']), options),
+      ),
+    );
+}
+
+async function setPolicy(berth: Berth, pairs: readonly Pair[], options: JsonOption): Promise<void> {
+  const policy = new Map<string, unknown>();
+  for (const [path, text] of pairs) {
+    const [, key = path, inner] = /^([^.]+)\.(.+)$/s.exec(path) ?? [];
+    const value = await valueOf(path, text);
+    policy.set(key, inner === undefined ? value : { ...(policy.get(key) as object), [inner]: value });
+  }
+  const command = { type: 'policy.set', policy: Object.fromEntries(policy) } as CellCommand;
+  showResult(await berth.command(command), options, { invalid: '"berth policy" shows the keys.' });
+}
+
+async function valueOf(path: string, text: string): Promise<unknown> {
+  const { parse } = await import('yaml');
+  if (text.trim() === '') throw new BadInput(`${path} has no value. "berth policy reset" restores a default.`);
+  try {
+    return parse(text, { logLevel: 'error', maxAliasCount: 0 });
+  } catch {
+    throw new BadInput(`The value of ${path} is not YAML. Write it like 4, pack, true or [rack, zone].`);
+  }
+}
+
+function policyLines({ policy, set }: PolicyDocument): string[] {
+  const chosen = new Set(flattened(set).flatMap(([key, value]) => (value === undefined ? [] : key)));
+  return table(
+    ['KEY', 'VALUE', 'FROM'],
+    flattened(policy).map(([key, value]) => [
+      key,
+      Array.isArray(value) ? `[${value.join(', ')}]` : String(value ?? '-'),
+      chosen.has(key) ? { text: 'set', style: 'green' } : { text: 'default', style: 'dim' },
+    ]),
+  );
+}
+
+/** Every key, also those without a value, under the names that `policy set` takes. */
+function flattened(policy: Readonly<Record<string, unknown>>): Pair<unknown>[] {
+  return Object.keys(policySchema.shape).flatMap((key): Pair<unknown>[] => {
+    const value = policy[key];
+    if (!isObject(value)) return [[key, value]];
+    const entries = Object.entries(value).map(([inner, each]): Pair<unknown> => [`${key}.${inner}`, each]);
+    return entries.length > 0 ? entries : [[key, undefined]];
+  });
+}

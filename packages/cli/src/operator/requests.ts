@@ -1,0 +1,172 @@
+import type { Berth } from '@berth/client/library';
+import { type Command, Option } from 'commander';
+import { amount, integer, json, listOf, name, seconds } from './arguments.ts';
+import { BadInput, cellCommand, type JsonOption, onCell } from './command.ts';
+import { type ConfirmOption, confirmOption, showMoves } from './confirm.ts';
+import { advise, showResult } from './output.ts';
+import {
+  addResourceOptions,
+  addShapeOptions,
+  given,
+  type ResourceOptions,
+  resourcesOf,
+  type ShapeOptions,
+  shapeOf,
+} from './shape.ts';
+
+interface RequestOptions extends JsonOption {
+  readonly id?: string;
+  readonly dryRun?: boolean;
+}
+
+interface StandingOptions extends RequestOptions {
+  readonly preemptible?: boolean;
+  readonly movable?: boolean;
+}
+
+interface BootOptions extends StandingOptions, ShapeOptions {
+  readonly wait?: true | number;
+  readonly spec?: unknown;
+}
+
+export function addBoot(program: Command): void {
+  const command = cellCommand(program, 'boot', 'place a new workload', [
+    'boot web --cpus 2 --memory 4G --count 3 --apart rack',
+    'boot db --cpus 8 --memory 64G --require storage:ssd --priority 10',
+    'boot train --cpus 8 --gpus 2 --wait 10m',
+  ]).argument('<workload>', 'its name, which is unique in the cell', name);
+  addRequestOptions(addShapeOptions(command))
+    .option('--wait [time]', 'if there is no room, stay in line: for that long, or until released', seconds)
+    .option('--no-preemptible', 'never evict it for a higher priority')
+    .option('--no-movable', 'never move it for a drain or a rebalance')
+    .option('--spec <json>', 'handed to the agent, unread', json)
+    .action(onCell(boot));
+}
+
+async function boot(berth: Berth, workload: string, options: BootOptions): Promise<void> {
+  const { id, dryRun, wait, spec, preemptible, movable } = options;
+  const fields = { id, dryRun, wait, spec, preemptible, movable };
+  showResult(await berth.boot({ workload, ...shapeOf(options, workload), ...fields }), options, {
+    'no-capacity': 'Add --wait to stay in line for room. "berth capacity" shows what runs out.',
+    conflict: '"berth workloads NAME" shows what exists. "berth update" and "berth resize" change it.',
+  });
+}
+
+export function addRelease(program: Command): void {
+  const examples = ['release web', 'release web --instance 1,2'];
+  addRequestOptions(cellCommand(program, 'release', 'end a workload, or some of its instances', examples))
+    .argument('<workload>', 'placed or waiting', name)
+    .option('--instance <number,...>', 'only these', listOf(amount))
+    .action(onCell(release));
+}
+
+async function release(
+  berth: Berth,
+  workload: string,
+  options: RequestOptions & { instance?: number[] },
+): Promise<void> {
+  const { id, dryRun, instance: instances } = options;
+  const result = await berth.release({ workload, instances, id, dryRun });
+  showResult(result, options);
+  if (result.status === 'released' && !result.repeat && !result.instances?.length)
+    advise('There was nothing to release. "berth workloads" lists what there is.', options);
+}
+
+export function addResize(program: Command): void {
+  const command = cellCommand(program, 'resize', "change what each of a workload's instances has", [
+    'resize web --memory 8G',
+    'resize web --cpus 16 --dry-run',
+  ]).argument('<workload>', 'the classes that you leave out stay as they are; 0 drops one', name);
+  addRequestOptions(addResourceOptions(command)).addOption(confirmOption()).action(onCell(resize));
+}
+
+async function resize(
+  berth: Berth,
+  workload: string,
+  options: RequestOptions & ResourceOptions & ConfirmOption,
+): Promise<void> {
+  const { id, dryRun } = options;
+  const changes = resourcesOf(options);
+  if (Object.keys(changes).length === 0)
+    throw new BadInput('Say what to change, with --cpus, --memory, --disk or --resource.');
+  const resources = { ...(await berth.workload(workload)).resources, ...changes };
+  await showMoves(berth, await berth.resize({ workload, resources, id, dryRun }), options);
+}
+
+export function addUpdate(program: Command): void {
+  const command = cellCommand(program, 'update', "change a workload's count, priority or protection", [
+    'update web --count 5',
+    'update db --priority 100 --no-preemptible',
+  ])
+    .argument('<workload>', 'its name', name)
+    .option('--count <number>', 'how many instances there are afterwards', amount)
+    .option('--priority <number>', 'a higher one may evict a lower', integer)
+    .option('--preemptible', 'let a higher priority evict it')
+    .option('--no-preemptible', 'or not')
+    .option('--movable', 'let a drain or a rebalance move it')
+    .option('--no-movable', 'or not');
+  addRequestOptions(command).action(onCell(update));
+}
+
+async function update(
+  berth: Berth,
+  workload: string,
+  options: StandingOptions & { count?: number; priority?: number },
+): Promise<void> {
+  const { id, dryRun, count, priority, preemptible, movable } = options;
+  const changes = { count, priority, preemptible, movable };
+  if (Object.keys(given(changes)).length === 0)
+    throw new BadInput('Say what to change, with --count, --priority, --[no-]preemptible or --[no-]movable.');
+  showResult(await berth.update({ workload, ...changes, id, dryRun }), options);
+}
+
+export function addMove(program: Command): void {
+  const examples = ['move db', 'move web --instance 0 --to h2 --confirm'];
+  const command = cellCommand(program, 'move', "move a workload's instances to other hosts", examples)
+    .argument('<workload>', 'its name', name)
+    .option('--instance <number>', 'only this one', amount)
+    .option('--to <host>', 'the best host by default', name)
+    .addOption(confirmOption());
+  addRequestOptions(command).action(onCell(move));
+}
+
+async function move(
+  berth: Berth,
+  workload: string,
+  options: RequestOptions & ConfirmOption & { instance?: number; to?: string },
+): Promise<void> {
+  const { id, dryRun, instance, to } = options;
+  const whyNot = '"berth explain WORKLOAD --host HOST" says what stands against a host.';
+  await showMoves(berth, await berth.move({ workload, instance, to, id, dryRun }), options, {
+    'no-match': whyNot,
+    'no-capacity': whyNot,
+  });
+}
+
+export function addRebalance(program: Command): void {
+  const command = cellCommand(program, 'rebalance', 'move instances, to empty hosts or to even their use', [
+    'rebalance --goal pack --dry-run',
+    'rebalance --goal spread --max-moves 5',
+  ])
+    .addOption(new Option('--goal <goal>', "the policy's strategy by default").choices(['pack', 'spread']))
+    .option('--max-moves <number>', '20 by default', amount)
+    .option('--tenant <name>', "move only this tenant's instances", name)
+    .addOption(confirmOption());
+  addRequestOptions(command).action(onCell(rebalance));
+}
+
+async function rebalance(
+  berth: Berth,
+  options: RequestOptions & ConfirmOption & { goal?: 'pack' | 'spread'; maxMoves?: number; tenant?: string },
+): Promise<void> {
+  const { id, dryRun, goal, maxMoves, tenant } = options;
+  await showMoves(berth, await berth.rebalance({ goal, maxMoves, tenant, id, dryRun }), options, {
+    applied: 'No move would gain anything.',
+  });
+}
+
+function addRequestOptions(command: Command): Command {
+  return command
+    .option('--dry-run', 'show the answer, and change nothing')
+    .option('--id <id>', 'a request that is repeated under one id takes effect once', name);
+}

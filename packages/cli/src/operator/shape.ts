@@ -1,0 +1,124 @@
+import type { CapacityQuestion, Resources } from '@berth/contracts';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { amount, integer, listOf, name, names, type Pair, pairOf, positive, sizeIn } from './arguments.ts';
+import { BadInput } from './command.ts';
+
+export const WHOLE_GPU = 1000;
+
+export interface ResourceOptions {
+  readonly cpus?: number;
+  readonly memory?: number;
+  readonly disk?: number;
+  readonly resource?: readonly Pair<number>[];
+}
+
+export interface TopologyOptions {
+  readonly zone?: string;
+  readonly rack?: string;
+}
+
+export interface ShapeOptions extends ResourceOptions, TopologyOptions {
+  readonly gpus?: number;
+  readonly count?: number;
+  readonly require?: string[];
+  readonly forbid?: string[];
+  readonly prefer?: string[];
+  readonly aggregate?: string[];
+  readonly only?: string[];
+  readonly except?: string[];
+  readonly near?: string[];
+  readonly apart?: string;
+  readonly together?: string;
+  readonly group?: string;
+  readonly tenant?: string;
+  readonly priority?: number;
+}
+
+export function addResourceOptions(command: Command): Command {
+  return command
+    .option('--cpus <number>', 'VCPU', amount)
+    .option('--memory <size>', 'MEMORY_MB, such as 512M or 16G', sizeIn('MEMORY_MB'))
+    .option('--disk <size>', 'DISK_GB, such as 40G or 2T', sizeIn('DISK_GB'))
+    .option('--resource <class=number,...>', 'any other resource classes', listOf(pairOf(amount)));
+}
+
+export function resourcesOf({ cpus, memory, disk, resource = [] }: ResourceOptions): Resources {
+  const others = resource.map(([resourceClass, wanted]): Pair<number> => [resourceClass.toUpperCase(), wanted]);
+  return { ...given({ VCPU: cpus, MEMORY_MB: memory, DISK_GB: disk }), ...Object.fromEntries(others) };
+}
+
+export function topologyOf({ zone, rack }: TopologyOptions): Record<string, string> {
+  return given({ zone, rack });
+}
+
+/** Without the keys whose flags were left out. */
+export function given<Value>(fields: Record<string, Value | undefined>): Record<string, Value> {
+  return Object.fromEntries(
+    Object.entries(fields).filter((field): field is [string, Value] => field[1] !== undefined),
+  );
+}
+
+/** The flags that say what a workload needs, and where it may go. */
+export function addShapeOptions(command: Command): Command {
+  return addResourceOptions(command.optionsGroup('What each instance needs:'))
+    .option('--gpus <number>', 'whole GPUs, or a share of one, such as 0.25', parseGpus)
+    .optionsGroup('Where it may go:')
+    .option('--zone <name>', 'only in this zone', name)
+    .option('--rack <name>', 'only in this rack', name)
+    .option('--aggregate <name,...>', 'only on hosts that are in all of these', names)
+    .option('--require <capability,...>', 'only on hosts with all of these, such as storage:ssd', names)
+    .option('--forbid <capability,...>', 'not on hosts with any of these', names)
+    .option('--prefer <capability,...>', 'rather on hosts with these', names)
+    .option('--only <host,...>', 'only on these hosts', names)
+    .option('--except <host,...>', 'not on these hosts', names)
+    .option('--near <provider,...>', 'as close to these as it can be', names)
+    .option('--apart <level>', 'no two instances in one host, rack or zone', name)
+    .addOption(
+      new Option('--together <level>', 'all instances in one host, rack or zone')
+        .argParser(name)
+        .conflicts('apart'),
+    )
+    .option('--group <name>', 'share --apart or --together with the other workloads of this group', name)
+    .optionsGroup('Options:')
+    .option('--count <number>', 'how many instances, all or none; 1 by default', amount)
+    .option('--tenant <name>', 'whose it is', name)
+    .option('--priority <number>', 'a higher one may evict a lower; 0 by default', integer);
+}
+
+export function shapeOf(options: ShapeOptions, defaultGroup: string): CapacityQuestion {
+  const { gpus, count, require, forbid, prefer, aggregate, only, except, near, tenant, priority } = options;
+  const resources = resourcesOf(options);
+  if (!gpus && !Object.values(resources).some(Boolean))
+    throw new BadInput('Say what it needs, with --cpus, --memory, --disk, --gpus or --resource.');
+  return {
+    count,
+    resources,
+    parts: gpus ? [gpuPart(gpus)] : undefined,
+    capabilities: { require, forbid, prefer },
+    aggregates: { require: aggregate },
+    topology: topologyOf(options),
+    hosts: { only, except },
+    groups: groupsOf(options, defaultGroup),
+    near,
+    tenant,
+    priority,
+  };
+}
+
+function gpuPart(gpus: number): NonNullable<CapacityQuestion['parts']>[number] {
+  const share = Math.ceil(Math.min(gpus, 1) * WHOLE_GPU);
+  return { name: 'gpu', count: Math.ceil(gpus), resources: { GPU_MILLI: share } };
+}
+
+function groupsOf({ apart, together, group }: ShapeOptions, defaultGroup: string): CapacityQuestion['groups'] {
+  const level = apart ?? together;
+  if (level) return [{ name: group ?? defaultGroup, policy: apart ? 'anti-affinity' : 'affinity', level }];
+  if (group) throw new BadInput('--group needs its rule: add --apart or --together.');
+  return undefined;
+}
+
+function parseGpus(text: string): number {
+  const gpus = positive(text);
+  if (gpus < 1 || Number.isInteger(gpus)) return gpus;
+  throw new InvalidArgumentError('It must be a whole number, or a share below 1.');
+}

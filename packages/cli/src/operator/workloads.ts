@@ -1,0 +1,132 @@
+import type { Berth } from '@berth/client/library';
+import {
+  listed,
+  priorityOf,
+  type WaitDocument,
+  type WaitingDocument,
+  type WorkloadDocument,
+  type WorkloadFilters,
+  workloadStatus,
+} from '@berth/contracts';
+import { type Command, Option } from 'commander';
+import { describeAllocations, describeAmounts } from '../amounts.ts';
+import { reasonLines, statusCell } from '../result-lines.ts';
+import { facts, section, table } from '../table.ts';
+import { name } from './arguments.ts';
+import { cellCommand, type JsonOption, onCell, ownOptions } from './command.ts';
+import { show, showList } from './output.ts';
+
+export function addWorkloads(program: Command): void {
+  cellCommand(program, 'workloads', 'list the workloads, or show one in full', [
+    'workloads',
+    'workloads --host h1 --tenant acme',
+    'workloads web',
+  ])
+    .alias('workload')
+    .argument('[workload]', 'its name', name)
+    .addOption(new Option('--status <status>', 'only those with this status').choices(workloadStatus.options))
+    .option('--tenant <name>', 'of this tenant', name)
+    .option('--host <name>', 'on this host, or on their way to it', name)
+    .option('--group <name>', 'in this group', name)
+    .option('--search <text>', 'with this in their name', name)
+    .action(onCell(showWorkloads));
+}
+
+async function showWorkloads(
+  berth: Berth,
+  workload: string | undefined,
+  options: JsonOption & WorkloadFilters,
+): Promise<void> {
+  if (workload) return show(await berth.workload(workload), options, workloadLines);
+  const filters = ownOptions(options);
+  await showList(berth.workloads(filters), options, {
+    linesOf: workloadTable,
+    empty: Object.keys(filters).length > 0 ? 'No workload matches.' : 'No workloads yet. "berth boot" places one.',
+  });
+}
+
+export function addWaiting(program: Command): void {
+  cellCommand(program, 'waiting', 'show the queue, first in line first, with why each waits', ['waiting']).action(
+    onCell((berth, options: JsonOption) =>
+      showList(berth.waiting(), options, { linesOf: waitingTable, empty: 'Nothing waits.' }),
+    ),
+  );
+}
+
+function workloadTable(workloads: readonly WorkloadDocument[]): string[] {
+  return table(
+    ['WORKLOAD', 'STATUS', 'PLACED', 'TENANT', 'PRIORITY', 'EACH NEEDS', 'HOSTS'],
+    workloads.map((document) => {
+      const { workload, status, instances, waiting = [], tenant } = document;
+      const wanted = waiting.reduce((sum, wait) => sum + wait.instances.length, instances.length);
+      const hosts = listed([...new Set(instances.map(({ host }) => host))]) || undefined;
+      return [workload, statusCell(status), `${instances.length}/${wanted}`, tenant, priorityOf(document), needsOf(document), hosts];
+    }),
+  );
+}
+
+function workloadLines(document: WorkloadDocument): string[] {
+  const { workload, status, instances, waiting = [], tenant, priority, ...definition } = document;
+  const { id: _id, count: _count, resources: _resources, ...others } = definition;
+  return [
+    ...facts({
+      Workload: workload,
+      Status: statusCell(status),
+      Tenant: tenant,
+      Priority: String(priorityOf({ priority })),
+      'Each needs': needsOf(document),
+    }),
+    ...section(
+      'Its boot also said',
+      facts(Object.fromEntries(Object.entries(others).map(([key, value]) => [key, JSON.stringify(value)]))),
+    ),
+    ...section(
+      'Instances',
+      table(
+        ['INSTANCE', 'STATE', 'HOST', 'MOVING TO', 'CLAIM', 'HOLDS'],
+        instances.map(({ instance, state, host, move, claim, allocations }) => [
+          `#${instance}`,
+          statusCell(state),
+          host,
+          move?.to,
+          claim,
+          describeAllocations(allocations, host),
+        ]),
+      ),
+    ),
+    ...waiting.flatMap((wait) =>
+      section(`Waiting since ${toSecond(wait.since)}: ${numbersOf(wait)}`, reasonLines(wait.obstacle ?? wait.reason)),
+    ),
+  ];
+}
+
+function waitingTable(waits: readonly WaitingDocument[]): string[] {
+  return table(
+    ['WORKLOAD', 'INSTANCES', 'TENANT', 'PRIORITY', 'SINCE', 'UNTIL', 'ROOM HELD ON', 'WHY'],
+    waits.map((wait) => [
+      wait.workload,
+      numbersOf(wait),
+      wait.tenant,
+      wait.priority,
+      toSecond(wait.since),
+      wait.until && toSecond(wait.until),
+      wait.reserved && listed(wait.reserved),
+      (wait.obstacle ?? wait.reason).message,
+    ]),
+  );
+}
+
+function needsOf({ resources = {}, parts = [] }: WorkloadDocument): string {
+  const devices = parts.flatMap(({ count = 1, resources: each }) =>
+    each ? [`${count} × ${describeAmounts(each)}`] : [],
+  );
+  return [describeAmounts(resources), ...devices].filter(Boolean).join('; ');
+}
+
+function numbersOf({ instances }: WaitDocument): string {
+  return listed(instances.map((instance) => `#${instance}`));
+}
+
+function toSecond(time: string): string {
+  return time.replace(/\.\d+Z$/, 'Z');
+}
