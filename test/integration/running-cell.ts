@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { LogClient } from '@berth/client';
-import type { Result, Topic, WorkloadDocument } from '@berth/contracts';
+import type { ProviderDocument, Result, Topic, WorkloadDocument } from '@berth/contracts';
 import { KafkaLog, type LogRecord } from '@berth/log';
 import { systemClock } from '@berth/runtime';
-import { type Driver, readWorkloads } from '@berth/simulator';
+import { type Driver, readProviders, readWorkloads } from '@berth/simulator';
 import { RedisView } from '@berth/view';
 import { pino } from 'pino';
 import { startService } from '../../deploy/local/service-process.ts';
@@ -87,6 +87,11 @@ export class RunningCell implements Driver {
   async workloads(): Promise<WorkloadDocument[]> {
     await this.untilViewIsFresh();
     return readWorkloads(this.view);
+  }
+
+  async providers(): Promise<ProviderDocument[]> {
+    await this.untilViewIsFresh();
+    return readProviders(this.view);
   }
 
   advance(): Promise<void> {

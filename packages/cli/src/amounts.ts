@@ -1,4 +1,4 @@
-import type { Allocations, Resources } from '@berth/contracts';
+import { type Allocations, HOST_STATES, type HostState, type Resources, type Use } from '@berth/contracts';
 import { type StyledText, table } from './table.ts';
 import type { Style } from './terminal.ts';
 
@@ -9,11 +9,6 @@ export const SIZED_CLASSES = { MEMORY_MB: SIZE_UNITS.M, DISK_GB: SIZE_UNITS.G };
 
 const BAR_WIDTH = 20;
 const NEARLY_FULL = 0.9;
-
-export interface Use {
-  readonly used: number;
-  readonly capacity: number;
-}
 
 /** 16384 MEMORY_MB is 16G. A class that is not a size keeps its number. */
 export function formatAmount(resourceClass: string, amount: number): string {
@@ -33,6 +28,12 @@ export function describeAllocations(allocations: Allocations, host: string): str
   return Object.entries(allocations)
     .map(([provider, amounts]) => describeAmounts(amounts) + (provider === host ? '' : ` from ${provider}`))
     .join('; ');
+}
+
+/** Such as "7 ready, 1 draining". */
+export function describeHosts(counts: Readonly<Partial<Record<HostState, number>>>): string {
+  const states = HOST_STATES.toReversed().filter((state) => counts[state]);
+  return states.map((state) => `${counts[state]} ${state}`).join(', ') || '0';
 }
 
 export function percent(share: number): string {

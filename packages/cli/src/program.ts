@@ -1,7 +1,9 @@
-import { isName } from '@berth/contracts';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import type * as ClusterServices from './commands/cluster-services.ts';
+import { pairOf, name as parseName, repeated } from './operator/arguments.ts';
+import { withExamples } from './operator/command.ts';
+import { addOperatorCommands } from './operator/index.ts';
 import { optionFor, type SettingName, Settings } from './settings.ts';
 
 const LONGEST_HEARTBEAT_SECONDS = 86_400;
@@ -22,16 +24,29 @@ const LISTENER: SettingName[] = ['host', 'port', 'tokensFile'];
 const SERVICE: SettingName[] = [...KAFKA, ...REDIS, 'cell', ...LISTENER, 'logLevel'];
 const CLIENT: SettingName[] = [...KAFKA, 'cell', 'url', 'token', 'logLevel'];
 
+const FIRST_STEPS = [
+  'up',
+  'providers add h1 h2 --cpus 8 --memory 32G',
+  'boot web --cpus 2 --memory 4G --count 3',
+  'drain h1 --confirm',
+  'help boot',
+];
+
+const EXIT_STATUSES = `
+Exit status: 0 done, 1 failed, 2 bad input, 3 refused or not found, 4 waiting or unfinished.`;
+
 export function createProgram(): Command {
   const program = new Command('berth').description(manifest.description).version(manifest.version);
-  addUp(program);
-  addFileCommands(program);
+  withExamples(program, FIRST_STEPS).addHelpText('after', EXIT_STATUSES);
+  addUp(program.commandsGroup('Running a cell:'));
   addClusterServices(program);
   addComputeReporter(program);
+  addOperatorCommands(program);
+  addFileCommands(program.commandsGroup('Files and upkeep:'));
   addAudit(program);
   addBackup(program);
   addImport(program);
-  return program;
+  return program.helpCommand(true);
 }
 
 function addUp(program: Command): void {
@@ -47,18 +62,30 @@ function addUp(program: Command): void {
 
 function addFileCommands(program: Command): void {
   const files = ['<file...>', 'a YAML or JSON list, or JSON Lines; - is standard input'] as const;
-  add(program, 'send', CLIENT)
+  const send = add(program, 'send', CLIENT)
     .description('publish messages and print their results')
     .argument(...files)
     .option('--json', 'print each result as a line of JSON')
     .action(async (paths, options, command) =>
       (await import('./commands/send.ts')).send(paths, options, new Settings(command)),
     );
-  add(program, 'simulate', ['plugin'])
+  const simulate = add(program, 'simulate', ['plugin'])
     .description('run a scenario through the real services, on a virtual clock')
     .argument(...files)
     .option('--json', 'print each result as a line of JSON, and then the final state')
+    .option('--summary', 'print only the summary of admissions, use and refusals')
+    .option(
+      '--fail <level=name>',
+      'at the end, let this host, rack or zone fail',
+      repeated(pairOf(parseName)),
+    )
     .action(async (paths, options) => (await import('./commands/simulate.ts')).simulate(paths, options));
+  withExamples(send, ['send examples/fleet.yaml examples/boot.yaml']);
+  withExamples(simulate, [
+    'simulate examples/preemption.yaml',
+    'export | berth simulate - --fail rack=a1 --summary',
+    'export | berth simulate - change.yaml --summary',
+  ]);
 }
 
 function addClusterServices(program: Command): void {
@@ -129,11 +156,6 @@ function addImport(program: Command): void {
 
 function add(program: Command, name: string, settings: readonly SettingName[]): Command {
   return settings.reduce((command, setting) => command.addOption(optionFor(setting)), program.command(name));
-}
-
-function parseName(text: string): string {
-  if (isName(text)) return text;
-  throw new InvalidArgumentError('It must be 1 to 255 characters, with no control characters.');
 }
 
 function parseHeartbeat(text: string): number {

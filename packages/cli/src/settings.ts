@@ -168,8 +168,8 @@ export function forgetEmptyVariables(): void {
   }
 }
 
-export function optionFor(name: SettingName): Option {
-  const { flags, help, schema } = SETTINGS[name];
+export function optionFor(name: SettingName, help: string = SETTINGS[name].help): Option {
+  const { flags, schema } = SETTINGS[name];
   const variable = `BERTH_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
   const option = new Option(flags, help).env(variable).default(schema.parse(undefined));
   return name === 'plugin'

@@ -28,7 +28,9 @@ export function table(headings: readonly string[], rows: readonly Row[]): string
 /** Labelled values, without those that are missing or empty. */
 export function facts(values: Readonly<Record<string, Exclude<Cell, number> | false>>): string[] {
   return aligned(
-    Object.entries(values).flatMap(([text, value]): Row[] => (value ? [[{ text, style: 'dim' }, value]] : [])),
+    Object.entries(values).flatMap(([text, value]): Row[] =>
+      value ? [[{ text, style: 'dim' }, value]] : [],
+    ),
   );
 }
 

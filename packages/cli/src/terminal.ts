@@ -5,7 +5,6 @@ const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 const REDRAW_MS = 100;
 const ERASE_LINE = '\r\u001b[K';
 
-
 let drawnAt: number | undefined;
 
 export type Style = Parameters<typeof styleText>[0];

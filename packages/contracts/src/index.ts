@@ -14,6 +14,7 @@ export * from './live.ts';
 export * from './messages.ts';
 export * from './policy.ts';
 export * from './queries.ts';
+export * from './readings.ts';
 export * from './reports.ts';
 export * from './requests.ts';
 export * from './results.ts';

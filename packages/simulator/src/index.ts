@@ -4,6 +4,8 @@ export { FileError, type FileMessage } from './file-message.ts';
 export { readMessageFile } from './message-file.ts';
 export { type Driver, runScenario, type ScenarioEvent, sendStep } from './scenario.ts';
 export { readScenario, type SendStep, type Step, stepsOf } from './steps.ts';
+export { type Shortfall, type Summary, Tally } from './summary.ts';
+export { readProviders, readWorkloads } from './view-lists.ts';
 export { VirtualClock } from './virtual-clock.ts';
 export {
   startVirtualCluster,
@@ -11,4 +13,4 @@ export {
   type VirtualClusterOptions,
   type VirtualService,
 } from './virtual-cluster.ts';
-export { readWorkloads, type SimulatedState } from './workloads.ts';
+export type { SimulatedState } from './workloads.ts';

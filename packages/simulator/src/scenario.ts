@@ -1,13 +1,20 @@
 import type { Client } from '@berth/client';
-import type { Result, WorkloadDocument } from '@berth/contracts';
+import {
+  type ProviderDocument,
+  type Result,
+  startReports,
+  suggestion,
+  type WorkloadDocument,
+} from '@berth/contracts';
 import { differences } from './differences.ts';
-import type { Sending, SendStep, Step } from './steps.ts';
-import { hostsOf, type SimulatedState, startReports, stateOf } from './workloads.ts';
+import type { FailStep, Sending, SendStep, Step } from './steps.ts';
+import { hostsOf, type SimulatedState, stateOf } from './workloads.ts';
 
 /** A cell that a scenario can run on. */
 export interface Driver extends Client {
   /** Every workload, as of the last result or later. */
   workloads(): Promise<WorkloadDocument[]>;
+  providers(): Promise<ProviderDocument[]>;
   advance(seconds: number): Promise<void>;
   /** Hands over the results since the last call that were not the answer to a message, if it collects them. */
   takeLaterResults?(): Result[];
@@ -60,11 +67,26 @@ async function* runStep(step: Step, driver: Driver): AsyncIterable<ScenarioEvent
     case 'sim.ack':
       await driver.sendTogether(startReports(await driver.workloads()));
       return;
+    case 'sim.fail':
+      return yield* fail(step, driver);
     case 'sim.expect': {
       const actual = hostsOf(Object.keys(step.hosts), await driver.workloads());
       return yield* failures(differences(step.hosts, actual, 'hosts'), step.where);
     }
   }
+}
+
+/** The fences arrive together, so that nothing is placed again on a host that is about to fail. */
+async function* fail({ level, name, where }: FailStep, driver: Driver): AsyncIterable<ScenarioEvent> {
+  const providers = await driver.providers();
+  const domainOf = ({ provider, topology }: ProviderDocument): string | undefined =>
+    level === 'host' ? provider : new Map(Object.entries(topology)).get(level);
+  const sendings = providers
+    .filter((each) => domainOf(each) === name)
+    .map(({ provider }) => ({ message: { type: 'provider.set', provider, status: 'fenced' }, where }));
+  if (sendings.length > 0) return yield* sendStep({ type: 'sim.batch', sendings, where }, driver);
+  const known = new Set(providers.flatMap((each) => domainOf(each) ?? []));
+  yield* failures([`there is no ${level} ${name}${suggestion(name, known)}`], where);
 }
 
 function failures(found: readonly string[], where: string): ScenarioEvent[] {

@@ -29,8 +29,17 @@ export interface SendStep {
   readonly where: string;
 }
 
+/** Fences one host, or every provider in a domain of the topology. */
+export interface FailStep {
+  readonly type: 'sim.fail';
+  readonly level: string;
+  readonly name: string;
+  readonly where: string;
+}
+
 export type Step =
   | SendStep
+  | FailStep
   | { readonly type: 'sim.advance'; readonly seconds: number; readonly where: string }
   | { readonly type: 'sim.ack'; readonly where: string }
   | { readonly type: 'sim.expect'; readonly hosts: HostLists; readonly where: string };
@@ -52,6 +61,7 @@ const SIMULATOR_STEPS = [
     seconds: z.number().min(0).max(TEN_YEARS_SECONDS),
   }),
   objectSchema({ type: z.literal('sim.ack'), ...envelope }),
+  objectSchema({ type: z.literal('sim.fail'), ...envelope, level: nameSchema, name: nameSchema }),
   objectSchema({ type: z.literal('sim.expect'), ...envelope, hosts: hostLists }),
 ];
 const SCHEMAS = new Map(SIMULATOR_STEPS.map((schema) => [schema.shape.type.value as string, schema]));

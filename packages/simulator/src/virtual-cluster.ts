@@ -1,5 +1,5 @@
 import { LogClient } from '@berth/client';
-import type { Result, WorkloadDocument } from '@berth/contracts';
+import type { ProviderDocument, Result, WorkloadDocument } from '@berth/contracts';
 import { MemoryLog } from '@berth/log';
 import { PlacementState } from '@berth/placement-state';
 import type { Plugins } from '@berth/plugins';
@@ -10,8 +10,8 @@ import { MemoryView } from '@berth/view';
 import { type Logger, pino } from 'pino';
 import type { Driver } from './scenario.ts';
 import { seededRandom } from './seeded-random.ts';
+import { readProviders, readWorkloads } from './view-lists.ts';
 import { VirtualClock } from './virtual-clock.ts';
-import { readWorkloads } from './workloads.ts';
 
 /** The services wake for their own deadlines, so a long sleep only makes a long advance cheap. */
 const IDLE_MS = 24 * 60 * 60 * 1000;
@@ -84,6 +84,10 @@ export class VirtualCluster implements Driver {
 
   workloads(): Promise<WorkloadDocument[]> {
     return this.#finish(readWorkloads(this.view));
+  }
+
+  providers(): Promise<ProviderDocument[]> {
+    return this.#finish(readProviders(this.view));
   }
 
   async advance(seconds: number): Promise<void> {

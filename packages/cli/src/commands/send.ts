@@ -12,7 +12,7 @@ import { printError } from '../terminal.ts';
 
 export function send(paths: readonly string[], options: OutputOptions, settings: Settings): Promise<void> {
   return sendFiles(paths, options, settings)
-    .catch(exitOn(FileError, EXIT.unreadableFile))
+    .catch(exitOn(FileError, EXIT.badInput))
     .catch(exitOn(BerthError, EXIT.failed));
 }
 

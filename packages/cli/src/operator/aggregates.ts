@@ -66,7 +66,13 @@ function addSet(family: Command): void {
 }
 
 async function setAggregate(berth: Berth, aggregate: string, options: SetOptions): Promise<void> {
-  const { add: addProviders, remove: removeProviders, capability: capabilities, set = [], unset = [] } = options;
+  const {
+    add: addProviders,
+    remove: removeProviders,
+    capability: capabilities,
+    set = [],
+    unset = [],
+  } = options;
   const metadata = {
     ...Object.fromEntries(unset.map((key) => [key, null])),
     ...Object.fromEntries(set),
@@ -85,7 +91,11 @@ async function setAggregate(berth: Berth, aggregate: string, options: SetOptions
   showResult(await berth.command({ type: 'aggregate.set', aggregate, ...changes }), options);
 }
 
-async function showAggregates(berth: Berth, aggregate: string | undefined, options: JsonOption): Promise<void> {
+async function showAggregates(
+  berth: Berth,
+  aggregate: string | undefined,
+  options: JsonOption,
+): Promise<void> {
   if (aggregate) return show(await berth.aggregate(aggregate), options, aggregateLines);
   await showList(berth.aggregates(), options, {
     linesOf: aggregateTable,
@@ -100,7 +110,9 @@ function aggregateTable(aggregates: readonly AggregateDocument[]): string[] {
       aggregate,
       listed(providers) || 'none',
       capabilities.join(', ') || undefined,
-      Object.entries(metadata).map((entry) => entry.join('=')).join(', ') || undefined,
+      Object.entries(metadata)
+        .map((entry) => entry.join('='))
+        .join(', ') || undefined,
     ]),
   );
 }

@@ -47,7 +47,12 @@ function withConnection(command: Command): Command {
 
 /** Without those that every command on a cell has. */
 export function ownOptions<Options extends JsonOption>(options: Options): Omit<Options, 'json'> {
-  const { json: _json, url: _url, token: _token, ...own } = options as Options & { url: string; token: string };
+  const {
+    json: _json,
+    url: _url,
+    token: _token,
+    ...own
+  } = options as Options & { url: string; token: string };
   return own as Omit<Options, 'json'>;
 }
 

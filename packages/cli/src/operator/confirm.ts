@@ -59,7 +59,11 @@ export function arrivalOf({ workload, instance, to, claim }: Move): StartReport 
   return { type: 'instance.started', provider: to, workload, instance, claim };
 }
 
-export async function confirm(berth: Berth, reports: readonly StartReport[], { json }: JsonOption): Promise<void> {
+export async function confirm(
+  berth: Berth,
+  reports: readonly StartReport[],
+  { json }: JsonOption,
+): Promise<void> {
   let done = 0;
   const send = async (report: StartReport): Promise<Result> => {
     const result = await berth.report(report);

@@ -81,7 +81,9 @@ class DrainFollower {
       if (performance.now() > deadline) return this.#end(EXIT.unfinished, 'Time is up. The drain goes on.');
       if (this.#quiet) this.#adviseOnce();
       const done = Math.max(0, drain.total - drain.left);
-      showProgress(`${bar(done / (drain.total || 1))} ${done} of ${drain.total} moved, ${drain.moving} under way`);
+      showProgress(
+        `${bar(done / (drain.total || 1))} ${done} of ${drain.total} moved, ${drain.moving} under way`,
+      );
       await delay(POLL_MS);
     }
   }
@@ -111,7 +113,10 @@ class DrainFollower {
   #adviseOnce(): void {
     if (this.#advised) return;
     this.#advised = true;
-    advise('Waiting for the agents to report the moves. Without agents, "berth confirm" does.', this.#options);
+    advise(
+      'Waiting for the agents to report the moves. Without agents, "berth confirm" does.',
+      this.#options,
+    );
     advise('Ctrl-C stops following; the drain goes on.', this.#options);
   }
 

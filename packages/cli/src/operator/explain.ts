@@ -61,12 +61,20 @@ function headline({ workload, instance, placed, alternatives: [best] }: Explanat
 function verdictLines(verdict: Verdict, placed?: Verdict): string[] {
   const { host, fits, costs, objections } = verdict;
   if (!fits)
-    return section(`${host} would not take it`, aligned(objections.map(({ rule, message }) => [rule, message])));
+    return section(
+      `${host} would not take it`,
+      aligned(objections.map(({ rule, message }) => [rule, message])),
+    );
   return section(
     `${host} ${placed ? 'would take it, and ' : ''}costs ${costOf(verdict, placed)}`,
     table(
       ['COST', 'WEIGHT', 'VALUE', 'SHARE'],
-      costs.map((each) => [each.name, each.weight, rounded(each.value), `${bar(each.share)} ${percent(each.share).padStart(4)}`]),
+      costs.map((each) => [
+        each.name,
+        each.weight,
+        rounded(each.value),
+        `${bar(each.share)} ${percent(each.share).padStart(4)}`,
+      ]),
     ),
   );
 }

@@ -8,7 +8,10 @@ import { show, showResult } from './output.ts';
 
 export function addPolicy(program: Command): void {
   const examples = ['policy set strategy=pack maxInstancesPerHost=40', 'policy set allocationRatios.VCPU=4'];
-  const family = commandFamily(program, 'policy', "show or change the cell's policy", ['policy', ...examples]);
+  const family = commandFamily(program, 'policy', "show or change the cell's policy", [
+    'policy',
+    ...examples,
+  ]);
   defaultCommand(family, 'show every key, and whether it was set', ['policy']).action(
     onCell(async (berth, options: JsonOption) => show(await berth.policy(), options, policyLines)),
   );
@@ -22,7 +25,11 @@ export function addPolicy(program: Command): void {
     .argument('<key...>')
     .action(
       onCell((berth, keys: string[], options: JsonOption) =>
-        setPolicy(berth, keys.map((key) => [key, 'null']), options),
+        setPolicy(
+          berth,
+          keys.map((key) => [key, 'null']),
+          options,
+        ),
       ),
     );
 }
@@ -31,16 +38,17 @@ async function setPolicy(berth: Berth, pairs: readonly Pair[], options: JsonOpti
   const policy = new Map<string, unknown>();
   for (const [path, text] of pairs) {
     const [, key = path, inner] = /^([^.]+)\.(.+)$/s.exec(path) ?? [];
-    const value = await valueOf(path, text);
+    const value = await readValue(path, text);
     policy.set(key, inner === undefined ? value : { ...(policy.get(key) as object), [inner]: value });
   }
   const command = { type: 'policy.set', policy: Object.fromEntries(policy) } as CellCommand;
   showResult(await berth.command(command), options, { invalid: '"berth policy" shows the keys.' });
 }
 
-async function valueOf(path: string, text: string): Promise<unknown> {
+async function readValue(path: string, text: string): Promise<unknown> {
   const { parse } = await import('yaml');
-  if (text.trim() === '') throw new BadInput(`${path} has no value. "berth policy reset" restores a default.`);
+  if (text.trim() === '')
+    throw new BadInput(`${path} has no value. "berth policy reset" restores a default.`);
   try {
     return parse(text, { logLevel: 'error', maxAliasCount: 0 });
   } catch {

@@ -3,10 +3,11 @@ import {
   type DetailsDocument,
   type DrainDocument,
   hostStateOf,
-  totalUse,
   type ProviderDocument,
+  totalUse,
+  type Use,
 } from '@berth/contracts';
-import { describeAllocations, percent, type Use, useCell } from '../amounts.ts';
+import { describeAllocations, percent, useCell } from '../amounts.ts';
 import { statusCell } from '../result-lines.ts';
 import { aligned, type Cell, facts, type Row, section, table } from '../table.ts';
 
@@ -17,7 +18,7 @@ export function providerTable(providers: readonly ProviderDocument[]): string[] 
     ['PROVIDER', 'STATE', 'ZONE', 'RACK', 'INSTANCES', ...Object.values(COLUMNS), 'OTHER', 'AGGREGATES'],
     providers.map((document) => {
       const { provider, shared, topology, aggregates } = document;
-      const uses = usesOf(document);
+      const uses = totalUse([document]);
       const others = [...uses].filter(([resourceClass]) => !Object.hasOwn(COLUMNS, resourceClass));
       return [
         shared ? `${provider} (pool)` : provider,
@@ -25,7 +26,9 @@ export function providerTable(providers: readonly ProviderDocument[]): string[] 
         topology.zone,
         topology.rack,
         instancesOf(document),
-        ...Object.keys(COLUMNS).map((each) => uses.has(each) ? useCell(each, uses.get(each) as Use) : undefined),
+        ...Object.keys(COLUMNS).map((each) =>
+          uses.has(each) ? useCell(each, uses.get(each) as Use) : undefined,
+        ),
         others.map(([each, use]) => `${useCell(each, use).text} ${each}`).join(', ') || undefined,
         aggregates.join(',') || undefined,
       ];
@@ -43,12 +46,19 @@ export function detailsLines(details: DetailsDocument): string[] {
       Aggregates: document.aggregates.join(', '),
       Drain: document.drain && `${document.drain.left} of ${document.drain.total} left`,
     }),
-    ...section('Inventory', table(['PROVIDER', 'CLASS', 'USED', 'TOTAL', 'RESERVED', 'RATIO', 'STATUS'], stockRows(document))),
+    ...section(
+      'Inventory',
+      table(['PROVIDER', 'CLASS', 'USED', 'TOTAL', 'RESERVED', 'RATIO', 'STATUS'], stockRows(document)),
+    ),
     ...section(
       'Capabilities',
       table(
         ['CAPABILITY', 'OF', 'FROM'],
-        capabilities.map(({ capability, provider, sources }) => [capability, below(provider), sources.join(', ')]),
+        capabilities.map(({ capability, provider, sources }) => [
+          capability,
+          below(provider),
+          sources.join(', '),
+        ]),
       ),
     ),
     ...section(
@@ -90,17 +100,23 @@ function factsOf(document: ProviderDocument): Parameters<typeof facts>[0] {
   return {
     State: statusCell(hostStateOf(document)),
     Kind: shared ? 'pool' : baremetal && `bare metal, ${baremetal}`,
-    Topology: Object.entries(topology).map(([level, domain]) => `${level} ${domain}`).join(', '),
+    Topology: Object.entries(topology)
+      .map(([level, domain]) => `${level} ${domain}`)
+      .join(', '),
     Cleaning: cleaning && 'awaited; "berth providers cleaned" reports it',
     'Set aside': setAside && `until ${setAside.until}, as ${setAside.workloads.join(', ')} failed to start`,
     'Reserved for': reservedFor?.join(', '),
-    Load: Object.entries(load).map(([kind, share]) => `${kind} ${percent(share ?? 0)}`).join(', '),
+    Load: Object.entries(load)
+      .map(([kind, share]) => `${kind} ${percent(share ?? 0)}`)
+      .join(', '),
     'I/O operations': ioOps > 0 && String(ioOps),
   };
 }
 
 function instancesOf({ instances, limits: { maxInstances } }: ProviderDocument): Cell {
-  return maxInstances === undefined ? String(instances) : useCell('', { used: instances, capacity: maxInstances });
+  return maxInstances === undefined
+    ? String(instances)
+    : useCell('', { used: instances, capacity: maxInstances });
 }
 
 function stockRows({ provider, status, inventory, children }: BranchDocument, depth = 0): Row[] {
@@ -108,11 +124,18 @@ function stockRows({ provider, status, inventory, children }: BranchDocument, de
   const closed = status === 'enabled' ? undefined : statusCell(status);
   const rows = Object.entries(inventory).map(([resourceClass, stock], index): Row => {
     const { total, reserved, allocationRatio } = stock;
-    return [index === 0 ? label : '', resourceClass, useCell(resourceClass, stock), total, reserved, allocationRatio, closed];
+    return [
+      index === 0 ? label : '',
+      resourceClass,
+      useCell(resourceClass, stock),
+      total,
+      reserved,
+      allocationRatio,
+      closed,
+    ];
   });
-  return [...(rows.length > 0 ? rows : [[label]]), ...children.flatMap((child) => stockRows(child, depth + 1))];
-}
-
-function usesOf(document: BranchDocument): Map<string, Use> {
-  return new Map(Object.entries(totalUse([document])));
+  return [
+    ...(rows.length > 0 ? rows : [[label]]),
+    ...children.flatMap((child) => stockRows(child, depth + 1)),
+  ];
 }

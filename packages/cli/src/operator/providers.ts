@@ -2,7 +2,15 @@ import { type Berth, type Message, Rejected } from '@berth/client/library';
 import { LIMITS, type ProviderFilters, type ProviderStatus, providerStatus } from '@berth/contracts';
 import { type Command, Option } from 'commander';
 import { amount, name, names, repeated } from './arguments.ts';
-import { BadInput, cellCommand, commandFamily, defaultCommand, type JsonOption, onCell, ownOptions } from './command.ts';
+import {
+  BadInput,
+  cellCommand,
+  commandFamily,
+  defaultCommand,
+  type JsonOption,
+  onCell,
+  ownOptions,
+} from './command.ts';
 import { show, showList, showResult } from './output.ts';
 import { detailsLines, providerTable } from './provider-lines.ts';
 import {
@@ -69,7 +77,8 @@ function sendForEach(
     .argument('<provider...>', 'their names', repeated(name))
     .action(
       onCell(async (berth, providers: string[], options: CapabilityOptions) => {
-        for (const provider of providers) showResult(await berth.send(messageFor(provider, options)), options);
+        for (const provider of providers)
+          showResult(await berth.send(messageFor(provider, options)), options);
       }),
     );
 }
@@ -98,16 +107,24 @@ async function showProviders(
   const filters = ownOptions(options);
   await showList(berth.providers(filters), options, {
     linesOf: providerTable,
-    empty: Object.keys(filters).length > 0 ? 'No provider matches.' : 'No providers yet. "berth providers add" adds hosts.',
+    empty:
+      Object.keys(filters).length > 0
+        ? 'No provider matches.'
+        : 'No providers yet. "berth providers add" adds hosts.',
   });
 }
 
 function addAdd(family: Command): void {
-  const command = cellCommand(family, 'add', 'add hosts by hand; "berth compute-reporter" reports a real one', [
-    'providers add h1 h2 --cpus 32 --memory 128G --disk 2T --zone a --rack a1',
-    'providers add g1 --cpus 64 --memory 512G --gpus 4 --capability storage:ssd',
-    'providers add ceph --pool --disk 100T',
-  ]).argument('<provider...>', 'their names', repeated(name));
+  const command = cellCommand(
+    family,
+    'add',
+    'add hosts by hand; "berth compute-reporter" reports a real one',
+    [
+      'providers add h1 h2 --cpus 32 --memory 128G --disk 2T --zone a --rack a1',
+      'providers add g1 --cpus 64 --memory 512G --gpus 4 --capability storage:ssd',
+      'providers add ceph --pool --disk 100T',
+    ],
+  ).argument('<provider...>', 'their names', repeated(name));
   addResourceOptions(command)
     .option('--gpus <number>', 'GPUs, each as a child provider', amount)
     .option('--zone <name>', 'their zone', name)
@@ -124,7 +141,9 @@ async function addHosts(berth: Berth, providers: string[], options: AddOptions):
   const resources = resourcesOf(options);
   const inventory = Object.keys(resources).length > 0 ? resources : undefined;
   if (!inventory && !gpus && !baremetal)
-    throw new BadInput('Say what they have, with --cpus, --memory, --disk, --gpus, --resource or --baremetal.');
+    throw new BadInput(
+      'Say what they have, with --cpus, --memory, --disk, --gpus, --resource or --baremetal.',
+    );
   if (gpus >= LIMITS.treeProviders) throw new BadInput(`--gpus must be below ${LIMITS.treeProviders}.`);
   for (const provider of replace ? [] : providers) await requireNew(berth, provider);
   const fields = { inventory, capabilities, shared, baremetal, topology: topologyOf(options) };

@@ -43,7 +43,9 @@ export function addResourceOptions(command: Command): Command {
 }
 
 export function resourcesOf({ cpus, memory, disk, resource = [] }: ResourceOptions): Resources {
-  const others = resource.map(([resourceClass, wanted]): Pair<number> => [resourceClass.toUpperCase(), wanted]);
+  const others = resource.map(
+    ([resourceClass, wanted]): Pair<number> => [resourceClass.toUpperCase(), wanted],
+  );
   return { ...given({ VCPU: cpus, MEMORY_MB: memory, DISK_GB: disk }), ...Object.fromEntries(others) };
 }
 
@@ -110,7 +112,10 @@ function gpuPart(gpus: number): NonNullable<CapacityQuestion['parts']>[number] {
   return { name: 'gpu', count: Math.ceil(gpus), resources: { GPU_MILLI: share } };
 }
 
-function groupsOf({ apart, together, group }: ShapeOptions, defaultGroup: string): CapacityQuestion['groups'] {
+function groupsOf(
+  { apart, together, group }: ShapeOptions,
+  defaultGroup: string,
+): CapacityQuestion['groups'] {
   const level = apart ?? together;
   if (level) return [{ name: group ?? defaultGroup, policy: apart ? 'anti-affinity' : 'affinity', level }];
   if (group) throw new BadInput('--group needs its rule: add --apart or --together.');

@@ -1,6 +1,6 @@
-import { HOST_STATES, type StatusDocument } from '@berth/contracts';
+import type { StatusDocument } from '@berth/contracts';
 import type { Command } from 'commander';
-import { useTable } from '../amounts.ts';
+import { describeHosts, useTable } from '../amounts.ts';
 import { facts, section } from '../table.ts';
 import { cellCommand, type JsonOption, onCell } from './command.ts';
 import { advise, show } from './output.ts';
@@ -17,11 +17,10 @@ export function addStatus(program: Command): void {
 
 function statusLines(status: StatusDocument): string[] {
   const { cell, sequence, hosts, pools, aggregates, workloads, instances, moving, waiting } = status;
-  const states = HOST_STATES.toReversed().flatMap((state) => (hosts[state] ? `${hosts[state]} ${state}` : []));
   return [
     ...facts({
       Cell: `${cell}, at commit ${sequence}`,
-      Hosts: states.join(', ') || '0',
+      Hosts: describeHosts(hosts),
       Pools: pools > 0 && String(pools),
       Aggregates: String(aggregates),
       Workloads: String(workloads),

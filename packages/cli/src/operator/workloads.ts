@@ -41,12 +41,15 @@ async function showWorkloads(
   const filters = ownOptions(options);
   await showList(berth.workloads(filters), options, {
     linesOf: workloadTable,
-    empty: Object.keys(filters).length > 0 ? 'No workload matches.' : 'No workloads yet. "berth boot" places one.',
+    empty:
+      Object.keys(filters).length > 0 ? 'No workload matches.' : 'No workloads yet. "berth boot" places one.',
   });
 }
 
 export function addWaiting(program: Command): void {
-  cellCommand(program, 'waiting', 'show the queue, first in line first, with why each waits', ['waiting']).action(
+  cellCommand(program, 'waiting', 'show the queue, first in line first, with why each waits', [
+    'waiting',
+  ]).action(
     onCell((berth, options: JsonOption) =>
       showList(berth.waiting(), options, { linesOf: waitingTable, empty: 'Nothing waits.' }),
     ),
@@ -60,7 +63,15 @@ function workloadTable(workloads: readonly WorkloadDocument[]): string[] {
       const { workload, status, instances, waiting = [], tenant } = document;
       const wanted = waiting.reduce((sum, wait) => sum + wait.instances.length, instances.length);
       const hosts = listed([...new Set(instances.map(({ host }) => host))]) || undefined;
-      return [workload, statusCell(status), `${instances.length}/${wanted}`, tenant, priorityOf(document), needsOf(document), hosts];
+      return [
+        workload,
+        statusCell(status),
+        `${instances.length}/${wanted}`,
+        tenant,
+        priorityOf(document),
+        needsOf(document),
+        hosts,
+      ];
     }),
   );
 }
@@ -95,7 +106,10 @@ function workloadLines(document: WorkloadDocument): string[] {
       ),
     ),
     ...waiting.flatMap((wait) =>
-      section(`Waiting since ${toSecond(wait.since)}: ${numbersOf(wait)}`, reasonLines(wait.obstacle ?? wait.reason)),
+      section(
+        `Waiting since ${toSecond(wait.since)}: ${numbersOf(wait)}`,
+        reasonLines(wait.obstacle ?? wait.reason),
+      ),
     ),
   ];
 }

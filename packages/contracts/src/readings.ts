@@ -1,0 +1,47 @@
+import type { BranchDocument, ProviderDocument, WorkloadDocument } from './documents.ts';
+import type { HostState } from './insights.ts';
+import type { ReportOf } from './reports.ts';
+
+export interface Use {
+  readonly used: number;
+  readonly capacity: number;
+}
+
+export type StartReport = ReportOf<'instance.started'>;
+
+export function hostStateOf({ status, down, available, overCapacity }: ProviderDocument): HostState {
+  if (status === 'fenced') return status;
+  if (down) return 'down';
+  if (status !== 'enabled') return status;
+  if (!available) return 'maintenance';
+  return overCapacity ? 'overCapacity' : 'ready';
+}
+
+/** By resource class, over these providers and all below them. */
+export function totalUse(providers: readonly BranchDocument[]): Map<string, Use> {
+  const totals = new Map<string, Use>();
+  const add = ({ inventory, children }: BranchDocument): void => {
+    for (const [resourceClass, stock] of Object.entries(inventory)) {
+      const { used = 0, capacity = 0 } = totals.get(resourceClass) ?? {};
+      totals.set(resourceClass, { used: used + stock.used, capacity: capacity + stock.capacity });
+    }
+    children.forEach(add);
+  };
+  providers.forEach(add);
+  return totals;
+}
+
+/** What the agents would report once everything that they were given has started. */
+export function startReports(workloads: readonly WorkloadDocument[]): StartReport[] {
+  return workloads.flatMap(({ workload, instances }) =>
+    instances
+      .filter(({ state }) => state !== 'running')
+      .map(({ instance, host, claim, move }) => ({
+        type: 'instance.started',
+        provider: move?.to ?? host,
+        workload,
+        instance,
+        claim: move?.claim ?? claim,
+      })),
+  );
+}

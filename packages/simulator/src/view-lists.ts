@@ -1,0 +1,23 @@
+import type { ProviderDocument, WorkloadDocument } from '@berth/contracts';
+import type { ListedTable, View } from '@berth/view';
+
+const PAGE_ROWS = 1000;
+
+export function readWorkloads(view: View): Promise<WorkloadDocument[]> {
+  return readAll(view, 'workloads');
+}
+
+export function readProviders(view: View): Promise<ProviderDocument[]> {
+  return readAll(view, 'providers');
+}
+
+async function readAll<Document>(view: View, table: ListedTable): Promise<Document[]> {
+  const documents: Document[] = [];
+  let after: string | undefined;
+  do {
+    const { rows } = await view.list(table, after, PAGE_ROWS);
+    documents.push(...rows.map(([, value]) => JSON.parse(value) as Document));
+    after = rows[PAGE_ROWS - 1]?.[0];
+  } while (after !== undefined);
+  return documents;
+}
