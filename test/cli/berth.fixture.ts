@@ -42,3 +42,24 @@ export async function up(variables: Record<string, string>, ...flags: string[]) 
   const post = (body: unknown) => call('/v1/messages', { method: 'POST', body: JSON.stringify(body) });
   return { ...service, url, get: call, post };
 }
+
+/** An embedded cell, and the operators' commands pointed at it. */
+export async function emptyCell(variables: Record<string, string> = {}) {
+  const cell = await up({ BERTH_DATA_DIR: await folderWith(), ...variables });
+  const env = { BERTH_URL: cell.url };
+  const patience = { timeout: 50_000 };
+  const run = (line: string, ...more: string[]) => berth([...line.split(' '), ...more], { env });
+  /** Starts a command, and resolves once it has printed the text. */
+  async function start(words: string[], text: string) {
+    const ended = execa(process.execPath, [BERTH_COMMAND, ...words], { env, reject: false, all: true });
+    onTestFinished(() => void ended.kill());
+    let printed = '';
+    ended.all.on('data', (chunk) => {
+      printed += chunk;
+    });
+    await vi.waitUntil(() => printed.includes(text), patience);
+    return { ended };
+  }
+  const watch = (...words: string[]) => start(['watch', ...words], 'Watching');
+  return { ...cell, patience, run, start, watch };
+}

@@ -65,3 +65,33 @@ test('the simulator is built without the drivers of a real cell', async () => {
   const bundle = await readFile(new URL('../../dist/simulate.js', import.meta.url), 'utf8');
   expect(bundle.match(/from "(kafkajs|ioredis|lmdb|fastify)/g)).toBeNull();
 });
+
+test('a rack fails all at once, and the summary counts what that costs', async () => {
+  const host = (provider: string, rack: string) => ({ ...HOST, provider, topology: { rack } });
+  const boots = [
+    { ...BOOT, count: 2 },
+    { ...BOOT, workload: 'huge', resources: { VCPU: 9 } },
+  ];
+  const input = jsonLines(host('h1', 'r1'), host('h2', 'r1'), host('h3', 'r2'), ...boots);
+  const { stdout } = await berth(['simulate', '-', '--fail', 'rack=r1', '--summary', '--json'], { input });
+  expect(parseLines(stdout)).toMatchObject([
+    {
+      type: 'sim.summary',
+      requests: { placed: 1, refused: 1 },
+      later: { evicted: 2, placed: 1 },
+      refusals: [{ code: 'no-match', count: 1, examples: [{ workload: 'huge' }] }],
+      hosts: { fenced: 2, ready: 1 },
+      instances: { placed: 1, waiting: 1 },
+      waiting: [{ code: 'no-capacity', count: 1 }],
+      resources: { VCPU: { used: 3, capacity: 4 } },
+    },
+  ]);
+});
+
+test('the failure of a rack that does not exist is no answer', async () => {
+  const input = jsonLines({ ...HOST, topology: { rack: 'r1' } });
+  expect(await berth(['simulate', '-', '--fail', 'rack=r7'], { input })).toMatchObject({
+    exitCode: 1,
+    stderr: '--fail: there is no rack r7 (did you mean r1?)',
+  });
+});

@@ -7,6 +7,7 @@ export const SIZE_UNITS = { M: 1, G: 1024, T: 1024 ** 2, P: 1024 ** 3 };
 /** The classes that are sizes, each with the megabytes in its unit. */
 export const SIZED_CLASSES = { MEMORY_MB: SIZE_UNITS.M, DISK_GB: SIZE_UNITS.G };
 
+const FIRST_CLASSES = ['DISK_GB', 'MEMORY_MB', 'VCPU'];
 const BAR_WIDTH = 20;
 const NEARLY_FULL = 0.9;
 
@@ -53,16 +54,23 @@ export function useCell(resourceClass: string, use: Use): StyledText {
 export function useTable(resources: Readonly<Record<string, Use>>): string[] {
   return table(
     ['CLASS', 'USED', 'FREE', ''],
-    Object.entries(resources).map(([resourceClass, use]) => {
-      const share = use.used / (use.capacity || 1);
-      return [
-        resourceClass,
-        useCell(resourceClass, use),
-        formatAmount(resourceClass, Math.max(0, use.capacity - use.used)),
-        { text: `${bar(share)} ${percent(share).padStart(4)}`, style: styleOf(use) },
-      ];
-    }),
+    Object.entries(resources)
+      .sort(([one], [other]) => compareClasses(one, other))
+      .map(([resourceClass, use]) => {
+        const share = use.used / (use.capacity || 1);
+        return [
+          resourceClass,
+          useCell(resourceClass, use),
+          formatAmount(resourceClass, Math.max(0, use.capacity - use.used)),
+          { text: `${bar(share)} ${percent(share).padStart(4)}`, style: styleOf(use) },
+        ];
+      }),
   );
+}
+
+/** VCPU, memory and disk, and then the others by name. */
+function compareClasses(one: string, other: string): number {
+  return FIRST_CLASSES.indexOf(other) - FIRST_CLASSES.indexOf(one) || one.localeCompare(other, 'en');
 }
 
 function styleOf({ used, capacity }: Use): Style {

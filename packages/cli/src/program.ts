@@ -37,6 +37,7 @@ Exit status: 0 done, 1 failed, 2 bad input, 3 refused or not found, 4 waiting or
 
 export function createProgram(): Command {
   const program = new Command('berth').description(manifest.description).version(manifest.version);
+  program.configureHelp({ subcommandTerm: (command) => command.name() });
   withExamples(program, FIRST_STEPS).addHelpText('after', EXIT_STATUSES);
   addUp(program.commandsGroup('Running a cell:'));
   addClusterServices(program);

@@ -19,6 +19,7 @@ const STYLES: Partial<Record<string, Style>> = {
   waiting: 'yellow',
   refused: 'yellow',
   evicted: 'yellow',
+  stuck: 'yellow',
   invalid: 'red',
   down: 'red',
   fenced: 'red',
@@ -30,10 +31,16 @@ export function statusCell(status: string): StyledText {
   return { text: status, style: STYLES[status] ?? 'dim' };
 }
 
+export function statusLine(status: string, text: string): string {
+  const gap = ' '.repeat(Math.max(1, STATUS_WIDTH - status.length));
+  return (styled(statusCell(status).style, printable(status)) + gap + printable(text)).trimEnd();
+}
+
 /** One line for the result, and under it whatever explains it. `where` is the message that it answers. */
 export function resultLines(result: Result, where?: string): string[] {
   const { status, placements = [], moves = [], evicts = [], warnings = [], reason } = result;
-  const subject = (keyOf(result) ?? '-').padEnd(SUBJECT_WIDTH);
+  const said = remarks(result, where);
+  const subject = (keyOf(result) ?? (said.length > 0 ? '-' : '')).padEnd(SUBJECT_WIDTH);
   const details = [
     ...evicts.map(({ workload, instance, host }) => `evicts ${workload} #${instance} from ${host}`),
     ...aligned(placements.map(placementCells)),
@@ -43,8 +50,7 @@ export function resultLines(result: Result, where?: string): string[] {
     ...warnings.map((warning) => `warning: ${warning}`),
   ];
   return [
-    styled(statusCell(status).style, printable(status).padEnd(STATUS_WIDTH)) +
-      printable(`${subject} ${remarks(result, where).join('  ')}`.trimEnd()),
+    statusLine(status, `${subject} ${said.join('  ')}`),
     ...details.map((line) => INDENT + printable(line)),
   ];
 }
@@ -83,7 +89,7 @@ function placementCells({ instance, host, claim, allocations }: Placement): stri
   ];
 }
 
-export function moveCells({ workload, instance, from, to, claim, allocations }: Move): string[] {
+function moveCells({ workload, instance, from, to, claim, allocations }: Move): string[] {
   return [
     `${workload} #${instance}`,
     `from ${from} to ${to}`,

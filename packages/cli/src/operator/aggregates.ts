@@ -3,7 +3,7 @@ import { type AggregateDocument, listed } from '@berth/contracts';
 import type { Command } from 'commander';
 import { aligned, facts, section, table } from '../table.ts';
 import { amount, name, names, type Pair, pairOf, positive, repeated } from './arguments.ts';
-import { cellCommand, commandFamily, defaultCommand, type JsonOption, onCell } from './command.ts';
+import { cellCommand, defaultCommand, type JsonOption, onCell } from './command.ts';
 import { show, showList, showResult } from './output.ts';
 import { given } from './shape.ts';
 
@@ -24,7 +24,7 @@ interface SetOptions extends JsonOption {
 }
 
 export function addAggregates(program: Command): void {
-  const family = commandFamily(program, 'aggregate', 'group hosts, and set limits on the groups', [
+  const family = cellCommand(program, 'aggregate', 'group hosts, and set limits on the groups', [
     'aggregate',
     'aggregate set general --add h1,h2 --max-instances 40',
   ]).alias('aggregates');

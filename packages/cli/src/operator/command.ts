@@ -16,18 +16,13 @@ export class BadInput extends Error {}
 
 /** A command that works on a cell through its gateway. Each example is what follows `berth`. */
 export function cellCommand(parent: Command, name: string, summary: string, examples: string[]): Command {
-  return withConnection(describe(parent.command(name), summary, examples));
-}
-
-/** A command that has others under it. */
-export function commandFamily(parent: Command, name: string, summary: string, examples: string[]): Command {
   return describe(parent.command(name), summary, examples);
 }
 
-/** What a family does when none of its commands is named. */
+/** What a command with others under it does when none of them is named. */
 export function defaultCommand(family: Command, summary: string, examples: string[]): Command {
   const command = family.command('show', { isDefault: true }).alias('list');
-  return withConnection(describe(command, `${summary}; the default`, examples));
+  return describe(command, `${summary}; the default`, examples);
 }
 
 function describe(command: Command, summary: string, examples: string[]): Command {
@@ -36,13 +31,16 @@ function describe(command: Command, summary: string, examples: string[]): Comman
   );
 }
 
-function withConnection(command: Command): Command {
-  return command
-    .optionsGroup('Output and connection:')
-    .option('--json', 'print JSON, one document to a line')
-    .addOption(optionFor('url', 'the gateway'))
-    .addOption(optionFor('token'))
-    .optionsGroup('Options:');
+/** Added after a command's own options, so that they come last in its help. */
+export function addCommonOptions(command: Command): void {
+  if (command.commands.length > 0) command.commands.forEach(addCommonOptions);
+  else
+    command
+      .optionsGroup('Output and connection:')
+      .option('--json', 'print JSON, one document to a line')
+      .addOption(optionFor('url', 'the gateway'))
+      .addOption(optionFor('token'))
+      .helpOption('-h, --help', 'show this');
 }
 
 /** Without those that every command on a cell has. */

@@ -2,8 +2,7 @@ import type { Berth } from '@berth/client/library';
 import { counted, type Move, type Result, type StartReport, startReports } from '@berth/contracts';
 import { type Command, Option } from 'commander';
 import pMap from 'p-map';
-import { statusCell } from '../result-lines.ts';
-import { aligned } from '../table.ts';
+import { statusLine } from '../result-lines.ts';
 import { printJson, printLines, showProgress } from '../terminal.ts';
 import { name } from './arguments.ts';
 import { cellCommand, type JsonOption, onCell } from './command.ts';
@@ -72,12 +71,12 @@ export async function confirm(
   };
   const results = await pMap(reports, send, { concurrency: REPORTS_AT_ONCE });
   if (json) return results.forEach(printJson);
-  const rows = reports.map(({ workload, instance, provider }, index) => {
+  const lines = reports.map(({ workload, instance, provider }, index) => {
     const { warnings } = results[index] as Result;
     const subject = `${workload} #${instance}`;
     return warnings
-      ? [statusCell('ignored'), subject, warnings.join('; ')]
-      : [statusCell('running'), subject, `on ${provider}`];
+      ? statusLine('ignored', `${subject}: ${warnings.join('; ')}`)
+      : statusLine('running', `${subject} on ${provider}`);
   });
-  printLines(aligned(rows));
+  printLines(lines);
 }

@@ -11,8 +11,7 @@ import {
 import type { Command } from 'commander';
 import { bar } from '../amounts.ts';
 import { EXIT } from '../failure.ts';
-import { statusCell } from '../result-lines.ts';
-import { aligned, type Row } from '../table.ts';
+import { statusLine } from '../result-lines.ts';
 import { printError, printLines, showProgress } from '../terminal.ts';
 import { name, seconds } from './arguments.ts';
 import { cellCommand, onCell } from './command.ts';
@@ -75,7 +74,9 @@ class DrainFollower {
       const provider = await this.#berth.provider(this.#name, PATIENCE);
       const { status, drain = EMPTY } = provider;
       if (status !== 'draining') return this.#end(EXIT.refused, `The drain was ended: it is now ${status}.`);
-      await this.#showChanges(provider, drain);
+      const changed = this.#showChanges(drain);
+      if (drain.moving > 0 && (changed || this.#options.confirm))
+        await this.#followMoves(await movesOff(this.#berth, provider));
       if (drain.left === 0) return 0;
       if (this.#quiet && drain.moving === 0 && drain.stuck.length > 0) return this.#giveUp(drain);
       if (performance.now() > deadline) return this.#end(EXIT.unfinished, 'Time is up. The drain goes on.');
@@ -92,21 +93,21 @@ class DrainFollower {
     return performance.now() - this.#changedAt > QUIET_MS;
   }
 
-  async #showChanges(provider: Provider, drain: DrainDocument): Promise<void> {
+  #showChanges(drain: DrainDocument): boolean {
     const before = this.#shown;
-    if (isDeepStrictEqual(drain, before)) return;
+    if (isDeepStrictEqual(drain, before)) return false;
     [this.#shown, this.#changedAt] = [drain, performance.now()];
     const status = drain.left === 0 ? 'drained' : 'draining';
     show({ provider: this.#name, status, ...drain }, this.#options, () =>
-      before?.left === drain.left ? [] : aligned([[statusCell(status), describe(this.#name, drain)]]),
+      before?.left === drain.left ? [] : [statusLine(status, describe(this.#name, drain))],
     );
-    if (drain.moving > 0) await this.#followMoves(await movesOff(this.#berth, provider));
+    return true;
   }
 
   async #followMoves(moves: readonly Move[]): Promise<void> {
     const fresh = moves.filter(({ claim }) => !this.#claims.has(claim));
     this.#claims = new Set(moves.map(({ claim }) => claim));
-    if (!this.#options.json) printLines(aligned(fresh.map(moveRow)));
+    if (!this.#options.json) printLines(fresh.map(moveLine));
     if (this.#options.confirm) await confirm(this.#berth, fresh.map(arrivalOf), this.#options);
   }
 
@@ -137,8 +138,8 @@ function describe(provider: string, { left }: DrainDocument): string {
     : `${provider} has ${counted(left, 'instance')} left`;
 }
 
-function moveRow({ workload, instance, from, to }: Move): Row {
-  return [statusCell('moving'), `${workload} #${instance}`, `from ${from} to ${to}`];
+function moveLine({ workload, instance, from, to }: Move): string {
+  return statusLine('moving', `${workload} #${instance} from ${from} to ${to}`);
 }
 
 async function movesOff(berth: Berth, document: Provider): Promise<Move[]> {

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { addAggregates } from './aggregates.ts';
 import { addCapabilities } from './capabilities.ts';
 import { addCapacity } from './capacity.ts';
+import { addCommonOptions } from './command.ts';
 import { addConfirm } from './confirm.ts';
 import { addDrain } from './drain.ts';
 import { addExplain } from './explain.ts';
@@ -21,8 +22,10 @@ const GROUPS = {
 };
 
 export function addOperatorCommands(program: Command): void {
+  const first = program.commands.length;
   for (const [heading, commands] of Object.entries(GROUPS)) {
     program.commandsGroup(heading);
     for (const add of commands) add(program);
   }
+  program.commands.slice(first).forEach(addCommonOptions);
 }

@@ -3,15 +3,12 @@ import { isObject, type PolicyDocument, policySchema } from '@berth/contracts';
 import type { Command } from 'commander';
 import { table } from '../table.ts';
 import { type Pair, pairOf, repeated } from './arguments.ts';
-import { BadInput, cellCommand, commandFamily, defaultCommand, type JsonOption, onCell } from './command.ts';
+import { BadInput, cellCommand, defaultCommand, type JsonOption, onCell } from './command.ts';
 import { show, showResult } from './output.ts';
 
 export function addPolicy(program: Command): void {
   const examples = ['policy set strategy=pack maxInstancesPerHost=40', 'policy set allocationRatios.VCPU=4'];
-  const family = commandFamily(program, 'policy', "show or change the cell's policy", [
-    'policy',
-    ...examples,
-  ]);
+  const family = cellCommand(program, 'policy', "show or change the cell's policy", ['policy', ...examples]);
   defaultCommand(family, 'show every key, and whether it was set', ['policy']).action(
     onCell(async (berth, options: JsonOption) => show(await berth.policy(), options, policyLines)),
   );

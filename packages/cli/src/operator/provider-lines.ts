@@ -8,8 +8,8 @@ import {
   type Use,
 } from '@berth/contracts';
 import { describeAllocations, percent, useCell } from '../amounts.ts';
-import { statusCell } from '../result-lines.ts';
-import { aligned, type Cell, facts, type Row, section, table } from '../table.ts';
+import { statusCell, statusLine } from '../result-lines.ts';
+import { type Cell, facts, type Row, section, table } from '../table.ts';
 
 const COLUMNS = { VCPU: 'CPUS', MEMORY_MB: 'MEMORY', DISK_GB: 'DISK' };
 
@@ -81,17 +81,13 @@ export function detailsLines(details: DetailsDocument): string[] {
       ),
       ...(moreInstances ? [`and ${moreInstances} more`] : []),
     ]),
-    ...(document.drain ? section('Stuck', stuckLines(document.drain)) : []),
+    ...(document.drain ? section("What can't leave", stuckLines(document.drain)) : []),
   ];
 }
 
 export function stuckLines({ stuck }: DrainDocument): string[] {
-  return aligned(
-    stuck.map(({ workload, instance, reason }) => [
-      { text: 'stuck  ', style: 'yellow' },
-      `${workload} #${instance}`,
-      reason.message,
-    ]),
+  return stuck.map(({ workload, instance, reason }) =>
+    statusLine('stuck', `${workload} #${instance}: ${reason.message}`),
   );
 }
 

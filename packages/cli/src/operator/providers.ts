@@ -2,15 +2,7 @@ import { type Berth, type Message, Rejected } from '@berth/client/library';
 import { LIMITS, type ProviderFilters, type ProviderStatus, providerStatus } from '@berth/contracts';
 import { type Command, Option } from 'commander';
 import { amount, name, names, repeated } from './arguments.ts';
-import {
-  BadInput,
-  cellCommand,
-  commandFamily,
-  defaultCommand,
-  type JsonOption,
-  onCell,
-  ownOptions,
-} from './command.ts';
+import { BadInput, cellCommand, defaultCommand, type JsonOption, onCell, ownOptions } from './command.ts';
 import { show, showList, showResult } from './output.ts';
 import { detailsLines, providerTable } from './provider-lines.ts';
 import {
@@ -40,9 +32,10 @@ interface AddOptions extends CapabilityOptions, ResourceOptions, TopologyOptions
 }
 
 export function addProviders(program: Command): void {
-  const family = commandFamily(program, 'providers', 'list, add and change hosts and pools', [
+  const family = cellCommand(program, 'providers', 'list, add and change hosts and pools', [
     'providers',
     'providers h1',
+    'providers --zone a    # berth providers list --help has all the filters',
     'providers add h1 h2 --cpus 32 --memory 128G --zone a --rack a1',
   ]).alias('provider');
   addShow(family);

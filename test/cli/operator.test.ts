@@ -1,0 +1,110 @@
+import { join } from 'node:path';
+import getPort from 'get-port';
+import { expect, test } from 'vitest';
+import { BOOT, berth, emptyCell, folderWith, HOST, parseLines } from './berth.fixture.ts';
+
+const OTHER_HOST = { ...HOST, provider: 'h2' };
+
+test('flags become the fields of a boot, and a resize keeps what it does not name', async () => {
+  const { run, get } = await emptyCell();
+  await run('providers add h1 --cpus 8 --memory 1.5T --disk 2TiB --gpus 2 --rack r1 --capability a:b,c:d');
+  const booted = await run(
+    'boot web --cpus 2 --memory 16G --disk 1T --gpus 0.25 --rack r1 --require a:b --require c:d --priority -3 --apart rack --no-movable --json --spec',
+    '{"image": 1}',
+  );
+  expect(parseLines(booted.stdout)).toMatchObject([{ status: 'placed' }]);
+  await run('resize web --memory 512m --disk 0');
+  await run('update web --no-preemptible');
+  const web = await get('/v1/workloads/web');
+  expect(web.resources).toEqual({ VCPU: 2, MEMORY_MB: 512 });
+  expect(web).toMatchObject({
+    parts: [{ resources: { GPU_MILLI: 250 } }],
+    capabilities: { require: ['a:b', 'c:d'] },
+    topology: { rack: 'r1' },
+    groups: [{ name: 'web', policy: 'anti-affinity', level: 'rack' }],
+    priority: -3,
+    movable: false,
+    preemptible: false,
+    spec: { image: 1 },
+  });
+  expect((await run('providers h1')).stdout).toMatch(/^ +h1\/gpu\d +GPU_MILLI +250\/1000 /m);
+});
+
+test('the exit status tells the outcomes apart, and the error says what to do', async () => {
+  const { run, post } = await emptyCell();
+  await post([HOST, BOOT]);
+  const nobody = `http://127.0.0.1:${await getPort({ host: '127.0.0.1' })}`;
+  const cases: Array<[string, number, RegExp]> = [
+    [`status --url ${nobody}`, 1, /can't reach.*\n.*BERTH_URL/],
+    ['boot db --memory 16', 2, /with its unit/],
+    ['policy set stratgy=pack', 2, /did you mean strategy/],
+    ['providers add h1 --cpus 1', 2, /--replace/],
+    ['boot db --cpus 3', 3, /lacks 2 VCPU.*--wait/s],
+    ['explain nothing', 3, /no workload "nothing"/],
+    ['boot queued --cpus 3 --wait 10m', 4, /berth waiting/],
+  ];
+  for (const [line, status, text] of cases) {
+    const { exitCode, stdout, stderr } = await run(line);
+    expect([exitCode, stdout + stderr], line).toEqual([status, expect.stringMatching(text)]);
+  }
+});
+
+test('a drain gives up on what is stuck, and otherwise waits for the agents', async () => {
+  const { run, post, start } = await emptyCell();
+  await post([HOST, BOOT]);
+  expect(await run('drain h1')).toMatchObject({
+    exitCode: 4,
+    stdout: expect.stringMatching(/^stuck +web #0: /m),
+  });
+  await post(OTHER_HOST);
+  const { ended } = await start(['drain', 'h1'], 'web #0 from h1 to h2');
+  expect((await run('confirm --host h2')).stdout).toBe('running  web #0 on h2');
+  expect(await ended).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/^drained +h1/m) });
+});
+
+test('a rebalance moves nothing in a dry run, and --confirm completes its moves', async () => {
+  const { run, post, get } = await emptyCell();
+  await post([HOST, OTHER_HOST, { ...BOOT, count: 2, resources: { VCPU: 1 } }]);
+  const hosts = async () => new Set((await get('/v1/workloads/web')).instances.map(({ host }) => host)).size;
+  expect((await run('rebalance --goal pack --dry-run')).stdout).toMatch(/after: +1 in use/);
+  expect(await hosts()).toBe(2);
+  await run('rebalance --goal pack --confirm');
+  expect(await hosts()).toBe(1);
+});
+
+test('the policy shows what was set, until it is reset', async () => {
+  const { run } = await emptyCell();
+  await run('policy set strategy=pack costs.near=5 costs.load=1 topologyLevels=[row,zone]');
+  await run('policy reset costs.load');
+  const set = (await run('policy')).stdout.split('\n').filter((line) => line.endsWith(' set'));
+  expect(set.map((line) => line.split(/ {2,}/, 2))).toEqual([
+    ['strategy', 'pack'],
+    ['costs.near', '5'],
+    ['topologyLevels', '[row, zone]'],
+  ]);
+});
+
+test("watch filters, shows dead letters, and keeps users' text harmless, as the tables do", async () => {
+  const { run, post, watch } = await emptyCell();
+  const [refusals, letters, piped] = await Promise.all([
+    watch('--status', 'refused', '--json', '--limit', '1'),
+    watch('dead-letters', '--limit', '1'),
+    watch(),
+  ]);
+  piped.ended.stdout.destroy();
+  await post([HOST, { ...BOOT, workload: 'a\u202eb' }, BOOT, { type: 'boot', '\u009b2J': '\u001b[2J' }]);
+  expect(parseLines((await refusals.ended).stdout)).toMatchObject([{ topic: 'results', key: 'web' }]);
+  const { stdout } = await letters.ended;
+  expect(stdout).toMatch(/invalid +requests:.*\n.*"type":"boot"/);
+  expect(stdout + (await run('workloads')).stdout).toMatch(/^[\n -~]+a\\u202eb[ -~]+$/);
+  expect(await piped.ended).toMatchObject({ exitCode: 0 });
+});
+
+test('a token is shown to the gateway, and its lack is explained', async () => {
+  const token = 'a-token-for-reading';
+  const folder = await folderWith({ tokens: JSON.stringify([{ token, role: 'read' }]) });
+  const { run, url } = await emptyCell({ BERTH_TOKENS_FILE: join(folder, 'tokens') });
+  expect(await run('status')).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('BERTH_TOKEN') });
+  const { stdout } = await berth(['status', '--json'], { env: { BERTH_URL: url, BERTH_TOKEN: token } });
+  expect(parseLines(stdout)).toMatchObject([{ hosts: { total: 0 } }]);
+});
