@@ -4,13 +4,14 @@ import { expect, test } from 'vitest';
 import { BERTH_COMMAND } from '../../deploy/local/service-process.ts';
 import { emptyCell } from './berth.fixture.ts';
 
-const withoutTimes = (text: string) => text.replace(/^\d\d:\d\d:\d\d/gm, 'HH:MM:SS').trimEnd();
+/** Without the time of day, and the number of commits, which depends on how reports were batched. */
+const steady = (text: string) => text.replace(/^\d\d:\d\d:\d\d|at commit \d+/gm, '…').trimEnd();
 
 async function sessionIn(page: string) {
   const text = await readFile(new URL(page, import.meta.url), 'utf8');
   return [...text.matchAll(/^```console\n(.*?)^```$/gms)]
     .flatMap(([, block]) => block.split(/^\$ /m).slice(1))
-    .map((step) => ({ command: step.split('\n', 1)[0], output: withoutTimes(step.replace(/.*\n/, '')) }));
+    .map((step) => ({ command: step.split('\n', 1)[0], output: steady(step.replace(/.*\n/, '')) }));
 }
 
 test("the tutorial's commands print what it shows", { timeout: 180_000 }, async () => {
@@ -32,6 +33,6 @@ test("the tutorial's commands print what it shows", { timeout: 180_000 }, async 
     const printed = command.startsWith('berth watch')
       ? (await watcher.ended).all
       : (await shell(command)).stdout;
-    expect(withoutTimes(printed), command).toBe(output);
+    expect(steady(printed), command).toBe(output);
   }
 });

@@ -9,11 +9,13 @@ export interface Use {
 
 export type StartReport = ReportOf<'instance.started'>;
 
-export function hostStateOf({ status, down, available, overCapacity }: ProviderDocument): HostState {
-  if (status === 'fenced') return status;
-  if (down) return 'down';
+type Condition = Pick<ProviderDocument, 'status' | 'down' | 'available' | 'setAside' | 'overCapacity'>;
+
+/** A host that is set aside counts as in maintenance. */
+export function hostStateOf({ status, down, available, setAside, overCapacity }: Condition): HostState {
+  if (down && status !== 'fenced') return 'down';
   if (status !== 'enabled') return status;
-  if (!available) return 'maintenance';
+  if (!available || setAside) return 'maintenance';
   return overCapacity ? 'overCapacity' : 'ready';
 }
 

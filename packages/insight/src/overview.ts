@@ -1,4 +1,10 @@
-import { HOST_STATES, type HostState, type MapDocument, type StatusDocument } from '@berth/contracts';
+import {
+  HOST_STATES,
+  type HostState,
+  hostStateOf,
+  type MapDocument,
+  type StatusDocument,
+} from '@berth/contracts';
 import { byName, classesOf, type Fleet, type Host, isOverCapacity, type Provider } from '@berth/fleet';
 
 /** Each host has an entry for every class on the map, so the rarest of a great many are left off. */
@@ -60,11 +66,8 @@ export function commonestFirst(names: Iterable<string>): Array<[name: string, co
 }
 
 function stateOf(host: Host): HostState {
-  const { status = 'enabled', down } = host.root.condition;
-  if (down && status !== 'fenced') return 'down';
-  if (status !== 'enabled') return status;
-  if (host.root.closure) return 'maintenance';
-  return isOverCapacity(host) ? 'overCapacity' : 'ready';
+  const { status = 'enabled', down = false } = host.root.condition;
+  return hostStateOf({ status, down, available: !host.root.closure, overCapacity: isOverCapacity(host) });
 }
 
 function stocksOf(providers: Iterable<Provider>): Map<string, Stock> {

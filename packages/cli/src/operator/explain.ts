@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import { bar, percent } from '../amounts.ts';
 import { reasonLines } from '../result-lines.ts';
 import { aligned, section, table } from '../table.ts';
-import { printable } from '../terminal.ts';
+import { printable, styled } from '../terminal.ts';
 import { amount, name } from './arguments.ts';
 import { cellCommand, type JsonOption, onCell } from './command.ts';
 import { show } from './output.ts';
@@ -65,18 +65,22 @@ function verdictLines(verdict: Verdict, placed?: Verdict): string[] {
       `${host} would not take it`,
       aligned(objections.map(({ rule, message }) => [rule, message])),
     );
-  return section(
-    `${host} ${placed ? 'would take it, and ' : ''}costs ${costOf(verdict, placed)}`,
-    table(
-      ['COST', 'WEIGHT', 'VALUE', 'SHARE'],
-      costs.map((each) => [
-        each.name,
-        each.weight,
-        rounded(each.value),
-        `${bar(each.share)} ${percent(each.share).padStart(4)}`,
-      ]),
-    ),
-  );
+  const rows = counting(costs).map((each) => [
+    each.name,
+    each.weight,
+    rounded(each.value),
+    `${bar(each.share)} ${percent(each.share).padStart(4)}`,
+  ]);
+  const nil = costs.filter(({ share }) => share === 0).map((each) => each.name);
+  return section(`${host} ${placed ? 'would take it, and ' : ''}costs ${costOf(verdict, placed)}`, [
+    ...table(['COST', 'WEIGHT', 'VALUE', 'SHARE'], rows),
+    ...(nil.length > 0 ? [styled('dim', printable(`nothing for ${nil.join(', ')}`))] : []),
+  ]);
+}
+
+/** The costs that have a share, largest first. */
+function counting(costs: Verdict['costs']): Verdict['costs'] {
+  return costs.filter(({ share }) => share > 0).sort((one, other) => other.share - one.share);
 }
 
 function costOf(verdict: Verdict, placed: Verdict | undefined): string {
@@ -91,9 +95,8 @@ function differenceOf(verdict: Verdict, from: Verdict): number {
 }
 
 function sharesOf({ costs }: Verdict): string {
-  return costs
+  return counting(costs)
     .filter(({ share }) => percent(share) !== '0%')
-    .toSorted((one, other) => other.share - one.share)
     .map((each) => `${each.name} ${percent(each.share)}`)
     .join(', ');
 }

@@ -7,7 +7,7 @@ import {
   totalUse,
   type Use,
 } from '@berth/contracts';
-import { describeAllocations, percent, useCell } from '../amounts.ts';
+import { describeAllocations, formatAmount, percent, useCell } from '../amounts.ts';
 import { statusCell, statusLine } from '../result-lines.ts';
 import { type Cell, facts, type Row, section, table } from '../table.ts';
 
@@ -124,9 +124,9 @@ function stockRows({ provider, status, inventory, children }: BranchDocument, de
       index === 0 ? label : '',
       resourceClass,
       useCell(resourceClass, stock),
-      total,
-      reserved,
-      allocationRatio,
+      formatAmount(resourceClass, total),
+      formatAmount(resourceClass, reserved),
+      String(allocationRatio),
       closed,
     ];
   });
