@@ -17,8 +17,6 @@ interface Stock {
 }
 
 export function summaryOf(fleet: Fleet): Omit<StatusDocument, 'cell' | 'sequence' | 'time'> {
-  const states = Object.fromEntries(HOST_STATES.map((state) => [state, 0])) as Record<HostState, number>;
-  for (const host of fleet.hosts.values()) states[stateOf(host)]++;
   const counts = { workloads: 0, instances: 0, waiting: 0, moving: 0 };
   for (const { instances, waits } of fleet.workloads()) {
     counts.workloads++;
@@ -27,7 +25,7 @@ export function summaryOf(fleet: Fleet): Omit<StatusDocument, 'cell' | 'sequence
     for (const wait of waits.values()) counts.waiting += wait.instances.length;
   }
   return {
-    hosts: { total: fleet.hosts.size, ...states },
+    hosts: { total: fleet.hosts.size, ...hostStatesOf(fleet) },
     pools: fleet.pools.size,
     aggregates: fleet.aggregates.size,
     ...counts,
@@ -35,6 +33,12 @@ export function summaryOf(fleet: Fleet): Omit<StatusDocument, 'cell' | 'sequence
     strategy: fleet.policy.strategy,
     solver: fleet.policy.solver,
   };
+}
+
+export function hostStatesOf(fleet: Fleet): Record<HostState, number> {
+  const states = Object.fromEntries(HOST_STATES.map((state) => [state, 0])) as Record<HostState, number>;
+  for (const host of fleet.hosts.values()) states[stateOf(host)]++;
+  return states;
 }
 
 /** The commonest class comes first. */
@@ -70,7 +74,7 @@ function stateOf(host: Host): HostState {
   return hostStateOf({ status, down, available: !host.root.closure, overCapacity: isOverCapacity(host) });
 }
 
-function stocksOf(providers: Iterable<Provider>): Map<string, Stock> {
+export function stocksOf(providers: Iterable<Provider>): Map<string, Stock> {
   const stocks = new Map<string, Stock>();
   for (const provider of providers) {
     for (const resourceClass of classesOf(provider)) {
