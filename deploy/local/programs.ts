@@ -31,7 +31,7 @@ const PROGRAMS = {
   'redis-server': { title: 'Redis', conda: 'redis-server', debian: 'redis-server', homebrew: 'redis' },
   openssl: { title: 'OpenSSL', conda: 'openssl', debian: 'openssl', homebrew: 'openssl' },
   kcat: { title: 'kcat', conda: 'kafkacat', debian: 'kcat', homebrew: 'kcat' },
-  promtool: { title: 'promtool', conda: 'prometheus', debian: 'prometheus', homebrew: 'prometheus' },
+  promtool: { title: 'promtool', debian: 'prometheus', homebrew: 'prometheus' },
   postgres: {
     title: 'PostgreSQL',
     conda: 'postgresql',
