@@ -1,7 +1,10 @@
 import { join } from 'node:path';
 import getPort from 'get-port';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { BOOT, berth, emptyCell, folderWith, HOST, parseLines } from './berth.fixture.ts';
+
+// Each test starts several processes.
+vi.setConfig({ testTimeout: 180_000 });
 
 const OTHER_HOST = { ...HOST, provider: 'h2' };
 
@@ -50,13 +53,14 @@ test('the exit status tells the outcomes apart, and the error says what to do', 
 });
 
 test('a drain gives up on what is stuck, and otherwise waits for the agents', async () => {
-  const { run, post, start } = await emptyCell();
+  const { run, post, get, start, patience } = await emptyCell();
   await post([HOST, BOOT]);
   expect(await run('drain h1')).toMatchObject({
     exitCode: 4,
     stdout: expect.stringMatching(/^stuck +web #0: /m),
   });
   await post(OTHER_HOST);
+  await expect.poll(() => get('/v1/providers/h1'), patience).toMatchObject({ drain: { moving: 1 } });
   const { ended } = await start(['drain', 'h1'], 'web #0 from h1 to h2');
   expect((await run('confirm --host h2')).stdout).toBe('running  web #0 on h2');
   expect(await ended).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/^drained +h1/m) });

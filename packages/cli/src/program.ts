@@ -33,7 +33,8 @@ const FIRST_STEPS = [
 ];
 
 const EXIT_STATUSES = `
-Exit status: 0 done, 1 failed, 2 bad input, 3 refused or not found, 4 waiting or unfinished.`;
+A command on a cell exits with 0 when done, 1 on a failure, 2 on bad input,
+3 when refused or not found, and 4 when waiting or unfinished.`;
 
 export function createProgram(): Command {
   const program = new Command('berth').description(manifest.description).version(manifest.version);

@@ -26,9 +26,10 @@ export function defaultCommand(family: Command, summary: string, examples: strin
 }
 
 function describe(command: Command, summary: string, examples: string[]): Command {
-  return withExamples(command.description(summary), examples).exitOverride(({ exitCode }) =>
-    process.exit(exitCode === 0 ? 0 : EXIT.badInput),
-  );
+  const topic = command.parent?.parent ? command.parent : command;
+  return withExamples(command.description(summary), examples)
+    .showHelpAfterError(`"berth help ${topic.name()}" has examples.`)
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT.badInput));
 }
 
 /** Added after a command's own options, so that they come last in its help. */

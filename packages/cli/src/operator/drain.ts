@@ -24,6 +24,7 @@ const POLL_MS = 250;
 const PATIENCE = { retries: Number.POSITIVE_INFINITY, timeoutMs: 60_000 };
 /** When nothing has changed for this long, the user is told why, or what is awaited. */
 const QUIET_MS = 2000;
+const MOST_STUCK_LISTED = 100;
 const EMPTY: DrainDocument = { total: 0, left: 0, moving: 0, stuck: [] };
 
 type Provider = ProviderDocument | ChildDocument;
@@ -78,9 +79,9 @@ class DrainFollower {
       if (drain.moving > 0 && (changed || this.#options.confirm))
         await this.#followMoves(await movesOff(this.#berth, provider));
       if (drain.left === 0) return 0;
-      if (this.#quiet && drain.moving === 0 && drain.stuck.length > 0) return this.#giveUp(drain);
+      if (this.#quiet && isStuck(drain)) return this.#giveUp(drain);
       if (performance.now() > deadline) return this.#end(EXIT.unfinished, 'Time is up. The drain goes on.');
-      if (this.#quiet) this.#adviseOnce();
+      if (this.#quiet && drain.moving > 0 && !this.#options.confirm) this.#adviseOnce();
       const done = Math.max(0, drain.total - drain.left);
       showProgress(
         `${bar(done / (drain.total || 1))} ${done} of ${drain.total} moved, ${drain.moving} under way`,
@@ -130,6 +131,10 @@ class DrainFollower {
     printError(why);
     return status;
   }
+}
+
+function isStuck({ left, moving, stuck }: DrainDocument): boolean {
+  return moving === 0 && stuck.length >= Math.min(left, MOST_STUCK_LISTED);
 }
 
 function describe(provider: string, { left }: DrainDocument): string {

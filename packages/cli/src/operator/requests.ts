@@ -1,4 +1,5 @@
 import type { Berth } from '@berth/client/library';
+import { definitionOf } from '@berth/contracts';
 import { type Command, Option } from 'commander';
 import { amount, integer, json, listOf, name, seconds } from './arguments.ts';
 import { BadInput, cellCommand, type JsonOption, onCell } from './command.ts';
@@ -45,8 +46,8 @@ export function addBoot(program: Command): void {
 
 async function boot(berth: Berth, workload: string, options: BootOptions): Promise<void> {
   const { id, dryRun, wait, spec, preemptible, movable } = options;
-  const fields = { id, dryRun, wait, spec, preemptible, movable };
-  showResult(await berth.boot({ workload, ...shapeOf(options, workload), ...fields }), options, {
+  const definition = definitionOf({ ...shapeOf(options, workload), spec, preemptible, movable });
+  showResult(await berth.boot({ workload, ...definition, id, dryRun, wait }), options, {
     'no-capacity': 'Add --wait to stay in line for room. "berth capacity" shows what runs out.',
     conflict: '"berth workloads NAME" shows what exists. "berth update" and "berth resize" change it.',
   });

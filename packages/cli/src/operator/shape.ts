@@ -1,4 +1,4 @@
-import type { CapacityQuestion, Resources } from '@berth/contracts';
+import type { Definition, Resources } from '@berth/contracts';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { amount, integer, listOf, name, names, type Pair, pairOf, positive, sizeIn } from './arguments.ts';
 import { BadInput } from './command.ts';
@@ -87,7 +87,7 @@ export function addShapeOptions(command: Command): Command {
     .option('--priority <number>', 'a higher one may evict a lower; 0 by default', integer);
 }
 
-export function shapeOf(options: ShapeOptions, defaultGroup: string): CapacityQuestion {
+export function shapeOf(options: ShapeOptions, defaultGroup: string): Definition {
   const { gpus, count, require, forbid, prefer, aggregate, only, except, near, tenant, priority } = options;
   const resources = resourcesOf(options);
   if (!gpus && !Object.values(resources).some(Boolean))
@@ -107,15 +107,12 @@ export function shapeOf(options: ShapeOptions, defaultGroup: string): CapacityQu
   };
 }
 
-function gpuPart(gpus: number): NonNullable<CapacityQuestion['parts']>[number] {
+function gpuPart(gpus: number): NonNullable<Definition['parts']>[number] {
   const share = Math.ceil(Math.min(gpus, 1) * WHOLE_GPU);
   return { name: 'gpu', count: Math.ceil(gpus), resources: { GPU_MILLI: share } };
 }
 
-function groupsOf(
-  { apart, together, group }: ShapeOptions,
-  defaultGroup: string,
-): CapacityQuestion['groups'] {
+function groupsOf({ apart, together, group }: ShapeOptions, defaultGroup: string): Definition['groups'] {
   const level = apart ?? together;
   if (level) return [{ name: group ?? defaultGroup, policy: apart ? 'anti-affinity' : 'affinity', level }];
   if (group) throw new BadInput('--group needs its rule: add --apart or --together.');

@@ -1,5 +1,5 @@
 import { type Berth, NoAnswer, type Stream } from '@berth/client/library';
-import { type EventDocument, isObject, listed, resultStatus, TOPICS, type Topic } from '@berth/contracts';
+import { type EventDocument, isObject, resultStatus, TOPICS, type Topic } from '@berth/contracts';
 import { Argument, type Command, Option } from 'commander';
 import { printError, readerLeft } from '../terminal.ts';
 import { name, names, positive } from './arguments.ts';
@@ -56,7 +56,7 @@ async function* follow(berth: Berth, topics: Topic[], signal: AbortSignal): Asyn
   for (let patience = {}; ; patience = REOPENING) {
     const events: Stream<EventDocument> = berth.events(topics, { ...patience, signal, onMissed });
     await events.opened;
-    printError(`Watching ${listed(topics)}. Ctrl-C stops.`);
+    printError(`Watching ${topics.join(', ')}. Ctrl-C stops.`);
     try {
       return yield* events;
     } catch (error) {
