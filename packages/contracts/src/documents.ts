@@ -21,13 +21,15 @@ const stockDocument = z
   .describe('One resource class of one provider, with every default and override worked out.');
 export type StockDocument = Frozen<z.output<typeof stockDocument>>;
 
+export const MOST_STUCK_LISTED = 100;
+
 const drainDocument = z.object({
   total: amount.describe('How many instances it had when the drain began.'),
   left: amount.describe('How many it has now.'),
   moving: amount.describe('How many of those are leaving.'),
   stuck: z
     .array(z.object({ workload: name, instance: amount, reason: reasonSchema }))
-    .describe("Up to 100 of those that can't leave."),
+    .describe(`Up to ${MOST_STUCK_LISTED} of those that can't leave.`),
 });
 export type DrainDocument = Frozen<z.output<typeof drainDocument>>;
 

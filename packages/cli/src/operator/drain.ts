@@ -5,6 +5,7 @@ import {
   type ChildDocument,
   counted,
   type DrainDocument,
+  MOST_STUCK_LISTED,
   type Move,
   type ProviderDocument,
 } from '@berth/contracts';
@@ -24,7 +25,6 @@ const POLL_MS = 250;
 const PATIENCE = { retries: Number.POSITIVE_INFINITY, timeoutMs: 60_000 };
 /** When nothing has changed for this long, the user is told why, or what is awaited. */
 const QUIET_MS = 2000;
-const MOST_STUCK_LISTED = 100;
 const EMPTY: DrainDocument = { total: 0, left: 0, moving: 0, stuck: [] };
 
 type Provider = ProviderDocument | ChildDocument;

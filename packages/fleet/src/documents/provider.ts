@@ -1,9 +1,10 @@
-import type {
-  BranchDocument,
-  DrainDocument,
-  InstanceEntity,
-  ProviderDocument,
-  StockDocument,
+import {
+  type BranchDocument,
+  type DrainDocument,
+  type InstanceEntity,
+  MOST_STUCK_LISTED,
+  type ProviderDocument,
+  type StockDocument,
 } from '@berth/contracts';
 import { anchorOf, residentsOf } from '../departures.ts';
 import type { Fleet } from '../fleet.ts';
@@ -98,7 +99,7 @@ function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefi
   });
   const left = provider.instances.size;
   const moving = residents.filter(({ move }) => move).length;
-  return { total: Math.max(drain.total, left), left, moving, stuck: stuck.slice(0, MOST_LISTED) };
+  return { total: Math.max(drain.total, left), left, moving, stuck: stuck.slice(0, MOST_STUCK_LISTED) };
 }
 
 function stockDocument({ supplies, used }: Provider, resourceClass: string, usage: Usage): StockDocument {
