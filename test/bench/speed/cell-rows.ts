@@ -27,8 +27,9 @@ export async function* besideRelay(servers: Servers): AsyncIterable<Figure> {
   try {
     await berth.startBerth();
     await relay.startRelay(servers);
+    // Latency comes first: two minutes after a flood, all of its instances pass from starting to running.
+    for (const perSecond of [1000, 100]) yield* latencies(berth, relay, perSecond);
     yield atLeast(0.7, 'Rate against the relay', ...(await ratesOf(berth, relay)), 'a second');
-    for (const perSecond of [100, 1000]) yield* latencies(berth, relay, perSecond);
     yield await besidePlacement(berth);
   } finally {
     await Promise.all([berth.stop(), relay.stop()]);
