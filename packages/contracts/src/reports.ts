@@ -14,6 +14,7 @@ import {
   resourceClass,
   tooLarge,
   topology,
+  writtenAs,
 } from './values.ts';
 
 const stockFields = object({
@@ -31,9 +32,9 @@ const stockFields = object({
 export type Stock = z.output<typeof stockFields>;
 export type Inventory = Readonly<Record<string, Stock>>;
 
-const stock = z.preprocess(
-  (input: number | Stock) => (isObject(input) ? input : { total: input }),
-  stockFields,
+const stock = writtenAs(
+  z.preprocess((input: number | Stock) => (isObject(input) ? input : { total: input }), stockFields),
+  () => z.union([amount, stockFields]),
 );
 export const inventorySchema = dictionary(resourceClass, stock);
 
@@ -45,12 +46,14 @@ export interface Branch<Stocks = Inventory> {
   children?: Branch<Stocks>[];
 }
 
-const branch: z.ZodType<Branch, Branch<z.input<typeof inventorySchema>>> = z.lazy(() => object(branchFields));
+export const branchSchema: z.ZodType<Branch, Branch<z.input<typeof inventorySchema>>> = z.lazy(() =>
+  object(branchFields),
+);
 const branchFields = {
   provider: name,
   inventory: inventorySchema.optional(),
   capabilities: list(capability).optional(),
-  children: list(branch).optional(),
+  children: list(branchSchema).optional(),
 };
 
 /** The branch and all below it, parents first. */

@@ -54,7 +54,7 @@ const rebalance = object({
 const batch = object({
   type: z.literal('batch'),
   ...anyRequest,
-  boots: list(z.unknown(), LIMITS.boots),
+  boots: list(z.unknown(), LIMITS.boots).describe('Boots, whose `type` may be left out.'),
 });
 
 export const requestSchemas = { boot, release, resize, update, move, rebalance, batch };

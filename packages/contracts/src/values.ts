@@ -44,6 +44,12 @@ export function tooLarge(message: string): { message: string; params: { tooLarge
   return { message, params: { tooLarge: true } };
 }
 
+/** Zod can't see into a schema that checks by hand. In JSON Schema it is written as the plain one that accepts the same. */
+export function writtenAs<Schema extends z.ZodType>(schema: Schema, plain: () => z.ZodType): Schema {
+  schema._zod.processJSONSchema = (...given) => plain()._zod.processJSONSchema?.(...given);
+  return schema;
+}
+
 /**
  * Unlike z.array it stops at the first bad item. A megabyte holds half a million of them, and to describe each would
  * take seconds and overflow the stack.
@@ -52,7 +58,9 @@ export function list<Item extends z.ZodType>(
   item: Item,
   most = Number.POSITIVE_INFINITY,
 ): z.ZodType<z.output<Item>[], z.input<Item>[]> {
-  return z.custom<z.input<Item>[]>(Array.isArray, { error: notAList }).transform((input, context) => {
+  const anyList = z.custom<z.input<Item>[]>(Array.isArray, { error: notAList });
+  const plain = (): z.ZodType => (Number.isFinite(most) ? z.array(item).max(most) : z.array(item));
+  return writtenAs(anyList, plain).transform((input, context) => {
     if (input.length > most) {
       context.addIssue({ code: 'custom', ...tooLarge(`has more than ${most} entries`) });
       return z.NEVER;
@@ -97,22 +105,21 @@ export function dictionary<Value extends z.ZodType>(
   value: Value,
 ): z.ZodType<Record<string, z.output<Value>>, Record<string, z.input<Value>>> {
   const [keys, values] = [z.compile(key), z.compile(value)];
-  return z
-    .custom<Record<string, z.input<Value>>>(isObject, 'must be an object')
-    .transform((input, context) => {
-      const entries = new Map<string, z.output<Value>>();
-      for (const [rawKey, rawValue] of Object.entries(input)) {
-        const [parsedKey, parsedValue] = [keys.safeParse(rawKey), values.safeParse(rawValue)];
-        if (!parsedKey.success) return failAt(rawKey, parsedKey.error, context);
-        if (!parsedValue.success) return failAt(rawKey, parsedValue.error, context);
-        if (entries.has(parsedKey.data)) {
-          context.addIssue({ code: 'custom', path: [rawKey], message: 'is given twice' });
-          return z.NEVER;
-        }
-        entries.set(parsedKey.data, parsedValue.data);
+  const anyObject = z.custom<Record<string, z.input<Value>>>(isObject, 'must be an object');
+  return writtenAs(anyObject, () => z.record(key, value)).transform((input, context) => {
+    const entries = new Map<string, z.output<Value>>();
+    for (const [rawKey, rawValue] of Object.entries(input)) {
+      const [parsedKey, parsedValue] = [keys.safeParse(rawKey), values.safeParse(rawValue)];
+      if (!parsedKey.success) return failAt(rawKey, parsedKey.error, context);
+      if (!parsedValue.success) return failAt(rawKey, parsedValue.error, context);
+      if (entries.has(parsedKey.data)) {
+        context.addIssue({ code: 'custom', path: [rawKey], message: 'is given twice' });
+        return z.NEVER;
       }
-      return Object.fromEntries(entries);
-    });
+      entries.set(parsedKey.data, parsedValue.data);
+    }
+    return Object.fromEntries(entries);
+  });
 }
 
 /** Amounts by resource class, with the zeros dropped. */

@@ -5,6 +5,7 @@ import {
   byNumber,
   type Fleet,
   inLine,
+  ioOpsOf,
   type Provider,
   type Tree,
   type Workload,
@@ -14,7 +15,7 @@ import { aggregateDocument, waitsMatching } from './lists.ts';
 /** Of the longest names, this many are well within a message's size. */
 const MEMBERS_PER_MESSAGE = 500;
 const SILENCE_SECONDS = 1;
-/** What is kept of a workload's name in that of its waiting instances, which must stay a name. */
+/** What is kept of a name in one that is derived from it, which must stay a name. */
 const STEM_CHARACTERS = 230;
 
 /**
@@ -33,6 +34,7 @@ export function scenarioOf(fleet: Fleet, now: number): object[] {
     ...providers.flatMap(capabilitiesOf),
     ...[...fleet.aggregates.values()].sort(byName).flatMap(aggregateSteps),
     { type: 'policy.set', policy: calmPolicy },
+    ...trees.flatMap(soilingOf),
     ...workloads.flatMap((workload) => adoptionOf(workload, fleet)),
     ...workloads.flatMap(movesOf),
     ...trees.filter(({ report }) => report.retired).map((tree) => inventoryOf(tree, { withRetired: false })),
@@ -102,39 +104,64 @@ function movesOf({ entity, instances }: Workload): object[] {
   );
 }
 
-function heartbeatOf({ name, root }: Tree): object[] {
-  const { ioOps, load } = root.condition;
-  return ioOps || load ? [{ type: 'provider.heartbeat', provider: name, ioOps, load }] : [];
+/** What is adopted is running, so the I/O of the instances that were starting is reported instead. */
+function heartbeatOf(tree: Tree): object[] {
+  const { name, root } = tree;
+  const ioOps = ioOpsOf(tree) - [...root.instances].filter(({ move }) => move?.host === name).length;
+  const { load } = root.condition;
+  return ioOps > 0 || load ? [{ type: 'provider.heartbeat', provider: name, ioOps, load }] : [];
 }
 
-/** No message sets a host aside or soils it, so those are disabled instead. */
-function closureOf({ name, condition }: Provider): object[] {
-  const { status, setAsideAt, cleaning } = condition;
-  if (status === undefined && setAsideAt === undefined && cleaning === undefined) return [];
+/** A node needs cleaning once something has left it. */
+function soilingOf({ name, root }: Tree): object[] {
+  const [resourceClass] = root.supplies.keys();
+  if (root.condition.cleaning === undefined || resourceClass === undefined) return [];
+  const workload = derivedName(name, 'cleaning');
+  const placements = [{ instance: 0, host: name, allocations: { [name]: { [resourceClass]: 1 } } }];
+  return [
+    { type: 'workload.adopt', workload, placements },
+    { type: 'release', workload },
+  ];
+}
+
+/** No message sets a host aside, so it is disabled instead. */
+function closureOf({ name, condition: { status, setAsideAt } }: Provider): object[] {
+  if (status === undefined && setAsideAt === undefined) return [];
   return [{ type: 'provider.set', provider: name, status: status === 'fenced' ? status : 'disabled' }];
 }
 
 /** No message adds a waiting instance to a workload, so one that has others waits under a name of its own. */
-function bootOf(
-  { workload: name, instances, until, failedOn }: WaitEntity,
-  fleet: Fleet,
-  now: number,
-): object {
+function bootOf(wait: WaitEntity, fleet: Fleet, now: number): object {
+  const { workload: name, instances, until } = wait;
   const workload = fleet.workload(name) as Workload;
   const definition = exported(workload.entity.definition, fleet);
-  const { hosts } = definition;
   const isAlone = workload.instances.size + workload.waits.size === 1;
   return {
     type: 'boot',
-    workload: isAlone ? name : `${[...name].slice(0, STEM_CHARACTERS).join('')}#${instances[0]}`,
+    workload: isAlone ? name : derivedName(name, String(instances[0])),
     ...definition,
     count: instances.length,
-    hosts: failedOn ? { ...hosts, except: [...(hosts?.except ?? []), ...failedOn] } : hosts,
+    hosts: hostsFor(wait, definition, fleet),
     wait: until === undefined || Math.max(1, Math.ceil((until - now) / 1000)),
   };
+}
+
+/** It goes back to no host that failed it. One that has evicted a node's user keeps to that node, and evicts no other. */
+function hostsFor(
+  { failedOn, reservation }: WaitEntity,
+  { hosts }: Definition,
+  fleet: Fleet,
+): Definition['hosts'] {
+  const held = reservation?.places.map(({ host }) => host) ?? [];
+  if (held.some((host) => fleet.provider(host)?.condition.cleaning)) return { only: held };
+  return failedOn ? { ...hosts, except: [...(hosts?.except ?? []), ...failedOn] } : hosts;
 }
 
 /** A provider that has been deleted can't be named in `near` again. */
 function exported({ spec: _, near, ...definition }: Definition, fleet: Fleet): Definition {
   return { ...definition, near: near?.filter((name) => fleet.provider(name)?.tree) };
+}
+
+function derivedName(name: string, suffix: string): string {
+  return `${[...name].slice(0, STEM_CHARACTERS).join('')}#${suffix}`;
 }

@@ -16,6 +16,7 @@ import { LongPolls } from './long-polls.ts';
 import { Replica } from './replica.ts';
 import { routeAssignments } from './routes/assignments.ts';
 import { routeDashboard } from './routes/dashboard.ts';
+import { routeDescriptions } from './routes/descriptions.ts';
 import { routeDocuments } from './routes/documents.ts';
 import { routeEvents } from './routes/events.ts';
 import { routeInsights } from './routes/insights.ts';
@@ -118,6 +119,7 @@ export class Gateway implements Service {
     );
     server.get('/v1/activity', forAccess('providers'), async () => this.#activity.document);
     if (this.#options.dashboard) routeDashboard(server, this.#options.dashboard);
+    routeDescriptions(server);
     routeMessages(server, { client, view, requireLog });
     routeDocuments(server, view, this.#replica);
     routeInsights(server, this.#replica, this.#options.cell ?? 'berth');

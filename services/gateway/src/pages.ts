@@ -10,7 +10,11 @@ const LIMIT_RULE = `must be a whole number from 1 to ${HIGHEST_LIMIT}`;
 const CURSOR_RULE = 'must be the "next" of a page';
 
 const pagingFields = {
-  limit: z.coerce.number(LIMIT_RULE).pipe(z.int(LIMIT_RULE).min(1).max(HIGHEST_LIMIT)).default(DEFAULT_LIMIT),
+  limit: z.coerce
+    .number(LIMIT_RULE)
+    .pipe(z.int(LIMIT_RULE).min(1).max(HIGHEST_LIMIT))
+    .default(DEFAULT_LIMIT)
+    .meta({ type: 'integer', minimum: 1, maximum: HIGHEST_LIMIT, default: DEFAULT_LIMIT }),
   cursor: z
     .string()
     .refine((cursor) => isName(nameIn(cursor)) && cursorAt(nameIn(cursor)) === cursor, CURSOR_RULE)

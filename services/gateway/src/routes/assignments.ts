@@ -11,11 +11,12 @@ import { HttpError, parseQuery } from '../http-error.ts';
 import type { LongPolls } from '../long-polls.ts';
 import { type Named, readRow } from './documents.ts';
 
-const assignmentsQuery = objectSchema({
+export const assignmentsQuery = objectSchema({
   after: z
     .string()
     .regex(/^\d{1,16}$/, 'must be the "revision" of an earlier answer')
     .transform(Number)
+    .describe('The `revision` of an earlier answer. It then waits up to 30 seconds for another.')
     .optional(),
 });
 

@@ -13,7 +13,12 @@ import { findWorkload } from './documents.ts';
 /** A body of tiny messages would otherwise ask for millions of results. */
 const MOST_MESSAGES = 100_000;
 
-const messagesQuery = objectSchema({ together: z.stringbool().default(false) });
+export const messagesQuery = objectSchema({
+  together: z
+    .stringbool()
+    .describe('Whether the messages of a list all arrive at once, instead of each after the one before.')
+    .default(false),
+});
 
 export interface MessageRouteOptions {
   readonly client: Client;

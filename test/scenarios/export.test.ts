@@ -1,0 +1,78 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Fleet, providerDocument } from '@berth/fleet';
+import { scenarioOf } from '@berth/insight';
+import { Follower } from '@berth/ledger';
+import { readScenario, runScenario, type Step, startVirtualCluster, stepsOf } from '@berth/simulator';
+import { expect, test } from 'vitest';
+
+const files = readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf8' })
+  .filter((file) => /^(priority|topology).*\.yaml$/.test(file))
+  .sort();
+
+async function play(steps: readonly Step[]) {
+  const cluster = await startVirtualCluster();
+  const mishaps: unknown[] = [];
+  for await (const event of runScenario(steps, cluster)) {
+    if (
+      event.kind === 'failure' ||
+      (event.kind === 'result' && ['invalid', 'refused'].includes(event.result.status))
+    )
+      mishaps.push(event);
+  }
+  const { fleet } = (await Follower.fromView(cluster.view, cluster.log, cluster.context)).books;
+  await cluster.stop();
+  return { fleet, mishaps, now: cluster.clock.now() };
+}
+
+function essenceOf(fleet: Fleet) {
+  const workloads = [...fleet.workloads()];
+  const instances = workloads.flatMap((workload) => [...workload.instances.values()]);
+  const trees = [...fleet.hosts.values(), ...fleet.pools.values()].map((tree) => {
+    const { inventory, capabilities, aggregates, topology, limits, down, children } = providerDocument(
+      tree,
+      fleet,
+    );
+    const isOpen = !tree.root.closure && !tree.root.condition.cleaning;
+    return [tree.name, { inventory, capabilities, aggregates, topology, limits, down, children, isOpen }];
+  });
+  return {
+    policy: fleet.policy,
+    providers: Object.fromEntries(trees),
+    placements: Object.fromEntries(
+      instances.map(({ workload, instance, host, allocations, move }) => [
+        `${workload} ${instance}`,
+        { host, allocations, to: move?.host },
+      ]),
+    ),
+    waiting: workloads.flatMap(({ waits }) => [...waits.values()].flatMap((wait) => wait.instances)).length,
+  };
+}
+
+async function expectToRebuild(steps: readonly Step[]): Promise<void> {
+  const live = await play(steps);
+  const lines = scenarioOf(live.fleet, live.now).map((step) => JSON.stringify(step));
+  const copy = await play(stepsOf(lines.map((line) => ({ value: JSON.parse(line), where: line }))));
+  expect(copy.mishaps).toEqual([]);
+  expect(essenceOf(copy.fleet)).toEqual(essenceOf(live.fleet));
+  expect(lines.join()).not.toContain('"spec"');
+}
+
+const read = (file: string) => readScenario([join(import.meta.dirname, file)]);
+
+test.for(files)('the export of %s rebuilds its cell', async (file) => {
+  await expectToRebuild(await read(file));
+});
+
+test.for([
+  'core/silent-hosts.yaml',
+  'priority/any-change-wakes.yaml',
+  'priority/bare-metal-is-held-while-cleaned.yaml',
+  'priority/drain-and-fence.yaml',
+  'topology/children-come-and-go.yaml',
+])('the export of %s does so after every step', async (file) => {
+  const steps = (await read(file)).flatMap((step) =>
+    step.type === 'messages' ? step.sendings.map((sending) => ({ ...step, sendings: [sending] })) : step,
+  );
+  for (let done = 1; done < steps.length; done++) await expectToRebuild(steps.slice(0, done));
+});
