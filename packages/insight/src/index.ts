@@ -12,6 +12,6 @@ export {
   waitsMatching,
   workloadsMatching,
 } from './lists.ts';
-export { mapOf, summaryOf } from './overview.ts';
+export { commonestFirst, hostStatesOf, mapOf, stocksOf, summaryOf } from './overview.ts';
 export { scenarioOf } from './scenario.ts';
 export { Unknown } from './unknown.ts';

@@ -1,4 +1,10 @@
-import { HOST_STATES, type HostState, type MapDocument, type StatusDocument } from '@berth/contracts';
+import {
+  HOST_STATES,
+  type HostState,
+  hostStateOf,
+  type MapDocument,
+  type StatusDocument,
+} from '@berth/contracts';
 import { byName, classesOf, type Fleet, type Host, isOverCapacity, type Provider } from '@berth/fleet';
 
 /** Each host has an entry for every class on the map, so the rarest of a great many are left off. */
@@ -11,8 +17,6 @@ interface Stock {
 }
 
 export function summaryOf(fleet: Fleet): Omit<StatusDocument, 'cell' | 'sequence' | 'time'> {
-  const states = Object.fromEntries(HOST_STATES.map((state) => [state, 0])) as Record<HostState, number>;
-  for (const host of fleet.hosts.values()) states[stateOf(host)]++;
   const counts = { workloads: 0, instances: 0, waiting: 0, moving: 0 };
   for (const { instances, waits } of fleet.workloads()) {
     counts.workloads++;
@@ -21,7 +25,7 @@ export function summaryOf(fleet: Fleet): Omit<StatusDocument, 'cell' | 'sequence
     for (const wait of waits.values()) counts.waiting += wait.instances.length;
   }
   return {
-    hosts: { total: fleet.hosts.size, ...states },
+    hosts: { total: fleet.hosts.size, ...hostStatesOf(fleet) },
     pools: fleet.pools.size,
     aggregates: fleet.aggregates.size,
     ...counts,
@@ -29,6 +33,12 @@ export function summaryOf(fleet: Fleet): Omit<StatusDocument, 'cell' | 'sequence
     strategy: fleet.policy.strategy,
     solver: fleet.policy.solver,
   };
+}
+
+export function hostStatesOf(fleet: Fleet): Record<HostState, number> {
+  const states = Object.fromEntries(HOST_STATES.map((state) => [state, 0])) as Record<HostState, number>;
+  for (const host of fleet.hosts.values()) states[stateOf(host)]++;
+  return states;
 }
 
 /** The commonest class comes first. */
@@ -60,14 +70,11 @@ export function commonestFirst(names: Iterable<string>): Array<[name: string, co
 }
 
 function stateOf(host: Host): HostState {
-  const { status = 'enabled', down } = host.root.condition;
-  if (down && status !== 'fenced') return 'down';
-  if (status !== 'enabled') return status;
-  if (host.root.closure) return 'maintenance';
-  return isOverCapacity(host) ? 'overCapacity' : 'ready';
+  const { status = 'enabled', down = false } = host.root.condition;
+  return hostStateOf({ status, down, available: !host.root.closure, overCapacity: isOverCapacity(host) });
 }
 
-function stocksOf(providers: Iterable<Provider>): Map<string, Stock> {
+export function stocksOf(providers: Iterable<Provider>): Map<string, Stock> {
   const stocks = new Map<string, Stock>();
   for (const provider of providers) {
     for (const resourceClass of classesOf(provider)) {
