@@ -10,6 +10,8 @@ import { launchChromium } from './chromium.ts';
 const [ZONES, RACKS, HOSTS_IN_A_RACK] = [4, 250, 40];
 const FRAMES = 600;
 
+type Deed = 'point' | 'scroll' | 'search';
+
 function fleet(): object[] {
   return Array.from({ length: RACKS * HOSTS_IN_A_RACK }, (_, index) => {
     const rack = Math.floor(index / HOSTS_IN_A_RACK);
@@ -29,7 +31,7 @@ function workloads(): object[] {
 }
 
 /** Does one thing in each frame, while the page goes on reading the map. Gives the times between the frames. */
-function frameTimes(page: Page, deed: 'point' | 'scroll' | 'search'): Promise<number[]> {
+function frameTimes(page: Page, deed: Deed): Promise<number[]> {
   return page.evaluate(
     async ([what, frames]) => {
       const map = document.querySelector('.map') as HTMLElement;
@@ -53,10 +55,18 @@ function frameTimes(page: Page, deed: 'point' | 'scroll' | 'search'): Promise<nu
   );
 }
 
-function report(title: string, times: number[]): void {
-  times.sort((a, b) => a - b);
-  const at = (share: number) => `${times[Math.floor(share * (times.length - 1))]?.toFixed(0)} ms`;
-  console.log(`${title}: median ${at(0.5)}, 99th percentile ${at(0.99)}, longest ${at(1)}`);
+/** The page's own work is in processor time, which other programs on the machine hardly change. */
+async function measure(page: Page, title: string, deed: Deed): Promise<void> {
+  const session = await page.context().newCDPSession(page);
+  await session.send('Performance.enable', { timeDomain: 'threadTicks' });
+  const times = (await frameTimes(page, deed)).sort((a, b) => a - b);
+  const { metrics } = await session.send('Performance.getMetrics');
+  const workMs = (1000 * Number(metrics.find(({ name }) => name === 'TaskDuration')?.value)) / FRAMES;
+  const at = (share: number) => `${times[Math.floor(share * FRAMES)]?.toFixed(0)} ms`;
+  console.log(
+    `${title}: median ${at(0.5)}, 99th percentile ${at(0.99)}, ${workMs.toFixed(1)} ms of work a frame`,
+  );
+  await session.detach();
 }
 
 const folder = await mkdtemp(join(tmpdir(), 'berth-map-'));
@@ -75,10 +85,10 @@ try {
   console.log(
     `From opening the page to the map: ${(await page.evaluate(() => performance.now())).toFixed(0)} ms`,
   );
-  report('Pointing', await frameTimes(page, 'point'));
-  report('Typing a name, with all hosts in sight', await frameTimes(page, 'search'));
+  await measure(page, 'Pointing', 'point');
+  await measure(page, 'Typing a name, with all hosts in sight', 'search');
   for (let step = 0; step < 4; step++) await page.getByRole('button', { name: 'Zoom in' }).click();
-  report('Scrolling, zoomed in', await frameTimes(page, 'scroll'));
+  await measure(page, 'Scrolling, zoomed in', 'scroll');
 } finally {
   await Promise.all([browser.close(), cell.stop()]);
   await rm(folder, { recursive: true });
