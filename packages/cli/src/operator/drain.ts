@@ -5,6 +5,7 @@ import {
   type ChildDocument,
   counted,
   type DrainDocument,
+  MOST_STUCK_LISTED,
   type Move,
   type ProviderDocument,
 } from '@berth/contracts';
@@ -78,9 +79,9 @@ class DrainFollower {
       if (drain.moving > 0 && (changed || this.#options.confirm))
         await this.#followMoves(await movesOff(this.#berth, provider));
       if (drain.left === 0) return 0;
-      if (this.#quiet && drain.moving === 0 && drain.stuck.length > 0) return this.#giveUp(drain);
+      if (this.#quiet && isStuck(drain)) return this.#giveUp(drain);
       if (performance.now() > deadline) return this.#end(EXIT.unfinished, 'Time is up. The drain goes on.');
-      if (this.#quiet) this.#adviseOnce();
+      if (this.#quiet && drain.moving > 0 && !this.#options.confirm) this.#adviseOnce();
       const done = Math.max(0, drain.total - drain.left);
       showProgress(
         `${bar(done / (drain.total || 1))} ${done} of ${drain.total} moved, ${drain.moving} under way`,
@@ -130,6 +131,10 @@ class DrainFollower {
     printError(why);
     return status;
   }
+}
+
+function isStuck({ left, moving, stuck }: DrainDocument): boolean {
+  return moving === 0 && stuck.length >= Math.min(left, MOST_STUCK_LISTED);
 }
 
 function describe(provider: string, { left }: DrainDocument): string {
