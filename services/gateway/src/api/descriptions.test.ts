@@ -1,5 +1,5 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import specs from '@asyncapi/specs';
 import { parseMessage, topicOf } from '@berth/contracts';
@@ -16,7 +16,8 @@ import { openApi } from './openapi.ts';
 import { OPERATIONS } from './operations.ts';
 import { schemaBundle } from './schemas.ts';
 
-const SCENARIOS = join(import.meta.dirname, '../../../../test/scenarios');
+const ROOT = join(import.meta.dirname, '../../../..');
+const SCENARIOS = join(ROOT, 'test/scenarios');
 
 const asServed = (document: object) => JSON.parse(JSON.stringify(document));
 
@@ -96,9 +97,20 @@ test('the routes that are described are those that are served, and open where th
   );
 });
 
+test('the manual lists every route, with its filters', () => {
+  const lines = readFileSync(join(ROOT, 'docs/http.md'), 'utf8').split('\n');
+  for (const { route, query } of Object.values(OPERATIONS)) {
+    const written = route.replace(/\{(\w+)\}/, (_, name) => name.toUpperCase());
+    const row = lines.find((line) => line.includes(`\`${written}\``));
+    const filters = Object.keys(query?.shape ?? {}).filter((name) => !['limit', 'cursor'].includes(name));
+    expect(row, route).toBeDefined();
+    expect(row.split('|')[3].match(/\w+/g)?.sort() ?? [], route).toEqual(filters.sort());
+  }
+});
+
 test('real answers and failures match their schemas, field for field', async () => {
   const { call, post } = await startGateway();
-  const { body: document } = await call('/v1/openapi.json');
+  const { body: document } = await call('/openapi.json');
   const faultsOf = judgeOf(closed(document));
   const drain = { type: 'provider.set', provider: 'h1', status: 'draining' };
   const results = (await post([...SAMPLE_CELL, drain, { type: 'nonsense' }])).body;

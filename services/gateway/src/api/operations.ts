@@ -122,19 +122,19 @@ export const OPERATIONS: Readonly<Record<string, Operation>> = {
     open: true,
   },
   getOpenApi: {
-    route: 'GET /v1/openapi.json',
+    route: 'GET /openapi.json',
     summary: 'This description.',
     answer: 'application/json',
     open: true,
   },
   getAsyncApi: {
-    route: 'GET /v1/asyncapi.json',
+    route: 'GET /asyncapi.json',
     summary: 'The topics, in AsyncAPI.',
     answer: 'application/json',
     open: true,
   },
   getSchemas: {
-    route: 'GET /v1/schemas.json',
+    route: 'GET /schemas.json',
     summary: 'Every message and document, in JSON Schema.',
     answer: 'application/json',
     open: true,

@@ -10,7 +10,7 @@ const DESCRIPTIONS = { openapi: openApi, asyncapi: asyncApi, schemas: schemaBund
 export function routeDescriptions(server: FastifyInstance): void {
   for (const [name, generate] of Object.entries(DESCRIPTIONS)) {
     let text: string | undefined;
-    server.get(`/v1/${name}.json`, forAccess('open'), async (_, reply) => {
+    server.get(`/${name}.json`, forAccess('open'), async (_, reply) => {
       text ??= JSON.stringify(generate(), undefined, 2);
       return reply.type('application/json').send(text);
     });
