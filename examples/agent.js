@@ -3,13 +3,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
-import { connect, NoAnswer } from 'berth';
+import { connect, NoAnswer, Rejected } from 'berth';
 
 const STOP_GRACE_MS = 10_000;
 
 const provider = process.argv[2] ?? hostname();
-const { BERTH_URL: url = 'http://127.0.0.1:7420', BERTH_TOKEN: token, PATH } = process.env;
-const berth = await connect({ url, token });
+const { BERTH_URL, BERTH_TOKEN, PATH } = process.env;
+const berth = await connect({ url: BERTH_URL || 'http://127.0.0.1:7420', token: BERTH_TOKEN || undefined });
 
 /** By claim. One that has ended stays here for as long as it is listed, so that it isn't started again. */
 const instances = new Map();
@@ -93,6 +93,10 @@ const onWait = ({ message }) => console.error(`waiting: ${message}`);
 try {
   for await (const { assignments } of berth.assignments(provider, { signal: ending.signal, onWait }))
     await converge(assignments);
+} catch (error) {
+  if (!(error instanceof Rejected)) throw error;
+  console.error(error.message);
+  process.exitCode = 1;
 } finally {
   // They stay assigned, so the next run starts them again.
   await converge([]);

@@ -8,6 +8,7 @@ import os
 import sys
 import time
 import uuid
+from unicodedata import category
 
 from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 
@@ -68,12 +69,18 @@ class Berth:
         return None
 
 
+def is_name(value: object) -> bool:
+    return isinstance(value, str) and 0 < len(value) <= 255 and all(category(each) != "Cc" for each in value)
+
+
 def main() -> int:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     request = json.loads(sys.argv[1])
     if not isinstance(request, dict):
         sys.exit("the request must be one JSON object")
+    if not all(is_name(request[key]) for key in ("id", "workload") if key in request):
+        sys.exit("id and workload must be text of 1 to 255 characters, as the result is found by them")
     berth = Berth(os.environ.get("BERTH_KAFKA_BROKERS", "127.0.0.1:9092"), os.environ.get("BERTH_CELL", "berth"))
     try:
         result = berth.request(request)

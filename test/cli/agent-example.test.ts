@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { execaNode } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { BOOT, folderWith, HOST, up } from './berth.fixture.ts';
@@ -56,4 +57,16 @@ test('the sample agent stops a victim before it starts what evicted it, and repo
   await said(/low was told to stop/g, 2);
   process.kill(second, 'SIGUSR2');
   expect((await agent).exitCode).toBe(0);
+});
+
+test('the sample agent takes an empty variable for none, and tells in a line that it needs a token', async () => {
+  const folder = await folderWith({
+    tokens: JSON.stringify([{ token: 'a-token-for-reading', role: 'read' }]),
+  });
+  const { url } = await up({ BERTH_DATA_DIR: folder, BERTH_TOKENS_FILE: join(folder, 'tokens') });
+  const env = { BERTH_URL: url, BERTH_TOKEN: '' };
+  expect(await execaNode('examples/agent.js', ['h1'], { env, reject: false })).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/^\S+ answered 401: a token is needed.*$/),
+  });
 });

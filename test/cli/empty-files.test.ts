@@ -14,6 +14,12 @@ test('send says that it had nothing to send', async () => {
   });
 });
 
+test('simulate says that it got nothing, as after an export that failed', async () => {
+  expect(await withEmptyFile('simulate')).toMatchObject({
+    stderr: 'empty: no messages, so the cell is empty',
+  });
+});
+
 test('the reporter does not take an empty file for settings that reserve nothing', async () => {
   expect(await withEmptyFile('compute-reporter', '--settings')).toMatchObject({
     exitCode: 1,

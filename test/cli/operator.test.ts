@@ -34,16 +34,17 @@ test('flags become the fields of a boot, and a resize keeps what it does not nam
 });
 
 test('the exit status tells the outcomes apart, and the error says what to do', async () => {
-  const { run, post } = await emptyCell();
+  const { run, post, url } = await emptyCell();
   await post([HOST, BOOT]);
   const nobody = `http://127.0.0.1:${await getPort({ host: '127.0.0.1' })}`;
   const cases: Array<[string, number, RegExp]> = [
     [`status --url ${nobody}`, 1, /can't reach.*\n.*BERTH_URL/],
+    [`providers add h2 --cpus 1 --url ${url}/v1`, 1, /no route "GET.*BERTH_URL/s],
     ['boot db --memory 16', 2, /with its unit/],
     ['policy set stratgy=pack', 2, /did you mean strategy/],
     ['providers add h1 --cpus 1', 2, /--replace/],
     ['boot db --cpus 3', 3, /lacks 2 VCPU.*--wait/s],
-    ['explain nothing', 3, /no workload "nothing"/],
+    ['explain nothing', 3, /no workload "nothing"\n.*lists the workloads/],
     ['boot queued --cpus 3 --wait 10m', 4, /berth waiting/],
   ];
   for (const [line, status, text] of cases) {
@@ -91,7 +92,7 @@ test('the policy shows what was set, until it is reset', async () => {
 test("watch filters, shows dead letters, and keeps users' text harmless, as the tables do", async () => {
   const { run, post, watch } = await emptyCell();
   const [refusals, letters, piped] = await Promise.all([
-    watch('--status', 'refused', '--json', '--limit', '1'),
+    watch('--status', 'refused,evicted', 'waiting', '--json', '--limit', '1'),
     watch('dead-letters', '--limit', '1'),
     watch(),
   ]);
@@ -102,6 +103,23 @@ test("watch filters, shows dead letters, and keeps users' text harmless, as the 
   expect(stdout).toMatch(/invalid +requests:.*\n.*"type":"boot"/);
   expect(stdout + (await run('workloads')).stdout).toMatch(/^[\n -~]+a\\u202eb[ -~]+$/);
   expect(await piped.ended).toMatchObject({ exitCode: 0 });
+});
+
+test('watch finds a provider among the members of an aggregate, and in allocations', async () => {
+  const { post, watch } = await emptyCell();
+  const pool = { type: 'provider.inventory', provider: 'ceph', shared: true, inventory: { DISK_GB: 9 } };
+  await post([HOST, pool, { type: 'aggregate.set', aggregate: 'a', providers: ['h1', 'ceph'] }]);
+  const { ended } = await watch('results', 'commands', '--provider', 'ceph', '--json', '--limit', '2');
+  await post([
+    BOOT,
+    { ...BOOT, workload: 'db', resources: { DISK_GB: 1 } },
+    { type: 'aggregate.set', aggregate: 'b', addProviders: ['ceph'] },
+  ]);
+  expect(
+    parseLines((await ended).stdout)
+      .map(({ key }) => key)
+      .sort(),
+  ).toEqual(['b', 'db']);
 });
 
 test('a token is shown to the gateway, and its lack is explained', async () => {

@@ -36,8 +36,8 @@ test('a data folder of format 1 opens, and can be backed up while it serves', as
 
 test('a backup of format 1 is restored into a new data folder, and only once', async () => {
   const env = { BERTH_DATA_DIR: await folderWith() };
-  const restore = () => berth(['restore', storedFile('backup.jsonl')], { env });
-  expect(await restore()).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('5 workloads') });
+  const restore = () => berth(['restore', storedFile('backup.jsonl'), '--json'], { env });
+  expect(JSON.parse((await restore()).stdout)).toMatchObject({ providers: 5, workloads: 5 });
   expect(await restore()).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('it has state') });
   await expectStoredCell((await up(env)).url, 'folder');
   expect(await berth(['audit'], { env })).toMatchObject({ exitCode: 0 });

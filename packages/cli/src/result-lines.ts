@@ -1,7 +1,7 @@
 import { keyOf, type Move, type NearMiss, type Placement, type Reason, type Result } from '@berth/contracts';
 import type { SimulatedState } from '@berth/simulator';
 import { describeAllocations, describeAmounts } from './amounts.ts';
-import { aligned, type StyledText } from './table.ts';
+import { aligned, padded, type StyledText } from './table.ts';
 import { printable, type Style, styled } from './terminal.ts';
 
 const STATUS_WIDTH = 9;
@@ -40,7 +40,7 @@ export function statusLine(status: string, text: string): string {
 export function resultLines(result: Result, where?: string): string[] {
   const { status, placements = [], moves = [], evicts = [], warnings = [], reason } = result;
   const said = remarks(result, where);
-  const subject = (keyOf(result) ?? (said.length > 0 ? '-' : '')).padEnd(SUBJECT_WIDTH);
+  const subject = padded(printable(keyOf(result) ?? (said.length > 0 ? '-' : '')), SUBJECT_WIDTH);
   const details = [
     ...evicts.map(({ workload, instance, host }) => `evicts ${workload} #${instance} from ${host}`),
     ...aligned(placements.map(placementCells)),

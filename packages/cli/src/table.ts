@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import stringWidth from 'string-width';
 import textTable from 'text-table';
 import { printable, type Style, styled } from './terminal.ts';
@@ -15,7 +16,7 @@ export function aligned(rows: readonly Row[]): string[] {
   if (rows.length === 0) return [];
   const align = rows.at(-1)?.map((cell) => (typeof cell === 'number' ? 'r' : 'l'));
   const texts = rows.map((row) => row.map(textOf));
-  return textTable(texts, { align, stringLength: stringWidth }).split('\n');
+  return textTable(texts, { align, stringLength: widthOf }).split('\n');
 }
 
 /** A column in which every cell is undefined is left out. */
@@ -41,6 +42,16 @@ export function indented(lines: readonly string[]): string[] {
 /** The lines under a title and a blank line, or nothing if there are none. */
 export function section(title: string, lines: readonly string[]): string[] {
   return lines.length === 0 ? [] : ['', styled('bold', printable(title)), ...indented(lines)];
+}
+
+export function padded(text: string, width: number): string {
+  return text + ' '.repeat(Math.max(0, width - widthOf(text)));
+}
+
+/** The library segments its text, which takes seconds for the table of a large fleet. ASCII needs none of that. */
+function widthOf(text: string): number {
+  const bare = stripVTControlCharacters(text);
+  return /^[ -~]*$/.test(bare) ? bare.length : stringWidth(bare);
 }
 
 function textOf(cell: Cell = '-'): string {

@@ -24,8 +24,12 @@ export function simulate(paths: readonly string[], options: SimulateOptions): Pr
   const failures = (options.fail ?? []).map(
     ([level, name]): Step => ({ type: 'sim.fail', level, name, where: '--fail' }),
   );
+  const runWithFailures = (steps: readonly Step[]): Promise<void> => {
+    if (steps.length === 0) printError(`${paths.join(', ')}: no messages, so the cell is empty`);
+    return run([...steps, ...failures], options);
+  };
   return readScenario(paths)
-    .then((steps) => run([...steps, ...failures], options), exitOn(FileError, EXIT.badInput))
+    .then(runWithFailures, exitOn(FileError, EXIT.badInput))
     .catch(exitOn(BadPlugin, EXIT.badInput));
 }
 

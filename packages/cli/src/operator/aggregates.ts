@@ -2,7 +2,7 @@ import type { Berth } from '@berth/client/library';
 import { type AggregateDocument, listed } from '@berth/contracts';
 import type { Command } from 'commander';
 import { aligned, facts, section, table } from '../table.ts';
-import { amount, name, names, type Pair, pairOf, positive, repeated } from './arguments.ts';
+import { amount, name, names, namesOrNone, type Pair, pairOf, positive, repeated } from './arguments.ts';
 import { cellCommand, defaultCommand, type JsonOption, onCell } from './command.ts';
 import { show, showList, showResult } from './output.ts';
 import { given } from './shape.ts';
@@ -59,7 +59,7 @@ function addSet(family: Command): void {
     .option('--tenants <name,...>', 'only these may use the members', names)
     .option('--isolated', 'only boots that name the aggregate may use them')
     .option('--no-isolated', 'or any boot')
-    .option('--capability <capability,...>', "what it gives its members; '' for nothing", names)
+    .option('--capability <capability,...>', "what it gives its members; '' for nothing", namesOrNone)
     .option('--set <key=value>', 'any metadata; it may be repeated', repeated(pairOf(String)))
     .option('--unset <key,...>', 'metadata to remove, by the keys that "berth aggregate" shows', names)
     .action(onCell(setAggregate));

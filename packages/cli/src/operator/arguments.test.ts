@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { formatAmount } from '../amounts.ts';
-import { names, seconds, sizeIn } from './arguments.ts';
+import { names, namesOrNone, seconds, sizeIn } from './arguments.ts';
 
 test('a size is read in powers of 1024, however its unit is spelt', () => {
   const sizes = ['512M', '16G', '16gb', '16GiB', '16Gi', '1.5T', '0'];
@@ -20,4 +20,9 @@ test('a size is written in its largest unit, and other classes as they are', () 
 test('times have units, and lists add up', () => {
   expect(['90', '90s', '1.5m', '2H', '1d'].map(seconds)).toEqual([90, 90, 90, 7200, 86_400]);
   expect(names('b, c,', names('a'))).toEqual(['a', 'b', 'c']);
+});
+
+test('a list is empty only where that means "none"', () => {
+  for (const text of ['', ' , ']) expect(() => names(text)).toThrow('must not be empty');
+  expect([namesOrNone(''), namesOrNone('a:b,c:d')]).toEqual([[], ['a:b', 'c:d']]);
 });

@@ -70,14 +70,27 @@ export function repeated<Item>(item: Parser<Item>): (text: string, before?: Item
 
 /** A flag that may be repeated, or given several values with commas. */
 export function listOf<Item>(item: Parser<Item>): (text: string, before?: Item[]) => Item[] {
-  return (text, before = []) => [
-    ...before,
-    ...text
+  return (text, before = []) => {
+    const items = text
       .split(',')
       .map((each) => each.trim())
-      .filter(Boolean)
-      .map(item),
-  ];
+      .filter(Boolean);
+    // A script's empty variable must not turn --only into anywhere.
+    if (items.length === 0) throw new InvalidArgumentError('It must not be empty.');
+    return [...before, ...items.map(item)];
+  };
 }
 
 export const names = listOf(name);
+
+export function namesOrNone(text: string, before: string[] = []): string[] {
+  return text === '' ? before : names(text, before);
+}
+
+export function oneOf<Choice extends string>(choices: readonly Choice[]): Parser<Choice> {
+  return (text) => {
+    const choice = choices.find((each) => each === text);
+    if (choice) return choice;
+    throw new InvalidArgumentError(`It must be one of ${choices.join(', ')}.`);
+  };
+}

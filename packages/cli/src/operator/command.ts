@@ -1,11 +1,20 @@
 import { type Berth, BerthError, connect, Rejected } from '@berth/client/library';
+import { quote } from '@berth/contracts';
 import type { Command } from 'commander';
 import { EXIT } from '../failure.ts';
+import { subcommandNamed, withExamples } from '../help.ts';
 import { labelOf, optionFor, Settings } from '../settings.ts';
 import { clearProgress, printError } from '../terminal.ts';
 
 /** A gateway that isn't there is reported within a second. */
 const RETRIES = 2;
+
+export const WHERE_TO_LOOK = {
+  'unknown-workload': '"berth workloads" lists the workloads.',
+  'unknown-instance': '"berth workloads NAME" lists its instances.',
+  'unknown-provider': '"berth providers" lists the providers.',
+  'unknown-aggregate': '"berth aggregate" lists the aggregates.',
+};
 
 export interface JsonOption {
   readonly json?: boolean;
@@ -14,22 +23,26 @@ export interface JsonOption {
 /** What the user asked for can't be done as it was given. Nothing has been sent. */
 export class BadInput extends Error {}
 
-/** A command that works on a cell through its gateway. Each example is what follows `berth`. */
+/** A command that works on a cell through its gateway. */
 export function cellCommand(parent: Command, name: string, summary: string, examples: string[]): Command {
-  return describe(parent.command(name), summary, examples);
+  return withExamples(parent.command(name).description(summary), examples);
 }
 
 /** What a command with others under it does when none of them is named. */
 export function defaultCommand(family: Command, summary: string, examples: string[]): Command {
   const command = family.command('show', { isDefault: true }).alias('list');
-  return describe(command, `${summary}; the default`, examples);
+  family.hook('preSubcommand', () => refuseStrayWord(family, command.registeredArguments.length));
+  return withExamples(command.description(`${summary}; the default`), examples);
 }
 
-function describe(command: Command, summary: string, examples: string[]): Command {
-  const topic = command.parent?.parent ? command.parent : command;
-  return withExamples(command.description(summary), examples)
-    .showHelpAfterError(`"berth help ${topic.name()}" has examples.`)
-    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT.badInput));
+/** Commander hands a misspelt command to the default one, which would complain of too many arguments instead. */
+function refuseStrayWord(family: Command, mostArguments: number): void {
+  const { args: words, commands } = family;
+  const leading = words.slice(0, mostArguments + 1).filter((word) => !word.startsWith('-'));
+  const [first = ''] = words;
+  if (leading.length <= mostArguments || subcommandNamed(family, first)) return;
+  const known = commands.map((each) => each.name()).join(', ');
+  family.error(`error: unknown command ${quote(first)}. "berth ${family.name()}" has ${known}.`);
 }
 
 /** Added after a command's own options, so that they come last in its help. */
@@ -55,11 +68,6 @@ export function ownOptions<Options extends JsonOption>(options: Options): Omit<O
   return own as Omit<Options, 'json'>;
 }
 
-export function withExamples(command: Command, examples: readonly string[]): Command {
-  const lines = examples.map((example) => `  berth ${example}`);
-  return command.addHelpText('after', ['', 'Examples:', ...lines].join('\n'));
-}
-
 /** Makes a command's action of work that takes the client, and then the arguments and options. */
 export function onCell<Given extends unknown[]>(
   work: (berth: Berth, ...given: Given) => Promise<void>,
@@ -83,14 +91,16 @@ export function onCell<Given extends unknown[]>(
 }
 
 function verdictOn(error: BerthError | BadInput): { status: number; next?: string } {
-  if (!(error instanceof BerthError) || error.code === 'invalid') return { status: EXIT.badInput };
+  if (!(error instanceof BerthError) || (error.code === 'invalid' && !(error instanceof Rejected)))
+    return { status: EXIT.badInput };
   if (!(error instanceof Rejected)) {
     const next = `Start a cell with "berth up", or name another gateway in ${labelOf('url')}.`;
     return { status: EXIT.failed, next: 'unsent' in error && error.unsent ? next : undefined };
   }
   if (error.status === 401 || error.status === 403)
     return { status: EXIT.failed, next: `Give a token that allows it in ${labelOf('token')}.` };
-  if (error.status === 404)
-    return { status: EXIT.refused, next: '"berth workloads", "providers" and "aggregate" list the names.' };
-  return { status: EXIT.badInput };
+  if (error.status !== 404) return { status: EXIT.badInput };
+  if (error.code.startsWith('unknown-'))
+    return { status: EXIT.refused, next: WHERE_TO_LOOK[error.code as keyof typeof WHERE_TO_LOOK] };
+  return { status: EXIT.failed, next: `Check ${labelOf('url')}: it is a gateway's address, without /v1.` };
 }

@@ -2,7 +2,7 @@ import { counted, type ReasonCode, type Result } from '@berth/contracts';
 import { EXIT } from '../failure.ts';
 import { resultLines } from '../result-lines.ts';
 import { printError, printJson, printLines, readerLeft, showProgress } from '../terminal.ts';
-import type { JsonOption } from './command.ts';
+import { type JsonOption, WHERE_TO_LOOK } from './command.ts';
 
 /** What to do next, by a result's reason or else its status. */
 export type Advice = Partial<Record<ReasonCode | Result['status'], string>>;
@@ -11,8 +11,7 @@ const ADVICE: Advice = {
   'no-match': '"berth providers" and "berth capabilities" show what the cell has.',
   'no-capacity': '"berth providers" shows what is free, and "berth providers add" adds a host.',
   contention: 'Try again.',
-  'unknown-workload': '"berth workloads" lists the workloads.',
-  'unknown-provider': '"berth providers" lists the providers.',
+  ...WHERE_TO_LOOK,
   'in-use': '"berth drain" moves its instances off.',
   waiting: 'It stays in line. "berth waiting" shows the queue, and "berth release" takes it out.',
 };

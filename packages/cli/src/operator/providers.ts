@@ -1,7 +1,7 @@
 import { type Berth, type Message, Rejected } from '@berth/client/library';
 import { LIMITS, type ProviderFilters, type ProviderStatus, providerStatus } from '@berth/contracts';
 import { type Command, Option } from 'commander';
-import { amount, name, names, repeated } from './arguments.ts';
+import { amount, name, names, namesOrNone, repeated } from './arguments.ts';
 import { BadInput, cellCommand, defaultCommand, type JsonOption, onCell, ownOptions } from './command.ts';
 import { show, showList, showResult } from './output.ts';
 import { detailsLines, providerTable } from './provider-lines.ts';
@@ -35,9 +35,9 @@ export function addProviders(program: Command): void {
   const family = cellCommand(program, 'providers', 'list, add and change hosts and pools', [
     'providers',
     'providers h1',
-    'providers --zone a    # berth providers list --help has all the filters',
+    'providers --zone a    # berth help providers show has all the filters',
     'providers add h1 h2 --cpus 32 --memory 128G --zone a --rack a1',
-  ]).alias('provider');
+  ]).aliases(['provider', 'hosts']);
   addShow(family);
   addAdd(family);
   for (const [verb, status, summary] of STATUS_COMMANDS)
@@ -48,7 +48,7 @@ export function addProviders(program: Command): void {
     "replace the operator's capabilities of providers",
     (provider, { capability }) => ({ type: 'provider.set', provider, capabilities: capability }),
     ' --capability ops:canary',
-  ).requiredOption('--capability <capability,...>', "'' for none", names);
+  ).requiredOption('--capability <capability,...>', "'' for none", namesOrNone);
   sendForEach(family, 'cleaned', 'report that bare-metal nodes have been cleaned', (provider) => ({
     type: 'provider.cleaned',
     provider,
@@ -122,7 +122,7 @@ function addAdd(family: Command): void {
     .option('--gpus <number>', 'GPUs, each as a child provider', amount)
     .option('--zone <name>', 'their zone', name)
     .option('--rack <name>', 'their rack; its name is unique in the cell', name)
-    .option('--capability <capability,...>', 'what they can do, such as storage:ssd', names)
+    .option('--capability <capability,...>', 'what they can do, such as storage:ssd', namesOrNone)
     .option('--pool', 'a pool, which serves the hosts that share an aggregate with it')
     .option('--baremetal <kind>', 'a whole machine, booted with --resource CUSTOM_<KIND>=1', name)
     .option('--replace', 'replace the whole inventory of one that exists')
@@ -154,7 +154,7 @@ async function requireNew(berth: Berth, provider: string): Promise<void> {
   try {
     await berth.provider(provider);
   } catch (error) {
-    if (error instanceof Rejected && error.status === 404) return;
+    if (error instanceof Rejected && error.code === 'unknown-provider') return;
     throw error;
   }
   throw new BadInput(`${provider} exists, so nothing was added. --replace replaces its whole inventory.`);

@@ -2,7 +2,7 @@ import { type Berth, NoAnswer, type Stream } from '@berth/client/library';
 import { type EventDocument, isObject, resultStatus, TOPICS, type Topic } from '@berth/contracts';
 import { Argument, type Command, Option } from 'commander';
 import { printError, readerLeft } from '../terminal.ts';
-import { name, names, positive } from './arguments.ts';
+import { listOf, name, names, oneOf, positive } from './arguments.ts';
 import { cellCommand, type JsonOption, onCell } from './command.ts';
 import { eventLines } from './event-lines.ts';
 import { show } from './output.ts';
@@ -10,7 +10,16 @@ import { show } from './output.ts';
 const REOPENING = { retries: Number.POSITIVE_INFINITY, timeoutMs: 60_000 };
 
 /** The fields in which a record names a provider. */
-const PROVIDER_FIELDS = ['provider', 'host', 'from', 'to'];
+const PROVIDER_FIELDS = [
+  'provider',
+  'host',
+  'from',
+  'to',
+  'allocations',
+  'providers',
+  'addProviders',
+  'removeProviders',
+];
 
 interface WatchOptions extends JsonOption {
   readonly workload?: string;
@@ -33,7 +42,11 @@ export function addWatch(program: Command): void {
     .option('--workload <name>', 'only records that name this workload', name)
     .option('--provider <name>', 'that name this provider', name)
     .option('--tenant <name>', 'that name this tenant', name)
-    .addOption(new Option('--status <status...>', 'with one of these').choices(resultStatus.options))
+    .addOption(
+      new Option('--status <status...>', 'with one of these')
+        .choices(resultStatus.options)
+        .argParser(listOf(oneOf(resultStatus.options))),
+    )
     .option('--type <type,...>', 'of one of these types, such as boot', names)
     .option('--search <text>', 'with this anywhere in their JSON, in any case')
     .option('--limit <number>', 'stop after this many', positive)
@@ -82,7 +95,13 @@ function passes({ key, value }: EventDocument, options: WatchOptions): boolean {
 
 function mentions(value: unknown, fields: readonly string[], wanted: string): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  return Object.entries(value).some(([field, inner]) =>
-    inner === wanted ? fields.includes(field) : mentions(inner, fields, wanted),
+  return Object.entries(value).some(
+    ([field, inner]) =>
+      (fields.includes(field) && namesIn(inner).includes(wanted)) || mentions(inner, fields, wanted),
   );
+}
+
+/** A field holds one name, a list of them, or something for each. */
+function namesIn(value: unknown): unknown[] {
+  return isObject(value) ? Object.keys(value) : [value].flat();
 }
