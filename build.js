@@ -19,6 +19,9 @@ const options = {
   logLevel: 'warning',
 };
 
+// Loading zod's hundred files would be a third of a command's time. It is still installed, with its licence and types.
+const apartFromZod = options.external.filter((name) => name !== 'zod');
+
 // Splitting goes by whole files, so a chunk with the in-process log would bring the Kafka, Redis and LMDB
 // drivers along. The simulator is bundled apart instead, without what it doesn't use of each package.
 const simulatorApart = {
@@ -54,11 +57,13 @@ await Promise.all([
     ...options,
     entryPoints: { berth: 'packages/cli/src/index.ts' },
     splitting: true,
+    external: apartFromZod,
     plugins: [simulatorApart],
   }),
   build({
     ...options,
     entryPoints: { simulate: 'packages/cli/src/commands/simulate.ts' },
+    external: apartFromZod,
     plugins: [dropUnusedExports],
   }),
   build({

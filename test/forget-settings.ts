@@ -2,3 +2,5 @@
 for (const name of Object.keys(process.env)) {
   if (name.startsWith('BERTH_')) delete process.env[name];
 }
+// No test calls a public server, and each process that one starts would spend a sixth of a second reading these.
+delete process.env.NODE_EXTRA_CA_CERTS;
