@@ -1,7 +1,7 @@
 import { type Berth, type Message, Rejected } from '@berth/client/library';
 import { LIMITS, type ProviderFilters, type ProviderStatus, providerStatus } from '@berth/contracts';
 import { type Command, Option } from 'commander';
-import { amount, name, names, namesOrNone, repeated } from './arguments.ts';
+import { amount, name, namesOrNone, repeated } from './arguments.ts';
 import { BadInput, cellCommand, defaultCommand, type JsonOption, onCell, ownOptions } from './command.ts';
 import { show, showList, showResult } from './output.ts';
 import { detailsLines, providerTable } from './provider-lines.ts';
