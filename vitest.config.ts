@@ -20,11 +20,16 @@ export default defineConfig({
         test: {
           ...everyProject,
           name: 'unit',
-          include: [
-            '{packages,services}/**/*.test.ts',
-            'test/{scenarios,properties,cli,bench}/**/*.test.ts',
-            'test/faults/simulation/*.test.ts',
-          ],
+          include: ['{packages,services}/**/*.test.ts', 'test/{scenarios,properties,cli,bench}/**/*.test.ts'],
+        },
+      },
+      {
+        test: {
+          ...everyProject,
+          name: 'simulation',
+          include: ['test/faults/simulation/*.test.ts'],
+          // The sabotage replaces modules.
+          isolate: true,
         },
       },
       {

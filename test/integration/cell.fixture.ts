@@ -1,6 +1,10 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { PlacementState } from '@berth/placement-state';
+import { systemClock } from '@berth/runtime';
+import { Scheduler } from '@berth/scheduler';
+import { pino } from 'pino';
 import { onTestFailed, onTestFinished, vi } from 'vitest';
 import { startKafka } from '../../deploy/local/kafka.ts';
 import type { ServerOptions } from '../../deploy/local/loopback.ts';
@@ -18,6 +22,23 @@ export function newCell(on: Servers = servers()): RunningCell {
     for (const { name, lines } of cell.services) console.error(`${name}: ${quoteLog(lines)}`);
   });
   return cell;
+}
+
+/** Runs placement-state and a scheduler in the test's own process, which starts much sooner than two more would. */
+export function serveHere({ log, view }: RunningCell): void {
+  const stop = new AbortController();
+  const context = {
+    clock: systemClock,
+    random: Math.random,
+    logger: pino({ level: 'warn' }),
+    signal: stop.signal,
+  };
+  const services = [new PlacementState({ log, view }, context), new Scheduler({ log, view }, context)];
+  const running = Promise.all(services.map((service) => service.run()));
+  onTestFinished(async () => {
+    stop.abort();
+    await running;
+  });
 }
 
 export function logOf({ lines }: TetheredProcess): LogEntry[] {

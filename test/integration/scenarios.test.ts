@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { readScenario, runScenario, type Step } from '@berth/simulator';
 import { expect, it } from 'vitest';
-import { newCell } from './cell.fixture.ts';
+import { newCell, serveHere } from './cell.fixture.ts';
 import { describeWithServers } from './servers.ts';
 
 const FOLDER = join(import.meta.dirname, '../scenarios/core');
@@ -29,7 +29,7 @@ describeWithServers('over Kafka and Redis', () => {
   for (const { title, steps } of scenarios) {
     it.skipIf(steps.length === 0)(title, async () => {
       const cell = newCell();
-      await cell.start();
+      serveHere(cell);
 
       const failures: string[] = [];
       for await (const event of runScenario(steps, cell)) {

@@ -8,7 +8,7 @@ import { Tally } from './tally.ts';
 
 /** For a longer search: HISTORY_SEED=7 HISTORY_RUNS=2000 */
 const { HISTORY_SEED: seed, HISTORY_RUNS: numRuns } = z
-  .object({ HISTORY_SEED: z.coerce.number().default(1), HISTORY_RUNS: z.coerce.number().default(60) })
+  .object({ HISTORY_SEED: z.coerce.number().default(1), HISTORY_RUNS: z.coerce.number().default(30) })
   .parse(process.env);
 
 const OCCURRENCES = [

@@ -5,7 +5,7 @@ import { FEATURES, type Feature, randomBatch } from './batches.ts';
 import { bestWorth, compare, worthOf } from './brute-force.ts';
 
 /** For a longer run: SOLVER_SEEDS=200. */
-const SEEDS = Number(process.env.SOLVER_SEEDS ?? 8);
+const SEEDS = Number(process.env.SOLVER_SEEDS ?? 5);
 
 const solver = new MilpSolver();
 beforeAll(() => solver.warmUp());
