@@ -58,10 +58,29 @@ describeInBrowser('the dashboard', () => {
     await page.getByRole('link', { name: 'h1', exact: true }).click();
     await expectText(card(page, 'Effective limits')).toContain('maxInstances 1 aggregate small');
     await act(page, 'Drain');
-    await expectText(card(page, 'Drain')).toContain('1 on the way');
+    await expectText(card(page, 'Drain')).toMatch(/1 on the way .* web #0 h3/);
     await act(page, 'Finish moves');
     await expectText(card(page, 'Drain')).toContain('nothing is left here');
     expect((await cell.get('/v1/workloads/web')).instances).toMatchObject([{ host: 'h3' }, { host: 'h2' }]);
+  });
+
+  test('a drain lists and finishes the move of a workload that also waits, in a narrow window', async () => {
+    const cell = await emptyCell();
+    const hosts = ['h1', 'h2', 'h3'].map((provider) => ({ ...HOST, provider }));
+    await cell.post([
+      ...hosts,
+      { ...BOOT, count: 2 },
+      { type: 'move', workload: 'web', instance: 0 },
+      { type: 'provider.set', provider: 'h1', status: 'draining' },
+      { type: 'provider.set', provider: 'h2', status: 'fenced' },
+    ]);
+    expect((await cell.get('/v1/workloads/web')).status).toBe('waiting');
+    const page = await visit(`${cell.url}/#providers?name=h1`, { viewport: { width: 360, height: 700 } });
+    await expectText(card(page, 'Drain')).toContain('web #0 h3');
+    const table = card(page, 'Instances').locator('.table');
+    expect(await table.evaluate(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth)).toBe(0);
+    await act(page, 'Finish moves');
+    await expectText(card(page, 'Drain')).toContain('nothing is left here');
   });
 
   test('the map goes by keyboard, and colours a host by its use in either theme', async () => {
@@ -116,6 +135,61 @@ describeInBrowser('the dashboard', () => {
       await expectText(main).toContain(words);
       expect(await main.locator('img').count()).toBe(0);
     }
+  });
+
+  test('filters follow the address, and a change of filter starts from the first page', async () => {
+    const cell = await emptyCell();
+    await cell.post(Array.from({ length: 60 }, (_, index) => hostIn(`h${index + 10}`, 'a', `r${index % 2}`)));
+    const page = await visit(`${cell.url}/#providers?zone=a`);
+    const names = page.locator('td:first-child');
+    await page.getByRole('button', { name: 'Next' }).click();
+    await expectText(names).toMatch(/^h60 /);
+    await page.getByLabel('rack').fill('r1');
+    await page.keyboard.press('Enter');
+    await expectText(names).toMatch(/^h11 h13 /);
+    expect(page.url()).toBe(`${cell.url}/#providers?zone=a&rack=r1`);
+    await goTo(page, 'Providers');
+    await expectText(names).toMatch(/^h10 h11 /);
+    expect(await page.getByLabel('rack').inputValue()).toBe('');
+
+    const main = page.getByRole('main');
+    await page.goto(`${cell.url}/#providers?name=..`);
+    await expectText(main).toContain(`can't hold the name ".."`);
+
+    const streams: string[] = [];
+    page.on('request', (request) => request.url().includes('/v1/events') && streams.push(request.url()));
+    await page.goto(`${cell.url}/#events?topics=requests`);
+    await expectText(main).toContain('Listening');
+    await page.getByLabel('Filter').pressSequentially('A"b');
+    await cell.post([BOOT, { ...BOOT, workload: 'a"b' }]);
+    await expectText(main.getByRole('listitem')).toMatch(/^\S+ boot a"b /);
+    expect(await main.getByRole('listitem').count()).toBe(1);
+    expect(streams).toEqual([`${cell.url}/v1/events?topic=requests`]);
+  });
+
+  test('a setting of the policy is changed as it is shown, and an empty one is the default', async () => {
+    const cell = await emptyCell();
+    await cell.post({
+      type: 'policy.set',
+      policy: { maxLoad: 2, allocationRatios: { VCPU: 4, DISK_GB: 2 } },
+    });
+    const page = await visit(`${cell.url}/#policy`);
+    const changes = {
+      strategy: 'pack',
+      maxInstancesPerHost: '3',
+      maxLoad: '',
+      allocationRatios: '{"VCPU": 8}',
+    };
+    for (const [setting, Value] of Object.entries(changes)) {
+      await page.getByRole('button', { name: `Change ${setting}` }).click();
+      await submit(page.getByRole('dialog'), 'Change', { Value });
+      await page.getByRole('dialog').waitFor({ state: 'hidden' });
+    }
+    expect((await cell.get('/v1/policy')).set).toEqual({
+      strategy: 'pack',
+      maxInstancesPerHost: 3,
+      allocationRatios: { VCPU: 8 },
+    });
   });
 
   test('it asks for a token, and says what the token may not do', async () => {

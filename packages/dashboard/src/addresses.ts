@@ -30,6 +30,18 @@ export function linkTo(section: Section, query: Query = {}): string {
   return withQuery(`#${section}`, query);
 }
 
+/** Changes filters of the present page, without a step in the browser's history. An empty one is dropped. */
+export function setFilters(changes: Query): void {
+  const { section, query } = address.value;
+  history.replaceState(null, '', withQuery(`#${section}`, { ...Object.fromEntries(query), ...changes }));
+  address.value = readAddress();
+}
+
+/** A URL drops the segments `.` and `..`, however they are encoded, and would then be another route's. */
+export function hasRoute(name: string): boolean {
+  return name !== '.' && name !== '..';
+}
+
 /** The gateway's route for something that has a name. */
 export function routeOf(list: 'providers' | 'workloads' | 'aggregates', name: string): string {
   return `v1/${list}/${encodeURIComponent(name)}`;

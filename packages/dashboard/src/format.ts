@@ -29,6 +29,11 @@ export function byClass(a: string, b: string): number {
 
 export const formatNumber = numbers.format;
 
+/** The noun for a count that is written apart from it. */
+export function nounFor(count: number, noun: string): string {
+  return count === 1 ? noun : `${noun}s`;
+}
+
 export function formatShare(share: number): string {
   return `${formatNumber(Math.round(100 * share))}%`;
 }

@@ -14,8 +14,9 @@ interface ActionProps {
   readonly label: string;
   readonly title?: string;
   readonly about?: string;
+  /** A quiet one is for a table's row, where only its title tells it from the others. */
   readonly look?: 'primary' | 'danger' | 'quiet';
-  readonly messages: (entries: Entries) => readonly object[] | Promise<readonly object[]>;
+  readonly messages: (entries: Entries) => readonly object[];
   /** Where to go when it has worked. */
   readonly leadsTo?: (entries: Entries) => string;
   readonly children?: ComponentChildren;
@@ -26,7 +27,12 @@ export function Action(props: ActionProps): JSX.Element {
   const [open, setOpen] = useState(false);
   return (
     <>
-      <button type="button" class={props.look} onClick={() => setOpen(true)}>
+      <button
+        type="button"
+        class={props.look}
+        aria-label={props.look === 'quiet' ? props.title : undefined}
+        onClick={() => setOpen(true)}
+      >
         {props.label}
       </button>
       {open && <ActionForm {...props} onClose={() => setOpen(false)} />}
@@ -40,7 +46,7 @@ function ActionForm(props: ActionProps & { onClose: () => void }): JSX.Element {
   const titleId = useId();
   useLayoutEffect(() => dialog.current?.showModal(), []);
   const { busy, answer, onSubmit } = useAttempt(async (entries) => {
-    const results = await send(await messages(entries));
+    const results = await send(messages(entries));
     const notable = results.filter(({ reason, warnings }) => reason || warnings);
     if (notable.length > 0) return <Outcomes notable={notable} sent={results.length} />;
     dialog.current?.close();

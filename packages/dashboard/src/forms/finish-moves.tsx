@@ -1,28 +1,38 @@
-import type { WorkloadDocument } from '@berth/contracts';
+import type { Allocations, WorkloadDocument } from '@berth/contracts';
 import type { JSX } from 'preact';
 import { Action } from './action.tsx';
 
-interface FinishMovesProps {
-  readonly workloads: () => Promise<readonly WorkloadDocument[]>;
-  /** Only the moves off this host. */
-  readonly from?: string;
+export interface Move {
+  readonly workload: string;
+  readonly instance: number;
+  readonly from: string;
+  /** What it holds there. */
+  readonly allocations: Allocations;
+  readonly to: string;
+  readonly claim: string;
+}
+
+export function movesOf({ workload, instances }: WorkloadDocument): Move[] {
+  return instances.flatMap(({ instance, host, allocations, move }) =>
+    move ? [{ workload, instance, from: host, allocations, to: move.to, claim: move.claim }] : [],
+  );
 }
 
 /** Stands in for the agents, which hosts that were added by hand don't have. */
-export function FinishMoves({ workloads, from }: FinishMovesProps): JSX.Element {
+export function FinishMoves({ moves }: { moves: readonly Move[] }): JSX.Element {
   return (
     <Action
       label="Finish moves"
       about="A move holds both hosts until the destination's agent reports that the instance has started. This reports it in the agent's place, and Berth then frees the source. Do it only for hosts that have no agent."
-      messages={async () => (await workloads()).flatMap((workload) => startReports(workload, from))}
+      messages={() =>
+        moves.map(({ to, workload, instance, claim }) => ({
+          type: 'instance.started',
+          provider: to,
+          workload,
+          instance,
+          claim,
+        }))
+      }
     />
-  );
-}
-
-function startReports({ workload, instances }: WorkloadDocument, from: string | undefined): object[] {
-  return instances.flatMap(({ instance, host, move }) =>
-    move && host === (from ?? host)
-      ? [{ type: 'instance.started', provider: move.to, workload, instance, claim: move.claim }]
-      : [],
   );
 }

@@ -1,6 +1,6 @@
 import type { ErrorDocument, EventDocument, MissedDocument, Topic } from '@berth/contracts';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { CallFailure, call } from './calls.ts';
 
 export const MOST_EVENTS = 200;
@@ -28,6 +28,9 @@ let arrivals = 0;
 export function useEvents(topics: readonly Topic[], wanted: (event: EventDocument) => boolean): Stream {
   const [stream, setStream] = useState<Stream>({ events: [], missed: 0, connected: false });
   const query = String(new URLSearchParams(topics.map((topic) => ['topic', topic])));
+  // A new filter must not open a new connection, which would miss the events in between.
+  const filter = useRef(wanted);
+  filter.current = wanted;
   useEffect(() => {
     if (query === '') return;
     const stop = new AbortController();
@@ -42,7 +45,7 @@ export function useEvents(topics: readonly Topic[], wanted: (event: EventDocumen
       onState: (failure) => setStream((last) => ({ ...last, connected: !failure, failure })),
       onMissed: (count) => setStream((last) => ({ ...last, missed: last.missed + count })),
       onEvent(event) {
-        if (!wanted(event)) return;
+        if (!filter.current(event)) return;
         if (fresh.push({ ...event, serial: arrivals++, arrivedAt: Date.now() }) > MOST_EVENTS) fresh.shift();
       },
     });
@@ -51,7 +54,7 @@ export function useEvents(topics: readonly Topic[], wanted: (event: EventDocumen
       clearInterval(drawing);
       setStream((last) => ({ ...last, connected: false, failure: undefined }));
     };
-  }, [query, wanted]);
+  }, [query]);
   return stream;
 }
 

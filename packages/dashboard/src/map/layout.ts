@@ -2,7 +2,7 @@ import type { MapHost } from '@berth/contracts';
 import { byName } from '../format.ts';
 
 /** From one host to the next, in pixels. */
-export const PITCHES = [6, 7, 8, 9, 10, 12, 14, 17, 20, 23, 26, 30, 36, 44];
+export const PITCHES = [6, 7, 8, 9, 10, 12, 14, 17, 20, 23, 26, 30, 36, 44, 56];
 /** A map that is higher than this scrolls. */
 export const MOST_HEIGHT = 760;
 const SNUG_HEIGHT = 400;
@@ -104,7 +104,7 @@ function zoneBox({ name, racks }: Zone, pitch: number, titled: boolean, widest: 
   const room = widest - 2 * ZONE_PADDING;
   const title = titled ? RACK_TITLE_HEIGHT : 0;
   const boxes = racks.map((rack): RackBox => {
-    const columns = Math.max(1, Math.min(columnsFor(rack.hosts.length), Math.floor(room / pitch)));
+    const columns = Math.max(1, Math.min(columnsFor(rack), Math.floor(room / pitch)));
     const width = Math.max(columns * pitch, titled ? NARROWEST_TITLED_RACK : 0);
     return { ...rack, columns, x: 0, y: 0, width, height: Math.ceil(rack.hosts.length / columns) * pitch };
   });
@@ -121,9 +121,10 @@ function zoneBox({ name, racks }: Zone, pitch: number, titled: boolean, widest: 
   };
 }
 
-/** A rack stands upright. What is too large to be one, such as all hosts that name no rack, lies flat. */
-function columnsFor(hosts: number): number {
-  return hosts <= 100 ? Math.round(Math.sqrt(hosts * 0.4)) : Math.ceil(hosts / 10);
+/** A rack stands upright. The hosts that name no rack lie flat, as does a rack that is too large to be one. */
+function columnsFor({ name, hosts: { length } }: Rack): number {
+  if (length > 100) return Math.ceil(length / 10);
+  return name === undefined ? Math.min(length, 10) : Math.round(Math.sqrt(length * 0.4));
 }
 
 /** Sets the boxes in rows, like words on a page, and gives the size of them all. */

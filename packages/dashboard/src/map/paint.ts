@@ -2,14 +2,21 @@ import { counted, type MapHost } from '@berth/contracts';
 import type { Size } from '../parts/use-size.ts';
 import { colourOf } from '../shell/theme.ts';
 import { type Box, type Layout, RACK_TITLE_HEIGHT, type Spot, spotsIn, type ZoneBox } from './layout.ts';
-import { colourFor, MARK_GRID, MARKED_STATES, MARKS, USE_COLOURS } from './marks.ts';
+import { colourFor, MARK_GRID, MARKED_STATES, MARKS, shareOf, USE_COLOURS } from './marks.ts';
 
 const DIMMED = 0.15;
 /** Round corners are slow to draw, and can't be seen on a host that is smaller than this. */
 const LEAST_ROUNDED_PITCH = 17;
+const LEAST_NAMED_PITCH = 44;
 const MARK_PATHS = new Map(Object.entries(MARKS).map(([state, path]) => [state, new Path2D(path)]));
 
 export type Palette = Readonly<Record<string, string>>;
+
+interface Square {
+  readonly x: number;
+  readonly y: number;
+  readonly side: number;
+}
 
 export interface Picture {
   readonly layout: Layout;
@@ -21,7 +28,7 @@ export interface Picture {
 
 export function readPalette(): Palette {
   const states = MARKED_STATES.map((state) => `state-${state}`);
-  const variables = [...USE_COLOURS, ...states, 'use-none', 'mark', 'sunken', 'text', 'muted'];
+  const variables = [...USE_COLOURS, ...states, 'use-none', 'mark', 'card', 'sunken', 'text', 'muted'];
   return Object.fromEntries(variables.map((variable) => [variable, colourOf(variable)]));
 }
 
@@ -95,7 +102,29 @@ function paintHost(pen: CanvasRenderingContext2D, { host, x, y }: Spot, picture:
     pen.fill();
   }
   const mark = MARK_PATHS.get(host.state);
-  if (!mark) return;
+  if (mark) paintMark(pen, mark, { x, y, side }, palette);
+  else if (layout.pitch >= LEAST_NAMED_PITCH) {
+    pen.fillStyle = ((shareOf(host, classIndex) ?? 0) < 0.5 ? palette.text : palette.card) as string;
+    paintName(pen, host.provider, { x, y, side });
+  }
+}
+
+/** The names in a rack tend to differ at their ends, so a long one loses its start. */
+function paintName(pen: CanvasRenderingContext2D, name: string, { x, y, side }: Square): void {
+  const room = side - 4;
+  const share = room / pen.measureText(name).width;
+  const letters = [...name];
+  const shown = share >= 1 ? name : `…${letters.slice(-Math.max(1, letters.length * share - 1)).join('')}`;
+  pen.textAlign = 'center';
+  pen.fillText(shown, x + side / 2, y + side / 2 + 4, room);
+}
+
+function paintMark(
+  pen: CanvasRenderingContext2D,
+  mark: Path2D,
+  { x, y, side }: Square,
+  palette: Palette,
+): void {
   pen.save();
   pen.translate(x, y);
   pen.scale(side / MARK_GRID, side / MARK_GRID);

@@ -33,6 +33,7 @@ export function AggregatesPage(): JSX.Element {
       />
       <Listing<AggregateDocument>
         route="v1/aggregates"
+        filters={{ search: 'part of a name', provider: 'a member' }}
         empty="There are none yet. Press New aggregate to group some hosts."
         keyOf={({ aggregate }) => aggregate}
         columns={{

@@ -1,22 +1,24 @@
 import { type EventDocument, TOPICS, type Topic } from '@berth/contracts';
 import type { JSX } from 'preact';
-import { useCallback, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
+import { address, setFilters } from '../addresses.ts';
 import { type Arrival, MOST_EVENTS, useEvents } from '../gateway/use-events.ts';
 import { EventList, eventLine } from '../parts/event-list.tsx';
 import { PageHead } from '../parts/frames.tsx';
 
 export function EventsPage(): JSX.Element {
-  const [topics, setTopics] = useState<readonly Topic[]>(['results']);
-  const [search, setSearch] = useState('');
+  const { query } = address.value;
+  const chosen = (query.get('topics') ?? 'results').split(',');
+  const topics = TOPICS.filter((topic) => chosen.includes(topic));
+  const search = query.get('search') ?? '';
   const [held, setHeld] = useState<readonly Arrival[]>();
-  const wanted = useCallback(
-    ({ key, value }: EventDocument) => !search || JSON.stringify([key, value]).toLowerCase().includes(search),
-    [search],
-  );
+  const wanted = (event: EventDocument): boolean => !search || mentions(event, search.toLowerCase());
   const stream = useEvents(topics, wanted);
   const events = (held ?? stream.events).filter((event) => topics.includes(event.topic) && wanted(event));
   const toggle = (topic: Topic): void =>
-    setTopics(TOPICS.filter((each) => topics.includes(each) !== (each === topic)));
+    setFilters({
+      topics: TOPICS.filter((each) => topics.includes(each) !== (each === topic)).join() || 'none',
+    });
   const state = held ? 'Paused' : stream.connected ? 'Listening' : 'Not listening';
   return (
     <>
@@ -30,7 +32,8 @@ export function EventsPage(): JSX.Element {
             type="search"
             aria-label="Filter"
             placeholder="Filter by any text"
-            onInput={({ currentTarget }) => setSearch(currentTarget.value.toLowerCase())}
+            value={search}
+            onInput={({ currentTarget }) => setFilters({ search: currentTarget.value })}
           />
           <fieldset class="toggles" aria-label="Topics">
             {TOPICS.map((topic) => (
@@ -56,6 +59,12 @@ export function EventsPage(): JSX.Element {
       </div>
     </>
   );
+}
+
+/** The text may be a piece of the JSON, or of a string in it, where quotes and backslashes are escaped. */
+function mentions({ key, value }: EventDocument, text: string): boolean {
+  const json = JSON.stringify([key, value]).toLowerCase();
+  return json.includes(text) || json.includes(JSON.stringify(text).slice(1, -1));
 }
 
 /** Opening one pauses the list, which would otherwise carry it away. */

@@ -1,7 +1,7 @@
 import type { EventDocument, MapDocument, StatusDocument } from '@berth/contracts';
 import type { JSX } from 'preact';
 import { linkTo } from '../addresses.ts';
-import { formatNumber } from '../format.ts';
+import { formatNumber, nounFor } from '../format.ts';
 import { AddHosts } from '../forms/add-hosts.tsx';
 import { useEvents } from '../gateway/use-events.ts';
 import { tabIsVisible, useReading } from '../gateway/use-reading.ts';
@@ -54,8 +54,16 @@ export function FleetPage(): JSX.Element {
 function Totals({ status }: { status: StatusDocument }): JSX.Element {
   const { hosts, workloads, instances, waiting, moving, resources } = status;
   const totals = [
-    [hosts.ready, `of ${formatNumber(hosts.total)} hosts ready`, linkTo('providers')],
-    [instances, `instances of ${formatNumber(workloads)} workloads`, linkTo('workloads')],
+    [
+      hosts.ready,
+      `of ${formatNumber(hosts.total)} ${nounFor(hosts.total, 'host')} ready`,
+      linkTo('providers'),
+    ],
+    [
+      instances,
+      `${nounFor(instances, 'instance')} of ${formatNumber(workloads)} ${nounFor(workloads, 'workload')}`,
+      linkTo('workloads'),
+    ],
     [waiting, 'waiting', linkTo('waiting')],
     [moving, 'moving', linkTo('workloads', { status: 'moving' })],
   ] as const;

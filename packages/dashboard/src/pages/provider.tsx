@@ -1,26 +1,20 @@
-import {
-  type BranchDocument,
-  type ChildDocument,
-  counted,
-  type DetailsDocument,
-  type DrainDocument,
-  type Page,
-  type ProviderDocument,
-  type ProviderStatus,
-  type WorkloadDocument,
+import type {
+  BranchDocument,
+  ChildDocument,
+  DetailsDocument,
+  ProviderDocument,
+  ProviderStatus,
 } from '@berth/contracts';
 import type { JSX } from 'preact';
-import { linkTo, routeOf, withQuery } from '../addresses.ts';
+import { linkTo, routeOf } from '../addresses.ts';
 import { formatAllocations, formatShare, formatTime } from '../format.ts';
 import { Action } from '../forms/action.tsx';
-import { FinishMoves } from '../forms/finish-moves.tsx';
-import { read } from '../gateway/calls.ts';
 import { useReading } from '../gateway/use-reading.ts';
 import { Card, Facts, PageHead } from '../parts/frames.tsx';
-import { Badge, Bar, Link, links, Uses } from '../parts/labels.tsx';
-import { ReasonLine } from '../parts/reason.tsx';
+import { Badge, instanceLink, Link, links, Uses } from '../parts/labels.tsx';
 import { Shown } from '../parts/shown.tsx';
 import { Table } from '../parts/table.tsx';
+import { Drain } from './drain.tsx';
 import { Conditions } from './providers.tsx';
 
 type Provider = BranchDocument & Partial<ProviderDocument & ChildDocument>;
@@ -87,7 +81,13 @@ function Details({ details }: { details: DetailsDocument }): JSX.Element {
   const provider: Provider = details.provider;
   return (
     <>
-      {provider.status === 'draining' && <Drain provider={provider} drain={provider.drain} />}
+      {provider.status === 'draining' && (
+        <Drain
+          providers={namesIn(provider)}
+          root={provider.root ?? provider.provider}
+          drain={provider.drain}
+        />
+      )}
       <div class="columns provider">
         <div class="stack">
           <Card title="Inventory">
@@ -103,6 +103,10 @@ function Details({ details }: { details: DetailsDocument }): JSX.Element {
       </div>
     </>
   );
+}
+
+function namesIn({ provider, children }: BranchDocument): string[] {
+  return [provider, ...children.flatMap(namesIn)];
 }
 
 function Limits({ details: { provider, limits } }: { details: DetailsDocument }): JSX.Element {
@@ -215,54 +219,6 @@ function Origin({ words }: { words: string }): JSX.Element {
   );
 }
 
-function Drain({ provider, drain }: { provider: Provider; drain: DrainDocument | undefined }): JSX.Element {
-  const { total = 0, left = 0, moving = 0, stuck = [] } = drain ?? {};
-  const host = provider.root ?? provider.provider;
-  const route = withQuery('v1/workloads', { host, status: 'moving', limit: '1000' });
-  return (
-    <Card
-      title="Drain"
-      note={
-        left === 0
-          ? 'Drained: nothing is left here.'
-          : `${total - left} of ${counted(total, 'instance')} moved off, ${moving} on the way`
-      }
-      actions={
-        moving > 0 &&
-        !provider.shared && (
-          <FinishMoves
-            from={host}
-            workloads={async () => (await read<Page<WorkloadDocument>>(route)).items}
-          />
-        )
-      }
-    >
-      <Bar share={left === 0 ? 1 : Math.max(0, 1 - left / total)} />
-      {moving > 0 && (
-        <p class="note">
-          Each move ends when the agent of its new host reports that the instance has started. Without agents,
-          press Finish moves.
-        </p>
-      )}
-      {stuck.length > 0 && (
-        <Table
-          rows={stuck}
-          keyOf={({ workload, instance }) => `${instance} ${workload}`}
-          columns={{
-            "Can't leave": ({ workload, instance }) => (
-              <>
-                <Link to="workloads" name={workload} />
-                &nbsp;#{instance}
-              </>
-            ),
-            Why: ({ reason }) => <ReasonLine reason={reason} />,
-          }}
-        />
-      )}
-    </Card>
-  );
-}
-
 function Instances({ details: { instances, moreInstances } }: { details: DetailsDocument }): JSX.Element {
   return (
     <Card
@@ -278,12 +234,7 @@ function Instances({ details: { instances, moreInstances } }: { details: Details
         keyOf={({ workload, instance, host }) => JSON.stringify([workload, instance, host])}
         empty="Nothing runs here."
         columns={{
-          Instance: ({ workload, instance }) => (
-            <>
-              <Link to="workloads" name={workload} />
-              &nbsp;#{instance}
-            </>
-          ),
+          Instance: instanceLink,
           State: ({ state }) => <Badge word={state} />,
           Tenant: ({ tenant }) => tenant,
           Priority: ({ priority }) => priority,

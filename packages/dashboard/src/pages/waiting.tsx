@@ -12,6 +12,7 @@ export function WaitingPage(): JSX.Element {
       <PageHead title="Waiting" note="The queue, in the order in which it is served" />
       <Listing<WaitingDocument>
         route="v1/waiting"
+        filters={{ search: 'part of a name', tenant: '', group: '' }}
         empty="Nothing is waiting."
         keyOf={({ workload, instances }) => `${instances[0]} ${workload}`}
         columns={{

@@ -4,7 +4,7 @@ import { linkTo, routeOf } from '../addresses.ts';
 import { formatAllocations, formatTime } from '../format.ts';
 import { Action } from '../forms/action.tsx';
 import { NumberField, TextField } from '../forms/fields.tsx';
-import { FinishMoves } from '../forms/finish-moves.tsx';
+import { FinishMoves, movesOf } from '../forms/finish-moves.tsx';
 import { useReading } from '../gateway/use-reading.ts';
 import { Card, Facts, PageHead } from '../parts/frames.tsx';
 import { Badge, Link, links } from '../parts/labels.tsx';
@@ -37,10 +37,11 @@ export function WorkloadPage({ name }: { name: string }): JSX.Element {
 }
 
 function Actions({ document }: { document: WorkloadDocument }): JSX.Element {
-  const { workload, instances } = document;
+  const { workload } = document;
+  const moves = movesOf(document);
   return (
     <>
-      {instances.some(({ move }) => move) && <FinishMoves workloads={async () => [document]} />}
+      {moves.length > 0 && <FinishMoves moves={moves} />}
       <Action
         label="Update"
         title={`Update ${workload}`}

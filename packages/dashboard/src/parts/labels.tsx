@@ -25,6 +25,15 @@ export function Link({ to, name }: { to: Named; name: string }): JSX.Element {
   );
 }
 
+export function instanceLink({ workload, instance }: { workload: string; instance: number }): JSX.Element {
+  return (
+    <>
+      <Link to="workloads" name={workload} />
+      &nbsp;#{instance}
+    </>
+  );
+}
+
 export function links(to: Named, names: readonly string[] = []): JSX.Element | undefined {
   if (names.length === 0) return undefined;
   return (

@@ -1,7 +1,7 @@
 import type { Page } from '@berth/contracts';
 import type { ComponentChildren, JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import { address, withQuery } from '../addresses.ts';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { address, setFilters, withQuery } from '../addresses.ts';
 import { useReading } from '../gateway/use-reading.ts';
 import { Shown } from './shown.tsx';
 import { Table, type TableProps } from './table.tsx';
@@ -11,31 +11,28 @@ const PAGE_LENGTH = '50';
 interface ListingProps<Item> extends Omit<TableProps<Item>, 'rows'> {
   readonly route: string;
   /** The route's filters, each with an example or with its choices. */
-  readonly filters?: Readonly<Record<string, string | readonly string[]>>;
+  readonly filters: Readonly<Record<string, string | readonly string[]>>;
 }
 
 /** A list of the gateway's, a page at a time. Its filters are in the address, so that it can be linked to. */
-export function Listing<Item>({ route, filters = {}, empty, ...table }: ListingProps<Item>): JSX.Element {
-  const { section, query } = address.value;
+export function Listing<Item>({ route, filters, empty, ...table }: ListingProps<Item>): JSX.Element {
+  const { query } = address.value;
   const chosen = Object.fromEntries(Object.keys(filters).map((name) => [name, query.get(name) ?? '']));
-  const [cursors, setCursors] = useState<readonly string[]>([]);
+  const list = withQuery(route, chosen);
+  const [turned, setTurned] = useState({ list, cursors: [] as readonly string[] });
+  const cursors = turned.list === list ? turned.cursors : [];
+  const setCursors = (next: readonly string[]): void => setTurned({ list, cursors: next });
   const reading = useReading<Page<Item>>(
     withQuery(route, { ...chosen, limit: PAGE_LENGTH, cursor: cursors.at(-1) }),
   );
-  function choose(name: string, value: string): void {
-    setCursors([]);
-    location.replace(withQuery(`#${section}`, { ...chosen, [name]: value }));
-  }
   const narrowed = cursors.length > 0 || Object.values(chosen).some(Boolean);
   return (
     <div class="card">
-      {Object.keys(filters).length > 0 && (
-        <search class="filters">
-          {Object.entries(filters).map(([name, offer]) => (
-            <Filter key={name} name={name} offer={offer} value={chosen[name]} onChoice={choose} />
-          ))}
-        </search>
-      )}
+      <search class="filters">
+        {Object.entries(filters).map(([name, offer]) => (
+          <Filter key={name} name={name} offer={offer} value={chosen[name] ?? ''} />
+        ))}
+      </search>
       <Shown reading={reading}>
         {({ items, next }) => (
           <>
@@ -76,18 +73,22 @@ function Turn({
 interface FilterProps {
   readonly name: string;
   readonly offer: string | readonly string[];
-  readonly value: string | undefined;
-  readonly onChoice: (name: string, value: string) => void;
+  readonly value: string;
 }
 
 /** A filter may take a scan of the whole list, so text counts when it is entered, not at each key. */
-function Filter({ name, offer, value, onChoice }: FilterProps): JSX.Element {
+function Filter({ name, offer, value }: FilterProps): JSX.Element {
+  const input = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    // Only when the address changes: the list is drawn again every few seconds, also in the middle of a word.
+    if (input.current) input.current.value = value;
+  }, [value]);
   const onChange = ({ currentTarget }: { currentTarget: { value: string } }): void =>
-    onChoice(name, currentTarget.value);
+    setFilters({ [name]: currentTarget.value });
   return typeof offer === 'string' ? (
     <label class="field">
       <span>{name}</span>
-      <input placeholder={offer} defaultValue={value} onChange={onChange} />
+      <input ref={input} placeholder={offer} onChange={onChange} />
     </label>
   ) : (
     <label class="field">

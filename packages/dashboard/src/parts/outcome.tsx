@@ -6,7 +6,10 @@ import { Badge, Link } from './labels.tsx';
 import { Why } from './reason.tsx';
 import { Table } from './table.tsx';
 
-export function subjectOf({ workload, provider, aggregate }: Result): JSX.Element | undefined {
+export function subjectOf({ status, workload, provider, aggregate }: Result): JSX.Element | undefined {
+  // What was turned down most often doesn't exist, and so has no page.
+  if (status === 'refused' || status === 'invalid')
+    return <span class="name">{workload ?? provider ?? aggregate}</span>;
   if (workload !== undefined) return <Link to="workloads" name={workload} />;
   if (provider !== undefined) return <Link to="providers" name={provider} />;
   return aggregate === undefined ? undefined : <Link to="aggregates" name={aggregate} />;

@@ -12,7 +12,11 @@ export function ReasonLine({ reason }: { reason: Reason }): JSX.Element {
   return (
     <div class="reason">
       <code>{reason.code}</code>
-      <p>{clausesOf(reason).join('\n')}</p>
+      <div>
+        {clausesOf(reason).map((clause) => (
+          <p key={clause}>{clause}</p>
+        ))}
+      </div>
     </div>
   );
 }

@@ -27,7 +27,9 @@ export function Table<Row>({ rows, keyOf, columns, empty }: TableProps<Row>): JS
           {rows.map((row) => (
             <tr key={keyOf(row)}>
               {Object.entries(columns).map(([heading, cell]) => (
-                <td key={heading}>{cell(row)}</td>
+                <td key={heading} data-heading={heading}>
+                  {cell(row)}
+                </td>
               ))}
             </tr>
           ))}

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import { address, linkTo, type Section } from '../addresses.ts';
+import { address, hasRoute, linkTo, type Section } from '../addresses.ts';
 import type { CallFailure } from '../gateway/calls.ts';
 import { setToken, token, tokenRefused } from '../gateway/token.ts';
 import { useReading } from '../gateway/use-reading.ts';
@@ -92,7 +92,13 @@ export function App(): JSX.Element {
 function Page({ section, name }: { section: string; name: string | null }): JSX.Element {
   if (!Object.hasOwn(SECTIONS, section)) return <Empty title="There is no such page" />;
   const { All, One } = SECTIONS[section as Section];
-  return One && name ? <One name={name} /> : <All />;
+  if (!One || !name) return <All />;
+  if (hasRoute(name)) return <One name={name} />;
+  return (
+    <Empty title={`A URL can't hold the name "${name}"`}>
+      <a href={linkTo(section as Section, { search: name })}>Find it in the list</a>
+    </Empty>
+  );
 }
 
 function Connection({ failure }: { failure: CallFailure | undefined }): JSX.Element {
