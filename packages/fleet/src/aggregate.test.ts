@@ -21,3 +21,8 @@ test('a key that is nearly a known one is warned of, and any other is not', () =
     'max_instance_per_host is kept, but means nothing to Berth (did you mean max_instances_per_host?)',
   ]);
 });
+
+test('a long run of digits that is no number is refused without backtracking', () => {
+  const { rules, warnings } = readMetadata({ cpu_allocation_ratio: `${'1'.repeat(1_000_000)}x` });
+  expect([rules.ratios.size, warnings.length]).toEqual([0, 1]);
+});

@@ -27,7 +27,7 @@ interface Key {
   read(text: string, rules: AggregateRules): boolean;
 }
 
-const DECIMAL = /^\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+const DECIMAL = /^\+?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 const MOST_TYPOS = 3;
 
 const KEYS = new Map<string, Key>([
