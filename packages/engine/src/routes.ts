@@ -1,5 +1,6 @@
 import { canonicalJson } from '@berth/contracts';
 import { canSupply, type Demand, type Host, type Needs, type Provider } from '@berth/fleet';
+import { declares } from './demands.ts';
 
 const MOST_ROUTES = 256;
 
@@ -100,8 +101,4 @@ function routeOf(host: Host, { demands }: Needs, fromPools: readonly number[]): 
       demands.some((demand) => fromPools[demand.index] && declares(pool, demand)),
     ),
   };
-}
-
-export function declares({ supplies }: Provider, { amounts }: Demand): boolean {
-  return amounts.every(([resourceClass]) => supplies.has(resourceClass));
 }

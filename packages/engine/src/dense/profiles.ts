@@ -1,16 +1,6 @@
-import {
-  CONSTRAINTS,
-  canSupply,
-  type Demand,
-  drawLimit,
-  type Fleet,
-  type Host,
-  type Needs,
-  type Provider,
-} from '@berth/fleet';
+import { CONSTRAINTS, type Demand, type Fleet, type Host, type Needs } from '@berth/fleet';
 import { LRUCache } from 'lru-cache';
-import { declares } from '../routes.ts';
-import { amountOf } from '../search/board.ts';
+import { amountOf, declares, serves } from '../demands.ts';
 import type { Shape } from './mix.ts';
 
 const MOST_PROFILES = 1024;
@@ -98,7 +88,7 @@ export class Profiles {
         this.#rules.every((rule) => rule.admits(host, needs, this.#fleet)),
       ),
       pooled: demands.map((demand) => host.pools.some((pool) => declares(pool, demand))),
-      supplied: host.providers.map((provider) => placesOf(demands, (demand) => suits(provider, demand))),
+      supplied: host.providers.map((provider) => placesOf(demands, (demand) => serves(provider, demand))),
     };
   }
 
@@ -131,13 +121,6 @@ class Distinct<Item> {
     this.#numbers.set(key, number);
     return number;
   }
-}
-
-function suits(provider: Provider, demand: Demand): boolean {
-  return (
-    canSupply(provider, demand) &&
-    demand.amounts.every(([resourceClass, amount]) => amount <= drawLimit(provider, resourceClass))
-  );
 }
 
 function placesOf<Item>(items: readonly Item[], passes: (item: Item) => boolean): number[] {

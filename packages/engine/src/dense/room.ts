@@ -1,5 +1,5 @@
 import type { Host, Pick, Provider } from '@berth/fleet';
-import { amountOf } from '../search/board.ts';
+import { amountOf } from '../demands.ts';
 import type { Profile } from './profiles.ts';
 
 /** What is free in one host's tree. It goes by capacity even where that isn't enforced, and is never below 0. */

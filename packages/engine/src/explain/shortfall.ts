@@ -9,7 +9,7 @@ import {
   type Provider,
   roomIn,
 } from '@berth/fleet';
-import { amountOf } from '../search/board.ts';
+import { amountOf } from '../demands.ts';
 import { describeProvider, suppliersOf } from './suppliers.ts';
 
 /** What one provider lacks of one class for one demand. */

@@ -1,9 +1,10 @@
 import { domainOf, type Host } from '@berth/fleet';
+import { serves } from '../demands.ts';
 import type { Inquiry } from '../offers.ts';
 import { searchTogether } from '../search/search.ts';
 import type { Draft } from './draft.ts';
 import { Network } from './network.ts';
-import { limitQuota, pooledDemands, type Quota, serves, sharedLimits, supplyQuotas } from './quotas.ts';
+import { limitQuota, pooledDemands, type Quota, sharedLimits, supplyQuotas } from './quotas.ts';
 
 const MOST_ROUNDS = 64;
 const NO_LIMIT: Quota = { perInstance: 1, stocksOf: () => [['', Number.MAX_SAFE_INTEGER]] };

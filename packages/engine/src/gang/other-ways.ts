@@ -1,9 +1,10 @@
 import { canonicalJson } from '@berth/contracts';
 import { allocationsOf, type Host, type Pick, proposalOf, verify } from '@berth/fleet';
+import { serves } from '../demands.ts';
 import { byMerit, type Inquiry, offerOf, personalise } from '../offers.ts';
 import { areEntangled, fullHosts, hasBottleneck } from './bottleneck.ts';
 import type { Draft, Member } from './draft.ts';
-import { limitQuota, type Quota, serves, sharedLimits } from './quotas.ts';
+import { limitQuota, type Quota, sharedLimits } from './quotas.ts';
 
 /** What one more way costs to list or to try, in the units of an effort. */
 const STEP_COST = 100;

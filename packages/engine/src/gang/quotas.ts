@@ -1,8 +1,6 @@
 import {
-  canSupply,
   type Demand,
   domainOf,
-  drawLimit,
   type Fleet,
   type Host,
   type Membership,
@@ -10,7 +8,7 @@ import {
   type Provider,
   roomIn,
 } from '@berth/fleet';
-import { amountOf } from '../search/board.ts';
+import { amountOf, serves } from '../demands.ts';
 
 /** Something that hosts use up together: the places in a group's domains, or what pools have left. */
 export interface Quota {
@@ -52,13 +50,6 @@ export function supplyQuotas(needs: Needs, hosts: readonly Host[]): Quota[] {
     return rivals.length > 1 ? classQuota(resourceClass, rivals, hosts, needs) : [];
   });
   return [...pooled.map((demand) => demandQuota(demand, needs)), ...contested];
-}
-
-export function serves(provider: Provider, demand: Demand): boolean {
-  return (
-    canSupply(provider, demand) &&
-    demand.amounts.every(([resourceClass, amount]) => amount <= drawLimit(provider, resourceClass))
-  );
 }
 
 function demandQuota(demand: Demand, needs: Needs): Quota {

@@ -1,4 +1,5 @@
 import { canSupply, covers, type Demand, drawLimit, type Needs, type Provider, roomIn } from '@berth/fleet';
+import { amountOf } from '../demands.ts';
 
 /** The units of one demand, for one instance, that are to come from the providers being searched. */
 export interface Run {
@@ -139,10 +140,6 @@ export class Board {
       room.set(resourceClass, (room.get(resourceClass) ?? 0) - amount * step);
     }
   }
-}
-
-export function amountOf({ amounts }: Demand, wanted: string): number {
-  return amounts.find(([resourceClass]) => resourceClass === wanted)?.[1] ?? 0;
 }
 
 export function unitsLeft(runs: readonly Run[]): number {

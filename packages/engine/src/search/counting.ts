@@ -1,5 +1,6 @@
 import type { Demand } from '@berth/fleet';
-import { amountOf, type Board, type Run, type Seat, sum, unitsLeft } from './board.ts';
+import { amountOf } from '../demands.ts';
+import { type Board, type Run, type Seat, sum, unitsLeft } from './board.ts';
 
 /** Proves by counting, without trying any assignment, that what is left can't fit: 17 devices out of 16, say. */
 export class Counting {
