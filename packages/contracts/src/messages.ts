@@ -4,7 +4,7 @@ import { DEAD_LETTER_BYTES, LIMITS } from './limits.ts';
 import { type Report, reportSchemas } from './reports.ts';
 import { type Request, requestSchemas } from './requests.ts';
 import type { Reason, Subject } from './results.ts';
-import type { InputTopic } from './topics.ts';
+import { INPUT_TOPICS, type InputTopic } from './topics.ts';
 import { describeIssues, isName, isObject } from './values.ts';
 import { quote, suggestion } from './wording.ts';
 
@@ -31,7 +31,7 @@ const SCHEMAS: Record<InputTopic, Record<string, z.ZodType>> = {
 };
 
 const TYPES = new Map(
-  (['reports', 'commands', 'requests'] as const).flatMap((topic) =>
+  INPUT_TOPICS.flatMap((topic) =>
     Object.entries(SCHEMAS[topic]).map(
       ([type, schema]) => [type, { topic, schema: lazily(schema) }] as const,
     ),

@@ -10,7 +10,11 @@ export const TOPICS = [
 export type Topic = (typeof TOPICS)[number];
 
 /** The topics that agents, operators and callers write to. */
-export type InputTopic = Extract<Topic, 'reports' | 'commands' | 'requests'>;
+export const INPUT_TOPICS = ['reports', 'commands', 'requests'] as const satisfies readonly Topic[];
+export type InputTopic = (typeof INPUT_TOPICS)[number];
+
+/** The topics that are made with several partitions. */
+export const PARTITIONED_TOPICS: readonly Topic[] = ['requests', 'results'];
 
 export interface Position {
   readonly topic: Topic;

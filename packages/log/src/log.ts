@@ -2,7 +2,7 @@ import type { Position, Topic } from '@berth/contracts';
 
 export interface OutgoingRecord {
   readonly topic: Topic;
-  /** Chooses the partition, as Kafka's murmur2 partitioner does. */
+  /** Chooses the partition: on Kafka, as its murmur2 partitioner does. */
   readonly key: string | Buffer | null;
   /** Null is a tombstone. */
   readonly value: string | Buffer | null;

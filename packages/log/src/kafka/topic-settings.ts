@@ -1,4 +1,11 @@
-import { counted, RECORD_BYTES, type Topic } from '@berth/contracts';
+import {
+  counted,
+  INPUT_TOPICS,
+  LIMITS,
+  PARTITIONED_TOPICS,
+  RECORD_BYTES,
+  type Topic,
+} from '@berth/contracts';
 import type { ITopicConfig } from 'kafkajs';
 
 const KB = 1024;
@@ -7,7 +14,6 @@ const MINUTE_MS = 60_000;
 
 const MESSAGE_BYTES = 2 * RECORD_BYTES;
 const ORDERED_TOPICS: readonly Topic[] = ['reports', 'commands', 'claims', 'ledger'];
-const INPUT_TOPICS: readonly Topic[] = ['reports', 'commands', 'requests'];
 
 const LEDGER_SETTINGS = {
   'cleanup.policy': 'compact',
@@ -44,7 +50,7 @@ export function layoutOf(
     ...(topic === 'ledger' ? LEDGER_SETTINGS : { 'cleanup.policy': 'delete' }),
   };
   return {
-    numPartitions: topic === 'requests' || topic === 'results' ? requestPartitions : 1,
+    numPartitions: PARTITIONED_TOPICS.includes(topic) ? requestPartitions : 1,
     replicationFactor,
     configEntries: Object.entries(settings).map(([name, value]) => ({ name, value: String(value) })),
   };
@@ -81,7 +87,10 @@ export function settingFaults(topic: Topic, settings: ReadonlyMap<string, string
     );
   }
   const messageBytes = Number(settings.get('max.message.bytes'));
-  if (messageBytes < (INPUT_TOPICS.includes(topic) ? MB : RECORD_BYTES + 64 * KB)) {
+  if (
+    messageBytes <
+    (INPUT_TOPICS.some((input) => input === topic) ? LIMITS.messageBytes : RECORD_BYTES + 64 * KB)
+  ) {
     faults.push(
       `has max.message.bytes=${messageBytes}, which is too small; set max.message.bytes=${MESSAGE_BYTES}`,
     );

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type Position, TOPICS, type Topic } from '@berth/contracts';
+import { PARTITIONED_TOPICS, type Position, TOPICS, type Topic } from '@berth/contracts';
 import { FatalError } from '@berth/runtime';
 import type { LogRecord, OutgoingRecord } from '../log.ts';
 import type { Ends, StoredLog } from './ledger-store.ts';
@@ -75,7 +75,7 @@ function openPartitions(topic: Topic, partitionCount: number, stored: StoredLog 
   const ends = stored?.ends[topic] ?? [];
   if (topic === 'ledger') return [new CompactedPartition(stored?.ledger ?? [], ends[0] ?? 0)];
   // As in Kafka, partitions can be added but not removed: the ledger may hold positions in any of them.
-  const length = Math.max(ends.length, topic === 'requests' || topic === 'results' ? partitionCount : 1);
+  const length = Math.max(ends.length, PARTITIONED_TOPICS.includes(topic) ? partitionCount : 1);
   const retainedBytes = RETAINED_BYTES_PER_TOPIC / length;
   return Array.from({ length }, (_, index) => new ExpiringPartition(ends[index] ?? 0, retainedBytes));
 }
