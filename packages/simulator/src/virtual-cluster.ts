@@ -5,7 +5,7 @@ import { PlacementState } from '@berth/placement-state';
 import type { Plugins } from '@berth/plugins';
 import { type Context, runTogether } from '@berth/runtime';
 import { Scheduler, type SchedulerOptions } from '@berth/scheduler';
-import type { Report } from '@berth/solver';
+import type { SolverReport } from '@berth/solver';
 import { MemoryView } from '@berth/view';
 import { type Logger, pino } from 'pino';
 import type { Driver } from './scenario.ts';
@@ -31,7 +31,7 @@ export interface VirtualClusterOptions {
   /** Silent by default. */
   readonly logger?: Logger;
   readonly plugins?: Plugins;
-  readonly onSolved?: (report: Report) => void;
+  readonly onSolved?: (report: SolverReport) => void;
 }
 
 /** Gives a cluster that is ready for messages. The caller stops it. */

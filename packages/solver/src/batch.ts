@@ -1,7 +1,7 @@
+import { groupBy } from '@berth/collections';
 import { canonicalJson, type Proposal } from '@berth/contracts';
 import type { Engine } from '@berth/engine';
 import type { Fleet, Needs } from '@berth/fleet';
-import { groupBy } from './group-by.ts';
 
 export interface Job {
   readonly needs: Needs;

@@ -2,4 +2,10 @@
 // Any solver's plan is checked by the fleet's own rules, and is kept only if it beats the greedy one.
 export { type Batch, type Job, type Plan, type Solution, type Solver, WrongPlan } from './batch.ts';
 export { MilpSolver } from './milp-solver.ts';
-export { closeSolver, type Fallback, type Outcome, type Report, solveBatch } from './solve-batch.ts';
+export {
+  closeSolver,
+  type Fallback,
+  type PlanSummary,
+  type SolverReport,
+  solveBatch,
+} from './solve-batch.ts';

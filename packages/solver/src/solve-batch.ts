@@ -10,7 +10,7 @@ const MOST_CLOSING_MS = 2000;
 /** A solver that works up to its deadline answers a moment after it. */
 const GRACE_MS = 100;
 
-export interface Outcome {
+export interface PlanSummary {
   /** Jobs that have a place. */
   readonly admitted: number;
   readonly cost: number;
@@ -21,12 +21,12 @@ export interface Fallback {
   readonly message: string;
 }
 
-export interface Report {
+export interface SolverReport {
   readonly jobs: number;
-  readonly greedy: Outcome;
-  /** False when greedy stopped early: its outcome then covers only the first jobs, and shows no gain. */
+  readonly greedy: PlanSummary;
+  /** False when greedy stopped early: its summary then covers only the first jobs, and shows no gain. */
   readonly greedyFinished: boolean;
-  readonly chosen: Outcome;
+  readonly chosen: PlanSummary;
   /** Whether the solver's plan beat the greedy one. */
   readonly improved: boolean;
   /** The share of the cost that a better plan might still save. Absent when the solver has no bound. */
@@ -43,7 +43,10 @@ interface Checked extends ScoredPlan {
 type Answer = { readonly solved: ScoredPlan; readonly gap?: number } | { readonly fallback: Fallback };
 
 /** The best greedy answer, then the solver's, checked; gives the better of the two. Never rejects. */
-export async function solveBatch(batch: Batch, solver: Solver): Promise<{ plan: Plan; report: Report }> {
+export async function solveBatch(
+  batch: Batch,
+  solver: Solver,
+): Promise<{ plan: Plan; report: SolverReport }> {
   // A solver that can't start fails its `solve` too, where that is reported.
   await attempt(MOST_WARM_UP_MS, async () => solver.warmUp?.());
   const started = now();
@@ -53,11 +56,11 @@ export async function solveBatch(batch: Batch, solver: Solver): Promise<{ plan: 
   // The fleet may have changed meanwhile, and a greedy plan that has lost a job may no longer be the better one.
   const kept = wins ? answer.solved : check(batch, greedy.plan);
   const chosen = 'solved' in answer && beats(answer.solved.score, kept.score) ? answer.solved : kept;
-  const report: Report = {
+  const report: SolverReport = {
     jobs: batch.jobs.length,
-    greedy: outcomeOf(greedy),
+    greedy: summaryOf(greedy),
     greedyFinished: greedy.finished,
-    chosen: outcomeOf(chosen),
+    chosen: summaryOf(chosen),
     improved: 'solved' in answer && chosen === answer.solved,
     ...('solved' in answer ? { gap: answer.gap } : answer),
     elapsedMs: now() - started,
@@ -110,6 +113,6 @@ function check(batch: Batch, plan: Plan): Checked {
   });
 }
 
-function outcomeOf({ score }: ScoredPlan): Outcome {
+function summaryOf({ score }: ScoredPlan): PlanSummary {
   return { admitted: score.admitted.reduce((sum, jobs) => sum + jobs, 0), cost: score.cost };
 }

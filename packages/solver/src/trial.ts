@@ -18,8 +18,8 @@ export function checkingMs({ jobs }: Batch): number {
 }
 
 /** Runs the work on a trial, and then leaves the fleet as it was. The work must not await. */
-export function onTrial<Value>(batch: Batch, work: (trial: Trial) => Value): Value {
-  const trial = new Trial(batch);
+export function onTrial<Value>(batch: Batch, work: (trial: PlanTrial) => Value): Value {
+  const trial = new PlanTrial(batch);
   try {
     return work(trial);
   } finally {
@@ -28,7 +28,7 @@ export function onTrial<Value>(batch: Batch, work: (trial: Trial) => Value): Val
 }
 
 /** A plan in the making. The fleet holds the jobs that have a place so far, so each is judged after the others. */
-export class Trial {
+export class PlanTrial {
   readonly #batch: Batch;
   readonly #strategy: Strategy;
   readonly #costs: readonly Rule[];

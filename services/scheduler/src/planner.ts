@@ -1,7 +1,7 @@
 import { definitionOf, type RequestOf } from '@berth/contracts';
 import { needsOf } from '@berth/fleet';
 import type { Bell, Context } from '@berth/runtime';
-import { type Plan, type Report, type Solver, solveBatch } from '@berth/solver';
+import { type Plan, type Solver, type SolverReport, solveBatch } from '@berth/solver';
 import type { Desk } from './decide.ts';
 import type { Matter } from './matter.ts';
 import { FREEING } from './precedence.ts';
@@ -12,7 +12,7 @@ const MOST_IN_A_SITTING = 10_000;
 export interface PlannerParts {
   readonly desk: Desk;
   readonly solvers: ReadonlyMap<string, Solver>;
-  readonly onSolved: (report: Report) => void;
+  readonly onSolved: (report: SolverReport) => void;
   /** Rung when a plan is ready. */
   readonly bell: Bell;
 }

@@ -3,7 +3,7 @@ import { Follower, Overtaken } from '@berth/ledger';
 import { type Log, untilLost } from '@berth/log';
 import { NO_PLUGINS, type Plugins } from '@berth/plugins';
 import { type Context, persist, randomId, runTogether, type Service } from '@berth/runtime';
-import { closeSolver, MilpSolver, type Report, type Solver } from '@berth/solver';
+import { closeSolver, MilpSolver, type Solver, type SolverReport } from '@berth/solver';
 import type { View } from '@berth/view';
 import type { Desk } from './decide.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -20,7 +20,7 @@ export interface SchedulerOptions {
   readonly idleMs?: number;
   readonly plugins?: Plugins;
   /** Hears of each batch that a solver was given. */
-  readonly onSolved?: (report: Report) => void;
+  readonly onSolved?: (report: SolverReport) => void;
   /** Hears how long each request took, from when it was read until its answer was in the ledger. */
   readonly onSettled?: (durationMs: number) => void;
   /** Hears of each decision on a request that no longer held when it was judged. */

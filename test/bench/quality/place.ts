@@ -1,5 +1,5 @@
 import { startVirtualCluster } from '@berth/simulator';
-import type { Report } from '@berth/solver';
+import type { SolverReport } from '@berth/solver';
 import type { Settings, Work } from './work.ts';
 
 export interface Placed {
@@ -11,7 +11,7 @@ export interface Placed {
 
 /** Sets the fleet up in the simulator, and sends all tasks to its services at once. */
 export async function place(work: Work, policy: Settings): Promise<Placed> {
-  const reports: Report[] = [];
+  const reports: SolverReport[] = [];
   const cluster = await startVirtualCluster({ onSolved: (report) => reports.push(report) });
   try {
     for (const messages of [inventoriesOf(work), [...adoptionsOf(work), { type: 'policy.set', policy }]]) {

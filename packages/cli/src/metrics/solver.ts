@@ -1,10 +1,10 @@
-import type { Report } from '@berth/solver';
+import type { SolverReport } from '@berth/solver';
 import type { Metrics } from './metrics.ts';
 
 const OUTCOMES = ['improved', 'equal', 'crash', 'overrun', 'wrong-plan'];
 
 /** Registers the solver's metrics, and gives the function that counts one batch. */
-export function solverMetrics(metrics: Metrics): (report: Report) => void {
+export function solverMetrics(metrics: Metrics): (report: SolverReport) => void {
   const batches = metrics.counter(
     'solver_batches_total',
     'Batches given to a solver. Greedy stood in after a crash, overrun or wrong plan.',

@@ -12,7 +12,7 @@ import { byName, type Provider } from '../provider.ts';
 import { supplyOf } from '../supply.ts';
 import { ioOpsOf, isOverCapacity, type Tree } from '../tree.ts';
 
-const MOST_LISTED = 100;
+const MOST_RESERVATIONS_LISTED = 100;
 
 /** How a class that vanished while in use is shown. */
 const VANISHED = supplyOf({ total: 0 }, 1, true);
@@ -56,7 +56,7 @@ export function providerDocument(
           },
     reservedFor:
       waits.length > 0
-        ? [...new Set(waits.map(({ workload }) => workload))].sort().slice(0, MOST_LISTED)
+        ? [...new Set(waits.map(({ workload }) => workload))].sort().slice(0, MOST_RESERVATIONS_LISTED)
         : undefined,
     overCapacity: usage(isOverCapacity(tree)),
     topology: Object.fromEntries(tree.topology),

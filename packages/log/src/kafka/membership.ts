@@ -2,8 +2,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Topic } from '@berth/contracts';
 import { Bell, FatalError, systemClock } from '@berth/runtime';
+import { Leaseholder } from '../leaseholder.ts';
 import type { Lease, Membership } from '../log.ts';
-import { Tenure } from '../tenure.ts';
 import type { Cluster } from './cluster.ts';
 import { GroupMember, SESSION_MS } from './group-member.ts';
 import { ERROR, hasCode } from './protocol.ts';
@@ -25,7 +25,7 @@ export class KafkaMembership implements Membership {
   readonly #cluster: Cluster;
   readonly #member: GroupMember;
   readonly #onLeave: () => void;
-  readonly #tenure = new Tenure();
+  readonly #holder = new Leaseholder();
   readonly #stopping = new AbortController();
   /** Wakes the loops when they have work. */
   readonly #work = new Bell(systemClock);
@@ -52,7 +52,7 @@ export class KafkaMembership implements Membership {
     for (;;) {
       signal.throwIfAborted();
       this.#stopping.signal.throwIfAborted();
-      if (this.#tenure.lease && this.#confirmedAt >= calledAt) return this.#tenure.lease;
+      if (this.#holder.lease && this.#confirmedAt >= calledAt) return this.#holder.lease;
       await this.#confirmed.wait(signal);
     }
   }
@@ -120,17 +120,17 @@ export class KafkaMembership implements Membership {
 
   #confirm(sentAt: number): void {
     this.#confirmedAt = sentAt;
-    this.#tenure.hold(this.#member.partitions);
+    this.#holder.hold(this.#member.partitions);
     this.#confirmed.ring();
   }
 
   #expireIn(delayMs: number): void {
     clearTimeout(this.#expiry);
-    this.#expiry = setTimeout(() => this.#tenure.end(), Math.max(delayMs, 0));
+    this.#expiry = setTimeout(() => this.#holder.end(), Math.max(delayMs, 0));
   }
 
   #surrenderIfReassigned(): void {
-    if (!isDeepStrictEqual(this.#tenure.lease?.partitions, this.#member.partitions)) this.#tenure.end();
+    if (!isDeepStrictEqual(this.#holder.lease?.partitions, this.#member.partitions)) this.#holder.end();
   }
 
   #joinNow(): void {
@@ -156,7 +156,7 @@ export class KafkaMembership implements Membership {
   #stop(reason: Error): void {
     this.#stopping.abort(reason);
     clearTimeout(this.#expiry);
-    this.#tenure.end();
+    this.#holder.end();
     this.#confirmed.ring();
   }
 }

@@ -1,12 +1,12 @@
 import { Bell, type Clock } from '@berth/runtime';
+import { Leaseholder } from '../leaseholder.ts';
 import type { Lease, Membership } from '../log.ts';
 import { assignSticky } from '../sticky-assignment.ts';
-import { Tenure } from '../tenure.ts';
 
 /** Shares a topic's partitions among members, at once whenever one joins or leaves. */
 export class Group {
   readonly #partitionCount: number;
-  readonly #members = new Set<Tenure>();
+  readonly #members = new Set<Leaseholder>();
   readonly #rebalanced: Bell;
 
   constructor(partitionCount: number, clock: Clock) {
@@ -15,7 +15,7 @@ export class Group {
   }
 
   join(): Membership {
-    const member = new Tenure();
+    const member = new Leaseholder();
     this.#members.add(member);
     this.#rebalance();
     return { lease: (signal) => this.#lease(member, signal), leave: async () => this.#remove([member]) };
@@ -25,7 +25,7 @@ export class Group {
     this.#remove([...this.#members]);
   }
 
-  async #lease(member: Tenure, signal: AbortSignal): Promise<Lease> {
+  async #lease(member: Leaseholder, signal: AbortSignal): Promise<Lease> {
     while (this.#members.has(member)) {
       signal.throwIfAborted();
       if (member.lease) return member.lease;
@@ -34,7 +34,7 @@ export class Group {
     throw new Error('the member has left its group');
   }
 
-  #remove(members: readonly Tenure[]): void {
+  #remove(members: readonly Leaseholder[]): void {
     for (const member of members) {
       this.#members.delete(member);
       member.end();

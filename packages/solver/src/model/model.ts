@@ -1,7 +1,7 @@
+import { groupBy } from '@berth/collections';
 import type { Proposal } from '@berth/contracts';
 import type { Fleet, Needs } from '@berth/fleet';
 import { type Batch, type Entry, type Job, likenessOf, type Plan, tiersOf } from '../batch.ts';
-import { groupBy } from '../group-by.ts';
 import { picksIn } from '../rules.ts';
 import { Strategy } from '../strategy.ts';
 import { onTrial } from '../trial.ts';

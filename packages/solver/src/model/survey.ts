@@ -1,7 +1,7 @@
+import { groupBy } from '@berth/collections';
 import { canonicalJson } from '@berth/contracts';
 import type { Host, Needs } from '@berth/fleet';
 import type { Batch, Plan } from '../batch.ts';
-import { groupBy } from '../group-by.ts';
 import { constraintsOf, costsOf, ownFirst, type Rule } from '../rules.ts';
 import type { Strategy } from '../strategy.ts';
 import { LONGEST_STRETCH_MS, now } from '../time.ts';

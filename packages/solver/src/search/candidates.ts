@@ -1,4 +1,4 @@
-import { groupBy } from '../group-by.ts';
+import { groupBy } from '@berth/collections';
 import type { Kind } from '../model/problem.ts';
 import type { Host, Seat } from './assignment.ts';
 import type { Contest } from './contest.ts';

@@ -1,4 +1,4 @@
-import { groupBy } from '../group-by.ts';
+import { groupBy } from '@berth/collections';
 import type { Finding, Kind, Problem, SeatRecord, Site } from '../model/problem.ts';
 import { beats, byAdmission, type Score, TOLERANCE } from '../score.ts';
 import { Assignment, type Host, type Seat } from './assignment.ts';

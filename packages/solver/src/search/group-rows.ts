@@ -1,4 +1,4 @@
-import { groupBy } from '../group-by.ts';
+import { groupBy } from '@berth/collections';
 import { type Group, NO_DOMAIN } from '../model/problem.ts';
 import { breachCost, sumOf } from './group-tally.ts';
 import type { Program, Term } from './program.ts';

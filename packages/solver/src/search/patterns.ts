@@ -1,5 +1,5 @@
+import { groupBy } from '@berth/collections';
 import type { Highs } from 'highs';
-import { groupBy } from '../group-by.ts';
 import type { Problem, Site } from '../model/problem.ts';
 import { TOLERANCE } from '../score.ts';
 import { now, partWayTo } from '../time.ts';

@@ -1,4 +1,4 @@
-import { groupBy } from '../group-by.ts';
+import { groupBy } from '@berth/collections';
 import { costOfLoad, type Draw, type Kind, type Problem, type Row } from '../model/problem.ts';
 import type { Host, Seat } from './assignment.ts';
 import { writeGroup } from './group-rows.ts';

@@ -1,5 +1,5 @@
+import { groupBy } from '@berth/collections';
 import type { Highs, Model } from 'highs';
-import { groupBy } from '../group-by.ts';
 import { now, partWayTo } from '../time.ts';
 import type { Seat } from './assignment.ts';
 import { candidatesOf } from './candidates.ts';

@@ -18,7 +18,7 @@ import { reasonForPlugin, unlessPluginFails } from '@berth/plugins';
 import { runErrand } from './errands.ts';
 import type { Mistakes } from './mistakes.ts';
 import { Receipts } from './receipts.ts';
-import type { Case } from './requests/case.ts';
+import type { Matter } from './requests/matter.ts';
 import { repeat } from './requests/repeat.ts';
 import { serveRequest } from './requests/requests.ts';
 import type { Transaction } from './transaction.ts';
@@ -112,7 +112,7 @@ function open(
 }
 
 /** Undefined when the scheduler's decision no longer holds. */
-function answer(matter: Case, receipts: Receipts, transaction: Transaction): Outcome | undefined {
+function answer(matter: Matter, receipts: Receipts, transaction: Transaction): Outcome | undefined {
   const { request } = matter;
   const receipt = Receipts.receiptOf(request);
   const recollection = receipt === undefined ? undefined : receipts.recall(receipt);
@@ -125,7 +125,7 @@ function answer(matter: Case, receipts: Receipts, transaction: Transaction): Out
 }
 
 /** A request is judged before anything is changed for it, so a plugin that fails leaves the books whole. */
-function serve(matter: Case, transaction: Transaction): Outcome | undefined {
+function serve(matter: Matter, transaction: Transaction): Outcome | undefined {
   try {
     return serveRequest(matter, transaction);
   } catch (error) {

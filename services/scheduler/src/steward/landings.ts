@@ -3,10 +3,10 @@ import { type Fleet, needsOfWait, Trial } from '@berth/fleet';
 import type { Desk } from '../decide.ts';
 import { hostsToSkip, stake } from '../ruling.ts';
 import type { Flights } from './flights.ts';
-import type { Service, Waiter } from './line.ts';
+import type { Treatment, Waiter } from './line.ts';
 
 /** Places what waits, evicting lower priorities as a boot would. */
-export function landings({ fleet, engine, random }: Desk, flights: Flights): Service {
+export function landings({ fleet, engine, random }: Desk, flights: Flights): Treatment {
   return {
     concerns: (wait) => !flights.has(wait, 'landing'),
     isSpecial: (wait) => wait.reservation?.blockers === 0,

@@ -12,7 +12,7 @@ export interface Waiter {
 }
 
 /** What is done for those in one line. */
-export interface Service {
+export interface Treatment {
   concerns(wait: WaitEntity): boolean;
   /** Whether it may succeed where one of its kind, ahead of it, has failed. */
   isSpecial(wait: WaitEntity): boolean;
@@ -41,18 +41,18 @@ const byRank = (a: { rank: Rank }, b: { rank: Rank }): boolean => inLine(a.rank,
  */
 export class Line implements Duty {
   readonly #fleet: Fleet;
-  readonly #service: Service;
+  readonly #treatment: Treatment;
   readonly #queues = new Map<string, Heap<Ticket>>();
   readonly #tickets = new Map<string, Ticket[]>();
   readonly #stale = new Set<string>();
   #turns = new Heap<Turn>(byRank);
 
-  constructor(fleet: Fleet, service: Service) {
+  constructor(fleet: Fleet, treatment: Treatment) {
     this.#fleet = fleet;
-    this.#service = service;
+    this.#treatment = treatment;
   }
 
-  /** To be called when a workload, one of its waits, or whether the service concerns one, has changed. */
+  /** To be called when a workload, one of its waits, or whether the treatment concerns one, has changed. */
   notice(workload: string): void {
     if (this.#tickets.has(workload) || this.#fleet.workload(workload)?.waits.size) this.#stale.add(workload);
   }
@@ -70,7 +70,7 @@ export class Line implements Duty {
     this.#turns.remove(turn);
     const ticket = turn.queue.first;
     if (!ticket || ticket.failedAt === this.#fleet.version) return [];
-    const isConcerned = this.#service.concerns(ticket.wait);
+    const isConcerned = this.#treatment.concerns(ticket.wait);
     const proposition = isConcerned ? unlessPluginFails(() => this.#attempt(ticket)) : undefined;
     if (isConcerned && !proposition) {
       ticket.failedAt = this.#fleet.version;
@@ -83,7 +83,7 @@ export class Line implements Duty {
 
   #attempt(ticket: Ticket): Proposition | undefined {
     const changed = ticket.searchedAt === undefined ? undefined : this.#fleet.changedSince(ticket.searchedAt);
-    const proposition = this.#service.attempt(ticket, changed);
+    const proposition = this.#treatment.attempt(ticket, changed);
     ticket.searchedAt = this.#fleet.version;
     return proposition;
   }
@@ -96,7 +96,7 @@ export class Line implements Duty {
     for (const name of this.#stale) {
       for (const ticket of this.#tickets.get(name) ?? []) this.#leave(ticket);
       const workload = this.#fleet.workload(name);
-      const waits = [...(workload?.waits.values() ?? [])].filter((wait) => this.#service.concerns(wait));
+      const waits = [...(workload?.waits.values() ?? [])].filter((wait) => this.#treatment.concerns(wait));
       if (workload && waits.length > 0) this.#tickets.set(name, this.#join(waits, workload.entity));
       else this.#tickets.delete(name);
     }
@@ -110,7 +110,7 @@ export class Line implements Duty {
       const kind = JSON.stringify([
         wait.instances.length,
         wait.failedOn,
-        this.#service.isSpecial(wait) && rank,
+        this.#treatment.isSpecial(wait) && rank,
       ]);
       const ticket = { wait, workload, rank, kind: kind + definition, seat: -1 };
       const queue = this.#queues.get(ticket.kind) ?? new Heap<Ticket>(byRank);

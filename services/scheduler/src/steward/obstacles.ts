@@ -5,10 +5,10 @@ import { reasonForPlugin } from '@berth/plugins';
 import type { Desk } from '../decide.ts';
 import type { Flights } from './flights.ts';
 import { headerOf } from './landings.ts';
-import type { Service } from './line.ts';
+import type { Treatment } from './line.ts';
 
 /** An instance that lost its place knows why. This adds, once, why it finds no other. */
-export function obstacles({ fleet, engine }: Desk, flights: Flights): Service {
+export function obstacles({ fleet, engine }: Desk, flights: Flights): Treatment {
   /** Those that lose their places together are mostly alike, and an explanation looks at every host. */
   let last: { kind: string; version: number; reason: Reason } | undefined;
   return {

@@ -12,7 +12,7 @@ import type { Desk } from '../decide.ts';
 import type { Duty, Proposition } from './duty.ts';
 import type { Flights } from './flights.ts';
 import { awaitsCleaning, headerOf } from './landings.ts';
-import type { Service } from './line.ts';
+import type { Treatment } from './line.ts';
 
 interface Choice {
   readonly placements: Proposal[];
@@ -21,7 +21,7 @@ interface Choice {
 }
 
 /** Holds room for what has waited long, where the fewest instances have to leave first. */
-export function reservations({ fleet, engine }: Desk, flights: Flights): Service {
+export function reservations({ fleet, engine }: Desk, flights: Flights): Treatment {
   return {
     concerns: (wait) => wait.due === true && !flights.has(wait, 'landing', 'reservation'),
     isSpecial: (wait) => wait.reservation !== undefined,

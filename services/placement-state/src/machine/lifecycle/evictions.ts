@@ -1,3 +1,4 @@
+import { groupBy } from '@berth/collections';
 import type { InstanceEntity, Reason } from '@berth/contracts';
 import { byNumber, type Provider, restsOn } from '@berth/fleet';
 import type { Transaction } from '../transaction.ts';
@@ -6,14 +7,8 @@ import { replace } from './occupancy.ts';
 
 /** Takes their places away. Each then waits on its own, and each workload is told once. */
 export function evict(victims: readonly InstanceEntity[], reason: Reason, transaction: Transaction): void {
-  const numbers = new Map<string, number[]>();
-  for (const victim of victims.toSorted(byNumber)) {
-    (numbers.get(victim.workload) ?? numbers.set(victim.workload, []).get(victim.workload))?.push(
-      victim.instance,
-    );
-  }
-  for (const [workload, instances] of numbers)
-    transaction.tell(workload, { status: 'evicted', instances, reason });
+  for (const [workload, own] of groupBy(victims.toSorted(byNumber), (victim) => victim.workload))
+    transaction.tell(workload, { status: 'evicted', instances: own.map(({ instance }) => instance), reason });
   for (const victim of victims) unseat(victim, reason, transaction);
 }
 

@@ -2,14 +2,14 @@ import { type Definition, definitionOf, type Outcome, type ReasonCode } from '@b
 import { needsOf, objectionTo } from '@berth/fleet';
 import { admit, judgeAdmission, previewOf, type WaitTerms } from '../lifecycle/admission.ts';
 import type { Transaction } from '../transaction.ts';
-import { type CaseOf, enact, refusalIn } from './case.ts';
+import { enact, type MatterOf, refusalIn } from './matter.ts';
 import { trespass } from './ownership.ts';
 import { redefinition, standing } from './standing.ts';
 
 const WORTH_WAITING: readonly ReasonCode[] = ['no-match', 'no-capacity', 'search-limit', 'contention'];
 
 /** Undefined when the scheduler's decision no longer holds. */
-export function boot(matter: CaseOf<'boot'>, transaction: Transaction): Outcome | undefined {
+export function boot(matter: MatterOf<'boot'>, transaction: Transaction): Outcome | undefined {
   const { request, claim } = matter;
   const { fleet } = transaction;
   const definition = definitionOf(request);
@@ -30,7 +30,11 @@ export function boot(matter: CaseOf<'boot'>, transaction: Transaction): Outcome 
   );
 }
 
-function park(matter: CaseOf<'boot'>, definition: Definition, transaction: Transaction): Outcome | undefined {
+function park(
+  matter: MatterOf<'boot'>,
+  definition: Definition,
+  transaction: Transaction,
+): Outcome | undefined {
   const { request, claim, id } = matter;
   if (!request.wait || claim.type !== 'refusal' || !WORTH_WAITING.includes(claim.reason.code))
     return undefined;
@@ -48,7 +52,7 @@ function park(matter: CaseOf<'boot'>, definition: Definition, transaction: Trans
   });
 }
 
-function termsOf({ request }: CaseOf<'boot'>, { time }: Transaction): WaitTerms {
+function termsOf({ request }: MatterOf<'boot'>, { time }: Transaction): WaitTerms {
   const { workload, wait } = request;
   const until = typeof wait === 'number' && wait > 0 ? time + Math.ceil(wait * 1000) : undefined;
   return { workload, whole: true, since: time, until };

@@ -2,14 +2,14 @@ import type { InstanceEntity, Outcome, Proposal } from '@berth/contracts';
 import { moveFits, moversFor, type Needs, needsToMove, Trial, type Workload } from '@berth/fleet';
 import { startMove } from '../lifecycle/moves.ts';
 import type { Transaction } from '../transaction.ts';
-import { type Case, type CaseOf, enact, refusalIn } from './case.ts';
+import { enact, type Matter, type MatterOf, refusalIn } from './matter.ts';
 import { moveOf, standing } from './standing.ts';
 
 export type Journey = readonly [from: InstanceEntity, to: Proposal];
 
 /** Undefined when the scheduler's decision no longer holds. */
 export function move(
-  matter: CaseOf<'move'>,
+  matter: MatterOf<'move'>,
   workload: Workload,
   transaction: Transaction,
 ): Outcome | undefined {
@@ -33,7 +33,7 @@ export function move(
 
 /** Each mover with its destination, if the claim has one for each and they all fit now. */
 export function judgeJourneys(
-  { claim }: Case,
+  { claim }: Matter,
   movers: readonly InstanceEntity[],
   needs: Needs,
   trial: Trial,

@@ -3,7 +3,7 @@ import { definitionBehind, isAtLiberty, moveFits, type Needs, needsToLeave, Tria
 import { sighted } from '../lifecycle/admission.ts';
 import { announceMove } from '../lifecycle/moves.ts';
 import type { Transaction } from '../transaction.ts';
-import { type CaseOf, enact, refusalIn } from './case.ts';
+import { enact, type MatterOf, refusalIn } from './matter.ts';
 import { moveOf } from './standing.ts';
 
 const CUT = 'the search reached its bound, so another rebalance may find more';
@@ -11,7 +11,7 @@ const CUT = 'the search reached its bound, so another rebalance may find more';
 type Step = readonly [from: InstanceEntity, to: Proposal, needs: Needs];
 
 /** Starts all of the plan's moves, or none. Undefined when the plan no longer holds. */
-export function rebalance(matter: CaseOf<'rebalance'>, transaction: Transaction): Outcome | undefined {
+export function rebalance(matter: MatterOf<'rebalance'>, transaction: Transaction): Outcome | undefined {
   const { claim, request } = matter;
   if (claim.type !== 'plan') return refusalIn(matter);
   const steps = Trial.quietly(transaction.fleet, (trial) => judgePlan(claim, request.tenant, trial));

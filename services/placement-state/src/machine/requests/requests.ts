@@ -1,7 +1,7 @@
 import { applied, type Outcome, refused } from '@berth/contracts';
 import type { Transaction } from '../transaction.ts';
 import { boot } from './boot.ts';
-import type { Case } from './case.ts';
+import type { Matter } from './matter.ts';
 import { move } from './move.ts';
 import { trespass } from './ownership.ts';
 import { rebalance } from './rebalance.ts';
@@ -10,7 +10,7 @@ import { resize } from './resize.ts';
 import { update } from './update.ts';
 
 /** Undefined when the scheduler's decision no longer holds. */
-export function serveRequest(matter: Case, transaction: Transaction): Outcome | undefined {
+export function serveRequest(matter: Matter, transaction: Transaction): Outcome | undefined {
   const { request } = matter;
   if (request.type === 'boot') return boot({ ...matter, request }, transaction);
   if (request.type === 'rebalance') return rebalance({ ...matter, request }, transaction);

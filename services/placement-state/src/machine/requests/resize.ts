@@ -4,13 +4,13 @@ import { startMove } from '../lifecycle/moves.ts';
 import { replace } from '../lifecycle/occupancy.ts';
 import { reshape } from '../lifecycle/waits.ts';
 import type { Transaction } from '../transaction.ts';
-import { type CaseOf, enact, refusalIn } from './case.ts';
+import { enact, type MatterOf, refusalIn } from './matter.ts';
 import { judgeJourneys } from './move.ts';
 import { moveOf, standing } from './standing.ts';
 
 /** Every instance gets the new size, in place or by a move, or none does. */
 export function resize(
-  matter: CaseOf<'resize'>,
+  matter: MatterOf<'resize'>,
   workload: Workload,
   transaction: Transaction,
 ): Outcome | undefined {

@@ -3,12 +3,12 @@ import { byNumber, isUnplaced, needsOf, numbersOf, revisionBy, type Workload } f
 import { admit, judgeAdmission, previewOf } from '../lifecycle/admission.ts';
 import { releaseInstances, reshape } from '../lifecycle/waits.ts';
 import type { Transaction } from '../transaction.ts';
-import { type CaseOf, enact, refusalIn } from './case.ts';
+import { enact, type MatterOf, refusalIn } from './matter.ts';
 import { standing } from './standing.ts';
 
 /** All of an update takes effect, or none of it. Undefined when the scheduler's decision no longer holds. */
 export function update(
-  matter: CaseOf<'update'>,
+  matter: MatterOf<'update'>,
   workload: Workload,
   transaction: Transaction,
 ): Outcome | undefined {

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Lease } from './log.ts';
 
 /** A member's present lease. It lasts for as long as the member's partitions stay the same. */
-export class Tenure {
+export class Leaseholder {
   #lease: Lease | undefined;
   #loss = new AbortController();
 
