@@ -6,7 +6,7 @@ export interface Servers {
 }
 
 /** What the global set-up could get. It reports whatever it could not at the end of the run. */
-export interface Provisions {
+interface Provisions {
   readonly servers: Servers | undefined;
   readonly kcat: string | undefined;
   readonly promtool: string | undefined;

@@ -1,4 +1,4 @@
-export type Rule =
+type Rule =
   'ledger' | 'integrity' | 'capacity' | 'instance-limit' | 'io-limit' | 'status' | 'groups' | 'view';
 
 export interface Finding {

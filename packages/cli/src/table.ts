@@ -34,7 +34,7 @@ export function facts(values: Readonly<Record<string, Exclude<Cell, number> | fa
   );
 }
 
-export function indented(lines: readonly string[]): string[] {
+function indented(lines: readonly string[]): string[] {
   return lines.map((line) => `  ${line}`);
 }
 

@@ -40,7 +40,7 @@ export interface ConditionEntity {
   readonly setAsideAt?: number;
 }
 
-export interface Drain {
+interface Drain {
   /** The commands that have yet to be answered `drained`. */
   readonly ids: readonly string[];
   /** How many instances it had at the start. */

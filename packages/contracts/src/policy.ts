@@ -64,7 +64,7 @@ export interface Policy extends Frozen<z.output<typeof policySchema>> {
   readonly costs: Readonly<Record<CostName, number> & Record<string, number>>;
 }
 
-export type CostName = 'strategy' | 'near' | 'group' | 'prefer' | 'ioOps' | 'load';
+type CostName = 'strategy' | 'near' | 'group' | 'prefer' | 'ioOps' | 'load';
 
 export const BUILT_IN_SOLVERS = ['greedy', 'milp'];
 

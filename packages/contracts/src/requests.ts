@@ -61,7 +61,6 @@ export const requestSchemas = { boot, release, resize, update, move, rebalance, 
 
 export type Request = z.output<(typeof requestSchemas)[keyof typeof requestSchemas]>;
 export type RequestOf<Type extends Request['type']> = Extract<Request, { type: Type }>;
-export type WorkloadRequest = Extract<Request, { workload: string }>;
 
 export function workloadOf(request: Request): string | undefined {
   return 'workload' in request ? request.workload : undefined;

@@ -57,6 +57,7 @@ const eviction = z
   .describe(
     'An instance that was evicted to make room. Its agent stops it before anything starts in its place.',
   );
+/** @public */
 export type Eviction = Frozen<z.output<typeof eviction>>;
 
 const move = z.object({

@@ -5,7 +5,7 @@ import { COSTS } from './costs/index.ts';
 import { strategy } from './costs/strategy.ts';
 import { turf, weightOfTurf } from './costs/turf.ts';
 
-export interface Weighted {
+interface Weighted {
   readonly cost: Cost;
   readonly weight: number;
 }

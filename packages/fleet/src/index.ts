@@ -30,7 +30,7 @@ export {
   withoutSpare,
 } from './eviction.ts';
 export { Fleet, type Workload } from './fleet.ts';
-export { domainOf, type Membership, membershipsOf } from './groups.ts';
+export { domainOf, type Membership } from './groups.ts';
 export { namesIn } from './layout.ts';
 export {
   type Demand,
@@ -46,7 +46,6 @@ export {
   byNewest,
   byNumber,
   inboundOf,
-  type Occupant,
   occupantsOf,
   providersUnder,
   restsOn,
@@ -59,7 +58,7 @@ export { moversFor } from './requests/move.ts';
 export { resizingBy } from './requests/resize.ts';
 export { isUnplaced, numbersOf, revisionBy } from './requests/update.ts';
 export { heldAhead } from './reservations.ts';
-export { describeSelector, soughtBy } from './selector.ts';
+export { describeSelector } from './selector.ts';
 export {
   aggregatesOver,
   maxInstancesUnder,
@@ -68,8 +67,7 @@ export {
   type Setting,
   zoneOf,
 } from './settings.ts';
-export { canSupply, drawLimit, inUnits, roomIn, supplyOf } from './supply.ts';
-export { type Host, ioOpsOf, isInUse, isOverCapacity, loadOf, overloadOf, type Tree } from './tree.ts';
+export { canSupply, drawLimit, inUnits, roomIn } from './supply.ts';
+export { type Host, ioOpsOf, isInUse, isOverCapacity, loadOf, type Tree } from './tree.ts';
 export { Trial } from './trial.ts';
-export { remarkOnUnknown } from './unknown.ts';
 export { allFit, couldHonour, moveFits, verify } from './verify.ts';

@@ -2,9 +2,9 @@
 // optionally kept in LMDB, for the embedded mode and the simulator.
 export { eventsIn } from './events.ts';
 export type { Sasl } from './kafka/credentials.ts';
-export { KafkaLog, type KafkaLogOptions } from './kafka/kafka-log.ts';
+export { KafkaLog } from './kafka/kafka-log.ts';
 export type { Lease, Log, LogRecord, Membership, OutgoingRecord, Reader, Slice, Writer } from './log.ts';
-export { type LedgerStore, openLedgerStore, snapshotLedgerStore } from './memory/ledger-store.ts';
-export { MemoryLog, type MemoryLogOptions } from './memory/memory-log.ts';
-export { Tail, type TailOptions } from './tail.ts';
+export { openLedgerStore, snapshotLedgerStore } from './memory/ledger-store.ts';
+export { MemoryLog } from './memory/memory-log.ts';
+export { Tail } from './tail.ts';
 export { untilLost } from './until-lost.ts';

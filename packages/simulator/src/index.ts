@@ -1,6 +1,6 @@
 // Message files, scenarios and the virtual cluster: the real services on an in-process log and a virtual clock.
 // A scenario runs against a small driver, so the same file also runs over Kafka and Redis.
-export { FileError, type FileMessage } from './file-message.ts';
+export { FileError } from './file-message.ts';
 export { readMessageFile } from './message-file.ts';
 export { type Driver, runScenario, type ScenarioEvent, sendStep } from './scenario.ts';
 export { readScenario, type SendStep, type Step, stepsOf } from './steps.ts';

@@ -10,13 +10,13 @@ const MOST_CLOSING_MS = 2000;
 /** A solver that works up to its deadline answers a moment after it. */
 const GRACE_MS = 100;
 
-export interface PlanSummary {
+interface PlanSummary {
   /** Jobs that have a place. */
   readonly admitted: number;
   readonly cost: number;
 }
 
-export interface Fallback {
+interface Fallback {
   readonly cause: 'crash' | 'overrun' | 'wrong-plan';
   readonly message: string;
 }

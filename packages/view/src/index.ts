@@ -4,7 +4,7 @@
 export { BLANK } from './blanks.ts';
 export { compareAsUtf8 } from './memory-table.ts';
 export { MemoryView } from './memory-view.ts';
-export { RedisView, type RedisViewOptions } from './redis-view.ts';
+export { RedisView } from './redis-view.ts';
 export {
   type Head,
   type ListedTable,

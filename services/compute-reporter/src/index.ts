@@ -2,5 +2,5 @@
 // It reports capacity only. Usage is the sum of the allocations in the ledger.
 export { ComputeReporter, type ReporterOptions } from './compute-reporter.ts';
 export { listedProviders } from './listed-providers.ts';
-export { type MachineOptions, thisMachine } from './machine/this-machine.ts';
+export { thisMachine } from './machine/this-machine.ts';
 export type { Source } from './source.ts';

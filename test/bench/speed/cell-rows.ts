@@ -7,7 +7,7 @@ import { inventoryOf, Side } from './sides.ts';
 import { type Machine, workOf } from './work.ts';
 
 const HOSTS = 10_000;
-export const ROUNDS = 5;
+const ROUNDS = 5;
 export const REQUESTS = 30_000;
 const LATENCY_SECONDS = 4;
 const IDLE_SECONDS = 15;

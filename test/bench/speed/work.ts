@@ -10,7 +10,7 @@ export interface Machine {
   readonly zone: string;
 }
 
-export interface Aggregate {
+interface Aggregate {
   readonly name: string;
   readonly hosts: readonly string[];
   readonly maxInstances: number;

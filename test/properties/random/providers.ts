@@ -5,7 +5,7 @@ export const CAPABILITIES = ['hw:fast', 'hw:cpu:avx', 'os:new'];
 export const POOLS = ['p1', 'p2', 'p3'];
 
 /** Amounts are small, so that limits are met and costs tie. */
-export function randomStock(dice: Dice, least: number, most: number): Stock {
+function randomStock(dice: Dice, least: number, most: number): Stock {
   const total = dice.between(least, most);
   if (dice.chance(0.75)) return { total };
   return {

@@ -23,7 +23,7 @@ export interface Box {
   height: number;
 }
 
-export interface Rack {
+interface Rack {
   readonly name: string | undefined;
   readonly hosts: readonly MapHost[];
 }
