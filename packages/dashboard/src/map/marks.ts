@@ -18,7 +18,7 @@ export const MARKED_STATES = Object.keys(MARKS) as Array<keyof typeof MARKS>;
 export const USE_COLOURS = Array.from({ length: 10 }, (_, tenth) => `use-${tenth}`);
 
 /** The used share of a class, by its index, or of the host's fullest class. Null if it has none. */
-function shareOf({ use }: MapHost, classIndex: number | undefined): number | null {
+export function shareOf({ use }: MapHost, classIndex: number | undefined): number | null {
   if (classIndex !== undefined) return use[classIndex] ?? null;
   return use.reduce((most, share) => (share === null ? most : Math.max(share, most ?? 0)), null);
 }
