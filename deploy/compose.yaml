@@ -51,7 +51,7 @@ services:
 
   # Neither server has a login, so neither has a published port.
   kafka:
-    image: apache/kafka:4.4.0
+    image: apache/kafka:4.2.2
     restart: unless-stopped
     environment:
       KAFKA_NODE_ID: 1

@@ -5,7 +5,8 @@ import { cached } from './cache.ts';
 import { obtainProgram } from './programs.ts';
 import { quoteLog } from './tethered-process.ts';
 
-const KAFKA_VERSION = '4.4.0';
+/** 4.3.0 to 4.4.0 can leave a transaction open for ever when a broker restarts (KAFKA-20734). */
+const KAFKA_VERSION = '4.2.2';
 const SLF4J_VERSION = '2.0.17';
 const COPY_DEPENDENCIES = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies';
 const DOWNLOAD_TIMEOUT_MS = 600_000;

@@ -7,6 +7,9 @@ import { type StateVitals, Tenure, type TenureParts } from './tenure.ts';
 
 /** An instance that isn't elected within this time says that it stands by. */
 const ELECTION_MS = 2000;
+const CATCH_UP_MS = 30_000;
+const HANGING =
+  "elected, but still can't read the ledger to its end; if Kafka is up, it holds a hanging transaction (see kafka-transactions.sh find-hanging)";
 
 export interface PlacementStateOptions {
   readonly log: Log;
@@ -80,7 +83,7 @@ export class PlacementState implements Service {
         lease = await this.#standBy(membership, follower, inner);
         // Fence first: only then is the end of the ledger final.
         writer = await log.writer();
-        await follower.catchUp(inner);
+        await this.#catchUp(follower, inner);
       });
       if (!membership || !lease || !writer) return;
       const parts = {
@@ -113,6 +116,15 @@ export class PlacementState implements Service {
     } finally {
       cancel();
     }
+  }
+
+  /** Fencing ends any transaction that was open. Only a faulty broker leaves one, and then this waits for its operator. */
+  async #catchUp(follower: Follower, context: Context): Promise<void> {
+    const cancel = context.clock.after(CATCH_UP_MS, () => {
+      this.#role = undefined;
+      context.logger.warn(HANGING);
+    });
+    await follower.catchUp(context).finally(cancel);
   }
 
   #assume(next: Follower | Tenure): void {
