@@ -6,7 +6,7 @@ import { type Request, requestSchemas } from './requests.ts';
 import type { Reason, Subject } from './results.ts';
 import { INPUT_TOPICS, type InputTopic } from './topics.ts';
 import { describeIssues, isName, isObject } from './values.ts';
-import { quote, suggestion } from './wording.ts';
+import { nearestSuggestion, quote } from './wording.ts';
 
 interface Messages {
   reports: Report;
@@ -110,7 +110,7 @@ export function parseMessage<T extends InputTopic>(topic: T, input: unknown): Pa
   const { type } = input;
   if (typeof type !== 'string') return invalid(input, 'type: is required, and must be text such as boot');
   const known = TYPES.get(type);
-  if (!known) return invalid(input, `type: ${quote(type)} is unknown${suggestion(type, TYPES.keys())}`);
+  if (!known) return invalid(input, `type: ${quote(type)} is unknown${nearestSuggestion(type, TYPES.keys())}`);
   if (known.topic !== topic)
     return invalid(input, `type: ${type} belongs on ${known.topic}, not on ${topic}`);
   const reason = overnested(input);

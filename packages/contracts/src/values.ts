@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Reason } from './results.ts';
-import { quote, suggestion } from './wording.ts';
+import { nearestSuggestion, quote } from './wording.ts';
 
 const NAME = /^[^\p{Cc}\p{Cs}]{1,255}$/u;
 const NAME_RULE = 'must be 1 to 255 characters, with no control characters';
@@ -94,7 +94,7 @@ export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<S
   return z.strictObject(shape, {
     error: (issue) =>
       issue.code === 'unrecognized_keys'
-        ? `unknown field${suggestion(issue.keys[0] ?? '', Object.keys(shape))}`
+        ? `unknown field${nearestSuggestion(issue.keys[0] ?? '', Object.keys(shape))}`
         : undefined,
   });
 }

@@ -17,10 +17,22 @@ export function nearestName(unknown: string, known: Iterable<string>): string | 
   return nearest;
 }
 
-/** " (did you mean X?)", or nothing when no name is known. */
+/** " (did you mean X?)", or nothing when no known name is like it. */
 export function suggestion(unknown: string, known: Iterable<string>): string {
   const nearest = nearestName(unknown, known);
+  return nearest !== undefined && areAlike(unknown, nearest) ? ` (did you mean ${nearest}?)` : '';
+}
+
+/** The nearest, however far. Where the known names are few and fixed, even that one points the way. */
+export function nearestSuggestion(unknown: string, known: Iterable<string>): string {
+  const nearest = nearestName(unknown, known);
   return nearest === undefined ? '' : ` (did you mean ${nearest}?)`;
+}
+
+function areAlike(...names: [string, string]): boolean {
+  const [one = '', other = ''] = names.map((name) => name.slice(0, LONGEST_QUOTE).toLowerCase());
+  const mostEdits = Math.ceil(Math.max(one.length, other.length) / 2);
+  return distance(one, other) <= mostEdits || one.includes(other) || other.includes(one);
 }
 
 /** Text from a message that hasn't been validated: bounded, and with its control characters escaped. */

@@ -1,6 +1,5 @@
-import type { Definition, WaitEntity } from '@berth/contracts';
+import { aggregateCommands, type Definition, type WaitEntity } from '@berth/contracts';
 import {
-  type Aggregate,
   byName,
   byNumber,
   type Fleet,
@@ -12,8 +11,6 @@ import {
 } from '@berth/fleet';
 import { aggregateDocument, waitsMatching } from './lists.ts';
 
-/** Of the longest names, this many are well within a message's size. */
-const MEMBERS_PER_MESSAGE = 500;
 const SILENCE_SECONDS = 1;
 /** What is kept of a name in one that is derived from it, which must stay a name. */
 const STEM_CHARACTERS = 230;
@@ -32,7 +29,7 @@ export function scenarioOf(fleet: Fleet, now: number): object[] {
   return [
     ...trees.map((tree) => inventoryOf(tree, { withRetired: true })),
     ...providers.flatMap(capabilitiesOf),
-    ...[...fleet.aggregates.values()].sort(byName).flatMap(aggregateSteps),
+    ...[...fleet.aggregates.values()].sort(byName).map(aggregateDocument).flatMap(aggregateCommands),
     { type: 'policy.set', policy: calmPolicy },
     ...trees.flatMap(soilingOf),
     ...workloads.flatMap((workload) => adoptionOf(workload, fleet)),
@@ -71,18 +68,6 @@ function capabilitiesOf({ name: provider, sources }: Provider): object[] {
       ? { type: 'provider.set', provider, capabilities }
       : { type: 'provider.capabilities', provider, source, capabilities },
   );
-}
-
-function aggregateSteps(aggregate: Aggregate): object[] {
-  const { providers, ...document } = aggregateDocument(aggregate);
-  const steps: object[] = [
-    { type: 'aggregate.set', ...document, providers: providers.slice(0, MEMBERS_PER_MESSAGE) },
-  ];
-  for (let first = MEMBERS_PER_MESSAGE; first < providers.length; first += MEMBERS_PER_MESSAGE) {
-    const addProviders = providers.slice(first, first + MEMBERS_PER_MESSAGE);
-    steps.push({ type: 'aggregate.set', aggregate: aggregate.name, addProviders });
-  }
-  return steps;
 }
 
 function adoptionOf({ entity, instances }: Workload, fleet: Fleet): object[] {
