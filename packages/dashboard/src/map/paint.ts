@@ -5,8 +5,8 @@ import { type Box, type Layout, RACK_TITLE_HEIGHT, type Spot, spotsIn, type Zone
 import { colourFor, MARK_GRID, MARKED_STATES, MARKS, shareOf, USE_COLOURS } from './marks.ts';
 
 const DIMMED = 0.15;
-/** Round corners are slow to draw, and can't be seen on a host that is smaller than this. */
-const LEAST_ROUNDED_PITCH = 17;
+/** Round corners are slow to draw, and hardly show on a host that is smaller than this. */
+const LEAST_ROUNDED_PITCH = 23;
 const LEAST_NAMED_PITCH = 44;
 const MARK_PATHS = new Map(Object.entries(MARKS).map(([state, path]) => [state, new Path2D(path)]));
 
@@ -61,7 +61,12 @@ export function paint(
   pen.fillStyle = palette.muted as string;
   if (layout.titled)
     for (const { name, x, y, width } of racks) write(pen, name ?? 'no rack', x, y - 6, width);
-  for (const rack of racks) for (const spot of spotsIn(rack, layout.pitch)) paintHost(pen, spot, picture);
+  const spots = racks.flatMap((rack) => spotsIn(rack, layout.pitch));
+  for (const [sought, some] of Map.groupBy(spots, ({ host }) => picture.isSought(host))) {
+    pen.globalAlpha = sought ? 1 : DIMMED;
+    paintSquares(pen, some, picture);
+    for (const spot of some) paintFace(pen, spot, picture);
+  }
 }
 
 function paintZone(pen: CanvasRenderingContext2D, zone: ZoneBox, palette: Palette, fontFamily: string): void {
@@ -90,17 +95,26 @@ function write(pen: CanvasRenderingContext2D, text: string, x: number, y: number
   pen.fillText(shown, x, y, room);
 }
 
-function paintHost(pen: CanvasRenderingContext2D, { host, x, y }: Spot, picture: Picture): void {
-  const { layout, palette, classIndex, isSought } = picture;
+/** Colour by colour, so that the pen seldom changes. */
+function paintSquares(pen: CanvasRenderingContext2D, spots: readonly Spot[], picture: Picture): void {
+  const { layout, palette, classIndex } = picture;
   const side = sideFor(layout.pitch);
-  pen.globalAlpha = isSought(host) ? 1 : DIMMED;
-  pen.fillStyle = palette[colourFor(host, classIndex)] as string;
-  if (layout.pitch < LEAST_ROUNDED_PITCH) pen.fillRect(x, y, side, side);
-  else {
-    pen.beginPath();
-    pen.roundRect(x, y, side, side, side / 6);
-    pen.fill();
+  for (const [colour, alike] of Map.groupBy(spots, ({ host }) => colourFor(host, classIndex))) {
+    pen.fillStyle = palette[colour] as string;
+    for (const { x, y } of alike) {
+      if (layout.pitch < LEAST_ROUNDED_PITCH) pen.fillRect(x, y, side, side);
+      else {
+        pen.beginPath();
+        pen.roundRect(x, y, side, side, side / 6);
+        pen.fill();
+      }
+    }
   }
+}
+
+function paintFace(pen: CanvasRenderingContext2D, { host, x, y }: Spot, picture: Picture): void {
+  const { layout, palette, classIndex } = picture;
+  const side = sideFor(layout.pitch);
   const mark = MARK_PATHS.get(host.state);
   if (mark) paintMark(pen, mark, { x, y, side }, palette);
   else if (layout.pitch >= LEAST_NAMED_PITCH) {
