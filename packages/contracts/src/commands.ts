@@ -89,11 +89,17 @@ export type CommandInput = z.input<(typeof commandSchemas)[keyof typeof commandS
 const MEMBERS_PER_MESSAGE = 500;
 
 /** The commands that give an aggregate exactly these members, however many they are. */
-export function aggregateCommands(whole: { readonly aggregate: string; readonly providers: readonly string[] }): Array<{ type: 'aggregate.set' }> {
+export function aggregateCommands(whole: {
+  readonly aggregate: string;
+  readonly providers: readonly string[];
+}): CommandInput[] {
   const { aggregate, providers } = whole;
   const length = Math.max(1, Math.ceil(providers.length / MEMBERS_PER_MESSAGE));
   return Array.from({ length }, (_, index) => {
     const some = providers.slice(index * MEMBERS_PER_MESSAGE, (index + 1) * MEMBERS_PER_MESSAGE);
-    return { type: 'aggregate.set', ...(index === 0 ? { ...whole, providers: some } : { aggregate, addProviders: some }) };
+    return {
+      type: 'aggregate.set',
+      ...(index === 0 ? { ...whole, providers: some } : { aggregate, addProviders: some }),
+    };
   });
 }

@@ -110,7 +110,8 @@ export function parseMessage<T extends InputTopic>(topic: T, input: unknown): Pa
   const { type } = input;
   if (typeof type !== 'string') return invalid(input, 'type: is required, and must be text such as boot');
   const known = TYPES.get(type);
-  if (!known) return invalid(input, `type: ${quote(type)} is unknown${nearestSuggestion(type, TYPES.keys())}`);
+  if (!known)
+    return invalid(input, `type: ${quote(type)} is unknown${nearestSuggestion(type, TYPES.keys())}`);
   if (known.topic !== topic)
     return invalid(input, `type: ${type} belongs on ${known.topic}, not on ${topic}`);
   const reason = overnested(input);
