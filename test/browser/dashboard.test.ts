@@ -38,6 +38,9 @@ describeInBrowser('the dashboard', () => {
     await expectText(card(page, 'Map')).toContain('No host has reported yet');
     await act(page, 'Add hosts', { Names: 'h1\r\n\nh2 \nh3', Zone: 'a', Rack: 'r1' });
     await page.getByRole('application', { name: 'Map of 3 hosts' }).waitFor();
+    await act(page, 'Add hosts', { Names: 'h4\nh1' });
+    await expectText(page.getByRole('dialog')).toMatch(/Nothing was sent:\s*h1 exists already/);
+    await page.keyboard.press('Escape');
 
     await goTo(page, 'Aggregates');
     await act(page, 'New aggregate', { Name: 'small', Hosts: 'h1\nh2\nh3' });
@@ -222,6 +225,11 @@ describeInBrowser('the dashboard', () => {
     const page = await visit(first.url);
     const map = page.getByRole('application', { name: 'Map of 1 host' });
     await map.waitFor();
+    const json = { error: { code: 'unavailable', message: 'Kafka is away' } };
+    await page.route('**/readyz', (route) => route.fulfill({ status: 503, json }));
+    await expectText(page.getByRole('banner')).toContain('Stale');
+    await expectText(page.getByRole('main')).toMatch(/isn't ready:\s*Kafka is away/);
+    await page.unrouteAll();
     await first.stop();
     await expectText(page.getByRole('banner')).toContain('Disconnected');
     await expectText(card(page, 'Map')).toContain('Stale');

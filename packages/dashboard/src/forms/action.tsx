@@ -16,7 +16,7 @@ interface ActionProps {
   readonly about?: string;
   /** A quiet one is for a table's row, where only its title tells it from the others. */
   readonly look?: 'primary' | 'danger' | 'quiet';
-  readonly messages: (entries: Entries) => readonly object[];
+  readonly messages: (entries: Entries) => readonly object[] | Promise<readonly object[]>;
   /** Where to go when it has worked. */
   readonly leadsTo?: (entries: Entries) => string;
   readonly children?: ComponentChildren;
@@ -46,7 +46,7 @@ function ActionForm(props: ActionProps & { onClose: () => void }): JSX.Element {
   const titleId = useId();
   useLayoutEffect(() => dialog.current?.showModal(), []);
   const { busy, answer, onSubmit } = useAttempt(async (entries) => {
-    const results = await send(messages(entries));
+    const results = await send(await messages(entries));
     const notable = results.filter(({ reason, warnings }) => reason || warnings);
     if (notable.length > 0) return <Outcomes notable={notable} sent={results.length} />;
     dialog.current?.close();
