@@ -17,7 +17,12 @@ export function wantsCluster(settings: Settings): boolean {
   return settings.get('kafkaBrokers') !== undefined || settings.get('redisUrl') !== undefined;
 }
 
-export function clusterBackend(needs: readonly Topic[], settings: Settings, context: Context): Backend {
+export function clusterBackend(
+  needs: readonly Topic[],
+  settings: Settings,
+  context: Context,
+  viewPatienceMs?: number,
+): Backend {
   const [brokers, url, cell] = [settings.get('kafkaBrokers'), settings.get('redisUrl'), settings.get('cell')];
   if (!brokers || !url) {
     const both = `${labelOf('kafkaBrokers')} and ${labelOf('redisUrl')}`;
@@ -27,7 +32,13 @@ export function clusterBackend(needs: readonly Topic[], settings: Settings, cont
   return {
     cell,
     log,
-    view: new RedisView({ url, tls: redisTls(url, settings), cell, logger: context.logger }),
+    view: new RedisView({
+      url,
+      tls: redisTls(url, settings),
+      patienceMs: viewPatienceMs,
+      cell,
+      logger: context.logger,
+    }),
   };
 }
 

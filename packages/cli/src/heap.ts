@@ -7,7 +7,7 @@ const LOOK_EVERY_MS = 500;
 export function keepLargeHeapTight(): void {
   const timer = setInterval(() => {
     if (getHeapStatistics().used_heap_size < LARGE_HEAP_BYTES) return;
-    setFlagsFromString('--heap-growing-percent=20');
+    setFlagsFromString('--heap-growing-percent=40');
     clearInterval(timer);
   }, LOOK_EVERY_MS).unref();
 }

@@ -227,6 +227,13 @@ export function instanceKey(workload: string, instance: number): string {
   return JSON.stringify(['instance', workload, instance]);
 }
 
+/** The names in the key of a workload or an instance. Undefined for any other key. */
+export function workloadNamedBy(key: string): [workload: string, instance?: number] | undefined {
+  if (!key.startsWith('["workload",') && !key.startsWith('["instance",')) return undefined;
+  const [, workload, instance] = JSON.parse(key) as [string, string, number?];
+  return [workload, instance];
+}
+
 /** A record's key is a JSON list of its type and the names that identify it. */
 export function entityKey(entity: Entity): string {
   switch (entity.type) {

@@ -68,6 +68,19 @@ export class Fleet extends Layout {
     for (const entry of this.#workloads.values()) if (entry.entity) yield entry as Workload;
   }
 
+  /** What the ledger says of a workload, or of one of its instances, which may have been loaded first. */
+  record(workload: string, instance?: number): WorkloadEntity | InstanceEntity | undefined {
+    const entry = this.#workloads.get(workload);
+    return instance === undefined ? entry?.entity : entry?.instances.get(instance);
+  }
+
+  *records(): Generator<WorkloadEntity | InstanceEntity> {
+    for (const { entity, instances } of this.#workloads.values()) {
+      if (entity) yield entity;
+      yield* instances.values();
+    }
+  }
+
   hasPreemptibleBelow(priority: number): boolean {
     for (const other of this.#preemptible.keys()) if (other < priority) return true;
     return false;

@@ -58,7 +58,8 @@ export function growTree(
     name: root.name,
     root,
     report,
-    providers,
+    // A copy has no spare room, which a list that was pushed to has for sixteen more.
+    providers: [...providers],
     pools: report.shared ? [] : poolsServing(providers),
     topology: topologyOf(report, aggregates),
     aggregates: new Set(aggregates.map(({ name }) => name)),

@@ -1,13 +1,16 @@
 import type { Commit, Entity, WaitEntity, WindowEntity } from '@berth/contracts';
 import { type Constraint, Fleet } from '@berth/fleet';
+import { Entities } from './entities.ts';
 import { Sharing } from './sharing.ts';
 
 /** What a cell's ledger adds up to. */
 export class Books {
   readonly fleet: Fleet;
+  readonly entities: Entities;
   /** The last commit. Undefined for an empty ledger. */
   commit: Commit | undefined;
-  readonly #entities = new Map<string, Entity>();
+  /** The entities that are neither workloads nor instances. */
+  readonly #others = new Map<string, Entity>();
   readonly #sharing = new Sharing();
   readonly #windows = new Map<number, WindowEntity>();
   readonly #waits = new Map<string, WaitEntity>();
@@ -15,17 +18,13 @@ export class Books {
 
   constructor(addedConstraints: readonly Constraint[] = []) {
     this.fleet = new Fleet(addedConstraints);
+    this.entities = new Entities(this.fleet, this.#others);
   }
 
   /** Calls back after each change, with the entity or its last value, until the signal aborts. */
   watch(listener: (entity: Entity) => void, signal: AbortSignal): void {
     this.#listeners.add(listener);
     signal.addEventListener('abort', () => this.#listeners.delete(listener));
-  }
-
-  /** By record key. */
-  get entities(): ReadonlyMap<string, Entity> {
-    return this.#entities;
   }
 
   /** Those of the entities that are waits. */
@@ -39,11 +38,14 @@ export class Books {
 
   /** Gives a key its new entity, or none. */
   set(key: string, entity: Entity | undefined): void {
-    const subject = entity ?? this.#entities.get(key);
+    const subject = entity ?? this.entities.get(key);
     if (!subject) return;
     if (entity) this.#sharing.share(entity);
-    if (entity) this.#entities.set(key, entity);
-    else this.#entities.delete(key);
+    else this.#sharing.forget(subject);
+    if (subject.type !== 'workload' && subject.type !== 'instance') {
+      if (entity) this.#others.set(key, entity);
+      else this.#others.delete(key);
+    }
     if (entity?.type === 'wait') this.#waits.set(key, entity);
     else if (subject.type === 'wait') this.#waits.delete(key);
     if (subject.type === 'window') this.#windows.set(subject.partition, subject);

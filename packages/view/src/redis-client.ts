@@ -11,13 +11,15 @@ export interface RedisServer {
   readonly url: string;
   /** The certificates for a `rediss://` URL. */
   readonly tls?: SecureContext;
+  /** How long a command may go unanswered. */
+  readonly patienceMs?: number;
 }
 
 /**
  * A client, not yet connected, that reconnects for ever but holds no command back: one that can't be sent now, or
  * whose connection breaks, fails. So nothing piles up during an outage, and nothing is sent twice.
  */
-export function createClient({ url, tls }: RedisServer): Redis {
+export function createClient({ url, tls, patienceMs = TIMEOUT_MS }: RedisServer): Redis {
   const host = new URL(url).hostname.replace(/^\[|\]$/g, '');
   return new Redis(url, {
     ...(tls && { tls: { secureContext: tls, servername: isIP(host) ? undefined : host } }),
@@ -28,9 +30,9 @@ export function createClient({ url, tls }: RedisServer): Redis {
     autoResendUnfulfilledCommands: false,
     autoResubscribe: false,
     connectTimeout: TIMEOUT_MS,
-    commandTimeout: TIMEOUT_MS,
+    commandTimeout: patienceMs,
     // A hung server leaves its connection open; this replaces it.
-    socketTimeout: TIMEOUT_MS,
+    socketTimeout: patienceMs,
     disconnectTimeout: 0,
     // Either would make a call wait longer: while Redis loads a dump, and during its maintenance.
     enableReadyCheck: false,

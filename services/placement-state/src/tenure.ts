@@ -23,6 +23,8 @@ import { InputFault, Machine, type Step } from './machine/machine.ts';
 import { Publisher } from './view/publisher.ts';
 
 const MOST_POISONED = 1000;
+/** A step holds the thread. While a large heap is being collected, a full one could outlast the lease. */
+const LONGEST_STEP_MS = 500;
 
 export interface TenureParts {
   readonly log: Log;
@@ -123,7 +125,8 @@ export class Tenure {
       if (expired > 0) logger.error({ topic, expired }, 'records expired before they were read');
     }
     try {
-      return this.#machine.step(slices, clock.now());
+      const start = clock.now();
+      return this.#machine.step(slices, start, () => clock.now() - start > LONGEST_STEP_MS);
     } catch (error) {
       this.#publisher.suspend();
       if (error instanceof InputFault) {

@@ -17,6 +17,9 @@ const NEEDED_TOPICS = {
   gateway: ['reports', 'commands', 'requests', 'results'],
 } satisfies Record<string, readonly Topic[]>;
 
+/** A write to the view that times out costs a rebuild, so a pause of the writer's own must not pass for Redis's. */
+const WRITER_PATIENCE_MS = 6000;
+
 export async function placementState(settings: Settings): Promise<void> {
   const plugins = await loadPlugins(settings.get('plugin'));
   return onCluster('placement-state', settings, (backend, metrics, context) =>
@@ -50,6 +53,7 @@ async function onCluster(
   run: (backend: Backend, metrics: Metrics, context: Context) => Promise<void>,
 ): Promise<void> {
   const context = named(service, processContext(settings));
-  const backend = clusterBackend(NEEDED_TOPICS[service], settings, context);
+  const patienceMs = service === 'placement-state' ? WRITER_PATIENCE_MS : undefined;
+  const backend = clusterBackend(NEEDED_TOPICS[service], settings, context, patienceMs);
   await run(backend, new Metrics(), context).finally(() => closeBackend(backend));
 }

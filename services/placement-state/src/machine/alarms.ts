@@ -18,7 +18,8 @@ export class Alarms {
   set(key: string, time: number | undefined): void {
     const alarm = this.#byKey.get(key);
     if (time !== undefined) {
-      const moved = Object.assign(alarm ?? { key, seat: -1 }, { time });
+      const moved = alarm ?? { key, seat: -1, time };
+      moved.time = time;
       this.#byKey.set(key, moved);
       this.#byTime.put(moved);
     } else if (alarm) {

@@ -1,4 +1,4 @@
-import type { Entity, Policy, Reason, WaitEntity } from '@berth/contracts';
+import { type Entity, entityKey, type Policy, type Reason, type WaitEntity } from '@berth/contracts';
 import type { Books } from '@berth/ledger';
 import { Alarms } from './alarms.ts';
 import { pardonHost } from './lifecycle/failures.ts';
@@ -79,7 +79,11 @@ export class Expiries {
   }
 
   #scheduleAll(): void {
-    for (const [key, entity] of this.#books.entities) this.#schedule(key, entity);
+    for (const entity of this.#books.entities.values()) {
+      const isMoving = entity.type === 'instance' && entity.move;
+      if (isMoving || deadlineOf(entity, this.#books.fleet.policy) !== undefined)
+        this.#schedule(entityKey(entity), entity);
+    }
   }
 
   #schedule(key: string, entity: Entity | undefined): void {

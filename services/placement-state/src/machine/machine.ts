@@ -104,13 +104,13 @@ export class Machine {
 
   /** The empty commit that starts a tenure. */
   takeOver(now: number): Step {
-    return this.#seal(this.#begin(now));
+    return this.#seal(this.#begin(now, () => false));
   }
 
-  /** Undefined when there is nothing worth a commit. */
-  step(slices: readonly Slice[], now: number): Step | undefined {
+  /** Undefined when there is nothing worth a commit. Once `isLate`, it leaves the rest to the next step. */
+  step(slices: readonly Slice[], now: number, isLate = (): boolean => false): Step | undefined {
     this.#listen(slices, now);
-    const transaction = this.#begin(now);
+    const transaction = this.#begin(now, isLate);
     this.#expiries.expire(transaction);
     transaction.publishNews();
     if (slices.some(({ topic, records }) => topic === 'claims' && records.length > 0))
@@ -136,12 +136,13 @@ export class Machine {
     this.#lastClock = now;
   }
 
-  #begin(now: number): Transaction {
+  #begin(now: number, isLate: () => boolean): Transaction {
     this.#time = Math.max(this.#time, now);
-    return new Transaction(this.#books, this.#time, (key, change) => {
+    const observe = (key: string, change: Change): void => {
       this.#expiries.observe(key, change);
       this.#evacuation.observe(change);
-    });
+    };
+    return new Transaction(this.#books, this.#time, observe, isLate);
   }
 
   /** The inputs take turns, a record each, so that none starves another when the transaction fills up. */

@@ -31,7 +31,8 @@ export class Receipts {
   #fresh: string[] = [];
 
   constructor(books: Books, time: number) {
-    const batches = [...books.entities.values()].filter((entity) => entity.type === 'receipts');
+    const batches: ReceiptsEntity[] = [];
+    for (const entity of books.entities.values()) if (entity.type === 'receipts') batches.push(entity);
     this.#batches = new Set(batches.sort((a, b) => a.sequence - b.sequence));
     this.#tookOverAt = time;
     for (const { receipts } of batches) for (const receipt of receipts) this.#index(receipt);

@@ -21,7 +21,7 @@ import type { Fleet } from '@berth/fleet';
 import type { Books } from '@berth/ledger';
 import type { OutgoingRecord } from '@berth/log';
 
-/** A transaction takes no further input once it has this much to write. */
+/** A transaction takes no further input once it has this much to write, or has taken too long. */
 const FULL_RECORDS = 20_000;
 const FULL_ANSWER_CHARACTERS = 16_000_000;
 /** Room for a claim id that has yet to be issued, and for the id of a boot. */
@@ -49,9 +49,16 @@ export class Transaction {
   /** News that follows the answer to the message at hand. */
   #news: Array<() => void> = [];
   #answerCharacters = 0;
+  #wasLate = false;
+  readonly #isLate: () => boolean;
   readonly #observe: (key: string, change: Change) => void;
 
-  constructor(books: Books, time: number, observe: (key: string, change: Change) => void) {
+  constructor(
+    books: Books,
+    time: number,
+    observe: (key: string, change: Change) => void,
+    isLate: () => boolean,
+  ) {
     this.books = books;
     this.fleet = books.fleet;
     this.sequence = (books.commit?.sequence ?? 0) + 1;
@@ -59,10 +66,13 @@ export class Transaction {
     this.arrivals = books.commit?.arrivals ?? 0;
     this.time = time;
     this.#observe = observe;
+    this.#isLate = isLate;
   }
 
   get full(): boolean {
+    this.#wasLate ||= this.#isLate();
     return (
+      this.#wasLate ||
       this.changes.size + this.answers.length + this.#news.length >= FULL_RECORDS ||
       this.#answerCharacters >= FULL_ANSWER_CHARACTERS
     );
@@ -81,7 +91,7 @@ export class Transaction {
 
   remove(entity: Entity): void {
     const key = entityKey(entity);
-    if (this.books.entities.has(key)) this.#set(key, undefined);
+    if (this.books.entities.get(key)) this.#set(key, undefined);
   }
 
   /** Changes some of a provider's condition. Undefined takes a field away. */

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Commit } from '@berth/contracts';
+import type { Commit, Entity } from '@berth/contracts';
 import type { Books } from '@berth/ledger';
 import { Bell, type Context, persist } from '@berth/runtime';
 import type { Head, View } from '@berth/view';
@@ -113,7 +113,7 @@ export class Publisher {
     await view.head();
     // Kafka doesn't fence Redis. A writer that has been replaced must not put its older state over its successor's.
     await confirm(context.signal);
-    const keys = books.entities.keys();
+    const entities = books.entities.values();
     const stale = await this.#atCommit(context, async (mark) => {
       const rows = new StaleRows(books);
       this.#stale = rows;
@@ -124,11 +124,11 @@ export class Publisher {
     for (let head = this.#head; head && !head.complete; head = this.#head) {
       const onto = head;
       const written = await this.#atCommit(context, (mark) =>
-        this.#write(onto, mark, stale, fill(stale, keys)),
+        this.#write(onto, mark, stale, fill(stale, entities)),
       );
       if (!written) return false;
     }
-    context.logger.info({ entities: books.entities.size }, 'built the view');
+    context.logger.info('built the view');
     return true;
   }
 
@@ -153,10 +153,10 @@ export class Publisher {
   }
 }
 
-/** Notes the next entities for a write. True when there are no more. */
-function fill(stale: StaleRows, keys: Iterator<string>): boolean {
-  for (let count = 0; count < REBUILD_ROWS_PER_WRITE; count++) {
-    const next = keys.next();
+/** Notes the next entities for a write, enough to outrun those that commits add. True when there are no more. */
+function fill(stale: StaleRows, entities: Iterator<Entity>): boolean {
+  for (let count = REBUILD_ROWS_PER_WRITE + stale.size; count > 0; count--) {
+    const next = entities.next();
     if (next.done) return true;
     stale.noteEntity(next.value);
   }

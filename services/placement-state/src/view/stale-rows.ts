@@ -1,3 +1,4 @@
+import { type Entity, entityKey } from '@berth/contracts';
 import { namesIn, type Tree, workloadDocument } from '@berth/fleet';
 import { type Books, encodeValue } from '@berth/ledger';
 import type { Row, Table } from '@berth/view';
@@ -39,9 +40,9 @@ export class StaleRows {
   }
 
   /** For a rebuild, which meets every entity: an instance's host and workload get their own turn. */
-  noteEntity(key: string): void {
-    const entity = this.#books.entities.get(key);
-    if (entity?.type === 'instance' || entity?.type === 'wait') this.#keys.entities.add(key);
+  noteEntity(entity: Entity): void {
+    const key = entityKey(entity);
+    if (entity.type === 'instance' || entity.type === 'wait') this.#keys.entities.add(key);
     else this.#note(key, { before: undefined, after: entity });
   }
 

@@ -23,7 +23,21 @@ export function occupy(
   state: InstanceState,
   transaction: Transaction,
 ): Placement {
-  const entity: InstanceEntity = { type: 'instance', workload, instance, ...place, state, failedOn };
+  // Without a spread, all the fields lie in the one object.
+  const { claim, host, allocations, claimedAt, forParts, exclusive } = place;
+  const entity: InstanceEntity = {
+    type: 'instance',
+    workload,
+    instance,
+    claim,
+    host,
+    allocations,
+    claimedAt,
+    forParts,
+    exclusive,
+    state,
+    failedOn,
+  };
   transaction.put(entity);
   return placementOf(entity);
 }
