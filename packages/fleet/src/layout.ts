@@ -46,17 +46,17 @@ export class Layout {
   }
 
   get hosts(): ReadonlyMap<string, Host> {
-    this.#refresh();
+    this.refresh();
     return this.#hosts;
   }
 
   get pools(): ReadonlyMap<string, Tree> {
-    this.#refresh();
+    this.refresh();
     return this.#pools;
   }
 
   get groups(): Groups {
-    this.#refresh();
+    this.refresh();
     return this.#groups;
   }
 
@@ -66,7 +66,7 @@ export class Layout {
 
   /** Grows with every change to a root or what it holds; `changedSince` tells which. */
   get version(): number {
-    this.#refresh();
+    this.refresh();
     return this.#recency.version;
   }
 
@@ -76,7 +76,7 @@ export class Layout {
   }
 
   changedSince(version: number): Provider[] {
-    this.#refresh();
+    this.refresh();
     return this.#recency.since(version);
   }
 
@@ -92,7 +92,7 @@ export class Layout {
   }
 
   provider(name: string): Provider | undefined {
-    this.#refresh();
+    this.refresh();
     return this.#providers.get(name);
   }
 
@@ -231,7 +231,8 @@ export class Layout {
     if (root.occupants > 0) this.#groups.topologyChanged();
   }
 
-  #refresh(): void {
+  /** Works out the trees that are marked, as any read would. */
+  refresh(): void {
     if (this.#stale.size === 0) return;
     for (const root of this.#stale) {
       if (!root.report) continue;

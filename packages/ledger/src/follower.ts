@@ -102,6 +102,8 @@ export class Follower {
           throw new Error('a restore is under way; if it was cut short, run berth restore again');
         // There is one writer, so what can be read always ends between two transactions.
         if (slice.caughtUp) this.#loading = false;
+        // For a large fleet this takes seconds. Put off until an election, it could outlast the lease.
+        if (slice.caughtUp) this.books.fleet.refresh();
         this.progress.ring();
       }
     } finally {

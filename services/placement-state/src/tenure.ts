@@ -113,6 +113,7 @@ export class Tenure {
         this.reachable = true;
         const step = this.#step(slices);
         if (step) await this.#commit(step);
+        await this.#publisher.respite(signal);
       }
     } finally {
       await reader.close();

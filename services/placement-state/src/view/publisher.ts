@@ -9,6 +9,9 @@ import { StaleRows } from './stale-rows.ts';
 const REBUILD_ROWS_PER_WRITE = 2000;
 /** A write is atomic, and blocks Redis. When the view is further behind than this, it is rebuilt in small writes. */
 const MOST_ROWS_PER_WRITE = 60_000;
+/** Rows can go stale faster than they are written. Past so many, the next step gives the view so long to gain on it. */
+const LAGGING_ROWS = 10_000;
+const RESPITE_MS = 2000;
 
 export interface PublisherParts {
   readonly books: Books;
@@ -21,10 +24,11 @@ export interface PublisherParts {
 
 type Mark = Pick<Head, 'ledger' | 'sequence' | 'offset'>;
 
-/** Keeps the view in step with the ledger, on the side: no commit ever waits for it. */
+/** Keeps the view in step with the ledger, on the side: a commit never waits for its own rows. */
 export class Publisher {
   readonly #parts: PublisherParts;
   readonly #committed: Bell;
+  readonly #taken: Bell;
   /** The commit that the tenure started from. A view that shows it can be carried on. */
   readonly #inherited: Commit | undefined;
   /** The commit that the books show; undefined while they hold changes that may never be committed. */
@@ -37,6 +41,7 @@ export class Publisher {
   constructor(parts: PublisherParts, { clock }: Context) {
     this.#parts = parts;
     this.#committed = new Bell(clock);
+    this.#taken = new Bell(clock);
     this.#inherited = parts.books.commit;
     this.#stale = new StaleRows(parts.books);
     this.#currentAt = clock.now();
@@ -55,6 +60,10 @@ export class Publisher {
     this.#mark = { ledger, sequence, offset };
     this.#stale?.noteCommit(changes);
     this.#committed.ring();
+  }
+
+  async respite(signal: AbortSignal): Promise<void> {
+    if ((this.#stale?.size ?? 0) > LAGGING_ROWS) await this.#taken.wait(signal, RESPITE_MS);
   }
 
   /** Runs until the context's signal aborts. */
@@ -123,8 +132,10 @@ export class Publisher {
     });
     for (let head = this.#head; head && !head.complete; head = this.#head) {
       const onto = head;
-      const written = await this.#atCommit(context, (mark) =>
-        this.#write(onto, mark, stale, fill(stale, entities)),
+      const written = await this.#atCommit(
+        context,
+        async (mark) =>
+          stale.size <= MOST_ROWS_PER_WRITE && this.#write(onto, mark, stale, fill(stale, entities)),
       );
       if (!written) return false;
     }
@@ -138,7 +149,9 @@ export class Publisher {
     const next = { ...mark, generation, complete };
     // Until the write is known to have landed, nothing may be written on top of either head.
     this.#head = undefined;
-    const written = await this.#parts.view.write(onto, next, stale.take(mark.sequence));
+    const rows = stale.take(mark.sequence);
+    this.#taken.ring();
+    const written = await this.#parts.view.write(onto, next, rows);
     if (written) this.#head = next;
     return written;
   }
@@ -153,9 +166,13 @@ export class Publisher {
   }
 }
 
-/** Notes the next entities for a write, enough to outrun those that commits add. True when there are no more. */
+/** Notes the next entities for a write, and more while commits keep adding to them. True when there are no more. */
 function fill(stale: StaleRows, entities: Iterator<Entity>): boolean {
-  for (let count = REBUILD_ROWS_PER_WRITE + stale.size; count > 0; count--) {
+  for (
+    let count = REBUILD_ROWS_PER_WRITE + Math.min(stale.size, 2 * REBUILD_ROWS_PER_WRITE);
+    count > 0;
+    count--
+  ) {
     const next = entities.next();
     if (next.done) return true;
     stale.noteEntity(next.value);
