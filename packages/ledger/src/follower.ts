@@ -9,6 +9,12 @@ import { decodeValue } from './records.ts';
 /** Records that the follower still needed were compacted away. Its books are of no more use: start from empty. */
 export class Overtaken extends Error {}
 
+/** Books that show exactly the commit at an offset of the ledger. */
+export interface Bookmark {
+  readonly books: Books;
+  readonly offset: number;
+}
+
 /** Keeps a set of books in step with the ledger. Once it has caught up, they only ever show whole transactions. */
 export class Follower {
   readonly books: Books;
@@ -17,17 +23,20 @@ export class Follower {
   /** Whether its last read of the ledger succeeded. */
   reachable = false;
   readonly #log: Log;
-  #next = 0;
+  #next: number;
   /** On the way from the start to the end, gaps are expected, and changes need not wait for their commit. */
-  #loading = true;
+  #loading: boolean;
   /** The commit that the books were copied at, until it has been found in the ledger. */
   #expected: Head | undefined;
   #uncommitted: LogRecord[] = [];
 
-  constructor(log: Log, { clock }: Context, addedConstraints?: readonly Constraint[]) {
-    this.books = new Books(addedConstraints);
+  /** It reads on from a bookmark, or from the ledger's start into empty books. */
+  constructor(log: Log, { clock }: Context, addedConstraints?: readonly Constraint[], from?: Bookmark) {
+    this.books = from?.books ?? new Books(addedConstraints);
     this.#log = log;
     this.progress = new Bell(clock);
+    this.#next = from ? from.offset + 1 : 0;
+    this.#loading = !from;
   }
 
   /**

@@ -1,7 +1,7 @@
 // The ledger's record format, the state that it adds up to, and the reader that follows it.
 // placement-state and the schedulers both keep their picture of the cell with it.
 export { Books } from './books.ts';
-export { Follower, Overtaken } from './follower.ts';
+export { type Bookmark, Follower, Overtaken } from './follower.ts';
 export { decodeValue, encodeValue, ledgerRecord } from './records.ts';
 export {
   canOpen,

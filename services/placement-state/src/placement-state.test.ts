@@ -5,21 +5,81 @@ import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { PlacementState } from './placement-state.ts';
 
-test('one that is elected behind a hanging transaction is not ready, and says why', async () => {
-  const [clock, stop, logged] = [new VirtualClock(), new AbortController(), [] as string[]];
+function newCell() {
+  const [clock, logged] = [new VirtualClock(), [] as string[]];
   const logger = pino({}, { write: (line) => logged.push(JSON.parse(line).msg) });
-  const log = new MemoryLog({ clock });
+  const [log, view] = [new MemoryLog({ clock }), new MemoryView()];
+  const spies = { join: vi.spyOn(log, 'join'), writer: vi.spyOn(log, 'writer') };
+  function start() {
+    const stop = new AbortController();
+    const state = new PlacementState(
+      { log, view },
+      { clock, random: () => 0.5, logger, signal: stop.signal },
+    );
+    const running = state.run();
+    const end = () => {
+      stop.abort();
+      return running;
+    };
+    onTestFinished(end);
+    return { state, end };
+  }
+  async function report(provider) {
+    const value = JSON.stringify({ type: 'provider.inventory', provider, inventory: { VCPU: 8 } });
+    await log.append([{ topic: 'reports', key: provider, value }]);
+    await clock.advance(100);
+  }
+  const dropFirstMember = () => spies.join.mock.results[0].value.leave();
+  const firstWriter = () => spies.writer.mock.results[0].value;
+  return { clock, log, logged, start, report, dropFirstMember, firstWriter };
+}
+
+const hostsOf = ({ vitals }) => [...vitals.books.fleet.hosts.keys()];
+
+test('one that is elected behind a hanging transaction is not ready, and says why', async () => {
+  const { clock, log, logged, start } = newCell();
   vi.spyOn(log, 'ends').mockResolvedValue([5]);
-  const context = { clock, random: () => 0.5, logger, signal: stop.signal };
-  const state = new PlacementState({ log, view: new MemoryView() }, context);
-  const running = state.run();
-  onTestFinished(() => {
-    stop.abort();
-    return running;
-  });
+  const { state } = start();
 
   await clock.advance(31_000);
 
   expect(logged).toEqual([expect.stringContaining('hanging transaction')]);
   expect(state.ready).toBe(false);
+});
+
+test('one that loses an election keeps its books, and adds what its successor committed', async () => {
+  const { clock, start, report, dropFirstMember } = newCell();
+  const { state } = start();
+  await report('h1');
+  const { books } = state.vitals;
+  const successor = start();
+  await clock.advance(100);
+
+  await dropFirstMember();
+  await clock.advance(100);
+  await report('h2');
+  expect(state.vitals).toBeUndefined();
+  await successor.end();
+  await report('h3');
+
+  expect(state.vitals.books).toBe(books);
+  expect(hostsOf(state)).toEqual(['h1', 'h2', 'h3']);
+});
+
+test('one that loses an election while a commit fails reads its books again', async () => {
+  const { clock, start, report, dropFirstMember, firstWriter } = newCell();
+  const { state } = start();
+  await report('h1');
+  const { books } = state.vitals;
+  vi.spyOn(await firstWriter(), 'commit').mockImplementation(async () => {
+    await dropFirstMember();
+    await new Promise((resolve) => clock.after(10, resolve));
+    throw new Error('timed out');
+  });
+
+  await report('h2');
+  await clock.advance(1000);
+
+  expect(state.vitals.books).not.toBe(books);
+  expect(hostsOf(state)).toEqual(['h1', 'h2']);
 });

@@ -1,4 +1,4 @@
-import { Follower } from '@berth/ledger';
+import { type Bookmark, Follower } from '@berth/ledger';
 import type { Lease, Log, Membership, Writer } from '@berth/log';
 import { NO_PLUGINS, type Plugins } from '@berth/plugins';
 import { Bell, type Context, persist, runTogether, type Service } from '@berth/runtime';
@@ -30,6 +30,8 @@ export class PlacementState implements Service {
   readonly #poisoned = new Set<string>();
   /** What reads the log in its present role. Undefined until it has one. */
   #role: Follower | Tenure | undefined;
+  /** What the last tenure left, until the next attempt takes it. */
+  #bookmark: Bookmark | undefined;
 
   constructor(options: PlacementStateOptions, context: Context) {
     const { log, view, idleMs = 1000, plugins = NO_PLUGINS, onCommit = () => {} } = options;
@@ -62,12 +64,13 @@ export class PlacementState implements Service {
   }
 
   /**
-   * The state machine changes the books before they are committed. So whatever ends a tenure, and above all a commit
-   * with an unknown outcome, the books are dropped and the next attempt reads them from the ledger again.
+   * The state machine changes the books before they are committed. So after a failure, and above all a commit with an
+   * unknown outcome, the next attempt reads them from the ledger again. A lost election alone leaves them sound.
    */
   async #serveOnce(context: Context): Promise<void> {
     const { log, view, idleMs, plugins, onCommit } = this.#options;
-    const follower = new Follower(log, context, plugins.constraints);
+    const follower = new Follower(log, context, plugins.constraints, this.#bookmark);
+    this.#bookmark = undefined;
     const following = (task: (context: Context) => Promise<void>): Promise<void> =>
       runTogether(context, [(inner) => follower.follow(inner, idleMs), task]).then(() =>
         context.signal.throwIfAborted(),
@@ -99,7 +102,7 @@ export class PlacementState implements Service {
         poisoned: this.#poisoned,
       };
       const tenure = new Tenure(parts, context);
-      await tenure.serve(() => this.#assume(tenure));
+      this.#bookmark = await tenure.serve(() => this.#assume(tenure));
       context.signal.throwIfAborted();
       context.logger.warn('no longer elected');
     } finally {

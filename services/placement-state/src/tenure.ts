@@ -6,7 +6,7 @@ import {
   type StateInput,
   traceOf,
 } from '@berth/contracts';
-import { type Books, ledgerRecord } from '@berth/ledger';
+import { type Bookmark, type Books, ledgerRecord } from '@berth/ledger';
 import {
   type Lease,
   type Log,
@@ -55,6 +55,8 @@ export class Tenure {
   readonly #context: Context;
   readonly #machine: Machine;
   readonly #publisher: Publisher;
+  /** Undefined while the books may hold changes that the ledger lacks. */
+  #bookmark: Bookmark | undefined;
 
   constructor(parts: TenureParts, context: Context) {
     const { books, view, membership, poisoned, idleMs, plugins } = parts;
@@ -79,8 +81,11 @@ export class Tenure {
     return { books: this.#parts.books, positions: this.#machine.positions, viewStaleMs };
   }
 
-  /** Resolves when the lease is lost or the service stops. Rejects when a commit fails. */
-  async serve(onActive: () => void): Promise<void> {
+  /**
+   * Resolves when the lease is lost or the service stops, with a bookmark if the books are as last committed.
+   * Rejects when a commit fails.
+   */
+  async serve(onActive: () => void): Promise<Bookmark | undefined> {
     await this.#commit(this.#machine.takeOver(this.#context.clock.now()));
     onActive();
     await runTogether(this.#context, [
@@ -90,6 +95,7 @@ export class Tenure {
     ]);
     // Safe without the lease too: it writes committed state, and only onto a view that no successor has touched.
     await this.#publisher.flush();
+    return this.#bookmark;
   }
 
   async #process(context: Context): Promise<never> {
@@ -129,7 +135,7 @@ export class Tenure {
       const start = clock.now();
       return this.#machine.step(slices, start, () => clock.now() - start > LONGEST_STEP_MS);
     } catch (error) {
-      this.#publisher.suspend();
+      this.#distrustBooks();
       if (error instanceof InputFault) {
         const { poisoned } = this.#parts;
         if (poisoned.size >= MOST_POISONED) poisoned.clear();
@@ -146,12 +152,18 @@ export class Tenure {
     const records: OutgoingRecord[] = [...answers];
     for (const [key, { after }] of changes) records.push(ledgerRecord(key, after));
     records.push(ledgerRecord(COMMIT_KEY, commit));
-    this.#publisher.suspend();
+    this.#distrustBooks();
     const { offset } = await this.#parts.writer.commit(records);
+    this.#bookmark = { books: this.#parts.books, offset };
     this.#publisher.resume(changes, commit, offset);
     this.#parts.onCommit(outcomes, Math.max(0, clock.now() - start));
     if (!logger.isLevelEnabled('debug')) return;
     for (const { topic, value } of answers)
       if (topic === 'results') logger.debug(traceOf(JSON.parse(String(value))), 'answered');
+  }
+
+  #distrustBooks(): void {
+    this.#bookmark = undefined;
+    this.#publisher.suspend();
   }
 }
