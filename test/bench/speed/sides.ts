@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { recordOf } from '@berth/client';
-import { startUntilReady, type TetheredProcess } from '../../../deploy/local/tethered-process.ts';
+import { quoteLog, startUntilReady, type TetheredProcess } from '../../../deploy/local/tethered-process.ts';
 import { RunningCell } from '../../integration/running-cell.ts';
 import type { Servers } from '../../integration/servers.ts';
 import { Caller } from './caller.ts';
@@ -123,7 +123,14 @@ export class Side {
       });
       if (reports.length > 0) void this.cell.log.append(reports);
     }, TICK_MS);
-    return measure().finally(() => clearInterval(timer));
+    try {
+      return await measure();
+    } catch (cause) {
+      const logs = this.cell.services.map(({ name, lines }) => `${name}: ${quoteLog(lines)}`);
+      throw new Error(['the measurement failed', ...logs].join('\n'), { cause });
+    } finally {
+      clearInterval(timer);
+    }
   }
 }
 
