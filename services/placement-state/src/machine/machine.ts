@@ -117,7 +117,8 @@ export class Machine {
       this.#memory.receipts.forgetOld(transaction);
     this.#consume(slices, transaction);
     // What follows from hearing nothing is judged only once all that there is has been heard.
-    if (this.#listening && !transaction.full) {
+    if (this.#listening) {
+      transaction.allowOvertime();
       this.#silence.expire(transaction);
       this.#evacuation.expire(transaction);
       this.#expiries.expireMoves(transaction);
@@ -155,8 +156,10 @@ export class Machine {
         if (record) this.#take(topic as StateInput, record, transaction);
       }
     }
-    for (const { topic, records, next } of slices)
+    for (const { topic, records, next } of slices) {
       this.positions[topic as StateInput] = records[turn]?.offset ?? next;
+      if (topic === 'reports' && turn < records.length) this.#listening = false;
+    }
   }
 
   #take(topic: StateInput, record: LogRecord, transaction: Transaction): void {

@@ -24,6 +24,7 @@ import type { OutgoingRecord } from '@berth/log';
 /** A transaction takes no further input once it has this much to write, or has taken too long. */
 const FULL_RECORDS = 20_000;
 const FULL_ANSWER_CHARACTERS = 16_000_000;
+const OVERTIME_RECORDS = 1000;
 /** Room for a claim id that has yet to be issued, and for the id of a boot. */
 const CLAIM_BYTES = 32;
 const ID_BYTES = 1024;
@@ -49,6 +50,7 @@ export class Transaction {
   /** News that follows the answer to the message at hand. */
   #news: Array<() => void> = [];
   #answerCharacters = 0;
+  #assuredRecords = 0;
   #wasLate = false;
   readonly #isLate: () => boolean;
   readonly #observe: (key: string, change: Change) => void;
@@ -71,11 +73,13 @@ export class Transaction {
 
   get full(): boolean {
     this.#wasLate ||= this.#isLate();
-    return (
-      this.#wasLate ||
-      this.changes.size + this.answers.length + this.#news.length >= FULL_RECORDS ||
-      this.#answerCharacters >= FULL_ANSWER_CHARACTERS
-    );
+    if (this.#answerCharacters >= FULL_ANSWER_CHARACTERS) return true;
+    return this.#records >= Math.max(this.#assuredRecords, this.#wasLate ? 0 : FULL_RECORDS);
+  }
+
+  /** Makes room for a little more, so that what comes last in a step gets its turn under any load. */
+  allowOvertime(): void {
+    this.#assuredRecords = this.#records + OVERTIME_RECORDS;
   }
 
   put(entity: Entity): void {
@@ -166,6 +170,10 @@ export class Transaction {
       key: key?.subarray(0, DEAD_LETTER_BYTES) ?? null,
       value: JSON.stringify(letter),
     });
+  }
+
+  get #records(): number {
+    return this.changes.size + this.answers.length + this.#news.length;
   }
 
   #resultText(
