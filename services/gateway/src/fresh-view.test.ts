@@ -64,6 +64,14 @@ test("another ledger's sequence starts anew", async () => {
   expect(await read()).toBe('served');
 });
 
+test("another ledger's sequence starts anew for a gateway that has only answered writes", async () => {
+  const { fresh, show, read } = start();
+  await show(500);
+  await fresh.awaitCommit(500);
+  await show(1, 'two');
+  expect(await read()).toBe('served');
+});
+
 test('a view that is being built is not served', async () => {
   const { show, read } = start();
   await show(5, 'one', false);

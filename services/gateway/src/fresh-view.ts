@@ -53,8 +53,12 @@ export class FreshView {
     if (!reaches(head, mark)) {
       throw new ViewUnavailable(`the view is behind: it shows commit ${head.sequence} of ${mark.sequence}`);
     }
-    if (reaches(head, this.#newest)) this.#newest = head;
+    this.#notice(head);
     return rows;
+  }
+
+  #notice(head: Head): void {
+    if (reaches(head, this.#newest)) this.#newest = head;
   }
 
   /** Gives up after a while without a word, and rejects at once if the view is away. */
@@ -64,7 +68,7 @@ export class FreshView {
     while (!signal.aborted && Math.abs(clock.now() - start) < PATIENCE_MS) {
       const written = this.#written.wait(signal, RECHECK_MS);
       const head = await this.#view.head();
-      if (head?.complete && reaches(head, mark)) return;
+      if (head?.complete && reaches(head, mark)) return this.#notice(head);
       await written;
     }
   }
