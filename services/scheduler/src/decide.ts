@@ -31,6 +31,7 @@ import {
 } from '@berth/fleet';
 import { reasonForPlugin } from '@berth/plugins';
 import type { Matter } from './matter.ts';
+import { FREEING } from './precedence.ts';
 import { hostsToSkip, MOST_LOSSES, type Ruling, sightingOf, stake } from './ruling.ts';
 
 export interface Desk {
@@ -70,7 +71,9 @@ export function decide(matter: Matter, desk: Desk, inDoubt: boolean): Ruling | u
     if (search && 'numbers' in search && !request.dryRun && matter.losses === 0)
       desk.engine.observe(search.needs, search.numbers.length);
     const claim: RequestClaim = Object.assign(finding, headerOf(matter), { request });
-    keepsTrial = finding.type !== 'refusal' && (!request.dryRun || sitting?.isRehearsal === true);
+    // A referral that comes to nothing undermines no later refusal, so only room that it frees is counted on.
+    const counts = finding.type === 'referral' ? matter.precedence === FREEING : finding.type !== 'refusal';
+    keepsTrial = counts && (!request.dryRun || sitting?.isRehearsal === true);
     if (keepsTrial && request.dryRun) sitting?.keep(trial);
     if (!keepsTrial || request.dryRun) return { claim };
     return { claim, trial, priority: search && ('needs' in search ? search.needs.rank.priority : 0) };
