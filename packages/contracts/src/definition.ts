@@ -108,6 +108,15 @@ export function priorityOf({ priority = 0 }: Pick<Definition, 'priority'>): numb
   return priority;
 }
 
+export function countOf({ count = 1 }: Pick<Definition, 'count'>): number {
+  return count;
+}
+
+/** The numbers of the instances that a boot creates. */
+export function numbersFor(definition: Pick<Definition, 'count'>): number[] {
+  return [...Array(countOf(definition)).keys()];
+}
+
 export function asksForSomething({ resources, parts = [] }: Definition): boolean {
   return [resources, ...parts.map((part) => part.resources)].some((amounts) => !isEmpty(amounts));
 }

@@ -56,7 +56,7 @@ export class Engine {
     return placesFor(this.#inquiry(needs), count, this.#market, skip);
   }
 
-  /** Why `find` gives nothing. This looks at every host. */
+  /** Why `find` gives nothing. This may look at every host. */
   explain(needs: Needs, count: number): Reason {
     return Draft.run(this.#inquiry(needs), (draft) => {
       placeGang(draft, count, this.#market, 0);

@@ -4,6 +4,8 @@ export { type Aggregate, readMetadata } from './aggregate.ts';
 export { drawnFrom, drawsOf, totalsOf } from './allocations.ts';
 export { ANY_REQUEST, type Constraint } from './constraints/constraint.ts';
 export { CONSTRAINTS } from './constraints/index.ts';
+export { instancesLeftOn } from './constraints/instance-limit.ts';
+export { ioOpsLeftOn } from './constraints/io-limit.ts';
 export {
   anchorOf,
   excessOn,
@@ -68,6 +70,6 @@ export {
   zoneOf,
 } from './settings.ts';
 export { canSupply, drawLimit, inUnits, roomIn } from './supply.ts';
-export { type Host, ioOpsOf, isInUse, isOverCapacity, loadOf, type Tree } from './tree.ts';
+export { type Host, ioOpsOf, isInUse, isOverCapacity, loadOf, providersServing, type Tree } from './tree.ts';
 export { Trial } from './trial.ts';
-export { allFit, couldHonour, moveFits, verify } from './verify.ts';
+export { allFit, couldHonour, moveFits, picksOf, verify } from './verify.ts';

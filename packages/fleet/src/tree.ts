@@ -140,3 +140,8 @@ export function overloadOf(
   }
   return overload;
 }
+
+/** Every provider that an instance on the host may draw from. */
+export function providersServing({ providers, pools }: Host): readonly Provider[] {
+  return pools.length === 0 ? providers : [...providers, ...pools];
+}

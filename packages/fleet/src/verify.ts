@@ -66,7 +66,8 @@ function supplierFor({ providers, pools }: Host, name: string | undefined): Prov
   return providers.find((own) => own.name === name) ?? pools.find((pool) => pool.name === name);
 }
 
-function picksOf({ suppliers }: Proposal, needs: Needs, host: Host): Pick[] | undefined {
+/** Which provider serves each unit of demand. Undefined if one of them can't. */
+export function picksOf({ suppliers }: Proposal, needs: Needs, host: Host): Pick[] | undefined {
   const picks: Pick[] = [];
   for (const demand of needs.demands) {
     for (let unit = 0; unit < demand.count; unit++) {

@@ -1,4 +1,10 @@
-import type { CapacityDocument, Definition, Proposal, Reason } from '@berth/contracts';
+import {
+  type CapacityDocument,
+  countOf,
+  type Definition,
+  type Proposal,
+  type Reason,
+} from '@berth/contracts';
 import { type Engine, suppliersOf } from '@berth/engine';
 import {
   drawsOf,
@@ -28,7 +34,7 @@ export function capacityFor(definition: Definition, fleet: Fleet, engine: Engine
   const needs = needsOf(definition);
   const objection = objectionTo(needs, fleet);
   if (objection) return { fits: 0, hosts: 0, runsOutFirst: [], reason: objection };
-  const { count = 1 } = definition;
+  const count = countOf(definition);
   return Trial.run(fleet, (trial) => {
     const takers = new Set<string>();
     let fits = 0;
@@ -52,7 +58,7 @@ export function capacityFor(definition: Definition, fleet: Fleet, engine: Engine
 
 /** Whether the host takes each boot in the same way, and whatever the other hosts do. */
 function hasNoChoice(host: Host, { definition, demands, memberships }: Needs): boolean {
-  if ((definition.count ?? 1) > 1 || memberships.some(({ soft }) => !soft)) return false;
+  if (countOf(definition) > 1 || memberships.some(({ soft }) => !soft)) return false;
   return demands.every((demand) => {
     const suppliers = suppliersOf(host, demand);
     return suppliers.length === demand.count && suppliers.every(({ root }) => root === host.root);

@@ -5,11 +5,12 @@ import {
   byName,
   type Fleet,
   type Host,
-  heldAhead,
-  ioOpsOf,
+  instancesLeftOn,
+  ioOpsLeftOn,
   type Needs,
   type Pick,
   type Provider,
+  picksOf,
   roomIn,
 } from '@berth/fleet';
 import type { Batch } from './batch.ts';
@@ -22,18 +23,10 @@ export interface Rule {
   readonly ofPicks?: ((picks: readonly Pick[], needs: Needs) => number) | undefined;
 }
 
-/** The engine keeps no rankings by these, so they declare no shape. Within one batch, this is all that they read. */
-const SHAPES = new Map<string, (needs: Needs) => unknown>([
-  ['hosts', ({ definition }) => definition.hosts],
-  ['destination', () => null],
-  ['elsewhere', () => null],
-  ['groups', ({ memberships }) => memberships.filter(({ soft }) => !soft)],
-]);
-
 export function constraintsOf(fleet: Fleet): Rule[] {
   return fleet.constraints.map((constraint) => ({
     name: constraint.name,
-    shape: constraint.shape ? (needs) => constraint.shape?.(needs, fleet) : SHAPES.get(constraint.name),
+    shape: constraint.shape ? (needs) => constraint.shape?.(needs, fleet) : constraint.shapeInBatch,
     ofHost: (host, needs) => (constraint.admits(host, needs, fleet) ? 0 : Number.POSITIVE_INFINITY),
   }));
 }
@@ -66,21 +59,11 @@ export function roomFor(provider: Provider, resourceClass: string, needs: Needs)
 }
 
 /** How many more instances the host's limits admit. Each new one is starting, so it counts against both. */
-export function seatsOn(host: Host, { rank }: Needs): number {
-  const { maxInstances = Number.POSITIVE_INFINITY, maxIoOps = Number.POSITIVE_INFINITY } = host;
-  return Math.max(
-    0,
-    Math.min(maxInstances - host.root.occupants - heldAhead(host.root, rank), maxIoOps - ioOpsOf(host)),
-  );
+export function seatsOn(host: Host, needs: Needs): number {
+  return Math.max(0, Math.min(instancesLeftOn(host, needs), ioOpsLeftOn(host)));
 }
 
 /** The picks of a proposal that has passed `verify`. */
-export function picksIn({ host, suppliers }: Proposal, { demands }: Needs, fleet: Fleet): Pick[] {
-  const picks: Pick[] = [];
-  for (const demand of demands) {
-    for (let unit = 0; unit < demand.count; unit++) {
-      picks.push({ demand, provider: fleet.provider(suppliers?.[picks.length] ?? host) as Provider });
-    }
-  }
-  return picks;
+export function picksIn(proposal: Proposal, needs: Needs, fleet: Fleet): Pick[] {
+  return picksOf(proposal, needs, fleet.hosts.get(proposal.host) as Host) as Pick[];
 }

@@ -1,11 +1,8 @@
 import {
   type ClaimOf,
-  DEAD_LETTER_BYTES,
   definitionOf,
-  excerptOf,
-  formatPosition,
   type InstanceEntity,
-  labelOf,
+  numbersFor,
   type Proposal,
   type Reason,
   type Request,
@@ -16,7 +13,6 @@ import {
 import type { Engine } from '@berth/engine';
 import {
   allFit,
-  type Fleet,
   inboundOf,
   isUnplaced,
   moversFor,
@@ -30,17 +26,10 @@ import {
   type Turf,
 } from '@berth/fleet';
 import { reasonForPlugin } from '@berth/plugins';
+import type { Desk } from './desk.ts';
 import type { Matter } from './matter.ts';
 import { FREEING } from './precedence.ts';
-import { hostsToSkip, MOST_LOSSES, type Ruling, sightingOf, stake } from './ruling.ts';
-
-export interface Desk {
-  readonly fleet: Fleet;
-  readonly engine: Engine;
-  readonly random: () => number;
-  /** While there are other schedulers, and this one has more than one request in hand. */
-  readonly turf: Turf | undefined;
-}
+import { headerOf, hostsToSkip, invalid, MOST_LOSSES, type Ruling, sightingOf, stake } from './ruling.ts';
 
 /** What a request needs found: places for new instances of these numbers, other hosts for these movers, or a plan. */
 type Search =
@@ -91,9 +80,7 @@ function searchFor(request: Request, trial: Trial, turf: Turf | undefined): Sear
   const workload = fleet.workload(request.workload);
   if (request.type === 'boot') {
     const needs = needsOf(definitionOf(request), { turf });
-    return workload || objectionTo(needs, fleet)
-      ? undefined
-      : { needs, numbers: [...Array(request.count ?? 1).keys()] };
+    return workload || objectionTo(needs, fleet) ? undefined : { needs, numbers: numbersFor(request) };
   }
   if (!workload || request.type === 'release') return undefined;
   if (request.type === 'update') {
@@ -164,15 +151,4 @@ function withRemarkOnEviction(reason: Reason, { rank }: Needs, { fleet }: Desk):
     ? 'evicting lower priorities would not make it fit'
     : 'the policy has preemption off';
   return { ...reason, message: `${reason.message}; ${remark}` };
-}
-
-export function invalid(matter: Matter, reason: Reason): Ruling {
-  const { key, value } = matter.record;
-  const keyText = key?.toString('base64', 0, DEAD_LETTER_BYTES) ?? null;
-  return { claim: { type: 'invalid', ...headerOf(matter), reason, key: keyText, record: excerptOf(value) } };
-}
-
-function headerOf({ parsed, source }: Matter): Pick<RequestClaim, 'v' | 'id' | 'workload' | 'source'> {
-  const { id, workload } = parsed.ok ? labelOf(parsed.message) : parsed.label;
-  return { v: 1, id: id ?? formatPosition({ topic: 'requests', ...source }), workload, source };
 }

@@ -8,13 +8,14 @@ import {
 } from '@berth/contracts';
 import { type Follower, isSettled, openBatch } from '@berth/ledger';
 import type { Context } from '@berth/runtime';
-import { type Desk, decide, invalid } from './decide.ts';
+import { decide } from './decide.ts';
+import type { Desk } from './desk.ts';
 import type { Docket } from './docket.ts';
 import type { Matter } from './matter.ts';
 import type { Pipeline } from './pipeline.ts';
 import type { Planner } from './planner.ts';
 import { FREEING } from './precedence.ts';
-import type { Ruling } from './ruling.ts';
+import { invalid, type Ruling } from './ruling.ts';
 import type { Steward } from './steward/steward.ts';
 
 const ROUND_REQUESTS = 1000;

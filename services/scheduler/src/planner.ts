@@ -1,8 +1,8 @@
-import { definitionOf, type RequestOf } from '@berth/contracts';
+import { countOf, definitionOf, type RequestOf } from '@berth/contracts';
 import { needsOf } from '@berth/fleet';
 import type { Bell, Context } from '@berth/runtime';
 import { type Plan, type Solver, type SolverReport, solveBatch } from '@berth/solver';
-import type { Desk } from './decide.ts';
+import type { Desk } from './desk.ts';
 import type { Matter } from './matter.ts';
 import { FREEING } from './precedence.ts';
 import { Sitting } from './sitting.ts';
@@ -41,8 +41,8 @@ export class Planner {
   /** Those to decide together with the request at `first`, if that is worth doing. A lone boot is not. */
   companyOf(due: readonly Matter[], first: number): Matter[] | undefined {
     const matter = due[first] as Matter;
-    const isSolving = this.#parts.desk.fleet.policy.solver !== 'greedy';
-    if (this.sitting || !(isSolving || matter.isInDryBatch) || !this.#bootOf(matter)) return undefined;
+    const hasSolver = this.#parts.desk.fleet.policy.solver !== 'greedy';
+    if (this.sitting || !(hasSolver || matter.isInDryBatch) || !this.#bootOf(matter)) return undefined;
     const belongs = ({ source, isInDryBatch, precedence }: Matter): boolean =>
       matter.isInDryBatch
         ? source.partition === matter.source.partition && source.offset === matter.source.offset
@@ -79,7 +79,7 @@ export class Planner {
       const solver = solvers.get(name) ?? missing(name);
       const jobs = boots.map((matter) => {
         const boot = this.#bootOf(matter) as RequestOf<'boot'>;
-        return { needs: needsOf(definitionOf(boot), { turf }), count: boot.count ?? 1 };
+        return { needs: needsOf(definitionOf(boot), { turf }), count: countOf(boot) };
       });
       const { plan, report } = await solveBatch({ jobs, fleet, engine, budgetMs }, solver);
       if (report.fallback) logger.warn(report, `${report.fallback.message}; the batch is placed greedily`);

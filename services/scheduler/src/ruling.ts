@@ -1,6 +1,18 @@
-import type { ClaimRecord, InstanceEntity, Proposal, Sighting } from '@berth/contracts';
+import {
+  type ClaimRecord,
+  DEAD_LETTER_BYTES,
+  excerptOf,
+  formatPosition,
+  type InstanceEntity,
+  labelOf,
+  type Proposal,
+  type Reason,
+  type RequestClaim,
+  type Sighting,
+} from '@berth/contracts';
 import type { Admission } from '@berth/engine';
 import type { Needs, Trial } from '@berth/fleet';
+import type { Matter } from './matter.ts';
 
 /** A record for `claims`. */
 export interface Ruling {
@@ -45,4 +57,15 @@ export function presumesLack(claim: ClaimRecord): boolean {
   if (claim.type === 'refusal')
     return claim.reason.code === 'no-capacity' || claim.reason.code === 'search-limit';
   return 'evicts' in claim && claim.evicts !== undefined;
+}
+
+export function invalid(matter: Matter, reason: Reason): Ruling {
+  const { key, value } = matter.record;
+  const keyText = key?.toString('base64', 0, DEAD_LETTER_BYTES) ?? null;
+  return { claim: { type: 'invalid', ...headerOf(matter), reason, key: keyText, record: excerptOf(value) } };
+}
+
+export function headerOf({ parsed, source }: Matter): Pick<RequestClaim, 'v' | 'id' | 'workload' | 'source'> {
+  const { id, workload } = parsed.ok ? labelOf(parsed.message) : parsed.label;
+  return { v: 1, id: id ?? formatPosition({ topic: 'requests', ...source }), workload, source };
 }

@@ -5,7 +5,7 @@ import { NO_PLUGINS, type Plugins } from '@berth/plugins';
 import { type Context, persist, randomId, runTogether, type Service } from '@berth/runtime';
 import { closeSolver, MilpSolver, type Solver, type SolverReport } from '@berth/solver';
 import type { View } from '@berth/view';
-import type { Desk } from './decide.ts';
+import type { Desk } from './desk.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Docket } from './docket.ts';
 import { Intake } from './intake.ts';

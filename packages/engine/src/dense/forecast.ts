@@ -1,4 +1,4 @@
-import type { Definition } from '@berth/contracts';
+import { countOf, type Definition } from '@berth/contracts';
 import type { Fleet } from '@berth/fleet';
 import { HALF_LIFE_BOOTS, Mix } from './mix.ts';
 import { Snapshot } from './snapshot.ts';
@@ -75,6 +75,6 @@ function recall(fleet: Fleet): Mix {
   const entities = Array.from(fleet.workloads(), ({ entity }) => entity);
   entities.sort((a, b) => a.arrival - b.arrival);
   for (const { definition } of entities.slice(-MOST_RECALLED_WORKLOADS))
-    mix.add(definition, definition.count ?? 1);
+    mix.add(definition, countOf(definition));
   return mix;
 }

@@ -8,6 +8,7 @@ import {
   inUnits,
   type Needs,
   type Provider,
+  providersServing,
 } from '@berth/fleet';
 
 /**
@@ -24,8 +25,8 @@ export const suppliers: Constraint = {
   },
 };
 
-export function suppliersOf({ providers, pools }: Host, demand: Demand): Provider[] {
-  return [...providers, ...pools].filter((provider) => canSupply(provider, demand));
+export function suppliersOf(host: Host, demand: Demand): Provider[] {
+  return providersServing(host).filter((provider) => canSupply(provider, demand));
 }
 
 export function describeProvider({ name, report }: Provider): string {
@@ -44,7 +45,7 @@ function describeDemand({ part, amounts, count, capabilities }: Demand): string 
 }
 
 function obstacleTo(demand: Demand, host: Host): string {
-  for (const provider of [...host.providers, ...host.pools]) {
+  for (const provider of providersServing(host)) {
     if (!demand.amounts.every(([resourceClass]) => provider.supplies.has(resourceClass))) continue;
     if (provider.closure) return `${describeProvider(provider)} is ${provider.closure}`;
     for (const [resourceClass, amount] of demand.amounts) {

@@ -1,5 +1,5 @@
 import { canonicalJson } from '@berth/contracts';
-import { allocationsOf, type Host, type Pick, proposalOf, verify } from '@berth/fleet';
+import { allocationsOf, type Host, type Pick, proposalOf, providersServing, verify } from '@berth/fleet';
 import { serves } from '../demands.ts';
 import { byMerit, type Inquiry, offerOf, personalise } from '../offers.ts';
 import { areEntangled, fullHosts, hasBottleneck } from './bottleneck.ts';
@@ -77,7 +77,7 @@ class Attempt {
   waysOn(host: Host): Way[] {
     const { inquiry } = this.#draft;
     const ways = new Map<string, Way>();
-    const providers = [...host.providers, ...host.pools];
+    const providers = providersServing(host);
     const units = inquiry.needs.demands.flatMap((demand) =>
       Array.from({ length: demand.count }, () => demand),
     );

@@ -6,6 +6,7 @@ import {
   type Membership,
   type Needs,
   type Provider,
+  providersServing,
   roomIn,
 } from '@berth/fleet';
 import { amountOf, serves } from '../demands.ts';
@@ -88,6 +89,6 @@ function classQuota(
   };
 }
 
-function suppliersOf({ providers, pools }: Host, demands: readonly Demand[]): Provider[] {
-  return [...providers, ...pools].filter((provider) => demands.some((demand) => serves(provider, demand)));
+function suppliersOf(host: Host, demands: readonly Demand[]): Provider[] {
+  return providersServing(host).filter((provider) => demands.some((demand) => serves(provider, demand)));
 }

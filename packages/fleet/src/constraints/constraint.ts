@@ -17,6 +17,8 @@ export interface Constraint {
    * cached verdicts. A rule without one differs for every request, and is applied while walking the ranking.
    */
   shape?(needs: Needs, fleet: Fleet): unknown;
+  /** Without a shape: all that it reads of a new boot, so that a solver can treat the boots that agree on it as one. */
+  shapeInBatch?(needs: Needs): unknown;
   /** With a shape: it reads neither usage nor condition, so a verdict lasts until the host's tree is worked out anew. */
   readonly steady?: boolean;
   /** Without a shape: false for a request for which it admits every host. */

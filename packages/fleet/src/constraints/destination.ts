@@ -1,5 +1,5 @@
 import { listed } from '@berth/contracts';
-import type { Constraint } from './constraint.ts';
+import { ANY_REQUEST, type Constraint } from './constraint.ts';
 
 /** The `to` of a move. */
 export const destination: Constraint = {
@@ -7,6 +7,7 @@ export const destination: Constraint = {
   kind: 'match',
   concerns: ({ to }) => to !== undefined,
   admits: ({ name }, { to }) => to?.includes(name) ?? true,
+  shapeInBatch: ANY_REQUEST,
   shortlist: ({ to }, fleet) => to?.flatMap((name) => fleet.hosts.get(name) ?? []),
   words: ({ to = [] }) => `is the destination, ${listed(to, 'or')}`,
 };

@@ -1,5 +1,5 @@
 import { listed } from '@berth/contracts';
-import type { Constraint } from './constraint.ts';
+import { ANY_REQUEST, type Constraint } from './constraint.ts';
 
 /** An instance goes neither to the host that it is leaving nor back to one that failed it. */
 export const elsewhere: Constraint = {
@@ -7,6 +7,7 @@ export const elsewhere: Constraint = {
   kind: 'match',
   concerns: ({ leaving, shunned }) => leaving !== undefined || shunned !== undefined,
   admits: ({ name }, { leaving, shunned }) => name !== leaving && !shunned?.includes(name),
+  shapeInBatch: ANY_REQUEST,
   words({ leaving, shunned = [] }) {
     const exceptions = [
       leaving !== undefined && `${leaving}, where it is now`,

@@ -9,6 +9,7 @@ export const groups: Constraint = {
   kind: 'room',
   concerns: ({ memberships }) => memberships.some(({ soft }) => !soft),
   admits: (host, { memberships }, fleet) => !memberships.some((membership) => bars(membership, host, fleet)),
+  shapeInBatch: ({ memberships }) => memberships.filter(({ soft }) => !soft),
   shortlist({ memberships }, fleet) {
     const anchored = memberships.find(
       (membership) =>

@@ -7,6 +7,7 @@ export const hosts: Constraint = {
   kind: 'match',
   concerns: ({ definition }) => definition.hosts !== undefined,
   admits: ({ name }, { onlyHosts, exceptHosts }) => (onlyHosts?.has(name) ?? true) && !exceptHosts?.has(name),
+  shapeInBatch: ({ definition }) => definition.hosts,
   shortlist: ({ definition }, fleet) =>
     definition.hosts?.only?.flatMap((name) => fleet.hosts.get(name) ?? []),
   words({ definition }) {

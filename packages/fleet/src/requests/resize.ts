@@ -17,7 +17,7 @@ import { byNumber } from '../occupants.ts';
 import { sharedWith } from '../picks.ts';
 import type { Provider } from '../provider.ts';
 import { drawLimit, inUnits, roomIn } from '../supply.ts';
-import type { Host } from '../tree.ts';
+import { type Host, providersServing } from '../tree.ts';
 import type { Trial } from '../trial.ts';
 import { stillMoving } from './move.ts';
 
@@ -93,9 +93,9 @@ function inPlace(
 }
 
 /** Its present supplier first. A class may change provider within the host, but never to or from a pool. */
-function suppliersAfter(held: readonly Draw[], host: Host, fleet: Fleet): Provider[] {
+function suppliersAfter(held: readonly Draw[], host: Host, fleet: Fleet): readonly Provider[] {
   const holders = held.flatMap(([name]) => fleet.provider(name) ?? []);
-  if (holders.length === 0) return [...host.providers, ...host.pools];
+  if (holders.length === 0) return providersServing(host);
   return holders.some(({ root }) => root !== host.root) ? holders : [...holders, ...host.providers];
 }
 

@@ -1,5 +1,5 @@
 import { Board, type Run } from '@berth/engine';
-import type { Host, Needs, Pick } from '@berth/fleet';
+import { type Host, type Needs, type Pick, providersServing } from '@berth/fleet';
 
 /** Enough for two NUMA nodes with a few pools, or for two devices out of eight. */
 const MOST_ARRANGEMENTS = 32;
@@ -7,7 +7,7 @@ const MOST_STEPS = 2000;
 
 /** Every way to supply one instance on the host if it were empty; undefined when they are too many to model. */
 export function arrangementsOf(host: Host, needs: Needs): Pick[][] | undefined {
-  const board = new Board([...host.providers, ...host.pools], needs, true);
+  const board = new Board(providersServing(host), needs, true);
   const runs = needs.demands.map(
     (demand): Run => ({ demand, copy: 0, units: demand.count, picked: [], passedOver: new Set() }),
   );

@@ -6,6 +6,7 @@ import {
   type Pick,
   type Provider,
   proposalOf,
+  providersServing,
   type Tree,
 } from '@berth/fleet';
 import { type Rule, roomFor, seatsOn } from '../rules.ts';
@@ -94,7 +95,7 @@ export class Blueprint {
   /** Lists the options of a form. False when they are too many. */
   learn(form: number, needs: Needs, costs: readonly Rule[]): boolean {
     const arrangements = arrangementsOf(this.#host, needs);
-    const suppliers = suppliersOf(this.#host);
+    const suppliers = providersServing(this.#host);
     const priced = (arrangements ?? []).map((picks) => ({
       places: picks.map(({ provider }) => suppliers.indexOf(provider)),
       cost: costs.reduce((sum, { ofPicks }) => sum + (ofPicks?.(picks, needs) ?? 0), 0),
@@ -125,7 +126,7 @@ export class Blueprint {
   }
 
   proposalOf(instance: number, host: Host, option: Option, { demands }: Needs): Proposal {
-    const suppliers = suppliersOf(host);
+    const suppliers = providersServing(host);
     const places = this.#places.get(option) ?? [];
     const units = demands.flatMap((demand) => new Array<Demand>(demand.count).fill(demand));
     const picks = units.map((demand, unit) => ({
@@ -156,10 +157,6 @@ function rowOf(tree: Tree, { resourceClass, places, isWhole }: Stock, { strategy
   for (const place of places) room += roomFor(tree.providers[place] as Provider, resourceClass, needs);
   const { slope, bend } = isWhole ? strategy.curveOf(tree, resourceClass) : { slope: 0, bend: 0 };
   return { room, unit: strategy.largest.get(resourceClass) ?? 1, slope, bend };
-}
-
-function suppliersOf({ providers, pools }: Host): readonly Provider[] {
-  return pools.length === 0 ? providers : [...providers, ...pools];
 }
 
 function summed(draws: readonly Draw[]): Draw[] {

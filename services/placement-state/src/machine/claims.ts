@@ -18,7 +18,7 @@ import { reasonForPlugin, unlessPluginFails } from '@berth/plugins';
 import { runErrand } from './errands.ts';
 import type { Mistakes } from './mistakes.ts';
 import { Receipts } from './receipts.ts';
-import type { Matter } from './requests/matter.ts';
+import type { ClaimedRequest } from './requests/claimed.ts';
 import { repeat } from './requests/repeat.ts';
 import { serveRequest } from './requests/requests.ts';
 import type { Transaction } from './transaction.ts';
@@ -112,12 +112,12 @@ function open(
 }
 
 /** Undefined when the scheduler's decision no longer holds. */
-function answer(matter: Matter, receipts: Receipts, transaction: Transaction): Outcome | undefined {
-  const { request } = matter;
+function answer(claimed: ClaimedRequest, receipts: Receipts, transaction: Transaction): Outcome | undefined {
+  const { request } = claimed;
   const receipt = Receipts.receiptOf(request);
   const recollection = receipt === undefined ? undefined : receipts.recall(receipt);
   if (recollection) return repeat(request, recollection, transaction.fleet);
-  const outcome = serve(matter, transaction);
+  const outcome = serve(claimed, transaction);
   if (receipt !== undefined && outcome && outcome.status !== 'invalid' && !request.dryRun) {
     receipts.remember(receipt, outcome.status === 'refused' ? outcome.reason?.code : undefined);
   }
@@ -125,9 +125,9 @@ function answer(matter: Matter, receipts: Receipts, transaction: Transaction): O
 }
 
 /** A request is judged before anything is changed for it, so a plugin that fails leaves the books whole. */
-function serve(matter: Matter, transaction: Transaction): Outcome | undefined {
+function serve(claimed: ClaimedRequest, transaction: Transaction): Outcome | undefined {
   try {
-    return serveRequest(matter, transaction);
+    return serveRequest(claimed, transaction);
   } catch (error) {
     return { status: 'refused', reason: reasonForPlugin(error) };
   }

@@ -16,7 +16,7 @@ import {
   withoutSpare,
 } from '@berth/fleet';
 import { reasonForPlugin, unlessPluginFails } from '@berth/plugins';
-import type { Desk } from '../decide.ts';
+import type { Desk } from '../desk.ts';
 import { hostsToSkip, sightingOf } from '../ruling.ts';
 import type { Duty, Proposition } from './duty.ts';
 import type { Flights } from './flights.ts';

@@ -1,6 +1,6 @@
 import type { WaitEntity } from '@berth/contracts';
 import { type Fleet, needsOfWait, Trial } from '@berth/fleet';
-import type { Desk } from '../decide.ts';
+import type { Desk } from '../desk.ts';
 import { hostsToSkip, stake } from '../ruling.ts';
 import type { Flights } from './flights.ts';
 import type { Treatment, Waiter } from './line.ts';

@@ -2,14 +2,14 @@ import type { Reason } from '@berth/contracts';
 import type { Engine } from '@berth/engine';
 import { type Needs, needsOfWait } from '@berth/fleet';
 import { reasonForPlugin } from '@berth/plugins';
-import type { Desk } from '../decide.ts';
+import type { Desk } from '../desk.ts';
 import type { Flights } from './flights.ts';
 import { headerOf } from './landings.ts';
 import type { Treatment } from './line.ts';
 
 /** An instance that lost its place knows why. This adds, once, why it finds no other. */
 export function obstacles({ fleet, engine }: Desk, flights: Flights): Treatment {
-  /** Those that lose their places together are mostly alike, and an explanation looks at every host. */
+  /** Those that lose their places together are mostly alike, and an explanation may look at every host. */
   let last: { kind: string; version: number; reason: Reason } | undefined;
   return {
     concerns: (wait) => !wait.reason.funnel && !wait.obstacle && !flights.has(wait, 'landing', 'obstacle'),
@@ -28,7 +28,8 @@ export function obstacles({ fleet, engine }: Desk, flights: Flights): Treatment 
 
 function obstacleTo(needs: Needs, count: number, engine: Engine): Reason | undefined {
   try {
-    return engine.find(needs, count) ? undefined : engine.explain(needs, count);
+    const decision = engine.place(needs, count);
+    return 'reason' in decision ? decision.reason : undefined;
   } catch (error) {
     return reasonForPlugin(error);
   }

@@ -8,7 +8,7 @@ import {
 import type { Admission, Engine } from '@berth/engine';
 import { couldHonour, type Fleet, type Needs, needsOfWait, Trial } from '@berth/fleet';
 import { unlessPluginFails } from '@berth/plugins';
-import type { Desk } from '../decide.ts';
+import type { Desk } from '../desk.ts';
 import type { Duty, Proposition } from './duty.ts';
 import type { Flights } from './flights.ts';
 import { awaitsCleaning, headerOf } from './landings.ts';

@@ -1,6 +1,6 @@
 import type { Books } from '@berth/ledger';
 import type { Bell, Context } from '@berth/runtime';
-import type { Desk } from '../decide.ts';
+import type { Desk } from '../desk.ts';
 import type { Pipeline } from '../pipeline.ts';
 import { presumesLack } from '../ruling.ts';
 import { Departures } from './departures.ts';

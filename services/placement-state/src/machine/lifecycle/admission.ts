@@ -15,7 +15,7 @@ import { evict } from './evictions.ts';
 import { grant, occupy } from './occupancy.ts';
 
 /** Placements that fit now, once the victims are gone. */
-export interface Admission {
+export interface JudgedAdmission {
   readonly needs: Needs;
   readonly placements: readonly Proposal[];
   readonly victims: readonly InstanceEntity[];
@@ -37,7 +37,7 @@ export function judgeAdmission(
   numbers: readonly number[],
   needs: Needs,
   fleet: Fleet,
-): Admission | undefined {
+): JudgedAdmission | undefined {
   if (
     placements.length !== numbers.length ||
     placements.some(({ instance }, index) => instance !== numbers[index])
@@ -55,7 +55,7 @@ export function judgeAdmission(
 }
 
 /** The answer, short of its claim ids. */
-export function previewOf({ needs, placements, victims, delay }: Admission): Outcome {
+export function previewOf({ needs, placements, victims, delay }: JudgedAdmission): Outcome {
   const evicts =
     victims.length > 0
       ? victims.map(({ workload, instance, claim, host }) => ({ workload, instance, claim, host }))
@@ -70,7 +70,7 @@ export function previewOf({ needs, placements, victims, delay }: Admission): Out
 }
 
 /** Evicts and places in one change, so that a victim can't slip back in. `wait` is how it waits, if it must. */
-export function admit(admission: Admission, wait: WaitTerms, transaction: Transaction): Outcome {
+export function admit(admission: JudgedAdmission, wait: WaitTerms, transaction: Transaction): Outcome {
   const { needs, placements, victims, delay } = admission;
   if (victims.length > 0) {
     const message = `its room was needed for a workload of priority ${priorityOf(needs.definition)}`;

@@ -2,30 +2,30 @@ import type { InstanceEntity, Outcome, Proposal } from '@berth/contracts';
 import { moveFits, moversFor, type Needs, needsToMove, Trial, type Workload } from '@berth/fleet';
 import { startMove } from '../lifecycle/moves.ts';
 import type { Transaction } from '../transaction.ts';
-import { enact, type Matter, type MatterOf, refusalIn } from './matter.ts';
+import { type Claimed, type ClaimedRequest, enact, refusalIn } from './claimed.ts';
 import { moveOf, standing } from './standing.ts';
 
 export type Journey = readonly [from: InstanceEntity, to: Proposal];
 
 /** Undefined when the scheduler's decision no longer holds. */
 export function move(
-  matter: MatterOf<'move'>,
+  claimed: Claimed<'move'>,
   workload: Workload,
   transaction: Transaction,
 ): Outcome | undefined {
   const { fleet } = transaction;
-  const found = moversFor(matter.request, workload, fleet);
+  const found = moversFor(claimed.request, workload, fleet);
   if ('reason' in found) return { status: 'refused', ...found };
   if (found.movers.length === 0) return standing(workload);
-  const needs = needsToMove(matter.request, workload.entity.definition);
-  const journeys = Trial.quietly(fleet, (trial) => judgeJourneys(matter, found.movers, needs, trial));
-  if (!journeys) return refusalIn(matter);
+  const needs = needsToMove(claimed.request, workload.entity.definition);
+  const journeys = Trial.quietly(fleet, (trial) => judgeJourneys(claimed, found.movers, needs, trial));
+  if (!journeys) return refusalIn(claimed);
   const preview: Outcome = {
     status: 'moving',
     moves: journeys.map(([from, to]) => moveOf(from, to)),
     spec: needs.definition.spec,
   };
-  return enact(matter, preview, transaction, () => ({
+  return enact(claimed, preview, transaction, () => ({
     ...preview,
     moves: journeys.map(([from, to]) => startMove(from, to, needs, transaction)),
   }));
@@ -33,7 +33,7 @@ export function move(
 
 /** Each mover with its destination, if the claim has one for each and they all fit now. */
 export function judgeJourneys(
-  { claim }: Matter,
+  { claim }: ClaimedRequest,
   movers: readonly InstanceEntity[],
   needs: Needs,
   trial: Trial,

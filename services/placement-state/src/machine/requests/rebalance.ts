@@ -3,7 +3,7 @@ import { definitionBehind, isAtLiberty, moveFits, type Needs, needsToLeave, Tria
 import { sighted } from '../lifecycle/admission.ts';
 import { announceMove } from '../lifecycle/moves.ts';
 import type { Transaction } from '../transaction.ts';
-import { enact, type MatterOf, refusalIn } from './matter.ts';
+import { type Claimed, enact, refusalIn } from './claimed.ts';
 import { moveOf } from './standing.ts';
 
 const CUT = 'the search reached its bound, so another rebalance may find more';
@@ -11,15 +11,15 @@ const CUT = 'the search reached its bound, so another rebalance may find more';
 type Step = readonly [from: InstanceEntity, to: Proposal, needs: Needs];
 
 /** Starts all of the plan's moves, or none. Undefined when the plan no longer holds. */
-export function rebalance(matter: MatterOf<'rebalance'>, transaction: Transaction): Outcome | undefined {
-  const { claim, request } = matter;
-  if (claim.type !== 'plan') return refusalIn(matter);
+export function rebalance(claimed: Claimed<'rebalance'>, transaction: Transaction): Outcome | undefined {
+  const { claim, request } = claimed;
+  if (claim.type !== 'plan') return refusalIn(claimed);
   const steps = Trial.quietly(transaction.fleet, (trial) => judgePlan(claim, request.tenant, trial));
   if (!steps) return undefined;
   const idle: Outcome = { ...applied(claim.cut ? [CUT] : []), before: claim.before, after: claim.after };
   if (steps.length === 0) return idle;
   const preview: Outcome = { ...idle, status: 'moving', moves: steps.map(([from, to]) => moveOf(from, to)) };
-  return enact(matter, preview, transaction, () => ({
+  return enact(claimed, preview, transaction, () => ({
     ...preview,
     moves: steps.map((step) => announceMove(...step, transaction)),
   }));

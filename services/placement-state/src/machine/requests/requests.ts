@@ -1,7 +1,7 @@
 import { applied, type Outcome, refused } from '@berth/contracts';
 import type { Transaction } from '../transaction.ts';
 import { boot } from './boot.ts';
-import type { Matter } from './matter.ts';
+import type { ClaimedRequest } from './claimed.ts';
 import { move } from './move.ts';
 import { trespass } from './ownership.ts';
 import { rebalance } from './rebalance.ts';
@@ -10,10 +10,10 @@ import { resize } from './resize.ts';
 import { update } from './update.ts';
 
 /** Undefined when the scheduler's decision no longer holds. */
-export function serveRequest(matter: Matter, transaction: Transaction): Outcome | undefined {
-  const { request } = matter;
-  if (request.type === 'boot') return boot({ ...matter, request }, transaction);
-  if (request.type === 'rebalance') return rebalance({ ...matter, request }, transaction);
+export function serveRequest(claimed: ClaimedRequest, transaction: Transaction): Outcome | undefined {
+  const { request } = claimed;
+  if (request.type === 'boot') return boot({ ...claimed, request }, transaction);
+  if (request.type === 'rebalance') return rebalance({ ...claimed, request }, transaction);
   if (request.type === 'batch') return applied();
   const workload = transaction.fleet.workload(request.workload);
   if (!workload) {
@@ -27,10 +27,10 @@ export function serveRequest(matter: Matter, transaction: Transaction): Outcome 
     case 'release':
       return release(request, workload, transaction);
     case 'update':
-      return update({ ...matter, request }, workload, transaction);
+      return update({ ...claimed, request }, workload, transaction);
     case 'move':
-      return move({ ...matter, request }, workload, transaction);
+      return move({ ...claimed, request }, workload, transaction);
     case 'resize':
-      return resize({ ...matter, request }, workload, transaction);
+      return resize({ ...claimed, request }, workload, transaction);
   }
 }

@@ -3,16 +3,16 @@ import { byNumber, isUnplaced, needsOf, numbersOf, revisionBy, type Workload } f
 import { admit, judgeAdmission, previewOf } from '../lifecycle/admission.ts';
 import { releaseInstances, reshape } from '../lifecycle/waits.ts';
 import type { Transaction } from '../transaction.ts';
-import { enact, type MatterOf, refusalIn } from './matter.ts';
+import { type Claimed, enact, refusalIn } from './claimed.ts';
 import { standing } from './standing.ts';
 
 /** All of an update takes effect, or none of it. Undefined when the scheduler's decision no longer holds. */
 export function update(
-  matter: MatterOf<'update'>,
+  claimed: Claimed<'update'>,
   workload: Workload,
   transaction: Transaction,
 ): Outcome | undefined {
-  const { request, claim } = matter;
+  const { request, claim } = claimed;
   const { definition, growth, surplus } = revisionBy(request, workload);
   const redefine = (): void => transaction.redefine(workload.entity, definition);
   if (request.count === 0) {
@@ -20,7 +20,7 @@ export function update(
     return { status: 'released', instances: surplus };
   }
   if (growth.length === 0 || isUnplaced(workload)) {
-    return enact(matter, standing(without(surplus, workload)), transaction, () => {
+    return enact(claimed, standing(without(surplus, workload)), transaction, () => {
       redefine();
       releaseInstances(workload, surplus, transaction);
       for (const wait of growth.length > 0 ? [...workload.waits.values()] : [])
@@ -32,12 +32,12 @@ export function update(
       return standing(workload);
     });
   }
-  if (claim.type !== 'claim') return refusalIn(matter);
+  if (claim.type !== 'claim') return refusalIn(claimed);
   const needs = needsOf(definition, { workload: request.workload });
   const admission = judgeAdmission(claim, growth, needs, transaction.fleet);
   if (!admission) return undefined;
   const before = standing(workload);
-  return enact(matter, joined(before, previewOf(admission)), transaction, () => {
+  return enact(claimed, joined(before, previewOf(admission)), transaction, () => {
     redefine();
     return joined(
       before,

@@ -9,7 +9,7 @@ import {
 import type { Transaction } from '../transaction.ts';
 
 /** A valid request, and what a scheduler made of it. */
-export interface Matter<Kind extends Request = Request> {
+export interface ClaimedRequest<Kind extends Request = Request> {
   readonly request: Kind;
   readonly claim: RequestClaim;
   readonly position: Position;
@@ -17,11 +17,11 @@ export interface Matter<Kind extends Request = Request> {
   readonly id: string;
 }
 
-export type MatterOf<Type extends Request['type']> = Matter<RequestOf<Type>>;
+export type Claimed<Type extends Request['type']> = ClaimedRequest<RequestOf<Type>>;
 
 /** Makes the change and gives its answer, unless this is a dry run or the answer would be too large to send. */
 export function enact(
-  { request, position }: Matter,
+  { request, position }: ClaimedRequest,
   preview: Outcome,
   transaction: Transaction,
   change: () => Outcome,
@@ -32,6 +32,6 @@ export function enact(
 }
 
 /** The scheduler's refusal. For any other record, undefined: its decision no longer holds. */
-export function refusalIn({ claim }: Matter): Outcome | undefined {
+export function refusalIn({ claim }: ClaimedRequest): Outcome | undefined {
   return claim.type === 'refusal' ? { status: 'refused', reason: claim.reason } : undefined;
 }
