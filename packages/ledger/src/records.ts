@@ -9,7 +9,10 @@ export function encodeValue(value: Entity | Commit): string {
 }
 
 /** Without a value, it is the key's tombstone. */
-export function ledgerRecord(key: string, value: Entity | Commit | undefined): OutgoingRecord {
+export function ledgerRecord(
+  key: string,
+  value: Entity | Commit | undefined,
+): OutgoingRecord & { value: string | null } {
   return { topic: 'ledger', key, value: value ? encodeValue(value) : null };
 }
 

@@ -21,6 +21,7 @@ import { type Context, persist, randomId, runTogether } from '@berth/runtime';
 import type { View } from '@berth/view';
 import { InputFault, Machine, type Step } from './machine/machine.ts';
 import { Publisher } from './view/publisher.ts';
+import { entryOf } from './view/stale-rows.ts';
 
 const MOST_POISONED = 1000;
 /** A step holds the thread. While a large heap is being collected, a full one could outlast the lease. */
@@ -150,12 +151,13 @@ export class Tenure {
     const { clock, logger } = this.#context;
     const start = clock.now();
     const records: OutgoingRecord[] = [...answers];
-    for (const [key, { after }] of changes) records.push(ledgerRecord(key, after));
+    const entries = Array.from(changes, ([key, change]) => entryOf(key, change));
+    for (const { key, value } of entries) records.push({ topic: 'ledger', key, value });
     records.push(ledgerRecord(COMMIT_KEY, commit));
     this.#distrustBooks();
     const { offset } = await this.#parts.writer.commit(records);
     this.#bookmark = { books: this.#parts.books, offset };
-    this.#publisher.resume(changes, commit, offset);
+    this.#publisher.resume(entries, commit, offset);
     this.#parts.onCommit(outcomes, Math.max(0, clock.now() - start));
     if (!logger.isLevelEnabled('debug')) return;
     for (const { topic, value } of answers)

@@ -3,8 +3,7 @@ import type { Commit, Entity } from '@berth/contracts';
 import type { Books } from '@berth/ledger';
 import { Bell, type Context, persist } from '@berth/runtime';
 import type { Head, View } from '@berth/view';
-import type { Change } from '../machine/transaction.ts';
-import { StaleRows } from './stale-rows.ts';
+import { type Entry, StaleRows } from './stale-rows.ts';
 
 const REBUILD_ROWS_PER_WRITE = 2000;
 /** A write is atomic, and blocks Redis. When the view is further behind than this, it is rebuilt in small writes. */
@@ -56,9 +55,9 @@ export class Publisher {
     this.#mark = undefined;
   }
 
-  resume(changes: ReadonlyMap<string, Change>, { ledger, sequence }: Commit, offset: number): void {
+  resume(entries: readonly Entry[], { ledger, sequence }: Commit, offset: number): void {
     this.#mark = { ledger, sequence, offset };
-    this.#stale?.noteCommit(changes);
+    this.#stale?.noteCommit(entries);
     this.#committed.ring();
   }
 
