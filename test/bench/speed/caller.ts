@@ -8,7 +8,8 @@ import type { Work } from './work.ts';
 /** How many requests are under way when the rate is measured, and how many go out together. */
 const WINDOW = 6000;
 const BURST = 1000;
-const SILENCE_MS = 120_000;
+/** Longer than the cold start of the largest cell. */
+const SILENCE_MS = 600_000;
 
 interface Sent {
   readonly at: number;

@@ -15,10 +15,11 @@ export async function* atScale(servers: Servers, churnMinutes: number): AsyncIte
   try {
     await small.startBerth();
     await large.startBerth();
+    yield await coldStart(large, 'after the loading');
     yield atLeast(0.7, 'Rate at 100,000 hosts against 1,000', ...(await ratesOf(large, small)), 'a second');
     await small.stop();
     yield* underChurn(large, churnMinutes);
-    yield await coldStart(large);
+    yield await coldStart(large, 'after the churn');
   } finally {
     await Promise.all([large.stop(), small.stop()]);
   }
@@ -58,12 +59,13 @@ async function* underChurn(side: Side, minutes: number): AsyncIterable<Figure> {
 }
 
 /** From killing both services to the first answer of their successors. */
-async function coldStart({ cell, caller }: Side): Promise<Figure> {
+async function coldStart({ cell, caller }: Side, when: string): Promise<Figure> {
   await Promise.all(cell.services.splice(0).map((service) => service.stop('SIGKILL')));
   const start = performance.now();
-  await cell.start();
+  cell.launch('placement-state');
+  cell.launch('scheduler');
   await caller.trickle(1, 0.001);
   const seconds = (performance.now() - start) / 1000;
   const [reached, target] = [`${shown(seconds)} s`, `at most ${MOST_START_SECONDS}`];
-  return { measure: 'A cold start', reached, target, met: seconds <= MOST_START_SECONDS };
+  return { measure: `A cold start ${when}`, reached, target, met: seconds <= MOST_START_SECONDS };
 }
