@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import type { Piscina } from 'piscina';
 import type { Finding, Problem, SeatRecord, Task } from './model/problem.ts';
@@ -56,6 +57,9 @@ export class SearchThread {
 
   #start(): Promise<Piscina> {
     this.#pool ??= import('piscina').then(({ Piscina }) => {
+      // Node 20 can abort the process if a thread is ended while V8 optimises its code in the background.
+      // This affects only the threads that start from now on.
+      setFlagsFromString('--no-concurrent-recompilation');
       const filename = this.#file.href;
       const pool = new Piscina({
         filename,

@@ -14,3 +14,18 @@ test.each([
   });
   expect(JSON.parse(stdout)).toMatchObject({ chosen: { admitted: 6 } });
 });
+
+test('ending a worker whose code is being optimised does not abort the process', async () => {
+  // The compiler is late, and every allocation of its own asks for a collection.
+  const flags = [
+    '--concurrent-recompilation-delay=60',
+    '--min-semi-space-size=64',
+    '--max-semi-space-size=64',
+    '--initial-old-space-size=8',
+  ];
+  const program = fileURLToPath(new URL('ending-threads.fixture.ts', import.meta.url));
+  const { stdout } = await execa(process.execPath, [...flags, '--import', 'tsx', program], {
+    timeout: 50_000,
+  });
+  expect(stdout).toBe('survived');
+});

@@ -1,0 +1,9 @@
+// Starts solvers, and ends each while its thread is being compiled for.
+import { MilpSolver } from '@berth/solver';
+
+for (let round = 0; round < 5; round++) {
+  const solver = new MilpSolver(new URL('compiling-worker.fixture.js', import.meta.url));
+  await solver.warmUp();
+  await solver.close();
+}
+console.log('survived');
