@@ -38,7 +38,8 @@ export default defineConfig({
           name: 'fuzzing',
           include: ['test/faults/fuzzing/*.test.ts'],
           // A refusal must be cheap, so one that takes much memory fails the run.
-          execArgv: ['--max-old-space-size=320'],
+          // The young generation counts too, and its default size differs between releases of Node.
+          execArgv: ['--max-old-space-size=320', '--max-semi-space-size=16'],
           isolate: true,
         },
       },
