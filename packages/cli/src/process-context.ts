@@ -1,13 +1,13 @@
 import { type Context, systemClock } from '@berth/runtime';
 import { type Level, type Logger, pino } from 'pino';
 import pretty from 'pino-pretty';
-import { keepLargeHeapTight } from './heap.ts';
+import { tuneHeap } from './heap.ts';
 import type { Settings } from './settings.ts';
 
 /** The context of real time. SIGTERM or SIGINT asks for a clean stop. */
 export function processContext(settings: Settings, defaultLevel: Level = 'info'): Context {
   const logger = createLogger(settings.get('logLevel') ?? defaultLevel);
-  keepLargeHeapTight();
+  tuneHeap();
   const stop = new AbortController();
   // npm passes a terminal's Ctrl-C on to a process that has already had it, so a repeat must not kill.
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stop.abort());
