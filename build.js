@@ -1,9 +1,10 @@
-// Bundles the workspace packages into dist/berth.js, and the files that its commands load when they run.
+// Builds dist/: the `berth` command with its lazily loaded chunks, the dashboard, the client library and its types.
 import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { execaNode } from 'execa';
-import { buildDashboard } from './packages/dashboard/build.js';
+import { buildDashboard } from './services/gateway/dashboard/build.js';
 
 const root = import.meta.dirname;
 const { dependencies } = JSON.parse(await readFile(`${root}/package.json`, 'utf8'));
@@ -19,16 +20,19 @@ const options = {
   logLevel: 'warning',
 };
 
-// Loading zod's hundred files would be a third of a command's time. It is still installed, with its licence and types.
-const apartFromZod = options.external.filter((name) => name !== 'zod');
+// zod is bundled, because loading its hundred files would take a third of a short command's time. It is still
+// installed with Berth, for its licence and types.
+const externalExceptZod = options.external.filter((name) => name !== 'zod');
 
-// Splitting goes by whole files, so a chunk with the in-process log would bring the Kafka, Redis and LMDB
-// drivers along. The simulator is bundled apart instead, without what it doesn't use of each package.
-const simulatorApart = {
-  name: 'simulator-apart',
+// esbuild splits chunks by whole files, so a shared chunk with the in-memory log would also load the Kafka, Redis and
+// LMDB drivers. `berth simulate` gets a bundle of its own instead, with only the code that it uses.
+const separateSimulatorBundle = {
+  name: 'separate-simulator-bundle',
   setup: ({ onResolve }) =>
     onResolve({ filter: /commands\/simulate\.ts$/ }, () => ({ path: './simulate.js', external: true })),
 };
+
+// Marks the files that an index.ts re-exports as free of side effects, so that esbuild drops the unused ones.
 const dropUnusedExports = {
   name: 'drop-unused-exports',
   setup: ({ onResolve }) =>
@@ -37,16 +41,18 @@ const dropUnusedExports = {
     ),
 };
 
-// The workspace packages aren't published, so their declarations refer to one another by path.
-async function declareTypes() {
+// The workspace packages aren't published, so their declarations are rewritten to refer to one another by path.
+// The re-exports of the Kafka and Redis classes are dropped: no public type uses them, and they need the drivers' types.
+async function emitDeclarations() {
   await execaNode(`${root}/node_modules/.bin/tsc`, ['-p', `${root}/tsconfig.types.json`]);
   const types = `${root}/dist/types`;
   for (const file of (await readdir(types, { recursive: true })).filter((name) => name.endsWith('.d.ts'))) {
-    const [path, up] = [join(types, file), relative(dirname(file), '.')];
-    await writeFile(
-      path,
-      (await readFile(path, 'utf8')).replace(/@berth\/([\w-]+)/g, `${up}/$1/src/index.ts`),
-    );
+    const pathTo = (specifier) =>
+      relative(join(root, 'packages', dirname(file)), fileURLToPath(import.meta.resolve(specifier)));
+    const text = (await readFile(join(types, file), 'utf8'))
+      .replace(/(?<=['"])@berth\/[\w/-]+/g, pathTo)
+      .replace(/^export .* from '\.\/(kafka|redis)\/.*\n/gm, '');
+    await writeFile(join(types, file), text);
   }
 }
 
@@ -55,15 +61,15 @@ await Promise.all([
   buildDashboard(`${root}/dist/dashboard`, [dropUnusedExports]),
   build({
     ...options,
-    entryPoints: { berth: 'packages/cli/src/index.ts' },
+    entryPoints: { berth: 'packages/cli/src/main.ts' },
     splitting: true,
-    external: apartFromZod,
-    plugins: [simulatorApart],
+    external: externalExceptZod,
+    plugins: [separateSimulatorBundle],
   }),
   build({
     ...options,
     entryPoints: { simulate: 'packages/cli/src/commands/simulate.ts' },
-    external: apartFromZod,
+    external: externalExceptZod,
     plugins: [dropUnusedExports],
   }),
   build({
@@ -73,6 +79,6 @@ await Promise.all([
     splitting: true,
     plugins: [dropUnusedExports],
   }),
-  declareTypes(),
+  emitDeclarations(),
   build({ ...options, entryPoints: { 'solver-worker': 'packages/solver/src/search/worker.ts' } }),
 ]);

@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const everyProject = {
-  setupFiles: ['test/forget-settings.ts'],
+  setupFiles: ['test/setup/clear-environment.ts'],
   // A worker loads and compiles the source once, not for each file. So a test must leave nothing changed.
   isolate: false,
   restoreMocks: true,
@@ -20,7 +20,10 @@ export default defineConfig({
         test: {
           ...everyProject,
           name: 'unit',
-          include: ['{packages,services}/**/*.test.ts', 'test/{scenarios,properties,cli,bench}/**/*.test.ts'],
+          include: [
+            '{packages,services}/**/*.test.ts',
+            'test/{audit,backup,bench,cli,client,gateway,properties,scenarios,services}/**/*.test.ts',
+          ],
         },
       },
       {

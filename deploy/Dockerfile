@@ -10,7 +10,7 @@ FROM node:24-slim
 COPY --from=build /image/berth /opt/berth
 COPY --from=build --chown=1000:1000 /image/data /var/lib/berth
 RUN ln -s /opt/berth/dist/berth.js /usr/local/bin/berth
-# A number, so that Kubernetes can tell that it isn't root.
+# A numeric user, so that Kubernetes can verify runAsNonRoot.
 USER 1000:1000
 ENV BERTH_DATA_DIR=/var/lib/berth BERTH_PORT=7420
 EXPOSE 7420

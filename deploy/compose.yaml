@@ -31,7 +31,7 @@ services:
   placement-state:
     <<: *berth
     command: [placement-state]
-    # One is active, and the other stands by.
+    # One is active, and the other is a standby.
     deploy: {replicas: 2}
 
   scheduler:
@@ -44,12 +44,12 @@ services:
     command: [gateway]
     ports: ['127.0.0.1:7420:7420']
 
-  # Offers this machine as a host. A container's own name would change each time it is made.
+  # Reports this machine as a host. It needs --name, because a container's host name changes when it is recreated.
   compute-reporter:
     <<: *berth
     command: [compute-reporter, --name, local]
 
-  # Neither server has a login, so neither has a published port.
+  # Kafka and Redis have no authentication here, so their ports are not published.
   kafka:
     image: apache/kafka:4.2.2
     restart: unless-stopped
@@ -76,7 +76,7 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
-    # The view is a cache, and an old dump of it is worse than none.
+    # No persistence: the view is a cache, and an old dump of it is worse than none.
     command: [redis-server, --save, '', --appendonly, 'no']
     healthcheck:
       test: [CMD, redis-cli, ping]

@@ -1,5 +1,5 @@
 // An agent that runs its host's assignments as processes: node examples/agent.js [HOST]
-// A boot's spec is {command: [PROGRAM, ...ARGUMENTS]}. Whoever may boot can thus run anything as this user.
+// A boot's spec is {command: [PROGRAM, ...ARGUMENTS]}, so anyone who may boot can run anything as this user.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
@@ -11,17 +11,19 @@ const provider = process.argv[2] ?? hostname();
 const { BERTH_URL, BERTH_TOKEN, PATH } = process.env;
 const berth = await connect({ url: BERTH_URL || 'http://127.0.0.1:7420', token: BERTH_TOKEN || undefined });
 
-/** By claim. One that has ended stays here for as long as it is listed, so that it isn't started again. */
+/**
+ * Instances by claim id. One that has exited stays here for as long as it is assigned, so that it isn't started again.
+ */
 const instances = new Map();
 
 class Instance {
-  #about;
+  #identity;
   #child;
   #exited;
   #stopping = false;
 
   constructor({ workload, instance, claim }) {
-    this.#about = { provider, workload, instance, claim };
+    this.#identity = { provider, workload, instance, claim };
   }
 
   async run({ spec, allocations }) {
@@ -39,29 +41,29 @@ class Instance {
   async stop() {
     this.#stopping = true;
     if (!this.#child?.kill('SIGTERM')) return;
-    const overdue = setTimeout(() => this.#child.kill('SIGKILL'), STOP_GRACE_MS);
+    const killTimer = setTimeout(() => this.#child.kill('SIGKILL'), STOP_GRACE_MS);
     await this.#exited;
-    clearTimeout(overdue);
-    this.#say('stopped');
+    clearTimeout(killTimer);
+    this.#log('stopped');
   }
 
   async #start(spec, allocations) {
     if (!Array.isArray(spec?.command)) throw new Error('its spec has no list named command');
     const [program, ...rest] = spec.command;
-    // The agent's own environment holds its token.
-    const env = { PATH, WORKLOAD: this.#about.workload, ALLOCATIONS: JSON.stringify(allocations) };
+    // The agent's own environment is not passed on, because it holds the token.
+    const env = { PATH, WORKLOAD: this.#identity.workload, ALLOCATIONS: JSON.stringify(allocations) };
     const child = spawn(program, rest, { env, stdio: ['ignore', 'inherit', 'inherit'] });
     if (child.pid !== undefined) this.#child = child;
     this.#exited = new Promise((resolve) => child.once('exit', (...ending) => resolve(ending)));
     await once(child, 'spawn');
   }
 
-  /** It echoes the claim, which makes a late or repeated report harmless. */
+  /** The report includes the claim id, which makes a late or repeated report harmless. */
   async #report(event, message) {
-    if (!this.#stopping) this.#say(message ? `${event} (${message})` : event);
+    if (!this.#stopping) this.#log(message ? `${event} (${message})` : event);
     while (!this.#stopping) {
       try {
-        return await berth.report({ type: `instance.${event}`, ...this.#about, message });
+        return await berth.report({ type: `instance.${event}`, ...this.#identity, message });
       } catch (error) {
         if (!this.#stopping) console.error(error.message);
         if (!(error instanceof NoAnswer)) return;
@@ -69,15 +71,16 @@ class Instance {
     }
   }
 
-  #say(what) {
-    console.log(`${this.#about.workload}/${this.#about.instance} ${what}`);
+  #log(what) {
+    console.log(`${this.#identity.workload}/${this.#identity.instance} ${what}`);
   }
 }
 
 async function converge(assignments) {
   const listed = new Set(assignments.map(({ claim }) => claim));
   const unlisted = [...instances].filter(([claim]) => !listed.has(claim));
-  // What a boot evicts leaves the list as that boot enters it, and must be gone before its room is used.
+  // Stop before starting: a preempted instance leaves the list as its replacement enters, and must free its resources
+  // first.
   await Promise.all(unlisted.map(([, instance]) => instance.stop()));
   for (const [claim] of unlisted) instances.delete(claim);
   for (const assignment of assignments.filter(({ claim }) => !instances.has(claim))) {
@@ -98,7 +101,7 @@ try {
   console.error(error.message);
   process.exitCode = 1;
 } finally {
-  // They stay assigned, so the next run starts them again.
+  // Stop all processes. The instances stay assigned, so the next run starts them again.
   await converge([]);
   await berth.close();
 }

@@ -1,4 +1,4 @@
-# Two small requests that any fleet can take. Send them with: berth send examples/boot.yaml
+# Two small requests that fit on any fleet. Send them with: berth send examples/boot.yaml
 - type: boot
   workload: cache
   count: 2
@@ -6,7 +6,7 @@
   groups: [{name: cache, policy: anti-affinity, soft: true}]
   spec: {image: debian-13}
 
-# A dry run answers as the real request would, and changes nothing.
+# A dry run gets the result that the real request would get, but changes nothing.
 - type: boot
   workload: what-if
   resources: {DISK_GB: 1}

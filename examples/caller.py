@@ -19,20 +19,20 @@ ATTEMPTS = 3
 class Berth:
     def __init__(self, brokers: str, cell: str):
         self.cell = cell
-        # With the partitioner of Berth's own clients, a workload's requests keep their order whoever sends them.
+        # Use the same partitioner as Berth's own clients, so that a workload's requests stay in order.
         self.producer = Producer({"bootstrap.servers": brokers, "partitioner": "murmur2_random"})
         self.consumer = Consumer(
             {
                 "bootstrap.servers": brokers,
-                # The library wants a name, but this caller joins no group and commits nothing.
+                # The library requires a group id, but this caller joins no group and commits no offsets.
                 "group.id": f"{cell}.caller",
                 "enable.auto.commit": False,
-                # A result of an aborted transaction never took effect.
+                # Skip the results of aborted transactions, which never took effect.
                 "isolation.level": "read_committed",
             }
         )
-        # The offsets are fixed before anything is sent, so no result can be missed.
-        self.consumer.assign(self._ends_of(f"{cell}.results"))
+        # The starting offsets are set before anything is sent, so no result can be missed.
+        self.consumer.assign(self._end_offsets(f"{cell}.results"))
 
     def request(self, message: dict) -> dict:
         """Every attempt has the same id, so the request takes effect once."""
@@ -47,7 +47,7 @@ class Berth:
     def close(self) -> None:
         self.consumer.close()
 
-    def _ends_of(self, topic: str) -> list[TopicPartition]:
+    def _end_offsets(self, topic: str) -> list[TopicPartition]:
         metadata = self.consumer.list_topics(topic, TIMEOUT_SECONDS).topics[topic]
         if metadata.error:
             raise KafkaException(metadata.error)
@@ -63,7 +63,7 @@ class Berth:
             if record is None or record.error():
                 continue
             result = json.loads(record.value())
-            # An id is scoped to its workload, and later news under it has no position.
+            # An id is unique only within its workload. A notification has the same id, but no position.
             if "position" in result and all(result.get(key) == message.get(key) for key in ("id", "workload")):
                 return result
         return None

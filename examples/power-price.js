@@ -6,15 +6,15 @@ const PRICES_PER_KWH = new Map([
   ['a2', 0.12],
   ['b1', 0.18],
 ]);
-const DEAREST = Math.max(...PRICES_PER_KWH.values());
+const MAX_PRICE = Math.max(...PRICES_PER_KWH.values());
 
-/** A rack that isn't listed counts as the dearest. */
+/** A rack that isn't listed gets the highest price. */
 function priceAt(host) {
-  return PRICES_PER_KWH.get(host.topology.get('rack')) ?? DEAREST;
+  return PRICES_PER_KWH.get(host.topology.get('rack')) ?? MAX_PRICE;
 }
 
 function ceilingOf({ definition }) {
-  const ceiling = definition.hints?.maxPowerPrice ?? DEAREST;
+  const ceiling = definition.hints?.maxPowerPrice ?? MAX_PRICE;
   if (typeof ceiling !== 'number') throw new Error('hints.maxPowerPrice must be a number');
   return ceiling;
 }
@@ -23,10 +23,10 @@ export default {
   costs: [
     {
       name: 'powerPrice',
-      // It reads nothing of the request, so all requests may share its answers.
+      // The cost doesn't depend on the request, so all requests can share its cached values.
       shape: () => null,
       steady: true,
-      ofHost: (host) => priceAt(host) / DEAREST,
+      ofHost: (host) => priceAt(host) / MAX_PRICE,
     },
   ],
   constraints: [

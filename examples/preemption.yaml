@@ -1,4 +1,4 @@
-# A higher priority takes the room of a lower one, which comes back afterwards.
+# A higher-priority boot preempts a lower-priority instance, which is placed again once capacity is free.
 # Run it with: berth simulate examples/preemption.yaml
 - {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
 - {type: boot, workload: report, resources: {VCPU: 3}}

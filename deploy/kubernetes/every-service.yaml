@@ -1,4 +1,4 @@
-# What the three Deployments have in common.
+# A patch with the settings that all three Deployments share.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -29,11 +29,11 @@ spec:
             - {name: BERTH_TOKENS_FILE, value: /etc/berth/tokens.yaml}
           envFrom:
             - configMapRef: {name: berth}
-            # For passwords. Its variables outrank the ConfigMap's.
+            # For passwords. Its variables override the ConfigMap's.
             - secretRef: {name: berth-logins, optional: true}
           ports:
             - {name: http, containerPort: 7420}
-          # Loading a large ledger can keep a process busy, and a restart would only begin it again.
+          # Lenient, because loading a large ledger can block a process, and a restart would only begin the load again.
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5

@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   name: berth-gateway
 spec:
-  # Any number.
+  # Gateways are stateless, so any number can run.
   replicas: 2
   selector:
     matchLabels: {app.kubernetes.io/component: gateway}
@@ -14,7 +14,7 @@ spec:
       containers:
         - name: berth
           args: [gateway]
-          # It goes on serving until the Service has stopped sending it callers.
+          # Keep serving until the Service has stopped routing traffic to this pod.
           lifecycle:
             preStop:
               exec: {command: [sleep, '5']}

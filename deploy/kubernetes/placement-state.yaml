@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   name: berth-placement-state
 spec:
-  # One is active, and the other stands by.
+  # One is active, and the other is a standby.
   replicas: 2
   selector:
     matchLabels: {app.kubernetes.io/component: placement-state}

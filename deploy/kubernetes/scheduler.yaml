@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   name: berth-scheduler
 spec:
-  # Up to one for each partition of requests.
+  # At most one for each partition of the requests topic.
   replicas: 2
   selector:
     matchLabels: {app.kubernetes.io/component: scheduler}

@@ -1,17 +1,17 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { cached } from './cache.ts';
+import { formatLogTail } from './child-process.ts';
+import { cachedInstall } from './install-cache.ts';
 import { obtainProgram } from './programs.ts';
-import { quoteLog } from './tethered-process.ts';
 
-/** 4.3.0 to 4.4.0 can leave a transaction open for ever when a broker restarts (KAFKA-20734). */
+/** Versions 4.3.0 to 4.4.0 can leave a transaction open forever when a broker restarts (KAFKA-20734). */
 const KAFKA_VERSION = '4.2.2';
 const SLF4J_VERSION = '2.0.17';
 const COPY_DEPENDENCIES = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies';
 const DOWNLOAD_TIMEOUT_MS = 600_000;
 
-// Unless slf4j-api is pinned, Maven picks 1.7, to which this logger does not bind.
+// Unless slf4j-api is pinned, Maven picks 1.7, to which slf4j-simple does not bind.
 const POM = `<project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>berth</groupId><artifactId>local-kafka</artifactId><version>1</version>
@@ -28,16 +28,16 @@ export interface KafkaInstallation {
   readonly classPath: string;
 }
 
-/** What it takes to run Apache's own broker, installed first if need be. */
+/** Returns the Java command and class path that run Apache Kafka, installing them first if necessary. */
 export async function obtainKafka(): Promise<KafkaInstallation> {
   const java = await obtainProgram('java');
-  const directory = await cached(`kafka-${KAFKA_VERSION}`, (empty) => downloadJars(java, empty));
+  const directory = await cachedInstall(`kafka-${KAFKA_VERSION}`, (empty) => downloadJars(java, empty));
   return { java, classPath: join(directory, 'lib', '*') };
 }
 
 async function downloadJars(java: string, directory: string): Promise<void> {
   const maven = await obtainProgram('mvn');
-  // Two runs of Maven can't safely share a repository.
+  // Each install has its own Maven repository, because concurrent runs of Maven can't safely share one.
   const repository = join(directory, 'repository');
   await writeFile(join(directory, 'pom.xml'), POM);
   const { failed, all } = await execa(
@@ -58,7 +58,7 @@ async function downloadJars(java: string, directory: string): Promise<void> {
       reject: false,
     },
   );
-  if (failed) throw new Error(`Maven could not download Kafka ${KAFKA_VERSION}. ${quoteLog(all)}`);
+  if (failed) throw new Error(`Maven could not download Kafka ${KAFKA_VERSION}. ${formatLogTail(all)}`);
   await rm(repository, { recursive: true });
 }
 

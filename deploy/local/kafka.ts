@@ -3,35 +3,35 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
+import { type SupervisedProcess, startUntilReady } from './child-process.ts';
 import { obtainKafka } from './kafka-jars.ts';
 import { freePort, LOOPBACK, type ServerOptions } from './loopback.ts';
-import { startUntilReady, type TetheredProcess } from './tethered-process.ts';
 
 const JVM_OPTIONS = [
   '-Xms256m',
   '-Xmx1g',
-  // The quick compiler and the simplest collector start soonest and leave the cores to Berth.
+  // The C1 compiler and the serial collector start fastest and leave the most CPU to Berth.
   '-XX:TieredStopAtLevel=1',
   '-XX:+UseSerialGC',
   '-XX:-UsePerfData',
   '-Djava.net.preferIPv4Stack=true',
   '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn',
-  // This logger announces that the broker serves.
+  // This logger prints the line that says the broker has started.
   '-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info',
 ];
 
-export interface LocalKafka extends TetheredProcess {
+export interface LocalKafka extends SupervisedProcess {
   readonly port: number;
   readonly brokers: string[];
 }
 
 export interface KafkaOptions extends ServerOptions {
   readonly controllerPort?: number;
-  /** The nodes of one cluster share it. */
+  /** All nodes of a cluster must have the same id. */
   readonly clusterId?: string;
-  /** Server properties, which outrank those of a lone node. */
+  /** Server properties, which override the single-node defaults. */
   readonly properties?: Readonly<Record<string, string | number>>;
-  /** More arguments for formatting its storage, such as --add-scram. */
+  /** More arguments for `kafka-storage format`, such as --add-scram. */
   readonly formatArguments?: readonly string[];
 }
 
@@ -39,7 +39,7 @@ export function newClusterId(): string {
   return randomBytes(16).toString('base64url');
 }
 
-/** Starts a Kafka node on loopback: by default, a cluster of its own. */
+/** Starts a Kafka node on loopback. By default it forms a single-node cluster. */
 export async function startKafka(options: KafkaOptions): Promise<LocalKafka> {
   const { directory, clusterId = newClusterId(), formatArguments = [] } = options;
   const { java, classPath } = await obtainKafka();
@@ -48,7 +48,7 @@ export async function startKafka(options: KafkaOptions): Promise<LocalKafka> {
   const data = resolve(directory, 'data');
   const settings = resolve(directory, 'server.properties');
   const properties = {
-    ...loneNode(data, port, options.controllerPort ?? (await freePort())),
+    ...singleNodeProperties(data, port, options.controllerPort ?? (await freePort())),
     ...options.properties,
   };
   await mkdir(directory, { recursive: true });
@@ -63,12 +63,16 @@ export async function startKafka(options: KafkaOptions): Promise<LocalKafka> {
   const server = await startUntilReady({
     name: 'Kafka',
     command: [java, ...javaArguments, 'kafka.Kafka', settings],
-    announcesReady: (line) => line.includes('Kafka Server started'),
+    isReadyLine: (line) => line.includes('Kafka Server started'),
   });
   return { ...server, port, brokers: [`${LOOPBACK}:${port}`] };
 }
 
-function loneNode(data: string, port: number, controllerPort: number): Record<string, string | number> {
+function singleNodeProperties(
+  data: string,
+  port: number,
+  controllerPort: number,
+): Record<string, string | number> {
   return {
     'process.roles': 'broker,controller',
     'node.id': 1,

@@ -1,30 +1,30 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { execa } from 'execa';
-import { cached } from './cache.ts';
+import { cachedInstall } from './install-cache.ts';
 
-const OLDEST_JAVA = 17;
+const MIN_JAVA_VERSION = 17;
 const INSTALL_TIMEOUT_MS = 600_000;
 const DEBIAN_POSTGRESQL = '/usr/lib/postgresql';
 
 interface Program {
   readonly title: string;
-  /** Absent if conda-forge doesn't have it. */
+  /** The conda-forge package, if there is one. */
   readonly conda?: string;
   readonly debian: string;
   readonly homebrew: string;
-  readonly suits?: (path: string) => Promise<boolean>;
-  /** Where its package puts it, if that is not on PATH. */
-  readonly elsewhere?: () => string[];
+  readonly isSuitable?: (path: string) => Promise<boolean>;
+  /** Where the program's package installs it, if that is not on PATH. */
+  readonly extraDirectories?: () => string[];
 }
 
 const PROGRAMS = {
   java: {
-    title: `Java ${OLDEST_JAVA} or later`,
-    conda: `openjdk>=${OLDEST_JAVA}`,
+    title: `Java ${MIN_JAVA_VERSION} or later`,
+    conda: `openjdk>=${MIN_JAVA_VERSION}`,
     debian: 'default-jdk-headless',
     homebrew: 'openjdk',
-    suits: isRecentJava,
+    isSuitable: isRecentJava,
   },
   chromium: { title: 'Chromium', debian: 'chromium', homebrew: 'chromium' },
   mvn: { title: 'Maven', conda: 'maven', debian: 'maven', homebrew: 'maven' },
@@ -37,20 +37,23 @@ const PROGRAMS = {
     conda: 'postgresql',
     debian: 'postgresql',
     homebrew: 'postgresql',
-    elsewhere: debianPostgresqlDirectories,
+    extraDirectories: debianPostgresqlDirectories,
   },
 } satisfies Record<string, Program>;
 
-/** The path of a program: from PATH, else from conda-forge. Rejects with what to install when neither has it. */
+/**
+ * Returns the path of a program, from PATH or else installed from conda-forge. If neither has it, the error says what
+ * to install.
+ */
 export async function obtainProgram(name: keyof typeof PROGRAMS): Promise<string> {
   const program: Program = PROGRAMS[name];
-  const found = findOnPath(name, program.elsewhere?.());
-  if (found !== undefined && (await (program.suits?.(found) ?? true))) return found;
+  const found = findOnPath(name, program.extraDirectories?.());
+  if (found !== undefined && (await (program.isSuitable?.(found) ?? true))) return found;
   const { title, conda, debian, homebrew } = program;
   const advice = `Install ${title} ("apt-get install ${debian}" or "brew install ${homebrew}"). It is not on PATH`;
   if (conda === undefined) throw new Error(`${advice}.`);
   try {
-    const directory = await cached(name, (empty) => installFromConda(conda, join(empty, 'conda')));
+    const directory = await cachedInstall(name, (empty) => installFromConda(conda, join(empty, 'conda')));
     return join(directory, 'conda', 'bin', name);
   } catch (cause) {
     throw new Error(`${advice} and could not be fetched from conda-forge: ${(cause as Error).message}`);
@@ -64,8 +67,8 @@ export async function installFromConda(specification: string, prefix: string): P
   await execa(micromamba, ['create', ...options, specification], { timeout: INSTALL_TIMEOUT_MS });
 }
 
-function findOnPath(name: string, elsewhere: readonly string[] = []): string | undefined {
-  const directories = [...(process.env.PATH?.split(delimiter) ?? []), ...elsewhere];
+function findOnPath(name: string, extraDirectories: readonly string[] = []): string | undefined {
+  const directories = [...(process.env.PATH?.split(delimiter) ?? []), ...extraDirectories];
   return directories.map((directory) => resolve(directory, name)).find(existsSync);
 }
 
@@ -79,5 +82,5 @@ function debianPostgresqlDirectories(): string[] {
 
 async function isRecentJava(path: string): Promise<boolean> {
   const { stderr } = await execa(path, ['-version'], { reject: false });
-  return Number(/version "(\d+)/.exec(stderr)?.[1]) >= OLDEST_JAVA;
+  return Number(/version "(\d+)/.exec(stderr)?.[1]) >= MIN_JAVA_VERSION;
 }

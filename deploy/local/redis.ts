@@ -1,9 +1,9 @@
 import { mkdir } from 'node:fs/promises';
+import { type SupervisedProcess, startUntilReady } from './child-process.ts';
 import { freePort, LOOPBACK, type ServerOptions } from './loopback.ts';
 import { obtainProgram } from './programs.ts';
-import { startUntilReady, type TetheredProcess } from './tethered-process.ts';
 
-export interface LocalRedis extends TetheredProcess {
+export interface LocalRedis extends SupervisedProcess {
   readonly port: number;
   readonly url: string;
 }
@@ -13,7 +13,7 @@ export interface RedisOptions extends ServerOptions {
   readonly flags?: readonly string[];
 }
 
-/** Starts a Redis on loopback. It saves only when told to with SAVE, and loads that dump at its next start. */
+/** Starts a Redis on loopback. It saves only on a SAVE command, and loads that dump at its next start. */
 export async function startRedis({
   directory,
   port: chosenPort,
@@ -36,7 +36,7 @@ export async function startRedis({
       '',
       ...flags,
     ],
-    announcesReady: (line) => line.includes('Ready to accept connections'),
+    isReadyLine: (line) => line.includes('Ready to accept connections'),
   });
   return { ...server, port, url: `redis://${LOOPBACK}:${port}` };
 }

@@ -1,4 +1,4 @@
-# These expect one job, `berth`, whose targets have a `cell` label. docs/monitoring.md says what to do about each.
+# These rules expect one job, `berth`, whose targets have a `cell` label. docs/monitoring.md says how to respond.
 groups:
   - name: berth
     rules:

@@ -1,17 +1,16 @@
-// `npm run bench:huawei -- --data DIR`: Huawei Cloud's placement data through the separate services, on Kafka and Redis.
+// `npm run bench:huawei -- --data DIR`: runs Huawei Cloud's placement data through the services on Kafka and Redis.
 import { resolve } from 'node:path';
 import { Command, Option } from 'commander';
-import { RunningCell } from '../integration/running-cell.ts';
+import { RunningCell } from '../harness/running-cell.ts';
 import type { Servers } from '../integration/servers.ts';
 import { obtainServers } from '../integration/shared-servers.ts';
-import { type Dataset, flattened, readDataset } from './dataset.ts';
-import { bootOf, inventoryOf } from './messages.ts';
-import { type Recount, recount } from './recount.ts';
+import { type Dataset, flattened, hostInventoryOf, readDataset, vmBootOf } from './datasets/huawei.ts';
+import { type CheckResult, checkAnswers } from './datasets/huawei-check.ts';
 
 const SEQUENCES = ['C1', 'C2', 'C3'];
 const SHOWN_VIOLATIONS = 20;
 
-interface Measurement extends Recount {
+interface Measurement extends CheckResult {
   /** From sending the first request to reading the last result. */
   readonly seconds: number;
 }
@@ -26,31 +25,31 @@ async function readRuns(folder: string): Promise<Map<string, Dataset>> {
   return runs;
 }
 
-/** All the requests are sent at once and spread over the partitions, so they aren't decided in the file's order. */
+/** All requests are sent at once across the partitions, so they aren't scheduled in file order. */
 async function measure(dataset: Dataset, strategy: string, servers: Servers): Promise<Measurement> {
   const cell = new RunningCell(servers);
   try {
     await cell.start();
-    const setUp = [{ type: 'policy.set', policy: { strategy } }, ...dataset.hosts.map(inventoryOf)];
+    const setUp = [{ type: 'policy.set', policy: { strategy } }, ...dataset.hosts.map(hostInventoryOf)];
     const failure = (await cell.sendTogether(setUp)).find(({ status }) => status !== 'applied');
     if (failure) throw new Error(`the fleet was not accepted: ${JSON.stringify(failure)}`);
     await cell.untilViewIsFresh();
-    const boots = dataset.machines.map(bootOf);
+    const boots = dataset.vms.map(vmBootOf);
     const start = performance.now();
     await cell.sendTogether(boots);
     const seconds = (performance.now() - start) / 1000;
-    // The topic, unlike the client, would show a second answer.
+    // Read the topic, because the client would hide a duplicate result.
     const answers = (await cell.results()).filter(({ workload }) => workload !== undefined);
-    return { ...recount(dataset, answers), seconds };
+    return { ...checkAnswers(dataset, answers), seconds };
   } finally {
     await cell.stop();
   }
 }
 
-function report(title: string, { hosts, machines }: Dataset, measurement: Measurement): void {
+function report(title: string, { hosts, vms }: Dataset, measurement: Measurement): void {
   const { placed, refused, violations, seconds } = measurement;
-  const rate = Math.round(machines.length / seconds);
-  console.log(`${title}: ${machines.length} requests on ${hosts.length} hosts`);
+  const rate = Math.round(vms.length / seconds);
+  console.log(`${title}: ${vms.length} requests on ${hosts.length} hosts`);
   console.log(`  ${placed} placed, ${refused} refused in ${seconds.toFixed(2)} s: ${rate} requests/s`);
   console.log(`  ${violations.length} violations`);
   for (const violation of violations.slice(0, SHOWN_VIOLATIONS)) console.log(`    ${violation}`);
@@ -61,7 +60,7 @@ const program = new Command('bench:huawei')
   .addOption(new Option('--strategy <name>').choices(['spread', 'pack']).default('spread'))
   .parse();
 const { data, strategy } = program.opts<{ data: string; strategy: string }>();
-// npm runs a script in the package's folder, and keeps the caller's in INIT_CWD.
+// npm runs a script in the package's folder, and puts the caller's folder in INIT_CWD.
 const runs = await readRuns(resolve(process.env.INIT_CWD ?? '.', data)).catch((error: Error) =>
   program.error(error.message, { exitCode: 2 }),
 );

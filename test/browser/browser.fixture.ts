@@ -5,7 +5,7 @@ import { launchChromium } from './chromium.ts';
 
 let browser: Browser;
 
-/** The global set-up reports a missing browser at the end of the run. */
+/** Skips the tests if there is no browser. The global set-up reports that at the end of the run. */
 export function describeInBrowser(name: string, body: () => void): void {
   const path = inject('chromium');
   describe.skipIf(!path)(name, () => {
@@ -21,22 +21,25 @@ export async function emptyCell(variables: Record<string, string> = {}) {
   return up({ BERTH_DATA_DIR: await folderWith(), ...variables });
 }
 
-/** The test fails if the page throws, breaks its content security policy, or calls anything but its gateway. */
+/**
+ * Opens a page. The test fails if the page throws, violates its content security policy, or calls anything but its
+ * gateway.
+ */
 export async function visit(url: string, options: BrowserContextOptions = {}): Promise<Page> {
   const context = await browser.newContext({ reducedMotion: 'reduce', ...options });
   const page = await context.newPage();
-  const faults: string[] = [];
-  page.on('pageerror', ({ message }) => faults.push(message));
+  const errors: string[] = [];
+  page.on('pageerror', ({ message }) => errors.push(message));
   page.on('console', (message) => {
     if (message.type() === 'error' && !message.text().startsWith('Failed to load'))
-      faults.push(message.text());
+      errors.push(message.text());
   });
   page.on('request', (request) => {
-    if (new URL(request.url()).origin !== new URL(url).origin) faults.push(request.url());
+    if (new URL(request.url()).origin !== new URL(url).origin) errors.push(request.url());
   });
   onTestFinished(async () => {
     await context.close();
-    expect(faults).toEqual([]);
+    expect(errors).toEqual([]);
   });
   await page.goto(url);
   return page;
@@ -63,8 +66,12 @@ export async function submit(
   await form.getByRole('button', { name: button, exact: true }).click();
 }
 
-/** Opens the form behind a button, and submits it. */
-export async function act(page: Page, button: string, fields: Record<string, string> = {}): Promise<void> {
+/** Opens the dialog of a button, and submits its form. */
+export async function submitDialog(
+  page: Page,
+  button: string,
+  fields: Record<string, string> = {},
+): Promise<void> {
   await page.getByRole('button', { name: button, exact: true }).click();
   await submit(page.getByRole('dialog'), button, fields);
 }

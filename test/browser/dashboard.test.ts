@@ -3,13 +3,13 @@ import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { BOOT, folderWith, HOST, jsonLines, up } from '../cli/berth.fixture.ts';
 import {
-  act,
   card,
   describeInBrowser,
   emptyCell,
   expectText,
   goTo,
   submit,
+  submitDialog,
   visit,
 } from './browser.fixture.ts';
 
@@ -19,32 +19,32 @@ const hostIn = (provider: string, zone: string, rack: string) => ({
   topology: { zone, rack },
 });
 
-/** The colour that the map has at a corner of the host that is pointed at, and that of a style sheet's variable. */
+/** Returns the map's colour at a corner of the selected host, and the colour of a CSS variable. */
 function coloursAtCursor(page: Page, variable: string): Promise<string[]> {
   return page.evaluate((name) => {
     const cursor = document.querySelector<HTMLElement>('.cursor') as HTMLElement;
-    const pen = document.querySelector<HTMLCanvasElement>('.map canvas')?.getContext('2d');
+    const context = document.querySelector<HTMLCanvasElement>('.map canvas')?.getContext('2d');
     const [red, green, blue] =
-      pen?.getImageData(cursor.offsetLeft + 6, cursor.offsetTop + 6, 1, 1).data ?? [];
+      context?.getImageData(cursor.offsetLeft + 6, cursor.offsetTop + 6, 1, 1).data ?? [];
     cursor.style.color = `var(--${name})`;
     return [`rgb(${red}, ${green}, ${blue})`, getComputedStyle(cursor).color];
   }, variable);
 }
 
 describeInBrowser('the dashboard', () => {
-  test('a new user adds hosts, groups and limits them, boots, understands a refusal and drains a host', async () => {
+  test('a new user can add hosts, group and limit them, boot, read a refusal and drain a host', async () => {
     const cell = await emptyCell();
     const page = await visit(cell.url);
     await expectText(card(page, 'Map')).toContain('No host has reported yet');
-    await act(page, 'Add hosts', { Names: 'h1\r\n\nh2 \nh3', Zone: 'a', Rack: 'r1' });
+    await submitDialog(page, 'Add hosts', { Names: 'h1\r\n\nh2 \nh3', Zone: 'a', Rack: 'r1' });
     await page.getByRole('application', { name: 'Map of 3 hosts' }).waitFor();
-    await act(page, 'Add hosts', { Names: 'h4\nh1' });
+    await submitDialog(page, 'Add hosts', { Names: 'h4\nh1' });
     await expectText(page.getByRole('dialog')).toMatch(/Nothing was sent:\s*h1 exists already/);
     await page.keyboard.press('Escape');
 
     await goTo(page, 'Aggregates');
-    await act(page, 'New aggregate', { Name: 'small', Hosts: 'h1\nh2\nh3' });
-    await act(page, 'Set a limit', { Value: '1' });
+    await submitDialog(page, 'New aggregate', { Name: 'small', Hosts: 'h1\nh2\nh3' });
+    await submitDialog(page, 'Set a limit', { Value: '1' });
     await expectText(card(page, 'Limits and metadata')).toContain('max_instances_per_host 1');
 
     await goTo(page, 'Try or boot');
@@ -60,9 +60,9 @@ describeInBrowser('the dashboard', () => {
     await goTo(page, 'Providers');
     await page.getByRole('link', { name: 'h1', exact: true }).click();
     await expectText(card(page, 'Effective limits')).toContain('maxInstances 1 aggregate small');
-    await act(page, 'Drain');
+    await submitDialog(page, 'Drain');
     await expectText(card(page, 'Drain')).toMatch(/1 on the way .* web #0 h3/);
-    await act(page, 'Finish moves');
+    await submitDialog(page, 'Finish moves');
     await expectText(card(page, 'Drain')).toContain('nothing is left here');
     expect((await cell.get('/v1/workloads/web')).instances).toMatchObject([{ host: 'h3' }, { host: 'h2' }]);
   });
@@ -82,22 +82,22 @@ describeInBrowser('the dashboard', () => {
     await expectText(card(page, 'Drain')).toContain('web #0 h3');
     const table = card(page, 'Instances').locator('.table');
     expect(await table.evaluate(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth)).toBe(0);
-    await act(page, 'Finish moves');
+    await submitDialog(page, 'Finish moves');
     await expectText(card(page, 'Drain')).toContain('nothing is left here');
   });
 
-  test('the map goes by keyboard, and colours a host by its use in either theme', async () => {
+  test('the map can be navigated by keyboard, and colours a host by its utilization in either theme', async () => {
     const cell = await emptyCell();
     const full = { ...BOOT, resources: { VCPU: 4 }, hosts: { only: ['h10'] } };
     await cell.post([hostIn('h1', 'b', 'r3'), hostIn('h9', 'a', 'r2'), hostIn('h10', 'a', 'r10'), full]);
     const page = await visit(cell.url, { colorScheme: 'dark' });
-    const readout = page.locator('.readout');
+    const summary = page.locator('.host-summary');
     await page.getByRole('button', { name: 'Zoom in' }).press('Tab');
-    await expectText(readout).toBe('h9 ready zone a rack r2 0 instances VCPU 0%');
+    await expectText(summary).toBe('h9 ready zone a rack r2 0 instances VCPU 0%');
     const [empty, paleEnd] = await coloursAtCursor(page, 'use-0');
     expect(empty).toBe(paleEnd);
     await page.keyboard.press('ArrowRight');
-    await expectText(readout).toBe('h10 ready zone a rack r10 1 instance VCPU 100%');
+    await expectText(summary).toBe('h10 ready zone a rack r10 1 instance VCPU 100%');
     const [inDark, darkEnd] = await coloursAtCursor(page, 'use-9');
     expect(inDark).toBe(darkEnd);
 
@@ -108,12 +108,12 @@ describeInBrowser('the dashboard', () => {
     expect(inLight).not.toBe(inDark);
 
     await page.getByRole('application').press('PageDown');
-    await expectText(readout).toMatch(/^h1 /);
+    await expectText(summary).toMatch(/^h1 /);
     await page.keyboard.press('Enter');
     await page.getByRole('heading', { name: 'h1', exact: true }).waitFor();
   });
 
-  test("users' text stays text on every page that shows it", async () => {
+  test('user-supplied text is never treated as markup, on any page', async () => {
     const odd = '<img src=x>"&?#/%';
     const cell = await emptyCell();
     const page = await visit(`${cell.url}/#events`);
@@ -128,19 +128,19 @@ describeInBrowser('the dashboard', () => {
     await expectText(main).toContain(`placed ${odd} on ${odd}`);
     await goTo(page, 'Waiting');
     await expectText(main).toMatch(/%2 .* no-capacity .* lacks 2 VCPU/);
-    for (const [section, words] of [
+    for (const [section, text] of [
       ['Providers', `rack ${odd}`],
       ['Aggregates', `${odd} ${odd} Remove`],
       ['Workloads', `It is on ${odd}`],
     ] as const) {
       await goTo(page, section);
       await main.getByRole('link', { name: odd, exact: true }).first().click();
-      await expectText(main).toContain(words);
+      await expectText(main).toContain(text);
       expect(await main.locator('img').count()).toBe(0);
     }
   });
 
-  test('filters follow the address, and a change of filter starts from the first page', async () => {
+  test('filters follow the URL, and changing a filter returns to the first page', async () => {
     const cell = await emptyCell();
     await cell.post(Array.from({ length: 60 }, (_, index) => hostIn(`h${index + 10}`, 'a', `r${index % 2}`)));
     const page = await visit(`${cell.url}/#providers?zone=a`);
@@ -170,7 +170,7 @@ describeInBrowser('the dashboard', () => {
     expect(streams).toEqual([`${cell.url}/v1/events?topic=requests`]);
   });
 
-  test('a setting of the policy is changed as it is shown, and an empty one is the default', async () => {
+  test('a policy setting is edited in the form in which it is shown, and an empty value restores the default', async () => {
     const cell = await emptyCell();
     await cell.post({
       type: 'policy.set',
@@ -195,7 +195,7 @@ describeInBrowser('the dashboard', () => {
     });
   });
 
-  test('it asks for a token, and says what the token may not do', async () => {
+  test('it asks for a token, and says what the token does not allow', async () => {
     const [read, tenant] = ['a-token-that-may-read', 'a-token-of-one-tenant'];
     const tokens = jsonLines(
       { token: read, role: 'read' },
@@ -207,7 +207,7 @@ describeInBrowser('the dashboard', () => {
     await submit(main, 'Sign in', { Token: 'wrong' });
     await expectText(main).toContain("doesn't know that token");
     await submit(main, 'Sign in', { Token: read });
-    await act(page, 'Add hosts', { Names: 'h1' });
+    await submitDialog(page, 'Add hosts', { Names: 'h1' });
     await expectText(page.getByRole('dialog')).toContain('the read role may send nothing');
     await page.reload();
     await expectText(card(page, 'Map')).toContain('No host has reported yet');
@@ -218,7 +218,7 @@ describeInBrowser('the dashboard', () => {
     await expectText(main).toContain('Nothing has been booted yet');
   });
 
-  test('it marks what it shows as stale while the gateway is away, and carries on when it is back', async () => {
+  test('it marks its data as stale during a gateway outage, and recovers afterwards', async () => {
     const variables = { BERTH_DATA_DIR: await folderWith() };
     const first = await up(variables);
     await first.post(HOST);
@@ -240,14 +240,14 @@ describeInBrowser('the dashboard', () => {
     await expectText(card(page, 'Latest results')).toContain('placed web on h1');
   });
 
-  test('the demo prints its address, keeps the charts moving, and finishes a drain by itself', async () => {
+  test('the demo prints its URL, keeps the charts moving, and finishes a drain by itself', async () => {
     const demo = await up({}, '--demo');
     const page = await visit(/http\S+/.exec(await demo.lineWith('The dashboard is at'))?.[0] ?? '');
     await expectText(card(page, 'Latest results')).toMatch(/placed (ci|etl)-\d+ on vm-/);
     await expectText(card(page, 'Rate')).toMatch(/placed\D*\d/);
     await expectText(card(page, 'Latency')).toContain('99th percentile');
     await page.goto(`${demo.url}/#providers?name=vm-a01`);
-    await act(page, 'Drain');
+    await submitDialog(page, 'Drain');
     await expectText(card(page, 'Drain')).toContain('nothing is left here');
   });
 });

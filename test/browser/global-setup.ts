@@ -1,6 +1,6 @@
 import type { TestProject } from 'vitest/node';
 import { obtainProgram } from '../../deploy/local/programs.ts';
-import { orLeaveOut, tellOmissions } from '../omissions.ts';
+import { orSkipTests, reportSkippedTests } from '../setup/skipped-tests.ts';
 
 declare module 'vitest' {
   interface ProvidedContext {
@@ -9,7 +9,7 @@ declare module 'vitest' {
 }
 
 export async function setup(project: TestProject): Promise<void> {
-  project.provide('chromium', await orLeaveOut('a browser', obtainProgram('chromium')));
+  project.provide('chromium', await orSkipTests('a browser', obtainProgram('chromium')));
 }
 
-export const teardown = tellOmissions;
+export const teardown = reportSkippedTests;

@@ -7,14 +7,14 @@ import { obtainProgram } from '../../deploy/local/programs.ts';
 import { parseLogLine, startService } from '../../deploy/local/service-process.ts';
 import { launchChromium } from './chromium.ts';
 
-const [ZONES, RACKS, HOSTS_IN_A_RACK] = [4, 250, 40];
+const [ZONES, RACKS, HOSTS_PER_RACK] = [4, 250, 40];
 const FRAMES = 600;
 
-type Deed = 'point' | 'scroll' | 'search';
+type Interaction = 'point' | 'scroll' | 'search';
 
 function fleet(): object[] {
-  return Array.from({ length: RACKS * HOSTS_IN_A_RACK }, (_, index) => {
-    const rack = Math.floor(index / HOSTS_IN_A_RACK);
+  return Array.from({ length: RACKS * HOSTS_PER_RACK }, (_, index) => {
+    const rack = Math.floor(index / HOSTS_PER_RACK);
     const topology = { zone: `z${rack % ZONES}`, rack: `r${rack}` };
     return { type: 'provider.inventory', provider: `h${index}`, inventory: { VCPU: 64 }, topology };
   });
@@ -30,8 +30,8 @@ function workloads(): object[] {
   }));
 }
 
-/** Does one thing in each frame, while the page goes on reading the map. Gives the times between the frames. */
-function frameTimes(page: Page, deed: Deed): Promise<number[]> {
+/** Performs one interaction in each frame while the page keeps polling the map. Returns the times between frames. */
+function frameTimes(page: Page, interaction: Interaction): Promise<number[]> {
   return page.evaluate(
     async ([what, frames]) => {
       const map = document.querySelector('.map') as HTMLElement;
@@ -51,15 +51,15 @@ function frameTimes(page: Page, deed: Deed): Promise<number[]> {
       }
       return times.slice(1).map((time, index) => time - (times[index] as number));
     },
-    [deed, FRAMES] as const,
+    [interaction, FRAMES] as const,
   );
 }
 
-/** The page's own work is in processor time, which other programs on the machine hardly change. */
-async function measure(page: Page, title: string, deed: Deed): Promise<void> {
+/** The page's work is measured in CPU time, which other programs on the machine hardly affect. */
+async function measure(page: Page, title: string, interaction: Interaction): Promise<void> {
   const session = await page.context().newCDPSession(page);
   await session.send('Performance.enable', { timeDomain: 'threadTicks' });
-  const times = (await frameTimes(page, deed)).sort((a, b) => a - b);
+  const times = (await frameTimes(page, interaction)).sort((a, b) => a - b);
   const { metrics } = await session.send('Performance.getMetrics');
   const workMs = (1000 * Number(metrics.find(({ name }) => name === 'TaskDuration')?.value)) / FRAMES;
   const at = (share: number) => `${times[Math.floor(share * FRAMES)]?.toFixed(0)} ms`;

@@ -3,17 +3,17 @@ import { execaNode } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { BOOT, folderWith, HOST, up } from './berth.fixture.ts';
 
-const PATIENCE = { timeout: 50_000 };
+const POLL_OPTIONS = { timeout: 50_000 };
 const running = (script: string) => ({ command: [process.execPath, '-e', script] });
 
-/** Once told to stop, it holds out until it gets SIGUSR2. */
-const STUBBORN = `
+/** A program that ignores SIGTERM, and exits on SIGUSR2. */
+const IGNORES_SIGTERM = `
   process.on('SIGTERM', () => console.log('low was told to stop'));
   process.on('SIGUSR2', () => process.exit());
   setInterval(() => {}, 1000);
   console.log('low has the pid', process.pid, 'and the token', process.env.BERTH_TOKEN);`;
 
-test('the sample agent stops a victim before it starts what evicted it, and reports how things end', async () => {
+test('the sample agent stops an evicted instance before it starts its replacement, and reports how instances end', async () => {
   const { url, get, post } = await up({ BERTH_DATA_DIR: await folderWith() });
   const env = { BERTH_URL: url, BERTH_TOKEN: 'secret' };
   const agent = execaNode('examples/agent.js', ['h1'], { env, reject: false, forceKillAfterDelay: false });
@@ -25,23 +25,23 @@ test('the sample agent stops a victim before it starts what evicted it, and repo
   agent.stdout.on('data', (chunk) => {
     output += chunk;
   });
-  const said = (pattern: RegExp, times = 1) =>
-    vi.waitUntil(() => [...output.matchAll(pattern)][times - 1], PATIENCE);
+  const waitForOutput = (pattern: RegExp, times = 1) =>
+    vi.waitUntil(() => [...output.matchAll(pattern)][times - 1], POLL_OPTIONS);
   const pidOfLow = async (times: number) =>
-    Number((await said(/low has the pid (\d+) and the token undefined/g, times))[1]);
+    Number((await waitForOutput(/low has the pid (\d+) and the token undefined/g, times))[1]);
 
-  await post([HOST, { ...BOOT, workload: 'low', spec: running(STUBBORN) }]);
+  await post([HOST, { ...BOOT, workload: 'low', spec: running(IGNORES_SIGTERM) }]);
   const first = await pidOfLow(1);
   await expect
-    .poll(() => get('/v1/workloads/low'), PATIENCE)
+    .poll(() => get('/v1/workloads/low'), POLL_OPTIONS)
     .toMatchObject({ instances: [{ state: 'running' }] });
 
   const high = await post({ ...BOOT, workload: 'high', priority: 9, spec: running('') });
   expect(high.evicts).toMatchObject([{ workload: 'low' }]);
-  await said(/low was told to stop/g);
+  await waitForOutput(/low was told to stop/g);
   process.kill(first, 'SIGUSR2');
   const second = await pidOfLow(2);
-  await said(/low\/0 started/g, 2);
+  await waitForOutput(/low\/0 started/g, 2);
   expect(output.match(/^\w+\/0 .*/gm)).toEqual([
     'low/0 started',
     'low/0 stopped',
@@ -51,15 +51,15 @@ test('the sample agent stops a victim before it starts what evicted it, and repo
   ]);
 
   await post({ ...BOOT, workload: 'bad', resources: { VCPU: 1 }, spec: { command: ['/no/such/program'] } });
-  await expect.poll(() => get('/v1/workloads/bad'), PATIENCE).toMatchObject({ status: 'waiting' });
+  await expect.poll(() => get('/v1/workloads/bad'), POLL_OPTIONS).toMatchObject({ status: 'waiting' });
 
   agent.kill();
-  await said(/low was told to stop/g, 2);
+  await waitForOutput(/low was told to stop/g, 2);
   process.kill(second, 'SIGUSR2');
   expect((await agent).exitCode).toBe(0);
 });
 
-test('the sample agent takes an empty variable for none, and tells in a line that it needs a token', async () => {
+test('the sample agent treats an empty variable as unset, and says in one line that it needs a token', async () => {
   const folder = await folderWith({
     tokens: JSON.stringify([{ token: 'a-token-for-reading', role: 'read' }]),
   });

@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { MemoryLog, openLedgerStore } from '@berth/log';
-import { systemClock } from '@berth/runtime';
+import { systemClock } from '@berth/base';
+import { MemoryLog, openLedgerStore } from '@berth/transport';
 import { expect, it } from 'vitest';
 import { BOOT, berth, folderWith, HOST, up } from './berth.fixture.ts';
 
@@ -10,9 +10,9 @@ it('audits the data folder of an embedded cell while it runs, and fails once the
   const cell = await up(env);
   const provider = 'h\u202e1';
   await cell.post([{ ...HOST, provider }, BOOT, { ...HOST, provider, inventory: { VCPU: 2 } }]);
-  const sound = await berth(['audit'], { env });
-  expect(sound.stdout).toMatch(/^flagged +capacity: h\\u202e1 has given out 3 VCPU of 2$/m);
-  expect(sound).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/0 violations, 1 flagged$/) });
+  const healthy = await berth(['audit'], { env });
+  expect(healthy.stdout).toMatch(/^flagged +capacity: h\\u202e1 has given out 3 VCPU of 2$/m);
+  expect(healthy).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/0 violations, 1 flagged$/) });
 
   await cell.stop();
   const log = new MemoryLog({

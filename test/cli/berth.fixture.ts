@@ -43,11 +43,11 @@ export async function up(variables: Record<string, string>, ...flags: string[]) 
   return { ...service, url, get: call, post };
 }
 
-/** An embedded cell, and the operators' commands pointed at it. */
+/** Starts an empty embedded cell, and returns functions that run operator commands against it. */
 export async function emptyCell(variables: Record<string, string> = {}) {
   const cell = await up({ BERTH_DATA_DIR: await folderWith(), ...variables });
   const env = { BERTH_URL: cell.url };
-  const patience = { timeout: 50_000 };
+  const pollOptions = { timeout: 50_000 };
   const run = (line: string, ...more: string[]) => berth([...line.split(' '), ...more], { env });
   /** Starts a command, and resolves once it has printed the text. */
   async function start(words: string[], text: string) {
@@ -57,9 +57,9 @@ export async function emptyCell(variables: Record<string, string> = {}) {
     ended.all.on('data', (chunk) => {
       printed += chunk;
     });
-    await vi.waitUntil(() => printed.includes(text), patience);
+    await vi.waitUntil(() => printed.includes(text), pollOptions);
     return { ended };
   }
   const watch = (...words: string[]) => start(['watch', ...words], 'Watching');
-  return { ...cell, patience, run, start, watch };
+  return { ...cell, pollOptions, run, start, watch };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { folderWith, up } from './berth.fixture.ts';
 
-test("the gateway serves the dashboard's files under a strict policy, and no others", async () => {
+test("the gateway serves the dashboard's files under a strict content security policy, and no other files", async () => {
   const { url } = await up({ BERTH_DATA_DIR: await folderWith() });
   const page = await fetch(url);
   expect(page.headers.get('content-security-policy')).toMatch(/^default-src 'none'; script-src 'self';/);

@@ -14,13 +14,13 @@ test('send says that it had nothing to send', async () => {
   });
 });
 
-test('simulate says that it got nothing, as after an export that failed', async () => {
+test('simulate says that its input was empty, as after a failed export', async () => {
   expect(await withEmptyFile('simulate')).toMatchObject({
     stderr: 'empty: no messages, so the cell is empty',
   });
 });
 
-test('the reporter does not take an empty file for settings that reserve nothing', async () => {
+test('the reporter rejects an empty settings file', async () => {
   expect(await withEmptyFile('compute-reporter', '--settings')).toMatchObject({
     exitCode: 1,
     stderr: 'empty: holds no settings; write {} to have none',

@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { folderWith } from './berth.fixture.ts';
 
-/** A type that had decayed to `any` would leave its `@ts-expect-error` unused, which is an error too. */
+/** If a type had degraded to `any`, its `@ts-expect-error` would be unused, which is also an error. */
 const PROGRAM = `
 import { connect, type Result } from 'berth';
 import type { Plugin } from 'berth/plugin';

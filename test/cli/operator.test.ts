@@ -33,7 +33,7 @@ test('flags become the fields of a boot, and a resize keeps what it does not nam
   expect((await run('providers h1')).stdout).toMatch(/^ +h1\/gpu\d +GPU_MILLI +250\/1000 /m);
 });
 
-test('the exit status tells the outcomes apart, and the error says what to do', async () => {
+test('each outcome has its own exit status, and the error says what to do', async () => {
   const { run, post, url } = await emptyCell();
   await post([HOST, BOOT]);
   const nobody = `http://127.0.0.1:${await getPort({ host: '127.0.0.1' })}`;
@@ -53,15 +53,15 @@ test('the exit status tells the outcomes apart, and the error says what to do', 
   }
 });
 
-test('a drain gives up on what is stuck, and otherwise waits for the agents', async () => {
-  const { run, post, get, start, patience } = await emptyCell();
+test('a drain gives up when instances are stuck, and otherwise waits for the agents', async () => {
+  const { run, post, get, start, pollOptions } = await emptyCell();
   await post([HOST, BOOT]);
   expect(await run('drain h1')).toMatchObject({
     exitCode: 4,
     stdout: expect.stringMatching(/^stuck +web #0: /m),
   });
   await post(OTHER_HOST);
-  await expect.poll(() => get('/v1/providers/h1'), patience).toMatchObject({ drain: { moving: 1 } });
+  await expect.poll(() => get('/v1/providers/h1'), pollOptions).toMatchObject({ drain: { moving: 1 } });
   const { ended } = await start(['drain', 'h1'], 'web #0 from h1 to h2');
   expect((await run('confirm --host h2')).stdout).toBe('running  web #0 on h2');
   expect(await ended).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/^drained +h1/m) });
@@ -89,7 +89,7 @@ test('the policy shows what was set, until it is reset', async () => {
   ]);
 });
 
-test("watch filters, shows dead letters, and keeps users' text harmless, as the tables do", async () => {
+test('watch filters events and shows dead letters, and it and the tables escape user-supplied text', async () => {
   const { run, post, watch } = await emptyCell();
   const [refusals, letters, piped] = await Promise.all([
     watch('--status', 'refused,evicted', 'waiting', '--json', '--limit', '1'),
@@ -122,7 +122,7 @@ test('watch finds a provider among the members of an aggregate, and in allocatio
   ).toEqual(['b', 'db']);
 });
 
-test('a token is shown to the gateway, and its lack is explained', async () => {
+test('the token is sent to the gateway, and a missing token is explained', async () => {
   const token = 'a-token-for-reading';
   const folder = await folderWith({ tokens: JSON.stringify([{ token, role: 'read' }]) });
   const { run, url } = await emptyCell({ BERTH_TOKENS_FILE: join(folder, 'tokens') });

@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { startUntilReady } from '../../deploy/local/child-process.ts';
 import { parseLogLine } from '../../deploy/local/service-process.ts';
-import { startUntilReady } from '../../deploy/local/tethered-process.ts';
 import manifest from '../../package.json' with { type: 'json' };
 
 const CALLER = `
@@ -45,7 +45,8 @@ async function pack(): Promise<string> {
   return join(copy, (await execa('npm', ['pack', '--silent'], { cwd: copy })).stdout);
 }
 
-// What the package declares is linked from the checkout, so that no registry is needed. Nothing else is in reach.
+// The package's dependencies are linked from the checkout, so that no registry is needed. No other module can be
+// resolved.
 beforeAll(async () => {
   project = await mkdtemp(join(tmpdir(), 'berth-package-'));
   await writeFile(join(project, 'package.json'), '{"type": "module"}');
@@ -69,7 +70,7 @@ test("the installed command serves the dashboard and the client, with a plugin a
       BERTH_DATA_DIR: join(project, 'data'),
       BERTH_PLUGIN: join(project, INSTALLED, 'examples/power-price.js'),
     },
-    announcesReady: (line) => parseLogLine(line).msg === 'ready',
+    isReadyLine: (line) => parseLogLine(line).msg === 'ready',
   });
   onTestFinished(async () => void (await cell.stop()));
   const url = String(cell.lines.map(parseLogLine).find(({ msg }) => msg === 'ready')?.url);
@@ -89,7 +90,7 @@ test('the installed command simulates an example', async () => {
   expect(stdout).toContain('evicts report #0 from h1');
 });
 
-test('the installed types of the client and of plugins are whole, and catch mistakes', async () => {
+test('the installed types of the client and of plugins are complete, and catch mistakes', async () => {
   await writeFile(join(project, 'typed.ts'), TYPED);
   const flags = ['--noEmit', '--strict', '--module', 'nodenext', '--types', 'node'];
   expect(await run(resolve('node_modules/.bin/tsc'), ...flags, 'typed.ts')).toMatchObject({ stdout: '' });

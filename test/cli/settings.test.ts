@@ -17,7 +17,7 @@ test.for<[string[], Record<string, string>, string]>([
   expect([exitCode, stderr.split('\n')]).toEqual([1, [expect.stringContaining(message)]]);
 });
 
-test('an empty variable counts as unset, and a flag outranks a variable', async () => {
+test('an empty variable counts as unset, and a flag overrides a variable', async () => {
   const variables = {
     BERTH_KAFKA_BROKERS: '',
     BERTH_CELL: '',

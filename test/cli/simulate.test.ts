@@ -49,7 +49,7 @@ test.for<[string, RegExp]>([
   expect(outcome).toMatchObject({ exitCode: 2, stdout: '', stderr: expect.stringMatching(message) });
 });
 
-test("a user's text puts no control characters on the terminal", async () => {
+test('user-supplied text puts no control characters on the terminal', async () => {
   const input = jsonLines({ ...BOOT, workload: 'a\u202eb', '\u009b2J': 1, expect: { '\u001b[2J': 1 } });
   const { stdout, stderr } = await berth(['simulate', '-'], { input });
   expect(stdout + stderr).toMatch(/^[\n -~]+$/);
@@ -61,12 +61,12 @@ test('a closed pipe is no error', async () => {
   expect(await run).toMatchObject({ exitCode: 0, stderr: '' });
 });
 
-test('the simulator is built without the drivers of a real cell', async () => {
+test("the simulator's bundle does not import the Kafka, Redis, LMDB or HTTP libraries", async () => {
   const bundle = await readFile(new URL('../../dist/simulate.js', import.meta.url), 'utf8');
   expect(bundle.match(/from "(kafkajs|ioredis|lmdb|fastify)/g)).toBeNull();
 });
 
-test('a rack fails all at once, and the summary counts what that costs', async () => {
+test('all hosts of a rack fail together, and the summary counts the effects', async () => {
   const host = (provider: string, rack: string) => ({ ...HOST, provider, topology: { rack } });
   const boots = [
     { ...BOOT, count: 2 },
@@ -88,7 +88,7 @@ test('a rack fails all at once, and the summary counts what that costs', async (
   ]);
 });
 
-test('the failure of a rack that does not exist is no answer', async () => {
+test('failing a rack that does not exist is an error', async () => {
   const input = jsonLines({ ...HOST, topology: { rack: 'r1' } });
   expect(await berth(['simulate', '-', '--fail', 'rack=r7'], { input })).toMatchObject({
     exitCode: 1,

@@ -5,7 +5,7 @@ import { BOOT, berth, folderWith, HOST, up } from './berth.fixture.ts';
 
 const boots = [5, 4, 3, 3, 3, 2].map((VCPU, index) => ({ workload: `w${index}`, resources: { VCPU } }));
 
-/** Says when it has begun, and ends once a file named go exists. */
+/** A solver that logs when it starts, and returns once a file named `go` exists. */
 const SLOW_SOLVER = `
 import { existsSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';

@@ -1,7 +1,7 @@
 import { readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readBackupFile } from '@berth/backup';
-import type { Entity } from '@berth/contracts';
+import type { Entity } from '@berth/state';
+import { readBackupFile } from '@berth/state/backup';
 import { expect, test } from 'vitest';
 import { expectStoredCell, storedDataFolder, storedFile } from '../stored/stored.fixture.ts';
 import { berth, folderWith, up } from './berth.fixture.ts';

@@ -5,7 +5,7 @@ import { BOOT, berth, folderWith, HOST, jsonLines, launch, up } from './berth.fi
 
 const SECRET = 'a-secret-for-these-tests';
 
-test("send and the reporter show BERTH_TOKEN, and a probe port's metrics ask for a token too", async () => {
+test('send and the reporter use BERTH_TOKEN, and /metrics on a probe port needs a token too', async () => {
   const [agent, read] = [`${SECRET}-agent`, `${SECRET}-read`];
   const folder = await folderWith({
     tokens: jsonLines({ token: agent, role: 'agent', providers: ['h1'] }, { token: read, role: 'read' }),

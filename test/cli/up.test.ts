@@ -6,7 +6,7 @@ import { freePort } from '../../deploy/local/loopback.ts';
 import { BOOT, berth, folderWith, HOST, jsonLines, launch, parseLines, up } from './berth.fixture.ts';
 
 const embedded = async () => ({ BERTH_DATA_DIR: await folderWith() });
-const nowhere = async () => `127.0.0.1:${await freePort()}`;
+const unusedAddress = async () => `127.0.0.1:${await freePort()}`;
 
 test('send prints the results of a running cell, and checks expectations', async () => {
   const { url } = await up(await embedded());
@@ -31,8 +31,8 @@ test('send sends nothing from a file with a step that only the simulator knows',
   expect((await get('/v1/providers')).items).toEqual([]);
 });
 
-test('send exits 1 when nothing is there', async () => {
-  const outcome = await berth(['send', '-', '--url', `http://${await nowhere()}`], {
+test('send exits with 1 when no gateway is running', async () => {
+  const outcome = await berth(['send', '-', '--url', `http://${await unusedAddress()}`], {
     input: jsonLines(HOST),
   });
   expect(outcome).toMatchObject({
@@ -45,7 +45,7 @@ test.for<[NodeJS.Signals, number]>([
   ['SIGTERM', 0],
   ['SIGINT', 0],
   ['SIGKILL', 137],
-])('what was answered survives %s', async ([signal, exitCode]) => {
+])('answered requests survive %s', async ([signal, exitCode]) => {
   const variables = await embedded();
   const first = await up(variables);
   await first.post([HOST, BOOT]);
@@ -62,7 +62,7 @@ test('two cells in one data folder share nothing', async () => {
   expect((await other.get('/v1/providers')).items).toEqual([]);
 });
 
-test('an agent gets its spec, echoes its claim, and finds its work again after a restart', async () => {
+test('an agent gets its spec, reports with its claim id, and finds its assignment again after a restart', async () => {
   const variables = await embedded();
   const path = '/v1/providers/h1/assignments';
   const cell = await up(variables);
@@ -91,7 +91,7 @@ test("a reporter without brokers reports a file's providers through the gateway,
 });
 
 test("the demo explains itself, suggests a command that works, and leaves the user's cell alone", async () => {
-  const variables = { ...(await embedded()), BERTH_KAFKA_BROKERS: await nowhere() };
+  const variables = { ...(await embedded()), BERTH_KAFKA_BROKERS: await unusedAddress() };
   const demo = await up(variables, '--demo');
   await demo.lineWith('Ctrl-C');
   expect(
@@ -107,7 +107,10 @@ test("the demo explains itself, suggests a command that works, and leaves the us
 test.for(['up', 'placement-state', 'scheduler', 'gateway', 'compute-reporter'])(
   '%s says that it waits for Kafka, and stops cleanly meanwhile',
   async (command) => {
-    const servers = { BERTH_KAFKA_BROKERS: await nowhere(), BERTH_REDIS_URL: `redis://${await nowhere()}` };
+    const servers = {
+      BERTH_KAFKA_BROKERS: await unusedAddress(),
+      BERTH_REDIS_URL: `redis://${await unusedAddress()}`,
+    };
     const service = launch([command], { ...servers, BERTH_PORT: '0' });
     await service.lineWith('waiting for');
     expect(await service.stop()).toBe(0);

@@ -1,9 +1,9 @@
 import { cpus } from 'node:os';
-import type { AssignmentsDocument, BranchDocument, ProviderDocument, Result } from '@berth/contracts';
+import type { AssignmentsDocument, ProviderDocument, ProviderNodeDocument, Result } from '@berth/api';
 import { expect, it, vi } from 'vitest';
 import { BOOT, HOST } from '../cli/berth.fixture.ts';
+import { type RunningCell, WAIT_OPTIONS } from '../harness/running-cell.ts';
 import { logged, newCell } from './cell.fixture.ts';
-import { PATIENCE, type RunningCell } from './running-cell.ts';
 import { describeWithServers } from './servers.ts';
 
 const ASSIGNMENTS = '/v1/providers/h1/assignments';
@@ -18,17 +18,19 @@ async function startGateway(cell: RunningCell) {
   return {
     post: (message: unknown) =>
       call<Result>('/v1/messages', { method: 'POST', body: JSON.stringify(message) }),
-    /** Asks again after an error, as an agent does: a read is refused while the view is built or behind. */
-    get: <Body>(path: string) => vi.waitFor(() => call<Body>(path), PATIENCE),
+    /**
+     * Retries after an error, as an agent does, because reads are refused while the view is being built or is stale.
+     */
+    get: <Body>(path: string) => vi.waitFor(() => call<Body>(path), WAIT_OPTIONS),
   };
 }
 
-function coresOf({ inventory, children }: BranchDocument): number {
+function coresOf({ inventory, children }: ProviderNodeDocument): number {
   return children.reduce((sum, child) => sum + coresOf(child), inventory.VCPU?.total ?? 0);
 }
 
 describeWithServers('through the gateway', () => {
-  it('an agent gets its spec, echoes its claim, and finds its work again after everything restarts', async () => {
+  it('an agent gets its spec, reports with its claim id, and finds its assignments again after everything restarts', async () => {
     const cell = newCell();
     const [gateway] = await Promise.all([startGateway(cell), cell.start()]);
     const spec = { image: 'debian-13' };
@@ -36,15 +38,15 @@ describeWithServers('through the gateway', () => {
     const idle = await gateway.get<AssignmentsDocument>(ASSIGNMENTS);
     expect(idle.assignments).toEqual([]);
 
-    const news = gateway.get<AssignmentsDocument>(`${ASSIGNMENTS}?after=${idle.revision}`);
+    const longPoll = gateway.get<AssignmentsDocument>(`${ASSIGNMENTS}?after=${idle.revision}`);
     const { placements } = await cell.sendOne({ ...BOOT, spec });
     const claim = placements?.[0]?.claim;
     const work = { workload: 'web', instance: 0, claim, allocations: { h1: { VCPU: 3 } }, spec };
-    expect((await news).assignments).toEqual([{ ...work, state: 'starting' }]);
+    expect((await longPoll).assignments).toEqual([{ ...work, state: 'starting' }]);
 
-    const about = { provider: 'h1', workload: 'web', instance: 0 };
-    await gateway.post({ type: 'instance.finished', ...about, claim: 'a-stale-claim' });
-    await gateway.post({ type: 'instance.started', ...about, claim });
+    const instanceRef = { provider: 'h1', workload: 'web', instance: 0 };
+    await gateway.post({ type: 'instance.finished', ...instanceRef, claim: 'a-stale-claim' });
+    await gateway.post({ type: 'instance.started', ...instanceRef, claim });
     const running = { assignments: [{ ...work, state: 'running' }] };
     expect(await gateway.get(ASSIGNMENTS)).toMatchObject(running);
 
@@ -53,11 +55,11 @@ describeWithServers('through the gateway', () => {
     await restarted.post(HOST);
     expect(await restarted.get(ASSIGNMENTS)).toMatchObject(running);
 
-    await restarted.post({ type: 'instance.finished', ...about, claim });
+    await restarted.post({ type: 'instance.finished', ...instanceRef, claim });
     expect(await restarted.get(ASSIGNMENTS)).toMatchObject({ assignments: [] });
   });
 
-  it("the compute-reporter's own machine shows up and takes a boot", async () => {
+  it("the compute-reporter's own machine is registered and accepts a boot", async () => {
     const cell = newCell();
     cell.launch('compute-reporter', '--name=this-machine');
     const [gateway] = await Promise.all([startGateway(cell), cell.start()]);
@@ -67,7 +69,7 @@ describeWithServers('through the gateway', () => {
     expect(machine).toMatchObject({ down: false, available: true });
     expect(coresOf(machine)).toSatisfy((cores: number) => cores >= 1 && cores <= cpus().length);
     const loadOf = async () => (await gateway.get<ProviderDocument>('/v1/providers/this-machine')).load;
-    await expect.poll(loadOf, PATIENCE).toEqual({ cpu: expect.any(Number), memory: expect.any(Number) });
+    await expect.poll(loadOf, WAIT_OPTIONS).toEqual({ cpu: expect.any(Number), memory: expect.any(Number) });
     expect(await gateway.post({ ...BOOT, resources: { VCPU: 1, MEMORY_MB: 64 } })).toMatchObject({
       status: 'placed',
       placements: [{ host: 'this-machine' }],

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { berth } from '../cli/berth.fixture.ts';
+import { uniqueCellName } from '../harness/running-cell.ts';
 import { newCell } from './cell.fixture.ts';
 import { describeWithServers, servers } from './servers.ts';
-import { uniqueCell } from './unique-cell.ts';
 
 function audit(cell: string) {
   const { kafkaBrokers, redisUrl } = servers();
@@ -19,7 +19,7 @@ function audit(cell: string) {
 }
 
 describeWithServers('berth audit over Kafka and Redis', () => {
-  it('passes a busy cell, and finds what is planted in its view and its ledger', async () => {
+  it('passes a busy cell, and finds forged data in its view and its ledger', async () => {
     const cell = newCell();
     const { writer } = await cell.start();
     await cell.sendOne({ type: 'provider.inventory', provider: 'h1', inventory: { VCPU: 4 } });
@@ -54,7 +54,7 @@ describeWithServers('berth audit over Kafka and Redis', () => {
   });
 
   it('fails on a cell that does not exist', async () => {
-    expect(await audit(uniqueCell())).toMatchObject({
+    expect(await audit(uniqueCellName())).toMatchObject({
       exitCode: 1,
       stderr: expect.stringMatching(/^can't audit .*: there is no topic .*ledger/),
     });

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
+import { WAIT_OPTIONS } from '../harness/running-cell.ts';
 import { newCell } from './cell.fixture.ts';
-import { PATIENCE } from './running-cell.ts';
 import { describeWithServers } from './servers.ts';
 
 const [BATCHES, BOOTS, SLOTS] = [6, 500, 2500];
@@ -27,7 +27,7 @@ describeWithServers('over Kafka and Redis', () => {
       })),
     );
     await expect
-      .poll(async () => (await cell.log.ends('claims'))[0], { ...PATIENCE, interval: 5 })
+      .poll(async () => (await cell.log.endOffsets('claims'))[0], { ...WAIT_OPTIONS, interval: 5 })
       .toBeGreaterThan(BATCHES);
     await Promise.all([writer, ...schedulers].map((service) => service.stop('SIGKILL')));
     await cell.start();

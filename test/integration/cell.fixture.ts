@@ -1,31 +1,34 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { systemClock } from '@berth/base';
 import { PlacementState } from '@berth/placement-state';
-import { systemClock } from '@berth/runtime';
 import { Scheduler } from '@berth/scheduler';
 import { pino } from 'pino';
 import { onTestFailed, onTestFinished, vi } from 'vitest';
+import { formatLogTail, type SupervisedProcess } from '../../deploy/local/child-process.ts';
 import { startKafka } from '../../deploy/local/kafka.ts';
 import type { ServerOptions } from '../../deploy/local/loopback.ts';
 import { startRedis } from '../../deploy/local/redis.ts';
 import { type LogEntry, parseLogLine } from '../../deploy/local/service-process.ts';
-import { quoteLog, type TetheredProcess } from '../../deploy/local/tethered-process.ts';
-import { PATIENCE, RunningCell } from './running-cell.ts';
+import { RunningCell, WAIT_OPTIONS } from '../harness/running-cell.ts';
 import { type Servers, servers } from './servers.ts';
 
-/** A cell with no services yet, which lasts for one test. If that fails, it shows their logs. */
+/**
+ * Creates a cell with no services yet, which is stopped when the test ends. If the test fails, the services' logs are
+ * printed.
+ */
 export function newCell(on: Servers = servers()): RunningCell {
   const cell = new RunningCell(on);
   onTestFinished(() => cell.stop());
   onTestFailed(() => {
-    for (const { name, lines } of cell.services) console.error(`${name}: ${quoteLog(lines)}`);
+    for (const { name, lines } of cell.services) console.error(`${name}: ${formatLogTail(lines)}`);
   });
   return cell;
 }
 
 /** Runs placement-state and a scheduler in the test's own process, which starts much sooner than two more would. */
-export function serveHere({ log, view }: RunningCell): void {
+export function serveInProcess({ log, view }: RunningCell): void {
   const stop = new AbortController();
   const context = {
     clock: systemClock,
@@ -41,22 +44,22 @@ export function serveHere({ log, view }: RunningCell): void {
   });
 }
 
-export function logOf({ lines }: TetheredProcess): LogEntry[] {
+export function logOf({ lines }: SupervisedProcess): LogEntry[] {
   return lines.map(parseLogLine);
 }
 
-/** Waits for a log entry that passes the check, or whose message starts with the text. */
-export function logged(service: TetheredProcess, wanted: string | ((entry: LogEntry) => boolean)) {
+/** Waits for a log entry that matches the predicate, or whose message starts with the text. */
+export function logged(service: SupervisedProcess, wanted: string | ((entry: LogEntry) => boolean)) {
   const matches = typeof wanted === 'string' ? ({ msg }: LogEntry) => msg.startsWith(wanted) : wanted;
-  return vi.waitUntil(() => logOf(service).find(matches), PATIENCE);
+  return vi.waitUntil(() => logOf(service).find(matches), WAIT_OPTIONS);
 }
 
-/** An empty Redis that the test may stop or flush. */
+/** Starts an empty Redis that the test may stop or flush. */
 export const ownRedis = (port?: number) => forOneTest(startRedis, port);
 
 export const ownKafka = (port?: number) => forOneTest(startKafka, port);
 
-async function forOneTest<Server extends TetheredProcess>(
+async function forOneTest<Server extends SupervisedProcess>(
   start: (options: ServerOptions) => Promise<Server>,
   port: number | undefined,
 ): Promise<Server> {

@@ -8,11 +8,11 @@ import { obtainProgram } from '../../deploy/local/programs.ts';
 export interface Certificate {
   readonly cert: string;
   readonly key: string;
-  /** The key and the certificate in one file, as Kafka wants them. */
+  /** The key and the certificate in one file, as Kafka needs them. */
   readonly both: string;
 }
 
-/** A certificate for loopback that lasts a day. Without an issuer, it is an authority. */
+/** Makes a certificate for loopback that is valid for a day. Without an issuer it is a certificate authority. */
 export async function makeCertificate(
   directory: string,
   name: string,

@@ -1,11 +1,11 @@
-import { type Topic, topicName } from '@berth/contracts';
+import { type Topic, topicName } from '@berth/api';
 import { execa } from 'execa';
 import { pino } from 'pino';
 import { expect, it, onTestFinished } from 'vitest';
-import { Cluster } from '../../packages/log/src/kafka/cluster.ts';
-import { ISOLATION } from '../../packages/log/src/kafka/protocol.ts';
+import { Cluster } from '../../packages/transport/src/kafka/cluster/cluster.ts';
+import { ISOLATION } from '../../packages/transport/src/kafka/protocol/apis.ts';
+import { WAIT_OPTIONS } from '../harness/running-cell.ts';
 import { newCell } from './cell.fixture.ts';
-import { PATIENCE } from './running-cell.ts';
 import { describeWithKcat, kcat, servers } from './servers.ts';
 
 /** In the order of their numbers in a record batch's attributes. */
@@ -14,7 +14,7 @@ const BATCH_ATTRIBUTES_AT = 21;
 const CODEC_BITS = 0b111;
 const FETCH_BYTES = 1024 * 1024;
 
-// librdkafka sends a batch as it is unless compressing makes it smaller, so both messages are repetitive.
+// librdkafka compresses a batch only if that makes it smaller, so both messages are repetitive.
 const INVENTORY = {
   type: 'provider.inventory',
   id: 'i1',
@@ -31,11 +31,11 @@ async function startCell() {
   const run = (topic: Topic, options: string[], input?: string) =>
     execa(kcat(), ['-b', servers().kafkaBrokers.join(), '-t', topicName(cell.name, topic), ...options], {
       input,
-      timeout: PATIENCE.timeout,
+      timeout: WAIT_OPTIONS.timeout,
     });
   return {
     name: cell.name,
-    /** With no key, and on one partition, so that a test knows where to look. */
+    /** Produces to partition 0 without a key, so that the test knows where to find the record. */
     produce: (topic: Topic, value: string, codec = 'none') =>
       run(topic, ['-P', '-p', '0', '-X', `compression.codec=${codec}`], value),
     /** Waits until the topic has that many records. */
@@ -46,20 +46,20 @@ async function startCell() {
   };
 }
 
-/** The codec of the first batch in a topic's partition 0, as the broker keeps it. */
+/** The codec of the first batch in a topic's partition 0, as stored by the broker. */
 async function storedCodec(cell: string, topic: Topic): Promise<string | undefined> {
   const cluster = new Cluster(servers().kafkaBrokers, cell, pino({ enabled: false }));
   onTestFinished(() => cluster.close());
   const [leader = ''] = await cluster.leaders(topic);
   const partitions = [{ partition: 0, fetchOffset: 0, maxBytes: FETCH_BYTES }];
-  const { topics } = await cluster.channel().send(leader, 'Fetch', {
+  const { topics } = await cluster.newPool().send(leader, 'Fetch', {
     isolationLevel: ISOLATION.committed,
     maxWaitTime: 0,
     minBytes: 1,
     maxBytes: FETCH_BYTES,
-    topics: [{ topic: cluster.name(topic), partitions }],
+    topics: [{ topic: cluster.topicName(topic), partitions }],
   });
-  const batches = topics.get(cluster.name(topic))?.get(0)?.batches;
+  const batches = topics.get(cluster.topicName(topic))?.get(0)?.batches;
   return batches && CODECS[batches.readInt16BE(BATCH_ATTRIBUTES_AT) & CODEC_BITS];
 }
 
@@ -85,7 +85,7 @@ describeWithKcat('with kcat as the only client', () => {
     expect([await storedCodec(name, 'reports'), await storedCodec(name, 'requests')]).toEqual([codec, codec]);
   });
 
-  it('a bad record on any input is answered invalid and kept as a dead letter, and the cell goes on', async () => {
+  it('a bad record on any input topic is answered invalid and kept as a dead letter, and the cell keeps working', async () => {
     const { produce, consume } = await startCell();
     const inputs = ['reports', 'commands', 'requests'] as const;
     const each = (fields: (topic: Topic) => object): unknown =>

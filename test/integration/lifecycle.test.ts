@@ -1,17 +1,17 @@
-import { topicName } from '@berth/contracts';
+import { topicName } from '@berth/api';
 import { expect, it } from 'vitest';
+import type { SupervisedProcess } from '../../deploy/local/child-process.ts';
 import { freePort, LOOPBACK } from '../../deploy/local/loopback.ts';
 import type { LogEntry } from '../../deploy/local/service-process.ts';
-import type { TetheredProcess } from '../../deploy/local/tethered-process.ts';
-import { Outsider } from '../../packages/log/src/kafka/outsider.fixture.ts';
+import { ExternalKafkaClient } from '../../packages/transport/src/testing/external-client.fixture.ts';
 import { BOOT, HOST } from '../cli/berth.fixture.ts';
+import { type RunningCell, WAIT_OPTIONS } from '../harness/running-cell.ts';
 import { logged, logOf, newCell, ownKafka, ownRedis } from './cell.fixture.ts';
-import { PATIENCE, type RunningCell } from './running-cell.ts';
 import { describeWithOwnRedis, describeWithOwnServers, describeWithServers, servers } from './servers.ts';
 
 const ERROR_LEVEL = 50;
-/** Far longer than a test may take, and the most that a broker allows by default. */
-const LONGEST_TRANSACTION_MS = 900_000;
+/** Far longer than a test may take, and the longest that a broker allows by default. */
+const MAX_TRANSACTION_MS = 900_000;
 
 const isActive = ({ role }: LogEntry): boolean => role === 'active';
 
@@ -24,7 +24,7 @@ function launchAll(cell: RunningCell) {
   };
 }
 
-/** A cell whose servers have addresses, where nothing listens yet. */
+/** A cell whose Kafka and Redis ports have nothing listening yet. */
 async function cellWithoutServers() {
   const [kafkaPort, redisPort] = [await freePort(), await freePort()];
   const cell = newCell({
@@ -34,11 +34,11 @@ async function cellWithoutServers() {
   return { cell, kafkaPort, redisPort };
 }
 
-async function expectCleanStop(service: TetheredProcess): Promise<void> {
+async function expectCleanStop(service: SupervisedProcess): Promise<void> {
   const status = await service.stop('SIGTERM');
-  // A line without a level is not the logger's: a stack trace, or a warning from Node.
-  const faults = logOf(service).filter(({ level = ERROR_LEVEL }) => Number(level) >= ERROR_LEVEL);
-  expect({ name: service.name, status, faults }).toEqual({ name: service.name, status: 0, faults: [] });
+  // A line without a level is not from the logger, but a stack trace or a warning from Node.
+  const errors = logOf(service).filter(({ level = ERROR_LEVEL }) => Number(level) >= ERROR_LEVEL);
+  expect({ name: service.name, status, errors }).toEqual({ name: service.name, status: 0, errors: [] });
 }
 
 async function workloadNames(cell: RunningCell): Promise<string[]> {
@@ -46,7 +46,7 @@ async function workloadNames(cell: RunningCell): Promise<string[]> {
 }
 
 describeWithOwnServers('services that start before Kafka and Redis', () => {
-  it('say what they wait for, and serve once it is there', async () => {
+  it('log what they are waiting for, and serve once it is up', async () => {
     const { cell, kafkaPort, redisPort } = await cellWithoutServers();
     const { writer, scheduler, gateway, reporter } = launchAll(cell);
     const [kafka, redis] = [`Kafka at ${LOOPBACK}:${kafkaPort}`, `Redis at ${LOOPBACK}:${redisPort}`];
@@ -78,7 +78,7 @@ describeWithOwnServers('services that start before Kafka and Redis', () => {
 });
 
 describeWithServers('a running cell', () => {
-  it('stops each service cleanly at SIGTERM, and starts again where it was', async () => {
+  it('stops each service cleanly at SIGTERM, and keeps its state across a restart', async () => {
     const cell = newCell();
     launchAll(cell);
     await Promise.all(cell.services.map(({ ready }) => ready));
@@ -115,9 +115,9 @@ describeWithServers('a running cell', () => {
   it('fences a transaction that a dead placement-state left open, and does not wait for it to expire', async () => {
     const cell = newCell();
     await cell.log.connect();
-    const dead = await new Outsider(servers().kafkaBrokers).producer({
+    const dead = await new ExternalKafkaClient(servers().kafkaBrokers).producer({
       transactionalId: `${cell.name}.placement-state`,
-      transactionTimeout: LONGEST_TRANSACTION_MS,
+      transactionTimeout: MAX_TRANSACTION_MS,
     });
     const messages = [{ key: 'torn', value: 'never committed' }];
     await (await dead.transaction()).send({ topic: topicName(cell.name, 'ledger'), messages });
@@ -128,7 +128,7 @@ describeWithServers('a running cell', () => {
   });
 
   describeWithOwnRedis('whose Redis goes away', () => {
-    it('goes on scheduling, refuses reads meanwhile, and fills the empty Redis that comes back', async () => {
+    it('keeps scheduling, refuses reads meanwhile, and refills Redis when it comes back empty', async () => {
       const redis = await ownRedis();
       const cell = newCell({ ...servers(), redisUrl: redis.url });
       const gateway = cell.launch('gateway', '--port=0');
@@ -146,7 +146,7 @@ describeWithServers('a running cell', () => {
       await logged(writer, 'waiting for Redis');
 
       await ownRedis(redis.port);
-      await expect.poll(readStatus, PATIENCE).toBe(200);
+      await expect.poll(readStatus, WAIT_OPTIONS).toBe(200);
     });
   });
 });

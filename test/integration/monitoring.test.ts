@@ -1,15 +1,15 @@
 import { readFile } from 'node:fs/promises';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
-import type { TetheredProcess } from '../../deploy/local/tethered-process.ts';
+import type { SupervisedProcess } from '../../deploy/local/child-process.ts';
 import { BOOT, HOST } from '../cli/berth.fixture.ts';
+import { WAIT_OPTIONS } from '../harness/running-cell.ts';
 import { logged, logOf, newCell } from './cell.fixture.ts';
-import { PATIENCE } from './running-cell.ts';
 import { describeWithPromtool, promtool } from './servers.ts';
 
 const FLAGS = ['--port=0', '--log-level=debug'];
 
-async function urlOf(service: TetheredProcess): Promise<string> {
+async function urlOf(service: SupervisedProcess): Promise<string> {
   await service.ready;
   const { url, address } = await logged(service, (entry) => Boolean(entry.url ?? entry.address));
   return url ?? `http://127.0.0.1:${address.port}`;
@@ -38,7 +38,7 @@ describeWithPromtool('monitoring', () => {
     expect([tested, explained]).toEqual([defined, defined]);
   });
 
-  it("every service's metrics say what happened, and a request's id is in every log", async () => {
+  it("every service's metrics reflect what happened, and a request's id is in every log", async () => {
     const cell = newCell();
     const [writer, gateway] = [cell.launch('placement-state', ...FLAGS), cell.launch('gateway', ...FLAGS)];
     const [writerUrl, gatewayUrl] = await Promise.all([urlOf(writer), urlOf(gateway)]);
@@ -46,7 +46,7 @@ describeWithPromtool('monitoring', () => {
     const body = JSON.stringify({ ...BOOT, id: 'r1', spec: { password: 'hunter2' } });
     const answer = fetch(`${gatewayUrl}/v1/messages`, { method: 'POST', body });
     await expect
-      .poll(() => samples(writerUrl), PATIENCE)
+      .poll(() => samples(writerUrl), WAIT_OPTIONS)
       .toMatchObject({ 'lag_records{topic="requests"}': 1 });
 
     const scheduler = cell.launch('scheduler', ...FLAGS);
@@ -57,7 +57,7 @@ describeWithPromtool('monitoring', () => {
     await fetch(`${gatewayUrl}/any/path`);
 
     await expect
-      .poll(() => samples(writerUrl), PATIENCE)
+      .poll(() => samples(writerUrl), WAIT_OPTIONS)
       .toMatchObject({
         'ready{component="placement-state"}': 1,
         state_active: 1,
@@ -73,7 +73,7 @@ describeWithPromtool('monitoring', () => {
         'resource_capacity{class="VCPU"}': 4,
       });
     await expect
-      .poll(() => samples(schedulerUrl), PATIENCE)
+      .poll(() => samples(schedulerUrl), WAIT_OPTIONS)
       .toMatchObject({
         request_duration_seconds_count: 3,
         scheduler_partitions: 8,

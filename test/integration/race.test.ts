@@ -1,16 +1,17 @@
-import type { Commit, ProviderDocument, Result } from '@berth/contracts';
+import type { ProviderDocument, Result } from '@berth/api';
+import type { Commit } from '@berth/state';
 import { Redis } from 'ioredis';
 import { expect, it } from 'vitest';
-import type { TetheredProcess } from '../../deploy/local/tethered-process.ts';
+import type { SupervisedProcess } from '../../deploy/local/child-process.ts';
+import { type RunningCell, WAIT_OPTIONS } from '../harness/running-cell.ts';
 import { logOf, newCell, ownRedis } from './cell.fixture.ts';
-import { PATIENCE, type RunningCell } from './running-cell.ts';
 import { describeWithOwnRedis, describeWithServers, servers } from './servers.ts';
 
 const SLOTS_PER_HOST = 10;
 const numbered = (prefix: string, length: number): string[] =>
   Array.from({ length }, (_, index) => `${prefix}-${index}`);
 
-// Half of the 500 slots end at an aggregate's instance limit, and half at a host's capacity.
+// Half of the 500 slots are bounded by an aggregate's instance limit, and half by host capacity.
 const LIMITED = numbered('limited', 25);
 const SMALL = numbered('small', 25);
 const FLEET = [
@@ -26,29 +27,32 @@ const FLEET = [
 const FULL_HOSTS = Object.fromEntries([...LIMITED, ...SMALL].map((host) => [host, SLOTS_PER_HOST]));
 const BOOTS = numbered('w', 2000).map((id) => ({ type: 'boot', id, workload: id, resources: { VCPU: 1 } }));
 
-async function startRacers(cell: RunningCell) {
+async function startRacingSchedulers(cell: RunningCell) {
   const { writer, schedulers } = await cell.start(4);
-  const share = (scheduler: TetheredProcess): unknown =>
+  const share = (scheduler: SupervisedProcess): unknown =>
     logOf(scheduler).findLast(({ partitions }) => partitions)?.partitions;
-  // Until the partitions are shared out, one scheduler could answer everything with no race at all.
+  // Wait until all schedulers have partitions. Otherwise one could answer everything, with no race at all.
   await expect
-    .poll(() => schedulers.map(share), PATIENCE)
+    .poll(() => schedulers.map(share), WAIT_OPTIONS)
     .toEqual(Array(4).fill([expect.any(Number), expect.any(Number)]));
   await cell.sendTogether(FLEET);
   return { writer, schedulers };
 }
 
-/** The boots' results once no more can come: the schedulers are gone, and their last claim has been judged. */
-async function finalResults(cell: RunningCell, schedulers: readonly TetheredProcess[]): Promise<Result[]> {
+/**
+ * Returns the boots' results once no more can come: the schedulers have stopped, and placement-state has read their
+ * last claim.
+ */
+async function finalResults(cell: RunningCell, schedulers: readonly SupervisedProcess[]): Promise<Result[]> {
   await Promise.all(schedulers.map((scheduler) => scheduler.stop()));
-  const [claimsEnd = 0] = await cell.log.ends('claims');
-  const judged = async (): Promise<number | undefined> =>
+  const [claimsEnd = 0] = await cell.log.endOffsets('claims');
+  const claimsPosition = async (): Promise<number | undefined> =>
     (await cell.read<Commit>('ledger')).at(-1)?.positions.claims;
-  await expect.poll(judged, PATIENCE).toBeGreaterThanOrEqual(claimsEnd);
+  await expect.poll(claimsPosition, WAIT_OPTIONS).toBeGreaterThanOrEqual(claimsEnd);
   return (await cell.results()).filter(({ workload }) => workload !== undefined);
 }
 
-function tally(names: readonly string[]): Record<string, number> {
+function countByName(names: readonly string[]): Record<string, number> {
   const counts: Record<string, number> = {};
   for (const name of names) counts[name] = (counts[name] ?? 0) + 1;
   return counts;
@@ -56,8 +60,8 @@ function tally(names: readonly string[]): Record<string, number> {
 
 function expectEverySlotFilledOnce(results: readonly Result[]): void {
   expect(results.map(({ id }) => id).sort()).toEqual(BOOTS.map(({ id }) => id).sort());
-  expect(tally(results.map(({ status }) => status))).toEqual({ placed: 500, refused: 1500 });
-  expect(tally(results.flatMap(({ placements = [] }) => placements.map(({ host }) => host)))).toEqual(
+  expect(countByName(results.map(({ status }) => status))).toEqual({ placed: 500, refused: 1500 });
+  expect(countByName(results.flatMap(({ placements = [] }) => placements.map(({ host }) => host)))).toEqual(
     FULL_HOSTS,
   );
 }
@@ -84,7 +88,7 @@ async function flush(url: string): Promise<void> {
 describeWithServers('four schedulers racing 2,000 requests for 500 slots', () => {
   it('place exactly 500, keep the instance limits and answer each request once', async () => {
     const cell = newCell();
-    const { schedulers } = await startRacers(cell);
+    const { schedulers } = await startRacingSchedulers(cell);
 
     await cell.sendTogether(BOOTS);
 
@@ -94,12 +98,12 @@ describeWithServers('four schedulers racing 2,000 requests for 500 slots', () =>
   });
 
   describeWithOwnRedis('when placement-state is killed midway and Redis is flushed', () => {
-    it('do just the same, and the view comes back with what was answered', async () => {
+    it('still place exactly 500, and the rebuilt view matches the results', async () => {
       const redis = await ownRedis();
       const cell = newCell({ ...servers(), redisUrl: redis.url });
-      const { writer, schedulers } = await startRacers(cell);
+      const { writer, schedulers } = await startRacingSchedulers(cell);
 
-      // Fewer requests than slots go first, so the kill falls midway however fast they are answered.
+      // Send fewer requests than there are slots first, so that the kill comes midway however fast they are answered.
       const early = BOOTS.slice(0, 400).map((boot) => cell.sendOne(boot));
       await Promise.race(early);
       expect(await writer.stop('SIGKILL')).toBe(137);

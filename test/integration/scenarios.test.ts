@@ -2,12 +2,15 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { readScenario, runScenario, type Step } from '@berth/simulator';
 import { expect, it } from 'vitest';
-import { newCell, serveHere } from './cell.fixture.ts';
+import { newCell, serveInProcess } from './cell.fixture.ts';
 import { describeWithServers } from './servers.ts';
 
 const FOLDER = join(import.meta.dirname, '../scenarios/core');
 
-/** What follows a `sim.advance` rests on time that can't be made to pass here. The test's name says what is left out. */
+/**
+ * Keeps a scenario's steps up to its first `sim.advance`, because real time can't be advanced. The test's title says
+ * what is left out.
+ */
 async function inRealTime(file: string) {
   const steps = await readScenario([join(FOLDER, file)]);
   const advance = steps.findIndex(({ type }) => type === 'sim.advance');
@@ -19,7 +22,7 @@ async function inRealTime(file: string) {
 }
 
 function expectsSomething(step: Step): boolean {
-  return 'sendings' in step ? step.sendings.some((sending) => sending.expect) : step.type === 'sim.expect';
+  return 'messages' in step ? step.messages.some((sending) => sending.expect) : step.type === 'sim.expect';
 }
 
 const files = readdirSync(FOLDER).filter((file) => file.endsWith('.yaml'));
@@ -29,7 +32,7 @@ describeWithServers('over Kafka and Redis', () => {
   for (const { title, steps } of scenarios) {
     it.skipIf(steps.length === 0)(title, async () => {
       const cell = newCell();
-      serveHere(cell);
+      serveInProcess(cell);
 
       const failures: string[] = [];
       for await (const event of runScenario(steps, cell)) {

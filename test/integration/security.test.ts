@@ -1,27 +1,26 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { TOPICS, type Topic } from '@berth/contracts';
-import { KafkaLog } from '@berth/log';
-import { RedisView } from '@berth/view';
+import { TOPICS, type Topic } from '@berth/api';
+import { KafkaLog, RedisView } from '@berth/transport';
 import { pino } from 'pino';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import type { SupervisedProcess } from '../../deploy/local/child-process.ts';
 import { startService } from '../../deploy/local/service-process.ts';
-import type { TetheredProcess } from '../../deploy/local/tethered-process.ts';
-import { at, NEVER, record } from '../../packages/log/src/reading.fixture.ts';
+import { at, NEVER_ABORTED, record } from '../../packages/transport/src/testing/records.fixture.ts';
 import { BOOT, berth, HOST, jsonLines, launch, parseLines } from '../cli/berth.fixture.ts';
+import { WAIT_OPTIONS } from '../harness/running-cell.ts';
 import { logged, logOf } from './cell.fixture.ts';
 import { type Certificate, makeCertificate } from './certificates.ts';
 import {
-  type LockedKafka,
-  type LockedRedis,
   MECHANISMS,
   PASSWORD,
-  startLockedKafka,
-  startLockedRedis,
-} from './locked-servers.ts';
-import { PATIENCE } from './running-cell.ts';
-import { describeWithLockedServers } from './servers.ts';
+  type SecuredKafka,
+  type SecuredRedis,
+  startSecuredKafka,
+  startSecuredRedis,
+} from './secured-servers.ts';
+import { describeWithSecuredServers } from './servers.ts';
 
 const TOKEN = 'an-operator-token-for-tests';
 const SPEC = 'a-secret-in-a-spec';
@@ -31,15 +30,15 @@ const logger = pino({ enabled: false });
 type Variables = Record<string, string>;
 type User = keyof typeof MECHANISMS;
 
-describeWithLockedServers('a cell on servers with TLS, logins and the documented rights', () => {
+describeWithSecuredServers('a cell on servers with TLS, logins and the documented rights', () => {
   let directory: string;
   let authority: Certificate;
-  let stranger: Certificate;
+  let untrustedAuthority: Certificate;
   let client: Certificate;
-  let kafka: LockedKafka;
-  let redis: LockedRedis;
+  let kafka: SecuredKafka;
+  let redis: SecuredRedis;
   let gatewayUrl: string;
-  const services: TetheredProcess[] = [];
+  const services: SupervisedProcess[] = [];
 
   const redisUrl = (user: string, password = PASSWORD): string =>
     `rediss://${user}:${encodeURIComponent(password)}@${redis.tlsAddress}`;
@@ -68,7 +67,7 @@ describeWithLockedServers('a cell on servers with TLS, logins and the documented
     ).json();
   };
 
-  async function start(service: User, ...flags: string[]): Promise<TetheredProcess> {
+  async function start(service: User, ...flags: string[]): Promise<SupervisedProcess> {
     const started = startService([service, ...flags], { variables: as(service) });
     services.push(started);
     await started.ready;
@@ -78,11 +77,11 @@ describeWithLockedServers('a cell on servers with TLS, logins and the documented
   beforeAll(async () => {
     directory = await mkdtemp(join(tmpdir(), 'berth-locked-'));
     authority = await makeCertificate(directory, 'authority');
-    stranger = await makeCertificate(directory, 'stranger');
+    untrustedAuthority = await makeCertificate(directory, 'stranger');
     client = await makeCertificate(directory, 'agent', authority);
     const keys = { authority, server: await makeCertificate(directory, 'server', authority) };
-    redis = await startLockedRedis(directory, keys);
-    kafka = await startLockedKafka(directory, keys);
+    redis = await startSecuredRedis(directory, keys);
+    kafka = await startSecuredKafka(directory, keys);
     const tokens = join(directory, 'tokens');
     await writeFile(tokens, jsonLines({ token: TOKEN, role: 'operator' }));
     await logged(await start('placement-state'), 'built the view');
@@ -97,7 +96,7 @@ describeWithLockedServers('a cell on servers with TLS, logins and the documented
     await rm(directory, { recursive: true, force: true });
   });
 
-  it('serves an agent, a caller, an operator and the gateway, with no complaint and no secret in a log', async () => {
+  it('serves an agent, a caller, an operator and the gateway, with no warning and no secret in any log', async () => {
     const providers = join(directory, 'providers');
     await writeFile(providers, jsonLines(HOST));
     const certified = { BERTH_KAFKA_CERT_FILE: client.cert, BERTH_KAFKA_KEY_FILE: client.key };
@@ -106,7 +105,9 @@ describeWithLockedServers('a cell on servers with TLS, logins and the documented
       ...certified,
     });
     const boot = { ...BOOT, wait: true, spec: SPEC };
-    await expect.poll(() => call('/v1/providers'), PATIENCE).toMatchObject({ items: [{ provider: 'h1' }] });
+    await expect
+      .poll(() => call('/v1/providers'), WAIT_OPTIONS)
+      .toMatchObject({ items: [{ provider: 'h1' }] });
 
     const [caller, operator] = await Promise.all([
       send(as('caller'), boot, { ...boot, unknown: SPEC }),
@@ -128,10 +129,10 @@ describeWithLockedServers('a cell on servers with TLS, logins and the documented
     expect(await call('/v1/workloads')).toEqual({ items: [], next: null });
 
     const processes = [...services, reporter];
-    const complaints = processes
+    const warnings = processes
       .flatMap(logOf)
       .filter(({ level, msg }) => Number(level) >= 40 || /Redis/.test(msg));
-    expect(complaints).toEqual([]);
+    expect(warnings).toEqual([]);
     const everything = [...processes.flatMap(({ lines }) => lines), caller.stderr, operator.stderr].join(
       '\n',
     );
@@ -167,7 +168,7 @@ describeWithLockedServers('a cell on servers with TLS, logins and the documented
       return topics;
     };
     expect(await allowed((topic) => log.append([record(topic, '{}')]))).toEqual(writable);
-    expect(await allowed((topic) => log.reader().poll([at(topic)], 0, NEVER))).toEqual(readable);
+    expect(await allowed((topic) => log.reader().poll([at(topic)], 0, NEVER_ABORTED))).toEqual(readable);
     await expect(log.writer()).rejects.toThrow(/authoriz/i);
     await expect(log.connect()).rejects.toThrow(/Kafka refuses the topic berth\..*grant Berth access/);
   });
@@ -188,7 +189,7 @@ describeWithLockedServers('a cell on servers with TLS, logins and the documented
     [
       'authority',
       'caller',
-      () => ({ BERTH_KAFKA_CA_FILE: stranger.cert }),
+      () => ({ BERTH_KAFKA_CA_FILE: untrustedAuthority.cert }),
       /certificate of Kafka .* is not trusted/,
     ],
     [
@@ -204,7 +205,7 @@ describeWithLockedServers('a cell on servers with TLS, logins and the documented
   });
 
   it.each(['SSL', 'SASL_PLAINTEXT'] as const)(
-    'points to the settings when a plain client dials %s',
+    'points to the TLS and SASL settings when a plaintext client connects to %s',
     async (listener) => {
       const log = new KafkaLog({ brokers: [kafka.listeners[listener]], cell: 'berth', logger });
       onTestFinished(() => log.close());
@@ -214,14 +215,14 @@ describeWithLockedServers('a cell on servers with TLS, logins and the documented
 
   it.each<[string, () => Variables, RegExp]>([
     ['password', () => ({ BERTH_REDIS_URL: redisUrl('gateway', WRONG) }), /WRONGPASS/],
-    ['authority', () => ({ BERTH_REDIS_CA_FILE: stranger.cert }), /certificate/],
-  ])('says so when a gateway has the wrong %s for Redis', async (_, mistake, cause) => {
+    ['authority', () => ({ BERTH_REDIS_CA_FILE: untrustedAuthority.cert }), /certificate/],
+  ])('logs the cause when a gateway has the wrong %s for Redis', async (_, mistake, cause) => {
     const gateway = launch(['gateway', '--port', '0'], { ...as('gateway'), ...mistake() });
     expect((await logged(gateway, 'waiting for Redis')).cause).toMatch(cause);
     expect(gateway.lines.join()).not.toContain(WRONG);
   });
 
-  it("takes Redis's default user with a password alone, and lets only placement-state write the view", async () => {
+  it("accepts Redis's default user with only a password, and lets only placement-state write the view", async () => {
     const viewAs = (user: string): RedisView => {
       const url = redis.url.replace('//', `//${user}:${encodeURIComponent(PASSWORD)}@`);
       const view = new RedisView({ url, cell: 'berth', logger });

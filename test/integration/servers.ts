@@ -5,8 +5,8 @@ export interface Servers {
   readonly redisUrl: string;
 }
 
-/** What the global set-up could get. It reports whatever it could not at the end of the run. */
-interface Provisions {
+/** The servers and programs that the global set-up obtained. It reports missing ones at the end of the run. */
+interface TestDependencies {
   readonly servers: Servers | undefined;
   readonly kcat: string | undefined;
   readonly promtool: string | undefined;
@@ -17,13 +17,13 @@ interface Provisions {
 
 declare module 'vitest' {
   interface ProvidedContext {
-    provisions: Provisions;
+    provisions: TestDependencies;
   }
 }
 
 const provisions = inject('provisions');
 
-/** For tests that use the shared Kafka and Redis. Those may be a user's own, so do nothing destructive. */
+/** For tests that use the shared Kafka and Redis. Those may be the developer's own, so do nothing destructive. */
 export const describeWithServers = describeIf(provisions.servers);
 
 /** For tests that use kcat as well as the shared servers. */
@@ -38,8 +38,8 @@ export const describeWithOwnRedis = describeIf(provisions.localRedis);
 /** For tests that start both a Kafka and a Redis of their own. */
 export const describeWithOwnServers = describeIf(provisions.localKafka && provisions.localRedis);
 
-/** For tests that start both, with certificates. */
-export const describeWithLockedServers = describeIf(
+/** For tests that start their own Kafka and Redis with TLS certificates. */
+export const describeWithSecuredServers = describeIf(
   provisions.localKafka && provisions.localRedis && provisions.openssl,
 );
 
@@ -60,7 +60,7 @@ export function promtool(): string {
 
 function describeIf(available: unknown): (name: string, body: () => void) => void {
   return (name, body) => {
-    // describe.skip would still run the body, which may ask for what is missing.
+    // `describe.skip` would still run the body, which may use what is missing.
     if (available) describe(name, body);
     else describe.skip(name);
   };

@@ -13,10 +13,13 @@ const KAFKA_IMAGE = 'confluentinc/cp-kafka:8.0.0';
 const KAFKA_CONTAINER_PORT = 9093;
 const REDIS_IMAGE = 'redis:7.4';
 
-/** Takes what must be done at the end of the run, last first. */
+/** Registers a clean-up for the end of the run. Clean-ups run in reverse order. */
 export type Defer = (cleanUp: () => Promise<unknown>) => void;
 
-/** Each server is the user's if its variable is set, else a container if Docker answers, else a local one. */
+/**
+ * Each server is the developer's own if its variable is set, or else a container if Docker is running, or else a local
+ * process.
+ */
 export async function obtainServers(defer: Defer): Promise<Servers> {
   const { BERTH_KAFKA_BROKERS: brokers, BERTH_REDIS_URL: url } = process.env;
   const redisUrl = url || (await startSharedRedis(defer));

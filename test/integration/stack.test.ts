@@ -5,18 +5,18 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { cached } from '../../deploy/local/cache.ts';
+import { cachedInstall } from '../../deploy/local/install-cache.ts';
 import { startKafka } from '../../deploy/local/kafka.ts';
 import { LOOPBACK } from '../../deploy/local/loopback.ts';
 import { obtainProgram } from '../../deploy/local/programs.ts';
 import { startRedis } from '../../deploy/local/redis.ts';
 import { describeWithOwnRedis, describeWithOwnServers } from './servers.ts';
 
-const PATIENCE = { timeout: 100_000, interval: 50 };
+const WAIT_OPTIONS = { timeout: 100_000, interval: 50 };
 const SERVICES = ['placement-state', 'scheduler', 'gateway', 'compute-reporter'];
 
-// Stands in for dist/berth.js: it tells its settings, and whether Redis was still there when it was stopped.
-const STAND_IN = `
+// Replaces dist/berth.js. It logs its settings, and whether Redis was still up when it was stopped.
+const FAKE_BERTH = `
   import { connect } from 'node:net';
   const log = (msg) => console.error(JSON.stringify({ level: 30, msg }));
   const { BERTH_REDIS_URL, BERTH_PORT, BERTH_CELL } = process.env;
@@ -50,28 +50,30 @@ describe('the cache of installations', () => {
   beforeEach(() => void vi.stubEnv('XDG_CACHE_HOME', directory));
 
   it('keeps nothing of an install that failed', async () => {
-    await expect(cached('tool', () => Promise.reject(new Error('cut off')))).rejects.toThrow('cut off');
+    await expect(cachedInstall('tool', () => Promise.reject(new Error('cut off')))).rejects.toThrow(
+      'cut off',
+    );
     expect(await readdir(join(directory, 'berth'))).toEqual([]);
   });
 
   it('keeps one of two concurrent installs, and installs no more after that', async () => {
     const fill = vi.fn((empty: string) => writeFile(join(empty, 'file'), ''));
-    const paths = await Promise.all([cached('tool', fill), cached('tool', fill)]);
-    paths.push(await cached('tool', fill));
+    const paths = await Promise.all([cachedInstall('tool', fill), cachedInstall('tool', fill)]);
+    paths.push(await cachedInstall('tool', fill));
     expect(paths.map((path) => existsSync(join(path, 'file')))).toEqual([true, true, true]);
     expect(fill).toHaveBeenCalledTimes(2);
     const [link, ...installs] = (await readdir(join(directory, 'berth'))).sort();
     expect([link, installs.length]).toEqual(['tool', 1]);
   });
 
-  it('says what to install when a program is nowhere to be had', async () => {
+  it("says what to install when a program can't be found or downloaded", async () => {
     vi.stubEnv('PATH', directory);
     await expect(obtainProgram('redis-server')).rejects.toThrow('apt-get install redis-server');
   });
 });
 
 describeWithOwnRedis('a local server', () => {
-  it('that dies at its start gives the end of its log', async () => {
+  it('that exits at start-up fails with the end of its log', async () => {
     const first = await startRedis({ directory });
     onTestFinished(async () => void (await first.stop()));
     await expect(startRedis({ directory, port: first.port })).rejects.toThrow(/before it was ready.*in use/s);
@@ -90,14 +92,14 @@ describeWithOwnServers('a local Kafka', () => {
 });
 
 describeWithOwnServers('the stack', () => {
-  /** Runs a copy of the script beside the stand-in, as the leader of a process group like a shell's job. */
+  /** Runs a copy of the script with FAKE_BERTH, as the leader of a process group like a shell's job. */
   async function startStack() {
     const temporary = join(directory, 'temporary');
     await Promise.all([mkdir(temporary), mkdir(join(directory, 'dist'))]);
     await cp('deploy/local', join(directory, 'deploy/local'), { recursive: true });
     await symlink(resolve('node_modules'), join(directory, 'node_modules'));
     await writeFile(join(directory, 'package.json'), '{"type": "module"}');
-    await writeFile(join(directory, 'dist/berth.js'), STAND_IN);
+    await writeFile(join(directory, 'dist/berth.js'), FAKE_BERTH);
     const stack = execa(process.execPath, ['--import=tsx', 'deploy/local/stack.ts'], {
       cwd: directory,
       env: {
@@ -115,7 +117,7 @@ describeWithOwnServers('the stack', () => {
     stack.stdout.on('data', (chunk) => {
       output += chunk;
     });
-    await vi.waitFor(() => expect(output).toContain('Ctrl-C stops everything'), PATIENCE);
+    await vi.waitFor(() => expect(output).toContain('Ctrl-C stops everything'), WAIT_OPTIONS);
     const numberAfter = (pattern: string): number => Number(new RegExp(`${pattern}(\\d+)`).exec(output)?.[1]);
     const ports = [numberAfter('export BERTH_KAFKA_BROKERS=.*:'), numberAfter('export BERTH_REDIS_URL=.*:')];
     const serversListen = (): Promise<boolean[]> => Promise.all(ports.map(listens));
@@ -150,9 +152,9 @@ describeWithOwnServers('the stack', () => {
     expect(await serversListen()).toEqual([false, false]);
   });
 
-  it('leaves no server behind even when it is killed outright', async () => {
+  it('leaves no server behind even after SIGKILL', async () => {
     const { stack, serversListen } = await startStack();
     stack.kill('SIGKILL');
-    await expect.poll(serversListen, PATIENCE).toEqual([false, false]);
+    await expect.poll(serversListen, WAIT_OPTIONS).toEqual([false, false]);
   });
 });

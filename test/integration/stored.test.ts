@@ -1,15 +1,16 @@
 import { join } from 'node:path';
-import { readBackupFile } from '@berth/backup';
-import { type Commit, STATE_INPUTS, topicName, type WindowEntity } from '@berth/contracts';
+import { topicName } from '@berth/api';
+import { type Commit, STATE_INPUTS, type WindowEntity } from '@berth/state';
+import { readBackupFile } from '@berth/state/backup';
 import { expect, it } from 'vitest';
-import { Outsider } from '../../packages/log/src/kafka/outsider.fixture.ts';
+import { ExternalKafkaClient } from '../../packages/transport/src/testing/external-client.fixture.ts';
 import { berth, folderWith, up } from '../cli/berth.fixture.ts';
+import type { RunningCell } from '../harness/running-cell.ts';
 import { expectStoredCell, storedFile, storedLedger } from '../stored/stored.fixture.ts';
 import { newCell } from './cell.fixture.ts';
-import type { RunningCell } from './running-cell.ts';
 import { describeWithServers, servers } from './servers.ts';
 
-/** Makes each input as long as the ledger says it is. What it is filled with counts as read. */
+/** Pads each input topic to the position that the ledger records for it. The padding counts as already read. */
 async function fillInputs(cell: RunningCell): Promise<void> {
   const records = await cell.read<Commit | WindowEntity>('ledger');
   const { positions } = records.at(-1) as Commit;
@@ -18,7 +19,7 @@ async function fillInputs(cell: RunningCell): Promise<void> {
   );
   const filler = (length: number, partition = 0) =>
     Array.from({ length }, () => ({ partition, value: 'read' }));
-  const producer = await new Outsider(servers().kafkaBrokers).producer({});
+  const producer = await new ExternalKafkaClient(servers().kafkaBrokers).producer({});
   await producer.sendBatch({
     topicMessages: [
       ...STATE_INPUTS.map((topic) => ({

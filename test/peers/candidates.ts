@@ -1,4 +1,4 @@
-import { type Allocations, canonicalJson, type Resources } from '@berth/contracts';
+import { type Allocations, canonicalJson, type Resources } from '@berth/api';
 import { uuidOf } from './fleet.ts';
 import type { PlacementServer } from './placement-server.ts';
 import { queryOf, type Request } from './request.ts';
@@ -10,13 +10,13 @@ export interface Candidate {
   readonly mappings: Record<string, string[]>;
 }
 
-/** All of them: no limit is set. */
+/** Returns all allocation candidates, without a limit. */
 export async function candidatesFor(placement: PlacementServer, request: Request): Promise<Candidate[]> {
   const path = `/allocation_candidates?${queryOf(request)}`;
   return (await placement.call<{ allocation_requests: Candidate[] }>('GET', path)).allocation_requests;
 }
 
-/** Whether Berth placed exactly if there is a candidate, and chose one of them. */
+/** Whether Berth chose one of Placement's candidates, or refused when there are none. */
 export function agrees(chosen: Allocations | undefined, candidates: readonly Candidate[]): boolean {
   if (chosen === undefined) return candidates.length === 0;
   const entries = Object.entries(chosen).map(([provider, resources]) => [uuidOf(provider), { resources }]);

@@ -1,12 +1,12 @@
 import { startVirtualCluster } from '@berth/simulator';
-import type { Dice } from './dice.ts';
+import type { Rng } from '../harness/rng.ts';
 
 type Amounts = Readonly<Record<string, number>>;
 
-/** Empty nodes, and resources that all want to run. */
+/** Empty nodes, and Pacemaker resources that should all be started. */
 export interface ColdStart {
   readonly nodes: ReadonlyArray<{ readonly name: string; readonly capacity: Amounts }>;
-  /** From the highest priority down. No two have the same. */
+  /** Highest priority first. All priorities differ. */
   readonly resources: ReadonlyArray<{
     readonly name: string;
     readonly priority: number;
@@ -14,32 +14,32 @@ export interface ColdStart {
   }>;
 }
 
-/** The node of each resource that runs. */
+/** The node of each running resource. */
 export type Assignment = ReadonlyMap<string, string>;
 
 const KINDS = ['CPU', 'MEMORY', 'DISK', 'LICENCES'];
 const RESOURCES_PER_NODE = 8;
 
 /** The resources ask for about twice what the nodes have. */
-export function randomColdStart(dice: Dice, nodeCount: number): ColdStart {
-  const kinds = KINDS.slice(0, dice.between(1, KINDS.length));
-  const amounts = (some: readonly string[], least: number, most: number): Amounts =>
-    Object.fromEntries(some.map((kind) => [kind, dice.between(least, most)]));
-  const nodes = dice.times(nodeCount, nodeCount, (index) => ({
+export function randomColdStart(rng: Rng, nodeCount: number): ColdStart {
+  const kinds = KINDS.slice(0, rng.between(1, KINDS.length));
+  const amounts = (some: readonly string[], min: number, max: number): Amounts =>
+    Object.fromEntries(some.map((kind) => [kind, rng.between(min, max)]));
+  const nodes = rng.times(nodeCount, nodeCount, (index) => ({
     name: `n${index}`,
     capacity: amounts(kinds, 60, 140),
   }));
-  // Names say nothing of priority, as both schedulers break ties by name.
-  const names = dice.shuffle([...Array(nodeCount * RESOURCES_PER_NODE).keys()]);
+  // Names are unrelated to priority, because both schedulers break ties by name.
+  const names = rng.shuffle([...Array(nodeCount * RESOURCES_PER_NODE).keys()]);
   const resources = names.map((name, place) => ({
     name: `r${name}`,
     priority: names.length - place,
-    needs: amounts([dice.pick(kinds), ...dice.some(kinds, 0.7)], 1, 50),
+    needs: amounts([rng.pick(kinds), ...rng.subset(kinds, 0.7)], 1, 50),
   }));
   return { nodes, resources };
 }
 
-/** Each inner list of resources arrives together, as boots that wait. */
+/** The resources of each inner list are sent together, as boots with `wait`. */
 export async function runInBerth(
   { nodes }: ColdStart,
   arrivals: ReadonlyArray<ColdStart['resources']>,

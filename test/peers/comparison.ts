@@ -1,9 +1,9 @@
-import type { Allocations } from '@berth/contracts';
+import type { Allocations } from '@berth/api';
 import { importPlacement } from '@berth/openstack';
 import { startVirtualCluster, type VirtualCluster } from '@berth/simulator';
 import { expect } from 'vitest';
 import { agrees, candidatesFor } from './candidates.ts';
-import { candidatesAllowingFor, DIFFERENCES, type Site } from './differences.ts';
+import { candidatesAllowingFor, DIFFERENCES, type PlacementTarget } from './differences.ts';
 import type { PlacementServer } from './placement-server.ts';
 import { bootOf, type Request } from './request.ts';
 
@@ -15,11 +15,11 @@ export interface Comparison {
   readonly request: Request;
   /** Berth's choice. Undefined when it refused. */
   readonly allocations: Allocations | undefined;
-  /** AGREED, DISAGREED, or the difference that had to be allowed for. */
-  readonly verdict: string;
+  /** AGREED, DISAGREED, or the name of the known difference that explains the mismatch. */
+  readonly outcome: string;
 }
 
-/** Runs the work against a cell into which all of the Placement has been imported. */
+/** Imports the Placement into a new cell, and runs the work against that cell. */
 export async function withImport<T>(
   placement: PlacementServer,
   work: (cell: VirtualCluster) => Promise<T>,
@@ -35,26 +35,32 @@ export async function withImport<T>(
   }
 }
 
-export async function compare(request: Request, cell: VirtualCluster, site: Site): Promise<Comparison> {
+export async function compare(
+  request: Request,
+  cell: VirtualCluster,
+  target: PlacementTarget,
+): Promise<Comparison> {
   const { status, placements, reason } = await cell.sendOne(bootOf(request));
   if (status !== 'placed') expect(reason?.code, reason?.message).toMatch(/^no-(match|capacity)$/);
   const allocations = placements?.[0]?.allocations;
-  return { request, allocations, verdict: await verdictOn(request, allocations, site) };
+  return { request, allocations, outcome: await outcomeOf(request, allocations, target) };
 }
 
-async function verdictOn(
+async function outcomeOf(
   request: Request,
   allocations: Allocations | undefined,
-  site: Site,
+  target: PlacementTarget,
 ): Promise<string> {
-  const plainly = agrees(allocations, await candidatesFor(site.placement, request));
-  const touching = DIFFERENCES.filter((difference) => difference.touches(request, site.fleet));
-  if (touching.length === 0) return plainly ? AGREED : DISAGREED;
-  // Even after a plain agreement: a quirk that hides a candidate could hide a wrong refusal too.
-  if (!agrees(allocations, await candidatesAllowingFor(touching, request, site))) return DISAGREED;
-  if (plainly) return AGREED;
-  for (const difference of touching) {
-    if (agrees(allocations, await candidatesAllowingFor([difference], request, site))) return difference.name;
+  const agreesAsAsked = agrees(allocations, await candidatesFor(target.placement, request));
+  const applicable = DIFFERENCES.filter((difference) => difference.appliesTo(request, target.fleet));
+  if (applicable.length === 0) return agreesAsAsked ? AGREED : DISAGREED;
+  // Check this even if the two agreed as asked, because a Placement quirk that hides a candidate could also hide a
+  // wrong refusal by Berth.
+  if (!agrees(allocations, await candidatesAllowingFor(applicable, request, target))) return DISAGREED;
+  if (agreesAsAsked) return AGREED;
+  for (const difference of applicable) {
+    if (agrees(allocations, await candidatesAllowingFor([difference], request, target)))
+      return difference.name;
   }
   return SEVERAL;
 }

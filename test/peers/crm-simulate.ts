@@ -7,7 +7,7 @@ export async function pacemakerVersion(): Promise<string> {
   return (await crmSimulate(['--version'])).split('\n')[0] ?? '';
 }
 
-/** Only simulates: it reads the cluster from its input, and no Pacemaker daemon runs. */
+/** Only simulates: crm_simulate reads the cluster from stdin, and no Pacemaker daemon runs. */
 export async function runInPacemaker(start: ColdStart, strategy: PlacementStrategy): Promise<Assignment> {
   const output = await crmSimulate(['--xml-pipe', '--run', '--output-as=xml'], cibOf(start, strategy));
   const starts = output.matchAll(/<rsc_action action="start" resource="(\w+)" node="(\w+)"\/>/g);
@@ -15,7 +15,7 @@ export async function runInPacemaker(start: ColdStart, strategy: PlacementStrate
 }
 
 async function crmSimulate(options: readonly string[], input = ''): Promise<string> {
-  // Debian puts it where only root's PATH looks.
+  // Debian installs it in /usr/sbin, which is only on root's PATH.
   const env = { PATH: `${process.env.PATH}:/usr/sbin` };
   const result = await execa('crm_simulate', options, { input, env, reject: false });
   if (result.code === 'ENOENT')

@@ -1,4 +1,4 @@
-// The smallest case of each difference, so that one which a new Placement ends does not stay allowed for.
+// The smallest case of each known difference, so that we notice when a new Placement release removes one.
 import { expect, it } from 'vitest';
 import { AGREED, type Comparison, compare, DISAGREED, withImport } from './comparison.ts';
 import { createFleet, type Fleet, type Provider, SHARES, uuidOf } from './fleet.ts';
@@ -37,17 +37,17 @@ function compareOn(fleet: Fleet, ...requests: Partial<Request>[]): Promise<Compa
 it('lets a host in the required aggregate use a pool outside it', async () => {
   const request = { resources: { VCPU: 1, DISK_GB: 1 }, memberOf: { require: [RACK] } };
   expect(await compareOn([host('h1', { aggregates: [STORAGE, RACK] }), pool], request)).toMatchObject([
-    { allocations: { h1: { VCPU: 1 }, pool: { DISK_GB: 1 } }, verdict: 'aggregates speak of the host' },
+    { allocations: { h1: { VCPU: 1 }, pool: { DISK_GB: 1 } }, outcome: 'aggregates speak of the host' },
   ]);
 });
 
 it('refuses a pool that serves no host', async () => {
   expect(await compareOn([pool], { resources: { DISK_GB: 1 } })).toMatchObject([
-    { allocations: undefined, verdict: 'a pool is not a host' },
+    { allocations: undefined, outcome: 'a pool is not a host' },
   ]);
 });
 
-it('pairs a pool with each of its hosts', async () => {
+it('pairs a pool with each of the hosts that share it', async () => {
   const fleet = [host('h1'), host('h2', { inventories: { VGPU: { total: 1 } } }), pool];
   const requests = ['VCPU', 'VGPU'].map((resourceClass) => ({
     resources: { DISK_GB: 1 },
@@ -58,7 +58,7 @@ it('pairs a pool with each of its hosts', async () => {
     { allocations: { h1: { VCPU: 1 } } },
     { allocations: { h2: { VGPU: 1 } } },
   ]);
-  expect(comparisons.map(({ verdict }) => verdict)).toContain(
+  expect(comparisons.map(({ outcome }) => outcome)).toContain(
     'Placement pairs a pool with one of its hosts only',
   );
 });
@@ -84,21 +84,21 @@ it('counts a class once when an isolated group shares it with the unsuffixed one
       .map(({ VCPU }) => VCPU)
       .sort(),
   ).toEqual([1, 2]);
-  expect(comparison?.verdict).toMatch(/^Placement miscounts/);
+  expect(comparison?.outcome).toMatch(/^Placement miscounts/);
 });
 
 it('anchors a subtree at a part that only forbids', async () => {
   const groups = [group('_a', { VCPU: 1 }), group('_b', {}, { forbid: ['HW_NUMA_ROOT'] })];
   expect(await compareOn([host('h1')], { groups, sameSubtree: [['_a', '_b']] })).toMatchObject([
-    { allocations: { h1: { VCPU: 1 } }, verdict: expect.stringContaining('only forbids') },
+    { allocations: { h1: { VCPU: 1 } }, outcome: expect.stringContaining('only forbids') },
   ]);
 });
 
 it('finds 115 in 100 × 1.15, where Placement finds 114', async () => {
   const fleet = [host('h1', { inventories: { VCPU: { total: 100, allocation_ratio: 1.15 } } })];
   expect(await compareOn(fleet, ...[114, 115, 116].map((VCPU) => ({ resources: { VCPU } })))).toMatchObject([
-    { allocations: { h1: { VCPU: 114 } }, verdict: AGREED },
-    { allocations: { h1: { VCPU: 115 } }, verdict: DISAGREED },
-    { allocations: undefined, verdict: AGREED },
+    { allocations: { h1: { VCPU: 114 } }, outcome: AGREED },
+    { allocations: { h1: { VCPU: 115 } }, outcome: DISAGREED },
+    { allocations: undefined, outcome: AGREED },
   ]);
 });

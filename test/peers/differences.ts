@@ -1,90 +1,99 @@
-// Where Berth and Placement read a request differently. No request is excused: it is put to Placement again, in
-// words that mean what Berth means, and the answers must then agree.
+// The known differences in how Berth and Placement interpret a request. No mismatch is simply ignored: the request is
+// rewritten so that Placement reads it as Berth does, and the answers must then agree.
 import { type Candidate, candidatesFor } from './candidates.ts';
-import { ANY_PROVIDER, type Fleet, isPool, markOf, type Provider, SHARES, uuidOf } from './fleet.ts';
+import { ANY_PROVIDER, type Fleet, isPool, type Provider, SHARES, uniqueTraitOf, uuidOf } from './fleet.ts';
 import type { PlacementServer } from './placement-server.ts';
 import { type Group, isEmpty, type Request, termsOf } from './request.ts';
 
-export interface Site {
+export interface PlacementTarget {
   readonly placement: PlacementServer;
   readonly fleet: Fleet;
 }
 
-type Ask = (request: Request) => Promise<Candidate[]>;
+type GetCandidates = (request: Request) => Promise<Candidate[]>;
 
 export interface Difference {
   readonly name: string;
-  touches(request: Request, fleet: Fleet): boolean;
-  restate(request: Request, ask: Ask, site: Site): Promise<Candidate[]>;
+  appliesTo(request: Request, fleet: Fleet): boolean;
+  rewrite(request: Request, getCandidates: GetCandidates, target: PlacementTarget): Promise<Candidate[]>;
 }
 
-/** On purpose: Berth's `aggregates` speak of the host, and member_of of each provider that supplies something. */
+/**
+ * By design: Berth's `aggregates` apply to the host, while member_of applies to each provider that supplies resources.
+ */
 const membershipOfTheHost: Difference = {
   name: 'aggregates speak of the host',
-  touches: ({ memberOf }) => termsOf(memberOf).length > 0,
-  async restate(request, ask, { placement, fleet }) {
-    const query = termsOf(request.memberOf).map((term) => `member_of=${term}`);
-    const path = `/resource_providers?${query.join('&')}`;
+  appliesTo: ({ memberOf }) => termsOf(memberOf).length > 0,
+  async rewrite(request, getCandidates, { placement, fleet }) {
+    const terms = termsOf(request.memberOf).map((term) => `member_of=${term}`);
+    const path = `/resource_providers?${terms.join('&')}`;
     const members = await placement.call<{ resource_providers: { uuid: string }[] }>('GET', path);
     const isOutside = ({ name }: Provider): boolean =>
       !members.resource_providers.some(({ uuid }) => uuid === uuidOf(name));
-    return ask(withoutRoots({ ...request, memberOf: {} }, fleet.filter(isOutside).map(markOf)));
+    return getCandidates(
+      withoutRoots({ ...request, memberOf: {} }, fleet.filter(isOutside).map(uniqueTraitOf)),
+    );
   },
 };
 
-/** On purpose: an instance runs on a host, while Placement lets a pool be the root of a candidate. */
+/** By design: an instance runs on a host, while Placement lets a pool be the root of a candidate. */
 const poolIsNoHost: Difference = {
   name: 'a pool is not a host',
-  touches: ({ resources, groups }, fleet) =>
+  appliesTo: ({ resources, groups }, fleet) =>
     [resources, ...groups.map((group) => group.resources)].every((amounts) => poolsHave(amounts, fleet)),
-  restate: (request, ask) => ask(withoutRoots(request, [SHARES])),
+  rewrite: (request, getCandidates) => getCandidates(withoutRoots(request, [SHARES])),
 };
 
-/** A quirk: when pools supply all of the unsuffixed group, Placement keeps that choice for only one of their hosts. */
+/**
+ * A Placement quirk: when pools supply all of the unsuffixed group, Placement keeps that choice for only one of their
+ * hosts.
+ */
 const oneHostPerPool: Difference = {
   name: 'Placement pairs a pool with one of its hosts only',
-  touches: ({ resources, groups }, fleet) =>
+  appliesTo: ({ resources, groups }, fleet) =>
     !isEmpty(resources) && groups.length > 0 && poolsHave(resources, fleet),
-  async restate(request, ask, { fleet }) {
-    const others = (root: Provider): string[] => fleet.filter((other) => other !== root).map(markOf);
-    return (await Promise.all(fleet.map((root) => ask(withoutRoots(request, others(root)))))).flat();
+  async rewrite(request, getCandidates, { fleet }) {
+    const others = (root: Provider): string[] => fleet.filter((other) => other !== root).map(uniqueTraitOf);
+    return (
+      await Promise.all(fleet.map((root) => getCandidates(withoutRoots(request, others(root)))))
+    ).flat();
   },
 };
 
-/** A quirk: under isolate, Placement adds two groups' amounts in place, and the sum leaks into other candidates. */
+/** A Placement quirk: under isolate, it adds two groups' amounts in place, and the sum leaks into other candidates. */
 const leakingSums: Difference = {
   name: 'Placement miscounts a class that an isolated group shares with the unsuffixed one',
-  touches: ({ isolate, resources, groups }) =>
+  appliesTo: ({ isolate, resources, groups }) =>
     isolate && groups.some((group) => Object.keys(group.resources).some((name) => name in resources)),
-  async restate(request, ask) {
+  async rewrite(request, getCandidates) {
     const isIsolated = ({ mappings }: Candidate): boolean =>
       new Set(request.groups.flatMap(({ name }) => mappings[name])).size === request.groups.length;
-    return (await ask({ ...request, isolate: false })).filter(isIsolated);
+    return (await getCandidates({ ...request, isolate: false })).filter(isIsolated);
   },
 };
 
-/** A quirk: Placement finds no provider for a group that has no resources and only forbids. */
+/** A Placement quirk: it finds no provider for a group that has no resources and only forbidden traits. */
 const forbiddingAnchor: Difference = {
   name: 'Placement matches nothing to a resourceless group that only forbids',
-  touches: ({ groups }) => groups.some(onlyForbids),
-  restate(request, ask) {
-    const restated = (group: Group): Group =>
+  appliesTo: ({ groups }) => groups.some(onlyForbids),
+  rewrite(request, getCandidates) {
+    const rewritten = (group: Group): Group =>
       onlyForbids(group) ? { ...group, traits: { ...group.traits, require: [ANY_PROVIDER] } } : group;
-    return ask({ ...request, groups: request.groups.map(restated) });
+    return getCandidates({ ...request, groups: request.groups.map(rewritten) });
   },
 };
 
 export const DIFFERENCES = [membershipOfTheHost, poolIsNoHost, oneHostPerPool, leakingSums, forbiddingAnchor];
 
-/** Placement's candidates for the request, restated for each of the differences. */
+/** Placement's candidates for the request, after rewriting it for each of the differences. */
 export function candidatesAllowingFor(
   differences: readonly Difference[],
   request: Request,
-  site: Site,
+  target: PlacementTarget,
 ): Promise<Candidate[]> {
   const [first, ...rest] = differences;
-  if (!first) return candidatesFor(site.placement, request);
-  return first.restate(request, (restated) => candidatesAllowingFor(rest, restated, site), site);
+  if (!first) return candidatesFor(target.placement, request);
+  return first.rewrite(request, (rewritten) => candidatesAllowingFor(rest, rewritten, target), target);
 }
 
 function withoutRoots(request: Request, traits: readonly string[]): Request {

@@ -28,7 +28,7 @@ export function uuidOf(name: string): string {
 }
 
 /** A trait that only this root has, so that a query can name it. */
-export function markOf(root: Provider): string {
+export function uniqueTraitOf(root: Provider): string {
   return `CUSTOM_IS_${root.name.toUpperCase()}`;
 }
 
@@ -45,9 +45,10 @@ export async function createFleet(placement: PlacementServer, fleet: Fleet): Pro
   for (const name of classes) {
     if (name.startsWith('CUSTOM_')) await placement.call('PUT', `/resource_classes/${name}`);
   }
-  for (const trait of [ANY_PROVIDER, ...fleet.map(markOf)]) await placement.call('PUT', `/traits/${trait}`);
+  for (const trait of [ANY_PROVIDER, ...fleet.map(uniqueTraitOf)])
+    await placement.call('PUT', `/traits/${trait}`);
   for (const root of fleet)
-    await createProvider(placement, { ...root, traits: [markOf(root), ...(root.traits ?? [])] }, null);
+    await createProvider(placement, { ...root, traits: [uniqueTraitOf(root), ...(root.traits ?? [])] }, null);
 }
 
 async function createProvider(

@@ -1,7 +1,7 @@
 import { beforeAll, expect, it } from 'vitest';
+import { Rng } from '../harness/rng.ts';
 import { type Assignment, type ColdStart, randomColdStart, runInBerth } from './cold-start.ts';
 import { pacemakerVersion, runInPacemaker } from './crm-simulate.ts';
-import { Dice } from './dice.ts';
 import { SEED } from './seed.ts';
 
 const SINGLE_NODES = 200;
@@ -9,35 +9,34 @@ const CLUSTERS = 100;
 const QUARTERS = ['highest', 'second', 'third', 'lowest'];
 
 const runningIn = (assignment: Assignment): string[] => [...assignment.keys()].sort();
-const oneByOne = (dice: Dice, { resources }: ColdStart) =>
-  dice.shuffle(resources).map((resource) => [resource]);
+const oneByOne = (rng: Rng, { resources }: ColdStart) => rng.shuffle(resources).map((resource) => [resource]);
 
-/** Nodes that hold too much, and stopped resources that some node has room for once its lower priorities leave. */
-function faultsIn({ nodes, resources }: ColdStart, assignment: Assignment): string[] {
+/** Names the overloaded nodes, and the stopped resources that would fit on some node if its lower priorities left. */
+function violationsIn({ nodes, resources }: ColdStart, assignment: Assignment): string[] {
   const fits = (some: ColdStart['resources'], { capacity }: ColdStart['nodes'][number]) =>
     Object.entries(capacity).every(
-      ([kind, most]) => some.reduce((sum, { needs }) => sum + (needs[kind] ?? 0), 0) <= most,
+      ([kind, max]) => some.reduce((sum, { needs }) => sum + (needs[kind] ?? 0), 0) <= max,
     );
   const on = (node: string, above = 0) =>
     resources.filter(({ name, priority }) => assignment.get(name) === node && priority > above);
   const overloaded = nodes.filter((node) => !fits(on(node.name), node));
-  const wronged = resources.filter(
+  const wronglyStopped = resources.filter(
     (resource) =>
       !assignment.has(resource.name) &&
       nodes.some((node) => fits([resource, ...on(node.name, resource.priority)], node)),
   );
-  return [...overloaded, ...wronged].map(({ name }) => name);
+  return [...overloaded, ...wronglyStopped].map(({ name }) => name);
 }
 
 beforeAll(async () => console.log(`${await pacemakerVersion()}, seed ${SEED}`));
 
 it('on one node, Berth runs exactly what Pacemaker runs, in whatever order the boots arrive', async () => {
-  const dice = new Dice(SEED);
+  const rng = new Rng(SEED);
   const totals = { running: 0, stopped: 0 };
   for (let round = 0; round < SINGLE_NODES; round++) {
-    const start = randomColdStart(dice, 1);
+    const start = randomColdStart(rng, 1);
     const expected = runningIn(await runInPacemaker(start, 'balanced'));
-    for (const arrivals of [[dice.shuffle(start.resources)], oneByOne(dice, start)])
+    for (const arrivals of [[rng.shuffle(start.resources)], oneByOne(rng, start)])
       expect(runningIn(await runInBerth(start, arrivals, {})), JSON.stringify(start)).toEqual(expected);
     totals.running += expected.length;
     totals.stopped += start.resources.length - expected.length;
@@ -47,21 +46,21 @@ it('on one node, Berth runs exactly what Pacemaker runs, in whatever order the b
 });
 
 it("without the capacity limit, Berth runs everything, as Pacemaker's default does", async () => {
-  const start = randomColdStart(new Dice(SEED), 3);
+  const start = randomColdStart(new Rng(SEED), 3);
   const everything = start.resources.map(({ name }) => name).sort();
   expect(runningIn(await runInPacemaker(start, 'default'))).toEqual(everything);
   expect(runningIn(await runInBerth(start, [start.resources], { limitCapacity: false }))).toEqual(everything);
 });
 
-it('on several nodes, neither overloads a node or stops a resource for the sake of a lower one', async () => {
-  const dice = new Dice(SEED);
+it('on several nodes, neither scheduler overloads a node or stops a resource in favour of a lower priority', async () => {
+  const rng = new Rng(SEED);
   const schedulers: Record<string, (start: ColdStart) => Promise<Assignment>> = {
     'Pacemaker, balanced': (start) => runInPacemaker(start, 'balanced'),
     'Pacemaker, minimal': (start) => runInPacemaker(start, 'minimal'),
-    'Berth, spread': (start) => runInBerth(start, [dice.shuffle(start.resources)], { strategy: 'spread' }),
-    'Berth, pack': (start) => runInBerth(start, [dice.shuffle(start.resources)], { strategy: 'pack' }),
-    'Berth, spread, one by one': (start) => runInBerth(start, oneByOne(dice, start), { strategy: 'spread' }),
-    'Berth, pack, one by one': (start) => runInBerth(start, oneByOne(dice, start), { strategy: 'pack' }),
+    'Berth, spread': (start) => runInBerth(start, [rng.shuffle(start.resources)], { strategy: 'spread' }),
+    'Berth, pack': (start) => runInBerth(start, [rng.shuffle(start.resources)], { strategy: 'pack' }),
+    'Berth, spread, one by one': (start) => runInBerth(start, oneByOne(rng, start), { strategy: 'spread' }),
+    'Berth, pack, one by one': (start) => runInBerth(start, oneByOne(rng, start), { strategy: 'pack' }),
   };
   const table: Record<string, Record<string, number>> = {};
   const count = (row: string, { resources }: ColdStart, runs: (name: string) => boolean): void => {
@@ -73,11 +72,11 @@ it('on several nodes, neither overloads a node or stops a resource for the sake 
     table[row] = counts;
   };
   for (let round = 0; round < CLUSTERS; round++) {
-    const start = randomColdStart(dice, dice.between(2, 8));
+    const start = randomColdStart(rng, rng.between(2, 8));
     count('Asked for', start, () => true);
     for (const [scheduler, run] of Object.entries(schedulers)) {
       const assignment = await run(start);
-      expect(faultsIn(start, assignment), `${scheduler}: ${JSON.stringify(start)}`).toEqual([]);
+      expect(violationsIn(start, assignment), `${scheduler}: ${JSON.stringify(start)}`).toEqual([]);
       count(scheduler, start, (name) => assignment.has(name));
     }
   }

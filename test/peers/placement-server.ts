@@ -1,11 +1,11 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { startUntilReady } from '../../deploy/local/tethered-process.ts';
+import { startUntilReady } from '../../deploy/local/child-process.ts';
 import { obtainPython } from './python.ts';
 
 export const PLACEMENT_VERSION = '16.0.0';
-const ANNOUNCEMENT = 'serving ';
+const READY_PREFIX = 'serving ';
 
 export interface PlacementServer {
   readonly url: string;
@@ -19,9 +19,9 @@ export interface RunningPlacement extends PlacementServer {
 }
 
 export interface Database {
-  /** As SQLAlchemy writes it. */
+  /** An SQLAlchemy connection URL. */
   readonly url: string;
-  /** The PyPI package that speaks to it. */
+  /** The PyPI package of the database driver. */
   readonly driver: string;
 }
 
@@ -31,7 +31,7 @@ export async function withPlacement<T>(work: (placement: PlacementServer) => Pro
   return work(placement).finally(() => placement.stop());
 }
 
-/** Starts a Placement, which makes its tables in the database: by default an SQLite file of its own. */
+/** Starts a Placement, which creates its tables in the database: by default a temporary SQLite file. */
 export async function servePlacement(database?: Database): Promise<RunningPlacement> {
   const drivers = database ? [database.driver] : [];
   const python = await obtainPython(['placement', PLACEMENT_VERSION, ...drivers].join('-'), [
@@ -47,10 +47,10 @@ export async function servePlacement(database?: Database): Promise<RunningPlacem
       command: [python, join(import.meta.dirname, 'serve-placement.py')],
       // Placement's answers depend on the order of Python's sets, so a seed replays only with fixed hashes.
       environment: { ...process.env, OS_PLACEMENT_CONFIG_DIR: directory, PYTHONHASHSEED: '0' },
-      announcesReady: (line) => line.startsWith(ANNOUNCEMENT),
+      isReadyLine: (line) => line.startsWith(READY_PREFIX),
     });
-    const announced = server.lines.find((line) => line.startsWith(ANNOUNCEMENT)) as string;
-    return { ...connect(announced.slice(ANNOUNCEMENT.length)), stop: () => server.stop().then(remove) };
+    const readyLine = server.lines.find((line) => line.startsWith(READY_PREFIX)) as string;
+    return { ...connect(readyLine.slice(READY_PREFIX.length)), stop: () => server.stop().then(remove) };
   } catch (error) {
     await remove();
     throw error;

@@ -1,5 +1,5 @@
-import type { Resources, Selector } from '@berth/contracts';
-import type { Dice } from './dice.ts';
+import type { Resources, Selector } from '@berth/api';
+import type { Rng } from '../harness/rng.ts';
 import {
   AGGREGATES,
   HOST_TRAITS,
@@ -33,53 +33,53 @@ const SUFFIXED: ResourceClass[][] = [
   ['DISK_GB'],
 ];
 
-export function randomRequest(dice: Dice): Request {
-  const resources = dice.chance(0.05) ? { [METAL_CLASS]: 1 } : amountsOf(dice, dice.pick(UNSUFFIXED));
-  const most = METAL_CLASS in resources ? dice.pick([0, 0, 1]) : dice.between(2, 3);
-  const groups = dice.times(isEmpty(resources) ? 1 : 0, most, (index) => ({
+export function randomRequest(rng: Rng): Request {
+  const resources = rng.chance(0.05) ? { [METAL_CLASS]: 1 } : amountsOf(rng, rng.pick(UNSUFFIXED));
+  const max = METAL_CLASS in resources ? rng.pick([0, 0, 1]) : rng.between(2, 3);
+  const groups = rng.times(isEmpty(resources) ? 1 : 0, max, (index) => ({
     name: `_group${index}`,
-    resources: amountsOf(dice, dice.pick(SUFFIXED)),
-    traits: dice.chance(0.35) ? selectorOf(dice, TRAITS) : {},
+    resources: amountsOf(rng, rng.pick(SUFFIXED)),
+    traits: rng.chance(0.35) ? selectorOf(rng, TRAITS) : {},
   }));
-  const { anchors, sameSubtree } = subtreesOf(dice, groups);
-  const { anyOf: _unsupported, ...rootTraits } = dice.chance(0.35) ? selectorOf(dice, HOST_TRAITS) : {};
+  const { anchors, sameSubtree } = subtreesOf(rng, groups);
+  const { anyOf: _unsupported, ...rootTraits } = rng.chance(0.35) ? selectorOf(rng, HOST_TRAITS) : {};
   return {
     resources,
-    // Placement takes an unsuffixed member_of only beside unsuffixed resources.
-    memberOf: !isEmpty(resources) && dice.chance(0.3) ? selectorOf(dice, AGGREGATES) : {},
+    // Placement accepts an unsuffixed member_of only together with unsuffixed resources.
+    memberOf: !isEmpty(resources) && rng.chance(0.3) ? selectorOf(rng, AGGREGATES) : {},
     rootTraits,
     groups: [...groups, ...anchors],
-    isolate: groups.length > 0 && dice.chance(0.35),
+    isolate: groups.length > 0 && rng.chance(0.35),
     sameSubtree,
   };
 }
 
-/** Up to two lists, which may overlap. Most of them hang from a group without resources. */
-function subtreesOf(dice: Dice, groups: readonly Group[]): { anchors: Group[]; sameSubtree: string[][] } {
+/** Up to two same_subtree lists, which may overlap. Most are anchored at a group without resources. */
+function subtreesOf(rng: Rng, groups: readonly Group[]): { anchors: Group[]; sameSubtree: string[][] } {
   const anchors: Group[] = [];
-  const lists = groups.length === 0 ? 0 : dice.pick([0, 0, 0, 0, 0, 1, 1, 1, 1, 2]);
-  const sameSubtree = dice.times(lists, lists, (index) => {
-    const members = dice
+  const lists = groups.length === 0 ? 0 : rng.pick([0, 0, 0, 0, 0, 1, 1, 1, 1, 2]);
+  const sameSubtree = rng.times(lists, lists, (index) => {
+    const members = rng
       .shuffle(groups)
-      .slice(0, dice.between(2, 3))
+      .slice(0, rng.between(2, 3))
       .map(({ name }) => name);
-    if (members.length > 1 && dice.chance(0.4)) return members;
-    const traits = dice.chance(0.5) ? { require: [NUMA_TRAIT] } : selectorOf(dice, TRAITS);
+    if (members.length > 1 && rng.chance(0.4)) return members;
+    const traits = rng.chance(0.5) ? { require: [NUMA_TRAIT] } : selectorOf(rng, TRAITS);
     anchors.push({ name: `_anchor${index}`, resources: {}, traits });
     return [`_anchor${index}`, ...members];
   });
   return { anchors, sameSubtree };
 }
 
-function amountsOf(dice: Dice, classes: readonly ResourceClass[]): Resources {
+function amountsOf(rng: Rng, classes: readonly ResourceClass[]): Resources {
   return Object.fromEntries(
-    classes.map((name) => [name, UNITS[name] * dice.pick([1, 1, 1, 1, 2, 2, 2, 3, 5])]),
+    classes.map((name) => [name, UNITS[name] * rng.pick([1, 1, 1, 1, 2, 2, 2, 3, 5])]),
   );
 }
 
-function selectorOf(dice: Dice, names: readonly string[]): Selector {
-  const [first, second, third] = dice.shuffle(names) as [string, string, string];
-  return dice.pick<Selector>([
+function selectorOf(rng: Rng, names: readonly string[]): Selector {
+  const [first, second, third] = rng.shuffle(names) as [string, string, string];
+  return rng.pick<Selector>([
     { require: [first] },
     { require: [first, second] },
     { forbid: [first] },

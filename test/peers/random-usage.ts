@@ -1,13 +1,13 @@
-import { canonicalJson } from '@berth/contracts';
+import { canonicalJson } from '@berth/api';
+import type { Rng } from '../harness/rng.ts';
 import { candidatesFor } from './candidates.ts';
-import type { Dice } from './dice.ts';
 import { SHARES, uuidOf } from './fleet.ts';
 import type { PlacementServer } from './placement-server.ts';
 import { randomRequest } from './random-request.ts';
 import { EMPTY_REQUEST, isEmpty } from './request.ts';
 
-/** Claims random candidates, as Nova would. Gives the number of consumers made. */
-export async function claimRandomly(placement: PlacementServer, dice: Dice): Promise<number> {
+/** Allocates random candidates, as Nova would. Returns the number of consumers created. */
+export async function allocateRandomly(placement: PlacementServer, rng: Rng): Promise<number> {
   const path = `/resource_providers?required=${SHARES}`;
   const { resource_providers: pools } = await placement.call<{ resource_providers: { uuid: string }[] }>(
     'GET',
@@ -15,7 +15,7 @@ export async function claimRandomly(placement: PlacementServer, dice: Dice): Pro
   );
   const isOnHost = (uuid: string): boolean => !pools.some((pool) => pool.uuid === uuid);
   let consumers = 0;
-  for (const { resources, groups } of dice.times(5, 30, () => randomRequest(dice))) {
+  for (const { resources, groups } of rng.times(5, 30, () => randomRequest(rng))) {
     const suppliers = groups.filter((group) => !isEmpty(group.resources));
     const candidates = await candidatesFor(placement, { ...EMPTY_REQUEST, resources, groups: suppliers });
     const choices = candidates
@@ -23,8 +23,8 @@ export async function claimRandomly(placement: PlacementServer, dice: Dice): Pro
       .filter((held) => Object.keys(held).some(isOnHost));
     if (choices.length === 0) continue;
     await placement.call('PUT', `/allocations/${uuidOf(`consumer${consumers++}`)}`, {
-      allocations: JSON.parse(dice.pick(choices.map(canonicalJson).sort())),
-      project_id: dice.pick(['acme', 'globex']),
+      allocations: JSON.parse(rng.pick(choices.map(canonicalJson).sort())),
+      project_id: rng.pick(['acme', 'globex']),
       user_id: 'someone',
       consumer_generation: null,
       consumer_type: 'INSTANCE',

@@ -1,4 +1,4 @@
-import type { Resources, Selector } from '@berth/contracts';
+import type { Resources, Selector } from '@berth/api';
 import { capabilityOf } from '@berth/openstack';
 import { DISABLED } from './fleet.ts';
 
@@ -9,7 +9,7 @@ export interface Group {
   readonly traits: Selector;
 }
 
-/** A request in Placement's words, from which both sides' forms are made. */
+/** A request in Placement's terms, from which both the Berth boot and the Placement query are built. */
 export interface Request {
   /** The unsuffixed group. */
   readonly resources: Resources;
@@ -60,7 +60,7 @@ function capabilitiesOf({ require = [], forbid = [], anyOf = [] }: Selector): Se
 }
 
 export function queryOf({ resources, memberOf, rootTraits, groups, isolate, sameSubtree }: Request): string {
-  // Placement gives a disabled host like any other. It is Nova that forbids the trait, on every request.
+  // Placement returns a disabled host like any other. Nova forbids the trait on every request, and so does this query.
   const rootTerms = termsOf({ ...rootTraits, forbid: [DISABLED, ...(rootTraits.forbid ?? [])] });
   const parameters = [
     ...amountsOf('', resources),

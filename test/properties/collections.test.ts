@@ -1,4 +1,4 @@
-import { Heap, Recency, SparingMap } from '@berth/collections';
+import { ChangeTracker, Heap, SmallMap } from '@berth/base';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 
@@ -11,17 +11,17 @@ const edits = fc.array(fc.record({ name: fc.nat(15), rank: fc.option(fc.nat(20),
 interface Item {
   readonly name: number;
   rank: number;
-  seat: number;
+  heapIndex: number;
 }
 
-test('a heap holds what a plain array holds, each item above those that follow it', () => {
+test('a heap holds the same items as a plain array, and keeps the heap property', () => {
   const order = (a: Item, b: Item) => a.rank - b.rank || a.name - b.name;
   const property = fc.property(edits, (steps) => {
     const heap = new Heap<Item>((a, b) => order(a, b) < 0);
-    const from = (item: Item): Item[] => [item, ...heap.below(item).flatMap(from)];
+    const from = (item: Item): Item[] => [item, ...heap.childrenOf(item).flatMap(from)];
     let held: Item[] = [];
     for (const { name, rank } of steps) {
-      const item = held.find((each) => each.name === name) ?? { name, rank: 0, seat: -1 };
+      const item = held.find((each) => each.name === name) ?? { name, rank: 0, heapIndex: -1 };
       held = held.filter((each) => each !== item);
       if (rank === null) {
         heap.remove(item);
@@ -32,46 +32,48 @@ test('a heap holds what a plain array holds, each item above those that follow i
       }
       const reached = heap.first ? from(heap.first) : [];
       expect(reached.sort(order).map((each) => each.name)).toEqual(held.sort(order).map((each) => each.name));
-      expect(held.filter((upper) => heap.below(upper).some((lower) => order(lower, upper) < 0))).toEqual([]);
+      expect(held.filter((upper) => heap.childrenOf(upper).some((lower) => order(lower, upper) < 0))).toEqual(
+        [],
+      );
     }
   });
   fc.assert(property, RUNS);
 });
 
-test('a recency list tells what was touched since any version, once each and newest first', () => {
+test('a change tracker lists the items changed since any version, once each and newest first', () => {
   const property = fc.property(edits, (steps) => {
-    const recency = new Recency<number>();
+    const tracker = new ChangeTracker<number>();
     let touches: Array<{ name: number; version: number }> = [];
     for (const { name, rank } of steps) {
-      const before = recency.version;
+      const before = tracker.version;
       touches = touches.filter((touch) => touch.name !== name);
       if (rank === null) {
-        recency.forget(name);
+        tracker.delete(name);
       } else {
-        recency.touch(name);
+        tracker.touch(name);
         touches.unshift({ name, version: before + 1 });
       }
-      for (const version of [0, before - (rank ?? 3), before, recency.version]) {
+      for (const version of [0, before - (rank ?? 3), before, tracker.version]) {
         const later = touches.filter((touch) => touch.version > version);
-        expect(recency.since(version)).toEqual(later.map((touch) => touch.name));
+        expect(tracker.changedSince(version)).toEqual(later.map((touch) => touch.name));
       }
     }
   });
   fc.assert(property, RUNS);
 });
 
-test('a sparing map holds what a Map holds', () => {
+test('a SmallMap behaves like a Map', () => {
   const property = fc.property(fc.array(fc.tuple(fc.boolean(), fc.nat(2))), (steps) => {
-    const [sparing, plain] = [new SparingMap<number, object>(), new Map<number, object>()];
+    const [compact, plain] = [new SmallMap<number, object>(), new Map<number, object>()];
     for (const [step, [isSet, key]] of steps.entries()) {
-      for (const map of [sparing, plain]) isSet ? map.set(key, { step }) : map.delete(key);
+      for (const map of [compact, plain]) isSet ? map.set(key, { step }) : map.delete(key);
       const facts = (map) => [
         map.size,
         [...map.keys()],
         [...map.values()],
         [0, 1, 2].map((each) => map.get(each)),
       ];
-      expect(facts(sparing)).toEqual(facts(plain));
+      expect(facts(compact)).toEqual(facts(plain));
     }
   });
   fc.assert(property, { seed: 1, numRuns: 300 });

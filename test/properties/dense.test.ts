@@ -1,63 +1,62 @@
-import type { Proposal } from '@berth/contracts';
 import { Engine } from '@berth/engine';
-import { needsOf } from '@berth/fleet';
+import { needsOf, type Proposal } from '@berth/state';
 import { expect, test } from 'vitest';
-import { Dice } from '../peers/dice.ts';
-import { waysNow } from './oracle/brute-force.ts';
+import { Rng } from '../harness/rng.ts';
+import { feasibleOptions } from './oracle/brute-force.ts';
+import { CaseCounter } from './random/case-counter.ts';
 import { POOLS } from './random/providers.ts';
-import { parsed, randomFlavor, randomTerms } from './random/requests.ts';
-import { changeAtRandom, hostNames, randomWorld } from './random/worlds.ts';
-import { Tally } from './tally.ts';
-import type { World } from './world.ts';
+import { parseDefinition, randomFlavor, randomHostRules } from './random/requests.ts';
+import { changeAtRandom, hostNames, randomWorld, type World } from './random/world.ts';
 
 const HISTORIES = 12;
 const STEPS = 40;
 
 interface Step {
   readonly placement: Proposal | undefined;
-  /** By brute force. */
+  /** The feasible hosts, found by brute force. */
   readonly possible: readonly string[];
-  /** By an engine that knows only the workloads in the ledger. */
-  readonly unschooled: string | undefined;
+  /** The choice of a new engine, whose mix has only the workloads in the ledger. */
+  readonly freshEngineHost: string | undefined;
 }
 
-test('under dense, a long-lived engine chooses what a scan of every host chooses, and refuses only what cannot fit', () => {
-  const tally = new Tally();
+test('under dense, a long-lived engine chooses the same host as a full scan, and refuses only what cannot fit', () => {
+  const cases = new CaseCounter();
   for (let seed = 1; seed <= HISTORIES; seed++) {
     const steps = historyOf(seed, () => {});
     expect(steps, `seed ${seed}`).toEqual(historyOf(seed, changeEveryRoot));
-    for (const { placement, possible, unschooled } of steps) {
+    for (const { placement, possible, freshEngineHost } of steps) {
       if (placement) expect(possible, `seed ${seed}`).toContain(placement.host);
       else expect(possible, `seed ${seed}`).toEqual([]);
-      tally.add(placement ? 'placed' : 'refused');
-      if (placement?.host !== unschooled) tally.add('swayed by the mix');
+      cases.add(placement ? 'placed' : 'refused');
+      if (placement?.host !== freshEngineHost) cases.add('changed by the mix');
     }
   }
-  expect(tally.rarerThan(10, ['placed', 'refused', 'swayed by the mix'])).toEqual([]);
+  expect(cases.rarerThan(10, ['placed', 'refused', 'changed by the mix'])).toEqual([]);
 });
 
 function historyOf(seed: number, beforeDeciding: (world: World) => void): Step[] {
-  const dice = new Dice(seed);
-  const hosts = hostNames(dice.between(3, 10));
-  const world = randomWorld(dice, hosts);
+  const random = new Rng(seed);
+  const hosts = hostNames(random.between(3, 10));
+  const world = randomWorld(random, hosts);
   const engine = new Engine(world.fleet);
-  const flavors = dice.times(3, 4, () => randomFlavor(dice));
-  const terms = [{}, ...dice.times(2, 2, () => randomTerms(dice, [...hosts, ...POOLS], 0.25))];
+  const flavors = random.times(3, 4, () => randomFlavor(random));
+  const terms = [{}, ...random.times(2, 2, () => randomHostRules(random, [...hosts, ...POOLS], 0.25))];
   return Array.from({ length: STEPS }, () => {
-    dice.times(0, 2, () => changeAtRandom(dice, world, hosts));
+    random.times(0, 2, () => changeAtRandom(random, world, hosts));
     keepDense(world);
-    const definition = parsed(dice.pick(flavors), dice.pick(terms));
+    const definition = parseDefinition(random.pick(flavors), random.pick(terms));
     const needs = needsOf(definition);
-    // What a gang holds, and whom a search for room lifts, must leave no trace.
-    if (dice.chance(0.3)) engine.admit(needsOf(parsed(dice.pick(flavors))), dice.pick([1, 3]), 'patience');
+    // The tentative changes of multi-instance placement and victim selection must not affect the caches.
+    if (random.chance(0.3))
+      engine.admit(needsOf(parseDefinition(random.pick(flavors))), random.pick([1, 3]), 'reservation');
 
     beforeDeciding(world);
     const [placement] = engine.find(needs, 1) ?? [];
     engine.observe(needs, 1);
-    const possible = [...new Set(waysNow(world.cell(), definition).map(({ host }) => host.name))];
-    const unschooled = new Engine(world.fleet).find(needs, 1)?.[0]?.host;
-    if (placement && dice.chance(0.3)) world.run(definition, [placement], 'starting');
-    return { placement, possible, unschooled };
+    const possible = [...new Set(feasibleOptions(world.cell(), definition).map(({ host }) => host.name))];
+    const freshEngineHost = new Engine(world.fleet).find(needs, 1)?.[0]?.host;
+    if (placement && random.chance(0.3)) world.addWorkload(definition, [placement], 'starting');
+    return { placement, possible, freshEngineHost };
   });
 }
 
@@ -67,8 +66,8 @@ function keepDense(world: World): void {
   world.put({ type: 'policy', policy: { ...policy, strategy: 'dense' } });
 }
 
-/** Leaves the engine nothing that it may reuse, without renewing its snapshot. */
+/** Invalidates every cached host in the engine without renewing its snapshot. */
 function changeEveryRoot({ fleet }: World): void {
   for (const host of [...fleet.hosts.keys(), ...fleet.pools.keys()])
-    fleet.hold({ host, allocations: {} }, [])();
+    fleet.addTentatively({ host, allocations: {} }, [])();
 }

@@ -1,21 +1,31 @@
-import { canonicalJson, type Definition } from '@berth/contracts';
+import { canonicalJson, type Definition } from '@berth/api';
 import { Engine } from '@berth/engine';
-import { Fleet, needsOf, type Provider } from '@berth/fleet';
+import { Fleet, needsOf, type Provider } from '@berth/state';
 import { expect, test } from 'vitest';
-import { Dice } from '../peers/dice.ts';
-import { parsed, randomFlavor, randomGroup } from './random/requests.ts';
-import { changeAtRandom, hostNames, randomWorld } from './random/worlds.ts';
+import { Rng } from '../harness/rng.ts';
+import { parseDefinition, randomFlavor, randomGroup } from './random/requests.ts';
+import { changeAtRandom, hostNames, randomWorld } from './random/world.ts';
 
 const HISTORIES = 60;
 
 function describeProvider(provider: Provider) {
-  const { name, parent, supplies, used, capabilities, occupants, starting, exclusive, closure } = provider;
+  const { name, parent, supplies, used, capabilities, occupants, starting, exclusive, unavailableReason } =
+    provider;
   const amounts = [supplies, used].map(Object.fromEntries);
-  return [name, parent?.name, amounts, [...capabilities].sort(), occupants, starting, exclusive, closure];
+  return [
+    name,
+    parent?.name,
+    amounts,
+    [...capabilities].sort(),
+    occupants,
+    starting,
+    exclusive,
+    unavailableReason,
+  ];
 }
 
-/** All that the rules read, and what the engine makes of it. */
-function portrait(fleet: Fleet, definitions: readonly Definition[]): string {
+/** Serializes everything that the rules read, and the engine's decisions for these definitions. */
+function fingerprint(fleet: Fleet, definitions: readonly Definition[]): string {
   const trees = [...fleet.hosts.values(), ...fleet.pools.values()].map((tree) => [
     tree.name,
     {
@@ -32,38 +42,38 @@ function portrait(fleet: Fleet, definitions: readonly Definition[]): string {
     },
   ]);
   const answers = definitions.map(needsOf).map((needs) => {
-    const decision = new Engine(fleet).place(needs, 1);
+    const result = new Engine(fleet).place(needs, 1);
     const groups = needs.memberships.map((membership) =>
       Object.fromEntries(
-        [...fleet.groups.domains(membership)].map(([name, tally]) => [name, Object.fromEntries(tally)]),
+        [...fleet.groups.domains(membership)].map(([name, counts]) => [name, Object.fromEntries(counts)]),
       ),
     );
-    return [groups, 'reason' in decision ? { ...decision.reason, message: '' } : decision];
+    return [groups, 'reason' in result ? { ...result.reason, message: '' } : result];
   });
   return canonicalJson([Object.fromEntries(trees), answers]);
 }
 
-test('a fleet loaded in any order equals the one that followed the whole history', () => {
+test('a fleet loaded in any order equals the fleet that applied the whole history', () => {
   for (let seed = 1; seed <= HISTORIES; seed++) {
-    const dice = new Dice(seed);
-    const hosts = hostNames(dice.between(2, 6));
-    const world = randomWorld(dice, hosts);
-    const probe = parsed(randomFlavor(dice), { groups: [randomGroup(dice)] });
-    const definitions = () => [probe, ...world.cell().residents.map(({ definition }) => definition)];
-    dice.times(0, 30, () => {
-      changeAtRandom(dice, world, hosts);
-      if (dice.chance(0.2)) portrait(world.fleet, definitions());
+    const random = new Rng(seed);
+    const hosts = hostNames(random.between(2, 6));
+    const world = randomWorld(random, hosts);
+    const probe = parseDefinition(randomFlavor(random), { groups: [randomGroup(random)] });
+    const definitions = () => [probe, ...world.cell().occupants.map(({ definition }) => definition)];
+    random.times(0, 30, () => {
+      changeAtRandom(random, world, hosts);
+      if (random.chance(0.2)) fingerprint(world.fleet, definitions());
     });
-    const expected = portrait(world.fleet, definitions());
+    const expected = fingerprint(world.fleet, definitions());
 
-    // A read fills caches, which the entities that come after it must then correct.
+    // A read fills caches, which later entities must then invalidate.
     for (const chanceOfRead of [0, 0.1]) {
       const fleet = new Fleet();
-      for (const entity of dice.shuffle(world.entities)) {
+      for (const entity of random.shuffle(world.entities)) {
         fleet.apply(entity, true);
-        if (dice.chance(chanceOfRead)) portrait(fleet, definitions());
+        if (random.chance(chanceOfRead)) fingerprint(fleet, definitions());
       }
-      expect(portrait(fleet, definitions()), `seed ${seed}`).toBe(expected);
+      expect(fingerprint(fleet, definitions()), `seed ${seed}`).toBe(expected);
     }
   }
 });

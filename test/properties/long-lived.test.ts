@@ -1,57 +1,58 @@
 import { Engine } from '@berth/engine';
-import { needsOf } from '@berth/fleet';
+import { needsOf } from '@berth/state';
 import { expect, test } from 'vitest';
-import { Dice } from '../peers/dice.ts';
+import { Rng } from '../harness/rng.ts';
+import { CaseCounter } from './random/case-counter.ts';
 import { POOLS } from './random/providers.ts';
-import { parsed, randomFlavor, randomTerms } from './random/requests.ts';
-import { changeAtRandom, groupInUse, hostNames, randomWorld } from './random/worlds.ts';
-import { Tally } from './tally.ts';
-import type { World } from './world.ts';
+import { parseDefinition, randomFlavor, randomHostRules } from './random/requests.ts';
+import { changeAtRandom, groupInUse, hostNames, randomWorld, type World } from './random/world.ts';
 
 const HISTORIES = 8;
 const STEPS = 80;
 
-function changePriority(dice: Dice, world: World): void {
-  const entity = dice.pick(world.entities.filter((entity) => entity.type === 'workload'));
-  const terms = { priority: dice.between(-2, 2), preemptible: dice.chance(0.8) };
+function changePriority(random: Rng, world: World): void {
+  const entity = random.pick(world.entities.filter((entity) => entity.type === 'workload'));
+  const terms = { priority: random.between(-2, 2), preemptible: random.chance(0.8) };
   if (entity) world.put({ ...entity, definition: { ...entity.definition, ...terms } });
 }
 
-test('through any changes, a long-lived engine evicts and explains as a new one does', () => {
-  const tally = new Tally();
+test('after any changes, a long-lived engine evicts and explains like a new engine', () => {
+  const cases = new CaseCounter();
   for (let seed = 1; seed <= HISTORIES; seed++) {
-    const dice = new Dice(seed);
-    const hosts = hostNames(dice.between(3, 12));
-    const world = randomWorld(dice, hosts);
+    const random = new Rng(seed);
+    const hosts = hostNames(random.between(3, 12));
+    const world = randomWorld(random, hosts);
     const engine = new Engine(world.fleet);
-    const flavors = dice.times(2, 3, () => randomFlavor(dice));
-    const terms = [{}, {}, ...dice.times(2, 2, () => randomTerms(dice, [...hosts, ...POOLS], 0.2))];
+    const flavors = random.times(2, 3, () => randomFlavor(random));
+    const terms = [{}, {}, ...random.times(2, 2, () => randomHostRules(random, [...hosts, ...POOLS], 0.2))];
     for (let step = 0; step < STEPS; step++) {
-      if (dice.chance(0.4)) changeAtRandom(dice, world, hosts);
-      if (dice.chance(0.2)) changePriority(dice, world);
-      const groups = dice.chance(0.15) ? groupInUse(dice, world) : [];
-      const definition = parsed(
-        dice.pick(flavors),
-        { groups, priority: dice.between(-2, 2) },
-        dice.pick(terms),
+      if (random.chance(0.4)) changeAtRandom(random, world, hosts);
+      if (random.chance(0.2)) changePriority(random, world);
+      const groups = random.chance(0.15) ? groupInUse(random, world) : [];
+      const definition = parseDefinition(
+        random.pick(flavors),
+        { groups, priority: random.between(-2, 2) },
+        random.pick(terms),
       );
-      const needs = needsOf(definition, { turf: dice.pick([undefined, { own: [0], among: 2 }]) });
-      const count = dice.pick([1, 1, 1, 2, 3]);
-      const means = dice.pick(['eviction', 'eviction', 'patience'] as const);
+      const needs = needsOf(definition, {
+        shard: random.pick([undefined, { partitions: [0], partitionCount: 2 }]),
+      });
+      const count = random.pick([1, 1, 1, 2, 3]);
+      const means = random.pick(['eviction', 'eviction', 'reservation'] as const);
       const about = `seed ${seed}, step ${step}`;
 
       const admission = engine.admit(needs, count, means);
       expect(admission, about).toEqual(new Engine(world.fleet).admit(needs, count, means));
       if (admission?.victims.length !== 0) {
-        // A message takes its examples from the hosts in the order in which the engine met them.
+        // The example hosts in a message depend on the order in which the engine first saw the hosts.
         const { message: _, ...facts } = new Engine(world.fleet).explain(needs, count);
         expect(engine.explain(needs, count), about).toMatchObject(facts);
       }
-      tally.add(admission ? (admission.victims.length > 0 ? 'evicted' : 'placed') : 'refused');
+      cases.add(admission ? (admission.victims.length > 0 ? 'evicted' : 'placed') : 'refused');
       if (!admission) continue;
       for (const { workload } of admission.victims) world.release(workload);
-      world.run(definition, admission.placements, 'running');
+      world.addWorkload(definition, admission.placements, 'running');
     }
   }
-  expect(tally.rarerThan(30, ['placed', 'evicted', 'refused'])).toEqual([]);
+  expect(cases.rarerThan(30, ['placed', 'evicted', 'refused'])).toEqual([]);
 });

@@ -1,43 +1,43 @@
 import { Engine } from '@berth/engine';
-import { needsOf } from '@berth/fleet';
+import { needsOf } from '@berth/state';
 import { expect, test } from 'vitest';
-import { Dice } from '../peers/dice.ts';
-import { cheapestHosts } from './oracle/plain-scan.ts';
+import { Rng } from '../harness/rng.ts';
+import { cheapestHosts } from './oracle/full-scan.ts';
+import { CaseCounter } from './random/case-counter.ts';
 import { POOLS } from './random/providers.ts';
-import { parsed, randomFlavor, randomTerms } from './random/requests.ts';
-import { changeAtRandom, groupInUse, hostNames, randomWorld } from './random/worlds.ts';
-import { Tally } from './tally.ts';
+import { parseDefinition, randomFlavor, randomHostRules } from './random/requests.ts';
+import { changeAtRandom, groupInUse, hostNames, randomWorld } from './random/world.ts';
 
 const HISTORIES = 30;
 const STEPS = 50;
 
-test('through any changes, a long-lived engine chooses the host that a plain scan chooses', () => {
-  const tally = new Tally();
+test('after any changes, a long-lived engine chooses the same host as a full scan', () => {
+  const cases = new CaseCounter();
   for (let seed = 1; seed <= HISTORIES; seed++) {
-    const dice = new Dice(seed);
-    const hosts = hostNames(dice.between(3, 12));
-    const world = randomWorld(dice, hosts);
+    const random = new Rng(seed);
+    const hosts = hostNames(random.between(3, 12));
+    const world = randomWorld(random, hosts);
     const engine = new Engine(world.fleet);
-    // Few flavors, so that rankings are used again, and by requests that differ in their other terms.
-    const flavors = dice.times(2, 3, () => randomFlavor(dice));
-    const terms = [{}, ...dice.times(4, 4, () => randomTerms(dice, [...hosts, ...POOLS], 0.25))];
+    // Use few flavors, so that rankings are reused by requests that differ in their other fields.
+    const flavors = random.times(2, 3, () => randomFlavor(random));
+    const terms = [{}, ...random.times(4, 4, () => randomHostRules(random, [...hosts, ...POOLS], 0.25))];
     for (let step = 0; step < STEPS; step++) {
-      dice.times(0, 2, () => changeAtRandom(dice, world, hosts));
-      const groups = dice.chance(0.3) ? groupInUse(dice, world) : [];
-      const definition = parsed(dice.pick(flavors), { groups }, dice.pick(terms));
-      // What a gang holds while it is tried must leave no trace in the rankings.
-      if (dice.chance(0.1)) engine.place(needsOf(definition), 3);
+      random.times(0, 2, () => changeAtRandom(random, world, hosts));
+      const groups = random.chance(0.3) ? groupInUse(random, world) : [];
+      const definition = parseDefinition(random.pick(flavors), { groups }, random.pick(terms));
+      // The tentative changes of a multi-instance placement must not affect the rankings.
+      if (random.chance(0.1)) engine.place(needsOf(definition), 3);
 
       const cheapest = cheapestHosts(world.cell(), definition);
-      const decision = engine.place(needsOf(definition), 1);
-      const placements = 'placements' in decision ? decision.placements : [];
+      const result = engine.place(needsOf(definition), 1);
+      const placements = 'placements' in result ? result.placements : [];
 
       expect(placements[0]?.host, `seed ${seed}, step ${step}`).toBe(cheapest[0]);
-      tally.add(['refused', 'one best'][cheapest.length] ?? 'tie');
+      cases.add(['refused', 'one best'][cheapest.length] ?? 'tie');
       if (placements.some(({ allocations }) => POOLS.some((pool) => pool in allocations)))
-        tally.add('pooled');
-      if (placements.length > 0 && dice.chance(0.15)) world.run(definition, placements, 'starting');
+        cases.add('pooled');
+      if (placements.length > 0 && random.chance(0.15)) world.addWorkload(definition, placements, 'starting');
     }
   }
-  expect(tally.rarerThan(20, ['refused', 'one best', 'tie', 'pooled'])).toEqual([]);
+  expect(cases.rarerThan(20, ['refused', 'one best', 'tie', 'pooled'])).toEqual([]);
 });

@@ -1,5 +1,4 @@
-import type { WindowEntity } from '@berth/contracts';
-import { isSettled, withSettled } from '@berth/ledger';
+import { isSettled, type WindowEntity, withSettled } from '@berth/state';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 
@@ -9,7 +8,7 @@ const sources = fc.array(fc.record({ from: fc.nat(30), gap: fc.constantFrom(0, 0
   size: 'max',
 });
 
-/** The shortest way to write a set of offsets. */
+/** The canonical (shortest) window for a set of offsets. */
 function windowOf(settled: ReadonlySet<number>): WindowEntity {
   const endOfRun = (first: number) => OFFSETS.findIndex((offset) => offset >= first && !settled.has(offset));
   const firsts = OFFSETS.filter((offset) => offset > 0 && settled.has(offset) && !settled.has(offset - 1));
@@ -21,7 +20,7 @@ function windowOf(settled: ReadonlySet<number>): WindowEntity {
   };
 }
 
-test('a window holds what a plain set holds, in its shortest form', () => {
+test('a window holds the same offsets as a plain set, in canonical form', () => {
   const property = fc.property(sources, (steps) => {
     const settled = new Set<number>();
     let window: WindowEntity | undefined = windowOf(settled);

@@ -1,5 +1,5 @@
-import type { AssignmentsDocument, ProviderDocument, Result } from '@berth/contracts';
-import { spelledOut } from '@berth/gateway';
+import type { AssignmentsDocument, ProviderDocument, Result } from '@berth/api';
+import { expandAssignments } from '@berth/gateway';
 import { startVirtualCluster, type VirtualCluster } from '@berth/simulator';
 import { onTestFinished } from 'vitest';
 
@@ -46,7 +46,7 @@ export async function clusterAfter(...messages: object[]): Promise<VirtualCluste
 /** Sends them one by one, and gives the results that were no answer to any of them. */
 export async function newsAfter(cluster: VirtualCluster, ...messages: object[]): Promise<Result[]> {
   for (const message of messages) await cluster.sendOne(message);
-  return cluster.takeLaterResults();
+  return cluster.takeNotifications();
 }
 
 export async function providerOf({ view }: VirtualCluster, name: string): Promise<ProviderDocument> {
@@ -55,5 +55,5 @@ export async function providerOf({ view }: VirtualCluster, name: string): Promis
 
 export async function assignmentsOf({ view }: VirtualCluster, name: string): Promise<AssignmentsDocument> {
   const stored = JSON.parse(String((await view.get('assignments', [name])).rows[0]));
-  return spelledOut(name, stored, async (keys) => (await view.get('entities', keys)).rows);
+  return expandAssignments(name, stored, async (keys) => (await view.get('entities', keys)).rows);
 }

@@ -1,9 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Fleet, providerDocument } from '@berth/fleet';
-import { scenarioOf } from '@berth/insight';
-import { Follower } from '@berth/ledger';
+import { exportScenario } from '@berth/gateway';
 import { readScenario, runScenario, type Step, startVirtualCluster, stepsOf } from '@berth/simulator';
+import { type Fleet, LedgerFollower, providerDocument } from '@berth/state';
 import { expect, test } from 'vitest';
 
 const files = readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf8' })
@@ -20,7 +19,7 @@ async function play(steps: readonly Step[]) {
     )
       mishaps.push(event);
   }
-  const { fleet } = (await Follower.fromView(cluster.view, cluster.log, cluster.context)).books;
+  const { fleet } = (await LedgerFollower.fromView(cluster.view, cluster.log, cluster.context)).state;
   await cluster.stop();
   return { fleet, mishaps, now: cluster.clock.now() };
 }
@@ -33,7 +32,7 @@ function essenceOf(fleet: Fleet) {
       tree,
       fleet,
     );
-    const isOpen = !tree.root.closure && !tree.root.condition.cleaning;
+    const isOpen = !tree.root.unavailableReason && !tree.root.condition.cleaning;
     return [tree.name, { inventory, capabilities, aggregates, topology, limits, down, children, isOpen }];
   });
   return {
@@ -51,7 +50,7 @@ function essenceOf(fleet: Fleet) {
 
 async function expectToRebuild(steps: readonly Step[]): Promise<void> {
   const live = await play(steps);
-  const lines = scenarioOf(live.fleet, live.now).map((step) => JSON.stringify(step));
+  const lines = exportScenario(live.fleet, live.now).map((step) => JSON.stringify(step));
   const copy = await play(stepsOf(lines.map((line) => ({ value: JSON.parse(line), where: line }))));
   expect(copy.mishaps).toEqual([]);
   expect(essenceOf(copy.fleet)).toEqual(essenceOf(live.fleet));
@@ -72,7 +71,7 @@ test.for([
   'topology/children-come-and-go.yaml',
 ])('the export of %s does so after every step', async (file) => {
   const steps = (await read(file)).flatMap((step) =>
-    step.type === 'messages' ? step.sendings.map((sending) => ({ ...step, sendings: [sending] })) : step,
+    step.type === 'messages' ? step.messages.map((message) => ({ ...step, messages: [message] })) : step,
   );
   for (let done = 1; done < steps.length; done++) await expectToRebuild(steps.slice(0, done));
 });

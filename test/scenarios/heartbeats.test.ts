@@ -1,6 +1,6 @@
 import type { VirtualCluster } from '@berth/simulator';
 import { expect, test } from 'vitest';
-import { at, readToEnd } from '../../packages/log/src/reading.fixture.ts';
+import { at, readToEnd } from '../../packages/transport/src/testing/records.fixture.ts';
 import { boot, clusterAfter, host, policy, providerOf, report } from './cluster.fixture.ts';
 
 const heartbeat = (cpu: number) => ({
@@ -18,7 +18,7 @@ async function publish({ log, clock }: VirtualCluster, message: object): Promise
 
 /** The types of the records that the work adds to the ledger. */
 async function writtenBy({ log }: VirtualCluster, work: () => Promise<void>): Promise<string[]> {
-  const [end] = await log.ends('ledger');
+  const [end] = await log.endOffsets('ledger');
   await work();
   return (await readToEnd(log, at('ledger', end))).map(({ key }) => JSON.parse(String(key))[0]);
 }
@@ -66,9 +66,9 @@ test("Berth's own downtime is not a host's silence", async () => {
   await cluster.restart('placement-state', 10_000);
 
   await cluster.advance(29);
-  expect(cluster.takeLaterResults()).toEqual([]);
+  expect(cluster.takeNotifications()).toEqual([]);
   await cluster.advance(1);
-  expect(cluster.takeLaterResults()).toMatchObject([{ status: 'evicted', reason: { code: 'host-down' } }]);
+  expect(cluster.takeNotifications()).toMatchObject([{ status: 'evicted', reason: { code: 'host-down' } }]);
 });
 
 test('a move that was confirmed while Berth was down does not time out', async () => {
@@ -81,5 +81,5 @@ test('a move that was confirmed while Berth was down does not time out', async (
 
   await cluster.restart('placement-state', 10_000);
 
-  expect(cluster.takeLaterResults()).toMatchObject([{ status: 'placed', placements: [{ host: 'h2' }] }]);
+  expect(cluster.takeNotifications()).toMatchObject([{ status: 'placed', placements: [{ host: 'h2' }] }]);
 });

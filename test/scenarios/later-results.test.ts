@@ -9,7 +9,7 @@ test("an eviction, and the new place, are told under the victim's boot id", asyn
   const { evicts, sequence } = await cluster.sendOne(boot('high', 2, { priority: 1 }));
 
   expect(evicts).toEqual([{ workload: 'low', instance: 1, claim: 'c2', host: 'h1' }]);
-  expect(cluster.takeLaterResults()).toMatchObject([
+  expect(cluster.takeNotifications()).toMatchObject([
     {
       id: 'boot-low',
       workload: 'low',
@@ -41,7 +41,7 @@ test('a wait that runs out is refused once, and says why it found no room', asyn
   const cluster = await clusterAfter(host('h1', 2), boot('a', 2), boot('b', 2, { wait: 30 }));
 
   await cluster.advance(29);
-  expect(cluster.takeLaterResults()).toEqual([]);
+  expect(cluster.takeNotifications()).toEqual([]);
   await cluster.advance(1);
 
   expect(await newsAfter(cluster, host('h2', 2))).toMatchObject([

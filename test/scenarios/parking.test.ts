@@ -31,7 +31,7 @@ test.for<[string, 'reports' | 'commands', object]>([
 
     expect(await cluster.sendOne(boot('b', 2, { wait: true }))).toMatchObject({ status: 'waiting' });
 
-    expect(cluster.takeLaterResults().filter(({ id }) => id === 'boot-b')).toMatchObject([
+    expect(cluster.takeNotifications().filter(({ id }) => id === 'boot-b')).toMatchObject([
       { status: 'placed' },
     ]);
   },

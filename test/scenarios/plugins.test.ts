@@ -1,4 +1,4 @@
-import { loadPlugins, pluginsOf } from '@berth/plugins';
+import { loadPlugins, pluginsOf } from '@berth/engine';
 import { startVirtualCluster, type VirtualClusterOptions } from '@berth/simulator';
 import { describe, expect, onTestFinished, test } from 'vitest';
 

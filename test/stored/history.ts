@@ -1,11 +1,17 @@
-/** No deadline in the stored cells ever passes, so that they serve the same whenever they are opened. */
-const AGES = 9e9;
+/**
+ * Long enough that no deadline in the stored cells ever passes, so they serve the same data whenever they are opened.
+ */
+const FOREVER_SECONDS = 9e9;
 
-/** Leaves every type of record in a ledger, and tombstones. Two slots stay free on `spare`. */
+/** Messages that leave every type of record in a ledger, and some tombstones. Two slots stay free on `spare`. */
 export const HISTORY: readonly object[] = [
   {
     type: 'policy.set',
-    policy: { startGraceSeconds: AGES, moveTimeoutSeconds: AGES, reserveAfterSeconds: AGES },
+    policy: {
+      startGraceSeconds: FOREVER_SECONDS,
+      moveTimeoutSeconds: FOREVER_SECONDS,
+      reserveAfterSeconds: FOREVER_SECONDS,
+    },
   },
   {
     type: 'provider.inventory',

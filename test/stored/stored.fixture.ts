@@ -1,16 +1,17 @@
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import type { Result } from '@berth/contracts';
-import type { OutgoingRecord } from '@berth/log';
-import { expect } from 'vitest';
-import { folderWith } from '../cli/berth.fixture.ts';
+import type { Result } from '@berth/api';
+import type { OutgoingRecord } from '@berth/transport';
+import { expect, onTestFinished } from 'vitest';
 import { served } from './served.ts';
 
 export const storedFile = (name: string): string => join(import.meta.dirname, 'format-1', name);
 
 export async function storedDataFolder(): Promise<string> {
-  const folder = await folderWith();
+  const folder = await mkdtemp(join(tmpdir(), 'berth-stored-'));
+  onTestFinished(() => rm(folder, { recursive: true, force: true }));
   await mkdir(join(folder, 'berth'));
   await writeFile(
     join(folder, 'berth', 'ledger.mdb'),
@@ -26,7 +27,10 @@ export async function storedLedger(): Promise<OutgoingRecord[]> {
     .map(([key = '', value]) => ({ topic: 'ledger', key, value: value || null }));
 }
 
-/** The gateway at the URL serves what the first release did, remembers its ids, and counts on from its books. */
+/**
+ * Checks that the gateway serves what the first release served, still deduplicates its request ids, and continues from
+ * its usage and claim ids.
+ */
 export async function expectStoredCell(url: string, source: 'folder' | 'ledger'): Promise<void> {
   const expected = await readFile(storedFile(`${source}.served.jsonl`), 'utf8');
   await expect.poll(() => served(url), { timeout: 50_000 }).toMatchObject(JSON.parse(expected));

@@ -1,38 +1,40 @@
-import type { Log } from '@berth/log';
-import type { View } from '@berth/view';
+import type { Log, View } from '@berth/transport';
 import type { Finding } from './finding.ts';
-import { Replay } from './replay.ts';
-import { ViewComparison, type ViewVerdict } from './view-comparison.ts';
+import { LedgerReplay } from './replay.ts';
+import { ViewComparison, type ViewOutcome } from './view-comparison.ts';
 
 export interface AuditReport {
   readonly type: 'audit';
-  /** The last commit; 0 for an empty ledger. */
+  /** The sequence number of the last commit, or 0 for an empty ledger. */
   readonly sequence: number;
-  /** How many commits compaction had left whole, so that what they granted could be judged. */
+  /** How many commits were checked individually. Those that compaction has partly removed can't be. */
   readonly judged: number;
   readonly providers: number;
   readonly instances: number;
-  readonly view: ViewVerdict;
+  readonly view: ViewOutcome;
   readonly violations: readonly Finding[];
-  /** What is past a capacity, a limit or a group's rule now. If a grant was to blame, that is a violation too. */
+  /**
+   * Capacities, limits and group rules that are exceeded now. An operator can cause that legitimately; if a placement
+   * caused it, it is also listed in `violations`.
+   */
   readonly flags: readonly Finding[];
 }
 
-/** Only reads, and needs no pause in the cell's work. Rejects if the log can't be read. */
+/** Replays and checks the ledger, and compares the view with it. It only reads, and the cell may keep running. */
 export async function audit(log: Log, view: View | undefined, signal: AbortSignal): Promise<AuditReport> {
-  const replay = new Replay(log, signal);
+  const replay = new LedgerReplay(log, signal);
   try {
     const comparison = view && new ViewComparison(view, replay);
-    const verdict = (await comparison?.run()) ?? { skipped: 'an embedded cell keeps it in memory' };
-    await replay.finish();
+    const viewOutcome = (await comparison?.run()) ?? { skipped: 'an embedded cell keeps it in memory' };
+    await replay.readToEnd();
     const { auditor, sequence } = replay;
     return {
       type: 'audit',
       sequence,
-      judged: auditor.judged,
-      providers: [...auditor.register.all('provider')].length,
-      instances: [...auditor.register.all('instance')].length,
-      view: verdict,
+      judged: auditor.checkedCommits,
+      providers: [...auditor.state.all('provider')].length,
+      instances: [...auditor.state.all('instance')].length,
+      view: viewOutcome,
       violations: [...auditor.violations(), ...(comparison?.violations ?? [])],
       flags: auditor.flags(),
     };

@@ -1,100 +1,104 @@
-import type { Commit, Entity } from '@berth/contracts';
-import type { LogRecord } from '@berth/log';
-import { excessesOf } from './excesses.ts';
-import type { Fault, Finding } from './finding.ts';
-import { Grants } from './grants.ts';
-import { breachesOf, hardRulesOf } from './groups.ts';
-import { contradictionsIn } from './integrity.ts';
-import { parseRecord, type Stored } from './records.ts';
-import { Register } from './register.ts';
+import type { Commit, Entity } from '@berth/state/formats';
+import type { LogRecord } from '@berth/transport';
+import type { Finding, Problem } from './finding.ts';
+import { checkGroup, hardRulesOf } from './groups.ts';
+import { checkIntegrity } from './integrity.ts';
+import { checkOvercommit } from './limits.ts';
+import { NewPlacements } from './new-placements.ts';
+import { type LedgerValue, parseRecord } from './records.ts';
+import { ReplayedState } from './replayed-state.ts';
 
-/** Takes a ledger's records in order, and judges each commit of which compaction has left enough. */
+/** Applies a ledger's records in order, and checks every commit that compaction has left complete. */
 export class Auditor {
-  readonly register = new Register();
-  /** The last one taken. */
+  readonly state = new ReplayedState();
+  /** The last commit that was applied. */
   commit: Commit | undefined;
-  /** How many commits it has seen with all their records, and with the whole state before them. */
-  judged = 0;
+  /** How many commits were seen with all of their records, on top of an exact state, and so were checked. */
+  checkedCommits = 0;
   /**
-   * Whether the register is known to be as it was at that commit. Compaction may stop inside a transaction, so the
-   * first commit that it spares can lack records which the next one replaces.
+   * Whether `state` is known to be exactly the state at `commit`. Compaction may stop inside a transaction, so the
+   * first commit that survives it can lack records that the next commit replaces.
    */
   isExact = true;
   readonly #violations: Finding[] = [];
   #changes = new Map<string, Entity | undefined>();
   #recordsSinceCommit = 0;
 
-  take({ key, value, offset }: LogRecord): void {
-    let stored: Stored | undefined;
+  apply({ key, value, offset }: LogRecord): void {
+    let stored: LedgerValue | undefined;
     try {
-      stored = value === null ? undefined : parseUnder(String(key), value.toString());
+      stored = value === null ? undefined : parseWithKey(String(key), value.toString());
     } catch (error) {
       const message = `the record at offset ${offset} can't be read: ${(error as Error).message}`;
-      this.#violations.push(...this.#found([{ rule: 'ledger', message }]));
+      this.#violations.push(...this.#toFindings([{ rule: 'ledger', message }]));
       return;
     }
     if (stored?.type === 'commit') {
-      this.#conclude(stored);
+      this.#applyCommit(stored);
     } else {
       this.#changes.set(String(key), stored);
       this.#recordsSinceCommit += 1;
     }
   }
 
-  /** What the commits did wrong, and what is wrong with the books now. Ask between transactions. */
+  /** Violations found in the commits so far, and in the current state. Call it only between transactions. */
   violations(): Finding[] {
-    const unsealed: Fault = { rule: 'ledger', message: 'the ledger ends in records that no commit follows' };
+    const uncommitted: Problem = {
+      rule: 'ledger',
+      message: 'the ledger ends in records that no commit follows',
+    };
     return [
       ...this.#violations,
-      ...this.#found(this.#recordsSinceCommit > 0 ? [unsealed] : []),
-      ...this.#found(this.commit ? contradictionsIn(this.register, this.commit) : []),
+      ...this.#toFindings(this.#recordsSinceCommit > 0 ? [uncommitted] : []),
+      ...this.#toFindings(this.commit ? checkIntegrity(this.state, this.commit) : []),
     ];
   }
 
-  /** What is past a capacity, a limit or a group's rule now, however that came about. */
+  /** Capacities, limits and group rules that are exceeded now, whatever the cause. */
   flags(): Finding[] {
-    const { register } = this;
-    const rules = new Map([...register.all('workload')].flatMap(hardRulesOf));
-    return this.#found([
-      ...[...register.all('provider')].flatMap((root) => excessesOf(root, register)),
-      ...[...rules].flatMap(([group, rule]) => breachesOf(group, rule, register)),
+    const { state } = this;
+    const rules = new Map([...state.all('workload')].flatMap(hardRulesOf));
+    return this.#toFindings([
+      ...[...state.all('provider')].flatMap((root) => checkOvercommit(root, state)),
+      ...[...rules].flatMap(([group, rule]) => checkGroup(group, rule, state)),
     ]);
   }
 
-  #conclude(commit: Commit): void {
-    const { commit: previous, register } = this;
+  #applyCommit(commit: Commit): void {
+    const { commit: previous, state } = this;
     const changes = this.#changes;
-    const isWhole =
+    const isComplete =
       commit.sequence === (previous?.sequence ?? 0) + 1 && commit.changes === this.#recordsSinceCommit;
-    const grants = isWhole && this.isExact ? new Grants(changes, register) : undefined;
-    const faults = previous ? regressions(previous, commit) : [];
+    const placements = isComplete && this.isExact ? new NewPlacements(changes, state) : undefined;
+    const problems = previous ? orderProblems(previous, commit) : [];
     for (const [key, entity] of changes) {
-      if (entity?.type === 'window' && entity.floor < (register.get('window', entity.partition)?.floor ?? 0))
-        faults.push({
+      // A window's floor is the offset below which all of a partition's requests are settled, so it never falls.
+      if (entity?.type === 'window' && entity.floor < (state.get('window', entity.partition)?.floor ?? 0))
+        problems.push({
           rule: 'ledger',
           message: `settled requests of partition ${entity.partition} are open again`,
         });
-      register.set(key, entity);
+      state.set(key, entity);
     }
-    [this.commit, this.isExact, this.#changes, this.#recordsSinceCommit] = [commit, isWhole, new Map(), 0];
-    if (grants) this.judged += 1;
-    for (const finding of this.#found([...faults, ...(grants?.faults(previous, commit) ?? [])]))
+    [this.commit, this.isExact, this.#changes, this.#recordsSinceCommit] = [commit, isComplete, new Map(), 0];
+    if (placements) this.checkedCommits += 1;
+    for (const finding of this.#toFindings([...problems, ...(placements?.check(previous, commit) ?? [])]))
       this.#violations.push(finding);
   }
 
-  #found(faults: readonly Fault[]): Finding[] {
-    return faults.map(({ rule, message }) => ({ rule, message, sequence: this.commit?.sequence ?? 0 }));
+  #toFindings(problems: readonly Problem[]): Finding[] {
+    return problems.map(({ rule, message }) => ({ rule, message, sequence: this.commit?.sequence ?? 0 }));
   }
 }
 
-function parseUnder(key: string, text: string): Stored {
+function parseWithKey(key: string, text: string): LedgerValue {
   const parsed = parseRecord(text);
   if (parsed.key !== key) throw new Error(`it belongs under the key ${parsed.key}`);
   return parsed.value;
 }
 
-/** Compaction drops commits, but can't put them out of order. Two writers can. */
-function regressions(previous: Commit, commit: Commit): Fault[] {
+/** Compaction drops commits but never reorders them, so a counter that goes backwards shows a second writer. */
+function orderProblems(previous: Commit, commit: Commit): Problem[] {
   const countersOf = ({ time, claimsIssued, arrivals, positions }: Commit): Record<string, number> => ({
     time,
     claimsIssued,

@@ -4,8 +4,9 @@ type Rule =
 export interface Finding {
   readonly rule: Rule;
   readonly message: string;
-  /** The commit at which it was found. */
+  /** The sequence number of the commit at which it was found. */
   readonly sequence: number;
 }
 
-export type Fault = Omit<Finding, 'sequence'>;
+/** A finding before it is attributed to a commit. */
+export type Problem = Omit<Finding, 'sequence'>;

@@ -1,5 +1,5 @@
-// A second opinion on a cell's books: it replays the ledger, recounts all that is in it, and compares the view.
-// It takes only types from the rest of Berth, so a mistake in a rule there is not repeated here.
+// An independent check of a cell's state: it replays the ledger, recounts all usage, and compares the view. It takes
+// only types from the rest of Berth, so that a bug in a rule there is not repeated here.
 export { type AuditReport, audit } from './audit.ts';
 export { Auditor } from './auditor.ts';
 export type { Finding } from './finding.ts';

@@ -1,11 +1,12 @@
-import type { Commit, Entity } from '@berth/contracts';
+// Parses ledger records without the services' decoder, so that the audit doesn't inherit its bugs.
+import type { Commit, Entity } from '@berth/state/formats';
 
-export type Stored = Entity | Commit;
+export type LedgerValue = Entity | Commit;
 
 const FORMAT = 1;
 
-/** The fields that follow the type in a record's key. */
-const KEY_FIELDS: Readonly<Record<Stored['type'], readonly string[]>> = {
+/** For each type of record, the fields that follow the type in its key. */
+const KEY_FIELDS: Readonly<Record<LedgerValue['type'], readonly string[]>> = {
   provider: ['provider'],
   condition: ['provider'],
   capabilities: ['provider', 'source'],
@@ -20,16 +21,16 @@ const KEY_FIELDS: Readonly<Record<Stored['type'], readonly string[]>> = {
   commit: [],
 };
 
-export function keyOf(type: Stored['type'], ...names: unknown[]): string {
+export function keyOf(type: LedgerValue['type'], ...names: unknown[]): string {
   return JSON.stringify([type, ...names]);
 }
 
-/** A record's value, and the key that it belongs under. Throws what is wrong with it. */
-export function parseRecord(text: string): { key: string; value: Stored } {
+/** Parses a record's value and works out the key that it should have. Throws if the value is malformed. */
+export function parseRecord(text: string): { key: string; value: LedgerValue } {
   const { v, ...value } = JSON.parse(text);
   if (v !== FORMAT) throw new Error(`it has format ${v}, and this release reads format ${FORMAT}`);
   if (!Object.hasOwn(KEY_FIELDS, value.type)) throw new Error('it is of no known type');
-  // A wait goes by the first of its instances.
-  const names = KEY_FIELDS[value.type as Stored['type']].map((field) => [value[field]].flat()[0]);
+  // A wait is keyed by the first of its instances.
+  const names = KEY_FIELDS[value.type as LedgerValue['type']].map((field) => [value[field]].flat()[0]);
   return { key: keyOf(value.type, ...names), value };
 }

@@ -1,15 +1,15 @@
-import type { Log, LogRecord, Reader } from '@berth/log';
+import type { Log, LogReader, LogRecord } from '@berth/transport';
 import { Auditor } from './auditor.ts';
 
 const POLL_MS = 500;
 
-/** Feeds the ledger to an auditor, and can pause at any commit. */
-export class Replay {
+/** Feeds the ledger to an `Auditor`, and can pause at any commit. */
+export class LedgerReplay {
   readonly auditor = new Auditor();
   readonly #log: Log;
-  readonly #reader: Reader;
+  readonly #reader: LogReader;
   readonly #signal: AbortSignal;
-  /** Fetched and not yet taken, last first. */
+  /** Records that are fetched but not yet applied, in reverse order. */
   #unread: LogRecord[] = [];
   #next = 0;
   #caughtUp = false;
@@ -24,21 +24,21 @@ export class Replay {
     return this.auditor.commit?.sequence ?? 0;
   }
 
-  /** Whether the auditor's books are as they were at its last commit. At the ledger's end they always are. */
+  /** Whether the auditor's state is exactly that of its last commit, as it always is at the end of the ledger. */
   get isExact(): boolean {
     return this.auditor.isExact || (this.#caughtUp && this.#unread.length === 0);
   }
 
-  /** Reads until it has taken that commit or a later one. False if the ledger has none. */
-  async reach(sequence: number): Promise<boolean> {
+  /** Reads until that commit or a later one has been applied. Returns false if the ledger has no such commit. */
+  async advanceTo(sequence: number): Promise<boolean> {
     let end: number | undefined;
     while (this.sequence < sequence) {
       const record = this.#unread.pop();
       if (record) {
-        this.auditor.take(record);
+        this.auditor.apply(record);
         continue;
       }
-      // The high watermark: a commit can be known elsewhere before it can be read here.
+      // Read up to the high watermark, because the view can show a commit before that commit is readable here.
       end ??= await this.#end();
       if (this.#next >= end) return false;
       await this.#fetch(POLL_MS);
@@ -46,14 +46,14 @@ export class Replay {
     return true;
   }
 
-  /** Reads all that was committed before the call. It waits neither for an open transaction nor for a lull. */
-  async finish(): Promise<void> {
+  /** Reads all that was committed before the call, without waiting for open transactions or later commits. */
+  async readToEnd(): Promise<void> {
     const end = await this.#end();
     do {
       await this.#fetch(0);
       for (let record = this.#unread.pop(); record; record = this.#unread.pop()) {
         const { commit } = this.auditor;
-        this.auditor.take(record);
+        this.auditor.apply(record);
         if (record.offset >= end && this.auditor.commit !== commit && this.auditor.isExact) return;
       }
     } while (!this.#caughtUp);
@@ -64,7 +64,7 @@ export class Replay {
   }
 
   async #end(): Promise<number> {
-    return (await this.#log.ends('ledger'))[0] ?? 0;
+    return (await this.#log.endOffsets('ledger'))[0] ?? 0;
   }
 
   async #fetch(waitMs: number): Promise<void> {

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createProgram } from './program.ts';
 
-/** Runs a command line that ends before any work. */
+/** Runs a command line that exits during parsing, and returns its exit status and output. */
 async function exitOf(line: string): Promise<{ status: unknown; printed: string }> {
   let printed = '';
   const write = (text: string): void => {
@@ -22,7 +22,7 @@ function commandsUnder(parent: Command): Command[] {
   return parent.commands.flatMap((command) => [command, ...commandsUnder(command)]);
 }
 
-test('help reaches every command, and each has examples', async () => {
+test('every command has help with examples', async () => {
   const pathOf = ({ parent }: Command, name: string) => (parent?.parent ? `${parent.name()} ${name}` : name);
   for (const command of commandsUnder(createProgram()).filter((each) => each.name() !== 'help')) {
     const path = pathOf(command, command.name());
@@ -45,6 +45,6 @@ test.for<[string, RegExp]>([
   ['providers add h1 --cpu 1', /--cpus.*"berth help providers add"/s],
   ['boot web --cpus 1 --only=', /--only.*must not be empty/],
   ['watch --status placed,lost', /must be one of placed, /],
-])('"%s" exits with 2, and says what there is instead', async ([line, words]) => {
-  expect(await exitOf(line)).toEqual({ status: 2, printed: expect.stringMatching(words) });
+])('"%s" exits with 2, and suggests what to use instead', async ([line, message]) => {
+  expect(await exitOf(line)).toEqual({ status: 2, printed: expect.stringMatching(message) });
 });

@@ -2,12 +2,12 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { MemoryLog } from '@berth/log';
-import { systemClock } from '@berth/runtime';
+import { systemClock } from '@berth/base';
+import { MemoryLog } from '@berth/transport';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { NoAnswer, Rejected } from './calls/errors.ts';
 import { connect } from './connect.ts';
 import { connectToLog } from './connect-to-log.ts';
-import { NoAnswer, Rejected } from './errors.ts';
 
 type Answer = [status: number, body: unknown] | ((response: ServerResponse) => unknown);
 
@@ -20,11 +20,11 @@ const failure = (status: number, code: string): Answer => [
 const hangUp: Answer = (response) => response.destroy();
 const silence: Answer = () => {};
 
-/** A gateway that gives these answers in turn, and then none. */
-async function scripted(...answers: Answer[]) {
-  const asked: Array<Pick<IncomingMessage, 'url' | 'headers'> & { body: string }> = [];
+/** Starts a fake gateway that gives these responses in order, and then stops responding. */
+async function scriptedGateway(...answers: Answer[]) {
+  const received: Array<Pick<IncomingMessage, 'url' | 'headers'> & { body: string }> = [];
   const server = createServer(async (request, response) => {
-    asked.push({ url: request.url, headers: request.headers, body: await text(request) });
+    received.push({ url: request.url, headers: request.headers, body: await text(request) });
     const answer = answers.shift() ?? silence;
     if (typeof answer === 'function') answer(response);
     else response.writeHead(answer[0]).end(JSON.stringify(answer[1]));
@@ -33,42 +33,45 @@ async function scripted(...answers: Answer[]) {
   const { port } = server.address() as AddressInfo;
   const berth = await connect({ url: `http://127.0.0.1:${port}`, token: 'secret' });
   onTestFinished(() => berth.close().then(() => server.close().closeAllConnections()));
-  return { berth, asked, server, port };
+  return { berth, received, server, port };
 }
 
-test('a request is repeated under one id until it is answered', async () => {
-  const { berth, asked } = await scripted(hangUp, failure(504, 'timeout'), [200, [PLACED]]);
+test('a request is retried under the same id until it is answered', async () => {
+  const { berth, received } = await scriptedGateway(hangUp, failure(504, 'timeout'), [200, [PLACED]]);
   expect(await berth.boot(BOOT)).toEqual(PLACED);
-  expect(JSON.parse(asked[0].body)).toEqual([{ ...BOOT, type: 'boot', id: expect.any(String) }]);
-  expect(asked.map(({ body }) => body)).toEqual(Array(3).fill(asked[0].body));
-  expect(asked[0].headers.authorization).toBe('Bearer secret');
+  expect(JSON.parse(received[0].body)).toEqual([{ ...BOOT, type: 'boot', id: expect.any(String) }]);
+  expect(received.map(({ body }) => body)).toEqual(Array(3).fill(received[0].body));
+  expect(received[0].headers.authorization).toBe('Bearer secret');
 });
 
-test('a command that may have arrived is not repeated, and a report with a claim is', async () => {
-  const { berth, asked } = await scripted(hangUp, hangUp, [200, [PLACED]]);
+test('a command that may have arrived is not retried, but a report with a claim id is', async () => {
+  const { berth, received } = await scriptedGateway(hangUp, hangUp, [200, [PLACED]]);
   const command = berth.command({ type: 'provider.delete', provider: 'h1', id: 'c1' });
   await expect(command).rejects.toMatchObject({ code: 'unavailable', unsent: false, id: 'c1' });
   await berth.report({ type: 'instance.started', provider: 'h1', workload: 'web', instance: 0, claim: 'c7' });
-  expect(asked).toHaveLength(3);
+  expect(received).toHaveLength(3);
 });
 
-test('a command that never left is known to be unsent', async () => {
-  const { berth, server } = await scripted();
+test('a command that could not be sent is reported as unsent', async () => {
+  const { berth, server } = await scriptedGateway();
   await once(server.close(), 'close');
   const command = berth.command({ type: 'provider.delete', provider: 'h1' }, { retries: 1 });
   await expect(command).rejects.toMatchObject({ name: 'NoAnswer', unsent: true });
 });
 
-test('what the gateway turns down is not asked again', async () => {
-  const { berth, asked } = await scripted(failure(403, 'forbidden'), failure(404, 'unknown-workload'));
+test('a call that the gateway rejects is not retried', async () => {
+  const { berth, received } = await scriptedGateway(
+    failure(403, 'forbidden'),
+    failure(404, 'unknown-workload'),
+  );
   await expect(berth.boot(BOOT)).rejects.toBeInstanceOf(Rejected);
   await expect(berth.workload('a/größe')).rejects.toMatchObject({ status: 404, code: 'unknown-workload' });
-  expect(asked.map(({ url }) => url)).toEqual([expect.anything(), '/v1/workloads/a%2Fgr%C3%B6%C3%9Fe']);
+  expect(received.map(({ url }) => url)).toEqual([expect.anything(), '/v1/workloads/a%2Fgr%C3%B6%C3%9Fe']);
   await expect(berth.workload('..')).rejects.toMatchObject({ code: 'invalid' });
 });
 
-test('a call ends at its deadline, at its signal, and at the close', async () => {
-  const { berth } = await scripted();
+test('a call ends at its timeout, when its signal aborts, and when the client closes', async () => {
+  const { berth } = await scriptedGateway();
   await expect(berth.boot({ ...BOOT, id: 'r1' }, { timeoutMs: 20 })).rejects.toMatchObject({
     code: 'timeout',
     id: 'r1',
@@ -82,8 +85,8 @@ test('a call ends at its deadline, at its signal, and at the close', async () =>
   await expect(pending).rejects.toMatchObject({ code: 'closed' });
 });
 
-test('a list goes on through its pages, short ones too', async () => {
-  const { berth, asked } = await scripted(
+test('a list fetches all of its pages, including short and empty ones', async () => {
+  const { berth, received } = await scriptedGateway(
     [200, { items: [1], next: 'a' }],
     [200, { items: [], next: 'b' }],
     [200, { items: [2], next: null }],
@@ -91,12 +94,12 @@ test('a list goes on through its pages, short ones too', async () => {
   const items = [];
   for await (const item of berth.providers({ down: false, zone: undefined })) items.push(item);
   expect(items).toEqual([1, 2]);
-  expect(asked[2].url).toBe('/v1/providers?down=false&limit=1000&cursor=b');
+  expect(received[2].url).toBe('/v1/providers?down=false&limit=1000&cursor=b');
 });
 
-test('assignments wait for the host, skip what is unchanged, and are read afresh after an outage', async () => {
+test('assignments wait for an unknown host, skip unchanged lists, and are read afresh after an outage', async () => {
   const list = (revision: number): Answer => [200, { revision, assignments: [] }];
-  const { berth, asked } = await scripted(
+  const { berth, received } = await scriptedGateway(
     failure(404, 'unknown-provider'),
     list(1),
     list(1),
@@ -108,7 +111,7 @@ test('assignments wait for the host, skip what is unchanged, and are read afresh
     if (seen.push(revision) === 2) await berth.close();
   expect(seen).toEqual([1, 2]);
   expect(waits).toEqual(['unknown-provider', 'unavailable']);
-  expect(asked.map(({ url }) => url?.split('?')[1])).toEqual([
+  expect(received.map(({ url }) => url?.split('?')[1])).toEqual([
     undefined,
     undefined,
     'after=1',
@@ -119,23 +122,23 @@ test('assignments wait for the host, skip what is unchanged, and are read afresh
 
 test('results over HTTP end with an error when the stream does', async () => {
   const event = `: hello\n\ndata: ${JSON.stringify({ topic: 'results', value: PLACED })}\n\n`;
-  const { berth } = await scripted((response) => response.end(event));
+  const { berth } = await scriptedGateway((response) => response.end(event));
   const results = berth.results()[Symbol.asyncIterator]();
   expect((await results.next()).value).toEqual(PLACED);
   await expect(results.next()).rejects.toBeInstanceOf(NoAnswer);
 });
 
-test('a gap in a stream is an error, unless the caller asks to hear of it', async () => {
+test('a gap in a stream is an error, unless the caller passes onMissed', async () => {
   const frames = `event: missed\ndata: {"missed": 7}\n\ndata: ${JSON.stringify({ value: PLACED })}\n\n`;
   const gap: Answer = (response) => response.write(frames);
-  const { berth } = await scripted(gap, gap);
+  const { berth } = await scriptedGateway(gap, gap);
   await expect(berth.results()[Symbol.asyncIterator]().next()).rejects.toMatchObject({ code: 'missed' });
   const onMissed = vi.fn();
   expect((await berth.results({ onMissed })[Symbol.asyncIterator]().next()).value).toEqual(PLACED);
   expect(onMissed).toHaveBeenCalledWith(7);
 });
 
-test('results on a log miss nothing between their opening and the loop, and end at the signal', async () => {
+test('results on a log are buffered from when the stream opens, and end when the signal aborts', async () => {
   const log = new MemoryLog({ clock: systemClock });
   const berth = await connectToLog(log);
   onTestFinished(() => berth.close());
@@ -158,6 +161,6 @@ test.each([
   [{ brokers: ['kafka'] }, 'brokers[0]: must be HOST:PORT'],
   [{ broker: ['127.0.0.1:9092'] }, 'broker: unknown field'],
   [{ url: 'http://127.0.0.1:7420', timeoutMs: -1 }, 'timeoutMs'],
-])('connect refuses %j', async (options, words) => {
-  await expect(connect(options)).rejects.toThrow(words);
+])('connect refuses %j', async (options, message) => {
+  await expect(connect(options)).rejects.toThrow(message);
 });

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { isObject, type Result, topicOf } from '@berth/contracts';
-import type { GatewayAddress } from './addresses.ts';
-import type { CallOptions, Calls } from './calls.ts';
-import { BerthError } from './errors.ts';
-import type { EventOptions } from './events.ts';
+import { isObject, type Result, topicOf } from '@berth/api';
+import type { CallOptions, CallRunner } from './calls/call-runner.ts';
+import { BerthError } from './calls/errors.ts';
+import { openStream, type Stream } from './calls/stream.ts';
+import type { EventOptions } from './http/events.ts';
 import type {
   Batch,
   Boot,
@@ -16,16 +16,16 @@ import type {
   Resize,
   Update,
 } from './messages.ts';
-import { Reads } from './reads.ts';
-import { openStream, type Stream } from './stream.ts';
-import type { Transport } from './transport.ts';
+import { GatewayReads } from './reads.ts';
+import type { GatewayAddress } from './transport/addresses.ts';
+import type { Transport } from './transport/transport.ts';
 
-/** A cell, as `connect` gives it. A message resolves to its result, even if that is `refused` or `invalid`. */
-export class Berth extends Reads {
+/** The client that `connect` returns. Each message resolves to its result, even if that is `refused` or `invalid`. */
+export class Berth extends GatewayReads {
   readonly #transport: Transport;
-  readonly #calls: Calls;
+  readonly #calls: CallRunner;
 
-  constructor(transport: Transport, gateway: GatewayAddress | undefined, calls: Calls) {
+  constructor(transport: Transport, gateway: GatewayAddress | undefined, calls: CallRunner) {
     super(gateway, calls);
     this.#transport = transport;
     this.#calls = calls;
@@ -55,7 +55,7 @@ export class Berth extends Reads {
     return this.send({ ...rebalance, type: 'rebalance' }, options);
   }
 
-  /** Boots that are decided together. Their results are in `boots`. */
+  /** Sends boots that are scheduled together. Their results are in the result's `boots`. */
   batch(batch: Batch, options?: CallOptions): Promise<Result> {
     return this.send({ ...batch, type: 'batch' }, options);
   }
@@ -68,24 +68,24 @@ export class Berth extends Reads {
     return this.send(report, options);
   }
 
-  /** Any message. One without an id gets one, and keeps it through its retries. */
+  /** Sends any message. A message without an id is given one, which stays the same across retries. */
   async send(message: Message, options?: CallOptions): Promise<Result> {
     if (!isObject(message)) throw new BerthError('invalid', 'a message must be one object');
     const { id = randomUUID() } = message;
     const identified = { ...message, id };
     const attempt = (signal: AbortSignal): Promise<Result> => this.#transport.send(identified, signal);
-    return this.#calls.make({ attempt, repeatable: isRepeatable(message), id }, options);
+    return this.#calls.run({ attempt, repeatable: isRepeatable(message), id }, options);
   }
 
   /**
-   * Every result from now on, to any caller, with later news such as evictions. On Kafka it outlasts outages and
-   * misses nothing. Over HTTP it throws NoAnswer when the connection breaks.
+   * Streams every caller's results from now on, including notifications such as evictions. Over Kafka the stream
+   * survives outages and misses nothing. Over HTTP it throws NoAnswer when the connection breaks.
    */
   results(options: EventOptions = {}): Stream<Result> {
     return openStream((signal) => this.#transport.results(signal, options), this.#calls, options);
   }
 
-  /** Ends every call and loop in progress. */
+  /** Ends every call and stream in progress. */
   close(): Promise<void> {
     this.#calls.close();
     return this.#transport.close();
@@ -93,8 +93,8 @@ export class Berth extends Reads {
 }
 
 /**
- * A cell remembers the ids of requests, and a report that names a claim does nothing a second time. A late copy of
- * any other message could undo a later one.
+ * Whether a duplicate of the message is harmless. A cell deduplicates requests by id, and a report that names a claim
+ * id is idempotent. A late duplicate of any other message could undo a later message.
  */
 function isRepeatable(message: Message): boolean {
   return topicOf(message) === 'requests' || ('claim' in message && message.claim !== undefined);

@@ -1,13 +1,20 @@
-// Loaded only for a caller who names brokers, so that the others never load the driver.
+// This file is imported on demand, so that a client that only uses HTTP never loads the Kafka driver.
+import { randomUUID } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
-import { KafkaLog, type Log } from '@berth/log';
+import type { Result } from '@berth/api';
+import { type Context, FatalError, systemClock } from '@berth/base';
+import { DEFAULT_CELL } from '@berth/base/addresses';
+import { KafkaLog, type Log } from '@berth/transport';
 import { pino } from 'pino';
-import { DEFAULT_CELL, type GatewayAddress, type KafkaAddress } from './addresses.ts';
 import { Berth } from './berth.ts';
-import { Calls, type Patience } from './calls.ts';
-import { logTransport } from './log-transport.ts';
+import { type CallLimits, CallRunner } from './calls/call-runner.ts';
+import { BerthError, NoAnswer } from './calls/errors.ts';
+import { LogClient } from './log/log-client.ts';
+import { tailResults } from './log/results.ts';
+import type { GatewayAddress, KafkaAddress } from './transport/addresses.ts';
+import type { Transport } from './transport/transport.ts';
 
-type Options = Patience & Partial<GatewayAddress>;
+type Options = CallLimits & Partial<GatewayAddress>;
 
 export function connectToKafka(options: KafkaAddress & Options): Promise<Berth> {
   const { brokers, cell = DEFAULT_CELL, tls, sasl } = options;
@@ -16,15 +23,39 @@ export function connectToKafka(options: KafkaAddress & Options): Promise<Berth> 
     cell,
     sasl,
     tls: tls ? createSecureContext(tls === true ? {} : tls) : undefined,
-    needs: ['results'],
+    requiredTopics: ['results'],
     logger: pino({ enabled: false }),
   });
   return connectToLog(log, options);
 }
 
-/** Like `connect`, on a log that the caller has made. Closing the client closes the log. */
+/** Like `connect`, but on a log that the caller has opened. Closing the client closes the log. */
 export async function connectToLog(log: Log, options: Options = {}): Promise<Berth> {
   const { url, token } = options;
-  const calls = new Calls(options);
+  const calls = new CallRunner(options);
   return new Berth(await logTransport(log, calls), url === undefined ? undefined : { url, token }, calls);
+}
+
+/** Takes ownership of the log, and resolves once the log is reachable. */
+async function logTransport(log: Log, calls: CallRunner): Promise<Transport> {
+  const logger = pino({ enabled: false });
+  const context: Context = { clock: systemClock, random: Math.random, logger, signal: calls.closed };
+  const attempt = (): Promise<void> =>
+    log.connect().catch((error: Error) => Promise.reject(connectionError(error, log)));
+  await calls.run({ attempt, repeatable: true }).catch(async (error: Error) => {
+    await log.close();
+    throw error;
+  });
+  const client = new LogClient({ log, newId: randomUUID }, context);
+  const running = client.run().catch((error: Error) => calls.close(connectionError(error, log)));
+  return {
+    send: async (message, signal) => (await client.sendTogether([message], signal))[0] as Result,
+    results: (signal) => tailResults(log, { ...context, signal }),
+    close: () => running.then(() => log.close()),
+  };
+}
+
+function connectionError(error: Error, log: Log): BerthError {
+  if (error instanceof FatalError) return new BerthError('unusable', error.message);
+  return new NoAnswer('unavailable', `can't reach ${log.name}: ${error.message}`, { unsent: true });
 }

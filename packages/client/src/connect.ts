@@ -1,26 +1,21 @@
-import { describeIssues, objectSchema } from '@berth/contracts';
+import { describeIssues } from '@berth/api';
+import { object as objectSchema } from '@berth/api/fields';
+import { BROKER_PATTERN, cellName, gatewayUrl, tokenText } from '@berth/base/addresses';
 import { z } from 'zod';
-import {
-  BROKER,
-  cellName,
-  type GatewayAddress,
-  gatewayUrl,
-  type KafkaAddress,
-  tokenText,
-} from './addresses.ts';
 import { Berth } from './berth.ts';
-import { Calls, type Patience, patienceFields } from './calls.ts';
-import { BerthError } from './errors.ts';
-import { httpTransport } from './http-transport.ts';
+import { type CallLimits, CallRunner, callLimitFields } from './calls/call-runner.ts';
+import { BerthError } from './calls/errors.ts';
+import { httpTransport } from './http/http-client.ts';
+import type { GatewayAddress, KafkaAddress } from './transport/addresses.ts';
 
 /** With `brokers`, messages and results go over Kafka, and only the reads need `url`. */
-export type ConnectOptions = Patience & (GatewayAddress | (KafkaAddress & Partial<GatewayAddress>));
+export type ConnectOptions = CallLimits & (GatewayAddress | (KafkaAddress & Partial<GatewayAddress>));
 
 const connectOptions = objectSchema({
-  ...patienceFields,
+  ...callLimitFields,
   url: gatewayUrl,
   token: tokenText,
-  brokers: z.array(z.string().regex(BROKER, 'must be HOST:PORT')).min(1),
+  brokers: z.array(z.string().regex(BROKER_PATTERN, 'must be HOST:PORT')).min(1),
   cell: cellName,
   tls: z.union([z.boolean(), objectSchema({ ca: z.string(), cert: z.string(), key: z.string() }).partial()]),
   sasl: objectSchema({ mechanism: z.string(), username: z.string(), password: z.string() }),
@@ -28,7 +23,7 @@ const connectOptions = objectSchema({
   .partial()
   .refine(({ url, brokers }) => url ?? brokers, 'give the url of a gateway, or the brokers of Kafka');
 
-/** On Kafka it resolves once the brokers are within reach. A gateway is first asked at the first call. */
+/** With `brokers`, it resolves once Kafka is reachable. A gateway is not contacted until the first call. */
 export async function connect(options: ConnectOptions): Promise<Berth> {
   const { error } = connectOptions.safeParse(options);
   if (error) throw new BerthError('invalid', describeIssues(error).message);
@@ -37,5 +32,5 @@ export async function connect(options: ConnectOptions): Promise<Berth> {
     return connectToKafka(options);
   }
   const address = options as GatewayAddress;
-  return new Berth(httpTransport(address), address, new Calls(options));
+  return new Berth(httpTransport(address), address, new CallRunner(options));
 }

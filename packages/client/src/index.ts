@@ -1,7 +1,7 @@
-// Talks to a cell over its log, or over HTTP to a gateway. `connect` gives the typed client that the package exports;
-// beneath it, LogClient and HttpClient send lists of any messages and give each one's result, in order.
-export { type Client, sendAll } from './client.ts';
-export { HttpClient } from './http-client.ts';
-export * from './library.ts';
-export { LogClient, withLogClient } from './log-client.ts';
-export { recordOf } from './outgoing.ts';
+// Clients for a cell, over its log or over HTTP to a gateway. `connect` returns the typed client that the npm package
+// exports. Below it, LogClient and HttpClient send lists of untyped messages and return their results in order.
+export { BerthError, NoAnswer } from './calls/errors.ts';
+export { HttpClient } from './http/http-client.ts';
+export { LogClient, withLogClient } from './log/log-client.ts';
+export { recordOf } from './transport/outgoing.ts';
+export { type Client, sendAll } from './transport/transport.ts';

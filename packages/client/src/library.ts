@@ -1,4 +1,4 @@
-// What `import { connect } from 'berth'` gives.
+// The public API: what `import { connect } from 'berth'` exports.
 export type {
   ActivityDocument,
   AggregateDocument,
@@ -28,12 +28,12 @@ export type {
   WaitingDocument,
   WorkloadDocument,
   WorkloadFilters,
-} from '@berth/contracts';
+} from '@berth/api';
 export type { Berth } from './berth.ts';
-export type { CallOptions } from './calls.ts';
+export type { CallOptions } from './calls/call-runner.ts';
+export { BerthError, NoAnswer, Rejected } from './calls/errors.ts';
+export type { Stream } from './calls/stream.ts';
 export { type ConnectOptions, connect } from './connect.ts';
-export { BerthError, NoAnswer, Rejected } from './errors.ts';
-export type { EventOptions } from './events.ts';
-export type { FollowOptions } from './follow-assignments.ts';
+export type { EventOptions } from './http/events.ts';
+export type { FollowOptions } from './http/follow-assignments.ts';
 export type * from './messages.ts';
-export type { Stream } from './stream.ts';

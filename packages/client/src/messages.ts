@@ -1,4 +1,4 @@
-import type { CommandInput, ReportInput, requestSchemas } from '@berth/contracts';
+import type { CommandInput, ReportInput, requestSchemas } from '@berth/api';
 import type { z } from 'zod';
 
 type RequestType = keyof typeof requestSchemas;
@@ -15,5 +15,5 @@ export type Batch = Omit<Fields<'batch'>, 'boots'> & { boots: readonly Boot[] };
 export type Command = CommandInput;
 export type Report = ReportInput;
 
-/** Any message, as it is written. */
+/** Any message, as a caller writes it. */
 export type Message = Written<Exclude<RequestType, 'batch'>> | (Batch & { type: 'batch' }) | Command | Report;

@@ -19,26 +19,26 @@ import type {
   WaitingDocument,
   WorkloadDocument,
   WorkloadFilters,
-} from '@berth/contracts';
-import type { GatewayAddress } from './addresses.ts';
-import type { CallOptions, Calls } from './calls.ts';
-import { BerthError } from './errors.ts';
-import { type EventOptions, openEvents } from './events.ts';
-import { type FollowOptions, followAssignments } from './follow-assignments.ts';
-import { GatewayLink } from './gateway-link.ts';
-import { openStream, type Stream } from './stream.ts';
+} from '@berth/api';
+import type { CallOptions, CallRunner } from './calls/call-runner.ts';
+import { BerthError } from './calls/errors.ts';
+import { openStream, type Stream } from './calls/stream.ts';
+import { type EventOptions, openEvents } from './http/events.ts';
+import { type FollowOptions, followAssignments } from './http/follow-assignments.ts';
+import { GatewayConnection } from './http/gateway-connection.ts';
+import type { GatewayAddress } from './transport/addresses.ts';
 
 const PAGE_ITEMS = 1000;
 
 type Query = Readonly<Record<string, string | number | boolean | undefined>>;
 
-/** A method for each of the gateway's read routes. A list is fetched page by page, as the loop goes on. */
-export class Reads {
-  readonly #link: GatewayLink | undefined;
-  readonly #calls: Calls;
+/** One method for each of the gateway's read routes. Lists are fetched page by page as they are iterated. */
+export class GatewayReads {
+  readonly #connection: GatewayConnection | undefined;
+  readonly #calls: CallRunner;
 
-  constructor(address: GatewayAddress | undefined, calls: Calls) {
-    this.#link = address && new GatewayLink(address);
+  constructor(address: GatewayAddress | undefined, calls: CallRunner) {
+    this.#connection = address && new GatewayConnection(address);
     this.#calls = calls;
   }
 
@@ -78,7 +78,7 @@ export class Reads {
     return this.#get(pathOf('workloads', name), {}, options);
   }
 
-  /** The queue, in the order in which it is served. */
+  /** The instances that wait for capacity, in queue order. */
   waiting(options?: CallOptions): AsyncIterable<WaitingDocument> {
     return this.#list('waiting', {}, options);
   }
@@ -98,7 +98,7 @@ export class Reads {
     return this.#list('capabilities', filters, options);
   }
 
-  /** Why a workload is where it is, or waits, or is not on `host`. */
+  /** Explains why a workload is where it is, why it waits, or why it is not on `host`. */
   async explain(
     workload: string,
     about: { host?: string; instance?: number } = {},
@@ -107,21 +107,24 @@ export class Reads {
     return this.#get(`${pathOf('workloads', workload)}/explanation`, about, options);
   }
 
-  /** How many more boots of a shape fit, and what runs out first. */
+  /** How many more boots of a shape would fit, and which resource runs out first. */
   capacity(shape: CapacityQuestion, options?: CallOptions): Promise<CapacityDocument> {
-    return this.#ask((link, signal) => link.json('/v1/capacity', signal, JSON.stringify(shape)), options);
-  }
-
-  /** The cell as a scenario in JSON Lines, in chunks of text that may end anywhere. */
-  async *export(options: CallOptions = {}): AsyncIterable<string> {
-    const ended = this.#calls.signalOf(options);
-    yield* await this.#ask(
-      (link, signal) => link.text('/v1/export', AbortSignal.any([signal, ended])),
+    return this.#call(
+      (connection, signal) => connection.json('/v1/capacity', signal, JSON.stringify(shape)),
       options,
     );
   }
 
-  /** The records of any topics. It throws NoAnswer if the connection breaks, as some may then be missed. */
+  /** Exports the cell as a scenario in JSON Lines. A chunk of text may end in the middle of a line. */
+  async *export(options: CallOptions = {}): AsyncIterable<string> {
+    const ended = this.#calls.signalOf(options);
+    yield* await this.#call(
+      (connection, signal) => connection.streamText('/v1/export', AbortSignal.any([signal, ended])),
+      options,
+    );
+  }
+
+  /** Streams the records of these topics. Throws NoAnswer if the connection breaks, as some may then be missed. */
   events(topics: readonly Topic[], options: EventOptions = {}): Stream<EventDocument> {
     return openStream(
       async (signal) => openEvents(this.#gateway, topics, signal, options),
@@ -130,7 +133,10 @@ export class Reads {
     );
   }
 
-  /** All that should run on a host: now, and again at each change. It outlasts outages, and waits for a new host. */
+  /**
+   * Yields everything that should run on a host: now, and again after each change. It survives outages, and waits for a
+   * host that is not yet registered.
+   */
   assignments(host: string, options: FollowOptions = {}): AsyncIterable<AssignmentsDocument> {
     const path = `${pathOf('providers', host)}/assignments`;
     const read = (after: number | undefined, once: CallOptions): Promise<AssignmentsDocument> =>
@@ -150,26 +156,29 @@ export class Reads {
   #get<Body>(path: string, query: Query, options?: CallOptions): Promise<Body> {
     const given = Object.entries(query).filter(([, value]) => value !== undefined);
     const search = new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)]));
-    return this.#ask(
-      (link, signal) => link.json(`/v1/${path}${search.size > 0 ? `?${search}` : ''}`, signal),
+    return this.#call(
+      (connection, signal) => connection.json(`/v1/${path}${search.size > 0 ? `?${search}` : ''}`, signal),
       options,
     );
   }
 
-  #ask<Value>(
-    ask: (link: GatewayLink, signal: AbortSignal) => Promise<Value>,
+  #call<Value>(
+    request: (connection: GatewayConnection, signal: AbortSignal) => Promise<Value>,
     options?: CallOptions,
   ): Promise<Value> {
-    return this.#calls.make({ attempt: (signal) => ask(this.#gateway, signal), repeatable: true }, options);
+    return this.#calls.run(
+      { attempt: (signal) => request(this.#gateway, signal), repeatable: true },
+      options,
+    );
   }
 
-  get #gateway(): GatewayLink {
-    if (this.#link) return this.#link;
+  get #gateway(): GatewayConnection {
+    if (this.#connection) return this.#connection;
     throw new BerthError('no-gateway', 'reads are served by a gateway: give connect() its url as well');
   }
 }
 
-/** A URL drops the segments `.` and `..`, however they are encoded, and would then be another route's. */
+/** URL parsing drops the segments `.` and `..` however they are encoded, so such a name would hit another route. */
 function pathOf(list: string, name: string): string {
   if (/^\.{0,2}$/.test(name))
     throw new BerthError('invalid', `a URL can't hold the name "${name}"; find it in the list of ${list}`);

@@ -1,160 +1,193 @@
-import type { InstanceEntity, Proposal, Reason, Verdict } from '@berth/contracts';
-import { type Fleet, type Host, type Needs, type Provider, restsOn, Trial } from '@berth/fleet';
-import type { Cost } from './costs/cost.ts';
-import { Forecast } from './dense/forecast.ts';
-import { explain } from './explain/explain.ts';
-import { bottleneckOn, verdictOn } from './explain/verdict.ts';
-import { Draft } from './gang/draft.ts';
-import { placeGang } from './gang/gang.ts';
-import { Market } from './market.ts';
-import { type Inquiry, offerOf } from './offers.ts';
-import { placesFor } from './place.ts';
+import type { HostEvaluation, Reason } from '@berth/api';
+import {
+  type Fleet,
+  type Host,
+  type InstanceEntity,
+  type Needs,
+  type Proposal,
+  type Provider,
+  TentativeChanges,
+  usesProvider,
+} from '@berth/state';
+import type { Cost } from './costs/costs.ts';
+import { MixTracker } from './dense/mix-tracker.ts';
+import { DiagnosisCache } from './explain/diagnosis.ts';
+import { bottleneckOn, evaluateHost } from './explain/evaluate-host.ts';
+import { explainRefusal } from './explain/explain.ts';
+import { PartialPlacement } from './multi-instance/partial-placement.ts';
+import { findPlacements, placeInstances } from './multi-instance/place-instances.ts';
 import { type Admission, Preemptor } from './preemption/preemptor.ts';
-import type { Warrant } from './preemption/suspects.ts';
-import { type Aim, type Rebalancing, rebalance } from './rebalance/rebalance.ts';
-import { priceBy, type Rulebook, rulebookOf } from './rulebook.ts';
-import { Effort } from './search/effort.ts';
+import type { PreemptionPolicy } from './preemption/victim-candidates.ts';
+import { SearchBudget } from './providers/search-budget.ts';
+import { type RebalanceOptions, type RebalanceResult, rebalance } from './rebalance/rebalance.ts';
+import { bestCandidateOn, type PlacementContext } from './scoring/candidates.ts';
+import { profileOf, type SchedulingProfile, scoreHost } from './scoring/profile.ts';
+import { HostSelector } from './selection/host-selector.ts';
 
-export type Decision = { readonly placements: Proposal[] } | { readonly reason: Reason };
+type PlacementResult = { readonly placements: Proposal[] } | { readonly reason: Reason };
 
-/** Who may have to leave for a request: nobody, lower priorities at once, or anyone in their own time. */
-export type Means = 'free-room' | 'eviction' | 'patience';
+/**
+ * What a request may use: free capacity only, capacity freed by evicting lower priorities, or capacity that any
+ * instance frees when it eventually leaves (for a reservation).
+ */
+type AdmissionMode = 'free-capacity' | 'eviction' | 'reservation';
 
-const WARRANTS: Record<Exclude<Means, 'free-room'>, Warrant> = {
-  eviction: { floor: Number.NEGATIVE_INFINITY },
-  patience: { floor: 0, anyone: true },
+const PREEMPTION_POLICIES: Record<Exclude<AdmissionMode, 'free-capacity'>, PreemptionPolicy> = {
+  eviction: { priorityFloor: Number.NEGATIVE_INFINITY },
+  reservation: { priorityFloor: 0, anyPriority: true },
 };
 
-/** Every method places all of `count` instances or none, and leaves the fleet as it was. */
+/**
+ * Chooses hosts and providers for a request. Every method places all `count` instances or none, and leaves the fleet
+ * unchanged. One instance is placed in these steps:
+ *
+ * 1. Filter: a host must pass every constraint in `fleet.constraints` (`scoreHost` in scoring/profile.ts).
+ * 2. Fit: a search picks the providers in the host's tree and pools that supply each demand (providers/).
+ * 3. Score: the host and its picks get the weighted sum of all costs. Add a cost to `COSTS` in costs/costs.ts.
+ * 4. Select: the lowest score wins, then the first name. Steps 1 to 3 (scoring/candidates.ts) are cached by request
+ *    shape, meaning all that the rules read of a request, so only changed hosts are evaluated again (selection/).
+ *
+ * A request for several instances repeats these steps and backtracks if needed (multi-instance/). If it doesn't fit,
+ * `admit` selects victims to evict (preemption/) and `explain` gives the reason for the refusal (explain/).
+ */
 export class Engine {
   readonly #fleet: Fleet;
-  readonly #market = new Market();
-  readonly #preemptor = new Preemptor(this.#market);
-  readonly #addedCosts: readonly Cost[];
-  #rulebook: Rulebook | undefined;
-  readonly #forecast: Forecast;
+  readonly #selector = new HostSelector();
+  readonly #preemptor = new Preemptor(this.#selector);
+  readonly #diagnoses = new DiagnosisCache();
+  readonly #pluginCosts: readonly Cost[];
+  #profile: SchedulingProfile | undefined;
+  readonly #mixTracker: MixTracker;
 
-  constructor(fleet: Fleet, addedCosts: readonly Cost[] = []) {
+  constructor(fleet: Fleet, pluginCosts: readonly Cost[] = []) {
     this.#fleet = fleet;
-    this.#addedCosts = addedCosts;
-    this.#forecast = new Forecast(fleet, () => this.#market.clear());
+    this.#pluginCosts = pluginCosts;
+    this.#mixTracker = new MixTracker(fleet, () => this.#selector.clearRankings());
   }
 
-  get rulebook(): Rulebook {
-    if (this.#rulebook?.policy !== this.#fleet.policy)
-      this.#rulebook = rulebookOf(this.#fleet, this.#addedCosts);
-    return this.#rulebook;
+  get profile(): SchedulingProfile {
+    if (this.#profile?.policy !== this.#fleet.policy)
+      this.#profile = profileOf(this.#fleet, this.#pluginCosts);
+    return this.#profile;
   }
 
-  /** Adds new instances to the mix that `dense` places for. Call it after deciding, so that a dry run answers alike. */
-  observe(needs: Needs, count: number): void {
-    this.#forecast.observe(needs.definition, count);
-  }
-
-  /** With `skip`, it passes over that many of the best hosts where it can, to get out of another scheduler's way. */
+  /** Places in free capacity. After a conflict with another scheduler, pass `skip` to skip that many best hosts. */
   find(needs: Needs, count: number, skip = 0): Proposal[] | undefined {
-    return placesFor(this.#inquiry(needs), count, this.#market, skip);
+    return findPlacements(this.#contextFor(needs), count, this.#selector, skip);
   }
 
-  /** Why `find` gives nothing. This may look at every host. */
-  explain(needs: Needs, count: number): Reason {
-    return Draft.run(this.#inquiry(needs), (draft) => {
-      placeGang(draft, count, this.#market, 0);
-      return explain(this.#market.census(draft.inquiry), draft.inquiry, draft.size, count);
-    });
-  }
-
-  verdictOn(host: Host, needs: Needs): Verdict {
-    return verdictOn(host, this.#inquiry(needs));
-  }
-
-  /** The rule or resource class that stops a full host; undefined for one that would never take the instance. */
-  bottleneckOn(host: Host, needs: Needs): string | undefined {
-    return bottleneckOn(host, this.#inquiry(needs));
-  }
-
-  place(needs: Needs, count: number, skip = 0): Decision {
+  /** Like `find`, but returns the reason if the request doesn't fit. */
+  place(needs: Needs, count: number, skip = 0): PlacementResult {
     const placements = this.find(needs, count, skip);
     return placements ? { placements } : { reason: this.explain(needs, count) };
   }
 
-  /** Like `find`, but where there is no room it names the fewest instances whose leaving would make some. */
-  admit(needs: Needs, count: number, means: Means, skip = 0): Admission | undefined {
+  /** Like `find`, but if free capacity is not enough it also selects the victims that must leave. */
+  admit(needs: Needs, count: number, mode: AdmissionMode, skip = 0): Admission | undefined {
     const placements = this.find(needs, count, skip);
     if (placements) return { placements, victims: [] };
-    const warrant = this.#warrantFor(needs, means);
-    return warrant && this.#preemptor.makeRoom(this.#inquiry(needs), count, warrant);
+    const preemption = this.#preemptionPolicyFor(needs, mode);
+    return preemption && this.#preemptor.preempt(this.#contextFor(needs), count, preemption);
   }
 
-  /** False when `admit` still gives nothing, if it gave nothing before these roots changed. It builds no ranking. */
-  mightAdmit(needs: Needs, means: Means, changed: readonly Provider[]): boolean {
-    const inquiry = this.#inquiry(needs);
-    const warrant = this.#warrantFor(needs, means);
-    // A change to a group's member, to a pool, or to whatever a plugin's rule without a shape reads, can open hosts
-    // that have not changed themselves.
-    const readsAnything = inquiry.rulebook.unshaped.constraints.some(({ concerns }) => !concerns);
+  /** A cheap check before retrying a failed `admit`: false if the `changed` hosts and pools can't have helped. */
+  mightAdmit(needs: Needs, mode: AdmissionMode, changed: readonly Provider[]): boolean {
+    const context = this.#contextFor(needs);
+    const preemption = this.#preemptionPolicyFor(needs, mode);
+    // A change to a group member, to a pool, or to anything that a plugin rule without a shape reads, can make an
+    // unchanged host feasible.
+    const readsAnything = context.profile.perRequest.constraints.some(({ appliesTo }) => !appliesTo);
     if (readsAnything || needs.memberships.some(({ soft }) => !soft)) return changed.length > 0;
     return changed.some(({ name, supplies }) => {
       const host = this.#fleet.hosts.get(name);
       if (!host) return [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass));
-      return offerOf(host, inquiry) || (warrant && this.#preemptor.mightMakeRoomOn(host, inquiry, warrant));
+      return (
+        bestCandidateOn(host, context) ||
+        (preemption && this.#preemptor.mightPreemptOn(host, context, preemption))
+      );
     });
   }
 
-  /** Another host for an instance. It keeps to the pools that it has, if that host can reach them. */
+  /** Explains why `find` returns nothing. This may scan every host. */
+  explain(needs: Needs, count: number): Reason {
+    const context = this.#contextFor(needs);
+    return PartialPlacement.run(context, (partial) => {
+      placeInstances(partial, count, this.#selector, 0);
+      const diagnosis = this.#diagnoses.of(this.#selector.tableFor(context), context);
+      return explainRefusal(diagnosis, context, partial.size, count);
+    });
+  }
+
+  evaluateHost(host: Host, needs: Needs): HostEvaluation {
+    return evaluateHost(host, this.#contextFor(needs));
+  }
+
+  /** The constraint or resource class that a full host runs out of; undefined if the host could never fit. */
+  bottleneckOn(host: Host, needs: Needs): string | undefined {
+    return bottleneckOn(host, this.#contextFor(needs));
+  }
+
+  /** Adds new instances to the request mix of `dense`. Call it after deciding, so a dry run gets the same answer. */
+  observe(needs: Needs, count: number): void {
+    this.#mixTracker.observe(needs.definition, count);
+  }
+
+  /** Finds another host for an instance. The instance keeps its pools if they also serve the new host. */
   relocate(instance: InstanceEntity, needs: Needs, skip = 0): Proposal | undefined {
-    return this.#afterDeparture(instance, needs, (leaving) =>
-      Draft.run(this.#inquiry(leaving), (draft) => {
-        const offer = this.#market.best(draft.inquiry, skip);
-        const otherPools = offer?.host.pools.filter(({ name }) => !restsOn(instance, name));
-        if (offer && !draft.addOn(offer.host, otherPools)) draft.accept(offer);
-        return draft.proposals.map((proposal) => ({ ...proposal, instance: instance.instance }))[0];
+    return this.#asIfDeparted(instance, needs, (leaving) =>
+      PartialPlacement.run(this.#contextFor(leaving), (partial) => {
+        const candidate = this.#selector.select(partial.context, skip);
+        const otherPools = candidate?.host.pools.filter(({ name }) => !usesProvider(instance, name));
+        if (candidate && !partial.addOnHost(candidate.host, otherPools)) partial.addCandidate(candidate);
+        return partial.proposals.map((proposal) => ({ ...proposal, instance: instance.instance }))[0];
       }),
     );
   }
 
   explainRelocation(instance: InstanceEntity, needs: Needs): Reason {
-    return this.#afterDeparture(instance, needs, (leaving) => this.explain(leaving, 1));
+    return this.#asIfDeparted(instance, needs, (leaving) => this.explain(leaving, 1));
   }
 
-  rebalance(aim: Aim): Rebalancing {
-    return rebalance(aim, this.#fleet, (instance, needs, to) =>
+  rebalance(options: RebalanceOptions): RebalanceResult {
+    return rebalance(options, this.#fleet, (instance, needs, to) =>
       this.#isWorseOff(instance, needs, to)
         ? undefined
-        : this.relocate(instance, { ...needs, to: [to.name] }),
+        : this.relocate(instance, { ...needs, targetHosts: [to.name] }),
     );
   }
 
-  /** Whether the host would cost the instance more, in distance or the like, than any gain in strategy can be worth. */
+  /** Whether the move would raise the other costs, such as distance, by more than the strategy could ever gain. */
   #isWorseOff(instance: InstanceEntity, needs: Needs, to: Host): boolean {
-    return this.#afterDeparture(instance, needs, (leaving) => {
+    return this.#asIfDeparted(instance, needs, (leaving) => {
       const costOn = (host: Host | undefined): number =>
-        host ? priceBy({ constraints: [], costs: this.rulebook.sideCosts }, host, leaving, this.#fleet) : 0;
+        host
+          ? scoreHost({ constraints: [], costs: this.profile.nonStrategyCosts }, host, leaving, this.#fleet)
+          : 0;
       const rise = costOn(to) - costOn(this.#fleet.hosts.get(instance.host));
       return rise > 0 && rise >= this.#fleet.policy.costs.strategy;
     });
   }
 
-  #afterDeparture<Answer>(instance: InstanceEntity, needs: Needs, work: (leaving: Needs) => Answer): Answer {
-    return Trial.run(this.#fleet, (trial) => {
-      trial.depart(instance);
-      return work({ ...needs, leaving: instance.host });
+  #asIfDeparted<Result>(instance: InstanceEntity, needs: Needs, work: (leaving: Needs) => Result): Result {
+    return TentativeChanges.run(this.#fleet, (tentative) => {
+      tentative.removeForMove(instance);
+      return work({ ...needs, sourceHost: instance.host });
     });
   }
 
-  #warrantFor({ rank }: Needs, means: Means): Warrant | undefined {
-    if (means === 'free-room') return undefined;
+  #preemptionPolicyFor({ rank }: Needs, mode: AdmissionMode): PreemptionPolicy | undefined {
+    if (mode === 'free-capacity') return undefined;
     const hasVictims = this.#fleet.policy.preemption && this.#fleet.hasPreemptibleBelow(rank.priority);
-    return means === 'patience' || hasVictims ? WARRANTS[means] : undefined;
+    return mode === 'reservation' || hasVictims ? PREEMPTION_POLICIES[mode] : undefined;
   }
 
-  #inquiry(needs: Needs): Inquiry {
+  #contextFor(needs: Needs): PlacementContext {
     return {
       needs,
       fleet: this.#fleet,
-      rulebook: this.rulebook,
-      effort: new Effort(),
-      snapshot: this.#forecast.snapshot(),
+      profile: this.profile,
+      budget: new SearchBudget(),
+      snapshot: this.#mixTracker.snapshot(),
     };
   }
 }

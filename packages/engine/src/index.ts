@@ -1,8 +1,19 @@
-// Chooses where instances go: the cheapest host that passes every rule, and the providers in it.
-// When there is none, it says why, or who would have to leave.
-export type { Cost } from './costs/cost.ts';
-export { turf } from './costs/turf.ts';
+// Placement: filters and scores hosts, picks providers, selects preemption victims and explains refusals.
+// Start reading at engine.ts. plugins/ loads an operator's own constraints, costs and solvers.
+export { shardCost } from './costs/contention.ts';
 export { Engine } from './engine.ts';
 export { suppliersOf } from './explain/suppliers.ts';
+export { PluginError, reasonForPluginError, unlessPluginFails } from './plugins/guards.ts';
+export { InvalidPluginError, loadPlugins, pluginsOf } from './plugins/load.ts';
+export { NO_PLUGINS, type Plugins } from './plugins/plugin.ts';
+export {
+  type Batch,
+  InvalidPlanError,
+  type Job,
+  type Plan,
+  type Solution,
+  type Solver,
+  SolverTimeoutError,
+} from './plugins/solver.ts';
 export type { Admission } from './preemption/preemptor.ts';
-export { Board, type Run } from './search/board.ts';
+export { ProviderAssignment, picksIn, type Requirement } from './providers/assignment.ts';

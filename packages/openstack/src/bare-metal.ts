@@ -1,10 +1,10 @@
-import { baremetalClass, listed } from '@berth/contracts';
-import type { Tree } from './forest.ts';
-import { label } from './snapshot.ts';
-import type { Transcript } from './transcript.ts';
+import { baremetalClass, formatList } from '@berth/api';
+import type { ImportOutput } from './import-output.ts';
+import type { ProviderTree } from './provider-tree.ts';
+import { describeProvider } from './snapshot.ts';
 
 const CUSTOM = 'CUSTOM_';
-/** Until Stein, Nova reported these for a node beside its custom class. */
+/** Until the Stein release, Nova reported these classes for a bare-metal node besides its custom class. */
 const LEGACY_CLASSES = ['VCPU', 'MEMORY_MB', 'DISK_GB'];
 
 export interface BareMetal {
@@ -12,10 +12,10 @@ export interface BareMetal {
   readonly available: boolean;
 }
 
-/** Placement doesn't mark Ironic's nodes. They are told by their shape: exactly one of one custom class. */
-export function asBareMetal(tree: Tree, transcript: Transcript): BareMetal | undefined {
+/** Placement doesn't mark Ironic nodes, so they are recognized by having exactly one unit of one custom class. */
+export function asBareMetal(tree: ProviderTree, output: ImportOutput): BareMetal | undefined {
   const classes = Object.keys(tree.inventories);
-  // A hypervisor can have the legacy shape too, but only a node is named by its UUID.
+  // A hypervisor can have the same legacy classes, but only an Ironic node is named after its UUID.
   const legacy = tree.name === tree.uuid ? classes.filter((name) => LEGACY_CLASSES.includes(name)) : [];
   const [unitClass, ...others] = classes.filter((name) => !legacy.includes(name));
   if (!unitClass?.startsWith(CUSTOM) || others.length > 0 || tree.children.length > 0) return undefined;
@@ -24,17 +24,19 @@ export function asBareMetal(tree: Tree, transcript: Transcript): BareMetal | und
 
   const baremetal = unitClass.slice(CUSTOM.length).toLowerCase().replaceAll('_', '-');
   if (baremetalClass(baremetal) !== unitClass) {
-    transcript.note(
-      `${label(tree)} comes over as an ordinary host: no kind of bare metal gives ${unitClass}`,
+    output.note(
+      `${describeProvider(tree)} comes over as an ordinary host: no kind of bare metal gives ${unitClass}`,
     );
     return undefined;
   }
   if (legacy.length > 0) {
-    transcript.note(`${label(tree)} is bare metal, so its ${listed(legacy)} and their use are left out`);
+    output.note(
+      `${describeProvider(tree)} is bare metal, so its ${formatList(legacy)} and their use are left out`,
+    );
   }
   if (unit.reserved > 0 && tree.consumers.length > 0) {
-    transcript.note(
-      `${label(tree)} comes over as in maintenance, but Nova may have reserved it only for being in use`,
+    output.note(
+      `${describeProvider(tree)} comes over as in maintenance, but Nova may have reserved it only for being in use`,
     );
   }
   return { baremetal, available: unit.reserved === 0 };

@@ -1,80 +1,83 @@
-import { type Allocations, type Definition, isName, LIMITS, listed, type Resources } from '@berth/contracts';
-import type { Imported } from './providers.ts';
+import { type Allocations, type Definition, formatList, isName, LIMITS, type Resources } from '@berth/api';
+import type { ImportOutput } from './import-output.ts';
+import type { ImportedProvider } from './providers.ts';
 import type { Consumer } from './snapshot.ts';
-import type { Transcript } from './transcript.ts';
 
-/** What a consumer holds of one provider. */
-interface Holding {
-  readonly provider: Imported;
+/** What a consumer has allocated from one provider. */
+interface ProviderAllocation {
+  readonly provider: ImportedProvider;
   readonly resources: Resources;
 }
 
 export function importConsumer(
   consumer: Consumer,
-  providers: ReadonlyMap<string, Imported>,
-  transcript: Transcript,
+  providers: ReadonlyMap<string, ImportedProvider>,
+  output: ImportOutput,
 ): void {
   const subject = `consumer ${consumer.uuid}`;
-  const holdings = holdingsOf(consumer, providers, transcript);
-  const hosts = [...new Set(holdings.flatMap(({ provider }) => provider.host ?? []))].sort();
+  const allocated = providerAllocationsOf(consumer, providers, output);
+  const hosts = [...new Set(allocated.flatMap(({ provider }) => provider.host ?? []))].sort();
   if (hosts.length === 0) {
-    transcript.note(`${subject} is left out: ${whyHostless(consumer, holdings)}`);
+    output.note(`${subject} is left out: ${noHostReason(consumer, allocated)}`);
     return;
   }
-  // Leaving it out would offer what it holds to others.
-  if (hosts.length > 1) transcript.note(`${subject} spans ${listed(hosts)}, and gets one instance on each`);
+  // The consumer is still imported, because otherwise its resources would look free.
+  if (hosts.length > 1) output.note(`${subject} spans ${formatList(hosts)}, and gets one instance on each`);
   const tenant = isName(consumer.project_id) ? consumer.project_id : undefined;
-  if (tenant === undefined)
-    transcript.note(`${subject} gets no tenant: its project's id is not a valid name`);
+  if (tenant === undefined) output.note(`${subject} gets no tenant: its project's id is not a valid name`);
   const placements = hosts.map((host, instance) => {
-    const held = holdings.filter(({ provider }) => (provider.host ?? hosts[0]) === host);
+    const held = allocated.filter(({ provider }) => (provider.host ?? hosts[0]) === host);
     return { instance, host, allocations: allocationsOf(held) };
   });
-  const definition = { ...(tenant && { tenant }), ...(hosts.length === 1 && describe(holdings)) };
-  transcript.add({ type: 'workload.adopt', workload: consumer.uuid, ...definition, placements }, subject);
+  const definition = { ...(tenant && { tenant }), ...(hosts.length === 1 && definitionOf(allocated)) };
+  output.add({ type: 'workload.adopt', workload: consumer.uuid, ...definition, placements }, subject);
 }
 
-function holdingsOf(
+function providerAllocationsOf(
   consumer: Consumer,
-  providers: ReadonlyMap<string, Imported>,
-  transcript: Transcript,
-): Holding[] {
+  providers: ReadonlyMap<string, ImportedProvider>,
+  output: ImportOutput,
+): ProviderAllocation[] {
   return Object.entries(consumer.allocations)
     .sort(([left], [right]) => (left < right ? -1 : 1))
     .flatMap(([uuid, { resources }]) => {
       const provider = providers.get(uuid);
-      // Whoever holds anything of a bare-metal node holds all of it.
+      // Any allocation on a bare-metal node takes the whole node.
       if (provider)
         return { provider, resources: provider.onlyClass ? { [provider.onlyClass]: 1 } : resources };
-      transcript.note(
-        `consumer ${consumer.uuid} loses its ${inWords(resources)} on ${uuid}, which is left out`,
+      output.note(
+        `consumer ${consumer.uuid} loses its ${formatResources(resources)} on ${uuid}, which is left out`,
       );
       return [];
     });
 }
 
-function whyHostless({ allocations }: Consumer, holdings: readonly Holding[]): string {
+function noHostReason({ allocations }: Consumer, allocated: readonly ProviderAllocation[]): string {
   if (Object.keys(allocations).length === 0) return 'it was deleted during the read';
-  if (holdings.length === 0) return 'none of its providers came over';
-  const held = holdings.map(({ provider, resources }) => `${inWords(resources)} on ${provider.name}`);
+  if (allocated.length === 0) return 'none of its providers came over';
+  const held = allocated.map(
+    ({ provider, resources }) => `${formatResources(resources)} on ${provider.name}`,
+  );
   return `it is on no host, so its ${held.join(' and ')} will look free`;
 }
 
-function inWords(resources: Resources): string {
+function formatResources(resources: Resources): string {
   return Object.entries(resources)
     .map(([resourceClass, amount]) => `${amount} ${resourceClass}`)
     .join(', ');
 }
 
-function allocationsOf(holdings: readonly Holding[]): Allocations {
-  return Object.fromEntries(holdings.map(({ provider, resources }) => [provider.name, resources]));
+function allocationsOf(allocated: readonly ProviderAllocation[]): Allocations {
+  return Object.fromEntries(allocated.map(({ provider, resources }) => [provider.name, resources]));
 }
 
-/** A request that these holdings would satisfy. A class that is drawn from several providers needs a part for each. */
-function describe(holdings: readonly Holding[]): Pick<Definition, 'resources' | 'parts' | 'isolate'> {
-  const amounts = holdings.map(({ resources }) => Object.entries(resources));
+/** Derives a request from the allocations. A class that comes from several providers needs a part for each. */
+function definitionOf(
+  allocated: readonly ProviderAllocation[],
+): Pick<Definition, 'resources' | 'parts' | 'isolate'> {
+  const amounts = allocated.map(({ resources }) => Object.entries(resources));
   const isSplit = ([resourceClass]: [string, number]): boolean =>
-    holdings.filter(({ resources }) => resourceClass in resources).length > 1;
+    allocated.filter(({ resources }) => resourceClass in resources).length > 1;
   const resources = Object.fromEntries(amounts.flat().filter((amount) => !isSplit(amount)));
   const parts = amounts
     .map((held) => held.filter(isSplit))

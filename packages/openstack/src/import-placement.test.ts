@@ -11,14 +11,27 @@ const pool: MockProvider = { uuid: 'f', inventories: { DISK_GB: { total: 900 } }
 const gold = { CUSTOM_GOLD_2X: { total: 1, max_unit: 1 } };
 const importOf = (providers: MockProvider[], consumers?: MockConsumer[]) =>
   new MockPlacement(providers, consumers).import();
-const saying = (...parts: string[]) => parts.map((words) => expect.stringContaining(words));
+const containing = (...parts: string[]) => parts.map((message) => expect.stringContaining(message));
 
 describe('providers', () => {
-  it('come over with their tree, terms, traits, aggregates and status', async () => {
-    const terms = { total: 64, reserved: 2, allocation_ratio: 4, min_unit: 2, max_unit: 64, step_size: 2 };
+  it('are imported with their tree, inventory, traits, aggregates and status', async () => {
+    const inventory = {
+      total: 64,
+      reserved: 2,
+      allocation_ratio: 4,
+      min_unit: 2,
+      max_unit: 64,
+      step_size: 2,
+    };
     const result = await importOf([
       { ...pool, aggregates: ['99'] },
-      { uuid: 'b', parent: 'a', inventories: { VCPU: terms }, traits: ['HW_NUMA_ROOT'], aggregates: ['99'] },
+      {
+        uuid: 'b',
+        parent: 'a',
+        inventories: { VCPU: inventory },
+        traits: ['HW_NUMA_ROOT'],
+        aggregates: ['99'],
+      },
       { uuid: 'a', traits: ['HW_CPU_X86_AVX2', 'COMPUTE_STATUS_DISABLED'] },
     ]);
     const VCPU = { total: 64, reserved: 2, allocationRatio: 4, minUnit: 2, stepSize: 2 };
@@ -42,7 +55,7 @@ describe('providers', () => {
     });
   });
 
-  it('join a large aggregate over several messages', async () => {
+  it('join a large aggregate in several messages', async () => {
     const { messages } = await importOf(
       Array.from({ length: 501 }, (_, index) => host(`a${index}`, { aggregates: ['99'] })),
     );
@@ -55,41 +68,41 @@ describe('providers', () => {
   it.each([
     ['at most 4 levels', [1, 2, 3, 4].map((level) => host(`a${level}`, { parent: `a${level - 1}` }))],
     ['at most 256 providers', Array.from({ length: 256 }, (_, index) => host(`c${index}`, { parent: 'a0' }))],
-  ])('are left out, with their consumers, when a tree has not %s', async (limit, below) => {
+  ])('are left out, with their consumers, when their tree breaks the limit of %s', async (limit, below) => {
     const { messages, notes } = await importOf(
       [host('a0', { aggregates: ['99'] }), ...below, host('b')],
       [{ uuid: 'e', holds: { a0: { VCPU: 2 } } }],
     );
     expect(messages).toMatchObject([{ provider: 'rp-b' }]);
-    expect(notes).toEqual(saying(limit, 'consumer e loses its 2 VCPU on a0', 'consumer e is left out'));
+    expect(notes).toEqual(containing(limit, 'consumer e loses its 2 VCPU on a0', 'consumer e is left out'));
   });
 
-  it('that share from inside a tree stay in it', async () => {
+  it('that share resources from inside a tree stay in that tree', async () => {
     const { messages, notes } = await importOf([host('a'), { ...pool, parent: 'a' }]);
     expect(messages[0]).toMatchObject({ children: [{ provider: 'rp-f' }] });
-    expect(notes).toEqual(saying('"rp-f" (f) shares its inventory but is part of a tree'));
+    expect(notes).toEqual(containing('"rp-f" (f) shares its inventory but is part of a tree'));
   });
 
-  it('take their UUID for a name that is not valid, or that is the UUID of another', async () => {
+  it("are named by their UUID if their name is invalid or is another provider's UUID", async () => {
     const { messages, notes } = await importOf([host('a', { name: 'bad\nname' }), host('b', { name: 'a' })]);
     expect(messages).toMatchObject([{ provider: 'a' }, { provider: 'b' }]);
-    expect(notes).toEqual(saying('"bad\\nname" (a) has a name', '"a" (b) has a name'));
+    expect(notes).toEqual(containing('"bad\\nname" (a) has a name', '"a" (b) has a name'));
   });
 
-  it('lose only the trait that gives no capability', async () => {
+  it("lose only the trait that can't become a capability", async () => {
     const { messages, notes } = await importOf([host('a', { traits: ['ODD', 'CUSTOM_FINE'] })]);
     expect(messages[1]).toMatchObject({ capabilities: ['custom:fine'] });
-    expect(notes).toEqual(saying('the trait ODD'));
+    expect(notes).toEqual(containing('the trait ODD'));
   });
 
   it.each([{ allocation_ratio: 0 }, { min_unit: 4, max_unit: 2 }])(
     'reserve all of a class with %j',
-    async (terms) => {
+    async (inventory) => {
       const { messages, notes } = await importOf([
-        { uuid: 'a', inventories: { VCPU: { total: 8, ...terms } } },
+        { uuid: 'a', inventories: { VCPU: { total: 8, ...inventory } } },
       ]);
       expect(messages).toMatchObject([{ inventory: { VCPU: { total: 8, reserved: 8 } } }]);
-      expect(notes).toEqual(saying('admit no VCPU'));
+      expect(notes).toEqual(containing('admit no VCPU'));
     },
   );
 });
@@ -118,10 +131,10 @@ describe('an Ironic node', () => {
       [{ uuid: 'a', inventories: reserved }],
       [{ uuid: 'e', holds: { a: { CUSTOM_GOLD_2X: 1 } } }],
     );
-    expect(notes).toEqual(saying('only for being in use'));
+    expect(notes).toEqual(containing('only for being in use'));
   });
 
-  it('sheds the classes that an old Nova reported for it, unlike a hypervisor of the same shape', async () => {
+  it('drops the classes that an old Nova reported for it, unlike a hypervisor with the same inventory', async () => {
     const inventories = { ...gold, VCPU: { total: 8 } };
     const { messages, notes } = await importOf(
       [
@@ -135,18 +148,18 @@ describe('an Ironic node', () => {
       { inventory: { VCPU: { total: 8 } } },
       { placements: [{ allocations: { a: { CUSTOM_GOLD_2X: 1 } } }] },
     ]);
-    expect(notes).toEqual(saying('its VCPU and their use are left out'));
+    expect(notes).toEqual(containing('its VCPU and their use are left out'));
   });
 
-  it('keeps a class that no kind of bare metal gives, as an ordinary host', async () => {
+  it('becomes an ordinary host if its class matches no kind of bare metal', async () => {
     const { messages, notes } = await importOf([{ uuid: 'a', inventories: { CUSTOM_A__B: { total: 1 } } }]);
     expect(messages).toMatchObject([{ inventory: { CUSTOM_A__B: { total: 1 } } }]);
-    expect(notes).toEqual(saying('an ordinary host'));
+    expect(notes).toEqual(containing('an ordinary host'));
   });
 });
 
 describe('a consumer', () => {
-  it("becomes a workload of its project's tenant, with parts for a class that it draws twice", async () => {
+  it("becomes a workload of its project's tenant, with parts for a class that it gets from two providers", async () => {
     const { messages, notes } = await importOf(
       [host('a'), host('b', { parent: 'a' }), pool],
       [{ uuid: 'e', holds: { a: { VCPU: 1 }, b: { VCPU: 2 }, f: { DISK_GB: 20 } } }],
@@ -164,7 +177,7 @@ describe('a consumer', () => {
     });
   });
 
-  it('is adopted without a description when that would take too many parts', async () => {
+  it('is adopted without a definition when that would need too many parts', async () => {
     const devices = Array.from({ length: 65 }, (_, index) => host(`c${index}`, { parent: 'a' }));
     const holds = Object.fromEntries(devices.map(({ uuid }) => [uuid, { VCPU: 1 }]));
     const { messages } = await importOf([host('a'), ...devices], [{ uuid: 'e', holds }]);
@@ -185,10 +198,10 @@ describe('a consumer', () => {
       { instance: 0, host: 'rp-a', allocations: { 'rp-a': { VCPU: 1 }, 'rp-f': { DISK_GB: 20 } } },
       { instance: 1, host: 'rp-b', allocations: { 'rp-b': { VCPU: 2 } } },
     ]);
-    expect(notes).toEqual(saying('spans rp-a and rp-b'));
+    expect(notes).toEqual(containing('spans rp-a and rp-b'));
   });
 
-  it('on no host is left out, with what it holds', async () => {
+  it('on no host is left out, and the note lists its allocations', async () => {
     const { messages, notes } = await importOf([pool], [{ uuid: 'e', holds: { f: { DISK_GB: 20 } } }]);
     expect(messages).toHaveLength(1);
     expect(notes).toEqual([
@@ -202,11 +215,11 @@ describe('a consumer', () => {
       [{ uuid: 'e', project: '\t', holds: { a: { VCPU: 1 } } }],
     );
     expect(messages[1]).not.toHaveProperty('tenant');
-    expect(notes).toEqual(saying('gets no tenant'));
+    expect(notes).toEqual(containing('gets no tenant'));
   });
 });
 
-it('tells of all that changes during the read', async () => {
+it('notes everything that changes during the read', async () => {
   const placement = new MockPlacement(
     [host('a'), host('b'), host('c', { parent: 'b' })],
     [{ uuid: 'e', holds: { a: { VCPU: 1 } } }],
@@ -219,7 +232,7 @@ it('tells of all that changes during the read', async () => {
   const { messages, notes } = await placement.import();
   expect(messages).toMatchObject([{ provider: 'rp-a' }]);
   expect(notes).toEqual(
-    saying(
+    containing(
       '(a) changed during the read',
       '(c) changed during the read',
       '(d) was created during the read',

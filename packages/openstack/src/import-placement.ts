@@ -1,29 +1,44 @@
-import { importAggregates } from './aggregates.ts';
+import { aggregateCommands } from '@berth/api';
 import { importConsumer } from './consumers.ts';
-import { forestOf } from './forest.ts';
+import { ImportOutput } from './import-output.ts';
 import { PlacementClient, type PlacementOptions } from './placement-client.ts';
-import { importTree } from './providers.ts';
+import { buildTrees } from './provider-tree.ts';
+import { type ImportedProvider, importTree } from './providers.ts';
 import { readSnapshot } from './snapshot.ts';
-import { Transcript } from './transcript.ts';
 
-export interface Import {
-  /** In the order to send them: reports first, then the commands that rest on them. */
+export interface ImportResult {
+  /** In the order to send them: reports first, then the commands that depend on them. */
   readonly messages: unknown[];
-  /** What was left out or changed on the way, one sentence each. */
+  /** What the import left out or changed, one sentence each. */
   readonly notes: string[];
 }
 
-/** Only reads. Rejects with a PlacementError when the service can't be read to the end. */
-export async function importPlacement(options: PlacementOptions): Promise<Import> {
+/** Only reads from Placement. Rejects with a PlacementError if the read can't be completed. */
+export async function importPlacement(options: PlacementOptions): Promise<ImportResult> {
   const snapshot = await readSnapshot(new PlacementClient(options));
-  const transcript = new Transcript();
-  const roots = forestOf(snapshot.providers, transcript);
-  const providers = new Map(roots.flatMap((root) => importTree(root, transcript)));
+  const output = new ImportOutput();
+  const roots = buildTrees(snapshot.providers, output);
+  const providers = new Map(roots.flatMap((root) => importTree(root, output)));
   for (const { name, disabled } of providers.values()) {
     if (disabled)
-      transcript.add({ type: 'provider.set', provider: name, status: 'disabled' }, `the status of ${name}`);
+      output.add({ type: 'provider.set', provider: name, status: 'disabled' }, `the status of ${name}`);
   }
-  importAggregates(providers.values(), transcript);
-  for (const consumer of snapshot.consumers) importConsumer(consumer, providers, transcript);
-  return { messages: transcript.messages, notes: [...snapshot.notes, ...transcript.notes] };
+  importAggregates(providers.values(), output);
+  for (const consumer of snapshot.consumers) importConsumer(consumer, providers, output);
+  return { messages: output.messages, notes: [...snapshot.notes, ...output.notes] };
+}
+
+function importAggregates(providers: Iterable<ImportedProvider>, output: ImportOutput): void {
+  const members = new Map<string, string[]>();
+  for (const { name, aggregates } of providers) {
+    for (const aggregate of aggregates) {
+      const names = members.get(aggregate) ?? [];
+      names.push(name);
+      members.set(aggregate, names);
+    }
+  }
+  for (const [aggregate, names] of [...members].sort(([left], [right]) => (left < right ? -1 : 1))) {
+    for (const command of aggregateCommands({ aggregate, providers: names }))
+      output.add(command, `aggregate ${aggregate}`);
+  }
 }

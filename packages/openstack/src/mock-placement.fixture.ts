@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { onTestFinished } from 'vitest';
-import { type Import, importPlacement } from './import-placement.ts';
+import { type ImportResult, importPlacement } from './import-placement.ts';
 import type { PlacementInventory } from './snapshot.ts';
 
 export const TOKEN = 'gAAAAA-secret';
@@ -25,13 +25,13 @@ export interface MockConsumer {
   holds: Record<string, Record<string, number>>;
 }
 
-/** The read routes of Placement, under /placement on loopback. */
+/** Serves Placement's read routes under /placement, on loopback. */
 export class MockPlacement {
   providers: MockProvider[];
   consumers: MockConsumer[];
   maxVersion = '1.39';
   readonly paths: string[] = [];
-  /** Sees each request first, and takes it over by returning something. */
+  /** Called first for each request. If it returns a truthy value, the mock doesn't respond itself. */
   intercept: (path: string, response: ServerResponse) => unknown = () => undefined;
 
   constructor(providers: MockProvider[] = [], consumers: MockConsumer[] = []) {
@@ -49,7 +49,7 @@ export class MockPlacement {
     return `http://127.0.0.1:${(server.address() as AddressInfo).port}/placement`;
   }
 
-  async import(): Promise<Import> {
+  async import(): Promise<ImportResult> {
     return importPlacement({ url: await this.listen(), token: TOKEN });
   }
 

@@ -14,9 +14,9 @@ it.each([
   ['wrong-secret', '401: the token is wrong or has expired'],
   ['two\nsecret lines', 'characters that no token has'],
   ['', 'the token is empty'],
-])('says what is wrong with the token %j without showing it', async (token, words) => {
+])('says what is wrong with the token %j without showing it', async (token, expected) => {
   const message = await failureOf(importPlacement({ url: await new MockPlacement().listen(), token }));
-  expect(message).toContain(words);
+  expect(message).toContain(expected);
   expect(message).not.toContain('secret');
 });
 
@@ -33,10 +33,10 @@ it.each([
   ['/', 300, '{"versions": {"values": []}}', 'is not a Placement service'],
   ['/resource_providers', 403, '', 'the token lacks the role'],
   ['/resource_providers', 200, '{"resource_providers": [{"uuid": "../x"}]}', 'uuid: must be a UUID'],
-])('gives up at once when %s answers %d %s', async (failing, status, body, words) => {
+])('gives up at once when %s answers %d %s', async (failing, status, body, message) => {
   const placement = new MockPlacement();
   placement.intercept = (path, response) => path === failing && response.writeHead(status).end(body);
-  expect(await failureOf(placement.import())).toContain(words);
+  expect(await failureOf(placement.import())).toContain(message);
   expect(placement.paths.filter((path) => path === failing)).toHaveLength(1);
 });
 
@@ -46,7 +46,7 @@ it('names the microversion that it needs', async () => {
   expect(await failureOf(placement.import())).toContain('up to 1.4; the import needs 1.28');
 });
 
-it('does not take the token to where a redirect points', async () => {
+it("does not send the token to a redirect's target", async () => {
   const [placement, elsewhere] = [new MockPlacement(), new MockPlacement()];
   const location = await elsewhere.listen();
   placement.intercept = (_path, response) => response.writeHead(307, { location }).end();
@@ -54,14 +54,14 @@ it('does not take the token to where a redirect points', async () => {
   expect(elsewhere.paths).toEqual([]);
 });
 
-it('tries again after an overload, a dropped connection and a silence', async () => {
+it('retries after a 503, a dropped connection and a timeout', async () => {
   const placement = new MockPlacement([{ uuid: 'a' }]);
-  const faults = [
+  const failures = [
     (response: ServerResponse) => response.writeHead(503).end(),
     (response: ServerResponse) => response.destroy(),
     () => 'no answer',
   ];
-  placement.intercept = (_path, response) => faults.shift()?.(response);
+  placement.intercept = (_path, response) => failures.shift()?.(response);
   const { messages } = await importPlacement({
     url: `${await placement.listen()}/`,
     token: TOKEN,
@@ -82,14 +82,14 @@ it('reads eight providers at a time', async () => {
   const placement = new MockPlacement(Array.from({ length: 24 }, (_, index) => ({ uuid: `a${index}` })));
   const held: ServerResponse[] = [];
   let open = 0;
-  let most = 0;
+  let peak = 0;
   placement.intercept = (path, response) => {
     if (path.endsWith('/allocations')) open--;
     if (!path.endsWith('/inventories')) return false;
-    most = Math.max(most, ++open);
+    peak = Math.max(peak, ++open);
     if (held.push(response) === 8) for (const waiting of held.splice(0)) waiting.end('{"inventories": {}}');
     return true;
   };
   expect((await placement.import()).messages).toHaveLength(24);
-  expect(most).toBe(8);
+  expect(peak).toBe(8);
 });

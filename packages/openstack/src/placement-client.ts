@@ -1,8 +1,8 @@
-import { describeIssues } from '@berth/contracts';
+import { describeIssues } from '@berth/api';
 import pRetry from 'p-retry';
 import { z } from 'zod';
 
-/** Rocky's. It has provider trees, and generations on all that is read. */
+/** The microversion of the Rocky release, which has provider trees and generations on all that is read. */
 const MICROVERSION = 28;
 const DEFAULT_TIMEOUT_MS = 30_000;
 const RETRIES = { retries: 4, minTimeout: 200 };
@@ -13,9 +13,9 @@ const versions = z.object({
 
 export interface PlacementOptions {
   readonly url: string;
-  /** It must be allowed to read every provider and allocation. */
+  /** The token must be allowed to read every provider and allocation. */
   readonly token: string;
-  /** For one request. */
+  /** The timeout of one HTTP request. */
   readonly timeoutMs?: number;
 }
 
@@ -40,7 +40,7 @@ export class PlacementClient {
     ) {
       throw new PlacementError("Placement's URL must be http(s)://HOST[:PORT][/PATH], with no user or query");
     }
-    // fetch would quote a bad header in its error.
+    // Checked here, because fetch would quote an invalid header, and so the token, in its error.
     if (!/^[!-~]+$/.test(token)) {
       throw new PlacementError('the token is empty, or has spaces or characters that no token has');
     }
@@ -50,7 +50,7 @@ export class PlacementClient {
   }
 
   async checkVersion(): Promise<void> {
-    // With no microversion, so that a service too old for ours still says what it has.
+    // Sent without a microversion, so that a service that is too old can still report its versions.
     const parsed = versions.safeParse(await this.#fetchJson('/', {}));
     if (!parsed.success) throw this.#notPlacement();
     const newest = parsed.data.versions[0].max_version;
@@ -67,7 +67,7 @@ export class PlacementClient {
     return body;
   }
 
-  /** Undefined when there is no such thing. */
+  /** Like `get`, but returns undefined on a 404. */
   async find<Body>(path: string, schema: z.ZodType<Body>): Promise<Body | undefined> {
     const body = await this.#fetchJson(path, { 'OpenStack-API-Version': `placement 1.${MICROVERSION}` });
     if (body === undefined) return undefined;
@@ -96,7 +96,7 @@ export class PlacementClient {
     };
     const response = await fetch(url, {
       headers: { ...headers, Accept: 'application/json', 'X-Auth-Token': this.#token },
-      // fetch would carry the token along to wherever a redirect points.
+      // Otherwise fetch would send the token to wherever a redirect points.
       redirect: 'manual',
       signal: AbortSignal.timeout(this.#timeoutMs),
     }).catch(unreachable);

@@ -1,11 +1,11 @@
-import { quote } from '@berth/contracts';
+import { quote } from '@berth/api';
 import pMap from 'p-map';
 import { z } from 'zod';
 import type { PlacementClient } from './placement-client.ts';
 
 const CONCURRENCY = { concurrency: 8 };
 
-/** It becomes part of a path. Placement takes UUIDs with and without hyphens. */
+/** Validated because it becomes part of a URL path. Placement accepts UUIDs with and without hyphens. */
 const uuid = z.string().regex(/^[\da-f-]+$/i, 'must be a UUID');
 
 const listing = z.object({
@@ -47,19 +47,19 @@ export interface Consumer extends z.output<typeof BODIES.consumer> {
   readonly uuid: string;
 }
 
-/** All that Placement holds, in order of UUID, so that two imports of the same state are the same. */
-export interface Snapshot {
+/** Everything in Placement, sorted by UUID so that two imports of the same state give the same output. */
+export interface PlacementSnapshot {
   readonly providers: readonly ResourceProvider[];
   readonly consumers: readonly Consumer[];
-  /** Placement can't be read at one instant. These say what changed meanwhile. */
+  /** Placement can't be read atomically. These notes say what changed during the read. */
   readonly notes: readonly string[];
 }
 
-export function label({ name, uuid }: Listing): string {
+export function describeProvider({ name, uuid }: Listing): string {
   return `provider ${quote(name)} (${uuid})`;
 }
 
-export async function readSnapshot(client: PlacementClient): Promise<Snapshot> {
+export async function readSnapshot(client: PlacementClient): Promise<PlacementSnapshot> {
   await client.checkVersion();
   const before = await listProviders(client);
   const providers = (await pMap(before, (listed) => readProvider(client, listed), CONCURRENCY)).flat();
@@ -73,7 +73,7 @@ async function listProviders(client: PlacementClient): Promise<Listing[]> {
   return resource_providers.sort((left, right) => (left.uuid < right.uuid ? -1 : 1));
 }
 
-/** Empty if the provider has been deleted since it was listed. */
+/** Returns an empty list if the provider has been deleted since it was listed. */
 async function readProvider(client: PlacementClient, listed: Listing): Promise<ResourceProvider[]> {
   const path = `/resource_providers/${listed.uuid}`;
   const inventories = await client.find(`${path}/inventories`, BODIES.inventories);
@@ -93,11 +93,12 @@ function changesBetween(before: Listing[], read: Listing[], after: Listing[]): s
   const [first, complete, last] = [byUuid(before), byUuid(read), byUuid(after)];
   return [...byUuid([...after, ...before]).values()].flatMap((provider) => {
     const { uuid: id, generation, name, parent_provider_uuid: parent } = provider;
-    if (!first.has(id)) return `${label(provider)} was created during the read, and is left out`;
-    if (!complete.has(id)) return `${label(provider)} was deleted during the read, and is left out`;
+    if (!first.has(id)) return `${describeProvider(provider)} was created during the read, and is left out`;
+    if (!complete.has(id))
+      return `${describeProvider(provider)} was deleted during the read, and is left out`;
     const now = last.get(id);
-    // Renaming a provider, or moving it to another parent, leaves its generation alone.
+    // Renaming a provider, or moving it to another parent, doesn't change its generation.
     if (now?.generation === generation && now.name === name && now.parent_provider_uuid === parent) return [];
-    return `${label(provider)} changed during the read, so what is imported of it may be out of date`;
+    return `${describeProvider(provider)} changed during the read, so what is imported of it may be out of date`;
   });
 }

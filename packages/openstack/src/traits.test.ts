@@ -1,4 +1,4 @@
-import { reportSchemas } from '@berth/contracts';
+import { reportSchemas } from '@berth/api';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { capabilityOf } from './traits.ts';
@@ -11,7 +11,7 @@ it.each([
   expect(capabilityOf(trait)).toBe(capability);
 });
 
-it('gives every custom trait a valid capability from which it can be read back', () => {
+it('maps every custom trait to a valid capability, reversibly', () => {
   const { capabilities } = reportSchemas['provider.capabilities'].shape;
   fc.assert(
     fc.property(fc.stringMatching(/^CUSTOM_[AB1_]{1,248}$/), (trait) => {

@@ -1,6 +1,6 @@
-import type { Result } from '@berth/contracts';
+import type { Result } from '@berth/api';
+import { parseMessages } from '@berth/base/files';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseMessages } from './message-file.ts';
 import { runScenario, type ScenarioEvent } from './scenario.ts';
 import { stepsOf } from './steps.ts';
 import { startVirtualCluster, type VirtualCluster } from './virtual-cluster.ts';
@@ -23,7 +23,7 @@ const failuresIn = (events: ScenarioEvent[]): string[] =>
     event.kind === 'failure' ? event.differences.map((each) => `${event.where} ${each}`) : [],
   );
 
-test('objects match by the keys given and lists in full, and a failure stops nothing', async () => {
+test('objects match on the expected keys and lists in full, and the scenario continues after a failure', async () => {
   const events = await run([
     HOST,
     '- {type: boot, workload: a, count: 2, resources: {VCPU: 1}, dryRun: true, expect: {placements: [{host: h1}, {}]}}',
@@ -39,7 +39,7 @@ test('objects match by the keys given and lists in full, and a failure stops not
   ]);
 });
 
-test('an expectation in a sim.batch is checked, and told by its own line', async () => {
+test('an expectation inside a sim.batch is checked, and reported with its own line', async () => {
   const events = await run([
     HOST,
     '- type: sim.batch',
@@ -50,7 +50,7 @@ test('an expectation in a sim.batch is checked, and told by its own line', async
   expect(failuresIn(events)).toEqual(['f:5 status: expected "placed", got "invalid"']);
 });
 
-test('sim.ack starts what is starting, and shows no results', async () => {
+test('sim.ack reports starting instances as started, and prints no results', async () => {
   expect(await run([HOST, BOOT, '- {type: sim.ack}'])).toMatchObject([
     { result: { id: 'step-1' } },
     { result: { id: 'step-2' } },
@@ -66,12 +66,12 @@ test.for<[number, string]>([
   [119, 'starting'],
   [121, 'running'],
   [365 * 86_400, 'running'],
-])('%i s after its claim an instance is %s', async ([seconds, state]) => {
+])('%i s after it is placed, an instance is %s', async ([seconds, state]) => {
   const events = await run([HOST, BOOT, `- {type: sim.advance, seconds: ${seconds}}`]);
   expect(events.at(-1)).toMatchObject({ state: { workloads: { a: [{ state }] } } });
 });
 
-test('a result that answers no step is shown too', async () => {
+test('a notification that answers no step is yielded too', async () => {
   const later: Result = { type: 'result', id: 'old', status: 'placed' };
   const events = await run(['- {type: sim.advance, seconds: 1}'], ({ clock, log }) =>
     clock.after(500, () => log.append([{ topic: 'results', key: null, value: JSON.stringify(later) }])),
@@ -85,7 +85,7 @@ test.for<[string, RegExp]>([
   ['{type: sim.expect, hosts: {a: h1}}', /list of host names/],
   ['{type: sim.batch, messages: [{type: sim.ack}]}', /only messages/],
   ['{type: boot, expect: placed}', /expect/],
-])('%s is a fault of the file', ([step, message]) => {
+])('%s is rejected when the file is read', ([step, message]) => {
   const parse = (): unknown => stepsOf(parseMessages(`${HOST}\n- ${step}`, 'f'));
   expect(parse).toThrow(/^f:2: /);
   expect(parse).toThrow(message);

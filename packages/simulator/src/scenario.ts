@@ -1,63 +1,66 @@
-import type { Client } from '@berth/client';
 import {
+  didYouMean,
+  isObject,
   type ProviderDocument,
   type Result,
   startReports,
-  suggestion,
   type WorkloadDocument,
-} from '@berth/contracts';
-import { differences } from './differences.ts';
-import type { FailStep, Sending, SendStep, Step } from './steps.ts';
-import { hostsOf, type SimulatedState, stateOf } from './workloads.ts';
+} from '@berth/api';
+import type { Client } from '@berth/client';
+import { hostsOf, type SimulatedState, simulatedStateOf } from './cell-state.ts';
+import type { FailStep, SendStep, Step, StepMessage } from './steps.ts';
 
-/** A cell that a scenario can run on. */
-export interface Driver extends Client {
-  /** Every workload, as of the last result or later. */
+/** A cell that a scenario can run on: the virtual cluster, or real services in a test. */
+export interface ScenarioDriver extends Client {
+  /** Returns every workload, from a state at least as new as the last result. */
   workloads(): Promise<WorkloadDocument[]>;
   providers(): Promise<ProviderDocument[]>;
   advance(seconds: number): Promise<void>;
-  /** Hands over the results since the last call that were not the answer to a message, if it collects them. */
-  takeLaterResults?(): Result[];
+  /** Returns and clears the collected notifications: the results that did not answer a sent message. */
+  takeNotifications?(): Result[];
 }
 
 export type ScenarioEvent =
-  /** `where` is the message that it answers; a later result has none. */
+  /** `where` is the location of the message that the result answers. A notification has none. */
   | { readonly kind: 'result'; readonly result: Result; readonly where?: string }
   | { readonly kind: 'failure'; readonly differences: readonly string[]; readonly where: string }
   | { readonly kind: 'state'; readonly state: SimulatedState };
 
-/** Runs every step, also after an expectation has failed, and ends with the state. */
-export async function* runScenario(steps: readonly Step[], driver: Driver): AsyncIterable<ScenarioEvent> {
+/** Runs every step, continuing after a failed expectation. The last event is the final state. */
+export async function* runScenario(
+  steps: readonly Step[],
+  driver: ScenarioDriver,
+): AsyncIterable<ScenarioEvent> {
   for (const step of steps) {
     for await (const event of runStep(step, driver)) {
       yield event;
-      if (step.type === 'messages') yield* laterResults(driver);
+      if (step.type === 'messages') yield* notificationEvents(driver);
     }
-    yield* laterResults(driver);
+    yield* notificationEvents(driver);
   }
-  yield { kind: 'state', state: stateOf(await driver.workloads()) };
+  yield { kind: 'state', state: simulatedStateOf(await driver.workloads()) };
 }
 
-/** Sends the step's messages, and checks each one's result. */
-export async function* sendStep({ type, sendings }: SendStep, client: Client): AsyncIterable<ScenarioEvent> {
-  const messages = sendings.map(({ message }) => message);
+/** Sends the step's messages, and checks each result against its expectation. */
+export async function* sendStep({ type, messages }: SendStep, client: Client): AsyncIterable<ScenarioEvent> {
+  const payloads = messages.map(({ message }) => message);
   let index = 0;
   for await (const result of type === 'sim.batch'
-    ? await client.sendTogether(messages)
-    : client.send(messages)) {
-    yield* eventsOf(sendings[index++] as Sending, result);
+    ? await client.sendTogether(payloads)
+    : client.send(payloads)) {
+    yield* eventsOf(messages[index++] as StepMessage, result);
   }
 }
 
-/** A batch's result comes after those of its boots. */
-function* eventsOf(sending: Sending, { boots = [], ...result }: Result): Iterable<ScenarioEvent> {
-  const { expect = {}, where } = sending;
-  for (const [index, boot] of boots.entries()) yield* eventsOf(sending.boots?.[index] as Sending, boot);
+/** A batch's own result is yielded after the results of its boots. */
+function* eventsOf(sent: StepMessage, { boots = [], ...result }: Result): Iterable<ScenarioEvent> {
+  const { expect = {}, where } = sent;
+  for (const [index, boot] of boots.entries()) yield* eventsOf(sent.boots?.[index] as StepMessage, boot);
   yield { kind: 'result', result, where };
   yield* failures(differences(expect, result), where);
 }
 
-async function* runStep(step: Step, driver: Driver): AsyncIterable<ScenarioEvent> {
+async function* runStep(step: Step, driver: ScenarioDriver): AsyncIterable<ScenarioEvent> {
   switch (step.type) {
     case 'messages':
     case 'sim.batch':
@@ -68,7 +71,7 @@ async function* runStep(step: Step, driver: Driver): AsyncIterable<ScenarioEvent
       await driver.sendTogether(startReports(await driver.workloads()));
       return;
     case 'sim.fail':
-      return yield* fail(step, driver);
+      return yield* failDomain(step, driver);
     case 'sim.expect': {
       const actual = hostsOf(Object.keys(step.hosts), await driver.workloads());
       return yield* failures(differences(step.hosts, actual, 'hosts'), step.where);
@@ -76,23 +79,40 @@ async function* runStep(step: Step, driver: Driver): AsyncIterable<ScenarioEvent
   }
 }
 
-/** The fences arrive together, so that nothing is placed again on a host that is about to fail. */
-async function* fail({ level, name, where }: FailStep, driver: Driver): AsyncIterable<ScenarioEvent> {
+/** Fences all the providers in one batch, so that nothing is re-placed on a host that is about to be fenced. */
+async function* failDomain(
+  { level, name, where }: FailStep,
+  driver: ScenarioDriver,
+): AsyncIterable<ScenarioEvent> {
   const providers = await driver.providers();
   const domainOf = ({ provider, topology }: ProviderDocument): string | undefined =>
     level === 'host' ? provider : new Map(Object.entries(topology)).get(level);
-  const sendings = providers
+  const messages = providers
     .filter((each) => domainOf(each) === name)
     .map(({ provider }) => ({ message: { type: 'provider.set', provider, status: 'fenced' }, where }));
-  if (sendings.length > 0) return yield* sendStep({ type: 'sim.batch', sendings, where }, driver);
+  if (messages.length > 0) return yield* sendStep({ type: 'sim.batch', messages, where }, driver);
   const known = new Set(providers.flatMap((each) => domainOf(each) ?? []));
-  yield* failures([`there is no ${level} ${name}${suggestion(name, known)}`], where);
+  yield* failures([`there is no ${level} ${name}${didYouMean(name, known)}`], where);
 }
 
 function failures(found: readonly string[], where: string): ScenarioEvent[] {
   return found.length > 0 ? [{ kind: 'failure', differences: found, where }] : [];
 }
 
-function laterResults(driver: Driver): ScenarioEvent[] {
-  return (driver.takeLaterResults?.() ?? []).map((result) => ({ kind: 'result', result }));
+function notificationEvents(driver: ScenarioDriver): ScenarioEvent[] {
+  return (driver.takeNotifications?.() ?? []).map((result) => ({ kind: 'result', result }));
+}
+
+/** Lists how `actual` differs from `expected`. Objects are compared only on the expected keys, and lists in full. */
+function differences(expected: unknown, actual: unknown, path = ''): string[] {
+  if (isObject(expected) && isObject(actual)) {
+    return Object.entries(expected).flatMap(([key, inner]) =>
+      differences(inner, Object.hasOwn(actual, key) ? actual[key] : undefined, path ? `${path}.${key}` : key),
+    );
+  }
+  if (Array.isArray(expected) && Array.isArray(actual) && expected.length === actual.length) {
+    return expected.flatMap((inner, index) => differences(inner, actual[index], `${path}[${index}]`));
+  }
+  if (expected === actual) return [];
+  return [`${path}: expected ${JSON.stringify(expected)}, got ${JSON.stringify(actual) ?? 'nothing'}`];
 }

@@ -1,35 +1,26 @@
-import {
-  bootsIn,
-  describeIssues,
-  isObject,
-  nameSchema,
-  objectSchema,
-  overnested,
-  quote,
-  suggestion,
-} from '@berth/contracts';
+import { checkNesting, countBoots, describeIssues, didYouMean, isObject, quote } from '@berth/api';
+import { name as nameSchema, object as objectSchema } from '@berth/api/fields';
+import { FileError, type FileMessage, readMessageFile } from '@berth/base/files';
 import { z } from 'zod';
-import { FileError, type FileMessage } from './file-message.ts';
-import { readMessageFile } from './message-file.ts';
 
 const TEN_YEARS_SECONDS = 10 * 365 * 24 * 60 * 60;
 
-export interface Sending {
+export interface StepMessage {
   readonly message: unknown;
   readonly expect?: Readonly<Record<string, unknown>>;
   readonly where: string;
-  /** For a batch: its boots, which may have expectations too. */
-  readonly boots?: readonly Sending[];
+  /** The boots of a `batch` message, which may have their own expectations. */
+  readonly boots?: readonly StepMessage[];
 }
 
-/** A run of consecutive messages, or the messages of one `sim.batch`. */
+/** Consecutive messages that are sent one after another, or the messages of a `sim.batch`, which are sent together. */
 export interface SendStep {
   readonly type: 'messages' | 'sim.batch';
-  readonly sendings: Sending[];
+  readonly messages: StepMessage[];
   readonly where: string;
 }
 
-/** Fences one host, or every provider in a domain of the topology. */
+/** Fences one host, or every provider in a topology domain such as a rack. */
 export interface FailStep {
   readonly type: 'sim.fail';
   readonly level: string;
@@ -66,7 +57,7 @@ const SIMULATOR_STEPS = [
 ];
 const SCHEMAS = new Map(SIMULATOR_STEPS.map((schema) => [schema.shape.type.value as string, schema]));
 
-/** Reads the files as one scenario. Any fault in them is found now, before a step has run. */
+/** Reads the files as one scenario. Errors in them are thrown here, before any step runs. */
 export async function readScenario(paths: readonly string[]): Promise<Step[]> {
   const files: FileMessage[][] = [];
   for (const path of paths) files.push(await readMessageFile(path));
@@ -79,51 +70,52 @@ export function stepsOf(messages: readonly FileMessage[]): Step[] {
     const type = simulatorType(message.value);
     const last = steps.at(-1);
     if (type) steps.push(simulatorStep(type, message));
-    else if (last?.type === 'messages') last.sendings.push(sendingOf(message));
-    else steps.push({ type: 'messages', sendings: [sendingOf(message)], where: message.where });
+    else if (last?.type === 'messages') last.messages.push(stepMessageOf(message));
+    else steps.push({ type: 'messages', messages: [stepMessageOf(message)], where: message.where });
   }
   return steps;
 }
 
+/** Returns the type of a `sim.*` step, or undefined for an ordinary message. */
 function simulatorType(value: unknown): string | undefined {
   return isObject(value) && typeof value.type === 'string' && value.type.startsWith('sim.')
     ? value.type
     : undefined;
 }
 
-function simulatorStep(type: string, { value, where, whereInside }: FileMessage): Step {
+function simulatorStep(type: string, { value, where, itemLocations }: FileMessage): Step {
   const schema = SCHEMAS.get(type);
   if (!schema)
-    throw new FileError(where, `type: ${quote(type)} is unknown${suggestion(type, SCHEMAS.keys())}`);
+    throw new FileError(where, `type: ${quote(type)} is unknown${didYouMean(type, SCHEMAS.keys())}`);
   const { data: step, error } = schema.safeParse(value);
   if (error) throw new FileError(where, `${type}: ${describeIssues(error).message}`);
   if (step.type !== 'sim.batch') return { ...step, where };
-  const sendings = step.messages.map((inner, index) =>
-    batched({ value: inner, where: whereInside?.[index] ?? where }),
+  const messages = step.messages.map((inner, index) =>
+    batchMessageOf({ value: inner, where: itemLocations?.[index] ?? where }),
   );
-  return { type: step.type, sendings, where };
+  return { type: step.type, messages, where };
 }
 
-function batched(message: FileMessage): Sending {
+function batchMessageOf(message: FileMessage): StepMessage {
   if (simulatorType(message.value))
     throw new FileError(message.where, 'a sim.batch holds only messages, not sim.* steps');
-  return sendingOf(message);
+  return stepMessageOf(message);
 }
 
-function sendingOf(message: FileMessage): Sending {
-  const sending = withoutExpect(message);
-  if (bootsIn(sending.message) === 0) return sending;
-  const batch = sending.message as { boots: unknown[] };
+function stepMessageOf(message: FileMessage): StepMessage {
+  const stepMessage = withoutExpect(message);
+  if (countBoots(stepMessage.message) === 0) return stepMessage;
+  const batch = stepMessage.message as { boots: unknown[] };
   const boots = batch.boots.map((value, index) =>
-    withoutExpect({ value, where: message.whereInside?.[index] ?? message.where }),
+    withoutExpect({ value, where: message.itemLocations?.[index] ?? message.where }),
   );
-  return { ...sending, message: { ...batch, boots: boots.map((boot) => boot.message) }, boots };
+  return { ...stepMessage, message: { ...batch, boots: boots.map((boot) => boot.message) }, boots };
 }
 
-function withoutExpect({ value, where }: FileMessage): Sending {
+function withoutExpect({ value, where }: FileMessage): StepMessage {
   if (!isObject(value) || value.expect === undefined) return { message: value, where };
   const { expect, ...message } = value;
-  if (!isObject(expect) || overnested(expect)) {
+  if (!isObject(expect) || checkNesting(expect)) {
     throw new FileError(where, 'expect: must be fields of a result, such as {status: placed}');
   }
   return { message, expect, where };

@@ -5,51 +5,52 @@ import {
   type Reason,
   type ReasonCode,
   type Result,
-  totalUse,
-  type Use,
+  totalUsage,
+  type Usage,
   type WorkloadDocument,
-} from '@berth/contracts';
+} from '@berth/api';
 
-const MOST_EXAMPLES = 5;
+const MAX_EXAMPLES = 5;
 const IN_SERVICE: readonly HostState[] = ['ready', 'overCapacity'];
 
-/** The workloads that were turned down, or left waiting, for one reason. */
-export interface Shortfall {
+/** The workloads that were refused, or are still waiting, with the same reason code. */
+export interface ReasonGroup {
   readonly code: ReasonCode;
   readonly count: number;
   readonly examples: ReadonlyArray<{ readonly workload: string; readonly message: string }>;
 }
 
-/** The one line of `berth simulate --summary --json`. */
+/** The output of `berth simulate --summary --json`. */
 export interface Summary {
   readonly type: 'sim.summary';
-  /** The first answers to the requests that asked for room. */
+  /** The first results of the requests that needed a placement. */
   readonly requests: Readonly<Record<'placed' | 'moving' | 'waiting' | 'refused', number>>;
-  /** Messages of any kind. */
+  /** The number of invalid messages of any type. */
   readonly invalid: number;
-  /** What happened to instances later. */
+  /** The instances that notifications reported as evicted, moved or placed. */
   readonly later: Readonly<Record<'evicted' | 'moved' | 'placed', number>>;
-  readonly refusals: readonly Shortfall[];
+  readonly refusals: readonly ReasonGroup[];
   readonly hosts: Readonly<Partial<Record<HostState, number>>>;
   readonly instances: Readonly<Record<'placed' | 'waiting', number>>;
-  readonly waiting: readonly Shortfall[];
-  /** Of the hosts and pools that are in service at the end. */
-  readonly resources: Readonly<Record<string, Use>>;
+  readonly waiting: readonly ReasonGroup[];
+  /** The usage of the hosts and pools that are in service at the end. */
+  readonly resources: Readonly<Record<string, Usage>>;
 }
 
-/** Counts a scenario's results as they come. */
-export class Tally {
+/** Accumulates a scenario's results into a `Summary`. */
+export class SummaryBuilder {
   readonly #requests = { placed: 0, moving: 0, waiting: 0, refused: 0 };
   readonly #later = { evicted: 0, moved: 0, placed: 0 };
-  readonly #refusals = new Shortfalls();
+  readonly #refusals = new ReasonGroups();
   #invalid = 0;
 
-  note(result: Result): void {
+  add(result: Result): void {
     const { status, workload, reason, position, dryRun, repeat } = result;
     if (status === 'invalid') this.#invalid++;
     if (dryRun || repeat || workload === undefined) return;
     if (status === 'refused' && reason) this.#refusals.add(workload, reason);
-    if (position === undefined) this.#noteNews(result);
+    // Only the first result of a request has a position.
+    if (position === undefined) this.#addNotification(result);
     else if (status in this.#requests) this.#requests[status as keyof Summary['requests']]++;
   }
 
@@ -57,7 +58,7 @@ export class Tally {
     const hosts: Partial<Record<HostState, number>> = {};
     for (const state of providers.filter(({ shared }) => !shared).map(hostStateOf))
       hosts[state] = (hosts[state] ?? 0) + 1;
-    const [instances, waiting] = [{ placed: 0, waiting: 0 }, new Shortfalls()];
+    const [instances, waiting] = [{ placed: 0, waiting: 0 }, new ReasonGroups()];
     for (const { workload, instances: placed, waiting: waits = [] } of workloads) {
       instances.placed += placed.length;
       for (const wait of waits) instances.waiting += wait.instances.length;
@@ -73,27 +74,27 @@ export class Tally {
       hosts,
       instances,
       waiting: waiting.list(),
-      resources: Object.fromEntries(totalUse(inService)),
+      resources: Object.fromEntries(totalUsage(inService)),
     };
   }
 
-  #noteNews({ status, instances = [], moves = [], placements = [] }: Result): void {
+  #addNotification({ status, instances = [], moves = [], placements = [] }: Result): void {
     if (status === 'evicted') this.#later.evicted += instances.length;
     this.#later.moved += moves.length;
     this.#later.placed += placements.length;
   }
 }
 
-class Shortfalls {
-  readonly #byCode = new Map<ReasonCode, Shortfall>();
+class ReasonGroups {
+  readonly #byCode = new Map<ReasonCode, ReasonGroup>();
 
   add(workload: string, { code, message }: Reason): void {
     const { count = 0, examples = [] } = this.#byCode.get(code) ?? {};
-    const kept = [...examples, { workload, message }].slice(0, MOST_EXAMPLES);
+    const kept = [...examples, { workload, message }].slice(0, MAX_EXAMPLES);
     this.#byCode.set(code, { code, count: count + 1, examples: kept });
   }
 
-  list(): Shortfall[] {
+  list(): ReasonGroup[] {
     return [...this.#byCode.values()].sort((one, other) => other.count - one.count);
   }
 }

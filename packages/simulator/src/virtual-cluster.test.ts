@@ -1,4 +1,4 @@
-import { FatalError } from '@berth/runtime';
+import { FatalError } from '@berth/base';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startVirtualCluster } from './virtual-cluster.ts';
 
@@ -13,14 +13,14 @@ test('no time passes while messages are answered', async () => {
   expect([result.status, cluster.clock.now()]).toEqual(['placed', before]);
 });
 
-test('a service that fails fails the run', async () => {
+test('a failing service fails the run', async () => {
   const cluster = await startVirtualCluster();
-  vi.spyOn(cluster.log, 'ends').mockRejectedValue(new FatalError('the disk is gone'));
+  vi.spyOn(cluster.log, 'endOffsets').mockRejectedValue(new FatalError('the disk is gone'));
   await expect(cluster.advance(2 * 86_400)).rejects.toThrow('the disk is gone');
   await expect(cluster.sendOne(HOST)).rejects.toThrow('the disk is gone');
 });
 
-test('a message that nobody answers fails the run', async () => {
+test('an unanswered message fails the run', async () => {
   const cluster = await startVirtualCluster();
   onTestFinished(() => cluster.stop());
   vi.spyOn(cluster.log, 'append').mockResolvedValueOnce([{ topic: 'reports', partition: 0, offset: 99 }]);

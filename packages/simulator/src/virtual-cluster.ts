@@ -1,70 +1,74 @@
+import { hash } from 'node:crypto';
+import type { ProviderDocument, Result, WorkloadDocument } from '@berth/api';
+import { type Context, runUntilFirstExit, VirtualClock } from '@berth/base';
 import { LogClient } from '@berth/client';
-import type { ProviderDocument, Result, WorkloadDocument } from '@berth/contracts';
-import { MemoryLog } from '@berth/log';
+import type { Plugins } from '@berth/engine';
 import { PlacementState } from '@berth/placement-state';
-import type { Plugins } from '@berth/plugins';
-import { type Context, runTogether } from '@berth/runtime';
 import { Scheduler, type SchedulerOptions } from '@berth/scheduler';
 import type { SolverReport } from '@berth/solver';
-import { MemoryView } from '@berth/view';
+import { MemoryLog, MemoryView } from '@berth/transport';
 import { type Logger, pino } from 'pino';
-import type { Driver } from './scenario.ts';
-import { seededRandom } from './seeded-random.ts';
-import { readProviders, readWorkloads } from './view-lists.ts';
-import { VirtualClock } from './virtual-clock.ts';
+import { readProviders, readWorkloads } from './cell-state.ts';
+import type { ScenarioDriver } from './scenario.ts';
 
-/** The services wake for their own deadlines, so a long sleep only makes a long advance cheap. */
+/**
+ * The services set timers for their own deadlines, so a long idle interval loses nothing and makes a long `advance`
+ * cheap.
+ */
 const IDLE_MS = 24 * 60 * 60 * 1000;
-const MOST_STEPS_TO_FINISH = 10_000;
+const MAX_STEPS_TO_FINISH = 10_000;
 
 const SERVICES = { 'placement-state': PlacementState, scheduler: Scheduler };
 
 export type VirtualService = keyof typeof SERVICES;
 
-interface Run {
+interface RunningService {
   readonly stop: AbortController;
   readonly ended: Promise<void>;
 }
 
 export interface VirtualClusterOptions {
   readonly seed?: number;
-  /** Silent by default. */
+  /** The default logger is silent. */
   readonly logger?: Logger;
   readonly plugins?: Plugins;
   readonly onSolved?: (report: SolverReport) => void;
 }
 
-/** Gives a cluster that is ready for messages. The caller stops it. */
+/** Starts a cluster and waits until it is ready for messages. The caller must stop it. */
 export async function startVirtualCluster(options: VirtualClusterOptions = {}): Promise<VirtualCluster> {
   const cluster = new VirtualCluster(options);
   await cluster.advance(0);
   return cluster;
 }
 
-/** The real services in one process, on a virtual clock. Every call settles, and rejects once a service has failed. */
-export class VirtualCluster implements Driver {
+/**
+ * The real placement-state and scheduler in one process, on a virtual clock. Each method returns once the services are
+ * idle, and rejects if one of them has failed.
+ */
+export class VirtualCluster implements ScenarioDriver {
   readonly clock = new VirtualClock();
   readonly log = new MemoryLog({ clock: this.clock });
   readonly view = new MemoryView();
-  /** For running more services on the same clock. Its signal aborts when the cluster stops. */
+  /** The context for running more services on the same clock. Its signal aborts when the cluster stops. */
   readonly context: Context;
   readonly #stop = new AbortController();
-  readonly #shared: SchedulerOptions;
+  readonly #serviceOptions: SchedulerOptions;
   readonly #client: LogClient;
-  readonly #runs = new Map<VirtualService | 'client', Run>();
-  readonly #laterResults: Result[] = [];
+  readonly #running = new Map<VirtualService | 'client', RunningService>();
+  readonly #notifications: Result[] = [];
   #failure: { readonly error: unknown } | undefined;
-  #idsGiven = 0;
+  #lastId = 0;
 
   constructor({ seed = 1, logger = pino({ level: 'silent' }), plugins, onSolved }: VirtualClusterOptions) {
     this.context = { clock: this.clock, random: seededRandom(seed), logger, signal: this.#stop.signal };
-    this.#shared = { log: this.log, view: this.view, idleMs: IDLE_MS, plugins, onSolved };
-    const newId = (): string => `step-${++this.#idsGiven}`;
-    const onOtherResult = (result: Result): void => void this.#laterResults.push(result);
-    this.#client = new LogClient({ ...this.#shared, newId, onOtherResult }, this.context);
+    this.#serviceOptions = { log: this.log, view: this.view, idleMs: IDLE_MS, plugins, onSolved };
+    const newId = (): string => `step-${++this.#lastId}`;
+    const onOtherResult = (result: Result): void => void this.#notifications.push(result);
+    this.#client = new LogClient({ ...this.#serviceOptions, newId, onOtherResult }, this.context);
     this.#launch('placement-state');
     this.#launch('scheduler');
-    this.#runs.set('client', {
+    this.#running.set('client', {
       stop: this.#stop,
       ended: this.#supervise(this.#client.run(), this.#stop.signal),
     });
@@ -79,15 +83,15 @@ export class VirtualCluster implements Driver {
   }
 
   sendTogether(messages: readonly unknown[]): Promise<Result[]> {
-    return this.#finish(this.#client.sendTogether(messages));
+    return this.#runUntilDone(this.#client.sendTogether(messages));
   }
 
   workloads(): Promise<WorkloadDocument[]> {
-    return this.#finish(readWorkloads(this.view));
+    return this.#runUntilDone(readWorkloads(this.view));
   }
 
   providers(): Promise<ProviderDocument[]> {
-    return this.#finish(readProviders(this.view));
+    return this.#runUntilDone(readProviders(this.view));
   }
 
   async advance(seconds: number): Promise<void> {
@@ -95,15 +99,15 @@ export class VirtualCluster implements Driver {
     this.#throwIfFailed();
   }
 
-  takeLaterResults(): Result[] {
-    return this.#laterResults.splice(0);
+  takeNotifications(): Result[] {
+    return this.#notifications.splice(0);
   }
 
-  /** Stops a service and starts a new one, which knows only what the log and the view tell it. */
+  /** Replaces a service with a new one, which recovers its state from the log and the view. */
   async restart(service: VirtualService, downSeconds = 0): Promise<void> {
-    const run = this.#runs.get(service);
+    const run = this.#running.get(service);
     run?.stop.abort();
-    await this.#finish(Promise.resolve(run?.ended));
+    await this.#runUntilDone(Promise.resolve(run?.ended));
     await this.advance(downSeconds);
     this.#launch(service);
     await this.advance(0);
@@ -111,17 +115,17 @@ export class VirtualCluster implements Driver {
 
   async stop(): Promise<void> {
     this.#stop.abort();
-    const ended = Promise.all([...this.#runs.values()].map((run) => run.ended));
-    await this.#finish(ended.then(() => this.log.close()));
+    const ended = Promise.all([...this.#running.values()].map((run) => run.ended));
+    await this.#runUntilDone(ended.then(() => this.log.close()));
   }
 
   #launch(name: VirtualService): void {
     const stop = new AbortController();
     this.#stop.signal.addEventListener('abort', () => stop.abort(), { signal: stop.signal });
-    const running = runTogether({ ...this.context, signal: stop.signal }, [
-      (context) => new SERVICES[name](this.#shared, context).run(),
+    const running = runUntilFirstExit({ ...this.context, signal: stop.signal }, [
+      (context) => new SERVICES[name](this.#serviceOptions, context).run(),
     ]);
-    this.#runs.set(name, { stop, ended: this.#supervise(running, stop.signal) });
+    this.#running.set(name, { stop, ended: this.#supervise(running, stop.signal) });
   }
 
   async #supervise(task: Promise<void>, stopped: AbortSignal): Promise<void> {
@@ -134,15 +138,15 @@ export class VirtualCluster implements Driver {
     }
   }
 
-  /** Lets time pass only if the work can't finish without it. */
-  async #finish<T>(work: Promise<T>): Promise<T> {
+  /** Waits for `work`, and advances the clock only if it can't finish otherwise. */
+  async #runUntilDone<T>(work: Promise<T>): Promise<T> {
     let finished = false;
     void Promise.allSettled([work]).then(() => {
       finished = true;
     });
     await this.clock.settle();
     for (let steps = 0; !finished && !this.#failure; steps++) {
-      if (steps === MOST_STEPS_TO_FINISH || !(await this.clock.step()))
+      if (steps === MAX_STEPS_TO_FINISH || !(await this.clock.step()))
         throw new Error('the virtual cluster is stuck');
     }
     this.#throwIfFailed();
@@ -152,4 +156,14 @@ export class VirtualCluster implements Driver {
   #throwIfFailed(): void {
     if (this.#failure) throw this.#failure.error;
   }
+}
+
+const RANDOM_HEX_DIGITS = 12;
+
+/** Returns a deterministic replacement for `Math.random`. */
+export function seededRandom(seed: number): () => number {
+  let calls = 0;
+  return () =>
+    Number.parseInt(hash('sha256', `${seed}:${calls++}`).slice(0, RANDOM_HEX_DIGITS), 16) /
+    16 ** RANDOM_HEX_DIGITS;
 }

@@ -1,9 +1,9 @@
 import { Engine } from '@berth/engine';
-import { Fleet, needsOf } from '@berth/fleet';
+import { Fleet, needsOf } from '@berth/state';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { bestGreedy } from './greedy.ts';
 
-/** Places 100 jobs of different shapes within a budget of a second, on a clock that only the engine moves. */
+/** Places 100 jobs of different shapes with a budget of one second, on a clock that only `engine.find` advances. */
 function greedyAt(msFor: (job: number) => number) {
   let [ms, jobsDone] = [0, 0];
   const clock = vi.spyOn(process.hrtime, 'bigint').mockImplementation(() => BigInt(ms * 1e6));
@@ -23,7 +23,7 @@ function greedyAt(msFor: (job: number) => number) {
   return { ...bestGreedy({ jobs, fleet, engine, budgetMs: 1000 }), ms };
 }
 
-test('a slow first job is not taken for the pace of the rest', () => {
+test('a slow first job is left out of the time estimate', () => {
   expect(greedyAt((job) => (job === 0 ? 100 : 1))).toMatchObject({
     finished: true,
     score: { admitted: [100] },

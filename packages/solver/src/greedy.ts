@@ -1,65 +1,70 @@
-import { type Batch, type Entry, type Job, likenessOf, tiersOf } from './batch.ts';
-import { beats } from './score.ts';
-import { Strategy } from './strategy.ts';
-import { LONGEST_STRETCH_MS, now } from './time.ts';
-import { onTrial, type ScoredPlan } from './trial.ts';
+import type { Batch, Job } from '@berth/engine';
+import { BatchStrategy } from './plan/batch-strategy.ts';
+import { type IndexedJob, jobKeyOf, tiersOf } from './plan/jobs.ts';
+import { type ScoredPlan, withTentativePlan } from './plan/tentative-plan.ts';
+import { MAX_BLOCKING_MS, now } from './search/deadline.ts';
+import { beats } from './search/problem.ts';
 
-/** Shares of the budget: the most that greedy gets, and how long it runs before its pace is judged. */
-const MOST = 0.5;
-const PROBATION = 0.05;
-/** A second order is tried only after a first that took less than this share. */
-const QUICK = 0.1;
+/** Fractions of the budget: the most that greedy may use, and how long it runs before its time estimate counts. */
+const MAX_BUDGET_SHARE = 0.5;
+const WARM_UP_SHARE = 0.05;
+/** The second ordering is tried only if the first took less than this fraction of the budget. */
+const SECOND_ORDER_SHARE = 0.1;
 
-export interface Greedy extends ScoredPlan {
-  /** False when it stopped early, to leave the solver time. */
+export interface GreedyResult extends ScoredPlan {
+  /** False if greedy stopped early to leave time for the solver. */
   readonly finished: boolean;
 }
 
-/** The better of the engine's answers for the jobs as they came, and for the largest first within each priority. */
-export function bestGreedy(batch: Batch): Greedy {
+/** Returns the better of two greedy plans: in arrival order, and largest first within each priority. */
+export function bestGreedy(batch: Batch): GreedyResult {
   const started = now();
   const tiers = tiersOf(batch.jobs);
-  const inTurn = placeInOrder(batch, tiers.flat(), Math.min(batch.budgetMs * MOST, LONGEST_STRETCH_MS));
-  if (!inTurn.finished || now() - started > batch.budgetMs * QUICK) return inTurn;
-  const strategy = new Strategy(batch);
+  const byArrival = placeInOrder(
+    batch,
+    tiers.flat(),
+    Math.min(batch.budgetMs * MAX_BUDGET_SHARE, MAX_BLOCKING_MS),
+  );
+  if (!byArrival.finished || now() - started > batch.budgetMs * SECOND_ORDER_SHARE) return byArrival;
+  const strategy = new BatchStrategy(batch);
   const sizes = batch.jobs.map(({ needs }) => strategy.sizeOf(needs));
   const order = tiers.flatMap((tier) => tier.toSorted(([a], [b]) => (sizes[b] ?? 0) - (sizes[a] ?? 0)));
-  const bySize = placeInOrder(batch, order, Math.min(batch.budgetMs * QUICK, LONGEST_STRETCH_MS));
-  return bySize.finished && beats(bySize.score, inTurn.score) ? bySize : inTurn;
+  const bySize = placeInOrder(batch, order, Math.min(batch.budgetMs * SECOND_ORDER_SHARE, MAX_BLOCKING_MS));
+  return bySize.finished && beats(bySize.score, byArrival.score) ? bySize : byArrival;
 }
 
-function placeInOrder(batch: Batch, order: readonly Entry[], allowedMs: number): Greedy {
+function placeInOrder(batch: Batch, order: readonly IndexedJob[], allowedMs: number): GreedyResult {
   const started = now();
-  const pace = new Pace(batch.jobs);
-  const isHopeless = (spentMs: number): boolean =>
-    spentMs + (pace.measuredMs > batch.budgetMs * PROBATION ? pace.remainingMs : 0) > allowedMs;
-  return onTrial(batch, (trial) => {
+  const estimator = new TimeEstimator(batch.jobs);
+  const wouldOverrun = (spentMs: number): boolean =>
+    spentMs + (estimator.measuredMs > batch.budgetMs * WARM_UP_SHARE ? estimator.remainingMs : 0) > allowedMs;
+  return withTentativePlan(batch, (tentative) => {
     for (const entry of order) {
-      if (isHopeless(now() - started)) return { ...trial.result, finished: false };
-      pace.time(entry[1], () => trial.place(entry));
+      if (wouldOverrun(now() - started)) return { ...tentative.result, finished: false };
+      estimator.time(entry[1], () => tentative.placeGreedily(entry));
     }
-    return { ...trial.result, finished: true };
+    return { ...tentative.result, finished: true };
   });
 }
 
-interface Tally {
+interface Timings {
   left: number;
   done: number;
   spentMs: number;
 }
 
 /**
- * Foresees how long the rest will take. The first job of a shape may cost a scan of the fleet, so it counts apart.
- * The first of all says nothing: it pays for whatever the engine has yet to catch up on.
+ * Estimates the time for the remaining jobs. The first job of each shape may scan the fleet, so these are timed
+ * separately. The very first job is not counted, because it also pays for the engine's pending cache updates.
  */
-class Pace {
+class TimeEstimator {
   readonly #unseen: Set<string>;
-  readonly #firsts: Tally;
-  readonly #repeats: Tally;
+  readonly #firsts: Timings;
+  readonly #repeats: Timings;
   #hasBegun = false;
 
   constructor(jobs: readonly Job[]) {
-    this.#unseen = new Set(jobs.map(likenessOf));
+    this.#unseen = new Set(jobs.map(jobKeyOf));
     this.#firsts = { left: this.#unseen.size, done: 0, spentMs: 0 };
     this.#repeats = { left: jobs.length - this.#unseen.size, done: 0, spentMs: 0 };
   }
@@ -69,18 +74,18 @@ class Pace {
   }
 
   get remainingMs(): number {
-    const foresee = ({ left, done, spentMs }: Tally): number => (done === 0 ? 0 : (left * spentMs) / done);
-    return foresee(this.#firsts) + foresee(this.#repeats);
+    const estimate = ({ left, done, spentMs }: Timings): number => (done === 0 ? 0 : (left * spentMs) / done);
+    return estimate(this.#firsts) + estimate(this.#repeats);
   }
 
   time(job: Job, work: () => void): void {
-    const tally = this.#unseen.delete(likenessOf(job)) ? this.#firsts : this.#repeats;
+    const timings = this.#unseen.delete(jobKeyOf(job)) ? this.#firsts : this.#repeats;
     const started = now();
     work();
-    tally.left -= 1;
+    timings.left -= 1;
     if (this.#hasBegun) {
-      tally.spentMs += now() - started;
-      tally.done += 1;
+      timings.spentMs += now() - started;
+      timings.done += 1;
     }
     this.#hasBegun = true;
   }

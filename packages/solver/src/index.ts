@@ -1,11 +1,4 @@
-// Decides a batch of requests as a whole: the most by priority, then the least cost.
-// Any solver's plan is checked by the fleet's own rules, and is kept only if it beats the greedy one.
-/** @public */
-export type { Solution } from './batch.ts';
-export { type Batch, type Job, type Plan, type Solver, WrongPlan } from './batch.ts';
+// Places a batch of requests jointly: it maximizes admitted jobs by priority, then minimizes cost.
+// Every solver's plan is checked against the fleet's constraints, and is used only if it beats the greedy plan.
 export { MilpSolver } from './milp-solver.ts';
-export {
-  closeSolver,
-  type SolverReport,
-  solveBatch,
-} from './solve-batch.ts';
+export { closeSolver, type SolverReport, solveBatch } from './solve-batch.ts';

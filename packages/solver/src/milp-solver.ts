@@ -1,15 +1,16 @@
-import { type Batch, type Entry, Overrun, type Plan, type Solution, type Solver, tiersOf } from './batch.ts';
-import { buildModel, type Model } from './model/model.ts';
+import { type Batch, type Plan, type Solution, type Solver, SolverTimeoutError } from '@berth/engine';
+import { buildModel, type Model } from './model/build-model.ts';
+import { type IndexedJob, tiersOf } from './plan/jobs.ts';
+import { estimatedCheckMs, withTentativePlan } from './plan/tentative-plan.ts';
+import { now } from './search/deadline.ts';
 import { SearchThread } from './search-thread.ts';
-import { now } from './time.ts';
-import { checkingMs, onTrial } from './trial.ts';
 
-/** Models the batch on this thread, searches on another, and turns the answer back into proposals. */
+/** Builds the model on the main thread, searches in a worker thread, and converts the result to proposals. */
 export class MilpSolver implements Solver {
   readonly name = 'milp';
   readonly #thread: SearchThread;
 
-  /** Tests name another worker, to stand for one that crashes or hangs. */
+  /** Tests pass another worker file to simulate a crash or a hang. */
   constructor(worker?: URL) {
     this.#thread = new SearchThread(worker);
   }
@@ -22,12 +23,12 @@ export class MilpSolver implements Solver {
     if (batch.jobs.length === 0) return { plan: greedy };
     const deadline = now() + batch.budgetMs;
     const model = buildModel(batch, greedy);
-    if (now() > deadline) throw new Overrun('spent its time on asking the rules about the hosts');
-    if (model.problem.kinds.length === 0) return { plan: greedy };
-    const finding = await this.#thread.search(model.problem, model.start, deadline - checkingMs(batch));
-    if (!finding) throw new Overrun('found no plan in time');
-    const plan = complete(batch, model, model.planOf(finding.seats), deadline);
-    return { plan, gap: model.isWhole ? finding.gap : undefined };
+    if (now() > deadline) throw new SolverTimeoutError('spent its time on asking the rules about the hosts');
+    if (model.problem.jobClasses.length === 0) return { plan: greedy };
+    const result = await this.#thread.search(model.problem, model.start, deadline - estimatedCheckMs(batch));
+    if (!result) throw new SolverTimeoutError('found no plan in time');
+    const plan = completePlan(batch, model, model.planOf(result.placements), deadline);
+    return { plan, gap: model.isComplete ? result.gap : undefined };
   }
 
   close(): Promise<void> {
@@ -36,23 +37,23 @@ export class MilpSolver implements Solver {
 }
 
 /**
- * Takes the planned jobs priority by priority. Those that the model left out, or that no longer pass, go to the
- * engine before the next priority takes anything. That covers what the model can't see: deep trees, a plugin's
- * rule that depends on the other placements, and changes to the fleet during the search.
+ * Adds the planned jobs, highest priority first. Jobs that the model left out, or that fail the check, are placed
+ * greedily before the next priority. This covers what the model can't express: deep provider trees, plugin rules that
+ * depend on other placements, and fleet changes during the search.
  */
-function complete(batch: Batch, model: Model, plan: Plan, deadline: number): Plan {
+function completePlan(batch: Batch, model: Model, plan: Plan, deadline: number): Plan {
   const tiers = tiersOf(batch.jobs);
-  return onTrial(batch, (trial) => {
+  return withTentativePlan(batch, (tentative) => {
     for (const tier of tiers) {
       const left = tier.filter((entry) => {
         const proposals = plan[entry[0]];
-        return !proposals || trial.take(entry, proposals) !== undefined;
+        return !proposals || tentative.tryAdd(entry, proposals) !== undefined;
       });
-      // Without time, the caller places what is left, last. That is too late only for a job above others.
-      const cannotWait = ([index]: Entry): boolean =>
+      // Past the deadline, the caller places the remaining jobs last. A job above the lowest tier can't wait for that.
+      const cannotWait = ([index]: IndexedJob): boolean =>
         tier !== tiers.at(-1) && (plan[index] !== undefined || !model.covers(index));
-      for (const entry of left) if (now() < deadline || cannotWait(entry)) trial.place(entry);
+      for (const entry of left) if (now() < deadline || cannotWait(entry)) tentative.placeGreedily(entry);
     }
-    return trial.result.plan;
+    return tentative.result.plan;
   });
 }

@@ -1,17 +1,17 @@
 import { inspect } from 'node:util';
-import { type Batch, Overrun, type Plan, type Solver, WrongPlan } from './batch.ts';
+import { type Batch, InvalidPlanError, type Plan, type Solver, SolverTimeoutError } from '@berth/engine';
 import { bestGreedy } from './greedy.ts';
-import { beats } from './score.ts';
-import { now, until } from './time.ts';
-import { checkingMs, onTrial, type ScoredPlan } from './trial.ts';
+import { estimatedCheckMs, type ScoredPlan, withTentativePlan } from './plan/tentative-plan.ts';
+import { now, raceDeadline } from './search/deadline.ts';
+import { beats } from './search/problem.ts';
 
-const MOST_WARM_UP_MS = 10_000;
-const MOST_CLOSING_MS = 2000;
-/** A solver that works up to its deadline answers a moment after it. */
+const MAX_WARM_UP_MS = 10_000;
+const MAX_CLOSING_MS = 2000;
+/** A solver that works until its deadline returns slightly after it. */
 const GRACE_MS = 100;
 
 interface PlanSummary {
-  /** Jobs that have a place. */
+  /** The number of jobs that are placed. */
   readonly admitted: number;
   readonly cost: number;
 }
@@ -24,76 +24,81 @@ interface Fallback {
 export interface SolverReport {
   readonly jobs: number;
   readonly greedy: PlanSummary;
-  /** False when greedy stopped early: its summary then covers only the first jobs, and shows no gain. */
+  /** False if greedy stopped early. Its summary then covers only the first jobs, and is no baseline for a gain. */
   readonly greedyFinished: boolean;
   readonly chosen: PlanSummary;
   /** Whether the solver's plan beat the greedy one. */
   readonly improved: boolean;
-  /** The share of the cost that a better plan might still save. Absent when the solver has no bound. */
+  /** The relative optimality gap. Absent if the solver has no lower bound. */
   readonly gap?: number;
   readonly elapsedMs: number;
   readonly fallback?: Fallback;
 }
 
-interface Checked extends ScoredPlan {
-  /** What is wrong with the first job that had to be left out. */
-  readonly fault: string | undefined;
+interface CheckedPlan extends ScoredPlan {
+  /** Why the first job that failed the check was dropped. */
+  readonly error: string | undefined;
 }
 
-type Answer = { readonly solved: ScoredPlan; readonly gap?: number } | { readonly fallback: Fallback };
+type SolverOutcome = { readonly solved: ScoredPlan; readonly gap?: number } | { readonly fallback: Fallback };
 
-/** The best greedy answer, then the solver's, checked; gives the better of the two. Never rejects. */
+/** Runs greedy and then the solver, checks both plans, and returns the better one. Never rejects. */
 export async function solveBatch(
   batch: Batch,
   solver: Solver,
 ): Promise<{ plan: Plan; report: SolverReport }> {
-  // A solver that can't start fails its `solve` too, where that is reported.
-  await attempt(MOST_WARM_UP_MS, async () => solver.warmUp?.());
+  // A solver that can't start also fails in `solve`, which reports the error.
+  await runBestEffort(MAX_WARM_UP_MS, async () => solver.warmUp?.());
   const started = now();
   const greedy = bestGreedy(batch);
-  const answer = await consult(solver, batch, greedy.plan, started + batch.budgetMs);
-  const wins = 'solved' in answer && beats(answer.solved.score, greedy.score);
-  // The fleet may have changed meanwhile, and a greedy plan that has lost a job may no longer be the better one.
-  const kept = wins ? answer.solved : check(batch, greedy.plan);
-  const chosen = 'solved' in answer && beats(answer.solved.score, kept.score) ? answer.solved : kept;
+  const outcome = await runSolver(solver, batch, greedy.plan, started + batch.budgetMs);
+  const wins = 'solved' in outcome && beats(outcome.solved.score, greedy.score);
+  // The fleet may have changed during the search, and a greedy plan that lost a job may no longer be the better one.
+  const kept = wins ? outcome.solved : checkPlan(batch, greedy.plan);
+  const chosen = 'solved' in outcome && beats(outcome.solved.score, kept.score) ? outcome.solved : kept;
   const report: SolverReport = {
     jobs: batch.jobs.length,
     greedy: summaryOf(greedy),
     greedyFinished: greedy.finished,
     chosen: summaryOf(chosen),
-    improved: 'solved' in answer && chosen === answer.solved,
-    ...('solved' in answer ? { gap: answer.gap } : answer),
+    improved: 'solved' in outcome && chosen === outcome.solved,
+    ...('solved' in outcome ? { gap: outcome.gap } : outcome),
     elapsedMs: now() - started,
   };
   return { plan: chosen.plan, report };
 }
 
-/** Never rejects, and gives up on a solver that takes long. */
+/** Never rejects, and stops waiting for a solver that is slow to close. */
 export function closeSolver(solver: Solver): Promise<void> {
-  return attempt(MOST_CLOSING_MS, async () => solver.close?.());
+  return runBestEffort(MAX_CLOSING_MS, async () => solver.close?.());
 }
 
-async function attempt(mostMs: number, work: () => Promise<void>): Promise<void> {
-  await until(now() + mostMs, work()).catch(() => undefined);
+async function runBestEffort(timeoutMs: number, work: () => Promise<void>): Promise<void> {
+  await raceDeadline(now() + timeoutMs, work()).catch(() => undefined);
 }
 
-async function consult(solver: Solver, batch: Batch, greedy: Plan, deadline: number): Promise<Answer> {
-  const failure = (cause: Fallback['cause'], what: string): Answer => ({
-    fallback: { cause, message: `solver ${solver.name} ${what}` },
+async function runSolver(
+  solver: Solver,
+  batch: Batch,
+  greedy: Plan,
+  deadline: number,
+): Promise<SolverOutcome> {
+  const failure = (cause: Fallback['cause'], message: string): SolverOutcome => ({
+    fallback: { cause, message: `solver ${solver.name} ${message}` },
   });
   try {
-    const budgetMs = deadline - now() - checkingMs(batch);
+    const budgetMs = deadline - now() - estimatedCheckMs(batch);
     const solution =
-      budgetMs > 0 && (await until(deadline + GRACE_MS, solver.solve({ ...batch, budgetMs }, greedy)));
+      budgetMs > 0 && (await raceDeadline(deadline + GRACE_MS, solver.solve({ ...batch, budgetMs }, greedy)));
     if (solution === false) return failure('overrun', `gave no answer within ${batch.budgetMs} ms`);
     if (solution.plan.length !== batch.jobs.length)
       return failure('wrong-plan', 'gave no plan with an entry for each job');
-    const solved = check(batch, solution.plan);
-    if (solved.fault !== undefined) return failure('wrong-plan', `gave a plan in which ${solved.fault}`);
+    const solved = checkPlan(batch, solution.plan);
+    if (solved.error !== undefined) return failure('wrong-plan', `gave a plan in which ${solved.error}`);
     return { solved, gap: solution.gap };
   } catch (error) {
-    if (error instanceof Overrun) return failure('overrun', error.message);
-    if (error instanceof WrongPlan) return failure('wrong-plan', error.message);
+    if (error instanceof SolverTimeoutError) return failure('overrun', error.message);
+    if (error instanceof InvalidPlanError) return failure('wrong-plan', error.message);
     return failure(
       'crash',
       `failed: ${error instanceof Error ? error.message : inspect(error, { depth: -1 })}`,
@@ -101,15 +106,15 @@ async function consult(solver: Solver, batch: Batch, greedy: Plan, deadline: num
   }
 }
 
-function check(batch: Batch, plan: Plan): Checked {
-  return onTrial(batch, (trial) => {
-    let fault: string | undefined;
+function checkPlan(batch: Batch, plan: Plan): CheckedPlan {
+  return withTentativePlan(batch, (tentative) => {
+    let error: string | undefined;
     for (const entry of batch.jobs.entries()) {
       const proposals = plan[entry[0]];
-      const broken = proposals ? trial.take(entry, proposals) : undefined;
-      if (broken !== undefined) fault ??= `job ${entry[0]} fails the check: ${broken}`;
+      const violation = proposals ? tentative.tryAdd(entry, proposals) : undefined;
+      if (violation !== undefined) error ??= `job ${entry[0]} fails the check: ${violation}`;
     }
-    return { ...trial.result, fault };
+    return { ...tentative.result, error };
   });
 }
 

@@ -1,4 +1,4 @@
-// The worker's entry when Berth runs from its sources. A thread inherits no loader.
+// The worker's entry point when Berth runs from source. A worker thread doesn't inherit the TypeScript loader.
 import 'ts-blank-space/register';
 
 export const { default: search, warmUp } = await import('./search/worker.ts');

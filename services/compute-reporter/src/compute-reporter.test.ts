@@ -1,7 +1,9 @@
-import { FatalError } from '@berth/runtime';
+import { pbkdf2Sync } from 'node:crypto';
+import { FatalError, systemClock } from '@berth/base';
 import { describe, expect, it } from 'vitest';
-import { listedProviders } from './listed-providers.ts';
-import { Trial } from './reporter.fixture.ts';
+import { localMachineSource } from './machine/local-machine.ts';
+import { ReporterHarness } from './reporter.fixture.ts';
+import { providerFileSource } from './reports/source.ts';
 
 const host = { provider: 'h1', inventory: { VCPU: 4 } };
 const node = { provider: 'bm1', baremetal: 'gold' };
@@ -14,47 +16,47 @@ const ssd = {
 const inventoryOf = (provider: string) => ({ type: 'provider.inventory', provider });
 const heartbeatOf = (provider: string) => ({ type: 'provider.heartbeat', provider });
 
-function reportOn(file: unknown[], heartbeatSeconds?: number): Trial {
+function reportOn(file: unknown[], heartbeatSeconds?: number): ReporterHarness {
   const read = async () => file.map((value, index) => ({ value, where: `fleet.yaml:${index + 1}` }));
-  return new Trial(listedProviders(read), heartbeatSeconds);
+  return new ReporterHarness(providerFileSource(read), heartbeatSeconds);
 }
 
-describe('a reporter of listed providers', () => {
-  it('publishes the file, says that it is ready, and then sends only heartbeats', async () => {
-    const trial = reportOn([host, ssd]);
-    expect(trial.reporter.ready).toBe(false);
-    expect(await trial.round()).toMatchObject([inventoryOf('h1'), ssd, heartbeatOf('h1')]);
-    expect(trial.reporter.ready).toBe(true);
-    expect(await trial.round()).toEqual([heartbeatOf('h1')]);
-    expect(trial.context.logged).toEqual(['ready']);
+describe('a reporter for a provider file', () => {
+  it('publishes the file, logs that it is ready, and then sends only heartbeats', async () => {
+    const harness = reportOn([host, ssd]);
+    expect(harness.reporter.ready).toBe(false);
+    expect(await harness.round()).toMatchObject([inventoryOf('h1'), ssd, heartbeatOf('h1')]);
+    expect(harness.reporter.ready).toBe(true);
+    expect(await harness.round()).toEqual([heartbeatOf('h1')]);
+    expect(harness.context.logged).toEqual(['ready']);
   });
 
   it('publishes only the provider that changed', async () => {
     const file: unknown[] = [host, node];
-    const trial = reportOn(file);
-    await trial.round();
+    const harness = reportOn(file);
+    await harness.round();
     file[1] = { ...node, available: false };
-    expect(await trial.round()).toMatchObject([
+    expect(await harness.round()).toMatchObject([
       { ...inventoryOf('bm1'), available: false },
       heartbeatOf('h1'),
       heartbeatOf('bm1'),
     ]);
   });
 
-  it('repeats everything each tenth round, for a cell that was wiped', async () => {
-    const trial = reportOn([host]);
+  it('resends everything every tenth round, in case the cell lost its state', async () => {
+    const harness = reportOn([host]);
     const repeats: number[] = [];
-    for (let round = 0; round <= 20; round++) if ((await trial.round()).length > 1) repeats.push(round);
+    for (let round = 0; round <= 20; round++) if ((await harness.round()).length > 1) repeats.push(round);
     expect(repeats).toEqual([0, 10, 20]);
   });
 
-  it('withdraws capabilities that leave the file, and falls silent about a provider that does', async () => {
+  it('withdraws capabilities that are removed from the file, and stops reporting a removed provider', async () => {
     const file = [host, ssd, node];
-    const trial = reportOn(file);
-    await trial.round();
+    const harness = reportOn(file);
+    await harness.round();
     file.length = 1;
-    expect(await trial.round()).toEqual([{ ...ssd, capabilities: [] }, heartbeatOf('h1')]);
-    expect(await trial.round()).toEqual([heartbeatOf('h1')]);
+    expect(await harness.round()).toEqual([{ ...ssd, capabilities: [] }, heartbeatOf('h1')]);
+    expect(await harness.round()).toEqual([heartbeatOf('h1')]);
   });
 
   it.each([
@@ -62,38 +64,38 @@ describe('a reporter of listed providers', () => {
     { ttlSeconds: 600, heartbeatSeconds: 5, pauseMs: 5000 },
     { ttlSeconds: 6, heartbeatSeconds: 60, pauseMs: 2000 },
   ])(
-    'beats every $pauseMs ms for a ttl of $ttlSeconds s',
+    'sends a heartbeat every $pauseMs ms for a TTL of $ttlSeconds s',
     async ({ ttlSeconds, heartbeatSeconds, pauseMs }) => {
-      const trial = reportOn([node, { ...host, ttlSeconds }], heartbeatSeconds);
-      expect(await trial.context.clock.pending()).toBe(pauseMs);
+      const harness = reportOn([node, { ...host, ttlSeconds }], heartbeatSeconds);
+      expect(await harness.context.clock.pending()).toBe(pauseMs);
     },
   );
 
-  it('sends no time that could outrank a later report', async () => {
+  it('drops a timestamp that could override a later report', async () => {
     const [inventory] = await reportOn([{ ...host, at: '2999-01-01T00:00:00Z' }]).round();
     expect(inventory).toEqual({ ...inventoryOf('h1'), inventory: { VCPU: { total: 4 } } });
   });
 
-  it('waits out an outage, and then publishes everything as it is by then', async () => {
+  it('retries during an outage, and then publishes the current content in full', async () => {
     const file: unknown[] = [host];
-    const trial = reportOn(file);
-    await trial.round();
-    trial.reachable = false;
-    await trial.round();
-    expect(trial.reporter.ready).toBe(false);
+    const harness = reportOn(file);
+    await harness.round();
+    harness.reachable = false;
+    await harness.round();
+    expect(harness.reporter.ready).toBe(false);
     file.push(node);
-    trial.reachable = true;
-    expect((await trial.round()).slice(0, 2)).toMatchObject([inventoryOf('h1'), inventoryOf('bm1')]);
-    expect(trial.context.logged).toEqual(['ready', 'waiting for the cell']);
+    harness.reachable = true;
+    expect((await harness.round()).slice(0, 2)).toMatchObject([inventoryOf('h1'), inventoryOf('bm1')]);
+    expect(harness.context.logged).toEqual(['ready', 'waiting for the cell']);
   });
 
-  it('stops cleanly in an outage, without ever having been ready', async () => {
-    const trial = reportOn([host]);
-    trial.reachable = false;
-    await trial.round();
-    trial.context.stop();
-    await expect(trial.running).resolves.toBeUndefined();
-    expect(trial.context.logged).toEqual(['waiting for the cell']);
+  it('stops cleanly during an outage, without ever having been ready', async () => {
+    const harness = reportOn([host]);
+    harness.reachable = false;
+    await harness.round();
+    harness.context.stop();
+    await expect(harness.running).resolves.toBeUndefined();
+    expect(harness.context.logged).toEqual(['waiting for the cell']);
   });
 
   it.each([
@@ -109,24 +111,43 @@ describe('a reporter of listed providers', () => {
     ],
     [[{ ...host, capabilities: Array(200_000).fill('a:bcd') }], 'fleet.yaml:1: the report takes'],
     [[], 'the provider file lists no providers'],
-  ])('refuses to start on bad file %#, naming the place and the cause', async (file, message) => {
+  ])('refuses to start on bad file %#, naming the location and the cause', async (file, message) => {
     const { running } = reportOn(file);
     await expect(running).rejects.toThrow(message);
     await expect(running).rejects.toBeInstanceOf(FatalError);
   });
 
-  it('keeps the last good content of a file that goes bad, and says so once', async () => {
+  it('keeps the last good content of a file that becomes invalid, and logs that once', async () => {
     const file: unknown[] = [host];
-    const trial = reportOn(file);
-    await trial.round();
+    const harness = reportOn(file);
+    await harness.round();
     file[0] = { ...host, inventory: { VCPU: -1 } };
-    expect([await trial.round(), await trial.round()]).toEqual([[heartbeatOf('h1')], [heartbeatOf('h1')]]);
+    expect([await harness.round(), await harness.round()]).toEqual([
+      [heartbeatOf('h1')],
+      [heartbeatOf('h1')],
+    ]);
     file[0] = { ...host, inventory: { VCPU: 8 } };
-    expect((await trial.round())[0]).toMatchObject({ inventory: { VCPU: { total: 8 } } });
-    expect(trial.context.logged).toEqual([
+    expect((await harness.round())[0]).toMatchObject({ inventory: { VCPU: { total: 8 } } });
+    expect(harness.context.logged).toEqual([
       'ready',
       expect.stringMatching(/^fleet.yaml:1: inventory.VCPU.*keeping the last good content$/),
       'reporting normally again',
     ]);
   });
+});
+
+it("puts this machine's load in its heartbeat", async () => {
+  const source = localMachineSource({ name: 'h1' });
+  // On the manual clock, the harness would mistake the disk timeout for the pause between two rounds.
+  const harness = new ReporterHarness((seconds, context) =>
+    source(seconds, { ...context, clock: systemClock }),
+  );
+  const loadWhileBusy = async () => {
+    pbkdf2Sync('work', 'salt', 200_000, 64, 'sha512');
+    const [heartbeat] = (await harness.round()).filter((report) => report.type === 'provider.heartbeat');
+    return heartbeat?.load;
+  };
+
+  await expect.poll(async () => (await loadWhileBusy())?.cpu, { timeout: 30_000 }).toBeGreaterThan(0);
+  expect((await loadWhileBusy())?.memory).toBeGreaterThan(0);
 });

@@ -1,31 +1,37 @@
-import type { Load, ReportOf } from '@berth/contracts';
-import { Bell, type Context, persist, runTogether, type Service } from '@berth/runtime';
-import { Announcer } from './announcer.ts';
-import { type Declaration, declarationsOf } from './declarations.ts';
-import { LastGood } from './last-good.ts';
-import { BEATS_PER_TTL, DEFAULT_HEARTBEAT_SECONDS, type Source, type Survey } from './source.ts';
+import type { Load, ReportOf } from '@berth/api';
+import { type Context, Notifier, retryForever, runUntilFirstExit, type Service } from '@berth/base';
+import { type Declaration, parseDeclarations } from './reports/declarations.ts';
+import type { Publish } from './reports/publishers.ts';
+import { SentDeclarations } from './reports/sent-declarations.ts';
+import {
+  DEFAULT_HEARTBEAT_SECONDS,
+  type Discovery,
+  HEARTBEATS_PER_TTL,
+  LastKnownGood,
+  type ReportSource,
+} from './reports/source.ts';
 
 export interface ReporterOptions {
-  /** Sends the reports in order. It may reject during an outage. */
-  readonly publish: (reports: readonly unknown[]) => Promise<void>;
-  readonly source: Source;
+  readonly publish: Publish;
+  readonly source: ReportSource;
   readonly heartbeatSeconds?: number | undefined;
 }
 
-/** What its last survey found, for monitoring. */
-export interface ReporterVitals {
+/** Counts from the latest round, for the metrics. */
+interface ReporterStats {
   readonly providers: number;
   readonly troubles: number;
 }
 
 type InventoryReport = ReportOf<'provider.inventory'>;
 
+/** In every round, asks its source what there is, and publishes the changes and a heartbeat for each provider. */
 export class ComputeReporter implements Service {
   readonly #options: ReporterOptions;
   readonly #heartbeatSeconds: number;
   readonly #context: Context;
-  readonly #lastGood = new LastGood<Survey & { declarations: Declaration[] }>();
-  readonly #announcer = new Announcer();
+  readonly #lastGood = new LastKnownGood<Discovery & { declarations: Declaration[] }>();
+  readonly #sent = new SentDeclarations();
   #troubles: ReadonlySet<string> = new Set();
   #providers = 0;
   #ready = false;
@@ -40,45 +46,46 @@ export class ComputeReporter implements Service {
     return this.#ready;
   }
 
-  get vitals(): ReporterVitals {
+  get stats(): ReporterStats {
     return { providers: this.#providers, troubles: this.#troubles.size };
   }
 
   run(): Promise<void> {
-    return runTogether(this.#context, [(context) => this.#report(context)]).finally(() => {
+    return runUntilFirstExit(this.#context, [(context) => this.#report(context)]).finally(() => {
       this.#ready = false;
     });
   }
 
   async #report(context: Context): Promise<void> {
     const { clock, logger, signal } = context;
-    // Each attempt surveys anew, so what goes out after an outage is fresh.
-    const round = (): Promise<InventoryReport[]> => persist('the cell', () => this.#round(context), context);
+    // Each retry runs discovery again, so the reports sent after an outage are current.
+    const round = (): Promise<InventoryReport[]> =>
+      retryForever('the cell', () => this.#runRound(context), context);
     let providers = await round();
     logger.info({ providers: providers.length }, 'ready');
     for (;;) {
-      await new Bell(clock).wait(signal, this.#pauseSeconds(providers) * 1000);
+      await new Notifier(clock).wait(signal, this.#intervalSeconds(providers) * 1000);
       signal.throwIfAborted();
       providers = await round();
     }
   }
 
-  async #round(context: Context): Promise<InventoryReport[]> {
+  async #runRound(context: Context): Promise<InventoryReport[]> {
     const {
       declarations,
       loads,
-      faults,
+      errors,
       troubles = [],
     } = await this.#lastGood.read(async () => {
-      const survey = await this.#options.source(this.#heartbeatSeconds, context);
-      return { ...survey, declarations: declarationsOf(survey.drafts) };
+      const discovery = await this.#options.source(this.#heartbeatSeconds, context);
+      return { ...discovery, declarations: parseDeclarations(discovery.rawReports) };
     });
     context.signal.throwIfAborted();
-    this.#logChanges(new Set([...faults, ...troubles]));
+    this.#logTroubles(new Set([...errors, ...troubles]));
     const providers = declarations.filter((declaration) => declaration.type === 'provider.inventory');
     this.#providers = providers.length;
     const heartbeats = providers.map(({ provider }) => heartbeatOf(provider, loads?.get(provider)));
-    await this.#announcer.announce(declarations, (news) => this.#publish([...news, ...heartbeats]));
+    await this.#sent.sendChanges(declarations, (changes) => this.#publish([...changes, ...heartbeats]));
     return providers;
   }
 
@@ -92,14 +99,15 @@ export class ComputeReporter implements Service {
     }
   }
 
-  #pauseSeconds(providers: readonly InventoryReport[]): number {
+  #intervalSeconds(providers: readonly InventoryReport[]): number {
     return providers.reduce(
-      (shortest, { ttlSeconds = Number.POSITIVE_INFINITY }) => Math.min(shortest, ttlSeconds / BEATS_PER_TTL),
+      (shortest, { ttlSeconds = Number.POSITIVE_INFINITY }) =>
+        Math.min(shortest, ttlSeconds / HEARTBEATS_PER_TTL),
       this.#heartbeatSeconds,
     );
   }
 
-  #logChanges(troubles: ReadonlySet<string>): void {
+  #logTroubles(troubles: ReadonlySet<string>): void {
     const { logger } = this.#context;
     for (const trouble of troubles) if (!this.#troubles.has(trouble)) logger.warn(trouble);
     if (troubles.size === 0 && this.#troubles.size > 0) logger.info('reporting normally again');

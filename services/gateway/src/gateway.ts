@@ -1,69 +1,78 @@
 import { randomUUID } from 'node:crypto';
-import { Door, type Tokens } from '@berth/access';
+import type { Result } from '@berth/api';
+import {
+  type Context,
+  FatalError,
+  Notifier,
+  retryForever,
+  runUntilFirstExit,
+  type Service,
+} from '@berth/base';
+import { DEFAULT_CELL } from '@berth/base/addresses';
+import { Authenticator, type Tokens } from '@berth/base/service';
 import { type LogClient, withLogClient } from '@berth/client';
-import type { Result } from '@berth/contracts';
-import type { Log } from '@berth/log';
-import type { Plugins } from '@berth/plugins';
-import { Bell, type Context, FatalError, persist, runTogether, type Service } from '@berth/runtime';
-import type { View } from '@berth/view';
+import type { Plugins } from '@berth/engine';
+import type { Log, View } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { Registry } from 'prom-client';
-import { Activity } from './activity.ts';
-import { forAccess } from './admission.ts';
-import { FreshView } from './fresh-view.ts';
-import { HttpError } from './http-error.ts';
-import { LongPolls } from './long-polls.ts';
-import { Replica } from './replica.ts';
+import { ActivityRecorder } from './events/activity.ts';
+import { HttpError } from './http/http-error.ts';
+import { createServer } from './http/server.ts';
+import { StateReplica } from './replica/state-replica.ts';
 import { routeAssignments } from './routes/assignments.ts';
 import { routeDashboard } from './routes/dashboard.ts';
-import { routeDescriptions } from './routes/descriptions.ts';
-import { routeDocuments } from './routes/documents.ts';
 import { routeEvents } from './routes/events.ts';
-import { routeInsights } from './routes/insights.ts';
 import { routeMessages } from './routes/messages.ts';
-import { createServer } from './server.ts';
+import { routeApiDocs, routeProbes } from './routes/probes-and-docs.ts';
+import { routeProvidersAndWorkloads } from './routes/providers-and-workloads.ts';
+import { routeQueries } from './routes/queries.ts';
+import { LongPolls } from './view/long-polls.ts';
+import { MonotonicView } from './view/monotonic-view.ts';
 
-/** How long the requests in progress have to finish at a stop. */
-const GRACE_MS = 3000;
+/** How long requests in progress get to finish when the gateway stops. */
+const SHUTDOWN_GRACE_MS = 3000;
 
 export interface GatewayOptions {
   readonly cell?: string;
   readonly log: Log;
   readonly view: View;
-  /** The schedulers' own, so that explanations go by the same rules. */
+  /** The same plugins as the schedulers have, so that explanations use the same rules. */
   readonly plugins?: Plugins;
   readonly host: string;
-  /** 0 takes a free port. */
+  /** 0 picks a free port. */
   readonly port: number;
-  /** Without them, it listens only on loopback. */
+  /** Without tokens, the gateway listens only on loopback. */
   readonly tokens?: Tokens;
-  /** The folder of the built dashboard, to serve at `/`. */
+  /** The folder of the built dashboard, which is served at `/`. */
   readonly dashboard?: string;
   /** How long a message may wait for its result. */
   readonly timeoutMs?: number;
-  /** The metrics of the process, for /metrics. */
+  /** The registry to serve at /metrics. */
   readonly metrics?: Registry;
-  /** Hears of each HTTP answer. The route is its pattern, such as `/v1/workloads/:name`, if one matched. */
-  readonly onAnswered?: (route: string | undefined, status: number, durationMs: number) => void;
-  /** The other services of the process that aren't ready, by name. /readyz speaks for them too. */
-  readonly unready?: () => Promise<readonly string[]>;
-  /** Called once, with the gateway's address, when it first serves. */
+  /** Called after each HTTP response, with the pattern that matched, such as `/v1/workloads/:name`, if any. */
+  readonly onResponse?: (route: string | undefined, status: number, durationMs: number) => void;
+  /** Names the other services in this process that are not ready. /readyz fails while there are any. */
+  readonly unreadyServices?: () => Promise<readonly string[]>;
+  /** Called once, with the gateway's URL, when it is first ready. */
   readonly onReady?: (url: string) => void;
 }
 
-/** It is ready while it can take writes. Reads also need the view, and say so themselves when it is away. */
+/**
+ * The HTTP API of a cell. It is ready while it can reach the log, and so accept writes. Reads also need the view, and
+ * answer 503 during its outages.
+ */
 export class Gateway implements Service {
   readonly #options: GatewayOptions;
   readonly #context: Context;
-  readonly #replica: Replica;
-  readonly #activity: Activity;
+  readonly #replica: StateReplica;
+  readonly #activity: ActivityRecorder;
   #client: LogClient | undefined;
 
   constructor(options: GatewayOptions, context: Context) {
     this.#options = options;
     this.#context = context;
-    this.#replica = new Replica(options, context);
-    this.#activity = new Activity(context.clock);
+    this.#replica = new StateReplica(options, context);
+    this.#activity = new ActivityRecorder(context.clock);
   }
 
   get ready(): boolean {
@@ -72,24 +81,24 @@ export class Gateway implements Service {
 
   async run(): Promise<void> {
     const { log, host, tokens, timeoutMs } = this.#options;
-    const door = new Door(host, tokens);
-    const onResult = (result: Result): void => this.#activity.noteResult(result);
-    await runTogether(this.#context, [
+    const authenticator = new Authenticator(host, tokens);
+    const onResult = (result: Result): void => this.#activity.recordResult(result);
+    await runUntilFirstExit(this.#context, [
       (context) =>
         withLogClient({ log, newId: randomUUID, timeoutMs, onResult }, context, (client, inner) =>
-          this.#serve(client, door, inner),
+          this.#serve(client, authenticator, inner),
         ),
       (context) => this.#replica.run(context),
-      (context) => this.#tellWhileViewIsAway(context),
+      (context) => this.#logUntilViewIsReachable(context),
     ]);
   }
 
-  async #serve(client: LogClient, door: Door, context: Context): Promise<void> {
+  async #serve(client: LogClient, authenticator: Authenticator, context: Context): Promise<void> {
     this.#client = client;
-    const view = new FreshView(this.#options.view, context);
+    const view = new MonotonicView(this.#options.view, context);
     const polls = new LongPolls(context);
-    const server = this.#route(createServer(door, context), client, view, polls);
-    routeEvents(server, this.#options.log, context);
+    const server = await createServer(authenticator, context);
+    this.#addRoutes(server, client, view, polls, context);
     const unwatch = this.#options.view.watch((hosts) => {
       view.notifyWritten();
       polls.notify(hosts);
@@ -103,37 +112,41 @@ export class Gateway implements Service {
     } finally {
       unwatch();
       polls.notify();
-      const cancelCut = context.clock.after(GRACE_MS, () => server.server.closeAllConnections());
-      await server.close().finally(cancelCut);
+      const cancelForcedClose = context.clock.after(SHUTDOWN_GRACE_MS, () =>
+        server.server.closeAllConnections(),
+      );
+      await server.close().finally(cancelForcedClose);
     }
   }
 
-  #route(server: FastifyInstance, client: LogClient, view: FreshView, polls: LongPolls): FastifyInstance {
-    const requireLog = (): void => {
-      if (!client.ready) throw new HttpError(503, 'unavailable', `can't reach ${this.#options.log.name}`);
-    };
-    const { metrics = new Registry(), onAnswered, unready } = this.#options;
+  #addRoutes(
+    server: FastifyInstance,
+    client: LogClient,
+    view: MonotonicView,
+    polls: LongPolls,
+    context: Context,
+  ): void {
+    const { log, cell = DEFAULT_CELL, dashboard, metrics = new Registry(), onResponse } = this.#options;
     server.addHook('onResponse', async ({ routeOptions }, { statusCode, elapsedTime }) =>
-      onAnswered?.(routeOptions.url, statusCode, elapsedTime),
+      onResponse?.(routeOptions.url, statusCode, elapsedTime),
     );
-    server.get('/healthz', forAccess('open'), async () => ({ status: 'ok' }));
-    server.get('/readyz', forAccess('open'), async () => {
-      requireLog();
-      const others = (await unready?.()) ?? [];
-      if (others.length > 0) throw new HttpError(503, 'unavailable', `not ready: ${others.join(', ')}`);
-      return { status: 'ready' };
-    });
-    server.get('/metrics', forAccess('metrics'), async (_, reply) =>
-      reply.type(metrics.contentType).send(await metrics.metrics()),
-    );
-    server.get('/v1/activity', forAccess('providers'), async () => this.#activity.document);
-    if (this.#options.dashboard) routeDashboard(server, this.#options.dashboard);
-    routeDescriptions(server);
+    const requireLog = (): void => {
+      if (!client.ready) throw new HttpError(503, 'unavailable', `can't reach ${log.name}`);
+    };
     routeMessages(server, { client, view, requireLog });
-    routeDocuments(server, view, this.#replica);
-    routeInsights(server, this.#replica, this.#options.cell ?? 'berth');
+    routeProvidersAndWorkloads(server, view, this.#replica);
     routeAssignments(server, view, polls);
-    return server;
+    routeQueries(server, this.#replica, cell);
+    routeEvents(server, log, this.#activity, context);
+    routeProbes(server, { registry: metrics, whyNotReady: () => this.#whyNotReady() });
+    routeApiDocs(server);
+    if (dashboard) routeDashboard(server, dashboard);
+  }
+
+  async #whyNotReady(): Promise<string | undefined> {
+    if (!this.ready) return `can't reach ${this.#options.log.name}`;
+    const others = (await this.#options.unreadyServices?.()) ?? [];
+    return others.length > 0 ? `not ready: ${others.join(', ')}` : undefined;
   }
 
   async #listen(server: FastifyInstance): Promise<string> {
@@ -142,15 +155,16 @@ export class Gateway implements Service {
       return await server.listen({ host, port });
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
-      const why =
+      const reason =
         code === 'EADDRINUSE' ? 'the port is in use; choose another with --port or BERTH_PORT' : message;
-      throw new FatalError(`can't listen on ${host}:${port}: ${why}`);
+      throw new FatalError(`can't listen on ${host}:${port}: ${reason}`);
     }
   }
 
-  async #tellWhileViewIsAway(context: Context): Promise<void> {
+  /** Start-up does not wait for the view, but a wrong Redis address should show in the log. */
+  async #logUntilViewIsReachable(context: Context): Promise<void> {
     const { view } = this.#options;
-    await persist(view.name, () => view.head(), context);
-    await new Bell(context.clock).wait(context.signal);
+    await retryForever(view.name, () => view.head(), context);
+    await new Notifier(context.clock).wait(context.signal);
   }
 }

@@ -1,5 +1,6 @@
-// The HTTP door to a cell, for people, agents and small clients.
-// Writes go to the same topics as everyone else's; reads come from the view.
-
-export { spelledOut } from './assignments.ts';
-export { Gateway, type GatewayOptions } from './gateway.ts';
+// The HTTP gateway of a cell. Writes go to the same topics that Kafka clients use. Reads come from the view, or from
+// the gateway's own replica of the state.
+export { capacityFor } from './queries/capacity.ts';
+export { exportScenario } from './queries/export.ts';
+export { fleetMapOf } from './queries/overview.ts';
+export { expandAssignments } from './view/assignments.ts';

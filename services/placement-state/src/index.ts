@@ -1,4 +1,3 @@
 // The cell's only writer: it judges claims, keeps the ledger, answers every message and feeds the view.
 // `machine/` is the state machine, without I/O; the rest runs it against the log and the view.
-export { PlacementState, type PlacementStateOptions } from './placement-state.ts';
-export type { StateVitals } from './tenure.ts';
+export { PlacementState } from './placement-state.ts';

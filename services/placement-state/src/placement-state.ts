@@ -1,14 +1,13 @@
-import { type Bookmark, Follower } from '@berth/ledger';
-import type { Lease, Log, Membership, Writer } from '@berth/log';
-import { NO_PLUGINS, type Plugins } from '@berth/plugins';
-import { Bell, type Context, persist, runTogether, type Service } from '@berth/runtime';
-import type { View } from '@berth/view';
-import { type StateVitals, Tenure, type TenureParts } from './tenure.ts';
+import { type Context, Notifier, retryForever, runUntilFirstExit, type Service } from '@berth/base';
+import { NO_PLUGINS, type Plugins } from '@berth/engine';
+import { type Checkpoint, LedgerFollower } from '@berth/state';
+import type { ConsumerMembership, Lease, Log, LogWriter, View } from '@berth/transport';
+import { type LeaderStats, LeaderTerm, type LeaderTermDeps } from './leader-term.ts';
 
 /** An instance that isn't elected within this time says that it stands by. */
-const ELECTION_MS = 2000;
-const CATCH_UP_MS = 30_000;
-const HANGING =
+const STANDBY_AFTER_MS = 2000;
+const CATCH_UP_WARNING_MS = 30_000;
+const HANGING_TRANSACTION =
   "elected, but still can't read the ledger to its end; if Kafka is up, it holds a hanging transaction (see kafka-transactions.sh find-hanging)";
 
 export interface PlacementStateOptions {
@@ -19,7 +18,7 @@ export interface PlacementStateOptions {
   /** The same as the schedulers have: their constraints are enforced here. */
   readonly plugins?: Plugins;
   /** Hears of each commit, with what its results say. */
-  readonly onCommit?: TenureParts['onCommit'];
+  readonly onCommit?: LeaderTermDeps['onCommit'];
 }
 
 /** Stands by with warm books, and serves whenever the group elects it. */
@@ -29,9 +28,9 @@ export class PlacementState implements Service {
   /** Inputs that made the state machine throw, by position. They are answered as invalid the next time. */
   readonly #poisoned = new Set<string>();
   /** What reads the log in its present role. Undefined until it has one. */
-  #role: Follower | Tenure | undefined;
+  #role: LedgerFollower | LeaderTerm | undefined;
   /** What the last tenure left, until the next attempt takes it. */
-  #bookmark: Bookmark | undefined;
+  #checkpoint: Checkpoint | undefined;
 
   constructor(options: PlacementStateOptions, context: Context) {
     const { log, view, idleMs = 1000, plugins = NO_PLUGINS, onCommit = () => {} } = options;
@@ -44,21 +43,21 @@ export class PlacementState implements Service {
   }
 
   /** Undefined unless it is the active one. */
-  get vitals(): StateVitals | undefined {
-    return this.#role instanceof Tenure ? this.#role.vitals : undefined;
+  get stats(): LeaderStats | undefined {
+    return this.#role instanceof LeaderTerm ? this.#role.stats : undefined;
   }
 
   run(): Promise<void> {
     const { log, view } = this.#options;
-    return runTogether(this.#context, [
+    return runUntilFirstExit(this.#context, [
       async (context) => {
-        await persist(log.name, () => log.connect(), context);
-        for (;;) await persist('a new start from the ledger', () => this.#serveOnce(context), context);
+        await retryForever(log.name, () => log.connect(), context);
+        for (;;) await retryForever('a new start from the ledger', () => this.#serveOnce(context), context);
       },
       // Nothing waits for the view, but a standby's operator should hear of a wrong address before a takeover.
       async (context) => {
-        await persist(view.name, () => view.head(), context);
-        await new Bell(context.clock).wait(context.signal);
+        await retryForever(view.name, () => view.head(), context);
+        await new Notifier(context.clock).wait(context.signal);
       },
     ]);
   }
@@ -69,27 +68,27 @@ export class PlacementState implements Service {
    */
   async #serveOnce(context: Context): Promise<void> {
     const { log, view, idleMs, plugins, onCommit } = this.#options;
-    const follower = new Follower(log, context, plugins.constraints, this.#bookmark);
-    this.#bookmark = undefined;
-    const following = (task: (context: Context) => Promise<void>): Promise<void> =>
-      runTogether(context, [(inner) => follower.follow(inner, idleMs), task]).then(() =>
+    const follower = new LedgerFollower(log, context, plugins.constraints, this.#checkpoint);
+    this.#checkpoint = undefined;
+    const whileFollowing = (task: (context: Context) => Promise<void>): Promise<void> =>
+      runUntilFirstExit(context, [(inner) => follower.follow(inner, idleMs), task]).then(() =>
         context.signal.throwIfAborted(),
       );
-    let membership: Membership | undefined;
-    let writer: Writer | undefined;
+    let membership: ConsumerMembership | undefined;
+    let writer: LogWriter | undefined;
     let lease: Lease | undefined;
     try {
-      await following(async (inner) => {
+      await whileFollowing(async (inner) => {
         // A dead writer may have left a transaction open, and it is the fencing below that ends it.
-        await follower.load(inner);
-        membership = log.join('placement-state', 'claims');
+        await follower.waitUntilLoaded(inner);
+        membership = log.joinGroup('placement-state', 'claims');
         lease = await this.#standBy(membership, follower, inner);
         // Fence first: only then is the end of the ledger final.
         writer = await log.writer();
         await this.#catchUp(follower, inner);
       });
       if (!membership || !lease || !writer) return;
-      const parts = {
+      const deps = {
         log,
         view,
         idleMs,
@@ -98,11 +97,11 @@ export class PlacementState implements Service {
         writer,
         membership,
         lease,
-        books: follower.books,
+        state: follower.state,
         poisoned: this.#poisoned,
       };
-      const tenure = new Tenure(parts, context);
-      this.#bookmark = await tenure.serve(() => this.#assume(tenure));
+      const term = new LeaderTerm(deps, context);
+      this.#checkpoint = await term.serve(() => this.#setRole(term));
       context.signal.throwIfAborted();
       context.logger.warn('no longer elected');
     } finally {
@@ -112,8 +111,8 @@ export class PlacementState implements Service {
     }
   }
 
-  async #standBy(membership: Membership, follower: Follower, context: Context): Promise<Lease> {
-    const cancel = context.clock.after(ELECTION_MS, () => this.#assume(follower));
+  async #standBy(membership: ConsumerMembership, follower: LedgerFollower, context: Context): Promise<Lease> {
+    const cancel = context.clock.after(STANDBY_AFTER_MS, () => this.#setRole(follower));
     try {
       return await membership.lease(context.signal);
     } finally {
@@ -122,16 +121,16 @@ export class PlacementState implements Service {
   }
 
   /** Fencing ends any transaction that was open. Only a faulty broker leaves one, and then this waits for its operator. */
-  async #catchUp(follower: Follower, context: Context): Promise<void> {
-    const cancel = context.clock.after(CATCH_UP_MS, () => {
+  async #catchUp(follower: LedgerFollower, context: Context): Promise<void> {
+    const cancel = context.clock.after(CATCH_UP_WARNING_MS, () => {
       this.#role = undefined;
-      context.logger.warn(HANGING);
+      context.logger.warn(HANGING_TRANSACTION);
     });
     await follower.catchUp(context).finally(cancel);
   }
 
-  #assume(next: Follower | Tenure): void {
-    const role = next instanceof Tenure ? 'active' : 'standby';
+  #setRole(next: LedgerFollower | LeaderTerm): void {
+    const role = next instanceof LeaderTerm ? 'active' : 'standby';
     this.#context.logger.info({ role }, this.#role ? 'took over' : 'ready');
     this.#role = next;
   }

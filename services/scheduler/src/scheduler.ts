@@ -1,17 +1,15 @@
-import { Engine } from '@berth/engine';
-import { Follower, Overtaken } from '@berth/ledger';
-import { type Log, untilLost } from '@berth/log';
-import { NO_PLUGINS, type Plugins } from '@berth/plugins';
-import { type Context, persist, randomId, runTogether, type Service } from '@berth/runtime';
-import { closeSolver, MilpSolver, type Solver, type SolverReport } from '@berth/solver';
-import type { View } from '@berth/view';
-import type { Desk } from './desk.ts';
-import { Dispatcher } from './dispatcher.ts';
-import { Docket } from './docket.ts';
-import { Intake } from './intake.ts';
-import { Pipeline } from './pipeline.ts';
-import { Planner } from './planner.ts';
-import { Steward } from './steward/steward.ts';
+import { type Context, retryForever, runUntilFirstExit, type Service } from '@berth/base';
+import { Engine, NO_PLUGINS, type Plugins, type Solver } from '@berth/engine';
+import { closeSolver, MilpSolver, type SolverReport } from '@berth/solver';
+import { LedgerFollower, LedgerGapError } from '@berth/state';
+import { type Log, untilLeaseLost, type View } from '@berth/transport';
+import { InFlightClaims } from './claims/claim-protocol.ts';
+import { Controller } from './controller/controller.ts';
+import { BatchPlanner } from './decisions/batch-planner.ts';
+import type { SchedulingContext } from './decisions/decide.ts';
+import { RequestConsumer } from './queue/request-consumer.ts';
+import { SchedulingQueue } from './queue/scheduling-queue.ts';
+import { SchedulingLoop } from './scheduling-loop.ts';
 
 export interface SchedulerOptions {
   readonly log: Log;
@@ -28,21 +26,22 @@ export interface SchedulerOptions {
 }
 
 /** What a scheduler has in hand, for monitoring. */
-export interface SchedulerVitals {
+export interface SchedulerStats {
   readonly partitions: number;
   readonly openRequests: number;
 }
 
 const ignore = (): void => {};
 
+/** Follows the ledger, and runs a request consumer and a scheduling loop for its partitions of `requests`. */
 export class Scheduler implements Service {
   readonly #options: Required<SchedulerOptions>;
   readonly #context: Context;
   readonly #solvers: ReadonlyMap<string, Solver>;
-  #trustsView = true;
+  #mayStartFromView = true;
   /** Set once it has caught up. */
-  #follower: Follower | undefined;
-  #inHand: { readonly partitions: readonly number[]; readonly docket: Docket } | undefined;
+  #follower: LedgerFollower | undefined;
+  #assignment: { readonly partitions: readonly number[]; readonly queue: SchedulingQueue } | undefined;
 
   constructor(options: SchedulerOptions, context: Context) {
     const { log, view, idleMs = 1000, plugins = NO_PLUGINS } = options;
@@ -56,16 +55,19 @@ export class Scheduler implements Service {
     return this.#follower?.reachable ?? false;
   }
 
-  get vitals(): SchedulerVitals {
-    return { partitions: this.#inHand?.partitions.length ?? 0, openRequests: this.#inHand?.docket.size ?? 0 };
+  get stats(): SchedulerStats {
+    return {
+      partitions: this.#assignment?.partitions.length ?? 0,
+      openRequests: this.#assignment?.queue.size ?? 0,
+    };
   }
 
   run(): Promise<void> {
     const { log } = this.#options;
-    return runTogether(this.#context, [
+    return runUntilFirstExit(this.#context, [
       async (context) => {
-        await persist(log.name, () => log.connect(), context);
-        await persist('a new start from the ledger', () => this.#start(context), context);
+        await retryForever(log.name, () => log.connect(), context);
+        await retryForever('a new start from the ledger', () => this.#start(context), context);
       },
     ]).finally(() => this.#closeSolvers());
   }
@@ -76,16 +78,17 @@ export class Scheduler implements Service {
 
   async #start(context: Context): Promise<void> {
     const { log, view, plugins } = this.#options;
-    const follower = this.#trustsView
-      ? await Follower.soonest(view, log, context, plugins.constraints)
-      : new Follower(log, context, plugins.constraints);
+    const follower = this.#mayStartFromView
+      ? await LedgerFollower.fromViewOrLedger(view, log, context, plugins.constraints)
+      : new LedgerFollower(log, context, plugins.constraints);
     try {
-      await runTogether(context, [
+      await runUntilFirstExit(context, [
         (inner) => follower.follow(inner, this.#options.idleMs),
         (inner) => this.#serve(follower, inner),
       ]);
     } catch (error) {
-      if (error instanceof Overtaken) this.#trustsView = false;
+      // A view that is older than the compacted ledger would lead to the same gap again.
+      if (error instanceof LedgerGapError) this.#mayStartFromView = false;
       throw error;
     } finally {
       this.#follower = undefined;
@@ -93,11 +96,11 @@ export class Scheduler implements Service {
   }
 
   /** Whenever its partitions change, it drops what it has read and resumes at their floors. */
-  async #serve(follower: Follower, context: Context): Promise<never> {
+  async #serve(follower: LedgerFollower, context: Context): Promise<never> {
     const { log, plugins } = this.#options;
     await follower.catchUp(context);
-    const engine = new Engine(follower.books.fleet, plugins.costs);
-    const membership = log.join('scheduler', 'requests');
+    const engine = new Engine(follower.state.fleet, plugins.costs);
+    const membership = log.joinGroup('scheduler', 'requests');
     this.#follower = follower;
     context.logger.info('ready');
     try {
@@ -105,9 +108,9 @@ export class Scheduler implements Service {
         const lease = await membership.lease(context.signal);
         context.logger.info({ partitions: lease.partitions }, 'reading requests');
         await follower.catchUp(context);
-        await runTogether(context, [
-          (inner) => this.#work(lease.partitions, follower, engine, inner),
-          ({ signal }) => untilLost(lease, signal),
+        await runUntilFirstExit(context, [
+          (inner) => this.#schedulePartitions(lease.partitions, follower, engine, inner),
+          ({ signal }) => untilLeaseLost(lease, signal),
         ]);
         context.signal.throwIfAborted();
       }
@@ -116,37 +119,41 @@ export class Scheduler implements Service {
     }
   }
 
-  async #work(
+  async #schedulePartitions(
     partitions: readonly number[],
-    follower: Follower,
+    follower: LedgerFollower,
     engine: Engine,
     context: Context,
   ): Promise<void> {
     const { log, idleMs, onSolved, onSettled, onConflict } = this.#options;
-    const { books } = follower;
-    const among = (await persist(log.name, () => log.ends('requests'), context)).length;
-    const turf = partitions.length < among ? { own: partitions, among } : undefined;
-    const docket = new Docket(books.fleet, context.clock);
-    const desk: Desk = {
-      fleet: books.fleet,
+    const { state } = follower;
+    const partitionCount = (await retryForever(log.name, () => log.endOffsets('requests'), context)).length;
+    const shard = partitions.length < partitionCount ? { partitions, partitionCount } : undefined;
+    const queue = new SchedulingQueue(state.fleet, context.clock);
+    const scheduling: SchedulingContext = {
+      fleet: state.fleet,
       engine,
       random: context.random,
-      get turf() {
-        return docket.isBusy ? turf : undefined;
+      get shard() {
+        return queue.hasSeveral ? shard : undefined;
       },
     };
-    const pipeline = new Pipeline(log, books, randomId(context));
-    const planner = new Planner({ desk, solvers: this.#solvers, onSolved, bell: docket.changed }, context);
-    const steward = partitions.includes(0)
-      ? new Steward({ books, desk, pipeline, bell: docket.changed }, context)
+    const wakeLoop = (): void => queue.changed.notify();
+    const inFlight = new InFlightClaims(log, state, wakeLoop, context);
+    const planner = new BatchPlanner(
+      { scheduling, solvers: this.#solvers, onSolved, onPlanReady: wakeLoop },
+      context,
+    );
+    const controller = partitions.includes(0)
+      ? new Controller(state, scheduling, inFlight, context)
       : undefined;
-    const parts = { follower, docket, pipeline, desk, planner, steward, onSettled, onConflict };
-    this.#inHand = { partitions, docket };
-    return runTogether(context, [
-      (inner) => new Intake({ log, follower, docket, partitions, idleMs }).run(inner),
-      (inner) => new Dispatcher(parts).run(inner),
+    const deps = { follower, queue, inFlight, scheduling, planner, controller, onSettled, onConflict };
+    this.#assignment = { partitions, queue };
+    return runUntilFirstExit(context, [
+      (inner) => new RequestConsumer({ log, follower, queue, partitions, idleMs }).run(inner),
+      (inner) => new SchedulingLoop(deps).run(inner),
     ]).finally(() => {
-      this.#inHand = undefined;
+      this.#assignment = undefined;
     });
   }
 }

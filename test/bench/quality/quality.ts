@@ -1,20 +1,19 @@
-// `npm run bench:quality -- --data DIR`: how good the placements are. Exits 1 when a row misses its target.
+// `npm run bench:quality -- --data DIR`: measures placement quality. Exits with 1 if a row misses its target.
 import { resolve } from 'node:path';
 import { Command, Option } from 'commander';
-import { onAlibaba, onHuawei } from './dense.ts';
+import type { ReportRow } from './batch-dataset.ts';
+import { runAlibaba, runHuawei } from './dense.ts';
 import { runLargeBatch } from './large-batch.ts';
 import { runVectorPacking } from './vector-packing.ts';
 import { runVolumes } from './volumes.ts';
-import type { Figure } from './work.ts';
 
-/** Each row is given the data directory. */
-const ROWS: Record<string, (dataDirectory: string) => Promise<Figure>> = {
+const ROWS: Record<string, (dataDirectory: string) => Promise<ReportRow>> = {
   'vector-packing': runVectorPacking,
   'large-batch': runLargeBatch,
   volumes: runVolumes,
-  'dense-default': (dataDirectory) => onAlibaba(dataDirectory, 'default'),
-  'dense-gpuspec33': (dataDirectory) => onAlibaba(dataDirectory, 'gpuspec33'),
-  'dense-huawei': onHuawei,
+  'dense-default': (dataDirectory) => runAlibaba(dataDirectory, 'default'),
+  'dense-gpuspec33': (dataDirectory) => runAlibaba(dataDirectory, 'gpuspec33'),
+  'dense-huawei': runHuawei,
 };
 
 const names = Object.keys(ROWS);
@@ -25,7 +24,7 @@ const { data, rows } = new Command('bench:quality')
   .opts<{ data: string; rows: string[] }>();
 
 for (const [name, run] of Object.entries(ROWS).filter(([name]) => rows.includes(name))) {
-  // npm runs scripts in the package's root, not where the command was typed.
+  // npm runs a script in the package's folder, and puts the caller's folder in INIT_CWD.
   const { reached, target, met, details } = await run(resolve(process.env.INIT_CWD ?? '.', data));
   console.log(`${name}: ${reached}; target: ${target}; ${met ? 'met' : 'MISSED'}`);
   for (const detail of details) console.log(`  ${detail}`);

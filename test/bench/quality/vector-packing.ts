@@ -1,27 +1,26 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { Dice } from '../../peers/dice.ts';
-import { readRows, wholeNumber } from '../csv.ts';
-import { place } from './place.ts';
-import { hostsUsed, sum } from './recount.ts';
-import type { Amounts, Figure, Work } from './work.ts';
+import { Rng } from '../../harness/rng.ts';
+import { readRows, wholeNumber } from '../datasets/csv.ts';
+import { type Amounts, type BatchDataset, hostsUsed, type ReportRow, sum } from './batch-dataset.ts';
+import { placeBatch } from './place-batch.ts';
 
-const MOST_HOSTS = 1045;
+const MAX_HOSTS = 1045;
 const SETTINGS = { solver: 'milp', strategy: 'pack', solverBudgetMs: 2000 } as const;
 
 const knownRow = z.object({ file: z.string(), optimum: wholeNumber, best_published_heuristic: wholeNumber });
 
-/** Instances with known optima, each on as many equal hosts as it has items. */
-export async function runVectorPacking(dataDirectory: string): Promise<Figure> {
+/** Vector bin packing instances with known optima, each with as many identical hosts as it has items. */
+export async function runVectorPacking(dataDirectory: string): Promise<ReportRow> {
   const folder = join(dataDirectory, 'vector-packing');
   const known = await readRows(join(folder, 'known.csv'), knownRow);
   const details: string[] = [];
   let total = 0;
   for (const { file, optimum } of known) {
-    const work = workOf(await readFile(join(folder, file), 'utf8'));
-    const { hosts, elapsedMs } = await place(work, SETTINGS);
-    const used = hostsUsed(work, hosts);
+    const dataset = parseDataset(await readFile(join(folder, file), 'utf8'));
+    const { hosts, elapsedMs } = await placeBatch(dataset, SETTINGS);
+    const used = hostsUsed(dataset, hosts);
     total += used;
     details.push(`${file}: ${used} hosts, optimum ${optimum}, ${elapsedMs.toFixed(0)} ms`);
   }
@@ -31,14 +30,14 @@ export async function runVectorPacking(dataDirectory: string): Promise<Figure> {
   ];
   return {
     reached: `${total} hosts (optimum ${sum(optimum)}, best published heuristics ${sum(published)})`,
-    target: `at most ${MOST_HOSTS}`,
-    met: total <= MOST_HOSTS,
+    target: `at most ${MAX_HOSTS}`,
+    met: total <= MAX_HOSTS,
     details,
   };
 }
 
-/** The lines are: the dimensions, the capacities, the number of item lines, then sizes and a count on each. */
-function workOf(text: string): Work {
+/** The file's lines are: dimensions, capacities, number of item lines, then one line of sizes and a count per item. */
+function parseDataset(text: string): BatchDataset {
   const [, capacities = [], , ...items] = text
     .trim()
     .split('\n')
@@ -47,7 +46,7 @@ function workOf(text: string): Work {
     new Array<Amounts>(item.at(-1) ?? 0).fill(amountsOf(item.slice(0, -1))),
   );
   // Some files list their items bin by bin, which would give the optimum away.
-  const tasks = new Dice(1).shuffle(sizes).map((resources, index) => ({ name: `item-${index}`, resources }));
+  const tasks = new Rng(1).shuffle(sizes).map((resources, index) => ({ name: `item-${index}`, resources }));
   return {
     tasks,
     machines: tasks.map((_, index) => ({ name: `bin-${index}`, capacity: amountsOf(capacities) })),

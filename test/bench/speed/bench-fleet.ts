@@ -1,18 +1,18 @@
-import type { Definition, FleetEntity, InstanceEntity, Inventory, Proposal } from '@berth/contracts';
+import type { Definition, Inventory } from '@berth/api';
 import { Engine } from '@berth/engine';
-import { Fleet } from '@berth/fleet';
-import { Dice } from '../../peers/dice.ts';
-import type { Work } from './work.ts';
+import { Fleet, type FleetEntity, type InstanceEntity, type Proposal } from '@berth/state';
+import { Rng } from '../../harness/rng.ts';
+import type { SyntheticDataset } from '../datasets/synthetic.ts';
 
-/** A fleet and its engine, with the ledger's part played by hand. */
+/** A fleet and its engine. Entities are applied directly, without a ledger. */
 export class BenchFleet {
   readonly fleet = new Fleet();
   readonly engine = new Engine(this.fleet);
-  readonly dice = new Dice(2);
-  readonly #living: string[] = [];
+  readonly random = new Rng(2);
+  readonly #workloads: string[] = [];
   #claims = 0;
 
-  constructor({ machines, aggregates, residents }: Work) {
+  constructor({ machines, aggregates, instances }: SyntheticDataset) {
     for (const { name: provider, inventory, capabilities, zone } of machines) {
       this.put({ type: 'provider', provider, inventory: inventoryOf(inventory), topology: { zone } });
       this.put({ type: 'capabilities', provider, source: 'agent', capabilities: [...capabilities] });
@@ -22,15 +22,15 @@ export class BenchFleet {
       this.put({ type: 'aggregate', aggregate, metadata, capabilities: [] });
       for (const provider of hosts) this.put({ type: 'membership', aggregate, provider });
     }
-    for (const { host, shape } of residents)
-      this.settle(shape, [{ instance: 0, host, allocations: { [host]: shape.resources } }]);
+    for (const { host, shape } of instances)
+      this.addWorkload(shape, [{ instance: 0, host, allocations: { [host]: shape.resources } }]);
   }
 
   put(entity: FleetEntity): void {
     this.fleet.apply(entity, true);
   }
 
-  settle(definition: Definition, placements: readonly Proposal[]): void {
+  addWorkload(definition: Definition, placements: readonly Proposal[]): void {
     const workload = `w${++this.#claims}`;
     this.put({ type: 'workload', workload, id: workload, arrival: this.#claims, definition });
     for (const { instance, host, allocations } of placements) {
@@ -46,7 +46,7 @@ export class BenchFleet {
         state: 'running',
       });
     }
-    this.#living.push(workload);
+    this.#workloads.push(workload);
   }
 
   remove({ workload: name }: Pick<InstanceEntity, 'workload'>): void {
@@ -55,11 +55,11 @@ export class BenchFleet {
     for (const entity of [...workload.instances.values(), workload.entity]) this.fleet.apply(entity, false);
   }
 
-  releaseAny(): void {
-    const place = this.dice.between(0, this.#living.length - 1);
-    this.remove({ workload: this.#living[place] as string });
-    this.#living[place] = this.#living.at(-1) as string;
-    this.#living.pop();
+  releaseRandom(): void {
+    const index = this.random.between(0, this.#workloads.length - 1);
+    this.remove({ workload: this.#workloads[index] as string });
+    this.#workloads[index] = this.#workloads.at(-1) as string;
+    this.#workloads.pop();
   }
 }
 

@@ -1,4 +1,4 @@
-import { shown } from './figure.ts';
+import { formatNumber } from './report.ts';
 
 export interface Point {
   readonly hosts: number;
@@ -26,7 +26,7 @@ export function chartOf(points: readonly Point[]): string {
     `<text x="${left}" y="${top}" ${more}>${words}</text>`;
   const grid = Array.from({ length: decades + 1 }, (_, decade) => 10 ** decade).flatMap((micros) => [
     `<path d="M${PLOT.left} ${y(micros)}H${PLOT.right}" stroke="#ddd"/>`,
-    text(PLOT.left - 12, y(micros) + 4, shown(micros), 'text-anchor="end"'),
+    text(PLOT.left - 12, y(micros) + 4, formatNumber(micros), 'text-anchor="end"'),
   ]);
   const lines = SERIES.flatMap(({ key, label, colour }) => [
     `<polyline points="${points.map((point) => [x(point.hosts), y(point[key])]).join(' ')}" fill="none" stroke="${colour}" stroke-width="2"/>`,
@@ -39,7 +39,9 @@ export function chartOf(points: readonly Point[]): string {
     `<rect width="${WIDTH}" height="${HEIGHT}" fill="#fff"/>`,
     text(PLOT.left, 22, 'Microseconds for one decision', 'font-weight="bold"'),
     ...grid,
-    ...points.map(({ hosts }) => text(x(hosts), PLOT.bottom + 20, shown(hosts), 'text-anchor="middle"')),
+    ...points.map(({ hosts }) =>
+      text(x(hosts), PLOT.bottom + 20, formatNumber(hosts), 'text-anchor="middle"'),
+    ),
     text((PLOT.left + PLOT.right) / 2, PLOT.bottom + 40, 'Hosts', 'text-anchor="middle"'),
     ...lines,
     '</svg>\n',

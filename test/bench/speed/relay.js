@@ -1,4 +1,4 @@
-// The baseline: Berth's topics, hops, record sizes and transaction through kafkajs, deciding nothing.
+// The baseline: Berth's topics, hops, record sizes and transaction through kafkajs, without any scheduling.
 // Usage: relay.js scheduler|placement-state BROKERS CELL
 import { connect } from 'node:net';
 import kafkajs from 'kafkajs';
@@ -9,7 +9,7 @@ const HOST = 'host-1234';
 /** kafkajs's send is quadratic in the records for one partition. */
 const SEND_RECORDS = 1500;
 
-// Otherwise a 1 ms timer spins on every connection.
+// Without this patch, kafkajs keeps a 1 ms timer running on every idle connection.
 const schedule = RequestQueue.prototype.scheduleCheckPendingRequests;
 RequestQueue.prototype.scheduleCheckPendingRequests = function () {
   if (this.pending.length > 0) schedule.call(this);
@@ -107,7 +107,7 @@ async function commitClaims(batches) {
   await transaction.commit();
 }
 
-// The next fetch overlaps the send, and all that came meanwhile goes out together.
+// The next fetch overlaps the send, and all batches that arrive meanwhile are sent together.
 const forward = role === 'scheduler' ? sendClaims : commitClaims;
 const waiting = [];
 let isForwarding = false;

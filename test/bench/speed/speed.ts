@@ -1,27 +1,27 @@
-// `npm run bench`: how fast Berth is, beside its peers and a bare relay. Exits 1 when a row misses its target.
+// `npm run bench`: Berth's speed against Nova, Placement and a bare relay. Exits with 1 if a row misses its target.
 import { resolve } from 'node:path';
 import { Command, Option } from 'commander';
 import type { Servers } from '../../integration/servers.ts';
 import { obtainServers } from '../../integration/shared-servers.ts';
-import { besideRelay, underBurden } from './cell-rows.ts';
-import { inContention } from './contention-rows.ts';
-import { besideNova, byKind, bySize } from './engine-rows.ts';
-import type { Figure } from './figure.ts';
-import { atScale } from './scale-rows.ts';
+import { compareWithRelay, measureWithBacklog } from './cell-benchmarks.ts';
+import { measureContention } from './contention-benchmarks.ts';
+import { compareWithNova, measureByFleetSize, measureByRequestKind } from './engine-benchmarks.ts';
+import type { ReportRow } from './report.ts';
+import { measureAtScale } from './scale-benchmarks.ts';
 
 const cleanUps: Array<() => Promise<unknown>> = [];
 let starting: Promise<Servers> | undefined;
 const servers = (): Promise<Servers> => (starting ??= obtainServers((cleanUp) => cleanUps.unshift(cleanUp)));
 
-const GROUPS: Record<string, () => Promise<AsyncIterable<Figure>>> = {
-  nova: async () => besideNova(),
-  kinds: async () => byKind(),
-  // npm runs a script in the package's folder, and keeps the caller's in INIT_CWD.
-  sizes: async () => bySize(chart && resolve(process.env.INIT_CWD ?? '.', chart)),
-  contention: async () => inContention(await servers()),
-  relay: async () => besideRelay(await servers()),
-  burden: async () => underBurden(await servers()),
-  scale: async () => atScale(await servers(), churnMinutes),
+const GROUPS: Record<string, () => Promise<AsyncIterable<ReportRow>>> = {
+  nova: async () => compareWithNova(),
+  kinds: async () => measureByRequestKind(),
+  // npm runs a script in the package's folder, and puts the caller's folder in INIT_CWD.
+  sizes: async () => measureByFleetSize(chart && resolve(process.env.INIT_CWD ?? '.', chart)),
+  contention: async () => measureContention(await servers()),
+  relay: async () => compareWithRelay(await servers()),
+  burden: async () => measureWithBacklog(await servers()),
+  scale: async () => measureAtScale(await servers(), churnMinutes),
 };
 
 const names = Object.keys(GROUPS);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { host, startGateway } from '../../../services/gateway/src/gateway.fixture.ts';
+import { host, startGateway } from '../../gateway/gateway.fixture.ts';
 
 test.for<[string, () => string]>([
   ['nesting', () => '['.repeat(8e6) + ']'.repeat(8e6)],

@@ -1,11 +1,11 @@
 import { getHeapStatistics } from 'node:v8';
-import { type Topic, topicOf } from '@berth/contracts';
+import { type Topic, topicOf } from '@berth/api';
 import { describe, expect, test } from 'vitest';
-import { Target } from './target.fixture.ts';
+import { FuzzTarget } from './fuzz-target.fixture.ts';
 
 const KB = 1024;
 const MB = 1024 * KB;
-/** What the topics that Berth creates take. */
+/** The largest record that Berth's topics accept. */
 const BROKER_BYTES = 8 * MB - KB;
 const BOOT = { type: 'boot', workload: 'w', resources: { VCPU: 1 } };
 
@@ -16,7 +16,7 @@ const times = <Item>(length: number, make: (index: number) => Item): Item[] =>
 const long = (index: number): string => `${index}`.padEnd(5, '-') + '😀'.repeat(250);
 const ones = (names: readonly string[]) => Object.fromEntries(names.map((name) => [name, 1]));
 
-async function send(target: Target, message: object, topic = topicOf(message)) {
+async function send(target: FuzzTarget, message: object, topic = topicOf(message)) {
   return (await target.feed({ topic, key: null, value: JSON.stringify({ id: 'i', ...message }) })).answer;
 }
 
@@ -32,7 +32,7 @@ describe.for<Topic>(['reports', 'commands', 'requests', 'claims'])('on %s', (top
     ['the most objects', () => `[${repeated('{}', BROKER_BYTES - KB)}]`, 'too-large'],
     ['the longest key', () => '\0'.repeat(64 * KB), 'invalid', () => Buffer.alloc(BROKER_BYTES - 64 * KB)],
   ])('a record with %s is refused, and the next is served', async ([, value, code, key]) => {
-    const target = await Target.start();
+    const target = await FuzzTarget.start();
     const { answer } = await target.feed({ topic, key: key?.() ?? null, value: value() });
     expect(answer).toMatchObject({ status: 'invalid', reason: { code } });
     await target.expectToServe();
@@ -49,8 +49,8 @@ test.for<[Topic, string, string, string]>([
   ['commands', '{"type":"workload.adopt","workload":"w","placements":[', '{}', ']}'],
   ['claims', '{"type":"landing","workload":"w","instance":0,"placements":[', '{}', ']}'],
   ['claims', '{"type":"obstacle","reason":{"funnel":[', '{}', ']}}'],
-])('a megabyte of mistakes on %s is refused in a few words: %s', async ([topic, start, item, end]) => {
-  const target = await Target.start();
+])('a megabyte of errors on %s is refused with a short message: %s', async ([topic, start, item, end]) => {
+  const target = await FuzzTarget.start();
   const { results } = await target.feed({ topic, key: null, value: start + repeated(item, MB - KB) + end });
   expect(results[0]?.status).toBe('invalid');
   expect(results[0]?.reason?.message.length).toBeLessThan(KB);
@@ -59,19 +59,23 @@ test.for<[Topic, string, string, string]>([
 
 test('a mistake at the bottom of the deepest tree is refused', async () => {
   const tree = times(48, String).reduce<object>((child, provider) => ({ provider, children: [child] }), {});
-  const answer = await send(await Target.start(), { type: 'provider.inventory', ...tree });
+  const answer = await send(await FuzzTarget.start(), { type: 'provider.inventory', ...tree });
   expect(answer?.reason?.message).toMatch(/provider: is required$/);
 });
 
-describe('no record outgrows the broker', () => {
-  test('for the inventory that grows most when it is written out', async () => {
+describe("no record that Berth writes exceeds the broker's size limit", () => {
+  test('for the inventory that grows most when it is stored', async () => {
     const inventory = ones(times(5700, (index) => `${index}`.padEnd(4, '-') + 'ΐ'.repeat(83)));
-    const answer = await send(await Target.start(), { type: 'provider.inventory', provider: 'h', inventory });
+    const answer = await send(await FuzzTarget.start(), {
+      type: 'provider.inventory',
+      provider: 'h',
+      inventory,
+    });
     expect(answer?.status).toBe('applied');
   });
 
   test('for a boot whose placements are larger than a claim, or than a result', async () => {
-    const target = await Target.start();
+    const target = await FuzzTarget.start();
     const classes = times(8, long);
     const inventory = Object.fromEntries(classes.map((name) => [name, 1000]));
     await send(target, { type: 'provider.inventory', provider: 'h', inventory });
@@ -82,7 +86,7 @@ describe('no record outgrows the broker', () => {
   });
 
   test('for a refusal that lists what three hosts lack of many classes', async () => {
-    const target = await Target.start();
+    const target = await FuzzTarget.start();
     const resources = ones(times(800, long));
     for (const provider of ['h1', 'h2', 'h3'])
       await send(target, { type: 'provider.inventory', provider, inventory: resources });
@@ -93,8 +97,8 @@ describe('no record outgrows the broker', () => {
     });
   });
 
-  test('for a host whose children keep vanishing while they are in use', async () => {
-    const target = await Target.start();
+  test('for a host whose children keep being removed while they are in use', async () => {
+    const target = await FuzzTarget.start();
     const statuses = new Set<string | undefined>();
     for (let round = 0; round < 17; round++) {
       const names = times(255, (index) => long(round * 255 + index));
@@ -110,8 +114,8 @@ describe('no record outgrows the broker', () => {
     expect([...statuses]).toEqual(['applied', 'invalid']);
   });
 
-  test('for an adoption that grows when it is written out', async () => {
-    const target = await Target.start();
+  test('for an adoption that grows when it is stored', async () => {
+    const target = await FuzzTarget.start();
     await send(target, { type: 'provider.inventory', provider: 'h' });
     const amounts = ones(times(5000, (index) => `${index}`.padEnd(4, '-') + 'ΐ'.repeat(83)));
     const placements = [{ instance: 0, host: 'h', allocations: { h: amounts } }];
@@ -120,9 +124,9 @@ describe('no record outgrows the broker', () => {
   });
 
   test.for(['draining', 'fenced'])(
-    'when its host is %s, for an instance that takes more to describe elsewhere',
+    'when its host is %s, for an instance whose record would be larger on another host',
     async (status) => {
-      const target = await Target.start();
+      const target = await FuzzTarget.start();
       const resources = ones(times(1020, long));
       const host = (provider: string, name: (index: number) => string) => ({
         type: 'provider.inventory',
@@ -141,7 +145,7 @@ describe('no record outgrows the broker', () => {
       expect((await send(target, { type: 'boot', workload: 'w', parts }))?.status).toBe('placed');
       await send(target, host('h2', long));
       await send(target, { type: 'provider.set', provider: 'h1', status });
-      expect(target.auditor.register.occupants.of('h2').length).toBe(0);
+      expect(target.auditor.state.occupants.of('h2').length).toBe(0);
       await target.expectToServe();
     },
   );
@@ -156,7 +160,7 @@ describe('no record outgrows the broker', () => {
       },
     ],
   ])('for a forged %s of nearly the largest size', async ([type, fields]) => {
-    const target = await Target.start();
+    const target = await FuzzTarget.start();
     const { cluster } = target;
     await send(target, { type: 'provider.inventory', provider: 'h', inventory: { VCPU: 1 } });
     await send(target, { ...BOOT, workload: 'a' });
@@ -164,7 +168,7 @@ describe('no record outgrows the broker', () => {
     const source = { partition: 7, from: 0, offset: 0 };
     await send(target, { type: 'refusal', source, request: { ...BOOT, wait: true }, reason }, 'claims');
     const value = JSON.stringify({ type, workload: 'w', instance: 0, ...fields(times(4140, long)) });
-    // It arrives while placement-state is down, and so is first when room is due to be held.
+    // The claim arrives while placement-state is down, so it is the first record read once a reservation is due.
     cluster.clock.after(1000, () => void cluster.log.append([{ topic: 'claims', key: null, value }]));
     await cluster.restart('placement-state', 400);
     expect(await send(target, { type: 'release', id: 'r', workload: 'a' })).toMatchObject({
@@ -173,7 +177,7 @@ describe('no record outgrows the broker', () => {
   });
 
   test('for a forged dead letter', async () => {
-    const target = await Target.start();
+    const target = await FuzzTarget.start();
     const source = { partition: 7, from: 0, offset: 0 };
     const claim = {
       type: 'invalid',

@@ -1,32 +1,34 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readBackupFile } from '@berth/backup';
-import { FatalError } from '@berth/runtime';
-import { FileError, readMessageFile, readScenario } from '@berth/simulator';
+import { FatalError } from '@berth/base';
+import { FileError, readMessageFile } from '@berth/base/files';
+import { readScenario } from '@berth/simulator';
+import { readBackupFile } from '@berth/state/backup';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { settingsOf } from '../../../packages/cli/src/settings.fixture.ts';
-import { readTokens } from '../../../packages/cli/src/tokens-file.ts';
-import { prepare } from '../../../packages/client/src/outgoing.ts';
-import { declarationsOf } from '../../../services/compute-reporter/src/declarations.ts';
-import { listedProviders } from '../../../services/compute-reporter/src/listed-providers.ts';
-import { parseSettings } from '../../../services/compute-reporter/src/machine/settings.ts';
+import { settingsOf } from '../../../packages/base/src/service/settings.fixture.ts';
+import { readTokens } from '../../../packages/base/src/service/tokens-file.ts';
+import { prepareMessage } from '../../../packages/client/src/transport/outgoing.ts';
+import { parseMachineSettings } from '../../../services/compute-reporter/src/machine/settings-file.ts';
+import { parseDeclarations } from '../../../services/compute-reporter/src/reports/declarations.ts';
+import { providerFileSource } from '../../../services/compute-reporter/src/reports/source.ts';
 import { folderWith } from '../../cli/berth.fixture.ts';
-import { Dice } from '../../peers/dice.ts';
+import { Rng } from '../../harness/rng.ts';
 import { storedFile } from '../../stored/stored.fixture.ts';
-import { corrupt, mangle } from './mangle.ts';
+import { corrupt, mutate } from './mutate.ts';
 
 const times = (length: number, make: (index: number) => string): string[] =>
   Array.from({ length }, (_, index) => make(index));
 
-/** Each goes as far as its command does before it sends anything. */
+/** Each reader does everything that its CLI command does before sending. */
 const READERS: Record<string, (path: string) => Promise<unknown>> = {
   scenario: async (path) =>
     (await readScenario([path])).map(
-      (step) => 'sendings' in step && step.sendings.map(({ message }) => prepare(message, () => 'id')),
+      (step) => 'messages' in step && step.messages.map(({ message }) => prepareMessage(message, () => 'id')),
     ),
-  providers: async (path) => declarationsOf((await listedProviders(() => readMessageFile(path))()).drafts),
-  settings: async (path) => parseSettings((await readMessageFile(path))[0]?.value),
+  providers: async (path) =>
+    parseDeclarations((await providerFileSource(() => readMessageFile(path))()).rawReports),
+  settings: async (path) => parseMachineSettings((await readMessageFile(path))[0]?.value),
 };
 
 const SAMPLES: Record<string, unknown[]> = {
@@ -63,7 +65,10 @@ const FORMATS: Array<(items: unknown[]) => string> = [
   (items) => items.map((item) => JSON.stringify(item)).join('\n'),
 ];
 
-/** Undefined if it was read. A defect shows as an error of one of the language's own classes. */
+/**
+ * Returns the error message, or undefined if the file was read. A TypeError or the like would be a bug, and fails the
+ * test.
+ */
 async function refusalOf(reader: string, path: string): Promise<string | undefined> {
   try {
     await READERS[reader]?.(path);
@@ -75,38 +80,44 @@ async function refusalOf(reader: string, path: string): Promise<string | undefin
   }
 }
 
-test.for(Object.keys(READERS))('a mangled %s file is read, or refused in a few words', async (reader) => {
-  const [dice, path] = [new Dice(1), join(await folderWith(), 'file')];
-  const samples = SAMPLES[reader] ?? [];
-  const outcomes = new Set<boolean>();
-  for (let turn = 0; turn < 250; turn++) {
-    const text = dice.pick(FORMATS)(
-      dice.chance(0.5) ? samples : (mangle(samples, samples, dice) as unknown[]),
-    );
-    await writeFile(path, dice.chance(0.6) ? corrupt(text, dice) : text);
-    const refusal = await refusalOf(reader, path);
-    expect(refusal ?? 'read', await readFile(path, 'utf8')).toMatch(/^.{4,1500}$/s);
-    outcomes.add(refusal === undefined);
-  }
-  expect(outcomes.size).toBe(2);
-});
+test.for(Object.keys(READERS))(
+  'a mutated %s file is read, or refused with a short message',
+  async (reader) => {
+    const [rng, path] = [new Rng(1), join(await folderWith(), 'file')];
+    const samples = SAMPLES[reader] ?? [];
+    const outcomes = new Set<boolean>();
+    for (let round = 0; round < 250; round++) {
+      const text = rng.pick(FORMATS)(
+        rng.chance(0.5) ? samples : (mutate(samples, samples, rng) as unknown[]),
+      );
+      await writeFile(path, rng.chance(0.6) ? corrupt(text, rng) : text);
+      const refusal = await refusalOf(reader, path);
+      expect(refusal ?? 'read', await readFile(path, 'utf8')).toMatch(/^.{4,1500}$/s);
+      outcomes.add(refusal === undefined);
+    }
+    expect(outcomes.size).toBe(2);
+  },
+);
 
-test.for(Object.keys(READERS))('a %s file reads the same in each ordinary variant', async (reader) => {
-  const path = join(await folderWith(), 'file');
-  const variants: Array<(text: string) => string> = [
-    (text) => text,
-    (text) => `\ufeff${text}`,
-    (text) => `${text.replaceAll('\n', '\r\n')}\r\n\r\n`,
-    (text) => `# größe\n\n${text.replaceAll('\n', '  \n')}`,
-  ];
-  for (const text of FORMATS.flatMap((format) =>
-    variants.map((vary) => vary(format(SAMPLES[reader] ?? []))),
-  )) {
-    await writeFile(path, text);
-    expect((await readMessageFile(path)).map(({ value }) => value)).toEqual(SAMPLES[reader]);
-    expect(await refusalOf(reader, path)).toBeUndefined();
-  }
-});
+test.for(Object.keys(READERS))(
+  'a %s file reads the same in every format and line-ending style',
+  async (reader) => {
+    const path = join(await folderWith(), 'file');
+    const variants: Array<(text: string) => string> = [
+      (text) => text,
+      (text) => `\ufeff${text}`,
+      (text) => `${text.replaceAll('\n', '\r\n')}\r\n\r\n`,
+      (text) => `# größe\n\n${text.replaceAll('\n', '  \n')}`,
+    ];
+    for (const text of FORMATS.flatMap((format) =>
+      variants.map((vary) => vary(format(SAMPLES[reader] ?? []))),
+    )) {
+      await writeFile(path, text);
+      expect((await readMessageFile(path)).map(({ value }) => value)).toEqual(SAMPLES[reader]);
+      expect(await refusalOf(reader, path)).toBeUndefined();
+    }
+  },
+);
 
 test.for<[string, () => string, RegExp]>([
   [
@@ -133,21 +144,21 @@ test.for<[string, () => string, RegExp]>([
   ['deeply nested lists', () => `- ${'['.repeat(50_000)}${']'.repeat(50_000)}`, /deep/],
   ['deeply nested blocks', () => `${'- '.repeat(50_000)}x`, /deep/],
   ['lists that never close', () => '['.repeat(1_000_000), /deep/],
-])('a file of %s is refused by each reader', async ([, content, words]) => {
+])('a file of %s is refused by each reader', async ([, content, message]) => {
   const path = join(await folderWith({ file: content() }), 'file');
-  for (const reader of Object.keys(READERS)) expect(await refusalOf(reader, path)).toMatch(words);
+  for (const reader of Object.keys(READERS)) expect(await refusalOf(reader, path)).toMatch(message);
 });
 
-test('a mangled tokens file is read, or refused without a word of any token', async () => {
-  const [dice, tokensFile] = [new Dice(1), join(await folderWith(), 'file')];
+test('a mutated tokens file is read, or refused without revealing any token', async () => {
+  const [rng, tokensFile] = [new Rng(1), join(await folderWith(), 'file')];
   const samples = [
     { token: 'SECRET-1-SECRET-SECRET', role: 'caller', tenant: 'acme', maxPriority: 1 },
     { token: 'SECRET-2-SECRET-SECRET', role: 'agent', providers: ['h1'] },
   ];
   const refusals: unknown[] = [];
-  for (let turn = 0; turn < 250; turn++) {
-    const text = dice.pick(FORMATS)(mangle(samples, samples, dice) as unknown[]);
-    await writeFile(tokensFile, dice.chance(0.6) ? corrupt(text, dice) : text);
+  for (let round = 0; round < 250; round++) {
+    const text = rng.pick(FORMATS)(mutate(samples, samples, rng) as unknown[]);
+    await writeFile(tokensFile, rng.chance(0.6) ? corrupt(text, rng) : text);
     await readTokens(settingsOf({ tokensFile })).catch((error) => refusals.push(error));
   }
   expect(refusals.length).toBeGreaterThan(100);
@@ -157,10 +168,10 @@ test('a mangled tokens file is read, or refused without a word of any token', as
 });
 
 test('a corrupt backup is refused, unless it still holds the same state', async () => {
-  const [dice, path, sound] = [new Dice(1), join(await folderWith(), 'file'), storedFile('backup.jsonl')];
-  const [text, state] = [await readFile(sound, 'utf8'), await readBackupFile(sound)];
-  for (let turn = 0; turn < 250; turn++) {
-    await writeFile(path, corrupt(text, dice));
+  const [rng, path, original] = [new Rng(1), join(await folderWith(), 'file'), storedFile('backup.jsonl')];
+  const [text, state] = [await readFile(original, 'utf8'), await readBackupFile(original)];
+  for (let round = 0; round < 250; round++) {
+    await writeFile(path, corrupt(text, rng));
     await readBackupFile(path).then(
       (read) => expect(read).toEqual(state),
       (error) => expect(error).toBeInstanceOf(FatalError),

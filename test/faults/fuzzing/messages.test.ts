@@ -1,47 +1,47 @@
-import { type InputTopic, labelOf, topicOf } from '@berth/contracts';
+import { type InputTopic, labelOf, topicOf } from '@berth/api';
 import { expect, test } from 'vitest';
-import { Dice } from '../../peers/dice.ts';
+import { Rng } from '../../harness/rng.ts';
 import { Traffic } from '../simulation/traffic.ts';
-import { corrupt, mangle } from './mangle.ts';
-import { Target } from './target.fixture.ts';
+import { FuzzTarget } from './fuzz-target.fixture.ts';
+import { corrupt, mutate } from './mutate.ts';
 
 const SEEDS = Array.from({ length: Number(process.env.FUZZ_SEEDS ?? 4) }, (_, index) => index + 1);
-const TURNS = 250;
+const ROUNDS = 250;
 const INPUTS: InputTopic[] = ['reports', 'commands', 'requests'];
 
-async function prepare(seed: number): Promise<{ dice: Dice; target: Target; traffic: Traffic }> {
-  const [dice, target] = [new Dice(seed), await Target.start()];
-  const traffic = new Traffic(dice, target.auditor.register);
-  await target.cluster.sendTogether(traffic.opening('greedy'));
-  return { dice, target, traffic };
+async function prepare(seed: number): Promise<{ rng: Rng; target: FuzzTarget; traffic: Traffic }> {
+  const [rng, target] = [new Rng(seed), await FuzzTarget.start()];
+  const traffic = new Traffic(rng, target.auditor.state);
+  await target.cluster.sendTogether(traffic.initialMessages('greedy'));
+  return { rng, target, traffic };
 }
 
-test.for(SEEDS)('every mangled message is answered, and harms nothing (seed %i)', async (seed) => {
-  const { dice, target, traffic } = await prepare(seed);
-  const donors = dice.times(20, 20, () => traffic.next());
+test.for(SEEDS)('every mutated message is answered, and breaks nothing (seed %i)', async (seed) => {
+  const { rng, target, traffic } = await prepare(seed);
+  const donors = rng.times(20, 20, () => traffic.next());
   const statuses = new Set<string | undefined>();
-  for (let turn = 0; turn < TURNS; turn++) {
+  for (let round = 0; round < ROUNDS; round++) {
     const original = traffic.next();
-    const message = dice.chance(0.25) ? original : mangle(original, donors, dice);
+    const message = rng.chance(0.25) ? original : mutate(original, donors, rng);
     const text = JSON.stringify(message);
-    const value = dice.chance(0.15) ? corrupt(text, dice) : text;
-    const topic = dice.chance(0.03) ? dice.pick(INPUTS) : topicOf(original);
+    const value = rng.chance(0.15) ? corrupt(text, rng) : text;
+    const topic = rng.chance(0.03) ? rng.pick(INPUTS) : topicOf(original);
     const { answer } = await target.feed({ topic, key: null, value });
     if (topic !== 'reports' || (value === text && labelOf(message).id))
       expect(answer, String(value)).toBeDefined();
     if (answer?.status === 'invalid') expect(answer.reason?.message).toMatch(/\w/);
     statuses.add(answer?.status);
-    if (dice.chance(0.02)) await target.cluster.advance(dice.pick([30, 400]));
+    if (rng.chance(0.02)) await target.cluster.advance(rng.pick([30, 400]));
   }
   expect([...statuses]).toEqual(expect.arrayContaining(['invalid', 'applied', 'refused', 'released']));
   await target.expectToServe();
 });
 
-test.for(SEEDS)('a forged claim is judged like any other (seed %i)', async (seed) => {
-  const { dice, target, traffic } = await prepare(seed);
+test.for(SEEDS)('a forged claim is checked like any other (seed %i)', async (seed) => {
+  const { rng, target, traffic } = await prepare(seed);
   const genuine: Array<{ source?: object; request?: object }> = [];
   const statuses = new Set<string>();
-  for (let turn = 0; turn < TURNS / 2; turn++) {
+  for (let round = 0; round < ROUNDS / 2; round++) {
     const message = traffic.next();
     const { claims } = await target.feed({
       topic: topicOf(message),
@@ -51,13 +51,13 @@ test.for(SEEDS)('a forged claim is judged like any other (seed %i)', async (seed
     genuine.push(...claims.map(({ value }) => JSON.parse(String(value))));
     if (genuine.length === 0) continue;
     const recent = genuine.slice(-15);
-    const { source, request, ...model } = dice.pick(recent);
-    // Under a source and an id that are still open, and in a partition that the cell's scheduler doesn't read.
-    const anew = {
-      source: { partition: 7, from: turn, offset: turn },
-      request: { ...request, id: `f${turn}` },
+    const { source, request, ...model } = rng.pick(recent);
+    // Use an unsettled offset and a new id, in a partition that the cell's scheduler doesn't read.
+    const unused = {
+      source: { partition: 7, from: round, offset: round },
+      request: { ...request, id: `f${round}` },
     };
-    const forgery = mangle({ ...model, ...(source && anew) }, recent, dice) as {
+    const forgery = mutate({ ...model, ...(source && unused) }, recent, rng) as {
       source?: { partition?: unknown };
     };
     if (forgery.source?.partition === 0) continue;

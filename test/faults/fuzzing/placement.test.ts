@@ -1,11 +1,11 @@
 import { importPlacement, PlacementError } from '@berth/openstack';
 import { expect, test } from 'vitest';
 import { MockPlacement, TOKEN } from '../../../packages/openstack/src/mock-placement.fixture.ts';
-import { Dice } from '../../peers/dice.ts';
-import { corrupt, mangle } from './mangle.ts';
+import { Rng } from '../../harness/rng.ts';
+import { corrupt, mutate } from './mutate.ts';
 
-test('an import with one mangled answer goes through, or is refused in a few words', async () => {
-  const dice = new Dice(1);
+test('an import with one mutated response succeeds, or fails with a short message', async () => {
+  const rng = new Rng(1);
   const placement = new MockPlacement(
     [
       { uuid: 'a', inventories: { VCPU: { total: 8 } }, traits: ['HW_CPU_X86_AVX2'], aggregates: ['9'] },
@@ -18,10 +18,10 @@ test('an import with one mangled answer goes through, or is refused in a few wor
   const paths = [...placement.paths];
   const donors = paths.map((path) => placement.bodyOf(path));
   const outcomes = new Set<string>();
-  for (let turn = 0; turn < 100; turn++) {
-    const target = dice.pick(paths);
-    const text = JSON.stringify(mangle(placement.bodyOf(target), donors, dice));
-    const body = dice.chance(0.1) ? corrupt(text, dice) : text;
+  for (let round = 0; round < 100; round++) {
+    const target = rng.pick(paths);
+    const text = JSON.stringify(mutate(placement.bodyOf(target), donors, rng));
+    const body = rng.chance(0.1) ? corrupt(text, rng) : text;
     placement.intercept = (path, response) => path === target && response.end(body);
     await importPlacement(options).then(
       () => outcomes.add('imported'),

@@ -1,32 +1,33 @@
-// Each fault strikes a site under load, and waits until the view is whole and current again.
+// Each function injects a Redis fault into a deployment under load, and waits until the view is complete and current
+// again.
 import { Redis } from 'ioredis';
-import type { Site } from './site.ts';
+import type { Deployment } from './deployment.ts';
 
-export async function flushRedis(site: Site): Promise<void> {
-  await tellRedis(site, 'FLUSHALL');
-  await untilMended(site);
+export async function flushRedis(deployment: Deployment): Promise<void> {
+  await sendToRedis(deployment, 'FLUSHALL');
+  await untilRecovered(deployment);
 }
 
-/** Callers must be served while it is away. It comes back with its last dump, if it has one. */
-export async function killRedis(site: Site): Promise<void> {
-  await site.servers.redis.kill();
-  await site.traffic.progress();
-  await site.servers.redis.start();
-  await untilMended(site);
+/** Callers must be served while Redis is down. It restarts with its last dump, if it has one. */
+export async function killRedis(deployment: Deployment): Promise<void> {
+  await deployment.servers.redis.kill();
+  await deployment.traffic.untilAllServed();
+  await deployment.servers.redis.start();
+  await untilRecovered(deployment);
 }
 
-export async function restoreOldDump(site: Site): Promise<void> {
-  await tellRedis(site, 'SAVE');
-  await site.traffic.progress();
-  await killRedis(site);
+export async function restoreOldDump(deployment: Deployment): Promise<void> {
+  await sendToRedis(deployment, 'SAVE');
+  await deployment.traffic.untilAllServed();
+  await killRedis(deployment);
 }
 
-export async function tellRedis({ redisUrl }: Site, command: string): Promise<void> {
+export async function sendToRedis({ redisUrl }: Deployment, command: string): Promise<void> {
   const redis = new Redis(redisUrl);
   await redis.call(command).finally(() => redis.disconnect());
 }
 
-async function untilMended({ traffic, cell }: Site): Promise<void> {
-  await traffic.progress();
+async function untilRecovered({ traffic, cell }: Deployment): Promise<void> {
+  await traffic.untilAllServed();
   await cell.untilViewIsFresh();
 }

@@ -2,18 +2,18 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import type { SupervisedProcess } from '../../../deploy/local/child-process.ts';
 import { type KafkaOptions, newClusterId, startKafka } from '../../../deploy/local/kafka.ts';
 import { freePort, LOOPBACK } from '../../../deploy/local/loopback.ts';
 import { startRedis } from '../../../deploy/local/redis.ts';
-import type { TetheredProcess } from '../../../deploy/local/tethered-process.ts';
 
-/** A server that can be killed, and started again at its address with its files. */
+/** A server that can be killed, and restarted at the same address with the same files. */
 export class Server {
   readonly address: string;
-  readonly #launch: () => Promise<TetheredProcess>;
-  #process: TetheredProcess | undefined;
+  readonly #launch: () => Promise<SupervisedProcess>;
+  #process: SupervisedProcess | undefined;
 
-  constructor(port: number, launch: () => Promise<TetheredProcess>) {
+  constructor(port: number, launch: () => Promise<SupervisedProcess>) {
     this.address = `${LOOPBACK}:${port}`;
     this.#launch = launch;
     onTestFinished(() => this.kill());
@@ -34,7 +34,7 @@ export interface OwnServers {
   readonly redis: Server;
 }
 
-/** They last for one test. */
+/** Starts a Redis and a Kafka cluster that stop when the test ends. */
 export async function startServers(brokerCount: number): Promise<OwnServers> {
   const directory = await mkdtemp(join(tmpdir(), 'berth-faults-'));
   onTestFinished(() => rm(directory, { recursive: true, force: true }));

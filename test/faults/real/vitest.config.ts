@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/faults/real/*.test.ts'],
-    setupFiles: ['test/forget-settings.ts'],
+    setupFiles: ['test/setup/clear-environment.ts'],
     testTimeout: 1_800_000,
     hookTimeout: 120_000,
     disableConsoleIntercept: true,

@@ -1,25 +1,28 @@
-import { COMMIT_KEY } from '@berth/contracts';
-import { type LogRecord, MemoryLog, type Slice } from '@berth/log';
-import type { Clock } from '@berth/runtime';
-import { at, readToEnd } from '../../../packages/log/src/reading.fixture.ts';
-import type { Weather } from './weather.ts';
+import type { Clock } from '@berth/base';
+import { COMMIT_KEY } from '@berth/state';
+import { type LogRecord, type LogSlice, MemoryLog } from '@berth/transport';
+import { at, readToEnd } from '../../../packages/transport/src/testing/records.fixture.ts';
+import type { FaultInjector } from './fault-injector.ts';
 
-/** The log that all processes share, with those of Kafka's habits that the in-process log lacks. */
-export class Broker {
+/**
+ * The log that all simulated processes share. It adds the Kafka behaviours that the in-process log lacks: compaction at
+ * any point, duplicates and partial fetches.
+ */
+export class SimulatedBroker {
   readonly log: MemoryLog;
-  readonly #weather: Weather;
+  readonly #injector: FaultInjector;
   readonly #compactedAway = new Set<number>();
   #compactedUpTo = 0;
 
-  constructor(weather: Weather, clock: Clock) {
-    this.#weather = weather;
-    this.log = new MemoryLog({ clock, partitions: weather.dice.between(2, 4) });
+  constructor(injector: FaultInjector, clock: Clock) {
+    this.#injector = injector;
+    this.log = new MemoryLog({ clock, partitions: injector.rng.between(2, 4) });
   }
 
-  /** It may stop inside a transaction, and keeps the tombstones. */
+  /** Compacts the ledger up to a random offset, which may be inside a transaction. Tombstones are kept. */
   async compact(): Promise<void> {
     const records = await readToEnd(this.log, at('ledger', 0));
-    this.#compactedUpTo = this.#weather.dice.between(this.#compactedUpTo, records.length);
+    this.#compactedUpTo = this.#injector.rng.between(this.#compactedUpTo, records.length);
     const latest = new Map<string, number>();
     for (const { key, offset } of records.slice(0, this.#compactedUpTo)) {
       const superseded = latest.get(String(key));
@@ -28,33 +31,35 @@ export class Broker {
     }
   }
 
-  /** Appends a run of old claims once more, as a producer that retries would. */
+  /** Appends some old claims again, as a retrying producer would. */
   async redeliverClaims(): Promise<void> {
-    const { dice } = this.#weather;
+    const { rng } = this.#injector;
     const claims = await readToEnd(this.log, at('claims', 0));
-    const first = dice.between(0, claims.length);
-    const run = claims.slice(first, first + dice.between(1, 8));
+    const first = rng.between(0, claims.length);
+    const run = claims.slice(first, first + rng.between(1, 8));
     await this.log.append(run.map(({ key, value }) => ({ topic: 'claims', key, value })));
   }
 
-  /** A slice as a fetch may give it. */
-  serve(whole: Slice): Slice {
-    const { dice } = this.#weather;
-    const isLedger = whole.topic === 'ledger';
-    const records = whole.records.filter(({ offset }) => !(isLedger && this.#compactedAway.has(offset)));
-    const upTo = (last: LogRecord, caughtUp: boolean): Slice => ({
-      ...whole,
+  /** Returns a slice as a real fetch might: compacted, and sometimes cut short. */
+  asFetched(slice: LogSlice): LogSlice {
+    const { rng } = this.#injector;
+    const isLedger = slice.topic === 'ledger';
+    const records = slice.records.filter(({ offset }) => !(isLedger && this.#compactedAway.has(offset)));
+    const upTo = (last: LogRecord, caughtUp: boolean): LogSlice => ({
+      ...slice,
       records: records.filter(({ offset }) => offset <= last.offset),
       next: last.offset + 1,
       caughtUp,
     });
     const earlier = records.slice(0, -1);
-    if (earlier.length > 0 && this.#weather.strikes('short fetch')) return upTo(dice.pick(earlier), false);
-    // The last stable offset: later transactions count in the high watermark, and can't be read yet.
+    if (earlier.length > 0 && this.#injector.shouldInject('short fetch'))
+      return upTo(rng.pick(earlier), false);
+    // Imitates the last stable offset: later transactions count in the high watermark, but can't be read yet.
     const commits = earlier.filter(
       ({ key, offset }) => isLedger && offset >= this.#compactedUpTo && String(key) === COMMIT_KEY,
     );
-    if (commits.length > 0 && this.#weather.strikes('trailing ledger')) return upTo(dice.pick(commits), true);
-    return { ...whole, records };
+    if (commits.length > 0 && this.#injector.shouldInject('trailing ledger'))
+      return upTo(rng.pick(commits), true);
+    return { ...slice, records };
   }
 }

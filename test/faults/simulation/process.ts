@@ -1,94 +1,95 @@
-import type { Clock } from '@berth/runtime';
-import type { Weather } from './weather.ts';
+import type { Clock } from '@berth/base';
+import type { FaultInjector } from './fault-injector.ts';
 
-/** How long a group waits for a silent member. */
-export const SESSION_MS = 6000;
+/** How long a consumer group waits for a silent member. */
+export const SESSION_TIMEOUT_MS = 6000;
 
 /**
- * What a service's process adds to its code: it can die or stand still between any two calls. One that has died is
- * never woken again, so none of its cleanup runs, as after SIGKILL.
+ * The simulated operating-system process of a service. It can crash or pause between any two calls. After a crash none
+ * of its callbacks run, so neither does its cleanup, as after SIGKILL.
  */
-export class Process {
-  readonly weather: Weather;
-  /** The world's clock, whose timers fire whatever becomes of the process. */
-  readonly outside: Clock;
+export class SimulatedProcess {
+  readonly injector: FaultInjector;
+  /** The simulation's clock, whose timers fire even if this process is paused or dead. */
+  readonly globalClock: Clock;
   readonly clock: Clock;
-  /** Called when its groups give up on it. */
-  readonly expulsions = new Set<() => void>();
+  /** Called when the process is dropped from its consumer groups. */
+  readonly dropListeners = new Set<() => void>();
   readonly #onDeath: (() => void) | undefined;
   #state: 'running' | 'paused' | 'dead' = 'running';
-  #held: Array<() => void> = [];
+  #deferred: Array<() => void> = [];
   #skewMs = 0;
 
-  /** Without `onDeath`, only its calls meet faults. */
-  constructor(weather: Weather, outside: Clock, onDeath?: () => void) {
-    this.weather = weather;
-    this.outside = outside;
+  /** Without `onDeath` the process never crashes or pauses, and only its calls have faults. */
+  constructor(injector: FaultInjector, globalClock: Clock, onDeath?: () => void) {
+    this.injector = injector;
+    this.globalClock = globalClock;
     this.#onDeath = onDeath;
     this.clock = {
-      now: () => outside.now() + this.#skewMs,
+      now: () => globalClock.now() + this.#skewMs,
       after: (delayMs, callback) => this.#after(delayMs, callback),
       during: (work) => work,
     };
   }
 
-  /** A call to a server: anything may happen on the way there, and on the way back. */
-  async call<Answer>(work: () => Promise<Answer>): Promise<Answer> {
-    await this.#travel();
+  /** Makes a call to a server. A fault may be injected before the request arrives, or before the response does. */
+  async call<Value>(work: () => Promise<Value>): Promise<Value> {
+    await this.#networkHop();
     try {
       return await work();
     } finally {
-      await this.#travel();
+      await this.#networkHop();
     }
   }
 
-  /** A write that reports a failure, having taken effect already, or never, or to take effect later. */
-  async doubt(write: () => Promise<unknown>): Promise<void> {
-    const { dice } = this.weather;
-    const land = (): Promise<unknown> => write().catch(() => 'it was refused, and nobody listens');
-    const fate = dice.pick(['landed', 'lost', 'late']);
-    if (fate === 'landed') await land();
-    else if (fate === 'late') this.outside.after(dice.pick([5, 150, 3000, 20_000]), land);
+  /** For a write that reports a timeout: applies it now, later or never. */
+  async writeWithUnknownOutcome(write: () => Promise<unknown>): Promise<void> {
+    const { rng } = this.injector;
+    const apply = (): Promise<unknown> => write().catch(() => undefined);
+    const outcome = rng.pick(['applied', 'lost', 'late']);
+    if (outcome === 'applied') await apply();
+    else if (outcome === 'late') this.globalClock.after(rng.pick([5, 150, 3000, 20_000]), apply);
   }
 
   kill(): void {
     if (this.#state === 'dead') return;
     this.#state = 'dead';
-    this.outside.after(SESSION_MS, () => this.expel());
+    this.globalClock.after(SESSION_TIMEOUT_MS, () => this.dropFromGroups());
     this.#onDeath?.();
   }
 
-  expel(): void {
-    for (const expel of [...this.expulsions]) expel();
+  dropFromGroups(): void {
+    for (const listener of [...this.dropListeners]) listener();
   }
 
-  #travel(): Promise<void> {
-    if (this.#onDeath && this.#state === 'running') this.#suffer();
-    const latencyMs = this.weather.latencyMs();
+  #networkHop(): Promise<void> {
+    if (this.#onDeath && this.#state === 'running') this.#injectFault();
+    const latencyMs = this.injector.latencyMs();
     return new Promise((resolve) => (latencyMs > 0 ? this.#after(latencyMs, resolve) : this.#run(resolve)));
   }
 
-  #suffer(): void {
-    const { weather } = this;
-    if (weather.strikes('crash')) this.kill();
-    else if (weather.strikes('pause')) this.#pause(weather.dice.between(1000, 3 * SESSION_MS));
-    else if (weather.strikes('dropped from its group')) this.expel();
-    else if (weather.strikes('clock jump'))
-      this.#skewMs = weather.dice.pick([-3_600_000, -5000, 0, 5000, 60_000, 900_000]);
+  #injectFault(): void {
+    const { injector } = this;
+    if (injector.shouldInject('crash')) this.kill();
+    else if (injector.shouldInject('pause')) this.#pause(injector.rng.between(1000, 3 * SESSION_TIMEOUT_MS));
+    else if (injector.shouldInject('dropped from its group')) this.dropFromGroups();
+    else if (injector.shouldInject('clock jump'))
+      this.#skewMs = injector.rng.pick([-3_600_000, -5000, 0, 5000, 60_000, 900_000]);
   }
 
   #pause(durationMs: number): void {
     this.#state = 'paused';
-    if (durationMs > SESSION_MS) this.outside.after(SESSION_MS, () => this.expel());
-    this.outside.after(durationMs, () => {
+    if (durationMs > SESSION_TIMEOUT_MS)
+      this.globalClock.after(SESSION_TIMEOUT_MS, () => this.dropFromGroups());
+    this.globalClock.after(durationMs, () => {
       if (this.#state === 'paused') this.#state = 'running';
-      for (const callback of this.#held.splice(0)) this.#run(callback);
+      for (const callback of this.#deferred.splice(0)) this.#run(callback);
     });
   }
 
   #after(delayMs: number, callback: () => void): () => void {
     let isCancelled = false;
-    const cancel = this.outside.after(delayMs, () => this.#run(() => isCancelled || callback()));
+    const cancel = this.globalClock.after(delayMs, () => this.#run(() => isCancelled || callback()));
     return () => {
       isCancelled = true;
       cancel();
@@ -97,6 +98,6 @@ export class Process {
 
   #run(callback: () => void): void {
     if (this.#state === 'running') callback();
-    else if (this.#state === 'paused') this.#held.push(callback);
+    else if (this.#state === 'paused') this.#deferred.push(callback);
   }
 }

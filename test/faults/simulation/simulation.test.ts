@@ -1,7 +1,7 @@
-import { commandSchemas, reportSchemas, requestSchemas } from '@berth/contracts';
+import { commandSchemas, reportSchemas, requestSchemas } from '@berth/api';
 import { expect, test } from 'vitest';
+import { FAULTS } from './fault-injector.ts';
 import { simulate } from './simulation.ts';
-import { FAULTS } from './weather.ts';
 
 const SEEDS = 200;
 const CLAIMS = 'claim refusal plan referral invalid landing reservation relocation shedding obstacle';
@@ -24,7 +24,7 @@ test(`the invariants hold for ${SEEDS} seeds, which meet every fault and message
   expect(wanted.filter((event) => !met.has(event))).toEqual([]);
 });
 
-test('a seed decides all that happens', async () => {
+test('a seed determines the whole run', async () => {
   const traceOf = async (seed: number): Promise<string[]> => {
     const lines: string[] = [];
     await simulate(seed, (line) => lines.push(line));

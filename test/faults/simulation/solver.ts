@@ -1,23 +1,23 @@
-import { Trial } from '@berth/fleet';
-import type { Clock } from '@berth/runtime';
-import type { Solver } from '@berth/solver';
-import type { Weather } from './weather.ts';
+import type { Clock } from '@berth/base';
+import type { Solver } from '@berth/engine';
+import { TentativeChanges } from '@berth/state';
+import type { FaultInjector } from './fault-injector.ts';
 
 export const SOLVER = 'last-first';
 
-/** Stands in for `milp`, which runs on real time. The fleet goes on changing while it thinks. */
-export function lastFirstSolver(weather: Weather, clock: Clock): Solver {
+/** Stands in for `milp`, which needs real time. It returns after a delay, during which the fleet keeps changing. */
+export function lastFirstSolver(injector: FaultInjector, clock: Clock): Solver {
   return {
     name: SOLVER,
     async solve({ jobs, fleet, engine }) {
-      const plan = Trial.run(fleet, (trial) =>
+      const plan = TentativeChanges.run(fleet, (tentative) =>
         jobs.toReversed().map(({ needs, count }) => {
           const placements = engine.find(needs, count);
-          for (const placement of placements ?? []) trial.hold(placement, needs.memberships);
+          for (const placement of placements ?? []) tentative.add(placement, needs.memberships);
           return placements;
         }),
       );
-      await new Promise<void>((resolve) => clock.after(4 * weather.latencyMs(), resolve));
+      await new Promise<void>((resolve) => clock.after(4 * injector.latencyMs(), resolve));
       return { plan: plan.reverse() };
     },
   };

@@ -1,6 +1,6 @@
+import type { Command, GroupRule, Report, Request } from '@berth/api';
 import type { Auditor } from '@berth/audit';
-import type { Command, GroupRule, Report, Request } from '@berth/contracts';
-import type { Dice } from '../../peers/dice.ts';
+import type { Rng } from '../../harness/rng.ts';
 
 export type Message = { readonly type: string } & Readonly<Record<string, unknown>>;
 type Fields = Record<string, unknown>;
@@ -17,25 +17,25 @@ const GROUPS: GroupRule[] = [
   { name: 'sides', policy: 'partition', level: 'zone', partition: 'y' },
 ];
 
-/** Random messages about a fleet so small that they keep getting in each other's way. */
+/** Generates random messages for a fleet so small that they constantly conflict. */
 export class Traffic {
-  readonly #dice: Dice;
-  /** Agents report on what there is. */
-  readonly #books: Auditor['register'];
-  readonly #deck: Array<() => Message>;
+  readonly #rng: Rng;
+  /** The current state, so that reports can name instances that exist. */
+  readonly #state: Auditor['state'];
+  readonly #generators: Array<() => Message>;
   #sent = 0;
 
-  constructor(dice: Dice, books: Auditor['register']) {
-    this.#dice = dice;
-    this.#books = books;
-    this.#deck = Object.entries(this.#kinds()).flatMap(([type, [weight, fields]]) =>
+  constructor(rng: Rng, state: Auditor['state']) {
+    this.#rng = rng;
+    this.#state = state;
+    this.#generators = Object.entries(this.#kinds()).flatMap(([type, [weight, fields]]) =>
       Array(weight).fill(() => ({ type, ...fields() })),
     );
   }
 
-  opening(solver: string): Message[] {
+  initialMessages(solver: string): Message[] {
     return [
-      // The budget is real time, so it is made too long to matter.
+      // The solver budget is in real time, so it is set too high to matter.
       { type: 'policy.set', policy: { ...this.#policy(), solver, solverBudgetMs: 600_000 } },
       { type: 'aggregate.set', aggregate: 'storage', providers: [...HOSTS.slice(1), POOL] },
       ...[...HOSTS, NODE, POOL].map((name) => ({ type: 'provider.inventory', ...this.#inventory(name) })),
@@ -43,38 +43,38 @@ export class Traffic {
   }
 
   next(): Message {
-    return { id: this.#maybe(0.8, `m${++this.#sent}`), ...this.#dice.pick(this.#deck)() };
+    return { id: this.#maybe(0.8, `m${++this.#sent}`), ...this.#rng.pick(this.#generators)() };
   }
 
-  /** For each type, how often it is sent, and its fields. */
+  /** For each message type, its relative frequency and a generator of its fields. */
   #kinds(): Record<(Report | Command | Request)['type'], [number, () => Fields]> {
-    const dice = this.#dice;
-    const host = (): string => dice.pick(HOSTS);
-    const provider = (): string => dice.pick([...HOSTS, NODE, POOL]);
+    const rng = this.#rng;
+    const host = (): string => rng.pick(HOSTS);
+    const provider = (): string => rng.pick([...HOSTS, NODE, POOL]);
     const request = (): Fields => ({ workload: this.#workload(), dryRun: this.#maybe(0.05, true) });
     const batch = (): Fields => ({
-      boots: dice.times(0, 5, () => (dice.chance(0.05) ? { count: -1 } : this.#boot())),
+      boots: rng.times(0, 5, () => (rng.chance(0.05) ? { count: -1 } : this.#boot())),
       dryRun: this.#maybe(0.1, true),
     });
     return {
       boot: [26, () => ({ ...this.#boot(), dryRun: this.#maybe(0.05, true) })],
       batch: [5, batch],
-      release: [12, () => ({ ...request(), instances: this.#maybe(0.3, [dice.between(0, 2)]) })],
+      release: [12, () => ({ ...request(), instances: this.#maybe(0.3, [rng.between(0, 2)]) })],
       resize: [5, () => ({ ...request(), resources: this.#resources() })],
       move: [5, () => ({ ...request(), instance: this.#maybe(0.5, 0), to: this.#maybe(0.3, host()) })],
       update: [
         5,
-        () => ({ ...request(), count: this.#maybe(0.7, dice.between(0, 4)), priority: this.#priority() }),
+        () => ({ ...request(), count: this.#maybe(0.7, rng.between(0, 4)), priority: this.#priority() }),
       ],
-      rebalance: [3, () => ({ goal: dice.pick(['pack', 'spread']), dryRun: this.#maybe(0.1, true) })],
+      rebalance: [3, () => ({ goal: rng.pick(['pack', 'spread']), dryRun: this.#maybe(0.1, true) })],
       'provider.inventory': [4, () => this.#inventory(provider())],
       'provider.heartbeat': [
         3,
-        () => ({ provider: host(), ioOps: dice.between(0, 2), load: { cpu: dice.pick([0.1, 0.9]) } }),
+        () => ({ provider: host(), ioOps: rng.between(0, 2), load: { cpu: rng.pick([0.1, 0.9]) } }),
       ],
       'provider.capabilities': [
         1,
-        () => ({ provider: host(), source: 's', capabilities: dice.some(['disk:ssd'], 0.6) }),
+        () => ({ provider: host(), source: 's', capabilities: rng.subset(['disk:ssd'], 0.6) }),
       ],
       'provider.cleaned': [2, () => ({ provider: NODE })],
       'instance.started': [7, () => this.#instance()],
@@ -82,12 +82,12 @@ export class Traffic {
       'instance.failed': [3, () => this.#instance()],
       'provider.set': [
         5,
-        () => ({ provider: dice.pick([provider(), host(), 'h1/gpu0']), status: this.#status() }),
+        () => ({ provider: rng.pick([provider(), host(), 'h1/gpu0']), status: this.#status() }),
       ],
       'provider.delete': [1, () => ({ provider: provider() })],
       'aggregate.set': [
         2,
-        () => ({ aggregate: 'tuned', providers: dice.some(HOSTS, 0.5), metadata: this.#metadata() }),
+        () => ({ aggregate: 'tuned', providers: rng.subset(HOSTS, 0.5), metadata: this.#metadata() }),
       ],
       'aggregate.delete': [1, () => ({ aggregate: 'tuned' })],
       'policy.set': [2, () => ({ policy: this.#policy() })],
@@ -96,62 +96,62 @@ export class Traffic {
   }
 
   #boot(): Fields {
-    const dice = this.#dice;
-    const isMetal = dice.chance(0.1);
+    const rng = this.#rng;
+    const isMetal = rng.chance(0.1);
     return {
-      workload: dice.pick(WORKLOADS),
+      workload: rng.pick(WORKLOADS),
       resources: isMetal ? { CUSTOM_GOLD: 1 } : this.#resources(),
-      count: this.#maybe(isMetal ? 0 : 0.35, dice.between(2, 3)),
-      parts: this.#maybe(isMetal ? 0 : 0.15, [{ resources: { GPU: 1 }, count: dice.between(1, 2) }]),
-      groups: this.#maybe(0.35, [dice.pick(GROUPS)]),
+      count: this.#maybe(isMetal ? 0 : 0.35, rng.between(2, 3)),
+      parts: this.#maybe(isMetal ? 0 : 0.15, [{ resources: { GPU: 1 }, count: rng.between(1, 2) }]),
+      groups: this.#maybe(0.35, [rng.pick(GROUPS)]),
       capabilities: this.#maybe(0.05, { require: ['disk:ssd'] }),
       priority: this.#priority(),
       preemptible: this.#maybe(0.1, false),
-      wait: dice.pick([undefined, true, true, 20]),
+      wait: rng.pick([undefined, true, true, 20]),
     };
   }
 
   #resources(): Fields {
-    return { VCPU: this.#dice.between(1, 3), DISK_GB: this.#maybe(0.25, this.#dice.between(1, 3)) };
+    return { VCPU: this.#rng.between(1, 3), DISK_GB: this.#maybe(0.25, this.#rng.between(1, 3)) };
   }
 
   #inventory(provider: string): Fields {
-    const dice = this.#dice;
-    if (provider === NODE) return { provider, baremetal: 'gold', needsCleaning: dice.chance(0.5) };
-    if (provider === POOL) return { provider, shared: true, inventory: { DISK_GB: dice.between(4, 10) } };
-    const rack = provider < 'h3' === dice.chance(0.9) ? 'r1' : 'r2';
+    const rng = this.#rng;
+    if (provider === NODE) return { provider, baremetal: 'gold', needsCleaning: rng.chance(0.5) };
+    if (provider === POOL) return { provider, shared: true, inventory: { DISK_GB: rng.between(4, 10) } };
+    const rack = provider < 'h3' === rng.chance(0.9) ? 'r1' : 'r2';
     return {
       provider,
-      inventory: { VCPU: { total: dice.between(3, 8), reserved: this.#maybe(0.2, 1) } },
-      children: dice.times(0, 2, (index) => ({ provider: `${provider}/gpu${index}`, inventory: { GPU: 1 } })),
+      inventory: { VCPU: { total: rng.between(3, 8), reserved: this.#maybe(0.2, 1) } },
+      children: rng.times(0, 2, (index) => ({ provider: `${provider}/gpu${index}`, inventory: { GPU: 1 } })),
       topology: { rack, zone: `of-${rack}` },
       ttlSeconds: this.#maybe(0.15, 30),
     };
   }
 
   #instance(): Fields {
-    const all = [...this.#books.all('instance')].filter(({ workload }) => WORKLOADS.includes(workload));
+    const all = [...this.#state.all('instance')].filter(({ workload }) => WORKLOADS.includes(workload));
     const moving = all.filter(({ move }) => move);
-    const found = this.#dice.pick(moving.length > 0 && this.#dice.chance(0.6) ? moving : all);
+    const found = this.#rng.pick(moving.length > 0 && this.#rng.chance(0.6) ? moving : all);
     const { workload = 'a', instance = 0 } = found ?? {};
-    const { host = 'h1', claim } = (this.#dice.chance(0.8) && found?.move) || (found ?? {});
+    const { host = 'h1', claim } = (this.#rng.chance(0.8) && found?.move) || (found ?? {});
     return { provider: host, workload, instance, claim: this.#maybe(0.8, claim) };
   }
 
   #adoption(host: string): Fields {
     return {
-      workload: this.#dice.pick(WORKLOADS),
-      groups: this.#maybe(0.5, [this.#dice.pick(GROUPS)]),
-      placements: [{ instance: 0, host, allocations: { [host]: { VCPU: this.#dice.between(1, 4) } } }],
+      workload: this.#rng.pick(WORKLOADS),
+      groups: this.#maybe(0.5, [this.#rng.pick(GROUPS)]),
+      placements: [{ instance: 0, host, allocations: { [host]: { VCPU: this.#rng.between(1, 4) } } }],
     };
   }
 
   #metadata(): Fields {
-    const dice = this.#dice;
+    const rng = this.#rng;
     return {
-      cpu_allocation_ratio: dice.pick([null, 0.5, '1.5', 'none']),
-      max_instances_per_host: dice.pick([null, 1, '3']),
-      availability_zone: dice.pick([null, null, 'z']),
+      cpu_allocation_ratio: rng.pick([null, 0.5, '1.5', 'none']),
+      max_instances_per_host: rng.pick([null, 1, '3']),
+      availability_zone: rng.pick([null, null, 'z']),
     };
   }
 
@@ -169,24 +169,24 @@ export class Traffic {
       reserveAfterSeconds: [0, 10],
       evacuateAfterSeconds: [10],
     };
-    const chosen = this.#dice.some(Object.entries<unknown[]>(choices), 0.4);
-    return Object.fromEntries(chosen.map(([key, values]) => [key, this.#dice.pick(values)]));
+    const chosen = this.#rng.subset(Object.entries<unknown[]>(choices), 0.4);
+    return Object.fromEntries(chosen.map(([key, values]) => [key, this.#rng.pick(values)]));
   }
 
   #workload(): string {
-    const existing = [...this.#books.all('workload')].filter(({ workload }) => WORKLOADS.includes(workload));
-    return (this.#dice.chance(0.7) && this.#dice.pick(existing)?.workload) || this.#dice.pick(WORKLOADS);
+    const existing = [...this.#state.all('workload')].filter(({ workload }) => WORKLOADS.includes(workload));
+    return (this.#rng.chance(0.7) && this.#rng.pick(existing)?.workload) || this.#rng.pick(WORKLOADS);
   }
 
   #status(): string {
-    return this.#dice.pick(['enabled', 'enabled', 'enabled', 'draining', 'draining', 'disabled', 'fenced']);
+    return this.#rng.pick(['enabled', 'enabled', 'enabled', 'draining', 'draining', 'disabled', 'fenced']);
   }
 
   #priority(): number | undefined {
-    return this.#maybe(0.6, this.#dice.between(-1, 2));
+    return this.#maybe(0.6, this.#rng.between(-1, 2));
   }
 
   #maybe<Value>(probability: number, value: Value): Value | undefined {
-    return this.#dice.chance(probability) ? value : undefined;
+    return this.#rng.chance(probability) ? value : undefined;
   }
 }

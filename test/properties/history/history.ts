@@ -1,85 +1,86 @@
-import type { BranchDocument, InstanceEntity, ProviderDocument } from '@berth/contracts';
+import type { ProviderDocument, ProviderNodeDocument } from '@berth/api';
 import { startVirtualCluster, type VirtualCluster } from '@berth/simulator';
+import type { InstanceEntity } from '@berth/state';
 import { pino } from 'pino';
 import { expect } from 'vitest';
-import { workLeftIn } from '../oracle/rest.ts';
-import { faultsIn, type Transition } from '../oracle/transitions.ts';
+import { unfinishedWorkIn } from '../oracle/quiescence.ts';
+import { type Transition, violationsIn } from '../oracle/transitions.ts';
+import type { CaseCounter } from '../random/case-counter.ts';
 import type { Event } from '../random/events.ts';
-import type { Tally } from '../tally.ts';
-import { Chronicle } from './chronicle.ts';
+import { LedgerReader } from './ledger-reader.ts';
 
-const MOST_ROUNDS_TO_REST = 30;
-/** Longer than any timeout of these histories. */
+const MAX_ROUNDS_TO_QUIESCE = 30;
+/** Longer than any timeout in these histories. */
 const QUIET_SECONDS = 2000;
 
-/** Plays events on the real services, and puts every commit, and every pause, to the oracle. */
-export class History {
+/** Plays events on the real services, and checks every commit and every idle state against the oracle. */
+export class HistoryRunner {
   readonly #cluster: VirtualCluster;
-  readonly #chronicle: Chronicle;
+  readonly #ledger: LedgerReader;
   readonly #errors: readonly string[];
-  readonly #tally: Tally;
+  readonly #cases: CaseCounter;
   readonly #reports: object[] = [];
 
-  static async start(tally: Tally): Promise<History> {
+  static async start(cases: CaseCounter): Promise<HistoryRunner> {
     const errors: string[] = [];
     const logger = pino({ level: 'warn' }, { write: (line: string) => void errors.push(line) });
-    return new History(await startVirtualCluster({ logger }), errors, tally);
+    return new HistoryRunner(await startVirtualCluster({ logger }), errors, cases);
   }
 
-  private constructor(cluster: VirtualCluster, errors: readonly string[], tally: Tally) {
+  private constructor(cluster: VirtualCluster, errors: readonly string[], cases: CaseCounter) {
     this.#cluster = cluster;
-    this.#chronicle = new Chronicle(cluster.log);
+    this.#ledger = new LedgerReader(cluster.log);
     this.#errors = errors;
-    this.#tally = tally;
+    this.#cases = cases;
   }
 
   async play(event: Event): Promise<Transition[]> {
-    const { cell } = this.#chronicle;
-    const inputs = await this.#cause(event);
-    const transitions = await this.#chronicle.catchUp();
-    const { cell: now } = this.#chronicle;
-    const faults = transitions.flatMap((transition) => [...faultsIn(transition, inputs <= 1)]);
-    expect([...this.#errors, ...faults, ...workLeftIn(now)]).toEqual([]);
-    if (event.kind === 'echo') expect(now.all('instance')).toEqual(cell.all('instance'));
+    const { cell } = this.#ledger;
+    const inputs = await this.#apply(event);
+    const transitions = await this.#ledger.catchUp();
+    const { cell: now } = this.#ledger;
+    const violations = transitions.flatMap((transition) => [...violationsIn(transition, inputs <= 1)]);
+    expect([...this.#errors, ...violations, ...unfinishedWorkIn(now)]).toEqual([]);
+    if (event.kind === 'repeat-report') expect(now.all('instance')).toEqual(cell.all('instance'));
     for (const { status, reason, position } of transitions.flatMap(({ results }) => results))
-      this.#tally.add([position ? '' : 'later', status, reason?.code].filter(Boolean).join(' '));
-    if (now.all('wait').some(({ reservation }) => reservation)) this.#tally.add('room held');
+      this.#cases.add([position ? '' : 'notification', status, reason?.code].filter(Boolean).join(' '));
+    if (now.all('wait').some(({ reservation }) => reservation)) this.#cases.add('reservation');
     return transitions;
   }
 
-  /** With agents that do as they are told, and no more requests, Berth runs out of things to do. */
-  async comeToRest(): Promise<void> {
-    for (let round = 0; round < MOST_ROUNDS_TO_REST; round++) {
+  /** Checks that Berth becomes idle once agents confirm everything and no more requests arrive. */
+  async quiesce(): Promise<void> {
+    for (let round = 0; round < MAX_ROUNDS_TO_QUIESCE; round++) {
       await this.play({ kind: 'ack' });
       if (this.#unconfirmed.length > 0) continue;
-      await this.#chronicle.claimTypes();
+      await this.#ledger.claimTypes();
       const transitions = await this.play({ kind: 'advance', seconds: QUIET_SECONDS });
       if (transitions.some(({ results }) => results.length > 0)) continue;
-      // Held room is looked at again, ever more rarely.
-      const claims = await this.#chronicle.claimTypes();
+      // Reservations are still re-evaluated, at growing intervals.
+      const claims = await this.#ledger.claimTypes();
       expect(claims.filter((type) => type !== 'reservation')).toEqual([]);
-      expect(claims.length).toBeLessThanOrEqual(12 * this.#chronicle.cell.all('wait').length);
+      expect(claims.length).toBeLessThanOrEqual(12 * this.#ledger.cell.all('wait').length);
       return;
     }
-    throw new Error(`still busy after ${MOST_ROUNDS_TO_REST} rounds`);
+    throw new Error(`still busy after ${MAX_ROUNDS_TO_QUIESCE} rounds`);
   }
 
   async releaseEverything(): Promise<void> {
     await this.#expectUsageInView();
-    for (const { workload } of this.#chronicle.cell.all('workload'))
+    for (const { workload } of this.#ledger.cell.all('workload'))
       await this.play({ kind: 'send', messages: [{ type: 'release', workload }] });
-    const { cell } = this.#chronicle;
+    const { cell } = this.#ledger;
     expect([...cell.all('workload'), ...cell.all('instance'), ...cell.all('wait')]).toEqual([]);
     await this.#expectUsageInView();
-    await this.#expectAllRoomOnOffer();
+    await this.#expectAllCapacityFree();
   }
 
   stop(): Promise<void> {
     return this.#cluster.stop();
   }
 
-  /** Gives the number of messages that it sent. */
-  async #cause(event: Event): Promise<number> {
+  /** Returns the number of messages sent. */
+  async #apply(event: Event): Promise<number> {
     if (event.kind === 'advance') await this.#cluster.advance(event.seconds);
     if (event.kind === 'restart') await this.#cluster.restart(event.service, event.seconds);
     const messages = this.#messagesOf(event);
@@ -98,14 +99,14 @@ export class History {
       case 'report': {
         const moving = this.#unconfirmed.filter(({ move }) => move);
         const ends = [
-          ...this.#chronicle.cell.all('instance'),
+          ...this.#ledger.cell.all('instance'),
           ...moving.map(({ move: _, ...source }) => source),
         ];
         return picked([...moving, ...ends], event.pick).map((instance) => reportOn(instance, event.type));
       }
-      case 'echo':
-        // A report also says that its host is alive, which is news if the host is down.
-        return this.#chronicle.cell.all('condition').some(({ down }) => down)
+      case 'repeat-report':
+        // A report also shows that its host is alive, so repeating one is no longer a no-op while a host is down.
+        return this.#ledger.cell.all('condition').some(({ down }) => down)
           ? []
           : picked(this.#reports, event.pick);
       default:
@@ -114,46 +115,50 @@ export class History {
   }
 
   get #unconfirmed(): InstanceEntity[] {
-    return this.#chronicle.cell.all('instance').filter(({ state, move }) => move || state === 'starting');
+    return this.#ledger.cell.all('instance').filter(({ state, move }) => move || state === 'starting');
   }
 
-  /** placement-state keeps running sums, and the view shows them. The oracle adds up the ledger. */
+  /** Compares placement-state's running sums, as the view shows them, with the oracle's sums over the ledger. */
   async #expectUsageInView(): Promise<void> {
-    const { cell } = this.#chronicle;
+    const { cell } = this.#ledger;
     const { rows } = await this.#cluster.view.list('providers', undefined, 100);
-    const branches = (branch: BranchDocument): BranchDocument[] => [
-      branch,
-      ...branch.children.flatMap(branches),
+    const flatten = (node: ProviderNodeDocument): ProviderNodeDocument[] => [
+      node,
+      ...node.children.flatMap(flatten),
     ];
     for (const root of rows.map(([, value]): ProviderDocument => JSON.parse(value))) {
-      const holders = cell.all('wait').filter(({ reservation }) => reservation);
-      if (holders.length === 0) expect(root.reservedFor).toBeUndefined();
-      expect(root.instances).toBe(cell.residents.filter(({ host }) => host === root.provider).length);
+      const reserving = cell.all('wait').filter(({ reservation }) => reservation);
+      if (reserving.length === 0) expect(root.reservedFor).toBeUndefined();
+      expect(root.instances).toBe(cell.occupants.filter(({ host }) => host === root.provider).length);
       expect(root.ioOps).toBe(cell.ioOps({ name: root.provider }));
-      for (const { provider: name, inventory } of branches(root))
-        for (const [kind, { used }] of Object.entries(inventory))
-          expect(used, `${kind} of ${name}`).toBe(cell.used({ name }, kind));
+      for (const { provider: name, inventory } of flatten(root))
+        for (const [resourceClass, { used }] of Object.entries(inventory))
+          expect(used, `${resourceClass} of ${name}`).toBe(cell.used({ name }, resourceClass));
     }
   }
 
-  /** The scheduler keeps sums of its own. If it leaked any, it would not offer a whole host. */
-  async #expectAllRoomOnOffer(): Promise<void> {
+  /** The scheduler keeps its own usage sums. If it leaked any usage, a request for a whole host would not fit. */
+  async #expectAllCapacityFree(): Promise<void> {
     const policy = { maxLoad: null, maxIoOpsPerHost: null, maxInstancesPerHost: 1, limitCapacity: true };
     await this.#cluster.sendOne({ type: 'policy.set', policy });
-    const { cell } = this.#chronicle;
-    for (const host of cell.hosts.filter(({ open, name }) => open && !cell.conditionOf(name)?.cleaning)) {
-      const stocks = cell
-        .reachOf(host)
-        .filter(({ open }) => open)
-        .flatMap((node) => Object.entries(node.stocks));
-      const parts = stocks.map(([kind, { total }]) => ({ resources: { [kind]: total } }));
+    const { cell } = this.#ledger;
+    for (const host of cell.hosts.filter(
+      ({ isAvailable, name }) => isAvailable && !cell.conditionOf(name)?.cleaning,
+    )) {
+      const inventories = cell
+        .reachableProviders(host)
+        .filter(({ isAvailable }) => isAvailable)
+        .flatMap((node) => Object.entries(node.inventory));
+      const parts = inventories.map(([resourceClass, { total }]) => ({
+        resources: { [resourceClass]: total },
+      }));
       const boot = { type: 'boot', workload: 'whole', parts, hosts: { only: [host.name] }, dryRun: true };
       expect(await this.#cluster.sendOne(boot)).toMatchObject({ status: 'placed' });
     }
   }
 }
 
-/** From the destination, if it has one. */
+/** A report about the instance, sent by the destination host if the instance is moving. */
 function reportOn(entity: InstanceEntity, type: string): object {
   const { host, claim } = entity.move ?? entity;
   return { type, provider: host, workload: entity.workload, instance: entity.instance, claim };

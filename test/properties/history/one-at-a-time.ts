@@ -1,14 +1,16 @@
-import { STATE_INPUTS } from '@berth/contracts';
-import { MemoryLog, type Reader, type Slice } from '@berth/log';
+import { STATE_INPUTS } from '@berth/state';
+import { type LogReader, type LogSlice, MemoryLog } from '@berth/transport';
 import { onTestFinished, vi } from 'vitest';
 
 /**
- * For the rest of the test, placement-state is handed one record at a time. Each commit then shows the state just
- * before and after one decision, and the scheduler runs ahead of its verdicts as it does over a network.
+ * For the rest of the test, placement-state receives one record at a time. Each commit then shows the state just before
+ * and after one decision, and the scheduler has claims in flight as it does over a network.
  */
 export function commitOneAtATime(): void {
   const { reader } = MemoryLog.prototype;
-  const spy = vi.spyOn(MemoryLog.prototype, 'reader').mockImplementation(function (this: MemoryLog): Reader {
+  const spy = vi.spyOn(MemoryLog.prototype, 'reader').mockImplementation(function (
+    this: MemoryLog,
+  ): LogReader {
     // The spy would otherwise keep every log alive.
     spy.mockClear();
     const real = reader.call(this);
@@ -17,7 +19,7 @@ export function commitOneAtATime(): void {
   onTestFinished(() => spy.mockRestore());
 }
 
-function firstInputOf(slices: readonly Slice[]): Slice[] {
+function firstInputOf(slices: readonly LogSlice[]): LogSlice[] {
   const first = slices.find(({ records }) => records.length > 0);
   return slices.map((slice) => {
     const kept = slice === first ? 1 : 0;

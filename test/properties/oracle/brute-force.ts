@@ -1,86 +1,110 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Allocations, canonicalJson, type Definition, type Proposal } from '@berth/contracts';
-import type { Cell, Node } from './cell.ts';
-import { matches, takesAnother } from './host-rules.ts';
-import { allocationsFor, type Draw, hasRoom, isArranged, suits, unitsOf } from './supply-rules.ts';
+import { type Allocations, canonicalJson, type Definition } from '@berth/api';
+import type { Proposal } from '@berth/state';
+import type { CellModel, ModelProvider } from './cell-model.ts';
+import { acceptsAnother, matches } from './host-rules.ts';
+import {
+  type AssignedUnit,
+  allocationsFor,
+  canSupply,
+  hasCapacity,
+  isValidArrangement,
+  unitsOf,
+} from './provider-rules.ts';
 
 /** One way to place one instance. */
-export interface Way {
-  readonly host: Node;
-  readonly draws: readonly Draw[];
+export interface PlacementOption {
+  readonly host: ModelProvider;
+  readonly units: readonly AssignedUnit[];
   readonly allocations: Allocations;
 }
 
-/** Listing the ways takes most of a property's time, and each case asks for them several times. */
-let last: { cell: Cell; definition: Definition; ways: Way[] } | undefined;
+/** Memoized, because listing the options takes most of a test's time and each case needs them several times. */
+let last: { cell: CellModel; definition: Definition; options: PlacementOption[] } | undefined;
 
-/** Every way that would be open if the fleet were empty. */
-export function waysWhenEmpty(cell: Cell, definition: Definition): Way[] {
+/** Every option that would be feasible if the fleet were empty. */
+export function optionsWhenEmpty(cell: CellModel, definition: Definition): PlacementOption[] {
   if (last?.cell !== cell || last.definition !== definition)
-    last = { cell, definition, ways: listWays(cell, definition) };
-  return last.ways;
+    last = { cell, definition, options: listOptions(cell, definition) };
+  return last.options;
 }
 
-function listWays(cell: Cell, definition: Definition): Way[] {
+function listOptions(cell: CellModel, definition: Definition): PlacementOption[] {
   return cell.hosts
     .filter((host) => matches(cell, host, definition))
     .flatMap((host) => {
-      const reach = cell.reachOf(host);
-      let assignments: Draw[][] = [[]];
+      const providers = cell.reachableProviders(host);
+      let assignments: AssignedUnit[][] = [[]];
       for (const unit of unitsOf(definition)) {
-        const choices = reach.map((node) => ({ ...unit, node })).filter((draw) => suits(cell, draw));
-        assignments = assignments.flatMap((draws) => choices.map((draw) => [...draws, draw]));
+        const choices = providers
+          .map((node) => ({ ...unit, node }))
+          .filter((assigned) => canSupply(cell, assigned));
+        assignments = assignments.flatMap((units) => choices.map((assigned) => [...units, assigned]));
       }
       return assignments
-        .filter((draws) => isArranged(draws, definition))
-        .map((draws) => ({ host, draws, allocations: allocationsFor(draws) }))
-        .filter(({ allocations }) => hasRoom(cell, allocations, true));
+        .filter((units) => isValidArrangement(units, definition))
+        .map((units) => ({ host, units, allocations: allocationsFor(units) }))
+        .filter(({ allocations }) => hasCapacity(cell, allocations, true));
     });
 }
 
-export function waysNow(cell: Cell, definition: Definition): Way[] {
-  return stillOpen(cell, waysWhenEmpty(cell, definition), definition);
+export function feasibleOptions(cell: CellModel, definition: Definition): PlacementOption[] {
+  return stillFeasible(cell, optionsWhenEmpty(cell, definition), definition);
 }
 
-/** The most instances, up to `count`, that fit together. */
-export function mostThatFit(cell: Cell, definition: Definition, count: number): number {
-  const extend = (ways: Way[], wanted: number): number => {
-    const open = wanted > 0 ? stillOpen(cell, ways, definition) : [];
-    let most = 0;
-    for (const [index, way] of open.entries()) {
-      if (most === wanted) break;
-      settle(cell, way, definition);
-      most = Math.max(most, 1 + extend(open.slice(index), wanted - 1));
-      cell.residents.pop();
+/** The maximum number of instances, up to `count`, that fit together. */
+export function maxThatFit(cell: CellModel, definition: Definition, count: number): number {
+  const extend = (options: PlacementOption[], wanted: number): number => {
+    const feasible = wanted > 0 ? stillFeasible(cell, options, definition) : [];
+    let max = 0;
+    for (const [index, option] of feasible.entries()) {
+      if (max === wanted) break;
+      addInstance(cell, option, definition);
+      max = Math.max(max, 1 + extend(feasible.slice(index), wanted - 1));
+      cell.occupants.pop();
     }
-    return most;
+    return max;
   };
   const distinct = new Map(
-    waysWhenEmpty(cell, definition).map((way) => [canonicalJson([way.host.name, way.allocations]), way]),
+    optionsWhenEmpty(cell, definition).map((option) => [
+      canonicalJson([option.host.name, option.allocations]),
+      option,
+    ]),
   );
   return extend([...distinct.values()], count);
 }
 
-/** The way that a proposal describes, if it is open now. */
-export function wayOf(cell: Cell, proposal: Proposal, definition: Definition): Way | undefined {
+/** The option that a proposal describes, if it is currently feasible. */
+export function optionOf(
+  cell: CellModel,
+  proposal: Proposal,
+  definition: Definition,
+): PlacementOption | undefined {
   const suppliers = proposal.suppliers ?? unitsOf(definition).map(() => proposal.host);
-  return waysNow(cell, definition).find(
-    ({ host, draws, allocations }) =>
+  return feasibleOptions(cell, definition).find(
+    ({ host, units, allocations }) =>
       host.name === proposal.host &&
-      draws.every(({ node }, index) => node.name === suppliers[index]) &&
+      units.every(({ node }, index) => node.name === suppliers[index]) &&
       isDeepStrictEqual(allocations, proposal.allocations),
   );
 }
 
-/** Counts a new instance in the cell. */
-export function settle(cell: Cell, { host, allocations }: Way, definition: Definition): void {
+export function addInstance(
+  cell: CellModel,
+  { host, allocations }: PlacementOption,
+  definition: Definition,
+): void {
   const exclusive = host.root.baremetal !== undefined;
-  cell.residents.push({ definition, host: host.name, allocations, starting: true, exclusive });
+  cell.occupants.push({ definition, host: host.name, allocations, starting: true, exclusive });
 }
 
-function stillOpen(cell: Cell, ways: readonly Way[], definition: Definition): Way[] {
-  const hosts = [...new Set(ways.map(({ host }) => host))].filter((host) =>
-    takesAnother(cell, host, definition),
+function stillFeasible(
+  cell: CellModel,
+  options: readonly PlacementOption[],
+  definition: Definition,
+): PlacementOption[] {
+  const hosts = [...new Set(options.map(({ host }) => host))].filter((host) =>
+    acceptsAnother(cell, host, definition),
   );
-  return ways.filter(({ host, allocations }) => hosts.includes(host) && hasRoom(cell, allocations));
+  return options.filter(({ host, allocations }) => hosts.includes(host) && hasCapacity(cell, allocations));
 }

@@ -1,56 +1,57 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { InstanceEntity, Place, Result } from '@berth/contracts';
-import { mostThatFit, settle, waysNow } from './brute-force.ts';
-import type { Cell } from './cell.ts';
+import type { Result } from '@berth/api';
+import type { InstanceEntity, Place } from '@berth/state';
+import { addInstance, feasibleOptions, maxThatFit } from './brute-force.ts';
+import type { CellModel } from './cell-model.ts';
+import { capacityOf } from './provider-rules.ts';
 import {
+  canPlace,
   evictableBelow,
-  hasRoomFor,
+  excludingHosts,
   isAhead,
-  lastTurn,
+  lastRank,
   priorityIn,
+  rankOf,
   seenFrom,
-  shunning,
-  turnOf,
-} from './line.ts';
-import { capacityOf } from './supply-rules.ts';
+} from './queue.ts';
 
-/** One commit, of one decision. */
+/** One commit, which holds one decision. */
 export interface Transition {
-  readonly before: Cell;
-  readonly after: Cell;
+  readonly before: CellModel;
+  readonly after: CellModel;
   readonly results: readonly Result[];
 }
 
 export const nameOf = ({ workload, instance }: InstanceEntity): string => `${workload}/${instance}`;
 
-/** `isInformed`: nothing else was under way, so the scheduler knew the state on which its decision was judged. */
-export function* faultsIn(transition: Transition, isInformed: boolean): Generator<string> {
+/** `sawCurrentState` means that nothing else was in flight, so the scheduler decided on the `before` state. */
+export function* violationsIn(transition: Transition, sawCurrentState: boolean): Generator<string> {
   yield* overloads(transition);
-  yield* brokenGroups(transition.after);
-  yield* wrongAdmissions(transition, isInformed);
-  if (isInformed) yield* jumpedTurns(transition);
-  yield* wrongSheddings(transition);
-  yield* wrongNews(transition);
+  yield* violatedGroups(transition.after);
+  yield* wrongAdmissions(transition, sawCurrentState);
+  if (sawCurrentState) yield* queueJumps(transition);
+  yield* wrongOverCapacityEvictions(transition);
+  yield* wrongNotifications(transition);
 }
 
 function* overloads({ before, after }: Transition): Generator<string> {
   const { limitCapacity = true, maxInstancesPerHost = Infinity, maxIoOpsPerHost = Infinity } = after.policy;
   for (const node of after.nodes) {
-    for (const kind of limitCapacity ? Object.keys(node.stocks) : []) {
-      const used = after.used(node, kind);
-      if (used > before.used(node, kind) && used > capacityOf(after, node, kind))
-        yield `${node.name} was overloaded with ${used} ${kind}`;
+    for (const resourceClass of limitCapacity ? Object.keys(node.inventory) : []) {
+      const used = after.used(node, resourceClass);
+      if (used > before.used(node, resourceClass) && used > capacityOf(after, node, resourceClass))
+        yield `${node.name} was overloaded with ${used} ${resourceClass}`;
     }
-    const count = ({ residents }: Cell) => residents.filter(({ host }) => host === node.name).length;
+    const count = ({ occupants }: CellModel) => occupants.filter(({ host }) => host === node.name).length;
     if (count(after) <= count(before)) continue;
     if (count(after) > maxInstancesPerHost) yield `${node.name} was taken past the instance limit`;
     if (after.ioOps(node) > maxIoOpsPerHost) yield `${node.name} was taken past the I/O limit`;
-    if (!node.open) yield `${node.name} took an instance while it was closed`;
+    if (!node.isAvailable) yield `${node.name} took an instance while it was unavailable`;
   }
 }
 
-/** Whichever way each move ends. Hosts keep their topology in these histories. */
-function* brokenGroups(cell: Cell): Generator<string> {
+/** Group rules must hold whether each move succeeds or fails. Hosts keep their topology in these histories. */
+function* violatedGroups(cell: CellModel): Generator<string> {
   const members = cell.all('instance').flatMap((instance) =>
     (cell.definitionOf(instance).groups ?? []).map((rule) => {
       const ends = [instance.host, instance.move?.host ?? instance.host];
@@ -60,11 +61,11 @@ function* brokenGroups(cell: Cell): Generator<string> {
   for (const { rule, domains } of members) {
     const group = members.filter((other) => other.rule.name === rule.name);
     for (const domain of domains) {
-      const beside = group.filter((other) => other.domains.includes(domain));
+      const inDomain = group.filter((other) => other.domains.includes(domain));
       const holds = {
-        affinity: beside.length === group.length,
-        'anti-affinity': beside.length <= (rule.max ?? 1),
-        partition: beside.every((other) => other.rule.partition === rule.partition),
+        affinity: inDomain.length === group.length,
+        'anti-affinity': inDomain.length <= (rule.max ?? 1),
+        partition: inDomain.every((other) => other.rule.partition === rule.partition),
       };
       if (!holds[rule.policy]) yield `group ${rule.name} is broken in ${domain}`;
     }
@@ -72,15 +73,15 @@ function* brokenGroups(cell: Cell): Generator<string> {
 }
 
 function evictedAs(code: string, { before, results }: Transition): InstanceEntity[] {
-  const notices = results.filter(({ status, reason }) => status === 'evicted' && reason?.code === code);
+  const evictions = results.filter(({ status, reason }) => status === 'evicted' && reason?.code === code);
   return before
     .all('instance')
     .filter(({ workload, instance }) =>
-      notices.some((notice) => notice.workload === workload && notice.instances?.includes(instance)),
+      evictions.some((eviction) => eviction.workload === workload && eviction.instances?.includes(instance)),
     );
 }
 
-function* wrongAdmissions(transition: Transition, isInformed: boolean): Generator<string> {
+function* wrongAdmissions(transition: Transition, sawCurrentState: boolean): Generator<string> {
   const { before, after, results } = transition;
   const victims = evictedAs('preempted', transition);
   const { workload, evicts = [] } = results.find((result) => result.evicts) ?? {};
@@ -89,24 +90,24 @@ function* wrongAdmissions(transition: Transition, isInformed: boolean): Generato
   if (workload === undefined) return;
 
   const isOwn = (entity: { workload: string }) => entity.workload === workload;
-  const landed = after
+  const placed = after
     .all('instance')
     .filter((each) => isOwn(each) && !before.all('instance').some(({ claim }) => claim === each.claim));
-  const held = after.all('wait').find((wait) => isOwn(wait) && !before.all('wait').includes(wait));
-  const places: readonly Place[] = landed.length > 0 ? landed : (held?.reservation?.places ?? []);
-  const first = landed[0]?.instance ?? held?.instances[0];
+  const reserving = after.all('wait').find((wait) => isOwn(wait) && !before.all('wait').includes(wait));
+  const places: readonly Place[] = placed.length > 0 ? placed : (reserving?.reservation?.places ?? []);
+  const first = placed[0]?.instance ?? reserving?.instances[0];
   const wait = before.all('wait').find((each) => isOwn(each) && each.instances[0] === first);
-  const definition = shunning(after.definitionOf({ workload }), wait?.failedOn);
+  const definition = excludingHosts(after.definitionOf({ workload }), wait?.failedOn);
   const without = (gone: readonly InstanceEntity[]) =>
-    seenFrom(before, wait ? turnOf(before, wait) : lastTurn(definition), gone);
-  const fitsAnywhere = (cell: Cell) => mostThatFit(cell, definition, places.length) === places.length;
-  const fitsAsPlaced = (cell: Cell) =>
+    seenFrom(before, wait ? rankOf(before, wait) : lastRank(definition), gone);
+  const fitsAnywhere = (cell: CellModel) => maxThatFit(cell, definition, places.length) === places.length;
+  const fitsAsPlaced = (cell: CellModel) =>
     places.every(({ host, allocations }) => {
-      const way = waysNow(cell, definition).find(
+      const option = feasibleOptions(cell, definition).find(
         (each) => each.host.name === host && isDeepStrictEqual(each.allocations, allocations),
       );
-      if (way) settle(cell, way, definition);
-      return way !== undefined;
+      if (option) addInstance(cell, option, definition);
+      return option !== undefined;
     });
 
   const below = (priority: number) => evictableBelow(before, priority).filter((each) => !isOwn(each));
@@ -114,69 +115,74 @@ function* wrongAdmissions(transition: Transition, isInformed: boolean): Generato
   if (!fitsAsPlaced(without(victims))) yield `${workload} does not fit where it was put`;
   for (const victim of victims) {
     if (!below(priorityIn(definition)).includes(victim))
-      yield `${nameOf(victim)} was evicted for ${workload}, which has no right to its room`;
-    if ((isInformed ? fitsAnywhere : fitsAsPlaced)(without(victims.filter((other) => other !== victim))))
-      yield `${nameOf(victim)} could have been spared by ${workload}`;
+      yield `${nameOf(victim)} was evicted for ${workload}, which may not evict it`;
+    if ((sawCurrentState ? fitsAnywhere : fitsAsPlaced)(without(victims.filter((other) => other !== victim))))
+      yield `${nameOf(victim)} was evicted needlessly for ${workload}`;
   }
   const highest = Math.max(...victims.map((victim) => priorityIn(before.definitionOf(victim))));
-  if (isInformed && fitsAnywhere(without(below(highest))))
-    yield `${workload} could have done with victims below priority ${highest}`;
+  if (sawCurrentState && fitsAnywhere(without(below(highest))))
+    yield `${workload} needed only victims below priority ${highest}`;
 }
 
-function* jumpedTurns({ before, after }: Transition): Generator<string> {
+function* queueJumps({ before, after }: Transition): Generator<string> {
   const waits = before.all('wait');
-  const landed = waits.filter(({ workload, instances }) =>
+  const placed = waits.filter(({ workload, instances }) =>
     after.all('instance').some((each) => each.workload === workload && each.instance === instances[0]),
   );
-  for (const wait of landed) {
-    const ahead = waits.filter((other) => isAhead(turnOf(before, other), turnOf(before, wait)));
+  for (const wait of placed) {
+    const ahead = waits.filter((other) => isAhead(rankOf(before, other), rankOf(before, wait)));
     for (const other of ahead)
-      if (hasRoomFor(before, other) && !hasRoomFor(after, other))
-        yield `${wait.workload} took the room of ${other.workload}, which was ahead of it`;
+      if (canPlace(before, other) && !canPlace(after, other))
+        yield `${wait.workload} took the capacity of ${other.workload}, which was ahead of it`;
   }
 }
 
-/** Whether the host holds more than it has, or more instances than it may. */
-export function isOverfull(cell: Cell, host: string): boolean {
+/** Whether the host exceeds a resource capacity or its instance limit. */
+export function isOverCapacity(cell: CellModel, host: string): boolean {
   const { limitCapacity = true, maxInstancesPerHost = Infinity } = cell.policy;
-  const residents = cell.residents.filter((resident) => resident.host === host);
-  const isOverdrawn = (name: string, kind: string) => {
+  const occupants = cell.occupants.filter((occupant) => occupant.host === host);
+  const isOverAllocated = (name: string, resourceClass: string) => {
     const node = cell.node(name);
-    return !node || (!node.root.shared && cell.used(node, kind) > capacityOf(cell, node, kind));
+    return (
+      !node || (!node.root.shared && cell.used(node, resourceClass) > capacityOf(cell, node, resourceClass))
+    );
   };
-  const draws = residents.flatMap(({ allocations }) => Object.entries(allocations));
+  const entries = occupants.flatMap(({ allocations }) => Object.entries(allocations));
   return (
-    residents.length > maxInstancesPerHost ||
+    occupants.length > maxInstancesPerHost ||
     (limitCapacity &&
-      draws.some(([name, amounts]) => Object.keys(amounts).some((kind) => isOverdrawn(name, kind))))
+      entries.some(([name, amounts]) =>
+        Object.keys(amounts).some((resourceClass) => isOverAllocated(name, resourceClass)),
+      ))
   );
 }
 
-function* wrongSheddings(transition: Transition): Generator<string> {
+function* wrongOverCapacityEvictions(transition: Transition): Generator<string> {
   const { before } = transition;
   for (const victim of evictedAs('over-capacity', transition)) {
     const { host } = victim;
     const definition = before.definitionOf(victim);
     const leaving = before.all('instance').filter((other) => other.host === host && other.move);
     const lower = before.all('instance').filter((other) => {
-      const terms = before.definitionOf(other);
-      return terms.preemptible !== false && priorityIn(terms) < priorityIn(definition);
+      const otherDefinition = before.definitionOf(other);
+      return otherDefinition.preemptible !== false && priorityIn(otherDefinition) < priorityIn(definition);
     });
     if (definition.preemptible === false) yield `${nameOf(victim)} was shed, and is not preemptible`;
-    if (!isOverfull(before.without([...leaving, ...lower]), host))
+    if (!isOverCapacity(before.without([...leaving, ...lower]), host))
       yield `${nameOf(victim)} was shed, although it is enough that lower priorities leave ${host}`;
   }
 }
 
-function* wrongNews({ before, after, results }: Transition): Generator<string> {
+function* wrongNotifications({ before, after, results }: Transition): Generator<string> {
   for (const { status, reason, provider } of results) {
     if (status === 'invalid') yield `a message was found invalid: ${reason?.message}`;
     const isUser = ({ host, allocations }: Place) => host === provider || String(provider) in allocations;
-    if (status === 'drained' && after.residents.some(isUser)) yield `${provider} was called drained`;
+    if (status === 'drained' && after.occupants.some(isUser))
+      yield `${provider} was reported drained while in use`;
   }
-  const told = results.flatMap(({ placements = [], moves = [] }) => [...placements, ...moves]);
-  const claimsIn = (cell: Cell) =>
+  const announced = results.flatMap(({ placements = [], moves = [] }) => [...placements, ...moves]);
+  const claimsIn = (cell: CellModel) =>
     cell.all('instance').flatMap(({ claim, move }) => [claim, move?.claim ?? claim]);
-  const known = [...claimsIn(before), ...told.map(({ claim }) => claim)];
-  for (const claim of claimsIn(after)) if (!known.includes(claim)) yield `nobody was told of claim ${claim}`;
+  const known = [...claimsIn(before), ...announced.map(({ claim }) => claim)];
+  for (const claim of claimsIn(after)) if (!known.includes(claim)) yield `no result mentions claim ${claim}`;
 }

@@ -1,20 +1,21 @@
-import type { Definition, GroupRule } from '@berth/contracts';
+import type { Definition, GroupRule } from '@berth/api';
 import type { VirtualService } from '@berth/simulator';
 import fc from 'fast-check';
 
 type Message = { readonly type: string } & Readonly<Record<string, unknown>>;
 
-/** `pick` chooses among whatever there is at the time, so that a shrunken history still makes sense. */
+/** `pick` indexes whatever exists when the event is played, so that a shrunk history stays valid. */
 export type Event =
   | { readonly kind: 'send'; readonly messages: readonly Message[] }
   | { readonly kind: 'report'; readonly type: string; readonly pick: number }
-  | { readonly kind: 'echo'; readonly pick: number }
+  | { readonly kind: 'repeat-report'; readonly pick: number }
+  // The agents confirm every instance that is starting or moving.
   | { readonly kind: 'ack' }
   | { readonly kind: 'advance'; readonly seconds: number }
   | { readonly kind: 'restart'; readonly service: VirtualService; readonly seconds: number };
 
-/** What a history may have besides flat hosts and plain boots. */
-export type Feature = 'groups' | 'pool' | 'devices' | 'metal';
+/** What a history may contain besides flat hosts and plain boots. */
+export type Feature = 'groups' | 'pool' | 'devices' | 'baremetal';
 
 const HOSTS = ['h1', 'h2', 'h3', 'h4'];
 const WORKLOADS = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'];
@@ -28,10 +29,10 @@ const GROUPS: GroupRule[] = [
 ];
 
 const between = (min: number, max: number) => fc.noBias(fc.integer({ min, max }));
-const among = <const Value>(...values: Value[]) => fc.noBias(fc.constantFrom(...values));
+const oneOf = <const Value>(...values: Value[]) => fc.noBias(fc.constantFrom(...values));
 const weighted = <Value>(...choices: Array<[number, fc.Arbitrary<Value>]>) =>
   fc.oneof(...choices.map(([weight, arbitrary]) => ({ weight, arbitrary })));
-/** Absent, but for one time in `odds`. */
+/** Generates `value` one time in `odds`, and otherwise undefined. */
 const rarely = <Value>(odds: number, value: fc.Arbitrary<Value>) =>
   weighted<Value | undefined>([odds - 1, fc.constant(undefined)], [1, value]);
 const record = <Shape>(fields: { [Key in keyof Shape]: fc.Arbitrary<Shape[Key]> }) =>
@@ -39,13 +40,13 @@ const record = <Shape>(fields: { [Key in keyof Shape]: fc.Arbitrary<Shape[Key]> 
 const message = (type: string, fields: Record<string, fc.Arbitrary<unknown>>): fc.Arbitrary<Message> =>
   record(fields).map((values) => JSON.parse(JSON.stringify({ type, ...values })));
 
-const host = among(...HOSTS);
-const workload = among(...WORKLOADS);
+const host = oneOf(...HOSTS);
+const workload = oneOf(...WORKLOADS);
 const priority = between(-1, 3);
 
-/** A small fleet, and then what happens to it. */
+/** Generates a small fleet, followed by random events. */
 export function histories(features: readonly Feature[]): fc.Arbitrary<Event[]> {
-  const boots = fc.tuple(...WORKLOADS.slice(0, 5).map((name) => bootOf(among(name), features)));
+  const boots = fc.tuple(...WORKLOADS.slice(0, 5).map((name) => bootOf(oneOf(name), features)));
   const events = fc.array(eventWith(features), { maxLength: 70, size: 'max' });
   return fc
     .tuple(fleetWith(features), boots, fc.noBias(events))
@@ -59,36 +60,36 @@ function fleetWith(features: readonly Feature[]): fc.Arbitrary<Message[]> {
   const shared = { type: 'aggregate.set', aggregate: 'storage', providers: ['h1', 'h2', 'h3', 'pool'] };
   const node = (provider: string) => ({ type: 'provider.inventory', provider, baremetal: 'gold' });
   return fc.tuple(
-    message('policy.set', { policy: record({ overCapacity: among('keep', 'shed') }) }),
+    message('policy.set', { policy: record({ overCapacity: oneOf('keep', 'shed') }) }),
     policyChange,
     ...HOSTS.slice(0, 3).map((name) => inventoryOf(name, features)),
     ...(features.includes('pool') ? [poolInventory, fc.constant(shared)] : []),
-    ...(features.includes('metal') ? [{ ...node('m1'), needsCleaning: true }, node('m2')] : []).map((each) =>
-      fc.constant(each),
+    ...(features.includes('baremetal') ? [{ ...node('m1'), needsCleaning: true }, node('m2')] : []).map(
+      (each) => fc.constant(each),
     ),
   );
 }
 
 function eventWith(features: readonly Feature[]): fc.Arbitrary<Event> {
   const any = weighted([2, requestWith(features)], [1, changeWith(features)]);
-  const type = among('instance.failed', 'instance.failed', 'instance.started', 'instance.finished');
-  const service = among('placement-state', 'scheduler');
+  const type = oneOf('instance.failed', 'instance.failed', 'instance.started', 'instance.finished');
+  const service = oneOf('placement-state', 'scheduler');
   return weighted<Event>(
-    [24, record({ kind: among('send'), messages: fc.tuple(any) })],
-    [3, record({ kind: among('send'), messages: fc.array(any, { minLength: 2, maxLength: 5 }) })],
-    [4, record({ kind: among('report'), type, pick: between(0, 30) })],
-    [1, record({ kind: among('echo'), pick: between(0, 30) })],
-    [2, record({ kind: among('ack') })],
-    [3, record({ kind: among('advance'), seconds: among(20, 130, 310, 700) })],
-    [1, record({ kind: among('restart'), service, seconds: among(0, 400) })],
+    [24, record({ kind: oneOf('send'), messages: fc.tuple(any) })],
+    [3, record({ kind: oneOf('send'), messages: fc.array(any, { minLength: 2, maxLength: 5 }) })],
+    [4, record({ kind: oneOf('report'), type, pick: between(0, 30) })],
+    [1, record({ kind: oneOf('repeat-report'), pick: between(0, 30) })],
+    [2, record({ kind: oneOf('ack') })],
+    [3, record({ kind: oneOf('advance'), seconds: oneOf(20, 130, 310, 700) })],
+    [1, record({ kind: oneOf('restart'), service, seconds: oneOf(0, 400) })],
   );
 }
 
 function resourcesWith(features: readonly Feature[]): fc.Arbitrary<object> {
   return record({
-    VCPU: among(1, 1, 2, 2, 3, 4),
+    VCPU: oneOf(1, 1, 2, 2, 3, 4),
     MEMORY_MB: rarely(2, between(1, 4)),
-    ...(features.includes('pool') && { DISK_GB: among(undefined, 1, 2, 4) }),
+    ...(features.includes('pool') && { DISK_GB: oneOf(undefined, 1, 2, 4) }),
   });
 }
 
@@ -97,20 +98,20 @@ function bootOf(name: fc.Arbitrary<string>, features: readonly Feature[]): fc.Ar
     workload: name,
     priority,
     count: rarely(2, between(2, 3)),
-    wait: among<boolean | number>(true, true, false, 200),
-    preemptible: rarely(8, among(false)),
-    movable: rarely(8, among(false)),
+    wait: oneOf<boolean | number>(true, true, false, 200),
+    preemptible: rarely(8, oneOf(false)),
+    movable: rarely(8, oneOf(false)),
   };
   const parts: Definition['parts'][] = [[{ resources: { GPU: 1 } }], [{ resources: { GPU: 1 }, count: 2 }]];
   const boot = message('boot', {
     ...terms,
     resources: resourcesWith(features),
     hosts: rarely(6, record({ only: fc.tuple(host) })),
-    ...(features.includes('groups') && { groups: among(undefined, ...GROUPS.map((group) => [group])) }),
-    ...(features.includes('devices') && { parts: rarely(2, among(...parts)) }),
+    ...(features.includes('groups') && { groups: oneOf(undefined, ...GROUPS.map((group) => [group])) }),
+    ...(features.includes('devices') && { parts: rarely(2, oneOf(...parts)) }),
   });
-  const onMetal = message('boot', { ...terms, resources: among({ CUSTOM_GOLD: 1 }) });
-  return weighted([3, boot], [features.includes('metal') ? 1 : 0, onMetal]);
+  const onBareMetal = message('boot', { ...terms, resources: oneOf({ CUSTOM_GOLD: 1 }) });
+  return weighted([3, boot], [features.includes('baremetal') ? 1 : 0, onBareMetal]);
 }
 
 function requestWith(features: readonly Feature[]): fc.Arbitrary<Message> {
@@ -134,19 +135,19 @@ function requestWith(features: readonly Feature[]): fc.Arbitrary<Message> {
 }
 
 function changeWith(features: readonly Feature[]): fc.Arbitrary<Message> {
-  const status = among('enabled', 'enabled', 'enabled', 'draining', 'draining', 'disabled', 'fenced');
-  const provider = among(
+  const status = oneOf('enabled', 'enabled', 'enabled', 'draining', 'draining', 'disabled', 'fenced');
+  const provider = oneOf(
     ...HOSTS,
     ...(features.includes('pool') ? ['pool'] : []),
     ...(features.includes('devices') ? ['h1/gpu0'] : []),
-    ...(features.includes('metal') ? ['m1'] : []),
+    ...(features.includes('baremetal') ? ['m1'] : []),
   );
-  const load = record({ cpu: among(0.1, 0.9) });
+  const load = record({ cpu: oneOf(0.1, 0.9) });
   return weighted(
     [6, message('provider.set', { provider, status })],
     [4, host.chain((name) => inventoryOf(name, features))],
     [features.includes('pool') ? 1 : 0, poolInventory],
-    [features.includes('metal') ? 2 : 0, message('provider.cleaned', { provider: among('m1') })],
+    [features.includes('baremetal') ? 2 : 0, message('provider.cleaned', { provider: oneOf('m1') })],
     [1, message('provider.heartbeat', { provider: host, ioOps: between(0, 2), load })],
     [2, policyChange],
   );
@@ -156,32 +157,32 @@ function inventoryOf(name: string, features: readonly Feature[]): fc.Arbitrary<M
   const gpus = (count: number) =>
     Array.from({ length: count }, (_, index) => ({ provider: `${name}/gpu${index}`, inventory: { GPU: 1 } }));
   return message('provider.inventory', {
-    provider: among(name),
+    provider: oneOf(name),
     inventory: record({ VCPU: between(2, 8), MEMORY_MB: between(3, 8) }),
-    topology: among({ rack: name < 'h3' ? 'r1' : 'r2' }),
-    ttlSeconds: rarely(6, among(300)),
-    ...(features.includes('devices') && { children: among(2, 2, 1, 0).map(gpus) }),
+    topology: oneOf({ rack: name < 'h3' ? 'r1' : 'r2' }),
+    ttlSeconds: rarely(6, oneOf(300)),
+    ...(features.includes('devices') && { children: oneOf(2, 2, 1, 0).map(gpus) }),
   });
 }
 
 const poolInventory = message('provider.inventory', {
-  provider: among('pool'),
-  shared: among(true),
+  provider: oneOf('pool'),
+  shared: oneOf(true),
   inventory: record({ DISK_GB: between(3, 10) }),
 });
 
 const policyChange = message('policy.set', {
   policy: record({
-    overCapacity: rarely(4, among('shed', 'keep')),
-    strategy: rarely(4, among('pack', 'spread')),
-    maxInstancesPerHost: rarely(3, among(2, 3, null)),
-    maxIoOpsPerHost: rarely(4, among(2, 3, null)),
-    maxLoad: rarely(6, among(0.5, null)),
+    overCapacity: rarely(4, oneOf('shed', 'keep')),
+    strategy: rarely(4, oneOf('pack', 'spread')),
+    maxInstancesPerHost: rarely(3, oneOf(2, 3, null)),
+    maxIoOpsPerHost: rarely(4, oneOf(2, 3, null)),
+    maxLoad: rarely(6, oneOf(0.5, null)),
     maxMovesPerHost: rarely(4, between(1, 2)),
     maxHostFailures: rarely(4, between(1, 2)),
-    moveTimeoutSeconds: rarely(3, among(100, 600)),
-    reserveAfterSeconds: rarely(3, among(10, 100)),
-    evacuateAfterSeconds: rarely(4, among(100)),
+    moveTimeoutSeconds: rarely(3, oneOf(100, 600)),
+    reserveAfterSeconds: rarely(3, oneOf(10, 100)),
+    evacuateAfterSeconds: rarely(4, oneOf(100)),
     preemption: rarely(12, fc.boolean()),
     limitCapacity: rarely(12, fc.boolean()),
   }),

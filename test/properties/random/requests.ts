@@ -1,33 +1,35 @@
-import { type Definition, definitionOf, type GroupRule, parseMessage } from '@berth/contracts';
-import type { Dice } from '../../peers/dice.ts';
+import { type Definition, definitionOf, type GroupRule, parseMessage } from '@berth/api';
+import type { Rng } from '../../harness/rng.ts';
 import { CAPABILITIES } from './providers.ts';
 import { AGGREGATES } from './settings.ts';
 
 const PATTERNS = [...CAPABILITIES, 'hw:*', 'hw:cpu:*'];
 
-/** A group is named after its terms, so that no two requests contradict each other. */
-export function randomGroup(dice: Dice, soft = dice.chance(0.25)): GroupRule {
-  const policy = dice.pick(['affinity', 'anti-affinity', 'anti-affinity', 'partition'] as const);
-  const level = dice.pick(['host', 'rack', 'feed', 'zone']);
-  const max = policy === 'anti-affinity' ? dice.between(1, 2) : 1;
-  const partition = policy === 'partition' ? dice.pick(['x', 'y']) : undefined;
+/** A group's name encodes its settings, so that no two requests define one group differently. */
+export function randomGroup(random: Rng, soft = random.chance(0.25)): GroupRule {
+  const policy = random.pick(['affinity', 'anti-affinity', 'anti-affinity', 'partition'] as const);
+  const level = random.pick(['host', 'rack', 'feed', 'zone']);
+  const max = policy === 'anti-affinity' ? random.between(1, 2) : 1;
+  const partition = policy === 'partition' ? random.pick(['x', 'y']) : undefined;
   return { name: [policy, level, max, soft].join('-'), policy, level, max, soft, partition };
 }
 
-/** Each class comes from one tree or one pool, so the contract leaves no doubt about the cost. */
-export function randomFlavor(dice: Dice): Definition {
-  if (dice.chance(0.06)) return { resources: { CUSTOM_GOLD: 1 } };
+/** Each class comes from one tree or one pool, so the documented cost is unambiguous. */
+export function randomFlavor(random: Rng): Definition {
+  if (random.chance(0.06)) return { resources: { CUSTOM_GOLD: 1 } };
   const amounts = [
-    ['MEMORY_MB', dice.between(1, 3)],
-    ['DISK_GB', dice.between(1, 3)],
+    ['MEMORY_MB', random.between(1, 3)],
+    ['DISK_GB', random.between(1, 3)],
   ];
-  const resources = { VCPU: dice.between(1, 2), ...Object.fromEntries(dice.some(amounts, 0.5)) };
-  const capabilities = dice.chance(0.5) ? randomSelector(dice, PATTERNS) : { prefer: [dice.pick(PATTERNS)] };
-  const gpu = { resources: { GPU: dice.between(1, 2) }, count: dice.between(1, 2), capabilities };
-  return { resources, parts: dice.chance(0.25) ? [gpu] : [] };
+  const resources = { VCPU: random.between(1, 2), ...Object.fromEntries(random.subset(amounts, 0.5)) };
+  const capabilities = random.chance(0.5)
+    ? randomSelector(random, PATTERNS)
+    : { prefer: [random.pick(PATTERNS)] };
+  const gpu = { resources: { GPU: random.between(1, 2) }, count: random.between(1, 2), capabilities };
+  return { resources, parts: random.chance(0.25) ? [gpu] : [] };
 }
 
-export function randomArrangement(dice: Dice): Definition {
+export function randomParts(random: Rng): Definition {
   const kinds = [
     { GPU: 1 },
     { GPU: 1 },
@@ -38,52 +40,54 @@ export function randomArrangement(dice: Dice): Definition {
     { DISK_GB: 3 },
     {},
   ];
-  const parts = dice.times(1, 3, (index) => ({
+  const parts = random.times(1, 3, (index) => ({
     name: `part${index}`,
-    resources: dice.pick(kinds) as Record<string, number>,
-    count: index < 2 && dice.chance(0.25) ? 2 : 1,
-    capabilities: dice.chance(0.25) ? randomSelector(dice, PATTERNS) : { prefer: dice.some(PATTERNS, 0.2) },
+    resources: random.pick(kinds) as Record<string, number>,
+    count: index < 2 && random.chance(0.25) ? 2 : 1,
+    capabilities: random.chance(0.25)
+      ? randomSelector(random, PATTERNS)
+      : { prefer: random.subset(PATTERNS, 0.2) },
   }));
   const names = parts.map(({ name }) => name);
   const needsHost = parts.some(({ resources }) => resources.GPU ?? resources.VCPU);
-  const pooled = dice.pick([{}, {}, {}, { DISK_GB: 1 }, { ADDRESS: 1 }]) as Record<string, number>;
+  const pooled = random.pick([{}, {}, {}, { DISK_GB: 1 }, { ADDRESS: 1 }]) as Record<string, number>;
   return {
-    resources: { ...pooled, VCPU: needsHost && dice.chance(0.7) ? 0 : 1 },
+    resources: { ...pooled, VCPU: needsHost && random.chance(0.7) ? 0 : 1 },
     parts,
-    isolate: dice.chance(0.3),
-    sameSubtree: dice.chance(0.4)
-      ? dice.times(1, 2, () => dice.shuffle(names).slice(0, dice.between(2, 3)))
+    isolate: random.chance(0.3),
+    sameSubtree: random.chance(0.4)
+      ? random.times(1, 2, () => random.shuffle(names).slice(0, random.between(2, 3)))
       : [],
   };
 }
 
-/** Some rules and preferences about the host, each with the given chance. */
-export function randomTerms(dice: Dice, providers: readonly string[], chance: number): Definition {
+/** Random host constraints and preferences, each included with the given probability. */
+export function randomHostRules(random: Rng, providers: readonly string[], chance: number): Definition {
   const terms: Definition[] = [
     {
       capabilities: {
-        ...(dice.chance(0.6) && randomSelector(dice, PATTERNS)),
-        prefer: dice.some(PATTERNS, 0.3),
+        ...(random.chance(0.6) && randomSelector(random, PATTERNS)),
+        prefer: random.subset(PATTERNS, 0.3),
       },
     },
-    { aggregates: randomSelector(dice, AGGREGATES) },
-    { topology: dice.pick([{ zone: 'z1' }, { rack: 'r2' }]) as Record<string, string> },
-    { hosts: { [dice.pick(['only', 'except'])]: dice.some(providers, 0.5) } },
-    { near: dice.shuffle(providers).slice(0, dice.between(1, 2)) },
-    { tenant: dice.pick(['acme', 'beta', 'other']) },
-    { groups: [randomGroup(dice)] },
+    { aggregates: randomSelector(random, AGGREGATES) },
+    { topology: random.pick([{ zone: 'z1' }, { rack: 'r2' }]) as Record<string, string> },
+    { hosts: { [random.pick(['only', 'except'])]: random.subset(providers, 0.5) } },
+    { near: random.shuffle(providers).slice(0, random.between(1, 2)) },
+    { tenant: random.pick(['acme', 'beta', 'other']) },
+    { groups: [randomGroup(random)] },
   ];
-  return Object.assign({}, ...dice.some(terms, chance));
+  return Object.assign({}, ...random.subset(terms, chance));
 }
 
-/** The definition as the services would see it. A generator that writes an invalid boot fails here. */
-export function parsed(...fields: Definition[]): Definition {
+/** Parses the definition as the services would, and throws if a generator produced an invalid boot. */
+export function parseDefinition(...fields: Definition[]): Definition {
   const boot = parseMessage('requests', Object.assign({ type: 'boot', workload: 'w' }, ...fields));
   if (!boot.ok) throw new Error(boot.reason.message);
   return definitionOf(boot.message);
 }
 
-function randomSelector(dice: Dice, names: readonly string[]) {
-  const [one, other] = [dice.pick(names), dice.pick(names)];
-  return dice.pick([{ require: [one] }, { forbid: [one] }, { anyOf: [[one, other]] }]);
+function randomSelector(random: Rng, names: readonly string[]) {
+  const [one, other] = [random.pick(names), random.pick(names)];
+  return random.pick([{ require: [one] }, { forbid: [one] }, { anyOf: [[one, other]] }]);
 }

@@ -1,8 +1,7 @@
-import type { Definition, GroupRule, Inventory, PolicySettings } from '@berth/contracts';
-import { Engine } from '@berth/engine';
-import { Fleet, needsOf } from '@berth/fleet';
-import type { Batch, Job } from '@berth/solver';
-import type { Dice } from '../../peers/dice.ts';
+import type { Definition, GroupRule, Inventory, PolicySettings } from '@berth/api';
+import { type Batch, Engine, type Job } from '@berth/engine';
+import { Fleet, needsOf } from '@berth/state';
+import type { Rng } from '../../harness/rng.ts';
 
 export const FEATURES = [
   'priorities',
@@ -12,12 +11,12 @@ export const FEATURES = [
   'soft groups',
   'pools',
   'limits',
-  'gangs',
+  'multi-instance jobs',
   'NUMA',
 ] as const;
 export type Feature = (typeof FEATURES)[number];
 
-export interface Recipe {
+export interface BatchOptions {
   readonly hosts: number;
   readonly instances: number;
   readonly features: readonly Feature[];
@@ -47,41 +46,44 @@ export function priorityOf({ needs }: Job): number {
   return Number(needs.definition.priority);
 }
 
-/** Long enough never to be the limit. */
+/** The default budget is long enough never to be reached. */
 export function batchOf(fleet: Fleet, jobs: readonly Job[], budgetMs = 30_000): Batch {
   return { fleet, jobs, engine: new Engine(fleet), budgetMs };
 }
 
-export function randomBatch(dice: Dice, recipe: Recipe): Batch {
-  const has = (feature: Feature): boolean => recipe.features.includes(feature);
-  const limits = dice.pick([
-    { maxInstancesPerHost: dice.between(1, 3) },
-    { maxIoOpsPerHost: dice.between(1, 3) },
+export function randomBatch(random: Rng, options: BatchOptions): Batch {
+  const has = (feature: Feature): boolean => options.features.includes(feature);
+  const limits = random.pick([
+    { maxInstancesPerHost: random.between(1, 3) },
+    { maxIoOpsPerHost: random.between(1, 3) },
   ]);
-  const fleet = fleetWith({ strategy: dice.pick(['pack', 'spread']), ...(has('limits') && limits) }, {});
-  const racks = Array.from({ length: Math.ceil(recipe.hosts / 2) }, (_, rack) => `r${rack}`);
-  const rule = randomRule(dice, has('soft groups'));
-  for (const rack of racks) addPool(fleet, rack, has('pools') ? dice.between(2, 8) : 0);
-  for (let host = 0; host < recipe.hosts; host++) addHost(fleet, `h${host}`, racks, dice, has);
-  const isGrouped = (): boolean => (has('groups') || has('soft groups')) && dice.chance(0.6);
-  for (const host of dice.some([...fleet.hosts.values()], 0.3)) {
-    const allocations = { [host.providers.at(-1)?.name ?? '']: { VCPU: dice.between(1, 3) } };
+  const fleet = fleetWith({ strategy: random.pick(['pack', 'spread']), ...(has('limits') && limits) }, {});
+  const racks = Array.from({ length: Math.ceil(options.hosts / 2) }, (_, rack) => `r${rack}`);
+  const rule = randomRule(random, has('soft groups'));
+  for (const rack of racks) addPool(fleet, rack, has('pools') ? random.between(2, 8) : 0);
+  for (let host = 0; host < options.hosts; host++) addHost(fleet, `h${host}`, racks, random, has);
+  const isGrouped = (): boolean => (has('groups') || has('soft groups')) && random.chance(0.6);
+  for (const host of random.subset([...fleet.hosts.values()], 0.3)) {
+    const allocations = { [host.providers.at(-1)?.name ?? '']: { VCPU: random.between(1, 3) } };
     const { memberships } = needsOf(isGrouped() ? { groups: [rule(true)] } : {});
-    fleet.hold({ host: host.name, allocations, state: dice.pick(['running', 'starting']) }, memberships);
+    fleet.addTentatively(
+      { host: host.name, allocations, state: random.pick(['running', 'starting']) },
+      memberships,
+    );
   }
   const jobs: Job[] = [];
-  for (let left = recipe.instances; left > 0; left -= jobs.at(-1)?.count ?? 0) {
+  for (let left = options.instances; left > 0; left -= jobs.at(-1)?.count ?? 0) {
     const definition = {
-      ...randomDefinition(dice, racks, has),
+      ...randomDefinition(random, racks, has),
       ...(isGrouped() && { groups: [rule(false)] }),
     };
-    const count = has('gangs') ? dice.between(1, Math.min(3, left)) : 1;
-    jobs.push(jobOf(definition, has('priorities') ? dice.between(-1, 1) : 0, count));
+    const count = has('multi-instance jobs') ? random.between(1, Math.min(3, left)) : 1;
+    jobs.push(jobOf(definition, has('priorities') ? random.between(-1, 1) : 0, count));
   }
   return batchOf(
     fleet,
     jobs.sort((a, b) => priorityOf(b) - priorityOf(a)),
-    recipe.budgetMs,
+    options.budgetMs,
   );
 }
 
@@ -95,47 +97,49 @@ function addHost(
   fleet: Fleet,
   provider: string,
   racks: readonly string[],
-  dice: Dice,
+  random: Rng,
   has: (feature: Feature) => boolean,
 ): void {
-  const rack = dice.pick(racks);
-  const stock = (least: number): Inventory =>
-    inventoryOf({ VCPU: dice.between(least, 2 * least), MEMORY_MB: 1024 * dice.between(least, 2 * least) });
-  const children = [0, 1].map((node) => ({ provider: `${provider}/${node}`, inventory: stock(3) }));
-  const disk = has('pools') && dice.chance(0.3) ? inventoryOf({ DISK_GB: 3 }) : {};
-  const supply = has('NUMA') ? { children, inventory: disk } : { inventory: { ...stock(5), ...disk } };
-  fleet.apply({ type: 'provider', provider, topology: dice.chance(0.9) ? { rack } : {}, ...supply }, true);
-  for (const aggregate of [rack, ...dice.some(racks, 1 / racks.length)])
+  const rack = random.pick(racks);
+  const randomInventory = (min: number): Inventory =>
+    inventoryOf({ VCPU: random.between(min, 2 * min), MEMORY_MB: 1024 * random.between(min, 2 * min) });
+  const children = [0, 1].map((node) => ({ provider: `${provider}/${node}`, inventory: randomInventory(3) }));
+  const disk = has('pools') && random.chance(0.3) ? inventoryOf({ DISK_GB: 3 }) : {};
+  const supply = has('NUMA')
+    ? { children, inventory: disk }
+    : { inventory: { ...randomInventory(5), ...disk } };
+  fleet.apply({ type: 'provider', provider, topology: random.chance(0.9) ? { rack } : {}, ...supply }, true);
+  for (const aggregate of [rack, ...random.subset(racks, 1 / racks.length)])
     fleet.apply({ type: 'membership', aggregate, provider }, true);
-  if (dice.chance(0.5))
+  if (random.chance(0.5))
     fleet.apply({ type: 'capabilities', provider, source: null, capabilities: ['hw:fast'] }, true);
-  if (has('limits') && dice.chance(0.15))
+  if (has('limits') && random.chance(0.15))
     fleet.apply({ type: 'condition', provider, status: 'disabled' }, true);
 }
 
 function randomDefinition(
-  dice: Dice,
+  random: Rng,
   racks: readonly string[],
   has: (feature: Feature) => boolean,
 ): Definition {
-  const compute = { VCPU: dice.between(1, 5), MEMORY_MB: 1024 * dice.between(1, 4) };
-  const disk = has('pools') && dice.chance(0.7) ? { DISK_GB: dice.between(1, 3) } : undefined;
+  const compute = { VCPU: random.between(1, 5), MEMORY_MB: 1024 * random.between(1, 4) };
+  const disk = has('pools') && random.chance(0.7) ? { DISK_GB: random.between(1, 3) } : undefined;
   return {
     resources: { ...(!has('NUMA') && compute), ...disk },
-    ...(has('NUMA') && { parts: [{ resources: compute, count: dice.pick([1, 1, 2]) }] }),
-    ...(has('near') && { near: [...new Set(dice.times(1, 2, () => `pool-${dice.pick(racks)}`))] }),
-    ...(has('prefer') && { capabilities: { [dice.pick(['prefer', 'prefer', 'require'])]: ['hw:fast'] } }),
+    ...(has('NUMA') && { parts: [{ resources: compute, count: random.pick([1, 1, 2]) }] }),
+    ...(has('near') && { near: [...new Set(random.times(1, 2, () => `pool-${random.pick(racks)}`))] }),
+    ...(has('prefer') && { capabilities: { [random.pick(['prefer', 'prefer', 'require'])]: ['hw:fast'] } }),
   };
 }
 
 /**
- * One group for the whole batch. What a soft partition costs depends on the order of its members, and the solver
- * is exact only between the batch and those who were there before; so that is how they are split.
+ * One group for the whole batch. The cost of a soft partition rule depends on the order of its members, and the solver
+ * is exact only between new and existing members. So a soft rule puts these into two partitions.
  */
-function randomRule(dice: Dice, soft: boolean): (isOld: boolean) => GroupRule {
-  const policy = dice.pick(['affinity', 'anti-affinity', 'partition'] as const);
-  const terms = { name: 'g', policy, soft, level: dice.pick(['host', 'rack']) };
-  const max = policy === 'anti-affinity' ? dice.between(1, 2) : 1;
+function randomRule(random: Rng, soft: boolean): (isOld: boolean) => GroupRule {
+  const policy = random.pick(['affinity', 'anti-affinity', 'partition'] as const);
+  const terms = { name: 'g', policy, soft, level: random.pick(['host', 'rack']) };
+  const max = policy === 'anti-affinity' ? random.between(1, 2) : 1;
   if (policy !== 'partition') return () => ({ ...terms, max });
-  return (isOld) => ({ ...terms, partition: soft ? String(isOld) : dice.pick(['a', 'b', 'c']) });
+  return (isOld) => ({ ...terms, partition: soft ? String(isOld) : random.pick(['a', 'b', 'c']) });
 }

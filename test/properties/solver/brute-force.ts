@@ -1,32 +1,41 @@
-// Tries every plan. It takes the rules from `verify`, and works out the costs from the documentation.
-import type { Proposal } from '@berth/contracts';
-import { type Fleet, type Host, isInUse, type Needs, type Pick, proposalOf, verify } from '@berth/fleet';
-import type { Batch, Job, Plan } from '@berth/solver';
+// Tries every plan. It checks feasibility with `firstViolation`, and computes the costs as documented.
+
+import type { Batch, Job, Plan } from '@berth/engine';
+import {
+  type Fleet,
+  firstViolation,
+  type Host,
+  isInUse,
+  type Needs,
+  type Pick,
+  type Proposal,
+  proposalOf,
+} from '@berth/state';
 import { priorityOf } from './batches.ts';
 
-export interface Worth {
-  /** Jobs by priority, from the highest. */
+export interface Objective {
+  /** The number of admitted jobs at each priority, highest first. */
   readonly admitted: readonly number[];
   readonly cost: number;
 }
 
-/** Above 0 when the first is better. */
-export function compare(a: Worth, b: Worth): number {
+/** Positive if `a` is better. */
+export function compare(a: Objective, b: Objective): number {
   return a.admitted.map((jobs, tier) => jobs - (b.admitted[tier] ?? 0)).find(Boolean) ?? b.cost - a.cost;
 }
 
-/** Throws if the plan breaks a rule. */
-export function worthOf(batch: Batch, plan: Plan): Worth {
+/** Throws if the plan violates a constraint. */
+export function objectiveOf(batch: Batch, plan: Plan): Objective {
   const { fleet, jobs } = batch;
   const releases: Array<() => void> = [];
   let cost = -strategyCost(batch);
   jobs.forEach(({ needs, count }, index) => {
     if (plan[index] && plan[index].length !== count) throw new Error(`job ${index} is placed in part`);
     for (const proposal of plan[index] ?? []) {
-      const broken = verify(proposal, needs, fleet);
-      if (broken) throw new Error(`job ${index} breaks ${broken}`);
+      const violation = firstViolation(proposal, needs, fleet);
+      if (violation) throw new Error(`job ${index} breaks ${violation}`);
       cost += hostCost(fleet.hosts.get(proposal.host) as Host, needs, fleet);
-      releases.push(fleet.hold(proposal, needs.memberships));
+      releases.push(fleet.addTentatively(proposal, needs.memberships));
     }
   });
   cost += strategyCost(batch);
@@ -39,21 +48,21 @@ export function worthOf(batch: Batch, plan: Plan): Worth {
   };
 }
 
-export function bestWorth(batch: Batch): Worth {
+export function bestObjective(batch: Batch): Objective {
   const plans: Plan[] = [];
   const extend = (plan: Plan): void => {
     const job = batch.jobs[plan.length];
     if (!job) return void plans.push(plan);
     extend([...plan, undefined]);
-    forEachPlacing(job, [], batch.fleet, (proposals) => extend([...plan, proposals]));
+    forEachPlacement(job, [], batch.fleet, (proposals) => extend([...plan, proposals]));
   };
   extend([]);
   return plans
-    .map((plan) => worthOf(batch, plan))
+    .map((plan) => objectiveOf(batch, plan))
     .reduce((best, next) => (compare(next, best) > 0 ? next : best));
 }
 
-function forEachPlacing(
+function forEachPlacement(
   job: Job,
   placed: Proposal[],
   fleet: Fleet,
@@ -62,11 +71,11 @@ function forEachPlacing(
   if (placed.length === job.count) return void visit(placed);
   for (const host of fleet.hosts.values()) {
     const proposals = allPicks(host, job.needs).map((picks) => proposalOf(placed.length, host, picks));
-    const valid = proposals.filter((proposal) => !verify(proposal, job.needs, fleet));
+    const valid = proposals.filter((proposal) => !firstViolation(proposal, job.needs, fleet));
     const keyOf = ({ allocations }: Proposal): string => JSON.stringify(Object.entries(allocations).sort());
     for (const proposal of new Map(valid.map((each) => [keyOf(each), each])).values()) {
-      const release = fleet.hold(proposal, job.needs.memberships);
-      forEachPlacing(job, [...placed, proposal], fleet, visit);
+      const release = fleet.addTentatively(proposal, job.needs.memberships);
+      forEachPlacement(job, [...placed, proposal], fleet, visit);
       release();
     }
   }
@@ -91,10 +100,10 @@ function hostCost(host: Host, { definition, memberships }: Needs, fleet: Fleet):
   const missing = (definition.capabilities?.prefer ?? []).map((name) =>
     Number(!host.root.capabilities.has(name)),
   );
-  const breaches = memberships
+  const violations = memberships
     .filter(({ soft }) => soft)
-    .map((rule) => 1 - 1 / (1 + fleet.groups.breach(rule, host)));
-  return (costs.near * mean(distances)) / 3 + costs.prefer * mean(missing) + costs.group * mean(breaches);
+    .map((rule) => 1 - 1 / (1 + fleet.groups.violations(rule, host)));
+  return (costs.near * mean(distances)) / 3 + costs.prefer * mean(missing) + costs.group * mean(violations);
 }
 
 function strategyCost({ fleet, jobs }: Batch): number {

@@ -1,4 +1,4 @@
-// A worker that answers while V8 is still optimising one of its functions, which reads many boxed constants.
+// A worker that returns while V8 is still optimizing one of its functions, which reads many boxed constants.
 const names = Array.from({ length: 700 }, (_, index) => `box${index}`);
 const boxes = names.map((name, index) => `const ${name} = { x: ${index}.5 };`).join('');
 const sum = new Function(

@@ -1,4 +1,4 @@
-// Starts solvers, and ends each while its thread is being compiled for.
+// Starts solvers, and closes each while V8 is still compiling code for its thread.
 import { MilpSolver } from '@berth/solver';
 
 for (let round = 0; round < 5; round++) {

@@ -1,12 +1,12 @@
-import type { Proposal } from '@berth/contracts';
-import { pluginsOf } from '@berth/plugins';
-import { type Batch, MilpSolver, type Plan, type Solver, solveBatch } from '@berth/solver';
+import { type Batch, type Plan, pluginsOf, type Solver } from '@berth/engine';
+import { MilpSolver, solveBatch } from '@berth/solver';
+import type { Proposal } from '@berth/state';
 import { afterAll, describe, expect, test } from 'vitest';
 import { batchOf, fleetWith, jobOf } from './batches.ts';
 
 const SHORT_MS = 300;
 
-/** One job of each size from 1 up. */
+/** A batch with one job of each size from 1 to `sizes`. */
 function batchWith(sizes: number, budgetMs?: number): Batch {
   const fleet = fleetWith({ strategy: 'pack' }, { a: { VCPU: 20 }, b: { VCPU: 20 } });
   const jobs = Array.from({ length: sizes }, (_, index) => jobOf({ resources: { VCPU: index + 1 } }));
@@ -35,7 +35,7 @@ describe("a plugin's solver", () => {
     expect(report.fallback).toEqual({ cause: 'crash', message: 'solver plugin failed: no licence' });
   });
 
-  test('is cut off when it never answers', async () => {
+  test('times out when it never returns', async () => {
     const { report } = await solveBatch(
       batchWith(1, SHORT_MS),
       pluginWith(() => new Promise(() => undefined)),
@@ -63,13 +63,13 @@ describe("a plugin's solver", () => {
     expect(hostsIn(plan)).toEqual(['a', 'a']);
   });
 
-  test('falls back when its jobs fit one by one but not together', async () => {
+  test('falls back when its jobs fit separately but not together', async () => {
     const solver = pluginWith(async ({ jobs }) => ({ plan: jobs.map((_, index) => [on('a', index + 1)]) }));
     const { report } = await solveBatch(batchWith(6), solver);
     expect(report.fallback?.message).toContain('job 5 fails the check: capacity');
   });
 
-  test('may edit the greedy plan, which still stands in as it was', async () => {
+  test('may modify its copy of the greedy plan without affecting the fallback', async () => {
     const solver = pluginWith(async (_, greedy) => {
       greedy[0][0].host = 'c';
       throw Object.create(null);
@@ -79,7 +79,7 @@ describe("a plugin's solver", () => {
     expect(report.fallback?.cause).toBe('crash');
   });
 
-  test("can't reorder the jobs that its plan is matched to", async () => {
+  test('cannot reorder the jobs that its plan is matched to', async () => {
     const batch = batchWith(2);
     const solver = pluginWith(async ({ jobs }) => {
       jobs.reverse();
@@ -90,14 +90,14 @@ describe("a plugin's solver", () => {
     expect(report.fallback?.cause).toBe('crash');
   });
 
-  test('loses to greedy with a valid plan that is worse', async () => {
+  test('loses to greedy when its plan is valid but worse', async () => {
     const solver = pluginWith(async () => ({ plan: [[on('a', 1)], [on('b', 2)]] }));
     const { plan, report } = await solveBatch(batchWith(2), solver);
     expect(hostsIn(plan)).toEqual(['a', 'a']);
     expect(report.fallback).toBeUndefined();
   });
 
-  test('never gets a greedy plan back that the fleet has outgrown meanwhile', async () => {
+  test('wins when a fleet change has invalidated the greedy plan', async () => {
     const solver = pluginWith(async ({ fleet }) => {
       fleet.apply({ type: 'condition', provider: 'a', status: 'disabled' }, true);
       return { plan: [[on('b', 1)], [on('b', 2)]] };
@@ -122,7 +122,7 @@ describe("the milp solver's worker", () => {
     expect(next.report).toMatchObject({ gap: 0.5 });
   });
 
-  test('still delivers what it had found before it hung', async () => {
+  test('still delivers the result that it found before it hung', async () => {
     const { report } = await solveBatch(batchWith(4, 2000), solver);
     expect(report.fallback).toBeUndefined();
     expect(report.gap).toBe(0.5);

@@ -1,8 +1,8 @@
-// A worker that misbehaves as the number of kinds in its task says.
+// A worker that fails in a way selected by the number of job classes in its task.
 export default function search({ problem, port }) {
-  const fault = problem.kinds.length;
-  if (fault === 1) process.exit(1);
-  if (fault === 2) throw new Error('out of memory');
-  if (fault > 3) port.postMessage({ seats: [], gap: 0.5 });
-  while (fault < 5);
+  const failureMode = problem.jobClasses.length;
+  if (failureMode === 1) process.exit(1);
+  if (failureMode === 2) throw new Error('out of memory');
+  if (failureMode > 3) port.postMessage({ placements: [], gap: 0.5 });
+  while (failureMode < 5);
 }

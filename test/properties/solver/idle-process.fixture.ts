@@ -1,4 +1,4 @@
-// Solves one batch and prints the report. It never closes the solver, and must end all the same.
+// Solves one batch and prints the report. It never closes the solver, and the process must still exit.
 import { MilpSolver, solveBatch } from '@berth/solver';
 import { batchOf, fleetWith, jobOf } from './batches.ts';
 

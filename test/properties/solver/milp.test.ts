@@ -1,8 +1,8 @@
-import { Engine } from '@berth/engine';
-import type { Fleet } from '@berth/fleet';
-import { type Job, MilpSolver, solveBatch } from '@berth/solver';
+import { Engine, type Job } from '@berth/engine';
+import { MilpSolver, solveBatch } from '@berth/solver';
+import type { Fleet } from '@berth/state';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { buildModel } from '../../../packages/solver/src/model/model.ts';
+import { buildModel } from '../../../packages/solver/src/model/build-model.ts';
 import { batchOf, fleetWith, inventoryOf, jobOf } from './batches.ts';
 
 const solver = new MilpSolver();
@@ -10,7 +10,7 @@ beforeAll(() => solver.warmUp());
 afterAll(() => solver.close());
 
 /** Only 5 + 3 + 2 and 4 + 3 + 3 fill two hosts of 10, and no greedy order finds that. */
-function puzzle(scale = 1): Job[] {
+function hardPacking(scale = 1): Job[] {
   return [5, 4, 3, 3, 3, 2].map((cores) => jobOf({ resources: { VCPU: cores * scale } }));
 }
 
@@ -26,28 +26,28 @@ function addGpuHost(fleet: Fleet, provider: string, cores: number): void {
   fleet.apply({ type: 'provider', provider, inventory: inventoryOf({ VCPU: cores }), children }, true);
 }
 
-/** Six of twelve devices are too many ways for the model. */
-function deepJob(cores: number, priority: number): Job {
+/** Choosing six of twelve devices gives too many options for the model. */
+function unmodelledJob(cores: number, priority: number): Job {
   return jobOf({ resources: { VCPU: cores }, parts: [{ resources: { GPU: 1 }, count: 6 }] }, priority);
 }
 
-test.each([1, 2 ** 49 + 1])('it fits what greedy cannot, in units of %d', async (scale) => {
-  const { report } = await solveBatch(batchOf(twoHosts(scale), puzzle(scale)), solver);
+test.each([1, 2 ** 49 + 1])('the solver fits a batch that greedy cannot, in units of %d', async (scale) => {
+  const { report } = await solveBatch(batchOf(twoHosts(scale), hardPacking(scale)), solver);
   expect(report).toMatchObject({ greedy: { admitted: 5 }, chosen: { admitted: 6 }, gap: 0 });
 });
 
-test('it leaves the fleet as it was, also while it waits for the worker', async () => {
+test('the solver leaves the fleet unchanged, also while it waits for the worker', async () => {
   const fleet = twoHosts();
   const usage = (): number[] => [...fleet.providers()].map(({ used, occupants }) => used.size + occupants);
-  const solving = solveBatch(batchOf(fleet, puzzle()), solver);
+  const solving = solveBatch(batchOf(fleet, hardPacking()), solver);
   expect(usage()).toEqual([0, 0]);
   await solving;
   expect(usage()).toEqual([0, 0]);
 });
 
-test('it places elsewhere what a host that left during the search was to take', async () => {
+test('jobs planned for a host that is removed during the search are placed elsewhere', async () => {
   const fleet = fleetWith({ strategy: 'pack' }, { a: { VCPU: 20 }, b: { VCPU: 10 }, c: { VCPU: 11 } });
-  const solving = solveBatch(batchOf(fleet, puzzle()), solver);
+  const solving = solveBatch(batchOf(fleet, hardPacking()), solver);
   fleet.apply({ type: 'provider', provider: 'a' }, false);
   const { plan, report } = await solving;
   expect(report.fallback).toBeUndefined();
@@ -64,7 +64,7 @@ test('one job of a higher priority outweighs any number of a lower one', async (
   expect(report.chosen.admitted).toBe(11);
 });
 
-test('of equal jobs, those that came first are admitted', async () => {
+test('among equal jobs, the earliest are admitted', async () => {
   const jobs = [10, 10, 5, 5, 5, 5, 5].map((cores, index) =>
     jobOf({ resources: { VCPU: cores }, spec: index }),
   );
@@ -75,26 +75,26 @@ test('of equal jobs, those that came first are admitted', async () => {
 test('a job outside the model is placed in the same batch', async () => {
   const fleet = twoHosts();
   addGpuHost(fleet, 'g', 1);
-  const { report } = await solveBatch(batchOf(fleet, [deepJob(1, 1), ...puzzle()]), solver);
+  const { report } = await solveBatch(batchOf(fleet, [unmodelledJob(1, 1), ...hardPacking()]), solver);
   expect(report.chosen.admitted).toBe(7);
 });
 
-test('a job outside the model takes no room from a higher priority', async () => {
+test('a job outside the model takes no capacity from a higher priority', async () => {
   const fleet = fleetWith({ strategy: 'pack' }, { a: { VCPU: 10 } });
   addGpuHost(fleet, 'g', 10);
-  const { plan } = await solveBatch(batchOf(fleet, [...puzzle(), deepJob(1, -1)]), solver);
+  const { plan } = await solveBatch(batchOf(fleet, [...hardPacking(), unmodelledJob(1, -1)]), solver);
   expect(plan.map(Boolean)).toEqual([true, true, true, true, true, true, false]);
 });
 
-test('a job outside the model loses no room to a lower priority', async () => {
+test('a job outside the model loses no capacity to a lower priority', async () => {
   const fleet = fleetWith({ strategy: 'pack' }, {});
   addGpuHost(fleet, 'g', 4);
   const [tooMany, small] = [jobOf({ resources: { VCPU: 3 } }, 2, 2), jobOf({ resources: { VCPU: 2 } })];
-  const { plan } = await solveBatch(batchOf(fleet, [tooMany, deepJob(4, 1), small, small]), solver);
+  const { plan } = await solveBatch(batchOf(fleet, [tooMany, unmodelledJob(4, 1), small, small]), solver);
   expect(plan.map(Boolean)).toEqual([false, true, false, false]);
 });
 
-test("of two jobs that disagree about a group's terms, only the first is planned", async () => {
+test('of two jobs that define a group differently, only the first is planned', async () => {
   const jobs = (['affinity', 'anti-affinity'] as const).map((policy) =>
     jobOf({ resources: { VCPU: 1 }, groups: [{ name: 'g', policy }] }),
   );
@@ -106,15 +106,15 @@ test("of two jobs that disagree about a group's terms, only the first is planned
 test('without limits on capacity, everything goes on one host', async () => {
   const fleet = twoHosts();
   fleet.apply({ type: 'policy', policy: { strategy: 'pack', limitCapacity: false } }, true);
-  const { report } = await solveBatch(batchOf(fleet, puzzle(7)), solver);
+  const { report } = await solveBatch(batchOf(fleet, hardPacking(7)), solver);
   expect(report.fallback).toBeUndefined();
   expect(report.chosen).toEqual({ admitted: 6, cost: expect.closeTo(1) });
 });
 
 test.each([
-  ['no hosts', fleetWith({}, {}), puzzle()],
+  ['no hosts', fleetWith({}, {}), hardPacking()],
   ['no jobs', twoHosts(), []],
-  ['no job that fits', twoHosts(), puzzle(11)],
+  ['no job that fits', twoHosts(), hardPacking(11)],
 ])('a batch with %s gets an empty plan', async (_, fleet, jobs) => {
   const { report } = await solveBatch(batchOf(fleet, jobs), solver);
   expect(report.fallback).toBeUndefined();
@@ -126,45 +126,48 @@ function hostsOf(count: number, totalsOf = (_: number) => ({ VCPU: 10 })): Fleet
   return fleetWith({ strategy: 'pack' }, Object.fromEntries(hosts));
 }
 
-test.each([0, 1])("beside other schedulers, it opens no host while another's has room (%d)", async (own) => {
-  const fleet = hostsOf(8, () => ({ VCPU: 20 }));
-  fleet.hold({ host: 'h0', allocations: { h0: { VCPU: 1 } } }, []);
-  const turf = { own: [own], among: 2 };
-  const jobs = puzzle()
-    .slice(1)
-    .map(({ needs, count }) => ({ needs: { ...needs, turf }, count }));
-  const { plan, report } = await solveBatch(batchOf(fleet, jobs), solver);
-  expect(plan.map((proposals) => proposals?.[0].host)).toEqual(Array(5).fill('h0'));
-  expect(report.gap).toBe(0);
-});
+test.each([0, 1])(
+  'the solver uses no empty host while a host in another shard has free capacity (%d)',
+  async (own) => {
+    const fleet = hostsOf(8, () => ({ VCPU: 20 }));
+    fleet.addTentatively({ host: 'h0', allocations: { h0: { VCPU: 1 } } }, []);
+    const shard = { partitions: [own], partitionCount: 2 };
+    const jobs = hardPacking()
+      .slice(1)
+      .map(({ needs, count }) => ({ needs: { ...needs, shard }, count }));
+    const { plan, report } = await solveBatch(batchOf(fleet, jobs), solver);
+    expect(plan.map((proposals) => proposals?.[0].host)).toEqual(Array(5).fill('h0'));
+    expect(report.gap).toBe(0);
+  },
+);
 
-test('of equal hosts, two schedulers plan for different ones', async () => {
+test('two schedulers choose different hosts among equal ones', async () => {
   const [first, second] = [new Set(), new Set()];
   for (const [own, hosts] of [first, second].entries()) {
-    const turf = { own: [own], among: 2 };
-    const jobs = puzzle().map(({ needs, count }) => ({ needs: { ...needs, turf }, count }));
+    const shard = { partitions: [own], partitionCount: 2 };
+    const jobs = hardPacking().map(({ needs, count }) => ({ needs: { ...needs, shard }, count }));
     const { plan } = await solveBatch(batchOf(hostsOf(16), jobs), solver);
     for (const proposals of plan) hosts.add(proposals?.[0].host);
   }
   expect([first.size, second.size, new Set([...first, ...second]).size]).toEqual([2, 2, 4]);
 });
 
-test("a plugin's cost of the picks is asked about each host, also among hosts that are built alike", async () => {
+test("a plugin's ofPicks is evaluated on each host, even on hosts with equal hardware", async () => {
   const fleet = hostsOf(6);
   const ofPicks = ([{ provider }]) => Number(!['h3', 'h5'].includes(provider.name));
   const engine = new Engine(fleet, [{ name: 'wear', shape: () => null, ofPicks }]);
-  const { plan } = await solveBatch({ ...batchOf(fleet, puzzle()), engine }, solver);
+  const { plan } = await solveBatch({ ...batchOf(fleet, hardPacking()), engine }, solver);
   expect(new Set(plan.map((proposals) => proposals?.[0].host))).toEqual(new Set(['h3', 'h5']));
 });
 
-test('hosts that differ only by more than any instance draws share their options', () => {
+test('hosts that differ only in capacity above the largest request share their options', () => {
   const fleet = hostsOf(5, (index) => ({ VCPU: 10 + index }));
-  const { sites } = buildModel(batchOf(fleet, puzzle()), []).problem;
-  expect(sites).toHaveLength(5);
-  expect(new Set(sites.map(({ options }) => options)).size).toBe(1);
+  const { hostClasses } = buildModel(batchOf(fleet, hardPacking()), []).problem;
+  expect(hostClasses).toHaveLength(5);
+  expect(new Set(hostClasses.map(({ options }) => options)).size).toBe(1);
 });
 
-test('a slow rule is asked no more once the budget is spent', async () => {
+test('a slow rule is no longer evaluated once the budget is spent', async () => {
   const fleet = hostsOf(20);
   const asked = new Set();
   const ofHost = (_, needs) => {

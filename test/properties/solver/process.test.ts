@@ -8,15 +8,15 @@ const BUNDLED_WORKER = new URL('../../../dist/solver-worker.js', import.meta.url
 test.each([
   ['its sources', []],
   ['the bundle', [BUNDLED_WORKER]],
-])('the worker runs from %s, and lets the process end', async (_, worker) => {
+])('the worker runs from %s, and lets the process exit', async (_, worker) => {
   const { stdout } = await execa(process.execPath, ['--import', 'tsx', PROGRAM, ...worker], {
     timeout: 50_000,
   });
   expect(JSON.parse(stdout)).toMatchObject({ chosen: { admitted: 6 } });
 });
 
-test('ending a worker whose code is being optimised does not abort the process', async () => {
-  // The compiler is late, and every allocation of its own asks for a collection.
+test('terminating a worker whose code is being optimized does not abort the process', async () => {
+  // These flags delay the compiler, and make each of its allocations request a garbage collection.
   const flags = [
     '--concurrent-recompilation-delay=60',
     '--min-semi-space-size=64',

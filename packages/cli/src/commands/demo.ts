@@ -2,62 +2,67 @@ import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { type Context, Notifier, runUntilFirstExit } from '@berth/base';
+import { escapeUnprintable } from '@berth/base/program';
+import { createProcessContext, withLoggerName } from '@berth/base/service';
+import type { Settings } from '@berth/base/settings';
 import { type Client, sendAll, withLogClient } from '@berth/client';
-import { ComputeReporter, thisMachine } from '@berth/compute-reporter';
-import { loadPlugins } from '@berth/plugins';
-import { Bell, type Context, runTogether } from '@berth/runtime';
-import { transientBackend } from '../backend.ts';
-import { standInForAgents } from '../demo/agents.ts';
+import { ComputeReporter, clientPublisher, localMachineSource, type Publish } from '@berth/compute-reporter';
+import { loadPlugins } from '@berth/engine';
+import { readHttpOptions } from '@berth/gateway/main';
+import { MemoryLog, MemoryView } from '@berth/transport';
 import { SAMPLE_FLEET, SAMPLE_FLEET_SUMMARY } from '../demo/fleet.ts';
-import { keepTrafficFlowing } from '../demo/traffic.ts';
-import { RESIDENTS, SAMPLE_REQUESTS } from '../demo/workloads.ts';
-import { gatewayAddress } from '../gateway-access.ts';
-import { named, processContext } from '../process-context.ts';
-import { clientPublisher, type Publish } from '../publishers.ts';
-import { resultLines } from '../result-lines.ts';
-import type { Settings } from '../settings.ts';
-import { print, printable, styled } from '../terminal.ts';
-import { type Companion, runWholeCell } from '../whole-cell.ts';
+import { generateTraffic, runFakeAgents } from '../demo/traffic.ts';
+import { LONG_RUNNING_BOOTS, SAMPLE_REQUESTS } from '../demo/workloads.ts';
+import { resultLines } from '../output/result-lines.ts';
+import { print, styled } from '../output/terminal.ts';
+import { type ExtraTask, runAllServices } from './all-services.ts';
 
-/** It reads no setting about brokers or the data folder, so it can't touch a user's cell. */
+/** Runs `berth up --demo`. It ignores the Kafka, Redis and data folder settings, so it can't touch a real cell. */
 export async function demo(settings: Settings): Promise<void> {
-  const context = processContext(settings);
+  const context = createProcessContext(settings);
   const plugins = await loadPlugins(settings.get('plugin'));
-  const backend = transientBackend(context);
-  const tour: Companion = (url, outer) =>
+  const backend = { cell: 'demo', log: new MemoryLog({ clock: context.clock }), view: new MemoryView() };
+  const demoTask: ExtraTask = (url, outer) =>
     withLogClient({ log: backend.log, newId: randomUUID }, outer, (client, inner) =>
-      runTogether(inner, [
-        (own) => standInForAgents(backend.log, own),
-        (own) => reportAndTour(client, url, own),
+      runUntilFirstExit(inner, [
+        (own) => runFakeAgents(backend.log, own),
+        (own) => reportMachineAndRunSamples(client, url, own),
       ]),
     );
-  await runWholeCell(backend, await gatewayAddress(settings), plugins, [tour], context);
+  await runAllServices(backend, await readHttpOptions(settings), plugins, [demoTask], context);
 }
 
-/** The tour follows this machine's first report, so that the fleet is whole by the time it invites a look. */
-function reportAndTour(client: Client, url: string, context: Context): Promise<void> {
-  const reported = new Bell(context.clock);
+/**
+ * The samples start after this machine's first report, so that the fleet is complete when the dashboard's URL is
+ * printed.
+ */
+function reportMachineAndRunSamples(client: Client, url: string, context: Context): Promise<void> {
+  const reported = new Notifier(context.clock);
   const send = clientPublisher(client, context);
-  const publish: Publish = (reports) => send(reports).then(() => reported.ring());
-  return runTogether(context, [
+  const publish: Publish = (reports) => send(reports).then(() => reported.notify());
+  return runUntilFirstExit(context, [
     async (inner) => {
       await reported.wait(inner.signal);
       await placeSamples(client);
-      await sendAll(client, RESIDENTS);
+      await sendAll(client, LONG_RUNNING_BOOTS);
       printNextSteps(url);
-      await keepTrafficFlowing(client, inner);
+      await generateTraffic(client, inner);
     },
     (inner) =>
-      new ComputeReporter({ publish, source: thisMachine() }, named('compute-reporter', inner)).run(),
+      new ComputeReporter(
+        { publish, source: localMachineSource() },
+        withLoggerName('compute-reporter', inner),
+      ).run(),
   ]);
 }
 
 async function placeSamples(client: Client): Promise<void> {
   await sendAll(client, SAMPLE_FLEET);
-  print(`\nThe demo's fleet: ${SAMPLE_FLEET_SUMMARY} and this machine, ${printable(hostname())}.`);
-  for (const { story, boot } of SAMPLE_REQUESTS) {
+  print(`\nThe demo's fleet: ${SAMPLE_FLEET_SUMMARY} and this machine, ${escapeUnprintable(hostname())}.`);
+  for (const { description, boot } of SAMPLE_REQUESTS) {
     const results = await sendAll(client, [{ type: 'boot', ...boot }]);
-    print(['', styled('bold', story), ...results.flatMap((result) => resultLines(result))].join('\n'));
+    print(['', styled('bold', description), ...results.flatMap((result) => resultLines(result))].join('\n'));
   }
 }
 
@@ -79,7 +84,7 @@ In another terminal, from this folder, try:
 Ctrl-C stops it. The demo keeps nothing; \`${berth} up\` starts an empty cell that keeps its ledger.`);
 }
 
-/** A file beside the built command, as a word that can be pasted into a shell here. */
+/** Returns the path of a file beside the built command, relative to the working folder and quoted for a shell. */
 function shellPath(fromBundle: string): string {
   const path = relative('', fileURLToPath(new URL(fromBundle, import.meta.url)));
   return /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;

@@ -1,9 +1,9 @@
+import { FatalError } from '@berth/base';
 import { importPlacement, PlacementError } from '@berth/openstack';
-import { FatalError } from '@berth/runtime';
-import { printError, printJson } from '../terminal.ts';
+import { printError, printJson } from '../output/terminal.ts';
 
 export async function importFromPlacement(url: string): Promise<void> {
-  // Never a flag, which any user of the machine could read in the process list.
+  // The token has no flag, because any user of the machine could read a flag in the process list.
   const token = process.env.OS_AUTH_TOKEN || process.env.OS_TOKEN;
   if (!token)
     throw new FatalError(

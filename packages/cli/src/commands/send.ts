@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { BerthError, type Client, withLogClient } from '@berth/client';
-import { type Context, FatalError, runTogether } from '@berth/runtime';
-import { FileError, readScenario, type SendStep, type Step, sendStep } from '@berth/simulator';
-import { EXIT, exitOn } from '../failure.ts';
-import { gatewayClient } from '../gateway-access.ts';
-import { type OutputOptions, printEvents } from '../print-events.ts';
-import { processContext } from '../process-context.ts';
-import { kafkaLog } from '../server-access.ts';
-import type { Settings } from '../settings.ts';
-import { printError } from '../terminal.ts';
+import { type Context, FatalError, runUntilFirstExit } from '@berth/base';
+import { FileError } from '@berth/base/files';
+import { EXIT } from '@berth/base/program';
+import { createProcessContext } from '@berth/base/service';
+import type { Settings } from '@berth/base/settings';
+import { BerthError, type Client, HttpClient, withLogClient } from '@berth/client';
+import { readScenario, type SendStep, type Step, sendStep } from '@berth/simulator';
+import { openKafkaLog } from '@berth/transport/connect';
+import { type OutputOptions, printEvents } from '../output/scenario.ts';
+import { exitOn, printError } from '../output/terminal.ts';
 
 export function send(paths: readonly string[], options: OutputOptions, settings: Settings): Promise<void> {
   return sendFiles(paths, options, settings)
@@ -21,9 +21,9 @@ async function sendFiles(
   options: OutputOptions,
   settings: Settings,
 ): Promise<void> {
-  const steps = (await readScenario(paths)).map(sendable);
+  const steps = (await readScenario(paths)).map(requireSendStep);
   if (steps.length === 0) return printError(`${paths.join(', ')}: no messages; nothing was sent`);
-  const context = processContext(settings, 'warn');
+  const context = createProcessContext(settings, 'warn');
   await withClient(settings, context, async (client) => {
     for (const step of steps) await printEvents(sendStep(step, client), options);
   });
@@ -31,7 +31,7 @@ async function sendFiles(
     throw new FatalError('interrupted; a message that was sent may still take effect');
 }
 
-function sendable(step: Step): SendStep {
+function requireSendStep(step: Step): SendStep {
   if (step.type === 'messages' || step.type === 'sim.batch') return step;
   throw new FileError(step.where, `${step.type} works only in berth simulate; nothing was sent`);
 }
@@ -42,7 +42,10 @@ async function withClient(
   work: (client: Client) => Promise<void>,
 ): Promise<void> {
   const brokers = settings.clientBrokers();
-  if (!brokers) return runTogether(context, [(inner) => work(gatewayClient(settings, inner))]);
-  const log = kafkaLog(brokers, ['results'], settings, context);
+  if (!brokers) {
+    const options = { url: settings.get('url'), token: settings.get('token'), newId: randomUUID };
+    return runUntilFirstExit(context, [(inner) => work(new HttpClient(options, inner))]);
+  }
+  const log = openKafkaLog(brokers, ['results'], settings, context);
   await withLogClient({ log, newId: randomUUID }, context, work).finally(() => log.close());
 }

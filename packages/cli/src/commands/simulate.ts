@@ -1,18 +1,24 @@
-import { counted } from '@berth/contracts';
-import { BadPlugin, loadPlugins } from '@berth/plugins';
+import { formatCount } from '@berth/api';
+import { FileError } from '@berth/base/files';
+import { EXIT } from '@berth/base/program';
+import { InvalidPluginError, loadPlugins } from '@berth/engine';
 import {
-  FileError,
   readScenario,
   runScenario,
   type ScenarioEvent,
   type Step,
+  SummaryBuilder,
   startVirtualCluster,
-  Tally,
 } from '@berth/simulator';
-import { EXIT, exitOn } from '../failure.ts';
-import { type OutputOptions, printEvents } from '../print-events.ts';
-import { summaryLines } from '../summary-lines.ts';
-import { clearProgress, printError, printJson, printLines, showProgress } from '../terminal.ts';
+import { type OutputOptions, printEvents, summaryLines } from '../output/scenario.ts';
+import {
+  clearProgress,
+  exitOn,
+  printError,
+  printJson,
+  printLines,
+  showProgress,
+} from '../output/terminal.ts';
 
 interface SimulateOptions extends OutputOptions {
   readonly plugin?: readonly string[];
@@ -30,7 +36,7 @@ export function simulate(paths: readonly string[], options: SimulateOptions): Pr
   };
   return readScenario(paths)
     .then(runWithFailures, exitOn(FileError, EXIT.badInput))
-    .catch(exitOn(BadPlugin, EXIT.badInput));
+    .catch(exitOn(InvalidPluginError, EXIT.badInput));
 }
 
 async function run(steps: readonly Step[], options: SimulateOptions): Promise<void> {
@@ -38,11 +44,11 @@ async function run(steps: readonly Step[], options: SimulateOptions): Promise<vo
     plugins: await loadPlugins(options.plugin),
     onSolved: ({ fallback }) => fallback && printError(`${fallback.message}; the batch is placed greedily`),
   });
-  const tally = new Tally();
+  const summaryBuilder = new SummaryBuilder();
   try {
-    await printEvents(counting(runScenario(steps, cluster), tally, options), options);
+    await printEvents(countResults(runScenario(steps, cluster), summaryBuilder, options), options);
     if (options.json && !options.summary) return;
-    const summary = tally.summary(await cluster.providers(), await cluster.workloads());
+    const summary = summaryBuilder.summary(await cluster.providers(), await cluster.workloads());
     if (options.json) printJson(summary);
     else printLines(summaryLines(summary).slice(options.summary ? 1 : 0));
   } finally {
@@ -51,15 +57,16 @@ async function run(steps: readonly Step[], options: SimulateOptions): Promise<vo
   }
 }
 
-async function* counting(
+/** Adds each result to the summary. With --summary, it shows progress and passes on only the failures. */
+async function* countResults(
   events: AsyncIterable<ScenarioEvent>,
-  tally: Tally,
+  summaryBuilder: SummaryBuilder,
   { summary }: SimulateOptions,
 ): AsyncIterable<ScenarioEvent> {
   let results = 0;
   for await (const event of events) {
-    if (event.kind === 'result') tally.note(event.result);
+    if (event.kind === 'result') summaryBuilder.add(event.result);
     if (!summary || event.kind === 'failure') yield event;
-    else showProgress(`simulating: ${counted(++results, 'result')}`);
+    else showProgress(`simulating: ${formatCount(++results, 'result')}`);
   }
 }

@@ -1,27 +1,27 @@
-import { ComputeReporter, thisMachine } from '@berth/compute-reporter';
-import { TOPICS } from '@berth/contracts';
-import { loadPlugins } from '@berth/plugins';
-import { clusterBackend, embeddedBackend, wantsCluster } from '../backend.ts';
-import { gatewayAddress } from '../gateway-access.ts';
-import { named, processContext } from '../process-context.ts';
-import { logPublisher } from '../publishers.ts';
-import type { Settings } from '../settings.ts';
-import { type Companion, runWholeCell } from '../whole-cell.ts';
+import { TOPICS } from '@berth/api';
+import { createProcessContext, withLoggerName } from '@berth/base/service';
+import type { Settings } from '@berth/base/settings';
+import { ComputeReporter, localMachineSource, logPublisher } from '@berth/compute-reporter';
+import { loadPlugins } from '@berth/engine';
+import { readHttpOptions } from '@berth/gateway/main';
+import { isClusterConfigured, openClusterBackend, openEmbeddedBackend } from '@berth/transport/connect';
+import { type ExtraTask, runAllServices } from './all-services.ts';
 
+/** Runs `berth up`: on Kafka and Redis if either is set, and otherwise embedded. */
 export async function up(
   { reportThisMachine }: { reportThisMachine?: boolean },
   settings: Settings,
 ): Promise<void> {
-  const context = processContext(settings);
-  const address = await gatewayAddress(settings);
+  const context = createProcessContext(settings);
+  const http = await readHttpOptions(settings);
   const plugins = await loadPlugins(settings.get('plugin'));
-  const backend = wantsCluster(settings)
-    ? clusterBackend(TOPICS, settings, context)
-    : await embeddedBackend(settings, context);
-  const reporter: Companion = (_, inner) =>
+  const backend = isClusterConfigured(settings)
+    ? openClusterBackend(TOPICS, settings, context)
+    : await openEmbeddedBackend(settings, context);
+  const reporter: ExtraTask = (_, inner) =>
     new ComputeReporter(
-      { publish: logPublisher(backend.log), source: thisMachine() },
-      named('compute-reporter', inner),
+      { publish: logPublisher(backend.log), source: localMachineSource() },
+      withLoggerName('compute-reporter', inner),
     ).run();
-  await runWholeCell(backend, address, plugins, reportThisMachine ? [reporter] : [], context);
+  await runAllServices(backend, http, plugins, reportThisMachine ? [reporter] : [], context);
 }

@@ -1,34 +1,34 @@
-import type { CommandInput, ReportInput } from '@berth/contracts';
+import type { CommandInput, ReportInput } from '@berth/api';
 
-const HOSTS_IN_A_RACK = 12;
-/** How full the residents make each rack of each zone. */
-const BUSY = { a: [0.4, 0.8, 0.7, 0.75], b: [0.3, 0.55, 0.45, 0.65], c: [0.35, 0.2, 0.1, 0.05] };
+const HOSTS_PER_RACK = 12;
+/** How full the long-running workloads make each rack, by zone. */
+const RACK_UTILIZATION = { a: [0.4, 0.8, 0.7, 0.75], b: [0.3, 0.55, 0.45, 0.65], c: [0.35, 0.2, 0.1, 0.05] };
 
-/** The hosts that differ from the rest. The one with a time to live never reports again, and so goes down. */
-const ODDITIES: Readonly<Record<string, object>> = {
+/** The hosts that differ from the rest. The host with a TTL sends no heartbeats, so it is marked down. */
+const HOST_OVERRIDES: Readonly<Record<string, object>> = {
   'vm-b01': { inventory: vmInventory(256) },
   'vm-b29': { ttlSeconds: 1 },
   'vm-c17': { available: false },
 };
 
-export const VM_RACKS = Object.entries(BUSY).flatMap(([zone, racks]) =>
-  racks.map((busy, index) => ({
+export const VM_RACKS = Object.entries(RACK_UTILIZATION).flatMap(([zone, racks]) =>
+  racks.map((utilization, index) => ({
     zone,
     rack: `${zone}${index + 1}`,
-    busy,
-    hosts: numbered(`vm-${zone}`, HOSTS_IN_A_RACK, index * HOSTS_IN_A_RACK),
+    utilization,
+    hosts: numberedNames(`vm-${zone}`, HOSTS_PER_RACK, index * HOSTS_PER_RACK),
   })),
 );
 
 const GPU_RACKS = [
   { zone: 'a', model: 'a100' },
   { zone: 'b', model: 'h100' },
-].map((rack) => ({ ...rack, hosts: numbered(`gpu-${rack.zone}`, HOSTS_IN_A_RACK) }));
+].map((rack) => ({ ...rack, hosts: numberedNames(`gpu-${rack.zone}`, HOSTS_PER_RACK) }));
 
 const VM_HOSTS = VM_RACKS.flatMap(({ hosts }) => hosts);
 const SSD_HOSTS = VM_RACKS.filter(({ rack }) => rack.endsWith('1')).flatMap(({ hosts }) => hosts);
 const GPU_HOSTS = GPU_RACKS.flatMap(({ hosts }) => hosts);
-const METAL_NODES = numbered('metal-', HOSTS_IN_A_RACK);
+const METAL_NODES = numberedNames('metal-', HOSTS_PER_RACK);
 
 export const SAMPLE_FLEET_SUMMARY = `${VM_HOSTS.length} VM hosts in three zones, ${GPU_HOSTS.length} hosts with 4 GPUs each, ${METAL_NODES.length} bare-metal nodes`;
 
@@ -46,7 +46,7 @@ export const SAMPLE_FLEET: ReadonlyArray<ReportInput | CommandInput> = [
   },
 ];
 
-function numbered(prefix: string, length: number, after = 0): string[] {
+function numberedNames(prefix: string, length: number, after = 0): string[] {
   return Array.from({ length }, (_, index) => prefix + String(after + index + 1).padStart(2, '0'));
 }
 
@@ -61,7 +61,7 @@ function vmHost(provider: string, zone: string, rack: string): ReportInput {
     inventory: vmInventory(128),
     capabilities: ['hw:cpu:avx2'],
     topology: { zone, rack },
-    ...ODDITIES[provider],
+    ...HOST_OVERRIDES[provider],
   };
 }
 

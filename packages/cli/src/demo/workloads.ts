@@ -1,9 +1,9 @@
 import { VM_RACKS } from './fleet.ts';
 
-/** The demo prints what becomes of each. */
+/** The demo prints the result of each of these boots. */
 export const SAMPLE_REQUESTS = [
   {
-    story: 'Three web servers in zone a',
+    description: 'Three web servers in zone a',
     boot: {
       workload: 'web',
       count: 3,
@@ -13,7 +13,7 @@ export const SAMPLE_REQUESTS = [
     },
   },
   {
-    story: 'A database that needs SSD',
+    description: 'A database that needs SSD',
     boot: {
       workload: 'db',
       resources: { VCPU: 16, MEMORY_MB: 163_840, DISK_GB: 500 },
@@ -21,7 +21,7 @@ export const SAMPLE_REQUESTS = [
     },
   },
   {
-    story: 'A training job with two whole GPUs',
+    description: 'A training job with two whole GPUs',
     boot: {
       workload: 'train',
       resources: { VCPU: 8 },
@@ -29,9 +29,12 @@ export const SAMPLE_REQUESTS = [
       parts: [{ name: 'gpu', count: 2, resources: { GPU_MILLI: 1000 } }],
     },
   },
-  { story: 'A whole bare-metal server', boot: { workload: 'build-farm', resources: { CUSTOM_GOLD: 1 } } },
   {
-    story: 'A second database of that size, for which there is no room',
+    description: 'A whole bare-metal server',
+    boot: { workload: 'build-farm', resources: { CUSTOM_GOLD: 1 } },
+  },
+  {
+    description: 'A second database of that size, for which there is no room',
     boot: {
       workload: 'db-replica',
       resources: { VCPU: 16, MEMORY_MB: 163_840, DISK_GB: 500 },
@@ -46,16 +49,19 @@ const SERVICES = [
   { service: 'warehouse', tenant: 'data', VCPU: 12, memoryGb: 32 },
   { service: 'mail', tenant: 'office', VCPU: 4, memoryGb: 8 },
 ];
-/** The memory that they take together in a rack that is full. */
+/** The total memory of the hosts in one rack. */
 const RACK_MEMORY_GB = 12 * 128;
 
-/** What runs all the time, so that some racks are busier than others; and one job that the GPUs have no room for. */
-export const RESIDENTS: readonly object[] = [
-  ...VM_RACKS.flatMap(({ rack, busy }) =>
+/**
+ * Workloads that stay for the whole demo, so that racks differ in utilization. `pretrain` waits, as too few GPUs are
+ * free.
+ */
+export const LONG_RUNNING_BOOTS: readonly object[] = [
+  ...VM_RACKS.flatMap(({ rack, utilization }) =>
     SERVICES.map(({ service, tenant, VCPU, memoryGb }) => ({
       workload: `${service}-${rack}`,
       tenant,
-      count: Math.ceil((busy * RACK_MEMORY_GB) / SERVICES.length / memoryGb),
+      count: Math.ceil((utilization * RACK_MEMORY_GB) / SERVICES.length / memoryGb),
       resources: { VCPU, MEMORY_MB: memoryGb * 1024, DISK_GB: memoryGb * 8 },
       topology: { rack },
     })),

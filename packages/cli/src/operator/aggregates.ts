@@ -1,11 +1,20 @@
+import { type AggregateDocument, formatList } from '@berth/api';
 import type { Berth } from '@berth/client/library';
-import { type AggregateDocument, listed } from '@berth/contracts';
 import type { Command } from 'commander';
-import { aligned, facts, section, table } from '../table.ts';
-import { amount, name, names, namesOrNone, type Pair, pairOf, positive, repeated } from './arguments.ts';
-import { cellCommand, defaultCommand, type JsonOption, onCell } from './command.ts';
+import { alignColumns, labelledValues, section, table } from '../output/table.ts';
+import {
+  type Pair,
+  pairOf,
+  parseAmount,
+  parseName,
+  parseNames,
+  parseNamesOrNone,
+  parsePositive,
+  repeated,
+} from './arguments.ts';
+import { defaultCommand, type JsonOption, operatorCommand, withClient } from './command.ts';
 import { show, showList, showResult } from './output.ts';
-import { given } from './shape.ts';
+import { withoutUndefined } from './shape.ts';
 
 interface SetOptions extends JsonOption {
   readonly add?: string[];
@@ -24,45 +33,45 @@ interface SetOptions extends JsonOption {
 }
 
 export function addAggregates(program: Command): void {
-  const family = cellCommand(program, 'aggregate', 'group hosts, and set limits on the groups', [
+  const parent = operatorCommand(program, 'aggregate', 'group hosts, and set limits on the groups', [
     'aggregate',
     'aggregate set general --add h1,h2 --max-instances 40',
   ]).alias('aggregates');
-  defaultCommand(family, 'list the aggregates, or show one in full', ['aggregate', 'aggregate general'])
-    .argument('[aggregate]', 'its name', name)
-    .action(onCell(showAggregates));
-  addSet(family);
-  cellCommand(family, 'delete', 'remove an aggregate; its hosts stay', ['aggregate delete general'])
-    .argument('<aggregate>', 'its name', name)
+  defaultCommand(parent, 'list the aggregates, or show one in full', ['aggregate', 'aggregate general'])
+    .argument('[aggregate]', 'its name', parseName)
+    .action(withClient(showAggregates));
+  addSet(parent);
+  operatorCommand(parent, 'delete', 'remove an aggregate; its hosts stay', ['aggregate delete general'])
+    .argument('<aggregate>', 'its name', parseName)
     .action(
-      onCell(async (berth, aggregate: string, options: JsonOption) =>
+      withClient(async (berth, aggregate: string, options: JsonOption) =>
         showResult(await berth.command({ type: 'aggregate.delete', aggregate }), options),
       ),
     );
 }
 
-function addSet(family: Command): void {
-  cellCommand(family, 'set', 'create or change an aggregate; what you leave out stays', [
+function addSet(parent: Command): void {
+  operatorCommand(parent, 'set', 'create or change an aggregate; what you leave out stays', [
     'aggregate set general --add h1,h2 --max-instances 40 --cpu-ratio 4',
     'aggregate set ssd --add h2 --capability storage:ssd',
     'aggregate set general --remove h1 --unset max_instances_per_host',
   ])
-    .argument('<aggregate>', 'its name', name)
-    .option('--add <provider,...>', 'new members', names)
-    .option('--remove <provider,...>', 'members that leave', names)
-    .option('--max-instances <number>', 'the most instances on each member', amount)
-    .option('--max-io-ops <number>', 'the most starts and other I/O operations on each', amount)
-    .option('--cpu-ratio <ratio>', "how far each member's VCPU is overcommitted", positive)
-    .option('--memory-ratio <ratio>', 'its MEMORY_MB', positive)
-    .option('--disk-ratio <ratio>', 'its DISK_GB', positive)
-    .option('--zone <name>', "the members' zone, whatever they report", name)
-    .option('--tenants <name,...>', 'only these may use the members', names)
+    .argument('<aggregate>', 'its name', parseName)
+    .option('--add <provider,...>', 'new members', parseNames)
+    .option('--remove <provider,...>', 'members that leave', parseNames)
+    .option('--max-instances <number>', 'the most instances on each member', parseAmount)
+    .option('--max-io-ops <number>', 'the most starts and other I/O operations on each', parseAmount)
+    .option('--cpu-ratio <ratio>', "how far each member's VCPU is overcommitted", parsePositive)
+    .option('--memory-ratio <ratio>', 'its MEMORY_MB', parsePositive)
+    .option('--disk-ratio <ratio>', 'its DISK_GB', parsePositive)
+    .option('--zone <name>', "the members' zone, whatever they report", parseName)
+    .option('--tenants <name,...>', 'only these may use the members', parseNames)
     .option('--isolated', 'only boots that name the aggregate may use them')
     .option('--no-isolated', 'or any boot')
-    .option('--capability <capability,...>', "what it gives its members; '' for nothing", namesOrNone)
+    .option('--capability <capability,...>', "what it gives its members; '' for nothing", parseNamesOrNone)
     .option('--set <key=value>', 'any metadata; it may be repeated', repeated(pairOf(String)))
-    .option('--unset <key,...>', 'metadata to remove, by the keys that "berth aggregate" shows', names)
-    .action(onCell(setAggregate));
+    .option('--unset <key,...>', 'metadata to remove, by the keys that "berth aggregate" shows', parseNames)
+    .action(withClient(setAggregate));
 }
 
 async function setAggregate(berth: Berth, aggregate: string, options: SetOptions): Promise<void> {
@@ -76,7 +85,7 @@ async function setAggregate(berth: Berth, aggregate: string, options: SetOptions
   const metadata = {
     ...Object.fromEntries(unset.map((key) => [key, null])),
     ...Object.fromEntries(set),
-    ...given<string | number | boolean>({
+    ...withoutUndefined<string | number | boolean>({
       max_instances_per_host: options.maxInstances,
       max_io_ops_per_host: options.maxIoOps,
       cpu_allocation_ratio: options.cpuRatio,
@@ -108,7 +117,7 @@ function aggregateTable(aggregates: readonly AggregateDocument[]): string[] {
     ['AGGREGATE', 'MEMBERS', 'CAPABILITIES', 'METADATA'],
     aggregates.map(({ aggregate, providers, capabilities, metadata }) => [
       aggregate,
-      listed(providers) || 'none',
+      formatList(providers) || 'none',
       capabilities.join(', ') || undefined,
       Object.entries(metadata)
         .map((entry) => entry.join('='))
@@ -119,8 +128,11 @@ function aggregateTable(aggregates: readonly AggregateDocument[]): string[] {
 
 function aggregateLines({ aggregate, providers, capabilities, metadata }: AggregateDocument): string[] {
   return [
-    ...facts({ Aggregate: aggregate, Capabilities: capabilities.join(', ') }),
-    ...section('Metadata', aligned(Object.entries(metadata).map(([key, value]) => [key, String(value)]))),
-    ...section('Members', aligned(providers.map((provider) => [provider]))),
+    ...labelledValues({ Aggregate: aggregate, Capabilities: capabilities.join(', ') }),
+    ...section(
+      'Metadata',
+      alignColumns(Object.entries(metadata).map(([key, value]) => [key, String(value)])),
+    ),
+    ...section('Members', alignColumns(providers.map((provider) => [provider]))),
   ];
 }

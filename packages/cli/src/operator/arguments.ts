@@ -1,6 +1,6 @@
-import { isName } from '@berth/contracts';
+import { isName } from '@berth/api';
 import { InvalidArgumentError } from 'commander';
-import { SIZE_UNITS, SIZED_CLASSES } from '../amounts.ts';
+import { SIZE_UNITS, SIZED_CLASSES } from '../output/amounts.ts';
 
 const SIZE = /^(\d+(?:\.\d+)?) ?([MGTP])(?:i?B|i)?$/i;
 const DURATION = /^(\d+(?:\.\d+)?)([smhd]?)$/i;
@@ -9,28 +9,28 @@ const SECONDS: Readonly<Record<string, number>> = { '': 1, s: 1, m: 60, h: 3600,
 export type Pair<Value = string> = readonly [key: string, value: Value];
 type Parser<Value> = (text: string) => Value;
 
-export function name(text: string): string {
+export function parseName(text: string): string {
   if (isName(text)) return text;
   throw new InvalidArgumentError('It must be 1 to 255 characters, with no control characters.');
 }
 
-export function integer(text: string): number {
+export function parseInteger(text: string): number {
   if (/^-?\d{1,15}$/.test(text)) return Number(text);
   throw new InvalidArgumentError('It must be a whole number.');
 }
 
-export function amount(text: string): number {
+export function parseAmount(text: string): number {
   if (/^\d{1,15}$/.test(text)) return Number(text);
   throw new InvalidArgumentError('It must be a whole number from 0.');
 }
 
-export function positive(text: string): number {
+export function parsePositive(text: string): number {
   if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text);
   throw new InvalidArgumentError('It must be a number above 0.');
 }
 
-/** Reads 16G, 16GB or 16GiB, all in powers of 1024, as an amount of the class. */
-export function sizeIn(resourceClass: keyof typeof SIZED_CLASSES): Parser<number> {
+/** Returns a parser that reads 16G, 16GB or 16GiB, all in powers of 1024, as an amount of the resource class. */
+export function sizeParserFor(resourceClass: keyof typeof SIZED_CLASSES): Parser<number> {
   return (text) => {
     if (text === '0') return 0;
     const [, number, unit] = SIZE.exec(text) ?? [];
@@ -42,13 +42,13 @@ export function sizeIn(resourceClass: keyof typeof SIZED_CLASSES): Parser<number
   };
 }
 
-export function seconds(text: string): number {
+export function parseSeconds(text: string): number {
   const [, number, unit = ''] = DURATION.exec(text) ?? [];
   if (number) return Number(number) * (SECONDS[unit.toLowerCase()] as number);
   throw new InvalidArgumentError('It must be a time such as 90s, 10m, 2h or 1d.');
 }
 
-export function json(text: string): unknown {
+export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -64,27 +64,27 @@ export function pairOf<Value>(value: Parser<Value>): Parser<Pair<Value>> {
   };
 }
 
-export function repeated<Item>(item: Parser<Item>): (text: string, before?: Item[]) => Item[] {
-  return (text, before = []) => [...before, item(text)];
+export function repeated<Item>(item: Parser<Item>): (text: string, previous?: Item[]) => Item[] {
+  return (text, previous = []) => [...previous, item(text)];
 }
 
-/** A flag that may be repeated, or given several values with commas. */
-export function listOf<Item>(item: Parser<Item>): (text: string, before?: Item[]) => Item[] {
-  return (text, before = []) => {
+/** Returns a parser for a flag that may be repeated, or given several comma-separated values. */
+export function listOf<Item>(item: Parser<Item>): (text: string, previous?: Item[]) => Item[] {
+  return (text, previous = []) => {
     const items = text
       .split(',')
       .map((each) => each.trim())
       .filter(Boolean);
-    // A script's empty variable must not turn --only into anywhere.
+    // Otherwise an empty shell variable after --only would mean "any host".
     if (items.length === 0) throw new InvalidArgumentError('It must not be empty.');
-    return [...before, ...items.map(item)];
+    return [...previous, ...items.map(item)];
   };
 }
 
-export const names = listOf(name);
+export const parseNames = listOf(parseName);
 
-export function namesOrNone(text: string, before: string[] = []): string[] {
-  return text === '' ? before : names(text, before);
+export function parseNamesOrNone(text: string, previous: string[] = []): string[] {
+  return text === '' ? previous : parseNames(text, previous);
 }
 
 export function oneOf<Choice extends string>(choices: readonly Choice[]): Parser<Choice> {

@@ -1,18 +1,18 @@
-import type { CapabilityDocument } from '@berth/contracts';
+import type { CapabilityDocument } from '@berth/api';
 import type { Command } from 'commander';
-import { table } from '../table.ts';
-import { name } from './arguments.ts';
-import { cellCommand, type JsonOption, onCell } from './command.ts';
+import { table } from '../output/table.ts';
+import { parseName } from './arguments.ts';
+import { type JsonOption, operatorCommand, withClient } from './command.ts';
 import { showList } from './output.ts';
 
 export function addCapabilities(program: Command): void {
-  cellCommand(program, 'capabilities', 'list what the providers can do, by namespace', [
+  operatorCommand(program, 'capabilities', 'list what the providers can do, by namespace', [
     'capabilities',
     'capabilities hw:cpu',
   ])
-    .argument('[namespace]', 'only this one, and those inside it', name)
+    .argument('[namespace]', 'only this one, and those inside it', parseName)
     .action(
-      onCell((berth, namespace: string | undefined, options: JsonOption) =>
+      withClient((berth, namespace: string | undefined, options: JsonOption) =>
         showList(berth.capabilities({ namespace: namespace?.replace(/:\*?$/, '') }), options, {
           linesOf: capabilityTable,
           empty: `No provider has a capability${namespace ? ` in ${namespace}` : ''}.`,

@@ -1,15 +1,15 @@
+import { quote } from '@berth/api';
+import { EXIT } from '@berth/base/program';
+import { optionFor, Settings, settingLabel } from '@berth/base/settings';
 import { type Berth, BerthError, connect, Rejected } from '@berth/client/library';
-import { quote } from '@berth/contracts';
 import type { Command } from 'commander';
-import { EXIT } from '../failure.ts';
-import { subcommandNamed, withExamples } from '../help.ts';
-import { labelOf, optionFor, Settings } from '../settings.ts';
-import { clearProgress, printError } from '../terminal.ts';
+import { subcommandNamed, withExamples } from '../output/help.ts';
+import { clearProgress, printError } from '../output/terminal.ts';
 
-/** A gateway that isn't there is reported within a second. */
+/** Few enough retries that an unreachable gateway is reported within a second. */
 const RETRIES = 2;
 
-export const WHERE_TO_LOOK = {
+export const NOT_FOUND_ADVICE = {
   'unknown-workload': '"berth workloads" lists the workloads.',
   'unknown-instance': '"berth workloads NAME" lists its instances.',
   'unknown-provider': '"berth providers" lists the providers.',
@@ -20,32 +20,32 @@ export interface JsonOption {
   readonly json?: boolean;
 }
 
-/** What the user asked for can't be done as it was given. Nothing has been sent. */
+/** The command line is invalid. Nothing has been sent. */
 export class BadInput extends Error {}
 
-/** A command that works on a cell through its gateway. */
-export function cellCommand(parent: Command, name: string, summary: string, examples: string[]): Command {
+/** Adds a command that works on a running cell through its gateway. */
+export function operatorCommand(parent: Command, name: string, summary: string, examples: string[]): Command {
   return withExamples(parent.command(name).description(summary), examples);
 }
 
-/** What a command with others under it does when none of them is named. */
-export function defaultCommand(family: Command, summary: string, examples: string[]): Command {
-  const command = family.command('show', { isDefault: true }).alias('list');
-  family.hook('preSubcommand', () => refuseStrayWord(family, command.registeredArguments.length));
+/** Adds the `show` subcommand, which runs when no other subcommand is named. */
+export function defaultCommand(parent: Command, summary: string, examples: string[]): Command {
+  const command = parent.command('show', { isDefault: true }).alias('list');
+  parent.hook('preSubcommand', () => rejectUnknownSubcommand(parent, command.registeredArguments.length));
   return withExamples(command.description(`${summary}; the default`), examples);
 }
 
-/** Commander hands a misspelt command to the default one, which would complain of too many arguments instead. */
-function refuseStrayWord(family: Command, mostArguments: number): void {
-  const { args: words, commands } = family;
-  const leading = words.slice(0, mostArguments + 1).filter((word) => !word.startsWith('-'));
+/** Commander passes a misspelt subcommand to the default one, which would only complain of too many arguments. */
+function rejectUnknownSubcommand(parent: Command, maxArguments: number): void {
+  const { args: words, commands } = parent;
+  const leading = words.slice(0, maxArguments + 1).filter((word) => !word.startsWith('-'));
   const [first = ''] = words;
-  if (leading.length <= mostArguments || subcommandNamed(family, first)) return;
+  if (leading.length <= maxArguments || subcommandNamed(parent, first)) return;
   const known = commands.map((each) => each.name()).join(', ');
-  family.error(`error: unknown command ${quote(first)}. "berth ${family.name()}" has ${known}.`);
+  parent.error(`error: unknown command ${quote(first)}. "berth ${parent.name()}" has ${known}.`);
 }
 
-/** Added after a command's own options, so that they come last in its help. */
+/** Call this after adding a command's own options, so that the common ones come last in its help. */
 export function addCommonOptions(command: Command): void {
   if (command.commands.length > 0) command.commands.forEach(addCommonOptions);
   else
@@ -57,7 +57,7 @@ export function addCommonOptions(command: Command): void {
       .helpOption('-h, --help', 'show this');
 }
 
-/** Without those that every command on a cell has. */
+/** Returns the options without the common ones that every operator command has. */
 export function ownOptions<Options extends JsonOption>(options: Options): Omit<Options, 'json'> {
   const {
     json: _json,
@@ -68,20 +68,20 @@ export function ownOptions<Options extends JsonOption>(options: Options): Omit<O
   return own as Omit<Options, 'json'>;
 }
 
-/** Makes a command's action of work that takes the client, and then the arguments and options. */
-export function onCell<Given extends unknown[]>(
-  work: (berth: Berth, ...given: Given) => Promise<void>,
-): (this: Command, ...given: Given) => Promise<void> {
-  return async function (...given) {
+/** Wraps a command's action: connects to the gateway, passes the client first, and turns errors into an exit status. */
+export function withClient<Args extends unknown[]>(
+  work: (berth: Berth, ...args: Args) => Promise<void>,
+): (this: Command, ...args: Args) => Promise<void> {
+  return async function (...args) {
     const settings = new Settings(this);
     const berth = await connect({ url: settings.get('url'), token: settings.get('token'), retries: RETRIES });
     try {
-      await work(berth, ...given);
+      await work(berth, ...args);
     } catch (error) {
       if (!(error instanceof BerthError || error instanceof BadInput)) throw error;
-      const { status, next } = verdictOn(error);
+      const { status, advice } = classifyError(error);
       printError(error.message);
-      if (next) printError(next);
+      if (advice) printError(advice);
       process.exitCode = status;
     } finally {
       clearProgress();
@@ -90,17 +90,20 @@ export function onCell<Given extends unknown[]>(
   };
 }
 
-function verdictOn(error: BerthError | BadInput): { status: number; next?: string } {
+function classifyError(error: BerthError | BadInput): { status: number; advice?: string } {
   if (!(error instanceof BerthError) || (error.code === 'invalid' && !(error instanceof Rejected)))
     return { status: EXIT.badInput };
   if (!(error instanceof Rejected)) {
-    const next = `Start a cell with "berth up", or name another gateway in ${labelOf('url')}.`;
-    return { status: EXIT.failed, next: 'unsent' in error && error.unsent ? next : undefined };
+    const advice = `Start a cell with "berth up", or name another gateway in ${settingLabel('url')}.`;
+    return { status: EXIT.failed, advice: 'unsent' in error && error.unsent ? advice : undefined };
   }
   if (error.status === 401 || error.status === 403)
-    return { status: EXIT.failed, next: `Give a token that allows it in ${labelOf('token')}.` };
+    return { status: EXIT.failed, advice: `Give a token that allows it in ${settingLabel('token')}.` };
   if (error.status !== 404) return { status: EXIT.badInput };
   if (error.code.startsWith('unknown-'))
-    return { status: EXIT.refused, next: WHERE_TO_LOOK[error.code as keyof typeof WHERE_TO_LOOK] };
-  return { status: EXIT.failed, next: `Check ${labelOf('url')}: it is a gateway's address, without /v1.` };
+    return { status: EXIT.refused, advice: NOT_FOUND_ADVICE[error.code as keyof typeof NOT_FOUND_ADVICE] };
+  return {
+    status: EXIT.failed,
+    advice: `Check ${settingLabel('url')}: it is a gateway's address, without /v1.`,
+  };
 }

@@ -1,14 +1,14 @@
+import { formatCount, type Move, type Result, type StartReport, startReports } from '@berth/api';
 import type { Berth } from '@berth/client/library';
-import { counted, type Move, type Result, type StartReport, startReports } from '@berth/contracts';
 import { type Command, Option } from 'commander';
 import pMap from 'p-map';
-import { statusLine } from '../result-lines.ts';
-import { printJson, printLines, showProgress } from '../terminal.ts';
-import { name } from './arguments.ts';
-import { cellCommand, type JsonOption, onCell } from './command.ts';
+import { statusLine } from '../output/result-lines.ts';
+import { printJson, printLines, showProgress } from '../output/terminal.ts';
+import { parseName } from './arguments.ts';
+import { type JsonOption, operatorCommand, withClient } from './command.ts';
 import { type Advice, advise, showResult } from './output.ts';
 
-const REPORTS_AT_ONCE = 16;
+const REPORT_CONCURRENCY = 16;
 
 export interface ConfirmOption extends JsonOption {
   readonly confirm?: boolean;
@@ -19,14 +19,14 @@ export function confirmOption(): Option {
 }
 
 export function addConfirm(program: Command): void {
-  cellCommand(program, 'confirm', 'report starts and moves as done, on a cell without agents', [
+  operatorCommand(program, 'confirm', 'report starts and moves as done, on a cell without agents', [
     'confirm',
     'confirm web',
     'confirm --host h2',
   ])
-    .argument('[workload]', 'only this one', name)
-    .option('--host <name>', 'only what starts on this host, or moves to it', name)
-    .action(onCell(confirmPending));
+    .argument('[workload]', 'only this one', parseName)
+    .option('--host <name>', 'only what starts on this host, or moves to it', parseName)
+    .action(withClient(confirmPending));
 }
 
 async function confirmPending(
@@ -42,7 +42,7 @@ async function confirmPending(
   await confirm(berth, reports, options);
 }
 
-/** Shows a result that may begin moves, and completes them if that was asked for. */
+/** Prints a result that may start moves. With --confirm, it also reports the moves as done. */
 export async function showMoves(
   berth: Berth,
   result: Result,
@@ -51,10 +51,10 @@ export async function showMoves(
 ): Promise<void> {
   const moving = 'The agents complete a move. Without agents, "berth confirm" does.';
   showResult(result, options, options.confirm ? advice : { moving, ...advice });
-  if (options.confirm) await confirm(berth, (result.moves ?? []).map(arrivalOf), options);
+  if (options.confirm) await confirm(berth, (result.moves ?? []).map(startReportOf), options);
 }
 
-export function arrivalOf({ workload, instance, to, claim }: Move): StartReport {
+export function startReportOf({ workload, instance, to, claim }: Move): StartReport {
   return { type: 'instance.started', provider: to, workload, instance, claim };
 }
 
@@ -66,10 +66,10 @@ export async function confirm(
   let done = 0;
   const send = async (report: StartReport): Promise<Result> => {
     const result = await berth.report(report);
-    showProgress(`confirmed ${++done} of ${counted(reports.length, 'instance')}`);
+    showProgress(`confirmed ${++done} of ${formatCount(reports.length, 'instance')}`);
     return result;
   };
-  const results = await pMap(reports, send, { concurrency: REPORTS_AT_ONCE });
+  const results = await pMap(reports, send, { concurrency: REPORT_CONCURRENCY });
   if (json) return results.forEach(printJson);
   const lines = reports.map(({ workload, instance, provider }, index) => {
     const { warnings } = results[index] as Result;

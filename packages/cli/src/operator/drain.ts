@@ -1,31 +1,31 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import type { Berth } from '@berth/client/library';
 import {
   type ChildDocument,
-  counted,
   type DrainDocument,
-  MOST_STUCK_LISTED,
+  formatCount,
+  MAX_STUCK_LISTED,
   type Move,
   type ProviderDocument,
-} from '@berth/contracts';
+} from '@berth/api';
+import { EXIT } from '@berth/base/program';
+import type { Berth } from '@berth/client/library';
 import type { Command } from 'commander';
-import { bar } from '../amounts.ts';
-import { EXIT } from '../failure.ts';
-import { statusLine } from '../result-lines.ts';
-import { printError, printLines, showProgress } from '../terminal.ts';
-import { name, seconds } from './arguments.ts';
-import { cellCommand, onCell } from './command.ts';
-import { arrivalOf, type ConfirmOption, confirm, confirmOption } from './confirm.ts';
+import { progressBar } from '../output/amounts.ts';
+import { stuckLines } from '../output/provider-lines.ts';
+import { statusLine } from '../output/result-lines.ts';
+import { printError, printLines, showProgress } from '../output/terminal.ts';
+import { parseName, parseSeconds } from './arguments.ts';
+import { operatorCommand, withClient } from './command.ts';
+import { type ConfirmOption, confirm, confirmOption, startReportOf } from './confirm.ts';
 import { advise, show, showResult } from './output.ts';
-import { stuckLines } from './provider-lines.ts';
 
 const POLL_MS = 250;
-/** A drain outlasts a takeover, so its follower does too. */
-const PATIENCE = { retries: Number.POSITIVE_INFINITY, timeoutMs: 60_000 };
-/** When nothing has changed for this long, the user is told why, or what is awaited. */
-const QUIET_MS = 2000;
-const EMPTY: DrainDocument = { total: 0, left: 0, moving: 0, stuck: [] };
+/** A drain survives a failover of placement-state, so polling retries for long enough to survive one too. */
+const RETRY_OPTIONS = { retries: Number.POSITIVE_INFINITY, timeoutMs: 60_000 };
+/** After this long without progress, the command says what the drain is waiting for or why it is stuck. */
+const STALL_MS = 2000;
+const EMPTY_DRAIN: DrainDocument = { total: 0, left: 0, moving: 0, stuck: [] };
 
 type Provider = ProviderDocument | ChildDocument;
 
@@ -35,31 +35,32 @@ interface DrainOptions extends ConfirmOption {
 }
 
 export function addDrain(program: Command): void {
-  cellCommand(program, 'drain', 'move everything off a host, and follow it until it is empty', [
+  operatorCommand(program, 'drain', 'move everything off a host, and follow it until it is empty', [
     'drain h1',
     'drain h1 --confirm',
     'drain h1 --timeout 30m',
   ])
-    .argument('<provider>', 'a host, a device or a pool; "berth providers enable" ends the drain', name)
+    .argument('<provider>', 'a host, a device or a pool; "berth providers enable" ends the drain', parseName)
     .addOption(confirmOption().conflicts('follow'))
-    .option('--timeout <time>', 'stop following after this long; the drain goes on', seconds)
+    .option('--timeout <time>', 'stop following after this long; the drain goes on', parseSeconds)
     .option('--no-follow', 'only start it')
-    .action(onCell(drain));
+    .action(withClient(drain));
 }
 
 async function drain(berth: Berth, provider: string, options: DrainOptions): Promise<void> {
   const result = await berth.command({ type: 'provider.set', provider, status: 'draining' });
   if (result.status !== 'applied' || !options.follow) return showResult(result, options);
-  process.exitCode = await new DrainFollower(berth, provider, options).run();
+  process.exitCode = await new DrainWatcher(berth, provider, options).run();
 }
 
-class DrainFollower {
+/** Prints the progress of a drain and, with --confirm, reports its moves as done. */
+class DrainWatcher {
   readonly #berth: Berth;
   readonly #name: string;
   readonly #options: DrainOptions;
   #shown: DrainDocument | undefined;
   #changedAt = performance.now();
-  #claims = new Set<string | undefined>();
+  #seenClaimIds = new Set<string | undefined>();
   #advised = false;
 
   constructor(berth: Berth, provider: string, options: DrainOptions) {
@@ -68,30 +69,30 @@ class DrainFollower {
     this.#options = options;
   }
 
-  /** Gives the exit status. */
+  /** Polls the provider until the drain ends, is stuck or times out. Returns the exit status. */
   async run(): Promise<number> {
     const deadline = performance.now() + 1000 * (this.#options.timeout ?? Number.POSITIVE_INFINITY);
     for (;;) {
-      const provider = await this.#berth.provider(this.#name, PATIENCE);
-      const { status, drain = EMPTY } = provider;
+      const provider = await this.#berth.provider(this.#name, RETRY_OPTIONS);
+      const { status, drain = EMPTY_DRAIN } = provider;
       if (status !== 'draining') return this.#end(EXIT.refused, `The drain was ended: it is now ${status}.`);
       const changed = this.#showChanges(drain);
       if (drain.moving > 0 && (changed || this.#options.confirm))
         await this.#followMoves(await movesOff(this.#berth, provider));
       if (drain.left === 0) return 0;
-      if (this.#quiet && isStuck(drain)) return this.#giveUp(drain);
+      if (this.#isStalled && isStuck(drain)) return this.#reportStuck(drain);
       if (performance.now() > deadline) return this.#end(EXIT.unfinished, 'Time is up. The drain goes on.');
-      if (this.#quiet && drain.moving > 0 && !this.#options.confirm) this.#adviseOnce();
+      if (this.#isStalled && drain.moving > 0 && !this.#options.confirm) this.#adviseOnce();
       const done = Math.max(0, drain.total - drain.left);
       showProgress(
-        `${bar(done / (drain.total || 1))} ${done} of ${drain.total} moved, ${drain.moving} under way`,
+        `${progressBar(done / (drain.total || 1))} ${done} of ${drain.total} moved, ${drain.moving} under way`,
       );
       await delay(POLL_MS);
     }
   }
 
-  get #quiet(): boolean {
-    return performance.now() - this.#changedAt > QUIET_MS;
+  get #isStalled(): boolean {
+    return performance.now() - this.#changedAt > STALL_MS;
   }
 
   #showChanges(drain: DrainDocument): boolean {
@@ -106,10 +107,10 @@ class DrainFollower {
   }
 
   async #followMoves(moves: readonly Move[]): Promise<void> {
-    const fresh = moves.filter(({ claim }) => !this.#claims.has(claim));
-    this.#claims = new Set(moves.map(({ claim }) => claim));
-    if (!this.#options.json) printLines(fresh.map(moveLine));
-    if (this.#options.confirm) await confirm(this.#berth, fresh.map(arrivalOf), this.#options);
+    const newMoves = moves.filter(({ claim }) => !this.#seenClaimIds.has(claim));
+    this.#seenClaimIds = new Set(moves.map(({ claim }) => claim));
+    if (!this.#options.json) printLines(newMoves.map(moveLine));
+    if (this.#options.confirm) await confirm(this.#berth, newMoves.map(startReportOf), this.#options);
   }
 
   #adviseOnce(): void {
@@ -122,25 +123,26 @@ class DrainFollower {
     advise('Ctrl-C stops following; the drain goes on.', this.#options);
   }
 
-  #giveUp(drain: DrainDocument): number {
+  #reportStuck(drain: DrainDocument): number {
     if (!this.#options.json) printLines(stuckLines(drain));
     return this.#end(EXIT.unfinished, 'Make room and the drain goes on by itself, or move or release them.');
   }
 
-  #end(status: number, why: string): number {
-    printError(why);
+  #end(status: number, message: string): number {
+    printError(message);
     return status;
   }
 }
 
+/** Nothing is moving, and every instance that is left is stuck, as far as the truncated list shows. */
 function isStuck({ left, moving, stuck }: DrainDocument): boolean {
-  return moving === 0 && stuck.length >= Math.min(left, MOST_STUCK_LISTED);
+  return moving === 0 && stuck.length >= Math.min(left, MAX_STUCK_LISTED);
 }
 
 function describe(provider: string, { left }: DrainDocument): string {
   return left === 0
     ? `${provider} is empty, and takes nothing until "berth providers enable"`
-    : `${provider} has ${counted(left, 'instance')} left`;
+    : `${provider} has ${formatCount(left, 'instance')} left`;
 }
 
 function moveLine({ workload, instance, from, to }: Move): string {
@@ -150,7 +152,7 @@ function moveLine({ workload, instance, from, to }: Move): string {
 async function movesOff(berth: Berth, document: Provider): Promise<Move[]> {
   const { provider } = document;
   const moves: Move[] = [];
-  for await (const { workload, instances } of berth.workloads({ host: hostOf(document) }, PATIENCE)) {
+  for await (const { workload, instances } of berth.workloads({ host: hostOf(document) }, RETRY_OPTIONS)) {
     for (const { instance, host, allocations, move } of instances) {
       if (move && (host === provider || Object.hasOwn(allocations, provider)))
         moves.push({ workload, instance, from: host, ...move });
@@ -159,7 +161,7 @@ async function movesOff(berth: Berth, document: Provider): Promise<Move[]> {
   return moves;
 }
 
-/** What draws on a pool may be on any host. */
+/** Returns undefined for a pool, because the instances that use a pool may be on any host. */
 function hostOf(document: Provider): string | undefined {
   if ('root' in document) return document.root;
   return document.shared ? undefined : document.provider;

@@ -1,26 +1,27 @@
+import { formatCount } from '@berth/api';
+import { escapeUnprintable } from '@berth/base/program';
 import type { Berth } from '@berth/client/library';
-import { counted } from '@berth/contracts';
 import type { Command } from 'commander';
-import { print, printable, readerLeft, showProgress } from '../terminal.ts';
-import { cellCommand, onCell } from './command.ts';
+import { print, showProgress, stdoutClosedSignal } from '../output/terminal.ts';
+import { operatorCommand, withClient } from './command.ts';
 
 export function addExport(program: Command): void {
-  cellCommand(program, 'export', 'print the cell as a scenario for "berth simulate", in JSON Lines', [
+  operatorCommand(program, 'export', 'print the cell as a scenario for "berth simulate", in JSON Lines', [
     'export > cell.jsonl',
     'export | berth simulate - --fail rack=a1 --summary',
-  ]).action(onCell(exportCell));
+  ]).action(withClient(exportCell));
 }
 
 async function exportCell(berth: Berth): Promise<void> {
-  const left = readerLeft();
-  let [count, unfinished] = [0, ''];
+  const stdoutClosed = stdoutClosedSignal();
+  let [count, partialLine] = [0, ''];
   for await (const chunk of berth.export()) {
-    if (left.aborted) return;
-    const lines = (unfinished + chunk).split('\n');
-    unfinished = lines.pop() ?? '';
-    if (lines.length > 0) print(lines.map(printable).join('\n'));
+    if (stdoutClosed.aborted) return;
+    const lines = (partialLine + chunk).split('\n');
+    partialLine = lines.pop() ?? '';
+    if (lines.length > 0) print(lines.map(escapeUnprintable).join('\n'));
     count += lines.length;
-    showProgress(`exported ${counted(count, 'message')}`);
+    showProgress(`exported ${formatCount(count, 'message')}`);
   }
-  if (unfinished) print(printable(unfinished));
+  if (partialLine) print(escapeUnprintable(partialLine));
 }

@@ -1,4 +1,4 @@
-// The commands that work on a running cell, through its gateway and the typed client.
+// The operator commands. They work on a running cell through its gateway, using the public client.
 import type { Command } from 'commander';
 import { addAggregates } from './aggregates.ts';
 import { addCapabilities } from './capabilities.ts';

@@ -1,17 +1,17 @@
-import { counted, type ReasonCode, type Result } from '@berth/contracts';
-import { EXIT } from '../failure.ts';
-import { resultLines } from '../result-lines.ts';
-import { printError, printJson, printLines, readerLeft, showProgress } from '../terminal.ts';
-import { type JsonOption, WHERE_TO_LOOK } from './command.ts';
+import { formatCount, type ReasonCode, type Result } from '@berth/api';
+import { EXIT } from '@berth/base/program';
+import { resultLines } from '../output/result-lines.ts';
+import { printError, printJson, printLines, showProgress, stdoutClosedSignal } from '../output/terminal.ts';
+import { type JsonOption, NOT_FOUND_ADVICE } from './command.ts';
 
-/** What to do next, by a result's reason or else its status. */
+/** Suggested next steps, by the reason code of a refusal or by the status of any other result. */
 export type Advice = Partial<Record<ReasonCode | Result['status'], string>>;
 
 const ADVICE: Advice = {
   'no-match': '"berth providers" and "berth capabilities" show what the cell has.',
   'no-capacity': '"berth providers" shows what is free, and "berth providers add" adds a host.',
   contention: 'Try again.',
-  ...WHERE_TO_LOOK,
+  ...NOT_FOUND_ADVICE,
   'in-use': '"berth drain" moves its instances off.',
   waiting: 'It stays in line. "berth waiting" shows the queue, and "berth release" takes it out.',
 };
@@ -22,7 +22,7 @@ const EXIT_BY_STATUS: Partial<Record<Result['status'], number>> = {
   waiting: EXIT.unfinished,
 };
 
-/** Prints a result and what to do about it, and sets the exit status. */
+/** Prints a result and a suggested next step, and sets the exit status. */
 export function showResult(result: Result, options: JsonOption, advice: Advice = {}): void {
   const { status, reason, dryRun } = result;
   show(result, options, resultLines);
@@ -44,24 +44,24 @@ export function show<Document>(
   else printLines(linesOf(document));
 }
 
-export interface Listing<Item> {
+export interface ListFormat<Item> {
   readonly linesOf: (items: Item[]) => string[];
-  /** What to say when there are none. */
+  /** The message for an empty list. */
   readonly empty: string;
 }
 
-/** JSON is printed as it comes. A table needs all its rows, to know its widths. */
+/** Prints JSON as the items arrive. A table is printed at the end, because its column widths depend on every row. */
 export async function showList<Item>(
   items: AsyncIterable<Item>,
   { json }: JsonOption,
-  { linesOf, empty }: Listing<Item>,
+  { linesOf, empty }: ListFormat<Item>,
 ): Promise<void> {
-  const [read, left] = [[] as Item[], readerLeft()];
+  const [rows, stdoutClosed] = [[] as Item[], stdoutClosedSignal()];
   for await (const item of items) {
-    if (left.aborted) return;
+    if (stdoutClosed.aborted) return;
     if (json) printJson(item);
-    else showProgress(`read ${counted(read.push(item), 'row')}`);
+    else showProgress(`read ${formatCount(rows.push(item), 'row')}`);
   }
-  if (read.length > 0) printLines(linesOf(read));
+  if (rows.length > 0) printLines(linesOf(rows));
   else advise(empty, { json });
 }

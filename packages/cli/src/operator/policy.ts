@@ -1,27 +1,30 @@
+import { isObject, type PolicyDocument, policySchema } from '@berth/api';
 import type { Berth, Command as CellCommand } from '@berth/client/library';
-import { isObject, type PolicyDocument, policySchema } from '@berth/contracts';
 import type { Command } from 'commander';
-import { table } from '../table.ts';
+import { table } from '../output/table.ts';
 import { type Pair, pairOf, repeated } from './arguments.ts';
-import { BadInput, cellCommand, defaultCommand, type JsonOption, onCell } from './command.ts';
+import { BadInput, defaultCommand, type JsonOption, operatorCommand, withClient } from './command.ts';
 import { show, showResult } from './output.ts';
 
 export function addPolicy(program: Command): void {
   const examples = ['policy set strategy=pack maxInstancesPerHost=40', 'policy set allocationRatios.VCPU=4'];
-  const family = cellCommand(program, 'policy', "show or change the cell's policy", ['policy', ...examples]);
-  defaultCommand(family, 'show every key, and whether it was set', ['policy']).action(
-    onCell(async (berth, options: JsonOption) => show(await berth.policy(), options, policyLines)),
+  const parent = operatorCommand(program, 'policy', "show or change the cell's policy", [
+    'policy',
+    ...examples,
+  ]);
+  defaultCommand(parent, 'show every key, and whether it was set', ['policy']).action(
+    withClient(async (berth, options: JsonOption) => show(await berth.policy(), options, policyLines)),
   );
-  cellCommand(family, 'set', 'change keys; it takes effect at once', [
+  operatorCommand(parent, 'set', 'change keys; it takes effect at once', [
     ...examples,
     "policy set 'topologyLevels=[rack, row, zone]'",
   ])
     .argument('<key=value...>', 'a value is read as YAML', repeated(pairOf(String)))
-    .action(onCell(setPolicy));
-  cellCommand(family, 'reset', 'give keys their defaults again', ['policy reset strategy costs.near'])
+    .action(withClient(setPolicy));
+  operatorCommand(parent, 'reset', 'give keys their defaults again', ['policy reset strategy costs.near'])
     .argument('<key...>')
     .action(
-      onCell((berth, keys: string[], options: JsonOption) =>
+      withClient((berth, keys: string[], options: JsonOption) =>
         setPolicy(
           berth,
           keys.map((key) => [key, 'null']),
@@ -54,19 +57,19 @@ async function readValue(path: string, text: string): Promise<unknown> {
 }
 
 function policyLines({ policy, set }: PolicyDocument): string[] {
-  const chosen = new Set(flattened(set).flatMap(([key, value]) => (value === undefined ? [] : key)));
+  const setKeys = new Set(flatten(set).flatMap(([key, value]) => (value === undefined ? [] : key)));
   return table(
     ['KEY', 'VALUE', 'FROM'],
-    flattened(policy).map(([key, value]) => [
+    flatten(policy).map(([key, value]) => [
       key,
       Array.isArray(value) ? `[${value.join(', ')}]` : String(value ?? '-'),
-      chosen.has(key) ? { text: 'set', style: 'green' } : { text: 'default', style: 'dim' },
+      setKeys.has(key) ? { text: 'set', style: 'green' } : { text: 'default', style: 'dim' },
     ]),
   );
 }
 
-/** Every key, also those without a value, under the names that `policy set` takes. */
-function flattened(policy: Readonly<Record<string, unknown>>): Pair<unknown>[] {
+/** Lists every policy key, including unset ones, under the dotted names that `policy set` takes. */
+function flatten(policy: Readonly<Record<string, unknown>>): Pair<unknown>[] {
   return Object.keys(policySchema.shape).flatMap((key): Pair<unknown>[] => {
     const value = policy[key];
     if (!isObject(value)) return [[key, value]];

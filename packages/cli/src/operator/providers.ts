@@ -1,17 +1,24 @@
+import { LIMITS, type ProviderFilters, type ProviderStatus, providerStatus } from '@berth/api';
 import { type Berth, type Message, Rejected } from '@berth/client/library';
-import { LIMITS, type ProviderFilters, type ProviderStatus, providerStatus } from '@berth/contracts';
 import { type Command, Option } from 'commander';
-import { amount, name, namesOrNone, repeated } from './arguments.ts';
-import { BadInput, cellCommand, defaultCommand, type JsonOption, onCell, ownOptions } from './command.ts';
+import { detailsLines, providerTable } from '../output/provider-lines.ts';
+import { parseAmount, parseName, parseNamesOrNone, repeated } from './arguments.ts';
+import {
+  BadInput,
+  defaultCommand,
+  type JsonOption,
+  operatorCommand,
+  ownOptions,
+  withClient,
+} from './command.ts';
 import { show, showList, showResult } from './output.ts';
-import { detailsLines, providerTable } from './provider-lines.ts';
 import {
   addResourceOptions,
+  MILLI_PER_GPU,
   type ResourceOptions,
   resourcesOf,
   type TopologyOptions,
   topologyOf,
-  WHOLE_GPU,
 } from './shape.ts';
 
 const STATUS_COMMANDS: ReadonlyArray<[verb: string, ProviderStatus, summary: string]> = [
@@ -32,63 +39,63 @@ interface AddOptions extends CapabilityOptions, ResourceOptions, TopologyOptions
 }
 
 export function addProviders(program: Command): void {
-  const family = cellCommand(program, 'providers', 'list, add and change hosts and pools', [
+  const parent = operatorCommand(program, 'providers', 'list, add and change hosts and pools', [
     'providers',
     'providers h1',
     'providers --zone a    # berth help providers show has all the filters',
     'providers add h1 h2 --cpus 32 --memory 128G --zone a --rack a1',
   ]).aliases(['provider', 'hosts']);
-  addShow(family);
-  addAdd(family);
+  addShow(parent);
+  addAddCommand(parent);
   for (const [verb, status, summary] of STATUS_COMMANDS)
-    sendForEach(family, verb, summary, (provider) => ({ type: 'provider.set', provider, status }));
-  sendForEach(
-    family,
+    addPerProviderCommand(parent, verb, summary, (provider) => ({ type: 'provider.set', provider, status }));
+  addPerProviderCommand(
+    parent,
     'set',
     "replace the operator's capabilities of providers",
     (provider, { capability }) => ({ type: 'provider.set', provider, capabilities: capability }),
     ' --capability ops:canary',
-  ).requiredOption('--capability <capability,...>', "'' for none", namesOrNone);
-  sendForEach(family, 'cleaned', 'report that bare-metal nodes have been cleaned', (provider) => ({
+  ).requiredOption('--capability <capability,...>', "'' for none", parseNamesOrNone);
+  addPerProviderCommand(parent, 'cleaned', 'report that bare-metal nodes have been cleaned', (provider) => ({
     type: 'provider.cleaned',
     provider,
   }));
-  sendForEach(family, 'delete', 'forget hosts or pools that are empty', (provider) => ({
+  addPerProviderCommand(parent, 'delete', 'forget hosts or pools that are empty', (provider) => ({
     type: 'provider.delete',
     provider,
   }));
 }
 
-function sendForEach(
-  family: Command,
+function addPerProviderCommand(
+  parent: Command,
   verb: string,
   summary: string,
   messageFor: (provider: string, options: CapabilityOptions) => Message,
   exampleFlags = '',
 ): Command {
-  return cellCommand(family, verb, summary, [`providers ${verb} h1 h2${exampleFlags}`])
-    .argument('<provider...>', 'their names', repeated(name))
+  return operatorCommand(parent, verb, summary, [`providers ${verb} h1 h2${exampleFlags}`])
+    .argument('<provider...>', 'their names', repeated(parseName))
     .action(
-      onCell(async (berth, providers: string[], options: CapabilityOptions) => {
+      withClient(async (berth, providers: string[], options: CapabilityOptions) => {
         for (const provider of providers)
           showResult(await berth.send(messageFor(provider, options)), options);
       }),
     );
 }
 
-function addShow(family: Command): void {
+function addShow(parent: Command): void {
   const examples = ['providers --zone a --capability storage:ssd', 'providers h1'];
-  defaultCommand(family, 'list the providers, or show one in full', examples)
-    .argument('[provider]', 'a host, a device or a pool', name)
-    .option('--zone <name>', 'only those in this zone', name)
-    .option('--rack <name>', 'in this rack', name)
-    .option('--aggregate <name>', 'in this aggregate', name)
-    .option('--capability <capability>', 'with this, such as storage:ssd or "gpu:*"', name)
-    .option('--class <class>', 'with this resource class', name)
+  defaultCommand(parent, 'list the providers, or show one in full', examples)
+    .argument('[provider]', 'a host, a device or a pool', parseName)
+    .option('--zone <name>', 'only those in this zone', parseName)
+    .option('--rack <name>', 'in this rack', parseName)
+    .option('--aggregate <name>', 'in this aggregate', parseName)
+    .option('--capability <capability>', 'with this, such as storage:ssd or "gpu:*"', parseName)
+    .option('--class <class>', 'with this resource class', parseName)
     .addOption(new Option('--status <status>', 'with this status').choices(providerStatus.options))
     .option('--down', 'that have stopped reporting')
-    .option('--search <text>', 'with this in their name', name)
-    .action(onCell(showProviders));
+    .option('--search <text>', 'with this in their name', parseName)
+    .action(withClient(showProviders));
 }
 
 async function showProviders(
@@ -107,9 +114,9 @@ async function showProviders(
   });
 }
 
-function addAdd(family: Command): void {
-  const command = cellCommand(
-    family,
+function addAddCommand(parent: Command): void {
+  const command = operatorCommand(
+    parent,
     'add',
     'add hosts by hand; "berth compute-reporter" reports a real one',
     [
@@ -117,16 +124,16 @@ function addAdd(family: Command): void {
       'providers add g1 --cpus 64 --memory 512G --gpus 4 --capability storage:ssd',
       'providers add ceph --pool --disk 100T',
     ],
-  ).argument('<provider...>', 'their names', repeated(name));
+  ).argument('<provider...>', 'their names', repeated(parseName));
   addResourceOptions(command)
-    .option('--gpus <number>', 'GPUs, each as a child provider', amount)
-    .option('--zone <name>', 'their zone', name)
-    .option('--rack <name>', 'their rack; its name is unique in the cell', name)
-    .option('--capability <capability,...>', 'what they can do, such as storage:ssd', namesOrNone)
+    .option('--gpus <number>', 'GPUs, each as a child provider', parseAmount)
+    .option('--zone <name>', 'their zone', parseName)
+    .option('--rack <name>', 'their rack; its name is unique in the cell', parseName)
+    .option('--capability <capability,...>', 'what they can do, such as storage:ssd', parseNamesOrNone)
     .option('--pool', 'a pool, which serves the hosts that share an aggregate with it')
-    .option('--baremetal <kind>', 'a whole machine, booted with --resource CUSTOM_<KIND>=1', name)
+    .option('--baremetal <kind>', 'a whole machine, booted with --resource CUSTOM_<KIND>=1', parseName)
     .option('--replace', 'replace the whole inventory of one that exists')
-    .action(onCell(addHosts));
+    .action(withClient(addHosts));
 }
 
 async function addHosts(berth: Berth, providers: string[], options: AddOptions): Promise<void> {
@@ -143,7 +150,7 @@ async function addHosts(berth: Berth, providers: string[], options: AddOptions):
   for (const provider of providers) {
     const children = Array.from({ length: gpus }, (_, index) => ({
       provider: `${provider}/gpu${index}`,
-      inventory: { GPU_MILLI: WHOLE_GPU },
+      inventory: { GPU_MILLI: MILLI_PER_GPU },
     }));
     const tree = { provider, ...fields, children: gpus > 0 ? children : undefined };
     showResult(await berth.report({ type: 'provider.inventory', ...tree }), options);

@@ -1,18 +1,18 @@
+import { definitionOf } from '@berth/api';
 import type { Berth } from '@berth/client/library';
-import { definitionOf } from '@berth/contracts';
 import { type Command, Option } from 'commander';
-import { amount, integer, json, listOf, name, seconds } from './arguments.ts';
-import { BadInput, cellCommand, type JsonOption, onCell } from './command.ts';
+import { listOf, parseAmount, parseInteger, parseJson, parseName, parseSeconds } from './arguments.ts';
+import { BadInput, type JsonOption, operatorCommand, withClient } from './command.ts';
 import { type ConfirmOption, confirmOption, showMoves } from './confirm.ts';
 import { advise, showResult } from './output.ts';
 import {
   addResourceOptions,
   addShapeOptions,
-  given,
   type ResourceOptions,
   resourcesOf,
   type ShapeOptions,
   shapeOf,
+  withoutUndefined,
 } from './shape.ts';
 
 interface RequestOptions extends JsonOption {
@@ -20,28 +20,32 @@ interface RequestOptions extends JsonOption {
   readonly dryRun?: boolean;
 }
 
-interface StandingOptions extends RequestOptions {
+interface ProtectionOptions extends RequestOptions {
   readonly preemptible?: boolean;
   readonly movable?: boolean;
 }
 
-interface BootOptions extends StandingOptions, ShapeOptions {
+interface BootOptions extends ProtectionOptions, ShapeOptions {
   readonly wait?: true | number;
   readonly spec?: unknown;
 }
 
 export function addBoot(program: Command): void {
-  const command = cellCommand(program, 'boot', 'place a new workload', [
+  const command = operatorCommand(program, 'boot', 'place a new workload', [
     'boot web --cpus 2 --memory 4G --count 3 --apart rack',
     'boot db --cpus 8 --memory 64G --require storage:ssd --priority 10',
     'boot train --cpus 8 --gpus 2 --wait 10m',
-  ]).argument('<workload>', 'its name, which is unique in the cell', name);
+  ]).argument('<workload>', 'its name, which is unique in the cell', parseName);
   addRequestOptions(addShapeOptions(command))
-    .option('--wait [time]', 'if there is no room, stay in line: for that long, or until released', seconds)
+    .option(
+      '--wait [time]',
+      'if there is no room, stay in the queue: for that long, or until released',
+      parseSeconds,
+    )
     .option('--no-preemptible', 'never evict it for a higher priority')
     .option('--no-movable', 'never move it for a drain or a rebalance')
-    .option('--spec <json>', 'handed to the agent, unread', json)
-    .action(onCell(boot));
+    .option('--spec <json>', 'handed to the agent, unread', parseJson)
+    .action(withClient(boot));
 }
 
 async function boot(berth: Berth, workload: string, options: BootOptions): Promise<void> {
@@ -55,10 +59,10 @@ async function boot(berth: Berth, workload: string, options: BootOptions): Promi
 
 export function addRelease(program: Command): void {
   const examples = ['release web', 'release web --instance 1,2'];
-  addRequestOptions(cellCommand(program, 'release', 'end a workload, or some of its instances', examples))
-    .argument('<workload>', 'placed or waiting', name)
-    .option('--instance <number,...>', 'only these', listOf(amount))
-    .action(onCell(release));
+  addRequestOptions(operatorCommand(program, 'release', 'end a workload, or some of its instances', examples))
+    .argument('<workload>', 'placed or waiting', parseName)
+    .option('--instance <number,...>', 'only these', listOf(parseAmount))
+    .action(withClient(release));
 }
 
 async function release(
@@ -74,11 +78,11 @@ async function release(
 }
 
 export function addResize(program: Command): void {
-  const command = cellCommand(program, 'resize', "change what each of a workload's instances has", [
+  const command = operatorCommand(program, 'resize', "change what each of a workload's instances has", [
     'resize web --memory 8G',
     'resize web --cpus 16 --dry-run',
-  ]).argument('<workload>', 'the classes that you leave out stay as they are; 0 drops one', name);
-  addRequestOptions(addResourceOptions(command)).addOption(confirmOption()).action(onCell(resize));
+  ]).argument('<workload>', 'the classes that you leave out stay as they are; 0 drops one', parseName);
+  addRequestOptions(addResourceOptions(command)).addOption(confirmOption()).action(withClient(resize));
 }
 
 async function resize(
@@ -95,40 +99,40 @@ async function resize(
 }
 
 export function addUpdate(program: Command): void {
-  const command = cellCommand(program, 'update', "change a workload's count, priority or protection", [
+  const command = operatorCommand(program, 'update', "change a workload's count, priority or protection", [
     'update web --count 5',
     'update db --priority 100 --no-preemptible',
   ])
-    .argument('<workload>', 'its name', name)
-    .option('--count <number>', 'how many instances there are afterwards', amount)
-    .option('--priority <number>', 'a higher one may evict a lower', integer)
+    .argument('<workload>', 'its name', parseName)
+    .option('--count <number>', 'how many instances there are afterwards', parseAmount)
+    .option('--priority <number>', 'a higher one may evict a lower', parseInteger)
     .option('--preemptible', 'let a higher priority evict it')
     .option('--no-preemptible', 'or not')
     .option('--movable', 'let a drain or a rebalance move it')
     .option('--no-movable', 'or not');
-  addRequestOptions(command).action(onCell(update));
+  addRequestOptions(command).action(withClient(update));
 }
 
 async function update(
   berth: Berth,
   workload: string,
-  options: StandingOptions & { count?: number; priority?: number },
+  options: ProtectionOptions & { count?: number; priority?: number },
 ): Promise<void> {
   const { id, dryRun, count, priority, preemptible, movable } = options;
   const changes = { count, priority, preemptible, movable };
-  if (Object.keys(given(changes)).length === 0)
+  if (Object.keys(withoutUndefined(changes)).length === 0)
     throw new BadInput('Say what to change, with --count, --priority, --[no-]preemptible or --[no-]movable.');
   showResult(await berth.update({ workload, ...changes, id, dryRun }), options);
 }
 
 export function addMove(program: Command): void {
   const examples = ['move db', 'move web --instance 0 --to h2 --confirm'];
-  const command = cellCommand(program, 'move', "move a workload's instances to other hosts", examples)
-    .argument('<workload>', 'its name', name)
-    .option('--instance <number>', 'only this one', amount)
-    .option('--to <host>', 'the best host by default', name)
+  const command = operatorCommand(program, 'move', "move a workload's instances to other hosts", examples)
+    .argument('<workload>', 'its name', parseName)
+    .option('--instance <number>', 'only this one', parseAmount)
+    .option('--to <host>', 'the best host by default', parseName)
     .addOption(confirmOption());
-  addRequestOptions(command).action(onCell(move));
+  addRequestOptions(command).action(withClient(move));
 }
 
 async function move(
@@ -145,15 +149,17 @@ async function move(
 }
 
 export function addRebalance(program: Command): void {
-  const command = cellCommand(program, 'rebalance', 'move instances, to empty hosts or to even their use', [
-    'rebalance --goal pack --dry-run',
-    'rebalance --goal spread --max-moves 5',
-  ])
+  const command = operatorCommand(
+    program,
+    'rebalance',
+    'move instances, to empty hosts or to even their use',
+    ['rebalance --goal pack --dry-run', 'rebalance --goal spread --max-moves 5'],
+  )
     .addOption(new Option('--goal <goal>', "the policy's strategy by default").choices(['pack', 'spread']))
-    .option('--max-moves <number>', '20 by default', amount)
-    .option('--tenant <name>', "move only this tenant's instances", name)
+    .option('--max-moves <number>', '20 by default', parseAmount)
+    .option('--tenant <name>', "move only this tenant's instances", parseName)
     .addOption(confirmOption());
-  addRequestOptions(command).action(onCell(rebalance));
+  addRequestOptions(command).action(withClient(rebalance));
 }
 
 async function rebalance(
@@ -169,5 +175,5 @@ async function rebalance(
 function addRequestOptions(command: Command): Command {
   return command
     .option('--dry-run', 'show the answer, and change nothing')
-    .option('--id <id>', 'a request that is repeated under one id takes effect once', name);
+    .option('--id <id>', 'a request that is repeated under one id takes effect once', parseName);
 }

@@ -1,9 +1,19 @@
-import type { Definition, Resources } from '@berth/contracts';
+import type { Definition, Resources } from '@berth/api';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { amount, integer, listOf, name, names, type Pair, pairOf, positive, sizeIn } from './arguments.ts';
+import {
+  listOf,
+  type Pair,
+  pairOf,
+  parseAmount,
+  parseInteger,
+  parseName,
+  parseNames,
+  parsePositive,
+  sizeParserFor,
+} from './arguments.ts';
 import { BadInput } from './command.ts';
 
-export const WHOLE_GPU = 1000;
+export const MILLI_PER_GPU = 1000;
 
 export interface ResourceOptions {
   readonly cpus?: number;
@@ -36,57 +46,60 @@ export interface ShapeOptions extends ResourceOptions, TopologyOptions {
 
 export function addResourceOptions(command: Command): Command {
   return command
-    .option('--cpus <number>', 'VCPU', amount)
-    .option('--memory <size>', 'MEMORY_MB, such as 512M or 16G', sizeIn('MEMORY_MB'))
-    .option('--disk <size>', 'DISK_GB, such as 40G or 2T', sizeIn('DISK_GB'))
-    .option('--resource <class=number,...>', 'any other resource classes', listOf(pairOf(amount)));
+    .option('--cpus <number>', 'VCPU', parseAmount)
+    .option('--memory <size>', 'MEMORY_MB, such as 512M or 16G', sizeParserFor('MEMORY_MB'))
+    .option('--disk <size>', 'DISK_GB, such as 40G or 2T', sizeParserFor('DISK_GB'))
+    .option('--resource <class=number,...>', 'any other resource classes', listOf(pairOf(parseAmount)));
 }
 
 export function resourcesOf({ cpus, memory, disk, resource = [] }: ResourceOptions): Resources {
   const others = resource.map(
     ([resourceClass, wanted]): Pair<number> => [resourceClass.toUpperCase(), wanted],
   );
-  return { ...given({ VCPU: cpus, MEMORY_MB: memory, DISK_GB: disk }), ...Object.fromEntries(others) };
+  return {
+    ...withoutUndefined({ VCPU: cpus, MEMORY_MB: memory, DISK_GB: disk }),
+    ...Object.fromEntries(others),
+  };
 }
 
 export function topologyOf({ zone, rack }: TopologyOptions): Record<string, string> {
-  return given({ zone, rack });
+  return withoutUndefined({ zone, rack });
 }
 
-/** Without the keys whose flags were left out. */
-export function given<Value>(fields: Record<string, Value | undefined>): Record<string, Value> {
+export function withoutUndefined<Value>(fields: Record<string, Value | undefined>): Record<string, Value> {
   return Object.fromEntries(
     Object.entries(fields).filter((field): field is [string, Value] => field[1] !== undefined),
   );
 }
 
-/** The flags that say what a workload needs, and where it may go. */
+/** Adds the flags that say what a workload needs and where it may be placed. */
 export function addShapeOptions(command: Command): Command {
   return addResourceOptions(command.optionsGroup('What each instance needs:'))
     .option('--gpus <number>', 'whole GPUs, or a share of one, such as 0.25', parseGpus)
     .optionsGroup('Where it may go:')
-    .option('--zone <name>', 'only in this zone', name)
-    .option('--rack <name>', 'only in this rack', name)
-    .option('--aggregate <name,...>', 'only on hosts that are in all of these', names)
-    .option('--require <capability,...>', 'only on hosts with all of these, such as storage:ssd', names)
-    .option('--forbid <capability,...>', 'not on hosts with any of these', names)
-    .option('--prefer <capability,...>', 'rather on hosts with these', names)
-    .option('--only <host,...>', 'only on these hosts', names)
-    .option('--except <host,...>', 'not on these hosts', names)
-    .option('--near <provider,...>', 'as close to these as it can be', names)
-    .option('--apart <level>', 'no two instances in one host, rack or zone', name)
+    .option('--zone <name>', 'only in this zone', parseName)
+    .option('--rack <name>', 'only in this rack', parseName)
+    .option('--aggregate <name,...>', 'only on hosts that are in all of these', parseNames)
+    .option('--require <capability,...>', 'only on hosts with all of these, such as storage:ssd', parseNames)
+    .option('--forbid <capability,...>', 'not on hosts with any of these', parseNames)
+    .option('--prefer <capability,...>', 'rather on hosts with these', parseNames)
+    .option('--only <host,...>', 'only on these hosts', parseNames)
+    .option('--except <host,...>', 'not on these hosts', parseNames)
+    .option('--near <provider,...>', 'as close to these as it can be', parseNames)
+    .option('--apart <level>', 'no two instances in one host, rack or zone', parseName)
     .addOption(
       new Option('--together <level>', 'all instances in one host, rack or zone')
-        .argParser(name)
+        .argParser(parseName)
         .conflicts('apart'),
     )
-    .option('--group <name>', 'share --apart or --together with the other workloads of this group', name)
+    .option('--group <name>', 'share --apart or --together with the other workloads of this group', parseName)
     .optionsGroup('Options:')
-    .option('--count <number>', 'how many instances, all or none; 1 by default', amount)
-    .option('--tenant <name>', 'whose it is', name)
-    .option('--priority <number>', 'a higher one may evict a lower; 0 by default', integer);
+    .option('--count <number>', 'how many instances, all or none; 1 by default', parseAmount)
+    .option('--tenant <name>', 'whose it is', parseName)
+    .option('--priority <number>', 'a higher one may evict a lower; 0 by default', parseInteger);
 }
 
+/** Turns the flags into a workload's definition. `defaultGroup` names the group of `--apart` or `--together`. */
 export function shapeOf(options: ShapeOptions, defaultGroup: string): Definition {
   const { gpus, count, require, forbid, prefer, aggregate, only, except, near, tenant, priority } = options;
   const resources = resourcesOf(options);
@@ -108,7 +121,7 @@ export function shapeOf(options: ShapeOptions, defaultGroup: string): Definition
 }
 
 function gpuPart(gpus: number): NonNullable<Definition['parts']>[number] {
-  const share = Math.ceil(Math.min(gpus, 1) * WHOLE_GPU);
+  const share = Math.ceil(Math.min(gpus, 1) * MILLI_PER_GPU);
   return { name: 'gpu', count: Math.ceil(gpus), resources: { GPU_MILLI: share } };
 }
 
@@ -120,7 +133,7 @@ function groupsOf({ apart, together, group }: ShapeOptions, defaultGroup: string
 }
 
 function parseGpus(text: string): number {
-  const gpus = positive(text);
+  const gpus = parsePositive(text);
   if (gpus < 1 || Number.isInteger(gpus)) return gpus;
   throw new InvalidArgumentError('It must be a whole number, or a share below 1.');
 }

@@ -1,13 +1,13 @@
-import type { StatusDocument } from '@berth/contracts';
+import type { StatusDocument } from '@berth/api';
 import type { Command } from 'commander';
-import { describeHosts, useTable } from '../amounts.ts';
-import { facts, section } from '../table.ts';
-import { cellCommand, type JsonOption, onCell } from './command.ts';
+import { describeHosts, usageTable } from '../output/amounts.ts';
+import { labelledValues, section } from '../output/table.ts';
+import { type JsonOption, operatorCommand, withClient } from './command.ts';
 import { advise, show } from './output.ts';
 
 export function addStatus(program: Command): void {
-  cellCommand(program, 'status', 'show the cell at a glance', ['status', 'status --json']).action(
-    onCell(async (berth, options: JsonOption) => {
+  operatorCommand(program, 'status', 'show the cell at a glance', ['status', 'status --json']).action(
+    withClient(async (berth, options: JsonOption) => {
       const status = await berth.status();
       show(status, options, statusLines);
       if (status.hosts.total === 0) advise('No hosts yet. "berth providers add" adds some.', options);
@@ -18,7 +18,7 @@ export function addStatus(program: Command): void {
 function statusLines(status: StatusDocument): string[] {
   const { cell, sequence, hosts, pools, aggregates, workloads, instances, moving, waiting } = status;
   return [
-    ...facts({
+    ...labelledValues({
       Cell: `${cell}, at commit ${sequence}`,
       Hosts: describeHosts(hosts),
       Pools: pools > 0 && String(pools),
@@ -27,6 +27,6 @@ function statusLines(status: StatusDocument): string[] {
       Instances: `${instances} placed, ${moving} moving, ${waiting} waiting`,
       Policy: `${status.strategy} strategy, ${status.solver} solver`,
     }),
-    ...section('Use', useTable(status.resources)),
+    ...section('Use', usageTable(status.resources)),
   ];
 }

@@ -1,15 +1,15 @@
+import { type EventDocument, isObject, resultStatus, TOPICS, type Topic } from '@berth/api';
 import { type Berth, NoAnswer, type Stream } from '@berth/client/library';
-import { type EventDocument, isObject, resultStatus, TOPICS, type Topic } from '@berth/contracts';
 import { Argument, type Command, Option } from 'commander';
-import { printError, readerLeft } from '../terminal.ts';
-import { listOf, name, names, oneOf, positive } from './arguments.ts';
-import { cellCommand, type JsonOption, onCell } from './command.ts';
-import { eventLines } from './event-lines.ts';
+import { eventLines } from '../output/event-lines.ts';
+import { printError, stdoutClosedSignal } from '../output/terminal.ts';
+import { listOf, oneOf, parseName, parseNames, parsePositive } from './arguments.ts';
+import { type JsonOption, operatorCommand, withClient } from './command.ts';
 import { show } from './output.ts';
 
-const REOPENING = { retries: Number.POSITIVE_INFINITY, timeoutMs: 60_000 };
+const RECONNECT_OPTIONS = { retries: Number.POSITIVE_INFINITY, timeoutMs: 60_000 };
 
-/** The fields in which a record names a provider. */
+/** The fields in which a record can name a provider. */
 const PROVIDER_FIELDS = [
   'provider',
   'host',
@@ -32,42 +32,42 @@ interface WatchOptions extends JsonOption {
 }
 
 export function addWatch(program: Command): void {
-  cellCommand(program, 'watch', 'follow what happens, from now until Ctrl-C', [
+  operatorCommand(program, 'watch', 'follow what happens, from now until Ctrl-C', [
     'watch',
     'watch --status refused evicted',
     'watch requests results --workload web',
     'watch dead-letters',
   ])
     .addArgument(new Argument('[topic...]', 'results by default').choices(TOPICS))
-    .option('--workload <name>', 'only records that name this workload', name)
-    .option('--provider <name>', 'that name this provider', name)
-    .option('--tenant <name>', 'that name this tenant', name)
+    .option('--workload <name>', 'only records that name this workload', parseName)
+    .option('--provider <name>', 'that name this provider', parseName)
+    .option('--tenant <name>', 'that name this tenant', parseName)
     .addOption(
       new Option('--status <status...>', 'with one of these')
         .choices(resultStatus.options)
         .argParser(listOf(oneOf(resultStatus.options))),
     )
-    .option('--type <type,...>', 'of one of these types, such as boot', names)
+    .option('--type <type,...>', 'of one of these types, such as boot', parseNames)
     .option('--search <text>', 'with this anywhere in their JSON, in any case')
-    .option('--limit <number>', 'stop after this many', positive)
-    .action(onCell(watch));
+    .option('--limit <number>', 'stop after this many', parsePositive)
+    .action(withClient(watch));
 }
 
 async function watch(berth: Berth, chosen: Topic[], options: WatchOptions): Promise<void> {
   const topics: Topic[] = chosen.length > 0 ? [...new Set(chosen)] : ['results'];
-  let wanted = options.limit ?? Number.POSITIVE_INFINITY;
-  for await (const event of follow(berth, topics, readerLeft())) {
-    if (!passes(event, options)) continue;
+  let remaining = options.limit ?? Number.POSITIVE_INFINITY;
+  for await (const event of follow(berth, topics, stdoutClosedSignal())) {
+    if (!matchesFilters(event, options)) continue;
     show(event, options, () => eventLines(event, new Date(), topics));
-    if (--wanted <= 0) return;
+    if (--remaining <= 0) return;
   }
 }
 
-/** It outlasts a restart of the gateway, and says that there is a gap. */
+/** Yields events, and reconnects if the gateway restarts. It tells the user about any gap. */
 async function* follow(berth: Berth, topics: Topic[], signal: AbortSignal): AsyncIterable<EventDocument> {
   const onMissed = (missed: number): void => printError(`Fell behind, and missed ${missed}.`);
-  for (let patience = {}; ; patience = REOPENING) {
-    const events: Stream<EventDocument> = berth.events(topics, { ...patience, signal, onMissed });
+  for (let retryOptions = {}; ; retryOptions = RECONNECT_OPTIONS) {
+    const events: Stream<EventDocument> = berth.events(topics, { ...retryOptions, signal, onMissed });
     await events.opened;
     printError(`Watching ${topics.join(', ')}. Ctrl-C stops.`);
     try {
@@ -79,7 +79,7 @@ async function* follow(berth: Berth, topics: Topic[], signal: AbortSignal): Asyn
   }
 }
 
-function passes({ key, value }: EventDocument, options: WatchOptions): boolean {
+function matchesFilters({ key, value }: EventDocument, options: WatchOptions): boolean {
   const { workload, provider, tenant, status, type, search } = options;
   const isOneOf = (field: string, choices: string[]): boolean =>
     isObject(value) && choices.includes(value[field] as string);
@@ -101,7 +101,7 @@ function mentions(value: unknown, fields: readonly string[], wanted: string): bo
   );
 }
 
-/** A field holds one name, a list of them, or something for each. */
+/** A field holds one name, a list of names, or an object keyed by name. */
 function namesIn(value: unknown): unknown[] {
   return isObject(value) ? Object.keys(value) : [value].flat();
 }

@@ -1,35 +1,35 @@
-import type { Berth } from '@berth/client/library';
 import {
-  listed,
+  formatList,
   priorityOf,
   type WaitDocument,
   type WaitingDocument,
   type WorkloadDocument,
   type WorkloadFilters,
   workloadStatus,
-} from '@berth/contracts';
+} from '@berth/api';
+import type { Berth } from '@berth/client/library';
 import { type Command, Option } from 'commander';
-import { describeAllocations, describeAmounts } from '../amounts.ts';
-import { reasonLines, statusCell } from '../result-lines.ts';
-import { facts, section, table } from '../table.ts';
-import { name } from './arguments.ts';
-import { cellCommand, type JsonOption, onCell, ownOptions } from './command.ts';
+import { describeAllocations, describeAmounts } from '../output/amounts.ts';
+import { reasonLines, statusCell } from '../output/result-lines.ts';
+import { labelledValues, section, table } from '../output/table.ts';
+import { parseName } from './arguments.ts';
+import { type JsonOption, operatorCommand, ownOptions, withClient } from './command.ts';
 import { show, showList } from './output.ts';
 
 export function addWorkloads(program: Command): void {
-  cellCommand(program, 'workloads', 'list the workloads, or show one in full', [
+  operatorCommand(program, 'workloads', 'list the workloads, or show one in full', [
     'workloads',
     'workloads --host h1 --tenant acme',
     'workloads web',
   ])
     .alias('workload')
-    .argument('[workload]', 'its name', name)
+    .argument('[workload]', 'its name', parseName)
     .addOption(new Option('--status <status>', 'only those with this status').choices(workloadStatus.options))
-    .option('--tenant <name>', 'of this tenant', name)
-    .option('--host <name>', 'on this host, or on their way to it', name)
-    .option('--group <name>', 'in this group', name)
-    .option('--search <text>', 'with this in their name', name)
-    .action(onCell(showWorkloads));
+    .option('--tenant <name>', 'of this tenant', parseName)
+    .option('--host <name>', 'on this host, or on their way to it', parseName)
+    .option('--group <name>', 'in this group', parseName)
+    .option('--search <text>', 'with this in their name', parseName)
+    .action(withClient(showWorkloads));
 }
 
 async function showWorkloads(
@@ -47,10 +47,8 @@ async function showWorkloads(
 }
 
 export function addWaiting(program: Command): void {
-  cellCommand(program, 'waiting', 'show the queue, first in line first, with why each waits', [
-    'waiting',
-  ]).action(
-    onCell((berth, options: JsonOption) =>
+  operatorCommand(program, 'waiting', 'show the queue in order, with why each waits', ['waiting']).action(
+    withClient((berth, options: JsonOption) =>
       showList(berth.waiting(), options, { linesOf: waitingTable, empty: 'Nothing waits.' }),
     ),
   );
@@ -62,14 +60,14 @@ function workloadTable(workloads: readonly WorkloadDocument[]): string[] {
     workloads.map((document) => {
       const { workload, status, instances, waiting = [], tenant } = document;
       const wanted = waiting.reduce((sum, wait) => sum + wait.instances.length, instances.length);
-      const hosts = listed([...new Set(instances.map(({ host }) => host))]) || undefined;
+      const hosts = formatList([...new Set(instances.map(({ host }) => host))]) || undefined;
       return [
         workload,
         statusCell(status),
         `${instances.length}/${wanted}`,
         tenant,
         priorityOf(document),
-        needsOf(document),
+        describeNeeds(document),
         hosts,
       ];
     }),
@@ -80,16 +78,18 @@ function workloadLines(document: WorkloadDocument): string[] {
   const { workload, status, instances, waiting = [], tenant, priority, ...definition } = document;
   const { id: _id, count: _count, resources: _resources, ...others } = definition;
   return [
-    ...facts({
+    ...labelledValues({
       Workload: workload,
       Status: statusCell(status),
       Tenant: tenant,
       Priority: String(priorityOf({ priority })),
-      'Each needs': needsOf(document),
+      'Each needs': describeNeeds(document),
     }),
     ...section(
       'Its boot also said',
-      facts(Object.fromEntries(Object.entries(others).map(([key, value]) => [key, JSON.stringify(value)]))),
+      labelledValues(
+        Object.fromEntries(Object.entries(others).map(([key, value]) => [key, JSON.stringify(value)])),
+      ),
     ),
     ...section(
       'Instances',
@@ -107,7 +107,7 @@ function workloadLines(document: WorkloadDocument): string[] {
     ),
     ...waiting.flatMap((wait) =>
       section(
-        `Waiting since ${toSecond(wait.since)}: ${numbersOf(wait)}`,
+        `Waiting since ${withoutMilliseconds(wait.since)}: ${instanceNumbersOf(wait)}`,
         reasonLines(wait.obstacle ?? wait.reason),
       ),
     ),
@@ -119,28 +119,28 @@ function waitingTable(waits: readonly WaitingDocument[]): string[] {
     ['WORKLOAD', 'INSTANCES', 'TENANT', 'PRIORITY', 'SINCE', 'UNTIL', 'ROOM HELD ON', 'WHY'],
     waits.map((wait) => [
       wait.workload,
-      numbersOf(wait),
+      instanceNumbersOf(wait),
       wait.tenant,
       wait.priority,
-      toSecond(wait.since),
-      wait.until && toSecond(wait.until),
-      wait.reserved && listed(wait.reserved),
+      withoutMilliseconds(wait.since),
+      wait.until && withoutMilliseconds(wait.until),
+      wait.reserved && formatList(wait.reserved),
       (wait.obstacle ?? wait.reason).message,
     ]),
   );
 }
 
-function needsOf({ resources = {}, parts = [] }: WorkloadDocument): string {
+function describeNeeds({ resources = {}, parts = [] }: WorkloadDocument): string {
   const devices = parts.flatMap(({ count = 1, resources: each }) =>
     each ? [`${count} × ${describeAmounts(each)}`] : [],
   );
   return [describeAmounts(resources), ...devices].filter(Boolean).join('; ');
 }
 
-function numbersOf({ instances }: WaitDocument): string {
-  return listed(instances.map((instance) => `#${instance}`));
+function instanceNumbersOf({ instances }: WaitDocument): string {
+  return formatList(instances.map((instance) => `#${instance}`));
 }
 
-function toSecond(time: string): string {
+function withoutMilliseconds(time: string): string {
   return time.replace(/\.\d+Z$/, 'Z');
 }

@@ -1,14 +1,18 @@
-import type { Policy } from '@berth/contracts';
-import { ANY_REQUEST, type Pick, type Provider } from '@berth/fleet';
-import type { Cost } from './cost.ts';
-import { DENSE_BASE, denseCost } from './dense.ts';
+import type { Policy } from '@berth/api';
+import { ANY_REQUEST, type Pick, type Provider } from '@berth/state';
+import type { Cost } from './costs.ts';
+
+/** Under `dense`, the fuller host wins a near tie, which keeps whole hosts free for unexpected requests. */
+const PACKING_WEIGHT = 1 / 256;
+/** The `dense` cost of stranding nothing. It is in `ofHost` because `ofPicks` runs twice and would add it twice. */
+const DENSE_BASE = (1 - PACKING_WEIGHT) / 2;
 
 /**
- * The weighted mean used share of the requested classes after placing, each taken over the tree or pool that
- * supplies it; under `pack`, what is left of it. A class with several suppliers is split by the amounts drawn.
- * `dense` starts from the cost under `pack`.
+ * Utilization after placement under `spread`, or 1 minus that under `pack`, as a weighted mean over the requested
+ * classes. Utilization is measured over the tree or pool that supplies the class; several suppliers are weighted by the
+ * amounts they supply. `dense` mainly charges for the capacity that the picks leave unusable (see dense/).
  */
-export const strategy: Cost = {
+export const strategyCost: Cost = {
   name: 'strategy',
   shape: ANY_REQUEST,
   ofHost: (_host, _needs, { policy }) => (policy.strategy === 'dense' ? DENSE_BASE : 0),
@@ -18,47 +22,48 @@ export const strategy: Cost = {
     for (const [resourceClass, total] of totals) {
       const weight = policy.resourceWeights[resourceClass] ?? 1;
       weights += weight;
-      for (const [providers, drawn] of drawsOf(picks, resourceClass)) {
-        sum += weight * (drawn / total) * shareCost(providers, resourceClass, drawn, policy);
+      for (const [providers, allocated] of amountsByTree(picks, resourceClass)) {
+        sum += weight * (allocated / total) * allocationCost(providers, resourceClass, allocated, policy);
       }
     }
     const mean = weights === 0 ? 0 : sum / weights;
-    return policy.strategy === 'dense' ? denseCost(mean, snapshot?.stranding(picks) ?? 0) : mean;
+    if (policy.strategy !== 'dense') return mean;
+    return PACKING_WEIGHT * mean + DENSE_BASE * (snapshot?.strandingOf(picks) ?? 0);
   },
 };
 
-/** What the strategy thinks of drawing an amount from these providers, taken as one. */
-export function shareCost(
+/** The strategy's cost of allocating an amount from these providers, treated as one provider. */
+export function allocationCost(
   providers: readonly Provider[],
   resourceClass: string,
-  drawn: number,
+  allocated: number,
   policy: Policy,
 ): number {
-  let used = drawn;
+  let used = allocated;
   let capacity = 0;
   for (const provider of providers) {
     used += provider.used.get(resourceClass) ?? 0;
     capacity += provider.supplies.get(resourceClass)?.capacity ?? 0;
   }
-  return costOfShare(used, capacity, policy.strategy === 'spread');
+  return utilizationCost(used, capacity, policy.strategy === 'spread');
 }
 
-export function costOfShare(used: number, capacity: number, spreads: boolean): number {
+export function utilizationCost(used: number, capacity: number, spreads: boolean): number {
   const share = used / Math.max(capacity, 1);
   return spreads ? share : 1 - share;
 }
 
-type Draw = [tree: readonly Provider[], drawn: number];
+type TreeAmount = [tree: readonly Provider[], allocated: number];
 
-function drawsOf(picks: readonly Pick[], wanted: string): Draw[] {
-  const draws: Draw[] = [];
+function amountsByTree(picks: readonly Pick[], wanted: string): TreeAmount[] {
+  const entries: TreeAmount[] = [];
   for (const { demand, provider } of picks) {
     for (const [resourceClass, amount] of demand.amounts) {
       if (resourceClass !== wanted || !provider.tree) continue;
-      const draw = draws.find(([tree]) => tree === provider.tree?.providers);
-      if (draw) draw[1] += amount;
-      else draws.push([provider.tree.providers, amount]);
+      const entry = entries.find(([tree]) => tree === provider.tree?.providers);
+      if (entry) entry[1] += amount;
+      else entries.push([provider.tree.providers, amount]);
     }
   }
-  return draws;
+  return entries;
 }

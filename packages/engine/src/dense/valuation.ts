@@ -1,118 +1,177 @@
-import type { Fleet, Host } from '@berth/fleet';
-import type { Shape } from './mix.ts';
-import { reachesIn } from './reach.ts';
-import { Room } from './room.ts';
+// Stranded capacity is free capacity that the recent requests (the mix) can't use, such as a GPU on a host without
+// free cores. To compare resource classes, each gets a price by scarcity, and stranded amounts are summed at those prices.
+import type { Fleet, Host } from '@berth/state';
+import { FreeCapacity, raiseTo, type ShapeFit, shapeFitsIn } from './free-capacity.ts';
+import type { WeightedShape } from './request-mix.ts';
 
-/** How fast a class loses its price as it gets plentiful: one that would last 9% longer is worth half as much. */
-const STEEPNESS = 8;
-/** Keeps a shape that has almost nowhere left to go from outweighing all the others. */
-const LEAST_AVAILABILITY = 1 / 20;
+/** How fast a class's price falls as it gets plentiful: a class that would last 9% longer is worth half as much. */
+const SCARCITY_EXPONENT = 8;
+/** Keeps a shape that fits almost nowhere from outweighing all the others. */
+const MIN_AVAILABILITY = 1 / 20;
 
-/** What matters how much, for one mix on one fleet. */
+/** Resource prices and shape weights for one request mix on one fleet. */
 export interface Valuation {
-  /** The worth of one unit, by the name of its class. */
+  /** The value of one unit, by resource class. */
   readonly prices: ReadonlyMap<string, number>;
-  /** By shape: its share of the mix, or 0 if no host could ever take it. */
+  /** By shape: its fraction of the mix, or 0 if it fits no host even when empty. */
   readonly shares: readonly number[];
-  /** By shape: how much it matters that room is kept for it. They add up to 1. */
-  readonly stakes: readonly number[];
+  /** By shape: how important it is to keep capacity free for it. The weights sum to 1. */
+  readonly weights: readonly number[];
 }
 
-/** Some hosts that are equal. */
-interface Batch {
-  readonly room: Room;
+interface EqualHosts {
+  readonly capacity: FreeCapacity;
   hosts: number;
 }
 
-export function valuationOf(shapes: readonly Shape[], fleet: Fleet, roomOf: (host: Host) => Room): Valuation {
+export function valuationOf(
+  shapes: readonly WeightedShape[],
+  fleet: Fleet,
+  capacityOf: (host: Host) => FreeCapacity,
+): Valuation {
   const hosts = [...fleet.hosts.values()];
-  const empty = batchesOf(hosts.map((host) => Room.of(host, roomOf(host).profile, true)));
+  const empty = groupEqualHosts(hosts.map((host) => FreeCapacity.of(host, capacityOf(host).hostType, true)));
   const viable = new Set<number>();
-  for (const { room } of empty) for (const { order } of reachesIn(room)) viable.add(order.shape);
-  // One absurd request would otherwise set every price.
-  const mix = shapes.map((shape, place) => (viable.has(place) ? shape : { ...shape, share: 0 }));
-  const prices = pricesOf(mix, new Set(empty.flatMap(({ room }) => room.profile.classes)), fleet);
+  for (const { capacity } of empty) for (const { demand } of shapeFitsIn(capacity)) viable.add(demand.shape);
+  // Ignore shapes that fit no host, or one oversized request would determine every price.
+  const mix = shapes.map((shape, position) => (viable.has(position) ? shape : { ...shape, share: 0 }));
+  const prices = pricesOf(mix, new Set(empty.flatMap(({ capacity }) => capacity.hostType.classes)), fleet);
   const shares = mix.map(({ share }) => share);
-  const availabilities = availabilitiesOf(shapes.length, batchesOf(hosts.map(roomOf)), prices);
-  return { prices, shares, stakes: stakesOf(mix, prices, availabilities) };
+  const availabilities = availabilitiesOf(shapes.length, groupEqualHosts(hosts.map(capacityOf)), prices);
+  return { prices, shares, weights: shapeWeightsOf(mix, prices, availabilities) };
 }
 
-export function worthOf(amounts: readonly number[], prices: readonly number[]): number {
-  let worth = 0;
+function valueOfAmounts(amounts: readonly number[], prices: readonly number[]): number {
+  let value = 0;
   for (let column = 0; column < amounts.length; column++)
-    worth += (amounts[column] ?? 0) * (prices[column] ?? 0);
-  return worth;
+    value += (amounts[column] ?? 0) * (prices[column] ?? 0);
+  return value;
 }
 
-export function worthOfNamed(
+export function valueOfNamedAmounts(
   amounts: Iterable<readonly [string, number]>,
   prices: Valuation['prices'],
 ): number {
-  let worth = 0;
-  for (const [resourceClass, amount] of amounts) worth += amount * (prices.get(resourceClass) ?? 0);
-  return worth;
+  let value = 0;
+  for (const [resourceClass, amount] of amounts) value += amount * (prices.get(resourceClass) ?? 0);
+  return value;
 }
 
-function batchesOf(rooms: readonly Room[]): Batch[] {
-  const batches = new Map<string, Batch>();
-  for (const room of rooms) {
-    const key = room.key();
-    const batch = batches.get(key) ?? { room, hosts: 0 };
-    batch.hosts += 1;
-    batches.set(key, batch);
+function groupEqualHosts(capacities: readonly FreeCapacity[]): EqualHosts[] {
+  const equalHosts = new Map<string, EqualHosts>();
+  for (const capacity of capacities) {
+    const key = capacity.key();
+    const group = equalHosts.get(key) ?? { capacity, hosts: 0 };
+    group.hosts += 1;
+    equalHosts.set(key, group);
   }
-  return [...batches.values()];
+  return [...equalHosts.values()];
 }
 
-/** The class that the mix would use up first is the dearest: stranding one that is left over anyway loses nothing. */
-function pricesOf(mix: readonly Shape[], classes: ReadonlySet<string>, fleet: Fleet): Map<string, number> {
+/** The class that the mix would exhaust first gets the highest price. Stranding a surplus class loses nothing. */
+function pricesOf(
+  mix: readonly WeightedShape[],
+  classes: ReadonlySet<string>,
+  fleet: Fleet,
+): Map<string, number> {
   const providers = [...fleet.providers()];
-  const markets = [...classes].flatMap((name) => {
+  const scarcities = [...classes].flatMap((name) => {
     const capacity = sum(providers.map(({ supplies }) => supplies.get(name)?.capacity ?? 0));
     const demand = sum(mix.map(({ needs, share }) => share * (needs.totals.get(name) ?? 0)));
     return capacity > 0 && demand > 0 ? { name, capacity, pressure: demand / capacity } : [];
   });
-  const highest = Math.max(...markets.map(({ pressure }) => pressure));
+  const highest = Math.max(...scarcities.map(({ pressure }) => pressure));
   return new Map(
-    markets.map(({ name, capacity, pressure }) => [
+    scarcities.map(({ name, capacity, pressure }) => [
       name,
-      ((fleet.policy.resourceWeights[name] ?? 1) * (pressure / highest) ** STEEPNESS) / capacity,
+      ((fleet.policy.resourceWeights[name] ?? 1) * (pressure / highest) ** SCARCITY_EXPONENT) / capacity,
     ]),
   );
 }
 
-/** By shape: the share that it can use of the free capacity on the hosts that match it. */
-function availabilitiesOf(shapes: number, batches: readonly Batch[], prices: Valuation['prices']): number[] {
+/** By shape: the fraction of the free capacity on its matching hosts that it can use. */
+function availabilitiesOf(
+  shapes: number,
+  equalHosts: readonly EqualHosts[],
+  prices: Valuation['prices'],
+): number[] {
   const free: number[] = new Array(shapes).fill(0);
   const usable: number[] = new Array(shapes).fill(0);
-  for (const { room, hosts } of batches) {
-    const { profile } = room;
-    const byClass = profile.classes.map((name) => hosts * (prices.get(name) ?? 0));
-    const worth = worthOf(room.free(), byClass);
-    for (const { shape } of profile.orders) free[shape] = (free[shape] ?? 0) + worth;
-    for (const { order, amounts } of reachesIn(room))
-      usable[order.shape] = (usable[order.shape] ?? 0) + worthOf(amounts, byClass);
+  for (const { capacity, hosts } of equalHosts) {
+    const { hostType } = capacity;
+    const byClass = hostType.classes.map((name) => hosts * (prices.get(name) ?? 0));
+    const value = valueOfAmounts(capacity.totals(), byClass);
+    for (const { shape } of hostType.shapes) free[shape] = (free[shape] ?? 0) + value;
+    for (const { demand, amounts } of shapeFitsIn(capacity))
+      usable[demand.shape] = (usable[demand.shape] ?? 0) + valueOfAmounts(amounts, byClass);
   }
-  return free.map((worth, shape) => (worth > 0 ? (usable[shape] ?? 0) / worth : 0));
+  return free.map((value, shape) => (value > 0 ? (usable[shape] ?? 0) / value : 0));
 }
 
 /**
- * The geometric mean of a shape's share by instances and by capacity, and the more the less room it has left. By
- * instances alone, a stream of small requests breaks into every empty host and starves the rare large one. By
- * capacity alone, the others strand what they must to keep out of its way.
+ * A shape's weight is the geometric mean of its share by instances and its share by capacity, divided by its
+ * availability. With instances alone, small requests would fragment every empty host and starve a rare large one. With
+ * capacity alone, the other shapes would strand capacity to stay off the large one's hosts.
  */
-function stakesOf(
-  mix: readonly Shape[],
+function shapeWeightsOf(
+  mix: readonly WeightedShape[],
   prices: Valuation['prices'],
   availabilities: readonly number[],
 ): number[] {
-  const stakes = mix.map(
+  const weights = mix.map(
     ({ needs, share }, shape) =>
-      (share * Math.sqrt(worthOfNamed(needs.totals, prices))) /
-      ((availabilities[shape] ?? 0) + LEAST_AVAILABILITY),
+      (share * Math.sqrt(valueOfNamedAmounts(needs.totals, prices))) /
+      ((availabilities[shape] ?? 0) + MIN_AVAILABILITY),
   );
-  const total = sum(stakes);
-  return stakes.map((stake) => (total > 0 ? stake / total : 0));
+  const total = sum(weights);
+  return weights.map((weight) => (total > 0 ? weight / total : 0));
+}
+
+/**
+ * The value of the free capacity that the mix can't use, as the mean of two estimates. A single request reveals
+ * fragments that are too small for it; a stream of requests reveals that one class runs out long before another.
+ */
+export function strandedValueOf(capacity: FreeCapacity, { prices, weights, shares }: Valuation): number {
+  const shapeFits = shapeFitsIn(capacity);
+  const byClass = capacity.hostType.classes.map((name) => prices.get(name) ?? 0);
+  let usableByOne = 0;
+  for (const { demand, amounts } of shapeFits)
+    usableByOne += (weights[demand.shape] ?? 0) * valueOfAmounts(amounts, byClass);
+  const usableByStream = valueOfAmounts(amountsUsableByStream(shapeFits, shares, byClass.length), byClass);
+  return valueOfAmounts(capacity.totals(), byClass) - (usableByOne + usableByStream) / 2;
+}
+
+/** By class: how much a stream of the shapes that request it would allocate before some class runs out. */
+function amountsUsableByStream(
+  shapeFits: readonly ShapeFit[],
+  shares: readonly number[],
+  classes: number,
+): number[] {
+  const reachable: number[] = new Array(classes).fill(0);
+  for (const { amounts } of shapeFits) raiseTo(reachable, amounts);
+  return reachable.map((_, column) => {
+    const amounts = meanDemand(shapeFits, shares, column, classes);
+    const rounds = Math.min(
+      ...amounts.map((amount, other) => (amount ? (reachable[other] ?? 0) / amount : Infinity)),
+    );
+    return amounts[column] ? rounds * amounts[column] : 0;
+  });
+}
+
+function meanDemand(
+  shapeFits: readonly ShapeFit[],
+  shares: readonly number[],
+  asked: number,
+  classes: number,
+): number[] {
+  const amounts: number[] = new Array(classes).fill(0);
+  for (const { demand } of shapeFits) {
+    if (!demand.totals[asked]) continue;
+    const share = shares[demand.shape] ?? 0;
+    for (let column = 0; column < classes; column++)
+      amounts[column] = (amounts[column] ?? 0) + share * (demand.totals[column] ?? 0);
+  }
+  return amounts;
 }
 
 function sum(numbers: readonly number[]): number {

@@ -1,65 +1,105 @@
-import type { Reason } from '@berth/contracts';
-import type { Host } from '@berth/fleet';
-import type { Inquiry } from '../offers.ts';
-import { routesOf } from '../routes.ts';
-import { search } from '../search/search.ts';
-import type { Census } from './census.ts';
-import { describeStage, stagesOf } from './funnel.ts';
+import type { Reason } from '@berth/api';
+import type { Host } from '@berth/state';
+import { poolSplitsOf } from '../providers/pool-splits.ts';
+import { findProviders } from '../providers/provider-search.ts';
+import type { PlacementContext } from '../scoring/candidates.ts';
+import type { Diagnosis } from './diagnosis.ts';
 import { describeShortfall, lacksOnlyCapacity, nearMissOf, shortfallOf } from './shortfall.ts';
 
-const MOST_NEAR_MISSES = 3;
+const MAX_NEAR_MISSES = 3;
 
-/** Why no host takes the next instance, while the fleet holds the `fitted` ones that did find a place. */
-export function explain(census: Census, inquiry: Inquiry, fitted: number, count: number): Reason {
-  const { needs, fleet, effort } = inquiry;
+/** Explains why the next instance fits nowhere, while the fleet tentatively holds the `placed` ones that did fit. */
+export function explainRefusal(
+  diagnosis: Diagnosis,
+  context: PlacementContext,
+  placed: number,
+  count: number,
+): Reason {
+  const { needs, fleet, budget } = context;
   if (fleet.hosts.size === 0) {
     return { code: 'no-match', message: 'no host has reported its inventory yet', funnel: [], nearest: [] };
   }
-  const firstRoomRule = census.rules.findIndex(({ kind }) => kind === 'room');
-  const couldFit = fitted > 0 || anyFitsWhenEmpty(census, firstRoomRule, inquiry);
-  const stages = stagesOf(census, inquiry);
-  const shortfalls = census.closest(MOST_NEAR_MISSES).map((host) => shortfallOf(host, needs));
+  const firstCapacityRule = diagnosis.rules.findIndex(({ kind }) => kind === 'room');
+  const couldFit = placed > 0 || anyFitsWhenEmpty(diagnosis, firstCapacityRule, context);
+  const stages = funnelStagesOf(diagnosis, context);
+  const shortfalls = diagnosis.closest(MAX_NEAR_MISSES).map((host) => shortfallOf(host, needs));
   const [closest] = shortfalls;
 
   const clauses = stages.map(describeStage);
-  if (effort.cut) {
+  if (budget.truncated) {
     clauses.push('the search reached its bound before it had tried every arrangement, so there may be room');
   } else if (closest) {
     const lead = stages.length > 0 ? 'the closest' : 'no host has room; the closest';
     clauses.push(`${lead}, ${closest.host.name}, ${describeShortfall(closest, needs)}`);
   }
   if (!couldFit) {
-    if (!census.hostsFrom(firstRoomRule).next().done && !effort.cut)
+    if (!diagnosis.hostsFrom(firstCapacityRule).next().done && !budget.truncated)
       clauses.push('no host could take it even if empty');
-    clauses.push(...fleet.constraints.flatMap((constraint) => constraint.unknowns?.(needs, fleet) ?? []));
+    clauses.push(...fleet.constraints.flatMap((constraint) => constraint.unknownNames?.(needs, fleet) ?? []));
   }
   const funnel = stages.map(({ rule, removed, left }) => ({ rule, removed, left }));
-  if (closest) funnel.push({ rule: 'capacity', removed: census.countAt(census.rules.length), left: 0 });
-  const certain = couldFit ? 'no-capacity' : 'no-match';
+  if (closest) funnel.push({ rule: 'capacity', removed: diagnosis.countAt(diagnosis.rules.length), left: 0 });
+  const provenCode = couldFit ? 'no-capacity' : 'no-match';
   return {
-    code: effort.cut ? 'search-limit' : certain,
-    message: preamble(fitted, count) + clauses.join('; '),
+    code: budget.truncated ? 'search-limit' : provenCode,
+    message: partialFitPrefix(placed, count) + clauses.join('; '),
     funnel,
     nearest: shortfalls.filter(lacksOnlyCapacity).map(nearMissOf),
   };
 }
 
-function preamble(fitted: number, count: number): string {
-  return fitted === 0
+function partialFitPrefix(placed: number, count: number): string {
+  return placed === 0
     ? ''
-    : `only ${fitted} of the ${count} instances ${fitted === 1 ? 'fits' : 'fit'}; for the next, `;
+    : `only ${placed} of the ${count} instances ${placed === 1 ? 'fits' : 'fit'}; for the next, `;
 }
 
-function anyFitsWhenEmpty(census: Census, firstRoomRule: number, inquiry: Inquiry): boolean {
-  for (const host of census.hostsFrom(firstRoomRule)) if (fitsWhenEmpty(host, inquiry)) return true;
+function anyFitsWhenEmpty(
+  diagnosis: Diagnosis,
+  firstCapacityRule: number,
+  context: PlacementContext,
+): boolean {
+  for (const host of diagnosis.hostsFrom(firstCapacityRule)) if (fitsWhenEmpty(host, context)) return true;
   return false;
 }
 
-export function fitsWhenEmpty(host: Host, { needs, fleet, effort }: Inquiry): boolean {
-  const common = { needs, policy: fleet.policy, asIfEmpty: true };
-  return routesOf(host, needs).routes.some(
+export function fitsWhenEmpty(host: Host, { needs, fleet, budget }: PlacementContext): boolean {
+  const problem = { needs, policy: fleet.policy, asIfEmpty: true };
+  return poolSplitsOf(host, needs).splits.some(
     ({ fromTree, fromPools, pools }) =>
-      search({ ...common, providers: pools, units: fromPools }, effort) &&
-      search({ ...common, providers: host.providers, units: fromTree }, effort),
+      findProviders({ ...problem, providers: pools, units: fromPools }, budget) &&
+      findProviders({ ...problem, providers: host.providers, units: fromTree }, budget),
   );
+}
+
+/** One step of a refusal's funnel: how many hosts a constraint removed, and how many were left. */
+interface FunnelStage {
+  readonly rule: string;
+  readonly removed: number;
+  readonly left: number;
+  /** What is true of the hosts that pass this stage. */
+  readonly description: string;
+}
+
+/** One stage for each constraint that rejected at least one host. */
+function funnelStagesOf(diagnosis: Diagnosis, { needs, fleet }: PlacementContext): FunnelStage[] {
+  const stages: FunnelStage[] = [];
+  let left = fleet.hosts.size;
+  for (const [stage, rule] of diagnosis.rules.entries()) {
+    const removed = diagnosis.countAt(stage);
+    if (removed === 0) continue;
+    left -= removed;
+    const description = rule.words(needs, diagnosis.sampleAt(stage) as [Host, ...Host[]], fleet, removed);
+    stages.push({ rule: rule.name, removed, left, description });
+  }
+  return stages;
+}
+
+/** For example "3 of 5 hosts have storage:ssd", then "none of those is below the instance limit". */
+function describeStage({ removed, left, description }: FunnelStage, index: number): string {
+  const before = removed + left;
+  if (left === 0 && index === 0) return `no host ${description}`;
+  if (left === 0) return `none of those ${description}`;
+  const inflected = left === 1 ? description : description.replace(/^has\b/, 'have').replace(/^is\b/, 'are');
+  return `${left} of ${index === 0 ? `${before} hosts` : 'those'} ${inflected}`;
 }

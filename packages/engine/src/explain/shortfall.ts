@@ -1,107 +1,122 @@
-import { listed, type NearMiss } from '@berth/contracts';
+import { formatList, type NearMiss } from '@berth/api';
 import {
   type Demand,
-  drawLimit,
+  freeCapacity,
   type Host,
-  heldAhead,
+  maxAllocation,
   type Needs,
   type Pick,
   type Provider,
-  roomIn,
-} from '@berth/fleet';
-import { amountOf } from '../demands.ts';
+  reservedAhead,
+} from '@berth/state';
+import { amountOf } from '../providers/demands.ts';
 import { describeProvider, suppliersOf } from './suppliers.ts';
 
-/** What one provider lacks of one class for one demand. */
-interface Gap {
+/** How much one provider lacks of one resource class for one demand. */
+interface Shortage {
   readonly demand: Demand;
   readonly provider: Provider;
   readonly resourceClass: string;
   readonly missing: number;
-  /** It has the room, but gives no single instance that much. */
-  readonly overUnit: boolean;
+  /** The capacity is free, but the amount exceeds the provider's `maxUnit`. */
+  readonly overMaxUnit: boolean;
 }
 
+/** All that a host lacks for one instance. */
 export interface Shortfall {
   readonly host: Host;
-  /** None when there is room for each demand, but not in the arrangement asked for. */
-  readonly gaps: readonly Gap[];
-  /** The sum of the gaps, each as a share of what the instance needs of its class. */
+  /** Empty when each demand fits on its own, but not in the requested arrangement. */
+  readonly shortages: readonly Shortage[];
+  /** The sum of the shortages, each as a fraction of the instance's total for its class. */
   readonly size: number;
 }
 
-/** Gives each unit in turn to the provider that lacks least for it, and notes what is lacking. */
+/** Greedily assigns each unit to the provider with the smallest shortage, and collects the shortages. */
 export function shortfallOf(host: Host, needs: Needs): Shortfall {
-  const drawn: Pick[] = [];
-  const gaps: Gap[] = [];
+  const picks: Pick[] = [];
+  const shortages: Shortage[] = [];
   for (const demand of needs.demands) {
     const choices = suppliersOf(host, demand).map((provider) => {
-      const lacking = gapsIn(provider, demand, drawn, needs);
+      const lacking = shortagesIn(provider, demand, picks, needs);
       return { provider, lacking, size: sizeOf(lacking, needs) };
     });
     for (const { provider, lacking } of choices.sort((a, b) => a.size - b.size).slice(0, demand.count)) {
-      drawn.push({ provider, demand });
-      gaps.push(...lacking);
+      picks.push({ provider, demand });
+      shortages.push(...lacking);
     }
   }
-  return { host, gaps, size: sizeOf(gaps, needs) };
+  return { host, shortages, size: sizeOf(shortages, needs) };
 }
 
-function sizeOf(gaps: readonly Gap[], { totals }: Needs): number {
-  return gaps.reduce((size, gap) => size + gap.missing / (totals.get(gap.resourceClass) ?? 1), 0);
+function sizeOf(shortages: readonly Shortage[], { totals }: Needs): number {
+  return shortages.reduce(
+    (size, { missing, resourceClass }) => size + missing / (totals.get(resourceClass) ?? 1),
+    0,
+  );
 }
 
-/** Plain loops, since a refusal runs this for every provider in the fleet. */
-function gapsIn(provider: Provider, demand: Demand, drawn: readonly Pick[], needs: Needs): Gap[] {
-  const gaps: Gap[] = [];
+/** Uses plain loops, because a refusal runs this for every provider in the fleet. */
+function shortagesIn(provider: Provider, demand: Demand, picks: readonly Pick[], needs: Needs): Shortage[] {
+  const shortages: Shortage[] = [];
   for (const [resourceClass, amount] of demand.amounts) {
     let before = 0;
-    for (const pick of drawn) if (pick.provider === provider) before += amountOf(pick.demand, resourceClass);
-    const beyondRoom = beyond(roomIn(provider, resourceClass, needs), before, amount);
-    const overUnit = beyondRoom <= 0;
-    const missing = overUnit ? beyond(drawLimit(provider, resourceClass), before, amount) : beyondRoom;
-    if (missing > 0) gaps.push({ demand, provider, resourceClass, overUnit, missing });
+    for (const pick of picks) if (pick.provider === provider) before += amountOf(pick.demand, resourceClass);
+    const overCapacity = excessOver(freeCapacity(provider, resourceClass, needs), before, amount);
+    const overMaxUnit = overCapacity <= 0;
+    const missing = overMaxUnit
+      ? excessOver(maxAllocation(provider, resourceClass), before, amount)
+      : overCapacity;
+    if (missing > 0) shortages.push({ demand, provider, resourceClass, overMaxUnit, missing });
   }
-  return gaps;
+  return shortages;
 }
 
-function beyond(limit: number, before: number, amount: number): number {
+/** How much of `amount` doesn't fit under `limit`, when `before` is already allocated. */
+function excessOver(limit: number, before: number, amount: number): number {
   return before > Math.max(limit, 0) ? amount : before + amount - limit;
 }
 
-/** Whether more capacity is all that the host needs. */
-export function lacksOnlyCapacity({ gaps }: Shortfall): boolean {
-  return gaps.length > 0 && !gaps.some(({ overUnit }) => overUnit);
+export function lacksOnlyCapacity({ shortages }: Shortfall): boolean {
+  return shortages.length > 0 && !shortages.some(({ overMaxUnit }) => overMaxUnit);
 }
 
-export function nearMissOf({ host, gaps }: Shortfall): NearMiss {
+export function nearMissOf({ host, shortages }: Shortfall): NearMiss {
   const short: Record<string, number> = {};
-  for (const { resourceClass, missing } of gaps) short[resourceClass] = (short[resourceClass] ?? 0) + missing;
-  const part = gaps.find(({ demand }) => demand.part !== undefined)?.demand.part;
-  const pool = gaps.find(({ provider }) => provider.report?.shared)?.provider.name;
+  for (const { resourceClass, missing } of shortages)
+    short[resourceClass] = (short[resourceClass] ?? 0) + missing;
+  const part = shortages.find(({ demand }) => demand.part !== undefined)?.demand.part;
+  const pool = shortages.find(({ provider }) => provider.report?.shared)?.provider.name;
   return { host: host.name, short, ...(part && { part }), ...(pool && { pool }) };
 }
 
-/** "lacks 1024 MEMORY_MB", or whatever else keeps the host from taking the instance. */
-export function describeShortfall({ host, gaps }: Shortfall, { definition, rank }: Needs): string {
-  const overUnit = gaps.find((gap) => gap.overUnit);
-  if (overUnit) {
-    const { provider, resourceClass } = overUnit;
-    return `gives one instance at most ${drawLimit(provider, resourceClass)} ${resourceClass}${placeOf(overUnit, host)} (maxUnit)`;
+/** For example "lacks 1024 MEMORY_MB". */
+export function describeShortfall({ host, shortages }: Shortfall, { definition, rank }: Needs): string {
+  const overMaxUnit = shortages.find((shortage) => shortage.overMaxUnit);
+  if (overMaxUnit) {
+    const { provider, resourceClass } = overMaxUnit;
+    return `gives one instance at most ${maxAllocation(provider, resourceClass)} ${resourceClass}${describeLocation(overMaxUnit, host)} (maxUnit)`;
   }
-  if (gaps.length > 0) {
-    const lacks = listed(gaps.map((gap) => `${gap.missing} ${gap.resourceClass}${placeOf(gap, host)}`));
-    const isHeld = gaps.some(({ provider, resourceClass }) => heldAhead(provider, rank, resourceClass) > 0);
-    return `lacks ${lacks}${isHeld ? ', as room there is held for requests that are waiting' : ''}`;
+  if (shortages.length > 0) {
+    const lacks = formatList(
+      shortages.map(
+        (shortage) => `${shortage.missing} ${shortage.resourceClass}${describeLocation(shortage, host)}`,
+      ),
+    );
+    const isReserved = shortages.some(
+      ({ provider, resourceClass }) => reservedAhead(provider, rank, resourceClass) > 0,
+    );
+    return `lacks ${lacks}${isReserved ? ', as room there is held for requests that are waiting' : ''}`;
   }
   const arrangements = [
     ...(definition.isolate ? ['with each on a provider of its own (isolate)'] : []),
-    ...(definition.sameSubtree ?? []).map((parts) => `with ${listed(parts)} in one subtree (sameSubtree)`),
+    ...(definition.sameSubtree ?? []).map(
+      (parts) => `with ${formatList(parts)} in one subtree (sameSubtree)`,
+    ),
   ];
-  return `has room for each part, but not ${listed(arrangements) || 'for all of them together'}`;
+  return `has room for each part, but not ${formatList(arrangements) || 'for all of them together'}`;
 }
 
-function placeOf({ demand, provider }: Gap, host: Host): string {
+function describeLocation({ demand, provider }: Shortage, host: Host): string {
   const where = provider === host.root ? '' : ` in ${describeProvider(provider)}`;
   return demand.part === undefined ? where : `${where} for part ${demand.part}`;
 }

@@ -1,56 +1,56 @@
-import { counted, listed } from '@berth/contracts';
+import { formatCount, formatList } from '@berth/api';
 import {
   type Constraint,
   canSupply,
   type Demand,
   describeSelector,
   type Host,
-  inUnits,
+  isValidAmount,
   type Needs,
   type Provider,
-  providersServing,
-} from '@berth/fleet';
+  reachableProviders,
+} from '@berth/state';
 
 /**
- * The search finds this out by itself. A refusal tells it apart from a lack of room: the host, with its pools,
- * has too few providers of the right kind for some demand.
+ * Rejects a host whose tree and pools have too few suitable providers for some demand. It is only used in explanations,
+ * to tell this case from a lack of capacity; the provider search covers it during placement.
  */
-export const suppliers: Constraint = {
+export const suppliersConstraint: Constraint = {
   name: 'suppliers',
   kind: 'match',
-  admits: (host, needs) => unsupplied(host, needs) === undefined,
+  admits: (host, needs) => firstUnsuppliedDemand(host, needs) === undefined,
   words(needs, [host]) {
-    const demand = unsupplied(host, needs);
-    return demand ? `can supply ${describeDemand(demand)} (${obstacleTo(demand, host)})` : '';
+    const demand = firstUnsuppliedDemand(host, needs);
+    return demand ? `can supply ${describeDemand(demand)} (${whyUnsupplied(demand, host)})` : '';
   },
 };
 
 export function suppliersOf(host: Host, demand: Demand): Provider[] {
-  return providersServing(host).filter((provider) => canSupply(provider, demand));
+  return reachableProviders(host).filter((provider) => canSupply(provider, demand));
 }
 
 export function describeProvider({ name, report }: Provider): string {
   return report?.shared ? `pool ${name}` : name;
 }
 
-function unsupplied(host: Host, { demands }: Needs): Demand | undefined {
+function firstUnsuppliedDemand(host: Host, { demands }: Needs): Demand | undefined {
   return demands.find((demand) => suppliersOf(host, demand).length < demand.count);
 }
 
 function describeDemand({ part, amounts, count, capabilities }: Demand): string {
-  const drawn = amounts.map(([resourceClass, amount]) => `${amount} ${resourceClass}`);
-  if (part === undefined) return listed(drawn);
-  const wanted = [...drawn, describeSelector(capabilities)].filter(Boolean);
-  return `part ${part}, which needs ${counted(count, 'provider')}${wanted.length > 0 ? ` with ${listed(wanted)}` : ''}`;
+  const quantities = amounts.map(([resourceClass, amount]) => `${amount} ${resourceClass}`);
+  if (part === undefined) return formatList(quantities);
+  const wanted = [...quantities, describeSelector(capabilities)].filter(Boolean);
+  return `part ${part}, which needs ${formatCount(count, 'provider')}${wanted.length > 0 ? ` with ${formatList(wanted)}` : ''}`;
 }
 
-function obstacleTo(demand: Demand, host: Host): string {
-  for (const provider of providersServing(host)) {
+function whyUnsupplied(demand: Demand, host: Host): string {
+  for (const provider of reachableProviders(host)) {
     if (!demand.amounts.every(([resourceClass]) => provider.supplies.has(resourceClass))) continue;
-    if (provider.closure) return `${describeProvider(provider)} is ${provider.closure}`;
+    if (provider.unavailableReason) return `${describeProvider(provider)} is ${provider.unavailableReason}`;
     for (const [resourceClass, amount] of demand.amounts) {
       const supply = provider.supplies.get(resourceClass);
-      if (supply && !inUnits(supply, amount)) {
+      if (supply && !isValidAmount(supply, amount)) {
         return `${describeProvider(provider)} gives ${resourceClass} from ${supply.minUnit} in steps of ${supply.stepSize}`;
       }
     }

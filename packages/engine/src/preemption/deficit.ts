@@ -1,10 +1,9 @@
-import type { InstanceEntity } from '@berth/contracts';
-import { drawnFrom, type Host, type Needs, roomIn } from '@berth/fleet';
+import { allocatedAmount, freeCapacity, type Host, type InstanceEntity, type Needs } from '@berth/state';
 
-/** What a host's tree lacks in all, of the classes that no pool could supply. No set of victims can free less. */
+/** What a host's tree lacks in total, for the classes that no pool supplies. Victims must free at least this much. */
 export class Deficit {
   readonly classes: string[] = [];
-  /** For each of the classes. */
+  /** Indexed like `classes`. */
   readonly amounts: number[] = [];
   readonly #host: Host;
 
@@ -12,7 +11,8 @@ export class Deficit {
     for (const [resourceClass, wanted] of needs.totals) {
       if (host.pools.some(({ supplies }) => supplies.has(resourceClass))) continue;
       let lack = wanted;
-      for (const provider of host.providers) lack -= Math.max(0, roomIn(provider, resourceClass, needs));
+      for (const provider of host.providers)
+        lack -= Math.max(0, freeCapacity(provider, resourceClass, needs));
       if (lack <= 0) continue;
       this.classes.push(resourceClass);
       this.amounts.push(lack);
@@ -20,8 +20,8 @@ export class Deficit {
     this.#host = host;
   }
 
-  /** How much of each class an instance's leaving frees. */
-  reliefFrom(instance: InstanceEntity): number[] {
+  /** How much of each class evicting the instance would free. */
+  freedBy(instance: InstanceEntity): number[] {
     return this.classes.map((resourceClass) => freedOn(this.#host, instance, resourceClass));
   }
 }
@@ -29,24 +29,22 @@ export class Deficit {
 export function freedOn(host: Host, instance: InstanceEntity, resourceClass: string): number {
   const { allocations } = instance.move?.host === host.name ? instance.move : instance;
   let freed = 0;
-  for (const { name } of host.providers) freed += drawnFrom(allocations, name, resourceClass);
+  for (const { name } of host.providers) freed += allocatedAmount(allocations, name, resourceClass);
   return freed;
 }
 
-/** What is still lacking after a relief. */
-export function less(lacking: readonly number[], relief: readonly number[]): number[] {
-  return lacking.map((amount, index) => amount - (relief[index] ?? 0));
+export function subtract(lacking: readonly number[], freed: readonly number[]): number[] {
+  return lacking.map((amount, index) => amount - (freed[index] ?? 0));
 }
 
-/** The most that any one of them frees, class by class. */
-export function greatest(a: readonly number[], b: readonly number[]): number[] {
+export function elementwiseMax(a: readonly number[], b: readonly number[]): number[] {
   return b.map((amount, index) => Math.max(amount, a[index] ?? 0));
 }
 
-/** No fewer victims than this can cover what is lacking, when none frees more than `most`. */
-export function leastVictims(lacking: readonly number[], most: readonly number[]): number {
+/** A lower bound on the number of victims that cover `lacking`, when no victim frees more than `maxFreed`. */
+export function minVictimsFor(lacking: readonly number[], maxFreed: readonly number[]): number {
   return lacking.reduce(
-    (least, amount, index) => (amount > 0 ? Math.max(least, Math.ceil(amount / (most[index] ?? 0))) : least),
+    (min, amount, index) => (amount > 0 ? Math.max(min, Math.ceil(amount / (maxFreed[index] ?? 0))) : min),
     0,
   );
 }

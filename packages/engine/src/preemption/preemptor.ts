@@ -1,107 +1,158 @@
-import type { InstanceEntity, Proposal } from '@berth/contracts';
-import { type Host, neededAmong, Trial } from '@berth/fleet';
-import { Draft } from '../gang/draft.ts';
-import type { Market } from '../market.ts';
-import { type Inquiry, matchesRequest, matchesShape, offerOf, personalise, shapeOf } from '../offers.ts';
-import { placesFor } from '../place.ts';
-import { ShapeCache } from '../shape-cache.ts';
-import { type Bound, boundOn } from './bound.ts';
+import {
+  type Host,
+  type InstanceEntity,
+  minimalVictims,
+  type Proposal,
+  TentativeChanges,
+} from '@berth/state';
+import { PartialPlacement } from '../multi-instance/partial-placement.ts';
+import { findPlacements } from '../multi-instance/place-instances.ts';
+import {
+  applyPerRequestRules,
+  bestCandidateOn,
+  matchesRequest,
+  matchesShape,
+  type PlacementContext,
+  shapeKeyOf,
+} from '../scoring/candidates.ts';
+import type { HostSelector } from '../selection/host-selector.ts';
+import { ShapeCache } from '../selection/shape-cache.ts';
 import { Deficit } from './deficit.ts';
-import { fewestVictims, type Goal, sparing, upToLowestCeiling } from './fewest.ts';
-import { type Prospect, Prospects } from './prospects.ts';
-import { Rolls } from './roll.ts';
-import { Lineup, type Suspect, suspectsAmong, type Warrant } from './suspects.ts';
-import { highestPriority, isCheaper, tollOf } from './toll.ts';
+import { InstanceTableCache } from './instance-table.ts';
+import {
+  type CostBound,
+  costBoundOn,
+  highestPriority,
+  isCheaper,
+  preemptionCostOf,
+} from './preemption-cost.ts';
+import { PreemptionRanking, type RankedHost } from './preemption-ranking.ts';
+import {
+  dropUnneededVictims,
+  selectVictims,
+  upToLowestSufficientPriority,
+  type VictimProblem,
+} from './select-victims.ts';
+import {
+  type PreemptionPolicy,
+  type VictimCandidate,
+  VictimFinder,
+  victimCandidatesAmong,
+} from './victim-candidates.ts';
 
-const PROSPECT_BYTES = 128e6;
-/** The bounds on the search for the least toll. Past them, the victims are still all needed. */
-const TRIES_PER_HOST = 2000;
-const MOST_HOSTS_COMPARED = 128;
-const MOST_SUSPECTS_FOR_A_GANG = 32;
-const PLACEMENTS_PER_GANG = 20_000;
+const RANKING_BYTES = 128e6;
+/** Limits on the search. Beyond them the victims may not be the cheapest, but every one is still needed. */
+const MAX_TRIES_PER_HOST = 2000;
+const MAX_HOSTS_COMPARED = 128;
+const MAX_CANDIDATES_FOR_EXACT_SEARCH = 32;
+const MAX_PLACEMENT_ATTEMPTS = 20_000;
 
-/** Places, and the instances that must leave first. */
+/** Placements, and the instances that must leave first. */
 export interface Admission {
   readonly placements: Proposal[];
   readonly victims: readonly InstanceEntity[];
 }
 
-/** Makes room at the least toll for what doesn't fit as things stand. It leaves the fleet as it was. */
+/** Selects the cheapest victims for a request that doesn't fit the free capacity. It leaves the fleet unchanged. */
 export class Preemptor {
-  readonly #market: Market;
-  readonly #prospects = new ShapeCache<Prospects>(PROSPECT_BYTES);
-  readonly #rolls = new Rolls();
+  readonly #selector: HostSelector;
+  readonly #rankings = new ShapeCache<PreemptionRanking>(RANKING_BYTES);
+  readonly #tables = new InstanceTableCache();
 
-  constructor(market: Market) {
-    this.#market = market;
+  constructor(selector: HostSelector) {
+    this.#selector = selector;
   }
 
-  makeRoom(inquiry: Inquiry, count: number, warrant: Warrant): Admission | undefined {
-    const chosen = count === 1 ? this.#forOne(inquiry, warrant) : this.#forGang(inquiry, count, warrant);
-    return chosen && this.#admitWithout(chosen, inquiry, count);
+  preempt(context: PlacementContext, count: number, preemption: PreemptionPolicy): Admission | undefined {
+    const chosen =
+      count === 1
+        ? this.#victimsForOne(context, preemption)
+        : this.#victimsForMany(context, count, preemption);
+    return chosen && this.#admitWithout(chosen, context, count);
   }
 
-  /** False only when no eviction on the host could make room there. */
-  mightMakeRoomOn(host: Host, inquiry: Inquiry, warrant: Warrant): boolean {
+  /** Returns false only if no eviction could make the request fit on this host. */
+  mightPreemptOn(host: Host, context: PlacementContext, preemption: PreemptionPolicy): boolean {
     return (
-      matchesShape(host, inquiry) &&
-      this.#boundOn(host, inquiry, warrant, host.pools.length > 0) !== undefined
+      matchesShape(host, context) &&
+      this.#boundOn(host, context, preemption, host.pools.length > 0) !== undefined
     );
   }
 
-  #boundOn(host: Host, { needs, fleet }: Inquiry, warrant: Warrant, reachesFar: boolean): Bound | undefined {
-    return boundOn(host, this.#rolls.of(host, fleet), needs, warrant, reachesFar);
+  #boundOn(
+    host: Host,
+    { needs, fleet }: PlacementContext,
+    preemption: PreemptionPolicy,
+    hasRemoteVictims: boolean,
+  ): CostBound | undefined {
+    return costBoundOn(host, this.#tables.of(host, fleet), needs, preemption, hasRemoteVictims);
   }
 
-  #admitWithout(chosen: readonly Suspect[], inquiry: Inquiry, count: number): Admission | undefined {
-    const { needs, fleet } = inquiry;
+  #admitWithout(
+    chosen: readonly VictimCandidate[],
+    context: PlacementContext,
+    count: number,
+  ): Admission | undefined {
+    const { needs, fleet } = context;
     const instances = chosen.map(({ instance }) => instance);
-    const placements = Trial.run(fleet, (trial) => {
-      trial.lift(instances);
-      return placesFor(inquiry, count, this.#market);
+    const placements = TentativeChanges.run(fleet, (tentative) => {
+      tentative.remove(instances);
+      return findPlacements(context, count, this.#selector);
     });
-    const victims = placements && neededAmong(instances, placements, needs, fleet);
+    const victims = placements && minimalVictims(instances, placements, needs, fleet);
     return victims && { placements, victims };
   }
 
-  /** Works out the toll on each host in order of promise, until no host that is left could do better. */
-  #forOne(inquiry: Inquiry, warrant: Warrant): Suspect[] | undefined {
-    const lineup = new Lineup(inquiry, warrant, 1);
-    let best: Suspect[] | undefined;
+  /** Branch and bound: visits hosts by ascending cost bound until no remaining host can beat the best victims. */
+  #victimsForOne(context: PlacementContext, preemption: PreemptionPolicy): VictimCandidate[] | undefined {
+    const finder = new VictimFinder(context, preemption, 1);
+    let best: VictimCandidate[] | undefined;
     let compared = 0;
-    for (const { host, bound } of this.#walk(inquiry, warrant, lineup)) {
-      if (best && (!isCheaper(bound.toll, tollOf(best)) || ++compared > MOST_HOSTS_COMPARED)) break;
-      const victims = victimsOn(host, bound, lineup, inquiry, warrant);
-      if (victims && (!best || isCheaper(tollOf(victims), tollOf(best)))) best = victims;
+    for (const { host, bound } of this.#rankedHosts(context, preemption, finder)) {
+      if (best && (!isCheaper(bound.cost, preemptionCostOf(best)) || ++compared > MAX_HOSTS_COMPARED)) break;
+      const victims = selectVictimsOnHost(host, bound, finder, context, preemption);
+      if (victims && (!best || isCheaper(preemptionCostOf(victims), preemptionCostOf(best)))) best = victims;
     }
     return best;
   }
 
-  #forGang(inquiry: Inquiry, count: number, warrant: Warrant): Suspect[] | undefined {
-    const fits = (): boolean => placesFor(inquiry, count, this.#market) !== undefined;
-    const goal = { fleet: inquiry.fleet, fits, tries: PLACEMENTS_PER_GANG / count };
-    const few = this.#everyone(inquiry, count, warrant, MOST_SUSPECTS_FOR_A_GANG);
-    if (few.length <= MOST_SUSPECTS_FOR_A_GANG) return fewestVictims(few, goal);
-    const victims = this.#inTurns(inquiry, count, warrant) ?? this.#allAtOnce(inquiry, count, warrant, goal);
+  #victimsForMany(
+    context: PlacementContext,
+    count: number,
+    preemption: PreemptionPolicy,
+  ): VictimCandidate[] | undefined {
+    const fits = (): boolean => findPlacements(context, count, this.#selector) !== undefined;
+    const problem = { fleet: context.fleet, fits, maxTries: MAX_PLACEMENT_ATTEMPTS / count };
+    const few = this.#allCandidates(context, count, preemption, MAX_CANDIDATES_FOR_EXACT_SEARCH);
+    if (few.length <= MAX_CANDIDATES_FOR_EXACT_SEARCH) return selectVictims(few, problem);
+    const victims =
+      this.#victimsOneByOne(context, count, preemption) ??
+      this.#victimsAllAtOnce(context, count, preemption, problem);
     if (!victims) return undefined;
-    // Once the highest priority is known, all below it count alike, and fewer victims may do.
-    const floor = highestPriority(victims);
-    const isMixed = victims.some(({ priority }) => priority < floor);
-    const other = isMixed ? this.#inTurns(inquiry, count, { ...warrant, floor }) : undefined;
-    const fewer = other && isCheaper(tollOf(other), tollOf(victims)) ? other : victims;
-    return fewer.length <= goal.tries ? sparing(fewer, goal) : fewer;
+    // Once the highest victim priority is known, all lower ones cost the same, so fewer victims may be enough.
+    const priorityFloor = highestPriority(victims);
+    const isMixed = victims.some(({ priority }) => priority < priorityFloor);
+    const other = isMixed
+      ? this.#victimsOneByOne(context, count, { ...preemption, priorityFloor })
+      : undefined;
+    const fewer = other && isCheaper(preemptionCostOf(other), preemptionCostOf(victims)) ? other : victims;
+    return fewer.length <= problem.maxTries ? dropUnneededVictims(fewer, problem) : fewer;
   }
 
-  /** Makes room for one instance after another. */
-  #inTurns(inquiry: Inquiry, count: number, warrant: Warrant): Suspect[] | undefined {
-    return Trial.run(inquiry.fleet, (trial) =>
-      Draft.run(inquiry, (draft) => {
-        const victims: Suspect[] = [];
-        while (draft.size < count) {
-          if (draft.accept(this.#market.best(inquiry))) continue;
-          const more = this.#forOne(inquiry, warrant);
+  /** Places the instances one at a time, and selects victims for each that doesn't fit. */
+  #victimsOneByOne(
+    context: PlacementContext,
+    count: number,
+    preemption: PreemptionPolicy,
+  ): VictimCandidate[] | undefined {
+    return TentativeChanges.run(context.fleet, (tentative) =>
+      PartialPlacement.run(context, (partial) => {
+        const victims: VictimCandidate[] = [];
+        while (partial.size < count) {
+          if (partial.addCandidate(this.#selector.select(context))) continue;
+          const more = this.#victimsForOne(context, preemption);
           if (!more) return undefined;
-          trial.lift(more.map(({ instance }) => instance));
+          tentative.remove(more.map(({ instance }) => instance));
           victims.push(...more);
         }
         return victims;
@@ -109,63 +160,80 @@ export class Preemptor {
     );
   }
 
-  /** Groups, parts and pools can make an early turn a wrong one. This sees where the gang would go if all left. */
-  #allAtOnce(inquiry: Inquiry, count: number, warrant: Warrant, goal: Goal): Suspect[] | undefined {
-    const { needs, fleet } = inquiry;
+  /** With groups, parts or pools, an early choice can be wrong. This places as if all candidates were evicted. */
+  #victimsAllAtOnce(
+    context: PlacementContext,
+    count: number,
+    preemption: PreemptionPolicy,
+    problem: VictimProblem,
+  ): VictimCandidate[] | undefined {
+    const { needs, fleet } = context;
     const hasChoices = [...fleet.hosts.values()].some(
       ({ providers, pools }) => providers.length + pools.length > 1,
     );
     if (!hasChoices && needs.memberships.every(({ soft }) => soft)) return undefined;
-    const eligible = upToLowestCeiling(this.#everyone(inquiry, count, warrant), goal);
-    const victims = new Set(eligible && this.#admitWithout(eligible, inquiry, count)?.victims);
+    const eligible = upToLowestSufficientPriority(this.#allCandidates(context, count, preemption), problem);
+    const victims = new Set(eligible && this.#admitWithout(eligible, context, count)?.victims);
     return victims.size > 0 ? eligible?.filter(({ instance }) => victims.has(instance)) : undefined;
   }
 
-  /** All the suspects in the fleet, or as many as show that there are more than `most`. */
-  #everyone(inquiry: Inquiry, count: number, warrant: Warrant, most = Number.POSITIVE_INFINITY): Suspect[] {
-    const lineup = new Lineup(inquiry, warrant, count);
-    const suspects = new Map<InstanceEntity, Suspect>();
-    for (const { host } of this.#walk(inquiry, warrant, lineup)) {
-      for (const suspect of lineup.at(host)) suspects.set(suspect.instance, suspect);
-      if (suspects.size > most) break;
+  /** All victim candidates in the fleet. It stops early once it has more than `max`. */
+  #allCandidates(
+    context: PlacementContext,
+    count: number,
+    preemption: PreemptionPolicy,
+    max = Number.POSITIVE_INFINITY,
+  ): VictimCandidate[] {
+    const finder = new VictimFinder(context, preemption, count);
+    const candidates = new Map<InstanceEntity, VictimCandidate>();
+    for (const { host } of this.#rankedHosts(context, preemption, finder)) {
+      for (const candidate of finder.candidatesFor(host)) candidates.set(candidate.instance, candidate);
+      if (candidates.size > max) break;
     }
-    return [...suspects.values()];
+    return [...candidates.values()];
   }
 
-  *#walk(inquiry: Inquiry, warrant: Warrant, { reachesFar }: Lineup): Generator<Prospect> {
-    const who = warrant.anyone ? 'anyone' : `${warrant.floor} to ${inquiry.needs.rank.priority}`;
-    const prospects = this.#prospects.get(
-      `${who} ${reachesFar} ${shapeOf(inquiry)}`,
-      () => new Prospects(inquiry.fleet),
+  *#rankedHosts(
+    context: PlacementContext,
+    preemption: PreemptionPolicy,
+    { hasRemoteVictims }: VictimFinder,
+  ): Generator<RankedHost> {
+    const priorities = preemption.anyPriority
+      ? 'any'
+      : `${preemption.priorityFloor} to ${context.needs.rank.priority}`;
+    const ranking = this.#rankings.get(
+      `${priorities} ${hasRemoteVictims} ${shapeKeyOf(context)}`,
+      () => new PreemptionRanking(context.fleet),
     );
-    const inOrder = prospects.walk(
-      (host) => this.#boundOn(host, inquiry, warrant, reachesFar),
-      (host) => matchesShape(host, inquiry),
+    const inOrder = ranking.inOrder(
+      (host) => this.#boundOn(host, context, preemption, hasRemoteVictims),
+      (host) => matchesShape(host, context),
     );
-    for (const prospect of inOrder) if (matchesRequest(prospect.host, inquiry)) yield prospect;
+    for (const ranked of inOrder) if (matchesRequest(ranked.host, context)) yield ranked;
   }
 }
 
-function victimsOn(
+function selectVictimsOnHost(
   host: Host,
-  { likely }: Bound,
-  lineup: Lineup,
-  inquiry: Inquiry,
-  warrant: Warrant,
-): Suspect[] | undefined {
-  const { needs, fleet } = inquiry;
-  // A snapshot caches what is free on each host, and would not hear of these tries. Fitting doesn't depend on it.
-  const unpriced = { ...inquiry, snapshot: undefined };
+  { likelyVictim }: CostBound,
+  finder: VictimFinder,
+  context: PlacementContext,
+  preemption: PreemptionPolicy,
+): VictimCandidate[] | undefined {
+  const { needs, fleet } = context;
+  // The snapshot caches free capacity and would miss these untracked changes. Feasibility doesn't depend on it.
+  const withoutSnapshot = { ...context, snapshot: undefined };
   const fits = (): boolean => {
-    const offer = offerOf(host, unpriced);
-    return offer !== undefined && personalise(offer, inquiry) !== undefined;
+    const candidate = bestCandidateOn(host, withoutSnapshot);
+    return candidate !== undefined && applyPerRequestRules(candidate, context) !== undefined;
   };
-  const alone = suspectsAmong(likely ? [likely] : [], warrant, needs, fleet);
-  const fitsWithout = (trial: Trial): boolean => {
-    trial.lift(alone.map(({ instance }) => instance));
+  // Fast path: if evicting the likely victim is enough, it meets the bound and needs no search.
+  const alone = victimCandidatesAmong(likelyVictim ? [likelyVictim] : [], preemption, needs, fleet);
+  const fitsWithout = (tentative: TentativeChanges): boolean => {
+    tentative.remove(alone.map(({ instance }) => instance));
     return fits();
   };
-  if (alone.length > 0 && Trial.quietly(fleet, fitsWithout)) return alone;
-  const goal = { fleet, fits, tries: TRIES_PER_HOST, deficit: new Deficit(host, needs) };
-  return fleet.unnoticed(() => fewestVictims(lineup.at(host), goal));
+  if (alone.length > 0 && TentativeChanges.whatIf(fleet, fitsWithout)) return alone;
+  const problem = { fleet, fits, maxTries: MAX_TRIES_PER_HOST, deficit: new Deficit(host, needs) };
+  return fleet.untracked(() => selectVictims(finder.candidatesFor(host), problem));
 }

@@ -1,41 +1,41 @@
-import type { Balance, InstanceEntity, Proposal } from '@berth/contracts';
-import type { Fleet, Needs } from '@berth/fleet';
-import { emptyHosts } from './empty-hosts.ts';
-import { evenOut } from './even-out.ts';
-import { Itinerary, type Router } from './itinerary.ts';
+import type { Balance } from '@berth/api';
+import type { Fleet, InstanceEntity, Needs, Proposal } from '@berth/state';
+import { consolidate } from './consolidate.ts';
+import { MigrationPlan, type Relocator } from './migration-plan.ts';
+import { spread } from './spread.ts';
 
 const DEFAULT_MAX_MOVES = 20;
 
-export interface Aim {
-  /** By default, what the policy's strategy is after. */
+export interface RebalanceOptions {
+  /** Defaults to the goal that matches the policy's strategy. */
   readonly goal?: 'pack' | 'spread';
   readonly maxMoves?: number;
-  /** Only this tenant's instances move. */
+  /** If set, only this tenant's instances are moved. */
   readonly tenant?: string;
 }
 
-export interface Rebalancing {
-  /** All may be under way at once. */
+export interface RebalanceResult {
+  /** All of the moves can run at the same time. */
   readonly moves: ReadonlyArray<{ instance: InstanceEntity; to: Proposal; needs: Needs }>;
   readonly before: Balance;
   readonly after: Balance;
-  /** The search reached its bound, so there may be a better plan. */
+  /** The search ran out of budget, so a better plan may exist. */
   readonly cut: boolean;
 }
 
-export function rebalance(aim: Aim, fleet: Fleet, router: Router): Rebalancing {
-  const { goal = fleet.policy.strategy, maxMoves = DEFAULT_MAX_MOVES, tenant } = aim;
-  const itinerary = new Itinerary(fleet, router, tenant);
-  const before = itinerary.loads.balance;
+export function rebalance(options: RebalanceOptions, fleet: Fleet, relocator: Relocator): RebalanceResult {
+  const { goal = fleet.policy.strategy, maxMoves = DEFAULT_MAX_MOVES, tenant } = options;
+  const plan = new MigrationPlan(fleet, relocator, tenant);
+  const before = plan.loads.balance;
   try {
-    const isCertain = (goal === 'spread' ? evenOut : emptyHosts)(itinerary, maxMoves);
-    const moves = itinerary.legs.map(({ mover, proposal, needs }) => ({
-      instance: mover.instance,
+    const isOptimal = (goal === 'spread' ? spread : consolidate)(plan, maxMoves);
+    const moves = plan.moves.map(({ movable, proposal, needs }) => ({
+      instance: movable.instance,
       to: proposal,
       needs,
     }));
-    return { moves, before, after: itinerary.loads.balance, cut: !isCertain };
+    return { moves, before, after: plan.loads.balance, cut: !isOptimal };
   } finally {
-    itinerary.clear();
+    plan.clear();
   }
 }

@@ -1,194 +1,209 @@
-import type { Draw, Group, Kind, Member, Option, Problem, Row, Site } from '../model/problem.ts';
-import type { Score } from '../score.ts';
-import { GroupTally } from './group-tally.ts';
+import { GroupCounter } from './group-rules.ts';
+import type {
+  AllocationOption,
+  CapacityRow,
+  Group,
+  GroupRef,
+  HostClass,
+  JobClass,
+  Problem,
+  RowUsage,
+  Score,
+} from './problem.ts';
 
-/** Small enough only to break ties between costs. */
-const ROOMINESS_WEIGHT = 1e-4;
+/** Small enough that it only breaks ties between costs. */
+const CONCENTRATION_WEIGHT = 1e-4;
 
 export interface Host {
   readonly index: number;
-  readonly site: Site;
-  /** Where its rows start among the loads. */
+  readonly hostClass: HostClass;
+  /** The index of the host's first row in the array of loads. */
   readonly offset: number;
-  readonly seats: Seat[];
+  readonly placements: Placement[];
 }
 
-/** The place of one instance. */
-export interface Seat {
-  readonly kind: Kind;
+export interface Placement {
+  readonly jobClass: JobClass;
   readonly host: Host;
-  readonly option: Option;
+  readonly option: AllocationOption;
 }
 
-export interface Offer extends Seat {
-  readonly price: number;
+export interface Candidate extends Placement {
+  readonly cost: number;
 }
 
-/** Instances on hosts, with their cost kept up to date. What it prices as finite breaks no rule of the model. */
+/** A mutable solution with an incrementally updated cost. A placement with a finite marginal cost is feasible. */
 export class Assignment {
   readonly problem: Problem;
   readonly hosts: Host[] = [];
-  /** By kind. */
-  readonly seats: ReadonlyArray<Set<Seat>>;
+  /** By job class. */
+  readonly placements: ReadonlyArray<Set<Placement>>;
   cost = 0;
   /**
-   * The cost, less a little for room that is gathered on few of the hosts in use. A count of hosts is flat almost
-   * everywhere; this leads a search towards emptying one.
+   * The cost, minus a small bonus for concentrating free capacity on few of the hosts in use. The number of hosts in
+   * use is a flat objective almost everywhere; the bonus guides local search towards emptying a host.
    */
   guidedCost = 0;
-  /** The pools' rows, and then each host's. */
+  /** The load on each row: the pools' rows first, then each host's. */
   readonly #loads: Float64Array;
-  readonly #tallies = new Map<Group, GroupTally>();
+  readonly #groupCounters = new Map<Group, GroupCounter>();
   readonly #guideWeight: number;
 
   constructor(problem: Problem) {
     this.problem = problem;
-    this.seats = problem.kinds.map(() => new Set());
+    this.placements = problem.jobClasses.map(() => new Set());
     let offset = problem.pools.length;
-    let roomiest = 1;
-    for (const site of problem.sites) {
-      roomiest = Math.max(roomiest, roominessOf(site));
-      for (let copy = 0; copy < site.hosts; copy++, offset += site.rows.length)
-        this.hosts.push({ index: this.hosts.length, site, offset, seats: [] });
+    let maxSquaredFree = 1;
+    for (const hostClass of problem.hostClasses) {
+      maxSquaredFree = Math.max(maxSquaredFree, squaredFreeOf(hostClass));
+      for (let copy = 0; copy < hostClass.hosts; copy++, offset += hostClass.rows.length)
+        this.hosts.push({ index: this.hosts.length, hostClass, offset, placements: [] });
     }
     this.#loads = new Float64Array(offset);
-    this.#guideWeight = problem.spreads ? 0 : ROOMINESS_WEIGHT / roomiest;
-    for (const { group } of problem.kinds.flatMap(({ members }) => members))
-      this.#tallies.set(group, new GroupTally(group));
+    this.#guideWeight = problem.spreads ? 0 : CONCENTRATION_WEIGHT / maxSquaredFree;
+    for (const { group } of problem.jobClasses.flatMap(({ members }) => members))
+      this.#groupCounters.set(group, new GroupCounter(group));
   }
 
   get score(): Score {
     const admitted = new Array<number>(this.problem.tiers).fill(0);
-    for (const kind of this.problem.kinds)
-      admitted[kind.tier] = (admitted[kind.tier] ?? 0) + this.jobsOf(kind);
+    for (const jobClass of this.problem.jobClasses)
+      admitted[jobClass.tier] = (admitted[jobClass.tier] ?? 0) + this.jobsOf(jobClass);
     return { admitted, cost: this.cost };
   }
 
-  get allSeats(): Seat[] {
-    return this.seats.flatMap((seats) => [...seats]);
+  get allPlacements(): Placement[] {
+    return this.placements.flatMap((placements) => [...placements]);
   }
 
-  seatsOf({ index }: Kind): Set<Seat> {
-    return this.seats[index] as Set<Seat>;
+  placementsOf({ index }: JobClass): Set<Placement> {
+    return this.placements[index] as Set<Placement>;
   }
 
-  jobsOf(kind: Kind): number {
-    return Math.floor(this.seatsOf(kind).size / kind.count);
+  jobsOf(jobClass: JobClass): number {
+    return Math.floor(this.placementsOf(jobClass).size / jobClass.count);
   }
 
-  /** What the seat would add to the cost; infinite when it doesn't fit. */
-  price(kind: Kind, host: Host, option: Option): number {
-    return this.priceAlone(kind, host, option) + this.groupPrice(kind, host);
+  /** What the placement would add to the cost; infinite if it is infeasible. */
+  marginalCost(jobClass: JobClass, host: Host, option: AllocationOption): number {
+    return this.costWithoutGroups(jobClass, host, option) + this.groupCost(jobClass, host);
   }
 
-  /** The same without the groups. */
-  priceAlone(kind: Kind, { site, offset, seats }: Host, option: Option): number {
-    const own = this.#priceDraws(option.own, site.rows, offset);
+  costWithoutGroups(
+    jobClass: JobClass,
+    { hostClass, offset, placements }: Host,
+    option: AllocationOption,
+  ): number {
+    const own = this.#usageCost(option.own, hostClass.rows, offset);
     if (own === Number.POSITIVE_INFINITY) return own;
     const fixed =
-      (site.costs[kind.index] as number) + option.cost + (seats.length === 0 ? site.openingCost : 0);
-    return own + fixed + this.#priceDraws(option.pooled, this.problem.pools, 0);
+      (hostClass.costs[jobClass.index] as number) +
+      option.cost +
+      (placements.length === 0 ? hostClass.openingCost : 0);
+    return own + fixed + this.#usageCost(option.pooled, this.problem.pools, 0);
   }
 
-  groupPrice({ members }: Kind, host: Host): number {
-    let price = 0;
+  groupCost({ members }: JobClass, host: Host): number {
+    let cost = 0;
     for (const { group, partition } of members) {
-      const breach = this.#tallies.get(group)?.price(host.index, partition) ?? 0;
-      if (breach > 0) price += breach * group.weight;
+      const violation = this.#groupCounters.get(group)?.marginalCost(host.index, partition) ?? 0;
+      if (violation > 0) cost += violation * group.weight;
     }
-    return price;
+    return cost;
   }
 
-  /** The kind's best seat on the host, by guided cost. */
-  offer(kind: Kind, host: Host): Offer | undefined {
-    let best: Option | undefined;
-    let least = Number.POSITIVE_INFINITY;
-    for (const option of host.site.options[kind.form] ?? []) {
-      let price = this.priceAlone(kind, host, option);
-      if (price === Number.POSITIVE_INFINITY) continue;
-      price += this.#guide(host, option);
-      if (price >= least) continue;
+  /** The job class's best placement on the host, by guided cost. */
+  bestCandidate(jobClass: JobClass, host: Host): Candidate | undefined {
+    let best: AllocationOption | undefined;
+    let min = Number.POSITIVE_INFINITY;
+    for (const option of host.hostClass.options[jobClass.optionSet] ?? []) {
+      let cost = this.costWithoutGroups(jobClass, host, option);
+      if (cost === Number.POSITIVE_INFINITY) continue;
+      cost += this.#guidance(host, option);
+      if (cost >= min) continue;
       best = option;
-      least = price;
+      min = cost;
     }
-    const price = best ? least + this.groupPrice(kind, host) : least;
-    return best && price < Number.POSITIVE_INFINITY ? { kind, host, option: best, price } : undefined;
+    const cost = best ? min + this.groupCost(jobClass, host) : min;
+    return best && cost < Number.POSITIVE_INFINITY ? { jobClass, host, option: best, cost } : undefined;
   }
 
-  /** An affinity of the kind that has no member anywhere yet. */
-  openAffinityOf(kind: Kind): Group | undefined {
-    const isOpen = ({ group }: Member): boolean =>
-      group.policy === 'affinity' && this.#tallies.get(group)?.isEmpty === true;
-    return this.seatsOf(kind).size === 0 ? kind.members.find(isOpen)?.group : undefined;
+  /** An affinity group of the job class that has no members yet. */
+  newAffinityOf(jobClass: JobClass): Group | undefined {
+    const isEmptyAffinity = ({ group }: GroupRef): boolean =>
+      group.policy === 'affinity' && this.#groupCounters.get(group)?.isEmpty === true;
+    return this.placementsOf(jobClass).size === 0 ? jobClass.members.find(isEmptyAffinity)?.group : undefined;
   }
 
-  /** Whether the seat would take an affinity into a further domain. */
-  spillsOver({ kind, host }: Seat): boolean {
-    return kind.members.some(
-      ({ group }) => group.policy === 'affinity' && this.#tallies.get(group)?.price(host.index, 0) !== 0,
+  /** Whether the placement would extend an affinity group to another domain. */
+  entersNewDomain({ jobClass, host }: Placement): boolean {
+    return jobClass.members.some(
+      ({ group }) =>
+        group.policy === 'affinity' && this.#groupCounters.get(group)?.marginalCost(host.index, 0) !== 0,
     );
   }
 
-  /** Adds the seat if it fits. */
-  add(seat: Seat): boolean {
-    const price = this.price(seat.kind, seat.host, seat.option);
-    if (price === Number.POSITIVE_INFINITY) return false;
-    this.cost += price;
-    this.guidedCost += price + this.#guide(seat.host, seat.option);
-    this.#count(seat, 1);
-    seat.host.seats.push(seat);
-    this.seatsOf(seat.kind).add(seat);
+  /** Adds the placement if it is feasible, and returns whether it did. */
+  add(placement: Placement): boolean {
+    const cost = this.marginalCost(placement.jobClass, placement.host, placement.option);
+    if (cost === Number.POSITIVE_INFINITY) return false;
+    this.cost += cost;
+    this.guidedCost += cost + this.#guidance(placement.host, placement.option);
+    this.#count(placement, 1);
+    placement.host.placements.push(placement);
+    this.placementsOf(placement.jobClass).add(placement);
     return true;
   }
 
-  remove(seat: Seat): void {
-    this.#count(seat, -1);
-    seat.host.seats.splice(seat.host.seats.lastIndexOf(seat), 1);
-    this.seatsOf(seat.kind).delete(seat);
-    const price = this.price(seat.kind, seat.host, seat.option);
-    this.cost -= price;
-    this.guidedCost -= price + this.#guide(seat.host, seat.option);
+  remove(placement: Placement): void {
+    this.#count(placement, -1);
+    placement.host.placements.splice(placement.host.placements.lastIndexOf(placement), 1);
+    this.placementsOf(placement.jobClass).delete(placement);
+    const cost = this.marginalCost(placement.jobClass, placement.host, placement.option);
+    this.cost -= cost;
+    this.guidedCost -= cost + this.#guidance(placement.host, placement.option);
   }
 
   clear(): void {
-    for (const seat of this.allSeats) this.remove(seat);
+    for (const placement of this.allPlacements) this.remove(placement);
     [this.cost, this.guidedCost] = [0, 0];
   }
 
-  #priceDraws(draws: readonly Draw[], rows: readonly Row[], offset: number): number {
-    let price = 0;
-    for (const { row, amount } of draws) {
-      const { room, slope, bend } = rows[row] as Row;
+  #usageCost(usages: readonly RowUsage[], rows: readonly CapacityRow[], offset: number): number {
+    let cost = 0;
+    for (const { row, amount } of usages) {
+      const { free, linear, quadratic } = rows[row] as CapacityRow;
       const load = this.#loads[offset + row] as number;
-      if (load + amount > room) return Number.POSITIVE_INFINITY;
-      price += amount * (slope + bend * (2 * load + amount));
+      if (load + amount > free) return Number.POSITIVE_INFINITY;
+      cost += amount * (linear + quadratic * (2 * load + amount));
     }
-    return price;
+    return cost;
   }
 
-  #guide({ site, offset, seats }: Host, { own }: Option): number {
+  /** The placement's change to the bonus in `guidedCost`, which is based on the sum of squared free capacities. */
+  #guidance({ hostClass, offset, placements }: Host, { own }: AllocationOption): number {
     if (this.#guideWeight === 0) return 0;
-    let gain = seats.length === 0 && site.openingCost > 0 ? roominessOf(site) : 0;
+    let gain = placements.length === 0 && hostClass.openingCost > 0 ? squaredFreeOf(hostClass) : 0;
     for (const { row, amount } of own) {
-      const { room, unit } = site.rows[row] as Row;
+      const { free, unit } = hostClass.rows[row] as CapacityRow;
       if (unit === Number.POSITIVE_INFINITY) continue;
-      gain -= (amount * (2 * (room - (this.#loads[offset + row] as number)) - amount)) / (unit * unit);
+      gain -= (amount * (2 * (free - (this.#loads[offset + row] as number)) - amount)) / (unit * unit);
     }
     return -this.#guideWeight * gain;
   }
 
-  #count({ kind, host, option }: Seat, step: 1 | -1): void {
+  #count({ jobClass, host, option }: Placement, step: 1 | -1): void {
     const loads = this.#loads;
     for (const { row, amount } of option.own)
       loads[host.offset + row] = (loads[host.offset + row] as number) + step * amount;
     for (const { row, amount } of option.pooled) loads[row] = (loads[row] as number) + step * amount;
-    for (const { group, partition } of kind.members)
-      this.#tallies.get(group)?.count(host.index, partition, step);
+    for (const { group, partition } of jobClass.members)
+      this.#groupCounters.get(group)?.count(host.index, partition, step);
   }
 }
 
-function roominessOf({ rows }: Site): number {
+function squaredFreeOf({ rows }: HostClass): number {
   let sum = 0;
-  for (const { room, unit } of rows) if (unit !== Number.POSITIVE_INFINITY) sum += (room / unit) ** 2;
+  for (const { free, unit } of rows) if (unit !== Number.POSITIVE_INFINITY) sum += (free / unit) ** 2;
   return sum;
 }

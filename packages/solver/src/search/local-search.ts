@@ -1,73 +1,73 @@
-import type { Kind } from '../model/problem.ts';
-import { byAdmission, type Score, TOLERANCE } from '../score.ts';
-import { now } from '../time.ts';
-import type { Assignment, Host, Offer, Seat } from './assignment.ts';
-import type { Contest } from './contest.ts';
-import { dropPartialJob } from './fill.ts';
-import { Random } from './random.ts';
+import type { Assignment, Candidate, Host, Placement } from './assignment.ts';
+import { now } from './deadline.ts';
+import { dropPartialJob } from './greedy-fill.ts';
+import { byAdmission, type JobClass, type Score, TOLERANCE } from './problem.ts';
+import { Xorshift } from './random.ts';
+import type { SearchContext } from './search-context.ts';
 
-const MOST_OTHER_HOSTS = 4;
-const MOST_SEATS_FROM_FIRST_HOST = 48;
-const MOST_SEATS_FROM_OTHER_HOSTS = 6;
+const MAX_OTHER_HOSTS = 4;
+const MAX_REMOVED_FROM_FIRST_HOST = 48;
+const MAX_REMOVED_FROM_OTHER_HOSTS = 6;
 const SAMPLED_HOSTS = 6;
-/** It gives up after this many rounds without a gain, for each instance. */
-const PATIENCE = 100;
+/** The search stops after this many rounds per instance without an improvement. */
+const STALL_ROUNDS_PER_INSTANCE = 100;
 const ROUNDS_BETWEEN_CLOCK_READS = 32;
 
-/** Improves the best plan by taking the instances off a few hosts and seating them anew, over and over. */
-export function searchLocally(contest: Contest, deadline: number): void {
-  if (contest.kinds.length === 0 || now() > deadline) return;
-  const search = new LocalSearch(contest);
-  const patience = PATIENCE * contest.kinds.reduce((sum, { jobs, count }) => sum + jobs * count, 0);
-  for (let round = 0, lastGain = 0; round - lastGain < patience; round++) {
+/** Ruin and recreate: repeatedly removes instances from a few hosts and places them again, to improve the incumbent. */
+export function searchLocally(context: SearchContext, deadline: number): void {
+  if (context.jobClasses.length === 0 || now() > deadline) return;
+  const search = new LocalSearch(context);
+  const maxStallRounds =
+    STALL_ROUNDS_PER_INSTANCE * context.jobClasses.reduce((sum, { jobs, count }) => sum + jobs * count, 0);
+  for (let round = 0, lastGain = 0; round - lastGain < maxStallRounds; round++) {
     if (round % ROUNDS_BETWEEN_CLOCK_READS === 0 && now() > deadline) break;
     if (search.round()) lastGain = round;
   }
-  contest.enter(contest.assignment.allSeats);
+  context.submit(context.assignment.allPlacements);
 }
 
 class LocalSearch {
-  readonly #contest: Contest;
+  readonly #context: SearchContext;
   readonly #assignment: Assignment;
-  readonly #random = new Random();
-  /** Hosts that hold a seat, and some that no longer do. */
-  readonly #busy: Host[];
-  readonly #listed: Set<Host>;
-  readonly #smallestFirst: readonly Kind[];
-  #waiting: Kind[] = [];
+  readonly #random = new Xorshift();
+  /** The hosts that have placements. Hosts that became empty are removed lazily. */
+  readonly #usedHosts: Host[];
+  readonly #usedHostSet: Set<Host>;
+  readonly #smallestFirst: readonly JobClass[];
+  #unplaced: JobClass[] = [];
   #score: Score;
 
-  constructor(contest: Contest) {
-    this.#contest = contest;
-    this.#assignment = contest.assignment;
-    this.#smallestFirst = contest.smallestFirst;
+  constructor(context: SearchContext) {
+    this.#context = context;
+    this.#assignment = context.assignment;
+    this.#smallestFirst = context.smallestFirst;
     this.#assignment.clear();
-    for (const seat of contest.best) this.#assignment.add(seat);
-    this.#listed = new Set(contest.best.map(({ host }) => host));
-    this.#busy = [...this.#listed];
+    for (const placement of context.best) this.#assignment.add(placement);
+    this.#usedHostSet = new Set(context.best.map(({ host }) => host));
+    this.#usedHosts = [...this.#usedHostSet];
     this.#score = this.#assignment.score;
-    this.#listWaiting();
+    this.#listUnplaced();
   }
 
-  /** Keeps the change unless it is for the worse, and says whether it is for the better. */
+  /** Runs one ruin-and-recreate step, and undoes it if the plan got worse. Returns whether the plan improved. */
   round(): boolean {
     const assignment = this.#assignment;
     const { cost, guidedCost } = assignment;
-    const newcomer =
-      this.#waiting.length > 0 && this.#random.next() < 0.5
-        ? this.#random.pickEarly(this.#waiting)
+    const unplaced =
+      this.#unplaced.length > 0 && this.#random.next() < 0.5
+        ? this.#random.pickLogUniform(this.#unplaced)
         : undefined;
-    const hosts = this.#chooseHosts(newcomer);
+    const hosts = this.#chooseHosts(unplaced);
     const removed = this.#ruin(hosts);
     const wanted = [
-      ...removed.map(({ kind }) => kind),
-      ...(newcomer ? new Array<Kind>(newcomer.count).fill(newcomer) : []),
+      ...removed.map(({ jobClass }) => jobClass),
+      ...(unplaced ? new Array<JobClass>(unplaced.count).fill(unplaced) : []),
     ];
     const added = this.#recreate(wanted, hosts);
-    const isSameJobs = !newcomer && added.length === removed.length;
+    const isSameJobs = !unplaced && added.length === removed.length;
     const dropped = isSameJobs
       ? []
-      : [...new Set(wanted)].flatMap((kind) => dropPartialJob(assignment, kind));
+      : [...new Set(wanted)].flatMap((jobClass) => dropPartialJob(assignment, jobClass));
     const admission = isSameJobs ? 0 : byAdmission(assignment.score, this.#score);
     if ((admission || guidedCost - assignment.guidedCost) < 0) {
       this.#undo(added, removed, dropped);
@@ -78,97 +78,102 @@ class LocalSearch {
     return admission > 0 || assignment.cost < cost - TOLERANCE;
   }
 
-  /** A host, and some that its instances could go to or come from. */
-  #chooseHosts(newcomer: Kind | undefined): Host[] {
+  /** Picks a host, and a few more that could exchange instances with it. */
+  #chooseHosts(unplaced: JobClass | undefined): Host[] {
     const random = this.#random;
-    const first = newcomer ? this.#hostFor(newcomer) : this.#busyHost();
+    const first = unplaced ? this.#randomHostFor(unplaced) : this.#randomUsedHost();
     const hosts = new Set([first]);
-    for (let others = 1 + random.below(MOST_OTHER_HOSTS); others > 0; others--) {
-      const { seats } = random.pick([...hosts]);
+    for (let others = 1 + random.below(MAX_OTHER_HOSTS); others > 0; others--) {
+      const { placements } = random.pick([...hosts]);
       hosts.add(
-        seats.length > 0 && random.next() < 0.5 ? this.#hostFor(random.pick(seats).kind) : this.#busyHost(),
+        placements.length > 0 && random.next() < 0.5
+          ? this.#randomHostFor(random.pick(placements).jobClass)
+          : this.#randomUsedHost(),
       );
     }
     return [...hosts];
   }
 
-  #ruin(hosts: readonly Host[]): Seat[] {
-    const removed: Seat[] = [];
+  #ruin(hosts: readonly Host[]): Placement[] {
+    const removed: Placement[] = [];
     for (const host of hosts) {
       const isEmptied = host === hosts[0] && this.#random.next() < 0.5;
-      const most = isEmptied
-        ? MOST_SEATS_FROM_FIRST_HOST
-        : 1 + this.#random.below(MOST_SEATS_FROM_OTHER_HOSTS);
-      for (let left = Math.min(most, host.seats.length); left > 0; left--) {
-        const seat = this.#random.pick(host.seats);
-        this.#assignment.remove(seat);
-        removed.push(seat);
+      const max = isEmptied
+        ? MAX_REMOVED_FROM_FIRST_HOST
+        : 1 + this.#random.below(MAX_REMOVED_FROM_OTHER_HOSTS);
+      for (let left = Math.min(max, host.placements.length); left > 0; left--) {
+        const placement = this.#random.pick(host.placements);
+        this.#assignment.remove(placement);
+        removed.push(placement);
       }
     }
     return removed;
   }
 
-  #recreate(wanted: readonly Kind[], hosts: readonly Host[]): Seat[] {
-    const disorder = this.#random.next();
+  #recreate(wanted: readonly JobClass[], hosts: readonly Host[]): Placement[] {
+    const noise = this.#random.next();
     const order = wanted
-      .map((kind) => ({ kind, size: kind.size * (1 - disorder) + this.#random.next() * disorder }))
-      .sort((a, b) => a.kind.tier - b.kind.tier || b.size - a.size);
-    const candidates = [...hosts];
-    const added: Seat[] = [];
-    for (const { kind } of order) {
-      const offer = this.#bestOffer(kind, candidates);
-      if (!offer) continue;
-      this.#assignment.add(offer);
-      added.push(offer);
-      if (!candidates.includes(offer.host) && candidates.length < MOST_SEATS_FROM_FIRST_HOST)
-        candidates.push(offer.host);
+      .map((jobClass) => ({ jobClass, size: jobClass.size * (1 - noise) + this.#random.next() * noise }))
+      .sort((a, b) => a.jobClass.tier - b.jobClass.tier || b.size - a.size);
+    const targets = [...hosts];
+    const added: Placement[] = [];
+    for (const { jobClass } of order) {
+      const candidate = this.#bestCandidate(jobClass, targets);
+      if (!candidate) continue;
+      this.#assignment.add(candidate);
+      added.push(candidate);
+      if (!targets.includes(candidate.host) && targets.length < MAX_REMOVED_FROM_FIRST_HOST)
+        targets.push(candidate.host);
     }
     return added;
   }
 
-  #bestOffer(kind: Kind, hosts: readonly Host[]): Offer | undefined {
-    let best: Offer | undefined;
-    for (let place = 0; place < hosts.length + SAMPLED_HOSTS; place++) {
-      const host = hosts[place] ?? (place % 2 === 0 ? this.#hostFor(kind) : this.#busyHost());
-      const offer = this.#assignment.offer(kind, host);
-      if (offer && (!best || offer.price < best.price)) best = offer;
+  #bestCandidate(jobClass: JobClass, hosts: readonly Host[]): Candidate | undefined {
+    let best: Candidate | undefined;
+    for (let position = 0; position < hosts.length + SAMPLED_HOSTS; position++) {
+      const host =
+        hosts[position] ?? (position % 2 === 0 ? this.#randomHostFor(jobClass) : this.#randomUsedHost());
+      const candidate = this.#assignment.bestCandidate(jobClass, host);
+      if (candidate && (!best || candidate.cost < best.cost)) best = candidate;
     }
     return best;
   }
 
-  #undo(added: readonly Seat[], removed: readonly Seat[], dropped: readonly Seat[]): void {
-    for (const seat of dropped) this.#assignment.add(seat);
-    for (const seat of added) this.#assignment.remove(seat);
-    for (const seat of removed) this.#assignment.add(seat);
+  #undo(added: readonly Placement[], removed: readonly Placement[], dropped: readonly Placement[]): void {
+    for (const placement of dropped) this.#assignment.add(placement);
+    for (const placement of added) this.#assignment.remove(placement);
+    for (const placement of removed) this.#assignment.add(placement);
   }
 
-  #keep(added: readonly Seat[], isSameJobs: boolean): void {
+  #keep(added: readonly Placement[], isSameJobs: boolean): void {
     for (const { host } of added) {
-      if (!this.#listed.has(host)) this.#busy.push(host);
-      this.#listed.add(host);
+      if (!this.#usedHostSet.has(host)) this.#usedHosts.push(host);
+      this.#usedHostSet.add(host);
     }
     if (isSameJobs) return;
     this.#score = this.#assignment.score;
-    this.#listWaiting();
+    this.#listUnplaced();
   }
 
-  #listWaiting(): void {
-    this.#waiting = this.#smallestFirst.filter((kind) => this.#assignment.jobsOf(kind) < kind.jobs);
+  #listUnplaced(): void {
+    this.#unplaced = this.#smallestFirst.filter(
+      (jobClass) => this.#assignment.jobsOf(jobClass) < jobClass.jobs,
+    );
   }
 
-  #hostFor(kind: Kind): Host {
-    const { first, hosts } = this.#random.pickEarly(this.#contest.sitesFor(kind));
+  #randomHostFor(jobClass: JobClass): Host {
+    const { first, hosts } = this.#random.pickLogUniform(this.#context.hostClassesFor(jobClass));
     return this.#assignment.hosts[first + this.#random.below(hosts)] as Host;
   }
 
-  #busyHost(): Host {
-    while (this.#busy.length > 0) {
-      const place = this.#random.below(this.#busy.length);
-      const host = this.#busy[place] as Host;
-      if (host.seats.length > 0 || this.#random.next() < 0.9) return host;
-      this.#listed.delete(host);
-      this.#busy[place] = this.#busy.at(-1) as Host;
-      this.#busy.pop();
+  #randomUsedHost(): Host {
+    while (this.#usedHosts.length > 0) {
+      const position = this.#random.below(this.#usedHosts.length);
+      const host = this.#usedHosts[position] as Host;
+      if (host.placements.length > 0 || this.#random.next() < 0.9) return host;
+      this.#usedHostSet.delete(host);
+      this.#usedHosts[position] = this.#usedHosts.at(-1) as Host;
+      this.#usedHosts.pop();
     }
     return this.#random.pick(this.#assignment.hosts);
   }

@@ -1,142 +1,151 @@
-import type { Kind, Option, Site } from '../model/problem.ts';
-import type { Contest } from './contest.ts';
-import { type Item, pack } from './knapsack.ts';
-import type { Master, Prices } from './master.ts';
-import { copiesIn } from './seating-program.ts';
+import { type Item, solveKnapsack } from './knapsack.ts';
+import type { DualPrices, MasterProblem } from './master-problem.ts';
+import { copiesIn } from './mip-formulation.ts';
+import type { AllocationOption, HostClass, JobClass } from './problem.ts';
+import type { SearchContext } from './search-context.ts';
 
-/** A pattern must save this much to be worth a column. */
-const LEAST_SAVING = 1e-5;
-/** How many new patterns a round aims for, shared between the sites. With many sites it stops at twice that. */
+/** A pattern becomes a column only if its reduced cost is negative by more than this. */
+const MIN_SAVING = 1e-5;
+/** The target number of new patterns per round, over all host classes. A round stops at twice this number. */
 const PATTERNS_PER_ROUND = 40;
-const MOST_PATTERNS_PER_SITE = 10;
+const MAX_PATTERNS_PER_CLASS = 10;
 
-interface Article {
-  readonly kind: Kind;
-  readonly option: Option;
+interface PatternItem {
+  readonly jobClass: JobClass;
+  readonly option: AllocationOption;
   readonly weights: Float64Array;
 }
 
-/** What may go on a site's hosts, over the rows that can fill up. */
-interface Shelf {
-  readonly site: Site;
-  readonly rooms: Float64Array;
-  readonly articles: readonly Article[];
+/** The knapsack of one host class: its finite capacity rows, and the items that fit them. */
+interface Subproblem {
+  readonly hostClass: HostClass;
+  readonly capacities: Float64Array;
+  readonly patternItems: readonly PatternItem[];
 }
 
-export interface Round {
+export interface PricingRound {
   readonly added: number;
-  /** No plan that admits every job costs less. */
+  /** A lower bound on the cost of any plan that admits every job. */
   readonly bound: number;
 }
 
-interface Appraisal {
+interface SubproblemResult {
   readonly added: number;
-  readonly site: Site;
-  /** No pattern on the site is worth more. */
-  readonly ceiling: number;
+  readonly hostClass: HostClass;
+  /** An upper bound on the profit of any pattern of the host class. */
+  readonly upperBound: number;
 }
 
-/** Finds the patterns that would lower the master's cost: a knapsack for each site, with the duals as profits. */
+/** The pricing step of column generation: one knapsack per host class, with the duals as profits. */
 export class Pricing {
-  readonly #kinds: readonly Kind[];
-  readonly #master: Master;
-  readonly #shelves: readonly Shelf[];
+  readonly #jobClasses: readonly JobClass[];
+  readonly #master: MasterProblem;
+  readonly #subproblems: readonly Subproblem[];
   #next = 0;
 
-  constructor(contest: Contest, master: Master) {
-    this.#kinds = contest.problem.kinds;
+  constructor(context: SearchContext, master: MasterProblem) {
+    this.#jobClasses = context.problem.jobClasses;
     this.#master = master;
-    this.#shelves = contest.problem.sites.map((site) => shelfOf(site, contest.kinds));
-  }
-
-  /** Goes on from the site at which the last round ended. */
-  round(prices: Prices, steps: number): Round {
-    const allowances = Float64Array.from(this.#kinds, (kind) =>
-      Math.min(this.#master.instancesLeft(kind), mostOnOneHost(kind)),
+    this.#subproblems = context.problem.hostClasses.map((hostClass) =>
+      subproblemOf(hostClass, context.jobClasses),
     );
-    const each = Math.min(MOST_PATTERNS_PER_SITE, Math.ceil(PATTERNS_PER_ROUND / this.#shelves.length));
-    const appraisals: Appraisal[] = [];
-    let added = 0;
-    for (const _ of this.#shelves) {
-      if (added >= 2 * PATTERNS_PER_ROUND) return { added, bound: 0 };
-      const shelf = this.#shelves[this.#next++ % this.#shelves.length] as Shelf;
-      const appraisal = this.#price(shelf, prices, allowances, each, steps);
-      appraisals.push(appraisal);
-      added += appraisal.added;
-    }
-    return { added, bound: boundOf(prices.total, appraisals) };
   }
 
-  /** Each further pattern uses other kinds than those before it, so that together they move the master further. */
-  #price(
-    { site, rooms, articles }: Shelf,
-    prices: Prices,
-    allowances: Float64Array,
-    most: number,
+  /** Adds improving patterns to the master, starting at the host class where the previous round stopped. */
+  round(prices: DualPrices, steps: number): PricingRound {
+    const familyLimits = Float64Array.from(this.#jobClasses, (jobClass) =>
+      Math.min(this.#master.instancesLeft(jobClass), maxPerHost(jobClass)),
+    );
+    const each = Math.min(MAX_PATTERNS_PER_CLASS, Math.ceil(PATTERNS_PER_ROUND / this.#subproblems.length));
+    const results: SubproblemResult[] = [];
+    let added = 0;
+    for (const _ of this.#subproblems) {
+      if (added >= 2 * PATTERNS_PER_ROUND) return { added, bound: 0 };
+      const subproblem = this.#subproblems[this.#next++ % this.#subproblems.length] as Subproblem;
+      const result = this.#solveSubproblem(subproblem, prices, familyLimits, each, steps);
+      results.push(result);
+      added += result.added;
+    }
+    return { added, bound: boundOf(prices.total, results) };
+  }
+
+  /** Each further pattern uses other job classes than the earlier ones, so together they improve the master more. */
+  #solveSubproblem(
+    { hostClass, capacities, patternItems }: Subproblem,
+    prices: DualPrices,
+    familyLimits: Float64Array,
+    max: number,
     steps: number,
-  ): Appraisal {
-    if (this.#master.hostsLeft(site) === 0) return { added: 0, site, ceiling: 0 };
-    const rent = site.openingCost + prices.ofHost(site);
-    let items: Array<Item & Article> = [];
-    for (const { kind, option, weights } of articles) {
-      const cost = (site.costs[kind.index] as number) + option.cost + prices.ofPooled(option.pooled);
-      const profit = prices.ofInstance(kind) - cost;
-      if (profit > 0 && allowances[kind.index])
-        items.push({ kind, option, weights, profit, family: kind.index });
+  ): SubproblemResult {
+    if (this.#master.hostsLeft(hostClass) === 0) return { added: 0, hostClass, upperBound: 0 };
+    const hostCost = hostClass.openingCost + prices.ofHost(hostClass);
+    let items: Array<Item & PatternItem> = [];
+    for (const { jobClass, option, weights } of patternItems) {
+      const cost = (hostClass.costs[jobClass.index] as number) + option.cost + prices.ofPooled(option.pooled);
+      const profit = prices.ofInstance(jobClass) - cost;
+      if (profit > 0 && familyLimits[jobClass.index])
+        items.push({ jobClass, option, weights, profit, family: jobClass.index });
     }
     let [added, best] = [0, 0];
-    for (; added < most && items.length > 0; added++) {
-      const { contents, ceiling } = pack(items, rooms, allowances, rent + LEAST_SAVING, steps);
-      if (added === 0) best = ceiling;
+    for (; added < max && items.length > 0; added++) {
+      const { contents, upperBound } = solveKnapsack(
+        items,
+        capacities,
+        familyLimits,
+        hostCost + MIN_SAVING,
+        steps,
+      );
+      if (added === 0) best = upperBound;
       const pattern = {
-        site,
-        contents: contents.map(([{ kind, option }, copies]) => [kind, option, copies] as const),
+        hostClass,
+        contents: contents.map(([{ jobClass, option }, copies]) => [jobClass, option, copies] as const),
       };
       if (contents.length === 0 || !this.#master.add(pattern)) break;
-      items = items.filter(({ kind }) => !contents.some(([item]) => item.kind === kind));
+      items = items.filter(({ jobClass }) => !contents.some(([item]) => item.jobClass === jobClass));
     }
-    return { added, site, ceiling: best };
+    return { added, hostClass, upperBound: best };
   }
 }
 
 /**
- * Any prices give a bound: their total, less all that hosts could earn above their cost. Lower prices often give a
- * better one, so they are also scaled down to where the best site just breaks even.
+ * The Lagrangian bound: the duals' total, minus all the profit that hosts could make above their cost. Lower duals
+ * often give a tighter bound, so it also tries them scaled down to where the best host class breaks even.
  */
-function boundOf(total: number, appraisals: readonly Appraisal[]): number {
+function boundOf(total: number, results: readonly SubproblemResult[]): number {
   const boundAt = (scale: number): number =>
-    appraisals.reduce(
-      (sum, { site, ceiling }) => sum - site.hosts * Math.max(0, scale * ceiling - site.openingCost),
+    results.reduce(
+      (sum, { hostClass, upperBound }) =>
+        sum - hostClass.hosts * Math.max(0, scale * upperBound - hostClass.openingCost),
       scale * total,
     );
-  const evenScale = appraisals.reduce(
-    (least, { site, ceiling }) =>
-      site.openingCost > 0 ? Math.min(least, site.openingCost / ceiling) : least,
+  const evenScale = results.reduce(
+    (min, { hostClass, upperBound }) =>
+      hostClass.openingCost > 0 ? Math.min(min, hostClass.openingCost / upperBound) : min,
     1,
   );
   return Math.max(0, boundAt(1), boundAt(evenScale));
 }
 
-function shelfOf(site: Site, kinds: readonly Kind[]): Shelf {
-  const rows = [...site.rows.entries()].filter(([, { room }]) => room > 0 && Number.isFinite(room));
-  const weighed = new Map<Option, Float64Array>();
-  const articles: Article[] = [];
-  for (const kind of kinds) {
-    if (!Number.isFinite(site.costs[kind.index])) continue;
-    for (const option of site.options[kind.form] ?? []) {
-      if (copiesIn(site.rows, option.own) === 0) continue;
+function subproblemOf(hostClass: HostClass, jobClasses: readonly JobClass[]): Subproblem {
+  const rows = [...hostClass.rows.entries()].filter(([, { free }]) => free > 0 && Number.isFinite(free));
+  const weightsByOption = new Map<AllocationOption, Float64Array>();
+  const patternItems: PatternItem[] = [];
+  for (const jobClass of jobClasses) {
+    if (!Number.isFinite(hostClass.costs[jobClass.index])) continue;
+    for (const option of hostClass.options[jobClass.optionSet] ?? []) {
+      if (copiesIn(hostClass.rows, option.own) === 0) continue;
       const weights =
-        weighed.get(option) ??
+        weightsByOption.get(option) ??
         Float64Array.from(rows, ([index]) => option.own.find(({ row }) => row === index)?.amount ?? 0);
-      weighed.set(option, weights);
-      articles.push({ kind, option, weights });
+      weightsByOption.set(option, weights);
+      patternItems.push({ jobClass, option, weights });
     }
   }
-  return { site, rooms: Float64Array.from(rows, ([, { room }]) => room), articles };
+  return { hostClass, capacities: Float64Array.from(rows, ([, { free }]) => free), patternItems };
 }
 
-/** The one part of the group rules that a pattern can see. The rest is enforced when a plan is entered. */
-function mostOnOneHost({ members }: Kind): number {
+/** The only group rule that a pattern can express. `SearchContext.submit` enforces the others. */
+function maxPerHost({ members }: JobClass): number {
   const limits = members
     .filter(({ group }) => group.policy === 'anti-affinity' && group.weight === Number.POSITIVE_INFINITY)
     .map(({ group }) => group.max);

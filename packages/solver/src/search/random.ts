@@ -1,8 +1,8 @@
-/** A fixed sequence (xorshift), so that a search differs between runs only in how far it gets. */
-export class Random {
+/** A generator with a fixed seed, so that runs of a search differ only in how far they get. */
+export class Xorshift {
   #state = 0x2545f491;
 
-  /** From 0 up to 1. */
+  /** Uniform in [0, 1). */
   next(): number {
     this.#state ^= this.#state << 13;
     this.#state ^= this.#state >>> 17;
@@ -18,8 +18,8 @@ export class Random {
     return items[this.below(items.length)] as Item;
   }
 
-  /** Each order of magnitude is as likely as the next, so the first few come up often and none never. */
-  pickEarly<Item>(items: readonly Item[]): Item {
+  /** Picks a log-uniform index, so the first few items come up often and every item can come up. */
+  pickLogUniform<Item>(items: readonly Item[]): Item {
     return items[Math.floor((items.length + 1) ** this.next()) - 1] as Item;
   }
 }

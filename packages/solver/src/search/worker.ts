@@ -1,47 +1,57 @@
-// The worker's entry, and the order in which a search uses its methods.
+// The worker thread's entry point. It runs greedy construction, column generation, local search and the MIP in turn.
 import highsModule, { type Highs } from 'highs';
-import type { Kind, Option, SeatRecord, Task } from '../model/problem.ts';
-import { now, partWayTo } from '../time.ts';
-import type { Host, Seat } from './assignment.ts';
-import { Contest } from './contest.ts';
+import type { Host, Placement } from './assignment.ts';
+import { generateColumns } from './column-generation.ts';
+import { now, partWayTo } from './deadline.ts';
 import { searchLocally } from './local-search.ts';
-import { packPatterns } from './patterns.ts';
-import { canSeatExactly, seatExactly } from './seating.ts';
+import { isSmallEnoughForMip, solveMip } from './mip.ts';
+import type { AllocationOption, JobClass, PlacementRecord, SearchTask } from './problem.ts';
+import { SearchContext } from './search-context.ts';
 
-/** Patterns pay off when many hosts are alike. Past this many sites they get the smaller share of the time. */
-const FEW_SITES = 200;
+/** Column generation works best when many hosts are equivalent. With more host classes than this it gets less time. */
+const FEW_HOST_CLASSES = 200;
 
-// The package describes its ES module with CommonJS types.
+// The highs package declares CommonJS types for its ES module.
 const loading = (highsModule as unknown as () => Promise<Highs>)();
 
 export async function warmUp(): Promise<void> {
   await loading;
 }
 
-export default async function search({ problem, start, deadline, port }: Task): Promise<void> {
+export default async function search({ problem, start, deadline, port }: SearchTask): Promise<void> {
   if (now() > deadline) return;
-  const contest = new Contest(problem, (finding) => port.postMessage(finding));
-  contest.enter([]);
-  if (2 * start.length > contest.best.length) contest.enter(start.map((record) => seatOf(record, contest)));
-  if (!contest.admitsTheMost && now() < deadline) contest.enter([], contest.smallestFirst);
-  improve(contest, await loading, deadline);
-  contest.announce();
+  const context = new SearchContext(problem, (result) => port.postMessage(result));
+  // Submitting no placements builds a plan greedily. The engine's greedy plan is tried too, unless it is much smaller.
+  context.submit([]);
+  if (2 * start.length > context.best.length)
+    context.submit(start.map((record) => placementOf(record, context)));
+  if (!context.admitsMaximum && now() < deadline) context.submit([], context.smallestFirst);
+  improve(context, await loading, deadline);
+  context.report();
 }
 
-function improve(contest: Contest, highs: Highs, deadline: number): void {
-  const { spreads, sites, kinds } = contest.problem;
-  const isOpen = (): boolean => !contest.isSettled && now() < deadline;
-  if (isOpen() && !(spreads && contest.admitsTheMost)) {
+function improve(context: SearchContext, highs: Highs, deadline: number): void {
+  const { spreads, hostClasses, jobClasses } = context.problem;
+  const canImprove = (): boolean => !context.isOptimal && now() < deadline;
+  if (canImprove() && !(spreads && context.admitsMaximum)) {
     const suitsPatterns =
-      !spreads && sites.length <= FEW_SITES && kinds.every(({ members }) => members.length === 0);
-    packPatterns(contest, highs, partWayTo(deadline, suitsPatterns ? 0.8 : 0.35));
+      !spreads &&
+      hostClasses.length <= FEW_HOST_CLASSES &&
+      jobClasses.every(({ members }) => members.length === 0);
+    generateColumns(context, highs, partWayTo(deadline, suitsPatterns ? 0.8 : 0.35));
   }
-  const isSmall = canSeatExactly(contest, deadline);
-  if (isOpen()) searchLocally(contest, partWayTo(deadline, isSmall ? 0.3 : 0.95));
-  if (isOpen() && isSmall) seatExactly(contest, highs, deadline);
+  const isSmall = isSmallEnoughForMip(context, deadline);
+  if (canImprove()) searchLocally(context, partWayTo(deadline, isSmall ? 0.3 : 0.95));
+  if (canImprove() && isSmall) solveMip(context, highs, deadline);
 }
 
-function seatOf([kindIndex, hostIndex, option]: SeatRecord, { problem, assignment }: Contest): Seat {
-  const [kind, host] = [problem.kinds[kindIndex] as Kind, assignment.hosts[hostIndex] as Host];
-  return { kind, host, option: host.site.options[kind.form]?.[option] as Option };
+function placementOf(
+  [jobClassIndex, hostIndex, option]: PlacementRecord,
+  { problem, assignment }: SearchContext,
+): Placement {
+  const [jobClass, host] = [
+    problem.jobClasses[jobClassIndex] as JobClass,
+    assignment.hosts[hostIndex] as Host,
+  ];
+  return { jobClass, host, option: host.hostClass.options[jobClass.optionSet]?.[option] as AllocationOption };
 }

@@ -3,21 +3,21 @@ import type { SysfsFolder } from './sysfs.ts';
 const DISPLAY_CLASS = '0x03';
 const ACCELERATOR_CLASS = '0x12';
 
-/** Makers of GPUs, by PCI id. The display adapters of BMCs and hypervisors come from other vendors. */
+/** GPU vendors by PCI vendor id. The display adapters of BMCs and hypervisors come from other vendors. */
 const VENDORS = new Map([
   ['10de', { name: 'nvidia', classes: [DISPLAY_CLASS] }],
-  // Recent Instinct cards call themselves processing accelerators.
+  // Recent Instinct cards have the PCI class of a processing accelerator.
   ['1002', { name: 'amd', classes: [DISPLAY_CLASS, ACCELERATOR_CLASS] }],
   ['8086', { name: 'intel', classes: [DISPLAY_CLASS] }],
 ]);
 
-/** The ES1000 and the Rage XL, which drive the consoles of older servers. */
+/** The ATI ES1000 and Rage XL, which only drive the consoles of older servers. */
 const CONSOLE_ADAPTERS = new Set(['1002:515e', '1002:4752']);
 
 export interface Gpu {
-  /** Its PCI address, which stays the same when another card is added or fails. */
+  /** The PCI address, which stays the same when another card is added or fails. */
   readonly address: string;
-  /** -1 when it belongs to none. */
+  /** -1 if the GPU belongs to no NUMA node. */
   readonly numaNode: number;
   readonly capabilities: readonly string[];
 }
@@ -38,7 +38,7 @@ async function readGpu(address: string, device: SysfsFolder): Promise<Gpu | unde
   const vendor = VENDORS.get(vendorId);
   if (!vendor?.classes.some((prefix) => pciClass.startsWith(prefix))) return undefined;
   const model = `${vendorId}:${await readId('device')}`;
-  // A virtual function is a slice of a card that is counted already.
+  // An SR-IOV virtual function is part of a card that is already counted.
   const isVirtualFunction = (await device.names()).includes('physfn');
   if (isVirtualFunction || CONSOLE_ADAPTERS.has(model)) return undefined;
   return {

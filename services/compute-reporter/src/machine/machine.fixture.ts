@@ -1,30 +1,30 @@
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
-import { type Branch, branchesOf } from '@berth/contracts';
+import { flattenTree, type ProviderNode } from '@berth/api';
 import { onTestFinished, vi } from 'vitest';
-import { declarationsOf } from '../declarations.ts';
-import { testContext } from '../reporter.fixture.ts';
-import type { Source, Survey } from '../source.ts';
-import { thisMachine } from './this-machine.ts';
+import { parseDeclarations } from '../reports/declarations.ts';
+import type { Discovery, ReportSource } from '../reports/source.ts';
+import { testContext } from '../testing/context.fixture.ts';
+import { localMachineSource } from './local-machine.ts';
 
-// Stands in for df. A folder with a file `size` is a mount point; with `hang`, it doesn't answer.
+// A fake `df`. A folder with a file named `size` is a mount point, and one with a file named `hang` never answers.
 const DF = `#!/bin/sh
 [ -f hang ] && { echo call >> hang; while [ -f hang ]; do sleep 0.05; done; }
 echo 'Filesystem 1024-blocks Used Available Capacity Mounted on'
 if [ -f size ]; then echo "nas:/an export $(cat size) 0 0 0% $(pwd -P)"; else echo '/dev/sda1 104857600 0 0 0% /'; fi
 `;
 
-/** A machine made of files in a temporary folder, and the source that surveys it. */
+/** A fake machine whose sysfs is a temporary folder, with the source that discovers it. */
 export class TestMachine {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'berth-machine-')));
   readonly context = testContext();
-  readonly #source: Source;
+  readonly #source: ReportSource;
   settings: unknown;
 
   constructor() {
     onTestFinished(() => rmSync(this.root, { recursive: true }));
-    this.#source = thisMachine({
+    this.#source = localMachineSource({
       name: 'h1',
       sysfsRoot: join(this.root, 'sys'),
       settings: async () => this.settings,
@@ -59,7 +59,7 @@ export class TestMachine {
     return this.write(`sys/bus/pci/devices/${address}`, files);
   }
 
-  /** From here on the local disk has 100 GB. Gives the mount's path. */
+  /** Creates a fake mount and returns its path. From then on, the local disk has 100 GB. */
   mount(folder: string, sizeGb: number): string {
     this.write('bin', { df: DF }).write(folder, { size: sizeGb * 1024 * 1024 });
     vi.stubEnv('PATH', `${join(this.root, 'bin')}${delimiter}${process.env.PATH}`);
@@ -67,22 +67,24 @@ export class TestMachine {
     return join(this.root, folder);
   }
 
-  survey(): Promise<Survey> {
+  discover(): Promise<Discovery> {
     return this.#source(30, this.context);
   }
 
-  /** Every provider that is reported, by name. */
-  async providers(): Promise<Record<string, Branch>> {
-    const reports = declarationsOf((await this.survey()).drafts);
-    return Object.fromEntries(reports.flatMap(branchesOf).map((branch) => [branch.provider, branch]));
+  /** Returns every reported provider, by name. */
+  async providers(): Promise<Record<string, ProviderNode>> {
+    const reports = parseDeclarations((await this.discover()).rawReports);
+    return Object.fromEntries(reports.flatMap(flattenTree).map((node) => [node.provider, node]));
   }
 
-  /** The totals of each provider, apart from the disk. */
+  /** Returns the inventory totals of each provider, without DISK_GB. */
   async totals(): Promise<Record<string, Record<string, number>>> {
-    const totalsOf = ({ inventory: { DISK_GB: _disk, ...stocks } = {} }: Branch) =>
-      Object.fromEntries(Object.entries(stocks).map(([resourceClass, { total }]) => [resourceClass, total]));
+    const totalsOf = ({ inventory: { DISK_GB: _disk, ...inventory } = {} }: ProviderNode) =>
+      Object.fromEntries(
+        Object.entries(inventory).map(([resourceClass, { total }]) => [resourceClass, total]),
+      );
     return Object.fromEntries(
-      Object.entries(await this.providers()).map(([name, branch]) => [name, totalsOf(branch)]),
+      Object.entries(await this.providers()).map(([name, node]) => [name, totalsOf(node)]),
     );
   }
 }

@@ -1,15 +1,17 @@
 import { cpus, totalmem } from 'node:os';
-import type { Resources } from '@berth/contracts';
-import { splitMemory } from './memory.ts';
+import type { Resources } from '@berth/api';
 import type { SysfsFolder } from './sysfs.ts';
+
+const KB_PER_MB = 1024;
+const KB_PER_GB = 1024 * KB_PER_MB;
 
 export interface NumaNode {
   readonly number: number;
-  /** Only the classes that it has some of. */
+  /** Holds only the classes whose amount is above 0. */
   readonly amounts: Resources;
 }
 
-/** The nodes that have CPUs or memory. A machine that shows none is one node. */
+/** Returns the NUMA nodes that have CPUs or memory. A machine without NUMA information counts as one node. */
 export async function discoverNumaNodes(sysfs: SysfsFolder): Promise<NumaNode[]> {
   const online = new Set(parseCpuList(await sysfs.text('devices/system/cpu/online')));
   const folders = await sysfs.folder('devices/system/node').numbered(/^node(\d+)$/);
@@ -35,9 +37,27 @@ function nodeOf(number: number, amounts: Resources): NumaNode {
   return { number, amounts: Object.fromEntries(Object.entries(amounts).filter(([, amount]) => amount > 0)) };
 }
 
-/** `0-2,8` gives 0, 1, 2 and 8. */
+/** Expands `0-2,8` to 0, 1, 2 and 8. */
 function parseCpuList(text: string): number[] {
   return [...text.matchAll(/(\d+)(?:-(\d+))?/g)].flatMap(([, first, last = first]) =>
     Array.from({ length: Number(last) - Number(first) + 1 }, (_, step) => Number(first) + step),
   );
+}
+
+/** Splits memory into one resource class for each huge page size, counted in pages, and the remaining MEMORY_MB. */
+async function splitMemory(totalKb: number, hugePages: SysfsFolder): Promise<Resources> {
+  const amounts: Record<string, number> = {};
+  let ordinaryKb = totalKb;
+  for (const { number: sizeKb, folder } of await hugePages.numbered(/^hugepages-(\d+)kB$/)) {
+    // Surplus pages are borrowed from ordinary memory, and return to it when they are freed.
+    const pages = Number(await folder.text('nr_hugepages')) - Number(await folder.text('surplus_hugepages'));
+    amounts[hugePageClass(sizeKb)] = pages;
+    ordinaryKb -= pages * sizeKb;
+  }
+  return { MEMORY_MB: Math.floor(ordinaryKb / KB_PER_MB), ...amounts };
+}
+
+function hugePageClass(sizeKb: number): string {
+  if (sizeKb % KB_PER_GB === 0) return `HUGEPAGES_${sizeKb / KB_PER_GB}G`;
+  return sizeKb % KB_PER_MB === 0 ? `HUGEPAGES_${sizeKb / KB_PER_MB}M` : `HUGEPAGES_${sizeKb}K`;
 }

@@ -1,8 +1,8 @@
-import { BEATS_PER_TTL, DEFAULT_HEARTBEAT_SECONDS, type Draft } from '../source.ts';
-import type { Reading } from './filesystem-gauge.ts';
-import { type PoolSettings, SETTINGS_FILE } from './settings.ts';
+import { DEFAULT_HEARTBEAT_SECONDS, HEARTBEATS_PER_TTL, type RawReport } from '../reports/source.ts';
+import type { FilesystemSize } from './filesystem-size.ts';
+import { type PoolSettings, SETTINGS_FILE } from './settings-file.ts';
 
-export function poolDraft(pool: PoolSettings, totalGb: number, heartbeatSeconds: number): Draft {
+export function poolReport(pool: PoolSettings, totalGb: number, heartbeatSeconds: number): RawReport {
   const value = {
     type: 'provider.inventory',
     provider: pool.name,
@@ -10,27 +10,28 @@ export function poolDraft(pool: PoolSettings, totalGb: number, heartbeatSeconds:
     inventory: { DISK_GB: { total: totalGb, reserved: Math.min(pool.reserved?.DISK_GB ?? 0, totalGb) } },
     capabilities: pool.capabilities ?? [],
     topology: pool.topology,
-    // The last host to report a pool sets its ttl, which a host with a slower beat must still be able to meet.
-    ttlSeconds: BEATS_PER_TTL * Math.max(heartbeatSeconds, DEFAULT_HEARTBEAT_SECONDS),
+    // The last host to report a pool sets its TTL, so the TTL must also suit a host with the default heartbeat
+    // interval.
+    ttlSeconds: HEARTBEATS_PER_TTL * Math.max(heartbeatSeconds, DEFAULT_HEARTBEAT_SECONDS),
   };
   return { value, where: `${SETTINGS_FILE}, pool ${pool.name}` };
 }
 
 /**
- * A host with a broken mount says nothing about the pool, rather than that it is empty or unavailable: the fault
- * may be this host's alone. The pool goes down only when no host vouches for it.
+ * A host with a broken mount omits the pool, and does not report it as empty or unavailable, because the problem may
+ * affect only this host. The pool is marked down only when no host reports it.
  */
-export function surveyPool(
+export function discoverPool(
   pool: PoolSettings,
-  reading: Reading,
+  size: FilesystemSize,
   heartbeatSeconds: number,
-): { draft?: Draft; trouble?: string } {
-  const leftOut = `not reporting the pool ${pool.name}`;
-  if ('fault' in reading) return { trouble: `${leftOut}: ${reading.fault}` };
-  if (!reading.isMountPoint) return { trouble: `${leftOut}: ${pool.path} is not a mount point` };
-  const draft = poolDraft(pool, reading.totalGb, heartbeatSeconds);
-  const overReserved = (pool.reserved?.DISK_GB ?? 0) > reading.totalGb;
+): { rawReport?: RawReport; trouble?: string } {
+  const prefix = `not reporting the pool ${pool.name}`;
+  if ('error' in size) return { trouble: `${prefix}: ${size.error}` };
+  if (!size.isMountPoint) return { trouble: `${prefix}: ${pool.path} is not a mount point` };
+  const rawReport = poolReport(pool, size.totalGb, heartbeatSeconds);
+  const overReserved = (pool.reserved?.DISK_GB ?? 0) > size.totalGb;
   return overReserved
-    ? { draft, trouble: `the pool ${pool.name} is smaller than what is reserved of it` }
-    : { draft };
+    ? { rawReport, trouble: `the pool ${pool.name} is smaller than what is reserved of it` }
+    : { rawReport };
 }

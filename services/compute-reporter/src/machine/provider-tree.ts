@@ -1,4 +1,4 @@
-import type { Resources, Stock } from '@berth/contracts';
+import type { InventoryRecord, Resources } from '@berth/api';
 import type { Gpu } from './gpus.ts';
 import type { NumaNode } from './numa-nodes.ts';
 
@@ -11,30 +11,31 @@ export interface Hardware {
   readonly diskGb: number;
 }
 
-/** A provider of this machine while its report is being put together. */
-export interface Provider {
+/** A mutable node of this machine's provider tree, from which the inventory report is built. */
+export interface LocalProvider {
   readonly provider: string;
-  readonly inventory: Record<string, Stock>;
+  readonly inventory: Record<string, InventoryRecord>;
   readonly capabilities: string[];
-  readonly children: Provider[];
+  readonly children: LocalProvider[];
 }
 
 export function childName(host: string, child: string): string {
   return `${host}/${child}`;
 }
 
-export function providersIn(root: Provider): Provider[] {
+export function providersIn(root: LocalProvider): LocalProvider[] {
   return [root, ...root.children.flatMap(providersIn)];
 }
 
-export function buildTree(name: string, hardware: Hardware, splitByNuma: boolean): Provider {
+/** The host is the root. Its NUMA nodes are children if there are several, and each GPU is a child of its node or the host. */
+export function buildTree(name: string, hardware: Hardware, splitByNuma: boolean): LocalProvider {
   const { nodes, gpus, cpuFlags, diskGb } = hardware;
   const host = providerOf(
     name,
     { DISK_GB: diskGb },
     cpuFlags.map((flag) => `hw:cpu:${flag}`),
   );
-  const parents = new Map<number, Provider>();
+  const parents = new Map<number, LocalProvider>();
   for (const { number, amounts } of nodes) {
     if (splitByNuma && nodes.length > 1) {
       const node = providerOf(childName(name, `numa${number}`), amounts, ['hw:numa:node']);
@@ -49,13 +50,18 @@ export function buildTree(name: string, hardware: Hardware, splitByNuma: boolean
   return host;
 }
 
-function providerOf(name: string, amounts: Resources, capabilities: readonly string[]): Provider {
-  const provider: Provider = { provider: name, inventory: {}, capabilities: [...capabilities], children: [] };
+function providerOf(name: string, amounts: Resources, capabilities: readonly string[]): LocalProvider {
+  const provider: LocalProvider = {
+    provider: name,
+    inventory: {},
+    capabilities: [...capabilities],
+    children: [],
+  };
   addAmounts(provider, amounts);
   return provider;
 }
 
-function addAmounts({ inventory }: Provider, amounts: Resources): void {
+function addAmounts({ inventory }: LocalProvider, amounts: Resources): void {
   for (const [resourceClass, amount] of Object.entries(amounts)) {
     inventory[resourceClass] = { total: (inventory[resourceClass]?.total ?? 0) + amount };
   }

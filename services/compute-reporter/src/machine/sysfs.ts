@@ -1,7 +1,9 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
-/** A folder of sysfs. Kernels differ in what they offer and devices come and go, so what is absent reads as empty. */
+/**
+ * Reads a folder of sysfs. A missing file or folder reads as empty, because kernels differ and devices can disappear.
+ */
 export class SysfsFolder {
   readonly #path: string;
 
@@ -21,7 +23,7 @@ export class SysfsFolder {
     return (await readFile(join(this.#path, name), 'utf8').catch(whenAbsent(''))).trim();
   }
 
-  /** The folders whose names match, each with the number that the pattern captures, lowest first. */
+  /** Returns the subfolders whose names match, sorted by the number that the pattern captures. */
   async numbered(pattern: RegExp): Promise<Array<{ number: number; folder: SysfsFolder }>> {
     return (await this.names())
       .filter((name) => pattern.test(name))

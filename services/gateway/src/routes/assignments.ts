@@ -1,17 +1,16 @@
-import { seesSpecs } from '@berth/access';
-import { objectSchema, quote, type StoredAssignments } from '@berth/contracts';
-import { Unknown } from '@berth/insight';
+import { quote, type StoredAssignments } from '@berth/api';
+import { object } from '@berth/api/fields';
+import { canSeeSpecs } from '@berth/base/service';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
-import { forAccess } from '../admission.ts';
-import { spelledOut } from '../assignments.ts';
-import { disconnection } from '../disconnection.ts';
-import type { FreshView } from '../fresh-view.ts';
-import { HttpError, parseQuery } from '../http-error.ts';
-import type { LongPolls } from '../long-polls.ts';
-import { type Named, readRow } from './documents.ts';
+import { HttpError } from '../http/http-error.ts';
+import { addRoute, disconnectSignal } from '../http/route.ts';
+import { NotFound } from '../queries/not-found.ts';
+import { expandAssignments } from '../view/assignments.ts';
+import type { LongPolls } from '../view/long-polls.ts';
+import type { MonotonicView } from '../view/monotonic-view.ts';
 
-export const assignmentsQuery = objectSchema({
+const assignmentsQuery = object({
   after: z
     .string()
     .regex(/^\d{1,16}$/, 'must be the "revision" of an earlier answer')
@@ -20,25 +19,31 @@ export const assignmentsQuery = objectSchema({
     .optional(),
 });
 
-export function routeAssignments(server: FastifyInstance, view: FreshView, polls: LongPolls): void {
-  const path = '/v1/providers/:name/assignments';
-  server.get<Named>(path, forAccess('assignments'), async ({ params: { name }, query, grant }, reply) => {
-    const { after } = parseQuery(assignmentsQuery, query);
-    const changed = async (): Promise<boolean> => (await readStored(view, name)).revision !== after;
-    if (after !== undefined) await polls.wait(name, changed, disconnection(reply));
-    const document = await spelledOut(name, await readStored(view, name), (keys) =>
-      view.read((each) => each.get('entities', keys)),
-    );
-    if (seesSpecs(grant)) return document;
-    return { ...document, assignments: document.assignments.map(({ spec: _, ...rest }) => rest) };
+export function routeAssignments(server: FastifyInstance, view: MonotonicView, polls: LongPolls): void {
+  addRoute(server, 'GET /v1/providers/:name/assignments', {
+    operationId: 'getAssignments',
+    summary: 'All that should run on a host.',
+    access: 'assignments',
+    query: assignmentsQuery,
+    response: 'Assignments',
+    async handler({ params: { name }, query: { after }, principal }, reply) {
+      const changed = async (): Promise<boolean> =>
+        (await readStoredAssignments(view, name)).revision !== after;
+      if (after !== undefined) await polls.wait(name, changed, disconnectSignal(reply));
+      const document = await expandAssignments(name, await readStoredAssignments(view, name), (keys) =>
+        view.read((each) => each.get('entities', keys)),
+      );
+      if (canSeeSpecs(principal)) return document;
+      return { ...document, assignments: document.assignments.map(({ spec: _, ...rest }) => rest) };
+    },
   });
 }
 
-async function readStored(view: FreshView, host: string): Promise<StoredAssignments> {
-  const row = await readRow(view, 'assignments', host);
+async function readStoredAssignments(view: MonotonicView, host: string): Promise<StoredAssignments> {
+  const row = await view.readRow('assignments', host);
   if (row !== undefined) return JSON.parse(row);
-  const root = await readRow(view, 'roots', host);
-  if (root === undefined) throw new Unknown('provider', host);
+  const root = await view.readRow('roots', host);
+  if (root === undefined) throw new NotFound('provider', host);
   throw new HttpError(
     404,
     'not-found',

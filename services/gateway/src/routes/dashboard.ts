@@ -1,8 +1,8 @@
 import { fastifyStatic } from '@fastify/static';
 import type { FastifyInstance } from 'fastify';
-import { forAccess } from '../admission.ts';
+import { addRoute } from '../http/route.ts';
 
-/** The page runs only its own script, calls only its own gateway, and can't turn text into markup. */
+/** The page may run only its own script and call only its own gateway, and can't turn text into markup. */
 const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
   "script-src 'self'",
@@ -21,13 +21,21 @@ const HEADERS = {
   'referrer-policy': 'no-referrer',
 };
 
-/** The files hold nothing of the cell's, so they need no token. The page asks for one when a read does. */
+/** The files contain no cell data, so they need no token. The page asks for a token when an API call needs one. */
 export function routeDashboard(server: FastifyInstance, folder: string): void {
   server.register(fastifyStatic, { root: folder, serve: false });
-  server.get('/', forAccess('open'), (_, reply) => reply.headers(HEADERS).sendFile('index.html'));
-  server.get<{ Params: { file: string } }>(
-    '/dashboard/:file(^[a-z]+\\.[a-z]+$)',
-    forAccess('open'),
-    ({ params }, reply) => reply.headers(HEADERS).sendFile(params.file),
-  );
+  addRoute(server, 'GET /', {
+    operationId: 'getDashboard',
+    summary: 'The dashboard.',
+    access: 'open',
+    response: 'text/html',
+    handler: (_, reply) => reply.headers(HEADERS).sendFile('index.html'),
+  });
+  addRoute(server, 'GET /dashboard/:file(^[a-z]+\\.[a-z]+$)', {
+    operationId: 'getDashboardFile',
+    summary: 'A file of the dashboard.',
+    access: 'open',
+    response: '*/*',
+    handler: ({ params }, reply) => reply.headers(HEADERS).sendFile(params.file),
+  });
 }

@@ -1,43 +1,63 @@
 import { finished } from 'node:stream';
-import { requireTopic } from '@berth/access';
-import { eventsQuery } from '@berth/contracts';
-import type { Log } from '@berth/log';
-import type { Context } from '@berth/runtime';
+import { eventsQuery } from '@berth/api';
+import type { Context } from '@berth/base';
+import type { Log } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
-import { forAccess } from '../admission.ts';
-import { EventStream } from '../event-stream.ts';
-import { Feeds } from '../feeds.ts';
-import { HttpError, parseQuery } from '../http-error.ts';
+import { requireTopicAccess } from '../access/events.ts';
+import type { ActivityRecorder } from '../events/activity.ts';
+import { EventStream } from '../events/event-stream.ts';
+import { TopicFeeds } from '../events/topic-feeds.ts';
+import { HttpError } from '../http/http-error.ts';
+import { addRoute } from '../http/route.ts';
 
-export const MOST_LISTENERS = 100;
+export const MAX_SUBSCRIBERS = 100;
 
 const HEADERS = {
   'content-type': 'text/event-stream; charset=utf-8',
   'cache-control': 'no-store',
-  // nginx would otherwise hold the events back.
+  // nginx would otherwise buffer the events.
   'x-accel-buffering': 'no',
-  // A connection that outlived its stream would delay the gateway's stop.
+  // A connection that outlived its stream would delay the gateway's shutdown.
   connection: 'close',
 };
 
-export function routeEvents(server: FastifyInstance, log: Log, context: Context): void {
-  const feeds = new Feeds(log, context);
-  let listeners = 0;
-  const options = { ...forAccess('workloads'), exposeHeadRoute: false };
-  server.get('/v1/events', options, async ({ query, grant }, reply) => {
-    const topics = parseQuery(eventsQuery, query).topic;
-    for (const topic of topics) requireTopic(grant, topic);
-    if (listeners >= MOST_LISTENERS)
-      throw new HttpError(503, 'unavailable', `this gateway already has ${MOST_LISTENERS} listeners`);
-    const stream = new EventStream(grant, context.clock);
-    listeners++;
-    finished(reply.raw, () => {
-      listeners--;
-      feeds.leave(stream);
-      stream.body.destroy();
-    });
-    await Promise.all(topics.map((topic) => feeds.join(topic, stream)));
-    if (stream.failure) throw stream.failure;
-    return reply.headers(HEADERS).send(stream.body);
+export function routeEvents(
+  server: FastifyInstance,
+  log: Log,
+  activity: ActivityRecorder,
+  context: Context,
+): void {
+  const feeds = new TopicFeeds(log, context);
+  let subscribers = 0;
+  addRoute(server, 'GET /v1/events', {
+    operationId: 'watchEvents',
+    summary:
+      'The records of any topics from now on. The data of a plain event is an Event, of `missed` a Missed, and of `end` a Failure.',
+    access: 'workloads',
+    query: eventsQuery,
+    response: 'text/event-stream',
+    exposeHeadRoute: false,
+    async handler({ query: { topic: topics }, principal }, reply) {
+      for (const topic of topics) requireTopicAccess(principal, topic);
+      if (subscribers >= MAX_SUBSCRIBERS)
+        throw new HttpError(503, 'unavailable', `this gateway already has ${MAX_SUBSCRIBERS} listeners`);
+      const stream = new EventStream(principal, context.clock);
+      subscribers++;
+      finished(reply.raw, () => {
+        subscribers--;
+        feeds.unsubscribe(stream);
+        stream.body.destroy();
+      });
+      await Promise.all(topics.map((topic) => feeds.subscribe(topic, stream)));
+      if (stream.failure) throw stream.failure;
+      return reply.headers(HEADERS).send(stream.body);
+    },
+  });
+  addRoute(server, 'GET /v1/activity', {
+    operationId: 'getActivity',
+    summary: 'Recent rates and latencies.',
+    access: 'providers',
+    response: 'Activity',
+    handler: () => activity.document,
   });
 }

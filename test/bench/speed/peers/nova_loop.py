@@ -7,7 +7,7 @@ import time
 import nova.conf
 from nova import objects
 
-# Nova's modules name its object classes as they are imported.
+# Nova's modules refer to its object classes at import time, so register them first.
 objects.register_all()
 
 from nova.scheduler import filters, weights
@@ -37,28 +37,28 @@ class Loop:
 
     def load(self, hosts, aggregates):
         self.hosts = host_states_of(hosts, aggregates)
-        # Otherwise the collector walks the whole fleet now and then, on Nova's time.
+        # Otherwise garbage collection would scan the whole fleet during the timed loop.
         gc.collect()
         gc.freeze()
 
     def decide(self, resources, capabilities=None):
-        """Consumes the best host, and gives the milliseconds that choosing it took."""
+        """Consumes the best host, and returns the milliseconds that choosing it took."""
         spec = request_spec_of(resources, capabilities["require"] if capabilities else [])
-        candidates = [host for host in self.hosts if has_room(host, resources)]
+        candidates = [host for host in self.hosts if has_capacity(host, resources)]
 
         started = time.perf_counter()
         passed = self.filter_handler.get_filtered_objects(self.filters, candidates, spec)
         ranked = self.weight_handler.get_weighed_objects(self.weighers, passed, spec)
         elapsed_ms = (time.perf_counter() - started) * 1000
 
-        # A refusal skips the weighers, so its time must not pass for a decision's.
+        # A refusal skips the weighers, so it must not be timed as a decision.
         if not ranked:
             raise LookupError(f"No host for {resources} with {capabilities}")
         ranked[0].obj.consume_from_request(spec)
         return elapsed_ms
 
 
-def has_room(host, resources):
+def has_capacity(host, resources):
     return (
         host.vcpus_total - host.vcpus_used >= resources["VCPU"]
         and host.free_ram_mb >= resources["MEMORY_MB"]

@@ -1,4 +1,4 @@
-"""The work's hosts and shapes as Nova's objects."""
+"""Converts the dataset's hosts and shapes to Nova's objects."""
 
 from uuid import uuid4
 
@@ -85,5 +85,5 @@ def request_spec_of(resources, capabilities):
 
 
 def stat_of(capability):
-    """A colon would open a scope in an extra spec."""
+    """Replaces colons, which Nova reads as scope separators in an extra spec."""
     return capability.replace(":", "_")

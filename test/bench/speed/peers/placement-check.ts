@@ -1,8 +1,8 @@
-// The load goes around Placement's API, so this asks the API whether Placement sees what the work says.
+// Loading bypasses Placement's API, so this checks through the API that Placement's data matches the dataset.
 import { deepStrictEqual } from 'node:assert';
 import { uuidOf } from '../../../peers/fleet.ts';
 import type { PlacementServer } from '../../../peers/placement-server.ts';
-import type { Shape, Work } from '../work.ts';
+import type { Shape, SyntheticDataset } from '../../datasets/synthetic.ts';
 import { CLASSES, type Host } from './hosts.ts';
 import { aggregateUuidsOf } from './placement-load.ts';
 import { candidatesFor, OWNER, traitOf } from './placement-requests.ts';
@@ -11,19 +11,23 @@ const SAMPLED_HOSTS = 10;
 
 export async function checkLoad(
   placement: PlacementServer,
-  work: Work,
+  dataset: SyntheticDataset,
   hosts: readonly Host[],
 ): Promise<void> {
-  await checkTotals(placement, work, hosts);
+  await checkTotals(placement, dataset, hosts);
   const stride = Math.ceil(hosts.length / SAMPLED_HOSTS);
   for (const host of hosts.filter((_, index) => index % stride === 0)) await checkHost(placement, host);
-  // The largest shapes are those that usage rules out most often.
-  const shapes = work.shapes.toSorted((left, right) => right.resources.VCPU - left.resources.VCPU);
+  // Check the largest shapes, because usage rules them out most often.
+  const shapes = dataset.shapes.toSorted((left, right) => right.resources.VCPU - left.resources.VCPU);
   for (const shape of [shapes.find((one) => one.capabilities), shapes.find((one) => !one.capabilities)])
     if (shape) await checkCandidates(placement, shape, hosts);
 }
 
-async function checkTotals(placement: PlacementServer, work: Work, hosts: readonly Host[]): Promise<void> {
+async function checkTotals(
+  placement: PlacementServer,
+  dataset: SyntheticDataset,
+  hosts: readonly Host[],
+): Promise<void> {
   // On PostgreSQL, Placement's query for totals by consumer type fails, so this asks for all types as one.
   const { usages } = await placement.call<{ usages: Record<string, Record<string, number>> }>(
     'GET',
@@ -32,7 +36,7 @@ async function checkTotals(placement: PlacementServer, work: Work, hosts: readon
   const totals = usages.all;
   deepStrictEqual(
     totals?.consumer_count ?? 0,
-    work.residents.length,
+    dataset.instances.length,
     "Placement's count of consumers is wrong",
   );
   for (const name of CLASSES) {
@@ -62,14 +66,14 @@ async function checkCandidates(
   deepStrictEqual(
     candidates.flatMap(({ allocations }) => Object.keys(allocations)).sort(),
     hosts
-      .filter((host) => suits(host, shape))
+      .filter((host) => fits(host, shape))
       .map(({ name }) => uuidOf(name))
       .sort(),
     `Placement's candidates for ${JSON.stringify(shape)} are wrong`,
   );
 }
 
-function suits({ inventory, used, capabilities }: Host, shape: Shape): boolean {
+function fits({ inventory, used, capabilities }: Host, shape: Shape): boolean {
   return (
     CLASSES.every((name) => used[name] + shape.resources[name] <= inventory[name]) &&
     (shape.capabilities?.require ?? []).every((name) => capabilities.includes(name))

@@ -1,16 +1,20 @@
-// Writes the work straight into Placement's empty tables: through its API a large fleet would take too long.
+// Writes the dataset directly into Placement's empty tables. Loading a large fleet through the API is too slow.
 import { uuidOf } from '../../../peers/fleet.ts';
-import type { Resident, Work } from '../work.ts';
+import type { RunningInstance, SyntheticDataset } from '../../datasets/synthetic.ts';
 import { CLASSES, type Host } from './hosts.ts';
 import { OWNER, traitOf } from './placement-requests.ts';
 import type { Postgresql } from './postgresql.ts';
 
 type Row = Readonly<Record<string, string | number>>;
-/** The key of the row of that name. */
+/** Returns the primary key of the row with this name. */
 type Keys = (name: string) => string;
 
-export async function loadWork(database: Postgresql, work: Work, hosts: readonly Host[]): Promise<void> {
-  await database.run(namedRows(work, hosts));
+export async function loadDataset(
+  database: Postgresql,
+  dataset: SyntheticDataset,
+  hosts: readonly Host[],
+): Promise<void> {
+  await database.run(referencedRows(dataset, hosts));
   const provider = await keysOf(database, 'resource_providers', 'name');
   const resourceClass = await keysOf(database, 'resource_classes', 'name');
   const trait = await keysOf(database, 'traits', 'name');
@@ -39,13 +43,13 @@ export async function loadWork(database: Postgresql, work: Work, hosts: readonly
     ),
     copy(
       'consumers',
-      work.residents.map(({ name }) => ({ uuid: uuidOf(name), generation: 1, ...owner })),
+      dataset.instances.map(({ name }) => ({ uuid: uuidOf(name), generation: 1, ...owner })),
     ),
     copy(
       'allocations',
-      work.residents.flatMap((resident) => allocationRows(resident, provider, resourceClass)),
+      dataset.instances.flatMap((instance) => allocationRows(instance, provider, resourceClass)),
     ),
-    // So that no clean-up after the load falls into a measure.
+    // Run maintenance now, so that it doesn't happen during a measurement.
     'VACUUM ANALYZE; CHECKPOINT;',
   ];
   await database.run(script.join('\n'));
@@ -56,8 +60,7 @@ export function aggregateUuidsOf(host: Host): string[] {
   return [`zone-${host.zone}`, ...host.aggregates].map(uuidOf);
 }
 
-/** The rows that others refer to. */
-function namedRows({ shapes }: Work, hosts: readonly Host[]): string {
+function referencedRows({ shapes }: SyntheticDataset, hosts: readonly Host[]): string {
   const capabilities = new Set([
     ...hosts.flatMap((host) => host.capabilities),
     ...shapes.flatMap((shape) => shape.capabilities?.require ?? []),
@@ -100,13 +103,13 @@ function inventoryRows({ inventory }: Host, resourceClass: Keys): Row[] {
   }));
 }
 
-function allocationRows(resident: Resident, provider: Keys, resourceClass: Keys): Row[] {
-  const consumer = uuidOf(resident.name);
+function allocationRows(instance: RunningInstance, provider: Keys, resourceClass: Keys): Row[] {
+  const consumer = uuidOf(instance.name);
   return CLASSES.map((name) => ({
     consumer_id: consumer,
-    resource_provider_id: provider(resident.host),
+    resource_provider_id: provider(instance.host),
     resource_class_id: resourceClass(name),
-    used: resident.shape.resources[name],
+    used: instance.shape.resources[name],
   }));
 }
 
@@ -120,7 +123,7 @@ async function keysOf(database: Postgresql, table: string, column: string): Prom
   };
 }
 
-/** No value of the work needs escaping. */
+/** No value in the dataset needs escaping. */
 function copy(table: string, rows: readonly Row[]): string {
   const [first] = rows;
   if (first === undefined) return '';

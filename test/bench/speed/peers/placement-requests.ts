@@ -1,12 +1,12 @@
-// The work's capabilities and shapes in Placement's words.
+// Converts the dataset's capabilities and shapes to Placement's traits and queries.
 import type { PlacementServer } from '../../../peers/placement-server.ts';
-import type { Shape } from '../work.ts';
+import type { Shape } from '../../datasets/synthetic.ts';
 
-/** Whose every instance is. */
+/** The owner of every instance. */
 export const OWNER = { project_id: 'bench', user_id: 'bench', consumer_type: 'INSTANCE' } as const;
 
 export interface Candidate {
-  /** By the UUID of the provider. */
+  /** By provider UUID. */
   readonly allocations: Readonly<Record<string, unknown>>;
 }
 

@@ -1,12 +1,12 @@
-// A private PostgreSQL on loopback, whose files go when it stops.
+// A private PostgreSQL server on loopback. Its files are deleted when it stops.
 import { randomUUID } from 'node:crypto';
 import { mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
+import { startUntilReady } from '../../../../deploy/local/child-process.ts';
 import { freePort, LOOPBACK } from '../../../../deploy/local/loopback.ts';
 import { installFromConda, obtainProgram } from '../../../../deploy/local/programs.ts';
-import { startUntilReady } from '../../../../deploy/local/tethered-process.ts';
 
 const USER = 'postgres';
 const NOBODY = 65534;
@@ -16,28 +16,28 @@ const AS_NOBODY = ['setpriv', `--reuid=${NOBODY}`, `--regid=${NOBODY}`, '--clear
 const SETTINGS = {
   listen_addresses: LOOPBACK,
   unix_socket_directories: '',
-  // The whole fleet and every sort stay in memory, and the planner knows it.
+  // The whole fleet and every sort fit in memory, and the query planner assumes so.
   shared_buffers: '1GB',
   work_mem: '64MB',
   random_page_cost: '1.1',
   // Compiling a query this short costs more than it saves.
   jit: 'off',
-  // The log says that it is ready in this language.
+  // Readiness is detected from an English log line.
   lc_messages: 'C',
 };
 
 export interface Postgresql {
   readonly version: string;
   readonly url: string;
-  /** Runs a psql script, and gives the rows that it selects. */
+  /** Runs a psql script and returns the selected rows. */
   run(script: string): Promise<string[][]>;
   stop(): Promise<void>;
 }
 
 interface Installation {
-  /** The directory that holds them. */
+  /** The directory of the PostgreSQL executables. */
   readonly programs: string;
-  /** What to put before a command of the server's. */
+  /** The command prefix that runs a server program as the right user. */
   readonly asUser: readonly string[];
 }
 
@@ -58,14 +58,14 @@ export async function startPostgresql(): Promise<Postgresql> {
     const server = await startUntilReady({
       name: 'PostgreSQL',
       command: [...commandOf('postgres'), '-D', data, ...settings],
-      announcesReady: (line) => line.includes('ready to accept connections'),
+      isReadyLine: (line) => line.includes('ready to accept connections'),
     });
     const address = `${LOOPBACK}:${port}/postgres`;
     return {
       version: /\d[\d.]*/.exec(stdout)?.[0] ?? stdout,
       url: `postgresql://${USER}:${password}@${address}`,
       run: (script) => runScript(join(programs, 'psql'), `postgresql://${USER}@${address}`, password, script),
-      // On SIGTERM it would wait for its clients to leave.
+      // On SIGTERM, PostgreSQL would wait for its clients to disconnect.
       stop: () => server.stop('SIGINT').then(remove),
     };
   } catch (error) {
@@ -74,14 +74,14 @@ export async function startPostgresql(): Promise<Postgresql> {
   }
 }
 
-/** PostgreSQL refuses to run as root, so root hands the directory to nobody and runs it as that user. */
+/** PostgreSQL refuses to run as root, so under root it runs as the user `nobody`, who is given the directory. */
 async function prepareInstallation(directory: string): Promise<Installation> {
   const postgres = await realpath(await obtainProgram('postgres'));
   if (process.getuid?.() !== 0) return { programs: dirname(postgres), asUser: [] };
   await execa`chown -R ${NOBODY}:${NOBODY} ${directory}`;
   const { failed } = await execa({ reject: false })`${AS_NOBODY} test -x ${postgres}`;
   if (!failed) return { programs: dirname(postgres), asUser: AS_NOBODY };
-  // Root's cache is closed to other users, and a conda environment can't be copied out of it.
+  // Other users can't read root's cache, and a conda environment can't be relocated, so install it again.
   await installFromConda('postgresql', join(directory, 'conda'));
   return { programs: join(directory, 'conda', 'bin'), asUser: AS_NOBODY };
 }

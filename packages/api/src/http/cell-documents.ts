@@ -1,0 +1,156 @@
+import { z } from 'zod';
+import { metadataSchema } from '../messages/commands.ts';
+import { amount, type DeepReadonly, dictionary, name, time } from '../messages/fields.ts';
+import { policySchema } from '../messages/policy.ts';
+import { reasonSchema } from '../messages/results.ts';
+import {
+  childDocument,
+  instanceDocument,
+  providerDocument,
+  waitDocument,
+  workloadStatus,
+} from './documents.ts';
+
+const sequence = amount.describe('The ledger commit that this shows.');
+
+/** A host has the first of these that is true of it. */
+export const HOST_STATES = [
+  'fenced',
+  'down',
+  'draining',
+  'disabled',
+  'maintenance',
+  'overCapacity',
+  'ready',
+] as const;
+export type HostState = (typeof HOST_STATES)[number];
+
+export const statusDocument = z.object({
+  cell: z.string(),
+  sequence,
+  time: time.describe("That commit's."),
+  hosts: z
+    .record(z.enum(['total', ...HOST_STATES]), amount)
+    .describe('Each host counts in one state, so the others add up to `total`.'),
+  pools: amount,
+  aggregates: amount,
+  workloads: amount,
+  instances: amount.describe('Instances that have a place.'),
+  waiting: amount.describe('Instances that wait for one.'),
+  moving: amount.describe('Instances that are on their way to another.'),
+  resources: dictionary(name, z.object({ capacity: z.number(), used: z.number() })),
+  strategy: policySchema.shape.strategy,
+  solver: name,
+});
+export type StatusDocument = DeepReadonly<z.output<typeof statusDocument>>;
+
+const mapHost = z.object({
+  provider: name,
+  zone: name.optional(),
+  rack: name.optional(),
+  state: z.enum(HOST_STATES),
+  instances: amount,
+  use: z
+    .array(z.number().nullable())
+    .describe('The used share of each of `classes`: above 1 when over capacity, null when it has none.'),
+});
+export type MapHost = DeepReadonly<z.output<typeof mapHost>>;
+
+export const mapDocument = z.object({ sequence, classes: z.array(name), hosts: z.array(mapHost) });
+export type MapDocument = DeepReadonly<z.output<typeof mapDocument>>;
+
+export const detailsDocument = z.object({
+  provider: z.union([providerDocument, childDocument]).describe('As `GET /v1/providers/NAME` gives it.'),
+  capabilities: z.array(
+    z.object({
+      provider: name,
+      capability: name,
+      sources: z.array(z.string()).describe('Such as `agent`, `operator` or `aggregate agr2`.'),
+    }),
+  ),
+  limits: z.array(
+    z.object({
+      provider: name,
+      name: z.string().describe('Such as `maxInstances`, `maxIoOps`, `zone` or `VCPU ratio`.'),
+      value: z.union([z.number(), z.string()]),
+      origin: z.string().describe('`aggregate NAME`, `provider`, `policy` or `default`.'),
+    }),
+  ),
+  instances: z.array(
+    instanceDocument
+      .pick({ instance: true, state: true, host: true, allocations: true })
+      .extend({ workload: name, priority: z.int(), tenant: name.optional() }),
+  ),
+  moreInstances: amount.optional().describe('How many were left off a list of 1,000.'),
+});
+export type DetailsDocument = DeepReadonly<z.output<typeof detailsDocument>>;
+
+export const waitingDocument = waitDocument.extend({
+  workload: name,
+  tenant: name.optional(),
+  priority: z.int(),
+});
+export type WaitingDocument = DeepReadonly<z.output<typeof waitingDocument>>;
+
+export const aggregateDocument = z.object({
+  aggregate: name,
+  providers: z.array(name),
+  metadata: metadataSchema,
+  capabilities: z.array(name),
+});
+export type AggregateDocument = DeepReadonly<z.output<typeof aggregateDocument>>;
+
+export const capabilityDocument = z.object({
+  capability: name,
+  namespace: name.describe('All before the last colon.'),
+  providers: amount.describe('How many have it.'),
+});
+export type CapabilityDocument = DeepReadonly<z.output<typeof capabilityDocument>>;
+
+export const policyDocument = z.object({
+  policy: policySchema.describe('What is in force.'),
+  set: policySchema.partial().describe('What the operator has set.'),
+});
+export type PolicyDocument = DeepReadonly<z.output<typeof policyDocument>>;
+
+export const hostEvaluationSchema = z
+  .object({
+    host: name,
+    fits: z.boolean(),
+    cost: z.number().optional().describe('The sum of weight × value. The lowest wins.'),
+    costs: z.array(
+      z.object({
+        name,
+        weight: z.number(),
+        value: z.number().describe('From 0 to 1.'),
+        share: z.number().describe('Its part of `cost`, from 0 to 1.'),
+      }),
+    ),
+    objections: z.array(z.object({ rule: z.string(), message: z.string() })),
+  })
+  .describe('How one host would do for one instance.');
+export type HostEvaluation = DeepReadonly<z.output<typeof hostEvaluationSchema>>;
+
+export const explanationDocument = z
+  .object({
+    workload: name,
+    status: workloadStatus,
+    instance: amount.optional(),
+    placed: hostEvaluationSchema.optional().describe('The host that it is on.'),
+    asked: hostEvaluationSchema.optional().describe('The host in the query.'),
+    alternatives: z.array(hostEvaluationSchema).describe('The best of the other hosts, cheapest first.'),
+    reason: reasonSchema.optional().describe('Why it waits.'),
+  })
+  .describe('One instance, judged as if it were placed anew on the cell as it is now.');
+export type ExplanationDocument = DeepReadonly<z.output<typeof explanationDocument>>;
+
+export const capacityDocument = z.object({
+  fits: amount.describe('How many more such boots would be placed, one after another, evicting nothing.'),
+  atLeast: z.literal(true).optional().describe('The count stopped at a bound.'),
+  hosts: amount.describe('How many hosts would take some.'),
+  runsOutFirst: z
+    .array(z.object({ what: z.string(), hosts: amount }))
+    .describe('The resource class or rule that stops each host that could take the shape, commonest first.'),
+  reason: reasonSchema.describe('Why the next one would be refused.'),
+});
+export type CapacityDocument = DeepReadonly<z.output<typeof capacityDocument>>;

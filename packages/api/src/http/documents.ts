@@ -1,0 +1,155 @@
+import { z } from 'zod';
+import { providerStatus } from '../messages/commands.ts';
+import { type Definition, definitionFields } from '../messages/definition.ts';
+import {
+  allocations,
+  amount,
+  type DeepReadonly,
+  dictionary,
+  name,
+  ratio,
+  time,
+  topology,
+} from '../messages/fields.ts';
+import { loadSchema } from '../messages/reports.ts';
+import { reasonSchema, resultStatus } from '../messages/results.ts';
+
+const names = z.array(name);
+
+const inventoryDocument = z
+  .object({
+    total: amount,
+    reserved: amount,
+    allocationRatio: ratio,
+    minUnit: amount,
+    maxUnit: amount,
+    stepSize: amount,
+    capacity: z.number(),
+    used: z.number(),
+  })
+  .describe('One resource class of one provider, with every default and override worked out.');
+export type InventoryDocument = DeepReadonly<z.output<typeof inventoryDocument>>;
+
+export const MAX_STUCK_LISTED = 100;
+
+const drainDocument = z.object({
+  total: amount.describe('How many instances it had when the drain began.'),
+  left: amount.describe('How many it has now.'),
+  moving: amount.describe('How many of those are leaving.'),
+  stuck: z
+    .array(z.object({ workload: name, instance: amount, reason: reasonSchema }))
+    .describe(`Up to ${MAX_STUCK_LISTED} of those that can't leave.`),
+});
+export type DrainDocument = DeepReadonly<z.output<typeof drainDocument>>;
+
+export const providerNodeDocument = z.object({
+  provider: name,
+  status: providerStatus,
+  inventory: dictionary(name, inventoryDocument),
+  capabilities: names,
+  aggregates: names,
+  drain: drainDocument.optional(),
+  get children() {
+    return z.array(providerNodeDocument);
+  },
+});
+export type ProviderNodeDocument = DeepReadonly<z.output<typeof providerNodeDocument>>;
+
+export const childDocument = providerNodeDocument.extend({ root: name }).describe('A provider below a host.');
+export type ChildDocument = DeepReadonly<z.output<typeof childDocument>>;
+
+export const providerDocument = providerNodeDocument
+  .extend({
+    shared: z.boolean(),
+    baremetal: name.optional(),
+    cleaning: name.optional(),
+    available: z.boolean(),
+    down: z.boolean(),
+    evacuated: z.literal(true).optional(),
+    setAside: z
+      .object({ until: time, workloads: names })
+      .optional()
+      .describe(
+        'Too many starts failed here. It takes nothing new until then, or until an operator enables it.',
+      ),
+    reservedFor: names.optional().describe('The waiting workloads for which room is held here.'),
+    overCapacity: z.boolean().describe('It holds more than its capacity or its instance limit allows.'),
+    topology,
+    instances: amount,
+    ioOps: z.number(),
+    load: loadSchema.optional(),
+    limits: z.object({ maxInstances: amount, maxIoOps: amount }).partial(),
+  })
+  .describe('A host or shared pool.');
+export type ProviderDocument = DeepReadonly<z.output<typeof providerDocument>>;
+
+export const instanceDocument = z.object({
+  instance: amount,
+  claim: name,
+  state: z.enum(['starting', 'running', 'moving']),
+  host: name,
+  allocations,
+  move: z.object({ claim: name, to: name, allocations }).optional(),
+});
+export type InstanceDocument = DeepReadonly<z.output<typeof instanceDocument>>;
+
+export const waitDocument = z.object({
+  instances: z.array(amount),
+  since: time,
+  until: time.optional(),
+  reason: reasonSchema.describe('Why it began to wait.'),
+  obstacle: reasonSchema.optional().describe("Why no host takes it, if the reason doesn't say."),
+  reserved: names.optional().describe('The hosts where room is held for it.'),
+});
+export type WaitDocument = DeepReadonly<z.output<typeof waitDocument>>;
+
+export const workloadStatus = resultStatus.extract(['placed', 'moving', 'waiting']);
+
+const workloadState = z.object({
+  workload: name,
+  id: name,
+  status: workloadStatus,
+  instances: z.array(instanceDocument).describe('Those that have a place.'),
+  waiting: z.array(waitDocument).optional(),
+});
+export const workloadDocument = workloadState.extend(definitionFields);
+export interface WorkloadDocument extends DeepReadonly<z.output<typeof workloadState>>, Definition {}
+
+const assignment = instanceDocument
+  .omit({ host: true, move: true })
+  .extend({ workload: name, from: name.optional(), to: name.optional(), spec: z.unknown().optional() })
+  .describe(
+    'A move shows on both hosts: as `moving` with `to` at the source, and as `starting` with `from` at the other.',
+  );
+export type Assignment = DeepReadonly<z.output<typeof assignment>>;
+
+export const assignmentsDocument = z
+  .object({
+    revision: amount.describe('Grows whenever the list changes, and may also grow when the view is rebuilt.'),
+    assignments: z.array(assignment),
+    cleaning: name
+      .optional()
+      .describe('The claim to echo in `provider.cleaned`, while the node has yet to be cleaned.'),
+  })
+  .describe('All that should run on a host.');
+export type AssignmentsDocument = DeepReadonly<z.output<typeof assignmentsDocument>>;
+
+/** The view only names a host's instances. What is to be said of each is in its entity, and its workload's. */
+export interface StoredAssignments extends Omit<AssignmentsDocument, 'assignments'> {
+  readonly assignments: ReadonlyArray<readonly [workload: string, instance: number]>;
+}
+
+export interface Page<Item> {
+  readonly items: readonly Item[];
+  readonly next: string | null;
+}
+
+export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
+  return z.object({
+    items: z.array(item),
+    next: z.string().nullable().describe('The `cursor` of the next page, or null on the last one.'),
+  });
+}
+
+export const errorDocument = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+export type ErrorDocument = DeepReadonly<z.output<typeof errorDocument>>;

@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { providerStatus } from '../messages/commands.ts';
+import { checkDefinition, definitionFields, requestsResources } from '../messages/definition.ts';
+import { capabilityPattern, name, object, resourceClass } from '../messages/fields.ts';
+import { workloadStatus } from './documents.ts';
+
+const search = name.describe('Part of the name, in any case.');
+
+export const providerFilters = z
+  .object({
+    zone: name,
+    rack: name,
+    aggregate: name,
+    capability: capabilityPattern.describe('Of any provider in its tree. `ns:*` is any in a namespace.'),
+    class: resourceClass.describe('A resource class of any provider in its tree.'),
+    status: providerStatus,
+    down: z.stringbool(),
+    search,
+  })
+  .partial();
+export type ProviderFilters = z.output<typeof providerFilters>;
+
+export const workloadFilters = z
+  .object({
+    status: workloadStatus,
+    tenant: name,
+    host: name.describe('It has an instance there, or on its way there.'),
+    group: name,
+    search,
+  })
+  .partial();
+export type WorkloadFilters = z.output<typeof workloadFilters>;
+
+export const waitingFilters = workloadFilters.omit({ status: true, host: true });
+export type WaitingFilters = z.output<typeof waitingFilters>;
+
+export const aggregateFilters = z.object({ provider: name.describe('A member.'), search }).partial();
+export type AggregateFilters = z.output<typeof aggregateFilters>;
+
+export const capabilityFilters = z
+  .object({ namespace: name.toLowerCase().describe('It, and those below it.'), search })
+  .partial();
+export type CapabilityFilters = z.output<typeof capabilityFilters>;
+
+export const explanationQuery = object({
+  host: name.describe('A host to judge as well.'),
+  instance: z
+    .string()
+    .regex(/^\d{1,15}$/, 'must be the number of an instance')
+    .transform(Number)
+    .describe('By default the first that waits, or else the first.'),
+}).partial();
+export type ExplanationQuery = z.output<typeof explanationQuery>;
+
+/** A boot's fields without `type` and `workload`. */
+export const capacityQuestion = object(definitionFields)
+  .refine(requestsResources, 'a shape must ask for something: give resources or parts an amount above 0')
+  .superRefine(checkDefinition);
+export type CapacityQuestion = z.input<typeof capacityQuestion>;

@@ -1,0 +1,49 @@
+import type { ReportOf } from '../messages/reports.ts';
+import type { HostState } from './cell-documents.ts';
+import type { ProviderDocument, ProviderNodeDocument, WorkloadDocument } from './documents.ts';
+
+export interface Usage {
+  readonly used: number;
+  readonly capacity: number;
+}
+
+export type StartReport = ReportOf<'instance.started'>;
+
+type Condition = Pick<ProviderDocument, 'status' | 'down' | 'available' | 'setAside' | 'overCapacity'>;
+
+/** A host that is set aside counts as in maintenance. */
+export function hostStateOf({ status, down, available, setAside, overCapacity }: Condition): HostState {
+  if (down && status !== 'fenced') return 'down';
+  if (status !== 'enabled') return status;
+  if (!available || setAside) return 'maintenance';
+  return overCapacity ? 'overCapacity' : 'ready';
+}
+
+/** By resource class, over these providers and all below them. */
+export function totalUsage(providers: readonly ProviderNodeDocument[]): Map<string, Usage> {
+  const totals = new Map<string, Usage>();
+  const add = ({ inventory, children }: ProviderNodeDocument): void => {
+    for (const [resourceClass, stock] of Object.entries(inventory)) {
+      const { used = 0, capacity = 0 } = totals.get(resourceClass) ?? {};
+      totals.set(resourceClass, { used: used + stock.used, capacity: capacity + stock.capacity });
+    }
+    children.forEach(add);
+  };
+  providers.forEach(add);
+  return totals;
+}
+
+/** What the agents would report once everything that they were given has started. */
+export function startReports(workloads: readonly WorkloadDocument[]): StartReport[] {
+  return workloads.flatMap(({ workload, instances }) =>
+    instances
+      .filter(({ state }) => state !== 'running')
+      .map(({ instance, host, claim, move }) => ({
+        type: 'instance.started',
+        provider: move?.to ?? host,
+        workload,
+        instance,
+        claim: move?.claim ?? claim,
+      })),
+  );
+}

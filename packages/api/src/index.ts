@@ -1,0 +1,17 @@
+export * from './http/cell-documents.ts';
+export * from './http/documents.ts';
+export * from './http/events.ts';
+export * from './http/queries.ts';
+export * from './http/summaries.ts';
+export * from './messages/commands.ts';
+export * from './messages/definition.ts';
+export { type Allocations, describeIssues, isName, isObject, type Resources } from './messages/fields.ts';
+export * from './messages/limits.ts';
+export { type LogFields, logFieldsOf, logFieldsOfMessage } from './messages/log-fields.ts';
+export * from './messages/parse.ts';
+export * from './messages/policy.ts';
+export * from './messages/reports.ts';
+export * from './messages/requests.ts';
+export * from './messages/results.ts';
+export * from './messages/text.ts';
+export * from './messages/topics.ts';

@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import { checkDefinition, definitionFields } from './definition.ts';
+import {
+  allocations,
+  amount,
+  capability,
+  type DeepReadonly,
+  dictionary,
+  envelope,
+  findDuplicate,
+  hasItems,
+  list,
+  name,
+  object,
+} from './fields.ts';
+import { LIMITS } from './limits.ts';
+import { policyPatch } from './policy.ts';
+
+const metadataValue = z.union([z.string(), z.number(), z.boolean()], 'must be text, a number or a boolean');
+export const metadataSchema = dictionary(name, metadataValue);
+export type Metadata = DeepReadonly<z.output<typeof metadataSchema>>;
+
+const aggregateSet = object({
+  type: z.literal('aggregate.set'),
+  ...envelope,
+  aggregate: name,
+  providers: list(name).optional(),
+  addProviders: list(name).optional(),
+  removeProviders: list(name).optional(),
+  metadata: dictionary(name, metadataValue.nullable()).optional(),
+  capabilities: list(capability).optional(),
+})
+  .refine(
+    ({ providers, addProviders, removeProviders }) => !(providers && (addProviders || removeProviders)),
+    'give either providers, or addProviders and removeProviders',
+  )
+  .refine(
+    ({ addProviders, removeProviders }) =>
+      findDuplicate([...new Set(addProviders), ...new Set(removeProviders)]) === undefined,
+    'a provider is in both addProviders and removeProviders',
+  );
+
+export const providerStatus = z.enum(['enabled', 'disabled', 'draining', 'fenced']);
+export type ProviderStatus = z.output<typeof providerStatus>;
+
+const adoptedPlacement = object({ instance: amount, host: name, allocations }).refine(
+  ({ allocations }) => Object.values(allocations).some((amounts) => Object.keys(amounts).length > 0),
+  'allocations must hold an amount above 0',
+);
+
+const adopt = object({
+  type: z.literal('workload.adopt'),
+  ...envelope,
+  workload: name,
+  ...definitionFields,
+  placements: list(adoptedPlacement, LIMITS.count).refine(hasItems, 'is empty'),
+})
+  .refine(
+    ({ placements }) => findDuplicate(placements.map(({ instance }) => instance)) === undefined,
+    'placements number an instance twice',
+  )
+  .refine(
+    ({ placements, count = placements.length }) => count === placements.length,
+    'count is not the number of placements',
+  )
+  .superRefine(checkDefinition);
+
+export const commandSchemas = {
+  'aggregate.set': aggregateSet,
+  'aggregate.delete': object({ type: z.literal('aggregate.delete'), ...envelope, aggregate: name }),
+  'provider.set': object({
+    type: z.literal('provider.set'),
+    ...envelope,
+    provider: name,
+    status: providerStatus.optional(),
+    capabilities: list(capability).optional(),
+  }),
+  'provider.delete': object({ type: z.literal('provider.delete'), ...envelope, provider: name }),
+  'policy.set': object({ type: z.literal('policy.set'), ...envelope, policy: policyPatch }),
+  'workload.adopt': adopt,
+};
+
+export type Command = z.output<(typeof commandSchemas)[keyof typeof commandSchemas]>;
+export type CommandOf<Type extends Command['type']> = Extract<Command, { type: Type }>;
+/** A command as it is written. */
+export type CommandInput = z.input<(typeof commandSchemas)[keyof typeof commandSchemas]>;
+
+/** This many of the longest names fit in one message. */
+const MEMBERS_PER_MESSAGE = 500;
+
+/** The commands that give an aggregate exactly these members, however many they are. */
+export function aggregateCommands(command: {
+  readonly aggregate: string;
+  readonly providers: readonly string[];
+}): CommandInput[] {
+  const { aggregate, providers } = command;
+  const length = Math.max(1, Math.ceil(providers.length / MEMBERS_PER_MESSAGE));
+  return Array.from({ length }, (_, index) => {
+    const members = providers.slice(index * MEMBERS_PER_MESSAGE, (index + 1) * MEMBERS_PER_MESSAGE);
+    return {
+      type: 'aggregate.set',
+      ...(index === 0 ? { ...command, providers: members } : { aggregate, addProviders: members }),
+    };
+  });
+}

@@ -1,0 +1,210 @@
+import stringify from 'safe-stable-stringify';
+import { z } from 'zod';
+import {
+  amount,
+  capabilityPattern,
+  findDuplicate,
+  hasItems,
+  isObject,
+  list,
+  name,
+  object,
+  resources,
+  tooLarge,
+  topology,
+} from './fields.ts';
+import { LIMITS } from './limits.ts';
+import { didYouMean } from './text.ts';
+
+/** A list whose order and repeats mean nothing. */
+function setOf(names: z.ZodType<string[], string[]>): z.ZodType<string[], string[]> {
+  return names.transform((items) => [...new Set(items)].sort());
+}
+
+/** Conditions on a set of names. */
+export interface Selector {
+  require?: string[];
+  forbid?: string[];
+  /** At least one from each list. */
+  anyOf?: string[][];
+}
+
+function selectorFields(item: z.ZodString): {
+  [Key in keyof Selector]-?: z.ZodOptional<z.ZodType<NonNullable<Selector[Key]>, NonNullable<Selector[Key]>>>;
+} {
+  return {
+    require: setOf(list(item)).optional(),
+    forbid: setOf(list(item)).optional(),
+    anyOf: list(setOf(list(item).refine(hasItems, 'must name at least one choice'))).optional(),
+  };
+}
+
+const capabilities = object({
+  ...selectorFields(capabilityPattern),
+  prefer: setOf(list(capabilityPattern)).optional(),
+});
+
+export const countOrZero = amount.refine(
+  (count) => count <= LIMITS.count,
+  tooLarge(`is more than ${LIMITS.count}`),
+);
+const countSchema = countOrZero.min(1, 'must be at least 1');
+
+const part = object({
+  name: name.optional(),
+  resources: resources.optional(),
+  count: countSchema.optional(),
+  capabilities: capabilities.optional(),
+});
+export type Part = z.output<typeof part>;
+
+const groupRule = object({
+  name,
+  policy: z.enum(['affinity', 'anti-affinity', 'partition']),
+  level: name.optional(),
+  max: amount.min(1).optional(),
+  partition: name.optional(),
+  soft: z.boolean().optional(),
+})
+  .refine(({ policy, max = 1 }) => policy === 'anti-affinity' || max === 1, 'max is for anti-affinity only')
+  .refine(
+    ({ policy, partition }) => (policy === 'partition') === (partition !== undefined),
+    'partition: NAME goes with policy: partition, and with no other',
+  );
+export type GroupRule = z.output<typeof groupRule>;
+
+/** How a workload fares against others. An `update` may change these. */
+export const priorityFields = {
+  priority: z.int({ error: 'must be a whole number' }).optional(),
+  preemptible: z.boolean().optional(),
+  movable: z.boolean().optional(),
+};
+
+export const definitionFields = {
+  count: countSchema.optional(),
+  resources: resources.optional(),
+  capabilities: capabilities.optional(),
+  aggregates: object(selectorFields(name)).optional(),
+  topology: topology.optional(),
+  hosts: object({
+    only: setOf(list(name)).optional(),
+    except: setOf(list(name)).optional(),
+  }).optional(),
+  parts: list(part, LIMITS.parts).optional(),
+  isolate: z.boolean().optional(),
+  sameSubtree: list(setOf(list(name).refine(hasItems, 'must name a part')), LIMITS.parts).optional(),
+  groups: list(groupRule, LIMITS.groups).optional(),
+  near: setOf(list(name, LIMITS.preferences)).optional(),
+  tenant: name.optional(),
+  spec: z.unknown().optional(),
+  hints: z.unknown().optional(),
+  ...priorityFields,
+};
+
+/** What a workload is: all of its boot but `id`, `wait` and `dryRun`. */
+export type Definition = z.output<z.ZodObject<typeof definitionFields>>;
+
+export function priorityOf({ priority = 0 }: Pick<Definition, 'priority'>): number {
+  return priority;
+}
+
+export function countOf({ count = 1 }: Pick<Definition, 'count'>): number {
+  return count;
+}
+
+/** The numbers of the instances that a boot creates. */
+export function instanceNumbersFor(definition: Pick<Definition, 'count'>): number[] {
+  return [...Array(countOf(definition)).keys()];
+}
+
+export function requestsResources({ resources, parts = [] }: Definition): boolean {
+  return [resources, ...parts.map((part) => part.resources)].some((amounts) => !isEmpty(amounts));
+}
+
+/** The checks that span several fields. */
+export function checkDefinition(definition: Definition, context: z.RefinementCtx): void {
+  checkNames(definition, context);
+  checkSizes(definition, context);
+}
+
+function checkNames(
+  { parts = [], sameSubtree = [], groups = [] }: Definition,
+  context: z.RefinementCtx,
+): void {
+  const fail = (field: string, message: string): void =>
+    context.addIssue({ code: 'custom', path: [field], message });
+  const partNames = parts.flatMap((part) => part.name ?? []);
+  const duplicatePart = findDuplicate(partNames);
+  if (duplicatePart !== undefined) fail('parts', `two are named ${duplicatePart}`);
+  const unknown = sameSubtree.flat().find((member) => !partNames.includes(member));
+  if (unknown !== undefined)
+    fail('sameSubtree', `no part is named ${unknown}${didYouMean(unknown, partNames)}`);
+  const duplicateGroup = findDuplicate(groups.map((group) => group.name));
+  if (duplicateGroup !== undefined) fail('groups', `${duplicateGroup} is listed twice`);
+}
+
+/** The classes in `resources`, and the `count` of every part. */
+export function unitsOf({ resources = {}, parts = [] }: Definition): number {
+  return parts.reduce((sum, { count = 1 }) => sum + count, Object.keys(resources).length);
+}
+
+function checkSizes(definition: Definition, context: z.RefinementCtx): void {
+  const { parts = [], spec, hints } = definition;
+  const checkLimit = (what: string, size: number, limit: number): void => {
+    if (size > limit)
+      context.addIssue({ code: 'custom', ...tooLarge(`${what} come to ${size}; the limit is ${limit}`) });
+  };
+  const preferred = [definition, ...parts].flatMap(({ capabilities }) => capabilities?.prefer ?? []);
+  checkLimit('the bytes of spec and hints', jsonBytes(spec) + jsonBytes(hints), LIMITS.payloadBytes);
+  checkLimit('the classes in resources and the counts of the parts', unitsOf(definition), LIMITS.units);
+  checkLimit('the preferred capabilities', preferred.length, LIMITS.preferences);
+}
+
+export function jsonBytes(value: unknown): number {
+  return value === undefined ? 0 : Buffer.byteLength(JSON.stringify(value));
+}
+
+const DEFAULTS: Readonly<Record<string, unknown>> = {
+  count: 1,
+  isolate: false,
+  priority: 0,
+  preemptible: true,
+  movable: true,
+  level: 'host',
+  max: 1,
+  soft: false,
+};
+
+/** The definition that a message holds, without its defaults, so that two ways to say the same thing are equal. */
+export function definitionOf(message: Definition): Definition {
+  const definition = withoutDefaults(message, Object.keys(definitionFields));
+  if (message.spec !== undefined) definition.spec = message.spec;
+  return definition;
+}
+
+function withoutDefaults<Fields extends object>(fields: Fields, keys = Object.keys(fields)): Fields {
+  const kept: Record<string, unknown> = {};
+  for (const key of keys) {
+    const value = normalize(key, fields[key as keyof Fields]);
+    if (!isEmpty(value) && value !== DEFAULTS[key]) kept[key] = value;
+  }
+  return kept as Fields;
+}
+
+function normalize(key: string, value: unknown): unknown {
+  if (value === undefined) return undefined;
+  if (key === 'parts' || key === 'groups') return (value as object[]).map((item) => withoutDefaults(item));
+  if (key === 'capabilities' || key === 'aggregates' || key === 'hosts')
+    return withoutDefaults(value as object);
+  return value;
+}
+
+function isEmpty(value: unknown): boolean {
+  if (Array.isArray(value)) return value.length === 0;
+  return value === undefined || (isObject(value) && Object.keys(value).length === 0);
+}
+
+/** JSON with sorted keys: equal data gives equal text. */
+export function canonicalJson(value: unknown): string {
+  return stringify(value) ?? '';
+}

@@ -1,0 +1,171 @@
+import { z } from 'zod';
+import type { Reason } from './results.ts';
+import { didYouMeanNearest, quote } from './text.ts';
+
+const NAME = /^[^\p{Cc}\p{Cs}]{1,255}$/u;
+const NAME_RULE = 'must be 1 to 255 characters, with no control characters';
+const MAX_ISSUES = 3;
+
+export function isName(value: unknown): value is string {
+  return typeof value === 'string' && NAME.test(value);
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export const name = z.string().regex(NAME, NAME_RULE);
+export const resourceClass = z.string().toUpperCase().regex(NAME, NAME_RULE);
+export const amount = z.int({ error: 'must be a whole number from 0 to 2^53 - 1' }).min(0);
+export const ratio = z.number().positive();
+/** The bound, some 300 years, keeps every deadline a valid date. */
+export const seconds = z.number().min(0).max(1e10);
+
+export const time = z.iso.datetime();
+
+const lowerCaseName = z.string().toLowerCase().regex(NAME, NAME_RULE);
+export const capability = lowerCaseName.regex(
+  /^[^:*]+(:[^:*]+)+$/,
+  'must be namespace:name, such as storage:ssd',
+);
+export const capabilityPattern = lowerCaseName.regex(
+  /^[^:*]+(:[^:*]+)*:([^:*]+|\*)$/,
+  'must be namespace:name or namespace:*, such as storage:ssd',
+);
+
+/** The fields that every message may have. */
+export const envelope = {
+  v: z.literal(1, 'this release reads only version 1').optional(),
+  id: name.optional(),
+};
+
+/** Options for a check whose failure has the code `too-large`. */
+export function tooLarge(message: string): { message: string; params: { tooLarge: true } } {
+  return { message, params: { tooLarge: true } };
+}
+
+/** Zod can't see into a schema that checks by hand. In JSON Schema it is written as the plain one that accepts the same. */
+export function withJsonSchema<Schema extends z.ZodType>(schema: Schema, plain: () => z.ZodType): Schema {
+  schema._zod.processJSONSchema = (...raw) => plain()._zod.processJSONSchema?.(...raw);
+  return schema;
+}
+
+/**
+ * Unlike z.array it stops at the first bad item. A megabyte holds half a million of them, and to describe each would
+ * take seconds and overflow the stack.
+ */
+export function list<Item extends z.ZodType>(
+  item: Item,
+  maxLength = Number.POSITIVE_INFINITY,
+): z.ZodType<z.output<Item>[], z.input<Item>[]> {
+  const anyList = z.custom<z.input<Item>[]>(Array.isArray, { error: notAListMessage });
+  const plain = (): z.ZodType => (Number.isFinite(maxLength) ? z.array(item).max(maxLength) : z.array(item));
+  return withJsonSchema(anyList, plain).transform((input, context) => {
+    if (input.length > maxLength) {
+      context.addIssue({ code: 'custom', ...tooLarge(`has more than ${maxLength} entries`) });
+      return z.NEVER;
+    }
+    const items: z.output<Item>[] = [];
+    for (const raw of input) {
+      const parsed = item.safeParse(raw);
+      if (!parsed.success) return failAt(items.length, parsed.error, context);
+      items.push(parsed.data);
+    }
+    return items;
+  });
+}
+
+function notAListMessage({ input }: { input?: unknown }): string {
+  return input === undefined ? 'is required' : 'must be a list';
+}
+
+export function hasItems(items: readonly unknown[]): boolean {
+  return items.length > 0;
+}
+
+function failAt(step: string | number, { issues }: z.ZodError, context: z.RefinementCtx): never {
+  // Without `continue: false`, an unknown field would let the checks of the whole message run on what is left of it.
+  for (const issue of issues) context.addIssue({ ...issue, path: [step, ...issue.path], continue: false });
+  return z.NEVER;
+}
+
+/** An object that refuses an unknown field, and names the nearest known one. */
+export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? `unknown field${didYouMeanNearest(issue.keys[0] ?? '', Object.keys(shape))}`
+        : undefined,
+  });
+}
+
+/** An object with free keys. Unlike z.record it keeps `__proto__`, and refuses keys that differ only in case. */
+export function dictionary<Value extends z.ZodType>(
+  key: z.ZodType<string, string>,
+  value: Value,
+): z.ZodType<Record<string, z.output<Value>>, Record<string, z.input<Value>>> {
+  const [keys, values] = [z.compile(key), z.compile(value)];
+  const anyObject = z.custom<Record<string, z.input<Value>>>(isObject, 'must be an object');
+  return withJsonSchema(anyObject, () => z.record(key, value)).transform((input, context) => {
+    const entries = new Map<string, z.output<Value>>();
+    for (const [rawKey, rawValue] of Object.entries(input)) {
+      const [parsedKey, parsedValue] = [keys.safeParse(rawKey), values.safeParse(rawValue)];
+      if (!parsedKey.success) return failAt(rawKey, parsedKey.error, context);
+      if (!parsedValue.success) return failAt(rawKey, parsedValue.error, context);
+      if (entries.has(parsedKey.data)) {
+        context.addIssue({ code: 'custom', path: [rawKey], message: 'is given twice' });
+        return z.NEVER;
+      }
+      entries.set(parsedKey.data, parsedValue.data);
+    }
+    return Object.fromEntries(entries);
+  });
+}
+
+/** Amounts by resource class, with the zeros dropped. */
+export const resources = dictionary(resourceClass, amount).transform((amounts) =>
+  Object.fromEntries(Object.entries(amounts).filter(([, wanted]) => wanted > 0)),
+);
+export type Resources = Readonly<Record<string, number>>;
+
+/** Resources by provider. Provider names are free text, so go through the entries instead of indexing. */
+export const allocations = dictionary(name, resources);
+export type Allocations = Readonly<Record<string, Resources>>;
+
+export const topology = dictionary(name, name);
+
+/** The type of a document that Berth writes: nothing in it may be changed. */
+export type DeepReadonly<Value> = Value extends object
+  ? { readonly [Key in keyof Value]: DeepReadonly<Value[Key]> }
+  : Value;
+
+export function findDuplicate<Item>(items: Iterable<Item>): Item | undefined {
+  const seen = new Set<Item>();
+  for (const item of items) {
+    if (seen.has(item)) return item;
+    seen.add(item);
+  }
+  return undefined;
+}
+
+/** The first few things that are wrong, each with its path. A misspelt field comes first: it causes the others. */
+export function describeIssues({ issues }: z.ZodError): Reason {
+  const misspelt = issues.filter((issue) => issue.code === 'unrecognized_keys');
+  const shown = (misspelt.length > 0 ? misspelt : issues).slice(0, MAX_ISSUES);
+  return {
+    code: shown.some((issue) => issue.code === 'custom' && issue.params?.tooLarge) ? 'too-large' : 'invalid',
+    message: shown.map(describeIssue).join('; '),
+  };
+}
+
+function describeIssue(issue: z.core.$ZodIssue): string {
+  const path = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
+  const steps = path.map((step, index) => {
+    if (typeof step === 'number') return `[${step}]`;
+    return `${index > 0 ? '.' : ''}${isName(step) ? step : quote(String(step))}`;
+  });
+  const message = issue.message
+    .replace(/^Invalid input: /, '')
+    .replace(/.*received undefined$/, 'is required');
+  return steps.length > 0 ? `${steps.join('')}: ${message}` : message;
+}

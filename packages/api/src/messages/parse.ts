@@ -1,0 +1,172 @@
+import { z } from 'zod';
+import { type Command, commandSchemas } from './commands.ts';
+import { describeIssues, isName, isObject } from './fields.ts';
+import { DEAD_LETTER_BYTES, LIMITS } from './limits.ts';
+import { type Report, reportSchemas } from './reports.ts';
+import { type Request, type RequestOf, requestSchemas } from './requests.ts';
+import type { Reason, Subject } from './results.ts';
+import { didYouMeanNearest, quote } from './text.ts';
+import { INPUT_TOPICS, type InputTopic } from './topics.ts';
+
+interface Messages {
+  reports: Report;
+  commands: Command;
+  requests: Request;
+}
+
+/** What can be told of any message, valid or not. */
+export interface MessageLabel extends Subject {
+  readonly id?: string;
+  readonly tenant?: string;
+}
+
+export type Parsed<Message> =
+  | { readonly ok: true; readonly message: Message }
+  | { readonly ok: false; readonly reason: Reason; readonly label: MessageLabel };
+
+const SCHEMAS: Record<InputTopic, Record<string, z.ZodType>> = {
+  reports: reportSchemas,
+  commands: commandSchemas,
+  requests: requestSchemas,
+};
+
+const TYPES = new Map(
+  INPUT_TOPICS.flatMap((topic) =>
+    Object.entries(SCHEMAS[topic]).map(
+      ([type, schema]) => [type, { topic, schema: compileLazily(schema) }] as const,
+    ),
+  ),
+);
+
+/** Compiling takes a moment, and most processes see only a few types. */
+function compileLazily(schema: z.ZodType): () => z.ZodType {
+  let compiled: z.ZodType | undefined;
+  return () => (compiled ??= z.compile(schema));
+}
+
+const OPENING_BRACKETS = [...Buffer.from('[{')];
+const MAX_OPENING_BRACKETS = 100_000;
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** Where a message belongs. One of no known type goes to `requests`, where it is answered like any bad message. */
+export function topicOf(message: unknown): InputTopic {
+  return (isObject(message) && TYPES.get(message.type as string)?.topic) || 'requests';
+}
+
+export function labelOf(message: unknown): MessageLabel {
+  if (!isObject(message)) return {};
+  const { id, workload, provider, aggregate, tenant } = message;
+  const label: { -readonly [Key in keyof MessageLabel]: string } = {};
+  if (isName(id)) label.id = id;
+  if (isName(workload)) label.workload = workload;
+  if (isName(provider)) label.provider = provider;
+  if (isName(aggregate)) label.aggregate = aggregate;
+  if (isName(tenant)) label.tenant = tenant;
+  return label;
+}
+
+/** The key of a message's record, or of its result's. */
+export function keyOf({ workload, provider, aggregate }: Subject): string | null {
+  return workload ?? provider ?? aggregate ?? null;
+}
+
+export function excerptOf(value: Buffer | null): string | null {
+  return value === null ? null : value.toString('utf8', 0, DEAD_LETTER_BYTES);
+}
+
+export function checkSize(what: string, bytes: number, limit = LIMITS.messageBytes): Reason | undefined {
+  if (bytes <= limit) return undefined;
+  return { code: 'too-large', message: `${what} takes ${bytes} bytes; the limit is ${limit}` };
+}
+
+export function decodeJson(value: Buffer | null): Parsed<unknown> {
+  if (value === null) return invalid(undefined, 'the record has no value');
+  try {
+    return { ok: true, message: JSON.parse(utf8.decode(value)) };
+  } catch (error) {
+    return invalid(undefined, `the record is not JSON in UTF-8: ${(error as Error).message}`);
+  }
+}
+
+/** Reads one record of an input topic. */
+export function decodeMessage<T extends InputTopic>(topic: T, value: Buffer | null): Parsed<Messages[T]> {
+  const reason = checkSize('the message', value?.length ?? 0);
+  if (value && reason) return { ok: false, reason, label: labelOfOversized(value) };
+  const decoded = decodeJson(value);
+  return decoded.ok ? parseMessage(topic, decoded.message) : decoded;
+}
+
+/** Its sender should get the answer under its id, but not at the price of building millions of objects. */
+function labelOfOversized(value: Buffer): MessageLabel {
+  let brackets = 0;
+  for (const byte of value)
+    if (OPENING_BRACKETS.includes(byte) && ++brackets > MAX_OPENING_BRACKETS) return {};
+  const decoded = decodeJson(value);
+  return decoded.ok ? labelOf(decoded.message) : {};
+}
+
+export function parseMessage<T extends InputTopic>(topic: T, input: unknown): Parsed<Messages[T]> {
+  if (!isObject(input)) return invalid(input, 'a message must be one JSON object');
+  const { type } = input;
+  if (typeof type !== 'string') return invalid(input, 'type: is required, and must be text such as boot');
+  const known = TYPES.get(type);
+  if (!known)
+    return invalid(input, `type: ${quote(type)} is unknown${didYouMeanNearest(type, TYPES.keys())}`);
+  if (known.topic !== topic)
+    return invalid(input, `type: ${type} belongs on ${known.topic}, not on ${topic}`);
+  const reason = checkNesting(input);
+  if (reason) return { ok: false, reason, label: labelOf(input) };
+  const parsed = known.schema().safeParse(input);
+  if (!parsed.success) return { ok: false, reason: describeIssues(parsed.error), label: labelOf(input) };
+  return { ok: true, message: parsed.data as Messages[T] };
+}
+
+/** Validating and writing JSON both recurse, so depth is checked before either. */
+export function checkNesting(message: unknown, levels: number = LIMITS.nesting): Reason | undefined {
+  if (!nestsDeeper(message, levels)) return undefined;
+  return { code: 'too-large', message: `the message nests more than ${levels} levels deep` };
+}
+
+function nestsDeeper(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => nestsDeeper(inner, levels - 1));
+}
+
+function invalid(input: unknown, message: string): Parsed<never> {
+  return { ok: false, reason: { code: 'invalid', message }, label: labelOf(input) };
+}
+
+/** What is kept of a batch's id in its boots' ids, which must stay names. */
+const BOOT_ID_PREFIX_LENGTH = 250;
+
+/** How many boots a message has, if it is a batch. It may not be a valid one. */
+export function countBoots(message: unknown): number {
+  return isObject(message) && message.type === 'batch' && Array.isArray(message.boots)
+    ? message.boots.length
+    : 0;
+}
+
+/**
+ * One boot of a batch as a request of its own. It has the batch's tenant and `dryRun`; and, unless it brings an id,
+ * one made from the batch's, so that repeating the batch repeats the boot.
+ */
+export function parseBatchBoot(
+  { id, tenant, dryRun, boots }: RequestOf<'batch'>,
+  index: number,
+): Parsed<Request> {
+  const raw = boots[index];
+  if (!isObject(raw)) return parseMessage('requests', raw);
+  const boot = {
+    type: 'boot',
+    ...(id !== undefined && { id: `${[...id].slice(0, BOOT_ID_PREFIX_LENGTH).join('')}/${index}` }),
+    ...(tenant !== undefined && { tenant }),
+    ...raw,
+    ...(dryRun && { dryRun }),
+  };
+  const error =
+    (boot.type !== 'boot' && 'type: a batch holds only boots') ||
+    (tenant !== undefined && boot.tenant !== tenant && `tenant: differs from the batch's, ${tenant}`);
+  if (error) return { ok: false, reason: { code: 'invalid', message: error }, label: labelOf(boot) };
+  return parseMessage('requests', boot);
+}

@@ -1,0 +1,122 @@
+import { z } from 'zod';
+import {
+  amount,
+  type DeepReadonly,
+  dictionary,
+  findDuplicate,
+  list,
+  name,
+  object,
+  ratio,
+  resourceClass,
+  seconds,
+} from './fields.ts';
+
+const MAX_TOPOLOGY_LEVELS = 8;
+const MAX_WEIGHT = 1e9;
+const MAX_BUDGET_MS = 600_000;
+/** The ledger keeps a name for each failure that counts. */
+const MAX_FAILURES = 100;
+
+const weight = z.number().min(0).max(MAX_WEIGHT);
+const failures = amount.min(1).max(MAX_FAILURES);
+
+/** The policy in force, with every default filled in. */
+export const policySchema = z.object({
+  limitCapacity: z.boolean(),
+  maxInstancesPerHost: amount.optional(),
+  maxIoOpsPerHost: amount.optional(),
+  maxLoad: z.number().min(0).optional(),
+  allocationRatios: dictionary(resourceClass, ratio),
+  strategy: z.enum(['spread', 'pack', 'dense']),
+  resourceWeights: dictionary(resourceClass, weight),
+  costs: dictionary(name, weight).describe("Weights by name. A plugin's cost weighs 1 unless it is listed."),
+  constraints: dictionary(name, z.boolean()).describe(
+    "A plugin's constraint holds unless it is listed as false.",
+  ),
+  // The names of solvers, costs and constraints depend on the plugins, so placement-state checks them.
+  solver: name,
+  solverBudgetMs: z.number().positive().max(MAX_BUDGET_MS),
+  topologyLevels: list(name, MAX_TOPOLOGY_LEVELS).refine(
+    (levels) => findDuplicate(levels) === undefined,
+    'names a level twice',
+  ),
+  newProviders: z.enum(['enabled', 'disabled']),
+  startGraceSeconds: seconds,
+  preemption: z.boolean(),
+  overCapacity: z.enum(['keep', 'shed']),
+  reserveAfterSeconds: seconds,
+  moveTimeoutSeconds: seconds.positive(),
+  maxMovesPerHost: amount
+    .min(1)
+    .describe('How many instances a drain, or shedding, moves off one provider at a time.'),
+  maxStartAttempts: failures.describe(
+    'How many hosts may fail to start an instance, or to take it over in a move that Berth chose.',
+  ),
+  maxHostFailures: failures.describe(
+    'A host is set aside when this many different workloads in a row have failed to start there.',
+  ),
+  setAsideSeconds: seconds,
+  evacuateAfterSeconds: seconds.optional(),
+});
+
+export interface Policy extends DeepReadonly<z.output<typeof policySchema>> {
+  readonly costs: Readonly<Record<CostName, number> & Record<string, number>>;
+}
+
+type CostName = 'strategy' | 'near' | 'group' | 'prefer' | 'ioOps' | 'load';
+
+export const BUILT_IN_SOLVERS = ['greedy', 'milp'];
+
+export const DEFAULT_POLICY: Policy = {
+  limitCapacity: true,
+  allocationRatios: {},
+  strategy: 'spread',
+  resourceWeights: {},
+  // Every cost lies between 0 and 1. Even at the longest lists that a request may hold, the smallest step of
+  // `near`, `group` or `prefer` outweighs all of `strategy`; `ioOps` and `load` only break its ties.
+  costs: { strategy: 1, near: 1000, group: 100, prefer: 100, ioOps: 1e-9, load: 1e-9 },
+  constraints: {},
+  solver: 'greedy',
+  solverBudgetMs: 1000,
+  topologyLevels: ['rack', 'zone'],
+  newProviders: 'enabled',
+  startGraceSeconds: 120,
+  preemption: true,
+  overCapacity: 'keep',
+  reserveAfterSeconds: 300,
+  moveTimeoutSeconds: 3600,
+  maxMovesPerHost: 8,
+  maxStartAttempts: 3,
+  maxHostFailures: 5,
+  setAsideSeconds: 600,
+};
+
+/** What the operator has set. The ledger keeps only this. */
+export type PolicySettings = Partial<Omit<Policy, 'costs'>> & {
+  readonly costs?: Readonly<Record<string, number>>;
+};
+
+export function policyWith(settings: PolicySettings): Policy {
+  return { ...DEFAULT_POLICY, ...settings, costs: { ...DEFAULT_POLICY.costs, ...settings.costs } };
+}
+
+type Clearable<Shape extends Record<string, z.ZodType>> = {
+  [Key in keyof Shape]: z.ZodOptional<z.ZodNullable<Shape[Key]>>;
+};
+
+function clearable<Shape extends Record<string, z.ZodType>>(shape: Shape): Clearable<Shape> {
+  const fields = Object.entries(shape).map(([key, field]) => [key, field.nullish()]);
+  return Object.fromEntries(fields);
+}
+
+/** A change to the settings. Null restores a default. */
+export const policyPatch = object(
+  clearable({
+    ...policySchema.shape,
+    allocationRatios: dictionary(resourceClass, ratio.nullable()),
+    resourceWeights: dictionary(resourceClass, weight.nullable()),
+    costs: dictionary(name, weight.nullable()),
+    constraints: dictionary(name, z.boolean().nullable()),
+  }),
+);

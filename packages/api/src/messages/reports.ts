@@ -1,0 +1,150 @@
+import { z } from 'zod';
+import {
+  amount,
+  capability,
+  dictionary,
+  envelope,
+  findDuplicate,
+  isObject,
+  list,
+  name,
+  object,
+  ratio,
+  resourceClass,
+  tooLarge,
+  topology,
+  withJsonSchema,
+} from './fields.ts';
+import { LIMITS } from './limits.ts';
+
+const inventoryRecordFields = object({
+  total: amount,
+  reserved: amount.optional(),
+  allocationRatio: ratio.optional(),
+  minUnit: amount.optional(),
+  maxUnit: amount.optional(),
+  stepSize: amount.min(1).optional(),
+})
+  .refine(({ total, reserved = 0 }) => reserved <= total, 'reserved is more than total')
+  .refine(({ minUnit = 0, maxUnit = minUnit }) => minUnit <= maxUnit, 'minUnit is more than maxUnit');
+
+/** What a provider declares of one resource class. */
+export type InventoryRecord = z.output<typeof inventoryRecordFields>;
+export type Inventory = Readonly<Record<string, InventoryRecord>>;
+
+const inventoryRecord = withJsonSchema(
+  z.preprocess(
+    (input: number | InventoryRecord) => (isObject(input) ? input : { total: input }),
+    inventoryRecordFields,
+  ),
+  () => z.union([amount, inventoryRecordFields]),
+);
+export const inventorySchema = dictionary(resourceClass, inventoryRecord);
+
+/** One provider of a reported tree, with those below it. */
+export interface ProviderNode<Records = Inventory> {
+  provider: string;
+  inventory?: Records;
+  capabilities?: string[];
+  children?: ProviderNode<Records>[];
+}
+
+export const providerNodeSchema: z.ZodType<
+  ProviderNode,
+  ProviderNode<z.input<typeof inventorySchema>>
+> = z.lazy(() => object(providerNodeFields));
+const providerNodeFields = {
+  provider: name,
+  inventory: inventorySchema.optional(),
+  capabilities: list(capability).optional(),
+  children: list(providerNodeSchema).optional(),
+};
+
+/** The branch and all below it, parents first. */
+export function flattenTree<Records>(root: ProviderNode<Records>): ProviderNode<Records>[] {
+  return [root, ...(root.children ?? []).flatMap(flattenTree)];
+}
+
+function depthOf(root: ProviderNode): number {
+  return 1 + (root.children ?? []).reduce((deepest, child) => Math.max(deepest, depthOf(child)), 0);
+}
+
+/** The resource class of a bare-metal node: `gold-2x` gives `CUSTOM_GOLD_2X`. */
+export function baremetalClass(kind: string): string {
+  return `CUSTOM_${kind.toUpperCase().replace(/[^A-Z0-9]+/g, '_')}`;
+}
+
+const inventoryReport = object({
+  type: z.literal('provider.inventory'),
+  ...envelope,
+  ...providerNodeFields,
+  topology: topology.optional(),
+  ttlSeconds: z.number().positive().optional(),
+  available: z.boolean().optional(),
+  at: z.iso.datetime({ offset: true, error: 'must be a time such as 2026-01-01T00:00:00Z' }).optional(),
+  shared: z.boolean().optional(),
+  baremetal: name.optional(),
+  needsCleaning: z.boolean().optional(),
+})
+  .refine(
+    ({ baremetal, inventory, children, shared }) => !(baremetal && (inventory || children || shared)),
+    'a bare-metal node is one indivisible unit, so it has no inventory or children and is not shared',
+  )
+  .refine(
+    ({ baremetal, needsCleaning }) => baremetal || !needsCleaning,
+    'needsCleaning is for bare metal only',
+  )
+  .refine(({ shared, children }) => !(shared && children?.length), 'a shared provider has no children')
+  .refine(
+    (report) => flattenTree(report).length <= LIMITS.treeProviders,
+    tooLarge(`a tree has at most ${LIMITS.treeProviders} providers`),
+  )
+  .refine(
+    (report) => depthOf(report) <= LIMITS.treeLevels,
+    tooLarge(`a tree has at most ${LIMITS.treeLevels} levels`),
+  )
+  .superRefine((report, context) => {
+    const duplicate = findDuplicate(flattenTree(report).map(({ provider }) => provider));
+    if (duplicate !== undefined)
+      context.addIssue(`the tree names ${duplicate} twice; provider names are unique in a cell`);
+  });
+
+const loadShare = z.number().min(0).optional();
+export const loadSchema = object({ cpu: loadShare, memory: loadShare });
+export type Load = z.output<typeof loadSchema>;
+
+const reportFields = { ...envelope, provider: name };
+const instanceReportFields = { ...reportFields, workload: name, instance: amount, claim: name.optional() };
+
+export const reportSchemas = {
+  'provider.inventory': inventoryReport,
+  'provider.capabilities': object({
+    type: z.literal('provider.capabilities'),
+    ...reportFields,
+    source: name,
+    capabilities: list(capability),
+  }),
+  'provider.heartbeat': object({
+    type: z.literal('provider.heartbeat'),
+    ...reportFields,
+    ioOps: amount.optional(),
+    load: loadSchema.optional(),
+  }),
+  'provider.cleaned': object({
+    type: z.literal('provider.cleaned'),
+    ...reportFields,
+    claim: name.optional(),
+  }),
+  'instance.started': object({ type: z.literal('instance.started'), ...instanceReportFields }),
+  'instance.finished': object({ type: z.literal('instance.finished'), ...instanceReportFields }),
+  'instance.failed': object({
+    type: z.literal('instance.failed'),
+    ...instanceReportFields,
+    message: z.string().optional(),
+  }),
+};
+
+export type Report = z.output<(typeof reportSchemas)[keyof typeof reportSchemas]>;
+export type ReportOf<Type extends Report['type']> = Extract<Report, { type: Type }>;
+/** A report as it is written, short forms allowed. */
+export type ReportInput = z.input<(typeof reportSchemas)[keyof typeof reportSchemas]>;

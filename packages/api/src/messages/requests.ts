@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import {
+  checkDefinition,
+  countOrZero,
+  definitionFields,
+  priorityFields,
+  requestsResources,
+} from './definition.ts';
+import { amount, envelope, hasItems, list, name, object, resources, seconds, tooLarge } from './fields.ts';
+import { LIMITS } from './limits.ts';
+
+const requestFields = { ...envelope, tenant: name.optional(), dryRun: z.boolean().optional() };
+const workloadRequestFields = { ...requestFields, workload: name };
+
+const boot = object({
+  type: z.literal('boot'),
+  ...workloadRequestFields,
+  ...definitionFields,
+  wait: z.union([z.boolean(), seconds], 'must be true, false or a number of seconds').optional(),
+})
+  .refine(requestsResources, 'a boot must ask for something: give resources or parts an amount above 0')
+  .superRefine(checkDefinition);
+
+const release = object({
+  type: z.literal('release'),
+  ...workloadRequestFields,
+  instances: list(amount).refine(hasItems, 'is empty; leave it out to release the whole workload').optional(),
+});
+
+const resize = object({ type: z.literal('resize'), ...workloadRequestFields, resources });
+
+const update = object({
+  type: z.literal('update'),
+  ...workloadRequestFields,
+  ...priorityFields,
+  count: countOrZero.optional(),
+});
+
+const move = object({
+  type: z.literal('move'),
+  ...workloadRequestFields,
+  instance: amount.optional(),
+  to: name.optional(),
+});
+
+const rebalance = object({
+  type: z.literal('rebalance'),
+  ...requestFields,
+  goal: z.enum(['pack', 'spread']).optional(),
+  maxMoves: amount.refine((count) => count <= LIMITS.moves, tooLarge(`is above ${LIMITS.moves}`)).optional(),
+});
+
+// Each boot is read on its own, so that a bad one costs the others nothing.
+const batch = object({
+  type: z.literal('batch'),
+  ...requestFields,
+  boots: list(z.unknown(), LIMITS.boots).describe('Boots, whose `type` may be left out.'),
+});
+
+export const requestSchemas = { boot, release, resize, update, move, rebalance, batch };
+
+export type Request = z.output<(typeof requestSchemas)[keyof typeof requestSchemas]>;
+export type RequestOf<Type extends Request['type']> = Extract<Request, { type: Type }>;
+
+export function workloadOf(request: Request): string | undefined {
+  return 'workload' in request ? request.workload : undefined;
+}

@@ -1,0 +1,163 @@
+import { z } from 'zod';
+import { allocations, amount, type DeepReadonly, dictionary, list, name } from './fields.ts';
+
+export type { Allocations, Resources } from './fields.ts';
+
+/** Codes are permanent: programs branch on them. */
+export const REASON_CODES = [
+  'no-match',
+  'no-capacity',
+  'search-limit',
+  'conflict',
+  'contention',
+  'forbidden',
+  'unknown-workload',
+  'unknown-provider',
+  'in-use',
+  'timeout',
+  'preempted',
+  'host-down',
+  'over-capacity',
+  'start-failed',
+  'plugin-error',
+  'invalid',
+  'too-large',
+] as const;
+export type ReasonCode = (typeof REASON_CODES)[number];
+
+const nearMiss = z.object({
+  host: z.string(),
+  /** What is missing, by resource class. */
+  short: dictionary(z.string(), z.number()),
+  /** The part that couldn't be supplied, and the shared pool that came closest to supplying it. */
+  part: z.string().optional(),
+  pool: z.string().optional(),
+});
+export type NearMiss = z.output<typeof nearMiss>;
+
+const reason = z.object({
+  code: z.enum(REASON_CODES),
+  message: z.string(),
+  funnel: list(z.object({ rule: z.string(), removed: z.number(), left: z.number() })).optional(),
+  nearest: list(nearMiss).optional(),
+});
+export type Reason = DeepReadonly<z.output<typeof reason>>;
+export const reasonSchema: z.ZodType<Reason, Reason> = reason;
+
+const placement = z.object({
+  instance: amount,
+  claim: name.optional().describe('Absent from a dry run, which claims nothing.'),
+  host: name,
+  allocations,
+});
+export type Placement = DeepReadonly<z.output<typeof placement>>;
+
+const eviction = z
+  .object({ workload: name, instance: amount, claim: name, host: name })
+  .describe(
+    'An instance that was evicted to make room. Its agent stops it before anything starts in its place.',
+  );
+/** @public */
+export type Eviction = DeepReadonly<z.output<typeof eviction>>;
+
+const move = z.object({
+  workload: name,
+  instance: amount,
+  claim: name.optional().describe("The destination's. Absent from a dry run."),
+  from: name,
+  to: name,
+  allocations,
+});
+export type Move = DeepReadonly<z.output<typeof move>>;
+
+/** How the fleet stands, by the two measures that a rebalance improves. */
+export const balanceSchema = z.object({
+  hostsInUse: z.number(),
+  unevenness: z
+    .number()
+    .describe(
+      "The standard deviation of the hosts' used shares, weighted by capacity and averaged over the classes.",
+    ),
+});
+export type Balance = z.output<typeof balanceSchema>;
+
+export const resultStatus = z.enum([
+  'placed',
+  'waiting',
+  'refused',
+  'invalid',
+  'released',
+  'drained',
+  'evicted',
+  'moving',
+  'applied',
+]);
+export type Status = z.output<typeof resultStatus>;
+
+const resultBody = z.object({
+  status: resultStatus,
+  placements: z.array(placement).optional(),
+  evicts: z.array(eviction).optional(),
+  moves: z.array(move).optional(),
+  before: balanceSchema.optional(),
+  after: balanceSchema.optional(),
+  spec: z.unknown().optional(),
+  instances: z.array(amount).optional(),
+  reason: reasonSchema.optional(),
+  warnings: z.array(z.string()).optional(),
+  repeat: z.literal(true).optional(),
+  dryRun: z.literal(true).optional(),
+});
+/** What became of a message. */
+export type ResultBody = DeepReadonly<z.output<typeof resultBody>>;
+
+const subject = z.object({ workload: name, provider: name, aggregate: name }).partial();
+/** What a message is about. Its result repeats this, and is keyed by it. */
+export type Subject = DeepReadonly<z.output<typeof subject>>;
+
+const resultHeader = z.object({
+  type: z.literal('result'),
+  id: name,
+  tenant: z.string().optional().describe("As its message named it. In later news it is the workload's."),
+  position: z
+    .string()
+    .optional()
+    .describe(
+      'Where the message that this answers lies, such as `requests:3:17`. Later news under its id has none.',
+    ),
+  sequence: amount.optional().describe('The ledger commit that holds its effect.'),
+});
+
+export const resultSchema: z.ZodType<Result> = z.object({
+  ...resultHeader.shape,
+  ...subject.shape,
+  ...resultBody.shape,
+  get boots() {
+    return z
+      .array(resultSchema)
+      .optional()
+      .describe(
+        "The results of a batch's boots. On the topic they are records of their own; a client gathers them here.",
+      );
+  },
+});
+export interface Result extends DeepReadonly<z.output<typeof resultHeader>>, Subject, ResultBody {
+  readonly boots?: readonly Result[];
+}
+
+export const deadLetterSchema = z.object({
+  type: z.literal('dead-letter'),
+  id: name,
+  position: z.string(),
+  reason: reasonSchema,
+  record: z.string().nullable().describe("The record's first 64 KB as text, or null if it had no value."),
+});
+export type DeadLetter = Readonly<z.output<typeof deadLetterSchema>>;
+
+export function refused(code: ReasonCode, message: string): ResultBody {
+  return { status: 'refused', reason: { code, message } };
+}
+
+export function applied(warnings: readonly string[] = []): ResultBody {
+  return warnings.length > 0 ? { status: 'applied', warnings } : { status: 'applied' };
+}

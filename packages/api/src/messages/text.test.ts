@@ -1,0 +1,12 @@
+import { expect, test } from 'vitest';
+import { didYouMean } from './text.ts';
+
+test.for([
+  ['VPCU', 'VCPU', ' (did you mean VCPU?)'],
+  ['memory', 'MEMORY_MB', ' (did you mean MEMORY_MB?)'],
+  ['ssd', 'storage:ssd', ' (did you mean storage:ssd?)'],
+  ['FPGA', 'VCPU', ''],
+  ['database', 'h1', ''],
+])('%s leads to %s only if the two are alike', ([unknown, known, wanted]) => {
+  expect(didYouMean(unknown, [known])).toBe(wanted);
+});

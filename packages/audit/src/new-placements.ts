@@ -1,0 +1,107 @@
+import type { ClaimedPlace, Commit, Entity, InstanceEntity } from '@berth/state/formats';
+import type { Problem } from './finding.ts';
+import { checkGroup, type GroupViolation, hardRulesOf } from './groups.ts';
+import { claimNumberOf } from './integrity.ts';
+import { checkCapacity, checkInstanceLimit, checkIoLimit, domainOf, isEnforced } from './limits.ts';
+import { keyOf, type LedgerValue } from './records.ts';
+import { placesOf, type ReplayedState, type Usage, usageOf } from './replayed-state.ts';
+
+type Changes = ReadonlyMap<string, Entity | undefined>;
+
+/**
+ * Checks the placements that one commit added. While capacities and limits are unchanged, only a placement can add load
+ * to a host, so every new placement must still fit at the end of the commit. The ledger doesn't record the order of
+ * changes within a commit, so a check is skipped if its limit may have changed in the same commit: the placement may
+ * have come first.
+ */
+export class NewPlacements {
+  readonly #state: ReplayedState;
+  readonly #changes: Changes;
+  readonly #places: Array<readonly [InstanceEntity, ClaimedPlace]> = [];
+  readonly #increases = new Map<string, Usage>();
+  /** Whether each affinity group already spanned several domains, in which case it may grow in any of them. */
+  readonly #wasSplit = new Map<string, boolean>();
+
+  /** `state` must not have the changes applied yet. */
+  constructor(changes: Changes, state: ReplayedState) {
+    this.#state = state;
+    this.#changes = changes;
+    for (const entity of changes.values()) if (entity?.type === 'instance') this.#addInstance(entity);
+  }
+
+  /** Call this after the changes have been applied to the state. */
+  check(previous: Commit | undefined, { positions }: Commit): Problem[] {
+    const reused = this.#places
+      .filter(([, place]) => claimNumberOf(place) <= (previous?.claimsIssued ?? 0))
+      .map(
+        ([, { claim }]): Problem => ({ rule: 'integrity', message: `the claim id ${claim} was used again` }),
+      );
+    // Skip the limit checks if the commit applied commands. A `workload.adopt` may exceed limits, and two commands may
+    // change a limit and change it back, which leaves no record.
+    if (positions.commands > (previous?.positions.commands ?? 0)) return reused;
+    return [...reused, ...this.#checkCapacity(), ...this.#checkHosts(), ...this.#checkGroups()];
+  }
+
+  #addInstance(instance: InstanceEntity): void {
+    const state = this.#state;
+    const before = state.get('instance', instance.workload, instance.instance);
+    const usageBefore = usageOf(before);
+    for (const [key, usage] of usageOf(instance))
+      if (usage.amount > (usageBefore.get(key)?.amount ?? 0)) this.#increases.set(key, usage);
+    const held = placesOf(before).map(({ claim }) => claim);
+    const added = placesOf(instance).filter(({ claim }) => !held.includes(claim));
+    if (added.length === 0) return;
+    for (const place of added) this.#places.push([instance, place]);
+    const key = keyOf('workload', instance.workload);
+    const workload = this.#changes.get(key) ?? state.entities.get(key);
+    for (const [group, rule] of hardRulesOf(workload?.type === 'workload' ? workload : undefined)) {
+      if (rule.policy === 'affinity' && !this.#wasSplit.has(group))
+        this.#wasSplit.set(group, checkGroup(group, rule, state).length > 0);
+    }
+  }
+
+  #checkCapacity(): Problem[] {
+    const state = this.#state;
+    return [...this.#increases.values()]
+      .filter(({ provider }) => isEnforced(provider, state))
+      .filter(({ provider }) => !this.#wrote('provider', state.roots.of(provider)[0]?.provider))
+      .flatMap(({ provider, resourceClass }) => checkCapacity(provider, resourceClass, state));
+  }
+
+  #checkHosts(): Problem[] {
+    const state = this.#state;
+    return [...new Set(this.#places.map(([, { host }]) => host))].flatMap((host): Problem[] => {
+      const status = state.get('condition', host)?.status ?? 'enabled';
+      return [
+        ...checkInstanceLimit(host, state),
+        ...(this.#wrote('condition', host) ? [] : checkIoLimit(host, state)),
+        ...(status === 'enabled'
+          ? []
+          : [{ rule: 'status', message: `${host} took an instance while ${status}` } as const]),
+      ];
+    });
+  }
+
+  #checkGroups(): Problem[] {
+    const state = this.#state;
+    const topologyMayHaveChanged = [...this.#changes.values()].some((entity) => entity?.type === 'provider');
+    const violations = new Map<string, GroupViolation[]>();
+    const problems = new Set<Problem>();
+    for (const [{ workload }, { host }] of this.#places) {
+      for (const [group, rule] of hardRulesOf(state.get('workload', workload))) {
+        const { level = 'host' } = rule;
+        if (this.#wasSplit.get(group) || (topologyMayHaveChanged && level !== 'host')) continue;
+        if (!violations.has(group)) violations.set(group, checkGroup(group, rule, state));
+        const violation = violations
+          .get(group)
+          ?.find(({ domain }) => domain === domainOf(host, level, state));
+        if (violation) problems.add(violation);
+      }
+    }
+    return [...problems];
+  }
+
+  #wrote(type: LedgerValue['type'], name: string | undefined): boolean {
+    return this.#changes.has(keyOf(type, name));
+  }
+}

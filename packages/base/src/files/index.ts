@@ -1,0 +1,3 @@
+// Reads YAML and JSON files of messages, and keeps the line of each for error messages.
+export { FileError, type FileMessage } from './file-message.ts';
+export { parseMessages, readMessageFile } from './message-file.ts';

@@ -1,0 +1,58 @@
+import { hash } from 'node:crypto';
+import { name, object } from '@berth/api/fields';
+import { z } from 'zod';
+import type { FileMessage } from '../../files/file-message.ts';
+import { FatalError } from '../../runtime/retry.ts';
+import type { Principal } from './principal.ts';
+
+const TOKEN_RULE = 'must be text of 16 or more ASCII characters without spaces; try openssl rand -hex 32';
+const ROLE_RULE = 'must be read, caller, agent or operator';
+
+const token = z.string(TOKEN_RULE).regex(/^[!-~]{16,}$/, TOKEN_RULE);
+
+const entrySchema = object({
+  token,
+  role: z
+    .string(ROLE_RULE)
+    .toLowerCase()
+    .pipe(z.enum(['read', 'caller', 'agent', 'operator'], ROLE_RULE)),
+  tenant: name.optional(),
+  maxPriority: z.int('must be a whole number').optional(),
+  providers: z
+    .array(name, 'must be a list of names')
+    .min(1, 'is empty; leave it out to allow every provider')
+    .transform((names): ReadonlySet<string> => new Set(names))
+    .optional(),
+})
+  .refine(
+    ({ role, tenant, maxPriority }) => role === 'caller' || (tenant ?? maxPriority) === undefined,
+    'tenant and maxPriority are for the caller role only',
+  )
+  .refine(({ role, providers }) => role === 'agent' || !providers, 'providers is for the agent role only');
+
+/**
+ * The entries of a tokens file. Tokens are stored as hashes, so that the duration of a lookup reveals nothing about
+ * them.
+ */
+export class Tokens {
+  readonly #principals = new Map<string, Principal>();
+
+  constructor(entries: readonly FileMessage[]) {
+    for (const { value, where } of entries) {
+      const parsed = entrySchema.safeParse(value);
+      if (!parsed.success) throw new FatalError(`${where}: ${describeWithoutQuoting(parsed.error)}`);
+      const { token, ...principal } = parsed.data;
+      if (this.principalOf(token)) throw new FatalError(`${where}: an earlier entry has the same token`);
+      this.#principals.set(hash('sha256', token), principal);
+    }
+  }
+
+  principalOf(token: string): Principal | undefined {
+    return this.#principals.get(hash('sha256', token));
+  }
+}
+
+/** Never names an unknown field, because it may be a token that was written as a key. */
+function describeWithoutQuoting({ issues }: z.ZodError): string {
+  return issues.map(({ path, message }) => [...path.slice(0, 1), message].join(': ')).join('; ');
+}

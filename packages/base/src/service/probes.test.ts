@@ -1,0 +1,22 @@
+import { Server } from 'node:http';
+import { pino } from 'pino';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { systemClock } from '../runtime/context.ts';
+import { Metrics } from './metrics.ts';
+import { runWithProbes } from './probes.ts';
+import { settingsOf } from './settings.fixture.ts';
+
+test('a probe port outside loopback is refused without tokens, before anything listens', async () => {
+  const listen = vi.spyOn(Server.prototype, 'listen').mockImplementation(() => expect.unreachable());
+  onTestFinished(() => listen.mockRestore());
+  const settings = settingsOf({ host: '0.0.0.0', port: '0' });
+  const context = {
+    clock: systemClock,
+    random: Math.random,
+    logger: pino({ enabled: false }),
+    signal: AbortSignal.abort(),
+  };
+  await expect(
+    runWithProbes({ ready: true, run: async () => {} }, settings, context, new Metrics()),
+  ).rejects.toThrow('no tokens');
+});

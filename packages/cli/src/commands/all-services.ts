@@ -1,0 +1,62 @@
+import { type Context, Notifier, runUntilFirstExit } from '@berth/base';
+import { Metrics, withLoggerName } from '@berth/base/service';
+import type { Plugins } from '@berth/engine';
+import type { HttpOptions } from '@berth/gateway/main';
+import { gatewayWithMetrics } from '@berth/gateway/metrics';
+import { placementStateWithMetrics } from '@berth/placement-state/metrics';
+import { schedulerWithMetrics } from '@berth/scheduler/metrics';
+import { type Backend, closeBackend } from '@berth/transport/connect';
+
+/** The other services start just after the gateway is ready, so /readyz waits this long for them. */
+const READINESS_TIMEOUT_MS = 3000;
+const READINESS_POLL_MS = 50;
+
+/** A task that runs beside the services, and gets the gateway's URL. The whole cell stops if it ends. */
+export type ExtraTask = (url: string, context: Context) => Promise<unknown>;
+
+/**
+ * Runs every service in this process with one metrics registry, and then closes the backend. The gateway starts first,
+ * so it is already serving when any service logs `ready`.
+ */
+export async function runAllServices(
+  backend: Backend,
+  http: HttpOptions,
+  plugins: Plugins,
+  extraTasks: readonly ExtraTask[],
+  context: Context,
+): Promise<void> {
+  const gatewayReady = new Notifier(context.clock);
+  let url = '';
+  const onReady = (gatewayUrl: string): void => {
+    url = gatewayUrl;
+    gatewayReady.notify();
+  };
+  const metrics = new Metrics();
+  const unreadyServices = (): Promise<string[]> => unreadyAfterTimeout(metrics, context);
+  const options = { ...backend, plugins };
+  const laterTasks: ExtraTask[] = [
+    (_, inner) => placementStateWithMetrics(options, metrics, withLoggerName('placement-state', inner)).run(),
+    (_, inner) => schedulerWithMetrics(options, metrics, withLoggerName('scheduler', inner)).run(),
+    ...extraTasks,
+  ];
+  await runUntilFirstExit(context, [
+    (inner) =>
+      gatewayWithMetrics(
+        { ...backend, ...http, plugins, onReady, unreadyServices },
+        metrics,
+        withLoggerName('gateway', inner),
+      ).run(),
+    ...laterTasks.map((task) => async (inner: Context) => {
+      await gatewayReady.until(() => url !== '', inner.signal);
+      await task(url, inner);
+    }),
+  ]).finally(() => closeBackend(backend));
+}
+
+async function unreadyAfterTimeout(metrics: Metrics, { clock, signal }: Context): Promise<string[]> {
+  for (let waited = 0; waited < READINESS_TIMEOUT_MS; waited += READINESS_POLL_MS) {
+    if (metrics.unreadyServices.length === 0) break;
+    await new Notifier(clock).wait(signal, READINESS_POLL_MS);
+  }
+  return metrics.unreadyServices;
+}

@@ -1,0 +1,58 @@
+import {
+  deadLetterSchema,
+  type EventDocument,
+  isObject,
+  keyOf,
+  labelOf,
+  resultSchema,
+  type Topic,
+} from '@berth/api';
+import { escapeUnprintable } from '@berth/base/program';
+import { resultLines } from './result-lines.ts';
+import { styled } from './terminal.ts';
+
+const MAX_TEXT_LENGTH = 300;
+/** Fields that the line shows elsewhere, or that are of no use to a reader. */
+const HIDDEN_FIELDS = ['type', 'v', 'id'];
+
+/**
+ * Formats one record for `berth watch`, with the time when it was seen and, if several topics are watched, its topic.
+ */
+export function eventLines(event: EventDocument, seenAt: Date, watched: readonly Topic[]): string[] {
+  const width = Math.max(...watched.map((topic) => topic.length));
+  const margin = `${seenAt.toTimeString().slice(0, 8)}  ${watched.length > 1 ? `${event.topic.padEnd(width)}  ` : ''}`;
+  return bodyOf(event).map(
+    (line, index) => (index === 0 ? styled('dim', margin) : ' '.repeat(margin.length)) + line,
+  );
+}
+
+/** Anyone with access to Kafka can write a record, so no record is assumed to match its topic's schema. */
+function bodyOf({ topic, key, value }: EventDocument): string[] {
+  const result = topic === 'results' && resultSchema.safeParse(value).data;
+  if (result) return resultLines(result);
+  const deadLetter = topic === 'dead-letters' && deadLetterSchema.safeParse(value).data;
+  if (deadLetter) {
+    const { position, reason, record } = deadLetter;
+    return [
+      `${styled('red', reason.code)}  ${truncate(`${position}  ${reason.message}`)}`,
+      `  ${truncate(record ?? '(no value)')}`,
+    ];
+  }
+  if (value === null) return [`${styled('dim', 'deleted')} ${truncate(key ?? '')}`];
+  if (!isObject(value)) return [truncate(typeof value === 'string' ? value : JSON.stringify(value))];
+  const subject = keyOf(labelOf(value));
+  const fields = Object.entries(value)
+    .filter(
+      ([field, inner]) =>
+        !HIDDEN_FIELDS.includes(field) && !(inner === subject && Object.hasOwn(labelOf(value), field)),
+    )
+    .map(([field, inner]) => `${field}=${JSON.stringify(inner)}`);
+  const type = typeof value.type === 'string' ? value.type : '(no type)';
+  return [
+    `${styled('bold', truncate(type).padEnd(8))} ${truncate([subject ?? [], fields].flat().join('  '))}`,
+  ];
+}
+
+function truncate(text: string): string {
+  return escapeUnprintable(text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text);
+}

@@ -1,0 +1,140 @@
+import {
+  type DetailsDocument,
+  type DrainDocument,
+  hostStateOf,
+  type ProviderDocument,
+  type ProviderNodeDocument,
+  totalUsage,
+  type Usage,
+} from '@berth/api';
+import { describeAllocations, formatAmount, percent, usageCell } from './amounts.ts';
+import { statusCell, statusLine } from './result-lines.ts';
+import { labelledValues, section, type TableCell, type TableRow, table } from './table.ts';
+
+const COLUMNS = { VCPU: 'CPUS', MEMORY_MB: 'MEMORY', DISK_GB: 'DISK' };
+
+export function providerTable(providers: readonly ProviderDocument[]): string[] {
+  return table(
+    ['PROVIDER', 'STATE', 'ZONE', 'RACK', 'INSTANCES', ...Object.values(COLUMNS), 'OTHER', 'AGGREGATES'],
+    providers.map((document) => {
+      const { provider, shared, topology, aggregates } = document;
+      const usages = totalUsage([document]);
+      const others = [...usages].filter(([resourceClass]) => !Object.hasOwn(COLUMNS, resourceClass));
+      return [
+        shared ? `${provider} (pool)` : provider,
+        statusCell(hostStateOf(document)),
+        topology.zone,
+        topology.rack,
+        instancesOf(document),
+        ...Object.keys(COLUMNS).map((each) =>
+          usages.has(each) ? usageCell(each, usages.get(each) as Usage) : undefined,
+        ),
+        others.map(([each, usage]) => `${usageCell(each, usage).text} ${each}`).join(', ') || undefined,
+        aggregates.join(',') || undefined,
+      ];
+    }),
+  );
+}
+
+export function detailsLines(details: DetailsDocument): string[] {
+  const { provider: document, capabilities, limits, instances, moreInstances } = details;
+  const childName = (provider: string): TableCell => (provider === document.provider ? undefined : provider);
+  return [
+    ...labelledValues({
+      Provider: document.provider,
+      ...('root' in document ? { Host: document.root, Status: document.status } : rootFieldsOf(document)),
+      Aggregates: document.aggregates.join(', '),
+      Drain: document.drain && `${document.drain.left} of ${document.drain.total} left`,
+    }),
+    ...section(
+      'Inventory',
+      table(['PROVIDER', 'CLASS', 'USED', 'TOTAL', 'RESERVED', 'RATIO', 'STATUS'], inventoryRows(document)),
+    ),
+    ...section(
+      'Capabilities',
+      table(
+        ['CAPABILITY', 'OF', 'FROM'],
+        capabilities.map(({ capability, provider, sources }) => [
+          capability,
+          childName(provider),
+          sources.join(', '),
+        ]),
+      ),
+    ),
+    ...section(
+      'Limits',
+      table(
+        ['LIMIT', 'OF', 'VALUE', 'FROM'],
+        limits.map(({ name, provider, value, origin }) => [name, childName(provider), String(value), origin]),
+      ),
+    ),
+    ...section('Instances', [
+      ...table(
+        ['INSTANCE', 'STATE', 'TENANT', 'PRIORITY', 'HOLDS'],
+        instances.map(({ workload, instance, state, tenant, priority, allocations, host }) => [
+          `${workload} #${instance}`,
+          statusCell(state),
+          tenant,
+          priority,
+          describeAllocations(allocations, host),
+        ]),
+      ),
+      ...(moreInstances ? [`and ${moreInstances} more`] : []),
+    ]),
+    ...(document.drain ? section("What can't leave", stuckLines(document.drain)) : []),
+  ];
+}
+
+export function stuckLines({ stuck }: DrainDocument): string[] {
+  return stuck.map(({ workload, instance, reason }) =>
+    statusLine('stuck', `${workload} #${instance}: ${reason.message}`),
+  );
+}
+
+function rootFieldsOf(document: ProviderDocument): Parameters<typeof labelledValues>[0] {
+  const { shared, baremetal, cleaning, topology, setAside, reservedFor, load = {}, ioOps } = document;
+  return {
+    State: statusCell(hostStateOf(document)),
+    Kind: shared ? 'pool' : baremetal && `bare metal, ${baremetal}`,
+    Topology: Object.entries(topology)
+      .map(([level, domain]) => `${level} ${domain}`)
+      .join(', '),
+    Cleaning: cleaning && 'awaited; "berth providers cleaned" reports it',
+    'Set aside': setAside && `until ${setAside.until}, as ${setAside.workloads.join(', ')} failed to start`,
+    'Reserved for': reservedFor?.join(', '),
+    Load: Object.entries(load)
+      .map(([kind, share]) => `${kind} ${percent(share ?? 0)}`)
+      .join(', '),
+    'I/O operations': ioOps > 0 && String(ioOps),
+  };
+}
+
+function instancesOf({ instances, limits: { maxInstances } }: ProviderDocument): TableCell {
+  return maxInstances === undefined
+    ? String(instances)
+    : usageCell('', { used: instances, capacity: maxInstances });
+}
+
+function inventoryRows(
+  { provider, status, inventory, children }: ProviderNodeDocument,
+  depth = 0,
+): TableRow[] {
+  const label = '  '.repeat(depth) + provider;
+  const statusIfNotEnabled = status === 'enabled' ? undefined : statusCell(status);
+  const rows = Object.entries(inventory).map(([resourceClass, record], index): TableRow => {
+    const { total, reserved, allocationRatio } = record;
+    return [
+      index === 0 ? label : '',
+      resourceClass,
+      usageCell(resourceClass, record),
+      formatAmount(resourceClass, total),
+      formatAmount(resourceClass, reserved),
+      String(allocationRatio),
+      statusIfNotEnabled,
+    ];
+  });
+  return [
+    ...(rows.length > 0 ? rows : [[label]]),
+    ...children.flatMap((child) => inventoryRows(child, depth + 1)),
+  ];
+}

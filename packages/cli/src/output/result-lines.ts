@@ -1,0 +1,126 @@
+import { keyOf, type Move, type NearMiss, type Placement, type Reason, type Result } from '@berth/api';
+import { escapeUnprintable } from '@berth/base/program';
+import type { SimulatedState } from '@berth/simulator';
+import { describeAllocations, describeAmounts } from './amounts.ts';
+import { alignColumns, padded, type StyledText } from './table.ts';
+import { type Style, styled } from './terminal.ts';
+
+const STATUS_WIDTH = 9;
+const SUBJECT_WIDTH = 18;
+const INDENT = ' '.repeat(STATUS_WIDTH);
+
+const STYLES: Partial<Record<string, Style>> = {
+  placed: 'green',
+  drained: 'green',
+  ready: 'green',
+  running: 'green',
+  starting: 'cyan',
+  moving: 'cyan',
+  draining: 'cyan',
+  waiting: 'yellow',
+  refused: 'yellow',
+  evicted: 'yellow',
+  stuck: 'yellow',
+  invalid: 'red',
+  down: 'red',
+  fenced: 'red',
+  overCapacity: 'red',
+};
+
+/** Returns the status of a result, workload, instance or host as a coloured table cell. */
+export function statusCell(status: string): StyledText {
+  return { text: status, style: STYLES[status] ?? 'dim' };
+}
+
+export function statusLine(status: string, text: string): string {
+  const gap = ' '.repeat(Math.max(1, STATUS_WIDTH - status.length));
+  return (
+    styled(statusCell(status).style, escapeUnprintable(status)) +
+    gap +
+    escapeUnprintable(text)
+  ).trimEnd();
+}
+
+/** Formats a result as a headline and indented details. `where` is the file location of the message that it answers. */
+export function resultLines(result: Result, where?: string): string[] {
+  const { status, placements = [], moves = [], evicts = [], warnings = [], reason } = result;
+  const notes = notesOf(result, where);
+  const subject = padded(escapeUnprintable(keyOf(result) ?? (notes.length > 0 ? '-' : '')), SUBJECT_WIDTH);
+  const details = [
+    ...evicts.map(({ workload, instance, host }) => `evicts ${workload} #${instance} from ${host}`),
+    ...alignColumns(placements.map(placementCells)),
+    ...alignColumns(moves.map(moveCells)),
+    ...balanceLines(result),
+    ...(reason ? reasonLines(reason) : []),
+    ...warnings.map((warning) => `warning: ${warning}`),
+  ];
+  return [
+    statusLine(status, `${subject} ${notes.join('  ')}`),
+    ...details.map((line) => INDENT + escapeUnprintable(line)),
+  ];
+}
+
+export function stateLines({ workloads }: SimulatedState): string[] {
+  const rows = Object.entries(workloads).flatMap(([workload, instances]) =>
+    instances.map(({ instance, state, host, allocations }) => [
+      workload,
+      `#${instance}`,
+      state,
+      host,
+      describeAllocations(allocations, host),
+    ]),
+  );
+  return rows.length === 0
+    ? ['', 'At the end nothing is placed.']
+    : ['', 'At the end:', ...alignColumns(rows).map((line) => `  ${escapeUnprintable(line)}`)];
+}
+
+function notesOf({ status, reason, instances, dryRun, repeat }: Result, where: string | undefined): string[] {
+  return [
+    reason?.code !== status && reason?.code,
+    instances?.map((instance) => `#${instance}`).join(' '),
+    dryRun && '(dry run)',
+    repeat && '(repeat)',
+    where,
+  ].filter((note): note is string => Boolean(note));
+}
+
+function placementCells({ instance, host, claim, allocations }: Placement): string[] {
+  return [
+    `#${instance}`,
+    `on ${host}`,
+    ...(claim ? [`claim ${claim}`] : []),
+    describeAllocations(allocations, host),
+  ];
+}
+
+function moveCells({ workload, instance, from, to, claim, allocations }: Move): string[] {
+  return [
+    `${workload} #${instance}`,
+    `from ${from} to ${to}`,
+    ...(claim ? [`claim ${claim}`] : []),
+    describeAllocations(allocations, to),
+  ];
+}
+
+function balanceLines({ before, after }: Result): string[] {
+  if (!before || !after) return [];
+  const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
+  return alignColumns([
+    ['before:', `${before.hostsInUse} in use`, `unevenness ${percent(before.unevenness)}`],
+    ['after:', `${after.hostsInUse} in use`, `unevenness ${percent(after.unevenness)}`],
+  ]);
+}
+
+export function reasonLines({ message, funnel = [], nearest = [] }: Reason): string[] {
+  const steps = funnel.map(({ rule, removed, left }) => `${rule} removed ${removed}, leaving ${left}`);
+  return [
+    message,
+    ...(steps.length > 0 ? [`funnel:  ${steps.join('; ')}`] : []),
+    ...nearest.map((miss) => `nearest: ${describeMiss(miss)}`),
+  ].map(escapeUnprintable);
+}
+
+function describeMiss({ host, short, part, pool }: NearMiss): string {
+  return `${host} lacks ${describeAmounts(short)}${part ? ` for ${part}` : ''}${pool ? ` in ${pool}` : ''}`;
+}

@@ -1,0 +1,53 @@
+import type { AssignmentsDocument } from '@berth/api';
+import retry from 'p-retry';
+import { BACKOFF, type CallOptions, type CallRunner } from '../calls/call-runner.ts';
+import { type BerthError, NoAnswer, Rejected } from '../calls/errors.ts';
+
+/** Longer than the 30 s for which the gateway holds a long poll. */
+const POLL_TIMEOUT_MS = 45_000;
+
+export interface FollowOptions {
+  /** Ends the iteration without an error. */
+  readonly signal?: AbortSignal;
+  /** Called with the reason whenever the list can't be read. The read is retried within seconds. */
+  readonly onWait?: (error: BerthError) => void;
+}
+
+type Read = (after: number | undefined, options: CallOptions) => Promise<AssignmentsDocument>;
+
+export async function* followAssignments(
+  read: Read,
+  calls: CallRunner,
+  options: FollowOptions,
+): AsyncIterable<AssignmentsDocument> {
+  const signal = calls.signalOf(options);
+  let revision: number | undefined;
+  const shouldRetry = ({ error }: { error: Error }): boolean => {
+    if (!isTransient(error)) return false;
+    // After an outage the gateway may serve a different cell, with different assignments under the same revision.
+    revision = undefined;
+    options.onWait?.(error);
+    return true;
+  };
+  const poll = (): Promise<AssignmentsDocument> =>
+    read(revision, { signal: options.signal, timeoutMs: POLL_TIMEOUT_MS, retries: 0 });
+  try {
+    for (;;) {
+      const document = await retry(poll, {
+        ...BACKOFF,
+        retries: Number.POSITIVE_INFINITY,
+        shouldRetry,
+        signal,
+      });
+      if (document.revision === revision) continue;
+      revision = document.revision;
+      yield document;
+    }
+  } catch (error) {
+    if (!calls.wasCancelled(options)) throw error;
+  }
+}
+
+function isTransient(error: Error): error is BerthError {
+  return error instanceof NoAnswer || (error instanceof Rejected && error.code === 'unknown-provider');
+}

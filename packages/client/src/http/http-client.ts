@@ -1,0 +1,110 @@
+import { randomUUID } from 'node:crypto';
+import type { EventDocument, Result } from '@berth/api';
+import { systemClock } from '@berth/base';
+import { z } from 'zod';
+import { type Timing, withTimeout } from '../calls/call-runner.ts';
+import { NoAnswer } from '../calls/errors.ts';
+import type { GatewayAddress } from '../transport/addresses.ts';
+import {
+  type Delivery,
+  type MessageRecord,
+  mergeResults,
+  type OutgoingMessage,
+  prepareMessage,
+  recordsIn,
+} from '../transport/outgoing.ts';
+import type { Client, Transport } from '../transport/transport.ts';
+import { openEvents } from './events.ts';
+import { GatewayConnection, type HttpResponse } from './gateway-connection.ts';
+
+/** A chunk ends once it passes either limit, which keeps it well within the gateway's 16 MB body limit. */
+const CHUNK_MESSAGES = 200;
+const CHUNK_CHARACTERS = 1024 * 1024;
+
+const resultList = z.array(z.looseObject({ type: z.literal('result') }));
+const failureBody = z.object({ results: resultList });
+
+export interface HttpClientOptions extends GatewayAddress {
+  /** Generates the id of a message that has none. */
+  readonly newId: () => string;
+  /** How long one POST may take. Two minutes by default. */
+  readonly timeoutMs?: number;
+}
+
+/** Sends messages to a cell through a gateway's `POST /v1/messages`. */
+export class HttpClient implements Client {
+  readonly #options: HttpClientOptions;
+  readonly #connection: GatewayConnection;
+  readonly #timing: Timing;
+
+  constructor(options: HttpClientOptions, timing: Timing) {
+    this.#options = options;
+    this.#connection = new GatewayConnection(options);
+    this.#timing = timing;
+  }
+
+  async *send(messages: readonly unknown[]): AsyncIterable<Result> {
+    for (const chunk of chunksOf(messages, this.#options.newId)) {
+      const { results, failure } = await this.#deliver('/v1/messages', recordsIn(chunk));
+      yield* mergeResults(chunk, results);
+      if (failure) throw failure;
+    }
+  }
+
+  async sendTogether(messages: readonly unknown[]): Promise<Result[]> {
+    const outgoing = messages.map((message) => prepareMessage(message, this.#options.newId));
+    const { results, failure } = await this.#deliver('/v1/messages?together=true', recordsIn(outgoing));
+    if (failure) throw failure;
+    return mergeResults(outgoing, results);
+  }
+
+  async #deliver(path: string, records: readonly MessageRecord[]): Promise<Delivery> {
+    if (records.length === 0) return { results: [] };
+    const response = await this.#post(path, `[${records.map(({ value }) => value).join()}]`);
+    if (resultList.length(records.length).safeParse(response.body).success)
+      return { results: response.body as Result[] };
+    const results = failureBody.safeParse(response.body).data?.results ?? [];
+    return { results: results as unknown as Result[], failure: this.#connection.errorOf(response) };
+  }
+
+  #post(path: string, body: string): Promise<HttpResponse> {
+    const { timeoutMs = 120_000 } = this.#options;
+    const timeoutError = (): Error =>
+      new NoAnswer('timeout', `${this.#connection.origin} gave no answer within ${timeoutMs / 1000} s`);
+    return withTimeout(
+      timeoutMs,
+      timeoutError,
+      (signal) => this.#connection.call(path, signal, body),
+      this.#timing,
+    );
+  }
+}
+
+function* chunksOf(messages: readonly unknown[], newId: () => string): Iterable<OutgoingMessage[]> {
+  let chunk: OutgoingMessage[] = [];
+  let characters = 0;
+  for (const message of messages) {
+    const outgoing = prepareMessage(message, newId);
+    characters += outgoing.record?.value.length ?? 0;
+    if (chunk.push(outgoing) < CHUNK_MESSAGES && characters < CHUNK_CHARACTERS) continue;
+    yield chunk;
+    [chunk, characters] = [[], 0];
+  }
+  if (chunk.length > 0) yield chunk;
+}
+
+export function httpTransport(address: GatewayAddress): Transport {
+  return {
+    async send(message, signal) {
+      const client = new HttpClient({ ...address, newId: randomUUID }, { clock: systemClock, signal });
+      return (await client.sendTogether([message]))[0] as Result;
+    },
+    results: async (signal, options) =>
+      valuesOf(await openEvents(new GatewayConnection(address), ['results'], signal, options)),
+    close: async () => {},
+  };
+}
+
+async function* valuesOf(events: AsyncIterable<EventDocument>): AsyncIterable<Result> {
+  for await (const { value } of events) yield value as Result;
+}

@@ -1,0 +1,70 @@
+import {
+  checkNesting,
+  checkSize,
+  countBoots,
+  type InputTopic,
+  isObject,
+  keyOf,
+  labelOf,
+  type Reason,
+  type Result,
+  topicOf,
+} from '@berth/api';
+
+export interface MessageRecord {
+  readonly topic: InputTopic;
+  readonly key: string | null;
+  readonly value: string;
+  /** For a batch, its number of boots. Each gets a result besides the batch's own. */
+  readonly boots?: number;
+}
+
+/** Either a record that is ready to send, or the `invalid` result of a message that is too large to send. */
+export type OutgoingMessage =
+  | { readonly record: MessageRecord; readonly result?: undefined }
+  | { readonly record?: undefined; readonly result: Result };
+
+/** The result of each record that got one, and the error that ended the wait if some did not. */
+export interface Delivery {
+  readonly results: ReadonlyArray<Result | undefined>;
+  readonly failure?: Error;
+}
+
+export function recordOf(message: unknown): MessageRecord {
+  return {
+    topic: topicOf(message),
+    key: keyOf(labelOf(message)),
+    value: JSON.stringify(message),
+    boots: countBoots(message) || undefined,
+  };
+}
+
+/** Encodes a message, checks its size, and adds an id if it has none: a report without an id gets no result. */
+export function prepareMessage(input: unknown, newId: () => string): OutgoingMessage {
+  const message = isObject(input) && input.id === undefined ? { ...input, id: newId() } : input;
+  const tooDeep = checkNesting(message);
+  if (tooDeep) return { result: invalidResult(message, tooDeep, newId) };
+  const record = recordOf(message);
+  const tooLong = checkSize('the message', Buffer.byteLength(record.value));
+  return tooLong ? { result: invalidResult(message, tooLong, newId) } : { record };
+}
+
+export function recordsIn(outgoing: readonly OutgoingMessage[]): MessageRecord[] {
+  return outgoing.flatMap(({ record }) => record ?? []);
+}
+
+/** Merges the cell's results with the locally made ones, in message order, up to the first missing result. */
+export function mergeResults(
+  outgoing: readonly OutgoingMessage[],
+  results: ReadonlyArray<Result | undefined>,
+): Result[] {
+  let next = 0;
+  const merged = outgoing.map(({ result }) => result ?? results[next++]);
+  const missing = merged.indexOf(undefined);
+  return (missing < 0 ? merged : merged.slice(0, missing)) as Result[];
+}
+
+function invalidResult(message: unknown, reason: Reason, newId: () => string): Result {
+  const { id = newId(), ...subject } = labelOf(message);
+  return { type: 'result', id, ...subject, status: 'invalid', reason };
+}

@@ -1,0 +1,129 @@
+import type { Host, Pick, Provider } from '@berth/state';
+import { amountOf } from '../providers/demands.ts';
+import type { DemandUnit, HostType, ShapeDemand } from './host-types.ts';
+
+/** The free capacity of one host's tree. It is never negative, and is limited even if capacity isn't enforced. */
+export class FreeCapacity {
+  readonly hostType: HostType;
+  /** By provider, then by resource class. */
+  readonly rows: ReadonlyArray<readonly number[]>;
+  readonly #providers: readonly Provider[];
+  /** By provider. Providers that are currently interchangeable have equal signatures. */
+  readonly #signatures: readonly string[];
+
+  static of(host: Host, hostType: HostType, asIfEmpty = false): FreeCapacity {
+    const rows = host.providers.map(({ supplies, used }) =>
+      hostType.classes.map((name) =>
+        Math.max(0, (supplies.get(name)?.capacity ?? 0) - (asIfEmpty ? 0 : (used.get(name) ?? 0))),
+      ),
+    );
+    const signatures = rows.map((row, position) => signatureOf(row, position, hostType));
+    return new FreeCapacity(hostType, host.providers, rows, signatures);
+  }
+
+  private constructor(
+    hostType: HostType,
+    providers: readonly Provider[],
+    rows: FreeCapacity['rows'],
+    signatures: readonly string[],
+  ) {
+    this.hostType = hostType;
+    this.rows = rows;
+    this.#providers = providers;
+    this.#signatures = signatures;
+  }
+
+  /** Equal for two hosts of one type that differ only by a permutation of interchangeable providers. */
+  key(): string {
+    return `${this.hostType.id} ${this.#signatures.toSorted().join(' ')}`;
+  }
+
+  /** Sums the free capacity over the providers, by resource class. */
+  totals(): number[] {
+    return this.hostType.classes.map((_, column) =>
+      this.rows.reduce((sum, row) => sum + (row[column] ?? 0), 0),
+    );
+  }
+
+  signatureOf(provider: Provider): string | undefined {
+    return this.#signatures[this.#providers.indexOf(provider)];
+  }
+
+  after(picks: readonly Pick[]): FreeCapacity {
+    const { hostType } = this;
+    const rows = this.rows.slice();
+    for (const { demand, provider } of picks) {
+      const position = this.#providers.indexOf(provider);
+      rows[position] = hostType.classes.map((name, column) =>
+        Math.max(0, (rows[position]?.[column] ?? 0) - amountOf(demand, name)),
+      );
+    }
+    const signatures = rows.map(
+      (row, position) =>
+        (row === this.rows[position] && this.#signatures[position]) || signatureOf(row, position, hostType),
+    );
+    return new FreeCapacity(hostType, this.#providers, rows, signatures);
+  }
+}
+
+function signatureOf(row: readonly number[], position: number, { providerTypes }: HostType): string {
+  return `${providerTypes[position]}:${row.join()}`;
+}
+
+/** A shape that fits a host. `amounts` is the free capacity, by class, of the providers that fit a unit of it. */
+export interface ShapeFit {
+  readonly demand: ShapeDemand;
+  readonly amounts: readonly number[];
+}
+
+interface UnitFit {
+  readonly providers: number;
+  readonly amounts: readonly number[];
+}
+
+/**
+ * Estimates which shapes fit by counting: each demand needs enough providers that fit it, and each class enough in
+ * total. This misses demands that compete for a provider, but an exact search for every shape would be far too slow.
+ */
+export function shapeFitsIn(capacity: FreeCapacity): ShapeFit[] {
+  const { hostType } = capacity;
+  const free = capacity.totals();
+  const unitFits: UnitFit[] = new Array(hostType.units.length);
+  const shapeFits: ShapeFit[] = [];
+  for (const demand of hostType.shapes) {
+    if (!fitsWithin(free, demand.totals)) continue;
+    const amounts = free.map(() => 0);
+    const fits = demand.demands.every(({ unit, count }) => {
+      unitFits[unit] ??= unitFitOf(hostType.units[unit] as DemandUnit, capacity);
+      raiseTo(amounts, unitFits[unit].amounts);
+      return unitFits[unit].providers >= count;
+    });
+    if (fits) shapeFits.push({ demand, amounts });
+  }
+  return shapeFits;
+}
+
+/** Raises `amounts` in place to the element-wise maximum of both lists. */
+export function raiseTo(amounts: number[], others: readonly number[]): void {
+  for (let column = 0; column < amounts.length; column++)
+    amounts[column] = Math.max(amounts[column] ?? 0, others[column] ?? 0);
+}
+
+function unitFitOf(unit: DemandUnit, capacity: FreeCapacity): UnitFit {
+  const amounts = unit.amounts.map(() => 0);
+  let providers = 0;
+  for (const position of unit.suppliers) {
+    const row = capacity.rows[position] ?? [];
+    if (!fitsWithin(row, unit.amounts)) continue;
+    providers += 1;
+    for (let column = 0; column < amounts.length; column++)
+      if (unit.amounts[column]) amounts[column] = (amounts[column] ?? 0) + (row[column] ?? 0);
+  }
+  return { providers, amounts };
+}
+
+function fitsWithin(free: readonly number[], wanted: readonly number[]): boolean {
+  for (let column = 0; column < wanted.length; column++)
+    if ((wanted[column] ?? 0) > (free[column] ?? 0)) return false;
+  return true;
+}

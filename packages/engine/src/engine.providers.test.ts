@@ -1,0 +1,106 @@
+import type { Definition } from '@berth/api';
+import { needsOf } from '@berth/state';
+import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { outcomeOf, refusalOf } from './engine.fixture.ts';
+import { Engine } from './engine.ts';
+import { ProviderAssignment } from './providers/assignment.ts';
+import { SearchBudget } from './providers/search-budget.ts';
+import { fleetOf, host, node, times } from './testing/fleet.fixture.ts';
+
+const GPU = { resources: { GPU: 1 } };
+const gpus = (prefix: string, count: number, total = 1) =>
+  times(count, (index) => node(`${prefix}${index}`, { GPU: total }));
+const named = (count: number) => times(count, (index) => ({ name: `part${index}`, ...GPU }));
+
+afterEach(() => vi.restoreAllMocks());
+
+describe.for<[string, number, (size: number) => [Definition, number?]]>([
+  ['one part with a count', 1, (count) => [{ parts: [{ ...GPU, count }] }]],
+  ['identical parts', 1, (size) => [{ parts: named(size) }]],
+  ['isolated parts on devices that could take more', 4, (size) => [{ parts: named(size), isolate: true }]],
+  [
+    'parts of differing sizes that each fill over half a device',
+    100,
+    (size) => [{ parts: times(size, (index) => ({ resources: { GPU: 51 + index } })) }],
+  ],
+  ['instances of one device each', 1, (size) => [GPU, size]],
+])('%s', ([, total, request]) => {
+  test.for([
+    [16, true],
+    [17, false],
+  ] as const)('a request for %i of 16 devices is decided without trying permutations', ([size, fits]) => {
+    const assign = vi.spyOn(ProviderAssignment.prototype, 'assign');
+    const outcome = outcomeOf(
+      fleetOf(host('h1', {}, { children: gpus('gpu', 16, total) })),
+      ...request(size),
+    );
+    expect(outcome).toMatch(fits ? /^placed$/ : /^no-(match|capacity)$/);
+    expect(assign.mock.calls.length).toBeLessThanOrEqual(4 * size);
+  });
+});
+
+test.for([
+  [8, 'placed'],
+  [9, 'no-match'],
+] as const)(
+  'a request for %i devices under one NUMA node with 8 is decided without trying permutations',
+  ([size, outcome]) => {
+    const assign = vi.spyOn(ProviderAssignment.prototype, 'assign');
+    const children = times(2, (index) =>
+      node(`numa${index}`, { VCPU: 8 }, { children: gpus(`numa${index}/gpu`, 8) }),
+    );
+    const parts = [...named(size), { name: 'cpu', resources: { VCPU: 1 } }];
+    const sameSubtree = [parts.map(({ name }) => name)];
+    expect(outcomeOf(fleetOf(host('h1', {}, { children })), { parts, sameSubtree })).toBe(outcome);
+    expect(assign.mock.calls.length).toBeLessThanOrEqual(4 * size);
+  },
+);
+
+describe('a search that runs out of budget', () => {
+  // Even amounts can't fill devices of odd sizes, which counting totals or slots doesn't detect.
+  const sizes = times(24, (index) => 100 + 2 * index);
+  const hard = { parts: sizes.map((GPU) => ({ resources: { GPU } })) };
+  const children = [363, 365, 367, 369, 371, 373, 375, 375].map((GPU, index) => node(`gpu${index}`, { GPU }));
+
+  test('is refused with search-limit, not no-capacity', () => {
+    expect(refusalOf(fleetOf(host('h1', {}, { children })), hard)).toMatchObject({
+      code: 'search-limit',
+      message: expect.stringContaining('there may be room'),
+    });
+  });
+
+  describe('with a small search limit', () => {
+    beforeEach(() => void vi.spyOn(SearchBudget.prototype, 'searchLimit', 'get').mockReturnValue(5000));
+
+    test('is refused with search-limit again when the cached ranking is reused', () => {
+      const engine = new Engine(fleetOf(host('h1', {}, { children })));
+      const limited = { reason: { code: 'search-limit' } };
+      expect(times(2, () => engine.place(needsOf(hard), 1))).toMatchObject([limited, limited]);
+    });
+
+    test('does not prevent placement on another host', () => {
+      expect(outcomeOf(fleetOf(host('h2', { GPU: 9000 }), host('h1', {}, { children })), hard)).toBe(
+        'placed',
+      );
+    });
+  });
+});
+
+test("one part's pick does not deprive another part of its preferred capability", () => {
+  const numaNode = (name: string, VCPU: number, capabilities: string[]) =>
+    node(
+      name,
+      { VCPU },
+      { capabilities: ['cpu:fast'], children: [node(`${name}/gpu`, { GPU: 1 }, { capabilities })] },
+    );
+  const fleet = fleetOf(
+    host('h1', {}, { children: [numaNode('roomy', 8, []), numaNode('tight', 4, ['gpu:fast'])] }),
+  );
+  const parts = [
+    { name: 'cpu', resources: { VCPU: 1 }, capabilities: { prefer: ['cpu:fast'] } },
+    { name: 'gpu', ...GPU, capabilities: { prefer: ['gpu:fast'] } },
+  ];
+  expect(new Engine(fleet).place(needsOf({ parts, sameSubtree: [['cpu', 'gpu']] }), 1)).toMatchObject({
+    placements: [{ suppliers: ['tight', 'tight/gpu'] }],
+  });
+});

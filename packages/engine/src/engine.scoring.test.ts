@@ -1,0 +1,36 @@
+import { type Fleet, needsOf } from '@berth/state';
+import { expect, test } from 'vitest';
+import { Engine } from './engine.ts';
+import { fleetOf, host, pool } from './testing/fleet.fixture.ts';
+
+const RESOURCES = { VCPU: 1, DISK_GB: 1 };
+
+function choiceIn(fleet: Fleet, only?: string[]): string | undefined {
+  return new Engine(fleet).find(needsOf({ resources: RESOURCES, hosts: only && { only } }), 1)?.[0]?.host;
+}
+
+test.for([
+  ['a', 'b'],
+  ['b', 'a'],
+] as const)(
+  'host %s with a local disk ties with host %s on an equal pool, and the first name wins',
+  ([own, pooled]) => {
+    for (let size = 2; size <= 12; size++) {
+      const fleet = fleetOf(
+        host(own, { VCPU: 3, DISK_GB: size }),
+        host(pooled, { VCPU: 3 }),
+        pool('store', { DISK_GB: size }, [pooled]),
+      );
+      expect([choiceIn(fleet), choiceIn(fleet, ['a', 'b'])], `disks of ${size}`).toEqual(['a', 'a']);
+    }
+  },
+);
+
+test('a strategy with a tiny weight still distinguishes close utilizations', () => {
+  const fleet = fleetOf(
+    [{ type: 'policy', policy: { costs: { strategy: 1e-9 } } }],
+    host('a', { VCPU: 1000, DISK_GB: 1000 }),
+    host('b', { VCPU: 1001, DISK_GB: 1000 }),
+  );
+  expect(choiceIn(fleet)).toBe('b');
+});

@@ -1,0 +1,77 @@
+import { allocationsOf, type Host, type Pick, type Proposal, type Provider, proposalOf } from '@berth/state';
+import {
+  applyPerRequestRules,
+  bestCandidateOn,
+  type Candidate,
+  type PlacementContext,
+  picksFor,
+} from '../scoring/candidates.ts';
+
+export interface PlacedInstance {
+  readonly host: Host;
+  readonly picks: readonly Pick[];
+}
+
+/** The instances of one request that are placed so far. The fleet counts them as allocated until they are removed. */
+export class PartialPlacement {
+  readonly context: PlacementContext;
+  readonly #releases = new Map<PlacedInstance, () => void>();
+
+  constructor(context: PlacementContext) {
+    this.context = context;
+  }
+
+  /** Runs `work` on a new partial placement, then removes its instances from the fleet. */
+  static run<Result>(context: PlacementContext, work: (partial: PartialPlacement) => Result): Result {
+    const partial = new PartialPlacement(context);
+    try {
+      return work(partial);
+    } finally {
+      partial.reset();
+    }
+  }
+
+  get size(): number {
+    return this.#releases.size;
+  }
+
+  get instances(): PlacedInstance[] {
+    return [...this.#releases.keys()];
+  }
+
+  get proposals(): Proposal[] {
+    return this.instances.map(({ host, picks }, instance) => proposalOf(instance, host, picks));
+  }
+
+  add(placed: PlacedInstance): PlacedInstance {
+    const { fleet, needs } = this.context;
+    const occupant = { host: placed.host.name, allocations: allocationsOf(placed.picks) };
+    this.#releases.set(placed, fleet.addTentatively(occupant, needs.memberships));
+    return placed;
+  }
+
+  addCandidate(candidate: Candidate | undefined): PlacedInstance | undefined {
+    const picks = candidate && picksFor(candidate, this.context);
+    return picks && this.add({ host: candidate.host, picks });
+  }
+
+  /** Adds an instance on this host if one fits without using `excludedPools`. */
+  addOnHost(host: Host, excludedPools: readonly Provider[] = []): PlacedInstance | undefined {
+    const candidate = bestCandidateOn(
+      { ...host, pools: host.pools.filter((pool) => !excludedPools.includes(pool)) },
+      this.context,
+    );
+    return this.addCandidate(candidate && applyPerRequestRules({ ...candidate, host }, this.context));
+  }
+
+  remove(placed: PlacedInstance): void {
+    this.#releases.get(placed)?.();
+    this.#releases.delete(placed);
+  }
+
+  /** Replaces all placed instances with the given ones. */
+  reset(instances: readonly PlacedInstance[] = []): void {
+    for (const placed of this.instances) this.remove(placed);
+    for (const placed of instances) this.add(placed);
+  }
+}

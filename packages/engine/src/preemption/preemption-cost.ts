@@ -1,0 +1,98 @@
+import { claimSerialOf, type Host, type InstanceEntity, type Needs } from '@berth/state';
+import { Deficit } from './deficit.ts';
+import type { InstanceTable } from './instance-table.ts';
+import type { PreemptionPolicy, VictimCandidate } from './victim-candidates.ts';
+
+/**
+ * The cost of a set of victims, compared lexicographically: highest priority, then number of victims, then their ages
+ * from the newest on. A prefix of a cost is a lower bound for it.
+ */
+type PreemptionCost = readonly number[];
+
+export function preemptionCostOf(victims: readonly VictimCandidate[]): PreemptionCost {
+  return [highestPriority(victims), victims.length, ...victims.map(ageOf).sort((a, b) => a - b)];
+}
+
+export function highestPriority(candidates: readonly VictimCandidate[]): number {
+  return candidates.reduce((highest, { priority }) => Math.max(highest, priority), Number.NEGATIVE_INFINITY);
+}
+
+export function ageOf({ instance }: Pick<VictimCandidate, 'instance'>): number {
+  return -claimSerialOf(instance);
+}
+
+export function isCheaper(a: PreemptionCost, b: PreemptionCost): boolean {
+  for (let index = 0; index < a.length && index < b.length; index++)
+    if (a[index] !== b[index]) return (a[index] as number) < (b[index] as number);
+  return a.length < b.length;
+}
+
+export interface CostBound {
+  /** No set of victims for this host costs less. */
+  readonly cost: PreemptionCost;
+  /** An instance whose eviction alone would meet the bound, judging by amounts only. */
+  readonly likelyVictim?: InstanceEntity;
+}
+
+/**
+ * A lower bound on the preemption cost, or undefined if no victims could free enough. It reads only amounts on this
+ * host, so it can be cached until the host changes.
+ */
+export function costBoundOn(
+  host: Host,
+  table: InstanceTable,
+  needs: Needs,
+  { anyPriority, priorityFloor }: PreemptionPolicy,
+  hasRemoteVictims: boolean,
+): CostBound | undefined {
+  const { amounts, classes } = new Deficit(host, needs);
+  if (hasRemoteVictims && amounts.length === 0) return { cost: [] };
+  const { priorities, ages } = table;
+  const columns = classes.map((resourceClass) => table.freedAmounts(resourceClass));
+  // The first `end` instances are those up to the lowest priority at which enough could be freed.
+  let end = 1;
+  for (let index = 0; index < columns.length; index++)
+    end = Math.max(end, countToCover(amounts[index] as number, columns[index] as number[]));
+  const highest = priorities[end - 1];
+  if (highest === undefined || (!anyPriority && highest >= needs.rank.priority)) return undefined;
+  const priority = anyPriority ? 0 : Math.max(priorityFloor, highest);
+  while (end < priorities.length && (anyPriority || (priorities[end] as number) <= priority)) end++;
+
+  const maxFreed = columns.map((column) => maxOfFirst(column, end));
+  let count = 1;
+  for (let index = 0; index < maxFreed.length; index++)
+    count = Math.max(count, Math.ceil((amounts[index] as number) / (maxFreed[index] as number)));
+  if (hasRemoteVictims) return { cost: [priority, count] };
+
+  // Find the newest instance that could be one of `count` victims if all the others freed the maximum.
+  let newest = -1;
+  for (let row = 0; row < end; row++) {
+    let qualifies = newest < 0 || (ages[row] as number) < (ages[newest] as number);
+    for (let index = 0; qualifies && index < columns.length; index++) {
+      const others = (count - 1) * (maxFreed[index] as number);
+      qualifies = ((columns[index] as number[])[row] as number) + others >= (amounts[index] as number);
+    }
+    if (qualifies) newest = row;
+  }
+  if (newest < 0) return { cost: [priority, count + 1] };
+  return {
+    cost: [priority, count, ages[newest] as number],
+    likelyVictim: count === 1 ? table.instances[newest] : undefined,
+  };
+}
+
+/** How many leading instances it takes to free `lacking`; one more than there are if all of them free too little. */
+function countToCover(lacking: number, freedAmounts: readonly number[]): number {
+  let freed = 0;
+  for (let row = 0; row < freedAmounts.length; row++) {
+    freed += freedAmounts[row] as number;
+    if (freed >= lacking) return row + 1;
+  }
+  return freedAmounts.length + 1;
+}
+
+function maxOfFirst(freedAmounts: readonly number[], end: number): number {
+  let maxFreed = 0;
+  for (let row = 0; row < end; row++) maxFreed = Math.max(maxFreed, freedAmounts[row] as number);
+  return maxFreed;
+}

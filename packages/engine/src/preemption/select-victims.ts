@@ -1,0 +1,136 @@
+// Chooses which of the victim candidates to evict. It minimizes the highest victim priority by binary search, and then
+// the number of victims by iterative deepening.
+import { definitionOfInstance, type Fleet, reprieveVictims, TentativeChanges } from '@berth/state';
+import { type Deficit, elementwiseMax, minVictimsFor, subtract } from './deficit.ts';
+import { ageOf } from './preemption-cost.ts';
+import type { VictimCandidate } from './victim-candidates.ts';
+
+export interface VictimProblem {
+  readonly fleet: Fleet;
+  /** Whether the request fits the fleet with the current tentative changes. */
+  readonly fits: () => boolean;
+  /** How many victim sets the exact search may try. */
+  readonly maxTries: number;
+  readonly deficit?: Deficit;
+}
+
+interface SearchItem {
+  readonly candidate: VictimCandidate;
+  readonly freed: readonly number[];
+  /** Equal for two instances whose evictions have the same effect. */
+  readonly symmetryKey: string;
+}
+
+/** Returns the victims with the lowest preemption cost or, if the tries run out, a set with no unneeded victim. */
+export function selectVictims(
+  candidates: readonly VictimCandidate[],
+  problem: VictimProblem,
+): VictimCandidate[] | undefined {
+  const eligible = upToLowestSufficientPriority(candidates, problem);
+  if (!eligible) return undefined;
+  const items = eligible
+    .sort((a, b) => ageOf(a) - ageOf(b))
+    .map((candidate) => searchItemOf(candidate, problem));
+  return (
+    new IterativeDeepening(items, problem).run() ??
+    dropUnneededVictims(smallestFirst(items, problem), problem)
+  );
+}
+
+/** Returns the candidates up to the lowest priority at which evicting them all is enough, by binary search. */
+export function upToLowestSufficientPriority(
+  candidates: readonly VictimCandidate[],
+  { fleet, fits }: VictimProblem,
+): VictimCandidate[] | undefined {
+  const levels = [...new Set(candidates.map(({ priority }) => priority))].sort((a, b) => a - b);
+  let enough: VictimCandidate[] | undefined;
+  // Try the highest priority first: if that fails, so do all lower ones.
+  for (
+    let [low, high, level] = [0, levels.length, levels.length - 1];
+    low < high;
+    level = (low + high) >> 1
+  ) {
+    const some = candidates.filter(({ priority }) => priority <= (levels[level] ?? 0));
+    const suffices = TentativeChanges.run(fleet, (tentative) => {
+      tentative.remove(some.map(({ instance }) => instance));
+      return fits();
+    });
+    if (suffices) [enough, high] = [some, level];
+    else low = level + 1;
+  }
+  return enough;
+}
+
+/** Drops each victim in turn that the request fits without, like kube-scheduler's reprieve step. */
+export function dropUnneededVictims(
+  victims: readonly VictimCandidate[],
+  { fleet, fits }: VictimProblem,
+): VictimCandidate[] | undefined {
+  const instances = victims.map(({ instance }) => instance);
+  const needed = reprieveVictims(instances, fleet, fits);
+  return needed && victims.filter(({ instance }) => needed.includes(instance));
+}
+
+function smallestFirst(items: readonly SearchItem[], { deficit }: VictimProblem): VictimCandidate[] {
+  const sizeOf = ({ freed }: SearchItem): number =>
+    freed.reduce((size, amount, index) => size + Math.min(1, amount / (deficit?.amounts[index] ?? 1)), 0);
+  return items
+    .toReversed()
+    .sort((a, b) => sizeOf(a) - sizeOf(b))
+    .map(({ candidate }) => candidate);
+}
+
+function searchItemOf(candidate: VictimCandidate, { fleet, deficit }: VictimProblem): SearchItem {
+  const { host, allocations, state, move } = candidate.instance;
+  const { groups, tenant } = definitionOfInstance(candidate.instance, fleet);
+  return {
+    candidate,
+    freed: deficit?.freedBy(candidate.instance) ?? [],
+    symmetryKey: JSON.stringify([host, allocations, state, move?.claim, groups && [tenant, groups]]),
+  };
+}
+
+/** Tries victim sets of size 1, 2 and so on, newest instances first, so the first set that fits is the cheapest. */
+class IterativeDeepening {
+  readonly #items: readonly SearchItem[];
+  readonly #problem: VictimProblem;
+  /** By position in the list: the most that any single item from there on frees, per class. */
+  readonly #maxFreedFrom: Array<readonly number[]> = [];
+  #triesLeft: number;
+
+  constructor(items: readonly SearchItem[], problem: VictimProblem) {
+    this.#items = items;
+    this.#problem = problem;
+    this.#triesLeft = problem.maxTries;
+    for (const { freed } of items.toReversed())
+      this.#maxFreedFrom.push(elementwiseMax(this.#maxFreedFrom.at(-1) ?? [], freed));
+    this.#maxFreedFrom.reverse();
+  }
+
+  run(): VictimCandidate[] | undefined {
+    for (let size = 1; size <= this.#items.length && this.#triesLeft > 0; size++) {
+      const victims = this.#choose(size, 0, this.#problem.deficit?.amounts ?? []);
+      if (victims) return victims;
+    }
+    return undefined;
+  }
+
+  #choose(size: number, from: number, lacking: readonly number[]): VictimCandidate[] | undefined {
+    if (size === 0) return this.#problem.fits() ? [] : undefined;
+    const tried = new Set<string>();
+    for (let position = from; position + size <= this.#items.length && this.#triesLeft > 0; position++) {
+      const { candidate, freed, symmetryKey } = this.#items[position] as SearchItem;
+      const rest = subtract(lacking, freed);
+      if (tried.has(symmetryKey) || minVictimsFor(rest, this.#maxFreedFrom[position + 1] ?? []) >= size)
+        continue;
+      tried.add(symmetryKey);
+      this.#triesLeft -= 1;
+      const others = TentativeChanges.run(this.#problem.fleet, (tentative) => {
+        tentative.remove([candidate.instance]);
+        return this.#choose(size - 1, position + 1, rest);
+      });
+      if (others) return [candidate, ...others];
+    }
+    return undefined;
+  }
+}

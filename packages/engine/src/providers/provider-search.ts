@@ -1,0 +1,263 @@
+// Chooses which providers supply an instance on one host. A request is a list of demands, such as "4 VCPU" or "2 GPUs";
+// each unit of a demand needs one provider (a pick), subject to capacity, `isolate` and `sameSubtree`. This is a
+// constraint satisfaction problem, solved by backtracking with symmetry breaking and counting bounds.
+import { LIMITS, type Policy } from '@berth/api';
+import {
+  byName,
+  canSupply,
+  type Demand,
+  freeCapacity,
+  maxAllocation,
+  type Needs,
+  type Pick,
+  type Provider,
+} from '@berth/state';
+import { countMissing } from '../costs/preferences.ts';
+import { allocationCost } from '../costs/strategy.ts';
+import type { MixSnapshot } from '../dense/mix-snapshot.ts';
+import { ProviderAssignment, picksIn, type Requirement, type Supplier, unitsLeft } from './assignment.ts';
+import { meetMorePreferences } from './preferences.ts';
+import { CountingPruner } from './pruning.ts';
+import type { SearchBudget } from './search-budget.ts';
+
+export interface ProviderProblem {
+  /** One host's tree with parents before children, or a list of pools. */
+  readonly providers: readonly Provider[];
+  readonly needs: Needs;
+  /** By demand: how many units these providers must supply. */
+  readonly units: readonly number[];
+  readonly policy: Policy;
+  readonly asIfEmpty?: boolean;
+  /** Under `dense`, it orders the providers so that the one that strands least is tried first. */
+  readonly snapshot?: MixSnapshot;
+}
+
+/** Picks the providers for one instance. If this fails without running out of budget, no assignment exists. */
+export function findProviders(problem: ProviderProblem, budget: SearchBudget): Pick[] | undefined {
+  const [only] = problem.providers;
+  if (only && problem.providers.length === 1 && !problem.needs.definition.parts)
+    return pickSingleProvider(only, problem);
+  if (!problem.needs.demands.every((demand) => hasEnoughFreeProviders(demand, problem))) return undefined;
+  const find = (needs: Needs): Pick[] | undefined =>
+    findProvidersForCopies({ ...problem, needs }, 1, budget)?.[0];
+  const picks = find(problem.needs);
+  if (!picks) return undefined;
+  // Running out of budget on a preference doesn't put feasibility in doubt, so restore the flag afterwards.
+  const { truncated } = budget;
+  const preferred = meetMorePreferences(picks, problem.needs, find);
+  budget.truncated = truncated;
+  return preferred;
+}
+
+/** Picks providers jointly for several instances that share the same providers. */
+export function findProvidersForCopies(
+  problem: ProviderProblem,
+  copies: number,
+  budget: SearchBudget,
+): Pick[][] | undefined {
+  return new BacktrackingSearch(problem, copies, budget).solve();
+}
+
+/** A cheap check that most hosts of a busy fleet fail, which saves setting up a search for them. */
+function hasEnoughFreeProviders(
+  { index, amounts }: Demand,
+  { providers, needs, units, asIfEmpty }: ProviderProblem,
+): boolean {
+  let wanted = units[index] ?? 0;
+  for (const provider of providers) {
+    if (wanted === 0) break;
+    if (amounts.every(([name, amount]) => amount <= freeCapacity(provider, name, needs, asIfEmpty)))
+      wanted -= 1;
+  }
+  return wanted === 0;
+}
+
+/** The fast path: with one provider and no parts there is nothing to choose. */
+function pickSingleProvider(
+  provider: Provider,
+  { needs, units, asIfEmpty }: ProviderProblem,
+): Pick[] | undefined {
+  const picks: Pick[] = [];
+  for (const demand of needs.demands) {
+    if (units[demand.index] === 0) continue;
+    if (!canSupply(provider, demand)) return undefined;
+    for (const [resourceClass, amount] of demand.amounts) {
+      const free = freeCapacity(provider, resourceClass, needs, asIfEmpty);
+      if (amount > Math.min(free, maxAllocation(provider, resourceClass))) return undefined;
+    }
+    picks.push({ demand, provider });
+  }
+  return picks;
+}
+
+/**
+ * Depth-first search that assigns one unit at a time, best provider first. The first descent usually succeeds, so the
+ * expensive pruning (counting bounds and memoized dead ends) starts only after the first backtrack.
+ */
+class BacktrackingSearch {
+  readonly #problem: ProviderProblem;
+  readonly #copies: number;
+  readonly #budget: SearchBudget;
+  readonly #assignment: ProviderAssignment;
+  readonly #requirements: Requirement[] = [];
+  readonly #subtrees: Requirement[][] = [];
+  readonly #deadEnds = new Set<string>();
+  #pruner: CountingPruner | undefined;
+  #backtracking = false;
+  #spent = 0;
+
+  constructor(problem: ProviderProblem, copies: number, budget: SearchBudget) {
+    const { providers, needs, units, asIfEmpty = false } = problem;
+    this.#problem = problem;
+    this.#copies = copies;
+    this.#budget = budget;
+    this.#assignment = new ProviderAssignment(providers, needs, asIfEmpty);
+    const demands = inSearchOrder(needs).filter(({ index }) => units[index]);
+    for (let copy = 0; copy < copies; copy++) {
+      const requirements = demands.map(
+        (demand): Requirement => ({
+          demand,
+          copy,
+          units: units[demand.index] ?? 0,
+          picked: [],
+          rejected: new Set(),
+        }),
+      );
+      this.#requirements.push(...requirements);
+      this.#subtrees.push(
+        ...needs.subtrees.map((members) => requirements.filter(({ demand }) => members.includes(demand))),
+      );
+    }
+  }
+
+  solve(): Pick[][] | undefined {
+    if (this.#copies > 1 && this.#shouldPrune(0)) return undefined;
+    const tooDeep = unitsLeft(this.#requirements) > LIMITS.units;
+    const found = !tooDeep && this.#extend(0);
+    this.#budget.truncated ||= !found && (tooDeep || this.#exhausted);
+    this.#budget.spend(this.#spent);
+    if (!found) return undefined;
+    const picks = Array.from({ length: this.#copies }, (): Pick[] => []);
+    for (const requirement of this.#requirements) picks[requirement.copy]?.push(...picksIn(requirement));
+    return picks;
+  }
+
+  get #exhausted(): boolean {
+    return this.#spent > this.#budget.searchLimit;
+  }
+
+  #extend(position: number): boolean {
+    const requirement = this.#requirements[position];
+    if (!requirement) return true;
+    if (!this.#backtracking) return this.#branch(requirement, position);
+    this.#spent += this.#assignment.suppliers.length * this.#problem.needs.demands.length;
+    const state = `${position}.${requirement.picked.length}:${this.#assignment.canonicalKey(requirement, this.#openSubtrees(requirement))}`;
+    if (this.#deadEnds.has(state) || this.#shouldPrune(position)) return false;
+    if (this.#branch(requirement, position)) return true;
+    this.#deadEnds.add(state);
+    return false;
+  }
+
+  #branch(requirement: Requirement, position: number): boolean {
+    const assignment = this.#assignment;
+    const candidates = this.#rankedSuppliers(requirement);
+    if (candidates.length < requirement.units - requirement.picked.length) return false;
+    const subtrees = this.#subtrees.filter((members) => members.includes(requirement));
+    const failed = new Set<string>();
+    for (const supplier of candidates) {
+      if (failed.size === 0 || !failed.has(this.#symmetryKeyOf(supplier, requirement))) {
+        if (failed.size > 0 && this.#shouldPrune(position)) break;
+        assignment.assign(supplier, requirement);
+        const next = requirement.picked.length < requirement.units ? position : position + 1;
+        if (subtrees.every((members) => assignment.canShareSubtree(members)) && this.#extend(next))
+          return true;
+        assignment.unassign(supplier, requirement);
+        this.#backtracking = true;
+        failed.add(this.#symmetryKeyOf(supplier, requirement));
+      }
+      requirement.rejected.add(supplier);
+    }
+    for (const supplier of candidates) requirement.rejected.delete(supplier);
+    return false;
+  }
+
+  #shouldPrune(position: number): boolean {
+    this.#pruner ??= new CountingPruner(this.#assignment);
+    return this.#exhausted || this.#pruner.isInfeasible(this.#requirements.slice(position));
+  }
+
+  /** Orders by missing preferred capabilities, then stranded capacity, then the strategy's cost, then name. */
+  #rankedSuppliers(requirement: Requirement): Supplier[] {
+    const { policy, needs } = this.#problem;
+    const { amounts, prefer } = requirement.demand;
+    const costOf = ({ provider, free }: Supplier): number =>
+      amounts.reduce((sum, [resourceClass, amount]) => {
+        const allocated =
+          freeCapacity(provider, resourceClass, needs) - (free.get(resourceClass) ?? 0) + amount;
+        const weight = policy.resourceWeights[resourceClass] ?? 1;
+        return sum + weight * allocationCost([provider], resourceClass, allocated, policy);
+      }, 0);
+    const suppliers = this.#assignment.suppliers.filter((supplier) =>
+      this.#assignment.canAssign(supplier, requirement),
+    );
+    const stranded = this.#strandedAfter(suppliers, requirement);
+    return suppliers
+      .map((supplier, position) => ({
+        supplier,
+        missingPreferences: countMissing(supplier.provider, prefer),
+        strands: stranded?.[position] ?? 0,
+        cost: costOf(supplier),
+      }))
+      .sort(
+        (a, b) =>
+          a.missingPreferences - b.missingPreferences ||
+          a.strands - b.strands ||
+          a.cost - b.cost ||
+          byName(a.supplier.provider, b.supplier.provider),
+      )
+      .map(({ supplier }) => supplier);
+  }
+
+  #strandedAfter(
+    suppliers: readonly Supplier[],
+    { demand, units, picked }: Requirement,
+  ): number[] | undefined {
+    const { snapshot } = this.#problem;
+    if (!snapshot || suppliers.length <= units - picked.length) return undefined;
+    return snapshot.strandedAfterEach(
+      suppliers.map(({ provider }) => provider),
+      demand,
+      this.#requirements.flatMap(picksIn),
+    );
+  }
+
+  /** Equal for two suppliers if every assignment that fails with one would also fail with the other. */
+  #symmetryKeyOf(supplier: Supplier, requirement: Requirement): string {
+    const { provider } = supplier;
+    const state = this.#assignment.stateKeyOf(supplier, requirement, this.#openSubtrees(requirement));
+    if (this.#subtrees.length === 0) return state;
+    const isLeaf = !this.#assignment.suppliers.some((other) => other.provider.parent === provider);
+    return isLeaf ? `${state} under ${provider.parent?.name}` : `${state} at ${provider.name}`;
+  }
+
+  #openSubtrees({ copy }: Requirement): Requirement[][] {
+    return this.#subtrees.filter((members) =>
+      members.some(
+        (requirement) => requirement.copy === copy && requirement.picked.length < requirement.units,
+      ),
+    );
+  }
+}
+
+/** Parts with preferences come first. Parts that share a subtree are adjacent, so that conflicts show early. */
+function inSearchOrder({ demands, subtrees }: Needs): Demand[] {
+  const withPreferences = demands.filter(({ prefer }) => prefer.length > 0);
+  const ordered = new Set<Demand>();
+  const add = (demand: Demand): void => {
+    if (ordered.has(demand)) return;
+    ordered.add(demand);
+    for (const members of subtrees) if (members.includes(demand)) members.forEach(add);
+  };
+  [...withPreferences, ...demands].forEach(add);
+  return [...ordered];
+}

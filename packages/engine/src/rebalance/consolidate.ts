@@ -1,0 +1,149 @@
+// Rebalancing with the goal `pack`: empty as many hosts as possible within a limit on the number of moves.
+import { type HostLoad, utilizationOf } from './fleet-load.ts';
+import type { MigrationPlan, MovableInstance, PlannedMove } from './migration-plan.ts';
+
+const MAX_SOURCES = 2000;
+
+interface Pass {
+  /** How many destinations are tried for each instance. */
+  readonly width: number;
+  /** Whether an empty host may be used, to take the instances of several others. */
+  readonly mayUseEmptyHosts: boolean;
+}
+
+/** The last pass is exhaustive. On a large fleet it runs out of budget, and the earlier passes supply the plan. */
+const PASSES: readonly Pass[] = [
+  { width: 1, mayUseEmptyHosts: false },
+  { width: 1, mayUseEmptyHosts: true },
+  { width: Number.POSITIVE_INFINITY, mayUseEmptyHosts: true },
+];
+
+/** Fills the plan to leave the fewest hosts in use, with the fewest moves. Returns whether it is proven optimal. */
+export function consolidate(plan: MigrationPlan, maxMoves: number): boolean {
+  const search = new ConsolidationSearch(plan, maxMoves);
+  const finished = PASSES.map((pass, index) => search.run(pass, (index + 1) / PASSES.length));
+  for (const move of search.best) plan.add(move);
+  dropUselessMoves(plan);
+  return finished.at(-1) === true && search.hasAllSources;
+}
+
+/** Branch and bound over which hosts to empty and where each of their instances goes. */
+class ConsolidationSearch {
+  best: readonly PlannedMove[] = [];
+  readonly hasAllSources: boolean;
+  readonly #plan: MigrationPlan;
+  readonly #maxMoves: number;
+  /** The instances of each host that could be emptied: hosts with the fewest first, and largest instance first. */
+  readonly #sources: MovableInstance[][] = [];
+  readonly #fullestFirst: readonly HostLoad[];
+  readonly #destinations = new Map<string, HostLoad[]>();
+  readonly #leaving = new Set<HostLoad>();
+  #fewestInUse: number;
+  #pass = PASSES[0] as Pass;
+  #budgetShare = 0;
+
+  constructor(plan: MigrationPlan, maxMoves: number) {
+    const { loads } = plan;
+    this.#plan = plan;
+    this.#maxMoves = maxMoves;
+    this.#fewestInUse = loads.hostsInUse;
+    const measured = loads.all.map((load) => ({ load, utilization: utilizationOf(load) }));
+    this.#fullestFirst = measured.toSorted((a, b) => b.utilization - a.utilization).map(({ load }) => load);
+    const emptiable = measured
+      .filter(({ load }) => load.instances > 0 && load.instances <= maxMoves)
+      .sort((a, b) => a.load.instances - b.load.instances || a.utilization - b.utilization);
+    this.hasAllSources = emptiable.every(({ load }) => {
+      const movables = plan
+        .movablesOn(load)
+        .sort((a, b) => loads.normalizedSizeOf(b.size) - loads.normalizedSizeOf(a.size));
+      return movables.length < load.instances || this.#sources.push(movables) < MAX_SOURCES;
+    });
+  }
+
+  /** Returns false if the pass used up its share of the budget. */
+  run(pass: Pass, budgetShare: number): boolean {
+    [this.#pass, this.#budgetShare] = [pass, budgetShare];
+    this.#chooseFrom(0);
+    return !this.#isOutOfBudget;
+  }
+
+  get #isOutOfBudget(): boolean {
+    return this.#plan.budgetUsed > this.#budgetShare;
+  }
+
+  #chooseFrom(first: number): void {
+    const { loads, length } = this.#plan;
+    if (this.#beatsBest(loads.hostsInUse, length))
+      [this.best, this.#fewestInUse] = [this.#plan.moves, loads.hostsInUse];
+    for (let next = first; !this.#isOutOfBudget && this.#isPromising(next); next++) {
+      const movables = this.#sources[next] as MovableInstance[];
+      const { from } = movables[0] as MovableInstance;
+      // Skip a host that has meanwhile become the destination of a move.
+      if (from.instances > movables.length) continue;
+      this.#leaving.add(from);
+      this.#placeFrom(movables, 0, () => this.#chooseFrom(next + 1));
+      this.#leaving.delete(from);
+    }
+  }
+
+  /** The bound: whether emptying the next few sources could beat the best plan. */
+  #isPromising(first: number): boolean {
+    let [inUse, moves] = [this.#plan.loads.hostsInUse, this.#plan.length];
+    for (let next = first; next < this.#sources.length; next++) {
+      this.#plan.spend(1);
+      moves += this.#sources[next]?.length ?? 0;
+      if (moves > this.#maxMoves) return false;
+      if (this.#beatsBest(--inUse, moves)) return true;
+    }
+    return false;
+  }
+
+  #beatsBest(inUse: number, moves: number): boolean {
+    return (inUse - this.#fewestInUse || moves - this.best.length) < 0;
+  }
+
+  /** Calls `onPlaced` for each way to place the instances from `index` on. */
+  #placeFrom(movables: readonly MovableInstance[], index: number, onPlaced: () => void): void {
+    const movable = movables[index];
+    if (!movable) {
+      onPlaced();
+      return;
+    }
+    let tried = 0;
+    for (const to of this.#destinationsOf(movable)) {
+      if (tried >= this.#pass.width || this.#isOutOfBudget) return;
+      this.#plan.spend(1);
+      if (this.#leaving.has(to) || (to.instances === 0 && !this.#pass.mayUseEmptyHosts)) continue;
+      const move = this.#plan.planMove(movable, to);
+      if (!move) continue;
+      tried += 1;
+      this.#plan.add(move);
+      this.#placeFrom(movables, index + 1, onPlaced);
+      this.#plan.remove(move);
+    }
+  }
+
+  /** The hosts that fit the size before any move. Planned destinations are included, as the plan may be undone. */
+  #destinationsOf({ sizeKey, size }: MovableInstance): readonly HostLoad[] {
+    let destinations = this.#destinations.get(sizeKey);
+    if (!destinations) {
+      const planned = new Set(this.#plan.moves.map(({ to }) => to));
+      destinations = this.#fullestFirst.filter(
+        (load) => planned.has(load) || this.#plan.mightFit(load, size),
+      );
+      this.#destinations.set(sizeKey, destinations);
+    }
+    return destinations;
+  }
+}
+
+/** A truncated search may have emptied one host only by filling an empty one. This removes such moves. */
+function dropUselessMoves(plan: MigrationPlan): void {
+  const { loads, moves } = plan;
+  for (const from of new Set(moves.map(({ movable }) => movable.from))) {
+    const own = moves.filter(({ movable }) => movable.from === from);
+    const inUse = loads.hostsInUse;
+    for (const move of own) plan.remove(move);
+    if (loads.hostsInUse > inUse) for (const move of own) plan.add(move);
+  }
+}

@@ -1,0 +1,72 @@
+import type { Host } from '@berth/state';
+import {
+  applyPerRequestRules,
+  bestCandidateOn,
+  byCost,
+  type Candidate,
+  type PlacementContext,
+  shapeKeyOf,
+} from '../scoring/candidates.ts';
+import { HostTable } from './host-table.ts';
+import { Ranking } from './ranking.ts';
+import { ShapeCache } from './shape-cache.ts';
+
+const RANKING_BYTES = 256e6;
+/** If a constraint lists the only hosts it admits, up to this many are evaluated directly, without the ranking. */
+const MAX_SHORTLIST = 256;
+
+/** Selects the best host for one instance, using a cached ranking for each request shape. */
+export class HostSelector {
+  readonly #rankings = new ShapeCache<Ranking>(RANKING_BYTES);
+  #table: HostTable | undefined;
+
+  /** Returns the cheapest candidate, or the one up to `skip` places after it. */
+  select(context: PlacementContext, skip = 0): Candidate | undefined {
+    const kept: Candidate[] = [];
+    for (const ranked of this.#rankedCandidates(context)) {
+      const worst = kept[skip];
+      // Per-request rules only add cost, so no later candidate can beat the ones kept.
+      if (worst && byCost(worst, ranked) <= 0) break;
+      const candidate = applyPerRequestRules(ranked, context);
+      if (!candidate) continue;
+      kept.splice(kept.findLastIndex((other) => byCost(other, candidate) < 0) + 1, 0, candidate);
+      kept.length = Math.min(kept.length, skip + 1);
+      if (kept[skip] === candidate && candidate.cost === ranked.cost) break;
+    }
+    return kept.at(-1);
+  }
+
+  /** Returns every feasible candidate, cheapest first. */
+  rankAll(context: PlacementContext): Candidate[] {
+    return [...this.#rankedCandidates(context)]
+      .flatMap((candidate) => applyPerRequestRules(candidate, context) ?? [])
+      .sort(byCost);
+  }
+
+  clearRankings(): void {
+    this.#rankings.clear();
+  }
+
+  /** Candidates in order of cost, before the per-request rules are applied. */
+  #rankedCandidates(context: PlacementContext): Iterable<Candidate> {
+    const shortlist = shortlistOf(context);
+    if (shortlist) return shortlist.flatMap((host) => bestCandidateOn(host, context) ?? []).sort(byCost);
+    const table = this.tableFor(context);
+    return this.#rankings.get(shapeKeyOf(context), () => new Ranking(table)).inOrder(context);
+  }
+
+  tableFor({ fleet, profile }: PlacementContext): HostTable {
+    if (this.#table?.catchUp(profile)) return this.#table;
+    this.#rankings.clear();
+    this.#table = new HostTable(fleet, profile);
+    return this.#table;
+  }
+}
+
+function shortlistOf({ needs, fleet, profile }: PlacementContext): readonly Host[] | undefined {
+  for (const constraint of profile.perRequest.constraints) {
+    const hosts = constraint.candidates?.(needs, fleet);
+    if (hosts && hosts.length <= MAX_SHORTLIST) return hosts;
+  }
+  return undefined;
+}

@@ -1,0 +1,125 @@
+import type { Host } from '@berth/state';
+import { utilizationCost } from '../costs/strategy.ts';
+import type { Candidate, PlacementContext } from '../scoring/candidates.ts';
+import { roundingStepOf, roundTo, scoreHost } from '../scoring/profile.ts';
+import { CAPACITY, FREE, type HostTable, STRIDE, USED } from './host-table.ts';
+import { TournamentTree } from './tournament-tree.ts';
+
+const EXCLUDED = Number.POSITIVE_INFINITY;
+/** The bound for a host whose cost can't be computed from the table, as when it may use a pool. */
+export const UNKNOWN = Number.NEGATIVE_INFINITY;
+
+interface ClassTerm {
+  readonly column: Float64Array;
+  readonly amount: number;
+  readonly weight: number;
+}
+
+/**
+ * A lower bound on each host's cost for one request shape, computed from the host table alone. For most hosts the bound
+ * is the exact cost, so usually only the first host needs a full evaluation.
+ */
+export class LowerBounds {
+  readonly #table: HostTable;
+  readonly #tree: TournamentTree;
+  /** The score from the steady rules; NaN until the host first has the lowest bound. */
+  readonly #steadyScores: Float64Array;
+  #position = 0;
+  #policy: unknown;
+  /** Undefined when no bound can be computed for this shape. */
+  #terms: ClassTerm[] | undefined;
+  #weights = 0;
+  #strategyWeight = 0;
+  #step = 0;
+  #spreads = false;
+
+  constructor(table: HostTable) {
+    this.#table = table;
+    this.#tree = new TournamentTree(table);
+    this.#steadyScores = new Float64Array(table.size);
+  }
+
+  /** Recomputes the bounds of the slots that changed since the last call, and returns those slots. */
+  catchUp(context: PlacementContext): Int32Array {
+    const table = this.#table;
+    if (this.#policy !== context.fleet.policy) this.#prepare(context);
+    const slots = table.changesSince(this.#position);
+    const isBulk = slots.length > table.size / 4;
+    for (let index = 0; index < slots.length; index++) {
+      const slot = slots[index] as number;
+      if ((table.rebuiltAt[slot] as number) > this.#position) this.#steadyScores[slot] = Number.NaN;
+      if (isBulk) this.#tree.setDeferred(slot, this.#boundOf(slot));
+      else this.#tree.set(slot, this.#boundOf(slot));
+    }
+    if (isBulk) this.#tree.rebuild();
+    this.#position = table.position;
+    return slots;
+  }
+
+  /** Removes and returns the next slot that may beat `best`, or -1. It stays out until it changes or is put back. */
+  popBetterThan(
+    best: Pick<Candidate, 'cost'> & { readonly host?: Host },
+    { needs, fleet, profile }: PlacementContext,
+  ): number {
+    const tree = this.#tree;
+    for (;;) {
+      const { minKey, minSlot } = tree;
+      if (minKey === EXCLUDED || minKey > best.cost) return -1;
+      const host = this.#table.hostAt(minSlot) as Host;
+      if (minKey === best.cost && best.host && host.name > best.host.name) return -1;
+      if (minKey === UNKNOWN || !Number.isNaN(this.#steadyScores[minSlot])) {
+        tree.set(minSlot, EXCLUDED);
+        return minSlot;
+      }
+      this.#steadyScores[minSlot] = scoreHost(profile.steady, host, needs, fleet);
+      this.putBack(minSlot);
+    }
+  }
+
+  putBack(slot: number): void {
+    this.#tree.set(slot, this.#boundOf(slot));
+  }
+
+  /** A policy change rebuilds every host's tree, so `catchUp` then recomputes every slot. */
+  #prepare({ needs, fleet: { policy } }: PlacementContext): void {
+    this.#policy = policy;
+    this.#spreads = policy.strategy === 'spread';
+    this.#strategyWeight = policy.costs.strategy;
+    this.#step = roundingStepOf(policy);
+    const terms = [...needs.totals].map(([resourceClass, amount]) => ({
+      column: this.#table.column(resourceClass),
+      amount,
+      weight: policy.resourceWeights[resourceClass] ?? 1,
+    }));
+    this.#weights = terms.reduce((sum, { weight }) => sum + weight, 0);
+    // A part without amounts can come from any pool, which the table doesn't show.
+    const isEstimable =
+      policy.strategy !== 'dense' && needs.demands.every(({ amounts }) => amounts.length > 0);
+    this.#terms =
+      isEstimable && terms.every((term): term is ClassTerm => term.column !== undefined) ? terms : undefined;
+  }
+
+  /** Repeats the arithmetic of `strategyCost` and `hostSideCandidates` operation for operation, so equal hosts tie. */
+  #boundOf(slot: number): number {
+    const steady = this.#steadyScores[slot] as number;
+    const ofHost = (this.#table.scores[slot] as number) + (Number.isNaN(steady) ? 0 : steady);
+    const terms = this.#terms;
+    if (ofHost === EXCLUDED) return EXCLUDED;
+    if (!terms) return UNKNOWN;
+    const at = slot * STRIDE;
+    let sum = 0;
+    let isPooled = false;
+    for (let index = 0; index < terms.length; index++) {
+      const { column, amount, weight } = terms[index] as ClassTerm;
+      const free = column[at + FREE] as number;
+      if (free < amount) return EXCLUDED;
+      isPooled ||= Number.isNaN(free);
+      const used = amount + (column[at + USED] as number);
+      sum += weight * utilizationCost(used, column[at + CAPACITY] as number, this.#spreads);
+    }
+    if (isPooled) return UNKNOWN;
+    return (
+      ofHost + roundTo(this.#step, this.#strategyWeight * (this.#weights === 0 ? 0 : sum / this.#weights))
+    );
+  }
+}

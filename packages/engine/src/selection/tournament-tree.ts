@@ -1,0 +1,97 @@
+import type { HostTable } from './host-table.ts';
+
+const EXCLUDED = Number.POSITIVE_INFINITY;
+const FAN_OUT_BITS = 3;
+const FAN_OUT = 2 ** FAN_OUT_BITS;
+
+/** An 8-ary tournament tree that tracks the host table slot with the minimum key. Host names break ties. */
+export class TournamentTree {
+  readonly #table: HostTable;
+  /** The slots' keys, then each higher level: the minimum of every eight keys (one cache line) in the level below. */
+  readonly #keys: Float64Array;
+  /** The slot that each key above the leaves came from. */
+  readonly #winners: Int32Array;
+  readonly #levelStarts: number[] = [0];
+  readonly #leaves: number;
+
+  constructor(table: HostTable) {
+    let end = 0;
+    for (let nodes = table.size; nodes > 1; nodes = Math.ceil(nodes / FAN_OUT)) {
+      end += FAN_OUT * Math.ceil(nodes / FAN_OUT);
+      this.#levelStarts.push(end);
+    }
+    this.#table = table;
+    this.#leaves = this.#levelStarts[1] as number;
+    this.#keys = new Float64Array(end + 1).fill(EXCLUDED);
+    this.#winners = new Int32Array(end + 1 - this.#leaves);
+  }
+
+  get minKey(): number {
+    return this.#keys[this.#keys.length - 1] as number;
+  }
+
+  get minSlot(): number {
+    return this.#winners[this.#winners.length - 1] as number;
+  }
+
+  /** Updates the ancestors only as far as this slot is, or was, their minimum. */
+  set(slot: number, key: number): void {
+    const keys = this.#keys;
+    const before = keys[slot] as number;
+    if (before === key) return;
+    keys[slot] = key;
+    const starts = this.#levelStarts;
+    for (
+      let level = 1, parent = slot >> FAN_OUT_BITS;
+      level < starts.length;
+      level++, parent >>= FAN_OUT_BITS
+    ) {
+      const node = (starts[level] as number) + parent;
+      const winner = this.#winners[node - this.#leaves] as number;
+      if (key > before) {
+        if (winner !== slot) return;
+        this.#recompute(level, parent);
+      } else {
+        const min = keys[node] as number;
+        if (key > min || (key === min && !this.#table.precedes(slot, winner))) return;
+        keys[node] = key;
+        this.#winners[node - this.#leaves] = slot;
+      }
+    }
+  }
+
+  /** For bulk updates: call `setDeferred` for each slot, then `rebuild`. */
+  setDeferred(slot: number, key: number): void {
+    this.#keys[slot] = key;
+  }
+
+  rebuild(): void {
+    const starts = this.#levelStarts;
+    for (let level = 1; level < starts.length; level++) {
+      const parents = ((starts[level] as number) - (starts[level - 1] as number)) / FAN_OUT;
+      for (let parent = 0; parent < parents; parent++) this.#recompute(level, parent);
+    }
+  }
+
+  #recompute(level: number, parent: number): void {
+    const keys = this.#keys;
+    const first = (this.#levelStarts[level - 1] as number) + parent * FAN_OUT;
+    let best = first;
+    let min = keys[first] as number;
+    for (let child = first + 1; child < first + FAN_OUT; child++) {
+      const key = keys[child] as number;
+      if (key > min) continue;
+      if (key < min || (key !== EXCLUDED && this.#table.precedes(this.#slotAt(child), this.#slotAt(best)))) {
+        best = child;
+        min = key;
+      }
+    }
+    const node = (this.#levelStarts[level] as number) + parent;
+    keys[node] = min;
+    this.#winners[node - this.#leaves] = this.#slotAt(best);
+  }
+
+  #slotAt(node: number): number {
+    return node < this.#leaves ? node : (this.#winners[node - this.#leaves] as number);
+  }
+}

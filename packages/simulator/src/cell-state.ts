@@ -1,0 +1,54 @@
+import type { InstanceDocument, ProviderDocument, WorkloadDocument } from '@berth/api';
+import type { ListedTable, View } from '@berth/transport';
+
+const PAGE_ROWS = 1000;
+
+export function readWorkloads(view: View): Promise<WorkloadDocument[]> {
+  return readAll(view, 'workloads');
+}
+
+export function readProviders(view: View): Promise<ProviderDocument[]> {
+  return readAll(view, 'providers');
+}
+
+async function readAll<Document>(view: View, table: ListedTable): Promise<Document[]> {
+  const documents: Document[] = [];
+  let after: string | undefined;
+  do {
+    const { rows } = await view.list(table, after, PAGE_ROWS);
+    documents.push(...rows.map(([, value]) => JSON.parse(value) as Document));
+    after = rows[PAGE_ROWS - 1]?.[0];
+  } while (after !== undefined);
+  return documents;
+}
+
+/** The last line of `berth simulate --json`. */
+export interface SimulatedState {
+  readonly type: 'sim.state';
+  readonly workloads: Readonly<Record<string, ReadonlyArray<Omit<InstanceDocument, 'claim'>>>>;
+}
+
+export function simulatedStateOf(workloads: readonly WorkloadDocument[]): SimulatedState {
+  const entries = workloads.map((document) => [
+    document.workload,
+    document.instances.map(({ instance, state, host, allocations, move }) => ({
+      instance,
+      state,
+      host,
+      allocations,
+      ...(move && { move }),
+    })),
+  ]);
+  return { type: 'sim.state', workloads: Object.fromEntries(entries) };
+}
+
+/** Returns the sorted hosts of each named workload's placed instances. An unknown workload has an empty list. */
+export function hostsOf(
+  names: readonly string[],
+  workloads: readonly WorkloadDocument[],
+): Record<string, string[]> {
+  const placed = new Map(workloads.map((document) => [document.workload, document.instances]));
+  return Object.fromEntries(
+    names.map((name) => [name, (placed.get(name) ?? []).map(({ host }) => host).sort()]),
+  );
+}

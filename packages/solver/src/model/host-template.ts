@@ -1,0 +1,230 @@
+import { ProviderAssignment, picksIn, type Requirement } from '@berth/engine';
+import {
+  type Demand,
+  type Host,
+  type Needs,
+  type Pick,
+  type Proposal,
+  type Provider,
+  proposalOf,
+  reachableProviders,
+  type Tree,
+} from '@berth/state';
+import type { BatchStrategy } from '../plan/batch-strategy.ts';
+import { freeCapacityOf, instanceSlotsOn, type Rule } from '../plan/rules.ts';
+import type { AllocationOption, CapacityRow, RowUsage } from '../search/problem.ts';
+
+/** Enough for two NUMA nodes with a few pools, or for two devices out of eight. */
+const MAX_OPTIONS = 32;
+const MAX_STEPS = 2000;
+/** Row 0 of every host is its instance limit. */
+const ONE_INSTANCE: RowUsage = { row: 0, amount: 1 };
+
+/** The inputs for computing a capacity row. */
+export interface RowContext {
+  readonly strategy: BatchStrategy;
+  /** The last job in queue order. Every reservation that applies to any job of the batch applies to this one. */
+  readonly needs: Needs;
+}
+
+/** One resource class on one provider or, under `spread`, on several taken together. `positions` index the tree. */
+interface RowSource {
+  readonly resourceClass: string;
+  readonly positions: readonly number[];
+  /** Whether these providers are all that have the class in the tree. */
+  readonly isWholeTree: boolean;
+}
+
+/** The capacity rows of the pools, numbered in order of first use. */
+export class PoolRows {
+  readonly #numbers = new Map<string, number>();
+  readonly #sources: Array<readonly [Provider, string]> = [];
+
+  rowOf(pool: Provider, resourceClass: string): number {
+    const key = `${resourceClass}\n${pool.name}`;
+    if (!this.#numbers.has(key)) this.#numbers.set(key, this.#sources.push([pool, resourceClass]) - 1);
+    return this.#numbers.get(key) as number;
+  }
+
+  rows(rowContext: RowContext): CapacityRow[] {
+    return this.#sources.map(([pool, resourceClass]) =>
+      rowOf(pool.tree as Tree, { resourceClass, positions: [0], isWholeTree: true }, rowContext),
+    );
+  }
+}
+
+/**
+ * Equal for hosts with the same hardware in all that the batch requests, regardless of usage. Capacity counts only up
+ * to the largest amount that one instance requests, because no two real machines report exactly the same memory.
+ */
+export function hardwareKeyOf(
+  { providers, pools }: Host,
+  { largest }: BatchStrategy,
+  hasParts: boolean,
+): string {
+  let key = '';
+  for (const { parent, unavailableReason, capabilities, supplies } of providers) {
+    key += `${parent ? providers.indexOf(parent) : ''} ${unavailableReason} ${hasParts ? [...capabilities].sort() : ''}`;
+    for (const [resourceClass, max] of largest) {
+      const supply = supplies.get(resourceClass);
+      key += supply
+        ? `/${Math.min(supply.capacity, supply.maxUnit, max)} ${supply.minUnit} ${supply.stepSize}`
+        : '/';
+    }
+    key += '\n';
+  }
+  return key + pools.map(({ name }) => name).join('\n');
+}
+
+/** The capacity rows and allocation options of all hosts with one hardware key, computed on one such host. */
+export class HostTemplate {
+  /** By option set. */
+  readonly options: AllocationOption[][] = [];
+  readonly #host: Host;
+  readonly #pools: PoolRows;
+  readonly #sources: readonly RowSource[];
+  /** For each option: the index of each pick's provider in `reachableProviders(host)`. */
+  readonly #positions = new Map<AllocationOption, readonly number[]>();
+
+  constructor(host: Host, strategy: BatchStrategy, pools: PoolRows) {
+    this.#host = host;
+    this.#pools = pools;
+    this.#sources = [...strategy.largest.keys()].flatMap((resourceClass) => {
+      const positions = host.providers.flatMap(({ supplies }, position) =>
+        supplies.has(resourceClass) ? position : [],
+      );
+      const each = positions.map((position) => ({
+        resourceClass,
+        positions: [position],
+        isWholeTree: positions.length === 1,
+      }));
+      return positions.length > 1 && strategy.spreads
+        ? [...each, { resourceClass, positions, isWholeTree: true }]
+        : each;
+    });
+  }
+
+  /** Lists the allocation options for a request. Returns false if there are too many. */
+  addOptionSet(optionSet: number, needs: Needs, costs: readonly Rule[]): boolean {
+    const allPicks = enumeratePicks(this.#host, needs);
+    const suppliers = reachableProviders(this.#host);
+    const costed = (allPicks ?? []).map((picks) => ({
+      positions: picks.map(({ provider }) => suppliers.indexOf(provider)),
+      cost: costs.reduce((sum, { ofPicks }) => sum + (ofPicks?.(picks, needs) ?? 0), 0),
+      ...this.#usagesOf(this.#host, picks),
+    }));
+    const options = new Map<string, AllocationOption>();
+    for (const { positions, ...terms } of costed.sort((a, b) => a.cost - b.cost)) {
+      if (options.has(keyOf(terms))) continue;
+      const option = { index: options.size, ...terms };
+      options.set(keyOf(terms), option);
+      this.#positions.set(option, positions);
+    }
+    this.options[optionSet] = [...options.values()];
+    return allPicks !== undefined;
+  }
+
+  rowsOf(host: Host, rowContext: RowContext): CapacityRow[] {
+    const instanceRow = {
+      free: instanceSlotsOn(host, rowContext.needs),
+      unit: Number.POSITIVE_INFINITY,
+      linear: 0,
+      quadratic: 0,
+    };
+    return [instanceRow, ...this.#sources.map((source) => rowOf(host, source, rowContext))];
+  }
+
+  /** Finds the option that allocates the same amounts as these picks. */
+  optionOf(optionSet: number, host: Host, picks: readonly Pick[]): AllocationOption | undefined {
+    const options = this.options[optionSet] ?? [];
+    if (options.length === 1) return options[0];
+    const key = keyOf(this.#usagesOf(host, picks));
+    return options.find((option) => keyOf(option) === key);
+  }
+
+  proposalOf(instance: number, host: Host, option: AllocationOption, { demands }: Needs): Proposal {
+    const suppliers = reachableProviders(host);
+    const positions = this.#positions.get(option) ?? [];
+    const units = demands.flatMap((demand) => new Array<Demand>(demand.count).fill(demand));
+    const picks = units.map((demand, unit) => ({
+      demand,
+      provider: suppliers[positions[unit] ?? 0] as Provider,
+    }));
+    return proposalOf(instance, host, picks);
+  }
+
+  #usagesOf(host: Host, picks: readonly Pick[]): { own: RowUsage[]; pooled: RowUsage[] } {
+    const [own, pooled] = [[ONE_INSTANCE], [] as RowUsage[]];
+    for (const { demand, provider } of picks) {
+      const position = host.providers.indexOf(provider);
+      for (const [resourceClass, amount] of demand.amounts) {
+        if (position < 0) pooled.push({ row: this.#pools.rowOf(provider, resourceClass), amount });
+        this.#sources.forEach((source, index) => {
+          if (source.resourceClass === resourceClass && source.positions.includes(position))
+            own.push({ row: index + 1, amount });
+        });
+      }
+    }
+    return { own: sumByRow(own), pooled: sumByRow(pooled) };
+  }
+}
+
+/** Lists every way to supply one instance on the empty host; undefined if there are too many to model. */
+function enumeratePicks(host: Host, needs: Needs): Pick[][] | undefined {
+  const assignment = new ProviderAssignment(reachableProviders(host), needs, true);
+  const requirements = needs.demands.map(
+    (demand): Requirement => ({ demand, copy: 0, units: demand.count, picked: [], rejected: new Set() }),
+  );
+  const subtrees = needs.subtrees.map((members) =>
+    requirements.filter(({ demand }) => members.includes(demand)),
+  );
+  const found: Pick[][] = [];
+  let steps = 0;
+
+  // A requirement takes its suppliers in ascending order, which lists combinations instead of permutations.
+  const extend = (position: number, firstSupplier: number): boolean => {
+    const requirement = requirements[position];
+    if (!requirement) return found.push(requirements.flatMap(picksIn)) <= MAX_OPTIONS;
+    const missing = requirement.units - requirement.picked.length;
+    if (missing === 0) return extend(position + 1, 0);
+    return assignment.suppliers.every((supplier, index) => {
+      if (
+        index < firstSupplier ||
+        index + missing > assignment.suppliers.length ||
+        !assignment.canAssign(supplier, requirement)
+      )
+        return true;
+      if (++steps > MAX_STEPS) return false;
+      assignment.assign(supplier, requirement);
+      const isComplete =
+        !subtrees.every((members) => assignment.canShareSubtree(members)) || extend(position, index + 1);
+      assignment.unassign(supplier, requirement);
+      return isComplete;
+    });
+  };
+  return extend(0, 0) ? found : undefined;
+}
+
+function rowOf(
+  tree: Tree,
+  { resourceClass, positions, isWholeTree }: RowSource,
+  { strategy, needs }: RowContext,
+): CapacityRow {
+  let free = 0;
+  for (const position of positions)
+    free += freeCapacityOf(tree.providers[position] as Provider, resourceClass, needs);
+  const { linear, quadratic } = isWholeTree
+    ? strategy.curveOf(tree, resourceClass)
+    : { linear: 0, quadratic: 0 };
+  return { free, unit: strategy.largest.get(resourceClass) ?? 1, linear, quadratic };
+}
+
+function sumByRow(usages: readonly RowUsage[]): RowUsage[] {
+  const amounts = new Map<number, number>();
+  for (const { row, amount } of usages) amounts.set(row, amount + (amounts.get(row) ?? 0));
+  return [...amounts].sort(([a], [b]) => a - b).map(([row, amount]) => ({ row, amount }));
+}
+
+function keyOf({ own, pooled }: { own: readonly RowUsage[]; pooled: readonly RowUsage[] }): string {
+  return JSON.stringify([own, pooled]);
+}

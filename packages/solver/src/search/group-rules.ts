@@ -1,0 +1,172 @@
+// Group rules in the solver, in two forms: as MIP constraints, and as an incremental cost for the heuristics.
+import { groupBy } from '@berth/base';
+import type { MipBuilder, Term } from './mip-builder.ts';
+import { type Group, NO_DOMAIN } from './problem.ts';
+
+/** Beyond this many excess members in one domain, each further member costs the same. */
+const MAX_VIOLATION_STEPS = 16;
+const NO_MEMBERS: readonly number[] = [];
+
+/** A MIP column that counts members of a group. */
+interface MemberColumn {
+  readonly column: number;
+  readonly host: number;
+  readonly partition: number;
+}
+
+interface Domain {
+  readonly columns: readonly MemberColumn[];
+  /** The members placed before the batch, by partition. */
+  readonly existing: readonly number[];
+}
+
+/** Adds a group's rule to the MIP. `members` is the number of the batch's instances in the group. */
+export function addGroupConstraints(
+  program: MipBuilder,
+  group: Group,
+  columns: readonly MemberColumn[],
+  members: number,
+): void {
+  const byDomain = groupBy(columns, ({ host }) => group.domains[host] as number);
+  program.addCost(termsOf(byDomain.get(NO_DOMAIN) ?? []), group.weight);
+  byDomain.delete(NO_DOMAIN);
+  const domains = [...byDomain].map(([domain, own]) => ({
+    columns: own,
+    existing: group.existing.get(domain) ?? [],
+  }));
+  const constraints = new GroupConstraints(program, group, members);
+  if (group.policy === 'affinity') constraints.addAffinity(domains);
+  else if (group.policy === 'partition') for (const domain of domains) constraints.addPartition(domain);
+  else for (const domain of domains) constraints.addAntiAffinity(domain);
+}
+
+class GroupConstraints {
+  readonly #program: MipBuilder;
+  readonly #group: Group;
+  readonly #members: number;
+  readonly #isHard: boolean;
+
+  constructor(program: MipBuilder, group: Group, members: number) {
+    this.#program = program;
+    this.#group = group;
+    this.#members = members;
+    this.#isHard = group.weight === Number.POSITIVE_INFINITY;
+  }
+
+  /** An affinity group's first domain is free, and each further domain is a violation. */
+  addAffinity(domains: readonly Domain[]): void {
+    const entered = domains
+      .filter(({ existing }) => sumOf(existing) === 0)
+      .map(({ columns }): Term => [this.#presenceOf(columns), 1]);
+    const slack = this.#slack(entered.length, violationCost(1));
+    this.#program.addUpperBound([...entered, ...slack], this.#group.existing.size === 0 ? 1 : 0);
+  }
+
+  addAntiAffinity({ columns, existing }: Domain): void {
+    const free = this.#group.max - sumOf(existing);
+    const excess = this.#upperBoundOf(columns) - Math.max(free, 0);
+    if (excess <= 0) return;
+    const slack = Array.from({ length: Math.min(excess, MAX_VIOLATION_STEPS) }, (_, step) =>
+      this.#slack(step === MAX_VIOLATION_STEPS - 1 ? excess : 1, violationCost(step + 1 - Math.min(free, 0))),
+    );
+    this.#program.addUpperBound([...termsOf(columns), ...slack.flat()], Math.max(free, 0));
+  }
+
+  /** For a soft rule this is a lower bound: any number of new members of other partitions counts as one violation. */
+  addPartition({ columns, existing }: Domain): void {
+    const partitions = [...groupBy(columns, ({ partition }) => partition)].sort(([a], [b]) => a - b);
+    const earlier: number[] = [];
+    for (const [partition, own] of partitions) {
+      const others = sumOf(existing) - (existing[partition] ?? 0);
+      if (others > 0 && this.#isHard) this.#program.addUpperBound(termsOf(own), 0);
+      else if (others > 0) this.#program.addCost(termsOf(own), this.#group.weight * violationCost(others));
+      const upperBound = this.#upperBoundOf(own);
+      const slack = this.#slack(upperBound, violationCost(others + 1) - violationCost(others));
+      for (const presence of earlier)
+        this.#program.addUpperBound([...termsOf(own), [presence, upperBound], ...slack], upperBound);
+      if (earlier.length < partitions.length - 1) earlier.push(this.#presenceOf(own));
+    }
+  }
+
+  /** A penalized slack variable for a soft rule; none for a hard rule. */
+  #slack(max: number, cost: number): Term[] {
+    return this.#isHard ? [] : [[this.#program.addContinuous(max, cost * this.#group.weight), -1]];
+  }
+
+  /** A binary column that is 1 if any of these columns is positive. */
+  #presenceOf(columns: readonly MemberColumn[]): number {
+    const presence = this.#program.addInteger(1);
+    this.#program.addUpperBound([...termsOf(columns), [presence, -this.#upperBoundOf(columns)]], 0);
+    return presence;
+  }
+
+  #upperBoundOf(columns: readonly MemberColumn[]): number {
+    return Math.min(this.#members, this.#program.upperBoundOf(termsOf(columns)));
+  }
+}
+
+function termsOf(columns: readonly MemberColumn[]): Term[] {
+  return columns.map(({ column }) => [column, 1]);
+}
+
+/** The engine's cost for an instance that violates a soft rule by this many members. */
+function violationCost(violation: number): number {
+  return 1 - 1 / (1 + Math.max(0, violation));
+}
+
+function sumOf(numbers: readonly number[]): number {
+  return numbers.reduce((sum, number) => sum + number, 0);
+}
+
+/** Counts the batch's members of a group by domain, and computes their cost before the group's weight. */
+export class GroupCounter {
+  readonly #group: Group;
+  /** By domain, then by partition. */
+  readonly #added = new Map<number, number[]>();
+  /** The number of domains that have a member, existing or new. */
+  #domains: number;
+
+  constructor(group: Group) {
+    this.#group = group;
+    this.#domains = group.existing.size;
+  }
+
+  get isEmpty(): boolean {
+    return this.#domains === 0;
+  }
+
+  /** The cost of one more member on the host. */
+  marginalCost(host: number, partition: number): number {
+    const { domains, existing, policy, max } = this.#group;
+    const domain = domains[host] as number;
+    if (domain === NO_DOMAIN) return 1;
+    const [old, added] = [existing.get(domain) ?? NO_MEMBERS, this.#added.get(domain) ?? NO_MEMBERS];
+    if (policy === 'anti-affinity') return violationCost((old[0] ?? 0) + (added[0] ?? 0) + 1 - max);
+    if (policy === 'affinity') return this.#domains === 0 || old[0] || added[0] ? 0 : violationCost(1);
+    const more = [...added];
+    more[partition] = (more[partition] ?? 0) + 1;
+    return mixingCost(old, more) - mixingCost(old, added);
+  }
+
+  count(host: number, partition: number, step: 1 | -1): void {
+    const domain = this.#group.domains[host] as number;
+    if (domain === NO_DOMAIN) return;
+    const added = this.#added.get(domain) ?? [];
+    const before = sumOf(added);
+    added[partition] = (added[partition] ?? 0) + step;
+    this.#added.set(domain, added);
+    if (!this.#group.existing.has(domain)) this.#domains += Math.sign(before + step) - Math.sign(before);
+  }
+}
+
+/** Each member pays for the earlier members of other partitions. This assumes the partitions are placed in order. */
+function mixingCost(old: readonly number[], added: readonly number[]): number {
+  let before = sumOf(old);
+  let cost = 0;
+  for (let partition = 0; partition < added.length; partition++) {
+    const members = added[partition] ?? 0;
+    cost += members * violationCost(before - (old[partition] ?? 0));
+    before += members;
+  }
+  return cost;
+}

@@ -1,0 +1,160 @@
+// The exact method, for small problems: a mixed-integer program (MIP) over a limited set of candidate placements.
+import { groupBy } from '@berth/base';
+import type { Highs, Model } from 'highs';
+import type { Host, Placement } from './assignment.ts';
+import { now, partWayTo } from './deadline.ts';
+import { runUntil, type Term } from './mip-builder.ts';
+import { copiesIn, MipFormulation } from './mip-formulation.ts';
+import type { JobClass } from './problem.ts';
+import { OPTIMALITY_TOLERANCE, type SearchContext } from './search-context.ts';
+
+/** With more integer columns than this, HiGHS makes no progress in the available time. */
+const COLUMNS_PER_MS = 3;
+const MIN_COLUMNS = 200;
+const MAX_COLUMNS = 50_000;
+
+function affordableColumns(deadline: number): number {
+  return Math.min(MAX_COLUMNS, Math.max(MIN_COLUMNS, (deadline - now()) * COLUMNS_PER_MS));
+}
+
+/** Whether the MIP can afford a few candidate hosts for each instance. */
+export function isSmallEnoughForMip({ best, jobClasses }: SearchContext, deadline: number): boolean {
+  return 4 * Math.max(best.length, jobClasses.length) <= affordableColumns(deadline);
+}
+
+/** Solves the MIP lexicographically: it maximizes the admitted jobs at each priority in turn, then minimizes cost. */
+export function solveMip(context: SearchContext, highs: Highs, deadline: number): void {
+  const { placements, isComplete } = selectCandidates(context, affordableColumns(deadline));
+  const formulation = new MipFormulation(context.problem, placements);
+  const tiers = [...groupBy(formulation.admissions, ([{ tier }]) => tier)].map(([tier, admissions]) => {
+    const terms = admissions.map(([, column]): Term => [column, 1]);
+    const jobs = formulation.program.upperBoundOf(terms);
+    return { tier, terms, jobs, row: formulation.program.addUpperBound(terms, jobs) };
+  });
+  highs.withModel(formulation.program.data, (model) => {
+    model.options.set({ output_flag: false, mip_rel_gap: 0, mip_abs_gap: OPTIMALITY_TOLERANCE / 2 });
+    const solver = new LexicographicSolver(context, formulation, highs, model);
+    let isProven = isComplete;
+    for (const { tier, terms, jobs, row } of tiers) {
+      if ((context.score.admitted[tier] ?? 0) < jobs)
+        isProven = solver.maximize(terms, partWayTo(deadline, 0.6)) && isProven;
+      model.changeRowBounds(row, context.score.admitted[tier] ?? 0, jobs);
+    }
+    const cost = solver.minimizeCost(deadline);
+    if (isProven)
+      context.tightenBound({ admitted: context.score.admitted, cost: formulation.isExact ? cost : 0 });
+  });
+}
+
+/** Solves one model for a sequence of objectives, each warm-started from the incumbent. */
+class LexicographicSolver {
+  readonly #context: SearchContext;
+  readonly #formulation: MipFormulation;
+  readonly #highs: Highs;
+  readonly #model: Model;
+
+  constructor(context: SearchContext, formulation: MipFormulation, highs: Highs, model: Model) {
+    this.#context = context;
+    this.#formulation = formulation;
+    this.#highs = highs;
+    this.#model = model;
+  }
+
+  /** Returns whether the maximum is proven. */
+  maximize(terms: readonly Term[], deadline: number): boolean {
+    const costs = this.#formulation.program.costs.map(() => 0);
+    for (const [column, coefficient] of terms) costs[column] = -coefficient;
+    return now() < deadline && this.#solve(costs, deadline);
+  }
+
+  /** Returns a lower bound on the cost. */
+  minimizeCost(deadline: number): number {
+    if (now() > deadline) return 0;
+    this.#solve(this.#formulation.program.costs, deadline);
+    const bound = Number(this.#model.info.get('mip_dual_bound'));
+    return Number.isFinite(bound) ? Math.max(0, bound) : 0;
+  }
+
+  #solve(costs: readonly number[], deadline: number): boolean {
+    const model = this.#model;
+    model.changeColsCost({ kind: 'range', from: 0, to: costs.length - 1 }, costs);
+    this.#startFromBest();
+    const isOptimal = runUntil(this.#highs, model, deadline);
+    if (model.info.get('primal_solution_status') !== this.#highs.constants.solutionStatus.feasible)
+      return false;
+    const { colValue } = model.getSolution();
+    this.#context.submit(
+      this.#formulation.columns.flatMap(({ jobClass, host, option, column }) =>
+        Array.from({ length: Math.round(colValue[column] ?? 0) }, () => ({ jobClass, host, option })),
+      ),
+    );
+    return isOptimal;
+  }
+
+  /** Sets only the placement columns. HiGHS derives the others. */
+  #startFromBest(): void {
+    const keyOf = ({ jobClass, host, option }: Placement): string =>
+      `${jobClass.index} ${host.index} ${option.index}`;
+    const taken = groupBy(this.#context.best, keyOf);
+    const { columns } = this.#formulation;
+    this.#model.setSolution({
+      indices: columns.map(({ column }) => column),
+      values: columns.map((column) => taken.get(keyOf(column))?.length ?? 0),
+    });
+  }
+}
+
+interface CandidateSet {
+  readonly placements: readonly Placement[];
+  /** Whether the candidates are certain to contain an optimal plan. */
+  readonly isComplete: boolean;
+}
+
+/** Selects about `max` placements as MIP columns: each job class's hosts in the best plan, then its cheapest hosts. */
+function selectCandidates(context: SearchContext, max: number): CandidateSet {
+  const { jobClasses, best } = context;
+  const share = Math.max(1, (max - best.length) / jobClasses.length);
+  const byJobClass = groupBy(best, ({ jobClass }) => jobClass);
+  const placements: Placement[] = [];
+  const worthTrying = hostsWorthTrying(context);
+  let isComplete = true;
+  for (const jobClass of jobClasses) {
+    const hosts = new Set(byJobClass.get(jobClass)?.map(({ host }) => host));
+    const own = [...hosts].flatMap((host) => placementsOn(host, jobClass));
+    const limit = own.length + share;
+    for (const host of worthTrying(jobClass)) {
+      if (hosts.has(host)) continue;
+      if (own.length >= limit) {
+        isComplete = false;
+        break;
+      }
+      own.push(...placementsOn(host, jobClass));
+    }
+    for (const placement of own) placements.push(placement);
+  }
+  return { placements, isComplete };
+}
+
+/** Without groups the hosts of a class are interchangeable: keep one per instance, those in the best plan first. */
+function hostsWorthTrying(context: SearchContext): (jobClass: JobClass) => Iterable<Host> {
+  const { jobClasses, best, problem } = context;
+  const used = new Set(best.map(({ host }) => host));
+  const hasGroups = jobClasses.some(({ members }) => members.length > 0);
+  const max = hasGroups ? undefined : jobClasses.reduce((sum, { jobs, count }) => sum + jobs * count, 0);
+  const byHostClass = problem.hostClasses.map((hostClass) =>
+    context
+      .hostsOf(hostClass)
+      .sort((a, b) => Number(used.has(b)) - Number(used.has(a)))
+      .slice(0, max),
+  );
+  return function* (jobClass) {
+    for (const { index } of context.hostClassesFor(jobClass)) yield* byHostClass[index] ?? [];
+  };
+}
+
+function placementsOn(host: Host, jobClass: JobClass): Placement[] {
+  const { options, rows } = host.hostClass;
+  return (options[jobClass.optionSet] ?? [])
+    .filter(({ own }) => copiesIn(rows, own) > 0)
+    .map((option) => ({ jobClass, host, option }));
+}

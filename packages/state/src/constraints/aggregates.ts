@@ -1,0 +1,39 @@
+import { formatList } from '@berth/api';
+import { describeSelector, matchesSelector, requestedNames } from '../model/selector.ts';
+import { type Constraint, describeUnknownNames } from './constraint.ts';
+
+export const aggregates: Constraint = {
+  name: 'aggregates',
+  kind: 'match',
+  steady: true,
+  admits: (host, { definition }) => matchesSelector(definition.aggregates, host.aggregates),
+  shape: ({ definition }) => definition.aggregates,
+  words: ({ definition }) => `has the right aggregates: ${describeSelector(definition.aggregates)}`,
+  unknownNames: ({ definition }, fleet) =>
+    describeUnknownNames('aggregate', requestedNames(definition.aggregates), () => fleet.aggregates.keys()),
+};
+
+/** A host in several isolated aggregates is open only to a request that names them all. */
+export const isolated: Constraint = {
+  name: 'isolated',
+  kind: 'match',
+  steady: true,
+  admits: ({ isolatedBy }, { definition }) =>
+    isolatedBy.every((name) => requestedNames(definition.aggregates).includes(name)),
+  shape: ({ definition }) => definition.aggregates,
+  words: (_, [{ name, isolatedBy }]) =>
+    `is outside isolated aggregates (to use ${name}, put ${formatList(isolatedBy)} in aggregates.require)`,
+};
+
+export const tenant: Constraint = {
+  name: 'tenant',
+  kind: 'match',
+  steady: true,
+  admits: ({ tenants }, { definition }) =>
+    !tenants || (definition.tenant !== undefined && tenants.has(definition.tenant)),
+  // Tenants that no aggregate lists are all alike, and share one ranking.
+  shape: ({ definition }, fleet) =>
+    definition.tenant !== undefined && fleet.isTenantListed(definition.tenant) ? definition.tenant : null,
+  words: ({ definition }) =>
+    `is open to ${definition.tenant === undefined ? 'requests without a tenant' : `tenant ${definition.tenant}`}`,
+};

@@ -1,0 +1,46 @@
+import { formatList } from '@berth/api';
+import { ANY_REQUEST, type Constraint, describeUnknownNames } from './constraint.ts';
+
+/** The `to` of a move. */
+export const destination: Constraint = {
+  name: 'destination',
+  kind: 'match',
+  appliesTo: ({ targetHosts }) => targetHosts !== undefined,
+  admits: ({ name }, { targetHosts }) => targetHosts?.includes(name) ?? true,
+  shapeInBatch: ANY_REQUEST,
+  candidates: ({ targetHosts }, fleet) => targetHosts?.flatMap((name) => fleet.hosts.get(name) ?? []),
+  words: ({ targetHosts = [] }) => `is the destination, ${formatList(targetHosts, 'or')}`,
+};
+
+/** An instance goes neither to the host that it is leaving nor back to one that failed it. */
+export const elsewhere: Constraint = {
+  name: 'elsewhere',
+  kind: 'match',
+  appliesTo: ({ sourceHost, excludedHosts }) => sourceHost !== undefined || excludedHosts !== undefined,
+  admits: ({ name }, { sourceHost, excludedHosts }) => name !== sourceHost && !excludedHosts?.includes(name),
+  shapeInBatch: ANY_REQUEST,
+  words({ sourceHost, excludedHosts = [] }) {
+    const exceptions = [
+      sourceHost !== undefined && `${sourceHost}, where it is now`,
+      excludedHosts.length > 0 && `${formatList(excludedHosts)}, where it failed to start`,
+    ];
+    return `is other than ${exceptions.filter(Boolean).join(', and ')}`;
+  },
+};
+
+export const hosts: Constraint = {
+  name: 'hosts',
+  kind: 'match',
+  appliesTo: ({ definition }) => definition.hosts !== undefined,
+  admits: ({ name }, { onlyHosts, exceptHosts }) => (onlyHosts?.has(name) ?? true) && !exceptHosts?.has(name),
+  shapeInBatch: ({ definition }) => definition.hosts,
+  candidates: ({ definition }, fleet) =>
+    definition.hosts?.only?.flatMap((name) => fleet.hosts.get(name) ?? []),
+  words({ definition }) {
+    const { only, except } = definition.hosts ?? {};
+    const lists = [only && `named ${formatList(only, 'or')}`, except && `other than ${formatList(except)}`];
+    return `is ${lists.filter(Boolean).join(' and ')}`;
+  },
+  unknownNames: ({ definition }, fleet) =>
+    describeUnknownNames('host', definition.hosts?.only ?? [], () => fleet.hosts.keys()),
+};

@@ -1,0 +1,49 @@
+import { formatList } from '@berth/api';
+import { ANY_REQUEST, type Constraint } from './constraint.ts';
+
+export const status: Constraint = {
+  name: 'status',
+  kind: 'match',
+  admits: ({ root }) => root.unavailableReason === undefined,
+  shape: ANY_REQUEST,
+  words: (_, removed, __, count) =>
+    `is up and enabled (${formatList(
+      removed.map(({ name, root }) => `${name} is ${root.unavailableReason}`),
+      'and',
+      count,
+    )})`,
+};
+
+export const cleaning: Constraint = {
+  name: 'cleaning',
+  kind: 'room',
+  admits: ({ root }) => root.condition.cleaning === undefined,
+  shape: ANY_REQUEST,
+  words: (_, removed, __, count) =>
+    `is clean (${formatList(
+      removed.map(({ name }) => name),
+      'and',
+      count,
+    )} must report provider.cleaned)`,
+};
+
+/**
+ * A node's one unit keeps a second instance out as long as its class stays the same. This keeps it out when the
+ * class changes, or the node turns into an ordinary host or back, under an instance.
+ */
+export const baremetal: Constraint = {
+  name: 'baremetal',
+  kind: 'room',
+  admits({ root, report }) {
+    if (root.occupants === 0) return true;
+    if (!report.baremetal) return root.exclusive === 0;
+    return [...root.supplies.keys()].every((resourceClass) => root.used.has(resourceClass));
+  },
+  shape: ANY_REQUEST,
+  words: (_, removed, __, count) =>
+    `is vacant (${formatList(
+      removed.map(({ name }) => name),
+      'and',
+      count,
+    )} changed class while in use)`,
+};

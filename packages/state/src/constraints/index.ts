@@ -1,0 +1,30 @@
+import { aggregates, isolated, tenant } from './aggregates.ts';
+import { capabilities } from './capabilities.ts';
+import type { Constraint } from './constraint.ts';
+import { groupLevel, groups } from './groups.ts';
+import { instanceLimit, ioLimit, load } from './host-limits.ts';
+import { destination, elsewhere, hosts } from './host-lists.ts';
+import { baremetal, cleaning, status } from './host-status.ts';
+import { resourceClasses } from './resource-classes.ts';
+import { topology } from './topology.ts';
+
+/** Every constraint, in the order of a refusal's funnel: what doesn't match comes before what has no room. */
+export const CONSTRAINTS: readonly Constraint[] = [
+  destination,
+  elsewhere,
+  hosts,
+  status,
+  topology,
+  aggregates,
+  isolated,
+  tenant,
+  capabilities,
+  groupLevel,
+  resourceClasses,
+  cleaning,
+  baremetal,
+  instanceLimit,
+  ioLimit,
+  load,
+  groups,
+];

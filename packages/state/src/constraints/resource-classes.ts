@@ -1,0 +1,30 @@
+import { baremetalClass, formatList } from '@berth/api';
+import type { Provider } from '../model/provider.ts';
+import type { Host } from '../model/tree.ts';
+import { type Constraint, describeUnknownNames } from './constraint.ts';
+
+export const resourceClasses: Constraint = {
+  name: 'resource-classes',
+  kind: 'match',
+  steady: true,
+  admits({ providers, pools, report }, { totals }) {
+    // A bare-metal node is all or nothing: it is no host for what draws only on its pools.
+    if (report.baremetal && !totals.has(baremetalClass(report.baremetal))) return false;
+    for (const resourceClass of totals.keys()) {
+      const declares = ({ supplies }: Provider): boolean => supplies.has(resourceClass);
+      if (!providers.some(declares) && !pools.some(declares)) return false;
+    }
+    return true;
+  },
+  shape: ({ totals }) => [...totals.keys()],
+  words({ totals }, removed) {
+    const classes = [...totals.keys()];
+    const isPooled = ({ pools }: Host): boolean =>
+      classes.every((resourceClass) => pools.some(({ supplies }) => supplies.has(resourceClass)));
+    return `has ${formatList(classes)}${removed.some(isPooled) ? ', bare metal aside' : ''}`;
+  },
+  unknownNames: ({ totals }, fleet) =>
+    describeUnknownNames('resource class', [...totals.keys()], () =>
+      [...fleet.providers()].flatMap(({ supplies }) => [...supplies.keys()]),
+    ),
+};

@@ -1,0 +1,31 @@
+import { formatList } from '@berth/api';
+import { type Constraint, describeUnknownNames } from './constraint.ts';
+
+export const topology: Constraint = {
+  name: 'topology',
+  kind: 'match',
+  steady: true,
+  admits: (host, { definition }) =>
+    !definition.topology ||
+    Object.entries(definition.topology).every(([level, domain]) => host.topology.get(level) === domain),
+  shape: ({ definition }) => definition.topology,
+  words: ({ definition }) =>
+    `is in ${formatList(Object.entries(definition.topology ?? {}).map((place) => place.join(' ')))}`,
+  unknownNames({ definition }, fleet) {
+    const places = Object.entries(definition.topology ?? {});
+    const known = [...fleet.hosts.values()].map((host) => host.topology);
+    const levels = new Set(known.flatMap((ofHost) => [...ofHost.keys()]));
+    return [
+      ...describeUnknownNames(
+        'topology key',
+        places.map(([level]) => level),
+        () => levels,
+      ),
+      ...places
+        .filter(([level]) => levels.has(level))
+        .flatMap(([level, domain]) =>
+          describeUnknownNames(level, [domain], () => known.flatMap((ofHost) => ofHost.get(level) ?? [])),
+        ),
+    ];
+  },
+};

@@ -1,0 +1,119 @@
+import {
+  type DrainDocument,
+  type InventoryDocument,
+  MAX_STUCK_LISTED,
+  type ProviderDocument,
+  type ProviderNodeDocument,
+} from '@berth/api';
+import type { Fleet } from '../fleet/fleet.ts';
+import type { InstanceEntity } from '../formats/entities.ts';
+import { byName, type Provider } from '../model/provider.ts';
+import { supplyOf } from '../model/supply.ts';
+import { ioOpsOf, isOverCapacity, type Tree } from '../model/tree.ts';
+import { instancesOn, unmovableReason } from '../rules/relocation.ts';
+
+const MAX_RESERVATIONS_LISTED = 100;
+
+/** How a class that vanished while in use is shown. */
+const UNREPORTED_SUPPLY = supplyOf({ total: 0 }, 1, true);
+
+/** Each value that a placement changes passes through this, so that the view can leave it blank. */
+type UsageMapper = <Value>(value: Value) => Value;
+
+export function usesUnreportedClass({ supplies, used }: Provider): boolean {
+  for (const resourceClass of used.keys()) if (!supplies.has(resourceClass)) return true;
+  return false;
+}
+
+/** In the order in which an object lists them, as a class may be named by a number. */
+export function classesOf(provider: Provider): Iterable<string> {
+  const { supplies, used } = provider;
+  return usesUnreportedClass(provider)
+    ? Object.keys(Object.fromEntries([...supplies, ...used]))
+    : supplies.keys();
+}
+
+export function providerDocument(
+  tree: Tree,
+  fleet: Fleet,
+  usage: UsageMapper = (value) => value,
+): ProviderDocument {
+  const { root, report, maxInstances, maxIoOps } = tree;
+  const { setAsideAt, failures = [] } = root.condition;
+  const waits = tree.providers.flatMap(({ reservations }) => [...reservations.keys()]);
+  return {
+    ...providerNodeDocument(root, tree, fleet, usage),
+    shared: report.shared ?? false,
+    baremetal: report.baremetal,
+    cleaning: root.condition.cleaning,
+    available: report.available ?? true,
+    down: root.condition.down ?? false,
+    evacuated: root.condition.evacuated,
+    setAside:
+      setAsideAt === undefined
+        ? undefined
+        : {
+            until: new Date(setAsideAt + fleet.policy.setAsideSeconds * 1000).toISOString(),
+            workloads: failures,
+          },
+    reservedFor:
+      waits.length > 0
+        ? [...new Set(waits.map(({ workload }) => workload))].sort().slice(0, MAX_RESERVATIONS_LISTED)
+        : undefined,
+    overCapacity: usage(isOverCapacity(tree)),
+    topology: Object.fromEntries(tree.topology),
+    instances: usage(root.occupants),
+    ioOps: usage(ioOpsOf(tree)),
+    load: root.condition.load,
+    limits: report.shared ? {} : { maxInstances, maxIoOps },
+  };
+}
+
+export function providerNodeDocument(
+  provider: Provider,
+  tree: Tree,
+  fleet: Fleet,
+  usage: UsageMapper = (value) => value,
+): ProviderNodeDocument {
+  return {
+    provider: provider.name,
+    status: provider.condition.status ?? 'enabled',
+    inventory: Object.fromEntries(
+      [...classesOf(provider)].map((name) => [name, inventoryDocument(provider, name, usage)]),
+    ),
+    capabilities: provider.namedCapabilities.sort(),
+    aggregates: [...provider.aggregates].sort(byName).map(({ name }) => name),
+    drain: drainDocument(provider, fleet),
+    children: tree.providers
+      .filter(({ parent }) => parent === provider)
+      .map((child) => providerNodeDocument(child, tree, fleet, usage)),
+  };
+}
+
+function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefined {
+  const { drain } = provider.condition;
+  if (!drain) return undefined;
+  const instances = instancesOn(provider).sort(byWorkload);
+  const stuck = instances.flatMap((entity) => {
+    const { workload, instance, move, obstacle } = entity;
+    const reason = move ? undefined : (unmovableReason(entity, fleet) ?? obstacle);
+    return reason ? [{ workload, instance, reason }] : [];
+  });
+  const left = provider.instances.size;
+  const moving = instances.filter(({ move }) => move).length;
+  return { total: Math.max(drain.total, left), left, moving, stuck: stuck.slice(0, MAX_STUCK_LISTED) };
+}
+
+function inventoryDocument(
+  { supplies, used }: Provider,
+  resourceClass: string,
+  usage: UsageMapper,
+): InventoryDocument {
+  const { enforced: _, ...inventory } = supplies.get(resourceClass) ?? UNREPORTED_SUPPLY;
+  return { ...inventory, used: usage(used.get(resourceClass) ?? 0) };
+}
+
+export function byWorkload(a: InstanceEntity, b: InstanceEntity): number {
+  if (a.workload === b.workload) return a.instance - b.instance;
+  return a.workload < b.workload ? -1 : 1;
+}

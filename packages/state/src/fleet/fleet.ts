@@ -1,0 +1,266 @@
+import { priorityOf } from '@berth/api';
+import { type MapReader, SmallMap } from '@berth/base';
+import type { Constraint } from '../constraints/constraint.ts';
+import { CONSTRAINTS } from '../constraints/index.ts';
+import type { FleetEntity, InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
+import { allocationEntries } from '../model/allocations.ts';
+import { type GroupMembership, membershipsOf } from '../model/groups.ts';
+import { type Occupant, occupantsOf, providersOf } from '../model/occupants.ts';
+import type { Provider } from '../model/provider.ts';
+import { Reservations, type ReservedAmounts, rankOf } from '../model/reservations.ts';
+import { addToCount, assertUsageIsSumOfAllocations } from './invariants.ts';
+import { ProviderRegistry, setMember } from './provider-registry.ts';
+
+export interface Workload {
+  readonly entity: WorkloadEntity;
+  /** Those that have a place. */
+  readonly instances: MapReader<number, InstanceEntity>;
+  /** The others, by the first instance of each wait. */
+  readonly waits: ReadonlyMap<number, WaitEntity>;
+}
+
+/** Instances and waits may be loaded before their workload is. */
+interface WorkloadEntry {
+  entity: WorkloadEntity | undefined;
+  readonly instances: SmallMap<number, InstanceEntity>;
+  waits: Map<number, WaitEntity>;
+}
+
+/** What the ledger says takes room: an instance, or a wait's reservation. */
+type Consumer = InstanceEntity | WaitEntity;
+
+/** Shared by the many workloads that never wait, and so never written to. */
+const NO_WAITS = new Map<number, WaitEntity>();
+
+/** The layout, and the workloads on it. Usage is always the sum of the allocations. */
+export class Fleet extends ProviderRegistry {
+  readonly reservations = new Reservations();
+  readonly #workloads = new Map<string, WorkloadEntry>();
+  readonly #tentativelyRemoved = new Set<Consumer>();
+  /** How many preemptible workloads there are at each priority. */
+  readonly #preemptibleByPriority = new Map<number, number>();
+  readonly #pluginConstraints: readonly Constraint[];
+  #constraints: readonly Constraint[];
+  #tentativelyAdded = 0;
+
+  /** `added` are the plugins' constraints. */
+  constructor(pluginConstraints: readonly Constraint[] = []) {
+    super();
+    this.#pluginConstraints = pluginConstraints;
+    this.#constraints = [...CONSTRAINTS, ...pluginConstraints];
+  }
+
+  /** Those that hold under the present policy. */
+  get constraints(): readonly Constraint[] {
+    return this.#constraints;
+  }
+
+  workload(name: string): Workload | undefined {
+    const entry = this.#workloads.get(name);
+    return entry?.entity && (entry as Workload);
+  }
+
+  *workloads(): Generator<Workload> {
+    for (const entry of this.#workloads.values()) if (entry.entity) yield entry as Workload;
+  }
+
+  /** What the ledger says of a workload, or of one of its instances, which may have been loaded first. */
+  entity(workload: string, instance?: number): WorkloadEntity | InstanceEntity | undefined {
+    const entry = this.#workloads.get(workload);
+    return instance === undefined ? entry?.entity : entry?.instances.get(instance);
+  }
+
+  *entities(): Generator<WorkloadEntity | InstanceEntity> {
+    for (const { entity, instances } of this.#workloads.values()) {
+      if (entity) yield entity;
+      yield* instances.values();
+    }
+  }
+
+  hasPreemptibleBelow(priority: number): boolean {
+    for (const other of this.#preemptibleByPriority.keys()) if (other < priority) return true;
+    return false;
+  }
+
+  /** Takes in one ledger change: an entity's new value, or its last one if it is gone. */
+  apply(entity: FleetEntity, present: boolean): void {
+    switch (entity.type) {
+      case 'provider':
+        this.setReport(entity.provider, present ? entity : undefined);
+        break;
+      case 'condition':
+        this.setCondition(present ? entity : { type: 'condition', provider: entity.provider });
+        break;
+      case 'capabilities':
+        this.setCapabilities(entity, present);
+        break;
+      case 'aggregate':
+        this.setAggregate(entity.aggregate, present ? entity : undefined);
+        break;
+      case 'membership':
+        this.setMembership(entity, present);
+        break;
+      case 'policy':
+        this.setPolicy(present ? entity.policy : {});
+        this.#constraints = [
+          ...CONSTRAINTS,
+          ...this.#pluginConstraints.filter(({ name }) => this.policy.constraints[name] !== false),
+        ];
+        break;
+      case 'workload':
+        this.#edit(entity.workload, (entry) => this.#setWorkload(entry, present ? entity : undefined));
+        break;
+      case 'instance':
+        this.#edit(entity.workload, (entry) =>
+          this.#replace(entry, entry.instances, entity.instance, present ? entity : undefined),
+        );
+        break;
+      case 'wait':
+        this.#edit(entity.workload, (entry) => {
+          if (entry.waits === NO_WAITS) entry.waits = new Map();
+          this.#replace(entry, entry.waits, entity.instances[0] ?? 0, present ? entity : undefined);
+        });
+        break;
+    }
+  }
+
+  /** Counts an instance that is not in the ledger, until the returned function is called. */
+  addTentatively(occupant: Occupant, memberships: readonly GroupMembership[]): () => void {
+    for (const membership of memberships) this.groupCounts.reference(membership, 1);
+    this.#countTentative(occupant, memberships, 1);
+    return () => {
+      this.#countTentative(occupant, memberships, -1);
+      for (const membership of memberships) this.groupCounts.reference(membership, -1);
+    };
+  }
+
+  /** The same for many that are alike, and in no group. */
+  addManyTentatively(occupant: Occupant, times: number): () => void {
+    this.#countTentative(occupant, [], times);
+    return () => this.#countTentative(occupant, [], -times);
+  }
+
+  /** Counts a reservation that is not in the ledger, until the returned function is called. */
+  reserveTentatively(wait: WaitEntity, workload: WorkloadEntity): () => void {
+    this.#countReservation(wait, workload, 1);
+    return () => this.#countReservation(wait, workload, -1);
+  }
+
+  /** Stops counting what is in the ledger, until the returned function is called or the ledger changes it. */
+  removeTentatively(consumer: Consumer): () => void {
+    const entry = this.#workloads.get(consumer.workload);
+    if (!entry || this.#tentativelyRemoved.has(consumer)) return () => {};
+    this.#count(consumer, entry.entity, -1);
+    this.#tentativelyRemoved.add(consumer);
+    return () => {
+      if (this.#tentativelyRemoved.delete(consumer)) this.#count(consumer, entry.entity, 1);
+    };
+  }
+
+  #edit(workload: string, change: (entry: WorkloadEntry) => void): void {
+    const known = this.#workloads.get(workload);
+    const entry = known ?? { entity: undefined, instances: new SmallMap(), waits: NO_WAITS };
+    change(entry);
+    if (!entry.entity && entry.instances.size + entry.waits.size === 0) this.#workloads.delete(workload);
+    else if (!known) this.#workloads.set(workload, entry);
+  }
+
+  /** How a holding counts depends on its workload, so each is counted out under the old one and in under the new. */
+  #setWorkload(entry: WorkloadEntry, entity: WorkloadEntity | undefined): void {
+    const consumers = [...entry.instances.values(), ...entry.waits.values()].filter(
+      (consumer) => !this.#tentativelyRemoved.has(consumer),
+    );
+    if (entity) this.#countWorkload(entity, 1);
+    for (const consumer of consumers) {
+      this.#count(consumer, entry.entity, -1);
+      this.#count(consumer, entity, 1);
+    }
+    if (entry.entity) this.#countWorkload(entry.entity, -1);
+    entry.entity = entity;
+  }
+
+  #replace<Kind extends Consumer>(
+    { entity }: WorkloadEntry,
+    consumers: Pick<SmallMap<number, Kind>, 'get' | 'set' | 'delete'>,
+    key: number,
+    next: Kind | undefined,
+  ): void {
+    const previous = consumers.get(key);
+    if (previous && !this.#tentativelyRemoved.delete(previous)) this.#count(previous, entity, -1);
+    if (next) this.#count(next, entity, 1);
+    if (next) consumers.set(key, next);
+    else consumers.delete(key);
+    const changed = next ?? previous;
+    if (changed?.type !== 'instance' || this.#tentativelyAdded + this.#tentativelyRemoved.size > 0) return;
+    for (const name in changed.allocations) {
+      const provider = this.find(name);
+      if (provider) assertUsageIsSumOfAllocations(provider);
+    }
+  }
+
+  #countTentative(occupant: Occupant, memberships: readonly GroupMembership[], delta: number): void {
+    this.#tentativelyAdded += delta;
+    this.#countOccupant(occupant, memberships, delta);
+  }
+
+  #countWorkload({ definition }: WorkloadEntity, delta: 1 | -1): void {
+    for (const membership of membershipsOf(definition)) this.groupCounts.reference(membership, delta);
+    if (definition.preemptible !== false)
+      addToCount(this.#preemptibleByPriority, priorityOf(definition), delta);
+  }
+
+  #count(consumer: Consumer, workload: WorkloadEntity | undefined, delta: 1 | -1): void {
+    if (consumer.type === 'instance') this.#countInstance(consumer, workload, delta);
+    else if (workload) this.#countReservation(consumer, workload, delta);
+  }
+
+  #countInstance(instance: InstanceEntity, workload: WorkloadEntity | undefined, delta: 1 | -1): void {
+    const memberships = workload ? membershipsOf(workload.definition) : [];
+    for (const membership of memberships) this.groupCounts.trackInstance(membership, instance, delta);
+    for (const place of instance.move ? [instance, instance.move] : [instance]) {
+      for (const name of providersOf(place)) setMember(this.getOrCreate(name).instances, instance, delta > 0);
+    }
+    for (const occupant of occupantsOf(instance)) this.#countOccupant(occupant, memberships, delta);
+  }
+
+  #countOccupant(occupant: Occupant, memberships: readonly GroupMembership[], delta: number): void {
+    const host = this.getOrCreate(occupant.host);
+    host.occupants += delta;
+    if (occupant.state !== 'running') host.starting += delta;
+    if (occupant.exclusive) host.exclusive += delta;
+    for (const membership of memberships)
+      this.groupCounts.count(membership, host, delta, occupant.state === 'inbound');
+    for (const [name, amounts] of Object.entries(occupant.allocations)) {
+      const provider = name === host.name ? host : this.getOrCreate(name);
+      for (const resourceClass in amounts)
+        addToCount(provider.used, resourceClass, (amounts[resourceClass] as number) * delta);
+      if (provider.root !== host) this.markChanged(provider);
+      if (delta < 0) this.dropIfUnreferenced(provider);
+    }
+    this.markChanged(host);
+    if (delta < 0) this.dropIfUnreferenced(host);
+  }
+
+  #countReservation(wait: WaitEntity, workload: WorkloadEntity, delta: 1 | -1): void {
+    if (!wait.reservation) return;
+    const rank = rankOf(wait, workload);
+    const reservedByProvider = new Map<Provider, ReservedAmounts>();
+    const reservedOn = (name: string): ReservedAmounts => {
+      const provider = this.getOrCreate(name);
+      const reserved = reservedByProvider.get(provider) ?? { rank, amounts: new Map(), instances: 0 };
+      reservedByProvider.set(provider, reserved);
+      return reserved;
+    };
+    for (const { host, allocations } of wait.reservation.places) {
+      reservedOn(host).instances += 1;
+      for (const [name, resourceClass, amount] of allocationEntries(allocations))
+        addToCount(reservedOn(name).amounts, resourceClass, amount);
+    }
+    for (const [provider, reserved] of reservedByProvider) {
+      provider.setReservation(wait, delta > 0 ? reserved : undefined);
+      this.markChanged(provider);
+      this.dropIfUnreferenced(provider);
+    }
+    this.reservations.count(wait, rank, delta);
+  }
+}

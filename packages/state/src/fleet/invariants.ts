@@ -1,0 +1,45 @@
+import { occupantsOf } from '../model/occupants.ts';
+import type { Provider } from '../model/provider.ts';
+
+/** Usage is recounted at every change on a provider with this few instances, and once in so many changes otherwise. */
+const ALWAYS_RECOUNT_INSTANCES = 4;
+/** Recounting a larger pool would block the event loop for too long. */
+const MAX_RECOUNT_INSTANCES = 10_000;
+
+/** A bug in Berth has made the state inconsistent. The service drops that state and loads the ledger again. */
+export class InvariantError extends Error {}
+
+/** Adds to a counter that can never be negative, and drops it at zero. */
+export function addToCount<Key>(counts: Map<Key, number>, key: Key, amount: number): void {
+  const count = (counts.get(key) ?? 0) + amount;
+  if (!(count >= 0)) throw new InvariantError(`the count of ${String(key)} would be ${count}`);
+  if (count === 0) counts.delete(key);
+  else counts.set(key, count);
+}
+
+/**
+ * Asserts that a provider's usage is the sum of its instances' allocations. A recount is due after about as many
+ * changes as there are instances, so the cost of a change stays constant. No tentative change may be in effect.
+ */
+export function assertUsageIsSumOfAllocations(provider: Provider): void {
+  const { name, instances, used } = provider;
+  provider.changesSinceRecount += 1;
+  if (
+    provider.changesSinceRecount + ALWAYS_RECOUNT_INSTANCES <= instances.size ||
+    instances.size > MAX_RECOUNT_INSTANCES
+  )
+    return;
+  provider.changesSinceRecount = 0;
+  const sums = new Map<string, number>();
+  let occupants = 0;
+  for (const instance of instances) {
+    for (const { host, allocations } of occupantsOf(instance)) {
+      if (host === name) occupants += 1;
+      const amounts = allocations[name];
+      for (const resourceClass in amounts) addToCount(sums, resourceClass, amounts[resourceClass] as number);
+    }
+  }
+  let isEqual = occupants === provider.occupants && sums.size === used.size;
+  for (const [resourceClass, sum] of sums) isEqual &&= used.get(resourceClass) === sum;
+  if (!isEqual) throw new InvariantError(`the usage of ${name} is not the sum of its allocations`);
+}

@@ -1,0 +1,279 @@
+import { isDeepStrictEqual } from 'node:util';
+import { DEFAULT_POLICY, flattenTree, type Policy, type PolicySettings, policyWith } from '@berth/api';
+import { ChangeTracker } from '@berth/base';
+import type {
+  AggregateEntity,
+  CapabilitiesEntity,
+  ConditionEntity,
+  MembershipEntity,
+  ProviderEntity,
+} from '../formats/entities.ts';
+import { type Aggregate, readMetadata } from '../model/aggregate.ts';
+import { domainOf, GroupIndex } from '../model/groups.ts';
+import { Provider } from '../model/provider.ts';
+import { buildTree, type Host, type Tree } from '../model/tree.ts';
+
+/**
+ * The providers, aggregates and policy: the fleet apart from what runs on it. Entities arrive in any order. A tree
+ * that they touch is only marked, and is worked out again once, when it is next read.
+ */
+export class ProviderRegistry {
+  readonly #providers = new Map<string, Provider>();
+  readonly #aggregates = new Map<string, Aggregate>();
+  readonly #hosts = new Map<string, Host>();
+  readonly #pools = new Map<string, Tree>();
+  readonly #groups = new GroupIndex();
+  readonly #stale = new Set<Provider>();
+  readonly #changes = new ChangeTracker<Provider>();
+  readonly #domains = new Map<string, Map<string, Provider[]>>();
+  #listedTenants: Set<string> | undefined;
+  #settings: PolicySettings = {};
+  #policy = DEFAULT_POLICY;
+  #removalCount = 0;
+  #isUntracked = false;
+
+  get policy(): Policy {
+    return this.#policy;
+  }
+
+  /** What the operator has set of the policy. */
+  get settings(): PolicySettings {
+    return this.#settings;
+  }
+
+  get hosts(): ReadonlyMap<string, Host> {
+    this.refresh();
+    return this.#hosts;
+  }
+
+  get pools(): ReadonlyMap<string, Tree> {
+    this.refresh();
+    return this.#pools;
+  }
+
+  get groups(): GroupIndex {
+    this.refresh();
+    return this.#groups;
+  }
+
+  get aggregates(): ReadonlyMap<string, Aggregate> {
+    return this.#aggregates;
+  }
+
+  /** Grows with every change to a root or what it holds; `changedSince` tells which. */
+  get version(): number {
+    this.refresh();
+    return this.#changes.version;
+  }
+
+  /** Grows when a root goes away, which `changedSince` can't tell. */
+  get removalCount(): number {
+    return this.#removalCount;
+  }
+
+  changedSince(version: number): Provider[] {
+    this.refresh();
+    return this.#changes.changedSince(version);
+  }
+
+  /** Keeps the work's changes out of `changedSince`. It must undo them all, and read no cache meanwhile. */
+  untracked<T>(work: () => T): T {
+    const before = this.#isUntracked;
+    this.#isUntracked = true;
+    try {
+      return work();
+    } finally {
+      this.#isUntracked = before;
+    }
+  }
+
+  provider(name: string): Provider | undefined {
+    this.refresh();
+    return this.#providers.get(name);
+  }
+
+  /** Every provider that is part of a host or is a pool. */
+  *providers(): Generator<Provider> {
+    for (const trees of [this.hosts, this.pools]) for (const tree of trees.values()) yield* tree.providers;
+  }
+
+  hostsIn(level: string, domain: string): Host[] {
+    const { hosts } = this;
+    if (level === 'host') return [hosts.get(domain) ?? []].flat();
+    let domains = this.#domains.get(level);
+    if (!domains) {
+      domains = new Map();
+      for (const host of hosts.values()) {
+        const name = domainOf(host, level);
+        if (name !== undefined) (domains.get(name) ?? domains.set(name, []).get(name))?.push(host.root);
+      }
+      if (domains.size > 0) this.#domains.set(level, domains);
+    }
+    return (domains.get(domain) ?? []).flatMap(({ tree }) => tree ?? []);
+  }
+
+  /** Whether any aggregate lets this tenant in by name. */
+  isTenantListed(tenant: string): boolean {
+    this.#listedTenants ??= new Set(
+      [...this.#aggregates.values()].flatMap(({ rules }) => [...(rules.tenants ?? [])]),
+    );
+    return this.#listedTenants.has(tenant);
+  }
+
+  protected setPolicy(settings: PolicySettings): void {
+    this.#settings = settings;
+    this.#policy = policyWith(settings);
+    for (const provider of this.#providers.values()) this.#markStale(provider);
+  }
+
+  protected setReport(name: string, report: ProviderEntity | undefined): void {
+    const root = this.getOrCreate(name);
+    const previous = root.report;
+    const before = providerNamesIn(previous).map((member) => this.getOrCreate(member));
+    for (const provider of before) if (provider.root === root) provider.root = undefined;
+    for (const member of providerNamesIn(report)) this.getOrCreate(member).root = root;
+    root.report = report;
+    if (!isDeepStrictEqual(sharedClasses(previous), sharedClasses(report))) {
+      for (const aggregate of root.aggregates)
+        this.#setPoolMembership(aggregate, root, report?.shared === true);
+    }
+    if (previous && (!report || previous.shared !== report.shared)) this.#removeRoot(root);
+    this.#markStale(root);
+    for (const provider of before) {
+      if (!provider.root) provider.tree = undefined;
+      this.dropIfUnreferenced(provider);
+    }
+  }
+
+  protected setCondition(condition: ConditionEntity): void {
+    const provider = this.getOrCreate(condition.provider);
+    provider.condition = condition;
+    this.markChanged(provider);
+    this.dropIfUnreferenced(provider);
+  }
+
+  protected setCapabilities(
+    { provider: name, source, capabilities }: CapabilitiesEntity,
+    present: boolean,
+  ): void {
+    const provider = this.getOrCreate(name);
+    if (present) provider.capabilitiesBySource.set(source, capabilities);
+    else provider.capabilitiesBySource.delete(source);
+    this.#markStale(provider);
+    this.dropIfUnreferenced(provider);
+  }
+
+  protected setAggregate(name: string, entity: AggregateEntity | undefined): void {
+    const aggregate = this.#getOrCreateAggregate(name);
+    aggregate.entity = entity;
+    aggregate.rules = readMetadata(entity?.metadata ?? {}).rules;
+    this.#listedTenants = undefined;
+    for (const member of aggregate.members) this.#markStale(member);
+    this.#dropAggregateIfEmpty(aggregate);
+  }
+
+  protected setMembership(membership: MembershipEntity, present: boolean): void {
+    const aggregate = this.#getOrCreateAggregate(membership.aggregate);
+    const provider = this.getOrCreate(membership.provider);
+    setMember(aggregate.members, provider, present);
+    setMember(provider.aggregates, aggregate, present);
+    if (provider.report?.shared) this.#setPoolMembership(aggregate, provider, present);
+    this.#markStale(provider);
+    this.dropIfUnreferenced(provider);
+    this.#dropAggregateIfEmpty(aggregate);
+  }
+
+  /** The groups, for counting: unlike reading them, that needs no tree to be up to date. */
+  protected get groupCounts(): GroupIndex {
+    return this.#groups;
+  }
+
+  /** Unlike `provider`, it rebuilds no tree. */
+  protected find(name: string): Provider | undefined {
+    return this.#providers.get(name);
+  }
+
+  protected getOrCreate(name: string): Provider {
+    const known = this.#providers.get(name);
+    if (known) return known;
+    const provider = new Provider(name);
+    this.#providers.set(name, provider);
+    return provider;
+  }
+
+  protected markChanged({ root }: Provider): void {
+    if (root && !this.#isUntracked) this.#changes.touch(root);
+  }
+
+  protected dropIfUnreferenced(provider: Provider): void {
+    if (provider.isUnreferenced) this.#providers.delete(provider.name);
+  }
+
+  #markStale({ root }: Provider): void {
+    if (root) this.#stale.add(root);
+  }
+
+  /** Which pools serve a host, and with which classes, is part of its tree. Nothing else about a pool is. */
+  #setPoolMembership(aggregate: Aggregate, pool: Provider, isMember: boolean): void {
+    setMember(aggregate.pools, pool, isMember);
+    for (const member of aggregate.members) this.#markStale(member);
+  }
+
+  #removeRoot(root: Provider): void {
+    root.tree = undefined;
+    this.#hosts.delete(root.name);
+    this.#pools.delete(root.name);
+    this.#changes.delete(root);
+    this.#removalCount += 1;
+    this.#invalidateDomains(root);
+  }
+
+  #invalidateDomains(root: Provider): void {
+    this.#domains.clear();
+    if (root.occupants > 0) this.#groups.topologyChanged();
+  }
+
+  /** Works out the trees that are marked, as any read would. */
+  refresh(): void {
+    if (this.#stale.size === 0) return;
+    for (const root of this.#stale) {
+      if (!root.report) continue;
+      const topology = root.tree?.topology;
+      const tree = buildTree(root, root.report, this.#policy, (name) => this.getOrCreate(name));
+      (root.report.shared ? this.#pools : this.#hosts).set(root.name, tree);
+      if (!isDeepStrictEqual(topology, tree.topology)) this.#invalidateDomains(root);
+      this.#changes.touch(root);
+    }
+    this.#stale.clear();
+  }
+
+  #getOrCreateAggregate(name: string): Aggregate {
+    const aggregate = this.#aggregates.get(name) ?? {
+      name,
+      entity: undefined,
+      rules: readMetadata({}).rules,
+      members: new Set(),
+      pools: new Set(),
+    };
+    this.#aggregates.set(name, aggregate);
+    return aggregate;
+  }
+
+  #dropAggregateIfEmpty({ name, entity, members }: Aggregate): void {
+    if (!entity && members.size === 0) this.#aggregates.delete(name);
+  }
+}
+
+/** Every provider name that a root's report owns. */
+export function providerNamesIn(report: ProviderEntity | undefined): string[] {
+  return report ? [...flattenTree(report).map(({ provider }) => provider), ...(report.retired ?? [])] : [];
+}
+
+function sharedClasses(report: ProviderEntity | undefined): string[] | undefined {
+  return report?.shared ? Object.keys(report.inventory ?? {}).sort() : undefined;
+}
+
+export function setMember<Item>(set: Set<Item>, item: Item, present: boolean): void {
+  if (present) set.add(item);
+  else set.delete(item);
+}

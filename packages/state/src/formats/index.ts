@@ -1,0 +1,8 @@
+export type {
+  ClaimedPlace,
+  Commit,
+  Entity,
+  InstanceEntity,
+  ProviderEntity,
+  WorkloadEntity,
+} from './entities.ts';

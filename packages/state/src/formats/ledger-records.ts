@@ -1,0 +1,39 @@
+import { FatalError } from '@berth/base';
+import type { OutgoingRecord } from '@berth/transport';
+import { type Commit, type Entity, LEDGER_FORMAT } from './entities.ts';
+
+const VERSION_PREFIX = `{"v":${LEDGER_FORMAT},`;
+
+export function encodeLedgerValue(value: Entity | Commit): string {
+  return VERSION_PREFIX + JSON.stringify(value).slice(1);
+}
+
+/** Without a value, it is the key's tombstone. */
+export function ledgerRecord(
+  key: string,
+  value: Entity | Commit | undefined,
+): OutgoingRecord & { value: string | null } {
+  return { topic: 'ledger', key, value: value ? encodeLedgerValue(value) : null };
+}
+
+/** Only placement-state writes the ledger, so a record of the right format is trusted. */
+export function decodeLedgerValue(text: string): Entity | Commit {
+  // Taking `v` out of the text is much quicker than taking it out of the object.
+  if (text.startsWith(VERSION_PREFIX)) return parse(`{${text.slice(VERSION_PREFIX.length)}`);
+  const { v, ...value } = parse(text);
+  if (v === LEDGER_FORMAT) return value;
+  throw new FatalError(
+    v > LEDGER_FORMAT
+      ? `the ledger has format ${v}, and this release reads format ${LEDGER_FORMAT}: run a newer release`
+      : 'the ledger holds a record without a format version, which Berth did not write',
+  );
+}
+
+function parse(text: string): (Entity | Commit) & { readonly v: number } {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The parser's words would quote the record, and with it perhaps a `spec`.
+    throw new FatalError('the ledger holds a record that is not JSON, which Berth did not write');
+  }
+}

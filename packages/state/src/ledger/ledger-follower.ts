@@ -1,0 +1,178 @@
+import { type Context, FatalError, Notifier, retryForever } from '@berth/base';
+import type { Log, LogRecord, View, ViewHead } from '@berth/transport';
+import type { Constraint } from '../constraints/constraint.ts';
+import { COMMIT_KEY, type Commit, type Entity, entityKey } from '../formats/entities.ts';
+import { decodeLedgerValue } from '../formats/ledger-records.ts';
+import { StateStore } from './state-store.ts';
+
+/** Records that the follower still needed were compacted away. Its books are of no more use: start from empty. */
+export class LedgerGapError extends Error {}
+
+/** Books that show exactly the commit at an offset of the ledger. */
+export interface Checkpoint {
+  readonly state: StateStore;
+  readonly offset: number;
+}
+
+/** Keeps a set of books in step with the ledger. Once it has caught up, they only ever show whole transactions. */
+export class LedgerFollower {
+  readonly state: StateStore;
+  /** Rings whenever the follower has read on. */
+  readonly progress: Notifier;
+  /** Whether its last read of the ledger succeeded. */
+  reachable = false;
+  readonly #log: Log;
+  #nextOffset: number;
+  /** On the way from the start to the end, gaps are expected, and changes need not wait for their commit. */
+  #loading: boolean;
+  /** The commit that the books were copied at, until it has been found in the ledger. */
+  #viewHead: ViewHead | undefined;
+  #uncommitted: LogRecord[] = [];
+
+  /** It reads on from a bookmark, or from the ledger's start into empty books. */
+  constructor(log: Log, { clock }: Context, addedConstraints?: readonly Constraint[], from?: Checkpoint) {
+    this.state = from?.state ?? new StateStore(addedConstraints);
+    this.#log = log;
+    this.progress = new Notifier(clock);
+    this.#nextOffset = from ? from.offset + 1 : 0;
+    this.#loading = !from;
+  }
+
+  /**
+   * A follower that starts from a copy of the view. The copy may mix several commits; replaying the ledger from the
+   * first of them mends that, as every record is a whole entity. Rejects if the view is away, or is rebuilt meanwhile.
+   */
+  static async fromView(
+    view: View,
+    log: Log,
+    context: Context,
+    addedConstraints?: readonly Constraint[],
+  ): Promise<LedgerFollower> {
+    const follower = new LedgerFollower(log, context, addedConstraints);
+    let first: ViewHead | undefined;
+    let last = 0;
+    for await (const { head, rows } of view.scan()) {
+      context.signal.throwIfAborted();
+      first ??= head;
+      if (head.generation !== first.generation || head.sequence < last)
+        throw new Error('the view was replaced while it was read');
+      last = head.sequence;
+      for (const entity of rows.map(decodeLedgerValue) as Entity[])
+        follower.state.set(entityKey(entity), entity);
+    }
+    const [end = 0] = await log.endOffsets('ledger');
+    if (!first || first.offset >= end) throw new Error('the view belongs to another ledger');
+    follower.#nextOffset = first.offset;
+    follower.#viewHead = first;
+    follower.#loading = false;
+    return follower;
+  }
+
+  /** The view is only a quicker start than the ledger. */
+  static async fromViewOrLedger(
+    view: View,
+    log: Log,
+    context: Context,
+    addedConstraints?: readonly Constraint[],
+  ): Promise<LedgerFollower> {
+    try {
+      return await LedgerFollower.fromView(view, log, context, addedConstraints);
+    } catch (error) {
+      context.signal.throwIfAborted();
+      const cause = (error as Error).message;
+      context.logger.info({ cause }, `not waiting for ${view.name}: starting from the ledger`);
+      return new LedgerFollower(log, context, addedConstraints);
+    }
+  }
+
+  /** Reads on until the context's signal aborts. */
+  async follow(context: Context, idleMs: number): Promise<never> {
+    const reader = this.#log.reader();
+    const poll = (): ReturnType<typeof reader.poll> =>
+      reader.poll(
+        [{ topic: 'ledger', partition: 0, offset: this.#nextOffset }],
+        // Loading ends with the first answer that reaches the end, so an empty ledger must not hold that answer back.
+        this.#loading ? 0 : idleMs,
+        context.signal,
+      );
+    const onFailure = (): void => {
+      this.reachable = false;
+    };
+    try {
+      for (;;) {
+        const [slice] = await retryForever(this.#log.name, poll, context, onFailure);
+        this.reachable = true;
+        if (!slice) continue;
+        for (const record of slice.records) this.#read(record);
+        if (this.#viewHead && slice.next > this.#nextOffset)
+          throw new LedgerGapError('the view is behind what the ledger keeps');
+        this.#nextOffset = slice.next;
+        if (slice.caughtUp && this.state.commit?.restoring)
+          throw new Error('a restore is under way; if it was cut short, run berth restore again');
+        // There is one writer, so what can be read always ends between two transactions.
+        if (slice.caughtUp) this.#loading = false;
+        // For a large fleet this takes seconds. Put off until an election, it could outlast the lease.
+        if (slice.caughtUp) this.state.fleet.refresh();
+        this.progress.notify();
+      }
+    } finally {
+      await reader.close();
+    }
+  }
+
+  /** Waits, while `follow` runs, until the books show a whole commit. Unlike `catchUp`, no open transaction delays it. */
+  waitUntilLoaded({ signal }: Context): Promise<void> {
+    return this.progress.until(() => !this.#loading, signal);
+  }
+
+  /**
+   * Waits, while `follow` runs, until the books hold every result that anyone has seen by now. That takes the high
+   * watermark: a result can be read before its transaction's marker has reached the ledger.
+   */
+  async catchUp(context: Context): Promise<void> {
+    const [end = 0] = await retryForever(this.#log.name, () => this.#log.endOffsets('ledger'), context);
+    await this.progress.until(() => this.hasReached(end), context.signal);
+  }
+
+  /** Whether the books show a whole commit, and all that lies before the offset. */
+  hasReached(offset: number): boolean {
+    return !this.#loading && this.#nextOffset >= offset;
+  }
+
+  #read(record: LogRecord): void {
+    if (record.key?.toString() === COMMIT_KEY) this.#commit(decode(record) as Commit, record.offset);
+    else if (this.#loading) this.#apply(record);
+    else this.#uncommitted.push(record);
+  }
+
+  #commit(commit: Commit, offset: number): void {
+    if (!this.#loading && !this.#isNext(commit, offset)) {
+      throw new LedgerGapError(`the ledger was compacted past commit ${commit.sequence} before it was read`);
+    }
+    for (const record of this.#uncommitted) this.#apply(record);
+    this.#uncommitted = [];
+    this.#viewHead = undefined;
+    this.state.commit = commit;
+  }
+
+  #isNext({ ledger, sequence, changes }: Commit, offset: number): boolean {
+    const viewHead = this.#viewHead;
+    if (viewHead)
+      return ledger === viewHead.ledger && sequence === viewHead.sequence && offset === viewHead.offset;
+    const { commit } = this.state;
+    const follows = commit ? ledger === commit.ledger && sequence === commit.sequence + 1 : sequence === 1;
+    return follows && changes === this.#uncommitted.length;
+  }
+
+  #apply(record: LogRecord): void {
+    this.state.set(String(record.key), decode(record) as Entity | undefined);
+  }
+}
+
+function decode({ value, offset }: LogRecord): Entity | Commit | undefined {
+  try {
+    return value === null ? undefined : decodeLedgerValue(value.toString());
+  } catch (error) {
+    throw new FatalError(`can't read the ledger at offset ${offset}: ${(error as Error).message}`);
+  }
+}

@@ -1,0 +1,81 @@
+import type { RequestSource } from '../formats/claims.ts';
+import type { OpenBatch, SettledRanges, WindowEntity } from '../formats/entities.ts';
+
+/** How far a scheduler reads past its oldest unsettled request in one partition. It bounds the window. */
+export const MAX_OPEN_REQUESTS = 4096;
+export const MAX_OPEN_BATCHES = 256;
+
+export function isSettled(window: WindowEntity, offset: number, index?: number): boolean {
+  if (includes(window, offset)) return true;
+  if (index === undefined) return false;
+  const batch = findOpenBatch(window, offset);
+  return batch !== undefined && includes(batch, index);
+}
+
+/** Whether a claim can still settle this request. Once a batch is open, only its boots take claims. */
+export function needsClaim(window: WindowEntity, { offset, index }: RequestSource): boolean {
+  return !isSettled(window, offset, index) && (index !== undefined || !findOpenBatch(window, offset));
+}
+
+export function findOpenBatch({ batches }: WindowEntity, offset: number): OpenBatch | undefined {
+  return batches?.find((batch) => batch.offset === offset);
+}
+
+/** Whether a batch there would keep the window within its bound, and is not inside another. */
+export function canOpenBatch({ batches = [] }: WindowEntity, { index }: RequestSource): boolean {
+  return index === undefined && batches.length < MAX_OPEN_BATCHES;
+}
+
+export function withOpenBatch(window: WindowEntity, batch: OpenBatch): WindowEntity {
+  return { ...window, batches: [...(window.batches ?? []), batch] };
+}
+
+/**
+ * The window after one more request; undefined if that would take it past its bound, or if it is a boot of no open
+ * batch. A batch is settled with its last boot.
+ */
+export function withSettled(
+  window: WindowEntity,
+  { from, offset, index }: RequestSource,
+): WindowEntity | undefined {
+  if (index !== undefined) {
+    const batch = findOpenBatch(window, offset);
+    if (!batch || index >= batch.boots) return undefined;
+    const next = withRange(batch, index, index);
+    if (next.floor < next.boots)
+      return { ...window, batches: window.batches?.map((other) => (other === batch ? next : other)) };
+  }
+  const { batches, ...next } = withRange(window, from, offset);
+  if (next.settled.length > MAX_OPEN_REQUESTS) return undefined;
+  const open = batches?.filter((batch) => !includes(next, batch.offset));
+  return open?.length ? { ...next, batches: open } : next;
+}
+
+function includes({ floor, settled }: SettledRanges, number: number): boolean {
+  return (
+    number < floor ||
+    (settled[firstRangeEndingFrom(settled, number)]?.[0] ?? Number.POSITIVE_INFINITY) <= number
+  );
+}
+
+function withRange<Kind extends SettledRanges>(ranges: Kind, from: number, to: number): Kind {
+  const { floor, settled } = ranges;
+  const start = firstRangeEndingFrom(settled, from - 1);
+  let [first, last, end] = [from, to, start];
+  for (let range = settled[end]; range && range[0] <= to + 1; range = settled[++end]) {
+    [first, last] = [Math.min(first, range[0]), Math.max(last, range[1])];
+  }
+  if (first <= floor) return { ...ranges, floor: Math.max(floor, last + 1), settled: settled.slice(end) };
+  return { ...ranges, settled: settled.toSpliced(start, end - start, [first, last]) };
+}
+
+/** The index of the first range that ends at or after the number. */
+function firstRangeEndingFrom(settled: SettledRanges['settled'], number: number): number {
+  let [low, high] = [0, settled.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((settled[middle]?.[1] ?? number) < number) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

@@ -1,0 +1,105 @@
+import { type Metadata, nearestName, quote } from '@berth/api';
+import { distance } from 'fastest-levenshtein';
+import type { AggregateEntity } from '../formats/entities.ts';
+import type { Provider } from './provider.ts';
+
+/** What an aggregate's metadata means for its members. Invalid values are left out. */
+export interface AggregateRules {
+  maxInstances?: number;
+  maxIoOps?: number;
+  readonly ratios: Map<string, number>;
+  zone?: string;
+  tenants?: ReadonlySet<string>;
+  isolated?: boolean;
+}
+
+export interface Aggregate {
+  readonly name: string;
+  entity: AggregateEntity | undefined;
+  rules: AggregateRules;
+  readonly members: Set<Provider>;
+  /** The members that are shared pools. */
+  readonly pools: Set<Provider>;
+}
+
+interface MetadataKey {
+  readonly expected: string;
+  /** Sets the rule, unless the text is invalid. */
+  read(text: string, rules: AggregateRules): boolean;
+}
+
+const DECIMAL = /^\+?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
+const MAX_TYPO_DISTANCE = 3;
+
+const METADATA_KEYS = new Map<string, MetadataKey>([
+  ['max_instances_per_host', limitKey('maxInstances')],
+  ['max_io_ops_per_host', limitKey('maxIoOps')],
+  ['cpu_allocation_ratio', ratioKey('VCPU')],
+  ['ram_allocation_ratio', ratioKey('MEMORY_MB')],
+  ['disk_allocation_ratio', ratioKey('DISK_GB')],
+  ['availability_zone', fieldKey('zone', "a zone's name", (text) => text || undefined)],
+  ['filter_tenant_id', fieldKey('tenants', 'a comma-separated list of tenants', readList)],
+  ['isolated', fieldKey('isolated', 'true or false', readBoolean)],
+]);
+
+/** The rules in some metadata, and a warning for each value that has no effect although it seems meant to. */
+export function readMetadata(metadata: Metadata): { rules: AggregateRules; warnings: string[] } {
+  const rules: AggregateRules = { ratios: new Map() };
+  const warnings: string[] = [];
+  for (const [name, value] of Object.entries(metadata)) {
+    const key = METADATA_KEYS.get(name);
+    const nearest = key ? undefined : nearestName(name, METADATA_KEYS.keys());
+    if (key && !key.read(String(value).trim(), rules)) {
+      warnings.push(`${name} is ignored: ${quote(String(value))} is not ${key.expected}`);
+    } else if (nearest && distance(name.toLowerCase(), nearest) <= MAX_TYPO_DISTANCE) {
+      warnings.push(`${name} is kept, but means nothing to Berth (did you mean ${nearest}?)`);
+    }
+  }
+  return { rules, warnings };
+}
+
+function fieldKey<Field extends Exclude<keyof AggregateRules, 'ratios'>>(
+  field: Field,
+  expected: string,
+  parse: (text: string) => AggregateRules[Field] | undefined,
+): MetadataKey {
+  return {
+    expected,
+    read(text, rules) {
+      const value = parse(text);
+      if (value !== undefined) rules[field] = value;
+      return value !== undefined;
+    },
+  };
+}
+
+function limitKey(field: 'maxInstances' | 'maxIoOps'): MetadataKey {
+  return fieldKey(field, 'a whole number from 0', (text) =>
+    Number.isInteger(readNumber(text)) ? Number(text) : undefined,
+  );
+}
+
+function ratioKey(resourceClass: string): MetadataKey {
+  return {
+    expected: 'a number above 0',
+    read(text, rules) {
+      const ratio = readNumber(text);
+      const valid = Number.isFinite(ratio) && ratio > 0;
+      if (valid) rules.ratios.set(resourceClass, ratio);
+      return valid;
+    },
+  };
+}
+
+function readNumber(text: string): number {
+  return DECIMAL.test(text) ? Number(text) : Number.NaN;
+}
+
+function readList(text: string): Set<string> | undefined {
+  const items = text.split(',').map((item) => item.trim());
+  return items.some(Boolean) ? new Set(items.filter(Boolean)) : undefined;
+}
+
+function readBoolean(text: string): boolean | undefined {
+  return /^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined;
+}

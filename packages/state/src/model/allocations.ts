@@ -1,0 +1,46 @@
+import type { Allocations } from '@berth/api';
+
+export type AllocationEntry = readonly [provider: string, resourceClass: string, amount: number];
+
+export function allocationEntries(allocations: Allocations): AllocationEntry[] {
+  const entries: AllocationEntry[] = [];
+  for (const [provider, amounts] of Object.entries(allocations))
+    for (const resourceClass in amounts)
+      entries.push([provider, resourceClass, amounts[resourceClass] as number]);
+  return entries;
+}
+
+/** Adds the draws up. Those of nothing are dropped. */
+export function allocationsFrom(entries: Iterable<AllocationEntry>): Allocations {
+  const allocations = new Map<string, Record<string, number>>();
+  for (const [provider, resourceClass, amount] of entries) {
+    if (amount <= 0) continue;
+    const amounts = allocations.get(provider) ?? {};
+    amounts[resourceClass] = (amounts[resourceClass] ?? 0) + amount;
+    allocations.set(provider, amounts);
+  }
+  return Object.fromEntries(allocations);
+}
+
+export function allocatedAmount(allocations: Allocations, provider: string, resourceClass: string): number {
+  return allocations[provider]?.[resourceClass] ?? 0;
+}
+
+/** What the first holds beyond the second. */
+export function subtractAllocations(allocations: Allocations, other: Allocations): Allocations {
+  return allocationsFrom(
+    allocationEntries(allocations).map(([provider, resourceClass, amount]) => [
+      provider,
+      resourceClass,
+      amount - allocatedAmount(other, provider, resourceClass),
+    ]),
+  );
+}
+
+/** By resource class, over all providers. */
+export function totalsByClass(entries: Iterable<AllocationEntry>): Record<string, number> {
+  const totals: Record<string, number> = {};
+  for (const [, resourceClass, amount] of entries)
+    totals[resourceClass] = (totals[resourceClass] ?? 0) + amount;
+  return totals;
+}

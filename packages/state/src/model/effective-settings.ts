@@ -1,0 +1,71 @@
+import type { InventoryRecord, Policy } from '@berth/api';
+import type { ProviderEntity } from '../formats/entities.ts';
+import type { Aggregate, AggregateRules } from './aggregate.ts';
+import type { Provider } from './provider.ts';
+
+/** A value that may be set in several places, and the place whose word counts. */
+export interface EffectiveSetting<Value> {
+  readonly value: Value;
+  readonly origin: Aggregate | 'provider' | 'policy' | 'default';
+}
+
+/** A provider's ratios follow its root's aggregates, and its own. */
+export function aggregatesAffecting(provider: Provider, root: Provider): Aggregate[] {
+  return [...root.aggregates, ...provider.aggregates];
+}
+
+export function effectiveMaxInstances(
+  aggregates: readonly Aggregate[],
+  policy: Policy,
+): EffectiveSetting<number> | undefined {
+  return lowest(aggregates, (rules) => rules.maxInstances) ?? setBy('policy', policy.maxInstancesPerHost);
+}
+
+export function effectiveMaxIoOps(
+  aggregates: readonly Aggregate[],
+  policy: Policy,
+): EffectiveSetting<number> | undefined {
+  return lowest(aggregates, (rules) => rules.maxIoOps) ?? setBy('policy', policy.maxIoOpsPerHost);
+}
+
+export function effectiveRatio(
+  resourceClass: string,
+  inventory: InventoryRecord,
+  aggregates: readonly Aggregate[],
+  policy: Policy,
+): EffectiveSetting<number> {
+  return (
+    lowest(aggregates, (rules) => rules.ratios.get(resourceClass)) ??
+    setBy('provider', inventory.allocationRatio) ??
+    setBy('policy', policy.allocationRatios[resourceClass]) ?? { value: 1, origin: 'default' }
+  );
+}
+
+export function effectiveZone(
+  report: ProviderEntity,
+  aggregates: readonly Aggregate[],
+): EffectiveSetting<string> | undefined {
+  const zoneAggregate = aggregates.findLast(({ rules }) => rules.zone !== undefined);
+  return zoneAggregate
+    ? setBy(zoneAggregate, zoneAggregate.rules.zone)
+    : setBy('provider', report.topology?.zone);
+}
+
+function setBy<Value>(
+  origin: EffectiveSetting<Value>['origin'],
+  value: Value | undefined,
+): EffectiveSetting<Value> | undefined {
+  return value === undefined ? undefined : { value, origin };
+}
+
+function lowest(
+  aggregates: readonly Aggregate[],
+  valueIn: (rules: AggregateRules) => number | undefined,
+): EffectiveSetting<number> | undefined {
+  let min: EffectiveSetting<number> | undefined;
+  for (const origin of aggregates) {
+    const value = valueIn(origin.rules);
+    if (value !== undefined && (!min || value < min.value)) min = { value, origin };
+  }
+  return min;
+}

@@ -1,0 +1,156 @@
+import type { Definition, GroupRule } from '@berth/api';
+import type { InstanceEntity } from '../formats/entities.ts';
+import type { Provider } from './provider.ts';
+import type { Host } from './tree.ts';
+
+/** A workload's place in a group, with the defaults filled in. */
+export interface GroupMembership extends Required<GroupRule> {
+  /** The tenant and the name. */
+  readonly group: string;
+  /** What all members of a group must agree on, in words. */
+  readonly rule: string;
+}
+
+/** Members by partition; a group of another policy has only the partition ''. */
+type PartitionCounts = Map<string, number>;
+
+interface Group {
+  references: number;
+  /** How many members are on the move, and so are counted at both ends. */
+  moving: number;
+  readonly instances: Set<InstanceEntity>;
+  readonly byHost: Map<Provider, PartitionCounts>;
+  /** The same by domain. It is dropped when a member's host may have changed domain. */
+  byDomain: Map<string, PartitionCounts> | undefined;
+  topologyVersion: number;
+}
+
+const NO_DOMAINS: ReadonlyMap<string, PartitionCounts> = new Map();
+
+export function membershipsOf({ groups = [], tenant }: Definition): GroupMembership[] {
+  return groups.map(({ name, policy, level = 'host', max = 1, partition = '', soft = false }) => ({
+    name,
+    policy,
+    level,
+    max,
+    partition,
+    soft,
+    group: JSON.stringify([tenant ?? null, name]),
+    rule: `${soft ? 'soft' : 'hard'} ${policy} by ${level}${max > 1 ? ` with max ${max}` : ''}`,
+  }));
+}
+
+export function domainOf(host: Host, level: string): string | undefined {
+  return level === 'host' ? host.name : host.topology.get(level);
+}
+
+/** Where each group's members are. */
+export class GroupIndex {
+  /** By group, then terms. A second set of terms appears only while a scheduler holds a claim that will lose. */
+  readonly #groups = new Map<string, Map<string, Group>>();
+  #topologyVersion = 0;
+
+  /** A group exists while a workload, or an instance that is only held, names it. */
+  reference({ group: key, rule }: GroupMembership, delta: 1 | -1): void {
+    const variants = this.#groups.get(key) ?? new Map<string, Group>();
+    const group = variants.get(rule) ?? {
+      references: 0,
+      moving: 0,
+      instances: new Set(),
+      byHost: new Map(),
+      byDomain: undefined,
+      topologyVersion: 0,
+    };
+    group.references += delta;
+    if (group.references > 0) variants.set(rule, group);
+    else variants.delete(rule);
+    if (variants.size > 0) this.#groups.set(key, variants);
+    else this.#groups.delete(key);
+  }
+
+  /** Counts one member in or out. The group must be in use. */
+  count(membership: GroupMembership, host: Provider, delta: number, inbound: boolean): void {
+    const group = this.#find(membership);
+    if (!group) return;
+    if (inbound) group.moving += delta;
+    add(group.byHost, host, membership.partition, delta);
+    const domain = host.tree && domainOf(host.tree, membership.level);
+    if (group.byDomain && domain !== undefined) add(group.byDomain, domain, membership.partition, delta);
+  }
+
+  trackInstance(membership: GroupMembership, instance: InstanceEntity, delta: 1 | -1): void {
+    const instances = this.#find(membership)?.instances;
+    if (delta > 0) instances?.add(instance);
+    else instances?.delete(instance);
+  }
+
+  /** The members that are in the ledger. */
+  instances(membership: GroupMembership): Iterable<InstanceEntity> {
+    return this.#find(membership)?.instances ?? [];
+  }
+
+  /** While an affinity group's member moves between domains, nobody knows in which one a newcomer belongs. */
+  isMovingBetweenDomains(membership: GroupMembership): boolean {
+    if (membership.policy !== 'affinity' || !this.#find(membership)?.moving) return false;
+    return this.domains(membership).size > 1;
+  }
+
+  topologyChanged(): void {
+    this.#topologyVersion += 1;
+  }
+
+  /** The group's terms, if they differ from the membership's. */
+  conflictingRule({ group, rule }: GroupMembership): string | undefined {
+    return [...(this.#groups.get(group)?.keys() ?? [])].find((other) => other !== rule);
+  }
+
+  /** The members in each domain that has any. */
+  domains(membership: GroupMembership): ReadonlyMap<string, ReadonlyMap<string, number>> {
+    const group = this.#find(membership);
+    if (!group) return NO_DOMAINS;
+    if (group.byDomain && group.topologyVersion === this.#topologyVersion) return group.byDomain;
+    group.byDomain = new Map();
+    group.topologyVersion = this.#topologyVersion;
+    for (const [{ tree }, counts] of group.byHost) {
+      const domain = tree && domainOf(tree, membership.level);
+      if (domain === undefined) continue;
+      for (const [partition, members] of counts) add(group.byDomain, domain, partition, members);
+    }
+    return group.byDomain;
+  }
+
+  /** By how many members the rule would be broken if the host took one more; 0 when it would hold. */
+  violations(membership: GroupMembership, host: Host): number {
+    const domain = domainOf(host, membership.level);
+    if (domain === undefined) return Number.POSITIVE_INFINITY;
+    const domains = this.domains(membership);
+    const counts = domains.get(domain);
+    const own = counts?.get(membership.partition) ?? 0;
+    switch (membership.policy) {
+      case 'affinity':
+        return domains.size === 0 || (counts && !this.isMovingBetweenDomains(membership)) ? 0 : 1;
+      case 'anti-affinity':
+        return Math.max(0, own + 1 - membership.max);
+      case 'partition':
+        return counts ? [...counts.values()].reduce((sum, members) => sum + members, -own) : 0;
+    }
+  }
+
+  #find({ group, rule }: GroupMembership): Group | undefined {
+    return this.#groups.get(group)?.get(rule);
+  }
+}
+
+function add<Place>(
+  countsByPlace: Map<Place, PartitionCounts>,
+  place: Place,
+  partition: string,
+  delta: number,
+): void {
+  const counts = countsByPlace.get(place) ?? new Map<string, number>();
+  const members = (counts.get(partition) ?? 0) + delta;
+  if (members > 0) counts.set(partition, members);
+  else counts.delete(partition);
+  if (counts.size > 0) countsByPlace.set(place, counts);
+  else countsByPlace.delete(place);
+}

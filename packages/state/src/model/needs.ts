@@ -1,0 +1,133 @@
+import { type Definition, type Part, priorityOf, type RequestOf, type Selector } from '@berth/api';
+import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
+import { type GroupMembership, membershipsOf } from './groups.ts';
+import { lastRankOf, type QueueRank, rankOf } from './reservations.ts';
+
+/** One class of `resources`, or one part: `count` different providers must each supply all of `amounts`. */
+export interface Demand {
+  readonly index: number;
+  /** A part's name, or else its place in the list. Undefined for a class of `resources`. */
+  readonly part: string | undefined;
+  readonly amounts: ReadonlyArray<readonly [resourceClass: string, amount: number]>;
+  readonly count: number;
+  readonly capabilities: Selector | undefined;
+  readonly prefer: readonly string[];
+}
+
+/** The hosts are dealt out among the partitions of `requests`. A scheduler's own are those of its partitions. */
+export interface Shard {
+  readonly partitions: readonly number[];
+  readonly partitionCount: number;
+}
+
+/** What bears on a placement besides the definition. A new workload has none of it. */
+export interface PlacementContext {
+  readonly workload?: string;
+  readonly rank?: QueueRank;
+  /** The host that it moves from, those that it must not try again, and the only ones that it may go to. */
+  readonly sourceHost?: string;
+  readonly excludedHosts?: readonly string[];
+  readonly targetHosts?: readonly string[];
+  /** Set while other schedulers may be after the same room. */
+  readonly shard?: Shard;
+}
+
+/** What one instance of a definition needs, in the form that the rules read. */
+export interface Needs extends PlacementContext {
+  readonly definition: Definition;
+  readonly rank: QueueRank;
+  /** The classes of `resources` in order of name, then the parts. */
+  readonly demands: readonly Demand[];
+  /** All that the instance draws, by class. */
+  readonly totals: ReadonlyMap<string, number>;
+  /** The lists of `sameSubtree`. */
+  readonly subtrees: ReadonlyArray<readonly Demand[]>;
+  readonly memberships: readonly GroupMembership[];
+  readonly onlyHosts: ReadonlySet<string> | undefined;
+  readonly exceptHosts: ReadonlySet<string> | undefined;
+}
+
+export function needsOfWait(wait: WaitEntity, entity: WorkloadEntity): Needs {
+  const { workload, failedOn } = wait;
+  return needsOf(entity.definition, { workload, rank: rankOf(wait, entity), excludedHosts: failedOn });
+}
+
+/** For a move that Berth makes of its own accord. */
+export function needsOfRelocation(
+  { failedOn = [], failedMoves = [] }: InstanceEntity,
+  definition: Definition,
+): Needs {
+  return needsOf(definition, { excludedHosts: [...failedOn, ...failedMoves] });
+}
+
+export function needsOfMove({ to }: RequestOf<'move'>, definition: Definition): Needs {
+  return needsOf(definition, { targetHosts: to === undefined ? undefined : [to] });
+}
+
+export function needsOf(definition: Definition, context: PlacementContext = {}): Needs {
+  const {
+    workload,
+    rank = lastRankOf(priorityOf(definition)),
+    sourceHost,
+    excludedHosts,
+    targetHosts,
+    shard,
+  } = context;
+  const { resources = {}, parts = [], sameSubtree = [], hosts } = definition;
+  const demands: Demand[] = amountsOf(resources).map((amount, index) => ({
+    index,
+    part: undefined,
+    amounts: [amount],
+    count: 1,
+    capabilities: undefined,
+    prefer: [],
+  }));
+  const firstPart = demands.length;
+  demands.push(...parts.map((part, position) => demandOf(part, position, firstPart + position)));
+
+  const totals = new Map<string, number>();
+  for (const { amounts, count } of demands) {
+    for (const [resourceClass, amount] of amounts) {
+      totals.set(resourceClass, (totals.get(resourceClass) ?? 0) + amount * count);
+    }
+  }
+  const named = (name: string): Demand[] =>
+    demands.filter(({ index }) => parts[index - firstPart]?.name === name);
+  return {
+    definition,
+    workload,
+    rank,
+    sourceHost,
+    excludedHosts,
+    targetHosts,
+    shard,
+    demands,
+    totals,
+    subtrees: sameSubtree.map((names) => names.flatMap(named)),
+    memberships: membershipsOf(definition),
+    onlyHosts: hosts?.only && new Set(hosts.only),
+    exceptHosts: hosts?.except && new Set(hosts.except),
+  };
+}
+
+function demandOf(
+  { name, resources = {}, count = 1, capabilities }: Part,
+  position: number,
+  index: number,
+): Demand {
+  const prefer = capabilities?.prefer ?? [];
+  return {
+    index,
+    part: name ?? `parts[${position}]`,
+    amounts: amountsOf(resources),
+    count,
+    capabilities,
+    prefer,
+  };
+}
+
+function amountsOf(resources: Readonly<Record<string, number>>): Array<[string, number]> {
+  return Object.keys(resources)
+    .sort()
+    .map((resourceClass) => [resourceClass, resources[resourceClass] as number]);
+}

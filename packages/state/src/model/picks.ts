@@ -1,0 +1,76 @@
+import type { Allocations, Resources } from '@berth/api';
+import type { Proposal } from '../formats/claims.ts';
+import {
+  type AllocationEntry,
+  allocationEntries,
+  allocationsFrom,
+  subtractAllocations,
+} from './allocations.ts';
+import type { Demand, Needs } from './needs.ts';
+import type { Provider } from './provider.ts';
+import type { Host } from './tree.ts';
+
+/** One unit of a demand, and the provider that supplies it. */
+export interface Pick {
+  readonly demand: Demand;
+  readonly provider: Provider;
+}
+
+/** Whether one provider is, or is above, another. */
+export function isAncestorOrSelf(upper: Provider, lower: Provider | undefined): boolean {
+  return lower !== undefined && (upper === lower || isAncestorOrSelf(upper, lower.parent));
+}
+
+export function allocationsOf(picks: readonly Pick[]): Allocations {
+  const entries: AllocationEntry[] = [];
+  for (const { demand, provider } of picks)
+    for (const [resourceClass, amount] of demand.amounts)
+      entries.push([provider.name, resourceClass, amount]);
+  return allocationsFrom(entries);
+}
+
+/** Whether the allocations are just what the picks draw. Every claim is put to this, so it builds none of its own. */
+export function matchesPicks(allocations: Allocations, picks: readonly Pick[]): boolean {
+  const entries = allocationEntries(allocations);
+  const remainders = entries.map(([, , amount]) => amount);
+  for (const { demand, provider } of picks) {
+    for (const [resourceClass, amount] of demand.amounts) {
+      const index = entries.findIndex((entry) => entry[1] === resourceClass && entry[0] === provider.name);
+      if (index < 0) return false;
+      remainders[index] = (remainders[index] as number) - amount;
+    }
+  }
+  const hasEntry = (name: string): boolean => entries.some(([provider]) => provider === name);
+  return remainders.every((remainder) => remainder === 0) && Object.keys(allocations).every(hasEntry);
+}
+
+/** What a verified proposal draws for its parts, where the classes alone don't tell. */
+export function partAllocationsOf(
+  { host, allocations, suppliers }: Proposal,
+  needs: Needs,
+): Allocations | undefined {
+  const { resources = {}, parts } = needs.definition;
+  if (!parts) return undefined;
+  const plain = needs.demands.flatMap(({ index, part, amounts }) =>
+    part === undefined
+      ? amounts.map((amount): AllocationEntry => [suppliers?.[index] ?? host, ...amount])
+      : [],
+  );
+  return ifSharesClass(resources, subtractAllocations(allocations, allocationsFrom(plain)));
+}
+
+/** The allocations, if they have a class in common with the resources. */
+export function ifSharesClass(resources: Resources, allocations: Allocations): Allocations | undefined {
+  return allocationEntries(allocations).some(([, resourceClass]) => resourceClass in resources)
+    ? allocations
+    : undefined;
+}
+
+export function proposalOf(instance: number, host: Host, picks: readonly Pick[]): Proposal {
+  const ordered = picks.toSorted((a, b) => a.demand.index - b.demand.index);
+  const proposal: Proposal = { instance, host: host.name, allocations: allocationsOf(ordered) };
+  if (picks.some(({ provider }) => provider !== host.root)) {
+    proposal.suppliers = ordered.map(({ provider }) => provider.name);
+  }
+  return proposal;
+}

@@ -1,0 +1,86 @@
+import type { ConditionEntity, InstanceEntity, ProviderEntity, WaitEntity } from '../formats/entities.ts';
+import type { Aggregate } from './aggregate.ts';
+import type { ReservedAmounts } from './reservations.ts';
+import type { Supply } from './supply.ts';
+import type { Tree } from './tree.ts';
+
+const NO_SUPPLIES: ReadonlyMap<string, Supply> = new Map();
+const NO_RESERVATIONS: ReadonlyMap<WaitEntity, ReservedAmounts> = new Map();
+const NO_CAPABILITIES: ReadonlySet<string> = new Set();
+
+/**
+ * All that is known under one provider name. Capabilities, memberships and usage may arrive before the inventory
+ * does, so it may not be part of a tree yet. Only the fleet changes it.
+ */
+export class Provider {
+  readonly name: string;
+
+  /** Only a root has one. */
+  report: ProviderEntity | undefined;
+  condition: ConditionEntity;
+  readonly capabilitiesBySource = new Map<string | null, readonly string[]>();
+  readonly aggregates = new Set<Aggregate>();
+  /** The ledger's instances that live on it, draw on it or are bound for it. */
+  readonly instances = new Set<InstanceEntity>();
+  #reservations: Map<WaitEntity, ReservedAmounts> | undefined;
+
+  /** Usage by class, and counts of what it hosts. These include what is only held. */
+  readonly used = new Map<string, number>();
+  occupants = 0;
+  starting = 0;
+  exclusive = 0;
+  /** For the check of the usage in fleet/invariants.ts. */
+  changesSinceRecount = 0;
+
+  /** The root whose report names it. */
+  root: Provider | undefined;
+  /** The rest is worked out whenever reports, aggregates or the policy change. */
+  tree: Tree | undefined;
+  parent: Provider | undefined;
+  supplies = NO_SUPPLIES;
+  /** With `ns:*` for each namespace that holds one, so that a pattern is looked up like a name. */
+  capabilities = NO_CAPABILITIES;
+
+  constructor(name: string) {
+    this.name = name;
+    this.condition = { type: 'condition', provider: name };
+  }
+
+  get reservations(): ReadonlyMap<WaitEntity, ReservedAmounts> {
+    return this.#reservations ?? NO_RESERVATIONS;
+  }
+
+  setReservation(wait: WaitEntity, reserved: ReservedAmounts | undefined): void {
+    this.#reservations ??= new Map();
+    if (reserved) this.#reservations.set(wait, reserved);
+    else this.#reservations.delete(wait);
+  }
+
+  /** Without the patterns. */
+  get namedCapabilities(): string[] {
+    return [...this.capabilities].filter((capability) => !capability.endsWith(':*'));
+  }
+
+  /** Why it takes nothing new, if that is so. */
+  get unavailableReason(): string | undefined {
+    const { status = 'enabled', down, setAsideAt } = this.condition;
+    if (status !== 'enabled') return status;
+    if (down) return 'down';
+    if (setAsideAt !== undefined) return 'set aside after failed starts';
+    return this.report?.available === false ? 'in maintenance' : undefined;
+  }
+
+  /** Whether nothing in the ledger speaks of it any more. */
+  get isUnreferenced(): boolean {
+    if (this.root) return false;
+    const sets = [this.capabilitiesBySource, this.aggregates, this.used, this.instances, this.reservations];
+    return (
+      this.occupants === 0 && sets.every(({ size }) => size === 0) && Object.keys(this.condition).length === 2
+    );
+  }
+}
+
+export function byName(a: { readonly name: string }, b: { readonly name: string }): number {
+  if (a.name === b.name) return 0;
+  return a.name < b.name ? -1 : 1;
+}

@@ -1,0 +1,72 @@
+import { priorityOf } from '@berth/api';
+import type { WaitEntity, WorkloadEntity } from '../formats/entities.ts';
+import type { Provider } from './provider.ts';
+
+/** A place in line. What is not waiting comes last among its priority. */
+export interface QueueRank {
+  readonly priority: number;
+  readonly arrival: number;
+  readonly instance: number;
+}
+
+export function lastRankOf(priority: number): QueueRank {
+  return { priority, arrival: Number.MAX_SAFE_INTEGER, instance: 0 };
+}
+
+/** An instance that lost its place keeps its workload's arrival. */
+export function rankOf({ instances }: WaitEntity, { definition, arrival }: WorkloadEntity): QueueRank {
+  return { priority: priorityOf(definition), arrival, instance: instances[0] ?? 0 };
+}
+
+export function byQueueOrder(a: QueueRank, b: QueueRank): number {
+  return b.priority - a.priority || a.arrival - b.arrival || a.instance - b.instance;
+}
+
+/** What one wait holds of one provider. */
+export interface ReservedAmounts {
+  readonly rank: QueueRank;
+  readonly amounts: Map<string, number>;
+  instances: number;
+}
+
+/** How much of a class, or without one how many of a host's instances, is held for those ahead in line. */
+export function reservedAhead({ reservations }: Provider, rank: QueueRank, resourceClass?: string): number {
+  if (reservations.size === 0) return 0;
+  let total = 0;
+  for (const reserved of reservations.values()) {
+    if (byQueueOrder(reserved.rank, rank) >= 0) continue;
+    total += resourceClass === undefined ? reserved.instances : (reserved.amounts.get(resourceClass) ?? 0);
+  }
+  return total;
+}
+
+/** The waits that hold room. The providers have the amounts. */
+export class Reservations {
+  readonly #byPriority = new Map<number, Map<WaitEntity, QueueRank>>();
+
+  get isEmpty(): boolean {
+    return this.#byPriority.size === 0;
+  }
+
+  *[Symbol.iterator](): Generator<WaitEntity> {
+    for (const waits of this.#byPriority.values()) yield* waits.keys();
+  }
+
+  count(wait: WaitEntity, rank: QueueRank, delta: 1 | -1): void {
+    const waits = this.#byPriority.get(rank.priority) ?? new Map<WaitEntity, QueueRank>();
+    if (delta > 0) waits.set(wait, rank);
+    else waits.delete(wait);
+    if (waits.size > 0) this.#byPriority.set(rank.priority, waits);
+    else this.#byPriority.delete(rank.priority);
+  }
+
+  /** Says which reservations bind a rank. As many ranks as possible get the same answer, to share a ranking. */
+  shape(rank: QueueRank): QueueRank | number | null {
+    if (this.isEmpty) return null;
+    const samePriority = [...(this.#byPriority.get(rank.priority)?.values() ?? [])];
+    if (samePriority.some((other) => byQueueOrder(other, rank) < 0))
+      return samePriority.every((other) => byQueueOrder(other, rank) < 0) ? rank.priority : rank;
+    const higher = [...this.#byPriority.keys()].filter((priority) => priority > rank.priority);
+    return higher.length > 0 ? higher.reduce((a, b) => Math.min(a, b)) : null;
+  }
+}

@@ -1,0 +1,24 @@
+import { formatList, type Selector } from '@berth/api';
+
+export function matchesSelector(selector: Selector | undefined, names: ReadonlySet<string>): boolean {
+  if (!selector) return true;
+  const has = (name: string): boolean => names.has(name);
+  return (
+    (selector.require?.every(has) ?? true) &&
+    !selector.forbid?.some(has) &&
+    (selector.anyOf?.every((choices) => choices.some(has)) ?? true)
+  );
+}
+
+/** The names that can satisfy a selector, as opposed to those that it forbids. */
+export function requestedNames({ require = [], anyOf = [] }: Selector = {}): string[] {
+  return [...require, ...anyOf.flat()];
+}
+
+/** "a, (b or c) and no d". */
+export function describeSelector({ require = [], anyOf = [], forbid = [] }: Selector = {}): string {
+  const choices = anyOf.map((names) =>
+    names.length > 1 ? `(${formatList(names, 'or')})` : formatList(names),
+  );
+  return formatList([...require, ...choices, ...forbid.map((name) => `no ${name}`)]);
+}

@@ -1,0 +1,134 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Allocations, didYouMean, type Reason } from '@berth/api';
+import type { Fleet } from '../fleet/fleet.ts';
+import { TentativeChanges } from '../fleet/tentative-changes.ts';
+import type { Proposal } from '../formats/claims.ts';
+import type { InstanceEntity, Place } from '../formats/entities.ts';
+import { allocatedAmount, allocationEntries, totalsByClass } from '../model/allocations.ts';
+import type { Needs } from '../model/needs.ts';
+import { inboundOccupant } from '../model/occupants.ts';
+import { isAncestorOrSelf, matchesPicks, type Pick } from '../model/picks.ts';
+import type { Provider } from '../model/provider.ts';
+import { canSupply, freeCapacity, maxAllocation } from '../model/supply.ts';
+import type { Host } from '../model/tree.ts';
+
+/** The name of the first rule that a proposed placement breaks right now, if any. Nothing in it is trusted. */
+export function firstViolation(proposal: Proposal, needs: Needs, fleet: Fleet): string | undefined {
+  const host = fleet.hosts.get(proposal.host);
+  if (!host) return 'host';
+  const broken = fleet.constraints.find((constraint) => !constraint.admits(host, needs, fleet));
+  if (broken) return broken.name;
+  const picks = picksOf(proposal, needs, host);
+  if (!picks || !satisfiesPartRules(picks, needs)) return 'parts';
+  if (!matchesPicks(proposal.allocations, picks)) return 'allocations';
+  return hasCapacity(proposal.allocations, picks, needs) ? undefined : 'capacity';
+}
+
+/** Whether they all fit now, each on top of those before it. */
+export function allFit(proposals: readonly Proposal[], needs: Needs, fleet: Fleet): boolean {
+  return TentativeChanges.whatIf(fleet, (tentative) =>
+    proposals.every((proposal, index) => {
+      if (firstViolation(proposal, needs, fleet) !== undefined) return false;
+      if (index < proposals.length - 1) tentative.add(proposal, needs.memberships);
+      return true;
+    }),
+  );
+}
+
+/** Whether the instance may move there now. If so, the trial is left holding the destination. */
+export function moveFits(
+  instance: InstanceEntity,
+  to: Proposal,
+  needs: Needs,
+  tentative: TentativeChanges,
+): boolean {
+  const { fleet } = tentative;
+  const fits = TentativeChanges.whatIf(fleet, (withoutSource) => {
+    withoutSource.removeForMove(instance);
+    return (
+      to.instance === instance.instance &&
+      firstViolation(to, { ...needs, sourceHost: instance.host }, fleet) === undefined
+    );
+  });
+  if (fits) tentative.add(inboundOccupant(instance, to), needs.memberships);
+  return fits;
+}
+
+/** Whether a reserved place is worth holding: it is of the right size, and could be had once it is vacated. */
+export function couldFitOnceVacated({ host: name, allocations }: Place, needs: Needs, fleet: Fleet): boolean {
+  const host = fleet.hosts.get(name);
+  const entries = allocationEntries(allocations);
+  return (
+    host !== undefined &&
+    isDeepStrictEqual(totalsByClass(entries), Object.fromEntries(needs.totals)) &&
+    fleet.constraints.every(({ kind, admits }) => kind === 'room' || admits(host, needs, fleet)) &&
+    entries.every(([supplier, resourceClass, amount]) => {
+      const provider = supplierFor(host, supplier);
+      return (
+        provider &&
+        !provider.unavailableReason &&
+        amount <= freeCapacity(provider, resourceClass, needs, true)
+      );
+    })
+  );
+}
+
+function supplierFor({ providers, pools }: Host, name: string | undefined): Provider | undefined {
+  return providers.find((own) => own.name === name) ?? pools.find((pool) => pool.name === name);
+}
+
+/** Which provider serves each unit of demand. Undefined if one of them can't. */
+export function picksOf({ suppliers }: Proposal, needs: Needs, host: Host): Pick[] | undefined {
+  const picks: Pick[] = [];
+  for (const demand of needs.demands) {
+    for (let unit = 0; unit < demand.count; unit++) {
+      const provider = supplierFor(host, suppliers ? suppliers[picks.length] : host.name);
+      if (!provider || !canSupply(provider, demand)) return undefined;
+      picks.push({ demand, provider });
+    }
+  }
+  return picks;
+}
+
+function satisfiesPartRules(picks: readonly Pick[], { definition, demands, subtrees }: Needs): boolean {
+  const areDistinct = (subset: readonly Pick[]): boolean =>
+    new Set(subset.map(({ provider }) => provider)).size === subset.length;
+  const shareSubtree = (subset: readonly Pick[]): boolean =>
+    subset.some((top) => subset.every(({ provider }) => isAncestorOrSelf(top.provider, provider)));
+  return (
+    demands.every(
+      (demand) => demand.count === 1 || areDistinct(picks.filter((pick) => pick.demand === demand)),
+    ) &&
+    (!definition.isolate || areDistinct(picks.filter(({ demand }) => demand.part !== undefined))) &&
+    subtrees.every((members) => shareSubtree(picks.filter(({ demand }) => members.includes(demand))))
+  );
+}
+
+function hasCapacity(allocations: Allocations, picks: readonly Pick[], needs: Needs): boolean {
+  return picks.every(({ demand, provider }) =>
+    demand.amounts.every(([resourceClass]) => {
+      const amount = allocatedAmount(allocations, provider.name, resourceClass);
+      return (
+        amount <=
+        Math.min(freeCapacity(provider, resourceClass, needs), maxAllocation(provider, resourceClass))
+      );
+    }),
+  );
+}
+
+/** Why a new workload can't be taken, whatever room there is. */
+export function checkNewWorkload({ definition, memberships }: Needs, fleet: Fleet): Reason | undefined {
+  for (const membership of memberships) {
+    const rule = fleet.groups.conflictingRule(membership);
+    if (rule !== undefined) {
+      return { code: 'conflict', message: `group ${membership.name} has ${rule}, not ${membership.rule}` };
+    }
+  }
+  const unknown = definition.near?.find((name) => !fleet.provider(name)?.tree);
+  if (unknown === undefined) return undefined;
+  const known = [...fleet.hosts.keys(), ...fleet.pools.keys()];
+  return {
+    code: 'unknown-provider',
+    message: `near: no provider is named ${unknown}${didYouMean(unknown, known)}`,
+  };
+}

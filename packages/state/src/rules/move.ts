@@ -1,0 +1,37 @@
+import { didYouMean, type Reason, type RequestOf } from '@berth/api';
+import type { Fleet, Workload } from '../fleet/fleet.ts';
+import type { InstanceEntity } from '../formats/entities.ts';
+import { byInstanceNumber } from '../model/occupants.ts';
+import { instanceNumbersOf } from './update.ts';
+
+/** The instances that a move is about, in order. Those that are already where it sends them are left out. */
+export function planMove(
+  { instance, to }: RequestOf<'move'>,
+  workload: Workload,
+  fleet: Fleet,
+): { readonly toMove: InstanceEntity[] } | { readonly reason: Reason } {
+  const name = workload.entity.workload;
+  if (to !== undefined && !fleet.hosts.has(to)) {
+    const message = `to: no host is named ${to}${didYouMean(to, fleet.hosts.keys())}`;
+    return { reason: { code: 'unknown-provider', message } };
+  }
+  if (instance !== undefined && !instanceNumbersOf(workload).includes(instance))
+    return { reason: { code: 'unknown-workload', message: `workload ${name} has no instance ${instance}` } };
+  const named = [...workload.instances.values()].filter(
+    (each) => each.instance === (instance ?? each.instance),
+  );
+  if (named.length === 0) {
+    const subject = instance === undefined ? `workload ${name}` : `instance ${instance} of ${name}`;
+    return { reason: { code: 'conflict', message: `${subject} is waiting, and has no host to move from` } };
+  }
+  const reason = checkNotMoving(named);
+  return reason ? { reason } : { toMove: named.filter(({ host }) => host !== to).sort(byInstanceNumber) };
+}
+
+/** An instance has one move at a time. */
+export function checkNotMoving(instances: readonly InstanceEntity[]): Reason | undefined {
+  const moving = instances.find(({ move }) => move);
+  if (!moving) return undefined;
+  const message = `instance ${moving.instance} of ${moving.workload} is still moving to ${moving.move?.host}`;
+  return { code: 'conflict', message };
+}

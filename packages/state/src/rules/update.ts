@@ -1,0 +1,42 @@
+import { type Definition, definitionOf, type RequestOf } from '@berth/api';
+import type { Workload } from '../fleet/fleet.ts';
+
+export interface UpdatePlan {
+  readonly definition: Definition;
+  /** The numbers of the instances to add, or to release. */
+  readonly toAdd: readonly number[];
+  readonly toRelease: readonly number[];
+}
+
+/** The numbers of all of a workload's instances, placed or waiting, in order. */
+export function instanceNumbersOf({ instances, waits }: Workload): number[] {
+  const waiting = [...waits.values()].flatMap((wait) => wait.instances);
+  return [...instances.keys(), ...waiting].sort((a, b) => a - b);
+}
+
+/** Whether its boot still waits, all or none. */
+export function isBootWaiting({ waits }: Workload): boolean {
+  return [...waits.values()].some(({ whole }) => whole);
+}
+
+export function planUpdate(update: RequestOf<'update'>, workload: Workload): UpdatePlan {
+  const current = workload.entity.definition;
+  const {
+    count = current.count,
+    priority = current.priority,
+    preemptible = current.preemptible,
+    movable = current.movable,
+  } = update;
+  const numbers = instanceNumbersOf(workload);
+  const wanted = update.count ?? numbers.length;
+  const taken = new Set(numbers);
+  const toAdd: number[] = [];
+  for (let number = 0; numbers.length + toAdd.length < wanted; number++) {
+    if (!taken.has(number)) toAdd.push(number);
+  }
+  return {
+    definition: definitionOf({ ...current, count, priority, preemptible, movable }),
+    toAdd,
+    toRelease: numbers.slice(wanted),
+  };
+}

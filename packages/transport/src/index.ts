@@ -1,0 +1,31 @@
+// How a cell's services communicate. The log is the cell's topics, on Kafka or in process memory (with the ledger
+// optionally in LMDB). The view is a read cache of the ledger, in Redis or in process memory.
+export { KafkaLog } from './kafka/kafka-log.ts';
+export { eventDocumentsOf } from './log/events.ts';
+export { untilLeaseLost } from './log/lease.ts';
+export type {
+  ConsumerMembership,
+  Lease,
+  Log,
+  LogReader,
+  LogRecord,
+  LogSlice,
+  LogWriter,
+  OutgoingRecord,
+} from './log/log.ts';
+export { TopicTail } from './log/tail.ts';
+export { openLedgerStore, snapshotLedgerStore } from './memory-log/lmdb-store.ts';
+export { MemoryLog } from './memory-log/memory-log.ts';
+export { compareAsUtf8 } from './memory-view/memory-table.ts';
+export { MemoryView } from './memory-view/memory-view.ts';
+export { RedisView } from './redis/redis-view.ts';
+export {
+  type ListedTable,
+  USAGE_PLACEHOLDER,
+  type View,
+  type ViewHead,
+  type ViewRead,
+  type ViewRow,
+  type ViewTable,
+  ViewUnavailable,
+} from './view/view.ts';

@@ -1,0 +1,149 @@
+import { type Topic, topicName } from '@berth/api';
+import { LRUCache } from 'lru-cache';
+import type { Logger } from 'pino';
+import {
+  type Api,
+  addressOf,
+  ERROR,
+  hasCode,
+  type Request,
+  type Response,
+  throwIfFailed,
+} from '../protocol/apis.ts';
+import { type Credentials, HandshakeRefused } from './connection.ts';
+import { ConnectionPool } from './connection-pool.ts';
+
+/** The cache's lifetime is also how long it can take to notice added partitions. */
+const METADATA_TTL_MS = 3000;
+const CACHE_SIZE = 64;
+const COORDINATOR_TYPES = { group: 0, transaction: 1 } as const;
+
+/** The address of each partition's leader, or undefined for a partition that has none. */
+export type Leaders = ReadonlyArray<string | undefined>;
+
+/** Cluster metadata for one cell: which broker leads each partition and which coordinates each group or transaction. */
+export class Cluster {
+  readonly cell: string;
+  readonly logger: Logger;
+  readonly credentials: Credentials;
+  readonly #seeds: readonly string[];
+  readonly #pool: ConnectionPool;
+  readonly #leaders = new LRUCache<Topic, Promise<Leaders>>({ max: CACHE_SIZE, ttl: METADATA_TTL_MS });
+  readonly #coordinators = new LRUCache<string, Promise<string>>({ max: CACHE_SIZE });
+  #brokers: readonly string[] = [];
+  /** The broker that last responded in `sendToAny`. */
+  #preferredBroker: string | undefined;
+
+  constructor(seeds: readonly string[], cell: string, logger: Logger, credentials: Credentials = {}) {
+    this.#seeds = seeds;
+    this.cell = cell;
+    this.logger = logger;
+    this.credentials = credentials;
+    this.#pool = new ConnectionPool(logger, credentials);
+  }
+
+  topicName(topic: Topic): string {
+    return topicName(this.cell, topic);
+  }
+
+  /** Opens a connection pool, which closes with the cluster at the latest. */
+  newPool(): ConnectionPool {
+    return new ConnectionPool(this.logger, this.credentials, this.#pool.closed);
+  }
+
+  /** Clears the cached metadata after a failure, because it may mean that a leader or a coordinator has moved. */
+  retry<T>(pool: ConnectionPool, attempt: () => Promise<T>): Promise<T> {
+    return pool.retry(attempt, (error) => {
+      if (!hasCode(error, ERROR.concurrentTransactions)) this.clearMetadata();
+    });
+  }
+
+  clearMetadata(): void {
+    this.#leaders.clear();
+    this.#coordinators.clear();
+  }
+
+  leaders(topic: Topic): Promise<Leaders> {
+    return cachedLookUp(this.#leaders, topic, () => this.#findLeaders(topic));
+  }
+
+  /** Groups items by the broker that leads their partition. */
+  async groupByLeader<Item extends { topic: Topic; partition: number }>(
+    items: readonly Item[],
+  ): Promise<Map<string, Item[]>> {
+    const groups = new Map<string, Item[]>();
+    for (const item of items) {
+      const leader = (await this.leaders(item.topic))[item.partition];
+      if (leader === undefined)
+        throw new Error(`${this.topicName(item.topic)}:${item.partition} has no leader`);
+      const group = groups.get(leader) ?? [];
+      group.push(item);
+      groups.set(leader, group);
+    }
+    return groups;
+  }
+
+  coordinator(type: keyof typeof COORDINATOR_TYPES, id: string): Promise<string> {
+    return cachedLookUp(this.#coordinators, `${type} ${id}`, async () => {
+      const request = { groupId: id, coordinatorType: COORDINATOR_TYPES[type] };
+      return addressOf((await this.sendToAny('GroupCoordinator', request)).coordinator);
+    });
+  }
+
+  async fetchMetadata(topics: readonly Topic[]): Promise<Response<'Metadata'>> {
+    const names = topics.map((topic) => this.topicName(topic));
+    const metadata = await this.sendToAny('Metadata', { topics: names, allowAutoTopicCreation: false });
+    this.#brokers = metadata.brokers.map(addressOf);
+    return metadata;
+  }
+
+  /** For a request that any broker can answer. It may be sent to all of them, so it must be safe to repeat. */
+  async sendToAny<Name extends Api>(api: Name, request: Request<Name>): Promise<Response<Name>> {
+    const addresses = this.#preferredBroker
+      ? [this.#preferredBroker]
+      : [...new Set([...this.#seeds, ...this.#brokers])];
+    const asked = addresses.map(async (address) => ({
+      address,
+      response: await this.#pool.send(address, api, request),
+    }));
+    try {
+      const { address, response } = await Promise.any(asked);
+      this.#preferredBroker = address;
+      return response;
+    } catch (failures) {
+      this.#preferredBroker = undefined;
+      const { errors } = failures as AggregateError;
+      // A refused handshake says more about the cause than an unreachable broker does.
+      throw errors.find((error) => error instanceof HandshakeRefused) ?? errors[0] ?? failures;
+    }
+  }
+
+  close(): void {
+    this.#pool.close();
+  }
+
+  async #findLeaders(topic: Topic): Promise<Leaders> {
+    const { brokers, topicMetadata } = await this.fetchMetadata([topic]);
+    const [found] = topicMetadata;
+    if (!found || found.topicErrorCode === ERROR.unknownTopicOrPartition)
+      throw new Error(`there is no topic ${this.topicName(topic)}`);
+    throwIfFailed(found.topicErrorCode);
+    const addresses = new Map(brokers.map((broker) => [broker.nodeId, addressOf(broker)]));
+    const partitions = found.partitionMetadata.toSorted((one, other) => one.partitionId - other.partitionId);
+    return partitions.map(({ leader }) => addresses.get(leader));
+  }
+}
+
+/** Concurrent callers share one look-up. A failed look-up is not cached. */
+function cachedLookUp<Key extends string, Value>(
+  cache: LRUCache<Key, Promise<Value>>,
+  key: Key,
+  lookUp: () => Promise<Value>,
+): Promise<Value> {
+  const known = cache.get(key);
+  if (known) return known;
+  const found = lookUp();
+  cache.set(key, found);
+  found.catch(() => cache.delete(key));
+  return found;
+}

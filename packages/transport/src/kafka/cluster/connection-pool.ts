@@ -1,0 +1,81 @@
+import { setMaxListeners } from 'node:events';
+import { FatalError } from '@berth/base';
+import pRetry from 'p-retry';
+import type { Logger } from 'pino';
+import type { Api, Request, Response } from '../protocol/apis.ts';
+import { Connection, type Credentials } from './connection.ts';
+
+/**
+ * The first delay is short because a transaction that closely follows another is refused for a millisecond or two,
+ * while the broker writes the earlier one's commit markers.
+ */
+const RETRY = { retries: 100, minTimeout: 1, factor: 1.5, maxTimeout: 250, maxRetryTime: 4000 };
+
+/** One connection to each broker, opened on demand. Requests in one pool never queue behind those in another. */
+export class ConnectionPool {
+  readonly #logger: Logger;
+  readonly #credentials: Credentials;
+  readonly #connections = new Map<string, Connection>();
+  readonly #closing = new AbortController();
+  readonly #owner: AbortSignal | undefined;
+
+  /** The pool also closes when the `owner` signal aborts. */
+  constructor(logger: Logger, credentials: Credentials, owner?: AbortSignal) {
+    this.#logger = logger;
+    this.#credentials = credentials;
+    this.#owner = owner;
+    setMaxListeners(0, this.closed);
+    if (owner?.aborted) this.close();
+    else owner?.addEventListener('abort', this.close);
+  }
+
+  get closed(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  /** `waitMs` is how long the broker may hold the request on purpose, as in a long poll. */
+  async send<Name extends Api>(
+    address: string,
+    api: Name,
+    request: Request<Name>,
+    waitMs = 0,
+  ): Promise<Response<Name>> {
+    this.closed.throwIfAborted();
+    return await this.#connectionTo(address).send(api, request, waitMs);
+  }
+
+  /** Retries for a few seconds, as long as the error is retriable. */
+  retry<T>(attempt: () => Promise<T>, onFailure: (error: Error) => void): Promise<T> {
+    return pRetry(attempt, {
+      ...RETRY,
+      signal: this.closed,
+      shouldRetry: ({ error }) => isRetriable(error),
+      onFailedAttempt: ({ error }) => onFailure(error),
+    });
+  }
+
+  disconnect(address: string): void {
+    this.#connections.get(address)?.close();
+    this.#connections.delete(address);
+  }
+
+  readonly close = (): void => {
+    this.#owner?.removeEventListener('abort', this.close);
+    this.#closing.abort(new Error('the connection to Kafka is closed'));
+    for (const address of this.#connections.keys()) this.disconnect(address);
+  };
+
+  #connectionTo(address: string): Connection {
+    const existing = this.#connections.get(address);
+    if (existing?.usable) return existing;
+    for (const [other, { usable }] of this.#connections) if (!usable) this.disconnect(other);
+    const connection = new Connection(address, this.#credentials, this.#logger);
+    this.#connections.set(address, connection);
+    return connection;
+  }
+}
+
+export function isRetriable(error: unknown): boolean {
+  if (!(error instanceof Error) || error instanceof FatalError) return false;
+  return !('retriable' in error) || error.retriable !== false;
+}

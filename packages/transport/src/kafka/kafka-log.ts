@@ -1,0 +1,76 @@
+import { type Position, TOPICS, type Topic } from '@berth/api';
+import type { Logger } from 'pino';
+import type { ConsumerMembership, Log, LogReader, LogWriter, OutgoingRecord } from '../log/log.ts';
+import { type Provisioning, provisionTopics } from './admin/provision.ts';
+import { Cluster } from './cluster/cluster.ts';
+import type { Credentials } from './cluster/connection.ts';
+import type { ConnectionPool } from './cluster/connection-pool.ts';
+import { listOffsets } from './cluster/offsets.ts';
+import { KafkaReader } from './consumer/reader.ts';
+import { KafkaMembership } from './group/membership.ts';
+import { Appender } from './producer/appender.ts';
+import { openWriter } from './producer/writer.ts';
+
+export interface KafkaLogOptions extends Credentials, Partial<Provisioning> {
+  /** Each is `host:port`. */
+  readonly brokers: readonly string[];
+  readonly cell: string;
+  readonly logger: Logger;
+}
+
+/** A cell's topics on Kafka. protocol/kafkajs-internals.d.ts says which parts of kafkajs it uses, and why. */
+export class KafkaLog implements Log {
+  readonly name: string;
+  readonly #cluster: Cluster;
+  readonly #provisioning: Provisioning;
+  readonly #offsetsPool: ConnectionPool;
+  readonly #appender: Appender;
+  readonly #memberships = new Set<ConsumerMembership>();
+
+  constructor(options: KafkaLogOptions) {
+    const { brokers, cell, logger, tls, sasl } = options;
+    const { requestPartitions = 8, replicas, requiredTopics = TOPICS } = options;
+    this.name = `Kafka at ${brokers.join(',')}`;
+    this.#cluster = new Cluster(brokers, cell, logger, { tls, sasl });
+    this.#provisioning = { requestPartitions, replicas, requiredTopics };
+    this.#offsetsPool = this.#cluster.newPool();
+    this.#appender = new Appender(this.#cluster);
+  }
+
+  connect(): Promise<void> {
+    return provisionTopics(this.#cluster, this.#provisioning);
+  }
+
+  endOffsets(topic: Topic): Promise<number[]> {
+    const pool = this.#offsetsPool;
+    return this.#cluster.retry(pool, () => listOffsets(this.#cluster, pool, topic, 'end'));
+  }
+
+  append(records: readonly OutgoingRecord[]): Promise<Position[]> {
+    return this.#appender.append(records);
+  }
+
+  reader(): LogReader {
+    return new KafkaReader(this.#cluster);
+  }
+
+  writer(): Promise<LogWriter> {
+    return openWriter(this.#cluster);
+  }
+
+  joinGroup(group: string, topic: Topic): ConsumerMembership {
+    this.#offsetsPool.closed.throwIfAborted();
+    const membership: ConsumerMembership = new KafkaMembership(this.#cluster, group, topic, () =>
+      this.#memberships.delete(membership),
+    );
+    this.#memberships.add(membership);
+    return membership;
+  }
+
+  async close(): Promise<void> {
+    // Closed first, so that `joinGroup` refuses new members while the others are leaving.
+    this.#offsetsPool.close();
+    await Promise.all(Array.from(this.#memberships, (membership) => membership.leave()));
+    this.#cluster.close();
+  }
+}

@@ -1,0 +1,97 @@
+// Types for the private modules of kafkajs that Berth imports. They are the reason why its version is pinned.
+// Topics are managed through the public admin client. The public consumer and producer are not used:
+//
+// - The consumer can't read without a group, hides the offsets of control records and emptied batches, and can leak
+//   aborted records. It also sends no heartbeats in the background, which a lease needs.
+// - The transactional producer lowers a cell's request rate by 15 to 20%, mostly in encoding records. The plain one
+//   costs about 6%, and would save no code, because appends share the transactional writer's producer.
+//
+// What each private module is needed for:
+//
+// network/connection          Framing and SASL on one socket. The public clients' retries can't be cancelled, and
+//                             they wait for unreachable brokers when they close.
+// network/requestQueue        Patched, because it runs a 1 ms timer on every idle connection.
+// protocol/requests           The encodings of Fetch, ListOffsets, and the group and transaction requests.
+// protocol/error              The message for each error code, and whether that error is retriable.
+// protocol/decoder            Reads a Fetch response without flattening its batches (fetch-response.ts).
+// protocol/encoder            A connection accepts a request only as an Encoder (produce-request.ts).
+// protocol/recordBatch/crc32C A batch's checksum. Node's zlib has CRC-32, but not CRC-32C.
+
+declare module 'kafkajs/src/network/connection.js' {
+  import type { ISocketFactory, SASLOptions } from 'kafkajs';
+  import type { Exchange } from 'kafkajs/src/protocol/requests/index.js';
+
+  export interface ConnectionLogger extends Record<'debug' | 'warn' | 'error', (message: string) => void> {
+    namespace(name: string): ConnectionLogger;
+  }
+
+  export default class Connection {
+    constructor(options: {
+      host: string;
+      port: number;
+      clientId: string;
+      logger: ConnectionLogger;
+      socketFactory: ISocketFactory;
+      sasl: SASLOptions | undefined;
+      connectionTimeout: number;
+      enforceRequestTimeout: boolean;
+    });
+    setVersions(versions: Record<number, { minVersion: number; maxVersion: number }>): void;
+    setSupportAuthenticationProtocol(isSupported: boolean): void;
+    connect(): Promise<unknown>;
+    send(exchange: Exchange): Promise<unknown>;
+  }
+}
+
+declare module 'kafkajs/src/network/requestQueue/index.js' {
+  export default class RequestQueue {
+    readonly pending: readonly unknown[];
+    scheduleCheckPendingRequests(): void;
+  }
+}
+
+declare module 'kafkajs/src/protocol/requests/index.js' {
+  export interface Exchange {
+    request: { encode(): Promise<unknown> };
+    response: { decode(payload: Buffer): Promise<unknown>; parse(decoded: unknown): Promise<unknown> };
+  }
+
+  const protocol: {
+    requests: Record<string, { protocol(choice: { version: number }): (request: object) => Exchange }>;
+  };
+  export default protocol;
+}
+
+declare module 'kafkajs/src/protocol/error.js' {
+  const errors: { createErrorFromCode(code: number): Error };
+  export default errors;
+}
+
+declare module 'kafkajs/src/protocol/decoder.js' {
+  export default class Decoder {
+    constructor(buffer: Buffer);
+    readInt16(): number;
+    readInt32(): number;
+    readInt64(): bigint;
+    readString(): string;
+    readBytes(): Buffer | null;
+    readArray<T>(readItem: () => T): T[];
+  }
+}
+
+declare module 'kafkajs/src/protocol/encoder.js' {
+  export default class Encoder {
+    writeInt16(number: number): this;
+    writeInt32(number: number): this;
+    writeString(text: string | null): this;
+    writeBytes(bytes: Buffer): this;
+  }
+}
+
+declare module 'kafkajs/src/protocol/recordBatch/crc32C/index.js' {
+  export default function crc32C(bytes: Buffer): number;
+}
+
+declare module 'kafkajs-snappy' {
+  export default function snappyCodec(): { decompress(bytes: Buffer): Promise<Buffer> };
+}

@@ -1,0 +1,170 @@
+// Encodes and decodes Kafka's record batch format, version 2. kafkajs's codec allocates several buffers and 64-bit
+// numbers for each record, which costs more than all of Berth's own work on that record.
+import crc32C from 'kafkajs/src/protocol/recordBatch/crc32C/index.js';
+import type { LogRecord } from '../../log/log.ts';
+import type { Message, ProducerIdentity } from './apis.ts';
+import { CODECS } from './codecs.ts';
+
+/** The byte offset of each header field. */
+const HEADER = {
+  length: 8,
+  leaderEpoch: 12,
+  magic: 16,
+  crc: 17,
+  attributes: 21,
+  lastOffsetDelta: 23,
+  firstTimestamp: 27,
+  maxTimestamp: 35,
+  producerId: 43,
+  producerEpoch: 51,
+  firstSequence: 53,
+  count: 57,
+  records: 61,
+} as const;
+const MAGIC = 2;
+const CODEC_BITS = 0x07;
+const TRANSACTIONAL = 0x10;
+const CONTROL = 0x20;
+const ABSENT = -1;
+/** A record's overhead: four varints, and a byte each for the attributes, the timestamp and the header count. */
+const MAX_FRAMING_BYTES = 4 * 5 + 3;
+
+export interface RecordBatch {
+  /** One past the batch's last offset, even if compaction has removed that record. */
+  readonly end: number;
+  readonly producerId: string;
+  readonly inTransaction: boolean;
+  readonly isControlBatch: boolean;
+  readonly records: readonly LogRecord[];
+}
+
+export function encodeBatch(
+  messages: readonly Message[],
+  producer: ProducerIdentity,
+  firstSequence: number,
+): Buffer {
+  const lengths = new Int32Array(2 * messages.length);
+  let maxBytes: number = HEADER.records;
+  for (const [index, { key, value }] of messages.entries()) {
+    lengths[2 * index] = key === null ? ABSENT : Buffer.byteLength(key);
+    lengths[2 * index + 1] = value === null ? ABSENT : Buffer.byteLength(value);
+    maxBytes += MAX_FRAMING_BYTES + (lengths[2 * index] as number) + (lengths[2 * index + 1] as number);
+  }
+  const cursor = new ByteCursor(Buffer.allocUnsafe(maxBytes), HEADER.records);
+  for (const [index, { key, value }] of messages.entries()) {
+    const [keyLength, valueLength] = [lengths[2 * index] as number, lengths[2 * index + 1] as number];
+    cursor.writeVarint(3 + varintBytes(index) + fieldBytes(keyLength) + fieldBytes(valueLength));
+    cursor.writeVarint(0); // Attributes
+    cursor.writeVarint(0); // Timestamp delta
+    cursor.writeVarint(index); // Offset delta
+    cursor.writeField(key, keyLength);
+    cursor.writeField(value, valueLength);
+    cursor.writeVarint(0); // Header count
+  }
+  const batch = cursor.bytes.subarray(0, cursor.at);
+  const now = BigInt(Date.now());
+  batch.writeBigInt64BE(0n, 0);
+  batch.writeInt32BE(batch.length - HEADER.leaderEpoch, HEADER.length);
+  batch.writeInt32BE(ABSENT, HEADER.leaderEpoch);
+  batch.writeInt8(MAGIC, HEADER.magic);
+  batch.writeInt16BE(producer.transactionalId ? TRANSACTIONAL : 0, HEADER.attributes);
+  batch.writeInt32BE(messages.length - 1, HEADER.lastOffsetDelta);
+  batch.writeBigInt64BE(now, HEADER.firstTimestamp);
+  batch.writeBigInt64BE(now, HEADER.maxTimestamp);
+  batch.writeBigInt64BE(BigInt(producer.producerId), HEADER.producerId);
+  batch.writeInt16BE(producer.producerEpoch, HEADER.producerEpoch);
+  batch.writeInt32BE(firstSequence, HEADER.firstSequence);
+  batch.writeInt32BE(messages.length, HEADER.count);
+  batch.writeUInt32BE(crc32C(batch.subarray(HEADER.attributes)), HEADER.crc);
+  return batch;
+}
+
+/** Yields the complete batches. The broker truncates the last batch at the fetch's size limit. */
+export async function* decodeBatches(bytes: Buffer): AsyncGenerator<RecordBatch> {
+  for (let start = 0; start + HEADER.leaderEpoch <= bytes.length; ) {
+    const end = start + HEADER.leaderEpoch + bytes.readInt32BE(start + HEADER.length);
+    if (end > bytes.length) return;
+    const batch = bytes.subarray(start, end);
+    const attributes = batch.readInt16BE(HEADER.attributes);
+    const [firstOffset, count] = [Number(batch.readBigInt64BE(0)), batch.readInt32BE(HEADER.count)];
+    const codec = count > 0 && CODECS[attributes & CODEC_BITS];
+    const body = batch.subarray(HEADER.records);
+    yield {
+      end: firstOffset + batch.readInt32BE(HEADER.lastOffsetDelta) + 1,
+      producerId: String(batch.readBigInt64BE(HEADER.producerId)),
+      inTransaction: (attributes & TRANSACTIONAL) !== 0,
+      isControlBatch: (attributes & CONTROL) !== 0,
+      records: decodeRecords(codec ? await codec.decompress(body) : body, count, firstOffset),
+    };
+    start = end;
+  }
+}
+
+/** Skips timestamps and headers. It checks no bounds, because the broker has validated the framing. */
+function decodeRecords(bytes: Buffer, count: number, firstOffset: number): LogRecord[] {
+  const cursor = new ByteCursor(bytes, 0);
+  const records: LogRecord[] = [];
+  while (records.length < count) {
+    const end = cursor.readVarint() + cursor.at;
+    cursor.at += 1; // Attributes
+    cursor.readVarint(); // Timestamp delta
+    records.push({
+      offset: firstOffset + cursor.readVarint(),
+      key: cursor.readField(),
+      value: cursor.readField(),
+    });
+    cursor.at = end;
+  }
+  return records;
+}
+
+class ByteCursor {
+  readonly bytes: Buffer;
+  at: number;
+
+  constructor(bytes: Buffer, at: number) {
+    this.bytes = bytes;
+    this.at = at;
+  }
+
+  /** Reads a zigzag varint. It advances correctly past a longer number, but returns only its low 32 bits. */
+  readVarint(): number {
+    let zigzag = 0;
+    for (let shift = 0; ; shift += 7) {
+      const byte = this.bytes[this.at++] as number;
+      zigzag |= (byte & 0x7f) << shift;
+      if (!(byte & 0x80)) return (zigzag >>> 1) ^ -(zigzag & 1);
+    }
+  }
+
+  writeVarint(number: number): void {
+    let zigzag = zigzagOf(number);
+    for (; zigzag > 0x7f; zigzag >>>= 7) this.bytes[this.at++] = zigzag | 0x80;
+    this.bytes[this.at++] = zigzag;
+  }
+
+  readField(): Buffer | null {
+    const length = this.readVarint();
+    if (length === ABSENT) return null;
+    this.at += length;
+    return this.bytes.subarray(this.at - length, this.at);
+  }
+
+  writeField(field: Message['value'], length: number): void {
+    this.writeVarint(length);
+    if (typeof field === 'string') this.at += this.bytes.write(field, this.at);
+    else if (field) this.at += field.copy(this.bytes, this.at);
+  }
+}
+
+function zigzagOf(number: number): number {
+  return ((number << 1) ^ (number >> 31)) >>> 0;
+}
+
+function varintBytes(number: number): number {
+  return Math.ceil((32 - Math.clz32(zigzagOf(number) | 1)) / 7);
+}
+
+function fieldBytes(length: number): number {
+  return varintBytes(length) + Math.max(0, length);
+}

@@ -1,0 +1,21 @@
+import { checkNesting, decodeJson, type EventDocument } from '@berth/api';
+import type { LogSlice } from './log.ts';
+
+/** The records as `berth tail` and `/v1/events` show them. Anyone can write a record, so it may not be JSON. */
+export function eventDocumentsOf({ topic, partition, records }: LogSlice): EventDocument[] {
+  return records.map(({ offset, key, value }) => ({
+    topic,
+    partition,
+    offset,
+    key: key?.toString() ?? null,
+    value: value && jsonOrText(value),
+  }));
+}
+
+/** Higher than the limit on a message's nesting depth, because a claim record wraps its request. */
+const MAX_DEPTH = 1000;
+
+function jsonOrText(value: Buffer): unknown {
+  const decoded = decodeJson(value);
+  return decoded.ok && !checkNesting(decoded.message, MAX_DEPTH) ? decoded.message : value.toString();
+}

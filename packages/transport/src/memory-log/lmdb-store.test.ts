@@ -1,0 +1,119 @@
+import { mkdtemp, rm, stat, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { FatalError, systemClock } from '@berth/base';
+import { execaNode } from 'execa';
+import { open } from 'lmdb';
+import { afterEach, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
+import { CONTRACT_PARTITIONS, describeLogContract } from '../testing/log-contract.fixture.ts';
+import { at, NEVER_ABORTED, readToEnd, record, values } from '../testing/records.fixture.ts';
+import { type LedgerStore, openLedgerStore } from './lmdb-store.ts';
+import { MemoryLog } from './memory-log.ts';
+
+const COMMIT_LOOP = fileURLToPath(new URL('commit-loop.fixture.ts', import.meta.url));
+
+let directory: string;
+
+beforeEach(async () => {
+  directory = await mkdtemp(join(tmpdir(), 'berth-ledger-'));
+});
+afterEach(() => rm(directory, { recursive: true, force: true }));
+
+async function openLog(partitions = 1): Promise<MemoryLog> {
+  return new MemoryLog({ clock: systemClock, partitions, store: await openLedgerStore(directory) });
+}
+
+describe('the in-process log with a store', () => {
+  describeLogContract(() => openLog(CONTRACT_PARTITIONS));
+});
+
+it('makes a folder that only its owner can enter', async () => {
+  const folder = join(directory, 'cell');
+  await (await openLedgerStore(folder)).close();
+  expect((await stat(folder)).mode & 0o777).toBe(0o700);
+});
+
+it('reopens with the latest record of each undeleted key, at the same offsets', async () => {
+  const longKey = 'k'.repeat(8000);
+  const before = await openLog();
+  const writer = await before.writer();
+  await writer.commit([
+    record('ledger', '1', 'a'),
+    record('ledger', '2', longKey),
+    record('ledger', '3', 'b'),
+  ]);
+  await writer.commit([record('ledger', '', 'a'), record('ledger', null, 'b')]);
+  await before.close();
+
+  const after = await openLog();
+  expect(await readToEnd(after, at('ledger'))).toEqual([
+    { offset: 1, key: Buffer.from(longKey), value: Buffer.from('2') },
+    { offset: 3, key: Buffer.from('a'), value: Buffer.alloc(0) },
+  ]);
+  expect(await (await after.writer()).commit([record('ledger', 'next')])).toEqual(at('ledger', 5));
+  await after.close();
+});
+
+it('reopens other topics empty at their old end offsets, even when asked for fewer partitions', async () => {
+  const before = await openLog(3);
+  await before.append([record('requests', 'a', null), record('requests', 'b', null)]);
+  await before.close();
+
+  const after = await openLog(1);
+  expect(await after.endOffsets('requests')).toEqual([2, 0, 0]);
+  expect(await after.reader().poll([at('requests')], 0, NEVER_ABORTED)).toMatchObject([
+    { records: [], next: 2, expired: 2, caughtUp: true },
+  ]);
+  await after.close();
+});
+
+it('shows nothing of a commit until it is stored', async () => {
+  const store = await openLedgerStore(directory);
+  const endsWhenStored: number[][] = [];
+  const watched: LedgerStore = {
+    load: () => store.load(),
+    close: (ends) => store.close(ends),
+    async save(change) {
+      await store.save(change);
+      endsWhenStored.push(await log.endOffsets('results'));
+    },
+  };
+  const log = new MemoryLog({ clock: systemClock, store: watched });
+  await (await log.writer()).commit([record('results', 'answer'), record('ledger', 'change')]);
+  expect([...endsWhenStored, await log.endOffsets('results')]).toEqual([[0], [1]]);
+  await log.close();
+});
+
+it('refuses a second process, and after kill -9 reopens with every acknowledged commit intact', async () => {
+  const committer = execaNode(COMMIT_LOOP, [directory], { nodeOptions: ['--import', 'tsx'], reject: false });
+  onTestFinished(() => void committer.kill('SIGKILL'));
+  await new Promise((resolve) => committer.stdout.once('data', resolve));
+  const refusal = await openLedgerStore(directory).catch((error: unknown) => error);
+  expect(refusal).toBeInstanceOf(FatalError);
+  expect(String(refusal)).toContain(`in use by process ${committer.pid}`);
+  committer.kill('SIGKILL');
+  const acknowledged = Number((await committer).stdout.split('\n').at(-1));
+
+  const log = await openLog();
+  const [left, right] = values(await readToEnd(log, at('ledger'))).map(Number);
+  expect(left).toBeGreaterThanOrEqual(acknowledged);
+  expect([right, ...(await log.endOffsets('results'))]).toEqual([left, left]);
+  await log.close();
+});
+
+it('refuses a newer format', async () => {
+  const root = open({ path: join(directory, 'ledger.mdb') });
+  await root.openDB({ name: 'meta', encoding: 'json' }).put('format', 2);
+  await root.close();
+  const opening = openLedgerStore(directory);
+  await expect(opening).rejects.toThrow(FatalError);
+  await expect(opening).rejects.toThrow('has format 2');
+});
+
+it("reports a directory that can't be used", async () => {
+  await writeFile(join(directory, 'file'), '');
+  const opening = openLedgerStore(join(directory, 'file', 'ledger'));
+  await expect(opening).rejects.toThrow(FatalError);
+  await expect(opening).rejects.toThrow("can't open the ledger");
+});

@@ -1,0 +1,53 @@
+import { randomUUID } from 'node:crypto';
+import type { Context } from '@berth/base';
+import { FileError, readMessageFile } from '@berth/base/files';
+import {
+  createProcessContext,
+  Metrics,
+  runIfEntryPoint,
+  runWithProbes,
+  withLoggerName,
+} from '@berth/base/service';
+import type { Settings } from '@berth/base/settings';
+import { HttpClient } from '@berth/client';
+import { openKafkaLog } from '@berth/transport/connect';
+import { localMachineSource } from './machine/local-machine.ts';
+import { reporterWithMetrics } from './metrics.ts';
+import { clientPublisher, logPublisher, type Publish } from './reports/publishers.ts';
+import { providerFileSource, type ReportSource } from './reports/source.ts';
+import { type ReporterFlags, reporterCommand } from './settings.ts';
+
+/** Runs a reporter until SIGTERM or SIGINT. It publishes to Kafka if brokers are set, and otherwise to a gateway. */
+export async function main(settings: Settings, flags: ReporterFlags): Promise<void> {
+  const context = withLoggerName('compute-reporter', createProcessContext(settings));
+  const brokers = settings.clientBrokers();
+  const log = brokers && openKafkaLog(brokers, ['reports'], settings, context);
+  const publish = log ? logPublisher(log) : gatewayPublisher(settings, context);
+  const metrics = new Metrics();
+  const options = { publish, source: sourceOf(flags), heartbeatSeconds: flags.heartbeatSeconds };
+  const reporter = reporterWithMetrics(options, metrics, context);
+  await runWithProbes(reporter, settings, context, metrics).finally(() => log?.close());
+}
+
+function gatewayPublisher(settings: Settings, context: Context): Publish {
+  const options = { url: settings.get('url'), token: settings.get('token'), newId: randomUUID };
+  return clientPublisher(new HttpClient(options, context), context);
+}
+
+function sourceOf({ name, settings, file, providers = file }: ReporterFlags): ReportSource {
+  if (providers !== undefined) return providerFileSource(() => readMessageFile(providers));
+  return localMachineSource({
+    name,
+    settings: settings === undefined ? undefined : () => readSettingsFile(settings),
+  });
+}
+
+async function readSettingsFile(path: string): Promise<unknown> {
+  const [first, second] = await readMessageFile(path);
+  // A file is briefly empty while it is rewritten. Reading that as "no settings" would release the reserved capacity.
+  if (!first) throw new FileError(path, 'holds no settings; write {} to have none');
+  if (second) throw new FileError(second.where, 'a settings file holds one object');
+  return first.value;
+}
+
+await runIfEntryPoint(import.meta.url, reporterCommand, main);

@@ -1,0 +1,21 @@
+import type { Context } from '@berth/base';
+import type { Metrics } from '@berth/base/service';
+import { ComputeReporter, type ReporterOptions } from './compute-reporter.ts';
+
+export function reporterWithMetrics(
+  options: ReporterOptions,
+  metrics: Metrics,
+  context: Context,
+): ComputeReporter {
+  const sent = metrics.counter('reporter_reports_total', 'Reports sent.');
+  const publish: ReporterOptions['publish'] = (reports) =>
+    options.publish(reports).then(() => sent.inc(reports.length));
+  const reporter = new ComputeReporter({ ...options, publish }, context);
+  metrics.gauge('reporter_providers', 'Hosts and pools in the latest round.', () => reporter.stats.providers);
+  metrics.gauge(
+    'reporter_troubles',
+    'Current problems with reading the hardware or a file. The log names each.',
+    () => reporter.stats.troubles,
+  );
+  return metrics.trackReadiness('compute-reporter', reporter);
+}

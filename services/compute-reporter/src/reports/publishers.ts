@@ -1,0 +1,27 @@
+import type { Context } from '@berth/base';
+import { type Client, recordOf, sendAll } from '@berth/client';
+import type { Log } from '@berth/transport';
+
+/** Sends the reports in order. It may reject during an outage. */
+export type Publish = (reports: readonly unknown[]) => Promise<void>;
+
+/**
+ * Publishes to Kafka. The reports have no ids and so get no results, which keeps heartbeats from flooding `results`.
+ */
+export function logPublisher(log: Log): Publish {
+  let connected = false;
+  return async (reports) => {
+    if (!connected) await log.connect();
+    connected = true;
+    await log.append(reports.map(recordOf));
+  };
+}
+
+/** Publishes through a client, which waits for results, and logs each report that was rejected. */
+export function clientPublisher(client: Client, { logger }: Context): Publish {
+  return async (reports) => {
+    for (const { provider, reason } of await sendAll(client, reports)) {
+      if (reason) logger.warn({ provider, cause: reason.message }, 'a report was not accepted');
+    }
+  };
+}

@@ -1,0 +1,67 @@
+import type { ErrorDocument, Result } from '@berth/api';
+import { signal } from '@preact/signals';
+
+const TOKEN_KEY = 'berth.token';
+const READ_TIMEOUT_MS = 10_000;
+/** Longer than the gateway's own timeout for a result, so that the user sees the gateway's error message. */
+const SEND_TIMEOUT_MS = 120_000;
+
+/** The bearer token. It is stored for this tab only, and never appears in a URL. */
+export const token = signal(sessionStorage.getItem(TOKEN_KEY));
+
+/** True once the gateway has answered 401 to the current token, or to a request without one. */
+export const tokenRefused = signal(false);
+
+export function setToken(value: string | null): void {
+  if (value === null) sessionStorage.removeItem(TOKEN_KEY);
+  else sessionStorage.setItem(TOKEN_KEY, value);
+  token.value = value;
+  tokenRefused.value = false;
+}
+
+export class ApiError extends Error {
+  /** The HTTP status, or undefined if the gateway did not answer. */
+  readonly status: number | undefined;
+
+  constructor(message: string, status?: number) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Counts this tab's writes, so that `usePolling` can refresh immediately after one. */
+export const writeCount = signal(0);
+
+export async function request(path: string, init: RequestInit): Promise<Response> {
+  const sentToken = token.peek();
+  const headers: HeadersInit = sentToken === null ? {} : { authorization: `Bearer ${sentToken}` };
+  const response = await fetch(path, { ...init, headers, cache: 'no-store' }).catch(throwUnreachable);
+  if (response.ok) return response;
+  if (response.status === 401 && sentToken === token.peek()) tokenRefused.value = true;
+  // A proxy in front of the gateway may send an error body in another format.
+  const body: Partial<ErrorDocument> | undefined = await response.json().catch(() => undefined);
+  throw new ApiError(body?.error?.message ?? `the answer was HTTP ${response.status}`, response.status);
+}
+
+export async function getJson<Data>(path: string): Promise<Data> {
+  return (await request(path, { signal: AbortSignal.timeout(READ_TIMEOUT_MS) }))
+    .json()
+    .catch(throwUnreachable);
+}
+
+export async function postJson<Data>(path: string, body: unknown): Promise<Data> {
+  const init = { method: 'POST', body: JSON.stringify(body), signal: AbortSignal.timeout(SEND_TIMEOUT_MS) };
+  return (await request(path, init)).json().catch(throwUnreachable);
+}
+
+export async function sendMessages(messages: readonly object[]): Promise<Result[]> {
+  try {
+    return await postJson('v1/messages', messages);
+  } finally {
+    writeCount.value++;
+  }
+}
+
+function throwUnreachable(): never {
+  throw new ApiError('the gateway does not answer');
+}

@@ -1,0 +1,100 @@
+import type { ErrorDocument, EventDocument, MissedDocument, Topic } from '@berth/api';
+import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { ApiError, request } from './requests.ts';
+
+export const MAX_EVENTS = 200;
+/** Events are buffered, or a busy topic would re-render the page for every record. */
+const RENDER_INTERVAL_MS = 250;
+const RECONNECT_MS = 2000;
+
+export interface ReceivedEvent extends EventDocument {
+  readonly serial: number;
+  readonly arrivedAt: number;
+}
+
+export interface EventStreamState {
+  /** Newest first. */
+  readonly events: readonly ReceivedEvent[];
+  /** The number of events that the gateway dropped because this page fell behind. */
+  readonly missed: number;
+  readonly connected: boolean;
+  readonly failure?: ApiError;
+}
+
+let nextSerial = 0;
+
+/**
+ * Subscribes to the topics, and keeps the latest events that `accepts` passes. With no topics it disconnects and keeps
+ * its events.
+ */
+export function useEvents(
+  topics: readonly Topic[],
+  accepts: (event: EventDocument) => boolean,
+): EventStreamState {
+  const [stream, setStream] = useState<EventStreamState>({ events: [], missed: 0, connected: false });
+  const query = String(new URLSearchParams(topics.map((topic) => ['topic', topic])));
+  // Changing the filter must not reconnect, which would lose the events in between.
+  const filter = useRef(accepts);
+  filter.current = accepts;
+  useEffect(() => {
+    if (query === '') return;
+    const stop = new AbortController();
+    let buffered: ReceivedEvent[] = [];
+    const renderTimer = setInterval(() => {
+      const newest = buffered.reverse();
+      buffered = [];
+      if (newest.length === 0) return;
+      setStream((last) => ({ ...last, events: [...newest, ...last.events].slice(0, MAX_EVENTS) }));
+    }, RENDER_INTERVAL_MS);
+    void follow(`v1/events?${query}`, stop.signal, {
+      onState: (failure) => setStream((last) => ({ ...last, connected: !failure, failure })),
+      onMissed: (count) => setStream((last) => ({ ...last, missed: last.missed + count })),
+      onEvent(event) {
+        if (!filter.current(event)) return;
+        if (buffered.push({ ...event, serial: nextSerial++, arrivedAt: Date.now() }) > MAX_EVENTS)
+          buffered.shift();
+      },
+    });
+    return () => {
+      stop.abort();
+      clearInterval(renderTimer);
+      setStream((last) => ({ ...last, connected: false, failure: undefined }));
+    };
+  }, [query]);
+  return stream;
+}
+
+interface Listener {
+  onState(failure?: ApiError): void;
+  onEvent(event: EventDocument): void;
+  onMissed(count: number): void;
+}
+
+async function follow(path: string, signal: AbortSignal, listener: Listener): Promise<void> {
+  while (!signal.aborted) {
+    const error = await listen(path, signal, listener).catch((error: unknown) => error);
+    if (signal.aborted) return;
+    const failure = error instanceof ApiError ? error : new ApiError('the stream broke off');
+    listener.onState(failure);
+    if (failure.status === 403) return;
+    await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+  }
+}
+
+async function listen(path: string, signal: AbortSignal, listener: Listener): Promise<void> {
+  const { body } = await request(path, { signal });
+  listener.onState();
+  await body
+    ?.pipeThrough(new TextDecoderStream())
+    .pipeThrough(new EventSourceParserStream())
+    .pipeTo(
+      new WritableStream({ write: ({ event, data }) => dispatchEvent(event, JSON.parse(data), listener) }),
+    );
+}
+
+function dispatchEvent(kind: string | undefined, data: unknown, { onEvent, onMissed }: Listener): void {
+  if (kind === undefined) onEvent(data as EventDocument);
+  else if (kind === 'missed') onMissed((data as MissedDocument).missed);
+  else if (kind === 'end') throw new ApiError((data as ErrorDocument).error.message, 503);
+}

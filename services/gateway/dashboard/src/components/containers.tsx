@@ -1,0 +1,78 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useEffect } from 'preact/hooks';
+
+interface ContainerProps {
+  readonly title: string;
+  readonly note?: ComponentChildren;
+  readonly actions?: ComponentChildren;
+  readonly children?: ComponentChildren;
+}
+
+export function PageHeader({ title, note, actions }: Omit<ContainerProps, 'children'>): JSX.Element {
+  useEffect(() => {
+    document.title = `${title} · Berth`;
+  }, [title]);
+  return (
+    <header class="page-header">
+      <div>
+        <h1>{title}</h1>
+        {note && <div class="note">{note}</div>}
+      </div>
+      {actions && <div class="actions">{actions}</div>}
+    </header>
+  );
+}
+
+export function Card({ title, note, actions, children }: ContainerProps): JSX.Element {
+  return (
+    <section class="card" aria-label={title}>
+      <header>
+        <h2>{title}</h2>
+        {note && <span class="note">{note}</span>}
+        {actions && <div class="actions">{actions}</div>}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function EmptyState({ title, children }: Pick<ContainerProps, 'title' | 'children'>): JSX.Element {
+  return (
+    <div class="empty">
+      <strong>{title}</strong>
+      {children}
+    </div>
+  );
+}
+
+interface NoticeProps extends Pick<ContainerProps, 'title' | 'children'> {
+  readonly tone: 'good' | 'warn' | 'bad';
+}
+
+export function Notice({ tone, title, children }: NoticeProps): JSX.Element {
+  return (
+    <div class={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
+      <strong>{title}</strong> {children}
+    </div>
+  );
+}
+
+/** Shows terms with their values. A term with an empty value is omitted. */
+export function DefinitionList({
+  entries,
+}: {
+  entries: ReadonlyArray<readonly [string, ComponentChildren]>;
+}): JSX.Element {
+  return (
+    <dl class="definitions">
+      {entries
+        .filter(([, value]) => value || value === 0)
+        .map(([term, value]) => (
+          <div key={term}>
+            <dt>{term}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}

@@ -1,0 +1,85 @@
+import type { JSX } from 'preact';
+import { linkTo } from '../browser/location.ts';
+import { byClass, formatAmount, formatShare, humanize } from './format.ts';
+
+const TONES = new Map(
+  Object.entries({
+    good: ['placed', 'running', 'enabled', 'ready', 'drained', 'fits'],
+    busy: ['starting', 'moving', 'cleaning', 'maintenance'],
+    warn: ['waiting', 'draining', 'evicted', 'setAside', 'overCapacity'],
+    bad: ['refused', 'invalid', 'down', 'fenced', 'evacuated', 'dead-letter'],
+  }).flatMap(([tone, statuses]) => statuses.map((status) => [status, tone])),
+);
+
+export function Badge({ status }: { status: string }): JSX.Element {
+  return <span class={`badge ${TONES.get(status) ?? ''}`}>{humanize(status)}</span>;
+}
+
+type NamedSection = 'providers' | 'workloads' | 'aggregates';
+
+export function Link({ to, name }: { to: NamedSection; name: string }): JSX.Element {
+  return (
+    <a class="name" href={linkTo(to, { name })}>
+      {name}
+    </a>
+  );
+}
+
+export function instanceLink({ workload, instance }: { workload: string; instance: number }): JSX.Element {
+  return (
+    <>
+      <Link to="workloads" name={workload} />
+      &nbsp;#{instance}
+    </>
+  );
+}
+
+export function links(to: NamedSection, names: readonly string[] = []): JSX.Element | undefined {
+  if (names.length === 0) return undefined;
+  return (
+    <span class="list">
+      {names.map((name) => (
+        <Link key={name} to={to} name={name} />
+      ))}
+    </span>
+  );
+}
+
+export function Bar({ share }: { share: number }): JSX.Element {
+  return (
+    <span class={share > 1 ? 'bar over' : 'bar'}>
+      <span style={{ width: `${100 * Math.min(share, 1)}%` }} />
+    </span>
+  );
+}
+
+export interface ClassUsage {
+  readonly used: number;
+  readonly capacity: number;
+}
+
+function UsageBar({ resourceClass, used, capacity }: ClassUsage & { resourceClass: string }): JSX.Element {
+  const share = used === 0 ? 0 : used / capacity;
+  return (
+    <div class="usage-bar">
+      <span class="name">{resourceClass}</span>
+      <b>{formatShare(share)}</b>
+      <Bar share={share} />
+      <small>
+        {formatAmount(resourceClass, used)} of {formatAmount(resourceClass, capacity)}
+      </small>
+    </div>
+  );
+}
+
+export function UsageBars({ usages }: { usages: Readonly<Record<string, ClassUsage>> }): JSX.Element {
+  return (
+    <div class="usage-bars">
+      {Object.entries(usages)
+        .sort(([a], [b]) => byClass(a, b))
+        .map(([resourceClass, { used, capacity }]) => (
+          <UsageBar key={resourceClass} resourceClass={resourceClass} used={used} capacity={capacity} />
+        ))}
+    </div>
+  );
+}

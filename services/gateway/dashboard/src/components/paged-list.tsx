@@ -1,0 +1,106 @@
+import type { Page } from '@berth/api';
+import type { ComponentChildren, JSX } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { usePolling } from '../api/use-polling.ts';
+import { pageLocation, setFilters, withQuery } from '../browser/location.ts';
+import { Loaded } from './loaded.tsx';
+import { Table, type TableProps } from './table.tsx';
+
+const PAGE_SIZE = '50';
+
+interface PagedListProps<Item> extends Omit<TableProps<Item>, 'rows'> {
+  readonly route: string;
+  /** The route's filters. Each has a placeholder for a text field, or the options of a select. */
+  readonly filters: Readonly<Record<string, string | readonly string[]>>;
+}
+
+/** A paginated, filterable list from the API. The filters are in the URL, so that a filtered list can be linked to. */
+export function PagedList<Item>({ route, filters, empty, ...table }: PagedListProps<Item>): JSX.Element {
+  const { query } = pageLocation.value;
+  const selected = Object.fromEntries(Object.keys(filters).map((name) => [name, query.get(name) ?? '']));
+  const list = withQuery(route, selected);
+  const [paging, setPaging] = useState({ list, cursors: [] as readonly string[] });
+  const cursors = paging.list === list ? paging.cursors : [];
+  const setCursors = (next: readonly string[]): void => setPaging({ list, cursors: next });
+  const polled = usePolling<Page<Item>>(
+    withQuery(route, { ...selected, limit: PAGE_SIZE, cursor: cursors.at(-1) }),
+  );
+  const isFiltered = cursors.length > 0 || Object.values(selected).some(Boolean);
+  return (
+    <div class="card">
+      <search class="filters">
+        {Object.entries(filters).map(([name, exampleOrChoices]) => (
+          <Filter key={name} name={name} exampleOrChoices={exampleOrChoices} value={selected[name] ?? ''} />
+        ))}
+      </search>
+      <Loaded polled={polled}>
+        {({ items, next }) => (
+          <>
+            <Table {...table} rows={items} empty={isFiltered ? 'Nothing here matches.' : empty} />
+            {(next !== null || cursors.length > 0) && (
+              <nav class="pager" aria-label="Pages">
+                <PagerButton onPress={cursors.length > 0 && (() => setCursors(cursors.slice(0, -1)))}>
+                  Previous
+                </PagerButton>
+                <span class="note">Page {cursors.length + 1}</span>
+                <PagerButton
+                  onPress={next !== null && next !== cursors.at(-1) && (() => setCursors([...cursors, next]))}
+                >
+                  Next
+                </PagerButton>
+              </nav>
+            )}
+          </>
+        )}
+      </Loaded>
+    </div>
+  );
+}
+
+/** Uses `aria-disabled`, because `disabled` would drop the keyboard focus. */
+function PagerButton({
+  onPress,
+  children,
+}: {
+  onPress: false | (() => void);
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <button type="button" aria-disabled={!onPress} onClick={onPress || undefined}>
+      {children}
+    </button>
+  );
+}
+
+interface FilterProps {
+  readonly name: string;
+  readonly exampleOrChoices: string | readonly string[];
+  readonly value: string;
+}
+
+/** A filter may scan the whole list, so typed text applies on Enter or blur, and not on every key. */
+function Filter({ name, exampleOrChoices, value }: FilterProps): JSX.Element {
+  const input = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    // Set the text only when the URL changes. The list re-renders every few seconds, even while the user is typing.
+    if (input.current) input.current.value = value;
+  }, [value]);
+  const onChange = ({ currentTarget }: { currentTarget: { value: string } }): void =>
+    setFilters({ [name]: currentTarget.value });
+  return typeof exampleOrChoices === 'string' ? (
+    <label class="field">
+      <span>{name}</span>
+      <input ref={input} placeholder={exampleOrChoices} onChange={onChange} />
+    </label>
+  ) : (
+    <label class="field">
+      <span>{name}</span>
+      <select value={value} onChange={onChange}>
+        <option value="">any</option>
+        {exampleOrChoices.map((choice) => (
+          <option key={choice}>{choice}</option>
+        ))}
+      </select>
+    </label>
+  );
+}

@@ -1,0 +1,66 @@
+import type { Reason } from '@berth/api';
+import type { JSX } from 'preact';
+import { formatNumber, formatResources, humanize } from './format.ts';
+import { Link } from './labels.tsx';
+
+/** A reason's message has one clause for each rule that removed hosts. */
+export function clausesOf({ message }: Reason): string[] {
+  return message.split('; ');
+}
+
+export function ReasonLine({ reason }: { reason: Reason }): JSX.Element {
+  return (
+    <div class="reason">
+      <code>{reason.code}</code>
+      <div>
+        {clausesOf(reason).map((clause) => (
+          <p key={clause}>{clause}</p>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+export function ReasonDetails({ reason }: { reason: Reason }): JSX.Element {
+  const { funnel = [], nearest = [] } = reason;
+  return (
+    <div class="stack">
+      <ReasonLine reason={reason} />
+      <Funnel stages={funnel} />
+      {nearest.length > 0 && (
+        <div>
+          <h3>Nearest</h3>
+          {nearest.map(({ host, short, part, pool }) => (
+            <p key={host}>
+              <Link to="providers" name={host} /> lacks {formatResources(short)}
+              {part && ` for ${part}`}
+              {pool && ` in ${pool}`}
+            </p>
+          ))}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Funnel({ stages }: { stages: NonNullable<Reason['funnel']> }): JSX.Element | null {
+  const [first] = stages;
+  if (!first) return null;
+  const all = first.left + first.removed;
+  const width = (hosts: number): { width: string } => ({ width: `${(100 * hosts) / all}%` });
+  return (
+    <ol class="funnel" aria-label="The hosts that each rule leaves">
+      {[{ rule: 'all hosts', removed: 0, left: all }, ...stages].map(({ rule, removed, left }) => (
+        <li key={rule}>
+          <span class="rule">{humanize(rule)}</span>
+          <span class="track">
+            {left > 0 && <span class="left" style={width(left)} />}
+            {removed > 0 && <span class="removed" style={width(removed)} />}
+          </span>
+          <small>{removed > 0 && `−${formatNumber(removed)} `}</small>
+          <b>{formatNumber(left)} left</b>
+        </li>
+      ))}
+    </ol>
+  );
+}

@@ -1,0 +1,246 @@
+import type {
+  ChildDocument,
+  DetailsDocument,
+  ProviderDocument,
+  ProviderNodeDocument,
+  ProviderStatus,
+} from '@berth/api';
+import type { JSX } from 'preact';
+import { usePolling } from '../api/use-polling.ts';
+import { apiPathOf, linkTo } from '../browser/location.ts';
+import { Card, DefinitionList, PageHeader } from '../components/containers.tsx';
+import { formatAllocations, formatShare, formatTime } from '../components/format.ts';
+import { Badge, instanceLink, Link, links, UsageBars } from '../components/labels.tsx';
+import { Loaded } from '../components/loaded.tsx';
+import { Table } from '../components/table.tsx';
+import { ActionButton } from '../forms/action-button.tsx';
+import { Drain } from './drain.tsx';
+import { Conditions } from './providers.tsx';
+
+type Provider = ProviderNodeDocument & Partial<ProviderDocument & ChildDocument>;
+
+const STATUS_ACTIONS: ReadonlyArray<{ status: ProviderStatus; label: string; description: string }> = [
+  { status: 'enabled', label: 'Enable', description: 'It takes new instances again.' },
+  { status: 'disabled', label: 'Disable', description: 'It keeps its instances, and takes no new ones.' },
+  {
+    status: 'draining',
+    label: 'Drain',
+    description: 'It takes nothing new, and its instances are moved to other hosts.',
+  },
+  {
+    status: 'fenced',
+    label: 'Fence',
+    description:
+      'Its instances are evicted and placed elsewhere at once. Do this only when it is known to be off, or they will run twice.',
+  },
+];
+
+export function ProviderPage({ name }: { name: string }): JSX.Element {
+  const polled = usePolling<DetailsDocument>(`${apiPathOf('providers', name)}/details`, 1000);
+  const provider = polled.data?.provider;
+  return (
+    <>
+      <PageHeader
+        title={name}
+        note={provider && <Conditions provider={provider} />}
+        actions={provider && <Actions provider={provider} />}
+      />
+      <Loaded polled={polled}>{(details) => <Details details={details} />}</Loaded>
+    </>
+  );
+}
+
+function Actions({ provider: { provider, status: current, root } }: { provider: Provider }): JSX.Element {
+  return (
+    <>
+      {STATUS_ACTIONS.filter(({ status }) => status !== current).map(({ status, label, description }) => (
+        <ActionButton
+          key={status}
+          label={label}
+          title={`${label} ${provider}`}
+          description={description}
+          variant={status === 'fenced' ? 'danger' : undefined}
+          messages={() => [{ type: 'provider.set', provider, status }]}
+        />
+      ))}
+      {root === undefined && (
+        <ActionButton
+          label="Delete"
+          title={`Delete ${provider}`}
+          description="Berth forgets it, until it reports again. It must be empty."
+          variant="danger"
+          messages={() => [{ type: 'provider.delete', provider }]}
+          redirectTo={() => linkTo('providers')}
+        />
+      )}
+    </>
+  );
+}
+
+function Details({ details }: { details: DetailsDocument }): JSX.Element {
+  const provider: Provider = details.provider;
+  return (
+    <>
+      {provider.status === 'draining' && (
+        <Drain
+          providers={namesIn(provider)}
+          root={provider.root ?? provider.provider}
+          drain={provider.drain}
+        />
+      )}
+      <div class="columns provider">
+        <div class="stack">
+          <Card title="Inventory">
+            <Summary provider={provider} />
+            <Tree branch={provider} />
+          </Card>
+          <Instances details={details} />
+        </div>
+        <div class="stack">
+          <Limits details={details} />
+          <Capabilities details={details} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+function namesIn({ provider, children }: ProviderNodeDocument): string[] {
+  return [provider, ...children.flatMap(namesIn)];
+}
+
+function Limits({ details: { provider, limits } }: { details: DetailsDocument }): JSX.Element {
+  return (
+    <Card title="Effective limits">
+      <Table
+        rows={limits}
+        keyOf={(limit) => JSON.stringify([limit.provider, limit.name])}
+        empty="None."
+        columns={{
+          Limit: (limit) => (
+            <>
+              {limit.name}
+              {childSuffix(limit, provider)}
+            </>
+          ),
+          Value: ({ value }) => <b>{value}</b>,
+          'Comes from': ({ origin }) => <Origin text={origin} />,
+        }}
+      />
+    </Card>
+  );
+}
+
+function Capabilities({ details: { provider, capabilities } }: { details: DetailsDocument }): JSX.Element {
+  return (
+    <Card title="Capabilities">
+      <Table
+        rows={capabilities}
+        keyOf={(row) => JSON.stringify([row.provider, row.capability])}
+        empty="None."
+        columns={{
+          Capability: (row) => (
+            <>
+              <a class="name" href={linkTo('providers', { capability: row.capability })}>
+                {row.capability}
+              </a>
+              {childSuffix(row, provider)}
+            </>
+          ),
+          Sources: ({ sources }) => (
+            <span class="list">
+              {sources.map((source) => (
+                <Origin key={source} text={source} />
+              ))}
+            </span>
+          ),
+        }}
+      />
+    </Card>
+  );
+}
+
+function childSuffix(row: { provider: string }, { provider }: Provider): JSX.Element | false {
+  return row.provider !== provider && <small> on {row.provider}</small>;
+}
+
+function Summary({ provider }: { provider: Provider }): JSX.Element {
+  const { root, topology = {}, aggregates, baremetal, ioOps, load = {}, reservedFor, setAside } = provider;
+  return (
+    <DefinitionList
+      entries={[
+        ['host', root !== undefined && links('providers', [root])],
+        ...Object.entries(topology),
+        ['aggregates', links('aggregates', aggregates)],
+        ['bare metal', baremetal],
+        ['I/O operations', ioOps],
+        ...Object.entries(load).map(([kind, share]) => [`${kind} load`, formatShare(share)] as const),
+        ['room held for', links('workloads', reservedFor)],
+        ['set aside until', setAside && formatTime(setAside.until)],
+        ['failed to start', links('workloads', setAside?.workloads)],
+      ]}
+    />
+  );
+}
+
+function Tree({ branch: { inventory, children } }: { branch: ProviderNodeDocument }): JSX.Element {
+  return (
+    <>
+      <UsageBars usages={inventory} />
+      {children.length > 0 && (
+        <ul class="tree">
+          {children.map((child) => (
+            <li key={child.provider}>
+              <span class="list">
+                <Link to="providers" name={child.provider} />
+                {child.status !== 'enabled' && <Badge status={child.status} />}
+              </span>
+              <Tree branch={child} />
+            </li>
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}
+
+function Origin({ text }: { text: string }): JSX.Element {
+  const aggregate = /^aggregate (.+)/.exec(text)?.[1];
+  return (
+    <span>
+      {aggregate === undefined ? (
+        text
+      ) : (
+        <>
+          aggregate <Link to="aggregates" name={aggregate} />
+        </>
+      )}
+    </span>
+  );
+}
+
+function Instances({ details: { instances, moreInstances } }: { details: DetailsDocument }): JSX.Element {
+  return (
+    <Card
+      title="Instances"
+      note={
+        moreInstances
+          ? `${instances.length}, and ${moreInstances} more that aren't listed`
+          : String(instances.length)
+      }
+    >
+      <Table
+        rows={instances}
+        keyOf={({ workload, instance, host }) => JSON.stringify([workload, instance, host])}
+        empty="Nothing runs here."
+        columns={{
+          Instance: instanceLink,
+          State: ({ state }) => <Badge status={state} />,
+          Tenant: ({ tenant }) => tenant,
+          Priority: ({ priority }) => priority,
+          Takes: ({ allocations, host }) => formatAllocations(allocations, host),
+        }}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,127 @@
+import type { WorkloadDocument } from '@berth/api';
+import type { JSX } from 'preact';
+import { usePolling } from '../api/use-polling.ts';
+import { apiPathOf, linkTo } from '../browser/location.ts';
+import { Card, DefinitionList, PageHeader } from '../components/containers.tsx';
+import { formatAllocations, formatTime } from '../components/format.ts';
+import { Badge, Link, links } from '../components/labels.tsx';
+import { Loaded } from '../components/loaded.tsx';
+import { Table } from '../components/table.tsx';
+import { ActionButton } from '../forms/action-button.tsx';
+import { NumberField, TextField } from '../forms/fields.tsx';
+import { FinishMoves, movesOf } from '../forms/finish-moves.tsx';
+import { Explanation } from './explanation.tsx';
+import { shapeOf } from './workloads.tsx';
+
+export function WorkloadPage({ name }: { name: string }): JSX.Element {
+  const polled = usePolling<WorkloadDocument>(apiPathOf('workloads', name));
+  const { data } = polled;
+  return (
+    <>
+      <PageHeader
+        title={name}
+        note={data && <Badge status={data.status} />}
+        actions={data && <Actions document={data} />}
+      />
+      <Loaded polled={polled}>
+        {(document) => (
+          <>
+            <Request document={document} />
+            <Explanation workload={name} />
+            <Instances document={document} />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function Actions({ document }: { document: WorkloadDocument }): JSX.Element {
+  const { workload } = document;
+  const moves = movesOf(document);
+  return (
+    <>
+      {moves.length > 0 && <FinishMoves moves={moves} />}
+      <ActionButton
+        label="Update"
+        title={`Update ${workload}`}
+        description="A field that is left empty stays as it is. Growth is all or none, and shrinking releases the highest numbers."
+        messages={(values) => [
+          { type: 'update', workload, count: values.number('count'), priority: values.number('priority') },
+        ]}
+      >
+        <NumberField label="Instances" name="count" min={1} />
+        <NumberField label="Priority" name="priority" min={Number.MIN_SAFE_INTEGER} />
+      </ActionButton>
+      <ActionButton
+        label="Move"
+        title={`Move ${workload}`}
+        messages={(values) => [
+          { type: 'move', workload, instance: values.number('instance'), to: values.text('to') },
+        ]}
+      >
+        <NumberField label="Instance" name="instance" example="all" />
+        <TextField label="To" name="to" example="the best other host" />
+      </ActionButton>
+      <ActionButton
+        label="Release"
+        title={`Release ${workload}`}
+        description="All of its instances are stopped, and their resources are freed."
+        variant="danger"
+        messages={() => [{ type: 'release', workload }]}
+        redirectTo={() => linkTo('workloads')}
+      />
+    </>
+  );
+}
+
+function Request({ document }: { document: WorkloadDocument }): JSX.Element {
+  const { instances: _instances, status: _status, waiting: [wait] = [], ...definition } = document;
+  return (
+    <Card title="Request">
+      <DefinitionList
+        entries={[
+          ['each instance takes', shapeOf(document)],
+          ['tenant', document.tenant],
+          ['priority', document.priority ?? 0],
+          ['waits since', wait && formatTime(wait.since)],
+          ['gives up at', wait?.until && formatTime(wait.until)],
+          ['room is held on', links('providers', wait?.reserved)],
+        ]}
+      />
+      <details>
+        <summary>The whole definition</summary>
+        <pre>{JSON.stringify(definition, null, 2)}</pre>
+      </details>
+    </Card>
+  );
+}
+
+function Instances({ document: { instances } }: { document: WorkloadDocument }): JSX.Element {
+  return (
+    <Card title="Instances">
+      <Table
+        rows={instances}
+        keyOf={({ instance }) => instance}
+        empty="None has a place yet."
+        columns={{
+          Instance: ({ instance }) => `#${instance}`,
+          State: ({ state }) => <Badge status={state} />,
+          Host: ({ host, move }) => (
+            <>
+              <Link to="providers" name={host} />
+              {move && (
+                <>
+                  {' '}
+                  → <Link to="providers" name={move.to} />
+                </>
+              )}
+            </>
+          ),
+          Claim: ({ claim }) => claim,
+          Takes: ({ allocations, host }) => formatAllocations(allocations, host),
+        }}
+      />
+    </Card>
+  );
+}

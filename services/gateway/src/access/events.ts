@@ -1,0 +1,26 @@
+import { type EventDocument, isObject, keyOf, type Result, type Topic } from '@berth/api';
+import { AccessDenied, canSeeSpecs, canSeeWorkload, type Principal } from '@berth/base/service';
+
+/**
+ * Only operators may watch topics other than `results`: their records have any shape, and hold specs and every tenant's
+ * workloads.
+ */
+export function requireTopicAccess({ role }: Principal, topic: Topic): void {
+  if (topic !== 'results' && role !== 'operator')
+    throw new AccessDenied(`the ${role} role may watch results, but not ${topic}`);
+}
+
+/** Returns the event as this principal may see it, or undefined to hide it. Call `requireTopicAccess` first. */
+export function eventVisibleTo(principal: Principal, event: EventDocument): EventDocument | undefined {
+  if (principal.role === 'operator') return event;
+  if (!isObject(event.value)) return undefined;
+  const result = event.value as unknown as Result;
+  if (!canSeeWorkload(principal, result)) return undefined;
+  return canSeeSpecs(principal) ? event : { ...event, value: withoutSpec(result) };
+}
+
+function withoutSpec({ spec: _, ...result }: Result): Result {
+  if (result.status !== 'invalid' || keyOf(result) !== null) return result;
+  // The reason for an unparsable record quotes part of the record, which could be a spec.
+  return { ...result, reason: { code: 'invalid', message: 'its dead letter says why' } };
+}

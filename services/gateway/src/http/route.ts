@@ -1,0 +1,45 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { z } from 'zod';
+import type { RouteAccess } from '../access/route-guard.ts';
+import { type Operation, swaggerSchemaOf } from '../api-docs/openapi.ts';
+
+type RouteTypes<Query> = {
+  Params: Record<'name' | 'file', string>;
+  Querystring: z.output<Query>;
+  Body?: Buffer;
+};
+
+interface Route<Query extends z.ZodObject> extends Operation<Query> {
+  readonly access: RouteAccess;
+  readonly exposeHeadRoute?: boolean;
+  /** The query has been parsed with `query`. The body is raw bytes: `body` only documents it. */
+  handler(request: FastifyRequest<RouteTypes<Query>>, reply: FastifyReply): unknown;
+}
+
+/** Adds a route, such as `GET /v1/status`, to the server and to its OpenAPI document. */
+export function addRoute<Query extends z.ZodObject>(
+  server: FastifyInstance,
+  methodAndUrl: `${'GET' | 'POST'} /${string}`,
+  route: Route<Query>,
+): void {
+  const [method, url] = methodAndUrl.split(' ') as [string, string];
+  const { access, query, exposeHeadRoute, handler } = route;
+  const swaggerTransform = () => ({ url, schema: swaggerSchemaOf(route, access !== 'open') });
+  const schema = query && { querystring: query };
+  server.route<RouteTypes<Query>>({
+    method,
+    url,
+    schema,
+    config: { access, swaggerTransform },
+    exposeHeadRoute,
+    handler,
+  });
+}
+
+/** Aborts when the client disconnects. */
+export function disconnectSignal({ raw }: FastifyReply): AbortSignal {
+  if (raw.destroyed) return AbortSignal.abort();
+  const controller = new AbortController();
+  raw.once('close', () => controller.abort());
+  return controller.signal;
+}

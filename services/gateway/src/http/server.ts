@@ -1,0 +1,81 @@
+import { setMaxListeners } from 'node:events';
+import { quote } from '@berth/api';
+import type { Context } from '@berth/base';
+import { AccessDenied, type Authenticator } from '@berth/base/service';
+import { NoAnswer } from '@berth/client';
+import { PluginError } from '@berth/engine';
+import { ViewUnavailable } from '@berth/transport';
+import { fastifySwagger } from '@fastify/swagger';
+import { type FastifyError, type FastifyInstance, type FastifyReply, fastify } from 'fastify';
+import type { z } from 'zod';
+import { guardRoutes } from '../access/route-guard.ts';
+import { SWAGGER_OPTIONS } from '../api-docs/openapi.ts';
+import { NotFound } from '../queries/not-found.ts';
+import { HttpError, parseOr400 } from './http-error.ts';
+
+const MAX_BODY_MB = 16;
+/** A name has up to 255 characters, a character up to four bytes, and a percent-encoded byte three characters. */
+const MAX_ENCODED_NAME_LENGTH = 255 * 4 * 3;
+const RECEIVE_TIMEOUT_MS = 60_000;
+
+/**
+ * Creates a server without routes. It reads every body as bytes, and sends every error as `{error: {code, message}}`.
+ */
+export async function createServer(
+  authenticator: Authenticator,
+  { logger, signal }: Context,
+): Promise<FastifyInstance> {
+  const sendError = (error: Error, _request: unknown, reply: FastifyReply): void => {
+    const httpError = httpErrorOf(error);
+    if (httpError.status === 500) logger.error({ stack: error.stack }, 'a request failed');
+    // Fastify would close the connection on an oversized body, and a caller that is still sending would miss the
+    // response.
+    reply.removeHeader('connection');
+    if (error instanceof AccessDenied) reply.headers(error.headers);
+    reply.code(httpError.status).send(httpError.body);
+  };
+  const server = fastify({
+    bodyLimit: MAX_BODY_MB * 1024 * 1024,
+    requestTimeout: RECEIVE_TIMEOUT_MS,
+    routerOptions: { maxParamLength: MAX_ENCODED_NAME_LENGTH },
+    frameworkErrors: sendError,
+    return503OnClosing: false,
+  });
+  // Every waiting request adds a listener to the stop signal.
+  setMaxListeners(0, signal);
+  server.setErrorHandler(sendError);
+  server.setNotFoundHandler(({ method, url }) => {
+    throw new HttpError(
+      404,
+      'not-found',
+      `there is no route ${quote(`${method} ${url}`)}; try GET /v1/providers`,
+    );
+  });
+  server.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  server.setValidatorCompiler<z.ZodType>(({ schema }) => (query) => ({ value: parseOr400(schema, query) }));
+  guardRoutes(server, authenticator);
+  // Without a content type, every body reaches the catch-all parser above, however the caller labelled it.
+  server.addHook('onRequest', async ({ raw }) => {
+    delete raw.headers['content-type'];
+  });
+  // Otherwise a connection that was busy at shutdown would be kept alive, and keep the server from closing.
+  server.addHook('onSend', async (_request, reply) => {
+    if (signal.aborted) reply.header('connection', 'close');
+  });
+  await server.register(fastifySwagger, SWAGGER_OPTIONS);
+  return server;
+}
+
+export function httpErrorOf(error: Error): HttpError {
+  if (error instanceof HttpError) return error;
+  if (error instanceof AccessDenied) return new HttpError(error.status, error.code, error.message);
+  if (error instanceof ViewUnavailable) return new HttpError(503, 'unavailable', error.message);
+  if (error instanceof NotFound) return new HttpError(404, error.code, error.message);
+  if (error instanceof PluginError) return new HttpError(500, 'plugin-error', error.message);
+  if (error instanceof NoAnswer)
+    return new HttpError(error.code === 'timeout' ? 504 : 503, error.code, error.message);
+  const { statusCode = 500 } = error as FastifyError;
+  if (statusCode === 413) return new HttpError(413, 'too-large', `a body may have up to ${MAX_BODY_MB} MB`);
+  if (statusCode < 500) return new HttpError(statusCode, 'invalid', error.message);
+  return new HttpError(500, 'internal', 'the gateway failed; its log says why');
+}

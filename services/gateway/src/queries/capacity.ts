@@ -1,0 +1,109 @@
+import { type CapacityDocument, countOf, type Definition, type Reason } from '@berth/api';
+import { type Engine, suppliersOf } from '@berth/engine';
+import {
+  allocationEntries,
+  checkNewWorkload,
+  type Fleet,
+  firstViolation,
+  freeCapacity,
+  type Host,
+  type Needs,
+  needsOf,
+  type Proposal,
+  type Provider,
+  TentativeChanges,
+} from '@berth/state';
+import { countByFrequency } from './fleet-totals.ts';
+
+/** Limits on the work of one count: instances placed one at a time, and instances added in bulk to one host. */
+const MAX_PLACED = 10_000;
+const MAX_PER_HOST = 10_000;
+
+const LIMIT_REACHED: Reason = {
+  code: 'search-limit',
+  message: 'the count stopped at its bound, so there may be more room',
+};
+
+/**
+ * Counts how many more boots of the definition fit, by placing them tentatively until one fails. Each instance is
+ * treated as running, so that it does not count against the host's I/O limit.
+ */
+export function capacityFor(definition: Definition, fleet: Fleet, engine: Engine): CapacityDocument {
+  const needs = needsOf(definition);
+  const refusal = checkNewWorkload(needs, fleet);
+  if (refusal) return { fits: 0, hosts: 0, runsOutFirst: [], reason: refusal };
+  const count = countOf(definition);
+  return TentativeChanges.run(fleet, (tentative) => {
+    const usedHosts = new Set<string>();
+    let fits = 0;
+    for (const host of fleet.hosts.values()) {
+      const added = canFillInBulk(host, needs) ? fillHost(host, needs, tentative, engine) : 0;
+      if (added > 0) usedHosts.add(host.name);
+      fits += added;
+    }
+    for (let placed = 0; placed < MAX_PLACED; placed += count) {
+      const proposals = engine.find(needs, count);
+      if (!proposals) return { fits, hosts: usedHosts.size, ...explainLimit(needs, count, fleet, engine) };
+      for (const proposal of proposals) {
+        tentative.add({ ...proposal, state: 'running' }, needs.memberships);
+        usedHosts.add(proposal.host);
+      }
+      fits++;
+    }
+    return { fits, atLeast: true, hosts: usedHosts.size, runsOutFirst: [], reason: LIMIT_REACHED };
+  });
+}
+
+/** Whether every boot would use the same providers of this host, regardless of what is placed on other hosts. */
+function canFillInBulk(host: Host, { definition, demands, memberships }: Needs): boolean {
+  if (countOf(definition) > 1 || memberships.some(({ soft }) => !soft)) return false;
+  return demands.every((demand) => {
+    const suppliers = suppliersOf(host, demand);
+    return suppliers.length === demand.count && suppliers.every(({ root }) => root === host.root);
+  });
+}
+
+/**
+ * Adds as many instances as the host accepts, and returns that number. Free capacity gives an upper bound, and a binary
+ * search finds any lower limit that a constraint sets.
+ */
+function fillHost(host: Host, needs: Needs, tentative: TentativeChanges, engine: Engine): number {
+  const { fleet } = tentative;
+  const [proposal] = engine.find({ ...needs, targetHosts: [host.name] }, 1) ?? [];
+  if (!proposal) return 0;
+  const occupant = { ...proposal, state: 'running' } as const;
+  const fitsCopies = (times: number): boolean =>
+    TentativeChanges.whatIf(fleet, (earlier) => {
+      earlier.addMany(occupant, times - 1);
+      return firstViolation(proposal, needs, fleet) === undefined;
+    });
+  let [min, max] = [1, maxCopiesByCapacity(proposal, needs, fleet)];
+  for (let guess = max; min < max; guess = Math.ceil((min + max) / 2)) {
+    if (fitsCopies(guess)) min = guess;
+    else max = guess - 1;
+  }
+  tentative.addMany(occupant, min);
+  return min;
+}
+
+function maxCopiesByCapacity({ allocations }: Proposal, needs: Needs, fleet: Fleet): number {
+  const copies = allocationEntries(allocations).map(([name, resourceClass, amount]) =>
+    Math.floor(freeCapacity(fleet.provider(name) as Provider, resourceClass, needs) / amount),
+  );
+  return Math.min(MAX_PER_HOST, ...copies);
+}
+
+function explainLimit(
+  needs: Needs,
+  count: number,
+  fleet: Fleet,
+  engine: Engine,
+): Pick<CapacityDocument, 'atLeast' | 'runsOutFirst' | 'reason'> {
+  const reason = engine.explain(needs, count);
+  const bottlenecks = [...fleet.hosts.values()].flatMap((host) => engine.bottleneckOn(host, needs) ?? []);
+  return {
+    atLeast: reason.code === 'search-limit' || undefined,
+    runsOutFirst: countByFrequency(bottlenecks).map(([what, hosts]) => ({ what, hosts })),
+    reason,
+  };
+}

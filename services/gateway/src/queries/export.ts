@@ -1,0 +1,164 @@
+import { aggregateCommands, type Definition } from '@berth/api';
+import {
+  byInstanceNumber,
+  byName,
+  byQueueOrder,
+  type Fleet,
+  ioOpsOf,
+  type Provider,
+  type Tree,
+  type WaitEntity,
+  type Workload,
+} from '@berth/state';
+import { aggregateDocument, waitsMatching } from './lists.ts';
+
+const DOWN_HOST_TTL_SECONDS = 1;
+/** A derived name keeps this much of the original, so that it stays within the length limit for names. */
+const MAX_NAME_PREFIX_LENGTH = 230;
+
+/**
+ * Returns the scenario steps that recreate the cell in the simulator, without specs. The order ensures that no step
+ * moves anything that the live cell would leave alone: instances are adopted while every host is enabled and evictions
+ * are off, drains start after the other providers are disabled, and waiting instances come last.
+ */
+export function exportScenario(fleet: Fleet, now: number): object[] {
+  const trees = [...fleet.pools.values(), ...fleet.hosts.values()].sort(byName);
+  const providers = trees.flatMap((tree) => tree.providers);
+  const workloads = [...fleet.workloads()].sort((a, b) => a.entity.arrival - b.entity.arrival);
+  const { overCapacity, evacuateAfterSeconds, ...policyWithoutEvictions } = fleet.settings;
+  const hasEvictions = overCapacity !== undefined || evacuateAfterSeconds !== undefined;
+  return [
+    ...trees.map((tree) => inventoryStep(tree, { withRetired: true })),
+    ...providers.flatMap(capabilitySteps),
+    ...[...fleet.aggregates.values()].sort(byName).map(aggregateDocument).flatMap(aggregateCommands),
+    { type: 'policy.set', policy: policyWithoutEvictions },
+    ...trees.flatMap(needsCleaningSteps),
+    ...workloads.flatMap((workload) => adoptSteps(workload, fleet)),
+    ...workloads.flatMap(moveSteps),
+    ...trees
+      .filter(({ report }) => report.retired)
+      .map((tree) => inventoryStep(tree, { withRetired: false })),
+    ...trees.flatMap(heartbeatSteps),
+    ...(trees.some(({ root }) => root.condition.down)
+      ? [{ type: 'sim.advance', seconds: DOWN_HOST_TTL_SECONDS }]
+      : []),
+    ...providers.flatMap(disableSteps),
+    ...providers
+      .filter(({ condition }) => condition.status === 'draining')
+      .map(({ name }) => ({ type: 'provider.set', provider: name, status: 'draining' })),
+    ...(hasEvictions ? [{ type: 'policy.set', policy: { overCapacity, evacuateAfterSeconds } }] : []),
+    ...waitsMatching({}, fleet)
+      .sort((a, b) => byQueueOrder(a.rank, b.rank))
+      .map(({ wait }) => waitingBootStep(wait, fleet, now)),
+  ];
+}
+
+/**
+ * Nothing sends heartbeats in the simulator, so only a host that is down gets a TTL. Retired children are included at
+ * first, so that the instances which still use them can be adopted.
+ */
+function inventoryStep({ report, root }: Tree, { withRetired }: { withRetired: boolean }): object {
+  const { type: _, at: __, retired, children, ...rest } = report;
+  const retiredChildren = withRetired ? retired?.map((provider) => ({ provider })) : undefined;
+  return {
+    type: 'provider.inventory',
+    ...rest,
+    children: retiredChildren ? [...(children ?? []), ...retiredChildren] : children,
+    ttlSeconds: root.condition.down && DOWN_HOST_TTL_SECONDS,
+  };
+}
+
+function capabilitySteps({ name: provider, capabilitiesBySource }: Provider): object[] {
+  return Array.from(capabilitiesBySource, ([source, capabilities]) =>
+    source === null
+      ? { type: 'provider.set', provider, capabilities }
+      : { type: 'provider.capabilities', provider, source, capabilities },
+  );
+}
+
+function adoptSteps({ entity, instances }: Workload, fleet: Fleet): object[] {
+  if (instances.size === 0) return [];
+  const { count: _, preemptible = true, ...definition } = exportedDefinition(entity.definition, fleet);
+  const placements = [...instances.values()]
+    .sort(byInstanceNumber)
+    .map(({ instance, host, allocations }) => ({ instance, host, allocations }));
+  const expect = { status: 'applied' };
+  return [
+    { type: 'workload.adopt', workload: entity.workload, ...definition, preemptible, placements, expect },
+  ];
+}
+
+function moveSteps({ entity, instances }: Workload): object[] {
+  const { tenant } = entity.definition;
+  return [...instances.values()].flatMap(({ workload, instance, move }) =>
+    move ? [{ type: 'move', workload, tenant, instance, to: move.host }] : [],
+  );
+}
+
+/** Adopted instances count as running, so the I/O operations of starting instances are reported in a heartbeat. */
+function heartbeatSteps(tree: Tree): object[] {
+  const { name, root } = tree;
+  const ioOps = ioOpsOf(tree) - [...root.instances].filter(({ move }) => move?.host === name).length;
+  const { load } = root.condition;
+  return ioOps > 0 || load ? [{ type: 'provider.heartbeat', provider: name, ioOps, load }] : [];
+}
+
+/** Marks a bare-metal node as needing cleaning, by adopting an instance on it and releasing that instance. */
+function needsCleaningSteps({ name, root }: Tree): object[] {
+  const [resourceClass] = root.supplies.keys();
+  if (root.condition.cleaning === undefined || resourceClass === undefined) return [];
+  const workload = derivedName(name, 'cleaning');
+  const placements = [{ instance: 0, host: name, allocations: { [name]: { [resourceClass]: 1 } } }];
+  return [
+    { type: 'workload.adopt', workload, placements },
+    { type: 'release', workload },
+  ];
+}
+
+/** No message can set a host aside, so such a host is disabled instead. */
+function disableSteps({ name, condition: { status, setAsideAt } }: Provider): object[] {
+  if (status === undefined && setAsideAt === undefined) return [];
+  return [{ type: 'provider.set', provider: name, status: status === 'fenced' ? status : 'disabled' }];
+}
+
+/**
+ * No message adds a waiting instance to an existing workload. If the workload has other instances, the waiting ones are
+ * booted under a derived name.
+ */
+function waitingBootStep(wait: WaitEntity, fleet: Fleet, now: number): object {
+  const { workload: name, instances, until } = wait;
+  const workload = fleet.workload(name) as Workload;
+  const definition = exportedDefinition(workload.entity.definition, fleet);
+  const isAlone = workload.instances.size + workload.waits.size === 1;
+  return {
+    type: 'boot',
+    workload: isAlone ? name : derivedName(name, String(instances[0])),
+    ...definition,
+    count: instances.length,
+    hosts: hostsFor(wait, definition, fleet),
+    wait: until === undefined || Math.max(1, Math.ceil((until - now) / 1000)),
+  };
+}
+
+/**
+ * Excludes the hosts on which the instance failed to start. An instance that evicted the user of a bare-metal node is
+ * pinned to that node, so that it evicts nobody else.
+ */
+function hostsFor(
+  { failedOn, reservation }: WaitEntity,
+  { hosts }: Definition,
+  fleet: Fleet,
+): Definition['hosts'] {
+  const reservedHosts = reservation?.places.map(({ host }) => host) ?? [];
+  if (reservedHosts.some((host) => fleet.provider(host)?.condition.cleaning)) return { only: reservedHosts };
+  return failedOn ? { ...hosts, except: [...(hosts?.except ?? []), ...failedOn] } : hosts;
+}
+
+/** Removes the spec, and any provider in `near` that has since been deleted and would now be rejected. */
+function exportedDefinition({ spec: _, near, ...definition }: Definition, fleet: Fleet): Definition {
+  return { ...definition, near: near?.filter((name) => fleet.provider(name)?.tree) };
+}
+
+function derivedName(name: string, suffix: string): string {
+  return `${[...name].slice(0, MAX_NAME_PREFIX_LENGTH).join('')}#${suffix}`;
+}

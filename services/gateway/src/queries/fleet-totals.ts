@@ -1,0 +1,39 @@
+import { HOST_STATES, type HostState, hostStateOf, type Usage } from '@berth/api';
+import { classesOf, type Fleet, type Host, isOverCapacity, type Provider } from '@berth/state';
+
+export function countHostStates(fleet: Fleet): Record<HostState, number> {
+  const states = Object.fromEntries(HOST_STATES.map((state) => [state, 0])) as Record<HostState, number>;
+  for (const host of fleet.hosts.values()) states[stateOfHost(host)]++;
+  return states;
+}
+
+/** Counts how often each name occurs, and sorts the most frequent first. */
+export function countByFrequency(names: Iterable<string>): Array<[name: string, count: number]> {
+  const counts = new Map<string, number>();
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return [...counts].sort(([a, m], [b, n]) => n - m || (a < b ? -1 : 1));
+}
+
+export function stateOfHost(host: Host): HostState {
+  const { status = 'enabled', down = false } = host.root.condition;
+  return hostStateOf({
+    status,
+    down,
+    available: !host.root.unavailableReason,
+    overCapacity: isOverCapacity(host),
+  });
+}
+
+/** Sums the capacity and usage of the providers, by resource class. */
+export function usageByClass(providers: Iterable<Provider>): Map<string, Usage> {
+  const usages = new Map<string, { capacity: number; used: number }>();
+  for (const provider of providers) {
+    for (const resourceClass of classesOf(provider)) {
+      const usage = usages.get(resourceClass) ?? { capacity: 0, used: 0 };
+      usage.capacity += provider.supplies.get(resourceClass)?.capacity ?? 0;
+      usage.used += provider.used.get(resourceClass) ?? 0;
+      usages.set(resourceClass, usage);
+    }
+  }
+  return usages;
+}

@@ -1,0 +1,126 @@
+import { type DetailsDocument, flattenTree, priorityOf } from '@berth/api';
+import {
+  aggregatesAffecting,
+  byName,
+  byWorkload,
+  definitionOfInstance,
+  type EffectiveSetting,
+  effectiveMaxInstances,
+  effectiveMaxIoOps,
+  effectiveRatio,
+  effectiveZone,
+  type Fleet,
+  instanceDocument,
+  isAncestorOrSelf,
+  type Provider,
+  providerDocument,
+  providerNodeDocument,
+  type Tree,
+} from '@berth/state';
+import { NotFound } from './not-found.ts';
+
+const MAX_INSTANCES = 1000;
+
+type Limit = DetailsDocument['limits'][number];
+
+/**
+ * Capabilities and allocation ratios are listed for the provider and its descendants. The other limits are those of its
+ * host.
+ */
+export function providerDetailsOf(name: string, fleet: Fleet): DetailsDocument {
+  const provider = fleet.provider(name);
+  const tree = provider?.tree;
+  if (!provider || !tree) throw new NotFound('provider', name);
+  const subtree = tree.providers.filter((each) => isAncestorOrSelf(provider, each));
+  const instances = [...new Set(subtree.flatMap((each) => [...each.instances]))].sort(byWorkload);
+  return {
+    provider:
+      provider === tree.root
+        ? providerDocument(tree, fleet)
+        : { ...providerNodeDocument(provider, tree, fleet), root: tree.name },
+    capabilities: subtree.flatMap(capabilitiesOf),
+    limits: [...hostLimitsOf(tree, fleet), ...ratiosOf(subtree, tree, fleet)],
+    instances: instances.slice(0, MAX_INSTANCES).map((entity) => {
+      const { instance, state, host, allocations } = instanceDocument(entity);
+      const definition = definitionOfInstance(entity, fleet);
+      const { workload } = entity;
+      return {
+        workload,
+        instance,
+        state,
+        host,
+        allocations,
+        priority: priorityOf(definition),
+        tenant: definition.tenant,
+      };
+    }),
+    moreInstances: instances.length > MAX_INSTANCES ? instances.length - MAX_INSTANCES : undefined,
+  };
+}
+
+function capabilitiesOf(provider: Provider): DetailsDocument['capabilities'] {
+  const capabilitySources = [
+    ...Array.from(provider.capabilitiesBySource, ([source, capabilities]) => ({
+      source: source ?? 'operator',
+      capabilities,
+    })),
+    ...Array.from(provider.aggregates, ({ name, entity }) => ({
+      source: `aggregate ${name}`,
+      capabilities: entity?.capabilities,
+    })),
+  ];
+  const sources = new Map<string, string[]>();
+  for (const { source, capabilities = [] } of capabilitySources)
+    for (const capability of capabilities)
+      sources.set(capability, [...(sources.get(capability) ?? []), source].sort());
+  return [...sources]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([capability, sources]) => ({ provider: provider.name, capability, sources }));
+}
+
+function hostLimitsOf({ name, root, report }: Tree, { policy }: Fleet): Limit[] {
+  const aggregates = [...root.aggregates].sort(byName);
+  const zone = limitOf(name, 'zone', effectiveZone(report, aggregates));
+  if (report.shared) return zone;
+  return [
+    ...limitOf(name, 'maxInstances', effectiveMaxInstances(aggregates, policy)),
+    ...limitOf(name, 'maxIoOps', effectiveMaxIoOps(aggregates, policy)),
+    ...(policy.maxLoad === undefined
+      ? []
+      : limitOf(name, 'maxLoad', { value: policy.maxLoad, origin: 'policy' })),
+    ...zone,
+    ...aggregates.flatMap((origin) => {
+      const { tenants, isolated } = origin.rules;
+      return [
+        ...limitOf(name, 'tenants', tenants && { value: [...tenants].join(', '), origin }),
+        ...(isolated ? limitOf(name, 'isolated', { value: 'true', origin }) : []),
+      ];
+    }),
+  ];
+}
+
+function ratiosOf(providers: readonly Provider[], { root, report }: Tree, { policy }: Fleet): Limit[] {
+  const inventories = new Map(flattenTree(report).map(({ provider, inventory }) => [provider, inventory]));
+  return providers.flatMap((provider) => {
+    const aggregates = aggregatesAffecting(provider, root).sort(byName);
+    return Object.entries(inventories.get(provider.name) ?? {}).flatMap(([resourceClass, record]) =>
+      limitOf(
+        provider.name,
+        `${resourceClass} ratio`,
+        effectiveRatio(resourceClass, record, aggregates, policy),
+      ),
+    );
+  });
+}
+
+function limitOf(
+  provider: string,
+  name: string,
+  setting: EffectiveSetting<number | string> | undefined,
+): Limit[] {
+  if (!setting) return [];
+  const { value, origin } = setting;
+  return [
+    { provider, name, value, origin: typeof origin === 'string' ? origin : `aggregate ${origin.name}` },
+  ];
+}

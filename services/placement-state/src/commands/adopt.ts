@@ -1,0 +1,110 @@
+import {
+  applied,
+  type CommandOf,
+  canonicalJson,
+  checkSize,
+  type Definition,
+  definitionOf,
+  jsonBytes,
+  type Placement,
+  type ResultBody,
+  refused,
+  requestsResources,
+} from '@berth/api';
+import {
+  allocationEntries,
+  checkNewWorkload,
+  type Fleet,
+  needsOf,
+  providersOf,
+  totalsByClass,
+  type Workload,
+} from '@berth/state';
+import { claimPlace, createInstance } from '../lifecycle/instances.ts';
+import { checkSameDefinition, checkTenant, unknownProvider } from '../transaction/results.ts';
+import type { Transaction } from '../transaction/transaction.ts';
+
+type Adopt = CommandOf<'workload.adopt'>;
+
+/** Records what already runs, whatever the capacity and the rules say. Only what can't be true is refused. */
+export function adopt(command: Adopt, id: string, transaction: Transaction): ResultBody {
+  const { fleet } = transaction;
+  const { workload, placements } = command;
+  const tooLarge = checkSize('written out, the list of placements', jsonBytes(placements));
+  if (tooLarge) return { status: 'invalid', reason: tooLarge };
+  const definition = adoptedDefinition(command);
+  const existing = fleet.workload(workload);
+  if (existing) {
+    return (
+      checkTenant(existing, command.tenant) ??
+      checkSameDefinition(existing, definition) ??
+      repeatedAdoption(existing, placements)
+    );
+  }
+  const reason = checkNewWorkload(needsOf(definition), fleet);
+  if (reason) return { status: 'refused', reason };
+  const refusal = checkPlacements(placements, fleet);
+  if (refusal) return refusal;
+  transaction.createWorkload(workload, id, definition);
+  for (const placement of placements)
+    createInstance(
+      { workload, instance: placement.instance },
+      claimPlace(placement, undefined, transaction),
+      'running',
+      transaction,
+    );
+  return applied();
+}
+
+/** Without `resources` or `parts`, an instance is taken to need what the first one holds. */
+function adoptedDefinition(command: Adopt): Definition {
+  const { placements, preemptible = false } = command;
+  const resources = requestsResources(command)
+    ? command.resources
+    : totalsByClass(allocationEntries(placements[0]?.allocations ?? {}));
+  return definitionOf({ ...command, resources, preemptible, count: placements.length });
+}
+
+function repeatedAdoption({ entity, instances }: Workload, placements: readonly Placement[]): ResultBody {
+  const isKnown = ({ instance, host, allocations }: Placement): boolean => {
+    const known = instances.get(instance);
+    return known?.host === host && canonicalJson(known.allocations) === canonicalJson(allocations);
+  };
+  return placements.every(isKnown)
+    ? applied()
+    : refused('conflict', `workload ${entity.workload} exists, with other placements`);
+}
+
+function checkPlacements(placements: readonly Placement[], fleet: Fleet): ResultBody | undefined {
+  const taken = new Set<string>();
+  const totals = totalsByClass(placements.flatMap(({ allocations }) => allocationEntries(allocations)));
+  for (const { host: name, allocations } of placements) {
+    const host = fleet.hosts.get(name);
+    if (!host)
+      return fleet.provider(name)?.root
+        ? refused('conflict', `${name} is not a host`)
+        : unknownProvider(name);
+    if (host.root.exclusive > 0 || (host.report.baremetal && (host.root.occupants > 0 || taken.has(name)))) {
+      return refused('conflict', `${name} is bare metal, and takes no second instance`);
+    }
+    taken.add(name);
+    const fenced = [...providersOf({ host: name, allocations })].find(
+      (supplier) => fleet.provider(supplier)?.condition.status === 'fenced',
+    );
+    if (fenced !== undefined) return refused('conflict', `${fenced} is fenced, so nothing runs on it`);
+    for (const [supplier, amounts] of Object.entries(allocations)) {
+      const provider = fleet.provider(supplier);
+      if (!provider?.tree) return unknownProvider(supplier);
+      if (provider.root !== host.root && !provider.report?.shared) {
+        return refused('conflict', `${supplier} is neither part of ${name} nor a shared pool`);
+      }
+      const overflowing = Object.keys(amounts).find(
+        (resourceClass) =>
+          !Number.isSafeInteger((provider.used.get(resourceClass) ?? 0) + (totals[resourceClass] ?? 0)),
+      );
+      if (overflowing)
+        return refused('conflict', `the use of ${overflowing} on ${supplier} could pass 2^53 - 1`);
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,64 @@
+import { applied, type CommandOf, didYouMean, formatList, type ResultBody, refused } from '@berth/api';
+import { type Fleet, readMetadata } from '@berth/state';
+import type { Transaction } from '../transaction/transaction.ts';
+import { checkMergedSize, mergePatch } from './merge-patch.ts';
+
+export function setAggregate(command: CommandOf<'aggregate.set'>, transaction: Transaction): ResultBody {
+  const { fleet } = transaction;
+  const { aggregate, providers, addProviders = [], removeProviders = [] } = command;
+  const current = fleet.aggregates.get(aggregate);
+  const metadata = mergePatch(current?.entity?.metadata ?? {}, command.metadata ?? {});
+  const before = new Set([...(current?.members ?? [])].map(({ name }) => name));
+  const after = new Set(providers ?? [...before, ...addProviders]);
+  for (const name of removeProviders) after.delete(name);
+  const refusal =
+    checkMergedSize('the metadata', metadata) ??
+    checkSingleZone(aggregate, readMetadata(metadata).rules.zone, after, fleet);
+  if (refusal) return refusal;
+
+  const joining = [...after].filter((name) => !before.has(name));
+  const unreported = joining.filter((name) => !fleet.provider(name)?.root);
+  const capabilities = [...new Set(command.capabilities ?? current?.entity?.capabilities)].sort();
+  transaction.putIfChanged({ type: 'aggregate', aggregate, metadata, capabilities });
+  for (const provider of joining) transaction.put({ type: 'membership', aggregate, provider });
+  for (const provider of before)
+    if (!after.has(provider)) transaction.remove({ type: 'membership', aggregate, provider });
+  return applied([
+    ...readMetadata(mergePatch({}, command.metadata ?? {})).warnings,
+    ...(unreported.length > 0 ? [`no inventory has been reported yet for ${formatList(unreported)}`] : []),
+  ]);
+}
+
+export function deleteAggregate(
+  { aggregate }: CommandOf<'aggregate.delete'>,
+  transaction: Transaction,
+): ResultBody {
+  const { aggregates } = transaction.fleet;
+  const { entity, members = [] } = aggregates.get(aggregate) ?? {};
+  if (!entity)
+    return applied([
+      `nothing changed: no aggregate is named ${aggregate}${didYouMean(aggregate, aggregates.keys())}`,
+    ]);
+  for (const { name } of [...members]) transaction.remove({ type: 'membership', aggregate, provider: name });
+  transaction.remove(entity);
+  return applied();
+}
+
+function checkSingleZone(
+  aggregate: string,
+  zone: string | undefined,
+  members: Set<string>,
+  fleet: Fleet,
+): ResultBody | undefined {
+  if (zone === undefined) return undefined;
+  for (const member of members) {
+    for (const { name, rules } of fleet.provider(member)?.aggregates ?? []) {
+      if (name === aggregate || rules.zone === undefined || rules.zone === zone) continue;
+      return refused(
+        'conflict',
+        `${member} is in zone ${rules.zone} through aggregate ${name}, so it can't also be in zone ${zone}`,
+      );
+    }
+  }
+  return undefined;
+}

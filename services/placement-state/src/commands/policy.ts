@@ -1,0 +1,47 @@
+import {
+  applied,
+  BUILT_IN_SOLVERS,
+  type CommandOf,
+  DEFAULT_POLICY,
+  didYouMean,
+  type ResultBody,
+} from '@berth/api';
+import type { Plugins } from '@berth/engine';
+import { entityKey, type PolicyEntity } from '@berth/state';
+import type { Transaction } from '../transaction/transaction.ts';
+import { checkMergedSize, mergePatch } from './merge-patch.ts';
+
+const UNSET: PolicyEntity = { type: 'policy', policy: {} };
+
+export function setPolicy(
+  command: CommandOf<'policy.set'>,
+  plugins: Plugins,
+  transaction: Transaction,
+): ResultBody {
+  const message = unknownNameIn(command, plugins);
+  if (message) return { status: 'invalid', reason: { code: 'invalid', message } };
+  const current = transaction.state.entities.get(entityKey(UNSET));
+  const policy = mergePatch((current?.type === 'policy' ? current : UNSET).policy, command.policy);
+  const refusal = checkMergedSize('the policy', policy);
+  if (refusal) return refusal;
+  transaction.putIfChanged({ type: 'policy', policy });
+  return applied();
+}
+
+/** Null is let through under any name, so that what a plugin left behind can be cleared. */
+function unknownNameIn({ policy }: CommandOf<'policy.set'>, plugins: Plugins): string | undefined {
+  const setIn = (values: object | null | undefined): string[] =>
+    Object.entries(values ?? {}).flatMap(([name, value]) => (value === null ? [] : name));
+  const fields = [
+    ['solver', policy.solver ? [policy.solver] : [], BUILT_IN_SOLVERS, plugins.solvers],
+    ['costs', setIn(policy.costs), Object.keys(DEFAULT_POLICY.costs), plugins.costs],
+    ['constraints', setIn(policy.constraints), [], plugins.constraints],
+  ] as const;
+  for (const [field, named, builtIn, added] of fields) {
+    const known = [...builtIn, ...added.map(({ name }) => name)];
+    const unknown = named.find((name) => !known.includes(name));
+    if (unknown === undefined) continue;
+    return `policy.${field}: ${unknown} is not built in, nor in a --plugin of placement-state${didYouMean(unknown, known)}`;
+  }
+  return undefined;
+}

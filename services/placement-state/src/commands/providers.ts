@@ -1,0 +1,72 @@
+import {
+  applied,
+  type CommandOf,
+  formatCount,
+  type ProviderStatus,
+  type ResultBody,
+  refused,
+} from '@berth/api';
+import { isInUse, type Provider } from '@berth/state';
+import { startDrain } from '../lifecycle/drains.ts';
+import { evacuate } from '../lifecycle/evictions.ts';
+import { clearHostFailures } from '../lifecycle/start-failures.ts';
+import { unknownProvider } from '../transaction/results.ts';
+import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
+
+export function setProvider(
+  { provider, status, capabilities }: CommandOf<'provider.set'>,
+  id: string,
+  transaction: Transaction,
+): ResultBody {
+  const known = transaction.fleet.provider(provider);
+  const isKnown = known?.root !== undefined;
+  // Capabilities may arrive before the inventory does; a status for an unknown name is more likely a slip.
+  if (!isKnown && (status || !capabilities)) return unknownProvider(provider);
+  if (known && status) setStatus(known, status, id, transaction);
+  if (capabilities) setCapabilities(provider, null, capabilities, transaction);
+  return applied(isKnown ? [] : [`no inventory has been reported yet for ${provider}`]);
+}
+
+function setStatus(provider: Provider, status: ProviderStatus, id: string, transaction: Transaction): void {
+  const { name } = provider;
+  const drain = status === 'draining' ? provider.condition.drain : undefined;
+  transaction.patchCondition(name, { status: status === 'enabled' ? undefined : status, drain });
+  if (status === 'enabled') clearHostFailures(name, transaction);
+  else if (status === 'draining') startDrain(provider, id, transaction);
+  else if (status === 'fenced') evacuate(provider, `${name} was fenced`, transaction);
+}
+
+/** Forgets a root and all that was said of its tree, or what was said of a name that never reported. */
+export function deleteProvider(command: CommandOf<'provider.delete'>, transaction: Transaction): ResultBody {
+  const provider = transaction.fleet.provider(command.provider);
+  if (!provider) return unknownProvider(command.provider);
+  const { name, tree, occupants, condition } = provider;
+  if (tree && tree.root !== provider) {
+    const code = provider.used.size > 0 ? 'in-use' : 'conflict';
+    return refused(
+      code,
+      `${name} is part of ${tree.name}, and goes when ${tree.name} reports its inventory without it`,
+    );
+  }
+  if (tree && isInUse(tree)) {
+    return refused(
+      'in-use',
+      `${name} still holds ${occupants > 0 ? formatCount(occupants, 'instance') : 'allocations'}`,
+    );
+  }
+  for (const member of tree?.providers ?? [provider]) removeProviderRecords(member, transaction);
+  if (tree) transaction.remove(tree.report);
+  return applied(
+    condition.cleaning ? [`${name} had not been cleaned since claim ${condition.cleaning}`] : [],
+  );
+}
+
+function removeProviderRecords(
+  { name, capabilitiesBySource, aggregates, condition }: Provider,
+  transaction: Transaction,
+): void {
+  for (const source of [...capabilitiesBySource.keys()]) setCapabilities(name, source, [], transaction);
+  for (const aggregate of [...aggregates])
+    transaction.remove({ type: 'membership', aggregate: aggregate.name, provider: name });
+  transaction.remove(condition);
+}

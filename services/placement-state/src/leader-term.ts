@@ -1,0 +1,171 @@
+import { formatPosition, logFieldsOf, type ResultBody } from '@berth/api';
+import { type Context, randomId, retryForever, runUntilFirstExit } from '@berth/base';
+import type { Plugins } from '@berth/engine';
+import {
+  type Checkpoint,
+  COMMIT_KEY,
+  ledgerRecord,
+  STATE_INPUTS,
+  type StateInput,
+  type StateStore,
+} from '@berth/state';
+import {
+  type ConsumerMembership,
+  type Lease,
+  type Log,
+  type LogSlice,
+  type LogWriter,
+  type OutgoingRecord,
+  untilLeaseLost,
+  type View,
+} from '@berth/transport';
+import { InputError, StateMachine, type Step } from './state-machine.ts';
+import { encodeChange } from './view/dirty-rows.ts';
+import { ViewPublisher } from './view/view-publisher.ts';
+
+const MAX_POISONED = 1000;
+/** A step holds the thread. While a large heap is being collected, a full one could outlast the lease. */
+const MAX_STEP_MS = 500;
+
+export interface LeaderTermDeps {
+  readonly log: Log;
+  readonly view: View;
+  readonly idleMs: number;
+  readonly plugins: Plugins;
+  readonly state: StateStore;
+  readonly writer: LogWriter;
+  readonly membership: ConsumerMembership;
+  readonly lease: Lease;
+  readonly poisoned: Set<string>;
+  readonly onCommit: (results: readonly ResultBody[], durationMs: number) => void;
+}
+
+/** How the active writer stands, for monitoring. The books may be one commit ahead of the ledger. */
+export interface LeaderStats {
+  readonly state: StateStore;
+  /** The next offset to read in each input. */
+  readonly positions: Readonly<Record<StateInput, number>>;
+  readonly viewStaleMs: number;
+}
+
+/** One spell as the active writer: read, step the machine, commit, and tell the view. */
+export class LeaderTerm {
+  /** Whether its last read of the inputs succeeded. */
+  reachable = true;
+  readonly #deps: LeaderTermDeps;
+  readonly #context: Context;
+  readonly #stateMachine: StateMachine;
+  readonly #publisher: ViewPublisher;
+  /** Undefined while the books may hold changes that the ledger lacks. */
+  #checkpoint: Checkpoint | undefined;
+
+  constructor(deps: LeaderTermDeps, context: Context) {
+    const { state, view, membership, poisoned, idleMs, plugins } = deps;
+    this.#deps = deps;
+    this.#context = context;
+    const ledger = state.commit?.ledger ?? randomId(context);
+    this.#stateMachine = new StateMachine(state, { ledger, poisoned, idleMs, plugins }, context.clock.now());
+    this.#publisher = new ViewPublisher(
+      {
+        state,
+        view,
+        idleMs,
+        confirmLeadership: (signal) => membership.lease(signal),
+        newGeneration: () => randomId(context),
+      },
+      context,
+    );
+  }
+
+  get stats(): LeaderStats {
+    const viewStaleMs = Math.max(0, this.#context.clock.now() - this.#publisher.currentAt);
+    return { state: this.#deps.state, positions: this.#stateMachine.positions, viewStaleMs };
+  }
+
+  /**
+   * Resolves when the lease is lost or the service stops, with a bookmark if the books are as last committed.
+   * Rejects when a commit fails.
+   */
+  async serve(onActive: () => void): Promise<Checkpoint | undefined> {
+    await this.#commit(this.#stateMachine.takeOver(this.#context.clock.now()));
+    onActive();
+    await runUntilFirstExit(this.#context, [
+      (context) => this.#process(context),
+      (context) => this.#publisher.publish(context),
+      ({ signal }) => untilLeaseLost(this.#deps.lease, signal),
+    ]);
+    // Safe without the lease too: it writes committed state, and only onto a view that no successor has touched.
+    await this.#publisher.flush();
+    return this.#checkpoint;
+  }
+
+  async #process(context: Context): Promise<never> {
+    const { log } = this.#deps;
+    const { clock, signal } = context;
+    const reader = log.reader();
+    const poll = (): Promise<LogSlice[]> => {
+      const cursors = STATE_INPUTS.map((topic) => ({
+        topic,
+        partition: 0,
+        offset: this.#stateMachine.positions[topic],
+      }));
+      return reader.poll(cursors, this.#stateMachine.maxWaitMs(clock.now()), signal);
+    };
+    const onFailure = (): void => {
+      this.reachable = false;
+    };
+    try {
+      for (;;) {
+        const slices = await retryForever(log.name, poll, context, onFailure);
+        this.reachable = true;
+        const step = this.#step(slices);
+        if (step) await this.#commit(step);
+        await this.#publisher.waitIfLagging(signal);
+      }
+    } finally {
+      await reader.close();
+    }
+  }
+
+  #step(slices: readonly LogSlice[]): Step | undefined {
+    const { logger, clock } = this.#context;
+    for (const { topic, expired } of slices) {
+      if (expired > 0) logger.error({ topic, expired }, 'records expired before they were read');
+    }
+    try {
+      const start = clock.now();
+      return this.#stateMachine.step(slices, start, () => clock.now() - start > MAX_STEP_MS);
+    } catch (error) {
+      this.#markUncommitted();
+      if (error instanceof InputError) {
+        const { poisoned } = this.#deps;
+        if (poisoned.size >= MAX_POISONED) poisoned.clear();
+        poisoned.add(formatPosition(error.position));
+        logger.error({ err: error.cause }, error.message);
+      }
+      throw error;
+    }
+  }
+
+  async #commit({ changes, outputs, results, commit }: Step): Promise<void> {
+    const { clock, logger } = this.#context;
+    const start = clock.now();
+    const records: OutgoingRecord[] = [...outputs];
+    const entries = Array.from(changes, ([key, change]) => encodeChange(key, change));
+    for (const { key, value } of entries) records.push({ topic: 'ledger', key, value });
+    records.push(ledgerRecord(COMMIT_KEY, commit));
+    this.#markUncommitted();
+    const { offset } = await this.#deps.writer.commit(records);
+    this.#checkpoint = { state: this.#deps.state, offset };
+    this.#publisher.resume(entries, commit, offset);
+    this.#deps.onCommit(results, Math.max(0, clock.now() - start));
+    if (!logger.isLevelEnabled('debug')) return;
+    for (const { topic, value } of outputs)
+      if (topic === 'results') logger.debug(logFieldsOf(JSON.parse(String(value))), 'answered');
+  }
+
+  #markUncommitted(): void {
+    this.#checkpoint = undefined;
+    this.#publisher.suspend();
+  }
+}

@@ -1,0 +1,115 @@
+import type { Placement } from '@berth/api';
+import {
+  type ClaimedPlace,
+  type InstanceEntity,
+  type InstanceState,
+  type Needs,
+  type Proposal,
+  partAllocationsOf,
+  providersOf,
+  type WaitEntity,
+  type Workload,
+} from '@berth/state';
+import { placementOf } from '../transaction/results.ts';
+import type { Transaction } from '../transaction/transaction.ts';
+import { completeDrainIfEmpty } from './drains.ts';
+
+/** A place under a new claim. */
+export function claimPlace(
+  proposal: Proposal,
+  needs: Needs | undefined,
+  transaction: Transaction,
+): ClaimedPlace {
+  const { host, allocations } = proposal;
+  return {
+    claim: transaction.nextClaimId(),
+    host,
+    allocations,
+    claimedAt: transaction.time,
+    forParts: needs && partAllocationsOf(proposal, needs),
+    exclusive: transaction.fleet.provider(host)?.report?.baremetal ? true : undefined,
+  };
+}
+
+export function createInstance(
+  { workload, instance, failedOn }: Pick<InstanceEntity, 'workload' | 'instance' | 'failedOn'>,
+  place: ClaimedPlace,
+  state: InstanceState,
+  transaction: Transaction,
+): Placement {
+  // Without a spread, all the fields lie in the one object.
+  const { claim, host, allocations, claimedAt, forParts, exclusive } = place;
+  const entity: InstanceEntity = {
+    type: 'instance',
+    workload,
+    instance,
+    claim,
+    host,
+    allocations,
+    claimedAt,
+    forParts,
+    exclusive,
+    state,
+    failedOn,
+  };
+  transaction.put(entity);
+  return placementOf(entity);
+}
+
+/** Ends an instance, and its workload with the last one. */
+export function deleteInstance(instance: InstanceEntity, transaction: Transaction): void {
+  replaceInstance(instance, undefined, transaction);
+  deleteWorkloadIfEmpty(instance.workload, transaction);
+}
+
+export function deleteWorkloadIfEmpty(name: string, transaction: Transaction): void {
+  const workload = transaction.fleet.workload(name);
+  if (workload && workload.instances.size + workload.waits.size === 0) transaction.remove(workload.entity);
+}
+
+/** Every change by which an instance gives something up goes through here, so that what follows from it does. */
+export function replaceInstance(
+  before: InstanceEntity,
+  after: InstanceEntity | undefined,
+  transaction: Transaction,
+): void {
+  if (after) transaction.putIfChanged(after);
+  else transaction.remove(before);
+  for (const place of before.move ? [before, before.move] : [before]) {
+    const isKept = place.claim === after?.claim || place.claim === after?.move?.claim;
+    const report = transaction.fleet.provider(place.host)?.report;
+    if (!isKept && report?.needsCleaning) transaction.patchCondition(place.host, { cleaning: place.claim });
+    if (report?.retired) {
+      const retired = report.retired.filter((name) => transaction.fleet.provider(name)?.used.size);
+      transaction.putIfChanged({ ...report, retired: retired.length > 0 ? retired : undefined });
+    }
+    for (const name of providersOf(place)) completeDrainIfEmpty(name, transaction);
+  }
+}
+
+/** For a wait whose size has changed: what was held for it, and said of it, is out of date. */
+export function resizeWait(wait: WaitEntity, instances: readonly number[], transaction: Transaction): void {
+  transaction.remove(wait);
+  if (instances.length === 0) return;
+  const due = wait.reservation ? true : wait.due;
+  transaction.put({ ...wait, instances, due, reservation: undefined, obstacle: undefined });
+}
+
+/** Ends the instances of these numbers, placed or waiting, and the workload with its last one. */
+export function releaseInstances(
+  workload: Workload,
+  numbers: readonly number[],
+  transaction: Transaction,
+): void {
+  const name = workload.entity.workload;
+  const ending = new Set(numbers);
+  for (const wait of [...workload.waits.values()]) {
+    const left = wait.instances.filter((number) => !ending.has(number));
+    if (left.length < wait.instances.length) resizeWait(wait, left, transaction);
+  }
+  for (const number of numbers) {
+    const instance = workload.instances.get(number);
+    if (instance) deleteInstance(instance, transaction);
+  }
+  deleteWorkloadIfEmpty(name, transaction);
+}

@@ -1,0 +1,84 @@
+import { canonicalJson, type Move, type Reason } from '@berth/api';
+import {
+  definitionOfInstance,
+  type InstanceEntity,
+  type InstanceState,
+  type Needs,
+  type Proposal,
+} from '@berth/state';
+import { moveOf, placementOf } from '../transaction/results.ts';
+import type { Transaction } from '../transaction/transaction.ts';
+import { claimPlace, replaceInstance } from './instances.ts';
+
+/** Of the hosts that failed to take an instance over, the ledger keeps the last ones. */
+const MAX_FAILED_MOVES = 100;
+
+export function startMove(
+  instance: InstanceEntity,
+  to: Proposal,
+  needs: Needs,
+  transaction: Transaction,
+): Move {
+  const move = claimPlace(to, needs, transaction);
+  transaction.put({ ...instance, move, obstacle: undefined });
+  return moveOf(instance, move);
+}
+
+/** Starts a move that the workload's owner did not ask for, and tells them. */
+export function startMoveAndNotify(
+  instance: InstanceEntity,
+  to: Proposal,
+  needs: Needs,
+  transaction: Transaction,
+): Move {
+  const move = startMove(instance, to, needs, transaction);
+  transaction.notifyOwner(instance.workload, {
+    status: 'moving',
+    moves: [move],
+    spec: needs.definition.spec,
+  });
+  return move;
+}
+
+/** The destination becomes the instance's only place. It is still `starting` when the source was lost first. */
+export function completeMove(before: InstanceEntity, state: InstanceState, transaction: Transaction): void {
+  const { workload, instance, move } = before;
+  if (!move) return;
+  endMove(before, { type: 'instance', workload, instance, ...move, state }, undefined, transaction);
+}
+
+/** The instance stays where it was, and as large as it was. */
+export function undoMove(before: InstanceEntity, reason: Reason, transaction: Transaction): void {
+  if (!before.move) return;
+  const failedMoves = [...new Set([...(before.failedMoves ?? []), before.move.host])].slice(
+    -MAX_FAILED_MOVES,
+  );
+  endMove(before, { ...before, move: undefined, failedMoves }, reason, transaction);
+  if (before.size) undoResize(before, transaction);
+}
+
+function endMove(
+  before: InstanceEntity,
+  after: InstanceEntity,
+  reason: Reason | undefined,
+  transaction: Transaction,
+): void {
+  const { spec } = definitionOfInstance(before, transaction.fleet);
+  transaction.notifyOwner(before.workload, {
+    status: 'placed',
+    placements: [placementOf(after)],
+    spec,
+    reason,
+  });
+  replaceInstance(before, after, transaction);
+}
+
+/** When a resize has come to nothing for every instance, the workload is again of the size that they all have. */
+function undoResize({ workload: name, size }: InstanceEntity, transaction: Transaction): void {
+  const workload = transaction.fleet.workload(name);
+  const instances = [...(workload?.instances.values() ?? [])];
+  if (!workload || instances.some((other) => other.move || canonicalJson(other.size) !== canonicalJson(size)))
+    return;
+  transaction.updateDefinition(workload.entity, { ...workload.entity.definition, resources: size });
+  for (const instance of instances) transaction.put({ ...instance, size: undefined });
+}

@@ -1,0 +1,31 @@
+import { TOPICS } from '@berth/api';
+import {
+  createProcessContext,
+  Metrics,
+  runIfEntryPoint,
+  runWithProbes,
+  withLoggerName,
+} from '@berth/base/service';
+import type { Settings } from '@berth/base/settings';
+import { loadPlugins } from '@berth/engine';
+import { closeBackend, openClusterBackend } from '@berth/transport/connect';
+import { placementStateWithMetrics } from './metrics.ts';
+import { placementStateCommand } from './settings.ts';
+
+/**
+ * A write to the view that times out forces a rebuild. The timeout is long so that a pause of this process is not
+ * mistaken for a Redis outage.
+ */
+const VIEW_TIMEOUT_MS = 6000;
+
+/** Runs placement-state on Kafka and Redis until SIGTERM or SIGINT. */
+export async function main(settings: Settings): Promise<void> {
+  const plugins = await loadPlugins(settings.get('plugin'));
+  const context = withLoggerName('placement-state', createProcessContext(settings));
+  const backend = openClusterBackend(TOPICS, settings, context, VIEW_TIMEOUT_MS);
+  const metrics = new Metrics();
+  const service = placementStateWithMetrics({ ...backend, plugins }, metrics, context);
+  await runWithProbes(service, settings, context, metrics).finally(() => closeBackend(backend));
+}
+
+await runIfEntryPoint(import.meta.url, placementStateCommand, main);

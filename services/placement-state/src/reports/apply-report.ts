@@ -1,0 +1,60 @@
+import { applied, type Load, type Report, type ReportOf, type ResultBody, refused } from '@berth/api';
+import { loadOf, type Provider } from '@berth/state';
+import type { HeartbeatMonitor } from '../timers/heartbeat-monitor.ts';
+import { unknownProvider } from '../transaction/results.ts';
+import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
+import { applyCleaned, applyInstanceReport } from './instance-status.ts';
+import { applyInventory } from './inventory.ts';
+
+/** A report is answered only when it has an id, or when a whole inventory would otherwise be lost without a word. */
+export function applyReport(
+  report: Report,
+  heartbeats: HeartbeatMonitor,
+  transaction: Transaction,
+): ResultBody | undefined {
+  const result = dispatch(report, transaction);
+  // Other services attach capabilities, so those say nothing of whether the provider itself is alive.
+  if (report.type !== 'provider.capabilities') heartbeats.recordReport(report.provider, transaction);
+  const isRefusedInventory = report.type === 'provider.inventory' && result.status !== 'applied';
+  return report.id !== undefined || isRefusedInventory ? result : undefined;
+}
+
+function dispatch(report: Report, transaction: Transaction): ResultBody {
+  if (report.type === 'provider.inventory') return applyInventory(report, transaction);
+  if (report.type === 'provider.capabilities') {
+    setCapabilities(report.provider, report.source, report.capabilities, transaction);
+    return applied();
+  }
+  const root = transaction.fleet.provider(report.provider);
+  if (root?.root && root.root !== root)
+    return refused('unknown-provider', `${root.name} is part of ${root.root.name}, which reports for it`);
+  if (!root?.report) return unknownProvider(report.provider);
+  if (report.type === 'provider.heartbeat') return applyHeartbeat(report, root, transaction);
+  if (report.type === 'provider.cleaned') return applyCleaned(report, root, transaction);
+  return applyInstanceReport(report, transaction);
+}
+
+/** A smaller change in load is not worth a write, unless it crosses `maxLoad`. */
+const MIN_LOAD_CHANGE = 0.05;
+
+/** What a heartbeat leaves out stays as last reported. */
+export function applyHeartbeat(
+  report: ReportOf<'provider.heartbeat'>,
+  root: Provider,
+  transaction: Transaction,
+): ResultBody {
+  const known = root.condition;
+  const load = { ...known.load, ...report.load };
+  if (isWorthWriting(known.load ?? {}, load, transaction.fleet.policy.maxLoad))
+    transaction.patchCondition(root.name, { load });
+  if (report.ioOps !== undefined && report.ioOps !== (known.ioOps ?? 0)) {
+    transaction.patchCondition(root.name, { ioOps: report.ioOps || undefined });
+  }
+  return applied();
+}
+
+function isWorthWriting(before: Load, after: Load, maxLoad = Number.POSITIVE_INFINITY): boolean {
+  const moved = (kind: keyof Load): boolean =>
+    Math.abs((after[kind] ?? 0) - (before[kind] ?? 0)) >= MIN_LOAD_CHANGE;
+  return moved('cpu') || moved('memory') || loadOf(before) > maxLoad !== loadOf(after) > maxLoad;
+}

@@ -1,0 +1,86 @@
+import {
+  applied,
+  flattenTree,
+  LIMITS,
+  type ProviderNode,
+  type ReportOf,
+  type ResultBody,
+  refused,
+} from '@berth/api';
+import { type Fleet, isInUse, type ProviderEntity, providerNamesIn } from '@berth/state';
+import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
+
+type InventoryReport = ReportOf<'provider.inventory'>;
+
+/** The source of the capabilities that an inventory report lists. */
+const AGENT_SOURCE = 'agent';
+
+/** Replaces a root's tree. It never removes an allocation: a child that vanishes while in use is only retired. */
+export function applyInventory(report: InventoryReport, transaction: Transaction): ResultBody {
+  const { fleet } = transaction;
+  const previous = fleet.provider(report.provider)?.report;
+  if (previous?.at && report.at && Date.parse(report.at) < Date.parse(previous.at)) {
+    return applied([`nothing changed: there is a newer report, of ${previous.at}`]);
+  }
+  const refusal = checkInventory(report, fleet);
+  if (refusal) return refusal;
+
+  const nodes = flattenTree(report);
+  const reported = new Set(nodes.map(({ provider }) => provider));
+  const vanished = providerNamesIn(previous).filter((name) => !reported.has(name));
+  const retired = vanished.filter((name) => fleet.provider(name)?.used.size).sort();
+  if (retired.length > LIMITS.treeProviders) {
+    const message = `it lacks ${retired.length} children that are in use; the limit is ${LIMITS.treeProviders}`;
+    return { status: 'invalid', reason: { code: 'too-large', message } };
+  }
+  transaction.putIfChanged(entityOf(report, previous, retired));
+  for (const name of vanished) setCapabilities(name, AGENT_SOURCE, [], transaction);
+  for (const { provider, capabilities } of nodes) {
+    if (capabilities) setCapabilities(provider, AGENT_SOURCE, capabilities, transaction);
+  }
+  if (!previous && !report.shared && fleet.policy.newProviders === 'disabled') {
+    transaction.patchCondition(report.provider, { status: 'disabled' });
+  }
+  return applied();
+}
+
+function checkInventory(report: InventoryReport, fleet: Fleet): ResultBody | undefined {
+  for (const { provider } of flattenTree(report)) {
+    const owner = fleet.provider(provider)?.root?.name;
+    if (owner === undefined || owner === report.provider) continue;
+    const place = owner === provider ? 'a host or pool of its own' : `part of ${owner}`;
+    return refused('conflict', `${provider} is already ${place}; provider names are unique in a cell`);
+  }
+  const tree = fleet.provider(report.provider)?.tree;
+  if (tree && Boolean(tree.report.shared) !== Boolean(report.shared) && isInUse(tree)) {
+    return refused(
+      'in-use',
+      `${tree.name} can't change between a host and a shared pool while it holds anything`,
+    );
+  }
+  return undefined;
+}
+
+function entityOf(
+  report: InventoryReport,
+  previous: ProviderEntity | undefined,
+  retired: string[],
+): ProviderEntity {
+  const { topology, ttlSeconds, available, at = previous?.at, shared, baremetal, needsCleaning } = report;
+  return {
+    type: 'provider',
+    ...withoutCapabilities(report),
+    topology,
+    ttlSeconds,
+    at,
+    baremetal,
+    available: available === false ? false : undefined,
+    shared: shared || undefined,
+    needsCleaning: needsCleaning || undefined,
+    retired: retired.length > 0 ? retired : undefined,
+  };
+}
+
+function withoutCapabilities({ provider, inventory, children }: ProviderNode): ProviderNode {
+  return { provider, inventory, children: children?.map(withoutCapabilities) };
+}

@@ -1,0 +1,72 @@
+import {
+  type Definition,
+  definitionOf,
+  instanceNumbersFor,
+  type ReasonCode,
+  type ResultBody,
+} from '@berth/api';
+import { checkNewWorkload, needsOf } from '@berth/state';
+import { applyPlacement, checkPlacement, previewOf, type WaitFields } from '../lifecycle/placement.ts';
+import { checkSameDefinition, checkTenant, currentResult } from '../transaction/results.ts';
+import type { Transaction } from '../transaction/transaction.ts';
+import {
+  applyUnlessDryRun,
+  type Claimed,
+  type RequestOutcome,
+  refusalOrStale,
+  STALE,
+} from './claimed-request.ts';
+
+const RETRYABLE_REASONS: readonly ReasonCode[] = ['no-match', 'no-capacity', 'search-limit', 'contention'];
+
+export function boot(claimed: Claimed<'boot'>, transaction: Transaction): RequestOutcome {
+  const { request, claim } = claimed;
+  const { fleet } = transaction;
+  const definition = definitionOf(request);
+  const existing = fleet.workload(request.workload);
+  if (existing)
+    return (
+      checkTenant(existing, request.tenant) ??
+      checkSameDefinition(existing, definition) ??
+      currentResult(existing)
+    );
+  const needs = needsOf(definition);
+  const reason = checkNewWorkload(needs, fleet);
+  if (reason) return { status: 'refused', reason };
+  if (claim.type !== 'claim')
+    return startWaiting(claimed, definition, transaction) ?? refusalOrStale(claimed);
+  const checked = checkPlacement(claim, instanceNumbersFor(definition), needs, fleet);
+  if (!checked) return STALE;
+  return applyUnlessDryRun(claimed, previewOf(checked), transaction, () => {
+    transaction.createWorkload(request.workload, claimed.id, definition);
+    return applyPlacement(checked, waitFieldsOf(claimed, transaction), transaction);
+  });
+}
+
+function startWaiting(
+  claimed: Claimed<'boot'>,
+  definition: Definition,
+  transaction: Transaction,
+): ResultBody | undefined {
+  const { request, claim, id } = claimed;
+  if (!request.wait || claim.type !== 'refusal' || !RETRYABLE_REASONS.includes(claim.reason.code))
+    return undefined;
+  const { reason } = claim;
+  const waiting: ResultBody = { status: 'waiting', reason };
+  return applyUnlessDryRun(claimed, waiting, transaction, () => {
+    transaction.createWorkload(request.workload, id, definition);
+    transaction.put({
+      type: 'wait',
+      ...waitFieldsOf(claimed, transaction),
+      instances: instanceNumbersFor(definition),
+      reason,
+    });
+    return waiting;
+  });
+}
+
+function waitFieldsOf({ request }: Claimed<'boot'>, { time }: Transaction): WaitFields {
+  const { workload, wait } = request;
+  const until = typeof wait === 'number' && wait > 0 ? time + Math.ceil(wait * 1000) : undefined;
+  return { workload, whole: true, since: time, until };
+}

@@ -1,0 +1,35 @@
+import { labelOf, type Position, type Request, type RequestOf, type ResultBody } from '@berth/api';
+import type { RequestClaim } from '@berth/state';
+import type { Transaction } from '../transaction/transaction.ts';
+
+/** A valid request, and what a scheduler made of it. */
+export interface ClaimedRequest<Kind extends Request = Request> {
+  readonly request: Kind;
+  readonly claim: RequestClaim;
+  readonly position: Position;
+  /** The caller's id, or else the position. */
+  readonly id: string;
+}
+
+/** The claim no longer holds: the state has changed since its scheduler decided. */
+export const STALE = { status: 'stale' } as const;
+export type RequestOutcome = ResultBody | typeof STALE;
+
+export type Claimed<Type extends Request['type']> = ClaimedRequest<RequestOf<Type>>;
+
+/** Makes the change and gives its answer, unless this is a dry run or the answer would be too large to send. */
+export function applyUnlessDryRun(
+  { request, position }: ClaimedRequest,
+  preview: ResultBody,
+  transaction: Transaction,
+  change: () => ResultBody,
+): ResultBody {
+  const reason = transaction.checkResultSize(labelOf(request), position, preview);
+  if (reason) return { status: 'invalid', reason };
+  return request.dryRun ? preview : change();
+}
+
+/** The scheduler's refusal. For any other record, undefined: its decision no longer holds. */
+export function refusalOrStale({ claim }: ClaimedRequest): RequestOutcome {
+  return claim.type === 'refusal' ? { status: 'refused', reason: claim.reason } : STALE;
+}

@@ -1,0 +1,70 @@
+import { applied, type ResultBody } from '@berth/api';
+import {
+  type ClaimOf,
+  definitionOfInstance,
+  type InstanceEntity,
+  mayRebalance,
+  moveFits,
+  type Needs,
+  needsOfRelocation,
+  type Proposal,
+  TentativeChanges,
+} from '@berth/state';
+import { startMoveAndNotify } from '../lifecycle/moves.ts';
+import { resolveInstance } from '../lifecycle/placement.ts';
+import { moveOf } from '../transaction/results.ts';
+import type { Transaction } from '../transaction/transaction.ts';
+import {
+  applyUnlessDryRun,
+  type Claimed,
+  type RequestOutcome,
+  refusalOrStale,
+  STALE,
+} from './claimed-request.ts';
+
+const SEARCH_LIMIT_WARNING = 'the search reached its bound, so another rebalance may find more';
+
+type PlannedMove = readonly [from: InstanceEntity, to: Proposal, needs: Needs];
+
+/** Starts all of the plan's moves, or none. Undefined when the plan no longer holds. */
+export function rebalance(claimed: Claimed<'rebalance'>, transaction: Transaction): RequestOutcome {
+  const { claim, request } = claimed;
+  if (claim.type !== 'plan') return refusalOrStale(claimed);
+  const planned = TentativeChanges.whatIf(transaction.fleet, (tentative) =>
+    checkPlan(claim, request.tenant, tentative),
+  );
+  if (!planned) return STALE;
+  const base: ResultBody = {
+    ...applied(claim.cut ? [SEARCH_LIMIT_WARNING] : []),
+    before: claim.before,
+    after: claim.after,
+  };
+  if (planned.length === 0) return base;
+  const preview: ResultBody = {
+    ...base,
+    status: 'moving',
+    moves: planned.map(([from, to]) => moveOf(from, to)),
+  };
+  return applyUnlessDryRun(claimed, preview, transaction, () => ({
+    ...preview,
+    moves: planned.map((move) => startMoveAndNotify(...move, transaction)),
+  }));
+}
+
+/** Each move is judged while those before it hold both their hosts, so they may finish, or fail, in any order. */
+function checkPlan(
+  { moves }: ClaimOf<'plan'>,
+  tenant: string | undefined,
+  tentative: TentativeChanges,
+): PlannedMove[] | undefined {
+  const { fleet } = tentative;
+  const planned = new Map<InstanceEntity, PlannedMove>();
+  for (const { to, ...ref } of moves) {
+    const instance = resolveInstance(ref, fleet);
+    if (!instance || planned.has(instance) || !mayRebalance(instance, tenant, fleet)) return undefined;
+    const needs = needsOfRelocation(instance, definitionOfInstance(instance, fleet));
+    if (!moveFits(instance, to, needs, tentative)) return undefined;
+    planned.set(instance, [instance, to, needs]);
+  }
+  return [...planned.values()];
+}

@@ -1,0 +1,88 @@
+import type { ResultBody } from '@berth/api';
+import {
+  byInstanceNumber,
+  instanceNumbersOf,
+  isBootWaiting,
+  needsOf,
+  planUpdate,
+  type WaitEntity,
+  type Workload,
+} from '@berth/state';
+import { releaseInstances, resizeWait } from '../lifecycle/instances.ts';
+import { applyPlacement, checkPlacement, previewOf } from '../lifecycle/placement.ts';
+import { currentResult } from '../transaction/results.ts';
+import type { Transaction } from '../transaction/transaction.ts';
+import {
+  applyUnlessDryRun,
+  type Claimed,
+  type RequestOutcome,
+  refusalOrStale,
+  STALE,
+} from './claimed-request.ts';
+
+/** All of an update takes effect, or none of it. Undefined when the scheduler's decision no longer holds. */
+export function update(
+  claimed: Claimed<'update'>,
+  workload: Workload,
+  transaction: Transaction,
+): RequestOutcome {
+  const { request, claim } = claimed;
+  const { definition, toAdd, toRelease } = planUpdate(request, workload);
+  const updateDefinition = (): void => transaction.updateDefinition(workload.entity, definition);
+  if (request.count === 0) {
+    if (!request.dryRun) releaseInstances(workload, toRelease, transaction);
+    return { status: 'released', instances: toRelease };
+  }
+  if (toAdd.length === 0 || isBootWaiting(workload)) {
+    const preview = currentResult(withoutInstances(toRelease, workload));
+    return applyUnlessDryRun(claimed, preview, transaction, () => {
+      updateDefinition();
+      releaseInstances(workload, toRelease, transaction);
+      for (const wait of toAdd.length > 0 ? [...workload.waits.values()] : [])
+        resizeWait(
+          wait,
+          [...instanceNumbersOf(workload), ...toAdd].sort((a, b) => a - b),
+          transaction,
+        );
+      return currentResult(workload);
+    });
+  }
+  if (claim.type !== 'claim') return refusalOrStale(claimed);
+  const needs = needsOf(definition, { workload: request.workload });
+  const checked = checkPlacement(claim, toAdd, needs, transaction.fleet);
+  if (!checked) return STALE;
+  const before = currentResult(workload);
+  return applyUnlessDryRun(claimed, mergeResults(before, previewOf(checked)), transaction, () => {
+    updateDefinition();
+    return mergeResults(
+      before,
+      applyPlacement(checked, { workload: request.workload, since: transaction.time }, transaction),
+    );
+  });
+}
+
+/** The answer for the instances that there were, and for the new ones. */
+function mergeResults(before: ResultBody, added: ResultBody): ResultBody {
+  const placements = [...(before.placements ?? []), ...(added.placements ?? [])].sort(byInstanceNumber);
+  return {
+    ...before,
+    ...added,
+    status: added.status === 'placed' ? before.status : added.status,
+    placements,
+  };
+}
+
+/** The workload as it would be without these instances. */
+function withoutInstances(numbers: readonly number[], { entity, instances, waits }: Workload): Workload {
+  const stays = (number: number): boolean => !numbers.includes(number);
+  const shrunk = [...waits].map(([key, wait]): [number, WaitEntity] => [
+    key,
+    { ...wait, instances: wait.instances.filter(stays) },
+  ]);
+  const kept = [...instances.values()].filter(({ instance }) => stays(instance));
+  return {
+    entity,
+    instances: new Map(kept.map((each) => [each.instance, each])),
+    waits: new Map(shrunk.filter(([, wait]) => wait.instances.length > 0)),
+  };
+}

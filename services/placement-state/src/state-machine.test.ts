@@ -1,0 +1,104 @@
+import { StateStore } from '@berth/state';
+import type { LogSlice } from '@berth/transport';
+import { expect, test } from 'vitest';
+import { StateMachine } from './state-machine.ts';
+
+const HOSTS = ['h1', 'h2', 'h3'];
+const late = () => true;
+const inventories = HOSTS.map((provider) => ({
+  type: 'provider.inventory',
+  provider,
+  inventory: { VCPU: 1 },
+  ttlSeconds: 1,
+}));
+
+function slice(topic, messages, first = 0) {
+  const records = messages.map((message, index) => ({
+    offset: first + index,
+    key: null,
+    value: Buffer.from(JSON.stringify(message)),
+  }));
+  return { topic, partition: 0, records, next: first + messages.length, caughtUp: true, expired: 0 };
+}
+
+function start() {
+  const state = new StateStore();
+  const machine = new StateMachine(state, { ledger: 'l', idleMs: 1000, poisoned: new Set() }, 0);
+  const down = () => HOSTS.filter((name) => state.fleet.provider(name).condition.down);
+  return { books: state, machine, down };
+}
+
+test('a step that is late from the start takes one record, and leaves the rest to the next', () => {
+  const { books: state, machine } = start();
+  expect(machine.step([slice('reports', inventories)], 0, late).commit.positions.reports).toBe(1);
+  expect([...state.fleet.hosts.keys()]).toEqual(['h1']);
+  expect(machine.step([slice('reports', inventories.slice(1), 1)], 0).commit.positions.reports).toBe(3);
+  expect([...state.fleet.hosts.keys()]).toEqual(HOSTS);
+});
+
+test('a host whose heartbeat a late step left unread is not silent, even if the next poll has no reports', () => {
+  const { machine, down } = start();
+  machine.step([slice('reports', inventories)], 0);
+  const heartbeats = ['h1', 'h2'].map((provider) => ({ type: 'provider.heartbeat', provider }));
+  machine.step([slice('reports', heartbeats, 3)], 1100, late);
+  machine.step([slice('claims', [])], 1101);
+  expect(down()).toEqual([]);
+  machine.step([slice('reports', heartbeats.slice(1), 4)], 1102);
+  expect(down()).toEqual(['h3']);
+});
+
+test('silent hosts are marked down while a backlog of other input makes every step late', () => {
+  const { machine, down } = start();
+  machine.step([slice('reports', inventories)], 0);
+  const backlog = ['a', 'b'].map((aggregate) => ({ type: 'aggregate.set', aggregate, providers: [] }));
+  const step = machine.step([slice('reports', [], 3), slice('commands', backlog)], 1100, late);
+  expect(step.commit.positions.commands).toBe(1);
+  expect(down()).toEqual(HOSTS);
+});
+
+const HOST = { type: 'provider.inventory', provider: 'h1', inventory: { VCPU: 1 }, ttlSeconds: 60 };
+const NOTHING_NEW: LogSlice = {
+  topic: 'reports',
+  partition: 0,
+  records: [],
+  next: 1,
+  caughtUp: true,
+  expired: 0,
+};
+
+/** A machine that has just heard from the host. Each call makes some more polls, and tells whether it is down. */
+function machineWithHost(): (polls: number, slices: LogSlice[], apartMs?: number) => boolean {
+  const state = new StateStore();
+  const machine = new StateMachine(state, { ledger: 'l', idleMs: 1000, poisoned: new Set() }, 0);
+  let now = 0;
+  machine.step(
+    [{ ...NOTHING_NEW, records: [{ offset: 0, key: null, value: Buffer.from(JSON.stringify(HOST)) }] }],
+    now,
+  );
+  return (polls, slices, apartMs = 1000) => {
+    for (let poll = 0; poll < polls; poll++) {
+      now += apartMs;
+      machine.step(slices, now);
+    }
+    return state.fleet.provider('h1')?.condition.down === true;
+  };
+}
+
+test.for<[string, number, LogSlice[], number]>([
+  ['behind on reports', 600, [{ ...NOTHING_NEW, caughtUp: false }], 1000],
+  ['told nothing of reports, as when their broker alone is out of reach', 600, [], 1000],
+  ['stopped', 1, [NOTHING_NEW], 600_000],
+])('silence does not count while placement-state is %s', ([, polls, slices, apartMs]) => {
+  const isDownAfter = machineWithHost();
+
+  expect(isDownAfter(polls, slices, apartMs)).toBe(false);
+  expect(isDownAfter(50, [NOTHING_NEW])).toBe(false);
+  expect(isDownAfter(10, [NOTHING_NEW])).toBe(true);
+});
+
+test('silence counts through polls that other inputs end early', () => {
+  const isDownAfter = machineWithHost();
+  const isDownAfterASecond = (): boolean => isDownAfter(9, [], 100) || isDownAfter(1, [NOTHING_NEW], 100);
+
+  expect(Array.from({ length: 60 }, isDownAfterASecond).indexOf(true)).toBe(59);
+});

@@ -1,0 +1,228 @@
+import {
+  decodeMessage,
+  excerptOf,
+  formatPosition,
+  labelOf,
+  type Parsed,
+  type Position,
+  type Reason,
+  type ResultBody,
+} from '@berth/api';
+import type { Plugins } from '@berth/engine';
+import { type Commit, decodeClaim, type StateInput, type StateStore } from '@berth/state';
+import type { LogRecord, LogSlice, OutgoingRecord } from '@berth/transport';
+import { ClaimChecker, settleAsInvalid } from './claims/claim-protocol.ts';
+import { applyCommand } from './commands/apply-command.ts';
+import { applyReport } from './reports/apply-report.ts';
+import { Deadlines } from './timers/deadlines.ts';
+import { EvacuationTimer } from './timers/evacuation.ts';
+import { HeartbeatMonitor } from './timers/heartbeat-monitor.ts';
+import { Receipts } from './transaction/receipts.ts';
+import { type Change, Transaction } from './transaction/transaction.ts';
+
+/** Input that changes nothing, such as heartbeats, is checked off in the ledger only this often. */
+const IDLE_COMMIT_MS = 60_000;
+/** A step that comes later than this after it was due means that the process, or the log, stood still. */
+const MAX_STEP_DELAY_MS = 2000;
+/** A poll that another input ends may say nothing of `reports`. After this long, their broker is out of reach. */
+const REPORTS_UNREACHABLE_MS = 5000;
+const INTERNAL_ERROR: Reason = {
+  code: 'invalid',
+  message: 'Berth failed on this message; the log of placement-state has the cause',
+};
+
+/** All that must be committed together. */
+export interface Step {
+  readonly changes: ReadonlyMap<string, Change>;
+  readonly outputs: readonly OutgoingRecord[];
+  readonly results: readonly ResultBody[];
+  readonly commit: Commit;
+}
+
+/** The machine threw on one input, and its books can't be trusted. */
+export class InputError extends Error {
+  readonly position: Position;
+
+  constructor(position: Position, cause: unknown) {
+    super(`failed on the record at ${formatPosition(position)}`, { cause });
+    this.position = position;
+  }
+}
+
+export interface StateMachineOptions {
+  readonly ledger: string;
+  readonly idleMs: number;
+  readonly plugins: Plugins;
+  /** Positions to answer as invalid without looking further. */
+  readonly poisoned: ReadonlySet<string>;
+}
+
+/** (state, input, time) → (changes, answers). It is deterministic and does no I/O. */
+export class StateMachine {
+  readonly positions: Record<StateInput, number>;
+  readonly #state: StateStore;
+  readonly #options: StateMachineOptions;
+  readonly #heartbeats: HeartbeatMonitor;
+  readonly #deadlines: Deadlines;
+  readonly #evacuation: EvacuationTimer;
+  readonly #receipts: Receipts;
+  readonly #claims: ClaimChecker;
+  /** Never runs back, whatever the clock does. */
+  #time: number;
+  #lastClock: number;
+  #reportsReadAt = Number.NEGATIVE_INFINITY;
+  /** Undefined until the first step, which is taken at once so that the time of silence starts to run. */
+  #isCaughtUpOnReports: boolean | undefined;
+
+  constructor(state: StateStore, options: StateMachineOptions, now: number) {
+    this.#state = state;
+    this.#options = options;
+    this.positions = { reports: 0, commands: 0, claims: 0, ...state.commit?.positions };
+    this.#time = Math.max(now, state.commit?.time ?? now);
+    this.#lastClock = now;
+    this.#heartbeats = new HeartbeatMonitor(state.fleet);
+    this.#evacuation = new EvacuationTimer(state.fleet, () => this.#heartbeats.now);
+    this.#receipts = new Receipts(state, this.#time);
+    this.#claims = new ClaimChecker(this.#receipts, this.positions.claims);
+    this.#deadlines = new Deadlines(state, this.#receipts);
+  }
+
+  /** How long the next step may wait for input. */
+  maxWaitMs(now: number): number {
+    if (this.#isCaughtUpOnReports === undefined) return 0;
+    const { next, nextMove } = this.#deadlines;
+    const reportTimeouts = this.#isCaughtUpOnReports
+      ? [nextMove - now, this.#heartbeats.nextInMs, this.#evacuation.nextInMs]
+      : [];
+    return Math.ceil(Math.max(0, Math.min(this.#options.idleMs, next - now, ...reportTimeouts)));
+  }
+
+  /** The empty commit that starts a tenure. */
+  takeOver(now: number): Step {
+    return this.#finish(this.#begin(now, () => false));
+  }
+
+  /** Undefined when there is nothing worth a commit. Once `isLate`, it leaves the rest to the next step. */
+  step(slices: readonly LogSlice[], now: number, isLate = (): boolean => false): Step | undefined {
+    this.#trackReportLag(slices, now);
+    const transaction = this.#begin(now, isLate);
+    this.#deadlines.expire(transaction);
+    transaction.flushNotifications();
+    if (slices.some(({ topic, records }) => topic === 'claims' && records.length > 0))
+      this.#receipts.expire(transaction);
+    this.#consume(slices, transaction);
+    // What follows from hearing nothing is judged only once all that there is has been heard.
+    if (this.#isCaughtUpOnReports) {
+      transaction.extendLimit();
+      this.#heartbeats.expire(transaction);
+      this.#evacuation.expire(transaction);
+      this.#deadlines.expireMoves(transaction);
+      transaction.flushNotifications();
+    }
+    this.#receipts.flush(transaction);
+    return this.#isWorthCommitting(transaction) ? this.#finish(transaction) : undefined;
+  }
+
+  #trackReportLag(slices: readonly LogSlice[], now: number): void {
+    const expectedMs = this.maxWaitMs(this.#lastClock) + MAX_STEP_DELAY_MS;
+    const reports = slices.find(({ topic }) => topic === 'reports');
+    if (reports) this.#reportsReadAt = now;
+    this.#isCaughtUpOnReports =
+      now - this.#reportsReadAt <= REPORTS_UNREACHABLE_MS && (reports?.caughtUp ?? this.#isCaughtUpOnReports);
+    if (this.#isCaughtUpOnReports)
+      this.#heartbeats.advance(Math.max(0, Math.min(now - this.#lastClock, expectedMs)));
+    this.#lastClock = now;
+  }
+
+  #begin(now: number, isLate: () => boolean): Transaction {
+    this.#time = Math.max(this.#time, now);
+    const onChange = (key: string, change: Change): void => {
+      this.#deadlines.onChange(key, change);
+      this.#evacuation.onChange(change);
+    };
+    return new Transaction(this.#state, this.#time, onChange, isLate);
+  }
+
+  /** The inputs take turns, a record each, so that none starves another when the transaction fills up. */
+  #consume(slices: readonly LogSlice[], transaction: Transaction): void {
+    const longest = Math.max(0, ...slices.map(({ records }) => records.length));
+    let index = 0;
+    for (; index < longest && (index === 0 || !transaction.isFull); index++) {
+      for (const { topic, records } of slices) {
+        const record = records[index];
+        if (record) this.#applyRecord(topic as StateInput, record, transaction);
+      }
+    }
+    for (const { topic, records, next } of slices) {
+      this.positions[topic as StateInput] = records[index]?.offset ?? next;
+      if (topic === 'reports' && index < records.length) this.#isCaughtUpOnReports = false;
+    }
+  }
+
+  #applyRecord(topic: StateInput, record: LogRecord, transaction: Transaction): void {
+    const position = { topic, partition: 0, offset: record.offset };
+    const poisoned = this.#options.poisoned.size > 0 && this.#options.poisoned.has(formatPosition(position));
+    const handle = <Message>(
+      parsed: Parsed<Message>,
+      apply: (message: Message) => ResultBody | undefined,
+    ): void => {
+      const label = parsed.ok ? labelOf(parsed.message) : parsed.label;
+      const reason = parsed.ok ? INTERNAL_ERROR : parsed.reason;
+      const result =
+        parsed.ok && !poisoned ? apply(parsed.message) : ({ status: 'invalid', reason } as const);
+      if (result?.status === 'invalid' && result.reason) {
+        transaction.deadLetter(label, position, result.reason, record.key, excerptOf(record.value));
+      } else if (result) {
+        transaction.answer(label, position, result);
+      }
+    };
+    try {
+      if (topic === 'reports') {
+        handle(decodeMessage(topic, record.value), (report) =>
+          applyReport(report, this.#heartbeats, transaction),
+        );
+      } else if (topic === 'commands') {
+        handle(decodeMessage(topic, record.value), (command) =>
+          applyCommand(command, position, this.#options.plugins, transaction),
+        );
+      } else {
+        const claim = decodeClaim(record.value);
+        if (claim.ok && !poisoned) this.#claims.process(claim.message, record.offset, transaction);
+        else if (claim.ok && 'source' in claim.message)
+          settleAsInvalid(claim.message, INTERNAL_ERROR, transaction);
+        else handle(claim, () => undefined);
+      }
+      transaction.flushNotifications();
+    } catch (error) {
+      throw new InputError(position, error);
+    }
+  }
+
+  #isWorthCommitting({ changes, outputs, time }: Transaction): boolean {
+    const { commit } = this.#state;
+    // A scheduler learns that its claim was rejected only from the position.
+    if (!commit || changes.size > 0 || outputs.length > 0 || this.positions.claims > commit.positions.claims)
+      return true;
+    const hasRead =
+      this.positions.reports > commit.positions.reports ||
+      this.positions.commands > commit.positions.commands;
+    return hasRead && time - commit.time >= IDLE_COMMIT_MS;
+  }
+
+  #finish({ sequence, time, changes, outputs, results, claimsIssued, arrivals }: Transaction): Step {
+    const { ledger } = this.#options;
+    const positions = { ...this.positions };
+    const commit: Commit = {
+      type: 'commit',
+      ledger,
+      sequence,
+      time,
+      changes: changes.size,
+      positions,
+      claimsIssued,
+      arrivals,
+    };
+    this.#state.commit = commit;
+    return { changes, outputs, results, commit };
+  }
+}

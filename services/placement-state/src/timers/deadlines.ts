@@ -1,0 +1,115 @@
+import type { Policy, Reason } from '@berth/api';
+import { type Entity, entityKey, type StateStore, type WaitEntity } from '@berth/state';
+import { deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
+import { undoMove } from '../lifecycle/moves.ts';
+import { clearHostFailures } from '../lifecycle/start-failures.ts';
+import type { Receipts } from '../transaction/receipts.ts';
+import type { Change, Transaction } from '../transaction/transaction.ts';
+import { TimerHeap } from './timer-heap.ts';
+
+const NEVER = Number.POSITIVE_INFINITY;
+const MIN_RESERVATION_MS = 60_000;
+
+/** The changes that come with time alone. Each follows from an entity and the policy, so a restart forgets none. */
+export class Deadlines {
+  readonly #state: StateStore;
+  readonly #receipts: Receipts;
+  readonly #timers = new TimerHeap();
+  readonly #moveTimers = new TimerHeap();
+
+  constructor(state: StateStore, receipts: Receipts) {
+    this.#state = state;
+    this.#receipts = receipts;
+    this.#scheduleAll();
+  }
+
+  get next(): number {
+    return this.#timers.next;
+  }
+
+  get nextMove(): number {
+    return this.#moveTimers.next;
+  }
+
+  onChange(key: string, { before, after }: Change): void {
+    if ((after ?? before)?.type === 'policy') this.#scheduleAll();
+    else this.#schedule(key, after);
+  }
+
+  expire(transaction: Transaction): void {
+    for (const entity of this.#due(this.#timers, transaction)) {
+      if (entity.type === 'instance') transaction.put({ ...entity, state: 'running' });
+      else if (entity.type === 'condition') clearHostFailures(entity.provider, transaction);
+      else if (entity.type === 'wait') this.#expireWait(entity, transaction);
+    }
+  }
+
+  /** Only for when all reports have been read: one that confirms the move may lie in the backlog. */
+  expireMoves(transaction: Transaction): void {
+    const { moveTimeoutSeconds } = transaction.fleet.policy;
+    for (const entity of this.#due(this.#moveTimers, transaction)) {
+      if (entity.type !== 'instance') continue;
+      const message = `the move was undone: ${entity.move?.host} did not confirm it within ${moveTimeoutSeconds} s`;
+      undoMove(entity, { code: 'timeout', message }, transaction);
+    }
+  }
+
+  #expireWait(wait: WaitEntity, transaction: Transaction): void {
+    const { workload, since, until = NEVER } = wait;
+    if (transaction.time < until) {
+      transaction.put({ ...wait, due: true });
+      return;
+    }
+    const cause = wait.obstacle ?? wait.reason;
+    const message = `it found no room within ${(until - since) / 1000} s: ${cause.message}`;
+    const reason: Reason = { ...cause, code: 'timeout', message };
+    this.#receipts.markRefused(workload, transaction.fleet.workload(workload)?.entity.id ?? '', reason.code);
+    transaction.notifyOwner(workload, { status: 'refused', reason });
+    transaction.remove(wait);
+    deleteWorkloadIfEmpty(workload, transaction);
+  }
+
+  *#due(timers: TimerHeap, transaction: Transaction): Generator<Entity> {
+    while (!transaction.isFull) {
+      const key = timers.takeDue(transaction.time);
+      if (key === undefined) return;
+      const entity = this.#state.entities.get(key);
+      if (entity) yield entity;
+    }
+  }
+
+  #scheduleAll(): void {
+    for (const entity of this.#state.entities.values()) {
+      const isMoving = entity.type === 'instance' && entity.move;
+      if (isMoving || deadlineOf(entity, this.#state.fleet.policy) !== undefined)
+        this.#schedule(entityKey(entity), entity);
+    }
+  }
+
+  #schedule(key: string, entity: Entity | undefined): void {
+    const { policy } = this.#state.fleet;
+    const move = entity?.type === 'instance' ? entity.move : undefined;
+    this.#timers.set(key, entity && deadlineOf(entity, policy));
+    this.#moveTimers.set(key, move && move.claimedAt + policy.moveTimeoutSeconds * 1000);
+  }
+}
+
+function deadlineOf(entity: Entity, policy: Policy): number | undefined {
+  switch (entity.type) {
+    case 'instance':
+      return entity.state === 'starting' ? entity.claimedAt + policy.startGraceSeconds * 1000 : undefined;
+    case 'condition':
+      return entity.setAsideAt === undefined ? undefined : entity.setAsideAt + policy.setAsideSeconds * 1000;
+    case 'wait':
+      return entity.due ? entity.until : Math.min(entity.until ?? NEVER, dueTimeOf(entity, policy));
+    default:
+      return undefined;
+  }
+}
+
+/** A reservation gets as long as the wait had lasted before it. However slowly hosts empty, one will have time to. */
+function dueTimeOf({ since, reservation }: WaitEntity, { reserveAfterSeconds }: Policy): number {
+  const first = since + reserveAfterSeconds * 1000;
+  if (!reservation) return first;
+  return Math.max(first, reservation.madeAt + Math.max(reservation.madeAt - since, MIN_RESERVATION_MS));
+}

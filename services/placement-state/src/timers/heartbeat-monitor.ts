@@ -1,0 +1,49 @@
+import type { Fleet } from '@berth/state';
+import type { Transaction } from '../transaction/transaction.ts';
+import { TimerHeap } from './timer-heap.ts';
+
+/**
+ * Marks providers down when they fall silent. It keeps a time of its own, which starts at a takeover and runs only
+ * while placement-state is listening, so that neither a backlog nor Berth's downtime counts against a host.
+ */
+export class HeartbeatMonitor {
+  readonly #timers = new TimerHeap();
+  #clockMs = 0;
+
+  constructor(fleet: Fleet) {
+    for (const { name, root } of [...fleet.hosts.values(), ...fleet.pools.values()]) {
+      if (!root.condition.down) this.#resetTimer(name, fleet);
+    }
+  }
+
+  get now(): number {
+    return this.#clockMs;
+  }
+
+  get nextInMs(): number {
+    return this.#timers.next - this.#clockMs;
+  }
+
+  advance(elapsedMs: number): void {
+    this.#clockMs += elapsedMs;
+  }
+
+  recordReport(name: string, transaction: Transaction): void {
+    const provider = transaction.fleet.provider(name);
+    if (provider?.condition.down) transaction.patchCondition(name, { down: undefined, evacuated: undefined });
+    this.#resetTimer(name, transaction.fleet);
+  }
+
+  expire(transaction: Transaction): void {
+    while (!transaction.isFull) {
+      const name = this.#timers.takeDue(this.#clockMs);
+      if (name === undefined) return;
+      if (transaction.fleet.provider(name)?.report) transaction.patchCondition(name, { down: true });
+    }
+  }
+
+  #resetTimer(name: string, fleet: Fleet): void {
+    const ttlSeconds = fleet.provider(name)?.report?.ttlSeconds;
+    this.#timers.set(name, ttlSeconds && this.#clockMs + ttlSeconds * 1000);
+  }
+}

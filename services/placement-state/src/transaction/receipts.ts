@@ -1,0 +1,94 @@
+import { hash } from 'node:crypto';
+import { canonicalJson, definitionOf, type ReasonCode, type Request, workloadOf } from '@berth/api';
+import type { ReceiptsEntity, StateStore } from '@berth/state';
+import type { Transaction } from './transaction.ts';
+
+const RETENTION_MS = 10 * 60 * 1000;
+const MAX_RECEIPTS = 1_000_000;
+/** In base64: 96 bits for the workload and id, 48 for the content. */
+const KEY_LENGTH = 16;
+const CONTENT_LENGTH = 8;
+
+/** What is remembered of a request whose id has come again. */
+export interface EarlierRequest {
+  readonly sameContent: boolean;
+  readonly refusal: ReasonCode | undefined;
+}
+
+/** The ids that callers used lately, as digests. */
+export class Receipts {
+  readonly #byKey = new Map<string, string>();
+  /** Oldest first. */
+  readonly #batches: Set<ReceiptsEntity>;
+  readonly #tookOverAt: number;
+  #unwritten: string[] = [];
+
+  constructor(state: StateStore, time: number) {
+    const batches: ReceiptsEntity[] = [];
+    for (const entity of state.entities.values()) if (entity.type === 'receipts') batches.push(entity);
+    this.#batches = new Set(batches.sort((a, b) => a.sequence - b.sequence));
+    this.#tookOverAt = time;
+    for (const { receipts } of batches) for (const receipt of receipts) this.#index(receipt);
+  }
+
+  /** Undefined for a request without an id. */
+  static receiptOf(request: Request): string | undefined {
+    if (request.id === undefined) return undefined;
+    const { v: _, dryRun: __, ...content } = request;
+    return (
+      digest([workloadOf(request) ?? null, request.id], KEY_LENGTH) +
+      digest(request.type === 'boot' ? definitionOf(request) : content, CONTENT_LENGTH)
+    );
+  }
+
+  find(receipt: string): EarlierRequest | undefined {
+    const known = this.#byKey.get(receipt.slice(0, KEY_LENGTH));
+    if (known === undefined) return undefined;
+    const refusal = known.slice(KEY_LENGTH + CONTENT_LENGTH + 1) as ReasonCode;
+    return { sameContent: known.startsWith(receipt), refusal: refusal || undefined };
+  }
+
+  add(receipt: string, refusal: ReasonCode | undefined): void {
+    const entry = refusal ? `${receipt} ${refusal}` : receipt;
+    this.#unwritten.push(entry);
+    this.#index(entry);
+  }
+
+  /** For a request that waited, and is refused after all. */
+  markRefused(workload: string, id: string, refusal: ReasonCode): void {
+    const known = this.#byKey.get(digest([workload, id], KEY_LENGTH));
+    if (known !== undefined) this.add(known.slice(0, KEY_LENGTH + CONTENT_LENGTH), refusal);
+  }
+
+  /** Writes those that the transaction added. */
+  flush(transaction: Transaction): void {
+    if (this.#unwritten.length === 0) return;
+    const { sequence, time } = transaction;
+    const batch: ReceiptsEntity = { type: 'receipts', sequence, time, receipts: this.#unwritten };
+    this.#unwritten = [];
+    this.#batches.add(batch);
+    transaction.put(batch);
+  }
+
+  /** Age counts from the takeover at the earliest: a repeat may have lain in the backlog through an outage. */
+  expire(transaction: Transaction): void {
+    for (const batch of this.#batches) {
+      const isOld = Math.max(batch.time, this.#tookOverAt) + RETENTION_MS < transaction.time;
+      if (transaction.isFull || (!isOld && this.#byKey.size - batch.receipts.length < MAX_RECEIPTS)) return;
+      for (const receipt of batch.receipts) {
+        const key = receipt.slice(0, KEY_LENGTH);
+        if (this.#byKey.get(key) === receipt) this.#byKey.delete(key);
+      }
+      this.#batches.delete(batch);
+      transaction.remove(batch);
+    }
+  }
+
+  #index(receipt: string): void {
+    this.#byKey.set(receipt.slice(0, KEY_LENGTH), receipt);
+  }
+}
+
+function digest(value: unknown, length: number): string {
+  return hash('sha256', canonicalJson(value), 'base64').slice(0, length);
+}

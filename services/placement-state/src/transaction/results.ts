@@ -1,0 +1,68 @@
+import {
+  canonicalJson,
+  type Definition,
+  formatList,
+  type Move,
+  type Placement,
+  type ResultBody,
+  refused,
+} from '@berth/api';
+import {
+  byInstanceNumber,
+  type InstanceEntity,
+  instanceNumbersOf,
+  type Place,
+  statusOf,
+  type Workload,
+} from '@berth/state';
+
+/** How a workload stands now, as the answer to its boot. */
+export function currentResult(workload: Workload): ResultBody {
+  const { entity, instances, waits } = workload;
+  const placed = [...instances.values()].sort(byInstanceNumber);
+  const moves = placed.flatMap((instance) => (instance.move ? moveOf(instance, instance.move) : []));
+  const [wait] = waits.values();
+  return {
+    status: statusOf(workload),
+    ...(placed.length > 0 && { placements: placed.map(placementOf), spec: entity.definition.spec }),
+    ...(moves.length > 0 && { moves }),
+    ...(wait && {
+      reason: wait.reason,
+      instances: instanceNumbersOf(workload).filter((number) => !instances.has(number)),
+    }),
+  };
+}
+
+export function moveOf(
+  { workload, instance, host }: InstanceEntity,
+  to: Place & { readonly claim?: string },
+): Move {
+  return { workload, instance, claim: to.claim, from: host, to: to.host, allocations: to.allocations };
+}
+
+export function placementOf({ instance, claim, host, allocations }: InstanceEntity): Placement {
+  return { instance, claim, host, allocations };
+}
+
+/** The refusal for a second, different definition under a workload's name. */
+export function checkSameDefinition({ entity }: Workload, definition: Definition): ResultBody | undefined {
+  const fields = Object.keys({ ...entity.definition, ...definition }) as Array<keyof Definition>;
+  const differing = fields.filter(
+    (field) => canonicalJson(entity.definition[field]) !== canonicalJson(definition[field]),
+  );
+  if (differing.length === 0) return undefined;
+  return refused(
+    'conflict',
+    `workload ${entity.workload} exists, and differs in ${formatList(differing)}; release it first, or use another name`,
+  );
+}
+
+/** The refusal for a tenant who names a workload that isn't theirs. Without a tenant, a message may name any. */
+export function checkTenant({ entity }: Workload, tenant: string | undefined): ResultBody | undefined {
+  if (tenant === undefined || tenant === entity.definition.tenant) return undefined;
+  return refused('forbidden', `workload ${entity.workload} does not belong to tenant ${tenant}`);
+}
+
+export function unknownProvider(name: string): ResultBody {
+  return refused('unknown-provider', `no provider named ${name} has reported its inventory`);
+}

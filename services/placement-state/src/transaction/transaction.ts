@@ -1,0 +1,262 @@
+import {
+  canonicalJson,
+  checkSize,
+  DEAD_LETTER_BYTES,
+  type DeadLetter,
+  type Definition,
+  definitionOf,
+  formatPosition,
+  keyOf,
+  type MessageLabel,
+  type Position,
+  type Reason,
+  type Result,
+  type ResultBody,
+} from '@berth/api';
+import {
+  type CapabilitiesEntity,
+  type ConditionEntity,
+  claimSerialOf,
+  type Entity,
+  entityKey,
+  type Fleet,
+  type InstanceEntity,
+  InvariantError,
+  type StateStore,
+  type WorkloadEntity,
+} from '@berth/state';
+import type { OutgoingRecord } from '@berth/transport';
+
+/** A transaction takes no further input once it has this much to write, or has taken too long. */
+const MAX_RECORDS = 20_000;
+const MAX_OUTPUT_CHARACTERS = 16_000_000;
+const EXTRA_RECORDS = 1000;
+/** Room for a claim id that has yet to be issued, and for the id of a boot. */
+const CLAIM_ID_BYTES = 32;
+const ID_BYTES = 1024;
+
+export interface Change {
+  readonly before: Entity | undefined;
+  readonly after: Entity | undefined;
+}
+
+/** What one commit will write. A change shows in the books at once, so that the next message is judged on it. */
+export class Transaction {
+  readonly state: StateStore;
+  readonly fleet: Fleet;
+  readonly sequence: number;
+  readonly time: number;
+  readonly changes = new Map<string, Change>();
+  /** Results and dead letters. */
+  readonly outputs: OutgoingRecord[] = [];
+  /** What each of those results says. */
+  readonly results: ResultBody[] = [];
+  claimsIssued: number;
+  arrivals: number;
+  /** News that follows the answer to the message at hand. */
+  #notifications: Array<() => void> = [];
+  #outputCharacters = 0;
+  #extendedLimit = 0;
+  #wasLate = false;
+  /** The serial of the newest claim id that an instance has been given. */
+  #lastClaimUsed: number;
+  readonly #isLate: () => boolean;
+  readonly #onChange: (key: string, change: Change) => void;
+
+  constructor(
+    state: StateStore,
+    time: number,
+    onChange: (key: string, change: Change) => void,
+    isLate: () => boolean,
+  ) {
+    this.state = state;
+    this.fleet = state.fleet;
+    this.sequence = (state.commit?.sequence ?? 0) + 1;
+    this.claimsIssued = state.commit?.claimsIssued ?? 0;
+    this.#lastClaimUsed = this.claimsIssued;
+    this.arrivals = state.commit?.arrivals ?? 0;
+    this.time = time;
+    this.#onChange = onChange;
+    this.#isLate = isLate;
+  }
+
+  get isFull(): boolean {
+    this.#wasLate ||= this.#isLate();
+    if (this.#outputCharacters >= MAX_OUTPUT_CHARACTERS) return true;
+    return this.#records >= Math.max(this.#extendedLimit, this.#wasLate ? 0 : MAX_RECORDS);
+  }
+
+  /** Makes room for a little more, so that what comes last in a step gets its turn under any load. */
+  extendLimit(): void {
+    this.#extendedLimit = this.#records + EXTRA_RECORDS;
+  }
+
+  put(entity: Entity): void {
+    this.#set(entityKey(entity), entity);
+  }
+
+  /** Like `put`, but writes nothing when the ledger already says so. */
+  putIfChanged(entity: Entity): void {
+    const key = entityKey(entity);
+    const current = this.state.entities.get(key);
+    if (!current || canonicalJson(current) !== canonicalJson(entity)) this.#set(key, entity);
+  }
+
+  remove(entity: Entity): void {
+    const key = entityKey(entity);
+    if (this.state.entities.get(key)) this.#set(key, undefined);
+  }
+
+  /** Changes some of a provider's condition. Undefined takes a field away. */
+  patchCondition(provider: string, patch: Partial<ConditionEntity>): void {
+    const { type: _, provider: __, ...fields } = { ...this.fleet.provider(provider)?.condition, ...patch };
+    const kept = Object.entries(fields).filter(([, value]) => value !== undefined);
+    const condition: ConditionEntity = { type: 'condition', provider, ...Object.fromEntries(kept) };
+    if (kept.length > 0) this.putIfChanged(condition);
+    else this.remove(condition);
+  }
+
+  createWorkload(workload: string, id: string, definition: Definition): void {
+    this.arrivals += 1;
+    this.put({ type: 'workload', workload, id, arrival: this.arrivals, definition });
+  }
+
+  updateDefinition(workload: WorkloadEntity, definition: Definition): void {
+    this.putIfChanged({ ...workload, definition: definitionOf(definition) });
+  }
+
+  /** An id that is never used again. */
+  nextClaimId(): string {
+    this.claimsIssued += 1;
+    return `c${this.claimsIssued}`;
+  }
+
+  /** Why this answer could not be sent once it has its claim ids, if it is too large. */
+  checkResultSize(
+    label: MessageLabel,
+    position: Position | undefined,
+    result: ResultBody,
+  ): Reason | undefined {
+    const claimIds = (result.placements?.length ?? 0) + (result.moves?.length ?? 0);
+    const bytes = Buffer.byteLength(this.#resultText(label, position, result));
+    return checkSize('the result', bytes + claimIds * CLAIM_ID_BYTES + (position ? 0 : ID_BYTES));
+  }
+
+  /** Later news under an id that has had its answer. */
+  notify(label: MessageLabel, result: ResultBody): void {
+    this.#notifications.push(() => this.answer(label, undefined, result));
+  }
+
+  /** News of a workload that exists, under its boot's id. */
+  notifyOwner(workload: string, result: ResultBody): void {
+    const entity = this.fleet.workload(workload)?.entity;
+    this.notify({ id: entity?.id, workload, tenant: entity?.definition.tenant }, result);
+  }
+
+  flushNotifications(): void {
+    if (this.#notifications.length > 0) for (const publish of this.#notifications.splice(0)) publish();
+  }
+
+  answer(label: MessageLabel, position: Position | undefined, result: ResultBody): void {
+    const text = this.#resultText(label, position, result);
+    const reason = checkSize('the result', Buffer.byteLength(text));
+    const sent: ResultBody = reason ? { status: 'invalid', reason } : result;
+    const value = reason ? this.#resultText(label, position, sent) : text;
+    this.results.push(sent);
+    this.#send({ topic: 'results', key: keyOf(label), value });
+  }
+
+  /** Answers a bad record, and keeps its start as a dead letter. */
+  deadLetter(
+    label: MessageLabel,
+    position: Position,
+    reason: Reason,
+    key: Buffer | null,
+    record: string | null,
+  ): void {
+    this.answer(label, position, { status: 'invalid', reason });
+    const formatted = formatPosition(position);
+    const letter: DeadLetter = {
+      type: 'dead-letter',
+      id: label.id ?? formatted,
+      position: formatted,
+      reason,
+      record: record?.slice(0, DEAD_LETTER_BYTES) ?? null,
+    };
+    // A key may be as large as the broker allows, and a commit that the broker refuses would stop the cell.
+    this.#send({
+      topic: 'dead-letters',
+      key: key?.subarray(0, DEAD_LETTER_BYTES) ?? null,
+      value: JSON.stringify(letter),
+    });
+  }
+
+  get #records(): number {
+    return this.changes.size + this.outputs.length + this.#notifications.length;
+  }
+
+  #resultText(
+    { id, workload, provider, aggregate, tenant }: MessageLabel,
+    position: Position | undefined,
+    body: ResultBody,
+  ): string {
+    const formatted = position && formatPosition(position);
+    const result: Result = {
+      type: 'result',
+      id: id ?? formatted ?? '',
+      workload,
+      provider,
+      aggregate,
+      tenant,
+      ...body,
+      position: formatted,
+      sequence: this.sequence,
+    };
+    return JSON.stringify(result);
+  }
+
+  #send(record: OutgoingRecord & { value: string }): void {
+    this.outputs.push(record);
+    this.#outputCharacters += record.value.length;
+  }
+
+  #set(key: string, after: Entity | undefined): void {
+    const previous = this.state.entities.get(key);
+    const earlier = this.changes.get(key);
+    const before = earlier ? earlier.before : previous;
+    if (after?.type === 'instance') this.#assertClaimIdsUsedOnce(after, previous);
+    this.state.set(key, after);
+    if (before || after) this.changes.set(key, { before, after });
+    else this.changes.delete(key);
+    this.#onChange(key, { before: previous, after });
+  }
+
+  /** An instance either keeps a claim id that it had, or takes one that was issued and has never been used. */
+  #assertClaimIdsUsedOnce(instance: InstanceEntity, previous: Entity | undefined): void {
+    const had = previous?.type === 'instance' ? previous : undefined;
+    for (const place of [instance, instance.move]) {
+      if (!place || place.claim === had?.claim || place.claim === had?.move?.claim) continue;
+      const serial = claimSerialOf(place);
+      if (!(serial > this.#lastClaimUsed && serial <= this.claimsIssued))
+        throw new InvariantError(`claim id ${place.claim} is used twice, or was never issued`);
+      this.#lastClaimUsed = serial;
+    }
+  }
+}
+
+/** Replaces what one source says of a provider. Null is the operator. */
+export function setCapabilities(
+  provider: string,
+  source: string | null,
+  capabilities: readonly string[],
+  transaction: Transaction,
+): void {
+  const entity: CapabilitiesEntity = {
+    type: 'capabilities',
+    provider,
+    source,
+    capabilities: [...new Set(capabilities)].sort(),
+  };
+  if (capabilities.length > 0) transaction.putIfChanged(entity);
+  else transaction.remove(entity);
+}

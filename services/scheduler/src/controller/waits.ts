@@ -1,0 +1,83 @@
+import type { Reason } from '@berth/api';
+import { type Engine, reasonForPluginError } from '@berth/engine';
+import { type Fleet, type Needs, needsOfWait, TentativeChanges, type WaitEntity } from '@berth/state';
+import { hostsToSkip, type InFlightClaims } from '../claims/claim-protocol.ts';
+import { assumeAdmission } from '../claims/decision.ts';
+import type { SchedulingContext } from '../decisions/decide.ts';
+import type { QueuedWait, WaitHandler } from './wait-queue.ts';
+
+/** Places what waits, evicting lower priorities as a boot would. */
+export function placeWaits(
+  { fleet, engine, random }: SchedulingContext,
+  inFlight: InFlightClaims,
+): WaitHandler {
+  return {
+    appliesTo: (wait) => !inFlight.hasClaimFor(wait, 'landing'),
+    isUnique: (wait) => wait.reservation?.blockers === 0,
+    attempt(queued, changed) {
+      const { wait, workload } = queued;
+      const needs = needsOfWait(wait, workload);
+      const mode = awaitsCleaning(wait, fleet) ? 'free-capacity' : 'eviction';
+      if (changed && !engine.mightAdmit(needs, mode, changed)) return undefined;
+      const admission = engine.admit(
+        needs,
+        wait.instances.length,
+        mode,
+        hostsToSkip(inFlight.conflictsOf(wait), random),
+      );
+      if (!admission) return undefined;
+      const tentative = new TentativeChanges(fleet);
+      tentative.remove([wait]);
+      const claim = {
+        type: 'landing',
+        ...waitClaimHeader(queued),
+        ...assumeAdmission(admission, wait.instances, needs, tentative),
+      } as const;
+      return { claim, tentative, priority: needs.rank.priority, subject: wait };
+    },
+  };
+}
+
+/** Its room is vacant already, so evicting anyone else for it would be needless. */
+export function awaitsCleaning({ reservation }: WaitEntity, fleet: Fleet): boolean {
+  if (reservation?.blockers !== 0) return false;
+  return reservation.places.some(({ host }) => fleet.provider(host)?.condition.cleaning !== undefined);
+}
+
+export function waitClaimHeader({ wait, workload }: Pick<QueuedWait, 'wait' | 'workload'>): {
+  v: 1;
+  id: string;
+  workload: string;
+  instance: number;
+} {
+  return { v: 1, id: workload.id, workload: wait.workload, instance: wait.instances[0] ?? 0 };
+}
+
+/** An instance that lost its place knows why. This adds, once, why it finds no other. */
+export function explainWaits({ fleet, engine }: SchedulingContext, inFlight: InFlightClaims): WaitHandler {
+  /** Those that lose their places together are mostly alike, and an explanation may look at every host. */
+  let last: { equivalenceClass: string; version: number; reason: Reason } | undefined;
+  return {
+    appliesTo: (wait) =>
+      !wait.reason.funnel && !wait.obstacle && !inFlight.hasClaimFor(wait, 'landing', 'obstacle'),
+    isUnique: () => false,
+    attempt(queued) {
+      const { wait, workload, equivalenceClass } = queued;
+      if (last?.equivalenceClass !== equivalenceClass || last.version !== fleet.version) {
+        const reason = whyUnplaceable(needsOfWait(wait, workload), wait.instances.length, engine);
+        if (!reason) return undefined;
+        last = { equivalenceClass, version: fleet.version, reason };
+      }
+      return { claim: { type: 'obstacle', ...waitClaimHeader(queued), reason: last.reason }, subject: wait };
+    },
+  };
+}
+
+function whyUnplaceable(needs: Needs, count: number, engine: Engine): Reason | undefined {
+  try {
+    const result = engine.place(needs, count);
+    return 'reason' in result ? result.reason : undefined;
+  } catch (error) {
+    return reasonForPluginError(error);
+  }
+}

@@ -1,0 +1,149 @@
+import { countOf, definitionOf, type RequestOf } from '@berth/api';
+import type { Context } from '@berth/base';
+import type { Plan, Solver } from '@berth/engine';
+import { type SolverReport, solveBatch } from '@berth/solver';
+import { needsOf, type TentativeChanges } from '@berth/state';
+import { FREES_CAPACITY, type PendingRequest } from '../queue/pending-request.ts';
+import type { SchedulingContext } from './decide.ts';
+
+const MAX_BATCH_REQUESTS = 10_000;
+
+export interface BatchPlannerDeps {
+  readonly scheduling: SchedulingContext;
+  readonly solvers: ReadonlyMap<string, Solver>;
+  readonly onSolved: (report: SolverReport) => void;
+  readonly onPlanReady: () => void;
+}
+
+/** Groups the requests that are queued together into a batch, one batch at a time, and runs the policy's solver on it. */
+export class BatchPlanner {
+  readonly #deps: BatchPlannerDeps;
+  readonly #context: Context;
+  #batch: SolverBatch | undefined;
+  #isSolving = false;
+
+  constructor(deps: BatchPlannerDeps, context: Context) {
+    this.#deps = deps;
+    this.#context = context;
+  }
+
+  get batch(): SolverBatch | undefined {
+    return this.#batch?.isDone ? undefined : this.#batch;
+  }
+
+  get isSolving(): boolean {
+    return this.#isSolving;
+  }
+
+  /** The requests to decide together with the one at `first`, or undefined unless at least two boots can be planned. */
+  selectMembers(requests: readonly PendingRequest[], first: number): PendingRequest[] | undefined {
+    const pending = requests[first] as PendingRequest;
+    const hasSolver = this.#deps.scheduling.fleet.policy.solver !== 'greedy';
+    if (this.batch || !(hasSolver || pending.isInDryBatch) || !this.#plannableBoot(pending)) return undefined;
+    const belongs = ({ source, isInDryBatch, priority }: PendingRequest): boolean =>
+      pending.isInDryBatch
+        ? source.partition === pending.source.partition && source.offset === pending.source.offset
+        : !isInDryBatch && priority !== FREES_CAPACITY;
+    const members = requests.slice(first).filter(belongs).slice(0, MAX_BATCH_REQUESTS);
+    return members.some((other) => other !== pending && this.#plannableBoot(other)) ? members : undefined;
+  }
+
+  openBatch(members: readonly PendingRequest[]): void {
+    this.#batch = new SolverBatch(members);
+  }
+
+  /** Starts the solver in the background, if the open batch has no plan yet. */
+  startSolving(): void {
+    const { batch } = this;
+    if (!batch?.awaitsPlan || this.#isSolving) return;
+    this.#isSolving = true;
+    const boots = batch.requests.filter((pending) => this.#plannableBoot(pending));
+    void this.#context.clock.during(this.#solve(boots)).then((plan) => {
+      this.#isSolving = false;
+      batch.setPlan(plan, boots);
+      this.#deps.onPlanReady();
+    });
+  }
+
+  /** An empty plan leaves every boot to the engine's greedy choice. */
+  async #solve(boots: readonly PendingRequest[]): Promise<Plan> {
+    const { scheduling, solvers, onSolved } = this.#deps;
+    const { fleet, engine, shard } = scheduling;
+    const { solver: name, solverBudgetMs: budgetMs } = fleet.policy;
+    const { logger } = this.#context;
+    if (name === 'greedy') return [];
+    try {
+      const solver = solvers.get(name) ?? missingSolver(name);
+      const jobs = boots.map((pending) => {
+        const boot = this.#plannableBoot(pending) as RequestOf<'boot'>;
+        return { needs: needsOf(definitionOf(boot), { shard }), count: countOf(boot) };
+      });
+      const { plan, report } = await solveBatch({ jobs, fleet, engine, budgetMs }, solver);
+      if (report.fallback) logger.warn(report, `${report.fallback.message}; the batch is placed greedily`);
+      else logger.info(report, 'solved a batch');
+      onSolved(report);
+      return plan;
+    } catch (error) {
+      logger.error({ err: error }, 'made no plan, so the batch is placed greedily');
+      return [];
+    }
+  }
+
+  /** The solver plans only boots of new workloads. It leaves out single dry runs, and boots that had a conflict. */
+  #plannableBoot({ parsed, conflicts, isInDryBatch }: PendingRequest): RequestOf<'boot'> | undefined {
+    const boot = parsed.ok && parsed.message.type === 'boot' ? parsed.message : undefined;
+    if (!boot || conflicts > 0 || (boot.dryRun && !isInDryBatch)) return undefined;
+    return this.#deps.scheduling.fleet.workload(boot.workload) ? undefined : boot;
+  }
+}
+
+function missingSolver(name: string): Solver {
+  return { name, solve: () => Promise.reject(new Error('this scheduler was started without its --plugin')) };
+}
+
+/** Requests that are decided together: after the solver has planned them, and before any request that came later. */
+export class SolverBatch {
+  /** In a dry run each boot sees the capacity that the earlier ones would take. No other request may see that. */
+  readonly isDryRun: boolean;
+  readonly #undecided: Set<PendingRequest>;
+  readonly #dryRunChanges: TentativeChanges[] = [];
+  #awaitsPlan = true;
+
+  constructor(requests: readonly PendingRequest[]) {
+    this.isDryRun = requests.some(({ isInDryBatch }) => isInDryBatch);
+    this.#undecided = new Set(requests);
+    for (const pending of requests) pending.solverBatch = this;
+  }
+
+  get requests(): PendingRequest[] {
+    return [...this.#undecided];
+  }
+
+  get awaitsPlan(): boolean {
+    return this.#awaitsPlan;
+  }
+
+  get isDone(): boolean {
+    return this.#undecided.size === 0;
+  }
+
+  setPlan(plan: Plan, boots: readonly PendingRequest[]): void {
+    for (const [index, boot] of boots.entries()) boot.planned = plan[index];
+    this.#awaitsPlan = false;
+  }
+
+  keepDryRunChanges(tentative: TentativeChanges): void {
+    this.#dryRunChanges.push(tentative);
+  }
+
+  /** Called when a request has been decided. After a conflict it is decided again by itself, without the plan. */
+  remove(pending: PendingRequest): void {
+    [pending.solverBatch, pending.planned] = [undefined, undefined];
+    this.#undecided.delete(pending);
+    if (this.isDone) this.undoDryRun();
+  }
+
+  undoDryRun(): void {
+    for (const tentative of this.#dryRunChanges.splice(0).reverse()) tentative.undo();
+  }
+}

@@ -1,0 +1,109 @@
+import { decodeMessage } from '@berth/api';
+import { type Context, retryForever } from '@berth/base';
+import { isSettled, type LedgerFollower } from '@berth/state';
+import type { Log, LogRecord, LogSlice } from '@berth/transport';
+import type { SchedulingQueue } from './scheduling-queue.ts';
+
+/** How long the other partitions are waited on while one has requests that the docket had no room for. */
+const BACKLOG_WAIT_MS = 10;
+
+export interface RequestConsumerDeps {
+  readonly log: Log;
+  readonly follower: LedgerFollower;
+  readonly queue: SchedulingQueue;
+  readonly partitions: readonly number[];
+  readonly idleMs: number;
+}
+
+interface Cursor {
+  readonly partition: number;
+  /** Where the next fetch starts. */
+  offset: number;
+  /** The first offset that no request's source covers yet. */
+  from: number;
+  /** Fetched and not yet admitted. */
+  buffered: readonly LogRecord[];
+  caughtUp: boolean;
+}
+
+/** Reads requests into the docket, no faster than they are settled: a backlog stays in the log. */
+export class RequestConsumer {
+  readonly #deps: RequestConsumerDeps;
+  readonly #cursors: Cursor[];
+
+  constructor(deps: RequestConsumerDeps) {
+    this.#deps = deps;
+    this.#cursors = deps.partitions.map((partition) => {
+      const { floor } = deps.follower.state.window(partition);
+      return { partition, offset: floor, from: floor, buffered: [], caughtUp: true };
+    });
+  }
+
+  async run(context: Context): Promise<never> {
+    const { log, follower, queue, idleMs } = this.#deps;
+    const reader = log.reader();
+    try {
+      for (;;) {
+        for (const cursor of this.#cursors) this.#enqueue(cursor);
+        this.#setBacklog(
+          this.#cursors.some(({ caughtUp, partition }) => !caughtUp && queue.hasCapacity(partition)),
+        );
+        const drained = this.#cursors.filter(({ buffered }) => buffered.length === 0);
+        if (drained.length === 0) {
+          await queue.changed.until(
+            () => this.#cursors.some(({ partition }) => queue.hasCapacity(partition)),
+            context.signal,
+          );
+          continue;
+        }
+        const positions = drained.map(({ partition, offset }) => ({
+          topic: 'requests' as const,
+          partition,
+          offset,
+        }));
+        const waitMs = drained.length < this.#cursors.length ? BACKLOG_WAIT_MS : idleMs;
+        const slices = await retryForever(
+          log.name,
+          () => reader.poll(positions, waitMs, context.signal),
+          context,
+        );
+        // A request may have been sent because of a result, so it is decided on books that hold that result.
+        if (slices.some(({ records }) => records.length > 0)) await follower.catchUp(context);
+        for (const slice of slices) this.#buffer(slice, context);
+      }
+    } finally {
+      await reader.close();
+    }
+  }
+
+  #buffer({ partition, records, next, caughtUp, expired }: LogSlice, { logger }: Context): void {
+    if (expired > 0)
+      logger.error({ topic: 'requests', partition, expired }, 'records expired before they were read');
+    const cursor = this.#cursors.find((candidate) => candidate.partition === partition);
+    if (cursor) Object.assign(cursor, { offset: next, buffered: records, caughtUp });
+  }
+
+  #setBacklog(hasBacklog: boolean): void {
+    const { queue } = this.#deps;
+    if (queue.hasBacklog && !hasBacklog) queue.changed.notify();
+    queue.hasBacklog = hasBacklog;
+  }
+
+  #enqueue(cursor: Cursor): void {
+    const { queue, follower } = this.#deps;
+    const { partition } = cursor;
+    const window = follower.state.window(partition);
+    let taken = 0;
+    for (const record of cursor.buffered) {
+      if (!queue.hasCapacity(partition)) break;
+      const source = { partition, from: cursor.from, offset: record.offset };
+      if (!isSettled(window, record.offset))
+        queue.add(source, record, decodeMessage('requests', record.value));
+      cursor.from = record.offset + 1;
+      taken += 1;
+    }
+    if (taken === 0) return;
+    cursor.buffered = cursor.buffered.slice(taken);
+    queue.changed.notify();
+  }
+}

@@ -1,0 +1,159 @@
+import { type Parsed, parseBatchBoot, type Request, workloadOf } from '@berth/api';
+import { type Clock, Notifier } from '@berth/base';
+import { type Fleet, MAX_OPEN_BATCHES, MAX_OPEN_REQUESTS, type RequestSource } from '@berth/state';
+import {
+  bySchedulingOrder,
+  FREES_CAPACITY,
+  type PendingRequest,
+  queuePriorityOf,
+} from './pending-request.ts';
+
+const MAX_OPEN_BYTES = 64 * 1024 * 1024;
+/** A batch counts as this many requests besides its boots, which keeps the open ones within their bound. */
+const BATCH_WEIGHT = MAX_OPEN_REQUESTS / MAX_OPEN_BATCHES;
+
+interface Partition {
+  /** In the order of their offsets, each with its number among the partition's requests. */
+  readonly open: Map<PendingRequest, number>;
+  enqueued: number;
+}
+
+/**
+ * The unsettled requests. Only the oldest one of a workload is up for a decision, so a release can't overtake a boot
+ * that is being tried again.
+ */
+export class SchedulingQueue {
+  /** Rings when a request is admitted or settled. */
+  readonly changed: Notifier;
+  /** Whether more requests are known to be in the log, and there is room for them. */
+  hasBacklog = false;
+  readonly #partitions = new Map<number, Partition>();
+  /** Has a key for each workload with an unsettled request, and lists that workload's later requests. */
+  readonly #blockedByWorkload = new Map<string, PendingRequest[]>();
+  readonly #freeing = new Set<PendingRequest>();
+  readonly #fleet: Fleet;
+  readonly #clock: Clock;
+  #schedulable: PendingRequest[] = [];
+  #arrivals = 0;
+  #open = 0;
+  #bytes = 0;
+
+  constructor(fleet: Fleet, clock: Clock) {
+    this.#fleet = fleet;
+    this.#clock = clock;
+    this.changed = new Notifier(clock);
+  }
+
+  get size(): number {
+    return this.#open;
+  }
+
+  /** Whether it holds several requests. */
+  get hasSeveral(): boolean {
+    return this.#open > 1;
+  }
+
+  get hasSchedulable(): boolean {
+    return this.#schedulable.length > 0;
+  }
+
+  /** Whether one more request of the partition keeps the ledger's window, and this scheduler's memory, in bounds. */
+  hasCapacity(partition: number): boolean {
+    const { open, enqueued } = this.#partition(partition);
+    const [oldest = enqueued] = open.values();
+    return enqueued - oldest < MAX_OPEN_REQUESTS && this.#bytes < MAX_OPEN_BYTES;
+  }
+
+  /** A batch is admitted, and then each of its boots. */
+  add(source: RequestSource, record: PendingRequest['record'], parsed: Parsed<Request>): void {
+    this.#enqueue({ source, record, parsed, isInDryBatch: false });
+    if (!parsed.ok || parsed.message.type !== 'batch') return;
+    const batch = parsed.message;
+    for (const [index, boot] of batch.boots.entries()) {
+      this.#enqueue({
+        source: { ...source, index },
+        record: { key: record.key, value: Buffer.from(JSON.stringify(boot)) },
+        parsed: parseBatchBoot(batch, index),
+        isInDryBatch: batch.dryRun === true,
+      });
+    }
+    this.#partition(source.partition).enqueued += BATCH_WEIGHT;
+  }
+
+  /** Those that are up for a decision, in turn. */
+  takeSchedulable(): PendingRequest[] {
+    return this.#schedulable.sort(bySchedulingOrder).splice(0);
+  }
+
+  requeue(requests: readonly PendingRequest[]): void {
+    for (const pending of requests) this.#schedulable.push(pending);
+  }
+
+  remove(pending: PendingRequest): void {
+    this.#partition(pending.source.partition).open.delete(pending);
+    this.#freeing.delete(pending);
+    this.#open -= 1;
+    this.#bytes -= sizeOf(pending);
+    this.changed.notify();
+    const workload = workloadNameOf(pending);
+    if (workload === undefined) return;
+    const next = this.#blockedByWorkload.get(workload)?.shift();
+    if (next) this.#schedulable.push(this.#updatePriority(next));
+    else this.#blockedByWorkload.delete(workload);
+  }
+
+  /** Whether an earlier request that may free capacity is still unsettled. */
+  hasFreeingBefore({ arrival }: PendingRequest): boolean {
+    const [oldest] = this.#freeing;
+    return oldest !== undefined && oldest.arrival < arrival;
+  }
+
+  #enqueue({
+    source,
+    record,
+    parsed,
+    isInDryBatch,
+  }: Pick<PendingRequest, 'source' | 'record' | 'parsed' | 'isInDryBatch'>): void {
+    const pending = {
+      source,
+      record,
+      parsed,
+      isInDryBatch,
+      arrival: this.#arrivals++,
+      enqueuedAt: this.#clock.now(),
+      priority: 0,
+      conflicts: 0,
+    };
+    this.#updatePriority(pending);
+    const partition = this.#partition(source.partition);
+    partition.open.set(pending, partition.enqueued++);
+    this.#open += 1;
+    this.#bytes += sizeOf(pending);
+    if (pending.priority === FREES_CAPACITY) this.#freeing.add(pending);
+    const workload = workloadNameOf(pending);
+    const blocked = workload === undefined ? undefined : this.#blockedByWorkload.get(workload);
+    if (blocked) blocked.push(pending);
+    else this.#schedulable.push(pending);
+    if (workload !== undefined && !blocked) this.#blockedByWorkload.set(workload, []);
+  }
+
+  #updatePriority(pending: PendingRequest): PendingRequest {
+    if (pending.parsed.ok) pending.priority = queuePriorityOf(pending.parsed.message, this.#fleet);
+    if (pending.priority !== FREES_CAPACITY) this.#freeing.delete(pending);
+    return pending;
+  }
+
+  #partition(number: number): Partition {
+    const partition = this.#partitions.get(number) ?? { open: new Map(), enqueued: 0 };
+    this.#partitions.set(number, partition);
+    return partition;
+  }
+}
+
+function workloadNameOf({ parsed }: PendingRequest): string | undefined {
+  return parsed.ok ? workloadOf(parsed.message) : undefined;
+}
+
+function sizeOf({ record: { key, value } }: PendingRequest): number {
+  return (key?.length ?? 0) + (value?.length ?? 0);
+}

@@ -1,0 +1,170 @@
+import { formatPosition, type LogFields, logFieldsOf, logFieldsOfMessage, type Reason } from '@berth/api';
+import type { Context } from '@berth/base';
+import { type LedgerFollower, needsClaim } from '@berth/state';
+import type { ClaimOutcome, InFlightClaims } from './claims/claim-protocol.ts';
+import { type Decision, invalidDecision } from './claims/decision.ts';
+import type { Controller } from './controller/controller.ts';
+import type { BatchPlanner } from './decisions/batch-planner.ts';
+import { decide, type SchedulingContext } from './decisions/decide.ts';
+import { FREES_CAPACITY, type PendingRequest } from './queue/pending-request.ts';
+import type { SchedulingQueue } from './queue/scheduling-queue.ts';
+
+const MAX_ROUND_REQUESTS = 1000;
+/** A round blocks the event loop, so it must end in time for the consumer group's heartbeats. */
+const MAX_ROUND_MS = 250;
+const INTERNAL_ERROR: Reason = {
+  code: 'invalid',
+  message: 'Berth failed on this request; the log of its scheduler has the cause',
+};
+
+export interface SchedulingLoopDeps {
+  readonly follower: LedgerFollower;
+  readonly queue: SchedulingQueue;
+  readonly inFlight: InFlightClaims;
+  readonly scheduling: SchedulingContext;
+  readonly planner: BatchPlanner;
+  /** Only the scheduler that holds partition 0 of `requests` runs the controller. */
+  readonly controller: Controller | undefined;
+  readonly onSettled: (durationMs: number) => void;
+  readonly onConflict: () => void;
+}
+
+/** Repeats three steps: handle the outcomes of earlier claims, decide a round of requests, and send the new claims. */
+export class SchedulingLoop {
+  readonly #deps: SchedulingLoopDeps;
+  /** The next decision depends on claims in flight. Nothing may overtake it, so the loop waits for their outcomes. */
+  #awaitsOutcomes = false;
+  /** A solver batch is formed only once the requests that are already in the log have been read. */
+  #awaitsBacklog = false;
+
+  constructor(deps: SchedulingLoopDeps) {
+    this.#deps = deps;
+  }
+
+  async run(context: Context): Promise<void> {
+    const { follower, queue, inFlight, planner, controller } = this.#deps;
+    const stopListening = follower.progress.listen(() => queue.changed.notify());
+    try {
+      for (;;) {
+        context.signal.throwIfAborted();
+        if (inFlight.hasOutcome) {
+          // A rejected claim frees its tentative capacity without changing any entity that the controller watches.
+          controller?.wake();
+          for (const outcome of inFlight.takeOutcomes()) this.#handle(outcome, context);
+        }
+        this.#awaitsOutcomes &&= !inFlight.isEmpty;
+        if (!this.#awaitsOutcomes) this.#decideRound(context);
+        this.#awaitsBacklog &&= queue.hasBacklog;
+        const isBlocked = this.#awaitsOutcomes || this.#awaitsBacklog || planner.isSolving;
+        const hasWork = !isBlocked && (queue.hasSchedulable || controller?.hasWork);
+        if (inFlight.hasUnsent) await inFlight.send(context);
+        else if (!inFlight.hasOutcome) await queue.changed.wait(context.signal, hasWork ? 0 : undefined);
+      }
+    } finally {
+      stopListening();
+      planner.batch?.undoDryRun();
+      inFlight.abandon();
+    }
+  }
+
+  #handle(outcome: ClaimOutcome, { clock, logger }: Context): void {
+    const { queue, controller, onSettled, onConflict } = this.#deps;
+    switch (outcome.type) {
+      case 'settled':
+        queue.remove(outcome.request);
+        onSettled(Math.max(0, clock.now() - outcome.request.enqueuedAt));
+        break;
+      case 'conflict':
+        outcome.request.conflicts += 1;
+        onConflict();
+        logger.debug(
+          { ...requestLogFields(outcome.request), losses: outcome.request.conflicts },
+          'lost its claim',
+        );
+        queue.requeue([outcome.request]);
+        break;
+      case 'reconcile':
+        controller?.markChanged(outcome.subject.workload);
+    }
+  }
+
+  /** Decides the schedulable requests in order. When one has to wait, it and the rest go back to the queue. */
+  #decideRound(context: Context): void {
+    const { queue, planner } = this.#deps;
+    const deadline = context.clock.now() + MAX_ROUND_MS;
+    planner.startSolving();
+    this.#activeController?.startRound(queue.hasSchedulable);
+    const requests = queue.takeSchedulable();
+    const stoppedAt = requests.findIndex((pending, index) => {
+      if (index === MAX_ROUND_REQUESTS || context.clock.now() > deadline) return true;
+      if (planner.batch?.awaitsPlan && pending.priority !== FREES_CAPACITY) return true;
+      // Waiting workloads arrived earlier, so they go before a request of the same priority.
+      this.#awaitsOutcomes = this.#activeController?.placeWaitsDownTo(pending.priority) === false;
+      if (this.#awaitsOutcomes || this.#formsSolverBatch(requests, index)) return true;
+      this.#awaitsOutcomes = !this.#schedule(pending, context);
+      return this.#awaitsOutcomes;
+    });
+    if (stoppedAt >= 0) queue.requeue(requests.slice(stoppedAt));
+    else this.#awaitsOutcomes = this.#activeController?.placeWaitsDownTo(Number.NEGATIVE_INFINITY) === false;
+    this.#activeController?.runOtherReconcilers();
+  }
+
+  /** The controller pauses while it could take capacity that the solver is planning with, or see a dry run's changes. */
+  get #activeController(): Controller | undefined {
+    const { batch } = this.#deps.planner;
+    return batch?.awaitsPlan || batch?.isDryRun ? undefined : this.#deps.controller;
+  }
+
+  /** Whether the request at `first` goes to the solver with others. The solver waits for capacity that is being freed. */
+  #formsSolverBatch(requests: readonly PendingRequest[], first: number): boolean {
+    const { queue, planner } = this.#deps;
+    const members = planner.selectMembers(requests, first);
+    if (!members) return false;
+    this.#awaitsBacklog = queue.hasBacklog;
+    if (this.#awaitsBacklog) return true;
+    planner.openBatch(members);
+    this.#awaitsOutcomes = members.some((pending) => this.#mayGainCapacity(pending));
+    return true;
+  }
+
+  /** Decides one request and proposes its claim. Returns false if the decision has to wait for claims in flight. */
+  #schedule(pending: PendingRequest, context: Context): boolean {
+    const { follower, queue, inFlight } = this.#deps;
+    if (needsClaim(follower.state.window(pending.source.partition), pending.source)) {
+      const decision = this.#decide(pending, context);
+      if (!decision) return false;
+      const { claim } = decision;
+      if (context.logger.isLevelEnabled('debug'))
+        context.logger.debug(
+          { ...logFieldsOf(claim), ...requestLogFields(pending), decision: claim.type },
+          'decided',
+        );
+      inFlight.propose(decision, pending);
+    } else {
+      queue.remove(pending);
+    }
+    pending.solverBatch?.remove(pending);
+    return true;
+  }
+
+  #decide(pending: PendingRequest, { logger }: Context): Decision | undefined {
+    try {
+      return decide(pending, this.#deps.scheduling, this.#mayGainCapacity(pending));
+    } catch (error) {
+      logger.error({ err: error, ...requestLogFields(pending) }, 'failed on a request');
+      return invalidDecision(pending, INTERNAL_ERROR);
+    }
+  }
+
+  /** Whether the outcome of a claim in flight could give the request free capacity, or a better victim. */
+  #mayGainCapacity(pending: PendingRequest): boolean {
+    const { queue, inFlight } = this.#deps;
+    if (inFlight.isEmpty) return false;
+    return queue.hasFreeingBefore(pending) || inFlight.mustAwaitOutcomes(pending.priority, pending.conflicts);
+  }
+}
+
+function requestLogFields({ parsed, source }: PendingRequest): LogFields {
+  const position = formatPosition({ topic: 'requests', ...source });
+  return logFieldsOfMessage(parsed.ok ? parsed.message : parsed.label, position);
+}

@@ -1,0 +1,58 @@
+import { formatPosition, type Position, TOPICS } from '@berth/api';
+import { Auditor } from '@berth/audit';
+import type { Log, LogRecord } from '@berth/transport';
+import { ResultChecker } from './result-checker.ts';
+import type { RunRecorder } from './run-recorder.ts';
+
+const POLL_WAIT_MS = 3_600_000;
+
+/** Reads every topic without delays or faults, and checks the invariants after each commit. */
+export class InvariantChecker {
+  readonly auditor = new Auditor();
+  readonly results: ResultChecker;
+  readonly #recorder: RunRecorder;
+
+  constructor(recorder: RunRecorder) {
+    this.#recorder = recorder;
+    this.results = new ResultChecker(recorder);
+  }
+
+  async watch(log: Log): Promise<never> {
+    // Read `results` last, so that each result is seen after its message and after its commit.
+    const topics = [...TOPICS.filter((topic) => topic !== 'results'), 'results'] as const;
+    let cursors: Position[] = [];
+    for (const topic of topics)
+      for (const partition of (await log.endOffsets(topic)).keys())
+        cursors.push({ topic, partition, offset: 0 });
+    const reader = log.reader();
+    const { signal } = new AbortController();
+    for (;;) {
+      const slices = await reader.poll(cursors, POLL_WAIT_MS, signal);
+      for (const { topic, partition, records } of slices)
+        for (const record of records) this.#onRecord({ topic, partition, offset: record.offset }, record);
+      cursors = slices.map(({ topic, partition, next }) => ({ topic, partition, offset: next }));
+    }
+  }
+
+  #onRecord(position: Position, record: LogRecord): void {
+    const { topic } = position;
+    const text = String(record.value);
+    this.#recorder.trace(`${formatPosition(position)} ${record.value ? text : `removed ${record.key}`}`);
+    if (topic === 'ledger') this.#audit(record);
+    else if (topic === 'results') this.results.onResult(JSON.parse(text));
+    else if (topic === 'dead-letters') this.results.onDeadLetter(JSON.parse(text));
+    else if (topic === 'claims') this.#recorder.count(`claims: ${JSON.parse(text).type}`);
+    else this.results.onMessage(position, text);
+  }
+
+  #audit(record: LogRecord): void {
+    const { auditor } = this;
+    const before = auditor.commit;
+    auditor.apply(record);
+    if (!auditor.commit || auditor.commit === before) return;
+    this.#recorder.count('commits');
+    this.results.onCommit(auditor.commit, auditor.state.all('workload'));
+    for (const { rule, message } of auditor.violations()) this.#recorder.fail(rule, message);
+    if (!auditor.isExact) this.#recorder.fail('ledger', `commit ${auditor.commit.sequence} is not whole`);
+  }
+}

@@ -1,0 +1,41 @@
+// The scheduler is imported before the mocks are set up, so that it keeps the real rules and only placement-state
+// loses them.
+import '@berth/scheduler';
+import * as state from '@berth/state';
+import { MemoryLog } from '@berth/transport';
+import { afterEach, expect, test, vi } from 'vitest';
+
+const MAX_SEEDS = 100;
+
+const [allFit, needsClaim] = [vi.fn(state.allFit), vi.fn(state.needsClaim)];
+vi.doMock('@berth/state', () => ({ ...state, allFit, needsClaim }));
+const { simulate } = await import('./simulation.ts');
+
+function restoreMocks(): void {
+  vi.resetAllMocks();
+  vi.restoreAllMocks();
+}
+
+afterEach(restoreMocks);
+
+function withoutFencing(): void {
+  vi.spyOn(MemoryLog.prototype, 'writer').mockImplementation(async function (this: MemoryLog) {
+    return {
+      commit: async (records) => (await this.append(records)).reduce((_, last) => last),
+      close: async () => {},
+    };
+  });
+}
+
+test.for<[string, string, () => unknown]>([
+  ['the recheck of claims', 'capacity', () => allFit.mockReturnValue(true)],
+  ['the deduplication', 'once', () => needsClaim.mockReturnValue(true)],
+  ['the fencing', 'ledger', withoutFencing],
+])('without %s, a seed breaks the rule "%s"', async ([, rule, plantBug]) => {
+  plantBug();
+  let seed = 1;
+  while (seed <= MAX_SEEDS && (await simulate(seed)).failure?.rule !== rule) seed++;
+  expect(seed).toBeLessThanOrEqual(MAX_SEEDS);
+  restoreMocks();
+  expect((await simulate(seed)).failure).toBeUndefined();
+});

@@ -1,0 +1,120 @@
+import { type DeadLetter, formatPosition, type Position, type Result } from '@berth/api';
+import type { Commit, WorkloadEntity } from '@berth/state';
+import type { RunRecorder } from './run-recorder.ts';
+import type { Message } from './traffic.ts';
+
+const IDEMPOTENCY_WINDOW_MS = 10 * 60 * 1000;
+const WITH_REASON = ['refused', 'waiting', 'invalid', 'evicted'];
+
+interface SentMessage {
+  readonly position: Position;
+  readonly message: Message;
+  result?: Result;
+}
+
+/**
+ * Checks the results against the guarantees made to callers: one result for each message, in order, with a reason, and
+ * all or none of a boot.
+ */
+export class ResultChecker {
+  readonly #recorder: RunRecorder;
+  readonly #sent = new Map<string, SentMessage>();
+  readonly #deadLetters = new Set<string>();
+  readonly #commitTimes = new Map<number | undefined, number>();
+  /** By partition and workload: the last request that was answered. */
+  readonly #latest = new Map<string, Position>();
+  /** By workload and id: when the request last took effect. */
+  readonly #effects = new Map<string, number>();
+  /** By workload and id: the boots that created a workload and have no result yet. */
+  readonly #creatingBoots = new Set<string>();
+  #arrivals = 0;
+  readonly #listeners = new Map<string, (result: Result) => void>();
+
+  constructor(recorder: RunRecorder) {
+    this.#recorder = recorder;
+  }
+
+  /** The positions of the messages that should have a result but have none yet. */
+  get unanswered(): string[] {
+    const needsResult = ({ position, message }: SentMessage): boolean => {
+      if (position.index === undefined) return position.topic !== 'reports' || message.id !== undefined;
+      return this.#sent.get(formatPosition({ ...position, index: undefined }))?.result?.status === 'applied';
+    };
+    return [...this.#sent].flatMap(([key, sent]) => (!sent.result && needsResult(sent) ? key : []));
+  }
+
+  resultFor(position: Position): Promise<Result> {
+    const key = formatPosition(position);
+    const result = this.#sent.get(key)?.result;
+    return new Promise((resolve) => (result ? resolve(result) : this.#listeners.set(key, resolve)));
+  }
+
+  onMessage(position: Position, text: string): void {
+    const message: Message = text.endsWith('}') ? JSON.parse(text) : { type: 'garbage', id: 'unreadable' };
+    this.#recorder.count(`sent: ${message.type}`);
+    this.#sent.set(formatPosition(position), { position, message });
+    for (const [index, boot] of ((message.boots ?? []) as Message[]).entries()) {
+      const inner = { ...position, index };
+      this.#sent.set(formatPosition(inner), { position: inner, message: boot });
+    }
+  }
+
+  onCommit({ sequence, time, arrivals }: Commit, workloads: Iterable<WorkloadEntity>): void {
+    this.#commitTimes.set(sequence, time);
+    for (const { workload, id, arrival } of workloads)
+      if (arrival > this.#arrivals) this.#creatingBoots.add(JSON.stringify([workload, id]));
+    this.#arrivals = arrivals;
+  }
+
+  onDeadLetter({ position }: DeadLetter): void {
+    this.#deadLetters.add(position);
+  }
+
+  onResult(result: Result): void {
+    const { status, position, reason } = result;
+    const fail = (rule: string, what: string): void =>
+      this.#recorder.fail(rule, `${what}: ${JSON.stringify(result)}`);
+    this.#recorder.count(`results: ${status}`);
+    if (!this.#commitTimes.has(result.sequence)) fail('durability', 'no commit holds this result');
+    if (WITH_REASON.includes(status) && !reason?.message) fail('reason', 'it gives no reason');
+    if (position === undefined) return;
+    const sent = this.#sent.get(position);
+    if (!sent || sent.result) {
+      fail('once', sent ? 'a second answer' : 'an answer to nothing');
+      return;
+    }
+    sent.result = result;
+    if (status === 'invalid' && !this.#deadLetters.has(position))
+      fail('dead-letter', 'it has no dead letter');
+    if (status !== 'invalid' && sent.position.topic === 'requests') {
+      if (this.#isOutOfOrder(sent.position, result)) fail('order', 'a later request was answered first');
+      if (this.#tookEffectTwice(result)) fail('once', 'a repeated id took effect again');
+      if (this.#isPartial(sent.message, result)) fail('all-or-none', 'a boot was placed in part');
+    }
+    this.#listeners.get(position)?.(result);
+  }
+
+  #isOutOfOrder(position: Position, { workload }: Result): boolean {
+    if (workload === undefined) return false;
+    const key = JSON.stringify([position.partition, workload]);
+    const { offset = -1, index = 0 } = this.#latest.get(key) ?? {};
+    this.#latest.set(key, position);
+    return (offset - position.offset || index - (position.index ?? 0)) > 0;
+  }
+
+  #tookEffectTwice({ workload, id, repeat, dryRun, sequence }: Result): boolean {
+    if (repeat) this.#recorder.count('results: repeat');
+    if (repeat || dryRun) return false;
+    const key = JSON.stringify([workload, id]);
+    const time = this.#commitTimes.get(sequence) ?? 0;
+    const previous = this.#effects.get(key) ?? Number.NEGATIVE_INFINITY;
+    this.#effects.set(key, time);
+    return time - previous <= IDEMPOTENCY_WINDOW_MS;
+  }
+
+  /** Applies only to the boot that created the workload. A later boot's result lists only the instances that remain. */
+  #isPartial({ count = 1 }: Message, { workload, id, status, placements }: Result): boolean {
+    const isCreatingBoot = this.#creatingBoots.delete(JSON.stringify([workload, id]));
+    return isCreatingBoot && status === 'placed' && placements?.length !== count;
+  }
+}

@@ -1,6 +1,0 @@
-// A test's outcome must not depend on the shell that it was started from.
-for (const name of Object.keys(process.env)) {
-  if (name.startsWith('BERTH_')) delete process.env[name];
-}
-// No test calls a public server, and each process that one starts would spend a sixth of a second reading these.
-delete process.env.NODE_EXTRA_CA_CERTS;
