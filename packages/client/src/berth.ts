@@ -17,8 +17,7 @@ import type {
   Update,
 } from './messages.ts';
 import { GatewayReads } from './reads.ts';
-import type { GatewayAddress } from './transport/addresses.ts';
-import type { Transport } from './transport/transport.ts';
+import type { GatewayAddress, Transport } from './transport/transport.ts';
 
 /** The client that `connect` returns. Each message resolves to its result, even if that is `refused` or `invalid`. */
 export class Berth extends GatewayReads {

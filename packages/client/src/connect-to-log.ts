@@ -11,8 +11,7 @@ import { type CallLimits, CallRunner } from './calls/call-runner.ts';
 import { BerthError, NoAnswer } from './calls/errors.ts';
 import { LogClient } from './log/log-client.ts';
 import { tailResults } from './log/results.ts';
-import type { GatewayAddress, KafkaAddress } from './transport/addresses.ts';
-import type { Transport } from './transport/transport.ts';
+import type { GatewayAddress, KafkaAddress, Transport } from './transport/transport.ts';
 
 type Options = CallLimits & Partial<GatewayAddress>;
 

@@ -6,7 +6,7 @@ import { Berth } from './berth.ts';
 import { type CallLimits, CallRunner, callLimitFields } from './calls/call-runner.ts';
 import { BerthError } from './calls/errors.ts';
 import { httpTransport } from './http/http-client.ts';
-import type { GatewayAddress, KafkaAddress } from './transport/addresses.ts';
+import type { GatewayAddress, KafkaAddress } from './transport/transport.ts';
 
 /** With `brokers`, messages and results go over Kafka, and only the reads need `url`. */
 export type ConnectOptions = CallLimits & (GatewayAddress | (KafkaAddress & Partial<GatewayAddress>));

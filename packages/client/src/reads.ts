@@ -26,7 +26,7 @@ import { openStream, type Stream } from './calls/stream.ts';
 import { type EventOptions, openEvents } from './http/events.ts';
 import { type FollowOptions, followAssignments } from './http/follow-assignments.ts';
 import { GatewayConnection } from './http/gateway-connection.ts';
-import type { GatewayAddress } from './transport/addresses.ts';
+import type { GatewayAddress } from './transport/transport.ts';
 
 const PAGE_ITEMS = 1000;
 

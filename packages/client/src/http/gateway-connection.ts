@@ -1,6 +1,6 @@
 import { errorDocument } from '@berth/api';
 import { type BerthError, NoAnswer, Rejected } from '../calls/errors.ts';
-import type { GatewayAddress } from '../transport/addresses.ts';
+import type { GatewayAddress } from '../transport/transport.ts';
 
 /** With these error codes no connection was made, so nothing was sent. */
 const CONNECT_ERRORS = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];

@@ -4,7 +4,6 @@ import { systemClock } from '@berth/base';
 import { z } from 'zod';
 import { type Timing, withTimeout } from '../calls/call-runner.ts';
 import { NoAnswer } from '../calls/errors.ts';
-import type { GatewayAddress } from '../transport/addresses.ts';
 import {
   type Delivery,
   type MessageRecord,
@@ -13,7 +12,7 @@ import {
   prepareMessage,
   recordsIn,
 } from '../transport/outgoing.ts';
-import type { Client, Transport } from '../transport/transport.ts';
+import type { Client, GatewayAddress, Transport } from '../transport/transport.ts';
 import { openEvents } from './events.ts';
 import { GatewayConnection, type HttpResponse } from './gateway-connection.ts';
 

@@ -1,9 +1,24 @@
 // Encodes and decodes Kafka's record batch format, version 2. kafkajs's codec allocates several buffers and 64-bit
 // numbers for each record, which costs more than all of Berth's own work on that record.
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import lz4 from '@2l/kafkajs-lz4';
+import { decompress as unzstd } from 'fzstd';
 import crc32C from 'kafkajs/src/protocol/recordBatch/crc32C/index.js';
+import snappyCodec from 'kafkajs-snappy';
 import type { LogRecord } from '../../log/log.ts';
 import type { Message, ProducerIdentity } from './apis.ts';
-import { CODECS } from './codecs.ts';
+
+// The package's types declare a default export, but the module is the class itself.
+const Lz4Codec = lz4 as unknown as typeof lz4.default;
+
+/** By their number in a batch's attributes. Berth never compresses, but other producers may use any codec. */
+const CODECS: Partial<Record<number, { decompress(bytes: Buffer): Promise<Buffer> }>> = {
+  1: { decompress: promisify(gunzip) },
+  2: snappyCodec(),
+  3: new Lz4Codec().codec(),
+  4: { decompress: async (bytes) => Buffer.from(unzstd(bytes)) },
+};
 
 /** The byte offset of each header field. */
 const HEADER = {
