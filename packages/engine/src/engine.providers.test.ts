@@ -94,13 +94,13 @@ test("one part's pick does not deprive another part of its preferred capability"
       { capabilities: ['cpu:fast'], children: [node(`${name}/gpu`, { GPU: 1 }, { capabilities })] },
     );
   const fleet = fleetOf(
-    host('h1', {}, { children: [numaNode('roomy', 8, []), numaNode('tight', 4, ['gpu:fast'])] }),
+    host('h1', {}, { children: [numaNode('large', 8, []), numaNode('small', 4, ['gpu:fast'])] }),
   );
   const parts = [
     { name: 'cpu', resources: { VCPU: 1 }, capabilities: { prefer: ['cpu:fast'] } },
     { name: 'gpu', ...GPU, capabilities: { prefer: ['gpu:fast'] } },
   ];
   expect(new Engine(fleet).place(needsOf({ parts, sameSubtree: [['cpu', 'gpu']] }), 1)).toMatchObject({
-    placements: [{ suppliers: ['tight', 'tight/gpu'] }],
+    placements: [{ suppliers: ['small', 'small/gpu'] }],
   });
 });

@@ -1,5 +1,5 @@
 // Stranded capacity is free capacity that the recent requests (the mix) can't use, such as a GPU on a host without
-// free cores. To compare resource classes, each gets a price by scarcity, and stranded amounts are summed at those prices.
+// free cores. To compare resource classes, each gets a price by scarcity, and amounts are summed at those prices.
 import type { Fleet, Host } from '@berth/state';
 import { FreeCapacity, raiseTo, type ShapeFit, shapeFitsIn } from './free-capacity.ts';
 import type { WeightedShape } from './request-mix.ts';

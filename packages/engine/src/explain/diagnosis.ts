@@ -3,13 +3,12 @@ import type { Constraint, Host } from '@berth/state';
 import { type PlacementContext, shapeKeyOf } from '../scoring/candidates.ts';
 import type { HostTable } from '../selection/host-table.ts';
 import { type CacheEntry, ShapeCache } from '../selection/shape-cache.ts';
-import { TournamentTree } from '../selection/tournament-tree.ts';
+import { EXCLUDED, TournamentTree } from '../selection/tournament-tree.ts';
 import { lacksOnlyCapacity, shortfallOf } from './shortfall.ts';
 import { suppliersConstraint } from './suppliers.ts';
 
 const CACHE_BYTES = 128e6;
 const BYTES_PER_SLOT = 12;
-const EXCLUDED = Number.POSITIVE_INFINITY;
 const NO_HOST = -1;
 
 /**

@@ -34,7 +34,7 @@ interface Choice {
 }
 
 /**
- * When limits overlap, as racks, power feeds and pools may, greedy choices can be wrong. This backtracks over the hosts,
+ * When limits overlap, as racks, power feeds and pools may, greedy choices can be wrong. This backtracks over hosts,
  * and then over the providers too. If it fails without running out of budget, no placement exists.
  */
 export function backtrack(partial: PartialPlacement, count: number, eligible: readonly Host[]): void {

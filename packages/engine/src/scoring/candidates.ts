@@ -1,5 +1,5 @@
-// Evaluates one host for one instance: filter, fit and score. The host's own tree (the host side) and its pools (the pool
-// side) are evaluated separately, so that each result can be cached until that side changes.
+// Evaluates one host for one instance: filter, fit and score. The host's own tree (the host side) and its pools (the
+// pool side) are evaluated separately, so that each result can be cached until that side changes.
 import { byName, type Fleet, type Host, type Needs, type Pick } from '@berth/state';
 import type { MixSnapshot } from '../dense/mix-snapshot.ts';
 import { type PoolSplit, poolSplitsOf } from '../providers/pool-splits.ts';

@@ -3,9 +3,8 @@ import { utilizationCost } from '../costs/strategy.ts';
 import type { Candidate, PlacementContext } from '../scoring/candidates.ts';
 import { roundingStepOf, roundTo, scoreHost } from '../scoring/profile.ts';
 import { CAPACITY, FREE, type HostTable, STRIDE, USED } from './host-table.ts';
-import { TournamentTree } from './tournament-tree.ts';
+import { EXCLUDED, TournamentTree } from './tournament-tree.ts';
 
-const EXCLUDED = Number.POSITIVE_INFINITY;
 /** The bound for a host whose cost can't be computed from the table, as when it may use a pool. */
 export const UNKNOWN = Number.NEGATIVE_INFINITY;
 

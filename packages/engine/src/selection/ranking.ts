@@ -68,7 +68,7 @@ export class Ranking implements CacheEntry {
     return BYTES_PER_SLOT * this.#table.size + BYTES_PER_ENTRY * this.#entries.size;
   }
 
-  /** Yields the candidates, cheapest first, by best-first traversal of the heaps. The fleet must not change meanwhile. */
+  /** Yields the candidates cheapest first, by best-first traversal. The fleet must not change meanwhile. */
   *inOrder(context: PlacementContext): Generator<Candidate> {
     this.isInvalid = true;
     this.#catchUp(context);

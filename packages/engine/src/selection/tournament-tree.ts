@@ -1,6 +1,7 @@
 import type { HostTable } from './host-table.ts';
 
-const EXCLUDED = Number.POSITIVE_INFINITY;
+/** The key of a slot that must never be the minimum. */
+export const EXCLUDED = Number.POSITIVE_INFINITY;
 const FAN_OUT_BITS = 3;
 const FAN_OUT = 2 ** FAN_OUT_BITS;
 

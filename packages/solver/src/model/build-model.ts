@@ -1,5 +1,5 @@
-// Converts a batch to the numeric problem that the worker solves. To keep the problem small, interchangeable jobs become
-// one job class and equivalent hosts one host class.
+// Converts a batch to the numeric problem that the worker solves. To keep the problem small, interchangeable jobs
+// become one job class and equivalent hosts one host class.
 import { groupBy } from '@berth/base';
 import type { Batch, Job, Plan } from '@berth/engine';
 import type { Fleet, Needs, Proposal } from '@berth/state';

@@ -1,7 +1,7 @@
 // Column generation for bin packing. A column is a pattern: the instances that one host holds together. The master LP
 // chooses how many hosts use each pattern, and pricing adds patterns that lower its cost. A dive then rounds the LP
-// solution: it fixes the most used patterns and solves again for the rest. The LP ignores evenness and most group rules,
-// so its bound is valid, but `SearchContext.submit` must repair its plans.
+// solution: it fixes the most used patterns and solves again for the rest. The LP ignores evenness and most group
+// rules, so its bound is valid, but `SearchContext.submit` must repair its plans.
 import { groupBy } from '@berth/base';
 import type { Highs } from 'highs';
 import type { Host, Placement } from './assignment.ts';
