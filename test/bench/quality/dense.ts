@@ -55,7 +55,7 @@ function formatPercent(percent: number): string {
 }
 
 /** The FGD paper's experiment. Returns the percentage of GPU capacity allocated, and rejects on any wrong result. */
-export async function gpuPercent(
+async function gpuPercent(
   dataDirectory: string,
   list: string,
   strategy: string,
@@ -72,11 +72,7 @@ export async function gpuPercent(
 }
 
 /** Huawei's flavors without their groups, on two-node NUMA hosts. Returns the percentage of memory allocated. */
-export async function memoryPercent(
-  dataDirectory: string,
-  sequence: string,
-  strategy: string,
-): Promise<number> {
+async function memoryPercent(dataDirectory: string, sequence: string, strategy: string): Promise<number> {
   const whole = await readDataset(join(dataDirectory, 'huawei-topology'), sequence);
   const hosts = whole.hosts.slice(0, HUAWEI_HOSTS);
   const vms = whole.vms.map((vm) => ({ ...vm, group: undefined }));
@@ -92,7 +88,7 @@ function gigabytesIn(sizes: readonly Size[]): number {
 }
 
 /** Sets up a fleet in the simulator, and sends each boot after the previous boot's result. */
-export async function sendSequentially(
+async function sendSequentially(
   strategy: string,
   inventories: readonly unknown[],
   boots: readonly unknown[],
