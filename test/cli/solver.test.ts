@@ -61,10 +61,10 @@ test('the sample plugin meets its expectations', async () => {
 
 test("neither a plugin's timer nor a solver that never closes keeps the process from ending", async () => {
   const folder = await folderWith({
-    'clinging.mjs': `setInterval(() => {}, 1000);
+    'never-closes.mjs': `setInterval(() => {}, 1000);
       export default { solvers: [{ name: 'a', solve() {}, close: () => new Promise(() => {}) }] };`,
   });
-  const env = { BERTH_PLUGIN: join(folder, 'clinging.mjs') };
+  const env = { BERTH_PLUGIN: join(folder, 'never-closes.mjs') };
   expect(await berth(['simulate', 'examples/fleet.yaml'], { env })).toMatchObject({
     exitCode: 0,
     stderr: '',

@@ -7,26 +7,26 @@ const PRINCIPALS = {
   read: { role: 'read' },
   caller: { role: 'caller' },
   acme: { role: 'caller', tenant: 'acme', maxPriority: 5 },
-  humble: { role: 'caller', maxPriority: -1 },
+  lowPriority: { role: 'caller', maxPriority: -1 },
   agent: { role: 'agent' },
   h1: { role: 'agent', providers: ['h1', 'odd-child'] },
 };
-type Holder = keyof typeof PRINCIPALS;
+type User = keyof typeof PRINCIPALS;
 
-const tokenOf = (holder: string): string => `a-token-for-tests-${holder}`;
-const HOLDERS = Object.keys(PRINCIPALS) as Holder[];
+const tokenOf = (user: string): string => `a-token-for-tests-${user}`;
+const USERS = Object.keys(PRINCIPALS) as User[];
 
 /** h1 runs `ours` and `urgent` of the tenant acme, and `theirs` of another tenant. h2 is empty. */
 async function startWithTokens() {
-  const entries = HOLDERS.map((holder) => ({
-    value: { token: tokenOf(holder), ...PRINCIPALS[holder] },
-    where: holder,
+  const entries = USERS.map((user) => ({
+    value: { token: tokenOf(user), ...PRINCIPALS[user] },
+    where: user,
   }));
   const gateway = await startGateway(new Tokens(entries));
-  const headers = (holder: string) => ({ authorization: `Bearer ${tokenOf(holder)}` });
-  const get = (holder: string, path: string) => gateway.call(path, { headers: headers(holder) });
-  const post = (holder: Holder, body: unknown) =>
-    gateway.call('/v1/messages', { method: 'POST', headers: headers(holder), body: JSON.stringify(body) });
+  const headers = (user: string) => ({ authorization: `Bearer ${tokenOf(user)}` });
+  const get = (user: string, path: string) => gateway.call(path, { headers: headers(user) });
+  const post = (user: User, body: unknown) =>
+    gateway.call('/v1/messages', { method: 'POST', headers: headers(user), body: JSON.stringify(body) });
   await post('operator', [
     { ...host('h1'), children: [{ provider: 'h1/gpu0' }] },
     { ...boot('ours', 'secret'), tenant: 'acme' },
@@ -34,8 +34,8 @@ async function startWithTokens() {
     { ...boot('theirs', 'secret'), tenant: 'other' },
     host('h2'),
   ]);
-  const statusOf = async (holder: string, path: string): Promise<number> =>
-    (await fetch(gateway.url + path, { headers: headers(holder) })).status;
+  const statusOf = async (user: string, path: string): Promise<number> =>
+    (await fetch(gateway.url + path, { headers: headers(user) })).status;
   return { ...gateway, get, post, statusOf };
 }
 
@@ -43,7 +43,7 @@ test('a caller without a valid token gets 401 for everything but the health chec
   const { call, get, url } = await startWithTokens();
   for (const path of ['/v1/workloads', '/metrics', '/nowhere']) {
     expect(await call(path)).toMatchObject({ status: 401, body: { error: { code: 'unauthorized' } } });
-    expect((await get('stranger', path)).status).toBe(401);
+    expect((await get('unknown', path)).status).toBe(401);
   }
   const { status, headers } = await fetch(`${url}/v1/messages`, { method: 'POST', body: '[]' });
   expect([status, headers.get('www-authenticate')]).toEqual([401, 'Bearer']);
@@ -51,16 +51,16 @@ test('a caller without a valid token gets 401 for everything but the health chec
   expect((await get('read', '/nowhere')).status).toBe(404);
 });
 
-test.for<[string, Holder[]]>([
+test.for<[string, User[]]>([
   ['/metrics', ['operator', 'read']],
-  ['/v1/workloads', ['operator', 'read', 'caller', 'acme', 'humble']],
-  ['/v1/providers', ['operator', 'read', 'caller', 'humble', 'agent']],
-  ['/v1/providers/h1%2Fgpu0', ['operator', 'read', 'caller', 'humble', 'agent', 'h1']],
-  ['/v1/providers/h2', ['operator', 'read', 'caller', 'humble', 'agent']],
+  ['/v1/workloads', ['operator', 'read', 'caller', 'acme', 'lowPriority']],
+  ['/v1/providers', ['operator', 'read', 'caller', 'lowPriority', 'agent']],
+  ['/v1/providers/h1%2Fgpu0', ['operator', 'read', 'caller', 'lowPriority', 'agent', 'h1']],
+  ['/v1/providers/h2', ['operator', 'read', 'caller', 'lowPriority', 'agent']],
   ['/v1/providers/h1/assignments', ['operator', 'read', 'agent', 'h1']],
   ['/v1/providers/h2/assignments', ['operator', 'read', 'agent']],
-  ['/v1/providers?zone=east', ['operator', 'read', 'caller', 'humble', 'agent']],
-  ['/v1/waiting', ['operator', 'read', 'caller', 'acme', 'humble']],
+  ['/v1/providers?zone=east', ['operator', 'read', 'caller', 'lowPriority', 'agent']],
+  ['/v1/waiting', ['operator', 'read', 'caller', 'acme', 'lowPriority']],
   ...[
     'status',
     'map',
@@ -70,22 +70,22 @@ test.for<[string, Holder[]]>([
     'export',
     'providers/h1/details',
     'workloads/ours/explanation',
-  ].map((path): [string, Holder[]] => [`/v1/${path}`, ['operator', 'read', 'caller', 'humble']]),
+  ].map((path): [string, User[]] => [`/v1/${path}`, ['operator', 'read', 'caller', 'lowPriority']]),
 ])('%s can be read only by %j', async ([path, allowed]) => {
   const { statusOf } = await startWithTokens();
-  const statuses = await Promise.all(HOLDERS.map((holder) => statusOf(holder, path)));
-  expect(statuses).toEqual(HOLDERS.map((holder) => (allowed.includes(holder) ? 200 : 403)));
+  const statuses = await Promise.all(USERS.map((user) => statusOf(user, path)));
+  expect(statuses).toEqual(USERS.map((user) => (allowed.includes(user) ? 200 : 403)));
 });
 
 test("filtered lists and the queue hide other tenants' workloads, and hide specs from the read role", async () => {
   const { get, post } = await startWithTokens();
   await post('operator', { ...boot('stuck'), resources: { VCPU: 99 }, tenant: 'other', wait: true });
-  const names = async (holder: Holder, path: string) =>
-    (await get(holder, path)).body.items.map(({ workload }: { workload: string }) => workload);
+  const names = async (user: User, path: string) =>
+    (await get(user, path)).body.items.map(({ workload }: { workload: string }) => workload);
   expect(await names('acme', '/v1/workloads?host=h1')).toEqual(['ours', 'urgent']);
   expect(await names('acme', '/v1/workloads?tenant=other')).toEqual([]);
   expect([await names('acme', '/v1/waiting'), await names('read', '/v1/waiting')]).toEqual([[], ['stuck']]);
-  const shown = async (holder: Holder) => JSON.stringify(await get(holder, '/v1/workloads?host=h1'));
+  const shown = async (user: User) => JSON.stringify(await get(user, '/v1/workloads?host=h1'));
   expect(await shown('acme')).toContain('secret');
   expect(await shown('read')).not.toContain('secret');
 });
@@ -102,10 +102,10 @@ const capabilities = (provider: string) => ({
   capabilities: [],
 });
 
-test.for<[string, object, Holder[]]>([
+test.for<[string, object, User[]]>([
   ['a command', { type: 'policy.set', policy: {} }, []],
   ['a boot', boot('a'), ['caller', 'acme']],
-  ['a humble boot', { ...boot('a'), priority: -1 }, ['caller', 'acme', 'humble']],
+  ['a low-priority boot', { ...boot('a'), priority: -1 }, ['caller', 'acme', 'lowPriority']],
   ['a boot at the top priority', { ...boot('a'), priority: 5 }, ['caller', 'acme']],
   ['a boot above it', { ...boot('a'), priority: 6 }, ['caller']],
   ['a dry run above it', { ...boot('a'), priority: 6, dryRun: true }, ['caller']],
@@ -134,9 +134,9 @@ test.for<[string, object, Holder[]]>([
   ["h2's capabilities", capabilities('h2'), ['agent']],
 ])('%s may be sent only by an operator and %j', async ([, message, allowed]) => {
   const { post } = await startWithTokens();
-  for (const holder of HOLDERS.toReversed()) {
-    const status = holder === 'operator' || allowed.includes(holder) ? 200 : 403;
-    expect([holder, (await post(holder, message)).status]).toEqual([holder, status]);
+  for (const user of USERS.toReversed()) {
+    const status = user === 'operator' || allowed.includes(user) ? 200 : 403;
+    expect([user, (await post(user, message)).status]).toEqual([user, status]);
   }
 });
 

@@ -136,7 +136,8 @@ test('real responses and errors match their schemas, with no undocumented field'
     aggregates: ['fast', 'x'],
   };
   const bodies = { Messages: host('h4'), Shape: { resources: { VCPU: 1 } } };
-  const schemaNameIn = (holder) => holder?.content['application/json']?.schema.$ref?.split('/').at(-1);
+  const schemaNameIn = (bodyOrResponse) =>
+    bodyOrResponse?.content['application/json']?.schema.$ref?.split('/').at(-1);
   const documented = operations.filter(({ responses }) => schemaNameIn(responses[200]));
   for (const { route, requestBody, responses } of documented) {
     const [method, path] = route.split(' ');

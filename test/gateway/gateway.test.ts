@@ -24,8 +24,12 @@ describe('writing', () => {
       const { call, post } = await startGateway();
       await post(host('h1'));
       const body = JSON.stringify(boot('a', JSON.parse('{"__proto__":1}')));
-      const answer = await call('/v1/messages', { method: 'POST', headers: { 'content-type': type }, body });
-      expect(JSON.stringify(answer.body.spec)).toBe('{"__proto__":1}');
+      const response = await call('/v1/messages', {
+        method: 'POST',
+        headers: { 'content-type': type },
+        body,
+      });
+      expect(JSON.stringify(response.body.spec)).toBe('{"__proto__":1}');
     },
   );
 
@@ -56,10 +60,10 @@ describe('writing', () => {
     const append = vi
       .spyOn(cluster.log, 'append')
       .mockResolvedValueOnce([{ topic: 'requests', partition: 0, offset: 99 }]);
-    const answer = post(boot('a'));
+    const response = post(boot('a'));
     await vi.waitUntil(() => append.mock.calls.length > 0, 30_000);
     await cluster.advance(30);
-    expect(await answer).toMatchObject(failure(504, 'timeout'));
+    expect(await response).toMatchObject(failure(504, 'timeout'));
   });
 
   test('during a view outage, writes succeed and reads are 503', async () => {

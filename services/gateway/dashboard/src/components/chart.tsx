@@ -71,7 +71,7 @@ function plotOptions(lines: readonly Line[], unit: string, width: number, fontFa
           dash,
           stroke: colourOf(colour),
           width: 1.75,
-          points: { show: false, size: 4, fill: colourOf(colour), filter: lonePoints },
+          points: { show: false, size: 4, fill: colourOf(colour), filter: isolatedPoints },
           value: (plot, value, line, at) =>
             legendValue(
               at === null ? plot.data[line]?.at(-1) : value,
@@ -84,7 +84,7 @@ function plotOptions(lines: readonly Line[], unit: string, width: number, fontFa
 }
 
 /** Returns the indexes of values between two gaps. No line segment shows them, so they are drawn as dots. */
-function lonePoints(plot: Plot, line: number): number[] {
+function isolatedPoints(plot: Plot, line: number): number[] {
   const values = [...(plot.data[line] ?? [])];
   const isGap = (index: number): boolean => (values[index] ?? null) === null;
   return [...values.keys()].filter((index) => !isGap(index) && isGap(index - 1) && isGap(index + 1));

@@ -45,7 +45,7 @@ function ActionForm(props: ActionButtonProps & { onClose: () => void }): JSX.Ele
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useLayoutEffect(() => dialog.current?.showModal(), []);
-  const { busy, answer, onSubmit } = useSubmit(async (values) => {
+  const { busy, feedback, onSubmit } = useSubmit(async (values) => {
     const results = await sendMessages(await messages(values));
     const notable = results.filter(({ reason, warnings }) => reason || warnings);
     if (notable.length > 0) return <ResultList notable={notable} sent={results.length} />;
@@ -60,10 +60,10 @@ function ActionForm(props: ActionButtonProps & { onClose: () => void }): JSX.Ele
         <h2 id={titleId}>{title}</h2>
         {description && <p class="note">{description}</p>}
         {children && <div class="fields">{children}</div>}
-        <div aria-live="polite">{answer}</div>
+        <div aria-live="polite">{feedback}</div>
         <div class="actions">
           <button type="button" onClick={() => dialog.current?.close()}>
-            {answer ? 'Close' : 'Cancel'}
+            {feedback ? 'Close' : 'Cancel'}
           </button>
           <button
             type="submit"

@@ -8,7 +8,7 @@ import { FormValues } from './form-values.ts';
 interface Submission {
   readonly busy: boolean;
   /** The result or error of the last submission. */
-  readonly answer: JSX.Element | undefined;
+  readonly feedback: JSX.Element | undefined;
   readonly onSubmit: (event: SubmitEvent) => void;
 }
 
@@ -17,18 +17,18 @@ export function useSubmit(
   submit: (values: FormValues, button: string | undefined) => Promise<JSX.Element | undefined>,
 ): Submission {
   const [busy, setBusy] = useState(false);
-  const [answer, setAnswer] = useState<JSX.Element>();
+  const [feedback, setFeedback] = useState<JSX.Element>();
   async function onSubmit(event: SubmitEvent): Promise<void> {
     event.preventDefault();
     if (busy) return;
     setBusy(true);
     const button = event.submitter as HTMLButtonElement | null;
-    setAnswer(
+    setFeedback(
       await submit(new FormValues(event.currentTarget as HTMLFormElement), button?.value).catch(errorNotice),
     );
     setBusy(false);
   }
-  return { busy, answer, onSubmit };
+  return { busy, feedback, onSubmit };
 }
 
 function errorNotice(error: Error): JSX.Element {

@@ -101,7 +101,7 @@ export function MapCanvas({ map, classIndex, isHighlighted, legend, children }: 
         role="application"
         aria-label={`Map of ${formatCount(tiles.length, 'host')}`}
         aria-describedby={summaryId}
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: it takes keys, and no other role says so of a canvas
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the map handles keys, and no interactive role fits a canvas
         tabIndex={0}
         style={{ height: `${size.height}px` }}
         onScroll={repaint}

@@ -92,7 +92,7 @@ function Details({ details }: { details: DetailsDocument }): JSX.Element {
         <div class="stack">
           <Card title="Inventory">
             <Summary provider={provider} />
-            <Tree branch={provider} />
+            <Tree node={provider} />
           </Card>
           <Instances details={details} />
         </div>
@@ -183,7 +183,7 @@ function Summary({ provider }: { provider: Provider }): JSX.Element {
   );
 }
 
-function Tree({ branch: { inventory, children } }: { branch: ProviderNodeDocument }): JSX.Element {
+function Tree({ node: { inventory, children } }: { node: ProviderNodeDocument }): JSX.Element {
   return (
     <>
       <UsageBars usages={inventory} />
@@ -195,7 +195,7 @@ function Tree({ branch: { inventory, children } }: { branch: ProviderNodeDocumen
                 <Link to="providers" name={child.provider} />
                 {child.status !== 'enabled' && <Badge status={child.status} />}
               </span>
-              <Tree branch={child} />
+              <Tree node={child} />
             </li>
           ))}
         </ul>

@@ -19,7 +19,7 @@ const SPREADS = {
 const MORE_EXAMPLE = '{"parts": [{"resources": {"GPU_MILLI": 1000}, "count": 2}]}';
 
 export function RequestPage(): JSX.Element {
-  const { busy, answer, onSubmit } = useSubmit((values, button) => submitBoot(values, button !== 'boot'));
+  const { busy, feedback, onSubmit } = useSubmit((values, button) => submitBoot(values, button !== 'boot'));
   return (
     <>
       <PageHeader
@@ -60,7 +60,7 @@ export function RequestPage(): JSX.Element {
         </Card>
         <Card title="Answer">
           <div aria-busy={busy} aria-live="polite">
-            {answer ?? (
+            {feedback ?? (
               <EmptyState title="Nothing tried yet">
                 Press Try to see where it would go, or which rules leave it no host.
               </EmptyState>
