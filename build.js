@@ -42,7 +42,7 @@ const dropUnusedExports = {
 };
 
 // The workspace packages aren't published, so their declarations are rewritten to refer to one another by path.
-// The re-exports of the Kafka and Redis classes are dropped: no public type uses them, and they need the drivers' types.
+// Re-exports of the Kafka and Redis classes are dropped: no public type uses them, and they need the drivers' types.
 async function emitDeclarations() {
   await execaNode(`${root}/node_modules/.bin/tsc`, ['-p', `${root}/tsconfig.types.json`]);
   const types = `${root}/dist/types`;

@@ -11,10 +11,7 @@ import { type Logger, pino } from 'pino';
 import { readProviders, readWorkloads } from './cell-state.ts';
 import type { ScenarioDriver } from './scenario.ts';
 
-/**
- * The services set timers for their own deadlines, so a long idle interval loses nothing and makes a long `advance`
- * cheap.
- */
+/** The services set timers for their own deadlines, so a long idle interval only makes a long `advance` cheap. */
 const IDLE_MS = 24 * 60 * 60 * 1000;
 const MAX_STEPS_TO_FINISH = 10_000;
 

@@ -13,7 +13,7 @@ export interface ReporterFlags {
   readonly heartbeatSeconds?: number;
 }
 
-/** The flags and variables of this service. They are apart from main.ts so that `berth --help` need not load the service. */
+/** This service's flags and variables. They are not in main.ts, so that `berth --help` need not load the service. */
 export function reporterCommand(): Command {
   const machineFlags = ['name', 'settings'];
   return commandWithSettings('compute-reporter', [

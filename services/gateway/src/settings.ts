@@ -1,7 +1,7 @@
 import { commandWithSettings, KAFKA_SETTINGS, LISTEN_SETTINGS, REDIS_SETTINGS } from '@berth/base/settings';
 import type { Command } from 'commander';
 
-/** The flags and variables of this service. They are apart from main.ts so that `berth --help` need not load the service. */
+/** This service's flags and variables. They are not in main.ts, so that `berth --help` need not load the service. */
 export function gatewayCommand(): Command {
   return commandWithSettings('gateway', [
     ...KAFKA_SETTINGS,

@@ -12,10 +12,7 @@ import { closeBackend, openClusterBackend } from '@berth/transport/connect';
 import { placementStateWithMetrics } from './metrics.ts';
 import { placementStateCommand } from './settings.ts';
 
-/**
- * A write to the view that times out forces a rebuild. The timeout is long so that a pause of this process is not
- * mistaken for a Redis outage.
- */
+/** A view write that times out forces a rebuild, so a pause of this process must not look like a Redis outage. */
 const VIEW_TIMEOUT_MS = 6000;
 
 /** Runs placement-state on Kafka and Redis until SIGTERM or SIGINT. */

@@ -66,9 +66,7 @@ async function readLags(log: Log, stats: LeaderStats, { clock, signal }: Context
   return lags;
 }
 
-/**
- * The lag of `requests` comes from the settled offsets in the ledger, so it is reported even when no scheduler runs.
- */
+/** The lag of `requests` comes from the ledger's settled offsets, so it is reported even if no scheduler runs. */
 async function lagOf(
   topic: InputTopic | 'claims',
   log: Log,

@@ -8,9 +8,7 @@ const STANDARD_INPUT = '-';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/**
- * Reads a YAML list, a JSON list or JSON Lines, detecting the format from the content. The path `-` is standard input.
- */
+/** Reads a YAML list, a JSON list or JSON Lines, as detected from the content. The path `-` is standard input. */
 export async function readMessageFile(path: string): Promise<FileMessage[]> {
   return parseMessages(await readFileText(path), nameOf(path));
 }

@@ -1,10 +1,7 @@
 import { type CST, isAlias, isCollection, isNode, isPair, Lexer, type LineCounter, Parser } from 'yaml';
 import { FileError } from './file-message.ts';
 
-/**
- * Far above the depth limit of a message, so that a deep message still gets an `invalid` result, and far below a stack
- * overflow.
- */
+/** Far above a message's depth limit, so that a deep one still gets a result, and far below a stack overflow. */
 const MAX_DEPTH = 300;
 /** The limit on the expanded size of all aliases in a document. */
 const MAX_ALIASED_CHARACTERS = 64 * 1024 * 1024;
@@ -32,10 +29,7 @@ export function* depthLimitedTokens(
   yield* parser.end();
 }
 
-/**
- * Guards against alias bombs. The library limits the number of aliases but not their size, and does not count aliases
- * of empty lists.
- */
+/** Guards against alias bombs. The library limits the number of aliases but not their size, and skips empty lists. */
 export function checkAliases(contents: unknown, locate: Locate): void {
   const sizes = new Map<string, number>();
   let aliased = 0;

@@ -11,7 +11,7 @@ import { Settings } from './settings.ts';
 const LARGE_HEAP_BYTES = 700e6;
 const HEAP_CHECK_INTERVAL_MS = 500;
 
-/** Runs a service if Node was started with the module at `moduleUrl`. It does nothing when the CLI imports that module. */
+/** Runs a service if Node was started with the module at `moduleUrl`, and not if the CLI imported that module. */
 export async function runIfEntryPoint<Flags>(
   moduleUrl: string,
   createCommand: () => Command,

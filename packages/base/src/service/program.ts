@@ -7,7 +7,7 @@ export const EXIT = { failed: 1, badInput: 2, refused: 3, unfinished: 4 } as con
 /** Control characters, bidirectional marks and line separators. */
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
-/** Parses the command line and runs its action. A FatalError is printed as one line, and any other error with its stack. */
+/** Parses the command line and runs its action. A FatalError is printed as one line, without its stack. */
 export async function runProgram(program: Command): Promise<void> {
   unsetEmptyVariables();
   ignoreClosedPipes();

@@ -46,8 +46,8 @@ function isDecodable(url: string): boolean {
 }
 
 /**
- * The settings that several commands share. Each is both a flag and an environment variable: `dataDir` is --data-dir and
- * BERTH_DATA_DIR. A service lists the ones that it takes in its own settings.ts.
+ * The settings that several commands share. Each is both a flag and an environment variable: `dataDir` is --data-dir
+ * and BERTH_DATA_DIR. A service lists the ones that it takes in its own settings.ts.
  */
 const SETTINGS = {
   kafkaBrokers: {
@@ -191,10 +191,7 @@ export function settingLabel(name: SettingName): string {
   return `${envVar} (${long})`;
 }
 
-/**
- * The values of a command's settings. Each is validated when it is read. An error never quotes a value, which may be
- * secret.
- */
+/** A command's settings. Each is validated when it is read. An error never quotes a value, which may be secret. */
 export class Settings {
   readonly #command: Command;
 
@@ -208,10 +205,7 @@ export class Settings {
     return parsed.data as Value<Name>;
   }
 
-  /**
-   * Returns the brokers for a client command, or undefined if it should use the gateway. A --url flag overrides brokers
-   * in the environment.
-   */
+  /** Returns undefined if a client should use the gateway. A --url flag overrides brokers in the environment. */
   clientBrokers(): string[] | undefined {
     return this.#command.getOptionValueSource('url') === 'cli' ? undefined : this.get('kafkaBrokers');
   }

@@ -33,10 +33,7 @@ export async function demo(settings: Settings): Promise<void> {
   await runAllServices(backend, await readHttpOptions(settings), plugins, [demoTask], context);
 }
 
-/**
- * The samples start after this machine's first report, so that the fleet is complete when the dashboard's URL is
- * printed.
- */
+/** The samples wait for this machine's first report, so that the fleet is complete when the URL is printed. */
 function reportMachineAndRunSamples(client: Client, url: string, context: Context): Promise<void> {
   const reported = new Notifier(context.clock);
   const send = clientPublisher(client, context);

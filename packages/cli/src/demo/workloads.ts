@@ -52,10 +52,7 @@ const SERVICES = [
 /** The total memory of the hosts in one rack. */
 const RACK_MEMORY_GB = 12 * 128;
 
-/**
- * Workloads that stay for the whole demo, so that racks differ in utilization. `pretrain` waits, as too few GPUs are
- * free.
- */
+/** These stay for the whole demo, so that racks differ in utilization. `pretrain` waits, as too few GPUs are free. */
 export const LONG_RUNNING_BOOTS: readonly object[] = [
   ...VM_RACKS.flatMap(({ rack, utilization }) =>
     SERVICES.map(({ service, tenant, VCPU, memoryGb }) => ({

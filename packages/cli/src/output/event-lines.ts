@@ -15,9 +15,7 @@ const MAX_TEXT_LENGTH = 300;
 /** Fields that the line shows elsewhere, or that are of no use to a reader. */
 const HIDDEN_FIELDS = ['type', 'v', 'id'];
 
-/**
- * Formats one record for `berth watch`, with the time when it was seen and, if several topics are watched, its topic.
- */
+/** Formats one record for `berth watch`, with the time it was seen and, if several are watched, its topic. */
 export function eventLines(event: EventDocument, seenAt: Date, watched: readonly Topic[]): string[] {
   const width = Math.max(...watched.map((topic) => topic.length));
   const margin = `${seenAt.toTimeString().slice(0, 8)}  ${watched.length > 1 ? `${event.topic.padEnd(width)}  ` : ''}`;

@@ -10,10 +10,7 @@ export interface OutputOptions {
   readonly json?: boolean;
 }
 
-/**
- * Prints results to standard output as they arrive. A failed expectation goes to standard error and sets the exit
- * status.
- */
+/** Prints results as they arrive. A failed expectation goes to standard error and sets the exit status. */
 export async function printEvents(
   events: AsyncIterable<ScenarioEvent>,
   { json }: OutputOptions,

@@ -51,10 +51,7 @@ export function stdoutClosedSignal(): AbortSignal {
   return closed.signal;
 }
 
-/**
- * Returns a `catch` handler that prints the message of an expected class of error and sets the exit status. Any other
- * error is a bug, and is rethrown with its stack.
- */
+/** Returns a `catch` handler for one expected class of error. Any other error is a bug, and keeps its stack. */
 export function exitOn(kind: new (...values: never[]) => Error, status: number): (error: unknown) => void {
   return (error) => {
     if (!(error instanceof kind)) throw error;

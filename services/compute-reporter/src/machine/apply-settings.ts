@@ -9,10 +9,7 @@ interface Target {
   readonly adjustments: Adjustments;
 }
 
-/**
- * Applies the settings file's overrides and reservations to the provider tree. Returns a message for each setting that
- * does not match the hardware.
- */
+/** Applies overrides and reservations to the tree. Returns a message for each that does not match the hardware. */
 export function applySettings(host: LocalProvider, settings: MachineSettings): string[] {
   const mismatches: string[] = [];
   const byName = new Map(providersIn(host).map((provider) => [provider.provider, provider]));

@@ -19,10 +19,7 @@ interface Measurement {
   size?: FilesystemSize;
 }
 
-/**
- * Measures filesystems that may hang. A path has at most one measurement in progress, and only the call that starts it
- * waits for it.
- */
+/** Measures filesystems that may hang. A path has one measurement at a time, and only its first caller waits. */
 export class FilesystemSizeReader {
   readonly #measurements = new Map<string, Measurement>();
 

@@ -27,7 +27,7 @@ export function providersIn(root: LocalProvider): LocalProvider[] {
   return [root, ...root.children.flatMap(providersIn)];
 }
 
-/** The host is the root. Its NUMA nodes are children if there are several, and each GPU is a child of its node or the host. */
+/** NUMA nodes become children of the host if there are several. Each GPU is a child of its node, or of the host. */
 export function buildTree(name: string, hardware: Hardware, splitByNuma: boolean): LocalProvider {
   const { nodes, gpus, cpuFlags, diskGb } = hardware;
   const host = providerOf(

@@ -1,9 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
-/**
- * Reads a folder of sysfs. A missing file or folder reads as empty, because kernels differ and devices can disappear.
- */
+/** Reads a folder of sysfs. A missing file reads as empty, because kernels differ and devices can disappear. */
 export class SysfsFolder {
   readonly #path: string;
 

@@ -10,10 +10,7 @@ export function keyOfDeclaration(declaration: Declaration): string {
   return JSON.stringify([declaration.provider, source]);
 }
 
-/**
- * Validates the reports as placement-state would, and rejects duplicates. The error names the location and cause of the
- * first problem.
- */
+/** Validates the reports as placement-state would, and rejects duplicates. An error names the report's location. */
 export function parseDeclarations(rawReports: readonly RawReport[]): Declaration[] {
   const locations = new Map<string, string>();
   return rawReports.map((rawReport) => {

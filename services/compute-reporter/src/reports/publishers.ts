@@ -5,9 +5,7 @@ import type { Log } from '@berth/transport';
 /** Sends the reports in order. It may reject during an outage. */
 export type Publish = (reports: readonly unknown[]) => Promise<void>;
 
-/**
- * Publishes to Kafka. The reports have no ids and so get no results, which keeps heartbeats from flooding `results`.
- */
+/** Publishes to Kafka. The reports have no ids and so no results, which keeps heartbeats from flooding `results`. */
 export function logPublisher(log: Log): Publish {
   let connected = false;
   return async (reports) => {

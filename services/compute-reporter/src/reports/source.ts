@@ -22,10 +22,7 @@ export interface Discovery {
 /** Called in every round to discover what to report. */
 export type ReportSource = (heartbeatSeconds: number, context: Context) => Promise<Discovery>;
 
-/**
- * Caches a value that is read repeatedly. The first read must succeed. After that, a failed read returns the last good
- * value along with the error.
- */
+/** The first read must succeed. After that, a failed read returns the last good value along with the error. */
 export class LastKnownGood<Value extends object> {
   #value: Value | undefined;
 
@@ -41,9 +38,7 @@ export class LastKnownGood<Value extends object> {
   }
 }
 
-/**
- * Reports the providers in a file, such as bare-metal nodes and storage pools, which can't run a reporter themselves.
- */
+/** Reports the providers in a file, such as bare-metal nodes and storage pools, which can't run a reporter. */
 export function providerFileSource(read: () => Promise<readonly RawReport[]>): ReportSource {
   return async () => {
     const rawReports = await read();

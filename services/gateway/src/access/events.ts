@@ -1,10 +1,7 @@
 import { type EventDocument, isObject, keyOf, type Result, type Topic } from '@berth/api';
 import { AccessDenied, canSeeSpecs, canSeeWorkload, type Principal } from '@berth/base/service';
 
-/**
- * Only operators may watch topics other than `results`: their records have any shape, and hold specs and every tenant's
- * workloads.
- */
+/** Only operators may watch other topics than `results`, as those hold specs and all tenants' data in any shape. */
 export function requireTopicAccess({ role }: Principal, topic: Topic): void {
   if (topic !== 'results' && role !== 'operator')
     throw new AccessDenied(`the ${role} role may watch results, but not ${topic}`);

@@ -19,10 +19,7 @@ const TYPES_INHERITING_PRIORITY: readonly unknown[] = ['update', 'resize', 'move
 
 export type FindWorkload = (name: string) => Promise<{ tenant?: string; priority?: number } | undefined>;
 
-/**
- * Checks that the principal may send every message, and returns the messages with the principal's tenant set. One
- * denied message denies the whole list.
- */
+/** Returns the messages with the principal's tenant set. If any message is not allowed, the whole list is denied. */
 export async function authorizeMessages(
   principal: Principal,
   messages: readonly unknown[],
@@ -46,10 +43,7 @@ export async function authorizeMessages(
   return messages.map((message) => (isObject(message) ? { ...message, tenant } : message));
 }
 
-/**
- * Checks only the provider names. It does not validate the report, because a newer placement-state may accept what this
- * release would reject.
- */
+/** Checks only the provider names: a newer placement-state may accept a report that this release finds invalid. */
 function checkReport(principal: Principal, report: Record<string, unknown>): void {
   if (!isName(report.provider)) return;
   if (report.type !== 'provider.capabilities') requireListedProvider(principal, report.provider);

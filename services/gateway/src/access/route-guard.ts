@@ -7,9 +7,7 @@ import {
 } from '@berth/base/service';
 import type { FastifyInstance } from 'fastify';
 
-/**
- * Who may use a route: anyone (`open`), a token that may read a scope, or a token that may send some kind of message.
- */
+/** Who may use a route: anyone (`open`), a token that may read a scope, or a token that may send messages. */
 export type RouteAccess = 'open' | ReadScope | 'messages';
 
 declare module 'fastify' {
@@ -21,10 +19,7 @@ declare module 'fastify' {
   }
 }
 
-/**
- * Authenticates and authorizes each request before its body is read. A route that declares no access is for operators
- * only.
- */
+/** Checks each request's token before its body is read. A route that declares no access is for operators only. */
 export function guardRoutes(server: FastifyInstance, authenticator: Authenticator): void {
   server.decorateRequest('principal');
   server.addHook('onRequest', async (request) => {

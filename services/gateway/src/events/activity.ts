@@ -61,10 +61,7 @@ export class ActivityRecorder {
     this.#latencyMicroseconds.record(Math.max(1, Math.round((now - seenAt) * 1000)));
   }
 
-  /**
-   * Closes any steps that have ended, and returns the current time. If the clock jumps back, the current step just
-   * lasts longer.
-   */
+  /** Closes any steps that have ended, and returns the time. If the clock jumps back, the step just lasts longer. */
   #advance(): number {
     const now = this.#clock.now();
     if (now < this.#stepStart + STEP_MS) return now;

@@ -32,10 +32,7 @@ export class TopicFeeds {
   }
 }
 
-/**
- * Reads one topic until its last subscriber leaves. It also ends at an outage, because a stream that stayed open would
- * look like an idle cell.
- */
+/** Reads one topic until its last subscriber leaves, or until an outage, which must not look like an idle cell. */
 class TopicFeed {
   readonly #subscribers = new Set<Subscriber>();
   readonly #stop = new AbortController();

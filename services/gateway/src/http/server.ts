@@ -18,9 +18,7 @@ const MAX_BODY_MB = 16;
 const MAX_ENCODED_NAME_LENGTH = 255 * 4 * 3;
 const RECEIVE_TIMEOUT_MS = 60_000;
 
-/**
- * Creates a server without routes. It reads every body as bytes, and sends every error as `{error: {code, message}}`.
- */
+/** Creates a server without routes. It reads every body as bytes, and sends errors as `{error: {code, message}}`. */
 export async function createServer(
   authenticator: Authenticator,
   { logger, signal }: Context,

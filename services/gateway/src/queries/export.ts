@@ -121,10 +121,7 @@ function disableSteps({ name, condition: { status, setAsideAt } }: Provider): ob
   return [{ type: 'provider.set', provider: name, status: status === 'fenced' ? status : 'disabled' }];
 }
 
-/**
- * No message adds a waiting instance to an existing workload. If the workload has other instances, the waiting ones are
- * booted under a derived name.
- */
+/** No message adds a waiting instance to an existing workload, so such instances are booted under a derived name. */
 function waitingBootStep(wait: WaitEntity, fleet: Fleet, now: number): object {
   const { workload: name, instances, until } = wait;
   const workload = fleet.workload(name) as Workload;

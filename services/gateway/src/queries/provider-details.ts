@@ -23,10 +23,7 @@ const MAX_INSTANCES = 1000;
 
 type Limit = DetailsDocument['limits'][number];
 
-/**
- * Capabilities and allocation ratios are listed for the provider and its descendants. The other limits are those of its
- * host.
- */
+/** Capabilities and allocation ratios are those of the provider and its descendants. Other limits are its host's. */
 export function providerDetailsOf(name: string, fleet: Fleet): DetailsDocument {
   const provider = fleet.provider(name);
   const tree = provider?.tree;

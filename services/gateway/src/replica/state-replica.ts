@@ -48,10 +48,7 @@ export class StateReplica {
     this.#requested = new Notifier(context.clock);
   }
 
-  /**
-   * Loads and follows the ledger whenever a read requests it. An error fails the waiting reads, and the next read tries
-   * again.
-   */
+  /** Follows the ledger whenever a read requests it. An error fails the waiting reads, and the next read retries. */
   async run(context: Context): Promise<never> {
     for (;;) {
       await this.#requested.wait(context.signal);

@@ -104,10 +104,7 @@ function workloadVisibleTo(principal: Principal, workload: WorkloadDocument): Wo
   return canSeeSpecs(principal) ? workload : { ...workload, spec: undefined };
 }
 
-/**
- * Reads one page from the view, skipping hidden rows. After MAX_READS_PER_PAGE reads it returns a short page with a
- * `next` cursor.
- */
+/** Reads one page from the view, skipping hidden rows. After too many reads, it returns a short page with a `next`. */
 async function readPage(
   view: MonotonicView,
   table: ListedTable,

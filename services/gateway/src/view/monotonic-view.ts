@@ -46,10 +46,7 @@ export class MonotonicView {
     return (await this.read((view) => view.get(table, [key])))[0];
   }
 
-  /**
-   * Waits briefly for the view to include a commit before its results are returned, so that a read from any gateway
-   * then shows it.
-   */
+  /** Waits briefly for the view to include a commit, so that a read from any gateway after its result shows it. */
   async awaitCommit(sequence: number): Promise<void> {
     this.#newest = { ledger: this.#newest.ledger, sequence: Math.max(sequence, this.#newest.sequence) };
     try {

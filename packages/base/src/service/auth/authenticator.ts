@@ -8,10 +8,7 @@ const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet('127.0.0.0', 8);
 LOOPBACK.addAddress('::1', 'ipv6');
 
-/**
- * Authenticates the requests on one HTTP port. Without tokens, the port must be on loopback and every caller is an
- * operator.
- */
+/** Authenticates requests on one HTTP port. Without tokens it must be on loopback, and every caller is an operator. */
 export class Authenticator {
   readonly #tokens: Tokens | undefined;
 

@@ -20,10 +20,7 @@ export class AccessDenied extends Error {
 
 export type Role = 'read' | 'caller' | 'agent' | 'operator';
 
-/**
- * What a token allows. `tenant` and `maxPriority` apply only to the caller role, and `providers` only to the agent
- * role.
- */
+/** What a token allows. Only a caller has `tenant` and `maxPriority`, and only an agent has `providers`. */
 export interface Principal {
   readonly role: Role;
   readonly tenant?: string;
@@ -31,10 +28,7 @@ export interface Principal {
   readonly providers?: ReadonlySet<string>;
 }
 
-/**
- * What a read-only route exposes. `the cell` covers anything that shows hosts and workloads together, or the rules
- * between them.
- */
+/** What a route exposes. `the cell` is anything that shows hosts and workloads together, or rules between them. */
 export type ReadScope = 'providers' | 'assignments' | 'workloads' | 'the cell' | 'metrics';
 
 const ROLES_BY_SCOPE: Record<ReadScope, readonly Role[]> = {

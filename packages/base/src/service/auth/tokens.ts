@@ -30,10 +30,7 @@ const entrySchema = object({
   )
   .refine(({ role, providers }) => role === 'agent' || !providers, 'providers is for the agent role only');
 
-/**
- * The entries of a tokens file. Tokens are stored as hashes, so that the duration of a lookup reveals nothing about
- * them.
- */
+/** The entries of a tokens file. Tokens are stored as hashes, so that a lookup's timing reveals nothing about them. */
 export class Tokens {
   readonly #principals = new Map<string, Principal>();
 

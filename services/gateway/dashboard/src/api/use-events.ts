@@ -24,10 +24,7 @@ export interface EventStreamState {
 
 let nextSerial = 0;
 
-/**
- * Subscribes to the topics, and keeps the latest events that `accepts` passes. With no topics it disconnects and keeps
- * its events.
- */
+/** Keeps the topics' latest events that `accepts` passes. With no topics, it disconnects and keeps its events. */
 export function useEvents(
   topics: readonly Topic[],
   accepts: (event: EventDocument) => boolean,

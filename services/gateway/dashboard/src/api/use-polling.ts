@@ -3,10 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import { type ApiError, getJson, writeCount } from './requests.ts';
 
 const POLL_INTERVAL_MS = 2000;
-/**
- * The pause is at least this multiple of the last response time, so that an open tab uses a bounded share of the
- * gateway's time.
- */
+/** A pause is at least this multiple of the response time, which bounds a tab's share of the gateway's time. */
 const BACKOFF_FACTOR = 4;
 const MAX_BACKOFF_MS = 15_000;
 
@@ -22,9 +19,7 @@ document.addEventListener('visibilitychange', () => {
   tabIsVisible.value = !document.hidden;
 });
 
-/**
- * Polls an API path while the tab is visible. After the path changes, the old data stays until the new path answers.
- */
+/** Polls an API path while the tab is visible. After the path changes, the old data stays until new data arrives. */
 export function usePolling<Data>(path: string, intervalMs = POLL_INTERVAL_MS): Polled<Data> {
   const [polled, setPolled] = useState<Polled<Data> & { path?: string }>({});
   const visible = tabIsVisible.value;

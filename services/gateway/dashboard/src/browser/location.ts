@@ -10,10 +10,7 @@ export interface PageLocation {
 
 type Query = Readonly<Record<string, string | undefined>>;
 
-/**
- * The current page and its query. They are in the URL fragment, such as `#providers?name=h1`, so the gateway serves a
- * single HTML file.
- */
+/** The current page is in the URL fragment, such as `#providers?name=h1`, so the gateway serves one HTML file. */
 export const pageLocation = signal(readLocation());
 addEventListener('hashchange', () => {
   pageLocation.value = readLocation();

@@ -2,10 +2,7 @@ import type { HostState, MapHost } from '@berth/api';
 
 export const ICON_GRID = 12;
 
-/**
- * An icon for each state, so that colour is not the only cue. Each is an SVG path, stroked on a square of ICON_GRID
- * units.
- */
+/** Each state has an icon, so that colour is not the only cue. It is an SVG path on a square of ICON_GRID units. */
 export const STATE_ICONS: Readonly<Record<Exclude<HostState, 'ready'>, string>> = {
   down: 'M3.5 3.5l5 5M8.5 3.5l-5 5',
   draining: 'M6 3v6M3.5 6.5L6 9l2.5-2.5',
@@ -17,16 +14,10 @@ export const STATE_ICONS: Readonly<Record<Exclude<HostState, 'ready'>, string>> 
 
 export const STATES_WITH_ICONS = Object.keys(STATE_ICONS) as Array<keyof typeof STATE_ICONS>;
 
-/**
- * The CSS variables for ten levels of utilization. Their lightness changes in one direction, so they can be read
- * without colour vision.
- */
+/** The CSS variables for ten levels of utilization. They are ordered by lightness, for colour-blind readers. */
 export const USAGE_COLOURS = Array.from({ length: 10 }, (_, tenth) => `use-${tenth}`);
 
-/**
- * Returns the utilization of the class at `classIndex`, or of the host's fullest class. It is null if the host lacks
- * the class.
- */
+/** Returns the utilization of the class at `classIndex`, or else of the fullest class. Null if the host lacks it. */
 export function utilizationOf({ use }: MapHost, classIndex: number | undefined): number | null {
   if (classIndex !== undefined) return use[classIndex] ?? null;
   return use.reduce((max, share) => (share === null ? max : Math.max(share, max ?? 0)), null);

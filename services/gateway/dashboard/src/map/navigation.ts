@@ -1,8 +1,6 @@
 import type { HostTile } from './layout.ts';
 
-/**
- * Sideways distance counts more than distance in the key's direction, so that arrow keys stay in their row or column.
- */
+/** Sideways distance counts more than forward distance, so that arrow keys stay in their row or column. */
 const OFF_AXIS_WEIGHT = 4;
 
 type KeyMove = (tiles: readonly HostTile[], from: HostTile) => HostTile | undefined;

@@ -67,10 +67,7 @@ export function EventsPage(): JSX.Element {
   );
 }
 
-/**
- * Matches the text against the raw JSON, and also with its quotes and backslashes escaped as they would be in a JSON
- * string.
- */
+/** Matches the text against the raw JSON, both as typed and escaped as it would be inside a JSON string. */
 function mentions({ key, value }: EventDocument, text: string): boolean {
   const json = JSON.stringify([key, value]).toLowerCase();
   return json.includes(text) || json.includes(JSON.stringify(text).slice(1, -1));

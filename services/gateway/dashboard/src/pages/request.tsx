@@ -111,10 +111,7 @@ function fieldsOf(values: FormValues): Record<string, unknown> {
   };
 }
 
-/**
- * Shows how many more such requests fit. A request that fits has no funnel, so this shows the funnel of the first one
- * that would not.
- */
+/** A request that fits has no funnel, so this shows how many more fit and the funnel of the first that does not. */
 function RemainingCapacity({
   capacity: { fits, atLeast, hosts, runsOutFirst, reason },
 }: {
