@@ -31,8 +31,7 @@ export async function visit(url: string, options: BrowserContextOptions = {}): P
   const errors: string[] = [];
   page.on('pageerror', ({ message }) => errors.push(message));
   page.on('console', (message) => {
-    if (message.type() === 'error' && !message.text().startsWith('Failed to load'))
-      errors.push(message.text());
+    if (message.type() === 'error' && !message.text().startsWith('Failed to load')) errors.push(message.text());
   });
   page.on('request', (request) => {
     if (new URL(request.url()).origin !== new URL(url).origin) errors.push(request.url());
@@ -57,21 +56,13 @@ export async function goTo(page: Page, section: string): Promise<void> {
 }
 
 /** Fills the fields that have these labels, and presses the button. */
-export async function submit(
-  form: Locator,
-  button: string,
-  fields: Record<string, string> = {},
-): Promise<void> {
+export async function submit(form: Locator, button: string, fields: Record<string, string> = {}): Promise<void> {
   for (const [label, value] of Object.entries(fields)) await form.getByLabel(label).first().fill(value);
   await form.getByRole('button', { name: button, exact: true }).click();
 }
 
 /** Opens the dialog of a button, and submits its form. */
-export async function submitDialog(
-  page: Page,
-  button: string,
-  fields: Record<string, string> = {},
-): Promise<void> {
+export async function submitDialog(page: Page, button: string, fields: Record<string, string> = {}): Promise<void> {
   await page.getByRole('button', { name: button, exact: true }).click();
   await submit(page.getByRole('dialog'), button, fields);
 }

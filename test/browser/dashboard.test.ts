@@ -24,8 +24,7 @@ function coloursAtCursor(page: Page, variable: string): Promise<string[]> {
   return page.evaluate((name) => {
     const cursor = document.querySelector<HTMLElement>('.cursor') as HTMLElement;
     const context = document.querySelector<HTMLCanvasElement>('.map canvas')?.getContext('2d');
-    const [red, green, blue] =
-      context?.getImageData(cursor.offsetLeft + 6, cursor.offsetTop + 6, 1, 1).data ?? [];
+    const [red, green, blue] = context?.getImageData(cursor.offsetLeft + 6, cursor.offsetTop + 6, 1, 1).data ?? [];
     cursor.style.color = `var(--${name})`;
     return [`rgb(${red}, ${green}, ${blue})`, getComputedStyle(cursor).color];
   }, variable);
@@ -197,10 +196,7 @@ describeInBrowser('the dashboard', () => {
 
   test('it asks for a token, and says what the token does not allow', async () => {
     const [read, tenant] = ['a-token-that-may-read', 'a-token-of-one-tenant'];
-    const tokens = jsonLines(
-      { token: read, role: 'read' },
-      { token: tenant, role: 'caller', tenant: 'acme' },
-    );
+    const tokens = jsonLines({ token: read, role: 'read' }, { token: tenant, role: 'caller', tenant: 'acme' });
     const cell = await emptyCell({ BERTH_TOKENS_FILE: join(await folderWith({ tokens }), 'tokens') });
     const page = await visit(cell.url);
     const main = page.getByRole('main');

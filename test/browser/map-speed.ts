@@ -63,9 +63,7 @@ async function measure(page: Page, title: string, interaction: Interaction): Pro
   const { metrics } = await session.send('Performance.getMetrics');
   const workMs = (1000 * Number(metrics.find(({ name }) => name === 'TaskDuration')?.value)) / FRAMES;
   const at = (share: number) => `${times[Math.floor(share * FRAMES)]?.toFixed(0)} ms`;
-  console.log(
-    `${title}: median ${at(0.5)}, 99th percentile ${at(0.99)}, ${workMs.toFixed(1)} ms of work a frame`,
-  );
+  console.log(`${title}: median ${at(0.5)}, 99th percentile ${at(0.99)}, ${workMs.toFixed(1)} ms of work a frame`);
   await session.detach();
 }
 
@@ -82,9 +80,7 @@ try {
   const page = await browser.newPage({ viewport: { width: 1440, height: 1000 } });
   await page.goto(url);
   await page.getByRole('application', { name: 'Map of 10000 hosts' }).waitFor();
-  console.log(
-    `From opening the page to the map: ${(await page.evaluate(() => performance.now())).toFixed(0)} ms`,
-  );
+  console.log(`From opening the page to the map: ${(await page.evaluate(() => performance.now())).toFixed(0)} ms`);
   await measure(page, 'Pointing', 'point');
   await measure(page, 'Typing a name, with all hosts in sight', 'search');
   for (let step = 0; step < 4; step++) await page.getByRole('button', { name: 'Zoom in' }).click();

@@ -32,9 +32,7 @@ test('the sample agent stops an evicted instance before it starts its replacemen
 
   await post([HOST, { ...BOOT, workload: 'low', spec: running(IGNORES_SIGTERM) }]);
   const first = await pidOfLow(1);
-  await expect
-    .poll(() => get('/v1/workloads/low'), POLL_OPTIONS)
-    .toMatchObject({ instances: [{ state: 'running' }] });
+  await expect.poll(() => get('/v1/workloads/low'), POLL_OPTIONS).toMatchObject({ instances: [{ state: 'running' }] });
 
   const high = await post({ ...BOOT, workload: 'high', priority: 9, spec: running('') });
   expect(high.evicts).toMatchObject([{ workload: 'low' }]);

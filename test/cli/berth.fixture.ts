@@ -8,8 +8,7 @@ import { BERTH_COMMAND, parseLogLine, startService } from '../../deploy/local/se
 export const HOST = { type: 'provider.inventory', provider: 'h1', inventory: { VCPU: 4 } };
 export const BOOT = { type: 'boot', workload: 'web', resources: { VCPU: 3 } };
 
-export const jsonLines = (...messages: unknown[]): string =>
-  messages.map((each) => JSON.stringify(each)).join('\n');
+export const jsonLines = (...messages: unknown[]): string => messages.map((each) => JSON.stringify(each)).join('\n');
 export const parseLines = (text: string): unknown[] => text.split('\n').map((line) => JSON.parse(line));
 
 export function berth(commandArguments: string[], options: Pick<Options, 'cwd' | 'env' | 'input'> = {}) {
@@ -37,8 +36,7 @@ export async function up(variables: Record<string, string>, ...flags: string[]) 
   const service = launch(['up', ...flags], { BERTH_PORT: '0', ...variables });
   await service.ready;
   const url = String(parseLogLine(await service.lineWith('"ready"')).url);
-  const call = async (path: string, init?: RequestInit) =>
-    JSON.parse(await (await fetch(url + path, init)).text());
+  const call = async (path: string, init?: RequestInit) => JSON.parse(await (await fetch(url + path, init)).text());
   const post = (body: unknown) => call('/v1/messages', { method: 'POST', body: JSON.stringify(body) });
   return { ...service, url, get: call, post };
 }

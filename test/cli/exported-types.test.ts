@@ -44,10 +44,8 @@ test('a strict program outside the repository gets the types of the client and o
     'tsconfig.json': JSON.stringify({ compilerOptions }),
   });
   const modules = join(folder, 'node_modules');
-  for (const path of ['package.json', 'dist/types'])
-    await cp(path, join(modules, 'berth', path), { recursive: true });
-  for (const name of ['@types', 'zod', 'pino'])
-    await symlink(resolve('node_modules', name), join(modules, name));
+  for (const path of ['package.json', 'dist/types']) await cp(path, join(modules, 'berth', path), { recursive: true });
+  for (const name of ['@types', 'zod', 'pino']) await symlink(resolve('node_modules', name), join(modules, name));
   const { stdout, exitCode } = await execa('tsc', ['-p', folder], { preferLocal: true, reject: false });
   expect({ stdout, exitCode }).toEqual({ stdout: '', exitCode: 0 });
 });

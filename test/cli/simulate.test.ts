@@ -21,9 +21,7 @@ test('the readable output explains a refusal, and says where an invalid message 
   const input = jsonLines(HOST, BOOT, { ...BOOT, workload: 'db' }, { ...BOOT, cuont: 2 });
   const { stdout } = await berth(['simulate', '-'], { input });
   expect(stdout).toMatch(/^placed +web.*\n +#0 +on h1 +claim \w+ +3 VCPU$/m);
-  expect(stdout).toMatch(
-    /^refused +db +no-capacity.*\n.*\n +funnel: +capacity.*\n +nearest: h1 lacks 2 VCPU$/m,
-  );
+  expect(stdout).toMatch(/^refused +db +no-capacity.*\n.*\n +funnel: +capacity.*\n +nearest: h1 lacks 2 VCPU$/m);
   expect(stdout).toMatch(/^invalid +web +<stdin>:4\n +cuont: unknown field/m);
 });
 

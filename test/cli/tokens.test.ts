@@ -26,13 +26,7 @@ test('send and the reporter use BERTH_TOKEN, and /metrics on a probe port needs 
   await reporter.ready;
   const { port } = parseLogLine(await reporter.lineWith('serving')).address as { port: number };
   const probe = async (path: string, token: string): Promise<number> =>
-    (await fetch(`http://127.0.0.1:${port}${path}`, { headers: { authorization: `Bearer ${token}` } }))
-      .status;
-  const probes = [
-    probe('/readyz', ''),
-    probe('/metrics', ''),
-    probe('/metrics', agent),
-    probe('/metrics', read),
-  ];
+    (await fetch(`http://127.0.0.1:${port}${path}`, { headers: { authorization: `Bearer ${token}` } })).status;
+  const probes = [probe('/readyz', ''), probe('/metrics', ''), probe('/metrics', agent), probe('/metrics', read)];
   expect(await Promise.all(probes)).toEqual([200, 401, 403, 200]);
 });

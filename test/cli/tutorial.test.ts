@@ -28,14 +28,11 @@ test("the tutorial's commands print what it shows", { timeout: 180_000 }, async 
   for (const [index, { command, output }] of steps.entries()) {
     // The tutorial shows a watch after the command whose events it prints, so the watch is started first.
     const next = steps[index + 1]?.command;
-    if (next?.startsWith('berth watch'))
-      watcher = await cell.watch(...next.split(' ').slice(2), '--limit', '2');
+    if (next?.startsWith('berth watch')) watcher = await cell.watch(...next.split(' ').slice(2), '--limit', '2');
     // Waiting instances are placed in the background, after the result that freed their capacity.
     if (command === 'berth workloads')
       await expect.poll(() => cell.get('/v1/waiting'), cell.pollOptions).toMatchObject({ items: [] });
-    const printed = command.startsWith('berth watch')
-      ? (await watcher.ended).all
-      : (await shell(command)).stdout;
+    const printed = command.startsWith('berth watch') ? (await watcher.ended).all : (await shell(command)).stdout;
     expect(withoutVolatileParts(printed), command).toBe(output);
   }
 });

@@ -16,11 +16,7 @@ test('send prints the results of a running cell, and checks expectations', async
     input,
     env: { BERTH_URL: url },
   });
-  expect(parseLines(stdout)).toMatchObject([
-    { status: 'applied' },
-    { status: 'placed' },
-    { status: 'refused' },
-  ]);
+  expect(parseLines(stdout)).toMatchObject([{ status: 'applied' }, { status: 'placed' }, { status: 'refused' }]);
   expect([exitCode, stderr]).toEqual([1, '<stdin>:3: status: expected "placed", got "refused"']);
 });
 
@@ -74,9 +70,7 @@ test('an agent gets its spec, reports with its claim id, and finds its assignmen
   await cell.post({ type: 'instance.started', provider: 'h1', workload, instance, claim });
   await cell.stop('SIGKILL');
   expect(cell.lines.join()).not.toContain('hunter2');
-  expect((await (await up(variables)).get(path)).assignments).toMatchObject([
-    { claim, spec, state: 'running' },
-  ]);
+  expect((await (await up(variables)).get(path)).assignments).toMatchObject([{ claim, spec, state: 'running' }]);
 });
 
 test("a reporter without brokers reports a file's providers through the gateway, and serves its probes", async () => {
@@ -94,9 +88,9 @@ test("the demo explains itself, suggests a command that works, and leaves the us
   const variables = { ...(await embedded()), BERTH_KAFKA_BROKERS: await unusedAddress() };
   const demo = await up(variables, '--demo');
   await demo.lineWith('Ctrl-C');
-  expect(
-    demo.lines.filter((line) => /^(placed|refused|invalid)/.test(line)).map((line) => line.split(' ')[0]),
-  ).toEqual([...Array(4).fill('placed'), 'refused']);
+  expect(demo.lines.filter((line) => /^(placed|refused|invalid)/.test(line)).map((line) => line.split(' ')[0])).toEqual(
+    [...Array(4).fill('placed'), 'refused'],
+  );
   expect((await demo.get('/v1/providers?limit=1000')).items).toHaveLength(181);
   const { stdout } = await execa(await demo.lineWith(' send '), { shell: true, env: variables });
   expect(stdout.match(/^placed/gm)).toHaveLength(2);

@@ -122,11 +122,7 @@ test.for<[string, object, User[]]>([
   ["h2's inventory", host('h2'), ['agent']],
   ["h2's inventory with a field that is unknown", { ...host('h2'), newer: true }, ['agent']],
   ['a new host named below h1', host('h1/x'), ['agent']],
-  [
-    "an instance's end on h2",
-    { type: 'instance.finished', provider: 'h2', workload: 'ours', instance: 0 },
-    ['agent'],
-  ],
+  ["an instance's end on h2", { type: 'instance.finished', provider: 'h2', workload: 'ours', instance: 0 }, ['agent']],
   ['a child named below h1', withChild('h1/gpu1'), ['agent', 'h1']],
   ['a child that is listed', withChild('odd-child'), ['agent', 'h1']],
   ['a child with a free name', withChild('h10'), ['agent']],
@@ -160,8 +156,7 @@ describe("a tenant's token", () => {
   test('sets its tenant on boots, including those in a batch', async () => {
     const { post, get } = await startWithTokens();
     await post('acme', [boot('a'), batch(boot('b'))]);
-    for (const name of ['a', 'b'])
-      expect((await get('acme', `/v1/workloads/${name}`)).body.tenant).toBe('acme');
+    for (const name of ['a', 'b']) expect((await get('acme', `/v1/workloads/${name}`)).body.tenant).toBe('acme');
   });
 
   test("can't change or read another tenant's workload", async () => {

@@ -73,9 +73,7 @@ test('the AsyncAPI document is valid, and each channel accepts only its own mess
 
 test('the JSON Schemas accept every message of the scenarios that Berth accepts', async () => {
   const validate = addFormats(new Ajv2020({ allowUnionTypes: true })).compile(asServed(schemaBundle()));
-  const files = readdirSync(SCENARIOS, { recursive: true, encoding: 'utf8' }).filter((file) =>
-    file.endsWith('.yaml'),
-  );
+  const files = readdirSync(SCENARIOS, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.yaml'));
   const steps = await readScenario(files.map((file) => join(SCENARIOS, file)));
   const accepted = steps
     .flatMap((step) => ('messages' in step ? step.messages : []))
@@ -98,15 +96,12 @@ test('the documented routes are exactly the served ones, and agree on which need
   const served: Record<string, boolean> = {};
   const listen = ({ fastify }) =>
     fastify.addHook('onRoute', ({ method, url, config }) => {
-      if (method !== 'HEAD')
-        served[`${method} ${url.replace(/:(\w+)(\(.*\))?/g, '{$1}')}`] = config.access === 'open';
+      if (method !== 'HEAD') served[`${method} ${url.replace(/:(\w+)(\(.*\))?/g, '{$1}')}`] = config.access === 'open';
     });
   subscribe('fastify.initialization', listen);
   onTestFinished(() => void unsubscribe('fastify.initialization', listen));
   const { operations } = await startDocumentedGateway();
-  expect(served).toEqual(
-    Object.fromEntries(operations.map(({ route, security }) => [route, security?.length === 0])),
-  );
+  expect(served).toEqual(Object.fromEntries(operations.map(({ route, security }) => [route, security?.length === 0])));
 });
 
 test('the manual lists every route, with its filters', async () => {
@@ -136,8 +131,7 @@ test('real responses and errors match their schemas, with no undocumented field'
     aggregates: ['fast', 'x'],
   };
   const bodies = { Messages: host('h4'), Shape: { resources: { VCPU: 1 } } };
-  const schemaNameIn = (bodyOrResponse) =>
-    bodyOrResponse?.content['application/json']?.schema.$ref?.split('/').at(-1);
+  const schemaNameIn = (bodyOrResponse) => bodyOrResponse?.content['application/json']?.schema.$ref?.split('/').at(-1);
   const documented = operations.filter(({ responses }) => schemaNameIn(responses[200]));
   for (const { route, requestBody, responses } of documented) {
     const [method, path] = route.split(' ');

@@ -78,17 +78,14 @@ describe('writing', () => {
 });
 
 describe('reading', () => {
-  test.for(['a/b', 'größe', '__proto__', '50% ?#;', '😀'.repeat(255)])(
-    '%s is an ordinary name',
-    async (name) => {
-      const { call, post } = await startGateway();
-      await post([host(name), boot(name)]);
-      const path = encodeURIComponent(name);
-      expect((await call(`/v1/providers/${path}`)).body.provider).toBe(name);
-      expect((await call(`/v1/workloads/${path}`)).body.workload).toBe(name);
-      expect((await call(`/v1/providers/${path}/assignments`)).body.assignments).toHaveLength(1);
-    },
-  );
+  test.for(['a/b', 'größe', '__proto__', '50% ?#;', '😀'.repeat(255)])('%s is an ordinary name', async (name) => {
+    const { call, post } = await startGateway();
+    await post([host(name), boot(name)]);
+    const path = encodeURIComponent(name);
+    expect((await call(`/v1/providers/${path}`)).body.provider).toBe(name);
+    expect((await call(`/v1/workloads/${path}`)).body.workload).toBe(name);
+    expect((await call(`/v1/providers/${path}/assignments`)).body.assignments).toHaveLength(1);
+  });
 
   test('reading a child returns its subtree and the name of its root', async () => {
     const { call, post } = await startGateway();

@@ -9,13 +9,11 @@ async function startSample() {
   const gateway = await startGateway();
   await gateway.post(SAMPLE_CELL);
   const get = async (path: string) => (await gateway.call(`/v1/${path}`)).body;
-  const ask = (shape: unknown) =>
-    gateway.call('/v1/capacity', { method: 'POST', body: JSON.stringify(shape) });
+  const ask = (shape: unknown) => gateway.call('/v1/capacity', { method: 'POST', body: JSON.stringify(shape) });
   return { ...gateway, get, ask };
 }
 
-const nameOf = (item: Record<string, string>) =>
-  item.workload ?? item.provider ?? item.aggregate ?? item.capability;
+const nameOf = (item: Record<string, string>) => item.workload ?? item.provider ?? item.aggregate ?? item.capability;
 
 test('the status counts each host once, and adds up hosts, children and pools', async () => {
   const { get } = await startSample();
@@ -223,9 +221,7 @@ describe('the replica', () => {
       await get('status');
       return load.mock.calls.length;
     };
-    expect([await loadsAfter(0), await loadsAfter(1), await loadsAfter(1), await loadsAfter(2)]).toEqual([
-      1, 1, 1, 2,
-    ]);
+    expect([await loadsAfter(0), await loadsAfter(1), await loadsAfter(1), await loadsAfter(2)]).toEqual([1, 1, 1, 2]);
   });
 
   test("reports why it can't read the ledger, and retries on the next read", async () => {

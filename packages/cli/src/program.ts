@@ -71,9 +71,7 @@ function addServices(program: Command): void {
     [reporterCommand(), reporterExamples, () => import('@berth/compute-reporter/main')],
   ] as const;
   for (const [command, examples, load] of services)
-    mount(program, command, examples).action(async (flags) =>
-      (await load()).main(new Settings(command), flags),
-    );
+    mount(program, command, examples).action(async (flags) => (await load()).main(new Settings(command), flags));
 }
 
 function addFileCommands(program: Command): void {
@@ -95,19 +93,12 @@ function addFileCommands(program: Command): void {
     .argument(...files)
     .option('--json', 'print each result as a line of JSON, and then the final state')
     .option('--summary', 'print only the summary of admissions, use and refusals')
-    .option(
-      '--fail <level=name>',
-      'at the end, let this host, rack or zone fail',
-      repeated(pairOf(parseName)),
-    )
+    .option('--fail <level=name>', 'at the end, let this host, rack or zone fail', repeated(pairOf(parseName)))
     .action(async (paths, options) => (await import('./commands/simulate.ts')).simulate(paths, options));
 }
 
 function addAudit(program: Command): void {
-  mount(program, commandWithSettings('audit', [...CLUSTER_SETTINGS, 'dataDir', 'logLevel']), [
-    '',
-    CLUSTER_FLAGS,
-  ])
+  mount(program, commandWithSettings('audit', [...CLUSTER_SETTINGS, 'dataDir', 'logLevel']), ['', CLUSTER_FLAGS])
     .description('recount the ledger and compare the view; exit with 1 on any violation')
     .option('--json', 'print the report as a line of JSON')
     .action(async (options, command) =>
@@ -118,9 +109,7 @@ function addAudit(program: Command): void {
 function addBackup(program: Command): void {
   const settings: SettingName[] = [...KAFKA_SETTINGS, 'cell', 'dataDir', 'logLevel'];
   mount(program, commandWithSettings('backup', settings), ['cell.jsonl'])
-    .description(
-      "write a cell's state to a file: from Kafka when brokers are set, or else from the data folder",
-    )
+    .description("write a cell's state to a file: from Kafka when brokers are set, or else from the data folder")
     .argument('<file>')
     .option('--json', 'print what was saved as a line of JSON')
     .action(async (path, options, command) =>

@@ -43,12 +43,7 @@ export function simulatedStateOf(workloads: readonly WorkloadDocument[]): Simula
 }
 
 /** Returns the sorted hosts of each named workload's placed instances. An unknown workload has an empty list. */
-export function hostsOf(
-  names: readonly string[],
-  workloads: readonly WorkloadDocument[],
-): Record<string, string[]> {
+export function hostsOf(names: readonly string[], workloads: readonly WorkloadDocument[]): Record<string, string[]> {
   const placed = new Map(workloads.map((document) => [document.workload, document.instances]));
-  return Object.fromEntries(
-    names.map((name) => [name, (placed.get(name) ?? []).map(({ host }) => host).sort()]),
-  );
+  return Object.fromEntries(names.map((name) => [name, (placed.get(name) ?? []).map(({ host }) => host).sort()]));
 }

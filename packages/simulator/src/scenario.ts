@@ -27,10 +27,7 @@ export type ScenarioEvent =
   | { readonly kind: 'state'; readonly state: SimulatedState };
 
 /** Runs every step, continuing after a failed expectation. The last event is the final state. */
-export async function* runScenario(
-  steps: readonly Step[],
-  driver: ScenarioDriver,
-): AsyncIterable<ScenarioEvent> {
+export async function* runScenario(steps: readonly Step[], driver: ScenarioDriver): AsyncIterable<ScenarioEvent> {
   for (const step of steps) {
     for await (const event of runStep(step, driver)) {
       yield event;
@@ -45,9 +42,7 @@ export async function* runScenario(
 export async function* sendStep({ type, messages }: SendStep, client: Client): AsyncIterable<ScenarioEvent> {
   const payloads = messages.map(({ message }) => message);
   let index = 0;
-  for await (const result of type === 'sim.batch'
-    ? await client.sendTogether(payloads)
-    : client.send(payloads)) {
+  for await (const result of type === 'sim.batch' ? await client.sendTogether(payloads) : client.send(payloads)) {
     yield* eventsOf(messages[index++] as StepMessage, result);
   }
 }
@@ -80,10 +75,7 @@ async function* runStep(step: Step, driver: ScenarioDriver): AsyncIterable<Scena
 }
 
 /** Fences all the providers in one batch, so that nothing is re-placed on a host that is about to be fenced. */
-async function* failDomain(
-  { level, name, where }: FailStep,
-  driver: ScenarioDriver,
-): AsyncIterable<ScenarioEvent> {
+async function* failDomain({ level, name, where }: FailStep, driver: ScenarioDriver): AsyncIterable<ScenarioEvent> {
   const providers = await driver.providers();
   const domainOf = ({ provider, topology }: ProviderDocument): string | undefined =>
     level === 'host' ? provider : new Map(Object.entries(topology)).get(level);

@@ -78,15 +78,12 @@ export function stepsOf(messages: readonly FileMessage[]): Step[] {
 
 /** Returns the type of a `sim.*` step, or undefined for an ordinary message. */
 function simulatorType(value: unknown): string | undefined {
-  return isObject(value) && typeof value.type === 'string' && value.type.startsWith('sim.')
-    ? value.type
-    : undefined;
+  return isObject(value) && typeof value.type === 'string' && value.type.startsWith('sim.') ? value.type : undefined;
 }
 
 function simulatorStep(type: string, { value, where, itemLocations }: FileMessage): Step {
   const schema = SCHEMAS.get(type);
-  if (!schema)
-    throw new FileError(where, `type: ${quote(type)} is unknown${didYouMean(type, SCHEMAS.keys())}`);
+  if (!schema) throw new FileError(where, `type: ${quote(type)} is unknown${didYouMean(type, SCHEMAS.keys())}`);
   const { data: step, error } = schema.safeParse(value);
   if (error) throw new FileError(where, `${type}: ${describeIssues(error).message}`);
   if (step.type !== 'sim.batch') return { ...step, where };

@@ -143,8 +143,7 @@ export class VirtualCluster implements ScenarioDriver {
     });
     await this.clock.settle();
     for (let steps = 0; !finished && !this.#failure; steps++) {
-      if (steps === MAX_STEPS_TO_FINISH || !(await this.clock.step()))
-        throw new Error('the virtual cluster is stuck');
+      if (steps === MAX_STEPS_TO_FINISH || !(await this.clock.step())) throw new Error('the virtual cluster is stuck');
     }
     this.#throwIfFailed();
     return work;
@@ -161,6 +160,5 @@ const RANDOM_HEX_DIGITS = 12;
 export function seededRandom(seed: number): () => number {
   let calls = 0;
   return () =>
-    Number.parseInt(hash('sha256', `${seed}:${calls++}`).slice(0, RANDOM_HEX_DIGITS), 16) /
-    16 ** RANDOM_HEX_DIGITS;
+    Number.parseInt(hash('sha256', `${seed}:${calls++}`).slice(0, RANDOM_HEX_DIGITS), 16) / 16 ** RANDOM_HEX_DIGITS;
 }

@@ -99,16 +99,10 @@ describe('a reporter for a provider file', () => {
   });
 
   it.each([
-    [
-      [host, { provider: 'h2', inventroy: {} }],
-      'fleet.yaml:2: inventroy: unknown field (did you mean inventory?)',
-    ],
+    [[host, { provider: 'h2', inventroy: {} }], 'fleet.yaml:2: inventroy: unknown field (did you mean inventory?)'],
     [[{ type: 'boot' }], 'fleet.yaml:1: type: must be provider.inventory or provider.capabilities'],
     [['h1'], 'fleet.yaml:1: a message must be one JSON object'],
-    [
-      [host, { provider: 'h2', children: [host] }],
-      'fleet.yaml:2: the provider h1 is also declared at fleet.yaml:1',
-    ],
+    [[host, { provider: 'h2', children: [host] }], 'fleet.yaml:2: the provider h1 is also declared at fleet.yaml:1'],
     [[{ ...host, capabilities: Array(200_000).fill('a:bcd') }], 'fleet.yaml:1: the report takes'],
     [[], 'the provider file lists no providers'],
   ])('refuses to start on bad file %#, naming the location and the cause', async (file, message) => {
@@ -122,10 +116,7 @@ describe('a reporter for a provider file', () => {
     const harness = reportOn(file);
     await harness.round();
     file[0] = { ...host, inventory: { VCPU: -1 } };
-    expect([await harness.round(), await harness.round()]).toEqual([
-      [heartbeatOf('h1')],
-      [heartbeatOf('h1')],
-    ]);
+    expect([await harness.round(), await harness.round()]).toEqual([[heartbeatOf('h1')], [heartbeatOf('h1')]]);
     file[0] = { ...host, inventory: { VCPU: 8 } };
     expect((await harness.round())[0]).toMatchObject({ inventory: { VCPU: { total: 8 } } });
     expect(harness.context.logged).toEqual([
@@ -139,9 +130,7 @@ describe('a reporter for a provider file', () => {
 it("puts this machine's load in its heartbeat", async () => {
   const source = localMachineSource({ name: 'h1' });
   // On the manual clock, the harness would mistake the disk timeout for the pause between two rounds.
-  const harness = new ReporterHarness((seconds, context) =>
-    source(seconds, { ...context, clock: systemClock }),
-  );
+  const harness = new ReporterHarness((seconds, context) => source(seconds, { ...context, clock: systemClock }));
   const loadWhileBusy = async () => {
     pbkdf2Sync('work', 'salt', 200_000, 64, 'sha512');
     const [heartbeat] = (await harness.round()).filter((report) => report.type === 'provider.heartbeat');

@@ -59,8 +59,7 @@ export class ComputeReporter implements Service {
   async #report(context: Context): Promise<void> {
     const { clock, logger, signal } = context;
     // Each retry runs discovery again, so the reports sent after an outage are current.
-    const round = (): Promise<InventoryReport[]> =>
-      retryForever('the cell', () => this.#runRound(context), context);
+    const round = (): Promise<InventoryReport[]> => retryForever('the cell', () => this.#runRound(context), context);
     let providers = await round();
     logger.info({ providers: providers.length }, 'ready');
     for (;;) {
@@ -101,8 +100,7 @@ export class ComputeReporter implements Service {
 
   #intervalSeconds(providers: readonly InventoryReport[]): number {
     return providers.reduce(
-      (shortest, { ttlSeconds = Number.POSITIVE_INFINITY }) =>
-        Math.min(shortest, ttlSeconds / HEARTBEATS_PER_TTL),
+      (shortest, { ttlSeconds = Number.POSITIVE_INFINITY }) => Math.min(shortest, ttlSeconds / HEARTBEATS_PER_TTL),
       this.#heartbeatSeconds,
     );
   }

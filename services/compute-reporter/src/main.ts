@@ -1,13 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Context } from '@berth/base';
 import { FileError, readMessageFile } from '@berth/base/files';
-import {
-  createProcessContext,
-  Metrics,
-  runIfEntryPoint,
-  runWithProbes,
-  withLoggerName,
-} from '@berth/base/service';
+import { createProcessContext, Metrics, runIfEntryPoint, runWithProbes, withLoggerName } from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
 import { HttpClient } from '@berth/client';
 import { openKafkaLog } from '@berth/transport/connect';

@@ -2,11 +2,7 @@ import type { Context } from '@berth/base';
 import type { Metrics } from '@berth/base/service';
 import { ComputeReporter, type ReporterOptions } from './compute-reporter.ts';
 
-export function reporterWithMetrics(
-  options: ReporterOptions,
-  metrics: Metrics,
-  context: Context,
-): ComputeReporter {
+export function reporterWithMetrics(options: ReporterOptions, metrics: Metrics, context: Context): ComputeReporter {
   const sent = metrics.counter('reporter_reports_total', 'Reports sent.');
   const publish: ReporterOptions['publish'] = (reports) =>
     options.publish(reports).then(() => sent.inc(reports.length));

@@ -28,9 +28,7 @@ export function reporterCommand(): Command {
     .option('--name <name>', "this machine's provider name; its host name by default", parseName)
     .option('--settings <file>', 'YAML or JSON that adjusts what this machine reports')
     .addOption(new Option('--providers <file>', 'report these providers instead').conflicts(machineFlags))
-    .addOption(
-      new Option('--file <file>', 'the same as --providers').conflicts([...machineFlags, 'providers']),
-    )
+    .addOption(new Option('--file <file>', 'the same as --providers').conflicts([...machineFlags, 'providers']))
     .option('--heartbeat-seconds <seconds>', 'the time between heartbeats', parseHeartbeat);
 }
 

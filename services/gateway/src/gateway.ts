@@ -1,13 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Result } from '@berth/api';
-import {
-  type Context,
-  FatalError,
-  Notifier,
-  retryForever,
-  runUntilFirstExit,
-  type Service,
-} from '@berth/base';
+import { type Context, FatalError, Notifier, retryForever, runUntilFirstExit, type Service } from '@berth/base';
 import { DEFAULT_CELL } from '@berth/base/addresses';
 import { Authenticator, type Tokens } from '@berth/base/service';
 import { type LogClient, withLogClient } from '@berth/client';
@@ -112,9 +105,7 @@ export class Gateway implements Service {
     } finally {
       unwatch();
       polls.notify();
-      const cancelForcedClose = context.clock.after(SHUTDOWN_GRACE_MS, () =>
-        server.server.closeAllConnections(),
-      );
+      const cancelForcedClose = context.clock.after(SHUTDOWN_GRACE_MS, () => server.server.closeAllConnections());
       await server.close().finally(cancelForcedClose);
     }
   }
@@ -155,8 +146,7 @@ export class Gateway implements Service {
       return await server.listen({ host, port });
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
-      const reason =
-        code === 'EADDRINUSE' ? 'the port is in use; choose another with --port or BERTH_PORT' : message;
+      const reason = code === 'EADDRINUSE' ? 'the port is in use; choose another with --port or BERTH_PORT' : message;
       throw new FatalError(`can't listen on ${host}:${port}: ${reason}`);
     }
   }

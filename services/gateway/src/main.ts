@@ -1,12 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { DEFAULT_PORT } from '@berth/base/addresses';
-import {
-  createProcessContext,
-  Metrics,
-  readTokens,
-  runIfEntryPoint,
-  withLoggerName,
-} from '@berth/base/service';
+import { createProcessContext, Metrics, readTokens, runIfEntryPoint, withLoggerName } from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
 import { loadPlugins } from '@berth/engine';
 import { closeBackend, openClusterBackend } from '@berth/transport/connect';

@@ -12,8 +12,5 @@ export function gatewayWithMetrics(options: GatewayOptions, metrics: Metrics, co
     responses.inc({ route, code });
     durations.observe({ route }, durationMs / 1000);
   };
-  return metrics.trackReadiness(
-    'gateway',
-    new Gateway({ ...options, metrics: metrics.registry, onResponse }, context),
-  );
+  return metrics.trackReadiness('gateway', new Gateway({ ...options, metrics: metrics.registry, onResponse }, context));
 }

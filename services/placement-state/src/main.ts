@@ -1,11 +1,5 @@
 import { TOPICS } from '@berth/api';
-import {
-  createProcessContext,
-  Metrics,
-  runIfEntryPoint,
-  runWithProbes,
-  withLoggerName,
-} from '@berth/base/service';
+import { createProcessContext, Metrics, runIfEntryPoint, runWithProbes, withLoggerName } from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
 import { loadPlugins } from '@berth/engine';
 import { closeBackend, openClusterBackend } from '@berth/transport/connect';

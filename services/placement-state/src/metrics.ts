@@ -40,9 +40,7 @@ export function placementStateWithMetrics(
   };
   const service = new PlacementState({ ...options, onCommit }, context);
 
-  metrics.gauge('state_active', '1 for the leader, 0 for a standby.', () =>
-    Number(service.stats !== undefined),
-  );
+  metrics.gauge('state_active', '1 for the leader, 0 for a standby.', () => Number(service.stats !== undefined));
   metrics.gauge('view_stale_seconds', 'The age of the state in the view.', () => {
     const { stats } = service;
     return stats && stats.viewStaleMs / 1000;
@@ -67,11 +65,7 @@ async function readLags(log: Log, stats: LeaderStats, { clock, signal }: Context
 }
 
 /** The lag of `requests` comes from the ledger's settled offsets, so it is reported even if no scheduler runs. */
-async function lagOf(
-  topic: InputTopic | 'claims',
-  log: Log,
-  { state, positions }: LeaderStats,
-): Promise<number> {
+async function lagOf(topic: InputTopic | 'claims', log: Log, { state, positions }: LeaderStats): Promise<number> {
   const processedOffset = (partition: number): number =>
     topic === 'requests' ? state.window(partition).floor : positions[topic];
   return (await log.endOffsets(topic)).reduce(
@@ -81,11 +75,7 @@ async function lagOf(
 }
 
 /** A scrape iterates over the providers and the waiting entries, but never over the instances. */
-function registerFleetMetrics(
-  metrics: Metrics,
-  activeState: () => StateStore | undefined,
-  clock: Clock,
-): void {
+function registerFleetMetrics(metrics: Metrics, activeState: () => StateStore | undefined, clock: Clock): void {
   const fromState =
     <Value>(read: (state: StateStore) => Value) =>
     (): Value | undefined => {

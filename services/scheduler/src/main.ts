@@ -1,10 +1,4 @@
-import {
-  createProcessContext,
-  Metrics,
-  runIfEntryPoint,
-  runWithProbes,
-  withLoggerName,
-} from '@berth/base/service';
+import { createProcessContext, Metrics, runIfEntryPoint, runWithProbes, withLoggerName } from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
 import { loadPlugins } from '@berth/engine';
 import { closeBackend, openClusterBackend } from '@berth/transport/connect';

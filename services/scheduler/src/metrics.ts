@@ -5,11 +5,7 @@ import { Scheduler, type SchedulerOptions } from './scheduler.ts';
 
 const SOLVER_OUTCOMES = ['improved', 'equal', 'crash', 'overrun', 'wrong-plan'];
 
-export function schedulerWithMetrics(
-  options: SchedulerOptions,
-  metrics: Metrics,
-  context: Context,
-): Scheduler {
+export function schedulerWithMetrics(options: SchedulerOptions, metrics: Metrics, context: Context): Scheduler {
   const durations = metrics.histogram(
     'request_duration_seconds',
     'The time from reading a request to seeing it settled in the ledger.',
@@ -25,11 +21,7 @@ export function schedulerWithMetrics(
     context,
   );
   metrics.gauge('scheduler_partitions', 'Assigned partitions of requests.', () => scheduler.stats.partitions);
-  metrics.gauge(
-    'scheduler_open_requests',
-    'Requests read but not yet settled.',
-    () => scheduler.stats.openRequests,
-  );
+  metrics.gauge('scheduler_open_requests', 'Requests read but not yet settled.', () => scheduler.stats.openRequests);
   return metrics.trackReadiness('scheduler', scheduler);
 }
 
@@ -45,11 +37,9 @@ function registerSolverMetrics(metrics: Metrics): (report: SolverReport) => void
   let gained = 0;
   metrics.gauge('solver_gained_boots', 'Boots placed beyond those of the greedy plans.', () => gained);
   const saved = metrics.counter('solver_saved_cost_total', 'Cost saved over greedy plans of equal size.');
-  const gaps = metrics.histogram(
-    'solver_gap_ratio',
-    "The optimality gap, as a fraction of the plan's cost.",
-    { buckets: [0, 0.001, 0.01, 0.05, 0.2, 1] },
-  );
+  const gaps = metrics.histogram('solver_gap_ratio', "The optimality gap, as a fraction of the plan's cost.", {
+    buckets: [0, 0.001, 0.01, 0.05, 0.2, 1],
+  });
   const durations = metrics.histogram('solver_duration_seconds', 'The time taken to plan a batch.', {
     buckets: [0.01, 0.1, 0.5, 1, 2, 10, 60],
   });

@@ -40,18 +40,12 @@ test.for<[string, string, RegExp]>([
 });
 
 test('hundreds of messages may share an anchor', () => {
-  expect(read(`- &host {a: 1}\n${'- {<<: *host, b: 2}\n'.repeat(300)}`).at(-1)).toEqual([
-    { a: 1, b: 2 },
-    'f:301',
-  ]);
+  expect(read(`- &host {a: 1}\n${'- {<<: *host, b: 2}\n'.repeat(300)}`).at(-1)).toEqual([{ a: 1, b: 2 }, 'f:301']);
 });
 
-test.for(['- {__proto__: {a: 1}}', '{"__proto__": {"a": 1}}'])(
-  '__proto__ is an ordinary key in %j',
-  (text) => {
-    expect(JSON.stringify(read(text))).toBe('[[{"__proto__":{"a":1}},"f:1"]]');
-  },
-);
+test.for(['- {__proto__: {a: 1}}', '{"__proto__": {"a": 1}}'])('__proto__ is an ordinary key in %j', (text) => {
+  expect(JSON.stringify(read(text))).toBe('[[{"__proto__":{"a":1}},"f:1"]]');
+});
 
 test("timestamps, and numbers that JSON can't represent, stay strings", () => {
   expect(read('{at: 2026-01-01T00:00:00Z, ratio: .inf}')).toEqual([

@@ -14,11 +14,7 @@ export function startOf(node: unknown): number {
 }
 
 /** Tokenizes YAML with a depth limit. The library's parser recurses without one, and could crash the process. */
-export function* depthLimitedTokens(
-  text: string,
-  lineCounter: LineCounter,
-  locate: Locate,
-): Generator<CST.Token> {
+export function* depthLimitedTokens(text: string, lineCounter: LineCounter, locate: Locate): Generator<CST.Token> {
   const parser = new Parser(lineCounter.addNewLine);
   lineCounter.addNewLine(0);
   for (const lexeme of new Lexer().lex(text)) {

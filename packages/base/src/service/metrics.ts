@@ -19,11 +19,7 @@ export class Metrics {
     );
     this.gauge('process_resident_memory_bytes', 'Resident memory.', () => process.memoryUsage.rss());
     this.gauge('process_heap_bytes', 'The heap in use.', () => getHeapStatistics().used_heap_size);
-    this.gauge(
-      'process_heap_limit_bytes',
-      'The limit of the heap.',
-      () => getHeapStatistics().heap_size_limit,
-    );
+    this.gauge('process_heap_limit_bytes', 'The limit of the heap.', () => getHeapStatistics().heap_size_limit);
     new Counter({
       ...this.#configOf('process_cpu_seconds_total', 'CPU time of all threads.'),
       collect() {
@@ -77,12 +73,7 @@ export class Metrics {
   }
 
   /** Registers a gauge with one label. Each scrape replaces all of its samples. */
-  labelledGauge(
-    name: string,
-    help: string,
-    label: string,
-    read: () => LabelledValues | Promise<LabelledValues>,
-  ): void {
+  labelledGauge(name: string, help: string, label: string, read: () => LabelledValues | Promise<LabelledValues>): void {
     new Gauge({
       ...this.#configOf(name, help),
       labelNames: [label],

@@ -16,7 +16,7 @@ test('a probe port outside loopback is refused without tokens, before anything l
     logger: pino({ enabled: false }),
     signal: AbortSignal.abort(),
   };
-  await expect(
-    runWithProbes({ ready: true, run: async () => {} }, settings, context, new Metrics()),
-  ).rejects.toThrow('no tokens');
+  await expect(runWithProbes({ ready: true, run: async () => {} }, settings, context, new Metrics())).rejects.toThrow(
+    'no tokens',
+  );
 });

@@ -22,10 +22,7 @@ interface ProbeResponse {
 }
 
 /** Answers /healthz, /readyz and /metrics: on the gateway's own port, and on the probe port of the other services. */
-export async function answerProbe(
-  path: string,
-  { registry, whyNotReady }: ProbeTarget,
-): Promise<ProbeResponse> {
+export async function answerProbe(path: string, { registry, whyNotReady }: ProbeTarget): Promise<ProbeResponse> {
   switch (path) {
     case '/healthz':
       return jsonResponse(200, { status: 'ok' });

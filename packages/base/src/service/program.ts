@@ -28,10 +28,7 @@ export function exitAfterUsage({ exitCode }: CommanderError): never {
 
 /** Escapes the characters that a terminal would interpret, as in `\u001b`. The escapes are also valid in JSON. */
 export function escapeUnprintable(text: string): string {
-  return text.replace(
-    UNPRINTABLE,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
 function unsetEmptyVariables(): void {

@@ -77,9 +77,7 @@ const SETTINGS = {
     schema: z
       .string()
       .toLowerCase()
-      .pipe(
-        z.enum(['plain', 'scram-sha-256', 'scram-sha-512'], 'must be plain, scram-sha-256 or scram-sha-512'),
-      )
+      .pipe(z.enum(['plain', 'scram-sha-256', 'scram-sha-512'], 'must be plain, scram-sha-256 or scram-sha-512'))
       .optional(),
   },
   kafkaUsername: { flags: '--kafka-username <name>', help: 'the SASL user', schema: text.optional() },

@@ -30,15 +30,7 @@ async function openSources(settings: Settings, context: Context): Promise<{ log:
   };
 }
 
-function reportLines({
-  sequence,
-  judged,
-  providers,
-  instances,
-  view,
-  violations,
-  flags,
-}: AuditReport): string[] {
+function reportLines({ sequence, judged, providers, instances, view, violations, flags }: AuditReport): string[] {
   const describe = ({ rule, message }: Finding): string => `${rule}: ${escapeUnprintable(message)}`;
   return [
     ...violations.map((each) => `${styled('red', 'violation')}  commit ${each.sequence}  ${describe(each)}`),

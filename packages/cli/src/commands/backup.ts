@@ -3,13 +3,7 @@ import { FatalError } from '@berth/base';
 import { escapeUnprintable } from '@berth/base/program';
 import { createProcessContext } from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
-import {
-  readBackupFile,
-  restoreSnapshot,
-  type Snapshot,
-  takeSnapshot,
-  writeBackupFile,
-} from '@berth/state/backup';
+import { readBackupFile, restoreSnapshot, type Snapshot, takeSnapshot, writeBackupFile } from '@berth/state/backup';
 import { type Log, MemoryLog, openLedgerStore, snapshotLedgerStore } from '@berth/transport';
 import { cellFolderOf, openKafkaLog } from '@berth/transport/connect';
 import type { OutputOptions } from '../output/scenario.ts';
@@ -49,9 +43,7 @@ export async function restore(path: string, { json }: OutputOptions, settings: S
 }
 
 function describeCell(log: Log, settings: Settings): string {
-  return log instanceof MemoryLog
-    ? cellFolderOf(settings)
-    : `the cell ${settings.get('cell')} in ${log.name}`;
+  return log instanceof MemoryLog ? cellFolderOf(settings) : `the cell ${settings.get('cell')} in ${log.name}`;
 }
 
 function contentsOf({ entities, commit }: Snapshot): { providers: number; workloads: number; time: string } {

@@ -47,10 +47,7 @@ function reportMachineAndRunSamples(client: Client, url: string, context: Contex
       await generateTraffic(client, inner);
     },
     (inner) =>
-      new ComputeReporter(
-        { publish, source: localMachineSource() },
-        withLoggerName('compute-reporter', inner),
-      ).run(),
+      new ComputeReporter({ publish, source: localMachineSource() }, withLoggerName('compute-reporter', inner)).run(),
   ]);
 }
 

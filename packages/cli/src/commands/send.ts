@@ -16,19 +16,14 @@ export function send(paths: readonly string[], options: OutputOptions, settings:
     .catch(exitOn(BerthError, EXIT.failed));
 }
 
-async function sendFiles(
-  paths: readonly string[],
-  options: OutputOptions,
-  settings: Settings,
-): Promise<void> {
+async function sendFiles(paths: readonly string[], options: OutputOptions, settings: Settings): Promise<void> {
   const steps = (await readScenario(paths)).map(requireSendStep);
   if (steps.length === 0) return printError(`${paths.join(', ')}: no messages; nothing was sent`);
   const context = createProcessContext(settings, 'warn');
   await withClient(settings, context, async (client) => {
     for (const step of steps) await printEvents(sendStep(step, client), options);
   });
-  if (context.signal.aborted)
-    throw new FatalError('interrupted; a message that was sent may still take effect');
+  if (context.signal.aborted) throw new FatalError('interrupted; a message that was sent may still take effect');
 }
 
 function requireSendStep(step: Step): SendStep {

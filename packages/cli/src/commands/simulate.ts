@@ -11,14 +11,7 @@ import {
   startVirtualCluster,
 } from '@berth/simulator';
 import { type OutputOptions, printEvents, summaryLines } from '../output/scenario.ts';
-import {
-  clearProgress,
-  exitOn,
-  printError,
-  printJson,
-  printLines,
-  showProgress,
-} from '../output/terminal.ts';
+import { clearProgress, exitOn, printError, printJson, printLines, showProgress } from '../output/terminal.ts';
 
 interface SimulateOptions extends OutputOptions {
   readonly plugin?: readonly string[];

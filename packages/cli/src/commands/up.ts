@@ -8,10 +8,7 @@ import { isClusterConfigured, openClusterBackend, openEmbeddedBackend } from '@b
 import { type ExtraTask, runAllServices } from './all-services.ts';
 
 /** Runs `berth up`: on Kafka and Redis if either is set, and otherwise embedded. */
-export async function up(
-  { reportThisMachine }: { reportThisMachine?: boolean },
-  settings: Settings,
-): Promise<void> {
+export async function up({ reportThisMachine }: { reportThisMachine?: boolean }, settings: Settings): Promise<void> {
   const context = createProcessContext(settings);
   const http = await readHttpOptions(settings);
   const plugins = await loadPlugins(settings.get('plugin'));

@@ -56,10 +56,7 @@ export function runFakeAgents(log: Log, context: Context): Promise<void> {
     await pause.wait(context.signal, START_DELAY_MS);
     await log.append(reports.map(recordOf));
   }
-  return new TopicTail(
-    { log, topic: 'results', onSlices, onConnected() {}, onDisconnected() {} },
-    context,
-  ).run();
+  return new TopicTail({ log, topic: 'results', onSlices, onConnected() {}, onDisconnected() {} }, context).run();
 }
 
 function startReports({ workload, placements = [], moves = [], dryRun }: Result): object[] {

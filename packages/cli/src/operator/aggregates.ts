@@ -75,13 +75,7 @@ function addSet(parent: Command): void {
 }
 
 async function setAggregate(berth: Berth, aggregate: string, options: SetOptions): Promise<void> {
-  const {
-    add: addProviders,
-    remove: removeProviders,
-    capability: capabilities,
-    set = [],
-    unset = [],
-  } = options;
+  const { add: addProviders, remove: removeProviders, capability: capabilities, set = [], unset = [] } = options;
   const metadata = {
     ...Object.fromEntries(unset.map((key) => [key, null])),
     ...Object.fromEntries(set),
@@ -100,11 +94,7 @@ async function setAggregate(berth: Berth, aggregate: string, options: SetOptions
   showResult(await berth.command({ type: 'aggregate.set', aggregate, ...changes }), options);
 }
 
-async function showAggregates(
-  berth: Berth,
-  aggregate: string | undefined,
-  options: JsonOption,
-): Promise<void> {
+async function showAggregates(berth: Berth, aggregate: string | undefined, options: JsonOption): Promise<void> {
   if (aggregate) return show(await berth.aggregate(aggregate), options, aggregateLines);
   await showList(berth.aggregates(), options, {
     linesOf: aggregateTable,
@@ -129,10 +119,7 @@ function aggregateTable(aggregates: readonly AggregateDocument[]): string[] {
 function aggregateLines({ aggregate, providers, capabilities, metadata }: AggregateDocument): string[] {
   return [
     ...labelledValues({ Aggregate: aggregate, Capabilities: capabilities.join(', ') }),
-    ...section(
-      'Metadata',
-      alignColumns(Object.entries(metadata).map(([key, value]) => [key, String(value)])),
-    ),
+    ...section('Metadata', alignColumns(Object.entries(metadata).map(([key, value]) => [key, String(value)]))),
     ...section('Members', alignColumns(providers.map((provider) => [provider]))),
   ];
 }

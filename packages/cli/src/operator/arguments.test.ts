@@ -8,12 +8,9 @@ test('a size is parsed in powers of 1024, however its unit is spelt', () => {
   expect(['2048M', '2T'].map(sizeParserFor('DISK_GB'))).toEqual([2, 2048]);
 });
 
-test.for(['16', '-1G', 'G', '1e3G', '16K', '512M', '99999999999P'])(
-  '%s is rejected as a disk size',
-  (text) => {
-    expect(() => sizeParserFor('DISK_GB')(text)).toThrow(/It must/);
-  },
-);
+test.for(['16', '-1G', 'G', '1e3G', '16K', '512M', '99999999999P'])('%s is rejected as a disk size', (text) => {
+  expect(() => sizeParserFor('DISK_GB')(text)).toThrow(/It must/);
+});
 
 test('a size is formatted in its largest unit, and other classes as plain numbers', () => {
   expect([1536, 512, 0].map((amount) => formatAmount('MEMORY_MB', amount))).toEqual(['1.5G', '512M', '0']);

@@ -26,10 +26,7 @@ async function capacity(berth: Berth, options: JsonOption & ShapeOptions): Promi
   show(await berth.capacity(shape), options, (document) => capacityLines(document, options.count));
 }
 
-function capacityLines(
-  { fits, atLeast, hosts, runsOutFirst, reason }: CapacityDocument,
-  count = 1,
-): string[] {
+function capacityLines({ fits, atLeast, hosts, runsOutFirst, reason }: CapacityDocument, count = 1): string[] {
   const what = count === 1 ? 'more' : `more ${fits === 1 ? 'boot' : 'boots'} of ${count} instances`;
   const headline = `${atLeast ? 'At least ' : ''}${fits} ${what} would fit, on ${formatCount(hosts, 'host')}.`;
   return [

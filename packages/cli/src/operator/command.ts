@@ -59,12 +59,7 @@ export function addCommonOptions(command: Command): void {
 
 /** Returns the options without the common ones that every operator command has. */
 export function ownOptions<Options extends JsonOption>(options: Options): Omit<Options, 'json'> {
-  const {
-    json: _json,
-    url: _url,
-    token: _token,
-    ...own
-  } = options as Options & { url: string; token: string };
+  const { json: _json, url: _url, token: _token, ...own } = options as Options & { url: string; token: string };
   return own as Omit<Options, 'json'>;
 }
 

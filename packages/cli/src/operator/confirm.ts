@@ -43,12 +43,7 @@ async function confirmPending(
 }
 
 /** Prints a result that may start moves. With --confirm, it also reports the moves as done. */
-export async function showMoves(
-  berth: Berth,
-  result: Result,
-  options: ConfirmOption,
-  advice?: Advice,
-): Promise<void> {
+export async function showMoves(berth: Berth, result: Result, options: ConfirmOption, advice?: Advice): Promise<void> {
   const moving = 'The agents complete a move. Without agents, "berth confirm" does.';
   showResult(result, options, options.confirm ? advice : { moving, ...advice });
   if (options.confirm) await confirm(berth, (result.moves ?? []).map(startReportOf), options);
@@ -58,11 +53,7 @@ export function startReportOf({ workload, instance, to, claim }: Move): StartRep
   return { type: 'instance.started', provider: to, workload, instance, claim };
 }
 
-export async function confirm(
-  berth: Berth,
-  reports: readonly StartReport[],
-  { json }: JsonOption,
-): Promise<void> {
+export async function confirm(berth: Berth, reports: readonly StartReport[], { json }: JsonOption): Promise<void> {
   let done = 0;
   const send = async (report: StartReport): Promise<Result> => {
     const result = await berth.report(report);

@@ -116,10 +116,7 @@ class DrainWatcher {
   #adviseOnce(): void {
     if (this.#advised) return;
     this.#advised = true;
-    advise(
-      'Waiting for the agents to report the moves. Without agents, "berth confirm" does.',
-      this.#options,
-    );
+    advise('Waiting for the agents to report the moves. Without agents, "berth confirm" does.', this.#options);
     advise('Ctrl-C stops following; the drain goes on.', this.#options);
   }
 

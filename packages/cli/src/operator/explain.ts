@@ -62,10 +62,7 @@ function headline({ workload, instance, placed, alternatives: [best] }: Explanat
 function evaluationLines(evaluation: HostEvaluation, placed?: HostEvaluation): string[] {
   const { host, fits, costs, objections } = evaluation;
   if (!fits)
-    return section(
-      `${host} would not take it`,
-      alignColumns(objections.map(({ rule, message }) => [rule, message])),
-    );
+    return section(`${host} would not take it`, alignColumns(objections.map(({ rule, message }) => [rule, message])));
   const rows = contributingCosts(costs).map((each) => [
     each.name,
     each.weight,
@@ -75,9 +72,7 @@ function evaluationLines(evaluation: HostEvaluation, placed?: HostEvaluation): s
   const zeroCosts = costs.filter(({ share }) => share === 0).map((each) => each.name);
   return section(`${host} ${placed ? 'would take it, and ' : ''}costs ${describeCost(evaluation, placed)}`, [
     ...table(['COST', 'WEIGHT', 'VALUE', 'SHARE'], rows),
-    ...(zeroCosts.length > 0
-      ? [styled('dim', escapeUnprintable(`nothing for ${zeroCosts.join(', ')}`))]
-      : []),
+    ...(zeroCosts.length > 0 ? [styled('dim', escapeUnprintable(`nothing for ${zeroCosts.join(', ')}`))] : []),
   ]);
 }
 

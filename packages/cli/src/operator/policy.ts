@@ -8,10 +8,7 @@ import { show, showResult } from './output.ts';
 
 export function addPolicy(program: Command): void {
   const examples = ['policy set strategy=pack maxInstancesPerHost=40', 'policy set allocationRatios.VCPU=4'];
-  const parent = operatorCommand(program, 'policy', "show or change the cell's policy", [
-    'policy',
-    ...examples,
-  ]);
+  const parent = operatorCommand(program, 'policy', "show or change the cell's policy", ['policy', ...examples]);
   defaultCommand(parent, 'show every key, and whether it was set', ['policy']).action(
     withClient(async (berth, options: JsonOption) => show(await berth.policy(), options, policyLines)),
   );
@@ -47,8 +44,7 @@ async function setPolicy(berth: Berth, pairs: readonly Pair[], options: JsonOpti
 
 async function readValue(path: string, text: string): Promise<unknown> {
   const { parse } = await import('yaml');
-  if (text.trim() === '')
-    throw new BadInput(`${path} has no value. "berth policy reset" restores a default.`);
+  if (text.trim() === '') throw new BadInput(`${path} has no value. "berth policy reset" restores a default.`);
   try {
     return parse(text, { logLevel: 'error', maxAliasCount: 0 });
   } catch {

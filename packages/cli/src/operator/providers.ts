@@ -3,14 +3,7 @@ import { type Berth, type Message, Rejected } from '@berth/client/library';
 import { type Command, Option } from 'commander';
 import { detailsLines, providerTable } from '../output/provider-lines.ts';
 import { parseAmount, parseName, parseNamesOrNone, repeated } from './arguments.ts';
-import {
-  BadInput,
-  defaultCommand,
-  type JsonOption,
-  operatorCommand,
-  ownOptions,
-  withClient,
-} from './command.ts';
+import { BadInput, defaultCommand, type JsonOption, operatorCommand, ownOptions, withClient } from './command.ts';
 import { show, showList, showResult } from './output.ts';
 import {
   addResourceOptions,
@@ -77,8 +70,7 @@ function addPerProviderCommand(
     .argument('<provider...>', 'their names', repeated(parseName))
     .action(
       withClient(async (berth, providers: string[], options: CapabilityOptions) => {
-        for (const provider of providers)
-          showResult(await berth.send(messageFor(provider, options)), options);
+        for (const provider of providers) showResult(await berth.send(messageFor(provider, options)), options);
       }),
     );
 }
@@ -108,23 +100,16 @@ async function showProviders(
   await showList(berth.providers(filters), options, {
     linesOf: providerTable,
     empty:
-      Object.keys(filters).length > 0
-        ? 'No provider matches.'
-        : 'No providers yet. "berth providers add" adds hosts.',
+      Object.keys(filters).length > 0 ? 'No provider matches.' : 'No providers yet. "berth providers add" adds hosts.',
   });
 }
 
 function addAddCommand(parent: Command): void {
-  const command = operatorCommand(
-    parent,
-    'add',
-    'add hosts by hand; "berth compute-reporter" reports a real one',
-    [
-      'providers add h1 h2 --cpus 32 --memory 128G --disk 2T --zone a --rack a1',
-      'providers add g1 --cpus 64 --memory 512G --gpus 4 --capability storage:ssd',
-      'providers add ceph --pool --disk 100T',
-    ],
-  ).argument('<provider...>', 'their names', repeated(parseName));
+  const command = operatorCommand(parent, 'add', 'add hosts by hand; "berth compute-reporter" reports a real one', [
+    'providers add h1 h2 --cpus 32 --memory 128G --disk 2T --zone a --rack a1',
+    'providers add g1 --cpus 64 --memory 512G --gpus 4 --capability storage:ssd',
+    'providers add ceph --pool --disk 100T',
+  ]).argument('<provider...>', 'their names', repeated(parseName));
   addResourceOptions(command)
     .option('--gpus <number>', 'GPUs, each as a child provider', parseAmount)
     .option('--zone <name>', 'their zone', parseName)
@@ -141,9 +126,7 @@ async function addHosts(berth: Berth, providers: string[], options: AddOptions):
   const resources = resourcesOf(options);
   const inventory = Object.keys(resources).length > 0 ? resources : undefined;
   if (!inventory && !gpus && !baremetal)
-    throw new BadInput(
-      'Say what they have, with --cpus, --memory, --disk, --gpus, --resource or --baremetal.',
-    );
+    throw new BadInput('Say what they have, with --cpus, --memory, --disk, --gpus, --resource or --baremetal.');
   if (gpus >= LIMITS.treeProviders) throw new BadInput(`--gpus must be below ${LIMITS.treeProviders}.`);
   for (const provider of replace ? [] : providers) await requireNew(berth, provider);
   const fields = { inventory, capabilities, shared, baremetal, topology: topologyOf(options) };

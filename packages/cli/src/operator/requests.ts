@@ -37,11 +37,7 @@ export function addBoot(program: Command): void {
     'boot train --cpus 8 --gpus 2 --wait 10m',
   ]).argument('<workload>', 'its name, which is unique in the cell', parseName);
   addRequestOptions(addShapeOptions(command))
-    .option(
-      '--wait [time]',
-      'if there is no room, stay in the queue: for that long, or until released',
-      parseSeconds,
-    )
+    .option('--wait [time]', 'if there is no room, stay in the queue: for that long, or until released', parseSeconds)
     .option('--no-preemptible', 'never evict it for a higher priority')
     .option('--no-movable', 'never move it for a drain or a rebalance')
     .option('--spec <json>', 'handed to the agent, unread', parseJson)
@@ -149,12 +145,10 @@ async function move(
 }
 
 export function addRebalance(program: Command): void {
-  const command = operatorCommand(
-    program,
-    'rebalance',
-    'move instances, to empty hosts or to even their use',
-    ['rebalance --goal pack --dry-run', 'rebalance --goal spread --max-moves 5'],
-  )
+  const command = operatorCommand(program, 'rebalance', 'move instances, to empty hosts or to even their use', [
+    'rebalance --goal pack --dry-run',
+    'rebalance --goal spread --max-moves 5',
+  ])
     .addOption(new Option('--goal <goal>', "the policy's strategy by default").choices(['pack', 'spread']))
     .option('--max-moves <number>', '20 by default', parseAmount)
     .option('--tenant <name>', "move only this tenant's instances", parseName)

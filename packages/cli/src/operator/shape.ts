@@ -53,9 +53,7 @@ export function addResourceOptions(command: Command): Command {
 }
 
 export function resourcesOf({ cpus, memory, disk, resource = [] }: ResourceOptions): Resources {
-  const others = resource.map(
-    ([resourceClass, wanted]): Pair<number> => [resourceClass.toUpperCase(), wanted],
-  );
+  const others = resource.map(([resourceClass, wanted]): Pair<number> => [resourceClass.toUpperCase(), wanted]);
   return {
     ...withoutUndefined({ VCPU: cpus, MEMORY_MB: memory, DISK_GB: disk }),
     ...Object.fromEntries(others),
@@ -67,9 +65,7 @@ export function topologyOf({ zone, rack }: TopologyOptions): Record<string, stri
 }
 
 export function withoutUndefined<Value>(fields: Record<string, Value | undefined>): Record<string, Value> {
-  return Object.fromEntries(
-    Object.entries(fields).filter((field): field is [string, Value] => field[1] !== undefined),
-  );
+  return Object.fromEntries(Object.entries(fields).filter((field): field is [string, Value] => field[1] !== undefined));
 }
 
 /** Adds the flags that say what a workload needs and where it may be placed. */

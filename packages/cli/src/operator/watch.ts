@@ -96,8 +96,7 @@ function matchesFilters({ key, value }: EventDocument, options: WatchOptions): b
 function mentions(value: unknown, fields: readonly string[], wanted: string): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return Object.entries(value).some(
-    ([field, inner]) =>
-      (fields.includes(field) && namesIn(inner).includes(wanted)) || mentions(inner, fields, wanted),
+    ([field, inner]) => (fields.includes(field) && namesIn(inner).includes(wanted)) || mentions(inner, fields, wanted),
   );
 }
 

@@ -41,8 +41,7 @@ async function showWorkloads(
   const filters = ownOptions(options);
   await showList(berth.workloads(filters), options, {
     linesOf: workloadTable,
-    empty:
-      Object.keys(filters).length > 0 ? 'No workload matches.' : 'No workloads yet. "berth boot" places one.',
+    empty: Object.keys(filters).length > 0 ? 'No workload matches.' : 'No workloads yet. "berth boot" places one.',
   });
 }
 
@@ -87,9 +86,7 @@ function workloadLines(document: WorkloadDocument): string[] {
     }),
     ...section(
       'Its boot also said',
-      labelledValues(
-        Object.fromEntries(Object.entries(others).map(([key, value]) => [key, JSON.stringify(value)])),
-      ),
+      labelledValues(Object.fromEntries(Object.entries(others).map(([key, value]) => [key, JSON.stringify(value)]))),
     ),
     ...section(
       'Instances',

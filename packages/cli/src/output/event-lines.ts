@@ -1,12 +1,4 @@
-import {
-  deadLetterSchema,
-  type EventDocument,
-  isObject,
-  keyOf,
-  labelOf,
-  resultSchema,
-  type Topic,
-} from '@berth/api';
+import { deadLetterSchema, type EventDocument, isObject, keyOf, labelOf, resultSchema, type Topic } from '@berth/api';
 import { escapeUnprintable } from '@berth/base/program';
 import { resultLines } from './result-lines.ts';
 import { styled } from './terminal.ts';
@@ -19,9 +11,7 @@ const HIDDEN_FIELDS = ['type', 'v', 'id'];
 export function eventLines(event: EventDocument, seenAt: Date, watched: readonly Topic[]): string[] {
   const width = Math.max(...watched.map((topic) => topic.length));
   const margin = `${seenAt.toTimeString().slice(0, 8)}  ${watched.length > 1 ? `${event.topic.padEnd(width)}  ` : ''}`;
-  return bodyOf(event).map(
-    (line, index) => (index === 0 ? styled('dim', margin) : ' '.repeat(margin.length)) + line,
-  );
+  return bodyOf(event).map((line, index) => (index === 0 ? styled('dim', margin) : ' '.repeat(margin.length)) + line);
 }
 
 /** Anyone with access to Kafka can write a record, so no record is assumed to match its topic's schema. */
@@ -46,9 +36,7 @@ function bodyOf({ topic, key, value }: EventDocument): string[] {
     )
     .map(([field, inner]) => `${field}=${JSON.stringify(inner)}`);
   const type = typeof value.type === 'string' ? value.type : '(no type)';
-  return [
-    `${styled('bold', truncate(type).padEnd(8))} ${truncate([subject ?? [], fields].flat().join('  '))}`,
-  ];
+  return [`${styled('bold', truncate(type).padEnd(8))} ${truncate([subject ?? [], fields].flat().join('  '))}`];
 }
 
 function truncate(text: string): string {

@@ -54,11 +54,7 @@ export function detailsLines(details: DetailsDocument): string[] {
       'Capabilities',
       table(
         ['CAPABILITY', 'OF', 'FROM'],
-        capabilities.map(({ capability, provider, sources }) => [
-          capability,
-          childName(provider),
-          sources.join(', '),
-        ]),
+        capabilities.map(({ capability, provider, sources }) => [capability, childName(provider), sources.join(', ')]),
       ),
     ),
     ...section(
@@ -110,15 +106,10 @@ function rootFieldsOf(document: ProviderDocument): Parameters<typeof labelledVal
 }
 
 function instancesOf({ instances, limits: { maxInstances } }: ProviderDocument): TableCell {
-  return maxInstances === undefined
-    ? String(instances)
-    : usageCell('', { used: instances, capacity: maxInstances });
+  return maxInstances === undefined ? String(instances) : usageCell('', { used: instances, capacity: maxInstances });
 }
 
-function inventoryRows(
-  { provider, status, inventory, children }: ProviderNodeDocument,
-  depth = 0,
-): TableRow[] {
+function inventoryRows({ provider, status, inventory, children }: ProviderNodeDocument, depth = 0): TableRow[] {
   const label = '  '.repeat(depth) + provider;
   const statusIfNotEnabled = status === 'enabled' ? undefined : statusCell(status);
   const rows = Object.entries(inventory).map(([resourceClass, record], index): TableRow => {
@@ -133,8 +124,5 @@ function inventoryRows(
       statusIfNotEnabled,
     ];
   });
-  return [
-    ...(rows.length > 0 ? rows : [[label]]),
-    ...children.flatMap((child) => inventoryRows(child, depth + 1)),
-  ];
+  return [...(rows.length > 0 ? rows : [[label]]), ...children.flatMap((child) => inventoryRows(child, depth + 1))];
 }

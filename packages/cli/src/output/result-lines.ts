@@ -34,11 +34,7 @@ export function statusCell(status: string): StyledText {
 
 export function statusLine(status: string, text: string): string {
   const gap = ' '.repeat(Math.max(1, STATUS_WIDTH - status.length));
-  return (
-    styled(statusCell(status).style, escapeUnprintable(status)) +
-    gap +
-    escapeUnprintable(text)
-  ).trimEnd();
+  return (styled(statusCell(status).style, escapeUnprintable(status)) + gap + escapeUnprintable(text)).trimEnd();
 }
 
 /** Formats a result as a headline and indented details. `where` is the file location of the message that it answers. */
@@ -86,12 +82,7 @@ function notesOf({ status, reason, instances, dryRun, repeat }: Result, where: s
 }
 
 function placementCells({ instance, host, claim, allocations }: Placement): string[] {
-  return [
-    `#${instance}`,
-    `on ${host}`,
-    ...(claim ? [`claim ${claim}`] : []),
-    describeAllocations(allocations, host),
-  ];
+  return [`#${instance}`, `on ${host}`, ...(claim ? [`claim ${claim}`] : []), describeAllocations(allocations, host)];
 }
 
 function moveCells({ workload, instance, from, to, claim, allocations }: Move): string[] {

@@ -11,17 +11,13 @@ export interface OutputOptions {
 }
 
 /** Prints results as they arrive. A failed expectation goes to standard error and sets the exit status. */
-export async function printEvents(
-  events: AsyncIterable<ScenarioEvent>,
-  { json }: OutputOptions,
-): Promise<void> {
+export async function printEvents(events: AsyncIterable<ScenarioEvent>, { json }: OutputOptions): Promise<void> {
   for await (const event of events) {
     if (event.kind === 'failure') {
       for (const difference of event.differences) printError(`${event.where}: ${difference}`);
       process.exitCode = EXIT.failed;
     } else if (json) printJson(event.kind === 'result' ? event.result : event.state);
-    else
-      printLines(event.kind === 'result' ? resultLines(event.result, event.where) : stateLines(event.state));
+    else printLines(event.kind === 'result' ? resultLines(event.result, event.where) : stateLines(event.state));
   }
 }
 

@@ -24,19 +24,13 @@ export function alignColumns(rows: readonly TableRow[]): string[] {
 export function table(headings: readonly string[], rows: readonly TableRow[]): string[] {
   const filled = [...headings.keys()].filter((column) => rows.some((row) => row[column] !== undefined));
   const top = headings.map((text): TableCell => ({ text, style: 'dim' }));
-  return rows.length === 0
-    ? []
-    : alignColumns([top, ...rows].map((row) => filled.map((column) => row[column])));
+  return rows.length === 0 ? [] : alignColumns([top, ...rows].map((row) => filled.map((column) => row[column])));
 }
 
 /** Formats labels and values in two columns, omitting missing and empty values. */
-export function labelledValues(
-  values: Readonly<Record<string, Exclude<TableCell, number> | false>>,
-): string[] {
+export function labelledValues(values: Readonly<Record<string, Exclude<TableCell, number> | false>>): string[] {
   return alignColumns(
-    Object.entries(values).flatMap(([text, value]): TableRow[] =>
-      value ? [[{ text, style: 'dim' }, value]] : [],
-    ),
+    Object.entries(values).flatMap(([text, value]): TableRow[] => (value ? [[{ text, style: 'dim' }, value]] : [])),
   );
 }
 
@@ -60,7 +54,5 @@ function widthOf(text: string): number {
 }
 
 function textOf(cell: TableCell = '-'): string {
-  return typeof cell === 'object'
-    ? styled(cell.style, escapeUnprintable(cell.text))
-    : escapeUnprintable(String(cell));
+  return typeof cell === 'object' ? styled(cell.style, escapeUnprintable(cell.text)) : escapeUnprintable(String(cell));
 }

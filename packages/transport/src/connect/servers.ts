@@ -21,12 +21,7 @@ export function openKafkaLog(
     logger,
     cell: settings.get('cell'),
     replicas: settings.get('kafkaReplicas'),
-    tls: tlsFor(
-      'kafka',
-      settings.get('kafkaTls') ?? false,
-      `${settingLabel('kafkaTls')} set to true`,
-      settings,
-    ),
+    tls: tlsFor('kafka', settings.get('kafkaTls') ?? false, `${settingLabel('kafkaTls')} set to true`, settings),
     sasl: saslFor(settings),
   });
 }
@@ -55,9 +50,7 @@ function tlsFor(
   try {
     return createSecureContext({ ca, cert, key });
   } catch (error) {
-    throw new FatalError(
-      `${pair} must be a certificate and its unencrypted key: ${(error as Error).message}`,
-    );
+    throw new FatalError(`${pair} must be a certificate and its unencrypted key: ${(error as Error).message}`);
   }
 }
 
@@ -68,9 +61,7 @@ function readPem(path: string | undefined, label: string): string | undefined {
     text = readFileSync(path, 'utf8');
   } catch (error) {
     // The error's own message would repeat the value, which may be a private key given in place of its path.
-    throw new FatalError(
-      `${label} names a file that can't be read (${(error as NodeJS.ErrnoException).code})`,
-    );
+    throw new FatalError(`${label} names a file that can't be read (${(error as NodeJS.ErrnoException).code})`);
   }
   if (!text.includes('-----BEGIN ')) throw new FatalError(`${label} must name a PEM file`);
   return text;

@@ -17,10 +17,7 @@ export function applySettings(host: LocalProvider, settings: MachineSettings): s
   for (const [child, adjustments] of Object.entries(settings.children)) {
     const provider = byName.get(childName(host.provider, child));
     if (provider) targets.push({ path: `children.${child}.`, provider, adjustments });
-    else
-      mismatches.push(
-        `children.${child}: this machine has no such child${didYouMean(child, childrenOf(host))}`,
-      );
+    else mismatches.push(`children.${child}: this machine has no such child${didYouMean(child, childrenOf(host))}`);
   }
   // Reservations are distributed in proportion to the totals, so all totals are set first.
   for (const { provider, adjustments } of targets) {
@@ -33,11 +30,7 @@ export function applySettings(host: LocalProvider, settings: MachineSettings): s
     }
   }
   // Children's reservations are applied first, so that the host's reservation is distributed over what remains.
-  return [
-    ...mismatches,
-    ...targets.flatMap(unknownClasses),
-    ...targets.toReversed().flatMap(applyReservations),
-  ];
+  return [...mismatches, ...targets.flatMap(unknownClasses), ...targets.toReversed().flatMap(applyReservations)];
 }
 
 function childrenOf(host: LocalProvider): string[] {
@@ -52,18 +45,14 @@ function inventoriesOf(root: LocalProvider, resourceClass: string): InventoryRec
 function applyOverride(inventories: readonly InventoryRecord[], { total, ...otherFields }: Override): void {
   for (const entry of inventories) Object.assign(entry, otherFields);
   if (total === undefined) return;
-  for (const [entry, share] of distribute(total, inventories, (entry) => entry.total || 1))
-    entry.total = share;
+  for (const [entry, share] of distribute(total, inventories, (entry) => entry.total || 1)) entry.total = share;
 }
 
 function unknownClasses({ path, provider, adjustments }: Target): string[] {
   const known = providersIn(provider).flatMap(({ inventory }) => Object.keys(inventory));
   return Object.keys(adjustments.overrides)
     .filter((resourceClass) => !known.includes(resourceClass))
-    .map(
-      (unknown) =>
-        `${path}overrides.${unknown}: needs a total, as none was found${didYouMean(unknown, known)}`,
-    );
+    .map((unknown) => `${path}overrides.${unknown}: needs a total, as none was found${didYouMean(unknown, known)}`);
 }
 
 function applyReservations({ path, provider, adjustments }: Target): string[] {
@@ -74,9 +63,7 @@ function applyReservations({ path, provider, adjustments }: Target): string[] {
     for (const [entry, share] of distribute(Math.min(wanted, max), inventories, unreserved)) {
       if (share > 0) entry.reserved = (entry.reserved ?? 0) + share;
     }
-    return wanted > max
-      ? [`${path}reserved.${resourceClass}: ${wanted} is more than the ${max} there is`]
-      : [];
+    return wanted > max ? [`${path}reserved.${resourceClass}: ${wanted} is more than the ${max} there is`] : [];
   });
 }
 

@@ -9,11 +9,9 @@ const KILL_AFTER_MS = 60_000;
 // all file access and DNS lookups share, so a child process makes the call. The script changes into the folder first,
 // so that the size and the mount point refer to the same filesystem.
 const DF_SCRIPT = 'cd "$1" && pwd -P && exec df -Pk .';
-const DF_OUTPUT =
-  /^(?<folder>.+)\n.+\n.+?\s(?<totalKb>\d+)\s+\S+\s+\S+\s+(?:\d+%|-)\s+(?<mountPoint>\/.*)\n$/;
+const DF_OUTPUT = /^(?<folder>.+)\n.+\n.+?\s(?<totalKb>\d+)\s+\S+\s+\S+\s+(?:\d+%|-)\s+(?<mountPoint>\/.*)\n$/;
 
-export type FilesystemSize =
-  { readonly totalGb: number; readonly isMountPoint: boolean } | { readonly error: string };
+export type FilesystemSize = { readonly totalGb: number; readonly isMountPoint: boolean } | { readonly error: string };
 
 interface Measurement {
   size?: FilesystemSize;

@@ -7,8 +7,7 @@ import { TestMachine } from './machine.fixture.ts';
 
 const A100 = '10de:20b0';
 const twoNodes = () => new TestMachine().node(0, '0-5', 6000).node(1, '6-7', 2000);
-const childrenOf = (node?: { children?: { provider: string }[] }) =>
-  node?.children?.map((child) => child.provider);
+const childrenOf = (node?: { children?: { provider: string }[] }) => node?.children?.map((child) => child.provider);
 
 describe('discovery', () => {
   it('reports a flat host with the real CPUs, memory and disk when there is no sysfs', async () => {

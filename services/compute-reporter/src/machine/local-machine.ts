@@ -68,18 +68,13 @@ class LocalMachine {
     const round = await this.#beginRound(heartbeatSeconds, context);
     const setup = await this.#setup.read(() => this.#readSetup(round));
     const pools = await Promise.all(
-      setup.settings.pools.map(async (pool) =>
-        discoverPool(pool, await round.measure(pool.path), heartbeatSeconds),
-      ),
+      setup.settings.pools.map(async (pool) => discoverPool(pool, await round.measure(pool.path), heartbeatSeconds)),
     );
     this.#hasDiscovered = true;
     return {
       // Mismatches are ignored here: settings that no longer match, say after a GPU fails, must not block the report of
       // that change.
-      rawReports: [
-        this.#describeHost(setup, round).rawReport,
-        ...pools.flatMap(({ rawReport }) => rawReport ?? []),
-      ],
+      rawReports: [this.#describeHost(setup, round).rawReport, ...pools.flatMap(({ rawReport }) => rawReport ?? [])],
       loads: new Map([[this.#name, await measureLoad()]]),
       troubles: [...setup.errors, ...pools.flatMap(({ trouble }) => trouble ?? [])],
     };
@@ -94,8 +89,7 @@ class LocalMachine {
     return {
       heartbeatSeconds,
       devices: { nodes, gpus, cpuFlags: this.#cpuFlags },
-      measure: (path) =>
-        this.#filesystems.read(path, Math.min(halfIntervalMs, MAX_FILESYSTEM_TIMEOUT_MS), context),
+      measure: (path) => this.#filesystems.read(path, Math.min(halfIntervalMs, MAX_FILESYSTEM_TIMEOUT_MS), context),
     };
   }
 
@@ -107,10 +101,7 @@ class LocalMachine {
     const setup = { settings, diskGb: disk.totalGb };
     const { rawReport, mismatches } = this.#describeHost(setup, round);
     if (mismatches.length > 0) throw new Error(`${SETTINGS_FILE}: ${mismatches.join('; ')}`);
-    parseDeclarations([
-      rawReport,
-      ...settings.pools.map((pool) => poolReport(pool, 0, round.heartbeatSeconds)),
-    ]);
+    parseDeclarations([rawReport, ...settings.pools.map((pool) => poolReport(pool, 0, round.heartbeatSeconds))]);
     return setup;
   }
 

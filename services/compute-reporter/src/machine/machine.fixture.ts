@@ -80,11 +80,7 @@ export class TestMachine {
   /** Returns the inventory totals of each provider, without DISK_GB. */
   async totals(): Promise<Record<string, Record<string, number>>> {
     const totalsOf = ({ inventory: { DISK_GB: _disk, ...inventory } = {} }: ProviderNode) =>
-      Object.fromEntries(
-        Object.entries(inventory).map(([resourceClass, { total }]) => [resourceClass, total]),
-      );
-    return Object.fromEntries(
-      Object.entries(await this.providers()).map(([name, node]) => [name, totalsOf(node)]),
-    );
+      Object.fromEntries(Object.entries(inventory).map(([resourceClass, { total }]) => [resourceClass, total]));
+    return Object.fromEntries(Object.entries(await this.providers()).map(([name, node]) => [name, totalsOf(node)]));
   }
 }

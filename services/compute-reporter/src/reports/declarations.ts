@@ -17,8 +17,7 @@ export function parseDeclarations(rawReports: readonly RawReport[]): Declaration
     const declaration = parseDeclaration(rawReport);
     for (const subject of subjectsOf(declaration)) {
       const earlier = locations.get(subject);
-      if (earlier !== undefined)
-        throw new Error(`${rawReport.where}: ${subject} is also declared at ${earlier}`);
+      if (earlier !== undefined) throw new Error(`${rawReport.where}: ${subject} is also declared at ${earlier}`);
       locations.set(subject, rawReport.where);
     }
     return declaration;

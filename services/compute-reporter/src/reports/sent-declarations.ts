@@ -9,10 +9,7 @@ export class SentDeclarations {
   #sent = new Map<string, Declaration>();
   #roundsUntilResync = 0;
 
-  async sendChanges(
-    current: readonly Declaration[],
-    send: (changes: Declaration[]) => Promise<void>,
-  ): Promise<void> {
+  async sendChanges(current: readonly Declaration[], send: (changes: Declaration[]) => Promise<void>): Promise<void> {
     const next = new Map(current.map((declaration) => [keyOfDeclaration(declaration), declaration]));
     const rounds = this.#roundsUntilResync;
     const changes = rounds === 0 ? current : current.filter((declaration) => this.#hasChanged(declaration));

@@ -72,11 +72,7 @@ async function checkRequest(
   if (existing && canSeeWorkload(principal, existing)) checkPriority(principal, priorityOf(existing));
 }
 
-function checkFields(
-  principal: Principal,
-  { tenant, priority }: Record<string, unknown>,
-  isBoot: boolean,
-): void {
+function checkFields(principal: Principal, { tenant, priority }: Record<string, unknown>, isBoot: boolean): void {
   if (principal.tenant !== undefined && tenant !== undefined && tenant !== principal.tenant)
     throw new AccessDenied(`this token is for the tenant ${quote(principal.tenant)} only`);
   if (typeof priority === 'number') checkPriority(principal, priority);

@@ -28,8 +28,7 @@ export function guardRoutes(server: FastifyInstance, authenticator: Authenticato
     const principal = authenticator.authenticate(request.headers);
     request.principal = principal;
     if (access === undefined) {
-      if (!request.is404 && principal.role !== 'operator')
-        throw new AccessDenied('this route is for operators');
+      if (!request.is404 && principal.role !== 'operator') throw new AccessDenied('this route is for operators');
     } else if (access === 'messages') {
       if (principal.role === 'read') throw new AccessDenied('the read role may send nothing');
     } else {

@@ -6,13 +6,7 @@ type JsonSchema = z.core.JSONSchema.BaseSchema;
 /** The `v` field of messages, and the `/v1` prefix of routes. */
 export const API_VERSION = '1';
 
-function makePortable({
-  zodSchema,
-  jsonSchema,
-}: {
-  zodSchema: z.core.$ZodType;
-  jsonSchema: JsonSchema;
-}): void {
+function makePortable({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType; jsonSchema: JsonSchema }): void {
   // Not every language's regular expressions support Unicode categories.
   for (const part of [jsonSchema, ...(jsonSchema.allOf ?? [])])
     part.pattern &&= part.pattern.replace('\\p{Cc}\\p{Cs}', '\\x00-\\x1f\\x7f-\\x9f');
@@ -24,16 +18,11 @@ function makePortable({
 const INPUT_SCHEMA_OPTIONS = { io: 'input', override: makePortable } as const;
 
 /** Converts the named schemas to JSON Schema. `prefix` is the path under which the document holds them. */
-export function jsonSchemasUnder(
-  prefix: string,
-  target: 'draft-07' | 'draft-2020-12',
-): Record<string, JsonSchema> {
+export function jsonSchemasUnder(prefix: string, target: 'draft-07' | 'draft-2020-12'): Record<string, JsonSchema> {
   const registry = z.registry<{ id: string }>();
   for (const [id, schema] of Object.entries(NAMED_SCHEMAS)) registry.add(schema, { id });
   const { schemas } = z.toJSONSchema(registry, { ...INPUT_SCHEMA_OPTIONS, target, uri: (id) => prefix + id });
-  return Object.fromEntries(
-    Object.entries(schemas).map(([id, { $id: _, $schema: __, ...schema }]) => [id, schema]),
-  );
+  return Object.fromEntries(Object.entries(schemas).map(([id, { $id: _, $schema: __, ...schema }]) => [id, schema]));
 }
 
 export function jsonSchemaOf(schema: z.ZodType): JsonSchema {

@@ -89,7 +89,6 @@ export const NAMED_SCHEMAS = {
 };
 
 function bySchemaName(schemas: Record<string, z.ZodType>): Record<string, z.ZodType> {
-  const nameOf = (type: string): string =>
-    type.replace(/(?:^|\.)(\w)/g, (_, first: string) => first.toUpperCase());
+  const nameOf = (type: string): string => type.replace(/(?:^|\.)(\w)/g, (_, first: string) => first.toUpperCase());
   return Object.fromEntries(Object.entries(schemas).map(([type, schema]) => [nameOf(type), schema]));
 }

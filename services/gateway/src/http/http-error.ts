@@ -32,11 +32,7 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 /** Parses a JSON body. `expected` describes it in the error message. */
 export function parseBody(body: Buffer | undefined, expected: string): unknown {
   if (body && countOpeningBrackets(body) > MAX_OPENING_BRACKETS)
-    throw new HttpError(
-      413,
-      'too-large',
-      `a body may have up to ${MAX_OPENING_BRACKETS} of the brackets [ and {`,
-    );
+    throw new HttpError(413, 'too-large', `a body may have up to ${MAX_OPENING_BRACKETS} of the brackets [ and {`);
   try {
     return JSON.parse(utf8.decode(body));
   } catch (error) {

@@ -18,10 +18,7 @@ const pagingFields = {
     .meta({ type: 'integer', minimum: 1, maximum: MAX_LIMIT, default: DEFAULT_LIMIT }),
   cursor: z
     .string()
-    .refine(
-      (cursor) => isName(decodeCursor(cursor)) && encodeCursor(decodeCursor(cursor)) === cursor,
-      CURSOR_RULE,
-    )
+    .refine((cursor) => isName(decodeCursor(cursor)) && encodeCursor(decodeCursor(cursor)) === cursor, CURSOR_RULE)
     .transform(decodeCursor)
     .describe('The `next` of the page before.')
     .optional(),

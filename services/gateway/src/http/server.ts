@@ -43,11 +43,7 @@ export async function createServer(
   setMaxListeners(0, signal);
   server.setErrorHandler(sendError);
   server.setNotFoundHandler(({ method, url }) => {
-    throw new HttpError(
-      404,
-      'not-found',
-      `there is no route ${quote(`${method} ${url}`)}; try GET /v1/providers`,
-    );
+    throw new HttpError(404, 'not-found', `there is no route ${quote(`${method} ${url}`)}; try GET /v1/providers`);
   });
   server.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
   server.setValidatorCompiler<z.ZodType>(({ schema }) => (query) => ({ value: parseOr400(schema, query) }));
@@ -70,8 +66,7 @@ export function httpErrorOf(error: Error): HttpError {
   if (error instanceof ViewUnavailable) return new HttpError(503, 'unavailable', error.message);
   if (error instanceof NotFound) return new HttpError(404, error.code, error.message);
   if (error instanceof PluginError) return new HttpError(500, 'plugin-error', error.message);
-  if (error instanceof NoAnswer)
-    return new HttpError(error.code === 'timeout' ? 504 : 503, error.code, error.message);
+  if (error instanceof NoAnswer) return new HttpError(error.code === 'timeout' ? 504 : 503, error.code, error.message);
   const { statusCode = 500 } = error as FastifyError;
   if (statusCode === 413) return new HttpError(413, 'too-large', `a body may have up to ${MAX_BODY_MB} MB`);
   if (statusCode < 500) return new HttpError(statusCode, 'invalid', error.message);

@@ -35,13 +35,9 @@ export function exportScenario(fleet: Fleet, now: number): object[] {
     ...trees.flatMap(needsCleaningSteps),
     ...workloads.flatMap((workload) => adoptSteps(workload, fleet)),
     ...workloads.flatMap(moveSteps),
-    ...trees
-      .filter(({ report }) => report.retired)
-      .map((tree) => inventoryStep(tree, { withRetired: false })),
+    ...trees.filter(({ report }) => report.retired).map((tree) => inventoryStep(tree, { withRetired: false })),
     ...trees.flatMap(heartbeatSteps),
-    ...(trees.some(({ root }) => root.condition.down)
-      ? [{ type: 'sim.advance', seconds: DOWN_HOST_TTL_SECONDS }]
-      : []),
+    ...(trees.some(({ root }) => root.condition.down) ? [{ type: 'sim.advance', seconds: DOWN_HOST_TTL_SECONDS }] : []),
     ...providers.flatMap(disableSteps),
     ...providers
       .filter(({ condition }) => condition.status === 'draining')
@@ -83,9 +79,7 @@ function adoptSteps({ entity, instances }: Workload, fleet: Fleet): object[] {
     .sort(byInstanceNumber)
     .map(({ instance, host, allocations }) => ({ instance, host, allocations }));
   const expect = { status: 'applied' };
-  return [
-    { type: 'workload.adopt', workload: entity.workload, ...definition, preemptible, placements, expect },
-  ];
+  return [{ type: 'workload.adopt', workload: entity.workload, ...definition, preemptible, placements, expect }];
 }
 
 function moveSteps({ entity, instances }: Workload): object[] {
@@ -141,11 +135,7 @@ function waitingBootStep(wait: WaitEntity, fleet: Fleet, now: number): object {
  * Excludes the hosts on which the instance failed to start. An instance that evicted the user of a bare-metal node is
  * pinned to that node, so that it evicts nobody else.
  */
-function hostsFor(
-  { failedOn, reservation }: WaitEntity,
-  { hosts }: Definition,
-  fleet: Fleet,
-): Definition['hosts'] {
+function hostsFor({ failedOn, reservation }: WaitEntity, { hosts }: Definition, fleet: Fleet): Definition['hosts'] {
   const reservedHosts = reservation?.places.map(({ host }) => host) ?? [];
   if (reservedHosts.some((host) => fleet.provider(host)?.condition.cleaning)) return { only: reservedHosts };
   return failedOn ? { ...hosts, except: [...(hosts?.except ?? []), ...failedOn] } : hosts;

@@ -39,9 +39,7 @@ export function providerTreesMatching(filters: ProviderFilters, fleet: Fleet): T
       passesFilter(filters.aggregate, (wanted) =>
         providers.some((each) => fleet.aggregates.get(wanted)?.members.has(each)),
       ) &&
-      passesFilter(filters.capability, (wanted) =>
-        providers.some(({ capabilities }) => capabilities.has(wanted)),
-      ) &&
+      passesFilter(filters.capability, (wanted) => providers.some(({ capabilities }) => capabilities.has(wanted))) &&
       passesFilter(filters.class, (wanted) => providers.some(({ supplies }) => supplies.has(wanted))) &&
       matchesSearch(name, filters.search),
   );
@@ -76,8 +74,7 @@ export function waitingDocument({ wait, entity, rank }: QueueEntry): WaitingDocu
 }
 
 export function aggregatesMatching({ provider, search }: AggregateFilters, fleet: Fleet): Aggregate[] {
-  const candidates =
-    provider === undefined ? fleet.aggregates.values() : fleet.provider(provider)?.aggregates;
+  const candidates = provider === undefined ? fleet.aggregates.values() : fleet.provider(provider)?.aggregates;
   return [...(candidates ?? [])].filter(({ name }) => matchesSearch(name, search));
 }
 
@@ -90,14 +87,10 @@ export function aggregateDocument({ name, members, entity }: Aggregate): Aggrega
   };
 }
 
-export function capabilitiesMatching(
-  { namespace, search }: CapabilityFilters,
-  fleet: Fleet,
-): CapabilityDocument[] {
+export function capabilitiesMatching({ namespace, search }: CapabilityFilters, fleet: Fleet): CapabilityDocument[] {
   return countByFrequency([...fleet.providers()].flatMap((provider) => provider.namedCapabilities))
     .filter(
-      ([name]) =>
-        passesFilter(namespace, (wanted) => name.startsWith(`${wanted}:`)) && matchesSearch(name, search),
+      ([name]) => passesFilter(namespace, (wanted) => name.startsWith(`${wanted}:`)) && matchesSearch(name, search),
     )
     .map(([capability, providers]) => ({
       capability,
@@ -111,10 +104,7 @@ function workloadsOn(provider: string, fleet: Fleet): Workload[] {
   return [...names].flatMap((name) => fleet.workload(name) ?? []);
 }
 
-function passesFilter<Value>(
-  filter: Value | undefined,
-  test: (filter: Value) => boolean | undefined,
-): boolean {
+function passesFilter<Value>(filter: Value | undefined, test: (filter: Value) => boolean | undefined): boolean {
   return filter === undefined || test(filter) === true;
 }
 

@@ -28,9 +28,7 @@ export function statusSummaryOf(fleet: Fleet): Omit<StatusDocument, 'cell' | 'se
 
 /** Builds the document for the dashboard's map. Its classes are sorted from the most common to the least. */
 export function fleetMapOf(fleet: Fleet): Omit<MapDocument, 'sequence'> {
-  const hosts = [...fleet.hosts.values()]
-    .sort(byName)
-    .map((host) => ({ host, usages: usageByClass(host.providers) }));
+  const hosts = [...fleet.hosts.values()].sort(byName).map((host) => ({ host, usages: usageByClass(host.providers) }));
   const classes = countByFrequency(hosts.flatMap(({ usages }) => [...usages.keys()]))
     .slice(0, MAX_MAPPED_CLASSES)
     .map(([resourceClass]) => resourceClass);

@@ -68,8 +68,7 @@ function capabilitiesOf(provider: Provider): DetailsDocument['capabilities'] {
   ];
   const sources = new Map<string, string[]>();
   for (const { source, capabilities = [] } of capabilitySources)
-    for (const capability of capabilities)
-      sources.set(capability, [...(sources.get(capability) ?? []), source].sort());
+    for (const capability of capabilities) sources.set(capability, [...(sources.get(capability) ?? []), source].sort());
   return [...sources]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([capability, sources]) => ({ provider: provider.name, capability, sources }));
@@ -82,9 +81,7 @@ function hostLimitsOf({ name, root, report }: Tree, { policy }: Fleet): Limit[] 
   return [
     ...limitOf(name, 'maxInstances', effectiveMaxInstances(aggregates, policy)),
     ...limitOf(name, 'maxIoOps', effectiveMaxIoOps(aggregates, policy)),
-    ...(policy.maxLoad === undefined
-      ? []
-      : limitOf(name, 'maxLoad', { value: policy.maxLoad, origin: 'policy' })),
+    ...(policy.maxLoad === undefined ? [] : limitOf(name, 'maxLoad', { value: policy.maxLoad, origin: 'policy' })),
     ...zone,
     ...aggregates.flatMap((origin) => {
       const { tenants, isolated } = origin.rules;
@@ -101,23 +98,13 @@ function ratiosOf(providers: readonly Provider[], { root, report }: Tree, { poli
   return providers.flatMap((provider) => {
     const aggregates = aggregatesAffecting(provider, root).sort(byName);
     return Object.entries(inventories.get(provider.name) ?? {}).flatMap(([resourceClass, record]) =>
-      limitOf(
-        provider.name,
-        `${resourceClass} ratio`,
-        effectiveRatio(resourceClass, record, aggregates, policy),
-      ),
+      limitOf(provider.name, `${resourceClass} ratio`, effectiveRatio(resourceClass, record, aggregates, policy)),
     );
   });
 }
 
-function limitOf(
-  provider: string,
-  name: string,
-  setting: EffectiveSetting<number | string> | undefined,
-): Limit[] {
+function limitOf(provider: string, name: string, setting: EffectiveSetting<number | string> | undefined): Limit[] {
   if (!setting) return [];
   const { value, origin } = setting;
-  return [
-    { provider, name, value, origin: typeof origin === 'string' ? origin : `aggregate ${origin.name}` },
-  ];
+  return [{ provider, name, value, origin: typeof origin === 'string' ? origin : `aggregate ${origin.name}` }];
 }

@@ -89,8 +89,7 @@ export class StateReplica {
     });
     try {
       while (!this.#loaded?.follower.hasReached(end)) {
-        if (this.#failure && this.#failure !== previousFailure)
-          throw unavailable(this.#failure.error.message);
+        if (this.#failure && this.#failure !== previousFailure) throw unavailable(this.#failure.error.message);
         if (timedOut || signal.aborted)
           throw unavailable('the gateway has not read the ledger to its end yet; try again');
         this.#requested.notify();

@@ -27,8 +27,7 @@ export function routeAssignments(server: FastifyInstance, view: MonotonicView, p
     query: assignmentsQuery,
     response: 'Assignments',
     async handler({ params: { name }, query: { after }, principal }, reply) {
-      const changed = async (): Promise<boolean> =>
-        (await readStoredAssignments(view, name)).revision !== after;
+      const changed = async (): Promise<boolean> => (await readStoredAssignments(view, name)).revision !== after;
       if (after !== undefined) await polls.wait(name, changed, disconnectSignal(reply));
       const document = await expandAssignments(name, await readStoredAssignments(view, name), (keys) =>
         view.read((each) => each.get('entities', keys)),
@@ -44,9 +43,5 @@ async function readStoredAssignments(view: MonotonicView, host: string): Promise
   if (row !== undefined) return JSON.parse(row);
   const root = await view.readRow('roots', host);
   if (root === undefined) throw new NotFound('provider', host);
-  throw new HttpError(
-    404,
-    'not-found',
-    `${quote(host)} is a child; ask for the assignments of ${quote(root)}`,
-  );
+  throw new HttpError(404, 'not-found', `${quote(host)} is a child; ask for the assignments of ${quote(root)}`);
 }

@@ -21,12 +21,7 @@ const HEADERS = {
   connection: 'close',
 };
 
-export function routeEvents(
-  server: FastifyInstance,
-  log: Log,
-  activity: ActivityRecorder,
-  context: Context,
-): void {
+export function routeEvents(server: FastifyInstance, log: Log, activity: ActivityRecorder, context: Context): void {
   const feeds = new TopicFeeds(log, context);
   let subscribers = 0;
   addRoute(server, 'GET /v1/events', {

@@ -30,8 +30,7 @@ interface MessageRouteDeps {
 export function routeMessages(server: FastifyInstance, { client, view, requireLog }: MessageRouteDeps): void {
   addRoute(server, 'POST /v1/messages', {
     operationId: 'sendMessages',
-    summary:
-      'The result of a message, or the results of a list. A refused or invalid message has a result too.',
+    summary: 'The result of a message, or the results of a list. A refused or invalid message has a result too.',
     access: 'messages',
     query: messagesQuery,
     body: 'Messages',
@@ -39,9 +38,7 @@ export function routeMessages(server: FastifyInstance, { client, view, requireLo
     async handler(request, reply) {
       const { together } = request.query;
       const body = parseBody(request.body, 'one message or a list of them');
-      const messages = await authorizeMessages(request.principal, listOf(body), (name) =>
-        findWorkload(view, name),
-      );
+      const messages = await authorizeMessages(request.principal, listOf(body), (name) => findWorkload(view, name));
       requireLog();
       const { results, failure } = await sendMessages(client, messages, together, disconnectSignal(reply));
       const sequence = results.reduce((newest, result) => Math.max(newest, result.sequence ?? 0), 0);

@@ -9,15 +9,7 @@ import { canSeeSpecs, canSeeWorkload, type Principal } from '@berth/base/service
 import { providerDocument, workloadDocument } from '@berth/state';
 import type { ListedTable } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
-import {
-  BY_NAME,
-  encodeCursor,
-  MAX_LIMIT,
-  nameOrder,
-  type Paging,
-  pagedQuery,
-  paginate,
-} from '../http/pagination.ts';
+import { BY_NAME, encodeCursor, MAX_LIMIT, nameOrder, type Paging, pagedQuery, paginate } from '../http/pagination.ts';
 import { addRoute } from '../http/route.ts';
 import { providerTreesMatching, workloadsMatching } from '../queries/lists.ts';
 import { NotFound } from '../queries/not-found.ts';
@@ -30,11 +22,7 @@ const MAX_READS_PER_PAGE = 20;
 type RowToDocument = (row: string) => unknown;
 
 /** The view is indexed only by name, so a filtered list is read from the replica. */
-export function routeProvidersAndWorkloads(
-  server: FastifyInstance,
-  view: MonotonicView,
-  replica: StateReplica,
-): void {
+export function routeProvidersAndWorkloads(server: FastifyInstance, view: MonotonicView, replica: StateReplica): void {
   addRoute(server, 'GET /v1/providers', {
     operationId: 'listProviders',
     summary: 'Hosts and pools, by name.',
@@ -45,9 +33,7 @@ export function routeProvidersAndWorkloads(
       const paging = { limit, cursor };
       if (Object.keys(filters).length === 0) return readPage(view, 'providers', paging, JSON.parse);
       return replica.read(({ fleet }) =>
-        paginate(providerTreesMatching(filters, fleet), paging, BY_NAME, (tree) =>
-          providerDocument(tree, fleet),
-        ),
+        paginate(providerTreesMatching(filters, fleet), paging, BY_NAME, (tree) => providerDocument(tree, fleet)),
       );
     },
   });
@@ -70,9 +56,7 @@ export function routeProvidersAndWorkloads(
         return readPage(view, 'workloads', paging, (row) => workloadVisibleTo(principal, JSON.parse(row)));
       return replica.read(({ fleet }) =>
         paginate(
-          workloadsMatching(filters, fleet).filter(({ entity }) =>
-            canSeeWorkload(principal, entity.definition),
-          ),
+          workloadsMatching(filters, fleet).filter(({ entity }) => canSeeWorkload(principal, entity.definition)),
           paging,
           nameOrder(({ entity }) => entity.workload),
           (workload) => workloadVisibleTo(principal, workloadDocument(workload)),
@@ -129,10 +113,7 @@ async function readPage(
   return { items, next: encodeCursor(after as string) };
 }
 
-async function readProvider(
-  view: MonotonicView,
-  name: string,
-): Promise<ProviderNodeDocument & { root?: string }> {
+async function readProvider(view: MonotonicView, name: string): Promise<ProviderNodeDocument & { root?: string }> {
   const root = await view.readRow('roots', name);
   const row = await view.readRow('providers', root ?? name);
   const node = row === undefined ? undefined : findNode(JSON.parse(row), name);

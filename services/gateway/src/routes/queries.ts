@@ -97,9 +97,7 @@ export function routeQueries(server: FastifyInstance, replica: StateReplica, cel
     query: pagedQuery(aggregateFilters),
     response: 'AggregatePage',
     handler: ({ query }) =>
-      replica.read(({ fleet }) =>
-        paginate(aggregatesMatching(query, fleet), query, BY_NAME, aggregateDocument),
-      ),
+      replica.read(({ fleet }) => paginate(aggregatesMatching(query, fleet), query, BY_NAME, aggregateDocument)),
   });
   addRoute(server, 'GET /v1/aggregates/:name', {
     operationId: 'getAggregate',

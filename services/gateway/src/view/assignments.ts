@@ -13,17 +13,10 @@ export async function expandAssignments(
 ): Promise<AssignmentsDocument> {
   const names = stored.assignments.toSorted(([a, m], [b, n]) => (a === b ? m - n : a < b ? -1 : 1));
   const workloads = [...new Set(names.map(([workload]) => workload))];
-  const rows = await readEntities([
-    ...names.map((name) => instanceKey(...name)),
-    ...workloads.map(workloadKey),
-  ]);
-  const entities = rows.flatMap(
-    (row): Array<InstanceEntity | WorkloadEntity> => (row ? [JSON.parse(row)] : []),
-  );
+  const rows = await readEntities([...names.map((name) => instanceKey(...name)), ...workloads.map(workloadKey)]);
+  const entities = rows.flatMap((row): Array<InstanceEntity | WorkloadEntity> => (row ? [JSON.parse(row)] : []));
   const specs = new Map(
-    entities.flatMap((entity) =>
-      entity.type === 'workload' ? [[entity.workload, entity.definition.spec]] : [],
-    ),
+    entities.flatMap((entity) => (entity.type === 'workload' ? [[entity.workload, entity.definition.spec]] : [])),
   );
   const assignments = entities.flatMap((entity) => {
     const assignment = entity.type === 'instance' && assignmentOn(host, entity);

@@ -58,9 +58,7 @@ export class MonotonicView {
 
   #requireCaughtUp<Rows>({ head, rows }: ViewRead<Rows>, required: CommitRef): Rows {
     if (!includesCommit(head, required)) {
-      throw new ViewUnavailable(
-        `the view is behind: it shows commit ${head.sequence} of ${required.sequence}`,
-      );
+      throw new ViewUnavailable(`the view is behind: it shows commit ${head.sequence} of ${required.sequence}`);
     }
     this.#observe(head);
     return rows;

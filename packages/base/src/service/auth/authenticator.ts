@@ -31,10 +31,7 @@ export class Authenticator {
     if (!this.#tokens) return { role: 'operator' };
     const token = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
     if (token === undefined)
-      throw new AccessDenied(
-        'a token is needed: send "Authorization: Bearer TOKEN", or set BERTH_TOKEN',
-        401,
-      );
+      throw new AccessDenied('a token is needed: send "Authorization: Bearer TOKEN", or set BERTH_TOKEN', 401);
     const principal = this.#tokens.principalOf(token);
     if (!principal) throw new AccessDenied('the token is unknown', 401);
     return principal;

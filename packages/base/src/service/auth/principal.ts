@@ -62,8 +62,7 @@ export function canSeeSpecs({ role }: Principal): boolean {
 }
 
 export function requireListedProvider({ providers }: Principal, name: string): void {
-  if (providers && !providers.has(name))
-    throw new AccessDenied(`this token is not for the provider ${quote(name)}`);
+  if (providers && !providers.has(name)) throw new AccessDenied(`this token is not for the provider ${quote(name)}`);
 }
 
 /**
@@ -71,8 +70,6 @@ export function requireListedProvider({ providers }: Principal, name: string): v
  * current provider tree, because an agent could otherwise take over any unused name by reporting it as a child.
  */
 export function requireListedProviderOrChild(principal: Principal, name: string): void {
-  const isChild = [...name.matchAll(/\//g)].some(({ index }) =>
-    principal.providers?.has(name.slice(0, index)),
-  );
+  const isChild = [...name.matchAll(/\//g)].some(({ index }) => principal.providers?.has(name.slice(0, index)));
   if (!isChild) requireListedProvider(principal, name);
 }

@@ -44,9 +44,7 @@ export async function request(path: string, init: RequestInit): Promise<Response
 }
 
 export async function getJson<Data>(path: string): Promise<Data> {
-  return (await request(path, { signal: AbortSignal.timeout(READ_TIMEOUT_MS) }))
-    .json()
-    .catch(throwUnreachable);
+  return (await request(path, { signal: AbortSignal.timeout(READ_TIMEOUT_MS) })).json().catch(throwUnreachable);
 }
 
 export async function postJson<Data>(path: string, body: unknown): Promise<Data> {

@@ -25,10 +25,7 @@ export interface EventStreamState {
 let nextSerial = 0;
 
 /** Keeps the topics' latest events that `accepts` passes. With no topics, it disconnects and keeps its events. */
-export function useEvents(
-  topics: readonly Topic[],
-  accepts: (event: EventDocument) => boolean,
-): EventStreamState {
+export function useEvents(topics: readonly Topic[], accepts: (event: EventDocument) => boolean): EventStreamState {
   const [stream, setStream] = useState<EventStreamState>({ events: [], missed: 0, connected: false });
   const query = String(new URLSearchParams(topics.map((topic) => ['topic', topic])));
   // Changing the filter must not reconnect, which would lose the events in between.
@@ -49,8 +46,7 @@ export function useEvents(
       onMissed: (count) => setStream((last) => ({ ...last, missed: last.missed + count })),
       onEvent(event) {
         if (!filter.current(event)) return;
-        if (buffered.push({ ...event, serial: nextSerial++, arrivedAt: Date.now() }) > MAX_EVENTS)
-          buffered.shift();
+        if (buffered.push({ ...event, serial: nextSerial++, arrivedAt: Date.now() }) > MAX_EVENTS) buffered.shift();
       },
     });
     return () => {
@@ -85,9 +81,7 @@ async function listen(path: string, signal: AbortSignal, listener: Listener): Pr
   await body
     ?.pipeThrough(new TextDecoderStream())
     .pipeThrough(new EventSourceParserStream())
-    .pipeTo(
-      new WritableStream({ write: ({ event, data }) => dispatchEvent(event, JSON.parse(data), listener) }),
-    );
+    .pipeTo(new WritableStream({ write: ({ event, data }) => dispatchEvent(event, JSON.parse(data), listener) }));
 }
 
 function dispatchEvent(kind: string | undefined, data: unknown, { onEvent, onMissed }: Listener): void {

@@ -1,7 +1,6 @@
 import { signal } from '@preact/signals';
 
-export type Section =
-  'fleet' | 'providers' | 'workloads' | 'waiting' | 'aggregates' | 'policy' | 'events' | 'request';
+export type Section = 'fleet' | 'providers' | 'workloads' | 'waiting' | 'aggregates' | 'policy' | 'events' | 'request';
 
 export interface PageLocation {
   readonly section: string;

@@ -73,10 +73,7 @@ function plotOptions(lines: readonly Line[], unit: string, width: number, fontFa
           width: 1.75,
           points: { show: false, size: 4, fill: colourOf(colour), filter: isolatedPoints },
           value: (plot, value, line, at) =>
-            legendValue(
-              at === null ? plot.data[line]?.at(-1) : value,
-              (known) => `${formatNumber(known)}${unit}`,
-            ),
+            legendValue(at === null ? plot.data[line]?.at(-1) : value, (known) => `${formatNumber(known)}${unit}`),
         }),
       ),
     ],

@@ -36,9 +36,7 @@ export function EventList({
       {failure && (
         <p class="stale-note">Disconnected, because {failure.message}. Events until it is back are missed.</p>
       )}
-      {missed > 0 && (
-        <p class="stale-note">This page fell behind, and missed {formatCount(missed, 'record')}.</p>
-      )}
+      {missed > 0 && <p class="stale-note">This page fell behind, and missed {formatCount(missed, 'record')}.</p>}
       {events.length === 0 && !failure && <p class="empty">{empty}</p>}
       <ol class="events">
         {events.map((event) => (

@@ -10,12 +10,8 @@ interface LoadedProps<Data> {
 }
 
 /** Renders polled data, with a warning if it is stale. Without data, it shows the error or a loading message. */
-export function Loaded<Data>({
-  polled: { data, failure, readAt = 0 },
-  children,
-}: LoadedProps<Data>): JSX.Element {
-  if (data === undefined)
-    return failure ? <ApiErrorNotice failure={failure} /> : <p class="empty">Loading…</p>;
+export function Loaded<Data>({ polled: { data, failure, readAt = 0 }, children }: LoadedProps<Data>): JSX.Element {
+  if (data === undefined) return failure ? <ApiErrorNotice failure={failure} /> : <p class="empty">Loading…</p>;
   return (
     <div class={failure ? 'loaded stale' : 'loaded'}>
       {failure && (

@@ -22,9 +22,7 @@ export function PagedList<Item>({ route, filters, empty, ...table }: PagedListPr
   const [paging, setPaging] = useState({ list, cursors: [] as readonly string[] });
   const cursors = paging.list === list ? paging.cursors : [];
   const setCursors = (next: readonly string[]): void => setPaging({ list, cursors: next });
-  const polled = usePolling<Page<Item>>(
-    withQuery(route, { ...selected, limit: PAGE_SIZE, cursor: cursors.at(-1) }),
-  );
+  const polled = usePolling<Page<Item>>(withQuery(route, { ...selected, limit: PAGE_SIZE, cursor: cursors.at(-1) }));
   const isFiltered = cursors.length > 0 || Object.values(selected).some(Boolean);
   return (
     <div class="card">

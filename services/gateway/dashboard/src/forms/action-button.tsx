@@ -65,11 +65,7 @@ function ActionForm(props: ActionButtonProps & { onClose: () => void }): JSX.Ele
           <button type="button" onClick={() => dialog.current?.close()}>
             {feedback ? 'Close' : 'Cancel'}
           </button>
-          <button
-            type="submit"
-            class={variant === 'danger' ? 'primary danger' : 'primary'}
-            aria-disabled={busy}
-          >
+          <button type="submit" class={variant === 'danger' ? 'primary danger' : 'primary'} aria-disabled={busy}>
             {label}
           </button>
         </div>

@@ -17,26 +17,12 @@ export function TextField({ label, name, initial, example, required }: FieldProp
   return (
     <label class="field">
       <span>{label}</span>
-      <input
-        name={name}
-        defaultValue={initial}
-        placeholder={example}
-        required={required}
-        autocomplete="off"
-      />
+      <input name={name} defaultValue={initial} placeholder={example} required={required} autocomplete="off" />
     </label>
   );
 }
 
-export function NumberField({
-  label,
-  name,
-  initial,
-  example,
-  required,
-  min = 0,
-  step,
-}: NumberProps): JSX.Element {
+export function NumberField({ label, name, initial, example, required, min = 0, step }: NumberProps): JSX.Element {
   return (
     <label class="field small">
       <span>{label}</span>
@@ -82,15 +68,7 @@ export function ChoiceField({ label, name, choices }: ChoiceProps): JSX.Element 
   );
 }
 
-export function ResourceFields({
-  cpus,
-  memory,
-  disk,
-}: {
-  cpus: number;
-  memory: number;
-  disk?: number;
-}): JSX.Element {
+export function ResourceFields({ cpus, memory, disk }: { cpus: number; memory: number; disk?: number }): JSX.Element {
   return (
     <>
       <NumberField label="vCPUs" name="cpus" initial={cpus} />

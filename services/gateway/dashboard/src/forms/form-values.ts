@@ -39,8 +39,7 @@ export class FormValues {
   resources(): Record<string, number | undefined> {
     const others = (this.list('otherResources') ?? []).map((pair) => {
       const [, resourceClass, amount] = /^(.+?)\s*=\s*(\d+)$/.exec(pair) ?? [];
-      if (!resourceClass)
-        throw new Error(`write other resources as CLASS=AMOUNT, such as GPU=2, not "${pair}"`);
+      if (!resourceClass) throw new Error(`write other resources as CLASS=AMOUNT, such as GPU=2, not "${pair}"`);
       return [resourceClass, Number(amount)];
     });
     return {

@@ -23,9 +23,7 @@ export function useSubmit(
     if (busy) return;
     setBusy(true);
     const button = event.submitter as HTMLButtonElement | null;
-    setFeedback(
-      await submit(new FormValues(event.currentTarget as HTMLFormElement), button?.value).catch(errorNotice),
-    );
+    setFeedback(await submit(new FormValues(event.currentTarget as HTMLFormElement), button?.value).catch(errorNotice));
     setBusy(false);
   }
   return { busy, feedback, onSubmit };

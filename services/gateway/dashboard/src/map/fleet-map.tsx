@@ -10,8 +10,7 @@ export function FleetMap({ map }: { map: MapDocument }): JSX.Element {
   const [search, setSearch] = useState('');
   const [state, setState] = useState<HostState>();
   const isHighlighted = useCallback(
-    (host: MapHost) =>
-      (!state || host.state === state) && (!search || host.provider.toLowerCase().includes(search)),
+    (host: MapHost) => (!state || host.state === state) && (!search || host.provider.toLowerCase().includes(search)),
     [search, state],
   );
   const classIndex = map.classes.includes(resourceClass) ? map.classes.indexOf(resourceClass) : undefined;

@@ -82,9 +82,7 @@ export function fittingPitch(zones: readonly Zone[], width: number): number {
   const [compact] = layouts
     .filter(({ pitch, height }) => pitch >= MIN_COMPACT_PITCH && height <= COMPACT_HEIGHT)
     .sort((a, b) => density(b) - density(a));
-  const withoutScrolling = layouts.findLast(
-    ({ pitch, height }) => pitch <= MIN_COMPACT_PITCH && height <= MAX_HEIGHT,
-  );
+  const withoutScrolling = layouts.findLast(({ pitch, height }) => pitch <= MIN_COMPACT_PITCH && height <= MAX_HEIGHT);
   return (compact ?? withoutScrolling)?.pitch ?? Math.min(...PITCHES);
 }
 
@@ -131,12 +129,7 @@ function columnsFor({ name, hosts: { length } }: Rack): number {
 }
 
 /** Positions the boxes in rows that wrap like text, and returns their total size. */
-function flow(
-  boxes: readonly Box[],
-  maxWidth: number,
-  gap: number,
-  rowGap = gap,
-): { width: number; height: number } {
+function flow(boxes: readonly Box[], maxWidth: number, gap: number, rowGap = gap): { width: number; height: number } {
   let [x, y, width, height] = [0, 0, 0, 0];
   for (const box of boxes) {
     if (x > 0 && x + box.width > maxWidth) [x, y] = [0, height + rowGap];

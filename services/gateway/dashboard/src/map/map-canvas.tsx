@@ -33,10 +33,7 @@ export function MapCanvas({ map, classIndex, isHighlighted, legend, children }: 
   const [selectedHost, setSelectedHost] = useState<string>();
 
   const zones = useMemo(() => zonesOf(map.hosts), [map]);
-  const layout = useMemo(
-    () => layOut(zones, zoomed ?? fittingPitch(zones, width), width),
-    [zones, width, zoomed],
-  );
+  const layout = useMemo(() => layOut(zones, zoomed ?? fittingPitch(zones, width), width), [zones, width, zoomed]);
   const { pitch } = layout;
   const tiles = useMemo(
     () => layout.zones.flatMap(({ racks }) => racks.flatMap((rack) => tilesIn(rack, pitch))),
@@ -162,8 +159,8 @@ function HostSummary({ host, classes }: { host: MapHost; classes: readonly strin
 function KeyboardHelp(): JSX.Element {
   return (
     <span>
-      Point at a host, or move with the arrow keys. <kbd>PgUp</kbd> and <kbd>PgDn</kbd> go by rack, and{' '}
-      <kbd>Enter</kbd> opens it.
+      Point at a host, or move with the arrow keys. <kbd>PgUp</kbd> and <kbd>PgDn</kbd> go by rack, and <kbd>Enter</kbd>{' '}
+      opens it.
     </span>
   );
 }

@@ -39,11 +39,6 @@ function towards(right: number, down: number): KeyMove {
   };
 }
 
-export function tileAt(
-  tiles: readonly HostTile[],
-  pitch: number,
-  x: number,
-  y: number,
-): HostTile | undefined {
+export function tileAt(tiles: readonly HostTile[], pitch: number, x: number, y: number): HostTile | undefined {
   return tiles.find((tile) => x >= tile.x && x < tile.x + pitch && y >= tile.y && y < tile.y + pitch);
 }

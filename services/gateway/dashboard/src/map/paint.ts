@@ -45,12 +45,7 @@ export function tileSizeFor(pitch: number): number {
 }
 
 /** Paints the part of the map that is scrolled into view. The canvas never grows with the fleet. */
-export function paint(
-  canvas: HTMLCanvasElement,
-  scene: MapScene,
-  { width, height }: Size,
-  top: number,
-): void {
+export function paint(canvas: HTMLCanvasElement, scene: MapScene, { width, height }: Size, top: number): void {
   canvas.width = Math.round(width * devicePixelRatio);
   canvas.height = Math.round(height * devicePixelRatio);
   const context = canvas.getContext('2d') as CanvasRenderingContext2D;
@@ -60,8 +55,7 @@ export function paint(
   context.lineJoin = 'round';
   const { fontFamily } = getComputedStyle(canvas);
   const { layout, palette } = scene;
-  const isVisible = (box: Box): boolean =>
-    box.y + box.height > top && box.y - RACK_TITLE_HEIGHT < top + height;
+  const isVisible = (box: Box): boolean => box.y + box.height > top && box.y - RACK_TITLE_HEIGHT < top + height;
   const zones = layout.zones.filter(isVisible);
   for (const zone of zones) paintZone(context, zone, palette, fontFamily);
   const racks = zones.flatMap((zone) => zone.racks.filter(isVisible));
@@ -77,12 +71,7 @@ export function paint(
   }
 }
 
-function paintZone(
-  context: CanvasRenderingContext2D,
-  zone: ZoneBox,
-  palette: Palette,
-  fontFamily: string,
-): void {
+function paintZone(context: CanvasRenderingContext2D, zone: ZoneBox, palette: Palette, fontFamily: string): void {
   const { name, racks, x, y, width, height } = zone;
   context.fillStyle = palette.sunken as string;
   context.beginPath();
@@ -98,13 +87,7 @@ function paintZone(
   context.fillText(hosts, x + width - 12 - hostsWidth, y + 20);
   context.font = `600 12px ${fontFamily}`;
   context.fillStyle = palette.text as string;
-  fillTruncatedText(
-    context,
-    name === undefined ? 'No zone' : `Zone ${name}`,
-    x + 12,
-    y + 20,
-    width - 30 - hostsWidth,
-  );
+  fillTruncatedText(context, name === undefined ? 'No zone' : `Zone ${name}`, x + 12, y + 20, width - 30 - hostsWidth);
 }
 
 function fillTruncatedText(
@@ -143,9 +126,7 @@ function paintIconOrName(context: CanvasRenderingContext2D, { host, x, y }: Host
   const icon = ICON_PATHS.get(host.state);
   if (icon) paintIcon(context, icon, { x, y, side }, palette);
   else if (layout.pitch >= MIN_NAMED_PITCH) {
-    context.fillStyle = (
-      (utilizationOf(host, classIndex) ?? 0) < 0.5 ? palette.text : palette.card
-    ) as string;
+    context.fillStyle = ((utilizationOf(host, classIndex) ?? 0) < 0.5 ? palette.text : palette.card) as string;
     paintName(context, host.provider, { x, y, side });
   }
 }
@@ -160,12 +141,7 @@ function paintName(context: CanvasRenderingContext2D, name: string, { x, y, side
   context.fillText(shown, x + side / 2, y + side / 2 + 4, maxWidth);
 }
 
-function paintIcon(
-  context: CanvasRenderingContext2D,
-  icon: Path2D,
-  { x, y, side }: Square,
-  palette: Palette,
-): void {
+function paintIcon(context: CanvasRenderingContext2D, icon: Path2D, { x, y, side }: Square, palette: Palette): void {
   context.save();
   context.translate(x, y);
   context.scale(side / ICON_GRID, side / ICON_GRID);

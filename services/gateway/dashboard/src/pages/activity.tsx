@@ -25,9 +25,7 @@ export function Activity(): JSX.Element {
   return (
     <>
       <Card title="Rate" note="results a second">
-        <Loaded polled={polled}>
-          {({ points, stepSeconds }) => chartOf(points, RATES, '', stepSeconds)}
-        </Loaded>
+        <Loaded polled={polled}>{({ points, stepSeconds }) => chartOf(points, RATES, '', stepSeconds)}</Loaded>
       </Card>
       <Card title="Latency" note="from request to result, in ms">
         <Loaded polled={polled}>{({ points }) => chartOf(points, LATENCIES, ' ms', 1)}</Loaded>

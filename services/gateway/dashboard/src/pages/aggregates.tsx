@@ -90,9 +90,7 @@ export function AggregatePage({ name }: { name: string }): JSX.Element {
       redirectTo={() => linkTo('aggregates')}
     />
   );
-  const change: Change = (fields) => (values) => [
-    { type: 'aggregate.set', aggregate: name, ...fields(values) },
-  ];
+  const change: Change = (fields) => (values) => [{ type: 'aggregate.set', aggregate: name, ...fields(values) }];
   return (
     <>
       <PageHeader title={name} note="Aggregate" actions={polled.data && deletion} />

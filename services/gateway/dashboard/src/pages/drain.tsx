@@ -22,9 +22,7 @@ export function Drain({ providers, root, drain }: DrainProps): JSX.Element {
   const distinct = new Map(workloads.map((each) => [each.workload, each]));
   const moves = [...distinct.values()]
     .flatMap(movesOf)
-    .filter(({ from, allocations }) =>
-      providers.some((name) => name === from || Object.hasOwn(allocations, name)),
-    );
+    .filter(({ from, allocations }) => providers.some((name) => name === from || Object.hasOwn(allocations, name)));
   return (
     <Card
       title="Drain"
@@ -62,8 +60,8 @@ function Moves({ moves }: { moves: readonly Move[] }): JSX.Element {
         columns={{ 'On the way': instanceLink, To: ({ to }) => <Link to="providers" name={to} /> }}
       />
       <p class="note">
-        Each move ends when the agent of its new host reports that the instance has started. Without agents,
-        press Finish moves.
+        Each move ends when the agent of its new host reports that the instance has started. Without agents, press
+        Finish moves.
       </p>
     </>
   );

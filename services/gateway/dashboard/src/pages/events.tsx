@@ -14,9 +14,7 @@ export function EventsPage(): JSX.Element {
   const [paused, setPaused] = useState<readonly ReceivedEvent[]>();
   const matchesSearch = (event: EventDocument): boolean => !search || mentions(event, search.toLowerCase());
   const stream = useEvents(topics, matchesSearch);
-  const events = (paused ?? stream.events).filter(
-    (event) => topics.includes(event.topic) && matchesSearch(event),
-  );
+  const events = (paused ?? stream.events).filter((event) => topics.includes(event.topic) && matchesSearch(event));
   const toggle = (topic: Topic): void =>
     setFilters({
       topics: TOPICS.filter((each) => topics.includes(each) !== (each === topic)).join() || 'none',
@@ -24,10 +22,7 @@ export function EventsPage(): JSX.Element {
   const state = paused ? 'Paused' : stream.connected ? 'Listening' : 'Not listening';
   return (
     <>
-      <PageHeader
-        title="Events"
-        note={`${state}. It shows the latest ${MAX_EVENTS} records since this page opened.`}
-      />
+      <PageHeader title="Events" note={`${state}. It shows the latest ${MAX_EVENTS} records since this page opened.`} />
       <div class="card">
         <div class="toolbar">
           <input
@@ -39,21 +34,12 @@ export function EventsPage(): JSX.Element {
           />
           <fieldset class="toggles" aria-label="Topics">
             {TOPICS.map((topic) => (
-              <button
-                key={topic}
-                type="button"
-                aria-pressed={topics.includes(topic)}
-                onClick={() => toggle(topic)}
-              >
+              <button key={topic} type="button" aria-pressed={topics.includes(topic)} onClick={() => toggle(topic)}>
                 {topic}
               </button>
             ))}
           </fieldset>
-          <button
-            type="button"
-            class="push-right"
-            onClick={() => setPaused(paused ? undefined : stream.events)}
-          >
+          <button type="button" class="push-right" onClick={() => setPaused(paused ? undefined : stream.events)}>
             {paused ? 'Resume' : 'Pause'}
           </button>
         </div>

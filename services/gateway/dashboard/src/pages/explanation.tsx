@@ -27,10 +27,7 @@ export function Explanation({ workload }: { workload: string }): JSX.Element {
     setQuery({ host: values.text('host'), instance: values.text('instance') });
   }
   return (
-    <Card
-      title="Explanation"
-      note="One instance, evaluated as if it were placed anew now. The lowest cost wins."
-    >
+    <Card title="Explanation" note="One instance, evaluated as if it were placed anew now. The lowest cost wins.">
       <form class="filters" onSubmit={onSubmit}>
         <NumberField label="Instance" name="instance" example={String(polled.data?.instance ?? '')} />
         <TextField label="Why not on this host?" name="host" />

@@ -54,11 +54,7 @@ export function FleetPage(): JSX.Element {
 function Totals({ status }: { status: StatusDocument }): JSX.Element {
   const { hosts, workloads, instances, waiting, moving, resources } = status;
   const totals = [
-    [
-      hosts.ready,
-      `of ${formatNumber(hosts.total)} ${pluralize(hosts.total, 'host')} ready`,
-      linkTo('providers'),
-    ],
+    [hosts.ready, `of ${formatNumber(hosts.total)} ${pluralize(hosts.total, 'host')} ready`, linkTo('providers')],
     [
       instances,
       `${pluralize(instances, 'instance')} of ${formatNumber(workloads)} ${pluralize(workloads, 'workload')}`,

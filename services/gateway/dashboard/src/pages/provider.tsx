@@ -82,11 +82,7 @@ function Details({ details }: { details: DetailsDocument }): JSX.Element {
   return (
     <>
       {provider.status === 'draining' && (
-        <Drain
-          providers={namesIn(provider)}
-          root={provider.root ?? provider.provider}
-          drain={provider.drain}
-        />
+        <Drain providers={namesIn(provider)} root={provider.root ?? provider.provider} drain={provider.drain} />
       )}
       <div class="columns provider">
         <div class="stack">
@@ -224,9 +220,7 @@ function Instances({ details: { instances, moreInstances } }: { details: Details
     <Card
       title="Instances"
       note={
-        moreInstances
-          ? `${instances.length}, and ${moreInstances} more that aren't listed`
-          : String(instances.length)
+        moreInstances ? `${instances.length}, and ${moreInstances} more that aren't listed` : String(instances.length)
       }
     >
       <Table

@@ -55,11 +55,7 @@ function entriesOf({ inventory, children }: ProviderNodeDocument): Array<[string
 }
 
 /** Shows a badge for the provider's status, and one for each condition that holds. */
-export function Conditions({
-  provider,
-}: {
-  provider: ProviderNodeDocument & Partial<ProviderDocument>;
-}): JSX.Element {
+export function Conditions({ provider }: { provider: ProviderNodeDocument & Partial<ProviderDocument> }): JSX.Element {
   const { status, shared, down, evacuated, overCapacity, setAside, cleaning, available } = provider;
   const conditions = {
     [status]: true,

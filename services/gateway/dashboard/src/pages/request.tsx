@@ -41,11 +41,7 @@ export function RequestPage(): JSX.Element {
               <ChoiceField label="Instances go" name="spread" choices={SPREADS} />
               <TextField label="Tenant" name="tenant" />
               <NumberField label="Priority" name="priority" example="0" min={Number.MIN_SAFE_INTEGER} />
-              <ChoiceField
-                label="If there is no room"
-                name="wait"
-                choices={{ '': 'refuse', wait: 'wait for it' }}
-              />
+              <ChoiceField label="If there is no room" name="wait" choices={{ '': 'refuse', wait: 'wait for it' }} />
               <LinesField label="More fields of a boot, in JSON" name="more" example={MORE_EXAMPLE} />
             </div>
             <div class="actions">

@@ -21,14 +21,7 @@ export function SignIn(): JSX.Element {
       )}
       <label class="field">
         <span>Token</span>
-        <input
-          type="password"
-          name="token"
-          required
-          pattern="\s*[!-~]+\s*"
-          title="ASCII, without spaces"
-          ref={focus}
-        />
+        <input type="password" name="token" required pattern="\s*[!-~]+\s*" title="ASCII, without spaces" ref={focus} />
       </label>
       <button type="submit" class="primary">
         Sign in

@@ -56,9 +56,7 @@ function Actions({ document }: { document: WorkloadDocument }): JSX.Element {
       <ActionButton
         label="Move"
         title={`Move ${workload}`}
-        messages={(values) => [
-          { type: 'move', workload, instance: values.number('instance'), to: values.text('to') },
-        ]}
+        messages={(values) => [{ type: 'move', workload, instance: values.number('instance'), to: values.text('to') }]}
       >
         <NumberField label="Instance" name="instance" example="all" />
         <TextField label="To" name="to" example="the best other host" />

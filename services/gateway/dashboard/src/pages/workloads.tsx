@@ -46,9 +46,7 @@ export function WorkloadsPage(): JSX.Element {
 }
 
 export function shapeOf({ resources, parts = [] }: Definition): string {
-  const fromParts = parts.map(
-    ({ resources: each, count = 1 }) => each && `${count} × ${formatResources(each)}`,
-  );
+  const fromParts = parts.map(({ resources: each, count = 1 }) => each && `${count} × ${formatResources(each)}`);
   return [formatResources(resources), ...fromParts].filter(Boolean).join(', ');
 }
 
