@@ -1,4 +1,4 @@
-# A cell on one machine. docs/operations.md says how to start it.
+# A cell on one machine. docs/guides/operations.md says how to start it.
 name: berth
 
 x-berth: &berth

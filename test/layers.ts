@@ -1,4 +1,4 @@
-// Checks the direction of imports, in source and in tests. docs/contributing.md states the rules.
+// Checks the direction of imports, in source and in tests. docs/internals/contributing.md states the rules.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { posix } from 'node:path';
@@ -9,7 +9,7 @@ interface Import {
   readonly isTypeOnly: boolean;
 }
 
-const TABLE = 'the table of packages in docs/architecture.md';
+const TABLE = 'the table of packages in docs/internals/architecture.md';
 const IMPORT = /^(?:import|export) (type )?[^;]*?from '(.+?)';|\bimport\('(.+?)'\)/gm;
 
 const read = (file: string): string => readFileSync(file, 'utf8');
@@ -17,10 +17,8 @@ const dependenciesOf = (folder: string): string[] =>
   Object.keys(JSON.parse(read(`${folder}/package.json`)).dependencies ?? {});
 const workspaceOf = (path: string): string | undefined => /^(packages|services)\/[^/]+/.exec(path)?.[0];
 
-const workspaces = ['packages', 'services'].flatMap((parent) =>
-  readdirSync(parent).map((name) => `${parent}/${name}`),
-);
-const rows = [...read('docs/architecture.md').matchAll(/^\| `((?:packages|services)\/.+?)`/gm)].map(
+const workspaces = ['packages', 'services'].flatMap((parent) => readdirSync(parent).map((name) => `${parent}/${name}`));
+const rows = [...read('docs/internals/architecture.md').matchAll(/^\| `((?:packages|services)\/.+?)`/gm)].map(
   ([, folder]) => folder,
 );
 const rowOf = (workspace: string): number =>

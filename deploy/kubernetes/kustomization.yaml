@@ -1,4 +1,4 @@
-# A cell on a Kafka and a Redis that you already have. docs/operations.md says how to apply it.
+# A cell on a Kafka and a Redis that you already have. docs/guides/operations.md says how to apply it.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 

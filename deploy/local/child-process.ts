@@ -10,8 +10,7 @@ const TAIL_LINES = 20;
 // The shell starts a background watcher and then execs the program. The watcher reads a pipe from this process, which
 // closes however this process ends, even by SIGKILL. The watcher then kills its process group, which holds only itself
 // and the program.
-const DIE_WITH_PARENT =
-  'exec 3<&0; { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & exec "$@" </dev/null 3<&-';
+const DIE_WITH_PARENT = 'exec 3<&0; { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & exec "$@" </dev/null 3<&-';
 
 export interface ProcessOptions {
   /** The name to use in error messages. */
@@ -40,13 +39,7 @@ export interface SupervisedProcess {
  * Starts a program that can't outlive this process. It gets its own process group, so a terminal's Ctrl-C reaches only
  * this process, which then chooses the order in which things stop.
  */
-export function startProcess({
-  name,
-  command,
-  environment,
-  isReadyLine,
-  onLine,
-}: ProcessOptions): SupervisedProcess {
+export function startProcess({ name, command, environment, isReadyLine, onLine }: ProcessOptions): SupervisedProcess {
   const child = spawn('/bin/sh', ['-c', DIE_WITH_PARENT, name, ...command], {
     detached: true,
     env: environment,

@@ -8,10 +8,7 @@ import { basename, join, resolve } from 'node:path';
  * under a temporary name and then published by a symlink, so an interrupted or concurrent install is never seen half
  * done. A rename would not work, because a conda environment can't be moved.
  */
-export async function cachedInstall(
-  name: string,
-  fill: (directory: string) => Promise<void>,
-): Promise<string> {
+export async function cachedInstall(name: string, fill: (directory: string) => Promise<void>): Promise<string> {
   const cache = resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'berth');
   const published = join(cache, name);
   if (existsSync(published)) return published;

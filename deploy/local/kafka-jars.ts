@@ -42,13 +42,7 @@ async function downloadJars(java: string, directory: string): Promise<void> {
   await writeFile(join(directory, 'pom.xml'), POM);
   const { failed, all } = await execa(
     maven,
-    [
-      '--batch-mode',
-      '--quiet',
-      `-Dmaven.repo.local=${repository}`,
-      '-DoutputDirectory=lib',
-      COPY_DEPENDENCIES,
-    ],
+    ['--batch-mode', '--quiet', `-Dmaven.repo.local=${repository}`, '-DoutputDirectory=lib', COPY_DEPENDENCIES],
     {
       cwd: directory,
       env: { PATH: [dirname(java), process.env.PATH].join(delimiter) },

@@ -68,11 +68,7 @@ export async function startKafka(options: KafkaOptions): Promise<LocalKafka> {
   return { ...server, port, brokers: [`${LOOPBACK}:${port}`] };
 }
 
-function singleNodeProperties(
-  data: string,
-  port: number,
-  controllerPort: number,
-): Record<string, string | number> {
+function singleNodeProperties(data: string, port: number, controllerPort: number): Record<string, string | number> {
   return {
     'process.roles': 'broker,controller',
     'node.id': 1,

@@ -14,28 +14,13 @@ export interface RedisOptions extends ServerOptions {
 }
 
 /** Starts a Redis on loopback. It saves only on a SAVE command, and loads that dump at its next start. */
-export async function startRedis({
-  directory,
-  port: chosenPort,
-  flags = [],
-}: RedisOptions): Promise<LocalRedis> {
+export async function startRedis({ directory, port: chosenPort, flags = [] }: RedisOptions): Promise<LocalRedis> {
   const program = await obtainProgram('redis-server');
   const port = chosenPort ?? (await freePort());
   await mkdir(directory, { recursive: true });
   const server = await startUntilReady({
     name: 'Redis',
-    command: [
-      program,
-      '--bind',
-      LOOPBACK,
-      '--port',
-      String(port),
-      '--dir',
-      directory,
-      '--save',
-      '',
-      ...flags,
-    ],
+    command: [program, '--bind', LOOPBACK, '--port', String(port), '--dir', directory, '--save', '', ...flags],
     isReadyLine: (line) => line.includes('Ready to accept connections'),
   });
   return { ...server, port, url: `redis://${LOOPBACK}:${port}` };

@@ -33,9 +33,7 @@ function end(failure?: string): void {
 
 function supervise<T extends SupervisedProcess>(started: T, group: SupervisedProcess[]): T {
   group.push(started);
-  started.exited.then((code) =>
-    end(`${started.name} exited with code ${code}. ${formatLogTail(started.lines)}`),
-  );
+  started.exited.then((code) => end(`${started.name} exited with code ${code}. ${formatLogTail(started.lines)}`));
   return started;
 }
 

@@ -1,4 +1,4 @@
-# These rules expect one job, `berth`, whose targets have a `cell` label. docs/monitoring.md says how to respond.
+# These rules expect one job, `berth`, whose targets have a `cell` label. docs/guides/monitoring.md says how to respond.
 groups:
   - name: berth
     rules:

@@ -97,64 +97,24 @@ describe('a forged change in the ledger', () => {
   test.for<[string, object[], object[], RegExp]>([
     ['one VCPU too many', [boot('a', 3)], forgedInstance('h1', 2), /^capacity: h1 has given out 5 VCPU of 4/],
     ['a move to a full host', [boot('a', 3)], forgedInstance('h2', 2, {}, { move }), /^capacity: h1/],
-    [
-      'a placement past a ratio',
-      [metadata({ cpu_allocation_ratio: ' 0.5' })],
-      forgedInstance('h1', 3),
-      /3 VCPU of 2/,
-    ],
-    [
-      'a placement on a shrunken host',
-      [boot('a', 3), host('h1', 'r1', 2)],
-      forgedInstance('h1', 1),
-      /4 VCPU of 2/,
-    ],
-    [
-      'an instance too many',
-      [metadata({ max_instances_per_host: 0 })],
-      forgedInstance('h1', 1),
-      /^instance-limit/,
-    ],
-    [
-      'a start too many',
-      [policy({ maxIoOpsPerHost: 1 }), boot('a', 1)],
-      forgedInstance('h1', 1),
-      /^io-limit/,
-    ],
+    ['a placement past a ratio', [metadata({ cpu_allocation_ratio: ' 0.5' })], forgedInstance('h1', 3), /3 VCPU of 2/],
+    ['a placement on a shrunken host', [boot('a', 3), host('h1', 'r1', 2)], forgedInstance('h1', 1), /4 VCPU of 2/],
+    ['an instance too many', [metadata({ max_instances_per_host: 0 })], forgedInstance('h1', 1), /^instance-limit/],
+    ['a start too many', [policy({ maxIoOpsPerHost: 1 }), boot('a', 1)], forgedInstance('h1', 1), /^io-limit/],
     [
       'a disabled host',
       [{ type: 'provider.set', provider: 'h1', status: 'disabled' }],
       forgedInstance('h1', 1),
       /^status/,
     ],
-    [
-      'anti-affinity',
-      [boot('a', 1, APART)],
-      forgedInstance('h2', 1, APART),
-      /^groups: .*2 members.* rack r1/,
-    ],
+    ['anti-affinity', [boot('a', 1, APART)], forgedInstance('h2', 1, APART), /^groups: .*2 members.* rack r1/],
     ['affinity', [boot('a', 1, TOGETHER)], forgedInstance('h3', 1, TOGETHER), /^groups: .* rack r2/],
     ['mixed partitions', [boot('a', 1, side('p'))], forgedInstance('h1', 1, side('q')), /several partitions/],
     ['a different rule for a group', [boot('a', 1, APART)], forgedInstance('h3', 1, side('q')), /disagrees/],
-    [
-      'a shared node',
-      [metal, onMetal],
-      forgedInstance('m', 1, {}, { allocations: {} }),
-      /shares the bare-metal/,
-    ],
-    [
-      'a claim id used again',
-      [boot('a', 1)],
-      forgedInstance('h2', 1, {}, { claim: 'c1' }),
-      /c1 was used again/,
-    ],
+    ['a shared node', [metal, onMetal], forgedInstance('m', 1, {}, { allocations: {} }), /shares the bare-metal/],
+    ['a claim id used again', [boot('a', 1)], forgedInstance('h2', 1, {}, { claim: 'c1' }), /c1 was used again/],
     ['an unknown host', [], forgedInstance('h9', 1), /h9, which is no host/],
-    [
-      "another host's GPU",
-      [],
-      forgedInstance('h1', 1, {}, { allocations: { 'h2/gpu': { GPU: 1 } } }),
-      /draws on h2/,
-    ],
+    ["another host's GPU", [], forgedInstance('h1', 1, {}, { allocations: { 'h2/gpu': { GPU: 1 } } }), /draws on h2/],
     ['an instance without a workload', [], forgedInstance('h1', 1).slice(1), /x, which doesn't exist/],
     ['a workload without instances', [], forgedInstance('h1', 1).slice(0, 1), /x has no instances/],
     ['half a boot', [boot('a', 1)], [wait], /a was placed in part/],
@@ -163,9 +123,7 @@ describe('a forged change in the ledger', () => {
     const cluster = await cellAfter(...messages);
     expect((await audit(cluster.log, cluster.view, NEVER_ABORTED)).violations).toEqual([]);
     const { violations } = await auditOf(cluster, await withForgedCommit(cluster, entities));
-    expect(violations.map(({ rule, message }) => `${rule}: ${message}`)).toContainEqual(
-      expect.stringMatching(message),
-    );
+    expect(violations.map(({ rule, message }) => `${rule}: ${message}`)).toContainEqual(expect.stringMatching(message));
   });
 
   test.for<Partial<Commit>>([{ sequence: 2 }, { time: 0 }, { ledger: 'other' }])(
@@ -178,17 +136,14 @@ describe('a forged change in the ledger', () => {
     },
   );
 
-  test.for([
-    '{',
-    'null',
-    '{"v":2,"type":"policy"}',
-    '{"v":1,"type":"window"}',
-    '{"v":1,"type":"policy","policy":{}}',
-  ])('an unreadable or uncommitted record is a violation: %s', async (value) => {
-    const cluster = await cellAfter();
-    const records = [...(await recordsOf(cluster)), { topic: 'ledger', key: '["policy"]', value } as const];
-    expect((await auditOf(cluster, records)).violations).toMatchObject([{ rule: 'ledger' }]);
-  });
+  test.for(['{', 'null', '{"v":2,"type":"policy"}', '{"v":1,"type":"window"}', '{"v":1,"type":"policy","policy":{}}'])(
+    'an unreadable or uncommitted record is a violation: %s',
+    async (value) => {
+      const cluster = await cellAfter();
+      const records = [...(await recordsOf(cluster)), { topic: 'ledger', key: '["policy"]', value } as const];
+      expect((await auditOf(cluster, records)).violations).toMatchObject([{ rule: 'ledger' }]);
+    },
+  );
 
   test('an overcommitted host is flagged, not a violation, once compaction has removed the commit that caused it', async () => {
     const cluster = await cellAfter(boot('a', 3));
@@ -207,11 +162,7 @@ describe('legitimate ways to exceed a limit', () => {
   const started = { type: 'instance.started', provider: 'h1', workload: 'a', instance: 0 };
 
   test.for<[string, object[], string[]]>([
-    [
-      'an adoption',
-      [{ type: 'workload.adopt', workload: 'b', placements, ...apart }],
-      ['capacity', 'groups'],
-    ],
+    ['an adoption', [{ type: 'workload.adopt', workload: 'b', placements, ...apart }], ['capacity', 'groups']],
     ['a smaller inventory', [host('h1', 'r1', 2)], ['capacity']],
     ['a lower ratio', [policy({ allocationRatios: { VCPU: 0.5 } })], ['capacity']],
     ['a lower limit', [metadata({ max_instances_per_host: 0 })], ['instance-limit']],
@@ -232,8 +183,7 @@ describe('legitimate ways to exceed a limit', () => {
 });
 
 describe('the view', () => {
-  const altered = (row: string | undefined, from: string, to: string): string =>
-    String(row).replace(from, to);
+  const altered = (row: string | undefined, from: string, to: string): string => String(row).replace(from, to);
 
   test.for<[ViewRow['table'], string, (row: string | undefined) => string | null]>([
     ['entities', '["instance","a",0]', () => null],
@@ -278,7 +228,5 @@ test('the audit imports no code from Berth except the ViewUnavailable error', as
   const files = (await readdir(SOURCE)).filter((name) => !name.endsWith('.test.ts'));
   const texts = await Promise.all(files.map((name) => readFile(`${SOURCE}/${name}`, 'utf8')));
   const imports = [...texts.join('').matchAll(/^import \{([^}]*)\} from '(?:@berth|\.\.)\//gm)];
-  expect(imports.flatMap(([, names]) => names?.replace(/type \w+/g, '').match(/\w+/g))).toEqual([
-    'ViewUnavailable',
-  ]);
+  expect(imports.flatMap(([, names]) => names?.replace(/type \w+/g, '').match(/\w+/g))).toEqual(['ViewUnavailable']);
 });

@@ -13,10 +13,7 @@ async function backUp() {
   const boot = { type: 'boot', resources: { VCPU: 1 }, wait: true, spec: 'ü\u2028\u2029'.repeat(8000) };
   for (const workload of ['a', 'b', 'c'])
     expect(await cluster.sendOne({ ...boot, workload })).toMatchObject({ status: 'waiting' });
-  const [snapshot, file] = [
-    await takeSnapshot(cluster.log, NEVER_ABORTED),
-    join(await folderWith(), 'backup'),
-  ];
+  const [snapshot, file] = [await takeSnapshot(cluster.log, NEVER_ABORTED), join(await folderWith(), 'backup')];
   await writeBackupFile(file, snapshot);
   return { snapshot, file };
 }

@@ -16,8 +16,7 @@ async function startGateway(cell: RunningCell) {
     return (await response.json()) as Body;
   }
   return {
-    post: (message: unknown) =>
-      call<Result>('/v1/messages', { method: 'POST', body: JSON.stringify(message) }),
+    post: (message: unknown) => call<Result>('/v1/messages', { method: 'POST', body: JSON.stringify(message) }),
     /**
      * Retries after an error, as an agent does, because reads are refused while the view is being built or is stale.
      */

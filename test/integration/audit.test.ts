@@ -6,16 +6,7 @@ import { describeWithServers, servers } from './servers.ts';
 
 function audit(cell: string) {
   const { kafkaBrokers, redisUrl } = servers();
-  return berth([
-    'audit',
-    '--json',
-    '--cell',
-    cell,
-    '--kafka-brokers',
-    kafkaBrokers.join(),
-    '--redis-url',
-    redisUrl,
-  ]);
+  return berth(['audit', '--json', '--cell', cell, '--kafka-brokers', kafkaBrokers.join(), '--redis-url', redisUrl]);
 }
 
 describeWithServers('berth audit over Kafka and Redis', () => {

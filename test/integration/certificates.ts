@@ -13,11 +13,7 @@ export interface Certificate {
 }
 
 /** Makes a certificate for loopback that is valid for a day. Without an issuer it is a certificate authority. */
-export async function makeCertificate(
-  directory: string,
-  name: string,
-  issuer?: Certificate,
-): Promise<Certificate> {
+export async function makeCertificate(directory: string, name: string, issuer?: Certificate): Promise<Certificate> {
   const [cert, key, both] = [
     join(directory, `${name}.crt`),
     join(directory, `${name}.key`),
@@ -25,9 +21,7 @@ export async function makeCertificate(
   ];
   const request = ['req', '-x509', '-days', '1', '-subj', `/CN=${name}`, '-out', cert];
   const newKey = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-keyout', key];
-  const signing = issuer
-    ? ['-CA', issuer.cert, '-CAkey', issuer.key, '-addext', `subjectAltName=IP:${LOOPBACK}`]
-    : [];
+  const signing = issuer ? ['-CA', issuer.cert, '-CAkey', issuer.key, '-addext', `subjectAltName=IP:${LOOPBACK}`] : [];
   await execa(await obtainProgram('openssl'), [...request, ...newKey, ...signing]);
   await writeFile(both, [await readFile(key), await readFile(cert)]);
   return { cert, key, both };

@@ -8,17 +8,8 @@ import { beforeEach, expect, it, onTestFinished } from 'vitest';
 import { Appender } from '../../packages/transport/src/kafka/producer/appender.ts';
 import { openWriter } from '../../packages/transport/src/kafka/producer/writer.ts';
 import { ExternalKafkaClient } from '../../packages/transport/src/testing/external-client.fixture.ts';
-import {
-  CONTRACT_PARTITIONS,
-  describeLogContract,
-} from '../../packages/transport/src/testing/log-contract.fixture.ts';
-import {
-  at,
-  NEVER_ABORTED,
-  readToEnd,
-  record,
-  values,
-} from '../../packages/transport/src/testing/records.fixture.ts';
+import { CONTRACT_PARTITIONS, describeLogContract } from '../../packages/transport/src/testing/log-contract.fixture.ts';
+import { at, NEVER_ABORTED, readToEnd, record, values } from '../../packages/transport/src/testing/records.fixture.ts';
 import { uniqueCellName } from '../harness/running-cell.ts';
 import { LossyCluster } from './lossy-cluster.fixture.ts';
 import { describeWithKcat, describeWithServers, kcat, servers } from './servers.ts';
@@ -114,11 +105,8 @@ describeWithServers('topics in Kafka', () => {
 
 describeWithServers('reading from Kafka', () => {
   async function begin(name: string, topic: string) {
-    const transaction = await (
-      await externalClient().producer({ transactionalId: `${cell}.${name}` })
-    ).transaction();
-    const send = (value: string) =>
-      transaction.send({ topic: `${cell}.${topic}`, messages: [{ key: value, value }] });
+    const transaction = await (await externalClient().producer({ transactionalId: `${cell}.${name}` })).transaction();
+    const send = (value: string) => transaction.send({ topic: `${cell}.${topic}`, messages: [{ key: value, value }] });
     return { ...transaction, send };
   }
 
@@ -148,9 +136,7 @@ describeWithServers('reading from Kafka', () => {
     const log = await connectedLog(1);
     await (await begin('placement-state', 'ledger')).send('abandoned');
     expect(await log.endOffsets('ledger')).toEqual([1]);
-    expect(await log.reader().poll([at('ledger')], 0, NEVER_ABORTED)).toMatchObject([
-      { records: [], next: 0 },
-    ]);
+    expect(await log.reader().poll([at('ledger')], 0, NEVER_ABORTED)).toMatchObject([{ records: [], next: 0 }]);
     await (await log.writer()).commit([record('ledger', 'kept')]);
     expect(values(await readToEnd(log, at('ledger')))).toEqual(['kept']);
   });
@@ -183,9 +169,7 @@ describeWithServers('reading from Kafka', () => {
     // kafkajs can delete records only from a topic that it has already looked up.
     await admin.fetchTopicOffsets(`${cell}.reports`);
     await admin.deleteTopicRecords({ topic: `${cell}.reports`, partitions });
-    expect(await log.reader().poll([at('reports', 1)], 0, NEVER_ABORTED)).toMatchObject([
-      { next: 3, expired: 2 },
-    ]);
+    expect(await log.reader().poll([at('reports', 1)], 0, NEVER_ABORTED)).toMatchObject([{ next: 3, expired: 2 }]);
     expect(values(await readToEnd(log, at('reports')))).toEqual(['d']);
   });
 });

@@ -6,13 +6,7 @@ import { KafkaLog } from '@berth/transport';
 import { pino } from 'pino';
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { type LocalKafka, startKafka } from '../../deploy/local/kafka.ts';
-import {
-  at,
-  NEVER_ABORTED,
-  readToEnd,
-  record,
-  values,
-} from '../../packages/transport/src/testing/records.fixture.ts';
+import { at, NEVER_ABORTED, readToEnd, record, values } from '../../packages/transport/src/testing/records.fixture.ts';
 import { uniqueCellName } from '../harness/running-cell.ts';
 import { describeWithOwnServers } from './servers.ts';
 

@@ -105,8 +105,6 @@ describeWithKcat('with kcat as the only client', () => {
     await produce('reports', JSON.stringify(INVENTORY));
     await consume('results', 4);
     await produce('requests', JSON.stringify(BOOT));
-    expect(await consume('results', 5)).toContainEqual(
-      expect.objectContaining({ id: 'r1', status: 'placed' }),
-    );
+    expect(await consume('results', 5)).toContainEqual(expect.objectContaining({ id: 'r1', status: 'placed' }));
   });
 });

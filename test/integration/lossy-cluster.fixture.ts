@@ -19,11 +19,7 @@ export class LossyCluster extends Cluster {
 class LossyPool extends ConnectionPool {
   readonly #lastWasLost = new Set<Api>();
 
-  override async send<Name extends Api>(
-    address: string,
-    api: Name,
-    request: Request<Name>,
-  ): Promise<Response<Name>> {
+  override async send<Name extends Api>(address: string, api: Name, request: Request<Name>): Promise<Response<Name>> {
     const response = await super.send(address, api, request);
     if (this.#lastWasLost.delete(api)) return response;
     this.#lastWasLost.add(api);

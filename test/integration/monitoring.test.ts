@@ -27,11 +27,7 @@ describeWithPromtool('monitoring', () => {
   it('the alerts pass their tests', async () => {
     const { stdout } = await execa(promtool(), ['test', 'rules', 'deploy/prometheus/alerts.test.yaml']);
     expect(stdout).toContain('SUCCESS');
-    const files = [
-      'deploy/prometheus/alerts.yaml',
-      'deploy/prometheus/alerts.test.yaml',
-      'docs/monitoring.md',
-    ];
+    const files = ['deploy/prometheus/alerts.yaml', 'deploy/prometheus/alerts.test.yaml', 'docs/guides/monitoring.md'];
     const [defined, tested, explained] = await Promise.all(
       files.map(async (file) => (await readFile(file, 'utf8')).match(/\bBerth[A-Z]\w+/g)),
     );
@@ -45,9 +41,7 @@ describeWithPromtool('monitoring', () => {
     await cell.sendOne(HOST);
     const body = JSON.stringify({ ...BOOT, id: 'r1', spec: { password: 'hunter2' } });
     const answer = fetch(`${gatewayUrl}/v1/messages`, { method: 'POST', body });
-    await expect
-      .poll(() => samples(writerUrl), WAIT_OPTIONS)
-      .toMatchObject({ 'lag_records{topic="requests"}': 1 });
+    await expect.poll(() => samples(writerUrl), WAIT_OPTIONS).toMatchObject({ 'lag_records{topic="requests"}': 1 });
 
     const scheduler = cell.launch('scheduler', ...FLAGS);
     const schedulerUrl = await urlOf(scheduler);
@@ -97,7 +91,7 @@ describeWithPromtool('monitoring', () => {
     const used = namesIn(await readFile('deploy/prometheus/alerts.yaml', 'utf8'));
     expect(namesIn(pages.join())).toEqual(expect.arrayContaining(used));
     const documented =
-      (await readFile('docs/monitoring.md', 'utf8')) + (await readFile('docs/solver.md', 'utf8'));
+      (await readFile('docs/guides/monitoring.md', 'utf8')) + (await readFile('docs/reference/solver.md', 'utf8'));
     const families = namesIn(
       pages
         .join()

@@ -61,15 +61,11 @@ function countByName(names: readonly string[]): Record<string, number> {
 function expectEverySlotFilledOnce(results: readonly Result[]): void {
   expect(results.map(({ id }) => id).sort()).toEqual(BOOTS.map(({ id }) => id).sort());
   expect(countByName(results.map(({ status }) => status))).toEqual({ placed: 500, refused: 1500 });
-  expect(countByName(results.flatMap(({ placements = [] }) => placements.map(({ host }) => host)))).toEqual(
-    FULL_HOSTS,
-  );
+  expect(countByName(results.flatMap(({ placements = [] }) => placements.map(({ host }) => host)))).toEqual(FULL_HOSTS);
 }
 
 async function expectViewToAgree(cell: RunningCell, results: readonly Result[]): Promise<void> {
-  const answered = results.flatMap(({ workload, placements }) =>
-    placements ? [[workload, placements]] : [],
-  );
+  const answered = results.flatMap(({ workload, placements }) => (placements ? [[workload, placements]] : []));
   const shown = (await cell.workloads()).map(({ workload, instances }) => [
     workload,
     instances.map(({ instance, claim, host, allocations }) => ({ instance, claim, host, allocations })),

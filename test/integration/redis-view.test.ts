@@ -79,11 +79,7 @@ describeWithOwnRedis('the view in a Redis that misbehaves', () => {
   }
 
   async function expectUnreachable(unreachable: RedisView): Promise<void> {
-    const calls = [
-      unreachable.head(),
-      unreachable.reset(headAt(1)),
-      unreachable.write(headAt(1), headAt(1), []),
-    ];
+    const calls = [unreachable.head(), unreachable.reset(headAt(1)), unreachable.write(headAt(1), headAt(1), [])];
     await Promise.all([
       ...calls.map((call) => expect(call).rejects.toThrow(ViewUnavailable)),
       expectReadsToFail(unreachable, /Redis at 127\.0\.0\.1:\d+ is away/),
@@ -117,9 +113,7 @@ describeWithOwnRedis('the view in a Redis that misbehaves', () => {
 
   it('stays as it was when Redis has no memory for a write', async () => {
     await send(redis.url, 'CONFIG', 'SET', 'maxmemory', '1');
-    await expect(view.write(headAt(1), headAt(2), [row('providers', 'a', null)])).rejects.toThrow(
-      /refused.*OOM/,
-    );
+    await expect(view.write(headAt(1), headAt(2), [row('providers', 'a', null)])).rejects.toThrow(/refused.*OOM/);
     await send(redis.url, 'CONFIG', 'SET', 'maxmemory', '0');
     expect(await view.get('providers', ['a'])).toEqual({ head: headAt(1), rows: ['value of a'] });
   });
@@ -137,8 +131,7 @@ describeWithOwnRedis('the view in a Redis that misbehaves', () => {
     const latecomer = openView(redis.url);
     await Promise.all([expectUnreachable(view), expectUnreachable(latecomer)]);
     redis = await startRedis({ directory, port: redis.port });
-    for (const each of [view, latecomer])
-      await expect.poll(() => each.head(), WAIT_OPTIONS).toEqual(headAt(1));
+    for (const each of [view, latecomer]) await expect.poll(() => each.head(), WAIT_OPTIONS).toEqual(headAt(1));
     expect(await view.write(headAt(2), headAt(3), [])).toBe(false);
   });
 

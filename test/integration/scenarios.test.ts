@@ -16,8 +16,7 @@ async function inRealTime(file: string) {
   const advance = steps.findIndex(({ type }) => type === 'sim.advance');
   if (advance < 0) return { title: `${file} passes`, steps };
   const before = steps.slice(0, advance);
-  if (!before.some(expectsSomething))
-    return { title: `${file} needs virtual time for all it expects`, steps: [] };
+  if (!before.some(expectsSomething)) return { title: `${file} needs virtual time for all it expects`, steps: [] };
   return { title: `${file} passes up to its first sim.advance; the rest needs virtual time`, steps: before };
 }
 
@@ -36,8 +35,7 @@ describeWithServers('over Kafka and Redis', () => {
 
       const failures: string[] = [];
       for await (const event of runScenario(steps, cell)) {
-        if (event.kind === 'failure')
-          failures.push(...event.differences.map((each) => `${event.where}: ${each}`));
+        if (event.kind === 'failure') failures.push(...event.differences.map((each) => `${event.where}: ${each}`));
       }
 
       expect(failures).toEqual([]);

@@ -8,8 +8,8 @@ import { freePort, LOOPBACK } from '../../deploy/local/loopback.ts';
 import { type LocalRedis, startRedis } from '../../deploy/local/redis.ts';
 import type { Certificate } from './certificates.ts';
 
-// The ACLs are parsed from docs/security.md, so that the tests use exactly what an operator copies.
-const PAGE = readFileSync(new URL('../../docs/security.md', import.meta.url), 'utf8');
+// The ACLs are parsed from docs/guides/security.md, so that the tests use exactly what an operator copies.
+const PAGE = readFileSync(new URL('../../docs/guides/security.md', import.meta.url), 'utf8');
 const ACL_ROW = /^\| `([\w-]+)` \| ([\w, ]+) \| (Topic|Group|TransactionalId) \| (.+) \|$/gm;
 
 function documentedAcls(): AclEntry[] {
@@ -66,10 +66,7 @@ export interface SecuredKafka extends LocalKafka {
  * Starts a broker that allows only the documented ACLs. Its PLAINTEXT listener is for the broker itself and for the
  * test.
  */
-export async function startSecuredKafka(
-  directory: string,
-  { authority, server }: Keys,
-): Promise<SecuredKafka> {
+export async function startSecuredKafka(directory: string, { authority, server }: Keys): Promise<SecuredKafka> {
   const [port, controllerPort] = [await freePort(), await freePort()];
   const address = async (): Promise<string> => `${LOOPBACK}:${await freePort()}`;
   const listeners = { SSL: await address(), SASL_SSL: await address(), SASL_PLAINTEXT: await address() };
@@ -125,16 +122,10 @@ export interface SecuredRedis extends LocalRedis {
 }
 
 /** Starts a Redis with the documented users and a default user. Its TLS port also requires a client certificate. */
-export async function startSecuredRedis(
-  directory: string,
-  { authority, server }: Keys,
-): Promise<SecuredRedis> {
+export async function startSecuredRedis(directory: string, { authority, server }: Keys): Promise<SecuredRedis> {
   const tlsPort = await freePort();
   const users = join(directory, 'users.acl');
-  await writeFile(
-    users,
-    [`user default on >${PASSWORD} ~* &* +@all`, ...documentedRedisUsers(PASSWORD)].join('\n'),
-  );
+  await writeFile(users, [`user default on >${PASSWORD} ~* &* +@all`, ...documentedRedisUsers(PASSWORD)].join('\n'));
   const certificates = [
     '--tls-cert-file',
     server.cert,

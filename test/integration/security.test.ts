@@ -62,9 +62,7 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
     berth(['send', '--json', '-'], { env, input: jsonLines(...messages) });
   const call = async (path: string, body?: unknown): Promise<unknown> => {
     const post = body === undefined ? {} : { method: 'POST', body: JSON.stringify(body) };
-    return (
-      await fetch(gatewayUrl + path, { ...post, headers: { authorization: `Bearer ${TOKEN}` } })
-    ).json();
+    return (await fetch(gatewayUrl + path, { ...post, headers: { authorization: `Bearer ${TOKEN}` } })).json();
   };
 
   async function start(service: User, ...flags: string[]): Promise<SupervisedProcess> {
@@ -85,10 +83,7 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
     const tokens = join(directory, 'tokens');
     await writeFile(tokens, jsonLines({ token: TOKEN, role: 'operator' }));
     await logged(await start('placement-state'), 'built the view');
-    const [gateway] = await Promise.all([
-      start('gateway', '--port', '0', '--tokens-file', tokens),
-      start('scheduler'),
-    ]);
+    const [gateway] = await Promise.all([start('gateway', '--port', '0', '--tokens-file', tokens), start('scheduler')]);
     gatewayUrl = String((await logged(gateway, 'ready')).url);
   });
   afterAll(async () => {
@@ -105,18 +100,13 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
       ...certified,
     });
     const boot = { ...BOOT, wait: true, spec: SPEC };
-    await expect
-      .poll(() => call('/v1/providers'), WAIT_OPTIONS)
-      .toMatchObject({ items: [{ provider: 'h1' }] });
+    await expect.poll(() => call('/v1/providers'), WAIT_OPTIONS).toMatchObject({ items: [{ provider: 'h1' }] });
 
     const [caller, operator] = await Promise.all([
       send(as('caller'), boot, { ...boot, unknown: SPEC }),
       send(as('operator'), { type: 'aggregate.set', aggregate: 'a', providers: ['h1'] }),
     ]);
-    expect(parseLines(caller.stdout)).toMatchObject([
-      { status: 'placed', spec: SPEC },
-      { status: 'invalid' },
-    ]);
+    expect(parseLines(caller.stdout)).toMatchObject([{ status: 'placed', spec: SPEC }, { status: 'invalid' }]);
     expect(parseLines(operator.stdout)).toMatchObject([{ status: 'applied' }]);
     expect(await call('/v1/providers/h1/assignments')).toMatchObject({ assignments: [{ spec: SPEC }] });
     expect(await call('/v1/status')).toMatchObject({ hosts: { total: 1 }, workloads: 1, aggregates: 1 });
@@ -129,13 +119,9 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
     expect(await call('/v1/workloads')).toEqual({ items: [], next: null });
 
     const processes = [...services, reporter];
-    const warnings = processes
-      .flatMap(logOf)
-      .filter(({ level, msg }) => Number(level) >= 40 || /Redis/.test(msg));
+    const warnings = processes.flatMap(logOf).filter(({ level, msg }) => Number(level) >= 40 || /Redis/.test(msg));
     expect(warnings).toEqual([]);
-    const everything = [...processes.flatMap(({ lines }) => lines), caller.stderr, operator.stderr].join(
-      '\n',
-    );
+    const everything = [...processes.flatMap(({ lines }) => lines), caller.stderr, operator.stderr].join('\n');
     for (const secret of [PASSWORD, encodeURIComponent(PASSWORD), TOKEN, SPEC])
       expect(everything).not.toContain(secret);
   });
@@ -143,11 +129,7 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
   it('lets a reader back up and audit the cell', async () => {
     const [env, file] = [as('reader'), join(directory, 'backup')];
     const [backup, audit] = await Promise.all([berth(['backup', file], { env }), berth(['audit'], { env })]);
-    expect([backup.exitCode, audit.exitCode, audit.stdout]).toEqual([
-      0,
-      0,
-      expect.stringContaining('compared up to'),
-    ]);
+    expect([backup.exitCode, audit.exitCode, audit.stdout]).toEqual([0, 0, expect.stringContaining('compared up to')]);
   });
 
   it.each<[User, Topic[], Topic[]]>([
@@ -174,12 +156,7 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
   });
 
   it.each<[string, User, () => Variables, RegExp]>([
-    [
-      'PLAIN password',
-      'caller',
-      () => ({ BERTH_KAFKA_PASSWORD: WRONG }),
-      /refuses the plain login of caller/,
-    ],
+    ['PLAIN password', 'caller', () => ({ BERTH_KAFKA_PASSWORD: WRONG }), /refuses the plain login of caller/],
     [
       'SCRAM password',
       'scheduler',
@@ -231,7 +208,6 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
     };
     expect(await viewAs('').head()).toMatchObject({ complete: true });
     const head = { generation: 'g', ledger: 'l', sequence: 1, offset: 0, complete: true };
-    for (const user of ['gateway', 'scheduler'])
-      await expect(viewAs(user).reset(head)).rejects.toThrow('refused');
+    for (const user of ['gateway', 'scheduler']) await expect(viewAs(user).reset(head)).rejects.toThrow('refused');
   });
 });

@@ -23,9 +23,7 @@ export type Defer = (cleanUp: () => Promise<unknown>) => void;
 export async function obtainServers(defer: Defer): Promise<Servers> {
   const { BERTH_KAFKA_BROKERS: brokers, BERTH_REDIS_URL: url } = process.env;
   const redisUrl = url || (await startSharedRedis(defer));
-  const kafkaBrokers = brokers
-    ? brokers.split(',').map((each) => each.trim())
-    : await startSharedKafka(defer);
+  const kafkaBrokers = brokers ? brokers.split(',').map((each) => each.trim()) : await startSharedKafka(defer);
   return { kafkaBrokers, redisUrl };
 }
 

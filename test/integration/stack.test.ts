@@ -50,9 +50,7 @@ describe('the cache of installations', () => {
   beforeEach(() => void vi.stubEnv('XDG_CACHE_HOME', directory));
 
   it('keeps nothing of an install that failed', async () => {
-    await expect(cachedInstall('tool', () => Promise.reject(new Error('cut off')))).rejects.toThrow(
-      'cut off',
-    );
+    await expect(cachedInstall('tool', () => Promise.reject(new Error('cut off')))).rejects.toThrow('cut off');
     expect(await readdir(join(directory, 'berth'))).toEqual([]);
   });
 
@@ -121,8 +119,7 @@ describeWithOwnServers('the stack', () => {
     const numberAfter = (pattern: string): number => Number(new RegExp(`${pattern}(\\d+)`).exec(output)?.[1]);
     const ports = [numberAfter('export BERTH_KAFKA_BROKERS=.*:'), numberAfter('export BERTH_REDIS_URL=.*:')];
     const serversListen = (): Promise<boolean[]> => Promise.all(ports.map(listens));
-    const data = async (): Promise<string[]> =>
-      (await readdir(temporary)).filter((name) => name.startsWith('berth'));
+    const data = async (): Promise<string[]> => (await readdir(temporary)).filter((name) => name.startsWith('berth'));
     return { stack, numberAfter, serversListen, data };
   }
 

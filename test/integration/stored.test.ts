@@ -14,11 +14,8 @@ import { describeWithServers, servers } from './servers.ts';
 async function fillInputs(cell: RunningCell): Promise<void> {
   const records = await cell.read<Commit | WindowEntity>('ledger');
   const { positions } = records.at(-1) as Commit;
-  const floors = new Map(
-    records.flatMap((each) => (each.type === 'window' ? [[each.partition, each.floor]] : [])),
-  );
-  const filler = (length: number, partition = 0) =>
-    Array.from({ length }, () => ({ partition, value: 'read' }));
+  const floors = new Map(records.flatMap((each) => (each.type === 'window' ? [[each.partition, each.floor]] : [])));
+  const filler = (length: number, partition = 0) => Array.from({ length }, () => ({ partition, value: 'read' }));
   const producer = await new ExternalKafkaClient(servers().kafkaBrokers).producer({});
   await producer.sendBatch({
     topicMessages: [
@@ -52,15 +49,11 @@ describeWithServers('stored data on Kafka', () => {
     await expectStoredCell((await up(env)).url, 'folder');
 
     const file = join(await folderWith(), 'backup.jsonl');
-    expect(
-      await Promise.all([restore(), berth(['backup', file], { env }), berth(['audit'], { env })]),
-    ).toMatchObject([
+    expect(await Promise.all([restore(), berth(['backup', file], { env }), berth(['audit'], { env })])).toMatchObject([
       { exitCode: 1, stderr: expect.stringContaining('it has state') },
       { exitCode: 0 },
       { exitCode: 0 },
     ]);
-    expect((await readBackupFile(file)).entities).toContainEqual(
-      expect.objectContaining({ workload: 'fits' }),
-    );
+    expect((await readBackupFile(file)).entities).toContainEqual(expect.objectContaining({ workload: 'fits' }));
   });
 });

@@ -35,11 +35,7 @@ export async function withImport<T>(
   }
 }
 
-export async function compare(
-  request: Request,
-  cell: VirtualCluster,
-  target: PlacementTarget,
-): Promise<Comparison> {
+export async function compare(request: Request, cell: VirtualCluster, target: PlacementTarget): Promise<Comparison> {
   const { status, placements, reason } = await cell.sendOne(bootOf(request));
   if (status !== 'placed') expect(reason?.code, reason?.message).toMatch(/^no-(match|capacity)$/);
   const allocations = placements?.[0]?.allocations;
@@ -59,8 +55,7 @@ async function outcomeOf(
   if (!agrees(allocations, await candidatesAllowingFor(applicable, request, target))) return DISAGREED;
   if (agreesAsAsked) return AGREED;
   for (const difference of applicable) {
-    if (agrees(allocations, await candidatesAllowingFor([difference], request, target)))
-      return difference.name;
+    if (agrees(allocations, await candidatesAllowingFor([difference], request, target))) return difference.name;
   }
   return SEVERAL;
 }

@@ -18,8 +18,7 @@ async function crmSimulate(options: readonly string[], input = ''): Promise<stri
   // Debian installs it in /usr/sbin, which is only on root's PATH.
   const env = { PATH: `${process.env.PATH}:/usr/sbin` };
   const result = await execa('crm_simulate', options, { input, env, reject: false });
-  if (result.code === 'ENOENT')
-    throw new Error('Install crm_simulate ("apt-get install pacemaker-cli-utils").');
+  if (result.code === 'ENOENT') throw new Error('Install crm_simulate ("apt-get install pacemaker-cli-utils").');
   if (result.failed) throw result;
   return result.stdout;
 }
@@ -27,8 +26,7 @@ async function crmSimulate(options: readonly string[], input = ''): Promise<stri
 function cibOf({ nodes, resources }: ColdStart, strategy: PlacementStrategy): string {
   const options = { 'stonith-enabled': 'false', 'placement-strategy': strategy };
   const members = nodes.map(
-    ({ name, capacity }) =>
-      `<node id="${name}" uname="${name}">${setOf('utilization', name, capacity)}</node>`,
+    ({ name, capacity }) => `<node id="${name}" uname="${name}">${setOf('utilization', name, capacity)}</node>`,
   );
   const primitives = resources.map(
     ({ name, priority, needs }) => `<primitive id="${name}" class="ocf" provider="pacemaker" type="Dummy">

@@ -54,13 +54,8 @@ it('pairs a pool with each of the hosts that share it', async () => {
     groups: [group('_a', { [resourceClass]: 1 })],
   }));
   const comparisons = await compareOn(fleet, ...requests);
-  expect(comparisons).toMatchObject([
-    { allocations: { h1: { VCPU: 1 } } },
-    { allocations: { h2: { VGPU: 1 } } },
-  ]);
-  expect(comparisons.map(({ outcome }) => outcome)).toContain(
-    'Placement pairs a pool with one of its hosts only',
-  );
+  expect(comparisons).toMatchObject([{ allocations: { h1: { VCPU: 1 } } }, { allocations: { h2: { VGPU: 1 } } }]);
+  expect(comparisons.map(({ outcome }) => outcome)).toContain('Placement pairs a pool with one of its hosts only');
 });
 
 it('counts a class once when an isolated group shares it with the unsuffixed one', async () => {

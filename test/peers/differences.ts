@@ -30,9 +30,7 @@ const membershipOfTheHost: Difference = {
     const members = await placement.call<{ resource_providers: { uuid: string }[] }>('GET', path);
     const isOutside = ({ name }: Provider): boolean =>
       !members.resource_providers.some(({ uuid }) => uuid === uuidOf(name));
-    return getCandidates(
-      withoutRoots({ ...request, memberOf: {} }, fleet.filter(isOutside).map(uniqueTraitOf)),
-    );
+    return getCandidates(withoutRoots({ ...request, memberOf: {} }, fleet.filter(isOutside).map(uniqueTraitOf)));
   },
 };
 
@@ -50,13 +48,10 @@ const poolIsNoHost: Difference = {
  */
 const oneHostPerPool: Difference = {
   name: 'Placement pairs a pool with one of its hosts only',
-  appliesTo: ({ resources, groups }, fleet) =>
-    !isEmpty(resources) && groups.length > 0 && poolsHave(resources, fleet),
+  appliesTo: ({ resources, groups }, fleet) => !isEmpty(resources) && groups.length > 0 && poolsHave(resources, fleet),
   async rewrite(request, getCandidates, { fleet }) {
     const others = (root: Provider): string[] => fleet.filter((other) => other !== root).map(uniqueTraitOf);
-    return (
-      await Promise.all(fleet.map((root) => getCandidates(withoutRoots(request, others(root)))))
-    ).flat();
+    return (await Promise.all(fleet.map((root) => getCandidates(withoutRoots(request, others(root)))))).flat();
   },
 };
 
@@ -102,9 +97,7 @@ function withoutRoots(request: Request, traits: readonly string[]): Request {
 }
 
 function poolsHave(resources: Request['resources'], fleet: Fleet): boolean {
-  return Object.keys(resources).every((name) =>
-    fleet.some((root) => isPool(root) && name in root.inventories),
-  );
+  return Object.keys(resources).every((name) => fleet.some((root) => isPool(root) && name in root.inventories));
 }
 
 function onlyForbids({ resources, traits }: Group): boolean {

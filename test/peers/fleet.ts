@@ -45,17 +45,12 @@ export async function createFleet(placement: PlacementServer, fleet: Fleet): Pro
   for (const name of classes) {
     if (name.startsWith('CUSTOM_')) await placement.call('PUT', `/resource_classes/${name}`);
   }
-  for (const trait of [ANY_PROVIDER, ...fleet.map(uniqueTraitOf)])
-    await placement.call('PUT', `/traits/${trait}`);
+  for (const trait of [ANY_PROVIDER, ...fleet.map(uniqueTraitOf)]) await placement.call('PUT', `/traits/${trait}`);
   for (const root of fleet)
     await createProvider(placement, { ...root, traits: [uniqueTraitOf(root), ...(root.traits ?? [])] }, null);
 }
 
-async function createProvider(
-  placement: PlacementServer,
-  provider: Provider,
-  parent: string | null,
-): Promise<void> {
+async function createProvider(placement: PlacementServer, provider: Provider, parent: string | null): Promise<void> {
   const { name, inventories, traits = [], aggregates = [], children = [] } = provider;
   const uuid = uuidOf(name);
   await placement.call('POST', '/resource_providers', { uuid, name, parent_provider_uuid: parent });

@@ -41,13 +41,7 @@ function host(rng: Rng, name: string, classes: ResourceClass[], children: Provid
   return {
     name,
     inventories: inventoriesOf(rng, [...classes, ...rng.subset(['DISK_GB'] as const, 0.5)], 10),
-    traits: [
-      ...new Set([
-        ...rng.subset(HOST_TRAITS, 0.6),
-        ...rng.subset(TRAITS, 0.3),
-        ...rng.subset([DISABLED], 0.1),
-      ]),
-    ],
+    traits: [...new Set([...rng.subset(HOST_TRAITS, 0.6), ...rng.subset(TRAITS, 0.3), ...rng.subset([DISABLED], 0.1)])],
     aggregates: rng.subset(AGGREGATES, 0.4),
     children,
   };
@@ -71,12 +65,7 @@ function child(rng: Rng, name: string, classes: ResourceClass[]): Provider & { t
 }
 
 function pool(rng: Rng, name: string): Provider {
-  const classes = rng.pick<ResourceClass[]>([
-    ['DISK_GB'],
-    ['DISK_GB'],
-    ['IPV4_ADDRESS'],
-    ['DISK_GB', 'IPV4_ADDRESS'],
-  ]);
+  const classes = rng.pick<ResourceClass[]>([['DISK_GB'], ['DISK_GB'], ['IPV4_ADDRESS'], ['DISK_GB', 'IPV4_ADDRESS']]);
   return {
     name,
     inventories: inventoriesOf(rng, classes, 24),
@@ -103,7 +92,5 @@ function inventoriesOf(rng: Rng, classes: ResourceClass[], maxUnits: number): In
     ...(rng.chance(0.25) && { max_unit: unit * rng.between(2, 4) }),
     ...(rng.chance(0.12) && { step_size: 2 * unit }),
   });
-  return Object.fromEntries(
-    classes.map((resourceClass) => [resourceClass, inventoryOf(UNITS[resourceClass])]),
-  );
+  return Object.fromEntries(classes.map((resourceClass) => [resourceClass, inventoryOf(UNITS[resourceClass])]));
 }

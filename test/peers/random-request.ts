@@ -1,14 +1,6 @@
 import type { Resources, Selector } from '@berth/api';
 import type { Rng } from '../harness/rng.ts';
-import {
-  AGGREGATES,
-  HOST_TRAITS,
-  METAL_CLASS,
-  NUMA_TRAIT,
-  type ResourceClass,
-  TRAITS,
-  UNITS,
-} from './random-fleet.ts';
+import { AGGREGATES, HOST_TRAITS, METAL_CLASS, NUMA_TRAIT, type ResourceClass, TRAITS, UNITS } from './random-fleet.ts';
 import { type Group, isEmpty, type Request } from './request.ts';
 
 const UNSUFFIXED: ResourceClass[][] = [
@@ -72,9 +64,7 @@ function subtreesOf(rng: Rng, groups: readonly Group[]): { anchors: Group[]; sam
 }
 
 function amountsOf(rng: Rng, classes: readonly ResourceClass[]): Resources {
-  return Object.fromEntries(
-    classes.map((name) => [name, UNITS[name] * rng.pick([1, 1, 1, 1, 2, 2, 2, 3, 5])]),
-  );
+  return Object.fromEntries(classes.map((name) => [name, UNITS[name] * rng.pick([1, 1, 1, 1, 2, 2, 2, 3, 5])]));
 }
 
 function selectorOf(rng: Rng, names: readonly string[]): Selector {

@@ -65,8 +65,7 @@ function countPlaced(some: readonly FleetComparison[]): { placed: number; refuse
 
 it("places exactly when Placement has a candidate, and chooses one of Placement's", () => {
   const outcomes = [AGREED, ...DIFFERENCES.map(({ name }) => name), SEVERAL, DISAGREED];
-  const given = (wanted: string): FleetComparison[] =>
-    comparisons.filter(({ outcome }) => outcome === wanted);
+  const given = (wanted: string): FleetComparison[] => comparisons.filter(({ outcome }) => outcome === wanted);
   console.table(Object.fromEntries(outcomes.map((outcome) => [outcome, countPlaced(given(outcome))])));
   expect(comparisons).toHaveLength(FLEETS * REQUESTS_PER_FLEET);
   expect(
@@ -79,9 +78,7 @@ it("places exactly when Placement has a candidate, and chooses one of Placement'
 });
 
 it('both places and refuses many requests with each feature', () => {
-  const rows = Object.entries(FEATURES).map(
-    ([name, has]) => [name, countPlaced(comparisons.filter(has))] as const,
-  );
+  const rows = Object.entries(FEATURES).map(([name, has]) => [name, countPlaced(comparisons.filter(has))] as const);
   console.table({ all: countPlaced(comparisons), ...Object.fromEntries(rows) });
   for (const [name, { placed, refused }] of rows) {
     expect(Math.min(placed, refused), name).toBeGreaterThanOrEqual(MIN_OF_EACH_OUTCOME);
@@ -90,8 +87,7 @@ it('both places and refuses many requests with each feature', () => {
 
 it('allocates from children, pools and bare metal', () => {
   const countAllocatingFrom = (pattern: RegExp): number =>
-    comparisons.filter(({ allocations = {} }) => Object.keys(allocations).some((name) => pattern.test(name)))
-      .length;
+    comparisons.filter(({ allocations = {} }) => Object.keys(allocations).some((name) => pattern.test(name))).length;
   const rows = Object.entries(SUPPLIERS).map(
     ([name, pattern]) => [name, { placed: countAllocatingFrom(pattern) }] as const,
   );

@@ -32,9 +32,7 @@ test('a heap holds the same items as a plain array, and keeps the heap property'
       }
       const reached = heap.first ? from(heap.first) : [];
       expect(reached.sort(order).map((each) => each.name)).toEqual(held.sort(order).map((each) => each.name));
-      expect(held.filter((upper) => heap.childrenOf(upper).some((lower) => order(lower, upper) < 0))).toEqual(
-        [],
-      );
+      expect(held.filter((upper) => heap.childrenOf(upper).some((lower) => order(lower, upper) < 0))).toEqual([]);
     }
   });
   fc.assert(property, RUNS);
@@ -67,12 +65,7 @@ test('a SmallMap behaves like a Map', () => {
     const [compact, plain] = [new SmallMap<number, object>(), new Map<number, object>()];
     for (const [step, [isSet, key]] of steps.entries()) {
       for (const map of [compact, plain]) isSet ? map.set(key, { step }) : map.delete(key);
-      const facts = (map) => [
-        map.size,
-        [...map.keys()],
-        [...map.values()],
-        [0, 1, 2].map((each) => map.get(each)),
-      ];
+      const facts = (map) => [map.size, [...map.keys()], [...map.values()], [0, 1, 2].map((each) => map.get(each))];
       expect(facts(compact)).toEqual(facts(plain));
     }
   });

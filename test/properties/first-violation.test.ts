@@ -28,9 +28,7 @@ function randomProposal(random: Rng, cell: CellModel, shape: Definition): Propos
   const proposal = proposalFor(option);
   if (random.chance(0.6)) return proposal;
   const swapped = random.pick(option.units);
-  const units = option.units.map((unit) =>
-    unit === swapped ? { ...unit, node: random.pick(cell.nodes) } : unit,
-  );
+  const units = option.units.map((unit) => (unit === swapped ? { ...unit, node: random.pick(cell.nodes) } : unit));
   return random.pick([
     proposalFor({ ...option, units, allocations: allocationsFor(units) }),
     proposalFor({ ...option, units }),

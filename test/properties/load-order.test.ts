@@ -9,19 +9,9 @@ import { changeAtRandom, hostNames, randomWorld } from './random/world.ts';
 const HISTORIES = 60;
 
 function describeProvider(provider: Provider) {
-  const { name, parent, supplies, used, capabilities, occupants, starting, exclusive, unavailableReason } =
-    provider;
+  const { name, parent, supplies, used, capabilities, occupants, starting, exclusive, unavailableReason } = provider;
   const amounts = [supplies, used].map(Object.fromEntries);
-  return [
-    name,
-    parent?.name,
-    amounts,
-    [...capabilities].sort(),
-    occupants,
-    starting,
-    exclusive,
-    unavailableReason,
-  ];
+  return [name, parent?.name, amounts, [...capabilities].sort(), occupants, starting, exclusive, unavailableReason];
 }
 
 /** Serializes everything that the rules read, and the engine's decisions for these definitions. */
@@ -32,13 +22,7 @@ function fingerprint(fleet: Fleet, definitions: readonly Definition[]): string {
       providers: tree.providers.map(describeProvider),
       pools: tree.pools.map(({ name }) => name),
       topology: Object.fromEntries(tree.topology),
-      rules: [
-        [...tree.aggregates],
-        tree.maxInstances,
-        tree.maxIoOps,
-        [...(tree.tenants ?? [])],
-        tree.isolatedBy,
-      ],
+      rules: [[...tree.aggregates], tree.maxInstances, tree.maxIoOps, [...(tree.tenants ?? [])], tree.isolatedBy],
     },
   ]);
   const answers = definitions.map(needsOf).map((needs) => {

@@ -3,22 +3,10 @@ import { Engine } from '@berth/engine';
 import { firstViolation, needsOf } from '@berth/state';
 import { expect, test } from 'vitest';
 import { Rng } from '../harness/rng.ts';
-import {
-  addInstance,
-  feasibleOptions,
-  maxThatFit,
-  optionOf,
-  optionsWhenEmpty,
-} from './oracle/brute-force.ts';
+import { addInstance, feasibleOptions, maxThatFit, optionOf, optionsWhenEmpty } from './oracle/brute-force.ts';
 import type { CellModel } from './oracle/cell-model.ts';
 import { CaseCounter } from './random/case-counter.ts';
-import {
-  parseDefinition,
-  randomFlavor,
-  randomGroup,
-  randomHostRules,
-  randomParts,
-} from './random/requests.ts';
+import { parseDefinition, randomFlavor, randomGroup, randomHostRules, randomParts } from './random/requests.ts';
 import { randomScarceWorld } from './random/scarce-world.ts';
 import { groupInUse, hostNames, proposalFor, randomWorld, type World } from './random/world.ts';
 
@@ -53,11 +41,7 @@ function check(world: World, cell: CellModel, definition: Definition, count: num
   return expected;
 }
 
-function forRandomRequests(
-  worlds: number,
-  maxHosts: number,
-  run: (random: Rng, world: World, where: string) => void,
-) {
+function forRandomRequests(worlds: number, maxHosts: number, run: (random: Rng, world: World, where: string) => void) {
   for (let seed = 1; seed <= worlds; seed++) {
     const random = new Rng(seed);
     const world = randomWorld(random, hostNames(random.between(1, maxHosts)));
@@ -67,13 +51,7 @@ function forRandomRequests(
 }
 
 /** Checks the largest count that fits and the smallest that doesn't, where a search is most likely to be wrong. */
-function checkAtBoundary(
-  world: World,
-  definition: Definition,
-  largest: number,
-  where: string,
-  cases: CaseCounter,
-) {
+function checkAtBoundary(world: World, definition: Definition, largest: number, where: string, cases: CaseCounter) {
   const cell = world.cell();
   const max = maxThatFit(cell, definition, largest);
   for (const count of [max, max + 1].filter((count) => count > 1 && count <= largest))
@@ -110,13 +88,7 @@ test('instances with group rules and pools are placed exactly when they all fit 
   forRandomRequests(100, 6, (random, world, where) => {
     const rules = [...groupInUse(random, world), ...random.times(0, 2, () => randomGroup(random))];
     const groups = new Map(rules.map((group) => [group.name, group]));
-    checkAtBoundary(
-      world,
-      parseDefinition(randomFlavor(random), { groups: [...groups.values()] }),
-      5,
-      where,
-      cases,
-    );
+    checkAtBoundary(world, parseDefinition(randomFlavor(random), { groups: [...groups.values()] }), 5, where, cases);
   });
   expect(cases.rarerThan(100, ['placed', 'no-capacity'])).toEqual([]);
 });

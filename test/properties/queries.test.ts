@@ -68,10 +68,7 @@ test('evaluateHost agrees with brute force on feasibility, and the engine choose
     const [chosen] = engine.find(needs, 1) ?? [];
     const cost = evaluations.find(({ host }) => host === chosen?.host)?.cost;
     if (chosen)
-      expect(cost, where).toBeCloseTo(
-        Math.min(...evaluations.flatMap((evaluation) => evaluation.cost ?? [])),
-        6,
-      );
+      expect(cost, where).toBeCloseTo(Math.min(...evaluations.flatMap((evaluation) => evaluation.cost ?? [])), 6);
   });
   expect(cases.rarerThan(100, ['fits', 'rejected'])).toEqual([]);
 });

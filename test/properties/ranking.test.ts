@@ -34,8 +34,7 @@ test('after any changes, a long-lived engine chooses the same host as a full sca
 
       expect(placements[0]?.host, `seed ${seed}, step ${step}`).toBe(cheapest[0]);
       cases.add(['refused', 'one best'][cheapest.length] ?? 'tie');
-      if (placements.some(({ allocations }) => POOLS.some((pool) => pool in allocations)))
-        cases.add('pooled');
+      if (placements.some(({ allocations }) => POOLS.some((pool) => pool in allocations))) cases.add('pooled');
       if (placements.length > 0 && random.chance(0.15)) world.addWorkload(definition, placements, 'starting');
     }
   }

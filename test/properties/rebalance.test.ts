@@ -61,9 +61,7 @@ function isSafe({ capacities, instances }: World, assignment: Assignment): boole
 function everyPlan(world: World): Assignment[] {
   let plans: Assignment[] = [[]];
   for (const { host, movable } of world.instances)
-    plans = plans.flatMap((plan) =>
-      (movable ? [...world.capacities.keys()] : [host]).map((to) => [...plan, to]),
-    );
+    plans = plans.flatMap((plan) => (movable ? [...world.capacities.keys()] : [host]).map((to) => [...plan, to]));
   return plans.filter((plan) => movesTo(world, plan) <= world.maxMoves && isSafe(world, plan));
 }
 
@@ -76,10 +74,7 @@ function unevenness({ capacities, instances }: World, assignment: Assignment): n
         instances.filter((_, at) => assignment[at] === host),
         name,
       ) / capacities[host][name];
-    return (
-      capacities.reduce((sum, capacity, host) => sum + capacity[name] * (shareOf(host) - mean) ** 2, 0) /
-      total
-    );
+    return capacities.reduce((sum, capacity, host) => sum + capacity[name] * (shareOf(host) - mean) ** 2, 0) / total;
   });
   return Math.sqrt((variances[0] + variances[1]) / 2);
 }

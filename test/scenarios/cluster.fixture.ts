@@ -10,7 +10,7 @@ export const host = (provider: string, VCPU: number, more: object = {}) => ({
   ...more,
 });
 
-/** Its id is `boot-` and the workload's name. */
+/** The request's id is `boot-` followed by the workload's name. */
 export const boot = (workload: string, VCPU: number, more: object = {}) => ({
   type: 'boot',
   id: `boot-${workload}`,
@@ -35,16 +35,16 @@ export const report = (event: 'started' | 'failed', provider: string, workload: 
   instance,
 });
 
-/** A cluster that lasts for one test, and has been sent these. */
+/** Starts a cluster for one test, and sends it these messages. */
 export async function clusterAfter(...messages: object[]): Promise<VirtualCluster> {
   const cluster = await startVirtualCluster();
   onTestFinished(() => cluster.stop());
-  await newsAfter(cluster, ...messages);
+  await notificationsAfter(cluster, ...messages);
   return cluster;
 }
 
-/** Sends them one by one, and gives the results that were no answer to any of them. */
-export async function newsAfter(cluster: VirtualCluster, ...messages: object[]): Promise<Result[]> {
+/** Sends the messages one by one, and returns the notifications that they cause. */
+export async function notificationsAfter(cluster: VirtualCluster, ...messages: object[]): Promise<Result[]> {
   for (const message of messages) await cluster.sendOne(message);
   return cluster.takeNotifications();
 }

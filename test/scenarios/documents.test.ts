@@ -4,7 +4,7 @@ import {
   boot,
   clusterAfter,
   host,
-  newsAfter,
+  notificationsAfter,
   policy,
   providerOf,
   report,
@@ -22,29 +22,25 @@ test('a drain shows its progress, and what is stuck and why', async () => {
     setStatus('h1', 'draining'),
   );
   const drainAfter = async (...messages: object[]) => {
-    await newsAfter(cluster, ...messages);
+    await notificationsAfter(cluster, ...messages);
     return (await providerOf(cluster, 'h1')).drain;
   };
   const pinned = { workload: 'pinned', instance: 0, reason: { code: 'in-use' } };
 
   expect(await drainAfter()).toMatchObject({ total: 4, left: 4, moving: 1, stuck: [pinned] });
-  expect(
-    await drainAfter(report('started', 'h2', 'small', 0), report('started', 'h2', 'small', 1)),
-  ).toMatchObject({
+  expect(await drainAfter(report('started', 'h2', 'small', 0), report('started', 'h2', 'small', 1))).toMatchObject({
     total: 4,
     left: 2,
     moving: 0,
     stuck: [{ workload: 'large', reason: { code: 'no-match' } }, pinned],
   });
   expect(await drainAfter(host('h3', 4))).toMatchObject({ left: 2, moving: 1, stuck: [pinned] });
-  expect(await drainAfter(report('started', 'h3', 'large'), { type: 'release', workload: 'pinned' })).toEqual(
-    {
-      total: 4,
-      left: 0,
-      moving: 0,
-      stuck: [],
-    },
-  );
+  expect(await drainAfter(report('started', 'h3', 'large'), { type: 'release', workload: 'pinned' })).toEqual({
+    total: 4,
+    left: 0,
+    moving: 0,
+    stuck: [],
+  });
   expect(await drainAfter(setStatus('h1', 'enabled'))).toBeUndefined();
 });
 
@@ -57,7 +53,7 @@ test('a drain gives up on an instance whose moves keep failing, until it is orde
     setStatus('h1', 'draining'),
   );
 
-  await newsAfter(cluster, report('failed', 'h2', 'a'), report('failed', 'h3', 'a'));
+  await notificationsAfter(cluster, report('failed', 'h2', 'a'), report('failed', 'h3', 'a'));
   expect((await providerOf(cluster, 'h1')).drain).toMatchObject({
     moving: 0,
     stuck: [{ workload: 'a', reason: { code: 'start-failed' } }],
@@ -67,17 +63,12 @@ test('a drain gives up on an instance whose moves keep failing, until it is orde
   expect((await providerOf(cluster, 'h1')).drain).toMatchObject({ moving: 1, stuck: [] });
 });
 
-test('a fenced host that returns finds nothing in its assignments, and cannot claim its instance back', async () => {
-  const cluster = await clusterAfter(
-    host('h1', 2),
-    host('h2', 2),
-    boot('a', 2),
-    report('started', 'h1', 'a'),
-  );
+test('a fenced host that returns has no assignments, and cannot take its instance back', async () => {
+  const cluster = await clusterAfter(host('h1', 2), host('h2', 2), boot('a', 2), report('started', 'h1', 'a'));
   const before = await assignmentsOf(cluster, 'h1');
   expect(before.assignments).toMatchObject([{ workload: 'a', claim: 'c1', state: 'running' }]);
 
-  await newsAfter(cluster, setStatus('h1', 'fenced'), host('h1', 2));
+  await notificationsAfter(cluster, setStatus('h1', 'fenced'), host('h1', 2));
   const late = await cluster.sendOne({ ...report('started', 'h1', 'a'), claim: 'c1' });
 
   const after = await assignmentsOf(cluster, 'h1');
@@ -88,7 +79,7 @@ test('a fenced host that returns finds nothing in its assignments, and cannot cl
   expect((await assignmentsOf(cluster, 'h2')).assignments).toMatchObject([{ workload: 'a', claim: 'c2' }]);
 });
 
-test('a host that was evacuated while it was down finds the same, and serves again', async () => {
+test('a host that was evacuated while it was down returns with no assignments, and takes new boots', async () => {
   const cluster = await clusterAfter(
     policy({ evacuateAfterSeconds: 30 }),
     host('h1', 2, { ttlSeconds: 60 }),
@@ -120,15 +111,13 @@ test('a host that is set aside shows for which workloads, and until when', async
   expect((await providerOf(cluster, 'h1')).setAside).toBeUndefined();
 });
 
-test('an evicted instance shows why it lost its place, why it finds no other, and where room is held', async () => {
+test('an evicted instance shows why it lost its host, why no other fits, and where capacity is reserved', async () => {
   const cluster = await clusterAfter(host('h1', 2), boot('low', 2), boot('high', 1, { priority: 1 }));
   await cluster.advance(300);
 
   expect((await cluster.workloads()).find(({ workload }) => workload === 'low')).toMatchObject({
     status: 'waiting',
-    waiting: [
-      { instances: [0], reason: { code: 'preempted' }, obstacle: { code: 'no-capacity' }, reserved: ['h1'] },
-    ],
+    waiting: [{ instances: [0], reason: { code: 'preempted' }, obstacle: { code: 'no-capacity' }, reserved: ['h1'] }],
   });
   expect((await providerOf(cluster, 'h1')).reservedFor).toEqual(['low']);
 });

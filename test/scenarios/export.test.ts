@@ -11,27 +11,21 @@ const files = readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf
 
 async function play(steps: readonly Step[]) {
   const cluster = await startVirtualCluster();
-  const mishaps: unknown[] = [];
+  const failures: unknown[] = [];
   for await (const event of runScenario(steps, cluster)) {
-    if (
-      event.kind === 'failure' ||
-      (event.kind === 'result' && ['invalid', 'refused'].includes(event.result.status))
-    )
-      mishaps.push(event);
+    if (event.kind === 'failure' || (event.kind === 'result' && ['invalid', 'refused'].includes(event.result.status)))
+      failures.push(event);
   }
   const { fleet } = (await LedgerFollower.fromView(cluster.view, cluster.log, cluster.context)).state;
   await cluster.stop();
-  return { fleet, mishaps, now: cluster.clock.now() };
+  return { fleet, failures, now: cluster.clock.now() };
 }
 
-function essenceOf(fleet: Fleet) {
+function comparableStateOf(fleet: Fleet) {
   const workloads = [...fleet.workloads()];
   const instances = workloads.flatMap((workload) => [...workload.instances.values()]);
   const trees = [...fleet.hosts.values(), ...fleet.pools.values()].map((tree) => {
-    const { inventory, capabilities, aggregates, topology, limits, down, children } = providerDocument(
-      tree,
-      fleet,
-    );
+    const { inventory, capabilities, aggregates, topology, limits, down, children } = providerDocument(tree, fleet);
     const isOpen = !tree.root.unavailableReason && !tree.root.condition.cleaning;
     return [tree.name, { inventory, capabilities, aggregates, topology, limits, down, children, isOpen }];
   });
@@ -52,8 +46,8 @@ async function expectToRebuild(steps: readonly Step[]): Promise<void> {
   const live = await play(steps);
   const lines = exportScenario(live.fleet, live.now).map((step) => JSON.stringify(step));
   const copy = await play(stepsOf(lines.map((line) => ({ value: JSON.parse(line), where: line }))));
-  expect(copy.mishaps).toEqual([]);
-  expect(essenceOf(copy.fleet)).toEqual(essenceOf(live.fleet));
+  expect(copy.failures).toEqual([]);
+  expect(comparableStateOf(copy.fleet)).toEqual(comparableStateOf(live.fleet));
   expect(lines.join()).not.toContain('"spec"');
 }
 
@@ -69,7 +63,7 @@ test.for([
   'priority/bare-metal-is-held-while-cleaned.yaml',
   'priority/drain-and-fence.yaml',
   'topology/children-come-and-go.yaml',
-])('the export of %s does so after every step', async (file) => {
+])('the export of %s rebuilds its cell after every step', async (file) => {
   const steps = (await read(file)).flatMap((step) =>
     step.type === 'messages' ? step.messages.map((message) => ({ ...step, messages: [message] })) : step,
   );

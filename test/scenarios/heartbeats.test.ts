@@ -23,7 +23,7 @@ async function writtenBy({ log }: VirtualCluster, work: () => Promise<void>): Pr
   return (await readToEnd(log, at('ledger', end))).map(({ key }) => JSON.parse(String(key))[0]);
 }
 
-test('a heartbeat is written only when its load has moved notably, or across maxLoad', async () => {
+test('a heartbeat is written only when its load has changed enough, or has crossed maxLoad', async () => {
   const cluster = await clusterAfter(policy({ maxLoad: 0.61 }), host('h1', 2), heartbeat(0.5));
   const written = (message: object) => writtenBy(cluster, () => publish(cluster, message));
 
@@ -48,7 +48,7 @@ test('quiet heartbeats keep a host up, and cost the ledger one checkpoint a minu
   expect((await providerOf(cluster, 'h1')).down).toBe(false);
 });
 
-test("Berth's own downtime is not a host's silence", async () => {
+test("Berth's own downtime does not count against a host's heartbeat timeout", async () => {
   const cluster = await clusterAfter(
     policy({ evacuateAfterSeconds: 30 }),
     host('h1', 2, { ttlSeconds: 60 }),

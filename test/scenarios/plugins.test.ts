@@ -43,9 +43,7 @@ describe.each(['greedy', 'milp'])('under the solver %s', (solver) => {
   test('a rule without a shape is asked for every request', async () => {
     const admits = (host, { definition }) => host.name !== definition.hints;
     const cell = await cellWith({ plugins: only({ constraints: [{ name: 'not', admits }] }) }, { solver });
-    const results = await cell.sendTogether(
-      ['a1', 'a2', 'b1'].map((name) => boot(name, { hints: name, count: 2 })),
-    );
+    const results = await cell.sendTogether(['a1', 'a2', 'b1'].map((name) => boot(name, { hints: name, count: 2 })));
     expect(results.filter(({ status }) => status === 'placed').length).toBeGreaterThanOrEqual(2);
     for (const { workload, placements = [] } of results)
       expect(placements.map(({ host }) => host)).not.toContain(workload);
@@ -82,7 +80,7 @@ test('a plugin that throws holds up neither waiting workloads nor a drain for go
   expect(await statuses()).toEqual(['moving', 'placed']);
 });
 
-test('room that came free while a plugin was failing is found at the next change anywhere', async () => {
+test('capacity that was freed while a plugin was failing is found at the next change anywhere', async () => {
   let isBroken = false;
   const admits = () => {
     if (isBroken) throw new Error('down');
@@ -104,7 +102,7 @@ describe.each(['greedy', 'milp'])('a rule that reads other hosts, under %s,', (s
     [...hosts.values()].reduce((sum, { root }) => sum + root.occupants, 0) < 3;
   const plugins = only({ constraints: [{ name: 'three-in-all', kind: 'room', admits }] });
 
-  test('holds within a gang and within a batch', async () => {
+  test('holds within a multi-instance boot and within a batch', async () => {
     const cell = await cellWith({ plugins }, { solver });
     expect((await cell.sendOne(boot('gang', { count: 4 }))).reason?.code).toBe('no-capacity');
     const results = await cell.sendTogether(['w1', 'w2', 'w3', 'w4'].map((name) => boot(name)));
@@ -138,7 +136,7 @@ test("placement-state enforces a plugin's constraint on a claim that ignores it"
   expect((await cell.workloads()).map(({ workload }) => workload)).toEqual(['on-a2']);
 });
 
-test("a plugin's solver is chosen live, and greedy stands in when it throws", async () => {
+test("a plugin's solver is chosen live, and greedy is used when it throws", async () => {
   const reports = [];
   const solve = async ({ jobs }) => {
     if (jobs.length > 2) throw new Error('too many');
@@ -150,8 +148,5 @@ test("a plugin's solver is chosen live, and greedy stands in when it throws", as
   expect(hostsIn(await cell.sendTogether([boot('w1'), boot('w2')]))).toEqual(['b1', 'b1']);
   expect(hostsIn(await cell.sendTogether([boot('w3'), boot('w4'), boot('w5')]))).toEqual(['a1', 'a2', 'a1']);
   expect((await cell.sendOne(boot('lone'))).status).toBe('placed');
-  expect(reports.map(({ fallback }) => fallback?.message)).toEqual([
-    undefined,
-    'solver mine failed: too many',
-  ]);
+  expect(reports.map(({ fallback }) => fallback?.message)).toEqual([undefined, 'solver mine failed: too many']);
 });

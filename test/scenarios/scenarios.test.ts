@@ -15,8 +15,7 @@ async function expectToPass(file: string): Promise<void> {
 
   const failures: string[] = [];
   for await (const event of runScenario(steps, cluster)) {
-    if (event.kind === 'failure')
-      failures.push(...event.differences.map((each) => `${event.where}: ${each}`));
+    if (event.kind === 'failure') failures.push(...event.differences.map((each) => `${event.where}: ${each}`));
   }
 
   expect(failures, failures.join('\n')).toEqual([]);
@@ -26,10 +25,7 @@ test.for(files)('%s', async (file) => {
   await expectToPass(file);
 });
 
-test.for(files.filter((file) => file.startsWith('priority')))(
-  '%s, with verdicts one at a time',
-  async (file) => {
-    commitOneAtATime();
-    await expectToPass(file);
-  },
-);
+test.for(files.filter((file) => file.startsWith('priority')))('%s, with claims checked one at a time', async (file) => {
+  commitOneAtATime();
+  await expectToPass(file);
+});

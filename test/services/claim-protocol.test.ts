@@ -19,19 +19,17 @@ async function read({ log, context }: VirtualCluster, topic: Topic) {
   return (slice?.records ?? []).map(({ value }) => JSON.parse(String(value)));
 }
 
-/** Writes to `claims` as another scheduler would, and gives the results that come of it. */
+/** Writes to `claims` as another scheduler would, and returns the new results. */
 async function submit(cluster: VirtualCluster, ...claims: unknown[]) {
   const before = (await read(cluster, 'results')).length;
-  await cluster.log.append(
-    claims.map((claim) => ({ topic: 'claims', key: null, value: JSON.stringify(claim) })),
-  );
+  await cluster.log.append(claims.map((claim) => ({ topic: 'claims', key: null, value: JSON.stringify(claim) })));
   await cluster.advance(0);
   return (await read(cluster, 'results')).slice(before);
 }
 
 const on = (host: string, VCPU = 2, instance = 0) => ({ instance, host, allocations: { [host]: { VCPU } } });
 
-/** Its source is a partition that the cluster's own scheduler doesn't read. */
+/** The claim's source is a partition that the cluster's own scheduler doesn't read. */
 function claimFor(fields: object, placements: object[], offset = 0) {
   const request = { ...BOOT, ...fields };
   return {
@@ -50,9 +48,7 @@ async function namesOfWorkloads(cluster: VirtualCluster): Promise<string[]> {
 
 test('a claim that fits is accepted, whoever wrote it', async () => {
   const cluster = await startWithHost();
-  expect(await submit(cluster, claimFor({}, [on('h1')]))).toMatchObject([
-    { status: 'placed', placements: [on('h1')] },
-  ]);
+  expect(await submit(cluster, claimFor({}, [on('h1')]))).toMatchObject([{ status: 'placed', placements: [on('h1')] }]);
 });
 
 test.for<[string, object, object[]]>([
@@ -66,7 +62,7 @@ test.for<[string, object, object[]]>([
   ['fits only one instance at a time', { count: 3 }, [on('h1'), on('h1', 2, 1), on('h1', 2, 2)]],
   ['ignores a capability', { capabilities: { require: ['storage:ssd'] } }, [on('h1')]],
   ['breaks its own group rule', { count: 2, groups: APART }, [on('h1'), on('h1', 2, 1)]],
-])('a claim that %s is passed over, and its request stays open', async ([, fields, placements]) => {
+])('a claim that %s is rejected, and its request stays unsettled', async ([, fields, placements]) => {
   const cluster = await startWithHost();
   expect(await submit(cluster, claimFor(fields, placements))).toEqual([]);
   expect(await namesOfWorkloads(cluster)).toEqual([]);
@@ -80,7 +76,7 @@ test.for<[string, object, object | undefined, string[]]>([
   ['the instance limit', {}, { maxInstancesPerHost: 1 }, ['a']],
   ['the I/O limit', {}, { maxIoOpsPerHost: 1 }, ['a']],
 ])(
-  'claims made on the same view are accepted only as far as %s allows',
+  'claims decided on the same state are accepted only as far as %s allows',
   async ([, fields, policy = {}, winners]) => {
     const cluster = await startWithHost();
     await cluster.sendOne({ type: 'policy.set', policy });
@@ -92,19 +88,13 @@ test.for<[string, object, object | undefined, string[]]>([
   },
 );
 
-test('a request is settled once, though those before it are still open', async () => {
+test('a request is settled once, even if earlier ones are still unsettled', async () => {
   const cluster = await startWithHost();
-  const [early, late] = [
-    claimFor({ workload: 'a' }, [on('h1')], 0),
-    claimFor({ workload: 'b' }, [on('h1')], 1),
-  ];
-  expect(await submit(cluster, late, late, early, late, early)).toMatchObject([
-    { workload: 'b' },
-    { workload: 'a' },
-  ]);
+  const [early, late] = [claimFor({ workload: 'a' }, [on('h1')], 0), claimFor({ workload: 'b' }, [on('h1')], 1)];
+  expect(await submit(cluster, late, late, early, late, early)).toMatchObject([{ workload: 'b' }, { workload: 'a' }]);
 });
 
-test('claims that are delivered again a day later neither answer nor act', async () => {
+test('claims that are delivered again a day later have no result and no effect', async () => {
   const cluster = await startWithHost();
   await cluster.sendOne(BOOT);
   await cluster.sendOne({ type: 'release', workload: 'web' });
@@ -131,7 +121,7 @@ test.for<[string, unknown]>([
 
 const host = (VCPU: number) => ({ type: 'provider.inventory', provider: 'h1', inventory: { VCPU } });
 
-test('a shedding that a stale scheduler proposes for the wrong priority is passed over', async () => {
+test('a shedding claim from a stale scheduler, for the wrong priority, is rejected', async () => {
   const cluster = await startVirtualCluster();
   onTestFinished(() => cluster.stop());
   await cluster.sendOne({ type: 'policy.set', policy: { overCapacity: 'shed' } });

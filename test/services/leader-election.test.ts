@@ -11,10 +11,7 @@ function newCell() {
   const spies = { join: vi.spyOn(log, 'joinGroup'), writer: vi.spyOn(log, 'writer') };
   function start() {
     const stop = new AbortController();
-    const service = new PlacementState(
-      { log, view },
-      { clock, random: () => 0.5, logger, signal: stop.signal },
-    );
+    const service = new PlacementState({ log, view }, { clock, random: () => 0.5, logger, signal: stop.signal });
     const running = service.run();
     const end = () => {
       stop.abort();
@@ -35,7 +32,7 @@ function newCell() {
 
 const hostsOf = ({ stats }) => [...stats.state.fleet.hosts.keys()];
 
-test('one that is elected behind a hanging transaction is not ready, and says why', async () => {
+test('a leader that is blocked by a hanging transaction is not ready, and logs why', async () => {
   const { clock, log, logged, start } = newCell();
   vi.spyOn(log, 'endOffsets').mockResolvedValue([5]);
   const { service } = start();
@@ -46,7 +43,7 @@ test('one that is elected behind a hanging transaction is not ready, and says wh
   expect(service.ready).toBe(false);
 });
 
-test('one that loses an election keeps its books, and adds what its successor committed', async () => {
+test('a leader that loses an election keeps its state, and applies what its successor committed', async () => {
   const { clock, start, report, dropFirstMember } = newCell();
   const { service } = start();
   await report('h1');
@@ -65,7 +62,7 @@ test('one that loses an election keeps its books, and adds what its successor co
   expect(hostsOf(service)).toEqual(['h1', 'h2', 'h3']);
 });
 
-test('one that loses an election while a commit fails reads its books again', async () => {
+test('a leader that loses an election while a commit fails loads its state again', async () => {
   const { clock, start, report, dropFirstMember, firstWriter } = newCell();
   const { service } = start();
   await report('h1');

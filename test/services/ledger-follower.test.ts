@@ -17,15 +17,12 @@ async function startWithHosts(): Promise<VirtualCluster> {
   return cluster;
 }
 
-/** Follows to the ledger's end and stops, which lets the log compact past the follower. */
+/** Reads to the end of the ledger and stops, which lets the log compact past the follower. */
 function catchUp(follower: LedgerFollower, { context }: VirtualCluster): Promise<void> {
-  return runUntilFirstExit(context, [
-    (inner) => follower.follow(inner, 1000),
-    (inner) => follower.catchUp(inner),
-  ]);
+  return runUntilFirstExit(context, [(inner) => follower.follow(inner, 1000), (inner) => follower.catchUp(inner)]);
 }
 
-/** Deletes a host, and writes on until the log has dropped its tombstone. */
+/** Deletes a host, and keeps writing until compaction has dropped its tombstone. */
 async function deleteAndCompact(cluster: VirtualCluster): Promise<void> {
   await cluster.sendOne({ type: 'provider.delete', provider: 'gone' });
   const providers = Array.from({ length: 2000 }, (_, index) => `h${index}`);
@@ -37,7 +34,7 @@ async function deleteAndCompact(cluster: VirtualCluster): Promise<void> {
     });
 }
 
-/** Has the readers that open from now on see only some of the records. */
+/** Makes the readers that are opened from now on see only some of the records. */
 function showOnly(cluster: VirtualCluster, choose: (records: readonly LogRecord[]) => LogRecord[]): void {
   const open = cluster.log.reader.bind(cluster.log);
   vi.spyOn(cluster.log, 'reader').mockImplementation(() => {
@@ -52,7 +49,7 @@ function showOnly(cluster: VirtualCluster, choose: (records: readonly LogRecord[
 
 const hostsOf = ({ state }: LedgerFollower) => [...state.fleet.hosts.keys()].sort();
 
-test('a follower that the ledger was compacted past gives up, and a new one reads the truth', async () => {
+test('a follower fails if the ledger was compacted past it, and a new one reads the right state', async () => {
   const cluster = await startWithHosts();
   const [behind, fresh] = [
     new LedgerFollower(cluster.log, cluster.context),
@@ -66,7 +63,7 @@ test('a follower that the ledger was compacted past gives up, and a new one read
   expect(hostsOf(fresh)).toEqual(['kept']);
 });
 
-test('a copy of the view that the ledger was compacted past is given up', async () => {
+test('a follower that starts from the view fails if the ledger was compacted past that view', async () => {
   const cluster = await startWithHosts();
   const follower = await LedgerFollower.fromView(cluster.view, cluster.log, cluster.context);
   await deleteAndCompact(cluster);
@@ -84,7 +81,7 @@ test('a copy of the view is brought up to date from the ledger', async () => {
   expect(hostsOf(follower)).toEqual(['kept', 'new']);
 });
 
-test('a tombstone that is missing from an otherwise whole transaction is noticed', async () => {
+test('a tombstone that is missing from an otherwise complete transaction is detected', async () => {
   const cluster = await startWithHosts();
   const follower = new LedgerFollower(cluster.log, cluster.context);
   await catchUp(follower, cluster);

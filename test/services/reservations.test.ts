@@ -2,7 +2,7 @@ import { startVirtualCluster } from '@berth/simulator';
 import { expect, onTestFinished, test } from 'vitest';
 import { at, readToEnd } from '../../packages/transport/src/testing/records.fixture.ts';
 
-test('room that is being reserved does not make its host look over capacity', async () => {
+test('a reservation that is in flight does not make its host look over capacity', async () => {
   const cluster = await startVirtualCluster();
   onTestFinished(() => cluster.stop());
   await cluster.sendOne({ type: 'policy.set', policy: { overCapacity: 'shed' } });
@@ -14,7 +14,5 @@ test('room that is being reserved does not make its host look over capacity', as
   await cluster.advance(10_000);
 
   const claims = await readToEnd(cluster.log, at('claims', end));
-  expect(new Set(claims.map(({ value }) => JSON.parse(String(value)).type))).toEqual(
-    new Set(['reservation']),
-  );
+  expect(new Set(claims.map(({ value }) => JSON.parse(String(value)).type))).toEqual(new Set(['reservation']));
 });

@@ -32,10 +32,7 @@ async function runHistory(name: string, variables: Record<string, string>): Prom
 }
 
 await runHistory('folder', { BERTH_DATA_DIR: scratch });
-await writeFile(
-  join(target, 'ledger.mdb.gz'),
-  gzipSync(await readFile(join(scratch, 'berth', 'ledger.mdb'))),
-);
+await writeFile(join(target, 'ledger.mdb.gz'), gzipSync(await readFile(join(scratch, 'berth', 'ledger.mdb'))));
 await execaNode(BERTH_COMMAND, ['backup', join(target, 'backup.jsonl')], {
   env: { BERTH_DATA_DIR: scratch },
   extendEnv: false,

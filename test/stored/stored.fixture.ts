@@ -13,10 +13,7 @@ export async function storedDataFolder(): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), 'berth-stored-'));
   onTestFinished(() => rm(folder, { recursive: true, force: true }));
   await mkdir(join(folder, 'berth'));
-  await writeFile(
-    join(folder, 'berth', 'ledger.mdb'),
-    gunzipSync(await readFile(storedFile('ledger.mdb.gz'))),
-  );
+  await writeFile(join(folder, 'berth', 'ledger.mdb'), gunzipSync(await readFile(storedFile('ledger.mdb.gz'))));
   return folder;
 }
 
@@ -40,10 +37,6 @@ export async function expectStoredCell(url: string, source: 'folder' | 'ledger')
     { type: 'boot', workload: 'over', resources: { SLOT: 1 } },
   ]);
   const results = (await (await fetch(`${url}/v1/messages`, { method: 'POST', body })).json()) as Result[];
-  expect(results).toMatchObject([
-    { status: 'refused', repeat: true },
-    { status: 'placed' },
-    { status: 'refused' },
-  ]);
+  expect(results).toMatchObject([{ status: 'refused', repeat: true }, { status: 'placed' }, { status: 'refused' }]);
   expect(expected).not.toContain(`"${results[1]?.placements?.[0]?.claim}"`);
 }

@@ -1,3 +1,5 @@
+// The public schemas and types: the messages and results on the topics, and the documents of the HTTP API.
+// Input is parsed here, once. The rest of Berth trusts these types.
 export * from './http/cell-documents.ts';
 export * from './http/documents.ts';
 export * from './http/events.ts';

@@ -67,8 +67,7 @@ export class Auditor {
   #applyCommit(commit: Commit): void {
     const { commit: previous, state } = this;
     const changes = this.#changes;
-    const isComplete =
-      commit.sequence === (previous?.sequence ?? 0) + 1 && commit.changes === this.#recordsSinceCommit;
+    const isComplete = commit.sequence === (previous?.sequence ?? 0) + 1 && commit.changes === this.#recordsSinceCommit;
     const placements = isComplete && this.isExact ? new NewPlacements(changes, state) : undefined;
     const problems = previous ? orderProblems(previous, commit) : [];
     for (const [key, entity] of changes) {

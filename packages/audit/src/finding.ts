@@ -1,5 +1,4 @@
-type Rule =
-  'ledger' | 'integrity' | 'capacity' | 'instance-limit' | 'io-limit' | 'status' | 'groups' | 'view';
+type Rule = 'ledger' | 'integrity' | 'capacity' | 'instance-limit' | 'io-limit' | 'status' | 'groups' | 'view';
 
 export interface Finding {
   readonly rule: Rule;

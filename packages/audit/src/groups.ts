@@ -26,8 +26,7 @@ export function checkGroup(group: string, rule: GroupRule, state: ReplayedState)
   const domains = membersByDomain(group, level, state);
   const allMembers = new Set([...domains.values()].flat());
   const problemIn = (members: readonly Member[]): string | false => {
-    if (policy === 'anti-affinity')
-      return members.length > max && `${members.length} members, of ${max} allowed,`;
+    if (policy === 'anti-affinity') return members.length > max && `${members.length} members, of ${max} allowed,`;
     if (policy === 'partition')
       return new Set(members.map(({ partition }) => partition)).size > 1 && 'several partitions';
     // A group's only member is in two domains while it moves, which is allowed.
@@ -43,9 +42,7 @@ export function checkGroup(group: string, rule: GroupRule, state: ReplayedState)
 function membersByDomain(group: string, level: string, state: ReplayedState): Map<string, Member[]> {
   const domains = new Map<string, Member[]>();
   for (const workload of state.groups.of(group)) {
-    const partition = workload.definition.groups?.find(
-      (rule) => groupKey(workload, rule) === group,
-    )?.partition;
+    const partition = workload.definition.groups?.find((rule) => groupKey(workload, rule) === group)?.partition;
     for (const instance of state.instances.of(workload.workload)) {
       const member = { instance, partition };
       for (const domain of new Set(placesOf(instance).map(({ host }) => domainOf(host, level, state)))) {

@@ -70,9 +70,7 @@ function* placeProblems(
     yield `${subject} shares the bare-metal node ${place.host}`;
   for (const provider of new Set([place.host, ...Object.keys(place.allocations)])) {
     const [root] = state.roots.of(provider);
-    if (root !== host && !root?.shared)
-      yield `${subject} draws on ${provider}, which is no pool nor part of its host`;
-    if (state.get('condition', provider)?.status === 'fenced')
-      yield `${subject} rests on ${provider}, which is fenced`;
+    if (root !== host && !root?.shared) yield `${subject} draws on ${provider}, which is no pool nor part of its host`;
+    if (state.get('condition', provider)?.status === 'fenced') yield `${subject} rests on ${provider}, which is fenced`;
   }
 }

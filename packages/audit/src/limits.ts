@@ -106,11 +106,7 @@ function metadataTexts(key: string, providers: readonly string[], state: Replaye
     .map((value) => String(value).trim());
 }
 
-function metadataNumbers(
-  key: string | undefined,
-  providers: readonly string[],
-  state: ReplayedState,
-): number[] {
+function metadataNumbers(key: string | undefined, providers: readonly string[], state: ReplayedState): number[] {
   const texts = key === undefined ? [] : metadataTexts(key, providers, state);
   return texts
     .filter((text) => PLAIN_NUMBER.test(text))

@@ -33,9 +33,7 @@ export class NewPlacements {
   check(previous: Commit | undefined, { positions }: Commit): Problem[] {
     const reused = this.#places
       .filter(([, place]) => claimNumberOf(place) <= (previous?.claimsIssued ?? 0))
-      .map(
-        ([, { claim }]): Problem => ({ rule: 'integrity', message: `the claim id ${claim} was used again` }),
-      );
+      .map(([, { claim }]): Problem => ({ rule: 'integrity', message: `the claim id ${claim} was used again` }));
     // Skip the limit checks if the commit applied commands. A `workload.adopt` may exceed limits, and two commands may
     // change a limit and change it back, which leaves no record.
     if (positions.commands > (previous?.positions.commands ?? 0)) return reused;
@@ -92,9 +90,7 @@ export class NewPlacements {
         const { level = 'host' } = rule;
         if (this.#wasSplit.get(group) || (topologyMayHaveChanged && level !== 'host')) continue;
         if (!violations.has(group)) violations.set(group, checkGroup(group, rule, state));
-        const violation = violations
-          .get(group)
-          ?.find(({ domain }) => domain === domainOf(host, level, state));
+        const violation = violations.get(group)?.find(({ domain }) => domain === domainOf(host, level, state));
         if (violation) problems.add(violation);
       }
     }

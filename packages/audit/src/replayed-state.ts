@@ -65,8 +65,7 @@ export class ReplayedState {
     else if (entity.type === 'provider')
       for (const { provider } of treeOf(entity)) this.roots.update(provider, entity, sign);
     else if (entity.type === 'workload')
-      for (const rule of entity.definition.groups ?? [])
-        this.groups.update(groupKey(entity, rule), entity, sign);
+      for (const rule of entity.definition.groups ?? []) this.groups.update(groupKey(entity, rule), entity, sign);
   }
 
   #indexInstance(instance: InstanceEntity, sign: 1 | -1): void {

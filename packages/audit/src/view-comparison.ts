@@ -90,9 +90,7 @@ export class ViewComparison {
 
   #compare(table: ComparedTable, key: string, row: string | undefined): void {
     if (orUndefined(() => ROW_CHECKS[table](key, row, this.#state))) return;
-    this.#addViolation(
-      `in ${table}, the row ${key} ${row === undefined ? 'is missing' : 'differs from the ledger'}`,
-    );
+    this.#addViolation(`in ${table}, the row ${key} ${row === undefined ? 'is missing' : 'differs from the ledger'}`);
   }
 
   async #replayToHead({ generation, ledger, sequence }: ViewHead): Promise<void> {

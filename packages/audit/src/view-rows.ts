@@ -40,10 +40,7 @@ function nodesOf(node: ProviderNodeDocument): ProviderNodeDocument[] {
   return [node, ...node.children.flatMap(nodesOf)];
 }
 
-function nodeMatches(
-  { provider, status, inventory, aggregates }: ProviderNodeDocument,
-  state: ReplayedState,
-): boolean {
+function nodeMatches({ provider, status, inventory, aggregates }: ProviderNodeDocument, state: ReplayedState): boolean {
   const used = state.used(provider);
   return (
     status === (state.get('condition', provider)?.status ?? 'enabled') &&

@@ -13,10 +13,7 @@ type Answer = [status: number, body: unknown] | ((response: ServerResponse) => u
 
 const BOOT = { workload: 'web', resources: { VCPU: 1 } };
 const PLACED = { type: 'result', id: 'r1', status: 'placed' };
-const failure = (status: number, code: string): Answer => [
-  status,
-  { error: { code, message: `it is ${code}` } },
-];
+const failure = (status: number, code: string): Answer => [status, { error: { code, message: `it is ${code}` } }];
 const hangUp: Answer = (response) => response.destroy();
 const silence: Answer = () => {};
 
@@ -60,10 +57,7 @@ test('a command that could not be sent is reported as unsent', async () => {
 });
 
 test('a call that the gateway rejects is not retried', async () => {
-  const { berth, received } = await scriptedGateway(
-    failure(403, 'forbidden'),
-    failure(404, 'unknown-workload'),
-  );
+  const { berth, received } = await scriptedGateway(failure(403, 'forbidden'), failure(404, 'unknown-workload'));
   await expect(berth.boot(BOOT)).rejects.toBeInstanceOf(Rejected);
   await expect(berth.workload('a/größe')).rejects.toMatchObject({ status: 404, code: 'unknown-workload' });
   expect(received.map(({ url }) => url)).toEqual([expect.anything(), '/v1/workloads/a%2Fgr%C3%B6%C3%9Fe']);
@@ -76,10 +70,7 @@ test('a call ends at its timeout, when its signal aborts, and when the client cl
     code: 'timeout',
     id: 'r1',
   });
-  await expect(berth.boot(BOOT, { signal: AbortSignal.timeout(20) })).rejects.toHaveProperty(
-    'name',
-    'TimeoutError',
-  );
+  await expect(berth.boot(BOOT, { signal: AbortSignal.timeout(20) })).rejects.toHaveProperty('name', 'TimeoutError');
   const pending = berth.status();
   await berth.close();
   await expect(pending).rejects.toMatchObject({ code: 'closed' });
@@ -142,8 +133,7 @@ test('results on a log are buffered from when the stream opens, and end when the
   const log = new MemoryLog({ clock: systemClock });
   const berth = await connectToLog(log);
   onTestFinished(() => berth.close());
-  const publish = (id: string) =>
-    log.append([{ topic: 'results', key: 'web', value: JSON.stringify({ id }) }]);
+  const publish = (id: string) => log.append([{ topic: 'results', key: 'web', value: JSON.stringify({ id }) }]);
   await publish('earlier');
   const stop = new AbortController();
   const results = berth.results({ signal: stop.signal });

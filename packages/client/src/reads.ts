@@ -91,10 +91,7 @@ export class GatewayReads {
     return this.#get(pathOf('aggregates', name), {}, options);
   }
 
-  capabilities(
-    filters: { namespace?: string } = {},
-    options?: CallOptions,
-  ): AsyncIterable<CapabilityDocument> {
+  capabilities(filters: { namespace?: string } = {}, options?: CallOptions): AsyncIterable<CapabilityDocument> {
     return this.#list('capabilities', filters, options);
   }
 
@@ -109,10 +106,7 @@ export class GatewayReads {
 
   /** How many more boots of a shape would fit, and which resource runs out first. */
   capacity(shape: CapacityQuestion, options?: CallOptions): Promise<CapacityDocument> {
-    return this.#call(
-      (connection, signal) => connection.json('/v1/capacity', signal, JSON.stringify(shape)),
-      options,
-    );
+    return this.#call((connection, signal) => connection.json('/v1/capacity', signal, JSON.stringify(shape)), options);
   }
 
   /** Exports the cell as a scenario in JSON Lines. A chunk of text may end in the middle of a line. */
@@ -126,11 +120,7 @@ export class GatewayReads {
 
   /** Streams the records of these topics. Throws NoAnswer if the connection breaks, as some may then be missed. */
   events(topics: readonly Topic[], options: EventOptions = {}): Stream<EventDocument> {
-    return openStream(
-      async (signal) => openEvents(this.#gateway, topics, signal, options),
-      this.#calls,
-      options,
-    );
+    return openStream(async (signal) => openEvents(this.#gateway, topics, signal, options), this.#calls, options);
   }
 
   /**
@@ -166,10 +156,7 @@ export class GatewayReads {
     request: (connection: GatewayConnection, signal: AbortSignal) => Promise<Value>,
     options?: CallOptions,
   ): Promise<Value> {
-    return this.#calls.run(
-      { attempt: (signal) => request(this.#gateway, signal), repeatable: true },
-      options,
-    );
+    return this.#calls.run({ attempt: (signal) => request(this.#gateway, signal), repeatable: true }, options);
   }
 
   get #gateway(): GatewayConnection {

@@ -11,11 +11,7 @@ function rack() {
     node('numa1', { VF: 2 }),
   ];
   const fleet = fleetOf(
-    host(
-      'h1',
-      { VCPU: 8 },
-      { children, topology: { zone: 'east', rack: 'a' }, capabilities: ['storage:ssd'] },
-    ),
+    host('h1', { VCPU: 8 }, { children, topology: { zone: 'east', rack: 'a' }, capabilities: ['storage:ssd'] }),
     pool('ceph', { DISK_GB: 100 }, ['h1']),
   );
   fleet.addTentatively({ host: 'h1', allocations: { gpu0: { GPU: 3 }, ceph: { DISK_GB: 90 } } }, []);
@@ -24,16 +20,12 @@ function rack() {
 
 test('a refusal counts the matching hosts, and names the three closest with their shortfalls', () => {
   const fleet = fleetOf(
-    ...times(6, (index) =>
-      host(`h${index}`, { MEMORY_MB: 4096 }, { capabilities: index > 1 ? ['storage:ssd'] : [] }),
-    ),
+    ...times(6, (index) => host(`h${index}`, { MEMORY_MB: 4096 }, { capabilities: index > 1 ? ['storage:ssd'] : [] })),
   );
   for (const [name, MEMORY_MB] of Object.entries({ h2: 4096, h3: 1024, h4: 2048, h5: 2048 }))
     fleet.addTentatively({ host: name, allocations: { [name]: { MEMORY_MB } } }, []);
 
-  expect(
-    refusalOf(fleet, { resources: { MEMORY_MB: 4096 }, capabilities: { require: ['storage:ssd'] } }),
-  ).toEqual({
+  expect(refusalOf(fleet, { resources: { MEMORY_MB: 4096 }, capabilities: { require: ['storage:ssd'] } })).toEqual({
     code: 'no-capacity',
     message: '4 of 6 hosts have storage:ssd; the closest, h3, lacks 1024 MEMORY_MB',
     funnel: [
@@ -83,14 +75,8 @@ test.for<[string, Definition]>([
   ['the topology key zones is unknown (did you mean zone?)', { ...CPU, topology: { zones: 'east' } }],
   ['the aggregate cehp is unknown (did you mean ceph?)', { ...CPU, aggregates: { require: ['cehp'] } }],
   ['the host H1 is unknown (did you mean h1?)', { ...CPU, hosts: { only: ['H1'] } }],
-  [
-    'only devices or pools have gpu:a100, so ask for it in a part',
-    { ...CPU, capabilities: { require: ['gpu:a100'] } },
-  ],
-  [
-    'part parts[0], which needs 2 providers with 1 GPU (h1 has 1)',
-    { parts: [{ resources: { GPU: 1 }, count: 2 }] },
-  ],
+  ['only devices or pools have gpu:a100, so ask for it in a part', { ...CPU, capabilities: { require: ['gpu:a100'] } }],
+  ['part parts[0], which needs 2 providers with 1 GPU (h1 has 1)', { parts: [{ resources: { GPU: 1 }, count: 2 }] }],
   [
     'the topology key row, which group db goes by',
     { ...CPU, groups: [{ name: 'db', policy: 'affinity', level: 'row' }] },

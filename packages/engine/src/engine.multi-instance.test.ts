@@ -45,10 +45,7 @@ describe('in a fleet too large for exhaustive search, one instance too many is r
     ],
   ])('%s', ([, disks, poolsPerHost, definition, max]) => {
     const fleet = fleetWith(disks, poolsPerHost);
-    expect([max, max + 1].map((count) => outcomeOf(fleet, definition, count))).toEqual([
-      'placed',
-      'no-capacity',
-    ]);
+    expect([max, max + 1].map((count) => outcomeOf(fleet, definition, count))).toEqual(['placed', 'no-capacity']);
   });
 });
 
@@ -69,8 +66,6 @@ test('a refusal that could not be proved has the code search-limit', () => {
 
 test('trying every domain for an affinity group takes a few steps per host', () => {
   const add = vi.spyOn(PartialPlacement.prototype, 'add');
-  expect(outcomeOf(fleetWith([9000]), { ...VM, groups: [{ name: 'g', policy: 'affinity' }] }, 3)).toBe(
-    'no-capacity',
-  );
+  expect(outcomeOf(fleetWith([9000]), { ...VM, groups: [{ name: 'g', policy: 'affinity' }] }, 3)).toBe('no-capacity');
   expect(add.mock.calls.length).toBeLessThan(20 * HOSTS.length);
 });

@@ -30,10 +30,7 @@ describe.for<[string, number, (size: number) => [Definition, number?]]>([
     [17, false],
   ] as const)('a request for %i of 16 devices is decided without trying permutations', ([size, fits]) => {
     const assign = vi.spyOn(ProviderAssignment.prototype, 'assign');
-    const outcome = outcomeOf(
-      fleetOf(host('h1', {}, { children: gpus('gpu', 16, total) })),
-      ...request(size),
-    );
+    const outcome = outcomeOf(fleetOf(host('h1', {}, { children: gpus('gpu', 16, total) })), ...request(size));
     expect(outcome).toMatch(fits ? /^placed$/ : /^no-(match|capacity)$/);
     expect(assign.mock.calls.length).toBeLessThanOrEqual(4 * size);
   });
@@ -46,9 +43,7 @@ test.for([
   'a request for %i devices under one NUMA node with 8 is decided without trying permutations',
   ([size, outcome]) => {
     const assign = vi.spyOn(ProviderAssignment.prototype, 'assign');
-    const children = times(2, (index) =>
-      node(`numa${index}`, { VCPU: 8 }, { children: gpus(`numa${index}/gpu`, 8) }),
-    );
+    const children = times(2, (index) => node(`numa${index}`, { VCPU: 8 }, { children: gpus(`numa${index}/gpu`, 8) }));
     const parts = [...named(size), { name: 'cpu', resources: { VCPU: 1 } }];
     const sameSubtree = [parts.map(({ name }) => name)];
     expect(outcomeOf(fleetOf(host('h1', {}, { children })), { parts, sameSubtree })).toBe(outcome);
@@ -79,23 +74,15 @@ describe('a search that runs out of budget', () => {
     });
 
     test('does not prevent placement on another host', () => {
-      expect(outcomeOf(fleetOf(host('h2', { GPU: 9000 }), host('h1', {}, { children })), hard)).toBe(
-        'placed',
-      );
+      expect(outcomeOf(fleetOf(host('h2', { GPU: 9000 }), host('h1', {}, { children })), hard)).toBe('placed');
     });
   });
 });
 
 test("one part's pick does not deprive another part of its preferred capability", () => {
   const numaNode = (name: string, VCPU: number, capabilities: string[]) =>
-    node(
-      name,
-      { VCPU },
-      { capabilities: ['cpu:fast'], children: [node(`${name}/gpu`, { GPU: 1 }, { capabilities })] },
-    );
-  const fleet = fleetOf(
-    host('h1', {}, { children: [numaNode('large', 8, []), numaNode('small', 4, ['gpu:fast'])] }),
-  );
+    node(name, { VCPU }, { capabilities: ['cpu:fast'], children: [node(`${name}/gpu`, { GPU: 1 }, { capabilities })] });
+  const fleet = fleetOf(host('h1', {}, { children: [numaNode('large', 8, []), numaNode('small', 4, ['gpu:fast'])] }));
   const parts = [
     { name: 'cpu', resources: { VCPU: 1 }, capabilities: { prefer: ['cpu:fast'] } },
     { name: 'gpu', ...GPU, capabilities: { prefer: ['gpu:fast'] } },

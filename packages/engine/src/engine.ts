@@ -66,8 +66,7 @@ export class Engine {
   }
 
   get profile(): SchedulingProfile {
-    if (this.#profile?.policy !== this.#fleet.policy)
-      this.#profile = profileOf(this.#fleet, this.#pluginCosts);
+    if (this.#profile?.policy !== this.#fleet.policy) this.#profile = profileOf(this.#fleet, this.#pluginCosts);
     return this.#profile;
   }
 
@@ -102,8 +101,7 @@ export class Engine {
       const host = this.#fleet.hosts.get(name);
       if (!host) return [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass));
       return (
-        bestCandidateOn(host, context) ||
-        (preemption && this.#preemptor.mightPreemptOn(host, context, preemption))
+        bestCandidateOn(host, context) || (preemption && this.#preemptor.mightPreemptOn(host, context, preemption))
       );
     });
   }
@@ -150,9 +148,7 @@ export class Engine {
 
   rebalance(options: RebalanceOptions): RebalanceResult {
     return rebalance(options, this.#fleet, (instance, needs, to) =>
-      this.#isWorseOff(instance, needs, to)
-        ? undefined
-        : this.relocate(instance, { ...needs, targetHosts: [to.name] }),
+      this.#isWorseOff(instance, needs, to) ? undefined : this.relocate(instance, { ...needs, targetHosts: [to.name] }),
     );
   }
 
@@ -160,9 +156,7 @@ export class Engine {
   #isWorseOff(instance: InstanceEntity, needs: Needs, to: Host): boolean {
     return this.#asIfDeparted(instance, needs, (leaving) => {
       const costOn = (host: Host | undefined): number =>
-        host
-          ? scoreHost({ constraints: [], costs: this.profile.nonStrategyCosts }, host, leaving, this.#fleet)
-          : 0;
+        host ? scoreHost({ constraints: [], costs: this.profile.nonStrategyCosts }, host, leaving, this.#fleet) : 0;
       const rise = costOn(to) - costOn(this.#fleet.hosts.get(instance.host));
       return rise > 0 && rise >= this.#fleet.policy.costs.strategy;
     });

@@ -24,15 +24,11 @@ export function asBareMetal(tree: ProviderTree, output: ImportOutput): BareMetal
 
   const baremetal = unitClass.slice(CUSTOM.length).toLowerCase().replaceAll('_', '-');
   if (baremetalClass(baremetal) !== unitClass) {
-    output.note(
-      `${describeProvider(tree)} comes over as an ordinary host: no kind of bare metal gives ${unitClass}`,
-    );
+    output.note(`${describeProvider(tree)} comes over as an ordinary host: no kind of bare metal gives ${unitClass}`);
     return undefined;
   }
   if (legacy.length > 0) {
-    output.note(
-      `${describeProvider(tree)} is bare metal, so its ${formatList(legacy)} and their use are left out`,
-    );
+    output.note(`${describeProvider(tree)} is bare metal, so its ${formatList(legacy)} and their use are left out`);
   }
   if (unit.reserved > 0 && tree.consumers.length > 0) {
     output.note(

@@ -43,11 +43,8 @@ function providerAllocationsOf(
     .flatMap(([uuid, { resources }]) => {
       const provider = providers.get(uuid);
       // Any allocation on a bare-metal node takes the whole node.
-      if (provider)
-        return { provider, resources: provider.onlyClass ? { [provider.onlyClass]: 1 } : resources };
-      output.note(
-        `consumer ${consumer.uuid} loses its ${formatResources(resources)} on ${uuid}, which is left out`,
-      );
+      if (provider) return { provider, resources: provider.onlyClass ? { [provider.onlyClass]: 1 } : resources };
+      output.note(`consumer ${consumer.uuid} loses its ${formatResources(resources)} on ${uuid}, which is left out`);
       return [];
     });
 }
@@ -55,9 +52,7 @@ function providerAllocationsOf(
 function noHostReason({ allocations }: Consumer, allocated: readonly ProviderAllocation[]): string {
   if (Object.keys(allocations).length === 0) return 'it was deleted during the read';
   if (allocated.length === 0) return 'none of its providers came over';
-  const held = allocated.map(
-    ({ provider, resources }) => `${formatResources(resources)} on ${provider.name}`,
-  );
+  const held = allocated.map(({ provider, resources }) => `${formatResources(resources)} on ${provider.name}`);
   return `it is on no host, so its ${held.join(' and ')} will look free`;
 }
 
@@ -72,9 +67,7 @@ function allocationsOf(allocated: readonly ProviderAllocation[]): Allocations {
 }
 
 /** Derives a request from the allocations. A class that comes from several providers needs a part for each. */
-function definitionOf(
-  allocated: readonly ProviderAllocation[],
-): Pick<Definition, 'resources' | 'parts' | 'isolate'> {
+function definitionOf(allocated: readonly ProviderAllocation[]): Pick<Definition, 'resources' | 'parts' | 'isolate'> {
   const amounts = allocated.map(({ resources }) => Object.entries(resources));
   const isSplit = ([resourceClass]: [string, number]): boolean =>
     allocated.filter(({ resources }) => resourceClass in resources).length > 1;

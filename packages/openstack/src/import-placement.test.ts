@@ -59,10 +59,7 @@ describe('providers', () => {
     const { messages } = await importOf(
       Array.from({ length: 501 }, (_, index) => host(`a${index}`, { aggregates: ['99'] })),
     );
-    expect(messages.slice(501)).toMatchObject([
-      { providers: { length: 500 } },
-      { addProviders: { length: 1 } },
-    ]);
+    expect(messages.slice(501)).toMatchObject([{ providers: { length: 500 } }, { addProviders: { length: 1 } }]);
   });
 
   it.each([
@@ -98,9 +95,7 @@ describe('providers', () => {
   it.each([{ allocation_ratio: 0 }, { min_unit: 4, max_unit: 2 }])(
     'reserve all of a class with %j',
     async (inventory) => {
-      const { messages, notes } = await importOf([
-        { uuid: 'a', inventories: { VCPU: { total: 8, ...inventory } } },
-      ]);
+      const { messages, notes } = await importOf([{ uuid: 'a', inventories: { VCPU: { total: 8, ...inventory } } }]);
       expect(messages).toMatchObject([{ inventory: { VCPU: { total: 8, reserved: 8 } } }]);
       expect(notes).toEqual(containing('admit no VCPU'));
     },
@@ -204,16 +199,11 @@ describe('a consumer', () => {
   it('on no host is left out, and the note lists its allocations', async () => {
     const { messages, notes } = await importOf([pool], [{ uuid: 'e', holds: { f: { DISK_GB: 20 } } }]);
     expect(messages).toHaveLength(1);
-    expect(notes).toEqual([
-      'consumer e is left out: it is on no host, so its 20 DISK_GB on rp-f will look free',
-    ]);
+    expect(notes).toEqual(['consumer e is left out: it is on no host, so its 20 DISK_GB on rp-f will look free']);
   });
 
   it('whose project has no valid name gets no tenant', async () => {
-    const { messages, notes } = await importOf(
-      [host('a')],
-      [{ uuid: 'e', project: '\t', holds: { a: { VCPU: 1 } } }],
-    );
+    const { messages, notes } = await importOf([host('a')], [{ uuid: 'e', project: '\t', holds: { a: { VCPU: 1 } } }]);
     expect(messages[1]).not.toHaveProperty('tenant');
     expect(notes).toEqual(containing('gets no tenant'));
   });
@@ -225,8 +215,7 @@ it('notes everything that changes during the read', async () => {
     [{ uuid: 'e', holds: { a: { VCPU: 1 } } }],
   );
   placement.intercept = (path) => {
-    if (path.endsWith('/b/traits'))
-      placement.providers = [host('a', { generation: 2 }), host('c'), host('d')];
+    if (path.endsWith('/b/traits')) placement.providers = [host('a', { generation: 2 }), host('c'), host('d')];
     if (path === '/allocations/e') placement.consumers = [];
   };
   const { messages, notes } = await placement.import();

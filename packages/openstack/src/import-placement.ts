@@ -20,8 +20,7 @@ export async function importPlacement(options: PlacementOptions): Promise<Import
   const roots = buildTrees(snapshot.providers, output);
   const providers = new Map(roots.flatMap((root) => importTree(root, output)));
   for (const { name, disabled } of providers.values()) {
-    if (disabled)
-      output.add({ type: 'provider.set', provider: name, status: 'disabled' }, `the status of ${name}`);
+    if (disabled) output.add({ type: 'provider.set', provider: name, status: 'disabled' }, `the status of ${name}`);
   }
   importAggregates(providers.values(), output);
   for (const consumer of snapshot.consumers) importConsumer(consumer, providers, output);

@@ -40,10 +40,7 @@ export class MockPlacement {
   }
 
   async listen(): Promise<string> {
-    const server = createServer((request, response) => this.#answer(request, response)).listen(
-      0,
-      '127.0.0.1',
-    );
+    const server = createServer((request, response) => this.#answer(request, response)).listen(0, '127.0.0.1');
     onTestFinished(() => server.close().closeAllConnections());
     await once(server, 'listening');
     return `http://127.0.0.1:${(server.address() as AddressInfo).port}/placement`;
@@ -58,8 +55,7 @@ export class MockPlacement {
     this.paths.push(path);
     if (this.intercept(path, response)) return;
     const body = this.bodyOf(path);
-    if (path !== '/' && headers['x-auth-token'] !== TOKEN)
-      response.writeHead(401).end(JSON.stringify(headers));
+    if (path !== '/' && headers['x-auth-token'] !== TOKEN) response.writeHead(401).end(JSON.stringify(headers));
     else response.writeHead(body ? 200 : 404).end(JSON.stringify(body ?? {}));
   }
 
@@ -72,12 +68,7 @@ export class MockPlacement {
     return provider && aspect && { [aspect]: this.#aspectsOf(provider)[aspect] };
   }
 
-  #aspectsOf({
-    uuid,
-    inventories = {},
-    traits = [],
-    aggregates = [],
-  }: MockProvider): Record<string, unknown> {
+  #aspectsOf({ uuid, inventories = {}, traits = [], aggregates = [] }: MockProvider): Record<string, unknown> {
     const users = this.consumers.filter(({ holds }) => uuid in holds);
     return {
       inventories: mapValues(inventories, (inventory) => ({ ...DEFAULTS, ...inventory })),

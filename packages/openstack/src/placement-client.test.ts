@@ -20,12 +20,9 @@ it.each([
   expect(message).not.toContain('secret');
 });
 
-it.each(['placement:8778', 'not a url', 'http://admin:secret@127.0.0.1/'])(
-  'refuses the URL %s',
-  async (url) => {
-    expect(await failureOf(importPlacement({ url, token: TOKEN }))).toMatch(/^Placement's URL must be/);
-  },
-);
+it.each(['placement:8778', 'not a url', 'http://admin:secret@127.0.0.1/'])('refuses the URL %s', async (url) => {
+  expect(await failureOf(importPlacement({ url, token: TOKEN }))).toMatch(/^Placement's URL must be/);
+});
 
 it.each([
   ['/', 404, '', 'is not a Placement service'],

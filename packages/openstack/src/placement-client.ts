@@ -31,13 +31,7 @@ export class PlacementClient {
 
   constructor({ url, token, timeoutMs = DEFAULT_TIMEOUT_MS }: PlacementOptions) {
     const parsed = URL.parse(url);
-    if (
-      !parsed ||
-      !/^https?:$/.test(parsed.protocol) ||
-      parsed.username ||
-      parsed.password ||
-      parsed.search
-    ) {
+    if (!parsed || !/^https?:$/.test(parsed.protocol) || parsed.username || parsed.password || parsed.search) {
       throw new PlacementError("Placement's URL must be http(s)://HOST[:PORT][/PATH], with no user or query");
     }
     // Checked here, because fetch would quote an invalid header, and so the token, in its error.
@@ -73,9 +67,7 @@ export class PlacementClient {
     if (body === undefined) return undefined;
     const parsed = schema.safeParse(body);
     if (parsed.success) return parsed.data;
-    throw new PlacementError(
-      `${this.#base}${path} gave an unexpected answer: ${describeIssues(parsed.error).message}`,
-    );
+    throw new PlacementError(`${this.#base}${path} gave an unexpected answer: ${describeIssues(parsed.error).message}`);
   }
 
   async #fetchJson(path: string, headers: Record<string, string>): Promise<unknown> {
@@ -121,9 +113,7 @@ function reasonOf({ cause, message }: Error): string {
 function errorOf(url: string, status: number): PlacementError {
   const answered = `${url} answered ${status}`;
   if (status === 401) return new PlacementError(`${answered}: the token is wrong or has expired`);
-  if (status === 403)
-    return new PlacementError(`${answered}: the token lacks the role to read this, such as admin`);
-  if (status < 400)
-    return new PlacementError(`${answered}: redirects are not followed, so give the final URL`);
+  if (status === 403) return new PlacementError(`${answered}: the token lacks the role to read this, such as admin`);
+  if (status < 400) return new PlacementError(`${answered}: redirects are not followed, so give the final URL`);
   return status === 429 || status >= 500 ? new TransientError(answered) : new PlacementError(answered);
 }

@@ -19,8 +19,7 @@ export function buildTrees(providers: readonly ResourceProvider[], output: Impor
     const { name, uuid } = provider;
     // An unusable name falls back to the UUID, so no provider may be named after another provider's UUID.
     const usable = isName(name) && (name === uuid || !uuids.has(name));
-    if (!usable)
-      output.note(`${describeProvider(provider)} has a name that Berth can't use, and is named by its UUID`);
+    if (!usable) output.note(`${describeProvider(provider)} has a name that Berth can't use, and is named by its UUID`);
     trees.set(uuid, { ...provider, berthName: usable ? name : uuid, children: [] });
   }
   const roots: ProviderTree[] = [];
@@ -30,8 +29,7 @@ export function buildTrees(providers: readonly ResourceProvider[], output: Impor
   }
   const rooted = new Set(roots.flatMap(flattenTree));
   for (const tree of trees.values()) {
-    if (!rooted.has(tree))
-      output.note(`${describeProvider(tree)} is left out: the root of its tree was not read`);
+    if (!rooted.has(tree)) output.note(`${describeProvider(tree)} is left out: the root of its tree was not read`);
   }
   return roots;
 }

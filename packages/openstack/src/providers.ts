@@ -37,25 +37,20 @@ export function importTree(root: ProviderTree, output: ImportOutput): Array<[str
     importTraits(member, traits, output);
     const host = shared ? undefined : root.berthName;
     const onlyClass = bareMetal && baremetalClass(bareMetal.baremetal);
-    return [
-      member.uuid,
-      { name: member.berthName, host, disabled, aggregates: member.aggregates, onlyClass },
-    ];
+    return [member.uuid, { name: member.berthName, host, disabled, aggregates: member.aggregates, onlyClass }];
   });
 }
 
 function nodeOf(tree: ProviderTree, output: ImportOutput): ProviderNode {
-  const records = Object.entries(tree.inventories).map(
-    ([resourceClass, inventory]): [string, InventoryRecord] => {
-      if (inventory.allocation_ratio > 0 && inventory.min_unit <= inventory.max_unit) {
-        return [resourceClass, inventoryRecordOf(inventory)];
-      }
-      output.note(
-        `${describeProvider(tree)} has a ratio or units that admit no ${resourceClass}, so all of it is reserved`,
-      );
-      return [resourceClass, { total: inventory.total, reserved: inventory.total }];
-    },
-  );
+  const records = Object.entries(tree.inventories).map(([resourceClass, inventory]): [string, InventoryRecord] => {
+    if (inventory.allocation_ratio > 0 && inventory.min_unit <= inventory.max_unit) {
+      return [resourceClass, inventoryRecordOf(inventory)];
+    }
+    output.note(
+      `${describeProvider(tree)} has a ratio or units that admit no ${resourceClass}, so all of it is reserved`,
+    );
+    return [resourceClass, { total: inventory.total, reserved: inventory.total }];
+  });
   return {
     provider: tree.berthName,
     inventory: Object.fromEntries(records),

@@ -94,8 +94,7 @@ function changesBetween(before: Listing[], read: Listing[], after: Listing[]): s
   return [...byUuid([...after, ...before]).values()].flatMap((provider) => {
     const { uuid: id, generation, name, parent_provider_uuid: parent } = provider;
     if (!first.has(id)) return `${describeProvider(provider)} was created during the read, and is left out`;
-    if (!complete.has(id))
-      return `${describeProvider(provider)} was deleted during the read, and is left out`;
+    if (!complete.has(id)) return `${describeProvider(provider)} was deleted during the read, and is left out`;
     const now = last.get(id);
     // Renaming a provider, or moving it to another parent, doesn't change its generation.
     if (now?.generation === generation && now.name === name && now.parent_provider_uuid === parent) return [];

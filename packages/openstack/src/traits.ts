@@ -25,8 +25,7 @@ export function importTraits(tree: ProviderTree, traits: readonly string[], outp
   });
   const valid = traits.filter((trait) => {
     const problem = validationError(reportOf([trait]));
-    if (problem !== undefined)
-      output.note(`the trait ${trait} of ${describeProvider(tree)} is left out: ${problem}`);
+    if (problem !== undefined) output.note(`the trait ${trait} of ${describeProvider(tree)} is left out: ${problem}`);
     return problem === undefined;
   });
   if (valid.length > 0) output.add(reportOf(valid), `the list of traits of ${describeProvider(tree)}`);

@@ -20,11 +20,7 @@ export interface GreedyResult extends ScoredPlan {
 export function bestGreedy(batch: Batch): GreedyResult {
   const started = now();
   const tiers = tiersOf(batch.jobs);
-  const byArrival = placeInOrder(
-    batch,
-    tiers.flat(),
-    Math.min(batch.budgetMs * MAX_BUDGET_SHARE, MAX_BLOCKING_MS),
-  );
+  const byArrival = placeInOrder(batch, tiers.flat(), Math.min(batch.budgetMs * MAX_BUDGET_SHARE, MAX_BLOCKING_MS));
   if (!byArrival.finished || now() - started > batch.budgetMs * SECOND_ORDER_SHARE) return byArrival;
   const strategy = new BatchStrategy(batch);
   const sizes = batch.jobs.map(({ needs }) => strategy.sizeOf(needs));

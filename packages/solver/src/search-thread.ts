@@ -12,10 +12,7 @@ const GRACE_MS = 500;
 const MAX_WAITING_TASKS = 4;
 
 /** build.js puts the worker next to the bundle. Running from source needs a TypeScript loader. */
-const WORKER = new URL(
-  import.meta.url.endsWith('.ts') ? 'worker-from-source.js' : 'solver-worker.js',
-  import.meta.url,
-);
+const WORKER = new URL(import.meta.url.endsWith('.ts') ? 'worker-from-source.js' : 'solver-worker.js', import.meta.url);
 
 /** One worker thread, started on first use and then reused. While idle, it doesn't keep the process alive. */
 export class SearchThread {
@@ -42,10 +39,7 @@ export class SearchThread {
     const task: SearchTask = { problem, start, deadline: partWayTo(deadline, SEARCH_SHARE), port };
     const watchdog = AbortSignal.timeout(Math.ceil(Math.max(0, deadline - now())) + GRACE_MS);
     try {
-      await raceDeadline(
-        deadline,
-        rejectOnPoolError(pool, pool.run(task, { transferList: [port], signal: watchdog })),
-      );
+      await raceDeadline(deadline, rejectOnPoolError(pool, pool.run(task, { transferList: [port], signal: watchdog })));
       return lastMessageOn(results);
     } finally {
       results.close();

@@ -43,10 +43,7 @@ interface CheckedPlan extends ScoredPlan {
 type SolverOutcome = { readonly solved: ScoredPlan; readonly gap?: number } | { readonly fallback: Fallback };
 
 /** Runs greedy and then the solver, checks both plans, and returns the better one. Never rejects. */
-export async function solveBatch(
-  batch: Batch,
-  solver: Solver,
-): Promise<{ plan: Plan; report: SolverReport }> {
+export async function solveBatch(batch: Batch, solver: Solver): Promise<{ plan: Plan; report: SolverReport }> {
   // A solver that can't start also fails in `solve`, which reports the error.
   await runBestEffort(MAX_WARM_UP_MS, async () => solver.warmUp?.());
   const started = now();
@@ -77,12 +74,7 @@ async function runBestEffort(timeoutMs: number, work: () => Promise<void>): Prom
   await raceDeadline(now() + timeoutMs, work()).catch(() => undefined);
 }
 
-async function runSolver(
-  solver: Solver,
-  batch: Batch,
-  greedy: Plan,
-  deadline: number,
-): Promise<SolverOutcome> {
+async function runSolver(solver: Solver, batch: Batch, greedy: Plan, deadline: number): Promise<SolverOutcome> {
   const failure = (cause: Fallback['cause'], message: string): SolverOutcome => ({
     fallback: { cause, message: `solver ${solver.name} ${message}` },
   });
@@ -99,10 +91,7 @@ async function runSolver(
   } catch (error) {
     if (error instanceof SolverTimeoutError) return failure('overrun', error.message);
     if (error instanceof InvalidPlanError) return failure('wrong-plan', error.message);
-    return failure(
-      'crash',
-      `failed: ${error instanceof Error ? error.message : inspect(error, { depth: -1 })}`,
-    );
+    return failure('crash', `failed: ${error instanceof Error ? error.message : inspect(error, { depth: -1 })}`);
   }
 }
 

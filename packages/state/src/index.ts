@@ -1,3 +1,5 @@
+// A cell's state: its stored formats, the in-memory fleet that the ledger describes, and the placement rules.
+// Schedulers search with these rules, and placement-state checks their claims with the same ones.
 export { ANY_REQUEST, type Constraint } from './constraints/constraint.ts';
 export { instancesLeftOn, ioOpsLeftOn } from './constraints/host-limits.ts';
 export { CONSTRAINTS } from './constraints/index.ts';

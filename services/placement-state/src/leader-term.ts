@@ -24,7 +24,7 @@ import { encodeChange } from './view/dirty-rows.ts';
 import { ViewPublisher } from './view/view-publisher.ts';
 
 const MAX_POISONED = 1000;
-/** A step holds the thread. While a large heap is being collected, a full one could outlast the lease. */
+/** A step blocks the event loop. During garbage collection of a large heap, a full step could outlast the lease. */
 const MAX_STEP_MS = 500;
 
 export interface LeaderTermDeps {
@@ -40,7 +40,7 @@ export interface LeaderTermDeps {
   readonly onCommit: (results: readonly ResultBody[], durationMs: number) => void;
 }
 
-/** How the active writer stands, for monitoring. The books may be one commit ahead of the ledger. */
+/** The leader's state, for the metrics. It may be one commit ahead of the ledger. */
 export interface LeaderStats {
   readonly state: StateStore;
   /** The next offset to read in each input. */
@@ -48,7 +48,7 @@ export interface LeaderStats {
   readonly viewStaleMs: number;
 }
 
-/** One spell as the active writer: read, step the machine, commit, and tell the view. */
+/** One term as the leader. In a loop it polls the inputs, steps the state machine, commits, and updates the view. */
 export class LeaderTerm {
   /** Whether its last read of the inputs succeeded. */
   reachable = true;
@@ -56,7 +56,7 @@ export class LeaderTerm {
   readonly #context: Context;
   readonly #stateMachine: StateMachine;
   readonly #publisher: ViewPublisher;
-  /** Undefined while the books may hold changes that the ledger lacks. */
+  /** Undefined while the state may have uncommitted changes. */
   #checkpoint: Checkpoint | undefined;
 
   constructor(deps: LeaderTermDeps, context: Context) {
@@ -83,7 +83,7 @@ export class LeaderTerm {
   }
 
   /**
-   * Resolves when the lease is lost or the service stops, with a bookmark if the books are as last committed.
+   * Resolves when the lease is lost or the service stops, with a checkpoint if the state matches the last commit.
    * Rejects when a commit fails.
    */
   async serve(onActive: () => void): Promise<Checkpoint | undefined> {
@@ -94,7 +94,7 @@ export class LeaderTerm {
       (context) => this.#publisher.publish(context),
       ({ signal }) => untilLeaseLost(this.#deps.lease, signal),
     ]);
-    // Safe without the lease too: it writes committed state, and only onto a view that no successor has touched.
+    // This is safe without the lease: it writes committed state, and only to a view that no successor has written to.
     await this.#publisher.flush();
     return this.#checkpoint;
   }

@@ -4,7 +4,7 @@ import { type Checkpoint, LedgerFollower } from '@berth/state';
 import type { ConsumerMembership, Lease, Log, LogWriter, View } from '@berth/transport';
 import { type LeaderStats, LeaderTerm, type LeaderTermDeps } from './leader-term.ts';
 
-/** An instance that isn't elected within this time says that it stands by. */
+/** A process that is not elected within this time reports itself ready as a standby. */
 const STANDBY_AFTER_MS = 2000;
 const CATCH_UP_WARNING_MS = 30_000;
 const HANGING_TRANSACTION =
@@ -13,23 +13,23 @@ const HANGING_TRANSACTION =
 export interface PlacementStateOptions {
   readonly log: Log;
   readonly view: View;
-  /** The longest pause between looks at an idle cell's view. */
+  /** The longest interval between checks of the view in an idle cell. */
   readonly idleMs?: number;
-  /** The same as the schedulers have: their constraints are enforced here. */
+  /** Must be the same as the schedulers' plugins, because their constraints are enforced here. */
   readonly plugins?: Plugins;
-  /** Hears of each commit, with what its results say. */
+  /** Called after each commit, with its results. */
   readonly onCommit?: LeaderTermDeps['onCommit'];
 }
 
-/** Stands by with warm books, and serves whenever the group elects it. */
+/** Follows the ledger as a warm standby, and runs a `LeaderTerm` whenever the consumer group elects this process. */
 export class PlacementState implements Service {
   readonly #options: Required<PlacementStateOptions>;
   readonly #context: Context;
-  /** Inputs that made the state machine throw, by position. They are answered as invalid the next time. */
+  /** The positions of input records that made the state machine throw. After the reload they are answered `invalid`. */
   readonly #poisoned = new Set<string>();
-  /** What reads the log in its present role. Undefined until it has one. */
+  /** The follower of a standby, or the term of a leader. Undefined while the process is neither. */
   #role: LedgerFollower | LeaderTerm | undefined;
-  /** What the last tenure left, until the next attempt takes it. */
+  /** The state that the last leader term left, from which the next attempt continues. */
   #checkpoint: Checkpoint | undefined;
 
   constructor(options: PlacementStateOptions, context: Context) {
@@ -42,7 +42,7 @@ export class PlacementState implements Service {
     return this.#role?.reachable ?? false;
   }
 
-  /** Undefined unless it is the active one. */
+  /** Undefined unless this process is the leader. */
   get stats(): LeaderStats | undefined {
     return this.#role instanceof LeaderTerm ? this.#role.stats : undefined;
   }
@@ -54,7 +54,7 @@ export class PlacementState implements Service {
         await retryForever(log.name, () => log.connect(), context);
         for (;;) await retryForever('a new start from the ledger', () => this.#serveOnce(context), context);
       },
-      // Nothing waits for the view, but a standby's operator should hear of a wrong address before a takeover.
+      // Nothing waits for the view, but a standby should log a wrong Redis address before it has to take over.
       async (context) => {
         await retryForever(view.name, () => view.head(), context);
         await new Notifier(context.clock).wait(context.signal);
@@ -63,8 +63,9 @@ export class PlacementState implements Service {
   }
 
   /**
-   * The state machine changes the books before they are committed. So after a failure, and above all a commit with an
-   * unknown outcome, the next attempt reads them from the ledger again. A lost election alone leaves them sound.
+   * The state machine changes the state before the commit. So after any failure, above all a commit with an unknown
+   * outcome, the next attempt loads the state from the ledger again. After a lost election alone, the state is still
+   * valid.
    */
   async #serveOnce(context: Context): Promise<void> {
     const { log, view, idleMs, plugins, onCommit } = this.#options;
@@ -79,11 +80,12 @@ export class PlacementState implements Service {
     let lease: Lease | undefined;
     try {
       await whileFollowing(async (inner) => {
-        // A dead writer may have left a transaction open, and it is the fencing below that ends it.
+        // Don't wait for the high watermark yet: a dead leader may have left a transaction open, which only fencing
+        // ends.
         await follower.waitUntilLoaded(inner);
         membership = log.joinGroup('placement-state', 'claims');
         lease = await this.#standBy(membership, follower, inner);
-        // Fence first: only then is the end of the ledger final.
+        // Opening the writer fences the previous leader. Only then is the end of the ledger final.
         writer = await log.writer();
         await this.#catchUp(follower, inner);
       });
@@ -120,7 +122,9 @@ export class PlacementState implements Service {
     }
   }
 
-  /** Fencing ends any transaction that was open. Only a faulty broker leaves one, and then this waits for its operator. */
+  /**
+   * Fencing ends any open transaction. Only a faulty broker leaves one hanging, and then this waits for an operator.
+   */
   async #catchUp(follower: LedgerFollower, context: Context): Promise<void> {
     const cancel = context.clock.after(CATCH_UP_WARNING_MS, () => {
       this.#role = undefined;

@@ -25,18 +25,18 @@ function start() {
   const state = new StateStore();
   const machine = new StateMachine(state, { ledger: 'l', idleMs: 1000, poisoned: new Set() }, 0);
   const down = () => HOSTS.filter((name) => state.fleet.provider(name).condition.down);
-  return { books: state, machine, down };
+  return { state, machine, down };
 }
 
-test('a step that is late from the start takes one record, and leaves the rest to the next', () => {
-  const { books: state, machine } = start();
+test('a step that is out of time from the start takes one record, and leaves the rest to the next', () => {
+  const { state, machine } = start();
   expect(machine.step([slice('reports', inventories)], 0, late).commit.positions.reports).toBe(1);
   expect([...state.fleet.hosts.keys()]).toEqual(['h1']);
   expect(machine.step([slice('reports', inventories.slice(1), 1)], 0).commit.positions.reports).toBe(3);
   expect([...state.fleet.hosts.keys()]).toEqual(HOSTS);
 });
 
-test('a host whose heartbeat a late step left unread is not silent, even if the next poll has no reports', () => {
+test('a host whose heartbeat is still unread is not marked down, even if the next poll has no reports', () => {
   const { machine, down } = start();
   machine.step([slice('reports', inventories)], 0);
   const heartbeats = ['h1', 'h2'].map((provider) => ({ type: 'provider.heartbeat', provider }));
@@ -47,7 +47,7 @@ test('a host whose heartbeat a late step left unread is not silent, even if the 
   expect(down()).toEqual(['h3']);
 });
 
-test('silent hosts are marked down while a backlog of other input makes every step late', () => {
+test('silent hosts are marked down even while other input makes every step run out of time', () => {
   const { machine, down } = start();
   machine.step([slice('reports', inventories)], 0);
   const backlog = ['a', 'b'].map((aggregate) => ({ type: 'aggregate.set', aggregate, providers: [] }));
@@ -66,8 +66,10 @@ const NOTHING_NEW: LogSlice = {
   expired: 0,
 };
 
-/** A machine that has just heard from the host. Each call makes some more polls, and tells whether it is down. */
-function machineWithHost(): (polls: number, slices: LogSlice[], apartMs?: number) => boolean {
+/**
+ * Starts a state machine with one host. The returned function runs more polls, and returns whether the host is down.
+ */
+function startWithHost(): (polls: number, slices: LogSlice[], apartMs?: number) => boolean {
   const state = new StateStore();
   const machine = new StateMachine(state, { ledger: 'l', idleMs: 1000, poisoned: new Set() }, 0);
   let now = 0;
@@ -88,16 +90,16 @@ test.for<[string, number, LogSlice[], number]>([
   ['behind on reports', 600, [{ ...NOTHING_NEW, caughtUp: false }], 1000],
   ['told nothing of reports, as when their broker alone is out of reach', 600, [], 1000],
   ['stopped', 1, [NOTHING_NEW], 600_000],
-])('silence does not count while placement-state is %s', ([, polls, slices, apartMs]) => {
-  const isDownAfter = machineWithHost();
+])('the heartbeat timeout does not run while placement-state is %s', ([, polls, slices, apartMs]) => {
+  const isDownAfter = startWithHost();
 
   expect(isDownAfter(polls, slices, apartMs)).toBe(false);
   expect(isDownAfter(50, [NOTHING_NEW])).toBe(false);
   expect(isDownAfter(10, [NOTHING_NEW])).toBe(true);
 });
 
-test('silence counts through polls that other inputs end early', () => {
-  const isDownAfter = machineWithHost();
+test('the heartbeat timeout keeps running through polls that return early for other topics', () => {
+  const isDownAfter = startWithHost();
   const isDownAfterASecond = (): boolean => isDownAfter(9, [], 100) || isDownAfter(1, [NOTHING_NEW], 100);
 
   expect(Array.from({ length: 60 }, isDownAfterASecond).indexOf(true)).toBe(59);

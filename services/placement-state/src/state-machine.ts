@@ -20,18 +20,20 @@ import { HeartbeatMonitor } from './timers/heartbeat-monitor.ts';
 import { Receipts } from './transaction/receipts.ts';
 import { type Change, Transaction } from './transaction/transaction.ts';
 
-/** Input that changes nothing, such as heartbeats, is checked off in the ledger only this often. */
+/** Input that changes nothing, such as heartbeats, has its offset committed only this often. */
 const IDLE_COMMIT_MS = 60_000;
-/** A step that comes later than this after it was due means that the process, or the log, stood still. */
+/** A step that is later than this means that the process or the log stalled. The excess is not held against hosts. */
 const MAX_STEP_DELAY_MS = 2000;
-/** A poll that another input ends may say nothing of `reports`. After this long, their broker is out of reach. */
+/**
+ * A poll that returns early for another topic may omit `reports`. After this long, their broker counts as unreachable.
+ */
 const REPORTS_UNREACHABLE_MS = 5000;
 const INTERNAL_ERROR: Reason = {
   code: 'invalid',
   message: 'Berth failed on this message; the log of placement-state has the cause',
 };
 
-/** All that must be committed together. */
+/** The output of one step, which must be committed in one transaction. */
 export interface Step {
   readonly changes: ReadonlyMap<string, Change>;
   readonly outputs: readonly OutgoingRecord[];
@@ -39,7 +41,7 @@ export interface Step {
   readonly commit: Commit;
 }
 
-/** The machine threw on one input, and its books can't be trusted. */
+/** The state machine threw on one input record, so its state may be half changed and must be loaded again. */
 export class InputError extends Error {
   readonly position: Position;
 
@@ -53,11 +55,11 @@ export interface StateMachineOptions {
   readonly ledger: string;
   readonly idleMs: number;
   readonly plugins: Plugins;
-  /** Positions to answer as invalid without looking further. */
+  /** The positions of records that made the state machine throw. They are answered `invalid` without being applied. */
   readonly poisoned: ReadonlySet<string>;
 }
 
-/** (state, input, time) → (changes, answers). It is deterministic and does no I/O. */
+/** Computes (state, input records, time) → (ledger changes, results). It is deterministic and does no I/O. */
 export class StateMachine {
   readonly positions: Record<StateInput, number>;
   readonly #state: StateStore;
@@ -67,11 +69,11 @@ export class StateMachine {
   readonly #evacuation: EvacuationTimer;
   readonly #receipts: Receipts;
   readonly #claims: ClaimChecker;
-  /** Never runs back, whatever the clock does. */
+  /** Never decreases, even if the system clock does. */
   #time: number;
   #lastClock: number;
   #reportsReadAt = Number.NEGATIVE_INFINITY;
-  /** Undefined until the first step, which is taken at once so that the time of silence starts to run. */
+  /** Undefined until the first step, which runs at once so that the heartbeat clock starts. */
   #isCaughtUpOnReports: boolean | undefined;
 
   constructor(state: StateStore, options: StateMachineOptions, now: number) {
@@ -97,12 +99,12 @@ export class StateMachine {
     return Math.ceil(Math.max(0, Math.min(this.#options.idleMs, next - now, ...reportTimeouts)));
   }
 
-  /** The empty commit that starts a tenure. */
+  /** The empty commit that starts a leader term. */
   takeOver(now: number): Step {
     return this.#finish(this.#begin(now, () => false));
   }
 
-  /** Undefined when there is nothing worth a commit. Once `isLate`, it leaves the rest to the next step. */
+  /** Returns undefined if there is nothing worth committing. Once `isLate`, it leaves the rest to the next step. */
   step(slices: readonly LogSlice[], now: number, isLate = (): boolean => false): Step | undefined {
     this.#trackReportLag(slices, now);
     const transaction = this.#begin(now, isLate);
@@ -111,7 +113,7 @@ export class StateMachine {
     if (slices.some(({ topic, records }) => topic === 'claims' && records.length > 0))
       this.#receipts.expire(transaction);
     this.#consume(slices, transaction);
-    // What follows from hearing nothing is judged only once all that there is has been heard.
+    // Check heartbeat and move timeouts only when caught up on reports, or our own lag would mark hosts down.
     if (this.#isCaughtUpOnReports) {
       transaction.extendLimit();
       this.#heartbeats.expire(transaction);
@@ -129,8 +131,7 @@ export class StateMachine {
     if (reports) this.#reportsReadAt = now;
     this.#isCaughtUpOnReports =
       now - this.#reportsReadAt <= REPORTS_UNREACHABLE_MS && (reports?.caughtUp ?? this.#isCaughtUpOnReports);
-    if (this.#isCaughtUpOnReports)
-      this.#heartbeats.advance(Math.max(0, Math.min(now - this.#lastClock, expectedMs)));
+    if (this.#isCaughtUpOnReports) this.#heartbeats.advance(Math.max(0, Math.min(now - this.#lastClock, expectedMs)));
     this.#lastClock = now;
   }
 
@@ -143,7 +144,7 @@ export class StateMachine {
     return new Transaction(this.#state, this.#time, onChange, isLate);
   }
 
-  /** The inputs take turns, a record each, so that none starves another when the transaction fills up. */
+  /** Takes one record from each topic in turn, so that no topic starves another when the transaction fills up. */
   #consume(slices: readonly LogSlice[], transaction: Transaction): void {
     const longest = Math.max(0, ...slices.map(({ records }) => records.length));
     let index = 0;
@@ -162,14 +163,10 @@ export class StateMachine {
   #applyRecord(topic: StateInput, record: LogRecord, transaction: Transaction): void {
     const position = { topic, partition: 0, offset: record.offset };
     const poisoned = this.#options.poisoned.size > 0 && this.#options.poisoned.has(formatPosition(position));
-    const handle = <Message>(
-      parsed: Parsed<Message>,
-      apply: (message: Message) => ResultBody | undefined,
-    ): void => {
+    const handle = <Message>(parsed: Parsed<Message>, apply: (message: Message) => ResultBody | undefined): void => {
       const label = parsed.ok ? labelOf(parsed.message) : parsed.label;
       const reason = parsed.ok ? INTERNAL_ERROR : parsed.reason;
-      const result =
-        parsed.ok && !poisoned ? apply(parsed.message) : ({ status: 'invalid', reason } as const);
+      const result = parsed.ok && !poisoned ? apply(parsed.message) : ({ status: 'invalid', reason } as const);
       if (result?.status === 'invalid' && result.reason) {
         transaction.deadLetter(label, position, result.reason, record.key, excerptOf(record.value));
       } else if (result) {
@@ -178,9 +175,7 @@ export class StateMachine {
     };
     try {
       if (topic === 'reports') {
-        handle(decodeMessage(topic, record.value), (report) =>
-          applyReport(report, this.#heartbeats, transaction),
-        );
+        handle(decodeMessage(topic, record.value), (report) => applyReport(report, this.#heartbeats, transaction));
       } else if (topic === 'commands') {
         handle(decodeMessage(topic, record.value), (command) =>
           applyCommand(command, position, this.#options.plugins, transaction),
@@ -188,8 +183,7 @@ export class StateMachine {
       } else {
         const claim = decodeClaim(record.value);
         if (claim.ok && !poisoned) this.#claims.process(claim.message, record.offset, transaction);
-        else if (claim.ok && 'source' in claim.message)
-          settleAsInvalid(claim.message, INTERNAL_ERROR, transaction);
+        else if (claim.ok && 'source' in claim.message) settleAsInvalid(claim.message, INTERNAL_ERROR, transaction);
         else handle(claim, () => undefined);
       }
       transaction.flushNotifications();
@@ -200,12 +194,11 @@ export class StateMachine {
 
   #isWorthCommitting({ changes, outputs, time }: Transaction): boolean {
     const { commit } = this.#state;
-    // A scheduler learns that its claim was rejected only from the position.
+    // A scheduler learns that its claim was rejected only from the committed position, so that must be written.
     if (!commit || changes.size > 0 || outputs.length > 0 || this.positions.claims > commit.positions.claims)
       return true;
     const hasRead =
-      this.positions.reports > commit.positions.reports ||
-      this.positions.commands > commit.positions.commands;
+      this.positions.reports > commit.positions.reports || this.positions.commands > commit.positions.commands;
     return hasRead && time - commit.time >= IDLE_COMMIT_MS;
   }
 

@@ -1,3 +1,3 @@
-// Turns requests into claims. It is optimistic and keeps nothing that the ledger doesn't:
-// placement-state judges every claim, and writes every answer.
+// Turns requests into claims. It decides optimistically and keeps no state of its own: placement-state checks every
+// claim and writes every result.
 export { Scheduler, type SchedulerOptions } from './scheduler.ts';

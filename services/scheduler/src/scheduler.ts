@@ -14,18 +14,17 @@ import { SchedulingLoop } from './scheduling-loop.ts';
 export interface SchedulerOptions {
   readonly log: Log;
   readonly view: View;
-  /** How long one read waits when there is nothing to read. */
+  /** How long one poll blocks when there is nothing to read. */
   readonly idleMs?: number;
   readonly plugins?: Plugins;
-  /** Hears of each batch that a solver was given. */
+  /** Called for each batch that a solver ran on. */
   readonly onSolved?: (report: SolverReport) => void;
-  /** Hears how long each request took, from when it was read until its answer was in the ledger. */
+  /** Called with the time from reading a request until its result was in the ledger. */
   readonly onSettled?: (durationMs: number) => void;
-  /** Hears of each decision on a request that no longer held when it was judged. */
+  /** Called each time that a request's claim is rejected. */
   readonly onConflict?: () => void;
 }
 
-/** What a scheduler has in hand, for monitoring. */
 export interface SchedulerStats {
   readonly partitions: number;
   readonly openRequests: number;
@@ -39,7 +38,7 @@ export class Scheduler implements Service {
   readonly #context: Context;
   readonly #solvers: ReadonlyMap<string, Solver>;
   #mayStartFromView = true;
-  /** Set once it has caught up. */
+  /** Set once the follower has caught up. */
   #follower: LedgerFollower | undefined;
   #assignment: { readonly partitions: readonly number[]; readonly queue: SchedulingQueue } | undefined;
 
@@ -95,7 +94,7 @@ export class Scheduler implements Service {
     }
   }
 
-  /** Whenever its partitions change, it drops what it has read and resumes at their floors. */
+  /** Whenever its partitions change, the scheduler drops its queue and resumes at their first unsettled offsets. */
   async #serve(follower: LedgerFollower, context: Context): Promise<never> {
     const { log, plugins } = this.#options;
     await follower.catchUp(context);
@@ -140,13 +139,8 @@ export class Scheduler implements Service {
     };
     const wakeLoop = (): void => queue.changed.notify();
     const inFlight = new InFlightClaims(log, state, wakeLoop, context);
-    const planner = new BatchPlanner(
-      { scheduling, solvers: this.#solvers, onSolved, onPlanReady: wakeLoop },
-      context,
-    );
-    const controller = partitions.includes(0)
-      ? new Controller(state, scheduling, inFlight, context)
-      : undefined;
+    const planner = new BatchPlanner({ scheduling, solvers: this.#solvers, onSolved, onPlanReady: wakeLoop }, context);
+    const controller = partitions.includes(0) ? new Controller(state, scheduling, inFlight, context) : undefined;
     const deps = { follower, queue, inFlight, scheduling, planner, controller, onSettled, onConflict };
     this.#assignment = { partitions, queue };
     return runUntilFirstExit(context, [

@@ -77,10 +77,7 @@ export class SchedulingLoop {
       case 'conflict':
         outcome.request.conflicts += 1;
         onConflict();
-        logger.debug(
-          { ...requestLogFields(outcome.request), losses: outcome.request.conflicts },
-          'lost its claim',
-        );
+        logger.debug({ ...requestLogFields(outcome.request), losses: outcome.request.conflicts }, 'lost its claim');
         queue.requeue([outcome.request]);
         break;
       case 'reconcile':
@@ -135,10 +132,7 @@ export class SchedulingLoop {
       if (!decision) return false;
       const { claim } = decision;
       if (context.logger.isLevelEnabled('debug'))
-        context.logger.debug(
-          { ...logFieldsOf(claim), ...requestLogFields(pending), decision: claim.type },
-          'decided',
-        );
+        context.logger.debug({ ...logFieldsOf(claim), ...requestLogFields(pending), decision: claim.type }, 'decided');
       inFlight.propose(decision, pending);
     } else {
       queue.remove(pending);

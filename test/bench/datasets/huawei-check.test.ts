@@ -77,11 +77,7 @@ describe('checkAnswers', () => {
   it.each<[string, Answer[], string]>([
     ['no answer', [], 'vm0 was not answered'],
     ['two answers', [placed, placed], 'vm0 was answered 2 times'],
-    [
-      'an answer that is neither placed nor refused',
-      [{ id: 'vm0', status: 'invalid' }],
-      'vm0 was answered invalid',
-    ],
+    ['an answer that is neither placed nor refused', [{ id: 'vm0', status: 'invalid' }], 'vm0 was answered invalid'],
     ['an answer without a request', [placed, { ...placed, id: 'vm9' }], 'vm9 was answered, but never asked'],
     [
       'an allocation smaller than requested',

@@ -32,8 +32,7 @@ export function checkAnswers({ hosts, vms }: Dataset, answers: readonly Answer[]
   const refused: Vm[] = [];
   let placed = 0;
   for (const answer of answers) {
-    if (!answersById.get(answer.id)?.push(answer))
-      violations.push(`${answer.id} was answered, but never asked`);
+    if (!answersById.get(answer.id)?.push(answer)) violations.push(`${answer.id} was answered, but never asked`);
   }
   for (const vm of vms) {
     const [answer, ...more] = answersById.get(vm.name) ?? [];

@@ -100,12 +100,7 @@ function shapesOf(random: Rng): Shape[] {
 }
 
 /** Picks random shapes until the next would take the host further from its target utilization. */
-function fill(
-  { inventory, capabilities }: Machine,
-  share: number,
-  shapes: readonly Shape[],
-  random: Rng,
-): Shape[] {
+function fill({ inventory, capabilities }: Machine, share: number, shapes: readonly Shape[], random: Rng): Shape[] {
   const suitable = shapes.filter(
     (shape) => shape.capabilities?.require.every((name) => capabilities.includes(name)) ?? true,
   );

@@ -16,8 +16,7 @@ const HUAWEI_HOSTS = 900;
 export async function runAlibaba(dataDirectory: string, list: keyof typeof TARGETS): Promise<ReportRow> {
   const start = performance.now();
   const percents: number[] = [];
-  for (let seed = 1; seed <= SEEDS; seed++)
-    percents.push(await gpuPercent(dataDirectory, list, 'dense', seed));
+  for (let seed = 1; seed <= SEEDS; seed++) percents.push(await gpuPercent(dataDirectory, list, 'dense', seed));
   const secondsPerSeed = (performance.now() - start) / 1000 / SEEDS;
   const mean = percents.reduce((sum, percent) => sum + percent) / SEEDS;
   const packed = await gpuPercent(dataDirectory, list, 'pack', 1);
@@ -55,12 +54,7 @@ function formatPercent(percent: number): string {
 }
 
 /** The FGD paper's experiment. Returns the percentage of GPU capacity allocated, and rejects on any wrong result. */
-async function gpuPercent(
-  dataDirectory: string,
-  list: string,
-  strategy: string,
-  seed: number,
-): Promise<number> {
+async function gpuPercent(dataDirectory: string, list: string, strategy: string, seed: number): Promise<number> {
   const folder = join(dataDirectory, 'alibaba-openb');
   const nodes = await readNodes(folder);
   const tasks = arrivalsOf(await readTasks(folder, list), nodes, seed);

@@ -14,10 +14,7 @@ export async function placeBatch(dataset: BatchDataset, policy: Settings): Promi
   const reports: SolverReport[] = [];
   const cluster = await startVirtualCluster({ onSolved: (report) => reports.push(report) });
   try {
-    for (const messages of [
-      inventoriesOf(dataset),
-      [...adoptionsOf(dataset), { type: 'policy.set', policy }],
-    ]) {
+    for (const messages of [inventoriesOf(dataset), [...adoptionsOf(dataset), { type: 'policy.set', policy }]]) {
       const failure = (await cluster.sendTogether(messages)).find(({ status }) => status !== 'applied');
       if (failure) throw new Error(`the fleet could not be set up: ${failure.reason?.message}`);
     }
@@ -25,9 +22,7 @@ export async function placeBatch(dataset: BatchDataset, policy: Settings): Promi
       dataset.tasks.map(({ name, resources, near }) => ({ type: 'boot', workload: name, resources, near })),
     );
     if (reports.length > 1) throw new Error(`the tasks were solved in ${reports.length} batches, not in one`);
-    const hosts = new Map(
-      results.map(({ workload = '', placements }) => [workload, placements?.[0]?.host ?? '']),
-    );
+    const hosts = new Map(results.map(({ workload = '', placements }) => [workload, placements?.[0]?.host ?? '']));
     return { hosts, elapsedMs: reports[0]?.elapsedMs ?? 0 };
   } finally {
     await cluster.stop();

@@ -24,10 +24,7 @@ export async function runVectorPacking(dataDirectory: string): Promise<ReportRow
     total += used;
     details.push(`${file}: ${used} hosts, optimum ${optimum}, ${elapsedMs.toFixed(0)} ms`);
   }
-  const [optimum, published] = [
-    known.map((row) => row.optimum),
-    known.map((row) => row.best_published_heuristic),
-  ];
+  const [optimum, published] = [known.map((row) => row.optimum), known.map((row) => row.best_published_heuristic)];
   return {
     reached: `${total} hosts (optimum ${sum(optimum)}, best published heuristics ${sum(published)})`,
     target: `at most ${MAX_HOSTS}`,
@@ -42,9 +39,7 @@ function parseDataset(text: string): BatchDataset {
     .trim()
     .split('\n')
     .map((line) => line.trim().split(/\s+/).map(Number));
-  const sizes = items.flatMap((item) =>
-    new Array<Amounts>(item.at(-1) ?? 0).fill(amountsOf(item.slice(0, -1))),
-  );
+  const sizes = items.flatMap((item) => new Array<Amounts>(item.at(-1) ?? 0).fill(amountsOf(item.slice(0, -1))));
   // Some files list their items bin by bin, which would give the optimum away.
   const tasks = new Rng(1).shuffle(sizes).map((resources, index) => ({ name: `item-${index}`, resources }));
   return {

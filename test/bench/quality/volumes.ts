@@ -24,10 +24,7 @@ export async function runVolumes(): Promise<ReportRow> {
   const details: string[] = [];
   for (const seed of SEEDS) {
     const dataset = generateDataset(new Rng(seed));
-    const greedy = totalDistance(
-      dataset,
-      (await placeBatch(dataset, { ...SETTINGS, solver: 'greedy' })).hosts,
-    );
+    const greedy = totalDistance(dataset, (await placeBatch(dataset, { ...SETTINGS, solver: 'greedy' })).hosts);
     const { hosts, elapsedMs } = await placeBatch(dataset, { ...SETTINGS, solver: 'milp' });
     const solved = totalDistance(dataset, hosts);
     gains.push(1 - solved / greedy);

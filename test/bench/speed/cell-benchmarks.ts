@@ -35,11 +35,7 @@ export async function* compareWithRelay(servers: Servers): AsyncIterable<ReportR
   }
 }
 
-async function* latencies(
-  berth: SystemUnderTest,
-  relay: SystemUnderTest,
-  perSecond: number,
-): AsyncIterable<ReportRow> {
+async function* latencies(berth: SystemUnderTest, relay: SystemUnderTest, perSecond: number): AsyncIterable<ReportRow> {
   const variants = {
     ours: () => berth.latencies(perSecond, LATENCY_SECONDS),
     theirs: () => relay.latencies(perSecond, LATENCY_SECONDS),
@@ -63,13 +59,7 @@ async function compareWithPlacement(berth: SystemUnderTest): Promise<ReportRow> 
       ours: () => berth.rate(REQUESTS),
       theirs: async () => 2000 / ((await placement.place()) + (await placement.place())),
     });
-    return atLeast(
-      5000,
-      `Rate against Placement ${placement.version}`,
-      median(ours),
-      median(theirs),
-      'a second',
-    );
+    return atLeast(5000, `Rate against Placement ${placement.version}`, median(ours), median(theirs), 'a second');
   } finally {
     await placement.stop();
   }

@@ -39,9 +39,7 @@ export function chartOf(points: readonly Point[]): string {
     `<rect width="${WIDTH}" height="${HEIGHT}" fill="#fff"/>`,
     text(PLOT.left, 22, 'Microseconds for one decision', 'font-weight="bold"'),
     ...grid,
-    ...points.map(({ hosts }) =>
-      text(x(hosts), PLOT.bottom + 20, formatNumber(hosts), 'text-anchor="middle"'),
-    ),
+    ...points.map(({ hosts }) => text(x(hosts), PLOT.bottom + 20, formatNumber(hosts), 'text-anchor="middle"')),
     text((PLOT.left + PLOT.right) / 2, PLOT.bottom + 40, 'Hosts', 'text-anchor="middle"'),
     ...lines,
     '</svg>\n',

@@ -41,11 +41,7 @@ async function untilPartitionsAssigned({ cell }: SystemUnderTest): Promise<void>
   const partitionsIn = (lines: readonly string[]): unknown =>
     lines.map(parseLogLine).findLast(({ partitions }) => partitions)?.partitions;
   const schedulers = cell.services.filter(({ name }) => name === 'scheduler');
-  while (
-    !schedulers.every(
-      ({ lines }) => (partitionsIn(lines) as unknown[] | undefined)?.length === PARTITIONS_EACH,
-    )
-  )
+  while (!schedulers.every(({ lines }) => (partitionsIn(lines) as unknown[] | undefined)?.length === PARTITIONS_EACH))
     await delay(100);
 }
 

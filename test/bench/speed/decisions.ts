@@ -90,8 +90,7 @@ export function gpuTrees(dataset: SyntheticDataset): Step {
     const [count, GPU_MILLI] = GPU_SHAPES[index % GPU_SHAPES.length] ?? [1, 1];
     return { ...shape, parts: [{ count, resources: { GPU_MILLI } }] };
   });
-  const strategy = (name: 'pack' | 'spread'): void =>
-    bench.put({ type: 'policy', policy: { strategy: name } });
+  const strategy = (name: 'pack' | 'spread'): void => bench.put({ type: 'policy', policy: { strategy: name } });
   // `spread` would leave no host with eight free GPUs.
   strategy('pack');
   for (let boots = 0; boots < 2 * dataset.machines.length; boots++) {
@@ -104,11 +103,7 @@ export function gpuTrees(dataset: SyntheticDataset): Step {
 function fullFleet(dataset: SyntheticDataset): BenchFleet {
   const bench = new BenchFleet(dataset);
   for (const shape of dataset.shapes.toSorted((a, b) => b.resources.VCPU - a.resources.VCPU)) {
-    for (
-      let found = bench.engine.find(needsOf(shape), 1);
-      found;
-      found = bench.engine.find(needsOf(shape), 1)
-    )
+    for (let found = bench.engine.find(needsOf(shape), 1); found; found = bench.engine.find(needsOf(shape), 1))
       bench.addWorkload(shape, found);
   }
   return bench;
@@ -160,18 +155,14 @@ export function newShapes(dataset: SyntheticDataset): Step {
 }
 
 /** The host's mean utilization after the boot, or infinity if it doesn't fit. Valid only for the synthetic dataset. */
-function utilizationAfter(
-  { root, maxInstances }: Host,
-  { resources = {}, capabilities }: Definition,
-): number {
+function utilizationAfter({ root, maxInstances }: Host, { resources = {}, capabilities }: Definition): number {
   const isRejected =
     root.occupants >= (maxInstances ?? Number.POSITIVE_INFINITY) ||
     capabilities?.require?.some((name) => !root.capabilities.has(name));
   if (isRejected) return Number.POSITIVE_INFINITY;
   let [sum, classes] = [0, 0];
   for (const name in resources) {
-    const share =
-      ((root.used.get(name) ?? 0) + (resources[name] ?? 0)) / (root.supplies.get(name)?.capacity ?? 0);
+    const share = ((root.used.get(name) ?? 0) + (resources[name] ?? 0)) / (root.supplies.get(name)?.capacity ?? 0);
     if (share > 1) return Number.POSITIVE_INFINITY;
     sum += share;
     classes += 1;

@@ -53,17 +53,17 @@ export async function* measureByFleetSize(chartFile: string | undefined): AsyncI
     const dataset = generateDataset({ hosts });
     const { small, engine } = await compare({ small: smallest, engine: plainBoots(dataset) });
     points.push({ hosts, engine, scan: sample(fullScan(dataset)) });
-    if (hosts === SIZES.at(-1))
-      yield atMost(2, 'A decision at 100,000 hosts against 1,000', engine, small, 'µs');
+    if (hosts === SIZES.at(-1)) yield atMost(2, 'A decision at 100,000 hosts against 1,000', engine, small, 'µs');
   }
   if (chartFile) await writeFile(chartFile, chartOf(points));
 }
 
 export async function* measureByRequestKind(): AsyncIterable<ReportRow> {
   const dataset = generateDataset({ hosts: HOSTS });
-  const [many, none] = [1000, 0].map((aggregates) =>
-    plainBoots(generateDataset({ hosts: HOSTS, aggregates })),
-  ) as [Step, Step];
+  const [many, none] = [1000, 0].map((aggregates) => plainBoots(generateDataset({ hosts: HOSTS, aggregates }))) as [
+    Step,
+    Step,
+  ];
   const aggregates = await compare({ many, none });
   yield atMost(1.2, 'With 1,000 aggregates against none', aggregates.many, aggregates.none, 'µs');
   const usual = plainBoots(dataset);

@@ -73,9 +73,7 @@ export class LoadGenerator {
       const id = `request-${++this.#requests}`;
       const isBoot = this.#requests % 2 === 0;
       const workload = isBoot ? `workload-${this.#requests}` : this.#takeRandomWorkload();
-      const rest = isBoot
-        ? { type: 'boot', ...this.#random.pick(this.#dataset.shapes) }
-        : { type: 'release' };
+      const rest = isBoot ? { type: 'boot', ...this.#random.pick(this.#dataset.shapes) } : { type: 'release' };
       this.#unanswered.set(id, { at, isBoot });
       return { topic: 'requests' as const, key: workload, value: JSON.stringify({ id, workload, ...rest }) };
     });
@@ -92,10 +90,7 @@ export class LoadGenerator {
 
   async #untilAtMost(unanswered: number): Promise<void> {
     const signal = AbortSignal.timeout(RESULT_TIMEOUT_MS);
-    await Promise.race([
-      this.#answered.until(() => this.#unanswered.size <= unanswered, signal),
-      this.#listening,
-    ]);
+    await Promise.race([this.#answered.until(() => this.#unanswered.size <= unanswered, signal), this.#listening]);
   }
 
   async #listen(): Promise<void> {
@@ -119,8 +114,7 @@ export class LoadGenerator {
   #onResult({ id, workload, status, reason, sequence = 0 }: Result, now: number): void {
     const sent = this.#unanswered.get(id);
     if (!sent) return;
-    if (status !== (sent.isBoot ? 'placed' : 'released'))
-      throw new Error(`${id} was ${status}: ${reason?.message}`);
+    if (status !== (sent.isBoot ? 'placed' : 'released')) throw new Error(`${id} was ${status}: ${reason?.message}`);
     if (sent.isBoot) this.#workloads.push(workload as string);
     this.#unanswered.delete(id);
     this.#latencies.push(now - sent.at);

@@ -43,9 +43,7 @@ function claimFor({ offset, value }, partition) {
 }
 
 async function sendClaims(batches) {
-  const messages = batches.flatMap(({ messages, partition }) =>
-    messages.map((each) => claimFor(each, partition)),
-  );
+  const messages = batches.flatMap(({ messages, partition }) => messages.map((each) => claimFor(each, partition)));
   for (let start = 0; start < messages.length; start += SEND_RECORDS)
     await producer.send({
       topic: `${cell}.claims`,
@@ -77,9 +75,7 @@ function settle({ id, workload, source, request, placements }, time) {
 
 async function commitClaims(batches) {
   const time = Date.now();
-  const settled = batches.flatMap(({ messages }) =>
-    messages.map(({ value }) => settle(JSON.parse(value), time)),
-  );
+  const settled = batches.flatMap(({ messages }) => messages.map(({ value }) => settle(JSON.parse(value), time)));
   const transaction = await producer.transaction();
   const receipts = settled.map(() => 'UqYPowyxAsw4etbcmfls85be');
   const closing = [

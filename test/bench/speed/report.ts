@@ -6,13 +6,7 @@ export interface ReportRow {
   readonly met: boolean;
 }
 
-export function atLeast(
-  target: number,
-  measure: string,
-  value: number,
-  base: number,
-  unit: string,
-): ReportRow {
+export function atLeast(target: number, measure: string, value: number, base: number, unit: string): ReportRow {
   return {
     measure,
     reached: ratioOf(value, base, unit),
@@ -21,13 +15,7 @@ export function atLeast(
   };
 }
 
-export function atMost(
-  target: number,
-  measure: string,
-  value: number,
-  base: number,
-  unit: string,
-): ReportRow {
+export function atMost(target: number, measure: string, value: number, base: number, unit: string): ReportRow {
   return {
     measure,
     reached: ratioOf(value, base, unit),
@@ -56,8 +44,7 @@ export async function alternate<Name extends string, Value>(
 ): Promise<Record<Name, Value[]>> {
   const entries = Object.entries(variants) as Array<[Name, () => Value | Promise<Value>]>;
   const results = Object.fromEntries(entries.map(([name]) => [name, [] as Value[]])) as Record<Name, Value[]>;
-  for (let round = 0; round < rounds; round++)
-    for (const [name, run] of entries) results[name].push(await run());
+  for (let round = 0; round < rounds; round++) for (const [name, run] of entries) results[name].push(await run());
   return results;
 }
 

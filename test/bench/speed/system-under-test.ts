@@ -3,11 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { recordOf } from '@berth/client';
-import {
-  formatLogTail,
-  type SupervisedProcess,
-  startUntilReady,
-} from '../../../deploy/local/child-process.ts';
+import { formatLogTail, type SupervisedProcess, startUntilReady } from '../../../deploy/local/child-process.ts';
 import { RunningCell } from '../../harness/running-cell.ts';
 import type { Servers } from '../../integration/servers.ts';
 import type { Machine, SyntheticDataset } from '../datasets/synthetic.ts';
@@ -24,8 +20,7 @@ export class SystemUnderTest {
   readonly generator: LoadGenerator;
   readonly dataset: SyntheticDataset;
   /** Sources of reports that are sent during a measurement, each at its own rate. */
-  readonly backgroundReports: Array<{ perSecond: number; next: (count: number) => unknown; sent: number }> =
-    [];
+  readonly backgroundReports: Array<{ perSecond: number; next: (count: number) => unknown; sent: number }> = [];
   #hasView = false;
 
   constructor(servers: Servers, dataset: SyntheticDataset) {
@@ -39,13 +34,7 @@ export class SystemUnderTest {
     const start = (role: string): Promise<SupervisedProcess> =>
       startUntilReady({
         name: `the relay's ${role}`,
-        command: [
-          process.execPath,
-          join(import.meta.dirname, 'relay.js'),
-          role,
-          kafkaBrokers.join(),
-          this.cell.name,
-        ],
+        command: [process.execPath, join(import.meta.dirname, 'relay.js'), role, kafkaBrokers.join(), this.cell.name],
         isReadyLine: (line) => line === 'ready',
       });
     this.cell.services.push(...(await Promise.all(['scheduler', 'placement-state'].map(start))));
@@ -80,15 +69,9 @@ export class SystemUnderTest {
     return this;
   }
 
-  async load<Item>(
-    items: readonly Item[],
-    messageOf: (item: Item) => unknown,
-    status = 'applied',
-  ): Promise<void> {
+  async load<Item>(items: readonly Item[], messageOf: (item: Item) => unknown, status = 'applied'): Promise<void> {
     for (let start = 0; start < items.length; start += MESSAGES_AT_ONCE) {
-      const results = await this.cell.sendTogether(
-        items.slice(start, start + MESSAGES_AT_ONCE).map(messageOf),
-      );
+      const results = await this.cell.sendTogether(items.slice(start, start + MESSAGES_AT_ONCE).map(messageOf));
       const unexpected = results.find((result) => result.status !== status);
       if (unexpected) throw new Error(`expected ${status}, but got ${JSON.stringify(unexpected)}`);
     }

@@ -26,8 +26,7 @@ const READERS: Record<string, (path: string) => Promise<unknown>> = {
     (await readScenario([path])).map(
       (step) => 'messages' in step && step.messages.map(({ message }) => prepareMessage(message, () => 'id')),
     ),
-  providers: async (path) =>
-    parseDeclarations((await providerFileSource(() => readMessageFile(path))()).rawReports),
+  providers: async (path) => parseDeclarations((await providerFileSource(() => readMessageFile(path))()).rawReports),
   settings: async (path) => parseMachineSettings((await readMessageFile(path))[0]?.value),
 };
 
@@ -80,66 +79,44 @@ async function refusalOf(reader: string, path: string): Promise<string | undefin
   }
 }
 
-test.for(Object.keys(READERS))(
-  'a mutated %s file is read, or refused with a short message',
-  async (reader) => {
-    const [rng, path] = [new Rng(1), join(await folderWith(), 'file')];
-    const samples = SAMPLES[reader] ?? [];
-    const outcomes = new Set<boolean>();
-    for (let round = 0; round < 250; round++) {
-      const text = rng.pick(FORMATS)(
-        rng.chance(0.5) ? samples : (mutate(samples, samples, rng) as unknown[]),
-      );
-      await writeFile(path, rng.chance(0.6) ? corrupt(text, rng) : text);
-      const refusal = await refusalOf(reader, path);
-      expect(refusal ?? 'read', await readFile(path, 'utf8')).toMatch(/^.{4,1500}$/s);
-      outcomes.add(refusal === undefined);
-    }
-    expect(outcomes.size).toBe(2);
-  },
-);
+test.for(Object.keys(READERS))('a mutated %s file is read, or refused with a short message', async (reader) => {
+  const [rng, path] = [new Rng(1), join(await folderWith(), 'file')];
+  const samples = SAMPLES[reader] ?? [];
+  const outcomes = new Set<boolean>();
+  for (let round = 0; round < 250; round++) {
+    const text = rng.pick(FORMATS)(rng.chance(0.5) ? samples : (mutate(samples, samples, rng) as unknown[]));
+    await writeFile(path, rng.chance(0.6) ? corrupt(text, rng) : text);
+    const refusal = await refusalOf(reader, path);
+    expect(refusal ?? 'read', await readFile(path, 'utf8')).toMatch(/^.{4,1500}$/s);
+    outcomes.add(refusal === undefined);
+  }
+  expect(outcomes.size).toBe(2);
+});
 
-test.for(Object.keys(READERS))(
-  'a %s file reads the same in every format and line-ending style',
-  async (reader) => {
-    const path = join(await folderWith(), 'file');
-    const variants: Array<(text: string) => string> = [
-      (text) => text,
-      (text) => `\ufeff${text}`,
-      (text) => `${text.replaceAll('\n', '\r\n')}\r\n\r\n`,
-      (text) => `# größe\n\n${text.replaceAll('\n', '  \n')}`,
-    ];
-    for (const text of FORMATS.flatMap((format) =>
-      variants.map((vary) => vary(format(SAMPLES[reader] ?? []))),
-    )) {
-      await writeFile(path, text);
-      expect((await readMessageFile(path)).map(({ value }) => value)).toEqual(SAMPLES[reader]);
-      expect(await refusalOf(reader, path)).toBeUndefined();
-    }
-  },
-);
+test.for(Object.keys(READERS))('a %s file reads the same in every format and line-ending style', async (reader) => {
+  const path = join(await folderWith(), 'file');
+  const variants: Array<(text: string) => string> = [
+    (text) => text,
+    (text) => `\ufeff${text}`,
+    (text) => `${text.replaceAll('\n', '\r\n')}\r\n\r\n`,
+    (text) => `# größe\n\n${text.replaceAll('\n', '  \n')}`,
+  ];
+  for (const text of FORMATS.flatMap((format) => variants.map((vary) => vary(format(SAMPLES[reader] ?? []))))) {
+    await writeFile(path, text);
+    expect((await readMessageFile(path)).map(({ value }) => value)).toEqual(SAMPLES[reader]);
+    expect(await refusalOf(reader, path)).toBeUndefined();
+  }
+});
 
 test.for<[string, () => string, RegExp]>([
-  [
-    'aliases of aliases',
-    () => ['- &a0 [x]', ...times(40, (n) => `- &a${n + 1} [*a${n}, *a${n}]`)].join('\n'),
-    /alias/,
-  ],
-  [
-    'aliases of nothing',
-    () => ['- &a0 []', ...times(40, (n) => `- &a${n + 1} [*a${n}, *a${n}]`)].join('\n'),
-    /alias/,
-  ],
+  ['aliases of aliases', () => ['- &a0 [x]', ...times(40, (n) => `- &a${n + 1} [*a${n}, *a${n}]`)].join('\n'), /alias/],
+  ['aliases of nothing', () => ['- &a0 []', ...times(40, (n) => `- &a${n + 1} [*a${n}, *a${n}]`)].join('\n'), /alias/],
   [
     'merges of merges',
     () => ['- &a0 {a: 1}', ...times(40, (n) => `- &a${n + 1} {<<: [*a${n}, *a${n}]}`)].join('\n'),
     /alias/,
   ],
-  [
-    'aliases of a long text',
-    () => `- {a: &a ${'x'.repeat(500_000)}, spec: [${times(5000, () => '*a')}]}`,
-    /alias/,
-  ],
+  ['aliases of a long text', () => `- {a: &a ${'x'.repeat(500_000)}, spec: [${times(5000, () => '*a')}]}`, /alias/],
   ['an alias inside its own anchor', () => '- &a {<<: *a, spec: [*a, *a]}', /alias/],
   ['deeply nested lists', () => `- ${'['.repeat(50_000)}${']'.repeat(50_000)}`, /deep/],
   ['deeply nested blocks', () => `${'- '.repeat(50_000)}x`, /deep/],
@@ -162,9 +139,7 @@ test('a mutated tokens file is read, or refused without revealing any token', as
     await readTokens(settingsOf({ tokensFile })).catch((error) => refusals.push(error));
   }
   expect(refusals.length).toBeGreaterThan(100);
-  expect(refusals.filter((error) => !(error instanceof FatalError) || /SECR/.test(error.message))).toEqual(
-    [],
-  );
+  expect(refusals.filter((error) => !(error instanceof FatalError) || /SECR/.test(error.message))).toEqual([]);
 });
 
 test('a corrupt backup is refused, unless it still holds the same state', async () => {

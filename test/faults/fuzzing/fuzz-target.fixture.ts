@@ -1,11 +1,4 @@
-import {
-  type DeadLetter,
-  formatPosition,
-  type Position,
-  RECORD_BYTES,
-  type Result,
-  type Topic,
-} from '@berth/api';
+import { type DeadLetter, formatPosition, type Position, RECORD_BYTES, type Result, type Topic } from '@berth/api';
 import { Auditor } from '@berth/audit';
 import { startVirtualCluster, type VirtualCluster } from '@berth/simulator';
 import type { LogRecord, OutgoingRecord } from '@berth/transport';
@@ -13,8 +6,7 @@ import { pino } from 'pino';
 import { expect, onTestFinished } from 'vitest';
 import { at, readToEnd } from '../../../packages/transport/src/testing/records.fixture.ts';
 
-const parsed = <Value>(records: readonly LogRecord[]): Value[] =>
-  records.map(({ value }) => JSON.parse(String(value)));
+const parsed = <Value>(records: readonly LogRecord[]): Value[] => records.map(({ value }) => JSON.parse(String(value)));
 
 /**
  * A cell that is fed raw records. After each one it checks that no service logged a warning, that the audit is clean,
@@ -40,9 +32,7 @@ export class FuzzTarget {
   }
 
   /** Returns the record's own result, if it got one, and all of the results and claims that it caused. */
-  async feed(
-    record: OutgoingRecord,
-  ): Promise<{ answer: Result | undefined; results: Result[]; claims: LogRecord[] }> {
+  async feed(record: OutgoingRecord): Promise<{ answer: Result | undefined; results: Result[]; claims: LogRecord[] }> {
     const [position] = (await this.cluster.log.append([record])) as [Position];
     await this.cluster.advance(0);
     const about = `after ${String(record.value).slice(0, 2000)}`;
@@ -83,9 +73,7 @@ export class FuzzTarget {
     if (last) this.#read.set(topic, last.offset + 1);
     const written = records.filter(({ offset }) => fed?.topic !== topic || fed.offset !== offset);
     for (const { key, value } of written)
-      expect((key?.length ?? 0) + (value?.length ?? 0), `a record on ${topic}`).toBeLessThanOrEqual(
-        RECORD_BYTES,
-      );
+      expect((key?.length ?? 0) + (value?.length ?? 0), `a record on ${topic}`).toBeLessThanOrEqual(RECORD_BYTES);
     return written;
   }
 }

@@ -27,8 +27,7 @@ test.for(SEEDS)('every mutated message is answered, and breaks nothing (seed %i)
     const value = rng.chance(0.15) ? corrupt(text, rng) : text;
     const topic = rng.chance(0.03) ? rng.pick(INPUTS) : topicOf(original);
     const { answer } = await target.feed({ topic, key: null, value });
-    if (topic !== 'reports' || (value === text && labelOf(message).id))
-      expect(answer, String(value)).toBeDefined();
+    if (topic !== 'reports' || (value === text && labelOf(message).id)) expect(answer, String(value)).toBeDefined();
     if (answer?.status === 'invalid') expect(answer.reason?.message).toMatch(/\w/);
     statuses.add(answer?.status);
     if (rng.chance(0.02)) await target.cluster.advance(rng.pick([30, 400]));

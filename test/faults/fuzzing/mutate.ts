@@ -3,19 +3,7 @@ import type { Rng } from '../../harness/rng.ts';
 
 const DEEP = JSON.parse(`${'['.repeat(150)}${']'.repeat(150)}`);
 const NUMBERS = [0, -1, 1, 2, 0.5, 1e-300, 1001, 1e10, 2 ** 53 - 1, 2 ** 53, 1e308];
-const TEXTS = [
-  '',
-  ' ',
-  '__proto__',
-  'constructor',
-  'toString',
-  'a:b',
-  '*',
-  '\u0000',
-  '\ud800',
-  '😀',
-  'x'.repeat(256),
-];
+const TEXTS = ['', ' ', '__proto__', 'constructor', 'toString', 'a:b', '*', '\u0000', '\ud800', '😀', 'x'.repeat(256)];
 const ODD_VALUES = [...NUMBERS, ...TEXTS, null, true, [], {}, [null], [[]], DEEP];
 const SYNTAX = [...'{}[]",:\\&*!|>-?#%@ \t\r\n', '<<: ', '---\n', '&a ', '*a ', '\ufeff', 'null'];
 
@@ -24,10 +12,7 @@ type Container = Record<string, unknown>;
 /** Every field and array item in a value, as its container and key. */
 function slotsIn(value: unknown): Array<[Container, string]> {
   if (typeof value !== 'object' || value === null) return [];
-  return Object.entries(value).flatMap(([key, inner]) => [
-    [value, key] as [Container, string],
-    ...slotsIn(inner),
-  ]);
+  return Object.entries(value).flatMap(([key, inner]) => [[value, key] as [Container, string], ...slotsIn(inner)]);
 }
 
 /** Returns a copy with one random change. It borrows fields from the donors, so that many mutations are still valid. */
@@ -41,8 +26,7 @@ export function mutate(original: unknown, donors: readonly unknown[], rng: Rng):
   // Plain assignment to __proto__ would not create a field.
   const set = (name: string, value: unknown): unknown =>
     Object.defineProperty(container, name, { value: copy(value), enumerable: true });
-  const remove = (): unknown =>
-    Array.isArray(container) ? container.splice(Number(key), 1) : delete container[key];
+  const remove = (): unknown => (Array.isArray(container) ? container.splice(Number(key), 1) : delete container[key]);
   const changes = [
     () => set(key, rng.pick(ODD_VALUES)),
     () => set(key, rng.pick<unknown>(typeof current === 'number' ? NUMBERS : TEXTS)),

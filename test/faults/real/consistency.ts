@@ -14,13 +14,9 @@ export async function expectConsistentState(deployment: Deployment): Promise<str
   const results = await expectOneAnswerEach(cell);
   const effects = results.filter(({ repeat }) => !repeat);
   expect(duplicatesIn(effects.map(({ workload, id }) => `${workload} ${id}`))).toEqual([]);
-  expect(
-    duplicatesIn(effects.flatMap(({ placements = [] }) => placements.map(({ claim }) => claim))),
-  ).toEqual([]);
+  expect(duplicatesIn(effects.flatMap(({ placements = [] }) => placements.map(({ claim }) => claim)))).toEqual([]);
   // Every host must have been full at some point, or the run would prove nothing.
-  expect(peakUse(effects)).toEqual(
-    Object.fromEntries(FLEET.map(({ provider }) => [provider, SLOTS_PER_HOST])),
-  );
+  expect(peakUse(effects)).toEqual(Object.fromEntries(FLEET.map(({ provider }) => [provider, SLOTS_PER_HOST])));
   await expectGatewayToAgree(deployment);
   const { judged, sequence } = await expectCleanAudit(cell);
   expect(deployment.unexpectedExits).toEqual([]);
@@ -77,10 +73,7 @@ async function expectGatewayToAgree({ url, traffic }: Deployment): Promise<void>
       Page<WorkloadDocument>
     >;
     return new Map(
-      items.map(({ workload, instances }) => [
-        workload,
-        instances.map(({ state: _, ...placement }) => placement),
-      ]),
+      items.map(({ workload, instances }) => [workload, instances.map(({ state: _, ...placement }) => placement)]),
     );
   };
   await expect.poll(shown, WAIT_OPTIONS).toEqual(traffic.held);

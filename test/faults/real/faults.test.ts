@@ -20,8 +20,7 @@ test('50 SIGKILLs: ten each of the active placement-state, its standby, a schedu
   for (let round = 0; round < 10; round++) {
     takeovers.push(await killActive(deployment));
     await killStandby(deployment);
-    for (const service of ['scheduler', 'gateway', 'compute-reporter'] as const)
-      await killOldest(deployment, service);
+    for (const service of ['scheduler', 'gateway', 'compute-reporter'] as const) await killOldest(deployment, service);
   }
   report("From SIGKILL to the standby's answer", takeovers);
   console.log(await expectConsistentState(deployment));

@@ -40,9 +40,7 @@ export async function startServers(brokerCount: number): Promise<OwnServers> {
   onTestFinished(() => rm(directory, { recursive: true, force: true }));
   const port = await freePort();
   const redis = new Server(port, () => startRedis({ directory: join(directory, 'redis'), port }));
-  const brokers = (await nodesOf(brokerCount, directory)).map(
-    (node) => new Server(node.port, () => startKafka(node)),
-  );
+  const brokers = (await nodesOf(brokerCount, directory)).map((node) => new Server(node.port, () => startKafka(node)));
   await Promise.all([redis, ...brokers].map((server) => server.start()));
   return { directory, brokers, redis };
 }
@@ -57,9 +55,7 @@ async function nodesOf(count: number, directory: string): Promise<Array<KafkaOpt
     })),
   );
   const shared = {
-    'controller.quorum.voters': nodes
-      .map(({ id, controllerPort }) => `${id}@${LOOPBACK}:${controllerPort}`)
-      .join(),
+    'controller.quorum.voters': nodes.map(({ id, controllerPort }) => `${id}@${LOOPBACK}:${controllerPort}`).join(),
     'offsets.topic.replication.factor': count,
     'transaction.state.log.replication.factor': count,
     'transaction.state.log.min.isr': Math.min(2, count),

@@ -33,10 +33,7 @@ export async function freezeActive(deployment: Deployment): Promise<number> {
   return seconds;
 }
 
-export async function killEverything(
-  deployment: Deployment,
-  meanwhile: () => Promise<unknown>,
-): Promise<void> {
+export async function killEverything(deployment: Deployment, meanwhile: () => Promise<unknown>): Promise<void> {
   const successors = await Promise.all(Array.from(deployment.running, (service) => deployment.kill(service)));
   await meanwhile();
   await Promise.all(successors.map((launch) => launch()));

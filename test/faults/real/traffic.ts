@@ -51,8 +51,7 @@ export class Traffic {
   /** Waits until every caller has had an answer to a request that it sent after this call. */
   async untilAllServed(): Promise<void> {
     const wanted = this.#answers.map((count) => count + 2);
-    const isReached = (): boolean =>
-      this.#answers.every((count, caller) => count >= (wanted[caller] as number));
+    const isReached = (): boolean => this.#answers.every((count, caller) => count >= (wanted[caller] as number));
     await Promise.race([vi.waitUntil(isReached, WAIT_OPTIONS), this.#callers]);
   }
 

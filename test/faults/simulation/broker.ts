@@ -52,14 +52,12 @@ export class SimulatedBroker {
       caughtUp,
     });
     const earlier = records.slice(0, -1);
-    if (earlier.length > 0 && this.#injector.shouldInject('short fetch'))
-      return upTo(rng.pick(earlier), false);
+    if (earlier.length > 0 && this.#injector.shouldInject('short fetch')) return upTo(rng.pick(earlier), false);
     // Imitates the last stable offset: later transactions count in the high watermark, but can't be read yet.
     const commits = earlier.filter(
       ({ key, offset }) => isLedger && offset >= this.#compactedUpTo && String(key) === COMMIT_KEY,
     );
-    if (commits.length > 0 && this.#injector.shouldInject('trailing ledger'))
-      return upTo(rng.pick(commits), true);
+    if (commits.length > 0 && this.#injector.shouldInject('trailing ledger')) return upTo(rng.pick(commits), true);
     return { ...slice, records };
   }
 }

@@ -22,8 +22,7 @@ export class InvariantChecker {
     const topics = [...TOPICS.filter((topic) => topic !== 'results'), 'results'] as const;
     let cursors: Position[] = [];
     for (const topic of topics)
-      for (const partition of (await log.endOffsets(topic)).keys())
-        cursors.push({ topic, partition, offset: 0 });
+      for (const partition of (await log.endOffsets(topic)).keys()) cursors.push({ topic, partition, offset: 0 });
     const reader = log.reader();
     const { signal } = new AbortController();
     for (;;) {

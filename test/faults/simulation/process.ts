@@ -79,8 +79,7 @@ export class SimulatedProcess {
 
   #pause(durationMs: number): void {
     this.#state = 'paused';
-    if (durationMs > SESSION_TIMEOUT_MS)
-      this.globalClock.after(SESSION_TIMEOUT_MS, () => this.dropFromGroups());
+    if (durationMs > SESSION_TIMEOUT_MS) this.globalClock.after(SESSION_TIMEOUT_MS, () => this.dropFromGroups());
     this.globalClock.after(durationMs, () => {
       if (this.#state === 'paused') this.#state = 'running';
       for (const callback of this.#deferred.splice(0)) this.#run(callback);

@@ -72,8 +72,7 @@ export class ResultChecker {
 
   onResult(result: Result): void {
     const { status, position, reason } = result;
-    const fail = (rule: string, what: string): void =>
-      this.#recorder.fail(rule, `${what}: ${JSON.stringify(result)}`);
+    const fail = (rule: string, what: string): void => this.#recorder.fail(rule, `${what}: ${JSON.stringify(result)}`);
     this.#recorder.count(`results: ${status}`);
     if (!this.#commitTimes.has(result.sequence)) fail('durability', 'no commit holds this result');
     if (WITH_REASON.includes(status) && !reason?.message) fail('reason', 'it gives no reason');
@@ -84,8 +83,7 @@ export class ResultChecker {
       return;
     }
     sent.result = result;
-    if (status === 'invalid' && !this.#deadLetters.has(position))
-      fail('dead-letter', 'it has no dead letter');
+    if (status === 'invalid' && !this.#deadLetters.has(position)) fail('dead-letter', 'it has no dead letter');
     if (status !== 'invalid' && sent.position.topic === 'requests') {
       if (this.#isOutOfOrder(sent.position, result)) fail('order', 'a later request was answered first');
       if (this.#tookEffectTwice(result)) fail('once', 'a repeated id took effect again');

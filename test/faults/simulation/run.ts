@@ -21,10 +21,7 @@ for (let seed = first; seed <= last; seed++) {
   failures += 1;
   console.log(`seed ${seed} broke ${failure.rule}: ${failure.message}`);
 }
-for (const event of [...totals.keys()].sort())
-  console.log(`${String(totals.get(event)).padStart(9)}  ${event}`);
+for (const event of [...totals.keys()].sort()) console.log(`${String(totals.get(event)).padStart(9)}  ${event}`);
 const { user, system } = process.cpuUsage();
-console.log(
-  `${failures} of ${last - first + 1} seeds failed, in ${Math.round((user + system) / 1e6)} s of CPU`,
-);
+console.log(`${failures} of ${last - first + 1} seeds failed, in ${Math.round((user + system) / 1e6)} s of CPU`);
 process.exitCode = failures > 0 ? 1 : 0;

@@ -43,8 +43,7 @@ export class Services {
     const name = `${service} ${++this.#started}`;
     const process = new SimulatedProcess(injector, clock, () => {
       recorder.trace(`${name} died`);
-      if (this.#alive.delete(process))
-        clock.after(injector.rng.pick([0, 500, 8000]), () => this.start(service));
+      if (this.#alive.delete(process)) clock.after(injector.rng.pick([0, 500, 8000]), () => this.start(service));
     });
     this.#alive.set(process, service);
     const options = {

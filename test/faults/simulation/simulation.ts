@@ -74,8 +74,7 @@ class Simulation implements SimulationDeps {
       sent.push(message);
       await this.#send(message);
       if (injector.shouldInject('repeated message')) await this.#send(rng.pick(sent.slice(-10)));
-      if (rng.chance(0.02))
-        await broker.log.append([{ topic: topicOf(message), key: null, value: '{"type":' }]);
+      if (rng.chance(0.02)) await broker.log.append([{ topic: topicOf(message), key: null, value: '{"type":' }]);
       if (injector.shouldInject('redelivered claims')) await broker.redeliverClaims();
       if (injector.shouldInject('compaction')) await broker.compact();
       this.viewServer.injectFault();
@@ -158,9 +157,7 @@ class Simulation implements SimulationDeps {
   async #send(message: Message): Promise<Position> {
     const { rng } = this.injector;
     const key = (rng.chance(0.85) && keyOf(labelOf(message))) || String(rng.between(0, 9));
-    const [position] = await this.broker.log.append([
-      { topic: topicOf(message), key, value: JSON.stringify(message) },
-    ]);
+    const [position] = await this.broker.log.append([{ topic: topicOf(message), key, value: JSON.stringify(message) }]);
     return position as Position;
   }
 

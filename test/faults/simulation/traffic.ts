@@ -62,10 +62,7 @@ export class Traffic {
       release: [12, () => ({ ...request(), instances: this.#maybe(0.3, [rng.between(0, 2)]) })],
       resize: [5, () => ({ ...request(), resources: this.#resources() })],
       move: [5, () => ({ ...request(), instance: this.#maybe(0.5, 0), to: this.#maybe(0.3, host()) })],
-      update: [
-        5,
-        () => ({ ...request(), count: this.#maybe(0.7, rng.between(0, 4)), priority: this.#priority() }),
-      ],
+      update: [5, () => ({ ...request(), count: this.#maybe(0.7, rng.between(0, 4)), priority: this.#priority() })],
       rebalance: [3, () => ({ goal: rng.pick(['pack', 'spread']), dryRun: this.#maybe(0.1, true) })],
       'provider.inventory': [4, () => this.#inventory(provider())],
       'provider.heartbeat': [
@@ -80,10 +77,7 @@ export class Traffic {
       'instance.started': [7, () => this.#instance()],
       'instance.finished': [2, () => this.#instance()],
       'instance.failed': [3, () => this.#instance()],
-      'provider.set': [
-        5,
-        () => ({ provider: rng.pick([provider(), host(), 'h1/gpu0']), status: this.#status() }),
-      ],
+      'provider.set': [5, () => ({ provider: rng.pick([provider(), host(), 'h1/gpu0']), status: this.#status() })],
       'provider.delete': [1, () => ({ provider: provider() })],
       'aggregate.set': [
         2,

@@ -27,8 +27,7 @@ export class SimulatedViewServer {
     const { rng } = this.#injector;
     if (this.#injector.shouldInject('flushed view')) this.#restore(0);
     else if (this.#injector.shouldInject('restored view')) this.#restore(rng.between(0, this.#edits.length));
-    else if (this.#injector.shouldInject('view away'))
-      this.#downUntil = this.#clock.now() + rng.between(10, 20_000);
+    else if (this.#injector.shouldInject('view away')) this.#downUntil = this.#clock.now() + rng.between(10, 20_000);
   }
 
   /** Returns the view as one process sees it. */

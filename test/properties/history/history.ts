@@ -98,17 +98,12 @@ export class HistoryRunner {
         return this.#unconfirmed.map((instance) => reportOn(instance, 'instance.started'));
       case 'report': {
         const moving = this.#unconfirmed.filter(({ move }) => move);
-        const ends = [
-          ...this.#ledger.cell.all('instance'),
-          ...moving.map(({ move: _, ...source }) => source),
-        ];
+        const ends = [...this.#ledger.cell.all('instance'), ...moving.map(({ move: _, ...source }) => source)];
         return picked([...moving, ...ends], event.pick).map((instance) => reportOn(instance, event.type));
       }
       case 'repeat-report':
         // A report also shows that its host is alive, so repeating one is no longer a no-op while a host is down.
-        return this.#ledger.cell.all('condition').some(({ down }) => down)
-          ? []
-          : picked(this.#reports, event.pick);
+        return this.#ledger.cell.all('condition').some(({ down }) => down) ? [] : picked(this.#reports, event.pick);
       default:
         return [];
     }
@@ -122,10 +117,7 @@ export class HistoryRunner {
   async #expectUsageInView(): Promise<void> {
     const { cell } = this.#ledger;
     const { rows } = await this.#cluster.view.list('providers', undefined, 100);
-    const flatten = (node: ProviderNodeDocument): ProviderNodeDocument[] => [
-      node,
-      ...node.children.flatMap(flatten),
-    ];
+    const flatten = (node: ProviderNodeDocument): ProviderNodeDocument[] => [node, ...node.children.flatMap(flatten)];
     for (const root of rows.map(([, value]): ProviderDocument => JSON.parse(value))) {
       const reserving = cell.all('wait').filter(({ reservation }) => reservation);
       if (reserving.length === 0) expect(root.reservedFor).toBeUndefined();
@@ -142,9 +134,7 @@ export class HistoryRunner {
     const policy = { maxLoad: null, maxIoOpsPerHost: null, maxInstancesPerHost: 1, limitCapacity: true };
     await this.#cluster.sendOne({ type: 'policy.set', policy });
     const { cell } = this.#ledger;
-    for (const host of cell.hosts.filter(
-      ({ isAvailable, name }) => isAvailable && !cell.conditionOf(name)?.cleaning,
-    )) {
+    for (const host of cell.hosts.filter(({ isAvailable, name }) => isAvailable && !cell.conditionOf(name)?.cleaning)) {
       const inventories = cell
         .reachableProviders(host)
         .filter(({ isAvailable }) => isAvailable)

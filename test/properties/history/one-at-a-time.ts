@@ -8,9 +8,7 @@ import { onTestFinished, vi } from 'vitest';
  */
 export function commitOneAtATime(): void {
   const { reader } = MemoryLog.prototype;
-  const spy = vi.spyOn(MemoryLog.prototype, 'reader').mockImplementation(function (
-    this: MemoryLog,
-  ): LogReader {
+  const spy = vi.spyOn(MemoryLog.prototype, 'reader').mockImplementation(function (this: MemoryLog): LogReader {
     // The spy would otherwise keep every log alive.
     spy.mockClear();
     const real = reader.call(this);

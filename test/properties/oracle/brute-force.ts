@@ -36,9 +36,7 @@ function listOptions(cell: CellModel, definition: Definition): PlacementOption[]
       const providers = cell.reachableProviders(host);
       let assignments: AssignedUnit[][] = [[]];
       for (const unit of unitsOf(definition)) {
-        const choices = providers
-          .map((node) => ({ ...unit, node }))
-          .filter((assigned) => canSupply(cell, assigned));
+        const choices = providers.map((node) => ({ ...unit, node })).filter((assigned) => canSupply(cell, assigned));
         assignments = assignments.flatMap((units) => choices.map((assigned) => [...units, assigned]));
       }
       return assignments
@@ -66,20 +64,13 @@ export function maxThatFit(cell: CellModel, definition: Definition, count: numbe
     return max;
   };
   const distinct = new Map(
-    optionsWhenEmpty(cell, definition).map((option) => [
-      canonicalJson([option.host.name, option.allocations]),
-      option,
-    ]),
+    optionsWhenEmpty(cell, definition).map((option) => [canonicalJson([option.host.name, option.allocations]), option]),
   );
   return extend([...distinct.values()], count);
 }
 
 /** The option that a proposal describes, if it is currently feasible. */
-export function optionOf(
-  cell: CellModel,
-  proposal: Proposal,
-  definition: Definition,
-): PlacementOption | undefined {
+export function optionOf(cell: CellModel, proposal: Proposal, definition: Definition): PlacementOption | undefined {
   const suppliers = proposal.suppliers ?? unitsOf(definition).map(() => proposal.host);
   return feasibleOptions(cell, definition).find(
     ({ host, units, allocations }) =>
@@ -89,11 +80,7 @@ export function optionOf(
   );
 }
 
-export function addInstance(
-  cell: CellModel,
-  { host, allocations }: PlacementOption,
-  definition: Definition,
-): void {
+export function addInstance(cell: CellModel, { host, allocations }: PlacementOption, definition: Definition): void {
   const exclusive = host.root.baremetal !== undefined;
   cell.occupants.push({ definition, host: host.name, allocations, starting: true, exclusive });
 }
@@ -103,8 +90,6 @@ function stillFeasible(
   options: readonly PlacementOption[],
   definition: Definition,
 ): PlacementOption[] {
-  const hosts = [...new Set(options.map(({ host }) => host))].filter((host) =>
-    acceptsAnother(cell, host, definition),
-  );
+  const hosts = [...new Set(options.map(({ host }) => host))].filter((host) => acceptsAnother(cell, host, definition));
   return options.filter(({ host, allocations }) => hosts.includes(host) && hasCapacity(cell, allocations));
 }

@@ -134,10 +134,7 @@ export class CellModel {
       capabilities: sources.flatMap(({ capabilities }) => capabilities),
       aggregates,
       isAvailable:
-        status === 'enabled' &&
-        !down &&
-        setAsideAt === undefined &&
-        (reported !== root || root.available !== false),
+        status === 'enabled' && !down && setAsideAt === undefined && (reported !== root || root.available !== false),
     };
     return [node, ...(reported.children ?? []).flatMap((child) => this.#nodesOf(root, child, node.ancestry))];
   }

@@ -14,9 +14,7 @@ export function cheapestHosts(cell: CellModel, definition: Definition): string[]
     cost: costOf(cell, option, definition),
   }));
   const lowest = Math.min(...scored.map(({ cost }) => cost));
-  return [
-    ...new Set(scored.filter(({ cost }) => cost - lowest < TIE).map(({ option }) => option.host.name)),
-  ].sort();
+  return [...new Set(scored.filter(({ cost }) => cost - lowest < TIE).map(({ option }) => option.host.name))].sort();
 }
 
 function costOf(cell: CellModel, option: PlacementOption, definition: Definition): number {
@@ -45,8 +43,7 @@ function strategyCost(cell: CellModel, { units }: PlacementOption): number {
   const costs = classes.map((name) => {
     const own = units.filter(({ resources }) => name in resources);
     const tree = own.slice(0, 1).flatMap(({ node }) => cell.treeOf(node));
-    const used =
-      sum(tree.map((node) => cell.used(node, name))) + sum(own.map(({ resources }) => resources[name] ?? 0));
+    const used = sum(tree.map((node) => cell.used(node, name))) + sum(own.map(({ resources }) => resources[name] ?? 0));
     const share = used / Math.max(1, sum(tree.map((node) => capacityOf(cell, node, name))));
     return weightOf(name) * (cell.policy.strategy === 'pack' ? 1 - share : share);
   });
@@ -54,10 +51,7 @@ function strategyCost(cell: CellModel, { units }: PlacementOption): number {
 }
 
 /** For each preferred capability, the fraction of the relevant providers that lack it. */
-function missedPreferences(
-  { host, units }: PlacementOption,
-  { capabilities, parts = [] }: Definition,
-): number[] {
+function missedPreferences({ host, units }: PlacementOption, { capabilities, parts = [] }: Definition): number[] {
   const missed = (nodes: ModelProvider[], patterns: string[] = []) =>
     patterns.map((pattern) => mean(nodes.map((node) => (hasMatch(node.capabilities, pattern) ? 0 : 1))));
   const suppliersOf = (part: unknown) => units.filter((unit) => unit.part === part).map(({ node }) => node);

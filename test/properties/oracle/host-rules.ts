@@ -2,15 +2,10 @@ import type { Definition, GroupRule, Selector } from '@berth/api';
 import type { CellModel, ModelProvider } from './cell-model.ts';
 
 export function hasMatch(names: readonly string[], pattern: string): boolean {
-  return names.some((name) =>
-    pattern.endsWith(':*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern,
-  );
+  return names.some((name) => (pattern.endsWith(':*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern));
 }
 
-export function satisfies(
-  names: readonly string[],
-  { require = [], forbid = [], anyOf = [] }: Selector = {},
-) {
+export function satisfies(names: readonly string[], { require = [], forbid = [], anyOf = [] }: Selector = {}) {
   return (
     require.every((pattern) => hasMatch(names, pattern)) &&
     forbid.every((pattern) => !hasMatch(names, pattern)) &&
@@ -33,9 +28,7 @@ export function matches(cell: CellModel, host: ModelProvider, definition: Defini
     satisfies(host.aggregates, aggregates) &&
     Object.entries(topology).every(([level, domain]) => cell.domainOf(host.name, level) === domain) &&
     (tenants.length === 0 || tenants.includes(tenant ?? '')) &&
-    host.aggregates.every(
-      (name) => cell.metadata([name], 'isolated')[0] !== 'true' || named.includes(name),
-    ) &&
+    host.aggregates.every((name) => cell.metadata([name], 'isolated')[0] !== 'true' || named.includes(name)) &&
     groups.every(({ soft, level = 'host' }) => soft || cell.domainOf(host.name, level) !== undefined)
   );
 }
@@ -50,19 +43,12 @@ export function acceptsAnother(cell: CellModel, host: ModelProvider, definition:
     occupants.length < limitOf(cell, host, 'max_instances_per_host', maxInstancesPerHost) &&
     cell.ioOps(host) < limitOf(cell, host, 'max_io_ops_per_host', maxIoOpsPerHost) &&
     cell.load(host) <= maxLoad &&
-    (definition.groups ?? []).every(
-      (rule) => rule.soft || violationOf(cell, host, rule, definition.tenant) === 0,
-    )
+    (definition.groups ?? []).every((rule) => rule.soft || violationOf(cell, host, rule, definition.tenant) === 0)
   );
 }
 
 /** By how many members the group rule would be violated if the host took one more. */
-export function violationOf(
-  cell: CellModel,
-  host: ModelProvider,
-  rule: GroupRule,
-  tenant: string | undefined,
-): number {
+export function violationOf(cell: CellModel, host: ModelProvider, rule: GroupRule, tenant: string | undefined): number {
   const { name, policy, level = 'host', max = 1 } = rule;
   const domain = cell.domainOf(host.name, level);
   if (domain === undefined) return Infinity;
@@ -73,8 +59,7 @@ export function violationOf(
   });
   const neighbours = members.filter(({ memberDomain }) => memberDomain === domain);
   const isMovingBetweenDomains = members.some(({ inbound }) => inbound) && neighbours.length < members.length;
-  if (policy === 'affinity')
-    return isMovingBetweenDomains || (members.length > 0 && neighbours.length === 0) ? 1 : 0;
+  if (policy === 'affinity') return isMovingBetweenDomains || (members.length > 0 && neighbours.length === 0) ? 1 : 0;
   if (policy === 'anti-affinity') return Math.max(0, neighbours.length + 1 - max);
   return neighbours.filter(({ partition }) => partition !== rule.partition).length;
 }

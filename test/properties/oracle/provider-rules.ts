@@ -68,13 +68,9 @@ export function canSupply(cell: CellModel, { node, resources, part }: AssignedUn
 }
 
 /** Checks `count`, `isolate` and `sameSubtree`. */
-export function isValidArrangement(
-  units: readonly AssignedUnit[],
-  { isolate, sameSubtree = [] }: Definition,
-): boolean {
+export function isValidArrangement(units: readonly AssignedUnit[], { isolate, sameSubtree = [] }: Definition): boolean {
   const parts = units.filter(({ part }) => part);
-  const clash = (a: AssignedUnit, b: AssignedUnit) =>
-    a !== b && a.node === b.node && (isolate || a.part === b.part);
+  const clash = (a: AssignedUnit, b: AssignedUnit) => a !== b && a.node === b.node && (isolate || a.part === b.part);
   return (
     !parts.some((a) => parts.some((b) => clash(a, b))) &&
     sameSubtree.every((names) => {
@@ -92,9 +88,7 @@ export function hasCapacity(cell: CellModel, allocations: Allocations, asIfEmpty
       Object.entries(allocations[node.name] ?? {}).every(([name, amount]) => {
         const { total = 0, maxUnit = total } = node.inventory[name] ?? {};
         const used = asIfEmpty ? 0 : cell.used(node, name);
-        return (
-          !isEnforced(cell, node) || (amount <= maxUnit && used + amount <= capacityOf(cell, node, name))
-        );
+        return !isEnforced(cell, node) || (amount <= maxUnit && used + amount <= capacityOf(cell, node, name));
       }),
     );
 }

@@ -18,10 +18,7 @@ function* needlessWaits(cell: CellModel): Generator<string> {
     const { workload, instances, reservation } = wait;
     const awaitsCleaning = reservation?.places.some(({ host }) => cell.conditionOf(host)?.cleaning);
     if (canPlace(cell, wait)) yield `${workload}/${instances} waits, although it fits`;
-    else if (
-      !awaitsCleaning &&
-      canPlace(cell, wait, evictableBelow(cell, priorityIn(cell.definitionOf(wait))))
-    )
+    else if (!awaitsCleaning && canPlace(cell, wait, evictableBelow(cell, priorityIn(cell.definitionOf(wait)))))
       yield `${workload}/${instances} waits, although it could evict`;
   }
 }

@@ -4,16 +4,7 @@ import type { InstanceEntity, Place } from '@berth/state';
 import { addInstance, feasibleOptions, maxThatFit } from './brute-force.ts';
 import type { CellModel } from './cell-model.ts';
 import { capacityOf } from './provider-rules.ts';
-import {
-  canPlace,
-  evictableBelow,
-  excludingHosts,
-  isAhead,
-  lastRank,
-  priorityIn,
-  rankOf,
-  seenFrom,
-} from './queue.ts';
+import { canPlace, evictableBelow, excludingHosts, isAhead, lastRank, priorityIn, rankOf, seenFrom } from './queue.ts';
 
 /** One commit, which holds one decision. */
 export interface Transition {
@@ -143,9 +134,7 @@ export function isOverCapacity(cell: CellModel, host: string): boolean {
   const occupants = cell.occupants.filter((occupant) => occupant.host === host);
   const isOverAllocated = (name: string, resourceClass: string) => {
     const node = cell.node(name);
-    return (
-      !node || (!node.root.shared && cell.used(node, resourceClass) > capacityOf(cell, node, resourceClass))
-    );
+    return !node || (!node.root.shared && cell.used(node, resourceClass) > capacityOf(cell, node, resourceClass));
   };
   const entries = occupants.flatMap(({ allocations }) => Object.entries(allocations));
   return (
@@ -177,8 +166,7 @@ function* wrongNotifications({ before, after, results }: Transition): Generator<
   for (const { status, reason, provider } of results) {
     if (status === 'invalid') yield `a message was found invalid: ${reason?.message}`;
     const isUser = ({ host, allocations }: Place) => host === provider || String(provider) in allocations;
-    if (status === 'drained' && after.occupants.some(isUser))
-      yield `${provider} was reported drained while in use`;
+    if (status === 'drained' && after.occupants.some(isUser)) yield `${provider} was reported drained while in use`;
   }
   const announced = results.flatMap(({ placements = [], moves = [] }) => [...placements, ...moves]);
   const claimsIn = (cell: CellModel) =>

@@ -64,8 +64,8 @@ function fleetWith(features: readonly Feature[]): fc.Arbitrary<Message[]> {
     policyChange,
     ...HOSTS.slice(0, 3).map((name) => inventoryOf(name, features)),
     ...(features.includes('pool') ? [poolInventory, fc.constant(shared)] : []),
-    ...(features.includes('baremetal') ? [{ ...node('m1'), needsCleaning: true }, node('m2')] : []).map(
-      (each) => fc.constant(each),
+    ...(features.includes('baremetal') ? [{ ...node('m1'), needsCleaning: true }, node('m2')] : []).map((each) =>
+      fc.constant(each),
     ),
   );
 }

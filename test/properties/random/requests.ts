@@ -22,9 +22,7 @@ export function randomFlavor(random: Rng): Definition {
     ['DISK_GB', random.between(1, 3)],
   ];
   const resources = { VCPU: random.between(1, 2), ...Object.fromEntries(random.subset(amounts, 0.5)) };
-  const capabilities = random.chance(0.5)
-    ? randomSelector(random, PATTERNS)
-    : { prefer: [random.pick(PATTERNS)] };
+  const capabilities = random.chance(0.5) ? randomSelector(random, PATTERNS) : { prefer: [random.pick(PATTERNS)] };
   const gpu = { resources: { GPU: random.between(1, 2) }, count: random.between(1, 2), capabilities };
   return { resources, parts: random.chance(0.25) ? [gpu] : [] };
 }
@@ -44,9 +42,7 @@ export function randomParts(random: Rng): Definition {
     name: `part${index}`,
     resources: random.pick(kinds) as Record<string, number>,
     count: index < 2 && random.chance(0.25) ? 2 : 1,
-    capabilities: random.chance(0.25)
-      ? randomSelector(random, PATTERNS)
-      : { prefer: random.subset(PATTERNS, 0.2) },
+    capabilities: random.chance(0.25) ? randomSelector(random, PATTERNS) : { prefer: random.subset(PATTERNS, 0.2) },
   }));
   const names = parts.map(({ name }) => name);
   const needsHost = parts.some(({ resources }) => resources.GPU ?? resources.VCPU);

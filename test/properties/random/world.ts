@@ -30,8 +30,7 @@ export class World {
   }
 
   remove(...entities: FleetEntity[]): void {
-    for (const entity of entities)
-      if (this.#entities.delete(entityKey(entity))) this.fleet.apply(entity, false);
+    for (const entity of entities) if (this.#entities.delete(entityKey(entity))) this.fleet.apply(entity, false);
   }
 
   /** Adds a workload without checking that it fits. */
@@ -110,9 +109,7 @@ export function changeAtRandom(random: Rng, world: World, hosts: readonly string
 
 /** Returns the rule of one group that has members, if there is such a group. */
 export function groupInUse(random: Rng, world: World): GroupRule[] {
-  const rules = world.entities.flatMap(
-    (entity) => (entity.type === 'workload' && entity.definition.groups) || [],
-  );
+  const rules = world.entities.flatMap((entity) => (entity.type === 'workload' && entity.definition.groups) || []);
   return random
     .shuffle(rules)
     .slice(0, 1)
@@ -134,6 +131,5 @@ function addRandomInstance(random: Rng, world: World): void {
 function deleteIfVacant(world: World, name: string): void {
   const cell = world.cell();
   const root = cell.node(name)?.root;
-  if (root && !cell.occupants.some(({ host, allocations }) => host === name || name in allocations))
-    world.remove(root);
+  if (root && !cell.occupants.some(({ host, allocations }) => host === name || name in allocations)) world.remove(root);
 }

@@ -23,10 +23,7 @@ export interface BatchOptions {
   readonly budgetMs: number;
 }
 
-export function fleetWith(
-  policy: PolicySettings,
-  hosts: Readonly<Record<string, Record<string, number>>>,
-): Fleet {
+export function fleetWith(policy: PolicySettings, hosts: Readonly<Record<string, Record<string, number>>>): Fleet {
   const fleet = new Fleet();
   fleet.apply({ type: 'policy', policy }, true);
   for (const [provider, totals] of Object.entries(hosts))
@@ -66,10 +63,7 @@ export function randomBatch(random: Rng, options: BatchOptions): Batch {
   for (const host of random.subset([...fleet.hosts.values()], 0.3)) {
     const allocations = { [host.providers.at(-1)?.name ?? '']: { VCPU: random.between(1, 3) } };
     const { memberships } = needsOf(isGrouped() ? { groups: [rule(true)] } : {});
-    fleet.addTentatively(
-      { host: host.name, allocations, state: random.pick(['running', 'starting']) },
-      memberships,
-    );
+    fleet.addTentatively({ host: host.name, allocations, state: random.pick(['running', 'starting']) }, memberships);
   }
   const jobs: Job[] = [];
   for (let left = options.instances; left > 0; left -= jobs.at(-1)?.count ?? 0) {
@@ -105,23 +99,16 @@ function addHost(
     inventoryOf({ VCPU: random.between(min, 2 * min), MEMORY_MB: 1024 * random.between(min, 2 * min) });
   const children = [0, 1].map((node) => ({ provider: `${provider}/${node}`, inventory: randomInventory(3) }));
   const disk = has('pools') && random.chance(0.3) ? inventoryOf({ DISK_GB: 3 }) : {};
-  const supply = has('NUMA')
-    ? { children, inventory: disk }
-    : { inventory: { ...randomInventory(5), ...disk } };
+  const supply = has('NUMA') ? { children, inventory: disk } : { inventory: { ...randomInventory(5), ...disk } };
   fleet.apply({ type: 'provider', provider, topology: random.chance(0.9) ? { rack } : {}, ...supply }, true);
   for (const aggregate of [rack, ...random.subset(racks, 1 / racks.length)])
     fleet.apply({ type: 'membership', aggregate, provider }, true);
   if (random.chance(0.5))
     fleet.apply({ type: 'capabilities', provider, source: null, capabilities: ['hw:fast'] }, true);
-  if (has('limits') && random.chance(0.15))
-    fleet.apply({ type: 'condition', provider, status: 'disabled' }, true);
+  if (has('limits') && random.chance(0.15)) fleet.apply({ type: 'condition', provider, status: 'disabled' }, true);
 }
 
-function randomDefinition(
-  random: Rng,
-  racks: readonly string[],
-  has: (feature: Feature) => boolean,
-): Definition {
+function randomDefinition(random: Rng, racks: readonly string[], has: (feature: Feature) => boolean): Definition {
   const compute = { VCPU: random.between(1, 5), MEMORY_MB: 1024 * random.between(1, 4) };
   const disk = has('pools') && random.chance(0.7) ? { DISK_GB: random.between(1, 3) } : undefined;
   return {

@@ -57,17 +57,10 @@ export function bestObjective(batch: Batch): Objective {
     forEachPlacement(job, [], batch.fleet, (proposals) => extend([...plan, proposals]));
   };
   extend([]);
-  return plans
-    .map((plan) => objectiveOf(batch, plan))
-    .reduce((best, next) => (compare(next, best) > 0 ? next : best));
+  return plans.map((plan) => objectiveOf(batch, plan)).reduce((best, next) => (compare(next, best) > 0 ? next : best));
 }
 
-function forEachPlacement(
-  job: Job,
-  placed: Proposal[],
-  fleet: Fleet,
-  visit: (proposals: Proposal[]) => void,
-): void {
+function forEachPlacement(job: Job, placed: Proposal[], fleet: Fleet, visit: (proposals: Proposal[]) => void): void {
   if (placed.length === job.count) return void visit(placed);
   for (const host of fleet.hosts.values()) {
     const proposals = allPicks(host, job.needs).map((picks) => proposalOf(placed.length, host, picks));
@@ -94,12 +87,8 @@ function allPicks({ providers, pools }: Host, { demands }: Needs): Pick[][] {
 
 function hostCost(host: Host, { definition, memberships }: Needs, fleet: Fleet): number {
   const { costs } = fleet.policy;
-  const distances = (definition.near ?? []).map((pool) =>
-    pool === `pool-${host.topology.get('rack')}` ? 1 : 3,
-  );
-  const missing = (definition.capabilities?.prefer ?? []).map((name) =>
-    Number(!host.root.capabilities.has(name)),
-  );
+  const distances = (definition.near ?? []).map((pool) => (pool === `pool-${host.topology.get('rack')}` ? 1 : 3));
+  const missing = (definition.capabilities?.prefer ?? []).map((name) => Number(!host.root.capabilities.has(name)));
   const violations = memberships
     .filter(({ soft }) => soft)
     .map((rule) => 1 - 1 / (1 + fleet.groups.violations(rule, host)));

@@ -65,9 +65,7 @@ test('one job of a higher priority outweighs any number of a lower one', async (
 });
 
 test('among equal jobs, the earliest are admitted', async () => {
-  const jobs = [10, 10, 5, 5, 5, 5, 5].map((cores, index) =>
-    jobOf({ resources: { VCPU: cores }, spec: index }),
-  );
+  const jobs = [10, 10, 5, 5, 5, 5, 5].map((cores, index) => jobOf({ resources: { VCPU: cores }, spec: index }));
   const { plan } = await solveBatch(batchOf(twoHosts(), jobs), solver);
   expect(plan.map(Boolean)).toEqual([false, false, true, true, true, true, false]);
 });
@@ -126,20 +124,17 @@ function hostsOf(count: number, totalsOf = (_: number) => ({ VCPU: 10 })): Fleet
   return fleetWith({ strategy: 'pack' }, Object.fromEntries(hosts));
 }
 
-test.each([0, 1])(
-  'the solver uses no empty host while a host in another shard has free capacity (%d)',
-  async (own) => {
-    const fleet = hostsOf(8, () => ({ VCPU: 20 }));
-    fleet.addTentatively({ host: 'h0', allocations: { h0: { VCPU: 1 } } }, []);
-    const shard = { partitions: [own], partitionCount: 2 };
-    const jobs = hardPacking()
-      .slice(1)
-      .map(({ needs, count }) => ({ needs: { ...needs, shard }, count }));
-    const { plan, report } = await solveBatch(batchOf(fleet, jobs), solver);
-    expect(plan.map((proposals) => proposals?.[0].host)).toEqual(Array(5).fill('h0'));
-    expect(report.gap).toBe(0);
-  },
-);
+test.each([0, 1])('the solver uses no empty host while a host in another shard has free capacity (%d)', async (own) => {
+  const fleet = hostsOf(8, () => ({ VCPU: 20 }));
+  fleet.addTentatively({ host: 'h0', allocations: { h0: { VCPU: 1 } } }, []);
+  const shard = { partitions: [own], partitionCount: 2 };
+  const jobs = hardPacking()
+    .slice(1)
+    .map(({ needs, count }) => ({ needs: { ...needs, shard }, count }));
+  const { plan, report } = await solveBatch(batchOf(fleet, jobs), solver);
+  expect(plan.map((proposals) => proposals?.[0].host)).toEqual(Array(5).fill('h0'));
+  expect(report.gap).toBe(0);
+});
 
 test('two schedulers choose different hosts among equal ones', async () => {
   const [first, second] = [new Set(), new Set()];

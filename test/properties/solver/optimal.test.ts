@@ -34,8 +34,7 @@ describe('on a small batch, the solver matches brute force and proves optimality
   });
 
   test('with any mix of features', async () => {
-    for (let seed = 0; seed < 5 * SEEDS; seed++)
-      await expectOptimal(seed, (random) => random.subset(FEATURES, 0.5));
+    for (let seed = 0; seed < 5 * SEEDS; seed++) await expectOptimal(seed, (random) => random.subset(FEATURES, 0.5));
   });
 });
 

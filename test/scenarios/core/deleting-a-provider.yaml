@@ -1,4 +1,4 @@
-# A provider can be deleted only when empty, and one that then reports again starts with a clean slate.
+# A provider can be deleted only when it is empty. If it reports again, none of its old settings return.
 - {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
 - {type: provider.set, provider: h1, capabilities: ["ops:canary"]}
 - {type: aggregate.set, aggregate: small, providers: [h1], metadata: {max_instances_per_host: 1}}

@@ -1,4 +1,4 @@
-# For ten minutes an id repeats its refusal, though there is room by now; ids are scoped to their workload.
+# For ten minutes a repeated id gets the same refusal, even if the boot would now fit. Ids are scoped to their workload.
 - {type: provider.inventory, provider: h1, inventory: {VCPU: 1}}
 - {type: boot, id: r1, workload: a, resources: {VCPU: 2}, expect: {reason: {code: no-match}}}
 - {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}

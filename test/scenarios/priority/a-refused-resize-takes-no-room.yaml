@@ -1,4 +1,4 @@
-# A resize in place that comes to nothing costs the boots behind it nothing; one that succeeds keeps its room.
+# A refused resize in place takes no capacity from the boots after it. One that succeeds keeps its capacity.
 - {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
 - {type: boot, workload: a, resources: {VCPU: 2}, tenant: one}
 - type: sim.batch

@@ -1,4 +1,4 @@
-# Whoever evicts a node's user waits for the cleaning, evicts nobody else, and gets the node.
+# A boot that evicts from a bare-metal node waits for the cleaning, evicts nothing else, and gets that node.
 - {type: provider.inventory, provider: bm1, baremetal: gold, needsCleaning: true}
 - {type: provider.inventory, provider: bm2, baremetal: gold, needsCleaning: true}
 - {type: boot, workload: low, count: 2, resources: {CUSTOM_GOLD: 1}}

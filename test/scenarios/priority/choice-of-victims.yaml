@@ -1,4 +1,4 @@
-# The highest priority evicted is as low as can be, then the victims are as few, then the newest go.
+# Preemption minimizes the highest victim priority, then the number of victims, and then evicts the newest.
 - {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
 - {type: boot, workload: mid, resources: {VCPU: 4}, priority: 2}
 - {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}

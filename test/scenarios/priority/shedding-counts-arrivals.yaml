@@ -1,4 +1,4 @@
-# An instance that is bound for a shrunken host has its priority too: no higher one is shed in its favour.
+# An instance that is moving to a shrunken host counts with its priority, so no higher priority is shed in its place.
 - {type: policy.set, policy: {overCapacity: shed}}
 - {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
 - {type: boot, workload: high, resources: {VCPU: 2}, priority: 2}

@@ -1,4 +1,4 @@
-# Two hosts shed at once. The room that one of them is left with spares a victim of the other's instance.
+# Two hosts shed at once. The capacity that one of them frees makes an eviction for the other's instance unnecessary.
 - {type: provider.inventory, provider: h2, inventory: {VCPU: 6}}
 - {type: boot, workload: large, resources: {VCPU: 6}, priority: 2}
 - {type: provider.inventory, provider: h1, inventory: {VCPU: 3}}

@@ -1,4 +1,4 @@
-# A victim is in line from the moment it is chosen: the room that its eviction leaves over goes to nobody behind it.
+# A victim joins the wait queue as soon as it is chosen, so no later request gets the capacity that its eviction leaves over.
 - {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
 - {type: provider.inventory, provider: h2, inventory: {VCPU: 2}}
 - {type: boot, workload: mid, resources: {VCPU: 2}, priority: 1, near: [h1]}

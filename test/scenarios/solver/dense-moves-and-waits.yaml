@@ -1,4 +1,4 @@
-# What is drained, and what has waited, keeps off the cores that the devices need, as a new boot does.
+# Like a new boot, a drained or waiting instance avoids the cores that the devices need.
 - {type: policy.set, policy: {strategy: dense}}
 - {type: provider.inventory, provider: accelerated, inventory: {VCPU: 16, FPGA: 4}}
 - {type: provider.inventory, provider: old, inventory: {VCPU: 4}}

@@ -20,7 +20,7 @@
 - {type: rebalance, goal: pack, maxMoves: 0, expect: {status: applied}}
 - {type: rebalance, id: r1, goal: pack, tenant: acme, expect: {moves: [{workload: mine, to: h1}]}}
 - {type: rebalance, id: r1, goal: pack, tenant: acme, expect: {status: applied, repeat: true}}
-# What is already on its way counts as done.
+# A move that is already in progress counts as done.
 - {type: rebalance, goal: pack, expect: {moves: [{workload: free, to: h1}], before: {hostsInUse: 4}}}
 - {type: sim.ack}
 - {type: rebalance, goal: pack, expect: {status: applied, after: {hostsInUse: 3}}}

@@ -1,4 +1,4 @@
-# A group counts across a tenant's workloads, refuses other terms while it has members, and binds no other tenant.
+# A group spans a tenant's workloads, refuses a different rule while it has members, and binds no other tenant.
 - {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
 - {type: boot, workload: a, tenant: acme, resources: {VCPU: 1}, groups: [{name: g, policy: anti-affinity, max: 2}]}
 - {type: boot, workload: b, tenant: acme, resources: {VCPU: 1}, groups: [{name: g, policy: anti-affinity, max: 2}], expect: {status: placed}}

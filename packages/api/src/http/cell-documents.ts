@@ -3,26 +3,12 @@ import { metadataSchema } from '../messages/commands.ts';
 import { amount, type DeepReadonly, dictionary, name, time } from '../messages/fields.ts';
 import { policySchema } from '../messages/policy.ts';
 import { reasonSchema } from '../messages/results.ts';
-import {
-  childDocument,
-  instanceDocument,
-  providerDocument,
-  waitDocument,
-  workloadStatus,
-} from './documents.ts';
+import { childDocument, instanceDocument, providerDocument, waitDocument, workloadStatus } from './documents.ts';
 
 const sequence = amount.describe('The ledger commit that this shows.');
 
-/** A host has the first of these that is true of it. */
-export const HOST_STATES = [
-  'fenced',
-  'down',
-  'draining',
-  'disabled',
-  'maintenance',
-  'overCapacity',
-  'ready',
-] as const;
+/** A host is shown in the first of these states that applies to it. */
+export const HOST_STATES = ['fenced', 'down', 'draining', 'disabled', 'maintenance', 'overCapacity', 'ready'] as const;
 export type HostState = (typeof HOST_STATES)[number];
 
 export const statusDocument = z.object({

@@ -1,16 +1,7 @@
 import { z } from 'zod';
 import { providerStatus } from '../messages/commands.ts';
 import { type Definition, definitionFields } from '../messages/definition.ts';
-import {
-  allocations,
-  amount,
-  type DeepReadonly,
-  dictionary,
-  name,
-  ratio,
-  time,
-  topology,
-} from '../messages/fields.ts';
+import { allocations, amount, type DeepReadonly, dictionary, name, ratio, time, topology } from '../messages/fields.ts';
 import { loadSchema } from '../messages/reports.ts';
 import { reasonSchema, resultStatus } from '../messages/results.ts';
 
@@ -27,7 +18,7 @@ const inventoryDocument = z
     capacity: z.number(),
     used: z.number(),
   })
-  .describe('One resource class of one provider, with every default and override worked out.');
+  .describe('One resource class of one provider, with every default and override applied.');
 export type InventoryDocument = DeepReadonly<z.output<typeof inventoryDocument>>;
 
 export const MAX_STUCK_LISTED = 100;
@@ -69,9 +60,7 @@ export const providerDocument = providerNodeDocument
     setAside: z
       .object({ until: time, workloads: names })
       .optional()
-      .describe(
-        'Too many starts failed here. It takes nothing new until then, or until an operator enables it.',
-      ),
+      .describe('Too many starts failed here. It takes nothing new until then, or until an operator enables it.'),
     reservedFor: names.optional().describe('The waiting workloads for which room is held here.'),
     overCapacity: z.boolean().describe('It holds more than its capacity or its instance limit allows.'),
     topology,
@@ -134,7 +123,7 @@ export const assignmentsDocument = z
   .describe('All that should run on a host.');
 export type AssignmentsDocument = DeepReadonly<z.output<typeof assignmentsDocument>>;
 
-/** The view only names a host's instances. What is to be said of each is in its entity, and its workload's. */
+/** The view stores only the names of a host's instances. The gateway reads the rest from their entities. */
 export interface StoredAssignments extends Omit<AssignmentsDocument, 'assignments'> {
   readonly assignments: ReadonlyArray<readonly [workload: string, instance: number]>;
 }

@@ -11,7 +11,7 @@ export type StartReport = ReportOf<'instance.started'>;
 
 type Condition = Pick<ProviderDocument, 'status' | 'down' | 'available' | 'setAside' | 'overCapacity'>;
 
-/** A host that is set aside counts as in maintenance. */
+/** A host that is set aside after failed starts is shown as in maintenance. */
 export function hostStateOf({ status, down, available, setAside, overCapacity }: Condition): HostState {
   if (down && status !== 'fenced') return 'down';
   if (status !== 'enabled') return status;
@@ -19,7 +19,7 @@ export function hostStateOf({ status, down, available, setAside, overCapacity }:
   return overCapacity ? 'overCapacity' : 'ready';
 }
 
-/** By resource class, over these providers and all below them. */
+/** Usage and capacity by resource class, summed over these providers and their descendants. */
 export function totalUsage(providers: readonly ProviderNodeDocument[]): Map<string, Usage> {
   const totals = new Map<string, Usage>();
   const add = ({ inventory, children }: ProviderNodeDocument): void => {
@@ -33,7 +33,7 @@ export function totalUsage(providers: readonly ProviderNodeDocument[]): Map<stri
   return totals;
 }
 
-/** What the agents would report once everything that they were given has started. */
+/** The reports that agents would send once every starting or moving instance is running. */
 export function startReports(workloads: readonly WorkloadDocument[]): StartReport[] {
   return workloads.flatMap(({ workload, instances }) =>
     instances

@@ -82,13 +82,13 @@ export const commandSchemas = {
 
 export type Command = z.output<(typeof commandSchemas)[keyof typeof commandSchemas]>;
 export type CommandOf<Type extends Command['type']> = Extract<Command, { type: Type }>;
-/** A command as it is written. */
+/** A command as its sender writes it, before parsing. */
 export type CommandInput = z.input<(typeof commandSchemas)[keyof typeof commandSchemas]>;
 
-/** This many of the longest names fit in one message. */
+/** This many names of the maximum length fit in one message. */
 const MEMBERS_PER_MESSAGE = 500;
 
-/** The commands that give an aggregate exactly these members, however many they are. */
+/** Splits an `aggregate.set` into as many commands as its list of members needs. */
 export function aggregateCommands(command: {
   readonly aggregate: string;
   readonly providers: readonly string[];

@@ -12,7 +12,7 @@ function textOf(fields: object): string {
   return canonicalJson(definitionOf(boot));
 }
 
-test('defaults, empty lists, the id and dryRun are no part of a definition', () => {
+test('defaults, empty lists, the id and dryRun are not part of a definition', () => {
   const spelledOut = {
     id: 'r1',
     dryRun: true,
@@ -25,7 +25,7 @@ test('defaults, empty lists, the id and dryRun are no part of a definition', () 
   expect(textOf(spelledOut)).toBe(textOf({}));
 });
 
-test('the order, case and repeats of capabilities mean nothing', () => {
+test('the order, case and duplicates of capabilities do not matter', () => {
   expect(textOf({ capabilities: { require: ['b:b', 'A:a', 'a:a'] } })).toBe(
     textOf({ capabilities: { require: ['a:a', 'b:b'] } }),
   );

@@ -16,7 +16,7 @@ import {
 import { LIMITS } from './limits.ts';
 import { didYouMean } from './text.ts';
 
-/** A list whose order and repeats mean nothing. */
+/** A list whose order and duplicates do not matter. It is parsed into sorted, unique items. */
 function setOf(names: z.ZodType<string[], string[]>): z.ZodType<string[], string[]> {
   return names.transform((items) => [...new Set(items)].sort());
 }
@@ -25,7 +25,7 @@ function setOf(names: z.ZodType<string[], string[]>): z.ZodType<string[], string
 export interface Selector {
   require?: string[];
   forbid?: string[];
-  /** At least one from each list. */
+  /** The set must contain at least one name from each list. */
   anyOf?: string[][];
 }
 
@@ -44,10 +44,7 @@ const capabilities = object({
   prefer: setOf(list(capabilityPattern)).optional(),
 });
 
-export const countOrZero = amount.refine(
-  (count) => count <= LIMITS.count,
-  tooLarge(`is more than ${LIMITS.count}`),
-);
+export const countOrZero = amount.refine((count) => count <= LIMITS.count, tooLarge(`is more than ${LIMITS.count}`));
 const countSchema = countOrZero.min(1, 'must be at least 1');
 
 const part = object({
@@ -73,7 +70,7 @@ const groupRule = object({
   );
 export type GroupRule = z.output<typeof groupRule>;
 
-/** How a workload fares against others. An `update` may change these. */
+/** The fields that decide how a workload is treated under contention. An `update` may change them. */
 export const priorityFields = {
   priority: z.int({ error: 'must be a whole number' }).optional(),
   preemptible: z.boolean().optional(),
@@ -101,7 +98,7 @@ export const definitionFields = {
   ...priorityFields,
 };
 
-/** What a workload is: all of its boot but `id`, `wait` and `dryRun`. */
+/** What a workload needs: all the fields of its boot except `workload`, `id`, `wait` and `dryRun`. */
 export type Definition = z.output<z.ZodObject<typeof definitionFields>>;
 
 export function priorityOf({ priority = 0 }: Pick<Definition, 'priority'>): number {
@@ -112,7 +109,7 @@ export function countOf({ count = 1 }: Pick<Definition, 'count'>): number {
   return count;
 }
 
-/** The numbers of the instances that a boot creates. */
+/** A boot numbers its instances from 0. */
 export function instanceNumbersFor(definition: Pick<Definition, 'count'>): number[] {
   return [...Array(countOf(definition)).keys()];
 }
@@ -127,23 +124,18 @@ export function checkDefinition(definition: Definition, context: z.RefinementCtx
   checkSizes(definition, context);
 }
 
-function checkNames(
-  { parts = [], sameSubtree = [], groups = [] }: Definition,
-  context: z.RefinementCtx,
-): void {
-  const fail = (field: string, message: string): void =>
-    context.addIssue({ code: 'custom', path: [field], message });
+function checkNames({ parts = [], sameSubtree = [], groups = [] }: Definition, context: z.RefinementCtx): void {
+  const fail = (field: string, message: string): void => context.addIssue({ code: 'custom', path: [field], message });
   const partNames = parts.flatMap((part) => part.name ?? []);
   const duplicatePart = findDuplicate(partNames);
   if (duplicatePart !== undefined) fail('parts', `two are named ${duplicatePart}`);
   const unknown = sameSubtree.flat().find((member) => !partNames.includes(member));
-  if (unknown !== undefined)
-    fail('sameSubtree', `no part is named ${unknown}${didYouMean(unknown, partNames)}`);
+  if (unknown !== undefined) fail('sameSubtree', `no part is named ${unknown}${didYouMean(unknown, partNames)}`);
   const duplicateGroup = findDuplicate(groups.map((group) => group.name));
   if (duplicateGroup !== undefined) fail('groups', `${duplicateGroup} is listed twice`);
 }
 
-/** The classes in `resources`, and the `count` of every part. */
+/** The number of provider choices for one instance: one for each class in `resources`, and `count` for each part. */
 export function unitsOf({ resources = {}, parts = [] }: Definition): number {
   return parts.reduce((sum, { count = 1 }) => sum + count, Object.keys(resources).length);
 }
@@ -175,7 +167,7 @@ const DEFAULTS: Readonly<Record<string, unknown>> = {
   soft: false,
 };
 
-/** The definition that a message holds, without its defaults, so that two ways to say the same thing are equal. */
+/** Extracts the definition from a message and drops its default values, so that equivalent definitions are equal. */
 export function definitionOf(message: Definition): Definition {
   const definition = withoutDefaults(message, Object.keys(definitionFields));
   if (message.spec !== undefined) definition.spec = message.spec;
@@ -194,8 +186,7 @@ function withoutDefaults<Fields extends object>(fields: Fields, keys = Object.ke
 function normalize(key: string, value: unknown): unknown {
   if (value === undefined) return undefined;
   if (key === 'parts' || key === 'groups') return (value as object[]).map((item) => withoutDefaults(item));
-  if (key === 'capabilities' || key === 'aggregates' || key === 'hosts')
-    return withoutDefaults(value as object);
+  if (key === 'capabilities' || key === 'aggregates' || key === 'hosts') return withoutDefaults(value as object);
   return value;
 }
 

@@ -18,16 +18,13 @@ export const name = z.string().regex(NAME, NAME_RULE);
 export const resourceClass = z.string().toUpperCase().regex(NAME, NAME_RULE);
 export const amount = z.int({ error: 'must be a whole number from 0 to 2^53 - 1' }).min(0);
 export const ratio = z.number().positive();
-/** The bound, some 300 years, keeps every deadline a valid date. */
+/** The limit, about 300 years, keeps every deadline a valid date. */
 export const seconds = z.number().min(0).max(1e10);
 
 export const time = z.iso.datetime();
 
 const lowerCaseName = z.string().toLowerCase().regex(NAME, NAME_RULE);
-export const capability = lowerCaseName.regex(
-  /^[^:*]+(:[^:*]+)+$/,
-  'must be namespace:name, such as storage:ssd',
-);
+export const capability = lowerCaseName.regex(/^[^:*]+(:[^:*]+)+$/, 'must be namespace:name, such as storage:ssd');
 export const capabilityPattern = lowerCaseName.regex(
   /^[^:*]+(:[^:*]+)*:([^:*]+|\*)$/,
   'must be namespace:name or namespace:*, such as storage:ssd',
@@ -44,15 +41,15 @@ export function tooLarge(message: string): { message: string; params: { tooLarge
   return { message, params: { tooLarge: true } };
 }
 
-/** Zod can't see into a schema that checks by hand. In JSON Schema it is written as the plain one that accepts the same. */
+/** Zod can't derive JSON Schema from a custom check, so this takes it from an equivalent plain schema. */
 export function withJsonSchema<Schema extends z.ZodType>(schema: Schema, plain: () => z.ZodType): Schema {
   schema._zod.processJSONSchema = (...raw) => plain()._zod.processJSONSchema?.(...raw);
   return schema;
 }
 
 /**
- * Unlike z.array it stops at the first bad item. A megabyte holds half a million of them, and to describe each would
- * take seconds and overflow the stack.
+ * Unlike z.array, this stops at the first invalid item. A megabyte holds half a million items, and describing each
+ * would take seconds and overflow the stack.
  */
 export function list<Item extends z.ZodType>(
   item: Item,
@@ -84,12 +81,12 @@ export function hasItems(items: readonly unknown[]): boolean {
 }
 
 function failAt(step: string | number, { issues }: z.ZodError, context: z.RefinementCtx): never {
-  // Without `continue: false`, an unknown field would let the checks of the whole message run on what is left of it.
+  // Without `continue: false`, the message's refinements would still run after an unknown field, on partial data.
   for (const issue of issues) context.addIssue({ ...issue, path: [step, ...issue.path], continue: false });
   return z.NEVER;
 }
 
-/** An object that refuses an unknown field, and names the nearest known one. */
+/** An object that rejects an unknown field and suggests the nearest known one. */
 export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
     error: (issue) =>
@@ -99,7 +96,7 @@ export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<S
   });
 }
 
-/** An object with free keys. Unlike z.record it keeps `__proto__`, and refuses keys that differ only in case. */
+/** An object with arbitrary keys. Unlike z.record, it keeps `__proto__` and rejects keys that differ only in case. */
 export function dictionary<Value extends z.ZodType>(
   key: z.ZodType<string, string>,
   value: Value,
@@ -128,13 +125,12 @@ export const resources = dictionary(resourceClass, amount).transform((amounts) =
 );
 export type Resources = Readonly<Record<string, number>>;
 
-/** Resources by provider. Provider names are free text, so go through the entries instead of indexing. */
+/** Resources by provider. A provider may be named `__proto__`, so iterate over the entries instead of indexing. */
 export const allocations = dictionary(name, resources);
 export type Allocations = Readonly<Record<string, Resources>>;
 
 export const topology = dictionary(name, name);
 
-/** The type of a document that Berth writes: nothing in it may be changed. */
 export type DeepReadonly<Value> = Value extends object
   ? { readonly [Key in keyof Value]: DeepReadonly<Value[Key]> }
   : Value;
@@ -148,7 +144,7 @@ export function findDuplicate<Item>(items: Iterable<Item>): Item | undefined {
   return undefined;
 }
 
-/** The first few things that are wrong, each with its path. A misspelt field comes first: it causes the others. */
+/** Describes the first few errors, each with its path. Unknown fields take precedence, as a typo causes the others. */
 export function describeIssues({ issues }: z.ZodError): Reason {
   const misspelt = issues.filter((issue) => issue.code === 'unrecognized_keys');
   const shown = (misspelt.length > 0 ? misspelt : issues).slice(0, MAX_ISSUES);
@@ -164,8 +160,6 @@ function describeIssue(issue: z.core.$ZodIssue): string {
     if (typeof step === 'number') return `[${step}]`;
     return `${index > 0 ? '.' : ''}${isName(step) ? step : quote(String(step))}`;
   });
-  const message = issue.message
-    .replace(/^Invalid input: /, '')
-    .replace(/.*received undefined$/, 'is required');
+  const message = issue.message.replace(/^Invalid input: /, '').replace(/.*received undefined$/, 'is required');
   return steps.length > 0 ? `${steps.join('')}: ${message}` : message;
 }

@@ -1,7 +1,7 @@
 const KB = 1024;
 const MB = 1024 * KB;
 
-/** Past any of these a message is answered `invalid`, with the code `too-large`. */
+/** A message that exceeds any of these is answered `invalid`, with the code `too-large`. */
 export const LIMITS = {
   messageBytes: MB,
   /** `spec` and `hints` together. */
@@ -11,7 +11,7 @@ export const LIMITS = {
   /** Levels of JSON nesting in a message. */
   nesting: 100,
   count: 1000,
-  /** In one batch, and in one rebalance. */
+  /** The boots of one batch, and the moves of one rebalance. */
   boots: 1000,
   moves: 1000,
   parts: 64,
@@ -27,7 +27,7 @@ export const LIMITS = {
 /** How much of a bad record its dead letter keeps. */
 export const DEAD_LETTER_BYTES = 64 * KB;
 
-/** A longer reason is cut short, as the ledger keeps those of waits and obstacles. */
+/** A longer reason is truncated, because the ledger stores the reasons of waits and obstacles. */
 export const REASON_BYTES = 64 * KB;
 
 /** No record that Berth writes is larger. A claim holds a whole request and its placements. */

@@ -8,19 +8,19 @@ interface LoggableRecord {
   readonly placements?: ReadonlyArray<{ readonly host: string }>;
 }
 
-/** What a log may say of a message, a claim or a result. It never has a `spec`. */
+/** The fields that may be logged about a message, a claim or a result. They never include a `spec`. */
 export interface LogFields extends MessageLabel, Pick<LoggableRecord, 'position'> {
   readonly status?: Status;
   readonly reason?: ReasonCode;
   readonly hosts?: readonly string[];
 }
 
-/** A message without an id goes by its position, as its result will. */
+/** A message without an id is logged under its position, which is also the id of its result. */
 export function logFieldsOfMessage(message: unknown, position: string | undefined): LogFields {
   return { id: position, ...labelOf(message), position };
 }
 
-/** For what Berth itself has written: a result or a claim. */
+/** For a result or a claim. Berth wrote these itself, so their shape is trusted. */
 export function logFieldsOf(record: LoggableRecord & MessageLabel): LogFields {
   const { position, status, reason, placements } = record;
   const hosts = placements && [...new Set(placements.map(({ host }) => host))];

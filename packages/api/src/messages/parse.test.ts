@@ -69,11 +69,7 @@ describe('limits', () => {
 describe('unknown fields', () => {
   test.for([
     [{ type: 'boot', workload: 'web', resourses: { VCPU: 1 } }, 'resourses', 'resources'],
-    [
-      { ...BOOT, parts: [{}, { capabilities: { requires: [] } }] },
-      'parts[1].capabilities.requires',
-      'require',
-    ],
+    [{ ...BOOT, parts: [{}, { capabilities: { requires: [] } }] }, 'parts[1].capabilities.requires', 'require'],
     [{ ...INVENTORY, inventory: { VCPU: { totl: 4 } } }, 'inventory.VCPU.totl', 'total'],
     [{ ...INVENTORY, children: [{ provider: 'c', inventry: {} }] }, 'children[0].inventry', 'inventory'],
   ] as const)('the reason gives the path and the nearest known name (%#)', ([message, path, nearest]) => {
@@ -91,7 +87,7 @@ describe('unknown fields', () => {
     expect(reasonFor({ type: 'relase' })?.message).toBe('type: "relase" is unknown (did you mean release?)');
   });
 
-  test('a message on the wrong topic is told where it belongs', () => {
+  test('a message on the wrong topic is refused with the name of the right one', () => {
     expect(parseMessage('commands', BOOT)).toMatchObject({
       reason: { message: 'type: boot belongs on requests, not on commands' },
     });
@@ -106,9 +102,12 @@ describe('names', () => {
     },
   );
 
-  test.for(['', 'x'.repeat(256), 'a\n', '\u007f', '\ud800', 7, null])('nothing else is (%#)', (workload) => {
-    expect(reasonFor({ ...BOOT, workload })?.message).toMatch(/^workload: /);
-  });
+  test.for(['', 'x'.repeat(256), 'a\n', '\u007f', '\ud800', 7, null])(
+    'an empty, overlong or non-text value, or one with a control character, is not a name (%#)',
+    (workload) => {
+      expect(reasonFor({ ...BOOT, workload })?.message).toMatch(/^workload: /);
+    },
+  );
 
   test('a key named __proto__ is kept as data', () => {
     const text = '{"__proto__":"a"}';
@@ -124,12 +123,10 @@ describe('names', () => {
   });
 
   test('a class given twice in different case is invalid', () => {
-    expect(reasonFor({ ...BOOT, resources: { VCPU: 1, vcpu: 2 } })?.message).toBe(
-      'resources.vcpu: is given twice',
-    );
+    expect(reasonFor({ ...BOOT, resources: { VCPU: 1, vcpu: 2 } })?.message).toBe('resources.vcpu: is given twice');
   });
 
-  test('a namespace pattern may be asked for, but not reported', () => {
+  test('a namespace pattern may be requested, but not reported', () => {
     expect(reasonFor({ ...BOOT, capabilities: { require: ['hw:cpu:*'] } })).toBeUndefined();
     expect(reasonFor({ ...INVENTORY, capabilities: ['hw:cpu:*'] })?.code).toBe('invalid');
   });
@@ -167,7 +164,7 @@ describe('bad records', () => {
   });
 
   test.for([null, Buffer.from(''), Buffer.from('{'), Buffer.from('[]'), Buffer.from([0x22, 0xff, 0x22])])(
-    'what is not one JSON object is invalid (%#)',
+    'a record that is not one JSON object is invalid (%#)',
     (value) => {
       expect(decodeMessage('requests', value)).toMatchObject({ reason: { code: 'invalid' } });
     },

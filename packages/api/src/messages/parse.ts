@@ -14,7 +14,7 @@ interface Messages {
   requests: Request;
 }
 
-/** What can be told of any message, valid or not. */
+/** The identifying fields that can be read from any message, even an invalid one. */
 export interface MessageLabel extends Subject {
   readonly id?: string;
   readonly tenant?: string;
@@ -32,13 +32,11 @@ const SCHEMAS: Record<InputTopic, Record<string, z.ZodType>> = {
 
 const TYPES = new Map(
   INPUT_TOPICS.flatMap((topic) =>
-    Object.entries(SCHEMAS[topic]).map(
-      ([type, schema]) => [type, { topic, schema: compileLazily(schema) }] as const,
-    ),
+    Object.entries(SCHEMAS[topic]).map(([type, schema]) => [type, { topic, schema: compileLazily(schema) }] as const),
   ),
 );
 
-/** Compiling takes a moment, and most processes see only a few types. */
+/** Compiling a schema takes time, and most processes see only a few message types. */
 function compileLazily(schema: z.ZodType): () => z.ZodType {
   let compiled: z.ZodType | undefined;
   return () => (compiled ??= z.compile(schema));
@@ -49,7 +47,7 @@ const MAX_OPENING_BRACKETS = 100_000;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** Where a message belongs. One of no known type goes to `requests`, where it is answered like any bad message. */
+/** The topic for a message. An unknown type goes to `requests`, where it is answered like any invalid message. */
 export function topicOf(message: unknown): InputTopic {
   return (isObject(message) && TYPES.get(message.type as string)?.topic) || 'requests';
 }
@@ -66,7 +64,7 @@ export function labelOf(message: unknown): MessageLabel {
   return label;
 }
 
-/** The key of a message's record, or of its result's. */
+/** The Kafka key of a message, and of its result. */
 export function keyOf({ workload, provider, aggregate }: Subject): string | null {
   return workload ?? provider ?? aggregate ?? null;
 }
@@ -97,11 +95,10 @@ export function decodeMessage<T extends InputTopic>(topic: T, value: Buffer | nu
   return decoded.ok ? parseMessage(topic, decoded.message) : decoded;
 }
 
-/** Its sender should get the answer under its id, but not at the price of building millions of objects. */
+/** The sender should get its answer under its id, unless parsing the message would build millions of objects. */
 function labelOfOversized(value: Buffer): MessageLabel {
   let brackets = 0;
-  for (const byte of value)
-    if (OPENING_BRACKETS.includes(byte) && ++brackets > MAX_OPENING_BRACKETS) return {};
+  for (const byte of value) if (OPENING_BRACKETS.includes(byte) && ++brackets > MAX_OPENING_BRACKETS) return {};
   const decoded = decodeJson(value);
   return decoded.ok ? labelOf(decoded.message) : {};
 }
@@ -111,10 +108,8 @@ export function parseMessage<T extends InputTopic>(topic: T, input: unknown): Pa
   const { type } = input;
   if (typeof type !== 'string') return invalid(input, 'type: is required, and must be text such as boot');
   const known = TYPES.get(type);
-  if (!known)
-    return invalid(input, `type: ${quote(type)} is unknown${didYouMeanNearest(type, TYPES.keys())}`);
-  if (known.topic !== topic)
-    return invalid(input, `type: ${type} belongs on ${known.topic}, not on ${topic}`);
+  if (!known) return invalid(input, `type: ${quote(type)} is unknown${didYouMeanNearest(type, TYPES.keys())}`);
+  if (known.topic !== topic) return invalid(input, `type: ${type} belongs on ${known.topic}, not on ${topic}`);
   const reason = checkNesting(input);
   if (reason) return { ok: false, reason, label: labelOf(input) };
   const parsed = known.schema().safeParse(input);
@@ -122,7 +117,7 @@ export function parseMessage<T extends InputTopic>(topic: T, input: unknown): Pa
   return { ok: true, message: parsed.data as Messages[T] };
 }
 
-/** Validating and writing JSON both recurse, so depth is checked before either. */
+/** Validation and serialization both recurse, so the depth is checked before either. */
 export function checkNesting(message: unknown, levels: number = LIMITS.nesting): Reason | undefined {
   if (!nestsDeeper(message, levels)) return undefined;
   return { code: 'too-large', message: `the message nests more than ${levels} levels deep` };
@@ -137,24 +132,19 @@ function invalid(input: unknown, message: string): Parsed<never> {
   return { ok: false, reason: { code: 'invalid', message }, label: labelOf(input) };
 }
 
-/** What is kept of a batch's id in its boots' ids, which must stay names. */
+/** A batch's id is cut to this length in its boots' ids, so that those stay valid names. */
 const BOOT_ID_PREFIX_LENGTH = 250;
 
-/** How many boots a message has, if it is a batch. It may not be a valid one. */
+/** The number of boots in a message, or 0 if it is not a batch. The message need not be valid. */
 export function countBoots(message: unknown): number {
-  return isObject(message) && message.type === 'batch' && Array.isArray(message.boots)
-    ? message.boots.length
-    : 0;
+  return isObject(message) && message.type === 'batch' && Array.isArray(message.boots) ? message.boots.length : 0;
 }
 
 /**
- * One boot of a batch as a request of its own. It has the batch's tenant and `dryRun`; and, unless it brings an id,
- * one made from the batch's, so that repeating the batch repeats the boot.
+ * Parses one boot of a batch as a request of its own. The boot takes the batch's tenant and `dryRun`. Unless it has an
+ * id, it gets one derived from the batch's, so that repeating the batch repeats the boot.
  */
-export function parseBatchBoot(
-  { id, tenant, dryRun, boots }: RequestOf<'batch'>,
-  index: number,
-): Parsed<Request> {
+export function parseBatchBoot({ id, tenant, dryRun, boots }: RequestOf<'batch'>, index: number): Parsed<Request> {
   const raw = boots[index];
   if (!isObject(raw)) return parseMessage('requests', raw);
   const boot = {

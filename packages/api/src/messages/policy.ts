@@ -15,7 +15,7 @@ import {
 const MAX_TOPOLOGY_LEVELS = 8;
 const MAX_WEIGHT = 1e9;
 const MAX_BUDGET_MS = 600_000;
-/** The ledger keeps a name for each failure that counts. */
+/** The ledger stores a name for each counted failure, so the count is bounded. */
 const MAX_FAILURES = 100;
 
 const weight = z.number().min(0).max(MAX_WEIGHT);
@@ -31,9 +31,7 @@ export const policySchema = z.object({
   strategy: z.enum(['spread', 'pack', 'dense']),
   resourceWeights: dictionary(resourceClass, weight),
   costs: dictionary(name, weight).describe("Weights by name. A plugin's cost weighs 1 unless it is listed."),
-  constraints: dictionary(name, z.boolean()).describe(
-    "A plugin's constraint holds unless it is listed as false.",
-  ),
+  constraints: dictionary(name, z.boolean()).describe("A plugin's constraint holds unless it is listed as false."),
   // The names of solvers, costs and constraints depend on the plugins, so placement-state checks them.
   solver: name,
   solverBudgetMs: z.number().positive().max(MAX_BUDGET_MS),
@@ -47,9 +45,7 @@ export const policySchema = z.object({
   overCapacity: z.enum(['keep', 'shed']),
   reserveAfterSeconds: seconds,
   moveTimeoutSeconds: seconds.positive(),
-  maxMovesPerHost: amount
-    .min(1)
-    .describe('How many instances a drain, or shedding, moves off one provider at a time.'),
+  maxMovesPerHost: amount.min(1).describe('How many instances a drain, or shedding, moves off one provider at a time.'),
   maxStartAttempts: failures.describe(
     'How many hosts may fail to start an instance, or to take it over in a move that Berth chose.',
   ),
@@ -73,8 +69,8 @@ export const DEFAULT_POLICY: Policy = {
   allocationRatios: {},
   strategy: 'spread',
   resourceWeights: {},
-  // Every cost lies between 0 and 1. Even at the longest lists that a request may hold, the smallest step of
-  // `near`, `group` or `prefer` outweighs all of `strategy`; `ioOps` and `load` only break its ties.
+  // Every cost is between 0 and 1. With these weights the smallest difference in `near`, `group` or `prefer` outweighs
+  // all of `strategy`, even at the longest lists that a request may have. `ioOps` and `load` only break ties.
   costs: { strategy: 1, near: 1000, group: 100, prefer: 100, ioOps: 1e-9, load: 1e-9 },
   constraints: {},
   solver: 'greedy',
@@ -92,7 +88,7 @@ export const DEFAULT_POLICY: Policy = {
   setAsideSeconds: 600,
 };
 
-/** What the operator has set. The ledger keeps only this. */
+/** The settings that the operator has changed. The ledger stores only these. */
 export type PolicySettings = Partial<Omit<Policy, 'costs'>> & {
   readonly costs?: Readonly<Record<string, number>>;
 };

@@ -28,7 +28,7 @@ const inventoryRecordFields = object({
   .refine(({ total, reserved = 0 }) => reserved <= total, 'reserved is more than total')
   .refine(({ minUnit = 0, maxUnit = minUnit }) => minUnit <= maxUnit, 'minUnit is more than maxUnit');
 
-/** What a provider declares of one resource class. */
+/** A provider's inventory of one resource class. */
 export type InventoryRecord = z.output<typeof inventoryRecordFields>;
 export type Inventory = Readonly<Record<string, InventoryRecord>>;
 
@@ -41,7 +41,7 @@ const inventoryRecord = withJsonSchema(
 );
 export const inventorySchema = dictionary(resourceClass, inventoryRecord);
 
-/** One provider of a reported tree, with those below it. */
+/** One provider in a reported tree, with its children. */
 export interface ProviderNode<Records = Inventory> {
   provider: string;
   inventory?: Records;
@@ -49,10 +49,9 @@ export interface ProviderNode<Records = Inventory> {
   children?: ProviderNode<Records>[];
 }
 
-export const providerNodeSchema: z.ZodType<
-  ProviderNode,
-  ProviderNode<z.input<typeof inventorySchema>>
-> = z.lazy(() => object(providerNodeFields));
+export const providerNodeSchema: z.ZodType<ProviderNode, ProviderNode<z.input<typeof inventorySchema>>> = z.lazy(() =>
+  object(providerNodeFields),
+);
 const providerNodeFields = {
   provider: name,
   inventory: inventorySchema.optional(),
@@ -60,7 +59,7 @@ const providerNodeFields = {
   children: list(providerNodeSchema).optional(),
 };
 
-/** The branch and all below it, parents first. */
+/** The provider and all its descendants, parents first. */
 export function flattenTree<Records>(root: ProviderNode<Records>): ProviderNode<Records>[] {
   return [root, ...(root.children ?? []).flatMap(flattenTree)];
 }
@@ -90,19 +89,13 @@ const inventoryReport = object({
     ({ baremetal, inventory, children, shared }) => !(baremetal && (inventory || children || shared)),
     'a bare-metal node is one indivisible unit, so it has no inventory or children and is not shared',
   )
-  .refine(
-    ({ baremetal, needsCleaning }) => baremetal || !needsCleaning,
-    'needsCleaning is for bare metal only',
-  )
+  .refine(({ baremetal, needsCleaning }) => baremetal || !needsCleaning, 'needsCleaning is for bare metal only')
   .refine(({ shared, children }) => !(shared && children?.length), 'a shared provider has no children')
   .refine(
     (report) => flattenTree(report).length <= LIMITS.treeProviders,
     tooLarge(`a tree has at most ${LIMITS.treeProviders} providers`),
   )
-  .refine(
-    (report) => depthOf(report) <= LIMITS.treeLevels,
-    tooLarge(`a tree has at most ${LIMITS.treeLevels} levels`),
-  )
+  .refine((report) => depthOf(report) <= LIMITS.treeLevels, tooLarge(`a tree has at most ${LIMITS.treeLevels} levels`))
   .superRefine((report, context) => {
     const duplicate = findDuplicate(flattenTree(report).map(({ provider }) => provider));
     if (duplicate !== undefined)
@@ -146,5 +139,5 @@ export const reportSchemas = {
 
 export type Report = z.output<(typeof reportSchemas)[keyof typeof reportSchemas]>;
 export type ReportOf<Type extends Report['type']> = Extract<Report, { type: Type }>;
-/** A report as it is written, short forms allowed. */
+/** A report as its sender writes it, with the short forms allowed. */
 export type ReportInput = z.input<(typeof reportSchemas)[keyof typeof reportSchemas]>;

@@ -1,11 +1,5 @@
 import { z } from 'zod';
-import {
-  checkDefinition,
-  countOrZero,
-  definitionFields,
-  priorityFields,
-  requestsResources,
-} from './definition.ts';
+import { checkDefinition, countOrZero, definitionFields, priorityFields, requestsResources } from './definition.ts';
 import { amount, envelope, hasItems, list, name, object, resources, seconds, tooLarge } from './fields.ts';
 import { LIMITS } from './limits.ts';
 
@@ -50,7 +44,7 @@ const rebalance = object({
   maxMoves: amount.refine((count) => count <= LIMITS.moves, tooLarge(`is above ${LIMITS.moves}`)).optional(),
 });
 
-// Each boot is read on its own, so that a bad one costs the others nothing.
+// Each boot is parsed separately, so that an invalid one does not fail the others.
 const batch = object({
   type: z.literal('batch'),
   ...requestFields,

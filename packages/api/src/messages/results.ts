@@ -27,9 +27,9 @@ export type ReasonCode = (typeof REASON_CODES)[number];
 
 const nearMiss = z.object({
   host: z.string(),
-  /** What is missing, by resource class. */
+  /** The missing amounts, by resource class. */
   short: dictionary(z.string(), z.number()),
-  /** The part that couldn't be supplied, and the shared pool that came closest to supplying it. */
+  /** The part that could not be supplied, and the shared pool that came closest. */
   part: z.string().optional(),
   pool: z.string().optional(),
 });
@@ -54,9 +54,7 @@ export type Placement = DeepReadonly<z.output<typeof placement>>;
 
 const eviction = z
   .object({ workload: name, instance: amount, claim: name, host: name })
-  .describe(
-    'An instance that was evicted to make room. Its agent stops it before anything starts in its place.',
-  );
+  .describe('An instance that was evicted to make room. Its agent stops it before anything starts in its place.');
 /** @public */
 export type Eviction = DeepReadonly<z.output<typeof eviction>>;
 
@@ -70,14 +68,12 @@ const move = z.object({
 });
 export type Move = DeepReadonly<z.output<typeof move>>;
 
-/** How the fleet stands, by the two measures that a rebalance improves. */
+/** The two measures of a fleet that a rebalance improves. */
 export const balanceSchema = z.object({
   hostsInUse: z.number(),
   unevenness: z
     .number()
-    .describe(
-      "The standard deviation of the hosts' used shares, weighted by capacity and averaged over the classes.",
-    ),
+    .describe("The standard deviation of the hosts' used shares, weighted by capacity and averaged over the classes."),
 });
 export type Balance = z.output<typeof balanceSchema>;
 
@@ -108,23 +104,24 @@ const resultBody = z.object({
   repeat: z.literal(true).optional(),
   dryRun: z.literal(true).optional(),
 });
-/** What became of a message. */
+/** The fields of a result that say what happened to the message. */
 export type ResultBody = DeepReadonly<z.output<typeof resultBody>>;
 
 const subject = z.object({ workload: name, provider: name, aggregate: name }).partial();
-/** What a message is about. Its result repeats this, and is keyed by it. */
+/** What a message is about. Its result repeats these fields and is keyed by them. */
 export type Subject = DeepReadonly<z.output<typeof subject>>;
 
 const resultHeader = z.object({
   type: z.literal('result'),
   id: name,
-  tenant: z.string().optional().describe("As its message named it. In later news it is the workload's."),
+  tenant: z
+    .string()
+    .optional()
+    .describe("The tenant that the message named. In a notification, the workload's tenant."),
   position: z
     .string()
     .optional()
-    .describe(
-      'Where the message that this answers lies, such as `requests:3:17`. Later news under its id has none.',
-    ),
+    .describe('The position of the message that this answers, such as `requests:3:17`. A notification has none.'),
   sequence: amount.optional().describe('The ledger commit that holds its effect.'),
 });
 

@@ -7,6 +7,6 @@ test.for([
   ['ssd', 'storage:ssd', ' (did you mean storage:ssd?)'],
   ['FPGA', 'VCPU', ''],
   ['database', 'h1', ''],
-])('%s leads to %s only if the two are alike', ([unknown, known, wanted]) => {
+])('%s gets the suggestion %s only if the two are similar', ([unknown, known, wanted]) => {
   expect(didYouMean(unknown, [known])).toBe(wanted);
 });

@@ -3,13 +3,14 @@ import { distance } from 'fastest-levenshtein';
 const MAX_QUOTE_LENGTH = 255;
 export const MAX_LISTED = 5;
 
-/** The known name that is closest to an unknown one; among equals, the closest in length, then the first in order. */
+/** The known name with the smallest edit distance. Ties go to the closest length, and then to the first in order. */
 export function nearestName(unknown: string, known: Iterable<string>): string | undefined {
   const wanted = unknown.slice(0, MAX_QUOTE_LENGTH).toLowerCase();
   let nearest: string | undefined;
   let minDistance = Number.POSITIVE_INFINITY;
   for (const name of [...known].sort()) {
-    // Two swapped letters are two edits, as many as lead to some shorter, unrelated name.
+    // Two swapped letters count as two edits, which could tie with a shorter, unrelated name. The length breaks the
+    // tie.
     const editDistance =
       distance(wanted, name.toLowerCase()) + Math.abs(name.length - wanted.length) / (2 * MAX_QUOTE_LENGTH);
     if (editDistance < minDistance) [nearest, minDistance] = [name, editDistance];
@@ -17,13 +18,13 @@ export function nearestName(unknown: string, known: Iterable<string>): string | 
   return nearest;
 }
 
-/** " (did you mean X?)", or nothing when no known name is like it. */
+/** Returns " (did you mean X?)", or '' if no known name is similar. */
 export function didYouMean(unknown: string, known: Iterable<string>): string {
   const nearest = nearestName(unknown, known);
   return nearest !== undefined && areAlike(unknown, nearest) ? ` (did you mean ${nearest}?)` : '';
 }
 
-/** The nearest, however far. Where the known names are few and fixed, even that one points the way. */
+/** Suggests the nearest name however different it is, which still helps when the known names are few and fixed. */
 export function didYouMeanNearest(unknown: string, known: Iterable<string>): string {
   const nearest = nearestName(unknown, known);
   return nearest === undefined ? '' : ` (did you mean ${nearest}?)`;
@@ -35,24 +36,18 @@ function areAlike(...names: [string, string]): boolean {
   return distance(one, other) <= maxEdits || one.includes(other) || other.includes(one);
 }
 
-/** Text from a message that hasn't been validated: bounded, and with its control characters escaped. */
+/** Quotes unvalidated text for an error message: truncated, and with its control characters escaped. */
 export function quote(text: string): string {
   return JSON.stringify(text.length > MAX_QUOTE_LENGTH ? `${text.slice(0, MAX_QUOTE_LENGTH)}…` : text);
 }
 
-/** "a, b and c", cut short when there are many. Of a longer list, its first items and its `length` will do. */
-export function formatList(
-  items: readonly string[],
-  conjunction: 'and' | 'or' = 'and',
-  length = items.length,
-): string {
+/** Formats "a, b and c", truncated if there are many. For a long list, pass its first items and its `length`. */
+export function formatList(items: readonly string[], conjunction: 'and' | 'or' = 'and', length = items.length): string {
   const shown = length > MAX_LISTED ? [...items.slice(0, MAX_LISTED), `${length - MAX_LISTED} more`] : items;
-  return shown.length < 2
-    ? shown.join('')
-    : `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}`;
+  return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}`;
 }
 
-/** "1 host", "2 hosts". */
+/** Formats "1 host" or "2 hosts". */
 export function formatCount(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

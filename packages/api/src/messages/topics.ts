@@ -1,26 +1,18 @@
-export const TOPICS = [
-  'reports',
-  'commands',
-  'requests',
-  'claims',
-  'results',
-  'ledger',
-  'dead-letters',
-] as const;
+export const TOPICS = ['reports', 'commands', 'requests', 'claims', 'results', 'ledger', 'dead-letters'] as const;
 export type Topic = (typeof TOPICS)[number];
 
 /** The topics that agents, operators and callers write to. */
 export const INPUT_TOPICS = ['reports', 'commands', 'requests'] as const satisfies readonly Topic[];
 export type InputTopic = (typeof INPUT_TOPICS)[number];
 
-/** The topics that are made with several partitions. */
+/** The topics that are created with several partitions. */
 export const PARTITIONED_TOPICS: readonly Topic[] = ['requests', 'results'];
 
 export interface Position {
   readonly topic: Topic;
   readonly partition: number;
   readonly offset: number;
-  /** For a boot inside a batch: its place in the list. */
+  /** For a boot in a batch: its index in the list. */
   readonly index?: number;
 }
 
@@ -33,7 +25,7 @@ export function formatPosition({ topic, partition, offset, index }: Position): s
   return `${topic}:${partition}:${offset}${index === undefined ? '' : `:${index}`}`;
 }
 
-/** A written position as its record's, and the index of a boot within that record. */
+/** Splits a formatted position into the record's position and, for a boot in a batch, its index. */
 export function splitPosition(position: string): { record: string; index: number | undefined } {
   const [, record = position, index] = /^(requests:\d+:\d+):(\d+)$/.exec(position) ?? [];
   return { record, index: index === undefined ? undefined : Number(index) };

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Clock } from './context.ts';
 
 const START = Date.UTC(2026, 0, 1);
-/** More timers than this at one instant means that something spins. */
+/** More timers than this without time passing means a busy loop. */
 const MAX_TIMERS_PER_INSTANT = 100_000;
 
 interface Timer {
@@ -10,7 +10,10 @@ interface Timer {
   readonly callback: () => void;
 }
 
-/** Time that passes only when it is told to. Whatever runs on it must wait on promises and on it alone. */
+/**
+ * A clock for simulations and tests, whose time passes only in `advance` and `step`. Code that runs on it must wait
+ * only for promises and this clock's timers.
+ */
 export class VirtualClock implements Clock {
   readonly #timers = new Set<Timer>();
   readonly #externalWork = new Set<Promise<unknown>>();
@@ -33,12 +36,12 @@ export class VirtualClock implements Clock {
     return work;
   }
 
-  /** Lets everything happen that can without time passing. */
+  /** Runs everything that can run without time passing. */
   settle(): Promise<void> {
     return this.advance(0);
   }
 
-  /** Fires the timers that fall due, in order, and lets what each one starts finish before the next. */
+  /** Fires the timers that become due, in order. The work that one timer starts finishes before the next fires. */
   async advance(durationMs: number): Promise<void> {
     const end = this.#now + durationMs;
     this.#firedThisInstant = 0;
@@ -47,7 +50,7 @@ export class VirtualClock implements Clock {
     this.#moveTo(end);
   }
 
-  /** Goes to the next timer and settles. False if there is none, so that nothing more can ever happen. */
+  /** Jumps to the next timer and runs it. Returns false if there is no timer, so nothing more can happen. */
   async step(): Promise<boolean> {
     const fired = this.#fireNext(Number.POSITIVE_INFINITY);
     await this.settle();
@@ -57,7 +60,7 @@ export class VirtualClock implements Clock {
   async #drainPromises(): Promise<void> {
     do {
       await Promise.all(this.#externalWork);
-      // An immediate runs only once no promise is left to continue.
+      // An immediate runs only after all pending promise callbacks have run.
       await setImmediate();
     } while (this.#externalWork.size > 0);
   }
@@ -67,8 +70,7 @@ export class VirtualClock implements Clock {
     for (const timer of this.#timers) if (!next || timer.at < next.at) next = timer;
     if (!next || next.at > latest) return false;
     this.#moveTo(next.at);
-    if (++this.#firedThisInstant > MAX_TIMERS_PER_INSTANT)
-      throw new Error('timers keep firing while no time passes');
+    if (++this.#firedThisInstant > MAX_TIMERS_PER_INSTANT) throw new Error('timers keep firing while no time passes');
     this.#timers.delete(next);
     next.callback();
     return true;

@@ -70,8 +70,7 @@ export class CallRunner {
       retries: options.retries ?? this.#defaults.retries,
     });
     let [unsent, lastFailure] = [true, ''];
-    const timeoutError = (): Error =>
-      new NoAnswer('timeout', `no answer within ${timeoutMs / 1000} s${lastFailure}`);
+    const timeoutError = (): Error => new NoAnswer('timeout', `no answer within ${timeoutMs / 1000} s${lastFailure}`);
     const shouldRetry = ({ error }: { error: Error }): boolean => {
       if (!(error instanceof NoAnswer)) return false;
       unsent &&= error.unsent;

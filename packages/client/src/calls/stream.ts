@@ -13,8 +13,7 @@ export function openStream<Item>(
   options: CallOptions,
 ): Stream<Item> {
   const ended = calls.signalOf(options);
-  const attempt = (opening: AbortSignal): Promise<AsyncIterable<Item>> =>
-    open(AbortSignal.any([opening, ended]));
+  const attempt = (opening: AbortSignal): Promise<AsyncIterable<Item>> => open(AbortSignal.any([opening, ended]));
   const items = calls.run({ attempt, repeatable: true }, options);
   const opened = items.then(() => {});
   // Iterating throws the same error, so the caller doesn't have to await `opened`.

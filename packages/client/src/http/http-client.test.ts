@@ -10,8 +10,7 @@ import { HttpClient } from './http-client.ts';
 
 type Posted = Array<{ id: string }>;
 
-const applied = (messages: Posted): object[] =>
-  messages.map(({ id }) => ({ type: 'result', id, status: 'applied' }));
+const applied = (messages: Posted): object[] => messages.map(({ id }) => ({ type: 'result', id, status: 'applied' }));
 
 async function start(respond: (messages: Posted) => [status: number, body: unknown]) {
   const posts: Posted[] = [];
@@ -64,7 +63,5 @@ test('an answer from something other than a gateway is a failure', async () => {
 test('an unreachable gateway is named in the error', async () => {
   const { client, server } = await start(() => [200, []]);
   await once(server.close(), 'close');
-  await expect(sendAll(client, [{}])).rejects.toThrow(
-    /can't reach http:.*ECONNREFUSED.*probably not running/,
-  );
+  await expect(sendAll(client, [{}])).rejects.toThrow(/can't reach http:.*ECONNREFUSED.*probably not running/);
 });

@@ -70,12 +70,7 @@ export class HttpClient implements Client {
     const { timeoutMs = 120_000 } = this.#options;
     const timeoutError = (): Error =>
       new NoAnswer('timeout', `${this.#connection.origin} gave no answer within ${timeoutMs / 1000} s`);
-    return withTimeout(
-      timeoutMs,
-      timeoutError,
-      (signal) => this.#connection.call(path, signal, body),
-      this.#timing,
-    );
+    return withTimeout(timeoutMs, timeoutError, (signal) => this.#connection.call(path, signal, body), this.#timing);
   }
 }
 

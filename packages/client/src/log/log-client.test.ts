@@ -126,9 +126,7 @@ test('a timeout is thrown after the results that did arrive, and names the servi
   await answer(at('reports', 0));
   await clock.advance(30_000);
   expect((await first).value).toMatchObject({ position: 'reports:0:0' });
-  await expect(results.next()).rejects.toThrow(
-    'no answer within 30 s: placement-state is probably not running',
-  );
+  await expect(results.next()).rejects.toThrow('no answer within 30 s: placement-state is probably not running');
 });
 
 test('a message that timed out before the log was reached is never sent', async () => {
@@ -149,9 +147,7 @@ test('a message that timed out before the log was reached is never sent', async 
 test('a failed append fails its senders, and is not retried', async () => {
   const { client, append } = await start();
   append.mockRejectedValueOnce(new Error('broken pipe'));
-  await expect(client.sendTogether([boot('a')])).rejects.toThrow(
-    '(broken pipe); the message may still take effect',
-  );
+  await expect(client.sendTogether([boot('a')])).rejects.toThrow('(broken pipe); the message may still take effect');
   expect(append).toHaveBeenCalledOnce();
 });
 
@@ -168,10 +164,7 @@ test('a result that is written during an outage is found afterwards', async () =
 });
 
 test('a result on a partition that was added later is found', async () => {
-  const { client, clock, answer } = await start(
-    (log) => vi.spyOn(log, 'endOffsets').mockResolvedValueOnce([0]),
-    4,
-  );
+  const { client, clock, answer } = await start((log) => vi.spyOn(log, 'endOffsets').mockResolvedValueOnce([0]), 4);
   const results = client.sendTogether([heartbeat('h1')]);
   await clock.settle();
   expect((await answer(at('reports', 0), {}, 'a'))?.partition).toBeGreaterThan(0);

@@ -48,10 +48,7 @@ export class LogClient implements Client, Service {
     return results;
   }
 
-  async #deliver(
-    messages: readonly unknown[],
-    signal?: AbortSignal,
-  ): Promise<{ results: Result[]; failure?: Error }> {
+  async #deliver(messages: readonly unknown[], signal?: AbortSignal): Promise<{ results: Result[]; failure?: Error }> {
     const outgoing = messages.map((message) => prepareMessage(message, this.#newId));
     const { results, failure } = await this.#requestReply.deliver(recordsIn(outgoing), signal);
     return { results: mergeResults(outgoing, results), failure };
@@ -78,8 +75,7 @@ function* orderedChunks(messages: readonly unknown[]): Iterable<unknown[]> {
   let chunk: unknown[] = [];
   for (const message of messages) {
     const topic = topicOf(message);
-    const continues =
-      topic !== 'requests' && topic === topicOf(chunk[0]) && chunk.length < MAX_CHUNK_MESSAGES;
+    const continues = topic !== 'requests' && topic === topicOf(chunk[0]) && chunk.length < MAX_CHUNK_MESSAGES;
     if (chunk.length > 0 && !continues) {
       yield chunk;
       chunk = [];

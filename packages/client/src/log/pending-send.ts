@@ -42,10 +42,7 @@ export class PendingSend {
   #addBatchResult(index: number, boot: number | undefined, result: Result): Result | undefined {
     // A batch that was refused as a whole gets no results for its boots.
     if (boot === undefined && result.status !== 'applied') return result;
-    const collected = (this.#batchResults.get(index) ?? new Map<number | undefined, Result>()).set(
-      boot,
-      result,
-    );
+    const collected = (this.#batchResults.get(index) ?? new Map<number | undefined, Result>()).set(boot, result);
     this.#batchResults.set(index, collected);
     const [own, length] = [collected.get(undefined), this.records[index]?.boots ?? 0];
     if (!own || collected.size <= length) return undefined;

@@ -81,9 +81,7 @@ export class RequestReply {
     if (this.#stopped) throw unavailable(`stopping; ${UNSENT}`);
     if (this.#queued.size >= MAX_QUEUED_SENDS) throw unavailable(`too many messages are waiting; ${UNSENT}`);
     return new Promise((resolve) => {
-      const cancelTimeout = this.#context.clock.after(this.#timeoutMs, () =>
-        send.end(this.#timeoutError(send)),
-      );
+      const cancelTimeout = this.#context.clock.after(this.#timeoutMs, () => send.end(this.#timeoutError(send)));
       const cancel = (): void => send.end(signal?.reason);
       signal?.addEventListener('abort', cancel);
       const send: PendingSend = new PendingSend(records, (failure) => {
@@ -118,8 +116,7 @@ export class RequestReply {
 
   /** Nothing is appended until the tail of `results` has its starting offsets, so no result can be missed. */
   async #appendLoop({ signal }: Context): Promise<void> {
-    const canAppend = (): boolean =>
-      this.#connected && this.#queued.size > 0 && this.#awaited.size < MAX_IN_FLIGHT;
+    const canAppend = (): boolean => this.#connected && this.#queued.size > 0 && this.#awaited.size < MAX_IN_FLIGHT;
     while (!signal.aborted) {
       await this.#changed.until(canAppend, signal);
       this.#appending = this.#append(this.#takeSends());
@@ -151,9 +148,7 @@ export class RequestReply {
         start += send.records.length;
       }
     } catch (error) {
-      const failure = unavailable(
-        `can't write to ${this.#log.name} (${(error as Error).message}); ${MAYBE_SENT}`,
-      );
+      const failure = unavailable(`can't write to ${this.#log.name} (${(error as Error).message}); ${MAYBE_SENT}`);
       for (const send of sends) send.end(failure);
     }
   }
@@ -204,10 +199,7 @@ export class RequestReply {
     const topic = send.records[send.results.indexOf(undefined)]?.topic;
     const missingService = topic === 'requests' ? 'the scheduler or placement-state' : 'placement-state';
     const timedOut = `no answer within ${this.#timeoutMs / 1000} s`;
-    return new NoAnswer(
-      'timeout',
-      `${timedOut}: ${missingService} is probably not running in this cell; ${outcome}`,
-    );
+    return new NoAnswer('timeout', `${timedOut}: ${missingService} is probably not running in this cell; ${outcome}`);
   }
 }
 

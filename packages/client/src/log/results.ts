@@ -5,9 +5,7 @@ import { type Log, type LogSlice, TopicTail } from '@berth/transport';
 export function decodeResults(slices: readonly LogSlice[]): Result[] {
   return slices
     .flatMap(({ records }) => records.map(({ value }) => decodeJson(value)))
-    .flatMap((decoded) =>
-      decoded.ok && isObject(decoded.message) ? [decoded.message as unknown as Result] : [],
-    );
+    .flatMap((decoded) => (decoded.ok && isObject(decoded.message) ? [decoded.message as unknown as Result] : []));
 }
 
 /** Resolves once no later result can be missed. The log is read only as fast as the caller consumes. */
@@ -26,10 +24,7 @@ export async function tailResults(log: Log, context: Context): Promise<AsyncIter
     changed.notify();
     return changed.until(() => buffered.length === 0, signal);
   };
-  new TopicTail(
-    { log, topic: 'results', onConnected, onDisconnected: () => {}, onSlices },
-    { ...context, signal },
-  )
+  new TopicTail({ log, topic: 'results', onConnected, onDisconnected: () => {}, onSlices }, { ...context, signal })
     .run()
     .catch((error: unknown) => stop.abort(error));
   await changed.until(() => connected, signal);

@@ -15,10 +15,7 @@ export const nearCost: Cost = {
   ofHost(host, { definition }, fleet) {
     if (!definition.near) return 0;
     const levels = fleet.policy.topologyLevels;
-    const sum = definition.near.reduce(
-      (total, name) => total + distance(host, fleet.provider(name)?.tree, levels),
-      0,
-    );
+    const sum = definition.near.reduce((total, name) => total + distance(host, fleet.provider(name)?.tree, levels), 0);
     return sum / definition.near.length / (levels.length + 1);
   },
 };
@@ -40,10 +37,7 @@ export const preferCost: Cost = {
     shareOfPreferences(countMissing(root, needs.definition.capabilities?.prefer ?? []), needs),
   ofPicks: (picks, needs) =>
     shareOfPreferences(
-      picks.reduce(
-        (sum, { demand, provider }) => sum + countMissing(provider, demand.prefer) / demand.count,
-        0,
-      ),
+      picks.reduce((sum, { demand, provider }) => sum + countMissing(provider, demand.prefer) / demand.count, 0),
       needs,
     ),
 };
@@ -55,8 +49,7 @@ export function countMissing({ capabilities }: Provider, preferred: readonly str
 function shareOfPreferences(count: number, { definition, demands }: Needs): number {
   if (count === 0) return 0;
   return (
-    count /
-    demands.reduce((sum, demand) => sum + demand.prefer.length, definition.capabilities?.prefer?.length ?? 0)
+    count / demands.reduce((sum, demand) => sum + demand.prefer.length, definition.capabilities?.prefer?.length ?? 0)
   );
 }
 
@@ -65,10 +58,7 @@ export const groupCost: Cost = {
   name: 'group',
   ofHost(host, { memberships }, fleet) {
     const soft = memberships.filter((membership) => membership.soft);
-    const sum = soft.reduce(
-      (total, membership) => total + 1 - 1 / (1 + fleet.groups.violations(membership, host)),
-      0,
-    );
+    const sum = soft.reduce((total, membership) => total + 1 - 1 / (1 + fleet.groups.violations(membership, host)), 0);
     return sum === 0 ? 0 : sum / soft.length;
   },
 };

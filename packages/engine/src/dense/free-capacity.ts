@@ -40,9 +40,7 @@ export class FreeCapacity {
 
   /** Sums the free capacity over the providers, by resource class. */
   totals(): number[] {
-    return this.hostType.classes.map((_, column) =>
-      this.rows.reduce((sum, row) => sum + (row[column] ?? 0), 0),
-    );
+    return this.hostType.classes.map((_, column) => this.rows.reduce((sum, row) => sum + (row[column] ?? 0), 0));
   }
 
   signatureOf(provider: Provider): string | undefined {
@@ -123,7 +121,6 @@ function unitFitOf(unit: DemandUnit, capacity: FreeCapacity): UnitFit {
 }
 
 function fitsWithin(free: readonly number[], wanted: readonly number[]): boolean {
-  for (let column = 0; column < wanted.length; column++)
-    if ((wanted[column] ?? 0) > (free[column] ?? 0)) return false;
+  for (let column = 0; column < wanted.length; column++) if ((wanted[column] ?? 0) > (free[column] ?? 0)) return false;
   return true;
 }

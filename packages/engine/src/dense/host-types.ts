@@ -84,13 +84,9 @@ export class HostTypes {
     const demands = this.#demands.items;
     return {
       classes: this.#classes.filter((name) => host.providers.some(({ supplies }) => supplies.has(name))),
-      matches: this.#filters.items.map((needs) =>
-        this.#rules.every((rule) => rule.admits(host, needs, this.#fleet)),
-      ),
+      matches: this.#filters.items.map((needs) => this.#rules.every((rule) => rule.admits(host, needs, this.#fleet))),
       pooled: demands.map((demand) => host.pools.some((pool) => hasClassesOf(pool, demand))),
-      supplied: host.providers.map((provider) =>
-        indexesWhere(demands, (demand) => canServeUnit(provider, demand)),
-      ),
+      supplied: host.providers.map((provider) => indexesWhere(demands, (demand) => canServeUnit(provider, demand))),
     };
   }
 

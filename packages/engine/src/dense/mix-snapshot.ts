@@ -74,8 +74,7 @@ export class MixSnapshot {
 
   #entryOf(host: Host): HostEntry {
     const { version } = this.#fleet;
-    if (version !== this.#version)
-      for (const root of this.#fleet.changedSince(this.#version)) this.#hosts.delete(root);
+    if (version !== this.#version) for (const root of this.#fleet.changedSince(this.#version)) this.#hosts.delete(root);
     this.#version = version;
     let entry = this.#hosts.get(host.root);
     if (!entry) {

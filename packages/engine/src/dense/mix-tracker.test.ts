@@ -31,11 +31,7 @@ test('a policy change or a much larger fleet renews the snapshot', () => {
     for (const entity of entities) fleet.apply(entity, true);
     return tracker.snapshot() !== before;
   };
-  expect([host('fifth', { VCPU: 8 }), host('sixth', { VCPU: 8 }), [DENSE]].map(renews)).toEqual([
-    false,
-    true,
-    true,
-  ]);
+  expect([host('fifth', { VCPU: 8 }), host('sixth', { VCPU: 8 }), [DENSE]].map(renews)).toEqual([false, true, true]);
 });
 
 test('switching to another strategy drops the snapshot and the mix', () => {

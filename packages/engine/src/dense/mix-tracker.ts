@@ -41,8 +41,7 @@ export class MixTracker {
   }
 
   #currentMix(): RequestMix | undefined {
-    this.#mix =
-      this.#fleet.policy.strategy === 'dense' ? (this.#mix ?? mixFromLedger(this.#fleet)) : undefined;
+    this.#mix = this.#fleet.policy.strategy === 'dense' ? (this.#mix ?? mixFromLedger(this.#fleet)) : undefined;
     return this.#mix;
   }
 
@@ -53,10 +52,7 @@ export class MixTracker {
   #isDue(mix: RequestMix): boolean {
     const { policy, hosts } = this.#fleet;
     const last = this.#takenAt;
-    const interval = Math.min(
-      3 * last.boots,
-      Math.max(MIN_BOOTS_BETWEEN_RENEWALS, BOOTS_PER_HOST * hosts.size),
-    );
+    const interval = Math.min(3 * last.boots, Math.max(MIN_BOOTS_BETWEEN_RENEWALS, BOOTS_PER_HOST * hosts.size));
     return (
       this.#snapshot?.policy !== policy ||
       mix.boots - last.boots >= interval ||
@@ -75,7 +71,6 @@ function mixFromLedger(fleet: Fleet): RequestMix {
   const mix = new RequestMix();
   const entities = Array.from(fleet.workloads(), ({ entity }) => entity);
   entities.sort((a, b) => a.arrival - b.arrival);
-  for (const { definition } of entities.slice(-MAX_REPLAYED_WORKLOADS))
-    mix.add(definition, countOf(definition));
+  for (const { definition } of entities.slice(-MAX_REPLAYED_WORKLOADS)) mix.add(definition, countOf(definition));
   return mix;
 }

@@ -43,15 +43,11 @@ export function valuationOf(
 
 function valueOfAmounts(amounts: readonly number[], prices: readonly number[]): number {
   let value = 0;
-  for (let column = 0; column < amounts.length; column++)
-    value += (amounts[column] ?? 0) * (prices[column] ?? 0);
+  for (let column = 0; column < amounts.length; column++) value += (amounts[column] ?? 0) * (prices[column] ?? 0);
   return value;
 }
 
-export function valueOfNamedAmounts(
-  amounts: Iterable<readonly [string, number]>,
-  prices: Valuation['prices'],
-): number {
+export function valueOfNamedAmounts(amounts: Iterable<readonly [string, number]>, prices: Valuation['prices']): number {
   let value = 0;
   for (const [resourceClass, amount] of amounts) value += amount * (prices.get(resourceClass) ?? 0);
   return value;
@@ -69,11 +65,7 @@ function groupEqualHosts(capacities: readonly FreeCapacity[]): EqualHosts[] {
 }
 
 /** The class that the mix would exhaust first gets the highest price. Stranding a surplus class loses nothing. */
-function pricesOf(
-  mix: readonly WeightedShape[],
-  classes: ReadonlySet<string>,
-  fleet: Fleet,
-): Map<string, number> {
+function pricesOf(mix: readonly WeightedShape[], classes: ReadonlySet<string>, fleet: Fleet): Map<string, number> {
   const providers = [...fleet.providers()];
   const scarcities = [...classes].flatMap((name) => {
     const capacity = sum(providers.map(({ supplies }) => supplies.get(name)?.capacity ?? 0));
@@ -90,11 +82,7 @@ function pricesOf(
 }
 
 /** By shape: the fraction of the free capacity on its matching hosts that it can use. */
-function availabilitiesOf(
-  shapes: number,
-  equalHosts: readonly EqualHosts[],
-  prices: Valuation['prices'],
-): number[] {
+function availabilitiesOf(shapes: number, equalHosts: readonly EqualHosts[], prices: Valuation['prices']): number[] {
   const free: number[] = new Array(shapes).fill(0);
   const usable: number[] = new Array(shapes).fill(0);
   for (const { capacity, hosts } of equalHosts) {
@@ -142,18 +130,12 @@ export function strandedValueOf(capacity: FreeCapacity, { prices, weights, share
 }
 
 /** By class: how much a stream of the shapes that request it would allocate before some class runs out. */
-function amountsUsableByStream(
-  shapeFits: readonly ShapeFit[],
-  shares: readonly number[],
-  classes: number,
-): number[] {
+function amountsUsableByStream(shapeFits: readonly ShapeFit[], shares: readonly number[], classes: number): number[] {
   const reachable: number[] = new Array(classes).fill(0);
   for (const { amounts } of shapeFits) raiseTo(reachable, amounts);
   return reachable.map((_, column) => {
     const amounts = meanDemand(shapeFits, shares, column, classes);
-    const rounds = Math.min(
-      ...amounts.map((amount, other) => (amount ? (reachable[other] ?? 0) / amount : Infinity)),
-    );
+    const rounds = Math.min(...amounts.map((amount, other) => (amount ? (reachable[other] ?? 0) / amount : Infinity)));
     return amounts[column] ? rounds * amounts[column] : 0;
   });
 }

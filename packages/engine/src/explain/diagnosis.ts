@@ -70,8 +70,7 @@ export class Diagnosis implements CacheEntry {
     const [first, { length }] = [this.#lastYielded, this.#stages];
     for (let step = 0; step < length; step++) {
       this.#lastYielded = (first + step) % length;
-      if ((this.#stages[this.#lastYielded] as number) >= stage)
-        yield this.#table.hostAt(this.#lastYielded) as Host;
+      if ((this.#stages[this.#lastYielded] as number) >= stage) yield this.#table.hostAt(this.#lastYielded) as Host;
     }
   }
 

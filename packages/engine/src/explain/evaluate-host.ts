@@ -1,12 +1,7 @@
 import type { HostEvaluation } from '@berth/api';
 import type { Host, Pick } from '@berth/state';
 import { shardCost } from '../costs/contention.ts';
-import {
-  applyPerRequestRules,
-  bestCandidateOn,
-  type PlacementContext,
-  picksFor,
-} from '../scoring/candidates.ts';
+import { applyPerRequestRules, bestCandidateOn, type PlacementContext, picksFor } from '../scoring/candidates.ts';
 import { fitsWhenEmpty } from './explain.ts';
 import { describeShortfall, shortfallOf } from './shortfall.ts';
 import { suppliersConstraint } from './suppliers.ts';
@@ -43,9 +38,7 @@ function costTermsOf(
   const inTree = picks.filter(({ provider }) => provider.root === host.root);
   const inPools = picks.filter(({ provider }) => provider.root !== host.root);
   // Leave out the shard cost: it only separates schedulers, and an operator can't act on it.
-  const costs = [...profile.cacheable.costs, ...profile.perRequest.costs].filter(
-    ({ cost }) => cost !== shardCost,
-  );
+  const costs = [...profile.cacheable.costs, ...profile.perRequest.costs].filter(({ cost }) => cost !== shardCost);
   return costs.map(({ cost, weight }) => {
     const ofPicks = (some: readonly Pick[]): number => cost.ofPicks?.(some, needs, fleet, snapshot) ?? 0;
     const value = (cost.ofHost?.(host, needs, fleet) ?? 0) + ofPicks(inTree) + ofPicks(inPools);

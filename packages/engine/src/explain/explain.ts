@@ -9,12 +9,7 @@ import { describeShortfall, lacksOnlyCapacity, nearMissOf, shortfallOf } from '.
 const MAX_NEAR_MISSES = 3;
 
 /** Explains why the next instance fits nowhere, while the fleet tentatively holds the `placed` ones that did fit. */
-export function explainRefusal(
-  diagnosis: Diagnosis,
-  context: PlacementContext,
-  placed: number,
-  count: number,
-): Reason {
+export function explainRefusal(diagnosis: Diagnosis, context: PlacementContext, placed: number, count: number): Reason {
   const { needs, fleet, budget } = context;
   if (fleet.hosts.size === 0) {
     return { code: 'no-match', message: 'no host has reported its inventory yet', funnel: [], nearest: [] };
@@ -54,11 +49,7 @@ function partialFitPrefix(placed: number, count: number): string {
     : `only ${placed} of the ${count} instances ${placed === 1 ? 'fits' : 'fit'}; for the next, `;
 }
 
-function anyFitsWhenEmpty(
-  diagnosis: Diagnosis,
-  firstCapacityRule: number,
-  context: PlacementContext,
-): boolean {
+function anyFitsWhenEmpty(diagnosis: Diagnosis, firstCapacityRule: number, context: PlacementContext): boolean {
   for (const host of diagnosis.hostsFrom(firstCapacityRule)) if (fitsWhenEmpty(host, context)) return true;
   return false;
 }

@@ -49,10 +49,7 @@ export function shortfallOf(host: Host, needs: Needs): Shortfall {
 }
 
 function sizeOf(shortages: readonly Shortage[], { totals }: Needs): number {
-  return shortages.reduce(
-    (size, { missing, resourceClass }) => size + missing / (totals.get(resourceClass) ?? 1),
-    0,
-  );
+  return shortages.reduce((size, { missing, resourceClass }) => size + missing / (totals.get(resourceClass) ?? 1), 0);
 }
 
 /** Uses plain loops, because a refusal runs this for every provider in the fleet. */
@@ -63,9 +60,7 @@ function shortagesIn(provider: Provider, demand: Demand, picks: readonly Pick[],
     for (const pick of picks) if (pick.provider === provider) before += amountOf(pick.demand, resourceClass);
     const overCapacity = excessOver(freeCapacity(provider, resourceClass, needs), before, amount);
     const overMaxUnit = overCapacity <= 0;
-    const missing = overMaxUnit
-      ? excessOver(maxAllocation(provider, resourceClass), before, amount)
-      : overCapacity;
+    const missing = overMaxUnit ? excessOver(maxAllocation(provider, resourceClass), before, amount) : overCapacity;
     if (missing > 0) shortages.push({ demand, provider, resourceClass, overMaxUnit, missing });
   }
   return shortages;
@@ -82,8 +77,7 @@ export function lacksOnlyCapacity({ shortages }: Shortfall): boolean {
 
 export function nearMissOf({ host, shortages }: Shortfall): NearMiss {
   const short: Record<string, number> = {};
-  for (const { resourceClass, missing } of shortages)
-    short[resourceClass] = (short[resourceClass] ?? 0) + missing;
+  for (const { resourceClass, missing } of shortages) short[resourceClass] = (short[resourceClass] ?? 0) + missing;
   const part = shortages.find(({ demand }) => demand.part !== undefined)?.demand.part;
   const pool = shortages.find(({ provider }) => provider.report?.shared)?.provider.name;
   return { host: host.name, short, ...(part && { part }), ...(pool && { pool }) };
@@ -98,9 +92,7 @@ export function describeShortfall({ host, shortages }: Shortfall, { definition, 
   }
   if (shortages.length > 0) {
     const lacks = formatList(
-      shortages.map(
-        (shortage) => `${shortage.missing} ${shortage.resourceClass}${describeLocation(shortage, host)}`,
-      ),
+      shortages.map((shortage) => `${shortage.missing} ${shortage.resourceClass}${describeLocation(shortage, host)}`),
     );
     const isReserved = shortages.some(
       ({ provider, resourceClass }) => reservedAhead(provider, rank, resourceClass) > 0,
@@ -109,9 +101,7 @@ export function describeShortfall({ host, shortages }: Shortfall, { definition, 
   }
   const arrangements = [
     ...(definition.isolate ? ['with each on a provider of its own (isolate)'] : []),
-    ...(definition.sameSubtree ?? []).map(
-      (parts) => `with ${formatList(parts)} in one subtree (sameSubtree)`,
-    ),
+    ...(definition.sameSubtree ?? []).map((parts) => `with ${formatList(parts)} in one subtree (sameSubtree)`),
   ];
   return `has room for each part, but not ${formatList(arrangements) || 'for all of them together'}`;
 }

@@ -1,19 +1,7 @@
 import { canonicalJson } from '@berth/api';
-import {
-  allocationsOf,
-  firstViolation,
-  type Host,
-  type Pick,
-  proposalOf,
-  reachableProviders,
-} from '@berth/state';
+import { allocationsOf, firstViolation, type Host, type Pick, proposalOf, reachableProviders } from '@berth/state';
 import { canServeUnit } from '../providers/demands.ts';
-import {
-  applyPerRequestRules,
-  bestCandidateOn,
-  byCost,
-  type PlacementContext,
-} from '../scoring/candidates.ts';
+import { applyPerRequestRules, bestCandidateOn, byCost, type PlacementContext } from '../scoring/candidates.ts';
 import {
   crossHostLimits,
   fullHosts,
@@ -96,9 +84,7 @@ class DepthFirstSearch {
     const { context } = this.#partial;
     const choices = new Map<string, Choice>();
     const providers = reachableProviders(host);
-    const units = context.needs.demands.flatMap((demand) =>
-      Array.from({ length: demand.count }, () => demand),
-    );
+    const units = context.needs.demands.flatMap((demand) => Array.from({ length: demand.count }, () => demand));
     const extend = (picks: readonly Pick[]): void => {
       const demand = units[picks.length];
       if (!this.#spend(STEP_COST)) return;
@@ -107,9 +93,7 @@ class DepthFirstSearch {
         return;
       }
       const last = picks.at(-1);
-      for (const provider of providers.slice(
-        last?.demand === demand ? providers.indexOf(last.provider) + 1 : 0,
-      ))
+      for (const provider of providers.slice(last?.demand === demand ? providers.indexOf(last.provider) + 1 : 0))
         if (canServeUnit(provider, demand)) extend([...picks, { demand, provider }]);
     };
     extend([]);

@@ -32,13 +32,9 @@ const NO_LIMIT: SharedCapacity = { perInstance: 1, remainingFor: () => [['', Num
  * used, filling the hosts greedily already places the maximum number of instances.
  */
 export function needsBacktracking(hosts: readonly Host[], { needs }: PlacementContext): boolean {
-  const domainsByLevel = crossHostLimits(needs).map(({ level }) =>
-    hosts.map((host) => domainOf(host, level)),
-  );
+  const domainsByLevel = crossHostLimits(needs).map(({ level }) => hosts.map((host) => domainOf(host, level)));
   return (
-    domainsByLevel.some((one) =>
-      domainsByLevel.some((other) => !refines(one, other) && !refines(other, one)),
-    ) ||
+    domainsByLevel.some((one) => domainsByLevel.some((other) => !refines(one, other) && !refines(other, one))) ||
     pooledDemands(needs, hosts).length > 0 ||
     (needs.demands.some(({ amounts }) => amounts.length === 0) && hosts.some(({ pools }) => pools.length > 0))
   );
@@ -52,9 +48,7 @@ export function fullHosts(partial: PartialPlacement): Map<Host, number> {
   const { instances } = partial;
   for (const host of new Set(instances.map((placed) => placed.host))) {
     const own = instances.filter((placed) => placed.host === host);
-    const isRejected = !fleet.constraints.every((constraint) =>
-      constraint.admits(host, hostLevelNeeds, fleet),
-    );
+    const isRejected = !fleet.constraints.every((constraint) => constraint.admits(host, hostLevelNeeds, fleet));
     for (const placed of own) partial.remove(placed);
     if (isRejected || !treeFits(host, own.length + 1, partial.context)) full.set(host, own.length);
     for (const placed of own) partial.add(placed);
@@ -95,17 +89,11 @@ export function isInfeasibleByFlow(
 }
 
 /** Whether the host's own providers fit `copies` of the units that no pool could supply. */
-function treeFits(
-  { providers, pools }: Host,
-  copies: number,
-  { needs, fleet, budget }: PlacementContext,
-): boolean {
+function treeFits({ providers, pools }: Host, copies: number, { needs, fleet, budget }: PlacementContext): boolean {
   const units = needs.demands.map((demand) =>
     Math.max(0, demand.count - pools.filter((pool) => canServeUnit(pool, demand)).length),
   );
-  const subtrees = needs.subtrees.filter((demands) =>
-    demands.every(({ index, count }) => units[index] === count),
-  );
+  const subtrees = needs.subtrees.filter((demands) => demands.every(({ index, count }) => units[index] === count));
   const problem = { providers, needs: { ...needs, subtrees }, units, policy: fleet.policy };
   return findProvidersForCopies(problem, copies, budget) !== undefined;
 }
@@ -118,16 +106,13 @@ function refines(fine: readonly unknown[], coarse: readonly unknown[]): boolean 
 
 /** The hard anti-affinity rules above host level, which couple the instances on different hosts. */
 export function crossHostLimits({ memberships }: Needs): GroupMembership[] {
-  return memberships.filter(
-    ({ policy, soft, level }) => policy === 'anti-affinity' && !soft && level !== 'host',
-  );
+  return memberships.filter(({ policy, soft, level }) => policy === 'anti-affinity' && !soft && level !== 'host');
 }
 
 function pooledDemands({ demands }: Needs, hosts: readonly Host[]): Demand[] {
   return demands.filter(
     (demand) =>
-      demand.amounts.length > 0 &&
-      hosts.some(({ pools }) => pools.some((pool) => canServeUnit(pool, demand))),
+      demand.amounts.length > 0 && hosts.some(({ pools }) => pools.some((pool) => canServeUnit(pool, demand))),
   );
 }
 
@@ -161,8 +146,7 @@ function demandCapacity(demand: Demand, needs: Needs): SharedCapacity {
     );
   return {
     perInstance: demand.count,
-    remainingFor: (host) =>
-      suppliersOfAny(host, [demand]).map((provider) => [provider.name, unitsIn(provider)]),
+    remainingFor: (host) => suppliersOfAny(host, [demand]).map((provider) => [provider.name, unitsIn(provider)]),
   };
 }
 
@@ -172,10 +156,7 @@ function classCapacity(
   hosts: readonly Host[],
   needs: Needs,
 ): SharedCapacity {
-  const perInstance = demands.reduce(
-    (sum, demand) => sum + demand.count * amountOf(demand, resourceClass),
-    0,
-  );
+  const perInstance = demands.reduce((sum, demand) => sum + demand.count * amountOf(demand, resourceClass), 0);
   const choices = hosts.map((host) => suppliersOfAny(host, demands));
   const sharing = new Set(choices.filter((suppliers) => suppliers.length > 1).flat());
   // A provider that is the only supplier for all its hosts serves whole instances, so round down.
@@ -185,13 +166,10 @@ function classCapacity(
   };
   return {
     perInstance,
-    remainingFor: (host) =>
-      suppliersOfAny(host, demands).map((provider) => [provider.name, usable(provider)]),
+    remainingFor: (host) => suppliersOfAny(host, demands).map((provider) => [provider.name, usable(provider)]),
   };
 }
 
 function suppliersOfAny(host: Host, demands: readonly Demand[]): Provider[] {
-  return reachableProviders(host).filter((provider) =>
-    demands.some((demand) => canServeUnit(provider, demand)),
-  );
+  return reachableProviders(host).filter((provider) => demands.some((demand) => canServeUnit(provider, demand)));
 }

@@ -26,12 +26,7 @@ export function findPlacements(
 }
 
 /** Places `count` instances of one request. If they don't all fit, `partial` is left with as many as did. */
-export function placeInstances(
-  partial: PartialPlacement,
-  count: number,
-  selector: HostSelector,
-  skip: number,
-): void {
+export function placeInstances(partial: PartialPlacement, count: number, selector: HostSelector, skip: number): void {
   const { needs, fleet } = partial.context;
   const newAffinities = needs.memberships.filter(
     (membership) => membership.policy === 'affinity' && fleet.groups.domains(membership).size === 0,
@@ -45,8 +40,7 @@ export function placeInstances(
   if (newAffinities.length > hard.length) {
     tryDomains(partial, count, newAffinities, selector, (first) => {
       const together = (candidate: Candidate | undefined): Candidate | undefined =>
-        candidate &&
-        newAffinities.every((membership) => fleet.groups.violations(membership, candidate.host) === 0)
+        candidate && newAffinities.every((membership) => fleet.groups.violations(membership, candidate.host) === 0)
           ? candidate
           : undefined;
       for (let candidate = together(first); partial.addCandidate(candidate) && partial.size < count; ) {

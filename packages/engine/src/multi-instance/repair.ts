@@ -23,21 +23,12 @@ function repackWithOneMore(partial: PartialPlacement, host: Host): boolean {
   return after !== undefined;
 }
 
-function picksForCopies(
-  { needs, fleet, budget }: PlacementContext,
-  host: Host,
-  copies: number,
-): Pick[][] | undefined {
+function picksForCopies({ needs, fleet, budget }: PlacementContext, host: Host, copies: number): Pick[][] | undefined {
   const problem = { needs, policy: fleet.policy };
   for (const { fromTree, fromPools, pools } of poolSplitsOf(host, needs).splits) {
-    const inPools = findProvidersForCopies(
-      { ...problem, providers: pools, units: fromPools },
-      copies,
-      budget,
-    );
+    const inPools = findProvidersForCopies({ ...problem, providers: pools, units: fromPools }, copies, budget);
     const inTree =
-      inPools &&
-      findProvidersForCopies({ ...problem, providers: host.providers, units: fromTree }, copies, budget);
+      inPools && findProvidersForCopies({ ...problem, providers: host.providers, units: fromTree }, copies, budget);
     if (inTree) return inTree.map((picks, copy) => [...picks, ...(inPools[copy] ?? [])]);
   }
   return undefined;
@@ -49,8 +40,7 @@ function picksForCopies(
  */
 export function reassignPools(partial: PartialPlacement, count: number, hosts: readonly Host[]): void {
   const { context } = partial;
-  if (!partial.instances.some(({ host, picks }) => picks.some(({ provider }) => provider.root !== host.root)))
-    return;
+  if (!partial.instances.some(({ host, picks }) => picks.some(({ provider }) => provider.root !== host.root))) return;
   const visited = new Set<Provider>();
   const fitOneMore = (host: Host): boolean =>
     hostSideCandidates(host, context)
@@ -58,8 +48,7 @@ export function reassignPools(partial: PartialPlacement, count: number, hosts: r
       .flatMap(({ split }) => split.pools)
       .some((pool) => moveOneOffPool(partial, [pool], visited) && partial.addOnHost(host));
   for (const host of hosts) {
-    while (partial.size < count && host.pools.some((pool) => !visited.has(pool)) && fitOneMore(host))
-      visited.clear();
+    while (partial.size < count && host.pools.some((pool) => !visited.has(pool)) && fitOneMore(host)) visited.clear();
   }
 }
 
@@ -82,11 +71,7 @@ function moveOneOffPool(
   );
 }
 
-function reallocate(
-  partial: PartialPlacement,
-  instance: PlacedInstance,
-  excludedPools: readonly Provider[],
-): boolean {
+function reallocate(partial: PartialPlacement, instance: PlacedInstance, excludedPools: readonly Provider[]): boolean {
   if (!partial.instances.includes(instance)) return false;
   partial.remove(instance);
   if (partial.addOnHost(instance.host, excludedPools)) return true;

@@ -97,9 +97,7 @@ function asMessage(result: unknown): string {
 
 /** JSON.stringify writes every Map and Set as {}, which would let different requests share cached results. */
 function asShape(result: unknown): string | undefined {
-  return JSON.stringify(result, (_, value) =>
-    value instanceof Map || value instanceof Set ? [...value] : value,
-  );
+  return JSON.stringify(result, (_, value) => (value instanceof Map || value instanceof Set ? [...value] : value));
 }
 
 /** Shows only an object's type, because the object may be a request with a secret `spec`. */
@@ -122,9 +120,7 @@ export function guardSolver(solver: Solver): Solver {
     async solve(batch, greedy) {
       // A plan is matched to the jobs by index, so sorting them in place must fail.
       const jobs = Object.freeze(batch.jobs.map((job) => Object.freeze({ ...job })));
-      const { data, error } = solutionSchema.safeParse(
-        await solver.solve({ ...batch, jobs }, structuredClone(greedy)),
-      );
+      const { data, error } = solutionSchema.safeParse(await solver.solve({ ...batch, jobs }, structuredClone(greedy)));
       if (error) throw new InvalidPlanError(`gave a malformed answer: ${describeIssues(error).message}`);
       return data;
     },

@@ -2,8 +2,7 @@ import { expect, test } from 'vitest';
 import { pluginsOf } from './load.ts';
 
 const admits = () => true;
-const load = (...plugins: unknown[]) =>
-  pluginsOf(new Map(plugins.map((plugin, index) => [`p${index}.js`, plugin])));
+const load = (...plugins: unknown[]) => pluginsOf(new Map(plugins.map((plugin, index) => [`p${index}.js`, plugin])));
 
 test.each([
   [undefined, 'p0.js: has no default export'],
@@ -37,13 +36,10 @@ test("a rule's methods are called with the rule as this", () => {
   expect(load({ costs: [cost] }).costs[0].ofHost()).toBe(0.5);
 });
 
-test.each([Number.NaN, -1, 2, '0.5', undefined])(
-  'a cost value of %s throws an error that names the cost',
-  (value) => {
-    const [cost] = load({ costs: [{ name: 'a', ofHost: () => value }] }).costs;
-    expect(cost.ofHost).toThrow(/^the plugin's cost a failed: it gave .*, not a number from 0 to 1$/);
-  },
-);
+test.each([Number.NaN, -1, 2, '0.5', undefined])('a cost value of %s throws an error that names the cost', (value) => {
+  const [cost] = load({ costs: [{ name: 'a', ofHost: () => value }] }).costs;
+  expect(cost.ofHost).toThrow(/^the plugin's cost a failed: it gave .*, not a number from 0 to 1$/);
+});
 
 test.each(['admits', 'shape', 'words'])('an async %s is an error, and its rejection is handled', (method) => {
   const rule = { name: 'a', admits, [method]: () => Promise.reject(new Error('down')) };

@@ -10,9 +10,7 @@ import type { Plugin, Plugins } from './plugin.ts';
 /** A plugin can't be loaded or is invalid. The message starts with its file name. */
 export class InvalidPluginError extends FatalError {}
 
-const name = z
-  .string()
-  .regex(/^[a-z][\w-]{0,63}$/i, 'must be a letter, then up to 63 letters, digits, _ or -');
+const name = z.string().regex(/^[a-z][\w-]{0,63}$/i, 'must be a letter, then up to 63 letters, digits, _ or -');
 const method = z.custom((value) => typeof value === 'function', 'must be a function');
 const optional = method.optional();
 const steady = z.boolean().optional();
@@ -66,9 +64,7 @@ export function pluginsOf(exported: ReadonlyMap<string, unknown>): Plugins {
     if (value === undefined) throw new InvalidPluginError(`${file}: has no default export`);
     const { error } = pluginSchema.safeParse(value);
     if (error)
-      throw new InvalidPluginError(
-        `${file}: its default export is no plugin: ${describeIssues(error).message}`,
-      );
+      throw new InvalidPluginError(`${file}: its default export is no plugin: ${describeIssues(error).message}`);
     const plugin = value as Plugin;
     for (const kind of ['constraints', 'costs', 'solvers'] as const) {
       for (const { name } of plugin[kind] ?? []) {

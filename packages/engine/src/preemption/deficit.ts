@@ -11,8 +11,7 @@ export class Deficit {
     for (const [resourceClass, wanted] of needs.totals) {
       if (host.pools.some(({ supplies }) => supplies.has(resourceClass))) continue;
       let lack = wanted;
-      for (const provider of host.providers)
-        lack -= Math.max(0, freeCapacity(provider, resourceClass, needs));
+      for (const provider of host.providers) lack -= Math.max(0, freeCapacity(provider, resourceClass, needs));
       if (lack <= 0) continue;
       this.classes.push(resourceClass);
       this.amounts.push(lack);

@@ -1,11 +1,5 @@
 import { priorityOf } from '@berth/api';
-import {
-  definitionOfInstance,
-  type Fleet,
-  type Host,
-  type InstanceEntity,
-  type Provider,
-} from '@berth/state';
+import { definitionOfInstance, type Fleet, type Host, type InstanceEntity, type Provider } from '@berth/state';
 import { LRUCache } from 'lru-cache';
 import { freedOn } from './deficit.ts';
 import { ageOf } from './preemption-cost.ts';
@@ -55,8 +49,7 @@ export class InstanceTableCache {
 
   of(host: Host, fleet: Fleet): InstanceTable {
     if (fleet.version !== this.#version) {
-      if (this.#tables.size > 0)
-        for (const root of fleet.changedSince(this.#version)) this.#tables.delete(root);
+      if (this.#tables.size > 0) for (const root of fleet.changedSince(this.#version)) this.#tables.delete(root);
       this.#version = fleet.version;
     }
     let table = this.#tables.get(host.root);

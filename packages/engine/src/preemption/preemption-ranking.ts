@@ -38,10 +38,7 @@ export class PreemptionRanking implements CacheEntry {
   }
 
   /** Yields hosts by ascending bound. During the traversal, the fleet may only change inside `untracked`. */
-  *inOrder(
-    boundOn: (host: Host) => CostBound | undefined,
-    matches: (host: Host) => boolean,
-  ): Generator<RankedHost> {
+  *inOrder(boundOn: (host: Host) => CostBound | undefined, matches: (host: Host) => boolean): Generator<RankedHost> {
     for (const root of this.#mismatched.splice(0)) this.#drop(root);
     for (const root of this.#fleet.changedSince(this.#version)) {
       const host = root.tree?.report.shared ? undefined : root.tree;

@@ -1,10 +1,4 @@
-import {
-  type Host,
-  type InstanceEntity,
-  minimalVictims,
-  type Proposal,
-  TentativeChanges,
-} from '@berth/state';
+import { type Host, type InstanceEntity, minimalVictims, type Proposal, TentativeChanges } from '@berth/state';
 import { PartialPlacement } from '../multi-instance/partial-placement.ts';
 import { findPlacements } from '../multi-instance/place-instances.ts';
 import {
@@ -19,13 +13,7 @@ import type { HostSelector } from '../selection/host-selector.ts';
 import { ShapeCache } from '../selection/shape-cache.ts';
 import { Deficit } from './deficit.ts';
 import { InstanceTableCache } from './instance-table.ts';
-import {
-  type CostBound,
-  costBoundOn,
-  highestPriority,
-  isCheaper,
-  preemptionCostOf,
-} from './preemption-cost.ts';
+import { type CostBound, costBoundOn, highestPriority, isCheaper, preemptionCostOf } from './preemption-cost.ts';
 import { PreemptionRanking, type RankedHost } from './preemption-ranking.ts';
 import {
   dropUnneededVictims,
@@ -65,18 +53,13 @@ export class Preemptor {
 
   preempt(context: PlacementContext, count: number, preemption: PreemptionPolicy): Admission | undefined {
     const chosen =
-      count === 1
-        ? this.#victimsForOne(context, preemption)
-        : this.#victimsForMany(context, count, preemption);
+      count === 1 ? this.#victimsForOne(context, preemption) : this.#victimsForMany(context, count, preemption);
     return chosen && this.#admitWithout(chosen, context, count);
   }
 
   /** Returns false only if no eviction could make the request fit on this host. */
   mightPreemptOn(host: Host, context: PlacementContext, preemption: PreemptionPolicy): boolean {
-    return (
-      matchesShape(host, context) &&
-      this.#boundOn(host, context, preemption, host.pools.length > 0) !== undefined
-    );
+    return matchesShape(host, context) && this.#boundOn(host, context, preemption, host.pools.length > 0) !== undefined;
   }
 
   #boundOn(
@@ -88,11 +71,7 @@ export class Preemptor {
     return costBoundOn(host, this.#tables.of(host, fleet), needs, preemption, hasRemoteVictims);
   }
 
-  #admitWithout(
-    chosen: readonly VictimCandidate[],
-    context: PlacementContext,
-    count: number,
-  ): Admission | undefined {
+  #admitWithout(chosen: readonly VictimCandidate[], context: PlacementContext, count: number): Admission | undefined {
     const { needs, fleet } = context;
     const instances = chosen.map(({ instance }) => instance);
     const placements = TentativeChanges.run(fleet, (tentative) => {
@@ -126,15 +105,12 @@ export class Preemptor {
     const few = this.#allCandidates(context, count, preemption, MAX_CANDIDATES_FOR_EXACT_SEARCH);
     if (few.length <= MAX_CANDIDATES_FOR_EXACT_SEARCH) return selectVictims(few, problem);
     const victims =
-      this.#victimsOneByOne(context, count, preemption) ??
-      this.#victimsAllAtOnce(context, count, preemption, problem);
+      this.#victimsOneByOne(context, count, preemption) ?? this.#victimsAllAtOnce(context, count, preemption, problem);
     if (!victims) return undefined;
     // Once the highest victim priority is known, all lower ones cost the same, so fewer victims may be enough.
     const priorityFloor = highestPriority(victims);
     const isMixed = victims.some(({ priority }) => priority < priorityFloor);
-    const other = isMixed
-      ? this.#victimsOneByOne(context, count, { ...preemption, priorityFloor })
-      : undefined;
+    const other = isMixed ? this.#victimsOneByOne(context, count, { ...preemption, priorityFloor }) : undefined;
     const fewer = other && isCheaper(preemptionCostOf(other), preemptionCostOf(victims)) ? other : victims;
     return fewer.length <= problem.maxTries ? dropUnneededVictims(fewer, problem) : fewer;
   }
@@ -168,9 +144,7 @@ export class Preemptor {
     problem: VictimProblem,
   ): VictimCandidate[] | undefined {
     const { needs, fleet } = context;
-    const hasChoices = [...fleet.hosts.values()].some(
-      ({ providers, pools }) => providers.length + pools.length > 1,
-    );
+    const hasChoices = [...fleet.hosts.values()].some(({ providers, pools }) => providers.length + pools.length > 1);
     if (!hasChoices && needs.memberships.every(({ soft }) => soft)) return undefined;
     const eligible = upToLowestSufficientPriority(this.#allCandidates(context, count, preemption), problem);
     const victims = new Set(eligible && this.#admitWithout(eligible, context, count)?.victims);
@@ -198,9 +172,7 @@ export class Preemptor {
     preemption: PreemptionPolicy,
     { hasRemoteVictims }: VictimFinder,
   ): Generator<RankedHost> {
-    const priorities = preemption.anyPriority
-      ? 'any'
-      : `${preemption.priorityFloor} to ${context.needs.rank.priority}`;
+    const priorities = preemption.anyPriority ? 'any' : `${preemption.priorityFloor} to ${context.needs.rank.priority}`;
     const ranking = this.#rankings.get(
       `${priorities} ${hasRemoteVictims} ${shapeKeyOf(context)}`,
       () => new PreemptionRanking(context.fleet),

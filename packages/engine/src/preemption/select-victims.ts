@@ -28,13 +28,8 @@ export function selectVictims(
 ): VictimCandidate[] | undefined {
   const eligible = upToLowestSufficientPriority(candidates, problem);
   if (!eligible) return undefined;
-  const items = eligible
-    .sort((a, b) => ageOf(a) - ageOf(b))
-    .map((candidate) => searchItemOf(candidate, problem));
-  return (
-    new IterativeDeepening(items, problem).run() ??
-    dropUnneededVictims(smallestFirst(items, problem), problem)
-  );
+  const items = eligible.sort((a, b) => ageOf(a) - ageOf(b)).map((candidate) => searchItemOf(candidate, problem));
+  return new IterativeDeepening(items, problem).run() ?? dropUnneededVictims(smallestFirst(items, problem), problem);
 }
 
 /** Returns the candidates up to the lowest priority at which evicting them all is enough, by binary search. */
@@ -45,11 +40,7 @@ export function upToLowestSufficientPriority(
   const levels = [...new Set(candidates.map(({ priority }) => priority))].sort((a, b) => a - b);
   let enough: VictimCandidate[] | undefined;
   // Try the highest priority first: if that fails, so do all lower ones.
-  for (
-    let [low, high, level] = [0, levels.length, levels.length - 1];
-    low < high;
-    level = (low + high) >> 1
-  ) {
+  for (let [low, high, level] = [0, levels.length, levels.length - 1]; low < high; level = (low + high) >> 1) {
     const some = candidates.filter(({ priority }) => priority <= (levels[level] ?? 0));
     const suffices = TentativeChanges.run(fleet, (tentative) => {
       tentative.remove(some.map(({ instance }) => instance));
@@ -121,8 +112,7 @@ class IterativeDeepening {
     for (let position = from; position + size <= this.#items.length && this.#triesLeft > 0; position++) {
       const { candidate, freed, symmetryKey } = this.#items[position] as SearchItem;
       const rest = subtract(lacking, freed);
-      if (tried.has(symmetryKey) || minVictimsFor(rest, this.#maxFreedFrom[position + 1] ?? []) >= size)
-        continue;
+      if (tried.has(symmetryKey) || minVictimsFor(rest, this.#maxFreedFrom[position + 1] ?? []) >= size) continue;
       tried.add(symmetryKey);
       this.#triesLeft -= 1;
       const others = TentativeChanges.run(this.#problem.fleet, (tentative) => {

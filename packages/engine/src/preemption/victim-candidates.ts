@@ -92,8 +92,7 @@ export class VictimFinder {
   #blocks(member: InstanceEntity, { level, policy }: GroupMembership, host: Host): boolean {
     return occupantsOf(member).some((occupant) => {
       const memberHost = this.#context.fleet.hosts.get(occupant.host);
-      const isInSameDomain =
-        memberHost !== undefined && domainOf(memberHost, level) === domainOf(host, level);
+      const isInSameDomain = memberHost !== undefined && domainOf(memberHost, level) === domainOf(host, level);
       return isInSameDomain !== (policy === 'affinity');
     });
   }

@@ -43,10 +43,7 @@ export class ProviderAssignment {
       provider,
       eligible: needs.demands.map((demand) => canSupply(provider, demand)),
       free: new Map(
-        classes.map((resourceClass) => [
-          resourceClass,
-          freeCapacity(provider, resourceClass, needs, asIfEmpty),
-        ]),
+        classes.map((resourceClass) => [resourceClass, freeCapacity(provider, resourceClass, needs, asIfEmpty)]),
       ),
       requirements: [],
     }));
@@ -85,9 +82,7 @@ export class ProviderAssignment {
 
   /** Whether the supplier already serves an isolated part of this instance. */
   isIsolated(supplier: Supplier, copy: number): boolean {
-    return supplier.requirements.some(
-      (requirement) => requirement.copy === copy && this.isolates(requirement.demand),
-    );
+    return supplier.requirements.some((requirement) => requirement.copy === copy && this.isolates(requirement.demand));
   }
 
   /** Whether one `sameSubtree` list can still hold: one of its picks must be an ancestor of all the others. */
@@ -105,11 +100,7 @@ export class ProviderAssignment {
   }
 
   /** Encodes all of a supplier's state that affects the remaining search. `subtrees` are the unfinished lists. */
-  stateKeyOf(
-    supplier: Supplier,
-    requirement: Requirement,
-    subtrees: ReadonlyArray<readonly Requirement[]>,
-  ): string {
+  stateKeyOf(supplier: Supplier, requirement: Requirement, subtrees: ReadonlyArray<readonly Requirement[]>): string {
     const { provider, eligible, free, requirements } = supplier;
     const amounts = [...free].map(([resourceClass, left]) => [
       left,
@@ -145,8 +136,7 @@ export class ProviderAssignment {
           isAncestorOrSelf(root.provider, supplier.provider) &&
           some.some((requirement) => this.canAssign(supplier, requirement)),
       );
-    if (requirements.some((requirement) => eligibleFor([requirement]).length < unitsLeft([requirement])))
-      return false;
+    if (requirements.some((requirement) => eligibleFor([requirement]).length < unitsLeft([requirement]))) return false;
     if (requirements.length < 2) return true;
     return [...this.needs.totals.keys()].every((resourceClass) => {
       const consumers = requirements.filter(({ demand }) => amountOf(demand, resourceClass) > 0);

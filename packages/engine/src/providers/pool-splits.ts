@@ -76,8 +76,7 @@ function isWorthTrying(
   identicalDemand: Demand | undefined,
   needs: Needs,
 ): boolean {
-  if (identicalDemand && (fromPools[demand.index] ?? 0) > (fromPools[identicalDemand.index] ?? 0))
-    return false;
+  if (identicalDemand && (fromPools[demand.index] ?? 0) > (fromPools[identicalDemand.index] ?? 0)) return false;
   return needs.subtrees.every((members) => {
     const decided = members.filter(({ index }) => index < fromPools.length);
     return (
@@ -91,8 +90,6 @@ function splitOf(host: Host, { demands }: Needs, fromPools: readonly number[]): 
   return {
     fromTree: demands.map(({ index, count }) => count - (fromPools[index] ?? 0)),
     fromPools,
-    pools: host.pools.filter((pool) =>
-      demands.some((demand) => fromPools[demand.index] && hasClassesOf(pool, demand)),
-    ),
+    pools: host.pools.filter((pool) => demands.some((demand) => fromPools[demand.index] && hasClassesOf(pool, demand))),
   };
 }

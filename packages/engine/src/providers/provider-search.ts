@@ -38,8 +38,7 @@ export function findProviders(problem: ProviderProblem, budget: SearchBudget): P
   if (only && problem.providers.length === 1 && !problem.needs.definition.parts)
     return pickSingleProvider(only, problem);
   if (!problem.needs.demands.every((demand) => hasEnoughFreeProviders(demand, problem))) return undefined;
-  const find = (needs: Needs): Pick[] | undefined =>
-    findProvidersForCopies({ ...problem, needs }, 1, budget)?.[0];
+  const find = (needs: Needs): Pick[] | undefined => findProvidersForCopies({ ...problem, needs }, 1, budget)?.[0];
   const picks = find(problem.needs);
   if (!picks) return undefined;
   // Running out of budget on a preference doesn't put feasibility in doubt, so restore the flag afterwards.
@@ -66,17 +65,13 @@ function hasEnoughFreeProviders(
   let wanted = units[index] ?? 0;
   for (const provider of providers) {
     if (wanted === 0) break;
-    if (amounts.every(([name, amount]) => amount <= freeCapacity(provider, name, needs, asIfEmpty)))
-      wanted -= 1;
+    if (amounts.every(([name, amount]) => amount <= freeCapacity(provider, name, needs, asIfEmpty))) wanted -= 1;
   }
   return wanted === 0;
 }
 
 /** The fast path: with one provider and no parts there is nothing to choose. */
-function pickSingleProvider(
-  provider: Provider,
-  { needs, units, asIfEmpty }: ProviderProblem,
-): Pick[] | undefined {
+function pickSingleProvider(provider: Provider, { needs, units, asIfEmpty }: ProviderProblem): Pick[] | undefined {
   const picks: Pick[] = [];
   for (const demand of needs.demands) {
     if (units[demand.index] === 0) continue;
@@ -169,8 +164,7 @@ class BacktrackingSearch {
         if (failed.size > 0 && this.#shouldPrune(position)) break;
         assignment.assign(supplier, requirement);
         const next = requirement.picked.length < requirement.units ? position : position + 1;
-        if (subtrees.every((members) => assignment.canShareSubtree(members)) && this.#extend(next))
-          return true;
+        if (subtrees.every((members) => assignment.canShareSubtree(members)) && this.#extend(next)) return true;
         assignment.unassign(supplier, requirement);
         this.#backtracking = true;
         failed.add(this.#symmetryKeyOf(supplier, requirement));
@@ -192,8 +186,7 @@ class BacktrackingSearch {
     const { amounts, prefer } = requirement.demand;
     const costOf = ({ provider, free }: Supplier): number =>
       amounts.reduce((sum, [resourceClass, amount]) => {
-        const allocated =
-          freeCapacity(provider, resourceClass, needs) - (free.get(resourceClass) ?? 0) + amount;
+        const allocated = freeCapacity(provider, resourceClass, needs) - (free.get(resourceClass) ?? 0) + amount;
         const weight = policy.resourceWeights[resourceClass] ?? 1;
         return sum + weight * allocationCost([provider], resourceClass, allocated, policy);
       }, 0);
@@ -218,10 +211,7 @@ class BacktrackingSearch {
       .map(({ supplier }) => supplier);
   }
 
-  #strandedAfter(
-    suppliers: readonly Supplier[],
-    { demand, units, picked }: Requirement,
-  ): number[] | undefined {
+  #strandedAfter(suppliers: readonly Supplier[], { demand, units, picked }: Requirement): number[] | undefined {
     const { snapshot } = this.#problem;
     if (!snapshot || suppliers.length <= units - picked.length) return undefined;
     return snapshot.strandedAfterEach(
@@ -242,9 +232,7 @@ class BacktrackingSearch {
 
   #openSubtrees({ copy }: Requirement): Requirement[][] {
     return this.#subtrees.filter((members) =>
-      members.some(
-        (requirement) => requirement.copy === copy && requirement.picked.length < requirement.units,
-      ),
+      members.some((requirement) => requirement.copy === copy && requirement.picked.length < requirement.units),
     );
   }
 }

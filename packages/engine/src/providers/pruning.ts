@@ -33,9 +33,7 @@ export class CountingPruner {
       all.filter(({ demand }) => demands?.has(demand));
     const firstOfEach = requirements.slice(0, assignment.needs.demands.length);
     return (
-      [...assignment.needs.totals.keys()].some((resourceClass) =>
-        this.#lacksAmount(resourceClass, requirements),
-      ) ||
+      [...assignment.needs.totals.keys()].some((resourceClass) => this.#lacksAmount(resourceClass, requirements)) ||
       this.#lacksDistinctSuppliers(isolated) ||
       firstOfEach.some(
         (requirement) =>
@@ -58,9 +56,7 @@ export class CountingPruner {
   /** Each of these requirements needs at least the demand's amounts, and takes at most one unit from any provider. */
   #lacksSlots({ index, amounts }: Demand, requirements: readonly Requirement[]): boolean {
     const slotsIn = ({ eligible, free }: Supplier): number => {
-      const fitting = amounts.map(([resourceClass, amount]) =>
-        Math.floor((free.get(resourceClass) ?? 0) / amount),
-      );
+      const fitting = amounts.map(([resourceClass, amount]) => Math.floor((free.get(resourceClass) ?? 0) / amount));
       return eligible[index] ? Math.max(0, Math.min(requirements.length, ...fitting)) : 0;
     };
     return unitsLeft(requirements) > sum(this.#assignment.suppliers, slotsIn);

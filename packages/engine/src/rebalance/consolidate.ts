@@ -128,9 +128,7 @@ class ConsolidationSearch {
     let destinations = this.#destinations.get(sizeKey);
     if (!destinations) {
       const planned = new Set(this.#plan.moves.map(({ to }) => to));
-      destinations = this.#fullestFirst.filter(
-        (load) => planned.has(load) || this.#plan.mightFit(load, size),
-      );
+      destinations = this.#fullestFirst.filter((load) => planned.has(load) || this.#plan.mightFit(load, size));
       this.#destinations.set(sizeKey, destinations);
     }
     return destinations;

@@ -1,13 +1,5 @@
 import type { Balance } from '@berth/api';
-import {
-  allocationEntries,
-  byName,
-  type Fleet,
-  type Host,
-  instancesOn,
-  type Place,
-  totalsByClass,
-} from '@berth/state';
+import { allocationEntries, byName, type Fleet, type Host, instancesOn, type Place, totalsByClass } from '@berth/state';
 
 /** What an instance uses of its host's tree, by class. Pools are left out, as a move doesn't change their usage. */
 export type InstanceSize = ReadonlyArray<readonly [resourceClass: string, amount: number]>;
@@ -40,8 +32,7 @@ export class FleetLoad {
       if (host.report.baremetal || (root.unavailableReason && root.occupants === 0)) continue;
       const load = { host, usage: usageOf(host), instances: root.occupants };
       this.#byName.set(host.name, load);
-      for (const instance of instancesOn(root))
-        if (instance.move) this.adjust(load, this.sizeOf(instance), -1);
+      for (const instance of instancesOn(root)) if (instance.move) this.adjust(load, this.sizeOf(instance), -1);
       for (const [resourceClass, { capacity }] of load.usage)
         this.#capacities.set(resourceClass, capacity + (this.#capacities.get(resourceClass) ?? 0));
     }
@@ -90,9 +81,7 @@ export class FleetLoad {
     let change = 0;
     for (const [resourceClass, amount] of size) {
       const entry = usage.get(resourceClass);
-      if (entry)
-        change +=
-          (this.#weightOf(resourceClass) * amount * (amount + 2 * step * entry.used)) / entry.capacity;
+      if (entry) change += (this.#weightOf(resourceClass) * amount * (amount + 2 * step * entry.used)) / entry.capacity;
     }
     return change;
   }
@@ -103,9 +92,7 @@ export class FleetLoad {
   }
 
   #weightOf(resourceClass: string): number {
-    return (
-      (this.#fleet.policy.resourceWeights[resourceClass] ?? 1) / (this.#capacities.get(resourceClass) ?? 1)
-    );
+    return (this.#fleet.policy.resourceWeights[resourceClass] ?? 1) / (this.#capacities.get(resourceClass) ?? 1);
   }
 }
 

@@ -96,8 +96,7 @@ export class MigrationPlan {
   }
 
   planMove(movable: MovableInstance, to: HostLoad): PlannedMove | undefined {
-    if (to === movable.from || !this.mightFit(to, movable.size) || to.host.root.unavailableReason)
-      return undefined;
+    if (to === movable.from || !this.mightFit(to, movable.size) || to.host.root.unavailableReason) return undefined;
     this.#steps += STEPS_PER_PLACEMENT;
     const { instance } = movable;
     const needs = needsOfRelocation(instance, definitionOfInstance(instance, this.#fleet));

@@ -63,8 +63,7 @@ class SteepestDescent {
     const emptiestFirst = measured.sort((a, b) => a.utilization - b.utilization).map(({ load }) => load);
     const sizes = new Map([...this.#movables.keys()].map(({ sizeKey, size }) => [sizeKey, size]));
     const max = Math.max(MIN_DESTINATIONS_PER_SIZE, MAX_DESTINATIONS / sizes.size);
-    for (const [sizeKey, size] of sizes)
-      this.#queues.set(sizeKey, this.#createQueue(size, emptiestFirst, max));
+    for (const [sizeKey, size] of sizes) this.#queues.set(sizeKey, this.#createQueue(size, emptiestFirst, max));
   }
 
   /** Adds the best move. Returns false if no move is worthwhile. */
@@ -80,9 +79,7 @@ class SteepestDescent {
   }
 
   #createQueue(size: InstanceSize, loads: readonly HostLoad[], max: number): DestinationQueue {
-    const destinations = new Heap<Destination>(
-      (a, b) => (a.addedVariance - b.addedVariance || a.order - b.order) < 0,
-    );
+    const destinations = new Heap<Destination>((a, b) => (a.addedVariance - b.addedVariance || a.order - b.order) < 0);
     const queue = { size, destinations, byLoad: new Map<HostLoad, Destination>() };
     for (const [order, load] of loads.entries()) {
       if (queue.byLoad.size >= max || this.#plan.budgetUsed > 1 / 2) {

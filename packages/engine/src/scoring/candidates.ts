@@ -48,16 +48,12 @@ export function shapeKeyOf(context: PlacementContext): string {
 
 /** Whether the host passes the cacheable `match` constraints, which ignore usage. */
 export function matchesShape(host: Host, { needs, fleet, profile }: PlacementContext): boolean {
-  return profile.cacheable.constraints.every(
-    (rule) => rule.kind === 'room' || rule.admits(host, needs, fleet),
-  );
+  return profile.cacheable.constraints.every((rule) => rule.kind === 'room' || rule.admits(host, needs, fleet));
 }
 
 /** Whether the host passes the per-request `match` constraints. */
 export function matchesRequest(host: Host, { needs, fleet, profile }: PlacementContext): boolean {
-  return profile.perRequest.constraints.every(
-    (rule) => rule.kind === 'room' || rule.admits(host, needs, fleet),
-  );
+  return profile.perRequest.constraints.every((rule) => rule.kind === 'room' || rule.admits(host, needs, fleet));
 }
 
 /** Filters and scores a host by the cacheable rules. Returns a candidate for each split that fits its tree. */
@@ -73,10 +69,7 @@ export function hostSideCandidates(host: Host, context: PlacementContext, keepPi
   budget.truncated ||= truncated;
   const candidates: Candidate[] = [];
   for (const split of splits) {
-    const picks = findProviders(
-      { providers: host.providers, needs, units: split.fromTree, policy, snapshot },
-      budget,
-    );
+    const picks = findProviders({ providers: host.providers, needs, units: split.fromTree, policy, snapshot }, budget);
     if (!picks) continue;
     const partialScore = { ofHost, ofPicks: costOfPicks(picks, context), policy };
     const cost = totalScoreOf(partialScore);
@@ -140,10 +133,7 @@ function byPooledUnits(a: PoolSplit, b: PoolSplit): number {
   return a.fromPools.reduce((order, units, index) => order || units - (b.fromPools[index] ?? 0), 0);
 }
 
-function poolPicks(
-  { pools, fromPools }: PoolSplit,
-  { needs, fleet, budget }: PlacementContext,
-): Pick[] | undefined {
+function poolPicks({ pools, fromPools }: PoolSplit, { needs, fleet, budget }: PlacementContext): Pick[] | undefined {
   if (pools.length === 0) return [];
   return findProviders({ providers: pools, needs, units: fromPools, policy: fleet.policy }, budget);
 }

@@ -55,8 +55,7 @@ export function profileOf({ policy, constraints }: Fleet, pluginCosts: readonly 
 
 /** Filters, then scores: the weighted sum of the `ofHost` costs, or infinity if a constraint rejects the host. */
 export function scoreHost({ constraints, costs }: RuleSet, host: Host, needs: Needs, fleet: Fleet): number {
-  for (const constraint of constraints)
-    if (!constraint.admits(host, needs, fleet)) return Number.POSITIVE_INFINITY;
+  for (const constraint of constraints) if (!constraint.admits(host, needs, fleet)) return Number.POSITIVE_INFINITY;
   let sum = 0;
   for (const { cost, weight } of costs) sum += weight * (cost.ofHost?.(host, needs, fleet) ?? 0);
   return sum;

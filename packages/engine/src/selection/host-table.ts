@@ -10,10 +10,7 @@ const MAX_COLUMNS = 64;
 export const [FREE, USED, CAPACITY, STRIDE] = [0, 1, 2, 3];
 
 /** No reservation applies to this rank, so its free capacity is an upper bound for every request. */
-const HIGHEST_RANK_NEEDS = needsOf(
-  {},
-  { rank: { priority: Number.POSITIVE_INFINITY, arrival: 0, instance: 0 } },
-);
+const HIGHEST_RANK_NEEDS = needsOf({}, { rank: { priority: Number.POSITIVE_INFINITY, arrival: 0, instance: 0 } });
 
 /**
  * Per-host data that all request shapes share, in typed arrays indexed by slot (one per host or pool). A host change is
@@ -126,12 +123,7 @@ export class HostTable {
   }
 }
 
-function fillSlot(
-  column: Float64Array,
-  slot: number,
-  { providers, pools }: Tree,
-  resourceClass: string,
-): void {
+function fillSlot(column: Float64Array, slot: number, { providers, pools }: Tree, resourceClass: string): void {
   let [free, used, capacity] = [0, 0, 0];
   for (const provider of providers) {
     used += provider.used.get(resourceClass) ?? 0;

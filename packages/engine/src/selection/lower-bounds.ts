@@ -92,8 +92,7 @@ export class LowerBounds {
     }));
     this.#weights = terms.reduce((sum, { weight }) => sum + weight, 0);
     // A part without amounts can come from any pool, which the table doesn't show.
-    const isEstimable =
-      policy.strategy !== 'dense' && needs.demands.every(({ amounts }) => amounts.length > 0);
+    const isEstimable = policy.strategy !== 'dense' && needs.demands.every(({ amounts }) => amounts.length > 0);
     this.#terms =
       isEstimable && terms.every((term): term is ClassTerm => term.column !== undefined) ? terms : undefined;
   }
@@ -117,8 +116,6 @@ export class LowerBounds {
       sum += weight * utilizationCost(used, column[at + CAPACITY] as number, this.#spreads);
     }
     if (isPooled) return UNKNOWN;
-    return (
-      ofHost + roundTo(this.#step, this.#strategyWeight * (this.#weights === 0 ? 0 : sum / this.#weights))
-    );
+    return ofHost + roundTo(this.#step, this.#strategyWeight * (this.#weights === 0 ? 0 : sum / this.#weights));
   }
 }

@@ -96,8 +96,7 @@ export class Ranking implements CacheEntry {
       if (slot < 0) break;
       const candidates = this.#candidatesAt(slot, context, true);
       if (candidates.length > 0) this.#uncached.push([slot, candidates]);
-      for (const { host, split, cost, picks } of candidates)
-        frontier.put({ host, split, cost, picks, heapIndex: -1 });
+      for (const { host, split, cost, picks } of candidates) frontier.put({ host, split, cost, picks, heapIndex: -1 });
     }
     this.isInvalid = false;
     return frontier.first;
@@ -178,8 +177,7 @@ export class Ranking implements CacheEntry {
   }
 
   #bucketOf(split: PoolSplit, context: PlacementContext): SplitBucket {
-    const key =
-      split.pools.length === 0 ? '' : JSON.stringify([split.fromPools, split.pools.map(({ name }) => name)]);
+    const key = split.pools.length === 0 ? '' : JSON.stringify([split.fromPools, split.pools.map(({ name }) => name)]);
     const known = this.#buckets.get(key);
     if (known) return known;
     const bucket = {

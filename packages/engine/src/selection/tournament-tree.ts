@@ -42,11 +42,7 @@ export class TournamentTree {
     if (before === key) return;
     keys[slot] = key;
     const starts = this.#levelStarts;
-    for (
-      let level = 1, parent = slot >> FAN_OUT_BITS;
-      level < starts.length;
-      level++, parent >>= FAN_OUT_BITS
-    ) {
+    for (let level = 1, parent = slot >> FAN_OUT_BITS; level < starts.length; level++, parent >>= FAN_OUT_BITS) {
       const node = (starts[level] as number) + parent;
       const winner = this.#winners[node - this.#leaves] as number;
       if (key > before) {

@@ -27,9 +27,7 @@ export function host(name: string, totals: Totals, overrides: Partial<ProviderEn
 
 /** A pool and its hosts, in an aggregate named after the pool. */
 export function pool(name: string, totals: Totals, hosts: readonly string[]): FleetEntity[] {
-  const members = [name, ...hosts].map(
-    (provider): FleetEntity => ({ type: 'membership', aggregate: name, provider }),
-  );
+  const members = [name, ...hosts].map((provider): FleetEntity => ({ type: 'membership', aggregate: name, provider }));
   return [...host(name, totals, { shared: true }), ...members];
 }
 

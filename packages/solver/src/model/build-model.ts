@@ -83,24 +83,14 @@ export function buildModel(batch: Batch, greedy: Plan): Model {
 }
 
 /** Requests that differ, for example by tenant, still form one job class if every rule treats them equalJobs. */
-function jobClassesOf(
-  entries: readonly IndexedJob[],
-  tier: number,
-  classifier: HostClassifier,
-): JobClassMembers[] {
+function jobClassesOf(entries: readonly IndexedJob[], tier: number, classifier: HostClassifier): JobClassMembers[] {
   const classes = [...groupBy(entries, ([, job]) => jobKeyOf(job)).values()].flatMap((equalJobs) => {
     const [, job] = equalJobs[0] as IndexedJob;
     const evaluation = classifier.evaluate(job.needs);
     return evaluation ? { tier, job, entries: equalJobs, ...evaluation } : [];
   });
   const keyOf = ({ job, optionSet, jobCosts: { constant, columns } }: JobClassMembers): string =>
-    JSON.stringify([
-      optionSet,
-      job.count,
-      job.needs.memberships,
-      `${constant}`,
-      columns.map(({ index }) => index),
-    ]);
+    JSON.stringify([optionSet, job.count, job.needs.memberships, `${constant}`, columns.map(({ index }) => index)]);
   return [...groupBy(classes, keyOf).values()].map((same) => ({
     ...(same[0] as JobClassMembers),
     entries: same.flatMap((entry) => entry.entries).sort(([a], [b]) => a - b),
@@ -112,9 +102,7 @@ function jobClassesOf(
  * no lower priority is fixed, because it might hold the capacity that this job needs.
  */
 function fixedJobs(tiers: readonly IndexedJob[][], covered: ReadonlySet<number>, greedy: Plan): IndexedJob[] {
-  const firstIncompleteTier = tiers.findIndex((tier) =>
-    tier.some(([index]) => covered.has(index) && !greedy[index]),
-  );
+  const firstIncompleteTier = tiers.findIndex((tier) => tier.some(([index]) => covered.has(index) && !greedy[index]));
   return tiers
     .slice(0, firstIncompleteTier < 0 ? undefined : firstIncompleteTier + 1)
     .flat()
@@ -152,12 +140,7 @@ function planOf(
     const { entries, job, optionSet } = classes[jobClass] as JobClassMembers;
     const propose = ([, number, option]: PlacementRecord, instance: number): Proposal => {
       const { host, template } = hosts[number] as TemplatedHost;
-      return template.proposalOf(
-        instance,
-        host,
-        template.options[optionSet]?.[option] as AllocationOption,
-        job.needs,
-      );
+      return template.proposalOf(instance, host, template.options[optionSet]?.[option] as AllocationOption, job.needs);
     };
     entries.slice(0, own.length / job.count).forEach(([index], position) => {
       plan[index] = own.slice(position * job.count, (position + 1) * job.count).map(propose);

@@ -29,8 +29,7 @@ export class GroupIndex {
     return memberships.map((membership) => {
       const key = membership.group + membership.rule;
       const known =
-        this.#groups.get(key) ??
-        this.#indexGroup(membership, membership.soft ? softWeight : Number.POSITIVE_INFINITY);
+        this.#groups.get(key) ?? this.#indexGroup(membership, membership.soft ? softWeight : Number.POSITIVE_INFINITY);
       this.#groups.set(key, known);
       return { group: known.group, partition: indexOrAppend(known.partitions, membership.partition) };
     });

@@ -111,9 +111,7 @@ export class HostClassifier {
       const split: MeasuredHost[][] = [];
       for (const equivalent of groups) {
         if (equivalent.length === 1) split.push(equivalent);
-        else
-          for (const part of groupBy(equivalent, ({ position }) => costs[position]).values())
-            split.push(part);
+        else for (const part of groupBy(equivalent, ({ position }) => costs[position]).values()) split.push(part);
       }
       groups = split;
     }
@@ -126,9 +124,7 @@ export class HostClassifier {
     const key = canonicalJson([resources, parts, isolate, sameSubtree, shapes]);
     if (!this.#optionSets.has(key)) {
       const optionSet = this.#optionSets.size;
-      const isComplete = this.#templates.every((template) =>
-        template.addOptionSet(optionSet, needs, this.#costs),
-      );
+      const isComplete = this.#templates.every((template) => template.addOptionSet(optionSet, needs, this.#costs));
       this.#optionSets.set(key, isComplete ? optionSet : undefined);
     }
     return this.#optionSets.get(key);

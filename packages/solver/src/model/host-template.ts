@@ -57,19 +57,13 @@ export class PoolRows {
  * Equal for hosts with the same hardware in all that the batch requests, regardless of usage. Capacity counts only up
  * to the largest amount that one instance requests, because no two real machines report exactly the same memory.
  */
-export function hardwareKeyOf(
-  { providers, pools }: Host,
-  { largest }: BatchStrategy,
-  hasParts: boolean,
-): string {
+export function hardwareKeyOf({ providers, pools }: Host, { largest }: BatchStrategy, hasParts: boolean): string {
   let key = '';
   for (const { parent, unavailableReason, capabilities, supplies } of providers) {
     key += `${parent ? providers.indexOf(parent) : ''} ${unavailableReason} ${hasParts ? [...capabilities].sort() : ''}`;
     for (const [resourceClass, max] of largest) {
       const supply = supplies.get(resourceClass);
-      key += supply
-        ? `/${Math.min(supply.capacity, supply.maxUnit, max)} ${supply.minUnit} ${supply.stepSize}`
-        : '/';
+      key += supply ? `/${Math.min(supply.capacity, supply.maxUnit, max)} ${supply.minUnit} ${supply.stepSize}` : '/';
     }
     key += '\n';
   }
@@ -175,9 +169,7 @@ function enumeratePicks(host: Host, needs: Needs): Pick[][] | undefined {
   const requirements = needs.demands.map(
     (demand): Requirement => ({ demand, copy: 0, units: demand.count, picked: [], rejected: new Set() }),
   );
-  const subtrees = needs.subtrees.map((members) =>
-    requirements.filter(({ demand }) => members.includes(demand)),
-  );
+  const subtrees = needs.subtrees.map((members) => requirements.filter(({ demand }) => members.includes(demand)));
   const found: Pick[][] = [];
   let steps = 0;
 
@@ -211,11 +203,8 @@ function rowOf(
   { strategy, needs }: RowContext,
 ): CapacityRow {
   let free = 0;
-  for (const position of positions)
-    free += freeCapacityOf(tree.providers[position] as Provider, resourceClass, needs);
-  const { linear, quadratic } = isWholeTree
-    ? strategy.curveOf(tree, resourceClass)
-    : { linear: 0, quadratic: 0 };
+  for (const position of positions) free += freeCapacityOf(tree.providers[position] as Provider, resourceClass, needs);
+  const { linear, quadratic } = isWholeTree ? strategy.curveOf(tree, resourceClass) : { linear: 0, quadratic: 0 };
   return { free, unit: strategy.largest.get(resourceClass) ?? 1, linear, quadratic };
 }
 

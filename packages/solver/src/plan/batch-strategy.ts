@@ -26,10 +26,7 @@ export class BatchStrategy {
     const weightOf = (resourceClass: string): number => policy.resourceWeights[resourceClass] ?? 1;
     const weights = [...this.largest.keys()].reduce((sum, resourceClass) => sum + weightOf(resourceClass), 0);
     for (const [resourceClass, amount] of this.largest)
-      this.#classWeights.set(
-        resourceClass,
-        (this.#weight * weightOf(resourceClass)) / (weights || 1) / amount,
-      );
+      this.#classWeights.set(resourceClass, (this.#weight * weightOf(resourceClass)) / (weights || 1) / amount);
   }
 
   /** An instance's amount of each resource class, as a fraction of `largest`. */
@@ -70,8 +67,7 @@ export class BatchStrategy {
     }
     let cost = 0;
     for (const [tree, load] of loads) {
-      for (const [resourceClass, amount] of load)
-        cost += costOfLoad(this.curveOf(tree, resourceClass), amount);
+      for (const [resourceClass, amount] of load) cost += costOfLoad(this.curveOf(tree, resourceClass), amount);
     }
     return cost;
   }

@@ -20,8 +20,7 @@ const jobKeys = new WeakMap<Job, string>();
 
 /** Equal for jobs that no rule can tell apart. `spec` is left out because only the agent reads it. */
 export function jobKeyOf(job: Job): string {
-  const key =
-    jobKeys.get(job) ?? canonicalJson({ ...job.needs.definition, spec: undefined, count: job.count });
+  const key = jobKeys.get(job) ?? canonicalJson({ ...job.needs.definition, spec: undefined, count: job.count });
   jobKeys.set(job, key);
   return key;
 }

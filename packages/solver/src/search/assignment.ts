@@ -89,17 +89,11 @@ export class Assignment {
     return this.costWithoutGroups(jobClass, host, option) + this.groupCost(jobClass, host);
   }
 
-  costWithoutGroups(
-    jobClass: JobClass,
-    { hostClass, offset, placements }: Host,
-    option: AllocationOption,
-  ): number {
+  costWithoutGroups(jobClass: JobClass, { hostClass, offset, placements }: Host, option: AllocationOption): number {
     const own = this.#usageCost(option.own, hostClass.rows, offset);
     if (own === Number.POSITIVE_INFINITY) return own;
     const fixed =
-      (hostClass.costs[jobClass.index] as number) +
-      option.cost +
-      (placements.length === 0 ? hostClass.openingCost : 0);
+      (hostClass.costs[jobClass.index] as number) + option.cost + (placements.length === 0 ? hostClass.openingCost : 0);
     return own + fixed + this.#usageCost(option.pooled, this.problem.pools, 0);
   }
 
@@ -138,8 +132,7 @@ export class Assignment {
   /** Whether the placement would extend an affinity group to another domain. */
   entersNewDomain({ jobClass, host }: Placement): boolean {
     return jobClass.members.some(
-      ({ group }) =>
-        group.policy === 'affinity' && this.#groupCounters.get(group)?.marginalCost(host.index, 0) !== 0,
+      ({ group }) => group.policy === 'affinity' && this.#groupCounters.get(group)?.marginalCost(host.index, 0) !== 0,
     );
   }
 

@@ -79,9 +79,7 @@ class ColumnGeneration {
       const root = master.solve(this.#deadline);
       if (!root) return;
       // Dual smoothing: the duals oscillate between rounds, and columns for their moving average stay useful longer.
-      smoothed = smoothed.map(
-        (dual, row) => SMOOTHING * dual + (1 - SMOOTHING) * (root.duals[row] as number),
-      );
+      smoothed = smoothed.map((dual, row) => SMOOTHING * dual + (1 - SMOOTHING) * (root.duals[row] as number));
       const added = this.#priceAtRoot(smoothed, steps) || this.#priceAtRoot(root.duals, steps);
       if (context.bound.cost >= this.#roundUp(root.cost) - TOLERANCE) return;
       if (added === 0) steps *= 10;
@@ -125,8 +123,7 @@ class ColumnGeneration {
     for (let round = 0; now() < this.#deadline; round++) {
       const relaxation = this.#master.solve(this.#deadline);
       if (!relaxation || round === rounds || this.#master.size >= MAX_PATTERNS) return relaxation;
-      if (this.#pricing.round(this.#master.pricesOf(relaxation.duals), QUICK_STEPS).added === 0)
-        return relaxation;
+      if (this.#pricing.round(this.#master.pricesOf(relaxation.duals), QUICK_STEPS).added === 0) return relaxation;
     }
     return undefined;
   }
@@ -167,12 +164,10 @@ function costStepOf({ hostClasses, jobClasses, spreads }: Problem): number {
 function patternsIn(placements: readonly Placement[]): Pattern[] {
   return [...groupBy(placements, ({ host }) => host)].map(([{ hostClass }, own]) => ({
     hostClass,
-    contents: [...groupBy(own, ({ jobClass, option }) => `${jobClass.index} ${option.index}`).values()].map(
-      (same) => {
-        const { jobClass, option } = same[0] as Placement;
-        return [jobClass, option, same.length];
-      },
-    ),
+    contents: [...groupBy(own, ({ jobClass, option }) => `${jobClass.index} ${option.index}`).values()].map((same) => {
+      const { jobClass, option } = same[0] as Placement;
+      return [jobClass, option, same.length];
+    }),
   }));
 }
 

@@ -10,16 +10,11 @@ interface QueueEntry extends HeapItem {
 }
 
 /** Places as many more jobs of the class as fit, each instance at its cheapest host. No job is left partly placed. */
-export function fillGreedily(
-  assignment: Assignment,
-  jobClass: JobClass,
-  hostClasses: readonly HostClass[],
-): void {
+export function fillGreedily(assignment: Assignment, jobClass: JobClass, hostClasses: readonly HostClass[]): void {
   const placements = assignment.placementsOf(jobClass);
   const affinity = assignment.newAffinityOf(jobClass);
   const excluded = affinity ? domainsToAvoid(assignment, jobClass, hostClasses, affinity) : undefined;
-  const isAllowed = ({ index }: Host): boolean =>
-    placements.size > 0 || !excluded?.has(affinity?.domains[index]);
+  const isAllowed = ({ index }: Host): boolean => placements.size > 0 || !excluded?.has(affinity?.domains[index]);
   while (
     placements.size < jobClass.jobs * jobClass.count &&
     new LazyGreedy(assignment, jobClass, hostClasses, isAllowed).run()

@@ -30,9 +30,7 @@ export function solveKnapsack<Packed extends Item>(
   if (upperBound <= threshold) return { contents: [], upperBound: threshold };
   const search = new BranchAndBound(ranked, capacities, familyLimits, threshold, steps);
   search.extend(Int32Array.from(ranked.keys()), ranked.length, 0, 1);
-  const contents = search.best.map(
-    ([position, copies]) => [ranked[position]?.item as Packed, copies] as const,
-  );
+  const contents = search.best.map(([position, copies]) => [ranked[position]?.item as Packed, copies] as const);
   return { contents, upperBound: search.steps > 0 ? search.profit : upperBound };
 }
 
@@ -104,8 +102,7 @@ function toRanked<Packed extends Item>(
 ): Ranked<Packed> {
   let surrogateWeight = Number.EPSILON ** 2;
   for (let at = 0; at < capacities.length; at++)
-    surrogateWeight +=
-      ((multipliers[at] as number) * (item.weights[at] as number)) / (capacities[at] as number);
+    surrogateWeight += ((multipliers[at] as number) * (item.weights[at] as number)) / (capacities[at] as number);
   return { item, surrogateWeight, efficiency: item.profit / surrogateWeight };
 }
 
@@ -120,8 +117,7 @@ function fillFractionally(
     const copies = Math.min(familyLimits[item.family] as number, left / surrogateWeight);
     profit += copies * item.profit;
     left -= copies * surrogateWeight;
-    for (let at = 0; at < dimensions; at++)
-      loads[at] = (loads[at] as number) + copies * (item.weights[at] as number);
+    for (let at = 0; at < dimensions; at++) loads[at] = (loads[at] as number) + copies * (item.weights[at] as number);
     if (left <= 0) break;
   }
   return { profit, loads };
@@ -165,10 +161,7 @@ class BranchAndBound {
     for (let at = 0; at < length; at++) {
       const position = list[at] as number;
       const { item, surrogateWeight, efficiency } = this.#ranked[position] as Ranked;
-      const max = Math.min(
-        this.#familyLimits[item.family] as number,
-        copiesWithin(item.weights, this.#capacities),
-      );
+      const max = Math.min(this.#familyLimits[item.family] as number, copiesWithin(item.weights, this.#capacities));
       for (let copies = max; copies > 0; copies--) {
         if (this.steps <= 0 || profit + efficiency * capacityLeft <= this.profit) return;
         this.#take(position, item, copies);

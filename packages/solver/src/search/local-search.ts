@@ -54,9 +54,7 @@ class LocalSearch {
     const assignment = this.#assignment;
     const { cost, guidedCost } = assignment;
     const unplaced =
-      this.#unplaced.length > 0 && this.#random.next() < 0.5
-        ? this.#random.pickLogUniform(this.#unplaced)
-        : undefined;
+      this.#unplaced.length > 0 && this.#random.next() < 0.5 ? this.#random.pickLogUniform(this.#unplaced) : undefined;
     const hosts = this.#chooseHosts(unplaced);
     const removed = this.#ruin(hosts);
     const wanted = [
@@ -65,9 +63,7 @@ class LocalSearch {
     ];
     const added = this.#recreate(wanted, hosts);
     const isSameJobs = !unplaced && added.length === removed.length;
-    const dropped = isSameJobs
-      ? []
-      : [...new Set(wanted)].flatMap((jobClass) => dropPartialJob(assignment, jobClass));
+    const dropped = isSameJobs ? [] : [...new Set(wanted)].flatMap((jobClass) => dropPartialJob(assignment, jobClass));
     const admission = isSameJobs ? 0 : byAdmission(assignment.score, this.#score);
     if ((admission || guidedCost - assignment.guidedCost) < 0) {
       this.#undo(added, removed, dropped);
@@ -98,9 +94,7 @@ class LocalSearch {
     const removed: Placement[] = [];
     for (const host of hosts) {
       const isEmptied = host === hosts[0] && this.#random.next() < 0.5;
-      const max = isEmptied
-        ? MAX_REMOVED_FROM_FIRST_HOST
-        : 1 + this.#random.below(MAX_REMOVED_FROM_OTHER_HOSTS);
+      const max = isEmptied ? MAX_REMOVED_FROM_FIRST_HOST : 1 + this.#random.below(MAX_REMOVED_FROM_OTHER_HOSTS);
       for (let left = Math.min(max, host.placements.length); left > 0; left--) {
         const placement = this.#random.pick(host.placements);
         this.#assignment.remove(placement);
@@ -131,8 +125,7 @@ class LocalSearch {
   #bestCandidate(jobClass: JobClass, hosts: readonly Host[]): Candidate | undefined {
     let best: Candidate | undefined;
     for (let position = 0; position < hosts.length + SAMPLED_HOSTS; position++) {
-      const host =
-        hosts[position] ?? (position % 2 === 0 ? this.#randomHostFor(jobClass) : this.#randomUsedHost());
+      const host = hosts[position] ?? (position % 2 === 0 ? this.#randomHostFor(jobClass) : this.#randomUsedHost());
       const candidate = this.#assignment.bestCandidate(jobClass, host);
       if (candidate && (!best || candidate.cost < best.cost)) best = candidate;
     }
@@ -156,9 +149,7 @@ class LocalSearch {
   }
 
   #listUnplaced(): void {
-    this.#unplaced = this.#smallestFirst.filter(
-      (jobClass) => this.#assignment.jobsOf(jobClass) < jobClass.jobs,
-    );
+    this.#unplaced = this.#smallestFirst.filter((jobClass) => this.#assignment.jobsOf(jobClass) < jobClass.jobs);
   }
 
   #randomHostFor(jobClass: JobClass): Host {

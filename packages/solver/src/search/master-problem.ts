@@ -158,10 +158,7 @@ export class MasterProblem {
     const isHostRow = (row: number): boolean =>
       row >= jobClasses.length && row < jobClasses.length + hostClasses.length;
     return {
-      total: duals.reduce(
-        (sum, dual, row) => (isHostRow(row) ? sum : sum + dual * (this.#left[row] as number)),
-        0,
-      ),
+      total: duals.reduce((sum, dual, row) => (isHostRow(row) ? sum : sum + dual * (this.#left[row] as number)), 0),
       ofInstance: ({ index }) => duals[index] as number,
       ofHost: ({ index }) => -(duals[jobClasses.length + index] as number),
       ofPooled: (usages) =>
@@ -178,29 +175,23 @@ export class MasterProblem {
 
   #entriesOf({ hostClass, contents }: Pattern): Map<number, number> {
     const entries = new Map([[this.#problem.jobClasses.length + hostClass.index, 1]]);
-    const count = (row: number, amount: number): void =>
-      void entries.set(row, amount + (entries.get(row) ?? 0));
+    const count = (row: number, amount: number): void => void entries.set(row, amount + (entries.get(row) ?? 0));
     for (const [jobClass, option, copies] of contents) {
       count(jobClass.index, copies);
-      for (const [row, share] of option.pooled.map((usage) => this.#poolEntry(usage)))
-        count(row, share * copies);
+      for (const [row, share] of option.pooled.map((usage) => this.#poolEntry(usage))) count(row, share * copies);
     }
     return entries;
   }
 
   #poolEntry({ row, amount }: RowUsage): [row: number, share: number] {
     const { jobClasses, hostClasses, pools } = this.#problem;
-    return [
-      jobClasses.length + hostClasses.length + row,
-      amount / Math.max(1, (pools[row] as CapacityRow).free),
-    ];
+    return [jobClasses.length + hostClasses.length + row, amount / Math.max(1, (pools[row] as CapacityRow).free)];
   }
 }
 
 export function patternCostOf({ hostClass, contents }: Pattern): number {
   return contents.reduce(
-    (sum, [jobClass, option, copies]) =>
-      sum + copies * ((hostClass.costs[jobClass.index] as number) + option.cost),
+    (sum, [jobClass, option, copies]) => sum + copies * ((hostClass.costs[jobClass.index] as number) + option.cost),
     hostClass.openingCost,
   );
 }
@@ -213,7 +204,5 @@ function penaltiesOf({ jobClasses, hostClasses, tiers }: Problem): number[] {
   }
   const largestJob = jobClasses.reduce((max, { count }) => Math.max(max, count), 1);
   const factor = Math.min(MAX_TIER_FACTOR, MAX_TIER_RANGE ** (1 / Math.max(1, tiers - 1)));
-  return jobClasses.map(
-    ({ tier, count }) => (PENALTY * maxCost * largestJob * factor ** (tiers - 1 - tier)) / count,
-  );
+  return jobClasses.map(({ tier, count }) => (PENALTY * maxCost * largestJob * factor ** (tiers - 1 - tier)) / count);
 }

@@ -26,8 +26,7 @@ export class MipBuilder {
   }
 
   addCost(terms: readonly Term[], cost: number): void {
-    for (const [column, coefficient] of terms)
-      this.costs[column] = (this.costs[column] ?? 0) + coefficient * cost;
+    for (const [column, coefficient] of terms) this.costs[column] = (this.costs[column] ?? 0) + coefficient * cost;
   }
 
   /** The maximum value of a sum with positive coefficients. */
@@ -40,10 +39,7 @@ export class MipBuilder {
   }
 
   addRange(lower: number, terms: readonly Term[], upper: number): number {
-    const scale = terms.reduce(
-      (max, [, coefficient]) => Math.max(max, Math.abs(coefficient) / MAX_COEFFICIENT),
-      1,
-    );
+    const scale = terms.reduce((max, [, coefficient]) => Math.max(max, Math.abs(coefficient) / MAX_COEFFICIENT), 1);
     for (const [column, coefficient] of terms) {
       this.#columns.push(column);
       this.#coefficients.push(coefficient / scale);

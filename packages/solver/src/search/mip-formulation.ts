@@ -35,10 +35,7 @@ export class MipFormulation {
     const curves = [...byHost.keys()]
       .flatMap(({ hostClass }) => hostClass.rows)
       .filter(({ quadratic }) => quadratic > 0).length;
-    this.#segments = Math.max(
-      MIN_SEGMENTS,
-      Math.min(MAX_SEGMENTS, Math.floor(TOTAL_SEGMENTS / (curves + 1))),
-    );
+    this.#segments = Math.max(MIN_SEGMENTS, Math.min(MAX_SEGMENTS, Math.floor(TOTAL_SEGMENTS / (curves + 1))));
     for (const [jobClass, columns] of groupBy(this.columns, ({ jobClass }) => jobClass))
       this.#addAllOrNone(jobClass, columns);
     for (const [host, columns] of byHost) this.#addHost(host, columns);
@@ -49,11 +46,7 @@ export class MipFormulation {
   #addAllOrNone(jobClass: JobClass, columns: readonly PlacementColumn[]): void {
     const admitted = this.program.addInteger(jobClass.jobs);
     this.admissions.set(jobClass, admitted);
-    this.program.addRange(
-      0,
-      [...columns.map(({ column }): Term => [column, 1]), [admitted, -jobClass.count]],
-      0,
-    );
+    this.program.addRange(0, [...columns.map(({ column }): Term => [column, 1]), [admitted, -jobClass.count]], 0);
   }
 
   #addHost({ hostClass }: Host, columns: readonly PlacementColumn[]): void {
@@ -67,9 +60,7 @@ export class MipFormulation {
     side: 'own' | 'pooled',
     opened: number | undefined,
   ): void {
-    const usages = columns.flatMap(({ option, column }) =>
-      option[side].map((usage) => ({ ...usage, column })),
-    );
+    const usages = columns.flatMap(({ option, column }) => option[side].map((usage) => ({ ...usage, column })));
     for (const [index, own] of groupBy(usages, ({ row }) => row)) {
       const row = rows[index] as CapacityRow;
       // Loads are multiples of `step`, so rounding the capacity down to one is exact and tightens the relaxation.
@@ -119,8 +110,7 @@ export class MipFormulation {
 /** How many copies of `usages` fit into the rows. */
 export function copiesIn(rows: readonly CapacityRow[], usages: readonly RowUsage[]): number {
   let copies = Number.POSITIVE_INFINITY;
-  for (const { row, amount } of usages)
-    copies = Math.min(copies, Math.floor((rows[row] as CapacityRow).free / amount));
+  for (const { row, amount } of usages) copies = Math.min(copies, Math.floor((rows[row] as CapacityRow).free / amount));
   return copies;
 }
 

@@ -41,8 +41,7 @@ export function solveMip(context: SearchContext, highs: Highs, deadline: number)
       model.changeRowBounds(row, context.score.admitted[tier] ?? 0, jobs);
     }
     const cost = solver.minimizeCost(deadline);
-    if (isProven)
-      context.tightenBound({ admitted: context.score.admitted, cost: formulation.isExact ? cost : 0 });
+    if (isProven) context.tightenBound({ admitted: context.score.admitted, cost: formulation.isExact ? cost : 0 });
   });
 }
 
@@ -80,8 +79,7 @@ class LexicographicSolver {
     model.changeColsCost({ kind: 'range', from: 0, to: costs.length - 1 }, costs);
     this.#startFromBest();
     const isOptimal = runUntil(this.#highs, model, deadline);
-    if (model.info.get('primal_solution_status') !== this.#highs.constants.solutionStatus.feasible)
-      return false;
+    if (model.info.get('primal_solution_status') !== this.#highs.constants.solutionStatus.feasible) return false;
     const { colValue } = model.getSolution();
     this.#context.submit(
       this.#formulation.columns.flatMap(({ jobClass, host, option, column }) =>
@@ -93,8 +91,7 @@ class LexicographicSolver {
 
   /** Sets only the placement columns. HiGHS derives the others. */
   #startFromBest(): void {
-    const keyOf = ({ jobClass, host, option }: Placement): string =>
-      `${jobClass.index} ${host.index} ${option.index}`;
+    const keyOf = ({ jobClass, host, option }: Placement): string => `${jobClass.index} ${host.index} ${option.index}`;
     const taken = groupBy(this.#context.best, keyOf);
     const { columns } = this.#formulation;
     this.#model.setSolution({

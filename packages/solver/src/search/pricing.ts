@@ -46,9 +46,7 @@ export class Pricing {
   constructor(context: SearchContext, master: MasterProblem) {
     this.#jobClasses = context.problem.jobClasses;
     this.#master = master;
-    this.#subproblems = context.problem.hostClasses.map((hostClass) =>
-      subproblemOf(hostClass, context.jobClasses),
-    );
+    this.#subproblems = context.problem.hostClasses.map((hostClass) => subproblemOf(hostClass, context.jobClasses));
   }
 
   /** Adds improving patterns to the master, starting at the host class where the previous round stopped. */
@@ -88,13 +86,7 @@ export class Pricing {
     }
     let [added, best] = [0, 0];
     for (; added < max && items.length > 0; added++) {
-      const { contents, upperBound } = solveKnapsack(
-        items,
-        capacities,
-        familyLimits,
-        hostCost + MIN_SAVING,
-        steps,
-      );
+      const { contents, upperBound } = solveKnapsack(items, capacities, familyLimits, hostCost + MIN_SAVING, steps);
       if (added === 0) best = upperBound;
       const pattern = {
         hostClass,

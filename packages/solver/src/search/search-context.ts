@@ -127,7 +127,6 @@ export class SearchContext {
 }
 
 function byAffinity(a: JobClass, b: JobClass): number {
-  const has = ({ members }: JobClass): number =>
-    Number(members.some(({ group }) => group.policy === 'affinity'));
+  const has = ({ members }: JobClass): number => Number(members.some(({ group }) => group.policy === 'affinity'));
   return has(b) - has(a);
 }

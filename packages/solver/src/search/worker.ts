@@ -23,8 +23,7 @@ export default async function search({ problem, start, deadline, port }: SearchT
   const context = new SearchContext(problem, (result) => port.postMessage(result));
   // Submitting no placements builds a plan greedily. The engine's greedy plan is tried too, unless it is much smaller.
   context.submit([]);
-  if (2 * start.length > context.best.length)
-    context.submit(start.map((record) => placementOf(record, context)));
+  if (2 * start.length > context.best.length) context.submit(start.map((record) => placementOf(record, context)));
   if (!context.admitsMaximum && now() < deadline) context.submit([], context.smallestFirst);
   improve(context, await loading, deadline);
   context.report();
@@ -35,9 +34,7 @@ function improve(context: SearchContext, highs: Highs, deadline: number): void {
   const canImprove = (): boolean => !context.isOptimal && now() < deadline;
   if (canImprove() && !(spreads && context.admitsMaximum)) {
     const suitsPatterns =
-      !spreads &&
-      hostClasses.length <= FEW_HOST_CLASSES &&
-      jobClasses.every(({ members }) => members.length === 0);
+      !spreads && hostClasses.length <= FEW_HOST_CLASSES && jobClasses.every(({ members }) => members.length === 0);
     generateColumns(context, highs, partWayTo(deadline, suitsPatterns ? 0.8 : 0.35));
   }
   const isSmall = isSmallEnoughForMip(context, deadline);
@@ -49,9 +46,6 @@ function placementOf(
   [jobClassIndex, hostIndex, option]: PlacementRecord,
   { problem, assignment }: SearchContext,
 ): Placement {
-  const [jobClass, host] = [
-    problem.jobClasses[jobClassIndex] as JobClass,
-    assignment.hosts[hostIndex] as Host,
-  ];
+  const [jobClass, host] = [problem.jobClasses[jobClassIndex] as JobClass, assignment.hosts[hostIndex] as Host];
   return { jobClass, host, option: host.hostClass.options[jobClass.optionSet]?.[option] as AllocationOption };
 }

@@ -25,10 +25,7 @@ export async function restoreSnapshot(snapshot: Snapshot, log: Log, context: Con
     const leftovers = await readUnfinishedRestore(log, context);
     const marker = commitIn(leftovers) ?? restoringCommit(context);
     if (!leftovers.delete(COMMIT_KEY)) await writer.commit([ledgerRecord(COMMIT_KEY, marker)]);
-    const entities = [
-      ...snapshot.entities.filter(({ type }) => type !== 'window'),
-      ...(await windowsAtEnd(log)),
-    ];
+    const entities = [...snapshot.entities.filter(({ type }) => type !== 'window'), ...(await windowsAtEnd(log))];
     const records = [
       ...Array.from(leftovers.keys(), (key) => ledgerRecord(key, undefined)),
       ...entities.map((entity) => ledgerRecord(entityKey(entity), entity)),
@@ -49,9 +46,7 @@ export async function restoreSnapshot(snapshot: Snapshot, log: Log, context: Con
 async function readUnfinishedRestore(log: Log, { signal }: Context): Promise<RecordsByKey> {
   const records = await latestRecords(log, signal);
   if (records.size === 0 || commitIn(records)?.restoring) return records;
-  throw new FatalError(
-    'it has state; restore into a new cell or data folder, before its services first start',
-  );
+  throw new FatalError('it has state; restore into a new cell or data folder, before its services first start');
 }
 
 function restoringCommit(context: Context): Commit {
@@ -64,9 +59,7 @@ function restoringCommit(context: Context): Commit {
 // were meant for another state, and may have taken effect in it.
 async function windowsAtEnd(log: Log): Promise<Entity[]> {
   const ends = await log.endOffsets('requests');
-  return ends.flatMap((floor, partition) =>
-    floor > 0 ? { type: 'window', partition, floor, settled: [] } : [],
-  );
+  return ends.flatMap((floor, partition) => (floor > 0 ? { type: 'window', partition, floor, settled: [] } : []));
 }
 
 async function positionsAtEnd(log: Log): Promise<Commit['positions']> {

@@ -31,7 +31,7 @@ export const tenant: Constraint = {
   steady: true,
   admits: ({ tenants }, { definition }) =>
     !tenants || (definition.tenant !== undefined && tenants.has(definition.tenant)),
-  // Tenants that no aggregate lists are all alike, and share one ranking.
+  // All tenants that no aggregate lists get the same answers, so they share one cached ranking.
   shape: ({ definition }, fleet) =>
     definition.tenant !== undefined && fleet.isTenantListed(definition.tenant) ? definition.tenant : null,
   words: ({ definition }) =>

@@ -10,10 +10,7 @@ export const capabilities: Constraint = {
   words: ({ definition }) => `has ${describeSelector(definition.capabilities)}`,
   unknownNames({ definition, demands }, fleet) {
     const ofHost = requestedNames(definition.capabilities);
-    const requested = new Set([
-      ...ofHost,
-      ...demands.flatMap((demand) => requestedNames(demand.capabilities)),
-    ]);
+    const requested = new Set([...ofHost, ...demands.flatMap((demand) => requestedNames(demand.capabilities))]);
     if (requested.size === 0) return [];
     const known = new Set<string>();
     const onHosts = new Set<string>();

@@ -3,38 +3,47 @@ import type { Fleet } from '../fleet/fleet.ts';
 import type { Needs } from '../model/needs.ts';
 import type { Host } from '../model/tree.ts';
 
-/** The shape of a rule that reads nothing of the request but its rank. One verdict then serves every ranking. */
+/**
+ * The `shape` of a constraint that reads nothing of the request but its rank, so all requests share its cached results.
+ */
 export const ANY_REQUEST = (): null => null;
 
-/** A hard rule about a host as a whole. Amounts, which concern the providers in and around it, are checked after. */
+/** A hard rule that a host passes or fails, like a kube-scheduler filter. Resource amounts are checked after these. */
 export interface Constraint {
-  /** As a refusal's funnel shows it. */
+  /** The name that a refusal's funnel shows. */
   readonly name: string;
-  /** A `match` rule would fail even if the host were empty; a `room` rule may pass as instances leave. */
+  /** A `match` constraint would fail even on an empty host. A `room` constraint may pass once instances leave. */
   readonly kind: 'match' | 'room';
   admits(host: Host, needs: Needs, fleet: Fleet): boolean;
   /**
-   * All that `admits` reads apart from the host and the policy, as JSON data. Requests that agree on it share
-   * cached verdicts. A rule without one differs for every request, and is applied while walking the ranking.
+   * The cache key: everything that `admits` reads apart from the host and the policy, as JSON data. Requests with equal
+   * shapes share cached results. A constraint without a shape is evaluated for each request, on the best hosts first.
    */
   shape?(needs: Needs, fleet: Fleet): unknown;
-  /** Without a shape: all that it reads of a new boot, so that a solver can treat the boots that agree on it as one. */
+  /**
+   * For a constraint without `shape`: what it reads of a new boot. The solver treats boots that agree on this as alike.
+   */
   shapeInBatch?(needs: Needs): unknown;
-  /** With a shape: it reads neither usage nor condition, so a verdict lasts until the host's tree is worked out anew. */
+  /**
+   * With `shape`: the constraint reads neither usage nor status, so a result stays cached until the tree is rebuilt.
+   */
   readonly steady?: boolean;
-  /** Without a shape: false for a request for which it admits every host. */
+  /** For a constraint without `shape`: false if it admits every host for this request. */
   appliesTo?(needs: Needs): boolean;
-  /** When the rule admits only hosts that it can list, those hosts. */
+  /** The only hosts that the constraint could admit, if it can list them. */
   candidates?(needs: Needs, fleet: Fleet): readonly Host[] | undefined;
-  /** What is true of a host that passes, starting with "has", "is" or "can". `removed` are the first few of `count`. */
+  /**
+   * For a refusal: what is true of a host that passes, starting with "has", "is" or "can". `removed` holds the first
+   * few of the `count` hosts that failed.
+   */
   words(needs: Needs, removed: readonly [Host, ...Host[]], fleet: Fleet, count: number): string;
-  /** Names in the request that the fleet has never heard of, each as a remark for the refusal. */
+  /** For a refusal: a remark on each name in the request that does not exist in the fleet. */
   unknownNames?(needs: Needs, fleet: Fleet): string[];
 }
 
 const MAX_UNKNOWN_NAMES = 3;
 
-/** A remark on each name that is not among the known ones, with the nearest that is. */
+/** Describes each name that is not among the known ones, and suggests the nearest that is. */
 export function describeUnknownNames(
   what: string,
   names: readonly string[],

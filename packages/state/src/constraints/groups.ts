@@ -5,14 +5,13 @@ import type { Needs } from '../model/needs.ts';
 import type { Host } from '../model/tree.ts';
 import type { Constraint } from './constraint.ts';
 
-/** A host outside every domain of a group's level can never take a member. */
+/** Excludes a host that lacks the topology key of one of the workload's hard groups. */
 export const groupLevel: Constraint = {
   name: 'group-level',
   kind: 'match',
   steady: true,
   admits: (host, needs) => groupWithoutDomain(host, needs) === undefined,
-  shape: ({ memberships }) =>
-    memberships.flatMap(({ level, soft }) => (soft || level === 'host' ? [] : level)),
+  shape: ({ memberships }) => memberships.flatMap(({ level, soft }) => (soft || level === 'host' ? [] : level)),
   words(needs, [host]) {
     const membership = groupWithoutDomain(host, needs);
     return `has the topology key ${membership?.level}, which group ${membership?.name} goes by`;
@@ -27,13 +26,11 @@ export const groups: Constraint = {
   name: 'groups',
   kind: 'room',
   appliesTo: ({ memberships }) => memberships.some(({ soft }) => !soft),
-  admits: (host, { memberships }, fleet) =>
-    !memberships.some((membership) => forbids(membership, host, fleet)),
+  admits: (host, { memberships }, fleet) => !memberships.some((membership) => forbids(membership, host, fleet)),
   shapeInBatch: ({ memberships }) => memberships.filter(({ soft }) => !soft),
   candidates({ memberships }, fleet) {
     const placedAffinity = memberships.find(
-      (membership) =>
-        membership.policy === 'affinity' && !membership.soft && fleet.groups.domains(membership).size > 0,
+      (membership) => membership.policy === 'affinity' && !membership.soft && fleet.groups.domains(membership).size > 0,
     );
     return (
       placedAffinity &&
@@ -41,9 +38,7 @@ export const groups: Constraint = {
     );
   },
   words({ memberships }, removed, fleet) {
-    const forbidding = memberships.filter((membership) =>
-      removed.some((host) => forbids(membership, host, fleet)),
-    );
+    const forbidding = memberships.filter((membership) => removed.some((host) => forbids(membership, host, fleet)));
     return `is allowed by ${formatList(forbidding.map((membership) => `group ${membership.name} (${describe(membership, fleet)})`))}`;
   },
 };
@@ -58,10 +53,8 @@ function domainsOf(membership: GroupMembership, fleet: Fleet): string[] {
 
 function describe(membership: GroupMembership, fleet: Fleet): string {
   const { policy, level, max, partition } = membership;
-  if (fleet.groups.isMovingBetweenDomains(membership))
-    return `affinity: a member is moving to another ${level}`;
-  if (policy === 'affinity')
-    return `affinity: its members are in ${level} ${formatList(domainsOf(membership, fleet))}`;
+  if (fleet.groups.isMovingBetweenDomains(membership)) return `affinity: a member is moving to another ${level}`;
+  if (policy === 'affinity') return `affinity: its members are in ${level} ${formatList(domainsOf(membership, fleet))}`;
   if (policy === 'anti-affinity') return `anti-affinity: at most ${max} in each ${level}`;
   return `partition ${partition} shares no ${level} with another`;
 }

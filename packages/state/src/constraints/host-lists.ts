@@ -1,7 +1,7 @@
 import { formatList } from '@berth/api';
 import { ANY_REQUEST, type Constraint, describeUnknownNames } from './constraint.ts';
 
-/** The `to` of a move. */
+/** Admits only the `to` of a move. */
 export const destination: Constraint = {
   name: 'destination',
   kind: 'match',
@@ -12,7 +12,7 @@ export const destination: Constraint = {
   words: ({ targetHosts = [] }) => `is the destination, ${formatList(targetHosts, 'or')}`,
 };
 
-/** An instance goes neither to the host that it is leaving nor back to one that failed it. */
+/** Excludes the host that an instance is leaving, and the hosts that failed to start it. */
 export const elsewhere: Constraint = {
   name: 'elsewhere',
   kind: 'match',
@@ -34,8 +34,7 @@ export const hosts: Constraint = {
   appliesTo: ({ definition }) => definition.hosts !== undefined,
   admits: ({ name }, { onlyHosts, exceptHosts }) => (onlyHosts?.has(name) ?? true) && !exceptHosts?.has(name),
   shapeInBatch: ({ definition }) => definition.hosts,
-  candidates: ({ definition }, fleet) =>
-    definition.hosts?.only?.flatMap((name) => fleet.hosts.get(name) ?? []),
+  candidates: ({ definition }, fleet) => definition.hosts?.only?.flatMap((name) => fleet.hosts.get(name) ?? []),
   words({ definition }) {
     const { only, except } = definition.hosts ?? {};
     const lists = [only && `named ${formatList(only, 'or')}`, except && `other than ${formatList(except)}`];

@@ -28,8 +28,8 @@ export const cleaning: Constraint = {
 };
 
 /**
- * A node's one unit keeps a second instance out as long as its class stays the same. This keeps it out when the
- * class changes, or the node turns into an ordinary host or back, under an instance.
+ * A bare-metal node has one unit of its class, which normally keeps a second instance out. This constraint also keeps
+ * it out if the node changes class, or changes to or from an ordinary host, while an instance is on it.
  */
 export const baremetal: Constraint = {
   name: 'baremetal',

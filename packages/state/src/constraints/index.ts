@@ -8,7 +8,10 @@ import { baremetal, cleaning, status } from './host-status.ts';
 import { resourceClasses } from './resource-classes.ts';
 import { topology } from './topology.ts';
 
-/** Every constraint, in the order of a refusal's funnel: what doesn't match comes before what has no room. */
+/**
+ * The built-in constraints; add a new one here. The engine, the solver and placement-state's check all read this list.
+ * Its order is the order of a refusal's funnel, with the `match` constraints before the `room` constraints.
+ */
 export const CONSTRAINTS: readonly Constraint[] = [
   destination,
   elsewhere,

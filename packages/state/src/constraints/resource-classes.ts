@@ -8,7 +8,7 @@ export const resourceClasses: Constraint = {
   kind: 'match',
   steady: true,
   admits({ providers, pools, report }, { totals }) {
-    // A bare-metal node is all or nothing: it is no host for what draws only on its pools.
+    // A bare-metal node is allocated whole, so it can't host an instance that uses only its pools.
     if (report.baremetal && !totals.has(baremetalClass(report.baremetal))) return false;
     for (const resourceClass of totals.keys()) {
       const declares = ({ supplies }: Provider): boolean => supplies.has(resourceClass);

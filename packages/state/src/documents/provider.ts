@@ -14,10 +14,10 @@ import { instancesOn, unmovableReason } from '../rules/relocation.ts';
 
 const MAX_RESERVATIONS_LISTED = 100;
 
-/** How a class that vanished while in use is shown. */
+/** Shown for a class that is no longer reported but still has allocations. */
 const UNREPORTED_SUPPLY = supplyOf({ total: 0 }, 1, true);
 
-/** Each value that a placement changes passes through this, so that the view can leave it blank. */
+/** Every value that a placement changes passes through this, so that the view can store a placeholder instead. */
 type UsageMapper = <Value>(value: Value) => Value;
 
 export function usesUnreportedClass({ supplies, used }: Provider): boolean {
@@ -25,19 +25,13 @@ export function usesUnreportedClass({ supplies, used }: Provider): boolean {
   return false;
 }
 
-/** In the order in which an object lists them, as a class may be named by a number. */
+/** The classes in the order of an object's keys, which puts names that are numbers first. */
 export function classesOf(provider: Provider): Iterable<string> {
   const { supplies, used } = provider;
-  return usesUnreportedClass(provider)
-    ? Object.keys(Object.fromEntries([...supplies, ...used]))
-    : supplies.keys();
+  return usesUnreportedClass(provider) ? Object.keys(Object.fromEntries([...supplies, ...used])) : supplies.keys();
 }
 
-export function providerDocument(
-  tree: Tree,
-  fleet: Fleet,
-  usage: UsageMapper = (value) => value,
-): ProviderDocument {
+export function providerDocument(tree: Tree, fleet: Fleet, usage: UsageMapper = (value) => value): ProviderDocument {
   const { root, report, maxInstances, maxIoOps } = tree;
   const { setAsideAt, failures = [] } = root.condition;
   const waits = tree.providers.flatMap(({ reservations }) => [...reservations.keys()]);
@@ -104,11 +98,7 @@ function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefi
   return { total: Math.max(drain.total, left), left, moving, stuck: stuck.slice(0, MAX_STUCK_LISTED) };
 }
 
-function inventoryDocument(
-  { supplies, used }: Provider,
-  resourceClass: string,
-  usage: UsageMapper,
-): InventoryDocument {
+function inventoryDocument({ supplies, used }: Provider, resourceClass: string, usage: UsageMapper): InventoryDocument {
   const { enforced: _, ...inventory } = supplies.get(resourceClass) ?? UNREPORTED_SUPPLY;
   return { ...inventory, used: usage(used.get(resourceClass) ?? 0) };
 }

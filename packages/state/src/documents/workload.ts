@@ -16,8 +16,7 @@ export function workloadDocument(workload: Workload): WorkloadDocument {
     status: statusOf(workload),
     ...entity.definition,
     instances: [...instances.values()].sort(byInstanceNumber).map(instanceDocument),
-    waiting:
-      waits.size > 0 ? [...waits].sort(([a], [b]) => a - b).map(([, wait]) => waitDocument(wait)) : undefined,
+    waiting: waits.size > 0 ? [...waits].sort(([a], [b]) => a - b).map(([, wait]) => waitDocument(wait)) : undefined,
   };
 }
 
@@ -34,14 +33,7 @@ export function instanceDocument({
   return { instance, claim, state: 'moving', host, allocations, move: destination };
 }
 
-export function waitDocument({
-  instances,
-  since,
-  until,
-  reason,
-  obstacle,
-  reservation,
-}: WaitEntity): WaitDocument {
+export function waitDocument({ instances, since, until, reason, obstacle, reservation }: WaitEntity): WaitDocument {
   return {
     instances,
     since: new Date(since).toISOString(),

@@ -13,44 +13,42 @@ import { ProviderRegistry, setMember } from './provider-registry.ts';
 
 export interface Workload {
   readonly entity: WorkloadEntity;
-  /** Those that have a place. */
+  /** The placed instances, by number. */
   readonly instances: MapReader<number, InstanceEntity>;
-  /** The others, by the first instance of each wait. */
+  /** The waiting instances, keyed by the first instance number of each wait. */
   readonly waits: ReadonlyMap<number, WaitEntity>;
 }
 
-/** Instances and waits may be loaded before their workload is. */
+/** Instances and waits may be loaded before their workload's entity. */
 interface WorkloadEntry {
   entity: WorkloadEntity | undefined;
   readonly instances: SmallMap<number, InstanceEntity>;
   waits: Map<number, WaitEntity>;
 }
 
-/** What the ledger says takes room: an instance, or a wait's reservation. */
+/** A ledger entity that takes capacity: an instance, or a wait with a reservation. */
 type Consumer = InstanceEntity | WaitEntity;
 
-/** Shared by the many workloads that never wait, and so never written to. */
+/** Shared by all workloads without waits to save memory, so it must never be modified. */
 const NO_WAITS = new Map<number, WaitEntity>();
 
-/** The layout, and the workloads on it. Usage is always the sum of the allocations. */
+/** The in-memory model of a cell: its providers, and the workloads on them. Usage is derived from the allocations. */
 export class Fleet extends ProviderRegistry {
   readonly reservations = new Reservations();
   readonly #workloads = new Map<string, WorkloadEntry>();
   readonly #tentativelyRemoved = new Set<Consumer>();
-  /** How many preemptible workloads there are at each priority. */
   readonly #preemptibleByPriority = new Map<number, number>();
   readonly #pluginConstraints: readonly Constraint[];
   #constraints: readonly Constraint[];
   #tentativelyAdded = 0;
 
-  /** `added` are the plugins' constraints. */
   constructor(pluginConstraints: readonly Constraint[] = []) {
     super();
     this.#pluginConstraints = pluginConstraints;
     this.#constraints = [...CONSTRAINTS, ...pluginConstraints];
   }
 
-  /** Those that hold under the present policy. */
+  /** The built-in constraints, and those of the plugins that the policy has not switched off. */
   get constraints(): readonly Constraint[] {
     return this.#constraints;
   }
@@ -64,7 +62,7 @@ export class Fleet extends ProviderRegistry {
     for (const entry of this.#workloads.values()) if (entry.entity) yield entry as Workload;
   }
 
-  /** What the ledger says of a workload, or of one of its instances, which may have been loaded first. */
+  /** The entity of a workload or of one of its instances. An instance is found even before its workload is loaded. */
   entity(workload: string, instance?: number): WorkloadEntity | InstanceEntity | undefined {
     const entry = this.#workloads.get(workload);
     return instance === undefined ? entry?.entity : entry?.instances.get(instance);
@@ -82,7 +80,7 @@ export class Fleet extends ProviderRegistry {
     return false;
   }
 
-  /** Takes in one ledger change: an entity's new value, or its last one if it is gone. */
+  /** Applies one ledger change. For a deletion, `present` is false and `entity` is the last value. */
   apply(entity: FleetEntity, present: boolean): void {
     switch (entity.type) {
       case 'provider':
@@ -134,7 +132,7 @@ export class Fleet extends ProviderRegistry {
     };
   }
 
-  /** The same for many that are alike, and in no group. */
+  /** Like `addTentatively`, for many identical instances that are in no group. */
   addManyTentatively(occupant: Occupant, times: number): () => void {
     this.#countTentative(occupant, [], times);
     return () => this.#countTentative(occupant, [], -times);
@@ -146,7 +144,7 @@ export class Fleet extends ProviderRegistry {
     return () => this.#countReservation(wait, workload, -1);
   }
 
-  /** Stops counting what is in the ledger, until the returned function is called or the ledger changes it. */
+  /** Stops counting a ledger entity, until the returned function is called or the ledger changes that entity. */
   removeTentatively(consumer: Consumer): () => void {
     const entry = this.#workloads.get(consumer.workload);
     if (!entry || this.#tentativelyRemoved.has(consumer)) return () => {};
@@ -165,7 +163,7 @@ export class Fleet extends ProviderRegistry {
     else if (!known) this.#workloads.set(workload, entry);
   }
 
-  /** How a holding counts depends on its workload, so each is counted out under the old one and in under the new. */
+  /** Groups and priority come from the workload, so its consumers are counted again under the new definition. */
   #setWorkload(entry: WorkloadEntry, entity: WorkloadEntity | undefined): void {
     const consumers = [...entry.instances.values(), ...entry.waits.values()].filter(
       (consumer) => !this.#tentativelyRemoved.has(consumer),
@@ -205,8 +203,7 @@ export class Fleet extends ProviderRegistry {
 
   #countWorkload({ definition }: WorkloadEntity, delta: 1 | -1): void {
     for (const membership of membershipsOf(definition)) this.groupCounts.reference(membership, delta);
-    if (definition.preemptible !== false)
-      addToCount(this.#preemptibleByPriority, priorityOf(definition), delta);
+    if (definition.preemptible !== false) addToCount(this.#preemptibleByPriority, priorityOf(definition), delta);
   }
 
   #count(consumer: Consumer, workload: WorkloadEntity | undefined, delta: 1 | -1): void {
@@ -228,8 +225,7 @@ export class Fleet extends ProviderRegistry {
     host.occupants += delta;
     if (occupant.state !== 'running') host.starting += delta;
     if (occupant.exclusive) host.exclusive += delta;
-    for (const membership of memberships)
-      this.groupCounts.count(membership, host, delta, occupant.state === 'inbound');
+    for (const membership of memberships) this.groupCounts.count(membership, host, delta, occupant.state === 'inbound');
     for (const [name, amounts] of Object.entries(occupant.allocations)) {
       const provider = name === host.name ? host : this.getOrCreate(name);
       for (const resourceClass in amounts)

@@ -14,8 +14,8 @@ import { Provider } from '../model/provider.ts';
 import { buildTree, type Host, type Tree } from '../model/tree.ts';
 
 /**
- * The providers, aggregates and policy: the fleet apart from what runs on it. Entities arrive in any order. A tree
- * that they touch is only marked, and is worked out again once, when it is next read.
+ * The providers, aggregates and policy, without the workloads. Entities may arrive in any order. A change only marks
+ * its provider tree as stale, and the tree is rebuilt once, at the next read.
  */
 export class ProviderRegistry {
   readonly #providers = new Map<string, Provider>();
@@ -36,7 +36,7 @@ export class ProviderRegistry {
     return this.#policy;
   }
 
-  /** What the operator has set of the policy. */
+  /** The policy settings that the operator has changed. */
   get settings(): PolicySettings {
     return this.#settings;
   }
@@ -60,13 +60,13 @@ export class ProviderRegistry {
     return this.#aggregates;
   }
 
-  /** Grows with every change to a root or what it holds; `changedSince` tells which. */
+  /** Increases with every change to a provider tree or its usage. `changedSince` lists the roots that changed. */
   get version(): number {
     this.refresh();
     return this.#changes.version;
   }
 
-  /** Grows when a root goes away, which `changedSince` can't tell. */
+  /** Increases when a root is removed, which `changedSince` can't report. */
   get removalCount(): number {
     return this.#removalCount;
   }
@@ -76,7 +76,7 @@ export class ProviderRegistry {
     return this.#changes.changedSince(version);
   }
 
-  /** Keeps the work's changes out of `changedSince`. It must undo them all, and read no cache meanwhile. */
+  /** Hides the changes of `work` from `changedSince`. `work` must undo them all, and must not read any cache. */
   untracked<T>(work: () => T): T {
     const before = this.#isUntracked;
     this.#isUntracked = true;
@@ -92,7 +92,7 @@ export class ProviderRegistry {
     return this.#providers.get(name);
   }
 
-  /** Every provider that is part of a host or is a pool. */
+  /** Every provider in the tree of a host or a pool. */
   *providers(): Generator<Provider> {
     for (const trees of [this.hosts, this.pools]) for (const tree of trees.values()) yield* tree.providers;
   }
@@ -112,11 +112,9 @@ export class ProviderRegistry {
     return (domains.get(domain) ?? []).flatMap(({ tree }) => tree ?? []);
   }
 
-  /** Whether any aggregate lets this tenant in by name. */
+  /** Whether any aggregate names this tenant in `filter_tenant_id`. */
   isTenantListed(tenant: string): boolean {
-    this.#listedTenants ??= new Set(
-      [...this.#aggregates.values()].flatMap(({ rules }) => [...(rules.tenants ?? [])]),
-    );
+    this.#listedTenants ??= new Set([...this.#aggregates.values()].flatMap(({ rules }) => [...(rules.tenants ?? [])]));
     return this.#listedTenants.has(tenant);
   }
 
@@ -134,8 +132,7 @@ export class ProviderRegistry {
     for (const member of providerNamesIn(report)) this.getOrCreate(member).root = root;
     root.report = report;
     if (!isDeepStrictEqual(sharedClasses(previous), sharedClasses(report))) {
-      for (const aggregate of root.aggregates)
-        this.#setPoolMembership(aggregate, root, report?.shared === true);
+      for (const aggregate of root.aggregates) this.#setPoolMembership(aggregate, root, report?.shared === true);
     }
     if (previous && (!report || previous.shared !== report.shared)) this.#removeRoot(root);
     this.#markStale(root);
@@ -152,10 +149,7 @@ export class ProviderRegistry {
     this.dropIfUnreferenced(provider);
   }
 
-  protected setCapabilities(
-    { provider: name, source, capabilities }: CapabilitiesEntity,
-    present: boolean,
-  ): void {
+  protected setCapabilities({ provider: name, source, capabilities }: CapabilitiesEntity, present: boolean): void {
     const provider = this.getOrCreate(name);
     if (present) provider.capabilitiesBySource.set(source, capabilities);
     else provider.capabilitiesBySource.delete(source);
@@ -183,7 +177,7 @@ export class ProviderRegistry {
     this.#dropAggregateIfEmpty(aggregate);
   }
 
-  /** The groups, for counting: unlike reading them, that needs no tree to be up to date. */
+  /** The group index for updates. Unlike `groups`, it rebuilds no tree. */
   protected get groupCounts(): GroupIndex {
     return this.#groups;
   }
@@ -213,7 +207,7 @@ export class ProviderRegistry {
     if (root) this.#stale.add(root);
   }
 
-  /** Which pools serve a host, and with which classes, is part of its tree. Nothing else about a pool is. */
+  /** A host's tree depends on which pools it can reach and on their classes, but on nothing else about a pool. */
   #setPoolMembership(aggregate: Aggregate, pool: Provider, isMember: boolean): void {
     setMember(aggregate.pools, pool, isMember);
     for (const member of aggregate.members) this.#markStale(member);
@@ -233,7 +227,7 @@ export class ProviderRegistry {
     if (root.occupants > 0) this.#groups.topologyChanged();
   }
 
-  /** Works out the trees that are marked, as any read would. */
+  /** Rebuilds the stale trees. Every read does this first. */
   refresh(): void {
     if (this.#stale.size === 0) return;
     for (const root of this.#stale) {
@@ -264,7 +258,7 @@ export class ProviderRegistry {
   }
 }
 
-/** Every provider name that a root's report owns. */
+/** Every provider name in a root's report, including its retired children. */
 export function providerNamesIn(report: ProviderEntity | undefined): string[] {
   return report ? [...flattenTree(report).map(({ provider }) => provider), ...(report.retired ?? [])] : [];
 }

@@ -3,7 +3,7 @@ import type { GroupMembership } from '../model/groups.ts';
 import type { Occupant } from '../model/occupants.ts';
 import type { Fleet } from './fleet.ts';
 
-/** Changes that the fleet shows as if they had happened, until they are undone. */
+/** Changes that are applied to the fleet as if they were in the ledger, until they are undone. */
 export class TentativeChanges {
   readonly fleet: Fleet;
   readonly #undoSteps: Array<() => void> = [];
@@ -12,7 +12,7 @@ export class TentativeChanges {
     this.fleet = fleet;
   }
 
-  /** Runs the work on a trial that ends with it. */
+  /** Runs `work`, and then undoes its changes. */
   static run<T>(fleet: Fleet, work: (tentative: TentativeChanges) => T): T {
     const tentative = new TentativeChanges(fleet);
     try {
@@ -22,7 +22,7 @@ export class TentativeChanges {
     }
   }
 
-  /** The same for work that reads no cached ranking, so that no cache need hear of the trial. */
+  /** Like `run`, for work that reads no cached ranking. The caches are then not invalidated by its changes. */
   static whatIf<T>(fleet: Fleet, work: (tentative: TentativeChanges) => T): T {
     return fleet.untracked(() => TentativeChanges.run(fleet, work));
   }
@@ -43,7 +43,7 @@ export class TentativeChanges {
     for (const consumer of consumers) this.#undoSteps.push(this.fleet.removeTentatively(consumer));
   }
 
-  /** Lifts what an instance takes along when it moves: its place in its groups, and its share of any pool. */
+  /** Removes what an instance takes along when it moves: its group memberships and its allocations in pools. */
   removeForMove(instance: InstanceEntity): void {
     const staying = Object.entries(instance.allocations).filter(([name]) => !this.fleet.pools.has(name));
     this.remove([instance]);

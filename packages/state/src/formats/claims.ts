@@ -16,14 +16,14 @@ import {
 import { allocations, amount, envelope, list, name, object } from '@berth/api/fields';
 import { z } from 'zod';
 
-/** How many hosts a reservation remembers having held in vain. */
+/** The most hosts that a reservation lists as already tried. */
 export const MAX_TRIED_HOSTS = 1000;
 const TRUNCATED_MESSAGE_LENGTH = 2000;
 
 /**
- * Which request a claim settles: the record at `offset`. It also covers the offsets between `from` and that one,
- * which hold no record, so that a partition's floor can move past transaction markers and expired records.
- * With an `index`, it is that boot of the batch there.
+ * The request that a claim settles: the record at `offset`. The claim also settles the offsets from `from` up to that
+ * one, which hold no record, so that a partition's floor can move past transaction markers and expired records. With an
+ * `index`, the request is that boot of the batch at `offset`.
  */
 const source = object({ partition: amount, from: amount, offset: amount, index: amount.optional() }).refine(
   ({ from, offset }) => from <= offset,
@@ -35,13 +35,15 @@ export const proposalSchema = object({
   instance: amount,
   host: name,
   allocations,
-  /** The provider of each class of `resources`, in order of name, then of each unit of each part. Absent: the host. */
+  /**
+   * The provider of each class of `resources`, by name, and then of each unit of each part. The default is the host.
+   */
   suppliers: list(name).optional(),
 });
-/** A placement that has yet to be judged. */
+/** The placement that a scheduler proposes for one instance. placement-state has yet to check it. */
 export type Proposal = z.output<typeof proposalSchema>;
 
-/** An instance as a scheduler saw it. Claim ids are never used again, so a late record can't hit its successor. */
+/** An instance as a scheduler saw it. Claim ids are never reused, so a late claim can't affect a newer instance. */
 const instanceRef = { workload: name, instance: amount, claim: name };
 const instanceRefSchema = object(instanceRef);
 export type InstanceRef = z.output<typeof instanceRefSchema>;
@@ -51,20 +53,20 @@ const evicts = list(instanceRefSchema).optional();
 
 const claimFields = {
   ...envelope,
-  /** The scheduler, under a name that it takes anew at each start. */
+  /** The scheduler that wrote the claim. It picks a new random id whenever its partitions change. */
   by: name.optional(),
-  /** The record holds only if each of that scheduler's claims from this offset on came about. */
+  /** The claim holds only if all of that scheduler's claims from this offset on were accepted. */
   restsOn: amount.optional(),
 };
 const requestClaimFields = { ...claimFields, workload: name.optional(), source };
 const validRequestFields = { ...requestClaimFields, request: z.unknown() };
-/** A wait goes by its first instance. */
+/** A wait is identified by its workload and its first instance number. */
 const waitClaimFields = { ...claimFields, workload: name, instance: amount };
 
 const claimRecord = z.discriminatedUnion('type', [
   object({ type: z.literal('claim'), ...validRequestFields, placements, evicts }),
   object({ type: z.literal('refusal'), ...validRequestFields, reason: reasonSchema }),
-  // A rebalance. `cut` says that the search for it reached its bound.
+  // The moves of a rebalance. `cut` means that the search stopped at its limit.
   object({
     type: z.literal('plan'),
     ...validRequestFields,
@@ -73,20 +75,20 @@ const claimRecord = z.discriminatedUnion('type', [
     after: balanceSchema,
     cut: z.boolean().optional(),
   }),
-  // The request needs no search: it is a release, say, or a boot of a workload that exists.
+  // A pass-through request: it needs no search, like a release or a boot of a workload that already exists.
   object({ type: z.literal('referral'), ...validRequestFields }),
   object({
     type: z.literal('invalid'),
     ...requestClaimFields,
     reason: reasonSchema,
-    /** In base64, as a key may be any bytes. */
+    /** The request's key, in base64 because a key may be any bytes. */
     key: z.base64().nullable(),
     record: z.string().nullable(),
   }),
 
-  // The rest follow from the state of the cell, and settle no request.
+  // The remaining types are background claims, which settle no request. A `landing` places waiting instances.
   object({ type: z.literal('landing'), ...waitClaimFields, placements, evicts }),
-  // Without placements, it gives up the room that is held.
+  // Reserves capacity for a wait. Without placements, it cancels the reservation.
   object({
     type: z.literal('reservation'),
     ...waitClaimFields,
@@ -96,19 +98,19 @@ const claimRecord = z.discriminatedUnion('type', [
   }),
   object({ type: z.literal('relocation'), ...claimFields, ...instanceRef, to: proposalSchema }),
   object({ type: z.literal('shedding'), ...claimFields, ...instanceRef }),
-  // Why an instance that waits, or should leave its host, has nowhere to go.
+  // Records why no host can take an instance that is waiting or must leave its host.
   object({ type: z.literal('obstacle'), ...waitClaimFields, reason: reasonSchema }),
 ]);
 
-/** A record on `claims`. */
+/** A record on the `claims` topic: any decision of a scheduler, for placement-state to check and apply. */
 export type ClaimRecord = z.output<typeof claimRecord>;
 export type ClaimOf<Type extends ClaimRecord['type']> = Extract<ClaimRecord, { type: Type }>;
-/** What a scheduler made of one request. */
+/** A scheduler's decision on one request. */
 export type RequestClaim = Extract<ClaimRecord, { source: RequestSource }>;
-/** What a scheduler does for a waiting instance, or one that should leave its host. */
+/** A decision that no request asked for, about a waiting instance or one that must leave its host. */
 export type BackgroundClaim = Exclude<ClaimRecord, RequestClaim>;
 
-/** Whether the record's scheduler counts it as having taken room, until it hears the verdict. */
+/** Whether the claim's scheduler assumes that it has taken capacity, until the outcome is known. */
 export function takesCapacity(claim: ClaimRecord): boolean {
   if (claim.type === 'claim' || (claim.type === 'plan' && claim.moves.length > 0))
     return !(isObject(claim.request) && claim.request.dryRun);
@@ -125,8 +127,7 @@ export function decodeClaim(value: Buffer | null): Parsed<ClaimRecord> {
   if (!decoded.ok) return decoded;
   compiled ??= z.compile(claimRecord);
   const parsed = compiled.safeParse(decoded.message);
-  if (!parsed.success)
-    return { ok: false, reason: describeIssues(parsed.error), label: labelOf(decoded.message) };
+  if (!parsed.success) return { ok: false, reason: describeIssues(parsed.error), label: labelOf(decoded.message) };
   const claim = parsed.data;
   if (bytes > REASON_BYTES && 'reason' in claim) claim.reason = truncateReason(claim.reason);
   return { ok: true, message: claim };

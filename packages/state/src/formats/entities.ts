@@ -10,10 +10,10 @@ import type {
   Resources,
 } from '@berth/api';
 
-/** The `v` of every ledger record. The ledger is stored data: a change to these types needs a migration. */
+/** The `v` of every ledger record. The types in this file are stored data: changing one needs a migration. */
 export const LEDGER_FORMAT = 1;
 
-/** A root provider's last inventory report, less its capabilities. */
+/** A root provider's last inventory report, without its capabilities. */
 export interface ProviderEntity extends ProviderNode {
   readonly type: 'provider';
   readonly topology?: Readonly<Record<string, string>>;
@@ -23,11 +23,11 @@ export interface ProviderEntity extends ProviderNode {
   readonly shared?: boolean;
   readonly baremetal?: string;
   readonly needsCleaning?: boolean;
-  /** Children that vanished from its reports while in use. */
+  /** Children that are no longer reported but still have allocations. */
   readonly retired?: readonly string[];
 }
 
-/** What changes about a provider between its inventory reports. */
+/** The state of a provider that changes between its inventory reports. */
 export interface ConditionEntity {
   readonly type: 'condition';
   readonly provider: string;
@@ -35,28 +35,28 @@ export interface ConditionEntity {
   readonly down?: true;
   readonly ioOps?: number;
   readonly load?: Load;
-  /** The claim that last left a node which has yet to be cleaned. */
+  /** Set while a bare-metal node must be cleaned: the claim id of the last instance that left it. */
   readonly cleaning?: string;
   readonly drain?: Drain;
-  /** It stayed down so long that it was treated as fenced. */
+  /** The provider stayed down for so long that it was treated as fenced. */
   readonly evacuated?: true;
-  /** The workloads that have failed to start here since one last did start. */
+  /** The workloads that have failed to start here since the last successful start. */
   readonly failures?: readonly string[];
-  /** When too many had. Times are milliseconds since 1970. */
+  /** When the host was set aside for too many failed starts. All times are milliseconds since 1970. */
   readonly setAsideAt?: number;
 }
 
 interface Drain {
-  /** The commands that have yet to be answered `drained`. */
+  /** The ids of the commands that still have to be answered `drained`. */
   readonly ids: readonly string[];
-  /** How many instances it had at the start. */
+  /** The number of instances on the provider when the drain began. */
   readonly total: number;
 }
 
 export interface CapabilitiesEntity {
   readonly type: 'capabilities';
   readonly provider: string;
-  /** Null is the operator, whom no report can pose as. */
+  /** Null stands for the operator, so no report can use that source. */
   readonly source: string | null;
   readonly capabilities: readonly string[];
 }
@@ -82,28 +82,28 @@ export interface PolicyEntity {
 export interface WorkloadEntity {
   readonly type: 'workload';
   readonly workload: string;
-  /** Its boot's id. */
+  /** The id of the workload's boot request. */
   readonly id: string;
-  /** Its place in the order in which workloads came to exist. It is never used again. */
+  /** The workload's position in the order of creation. A number is never reused. */
   readonly arrival: number;
   readonly definition: Definition;
 }
 
 export type InstanceState = 'starting' | 'running';
 
-/** A host, and what one instance draws there. */
+/** A host, and one instance's allocations on it and on its pools. */
 export interface Place {
   readonly host: string;
   readonly allocations: Allocations;
 }
 
-/** A place that an instance has been granted. */
+/** A place that placement-state has accepted for an instance. `claim` is the claim id, which names this stay there. */
 export interface ClaimedPlace extends Place {
   readonly claim: string;
   readonly claimedAt: number;
-  /** What its parts draw, when they share a class with `resources`. A resize leaves that alone. */
+  /** The allocations of its parts, if they share a class with `resources`. A resize leaves them unchanged. */
   readonly forParts?: Allocations;
-  /** It is a bare-metal node, and the instance keeps all of it whatever the node reports later. */
+  /** The host is a bare-metal node. The instance keeps all of it, whatever the node reports later. */
   readonly exclusive?: true;
 }
 
@@ -112,78 +112,78 @@ export interface InstanceEntity extends ClaimedPlace {
   readonly workload: string;
   readonly instance: number;
   readonly state: InstanceState;
-  /** Where it is bound for. It holds both places meanwhile. */
+  /** The destination of a move in progress. The instance holds both places until the move ends. */
   readonly move?: ClaimedPlace;
-  /** Its own `resources`, until it has reached those that its workload was resized to. */
+  /** The instance's current `resources`, while they differ from those that its workload was resized to. */
   readonly size?: Resources;
-  /** The hosts that failed to start it, until one has; and those that failed to take it over in a move. */
+  /** The hosts that failed to start the instance (until one succeeds), and the hosts that it failed to move to. */
   readonly failedOn?: readonly string[];
   readonly failedMoves?: readonly string[];
-  /** Why it has nowhere to go, although it should leave. */
+  /** Why no other host can take the instance, although it must leave its own. */
   readonly obstacle?: Reason;
 }
 
-/** Instances without a place, to be placed all or none: those of a boot, or one that lost its place. */
+/** Instances that wait for a host and are placed all or none: all those of a boot, or one that lost its host. */
 export interface WaitEntity {
   readonly type: 'wait';
   readonly workload: string;
-  /** In order, and never empty. */
+  /** Sorted, and never empty. */
   readonly instances: readonly number[];
-  /** None of the workload has been placed yet. */
+  /** The wait is for the whole boot: no instance of the workload has been placed yet. */
   readonly whole?: true;
   readonly since: number;
-  /** When it is given up. */
+  /** When the wait times out. */
   readonly until?: number;
-  /** Why it began to wait and, if that doesn't say it, why no host takes it. */
+  /** `reason` says why the wait began. If it doesn't also say why no host fits, `obstacle` does. */
   readonly reason: Reason;
   readonly obstacle?: Reason;
   readonly failedOn?: readonly string[];
-  /** It is time to hold room for it, or to look again at the room that is held. */
+  /** It is time to reserve capacity for the wait, or to review its reservation. */
   readonly due?: true;
   readonly reservation?: Reservation;
 }
 
-/** Room that is held for a wait against all that come after it in line. */
+/** Capacity that is reserved for a wait. Requests that come later in queue order may not use it. */
 export interface Reservation {
   /** One for each instance. */
   readonly places: readonly Place[];
   readonly madeAt: number;
-  /** How many instances had to leave then. */
+  /** The number of instances that had to leave those places when the reservation was made. */
   readonly blockers: number;
-  /** Hosts that were held before, in vain. */
+  /** Hosts that were reserved earlier and did not empty in time. */
   readonly tried?: readonly string[];
 }
 
-/** Which of a run of numbers are settled: all below the floor, and the ranges above it. */
+/** A set of settled offsets or indexes: all those below `floor`, and the ranges in `settled`. */
 export interface SettledRanges {
   readonly floor: number;
-  /** First and last numbers, in order. No two ranges touch. */
+  /** The first and last number of each range, sorted. No two ranges are adjacent. */
   readonly settled: ReadonlyArray<readonly [number, number]>;
 }
 
-/** A batch of which some boots are still unsettled. Its progress goes by their indexes. */
+/** A batch with unsettled boots. Its ranges are indexes into its list of boots. */
 export interface OpenBatch extends SettledRanges {
   readonly offset: number;
   readonly boots: number;
-  /** What its own result will say besides `applied`. */
+  /** These three fields are copied into the batch's own result. */
   readonly id?: string;
   readonly dryRun?: true;
   readonly repeat?: true;
 }
 
-/** The progress of one `requests` partition, by offsets. */
+/** The settled offsets of one `requests` partition. A request is settled once its result has been committed. */
 export interface WindowEntity extends SettledRanges {
   readonly type: 'window';
   readonly partition: number;
   readonly batches?: readonly OpenBatch[];
 }
 
-/** The callers' ids that one commit answered. */
+/** The idempotency keys of the requests that one commit answered. */
 export interface ReceiptsEntity {
   readonly type: 'receipts';
   readonly sequence: number;
   readonly time: number;
-  /** Each is a digest of workload and id, a digest of the content and, for a refusal, its code. */
+  /** Each is a digest of the workload and id, a digest of the request's content and, for a refusal, its code. */
   readonly receipts: readonly string[];
 }
 
@@ -207,19 +207,19 @@ export type StateInput = (typeof STATE_INPUTS)[number];
 /** The last record of every transaction. */
 export interface Commit {
   readonly type: 'commit';
-  /** Tells this ledger from an earlier one of the same name. */
+  /** A random id that distinguishes this ledger from an earlier topic of the same name. */
   readonly ledger: string;
   readonly sequence: number;
   readonly time: number;
-  /** How many records the transaction has before this one. */
+  /** The number of ledger records in the transaction before this one. */
   readonly changes: number;
   /** The next offset to read in each input. */
   readonly positions: Readonly<Record<StateInput, number>>;
-  /** How many claim ids have been given out. */
+  /** The number of claim ids issued so far. */
   readonly claimsIssued: number;
-  /** How many workloads have come to exist. */
+  /** The number of workloads created so far. */
   readonly arrivals: number;
-  /** It opens a restore. Until another commit replaces it, the ledger holds only part of a state. */
+  /** Marks a restore in progress. Until another commit replaces this one, the ledger holds only part of a state. */
   readonly restoring?: true;
 }
 
@@ -233,7 +233,7 @@ export function instanceKey(workload: string, instance: number): string {
   return JSON.stringify(['instance', workload, instance]);
 }
 
-/** The names in the key of a workload or an instance. Undefined for any other key. */
+/** Parses the key of a workload or an instance. Returns undefined for any other key. */
 export function parseWorkloadKey(key: string): [workload: string, instance?: number] | undefined {
   if (!key.startsWith('["workload",') && !key.startsWith('["instance",')) return undefined;
   const [, workload, instance] = JSON.parse(key) as [string, string, number?];

@@ -1,3 +1,4 @@
+// The stored formats alone, for the audit, which must share no rule with the code that it checks.
 export type {
   ClaimedPlace,
   Commit,

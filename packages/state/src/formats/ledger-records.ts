@@ -8,7 +8,7 @@ export function encodeLedgerValue(value: Entity | Commit): string {
   return VERSION_PREFIX + JSON.stringify(value).slice(1);
 }
 
-/** Without a value, it is the key's tombstone. */
+/** Without a value, the record is a tombstone for its key. */
 export function ledgerRecord(
   key: string,
   value: Entity | Commit | undefined,
@@ -18,7 +18,7 @@ export function ledgerRecord(
 
 /** Only placement-state writes the ledger, so a record of the right format is trusted. */
 export function decodeLedgerValue(text: string): Entity | Commit {
-  // Taking `v` out of the text is much quicker than taking it out of the object.
+  // Removing `v` from the text is much faster than removing it from the parsed object.
   if (text.startsWith(VERSION_PREFIX)) return parse(`{${text.slice(VERSION_PREFIX.length)}`);
   const { v, ...value } = parse(text);
   if (v === LEDGER_FORMAT) return value;
@@ -33,7 +33,7 @@ function parse(text: string): (Entity | Commit) & { readonly v: number } {
   try {
     return JSON.parse(text);
   } catch {
-    // The parser's words would quote the record, and with it perhaps a `spec`.
+    // The parser's message would quote the record, which may contain a `spec`.
     throw new FatalError('the ledger holds a record that is not JSON, which Berth did not write');
   }
 }

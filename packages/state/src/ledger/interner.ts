@@ -8,7 +8,10 @@ const MAX_CHARACTERS = 1_000_000;
 type AllocationsConstructor = new () => Record<string, Resources>;
 type Writable<Value> = { -readonly [Key in keyof Value]: Value[Key] };
 
-/** A million instances have a few dozen sizes between them. This lets equal values be one, as none is ever changed. */
+/**
+ * Shares one object among equal values to save memory: a million instances have only a few dozen different sizes. This
+ * is safe because entities are never modified.
+ */
 export class Interner {
   readonly #values = new LRUCache<string, object>({
     max: MAX_VALUES,
@@ -23,7 +26,7 @@ export class Interner {
       if (entity.definition.spec === undefined) entity.definition = this.#canonical(entity.definition);
     } else if (entity.type === 'instance') {
       const allocations = new (this.#constructorFor(entity.host))();
-      // Assigning would not do for a provider named `__proto__`.
+      // Plain assignment would fail for a provider named `__proto__`.
       for (const [provider, amounts] of Object.entries(entity.allocations))
         Object.defineProperty(allocations, provider, {
           value: this.#canonical(amounts),
@@ -45,8 +48,9 @@ export class Interner {
   }
 
   /**
-   * V8 shares the layout of plain objects for only some 1,500 different first keys. Past that, each instance's
-   * allocations would carry 200 bytes of their own. Objects from one constructor share theirs, so each host gets one.
+   * V8 shares hidden classes among plain objects for only about 1,500 different first keys. Beyond that, each
+   * instance's allocations would take 200 more bytes. Objects from one constructor share theirs, so each host gets a
+   * constructor.
    */
   #constructorFor(host: string): AllocationsConstructor {
     const known = this.#constructors.get(host);

@@ -5,31 +5,31 @@ import { COMMIT_KEY, type Commit, type Entity, entityKey } from '../formats/enti
 import { decodeLedgerValue } from '../formats/ledger-records.ts';
 import { StateStore } from './state-store.ts';
 
-/** Records that the follower still needed were compacted away. Its books are of no more use: start from empty. */
+/** Records that the follower still needed have been compacted away. Its state is unusable and must be loaded again. */
 export class LedgerGapError extends Error {}
 
-/** Books that show exactly the commit at an offset of the ledger. */
+/** A state that matches exactly the commit at `offset` in the ledger. */
 export interface Checkpoint {
   readonly state: StateStore;
   readonly offset: number;
 }
 
-/** Keeps a set of books in step with the ledger. Once it has caught up, they only ever show whole transactions. */
+/** Applies the ledger to a `StateStore`. Once the first load is done, the state only ever shows whole transactions. */
 export class LedgerFollower {
   readonly state: StateStore;
-  /** Rings whenever the follower has read on. */
+  /** Notified after each read of the ledger. */
   readonly progress: Notifier;
   /** Whether its last read of the ledger succeeded. */
   reachable = false;
   readonly #log: Log;
   #nextOffset: number;
-  /** On the way from the start to the end, gaps are expected, and changes need not wait for their commit. */
+  /** During the first load, compaction gaps are expected and changes are applied without waiting for their commit. */
   #loading: boolean;
-  /** The commit that the books were copied at, until it has been found in the ledger. */
+  /** After a start from the view: the commit that the view showed, until the follower finds it in the ledger. */
   #viewHead: ViewHead | undefined;
   #uncommitted: LogRecord[] = [];
 
-  /** It reads on from a bookmark, or from the ledger's start into empty books. */
+  /** Continues from a checkpoint, or else loads the ledger from its start into an empty state. */
   constructor(log: Log, { clock }: Context, addedConstraints?: readonly Constraint[], from?: Checkpoint) {
     this.state = from?.state ?? new StateStore(addedConstraints);
     this.#log = log;
@@ -39,8 +39,9 @@ export class LedgerFollower {
   }
 
   /**
-   * A follower that starts from a copy of the view. The copy may mix several commits; replaying the ledger from the
-   * first of them mends that, as every record is a whole entity. Rejects if the view is away, or is rebuilt meanwhile.
+   * Starts from a copy of the view. The copy may mix several commits. Replaying the ledger from the earliest of them
+   * repairs that, because every record holds a whole entity. Rejects if the view is unavailable or is rebuilt
+   * meanwhile.
    */
   static async fromView(
     view: View,
@@ -57,8 +58,7 @@ export class LedgerFollower {
       if (head.generation !== first.generation || head.sequence < last)
         throw new Error('the view was replaced while it was read');
       last = head.sequence;
-      for (const entity of rows.map(decodeLedgerValue) as Entity[])
-        follower.state.set(entityKey(entity), entity);
+      for (const entity of rows.map(decodeLedgerValue) as Entity[]) follower.state.set(entityKey(entity), entity);
     }
     const [end = 0] = await log.endOffsets('ledger');
     if (!first || first.offset >= end) throw new Error('the view belongs to another ledger');
@@ -68,7 +68,7 @@ export class LedgerFollower {
     return follower;
   }
 
-  /** The view is only a quicker start than the ledger. */
+  /** The view only makes the start faster, so any failure to read it falls back to the ledger. */
   static async fromViewOrLedger(
     view: View,
     log: Log,
@@ -85,13 +85,13 @@ export class LedgerFollower {
     }
   }
 
-  /** Reads on until the context's signal aborts. */
+  /** Reads the ledger until the context's signal aborts. */
   async follow(context: Context, idleMs: number): Promise<never> {
     const reader = this.#log.reader();
     const poll = (): ReturnType<typeof reader.poll> =>
       reader.poll(
         [{ topic: 'ledger', partition: 0, offset: this.#nextOffset }],
-        // Loading ends with the first answer that reaches the end, so an empty ledger must not hold that answer back.
+        // Loading ends at the first poll that reaches the end, so that poll must not block on an empty ledger.
         this.#loading ? 0 : idleMs,
         context.signal,
       );
@@ -109,9 +109,9 @@ export class LedgerFollower {
         this.#nextOffset = slice.next;
         if (slice.caughtUp && this.state.commit?.restoring)
           throw new Error('a restore is under way; if it was cut short, run berth restore again');
-        // There is one writer, so what can be read always ends between two transactions.
+        // There is only one writer, so the readable part of the ledger always ends between two transactions.
         if (slice.caughtUp) this.#loading = false;
-        // For a large fleet this takes seconds. Put off until an election, it could outlast the lease.
+        // Building the trees of a large fleet takes seconds. If it were left until an election, the lease could expire.
         if (slice.caughtUp) this.state.fleet.refresh();
         this.progress.notify();
       }
@@ -120,21 +120,21 @@ export class LedgerFollower {
     }
   }
 
-  /** Waits, while `follow` runs, until the books show a whole commit. Unlike `catchUp`, no open transaction delays it. */
+  /** Waits until the first load is done. Unlike `catchUp`, it is not delayed by an open transaction. Needs `follow`. */
   waitUntilLoaded({ signal }: Context): Promise<void> {
     return this.progress.until(() => !this.#loading, signal);
   }
 
   /**
-   * Waits, while `follow` runs, until the books hold every result that anyone has seen by now. That takes the high
-   * watermark: a result can be read before its transaction's marker has reached the ledger.
+   * Waits until the state includes every result that anyone has seen so far. `follow` must be running. It waits for the
+   * high watermark, because a result can be read before its transaction's marker has reached the ledger.
    */
   async catchUp(context: Context): Promise<void> {
     const [end = 0] = await retryForever(this.#log.name, () => this.#log.endOffsets('ledger'), context);
     await this.progress.until(() => this.hasReached(end), context.signal);
   }
 
-  /** Whether the books show a whole commit, and all that lies before the offset. */
+  /** Whether the first load is done and the state includes everything before the offset. */
   hasReached(offset: number): boolean {
     return !this.#loading && this.#nextOffset >= offset;
   }
@@ -157,8 +157,7 @@ export class LedgerFollower {
 
   #isNext({ ledger, sequence, changes }: Commit, offset: number): boolean {
     const viewHead = this.#viewHead;
-    if (viewHead)
-      return ledger === viewHead.ledger && sequence === viewHead.sequence && offset === viewHead.offset;
+    if (viewHead) return ledger === viewHead.ledger && sequence === viewHead.sequence && offset === viewHead.offset;
     const { commit } = this.state;
     const follows = commit ? ledger === commit.ledger && sequence === commit.sequence + 1 : sequence === 1;
     return follows && changes === this.#uncommitted.length;

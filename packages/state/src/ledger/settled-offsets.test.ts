@@ -3,10 +3,7 @@ import type { WindowEntity } from '../formats/entities.ts';
 import { MAX_OPEN_REQUESTS, withSettled } from './settled-offsets.ts';
 
 test('a full window takes no new range, but still takes what joins a range or the floor', () => {
-  const settled = Array.from(
-    { length: MAX_OPEN_REQUESTS },
-    (_, index) => [4 * index + 4, 4 * index + 4] as const,
-  );
+  const settled = Array.from({ length: MAX_OPEN_REQUESTS }, (_, index) => [4 * index + 4, 4 * index + 4] as const);
   const full: WindowEntity = { type: 'window', partition: 0, floor: 0, settled };
   const after = (offset: number) => withSettled(full, { partition: 0, from: offset, offset });
 

@@ -1,7 +1,7 @@
 import type { RequestSource } from '../formats/claims.ts';
 import type { OpenBatch, SettledRanges, WindowEntity } from '../formats/entities.ts';
 
-/** How far a scheduler reads past its oldest unsettled request in one partition. It bounds the window. */
+/** How far a scheduler may read past its oldest unsettled request in a partition. This bounds the `window` entity. */
 export const MAX_OPEN_REQUESTS = 4096;
 export const MAX_OPEN_BATCHES = 256;
 
@@ -21,7 +21,7 @@ export function findOpenBatch({ batches }: WindowEntity, offset: number): OpenBa
   return batches?.find((batch) => batch.offset === offset);
 }
 
-/** Whether a batch there would keep the window within its bound, and is not inside another. */
+/** Whether a batch may open here: the window is below its limit, and the request is not itself inside a batch. */
 export function canOpenBatch({ batches = [] }: WindowEntity, { index }: RequestSource): boolean {
   return index === undefined && batches.length < MAX_OPEN_BATCHES;
 }
@@ -31,13 +31,10 @@ export function withOpenBatch(window: WindowEntity, batch: OpenBatch): WindowEnt
 }
 
 /**
- * The window after one more request; undefined if that would take it past its bound, or if it is a boot of no open
- * batch. A batch is settled with its last boot.
+ * The window with one more request settled. Returns undefined if the window would exceed its limit, or if the request
+ * is a boot of a batch that is not open. A batch is settled together with its last boot.
  */
-export function withSettled(
-  window: WindowEntity,
-  { from, offset, index }: RequestSource,
-): WindowEntity | undefined {
+export function withSettled(window: WindowEntity, { from, offset, index }: RequestSource): WindowEntity | undefined {
   if (index !== undefined) {
     const batch = findOpenBatch(window, offset);
     if (!batch || index >= batch.boots) return undefined;
@@ -52,10 +49,7 @@ export function withSettled(
 }
 
 function includes({ floor, settled }: SettledRanges, number: number): boolean {
-  return (
-    number < floor ||
-    (settled[firstRangeEndingFrom(settled, number)]?.[0] ?? Number.POSITIVE_INFINITY) <= number
-  );
+  return number < floor || (settled[firstRangeEndingFrom(settled, number)]?.[0] ?? Number.POSITIVE_INFINITY) <= number;
 }
 
 function withRange<Kind extends SettledRanges>(ranges: Kind, from: number, to: number): Kind {

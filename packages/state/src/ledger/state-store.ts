@@ -1,21 +1,15 @@
 import type { Constraint } from '../constraints/constraint.ts';
 import { Fleet } from '../fleet/fleet.ts';
-import {
-  type Commit,
-  type Entity,
-  parseWorkloadKey,
-  type WaitEntity,
-  type WindowEntity,
-} from '../formats/entities.ts';
+import { type Commit, type Entity, parseWorkloadKey, type WaitEntity, type WindowEntity } from '../formats/entities.ts';
 import { Interner } from './interner.ts';
 
-/** What a cell's ledger adds up to. */
+/** The cell's state in memory: the latest value of every ledger entity, and the fleet that they describe. */
 export class StateStore {
   readonly fleet: Fleet;
   readonly entities: EntityIndex;
   /** The last commit. Undefined for an empty ledger. */
   commit: Commit | undefined;
-  /** The entities that are neither workloads nor instances. */
+  /** All entities except workloads and instances, which the fleet holds. */
   readonly #others = new Map<string, Entity>();
   readonly #interner = new Interner();
   readonly #windows = new Map<number, WindowEntity>();
@@ -27,13 +21,12 @@ export class StateStore {
     this.entities = new EntityIndex(this.fleet, this.#others);
   }
 
-  /** Calls back after each change, with the entity or its last value, until the signal aborts. */
+  /** Calls the listener after each change, with the new entity or the deleted one, until the signal aborts. */
   watch(listener: (entity: Entity) => void, signal: AbortSignal): void {
     this.#listeners.add(listener);
     signal.addEventListener('abort', () => this.#listeners.delete(listener));
   }
 
-  /** Those of the entities that are waits. */
   get waits(): ReadonlyMap<string, WaitEntity> {
     return this.#waits;
   }
@@ -42,7 +35,7 @@ export class StateStore {
     return this.#windows.get(partition) ?? { type: 'window', partition, floor: 0, settled: [] };
   }
 
-  /** Gives a key its new entity, or none. */
+  /** Sets or deletes the entity under a key. */
   set(key: string, entity: Entity | undefined): void {
     const changed = entity ?? this.entities.get(key);
     if (!changed) return;
@@ -60,7 +53,7 @@ export class StateStore {
   }
 }
 
-/** A ledger's entities by record key. Most are workloads and instances, which the fleet can find without a second index. */
+/** Finds entities by ledger key. Most are workloads and instances, which the fleet finds without a second index. */
 export class EntityIndex {
   readonly #fleet: Fleet;
   readonly #others: ReadonlyMap<string, Entity>;
@@ -75,7 +68,7 @@ export class EntityIndex {
     return names ? this.#fleet.entity(...names) : this.#others.get(key);
   }
 
-  /** They may change meanwhile. One that is there throughout is met. */
+  /** Entities may change during the iteration. Every entity that exists throughout is visited. */
   *values(): Generator<Entity> {
     yield* this.#others.values();
     yield* this.#fleet.entities();

@@ -3,7 +3,7 @@ import { distance } from 'fastest-levenshtein';
 import type { AggregateEntity } from '../formats/entities.ts';
 import type { Provider } from './provider.ts';
 
-/** What an aggregate's metadata means for its members. Invalid values are left out. */
+/** The rules that an aggregate's metadata sets for its members. Invalid values are left out. */
 export interface AggregateRules {
   maxInstances?: number;
   maxIoOps?: number;
@@ -24,7 +24,7 @@ export interface Aggregate {
 
 interface MetadataKey {
   readonly expected: string;
-  /** Sets the rule, unless the text is invalid. */
+  /** Sets the rule and returns true, or returns false if the text is invalid. */
   read(text: string, rules: AggregateRules): boolean;
 }
 
@@ -42,7 +42,7 @@ const METADATA_KEYS = new Map<string, MetadataKey>([
   ['isolated', fieldKey('isolated', 'true or false', readBoolean)],
 ]);
 
-/** The rules in some metadata, and a warning for each value that has no effect although it seems meant to. */
+/** Parses the rules in the metadata, with a warning for each invalid value and each likely misspelt key. */
 export function readMetadata(metadata: Metadata): { rules: AggregateRules; warnings: string[] } {
   const rules: AggregateRules = { ratios: new Map() };
   const warnings: string[] = [];

@@ -5,12 +5,11 @@ export type AllocationEntry = readonly [provider: string, resourceClass: string,
 export function allocationEntries(allocations: Allocations): AllocationEntry[] {
   const entries: AllocationEntry[] = [];
   for (const [provider, amounts] of Object.entries(allocations))
-    for (const resourceClass in amounts)
-      entries.push([provider, resourceClass, amounts[resourceClass] as number]);
+    for (const resourceClass in amounts) entries.push([provider, resourceClass, amounts[resourceClass] as number]);
   return entries;
 }
 
-/** Adds the draws up. Those of nothing are dropped. */
+/** Sums the entries by provider and class, and drops those that are not positive. */
 export function allocationsFrom(entries: Iterable<AllocationEntry>): Allocations {
   const allocations = new Map<string, Record<string, number>>();
   for (const [provider, resourceClass, amount] of entries) {
@@ -26,7 +25,7 @@ export function allocatedAmount(allocations: Allocations, provider: string, reso
   return allocations[provider]?.[resourceClass] ?? 0;
 }
 
-/** What the first holds beyond the second. */
+/** The amounts by which the first allocations exceed the second. */
 export function subtractAllocations(allocations: Allocations, other: Allocations): Allocations {
   return allocationsFrom(
     allocationEntries(allocations).map(([provider, resourceClass, amount]) => [
@@ -37,10 +36,8 @@ export function subtractAllocations(allocations: Allocations, other: Allocations
   );
 }
 
-/** By resource class, over all providers. */
 export function totalsByClass(entries: Iterable<AllocationEntry>): Record<string, number> {
   const totals: Record<string, number> = {};
-  for (const [, resourceClass, amount] of entries)
-    totals[resourceClass] = (totals[resourceClass] ?? 0) + amount;
+  for (const [, resourceClass, amount] of entries) totals[resourceClass] = (totals[resourceClass] ?? 0) + amount;
   return totals;
 }

@@ -3,13 +3,13 @@ import type { ProviderEntity } from '../formats/entities.ts';
 import type { Aggregate, AggregateRules } from './aggregate.ts';
 import type { Provider } from './provider.ts';
 
-/** A value that may be set in several places, and the place whose word counts. */
+/** The effective value of a setting that can be set in several places, and where that value comes from. */
 export interface EffectiveSetting<Value> {
   readonly value: Value;
   readonly origin: Aggregate | 'provider' | 'policy' | 'default';
 }
 
-/** A provider's ratios follow its root's aggregates, and its own. */
+/** A provider's allocation ratios depend on its root's aggregates and on its own. */
 export function aggregatesAffecting(provider: Provider, root: Provider): Aggregate[] {
   return [...root.aggregates, ...provider.aggregates];
 }
@@ -46,9 +46,7 @@ export function effectiveZone(
   aggregates: readonly Aggregate[],
 ): EffectiveSetting<string> | undefined {
   const zoneAggregate = aggregates.findLast(({ rules }) => rules.zone !== undefined);
-  return zoneAggregate
-    ? setBy(zoneAggregate, zoneAggregate.rules.zone)
-    : setBy('provider', report.topology?.zone);
+  return zoneAggregate ? setBy(zoneAggregate, zoneAggregate.rules.zone) : setBy('provider', report.topology?.zone);
 }
 
 function setBy<Value>(

@@ -3,24 +3,24 @@ import type { InstanceEntity } from '../formats/entities.ts';
 import type { Provider } from './provider.ts';
 import type { Host } from './tree.ts';
 
-/** A workload's place in a group, with the defaults filled in. */
+/** A workload's membership of a group, with the defaults filled in. */
 export interface GroupMembership extends Required<GroupRule> {
-  /** The tenant and the name. */
+  /** The group's key: its tenant and name. */
   readonly group: string;
-  /** What all members of a group must agree on, in words. */
+  /** The policy, level and limit as text. All members of a group must agree on it. */
   readonly rule: string;
 }
 
-/** Members by partition; a group of another policy has only the partition ''. */
+/** Member counts by partition. A group without the `partition` policy has only the partition ''. */
 type PartitionCounts = Map<string, number>;
 
 interface Group {
   references: number;
-  /** How many members are on the move, and so are counted at both ends. */
+  /** The number of members that are moving, and so are counted on two hosts. */
   moving: number;
   readonly instances: Set<InstanceEntity>;
   readonly byHost: Map<Provider, PartitionCounts>;
-  /** The same by domain. It is dropped when a member's host may have changed domain. */
+  /** `byHost` summed by domain. It is a cache, valid only for `topologyVersion`. */
   byDomain: Map<string, PartitionCounts> | undefined;
   topologyVersion: number;
 }
@@ -44,13 +44,13 @@ export function domainOf(host: Host, level: string): string | undefined {
   return level === 'host' ? host.name : host.topology.get(level);
 }
 
-/** Where each group's members are. */
+/** Counts the members of each group by host and by topology domain. */
 export class GroupIndex {
-  /** By group, then terms. A second set of terms appears only while a scheduler holds a claim that will lose. */
+  /** By group, then by rule. A second rule exists only while a scheduler assumes a claim that will be rejected. */
   readonly #groups = new Map<string, Map<string, Group>>();
   #topologyVersion = 0;
 
-  /** A group exists while a workload, or an instance that is only held, names it. */
+  /** A group exists while a workload or a tentative instance references it. */
   reference({ group: key, rule }: GroupMembership, delta: 1 | -1): void {
     const variants = this.#groups.get(key) ?? new Map<string, Group>();
     const group = variants.get(rule) ?? {
@@ -68,7 +68,7 @@ export class GroupIndex {
     else this.#groups.delete(key);
   }
 
-  /** Counts one member in or out. The group must be in use. */
+  /** Adds or removes one member. The group must be referenced. */
   count(membership: GroupMembership, host: Provider, delta: number, inbound: boolean): void {
     const group = this.#find(membership);
     if (!group) return;
@@ -84,12 +84,12 @@ export class GroupIndex {
     else instances?.delete(instance);
   }
 
-  /** The members that are in the ledger. */
+  /** The members that are in the ledger, without the tentative ones. */
   instances(membership: GroupMembership): Iterable<InstanceEntity> {
     return this.#find(membership)?.instances ?? [];
   }
 
-  /** While an affinity group's member moves between domains, nobody knows in which one a newcomer belongs. */
+  /** While a member of an affinity group moves between domains, the domain for a new member is undecided. */
   isMovingBetweenDomains(membership: GroupMembership): boolean {
     if (membership.policy !== 'affinity' || !this.#find(membership)?.moving) return false;
     return this.domains(membership).size > 1;
@@ -99,12 +99,12 @@ export class GroupIndex {
     this.#topologyVersion += 1;
   }
 
-  /** The group's terms, if they differ from the membership's. */
+  /** The group's existing rule, if it differs from this membership's. */
   conflictingRule({ group, rule }: GroupMembership): string | undefined {
     return [...(this.#groups.get(group)?.keys() ?? [])].find((other) => other !== rule);
   }
 
-  /** The members in each domain that has any. */
+  /** The member counts of each domain that has members. */
   domains(membership: GroupMembership): ReadonlyMap<string, ReadonlyMap<string, number>> {
     const group = this.#find(membership);
     if (!group) return NO_DOMAINS;
@@ -119,7 +119,7 @@ export class GroupIndex {
     return group.byDomain;
   }
 
-  /** By how many members the rule would be broken if the host took one more; 0 when it would hold. */
+  /** The number of members by which one more on this host would break the rule, or 0 if the rule would hold. */
   violations(membership: GroupMembership, host: Host): number {
     const domain = domainOf(host, membership.level);
     if (domain === undefined) return Number.POSITIVE_INFINITY;
@@ -141,12 +141,7 @@ export class GroupIndex {
   }
 }
 
-function add<Place>(
-  countsByPlace: Map<Place, PartitionCounts>,
-  place: Place,
-  partition: string,
-  delta: number,
-): void {
+function add<Place>(countsByPlace: Map<Place, PartitionCounts>, place: Place, partition: string, delta: number): void {
   const counts = countsByPlace.get(place) ?? new Map<string, number>();
   const members = (counts.get(partition) ?? 0) + delta;
   if (members > 0) counts.set(partition, members);

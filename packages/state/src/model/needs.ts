@@ -3,10 +3,10 @@ import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/enti
 import { type GroupMembership, membershipsOf } from './groups.ts';
 import { lastRankOf, type QueueRank, rankOf } from './reservations.ts';
 
-/** One class of `resources`, or one part: `count` different providers must each supply all of `amounts`. */
+/** One class of `resources`, or one part. Each of `count` different providers must supply all of `amounts`. */
 export interface Demand {
   readonly index: number;
-  /** A part's name, or else its place in the list. Undefined for a class of `resources`. */
+  /** The part's name, or else its position as `parts[N]`. Undefined for a class of `resources`. */
   readonly part: string | undefined;
   readonly amounts: ReadonlyArray<readonly [resourceClass: string, amount: number]>;
   readonly count: number;
@@ -14,33 +14,33 @@ export interface Demand {
   readonly prefer: readonly string[];
 }
 
-/** The hosts are dealt out among the partitions of `requests`. A scheduler's own are those of its partitions. */
+/** Hosts are hashed to the partitions of `requests`. A scheduler's shard is the hosts of its own partitions. */
 export interface Shard {
   readonly partitions: readonly number[];
   readonly partitionCount: number;
 }
 
-/** What bears on a placement besides the definition. A new workload has none of it. */
+/** What affects a placement apart from the workload's definition. Every field is optional. */
 export interface PlacementContext {
   readonly workload?: string;
   readonly rank?: QueueRank;
-  /** The host that it moves from, those that it must not try again, and the only ones that it may go to. */
+  /** The host that the instance is leaving, the hosts that it must avoid, and the only hosts that it may go to. */
   readonly sourceHost?: string;
   readonly excludedHosts?: readonly string[];
   readonly targetHosts?: readonly string[];
-  /** Set while other schedulers may be after the same room. */
+  /** Set while other schedulers may compete for the same hosts. */
   readonly shard?: Shard;
 }
 
-/** What one instance of a definition needs, in the form that the rules read. */
+/** The requirements of one instance, in the form that constraints and costs read. */
 export interface Needs extends PlacementContext {
   readonly definition: Definition;
   readonly rank: QueueRank;
-  /** The classes of `resources` in order of name, then the parts. */
+  /** The classes of `resources`, sorted by name, and then the parts. */
   readonly demands: readonly Demand[];
-  /** All that the instance draws, by class. */
+  /** The instance's total amount of each class. */
   readonly totals: ReadonlyMap<string, number>;
-  /** The lists of `sameSubtree`. */
+  /** The demands in each list of `sameSubtree`. */
   readonly subtrees: ReadonlyArray<readonly Demand[]>;
   readonly memberships: readonly GroupMembership[];
   readonly onlyHosts: ReadonlySet<string> | undefined;
@@ -52,11 +52,8 @@ export function needsOfWait(wait: WaitEntity, entity: WorkloadEntity): Needs {
   return needsOf(entity.definition, { workload, rank: rankOf(wait, entity), excludedHosts: failedOn });
 }
 
-/** For a move that Berth makes of its own accord. */
-export function needsOfRelocation(
-  { failedOn = [], failedMoves = [] }: InstanceEntity,
-  definition: Definition,
-): Needs {
+/** For a move that Berth starts by itself. It avoids the hosts on which the instance has failed. */
+export function needsOfRelocation({ failedOn = [], failedMoves = [] }: InstanceEntity, definition: Definition): Needs {
   return needsOf(definition, { excludedHosts: [...failedOn, ...failedMoves] });
 }
 
@@ -91,8 +88,7 @@ export function needsOf(definition: Definition, context: PlacementContext = {}):
       totals.set(resourceClass, (totals.get(resourceClass) ?? 0) + amount * count);
     }
   }
-  const named = (name: string): Demand[] =>
-    demands.filter(({ index }) => parts[index - firstPart]?.name === name);
+  const named = (name: string): Demand[] => demands.filter(({ index }) => parts[index - firstPart]?.name === name);
   return {
     definition,
     workload,
@@ -110,11 +106,7 @@ export function needsOf(definition: Definition, context: PlacementContext = {}):
   };
 }
 
-function demandOf(
-  { name, resources = {}, count = 1, capabilities }: Part,
-  position: number,
-  index: number,
-): Demand {
+function demandOf({ name, resources = {}, count = 1, capabilities }: Part, position: number, index: number): Demand {
   const prefer = capabilities?.prefer ?? [];
   return {
     index,

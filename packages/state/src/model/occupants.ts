@@ -1,14 +1,14 @@
 import type { ClaimedPlace, InstanceEntity, InstanceState, Place } from '../formats/entities.ts';
 import { subtractAllocations } from './allocations.ts';
 
-/** What takes up room on a host: one end of an instance in the ledger, or one that is only proposed. */
+/** Something that uses capacity on a host: the source or destination of an instance, or a proposed placement. */
 export interface Occupant extends Place {
-  /** Without one, it is about to start. */
+  /** An occupant without a state is only proposed, and counts as starting. */
   readonly state?: InstanceState | 'inbound';
   readonly exclusive?: true;
 }
 
-/** The far end of a move. What both ends draw from one pool is the same thing, and counts once. */
+/** The destination of a move. What the source and the destination allocate from the same pool counts only once. */
 export function inboundOccupant(source: Place, { host, allocations, exclusive }: Occupant): Occupant {
   return {
     host,
@@ -30,7 +30,7 @@ export function providersOf({ host, allocations }: Place): Set<string> {
   return new Set([host, ...Object.keys(allocations)]);
 }
 
-/** Claim ids count up. */
+/** Claim ids are `c1`, `c2` and so on, in the order of issue. */
 export function claimSerialOf({ claim }: ClaimedPlace): number {
   return Number(claim.slice(1));
 }

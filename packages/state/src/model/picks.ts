@@ -1,22 +1,16 @@
 import type { Allocations, Resources } from '@berth/api';
 import type { Proposal } from '../formats/claims.ts';
-import {
-  type AllocationEntry,
-  allocationEntries,
-  allocationsFrom,
-  subtractAllocations,
-} from './allocations.ts';
+import { type AllocationEntry, allocationEntries, allocationsFrom, subtractAllocations } from './allocations.ts';
 import type { Demand, Needs } from './needs.ts';
 import type { Provider } from './provider.ts';
 import type { Host } from './tree.ts';
 
-/** One unit of a demand, and the provider that supplies it. */
+/** One unit of a demand, and the provider chosen for it. */
 export interface Pick {
   readonly demand: Demand;
   readonly provider: Provider;
 }
 
-/** Whether one provider is, or is above, another. */
 export function isAncestorOrSelf(upper: Provider, lower: Provider | undefined): boolean {
   return lower !== undefined && (upper === lower || isAncestorOrSelf(upper, lower.parent));
 }
@@ -24,12 +18,11 @@ export function isAncestorOrSelf(upper: Provider, lower: Provider | undefined): 
 export function allocationsOf(picks: readonly Pick[]): Allocations {
   const entries: AllocationEntry[] = [];
   for (const { demand, provider } of picks)
-    for (const [resourceClass, amount] of demand.amounts)
-      entries.push([provider.name, resourceClass, amount]);
+    for (const [resourceClass, amount] of demand.amounts) entries.push([provider.name, resourceClass, amount]);
   return allocationsFrom(entries);
 }
 
-/** Whether the allocations are just what the picks draw. Every claim is put to this, so it builds none of its own. */
+/** Whether the allocations are exactly the sum of the picks. This runs for every claim, so it builds no allocations. */
 export function matchesPicks(allocations: Allocations, picks: readonly Pick[]): boolean {
   const entries = allocationEntries(allocations);
   const remainders = entries.map(([, , amount]) => amount);
@@ -44,22 +37,17 @@ export function matchesPicks(allocations: Allocations, picks: readonly Pick[]): 
   return remainders.every((remainder) => remainder === 0) && Object.keys(allocations).every(hasEntry);
 }
 
-/** What a verified proposal draws for its parts, where the classes alone don't tell. */
-export function partAllocationsOf(
-  { host, allocations, suppliers }: Proposal,
-  needs: Needs,
-): Allocations | undefined {
+/** The allocations of a checked proposal's parts, if they can't be told from those of `resources` by class alone. */
+export function partAllocationsOf({ host, allocations, suppliers }: Proposal, needs: Needs): Allocations | undefined {
   const { resources = {}, parts } = needs.definition;
   if (!parts) return undefined;
   const plain = needs.demands.flatMap(({ index, part, amounts }) =>
-    part === undefined
-      ? amounts.map((amount): AllocationEntry => [suppliers?.[index] ?? host, ...amount])
-      : [],
+    part === undefined ? amounts.map((amount): AllocationEntry => [suppliers?.[index] ?? host, ...amount]) : [],
   );
   return ifSharesClass(resources, subtractAllocations(allocations, allocationsFrom(plain)));
 }
 
-/** The allocations, if they have a class in common with the resources. */
+/** Returns the allocations if they have a class in common with the resources. */
 export function ifSharesClass(resources: Resources, allocations: Allocations): Allocations | undefined {
   return allocationEntries(allocations).some(([, resourceClass]) => resourceClass in resources)
     ? allocations

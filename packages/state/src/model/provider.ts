@@ -9,22 +9,22 @@ const NO_RESERVATIONS: ReadonlyMap<WaitEntity, ReservedAmounts> = new Map();
 const NO_CAPABILITIES: ReadonlySet<string> = new Set();
 
 /**
- * All that is known under one provider name. Capabilities, memberships and usage may arrive before the inventory
- * does, so it may not be part of a tree yet. Only the fleet changes it.
+ * Everything known about one provider name. Capabilities, memberships and usage may arrive before the inventory, so a
+ * provider may not be in a tree yet. Only `Fleet` changes it.
  */
 export class Provider {
   readonly name: string;
 
-  /** Only a root has one. */
+  /** Only a root provider has a report. */
   report: ProviderEntity | undefined;
   condition: ConditionEntity;
   readonly capabilitiesBySource = new Map<string | null, readonly string[]>();
   readonly aggregates = new Set<Aggregate>();
-  /** The ledger's instances that live on it, draw on it or are bound for it. */
+  /** The ledger's instances that use this provider or are moving to it. */
   readonly instances = new Set<InstanceEntity>();
   #reservations: Map<WaitEntity, ReservedAmounts> | undefined;
 
-  /** Usage by class, and counts of what it hosts. These include what is only held. */
+  /** Usage by class, and counts of the instances on it. All of these include tentative changes. */
   readonly used = new Map<string, number>();
   occupants = 0;
   starting = 0;
@@ -32,13 +32,13 @@ export class Provider {
   /** For the check of the usage in fleet/invariants.ts. */
   changesSinceRecount = 0;
 
-  /** The root whose report names it. */
+  /** The root whose report includes this provider. */
   root: Provider | undefined;
-  /** The rest is worked out whenever reports, aggregates or the policy change. */
+  /** The fields from here on are derived again whenever a report, an aggregate or the policy changes. */
   tree: Tree | undefined;
   parent: Provider | undefined;
   supplies = NO_SUPPLIES;
-  /** With `ns:*` for each namespace that holds one, so that a pattern is looked up like a name. */
+  /** Also holds `ns:*` for each namespace in use, so that a pattern is looked up like a name. */
   capabilities = NO_CAPABILITIES;
 
   constructor(name: string) {
@@ -56,12 +56,12 @@ export class Provider {
     else this.#reservations.delete(wait);
   }
 
-  /** Without the patterns. */
+  /** The capabilities without the `ns:*` patterns. */
   get namedCapabilities(): string[] {
     return [...this.capabilities].filter((capability) => !capability.endsWith(':*'));
   }
 
-  /** Why it takes nothing new, if that is so. */
+  /** Why the provider takes no new allocations, or undefined if it does. */
   get unavailableReason(): string | undefined {
     const { status = 'enabled', down, setAsideAt } = this.condition;
     if (status !== 'enabled') return status;
@@ -70,13 +70,11 @@ export class Provider {
     return this.report?.available === false ? 'in maintenance' : undefined;
   }
 
-  /** Whether nothing in the ledger speaks of it any more. */
+  /** Whether no ledger entity refers to this provider any more. */
   get isUnreferenced(): boolean {
     if (this.root) return false;
     const sets = [this.capabilitiesBySource, this.aggregates, this.used, this.instances, this.reservations];
-    return (
-      this.occupants === 0 && sets.every(({ size }) => size === 0) && Object.keys(this.condition).length === 2
-    );
+    return this.occupants === 0 && sets.every(({ size }) => size === 0) && Object.keys(this.condition).length === 2;
   }
 }
 

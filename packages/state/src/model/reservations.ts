@@ -2,7 +2,7 @@ import { priorityOf } from '@berth/api';
 import type { WaitEntity, WorkloadEntity } from '../formats/entities.ts';
 import type { Provider } from './provider.ts';
 
-/** A place in line. What is not waiting comes last among its priority. */
+/** A position in queue order: by priority, then by arrival. A new request comes last within its priority. */
 export interface QueueRank {
   readonly priority: number;
   readonly arrival: number;
@@ -13,7 +13,7 @@ export function lastRankOf(priority: number): QueueRank {
   return { priority, arrival: Number.MAX_SAFE_INTEGER, instance: 0 };
 }
 
-/** An instance that lost its place keeps its workload's arrival. */
+/** An instance that lost its host keeps its workload's arrival, and so its position in the queue. */
 export function rankOf({ instances }: WaitEntity, { definition, arrival }: WorkloadEntity): QueueRank {
   return { priority: priorityOf(definition), arrival, instance: instances[0] ?? 0 };
 }
@@ -22,14 +22,14 @@ export function byQueueOrder(a: QueueRank, b: QueueRank): number {
   return b.priority - a.priority || a.arrival - b.arrival || a.instance - b.instance;
 }
 
-/** What one wait holds of one provider. */
+/** What one wait has reserved on one provider. */
 export interface ReservedAmounts {
   readonly rank: QueueRank;
   readonly amounts: Map<string, number>;
   instances: number;
 }
 
-/** How much of a class, or without one how many of a host's instances, is held for those ahead in line. */
+/** The amount of a class that is reserved for waits ahead of `rank`. Without a class, the number of instances. */
 export function reservedAhead({ reservations }: Provider, rank: QueueRank, resourceClass?: string): number {
   if (reservations.size === 0) return 0;
   let total = 0;
@@ -40,7 +40,7 @@ export function reservedAhead({ reservations }: Provider, rank: QueueRank, resou
   return total;
 }
 
-/** The waits that hold room. The providers have the amounts. */
+/** The waits that have a reservation, by priority. The amounts are kept on the providers. */
 export class Reservations {
   readonly #byPriority = new Map<number, Map<WaitEntity, QueueRank>>();
 
@@ -60,7 +60,9 @@ export class Reservations {
     else this.#byPriority.delete(rank.priority);
   }
 
-  /** Says which reservations bind a rank. As many ranks as possible get the same answer, to share a ranking. */
+  /**
+   * A cache key for the reservations that are ahead of `rank`. Ranks share a key wherever possible, to share a ranking.
+   */
   shape(rank: QueueRank): QueueRank | number | null {
     if (this.isEmpty) return null;
     const samePriority = [...(this.#byPriority.get(rank.priority)?.values() ?? [])];

@@ -10,15 +10,13 @@ export function matchesSelector(selector: Selector | undefined, names: ReadonlyS
   );
 }
 
-/** The names that can satisfy a selector, as opposed to those that it forbids. */
+/** The names that the selector requires or offers as choices, without the forbidden ones. */
 export function requestedNames({ require = [], anyOf = [] }: Selector = {}): string[] {
   return [...require, ...anyOf.flat()];
 }
 
-/** "a, (b or c) and no d". */
+/** Formats "a, (b or c) and no d". */
 export function describeSelector({ require = [], anyOf = [], forbid = [] }: Selector = {}): string {
-  const choices = anyOf.map((names) =>
-    names.length > 1 ? `(${formatList(names, 'or')})` : formatList(names),
-  );
+  const choices = anyOf.map((names) => (names.length > 1 ? `(${formatList(names, 'or')})` : formatList(names)));
   return formatList([...require, ...choices, ...forbid.map((name) => `no ${name}`)]);
 }

@@ -5,10 +5,10 @@ import type { Provider } from './provider.ts';
 import { reservedAhead } from './reservations.ts';
 import { matchesSelector } from './selector.ts';
 
-/** One resource class of one provider, with every default and override worked out. */
+/** A provider's inventory of one resource class, with all defaults and overrides applied. */
 export interface Supply extends Required<InventoryRecord> {
   readonly capacity: number;
-  /** False under `limitCapacity: false`: amounts are only recorded. */
+  /** False under `limitCapacity: false`, where amounts are recorded but not limited. */
   readonly enforced: boolean;
 }
 
@@ -18,33 +18,24 @@ export function supplyOf(inventory: InventoryRecord, allocationRatio: number, en
   return { total, reserved, allocationRatio, minUnit, maxUnit, stepSize, capacity, enforced };
 }
 
-/** In decimal arithmetic: in binary, 100 × 1.15 is just below 115. */
+/** Uses decimal arithmetic, because in binary floating point 100 × 1.15 is just below 115. */
 function capacityOf(usable: number, ratio: number): number {
-  const exact = Number.isInteger(ratio)
-    ? usable * ratio
-    : new Big(usable).times(ratio).round(0, Big.roundDown);
+  const exact = Number.isInteger(ratio) ? usable * ratio : new Big(usable).times(ratio).round(0, Big.roundDown);
   return Math.min(Number(exact), Number.MAX_SAFE_INTEGER);
 }
 
 /**
- * How much more of a class can be allocated to a request, after what is held for those ahead of it: below 0 when
- * over capacity. Usage always stays an exact number.
+ * The amount of a class that the request can still allocate, less what is reserved for waits ahead of it. It is
+ * negative when the provider is over capacity. Even unenforced capacity is bounded, so that usage stays a safe integer.
  */
-export function freeCapacity(
-  provider: Provider,
-  resourceClass: string,
-  { rank }: Needs,
-  asIfEmpty = false,
-): number {
+export function freeCapacity(provider: Provider, resourceClass: string, { rank }: Needs, asIfEmpty = false): number {
   const supply = provider.supplies.get(resourceClass);
   if (!supply) return 0;
-  const used = asIfEmpty
-    ? 0
-    : (provider.used.get(resourceClass) ?? 0) + reservedAhead(provider, rank, resourceClass);
+  const used = asIfEmpty ? 0 : (provider.used.get(resourceClass) ?? 0) + reservedAhead(provider, rank, resourceClass);
   return (supply.enforced ? supply.capacity : Number.MAX_SAFE_INTEGER) - used;
 }
 
-/** The most that one instance may draw of a class, over all its parts. */
+/** The most that one instance may allocate of a class on this provider, over all its parts. */
 export function maxAllocation(provider: Provider, resourceClass: string): number {
   const supply = provider.supplies.get(resourceClass);
   if (!supply) return 0;
@@ -55,13 +46,11 @@ export function isValidAmount({ enforced, minUnit, stepSize }: Supply, amount: n
   return !enforced || (amount >= minUnit && amount % stepSize === 0);
 }
 
-/** Whether the provider is the right kind for one unit of a demand, however much of it is left. */
+/** Whether the provider could supply one unit of the demand, ignoring its current usage. */
 export function canSupply(provider: Provider, demand: Demand): boolean {
   for (const [resourceClass, amount] of demand.amounts) {
     const supply = provider.supplies.get(resourceClass);
     if (!supply || !isValidAmount(supply, amount)) return false;
   }
-  return (
-    provider.unavailableReason === undefined && matchesSelector(demand.capabilities, provider.capabilities)
-  );
+  return provider.unavailableReason === undefined && matchesSelector(demand.capabilities, provider.capabilities);
 }

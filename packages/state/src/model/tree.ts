@@ -11,20 +11,20 @@ import {
 import { byName, type Provider } from './provider.ts';
 import { type Supply, supplyOf } from './supply.ts';
 
-/** A root provider and those below it, with what its aggregates and the policy mean for it. */
+/** A root provider and its descendants, with the settings that it gets from its aggregates and the policy. */
 export interface Tree {
   readonly name: string;
   readonly root: Provider;
   readonly report: ProviderEntity;
   /** Parents come before their children. */
   readonly providers: readonly Provider[];
-  /** The shared pools that serve it, by name. */
+  /** The shared pools that it can reach, sorted by name. */
   readonly pools: readonly Provider[];
   readonly topology: ReadonlyMap<string, string>;
   readonly aggregates: ReadonlySet<string>;
   readonly maxInstances: number | undefined;
   readonly maxIoOps: number | undefined;
-  /** Undefined when it is open to all. */
+  /** The tenants that may use it, or undefined if all may. */
   readonly tenants: ReadonlySet<string> | undefined;
   readonly isolatedBy: readonly string[];
 }
@@ -32,7 +32,7 @@ export interface Tree {
 /** A tree that is not a shared pool. */
 export type Host = Tree;
 
-/** Works out a root's tree, and the derived fields of each provider in it. */
+/** Builds a root's tree, and sets the derived fields of each provider in it. */
 export function buildTree(
   root: Provider,
   report: ProviderEntity,
@@ -59,7 +59,7 @@ export function buildTree(
     name: root.name,
     root,
     report,
-    // A copy has no spare room, which a list that was pushed to has for sixteen more.
+    // Copied to save memory: V8 gives an array that was pushed to 16 spare slots.
     providers: [...providers],
     pools: report.shared ? [] : reachablePools(providers),
     topology: topologyOf(report, aggregates),
@@ -85,11 +85,7 @@ function capabilitiesOf({ capabilitiesBySource, aggregates }: Provider): Set<str
   return capabilities;
 }
 
-function suppliesOf(
-  inventory: Inventory,
-  aggregates: readonly Aggregate[],
-  policy: Policy,
-): Map<string, Supply> {
+function suppliesOf(inventory: Inventory, aggregates: readonly Aggregate[], policy: Policy): Map<string, Supply> {
   const supplies = new Map<string, Supply>();
   for (const [resourceClass, stock] of Object.entries(inventory)) {
     const ratio = effectiveRatio(resourceClass, stock, aggregates, policy).value;
@@ -99,9 +95,7 @@ function suppliesOf(
 }
 
 function reachablePools(providers: readonly Provider[]): Provider[] {
-  const pools = providers.flatMap(({ aggregates }) =>
-    [...aggregates].flatMap((aggregate) => [...aggregate.pools]),
-  );
+  const pools = providers.flatMap(({ aggregates }) => [...aggregates].flatMap((aggregate) => [...aggregate.pools]));
   return [...new Set(pools)].sort(byName);
 }
 
@@ -116,7 +110,7 @@ export function ioOpsOf({ root }: Host): number {
   return (root.condition.ioOps ?? 0) + root.starting;
 }
 
-/** The busier of processor and memory. */
+/** The higher of the CPU load and the memory load. */
 export function loadOf({ cpu = 0, memory = 0 }: { cpu?: number; memory?: number } = {}): number {
   return Math.max(cpu, memory);
 }
@@ -129,7 +123,7 @@ export function isOverCapacity(tree: Tree): boolean {
   return overloadOf(tree, { limitCapacity: true }) > 0;
 }
 
-/** The sum of all that is past a capacity or the instance limit. Its size means nothing, except that less is better. */
+/** The sum of all amounts above a capacity or the instance limit. It mixes units, so it is only good for comparing. */
 export function overloadOf(
   { root, providers, maxInstances = Number.POSITIVE_INFINITY }: Tree,
   { limitCapacity }: Pick<Policy, 'limitCapacity'>,
@@ -142,7 +136,7 @@ export function overloadOf(
   return overload;
 }
 
-/** Every provider that an instance on the host may draw from. */
+/** Every provider that an instance on the host may allocate from. */
 export function reachableProviders({ providers, pools }: Host): readonly Provider[] {
   return pools.length === 0 ? providers : [...providers, ...pools];
 }

@@ -12,7 +12,7 @@ import type { Provider } from '../model/provider.ts';
 import { canSupply, freeCapacity, maxAllocation } from '../model/supply.ts';
 import type { Host } from '../model/tree.ts';
 
-/** The name of the first rule that a proposed placement breaks right now, if any. Nothing in it is trusted. */
+/** The name of the first rule that the proposal breaks now, if any. Nothing in the proposal is trusted. */
 export function firstViolation(proposal: Proposal, needs: Needs, fleet: Fleet): string | undefined {
   const host = fleet.hosts.get(proposal.host);
   if (!host) return 'host';
@@ -24,7 +24,7 @@ export function firstViolation(proposal: Proposal, needs: Needs, fleet: Fleet): 
   return hasCapacity(proposal.allocations, picks, needs) ? undefined : 'capacity';
 }
 
-/** Whether they all fit now, each on top of those before it. */
+/** Whether all the proposals fit now, each in addition to those before it. */
 export function allFit(proposals: readonly Proposal[], needs: Needs, fleet: Fleet): boolean {
   return TentativeChanges.whatIf(fleet, (tentative) =>
     proposals.every((proposal, index) => {
@@ -35,13 +35,8 @@ export function allFit(proposals: readonly Proposal[], needs: Needs, fleet: Flee
   );
 }
 
-/** Whether the instance may move there now. If so, the trial is left holding the destination. */
-export function moveFits(
-  instance: InstanceEntity,
-  to: Proposal,
-  needs: Needs,
-  tentative: TentativeChanges,
-): boolean {
+/** Whether the instance can move to `to` now. If so, the destination is added to `tentative`. */
+export function moveFits(instance: InstanceEntity, to: Proposal, needs: Needs, tentative: TentativeChanges): boolean {
   const { fleet } = tentative;
   const fits = TentativeChanges.whatIf(fleet, (withoutSource) => {
     withoutSource.removeForMove(instance);
@@ -54,7 +49,7 @@ export function moveFits(
   return fits;
 }
 
-/** Whether a reserved place is worth holding: it is of the right size, and could be had once it is vacated. */
+/** Whether a reserved place is still useful: it has the right size, and would fit once its host is empty. */
 export function couldFitOnceVacated({ host: name, allocations }: Place, needs: Needs, fleet: Fleet): boolean {
   const host = fleet.hosts.get(name);
   const entries = allocationEntries(allocations);
@@ -64,11 +59,7 @@ export function couldFitOnceVacated({ host: name, allocations }: Place, needs: N
     fleet.constraints.every(({ kind, admits }) => kind === 'room' || admits(host, needs, fleet)) &&
     entries.every(([supplier, resourceClass, amount]) => {
       const provider = supplierFor(host, supplier);
-      return (
-        provider &&
-        !provider.unavailableReason &&
-        amount <= freeCapacity(provider, resourceClass, needs, true)
-      );
+      return provider && !provider.unavailableReason && amount <= freeCapacity(provider, resourceClass, needs, true);
     })
   );
 }
@@ -77,7 +68,7 @@ function supplierFor({ providers, pools }: Host, name: string | undefined): Prov
   return providers.find((own) => own.name === name) ?? pools.find((pool) => pool.name === name);
 }
 
-/** Which provider serves each unit of demand. Undefined if one of them can't. */
+/** The provider for each unit of each demand, or undefined if a named provider can't supply its unit. */
 export function picksOf({ suppliers }: Proposal, needs: Needs, host: Host): Pick[] | undefined {
   const picks: Pick[] = [];
   for (const demand of needs.demands) {
@@ -96,9 +87,7 @@ function satisfiesPartRules(picks: readonly Pick[], { definition, demands, subtr
   const shareSubtree = (subset: readonly Pick[]): boolean =>
     subset.some((top) => subset.every(({ provider }) => isAncestorOrSelf(top.provider, provider)));
   return (
-    demands.every(
-      (demand) => demand.count === 1 || areDistinct(picks.filter((pick) => pick.demand === demand)),
-    ) &&
+    demands.every((demand) => demand.count === 1 || areDistinct(picks.filter((pick) => pick.demand === demand))) &&
     (!definition.isolate || areDistinct(picks.filter(({ demand }) => demand.part !== undefined))) &&
     subtrees.every((members) => shareSubtree(picks.filter(({ demand }) => members.includes(demand))))
   );
@@ -108,15 +97,12 @@ function hasCapacity(allocations: Allocations, picks: readonly Pick[], needs: Ne
   return picks.every(({ demand, provider }) =>
     demand.amounts.every(([resourceClass]) => {
       const amount = allocatedAmount(allocations, provider.name, resourceClass);
-      return (
-        amount <=
-        Math.min(freeCapacity(provider, resourceClass, needs), maxAllocation(provider, resourceClass))
-      );
+      return amount <= Math.min(freeCapacity(provider, resourceClass, needs), maxAllocation(provider, resourceClass));
     }),
   );
 }
 
-/** Why a new workload can't be taken, whatever room there is. */
+/** The reason to refuse a new workload regardless of capacity, if there is one. */
 export function checkNewWorkload({ definition, memberships }: Needs, fleet: Fleet): Reason | undefined {
   for (const membership of memberships) {
     const rule = fleet.groups.conflictingRule(membership);

@@ -25,8 +25,8 @@ export function mayEvict({ rank, workload }: Needs, victim: InstanceEntity, flee
 }
 
 /**
- * The victims that these placements can't do without, or undefined if the placements don't fit even with them all
- * gone. The highest priority is spared first, and then the oldest.
+ * Reduces the victims to those that the placements need. Returns undefined if the placements don't fit even with all of
+ * them gone. Victims are reprieved by highest priority first, and then by age.
  */
 export function minimalVictims(
   victims: readonly InstanceEntity[],
@@ -58,8 +58,8 @@ export function byMostImportant(instances: readonly InstanceEntity[], fleet: Fle
 }
 
 /**
- * Lifts them all, puts back in turn each one that `suffices` can do with, and gives the rest; or undefined if
- * lifting them all doesn't suffice. The fleet is left as it was.
+ * Removes all the victims, then puts each back in turn if `fits` still holds, as kube-scheduler does. Returns the rest,
+ * or undefined if `fits` is false even with all of them removed. The fleet is left unchanged.
  */
 export function reprieveVictims(
   victims: readonly InstanceEntity[],

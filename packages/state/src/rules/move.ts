@@ -4,7 +4,7 @@ import type { InstanceEntity } from '../formats/entities.ts';
 import { byInstanceNumber } from '../model/occupants.ts';
 import { instanceNumbersOf } from './update.ts';
 
-/** The instances that a move is about, in order. Those that are already where it sends them are left out. */
+/** The instances that a `move` request must move, in order. It leaves out those that are already on the target host. */
 export function planMove(
   { instance, to }: RequestOf<'move'>,
   workload: Workload,
@@ -17,9 +17,7 @@ export function planMove(
   }
   if (instance !== undefined && !instanceNumbersOf(workload).includes(instance))
     return { reason: { code: 'unknown-workload', message: `workload ${name} has no instance ${instance}` } };
-  const named = [...workload.instances.values()].filter(
-    (each) => each.instance === (instance ?? each.instance),
-  );
+  const named = [...workload.instances.values()].filter((each) => each.instance === (instance ?? each.instance));
   if (named.length === 0) {
     const subject = instance === undefined ? `workload ${name}` : `instance ${instance} of ${name}`;
     return { reason: { code: 'conflict', message: `${subject} is waiting, and has no host to move from` } };
@@ -28,7 +26,7 @@ export function planMove(
   return reason ? { reason } : { toMove: named.filter(({ host }) => host !== to).sort(byInstanceNumber) };
 }
 
-/** An instance has one move at a time. */
+/** An instance can have only one move at a time. */
 export function checkNotMoving(instances: readonly InstanceEntity[]): Reason | undefined {
   const moving = instances.find(({ move }) => move);
   if (!moving) return undefined;

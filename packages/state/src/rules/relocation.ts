@@ -7,21 +7,18 @@ import type { Provider } from '../model/provider.ts';
 import { type Host, overloadOf } from '../model/tree.ts';
 import { definitionOfInstance, isPreemptible } from './eviction.ts';
 
-/** The instances that are on a provider, or draw on it, as opposed to those that are only bound for it. */
+/** The instances that use the provider now. It leaves out those that are only moving to it. */
 export function instancesOn({ name, instances }: Provider): InstanceEntity[] {
   return [...instances].filter((instance) => usesProvider(instance, name));
 }
 
-/** How many more moves Berth may start off a provider of its own accord. Moving out is I/O too. */
+/** How many more moves off the provider Berth may start by itself. Moves also count against the I/O limit. */
 export function remainingMoves(provider: Provider, { policy }: Fleet): number {
-  const limit = Math.min(
-    policy.maxMovesPerHost,
-    Math.max(1, provider.tree?.maxIoOps ?? Number.POSITIVE_INFINITY),
-  );
+  const limit = Math.min(policy.maxMovesPerHost, Math.max(1, provider.tree?.maxIoOps ?? Number.POSITIVE_INFINITY));
   return limit - instancesOn(provider).filter(({ move }) => move).length;
 }
 
-/** Why Berth doesn't move this instance of its own accord, if that is so. */
+/** Why Berth may not move this instance unless asked to, or undefined if it may. */
 export function unmovableReason(instance: InstanceEntity, fleet: Fleet): Reason | undefined {
   const { exclusive, failedMoves = [] } = instance;
   if (exclusive || definitionOfInstance(instance, fleet).movable === false) {
@@ -35,16 +32,14 @@ export function unmovableReason(instance: InstanceEntity, fleet: Fleet): Reason 
   };
 }
 
-/** Whether a rebalance, for one tenant or for all, may move the instance. Off a host that is down nothing can move. */
+/** Whether a rebalance, for one tenant or for all, may move the instance. Nothing can move off a host that is down. */
 export function mayRebalance(instance: InstanceEntity, tenant: string | undefined, fleet: Fleet): boolean {
   const { down, status } = fleet.provider(instance.host)?.condition ?? {};
   const matchesTenant = tenant === undefined || tenant === definitionOfInstance(instance, fleet).tenant;
-  return (
-    matchesTenant && !down && status !== 'draining' && !instance.move && !unmovableReason(instance, fleet)
-  );
+  return matchesTenant && !down && status !== 'draining' && !instance.move && !unmovableReason(instance, fleet);
 }
 
-/** What is over on a host that sheds, once the moves that are under way are done. */
+/** The host's overload once its moves in progress have finished. It is 0 unless the policy is `overCapacity: shed`. */
 export function overloadToShed(host: Host, fleet: Fleet): number {
   if (fleet.policy.overCapacity !== 'shed' || overloadOf(host, fleet.policy) === 0) return 0;
   return TentativeChanges.whatIf(fleet, (tentative) => {
@@ -53,7 +48,7 @@ export function overloadToShed(host: Host, fleet: Fleet): number {
   });
 }
 
-/** Whether its host sheds, and would be the better for its leaving. */
+/** Whether the instance's host has overload to shed, and would have less without the instance. */
 function reducesOverload(instance: InstanceEntity, fleet: Fleet): boolean {
   const host = fleet.hosts.get(instance.host);
   const overload = host ? overloadToShed(host, fleet) : 0;
@@ -64,7 +59,7 @@ function reducesOverload(instance: InstanceEntity, fleet: Fleet): boolean {
   });
 }
 
-/** Whether it may be evicted to relieve its host: evicting the lower priorities there would not be enough. */
+/** Whether the instance may be evicted from an overloaded host: evicting the lower priorities must not be enough. */
 export function mayShed(instance: InstanceEntity, fleet: Fleet): boolean {
   const priority = (each: InstanceEntity): number => priorityOf(definitionOfInstance(each, fleet));
   const lower = [...(fleet.provider(instance.host)?.instances ?? [])].filter(
@@ -76,7 +71,7 @@ export function mayShed(instance: InstanceEntity, fleet: Fleet): boolean {
   });
 }
 
-/** The providers that want an instance gone: those being drained, and a host that it overloads. */
+/** The providers that the instance must leave: those that are draining, and its host if the instance overloads it. */
 export function providersToVacate(instance: InstanceEntity, fleet: Fleet): Provider[] {
   return [...providersOf(instance)]
     .flatMap((name) => fleet.provider(name) ?? [])

@@ -29,12 +29,12 @@ import { checkNotMoving } from './move.ts';
 
 export interface ResizePlan {
   readonly definition: Definition;
-  /** The instances that stay where they are, at their new size; and those that must move. */
+  /** The instances that fit on their current hosts, with their new allocations. */
   readonly resizedInPlace: readonly InstanceEntity[];
   readonly toMove: readonly InstanceEntity[];
 }
 
-/** It needs no search, so the scheduler and placement-state each work it out. The trial is left with the stayers. */
+/** Needs no search, so the scheduler and placement-state each compute it. In-place resizes stay in `tentative`. */
 export function planResize(
   { resources }: RequestOf<'resize'>,
   { entity, instances }: Workload,
@@ -48,12 +48,7 @@ export function planResize(
   const resizedInPlace: InstanceEntity[] = [];
   const toMove: InstanceEntity[] = [];
   for (const instance of placed) {
-    const resized = resizeInPlace(
-      instance,
-      instance.size ?? entity.definition.resources ?? {},
-      needs,
-      tentative.fleet,
-    );
+    const resized = resizeInPlace(instance, instance.size ?? entity.definition.resources ?? {}, needs, tentative.fleet);
     if (resized) {
       tentative.remove([instance]);
       tentative.add(resized, needs.memberships);
@@ -72,7 +67,7 @@ function checkDefinitionSize(definition: Definition): Reason | undefined {
   return { code: 'too-large', message: `with its parts, an instance would have over ${LIMITS.units} units` };
 }
 
-/** Parts keep their devices, and so does anything else that the old size didn't ask for. */
+/** Parts keep their devices. Any other allocation that the old `resources` did not ask for is kept too. */
 function resizeInPlace(
   instance: InstanceEntity,
   before: Resources,
@@ -84,9 +79,7 @@ function resizeInPlace(
   const { resources = {} } = needs.definition;
   const kept =
     instance.forParts ??
-    allocationsFrom(
-      allocationEntries(instance.allocations).filter(([, resourceClass]) => !(resourceClass in before)),
-    );
+    allocationsFrom(allocationEntries(instance.allocations).filter(([, resourceClass]) => !(resourceClass in before)));
   const resizable = allocationEntries(subtractAllocations(instance.allocations, kept));
   const entries = allocationEntries(kept);
   for (const [resourceClass, amount] of Object.entries(resources)) {
@@ -105,12 +98,8 @@ function resizeInPlace(
   return { ...rest, allocations: allocationsFrom(entries), forParts: ifSharesClass(resources, kept) };
 }
 
-/** Its present supplier first. A class may change provider within the host, but never to or from a pool. */
-function candidateSuppliers(
-  current: readonly AllocationEntry[],
-  host: Host,
-  fleet: Fleet,
-): readonly Provider[] {
+/** The current supplier comes first. A class may change provider within the host, but never to or from a pool. */
+function candidateSuppliers(current: readonly AllocationEntry[], host: Host, fleet: Fleet): readonly Provider[] {
   const currentSuppliers = current.flatMap(([name]) => fleet.provider(name) ?? []);
   if (currentSuppliers.length === 0) return reachableProviders(host);
   return currentSuppliers.some(({ root }) => root !== host.root)
@@ -118,7 +107,7 @@ function candidateSuppliers(
     : [...currentSuppliers, ...host.providers];
 }
 
-/** An allocation may always shrink, even where the provider is over capacity or closed. */
+/** An allocation may always shrink, even on a provider that is over capacity or unavailable. */
 function canResizeTo(
   [name, resourceClass, amount]: AllocationEntry,
   kept: Allocations,

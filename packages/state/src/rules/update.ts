@@ -3,7 +3,7 @@ import type { Workload } from '../fleet/fleet.ts';
 
 export interface UpdatePlan {
   readonly definition: Definition;
-  /** The numbers of the instances to add, or to release. */
+  /** Instance numbers. */
   readonly toAdd: readonly number[];
   readonly toRelease: readonly number[];
 }
@@ -14,7 +14,7 @@ export function instanceNumbersOf({ instances, waits }: Workload): number[] {
   return [...instances.keys(), ...waiting].sort((a, b) => a - b);
 }
 
-/** Whether its boot still waits, all or none. */
+/** Whether the workload's boot is still waiting, with no instance placed. */
 export function isBootWaiting({ waits }: Workload): boolean {
   return [...waits.values()].some(({ whole }) => whole);
 }

@@ -58,8 +58,7 @@ export class TopicTail {
     const { log, topic, onConnected } = this.#options;
     const ends = await log.endOffsets(topic);
     // A partition that was added since the last refresh may already hold records, so it is read from its start.
-    this.#offsets =
-      this.#offsets.length === 0 ? [...ends] : ends.map((_, index) => this.#offsets[index] ?? 0);
+    this.#offsets = this.#offsets.length === 0 ? [...ends] : ends.map((_, index) => this.#offsets[index] ?? 0);
     this.#refreshedAt = this.#context.clock.now();
     onConnected();
   }

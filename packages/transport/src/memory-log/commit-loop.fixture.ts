@@ -9,10 +9,6 @@ const log = new MemoryLog({ clock: systemClock, store: await openLedgerStore(Str
 const writer = await log.writer();
 for (let count = 1; ; count++) {
   const value = String(count);
-  await writer.commit([
-    record('ledger', value, 'left'),
-    record('results', value),
-    record('ledger', value, 'right'),
-  ]);
+  await writer.commit([record('ledger', value, 'left'), record('results', value), record('ledger', value, 'right')]);
   console.log(value);
 }

@@ -45,8 +45,7 @@ export class ConsumerGroup {
   #rebalance(): void {
     const members = [...this.#members];
     const held = members.map(({ lease }) => lease?.partitions ?? []);
-    for (const [index, share] of assignSticky(this.#partitionCount, held).entries())
-      members[index]?.assign(share);
+    for (const [index, share] of assignSticky(this.#partitionCount, held).entries()) members[index]?.assign(share);
     this.#rebalanced.notify();
   }
 }

@@ -38,11 +38,7 @@ it('reopens with the latest record of each undeleted key, at the same offsets', 
   const longKey = 'k'.repeat(8000);
   const before = await openLog();
   const writer = await before.writer();
-  await writer.commit([
-    record('ledger', '1', 'a'),
-    record('ledger', '2', longKey),
-    record('ledger', '3', 'b'),
-  ]);
+  await writer.commit([record('ledger', '1', 'a'), record('ledger', '2', longKey), record('ledger', '3', 'b')]);
   await writer.commit([record('ledger', '', 'a'), record('ledger', null, 'b')]);
   await before.close();
 

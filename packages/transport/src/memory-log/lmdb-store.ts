@@ -60,8 +60,7 @@ export async function snapshotLedgerStore(directory: string): Promise<LedgerStor
     await access(path);
     root = open({ path, readOnly: true });
     const stored = new LmdbLedgerStore(directory, root, async () => {}).load();
-    const save = (): Promise<never> =>
-      Promise.reject(new FatalError('a snapshot of the ledger is read-only'));
+    const save = (): Promise<never> => Promise.reject(new FatalError('a snapshot of the ledger is read-only'));
     return { load: () => stored, save, close: async () => {} };
   } catch (error) {
     throw error instanceof FatalError ? error : storageError(`read the ledger in ${directory}`, error);

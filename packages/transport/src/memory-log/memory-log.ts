@@ -51,9 +51,7 @@ export class MemoryLog implements Log {
 
   reader(): LogReader {
     this.#throwIfClosed();
-    const reader: MemoryReader = new MemoryReader(this.#topics, this.#clock, () =>
-      this.#readers.delete(reader),
-    );
+    const reader: MemoryReader = new MemoryReader(this.#topics, this.#clock, () => this.#readers.delete(reader));
     this.#readers.add(reader);
     return reader;
   }
@@ -71,8 +69,7 @@ export class MemoryLog implements Log {
 
   joinGroup(name: string, topic: Topic): ConsumerMembership {
     this.#throwIfClosed();
-    const group =
-      this.#groups.get(name) ?? new ConsumerGroup(this.#topics.endOffsets(topic).length, this.#clock);
+    const group = this.#groups.get(name) ?? new ConsumerGroup(this.#topics.endOffsets(topic).length, this.#clock);
     this.#groups.set(name, group);
     return group.join();
   }

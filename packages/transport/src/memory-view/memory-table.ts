@@ -21,8 +21,7 @@ export class MemoryTable {
   }
 
   delete(key: string): void {
-    if (this.#rows.delete(key))
-      this.#updateSortedKeys((order) => order.splice(indexAfter(order, key) - 1, 1));
+    if (this.#rows.delete(key)) this.#updateSortedKeys((order) => order.splice(indexAfter(order, key) - 1, 1));
   }
 
   clear(): void {

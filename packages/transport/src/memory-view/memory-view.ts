@@ -55,11 +55,7 @@ export class MemoryView implements View {
     };
   }
 
-  async list(
-    table: ListedTable,
-    after: string | undefined,
-    limit: number,
-  ): Promise<ViewRead<Array<[string, string]>>> {
+  async list(table: ListedTable, after: string | undefined, limit: number): Promise<ViewRead<Array<[string, string]>>> {
     const rows = this.#tables[table].list(after, limit);
     return {
       head: readableHead(this.#head),

@@ -98,8 +98,7 @@ export class RedisConnection {
 
   #explain(error: Error): string {
     if (error.name === 'ReplyError') return `${this.name} refused: ${error.message}`;
-    const cause =
-      this.#client.status === 'ready' ? error.message : (this.#lastError ?? 'the connection is closed');
+    const cause = this.#client.status === 'ready' ? error.message : (this.#lastError ?? 'the connection is closed');
     return `${this.name} is away: ${cause}`;
   }
 }

@@ -22,12 +22,7 @@ function decodeNotice(text: string): string[] | undefined {
 }
 
 /** Subscribes to change notices on a separate connection, until the returned function is called. */
-export function subscribe(
-  server: RedisServer,
-  channel: string,
-  listener: ViewListener,
-  logger: Logger,
-): () => void {
+export function subscribe(server: RedisServer, channel: string, listener: ViewListener, logger: Logger): () => void {
   const client = createClient(server);
   const logError = (error: Error): void => logger.debug({ cause: error.message }, 'no notices from Redis');
   const reconnect = (error: Error): void => {

@@ -52,13 +52,7 @@ export class RedisView implements View {
 
   async write(onto: ViewHead, next: ViewHead, rows: readonly ViewRow[]): Promise<boolean> {
     const notice = encodeNotice(hostsWithChangedAssignments(rows));
-    const header: ScriptArguments = [
-      this.#channel,
-      notice,
-      ...encodeHead(next),
-      onto.generation,
-      onto.sequence,
-    ];
+    const header: ScriptArguments = [this.#channel, notice, ...encodeHead(next), onto.generation, onto.sequence];
     return (await this.#connection.run('viewWrite', header.concat(encodeEdits(rows)))) === 1;
   }
 
@@ -67,18 +61,9 @@ export class RedisView implements View {
     return { head, rows: rowsWithUsage(rows) };
   }
 
-  async list(
-    table: ListedTable,
-    after: string | undefined,
-    limit: number,
-  ): Promise<ViewRead<Array<[string, string]>>> {
+  async list(table: ListedTable, after: string | undefined, limit: number): Promise<ViewRead<Array<[string, string]>>> {
     const lowerBound = after === undefined ? '-' : `(${after}`;
-    const reply = await this.#connection.run('viewList', [
-      rowsIndex(table),
-      orderIndex(table),
-      lowerBound,
-      limit,
-    ]);
+    const reply = await this.#connection.run('viewList', [rowsIndex(table), orderIndex(table), lowerBound, limit]);
     const { head, rows } = decodeRead(reply);
     const [keys, values] = [rows[0], rowsWithUsage(rows[1])];
     return { head, rows: keys.map((key, index) => [key, values[index] as string]) };
@@ -99,12 +84,7 @@ export class RedisView implements View {
     const remove = this.#watchers.add(listener);
     if (!this.#closed) {
       const server = this.#options;
-      this.#unsubscribe ??= subscribe(
-        server,
-        this.#channel,
-        (hosts) => this.#watchers.notify(hosts),
-        server.logger,
-      );
+      this.#unsubscribe ??= subscribe(server, this.#channel, (hosts) => this.#watchers.notify(hosts), server.logger);
     }
     return () => {
       remove();

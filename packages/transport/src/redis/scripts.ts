@@ -4,13 +4,7 @@ import { rowsIndex } from './keys.ts';
 /** Lua's `unpack` fails at about 8,000 values. This limit is even, so that key-value pairs are never split. */
 export const MAX_ARGUMENTS = 2000;
 
-export type StoredHead = [
-  generation: string,
-  ledger: string,
-  sequence: string,
-  offset: string,
-  complete: string,
-];
+export type StoredHead = [generation: string, ledger: string, sequence: string, offset: string, complete: string];
 
 export function encodeHead({ generation, ledger, sequence, offset, complete }: ViewHead): StoredHead {
   return [generation, ledger, String(sequence), String(offset), String(complete)];

@@ -16,9 +16,7 @@ export class ExternalKafkaClient {
   }
 
   producer(config: ProducerConfig): Promise<Producer> {
-    return connected(
-      this.#kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner, ...config }),
-    );
+    return connected(this.#kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner, ...config }));
   }
 
   async createTopic(topic: string, numPartitions: number, settings: Record<string, string>): Promise<void> {

@@ -22,11 +22,7 @@ export function describeLogContract(create: () => Log | Promise<Log>): void {
     it('starts empty, and counts what is appended', async () => {
       expect(await log.endOffsets('requests')).toEqual([0, 0, 0, 0]);
       expect(await log.append([])).toEqual([]);
-      const positions = await log.append([
-        record('claims', 'a'),
-        record('reports', 'b'),
-        record('claims', 'c'),
-      ]);
+      const positions = await log.append([record('claims', 'a'), record('reports', 'b'), record('claims', 'c')]);
       expect(positions).toEqual([at('claims', 0), at('reports', 0), at('claims', 1)]);
       expect(await log.endOffsets('claims')).toEqual([2]);
     });
@@ -47,9 +43,7 @@ export function describeLogContract(create: () => Log | Promise<Log>): void {
         Array.from({ length }, (_, index) => record('requests', `${call}/${index}`, `key ${index % 50}`)),
       );
       const positions = (await Promise.all(calls.map((records) => log.append(records)))).flat();
-      const partitions = await Promise.all(
-        [0, 1, 2, 3].map((index) => readToEnd(log, at('requests', 0, index))),
-      );
+      const partitions = await Promise.all([0, 1, 2, 3].map((index) => readToEnd(log, at('requests', 0, index))));
       const sent = calls.flat();
       const found = positions.map(({ partition, offset }) => String(partitions[partition]?.[offset]?.value));
       expect(found).toEqual(sent.map(({ value }) => value));
@@ -167,9 +161,7 @@ export function describeLogContract(create: () => Log | Promise<Log>): void {
 
     it("doesn't disturb a member whose partitions stay as they were", async () => {
       const members = [log.joinGroup('schedulers', 'requests'), log.joinGroup('schedulers', 'requests')];
-      await expect
-        .poll(async () => (await Promise.all(members.map(held))).flat().length, WAIT_OPTIONS)
-        .toBe(4);
+      await expect.poll(async () => (await Promise.all(members.map(held))).flat().length, WAIT_OPTIONS).toBe(4);
       const leases = await Promise.all(members.map((member) => member.lease(NEVER_ABORTED)));
       expect(await held(log.joinGroup('schedulers', 'requests'))).toHaveLength(1);
       await Promise.all(members.map(held));
@@ -180,9 +172,7 @@ export function describeLogContract(create: () => Log | Promise<Log>): void {
       const holder = log.joinGroup('writers', 'claims');
       const { lost } = await holder.lease(NEVER_ABORTED);
       const standby = log.joinGroup('writers', 'claims');
-      const takeover = standby
-        .lease(NEVER_ABORTED)
-        .then(({ partitions }) => ({ partitions, afterLoss: lost.aborted }));
+      const takeover = standby.lease(NEVER_ABORTED).then(({ partitions }) => ({ partitions, afterLoss: lost.aborted }));
       expect(await held(log.joinGroup('others', 'claims'))).toEqual([0]);
       expect(await held(holder)).toEqual([0]);
       await holder.leave();

@@ -8,32 +8,10 @@ import {
   ViewUnavailable,
 } from '../view/view.ts';
 
-export const TABLES: readonly ViewTable[] = [
-  'entities',
-  'providers',
-  'workloads',
-  'assignments',
-  'roots',
-  'usage',
-];
+export const TABLES: readonly ViewTable[] = ['entities', 'providers', 'workloads', 'assignments', 'roots', 'usage'];
 export const WAIT_OPTIONS = { timeout: 20_000, interval: 10 };
 
-const AWKWARD_KEYS = [
-  '__proto__',
-  'größe',
-  'a/b',
-  '🚢',
-  '～',
-  '',
-  ' ',
-  '-',
-  '+',
-  '(a',
-  '{x}',
-  'a\0b',
-  'a\r\n',
-  'Z',
-];
+const AWKWARD_KEYS = ['__proto__', 'größe', 'a/b', '🚢', '～', '', ' ', '-', '+', '(a', '{x}', 'a\0b', 'a\r\n', 'Z'];
 
 type Notice = readonly string[] | undefined;
 
@@ -220,8 +198,7 @@ export function describeViewContract(open: () => View): void {
       );
       expect(await listKeys(view, 'providers', 10)).toEqual(['a']);
       await view.reset(second);
-      for (const table of TABLES)
-        expect(await view.get(table, ['a'])).toEqual({ head: second, rows: [undefined] });
+      for (const table of TABLES) expect(await view.get(table, ['a'])).toEqual({ head: second, rows: [undefined] });
       expect(await listKeys(view, 'providers', 10)).toEqual([]);
     });
 

@@ -53,11 +53,7 @@ export interface View {
   write(onto: ViewHead, next: ViewHead, rows: readonly ViewRow[]): Promise<boolean>;
   get(table: ViewTable, keys: readonly string[]): Promise<ViewRead<Array<string | undefined>>>;
   /** Up to `limit` rows whose keys come after `after`, in the order of their UTF-8 bytes. */
-  list(
-    table: ListedTable,
-    after: string | undefined,
-    limit: number,
-  ): Promise<ViewRead<Array<[string, string]>>>;
+  list(table: ListedTable, after: string | undefined, limit: number): Promise<ViewRead<Array<[string, string]>>>;
   /** Yields `entities` values in pages. A row written during the scan may be missed, repeated, old or new. */
   scan(): AsyncIterable<ViewRead<string[]>>;
   /**

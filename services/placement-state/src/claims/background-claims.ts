@@ -25,8 +25,8 @@ import { applyPlacement, checkPlacement, previewOf, resolveInstance } from '../l
 import type { Transaction } from '../transaction/transaction.ts';
 
 /**
- * Judges what a scheduler proposes of its own accord. The reason for it must still hold, so a repeat, or a late
- * record from a scheduler that has been replaced, does nothing that isn't wanted now.
+ * Checks and applies a claim that no request asked for. Its cause must still hold, so a duplicate, or a late claim from
+ * a scheduler that has been replaced, can't do anything that is no longer wanted.
  */
 export function applyBackgroundClaim(claim: BackgroundClaim, transaction: Transaction): void {
   const { fleet } = transaction;
@@ -49,17 +49,12 @@ export function applyBackgroundClaim(claim: BackgroundClaim, transaction: Transa
   }
 }
 
-function placeWait(
-  claim: ClaimOf<'landing'>,
-  wait: WaitEntity,
-  needs: Needs,
-  transaction: Transaction,
-): void {
+function placeWait(claim: ClaimOf<'landing'>, wait: WaitEntity, needs: Needs, transaction: Transaction): void {
   const placement = checkPlacement(claim, wait.instances, needs, transaction.fleet);
   if (!placement) return;
   const { workload } = wait;
   const reason = transaction.checkResultSize({ workload }, undefined, previewOf(placement));
-  // An instance that had a place is not given up, as another host may take less to describe.
+  // An evicted instance keeps waiting if its result would be too large, because that of another host may be smaller.
   if (reason && !wait.whole) return;
   transaction.remove(wait);
   transaction.notifyOwner(
@@ -77,18 +72,16 @@ function reserve(
 ): void {
   const { fleet, time } = transaction;
   const isUsable = (places: readonly Place[]): boolean =>
-    places.length === wait.instances.length &&
-    places.every((place) => couldFitOnceVacated(place, needs, fleet));
+    places.length === wait.instances.length && places.every((place) => couldFitOnceVacated(place, needs, fleet));
   if (placements.length === 0) {
-    if (wait.reservation && !isUsable(wait.reservation.places))
-      transaction.put({ ...wait, reservation: undefined });
+    if (wait.reservation && !isUsable(wait.reservation.places)) transaction.put({ ...wait, reservation: undefined });
   } else if (wait.due && isUsable(placements) && fitsInResult(placements)) {
     const places = placements.map(({ host, allocations }) => ({ host, allocations }));
     transaction.put({ ...wait, due: undefined, reservation: { places, madeAt: time, blockers, tried } });
   }
 }
 
-/** That bounds the ledger's records too: they hold each place at most twice. */
+/** This also bounds the ledger's records, which hold each place at most twice. */
 function fitsInResult(places: readonly Place[]): boolean {
   return jsonBytes(places.map(({ allocations }) => allocations)) <= LIMITS.messageBytes;
 }
@@ -96,16 +89,12 @@ function fitsInResult(places: readonly Place[]): boolean {
 function relocate({ to }: ClaimOf<'relocation'>, instance: InstanceEntity, transaction: Transaction): void {
   const { fleet } = transaction;
   const vacating = providersToVacate(instance, fleet);
-  if (unmovableReason(instance, fleet) || !vacating.some((provider) => remainingMoves(provider, fleet) > 0))
-    return;
+  if (unmovableReason(instance, fleet) || !vacating.some((provider) => remainingMoves(provider, fleet) > 0)) return;
   const needs = needsOfRelocation(instance, definitionOfInstance(instance, fleet));
-  if (
-    !fitsInResult([to]) ||
-    !TentativeChanges.whatIf(fleet, (tentative) => moveFits(instance, to, needs, tentative))
-  )
+  if (!fitsInResult([to]) || !TentativeChanges.whatIf(fleet, (tentative) => moveFits(instance, to, needs, tentative)))
     return;
   startMoveAndNotify(instance, to, needs, transaction);
-  // What was said of the others is from before this move became possible.
+  // The obstacles of the other instances were recorded before this move became possible, so they may be outdated.
   for (const other of vacating.flatMap(instancesOn))
     if (other.obstacle) transaction.putIfChanged({ ...other, obstacle: undefined });
 }

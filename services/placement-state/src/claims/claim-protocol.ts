@@ -62,8 +62,7 @@ export class ClaimChecker {
   process(claim: ClaimRecord, offset: number, transaction: Transaction): void {
     const { claimsIssued } = transaction;
     if (!this.#restsOnRejectedClaim(claim)) {
-      if ('source' in claim)
-        settle(claim, transaction, (position) => this.#check(claim, position, transaction));
+      if ('source' in claim) settle(claim, transaction, (position) => this.#check(claim, position, transaction));
       else unlessPluginFails(() => applyBackgroundClaim(claim, transaction));
     }
     if (takesCapacity(claim) && transaction.claimsIssued === claimsIssued) this.#trackRejected(claim, offset);
@@ -109,9 +108,7 @@ export class ClaimChecker {
 
   /** A refusal or an eviction is wrong if its scheduler assumed that a claim took capacity, and that claim took none. */
   #restsOnRejectedClaim({ by, restsOn }: ClaimRecord): boolean {
-    return (
-      restsOn !== undefined && (restsOn < this.#trackedFrom || restsOn <= (this.#lastRejected.get(by) ?? -1))
-    );
+    return restsOn !== undefined && (restsOn < this.#trackedFrom || restsOn <= (this.#lastRejected.get(by) ?? -1));
   }
 
   #trackRejected({ by }: ClaimRecord, offset: number): void {
@@ -129,11 +126,7 @@ export function settleAsInvalid(claim: RequestClaim, reason: Reason, transaction
 }
 
 /** The result and the settled offset are written together, so a request takes effect and is answered exactly once. */
-function settle(
-  claim: RequestClaim,
-  transaction: Transaction,
-  check: (position: Position) => ClaimOutcome,
-): void {
+function settle(claim: RequestClaim, transaction: Transaction, check: (position: Position) => ClaimOutcome): void {
   const { partition, offset, index } = claim.source;
   const window = transaction.state.window(partition);
   const settled = needsClaim(window, claim.source) ? withSettled(window, claim.source) : undefined;
@@ -164,8 +157,7 @@ function settle(
 
 /** The request's key and the start of its value, for its dead letter. */
 function originalRecordOf(claim: RequestClaim): [key: Buffer | null, excerpt: string | null] {
-  if (claim.type === 'invalid')
-    return [claim.key === null ? null : Buffer.from(claim.key, 'base64'), claim.record];
+  if (claim.type === 'invalid') return [claim.key === null ? null : Buffer.from(claim.key, 'base64'), claim.record];
   const value = checkNesting(claim.request) ? null : Buffer.from(JSON.stringify(claim.request ?? null));
   return [claim.workload === undefined ? null : Buffer.from(claim.workload), excerptOf(value)];
 }

@@ -26,7 +26,9 @@ import type { Transaction } from '../transaction/transaction.ts';
 
 type Adopt = CommandOf<'workload.adopt'>;
 
-/** Records what already runs, whatever the capacity and the rules say. Only what can't be true is refused. */
+/**
+ * Records a workload that is already running, regardless of capacity and constraints. It refuses only the impossible.
+ */
 export function adopt(command: Adopt, id: string, transaction: Transaction): ResultBody {
   const { fleet } = transaction;
   const { workload, placements } = command;
@@ -56,7 +58,7 @@ export function adopt(command: Adopt, id: string, transaction: Transaction): Res
   return applied();
 }
 
-/** Without `resources` or `parts`, an instance is taken to need what the first one holds. */
+/** Without `resources` or `parts`, every instance is assumed to need what the first one has allocated. */
 function adoptedDefinition(command: Adopt): Definition {
   const { placements, preemptible = false } = command;
   const resources = requestsResources(command)
@@ -80,10 +82,7 @@ function checkPlacements(placements: readonly Placement[], fleet: Fleet): Result
   const totals = totalsByClass(placements.flatMap(({ allocations }) => allocationEntries(allocations)));
   for (const { host: name, allocations } of placements) {
     const host = fleet.hosts.get(name);
-    if (!host)
-      return fleet.provider(name)?.root
-        ? refused('conflict', `${name} is not a host`)
-        : unknownProvider(name);
+    if (!host) return fleet.provider(name)?.root ? refused('conflict', `${name} is not a host`) : unknownProvider(name);
     if (host.root.exclusive > 0 || (host.report.baremetal && (host.root.occupants > 0 || taken.has(name)))) {
       return refused('conflict', `${name} is bare metal, and takes no second instance`);
     }
@@ -102,8 +101,7 @@ function checkPlacements(placements: readonly Placement[], fleet: Fleet): Result
         (resourceClass) =>
           !Number.isSafeInteger((provider.used.get(resourceClass) ?? 0) + (totals[resourceClass] ?? 0)),
       );
-      if (overflowing)
-        return refused('conflict', `the use of ${overflowing} on ${supplier} could pass 2^53 - 1`);
+      if (overflowing) return refused('conflict', `the use of ${overflowing} on ${supplier} could pass 2^53 - 1`);
     }
   }
   return undefined;

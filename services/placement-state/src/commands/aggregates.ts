@@ -29,16 +29,11 @@ export function setAggregate(command: CommandOf<'aggregate.set'>, transaction: T
   ]);
 }
 
-export function deleteAggregate(
-  { aggregate }: CommandOf<'aggregate.delete'>,
-  transaction: Transaction,
-): ResultBody {
+export function deleteAggregate({ aggregate }: CommandOf<'aggregate.delete'>, transaction: Transaction): ResultBody {
   const { aggregates } = transaction.fleet;
   const { entity, members = [] } = aggregates.get(aggregate) ?? {};
   if (!entity)
-    return applied([
-      `nothing changed: no aggregate is named ${aggregate}${didYouMean(aggregate, aggregates.keys())}`,
-    ]);
+    return applied([`nothing changed: no aggregate is named ${aggregate}${didYouMean(aggregate, aggregates.keys())}`]);
   for (const { name } of [...members]) transaction.remove({ type: 'membership', aggregate, provider: name });
   transaction.remove(entity);
   return applied();

@@ -6,7 +6,7 @@ import { deleteAggregate, setAggregate } from './aggregates.ts';
 import { setPolicy } from './policy.ts';
 import { deleteProvider, setProvider } from './providers.ts';
 
-/** A command takes effect whole, or not at all. */
+/** Applies an operator's command, either completely or not at all. */
 export function applyCommand(
   command: Command,
   position: Position,

@@ -1,6 +1,6 @@
 import { isObject, jsonBytes, LIMITS, type ResultBody } from '@berth/api';
 
-/** A merge patch, as in RFC 7396: objects are merged key by key, and null removes a key. */
+/** Applies a JSON merge patch (RFC 7396): objects are merged key by key, and null removes a key. */
 export function mergePatch<Settings extends object>(settings: Settings, patch: object): Settings {
   const entries = new Map<string, unknown>(Object.entries(settings));
   for (const [key, value] of Object.entries(patch)) {
@@ -11,7 +11,7 @@ export function mergePatch<Settings extends object>(settings: Settings, patch: o
   return Object.fromEntries(entries) as Settings;
 }
 
-/** Merging has no end, so what it builds needs a bound of its own. */
+/** Repeated patches could grow the settings without end, so the merged value has its own size limit. */
 export function checkMergedSize(what: string, settings: object): ResultBody | undefined {
   const bytes = jsonBytes(settings);
   if (bytes <= LIMITS.settingsBytes) return undefined;

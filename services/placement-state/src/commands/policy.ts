@@ -1,11 +1,4 @@
-import {
-  applied,
-  BUILT_IN_SOLVERS,
-  type CommandOf,
-  DEFAULT_POLICY,
-  didYouMean,
-  type ResultBody,
-} from '@berth/api';
+import { applied, BUILT_IN_SOLVERS, type CommandOf, DEFAULT_POLICY, didYouMean, type ResultBody } from '@berth/api';
 import type { Plugins } from '@berth/engine';
 import { entityKey, type PolicyEntity } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
@@ -13,11 +6,7 @@ import { checkMergedSize, mergePatch } from './merge-patch.ts';
 
 const UNSET: PolicyEntity = { type: 'policy', policy: {} };
 
-export function setPolicy(
-  command: CommandOf<'policy.set'>,
-  plugins: Plugins,
-  transaction: Transaction,
-): ResultBody {
+export function setPolicy(command: CommandOf<'policy.set'>, plugins: Plugins, transaction: Transaction): ResultBody {
   const message = unknownNameIn(command, plugins);
   if (message) return { status: 'invalid', reason: { code: 'invalid', message } };
   const current = transaction.state.entities.get(entityKey(UNSET));
@@ -28,7 +17,7 @@ export function setPolicy(
   return applied();
 }
 
-/** Null is let through under any name, so that what a plugin left behind can be cleared. */
+/** Null is accepted under any name, so that the settings of a removed plugin can be cleared. */
 function unknownNameIn({ policy }: CommandOf<'policy.set'>, plugins: Plugins): string | undefined {
   const setIn = (values: object | null | undefined): string[] =>
     Object.entries(values ?? {}).flatMap(([name, value]) => (value === null ? [] : name));

@@ -1,11 +1,4 @@
-import {
-  applied,
-  type CommandOf,
-  formatCount,
-  type ProviderStatus,
-  type ResultBody,
-  refused,
-} from '@berth/api';
+import { applied, type CommandOf, formatCount, type ProviderStatus, type ResultBody, refused } from '@berth/api';
 import { isInUse, type Provider } from '@berth/state';
 import { startDrain } from '../lifecycle/drains.ts';
 import { evacuate } from '../lifecycle/evictions.ts';
@@ -20,7 +13,7 @@ export function setProvider(
 ): ResultBody {
   const known = transaction.fleet.provider(provider);
   const isKnown = known?.root !== undefined;
-  // Capabilities may arrive before the inventory does; a status for an unknown name is more likely a slip.
+  // Capabilities may be set before the inventory arrives, but a status for an unknown name is probably a typo.
   if (!isKnown && (status || !capabilities)) return unknownProvider(provider);
   if (known && status) setStatus(known, status, id, transaction);
   if (capabilities) setCapabilities(provider, null, capabilities, transaction);
@@ -36,7 +29,7 @@ function setStatus(provider: Provider, status: ProviderStatus, id: string, trans
   else if (status === 'fenced') evacuate(provider, `${name} was fenced`, transaction);
 }
 
-/** Forgets a root and all that was said of its tree, or what was said of a name that never reported. */
+/** Deletes a root with all the records of its tree, or the records of a name that has never reported an inventory. */
 export function deleteProvider(command: CommandOf<'provider.delete'>, transaction: Transaction): ResultBody {
   const provider = transaction.fleet.provider(command.provider);
   if (!provider) return unknownProvider(command.provider);
@@ -56,9 +49,7 @@ export function deleteProvider(command: CommandOf<'provider.delete'>, transactio
   }
   for (const member of tree?.providers ?? [provider]) removeProviderRecords(member, transaction);
   if (tree) transaction.remove(tree.report);
-  return applied(
-    condition.cleaning ? [`${name} had not been cleaned since claim ${condition.cleaning}`] : [],
-  );
+  return applied(condition.cleaning ? [`${name} had not been cleaned since claim ${condition.cleaning}`] : []);
 }
 
 function removeProviderRecords(

@@ -1,15 +1,11 @@
 import type { Provider } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
 
-/** A drain that is ordered again and again answers the latest commands. */
+/** If a drain is ordered many times, only this many of the latest commands are answered `drained`. */
 const MAX_DRAIN_IDS = 64;
 
-/** Ordering it again gives the instances whose moves failed a new try. */
-export function startDrain(
-  { name, condition, instances }: Provider,
-  id: string,
-  transaction: Transaction,
-): void {
+/** Ordering a drain again retries the instances whose moves have failed. */
+export function startDrain({ name, condition, instances }: Provider, id: string, transaction: Transaction): void {
   const { ids = [], total = 0 } = condition.drain ?? {};
   const drain = {
     ids: [...new Set([...ids, id])].slice(-MAX_DRAIN_IDS),
@@ -21,7 +17,7 @@ export function startDrain(
   completeDrainIfEmpty(name, transaction);
 }
 
-/** Answers `drained` once nothing lives on the provider or is bound for it. */
+/** Answers `drained` once no instance uses the provider or is moving to it. */
 export function completeDrainIfEmpty(name: string, transaction: Transaction): void {
   const provider = transaction.fleet.provider(name);
   const drain = provider?.condition.drain;

@@ -5,7 +5,7 @@ import type { Transaction } from '../transaction/transaction.ts';
 import { replaceInstance } from './instances.ts';
 import { completeMove, undoMove } from './moves.ts';
 
-/** Takes their places away. Each then waits on its own, and each workload is told once. */
+/** Turns each victim into a separate wait, and notifies each workload's owner once. */
 export function evict(victims: readonly InstanceEntity[], reason: Reason, transaction: Transaction): void {
   for (const [workload, own] of groupBy(victims.toSorted(byInstanceNumber), (victim) => victim.workload))
     transaction.notifyOwner(workload, {
@@ -29,7 +29,7 @@ export function requeueInstance(victim: InstanceEntity, reason: Reason, transact
   replaceInstance(victim, undefined, transaction);
 }
 
-/** For a provider that is off. An instance on the move keeps the end that doesn't rest on it. */
+/** Evicts the instances of a provider that is off. A moving instance keeps whichever end does not use that provider. */
 export function evacuate({ name, instances }: Provider, message: string, transaction: Transaction): void {
   const reason: Reason = { code: 'host-down', message };
   const lost: InstanceEntity[] = [];
@@ -38,8 +38,7 @@ export function evacuate({ name, instances }: Provider, message: string, transac
     const instance = transaction.fleet.workload(workload)?.instances.get(number);
     if (!instance) continue;
     if (!usesProvider(instance, name)) undoMove(instance, reason, transaction);
-    else if (instance.move && !usesProvider(instance.move, name))
-      completeMove(instance, 'starting', transaction);
+    else if (instance.move && !usesProvider(instance.move, name)) completeMove(instance, 'starting', transaction);
     else lost.push(instance);
   }
   evict(lost, reason, transaction);

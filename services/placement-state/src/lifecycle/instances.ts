@@ -14,12 +14,8 @@ import { placementOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { completeDrainIfEmpty } from './drains.ts';
 
-/** A place under a new claim. */
-export function claimPlace(
-  proposal: Proposal,
-  needs: Needs | undefined,
-  transaction: Transaction,
-): ClaimedPlace {
+/** Issues a new claim id for the proposed place. */
+export function claimPlace(proposal: Proposal, needs: Needs | undefined, transaction: Transaction): ClaimedPlace {
   const { host, allocations } = proposal;
   return {
     claim: transaction.nextClaimId(),
@@ -37,7 +33,7 @@ export function createInstance(
   state: InstanceState,
   transaction: Transaction,
 ): Placement {
-  // Without a spread, all the fields lie in the one object.
+  // The fields are listed because V8 stores those of a spread outside the object, which takes more memory.
   const { claim, host, allocations, claimedAt, forParts, exclusive } = place;
   const entity: InstanceEntity = {
     type: 'instance',
@@ -56,7 +52,7 @@ export function createInstance(
   return placementOf(entity);
 }
 
-/** Ends an instance, and its workload with the last one. */
+/** Deletes an instance, and its workload if that was the last one. */
 export function deleteInstance(instance: InstanceEntity, transaction: Transaction): void {
   replaceInstance(instance, undefined, transaction);
   deleteWorkloadIfEmpty(instance.workload, transaction);
@@ -67,7 +63,10 @@ export function deleteWorkloadIfEmpty(name: string, transaction: Transaction): v
   if (workload && workload.instances.size + workload.waits.size === 0) transaction.remove(workload.entity);
 }
 
-/** Every change by which an instance gives something up goes through here, so that what follows from it does. */
+/**
+ * Every change that frees an allocation must go through here. It marks nodes for cleaning, drops retired children that
+ * are now unused, and completes drains.
+ */
 export function replaceInstance(
   before: InstanceEntity,
   after: InstanceEntity | undefined,
@@ -87,7 +86,7 @@ export function replaceInstance(
   }
 }
 
-/** For a wait whose size has changed: what was held for it, and said of it, is out of date. */
+/** Changes a wait's instances or size. Its reservation and obstacle no longer apply, and are dropped. */
 export function resizeWait(wait: WaitEntity, instances: readonly number[], transaction: Transaction): void {
   transaction.remove(wait);
   if (instances.length === 0) return;
@@ -95,12 +94,8 @@ export function resizeWait(wait: WaitEntity, instances: readonly number[], trans
   transaction.put({ ...wait, instances, due, reservation: undefined, obstacle: undefined });
 }
 
-/** Ends the instances of these numbers, placed or waiting, and the workload with its last one. */
-export function releaseInstances(
-  workload: Workload,
-  numbers: readonly number[],
-  transaction: Transaction,
-): void {
+/** Releases these instances, placed or waiting, and deletes the workload if none is left. */
+export function releaseInstances(workload: Workload, numbers: readonly number[], transaction: Transaction): void {
   const name = workload.entity.workload;
   const ending = new Set(numbers);
   for (const wait of [...workload.waits.values()]) {

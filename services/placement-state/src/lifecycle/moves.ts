@@ -1,30 +1,19 @@
 import { canonicalJson, type Move, type Reason } from '@berth/api';
-import {
-  definitionOfInstance,
-  type InstanceEntity,
-  type InstanceState,
-  type Needs,
-  type Proposal,
-} from '@berth/state';
+import { definitionOfInstance, type InstanceEntity, type InstanceState, type Needs, type Proposal } from '@berth/state';
 import { moveOf, placementOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { claimPlace, replaceInstance } from './instances.ts';
 
-/** Of the hosts that failed to take an instance over, the ledger keeps the last ones. */
+/** The ledger keeps only this many of the latest hosts that an instance failed to move to. */
 const MAX_FAILED_MOVES = 100;
 
-export function startMove(
-  instance: InstanceEntity,
-  to: Proposal,
-  needs: Needs,
-  transaction: Transaction,
-): Move {
+export function startMove(instance: InstanceEntity, to: Proposal, needs: Needs, transaction: Transaction): Move {
   const move = claimPlace(to, needs, transaction);
   transaction.put({ ...instance, move, obstacle: undefined });
   return moveOf(instance, move);
 }
 
-/** Starts a move that the workload's owner did not ask for, and tells them. */
+/** Starts a move that the workload's owner did not request, and notifies the owner. */
 export function startMoveAndNotify(
   instance: InstanceEntity,
   to: Proposal,
@@ -40,19 +29,17 @@ export function startMoveAndNotify(
   return move;
 }
 
-/** The destination becomes the instance's only place. It is still `starting` when the source was lost first. */
+/** The destination becomes the instance's only place. Its state is `starting` if the source was lost first. */
 export function completeMove(before: InstanceEntity, state: InstanceState, transaction: Transaction): void {
   const { workload, instance, move } = before;
   if (!move) return;
   endMove(before, { type: 'instance', workload, instance, ...move, state }, undefined, transaction);
 }
 
-/** The instance stays where it was, and as large as it was. */
+/** The instance stays on its source host, at its old size. */
 export function undoMove(before: InstanceEntity, reason: Reason, transaction: Transaction): void {
   if (!before.move) return;
-  const failedMoves = [...new Set([...(before.failedMoves ?? []), before.move.host])].slice(
-    -MAX_FAILED_MOVES,
-  );
+  const failedMoves = [...new Set([...(before.failedMoves ?? []), before.move.host])].slice(-MAX_FAILED_MOVES);
   endMove(before, { ...before, move: undefined, failedMoves }, reason, transaction);
   if (before.size) undoResize(before, transaction);
 }
@@ -73,12 +60,11 @@ function endMove(
   replaceInstance(before, after, transaction);
 }
 
-/** When a resize has come to nothing for every instance, the workload is again of the size that they all have. */
+/** If the resize has failed for every instance, the workload's definition goes back to their common size. */
 function undoResize({ workload: name, size }: InstanceEntity, transaction: Transaction): void {
   const workload = transaction.fleet.workload(name);
   const instances = [...(workload?.instances.values() ?? [])];
-  if (!workload || instances.some((other) => other.move || canonicalJson(other.size) !== canonicalJson(size)))
-    return;
+  if (!workload || instances.some((other) => other.move || canonicalJson(other.size) !== canonicalJson(size))) return;
   transaction.updateDefinition(workload.entity, { ...workload.entity.definition, resources: size });
   for (const instance of instances) transaction.put({ ...instance, size: undefined });
 }

@@ -16,52 +16,44 @@ import type { Transaction } from '../transaction/transaction.ts';
 import { evict } from './evictions.ts';
 import { claimPlace, createInstance } from './instances.ts';
 
-/** Placements that fit now, once the victims are gone. */
+/** Placements that have been checked: they fit now, once the victims are evicted. */
 export interface CheckedPlacement {
   readonly needs: Needs;
   readonly placements: readonly Proposal[];
   readonly victims: readonly InstanceEntity[];
-  /** Why it must wait all the same: a victim leaves a node that has to be cleaned. */
+  /** Set if the instances must still wait, because a victim leaves a bare-metal node that has to be cleaned. */
   readonly waitReason: Reason | undefined;
 }
 
 export type WaitFields = Omit<WaitEntity, 'type' | 'instances' | 'reason'>;
 
-/** The instance, if it still has the claim that the scheduler saw. */
-export function resolveInstance(
-  { workload, instance, claim }: InstanceRef,
-  fleet: Fleet,
-): InstanceEntity | undefined {
+/** Returns the instance if it still has the claim id that the scheduler saw. */
+export function resolveInstance({ workload, instance, claim }: InstanceRef, fleet: Fleet): InstanceEntity | undefined {
   const found = fleet.workload(workload)?.instances.get(instance);
   return found?.claim === claim ? found : undefined;
 }
 
-/** Undefined unless the claim places exactly these instances, and holds now. Victims that aren't needed are spared. */
+/**
+ * Returns undefined unless the claim places exactly these instances and fits now. It drops victims that aren't needed.
+ */
 export function checkPlacement(
   { placements, evicts = [] }: ClaimOf<'claim' | 'landing'>,
   numbers: readonly number[],
   needs: Needs,
   fleet: Fleet,
 ): CheckedPlacement | undefined {
-  if (
-    placements.length !== numbers.length ||
-    placements.some(({ instance }, index) => instance !== numbers[index])
-  )
+  if (placements.length !== numbers.length || placements.some(({ instance }, index) => instance !== numbers[index]))
     return undefined;
   if (evicts.length === 0)
-    return allFit(placements, needs, fleet)
-      ? { needs, placements, victims: [], waitReason: undefined }
-      : undefined;
+    return allFit(placements, needs, fleet) ? { needs, placements, victims: [], waitReason: undefined } : undefined;
   const named = [...new Set(evicts.flatMap((ref) => resolveInstance(ref, fleet) ?? []))];
   const victims = named.every((victim) => mayEvict(needs, victim, fleet))
     ? minimalVictims(named, placements, needs, fleet)
     : undefined;
-  return (
-    victims && { needs, placements, victims, waitReason: cleaningWaitReason(victims, placements, fleet) }
-  );
+  return victims && { needs, placements, victims, waitReason: cleaningWaitReason(victims, placements, fleet) };
 }
 
-/** The answer, short of its claim ids. */
+/** The result that `applyPlacement` would give, without the claim ids. */
 export function previewOf({ needs, placements, victims, waitReason }: CheckedPlacement): ResultBody {
   const evicts =
     victims.length > 0
@@ -76,12 +68,8 @@ export function previewOf({ needs, placements, victims, waitReason }: CheckedPla
   };
 }
 
-/** Evicts and places in one change, so that a victim can't slip back in. `wait` is how it waits, if it must. */
-export function applyPlacement(
-  checked: CheckedPlacement,
-  wait: WaitFields,
-  transaction: Transaction,
-): ResultBody {
+/** Evicts and places in one transaction, so a victim can't take the capacity back. `wait` is used if it must wait. */
+export function applyPlacement(checked: CheckedPlacement, wait: WaitFields, transaction: Transaction): ResultBody {
   const { needs, placements, victims, waitReason } = checked;
   if (victims.length > 0) {
     const message = `its room was needed for a workload of priority ${priorityOf(needs.definition)}`;

@@ -5,7 +5,7 @@ import { requeueInstance } from './evictions.ts';
 import { deleteInstance } from './instances.ts';
 import { completeMove } from './moves.ts';
 
-/** The instance's present host could not start it. */
+/** Handles a failed start on the instance's current host. */
 export function failStart(instance: InstanceEntity, reason: Reason, transaction: Transaction): void {
   const { workload, host, move } = instance;
   const failedOn = [...(instance.failedOn ?? []), host];
@@ -22,7 +22,7 @@ export function failStart(instance: InstanceEntity, reason: Reason, transaction:
   }
 }
 
-/** Workloads are counted, not instances, so that one bad image can't take the whole fleet out of service. */
+/** Counts workloads rather than instances, so that one bad image can't take the whole fleet out of service. */
 export function recordHostFailure(host: string, workload: string, transaction: Transaction): void {
   const { policy } = transaction.fleet;
   const { failures = [], setAsideAt } = transaction.fleet.provider(host)?.condition ?? {};
@@ -38,7 +38,7 @@ export function clearHostFailures(host: string, transaction: Transaction): void 
   transaction.patchCondition(host, { failures: undefined, setAsideAt: undefined });
 }
 
-/** A start that succeeds ends a run of failures, but not a spell aside. */
+/** A successful start resets the count of failures, but a host that is already set aside stays so. */
 export function recordHostSuccess(host: string, transaction: Transaction): void {
   const { failures, setAsideAt } = transaction.fleet.provider(host)?.condition ?? {};
   if (failures && setAsideAt === undefined) clearHostFailures(host, transaction);

@@ -6,14 +6,14 @@ import { setCapabilities, type Transaction } from '../transaction/transaction.ts
 import { applyCleaned, applyInstanceReport } from './instance-status.ts';
 import { applyInventory } from './inventory.ts';
 
-/** A report is answered only when it has an id, or when a whole inventory would otherwise be lost without a word. */
+/** A report is answered only if it has an id, or if it is an inventory that would otherwise be dropped silently. */
 export function applyReport(
   report: Report,
   heartbeats: HeartbeatMonitor,
   transaction: Transaction,
 ): ResultBody | undefined {
   const result = dispatch(report, transaction);
-  // Other services attach capabilities, so those say nothing of whether the provider itself is alive.
+  // Other services may report capabilities, so those reports don't show that the provider is alive.
   if (report.type !== 'provider.capabilities') heartbeats.recordReport(report.provider, transaction);
   const isRefusedInventory = report.type === 'provider.inventory' && result.status !== 'applied';
   return report.id !== undefined || isRefusedInventory ? result : undefined;
@@ -34,10 +34,10 @@ function dispatch(report: Report, transaction: Transaction): ResultBody {
   return applyInstanceReport(report, transaction);
 }
 
-/** A smaller change in load is not worth a write, unless it crosses `maxLoad`. */
+/** A smaller change in load is not written to the ledger, unless it crosses `maxLoad`. */
 const MIN_LOAD_CHANGE = 0.05;
 
-/** What a heartbeat leaves out stays as last reported. */
+/** Fields that a heartbeat leaves out keep their last reported values. */
 export function applyHeartbeat(
   report: ReportOf<'provider.heartbeat'>,
   root: Provider,
@@ -54,7 +54,6 @@ export function applyHeartbeat(
 }
 
 function isWorthWriting(before: Load, after: Load, maxLoad = Number.POSITIVE_INFINITY): boolean {
-  const moved = (kind: keyof Load): boolean =>
-    Math.abs((after[kind] ?? 0) - (before[kind] ?? 0)) >= MIN_LOAD_CHANGE;
+  const moved = (kind: keyof Load): boolean => Math.abs((after[kind] ?? 0) - (before[kind] ?? 0)) >= MIN_LOAD_CHANGE;
   return moved('cpu') || moved('memory') || loadOf(before) > maxLoad !== loadOf(after) > maxLoad;
 }

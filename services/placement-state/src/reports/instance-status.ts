@@ -7,14 +7,13 @@ import type { Transaction } from '../transaction/transaction.ts';
 
 type InstanceReport = ReportOf<'instance.started' | 'instance.finished' | 'instance.failed'>;
 
-/** A report that is late, repeated or from another host changes nothing. */
+/** A report that is late, repeated or from the wrong host changes nothing. */
 export function applyInstanceReport(report: InstanceReport, transaction: Transaction): ResultBody {
   const instance = transaction.fleet.workload(report.workload)?.instances.get(report.instance);
   const reported = [instance, instance?.move].find((place) => place?.host === report.provider);
   if (!instance || !reported)
     return ignored(`instance ${report.instance} of ${report.workload} is not on ${report.provider}`);
-  if (isStale(report.claim, reported.claim))
-    return ignored(`the claim is now ${reported.claim}, not ${report.claim}`);
+  if (isStale(report.claim, reported.claim)) return ignored(`the claim is now ${reported.claim}, not ${report.claim}`);
   const isDestination = reported === instance.move;
   if (report.type === 'instance.finished') deleteInstance(instance, transaction);
   else if (report.type === 'instance.started') applyStarted(report, instance, isDestination, transaction);

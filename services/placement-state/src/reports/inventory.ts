@@ -1,12 +1,4 @@
-import {
-  applied,
-  flattenTree,
-  LIMITS,
-  type ProviderNode,
-  type ReportOf,
-  type ResultBody,
-  refused,
-} from '@berth/api';
+import { applied, flattenTree, LIMITS, type ProviderNode, type ReportOf, type ResultBody, refused } from '@berth/api';
 import { type Fleet, isInUse, type ProviderEntity, providerNamesIn } from '@berth/state';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
 
@@ -15,7 +7,9 @@ type InventoryReport = ReportOf<'provider.inventory'>;
 /** The source of the capabilities that an inventory report lists. */
 const AGENT_SOURCE = 'agent';
 
-/** Replaces a root's tree. It never removes an allocation: a child that vanishes while in use is only retired. */
+/**
+ * Replaces a root's tree. It never removes an allocation: a missing child that is still in use is kept as `retired`.
+ */
 export function applyInventory(report: InventoryReport, transaction: Transaction): ResultBody {
   const { fleet } = transaction;
   const previous = fleet.provider(report.provider)?.report;
@@ -53,19 +47,12 @@ function checkInventory(report: InventoryReport, fleet: Fleet): ResultBody | und
   }
   const tree = fleet.provider(report.provider)?.tree;
   if (tree && Boolean(tree.report.shared) !== Boolean(report.shared) && isInUse(tree)) {
-    return refused(
-      'in-use',
-      `${tree.name} can't change between a host and a shared pool while it holds anything`,
-    );
+    return refused('in-use', `${tree.name} can't change between a host and a shared pool while it holds anything`);
   }
   return undefined;
 }
 
-function entityOf(
-  report: InventoryReport,
-  previous: ProviderEntity | undefined,
-  retired: string[],
-): ProviderEntity {
+function entityOf(report: InventoryReport, previous: ProviderEntity | undefined, retired: string[]): ProviderEntity {
   const { topology, ttlSeconds, available, at = previous?.at, shared, baremetal, needsCleaning } = report;
   return {
     type: 'provider',

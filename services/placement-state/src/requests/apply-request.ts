@@ -36,18 +36,11 @@ export function applyRequest(claimed: ClaimedRequest, transaction: Transaction):
   }
 }
 
-/** The answer to an id that was used before. It changes nothing. */
-export function repeatedResult(
-  request: Request,
-  { sameContent, refusal }: EarlierRequest,
-  fleet: Fleet,
-): ResultBody {
+/** The result for a request whose id has been used before. It changes nothing. */
+export function repeatedResult(request: Request, { sameContent, refusal }: EarlierRequest, fleet: Fleet): ResultBody {
   if (!sameContent) {
     const about = 'workload' in request ? ` about ${request.workload}` : '';
-    return refused(
-      'conflict',
-      `the id ${request.id} was already used for another request${about}; use a new id`,
-    );
+    return refused('conflict', `the id ${request.id} was already used for another request${about}; use a new id`);
   }
   if (refusal) {
     return {
@@ -70,7 +63,7 @@ function release(request: RequestOf<'release'>, workload: Workload, transaction:
   return { status: 'released', instances };
 }
 
-/** The instances that a release would end, in order. */
+/** The numbers of the instances that a release would delete, sorted. */
 function instancesToRelease({ instances }: RequestOf<'release'>, workload: Workload): number[] {
   const named = instances && new Set(instances);
   return instanceNumbersOf(workload).filter((number) => named?.has(number) ?? true);

@@ -1,21 +1,9 @@
-import {
-  type Definition,
-  definitionOf,
-  instanceNumbersFor,
-  type ReasonCode,
-  type ResultBody,
-} from '@berth/api';
+import { type Definition, definitionOf, instanceNumbersFor, type ReasonCode, type ResultBody } from '@berth/api';
 import { checkNewWorkload, needsOf } from '@berth/state';
 import { applyPlacement, checkPlacement, previewOf, type WaitFields } from '../lifecycle/placement.ts';
 import { checkSameDefinition, checkTenant, currentResult } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
-import {
-  applyUnlessDryRun,
-  type Claimed,
-  type RequestOutcome,
-  refusalOrStale,
-  STALE,
-} from './claimed-request.ts';
+import { applyUnlessDryRun, type Claimed, type RequestOutcome, refusalOrStale, STALE } from './claimed-request.ts';
 
 const RETRYABLE_REASONS: readonly ReasonCode[] = ['no-match', 'no-capacity', 'search-limit', 'contention'];
 
@@ -26,15 +14,12 @@ export function boot(claimed: Claimed<'boot'>, transaction: Transaction): Reques
   const existing = fleet.workload(request.workload);
   if (existing)
     return (
-      checkTenant(existing, request.tenant) ??
-      checkSameDefinition(existing, definition) ??
-      currentResult(existing)
+      checkTenant(existing, request.tenant) ?? checkSameDefinition(existing, definition) ?? currentResult(existing)
     );
   const needs = needsOf(definition);
   const reason = checkNewWorkload(needs, fleet);
   if (reason) return { status: 'refused', reason };
-  if (claim.type !== 'claim')
-    return startWaiting(claimed, definition, transaction) ?? refusalOrStale(claimed);
+  if (claim.type !== 'claim') return startWaiting(claimed, definition, transaction) ?? refusalOrStale(claimed);
   const checked = checkPlacement(claim, instanceNumbersFor(definition), needs, fleet);
   if (!checked) return STALE;
   return applyUnlessDryRun(claimed, previewOf(checked), transaction, () => {
@@ -49,8 +34,7 @@ function startWaiting(
   transaction: Transaction,
 ): ResultBody | undefined {
   const { request, claim, id } = claimed;
-  if (!request.wait || claim.type !== 'refusal' || !RETRYABLE_REASONS.includes(claim.reason.code))
-    return undefined;
+  if (!request.wait || claim.type !== 'refusal' || !RETRYABLE_REASONS.includes(claim.reason.code)) return undefined;
   const { reason } = claim;
   const waiting: ResultBody = { status: 'waiting', reason };
   return applyUnlessDryRun(claimed, waiting, transaction, () => {

@@ -2,12 +2,12 @@ import { labelOf, type Position, type Request, type RequestOf, type ResultBody }
 import type { RequestClaim } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
 
-/** A valid request, and what a scheduler made of it. */
+/** A valid request, together with the scheduler's claim for it. */
 export interface ClaimedRequest<Kind extends Request = Request> {
   readonly request: Kind;
   readonly claim: RequestClaim;
   readonly position: Position;
-  /** The caller's id, or else the position. */
+  /** The caller's id, or else the request's position. */
   readonly id: string;
 }
 
@@ -17,7 +17,7 @@ export type RequestOutcome = ResultBody | typeof STALE;
 
 export type Claimed<Type extends Request['type']> = ClaimedRequest<RequestOf<Type>>;
 
-/** Makes the change and gives its answer, unless this is a dry run or the answer would be too large to send. */
+/** Makes the change and returns its result, unless this is a dry run or the result would be too large to send. */
 export function applyUnlessDryRun(
   { request, position }: ClaimedRequest,
   preview: ResultBody,
@@ -29,7 +29,7 @@ export function applyUnlessDryRun(
   return request.dryRun ? preview : change();
 }
 
-/** The scheduler's refusal. For any other record, undefined: its decision no longer holds. */
+/** Passes on the scheduler's refusal. Any other claim that reaches this point is stale. */
 export function refusalOrStale({ claim }: ClaimedRequest): RequestOutcome {
   return claim.type === 'refusal' ? { status: 'refused', reason: claim.reason } : STALE;
 }

@@ -28,9 +28,7 @@ export function move(claimed: Claimed<'move'>, workload: Workload, transaction: 
   if ('reason' in plan) return { status: 'refused', ...plan };
   if (plan.toMove.length === 0) return currentResult(workload);
   const needs = needsOfMove(claimed.request, workload.entity.definition);
-  const moves = TentativeChanges.whatIf(fleet, (tentative) =>
-    checkMoves(claimed, plan.toMove, needs, tentative),
-  );
+  const moves = TentativeChanges.whatIf(fleet, (tentative) => checkMoves(claimed, plan.toMove, needs, tentative));
   if (!moves) return refusalOrStale(claimed);
   const preview: ResultBody = {
     status: 'moving',
@@ -43,7 +41,7 @@ export function move(claimed: Claimed<'move'>, workload: Workload, transaction: 
   }));
 }
 
-/** Each mover with its destination, if the claim has one for each and they all fit now. */
+/** Pairs each instance with its destination, if the claim has one for each and they all fit now. */
 export function checkMoves(
   { claim }: ClaimedRequest,
   toMove: readonly InstanceEntity[],

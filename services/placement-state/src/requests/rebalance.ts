@@ -14,19 +14,13 @@ import { startMoveAndNotify } from '../lifecycle/moves.ts';
 import { resolveInstance } from '../lifecycle/placement.ts';
 import { moveOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
-import {
-  applyUnlessDryRun,
-  type Claimed,
-  type RequestOutcome,
-  refusalOrStale,
-  STALE,
-} from './claimed-request.ts';
+import { applyUnlessDryRun, type Claimed, type RequestOutcome, refusalOrStale, STALE } from './claimed-request.ts';
 
 const SEARCH_LIMIT_WARNING = 'the search reached its bound, so another rebalance may find more';
 
 type PlannedMove = readonly [from: InstanceEntity, to: Proposal, needs: Needs];
 
-/** Starts all of the plan's moves, or none. Undefined when the plan no longer holds. */
+/** Starts all of the plan's moves, or none. */
 export function rebalance(claimed: Claimed<'rebalance'>, transaction: Transaction): RequestOutcome {
   const { claim, request } = claimed;
   if (claim.type !== 'plan') return refusalOrStale(claimed);
@@ -51,7 +45,7 @@ export function rebalance(claimed: Claimed<'rebalance'>, transaction: Transactio
   }));
 }
 
-/** Each move is judged while those before it hold both their hosts, so they may finish, or fail, in any order. */
+/** Each move is checked while the earlier ones hold both their hosts, so the moves may finish or fail in any order. */
 function checkPlan(
   { moves }: ClaimOf<'plan'>,
   tenant: string | undefined,

@@ -8,11 +8,7 @@ import { applyUnlessDryRun, type Claimed, type RequestOutcome, refusalOrStale } 
 import { checkMoves } from './move.ts';
 
 /** Every instance gets the new size, in place or by a move, or none does. */
-export function resize(
-  claimed: Claimed<'resize'>,
-  workload: Workload,
-  transaction: Transaction,
-): RequestOutcome {
+export function resize(claimed: Claimed<'resize'>, workload: Workload, transaction: Transaction): RequestOutcome {
   const plan = TentativeChanges.whatIf(transaction.fleet, (tentative) => {
     const resizePlan = planResize(claimed.request, workload, tentative);
     if ('reason' in resizePlan) return resizePlan;
@@ -25,9 +21,7 @@ export function resize(
 
   const { definition, resizedInPlace, needs, checkedMoves } = plan;
   const { resources = {} } = workload.entity.definition;
-  const instances = new Map(
-    [...workload.instances.values(), ...resizedInPlace].map((each) => [each.instance, each]),
-  );
+  const instances = new Map([...workload.instances.values(), ...resizedInPlace].map((each) => [each.instance, each]));
   const inPlace = currentResult({ ...workload, instances });
   const moves = checkedMoves.map(([from, to]) => moveOf(from, to));
   const preview: ResultBody = moves.length > 0 ? { ...inPlace, status: 'moving', moves } : inPlace;

@@ -12,20 +12,10 @@ import { releaseInstances, resizeWait } from '../lifecycle/instances.ts';
 import { applyPlacement, checkPlacement, previewOf } from '../lifecycle/placement.ts';
 import { currentResult } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
-import {
-  applyUnlessDryRun,
-  type Claimed,
-  type RequestOutcome,
-  refusalOrStale,
-  STALE,
-} from './claimed-request.ts';
+import { applyUnlessDryRun, type Claimed, type RequestOutcome, refusalOrStale, STALE } from './claimed-request.ts';
 
-/** All of an update takes effect, or none of it. Undefined when the scheduler's decision no longer holds. */
-export function update(
-  claimed: Claimed<'update'>,
-  workload: Workload,
-  transaction: Transaction,
-): RequestOutcome {
+/** An update takes effect completely or not at all. */
+export function update(claimed: Claimed<'update'>, workload: Workload, transaction: Transaction): RequestOutcome {
   const { request, claim } = claimed;
   const { definition, toAdd, toRelease } = planUpdate(request, workload);
   const updateDefinition = (): void => transaction.updateDefinition(workload.entity, definition);
@@ -61,7 +51,7 @@ export function update(
   });
 }
 
-/** The answer for the instances that there were, and for the new ones. */
+/** Combines the result for the existing instances with the result for the new ones. */
 function mergeResults(before: ResultBody, added: ResultBody): ResultBody {
   const placements = [...(before.placements ?? []), ...(added.placements ?? [])].sort(byInstanceNumber);
   return {

@@ -10,7 +10,9 @@ import { TimerHeap } from './timer-heap.ts';
 const NEVER = Number.POSITIVE_INFINITY;
 const MIN_RESERVATION_MS = 60_000;
 
-/** The changes that come with time alone. Each follows from an entity and the policy, so a restart forgets none. */
+/**
+ * Start grace periods, wait and move timeouts, and the like. Each is derived from the state, so a restart loses none.
+ */
 export class Deadlines {
   readonly #state: StateStore;
   readonly #receipts: Receipts;
@@ -44,7 +46,7 @@ export class Deadlines {
     }
   }
 
-  /** Only for when all reports have been read: one that confirms the move may lie in the backlog. */
+  /** Call it only when caught up on `reports`, because the confirmation of a move may be in the backlog. */
   expireMoves(transaction: Transaction): void {
     const { moveTimeoutSeconds } = transaction.fleet.policy;
     for (const entity of this.#due(this.#moveTimers, transaction)) {
@@ -107,7 +109,9 @@ function deadlineOf(entity: Entity, policy: Policy): number | undefined {
   }
 }
 
-/** A reservation gets as long as the wait had lasted before it. However slowly hosts empty, one will have time to. */
+/**
+ * A reservation lasts as long as the wait had lasted before it. The periods double, so even slow hosts empty in one.
+ */
 function dueTimeOf({ since, reservation }: WaitEntity, { reserveAfterSeconds }: Policy): number {
   const first = since + reserveAfterSeconds * 1000;
   if (!reservation) return first;

@@ -3,15 +3,17 @@ import { evacuate } from '../lifecycle/evictions.ts';
 import type { Change, Transaction } from '../transaction/transaction.ts';
 import { TimerHeap } from './timer-heap.ts';
 
-/** More hosts down than this share, and than one, says more about the network than about the hosts. */
+/**
+ * If more than one host and more than this share are down, the network is the likelier cause, and evacuation pauses.
+ */
 const MASS_OUTAGE_SHARE = 0.3;
 
-/** Treats a host as fenced once it has been down for long. Its time is that of `Silence`. */
+/** Evacuates a host that has been down for `evacuateAfterSeconds`. It uses the clock of `HeartbeatMonitor`. */
 export class EvacuationTimer {
   readonly #fleet: Fleet;
   readonly #now: () => number;
   readonly #down = new Set<string>();
-  /** By the time from which each one's spell counts, so that a change of policy needs no new order. */
+  /** Ordered by start time rather than by deadline, so that a change of policy needs no reordering. */
   readonly #downSince = new TimerHeap();
   #wasPaused = false;
   #resumedAt = Number.NEGATIVE_INFINITY;
@@ -29,8 +31,7 @@ export class EvacuationTimer {
   onChange({ before, after }: Change): void {
     const condition = after ?? before;
     if (condition?.type !== 'condition') return;
-    const isDown =
-      after?.type === 'condition' && after.down === true && this.#fleet.hosts.has(after.provider);
+    const isDown = after?.type === 'condition' && after.down === true && this.#fleet.hosts.has(after.provider);
     if (isDown !== this.#down.has(condition.provider)) this.#track(condition.provider, isDown);
   }
 
@@ -47,7 +48,7 @@ export class EvacuationTimer {
   #evacuate(name: string, transaction: Transaction): void {
     const host = this.#fleet.hosts.get(name);
     if (!host) return;
-    // After an outage hosts come back one by one, so the last of them get the time to be heard too.
+    // After a mass outage hosts come back one by one, so each gets extra time to send a heartbeat.
     const extraGraceMs = Math.min(this.#graceMs, Math.ceil((host.report.ttlSeconds ?? 0) * 1000));
     const from = this.#resumedAt + extraGraceMs - this.#graceMs;
     if (from > this.#now() - this.#graceMs) {

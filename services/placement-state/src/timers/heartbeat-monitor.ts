@@ -3,8 +3,8 @@ import type { Transaction } from '../transaction/transaction.ts';
 import { TimerHeap } from './timer-heap.ts';
 
 /**
- * Marks providers down when they fall silent. It keeps a time of its own, which starts at a takeover and runs only
- * while placement-state is listening, so that neither a backlog nor Berth's downtime counts against a host.
+ * Marks a provider down when its `ttlSeconds` pass without a report. Its clock starts at a takeover and runs only while
+ * placement-state is caught up on reports, so neither a backlog nor Berth's downtime counts against a host.
  */
 export class HeartbeatMonitor {
   readonly #timers = new TimerHeap();

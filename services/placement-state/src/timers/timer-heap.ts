@@ -5,7 +5,7 @@ interface Timer extends HeapItem {
   time: number;
 }
 
-/** At most one alarm for each key. */
+/** A set of timers, with at most one for each key. */
 export class TimerHeap {
   readonly #byKey = new Map<string, Timer>();
   readonly #byTime = new Heap<Timer>((a, b) => (a.time === b.time ? a.key < b.key : a.time < b.time));
@@ -14,7 +14,7 @@ export class TimerHeap {
     return this.#byTime.first?.time ?? Number.POSITIVE_INFINITY;
   }
 
-  /** Without a time, it cancels the key's alarm. */
+  /** Sets the key's timer, or cancels it if `time` is undefined. */
   set(key: string, time: number | undefined): void {
     const timer = this.#byKey.get(key);
     if (time !== undefined) {
@@ -28,7 +28,7 @@ export class TimerHeap {
     }
   }
 
-  /** Takes the earliest alarm, if it is due. */
+  /** Removes the earliest timer and returns its key, if it is due. */
   takeDue(now: number): string | undefined {
     const { first } = this.#byTime;
     if (!first || first.time > now) return undefined;

@@ -5,17 +5,19 @@ import type { Transaction } from './transaction.ts';
 
 const RETENTION_MS = 10 * 60 * 1000;
 const MAX_RECEIPTS = 1_000_000;
-/** In base64: 96 bits for the workload and id, 48 for the content. */
+/** Lengths in base64: 96 bits for the digest of the workload and id, and 48 for the digest of the content. */
 const KEY_LENGTH = 16;
 const CONTENT_LENGTH = 8;
 
-/** What is remembered of a request whose id has come again. */
+/** What is known of an earlier request with the same id. */
 export interface EarlierRequest {
   readonly sameContent: boolean;
   readonly refusal: ReasonCode | undefined;
 }
 
-/** The ids that callers used lately, as digests. */
+/**
+ * Idempotency keys: digests of the request ids that callers have used recently. The ledger stores them as `receipts`.
+ */
 export class Receipts {
   readonly #byKey = new Map<string, string>();
   /** Oldest first. */
@@ -54,13 +56,13 @@ export class Receipts {
     this.#index(entry);
   }
 
-  /** For a request that waited, and is refused after all. */
+  /** Records the refusal of a request that was first answered `waiting`. */
   markRefused(workload: string, id: string, refusal: ReasonCode): void {
     const known = this.#byKey.get(digest([workload, id], KEY_LENGTH));
     if (known !== undefined) this.add(known.slice(0, KEY_LENGTH + CONTENT_LENGTH), refusal);
   }
 
-  /** Writes those that the transaction added. */
+  /** Writes the receipts that were added during this transaction. */
   flush(transaction: Transaction): void {
     if (this.#unwritten.length === 0) return;
     const { sequence, time } = transaction;
@@ -70,7 +72,7 @@ export class Receipts {
     transaction.put(batch);
   }
 
-  /** Age counts from the takeover at the earliest: a repeat may have lain in the backlog through an outage. */
+  /** Age counts from the takeover at the earliest, because a repeat may have sat in the backlog during an outage. */
   expire(transaction: Transaction): void {
     for (const batch of this.#batches) {
       const isOld = Math.max(batch.time, this.#tookOverAt) + RETENTION_MS < transaction.time;

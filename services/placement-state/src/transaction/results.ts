@@ -16,7 +16,7 @@ import {
   type Workload,
 } from '@berth/state';
 
-/** How a workload stands now, as the answer to its boot. */
+/** The workload's current placements, moves and waits, as a result. */
 export function currentResult(workload: Workload): ResultBody {
   const { entity, instances, waits } = workload;
   const placed = [...instances.values()].sort(byInstanceNumber);
@@ -33,10 +33,7 @@ export function currentResult(workload: Workload): ResultBody {
   };
 }
 
-export function moveOf(
-  { workload, instance, host }: InstanceEntity,
-  to: Place & { readonly claim?: string },
-): Move {
+export function moveOf({ workload, instance, host }: InstanceEntity, to: Place & { readonly claim?: string }): Move {
   return { workload, instance, claim: to.claim, from: host, to: to.host, allocations: to.allocations };
 }
 
@@ -44,7 +41,7 @@ export function placementOf({ instance, claim, host, allocations }: InstanceEnti
   return { instance, claim, host, allocations };
 }
 
-/** The refusal for a second, different definition under a workload's name. */
+/** Refuses a second, different definition under an existing workload's name. */
 export function checkSameDefinition({ entity }: Workload, definition: Definition): ResultBody | undefined {
   const fields = Object.keys({ ...entity.definition, ...definition }) as Array<keyof Definition>;
   const differing = fields.filter(
@@ -57,7 +54,7 @@ export function checkSameDefinition({ entity }: Workload, definition: Definition
   );
 }
 
-/** The refusal for a tenant who names a workload that isn't theirs. Without a tenant, a message may name any. */
+/** Refuses a tenant's message about another tenant's workload. A message without a tenant may name any workload. */
 export function checkTenant({ entity }: Workload, tenant: string | undefined): ResultBody | undefined {
   if (tenant === undefined || tenant === entity.definition.tenant) return undefined;
   return refused('forbidden', `workload ${entity.workload} does not belong to tenant ${tenant}`);

@@ -27,11 +27,11 @@ import {
 } from '@berth/state';
 import type { OutgoingRecord } from '@berth/transport';
 
-/** A transaction takes no further input once it has this much to write, or has taken too long. */
+/** A transaction takes no more input once it has this much to write, or once it has run for too long. */
 const MAX_RECORDS = 20_000;
 const MAX_OUTPUT_CHARACTERS = 16_000_000;
 const EXTRA_RECORDS = 1000;
-/** Room for a claim id that has yet to be issued, and for the id of a boot. */
+/** Bytes to allow in a result for a claim id that is not yet issued, and for the id of a boot. */
 const CLAIM_ID_BYTES = 32;
 const ID_BYTES = 1024;
 
@@ -40,7 +40,7 @@ export interface Change {
   readonly after: Entity | undefined;
 }
 
-/** What one commit will write. A change shows in the books at once, so that the next message is judged on it. */
+/** Collects what one commit will write. Each change is applied to the state at once, so the next message sees it. */
 export class Transaction {
   readonly state: StateStore;
   readonly fleet: Fleet;
@@ -49,11 +49,11 @@ export class Transaction {
   readonly changes = new Map<string, Change>();
   /** Results and dead letters. */
   readonly outputs: OutgoingRecord[] = [];
-  /** What each of those results says. */
+  /** The bodies of those results, for the metrics. */
   readonly results: ResultBody[] = [];
   claimsIssued: number;
   arrivals: number;
-  /** News that follows the answer to the message at hand. */
+  /** Notifications are written after the result of the message that caused them. */
   #notifications: Array<() => void> = [];
   #outputCharacters = 0;
   #extendedLimit = 0;
@@ -63,12 +63,7 @@ export class Transaction {
   readonly #isLate: () => boolean;
   readonly #onChange: (key: string, change: Change) => void;
 
-  constructor(
-    state: StateStore,
-    time: number,
-    onChange: (key: string, change: Change) => void,
-    isLate: () => boolean,
-  ) {
+  constructor(state: StateStore, time: number, onChange: (key: string, change: Change) => void, isLate: () => boolean) {
     this.state = state;
     this.fleet = state.fleet;
     this.sequence = (state.commit?.sequence ?? 0) + 1;
@@ -86,7 +81,7 @@ export class Transaction {
     return this.#records >= Math.max(this.#extendedLimit, this.#wasLate ? 0 : MAX_RECORDS);
   }
 
-  /** Makes room for a little more, so that what comes last in a step gets its turn under any load. */
+  /** Allows some more records, so that the timeouts at the end of a step are processed under any load. */
   extendLimit(): void {
     this.#extendedLimit = this.#records + EXTRA_RECORDS;
   }
@@ -95,7 +90,7 @@ export class Transaction {
     this.#set(entityKey(entity), entity);
   }
 
-  /** Like `put`, but writes nothing when the ledger already says so. */
+  /** Like `put`, but writes nothing if the entity is unchanged. */
   putIfChanged(entity: Entity): void {
     const key = entityKey(entity);
     const current = this.state.entities.get(key);
@@ -107,7 +102,7 @@ export class Transaction {
     if (this.state.entities.get(key)) this.#set(key, undefined);
   }
 
-  /** Changes some of a provider's condition. Undefined takes a field away. */
+  /** Changes some fields of a provider's condition. An undefined value removes its field. */
   patchCondition(provider: string, patch: Partial<ConditionEntity>): void {
     const { type: _, provider: __, ...fields } = { ...this.fleet.provider(provider)?.condition, ...patch };
     const kept = Object.entries(fields).filter(([, value]) => value !== undefined);
@@ -125,29 +120,25 @@ export class Transaction {
     this.putIfChanged({ ...workload, definition: definitionOf(definition) });
   }
 
-  /** An id that is never used again. */
+  /** Issues a claim id. No id is ever issued twice. */
   nextClaimId(): string {
     this.claimsIssued += 1;
     return `c${this.claimsIssued}`;
   }
 
-  /** Why this answer could not be sent once it has its claim ids, if it is too large. */
-  checkResultSize(
-    label: MessageLabel,
-    position: Position | undefined,
-    result: ResultBody,
-  ): Reason | undefined {
+  /** The reason why this result would be too large to send once it has its claim ids, if it would be. */
+  checkResultSize(label: MessageLabel, position: Position | undefined, result: ResultBody): Reason | undefined {
     const claimIds = (result.placements?.length ?? 0) + (result.moves?.length ?? 0);
     const bytes = Buffer.byteLength(this.#resultText(label, position, result));
     return checkSize('the result', bytes + claimIds * CLAIM_ID_BYTES + (position ? 0 : ID_BYTES));
   }
 
-  /** Later news under an id that has had its answer. */
+  /** Sends a notification: a further result under an id that has already been answered. */
   notify(label: MessageLabel, result: ResultBody): void {
     this.#notifications.push(() => this.answer(label, undefined, result));
   }
 
-  /** News of a workload that exists, under its boot's id. */
+  /** Sends a notification about an existing workload, under the id of its boot. */
   notifyOwner(workload: string, result: ResultBody): void {
     const entity = this.fleet.workload(workload)?.entity;
     this.notify({ id: entity?.id, workload, tenant: entity?.definition.tenant }, result);
@@ -166,14 +157,8 @@ export class Transaction {
     this.#send({ topic: 'results', key: keyOf(label), value });
   }
 
-  /** Answers a bad record, and keeps its start as a dead letter. */
-  deadLetter(
-    label: MessageLabel,
-    position: Position,
-    reason: Reason,
-    key: Buffer | null,
-    record: string | null,
-  ): void {
+  /** Answers a record `invalid`, and copies its start to `dead-letters`. */
+  deadLetter(label: MessageLabel, position: Position, reason: Reason, key: Buffer | null, record: string | null): void {
     this.answer(label, position, { status: 'invalid', reason });
     const formatted = formatPosition(position);
     const letter: DeadLetter = {
@@ -183,7 +168,7 @@ export class Transaction {
       reason,
       record: record?.slice(0, DEAD_LETTER_BYTES) ?? null,
     };
-    // A key may be as large as the broker allows, and a commit that the broker refuses would stop the cell.
+    // A key may be as large as the broker allows, and a commit that the broker rejects would stop the cell.
     this.#send({
       topic: 'dead-letters',
       key: key?.subarray(0, DEAD_LETTER_BYTES) ?? null,
@@ -244,7 +229,7 @@ export class Transaction {
   }
 }
 
-/** Replaces what one source says of a provider. Null is the operator. */
+/** Replaces the capabilities that one source reports for a provider. The source null is the operator. */
 export function setCapabilities(
   provider: string,
   source: string | null,

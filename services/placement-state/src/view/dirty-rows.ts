@@ -11,7 +11,7 @@ import type { ViewRow, ViewTable } from '@berth/transport';
 import type { Change } from '../transaction/transaction.ts';
 import { assignmentsDocument, onlyUsageVaries, providerRow, usageRow } from './rows.ts';
 
-/** A change, and its record's value in the ledger. That is also its row in `entities`. */
+/** A change with its serialized ledger value, which is also its row in the view's `entities` table. */
 export interface EncodedChange extends Change {
   readonly key: string;
   readonly value: string | null;
@@ -23,7 +23,7 @@ export function encodeChange(key: string, { before, after }: Change): EncodedCha
 
 type DocumentTable = Exclude<ViewTable, 'entities'>;
 
-/** The view's rows that are behind the books. However often a row changes meanwhile, it is written once. */
+/** The view's rows that are behind the state. A row that changes several times between writes is written once. */
 export class DirtyRows {
   readonly #state: StateStore;
   readonly #entities = new Map<string, string | null>();
@@ -34,7 +34,7 @@ export class DirtyRows {
     assignments: new Set(),
     roots: new Set(),
   };
-  /** The trees whose row in `providers` needs nothing but its blanks filled anew. */
+  /** The trees whose row in `providers` is current apart from its placeholders. */
   readonly #hasCurrentTemplate = new WeakSet<Tree>();
   #fleetVersion: number;
 
@@ -51,21 +51,20 @@ export class DirtyRows {
     const { fleet } = this.#state;
     for (const { name, tree } of fleet.changedSince(this.#fleetVersion)) {
       this.#keys.usage.add(name);
-      if (!tree || !this.#hasCurrentTemplate.has(tree) || !onlyUsageVaries(tree))
-        this.#keys.providers.add(name);
+      if (!tree || !this.#hasCurrentTemplate.has(tree) || !onlyUsageVaries(tree)) this.#keys.providers.add(name);
     }
     this.#fleetVersion = fleet.version;
     for (const entry of entries) this.#mark(entry);
   }
 
-  /** For a rebuild, which meets every entity: an instance's host and workload get their own turn. */
+  /** For a rebuild. That visits every entity, so an instance need not mark the rows of its host and its workload. */
   markEntity(entity: Entity): void {
     const entry = encodeChange(entityKey(entity), { before: undefined, after: entity });
     if (entity.type === 'instance' || entity.type === 'wait') this.#entities.set(entry.key, entry.value);
     else this.#mark(entry);
   }
 
-  /** Renders them all. The books must be as of the commit with the given sequence. */
+  /** Renders and clears all dirty rows. The state must match the commit with this sequence. */
   take(sequence: number): ViewRow[] {
     const rows: ViewRow[] = [];
     for (const [key, value] of this.#entities) rows.push({ table: 'entities', key, value });
@@ -80,13 +79,12 @@ export class DirtyRows {
   #mark({ key, value, before, after }: EncodedChange): void {
     const { providers, usage, workloads, assignments, roots } = this.#keys;
     for (const entity of [before, after]) {
-      // Schedulers start from the entities, and have no use for receipts.
+      // Schedulers load the `entities` table at their start, and don't need receipts.
       if (!entity || entity.type === 'receipts') continue;
       this.#entities.set(key, value);
       if ('workload' in entity) workloads.add(entity.workload);
       if (entity.type === 'instance') assignments.add(entity.host).add(entity.move?.host ?? entity.host);
-      if (entity.type === 'condition' && cleaningOf(before) !== cleaningOf(after))
-        assignments.add(entity.provider);
+      if (entity.type === 'condition' && cleaningOf(before) !== cleaningOf(after)) assignments.add(entity.provider);
       if (entity.type === 'condition') this.#markRootOf(entity.provider);
       if (entity.type !== 'provider') continue;
       providers.add(entity.provider);

@@ -10,7 +10,7 @@ import {
 } from '@berth/state';
 import { USAGE_PLACEHOLDER } from '@berth/transport';
 
-/** Stands for a value that `usageRow` supplies. */
+/** Stands in for a value that `usageRow` supplies, so that a placement rewrites only that short row. */
 const placeholder = (): never => USAGE_PLACEHOLDER as never;
 
 export function providerRow(tree: Tree, fleet: Fleet): string {
@@ -20,7 +20,7 @@ export function providerRow(tree: Tree, fleet: Fleet): string {
   );
 }
 
-/** In the order of the blanks. */
+/** The values for the placeholders of `providerRow`, in their order. */
 export function usageRow(tree: Tree): string {
   let row = '';
   for (const provider of tree.providers)
@@ -29,11 +29,10 @@ export function usageRow(tree: Tree): string {
   return `${row}${isOverCapacity(tree)}${USAGE_PLACEHOLDER}${tree.root.occupants}${USAGE_PLACEHOLDER}${ioOpsOf(tree)}`;
 }
 
-/** Whether a placement changes nothing of its document but the blanks. */
+/** Whether a placement changes only the placeholders of this tree's provider document. */
 export function onlyUsageVaries({ providers }: Tree): boolean {
   return providers.every(
-    (provider) =>
-      !provider.condition.drain && provider.reservations.size === 0 && !usesUnreportedClass(provider),
+    (provider) => !provider.condition.drain && provider.reservations.size === 0 && !usesUnreportedClass(provider),
   );
 }
 

@@ -5,9 +5,9 @@ import type { View, ViewHead } from '@berth/transport';
 import { DirtyRows, type EncodedChange } from './dirty-rows.ts';
 
 const REBUILD_ROWS_PER_WRITE = 2000;
-/** A write is atomic, and blocks Redis. When the view is further behind than this, it is rebuilt in small writes. */
+/** A write is atomic and blocks Redis. A view that is further behind than this is rebuilt in small writes instead. */
 const MAX_ROWS_PER_WRITE = 60_000;
-/** Rows can go stale faster than they are written. Past so many, the next step gives the view so long to gain on it. */
+/** Backpressure: when more rows than this are dirty, the next step waits up to `MAX_LAG_WAIT_MS` for the view. */
 const LAGGING_ROWS = 10_000;
 const MAX_LAG_WAIT_MS = 2000;
 
@@ -15,23 +15,23 @@ export interface ViewPublisherDeps {
   readonly state: StateStore;
   readonly view: View;
   readonly idleMs: number;
-  /** Resolves once the group has confirmed that this instance is still the elected one. */
+  /** Resolves once the consumer group has confirmed that this process is still the leader. */
   readonly confirmLeadership: (signal: AbortSignal) => Promise<unknown>;
   readonly newGeneration: () => string;
 }
 
 type LedgerPosition = Pick<ViewHead, 'ledger' | 'sequence' | 'offset'>;
 
-/** Keeps the view in step with the ledger, on the side: a commit never waits for its own rows. */
+/** Writes committed changes to the view in the background, so that a commit never waits for its own rows. */
 export class ViewPublisher {
   readonly #deps: ViewPublisherDeps;
   readonly #committed: Notifier;
   readonly #rowsTaken: Notifier;
-  /** The commit that the tenure started from. A view that shows it can be carried on. */
+  /** The commit that the leader term started from. A view at that commit needs no rebuild. */
   readonly #startCommit: Commit | undefined;
-  /** The commit that the books show; undefined while they hold changes that may never be committed. */
+  /** The commit that the state matches. Undefined while the state has changes that may never be committed. */
   #position: LedgerPosition | undefined;
-  /** What the view holds, and what it lacks. Without the latter, it is to be rebuilt. */
+  /** The view's current head, and the rows that it lacks. If `#dirty` is undefined, the view must be rebuilt. */
   #head: ViewHead | undefined;
   #dirty: DirtyRows | undefined;
   #currentAt: number;
@@ -45,7 +45,7 @@ export class ViewPublisher {
     this.#currentAt = clock.now();
   }
 
-  /** The last instant whose state the view is known to show whole, or else the start of the tenure. */
+  /** The last time at which the view was known to be complete and current, or else the start of the leader term. */
   get currentAt(): number {
     return this.#currentAt;
   }
@@ -74,7 +74,7 @@ export class ViewPublisher {
     }
   }
 
-  /** Writes the last commit before a stop, if that takes no more than one write. */
+  /** Writes the last commit before a stop, if one write is enough. */
   async flush(): Promise<void> {
     if (this.#head?.complete && this.#position && this.#dirty)
       await this.#write(this.#head, this.#position, this.#dirty, true).catch(() => false);
@@ -85,7 +85,7 @@ export class ViewPublisher {
     try {
       isCurrent = (await this.#update(context)) || (await this.#rebuild(context));
     } finally {
-      // After a failure nobody knows what the view holds. Dropping the stale rows also bounds them through an outage.
+      // After a failure the view's contents are unknown. Dropping the dirty rows also bounds their memory in an outage.
       if (!isCurrent && !context.signal.aborted) this.#dirty = undefined;
     }
   }
@@ -113,12 +113,14 @@ export class ViewPublisher {
     return head?.complete && head.ledger === ledger && head.sequence === sequence ? head : undefined;
   }
 
-  /** Each write carries the commits since the last one too, so the view is whole when the last entity is in. */
+  /**
+   * Each write also carries the commits since the previous one, so the view is current once the last entity is written.
+   */
   async #rebuild(context: Context): Promise<boolean> {
     const { state, view, confirmLeadership, newGeneration } = this.#deps;
     this.#dirty = undefined;
     await view.head();
-    // Kafka doesn't fence Redis. A writer that has been replaced must not put its older state over its successor's.
+    // Kafka's fencing does not cover Redis. A replaced leader must not overwrite its successor's view with older state.
     await confirmLeadership(context.signal);
     const entities = state.entities.values();
     const dirty = await this.#atCommit(context, async (position) => {
@@ -133,8 +135,7 @@ export class ViewPublisher {
       const written = await this.#atCommit(
         context,
         async (position) =>
-          dirty.size <= MAX_ROWS_PER_WRITE &&
-          this.#write(base, position, dirty, markNextEntities(dirty, entities)),
+          dirty.size <= MAX_ROWS_PER_WRITE && this.#write(base, position, dirty, markNextEntities(dirty, entities)),
       );
       if (!written) return false;
     }
@@ -142,16 +143,12 @@ export class ViewPublisher {
     return true;
   }
 
-  async #write(
-    base: ViewHead,
-    position: LedgerPosition,
-    dirty: DirtyRows,
-    complete: boolean,
-  ): Promise<boolean> {
-    // The writes of a rebuild may share a sequence. Without a name for each, a dump from between two would pass for both.
+  async #write(base: ViewHead, position: LedgerPosition, dirty: DirtyRows, complete: boolean): Promise<boolean> {
+    // The writes of a rebuild may share a sequence. Each gets its own generation, or a Redis dump taken between two of
+    // them would be mistaken for the later one.
     const generation = base.complete ? base.generation : this.#deps.newGeneration();
     const next = { ...position, generation, complete };
-    // Until the write is known to have landed, nothing may be written on top of either head.
+    // Until the write is known to have succeeded, nothing may be written on top of either head.
     this.#head = undefined;
     const rows = dirty.take(position.sequence);
     this.#rowsTaken.notify();
@@ -160,7 +157,7 @@ export class ViewPublisher {
     return written;
   }
 
-  /** Calls `read` at an instant when the books are exactly as committed. */
+  /** Calls `read` at a moment when the state has no uncommitted changes. */
   async #atCommit<T>({ signal }: Context, read: (position: LedgerPosition) => Promise<T>): Promise<T> {
     for (;;) {
       signal.throwIfAborted();
@@ -170,13 +167,11 @@ export class ViewPublisher {
   }
 }
 
-/** Notes the next entities for a write, and more while commits keep adding to them. True when there are no more. */
+/**
+ * Marks the entities for the next write, with more of them while commits add dirty rows. Returns true after the last.
+ */
 function markNextEntities(dirty: DirtyRows, entities: Iterator<Entity>): boolean {
-  for (
-    let count = REBUILD_ROWS_PER_WRITE + Math.min(dirty.size, 2 * REBUILD_ROWS_PER_WRITE);
-    count > 0;
-    count--
-  ) {
+  for (let count = REBUILD_ROWS_PER_WRITE + Math.min(dirty.size, 2 * REBUILD_ROWS_PER_WRITE); count > 0; count--) {
     const next = entities.next();
     if (next.done) return true;
     dirty.markEntity(next.value);

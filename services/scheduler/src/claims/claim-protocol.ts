@@ -44,8 +44,7 @@ export function checkRetryLimit(conflicts: number): Reason | undefined {
 
 /** True for a refusal or an eviction that is right only if the capacity it found taken really is taken. */
 export function assumesNoCapacity(claim: ClaimRecord): boolean {
-  if (claim.type === 'refusal')
-    return claim.reason.code === 'no-capacity' || claim.reason.code === 'search-limit';
+  if (claim.type === 'refusal') return claim.reason.code === 'no-capacity' || claim.reason.code === 'search-limit';
   return 'evicts' in claim && claim.evicts !== undefined;
 }
 
@@ -151,17 +150,12 @@ export class InFlightClaims {
   takeOutcomes(): ClaimOutcome[] {
     const outcomes: ClaimOutcome[] = [];
     const unchecked = this.#claims.findIndex((claim) => !this.#isChecked(claim));
-    for (const { decision, request } of this.#claims.splice(
-      0,
-      unchecked < 0 ? this.#claims.length : unchecked,
-    )) {
+    for (const { decision, request } of this.#claims.splice(0, unchecked < 0 ? this.#claims.length : unchecked)) {
       decision.tentative?.undo();
       if ('subject' in decision) this.#finishBackground(decision);
       else if (request)
         outcomes.push({
-          type: needsClaim(this.#state.window(request.source.partition), request.source)
-            ? 'conflict'
-            : 'settled',
+          type: needsClaim(this.#state.window(request.source.partition), request.source) ? 'conflict' : 'settled',
           request,
         });
     }

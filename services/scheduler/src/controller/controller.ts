@@ -39,17 +39,14 @@ export class Controller {
     for (const { entity } of fleet.workloads()) this.markChanged(entity.workload);
     state.watch(
       (entity) =>
-        entity.type === 'wait' || entity.type === 'workload'
-          ? this.markChanged(entity.workload)
-          : this.wake(),
+        entity.type === 'wait' || entity.type === 'workload' ? this.markChanged(entity.workload) : this.wake(),
       context.signal,
     );
   }
 
   get hasWork(): boolean {
     return (
-      !this.#inFlight.isBackgroundFull &&
-      (this.#waitPlacer.hasWork || this.#others.some(({ hasWork }) => hasWork))
+      !this.#inFlight.isBackgroundFull && (this.#waitPlacer.hasWork || this.#others.some(({ hasWork }) => hasWork))
     );
   }
 
@@ -93,8 +90,7 @@ export class Controller {
   #propose(decision: BackgroundDecision): boolean {
     const { claim, tentative, subject, priority = Number.NEGATIVE_INFINITY } = decision;
     const mustWait =
-      (assumesNoCapacity(claim) &&
-        this.#inFlight.mustAwaitOutcomes(priority, this.#inFlight.conflictsOf(subject))) ||
+      (assumesNoCapacity(claim) && this.#inFlight.mustAwaitOutcomes(priority, this.#inFlight.conflictsOf(subject))) ||
       (claim.type === 'landing' && this.#wouldOvertakeVictim(priority));
     if (mustWait) {
       tentative?.undo();

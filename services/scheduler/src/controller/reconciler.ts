@@ -1,20 +1,20 @@
 import type { Context } from '@berth/base';
 import type { BackgroundDecision } from '../claims/decision.ts';
 
-/** One kind of work that follows from the state of the cell. It is done in passes, and a pass in small steps. */
+/** One kind of background work. It runs in passes over the state, and each pass runs in small steps. */
 export interface Reconciler {
   startPass(): void;
-  /** Undefined when the pass has nothing left of at least this priority. The books may change between steps. */
+  /** Returns undefined when the pass has nothing left at `minPriority` or above. The state may change between steps. */
   step(minPriority: number): readonly BackgroundDecision[] | undefined;
 }
 
-/** While requests keep coming, a duty gets this share of the time, and may save up this much of it. */
+/** While requests keep coming, a reconciler gets this share of the time, and may accumulate this much credit. */
 const TIME_SHARE = 0.05;
 const MAX_CREDIT_MS = 200;
-/** With no request to decide it works on regardless, but looks up this often. */
+/** With no requests to decide it runs regardless of credit, but yields this often. */
 const IDLE_SLICE_MS = 5;
 
-/** Runs a duty's passes within a budget of time, so that no amount of hopeless waiting starves the requests. */
+/** Runs a reconciler within a time budget, so that waits that can't be placed never starve new requests. */
 export class BudgetedReconciler {
   readonly #reconciler: Reconciler;
   readonly #context: Context;
@@ -43,13 +43,13 @@ export class BudgetedReconciler {
     const earned = Math.min(MAX_CREDIT_MS, this.#creditMs + Math.max(0, now - this.#creditedAt) * TIME_SHARE);
     this.#creditMs = hasRequests ? earned : Math.max(earned, IDLE_SLICE_MS);
     this.#creditedAt = now;
-    // A pass that ran out of time is finished first, or those at its end would never have their turn.
+    // A pass that ran out of time is finished first, or the items at its end would starve.
     if (!this.#needsPass || this.#pass === 'out-of-time' || this.#creditMs <= 0) return;
     [this.#needsPass, this.#pass] = [false, 'running'];
     this.#timed(() => this.#reconciler.startPass());
   }
 
-  /** The next step's propositions; undefined when there is nothing more to do for now. */
+  /** Returns the next step's decisions, or undefined when there is nothing more to do in this round. */
   step(minPriority: number): readonly BackgroundDecision[] | undefined {
     if (this.#pass === 'finished') return undefined;
     if (this.#creditMs <= 0) {

@@ -23,7 +23,9 @@ import { type BackgroundDecision, instanceRefOf } from '../claims/decision.ts';
 import type { SchedulingContext } from '../decisions/decide.ts';
 import type { Reconciler } from './reconciler.ts';
 
-/** Moves instances off the providers that are being drained, and off hosts that shed. */
+/**
+ * Moves instances off draining providers, and moves or evicts them from overloaded hosts under `overCapacity: shed`.
+ */
 export class RelocationReconciler implements Reconciler {
   readonly #scheduling: SchedulingContext;
   readonly #inFlight: InFlightClaims;
@@ -39,8 +41,7 @@ export class RelocationReconciler implements Reconciler {
   startPass(): void {
     const { fleet } = this.#scheduling;
     for (const { tree } of fleet.changedSince(this.#version)) {
-      for (const provider of tree?.providers ?? [])
-        if (this.#mustVacate(provider)) this.#watched.add(provider);
+      for (const provider of tree?.providers ?? []) if (this.#mustVacate(provider)) this.#watched.add(provider);
     }
     this.#version = fleet.version;
     this.#remaining = [...this.#watched].reverse();
@@ -54,9 +55,7 @@ export class RelocationReconciler implements Reconciler {
       return [];
     }
     const instances = instancesOn(provider);
-    if (
-      instances.some((instance) => this.#inFlight.hasClaimFor(instance, 'relocation', 'shedding', 'obstacle'))
-    )
+    if (instances.some((instance) => this.#inFlight.hasClaimFor(instance, 'relocation', 'shedding', 'obstacle')))
       return [];
     const host = this.#scheduling.fleet.hosts.get(provider.name);
     const shed = host && overloadToShed(host, this.#scheduling.fleet) > 0 ? this.#shed(host) : [];
@@ -68,12 +67,11 @@ export class RelocationReconciler implements Reconciler {
     const { fleet } = this.#scheduling;
     const host = fleet.hosts.get(name);
     return (
-      instances.size > 0 &&
-      (condition.status === 'draining' || (host !== undefined && overloadToShed(host, fleet) > 0))
+      instances.size > 0 && (condition.status === 'draining' || (host !== undefined && overloadToShed(host, fleet) > 0))
     );
   }
 
-  /** The highest priorities go first. Why the others can't is noted once nothing is moving any more. */
+  /** Moves the highest priorities first. Once nothing is moving, it records why the rest can't move. */
   #drain(provider: Provider, instances: readonly InstanceEntity[]): BackgroundDecision[] {
     const { fleet } = this.#scheduling;
     const movable = byMostImportant(instances, fleet).filter(
@@ -97,8 +95,8 @@ export class RelocationReconciler implements Reconciler {
   }
 
   /**
-   * Of those that can leave at all, the lowest priorities do, and no more of them than helps. One that is bound for
-   * the host is weighed with the rest, and has its turn once it has arrived.
+   * Among the instances that can be moved or evicted, it picks the lowest priorities, and no more than reduce the
+   * overload. An instance that is moving to the host may be picked too, but leaves only after it has arrived.
    */
   #shed(host: Host): BackgroundDecision[] {
     const { fleet } = this.#scheduling;
@@ -113,9 +111,7 @@ export class RelocationReconciler implements Reconciler {
       return overloadToShed(host, fleet);
     });
     const leaving =
-      fleet.untracked(() =>
-        reprieveVictims(candidates, fleet, () => overloadToShed(host, fleet) <= minOverload),
-      ) ?? [];
+      fleet.untracked(() => reprieveVictims(candidates, fleet, () => overloadToShed(host, fleet) <= minOverload)) ?? [];
     let movesLeft = remainingMoves(host.root, fleet);
     return leaving.flatMap((subject): BackgroundDecision[] => {
       if (subject.move) return [];
@@ -152,7 +148,7 @@ export class RelocationReconciler implements Reconciler {
     };
   }
 
-  /** The room that it leaves over is counted at once, as that may spare a victim elsewhere. */
+  /** The freed capacity is assumed at once, because it may make another eviction unnecessary. */
   #shedding(subject: InstanceEntity): BackgroundDecision {
     const tentative = new TentativeChanges(this.#scheduling.fleet);
     tentative.remove([subject]);

@@ -24,7 +24,7 @@ interface ReservationChoice {
   readonly tried?: string[];
 }
 
-/** Holds room for what has waited long, where the fewest instances have to leave first. */
+/** Reserves capacity for waits that have waited long, on the hosts where the fewest instances must leave first. */
 export function reserveForWaits({ fleet, engine }: SchedulingContext, inFlight: InFlightClaims): WaitHandler {
   return {
     appliesTo: (wait) => wait.due === true && !inFlight.hasClaimFor(wait, 'landing', 'reservation'),
@@ -47,7 +47,7 @@ export function reserveForWaits({ fleet, engine }: SchedulingContext, inFlight: 
   };
 }
 
-/** Room is kept while it is emptying. Otherwise others are tried in turn: what is in the way may never leave. */
+/** Keeps a reservation while its hosts are emptying. Otherwise it tries others, as the blockers may never leave. */
 function reviewReservation(
   wait: WaitEntity,
   reservation: Reservation,
@@ -65,16 +65,14 @@ function reviewReservation(
   const stuck = [...new Set([...tried, ...(current?.victims ?? places).map(({ host }) => host)])].slice(
     -MAX_TRIED_HOSTS,
   );
-  return (
-    choiceOf(plan({ excludedHosts: [...(needs.excludedHosts ?? []), ...stuck] }), stuck) ?? choiceOf(plan({}))
-  );
+  return choiceOf(plan({ excludedHosts: [...(needs.excludedHosts ?? []), ...stuck] }), stuck) ?? choiceOf(plan({}));
 }
 
 function choiceOf(admission: Admission | undefined, tried?: string[]): ReservationChoice | undefined {
   return admission && { placements: admission.placements, blockers: admission.victims.length, tried };
 }
 
-/** Gives up room that can no longer be had: its host went down, say, or shrank. */
+/** Cancels reservations that can no longer be met, for example because the host went down or shrank. */
 export class ReservationValidator implements Reconciler {
   readonly #fleet: Fleet;
   readonly #inFlight: InFlightClaims;

@@ -16,24 +16,24 @@ import type { Reconciler } from './reconciler.ts';
 export interface QueuedWait {
   readonly wait: WaitEntity;
   readonly workload: WorkloadEntity;
-  /** Equal for waits that need the same. */
+  /** Equal for waits with the same requirements. */
   readonly equivalenceClass: string;
 }
 
-/** What is done for those in one line. */
+/** What a `WaitQueue` tries to do for each of its waits. */
 export interface WaitHandler {
   appliesTo(wait: WaitEntity): boolean;
-  /** Whether it may succeed where one of its kind, ahead of it, has failed. */
+  /** Whether the wait may succeed even though an equivalent one ahead of it has failed. */
   isUnique(wait: WaitEntity): boolean;
-  /** `changed` are the roots that changed since it last failed, if it has. */
+  /** If the wait has failed before, `changed` lists the root providers that have changed since. */
   attempt(queued: QueuedWait, changed: readonly Provider[] | undefined): BackgroundDecision | undefined;
 }
 
 interface Entry extends QueuedWait, HeapItem {
   readonly rank: QueueRank;
-  /** The fleet's version when it last failed. */
+  /** The fleet's version at the last failed attempt. */
   failedAt?: number;
-  /** The same, for the last attempt that saw all there was to see: one that no plugin cut short. */
+  /** The fleet's version at the last attempt that ran to its end, without a plugin error. */
   searchedAt?: number;
 }
 
@@ -45,8 +45,8 @@ interface ClassHead extends HeapItem {
 const byRank = (a: { rank: QueueRank }, b: { rank: QueueRank }): boolean => byQueueOrder(a.rank, b.rank) < 0;
 
 /**
- * Serves waits by priority and arrival. One that fails holds up only those of its own kind, which would fail too,
- * so a pass costs as many attempts as there are kinds.
+ * Tries waits in queue order. A wait that fails blocks only its own equivalence class, whose other members would fail
+ * too, so a pass costs one failed attempt for each class.
  */
 export class WaitQueue implements Reconciler {
   readonly #fleet: Fleet;
@@ -61,7 +61,7 @@ export class WaitQueue implements Reconciler {
     this.#handler = handler;
   }
 
-  /** To be called when a workload, one of its waits, or whether the treatment concerns one, has changed. */
+  /** Call it when a workload, one of its waits, or the handler's `appliesTo` for one of them has changed. */
   markChanged(workload: string): void {
     if (this.#entries.has(workload) || this.#fleet.workload(workload)?.waits.size) this.#stale.add(workload);
   }
@@ -116,11 +116,7 @@ export class WaitQueue implements Reconciler {
     const definition = canonicalJson({ ...workload.definition, spec: undefined, count: undefined });
     return waits.map((wait) => {
       const rank = rankOf(wait, workload);
-      const key = JSON.stringify([
-        wait.instances.length,
-        wait.failedOn,
-        this.#handler.isUnique(wait) && rank,
-      ]);
+      const key = JSON.stringify([wait.instances.length, wait.failedOn, this.#handler.isUnique(wait) && rank]);
       const entry = { wait, workload, rank, equivalenceClass: key + definition, heapIndex: -1 };
       const queue = this.#queues.get(entry.equivalenceClass) ?? new Heap<Entry>(byRank);
       this.#queues.set(entry.equivalenceClass, queue);

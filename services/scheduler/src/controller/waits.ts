@@ -6,11 +6,8 @@ import { assumeAdmission } from '../claims/decision.ts';
 import type { SchedulingContext } from '../decisions/decide.ts';
 import type { QueuedWait, WaitHandler } from './wait-queue.ts';
 
-/** Places what waits, evicting lower priorities as a boot would. */
-export function placeWaits(
-  { fleet, engine, random }: SchedulingContext,
-  inFlight: InFlightClaims,
-): WaitHandler {
+/** Places waiting instances. Like a boot, they may evict lower priorities. */
+export function placeWaits({ fleet, engine, random }: SchedulingContext, inFlight: InFlightClaims): WaitHandler {
   return {
     appliesTo: (wait) => !inFlight.hasClaimFor(wait, 'landing'),
     isUnique: (wait) => wait.reservation?.blockers === 0,
@@ -38,7 +35,7 @@ export function placeWaits(
   };
 }
 
-/** Its room is vacant already, so evicting anyone else for it would be needless. */
+/** The reserved node is already empty and only needs cleaning, so the wait must not evict anything else. */
 export function awaitsCleaning({ reservation }: WaitEntity, fleet: Fleet): boolean {
   if (reservation?.blockers !== 0) return false;
   return reservation.places.some(({ host }) => fleet.provider(host)?.condition.cleaning !== undefined);
@@ -53,13 +50,12 @@ export function waitClaimHeader({ wait, workload }: Pick<QueuedWait, 'wait' | 'w
   return { v: 1, id: workload.id, workload: wait.workload, instance: wait.instances[0] ?? 0 };
 }
 
-/** An instance that lost its place knows why. This adds, once, why it finds no other. */
+/** The `reason` of an evicted instance says why it lost its host. This records, once, why no other host takes it. */
 export function explainWaits({ fleet, engine }: SchedulingContext, inFlight: InFlightClaims): WaitHandler {
-  /** Those that lose their places together are mostly alike, and an explanation may look at every host. */
+  /** Instances that are evicted together are mostly alike, and an explanation may scan every host, so one is cached. */
   let last: { equivalenceClass: string; version: number; reason: Reason } | undefined;
   return {
-    appliesTo: (wait) =>
-      !wait.reason.funnel && !wait.obstacle && !inFlight.hasClaimFor(wait, 'landing', 'obstacle'),
+    appliesTo: (wait) => !wait.reason.funnel && !wait.obstacle && !inFlight.hasClaimFor(wait, 'landing', 'obstacle'),
     isUnique: () => false,
     attempt(queued) {
       const { wait, workload, equivalenceClass } = queued;

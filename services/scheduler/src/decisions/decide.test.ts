@@ -7,7 +7,7 @@ import { decide } from './decide.ts';
 
 const BOOT = { v: 1, type: 'boot', workload: 'web', count: 2, resources: { VCPU: 1 } };
 
-/** The counts that the mix is told of, when the request is decided once for each value of `mayGainCapacity`, and loses. */
+/** Decides the request once per attempt, each ending in a conflict. Returns the counts passed to `engine.observe`. */
 function observedCounts(request: object, attempts: readonly boolean[]): number[] {
   const fleet = new Fleet();
   fleet.apply({ type: 'provider', provider: 'h1', inventory: { VCPU: { total: 4 } } }, true);
@@ -30,14 +30,14 @@ function observedCounts(request: object, attempts: readonly boolean[]): number[]
   return observe.mock.calls.map(([, count]) => count);
 }
 
-test('a boot joins the mix once, however often it is decided', () => {
+test('a boot is added to the request mix once, however often it is decided', () => {
   expect(observedCounts(BOOT, [false, false])).toEqual([2]);
 });
 
-test('a boot that is put off and then refused joins the mix once', () => {
+test('a boot that is deferred and then refused is added to the request mix once', () => {
   expect(observedCounts({ ...BOOT, count: 5 }, [true, true, false])).toEqual([5]);
 });
 
-test('a dry run does not join the mix', () => {
+test('a dry run is not added to the request mix', () => {
   expect(observedCounts({ ...BOOT, dryRun: true }, [false])).toEqual([]);
 });

@@ -21,13 +21,7 @@ import {
   TentativeChanges,
 } from '@berth/state';
 import { checkRetryLimit, hostsToSkip } from '../claims/claim-protocol.ts';
-import {
-  assumeAdmission,
-  claimHeader,
-  type Decision,
-  instanceRefOf,
-  invalidDecision,
-} from '../claims/decision.ts';
+import { assumeAdmission, claimHeader, type Decision, instanceRefOf, invalidDecision } from '../claims/decision.ts';
 import { FREES_CAPACITY, type PendingRequest } from '../queue/pending-request.ts';
 
 export interface SchedulingContext {
@@ -76,8 +70,7 @@ export function decide(
     const claim: RequestClaim = Object.assign(body, claimHeader(pending), { request });
     // `restsOn` does not cover referrals, so a later refusal must not depend on capacity that a referral takes.
     // Assuming that one frees capacity is safe.
-    const changesUsage =
-      body.type === 'referral' ? pending.priority === FREES_CAPACITY : body.type !== 'refusal';
+    const changesUsage = body.type === 'referral' ? pending.priority === FREES_CAPACITY : body.type !== 'refusal';
     keepsChanges = changesUsage && (!request.dryRun || solverBatch?.isDryRun === true);
     if (keepsChanges && request.dryRun) solverBatch?.keepDryRunChanges(tentative);
     if (!keepsChanges || request.dryRun) return { claim };
@@ -92,11 +85,7 @@ export function decide(
 }
 
 /** Returns undefined if placement-state can answer the request by itself. */
-function searchFor(
-  request: Request,
-  tentative: TentativeChanges,
-  shard: Shard | undefined,
-): Search | undefined {
+function searchFor(request: Request, tentative: TentativeChanges, shard: Shard | undefined): Search | undefined {
   if (request.type === 'batch') return undefined;
   if (request.type === 'rebalance') return { type: 'rebalance', request };
   const { fleet } = tentative;
@@ -161,14 +150,9 @@ function runSearch(
   return { type: 'claim', placements };
 }
 
-function planRebalance(
-  request: RequestOf<'rebalance'>,
-  engine: Engine,
-  tentative: TentativeChanges,
-): ClaimBody {
+function planRebalance(request: RequestOf<'rebalance'>, engine: Engine, tentative: TentativeChanges): ClaimBody {
   const { moves, ...balance } = engine.rebalance(request);
-  for (const { instance, to, needs } of moves)
-    tentative.add(inboundOccupant(instance, to), needs.memberships);
+  for (const { instance, to, needs } of moves) tentative.add(inboundOccupant(instance, to), needs.memberships);
   return {
     type: 'plan',
     moves: moves.map(({ instance, to }) => ({ ...instanceRefOf(instance), to })),

@@ -3,35 +3,37 @@ import { type Fleet, instanceNumbersOf, type Proposal, type RequestSource } from
 import type { LogRecord } from '@berth/transport';
 import type { SolverBatch } from '../decisions/batch-planner.ts';
 
-/** A request that has been read and is not yet settled: a record of `requests`, or one boot in a batch. */
+/** A request that has been read and is not yet settled: a record of `requests`, or one boot of a batch. */
 export interface PendingRequest {
   readonly source: RequestSource;
   readonly record: Pick<LogRecord, 'key' | 'value'>;
   readonly parsed: Parsed<Request>;
-  /** Its place in the order in which this scheduler read its requests. */
+  /** Its position in the order in which this scheduler read its requests. */
   readonly arrival: number;
   readonly enqueuedAt: number;
-  /** For a boot, whether its batch as a whole is a dry run. */
+  /** Whether it is a boot in a batch that is a dry run. */
   readonly isInDryBatch: boolean;
-  /** As of when it last came up for a decision. */
+  /** Its queue priority, as of when it last became schedulable. */
   priority: number;
-  /** How many times a decision on it has come to nothing. */
+  /** How many of its claims have been rejected. */
   conflicts: number;
-  /** While it waits to be decided together with others: their sitting, and where their plan puts it. */
+  /** Set while it is in a solver batch. `planned` holds the placements that the solver chose for it. */
   solverBatch?: SolverBatch;
   planned?: readonly Proposal[];
 }
 
-/** For a request that takes no room and may free some. It can only help the others, so it goes before them all. */
+/**
+ * The queue priority of a request that takes no capacity and may free some. It can only help others, so it goes first.
+ */
 export const FREES_CAPACITY = Number.MAX_VALUE;
 
-/** What frees room, then a sitting, then the rest; each by precedence and arrival. A plan's places are taken first. */
+/**
+ * Requests that free capacity go first, then the solver batch, then the rest. Within each, the order is by priority,
+ * then planned boots before unplanned ones, then arrival.
+ */
 export function bySchedulingOrder(a: PendingRequest, b: PendingRequest): number {
   return (
-    tierOf(b) - tierOf(a) ||
-    b.priority - a.priority ||
-    Number(!a.planned) - Number(!b.planned) ||
-    a.arrival - b.arrival
+    tierOf(b) - tierOf(a) || b.priority - a.priority || Number(!a.planned) - Number(!b.planned) || a.arrival - b.arrival
   );
 }
 
@@ -39,7 +41,6 @@ function tierOf({ priority, solverBatch }: PendingRequest): number {
   return priority === FREES_CAPACITY ? 2 : Number(solverBatch !== undefined);
 }
 
-/** Of the requests that are pending together, those with the higher precedence are decided first. */
 export function queuePriorityOf(request: Request, fleet: Fleet): number {
   if (request.type === 'boot') return priorityOf(request);
   // A batch must be open before any of its boots can be settled.
@@ -54,8 +55,6 @@ export function queuePriorityOf(request: Request, fleet: Fleet): number {
       : FREES_CAPACITY;
   const shrinks =
     request.type === 'resize' &&
-    Object.entries(request.resources).every(
-      ([name, amount]) => amount <= (definition.resources?.[name] ?? 0),
-    );
+    Object.entries(request.resources).every(([name, amount]) => amount <= (definition.resources?.[name] ?? 0));
   return shrinks ? FREES_CAPACITY : priorityOf(definition);
 }

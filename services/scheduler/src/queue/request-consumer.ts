@@ -4,7 +4,7 @@ import { isSettled, type LedgerFollower } from '@berth/state';
 import type { Log, LogRecord, LogSlice } from '@berth/transport';
 import type { SchedulingQueue } from './scheduling-queue.ts';
 
-/** How long the other partitions are waited on while one has requests that the docket had no room for. */
+/** How long a poll of the other partitions may block while one partition has requests that did not fit in the queue. */
 const BACKLOG_WAIT_MS = 10;
 
 export interface RequestConsumerDeps {
@@ -19,14 +19,14 @@ interface Cursor {
   readonly partition: number;
   /** Where the next fetch starts. */
   offset: number;
-  /** The first offset that no request's source covers yet. */
+  /** The first offset that is not yet covered by the `source` of any request. */
   from: number;
-  /** Fetched and not yet admitted. */
+  /** Records that have been fetched but not yet added to the queue. */
   buffered: readonly LogRecord[];
   caughtUp: boolean;
 }
 
-/** Reads requests into the docket, no faster than they are settled: a backlog stays in the log. */
+/** Reads `requests` into the scheduling queue, no faster than requests are settled, so a backlog stays in the log. */
 export class RequestConsumer {
   readonly #deps: RequestConsumerDeps;
   readonly #cursors: Cursor[];
@@ -45,9 +45,7 @@ export class RequestConsumer {
     try {
       for (;;) {
         for (const cursor of this.#cursors) this.#enqueue(cursor);
-        this.#setBacklog(
-          this.#cursors.some(({ caughtUp, partition }) => !caughtUp && queue.hasCapacity(partition)),
-        );
+        this.#setBacklog(this.#cursors.some(({ caughtUp, partition }) => !caughtUp && queue.hasCapacity(partition)));
         const drained = this.#cursors.filter(({ buffered }) => buffered.length === 0);
         if (drained.length === 0) {
           await queue.changed.until(
@@ -62,12 +60,8 @@ export class RequestConsumer {
           offset,
         }));
         const waitMs = drained.length < this.#cursors.length ? BACKLOG_WAIT_MS : idleMs;
-        const slices = await retryForever(
-          log.name,
-          () => reader.poll(positions, waitMs, context.signal),
-          context,
-        );
-        // A request may have been sent because of a result, so it is decided on books that hold that result.
+        const slices = await retryForever(log.name, () => reader.poll(positions, waitMs, context.signal), context);
+        // A caller may have sent a request in reaction to a result, so the state must include that result first.
         if (slices.some(({ records }) => records.length > 0)) await follower.catchUp(context);
         for (const slice of slices) this.#buffer(slice, context);
       }
@@ -77,8 +71,7 @@ export class RequestConsumer {
   }
 
   #buffer({ partition, records, next, caughtUp, expired }: LogSlice, { logger }: Context): void {
-    if (expired > 0)
-      logger.error({ topic: 'requests', partition, expired }, 'records expired before they were read');
+    if (expired > 0) logger.error({ topic: 'requests', partition, expired }, 'records expired before they were read');
     const cursor = this.#cursors.find((candidate) => candidate.partition === partition);
     if (cursor) Object.assign(cursor, { offset: next, buffered: records, caughtUp });
   }
@@ -97,8 +90,7 @@ export class RequestConsumer {
     for (const record of cursor.buffered) {
       if (!queue.hasCapacity(partition)) break;
       const source = { partition, from: cursor.from, offset: record.offset };
-      if (!isSettled(window, record.offset))
-        queue.add(source, record, decodeMessage('requests', record.value));
+      if (!isSettled(window, record.offset)) queue.add(source, record, decodeMessage('requests', record.value));
       cursor.from = record.offset + 1;
       taken += 1;
     }

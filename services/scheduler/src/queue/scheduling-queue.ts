@@ -1,31 +1,26 @@
 import { type Parsed, parseBatchBoot, type Request, workloadOf } from '@berth/api';
 import { type Clock, Notifier } from '@berth/base';
 import { type Fleet, MAX_OPEN_BATCHES, MAX_OPEN_REQUESTS, type RequestSource } from '@berth/state';
-import {
-  bySchedulingOrder,
-  FREES_CAPACITY,
-  type PendingRequest,
-  queuePriorityOf,
-} from './pending-request.ts';
+import { bySchedulingOrder, FREES_CAPACITY, type PendingRequest, queuePriorityOf } from './pending-request.ts';
 
 const MAX_OPEN_BYTES = 64 * 1024 * 1024;
-/** A batch counts as this many requests besides its boots, which keeps the open ones within their bound. */
+/** A batch counts as this many requests in addition to its boots, which keeps the open batches within their limit. */
 const BATCH_WEIGHT = MAX_OPEN_REQUESTS / MAX_OPEN_BATCHES;
 
 interface Partition {
-  /** In the order of their offsets, each with its number among the partition's requests. */
+  /** The unsettled requests in offset order, each with the value of `enqueued` when it was added. */
   readonly open: Map<PendingRequest, number>;
   enqueued: number;
 }
 
 /**
- * The unsettled requests. Only the oldest one of a workload is up for a decision, so a release can't overtake a boot
- * that is being tried again.
+ * The requests that have been read and are not yet settled. Only the oldest request of each workload is schedulable, so
+ * a release can't overtake a boot that is being retried.
  */
 export class SchedulingQueue {
-  /** Rings when a request is admitted or settled. */
+  /** Notified when a request enters or leaves the queue. */
   readonly changed: Notifier;
-  /** Whether more requests are known to be in the log, and there is room for them. */
+  /** Whether the log is known to hold more requests that the queue has capacity for. */
   hasBacklog = false;
   readonly #partitions = new Map<number, Partition>();
   /** Has a key for each workload with an unsettled request, and lists that workload's later requests. */
@@ -48,7 +43,6 @@ export class SchedulingQueue {
     return this.#open;
   }
 
-  /** Whether it holds several requests. */
   get hasSeveral(): boolean {
     return this.#open > 1;
   }
@@ -57,14 +51,16 @@ export class SchedulingQueue {
     return this.#schedulable.length > 0;
   }
 
-  /** Whether one more request of the partition keeps the ledger's window, and this scheduler's memory, in bounds. */
+  /**
+   * Whether one more request of the partition keeps the ledger's `window`, and this scheduler's memory, within limits.
+   */
   hasCapacity(partition: number): boolean {
     const { open, enqueued } = this.#partition(partition);
     const [oldest = enqueued] = open.values();
     return enqueued - oldest < MAX_OPEN_REQUESTS && this.#bytes < MAX_OPEN_BYTES;
   }
 
-  /** A batch is admitted, and then each of its boots. */
+  /** For a batch, it adds the batch itself and then each of its boots. */
   add(source: RequestSource, record: PendingRequest['record'], parsed: Parsed<Request>): void {
     this.#enqueue({ source, record, parsed, isInDryBatch: false });
     if (!parsed.ok || parsed.message.type !== 'batch') return;
@@ -80,7 +76,7 @@ export class SchedulingQueue {
     this.#partition(source.partition).enqueued += BATCH_WEIGHT;
   }
 
-  /** Those that are up for a decision, in turn. */
+  /** Removes and returns the schedulable requests, in scheduling order. */
   takeSchedulable(): PendingRequest[] {
     return this.#schedulable.sort(bySchedulingOrder).splice(0);
   }

@@ -34,11 +34,7 @@ async function checkTotals(
     `/usages?project_id=${OWNER.project_id}&consumer_type=all`,
   );
   const totals = usages.all;
-  deepStrictEqual(
-    totals?.consumer_count ?? 0,
-    dataset.instances.length,
-    "Placement's count of consumers is wrong",
-  );
+  deepStrictEqual(totals?.consumer_count ?? 0, dataset.instances.length, "Placement's count of consumers is wrong");
   for (const name of CLASSES) {
     const used = hosts.reduce((sum, host) => sum + host.used[name], 0);
     deepStrictEqual(totals?.[name] ?? 0, used, `Placement's usage of ${name} is wrong`);
@@ -57,11 +53,7 @@ async function checkHost(placement: PlacementServer, host: Host): Promise<void> 
   );
 }
 
-async function checkCandidates(
-  placement: PlacementServer,
-  shape: Shape,
-  hosts: readonly Host[],
-): Promise<void> {
+async function checkCandidates(placement: PlacementServer, shape: Shape, hosts: readonly Host[]): Promise<void> {
   const candidates = await candidatesFor(placement, shape, hosts.length);
   deepStrictEqual(
     candidates.flatMap(({ allocations }) => Object.keys(allocations)).sort(),

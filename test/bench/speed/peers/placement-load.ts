@@ -25,9 +25,7 @@ export async function loadDataset(
     consumer_type_id: (await keysOf(database, 'consumer_types', 'name'))(OWNER.consumer_type),
   };
   const ofHosts = (rowsOf: (host: Host) => Row[]): Row[] =>
-    hosts.flatMap((host) =>
-      rowsOf(host).map((row) => ({ ...row, resource_provider_id: provider(host.name) })),
-    );
+    hosts.flatMap((host) => rowsOf(host).map((row) => ({ ...row, resource_provider_id: provider(host.name) })));
   const script = [
     copy(
       'inventories',

@@ -14,17 +14,10 @@ export function traitOf(capability: string): string {
   return `CUSTOM_${capability.toUpperCase().replace(/\W/g, '_')}`;
 }
 
-export async function candidatesFor(
-  placement: PlacementServer,
-  shape: Shape,
-  limit: number,
-): Promise<Candidate[]> {
+export async function candidatesFor(placement: PlacementServer, shape: Shape, limit: number): Promise<Candidate[]> {
   const resources = Object.entries(shape.resources).map(([name, amount]) => `${name}:${amount}`);
   const query = new URLSearchParams({ resources: resources.join(), limit: String(limit) });
   if (shape.capabilities) query.set('required', shape.capabilities.require.map(traitOf).join());
-  const answer = await placement.call<{ allocation_requests: Candidate[] }>(
-    'GET',
-    `/allocation_candidates?${query}`,
-  );
+  const answer = await placement.call<{ allocation_requests: Candidate[] }>('GET', `/allocation_candidates?${query}`);
   return answer.allocation_requests;
 }

@@ -17,10 +17,7 @@ export function adminClient(cluster: Cluster, pool: ConnectionPool, brokers: str
     clientId: 'berth',
     sasl: sasl && ({ ...sasl } as SASLOptions),
     socketFactory: ({ host, port, onConnect }) =>
-      addAbortSignal(pool.closed, openSocket(host, port, tls)).once(
-        tls ? 'secureConnect' : 'connect',
-        onConnect,
-      ),
+      addAbortSignal(pool.closed, openSocket(host, port, tls)).once(tls ? 'secureConnect' : 'connect', onConnect),
     connectionTimeout: CONNECT_TIMEOUT_MS,
     requestTimeout: 2 * RESPONSE_TIMEOUT_MS,
     retry: { retries: 0 },

@@ -17,12 +17,7 @@ import {
 
 const CREATE_TIMEOUT_MS = 5000;
 const FORBIDDEN: readonly number[] = [ERROR.topicAuthorizationFailed, ERROR.clusterAuthorizationFailed];
-const REFUSED: readonly number[] = [
-  ...FORBIDDEN,
-  ERROR.invalidTopic,
-  ERROR.invalidConfig,
-  ERROR.policyViolation,
-];
+const REFUSED: readonly number[] = [...FORBIDDEN, ERROR.invalidTopic, ERROR.invalidConfig, ERROR.policyViolation];
 
 export interface Provisioning {
   /** How many partitions `requests` and `results` are created with. Eight by default. */
@@ -43,9 +38,7 @@ export async function provisionTopics(cluster: Cluster, provisioning: Provisioni
     const replicas = provisioning.replicas ?? defaultReplicas(metadata.brokers.length);
     const callAdmin = adminClient(cluster, pool, metadata.brokers.map(addressOf));
     const topics = TOPICS.filter(
-      (topic) =>
-        requiredTopics.includes(topic) ||
-        !FORBIDDEN.includes(errorCodeOf(cluster.topicName(topic), metadata)),
+      (topic) => requiredTopics.includes(topic) || !FORBIDDEN.includes(errorCodeOf(cluster.topicName(topic), metadata)),
     );
     const missing = topics
       .filter((topic) => isMissing(cluster.topicName(topic), metadata))
@@ -64,10 +57,9 @@ export async function provisionTopics(cluster: Cluster, provisioning: Provisioni
           const { length } = await listOffsets(cluster, pool, topic, 'end');
           const settings = await readSettings(admin, cluster.topicName(topic));
           if (topic === 'ledger') await warnAboutLedger(cluster, settings, replicas);
-          return [
-            ...partitionProblems(topic, length),
-            ...(settings ? settingProblems(topic, settings) : []),
-          ].map((problem) => `the topic ${cluster.topicName(topic)} ${problem}`);
+          return [...partitionProblems(topic, length), ...(settings ? settingProblems(topic, settings) : [])].map(
+            (problem) => `the topic ${cluster.topicName(topic)} ${problem}`,
+          );
         }),
       ),
     );

@@ -70,9 +70,7 @@ export function settingProblems(topic: Topic, settings: ReadonlyMap<string, stri
   const problems: string[] = [];
   const policy = settings.get('cleanup.policy');
   if (topic === 'ledger' && policy !== 'compact') {
-    problems.push(
-      `has cleanup.policy=${policy}, which would delete the cell's state; set cleanup.policy=compact`,
-    );
+    problems.push(`has cleanup.policy=${policy}, which would delete the cell's state; set cleanup.policy=compact`);
   }
   if (topic !== 'ledger' && policy?.includes('compact')) {
     problems.push(
@@ -80,13 +78,8 @@ export function settingProblems(topic: Topic, settings: ReadonlyMap<string, stri
     );
   }
   const messageBytes = Number(settings.get('max.message.bytes'));
-  if (
-    messageBytes <
-    (INPUT_TOPICS.some((input) => input === topic) ? LIMITS.messageBytes : RECORD_BYTES + 64 * KB)
-  ) {
-    problems.push(
-      `has max.message.bytes=${messageBytes}, which is too small; set max.message.bytes=${MESSAGE_BYTES}`,
-    );
+  if (messageBytes < (INPUT_TOPICS.some((input) => input === topic) ? LIMITS.messageBytes : RECORD_BYTES + 64 * KB)) {
+    problems.push(`has max.message.bytes=${messageBytes}, which is too small; set max.message.bytes=${MESSAGE_BYTES}`);
   }
   return problems;
 }

@@ -1,15 +1,7 @@
 import { type Topic, topicName } from '@berth/api';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
-import {
-  type Api,
-  addressOf,
-  ERROR,
-  hasCode,
-  type Request,
-  type Response,
-  throwIfFailed,
-} from '../protocol/apis.ts';
+import { type Api, addressOf, ERROR, hasCode, type Request, type Response, throwIfFailed } from '../protocol/apis.ts';
 import { type Credentials, HandshakeRefused } from './connection.ts';
 import { ConnectionPool } from './connection-pool.ts';
 
@@ -74,8 +66,7 @@ export class Cluster {
     const groups = new Map<string, Item[]>();
     for (const item of items) {
       const leader = (await this.leaders(item.topic))[item.partition];
-      if (leader === undefined)
-        throw new Error(`${this.topicName(item.topic)}:${item.partition} has no leader`);
+      if (leader === undefined) throw new Error(`${this.topicName(item.topic)}:${item.partition} has no leader`);
       const group = groups.get(leader) ?? [];
       group.push(item);
       groups.set(leader, group);

@@ -96,10 +96,7 @@ export class Connection {
   }
 
   async send<Name extends Api>(api: Name, request: Request<Name>, waitMs: number): Promise<Response<Name>> {
-    const timeout = setTimeout(
-      () => this.close(`did not answer ${api} in time`),
-      waitMs + RESPONSE_TIMEOUT_MS,
-    );
+    const timeout = setTimeout(() => this.close(`did not answer ${api} in time`), waitMs + RESPONSE_TIMEOUT_MS);
     try {
       await this.#connected;
       const response = await this.#kafkajs.send(buildExchange(api, request));
@@ -129,9 +126,7 @@ export class Connection {
     }
     // A broker that expects another protocol or another client certificate just closes the connection.
     if (!this.#hasResponded && !this.usable && socket.bytesWritten > 0)
-      return new Error(
-        `${address} gave no answer (${error.message}); do the TLS and SASL settings suit that port?`,
-      );
+      return new Error(`${address} gave no answer (${error.message}); do the TLS and SASL settings suit that port?`);
     return error;
   }
 }

@@ -49,8 +49,7 @@ async function sliceOutOfRange(cluster: Cluster, { topic, partition, offset }: P
   const pool = cluster.newPool();
   try {
     const start = (await listOffsets(cluster, pool, topic, 'start'))[partition] ?? 0;
-    if (offset < start)
-      return { topic, partition, records: [], next: start, caughtUp: false, expired: start - offset };
+    if (offset < start) return { topic, partition, records: [], next: start, caughtUp: false, expired: start - offset };
     const end = (await listOffsets(cluster, pool, topic, 'end'))[partition] ?? 0;
     // The offset is in range after all, so the fetch went to a broker that no longer leads the partition.
     if (offset <= end) throw errorFromCode(ERROR.leaderNotAvailable);

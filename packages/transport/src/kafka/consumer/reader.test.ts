@@ -21,11 +21,7 @@ interface HeldFetch {
 class ScriptedBrokers extends ConnectionPool {
   readonly fetches: HeldFetch[] = [];
 
-  override send<Name extends Api>(
-    broker: string,
-    _api: Name,
-    request: Request<Name>,
-  ): Promise<Response<Name>> {
+  override send<Name extends Api>(broker: string, _api: Name, request: Request<Name>): Promise<Response<Name>> {
     return new Promise((resolve) => this.fetches.push({ broker, request, resolve } as HeldFetch));
   }
 
@@ -36,8 +32,7 @@ class ScriptedBrokers extends ConnectionPool {
     const [{ request, resolve }] = this.fetches.splice(index, 1) as [HeldFetch];
     const fetched = { errorCode, lastStableOffset: next, abortedTransactions: [], batches: emptyBatch(next) };
     const topics = request.topics.map(
-      ({ topic, partitions }) =>
-        [topic, new Map(partitions.map(({ partition }) => [partition, fetched]))] as const,
+      ({ topic, partitions }) => [topic, new Map(partitions.map(({ partition }) => [partition, fetched]))] as const,
     );
     resolve({ errorCode: 0, topics: new Map(topics) });
   }

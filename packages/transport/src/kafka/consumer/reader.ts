@@ -104,11 +104,7 @@ export class KafkaReader implements LogReader {
   }
 }
 
-function addSlices(
-  poll: Poll,
-  cursors: ReadonlyArray<Position | undefined>,
-  slices: readonly LogSlice[],
-): void {
+function addSlices(poll: Poll, cursors: ReadonlyArray<Position | undefined>, slices: readonly LogSlice[]): void {
   for (const slice of slices) {
     const cursor = cursors.find((one) => one?.topic === slice.topic && one.partition === slice.partition);
     if (cursor) poll.slices.set(cursor, slice);

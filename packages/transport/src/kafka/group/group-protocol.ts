@@ -76,9 +76,7 @@ export class GroupProtocol {
 
   /** Only the group's leader checks for new partitions. It then rejoins, which starts a rebalance. */
   async hasNewPartitions(): Promise<boolean> {
-    return (
-      this.#leaderPartitionCount !== undefined && (await this.#partitionCount()) > this.#leaderPartitionCount
-    );
+    return this.#leaderPartitionCount !== undefined && (await this.#partitionCount()) > this.#leaderPartitionCount;
   }
 
   async leave(): Promise<void> {
@@ -120,12 +118,7 @@ export class GroupProtocol {
     this.#leaderPartitionCount = undefined;
     const groupAssignment = memberId === leaderId ? await this.#assignAsLeader(members) : [];
     const request = { groupId: this.groupId, memberId, generationId, groupAssignment };
-    const { memberAssignment } = await this.#joinPool.send(
-      coordinator,
-      'SyncGroup',
-      request,
-      REBALANCE_TIMEOUT_MS,
-    );
+    const { memberAssignment } = await this.#joinPool.send(coordinator, 'SyncGroup', request, REBALANCE_TIMEOUT_MS);
     // A heartbeat may have found in the meantime that the member was dropped.
     if (memberId !== this.#memberId) throw errorFromCode(ERROR.unknownMemberId);
     const partitions = decodeAssignment(this.#cluster.topicName(this.#topic), memberAssignment);

@@ -11,11 +11,7 @@ import { GroupProtocol, SESSION_TIMEOUT_MS } from './group-protocol.ts';
 const HEARTBEAT_MS = 500;
 const REJOIN_PAUSE_MS = 250;
 const LEAVE_TIMEOUT_MS = 1000;
-const FATAL_ERRORS = [
-  ERROR.groupAuthorizationFailed,
-  ERROR.invalidSessionTimeout,
-  ERROR.inconsistentGroupProtocol,
-];
+const FATAL_ERRORS = [ERROR.groupAuthorizationFailed, ERROR.invalidSessionTimeout, ERROR.inconsistentGroupProtocol];
 
 /**
  * Turns consumer group membership into a lease. It runs two loops: one rejoins the group when needed, and one sends
@@ -100,8 +96,7 @@ export class KafkaMembership implements ConsumerMembership {
     const { signal } = this.#stopping;
     while (!signal.aborted) {
       this.#heartbeatDue = false;
-      if (this.#member.hasJoined)
-        await this.#heartbeat().catch((error: unknown) => this.#handleFailure(error));
+      if (this.#member.hasJoined) await this.#heartbeat().catch((error: unknown) => this.#handleFailure(error));
       if (!this.#heartbeatDue) await this.#wakeUp.wait(signal, HEARTBEAT_MS);
     }
   }
@@ -148,8 +143,7 @@ export class KafkaMembership implements ConsumerMembership {
   #handleFailure(error: unknown): void {
     const { groupId } = this.#member;
     const cause = (error as Error).message;
-    if (hasCode(error, ...FATAL_ERRORS))
-      this.#stop(new FatalError(`Kafka refuses the group ${groupId}: ${cause}`));
+    if (hasCode(error, ...FATAL_ERRORS)) this.#stop(new FatalError(`Kafka refuses the group ${groupId}: ${cause}`));
     if (this.#stopping.signal.aborted) return;
     this.#cluster.logger.debug({ groupId, cause }, 'a group request failed');
     this.#cluster.clearMetadata();

@@ -2,9 +2,7 @@ import { expect, it } from 'vitest';
 import { splitIntoSends } from './batching.ts';
 
 function sendLengths(sizes: number[]): number[] {
-  return splitIntoSends(sizes.map((size) => ({ key: null, value: 'x'.repeat(size) }))).map(
-    ({ length }) => length,
-  );
+  return splitIntoSends(sizes.map((size) => ({ key: null, value: 'x'.repeat(size) }))).map(({ length }) => length);
 }
 
 it('puts at most 1,500 records in a send', () => {

@@ -63,12 +63,8 @@ export class IdempotentProducer {
   }
 
   async #deliver(batches: readonly PartitionBatch[]): Promise<void> {
-    const byLeader = await this.#cluster.groupByLeader(
-      batches.filter(({ baseOffset }) => baseOffset === undefined),
-    );
-    const outcomes = await Promise.allSettled(
-      Array.from(byLeader, ([leader, led]) => this.#produce(leader, led)),
-    );
+    const byLeader = await this.#cluster.groupByLeader(batches.filter(({ baseOffset }) => baseOffset === undefined));
+    const outcomes = await Promise.allSettled(Array.from(byLeader, ([leader, led]) => this.#produce(leader, led)));
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
   }
 
@@ -80,12 +76,8 @@ export class IdempotentProducer {
     const request = { ...this.#identity, acks: ALL_REPLICAS, timeout: RESPONSE_TIMEOUT_MS, topicData };
     const { topics } = await this.#pool.send(leader, 'Produce', request);
     for (const batch of batches) {
-      const responses = topics.find(
-        ({ topicName }) => topicName === this.#cluster.topicName(batch.topic),
-      )?.partitions;
-      batch.baseOffset = Number(
-        responses?.find(({ partition }) => partition === batch.partition)?.baseOffset,
-      );
+      const responses = topics.find(({ topicName }) => topicName === this.#cluster.topicName(batch.topic))?.partitions;
+      batch.baseOffset = Number(responses?.find(({ partition }) => partition === batch.partition)?.baseOffset);
     }
   }
 }

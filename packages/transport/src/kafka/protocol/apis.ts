@@ -52,10 +52,7 @@ interface Apis {
     topicMetadata: { topic: string; topicErrorCode: number; partitionMetadata: PartitionMetadata[] }[];
   };
   GroupCoordinator(request: { groupId: string; coordinatorType: number }): { coordinator: BrokerNode };
-  ListOffsets(request: {
-    isolationLevel: number;
-    topics: ByTopic<{ partition: number; timestamp: number }>;
-  }): {
+  ListOffsets(request: { isolationLevel: number; topics: ByTopic<{ partition: number; timestamp: number }> }): {
     responses: ByTopic<{ partition: number; offset: string }>;
   };
   Fetch(request: {
@@ -65,10 +62,7 @@ interface Apis {
     maxBytes: number;
     topics: ByTopic<{ partition: number; fetchOffset: number; maxBytes: number }>;
   }): FetchResponse;
-  InitProducerId(request: {
-    transactionalId: string | undefined;
-    transactionTimeout: number;
-  }): ProducerIdentity;
+  InitProducerId(request: { transactionalId: string | undefined; transactionTimeout: number }): ProducerIdentity;
   AddPartitionsToTxn(request: ProducerIdentity & { topics: ByTopic<number> }): unknown;
   Produce(
     request: ProducerIdentity & {
@@ -128,8 +122,7 @@ export const ERROR = {
 /** Pairs a request's encoder with its response's decoder: kafkajs's own, except for Produce and Fetch. */
 export function buildExchange<Name extends Api>(api: Name, request: Request<Name>): Exchange {
   const standard = protocol.requests[api]?.protocol({ version: VERSIONS[api] })(request) as Exchange;
-  if (api === 'Produce')
-    standard.request.encode = async () => encodeProduceRequest(request as Request<'Produce'>);
+  if (api === 'Produce') standard.request.encode = async () => encodeProduceRequest(request as Request<'Produce'>);
   if (!CALLER_CHECKS_ERRORS.has(api)) return standard;
   const decode = api === 'Fetch' ? decodeFetchResponse : standard.response.decode;
   return { request: standard.request, response: { decode, parse: async (decoded) => decoded } };

@@ -21,17 +21,10 @@ const plain = (records) =>
 
 test('a batch decodes to what was encoded, here and in kafkajs, and a truncated batch is skipped', async () => {
   const property = fc.asyncProperty(messages, async (written) => {
-    const bytes = encodeBatch(
-      written,
-      { producerId: '9007199254740993', producerEpoch: 1, transactionalId: 't' },
-      0,
-    );
+    const bytes = encodeBatch(written, { producerId: '9007199254740993', producerEpoch: 1, transactionalId: 't' }, 0);
     const batches = [];
-    for await (const batch of decodeBatches(Buffer.concat([bytes, bytes.subarray(0, -1)])))
-      batches.push(batch);
-    expect(batches).toMatchObject([
-      { end: written.length, producerId: '9007199254740993', inTransaction: true },
-    ]);
+    for await (const batch of decodeBatches(Buffer.concat([bytes, bytes.subarray(0, -1)]))) batches.push(batch);
+    expect(batches).toMatchObject([{ end: written.length, producerId: '9007199254740993', inTransaction: true }]);
     expect(plain(batches[0].records)).toEqual(plain(written));
     expect(plain((await kafkajsDecode(new Decoder(bytes))).records)).toEqual(plain(written));
   });

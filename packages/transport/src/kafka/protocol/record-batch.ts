@@ -53,11 +53,7 @@ export interface RecordBatch {
   readonly records: readonly LogRecord[];
 }
 
-export function encodeBatch(
-  messages: readonly Message[],
-  producer: ProducerIdentity,
-  firstSequence: number,
-): Buffer {
+export function encodeBatch(messages: readonly Message[], producer: ProducerIdentity, firstSequence: number): Buffer {
   const lengths = new Int32Array(2 * messages.length);
   let maxBytes: number = HEADER.records;
   for (const [index, { key, value }] of messages.entries()) {

@@ -1,5 +1,5 @@
-# A landing is decided for a host that is fenced before the verdict. The eviction that counted on it is decided
-# again, and does not keep losing to the landing that counts on the eviction.
+# A wait is placed on a host that is fenced before the claim is checked. The eviction that assumed that claim is decided
+# again, and does not keep conflicting with the placement that assumes the eviction.
 - {type: provider.inventory, provider: h1, inventory: {VCPU: 2}}
 - {type: provider.inventory, provider: h2, inventory: {VCPU: 2}}
 - {type: provider.inventory, provider: h3, inventory: {VCPU: 2}}
