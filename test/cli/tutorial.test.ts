@@ -22,7 +22,7 @@ test("the tutorial's commands print what it shows", { timeout: 180_000 }, async 
   const env = { BERTH_URL: cell.url, NODE: process.execPath, BERTH: BERTH_COMMAND };
   const shell = (command: string) =>
     execa('sh', ['-c', `berth() { "$NODE" "$BERTH" "$@"; }; exec 2>&1; ${command}`], { env, reject: false });
-  const steps = await consoleStepsIn('../../docs/tutorial.md');
+  const steps = await consoleStepsIn('../../docs/guides/tutorial.md');
   expect(steps.length).toBeGreaterThan(15);
   let watcher: Awaited<ReturnType<typeof cell.watch>>;
   for (const [index, { command, output }] of steps.entries()) {

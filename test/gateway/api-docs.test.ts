@@ -106,7 +106,7 @@ test('the documented routes are exactly the served ones, and agree on which need
 
 test('the manual lists every route, with its filters', async () => {
   const { operations } = await startDocumentedGateway();
-  const lines = readFileSync(join(ROOT, 'docs/http.md'), 'utf8').split('\n');
+  const lines = readFileSync(join(ROOT, 'docs/reference/http.md'), 'utf8').split('\n');
   for (const { route, parameters = [] } of operations) {
     const written = route.replace(/\{(\w+)\}/, (_, name) => name.toUpperCase());
     const row = lines.find((line) => line.includes(`\`${written}\``));

@@ -1,8 +1,15 @@
 import { type InputTopic, REASON_CODES, resultStatus } from '@berth/api';
 import { type Clock, type Context, Notifier } from '@berth/base';
 import type { Metrics } from '@berth/base/service';
-import { countByFrequency, countHostStates, usageByClass } from '@berth/gateway/fleet-totals';
-import { type Commit, type Fleet, STATE_INPUTS, type StateStore } from '@berth/state';
+import {
+  type Commit,
+  countByFrequency,
+  countHostStates,
+  type Fleet,
+  STATE_INPUTS,
+  type StateStore,
+  usageByClass,
+} from '@berth/state';
 import type { Log } from '@berth/transport';
 import type { LeaderStats } from './leader-term.ts';
 import { PlacementState, type PlacementStateOptions } from './placement-state.ts';

@@ -1,3 +1,5 @@
+// A failed assertion is a bug in Berth. The service logs it, drops its state and loads the ledger again.
+import assert from 'node:assert';
 import { occupantsOf } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
 
@@ -6,13 +8,10 @@ const ALWAYS_RECOUNT_INSTANCES = 4;
 /** Recounting a larger pool would block the event loop for too long. */
 const MAX_RECOUNT_INSTANCES = 10_000;
 
-/** A bug in Berth has made the state inconsistent. The service drops that state and loads the ledger again. */
-export class InvariantError extends Error {}
-
 /** Adds to a counter that can never be negative, and drops it at zero. */
 export function addToCount<Key>(counts: Map<Key, number>, key: Key, amount: number): void {
   const count = (counts.get(key) ?? 0) + amount;
-  if (!(count >= 0)) throw new InvariantError(`the count of ${String(key)} would be ${count}`);
+  if (!(count >= 0)) assert.fail(`the count of ${String(key)} would be ${count}`);
   if (count === 0) counts.delete(key);
   else counts.set(key, count);
 }
@@ -41,5 +40,5 @@ export function assertUsageIsSumOfAllocations(provider: Provider): void {
   }
   let isEqual = occupants === provider.occupants && sums.size === used.size;
   for (const [resourceClass, sum] of sums) isEqual &&= used.get(resourceClass) === sum;
-  if (!isEqual) throw new InvariantError(`the usage of ${name} is not the sum of its allocations`);
+  if (!isEqual) assert.fail(`the usage of ${name} is not the sum of its allocations`);
 }

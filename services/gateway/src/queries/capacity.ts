@@ -3,6 +3,7 @@ import { type Engine, suppliersOf } from '@berth/engine';
 import {
   allocationEntries,
   checkNewWorkload,
+  countByFrequency,
   type Fleet,
   firstViolation,
   freeCapacity,
@@ -13,7 +14,6 @@ import {
   type Provider,
   TentativeChanges,
 } from '@berth/state';
-import { countByFrequency } from './fleet-totals.ts';
 
 /** Limits on the work of one count: instances placed one at a time, and instances added in bulk to one host. */
 const MAX_PLACED = 10_000;

@@ -10,6 +10,7 @@ import type {
 } from '@berth/api';
 import {
   type Aggregate,
+  countByFrequency,
   type Fleet,
   type QueueRank,
   rankOf,
@@ -20,7 +21,6 @@ import {
   type WorkloadEntity,
   waitDocument,
 } from '@berth/state';
-import { countByFrequency } from './fleet-totals.ts';
 
 /** An entry of the waiting queue. */
 interface QueueEntry {

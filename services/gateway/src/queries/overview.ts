@@ -1,6 +1,5 @@
 import type { MapDocument, StatusDocument, Usage } from '@berth/api';
-import { byName, type Fleet } from '@berth/state';
-import { countByFrequency, countHostStates, stateOfHost, usageByClass } from './fleet-totals.ts';
+import { byName, countByFrequency, countHostStates, type Fleet, stateOfHost, usageByClass } from '@berth/state';
 
 /** Each host has a value for every class on the map, so only the most common classes are included. */
 const MAX_MAPPED_CLASSES = 32;

@@ -45,7 +45,7 @@ export function adopt(command: Adopt, id: string, transaction: Transaction): Res
   }
   const reason = checkNewWorkload(needsOf(definition), fleet);
   if (reason) return { status: 'refused', reason };
-  const refusal = checkPlacements(placements, fleet);
+  const refusal = checkAdoptable(placements, fleet);
   if (refusal) return refusal;
   transaction.createWorkload(workload, id, definition);
   for (const placement of placements)
@@ -77,7 +77,7 @@ function repeatedAdoption({ entity, instances }: Workload, placements: readonly 
     : refused('conflict', `workload ${entity.workload} exists, with other placements`);
 }
 
-function checkPlacements(placements: readonly Placement[], fleet: Fleet): ResultBody | undefined {
+function checkAdoptable(placements: readonly Placement[], fleet: Fleet): ResultBody | undefined {
   const taken = new Set<string>();
   const totals = totalsByClass(placements.flatMap(({ allocations }) => allocationEntries(allocations)));
   for (const { host: name, allocations } of placements) {

@@ -1,16 +1,12 @@
 import { applied, BUILT_IN_SOLVERS, type CommandOf, DEFAULT_POLICY, didYouMean, type ResultBody } from '@berth/api';
 import type { Plugins } from '@berth/engine';
-import { entityKey, type PolicyEntity } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
 import { checkMergedSize, mergePatch } from './merge-patch.ts';
-
-const UNSET: PolicyEntity = { type: 'policy', policy: {} };
 
 export function setPolicy(command: CommandOf<'policy.set'>, plugins: Plugins, transaction: Transaction): ResultBody {
   const message = unknownNameIn(command, plugins);
   if (message) return { status: 'invalid', reason: { code: 'invalid', message } };
-  const current = transaction.state.entities.get(entityKey(UNSET));
-  const policy = mergePatch((current?.type === 'policy' ? current : UNSET).policy, command.policy);
+  const policy = mergePatch(transaction.fleet.settings, command.policy);
   const refusal = checkMergedSize('the policy', policy);
   if (refusal) return refusal;
   transaction.putIfChanged({ type: 'policy', policy });
@@ -19,15 +15,15 @@ export function setPolicy(command: CommandOf<'policy.set'>, plugins: Plugins, tr
 
 /** Null is accepted under any name, so that the settings of a removed plugin can be cleared. */
 function unknownNameIn({ policy }: CommandOf<'policy.set'>, plugins: Plugins): string | undefined {
-  const setIn = (values: object | null | undefined): string[] =>
+  const namesSetIn = (values: object | null | undefined): string[] =>
     Object.entries(values ?? {}).flatMap(([name, value]) => (value === null ? [] : name));
   const fields = [
     ['solver', policy.solver ? [policy.solver] : [], BUILT_IN_SOLVERS, plugins.solvers],
-    ['costs', setIn(policy.costs), Object.keys(DEFAULT_POLICY.costs), plugins.costs],
-    ['constraints', setIn(policy.constraints), [], plugins.constraints],
+    ['costs', namesSetIn(policy.costs), Object.keys(DEFAULT_POLICY.costs), plugins.costs],
+    ['constraints', namesSetIn(policy.constraints), [], plugins.constraints],
   ] as const;
-  for (const [field, named, builtIn, added] of fields) {
-    const known = [...builtIn, ...added.map(({ name }) => name)];
+  for (const [field, named, builtIn, fromPlugins] of fields) {
+    const known = [...builtIn, ...fromPlugins.map(({ name }) => name)];
     const unknown = named.find((name) => !known.includes(name));
     if (unknown === undefined) continue;
     return `policy.${field}: ${unknown} is not built in, nor in a --plugin of placement-state${didYouMean(unknown, known)}`;

@@ -1,3 +1,4 @@
+import assert from 'node:assert';
 import {
   canonicalJson,
   checkSize,
@@ -21,7 +22,6 @@ import {
   entityKey,
   type Fleet,
   type InstanceEntity,
-  InvariantError,
   type StateStore,
   type WorkloadEntity,
 } from '@berth/state';
@@ -223,7 +223,7 @@ export class Transaction {
       if (!place || place.claim === had?.claim || place.claim === had?.move?.claim) continue;
       const serial = claimSerialOf(place);
       if (!(serial > this.#lastClaimUsed && serial <= this.claimsIssued))
-        throw new InvariantError(`claim id ${place.claim} is used twice, or was never issued`);
+        assert.fail(`claim id ${place.claim} is used twice, or was never issued`);
       this.#lastClaimUsed = serial;
     }
   }

@@ -1,5 +1,8 @@
 import { HOST_STATES, type HostState, hostStateOf, type Usage } from '@berth/api';
-import { classesOf, type Fleet, type Host, isOverCapacity, type Provider } from '@berth/state';
+import type { Fleet } from '../fleet/fleet.ts';
+import type { Provider } from '../model/provider.ts';
+import { type Host, isOverCapacity } from '../model/tree.ts';
+import { classesOf } from './provider.ts';
 
 export function countHostStates(fleet: Fleet): Record<HostState, number> {
   const states = Object.fromEntries(HOST_STATES.map((state) => [state, 0])) as Record<HostState, number>;
