@@ -1,4 +1,5 @@
 import { formatList } from '@berth/api';
+import type { Host } from '../model/tree.ts';
 import { ANY_REQUEST, type Constraint } from './constraint.ts';
 
 export const status: Constraint = {
@@ -6,12 +7,10 @@ export const status: Constraint = {
   kind: 'match',
   admits: ({ root }) => root.unavailableReason === undefined,
   shape: ANY_REQUEST,
-  words: (_, removed, __, count) =>
-    `is up and enabled (${formatList(
-      removed.map(({ name, root }) => `${name} is ${root.unavailableReason}`),
-      'and',
-      count,
-    )})`,
+  words(_, removed, __, count) {
+    const reasons = removed.map(({ name, root }) => `${name} is ${root.unavailableReason}`);
+    return `is up and enabled (${formatList(reasons, 'and', count)})`;
+  },
 };
 
 export const cleaning: Constraint = {
@@ -19,12 +18,7 @@ export const cleaning: Constraint = {
   kind: 'room',
   admits: ({ root }) => root.condition.cleaning === undefined,
   shape: ANY_REQUEST,
-  words: (_, removed, __, count) =>
-    `is clean (${formatList(
-      removed.map(({ name }) => name),
-      'and',
-      count,
-    )} must report provider.cleaned)`,
+  words: (_, removed, __, count) => `is clean (${formatNames(removed, count)} must report provider.cleaned)`,
 };
 
 /**
@@ -40,10 +34,10 @@ export const baremetal: Constraint = {
     return [...root.supplies.keys()].every((resourceClass) => root.used.has(resourceClass));
   },
   shape: ANY_REQUEST,
-  words: (_, removed, __, count) =>
-    `is vacant (${formatList(
-      removed.map(({ name }) => name),
-      'and',
-      count,
-    )} changed class while in use)`,
+  words: (_, removed, __, count) => `is vacant (${formatNames(removed, count)} changed class while in use)`,
 };
+
+function formatNames(hosts: readonly Host[], count: number): string {
+  const names = hosts.map(({ name }) => name);
+  return formatList(names, 'and', count);
+}
