@@ -1,9 +1,10 @@
 import { exitAfterUsage } from '@berth/base/program';
 import {
+  CLIENT_SETTINGS,
+  CLUSTER_SETTINGS,
   commandWithSettings,
   KAFKA_SETTINGS,
   LISTEN_SETTINGS,
-  REDIS_SETTINGS,
   type SettingName,
   Settings,
 } from '@berth/base/settings';
@@ -17,7 +18,6 @@ import { pairOf, parseName, repeated } from './operator/arguments.ts';
 import { addOperatorCommands } from './operator/index.ts';
 import { addHelp, withExamples } from './output/help.ts';
 
-const CLUSTER_SETTINGS: SettingName[] = [...KAFKA_SETTINGS, ...REDIS_SETTINGS, 'cell'];
 const CLUSTER_FLAGS = '--kafka-brokers kafka:9092 --redis-url redis://redis:6379';
 
 const FIRST_STEPS = [
@@ -42,8 +42,7 @@ export function createProgram(): Command {
   addServices(program);
   addOperatorCommands(program);
   addFileCommands(program.commandsGroup('Files and upkeep:'));
-  addAudit(program);
-  addBackup(program);
+  addLedgerCommands(program);
   addImport(program);
   addHelp(program);
   return program;
@@ -76,7 +75,7 @@ function addServices(program: Command): void {
 
 function addFileCommands(program: Command): void {
   const files = ['<file...>', 'a YAML or JSON list, or JSON Lines; - is standard input'] as const;
-  const settings: SettingName[] = [...KAFKA_SETTINGS, 'cell', 'url', 'token', 'logLevel'];
+  const settings: SettingName[] = [...CLIENT_SETTINGS, 'logLevel'];
   mount(program, commandWithSettings('send', settings), ['examples/fleet.yaml examples/boot.yaml'])
     .description('publish messages and print their results')
     .argument(...files)
@@ -97,31 +96,23 @@ function addFileCommands(program: Command): void {
     .action(async (paths, options) => (await import('./commands/simulate.ts')).simulate(paths, options));
 }
 
-function addAudit(program: Command): void {
+function addLedgerCommands(program: Command): void {
+  const load = () => import('./commands/ledger.ts');
   mount(program, commandWithSettings('audit', [...CLUSTER_SETTINGS, 'dataDir', 'logLevel']), ['', CLUSTER_FLAGS])
     .description('recount the ledger and compare the view; exit with 1 on any violation')
     .option('--json', 'print the report as a line of JSON')
-    .action(async (options, command) =>
-      (await import('./commands/audit.ts')).auditCell(options, new Settings(command)),
-    );
-}
-
-function addBackup(program: Command): void {
+    .action(async (options, command) => (await load()).auditCell(options, new Settings(command)));
   const settings: SettingName[] = [...KAFKA_SETTINGS, 'cell', 'dataDir', 'logLevel'];
   mount(program, commandWithSettings('backup', settings), ['cell.jsonl'])
     .description("write a cell's state to a file: from Kafka when brokers are set, or else from the data folder")
     .argument('<file>')
     .option('--json', 'print what was saved as a line of JSON')
-    .action(async (path, options, command) =>
-      (await import('./commands/backup.ts')).backup(path, options, new Settings(command)),
-    );
+    .action(async (path, options, command) => (await load()).backup(path, options, new Settings(command)));
   mount(program, commandWithSettings('restore', settings), ['cell.jsonl --kafka-brokers kafka:9092'])
     .description('write a backup into a cell that has no state yet')
     .argument('<file>')
     .option('--json', 'print what was restored as a line of JSON')
-    .action(async (path, options, command) =>
-      (await import('./commands/backup.ts')).restore(path, options, new Settings(command)),
-    );
+    .action(async (path, options, command) => (await load()).restore(path, options, new Settings(command)));
 }
 
 function addImport(program: Command): void {

@@ -1,5 +1,5 @@
 import { isName } from '@berth/api';
-import { commandWithSettings, KAFKA_SETTINGS, LISTEN_SETTINGS } from '@berth/base/settings';
+import { CLIENT_SETTINGS, commandWithSettings, LISTEN_SETTINGS } from '@berth/base/settings';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 
 const MAX_HEARTBEAT_SECONDS = 86_400;
@@ -16,14 +16,7 @@ export interface ReporterFlags {
 /** This service's flags and variables. They are not in main.ts, so that `berth --help` need not load the service. */
 export function reporterCommand(): Command {
   const machineFlags = ['name', 'settings'];
-  return commandWithSettings('compute-reporter', [
-    ...KAFKA_SETTINGS,
-    'cell',
-    'url',
-    'token',
-    'logLevel',
-    ...LISTEN_SETTINGS,
-  ])
+  return commandWithSettings('compute-reporter', [...CLIENT_SETTINGS, 'logLevel', ...LISTEN_SETTINGS])
     .description('report this machine, or the providers in a file, and send their heartbeats')
     .option('--name <name>', "this machine's provider name; its host name by default", parseName)
     .option('--settings <file>', 'YAML or JSON that adjusts what this machine reports')

@@ -1,15 +1,7 @@
-import { type InputTopic, REASON_CODES, resultStatus } from '@berth/api';
-import { type Clock, type Context, Notifier } from '@berth/base';
+import { type InputTopic, REASON_CODES, resultStatus, type Usage } from '@berth/api';
+import { type Context, Notifier } from '@berth/base';
 import type { Metrics } from '@berth/base/service';
-import {
-  type Commit,
-  countByFrequency,
-  countHostStates,
-  type Fleet,
-  STATE_INPUTS,
-  type StateStore,
-  usageByClass,
-} from '@berth/state';
+import { countByFrequency, countHostStates, STATE_INPUTS, type StateStore, usageByClass } from '@berth/state';
 import type { Log } from '@berth/transport';
 import type { LeaderStats } from './leader-term.ts';
 import { PlacementState, type PlacementStateOptions } from './placement-state.ts';
@@ -19,12 +11,12 @@ const LAG_TIMEOUT_MS = 2000;
 /** Any reporter can invent a resource class, so only the classes that the most providers have become label values. */
 const MAX_CLASSES = 50;
 
-type ClassUsages = Array<[resourceClass: string, usage: { capacity: number; used: number }]>;
+type ClassUsages = Array<[resourceClass: string, usage: Usage]>;
+type Sample = [label: string, value: number];
+type Samples = Sample[] | Promise<Sample[]>;
 
-/** Lets the capacity and usage gauges share one pass over the providers. */
-const usagesByCommit = new WeakMap<Commit, ClassUsages>();
-
-type Lag = [topic: string, records: number];
+/** Keyed by the latest commit, so that the capacity and usage gauges share one pass over the providers. */
+const usagesByCommit = new WeakMap<object, ClassUsages>();
 
 export function placementStateWithMetrics(
   options: PlacementStateOptions,
@@ -48,21 +40,37 @@ export function placementStateWithMetrics(
   const service = new PlacementState({ ...options, onCommit }, context);
 
   metrics.gauge('state_active', '1 for the leader, 0 for a standby.', () => Number(service.stats !== undefined));
-  metrics.gauge('view_stale_seconds', 'The age of the state in the view.', () => {
-    const { stats } = service;
-    return stats && stats.viewStaleMs / 1000;
-  });
-  metrics.labelledGauge('lag_records', 'Unprocessed offsets.', 'topic', () => {
-    const { stats } = service;
-    return stats && readLags(options.log, stats, context);
-  });
-  registerFleetMetrics(metrics, () => service.stats?.state, context.clock);
+  registerLeaderMetrics(metrics, service, options.log, context);
   return metrics.trackReadiness('placement-state', service);
 }
 
-async function readLags(log: Log, stats: LeaderStats, { clock, signal }: Context): Promise<Lag[]> {
+/** Only the leader has these. A scrape iterates over the providers and the queue, but never over the instances. */
+function registerLeaderMetrics(metrics: Metrics, service: PlacementState, log: Log, context: Context): void {
+  const gauge = (name: string, help: string, read: (stats: LeaderStats) => number): void =>
+    metrics.gauge(name, help, () => service.stats && read(service.stats));
+  const labelledGauge = (name: string, help: string, label: string, read: (stats: LeaderStats) => Samples): void =>
+    metrics.labelledGauge(name, help, label, () => service.stats && read(service.stats));
+
+  gauge('view_stale_seconds', 'The age of the state in the view.', ({ viewStaleMs }) => viewStaleMs / 1000);
+  labelledGauge('lag_records', 'Unprocessed offsets.', 'topic', (stats) => readLags(log, stats, context));
+  labelledGauge('hosts', 'Hosts by state.', 'state', ({ state }) => Object.entries(countHostStates(state.fleet)));
+  gauge('instances', 'Placed instances. A moving one counts twice.', ({ state }) =>
+    [...state.fleet.hosts.values()].reduce((sum, { root }) => sum + root.occupants, 0),
+  );
+  gauge('waiting_instances', 'Instances in the queue.', ({ state }) =>
+    [...state.waits.values()].reduce((sum, { instances }) => sum + instances.length, 0),
+  );
+  gauge('longest_wait_seconds', 'The age of the oldest waiting instance.', ({ state }) => {
+    const now = context.clock.now();
+    return [...state.waits.values()].reduce((longest, { since }) => Math.max(longest, now - since), 0) / 1000;
+  });
+  labelledGauge('resource_capacity', 'Total capacity, after allocation ratios.', 'class', amountsOf('capacity'));
+  labelledGauge('resource_used', 'Total allocated amount.', 'class', amountsOf('used'));
+}
+
+async function readLags(log: Log, stats: LeaderStats, { clock, signal }: Context): Promise<Sample[]> {
   const allRead = new Notifier(clock);
-  const lags: Lag[] = [];
+  const lags: Sample[] = [];
   const reads = [...STATE_INPUTS, 'requests' as const].map(async (topic) =>
     lags.push([topic, await lagOf(topic, log, stats)]),
   );
@@ -75,65 +83,19 @@ async function readLags(log: Log, stats: LeaderStats, { clock, signal }: Context
 async function lagOf(topic: InputTopic | 'claims', log: Log, { state, positions }: LeaderStats): Promise<number> {
   const processedOffset = (partition: number): number =>
     topic === 'requests' ? state.window(partition).floor : positions[topic];
-  return (await log.endOffsets(topic)).reduce(
-    (sum, end, partition) => sum + Math.max(0, end - processedOffset(partition)),
-    0,
-  );
+  const ends = await log.endOffsets(topic);
+  return ends.reduce((sum, end, partition) => sum + Math.max(0, end - processedOffset(partition)), 0);
 }
 
-/** A scrape iterates over the providers and the waiting entries, but never over the instances. */
-function registerFleetMetrics(metrics: Metrics, activeState: () => StateStore | undefined, clock: Clock): void {
-  const fromState =
-    <Value>(read: (state: StateStore) => Value) =>
-    (): Value | undefined => {
-      const state = activeState();
-      return state && read(state);
-    };
-  metrics.labelledGauge(
-    'hosts',
-    'Hosts by state.',
-    'state',
-    fromState(({ fleet }) => Object.entries(countHostStates(fleet))),
-  );
-  metrics.gauge('instances', 'Placed instances. A moving one counts twice.', fromState(countInstances));
-  metrics.gauge('waiting_instances', 'Instances in the queue.', fromState(countWaitingInstances));
-  metrics.gauge(
-    'longest_wait_seconds',
-    'The age of the oldest waiting instance.',
-    fromState(
-      ({ waits }) =>
-        [...waits.values()].reduce((longest, { since }) => Math.max(longest, clock.now() - since), 0) / 1000,
-    ),
-  );
-  metrics.labelledGauge(
-    'resource_capacity',
-    'Total capacity, after allocation ratios.',
-    'class',
-    fromState((state) => amountsOf(state, 'capacity')),
-  );
-  metrics.labelledGauge(
-    'resource_used',
-    'Total allocated amount.',
-    'class',
-    fromState((state) => amountsOf(state, 'used')),
-  );
+function amountsOf(measure: keyof Usage): (stats: LeaderStats) => Sample[] {
+  return ({ state }) => {
+    const usages = (state.commit && usagesByCommit.get(state.commit)) ?? usageOfTopClasses(state);
+    if (state.commit) usagesByCommit.set(state.commit, usages);
+    return usages.map(([resourceClass, usage]) => [resourceClass, usage[measure]]);
+  };
 }
 
-function countInstances({ fleet }: StateStore): number {
-  return [...fleet.hosts.values()].reduce((sum, { root }) => sum + root.occupants, 0);
-}
-
-function countWaitingInstances({ waits }: StateStore): number {
-  return [...waits.values()].reduce((sum, { instances }) => sum + instances.length, 0);
-}
-
-function amountsOf({ fleet, commit }: StateStore, measure: 'capacity' | 'used'): Array<[string, number]> {
-  const usages = (commit && usagesByCommit.get(commit)) ?? usageOfTopClasses(fleet);
-  if (commit) usagesByCommit.set(commit, usages);
-  return usages.map(([resourceClass, usage]) => [resourceClass, usage[measure]]);
-}
-
-function usageOfTopClasses(fleet: Fleet): ClassUsages {
+function usageOfTopClasses({ fleet }: StateStore): ClassUsages {
   const usages = [...usageByClass(fleet.providers())];
   if (usages.length <= MAX_CLASSES) return usages;
   const ranked = countByFrequency([...fleet.providers()].flatMap(({ supplies }) => [...supplies.keys()]));

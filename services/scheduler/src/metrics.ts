@@ -11,15 +11,9 @@ export function schedulerWithMetrics(options: SchedulerOptions, metrics: Metrics
     'The time from reading a request to seeing it settled in the ledger.',
   );
   const conflicts = metrics.counter('conflicts_total', 'Claims that were rejected, and so decided again.');
-  const scheduler = new Scheduler(
-    {
-      ...options,
-      onSettled: (durationMs) => durations.observe(durationMs / 1000),
-      onConflict: () => conflicts.inc(),
-      onSolved: registerSolverMetrics(metrics),
-    },
-    context,
-  );
+  const onSettled = (durationMs: number): void => durations.observe(durationMs / 1000);
+  const onSolved = registerSolverMetrics(metrics);
+  const scheduler = new Scheduler({ ...options, onSettled, onConflict: () => conflicts.inc(), onSolved }, context);
   metrics.gauge('scheduler_partitions', 'Assigned partitions of requests.', () => scheduler.stats.partitions);
   metrics.gauge('scheduler_open_requests', 'Requests read but not yet settled.', () => scheduler.stats.openRequests);
   return metrics.trackReadiness('scheduler', scheduler);

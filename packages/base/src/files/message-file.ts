@@ -1,7 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { FileError, type FileMessage } from './file-message.ts';
-import { isJsonLines, parseJsonLines } from './json-lines.ts';
 import { parseYaml } from './yaml-messages.ts';
 
 const STANDARD_INPUT = '-';
@@ -10,7 +9,13 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** Reads a YAML list, a JSON list or JSON Lines, as detected from the content. The path `-` is standard input. */
 export async function readMessageFile(path: string): Promise<FileMessage[]> {
-  return parseMessages(await readFileText(path), nameOf(path));
+  const file = path === STANDARD_INPUT ? '<stdin>' : path;
+  const text = await (path === STANDARD_INPUT ? buffer(process.stdin) : readFile(path))
+    .then((bytes) => utf8.decode(bytes))
+    .catch((error: Error) => {
+      throw new FileError(file, `can't be read: ${error.message}`);
+    });
+  return parseMessages(text, file);
 }
 
 export function parseMessages(text: string, file: string): FileMessage[] {
@@ -20,14 +25,39 @@ export function parseMessages(text: string, file: string): FileMessage[] {
   return isJsonLines(lines) ? parseJsonLines(lines, file) : parseYaml(lines, file);
 }
 
-async function readFileText(path: string): Promise<string> {
-  try {
-    return utf8.decode(await (path === STANDARD_INPUT ? buffer(process.stdin) : readFile(path)));
-  } catch (error) {
-    throw new FileError(nameOf(path), `can't be read: ${(error as Error).message}`);
-  }
+/** Matches a line that is neither blank nor a comment. */
+const CONTENT_LINE = /(?<=^|\n)[ \t]*[^#\s][^\n]*/g;
+const DOCUMENT_MARKER = /^(---|\.\.\.)(\s|$)/m;
+
+/**
+ * Detects JSON Lines. Within one YAML document, nothing may follow a complete JSON value, and no object may open
+ * directly after another. So text that passes this test has no other meaning as YAML.
+ */
+function isJsonLines(text: string): boolean {
+  const [first = '', second = ''] = text.matchAll(CONTENT_LINE);
+  const [one, two] = [String(first).trim(), String(second).trim()];
+  const twoObjects = one.startsWith('{') && two.startsWith('{') && !one.endsWith(':');
+  return (twoObjects || isJsonCollection(one)) && !DOCUMENT_MARKER.test(text);
 }
 
-function nameOf(path: string): string {
-  return path === STANDARD_INPUT ? '<stdin>' : path;
+/** Each line holds one message or a list of messages. */
+function parseJsonLines(text: string, file: string): FileMessage[] {
+  return text.split('\n').flatMap((line, index) => {
+    const content = line.trim();
+    if (content === '' || content.startsWith('#')) return [];
+    const where = `${file}:${index + 1}`;
+    try {
+      return [JSON.parse(content)].flat().map((value: unknown) => ({ value, where }));
+    } catch (error) {
+      throw new FileError(where, `in JSON Lines each line must be JSON: ${(error as Error).message}`);
+    }
+  });
+}
+
+function isJsonCollection(line: string): boolean {
+  try {
+    return typeof JSON.parse(line) === 'object';
+  } catch {
+    return false;
+  }
 }

@@ -1,17 +1,7 @@
 // What every service process shares: its logger and stop signal, metrics, probes and token authentication.
 // settings.ts and program.ts have their own entry points, so that the CLI can start without loading these.
 export { Authenticator } from './auth/authenticator.ts';
-export {
-  AccessDenied,
-  canSeeSpecs,
-  canSeeWorkload,
-  type Principal,
-  type ReadScope,
-  type Role,
-  requireListedProvider,
-  requireListedProviderOrChild,
-  requireReadAccess,
-} from './auth/principal.ts';
+export * from './auth/principal.ts';
 export { Tokens } from './auth/tokens.ts';
 export { Metrics } from './metrics.ts';
 export { answerProbe, type ProbeTarget, runWithProbes } from './probes.ts';

@@ -31,23 +31,14 @@ export async function answerProbe(path: string, { registry, whyNotReady }: Probe
       return reason ? errorResponse(503, 'unavailable', reason) : jsonResponse(200, { status: 'ready' });
     }
     case '/metrics':
-      return {
-        status: 200,
-        headers: { 'content-type': registry.contentType },
-        body: await registry.metrics(),
-      };
+      return { status: 200, headers: { 'content-type': registry.contentType }, body: await registry.metrics() };
     default:
       return errorResponse(404, 'not-found', 'try /healthz, /readyz or /metrics');
   }
 }
 
 /** Runs a service that has no HTTP server of its own. If a port is set, it serves the probes there. */
-export async function runWithProbes(
-  service: Service,
-  settings: Settings,
-  context: Context,
-  metrics: Metrics,
-): Promise<void> {
+export async function runWithProbes(service: Service, settings: Settings, context: Context, metrics: Metrics) {
   const port = settings.get('port');
   if (port === undefined) return service.run();
   const host = settings.get('host');

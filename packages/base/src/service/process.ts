@@ -39,10 +39,8 @@ export function withLoggerName(service: string, context: Context): Context {
 
 function createLogger(level: string): Logger {
   const { stderr } = process;
-  return pino(
-    { level },
-    stderr.isTTY ? pretty({ destination: stderr, singleLine: true, ignore: 'pid,hostname' }) : stderr,
-  );
+  const sink = stderr.isTTY ? pretty({ destination: stderr, singleLine: true, ignore: 'pid,hostname' }) : stderr;
+  return pino({ level }, sink);
 }
 
 /** Tunes V8's garbage collector for a process that holds a large cell and works in batches. */
@@ -50,11 +48,7 @@ function tuneHeap(): void {
   // When a batch survives one minor collection, V8 allocates all later records in the old generation. They then keep
   // their network buffers alive, and every 64 MB of buffers triggers a full collection.
   setFlagsFromString('--no-allocation-site-pretenuring');
-  limitLargeHeapGrowth();
-}
-
-/** V8 lets the heap grow to four times its live size before it collects, which wastes gigabytes on a large cell. */
-function limitLargeHeapGrowth(): void {
+  // V8 lets the heap grow to four times its live size before it collects, which wastes gigabytes on a large cell.
   const timer = setInterval(() => {
     if (getHeapStatistics().used_heap_size < LARGE_HEAP_BYTES) return;
     setFlagsFromString('--heap-growing-percent=40');

@@ -7,6 +7,10 @@ export const EXIT = { failed: 1, badInput: 2, refused: 3, unfinished: 4 } as con
 /** Control characters, bidirectional marks and line separators. */
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
+const closedPipe = new AbortController();
+/** Aborts when the reader of standard output has gone, so that a command that only prints can stop early. */
+export const stdoutClosed: AbortSignal = closedPipe.signal;
+
 /** Parses the command line and runs its action. A FatalError is printed as one line, without its stack. */
 export async function runProgram(program: Command): Promise<void> {
   unsetEmptyVariables();
@@ -42,6 +46,7 @@ function ignoreClosedPipes(): void {
   for (const stream of [process.stdout, process.stderr]) {
     stream.on('error', (error: NodeJS.ErrnoException) => {
       if (error.code !== 'EPIPE') throw error;
+      if (stream === process.stdout) closedPipe.abort();
     });
   }
 }

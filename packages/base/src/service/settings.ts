@@ -1,23 +1,27 @@
 import { Command, Option } from 'commander';
 import { z } from 'zod';
 import { FatalError } from '../runtime/retry.ts';
-import {
-  BROKER_PATTERN,
-  cellName,
-  DEFAULT_CELL,
-  DEFAULT_PORT,
-  DEFAULT_URL,
-  gatewayUrl,
-  tokenText,
-} from './addresses.ts';
+import * as addresses from './addresses.ts';
 
 const text = z.string().min(1, 'is empty');
+const optionalText = text.optional();
+const boolean = z.stringbool('must be true or false');
+const replicas = z
+  .string()
+  .regex(/^[1-9]\d?$/, 'must be a number from 1 to 99')
+  .transform(Number);
+
+const SASL_MECHANISMS = 'plain, scram-sha-256 or scram-sha-512';
+const saslMechanism = z.enum(['plain', 'scram-sha-256', 'scram-sha-512'], `must be ${SASL_MECHANISMS}`);
+
+const LOG_LEVELS = 'trace, debug, info, warn, error, fatal or silent';
+const logLevel = z.enum(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'], `must be ${LOG_LEVELS}`);
 
 const brokerList = z
   .string()
   .transform((list) => list.split(',').map((broker) => broker.trim()))
   .refine(
-    (brokers) => brokers.every((broker) => BROKER_PATTERN.test(broker)),
+    (brokers) => brokers.every((broker) => addresses.BROKER_PATTERN.test(broker)),
     'must be HOST:PORT, or several with commas',
   );
 
@@ -45,125 +49,63 @@ function isDecodable(url: string): boolean {
   }
 }
 
+/** `placeholder` stands for the flag's value in the help. */
+function setting<Schema extends z.ZodType>(placeholder: string, help: string, schema: Schema) {
+  return { placeholder, help, schema };
+}
+
 /**
  * The settings that several commands share. Each is both a flag and an environment variable: `dataDir` is --data-dir
  * and BERTH_DATA_DIR. A service lists the ones that it takes in its own settings.ts.
  */
 const SETTINGS = {
-  kafkaBrokers: {
-    flags: '--kafka-brokers <list>',
-    help: 'Kafka, as HOST:PORT,...',
-    schema: brokerList.optional(),
-  },
-  kafkaTls: {
-    flags: '--kafka-tls <boolean>',
-    help: 'true to reach Kafka over TLS',
-    schema: z.stringbool('must be true or false').optional(),
-  },
-  kafkaCaFile: {
-    flags: '--kafka-ca-file <file>',
-    help: "the authorities to trust for Kafka, as PEM; Node's own by default",
-    schema: text.optional(),
-  },
-  kafkaCertFile: {
-    flags: '--kafka-cert-file <file>',
-    help: 'a client certificate for Kafka, as PEM',
-    schema: text.optional(),
-  },
-  kafkaKeyFile: { flags: '--kafka-key-file <file>', help: "that certificate's key", schema: text.optional() },
-  kafkaSasl: {
-    flags: '--kafka-sasl <mechanism>',
-    help: 'plain, scram-sha-256 or scram-sha-512',
-    schema: z
-      .string()
-      .toLowerCase()
-      .pipe(z.enum(['plain', 'scram-sha-256', 'scram-sha-512'], 'must be plain, scram-sha-256 or scram-sha-512'))
-      .optional(),
-  },
-  kafkaUsername: { flags: '--kafka-username <name>', help: 'the SASL user', schema: text.optional() },
-  kafkaPassword: {
-    flags: '--kafka-password <password>',
-    help: 'the SASL password; prefer the variable, as others can see a flag',
-    schema: text.optional(),
-  },
-  kafkaReplicas: {
-    flags: '--kafka-replicas <number>',
-    help: 'the replicas of each topic that Berth creates; 3 by default, or as many as there are brokers',
-    schema: z
-      .string()
-      .regex(/^[1-9]\d?$/, 'must be a number from 1 to 99')
-      .transform(Number)
-      .optional(),
-  },
-  redisUrl: {
-    flags: '--redis-url <url>',
-    help: 'Redis, as redis://[USER:PASSWORD@]HOST:PORT, or rediss:// for TLS',
-    schema: redisUrl.optional(),
-  },
-  redisCaFile: {
-    flags: '--redis-ca-file <file>',
-    help: "the authorities to trust for Redis, as PEM; Node's own by default",
-    schema: text.optional(),
-  },
-  redisCertFile: {
-    flags: '--redis-cert-file <file>',
-    help: 'a client certificate for Redis, as PEM',
-    schema: text.optional(),
-  },
-  redisKeyFile: { flags: '--redis-key-file <file>', help: "that certificate's key", schema: text.optional() },
-  cell: { flags: '--cell <name>', help: 'the prefix of the topics', schema: cellName.default(DEFAULT_CELL) },
-  dataDir: {
-    flags: '--data-dir <folder>',
-    help: 'where an embedded cell keeps its ledger',
-    schema: text.default('.berth'),
-  },
-  host: {
-    flags: '--host <address>',
-    help: 'the address to listen on',
-    schema: text.default('127.0.0.1'),
-  },
-  port: {
-    flags: '--port <number>',
-    help: `the port to listen on, or 0 for a free one; ${DEFAULT_PORT} for up and gateway, otherwise none`,
-    schema: port.optional(),
-  },
-  tokensFile: {
-    flags: '--tokens-file <file>',
-    help: 'the tokens that HTTP callers must show; needed to listen beyond loopback',
-    schema: text.optional(),
-  },
-  url: {
-    flags: '--url <url>',
-    help: 'the gateway, used when no brokers are set or when given as a flag',
-    schema: gatewayUrl.default(DEFAULT_URL),
-  },
-  token: {
-    flags: '--token <token>',
-    help: 'the token to send to the gateway',
-    schema: tokenText.optional(),
-  },
-  plugin: {
-    flags: '--plugin <file>',
-    help: 'a module that adds constraints, costs or solvers; repeat it, or use commas, for several',
-    schema: z.array(text).optional(),
-  },
-  logLevel: {
-    flags: '--log-level <level>',
-    help: 'trace, debug, info, warn, error, fatal or silent; info by default',
-    schema: z
-      .enum(
-        ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'],
-        'must be trace, debug, info, warn, error, fatal or silent',
-      )
-      .optional(),
-  },
+  kafkaBrokers: setting('list', 'Kafka, as HOST:PORT,...', brokerList.optional()),
+  kafkaTls: setting('boolean', 'true to reach Kafka over TLS', boolean.optional()),
+  kafkaCaFile: setting('file', "the authorities to trust for Kafka, as PEM; Node's own by default", optionalText),
+  kafkaCertFile: setting('file', 'a client certificate for Kafka, as PEM', optionalText),
+  kafkaKeyFile: setting('file', "that certificate's key", optionalText),
+  kafkaSasl: setting('mechanism', SASL_MECHANISMS, z.string().toLowerCase().pipe(saslMechanism).optional()),
+  kafkaUsername: setting('name', 'the SASL user', optionalText),
+  kafkaPassword: setting('password', 'the SASL password; prefer the variable, as others can see a flag', optionalText),
+  kafkaReplicas: setting(
+    'number',
+    'the replicas of each topic that Berth creates; 3 by default, or as many as there are brokers',
+    replicas.optional(),
+  ),
+  redisUrl: setting('url', 'Redis, as redis://[USER:PASSWORD@]HOST:PORT, or rediss:// for TLS', redisUrl.optional()),
+  redisCaFile: setting('file', "the authorities to trust for Redis, as PEM; Node's own by default", optionalText),
+  redisCertFile: setting('file', 'a client certificate for Redis, as PEM', optionalText),
+  redisKeyFile: setting('file', "that certificate's key", optionalText),
+  cell: setting('name', 'the prefix of the topics', addresses.cellName.default(addresses.DEFAULT_CELL)),
+  dataDir: setting('folder', 'where an embedded cell keeps its ledger', text.default('.berth')),
+  host: setting('address', 'the address to listen on', text.default('127.0.0.1')),
+  port: setting(
+    'number',
+    `the port to listen on, or 0 for a free one; ${addresses.DEFAULT_PORT} for up and gateway, otherwise none`,
+    port.optional(),
+  ),
+  tokensFile: setting('file', 'the tokens that HTTP callers must show; needed to listen beyond loopback', optionalText),
+  url: setting(
+    'url',
+    'the gateway, used when no brokers are set or when given as a flag',
+    addresses.gatewayUrl.default(addresses.DEFAULT_URL),
+  ),
+  token: setting('token', 'the token to send to the gateway', addresses.tokenText.optional()),
+  plugin: setting(
+    'file',
+    'a module that adds constraints, costs or solvers; repeat it, or use commas, for several',
+    z.array(text).optional(),
+  ),
+  logLevel: setting('level', `${LOG_LEVELS}; info by default`, logLevel.optional()),
 };
 
 export type SettingName = keyof typeof SETTINGS;
 type Value<Name extends SettingName> = z.output<(typeof SETTINGS)[Name]['schema']>;
 
 export const KAFKA_SETTINGS = namesStartingWith('kafka');
-export const REDIS_SETTINGS = namesStartingWith('redis');
+/** The settings with which a service reaches its cell on Kafka and Redis. */
+export const CLUSTER_SETTINGS: SettingName[] = [...KAFKA_SETTINGS, ...namesStartingWith('redis'), 'cell'];
+export const CLIENT_SETTINGS: SettingName[] = [...KAFKA_SETTINGS, 'cell', 'url', 'token'];
 export const LISTEN_SETTINGS: SettingName[] = ['host', 'port', 'tokensFile'];
 
 function namesStartingWith(prefix: string): SettingName[] {
@@ -175,9 +117,10 @@ export function commandWithSettings(name: string, settings: readonly SettingName
 }
 
 export function optionFor(name: SettingName, help: string = SETTINGS[name].help): Option {
-  const { flags, schema } = SETTINGS[name];
-  const variable = `BERTH_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
-  const option = new Option(flags, help).env(variable).default(schema.parse(undefined));
+  const { placeholder, schema } = SETTINGS[name];
+  const flag = name.replace(/[A-Z]/g, '-$&').toLowerCase();
+  const variable = `BERTH_${flag.replaceAll('-', '_').toUpperCase()}`;
+  const option = new Option(`--${flag} <${placeholder}>`, help).env(variable).default(schema.parse(undefined));
   return name === 'plugin'
     ? option.argParser((list, previous: string[] = []) => [...previous, ...list.split(',')])
     : option;

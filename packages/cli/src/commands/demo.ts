@@ -4,10 +4,10 @@ import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type Context, Notifier, runUntilFirstExit } from '@berth/base';
 import { escapeUnprintable } from '@berth/base/program';
-import { createProcessContext, withLoggerName } from '@berth/base/service';
+import { createProcessContext } from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
 import { type Client, sendAll, withLogClient } from '@berth/client';
-import { ComputeReporter, clientPublisher, localMachineSource, type Publish } from '@berth/compute-reporter';
+import { clientPublisher, type Publish } from '@berth/compute-reporter';
 import { loadPlugins } from '@berth/engine';
 import { readHttpOptions } from '@berth/gateway/main';
 import { MemoryLog, MemoryView } from '@berth/transport';
@@ -16,7 +16,7 @@ import { generateTraffic, runFakeAgents } from '../demo/traffic.ts';
 import { LONG_RUNNING_BOOTS, SAMPLE_REQUESTS } from '../demo/workloads.ts';
 import { resultLines } from '../output/result-lines.ts';
 import { print, styled } from '../output/terminal.ts';
-import { type ExtraTask, runAllServices } from './all-services.ts';
+import { type ExtraTask, reportLocalMachine, runAllServices } from './up.ts';
 
 /** Runs `berth up --demo`. It ignores the Kafka, Redis and data folder settings, so it can't touch a real cell. */
 export async function demo(settings: Settings): Promise<void> {
@@ -46,8 +46,7 @@ function reportMachineAndRunSamples(client: Client, url: string, context: Contex
       printNextSteps(url);
       await generateTraffic(client, inner);
     },
-    (inner) =>
-      new ComputeReporter({ publish, source: localMachineSource() }, withLoggerName('compute-reporter', inner)).run(),
+    (inner) => reportLocalMachine(publish, inner),
   ]);
 }
 

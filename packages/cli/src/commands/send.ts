@@ -7,16 +7,16 @@ import type { Settings } from '@berth/base/settings';
 import { BerthError, type Client, HttpClient, withLogClient } from '@berth/client';
 import { readScenario, type SendStep, type Step, sendStep } from '@berth/simulator';
 import { openKafkaLog } from '@berth/transport/connect';
-import { type OutputOptions, printEvents } from '../output/scenario.ts';
-import { exitOn, printError } from '../output/terminal.ts';
+import { printEvents } from '../output/scenario.ts';
+import { exitOn, type JsonOption, printError } from '../output/terminal.ts';
 
-export function send(paths: readonly string[], options: OutputOptions, settings: Settings): Promise<void> {
+export function send(paths: readonly string[], options: JsonOption, settings: Settings): Promise<void> {
   return sendFiles(paths, options, settings)
     .catch(exitOn(FileError, EXIT.badInput))
     .catch(exitOn(BerthError, EXIT.failed));
 }
 
-async function sendFiles(paths: readonly string[], options: OutputOptions, settings: Settings): Promise<void> {
+async function sendFiles(paths: readonly string[], options: JsonOption, settings: Settings): Promise<void> {
   const steps = (await readScenario(paths)).map(requireSendStep);
   if (steps.length === 0) return printError(`${paths.join(', ')}: no messages; nothing was sent`);
   const context = createProcessContext(settings, 'warn');
@@ -31,11 +31,7 @@ function requireSendStep(step: Step): SendStep {
   throw new FileError(step.where, `${step.type} works only in berth simulate; nothing was sent`);
 }
 
-async function withClient(
-  settings: Settings,
-  context: Context,
-  work: (client: Client) => Promise<void>,
-): Promise<void> {
+async function withClient(settings: Settings, context: Context, work: (client: Client) => Promise<void>) {
   const brokers = settings.clientBrokers();
   if (!brokers) {
     const options = { url: settings.get('url'), token: settings.get('token'), newId: randomUUID };

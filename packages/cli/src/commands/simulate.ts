@@ -2,37 +2,25 @@ import { formatCount } from '@berth/api';
 import { FileError } from '@berth/base/files';
 import { EXIT } from '@berth/base/program';
 import { InvalidPluginError, loadPlugins } from '@berth/engine';
-import {
-  readScenario,
-  runScenario,
-  type ScenarioEvent,
-  type Step,
-  SummaryBuilder,
-  startVirtualCluster,
-} from '@berth/simulator';
-import { type OutputOptions, printEvents, summaryLines } from '../output/scenario.ts';
-import { clearProgress, exitOn, printError, printJson, printLines, showProgress } from '../output/terminal.ts';
+import { readScenario, runScenario, type ScenarioEvent, SummaryBuilder, startVirtualCluster } from '@berth/simulator';
+import { printEvents, summaryLines } from '../output/scenario.ts';
+import { clearProgress, exitOn, printError, show, showProgress } from '../output/terminal.ts';
 
-interface SimulateOptions extends OutputOptions {
+interface SimulateOptions {
+  readonly json?: boolean;
   readonly plugin?: readonly string[];
   readonly summary?: boolean;
   readonly fail?: ReadonlyArray<readonly [level: string, name: string]>;
 }
 
 export function simulate(paths: readonly string[], options: SimulateOptions): Promise<void> {
-  const failures = (options.fail ?? []).map(
-    ([level, name]): Step => ({ type: 'sim.fail', level, name, where: '--fail' }),
-  );
-  const runWithFailures = (steps: readonly Step[]): Promise<void> => {
-    if (steps.length === 0) printError(`${paths.join(', ')}: no messages, so the cell is empty`);
-    return run([...steps, ...failures], options);
-  };
-  return readScenario(paths)
-    .then(runWithFailures, exitOn(FileError, EXIT.badInput))
-    .catch(exitOn(InvalidPluginError, EXIT.badInput));
+  return run(paths, options).catch(exitOn(FileError, EXIT.badInput)).catch(exitOn(InvalidPluginError, EXIT.badInput));
 }
 
-async function run(steps: readonly Step[], options: SimulateOptions): Promise<void> {
+async function run(paths: readonly string[], options: SimulateOptions): Promise<void> {
+  const steps = await readScenario(paths);
+  if (steps.length === 0) printError(`${paths.join(', ')}: no messages, so the cell is empty`);
+  for (const [level, name] of options.fail ?? []) steps.push({ type: 'sim.fail', level, name, where: '--fail' });
   const cluster = await startVirtualCluster({
     plugins: await loadPlugins(options.plugin),
     onSolved: ({ fallback }) => fallback && printError(`${fallback.message}; the batch is placed greedily`),
@@ -42,8 +30,7 @@ async function run(steps: readonly Step[], options: SimulateOptions): Promise<vo
     await printEvents(countResults(runScenario(steps, cluster), summaryBuilder, options), options);
     if (options.json && !options.summary) return;
     const summary = summaryBuilder.summary(await cluster.providers(), await cluster.workloads());
-    if (options.json) printJson(summary);
-    else printLines(summaryLines(summary).slice(options.summary ? 1 : 0));
+    show(summary, options, () => summaryLines(summary).slice(options.summary ? 1 : 0));
   } finally {
     clearProgress();
     await cluster.stop();

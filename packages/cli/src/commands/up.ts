@@ -1,11 +1,27 @@
 import { TOPICS } from '@berth/api';
-import { createProcessContext, withLoggerName } from '@berth/base/service';
+import { type Context, Notifier, runUntilFirstExit } from '@berth/base';
+import { createProcessContext, Metrics, withLoggerName } from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
-import { ComputeReporter, localMachineSource, logPublisher } from '@berth/compute-reporter';
-import { loadPlugins } from '@berth/engine';
-import { readHttpOptions } from '@berth/gateway/main';
-import { isClusterConfigured, openClusterBackend, openEmbeddedBackend } from '@berth/transport/connect';
-import { type ExtraTask, runAllServices } from './all-services.ts';
+import { ComputeReporter, localMachineSource, logPublisher, type Publish } from '@berth/compute-reporter';
+import { loadPlugins, type Plugins } from '@berth/engine';
+import { type HttpOptions, readHttpOptions } from '@berth/gateway/main';
+import { gatewayWithMetrics } from '@berth/gateway/metrics';
+import { placementStateWithMetrics } from '@berth/placement-state/metrics';
+import { schedulerWithMetrics } from '@berth/scheduler/metrics';
+import {
+  type Backend,
+  closeBackend,
+  isClusterConfigured,
+  openClusterBackend,
+  openEmbeddedBackend,
+} from '@berth/transport/connect';
+
+/** The other services start just after the gateway is ready, so /readyz waits this long for them. */
+const READINESS_TIMEOUT_MS = 3000;
+const READINESS_POLL_MS = 50;
+
+/** A task that runs beside the services, and gets the gateway's URL. The whole cell stops if it ends. */
+export type ExtraTask = (url: string, context: Context) => Promise<unknown>;
 
 /** Runs `berth up`: on Kafka and Redis if either is set, and otherwise embedded. */
 export async function up({ reportThisMachine }: { reportThisMachine?: boolean }, settings: Settings): Promise<void> {
@@ -15,10 +31,54 @@ export async function up({ reportThisMachine }: { reportThisMachine?: boolean },
   const backend = isClusterConfigured(settings)
     ? openClusterBackend(TOPICS, settings, context)
     : await openEmbeddedBackend(settings, context);
-  const reporter: ExtraTask = (_, inner) =>
-    new ComputeReporter(
-      { publish: logPublisher(backend.log), source: localMachineSource() },
-      withLoggerName('compute-reporter', inner),
-    ).run();
+  const reporter: ExtraTask = (_, inner) => reportLocalMachine(logPublisher(backend.log), inner);
   await runAllServices(backend, http, plugins, reportThisMachine ? [reporter] : [], context);
+}
+
+export function reportLocalMachine(publish: Publish, context: Context): Promise<void> {
+  const options = { publish, source: localMachineSource() };
+  return new ComputeReporter(options, withLoggerName('compute-reporter', context)).run();
+}
+
+/**
+ * Runs every service in this process with one metrics registry, and then closes the backend. The gateway starts first,
+ * so it is already serving when any service logs `ready`.
+ */
+export async function runAllServices(
+  backend: Backend,
+  http: HttpOptions,
+  plugins: Plugins,
+  extraTasks: readonly ExtraTask[],
+  context: Context,
+): Promise<void> {
+  const gatewayReady = new Notifier(context.clock);
+  let url = '';
+  const onReady = (gatewayUrl: string): void => {
+    url = gatewayUrl;
+    gatewayReady.notify();
+  };
+  const metrics = new Metrics();
+  const unreadyServices = (): Promise<string[]> => unreadyAfterTimeout(metrics, context);
+  const options = { ...backend, plugins };
+  const gatewayOptions = { ...options, ...http, onReady, unreadyServices };
+  const laterTasks: ExtraTask[] = [
+    (_, inner) => placementStateWithMetrics(options, metrics, withLoggerName('placement-state', inner)).run(),
+    (_, inner) => schedulerWithMetrics(options, metrics, withLoggerName('scheduler', inner)).run(),
+    ...extraTasks,
+  ];
+  await runUntilFirstExit(context, [
+    (inner) => gatewayWithMetrics(gatewayOptions, metrics, withLoggerName('gateway', inner)).run(),
+    ...laterTasks.map((task) => async (inner: Context) => {
+      await gatewayReady.until(() => url !== '', inner.signal);
+      await task(url, inner);
+    }),
+  ]).finally(() => closeBackend(backend));
+}
+
+async function unreadyAfterTimeout(metrics: Metrics, { clock, signal }: Context): Promise<string[]> {
+  for (let waited = 0; waited < READINESS_TIMEOUT_MS; waited += READINESS_POLL_MS) {
+    if (metrics.unreadyServices.length === 0) break;
+    await new Notifier(clock).wait(signal, READINESS_POLL_MS);
+  }
+  return metrics.unreadyServices;
 }

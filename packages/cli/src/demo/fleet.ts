@@ -38,12 +38,7 @@ export const SAMPLE_FLEET: ReadonlyArray<ReportInput | CommandInput> = [
   ...METAL_NODES.map(metalNode),
   { type: 'aggregate.set', aggregate: 'ssd', providers: SSD_HOSTS, capabilities: ['storage:ssd'] },
   { type: 'aggregate.set', aggregate: 'ml', providers: GPU_HOSTS, metadata: { isolated: true } },
-  {
-    type: 'aggregate.set',
-    aggregate: 'general',
-    providers: VM_HOSTS,
-    metadata: { max_instances_per_host: 20 },
-  },
+  { type: 'aggregate.set', aggregate: 'general', providers: VM_HOSTS, metadata: { max_instances_per_host: 20 } },
 ];
 
 function numberedNames(prefix: string, length: number, after = 0): string[] {

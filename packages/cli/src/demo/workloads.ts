@@ -29,10 +29,7 @@ export const SAMPLE_REQUESTS = [
       parts: [{ name: 'gpu', count: 2, resources: { GPU_MILLI: 1000 } }],
     },
   },
-  {
-    description: 'A whole bare-metal server',
-    boot: { workload: 'build-farm', resources: { CUSTOM_GOLD: 1 } },
-  },
+  { description: 'A whole bare-metal server', boot: { workload: 'build-farm', resources: { CUSTOM_GOLD: 1 } } },
   {
     description: 'A second database of that size, for which there is no room',
     boot: {

@@ -2,6 +2,7 @@ import { type AggregateDocument, formatList } from '@berth/api';
 import type { Berth } from '@berth/client/library';
 import type { Command } from 'commander';
 import { alignColumns, labelledValues, section, table } from '../output/table.ts';
+import { type JsonOption, show } from '../output/terminal.ts';
 import {
   type Pair,
   pairOf,
@@ -12,8 +13,8 @@ import {
   parsePositive,
   repeated,
 } from './arguments.ts';
-import { defaultCommand, type JsonOption, operatorCommand, withClient } from './command.ts';
-import { show, showList, showResult } from './output.ts';
+import { addCommand, addDefaultCommand } from './command.ts';
+import { showList, showResult } from './output.ts';
 import { withoutUndefined } from './shape.ts';
 
 interface SetOptions extends JsonOption {
@@ -33,25 +34,27 @@ interface SetOptions extends JsonOption {
 }
 
 export function addAggregates(program: Command): void {
-  const parent = operatorCommand(program, 'aggregate', 'group hosts, and set limits on the groups', [
+  const parent = addCommand(program, 'aggregate', 'group hosts, and set limits on the groups', [
     'aggregate',
     'aggregate set general --add h1,h2 --max-instances 40',
   ]).alias('aggregates');
-  defaultCommand(parent, 'list the aggregates, or show one in full', ['aggregate', 'aggregate general'])
+  addDefaultCommand(parent, 'list the aggregates, or show one in full', ['aggregate', 'aggregate general'])
     .argument('[aggregate]', 'its name', parseName)
-    .action(withClient(showAggregates));
+    .clientAction(async (berth, aggregate: string | undefined, options: JsonOption) => {
+      if (aggregate) return show(await berth.aggregate(aggregate), options, aggregateLines);
+      const whenEmpty = 'No aggregates yet. "berth aggregate set" makes one.';
+      await showList(berth.aggregates(), options, aggregateTable, whenEmpty);
+    });
   addSet(parent);
-  operatorCommand(parent, 'delete', 'remove an aggregate; its hosts stay', ['aggregate delete general'])
+  addCommand(parent, 'delete', 'remove an aggregate; its hosts stay', ['aggregate delete general'])
     .argument('<aggregate>', 'its name', parseName)
-    .action(
-      withClient(async (berth, aggregate: string, options: JsonOption) =>
-        showResult(await berth.command({ type: 'aggregate.delete', aggregate }), options),
-      ),
+    .clientAction(async (berth, aggregate: string, options: JsonOption) =>
+      showResult(await berth.command({ type: 'aggregate.delete', aggregate }), options),
     );
 }
 
 function addSet(parent: Command): void {
-  operatorCommand(parent, 'set', 'create or change an aggregate; what you leave out stays', [
+  addCommand(parent, 'set', 'create or change an aggregate; what you leave out stays', [
     'aggregate set general --add h1,h2 --max-instances 40 --cpu-ratio 4',
     'aggregate set ssd --add h2 --capability storage:ssd',
     'aggregate set general --remove h1 --unset max_instances_per_host',
@@ -71,7 +74,7 @@ function addSet(parent: Command): void {
     .option('--capability <capability,...>', "what it gives its members; '' for nothing", parseNamesOrNone)
     .option('--set <key=value>', 'any metadata; it may be repeated', repeated(pairOf(String)))
     .option('--unset <key,...>', 'metadata to remove, by the keys that "berth aggregate" shows', parseNames)
-    .action(withClient(setAggregate));
+    .clientAction(setAggregate);
 }
 
 async function setAggregate(berth: Berth, aggregate: string, options: SetOptions): Promise<void> {
@@ -92,14 +95,6 @@ async function setAggregate(berth: Berth, aggregate: string, options: SetOptions
   };
   const changes = { addProviders, removeProviders, capabilities, metadata };
   showResult(await berth.command({ type: 'aggregate.set', aggregate, ...changes }), options);
-}
-
-async function showAggregates(berth: Berth, aggregate: string | undefined, options: JsonOption): Promise<void> {
-  if (aggregate) return show(await berth.aggregate(aggregate), options, aggregateLines);
-  await showList(berth.aggregates(), options, {
-    linesOf: aggregateTable,
-    empty: 'No aggregates yet. "berth aggregate set" makes one.',
-  });
 }
 
 function aggregateTable(aggregates: readonly AggregateDocument[]): string[] {

@@ -2,9 +2,9 @@ import { quote } from '@berth/api';
 import { EXIT } from '@berth/base/program';
 import { optionFor, Settings, settingLabel } from '@berth/base/settings';
 import { type Berth, BerthError, connect, Rejected } from '@berth/client/library';
-import type { Command } from 'commander';
+import { Command } from 'commander';
 import { subcommandNamed, withExamples } from '../output/help.ts';
-import { clearProgress, printError } from '../output/terminal.ts';
+import { clearProgress, failWith, type JsonOption, printError } from '../output/terminal.ts';
 
 /** Few enough retries that an unreachable gateway is reported within a second. */
 const RETRIES = 2;
@@ -16,23 +16,36 @@ export const NOT_FOUND_ADVICE = {
   'unknown-aggregate': '"berth aggregate" lists the aggregates.',
 };
 
-export interface JsonOption {
-  readonly json?: boolean;
-}
-
 /** The command line is invalid. Nothing has been sent. */
 export class BadInput extends Error {}
 
-/** Adds a command that works on a running cell through its gateway. */
-export function operatorCommand(parent: Command, name: string, summary: string, examples: string[]): Command {
-  return withExamples(parent.command(name).description(summary), examples);
+/** A command that works on a running cell through its gateway. */
+export class OperatorCommand extends Command {
+  /**
+   * Sets the action, which gets a connected client before its arguments. This also adds the options that all operator
+   * commands share, so call it last to keep those at the end of the help.
+   */
+  clientAction<Args extends unknown[]>(action: (berth: Berth, ...args: Args) => Promise<void>): this {
+    return this.optionsGroup('Output and connection:')
+      .option('--json', 'print JSON, one document to a line')
+      .addOption(optionFor('url', 'the gateway'))
+      .addOption(optionFor('token'))
+      .helpOption('-h, --help', 'show this')
+      .action((...args) => withClient(new Settings(this), (berth) => action(berth, ...(args as Args))));
+  }
+}
+
+export function addCommand(parent: Command, name: string, summary: string, examples: string[], isDefault = false) {
+  const command = new OperatorCommand(name).copyInheritedSettings(parent).description(summary);
+  parent.addCommand(withExamples(command, examples), { isDefault });
+  return command;
 }
 
 /** Adds the `show` subcommand, which runs when no other subcommand is named. */
-export function defaultCommand(parent: Command, summary: string, examples: string[]): Command {
-  const command = parent.command('show', { isDefault: true }).alias('list');
+export function addDefaultCommand(parent: Command, summary: string, examples: string[]): OperatorCommand {
+  const command = addCommand(parent, 'show', `${summary}; the default`, examples, true).alias('list');
   parent.hook('preSubcommand', () => rejectUnknownSubcommand(parent, command.registeredArguments.length));
-  return withExamples(command.description(`${summary}; the default`), examples);
+  return command;
 }
 
 /** Commander passes a misspelt subcommand to the default one, which would only complain of too many arguments. */
@@ -45,44 +58,26 @@ function rejectUnknownSubcommand(parent: Command, maxArguments: number): void {
   parent.error(`error: unknown command ${quote(first)}. "berth ${parent.name()}" has ${known}.`);
 }
 
-/** Call this after adding a command's own options, so that the common ones come last in its help. */
-export function addCommonOptions(command: Command): void {
-  if (command.commands.length > 0) command.commands.forEach(addCommonOptions);
-  else
-    command
-      .optionsGroup('Output and connection:')
-      .option('--json', 'print JSON, one document to a line')
-      .addOption(optionFor('url', 'the gateway'))
-      .addOption(optionFor('token'))
-      .helpOption('-h, --help', 'show this');
+/** Returns the options without those that every operator command has. */
+export function ownOptions<Options extends JsonOption>(options: Options & { url?: string; token?: string }) {
+  const { json: _json, url: _url, token: _token, ...own } = options;
+  return own;
 }
 
-/** Returns the options without the common ones that every operator command has. */
-export function ownOptions<Options extends JsonOption>(options: Options): Omit<Options, 'json'> {
-  const { json: _json, url: _url, token: _token, ...own } = options as Options & { url: string; token: string };
-  return own as Omit<Options, 'json'>;
-}
-
-/** Wraps a command's action: connects to the gateway, passes the client first, and turns errors into an exit status. */
-export function withClient<Args extends unknown[]>(
-  work: (berth: Berth, ...args: Args) => Promise<void>,
-): (this: Command, ...args: Args) => Promise<void> {
-  return async function (...args) {
-    const settings = new Settings(this);
-    const berth = await connect({ url: settings.get('url'), token: settings.get('token'), retries: RETRIES });
-    try {
-      await work(berth, ...args);
-    } catch (error) {
-      if (!(error instanceof BerthError || error instanceof BadInput)) throw error;
-      const { status, advice } = classifyError(error);
-      printError(error.message);
-      if (advice) printError(advice);
-      process.exitCode = status;
-    } finally {
-      clearProgress();
-      await berth.close();
-    }
-  };
+/** Connects to the gateway for the work, and turns expected errors into a message and an exit status. */
+async function withClient(settings: Settings, work: (berth: Berth) => Promise<void>): Promise<void> {
+  const berth = await connect({ url: settings.get('url'), token: settings.get('token'), retries: RETRIES });
+  try {
+    await work(berth);
+  } catch (error) {
+    if (!(error instanceof BerthError || error instanceof BadInput)) throw error;
+    const { status, advice } = classifyError(error);
+    failWith(status, error.message);
+    if (advice) printError(advice);
+  } finally {
+    clearProgress();
+    await berth.close();
+  }
 }
 
 function classifyError(error: BerthError | BadInput): { status: number; advice?: string } {
@@ -97,8 +92,5 @@ function classifyError(error: BerthError | BadInput): { status: number; advice?:
   if (error.status !== 404) return { status: EXIT.badInput };
   if (error.code.startsWith('unknown-'))
     return { status: EXIT.refused, advice: NOT_FOUND_ADVICE[error.code as keyof typeof NOT_FOUND_ADVICE] };
-  return {
-    status: EXIT.failed,
-    advice: `Check ${settingLabel('url')}: it is a gateway's address, without /v1.`,
-  };
+  return { status: EXIT.failed, advice: `Check ${settingLabel('url')}: it is a gateway's address, without /v1.` };
 }

@@ -3,9 +3,9 @@ import type { Berth } from '@berth/client/library';
 import { type Command, Option } from 'commander';
 import pMap from 'p-map';
 import { statusLine } from '../output/result-lines.ts';
-import { printJson, printLines, showProgress } from '../output/terminal.ts';
+import { type JsonOption, printJson, printLines, showProgress } from '../output/terminal.ts';
 import { parseName } from './arguments.ts';
-import { type JsonOption, operatorCommand, withClient } from './command.ts';
+import { addCommand } from './command.ts';
 import { type Advice, advise, showResult } from './output.ts';
 
 const REPORT_CONCURRENCY = 16;
@@ -19,27 +19,18 @@ export function confirmOption(): Option {
 }
 
 export function addConfirm(program: Command): void {
-  operatorCommand(program, 'confirm', 'report starts and moves as done, on a cell without agents', [
-    'confirm',
-    'confirm web',
-    'confirm --host h2',
-  ])
+  const examples = ['confirm', 'confirm web', 'confirm --host h2'];
+  addCommand(program, 'confirm', 'report starts and moves as done, on a cell without agents', examples)
     .argument('[workload]', 'only this one', parseName)
     .option('--host <name>', 'only what starts on this host, or moves to it', parseName)
-    .action(withClient(confirmPending));
-}
-
-async function confirmPending(
-  berth: Berth,
-  only: string | undefined,
-  options: JsonOption & { host?: string },
-): Promise<void> {
-  const { host } = options;
-  const reports: StartReport[] = [];
-  for await (const workload of only ? [await berth.workload(only)] : berth.workloads({ host }))
-    reports.push(...startReports([workload]).filter(({ provider }) => !host || provider === host));
-  if (reports.length === 0) advise('Nothing is starting or moving.', options);
-  await confirm(berth, reports, options);
+    .clientAction(async (berth, only: string | undefined, options: JsonOption & { host?: string }) => {
+      const { host } = options;
+      const reports: StartReport[] = [];
+      for await (const workload of only ? [await berth.workload(only)] : berth.workloads({ host }))
+        reports.push(...startReports([workload]).filter(({ provider }) => !host || provider === host));
+      if (reports.length === 0) advise('Nothing is starting or moving.', options);
+      await confirm(berth, reports, options);
+    });
 }
 
 /** Prints a result that may start moves. With --confirm, it also reports the moves as done. */

@@ -14,11 +14,11 @@ import type { Command } from 'commander';
 import { progressBar } from '../output/amounts.ts';
 import { stuckLines } from '../output/provider-lines.ts';
 import { statusLine } from '../output/result-lines.ts';
-import { printError, printLines, showProgress } from '../output/terminal.ts';
+import { failWith, printLines, show, showProgress } from '../output/terminal.ts';
 import { parseName, parseSeconds } from './arguments.ts';
-import { operatorCommand, withClient } from './command.ts';
+import { addCommand } from './command.ts';
 import { type ConfirmOption, confirm, confirmOption, startReportOf } from './confirm.ts';
-import { advise, show, showResult } from './output.ts';
+import { advise, showResult } from './output.ts';
 
 const POLL_MS = 250;
 /** A drain survives a failover of placement-state, so polling retries for long enough to survive one too. */
@@ -35,111 +35,80 @@ interface DrainOptions extends ConfirmOption {
 }
 
 export function addDrain(program: Command): void {
-  operatorCommand(program, 'drain', 'move everything off a host, and follow it until it is empty', [
-    'drain h1',
-    'drain h1 --confirm',
-    'drain h1 --timeout 30m',
-  ])
+  const examples = ['drain h1', 'drain h1 --confirm', 'drain h1 --timeout 30m'];
+  addCommand(program, 'drain', 'move everything off a host, and follow it until it is empty', examples)
     .argument('<provider>', 'a host, a device or a pool; "berth providers enable" ends the drain', parseName)
     .addOption(confirmOption().conflicts('follow'))
     .option('--timeout <time>', 'stop following after this long; the drain goes on', parseSeconds)
     .option('--no-follow', 'only start it')
-    .action(withClient(drain));
+    .clientAction(async (berth, provider: string, options: DrainOptions) => {
+      const result = await berth.command({ type: 'provider.set', provider, status: 'draining' });
+      if (result.status !== 'applied' || !options.follow) return showResult(result, options);
+      await followDrain(berth, provider, options);
+    });
 }
 
-async function drain(berth: Berth, provider: string, options: DrainOptions): Promise<void> {
-  const result = await berth.command({ type: 'provider.set', provider, status: 'draining' });
-  if (result.status !== 'applied' || !options.follow) return showResult(result, options);
-  process.exitCode = await new DrainWatcher(berth, provider, options).run();
-}
+/** Prints the progress of a drain until it ends, is stuck or times out. With --confirm, reports its moves as done. */
+async function followDrain(berth: Berth, name: string, options: DrainOptions): Promise<void> {
+  const deadline = performance.now() + 1000 * (options.timeout ?? Number.POSITIVE_INFINITY);
+  let shown: DrainDocument | undefined;
+  let changedAt = performance.now();
+  let knownMoves: Move[] = [];
+  let advised = false;
+  for (;;) {
+    const provider = await berth.provider(name, RETRY_OPTIONS);
+    const { status, drain = EMPTY_DRAIN } = provider;
+    if (status !== 'draining') return failWith(EXIT.refused, `The drain was ended: it is now ${status}.`);
 
-/** Prints the progress of a drain and, with --confirm, reports its moves as done. */
-class DrainWatcher {
-  readonly #berth: Berth;
-  readonly #name: string;
-  readonly #options: DrainOptions;
-  #shown: DrainDocument | undefined;
-  #changedAt = performance.now();
-  #seenClaimIds = new Set<string | undefined>();
-  #advised = false;
-
-  constructor(berth: Berth, provider: string, options: DrainOptions) {
-    this.#berth = berth;
-    this.#name = provider;
-    this.#options = options;
-  }
-
-  /** Polls the provider until the drain ends, is stuck or times out. Returns the exit status. */
-  async run(): Promise<number> {
-    const deadline = performance.now() + 1000 * (this.#options.timeout ?? Number.POSITIVE_INFINITY);
-    for (;;) {
-      const provider = await this.#berth.provider(this.#name, RETRY_OPTIONS);
-      const { status, drain = EMPTY_DRAIN } = provider;
-      if (status !== 'draining') return this.#end(EXIT.refused, `The drain was ended: it is now ${status}.`);
-      const changed = this.#showChanges(drain);
-      if (drain.moving > 0 && (changed || this.#options.confirm))
-        await this.#followMoves(await movesOff(this.#berth, provider));
-      if (drain.left === 0) return 0;
-      if (this.#isStalled && isStuck(drain)) return this.#reportStuck(drain);
-      if (performance.now() > deadline) return this.#end(EXIT.unfinished, 'Time is up. The drain goes on.');
-      if (this.#isStalled && drain.moving > 0 && !this.#options.confirm) this.#adviseOnce();
-      const done = Math.max(0, drain.total - drain.left);
-      showProgress(
-        `${progressBar(done / (drain.total || 1))} ${done} of ${drain.total} moved, ${drain.moving} under way`,
-      );
-      await delay(POLL_MS);
+    const changed = !isDeepStrictEqual(drain, shown);
+    if (changed) {
+      showDrain(name, drain, shown, options);
+      [shown, changedAt] = [drain, performance.now()];
     }
-  }
+    if (drain.moving > 0 && (changed || options.confirm)) {
+      const moves = await movesOff(berth, provider);
+      await followNewMoves(berth, moves, knownMoves, options);
+      knownMoves = moves;
+    }
+    if (drain.left === 0) return;
 
-  get #isStalled(): boolean {
-    return performance.now() - this.#changedAt > STALL_MS;
-  }
-
-  #showChanges(drain: DrainDocument): boolean {
-    const before = this.#shown;
-    if (isDeepStrictEqual(drain, before)) return false;
-    [this.#shown, this.#changedAt] = [drain, performance.now()];
-    const status = drain.left === 0 ? 'drained' : 'draining';
-    show({ provider: this.#name, status, ...drain }, this.#options, () =>
-      before?.left === drain.left ? [] : [statusLine(status, describe(this.#name, drain))],
+    const isStalled = performance.now() - changedAt > STALL_MS;
+    if (isStalled && isStuck(drain)) {
+      if (!options.json) printLines(stuckLines(drain));
+      return failWith(EXIT.unfinished, 'Make room and the drain goes on by itself, or move or release them.');
+    }
+    if (performance.now() > deadline) return failWith(EXIT.unfinished, 'Time is up. The drain goes on.');
+    if (isStalled && drain.moving > 0 && !options.confirm && !advised) {
+      advised = true;
+      advise('Waiting for the agents to report the moves. Without agents, "berth confirm" does.', options);
+      advise('Ctrl-C stops following; the drain goes on.', options);
+    }
+    const done = Math.max(0, drain.total - drain.left);
+    showProgress(
+      `${progressBar(done / (drain.total || 1))} ${done} of ${drain.total} moved, ${drain.moving} under way`,
     );
-    return true;
+    await delay(POLL_MS);
   }
+}
 
-  async #followMoves(moves: readonly Move[]): Promise<void> {
-    const newMoves = moves.filter(({ claim }) => !this.#seenClaimIds.has(claim));
-    this.#seenClaimIds = new Set(moves.map(({ claim }) => claim));
-    if (!this.#options.json) printLines(newMoves.map(moveLine));
-    if (this.#options.confirm) await confirm(this.#berth, newMoves.map(startReportOf), this.#options);
-  }
+function showDrain(provider: string, drain: DrainDocument, before: DrainDocument | undefined, options: DrainOptions) {
+  const [status, text] =
+    drain.left === 0
+      ? ['drained', `${provider} is empty, and takes nothing until "berth providers enable"`]
+      : ['draining', `${provider} has ${formatCount(drain.left, 'instance')} left`];
+  show({ provider, status, ...drain }, options, () => (before?.left === drain.left ? [] : [statusLine(status, text)]));
+}
 
-  #adviseOnce(): void {
-    if (this.#advised) return;
-    this.#advised = true;
-    advise('Waiting for the agents to report the moves. Without agents, "berth confirm" does.', this.#options);
-    advise('Ctrl-C stops following; the drain goes on.', this.#options);
-  }
-
-  #reportStuck(drain: DrainDocument): number {
-    if (!this.#options.json) printLines(stuckLines(drain));
-    return this.#end(EXIT.unfinished, 'Make room and the drain goes on by itself, or move or release them.');
-  }
-
-  #end(status: number, message: string): number {
-    printError(message);
-    return status;
-  }
+async function followNewMoves(berth: Berth, moves: Move[], known: Move[], options: DrainOptions): Promise<void> {
+  const knownClaimIds = new Set(known.map(({ claim }) => claim));
+  const newMoves = moves.filter(({ claim }) => !knownClaimIds.has(claim));
+  if (!options.json) printLines(newMoves.map(moveLine));
+  if (options.confirm) await confirm(berth, newMoves.map(startReportOf), options);
 }
 
 /** Nothing is moving, and every instance that is left is stuck, as far as the truncated list shows. */
 function isStuck({ left, moving, stuck }: DrainDocument): boolean {
   return moving === 0 && stuck.length >= Math.min(left, MAX_STUCK_LISTED);
-}
-
-function describe(provider: string, { left }: DrainDocument): string {
-  return left === 0
-    ? `${provider} is empty, and takes nothing until "berth providers enable"`
-    : `${provider} has ${formatCount(left, 'instance')} left`;
 }
 
 function moveLine({ workload, instance, from, to }: Move): string {

@@ -1,50 +1,36 @@
-import type { ExplanationDocument, HostEvaluation } from '@berth/api';
+import type { ExplanationDocument, ExplanationQuery, HostEvaluation } from '@berth/api';
 import { escapeUnprintable } from '@berth/base/program';
-import type { Berth } from '@berth/client/library';
 import type { Command } from 'commander';
 import { percent, progressBar } from '../output/amounts.ts';
 import { reasonLines } from '../output/result-lines.ts';
 import { alignColumns, section, table } from '../output/table.ts';
-import { styled } from '../output/terminal.ts';
+import { type JsonOption, show, styled } from '../output/terminal.ts';
 import { parseAmount, parseName } from './arguments.ts';
-import { type JsonOption, operatorCommand, withClient } from './command.ts';
-import { show } from './output.ts';
-
-interface ExplainOptions extends JsonOption {
-  readonly host?: string;
-  readonly instance?: number;
-}
+import { addCommand } from './command.ts';
 
 export function addExplain(program: Command): void {
-  operatorCommand(program, 'explain', 'say why a workload is where it is, waits, or is not on a host', [
+  addCommand(program, 'explain', 'say why a workload is where it is, waits, or is not on a host', [
     'explain web',
     'explain web --instance 2 --host h3',
   ])
     .argument('<workload>', 'it is evaluated as if it were placed anew, on the cell as it is now', parseName)
     .option('--host <name>', 'why not there', parseName)
     .option('--instance <number>', 'the first by default', parseAmount)
-    .action(withClient(explain));
-}
-
-async function explain(berth: Berth, workload: string, options: ExplainOptions): Promise<void> {
-  const { host, instance } = options;
-  show(await berth.explain(workload, { host, instance }), options, explanationLines);
+    .clientAction(async (berth, workload: string, options: JsonOption & ExplanationQuery) => {
+      const { host, instance } = options;
+      show(await berth.explain(workload, { host, instance }), options, explanationLines);
+    });
 }
 
 function explanationLines(explanation: ExplanationDocument): string[] {
   const { placed, asked, alternatives, reason } = explanation;
+  const rows = alternatives.map((each) => [each.host, describeCost(each, placed), describeShares(each)]);
   return [
     escapeUnprintable(headline(explanation)),
     ...(reason ? section('Why it waits', reasonLines(reason)) : []),
     ...(placed ? evaluationLines(placed) : []),
     ...(asked && asked.host !== placed?.host ? evaluationLines(asked, placed) : []),
-    ...section(
-      placed ? 'The best other hosts' : 'The best hosts',
-      table(
-        ['HOST', 'COST', 'MADE UP OF'],
-        alternatives.map((each) => [each.host, describeCost(each, placed), describeShares(each)]),
-      ),
-    ),
+    ...section(placed ? 'The best other hosts' : 'The best hosts', table(['HOST', 'COST', 'MADE UP OF'], rows)),
   ];
 }
 

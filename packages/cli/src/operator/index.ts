@@ -1,17 +1,13 @@
 // The operator commands. They work on a running cell through its gateway, using the public client.
 import type { Command } from 'commander';
 import { addAggregates } from './aggregates.ts';
-import { addCapabilities } from './capabilities.ts';
-import { addCapacity } from './capacity.ts';
-import { addCommonOptions } from './command.ts';
 import { addConfirm } from './confirm.ts';
 import { addDrain } from './drain.ts';
 import { addExplain } from './explain.ts';
-import { addExport } from './export.ts';
+import { addCapabilities, addCapacity, addExport, addStatus } from './overview.ts';
 import { addPolicy } from './policy.ts';
 import { addProviders } from './providers.ts';
 import { addBoot, addMove, addRebalance, addRelease, addResize, addUpdate } from './requests.ts';
-import { addStatus } from './status.ts';
 import { addWatch } from './watch.ts';
 import { addWaiting, addWorkloads } from './workloads.ts';
 
@@ -22,10 +18,8 @@ const GROUPS = {
 };
 
 export function addOperatorCommands(program: Command): void {
-  const first = program.commands.length;
   for (const [heading, commands] of Object.entries(GROUPS)) {
     program.commandsGroup(heading);
     for (const add of commands) add(program);
   }
-  program.commands.slice(first).forEach(addCommonOptions);
 }

@@ -1,8 +1,8 @@
 import { formatCount, type ReasonCode, type Result } from '@berth/api';
-import { EXIT } from '@berth/base/program';
+import { EXIT, stdoutClosed } from '@berth/base/program';
 import { resultLines } from '../output/result-lines.ts';
-import { printError, printJson, printLines, showProgress, stdoutClosedSignal } from '../output/terminal.ts';
-import { type JsonOption, NOT_FOUND_ADVICE } from './command.ts';
+import { type JsonOption, printError, printJson, printLines, show, showProgress } from '../output/terminal.ts';
+import { NOT_FOUND_ADVICE } from './command.ts';
 
 /** Suggested next steps, by the reason code of a refusal or by the status of any other result. */
 export type Advice = Partial<Record<ReasonCode | Result['status'], string>>;
@@ -35,33 +35,19 @@ export function advise(text: string | undefined, { json }: JsonOption): void {
   if (text && !json) printError(text);
 }
 
-export function show<Document>(
-  document: Document,
-  { json }: JsonOption,
-  linesOf: (document: Document) => string[],
-): void {
-  if (json) printJson(document);
-  else printLines(linesOf(document));
-}
-
-export interface ListFormat<Item> {
-  readonly linesOf: (items: Item[]) => string[];
-  /** The message for an empty list. */
-  readonly empty: string;
-}
-
 /** Prints JSON as the items arrive. A table is printed at the end, because its column widths depend on every row. */
 export async function showList<Item>(
   items: AsyncIterable<Item>,
   { json }: JsonOption,
-  { linesOf, empty }: ListFormat<Item>,
+  linesOf: (items: Item[]) => string[],
+  whenEmpty: string,
 ): Promise<void> {
-  const [rows, stdoutClosed] = [[] as Item[], stdoutClosedSignal()];
+  const rows: Item[] = [];
   for await (const item of items) {
     if (stdoutClosed.aborted) return;
     if (json) printJson(item);
     else showProgress(`read ${formatCount(rows.push(item), 'row')}`);
   }
   if (rows.length > 0) printLines(linesOf(rows));
-  else advise(empty, { json });
+  else advise(whenEmpty, { json });
 }

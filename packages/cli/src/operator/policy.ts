@@ -2,33 +2,27 @@ import { isObject, type PolicyDocument, policySchema } from '@berth/api';
 import type { Berth, Command as CellCommand } from '@berth/client/library';
 import type { Command } from 'commander';
 import { table } from '../output/table.ts';
+import { type JsonOption, show } from '../output/terminal.ts';
 import { type Pair, pairOf, repeated } from './arguments.ts';
-import { BadInput, defaultCommand, type JsonOption, operatorCommand, withClient } from './command.ts';
-import { show, showResult } from './output.ts';
+import { addCommand, addDefaultCommand, BadInput } from './command.ts';
+import { showResult } from './output.ts';
 
 export function addPolicy(program: Command): void {
   const examples = ['policy set strategy=pack maxInstancesPerHost=40', 'policy set allocationRatios.VCPU=4'];
-  const parent = operatorCommand(program, 'policy', "show or change the cell's policy", ['policy', ...examples]);
-  defaultCommand(parent, 'show every key, and whether it was set', ['policy']).action(
-    withClient(async (berth, options: JsonOption) => show(await berth.policy(), options, policyLines)),
+  const parent = addCommand(program, 'policy', "show or change the cell's policy", ['policy', ...examples]);
+  addDefaultCommand(parent, 'show every key, and whether it was set', ['policy']).clientAction(
+    async (berth, options: JsonOption) => show(await berth.policy(), options, policyLines),
   );
-  operatorCommand(parent, 'set', 'change keys; it takes effect at once', [
-    ...examples,
-    "policy set 'topologyLevels=[rack, row, zone]'",
-  ])
+  const listExample = "policy set 'topologyLevels=[rack, row, zone]'";
+  addCommand(parent, 'set', 'change keys; it takes effect at once', [...examples, listExample])
     .argument('<key=value...>', 'a value is read as YAML', repeated(pairOf(String)))
-    .action(withClient(setPolicy));
-  operatorCommand(parent, 'reset', 'give keys their defaults again', ['policy reset strategy costs.near'])
+    .clientAction(setPolicy);
+  addCommand(parent, 'reset', 'give keys their defaults again', ['policy reset strategy costs.near'])
     .argument('<key...>')
-    .action(
-      withClient((berth, keys: string[], options: JsonOption) =>
-        setPolicy(
-          berth,
-          keys.map((key) => [key, 'null']),
-          options,
-        ),
-      ),
-    );
+    .clientAction((berth, keys: string[], options: JsonOption) => {
+      const cleared = keys.map((key): Pair => [key, 'null']);
+      return setPolicy(berth, cleared, options);
+    });
 }
 
 async function setPolicy(berth: Berth, pairs: readonly Pair[], options: JsonOption): Promise<void> {

@@ -1,83 +1,73 @@
 import { LIMITS, type ProviderFilters, type ProviderStatus, providerStatus } from '@berth/api';
 import { type Berth, type Message, Rejected } from '@berth/client/library';
-import { type Command, Option } from 'commander';
+import { Argument, type Command, Option } from 'commander';
 import { detailsLines, providerTable } from '../output/provider-lines.ts';
+import { type JsonOption, show } from '../output/terminal.ts';
 import { parseAmount, parseName, parseNamesOrNone, repeated } from './arguments.ts';
-import { BadInput, defaultCommand, type JsonOption, operatorCommand, ownOptions, withClient } from './command.ts';
-import { show, showList, showResult } from './output.ts';
-import {
-  addResourceOptions,
-  MILLI_PER_GPU,
-  type ResourceOptions,
-  resourcesOf,
-  type TopologyOptions,
-  topologyOf,
-} from './shape.ts';
+import { addCommand, addDefaultCommand, BadInput, ownOptions } from './command.ts';
+import { showList, showResult } from './output.ts';
+import { addResourceOptions, MILLI_PER_GPU, resourcesOf, type ShapeOptions, topologyOf } from './shape.ts';
 
 const STATUS_COMMANDS: ReadonlyArray<[verb: string, ProviderStatus, summary: string]> = [
   ['enable', 'enabled', 'let providers take instances again; this ends a drain'],
   ['disable', 'disabled', 'keep new instances off providers; what is there stays'],
   ['fence', 'fenced', 'declare providers to be off, and place their instances elsewhere'],
 ];
+const PLAIN_COMMANDS = [
+  ['cleaned', 'report that bare-metal nodes have been cleaned'],
+  ['delete', 'forget hosts or pools that are empty'],
+] as const;
 
-interface CapabilityOptions extends JsonOption {
+interface AddOptions extends JsonOption, ShapeOptions {
   readonly capability?: string[];
-}
-
-interface AddOptions extends CapabilityOptions, ResourceOptions, TopologyOptions {
-  readonly gpus?: number;
   readonly pool?: boolean;
   readonly baremetal?: string;
   readonly replace?: boolean;
 }
 
 export function addProviders(program: Command): void {
-  const parent = operatorCommand(program, 'providers', 'list, add and change hosts and pools', [
+  const parent = addCommand(program, 'providers', 'list, add and change hosts and pools', [
     'providers',
     'providers h1',
     'providers --zone a    # berth help providers show has all the filters',
     'providers add h1 h2 --cpus 32 --memory 128G --zone a --rack a1',
   ]).aliases(['provider', 'hosts']);
-  addShow(parent);
-  addAddCommand(parent);
+  addProvidersShow(parent);
+  addProvidersAdd(parent);
   for (const [verb, status, summary] of STATUS_COMMANDS)
-    addPerProviderCommand(parent, verb, summary, (provider) => ({ type: 'provider.set', provider, status }));
-  addPerProviderCommand(
-    parent,
-    'set',
-    "replace the operator's capabilities of providers",
-    (provider, { capability }) => ({ type: 'provider.set', provider, capabilities: capability }),
-    ' --capability ops:canary',
-  ).requiredOption('--capability <capability,...>', "'' for none", parseNamesOrNone);
-  addPerProviderCommand(parent, 'cleaned', 'report that bare-metal nodes have been cleaned', (provider) => ({
-    type: 'provider.cleaned',
-    provider,
-  }));
-  addPerProviderCommand(parent, 'delete', 'forget hosts or pools that are empty', (provider) => ({
-    type: 'provider.delete',
-    provider,
-  }));
+    addForEachProvider(parent, verb, summary, (provider) => ({ type: 'provider.set', provider, status }));
+  addProvidersSet(parent);
+  for (const [verb, summary] of PLAIN_COMMANDS)
+    addForEachProvider(parent, verb, summary, (provider) => ({ type: `provider.${verb}`, provider }));
 }
 
-function addPerProviderCommand(
-  parent: Command,
-  verb: string,
-  summary: string,
-  messageFor: (provider: string, options: CapabilityOptions) => Message,
-  exampleFlags = '',
-): Command {
-  return operatorCommand(parent, verb, summary, [`providers ${verb} h1 h2${exampleFlags}`])
-    .argument('<provider...>', 'their names', repeated(parseName))
-    .action(
-      withClient(async (berth, providers: string[], options: CapabilityOptions) => {
-        for (const provider of providers) showResult(await berth.send(messageFor(provider, options)), options);
-      }),
-    );
+/** Adds a subcommand that sends one message for each named provider. */
+function addForEachProvider(parent: Command, verb: string, summary: string, messageFor: (name: string) => Message) {
+  addCommand(parent, verb, summary, [`providers ${verb} h1 h2`])
+    .addArgument(providersArgument())
+    .clientAction(async (berth, providers: string[], options: JsonOption) => {
+      for (const provider of providers) showResult(await berth.send(messageFor(provider)), options);
+    });
 }
 
-function addShow(parent: Command): void {
+function addProvidersSet(parent: Command): void {
+  const examples = ['providers set h1 h2 --capability ops:canary'];
+  addCommand(parent, 'set', "replace the operator's capabilities of providers", examples)
+    .addArgument(providersArgument())
+    .requiredOption('--capability <capability,...>', "'' for none", parseNamesOrNone)
+    .clientAction(async (berth, providers: string[], options: JsonOption & { capability: string[] }) => {
+      for (const provider of providers)
+        showResult(await berth.send({ type: 'provider.set', provider, capabilities: options.capability }), options);
+    });
+}
+
+function providersArgument(): Argument {
+  return new Argument('<provider...>', 'their names').argParser(repeated(parseName));
+}
+
+function addProvidersShow(parent: Command): void {
   const examples = ['providers --zone a --capability storage:ssd', 'providers h1'];
-  defaultCommand(parent, 'list the providers, or show one in full', examples)
+  addDefaultCommand(parent, 'list the providers, or show one in full', examples)
     .argument('[provider]', 'a host, a device or a pool', parseName)
     .option('--zone <name>', 'only those in this zone', parseName)
     .option('--rack <name>', 'in this rack', parseName)
@@ -87,29 +77,21 @@ function addShow(parent: Command): void {
     .addOption(new Option('--status <status>', 'with this status').choices(providerStatus.options))
     .option('--down', 'that have stopped reporting')
     .option('--search <text>', 'with this in their name', parseName)
-    .action(withClient(showProviders));
+    .clientAction(async (berth, provider: string | undefined, options: JsonOption & ProviderFilters) => {
+      if (provider) return show(await berth.details(provider), options, detailsLines);
+      const filters = ownOptions(options);
+      const noneYet = 'No providers yet. "berth providers add" adds hosts.';
+      const whenEmpty = Object.keys(filters).length > 0 ? 'No provider matches.' : noneYet;
+      await showList(berth.providers(filters), options, providerTable, whenEmpty);
+    });
 }
 
-async function showProviders(
-  berth: Berth,
-  provider: string | undefined,
-  options: JsonOption & ProviderFilters,
-): Promise<void> {
-  if (provider) return show(await berth.details(provider), options, detailsLines);
-  const filters = ownOptions(options);
-  await showList(berth.providers(filters), options, {
-    linesOf: providerTable,
-    empty:
-      Object.keys(filters).length > 0 ? 'No provider matches.' : 'No providers yet. "berth providers add" adds hosts.',
-  });
-}
-
-function addAddCommand(parent: Command): void {
-  const command = operatorCommand(parent, 'add', 'add hosts by hand; "berth compute-reporter" reports a real one', [
+function addProvidersAdd(parent: Command): void {
+  const command = addCommand(parent, 'add', 'add hosts by hand; "berth compute-reporter" reports a real one', [
     'providers add h1 h2 --cpus 32 --memory 128G --disk 2T --zone a --rack a1',
     'providers add g1 --cpus 64 --memory 512G --gpus 4 --capability storage:ssd',
     'providers add ceph --pool --disk 100T',
-  ]).argument('<provider...>', 'their names', repeated(parseName));
+  ]).addArgument(providersArgument());
   addResourceOptions(command)
     .option('--gpus <number>', 'GPUs, each as a child provider', parseAmount)
     .option('--zone <name>', 'their zone', parseName)
@@ -118,7 +100,7 @@ function addAddCommand(parent: Command): void {
     .option('--pool', 'a pool, which serves the hosts that share an aggregate with it')
     .option('--baremetal <kind>', 'a whole machine, booted with --resource CUSTOM_<KIND>=1', parseName)
     .option('--replace', 'replace the whole inventory of one that exists')
-    .action(withClient(addHosts));
+    .clientAction(addHosts);
 }
 
 async function addHosts(berth: Berth, providers: string[], options: AddOptions): Promise<void> {

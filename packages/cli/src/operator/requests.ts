@@ -1,37 +1,28 @@
 import { definitionOf } from '@berth/api';
-import type { Berth } from '@berth/client/library';
 import { type Command, Option } from 'commander';
+import type { JsonOption } from '../output/terminal.ts';
 import { listOf, parseAmount, parseInteger, parseJson, parseName, parseSeconds } from './arguments.ts';
-import { BadInput, type JsonOption, operatorCommand, withClient } from './command.ts';
+import { addCommand, BadInput, type OperatorCommand } from './command.ts';
 import { type ConfirmOption, confirmOption, showMoves } from './confirm.ts';
 import { advise, showResult } from './output.ts';
-import {
-  addResourceOptions,
-  addShapeOptions,
-  type ResourceOptions,
-  resourcesOf,
-  type ShapeOptions,
-  shapeOf,
-  withoutUndefined,
-} from './shape.ts';
+import { addResourceOptions, addShapeOptions, resourcesOf, type ShapeOptions, shapeOf } from './shape.ts';
 
 interface RequestOptions extends JsonOption {
   readonly id?: string;
   readonly dryRun?: boolean;
 }
 
-interface ProtectionOptions extends RequestOptions {
+interface WorkloadOptions extends RequestOptions, ShapeOptions {
   readonly preemptible?: boolean;
   readonly movable?: boolean;
 }
 
-interface BootOptions extends ProtectionOptions, ShapeOptions {
-  readonly wait?: true | number;
-  readonly spec?: unknown;
-}
+type BootOptions = WorkloadOptions & { wait?: true | number; spec?: unknown };
+type MoveOptions = RequestOptions & ConfirmOption;
+type RebalanceOptions = MoveOptions & { goal?: 'pack' | 'spread'; maxMoves?: number; tenant?: string };
 
 export function addBoot(program: Command): void {
-  const command = operatorCommand(program, 'boot', 'place a new workload', [
+  const command = addCommand(program, 'boot', 'place a new workload', [
     'boot web --cpus 2 --memory 4G --count 3 --apart rack',
     'boot db --cpus 8 --memory 64G --require storage:ssd --priority 10',
     'boot train --cpus 8 --gpus 2 --wait 10m',
@@ -41,61 +32,48 @@ export function addBoot(program: Command): void {
     .option('--no-preemptible', 'never evict it for a higher priority')
     .option('--no-movable', 'never move it for a drain or a rebalance')
     .option('--spec <json>', 'handed to the agent, unread', parseJson)
-    .action(withClient(boot));
-}
-
-async function boot(berth: Berth, workload: string, options: BootOptions): Promise<void> {
-  const { id, dryRun, wait, spec, preemptible, movable } = options;
-  const definition = definitionOf({ ...shapeOf(options, workload), spec, preemptible, movable });
-  showResult(await berth.boot({ workload, ...definition, id, dryRun, wait }), options, {
-    'no-capacity': 'Add --wait to stay in line for room. "berth capacity" shows what runs out.',
-    conflict: '"berth workloads NAME" shows what exists. "berth update" and "berth resize" change it.',
-  });
+    .clientAction(async (berth, workload: string, options: BootOptions) => {
+      const { id, dryRun, wait, spec, preemptible, movable } = options;
+      const definition = definitionOf({ ...shapeOf(options, workload), spec, preemptible, movable });
+      showResult(await berth.boot({ workload, ...definition, id, dryRun, wait }), options, {
+        'no-capacity': 'Add --wait to stay in line for room. "berth capacity" shows what runs out.',
+        conflict: '"berth workloads NAME" shows what exists. "berth update" and "berth resize" change it.',
+      });
+    });
 }
 
 export function addRelease(program: Command): void {
   const examples = ['release web', 'release web --instance 1,2'];
-  addRequestOptions(operatorCommand(program, 'release', 'end a workload, or some of its instances', examples))
+  addRequestOptions(addCommand(program, 'release', 'end a workload, or some of its instances', examples))
     .argument('<workload>', 'placed or waiting', parseName)
     .option('--instance <number,...>', 'only these', listOf(parseAmount))
-    .action(withClient(release));
-}
-
-async function release(
-  berth: Berth,
-  workload: string,
-  options: RequestOptions & { instance?: number[] },
-): Promise<void> {
-  const { id, dryRun, instance: instances } = options;
-  const result = await berth.release({ workload, instances, id, dryRun });
-  showResult(result, options);
-  if (result.status === 'released' && !result.repeat && !result.instances?.length)
-    advise('There was nothing to release. "berth workloads" lists what there is.', options);
+    .clientAction(async (berth, workload: string, options: RequestOptions & { instance?: number[] }) => {
+      const { id, dryRun, instance: instances } = options;
+      const result = await berth.release({ workload, instances, id, dryRun });
+      showResult(result, options);
+      if (result.status === 'released' && !result.repeat && !result.instances?.length)
+        advise('There was nothing to release. "berth workloads" lists what there is.', options);
+    });
 }
 
 export function addResize(program: Command): void {
-  const command = operatorCommand(program, 'resize', "change what each of a workload's instances has", [
+  const command = addCommand(program, 'resize', "change what each of a workload's instances has", [
     'resize web --memory 8G',
     'resize web --cpus 16 --dry-run',
   ]).argument('<workload>', 'the classes that you leave out stay as they are; 0 drops one', parseName);
-  addRequestOptions(addResourceOptions(command)).addOption(confirmOption()).action(withClient(resize));
-}
-
-async function resize(
-  berth: Berth,
-  workload: string,
-  options: RequestOptions & ResourceOptions & ConfirmOption,
-): Promise<void> {
-  const { id, dryRun } = options;
-  const changes = resourcesOf(options);
-  if (Object.keys(changes).length === 0)
-    throw new BadInput('Say what to change, with --cpus, --memory, --disk or --resource.');
-  const resources = { ...(await berth.workload(workload)).resources, ...changes };
-  await showMoves(berth, await berth.resize({ workload, resources, id, dryRun }), options);
+  addRequestOptions(addResourceOptions(command)).addOption(confirmOption());
+  command.clientAction(async (berth, workload: string, options: MoveOptions & ShapeOptions) => {
+    const { id, dryRun } = options;
+    const changes = resourcesOf(options);
+    if (Object.keys(changes).length === 0)
+      throw new BadInput('Say what to change, with --cpus, --memory, --disk or --resource.');
+    const resources = { ...(await berth.workload(workload)).resources, ...changes };
+    await showMoves(berth, await berth.resize({ workload, resources, id, dryRun }), options);
+  });
 }
 
 export function addUpdate(program: Command): void {
-  const command = operatorCommand(program, 'update', "change a workload's count, priority or protection", [
+  const command = addCommand(program, 'update', "change a workload's count, priority or protection", [
     'update web --count 5',
     'update db --priority 100 --no-preemptible',
   ])
@@ -106,46 +84,33 @@ export function addUpdate(program: Command): void {
     .option('--no-preemptible', 'or not')
     .option('--movable', 'let a drain or a rebalance move it')
     .option('--no-movable', 'or not');
-  addRequestOptions(command).action(withClient(update));
-}
-
-async function update(
-  berth: Berth,
-  workload: string,
-  options: ProtectionOptions & { count?: number; priority?: number },
-): Promise<void> {
-  const { id, dryRun, count, priority, preemptible, movable } = options;
-  const changes = { count, priority, preemptible, movable };
-  if (Object.keys(withoutUndefined(changes)).length === 0)
-    throw new BadInput('Say what to change, with --count, --priority, --[no-]preemptible or --[no-]movable.');
-  showResult(await berth.update({ workload, ...changes, id, dryRun }), options);
+  addRequestOptions(command).clientAction(async (berth, workload: string, options: WorkloadOptions) => {
+    const { id, dryRun, count, priority, preemptible, movable } = options;
+    const changes = { count, priority, preemptible, movable };
+    if (Object.values(changes).every((value) => value === undefined))
+      throw new BadInput('Say what to change, with --count, --priority, --[no-]preemptible or --[no-]movable.');
+    showResult(await berth.update({ workload, ...changes, id, dryRun }), options);
+  });
 }
 
 export function addMove(program: Command): void {
   const examples = ['move db', 'move web --instance 0 --to h2 --confirm'];
-  const command = operatorCommand(program, 'move', "move a workload's instances to other hosts", examples)
+  const command = addCommand(program, 'move', "move a workload's instances to other hosts", examples)
     .argument('<workload>', 'its name', parseName)
     .option('--instance <number>', 'only this one', parseAmount)
     .option('--to <host>', 'the best host by default', parseName)
     .addOption(confirmOption());
-  addRequestOptions(command).action(withClient(move));
-}
-
-async function move(
-  berth: Berth,
-  workload: string,
-  options: RequestOptions & ConfirmOption & { instance?: number; to?: string },
-): Promise<void> {
-  const { id, dryRun, instance, to } = options;
-  const whyNot = '"berth explain WORKLOAD --host HOST" says what stands against a host.';
-  await showMoves(berth, await berth.move({ workload, instance, to, id, dryRun }), options, {
-    'no-match': whyNot,
-    'no-capacity': whyNot,
+  addRequestOptions(command);
+  command.clientAction(async (berth, workload: string, options: MoveOptions & { instance?: number; to?: string }) => {
+    const { id, dryRun, instance, to } = options;
+    const result = await berth.move({ workload, instance, to, id, dryRun });
+    const whyNot = '"berth explain WORKLOAD --host HOST" says what stands against a host.';
+    await showMoves(berth, result, options, { 'no-match': whyNot, 'no-capacity': whyNot });
   });
 }
 
 export function addRebalance(program: Command): void {
-  const command = operatorCommand(program, 'rebalance', 'move instances, to empty hosts or to even their use', [
+  const command = addCommand(program, 'rebalance', 'move instances, to empty hosts or to even their use', [
     'rebalance --goal pack --dry-run',
     'rebalance --goal spread --max-moves 5',
   ])
@@ -153,20 +118,14 @@ export function addRebalance(program: Command): void {
     .option('--max-moves <number>', '20 by default', parseAmount)
     .option('--tenant <name>', "move only this tenant's instances", parseName)
     .addOption(confirmOption());
-  addRequestOptions(command).action(withClient(rebalance));
-}
-
-async function rebalance(
-  berth: Berth,
-  options: RequestOptions & ConfirmOption & { goal?: 'pack' | 'spread'; maxMoves?: number; tenant?: string },
-): Promise<void> {
-  const { id, dryRun, goal, maxMoves, tenant } = options;
-  await showMoves(berth, await berth.rebalance({ goal, maxMoves, tenant, id, dryRun }), options, {
-    applied: 'No move would gain anything.',
+  addRequestOptions(command).clientAction(async (berth, options: RebalanceOptions) => {
+    const { id, dryRun, goal, maxMoves, tenant } = options;
+    const result = await berth.rebalance({ goal, maxMoves, tenant, id, dryRun });
+    await showMoves(berth, result, options, { applied: 'No move would gain anything.' });
   });
 }
 
-function addRequestOptions(command: Command): Command {
+function addRequestOptions(command: OperatorCommand): OperatorCommand {
   return command
     .option('--dry-run', 'show the answer, and change nothing')
     .option('--id <id>', 'a request that is repeated under one id takes effect once', parseName);

@@ -1,5 +1,5 @@
 import type { Definition, Resources } from '@berth/api';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import {
   listOf,
   type Pair,
@@ -11,7 +11,7 @@ import {
   parsePositive,
   sizeParserFor,
 } from './arguments.ts';
-import { BadInput } from './command.ts';
+import { BadInput, type OperatorCommand } from './command.ts';
 
 export const MILLI_PER_GPU = 1000;
 
@@ -22,12 +22,9 @@ export interface ResourceOptions {
   readonly resource?: readonly Pair<number>[];
 }
 
-export interface TopologyOptions {
+export interface ShapeOptions extends ResourceOptions {
   readonly zone?: string;
   readonly rack?: string;
-}
-
-export interface ShapeOptions extends ResourceOptions, TopologyOptions {
   readonly gpus?: number;
   readonly count?: number;
   readonly require?: string[];
@@ -44,7 +41,7 @@ export interface ShapeOptions extends ResourceOptions, TopologyOptions {
   readonly priority?: number;
 }
 
-export function addResourceOptions(command: Command): Command {
+export function addResourceOptions(command: OperatorCommand): OperatorCommand {
   return command
     .option('--cpus <number>', 'VCPU', parseAmount)
     .option('--memory <size>', 'MEMORY_MB, such as 512M or 16G', sizeParserFor('MEMORY_MB'))
@@ -54,13 +51,10 @@ export function addResourceOptions(command: Command): Command {
 
 export function resourcesOf({ cpus, memory, disk, resource = [] }: ResourceOptions): Resources {
   const others = resource.map(([resourceClass, wanted]): Pair<number> => [resourceClass.toUpperCase(), wanted]);
-  return {
-    ...withoutUndefined({ VCPU: cpus, MEMORY_MB: memory, DISK_GB: disk }),
-    ...Object.fromEntries(others),
-  };
+  return { ...withoutUndefined({ VCPU: cpus, MEMORY_MB: memory, DISK_GB: disk }), ...Object.fromEntries(others) };
 }
 
-export function topologyOf({ zone, rack }: TopologyOptions): Record<string, string> {
+export function topologyOf({ zone, rack }: ShapeOptions): Record<string, string> {
   return withoutUndefined({ zone, rack });
 }
 
@@ -69,7 +63,8 @@ export function withoutUndefined<Value>(fields: Record<string, Value | undefined
 }
 
 /** Adds the flags that say what a workload needs and where it may be placed. */
-export function addShapeOptions(command: Command): Command {
+export function addShapeOptions(command: OperatorCommand): OperatorCommand {
+  const together = new Option('--together <level>', 'all instances in one host, rack or zone');
   return addResourceOptions(command.optionsGroup('What each instance needs:'))
     .option('--gpus <number>', 'whole GPUs, or a share of one, such as 0.25', parseGpus)
     .optionsGroup('Where it may go:')
@@ -83,11 +78,7 @@ export function addShapeOptions(command: Command): Command {
     .option('--except <host,...>', 'not on these hosts', parseNames)
     .option('--near <provider,...>', 'as close to these as it can be', parseNames)
     .option('--apart <level>', 'no two instances in one host, rack or zone', parseName)
-    .addOption(
-      new Option('--together <level>', 'all instances in one host, rack or zone')
-        .argParser(parseName)
-        .conflicts('apart'),
-    )
+    .addOption(together.argParser(parseName).conflicts('apart'))
     .option('--group <name>', 'share --apart or --together with the other workloads of this group', parseName)
     .optionsGroup('Options:')
     .option('--count <number>', 'how many instances, all or none; 1 by default', parseAmount)

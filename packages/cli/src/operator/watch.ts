@@ -1,25 +1,17 @@
 import { type EventDocument, isObject, resultStatus, TOPICS, type Topic } from '@berth/api';
+import { stdoutClosed } from '@berth/base/program';
 import { type Berth, NoAnswer, type Stream } from '@berth/client/library';
 import { Argument, type Command, Option } from 'commander';
 import { eventLines } from '../output/event-lines.ts';
-import { printError, stdoutClosedSignal } from '../output/terminal.ts';
+import { type JsonOption, printError, show } from '../output/terminal.ts';
 import { listOf, oneOf, parseName, parseNames, parsePositive } from './arguments.ts';
-import { type JsonOption, operatorCommand, withClient } from './command.ts';
-import { show } from './output.ts';
+import { addCommand } from './command.ts';
 
 const RECONNECT_OPTIONS = { retries: Number.POSITIVE_INFINITY, timeoutMs: 60_000 };
 
+const PROVIDER_LIST_FIELDS = ['providers', 'addProviders', 'removeProviders'];
 /** The fields in which a record can name a provider. */
-const PROVIDER_FIELDS = [
-  'provider',
-  'host',
-  'from',
-  'to',
-  'allocations',
-  'providers',
-  'addProviders',
-  'removeProviders',
-];
+const PROVIDER_FIELDS = ['provider', 'host', 'from', 'to', 'allocations', ...PROVIDER_LIST_FIELDS];
 
 interface WatchOptions extends JsonOption {
   readonly workload?: string;
@@ -32,7 +24,8 @@ interface WatchOptions extends JsonOption {
 }
 
 export function addWatch(program: Command): void {
-  operatorCommand(program, 'watch', 'follow what happens, from now until Ctrl-C', [
+  const statusOption = new Option('--status <status...>', 'with one of these').choices(resultStatus.options);
+  addCommand(program, 'watch', 'follow what happens, from now until Ctrl-C', [
     'watch',
     'watch --status refused evicted',
     'watch requests results --workload web',
@@ -42,21 +35,17 @@ export function addWatch(program: Command): void {
     .option('--workload <name>', 'only records that name this workload', parseName)
     .option('--provider <name>', 'that name this provider', parseName)
     .option('--tenant <name>', 'that name this tenant', parseName)
-    .addOption(
-      new Option('--status <status...>', 'with one of these')
-        .choices(resultStatus.options)
-        .argParser(listOf(oneOf(resultStatus.options))),
-    )
+    .addOption(statusOption.argParser(listOf(oneOf(resultStatus.options))))
     .option('--type <type,...>', 'of one of these types, such as boot', parseNames)
     .option('--search <text>', 'with this anywhere in their JSON, in any case')
     .option('--limit <number>', 'stop after this many', parsePositive)
-    .action(withClient(watch));
+    .clientAction(watch);
 }
 
 async function watch(berth: Berth, chosen: Topic[], options: WatchOptions): Promise<void> {
   const topics: Topic[] = chosen.length > 0 ? [...new Set(chosen)] : ['results'];
   let remaining = options.limit ?? Number.POSITIVE_INFINITY;
-  for await (const event of follow(berth, topics, stdoutClosedSignal())) {
+  for await (const event of follow(berth, topics, stdoutClosed)) {
     if (!matchesFilters(event, options)) continue;
     show(event, options, () => eventLines(event, new Date(), topics));
     if (--remaining <= 0) return;

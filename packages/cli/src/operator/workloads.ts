@@ -7,21 +7,18 @@ import {
   type WorkloadFilters,
   workloadStatus,
 } from '@berth/api';
-import type { Berth } from '@berth/client/library';
 import { type Command, Option } from 'commander';
 import { describeAllocations, describeAmounts } from '../output/amounts.ts';
 import { reasonLines, statusCell } from '../output/result-lines.ts';
 import { labelledValues, section, table } from '../output/table.ts';
+import { type JsonOption, show } from '../output/terminal.ts';
 import { parseName } from './arguments.ts';
-import { type JsonOption, operatorCommand, ownOptions, withClient } from './command.ts';
-import { show, showList } from './output.ts';
+import { addCommand, ownOptions } from './command.ts';
+import { showList } from './output.ts';
 
 export function addWorkloads(program: Command): void {
-  operatorCommand(program, 'workloads', 'list the workloads, or show one in full', [
-    'workloads',
-    'workloads --host h1 --tenant acme',
-    'workloads web',
-  ])
+  const examples = ['workloads', 'workloads --host h1 --tenant acme', 'workloads web'];
+  addCommand(program, 'workloads', 'list the workloads, or show one in full', examples)
     .alias('workload')
     .argument('[workload]', 'its name', parseName)
     .addOption(new Option('--status <status>', 'only those with this status').choices(workloadStatus.options))
@@ -29,27 +26,18 @@ export function addWorkloads(program: Command): void {
     .option('--host <name>', 'on this host, or on their way to it', parseName)
     .option('--group <name>', 'in this group', parseName)
     .option('--search <text>', 'with this in their name', parseName)
-    .action(withClient(showWorkloads));
-}
-
-async function showWorkloads(
-  berth: Berth,
-  workload: string | undefined,
-  options: JsonOption & WorkloadFilters,
-): Promise<void> {
-  if (workload) return show(await berth.workload(workload), options, workloadLines);
-  const filters = ownOptions(options);
-  await showList(berth.workloads(filters), options, {
-    linesOf: workloadTable,
-    empty: Object.keys(filters).length > 0 ? 'No workload matches.' : 'No workloads yet. "berth boot" places one.',
-  });
+    .clientAction(async (berth, workload: string | undefined, options: JsonOption & WorkloadFilters) => {
+      if (workload) return show(await berth.workload(workload), options, workloadLines);
+      const filters = ownOptions(options);
+      const whenEmpty =
+        Object.keys(filters).length > 0 ? 'No workload matches.' : 'No workloads yet. "berth boot" places one.';
+      await showList(berth.workloads(filters), options, workloadTable, whenEmpty);
+    });
 }
 
 export function addWaiting(program: Command): void {
-  operatorCommand(program, 'waiting', 'show the queue in order, with why each waits', ['waiting']).action(
-    withClient((berth, options: JsonOption) =>
-      showList(berth.waiting(), options, { linesOf: waitingTable, empty: 'Nothing waits.' }),
-    ),
+  addCommand(program, 'waiting', 'show the queue in order, with why each waits', ['waiting']).clientAction(
+    (berth, options: JsonOption) => showList(berth.waiting(), options, waitingTable, 'Nothing waits.'),
   );
 }
 
@@ -60,15 +48,8 @@ function workloadTable(workloads: readonly WorkloadDocument[]): string[] {
       const { workload, status, instances, waiting = [], tenant } = document;
       const wanted = waiting.reduce((sum, wait) => sum + wait.instances.length, instances.length);
       const hosts = formatList([...new Set(instances.map(({ host }) => host))]) || undefined;
-      return [
-        workload,
-        statusCell(status),
-        `${instances.length}/${wanted}`,
-        tenant,
-        priorityOf(document),
-        describeNeeds(document),
-        hosts,
-      ];
+      const placed = `${instances.length}/${wanted}`;
+      return [workload, statusCell(status), placed, tenant, priorityOf(document), describeNeeds(document), hosts];
     }),
   );
 }
@@ -76,6 +57,15 @@ function workloadTable(workloads: readonly WorkloadDocument[]): string[] {
 function workloadLines(document: WorkloadDocument): string[] {
   const { workload, status, instances, waiting = [], tenant, priority, ...definition } = document;
   const { id: _id, count: _count, resources: _resources, ...others } = definition;
+  const otherFields = Object.fromEntries(Object.entries(others).map(([key, value]) => [key, JSON.stringify(value)]));
+  const rows = instances.map(({ instance, state, host, move, claim, allocations }) => [
+    `#${instance}`,
+    statusCell(state),
+    host,
+    move?.to,
+    claim,
+    describeAllocations(allocations, host),
+  ]);
   return [
     ...labelledValues({
       Workload: workload,
@@ -84,24 +74,8 @@ function workloadLines(document: WorkloadDocument): string[] {
       Priority: String(priorityOf({ priority })),
       'Each needs': describeNeeds(document),
     }),
-    ...section(
-      'Its boot also said',
-      labelledValues(Object.fromEntries(Object.entries(others).map(([key, value]) => [key, JSON.stringify(value)]))),
-    ),
-    ...section(
-      'Instances',
-      table(
-        ['INSTANCE', 'STATE', 'HOST', 'MOVING TO', 'CLAIM', 'HOLDS'],
-        instances.map(({ instance, state, host, move, claim, allocations }) => [
-          `#${instance}`,
-          statusCell(state),
-          host,
-          move?.to,
-          claim,
-          describeAllocations(allocations, host),
-        ]),
-      ),
-    ),
+    ...section('Its boot also said', labelledValues(otherFields)),
+    ...section('Instances', table(['INSTANCE', 'STATE', 'HOST', 'MOVING TO', 'CLAIM', 'HOLDS'], rows)),
     ...waiting.flatMap((wait) =>
       section(
         `Waiting since ${withoutMilliseconds(wait.since)}: ${instanceNumbersOf(wait)}`,

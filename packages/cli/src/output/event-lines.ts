@@ -28,12 +28,10 @@ function bodyOf({ topic, key, value }: EventDocument): string[] {
   }
   if (value === null) return [`${styled('dim', 'deleted')} ${truncate(key ?? '')}`];
   if (!isObject(value)) return [truncate(typeof value === 'string' ? value : JSON.stringify(value))];
-  const subject = keyOf(labelOf(value));
+  const label = labelOf(value);
+  const subject = keyOf(label);
   const fields = Object.entries(value)
-    .filter(
-      ([field, inner]) =>
-        !HIDDEN_FIELDS.includes(field) && !(inner === subject && Object.hasOwn(labelOf(value), field)),
-    )
+    .filter(([field, inner]) => !HIDDEN_FIELDS.includes(field) && !(inner === subject && Object.hasOwn(label, field)))
     .map(([field, inner]) => `${field}=${JSON.stringify(inner)}`);
   const type = typeof value.type === 'string' ? value.type : '(no type)';
   return [`${styled('bold', truncate(type).padEnd(8))} ${truncate([subject ?? [], fields].flat().join('  '))}`];

@@ -21,10 +21,8 @@ export function subcommandNamed(parent: Command, word: string): Command | undefi
 }
 
 function subcommandOf(parent: Command, word: string): Command {
-  return (
-    subcommandNamed(parent, word) ??
-    parent.error(`error: unknown command '${[...commandPathOf(parent), word].join(' ')}'`)
-  );
+  const path = [...commandPathOf(parent), word].join(' ');
+  return subcommandNamed(parent, word) ?? parent.error(`error: unknown command '${path}'`);
 }
 
 function suggestHelpAfterErrors(command: Command): void {

@@ -12,6 +12,7 @@ import { statusCell, statusLine } from './result-lines.ts';
 import { labelledValues, section, type TableCell, type TableRow, table } from './table.ts';
 
 const COLUMNS = { VCPU: 'CPUS', MEMORY_MB: 'MEMORY', DISK_GB: 'DISK' };
+const INVENTORY_HEADINGS = ['PROVIDER', 'CLASS', 'USED', 'TOTAL', 'RESERVED', 'RATIO', 'STATUS'];
 
 export function providerTable(providers: readonly ProviderDocument[]): string[] {
   return table(
@@ -26,9 +27,7 @@ export function providerTable(providers: readonly ProviderDocument[]): string[] 
         topology.zone,
         topology.rack,
         instancesOf(document),
-        ...Object.keys(COLUMNS).map((each) =>
-          usages.has(each) ? usageCell(each, usages.get(each) as Usage) : undefined,
-        ),
+        ...Object.keys(COLUMNS).map((each) => usages.get(each) && usageCell(each, usages.get(each) as Usage)),
         others.map(([each, usage]) => `${usageCell(each, usage).text} ${each}`).join(', ') || undefined,
         aggregates.join(',') || undefined,
       ];
@@ -39,6 +38,19 @@ export function providerTable(providers: readonly ProviderDocument[]): string[] 
 export function detailsLines(details: DetailsDocument): string[] {
   const { provider: document, capabilities, limits, instances, moreInstances } = details;
   const childName = (provider: string): TableCell => (provider === document.provider ? undefined : provider);
+  const capabilityRows = capabilities.map((each) => [
+    each.capability,
+    childName(each.provider),
+    each.sources.join(', '),
+  ]);
+  const limitRows = limits.map(({ name, provider, value, origin }) => [name, childName(provider), `${value}`, origin]);
+  const instanceRows = instances.map(({ workload, instance, state, tenant, priority, allocations, host }) => [
+    `${workload} #${instance}`,
+    statusCell(state),
+    tenant,
+    priority,
+    describeAllocations(allocations, host),
+  ]);
   return [
     ...labelledValues({
       Provider: document.provider,
@@ -46,35 +58,11 @@ export function detailsLines(details: DetailsDocument): string[] {
       Aggregates: document.aggregates.join(', '),
       Drain: document.drain && `${document.drain.left} of ${document.drain.total} left`,
     }),
-    ...section(
-      'Inventory',
-      table(['PROVIDER', 'CLASS', 'USED', 'TOTAL', 'RESERVED', 'RATIO', 'STATUS'], inventoryRows(document)),
-    ),
-    ...section(
-      'Capabilities',
-      table(
-        ['CAPABILITY', 'OF', 'FROM'],
-        capabilities.map(({ capability, provider, sources }) => [capability, childName(provider), sources.join(', ')]),
-      ),
-    ),
-    ...section(
-      'Limits',
-      table(
-        ['LIMIT', 'OF', 'VALUE', 'FROM'],
-        limits.map(({ name, provider, value, origin }) => [name, childName(provider), String(value), origin]),
-      ),
-    ),
+    ...section('Inventory', table(INVENTORY_HEADINGS, inventoryRows(document))),
+    ...section('Capabilities', table(['CAPABILITY', 'OF', 'FROM'], capabilityRows)),
+    ...section('Limits', table(['LIMIT', 'OF', 'VALUE', 'FROM'], limitRows)),
     ...section('Instances', [
-      ...table(
-        ['INSTANCE', 'STATE', 'TENANT', 'PRIORITY', 'HOLDS'],
-        instances.map(({ workload, instance, state, tenant, priority, allocations, host }) => [
-          `${workload} #${instance}`,
-          statusCell(state),
-          tenant,
-          priority,
-          describeAllocations(allocations, host),
-        ]),
-      ),
+      ...table(['INSTANCE', 'STATE', 'TENANT', 'PRIORITY', 'HOLDS'], instanceRows),
       ...(moreInstances ? [`and ${moreInstances} more`] : []),
     ]),
     ...(document.drain ? section("What can't leave", stuckLines(document.drain)) : []),

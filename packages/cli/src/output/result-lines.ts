@@ -44,7 +44,7 @@ export function resultLines(result: Result, where?: string): string[] {
   const subject = padded(escapeUnprintable(keyOf(result) ?? (notes.length > 0 ? '-' : '')), SUBJECT_WIDTH);
   const details = [
     ...evicts.map(({ workload, instance, host }) => `evicts ${workload} #${instance} from ${host}`),
-    ...alignColumns(placements.map(placementCells)),
+    ...alignColumns(placements.map((each) => [`#${each.instance}`, `on ${each.host}`, ...claimCells(each, each.host)])),
     ...alignColumns(moves.map(moveCells)),
     ...balanceLines(result),
     ...(reason ? reasonLines(reason) : []),
@@ -81,17 +81,12 @@ function notesOf({ status, reason, instances, dryRun, repeat }: Result, where: s
   ].filter((note): note is string => Boolean(note));
 }
 
-function placementCells({ instance, host, claim, allocations }: Placement): string[] {
-  return [`#${instance}`, `on ${host}`, ...(claim ? [`claim ${claim}`] : []), describeAllocations(allocations, host)];
+function moveCells(move: Move): string[] {
+  return [`${move.workload} #${move.instance}`, `from ${move.from} to ${move.to}`, ...claimCells(move, move.to)];
 }
 
-function moveCells({ workload, instance, from, to, claim, allocations }: Move): string[] {
-  return [
-    `${workload} #${instance}`,
-    `from ${from} to ${to}`,
-    ...(claim ? [`claim ${claim}`] : []),
-    describeAllocations(allocations, to),
-  ];
+function claimCells({ claim, allocations }: Placement | Move, host: string): string[] {
+  return [...(claim ? [`claim ${claim}`] : []), describeAllocations(allocations, host)];
 }
 
 function balanceLines({ before, after }: Result): string[] {

@@ -4,14 +4,10 @@ import type { ReasonGroup, ScenarioEvent, Summary } from '@berth/simulator';
 import { describeHosts, usageTable } from './amounts.ts';
 import { resultLines, stateLines } from './result-lines.ts';
 import { alignColumns, labelledValues, section } from './table.ts';
-import { printError, printJson, printLines } from './terminal.ts';
-
-export interface OutputOptions {
-  readonly json?: boolean;
-}
+import { type JsonOption, printError, printJson, printLines } from './terminal.ts';
 
 /** Prints results as they arrive. A failed expectation goes to standard error and sets the exit status. */
-export async function printEvents(events: AsyncIterable<ScenarioEvent>, { json }: OutputOptions): Promise<void> {
+export async function printEvents(events: AsyncIterable<ScenarioEvent>, { json }: JsonOption): Promise<void> {
   for await (const event of events) {
     if (event.kind === 'failure') {
       for (const difference of event.differences) printError(`${event.where}: ${difference}`);

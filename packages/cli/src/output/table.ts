@@ -34,13 +34,9 @@ export function labelledValues(values: Readonly<Record<string, Exclude<TableCell
   );
 }
 
-function indented(lines: readonly string[]): string[] {
-  return lines.map((line) => `  ${line}`);
-}
-
 /** Returns a blank line, the title and the indented lines, or nothing if there are no lines. */
 export function section(title: string, lines: readonly string[]): string[] {
-  return lines.length === 0 ? [] : ['', styled('bold', escapeUnprintable(title)), ...indented(lines)];
+  return lines.length === 0 ? [] : ['', styled('bold', escapeUnprintable(title)), ...lines.map((line) => `  ${line}`)];
 }
 
 export function padded(text: string, width: number): string {

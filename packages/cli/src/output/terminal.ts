@@ -26,6 +26,16 @@ export function printJson(value: unknown): void {
   print(escapeUnprintable(JSON.stringify(value)));
 }
 
+export interface JsonOption {
+  readonly json?: boolean;
+}
+
+/** Prints a document: as one line of JSON with --json, and otherwise as lines of text. */
+export function show<Value>(document: Value, { json }: JsonOption, linesOf: (document: Value) => string[]): void {
+  if (json) printJson(document);
+  else printLines(linesOf(document));
+}
+
 export function printError(line: string): void {
   clearProgress();
   process.stderr.write(`${escapeUnprintable(line)}\n`);
@@ -44,18 +54,16 @@ export function clearProgress(): void {
   drawnAt = undefined;
 }
 
-/** Aborts when standard output is closed, so that a command that only prints can stop early. */
-export function stdoutClosedSignal(): AbortSignal {
-  const closed = new AbortController();
-  process.stdout.once('error', () => closed.abort());
-  return closed.signal;
+/** Prints an error, and sets the status with which the process will exit. */
+export function failWith(status: number, message: string): void {
+  printError(message);
+  process.exitCode = status;
 }
 
 /** Returns a `catch` handler for one expected class of error. Any other error is a bug, and keeps its stack. */
 export function exitOn(kind: new (...values: never[]) => Error, status: number): (error: unknown) => void {
   return (error) => {
     if (!(error instanceof kind)) throw error;
-    printError(error.message);
-    process.exitCode = status;
+    failWith(status, error.message);
   };
 }

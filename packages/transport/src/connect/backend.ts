@@ -1,14 +1,19 @@
+// Opens a cell's log and view from the settings: on Kafka and Redis, or embedded in this process.
+
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { createSecureContext, type SecureContext } from 'node:tls';
 import type { Topic } from '@berth/api';
 import { type Context, FatalError } from '@berth/base';
 import { type Settings, settingLabel } from '@berth/base/settings';
+import type { Sasl } from '../kafka/cluster/connection.ts';
+import { KafkaLog } from '../kafka/kafka-log.ts';
 import type { Log } from '../log/log.ts';
 import { openLedgerStore } from '../memory-log/lmdb-store.ts';
 import { MemoryLog } from '../memory-log/memory-log.ts';
 import { MemoryView } from '../memory-view/memory-view.ts';
 import { RedisView } from '../redis/redis-view.ts';
 import type { View } from '../view/view.ts';
-import { openKafkaLog, redisTls } from './servers.ts';
 
 /** The log and the view through which the services of one cell communicate. */
 export interface Backend {
@@ -34,16 +39,11 @@ export function openClusterBackend(
     throw new FatalError(`a cluster needs both ${both}; with neither set, berth up runs embedded`);
   }
   const log = openKafkaLog(brokers, requiredTopics, settings, context);
+  const tls = tlsFor('redis', new URL(url).protocol === 'rediss:', settings);
   return {
     cell,
     log,
-    view: new RedisView({
-      url,
-      tls: redisTls(url, settings),
-      commandTimeoutMs: viewTimeoutMs,
-      cell,
-      logger: context.logger,
-    }),
+    view: new RedisView({ url, tls, commandTimeoutMs: viewTimeoutMs, cell, logger: context.logger }),
   };
 }
 
@@ -59,4 +59,67 @@ export async function openEmbeddedBackend(settings: Settings, { clock }: Context
 
 export async function closeBackend({ log, view }: Backend): Promise<void> {
   await Promise.all([log.close(), view.close()]);
+}
+
+/** Creates the Kafka log. `requiredTopics` are the topics that the command can't work without. */
+export function openKafkaLog(
+  brokers: readonly string[],
+  requiredTopics: readonly Topic[],
+  settings: Settings,
+  { logger }: Context,
+): KafkaLog {
+  return new KafkaLog({
+    brokers,
+    requiredTopics,
+    logger,
+    cell: settings.get('cell'),
+    replicas: settings.get('kafkaReplicas'),
+    tls: tlsFor('kafka', settings.get('kafkaTls') ?? false, settings),
+    sasl: saslFor(settings),
+  });
+}
+
+/** A certificate without TLS is an error, because whoever set it believes that the connection is encrypted. */
+function tlsFor(server: 'kafka' | 'redis', isEnabled: boolean, settings: Settings): SecureContext | undefined {
+  const howToEnable =
+    server === 'kafka'
+      ? `${settingLabel('kafkaTls')} set to true`
+      : `${settingLabel('redisUrl')} to start with rediss://`;
+  const names = [`${server}CaFile`, `${server}CertFile`, `${server}KeyFile`] as const;
+  const given = names.filter((name) => settings.get(name) !== undefined);
+  if (!isEnabled) {
+    if (given[0]) throw new FatalError(`${settingLabel(given[0])} needs ${howToEnable}`);
+    return undefined;
+  }
+  const [ca, cert, key] = names.map((name) => readPem(settings.get(name), settingLabel(name)));
+  const pair = `${settingLabel(names[1])} and ${settingLabel(names[2])}`;
+  if (!cert !== !key) throw new FatalError(`${pair} go together`);
+  try {
+    return createSecureContext({ ca, cert, key });
+  } catch (error) {
+    throw new FatalError(`${pair} must be a certificate and its unencrypted key: ${(error as Error).message}`);
+  }
+}
+
+function readPem(path: string | undefined, label: string): string | undefined {
+  if (path === undefined) return undefined;
+  let text: string;
+  try {
+    text = readFileSync(path, 'utf8');
+  } catch (error) {
+    // The error's own message would repeat the value, which may be a private key given in place of its path.
+    throw new FatalError(`${label} names a file that can't be read (${(error as NodeJS.ErrnoException).code})`);
+  }
+  if (!text.includes('-----BEGIN ')) throw new FatalError(`${label} must name a PEM file`);
+  return text;
+}
+
+function saslFor(settings: Settings): Sasl | undefined {
+  const mechanism = settings.get('kafkaSasl');
+  const [username, password] = [settings.get('kafkaUsername'), settings.get('kafkaPassword')];
+  if (mechanism && username && password) return { mechanism, username, password };
+  if (!(mechanism || username || password)) return undefined;
+  throw new FatalError(
+    `${settingLabel('kafkaSasl')}, ${settingLabel('kafkaUsername')} and ${settingLabel('kafkaPassword')} go together`,
+  );
 }

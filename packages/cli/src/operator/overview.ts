@@ -1,0 +1,107 @@
+// The commands that describe the cell as a whole: status, capabilities, capacity and export.
+import { type CapabilityDocument, type CapacityDocument, formatCount, type StatusDocument } from '@berth/api';
+import { escapeUnprintable, stdoutClosed } from '@berth/base/program';
+import type { Berth } from '@berth/client/library';
+import type { Command } from 'commander';
+import { describeHosts, usageTable } from '../output/amounts.ts';
+import { reasonLines } from '../output/result-lines.ts';
+import { alignColumns, labelledValues, section, table } from '../output/table.ts';
+import { type JsonOption, print, show, showProgress } from '../output/terminal.ts';
+import { parseName } from './arguments.ts';
+import { addCommand } from './command.ts';
+import { advise, showList } from './output.ts';
+import { addShapeOptions, type ShapeOptions, shapeOf } from './shape.ts';
+
+/** The group name for `--apart` and `--together` in `berth capacity`, when `--group` is not given. */
+const DEFAULT_GROUP = 'berth capacity';
+
+export function addStatus(program: Command): void {
+  const command = addCommand(program, 'status', 'show the cell at a glance', ['status', 'status --json']);
+  command.clientAction(async (berth, options: JsonOption) => {
+    const status = await berth.status();
+    show(status, options, statusLines);
+    if (status.hosts.total === 0) advise('No hosts yet. "berth providers add" adds some.', options);
+  });
+}
+
+function statusLines(status: StatusDocument): string[] {
+  const { cell, sequence, hosts, pools, aggregates, workloads, instances, moving, waiting } = status;
+  return [
+    ...labelledValues({
+      Cell: `${cell}, at commit ${sequence}`,
+      Hosts: describeHosts(hosts),
+      Pools: pools > 0 && String(pools),
+      Aggregates: String(aggregates),
+      Workloads: String(workloads),
+      Instances: `${instances} placed, ${moving} moving, ${waiting} waiting`,
+      Policy: `${status.strategy} strategy, ${status.solver} solver`,
+    }),
+    ...section('Use', usageTable(status.resources)),
+  ];
+}
+
+export function addCapabilities(program: Command): void {
+  const examples = ['capabilities', 'capabilities hw:cpu'];
+  addCommand(program, 'capabilities', 'list what the providers can do, by namespace', examples)
+    .argument('[namespace]', 'only this one, and those inside it', parseName)
+    .clientAction((berth, namespace: string | undefined, options: JsonOption) => {
+      const capabilities = berth.capabilities({ namespace: namespace?.replace(/:\*?$/, '') });
+      const whenEmpty = `No provider has a capability${namespace ? ` in ${namespace}` : ''}.`;
+      return showList(capabilities, options, capabilityTable, whenEmpty);
+    });
+}
+
+function capabilityTable(capabilities: readonly CapabilityDocument[]): string[] {
+  const sorted = capabilities.toSorted((one, other) => one.namespace.localeCompare(other.namespace, 'en'));
+  return table(
+    ['NAMESPACE', 'CAPABILITY', 'PROVIDERS'],
+    sorted.map(({ namespace, capability, providers }, index) => [
+      namespace === sorted[index - 1]?.namespace ? '' : namespace,
+      capability,
+      providers,
+    ]),
+  );
+}
+
+export function addCapacity(program: Command): void {
+  const command = addCommand(program, 'capacity', 'count how many more of a shape fit, and what runs out first', [
+    'capacity --cpus 4 --memory 16G',
+    'capacity --gpus 1 --zone a',
+  ]);
+  addShapeOptions(command).clientAction(async (berth, options: JsonOption & ShapeOptions) => {
+    const shape = shapeOf(options, DEFAULT_GROUP);
+    showProgress('counting');
+    show(await berth.capacity(shape), options, (document) => capacityLines(document, options.count));
+  });
+}
+
+function capacityLines({ fits, atLeast, hosts, runsOutFirst, reason }: CapacityDocument, count = 1): string[] {
+  const what = count === 1 ? 'more' : `more ${fits === 1 ? 'boot' : 'boots'} of ${count} instances`;
+  const headline = `${atLeast ? 'At least ' : ''}${fits} ${what} would fit, on ${formatCount(hosts, 'host')}.`;
+  const bottlenecks = runsOutFirst.map((each) => [each.what, `on ${formatCount(each.hosts, 'host')}`]);
+  return [
+    fits === 0 ? 'No more would fit.' : headline,
+    ...section('What runs out first', alignColumns(bottlenecks)),
+    ...(fits === 0 ? section('Why', reasonLines(reason)) : []),
+  ];
+}
+
+export function addExport(program: Command): void {
+  addCommand(program, 'export', 'print the cell as a scenario for "berth simulate", in JSON Lines', [
+    'export > cell.jsonl',
+    'export | berth simulate - --fail rack=a1 --summary',
+  ]).clientAction(exportCell);
+}
+
+async function exportCell(berth: Berth): Promise<void> {
+  let [count, partialLine] = [0, ''];
+  for await (const chunk of berth.export()) {
+    if (stdoutClosed.aborted) return;
+    const lines = (partialLine + chunk).split('\n');
+    partialLine = lines.pop() ?? '';
+    if (lines.length > 0) print(lines.map(escapeUnprintable).join('\n'));
+    count += lines.length;
+    showProgress(`exported ${formatCount(count, 'message')}`);
+  }
+  if (partialLine) print(escapeUnprintable(partialLine));
+}
