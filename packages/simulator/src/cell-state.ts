@@ -31,19 +31,7 @@ export interface SimulatedState {
 export function simulatedStateOf(workloads: readonly WorkloadDocument[]): SimulatedState {
   const entries = workloads.map((document) => [
     document.workload,
-    document.instances.map(({ instance, state, host, allocations, move }) => ({
-      instance,
-      state,
-      host,
-      allocations,
-      ...(move && { move }),
-    })),
+    document.instances.map(({ claim: _, ...instance }) => instance),
   ]);
   return { type: 'sim.state', workloads: Object.fromEntries(entries) };
-}
-
-/** Returns the sorted hosts of each named workload's placed instances. An unknown workload has an empty list. */
-export function hostsOf(names: readonly string[], workloads: readonly WorkloadDocument[]): Record<string, string[]> {
-  const placed = new Map(workloads.map((document) => [document.workload, document.instances]));
-  return Object.fromEntries(names.map((name) => [name, (placed.get(name) ?? []).map(({ host }) => host).sort()]));
 }

@@ -4,9 +4,4 @@ export { readProviders, readWorkloads, type SimulatedState } from './cell-state.
 export { runScenario, type ScenarioDriver, type ScenarioEvent, sendStep } from './scenario.ts';
 export { readScenario, type SendStep, type Step, stepsOf } from './steps.ts';
 export { type ReasonGroup, type Summary, SummaryBuilder } from './summary.ts';
-export {
-  startVirtualCluster,
-  VirtualCluster,
-  type VirtualClusterOptions,
-  type VirtualService,
-} from './virtual-cluster.ts';
+export * from './virtual-cluster.ts';

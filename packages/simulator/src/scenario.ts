@@ -7,7 +7,7 @@ import {
   type WorkloadDocument,
 } from '@berth/api';
 import type { Client } from '@berth/client';
-import { hostsOf, type SimulatedState, simulatedStateOf } from './cell-state.ts';
+import { type SimulatedState, simulatedStateOf } from './cell-state.ts';
 import type { FailStep, SendStep, Step, StepMessage } from './steps.ts';
 
 /** A cell that a scenario can run on: the virtual cluster, or real services in a test. */
@@ -68,7 +68,9 @@ async function* runStep(step: Step, driver: ScenarioDriver): AsyncIterable<Scena
     case 'sim.fail':
       return yield* failDomain(step, driver);
     case 'sim.expect': {
-      const actual = hostsOf(Object.keys(step.hosts), await driver.workloads());
+      const placed = new Map((await driver.workloads()).map(({ workload, instances }) => [workload, instances]));
+      const hostsOf = (workload: string): string[] => (placed.get(workload) ?? []).map(({ host }) => host).sort();
+      const actual = Object.fromEntries(Object.keys(step.hosts).map((workload) => [workload, hostsOf(workload)]));
       return yield* failures(differences(step.hosts, actual, 'hosts'), step.where);
     }
   }

@@ -20,25 +20,14 @@ export interface SendStep {
   readonly where: string;
 }
 
+type SimulatorStep = z.output<(typeof SIMULATOR_STEPS)[number]> & { readonly where: string };
+export type Step = SendStep | Exclude<SimulatorStep, { type: 'sim.batch' }>;
+
 /** Fences one host, or every provider in a topology domain such as a rack. */
-export interface FailStep {
-  readonly type: 'sim.fail';
-  readonly level: string;
-  readonly name: string;
-  readonly where: string;
-}
-
-export type Step =
-  | SendStep
-  | FailStep
-  | { readonly type: 'sim.advance'; readonly seconds: number; readonly where: string }
-  | { readonly type: 'sim.ack'; readonly where: string }
-  | { readonly type: 'sim.expect'; readonly hosts: HostLists; readonly where: string };
-
-type HostLists = Readonly<Record<string, readonly string[]>>;
+export type FailStep = Extract<Step, { type: 'sim.fail' }>;
 
 // z.record would drop a workload named __proto__.
-const hostLists = z.custom<HostLists>(
+const hostLists = z.custom<Record<string, string[]>>(
   (hosts) => isObject(hosts) && z.array(z.array(z.string())).safeParse(Object.values(hosts)).success,
   'must give a list of host names for each workload, such as {web: [h1, h2]}',
 );
@@ -46,11 +35,7 @@ const hostLists = z.custom<HostLists>(
 const envelope = { v: z.literal(1).optional(), id: nameSchema.optional() };
 const SIMULATOR_STEPS = [
   objectSchema({ type: z.literal('sim.batch'), ...envelope, messages: z.array(z.unknown()) }),
-  objectSchema({
-    type: z.literal('sim.advance'),
-    ...envelope,
-    seconds: z.number().min(0).max(TEN_YEARS_SECONDS),
-  }),
+  objectSchema({ type: z.literal('sim.advance'), ...envelope, seconds: z.number().min(0).max(TEN_YEARS_SECONDS) }),
   objectSchema({ type: z.literal('sim.ack'), ...envelope }),
   objectSchema({ type: z.literal('sim.fail'), ...envelope, level: nameSchema, name: nameSchema }),
   objectSchema({ type: z.literal('sim.expect'), ...envelope, hosts: hostLists }),
@@ -87,16 +72,12 @@ function simulatorStep(type: string, { value, where, itemLocations }: FileMessag
   const { data: step, error } = schema.safeParse(value);
   if (error) throw new FileError(where, `${type}: ${describeIssues(error).message}`);
   if (step.type !== 'sim.batch') return { ...step, where };
-  const messages = step.messages.map((inner, index) =>
-    batchMessageOf({ value: inner, where: itemLocations?.[index] ?? where }),
-  );
+  const messages = step.messages.map((inner, index) => {
+    const message = { value: inner, where: itemLocations?.[index] ?? where };
+    if (simulatorType(inner)) throw new FileError(message.where, 'a sim.batch holds only messages, not sim.* steps');
+    return stepMessageOf(message);
+  });
   return { type: step.type, messages, where };
-}
-
-function batchMessageOf(message: FileMessage): StepMessage {
-  if (simulatorType(message.value))
-    throw new FileError(message.where, 'a sim.batch holds only messages, not sim.* steps');
-  return stepMessageOf(message);
 }
 
 function stepMessageOf(message: FileMessage): StepMessage {

@@ -41,14 +41,14 @@ export interface Summary {
 export class SummaryBuilder {
   readonly #requests = { placed: 0, moving: 0, waiting: 0, refused: 0 };
   readonly #later = { evicted: 0, moved: 0, placed: 0 };
-  readonly #refusals = new ReasonGroups();
+  readonly #refusals: ReasonGroups = new Map();
   #invalid = 0;
 
   add(result: Result): void {
     const { status, workload, reason, position, dryRun, repeat } = result;
     if (status === 'invalid') this.#invalid++;
     if (dryRun || repeat || workload === undefined) return;
-    if (status === 'refused' && reason) this.#refusals.add(workload, reason);
+    if (status === 'refused' && reason) addReason(this.#refusals, workload, reason);
     // Only the first result of a request has a position.
     if (position === undefined) this.#addNotification(result);
     else if (status in this.#requests) this.#requests[status as keyof Summary['requests']]++;
@@ -58,11 +58,12 @@ export class SummaryBuilder {
     const hosts: Partial<Record<HostState, number>> = {};
     for (const state of providers.filter(({ shared }) => !shared).map(hostStateOf))
       hosts[state] = (hosts[state] ?? 0) + 1;
-    const [instances, waiting] = [{ placed: 0, waiting: 0 }, new ReasonGroups()];
+    const instances = { placed: 0, waiting: 0 };
+    const waiting: ReasonGroups = new Map();
     for (const { workload, instances: placed, waiting: waits = [] } of workloads) {
       instances.placed += placed.length;
       for (const wait of waits) instances.waiting += wait.instances.length;
-      if (waits[0]) waiting.add(workload, waits[0].obstacle ?? waits[0].reason);
+      if (waits[0]) addReason(waiting, workload, waits[0].obstacle ?? waits[0].reason);
     }
     const inService = providers.filter((provider) => IN_SERVICE.includes(hostStateOf(provider)));
     return {
@@ -70,10 +71,10 @@ export class SummaryBuilder {
       requests: this.#requests,
       invalid: this.#invalid,
       later: this.#later,
-      refusals: this.#refusals.list(),
+      refusals: largestFirst(this.#refusals),
       hosts,
       instances,
-      waiting: waiting.list(),
+      waiting: largestFirst(waiting),
       resources: Object.fromEntries(totalUsage(inService)),
     };
   }
@@ -85,16 +86,13 @@ export class SummaryBuilder {
   }
 }
 
-class ReasonGroups {
-  readonly #byCode = new Map<ReasonCode, ReasonGroup>();
+type ReasonGroups = Map<ReasonCode, ReasonGroup>;
 
-  add(workload: string, { code, message }: Reason): void {
-    const { count = 0, examples = [] } = this.#byCode.get(code) ?? {};
-    const kept = [...examples, { workload, message }].slice(0, MAX_EXAMPLES);
-    this.#byCode.set(code, { code, count: count + 1, examples: kept });
-  }
+function addReason(groups: ReasonGroups, workload: string, { code, message }: Reason): void {
+  const { count = 0, examples = [] } = groups.get(code) ?? {};
+  groups.set(code, { code, count: count + 1, examples: [...examples, { workload, message }].slice(0, MAX_EXAMPLES) });
+}
 
-  list(): ReasonGroup[] {
-    return [...this.#byCode.values()].sort((one, other) => other.count - one.count);
-  }
+function largestFirst(groups: ReasonGroups): ReasonGroup[] {
+  return [...groups.values()].sort((one, other) => other.count - one.count);
 }

@@ -19,11 +19,6 @@ const SERVICES = { 'placement-state': PlacementState, scheduler: Scheduler };
 
 export type VirtualService = keyof typeof SERVICES;
 
-interface RunningService {
-  readonly stop: AbortController;
-  readonly ended: Promise<void>;
-}
-
 export interface VirtualClusterOptions {
   readonly seed?: number;
   /** The default logger is silent. */
@@ -52,7 +47,7 @@ export class VirtualCluster implements ScenarioDriver {
   readonly #stop = new AbortController();
   readonly #serviceOptions: SchedulerOptions;
   readonly #client: LogClient;
-  readonly #running = new Map<VirtualService | 'client', RunningService>();
+  readonly #running = new Map<VirtualService | 'client', { stop: AbortController; ended: Promise<void> }>();
   readonly #notifications: Result[] = [];
   #failure: { readonly error: unknown } | undefined;
   #lastId = 0;
@@ -65,10 +60,7 @@ export class VirtualCluster implements ScenarioDriver {
     this.#client = new LogClient({ ...this.#serviceOptions, newId, onOtherResult }, this.context);
     this.#launch('placement-state');
     this.#launch('scheduler');
-    this.#running.set('client', {
-      stop: this.#stop,
-      ended: this.#supervise(this.#client.run(), this.#stop.signal),
-    });
+    this.#running.set('client', { stop: this.#stop, ended: this.#supervise(this.#client.run(), this.#stop.signal) });
   }
 
   async *send(messages: readonly unknown[]): AsyncIterable<Result> {

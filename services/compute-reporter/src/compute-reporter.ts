@@ -1,4 +1,4 @@
-import type { Load, ReportOf } from '@berth/api';
+import type { ReportOf } from '@berth/api';
 import { type Context, Notifier, retryForever, runUntilFirstExit, type Service } from '@berth/base';
 import { type Declaration, parseDeclarations } from './reports/declarations.ts';
 import type { Publish } from './reports/publishers.ts';
@@ -17,24 +17,20 @@ export interface ReporterOptions {
   readonly heartbeatSeconds?: number | undefined;
 }
 
-/** Counts from the latest round, for the metrics. */
-interface ReporterStats {
-  readonly providers: number;
-  readonly troubles: number;
-}
-
 type InventoryReport = ReportOf<'provider.inventory'>;
 
-/** In every round, asks its source what there is, and publishes the changes and a heartbeat for each provider. */
+/** In every round, runs its source's discovery, and publishes the changes and a heartbeat for each provider. */
 export class ComputeReporter implements Service {
   readonly #options: ReporterOptions;
   readonly #heartbeatSeconds: number;
   readonly #context: Context;
   readonly #lastGood = new LastKnownGood<Discovery & { declarations: Declaration[] }>();
   readonly #sent = new SentDeclarations();
-  #troubles: ReadonlySet<string> = new Set();
-  #providers = 0;
-  #ready = false;
+  ready = false;
+  /** The problems that the latest round found. */
+  troubles: ReadonlySet<string> = new Set();
+  /** The number of hosts and pools in the latest round. */
+  providerCount = 0;
 
   constructor(options: ReporterOptions, context: Context) {
     this.#options = options;
@@ -42,17 +38,9 @@ export class ComputeReporter implements Service {
     this.#context = context;
   }
 
-  get ready(): boolean {
-    return this.#ready;
-  }
-
-  get stats(): ReporterStats {
-    return { providers: this.#providers, troubles: this.#troubles.size };
-  }
-
   run(): Promise<void> {
     return runUntilFirstExit(this.#context, [(context) => this.#report(context)]).finally(() => {
-      this.#ready = false;
+      this.ready = false;
     });
   }
 
@@ -70,20 +58,19 @@ export class ComputeReporter implements Service {
   }
 
   async #runRound(context: Context): Promise<InventoryReport[]> {
-    const {
-      declarations,
-      loads,
-      errors,
-      troubles = [],
-    } = await this.#lastGood.read(async () => {
-      const discovery = await this.#options.source(this.#heartbeatSeconds, context);
-      return { ...discovery, declarations: parseDeclarations(discovery.rawReports) };
+    const discovery = await this.#lastGood.read(async () => {
+      const found = await this.#options.source(this.#heartbeatSeconds, context);
+      return { ...found, declarations: parseDeclarations(found.rawReports) };
     });
+    const { declarations, loads, errors, troubles = [] } = discovery;
     context.signal.throwIfAborted();
     this.#logTroubles(new Set([...errors, ...troubles]));
     const providers = declarations.filter((declaration) => declaration.type === 'provider.inventory');
-    this.#providers = providers.length;
-    const heartbeats = providers.map(({ provider }) => heartbeatOf(provider, loads?.get(provider)));
+    this.providerCount = providers.length;
+    const heartbeats = providers.map(({ provider }) => {
+      const load = loads?.get(provider);
+      return { type: 'provider.heartbeat', provider, ...(load && { load }) };
+    });
     await this.#sent.sendChanges(declarations, (changes) => this.#publish([...changes, ...heartbeats]));
     return providers;
   }
@@ -91,9 +78,9 @@ export class ComputeReporter implements Service {
   async #publish(reports: readonly unknown[]): Promise<void> {
     try {
       if (reports.length > 0) await this.#options.publish(reports);
-      this.#ready = true;
+      this.ready = true;
     } catch (error) {
-      this.#ready = false;
+      this.ready = false;
       throw error;
     }
   }
@@ -107,12 +94,8 @@ export class ComputeReporter implements Service {
 
   #logTroubles(troubles: ReadonlySet<string>): void {
     const { logger } = this.#context;
-    for (const trouble of troubles) if (!this.#troubles.has(trouble)) logger.warn(trouble);
-    if (troubles.size === 0 && this.#troubles.size > 0) logger.info('reporting normally again');
-    this.#troubles = troubles;
+    for (const trouble of troubles) if (!this.troubles.has(trouble)) logger.warn(trouble);
+    if (troubles.size === 0 && this.troubles.size > 0) logger.info('reporting normally again');
+    this.troubles = troubles;
   }
-}
-
-function heartbeatOf(provider: string, load: Load | undefined): ReportOf<'provider.heartbeat'> {
-  return { type: 'provider.heartbeat', provider, ...(load && { load }) };
 }

@@ -30,10 +30,7 @@ function gatewayPublisher(settings: Settings, context: Context): Publish {
 
 function sourceOf({ name, settings, file, providers = file }: ReporterFlags): ReportSource {
   if (providers !== undefined) return providerFileSource(() => readMessageFile(providers));
-  return localMachineSource({
-    name,
-    settings: settings === undefined ? undefined : () => readSettingsFile(settings),
-  });
+  return localMachineSource({ name, settings: settings === undefined ? undefined : () => readSettingsFile(settings) });
 }
 
 async function readSettingsFile(path: string): Promise<unknown> {

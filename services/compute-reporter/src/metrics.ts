@@ -7,11 +7,11 @@ export function reporterWithMetrics(options: ReporterOptions, metrics: Metrics, 
   const publish: ReporterOptions['publish'] = (reports) =>
     options.publish(reports).then(() => sent.inc(reports.length));
   const reporter = new ComputeReporter({ ...options, publish }, context);
-  metrics.gauge('reporter_providers', 'Hosts and pools in the latest round.', () => reporter.stats.providers);
+  metrics.gauge('reporter_providers', 'Hosts and pools in the latest round.', () => reporter.providerCount);
   metrics.gauge(
     'reporter_troubles',
     'Current problems with reading the hardware or a file. The log names each.',
-    () => reporter.stats.troubles,
+    () => reporter.troubles.size,
   );
   return metrics.trackReadiness('compute-reporter', reporter);
 }

@@ -13,13 +13,9 @@ const DF_OUTPUT = /^(?<folder>.+)\n.+\n.+?\s(?<totalKb>\d+)\s+\S+\s+\S+\s+(?:\d+
 
 export type FilesystemSize = { readonly totalGb: number; readonly isMountPoint: boolean } | { readonly error: string };
 
-interface Measurement {
-  size?: FilesystemSize;
-}
-
 /** Measures filesystems that may hang. A path has one measurement at a time, and only its first caller waits. */
 export class FilesystemSizeReader {
-  readonly #measurements = new Map<string, Measurement>();
+  readonly #measurements = new Map<string, { size?: FilesystemSize }>();
 
   async read(path: string, timeoutMs: number, { clock, signal }: Context): Promise<FilesystemSize> {
     const measurement = this.#measurements.get(path) ?? {};

@@ -1,4 +1,4 @@
-import type { SysfsFolder } from './sysfs.ts';
+import { readNames, readText } from './sysfs.ts';
 
 const DISPLAY_CLASS = '0x03';
 const ACCELERATOR_CLASS = '0x12';
@@ -22,28 +22,25 @@ export interface Gpu {
   readonly capabilities: readonly string[];
 }
 
-export async function discoverGpus(sysfs: SysfsFolder): Promise<Gpu[]> {
-  const devices = sysfs.folder('bus/pci/devices');
+export async function discoverGpus(sysfs: string): Promise<Gpu[]> {
+  const devices = `${sysfs}/bus/pci/devices`;
   const gpus: Gpu[] = [];
-  for (const address of await devices.names()) {
-    const gpu = await readGpu(address, devices.folder(address));
+  for (const address of await readNames(devices)) {
+    const gpu = await readGpu(address, `${devices}/${address}`);
     if (gpu) gpus.push(gpu);
   }
   return gpus;
 }
 
-async function readGpu(address: string, device: SysfsFolder): Promise<Gpu | undefined> {
-  const readId = async (name: string): Promise<string> => (await device.text(name)).replace('0x', '');
-  const [vendorId, pciClass] = await Promise.all([readId('vendor'), device.text('class')]);
+async function readGpu(address: string, device: string): Promise<Gpu | undefined> {
+  const readId = async (name: string): Promise<string> => (await readText(`${device}/${name}`)).replace('0x', '');
+  const [vendorId, pciClass] = await Promise.all([readId('vendor'), readText(`${device}/class`)]);
   const vendor = VENDORS.get(vendorId);
   if (!vendor?.classes.some((prefix) => pciClass.startsWith(prefix))) return undefined;
   const model = `${vendorId}:${await readId('device')}`;
   // An SR-IOV virtual function is part of a card that is already counted.
-  const isVirtualFunction = (await device.names()).includes('physfn');
+  const isVirtualFunction = (await readNames(device)).includes('physfn');
   if (isVirtualFunction || CONSOLE_ADAPTERS.has(model)) return undefined;
-  return {
-    address,
-    numaNode: Number((await device.text('numa_node')) || -1),
-    capabilities: [`gpu:vendor:${vendor.name}`, `gpu:device:${model}`],
-  };
+  const numaNode = Number((await readText(`${device}/numa_node`)) || -1);
+  return { address, numaNode, capabilities: [`gpu:vendor:${vendor.name}`, `gpu:device:${model}`] };
 }

@@ -1,15 +1,8 @@
 import { hostname } from 'node:os';
 import type { Load } from '@berth/api';
-import type { Context } from '@berth/base';
 import { cpuFlags, currentLoad, mem } from 'systeminformation';
 import { parseDeclarations } from '../reports/declarations.ts';
-import {
-  type Discovery,
-  HEARTBEATS_PER_TTL,
-  LastKnownGood,
-  type RawReport,
-  type ReportSource,
-} from '../reports/source.ts';
+import { HEARTBEATS_PER_TTL, LastKnownGood, type RawReport, type ReportSource } from '../reports/source.ts';
 import { applySettings } from './apply-settings.ts';
 import { type FilesystemSize, FilesystemSizeReader } from './filesystem-size.ts';
 import { discoverGpus } from './gpus.ts';
@@ -17,7 +10,6 @@ import { discoverNumaNodes } from './numa-nodes.ts';
 import { discoverPool, poolReport } from './pools.ts';
 import { buildTree, type Hardware } from './provider-tree.ts';
 import { type MachineSettings, parseMachineSettings, SETTINGS_FILE } from './settings-file.ts';
-import { SysfsFolder } from './sysfs.ts';
 
 const MAX_FILESYSTEM_TIMEOUT_MS = 5000;
 
@@ -37,81 +29,62 @@ interface Setup {
 }
 
 /** What one round of reporting has found so far. */
-interface Round {
+interface Round extends Omit<Hardware, 'diskGb'> {
+  readonly name: string;
   readonly heartbeatSeconds: number;
-  readonly devices: Omit<Hardware, 'diskGb'>;
   readonly measure: (path: string) => Promise<FilesystemSize>;
 }
 
 /** Reports the machine that this process runs on, and the shared filesystems that its settings list as pools. */
 export function localMachineSource(options: MachineOptions = {}): ReportSource {
-  const machine = new LocalMachine(options);
-  return (heartbeatSeconds, context) => machine.discover(heartbeatSeconds, context);
-}
+  const { name = hostname(), settings: readSettings, sysfsRoot = '/sys' } = options;
+  const filesystems = new FilesystemSizeReader();
+  const lastGoodSetup = new LastKnownGood<Setup>();
+  let flags: string[] | undefined;
+  let hasReported = false;
 
-class LocalMachine {
-  readonly #name: string;
-  readonly #readSettings: MachineOptions['settings'];
-  readonly #sysfs: SysfsFolder;
-  readonly #filesystems = new FilesystemSizeReader();
-  readonly #setup = new LastKnownGood<Setup>();
-  #cpuFlags: string[] | undefined;
-  #hasDiscovered = false;
+  return async (heartbeatSeconds, context) => {
+    flags ??= [...new Set((await cpuFlags()).match(/\S+/g))].sort();
+    const [nodes, gpus] = await Promise.all([discoverNumaNodes(sysfsRoot), discoverGpus(sysfsRoot)]);
+    // After the first report a TTL is running, so the timeouts for the disk and for the pools must add up to at most
+    // one heartbeat interval.
+    const halfIntervalMs = hasReported ? (heartbeatSeconds * 1000) / 2 : Number.POSITIVE_INFINITY;
+    const timeoutMs = Math.min(halfIntervalMs, MAX_FILESYSTEM_TIMEOUT_MS);
+    const measure = (path: string): Promise<FilesystemSize> => filesystems.read(path, timeoutMs, context);
+    const round = { name, heartbeatSeconds, nodes, gpus, cpuFlags: flags, measure };
 
-  constructor({ name = hostname(), settings, sysfsRoot = '/sys' }: MachineOptions) {
-    this.#name = name;
-    this.#readSettings = settings;
-    this.#sysfs = new SysfsFolder(sysfsRoot);
-  }
-
-  async discover(heartbeatSeconds: number, context: Context): Promise<Discovery> {
-    const round = await this.#beginRound(heartbeatSeconds, context);
-    const setup = await this.#setup.read(() => this.#readSetup(round));
+    const setup = await lastGoodSetup.read(async () => checkSetup(parseMachineSettings(await readSettings?.()), round));
     const pools = await Promise.all(
-      setup.settings.pools.map(async (pool) => discoverPool(pool, await round.measure(pool.path), heartbeatSeconds)),
+      setup.settings.pools.map(async (pool) => discoverPool(pool, await measure(pool.path), heartbeatSeconds)),
     );
-    this.#hasDiscovered = true;
+    hasReported = true;
     return {
       // Mismatches are ignored here: settings that no longer match, say after a GPU fails, must not block the report of
       // that change.
-      rawReports: [this.#describeHost(setup, round).rawReport, ...pools.flatMap(({ rawReport }) => rawReport ?? [])],
-      loads: new Map([[this.#name, await measureLoad()]]),
-      troubles: [...setup.errors, ...pools.flatMap(({ trouble }) => trouble ?? [])],
+      rawReports: [describeHost(setup, round).rawReport, ...pools.flatMap(({ rawReports }) => rawReports)],
+      loads: new Map([[name, await measureLoad()]]),
+      troubles: [...setup.errors, ...pools.flatMap(({ troubles = [] }) => troubles)],
     };
-  }
+  };
+}
 
-  async #beginRound(heartbeatSeconds: number, context: Context): Promise<Round> {
-    this.#cpuFlags ??= [...new Set((await cpuFlags()).match(/\S+/g))].sort();
-    const [nodes, gpus] = await Promise.all([discoverNumaNodes(this.#sysfs), discoverGpus(this.#sysfs)]);
-    // After the first report a TTL is running, so the timeouts for the disk and for the pools must add up to at most
-    // one heartbeat interval.
-    const halfIntervalMs = this.#hasDiscovered ? (heartbeatSeconds * 1000) / 2 : Number.POSITIVE_INFINITY;
-    return {
-      heartbeatSeconds,
-      devices: { nodes, gpus, cpuFlags: this.#cpuFlags },
-      measure: (path) => this.#filesystems.read(path, Math.min(halfIntervalMs, MAX_FILESYSTEM_TIMEOUT_MS), context),
-    };
-  }
+/** Throws unless the settings match this machine and produce valid reports. */
+async function checkSetup(settings: MachineSettings, round: Round): Promise<Setup> {
+  const disk = await round.measure(settings.disk);
+  if ('error' in disk) throw new Error(`the local disk: ${disk.error}`);
+  const setup = { settings, diskGb: disk.totalGb };
+  const { rawReport, mismatches } = describeHost(setup, round);
+  if (mismatches.length > 0) throw new Error(`${SETTINGS_FILE}: ${mismatches.join('; ')}`);
+  parseDeclarations([rawReport, ...settings.pools.map((pool) => poolReport(pool, 0, round.heartbeatSeconds))]);
+  return setup;
+}
 
-  /** Throws unless the settings match this machine and produce valid reports. */
-  async #readSetup(round: Round): Promise<Setup> {
-    const settings = parseMachineSettings(await this.#readSettings?.());
-    const disk = await round.measure(settings.disk);
-    if ('error' in disk) throw new Error(`the local disk: ${disk.error}`);
-    const setup = { settings, diskGb: disk.totalGb };
-    const { rawReport, mismatches } = this.#describeHost(setup, round);
-    if (mismatches.length > 0) throw new Error(`${SETTINGS_FILE}: ${mismatches.join('; ')}`);
-    parseDeclarations([rawReport, ...settings.pools.map((pool) => poolReport(pool, 0, round.heartbeatSeconds))]);
-    return setup;
-  }
-
-  #describeHost({ settings, diskGb }: Setup, round: Round): { rawReport: RawReport; mismatches: string[] } {
-    const host = buildTree(this.#name, { ...round.devices, diskGb }, settings.numa);
-    const mismatches = applySettings(host, settings);
-    const ttlSeconds = HEARTBEATS_PER_TTL * round.heartbeatSeconds;
-    const value = { type: 'provider.inventory', ...host, topology: settings.topology, ttlSeconds };
-    return { rawReport: { value, where: 'this machine' }, mismatches };
-  }
+function describeHost({ settings, diskGb }: Setup, round: Round): { rawReport: RawReport; mismatches: string[] } {
+  const host = buildTree(round.name, { ...round, diskGb }, settings.numa);
+  const mismatches = applySettings(host, settings);
+  const ttlSeconds = HEARTBEATS_PER_TTL * round.heartbeatSeconds;
+  const value = { type: 'provider.inventory', ...host, topology: settings.topology, ttlSeconds };
+  return { rawReport: { value, where: 'this machine' }, mismatches };
 }
 
 /** Measures CPU utilization since the last call, and the fraction of memory that can't be reclaimed. */

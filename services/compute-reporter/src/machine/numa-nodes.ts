@@ -1,6 +1,6 @@
 import { cpus, totalmem } from 'node:os';
 import type { Resources } from '@berth/api';
-import type { SysfsFolder } from './sysfs.ts';
+import { numberedFolders, readText } from './sysfs.ts';
 
 const KB_PER_MB = 1024;
 const KB_PER_GB = 1024 * KB_PER_MB;
@@ -12,25 +12,23 @@ export interface NumaNode {
 }
 
 /** Returns the NUMA nodes that have CPUs or memory. A machine without NUMA information counts as one node. */
-export async function discoverNumaNodes(sysfs: SysfsFolder): Promise<NumaNode[]> {
-  const online = new Set(parseCpuList(await sysfs.text('devices/system/cpu/online')));
-  const folders = await sysfs.folder('devices/system/node').numbered(/^node(\d+)$/);
+export async function discoverNumaNodes(sysfs: string): Promise<NumaNode[]> {
+  const online = new Set(parseCpuList(await readText(`${sysfs}/devices/system/cpu/online`)));
+  const folders = await numberedFolders(`${sysfs}/devices/system/node`, /^node(\d+)$/);
   const nodes = await Promise.all(
     folders.map(async ({ number, folder }) => nodeOf(number, await readAmounts(folder, online))),
   );
   const populated = nodes.filter(({ amounts }) => Object.keys(amounts).length > 0);
   if (populated.length > 0) return populated;
-  const memory = await splitMemory(totalmem() / 1024, sysfs.folder('kernel/mm/hugepages'));
+  const memory = await splitMemory(totalmem() / 1024, `${sysfs}/kernel/mm/hugepages`);
   return [nodeOf(0, { VCPU: cpus().length, ...memory })];
 }
 
-async function readAmounts(node: SysfsFolder, online: ReadonlySet<number>): Promise<Resources> {
-  const listed = parseCpuList(await node.text('cpulist'));
-  const totalKb = Number(/MemTotal:\s*(\d+) kB/.exec(await node.text('meminfo'))?.[1] ?? 0);
-  return {
-    VCPU: listed.filter((cpu) => online.size === 0 || online.has(cpu)).length,
-    ...(await splitMemory(totalKb, node.folder('hugepages'))),
-  };
+async function readAmounts(node: string, online: ReadonlySet<number>): Promise<Resources> {
+  const listed = parseCpuList(await readText(`${node}/cpulist`));
+  const totalKb = Number(/MemTotal:\s*(\d+) kB/.exec(await readText(`${node}/meminfo`))?.[1] ?? 0);
+  const VCPU = listed.filter((cpu) => online.size === 0 || online.has(cpu)).length;
+  return { VCPU, ...(await splitMemory(totalKb, `${node}/hugepages`)) };
 }
 
 function nodeOf(number: number, amounts: Resources): NumaNode {
@@ -45,12 +43,13 @@ function parseCpuList(text: string): number[] {
 }
 
 /** Splits memory into one resource class for each huge page size, counted in pages, and the remaining MEMORY_MB. */
-async function splitMemory(totalKb: number, hugePages: SysfsFolder): Promise<Resources> {
+async function splitMemory(totalKb: number, hugePages: string): Promise<Resources> {
   const amounts: Record<string, number> = {};
   let ordinaryKb = totalKb;
-  for (const { number: sizeKb, folder } of await hugePages.numbered(/^hugepages-(\d+)kB$/)) {
+  for (const { number: sizeKb, folder } of await numberedFolders(hugePages, /^hugepages-(\d+)kB$/)) {
+    const count = async (file: string): Promise<number> => Number(await readText(`${folder}/${file}`));
     // Surplus pages are borrowed from ordinary memory, and return to it when they are freed.
-    const pages = Number(await folder.text('nr_hugepages')) - Number(await folder.text('surplus_hugepages'));
+    const pages = (await count('nr_hugepages')) - (await count('surplus_hugepages'));
     amounts[hugePageClass(sizeKb)] = pages;
     ordinaryKb -= pages * sizeKb;
   }

@@ -1,4 +1,4 @@
-import { DEFAULT_HEARTBEAT_SECONDS, HEARTBEATS_PER_TTL, type RawReport } from '../reports/source.ts';
+import { DEFAULT_HEARTBEAT_SECONDS, type Discovery, HEARTBEATS_PER_TTL, type RawReport } from '../reports/source.ts';
 import type { FilesystemSize } from './filesystem-size.ts';
 import { type PoolSettings, SETTINGS_FILE } from './settings-file.ts';
 
@@ -10,8 +10,7 @@ export function poolReport(pool: PoolSettings, totalGb: number, heartbeatSeconds
     inventory: { DISK_GB: { total: totalGb, reserved: Math.min(pool.reserved?.DISK_GB ?? 0, totalGb) } },
     capabilities: pool.capabilities ?? [],
     topology: pool.topology,
-    // The last host to report a pool sets its TTL, so the TTL must also suit a host with the default heartbeat
-    // interval.
+    // The last host to report a pool sets its TTL, so the TTL must also suit hosts with the default interval.
     ttlSeconds: HEARTBEATS_PER_TTL * Math.max(heartbeatSeconds, DEFAULT_HEARTBEAT_SECONDS),
   };
   return { value, where: `${SETTINGS_FILE}, pool ${pool.name}` };
@@ -21,17 +20,11 @@ export function poolReport(pool: PoolSettings, totalGb: number, heartbeatSeconds
  * A host with a broken mount omits the pool, and does not report it as empty or unavailable, because the problem may
  * affect only this host. The pool is marked down only when no host reports it.
  */
-export function discoverPool(
-  pool: PoolSettings,
-  size: FilesystemSize,
-  heartbeatSeconds: number,
-): { rawReport?: RawReport; trouble?: string } {
+export function discoverPool(pool: PoolSettings, size: FilesystemSize, heartbeatSeconds: number): Discovery {
   const prefix = `not reporting the pool ${pool.name}`;
-  if ('error' in size) return { trouble: `${prefix}: ${size.error}` };
-  if (!size.isMountPoint) return { trouble: `${prefix}: ${pool.path} is not a mount point` };
-  const rawReport = poolReport(pool, size.totalGb, heartbeatSeconds);
-  const overReserved = (pool.reserved?.DISK_GB ?? 0) > size.totalGb;
-  return overReserved
-    ? { rawReport, trouble: `the pool ${pool.name} is smaller than what is reserved of it` }
-    : { rawReport };
+  if ('error' in size) return { rawReports: [], troubles: [`${prefix}: ${size.error}`] };
+  if (!size.isMountPoint) return { rawReports: [], troubles: [`${prefix}: ${pool.path} is not a mount point`] };
+  const isOverReserved = (pool.reserved?.DISK_GB ?? 0) > size.totalGb;
+  const troubles = isOverReserved ? [`the pool ${pool.name} is smaller than what is reserved of it`] : [];
+  return { rawReports: [poolReport(pool, size.totalGb, heartbeatSeconds)], troubles };
 }

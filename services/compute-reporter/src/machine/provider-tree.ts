@@ -30,11 +30,8 @@ export function providersIn(root: LocalProvider): LocalProvider[] {
 /** NUMA nodes become children of the host if there are several. Each GPU is a child of its node, or of the host. */
 export function buildTree(name: string, hardware: Hardware, splitByNuma: boolean): LocalProvider {
   const { nodes, gpus, cpuFlags, diskGb } = hardware;
-  const host = providerOf(
-    name,
-    { DISK_GB: diskGb },
-    cpuFlags.map((flag) => `hw:cpu:${flag}`),
-  );
+  const cpuCapabilities = cpuFlags.map((flag) => `hw:cpu:${flag}`);
+  const host = providerOf(name, { DISK_GB: diskGb }, cpuCapabilities);
   const parents = new Map<number, LocalProvider>();
   for (const { number, amounts } of nodes) {
     if (splitByNuma && nodes.length > 1) {
@@ -51,12 +48,7 @@ export function buildTree(name: string, hardware: Hardware, splitByNuma: boolean
 }
 
 function providerOf(name: string, amounts: Resources, capabilities: readonly string[]): LocalProvider {
-  const provider: LocalProvider = {
-    provider: name,
-    inventory: {},
-    capabilities: [...capabilities],
-    children: [],
-  };
+  const provider: LocalProvider = { provider: name, inventory: {}, capabilities: [...capabilities], children: [] };
   addAmounts(provider, amounts);
   return provider;
 }

@@ -1,15 +1,13 @@
 import { isObject, type Load } from '@berth/api';
 import { type Context, FatalError } from '@berth/base';
+import type { FileMessage } from '@berth/base/files';
 
 /** A provider survives two missed heartbeats. */
 export const HEARTBEATS_PER_TTL = 3;
 export const DEFAULT_HEARTBEAT_SECONDS = 30;
 
-/** A report before validation. `where` is its origin, for error messages. */
-export interface RawReport {
-  readonly value: unknown;
-  readonly where: string;
-}
+/** A report before validation, with its origin for error messages. */
+export type RawReport = FileMessage;
 
 export interface Discovery {
   readonly rawReports: readonly RawReport[];
