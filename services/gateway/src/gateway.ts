@@ -9,7 +9,6 @@ import type { Log, View } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { Registry } from 'prom-client';
 import { ActivityRecorder } from './events/activity.ts';
-import { HttpError } from './http/http-error.ts';
 import { createServer } from './http/server.ts';
 import { StateReplica } from './replica/state-replica.ts';
 import { routeAssignments } from './routes/assignments.ts';
@@ -88,10 +87,22 @@ export class Gateway implements Service {
 
   async #serve(client: LogClient, authenticator: Authenticator, context: Context): Promise<void> {
     this.#client = client;
+    const { log, cell = DEFAULT_CELL, dashboard, metrics = new Registry(), onResponse } = this.#options;
     const view = new MonotonicView(this.#options.view, context);
     const polls = new LongPolls(context);
     const server = await createServer(authenticator, context);
-    this.#addRoutes(server, client, view, polls, context);
+    server.addHook('onResponse', async ({ routeOptions }, { statusCode, elapsedTime }) =>
+      onResponse?.(routeOptions.url, statusCode, elapsedTime),
+    );
+    routeMessages(server, client, log, view);
+    routeProvidersAndWorkloads(server, view, this.#replica);
+    routeAssignments(server, view, polls);
+    routeQueries(server, this.#replica, cell);
+    routeEvents(server, log, this.#activity, context);
+    routeProbes(server, { registry: metrics, whyNotReady: () => this.#whyNotReady() });
+    routeApiDocs(server);
+    if (dashboard) routeDashboard(server, dashboard);
+
     const unwatch = this.#options.view.watch((hosts) => {
       view.notifyWritten();
       polls.notify(hosts);
@@ -101,7 +112,7 @@ export class Gateway implements Service {
       await client.whenReady();
       context.logger.info({ url }, 'ready');
       this.#options.onReady?.(url);
-      await this.#activity.watchRequests(this.#options.log, context);
+      await this.#activity.watchRequests(log, context);
     } finally {
       unwatch();
       polls.notify();
@@ -110,45 +121,18 @@ export class Gateway implements Service {
     }
   }
 
-  #addRoutes(
-    server: FastifyInstance,
-    client: LogClient,
-    view: MonotonicView,
-    polls: LongPolls,
-    context: Context,
-  ): void {
-    const { log, cell = DEFAULT_CELL, dashboard, metrics = new Registry(), onResponse } = this.#options;
-    server.addHook('onResponse', async ({ routeOptions }, { statusCode, elapsedTime }) =>
-      onResponse?.(routeOptions.url, statusCode, elapsedTime),
-    );
-    const requireLog = (): void => {
-      if (!client.ready) throw new HttpError(503, 'unavailable', `can't reach ${log.name}`);
-    };
-    routeMessages(server, { client, view, requireLog });
-    routeProvidersAndWorkloads(server, view, this.#replica);
-    routeAssignments(server, view, polls);
-    routeQueries(server, this.#replica, cell);
-    routeEvents(server, log, this.#activity, context);
-    routeProbes(server, { registry: metrics, whyNotReady: () => this.#whyNotReady() });
-    routeApiDocs(server);
-    if (dashboard) routeDashboard(server, dashboard);
-  }
-
   async #whyNotReady(): Promise<string | undefined> {
     if (!this.ready) return `can't reach ${this.#options.log.name}`;
     const others = (await this.#options.unreadyServices?.()) ?? [];
     return others.length > 0 ? `not ready: ${others.join(', ')}` : undefined;
   }
 
-  async #listen(server: FastifyInstance): Promise<string> {
+  #listen(server: FastifyInstance): Promise<string> {
     const { host, port } = this.#options;
-    try {
-      return await server.listen({ host, port });
-    } catch (error) {
-      const { code, message } = error as NodeJS.ErrnoException;
+    return server.listen({ host, port }).catch(({ code, message }: NodeJS.ErrnoException) => {
       const reason = code === 'EADDRINUSE' ? 'the port is in use; choose another with --port or BERTH_PORT' : message;
       throw new FatalError(`can't listen on ${host}:${port}: ${reason}`);
-    }
+    });
   }
 
   /** Start-up does not wait for the view, but a wrong Redis address should show in the log. */

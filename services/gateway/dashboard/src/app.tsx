@@ -4,8 +4,7 @@ import { type ApiError, setToken, token, tokenRefused } from './api/requests.ts'
 import { usePolling } from './api/use-polling.ts';
 import { isUrlSafeName, linkTo, pageLocation, type Section } from './browser/location.ts';
 import { otherTheme, switchTheme } from './browser/theme.ts';
-import { EmptyState, Notice } from './components/containers.tsx';
-import { Toast } from './components/toast.tsx';
+import { EmptyState, Notice, Toast } from './components/containers.tsx';
 import { AggregatePage, AggregatesPage } from './pages/aggregates.tsx';
 import { EventsPage } from './pages/events.tsx';
 import { FleetPage } from './pages/fleet.tsx';
@@ -14,9 +13,8 @@ import { ProviderPage } from './pages/provider.tsx';
 import { ProvidersPage } from './pages/providers.tsx';
 import { RequestPage } from './pages/request.tsx';
 import { SignIn } from './pages/sign-in.tsx';
-import { WaitingPage } from './pages/waiting.tsx';
 import { WorkloadPage } from './pages/workload.tsx';
-import { WorkloadsPage } from './pages/workloads.tsx';
+import { WaitingPage, WorkloadsPage } from './pages/workloads.tsx';
 
 interface Pages {
   readonly title: string;
@@ -102,11 +100,8 @@ function Page({ section, name }: { section: string; name: string | null }): JSX.
 
 function Connection({ failure }: { failure: ApiError | undefined }): JSX.Element {
   if (!failure) return <span class="connection good">Live</span>;
-  return failure.status === 503 ? (
-    <span class="connection warn">Stale</span>
-  ) : (
-    <span class="connection bad">Disconnected</span>
-  );
+  if (failure.status === 503) return <span class="connection warn">Stale</span>;
+  return <span class="connection bad">Disconnected</span>;
 }
 
 function Outage({ failure: { status, message } }: { failure: ApiError }): JSX.Element {

@@ -18,11 +18,7 @@ const TOPIC_CHANNELS: Record<Exclude<Topic, 'claims' | 'ledger'>, Channel> = {
     description: 'What hosts have, and what becomes of their instances.',
     messages: Object.keys(MESSAGES.reports),
   },
-  commands: {
-    action: 'receive',
-    description: 'What operators decide.',
-    messages: Object.keys(MESSAGES.commands),
-  },
+  commands: { action: 'receive', description: 'What operators decide.', messages: Object.keys(MESSAGES.commands) },
   requests: {
     action: 'receive',
     description:
@@ -49,13 +45,10 @@ const EVENTS: Channel = {
 
 /** The document at /asyncapi.json. */
 export function asyncApi(): object {
-  const topics = Object.entries(TOPIC_CHANNELS).map(([topic, channel]) => [
-    topic,
-    {
-      ...channelOn('kafka', topicName('{cell}', topic as Topic), channel),
-      parameters: { cell: { default: 'berth' } },
-    },
-  ]);
+  const topics = Object.entries(TOPIC_CHANNELS).map(([topic, channel]) => {
+    const address = topicName('{cell}', topic as Topic);
+    return [topic, { ...channelOn('kafka', address, channel), parameters: { cell: { default: 'berth' } } }];
+  });
   const operations = Object.entries({ ...TOPIC_CHANNELS, events: EVENTS }).map(([name, { action }]) => [
     name,
     { action, channel: { $ref: `#/channels/${name}` } },

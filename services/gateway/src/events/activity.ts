@@ -36,12 +36,9 @@ export class ActivityRecorder {
   }
 
   watchRequests(log: Log, context: Context): Promise<void> {
-    const ignore = (): void => {};
     const onSlices = (slices: readonly LogSlice[]): void => this.recordRequests(slices);
-    return new TopicTail(
-      { log, topic: 'requests', onConnected: ignore, onDisconnected: ignore, onSlices },
-      context,
-    ).run();
+    const options = { log, topic: 'requests', onSlices, onConnected() {}, onDisconnected() {} } as const;
+    return new TopicTail(options, context).run();
   }
 
   recordRequests(slices: readonly LogSlice[]): void {

@@ -3,8 +3,7 @@ import type { EventDocument, MissedDocument } from '@berth/api';
 import type { Clock } from '@berth/base';
 import type { Principal } from '@berth/base/service';
 import { eventVisibleTo } from '../access/events.ts';
-import { HttpError } from '../http/http-error.ts';
-import type { Subscriber } from './topic-feeds.ts';
+import { type HttpError, unavailable } from '../http/http-error.ts';
 
 /** With this much unsent data, events are dropped until the client catches up. */
 const MAX_BACKLOG_BYTES = 4 * 1024 * 1024;
@@ -14,24 +13,20 @@ const KEEP_ALIVE_MS = 15_000;
 const frames = new WeakMap<EventDocument, string>();
 
 /** The server-sent events for one HTTP client. A slow client loses events, and never blocks the feed. */
-export class EventStream implements Subscriber {
+export class EventStream {
   readonly body = new PassThrough({ writableHighWaterMark: MAX_BACKLOG_BYTES });
   readonly #principal: Principal;
   readonly #clock: Clock;
   #cancelKeepAlive: (() => void) | undefined;
   #missed = 0;
-  #failure: HttpError | undefined;
+  /** The reason why the stream was ended, if it was. */
+  failure: HttpError | undefined;
 
   constructor(principal: Principal, clock: Clock) {
     this.#principal = principal;
     this.#clock = clock;
     this.#keepAlive();
     this.body.on('drain', () => this.#reportMissed()).on('close', () => this.#cancelKeepAlive?.());
-  }
-
-  /** The reason why the stream was ended, if it was. */
-  get failure(): HttpError | undefined {
-    return this.#failure;
   }
 
   push(events: readonly EventDocument[]): void {
@@ -41,9 +36,9 @@ export class EventStream implements Subscriber {
   }
 
   end(reason: string): void {
-    this.#failure ??= new HttpError(503, 'unavailable', reason);
+    this.failure ??= unavailable(reason);
     this.#reportMissed();
-    this.#write(namedFrame('end', this.#failure.body));
+    this.#write(namedFrame('end', this.failure.body));
     this.body.end();
   }
 

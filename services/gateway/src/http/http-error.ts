@@ -1,4 +1,4 @@
-import { describeIssues } from '@berth/api';
+import { describeIssues, quote } from '@berth/api';
 import type { z } from 'zod';
 
 /** An error that is sent to the caller, with its HTTP status and error code. */
@@ -15,6 +15,17 @@ export class HttpError extends Error {
   get body(): { error: { code: string; message: string } } {
     return { error: { code: this.code, message: this.message } };
   }
+}
+
+/** A request names something that does not exist in the cell. */
+export class NotFound extends HttpError {
+  constructor(kind: 'provider' | 'workload' | 'aggregate' | 'instance', name: string, suffix = '') {
+    super(404, `unknown-${kind}`, `there is no ${kind} ${quote(name)}${suffix}`);
+  }
+}
+
+export function unavailable(message: string): HttpError {
+  return new HttpError(503, 'unavailable', message);
 }
 
 export function parseOr400<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {

@@ -34,9 +34,7 @@ interface SortOrder<Item, Key> {
   decode(text: string): Key;
 }
 
-export function pagedQuery<Shape extends z.ZodRawShape>(
-  filters: z.ZodObject<Shape>,
-): z.ZodObject<Shape & typeof pagingFields, z.core.$strict> {
+export function pagedQuery<Shape extends z.ZodRawShape>(filters: z.ZodObject<Shape>) {
   return object({ ...filters.shape, ...pagingFields });
 }
 
@@ -74,10 +72,7 @@ export function paginate<Item, Key, Document>(
     if (page.push(item) > 2 * limit) [firstExcluded] = trim();
   }
   const hasMore = trim().length > 0 || firstExcluded !== undefined;
-  return {
-    items: page.map(toDocument),
-    next: hasMore ? encodeCursor(encode(keyOf(page.at(-1) as Item))) : null,
-  };
+  return { items: page.map(toDocument), next: hasMore ? encodeCursor(encode(keyOf(page.at(-1) as Item))) : null };
 }
 
 export function encodeCursor(name: string): string {

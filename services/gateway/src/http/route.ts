@@ -26,14 +26,8 @@ export function addRoute<Query extends z.ZodObject>(
   const { access, query, exposeHeadRoute, handler } = route;
   const swaggerTransform = () => ({ url, schema: swaggerSchemaOf(route, access !== 'open') });
   const schema = query && { querystring: query };
-  server.route<RouteTypes<Query>>({
-    method,
-    url,
-    schema,
-    config: { access, swaggerTransform },
-    exposeHeadRoute,
-    handler,
-  });
+  const config = { access, swaggerTransform };
+  server.route<RouteTypes<Query>>({ method, url, schema, config, exposeHeadRoute, handler });
 }
 
 /** Aborts when the client disconnects. */

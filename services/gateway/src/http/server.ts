@@ -10,8 +10,7 @@ import { type FastifyError, type FastifyInstance, type FastifyReply, fastify } f
 import type { z } from 'zod';
 import { guardRoutes } from '../access/route-guard.ts';
 import { SWAGGER_OPTIONS } from '../api-docs/openapi.ts';
-import { NotFound } from '../queries/not-found.ts';
-import { HttpError, parseOr400 } from './http-error.ts';
+import { HttpError, parseOr400, unavailable } from './http-error.ts';
 
 const MAX_BODY_MB = 16;
 /** A name has up to 255 characters, a character up to four bytes, and a percent-encoded byte three characters. */
@@ -19,15 +18,11 @@ const MAX_ENCODED_NAME_LENGTH = 255 * 4 * 3;
 const RECEIVE_TIMEOUT_MS = 60_000;
 
 /** Creates a server without routes. It reads every body as bytes, and sends errors as `{error: {code, message}}`. */
-export async function createServer(
-  authenticator: Authenticator,
-  { logger, signal }: Context,
-): Promise<FastifyInstance> {
+export async function createServer(authenticator: Authenticator, context: Context): Promise<FastifyInstance> {
   const sendError = (error: Error, _request: unknown, reply: FastifyReply): void => {
     const httpError = httpErrorOf(error);
-    if (httpError.status === 500) logger.error({ stack: error.stack }, 'a request failed');
-    // Fastify would close the connection on an oversized body, and a caller that is still sending would miss the
-    // response.
+    if (httpError.status === 500) context.logger.error({ stack: error.stack }, 'a request failed');
+    // Fastify would close the connection on an oversized body, and a caller still sending would miss the response.
     reply.removeHeader('connection');
     if (error instanceof AccessDenied) reply.headers(error.headers);
     reply.code(httpError.status).send(httpError.body);
@@ -40,7 +35,7 @@ export async function createServer(
     return503OnClosing: false,
   });
   // Every waiting request adds a listener to the stop signal.
-  setMaxListeners(0, signal);
+  setMaxListeners(0, context.signal);
   server.setErrorHandler(sendError);
   server.setNotFoundHandler(({ method, url }) => {
     throw new HttpError(404, 'not-found', `there is no route ${quote(`${method} ${url}`)}; try GET /v1/providers`);
@@ -54,7 +49,7 @@ export async function createServer(
   });
   // Otherwise a connection that was busy at shutdown would be kept alive, and keep the server from closing.
   server.addHook('onSend', async (_request, reply) => {
-    if (signal.aborted) reply.header('connection', 'close');
+    if (context.signal.aborted) reply.header('connection', 'close');
   });
   await server.register(fastifySwagger, SWAGGER_OPTIONS);
   return server;
@@ -63,8 +58,7 @@ export async function createServer(
 export function httpErrorOf(error: Error): HttpError {
   if (error instanceof HttpError) return error;
   if (error instanceof AccessDenied) return new HttpError(error.status, error.code, error.message);
-  if (error instanceof ViewUnavailable) return new HttpError(503, 'unavailable', error.message);
-  if (error instanceof NotFound) return new HttpError(404, error.code, error.message);
+  if (error instanceof ViewUnavailable) return unavailable(error.message);
   if (error instanceof PluginError) return new HttpError(500, 'plugin-error', error.message);
   if (error instanceof NoAnswer) return new HttpError(error.code === 'timeout' ? 504 : 503, error.code, error.message);
   const { statusCode = 500 } = error as FastifyError;

@@ -93,12 +93,7 @@ function maxCopiesByCapacity({ allocations }: Proposal, needs: Needs, fleet: Fle
   return Math.min(MAX_PER_HOST, ...copies);
 }
 
-function explainLimit(
-  needs: Needs,
-  count: number,
-  fleet: Fleet,
-  engine: Engine,
-): Pick<CapacityDocument, 'atLeast' | 'runsOutFirst' | 'reason'> {
+function explainLimit(needs: Needs, count: number, fleet: Fleet, engine: Engine) {
   const reason = engine.explain(needs, count);
   const bottlenecks = [...fleet.hosts.values()].flatMap((host) => engine.bottleneckOn(host, needs) ?? []);
   return {

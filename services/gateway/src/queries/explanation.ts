@@ -11,7 +11,7 @@ import {
   TentativeChanges,
   type Workload,
 } from '@berth/state';
-import { NotFound } from './not-found.ts';
+import { NotFound } from '../http/http-error.ts';
 
 const MAX_ALTERNATIVES = 3;
 
@@ -30,10 +30,8 @@ export function explanationOf(
   const asked = query.host === undefined ? undefined : hostNamed(query.host, fleet);
   const instance = query.instance ?? defaultInstanceOf(workload);
   const header = { workload: name, status: statusOf(workload), instance };
-  const evaluate = (
-    needs: Needs,
-    currentHost?: Host,
-  ): Pick<ExplanationDocument, 'placed' | 'asked' | 'alternatives'> => ({
+  const evaluate = (needs: Needs, currentHost?: Host) => ({
+    ...header,
     placed: currentHost && engine.evaluateHost(currentHost, needs),
     asked: asked && engine.evaluateHost(asked, needs),
     alternatives: alternativesFor({ ...needs, sourceHost: currentHost?.name }, fleet, engine),
@@ -43,10 +41,7 @@ export function explanationOf(
   if (placed) {
     return TentativeChanges.run(fleet, (tentative) => {
       tentative.remove([placed]);
-      return {
-        ...header,
-        ...evaluate(needsOfRelocation(placed, workload.entity.definition), fleet.hosts.get(placed.host)),
-      };
+      return evaluate(needsOfRelocation(placed, workload.entity.definition), fleet.hosts.get(placed.host));
     });
   }
   const wait = [...workload.waits.values()].find(({ instances }) => instances.includes(instance));
@@ -54,7 +49,7 @@ export function explanationOf(
   const needs = needsOfWait(wait, workload.entity);
   const decision = engine.place(needs, wait.instances.length);
   // If capacity has just been freed, the instance fits but is not placed yet. The stored reason is shown until it is.
-  return { ...header, ...evaluate(needs), reason: 'reason' in decision ? decision.reason : wait.reason };
+  return { ...evaluate(needs), reason: 'reason' in decision ? decision.reason : wait.reason };
 }
 
 /** The first waiting instance, or else the first instance. */

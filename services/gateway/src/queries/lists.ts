@@ -1,13 +1,4 @@
-import type {
-  AggregateDocument,
-  AggregateFilters,
-  CapabilityDocument,
-  CapabilityFilters,
-  ProviderFilters,
-  WaitingDocument,
-  WaitingFilters,
-  WorkloadFilters,
-} from '@berth/api';
+import type * as api from '@berth/api';
 import {
   type Aggregate,
   countByFrequency,
@@ -29,7 +20,7 @@ interface QueueEntry {
   readonly rank: QueueRank;
 }
 
-export function providerTreesMatching(filters: ProviderFilters, fleet: Fleet): Tree[] {
+export function providerTreesMatching(filters: api.ProviderFilters, fleet: Fleet): Tree[] {
   return [...fleet.hosts.values(), ...fleet.pools.values()].filter(
     ({ name, root, topology, providers }) =>
       passesFilter(filters.zone, (zone) => topology.get('zone') === zone) &&
@@ -45,7 +36,7 @@ export function providerTreesMatching(filters: ProviderFilters, fleet: Fleet): T
   );
 }
 
-export function workloadsMatching(filters: WorkloadFilters, fleet: Fleet): Workload[] {
+export function workloadsMatching(filters: api.WorkloadFilters, fleet: Fleet): Workload[] {
   const candidates = filters.host === undefined ? [...fleet.workloads()] : workloadsOn(filters.host, fleet);
   return candidates.filter((workload) => {
     const { definition, workload: name } = workload.entity;
@@ -58,27 +49,22 @@ export function workloadsMatching(filters: WorkloadFilters, fleet: Fleet): Workl
   });
 }
 
-export function waitsMatching(filters: WaitingFilters, fleet: Fleet): QueueEntry[] {
+export function waitsMatching(filters: api.WaitingFilters, fleet: Fleet): QueueEntry[] {
   return workloadsMatching({ ...filters, status: 'waiting' }, fleet).flatMap(({ entity, waits }) =>
     Array.from(waits.values(), (wait) => ({ wait, entity, rank: rankOf(wait, entity) })),
   );
 }
 
-export function waitingDocument({ wait, entity, rank }: QueueEntry): WaitingDocument {
-  return {
-    workload: wait.workload,
-    tenant: entity.definition.tenant,
-    priority: rank.priority,
-    ...waitDocument(wait),
-  };
+export function waitingDocument({ wait, entity, rank }: QueueEntry): api.WaitingDocument {
+  return { workload: wait.workload, tenant: entity.definition.tenant, priority: rank.priority, ...waitDocument(wait) };
 }
 
-export function aggregatesMatching({ provider, search }: AggregateFilters, fleet: Fleet): Aggregate[] {
+export function aggregatesMatching({ provider, search }: api.AggregateFilters, fleet: Fleet): Aggregate[] {
   const candidates = provider === undefined ? fleet.aggregates.values() : fleet.provider(provider)?.aggregates;
   return [...(candidates ?? [])].filter(({ name }) => matchesSearch(name, search));
 }
 
-export function aggregateDocument({ name, members, entity }: Aggregate): AggregateDocument {
+export function aggregateDocument({ name, members, entity }: Aggregate): api.AggregateDocument {
   return {
     aggregate: name,
     providers: Array.from(members, (member) => member.name).sort(),
@@ -87,7 +73,10 @@ export function aggregateDocument({ name, members, entity }: Aggregate): Aggrega
   };
 }
 
-export function capabilitiesMatching({ namespace, search }: CapabilityFilters, fleet: Fleet): CapabilityDocument[] {
+export function capabilitiesMatching(
+  { namespace, search }: api.CapabilityFilters,
+  fleet: Fleet,
+): api.CapabilityDocument[] {
   return countByFrequency([...fleet.providers()].flatMap((provider) => provider.namedCapabilities))
     .filter(
       ([name]) => passesFilter(namespace, (wanted) => name.startsWith(`${wanted}:`)) && matchesSearch(name, search),

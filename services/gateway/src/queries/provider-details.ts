@@ -17,7 +17,7 @@ import {
   providerNodeDocument,
   type Tree,
 } from '@berth/state';
-import { NotFound } from './not-found.ts';
+import { NotFound } from '../http/http-error.ts';
 
 const MAX_INSTANCES = 1000;
 
@@ -40,35 +40,20 @@ export function providerDetailsOf(name: string, fleet: Fleet): DetailsDocument {
     instances: instances.slice(0, MAX_INSTANCES).map((entity) => {
       const { instance, state, host, allocations } = instanceDocument(entity);
       const definition = definitionOfInstance(entity, fleet);
-      const { workload } = entity;
-      return {
-        workload,
-        instance,
-        state,
-        host,
-        allocations,
-        priority: priorityOf(definition),
-        tenant: definition.tenant,
-      };
+      const priority = priorityOf(definition);
+      return { workload: entity.workload, instance, state, host, allocations, priority, tenant: definition.tenant };
     }),
     moreInstances: instances.length > MAX_INSTANCES ? instances.length - MAX_INSTANCES : undefined,
   };
 }
 
 function capabilitiesOf(provider: Provider): DetailsDocument['capabilities'] {
-  const capabilitySources = [
-    ...Array.from(provider.capabilitiesBySource, ([source, capabilities]) => ({
-      source: source ?? 'operator',
-      capabilities,
-    })),
-    ...Array.from(provider.aggregates, ({ name, entity }) => ({
-      source: `aggregate ${name}`,
-      capabilities: entity?.capabilities,
-    })),
-  ];
   const sources = new Map<string, string[]>();
-  for (const { source, capabilities = [] } of capabilitySources)
+  const addSource = (source: string, capabilities: Iterable<string> = []): void => {
     for (const capability of capabilities) sources.set(capability, [...(sources.get(capability) ?? []), source].sort());
+  };
+  for (const [source, capabilities] of provider.capabilitiesBySource) addSource(source ?? 'operator', capabilities);
+  for (const { name, entity } of provider.aggregates) addSource(`aggregate ${name}`, entity?.capabilities);
   return [...sources]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([capability, sources]) => ({ provider: provider.name, capability, sources }));

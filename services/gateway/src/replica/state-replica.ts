@@ -2,7 +2,7 @@ import { type Context, Notifier, runUntilFirstExit } from '@berth/base';
 import { Engine, NO_PLUGINS, type Plugins } from '@berth/engine';
 import { type Fleet, LedgerFollower, LedgerGapError } from '@berth/state';
 import type { Log, View } from '@berth/transport';
-import { HttpError } from '../http/http-error.ts';
+import { unavailable } from '../http/http-error.ts';
 
 /** The replica is dropped after a whole period of this length without a read. */
 export const IDLE_MS = 150_000;
@@ -39,7 +39,7 @@ export class StateReplica {
   readonly #requested: Notifier;
   #loaded: LoadedState | undefined;
   #isIdle = true;
-  #failure: { readonly error: Error } | undefined;
+  #failure: { readonly message: string } | undefined;
 
   constructor(options: ReplicaOptions, context: Context) {
     this.#options = options;
@@ -56,7 +56,7 @@ export class StateReplica {
       try {
         await runUntilFirstExit(context, [(inner) => this.#follow(inner), (inner) => this.#untilIdle(inner)]);
       } catch (error) {
-        this.#failure = { error: error as Error };
+        this.#failure = { message: (error as Error).message };
       }
       this.#loaded = undefined;
       this.#changed.notify();
@@ -67,12 +67,7 @@ export class StateReplica {
   async read<T>(query: (state: ReplicaState) => T): Promise<T> {
     const { follower, engine } = await this.#caughtUp();
     const { fleet, commit } = follower.state;
-    return query({
-      fleet,
-      engine,
-      sequence: commit?.sequence ?? 0,
-      time: commit?.time ?? this.#context.clock.now(),
-    });
+    return query({ fleet, engine, sequence: commit?.sequence ?? 0, time: commit?.time ?? this.#context.clock.now() });
   }
 
   async #caughtUp(): Promise<LoadedState> {
@@ -89,7 +84,7 @@ export class StateReplica {
     });
     try {
       while (!this.#loaded?.follower.hasReached(end)) {
-        if (this.#failure && this.#failure !== previousFailure) throw unavailable(this.#failure.error.message);
+        if (this.#failure && this.#failure !== previousFailure) throw unavailable(this.#failure.message);
         if (timedOut || signal.aborted)
           throw unavailable('the gateway has not read the ledger to its end yet; try again');
         this.#requested.notify();
@@ -122,8 +117,4 @@ export class StateReplica {
       await new Notifier(clock).wait(signal, IDLE_MS);
     } while (!this.#isIdle && !signal.aborted);
   }
-}
-
-function unavailable(message: string): HttpError {
-  return new HttpError(503, 'unavailable', message);
 }

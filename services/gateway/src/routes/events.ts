@@ -1,13 +1,13 @@
 import { finished } from 'node:stream';
-import { eventsQuery } from '@berth/api';
+import { eventsQuery, type Topic } from '@berth/api';
 import type { Context } from '@berth/base';
 import type { Log } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { requireTopicAccess } from '../access/events.ts';
 import type { ActivityRecorder } from '../events/activity.ts';
 import { EventStream } from '../events/event-stream.ts';
-import { TopicFeeds } from '../events/topic-feeds.ts';
-import { HttpError } from '../http/http-error.ts';
+import { TopicFeed } from '../events/topic-feed.ts';
+import { unavailable } from '../http/http-error.ts';
 import { addRoute } from '../http/route.ts';
 
 export const MAX_SUBSCRIBERS = 100;
@@ -22,7 +22,13 @@ const HEADERS = {
 };
 
 export function routeEvents(server: FastifyInstance, log: Log, activity: ActivityRecorder, context: Context): void {
-  const feeds = new TopicFeeds(log, context);
+  const feeds = new Map<Topic, TopicFeed>();
+  const feedOf = (topic: Topic): TopicFeed => {
+    const running = feeds.get(topic);
+    const feed = running && !running.hasEnded ? running : new TopicFeed(log, topic, context);
+    feeds.set(topic, feed);
+    return feed;
+  };
   let subscribers = 0;
   addRoute(server, 'GET /v1/events', {
     operationId: 'watchEvents',
@@ -34,16 +40,15 @@ export function routeEvents(server: FastifyInstance, log: Log, activity: Activit
     exposeHeadRoute: false,
     async handler({ query: { topic: topics }, principal }, reply) {
       for (const topic of topics) requireTopicAccess(principal, topic);
-      if (subscribers >= MAX_SUBSCRIBERS)
-        throw new HttpError(503, 'unavailable', `this gateway already has ${MAX_SUBSCRIBERS} listeners`);
+      if (subscribers >= MAX_SUBSCRIBERS) throw unavailable(`this gateway already has ${MAX_SUBSCRIBERS} listeners`);
       const stream = new EventStream(principal, context.clock);
       subscribers++;
       finished(reply.raw, () => {
         subscribers--;
-        feeds.unsubscribe(stream);
+        for (const feed of feeds.values()) feed.unsubscribe(stream);
         stream.body.destroy();
       });
-      await Promise.all(topics.map((topic) => feeds.subscribe(topic, stream)));
+      await Promise.all(topics.map((topic) => feedOf(topic).subscribe(stream)));
       if (stream.failure) throw stream.failure;
       return reply.headers(HEADERS).send(stream.body);
     },

@@ -1,10 +1,11 @@
 import { countBoots, type Result } from '@berth/api';
 import { object } from '@berth/api/fields';
-import { type Client, NoAnswer } from '@berth/client';
+import { type Client, type LogClient, NoAnswer } from '@berth/client';
+import type { Log } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { authorizeMessages } from '../access/messages.ts';
-import { HttpError, parseBody } from '../http/http-error.ts';
+import { HttpError, parseBody, unavailable } from '../http/http-error.ts';
 import { addRoute, disconnectSignal } from '../http/route.ts';
 import { httpErrorOf } from '../http/server.ts';
 import type { MonotonicView } from '../view/monotonic-view.ts';
@@ -20,14 +21,7 @@ const messagesQuery = object({
     .default(false),
 });
 
-interface MessageRouteDeps {
-  readonly client: Client;
-  readonly view: MonotonicView;
-  /** Throws a 503 if the log is unreachable, so that the request does not have to wait for its timeout. */
-  readonly requireLog: () => void;
-}
-
-export function routeMessages(server: FastifyInstance, { client, view, requireLog }: MessageRouteDeps): void {
+export function routeMessages(server: FastifyInstance, client: LogClient, log: Log, view: MonotonicView): void {
   addRoute(server, 'POST /v1/messages', {
     operationId: 'sendMessages',
     summary: 'The result of a message, or the results of a list. A refused or invalid message has a result too.',
@@ -39,7 +33,8 @@ export function routeMessages(server: FastifyInstance, { client, view, requireLo
       const { together } = request.query;
       const body = parseBody(request.body, 'one message or a list of them');
       const messages = await authorizeMessages(request.principal, listOf(body), (name) => findWorkload(view, name));
-      requireLog();
+      // Fail at once, so that the request does not have to wait for its timeout.
+      if (!client.ready) throw unavailable(`can't reach ${log.name}`);
       const { results, failure } = await sendMessages(client, messages, together, disconnectSignal(reply));
       const sequence = results.reduce((newest, result) => Math.max(newest, result.sequence ?? 0), 0);
       if (sequence > 0) await view.awaitCommit(sequence);
@@ -52,11 +47,8 @@ export function routeMessages(server: FastifyInstance, { client, view, requireLo
 function listOf(body: unknown): unknown[] {
   const messages = Array.isArray(body) ? body : [body];
   if (messages.reduce((sum, message) => sum + 1 + countBoots(message), 0) <= MAX_MESSAGES) return messages;
-  throw new HttpError(
-    413,
-    'too-large',
-    `a list may have up to ${MAX_MESSAGES} messages, counting the boots in batches`,
-  );
+  const limit = `a list may have up to ${MAX_MESSAGES} messages, counting the boots in batches`;
+  throw new HttpError(413, 'too-large', limit);
 }
 
 /** Sends the messages and collects their results. After a timeout or an outage, it returns the results so far. */

@@ -10,11 +10,7 @@ export function routeProbes(server: FastifyInstance, target: ProbeTarget): void 
     return reply.code(status).headers(headers).send(body);
   }
   const health = { access: 'open', response: 'Health', handler } as const;
-  addRoute(server, 'GET /healthz', {
-    operationId: 'getHealth',
-    summary: 'Whether the gateway runs.',
-    ...health,
-  });
+  addRoute(server, 'GET /healthz', { operationId: 'getHealth', summary: 'Whether the gateway runs.', ...health });
   addRoute(server, 'GET /readyz', {
     operationId: 'getReadiness',
     summary: 'Whether the gateway can serve.',

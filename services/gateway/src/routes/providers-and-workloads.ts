@@ -9,17 +9,14 @@ import { canSeeSpecs, canSeeWorkload, type Principal } from '@berth/base/service
 import { providerDocument, workloadDocument } from '@berth/state';
 import type { ListedTable } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
+import { NotFound } from '../http/http-error.ts';
 import { BY_NAME, encodeCursor, MAX_LIMIT, nameOrder, type Paging, pagedQuery, paginate } from '../http/pagination.ts';
 import { addRoute } from '../http/route.ts';
 import { providerTreesMatching, workloadsMatching } from '../queries/lists.ts';
-import { NotFound } from '../queries/not-found.ts';
 import type { StateReplica } from '../replica/state-replica.ts';
 import type { MonotonicView } from '../view/monotonic-view.ts';
 
 const MAX_READS_PER_PAGE = 20;
-
-/** Turns a row of the view into the document for the caller, or undefined to hide it. */
-type RowToDocument = (row: string) => unknown;
 
 /** The view is indexed only by name, so a filtered list is read from the replica. */
 export function routeProvidersAndWorkloads(server: FastifyInstance, view: MonotonicView, replica: StateReplica): void {
@@ -88,12 +85,12 @@ function workloadVisibleTo(principal: Principal, workload: WorkloadDocument): Wo
   return canSeeSpecs(principal) ? workload : { ...workload, spec: undefined };
 }
 
-/** Reads one page from the view, skipping hidden rows. After too many reads, it returns a short page with a `next`. */
+/** Reads one page, without rows whose document is undefined. After too many reads, the page is short and has a `next`. */
 async function readPage(
   view: MonotonicView,
   table: ListedTable,
   { limit, cursor }: Paging,
-  toDocument: RowToDocument,
+  toDocument: (row: string) => unknown,
 ): Promise<Page<unknown>> {
   const items: unknown[] = [];
   let after = cursor;

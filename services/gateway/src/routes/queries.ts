@@ -11,20 +11,13 @@ import {
 } from '@berth/api';
 import { canSeeWorkload } from '@berth/base/service';
 import type { FastifyInstance } from 'fastify';
-import { HttpError, parseBody, parseOr400 } from '../http/http-error.ts';
+import { HttpError, NotFound, parseBody, parseOr400 } from '../http/http-error.ts';
 import { BY_NAME, nameOrder, pagedQuery, paginate, QUEUE_ORDER } from '../http/pagination.ts';
 import { addRoute } from '../http/route.ts';
 import { capacityFor } from '../queries/capacity.ts';
 import { explanationOf } from '../queries/explanation.ts';
 import { exportScenario } from '../queries/export.ts';
-import {
-  aggregateDocument,
-  aggregatesMatching,
-  capabilitiesMatching,
-  waitingDocument,
-  waitsMatching,
-} from '../queries/lists.ts';
-import { NotFound } from '../queries/not-found.ts';
+import * as lists from '../queries/lists.ts';
 import { fleetMapOf, statusSummaryOf } from '../queries/overview.ts';
 import { providerDetailsOf } from '../queries/provider-details.ts';
 import type { StateReplica } from '../replica/state-replica.ts';
@@ -84,10 +77,9 @@ export function routeQueries(server: FastifyInstance, replica: StateReplica, cel
     response: 'WaitingPage',
     handler: ({ query, principal }) =>
       replica.read(({ fleet }) => {
-        const visible = waitsMatching(query, fleet).filter(({ entity }) =>
-          canSeeWorkload(principal, entity.definition),
-        );
-        return paginate(visible, query, QUEUE_ORDER, waitingDocument);
+        const waits = lists.waitsMatching(query, fleet);
+        const visible = waits.filter(({ entity }) => canSeeWorkload(principal, entity.definition));
+        return paginate(visible, query, QUEUE_ORDER, lists.waitingDocument);
       }),
   });
   addRoute(server, 'GET /v1/aggregates', {
@@ -97,7 +89,9 @@ export function routeQueries(server: FastifyInstance, replica: StateReplica, cel
     query: pagedQuery(aggregateFilters),
     response: 'AggregatePage',
     handler: ({ query }) =>
-      replica.read(({ fleet }) => paginate(aggregatesMatching(query, fleet), query, BY_NAME, aggregateDocument)),
+      replica.read(({ fleet }) =>
+        paginate(lists.aggregatesMatching(query, fleet), query, BY_NAME, lists.aggregateDocument),
+      ),
   });
   addRoute(server, 'GET /v1/aggregates/:name', {
     operationId: 'getAggregate',
@@ -108,7 +102,7 @@ export function routeQueries(server: FastifyInstance, replica: StateReplica, cel
       replica.read(({ fleet }) => {
         const aggregate = fleet.aggregates.get(name);
         if (!aggregate) throw new NotFound('aggregate', name);
-        return aggregateDocument(aggregate);
+        return lists.aggregateDocument(aggregate);
       }),
   });
   addRoute(server, 'GET /v1/capabilities', {
@@ -120,7 +114,7 @@ export function routeQueries(server: FastifyInstance, replica: StateReplica, cel
     handler: ({ query }) =>
       replica.read(({ fleet }) => {
         const order = nameOrder<CapabilityDocument>(({ capability }) => capability);
-        return paginate(capabilitiesMatching(query, fleet), query, order, (item) => item);
+        return paginate(lists.capabilitiesMatching(query, fleet), query, order, (item) => item);
       }),
   });
   addRoute(server, 'POST /v1/capacity', {
@@ -151,9 +145,7 @@ export function routeQueries(server: FastifyInstance, replica: StateReplica, cel
 
 function* jsonLineChunks(steps: readonly object[]): Generator<string> {
   for (let first = 0; first < steps.length; first += LINES_PER_CHUNK) {
-    yield steps
-      .slice(first, first + LINES_PER_CHUNK)
-      .map((step) => `${JSON.stringify(step)}\n`)
-      .join('');
+    const lines = steps.slice(first, first + LINES_PER_CHUNK).map((step) => `${JSON.stringify(step)}\n`);
+    yield lines.join('');
   }
 }

@@ -29,14 +29,7 @@ export async function expandAssignments(
 function assignmentOn(name: string, entity: InstanceEntity): Assignment | undefined {
   const { workload, instance, claim, state, host, allocations, move } = entity;
   if (move?.host === name)
-    return {
-      workload,
-      instance,
-      claim: move.claim,
-      state: 'starting',
-      allocations: move.allocations,
-      from: host,
-    };
+    return { workload, instance, claim: move.claim, state: 'starting', allocations: move.allocations, from: host };
   if (host !== name) return undefined;
   return { workload, instance, claim, state: move ? 'moving' : state, allocations, to: move?.host };
 }

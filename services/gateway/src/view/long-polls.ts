@@ -1,5 +1,5 @@
 import { type Context, Notifier } from '@berth/base';
-import { HttpError } from '../http/http-error.ts';
+import { unavailable } from '../http/http-error.ts';
 
 const MAX_WAIT_MS = 30_000;
 const MAX_POLLS = 10_000;
@@ -46,9 +46,7 @@ export class LongPolls {
   }
 
   #register(host: string, wake: () => void): () => void {
-    if (this.#count >= MAX_POLLS) {
-      throw new HttpError(503, 'unavailable', `${MAX_POLLS} requests are already waiting at this gateway`);
-    }
+    if (this.#count >= MAX_POLLS) throw unavailable(`${MAX_POLLS} requests are already waiting at this gateway`);
     const waiting = this.#byHost.get(host) ?? new Set();
     this.#byHost.set(host, waiting.add(wake));
     this.#count++;

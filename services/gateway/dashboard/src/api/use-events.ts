@@ -1,5 +1,5 @@
 import type { ErrorDocument, EventDocument, MissedDocument, Topic } from '@berth/api';
-import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { type EventSourceMessage, EventSourceParserStream } from 'eventsource-parser/stream';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { ApiError, request } from './requests.ts';
 
@@ -41,13 +41,17 @@ export function useEvents(topics: readonly Topic[], accepts: (event: EventDocume
       if (newest.length === 0) return;
       setStream((last) => ({ ...last, events: [...newest, ...last.events].slice(0, MAX_EVENTS) }));
     }, RENDER_INTERVAL_MS);
-    void follow(`v1/events?${query}`, stop.signal, {
-      onState: (failure) => setStream((last) => ({ ...last, connected: !failure, failure })),
-      onMissed: (count) => setStream((last) => ({ ...last, missed: last.missed + count })),
-      onEvent(event) {
+    const onConnection = (failure?: ApiError): void => setStream((last) => ({ ...last, connected: !failure, failure }));
+    void follow(`v1/events?${query}`, stop.signal, onConnection, ({ event: kind, data }) => {
+      if (kind === 'end') throw new ApiError((JSON.parse(data) as ErrorDocument).error.message, 503);
+      if (kind === 'missed') {
+        const { missed }: MissedDocument = JSON.parse(data);
+        setStream((last) => ({ ...last, missed: last.missed + missed }));
+      } else if (kind === undefined) {
+        const event: EventDocument = JSON.parse(data);
         if (!filter.current(event)) return;
         if (buffered.push({ ...event, serial: nextSerial++, arrivedAt: Date.now() }) > MAX_EVENTS) buffered.shift();
-      },
+      }
     });
     return () => {
       stop.abort();
@@ -58,34 +62,25 @@ export function useEvents(topics: readonly Topic[], accepts: (event: EventDocume
   return stream;
 }
 
-interface Listener {
-  onState(failure?: ApiError): void;
-  onEvent(event: EventDocument): void;
-  onMissed(count: number): void;
-}
-
-async function follow(path: string, signal: AbortSignal, listener: Listener): Promise<void> {
+/** Reads server-sent events, and reconnects until the signal aborts or the gateway answers 403. */
+async function follow(
+  path: string,
+  signal: AbortSignal,
+  onConnection: (failure?: ApiError) => void,
+  onMessage: (message: EventSourceMessage) => void,
+): Promise<void> {
+  async function listen(): Promise<void> {
+    const { body } = await request(path, { signal });
+    onConnection();
+    const messages = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
+    await messages?.pipeTo(new WritableStream({ write: onMessage }));
+  }
   while (!signal.aborted) {
-    const error = await listen(path, signal, listener).catch((error: unknown) => error);
+    const error = await listen().catch((error: unknown) => error);
     if (signal.aborted) return;
     const failure = error instanceof ApiError ? error : new ApiError('the stream broke off');
-    listener.onState(failure);
+    onConnection(failure);
     if (failure.status === 403) return;
     await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
   }
-}
-
-async function listen(path: string, signal: AbortSignal, listener: Listener): Promise<void> {
-  const { body } = await request(path, { signal });
-  listener.onState();
-  await body
-    ?.pipeThrough(new TextDecoderStream())
-    .pipeThrough(new EventSourceParserStream())
-    .pipeTo(new WritableStream({ write: ({ event, data }) => dispatchEvent(event, JSON.parse(data), listener) }));
-}
-
-function dispatchEvent(kind: string | undefined, data: unknown, { onEvent, onMissed }: Listener): void {
-  if (kind === undefined) onEvent(data as EventDocument);
-  else if (kind === 'missed') onMissed((data as MissedDocument).missed);
-  else if (kind === 'end') throw new ApiError((data as ErrorDocument).error.message, 503);
 }

@@ -2,11 +2,6 @@ import { signal } from '@preact/signals';
 
 export type Section = 'fleet' | 'providers' | 'workloads' | 'waiting' | 'aggregates' | 'policy' | 'events' | 'request';
 
-export interface PageLocation {
-  readonly section: string;
-  readonly query: URLSearchParams;
-}
-
 type Query = Readonly<Record<string, string | undefined>>;
 
 /** The current page is in the URL fragment, such as `#providers?name=h1`, so the gateway serves one HTML file. */
@@ -15,7 +10,7 @@ addEventListener('hashchange', () => {
   pageLocation.value = readLocation();
 });
 
-function readLocation(): PageLocation {
+function readLocation(): { section: string; query: URLSearchParams } {
   const [section, ...query] = location.hash.slice(1).split('?');
   return { section: section || 'fleet', query: new URLSearchParams(query.join('?')) };
 }

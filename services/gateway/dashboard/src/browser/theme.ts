@@ -25,9 +25,9 @@ export function switchTheme(): void {
 
 /** Resolves a CSS variable to a colour in the current theme. A canvas can't use CSS variables. */
 export function colourOf(variable: string): string {
-  const probe = document.head.appendChild(document.createElement('meta'));
-  probe.style.color = `var(--${variable})`;
-  const { color } = getComputedStyle(probe);
-  probe.remove();
+  const element = document.head.appendChild(document.createElement('meta'));
+  element.style.color = `var(--${variable})`;
+  const { color } = getComputedStyle(element);
+  element.remove();
   return color;
 }

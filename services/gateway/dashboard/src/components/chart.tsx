@@ -28,11 +28,8 @@ export function Chart({ lines, unit, data }: ChartProps): JSX.Element {
   const { width } = useSize(frame);
   useEffect(() => {
     if (!frame.current || width === 0) return;
-    plot.current = new Plot(
-      plotOptions(lines, unit, width, getComputedStyle(frame.current).fontFamily),
-      data,
-      frame.current,
-    );
+    const { fontFamily } = getComputedStyle(frame.current);
+    plot.current = new Plot(plotOptions(lines, unit, width, fontFamily), data, frame.current);
     return () => plot.current?.destroy();
   }, [lines, unit, width, theme.value]);
   useEffect(() => plot.current?.setData(data), [data]);
@@ -46,7 +43,7 @@ function plotOptions(lines: readonly Line[], unit: string, width: number, fontFa
     height: HEIGHT,
     padding: [8, 26, 0, 0],
     cursor: { y: false, drag: { x: false, y: false } },
-    scales: { y: { range: (_plot, _least, max) => [0, max > 0 ? max * 1.1 : 1] } },
+    scales: { y: { range: (_plot, _min, max) => [0, max > 0 ? max * 1.1 : 1] } },
     axes: [
       {
         ...axis,

@@ -1,3 +1,4 @@
+import { signal } from '@preact/signals';
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 
@@ -57,12 +58,10 @@ export function Notice({ tone, title, children }: NoticeProps): JSX.Element {
   );
 }
 
+type Term = readonly [term: string, value: ComponentChildren];
+
 /** Shows terms with their values. A term with an empty value is omitted. */
-export function DefinitionList({
-  entries,
-}: {
-  entries: ReadonlyArray<readonly [string, ComponentChildren]>;
-}): JSX.Element {
+export function DefinitionList({ entries }: { entries: readonly Term[] }): JSX.Element {
   return (
     <dl class="definitions">
       {entries
@@ -75,4 +74,21 @@ export function DefinitionList({
         ))}
     </dl>
   );
+}
+
+const TOAST_MS = 5000;
+
+const message = signal('');
+let timer: number | undefined;
+
+export function showToast(text: string): void {
+  message.value = text;
+  clearTimeout(timer);
+  timer = window.setTimeout(() => {
+    message.value = '';
+  }, TOAST_MS);
+}
+
+export function Toast(): JSX.Element {
+  return <output class="toast">{message.value}</output>;
 }

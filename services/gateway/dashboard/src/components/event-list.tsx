@@ -4,8 +4,7 @@ import type { EventStreamState, ReceivedEvent } from '../api/use-events.ts';
 import { formatTime } from './format.ts';
 import { Badge } from './labels.tsx';
 import { ApiErrorNotice } from './loaded.tsx';
-import { clausesOf } from './reason.tsx';
-import { subjectOf } from './result-details.tsx';
+import { clausesOf, subjectOf } from './results.tsx';
 
 const MAX_SUMMARY_LENGTH = 240;
 
@@ -25,11 +24,8 @@ interface EventListProps {
   readonly row?: (event: ReceivedEvent) => JSX.Element;
 }
 
-export function EventList({
-  stream: { events, missed, failure },
-  empty,
-  row = eventLine,
-}: EventListProps): JSX.Element {
+export function EventList({ stream, empty, row = eventLine }: EventListProps): JSX.Element {
+  const { events, missed, failure } = stream;
   if (failure?.status === 403) return <ApiErrorNotice failure={failure} />;
   return (
     <>

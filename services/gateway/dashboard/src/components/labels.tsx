@@ -1,3 +1,4 @@
+import type { Usage } from '@berth/api';
 import type { JSX } from 'preact';
 import { linkTo } from '../browser/location.ts';
 import { byClass, formatAmount, formatShare, humanize } from './format.ts';
@@ -45,6 +46,15 @@ export function links(to: NamedSection, names: readonly string[] = []): JSX.Elem
   );
 }
 
+export function firstProviderLinks(names: readonly string[], max: number): JSX.Element {
+  return (
+    <>
+      {links('providers', names.slice(0, max))}
+      {names.length > max && <small> and {names.length - max} more</small>}
+    </>
+  );
+}
+
 export function Bar({ share }: { share: number }): JSX.Element {
   return (
     <span class={share > 1 ? 'bar over' : 'bar'}>
@@ -53,12 +63,7 @@ export function Bar({ share }: { share: number }): JSX.Element {
   );
 }
 
-export interface ClassUsage {
-  readonly used: number;
-  readonly capacity: number;
-}
-
-function UsageBar({ resourceClass, used, capacity }: ClassUsage & { resourceClass: string }): JSX.Element {
+function UsageBar({ resourceClass, used, capacity }: Usage & { resourceClass: string }): JSX.Element {
   const share = used === 0 ? 0 : used / capacity;
   return (
     <div class="usage-bar">
@@ -72,7 +77,7 @@ function UsageBar({ resourceClass, used, capacity }: ClassUsage & { resourceClas
   );
 }
 
-export function UsageBars({ usages }: { usages: Readonly<Record<string, ClassUsage>> }): JSX.Element {
+export function UsageBars({ usages }: { usages: Readonly<Record<string, Usage>> }): JSX.Element {
   return (
     <div class="usage-bars">
       {Object.entries(usages)

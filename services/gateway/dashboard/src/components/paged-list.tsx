@@ -1,5 +1,5 @@
 import type { Page } from '@berth/api';
-import type { ComponentChildren, JSX } from 'preact';
+import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { usePolling } from '../api/use-polling.ts';
 import { pageLocation, setFilters, withQuery } from '../browser/location.ts';
@@ -21,7 +21,6 @@ export function PagedList<Item>({ route, filters, empty, ...table }: PagedListPr
   const list = withQuery(route, selected);
   const [paging, setPaging] = useState({ list, cursors: [] as readonly string[] });
   const cursors = paging.list === list ? paging.cursors : [];
-  const setCursors = (next: readonly string[]): void => setPaging({ list, cursors: next });
   const polled = usePolling<Page<Item>>(withQuery(route, { ...selected, limit: PAGE_SIZE, cursor: cursors.at(-1) }));
   const isFiltered = cursors.length > 0 || Object.values(selected).some(Boolean);
   return (
@@ -36,17 +35,7 @@ export function PagedList<Item>({ route, filters, empty, ...table }: PagedListPr
           <>
             <Table {...table} rows={items} empty={isFiltered ? 'Nothing here matches.' : empty} />
             {(next !== null || cursors.length > 0) && (
-              <nav class="pager" aria-label="Pages">
-                <PagerButton onPress={cursors.length > 0 && (() => setCursors(cursors.slice(0, -1)))}>
-                  Previous
-                </PagerButton>
-                <span class="note">Page {cursors.length + 1}</span>
-                <PagerButton
-                  onPress={next !== null && next !== cursors.at(-1) && (() => setCursors([...cursors, next]))}
-                >
-                  Next
-                </PagerButton>
-              </nav>
+              <Pager cursors={cursors} next={next} onChange={(changed) => setPaging({ list, cursors: changed })} />
             )}
           </>
         )}
@@ -55,18 +44,27 @@ export function PagedList<Item>({ route, filters, empty, ...table }: PagedListPr
   );
 }
 
-/** Uses `aria-disabled`, because `disabled` would drop the keyboard focus. */
-function PagerButton({
-  onPress,
-  children,
-}: {
-  onPress: false | (() => void);
-  children: ComponentChildren;
-}): JSX.Element {
+interface PagerProps {
+  /** The cursor of each page after the first, up to the current page. */
+  readonly cursors: readonly string[];
+  readonly next: string | null;
+  readonly onChange: (cursors: readonly string[]) => void;
+}
+
+/** The buttons use `aria-disabled`, because `disabled` would drop the keyboard focus. */
+function Pager({ cursors, next, onChange }: PagerProps): JSX.Element {
+  const hasPrevious = cursors.length > 0;
+  const hasNext = next !== null && next !== cursors.at(-1);
   return (
-    <button type="button" aria-disabled={!onPress} onClick={onPress || undefined}>
-      {children}
-    </button>
+    <nav class="pager" aria-label="Pages">
+      <button type="button" aria-disabled={!hasPrevious} onClick={() => hasPrevious && onChange(cursors.slice(0, -1))}>
+        Previous
+      </button>
+      <span class="note">Page {cursors.length + 1}</span>
+      <button type="button" aria-disabled={!hasNext} onClick={() => hasNext && onChange([...cursors, next])}>
+        Next
+      </button>
+    </nav>
   );
 }
 

@@ -2,8 +2,8 @@ import type { Result } from '@berth/api';
 import type { ComponentChildren, JSX } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { sendMessages } from '../api/requests.ts';
-import { ResultDetails } from '../components/result-details.tsx';
-import { showToast } from '../components/toast.tsx';
+import { showToast } from '../components/containers.tsx';
+import { ResultDetails } from '../components/results.tsx';
 import type { FormValues } from './form-values.ts';
 import { useSubmit } from './use-submit.tsx';
 
@@ -24,16 +24,13 @@ interface ActionButtonProps {
 
 /** A button that opens a dialog with a form. Messages are sent only when the form is submitted. */
 export function ActionButton(props: ActionButtonProps): JSX.Element {
+  const { label, title, variant } = props;
   const [open, setOpen] = useState(false);
+  const accessibleName = variant === 'quiet' ? title : undefined;
   return (
     <>
-      <button
-        type="button"
-        class={props.variant}
-        aria-label={props.variant === 'quiet' ? props.title : undefined}
-        onClick={() => setOpen(true)}
-      >
-        {props.label}
+      <button type="button" class={variant} aria-label={accessibleName} onClick={() => setOpen(true)}>
+        {label}
       </button>
       {open && <ActionForm {...props} onClose={() => setOpen(false)} />}
     </>

@@ -22,19 +22,11 @@ export function TextField({ label, name, initial, example, required }: FieldProp
   );
 }
 
-export function NumberField({ label, name, initial, example, required, min = 0, step }: NumberProps): JSX.Element {
+export function NumberField({ label, initial, example, min = 0, ...input }: NumberProps): JSX.Element {
   return (
     <label class="field small">
       <span>{label}</span>
-      <input
-        type="number"
-        name={name}
-        defaultValue={initial}
-        placeholder={example}
-        required={required}
-        min={min}
-        step={step}
-      />
+      <input type="number" defaultValue={initial} placeholder={example} min={min} {...input} />
     </label>
   );
 }

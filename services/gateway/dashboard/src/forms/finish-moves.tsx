@@ -24,15 +24,11 @@ export function FinishMoves({ moves }: { moves: readonly Move[] }): JSX.Element 
     <ActionButton
       label="Finish moves"
       description="A move holds both hosts until the destination's agent reports that the instance has started. This reports it in the agent's place, and Berth then frees the source. Do it only for hosts that have no agent."
-      messages={() =>
-        moves.map(({ to, workload, instance, claim }) => ({
-          type: 'instance.started',
-          provider: to,
-          workload,
-          instance,
-          claim,
-        }))
-      }
+      messages={() => moves.map(startReportOf)}
     />
   );
+}
+
+function startReportOf({ to, workload, instance, claim }: Move): object {
+  return { type: 'instance.started', provider: to, workload, instance, claim };
 }

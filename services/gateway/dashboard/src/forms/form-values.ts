@@ -1,3 +1,9 @@
+/** Returns the values of the submitted form, and keeps the browser from loading a new page. */
+export function submittedValues(event: SubmitEvent): FormValues {
+  event.preventDefault();
+  return new FormValues(event.currentTarget as HTMLFormElement);
+}
+
 /** Reads the values of a form. An empty field is undefined, so it is left out of the JSON message. */
 export class FormValues {
   readonly #form: FormData;

@@ -17,6 +17,9 @@ export const STATES_WITH_ICONS = Object.keys(STATE_ICONS) as Array<keyof typeof 
 /** The CSS variables for ten levels of utilization. They are ordered by lightness, for colour-blind readers. */
 export const USAGE_COLOURS = Array.from({ length: 10 }, (_, tenth) => `use-${tenth}`);
 
+/** Every CSS variable that `colourFor` can return. */
+export const HOST_COLOURS = [...USAGE_COLOURS, 'use-none', ...STATES_WITH_ICONS.map((state) => `state-${state}`)];
+
 /** Returns the utilization of the class at `classIndex`, or else of the fullest class. Null if the host lacks it. */
 export function utilizationOf({ use }: MapHost, classIndex: number | undefined): number | null {
   if (classIndex !== undefined) return use[classIndex] ?? null;

@@ -59,24 +59,17 @@ function Legend({ hosts, selected, onSelect }: LegendProps): JSX.Element {
       </span>
       {STATES_WITH_ICONS.map((state) => {
         const count = hosts.reduce((sum, host) => sum + Number(host.state === state), 0);
+        const isSelected = state === selected;
+        if (count === 0 && !isSelected) return null;
+        const toggle = (): void => onSelect(isSelected ? undefined : state);
+        const style = { background: `var(--state-${state})` };
         return (
-          (count > 0 || state === selected) && (
-            <button
-              key={state}
-              type="button"
-              aria-pressed={state === selected}
-              onClick={() => onSelect(state === selected ? undefined : state)}
-            >
-              <svg
-                viewBox={`0 0 ${ICON_GRID} ${ICON_GRID}`}
-                style={{ background: `var(--state-${state})` }}
-                aria-hidden="true"
-              >
-                <path d={STATE_ICONS[state]} />
-              </svg>
-              {formatNumber(count)} {humanize(state)}
-            </button>
-          )
+          <button key={state} type="button" aria-pressed={isSelected} onClick={toggle}>
+            <svg viewBox={`0 0 ${ICON_GRID} ${ICON_GRID}`} style={style} aria-hidden="true">
+              <path d={STATE_ICONS[state]} />
+            </svg>
+            {formatNumber(count)} {humanize(state)}
+          </button>
         );
       })}
     </div>

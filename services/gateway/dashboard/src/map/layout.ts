@@ -112,14 +112,7 @@ function zoneBox({ name, racks }: Zone, pitch: number, titled: boolean, mapWidth
   const gap = Math.min(14, Math.round(pitch * 0.6));
   const inner = flow(boxes, maxWidth, gap, gap + title);
   const width = Math.max(MIN_ZONE_WIDTH, inner.width + 2 * ZONE_PADDING);
-  return {
-    name,
-    racks: boxes,
-    x: 0,
-    y: 0,
-    width,
-    height: ZONE_TITLE_HEIGHT + title + inner.height + ZONE_PADDING,
-  };
+  return { name, racks: boxes, x: 0, y: 0, width, height: ZONE_TITLE_HEIGHT + title + inner.height + ZONE_PADDING };
 }
 
 /** A rack is drawn taller than wide. A very large rack, and the group of hosts without a rack, are drawn wide. */

@@ -1,14 +1,7 @@
 import { formatCount, type MapHost } from '@berth/api';
 import { colourOf } from '../browser/theme.ts';
 import type { Size } from '../browser/use-size.ts';
-import {
-  colourFor,
-  ICON_GRID,
-  STATE_ICONS,
-  STATES_WITH_ICONS,
-  USAGE_COLOURS,
-  utilizationOf,
-} from './colours-and-icons.ts';
+import { colourFor, HOST_COLOURS, ICON_GRID, STATE_ICONS, utilizationOf } from './colours-and-icons.ts';
 import { type Box, type HostTile, type Layout, RACK_TITLE_HEIGHT, tilesIn, type ZoneBox } from './layout.ts';
 
 const DIMMED_ALPHA = 0.15;
@@ -34,8 +27,7 @@ export interface MapScene {
 }
 
 export function readPalette(): Palette {
-  const states = STATES_WITH_ICONS.map((state) => `state-${state}`);
-  const variables = [...USAGE_COLOURS, ...states, 'use-none', 'mark', 'card', 'sunken', 'text', 'muted'];
+  const variables = [...HOST_COLOURS, 'mark', 'card', 'sunken', 'text', 'muted'];
   return Object.fromEntries(variables.map((variable) => [variable, colourOf(variable)]));
 }
 
@@ -77,10 +69,8 @@ function paintZone(context: CanvasRenderingContext2D, zone: ZoneBox, palette: Pa
   context.beginPath();
   context.roundRect(x, y, width, height, 8);
   context.fill();
-  const hosts = formatCount(
-    racks.reduce((sum, rack) => sum + rack.hosts.length, 0),
-    'host',
-  );
+  const hostCount = racks.reduce((sum, rack) => sum + rack.hosts.length, 0);
+  const hosts = formatCount(hostCount, 'host');
   context.font = `12px ${fontFamily}`;
   context.fillStyle = palette.muted as string;
   const hostsWidth = context.measureText(hosts).width;
@@ -90,13 +80,7 @@ function paintZone(context: CanvasRenderingContext2D, zone: ZoneBox, palette: Pa
   fillTruncatedText(context, name === undefined ? 'No zone' : `Zone ${name}`, x + 12, y + 20, width - 30 - hostsWidth);
 }
 
-function fillTruncatedText(
-  context: CanvasRenderingContext2D,
-  text: string,
-  x: number,
-  y: number,
-  maxWidth: number,
-): void {
+function fillTruncatedText(context: CanvasRenderingContext2D, text: string, x: number, y: number, maxWidth: number) {
   const share = maxWidth / context.measureText(text).width;
   const letters = [...text];
   const shown = share >= 1 ? text : `${letters.slice(0, Math.max(1, letters.length * share - 1)).join('')}…`;

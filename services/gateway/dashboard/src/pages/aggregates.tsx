@@ -3,13 +3,12 @@ import type { JSX } from 'preact';
 import { usePolling } from '../api/use-polling.ts';
 import { apiPathOf, linkTo } from '../browser/location.ts';
 import { Card, PageHeader } from '../components/containers.tsx';
-import { Link, links } from '../components/labels.tsx';
+import { firstProviderLinks, Link } from '../components/labels.tsx';
 import { Loaded } from '../components/loaded.tsx';
 import { PagedList } from '../components/paged-list.tsx';
 import { Table } from '../components/table.tsx';
 import { ActionButton } from '../forms/action-button.tsx';
 import { ChoiceField, LinesField, NumberField, TextField } from '../forms/fields.tsx';
-import type { FormValues } from '../forms/form-values.ts';
 
 const MAX_MEMBERS = 500;
 const METADATA = {
@@ -38,9 +37,7 @@ export function AggregatesPage(): JSX.Element {
         keyOf={({ aggregate }) => aggregate}
         columns={{
           Aggregate: ({ aggregate }) => <Link to="aggregates" name={aggregate} />,
-          Members: ({ aggregate, providers }) => (
-            <a href={linkTo('providers', { aggregate })}>{formatCount(providers.length, 'provider')}</a>
-          ),
+          Members: membersLink,
           Metadata: ({ metadata }) => (
             <span class="list">
               {Object.entries(metadata).map(([key, value]) => (
@@ -55,20 +52,22 @@ export function AggregatesPage(): JSX.Element {
   );
 }
 
+function membersLink({ aggregate, providers }: AggregateDocument): JSX.Element {
+  return <a href={linkTo('providers', { aggregate })}>{formatCount(providers.length, 'provider')}</a>;
+}
+
 function NewAggregate(): JSX.Element {
   return (
     <ActionButton
       label="New aggregate"
       variant="primary"
       description="If the name is taken, this adds to that aggregate."
-      messages={(values) => [
-        {
-          type: 'aggregate.set',
-          aggregate: values.text('aggregate'),
+      messages={(values) =>
+        setAggregate(values.text('aggregate'), {
           addProviders: values.lines('providers'),
           metadata: { max_instances_per_host: values.number('limit') },
-        },
-      ]}
+        })
+      }
       redirectTo={(values) => linkTo('aggregates', { name: values.text('aggregate') })}
     >
       <TextField label="Name" name="aggregate" required />
@@ -90,7 +89,6 @@ export function AggregatePage({ name }: { name: string }): JSX.Element {
       redirectTo={() => linkTo('aggregates')}
     />
   );
-  const change: Change = (fields) => (values) => [{ type: 'aggregate.set', aggregate: name, ...fields(values) }];
   return (
     <>
       <PageHeader title={name} note="Aggregate" actions={polled.data && deletion} />
@@ -98,10 +96,10 @@ export function AggregatePage({ name }: { name: string }): JSX.Element {
         {(aggregate) => (
           <>
             <div class="columns">
-              <Metadata aggregate={aggregate} change={change} />
-              <Capabilities aggregate={aggregate} change={change} />
+              <Metadata {...aggregate} />
+              <Capabilities {...aggregate} />
             </div>
-            <Members aggregate={aggregate} change={change} />
+            <Members {...aggregate} />
           </>
         )}
       </Loaded>
@@ -109,19 +107,16 @@ export function AggregatePage({ name }: { name: string }): JSX.Element {
   );
 }
 
-type Change = (fields: (values: FormValues) => object) => (values: FormValues) => object[];
-
-interface AggregateCardProps {
-  readonly aggregate: AggregateDocument;
-  readonly change: Change;
+function setAggregate(aggregate: string | undefined, changes: object): object[] {
+  return [{ type: 'aggregate.set', aggregate, ...changes }];
 }
 
-function Metadata({ aggregate: { metadata }, change }: AggregateCardProps): JSX.Element {
+function Metadata({ aggregate, metadata }: AggregateDocument): JSX.Element {
   const setting = (
     <ActionButton
       label="Set a limit"
       description="The lowest value among a host's aggregates holds. It takes effect at once."
-      messages={change((values) => ({ metadata: { [values.text('key') ?? '']: values.text('value') } }))}
+      messages={(values) => setAggregate(aggregate, { metadata: { [values.text('key') ?? '']: values.text('value') } })}
     >
       <ChoiceField label="Setting" name="key" choices={METADATA} />
       <TextField label="Value" name="value" required />
@@ -141,7 +136,7 @@ function Metadata({ aggregate: { metadata }, change }: AggregateCardProps): JSX.
               label="Remove"
               title={`Remove ${key}`}
               variant="quiet"
-              messages={change(() => ({ metadata: { [key]: null } }))}
+              messages={() => setAggregate(aggregate, { metadata: { [key]: null } })}
             />
           ),
         }}
@@ -150,12 +145,12 @@ function Metadata({ aggregate: { metadata }, change }: AggregateCardProps): JSX.
   );
 }
 
-function Capabilities({ aggregate: { capabilities }, change }: AggregateCardProps): JSX.Element {
+function Capabilities({ aggregate, capabilities }: AggregateDocument): JSX.Element {
   const setting = (
     <ActionButton
       label="Set capabilities"
       description="Every member has these."
-      messages={change((values) => ({ capabilities: values.list('capabilities') ?? [] }))}
+      messages={(values) => setAggregate(aggregate, { capabilities: values.list('capabilities') ?? [] })}
     >
       <TextField
         label="Capabilities, with commas"
@@ -172,29 +167,22 @@ function Capabilities({ aggregate: { capabilities }, change }: AggregateCardProp
   );
 }
 
-function Members({ aggregate: { aggregate, providers }, change }: AggregateCardProps): JSX.Element {
+function Members(document: AggregateDocument): JSX.Element {
+  const { aggregate, providers } = document;
   const changes = (
     <ActionButton
       label="Change members"
-      messages={change((values) => ({
-        addProviders: values.lines('add'),
-        removeProviders: values.lines('remove'),
-      }))}
+      messages={(values) =>
+        setAggregate(aggregate, { addProviders: values.lines('add'), removeProviders: values.lines('remove') })
+      }
     >
       <LinesField label="Add, one on a line" name="add" />
       <LinesField label="Remove, one on a line" name="remove" />
     </ActionButton>
   );
   return (
-    <Card
-      title="Members"
-      note={<a href={linkTo('providers', { aggregate })}>{formatCount(providers.length, 'provider')}</a>}
-      actions={changes}
-    >
-      <p>
-        {links('providers', providers.slice(0, MAX_MEMBERS))}
-        {providers.length > MAX_MEMBERS && <small> and {providers.length - MAX_MEMBERS} more</small>}
-      </p>
+    <Card title="Members" note={membersLink(document)} actions={changes}>
+      <p>{firstProviderLinks(providers, MAX_MEMBERS)}</p>
     </Card>
   );
 }

@@ -4,7 +4,7 @@ import { usePolling } from '../api/use-polling.ts';
 import { withQuery } from '../browser/location.ts';
 import { Card } from '../components/containers.tsx';
 import { Bar, instanceLink, Link } from '../components/labels.tsx';
-import { ReasonLine } from '../components/reason.tsx';
+import { ReasonLine } from '../components/results.tsx';
 import { Table } from '../components/table.tsx';
 import { FinishMoves, type Move, movesOf } from '../forms/finish-moves.tsx';
 
@@ -23,16 +23,10 @@ export function Drain({ providers, root, drain }: DrainProps): JSX.Element {
   const moves = [...distinct.values()]
     .flatMap(movesOf)
     .filter(({ from, allocations }) => providers.some((name) => name === from || Object.hasOwn(allocations, name)));
+  const progress = `${total - left} of ${formatCount(total, 'instance')} moved off, ${moving} on the way`;
+  const note = left === 0 ? 'Drained: nothing is left here.' : progress;
   return (
-    <Card
-      title="Drain"
-      note={
-        left === 0
-          ? 'Drained: nothing is left here.'
-          : `${total - left} of ${formatCount(total, 'instance')} moved off, ${moving} on the way`
-      }
-      actions={moves.length > 0 && <FinishMoves moves={moves} />}
-    >
+    <Card title="Drain" note={note} actions={moves.length > 0 && <FinishMoves moves={moves} />}>
       <Bar share={left === 0 ? 1 : Math.max(0, 1 - left / total)} />
       {moves.length > 0 && <Moves moves={moves} />}
       {stuck.length > 0 && (

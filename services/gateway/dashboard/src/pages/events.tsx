@@ -16,9 +16,7 @@ export function EventsPage(): JSX.Element {
   const stream = useEvents(topics, matchesSearch);
   const events = (paused ?? stream.events).filter((event) => topics.includes(event.topic) && matchesSearch(event));
   const toggle = (topic: Topic): void =>
-    setFilters({
-      topics: TOPICS.filter((each) => topics.includes(each) !== (each === topic)).join() || 'none',
-    });
+    setFilters({ topics: TOPICS.filter((each) => topics.includes(each) !== (each === topic)).join() || 'none' });
   const state = paused ? 'Paused' : stream.connected ? 'Listening' : 'Not listening';
   return (
     <>

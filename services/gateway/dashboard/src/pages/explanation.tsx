@@ -7,23 +7,20 @@ import { Card } from '../components/containers.tsx';
 import { formatNumber, formatShare } from '../components/format.ts';
 import { Badge, Bar, Link } from '../components/labels.tsx';
 import { Loaded } from '../components/loaded.tsx';
-import { ReasonDetails } from '../components/reason.tsx';
+import { ReasonDetails } from '../components/results.tsx';
 import { Table } from '../components/table.tsx';
 import { NumberField, TextField } from '../forms/fields.tsx';
-import { FormValues } from '../forms/form-values.ts';
+import { submittedValues } from '../forms/form-values.ts';
 
 /** An explanation evaluates every host, so it is polled less often than other routes. */
 const POLL_INTERVAL_MS = 5000;
 
 export function Explanation({ workload }: { workload: string }): JSX.Element {
   const [query, setQuery] = useState({});
-  const polled = usePolling<ExplanationDocument>(
-    withQuery(`${apiPathOf('workloads', workload)}/explanation`, query),
-    POLL_INTERVAL_MS,
-  );
+  const path = withQuery(`${apiPathOf('workloads', workload)}/explanation`, query);
+  const polled = usePolling<ExplanationDocument>(path, POLL_INTERVAL_MS);
   function onSubmit(event: SubmitEvent): void {
-    event.preventDefault();
-    const values = new FormValues(event.currentTarget as HTMLFormElement);
+    const values = submittedValues(event);
     setQuery({ host: values.text('host'), instance: values.text('instance') });
   }
   return (
@@ -64,7 +61,7 @@ function EvaluatedHost({ title, evaluation }: { title: string; evaluation: HostE
         {title} <Link to="providers" name={host} /> <Badge status={fits ? 'fits' : 'refused'} />
         {cost !== undefined && <span class="note">cost {formatCost(cost)}</span>}
       </h3>
-      <Objections objections={objections} />
+      {objections.map(objectionLine)}
       {costs.length > 0 && (
         <Table
           rows={costs}
@@ -85,15 +82,11 @@ function EvaluatedHost({ title, evaluation }: { title: string; evaluation: HostE
   );
 }
 
-function Objections({ objections }: Pick<HostEvaluation, 'objections'>): JSX.Element {
+function objectionLine({ rule, message }: HostEvaluation['objections'][number]): JSX.Element {
   return (
-    <>
-      {objections.map(({ rule, message }) => (
-        <p key={rule}>
-          <code>{rule}</code> {message}
-        </p>
-      ))}
-    </>
+    <p key={rule}>
+      <code>{rule}</code> {message}
+    </p>
   );
 }
 
@@ -111,7 +104,7 @@ function Alternatives({ evaluations }: { evaluations: readonly HostEvaluation[] 
               .filter(({ share }) => share >= 0.005)
               .map(({ name, share }) => `${name} ${formatShare(share)}`)
               .join(', ')}
-            <Objections objections={objections} />
+            {objections.map(objectionLine)}
           </>
         ),
       }}

@@ -53,13 +53,10 @@ export function FleetPage(): JSX.Element {
 
 function Totals({ status }: { status: StatusDocument }): JSX.Element {
   const { hosts, workloads, instances, waiting, moving, resources } = status;
+  const ofWorkloads = `of ${formatNumber(workloads)} ${pluralize(workloads, 'workload')}`;
   const totals = [
     [hosts.ready, `of ${formatNumber(hosts.total)} ${pluralize(hosts.total, 'host')} ready`, linkTo('providers')],
-    [
-      instances,
-      `${pluralize(instances, 'instance')} of ${formatNumber(workloads)} ${pluralize(workloads, 'workload')}`,
-      linkTo('workloads'),
-    ],
+    [instances, `${pluralize(instances, 'instance')} ${ofWorkloads}`, linkTo('workloads')],
     [waiting, 'waiting', linkTo('waiting')],
     [moving, 'moving', linkTo('workloads', { status: 'moving' })],
   ] as const;

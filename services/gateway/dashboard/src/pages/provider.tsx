@@ -1,10 +1,4 @@
-import type {
-  ChildDocument,
-  DetailsDocument,
-  ProviderDocument,
-  ProviderNodeDocument,
-  ProviderStatus,
-} from '@berth/api';
+import type { DetailsDocument, ProviderDocument, ProviderNodeDocument, ProviderStatus } from '@berth/api';
 import type { JSX } from 'preact';
 import { usePolling } from '../api/use-polling.ts';
 import { apiPathOf, linkTo } from '../browser/location.ts';
@@ -17,7 +11,7 @@ import { ActionButton } from '../forms/action-button.tsx';
 import { Drain } from './drain.tsx';
 import { Conditions } from './providers.tsx';
 
-type Provider = ProviderNodeDocument & Partial<ProviderDocument & ChildDocument>;
+type Provider = ProviderNodeDocument & Partial<ProviderDocument> & { readonly root?: string };
 
 const STATUS_ACTIONS: ReadonlyArray<{ status: ProviderStatus; label: string; description: string }> = [
   { status: 'enabled', label: 'Enable', description: 'It takes new instances again.' },
@@ -202,27 +196,18 @@ function Tree({ node: { inventory, children } }: { node: ProviderNodeDocument })
 
 function Origin({ text }: { text: string }): JSX.Element {
   const aggregate = /^aggregate (.+)/.exec(text)?.[1];
+  if (aggregate === undefined) return <span>{text}</span>;
   return (
     <span>
-      {aggregate === undefined ? (
-        text
-      ) : (
-        <>
-          aggregate <Link to="aggregates" name={aggregate} />
-        </>
-      )}
+      aggregate <Link to="aggregates" name={aggregate} />
     </span>
   );
 }
 
 function Instances({ details: { instances, moreInstances } }: { details: DetailsDocument }): JSX.Element {
+  const unlisted = moreInstances ? `, and ${moreInstances} more that aren't listed` : '';
   return (
-    <Card
-      title="Instances"
-      note={
-        moreInstances ? `${instances.length}, and ${moreInstances} more that aren't listed` : String(instances.length)
-      }
-    >
+    <Card title="Instances" note={instances.length + unlisted}>
       <Table
         rows={instances}
         keyOf={({ workload, instance, host }) => JSON.stringify([workload, instance, host])}

@@ -1,7 +1,7 @@
-import type { ProviderDocument, ProviderNodeDocument, ProviderStatus } from '@berth/api';
+import { type ProviderDocument, type ProviderNodeDocument, type ProviderStatus, totalUsage } from '@berth/api';
 import type { JSX } from 'preact';
 import { PageHeader } from '../components/containers.tsx';
-import { Badge, type ClassUsage, Link, links, UsageBars } from '../components/labels.tsx';
+import { Badge, Link, links, UsageBars } from '../components/labels.tsx';
 import { PagedList } from '../components/paged-list.tsx';
 import { AddHosts } from '../forms/add-hosts.tsx';
 
@@ -33,40 +33,18 @@ export function ProvidersPage(): JSX.Element {
           Aggregates: ({ aggregates }) => links('aggregates', aggregates),
           Instances: ({ instances, limits: { maxInstances } }) =>
             maxInstances === undefined ? instances : `${instances} of ${maxInstances}`,
-          Use: (provider) => <UsageBars usages={treeUsageOf(provider)} />,
+          Use: (provider) => <UsageBars usages={Object.fromEntries(totalUsage([provider]))} />,
         }}
       />
     </>
   );
 }
 
-/** Sums usage over the provider's tree, so that its devices are included. */
-function treeUsageOf(root: ProviderNodeDocument): Record<string, ClassUsage> {
-  const totals = new Map<string, ClassUsage>();
-  for (const [resourceClass, { used, capacity }] of entriesOf(root)) {
-    const sum = totals.get(resourceClass) ?? { used: 0, capacity: 0 };
-    totals.set(resourceClass, { used: sum.used + used, capacity: sum.capacity + capacity });
-  }
-  return Object.fromEntries(totals);
-}
-
-function entriesOf({ inventory, children }: ProviderNodeDocument): Array<[string, ClassUsage]> {
-  return [...Object.entries(inventory), ...children.flatMap(entriesOf)];
-}
-
 /** Shows a badge for the provider's status, and one for each condition that holds. */
 export function Conditions({ provider }: { provider: ProviderNodeDocument & Partial<ProviderDocument> }): JSX.Element {
   const { status, shared, down, evacuated, overCapacity, setAside, cleaning, available } = provider;
-  const conditions = {
-    [status]: true,
-    shared,
-    down,
-    evacuated,
-    overCapacity,
-    setAside,
-    cleaning,
-    maintenance: available === false,
-  };
+  const maintenance = available === false;
+  const conditions = { [status]: true, shared, down, evacuated, overCapacity, setAside, cleaning, maintenance };
   return (
     <span class="list">
       {Object.entries(conditions).map(([name, holds]) => holds && <Badge key={name} status={name} />)}

@@ -4,8 +4,7 @@ import { type ApiError, postJson, sendMessages } from '../api/requests.ts';
 import { Card, EmptyState, PageHeader } from '../components/containers.tsx';
 import { formatNumber } from '../components/format.ts';
 import { ApiErrorNotice } from '../components/loaded.tsx';
-import { ReasonDetails } from '../components/reason.tsx';
-import { ResultDetails } from '../components/result-details.tsx';
+import { ReasonDetails, ResultDetails } from '../components/results.tsx';
 import { ChoiceField, LinesField, NumberField, ResourceFields, TextField } from '../forms/fields.tsx';
 import type { FormValues } from '../forms/form-values.ts';
 import { useSubmit } from '../forms/use-submit.tsx';
@@ -75,7 +74,7 @@ async function submitBoot(values: FormValues, dryRun: boolean): Promise<JSX.Elem
   if (!dryRun || result.status !== 'placed') return <ResultDetails result={result} />;
   const { workload: _workload, wait: _wait, id: _id, type: _type, dryRun: _dryRun, ...shape } = fields;
   const remaining = await postJson<CapacityDocument>('v1/capacity', shape).then(
-    (capacity) => <RemainingCapacity capacity={capacity} />,
+    (capacity) => <RemainingCapacity {...capacity} />,
     (failure: ApiError) => failure.status !== 403 && <ApiErrorNotice failure={failure} />,
   );
   return (
@@ -108,11 +107,7 @@ function fieldsOf(values: FormValues): Record<string, unknown> {
 }
 
 /** A request that fits has no funnel, so this shows how many more fit and the funnel of the first that does not. */
-function RemainingCapacity({
-  capacity: { fits, atLeast, hosts, runsOutFirst, reason },
-}: {
-  capacity: CapacityDocument;
-}): JSX.Element {
+function RemainingCapacity({ fits, atLeast, hosts, runsOutFirst, reason }: CapacityDocument): JSX.Element {
   const limits = runsOutFirst.map((limit) => `${limit.what} on ${formatCount(limit.hosts, 'host')}`);
   return (
     <div class="inset">

@@ -1,13 +1,10 @@
 import type { JSX } from 'preact';
 import { setToken, token } from '../api/requests.ts';
 import { Notice, PageHeader } from '../components/containers.tsx';
-import { FormValues } from '../forms/form-values.ts';
+import { submittedValues } from '../forms/form-values.ts';
 
 export function SignIn(): JSX.Element {
-  function onSubmit(event: SubmitEvent): void {
-    event.preventDefault();
-    setToken(new FormValues(event.currentTarget as HTMLFormElement).text('token') ?? null);
-  }
+  const onSubmit = (event: SubmitEvent): void => setToken(submittedValues(event).text('token') ?? null);
   return (
     <form class="card stack sign-in" onSubmit={onSubmit}>
       <PageHeader

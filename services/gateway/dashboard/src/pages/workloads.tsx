@@ -1,10 +1,11 @@
-import type { Definition, WorkloadDocument } from '@berth/api';
+import type { Definition, WaitingDocument, WorkloadDocument } from '@berth/api';
 import type { JSX } from 'preact';
 import { linkTo } from '../browser/location.ts';
 import { PageHeader } from '../components/containers.tsx';
-import { formatResources } from '../components/format.ts';
-import { Badge, Link, links } from '../components/labels.tsx';
+import { formatResources, formatTime } from '../components/format.ts';
+import { Badge, firstProviderLinks, Link, links } from '../components/labels.tsx';
 import { PagedList } from '../components/paged-list.tsx';
+import { ReasonLine } from '../components/results.tsx';
 
 const MAX_HOSTS = 3;
 const FILTERS = {
@@ -51,11 +52,34 @@ export function shapeOf({ resources, parts = [] }: Definition): string {
 }
 
 function hostsOf({ instances }: WorkloadDocument): JSX.Element {
-  const hosts = [...new Set(instances.map(({ host }) => host))];
+  return firstProviderLinks([...new Set(instances.map(({ host }) => host))], MAX_HOSTS);
+}
+
+export function WaitingPage(): JSX.Element {
   return (
     <>
-      {links('providers', hosts.slice(0, MAX_HOSTS))}
-      {hosts.length > MAX_HOSTS && <small> and {hosts.length - MAX_HOSTS} more</small>}
+      <PageHeader title="Waiting" note="The queue, in the order in which it is served" />
+      <PagedList<WaitingDocument>
+        route="v1/waiting"
+        filters={{ search: 'part of a name', tenant: '', group: '' }}
+        empty="Nothing is waiting."
+        keyOf={({ workload, instances }) => `${instances[0]} ${workload}`}
+        columns={{
+          Workload: ({ workload }) => <Link to="workloads" name={workload} />,
+          Tenant: ({ tenant }) => tenant,
+          Priority: ({ priority }) => priority,
+          Instances: ({ instances }) => instances.length,
+          Since: ({ since }) => formatTime(since),
+          'Gives up': ({ until }) => (until ? formatTime(until) : 'never'),
+          Why: ({ reason, obstacle, reserved }) => (
+            <>
+              <ReasonLine reason={reason} />
+              {obstacle && <ReasonLine reason={obstacle} />}
+              {reserved && <p>Room is held on {links('providers', reserved)}</p>}
+            </>
+          ),
+        }}
+      />
     </>
   );
 }

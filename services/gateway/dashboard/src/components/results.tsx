@@ -1,0 +1,111 @@
+import type { Reason, Result } from '@berth/api';
+import type { JSX } from 'preact';
+import { Notice } from './containers.tsx';
+import { formatAllocations, formatNumber, formatResources, humanize } from './format.ts';
+import { Badge, Link } from './labels.tsx';
+import { Table } from './table.tsx';
+
+export function subjectOf({ status, workload, provider, aggregate }: Result): JSX.Element | undefined {
+  // The subject of a refused or invalid message usually does not exist, so it gets no link.
+  if (status === 'refused' || status === 'invalid')
+    return <span class="name">{workload ?? provider ?? aggregate}</span>;
+  if (workload !== undefined) return <Link to="workloads" name={workload} />;
+  if (provider !== undefined) return <Link to="providers" name={provider} />;
+  return aggregate === undefined ? undefined : <Link to="aggregates" name={aggregate} />;
+}
+
+export function ResultDetails({ result }: { result: Result }): JSX.Element {
+  const { status, dryRun, reason, placements, evicts = [], warnings = [] } = result;
+  return (
+    <div class="stack">
+      <p class="list">
+        <Badge status={status} />
+        {dryRun ? <span class="note">This was a dry run, so nothing has changed.</span> : subjectOf(result)}
+      </p>
+      {warnings.map((warning) => (
+        <Notice key={warning} tone="warn" title="Warning:">
+          {warning}
+        </Notice>
+      ))}
+      {placements && (
+        <Table
+          rows={placements}
+          keyOf={({ instance }) => instance}
+          columns={{
+            Instance: ({ instance }) => `#${instance}`,
+            Host: ({ host }) => <Link to="providers" name={host} />,
+            Takes: ({ allocations, host }) => formatAllocations(allocations, host),
+          }}
+        />
+      )}
+      {evicts.map(({ workload, instance, claim, host }) => (
+        <p key={claim}>
+          Evicts <Link to="workloads" name={workload} /> #{instance} from <Link to="providers" name={host} />
+        </p>
+      ))}
+      {reason && <ReasonDetails reason={reason} />}
+    </div>
+  );
+}
+
+/** A reason's message has one clause for each rule that removed hosts. */
+export function clausesOf({ message }: Reason): string[] {
+  return message.split('; ');
+}
+
+export function ReasonLine({ reason }: { reason: Reason }): JSX.Element {
+  return (
+    <div class="reason">
+      <code>{reason.code}</code>
+      <div>
+        {clausesOf(reason).map((clause) => (
+          <p key={clause}>{clause}</p>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+export function ReasonDetails({ reason }: { reason: Reason }): JSX.Element {
+  const { funnel = [], nearest = [] } = reason;
+  return (
+    <div class="stack">
+      <ReasonLine reason={reason} />
+      <Funnel stages={funnel} />
+      {nearest.length > 0 && (
+        <div>
+          <h3>Nearest</h3>
+          {nearest.map(({ host, short, part, pool }) => (
+            <p key={host}>
+              <Link to="providers" name={host} /> lacks {formatResources(short)}
+              {part && ` for ${part}`}
+              {pool && ` in ${pool}`}
+            </p>
+          ))}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Funnel({ stages }: { stages: NonNullable<Reason['funnel']> }): JSX.Element | null {
+  const [first] = stages;
+  if (!first) return null;
+  const all = first.left + first.removed;
+  const width = (hosts: number): { width: string } => ({ width: `${(100 * hosts) / all}%` });
+  return (
+    <ol class="funnel" aria-label="The hosts that each rule leaves">
+      {[{ rule: 'all hosts', removed: 0, left: all }, ...stages].map(({ rule, removed, left }) => (
+        <li key={rule}>
+          <span class="rule">{humanize(rule)}</span>
+          <span class="track">
+            {left > 0 && <span class="left" style={width(left)} />}
+            {removed > 0 && <span class="removed" style={width(removed)} />}
+          </span>
+          <small>{removed > 0 && `−${formatNumber(removed)} `}</small>
+          <b>{formatNumber(left)} left</b>
+        </li>
+      ))}
+    </ol>
+  );
+}
