@@ -1,7 +1,8 @@
 // Building blocks that know nothing about placement: data structures, and the clock, randomness, logger and stop
 // signal that every service is given, so that the same code runs in production and in virtual time.
+
+export { getOrInsert, groupBy, sumOf } from './collections/built-ins.ts';
 export { ChangeTracker } from './collections/change-tracker.ts';
-export { groupBy } from './collections/group-by.ts';
 export { Heap, type HeapItem } from './collections/heap.ts';
 export { type MapReader, SmallMap } from './collections/small-map.ts';
 export { type Clock, type Context, randomId, type Service, systemClock } from './runtime/context.ts';
