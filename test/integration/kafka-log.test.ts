@@ -85,6 +85,16 @@ describeWithServers('topics in Kafka', () => {
     expect(String(failure)).toMatch(/can't create .* yet: .*99/);
   });
 
+  it("are refused with the broker's own explanation when it won't create them", async () => {
+    // Kafka treats . and _ in a topic's name as the same character.
+    await externalClient().createTopic(`${cell}_ledger`, 1, {});
+    const refusal = await connectedLog().catch((error: unknown) => error);
+    expect(refusal).toBeInstanceOf(FatalError);
+    expect(String(refusal)).toMatch(
+      new RegExp(`refuses to create the topic ${cell}.ledger .*collides.*${cell}_ledger`),
+    );
+  });
+
   it("are refused when the cell's name is not valid in a topic name", async () => {
     cell = 'no spaces';
     await expect(connectedLog()).rejects.toThrow(FatalError);

@@ -1,17 +1,16 @@
-import { type Position, TOPICS, type Topic } from '@berth/api';
+import type { Position, Topic } from '@berth/api';
 import type { Logger } from 'pino';
 import type { ConsumerMembership, Log, LogReader, LogWriter, OutgoingRecord } from '../log/log.ts';
 import { type Provisioning, provisionTopics } from './admin/provision.ts';
 import { Cluster } from './cluster/cluster.ts';
 import type { Credentials } from './cluster/connection.ts';
 import type { ConnectionPool } from './cluster/connection-pool.ts';
-import { listOffsets } from './cluster/offsets.ts';
 import { KafkaReader } from './consumer/reader.ts';
 import { KafkaMembership } from './group/membership.ts';
 import { Appender } from './producer/appender.ts';
 import { openWriter } from './producer/writer.ts';
 
-export interface KafkaLogOptions extends Credentials, Partial<Provisioning> {
+export interface KafkaLogOptions extends Credentials, Provisioning {
   /** Each is `host:port`. */
   readonly brokers: readonly string[];
   readonly cell: string;
@@ -27,12 +26,10 @@ export class KafkaLog implements Log {
   readonly #appender: Appender;
   readonly #memberships = new Set<ConsumerMembership>();
 
-  constructor(options: KafkaLogOptions) {
-    const { brokers, cell, logger, tls, sasl } = options;
-    const { requestPartitions = 8, replicas, requiredTopics = TOPICS } = options;
+  constructor({ brokers, cell, logger, tls, sasl, ...provisioning }: KafkaLogOptions) {
     this.name = `Kafka at ${brokers.join(',')}`;
     this.#cluster = new Cluster(brokers, cell, logger, { tls, sasl });
-    this.#provisioning = { requestPartitions, replicas, requiredTopics };
+    this.#provisioning = provisioning;
     this.#offsetsPool = this.#cluster.newPool();
     this.#appender = new Appender(this.#cluster);
   }
@@ -43,7 +40,7 @@ export class KafkaLog implements Log {
 
   endOffsets(topic: Topic): Promise<number[]> {
     const pool = this.#offsetsPool;
-    return this.#cluster.retry(pool, () => listOffsets(this.#cluster, pool, topic, 'end'));
+    return this.#cluster.retry(pool, () => this.#cluster.listOffsets(pool, topic, 'end'));
   }
 
   append(records: readonly OutgoingRecord[]): Promise<Position[]> {
@@ -60,9 +57,8 @@ export class KafkaLog implements Log {
 
   joinGroup(group: string, topic: Topic): ConsumerMembership {
     this.#offsetsPool.closed.throwIfAborted();
-    const membership: ConsumerMembership = new KafkaMembership(this.#cluster, group, topic, () =>
-      this.#memberships.delete(membership),
-    );
+    const onLeave = (): void => void this.#memberships.delete(membership);
+    const membership = new KafkaMembership(this.#cluster, group, topic, onLeave);
     this.#memberships.add(membership);
     return membership;
   }

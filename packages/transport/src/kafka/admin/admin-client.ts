@@ -1,36 +1,37 @@
 import { addAbortSignal } from 'node:stream';
 import kafkajs, { type Admin, type SASLOptions } from 'kafkajs';
-import type { Cluster } from '../cluster/cluster.ts';
-import { CONNECT_TIMEOUT_MS, openSocket, RESPONSE_TIMEOUT_MS } from '../cluster/connection.ts';
-import type { ConnectionPool } from '../cluster/connection-pool.ts';
+import { CONNECT_TIMEOUT_MS, type Credentials, openSocket, RESPONSE_TIMEOUT_MS } from '../cluster/connection.ts';
+import { FORBIDDEN, hasCode } from '../protocol/apis.ts';
+import { CHECKED_SETTINGS, type TopicSettings } from './topic-settings.ts';
 
-type CallAdmin = <T>(call: (admin: Admin) => Promise<T>) => Promise<T>;
-
-/**
- * Returns a function that runs a call on kafkajs's admin client, whose sockets close with the pool. Retries are the
- * pool's, because kafkajs's own can't be cancelled.
- */
-export function adminClient(cluster: Cluster, pool: ConnectionPool, brokers: string[]): CallAdmin {
-  const { tls, sasl } = cluster.credentials;
-  const admin = new kafkajs.Kafka({
+/** kafkajs's admin client, whose sockets close when `closed` aborts. Its retries are off, as they can't be cancelled. */
+export function adminClient(brokers: string[], { tls, sasl }: Credentials, closed: AbortSignal): Admin {
+  return new kafkajs.Kafka({
     brokers,
     clientId: 'berth',
     sasl: sasl && ({ ...sasl } as SASLOptions),
     socketFactory: ({ host, port, onConnect }) =>
-      addAbortSignal(pool.closed, openSocket(host, port, tls)).once(tls ? 'secureConnect' : 'connect', onConnect),
+      addAbortSignal(closed, openSocket(host, port, tls)).once(tls ? 'secureConnect' : 'connect', onConnect),
     connectionTimeout: CONNECT_TIMEOUT_MS,
     requestTimeout: 2 * RESPONSE_TIMEOUT_MS,
     retry: { retries: 0 },
     logLevel: kafkajs.logLevel.NOTHING,
   }).admin();
-  return (call) =>
-    cluster.retry(pool, async () => {
-      try {
-        await admin.connect();
-        return await call(admin);
-      } catch (error) {
-        // kafkajs wraps a retriable error in one that says that no retries are left.
-        throw (error as Error).cause ?? error;
-      }
-    });
+}
+
+/** Returns undefined if the ACLs don't let this client read the topic's settings. */
+export async function readSettings(admin: Admin, name: string): Promise<TopicSettings | undefined> {
+  const resources = [{ type: kafkajs.ConfigResourceTypes.TOPIC, name, configNames: CHECKED_SETTINGS }];
+  try {
+    await admin.connect();
+    // This limits the client's metadata requests to the topics that it has looked up. Otherwise they would cover the
+    // whole cluster, and fail while another application's partition has no leader.
+    await admin.fetchTopicOffsets(name);
+    const [topic] = (await admin.describeConfigs({ resources, includeSynonyms: false })).resources;
+    return new Map(topic?.configEntries.map(({ configName, configValue }) => [configName, configValue]));
+  } catch (error) {
+    if (hasCode(error, ...FORBIDDEN)) return undefined;
+    // kafkajs wraps a retriable error in one that says that no retries are left.
+    throw (error as Error).cause ?? error;
+  }
 }

@@ -1,31 +1,29 @@
 import { TOPICS, type Topic } from '@berth/api';
 import { FatalError } from '@berth/base';
-import kafkajs, { type Admin, type ITopicConfig, type KafkaJSProtocolError } from 'kafkajs';
+import type { ITopicConfig } from 'kafkajs';
 import type { Cluster } from '../cluster/cluster.ts';
 import { HandshakeRefused } from '../cluster/connection.ts';
-import { listOffsets } from '../cluster/offsets.ts';
-import { addressOf, ERROR, errorFromCode, hasCode, type Response } from '../protocol/apis.ts';
-import { adminClient } from './admin-client.ts';
+import type { ConnectionPool } from '../cluster/connection-pool.ts';
+import { addressOf, ERROR, errorFromCode, FORBIDDEN, type Response, throwIfFailed } from '../protocol/apis.ts';
+import { adminClient, readSettings } from './admin-client.ts';
 import {
-  CHECKED_SETTINGS,
   defaultReplicas,
-  partitionProblems,
   replicationWarning,
-  settingProblems,
+  type TopicSettings,
   topicConfigOf,
+  topicProblems,
 } from './topic-settings.ts';
 
 const CREATE_TIMEOUT_MS = 5000;
-const FORBIDDEN: readonly number[] = [ERROR.topicAuthorizationFailed, ERROR.clusterAuthorizationFailed];
 const REFUSED: readonly number[] = [...FORBIDDEN, ERROR.invalidTopic, ERROR.invalidConfig, ERROR.policyViolation];
 
 export interface Provisioning {
   /** How many partitions `requests` and `results` are created with. Eight by default. */
-  readonly requestPartitions: number;
+  readonly requestPartitions?: number;
   /** How many replicas a topic is created with. By default three, or as many as there are brokers. */
-  readonly replicas: number | undefined;
+  readonly replicas?: number;
   /** The topics that this client must be able to access: all by default. Kafka's ACLs may hide the others from it. */
-  readonly requiredTopics: readonly Topic[];
+  readonly requiredTopics?: readonly Topic[];
 }
 
 /** Creates missing topics, waits for their partitions, and throws FatalError if a setting breaks a guarantee. */
@@ -34,36 +32,30 @@ export async function provisionTopics(cluster: Cluster, provisioning: Provisioni
   try {
     // The admin client's own metadata call would fail as a whole at the first topic that is missing or forbidden.
     const metadata = await cluster.fetchMetadata(TOPICS);
-    const { requestPartitions, requiredTopics } = provisioning;
-    const replicas = provisioning.replicas ?? defaultReplicas(metadata.brokers.length);
-    const callAdmin = adminClient(cluster, pool, metadata.brokers.map(addressOf));
+    const {
+      requestPartitions = 8,
+      requiredTopics = TOPICS,
+      replicas = defaultReplicas(metadata.brokers.length),
+    } = provisioning;
     const topics = TOPICS.filter(
       (topic) => requiredTopics.includes(topic) || !FORBIDDEN.includes(errorCodeOf(cluster.topicName(topic), metadata)),
     );
     const missing = topics
       .filter((topic) => isMissing(cluster.topicName(topic), metadata))
-      .map((topic) => ({
-        topic: cluster.topicName(topic),
-        ...topicConfigOf(topic, requestPartitions, replicas),
-      }));
-    if (missing.length > 0) await callAdmin((admin) => createTopics(admin, missing, replicas));
-    // Look up one topic first. Until then, the admin client fetches the metadata of the whole cluster in each call.
-    for (const topic of topics.slice(0, 1))
-      await callAdmin((admin) => admin.fetchTopicOffsets(cluster.topicName(topic)));
-    const problems = await Promise.all(
-      topics.map((topic) =>
-        callAdmin(async (admin) => {
-          // A broker is listed as leader a moment before it has opened the partition, so wait for it to respond.
-          const { length } = await listOffsets(cluster, pool, topic, 'end');
-          const settings = await readSettings(admin, cluster.topicName(topic));
-          if (topic === 'ledger') await warnAboutLedger(cluster, settings, replicas);
-          return [...partitionProblems(topic, length), ...(settings ? settingProblems(topic, settings) : [])].map(
-            (problem) => `the topic ${cluster.topicName(topic)} ${problem}`,
-          );
-        }),
-      ),
-    );
-    if (problems.flat().length > 0) throw new FatalError(problems.flat().join('. Also, '));
+      .map((topic) => ({ topic: cluster.topicName(topic), ...topicConfigOf(topic, requestPartitions, replicas) }));
+    if (missing.length > 0) await createTopics(missing, metadata, pool);
+    const admin = adminClient(metadata.brokers.map(addressOf), cluster.credentials, pool.closed);
+    const problemsOf = async (topic: Topic): Promise<string[]> => {
+      const name = cluster.topicName(topic);
+      // A broker is listed as leader a moment before it has opened the partition, so wait for it to respond.
+      const { length } = await cluster.listOffsets(pool, topic, 'end');
+      const settings = await readSettings(admin, name);
+      if (topic === 'ledger') await warnAboutLedger(cluster, settings, replicas);
+      return topicProblems(topic, length, settings).map((problem) => `the topic ${name} ${problem}`);
+    };
+    const problems: string[] = [];
+    for (const topic of topics) problems.push(...(await cluster.retry(pool, () => problemsOf(topic))));
+    if (problems.length > 0) throw new FatalError(problems.join('. Also, '));
   } catch (error) {
     // At start-up a refused handshake means wrong settings. Later it counts as an outage, which a service waits out.
     throw error instanceof HandshakeRefused ? new FatalError(error.message) : error;
@@ -72,23 +64,25 @@ export async function provisionTopics(cluster: Cluster, provisioning: Provisioni
   }
 }
 
-/** The admin client first fetches all metadata, so this fails while any partition in the cluster has no leader. */
-async function createTopics(admin: Admin, topics: ITopicConfig[], replicas: number): Promise<void> {
-  const errors: Array<KafkaJSProtocolError & { topic: string }> = await admin
-    .createTopics({ topics, timeout: CREATE_TIMEOUT_MS, waitForLeaders: false })
-    .then(
-      () => [],
-      (error) => error.errors ?? Promise.reject(error),
-    );
-  for (const error of errors) {
-    if (REFUSED.includes(error.code))
+async function createTopics(
+  topics: ITopicConfig[],
+  metadata: Response<'Metadata'>,
+  pool: ConnectionPool,
+): Promise<void> {
+  const controller = metadata.brokers.find(({ nodeId }) => nodeId === metadata.controllerId);
+  if (!controller) throw new Error('the cluster has no controller');
+  const request = { topics, timeout: CREATE_TIMEOUT_MS };
+  const { topicErrors } = await pool.send(addressOf(controller), 'CreateTopics', request, CREATE_TIMEOUT_MS);
+  for (const { topic, errorCode, errorMessage } of topicErrors) {
+    if (REFUSED.includes(errorCode)) {
+      const cause = errorMessage ?? errorFromCode(errorCode).message;
       throw new FatalError(
-        `Kafka refuses to create the topic ${error.topic} (${error.message}); create it by hand, or allow Berth to`,
+        `Kafka refuses to create the topic ${topic} (${cause}); create it by hand, or allow Berth to`,
       );
+    }
     // Not fatal, because more brokers may still be starting.
-    if (error.code === ERROR.invalidReplicationFactor)
-      throw new Error(`can't create ${error.topic} yet: there are too few brokers for ${replicas} replicas`);
-    if (error.code !== ERROR.topicAlreadyExists) throw error;
+    if (errorCode === ERROR.invalidReplicationFactor) throw new Error(`can't create ${topic} yet: ${errorMessage}`);
+    if (errorCode !== ERROR.topicAlreadyExists) throwIfFailed(errorCode);
   }
 }
 
@@ -105,26 +99,10 @@ function isMissing(name: string, metadata: Response<'Metadata'>): boolean {
   return code === ERROR.unknownTopicOrPartition;
 }
 
-async function warnAboutLedger(
-  cluster: Cluster,
-  settings: ReadonlyMap<string, string> | undefined,
-  wanted: number,
-): Promise<void> {
+async function warnAboutLedger(cluster: Cluster, settings: TopicSettings | undefined, wanted: number): Promise<void> {
   const [found] = (await cluster.fetchMetadata(['ledger'])).topicMetadata;
   const warning = settings
     ? replicationWarning(found?.partitionMetadata[0]?.replicas.length ?? wanted, wanted, settings)
     : "can't be checked without the DescribeConfigs right";
   if (warning) cluster.logger.warn(`the topic ${cluster.topicName('ledger')} ${warning}`);
-}
-
-/** Returns undefined if the ACLs don't let this client read the topic's settings. */
-async function readSettings(admin: Admin, name: string): Promise<Map<string, string> | undefined> {
-  const resources = [{ type: kafkajs.ConfigResourceTypes.TOPIC, name, configNames: CHECKED_SETTINGS }];
-  try {
-    const [topic] = (await admin.describeConfigs({ resources, includeSynonyms: false })).resources;
-    return new Map(topic?.configEntries.map(({ configName, configValue }) => [configName, configValue]));
-  } catch (error) {
-    if (hasCode(error, ...FORBIDDEN)) return undefined;
-    throw error;
-  }
 }

@@ -18,6 +18,8 @@ const LEDGER_SETTINGS = {
   'delete.retention.ms': 24 * 60 * MINUTE_MS,
 };
 
+export type TopicSettings = ReadonlyMap<string, string>;
+
 export const CHECKED_SETTINGS = ['cleanup.policy', 'max.message.bytes', 'min.insync.replicas'];
 
 const SAFE_REPLICAS = 3;
@@ -49,25 +51,20 @@ export function topicConfigOf(
   };
 }
 
-/** Each problem completes a sentence that starts with the topic's name, and says how to fix it. */
-export function partitionProblems(topic: Topic, count: number): string[] {
-  if (count === 1 || !ORDERED_TOPICS.includes(topic)) return [];
-  return [`has ${count} partitions, but its records must stay in order; make it again with 1 partition`];
-}
-
 /** Warns if a topic is less durable than Berth would make it. It is no error, as an operator may intend it. */
-export function replicationWarning(
-  replicas: number,
-  wanted: number,
-  settings: ReadonlyMap<string, string>,
-): string | undefined {
+export function replicationWarning(replicas: number, wanted: number, settings: TopicSettings): string | undefined {
   const inSync = Number(settings.get('min.insync.replicas'));
   if (replicas >= wanted && inSync >= minInSyncReplicas(wanted)) return undefined;
   return `has ${formatCount(replicas, 'replica')} and min.insync.replicas=${inSync}, so losing a broker may lose what was answered; give it ${wanted} and ${minInSyncReplicas(wanted)}`;
 }
 
-export function settingProblems(topic: Topic, settings: ReadonlyMap<string, string>): string[] {
+/** Each problem completes a sentence that starts with the topic's name, and says how to fix it. */
+export function topicProblems(topic: Topic, partitions: number, settings: TopicSettings | undefined): string[] {
   const problems: string[] = [];
+  if (partitions !== 1 && ORDERED_TOPICS.includes(topic)) {
+    problems.push(`has ${partitions} partitions, but its records must stay in order; make it again with 1 partition`);
+  }
+  if (!settings) return problems;
   const policy = settings.get('cleanup.policy');
   if (topic === 'ledger' && policy !== 'compact') {
     problems.push(`has cleanup.policy=${policy}, which would delete the cell's state; set cleanup.policy=compact`);

@@ -1,7 +1,18 @@
 import { type Topic, topicName } from '@berth/api';
+import { FatalError, getOrInsert } from '@berth/base';
 import { LRUCache } from 'lru-cache';
+import pRetry from 'p-retry';
 import type { Logger } from 'pino';
-import { type Api, addressOf, ERROR, hasCode, type Request, type Response, throwIfFailed } from '../protocol/apis.ts';
+import {
+  type Api,
+  addressOf,
+  ERROR,
+  hasCode,
+  ISOLATION,
+  type Request,
+  type Response,
+  throwIfFailed,
+} from '../protocol/apis.ts';
 import { type Credentials, HandshakeRefused } from './connection.ts';
 import { ConnectionPool } from './connection-pool.ts';
 
@@ -9,6 +20,12 @@ import { ConnectionPool } from './connection-pool.ts';
 const METADATA_TTL_MS = 3000;
 const CACHE_SIZE = 64;
 const COORDINATOR_TYPES = { group: 0, transaction: 1 } as const;
+const TIMESTAMPS = { start: -2, end: -1 } as const;
+/**
+ * The first delay is short because a transaction that closely follows another is refused for a millisecond or two,
+ * while the broker writes the earlier one's commit markers.
+ */
+const RETRY = { retries: 100, minTimeout: 1, factor: 1.5, maxTimeout: 250, maxRetryTime: 4000 };
 
 /** The address of each partition's leader, or undefined for a partition that has none. */
 export type Leaders = ReadonlyArray<string | undefined>;
@@ -43,10 +60,15 @@ export class Cluster {
     return new ConnectionPool(this.logger, this.credentials, this.#pool.closed);
   }
 
-  /** Clears the cached metadata after a failure, because it may mean that a leader or a coordinator has moved. */
+  /** Retries for a few seconds. A failure clears the cached metadata, because a leader or coordinator may have moved. */
   retry<T>(pool: ConnectionPool, attempt: () => Promise<T>): Promise<T> {
-    return pool.retry(attempt, (error) => {
-      if (!hasCode(error, ERROR.concurrentTransactions)) this.clearMetadata();
+    return pRetry(attempt, {
+      ...RETRY,
+      signal: pool.closed,
+      shouldRetry: ({ error }) => isRetriable(error),
+      onFailedAttempt: ({ error }) => {
+        if (!hasCode(error, ERROR.concurrentTransactions)) this.clearMetadata();
+      },
     });
   }
 
@@ -67,11 +89,20 @@ export class Cluster {
     for (const item of items) {
       const leader = (await this.leaders(item.topic))[item.partition];
       if (leader === undefined) throw new Error(`${this.topicName(item.topic)}:${item.partition} has no leader`);
-      const group = groups.get(leader) ?? [];
-      group.push(item);
-      groups.set(leader, group);
+      getOrInsert(groups, leader, () => []).push(item);
     }
     return groups;
+  }
+
+  /** The start or end offset of each partition. The end is the high watermark, so it counts open transactions. */
+  async listOffsets(pool: ConnectionPool, topic: Topic, edge: keyof typeof TIMESTAMPS): Promise<number[]> {
+    const all = (await this.leaders(topic)).map((_, partition) => ({ topic, partition, timestamp: TIMESTAMPS[edge] }));
+    const requests = Array.from(await this.groupByLeader(all), ([leader, partitions]) => {
+      const topics = [{ topic: this.topicName(topic), partitions }];
+      return pool.send(leader, 'ListOffsets', { isolationLevel: ISOLATION.uncommitted, topics });
+    });
+    const listed = (await Promise.all(requests)).flatMap(({ responses }) => responses[0]?.partitions ?? []);
+    return listed.sort((one, other) => one.partition - other.partition).map(({ offset }) => Number(offset));
   }
 
   coordinator(type: keyof typeof COORDINATOR_TYPES, id: string): Promise<string> {
@@ -123,6 +154,11 @@ export class Cluster {
     const partitions = found.partitionMetadata.toSorted((one, other) => one.partitionId - other.partitionId);
     return partitions.map(({ leader }) => addresses.get(leader));
   }
+}
+
+export function isRetriable(error: unknown): boolean {
+  if (!(error instanceof Error) || error instanceof FatalError) return false;
+  return !('retriable' in error) || error.retriable !== false;
 }
 
 /** Concurrent callers share one look-up. A failed look-up is not cached. */

@@ -1,15 +1,7 @@
 import { setMaxListeners } from 'node:events';
-import { FatalError } from '@berth/base';
-import pRetry from 'p-retry';
 import type { Logger } from 'pino';
 import type { Api, Request, Response } from '../protocol/apis.ts';
 import { Connection, type Credentials } from './connection.ts';
-
-/**
- * The first delay is short because a transaction that closely follows another is refused for a millisecond or two,
- * while the broker writes the earlier one's commit markers.
- */
-const RETRY = { retries: 100, minTimeout: 1, factor: 1.5, maxTimeout: 250, maxRetryTime: 4000 };
 
 /** One connection to each broker, opened on demand. Requests in one pool never queue behind those in another. */
 export class ConnectionPool {
@@ -17,6 +9,7 @@ export class ConnectionPool {
   readonly #credentials: Credentials;
   readonly #connections = new Map<string, Connection>();
   readonly #closing = new AbortController();
+  readonly closed: AbortSignal = this.#closing.signal;
   readonly #owner: AbortSignal | undefined;
 
   /** The pool also closes when the `owner` signal aborts. */
@@ -29,10 +22,6 @@ export class ConnectionPool {
     else owner?.addEventListener('abort', this.close);
   }
 
-  get closed(): AbortSignal {
-    return this.#closing.signal;
-  }
-
   /** `waitMs` is how long the broker may hold the request on purpose, as in a long poll. */
   async send<Name extends Api>(
     address: string,
@@ -42,16 +31,6 @@ export class ConnectionPool {
   ): Promise<Response<Name>> {
     this.closed.throwIfAborted();
     return await this.#connectionTo(address).send(api, request, waitMs);
-  }
-
-  /** Retries for a few seconds, as long as the error is retriable. */
-  retry<T>(attempt: () => Promise<T>, onFailure: (error: Error) => void): Promise<T> {
-    return pRetry(attempt, {
-      ...RETRY,
-      signal: this.closed,
-      shouldRetry: ({ error }) => isRetriable(error),
-      onFailedAttempt: ({ error }) => onFailure(error),
-    });
   }
 
   disconnect(address: string): void {
@@ -73,9 +52,4 @@ export class ConnectionPool {
     this.#connections.set(address, connection);
     return connection;
   }
-}
-
-export function isRetriable(error: unknown): boolean {
-  if (!(error instanceof Error) || error instanceof FatalError) return false;
-  return !('retriable' in error) || error.retriable !== false;
 }

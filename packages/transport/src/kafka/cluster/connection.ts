@@ -58,7 +58,8 @@ class SaslAwareConnection extends KafkajsConnection {
 /** One socket to one broker, which responds in request order. Closing it immediately rejects the requests in flight. */
 export class Connection {
   readonly #address: string;
-  readonly #sasl: Sasl | undefined;
+  /** How an error message names the SASL login. */
+  readonly #login: string;
   readonly #socket: Socket;
   readonly #kafkajs: SaslAwareConnection;
   readonly #connected: Promise<unknown>;
@@ -69,7 +70,7 @@ export class Connection {
     const host = address.slice(0, colon).replace(/^\[|\]$/g, '');
     const port = Number(address.slice(colon + 1));
     this.#address = address;
-    this.#sasl = sasl;
+    this.#login = sasl ? `the ${sasl.mechanism} login of ${sasl.username}` : 'a client without SASL';
     this.#socket = openSocket(host, port, tls);
     this.#kafkajs = new SaslAwareConnection({
       host,
@@ -119,10 +120,7 @@ export class Connection {
       return new HandshakeRefused(`the certificate of Kafka at ${address} is not trusted: ${error.message}`);
     if (saslError) {
       this.close();
-      const login = this.#sasl
-        ? `the ${this.#sasl.mechanism} login of ${this.#sasl.username}`
-        : 'a client without SASL';
-      return new HandshakeRefused(`Kafka at ${address} refuses ${login}: ${saslError.message}`);
+      return new HandshakeRefused(`Kafka at ${address} refuses ${this.#login}: ${saslError.message}`);
     }
     // A broker that expects another protocol or another client certificate just closes the connection.
     if (!this.#hasResponded && !this.usable && socket.bytesWritten > 0)

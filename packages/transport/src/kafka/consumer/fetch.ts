@@ -4,9 +4,8 @@ import { FatalError } from '@berth/base';
 import type { LogRecord, LogSlice } from '../../log/log.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ConnectionPool } from '../cluster/connection-pool.ts';
-import { listOffsets } from '../cluster/offsets.ts';
 import { ERROR, errorFromCode, ISOLATION, throwIfFailed } from '../protocol/apis.ts';
-import type { AbortedTransaction, FetchedPartition } from '../protocol/fetch-response.ts';
+import type { AbortedTransaction, FetchedPartition } from '../protocol/codecs.ts';
 import { decodeBatches, type RecordBatch } from '../protocol/record-batch.ts';
 
 const PARTITION_BYTES = 1024 * 1024;
@@ -37,20 +36,34 @@ export async function fetchSlices(
   return await Promise.all(slices);
 }
 
+/** The committed records from the cursor on, and the offset to fetch next. */
 async function sliceOf(cluster: Cluster, cursor: Position, fetched: FetchedPartition): Promise<LogSlice> {
   if (fetched.errorCode === ERROR.offsetOutOfRange) return await sliceOutOfRange(cluster, cursor);
   throwIfFailed(fetched.errorCode);
   const { topic, partition, offset } = cursor;
-  const { records, next } = await committedRecords(fetched, offset);
+  const isCommitted = committedFilter(fetched.abortedTransactions);
+  const records: LogRecord[] = [];
+  let next = offset;
+  let bytes = 0;
+  for await (const batch of decodeBatches(fetched.batches)) {
+    next = Math.max(next, batch.end);
+    if (!isCommitted(batch)) continue;
+    for (const record of batch.records) {
+      if (record.offset < offset) continue;
+      records.push(record);
+      bytes += (record.key?.length ?? 0) + (record.value?.length ?? 0);
+    }
+    if (bytes >= MAX_DECOMPRESSED_BYTES) break;
+  }
   return { topic, partition, records, next, caughtUp: next >= fetched.lastStableOffset, expired: 0 };
 }
 
 async function sliceOutOfRange(cluster: Cluster, { topic, partition, offset }: Position): Promise<LogSlice> {
   const pool = cluster.newPool();
   try {
-    const start = (await listOffsets(cluster, pool, topic, 'start'))[partition] ?? 0;
+    const start = (await cluster.listOffsets(pool, topic, 'start'))[partition] ?? 0;
     if (offset < start) return { topic, partition, records: [], next: start, caughtUp: false, expired: start - offset };
-    const end = (await listOffsets(cluster, pool, topic, 'end'))[partition] ?? 0;
+    const end = (await cluster.listOffsets(pool, topic, 'end'))[partition] ?? 0;
     // The offset is in range after all, so the fetch went to a broker that no longer leads the partition.
     if (offset <= end) throw errorFromCode(ERROR.leaderNotAvailable);
     throw new FatalError(
@@ -65,28 +78,6 @@ async function sliceOutOfRange(cluster: Cluster, { topic, partition, offset }: P
 function rotateAtRandom(cursors: readonly Position[]): Position[] {
   const first = randomInt(cursors.length);
   return [...cursors.slice(first), ...cursors.slice(0, first)];
-}
-
-/** Extracts the committed records from offset `from` on, and returns the offset to fetch next. */
-async function committedRecords(
-  fetched: FetchedPartition,
-  from: number,
-): Promise<{ records: LogRecord[]; next: number }> {
-  const isCommitted = committedFilter(fetched.abortedTransactions);
-  const records: LogRecord[] = [];
-  let next = from;
-  let bytes = 0;
-  for await (const batch of decodeBatches(fetched.batches)) {
-    next = Math.max(next, batch.end);
-    if (!isCommitted(batch)) continue;
-    for (const record of batch.records) {
-      if (record.offset < from) continue;
-      records.push(record);
-      bytes += (record.key?.length ?? 0) + (record.value?.length ?? 0);
-    }
-    if (bytes >= MAX_DECOMPRESSED_BYTES) break;
-  }
-  return { records, next };
 }
 
 /**

@@ -4,7 +4,7 @@ import { at, NEVER_ABORTED } from '../../testing/records.fixture.ts';
 import { Cluster, type Leaders } from '../cluster/cluster.ts';
 import { ConnectionPool } from '../cluster/connection-pool.ts';
 import type { Api, Request, Response } from '../protocol/apis.ts';
-import type { FetchResponse } from '../protocol/fetch-response.ts';
+import type { FetchResponse } from '../protocol/codecs.ts';
 import { KafkaReader } from './reader.ts';
 
 const logger = pino({ enabled: false });

@@ -75,9 +75,7 @@ export class KafkaReader implements LogReader {
   #startFetch(leader: string, cursors: readonly Position[], waitMs: number): void {
     // A broker responds in request order, so a new fetch can overtake a pending one only on a new connection.
     if (this.#fetches.has(leader)) this.#pool.disconnect(leader);
-    const fetch: Fetch = {
-      cursors: cursors.map(({ topic, partition, offset }) => ({ topic, partition, offset })),
-    };
+    const fetch: Fetch = { cursors: cursors.map(({ topic, partition, offset }) => ({ topic, partition, offset })) };
     this.#fetches.set(leader, fetch);
     const slices = fetchSlices(this.#cluster, this.#pool, leader, fetch.cursors, waitMs);
     void Promise.allSettled([slices]).then(([outcome]) => {

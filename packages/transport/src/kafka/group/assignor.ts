@@ -13,11 +13,7 @@ export interface MemberPartitions {
 }
 
 export function encodeSubscription(topic: string, current: MemberPartitions): Buffer {
-  return MemberMetadata.encode({
-    version: 0,
-    topics: [topic],
-    userData: Buffer.from(JSON.stringify(current)),
-  });
+  return MemberMetadata.encode({ version: 0, topics: [topic], userData: Buffer.from(JSON.stringify(current)) });
 }
 
 /**

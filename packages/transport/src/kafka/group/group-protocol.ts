@@ -1,5 +1,4 @@
 import type { Topic } from '@berth/api';
-import type { GroupMember, GroupMemberAssignment } from 'kafkajs';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ConnectionPool } from '../cluster/connection-pool.ts';
 import { ERROR, errorFromCode, hasCode, type Response, throwIfFailed } from '../protocol/apis.ts';
@@ -57,7 +56,12 @@ export class GroupProtocol {
   async join(): Promise<void> {
     try {
       const coordinator = await this.#coordinator();
-      await this.#syncGroup(coordinator, await this.#joinGroup(coordinator));
+      let joined = await this.#joinGroup(coordinator);
+      if (joined.errorCode === ERROR.memberIdRequired) {
+        this.#memberId = joined.memberId;
+        joined = await this.#joinGroup(coordinator);
+      }
+      await this.#syncGroup(coordinator, joined);
     } catch (error) {
       if (hasCode(error, ERROR.unknownMemberId)) this.#resetMemberId();
       throw error;
@@ -91,14 +95,7 @@ export class GroupProtocol {
     this.#heartbeatPool.close();
   }
 
-  async #joinGroup(coordinator: string): Promise<Response<'JoinGroup'>> {
-    const first = await this.#sendJoinGroup(coordinator);
-    if (first.errorCode !== ERROR.memberIdRequired) return first;
-    this.#memberId = first.memberId;
-    return await this.#sendJoinGroup(coordinator);
-  }
-
-  #sendJoinGroup(coordinator: string): Promise<Response<'JoinGroup'>> {
+  #joinGroup(coordinator: string): Promise<Response<'JoinGroup'>> {
     const metadata = encodeSubscription(this.#cluster.topicName(this.#topic), this.#assignment);
     const request = {
       groupId: this.groupId,
@@ -116,18 +113,14 @@ export class GroupProtocol {
     throwIfFailed(errorCode);
     this.#generation = generationId;
     this.#leaderPartitionCount = undefined;
-    const groupAssignment = memberId === leaderId ? await this.#assignAsLeader(members) : [];
+    if (memberId === leaderId) this.#leaderPartitionCount = await this.#partitionCount();
+    const topic = this.#cluster.topicName(this.#topic);
+    const groupAssignment = this.#leaderPartitionCount ? assign(topic, this.#leaderPartitionCount, members) : [];
     const request = { groupId: this.groupId, memberId, generationId, groupAssignment };
     const { memberAssignment } = await this.#joinPool.send(coordinator, 'SyncGroup', request, REBALANCE_TIMEOUT_MS);
     // A heartbeat may have found in the meantime that the member was dropped.
     if (memberId !== this.#memberId) throw errorFromCode(ERROR.unknownMemberId);
-    const partitions = decodeAssignment(this.#cluster.topicName(this.#topic), memberAssignment);
-    this.#assignment = { generation: generationId, partitions };
-  }
-
-  async #assignAsLeader(members: readonly GroupMember[]): Promise<GroupMemberAssignment[]> {
-    this.#leaderPartitionCount = await this.#partitionCount();
-    return assign(this.#cluster.topicName(this.#topic), this.#leaderPartitionCount, members);
+    this.#assignment = { generation: generationId, partitions: decodeAssignment(topic, memberAssignment) };
   }
 
   /** A member that was dropped rejoins as a new member, with no right to its old partitions. */

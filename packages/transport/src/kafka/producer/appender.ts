@@ -1,7 +1,7 @@
 import type { Position } from '@berth/api';
 import type { OutgoingRecord } from '../../log/log.ts';
-import type { Cluster } from '../cluster/cluster.ts';
-import { type ConnectionPool, isRetriable } from '../cluster/connection-pool.ts';
+import { type Cluster, isRetriable } from '../cluster/cluster.ts';
+import type { ConnectionPool } from '../cluster/connection-pool.ts';
 import { assignPartitions, MAX_SEND_BYTES, MAX_SEND_RECORDS, sizeOf } from './batching.ts';
 import { IdempotentProducer } from './producer.ts';
 
@@ -54,7 +54,10 @@ export class Appender {
 
   async #sendCalls(calls: readonly AppendCall[]): Promise<void> {
     try {
-      const positions = await this.#write(calls.flatMap(({ records }) => records));
+      const records = calls.flatMap((call) => call.records);
+      const partitioned = await this.#cluster.retry(this.#pool, () => assignPartitions(this.#cluster, records));
+      this.#producer ??= await this.#cluster.retry(this.#pool, () => this.#newProducer());
+      const positions = await this.#producer.write(partitioned);
       for (const { records, resolve } of calls) resolve(positions.splice(0, records.length));
     } catch (error) {
       this.#producer = undefined;
@@ -62,12 +65,6 @@ export class Appender {
       const behind = isRetriable(error) ? this.#waiting.splice(0) : [];
       for (const { reject } of [...calls, ...behind]) reject(error);
     }
-  }
-
-  async #write(records: readonly OutgoingRecord[]): Promise<Position[]> {
-    const partitioned = await this.#cluster.retry(this.#pool, () => assignPartitions(this.#cluster, records));
-    this.#producer ??= await this.#cluster.retry(this.#pool, () => this.#newProducer());
-    return await this.#producer.write(partitioned);
   }
 
   async #newProducer(): Promise<IdempotentProducer> {

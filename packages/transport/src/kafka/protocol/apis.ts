@@ -1,12 +1,12 @@
-import type { GroupMember, GroupMemberAssignment, PartitionMetadata } from 'kafkajs';
+import type { GroupMember, GroupMemberAssignment, ITopicConfig, PartitionMetadata } from 'kafkajs';
 import errors from 'kafkajs/src/protocol/error.js';
 import protocol, { type Exchange } from 'kafkajs/src/protocol/requests/index.js';
-import { decodeFetchResponse, type FetchResponse } from './fetch-response.ts';
-import { encodeProduceRequest } from './produce-request.ts';
+import { decodeFetchResponse, encodeProduceRequest, type FetchResponse } from './codecs.ts';
 
 /** Every broker since Kafka 2.4 supports these versions. They are fixed so that the types below hold. */
 const VERSIONS: Record<Api, number> = {
   Metadata: 6,
+  CreateTopics: 3,
   GroupCoordinator: 2,
   ListOffsets: 3,
   Fetch: 11,
@@ -49,7 +49,11 @@ type Member = { groupId: string; memberId: string };
 interface Apis {
   Metadata(request: { topics: string[]; allowAutoTopicCreation: false }): {
     brokers: BrokerNode[];
+    controllerId: number;
     topicMetadata: { topic: string; topicErrorCode: number; partitionMetadata: PartitionMetadata[] }[];
+  };
+  CreateTopics(request: { topics: ITopicConfig[]; timeout: number }): {
+    topicErrors: { topic: string; errorCode: number; errorMessage: string | null }[];
   };
   GroupCoordinator(request: { groupId: string; coordinatorType: number }): { coordinator: BrokerNode };
   ListOffsets(request: { isolationLevel: number; topics: ByTopic<{ partition: number; timestamp: number }> }): {
@@ -92,7 +96,7 @@ export type Request<Name extends Api> = Parameters<Apis[Name]>[0];
 export type Response<Name extends Api> = ReturnType<Apis[Name]>;
 
 /** For these APIs the caller reads the error codes. For the others, kafkajs throws the first error in the response. */
-const CALLER_CHECKS_ERRORS = new Set<Api>(['Metadata', 'Fetch', 'JoinGroup', 'Heartbeat']);
+const CALLER_CHECKS_ERRORS = new Set<Api>(['Metadata', 'CreateTopics', 'Fetch', 'JoinGroup', 'Heartbeat']);
 
 export const ERROR = {
   none: 0,
@@ -118,6 +122,8 @@ export const ERROR = {
   saslAuthenticationFailed: 58,
   memberIdRequired: 79,
 } as const;
+
+export const FORBIDDEN: readonly number[] = [ERROR.topicAuthorizationFailed, ERROR.clusterAuthorizationFailed];
 
 /** Pairs a request's encoder with its response's decoder: kafkajs's own, except for Produce and Fetch. */
 export function buildExchange<Name extends Api>(api: Name, request: Request<Name>): Exchange {

@@ -1,6 +1,8 @@
 // Types for the private modules of kafkajs that Berth imports. They are the reason why its version is pinned.
-// Topics are managed through the public admin client. The public consumer and producer are not used:
+// Topic settings are read through the public admin client. The rest of the public API is not used:
 //
+// - The admin client's createTopics drops the broker's explanation of a refusal. It also fetches all metadata first,
+//   and so fails while any partition in the cluster, even another application's, has no leader.
 // - The consumer can't read without a group, hides the offsets of control records and emptied batches, and can leak
 //   aborted records. It also sends no heartbeats in the background, which a lease needs.
 // - The transactional producer lowers a cell's request rate by 15 to 20%, mostly in encoding records. The plain one
@@ -11,10 +13,10 @@
 // network/connection          Framing and SASL on one socket. The public clients' retries can't be cancelled, and
 //                             they wait for unreachable brokers when they close.
 // network/requestQueue        Patched, because it runs a 1 ms timer on every idle connection.
-// protocol/requests           The encodings of Fetch, ListOffsets, and the group and transaction requests.
+// protocol/requests           The encodings of the requests in apis.ts.
 // protocol/error              The message for each error code, and whether that error is retriable.
-// protocol/decoder            Reads a Fetch response without flattening its batches (fetch-response.ts).
-// protocol/encoder            A connection accepts a request only as an Encoder (produce-request.ts).
+// protocol/decoder            Reads a Fetch response without flattening its batches (codecs.ts).
+// protocol/encoder            A connection accepts a request only as an Encoder (codecs.ts).
 // protocol/recordBatch/crc32C A batch's checksum. Node's zlib has CRC-32, but not CRC-32C.
 
 declare module 'kafkajs/src/network/connection.js' {

@@ -119,11 +119,7 @@ function decodeRecords(bytes: Buffer, count: number, firstOffset: number): LogRe
     const end = cursor.readVarint() + cursor.at;
     cursor.at += 1; // Attributes
     cursor.readVarint(); // Timestamp delta
-    records.push({
-      offset: firstOffset + cursor.readVarint(),
-      key: cursor.readField(),
-      value: cursor.readField(),
-    });
+    records.push({ offset: firstOffset + cursor.readVarint(), key: cursor.readField(), value: cursor.readField() });
     cursor.at = end;
   }
   return records;

@@ -1,4 +1,9 @@
+// The two messages that carry records. kafkajs encodes and decodes all others.
+
 import Decoder from 'kafkajs/src/protocol/decoder.js';
+import Encoder from 'kafkajs/src/protocol/encoder.js';
+import type { Request } from './apis.ts';
+import { encodeBatch } from './record-batch.ts';
 
 export interface AbortedTransaction {
   readonly producerId: string;
@@ -48,10 +53,20 @@ function decodePartition(decoder: Decoder): FetchedPartition {
     firstOffset: Number(decoder.readInt64()),
   }));
   const _preferredReadReplica = decoder.readInt32();
-  return {
-    errorCode,
-    lastStableOffset,
-    abortedTransactions,
-    batches: decoder.readBytes() ?? Buffer.alloc(0),
-  };
+  return { errorCode, lastStableOffset, abortedTransactions, batches: decoder.readBytes() ?? Buffer.alloc(0) };
+}
+
+/** Encodes a Produce request. Versions 3 to 8 have the same layout. */
+export function encodeProduceRequest({ acks, timeout, topicData, ...producer }: Request<'Produce'>): Encoder {
+  const encoder = new Encoder()
+    .writeString(producer.transactionalId ?? null)
+    .writeInt16(acks)
+    .writeInt32(timeout)
+    .writeInt32(topicData.length);
+  for (const { topic, partitions } of topicData) {
+    encoder.writeString(topic).writeInt32(partitions.length);
+    for (const { partition, messages, firstSequence } of partitions)
+      encoder.writeInt32(partition).writeBytes(encodeBatch(messages, producer, firstSequence));
+  }
+  return encoder;
 }
