@@ -3,17 +3,8 @@
 export { KafkaLog } from './kafka/kafka-log.ts';
 export { eventDocumentsOf } from './log/events.ts';
 export { untilLeaseLost } from './log/lease.ts';
-export type {
-  ConsumerMembership,
-  Lease,
-  Log,
-  LogReader,
-  LogRecord,
-  LogSlice,
-  LogWriter,
-  OutgoingRecord,
-} from './log/log.ts';
-export { TopicTail } from './log/tail.ts';
+export type * from './log/log.ts';
+export { TopicTail, type TopicTailOptions } from './log/tail.ts';
 export { openLedgerStore, snapshotLedgerStore } from './memory-log/lmdb-store.ts';
 export { MemoryLog } from './memory-log/memory-log.ts';
 export { compareAsUtf8 } from './memory-view/memory-table.ts';

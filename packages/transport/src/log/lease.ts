@@ -4,19 +4,15 @@ import type { Lease } from './log.ts';
 
 /** Holds a group member's current lease. The lease lasts for as long as the member's partitions stay the same. */
 export class LeaseHolder {
-  #lease: Lease | undefined;
+  lease: Lease | undefined;
   #lost = new AbortController();
 
-  get lease(): Lease | undefined {
-    return this.#lease;
-  }
-
   assign(partitions: readonly number[]): void {
-    if (isDeepStrictEqual(partitions, this.#lease?.partitions ?? [])) return;
+    if (isDeepStrictEqual(partitions, this.lease?.partitions ?? [])) return;
     const previous = this.#lost;
     this.#lost = new AbortController();
     setMaxListeners(0, this.#lost.signal);
-    this.#lease = partitions.length > 0 ? { partitions, lost: this.#lost.signal } : undefined;
+    this.lease = partitions.length > 0 ? { partitions, lost: this.#lost.signal } : undefined;
     previous.abort(new Error('the lease was lost'));
   }
 

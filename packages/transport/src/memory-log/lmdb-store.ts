@@ -83,7 +83,13 @@ class LmdbLedgerStore implements LedgerStore {
     this.#root = root;
     this.#unlock = unlock;
     this.#meta = root.openDB({ name: 'meta', encoding: 'json' });
-    this.#checkFormat();
+    const format = this.#meta.get('format');
+    if (format === undefined) this.#meta.putSync('format', FORMAT);
+    else if (format !== FORMAT) {
+      throw new FatalError(
+        `the ledger in ${directory} has format ${format}, and this release reads format ${FORMAT}; upgrade Berth`,
+      );
+    }
     this.#records = root.openDB({ name: 'records', encoding: 'binary', keyEncoding: 'binary' });
   }
 
@@ -114,16 +120,6 @@ class LmdbLedgerStore implements LedgerStore {
     } finally {
       await this.#root.close();
       await this.#unlock();
-    }
-  }
-
-  #checkFormat(): void {
-    const format = this.#meta.get('format');
-    if (format === undefined) this.#meta.putSync('format', FORMAT);
-    else if (format !== FORMAT) {
-      throw new FatalError(
-        `the ledger in ${this.#directory} has format ${format}, and this release reads format ${FORMAT}; upgrade Berth`,
-      );
     }
   }
 

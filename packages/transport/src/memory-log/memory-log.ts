@@ -1,5 +1,5 @@
 import type { Position, Topic } from '@berth/api';
-import type { Clock } from '@berth/base';
+import { type Clock, getOrInsert } from '@berth/base';
 import type { ConsumerMembership, Log, LogReader, LogWriter, OutgoingRecord } from '../log/log.ts';
 import { ConsumerGroup } from './consumer-group.ts';
 import type { LedgerStore } from './lmdb-store.ts';
@@ -59,7 +59,9 @@ export class MemoryLog implements Log {
   writer(): Promise<LogWriter> {
     const writer: LogWriter = {
       commit: (records) => this.#serialized(() => this.#commit(writer, records)),
-      close: async () => this.#closeWriter(writer),
+      close: async () => {
+        if (writer === this.#activeWriter) this.#activeWriter = undefined;
+      },
     };
     return this.#serialized(async () => {
       this.#activeWriter = writer;
@@ -69,9 +71,8 @@ export class MemoryLog implements Log {
 
   joinGroup(name: string, topic: Topic): ConsumerMembership {
     this.#throwIfClosed();
-    const group = this.#groups.get(name) ?? new ConsumerGroup(this.#topics.endOffsets(topic).length, this.#clock);
-    this.#groups.set(name, group);
-    return group.join();
+    const create = (): ConsumerGroup => new ConsumerGroup(this.#topics.endOffsets(topic).length, this.#clock);
+    return getOrInsert(this.#groups, name, create).join();
   }
 
   close(): Promise<void> {
@@ -89,13 +90,9 @@ export class MemoryLog implements Log {
       if (records.length === 0) throw new Error('a commit needs at least one record');
       return (await this.#write(records, this.#store)).at(-1) as Position;
     } catch (error) {
-      this.#closeWriter(writer);
+      this.#activeWriter = undefined;
       throw error;
     }
-  }
-
-  #closeWriter(writer: LogWriter): void {
-    if (writer === this.#activeWriter) this.#activeWriter = undefined;
   }
 
   async #write(records: readonly OutgoingRecord[], store: LedgerStore | undefined): Promise<Position[]> {

@@ -10,24 +10,20 @@ const UNCOMPACTED_RECORDS = 5000;
 export abstract class Partition {
   /** Each open reader's last cursor. No record at or after a cursor is deleted. */
   readonly cursors = new Map<object, number>();
+  end: number;
   protected records: LogRecord[];
   /** Offsets below this have expired. */
   protected start: number;
-  #end: number;
 
   constructor(records: LogRecord[], start: number, end: number) {
     this.records = records;
     this.start = start;
-    this.#end = end;
-  }
-
-  get end(): number {
-    return this.#end;
+    this.end = end;
   }
 
   append(record: LogRecord): void {
     this.records.push(record);
-    this.#end = record.offset + 1;
+    this.end = record.offset + 1;
   }
 
   read(offset: number): Omit<LogSlice, 'topic' | 'partition'> {
@@ -37,16 +33,16 @@ export abstract class Partition {
     for (let record = this.records[stop]; record && bytes < SLICE_BYTES; record = this.records[++stop]) {
       bytes += heapBytesOf(record);
     }
-    const next = this.records[stop]?.offset ?? this.#end;
+    const next = this.records[stop]?.offset ?? this.end;
     const expired = Math.max(0, this.start - offset);
-    return { records: this.records.slice(first, stop), next, caughtUp: next === this.#end, expired };
+    return { records: this.records.slice(first, stop), next, caughtUp: next === this.end, expired };
   }
 
   /** Deletes the records that are no longer needed, in amortized constant time for each appended record. */
   abstract reclaim(): void;
 
   protected get lowestCursor(): number {
-    return Math.min(this.#end, ...this.cursors.values());
+    return Math.min(this.end, ...this.cursors.values());
   }
 
   /** The index of the first record at or after the offset. */

@@ -47,10 +47,7 @@ export class Topics {
       const target = this.partition({ topic, partition });
       const offset = endOffsets.get(target) ?? target.end;
       endOffsets.set(target, offset + 1);
-      return {
-        position: { topic, partition, offset },
-        record: { offset, key: copy(key), value: copy(value) },
-      };
+      return { position: { topic, partition, offset }, record: { offset, key: copy(key), value: copy(value) } };
     });
   }
 

@@ -1,14 +1,16 @@
 import {
   fillInUsage,
+  hostsWithChangedAssignments,
   type ListedTable,
   readableHead,
   type View,
   type ViewHead,
+  type ViewListener,
   type ViewRead,
   type ViewRow,
   type ViewTable,
+  Watchers,
 } from '../view/view.ts';
-import { hostsWithChangedAssignments, type ViewListener, Watchers } from '../view/watchers.ts';
 import { MemoryTable } from './memory-table.ts';
 
 const SCAN_PAGE_ROWS = 1000;

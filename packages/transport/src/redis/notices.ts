@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import type { ViewListener } from '../view/watchers.ts';
+import type { ViewListener } from '../view/view.ts';
 import { createClient, type RedisServer } from './connection.ts';
 
 /** A subscriber sends nothing, so without pings it would never notice that its server has hung or gone. */

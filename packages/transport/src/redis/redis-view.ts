@@ -1,15 +1,17 @@
 import type { Logger } from 'pino';
 import {
   fillInUsage,
+  hostsWithChangedAssignments,
   type ListedTable,
   readableHead,
   type View,
   type ViewHead,
+  type ViewListener,
   type ViewRead,
   type ViewRow,
   type ViewTable,
+  Watchers,
 } from '../view/view.ts';
-import { hostsWithChangedAssignments, type ViewListener, Watchers } from '../view/watchers.ts';
 import { RedisConnection, type RedisServer, type ScriptArguments } from './connection.ts';
 import { encodeEdits } from './edits.ts';
 import { keyNames, noticeChannel, orderIndex, rowsIndex } from './keys.ts';

@@ -11,13 +11,7 @@ export function encodeHead({ generation, ledger, sequence, offset, complete }: V
 }
 
 export function decodeHead([generation, ledger, sequence, offset, complete]: StoredHead): ViewHead {
-  return {
-    generation,
-    ledger,
-    sequence: Number(sequence),
-    offset: Number(offset),
-    complete: complete === 'true',
-  };
+  return { generation, ledger, sequence: Number(sequence), offset: Number(offset), complete: complete === 'true' };
 }
 
 // Every script starts with this prelude, and gets all of the cell's keys with the head first (see keys.ts).
