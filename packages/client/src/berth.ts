@@ -4,18 +4,7 @@ import type { CallOptions, CallRunner } from './calls/call-runner.ts';
 import { BerthError } from './calls/errors.ts';
 import { openStream, type Stream } from './calls/stream.ts';
 import type { EventOptions } from './http/events.ts';
-import type {
-  Batch,
-  Boot,
-  Command,
-  Message,
-  MoveRequest,
-  Rebalance,
-  Release,
-  Report,
-  Resize,
-  Update,
-} from './messages.ts';
+import type * as messages from './messages.ts';
 import { GatewayReads } from './reads.ts';
 import type { GatewayAddress, Transport } from './transport/transport.ts';
 
@@ -30,45 +19,45 @@ export class Berth extends GatewayReads {
     this.#calls = calls;
   }
 
-  boot(boot: Boot, options?: CallOptions): Promise<Result> {
+  boot(boot: messages.Boot, options?: CallOptions): Promise<Result> {
     return this.send({ ...boot, type: 'boot' }, options);
   }
 
-  release(release: Release, options?: CallOptions): Promise<Result> {
+  release(release: messages.Release, options?: CallOptions): Promise<Result> {
     return this.send({ ...release, type: 'release' }, options);
   }
 
-  resize(resize: Resize, options?: CallOptions): Promise<Result> {
+  resize(resize: messages.Resize, options?: CallOptions): Promise<Result> {
     return this.send({ ...resize, type: 'resize' }, options);
   }
 
-  update(update: Update, options?: CallOptions): Promise<Result> {
+  update(update: messages.Update, options?: CallOptions): Promise<Result> {
     return this.send({ ...update, type: 'update' }, options);
   }
 
-  move(move: MoveRequest, options?: CallOptions): Promise<Result> {
+  move(move: messages.MoveRequest, options?: CallOptions): Promise<Result> {
     return this.send({ ...move, type: 'move' }, options);
   }
 
-  rebalance(rebalance: Rebalance = {}, options?: CallOptions): Promise<Result> {
+  rebalance(rebalance: messages.Rebalance = {}, options?: CallOptions): Promise<Result> {
     return this.send({ ...rebalance, type: 'rebalance' }, options);
   }
 
   /** Sends boots that are scheduled together. Their results are in the result's `boots`. */
-  batch(batch: Batch, options?: CallOptions): Promise<Result> {
+  batch(batch: messages.Batch, options?: CallOptions): Promise<Result> {
     return this.send({ ...batch, type: 'batch' }, options);
   }
 
-  command(command: Command, options?: CallOptions): Promise<Result> {
+  command(command: messages.Command, options?: CallOptions): Promise<Result> {
     return this.send(command, options);
   }
 
-  report(report: Report, options?: CallOptions): Promise<Result> {
+  report(report: messages.Report, options?: CallOptions): Promise<Result> {
     return this.send(report, options);
   }
 
   /** Sends any message. A message without an id is given one, which stays the same across retries. */
-  async send(message: Message, options?: CallOptions): Promise<Result> {
+  async send(message: messages.Message, options?: CallOptions): Promise<Result> {
     if (!isObject(message)) throw new BerthError('invalid', 'a message must be one object');
     const { id = randomUUID() } = message;
     const identified = { ...message, id };
@@ -95,6 +84,6 @@ export class Berth extends GatewayReads {
  * Whether a duplicate of the message is harmless. A cell deduplicates requests by id, and a report that names a claim
  * id is idempotent. A late duplicate of any other message could undo a later message.
  */
-function isRepeatable(message: Message): boolean {
+function isRepeatable(message: messages.Message): boolean {
   return topicOf(message) === 'requests' || ('claim' in message && message.claim !== undefined);
 }

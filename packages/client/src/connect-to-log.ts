@@ -15,6 +15,8 @@ import type { GatewayAddress, KafkaAddress, Transport } from './transport/transp
 
 type Options = CallLimits & Partial<GatewayAddress>;
 
+const logger = pino({ enabled: false });
+
 export function connectToKafka(options: KafkaAddress & Options): Promise<Berth> {
   const { brokers, cell = DEFAULT_CELL, tls, sasl } = options;
   const log = new KafkaLog({
@@ -23,21 +25,15 @@ export function connectToKafka(options: KafkaAddress & Options): Promise<Berth> 
     sasl,
     tls: tls ? createSecureContext(tls === true ? {} : tls) : undefined,
     requiredTopics: ['results'],
-    logger: pino({ enabled: false }),
+    logger,
   });
   return connectToLog(log, options);
 }
 
-/** Like `connect`, but on a log that the caller has opened. Closing the client closes the log. */
+/** Like `connect`, but on the caller's log. It resolves once the log is reachable. Closing the client closes the log. */
 export async function connectToLog(log: Log, options: Options = {}): Promise<Berth> {
   const { url, token } = options;
   const calls = new CallRunner(options);
-  return new Berth(await logTransport(log, calls), url === undefined ? undefined : { url, token }, calls);
-}
-
-/** Takes ownership of the log, and resolves once the log is reachable. */
-async function logTransport(log: Log, calls: CallRunner): Promise<Transport> {
-  const logger = pino({ enabled: false });
   const context: Context = { clock: systemClock, random: Math.random, logger, signal: calls.closed };
   const attempt = (): Promise<void> =>
     log.connect().catch((error: Error) => Promise.reject(connectionError(error, log)));
@@ -47,11 +43,12 @@ async function logTransport(log: Log, calls: CallRunner): Promise<Transport> {
   });
   const client = new LogClient({ log, newId: randomUUID }, context);
   const running = client.run().catch((error: Error) => calls.close(connectionError(error, log)));
-  return {
+  const transport: Transport = {
     send: async (message, signal) => (await client.sendTogether([message], signal))[0] as Result,
     results: (signal) => tailResults(log, { ...context, signal }),
     close: () => running.then(() => log.close()),
   };
+  return new Berth(transport, url === undefined ? undefined : { url, token }, calls);
 }
 
 function connectionError(error: Error, log: Log): BerthError {

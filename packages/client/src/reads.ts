@@ -1,25 +1,4 @@
-import type {
-  ActivityDocument,
-  AggregateDocument,
-  AssignmentsDocument,
-  CapabilityDocument,
-  CapacityDocument,
-  CapacityQuestion,
-  ChildDocument,
-  DetailsDocument,
-  EventDocument,
-  ExplanationDocument,
-  MapDocument,
-  Page,
-  PolicyDocument,
-  ProviderDocument,
-  ProviderFilters,
-  StatusDocument,
-  Topic,
-  WaitingDocument,
-  WorkloadDocument,
-  WorkloadFilters,
-} from '@berth/api';
+import type * as api from '@berth/api';
 import type { CallOptions, CallRunner } from './calls/call-runner.ts';
 import { BerthError } from './calls/errors.ts';
 import { openStream, type Stream } from './calls/stream.ts';
@@ -42,56 +21,56 @@ export class GatewayReads {
     this.#calls = calls;
   }
 
-  status(options?: CallOptions): Promise<StatusDocument> {
+  status(options?: CallOptions): Promise<api.StatusDocument> {
     return this.#get('status', {}, options);
   }
 
-  map(options?: CallOptions): Promise<MapDocument> {
+  map(options?: CallOptions): Promise<api.MapDocument> {
     return this.#get('map', {}, options);
   }
 
-  activity(options?: CallOptions): Promise<ActivityDocument> {
+  activity(options?: CallOptions): Promise<api.ActivityDocument> {
     return this.#get('activity', {}, options);
   }
 
-  policy(options?: CallOptions): Promise<PolicyDocument> {
+  policy(options?: CallOptions): Promise<api.PolicyDocument> {
     return this.#get('policy', {}, options);
   }
 
-  providers(filters: ProviderFilters = {}, options?: CallOptions): AsyncIterable<ProviderDocument> {
+  providers(filters: api.ProviderFilters = {}, options?: CallOptions): AsyncIterable<api.ProviderDocument> {
     return this.#list('providers', filters, options);
   }
 
-  async provider(name: string, options?: CallOptions): Promise<ProviderDocument | ChildDocument> {
+  async provider(name: string, options?: CallOptions): Promise<api.ProviderDocument | api.ChildDocument> {
     return this.#get(pathOf('providers', name), {}, options);
   }
 
-  async details(provider: string, options?: CallOptions): Promise<DetailsDocument> {
+  async details(provider: string, options?: CallOptions): Promise<api.DetailsDocument> {
     return this.#get(`${pathOf('providers', provider)}/details`, {}, options);
   }
 
-  workloads(filters: WorkloadFilters = {}, options?: CallOptions): AsyncIterable<WorkloadDocument> {
+  workloads(filters: api.WorkloadFilters = {}, options?: CallOptions): AsyncIterable<api.WorkloadDocument> {
     return this.#list('workloads', filters, options);
   }
 
-  async workload(name: string, options?: CallOptions): Promise<WorkloadDocument> {
+  async workload(name: string, options?: CallOptions): Promise<api.WorkloadDocument> {
     return this.#get(pathOf('workloads', name), {}, options);
   }
 
   /** The instances that wait for capacity, in queue order. */
-  waiting(options?: CallOptions): AsyncIterable<WaitingDocument> {
+  waiting(options?: CallOptions): AsyncIterable<api.WaitingDocument> {
     return this.#list('waiting', {}, options);
   }
 
-  aggregates(options?: CallOptions): AsyncIterable<AggregateDocument> {
+  aggregates(options?: CallOptions): AsyncIterable<api.AggregateDocument> {
     return this.#list('aggregates', {}, options);
   }
 
-  async aggregate(name: string, options?: CallOptions): Promise<AggregateDocument> {
+  async aggregate(name: string, options?: CallOptions): Promise<api.AggregateDocument> {
     return this.#get(pathOf('aggregates', name), {}, options);
   }
 
-  capabilities(filters: { namespace?: string } = {}, options?: CallOptions): AsyncIterable<CapabilityDocument> {
+  capabilities(filters: { namespace?: string } = {}, options?: CallOptions): AsyncIterable<api.CapabilityDocument> {
     return this.#list('capabilities', filters, options);
   }
 
@@ -100,26 +79,26 @@ export class GatewayReads {
     workload: string,
     about: { host?: string; instance?: number } = {},
     options?: CallOptions,
-  ): Promise<ExplanationDocument> {
+  ): Promise<api.ExplanationDocument> {
     return this.#get(`${pathOf('workloads', workload)}/explanation`, about, options);
   }
 
   /** How many more boots of a shape would fit, and which resource runs out first. */
-  capacity(shape: CapacityQuestion, options?: CallOptions): Promise<CapacityDocument> {
-    return this.#call((connection, signal) => connection.json('/v1/capacity', signal, JSON.stringify(shape)), options);
+  capacity(shape: api.CapacityQuestion, options?: CallOptions): Promise<api.CapacityDocument> {
+    return this.#call((signal) => this.#gateway.json('/v1/capacity', signal, JSON.stringify(shape)), options);
   }
 
   /** Exports the cell as a scenario in JSON Lines. A chunk of text may end in the middle of a line. */
   async *export(options: CallOptions = {}): AsyncIterable<string> {
     const ended = this.#calls.signalOf(options);
     yield* await this.#call(
-      (connection, signal) => connection.streamText('/v1/export', AbortSignal.any([signal, ended])),
+      (signal) => this.#gateway.streamText('/v1/export', AbortSignal.any([signal, ended])),
       options,
     );
   }
 
   /** Streams the records of these topics. Throws NoAnswer if the connection breaks, as some may then be missed. */
-  events(topics: readonly Topic[], options: EventOptions = {}): Stream<EventDocument> {
+  events(topics: readonly api.Topic[], options: EventOptions = {}): Stream<api.EventDocument> {
     return openStream(async (signal) => openEvents(this.#gateway, topics, signal, options), this.#calls, options);
   }
 
@@ -127,9 +106,9 @@ export class GatewayReads {
    * Yields everything that should run on a host: now, and again after each change. It survives outages, and waits for a
    * host that is not yet registered.
    */
-  assignments(host: string, options: FollowOptions = {}): AsyncIterable<AssignmentsDocument> {
+  assignments(host: string, options: FollowOptions = {}): AsyncIterable<api.AssignmentsDocument> {
     const path = `${pathOf('providers', host)}/assignments`;
-    const read = (after: number | undefined, once: CallOptions): Promise<AssignmentsDocument> =>
+    const read = (after: number | undefined, once: CallOptions): Promise<api.AssignmentsDocument> =>
       this.#get(path, { after }, once);
     return followAssignments(read, this.#calls, options);
   }
@@ -137,7 +116,7 @@ export class GatewayReads {
   async *#list<Item>(path: string, filters: Query, options?: CallOptions): AsyncIterable<Item> {
     let cursor: string | undefined;
     do {
-      const page: Page<Item> = await this.#get(path, { ...filters, limit: PAGE_ITEMS, cursor }, options);
+      const page: api.Page<Item> = await this.#get(path, { ...filters, limit: PAGE_ITEMS, cursor }, options);
       yield* page.items;
       cursor = page.next ?? undefined;
     } while (cursor !== undefined);
@@ -147,16 +126,13 @@ export class GatewayReads {
     const given = Object.entries(query).filter(([, value]) => value !== undefined);
     const search = new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)]));
     return this.#call(
-      (connection, signal) => connection.json(`/v1/${path}${search.size > 0 ? `?${search}` : ''}`, signal),
+      (signal) => this.#gateway.json(`/v1/${path}${search.size > 0 ? `?${search}` : ''}`, signal),
       options,
     );
   }
 
-  #call<Value>(
-    request: (connection: GatewayConnection, signal: AbortSignal) => Promise<Value>,
-    options?: CallOptions,
-  ): Promise<Value> {
-    return this.#calls.run({ attempt: (signal) => request(this.#gateway, signal), repeatable: true }, options);
+  #call<Value>(attempt: (signal: AbortSignal) => Promise<Value>, options?: CallOptions): Promise<Value> {
+    return this.#calls.run({ attempt, repeatable: true }, options);
   }
 
   get #gateway(): GatewayConnection {

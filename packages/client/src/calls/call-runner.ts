@@ -39,15 +39,12 @@ const callLimits = z.object(callLimitFields);
 export class CallRunner {
   readonly #defaults: CallLimits;
   readonly #closing = new AbortController();
+  readonly closed: AbortSignal = this.#closing.signal;
   readonly #closedError = new BerthError('closed', 'the client was closed');
 
   constructor(defaults: CallLimits) {
     this.#defaults = parseLimits(defaults);
-    setMaxListeners(0, this.#closing.signal);
-  }
-
-  get closed(): AbortSignal {
-    return this.#closing.signal;
+    setMaxListeners(0, this.closed);
   }
 
   /** Pass a reason if the client has failed permanently. */
@@ -78,18 +75,10 @@ export class CallRunner {
       return repeatable || unsent;
     };
     const withRetries = (signal: AbortSignal): Promise<Value> =>
-      retry(() => attempt(signal), {
-        ...BACKOFF,
-        maxRetryTime: MAX_RETRY_MS,
-        retries,
-        shouldRetry,
-        signal,
-      });
+      retry(() => attempt(signal), { ...BACKOFF, maxRetryTime: MAX_RETRY_MS, retries, shouldRetry, signal });
+    const timing = { clock: systemClock, signal: this.signalOf(options) };
     try {
-      return await withTimeout(timeoutMs, timeoutError, withRetries, {
-        clock: systemClock,
-        signal: this.signalOf(options),
-      });
+      return await withTimeout(timeoutMs, timeoutError, withRetries, timing);
     } catch (error) {
       if (!(error instanceof NoAnswer)) throw error;
       throw new NoAnswer(error.code, error.message, { unsent: unsent && error.unsent, id });

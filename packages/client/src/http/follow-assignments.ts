@@ -33,12 +33,7 @@ export async function* followAssignments(
     read(revision, { signal: options.signal, timeoutMs: POLL_TIMEOUT_MS, retries: 0 });
   try {
     for (;;) {
-      const document = await retry(poll, {
-        ...BACKOFF,
-        retries: Number.POSITIVE_INFINITY,
-        shouldRetry,
-        signal,
-      });
+      const document = await retry(poll, { ...BACKOFF, retries: Number.POSITIVE_INFINITY, shouldRetry, signal });
       if (document.revision === revision) continue;
       revision = document.revision;
       yield document;

@@ -4,14 +4,7 @@ import { systemClock } from '@berth/base';
 import { z } from 'zod';
 import { type Timing, withTimeout } from '../calls/call-runner.ts';
 import { NoAnswer } from '../calls/errors.ts';
-import {
-  type Delivery,
-  type MessageRecord,
-  mergeResults,
-  type OutgoingMessage,
-  prepareMessage,
-  recordsIn,
-} from '../transport/outgoing.ts';
+import { type Delivery, mergeResults, type OutgoingMessage, prepareMessage, recordsIn } from '../transport/outgoing.ts';
 import type { Client, GatewayAddress, Transport } from '../transport/transport.ts';
 import { openEvents } from './events.ts';
 import { GatewayConnection, type HttpResponse } from './gateway-connection.ts';
@@ -44,26 +37,27 @@ export class HttpClient implements Client {
 
   async *send(messages: readonly unknown[]): AsyncIterable<Result> {
     for (const chunk of chunksOf(messages, this.#options.newId)) {
-      const { results, failure } = await this.#deliver('/v1/messages', recordsIn(chunk));
-      yield* mergeResults(chunk, results);
+      const { results, failure } = await this.#deliver('/v1/messages', chunk);
+      yield* results;
       if (failure) throw failure;
     }
   }
 
   async sendTogether(messages: readonly unknown[]): Promise<Result[]> {
     const outgoing = messages.map((message) => prepareMessage(message, this.#options.newId));
-    const { results, failure } = await this.#deliver('/v1/messages?together=true', recordsIn(outgoing));
+    const { results, failure } = await this.#deliver('/v1/messages?together=true', outgoing);
     if (failure) throw failure;
-    return mergeResults(outgoing, results);
+    return results;
   }
 
-  async #deliver(path: string, records: readonly MessageRecord[]): Promise<Delivery> {
-    if (records.length === 0) return { results: [] };
+  async #deliver(path: string, outgoing: readonly OutgoingMessage[]): Promise<Delivery> {
+    const records = recordsIn(outgoing);
+    if (records.length === 0) return { results: mergeResults(outgoing, []) };
     const response = await this.#post(path, `[${records.map(({ value }) => value).join()}]`);
     if (resultList.length(records.length).safeParse(response.body).success)
-      return { results: response.body as Result[] };
-    const results = failureBody.safeParse(response.body).data?.results ?? [];
-    return { results: results as unknown as Result[], failure: this.#connection.errorOf(response) };
+      return { results: mergeResults(outgoing, response.body as Result[]) };
+    const results = (failureBody.safeParse(response.body).data?.results ?? []) as unknown as Result[];
+    return { results: mergeResults(outgoing, results), failure: this.#connection.errorOf(response) };
   }
 
   #post(path: string, body: string): Promise<HttpResponse> {

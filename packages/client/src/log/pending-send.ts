@@ -7,21 +7,17 @@ export class PendingSend {
   readonly results: Array<Result | undefined>;
   /** The records' positions in the log, once the append is acknowledged. */
   positions: readonly string[] = [];
+  ended = false;
   readonly #onEnd: (failure?: Error) => void;
   /** A batch's results arrive on several partitions: its boots' by index, and its own under `undefined`. */
   readonly #batchResults = new Map<number, Map<number | undefined, Result>>();
   #unanswered: number;
-  #ended = false;
 
   constructor(records: readonly MessageRecord[], onEnd: (failure?: Error) => void) {
     this.records = records;
     this.results = records.map(() => undefined);
     this.#unanswered = records.length;
     this.#onEnd = onEnd;
-  }
-
-  get ended(): boolean {
-    return this.#ended;
   }
 
   /** Adds the result of a record, or of one boot in a batch. Returns true once the record has all its results. */
@@ -34,8 +30,8 @@ export class PendingSend {
   }
 
   end(failure?: Error): void {
-    if (this.#ended) return;
-    this.#ended = true;
+    if (this.ended) return;
+    this.ended = true;
     this.#onEnd(failure);
   }
 

@@ -24,7 +24,7 @@ export async function tailResults(log: Log, context: Context): Promise<AsyncIter
     changed.notify();
     return changed.until(() => buffered.length === 0, signal);
   };
-  new TopicTail({ log, topic: 'results', onConnected, onDisconnected: () => {}, onSlices }, { ...context, signal })
+  new TopicTail({ log, topic: 'results', onConnected, onSlices }, { ...context, signal })
     .run()
     .catch((error: unknown) => stop.abort(error));
   await changed.until(() => connected, signal);

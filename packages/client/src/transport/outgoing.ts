@@ -24,9 +24,9 @@ export type OutgoingMessage =
   | { readonly record: MessageRecord; readonly result?: undefined }
   | { readonly record?: undefined; readonly result: Result };
 
-/** The result of each record that got one, and the error that ended the wait if some did not. */
+/** The results of a list of messages, up to the first that has none, and the error that ended the wait for that one. */
 export interface Delivery {
-  readonly results: ReadonlyArray<Result | undefined>;
+  readonly results: Result[];
   readonly failure?: Error;
 }
 
