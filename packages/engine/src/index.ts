@@ -5,15 +5,7 @@ export { Engine } from './engine.ts';
 export { suppliersOf } from './explain/suppliers.ts';
 export { PluginError, reasonForPluginError, unlessPluginFails } from './plugins/guards.ts';
 export { InvalidPluginError, loadPlugins, pluginsOf } from './plugins/load.ts';
-export { NO_PLUGINS, type Plugins } from './plugins/plugin.ts';
-export {
-  type Batch,
-  InvalidPlanError,
-  type Job,
-  type Plan,
-  type Solution,
-  type Solver,
-  SolverTimeoutError,
-} from './plugins/solver.ts';
+export type { Batch, Job, Plan, Plugins, Solution, Solver } from './plugins/plugin.ts';
+export { InvalidPlanError, NO_PLUGINS, SolverTimeoutError } from './plugins/plugin.ts';
 export type { Admission } from './preemption/preemptor.ts';
-export { ProviderAssignment, picksIn, type Requirement } from './providers/assignment.ts';
+export { ProviderAssignment, picksIn, requirementOf } from './providers/assignment.ts';

@@ -58,13 +58,7 @@ export class SearchThread {
       // affects only threads that start later.
       setFlagsFromString('--no-concurrent-recompilation');
       const filename = this.#file.href;
-      const pool = new Piscina({
-        filename,
-        minThreads: 1,
-        maxThreads: 1,
-        maxQueue: MAX_WAITING_TASKS,
-        execArgv: [],
-      });
+      const pool = new Piscina({ filename, minThreads: 1, maxThreads: 1, maxQueue: MAX_WAITING_TASKS, execArgv: [] });
       // Piscina replaces a thread that fails between tasks, but an unhandled 'error' event would end the process.
       return pool.on('error', () => undefined);
     });

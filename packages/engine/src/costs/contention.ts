@@ -24,7 +24,7 @@ const TIE_BREAK_WEIGHT = 1e-5;
 
 /** Reduces conflicts between schedulers: 0 for a host in this scheduler's shard, and about 1 for any other. */
 export const shardCost: Cost = {
-  name: 'turf',
+  name: 'shard',
   steady: true,
   shape: (needs) => needs.shard,
   ofHost({ name }, needs) {

@@ -35,11 +35,11 @@ export const preferCost: Cost = {
   shape: ({ definition }) => definition.capabilities?.prefer,
   ofHost: ({ root }, needs) =>
     shareOfPreferences(countMissing(root, needs.definition.capabilities?.prefer ?? []), needs),
-  ofPicks: (picks, needs) =>
-    shareOfPreferences(
-      picks.reduce((sum, { demand, provider }) => sum + countMissing(provider, demand.prefer) / demand.count, 0),
-      needs,
-    ),
+  ofPicks(picks, needs) {
+    let missing = 0;
+    for (const { demand, provider } of picks) missing += countMissing(provider, demand.prefer) / demand.count;
+    return shareOfPreferences(missing, needs);
+  },
 };
 
 export function countMissing({ capabilities }: Provider, preferred: readonly string[]): number {
@@ -48,9 +48,8 @@ export function countMissing({ capabilities }: Provider, preferred: readonly str
 
 function shareOfPreferences(count: number, { definition, demands }: Needs): number {
   if (count === 0) return 0;
-  return (
-    count / demands.reduce((sum, demand) => sum + demand.prefer.length, definition.capabilities?.prefer?.length ?? 0)
-  );
+  const onHost = definition.capabilities?.prefer?.length ?? 0;
+  return count / demands.reduce((sum, demand) => sum + demand.prefer.length, onHost);
 }
 
 /** The mean over the soft group rules: 0 for a rule that holds, and from 1/2 towards 1 as its violation grows. */

@@ -2,11 +2,13 @@ import type { Host, Pick, Provider } from '@berth/state';
 import { amountOf } from '../providers/demands.ts';
 import type { DemandUnit, HostType, ShapeDemand } from './host-types.ts';
 
+/** Amounts by provider, then by resource class. */
+type Rows = ReadonlyArray<readonly number[]>;
+
 /** The free capacity of one host's tree. It is never negative, and is limited even if capacity isn't enforced. */
 export class FreeCapacity {
   readonly hostType: HostType;
-  /** By provider, then by resource class. */
-  readonly rows: ReadonlyArray<readonly number[]>;
+  readonly rows: Rows;
   readonly #providers: readonly Provider[];
   /** By provider. Providers that are currently interchangeable have equal signatures. */
   readonly #signatures: readonly string[];
@@ -17,20 +19,19 @@ export class FreeCapacity {
         Math.max(0, (supplies.get(name)?.capacity ?? 0) - (asIfEmpty ? 0 : (used.get(name) ?? 0))),
       ),
     );
-    const signatures = rows.map((row, position) => signatureOf(row, position, hostType));
-    return new FreeCapacity(hostType, host.providers, rows, signatures);
+    return new FreeCapacity(hostType, host.providers, rows);
   }
 
-  private constructor(
-    hostType: HostType,
-    providers: readonly Provider[],
-    rows: FreeCapacity['rows'],
-    signatures: readonly string[],
-  ) {
+  /** Rows that are unchanged since `before` keep their signatures. */
+  private constructor(hostType: HostType, providers: readonly Provider[], rows: Rows, before?: FreeCapacity) {
     this.hostType = hostType;
     this.rows = rows;
     this.#providers = providers;
-    this.#signatures = signatures;
+    this.#signatures = rows.map((row, position) =>
+      row === before?.rows[position]
+        ? (before.#signatures[position] as string)
+        : `${hostType.providerTypes[position]}:${row.join()}`,
+    );
   }
 
   /** Equal for two hosts of one type that differ only by a permutation of interchangeable providers. */
@@ -56,16 +57,8 @@ export class FreeCapacity {
         Math.max(0, (rows[position]?.[column] ?? 0) - amountOf(demand, name)),
       );
     }
-    const signatures = rows.map(
-      (row, position) =>
-        (row === this.rows[position] && this.#signatures[position]) || signatureOf(row, position, hostType),
-    );
-    return new FreeCapacity(hostType, this.#providers, rows, signatures);
+    return new FreeCapacity(hostType, this.#providers, rows, this);
   }
-}
-
-function signatureOf(row: readonly number[], position: number, { providerTypes }: HostType): string {
-  return `${providerTypes[position]}:${row.join()}`;
 }
 
 /** A shape that fits a host. `amounts` is the free capacity, by class, of the providers that fit a unit of it. */

@@ -1,3 +1,4 @@
+import { getOrInsert } from '@berth/base';
 import { CONSTRAINTS, type Demand, type Fleet, type Host, type Needs } from '@berth/state';
 import { LRUCache } from 'lru-cache';
 import { amountOf, canServeUnit, hasClassesOf } from '../providers/demands.ts';
@@ -60,11 +61,9 @@ export class HostTypes {
   constructor(shapes: readonly WeightedShape[], fleet: Fleet) {
     this.#fleet = fleet;
     this.#classes = [...new Set(shapes.flatMap(({ needs }) => [...needs.totals.keys()]))].sort();
+    const filterKeyOf = (needs: Needs): unknown[] => this.#rules.map((rule) => rule.shape?.(needs, fleet));
     this.#shapes = shapes.map(({ needs }) => ({
-      filter: this.#filters.add(
-        needs,
-        this.#rules.map((rule) => rule.shape?.(needs, fleet)),
-      ),
+      filter: this.#filters.add(needs, filterKeyOf(needs)),
       demands: needs.demands.map((demand) => ({
         unit: this.#demands.add(demand, [demand.amounts, demand.capabilities]),
         count: demand.count,
@@ -74,10 +73,7 @@ export class HostTypes {
 
   of(host: Host): HostType {
     const features = this.#featuresOf(host);
-    const key = JSON.stringify(features);
-    const hostType = this.#byFeatures.get(key) ?? this.#create(features);
-    this.#byFeatures.set(key, hostType);
-    return hostType;
+    return getOrInsert(this.#byFeatures, JSON.stringify(features), () => this.#create(features));
   }
 
   #featuresOf(host: Host): HostFeatures {
@@ -111,13 +107,10 @@ export class HostTypes {
 /** Assigns indexes to items. Items with equal `data` get the same index. */
 class Interner<Item> {
   readonly items: Item[] = [];
-  readonly #numbers = new Map<string, number>();
+  readonly #indexes = new Map<string, number>();
 
   add(item: Item, data: unknown): number {
-    const key = JSON.stringify(data);
-    const number = this.#numbers.get(key) ?? this.items.push(item) - 1;
-    this.#numbers.set(key, number);
-    return number;
+    return getOrInsert(this.#indexes, JSON.stringify(data), () => this.items.push(item) - 1);
   }
 }
 

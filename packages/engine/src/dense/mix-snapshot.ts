@@ -1,4 +1,5 @@
 import type { Policy } from '@berth/api';
+import { getOrInsert } from '@berth/base';
 import type { Demand, Fleet, Host, Pick, Provider } from '@berth/state';
 import { LRUCache } from 'lru-cache';
 import { FreeCapacity } from './free-capacity.ts';
@@ -76,21 +77,10 @@ export class MixSnapshot {
     const { version } = this.#fleet;
     if (version !== this.#version) for (const root of this.#fleet.changedSince(this.#version)) this.#hosts.delete(root);
     this.#version = version;
-    let entry = this.#hosts.get(host.root);
-    if (!entry) {
-      entry = { capacity: FreeCapacity.of(host, this.#hostTypes.of(host)) };
-      this.#hosts.set(host.root, entry);
-    }
-    return entry;
+    return getOrInsert(this.#hosts, host.root, () => ({ capacity: FreeCapacity.of(host, this.#hostTypes.of(host)) }));
   }
 
   #stranded(capacity: FreeCapacity): number {
-    const key = capacity.key();
-    let stranded = this.#strandedCache.get(key);
-    if (stranded === undefined) {
-      stranded = strandedValueOf(capacity, this.#valuation);
-      this.#strandedCache.set(key, stranded);
-    }
-    return stranded;
+    return getOrInsert(this.#strandedCache, capacity.key(), () => strandedValueOf(capacity, this.#valuation));
   }
 }

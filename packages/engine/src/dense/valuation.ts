@@ -1,5 +1,6 @@
 // Stranded capacity is free capacity that the recent requests (the mix) can't use, such as a GPU on a host without
 // free cores. To compare resource classes, each gets a price by scarcity, and amounts are summed at those prices.
+import { groupBy, sumOf } from '@berth/base';
 import type { Fleet, Host } from '@berth/state';
 import { FreeCapacity, raiseTo, type ShapeFit, shapeFitsIn } from './free-capacity.ts';
 import type { WeightedShape } from './request-mix.ts';
@@ -21,7 +22,7 @@ export interface Valuation {
 
 interface EqualHosts {
   readonly capacity: FreeCapacity;
-  hosts: number;
+  readonly hosts: number;
 }
 
 export function valuationOf(
@@ -54,22 +55,15 @@ export function valueOfNamedAmounts(amounts: Iterable<readonly [string, number]>
 }
 
 function groupEqualHosts(capacities: readonly FreeCapacity[]): EqualHosts[] {
-  const equalHosts = new Map<string, EqualHosts>();
-  for (const capacity of capacities) {
-    const key = capacity.key();
-    const group = equalHosts.get(key) ?? { capacity, hosts: 0 };
-    group.hosts += 1;
-    equalHosts.set(key, group);
-  }
-  return [...equalHosts.values()];
+  const groups = groupBy(capacities, (capacity) => capacity.key());
+  return Array.from(groups.values(), (equal) => ({ capacity: equal[0] as FreeCapacity, hosts: equal.length }));
 }
 
 /** The class that the mix would exhaust first gets the highest price. Stranding a surplus class loses nothing. */
 function pricesOf(mix: readonly WeightedShape[], classes: ReadonlySet<string>, fleet: Fleet): Map<string, number> {
-  const providers = [...fleet.providers()];
   const scarcities = [...classes].flatMap((name) => {
-    const capacity = sum(providers.map(({ supplies }) => supplies.get(name)?.capacity ?? 0));
-    const demand = sum(mix.map(({ needs, share }) => share * (needs.totals.get(name) ?? 0)));
+    const capacity = sumOf(fleet.providers(), ({ supplies }) => supplies.get(name)?.capacity ?? 0);
+    const demand = sumOf(mix, ({ needs, share }) => share * (needs.totals.get(name) ?? 0));
     return capacity > 0 && demand > 0 ? { name, capacity, pressure: demand / capacity } : [];
   });
   const highest = Math.max(...scarcities.map(({ pressure }) => pressure));
@@ -111,7 +105,7 @@ function shapeWeightsOf(
       (share * Math.sqrt(valueOfNamedAmounts(needs.totals, prices))) /
       ((availabilities[shape] ?? 0) + MIN_AVAILABILITY),
   );
-  const total = sum(weights);
+  const total = sumOf(weights, (weight) => weight);
   return weights.map((weight) => (total > 0 ? weight / total : 0));
 }
 
@@ -140,22 +134,14 @@ function amountsUsableByStream(shapeFits: readonly ShapeFit[], shares: readonly 
   });
 }
 
-function meanDemand(
-  shapeFits: readonly ShapeFit[],
-  shares: readonly number[],
-  asked: number,
-  classes: number,
-): number[] {
+/** By class: the demand of the shapes that request the class `asked`, weighted by their shares. */
+function meanDemand(fits: readonly ShapeFit[], shares: readonly number[], asked: number, classes: number): number[] {
   const amounts: number[] = new Array(classes).fill(0);
-  for (const { demand } of shapeFits) {
+  for (const { demand } of fits) {
     if (!demand.totals[asked]) continue;
     const share = shares[demand.shape] ?? 0;
     for (let column = 0; column < classes; column++)
       amounts[column] = (amounts[column] ?? 0) + share * (demand.totals[column] ?? 0);
   }
   return amounts;
-}
-
-function sum(numbers: readonly number[]): number {
-  return numbers.reduce((total, number) => total + number, 0);
 }

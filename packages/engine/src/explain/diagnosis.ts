@@ -1,4 +1,5 @@
 import { MAX_LISTED } from '@berth/api';
+import { getOrInsert } from '@berth/base';
 import type { Constraint, Host } from '@berth/state';
 import { type PlacementContext, shapeKeyOf } from '../scoring/candidates.ts';
 import type { HostTable } from '../selection/host-table.ts';
@@ -117,8 +118,7 @@ export class DiagnosisCache {
   /** Returns an up-to-date diagnosis. It can't be cached if a per-request constraint applies to the request. */
   of(table: HostTable, context: PlacementContext): Diagnosis {
     const { needs, profile } = context;
-    const cache = this.#byTable.get(table) ?? new ShapeCache<Diagnosis>(CACHE_BYTES);
-    this.#byTable.set(table, cache);
+    const cache = getOrInsert(this.#byTable, table, () => new ShapeCache<Diagnosis>(CACHE_BYTES));
     const isPerRequest = profile.perRequest.constraints.some(({ appliesTo }) => appliesTo?.(needs) ?? true);
     const create = (): Diagnosis => new Diagnosis(table);
     const diagnosis = isPerRequest ? create() : cache.get(shapeKeyOf(context), create);

@@ -6,7 +6,7 @@ import { fitsWhenEmpty } from './explain.ts';
 import { describeShortfall, shortfallOf } from './shortfall.ts';
 import { suppliersConstraint } from './suppliers.ts';
 
-/** Returns one host's score violated down by cost, or every reason why the request doesn't fit there. */
+/** Returns one host's score broken down by cost, or every reason why the request doesn't fit there. */
 export function evaluateHost(host: Host, context: PlacementContext): HostEvaluation {
   const cacheable = bestCandidateOn(host, context);
   const candidate = cacheable && applyPerRequestRules(cacheable, context);

@@ -34,19 +34,14 @@ export function explainRefusal(diagnosis: Diagnosis, context: PlacementContext, 
   }
   const funnel = stages.map(({ rule, removed, left }) => ({ rule, removed, left }));
   if (closest) funnel.push({ rule: 'capacity', removed: diagnosis.countAt(diagnosis.rules.length), left: 0 });
+  const partialFit = `only ${placed} of the ${count} instances ${placed === 1 ? 'fits' : 'fit'}; for the next, `;
   const provenCode = couldFit ? 'no-capacity' : 'no-match';
   return {
     code: budget.truncated ? 'search-limit' : provenCode,
-    message: partialFitPrefix(placed, count) + clauses.join('; '),
+    message: (placed > 0 ? partialFit : '') + clauses.join('; '),
     funnel,
     nearest: shortfalls.filter(lacksOnlyCapacity).map(nearMissOf),
   };
-}
-
-function partialFitPrefix(placed: number, count: number): string {
-  return placed === 0
-    ? ''
-    : `only ${placed} of the ${count} instances ${placed === 1 ? 'fits' : 'fit'}; for the next, `;
 }
 
 function anyFitsWhenEmpty(diagnosis: Diagnosis, firstCapacityRule: number, context: PlacementContext): boolean {

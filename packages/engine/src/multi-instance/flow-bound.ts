@@ -139,11 +139,7 @@ function poolCapacities(needs: Needs, hosts: readonly Host[]): SharedCapacity[] 
 
 function demandCapacity(demand: Demand, needs: Needs): SharedCapacity {
   const unitsIn = (provider: Provider): number =>
-    Math.min(
-      ...demand.amounts.map(([resourceClass, amount]) =>
-        Math.floor(freeCapacity(provider, resourceClass, needs) / amount),
-      ),
-    );
+    Math.min(...demand.amounts.map(([name, amount]) => Math.floor(freeCapacity(provider, name, needs) / amount)));
   return {
     perInstance: demand.count,
     remainingFor: (host) => suppliersOfAny(host, [demand]).map((provider) => [provider.name, unitsIn(provider)]),

@@ -1,3 +1,5 @@
+import { getOrInsert } from '@berth/base';
+
 interface FlowNode {
   /** The residual capacity of each outgoing edge. */
   readonly residuals: Map<FlowNode, number>;
@@ -43,9 +45,7 @@ export class FlowNetwork {
     return true;
   }
 
-  #nodeOf(name: unknown): FlowNode {
-    const node = this.#nodes.get(name) ?? { residuals: new Map() };
-    this.#nodes.set(name, node);
-    return node;
+  #nodeOf(key: unknown): FlowNode {
+    return getOrInsert(this.#nodes, key, () => ({ residuals: new Map() }));
   }
 }

@@ -57,10 +57,8 @@ export class PartialPlacement {
 
   /** Adds an instance on this host if one fits without using `excludedPools`. */
   addOnHost(host: Host, excludedPools: readonly Provider[] = []): PlacedInstance | undefined {
-    const candidate = bestCandidateOn(
-      { ...host, pools: host.pools.filter((pool) => !excludedPools.includes(pool)) },
-      this.context,
-    );
+    const pools = host.pools.filter((pool) => !excludedPools.includes(pool));
+    const candidate = bestCandidateOn({ ...host, pools }, this.context);
     return this.addCandidate(candidate && applyPerRequestRules({ ...candidate, host }, this.context));
   }
 

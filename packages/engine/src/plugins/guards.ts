@@ -5,8 +5,7 @@ import { describeIssues, type Reason } from '@berth/api';
 import { type Constraint, proposalSchema } from '@berth/state';
 import { z } from 'zod';
 import type { Cost } from '../costs/costs.ts';
-import type { PluginConstraint } from './plugin.ts';
-import { InvalidPlanError, type Solver } from './solver.ts';
+import { InvalidPlanError, type PluginConstraint, type Solver } from './plugin.ts';
 
 /** Text from a plugin ends up in results and in the ledger, so its length is limited. */
 const MAX_MESSAGE_LENGTH = 500;
@@ -54,21 +53,15 @@ export function guardCost(cost: Cost): Cost {
   };
 }
 
-type Guard = <Args extends unknown[], Result>(
-  method: (...args: Args) => unknown,
-  check: (result: unknown) => Result,
-) => (...args: Args) => Result;
-
-function guardFor(label: string, rule: object): Guard {
-  return (method, check) =>
-    (...args) => {
+/** Returns a function that wraps one method of a rule, so that any failure of it becomes a `PluginError`. */
+function guardFor(label: string, rule: object) {
+  return <Args extends unknown[], Result>(method: (...args: Args) => unknown, check: (result: unknown) => Result) =>
+    (...args: Args): Result => {
       try {
         return check(forbidPromise(method.apply(rule, args)));
       } catch (cause) {
         const message = cause instanceof Error ? cause.message : describe(cause);
-        throw new PluginError(`the plugin's ${label} failed: ${message.slice(0, MAX_MESSAGE_LENGTH)}`, {
-          cause,
-        });
+        throw new PluginError(`the plugin's ${label} failed: ${message.slice(0, MAX_MESSAGE_LENGTH)}`, { cause });
       }
     };
 }

@@ -14,30 +14,20 @@ const name = z.string().regex(/^[a-z][\w-]{0,63}$/i, 'must be a letter, then up 
 const method = z.custom((value) => typeof value === 'function', 'must be a function');
 const optional = method.optional();
 const steady = z.boolean().optional();
+const kind = z.enum(['match', 'room']).optional();
 
 // A rule may have properties of its own besides these.
+const constraintSchema = z.object({ name, kind, admits: method, shape: optional, steady, words: optional });
+const costSchema = z
+  .object({ name, ofHost: optional, ofPicks: optional, shape: optional, steady })
+  .refine(({ ofHost, ofPicks }) => ofHost || ofPicks, 'needs ofHost or ofPicks')
+  .refine(({ ofPicks, shape }) => shape || !ofPicks, 'has ofPicks, and so needs a shape');
+const solverSchema = z.object({ name, solve: method, warmUp: optional, close: optional });
+
 const pluginSchema = strictObject({
-  constraints: z
-    .array(
-      z.object({
-        name,
-        kind: z.enum(['match', 'room']).optional(),
-        admits: method,
-        shape: optional,
-        steady,
-        words: optional,
-      }),
-    )
-    .optional(),
-  costs: z
-    .array(
-      z
-        .object({ name, ofHost: optional, ofPicks: optional, shape: optional, steady })
-        .refine(({ ofHost, ofPicks }) => ofHost || ofPicks, 'needs ofHost or ofPicks')
-        .refine(({ ofPicks, shape }) => shape || !ofPicks, 'has ofPicks, and so needs a shape'),
-    )
-    .optional(),
-  solvers: z.array(z.object({ name, solve: method, warmUp: optional, close: optional })).optional(),
+  constraints: z.array(constraintSchema).optional(),
+  costs: z.array(costSchema).optional(),
+  solvers: z.array(solverSchema).optional(),
 });
 
 export async function loadPlugins(paths: readonly string[] = []): Promise<Plugins> {

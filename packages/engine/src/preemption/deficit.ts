@@ -32,18 +32,12 @@ export function freedOn(host: Host, instance: InstanceEntity, resourceClass: str
   return freed;
 }
 
-export function subtract(lacking: readonly number[], freed: readonly number[]): number[] {
-  return lacking.map((amount, index) => amount - (freed[index] ?? 0));
-}
-
-export function elementwiseMax(a: readonly number[], b: readonly number[]): number[] {
-  return b.map((amount, index) => Math.max(amount, a[index] ?? 0));
-}
-
 /** A lower bound on the number of victims that cover `lacking`, when no victim frees more than `maxFreed`. */
 export function minVictimsFor(lacking: readonly number[], maxFreed: readonly number[]): number {
-  return lacking.reduce(
-    (min, amount, index) => (amount > 0 ? Math.max(min, Math.ceil(amount / (maxFreed[index] ?? 0))) : min),
-    0,
-  );
+  let min = 0;
+  for (let index = 0; index < lacking.length; index++) {
+    const amount = lacking[index] as number;
+    if (amount > 0) min = Math.max(min, Math.ceil(amount / (maxFreed[index] ?? 0)));
+  }
+  return min;
 }

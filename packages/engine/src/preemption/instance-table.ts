@@ -1,4 +1,5 @@
 import { priorityOf } from '@berth/api';
+import { getOrInsert } from '@berth/base';
 import { definitionOfInstance, type Fleet, type Host, type InstanceEntity, type Provider } from '@berth/state';
 import { LRUCache } from 'lru-cache';
 import { freedOn } from './deficit.ts';
@@ -30,12 +31,9 @@ export class InstanceTable {
 
   /** How much of the class evicting each instance would free. */
   freedAmounts(resourceClass: string): readonly number[] {
-    let column = this.#freedAmounts.get(resourceClass);
-    if (!column) {
-      column = this.instances.map((instance) => freedOn(this.#host, instance, resourceClass));
-      this.#freedAmounts.set(resourceClass, column);
-    }
-    return column;
+    return getOrInsert(this.#freedAmounts, resourceClass, () =>
+      this.instances.map((instance) => freedOn(this.#host, instance, resourceClass)),
+    );
   }
 }
 
@@ -52,11 +50,6 @@ export class InstanceTableCache {
       if (this.#tables.size > 0) for (const root of fleet.changedSince(this.#version)) this.#tables.delete(root);
       this.#version = fleet.version;
     }
-    let table = this.#tables.get(host.root);
-    if (!table) {
-      table = new InstanceTable(host, fleet);
-      this.#tables.set(host.root, table);
-    }
-    return table;
+    return getOrInsert(this.#tables, host.root, () => new InstanceTable(host, fleet));
   }
 }

@@ -1,5 +1,5 @@
 import { claimSerialOf, type Host, type InstanceEntity, type Needs } from '@berth/state';
-import { Deficit } from './deficit.ts';
+import { Deficit, minVictimsFor } from './deficit.ts';
 import type { InstanceTable } from './instance-table.ts';
 import type { PreemptionPolicy, VictimCandidate } from './victim-candidates.ts';
 
@@ -59,9 +59,7 @@ export function costBoundOn(
   while (end < priorities.length && (anyPriority || (priorities[end] as number) <= priority)) end++;
 
   const maxFreed = columns.map((column) => maxOfFirst(column, end));
-  let count = 1;
-  for (let index = 0; index < maxFreed.length; index++)
-    count = Math.max(count, Math.ceil((amounts[index] as number) / (maxFreed[index] as number)));
+  const count = Math.max(1, minVictimsFor(amounts, maxFreed));
   if (hasRemoteVictims) return { cost: [priority, count] };
 
   // Find the newest instance that could be one of `count` victims if all the others freed the maximum.

@@ -35,6 +35,8 @@ const MAX_HOSTS_COMPARED = 128;
 const MAX_CANDIDATES_FOR_EXACT_SEARCH = 32;
 const MAX_PLACEMENT_ATTEMPTS = 20_000;
 
+type Victims = readonly VictimCandidate[];
+
 /** Placements, and the instances that must leave first. */
 export interface Admission {
   readonly placements: Proposal[];
@@ -59,19 +61,12 @@ export class Preemptor {
 
   /** Returns false only if no eviction could make the request fit on this host. */
   mightPreemptOn(host: Host, context: PlacementContext, preemption: PreemptionPolicy): boolean {
-    return matchesShape(host, context) && this.#boundOn(host, context, preemption, host.pools.length > 0) !== undefined;
+    if (!matchesShape(host, context)) return false;
+    const table = this.#tables.of(host, context.fleet);
+    return costBoundOn(host, table, context.needs, preemption, host.pools.length > 0) !== undefined;
   }
 
-  #boundOn(
-    host: Host,
-    { needs, fleet }: PlacementContext,
-    preemption: PreemptionPolicy,
-    hasRemoteVictims: boolean,
-  ): CostBound | undefined {
-    return costBoundOn(host, this.#tables.of(host, fleet), needs, preemption, hasRemoteVictims);
-  }
-
-  #admitWithout(chosen: readonly VictimCandidate[], context: PlacementContext, count: number): Admission | undefined {
+  #admitWithout(chosen: Victims, context: PlacementContext, count: number): Admission | undefined {
     const { needs, fleet } = context;
     const instances = chosen.map(({ instance }) => instance);
     const placements = TentativeChanges.run(fleet, (tentative) => {
@@ -83,9 +78,9 @@ export class Preemptor {
   }
 
   /** Branch and bound: visits hosts by ascending cost bound until no remaining host can beat the best victims. */
-  #victimsForOne(context: PlacementContext, preemption: PreemptionPolicy): VictimCandidate[] | undefined {
+  #victimsForOne(context: PlacementContext, preemption: PreemptionPolicy): Victims | undefined {
     const finder = new VictimFinder(context, preemption, 1);
-    let best: VictimCandidate[] | undefined;
+    let best: Victims | undefined;
     let compared = 0;
     for (const { host, bound } of this.#rankedHosts(context, preemption, finder)) {
       if (best && (!isCheaper(bound.cost, preemptionCostOf(best)) || ++compared > MAX_HOSTS_COMPARED)) break;
@@ -95,11 +90,7 @@ export class Preemptor {
     return best;
   }
 
-  #victimsForMany(
-    context: PlacementContext,
-    count: number,
-    preemption: PreemptionPolicy,
-  ): VictimCandidate[] | undefined {
+  #victimsForMany(context: PlacementContext, count: number, preemption: PreemptionPolicy): Victims | undefined {
     const fits = (): boolean => findPlacements(context, count, this.#selector) !== undefined;
     const problem = { fleet: context.fleet, fits, maxTries: MAX_PLACEMENT_ATTEMPTS / count };
     const few = this.#allCandidates(context, count, preemption, MAX_CANDIDATES_FOR_EXACT_SEARCH);
@@ -116,11 +107,7 @@ export class Preemptor {
   }
 
   /** Places the instances one at a time, and selects victims for each that doesn't fit. */
-  #victimsOneByOne(
-    context: PlacementContext,
-    count: number,
-    preemption: PreemptionPolicy,
-  ): VictimCandidate[] | undefined {
+  #victimsOneByOne(context: PlacementContext, count: number, preemption: PreemptionPolicy): Victims | undefined {
     return TentativeChanges.run(context.fleet, (tentative) =>
       PartialPlacement.run(context, (partial) => {
         const victims: VictimCandidate[] = [];
@@ -142,7 +129,7 @@ export class Preemptor {
     count: number,
     preemption: PreemptionPolicy,
     problem: VictimProblem,
-  ): VictimCandidate[] | undefined {
+  ): Victims | undefined {
     const { needs, fleet } = context;
     const hasChoices = [...fleet.hosts.values()].some(({ providers, pools }) => providers.length + pools.length > 1);
     if (!hasChoices && needs.memberships.every(({ soft }) => soft)) return undefined;
@@ -157,7 +144,7 @@ export class Preemptor {
     count: number,
     preemption: PreemptionPolicy,
     max = Number.POSITIVE_INFINITY,
-  ): VictimCandidate[] {
+  ): Victims {
     const finder = new VictimFinder(context, preemption, count);
     const candidates = new Map<InstanceEntity, VictimCandidate>();
     for (const { host } of this.#rankedHosts(context, preemption, finder)) {
@@ -178,7 +165,7 @@ export class Preemptor {
       () => new PreemptionRanking(context.fleet),
     );
     const inOrder = ranking.inOrder(
-      (host) => this.#boundOn(host, context, preemption, hasRemoteVictims),
+      (host) => costBoundOn(host, this.#tables.of(host, context.fleet), context.needs, preemption, hasRemoteVictims),
       (host) => matchesShape(host, context),
     );
     for (const ranked of inOrder) if (matchesRequest(ranked.host, context)) yield ranked;
@@ -191,7 +178,7 @@ function selectVictimsOnHost(
   finder: VictimFinder,
   context: PlacementContext,
   preemption: PreemptionPolicy,
-): VictimCandidate[] | undefined {
+): Victims | undefined {
   const { needs, fleet } = context;
   // The snapshot caches free capacity and would miss these untracked changes. Feasibility doesn't depend on it.
   const withoutSnapshot = { ...context, snapshot: undefined };

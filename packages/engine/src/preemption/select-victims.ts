@@ -1,7 +1,7 @@
 // Chooses which of the victim candidates to evict. It minimizes the highest victim priority by binary search, and then
 // the number of victims by iterative deepening.
 import { definitionOfInstance, type Fleet, reprieveVictims, TentativeChanges } from '@berth/state';
-import { type Deficit, elementwiseMax, minVictimsFor, subtract } from './deficit.ts';
+import { type Deficit, minVictimsFor } from './deficit.ts';
 import { ageOf } from './preemption-cost.ts';
 import type { VictimCandidate } from './victim-candidates.ts';
 
@@ -29,7 +29,7 @@ export function selectVictims(
   const eligible = upToLowestSufficientPriority(candidates, problem);
   if (!eligible) return undefined;
   const items = eligible.sort((a, b) => ageOf(a) - ageOf(b)).map((candidate) => searchItemOf(candidate, problem));
-  return new IterativeDeepening(items, problem).run() ?? dropUnneededVictims(smallestFirst(items, problem), problem);
+  return fewestVictims(items, problem) ?? dropUnneededVictims(smallestFirst(items, problem), problem);
 }
 
 /** Returns the candidates up to the lowest priority at which evicting them all is enough, by binary search. */
@@ -82,45 +82,35 @@ function searchItemOf(candidate: VictimCandidate, { fleet, deficit }: VictimProb
 }
 
 /** Tries victim sets of size 1, 2 and so on, newest instances first, so the first set that fits is the cheapest. */
-class IterativeDeepening {
-  readonly #items: readonly SearchItem[];
-  readonly #problem: VictimProblem;
-  /** By position in the list: the most that any single item from there on frees, per class. */
-  readonly #maxFreedFrom: Array<readonly number[]> = [];
-  #triesLeft: number;
+function fewestVictims(items: readonly SearchItem[], problem: VictimProblem): VictimCandidate[] | undefined {
+  // By position in the list: the most that any single item from there on frees, per class.
+  const maxFreedFrom: Array<readonly number[]> = [];
+  for (const { freed } of items.toReversed())
+    maxFreedFrom.push(freed.map((amount, index) => Math.max(amount, maxFreedFrom.at(-1)?.[index] ?? 0)));
+  maxFreedFrom.reverse();
+  let triesLeft = problem.maxTries;
 
-  constructor(items: readonly SearchItem[], problem: VictimProblem) {
-    this.#items = items;
-    this.#problem = problem;
-    this.#triesLeft = problem.maxTries;
-    for (const { freed } of items.toReversed())
-      this.#maxFreedFrom.push(elementwiseMax(this.#maxFreedFrom.at(-1) ?? [], freed));
-    this.#maxFreedFrom.reverse();
-  }
-
-  run(): VictimCandidate[] | undefined {
-    for (let size = 1; size <= this.#items.length && this.#triesLeft > 0; size++) {
-      const victims = this.#choose(size, 0, this.#problem.deficit?.amounts ?? []);
-      if (victims) return victims;
-    }
-    return undefined;
-  }
-
-  #choose(size: number, from: number, lacking: readonly number[]): VictimCandidate[] | undefined {
-    if (size === 0) return this.#problem.fits() ? [] : undefined;
+  function choose(size: number, from: number, lacking: readonly number[]): VictimCandidate[] | undefined {
+    if (size === 0) return problem.fits() ? [] : undefined;
     const tried = new Set<string>();
-    for (let position = from; position + size <= this.#items.length && this.#triesLeft > 0; position++) {
-      const { candidate, freed, symmetryKey } = this.#items[position] as SearchItem;
-      const rest = subtract(lacking, freed);
-      if (tried.has(symmetryKey) || minVictimsFor(rest, this.#maxFreedFrom[position + 1] ?? []) >= size) continue;
+    for (let position = from; position + size <= items.length && triesLeft > 0; position++) {
+      const { candidate, freed, symmetryKey } = items[position] as SearchItem;
+      const rest = lacking.map((amount, index) => amount - (freed[index] ?? 0));
+      if (tried.has(symmetryKey) || minVictimsFor(rest, maxFreedFrom[position + 1] ?? []) >= size) continue;
       tried.add(symmetryKey);
-      this.#triesLeft -= 1;
-      const others = TentativeChanges.run(this.#problem.fleet, (tentative) => {
+      triesLeft -= 1;
+      const others = TentativeChanges.run(problem.fleet, (tentative) => {
         tentative.remove([candidate.instance]);
-        return this.#choose(size - 1, position + 1, rest);
+        return choose(size - 1, position + 1, rest);
       });
       if (others) return [candidate, ...others];
     }
     return undefined;
   }
+
+  for (let size = 1; size <= items.length && triesLeft > 0; size++) {
+    const victims = choose(size, 0, problem.deficit?.amounts ?? []);
+    if (victims) return victims;
+  }
+  return undefined;
 }

@@ -1,4 +1,5 @@
 import { priorityOf } from '@berth/api';
+import { sumOf } from '@berth/base';
 import {
   allocatedAmount,
   byNewest,
@@ -42,11 +43,10 @@ export function victimCandidatesAmong(
   const candidates: VictimCandidate[] = [];
   for (const instance of instances) {
     if (preemption.anyPriority) candidates.push({ instance, priority: 0 });
-    else if (mayEvict(needs, instance, fleet))
-      candidates.push({
-        instance,
-        priority: Math.max(preemption.priorityFloor, priorityOf(definitionOfInstance(instance, fleet))),
-      });
+    else if (mayEvict(needs, instance, fleet)) {
+      const priority = priorityOf(definitionOfInstance(instance, fleet));
+      candidates.push({ instance, priority: Math.max(preemption.priorityFloor, priority) });
+    }
   }
   return candidates;
 }
@@ -104,10 +104,7 @@ export class VictimFinder {
       const lack = amount * count - freeCapacity(pool, resourceClass, needs);
       if (lack <= 0 || !pool.supplies.has(resourceClass)) return [];
       const amountUsed = ({ instance }: VictimCandidate): number =>
-        occupantsOf(instance).reduce(
-          (sum, occupant) => sum + allocatedAmount(occupant.allocations, pool.name, resourceClass),
-          0,
-        );
+        sumOf(occupantsOf(instance), ({ allocations }) => allocatedAmount(allocations, pool.name, resourceClass));
       const newest = this.#candidatesAmong(pool.instances)
         .filter((user) => amountUsed(user) > 0)
         .sort((a, b) => byNewest(a.instance, b.instance));

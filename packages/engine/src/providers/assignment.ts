@@ -1,3 +1,4 @@
+import { sumOf } from '@berth/base';
 import {
   canSupply,
   type Demand,
@@ -51,12 +52,8 @@ export class ProviderAssignment {
 
   canAssign(supplier: Supplier, requirement: Requirement): boolean {
     const { demand, copy } = requirement;
-    if (
-      !supplier.eligible[demand.index] ||
-      requirement.rejected.has(supplier) ||
-      supplier.requirements.includes(requirement)
-    )
-      return false;
+    if (!supplier.eligible[demand.index] || requirement.rejected.has(supplier)) return false;
+    if (supplier.requirements.includes(requirement)) return false;
     if (this.isolates(demand) && this.isIsolated(supplier, copy)) return false;
     return demand.amounts.every(
       ([resourceClass, amount]) => amount <= this.#maxAllocatable(supplier, resourceClass, copy),
@@ -141,14 +138,8 @@ export class ProviderAssignment {
     return [...this.needs.totals.keys()].every((resourceClass) => {
       const consumers = requirements.filter(({ demand }) => amountOf(demand, resourceClass) > 0);
       const suppliers = eligibleFor(consumers);
-      const wanted = sum(
-        consumers,
-        (requirement) => unitsLeft([requirement]) * amountOf(requirement.demand, resourceClass),
-      );
-      return (
-        wanted <= sum(suppliers, ({ free }) => Math.max(0, free.get(resourceClass) ?? 0)) &&
-        (!this.needs.definition.isolate || unitsLeft(consumers) <= suppliers.length)
-      );
+      const lacksSuppliers = this.needs.definition.isolate && unitsLeft(consumers) > suppliers.length;
+      return !lacksSuppliers && !lacksAmount(resourceClass, consumers, suppliers);
     });
   }
 
@@ -166,14 +157,24 @@ export class ProviderAssignment {
   }
 }
 
+export function requirementOf(demand: Demand, copy: number, units: number): Requirement {
+  return { demand, copy, units, picked: [], rejected: new Set() };
+}
+
 export function picksIn({ demand, picked }: Requirement): Pick[] {
   return picked.map(({ provider }) => ({ demand, provider }));
 }
 
 export function unitsLeft(requirements: readonly Requirement[]): number {
-  return sum(requirements, ({ units, picked }) => units - picked.length);
+  return sumOf(requirements, ({ units, picked }) => units - picked.length);
 }
 
-export function sum<Item>(items: readonly Item[], measure: (item: Item) => number): number {
-  return items.reduce((total, item) => total + measure(item), 0);
+/** Whether the requirements still need more of the class than the suppliers have free in total. */
+export function lacksAmount(
+  name: string,
+  requirements: readonly Requirement[],
+  suppliers: readonly Supplier[],
+): boolean {
+  const wanted = sumOf(requirements, ({ demand, units, picked }) => (units - picked.length) * amountOf(demand, name));
+  return wanted > sumOf(suppliers, ({ free }) => Math.max(0, free.get(name) ?? 0));
 }

@@ -57,14 +57,9 @@ function pooledRange(host: Host, demand: Demand, needs: Needs): PooledRange {
   const inTree = host.providers.filter((provider) => canSupply(provider, demand)).length;
   const min = Math.max(0, demand.count - inTree);
   const max = Math.min(demand.count, host.pools.filter((pool) => hasClassesOf(pool, demand)).length);
+  const subtreesOf = (other: Demand): boolean[] => needs.subtrees.map((members) => members.includes(other));
   const keyOf = (other: Demand): string =>
-    canonicalJson([
-      other.amounts,
-      other.count,
-      other.capabilities,
-      !other.part,
-      needs.subtrees.map((all) => all.includes(other)),
-    ]);
+    canonicalJson([other.amounts, other.count, other.capabilities, !other.part, subtreesOf(other)]);
   const earlier = min < max ? needs.demands.slice(0, demand.index) : [];
   return { min, max, identicalDemand: earlier.findLast((other) => keyOf(other) === keyOf(demand)) };
 }

@@ -30,10 +30,7 @@ export function meetMorePreferences(
 function withRequired(needs: Needs, requiredOf: (demand: Demand) => string[]): Needs {
   const demands = needs.demands.map((demand) => ({
     ...demand,
-    capabilities: {
-      ...demand.capabilities,
-      require: [...(demand.capabilities?.require ?? []), ...requiredOf(demand)],
-    },
+    capabilities: { ...demand.capabilities, require: [...(demand.capabilities?.require ?? []), ...requiredOf(demand)] },
   }));
   const subtrees = needs.subtrees.map((members) => members.flatMap(({ index }) => demands[index] ?? []));
   return { ...needs, demands, subtrees };

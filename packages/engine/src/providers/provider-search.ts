@@ -15,7 +15,14 @@ import {
 import { countMissing } from '../costs/preferences.ts';
 import { allocationCost } from '../costs/strategy.ts';
 import type { MixSnapshot } from '../dense/mix-snapshot.ts';
-import { ProviderAssignment, picksIn, type Requirement, type Supplier, unitsLeft } from './assignment.ts';
+import {
+  ProviderAssignment,
+  picksIn,
+  type Requirement,
+  requirementOf,
+  type Supplier,
+  unitsLeft,
+} from './assignment.ts';
 import { meetMorePreferences } from './preferences.ts';
 import { CountingPruner } from './pruning.ts';
 import type { SearchBudget } from './search-budget.ts';
@@ -28,7 +35,7 @@ export interface ProviderProblem {
   readonly units: readonly number[];
   readonly policy: Policy;
   readonly asIfEmpty?: boolean;
-  /** Under `dense`, it orders the providers so that the one that strands least is tried first. */
+  /** Under `dense`, it orders the providers so that the one that stranded least is tried first. */
   readonly snapshot?: MixSnapshot;
 }
 
@@ -109,19 +116,10 @@ class BacktrackingSearch {
     this.#assignment = new ProviderAssignment(providers, needs, asIfEmpty);
     const demands = inSearchOrder(needs).filter(({ index }) => units[index]);
     for (let copy = 0; copy < copies; copy++) {
-      const requirements = demands.map(
-        (demand): Requirement => ({
-          demand,
-          copy,
-          units: units[demand.index] ?? 0,
-          picked: [],
-          rejected: new Set(),
-        }),
-      );
+      const requirements = demands.map((demand) => requirementOf(demand, copy, units[demand.index] ?? 0));
       this.#requirements.push(...requirements);
-      this.#subtrees.push(
-        ...needs.subtrees.map((members) => requirements.filter(({ demand }) => members.includes(demand))),
-      );
+      for (const members of needs.subtrees)
+        this.#subtrees.push(requirements.filter(({ demand }) => members.includes(demand)));
     }
   }
 
@@ -198,13 +196,13 @@ class BacktrackingSearch {
       .map((supplier, position) => ({
         supplier,
         missingPreferences: countMissing(supplier.provider, prefer),
-        strands: stranded?.[position] ?? 0,
+        stranded: stranded?.[position] ?? 0,
         cost: costOf(supplier),
       }))
       .sort(
         (a, b) =>
           a.missingPreferences - b.missingPreferences ||
-          a.strands - b.strands ||
+          a.stranded - b.stranded ||
           a.cost - b.cost ||
           byName(a.supplier.provider, b.supplier.provider),
       )
@@ -214,11 +212,8 @@ class BacktrackingSearch {
   #strandedAfter(suppliers: readonly Supplier[], { demand, units, picked }: Requirement): number[] | undefined {
     const { snapshot } = this.#problem;
     if (!snapshot || suppliers.length <= units - picked.length) return undefined;
-    return snapshot.strandedAfterEach(
-      suppliers.map(({ provider }) => provider),
-      demand,
-      this.#requirements.flatMap(picksIn),
-    );
+    const providers = suppliers.map(({ provider }) => provider);
+    return snapshot.strandedAfterEach(providers, demand, this.#requirements.flatMap(picksIn));
   }
 
   /** Equal for two suppliers if every assignment that fails with one would also fail with the other. */

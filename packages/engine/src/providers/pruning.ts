@@ -1,5 +1,6 @@
+import { sumOf } from '@berth/base';
 import type { Demand } from '@berth/state';
-import { type ProviderAssignment, type Requirement, type Supplier, sum, unitsLeft } from './assignment.ts';
+import { lacksAmount, type ProviderAssignment, type Requirement, type Supplier, unitsLeft } from './assignment.ts';
 import { amountOf } from './demands.ts';
 
 /** Proves by counting that the remaining requirements can't fit, such as 17 devices out of 16. */
@@ -33,7 +34,7 @@ export class CountingPruner {
       all.filter(({ demand }) => demands?.has(demand));
     const firstOfEach = requirements.slice(0, assignment.needs.demands.length);
     return (
-      [...assignment.needs.totals.keys()].some((resourceClass) => this.#lacksAmount(resourceClass, requirements)) ||
+      [...assignment.needs.totals.keys()].some((name) => lacksAmount(name, requirements, assignment.suppliers)) ||
       this.#lacksDistinctSuppliers(isolated) ||
       firstOfEach.some(
         (requirement) =>
@@ -45,21 +46,13 @@ export class CountingPruner {
     );
   }
 
-  #lacksAmount(resourceClass: string, requirements: readonly Requirement[]): boolean {
-    const wanted = sum(
-      requirements,
-      (requirement) => unitsLeft([requirement]) * amountOf(requirement.demand, resourceClass),
-    );
-    return wanted > sum(this.#assignment.suppliers, ({ free }) => Math.max(0, free.get(resourceClass) ?? 0));
-  }
-
   /** Each of these requirements needs at least the demand's amounts, and takes at most one unit from any provider. */
   #lacksSlots({ index, amounts }: Demand, requirements: readonly Requirement[]): boolean {
     const slotsIn = ({ eligible, free }: Supplier): number => {
       const fitting = amounts.map(([resourceClass, amount]) => Math.floor((free.get(resourceClass) ?? 0) / amount));
       return eligible[index] ? Math.max(0, Math.min(requirements.length, ...fitting)) : 0;
     };
-    return unitsLeft(requirements) > sum(this.#assignment.suppliers, slotsIn);
+    return unitsLeft(requirements) > sumOf(this.#assignment.suppliers, slotsIn);
   }
 
   /** Under `isolate`, each unit of an instance's parts needs its own provider. */

@@ -1,4 +1,5 @@
 // Rebalancing with the goal `pack`: empty as many hosts as possible within a limit on the number of moves.
+import { getOrInsert } from '@berth/base';
 import { type HostLoad, utilizationOf } from './fleet-load.ts';
 import type { MigrationPlan, MovableInstance, PlannedMove } from './migration-plan.ts';
 
@@ -125,13 +126,10 @@ class ConsolidationSearch {
 
   /** The hosts that fit the size before any move. Planned destinations are included, as the plan may be undone. */
   #destinationsOf({ sizeKey, size }: MovableInstance): readonly HostLoad[] {
-    let destinations = this.#destinations.get(sizeKey);
-    if (!destinations) {
+    return getOrInsert(this.#destinations, sizeKey, () => {
       const planned = new Set(this.#plan.moves.map(({ to }) => to));
-      destinations = this.#fullestFirst.filter((load) => planned.has(load) || this.#plan.mightFit(load, size));
-      this.#destinations.set(sizeKey, destinations);
-    }
-    return destinations;
+      return this.#fullestFirst.filter((load) => planned.has(load) || this.#plan.mightFit(load, size));
+    });
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Balance } from '@berth/api';
+import { getOrInsert } from '@berth/base';
 import { allocationEntries, byName, type Fleet, type Host, instancesOn, type Place, totalsByClass } from '@berth/state';
 
 /** What an instance uses of its host's tree, by class. Pools are left out, as a move doesn't change their usage. */
@@ -108,10 +109,9 @@ function usageOf({ providers }: Host): Map<string, ClassUsage> {
   for (const { supplies, used } of providers) {
     for (const [resourceClass, { capacity }] of supplies) {
       if (capacity === 0) continue;
-      const entry = usage.get(resourceClass) ?? { capacity: 0, used: 0 };
+      const entry = getOrInsert(usage, resourceClass, () => ({ capacity: 0, used: 0 }));
       entry.capacity += capacity;
       entry.used += used.get(resourceClass) ?? 0;
-      usage.set(resourceClass, entry);
     }
   }
   return usage;

@@ -29,11 +29,7 @@ export function rebalance(options: RebalanceOptions, fleet: Fleet, relocator: Re
   const before = plan.loads.balance;
   try {
     const isOptimal = (goal === 'spread' ? spread : consolidate)(plan, maxMoves);
-    const moves = plan.moves.map(({ movable, proposal, needs }) => ({
-      instance: movable.instance,
-      to: proposal,
-      needs,
-    }));
+    const moves = plan.moves.map(({ movable: { instance }, proposal, needs }) => ({ instance, to: proposal, needs }));
     return { moves, before, after: plan.loads.balance, cut: !isOptimal };
   } finally {
     plan.clear();

@@ -116,10 +116,8 @@ export function bestCandidateOn(host: Host, context: PlacementContext): Candidat
 export function picksFor({ host, split, picks }: Candidate, context: PlacementContext): Pick[] | undefined {
   if (picks) return picks;
   const { needs, fleet, budget, snapshot } = context;
-  const inTree = findProviders(
-    { providers: host.providers, needs, units: split.fromTree, policy: fleet.policy, snapshot },
-    budget,
-  );
+  const problem = { providers: host.providers, needs, units: split.fromTree, policy: fleet.policy, snapshot };
+  const inTree = findProviders(problem, budget);
   const inPools = poolPicks(split, context);
   return inTree && inPools && [...inTree, ...inPools];
 }

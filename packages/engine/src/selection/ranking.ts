@@ -115,12 +115,8 @@ export class Ranking implements CacheEntry {
     }
     for (const pool of [...this.#truncatedPools]) this.#rescoreBucketsOf(pool, context);
     // Hosts without a lower bound must be evaluated now.
-    const unknown = { cost: UNKNOWN };
-    for (
-      let slot = this.#bounds.popBetterThan(unknown, context);
-      slot >= 0;
-      slot = this.#bounds.popBetterThan(unknown, context)
-    )
+    const nextUnbounded = (): number => this.#bounds.popBetterThan({ cost: UNKNOWN }, context);
+    for (let slot = nextUnbounded(); slot >= 0; slot = nextUnbounded())
       this.#cache(slot, this.#candidatesAt(slot, context, false), context);
   }
 
@@ -202,13 +198,8 @@ export class Ranking implements CacheEntry {
 
 function frontierNodeOf(entry: CachedCandidate | undefined): FrontierNode | undefined {
   if (entry?.bucket.poolCost === undefined) return undefined;
-  return {
-    host: entry.host,
-    split: entry.split,
-    cost: totalCostOf(entry, entry.bucket.poolCost),
-    entry,
-    heapIndex: -1,
-  };
+  const cost = totalCostOf(entry, entry.bucket.poolCost);
+  return { host: entry.host, split: entry.split, cost, entry, heapIndex: -1 };
 }
 
 function precedes(a: Candidate | undefined, b: Candidate | undefined): boolean {

@@ -8,7 +8,7 @@ import { type IndexedJob, jobKeyOf, tiersOf } from '../plan/jobs.ts';
 import { checkedPicksOf } from '../plan/rules.ts';
 import { withTentativePlan } from '../plan/tentative-plan.ts';
 import type { AllocationOption, JobClass, PlacementRecord, Problem } from '../search/problem.ts';
-import { GroupIndex } from './group-index.ts';
+import { groupIndexer } from './group-index.ts';
 import { HostClassifier, type HostCosts, hostsToModel, type TemplatedHost } from './host-classifier.ts';
 
 /** The problem for the worker, and the conversion of the worker's result back to proposals. */
@@ -45,35 +45,16 @@ export function buildModel(batch: Batch, greedy: Plan): Model {
     for (const entry of fixedJobs(tiers, covered, greedy)) tentative.tryAdd(entry, greedy[entry[0]] ?? []);
     const fixedPlan = tentative.result.plan;
     const rowContext = { strategy, needs: jobs.at(-1)?.needs as Needs };
-    const { hostClasses, hosts } = classifier.classify(
-      classes.map(({ jobCosts }) => jobCosts),
-      rowContext,
-    );
-    const groups = new GroupIndex(
-      fleet,
-      hosts.map(({ host }) => host),
-    );
-    const jobClasses = classes.map(({ tier, job, entries, optionSet }, index): JobClass => {
-      const [size, members] = [strategy.sizeOf(job.needs), groups.membersOf(job.needs)];
-      return {
-        index,
-        tier,
-        jobs: entries.length,
-        count: job.count,
-        optionSet,
-        shares: strategy.sharesOf(job.needs),
-        size,
-        members,
-      };
+    const hostCosts = classes.map(({ jobCosts }) => jobCosts);
+    const { hostClasses, hosts } = classifier.classify(hostCosts, rowContext);
+    const groupsOf = groupIndexer(fleet, hosts);
+    const jobClasses = classes.map(({ tier, job: { needs, count }, entries, optionSet }, index): JobClass => {
+      const [shares, size] = [strategy.sharesOf(needs), strategy.sizeOf(needs)];
+      return { index, tier, jobs: entries.length, count, optionSet, shares, size, members: groupsOf(needs) };
     });
+    const pools = classifier.pools.rows(rowContext);
     return {
-      problem: {
-        spreads: strategy.spreads,
-        tiers: tiers.length,
-        jobClasses,
-        hostClasses,
-        pools: classifier.pools.rows(rowContext),
-      },
+      problem: { spreads: strategy.spreads, tiers: tiers.length, jobClasses, hostClasses, pools },
       start: placementRecordsOf(greedy, classes, hosts, fleet),
       isComplete: covered.size === jobs.length && candidates.length === fleet.hosts.size,
       covers: (job) => covered.has(job),
@@ -82,7 +63,7 @@ export function buildModel(batch: Batch, greedy: Plan): Model {
   });
 }
 
-/** Requests that differ, for example by tenant, still form one job class if every rule treats them equalJobs. */
+/** Requests that differ, for example by tenant, still form one job class if every rule treats them equally. */
 function jobClassesOf(entries: readonly IndexedJob[], tier: number, classifier: HostClassifier): JobClassMembers[] {
   const classes = [...groupBy(entries, ([, job]) => jobKeyOf(job)).values()].flatMap((equalJobs) => {
     const [, job] = equalJobs[0] as IndexedJob;

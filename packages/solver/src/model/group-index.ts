@@ -1,5 +1,7 @@
-import { domainOf, type Fleet, type GroupMembership, type Host, type Needs } from '@berth/state';
+import { getOrInsert } from '@berth/base';
+import { domainOf, type Fleet, type GroupMembership, type Needs } from '@berth/state';
 import { type Group, type GroupRef, NO_DOMAIN } from '../search/problem.ts';
+import type { TemplatedHost } from './host-classifier.ts';
 
 interface LevelDomains {
   readonly numbers: ReadonlyMap<string, number>;
@@ -7,67 +9,47 @@ interface LevelDomains {
 }
 
 interface IndexedGroup {
-  readonly group: Group & { readonly existing: Map<number, number[]> };
+  readonly group: Group;
   readonly partitions: string[];
 }
 
-/** Converts the groups of a batch to the model's form, numbering their domains and partitions. */
-export class GroupIndex {
-  readonly #fleet: Fleet;
-  readonly #hosts: readonly Host[];
-  readonly #levels = new Map<string, LevelDomains>();
-  readonly #groups = new Map<string, IndexedGroup>();
+/** Returns a function that converts a request's groups to the model's form, numbering their domains and partitions. */
+export function groupIndexer(fleet: Fleet, hosts: readonly TemplatedHost[]): (needs: Needs) => GroupRef[] {
+  const levels = new Map<string, LevelDomains>();
+  const groups = new Map<string, IndexedGroup>();
 
-  constructor(fleet: Fleet, hosts: readonly Host[]) {
-    this.#fleet = fleet;
-    this.#hosts = hosts;
-  }
-
-  membersOf({ memberships }: Needs): GroupRef[] {
-    // The engine's group cost is the mean over a request's soft rules.
-    const softWeight = this.#fleet.policy.costs.group / memberships.filter(({ soft }) => soft).length;
-    return memberships.map((membership) => {
-      const key = membership.group + membership.rule;
-      const known =
-        this.#groups.get(key) ?? this.#indexGroup(membership, membership.soft ? softWeight : Number.POSITIVE_INFINITY);
-      this.#groups.set(key, known);
-      return { group: known.group, partition: indexOrAppend(known.partitions, membership.partition) };
-    });
-  }
-
-  #indexGroup(membership: GroupMembership, weight: number): IndexedGroup {
+  function indexGroup(membership: GroupMembership, weight: number): IndexedGroup {
     const { policy, max, level } = membership;
-    const { numbers, byHost } = this.#levelOf(level);
+    const { numbers, byHost } = getOrInsert(levels, level, () => domainsAt(level, hosts));
     const partitions: string[] = [];
     const existing = new Map<number, number[]>();
-    for (const [domain, counts] of this.#fleet.groups.domains(membership)) {
+    for (const [domain, counts] of fleet.groups.domains(membership)) {
       for (const partition of counts.keys()) indexOrAppend(partitions, partition);
+      const members = partitions.map((partition) => counts.get(partition) ?? 0);
       // A domain with none of the model's hosts still gets a number, because its members anchor an affinity group.
-      const number = numbers.get(domain) ?? numbers.size + existing.size;
-      existing.set(
-        number,
-        partitions.map((partition) => counts.get(partition) ?? 0),
-      );
+      existing.set(numbers.get(domain) ?? numbers.size + existing.size, members);
     }
-    return {
-      group: { policy, max, weight, domains: byHost, existing },
-      partitions,
-    };
+    return { group: { policy, max, weight, domains: byHost, existing }, partitions };
   }
 
-  #levelOf(level: string): LevelDomains {
-    const known = this.#levels.get(level);
-    if (known) return known;
-    const numbers = new Map<string, number>();
-    const byHost = Int32Array.from(this.#hosts, (host) => {
-      const domain = domainOf(host, level);
-      if (domain === undefined) return NO_DOMAIN;
-      if (!numbers.has(domain)) numbers.set(domain, numbers.size);
-      return numbers.get(domain) as number;
+  return ({ memberships }) => {
+    // The engine's group cost is the mean over a request's soft rules.
+    const softWeight = fleet.policy.costs.group / memberships.filter(({ soft }) => soft).length;
+    return memberships.map((membership) => {
+      const weight = membership.soft ? softWeight : Number.POSITIVE_INFINITY;
+      const known = getOrInsert(groups, membership.group + membership.rule, () => indexGroup(membership, weight));
+      return { group: known.group, partition: indexOrAppend(known.partitions, membership.partition) };
     });
-    this.#levels.set(level, { numbers, byHost });
-    return { numbers, byHost };
-  }
+  };
+}
+
+function domainsAt(level: string, hosts: readonly TemplatedHost[]): LevelDomains {
+  const numbers = new Map<string, number>();
+  const byHost = Int32Array.from(hosts, ({ host }) => {
+    const domain = domainOf(host, level);
+    return domain === undefined ? NO_DOMAIN : getOrInsert(numbers, domain, () => numbers.size);
+  });
+  return { numbers, byHost };
 }
 
 function indexOrAppend(names: string[], name: string): number {

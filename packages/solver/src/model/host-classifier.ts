@@ -1,5 +1,5 @@
 import { canonicalJson } from '@berth/api';
-import { groupBy } from '@berth/base';
+import { getOrInsert, groupBy } from '@berth/base';
 import type { Batch, Plan } from '@berth/engine';
 import type { Host, Needs } from '@berth/state';
 import type { BatchStrategy } from '../plan/batch-strategy.ts';
@@ -59,9 +59,7 @@ export class HostClassifier {
     const templates = new Map<string, HostTemplate>();
     this.#hosts = hosts.map((host) => {
       const key = isEachUnique ? host.name : hardwareKeyOf(host, strategy, hasParts);
-      const template = templates.get(key) ?? new HostTemplate(host, strategy, this.pools);
-      templates.set(key, template);
-      return { host, template };
+      return { host, template: getOrInsert(templates, key, () => new HostTemplate(host, strategy, this.pools)) };
     });
     this.#templates = [...templates.values()];
   }
@@ -161,8 +159,9 @@ class RuleCostCache {
     const columns: CostColumn[] = [];
     this.#rules.forEach((rule, index) => {
       const key = rule.shape && `${index} ${canonicalJson(rule.shape(needs))}`;
-      const result = (key === undefined ? undefined : this.#known.get(key)) ?? this.#evaluate(rule, needs);
-      if (key !== undefined) this.#known.set(key, result);
+      const result = key
+        ? getOrInsert(this.#known, key, () => this.#evaluate(rule, needs))
+        : this.#evaluate(rule, needs);
       if (typeof result === 'number') constant += result;
       else columns.push(result);
     });

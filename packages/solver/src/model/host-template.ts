@@ -1,4 +1,5 @@
-import { ProviderAssignment, picksIn, type Requirement } from '@berth/engine';
+import { getOrInsert } from '@berth/base';
+import { ProviderAssignment, picksIn, requirementOf } from '@berth/engine';
 import {
   type Demand,
   type Host,
@@ -42,8 +43,7 @@ export class PoolRows {
 
   rowOf(pool: Provider, resourceClass: string): number {
     const key = `${resourceClass}\n${pool.name}`;
-    if (!this.#numbers.has(key)) this.#numbers.set(key, this.#sources.push([pool, resourceClass]) - 1);
-    return this.#numbers.get(key) as number;
+    return getOrInsert(this.#numbers, key, () => this.#sources.push([pool, resourceClass]) - 1);
   }
 
   rows(rowContext: RowContext): CapacityRow[] {
@@ -87,14 +87,10 @@ export class HostTemplate {
       const positions = host.providers.flatMap(({ supplies }, position) =>
         supplies.has(resourceClass) ? position : [],
       );
-      const each = positions.map((position) => ({
-        resourceClass,
-        positions: [position],
-        isWholeTree: positions.length === 1,
-      }));
-      return positions.length > 1 && strategy.spreads
-        ? [...each, { resourceClass, positions, isWholeTree: true }]
-        : each;
+      const isWholeTree = positions.length === 1;
+      const sources = positions.map((position) => ({ resourceClass, positions: [position], isWholeTree }));
+      if (positions.length > 1 && strategy.spreads) sources.push({ resourceClass, positions, isWholeTree: true });
+      return sources;
     });
   }
 
@@ -119,12 +115,8 @@ export class HostTemplate {
   }
 
   rowsOf(host: Host, rowContext: RowContext): CapacityRow[] {
-    const instanceRow = {
-      free: instanceSlotsOn(host, rowContext.needs),
-      unit: Number.POSITIVE_INFINITY,
-      linear: 0,
-      quadratic: 0,
-    };
+    const free = instanceSlotsOn(host, rowContext.needs);
+    const instanceRow = { free, unit: Number.POSITIVE_INFINITY, linear: 0, quadratic: 0 };
     return [instanceRow, ...this.#sources.map((source) => rowOf(host, source, rowContext))];
   }
 
@@ -140,10 +132,7 @@ export class HostTemplate {
     const suppliers = reachableProviders(host);
     const positions = this.#positions.get(option) ?? [];
     const units = demands.flatMap((demand) => new Array<Demand>(demand.count).fill(demand));
-    const picks = units.map((demand, unit) => ({
-      demand,
-      provider: suppliers[positions[unit] ?? 0] as Provider,
-    }));
+    const picks = units.map((demand, unit) => ({ demand, provider: suppliers[positions[unit] ?? 0] as Provider }));
     return proposalOf(instance, host, picks);
   }
 
@@ -166,9 +155,7 @@ export class HostTemplate {
 /** Lists every way to supply one instance on the empty host; undefined if there are too many to model. */
 function enumeratePicks(host: Host, needs: Needs): Pick[][] | undefined {
   const assignment = new ProviderAssignment(reachableProviders(host), needs, true);
-  const requirements = needs.demands.map(
-    (demand): Requirement => ({ demand, copy: 0, units: demand.count, picked: [], rejected: new Set() }),
-  );
+  const requirements = needs.demands.map((demand) => requirementOf(demand, 0, demand.count));
   const subtrees = needs.subtrees.map((members) => requirements.filter(({ demand }) => members.includes(demand)));
   const found: Pick[][] = [];
   let steps = 0;
@@ -180,12 +167,8 @@ function enumeratePicks(host: Host, needs: Needs): Pick[][] | undefined {
     const missing = requirement.units - requirement.picked.length;
     if (missing === 0) return extend(position + 1, 0);
     return assignment.suppliers.every((supplier, index) => {
-      if (
-        index < firstSupplier ||
-        index + missing > assignment.suppliers.length ||
-        !assignment.canAssign(supplier, requirement)
-      )
-        return true;
+      if (index < firstSupplier || index + missing > assignment.suppliers.length) return true;
+      if (!assignment.canAssign(supplier, requirement)) return true;
       if (++steps > MAX_STEPS) return false;
       assignment.assign(supplier, requirement);
       const isComplete =

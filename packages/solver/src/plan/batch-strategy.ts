@@ -1,3 +1,4 @@
+import { getOrInsert } from '@berth/base';
 import type { Batch } from '@berth/engine';
 import { type Host, isInUse, type Needs, type Pick, type Tree } from '@berth/state';
 import { type CostCurve, costOfLoad } from '../search/problem.ts';
@@ -59,9 +60,7 @@ export class BatchStrategy {
     if (!this.spreads) return this.openingCost(host);
     const loads = new Map<Tree, Map<string, number>>();
     for (const { demand, provider } of picks) {
-      const tree = provider.tree as Tree;
-      const load = loads.get(tree) ?? new Map<string, number>();
-      loads.set(tree, load);
+      const load = getOrInsert(loads, provider.tree as Tree, () => new Map());
       for (const [resourceClass, amount] of demand.amounts)
         load.set(resourceClass, amount + (load.get(resourceClass) ?? 0));
     }

@@ -1,5 +1,5 @@
 import { canonicalJson } from '@berth/api';
-import { groupBy } from '@berth/base';
+import { getOrInsert, groupBy } from '@berth/base';
 import type { Job } from '@berth/engine';
 
 /** A job and its index in the batch. */
@@ -20,7 +20,5 @@ const jobKeys = new WeakMap<Job, string>();
 
 /** Equal for jobs that no rule can tell apart. `spec` is left out because only the agent reads it. */
 export function jobKeyOf(job: Job): string {
-  const key = jobKeys.get(job) ?? canonicalJson({ ...job.needs.definition, spec: undefined, count: job.count });
-  jobKeys.set(job, key);
-  return key;
+  return getOrInsert(jobKeys, job, () => canonicalJson({ ...job.needs.definition, spec: undefined, count: job.count }));
 }

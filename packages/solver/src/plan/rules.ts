@@ -17,9 +17,9 @@ import {
 /** A constraint or a weighted cost, as a cost function that is infinite where a constraint rejects the host. */
 export interface Rule {
   readonly name: string;
-  readonly shape?: ((needs: Needs) => unknown) | undefined;
-  readonly ofHost?: ((host: Host, needs: Needs) => number) | undefined;
-  readonly ofPicks?: ((picks: readonly Pick[], needs: Needs) => number) | undefined;
+  readonly shape?: (needs: Needs) => unknown;
+  readonly ofHost?: (host: Host, needs: Needs) => number;
+  readonly ofPicks?: (picks: readonly Pick[], needs: Needs) => number;
 }
 
 export function constraintsOf(fleet: Fleet): Rule[] {

@@ -1,15 +1,5 @@
 import { GroupCounter } from './group-rules.ts';
-import type {
-  AllocationOption,
-  CapacityRow,
-  Group,
-  GroupRef,
-  HostClass,
-  JobClass,
-  Problem,
-  RowUsage,
-  Score,
-} from './problem.ts';
+import type { AllocationOption, CapacityRow, Group, HostClass, JobClass, Problem, RowUsage, Score } from './problem.ts';
 
 /** Small enough that it only breaks ties between costs. */
 const CONCENTRATION_WEIGHT = 1e-4;
@@ -124,9 +114,9 @@ export class Assignment {
 
   /** An affinity group of the job class that has no members yet. */
   newAffinityOf(jobClass: JobClass): Group | undefined {
-    const isEmptyAffinity = ({ group }: GroupRef): boolean =>
-      group.policy === 'affinity' && this.#groupCounters.get(group)?.isEmpty === true;
-    return this.placementsOf(jobClass).size === 0 ? jobClass.members.find(isEmptyAffinity)?.group : undefined;
+    if (this.placementsOf(jobClass).size > 0) return undefined;
+    const groups = jobClass.members.map(({ group }) => group);
+    return groups.find((group) => group.policy === 'affinity' && this.#groupCounters.get(group)?.isEmpty);
   }
 
   /** Whether the placement would extend an affinity group to another domain. */

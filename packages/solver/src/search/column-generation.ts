@@ -63,11 +63,10 @@ class ColumnGeneration {
   boundByVolume(): void {
     const { jobClasses, score } = this.#context;
     const classes = Math.min(MAX_RESOURCE_CLASSES, jobClasses[0]?.shares.length ?? 0);
-    for (let position = 0; position < classes && now() < this.#deadline; position++)
-      this.#priceAtRoot(
-        this.#master.dualsBy(({ shares }) => shares[position] ?? 0, score.cost),
-        0,
-      );
+    for (let position = 0; position < classes && now() < this.#deadline; position++) {
+      const duals = this.#master.dualsBy(({ shares }) => shares[position] ?? 0, score.cost);
+      this.#priceAtRoot(duals, 0);
+    }
   }
 
   solveRoot(): void {

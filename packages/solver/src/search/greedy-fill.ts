@@ -1,6 +1,6 @@
 import { Heap, type HeapItem } from '@berth/base';
 import type { Assignment, Candidate, Host, Placement } from './assignment.ts';
-import type { Group, HostClass, JobClass } from './problem.ts';
+import { type Group, type HostClass, instancesOf, type JobClass } from './problem.ts';
 
 const MAX_DOMAINS_TRIED = 16;
 
@@ -15,10 +15,7 @@ export function fillGreedily(assignment: Assignment, jobClass: JobClass, hostCla
   const affinity = assignment.newAffinityOf(jobClass);
   const excluded = affinity ? domainsToAvoid(assignment, jobClass, hostClasses, affinity) : undefined;
   const isAllowed = ({ index }: Host): boolean => placements.size > 0 || !excluded?.has(affinity?.domains[index]);
-  while (
-    placements.size < jobClass.jobs * jobClass.count &&
-    new LazyGreedy(assignment, jobClass, hostClasses, isAllowed).run()
-  );
+  while (placements.size < instancesOf(jobClass) && placeCheapest(assignment, jobClass, hostClasses, isAllowed));
   dropPartialJob(assignment, jobClass);
 }
 
@@ -31,8 +28,8 @@ function domainsToAvoid(
 ): Set<number | undefined> {
   const tried: Array<number | undefined> = [];
   let [max, best] = [0, 0];
-  while (tried.length < MAX_DOMAINS_TRIED && max < jobClass.jobs * jobClass.count) {
-    new LazyGreedy(assignment, jobClass, hostClasses, ({ index }) => !tried.includes(domains[index])).run();
+  while (tried.length < MAX_DOMAINS_TRIED && max < instancesOf(jobClass)) {
+    placeCheapest(assignment, jobClass, hostClasses, ({ index }) => !tried.includes(domains[index]));
     const placements = [...assignment.placementsOf(jobClass)];
     for (const placement of placements) assignment.remove(placement);
     if (!placements[0]) break;
@@ -54,71 +51,57 @@ export function dropPartialJob(assignment: Assignment, jobClass: JobClass): Plac
   return dropped;
 }
 
-/** Lazy greedy: a placement only raises other costs, so a queued cost is checked again only when it is the lowest. */
-class LazyGreedy {
-  readonly #assignment: Assignment;
-  readonly #jobClass: JobClass;
-  readonly #isAllowed: (host: Host) => boolean;
-  readonly #queue = new Heap<QueueEntry>(
-    (a, b) => (a.candidate.cost - b.candidate.cost || a.candidate.host.index - b.candidate.host.index) < 0,
-  );
+/**
+ * Places instances until all are placed or none fits, by lazy greedy: a placement only raises other costs, so a queued
+ * cost is checked again only when it is the lowest. Costs fall only when an affinity group enters another domain; this
+ * then stops early and returns true, and the caller must start again.
+ */
+function placeCheapest(
+  assignment: Assignment,
+  jobClass: JobClass,
+  hostClasses: readonly HostClass[],
+  isAllowed: (host: Host) => boolean,
+): boolean {
+  const queue = new Heap<QueueEntry>(isCheaper);
 
-  constructor(
-    assignment: Assignment,
-    jobClass: JobClass,
-    hostClasses: readonly HostClass[],
-    isAllowed: (host: Host) => boolean,
-  ) {
-    this.#isAllowed = isAllowed;
-    this.#assignment = assignment;
-    this.#jobClass = jobClass;
-    for (const hostClass of hostClasses) {
-      for (let index = hostClass.first; index < hostClass.first + hostClass.hosts; index++) {
-        const host = assignment.hosts[index] as Host;
-        if (host.placements.length > 0 && isAllowed(host)) this.#enqueue(host, false);
-      }
-      this.#enqueueEmpty(hostClass, hostClass.first);
-    }
-  }
-
-  /**
-   * Places instances until all are placed or none fits. Costs fall only when an affinity group enters another domain;
-   * this then stops early and returns true, and the caller must start again with a new queue.
-   */
-  run(): boolean {
-    const [assignment, jobClass] = [this.#assignment, this.#jobClass];
-    for (
-      let entry = this.#queue.first;
-      entry && assignment.jobsOf(jobClass) < jobClass.jobs;
-      entry = this.#queue.first
-    ) {
-      this.#queue.remove(entry);
-      const { host, cost } = entry.candidate;
-      const candidate = assignment.bestCandidate(jobClass, host);
-      if (candidate && candidate.cost <= cost) {
-        const entersNewDomain = assignment.entersNewDomain(candidate);
-        assignment.add(candidate);
-        if (entersNewDomain) return true;
-      }
-      if (candidate) this.#enqueue(host, false);
-      if (entry.representsClass) this.#enqueueEmpty(host.hostClass, host.index + 1);
-    }
-    return false;
+  function enqueue(host: Host, representsClass: boolean): void {
+    const candidate = assignment.bestCandidate(jobClass, host);
+    if (candidate) queue.put({ candidate, representsClass, heapIndex: -1 });
   }
 
   /** A class's empty hosts differ only in their domains, so the first without a group cost represents the rest. */
-  #enqueueEmpty({ first, hosts }: HostClass, from: number): void {
+  function enqueueEmpty({ first, hosts }: HostClass, from: number): void {
     for (let index = from; index < first + hosts; index++) {
-      const host = this.#assignment.hosts[index] as Host;
-      if (host.placements.length > 0 || !this.#isAllowed(host)) continue;
-      const cost = this.#assignment.groupCost(this.#jobClass, host);
-      if (cost < Number.POSITIVE_INFINITY) this.#enqueue(host, cost === 0);
+      const host = assignment.hosts[index] as Host;
+      if (host.placements.length > 0 || !isAllowed(host)) continue;
+      const cost = assignment.groupCost(jobClass, host);
+      if (cost < Number.POSITIVE_INFINITY) enqueue(host, cost === 0);
       if (cost === 0) return;
     }
   }
 
-  #enqueue(host: Host, representsClass: boolean): void {
-    const candidate = this.#assignment.bestCandidate(this.#jobClass, host);
-    if (candidate) this.#queue.put({ candidate, representsClass, heapIndex: -1 });
+  for (const hostClass of hostClasses) {
+    for (let index = hostClass.first; index < hostClass.first + hostClass.hosts; index++) {
+      const host = assignment.hosts[index] as Host;
+      if (host.placements.length > 0 && isAllowed(host)) enqueue(host, false);
+    }
+    enqueueEmpty(hostClass, hostClass.first);
   }
+  for (let entry = queue.first; entry && assignment.jobsOf(jobClass) < jobClass.jobs; entry = queue.first) {
+    queue.remove(entry);
+    const { host, cost } = entry.candidate;
+    const candidate = assignment.bestCandidate(jobClass, host);
+    if (candidate && candidate.cost <= cost) {
+      const entersNewDomain = assignment.entersNewDomain(candidate);
+      assignment.add(candidate);
+      if (entersNewDomain) return true;
+    }
+    if (candidate) enqueue(host, false);
+    if (entry.representsClass) enqueueEmpty(host.hostClass, host.index + 1);
+  }
+  return false;
+}
+
+function isCheaper({ candidate: a }: QueueEntry, { candidate: b }: QueueEntry): boolean {
+  return (a.cost - b.cost || a.host.index - b.host.index) < 0;
 }

@@ -30,78 +30,60 @@ export function addGroupConstraints(
   const byDomain = groupBy(columns, ({ host }) => group.domains[host] as number);
   program.addCost(termsOf(byDomain.get(NO_DOMAIN) ?? []), group.weight);
   byDomain.delete(NO_DOMAIN);
-  const domains = [...byDomain].map(([domain, own]) => ({
-    columns: own,
-    existing: group.existing.get(domain) ?? [],
-  }));
-  const constraints = new GroupConstraints(program, group, members);
-  if (group.policy === 'affinity') constraints.addAffinity(domains);
-  else if (group.policy === 'partition') for (const domain of domains) constraints.addPartition(domain);
-  else for (const domain of domains) constraints.addAntiAffinity(domain);
-}
-
-class GroupConstraints {
-  readonly #program: MipBuilder;
-  readonly #group: Group;
-  readonly #members: number;
-  readonly #isHard: boolean;
-
-  constructor(program: MipBuilder, group: Group, members: number) {
-    this.#program = program;
-    this.#group = group;
-    this.#members = members;
-    this.#isHard = group.weight === Number.POSITIVE_INFINITY;
-  }
+  const domains = [...byDomain].map(([domain, own]) => ({ columns: own, existing: group.existing.get(domain) ?? [] }));
+  const isHard = group.weight === Number.POSITIVE_INFINITY;
+  if (group.policy === 'affinity') addAffinity(domains);
+  else domains.forEach(group.policy === 'partition' ? addPartition : addAntiAffinity);
 
   /** An affinity group's first domain is free, and each further domain is a violation. */
-  addAffinity(domains: readonly Domain[]): void {
+  function addAffinity(domains: readonly Domain[]): void {
     const entered = domains
-      .filter(({ existing }) => sumOf(existing) === 0)
-      .map(({ columns }): Term => [this.#presenceOf(columns), 1]);
-    const slack = this.#slack(entered.length, violationCost(1));
-    this.#program.addUpperBound([...entered, ...slack], this.#group.existing.size === 0 ? 1 : 0);
+      .filter(({ existing }) => totalOf(existing) === 0)
+      .map(({ columns }): Term => [presenceOf(columns), 1]);
+    const slack = slackOf(entered.length, violationCost(1));
+    program.addUpperBound([...entered, ...slack], group.existing.size === 0 ? 1 : 0);
   }
 
-  addAntiAffinity({ columns, existing }: Domain): void {
-    const free = this.#group.max - sumOf(existing);
-    const excess = this.#upperBoundOf(columns) - Math.max(free, 0);
+  function addAntiAffinity({ columns, existing }: Domain): void {
+    const free = group.max - totalOf(existing);
+    const excess = upperBoundOf(columns) - Math.max(free, 0);
     if (excess <= 0) return;
     const slack = Array.from({ length: Math.min(excess, MAX_VIOLATION_STEPS) }, (_, step) =>
-      this.#slack(step === MAX_VIOLATION_STEPS - 1 ? excess : 1, violationCost(step + 1 - Math.min(free, 0))),
+      slackOf(step === MAX_VIOLATION_STEPS - 1 ? excess : 1, violationCost(step + 1 - Math.min(free, 0))),
     );
-    this.#program.addUpperBound([...termsOf(columns), ...slack.flat()], Math.max(free, 0));
+    program.addUpperBound([...termsOf(columns), ...slack.flat()], Math.max(free, 0));
   }
 
   /** For a soft rule this is a lower bound: any number of new members of other partitions counts as one violation. */
-  addPartition({ columns, existing }: Domain): void {
+  function addPartition({ columns, existing }: Domain): void {
     const partitions = [...groupBy(columns, ({ partition }) => partition)].sort(([a], [b]) => a - b);
     const earlier: number[] = [];
     for (const [partition, own] of partitions) {
-      const others = sumOf(existing) - (existing[partition] ?? 0);
-      if (others > 0 && this.#isHard) this.#program.addUpperBound(termsOf(own), 0);
-      else if (others > 0) this.#program.addCost(termsOf(own), this.#group.weight * violationCost(others));
-      const upperBound = this.#upperBoundOf(own);
-      const slack = this.#slack(upperBound, violationCost(others + 1) - violationCost(others));
+      const others = totalOf(existing) - (existing[partition] ?? 0);
+      if (others > 0 && isHard) program.addUpperBound(termsOf(own), 0);
+      else if (others > 0) program.addCost(termsOf(own), group.weight * violationCost(others));
+      const upperBound = upperBoundOf(own);
+      const slack = slackOf(upperBound, violationCost(others + 1) - violationCost(others));
       for (const presence of earlier)
-        this.#program.addUpperBound([...termsOf(own), [presence, upperBound], ...slack], upperBound);
-      if (earlier.length < partitions.length - 1) earlier.push(this.#presenceOf(own));
+        program.addUpperBound([...termsOf(own), [presence, upperBound], ...slack], upperBound);
+      if (earlier.length < partitions.length - 1) earlier.push(presenceOf(own));
     }
   }
 
   /** A penalized slack variable for a soft rule; none for a hard rule. */
-  #slack(max: number, cost: number): Term[] {
-    return this.#isHard ? [] : [[this.#program.addContinuous(max, cost * this.#group.weight), -1]];
+  function slackOf(max: number, cost: number): Term[] {
+    return isHard ? [] : [[program.addContinuous(max, cost * group.weight), -1]];
   }
 
   /** A binary column that is 1 if any of these columns is positive. */
-  #presenceOf(columns: readonly MemberColumn[]): number {
-    const presence = this.#program.addInteger(1);
-    this.#program.addUpperBound([...termsOf(columns), [presence, -this.#upperBoundOf(columns)]], 0);
+  function presenceOf(columns: readonly MemberColumn[]): number {
+    const presence = program.addInteger(1);
+    program.addUpperBound([...termsOf(columns), [presence, -upperBoundOf(columns)]], 0);
     return presence;
   }
 
-  #upperBoundOf(columns: readonly MemberColumn[]): number {
-    return Math.min(this.#members, this.#program.upperBoundOf(termsOf(columns)));
+  function upperBoundOf(columns: readonly MemberColumn[]): number {
+    return Math.min(members, program.upperBoundOf(termsOf(columns)));
   }
 }
 
@@ -114,7 +96,7 @@ function violationCost(violation: number): number {
   return 1 - 1 / (1 + Math.max(0, violation));
 }
 
-function sumOf(numbers: readonly number[]): number {
+function totalOf(numbers: readonly number[]): number {
   return numbers.reduce((sum, number) => sum + number, 0);
 }
 
@@ -152,7 +134,7 @@ export class GroupCounter {
     const domain = this.#group.domains[host] as number;
     if (domain === NO_DOMAIN) return;
     const added = this.#added.get(domain) ?? [];
-    const before = sumOf(added);
+    const before = totalOf(added);
     added[partition] = (added[partition] ?? 0) + step;
     this.#added.set(domain, added);
     if (!this.#group.existing.has(domain)) this.#domains += Math.sign(before + step) - Math.sign(before);
@@ -161,7 +143,7 @@ export class GroupCounter {
 
 /** Each member pays for the earlier members of other partitions. This assumes the partitions are placed in order. */
 function mixingCost(old: readonly number[], added: readonly number[]): number {
-  let before = sumOf(old);
+  let before = totalOf(old);
   let cost = 0;
   for (let partition = 0; partition < added.length; partition++) {
     const members = added[partition] ?? 0;

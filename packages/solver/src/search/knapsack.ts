@@ -146,9 +146,7 @@ class BranchAndBound {
     this.#capacities = capacities.slice();
     this.#familyLimits = familyLimits;
     this.#weights = new Float64Array(ranked.length * capacities.length);
-    ranked.forEach(({ item }, position) => {
-      this.#weights.set(item.weights, position * capacities.length);
-    });
+    for (const [position, { item }] of ranked.entries()) this.#weights.set(item.weights, position * capacities.length);
     this.profit = threshold;
     this.steps = steps;
   }

@@ -1,7 +1,8 @@
+import { sumOf } from '@berth/base';
 import type { Assignment, Candidate, Host, Placement } from './assignment.ts';
 import { now } from './deadline.ts';
 import { dropPartialJob } from './greedy-fill.ts';
-import { byAdmission, type JobClass, type Score, TOLERANCE } from './problem.ts';
+import { byAdmission, instancesOf, type JobClass, type Score, TOLERANCE } from './problem.ts';
 import { Xorshift } from './random.ts';
 import type { SearchContext } from './search-context.ts';
 
@@ -17,8 +18,7 @@ const ROUNDS_BETWEEN_CLOCK_READS = 32;
 export function searchLocally(context: SearchContext, deadline: number): void {
   if (context.jobClasses.length === 0 || now() > deadline) return;
   const search = new LocalSearch(context);
-  const maxStallRounds =
-    STALL_ROUNDS_PER_INSTANCE * context.jobClasses.reduce((sum, { jobs, count }) => sum + jobs * count, 0);
+  const maxStallRounds = STALL_ROUNDS_PER_INSTANCE * sumOf(context.jobClasses, instancesOf);
   for (let round = 0, lastGain = 0; round - lastGain < maxStallRounds; round++) {
     if (round % ROUNDS_BETWEEN_CLOCK_READS === 0 && now() > deadline) break;
     if (search.round()) lastGain = round;

@@ -52,12 +52,7 @@ export class MasterProblem {
       ...problem.pools.map(() => 1),
     ]);
     this.#left = this.#initial.slice();
-    model.options.set({
-      output_flag: false,
-      presolve: 'off',
-      simplex_strategy: 0,
-      simplex_scale_strategy: 0,
-    });
+    model.options.set({ output_flag: false, presolve: 'off', simplex_strategy: 0, simplex_scale_strategy: 0 });
     for (const _ of this.#initial) model.addRow(0, 0, { indices: [], values: [] });
     penaltiesOf(problem).forEach((penalty, row) => {
       model.addCol(penalty, 0, highs.infinity, { indices: [row], values: [1] });
@@ -84,10 +79,7 @@ export class MasterProblem {
     if (this.#known.has(key)) return false;
     this.#known.add(key);
     this.#patterns.push(pattern);
-    this.#model.addCol(cost, 0, this.#highs.infinity, {
-      indices: [...entries.keys()],
-      values: [...entries.values()],
-    });
+    this.#model.addCol(cost, 0, this.#highs.infinity, { indices: [...entries.keys()], values: [...entries.values()] });
     return true;
   }
 
@@ -101,12 +93,8 @@ export class MasterProblem {
   disableOversized(): void {
     const uppers = this.#patterns.map((pattern) => (this.#overfills(pattern) ? 0 : this.#highs.infinity));
     const from = this.#problem.jobClasses.length;
-    if (uppers.length > 0)
-      this.#model.changeColsBounds(
-        { kind: 'range', from, to: from + uppers.length - 1 },
-        uppers.map(() => 0),
-        uppers,
-      );
+    const range = { kind: 'range', from, to: from + uppers.length - 1 } as const;
+    if (uppers.length > 0) this.#model.changeColsBounds(range, new Float64Array(uppers.length), uppers);
   }
 
   /** Adds a copy of an oversized pattern, reduced to the instances that remain. */

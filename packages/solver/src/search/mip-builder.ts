@@ -59,13 +59,7 @@ export class MipBuilder {
       rowLower: this.#rowLowers,
       rowUpper: this.#rowUppers,
       integrality: this.#integrality,
-      matrix: {
-        ...size,
-        format: 'csr',
-        starts: this.#starts,
-        indices: this.#columns,
-        values: this.#coefficients,
-      },
+      matrix: { ...size, format: 'csr', starts: this.#starts, indices: this.#columns, values: this.#coefficients },
     };
   }
 

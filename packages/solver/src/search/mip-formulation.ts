@@ -1,8 +1,8 @@
-import { groupBy } from '@berth/base';
+import { groupBy, sumOf } from '@berth/base';
 import type { Host, Placement } from './assignment.ts';
 import { addGroupConstraints } from './group-rules.ts';
 import { MipBuilder, type Term } from './mip-builder.ts';
-import { type CapacityRow, costOfLoad, type JobClass, type Problem, type RowUsage } from './problem.ts';
+import { type CapacityRow, costOfLoad, instancesOf, type JobClass, type Problem, type RowUsage } from './problem.ts';
 
 /** The `spread` cost curves are linearized piecewise. They share a total number of segments, within limits for each. */
 const TOTAL_SEGMENTS = 4000;
@@ -27,7 +27,7 @@ export class MipFormulation {
   constructor(problem: Problem, candidates: readonly Placement[]) {
     const { program } = this;
     this.columns = candidates.map(({ jobClass, host, option }) => {
-      const max = Math.min(jobClass.jobs * jobClass.count, copiesIn(host.hostClass.rows, option.own));
+      const max = Math.min(instancesOf(jobClass), copiesIn(host.hostClass.rows, option.own));
       const column = program.addInteger(max, (host.hostClass.costs[jobClass.index] as number) + option.cost);
       return { jobClass, host, option, column };
     });
@@ -89,19 +89,10 @@ export class MipFormulation {
 
   #addGroups(): void {
     const memberColumns = this.columns.flatMap(({ jobClass, host, column }) =>
-      jobClass.members.map(({ group, partition }) => ({
-        group,
-        jobClass,
-        column,
-        partition,
-        host: host.index,
-      })),
+      jobClass.members.map(({ group, partition }) => ({ group, jobClass, column, partition, host: host.index })),
     );
     for (const [group, own] of groupBy(memberColumns, ({ group }) => group)) {
-      const members = [...new Set(own.map(({ jobClass }) => jobClass))].reduce(
-        (sum, jobClass) => sum + jobClass.jobs * jobClass.count,
-        0,
-      );
+      const members = sumOf(new Set(own.map(({ jobClass }) => jobClass)), instancesOf);
       addGroupConstraints(this.program, group, own, members);
     }
   }

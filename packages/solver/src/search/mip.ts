@@ -1,11 +1,11 @@
 // The exact method, for small problems: a mixed-integer program (MIP) over a limited set of candidate placements.
-import { groupBy } from '@berth/base';
+import { groupBy, sumOf } from '@berth/base';
 import type { Highs, Model } from 'highs';
 import type { Host, Placement } from './assignment.ts';
 import { now, partWayTo } from './deadline.ts';
 import { runUntil, type Term } from './mip-builder.ts';
-import { copiesIn, MipFormulation } from './mip-formulation.ts';
-import type { JobClass } from './problem.ts';
+import { copiesIn, MipFormulation, type PlacementColumn } from './mip-formulation.ts';
+import { instancesOf, type JobClass } from './problem.ts';
 import { OPTIMALITY_TOLERANCE, type SearchContext } from './search-context.ts';
 
 /** With more integer columns than this, HiGHS makes no progress in the available time. */
@@ -33,72 +33,52 @@ export function solveMip(context: SearchContext, highs: Highs, deadline: number)
   });
   highs.withModel(formulation.program.data, (model) => {
     model.options.set({ output_flag: false, mip_rel_gap: 0, mip_abs_gap: OPTIMALITY_TOLERANCE / 2 });
-    const solver = new LexicographicSolver(context, formulation, highs, model);
+    const { columns, program } = formulation;
+
+    /** Minimizes one objective and submits the plan. Returns whether it is proven optimal. */
+    function minimize(costs: readonly number[], until: number): boolean {
+      model.changeColsCost({ kind: 'range', from: 0, to: costs.length - 1 }, costs);
+      warmStart(model, columns, context.best);
+      const isOptimal = runUntil(highs, model, until);
+      if (model.info.get('primal_solution_status') !== highs.constants.solutionStatus.feasible) return false;
+      context.submit(placementsIn(model, columns));
+      return isOptimal;
+    }
+
     let isProven = isComplete;
     for (const { tier, terms, jobs, row } of tiers) {
-      if ((context.score.admitted[tier] ?? 0) < jobs)
-        isProven = solver.maximize(terms, partWayTo(deadline, 0.6)) && isProven;
+      if ((context.score.admitted[tier] ?? 0) < jobs) {
+        const costs = program.costs.map(() => 0);
+        for (const [column, coefficient] of terms) costs[column] = -coefficient;
+        isProven = now() < deadline && minimize(costs, partWayTo(deadline, 0.6)) && isProven;
+      }
       model.changeRowBounds(row, context.score.admitted[tier] ?? 0, jobs);
     }
-    const cost = solver.minimizeCost(deadline);
-    if (isProven) context.tightenBound({ admitted: context.score.admitted, cost: formulation.isExact ? cost : 0 });
+    let cost = 0;
+    if (now() <= deadline) {
+      minimize(program.costs, deadline);
+      const bound = Number(model.info.get('mip_dual_bound'));
+      if (formulation.isExact && Number.isFinite(bound)) cost = Math.max(0, bound);
+    }
+    if (isProven) context.tightenBound({ admitted: context.score.admitted, cost });
   });
 }
 
-/** Solves one model for a sequence of objectives, each warm-started from the incumbent. */
-class LexicographicSolver {
-  readonly #context: SearchContext;
-  readonly #formulation: MipFormulation;
-  readonly #highs: Highs;
-  readonly #model: Model;
+/** Starts from the incumbent. It sets only the placement columns, and HiGHS derives the others. */
+function warmStart(model: Model, columns: readonly PlacementColumn[], best: readonly Placement[]): void {
+  const keyOf = ({ jobClass, host, option }: Placement): string => `${jobClass.index} ${host.index} ${option.index}`;
+  const taken = groupBy(best, keyOf);
+  model.setSolution({
+    indices: columns.map(({ column }) => column),
+    values: columns.map((column) => taken.get(keyOf(column))?.length ?? 0),
+  });
+}
 
-  constructor(context: SearchContext, formulation: MipFormulation, highs: Highs, model: Model) {
-    this.#context = context;
-    this.#formulation = formulation;
-    this.#highs = highs;
-    this.#model = model;
-  }
-
-  /** Returns whether the maximum is proven. */
-  maximize(terms: readonly Term[], deadline: number): boolean {
-    const costs = this.#formulation.program.costs.map(() => 0);
-    for (const [column, coefficient] of terms) costs[column] = -coefficient;
-    return now() < deadline && this.#solve(costs, deadline);
-  }
-
-  /** Returns a lower bound on the cost. */
-  minimizeCost(deadline: number): number {
-    if (now() > deadline) return 0;
-    this.#solve(this.#formulation.program.costs, deadline);
-    const bound = Number(this.#model.info.get('mip_dual_bound'));
-    return Number.isFinite(bound) ? Math.max(0, bound) : 0;
-  }
-
-  #solve(costs: readonly number[], deadline: number): boolean {
-    const model = this.#model;
-    model.changeColsCost({ kind: 'range', from: 0, to: costs.length - 1 }, costs);
-    this.#startFromBest();
-    const isOptimal = runUntil(this.#highs, model, deadline);
-    if (model.info.get('primal_solution_status') !== this.#highs.constants.solutionStatus.feasible) return false;
-    const { colValue } = model.getSolution();
-    this.#context.submit(
-      this.#formulation.columns.flatMap(({ jobClass, host, option, column }) =>
-        Array.from({ length: Math.round(colValue[column] ?? 0) }, () => ({ jobClass, host, option })),
-      ),
-    );
-    return isOptimal;
-  }
-
-  /** Sets only the placement columns. HiGHS derives the others. */
-  #startFromBest(): void {
-    const keyOf = ({ jobClass, host, option }: Placement): string => `${jobClass.index} ${host.index} ${option.index}`;
-    const taken = groupBy(this.#context.best, keyOf);
-    const { columns } = this.#formulation;
-    this.#model.setSolution({
-      indices: columns.map(({ column }) => column),
-      values: columns.map((column) => taken.get(keyOf(column))?.length ?? 0),
-    });
-  }
+function placementsIn(model: Model, columns: readonly PlacementColumn[]): Placement[] {
+  const { colValue } = model.getSolution();
+  return columns.flatMap(({ jobClass, host, option, column }) =>
+    Array.from({ length: Math.round(colValue[column] ?? 0) }, () => ({ jobClass, host, option })),
+  );
 }
 
 interface CandidateSet {
@@ -137,7 +117,7 @@ function hostsWorthTrying(context: SearchContext): (jobClass: JobClass) => Itera
   const { jobClasses, best, problem } = context;
   const used = new Set(best.map(({ host }) => host));
   const hasGroups = jobClasses.some(({ members }) => members.length > 0);
-  const max = hasGroups ? undefined : jobClasses.reduce((sum, { jobs, count }) => sum + jobs * count, 0);
+  const max = hasGroups ? undefined : sumOf(jobClasses, instancesOf);
   const byHostClass = problem.hostClasses.map((hostClass) =>
     context
       .hostsOf(hostClass)

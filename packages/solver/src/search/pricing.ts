@@ -1,3 +1,4 @@
+import { getOrInsert } from '@berth/base';
 import { type Item, solveKnapsack } from './knapsack.ts';
 import type { DualPrices, MasterProblem } from './master-problem.ts';
 import { copiesIn } from './mip-formulation.ts';
@@ -106,15 +107,13 @@ export class Pricing {
 function boundOf(total: number, results: readonly SubproblemResult[]): number {
   const boundAt = (scale: number): number =>
     results.reduce(
-      (sum, { hostClass, upperBound }) =>
-        sum - hostClass.hosts * Math.max(0, scale * upperBound - hostClass.openingCost),
+      (sum, { hostClass: { hosts, openingCost }, upperBound }) =>
+        sum - hosts * Math.max(0, scale * upperBound - openingCost),
       scale * total,
     );
-  const evenScale = results.reduce(
-    (min, { hostClass, upperBound }) =>
-      hostClass.openingCost > 0 ? Math.min(min, hostClass.openingCost / upperBound) : min,
-    1,
-  );
+  let evenScale = 1;
+  for (const { hostClass, upperBound } of results)
+    if (hostClass.openingCost > 0) evenScale = Math.min(evenScale, hostClass.openingCost / upperBound);
   return Math.max(0, boundAt(1), boundAt(evenScale));
 }
 
@@ -126,10 +125,9 @@ function subproblemOf(hostClass: HostClass, jobClasses: readonly JobClass[]): Su
     if (!Number.isFinite(hostClass.costs[jobClass.index])) continue;
     for (const option of hostClass.options[jobClass.optionSet] ?? []) {
       if (copiesIn(hostClass.rows, option.own) === 0) continue;
-      const weights =
-        weightsByOption.get(option) ??
-        Float64Array.from(rows, ([index]) => option.own.find(({ row }) => row === index)?.amount ?? 0);
-      weightsByOption.set(option, weights);
+      const weights = getOrInsert(weightsByOption, option, () =>
+        Float64Array.from(rows, ([index]) => option.own.find(({ row }) => row === index)?.amount ?? 0),
+      );
       patternItems.push({ jobClass, option, weights });
     }
   }

@@ -84,6 +84,10 @@ export interface JobClass {
   readonly members: readonly GroupRef[];
 }
 
+export function instancesOf({ jobs, count }: JobClass): number {
+  return jobs * count;
+}
+
 export interface Problem {
   /** True under the `spread` strategy; false when the objective counts hosts in use. */
   readonly spreads: boolean;

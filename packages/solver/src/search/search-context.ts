@@ -24,10 +24,10 @@ export class SearchContext {
   readonly jobClasses: readonly JobClass[];
   best: readonly Placement[] = [];
   score: Score;
+  /** No plan admits more jobs than this, and no plan that admits as many costs less. */
+  bound: Score;
   readonly #hostClasses = new Map<JobClass, readonly HostClass[]>();
   readonly #onResult: (result: SearchResult) => void;
-  /** No plan admits more jobs than this, and no plan that admits as many costs less. */
-  #bound: Score;
 
   constructor(problem: Problem, onResult: (result: SearchResult) => void) {
     this.problem = problem;
@@ -43,7 +43,7 @@ export class SearchContext {
       admitted[jobClass.tier] = (admitted[jobClass.tier] ?? 0) + jobClass.jobs;
       cost += minCost * jobClass.jobs * jobClass.count;
     }
-    this.#bound = { admitted, cost };
+    this.bound = { admitted, cost };
     this.jobClasses = [...this.#hostClasses.keys()].sort(
       (a, b) => a.tier - b.tier || byAffinity(a, b) || b.size - a.size,
     );
@@ -54,16 +54,12 @@ export class SearchContext {
     return this.jobClasses.toSorted((a, b) => a.tier - b.tier || a.size * a.count - b.size * b.count);
   }
 
-  get bound(): Score {
-    return this.#bound;
-  }
-
   get admitsMaximum(): boolean {
-    return byAdmission(this.score, this.#bound) === 0;
+    return byAdmission(this.score, this.bound) === 0;
   }
 
   get isOptimal(): boolean {
-    return this.admitsMaximum && this.score.cost - this.#bound.cost <= OPTIMALITY_TOLERANCE;
+    return this.admitsMaximum && this.score.cost - this.bound.cost <= OPTIMALITY_TOLERANCE;
   }
 
   /** The host classes that fit the job class before the batch, cheapest first. */
@@ -97,12 +93,12 @@ export class SearchContext {
   }
 
   tightenBound(bound: Score): void {
-    if ((byAdmission(this.#bound, bound) || bound.cost - this.#bound.cost) > 0) this.#bound = bound;
+    if ((byAdmission(this.bound, bound) || bound.cost - this.bound.cost) > 0) this.bound = bound;
   }
 
   report(): void {
     const { cost } = this.score;
-    const gap = this.isOptimal ? 0 : (cost - this.#bound.cost) / Math.max(cost, TOLERANCE);
+    const gap = this.isOptimal ? 0 : (cost - this.bound.cost) / Math.max(cost, TOLERANCE);
     const placements = this.best.map(
       ({ jobClass, host, option }): PlacementRecord => [jobClass.index, host.index, option.index],
     );
