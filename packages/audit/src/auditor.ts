@@ -43,10 +43,7 @@ export class Auditor {
 
   /** Violations found in the commits so far, and in the current state. Call it only between transactions. */
   violations(): Finding[] {
-    const uncommitted: Problem = {
-      rule: 'ledger',
-      message: 'the ledger ends in records that no commit follows',
-    };
+    const uncommitted: Problem = { rule: 'ledger', message: 'the ledger ends in records that no commit follows' };
     return [
       ...this.#violations,
       ...this.#toFindings(this.#recordsSinceCommit > 0 ? [uncommitted] : []),
@@ -73,10 +70,7 @@ export class Auditor {
     for (const [key, entity] of changes) {
       // A window's floor is the offset below which all of a partition's requests are settled, so it never falls.
       if (entity?.type === 'window' && entity.floor < (state.get('window', entity.partition)?.floor ?? 0))
-        problems.push({
-          rule: 'ledger',
-          message: `settled requests of partition ${entity.partition} are open again`,
-        });
+        problems.push({ rule: 'ledger', message: `settled requests of partition ${entity.partition} are open again` });
       state.set(key, entity);
     }
     [this.commit, this.isExact, this.#changes, this.#recordsSinceCommit] = [commit, isComplete, new Map(), 0];

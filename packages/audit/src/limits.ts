@@ -9,10 +9,7 @@ const RATIO_KEYS = new Map([
   ['MEMORY_MB', 'ram_allocation_ratio'],
   ['DISK_GB', 'disk_allocation_ratio'],
 ]);
-const LIMIT_KEYS = {
-  maxInstancesPerHost: 'max_instances_per_host',
-  maxIoOpsPerHost: 'max_io_ops_per_host',
-} as const;
+const LIMIT_KEYS = { maxInstancesPerHost: 'max_instances_per_host', maxIoOpsPerHost: 'max_io_ops_per_host' } as const;
 const PLAIN_NUMBER = /^\+?[\d.]+(e[+-]?\d+)?$/i;
 
 export function checkCapacity(provider: string, resourceClass: string, state: ReplayedState): Problem[] {

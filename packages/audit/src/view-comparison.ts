@@ -1,4 +1,3 @@
-import type { Entity } from '@berth/state/formats';
 import { type ListedTable, type View, type ViewHead, ViewUnavailable } from '@berth/transport';
 import type { Finding } from './finding.ts';
 import { parseRecord } from './records.ts';
@@ -33,10 +32,11 @@ export class ViewComparison {
     try {
       await this.#replayToHead((await this.#view.get('entities', [])).head);
       await this.#compareEntities();
-      await this.#compareList('providers', 'provider');
-      await this.#compareList('workloads', 'workload');
-      const roots = [...this.#state.all('provider')];
       const nameOf = ({ provider }: { provider: string }): string => provider;
+      await this.#compareList('providers', Array.from(this.#state.all('provider'), nameOf));
+      const workloads = Array.from(this.#state.all('workload'), ({ workload }) => workload);
+      await this.#compareList('workloads', workloads);
+      const roots = [...this.#state.all('provider')];
       await this.#compareRows('assignments', roots.map(nameOf));
       await this.#compareRows('roots', roots.flatMap(treeOf).map(nameOf));
       return { sequence: this.#replay.sequence };
@@ -61,10 +61,8 @@ export class ViewComparison {
     await this.#compareRows('entities', [...unseen].filter(isMirrored));
   }
 
-  async #compareList(table: ListedTable, type: 'provider' | 'workload'): Promise<void> {
-    const nameOf = (entity: Extract<Entity, { type: typeof type }>): string =>
-      entity.type === 'provider' ? entity.provider : entity.workload;
-    const unseen = new Set([...this.#state.all(type)].map(nameOf));
+  async #compareList(table: ListedTable, names: readonly string[]): Promise<void> {
+    const unseen = new Set(names);
     let after: string | undefined;
     do {
       const { head, rows } = await this.#view.list(table, after, PAGE_ROWS);

@@ -8,12 +8,7 @@ const CONCURRENCY = { concurrency: 8 };
 /** Validated because it becomes part of a URL path. Placement accepts UUIDs with and without hyphens. */
 const uuid = z.string().regex(/^[\da-f-]+$/i, 'must be a UUID');
 
-const listing = z.object({
-  uuid,
-  name: z.string(),
-  generation: z.int(),
-  parent_provider_uuid: uuid.nullable(),
-});
+const listing = z.object({ uuid, name: z.string(), generation: z.int(), parent_provider_uuid: uuid.nullable() });
 const inventory = z.object({
   total: z.int(),
   reserved: z.int(),
