@@ -1,3 +1,4 @@
+import { AssertionError } from 'node:assert';
 import { pino } from 'pino';
 import { describe, expect, it, vi } from 'vitest';
 import type { Clock } from './context.ts';
@@ -25,6 +26,16 @@ describe('retryForever', () => {
     const attempt = vi.fn().mockRejectedValueOnce(new TypeError('torn answer')).mockResolvedValue('done');
     expect(await retryForever('Kafka', attempt, context)).toBe('done');
     expect(entries).toMatchObject([{ msg: 'waiting for Kafka', err: { stack: expect.any(String) } }]);
+  });
+
+  it('logs the stack of a failed assertion too', async () => {
+    const { context, entries } = setUp();
+    const attempt = vi
+      .fn()
+      .mockRejectedValueOnce(new AssertionError({ message: 'usage' }))
+      .mockResolvedValue('done');
+    await retryForever('the ledger', attempt, context);
+    expect(entries).toMatchObject([{ cause: 'usage', err: { stack: expect.any(String) } }]);
   });
 
   it('logs a repeated cause only once, and a new cause immediately', async () => {

@@ -1,3 +1,4 @@
+import { AssertionError } from 'node:assert';
 import type { Context } from './context.ts';
 import { Notifier } from './notifier.ts';
 
@@ -29,8 +30,8 @@ export async function retryForever<T>(
       signal.throwIfAborted();
       onFailure?.();
       const cause = error instanceof Error ? error.message : String(error);
-      // A TypeError is more likely a bug than an outage, so its stack is logged.
-      const err = error instanceof TypeError ? error : undefined;
+      // These errors point to a bug rather than an outage, so their stack is logged.
+      const err = error instanceof TypeError || error instanceof AssertionError ? error : undefined;
       // An attempt may run for days before it fails, so a new cause is always logged immediately.
       if (cause !== lastCause || failures % FAILURES_PER_LOG_LINE === 0)
         logger.warn({ cause, err }, `waiting for ${dependency}`);

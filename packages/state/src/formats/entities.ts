@@ -74,7 +74,7 @@ export interface MembershipEntity {
   readonly provider: string;
 }
 
-export interface PolicyEntity {
+interface PolicyEntity {
   readonly type: 'policy';
   readonly policy: PolicySettings;
 }

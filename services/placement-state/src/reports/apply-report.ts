@@ -38,7 +38,7 @@ function dispatch(report: Report, transaction: Transaction): ResultBody {
 const MIN_LOAD_CHANGE = 0.05;
 
 /** Fields that a heartbeat leaves out keep their last reported values. */
-export function applyHeartbeat(
+function applyHeartbeat(
   report: ReportOf<'provider.heartbeat'>,
   root: Provider,
   transaction: Transaction,
