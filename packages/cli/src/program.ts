@@ -97,7 +97,7 @@ function addFileCommands(program: Command): void {
 }
 
 function addLedgerCommands(program: Command): void {
-  const load = () => import('./commands/ledger.ts');
+  const load = (): Promise<typeof import('./commands/ledger.ts')> => import('./commands/ledger.ts');
   mount(program, commandWithSettings('audit', [...CLUSTER_SETTINGS, 'dataDir', 'logLevel']), ['', CLUSTER_FLAGS])
     .description('recount the ledger and compare the view; exit with 1 on any violation')
     .option('--json', 'print the report as a line of JSON')

@@ -20,3 +20,16 @@ test('a probe port outside loopback is refused without tokens, before anything l
     'no tokens',
   );
 });
+
+test('a metric that throws fails the scrape, and not the service', async () => {
+  const metrics = new Metrics();
+  metrics.gauge('broken', 'Throws.', () => expect.unreachable());
+  const lines = [];
+  const logger = pino({}, { write: (line) => void lines.push(JSON.parse(line)) });
+  const statusOf = async (path: string) => (await fetch(`http://127.0.0.1:${lines[0].address.port}${path}`)).status;
+  const statuses = [];
+  const run = async () => void statuses.push(await statusOf('/metrics'), await statusOf('/healthz'));
+  const context = { clock: systemClock, random: Math.random, logger, signal: new AbortController().signal };
+  await runWithProbes({ ready: true, run }, settingsOf({ port: '0' }), context, metrics);
+  expect(statuses).toEqual([500, 200]);
+});

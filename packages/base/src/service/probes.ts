@@ -38,12 +38,18 @@ export async function answerProbe(path: string, { registry, whyNotReady }: Probe
 }
 
 /** Runs a service that has no HTTP server of its own. If a port is set, it serves the probes there. */
-export async function runWithProbes(service: Service, settings: Settings, context: Context, metrics: Metrics) {
+export async function runWithProbes(
+  service: Service,
+  settings: Settings,
+  context: Context,
+  metrics: Metrics,
+): Promise<void> {
   const port = settings.get('port');
   if (port === undefined) return service.run();
   const host = settings.get('host');
   const authenticator = new Authenticator(host, await readTokens(settings));
-  const whyNotReady = async () => (service.ready ? undefined : 'not ready; the log says what it waits for');
+  const whyNotReady: ProbeTarget['whyNotReady'] = async () =>
+    service.ready ? undefined : 'not ready; the log says what it waits for';
   metrics.collectNodeMetrics();
 
   async function answer({ url = '', headers }: IncomingMessage): Promise<ProbeResponse> {
@@ -53,7 +59,7 @@ export async function runWithProbes(service: Service, settings: Settings, contex
     return answerProbe(path, { registry: metrics.registry, whyNotReady });
   }
   const server = createServer(async (request, response) => {
-    const { status, headers, body } = await answer(request).catch(deniedResponse);
+    const { status, headers, body } = await answer(request).catch((error) => failureResponse(error, context));
     response.writeHead(status, headers).end(body);
   });
   await once(server.listen(port, host), 'listening').catch((error: Error) => {
@@ -63,9 +69,10 @@ export async function runWithProbes(service: Service, settings: Settings, contex
   await service.run().finally(() => server.close().closeAllConnections());
 }
 
-function deniedResponse(error: unknown): ProbeResponse {
-  if (!(error instanceof AccessDenied)) throw error;
-  return errorResponse(error.status, error.code, error.message, error.headers);
+function failureResponse(error: unknown, { logger }: Context): ProbeResponse {
+  if (error instanceof AccessDenied) return errorResponse(error.status, error.code, error.message, error.headers);
+  logger.error({ err: error }, 'failed on a probe');
+  return errorResponse(500, 'internal', 'the log has the cause');
 }
 
 function errorResponse(status: number, code: string, message: string, headers = {}): ProbeResponse {

@@ -50,7 +50,11 @@ function isDecodable(url: string): boolean {
 }
 
 /** `placeholder` stands for the flag's value in the help. */
-function setting<Schema extends z.ZodType>(placeholder: string, help: string, schema: Schema) {
+function setting<Schema extends z.ZodType>(
+  placeholder: string,
+  help: string,
+  schema: Schema,
+): { placeholder: string; help: string; schema: Schema } {
   return { placeholder, help, schema };
 }
 

@@ -31,7 +31,11 @@ function requireSendStep(step: Step): SendStep {
   throw new FileError(step.where, `${step.type} works only in berth simulate; nothing was sent`);
 }
 
-async function withClient(settings: Settings, context: Context, work: (client: Client) => Promise<void>) {
+async function withClient(
+  settings: Settings,
+  context: Context,
+  work: (client: Client) => Promise<void>,
+): Promise<void> {
   const brokers = settings.clientBrokers();
   if (!brokers) {
     const options = { url: settings.get('url'), token: settings.get('token'), newId: randomUUID };

@@ -1,4 +1,4 @@
-import type { CommandInput, ReportInput } from '@berth/api';
+import type { CommandInput, InventoryRecord, ReportInput } from '@berth/api';
 
 const HOSTS_PER_RACK = 12;
 /** How full the long-running workloads make each rack, by zone. */
@@ -45,7 +45,7 @@ function numberedNames(prefix: string, length: number, after = 0): string[] {
   return Array.from({ length }, (_, index) => prefix + String(after + index + 1).padStart(2, '0'));
 }
 
-function vmInventory(memoryGb: number) {
+function vmInventory(memoryGb: number): Record<string, number | InventoryRecord> {
   return { VCPU: { total: 32, allocationRatio: 4 }, MEMORY_MB: memoryGb * 1024, DISK_GB: 2000 };
 }
 

@@ -35,7 +35,13 @@ export class OperatorCommand extends Command {
   }
 }
 
-export function addCommand(parent: Command, name: string, summary: string, examples: string[], isDefault = false) {
+export function addCommand(
+  parent: Command,
+  name: string,
+  summary: string,
+  examples: string[],
+  isDefault = false,
+): OperatorCommand {
   const command = new OperatorCommand(name).copyInheritedSettings(parent).description(summary);
   parent.addCommand(withExamples(command, examples), { isDefault });
   return command;

@@ -91,7 +91,12 @@ async function followDrain(berth: Berth, name: string, options: DrainOptions): P
   }
 }
 
-function showDrain(provider: string, drain: DrainDocument, before: DrainDocument | undefined, options: DrainOptions) {
+function showDrain(
+  provider: string,
+  drain: DrainDocument,
+  before: DrainDocument | undefined,
+  options: DrainOptions,
+): void {
   const [status, text] =
     drain.left === 0
       ? ['drained', `${provider} is empty, and takes nothing until "berth providers enable"`]

@@ -42,7 +42,12 @@ export function addProviders(program: Command): void {
 }
 
 /** Adds a subcommand that sends one message for each named provider. */
-function addForEachProvider(parent: Command, verb: string, summary: string, messageFor: (name: string) => Message) {
+function addForEachProvider(
+  parent: Command,
+  verb: string,
+  summary: string,
+  messageFor: (name: string) => Message,
+): void {
   addCommand(parent, verb, summary, [`providers ${verb} h1 h2`])
     .addArgument(providersArgument())
     .clientAction(async (berth, providers: string[], options: JsonOption) => {

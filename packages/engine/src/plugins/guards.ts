@@ -53,10 +53,15 @@ export function guardCost(cost: Cost): Cost {
   };
 }
 
+type Guard = <Args extends unknown[], Result>(
+  method: (...args: Args) => unknown,
+  check: (result: unknown) => Result,
+) => (...args: Args) => Result;
+
 /** Returns a function that wraps one method of a rule, so that any failure of it becomes a `PluginError`. */
-function guardFor(label: string, rule: object) {
-  return <Args extends unknown[], Result>(method: (...args: Args) => unknown, check: (result: unknown) => Result) =>
-    (...args: Args): Result => {
+function guardFor(label: string, rule: object): Guard {
+  return (method, check) =>
+    (...args) => {
       try {
         return check(forbidPromise(method.apply(rule, args)));
       } catch (cause) {

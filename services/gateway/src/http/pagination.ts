@@ -34,7 +34,9 @@ interface SortOrder<Item, Key> {
   decode(text: string): Key;
 }
 
-export function pagedQuery<Shape extends z.ZodRawShape>(filters: z.ZodObject<Shape>) {
+export function pagedQuery<Shape extends z.ZodRawShape>(
+  filters: z.ZodObject<Shape>,
+): z.ZodObject<Shape & typeof pagingFields, z.core.$strict> {
   return object({ ...filters.shape, ...pagingFields });
 }
 

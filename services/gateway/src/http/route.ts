@@ -1,4 +1,4 @@
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest, FastifySchema } from 'fastify';
 import type { z } from 'zod';
 import type { RouteAccess } from '../access/route-guard.ts';
 import { type Operation, swaggerSchemaOf } from '../api-docs/openapi.ts';
@@ -24,7 +24,10 @@ export function addRoute<Query extends z.ZodObject>(
 ): void {
   const [method, url] = methodAndUrl.split(' ') as [string, string];
   const { access, query, exposeHeadRoute, handler } = route;
-  const swaggerTransform = () => ({ url, schema: swaggerSchemaOf(route, access !== 'open') });
+  const swaggerTransform = (): { url: string; schema: FastifySchema } => ({
+    url,
+    schema: swaggerSchemaOf(route, access !== 'open'),
+  });
   const schema = query && { querystring: query };
   const config = { access, swaggerTransform };
   server.route<RouteTypes<Query>>({ method, url, schema, config, exposeHeadRoute, handler });

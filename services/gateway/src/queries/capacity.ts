@@ -93,7 +93,12 @@ function maxCopiesByCapacity({ allocations }: Proposal, needs: Needs, fleet: Fle
   return Math.min(MAX_PER_HOST, ...copies);
 }
 
-function explainLimit(needs: Needs, count: number, fleet: Fleet, engine: Engine) {
+function explainLimit(
+  needs: Needs,
+  count: number,
+  fleet: Fleet,
+  engine: Engine,
+): Omit<CapacityDocument, 'fits' | 'hosts'> {
   const reason = engine.explain(needs, count);
   const bottlenecks = [...fleet.hosts.values()].flatMap((host) => engine.bottleneckOn(host, needs) ?? []);
   return {

@@ -30,7 +30,7 @@ export function explanationOf(
   const asked = query.host === undefined ? undefined : hostNamed(query.host, fleet);
   const instance = query.instance ?? defaultInstanceOf(workload);
   const header = { workload: name, status: statusOf(workload), instance };
-  const evaluate = (needs: Needs, currentHost?: Host) => ({
+  const evaluate = (needs: Needs, currentHost?: Host): ExplanationDocument => ({
     ...header,
     placed: currentHost && engine.evaluateHost(currentHost, needs),
     asked: asked && engine.evaluateHost(asked, needs),

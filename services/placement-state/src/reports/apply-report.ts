@@ -38,11 +38,7 @@ function dispatch(report: Report, transaction: Transaction): ResultBody {
 const MIN_LOAD_CHANGE = 0.05;
 
 /** Fields that a heartbeat leaves out keep their last reported values. */
-function applyHeartbeat(
-  report: ReportOf<'provider.heartbeat'>,
-  root: Provider,
-  transaction: Transaction,
-): ResultBody {
+function applyHeartbeat(report: ReportOf<'provider.heartbeat'>, root: Provider, transaction: Transaction): ResultBody {
   const known = root.condition;
   const load = { ...known.load, ...report.load };
   if (isWorthWriting(known.load ?? {}, load, transaction.fleet.policy.maxLoad))

@@ -52,7 +52,10 @@ export class IdempotentProducer {
     }));
   }
 
-  #addToBatch(record: PartitionedRecord, batches: Map<string, PartitionBatch>) {
+  #addToBatch(
+    record: PartitionedRecord,
+    batches: Map<string, PartitionBatch>,
+  ): { batch: PartitionBatch; index: number } {
     const { topic, partition } = record;
     const key = `${topic}:${partition}`;
     const sequence = this.#sequences.get(key) ?? 0;

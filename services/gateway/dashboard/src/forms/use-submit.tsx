@@ -11,7 +11,11 @@ type Submit = (values: FormValues, button: string | undefined) => Promise<JSX.El
  * Handles a form's submissions, one at a time. `submit` also gets the value of the button that was pressed, and
  * `feedback` is the result or error of the last submission.
  */
-export function useSubmit(submit: Submit) {
+export function useSubmit(submit: Submit): {
+  busy: boolean;
+  feedback?: JSX.Element;
+  onSubmit(event: SubmitEvent): void;
+} {
   const [busy, setBusy] = useState(false);
   const [feedback, setFeedback] = useState<JSX.Element>();
   async function onSubmit(event: SubmitEvent): Promise<void> {

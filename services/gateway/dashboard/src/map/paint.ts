@@ -80,7 +80,13 @@ function paintZone(context: CanvasRenderingContext2D, zone: ZoneBox, palette: Pa
   fillTruncatedText(context, name === undefined ? 'No zone' : `Zone ${name}`, x + 12, y + 20, width - 30 - hostsWidth);
 }
 
-function fillTruncatedText(context: CanvasRenderingContext2D, text: string, x: number, y: number, maxWidth: number) {
+function fillTruncatedText(
+  context: CanvasRenderingContext2D,
+  text: string,
+  x: number,
+  y: number,
+  maxWidth: number,
+): void {
   const share = maxWidth / context.measureText(text).width;
   const letters = [...text];
   const shown = share >= 1 ? text : `${letters.slice(0, Math.max(1, letters.length * share - 1)).join('')}…`;

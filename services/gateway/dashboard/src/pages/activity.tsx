@@ -34,7 +34,12 @@ export function Activity(): JSX.Element {
   );
 }
 
-function chartOf(points: readonly ActivityPoint[], measures: readonly Measure[], unit: string, divisor: number) {
+function chartOf(
+  points: readonly ActivityPoint[],
+  measures: readonly Measure[],
+  unit: string,
+  divisor: number,
+): JSX.Element {
   if (!points.some((point) => measures.some(({ field }) => point[field])))
     return <p class="empty">No requests lately.</p>;
   const times = points.map(({ time }) => Date.parse(time) / 1000);
