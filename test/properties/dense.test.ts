@@ -48,7 +48,7 @@ function historyOf(seed: number, beforeDeciding: (world: World) => void): Step[]
     const needs = needsOf(definition);
     // The tentative changes of multi-instance placement and victim selection must not affect the caches.
     if (random.chance(0.3))
-      engine.admit(needsOf(parseDefinition(random.pick(flavors))), random.pick([1, 3]), 'reservation');
+      engine.findWithPreemption(needsOf(parseDefinition(random.pick(flavors))), random.pick([1, 3]), 'reservation');
 
     beforeDeciding(world);
     const [placement] = engine.find(needs, 1) ?? [];

@@ -26,7 +26,7 @@ function fingerprint(fleet: Fleet, definitions: readonly Definition[]): string {
     },
   ]);
   const answers = definitions.map(needsOf).map((needs) => {
-    const result = new Engine(fleet).place(needs, 1);
+    const result = new Engine(fleet).findOrExplain(needs, 1);
     const groups = needs.memberships.map((membership) =>
       Object.fromEntries(
         [...fleet.groups.domains(membership)].map(([name, counts]) => [name, Object.fromEntries(counts)]),

@@ -41,8 +41,8 @@ test('after any changes, a long-lived engine evicts and explains like a new engi
       const means = random.pick(['eviction', 'eviction', 'reservation'] as const);
       const about = `seed ${seed}, step ${step}`;
 
-      const admission = engine.admit(needs, count, means);
-      expect(admission, about).toEqual(new Engine(world.fleet).admit(needs, count, means));
+      const admission = engine.findWithPreemption(needs, count, means);
+      expect(admission, about).toEqual(new Engine(world.fleet).findWithPreemption(needs, count, means));
       if (admission?.victims.length !== 0) {
         // The example hosts in a message depend on the order in which the engine first saw the hosts.
         const { message: _, ...facts } = new Engine(world.fleet).explain(needs, count);

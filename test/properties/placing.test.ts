@@ -19,7 +19,7 @@ function check(world: World, cell: CellModel, definition: Definition, count: num
   const refusal = optionsWhenEmpty(cell, definition).length > 0 ? 'no-capacity' : 'no-match';
   const expected = maxThatFit(cell, definition, count) === count ? 'placed' : refusal;
 
-  const result = new Engine(world.fleet).place(needs, count);
+  const result = new Engine(world.fleet).findOrExplain(needs, count);
 
   expect('reason' in result ? result.reason.code : 'placed', where).toBe(expected);
   if ('reason' in result) return expected;

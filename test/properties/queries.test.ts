@@ -25,7 +25,7 @@ function forRandomShapes(check: (world: World, definition: Definition, where: st
 
 function bootOneByOne(definition: Definition, fleet: Fleet): string[] {
   const [engine, needs] = [new Engine(fleet), needsOf(definition)];
-  return TentativeChanges.run(fleet, (tentative) => {
+  return TentativeChanges.whatIf(fleet, (tentative) => {
     const hosts: string[] = [];
     while (hosts.length < MAX_BOOTS && !checkNewWorkload(needs, fleet)) {
       const [proposal] = engine.find(needs, 1) ?? [];

@@ -26,10 +26,10 @@ test('after any changes, a long-lived engine chooses the same host as a full sca
       const groups = random.chance(0.3) ? groupInUse(random, world) : [];
       const definition = parseDefinition(random.pick(flavors), { groups }, random.pick(terms));
       // The tentative changes of a multi-instance placement must not affect the rankings.
-      if (random.chance(0.1)) engine.place(needsOf(definition), 3);
+      if (random.chance(0.1)) engine.findOrExplain(needsOf(definition), 3);
 
       const cheapest = cheapestHosts(world.cell(), definition);
-      const result = engine.place(needsOf(definition), 1);
+      const result = engine.findOrExplain(needsOf(definition), 1);
       const placements = 'placements' in result ? result.placements : [];
 
       expect(placements[0]?.host, `seed ${seed}, step ${step}`).toBe(cheapest[0]);

@@ -3,7 +3,7 @@ import { type Fleet, needsOf } from '@berth/state';
 import { Engine } from './engine.ts';
 
 export function refusalOf(fleet: Fleet, definition: Definition, count = 1) {
-  const result = new Engine(fleet).place(needsOf(definition), count);
+  const result = new Engine(fleet).findOrExplain(needsOf(definition), count);
   return 'reason' in result ? result.reason : undefined;
 }
 

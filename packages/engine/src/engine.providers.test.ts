@@ -70,7 +70,7 @@ describe('a search that runs out of budget', () => {
     test('is refused with search-limit again when the cached ranking is reused', () => {
       const engine = new Engine(fleetOf(host('h1', {}, { children })));
       const limited = { reason: { code: 'search-limit' } };
-      expect(times(2, () => engine.place(needsOf(hard), 1))).toMatchObject([limited, limited]);
+      expect(times(2, () => engine.findOrExplain(needsOf(hard), 1))).toMatchObject([limited, limited]);
     });
 
     test('does not prevent placement on another host', () => {
@@ -87,7 +87,7 @@ test("one part's pick does not deprive another part of its preferred capability"
     { name: 'cpu', resources: { VCPU: 1 }, capabilities: { prefer: ['cpu:fast'] } },
     { name: 'gpu', ...GPU, capabilities: { prefer: ['gpu:fast'] } },
   ];
-  expect(new Engine(fleet).place(needsOf({ parts, sameSubtree: [['cpu', 'gpu']] }), 1)).toMatchObject({
+  expect(new Engine(fleet).findOrExplain(needsOf({ parts, sameSubtree: [['cpu', 'gpu']] }), 1)).toMatchObject({
     placements: [{ suppliers: ['small', 'small/gpu'] }],
   });
 });

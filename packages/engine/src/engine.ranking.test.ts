@@ -16,12 +16,12 @@ function afterChange(change: (fleet: Fleet) => void) {
     pool('west', { DISK_GB: 100 }, HOSTS.slice(150)),
   );
   const engine = new Engine(fleet);
-  engine.place(NEEDS, 1);
+  engine.findOrExplain(NEEDS, 1);
   const trees = new Set(fleet.hosts.values());
   const checks = CONSTRAINTS.map((constraint) => vi.spyOn(constraint, 'admits'));
 
   change(fleet);
-  const result = engine.place(NEEDS, 1);
+  const result = engine.findOrExplain(NEEDS, 1);
 
   const checked = checks.flatMap(({ mock }) => mock.calls.map(([{ name }]) => name));
   const rebuilt = [...fleet.hosts.values()].filter((tree) => !trees.has(tree)).map(({ name }) => name);

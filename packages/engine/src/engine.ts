@@ -16,7 +16,7 @@ import { bottleneckOn, evaluateHost } from './explain/evaluate-host.ts';
 import { explainRefusal } from './explain/explain.ts';
 import { PartialPlacement } from './multi-instance/partial-placement.ts';
 import { findPlacements, placeInstances } from './multi-instance/place-instances.ts';
-import { type Admission, Preemptor } from './preemption/preemptor.ts';
+import { type PlacementsAndVictims, Preemptor } from './preemption/preemptor.ts';
 import type { PreemptionPolicy } from './preemption/victim-candidates.ts';
 import { SearchBudget } from './providers/search-budget.ts';
 import { type RebalanceOptions, type RebalanceResult, rebalance } from './rebalance/rebalance.ts';
@@ -30,9 +30,9 @@ type PlacementResult = { readonly placements: Proposal[] } | { readonly reason: 
  * What a request may use: free capacity only, capacity freed by evicting lower priorities, or capacity that any
  * instance frees when it eventually leaves (for a reservation).
  */
-type AdmissionMode = 'free-capacity' | 'eviction' | 'reservation';
+type CapacitySource = 'free-capacity' | 'eviction' | 'reservation';
 
-const PREEMPTION_POLICIES: Record<Exclude<AdmissionMode, 'free-capacity'>, PreemptionPolicy> = {
+const PREEMPTION_POLICIES: Record<Exclude<CapacitySource, 'free-capacity'>, PreemptionPolicy> = {
   eviction: { priorityFloor: Number.NEGATIVE_INFINITY },
   reservation: { priorityFloor: 0, anyPriority: true },
 };
@@ -76,13 +76,13 @@ export class Engine {
   }
 
   /** Like `find`, but returns the reason if the request doesn't fit. */
-  place(needs: Needs, count: number, skip = 0): PlacementResult {
+  findOrExplain(needs: Needs, count: number, skip = 0): PlacementResult {
     const placements = this.find(needs, count, skip);
     return placements ? { placements } : { reason: this.explain(needs, count) };
   }
 
   /** Like `find`, but if free capacity is not enough it also selects the victims that must leave. */
-  admit(needs: Needs, count: number, mode: AdmissionMode, skip = 0): Admission | undefined {
+  findWithPreemption(needs: Needs, count: number, mode: CapacitySource, skip = 0): PlacementsAndVictims | undefined {
     const placements = this.find(needs, count, skip);
     if (placements) return { placements, victims: [] };
     const preemption = this.#preemptionPolicyFor(needs, mode);
@@ -90,7 +90,7 @@ export class Engine {
   }
 
   /** A cheap check before retrying a failed `admit`: false if the `changed` hosts and pools can't have helped. */
-  mightAdmit(needs: Needs, mode: AdmissionMode, changed: readonly Provider[]): boolean {
+  mightFitNow(needs: Needs, mode: CapacitySource, changed: readonly Provider[]): boolean {
     const context = this.#contextFor(needs);
     const preemption = this.#preemptionPolicyFor(needs, mode);
     // A change to a group member, to a pool, or to anything that a plugin rule without a shape reads, can make an
@@ -131,7 +131,7 @@ export class Engine {
   }
 
   /** Finds another host for an instance. The instance keeps its pools if they also serve the new host. */
-  relocate(instance: InstanceEntity, needs: Needs, skip = 0): Proposal | undefined {
+  findDestination(instance: InstanceEntity, needs: Needs, skip = 0): Proposal | undefined {
     return this.#asIfDeparted(instance, needs, (leaving) =>
       PartialPlacement.run(this.#contextFor(leaving), (partial) => {
         const candidate = this.#selector.select(partial.context, skip);
@@ -142,13 +142,15 @@ export class Engine {
     );
   }
 
-  explainRelocation(instance: InstanceEntity, needs: Needs): Reason {
+  explainNoDestination(instance: InstanceEntity, needs: Needs): Reason {
     return this.#asIfDeparted(instance, needs, (leaving) => this.explain(leaving, 1));
   }
 
   rebalance(options: RebalanceOptions): RebalanceResult {
     return rebalance(options, this.#fleet, (instance, needs, to) =>
-      this.#isWorseOff(instance, needs, to) ? undefined : this.relocate(instance, { ...needs, targetHosts: [to.name] }),
+      this.#isWorseOff(instance, needs, to)
+        ? undefined
+        : this.findDestination(instance, { ...needs, targetHosts: [to.name] }),
     );
   }
 
@@ -163,13 +165,13 @@ export class Engine {
   }
 
   #asIfDeparted<Result>(instance: InstanceEntity, needs: Needs, work: (leaving: Needs) => Result): Result {
-    return TentativeChanges.run(this.#fleet, (tentative) => {
+    return TentativeChanges.whatIf(this.#fleet, (tentative) => {
       tentative.removeForMove(instance);
       return work({ ...needs, sourceHost: instance.host });
     });
   }
 
-  #preemptionPolicyFor({ rank }: Needs, mode: AdmissionMode): PreemptionPolicy | undefined {
+  #preemptionPolicyFor({ rank }: Needs, mode: CapacitySource): PreemptionPolicy | undefined {
     if (mode === 'free-capacity') return undefined;
     const hasVictims = this.#fleet.policy.preemption && this.#fleet.hasPreemptibleBelow(rank.priority);
     return mode === 'reservation' || hasVictims ? PREEMPTION_POLICIES[mode] : undefined;

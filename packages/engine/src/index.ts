@@ -7,5 +7,5 @@ export { PluginError, reasonForPluginError, unlessPluginFails } from './plugins/
 export { InvalidPluginError, loadPlugins, pluginsOf } from './plugins/load.ts';
 export type { Batch, Job, Plan, Plugins, Solution, Solver } from './plugins/plugin.ts';
 export { InvalidPlanError, NO_PLUGINS, SolverTimeoutError } from './plugins/plugin.ts';
-export type { Admission } from './preemption/preemptor.ts';
+export type { PlacementsAndVictims } from './preemption/preemptor.ts';
 export { ProviderAssignment, picksIn, requirementOf } from './providers/assignment.ts';

@@ -1,5 +1,12 @@
 // A cell's state: its stored formats, the in-memory fleet that the ledger describes, and the placement rules.
 // Schedulers search with these rules, and placement-state checks their claims with the same ones.
+
+export * from './checks/check-placement.ts';
+export * from './checks/eviction.ts';
+export * from './checks/move.ts';
+export * from './checks/relocation.ts';
+export * from './checks/resize.ts';
+export * from './checks/update.ts';
 export { ANY_REQUEST, type Constraint } from './constraints/constraint.ts';
 export { instancesLeftOn, ioOpsLeftOn } from './constraints/host-limits.ts';
 export * from './constraints/index.ts';
@@ -27,9 +34,3 @@ export * from './model/reservations.ts';
 export * from './model/selector.ts';
 export * from './model/supply.ts';
 export * from './model/tree.ts';
-export * from './rules/check-placement.ts';
-export * from './rules/eviction.ts';
-export * from './rules/move.ts';
-export * from './rules/relocation.ts';
-export * from './rules/resize.ts';
-export * from './rules/update.ts';

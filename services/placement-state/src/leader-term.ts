@@ -157,7 +157,7 @@ export class LeaderTerm {
     this.#markUncommitted();
     const { offset } = await this.#deps.writer.commit(records);
     this.#checkpoint = { state: this.#deps.state, offset };
-    this.#publisher.resume(entries, commit, offset);
+    this.#publisher.onCommitted(entries, commit, offset);
     this.#deps.onCommit(results, Math.max(0, clock.now() - start));
     if (!logger.isLevelEnabled('debug')) return;
     for (const { topic, value } of outputs)
@@ -166,6 +166,6 @@ export class LeaderTerm {
 
   #markUncommitted(): void {
     this.#checkpoint = undefined;
-    this.#publisher.suspend();
+    this.#publisher.onUncommitted();
   }
 }

@@ -82,7 +82,7 @@ async function readLags(log: Log, stats: LeaderStats, { clock, signal }: Context
 /** The lag of `requests` comes from the ledger's settled offsets, so it is reported even if no scheduler runs. */
 async function lagOf(topic: InputTopic | 'claims', log: Log, { state, positions }: LeaderStats): Promise<number> {
   const processedOffset = (partition: number): number =>
-    topic === 'requests' ? state.window(partition).floor : positions[topic];
+    topic === 'requests' ? state.settledOffsets(partition).floor : positions[topic];
   const ends = await log.endOffsets(topic);
   return ends.reduce((sum, end, partition) => sum + Math.max(0, end - processedOffset(partition)), 0);
 }

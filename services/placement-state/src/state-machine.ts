@@ -105,9 +105,9 @@ export class StateMachine {
   }
 
   /** Returns undefined if there is nothing worth committing. Once `isLate`, it leaves the rest to the next step. */
-  step(slices: readonly LogSlice[], now: number, isLate = (): boolean => false): Step | undefined {
+  step(slices: readonly LogSlice[], now: number, isOutOfTime = (): boolean => false): Step | undefined {
     this.#trackReportLag(slices, now);
-    const transaction = this.#begin(now, isLate);
+    const transaction = this.#begin(now, isOutOfTime);
     this.#deadlines.expire(transaction);
     transaction.flushNotifications();
     if (slices.some(({ topic, records }) => topic === 'claims' && records.length > 0))
@@ -135,13 +135,13 @@ export class StateMachine {
     this.#lastClock = now;
   }
 
-  #begin(now: number, isLate: () => boolean): Transaction {
+  #begin(now: number, isOutOfTime: () => boolean): Transaction {
     this.#time = Math.max(this.#time, now);
     const onChange = (key: string, change: Change): void => {
       this.#deadlines.onChange(key, change);
       this.#evacuation.onChange(change);
     };
-    return new Transaction(this.#state, this.#time, onChange, isLate);
+    return new Transaction(this.#state, this.#time, onChange, isOutOfTime);
   }
 
   /** Takes one record from each topic in turn, so that no topic starves another when the transaction fills up. */

@@ -134,7 +134,7 @@ export class Scheduler implements Service {
       engine,
       random: context.random,
       get shard() {
-        return queue.hasSeveral ? shard : undefined;
+        return queue.hasMultipleRequests ? shard : undefined;
       },
     };
     const wakeLoop = (): void => queue.changed.notify();

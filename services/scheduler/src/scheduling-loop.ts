@@ -6,7 +6,7 @@ import { type Decision, invalidDecision } from './claims/decision.ts';
 import type { Controller } from './controller/controller.ts';
 import type { BatchPlanner } from './decisions/batch-planner.ts';
 import { decide, type SchedulingContext } from './decisions/decide.ts';
-import { FREES_CAPACITY, type PendingRequest } from './queue/pending-request.ts';
+import { type PendingRequest, TAKES_NO_CAPACITY } from './queue/pending-request.ts';
 import type { SchedulingQueue } from './queue/scheduling-queue.ts';
 
 const MAX_ROUND_REQUESTS = 1000;
@@ -94,10 +94,10 @@ export class SchedulingLoop {
     const requests = queue.takeSchedulable();
     const stoppedAt = requests.findIndex((pending, index) => {
       if (index === MAX_ROUND_REQUESTS || context.clock.now() > deadline) return true;
-      if (planner.batch?.awaitsPlan && pending.priority !== FREES_CAPACITY) return true;
+      if (planner.batch?.awaitsPlan && pending.priority !== TAKES_NO_CAPACITY) return true;
       // Waiting workloads arrived earlier, so they go before a request of the same priority.
       this.#awaitsOutcomes = this.#activeController?.placeWaitsDownTo(pending.priority) === false;
-      if (this.#awaitsOutcomes || this.#formsSolverBatch(requests, index)) return true;
+      if (this.#awaitsOutcomes || this.#tryStartSolverBatch(requests, index)) return true;
       this.#awaitsOutcomes = !this.#schedule(pending, context);
       return this.#awaitsOutcomes;
     });
@@ -113,13 +113,13 @@ export class SchedulingLoop {
   }
 
   /** Whether the request at `first` goes to the solver with others. The solver waits for capacity that is being freed. */
-  #formsSolverBatch(requests: readonly PendingRequest[], first: number): boolean {
+  #tryStartSolverBatch(requests: readonly PendingRequest[], first: number): boolean {
     const { queue, planner } = this.#deps;
     const members = planner.selectMembers(requests, first);
     if (!members) return false;
     this.#awaitsBacklog = queue.hasBacklog;
     if (this.#awaitsBacklog) return true;
-    planner.openBatch(members);
+    planner.startSolverBatch(members);
     this.#awaitsOutcomes = members.some((pending) => this.#mayGainCapacity(pending));
     return true;
   }
@@ -127,7 +127,7 @@ export class SchedulingLoop {
   /** Decides one request and proposes its claim. Returns false if the decision has to wait for claims in flight. */
   #schedule(pending: PendingRequest, context: Context): boolean {
     const { follower, queue, inFlight } = this.#deps;
-    if (needsClaim(follower.state.window(pending.source.partition), pending.source)) {
+    if (needsClaim(follower.state.settledOffsets(pending.source.partition), pending.source)) {
       const decision = this.#decide(pending, context);
       if (!decision) return false;
       const { claim } = decision;
@@ -154,7 +154,7 @@ export class SchedulingLoop {
   #mayGainCapacity(pending: PendingRequest): boolean {
     const { queue, inFlight } = this.#deps;
     if (inFlight.isEmpty) return false;
-    return queue.hasFreeingBefore(pending) || inFlight.mustAwaitOutcomes(pending.priority, pending.conflicts);
+    return queue.hasEarlierFreeingRequest(pending) || inFlight.mustAwaitOutcomes(pending.priority, pending.conflicts);
   }
 }
 

@@ -116,7 +116,7 @@ export function refusals(dataset: SyntheticDataset): Step {
     for (;;) {
       if (bench.random.chance(1 / 4)) bench.releaseRandom();
       const definition = bench.random.pick(dataset.shapes);
-      const [decision, ms] = timed(definition, (needs) => bench.engine.place(needs, 1));
+      const [decision, ms] = timed(definition, (needs) => bench.engine.findOrExplain(needs, 1));
       if ('reason' in decision) return ms;
       bench.addWorkload(definition, decision.placements);
     }
@@ -129,7 +129,7 @@ export function preemption(dataset: SyntheticDataset): Step {
   return () => {
     for (;;) {
       const definition = { ...bench.random.pick(dataset.shapes), priority: 1 };
-      const [admission, ms] = timed(definition, (needs) => bench.engine.admit(needs, 1, 'eviction'));
+      const [admission, ms] = timed(definition, (needs) => bench.engine.findWithPreemption(needs, 1, 'eviction'));
       if (!admission) throw new Error('found nothing to evict');
       for (const victim of admission.victims) {
         const { definition: victimDefinition = {} } = bench.fleet.workload(victim.workload)?.entity ?? {};

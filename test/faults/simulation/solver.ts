@@ -10,7 +10,7 @@ export function lastFirstSolver(injector: FaultInjector, clock: Clock): Solver {
   return {
     name: SOLVER,
     async solve({ jobs, fleet, engine }) {
-      const plan = TentativeChanges.run(fleet, (tentative) =>
+      const plan = TentativeChanges.whatIf(fleet, (tentative) =>
         jobs.toReversed().map(({ needs, count }) => {
           const placements = engine.find(needs, count);
           for (const placement of placements ?? []) tentative.add(placement, needs.memberships);

@@ -110,7 +110,7 @@ export function countOf({ count = 1 }: Pick<Definition, 'count'>): number {
 }
 
 /** A boot numbers its instances from 0. */
-export function instanceNumbersFor(definition: Pick<Definition, 'count'>): number[] {
+export function initialInstanceNumbers(definition: Pick<Definition, 'count'>): number[] {
   return [...Array(countOf(definition)).keys()];
 }
 

@@ -38,7 +38,7 @@ const MAX_PLACEMENT_ATTEMPTS = 20_000;
 type Victims = readonly VictimCandidate[];
 
 /** Placements, and the instances that must leave first. */
-export interface Admission {
+export interface PlacementsAndVictims {
   readonly placements: Proposal[];
   readonly victims: readonly InstanceEntity[];
 }
@@ -53,7 +53,7 @@ export class Preemptor {
     this.#selector = selector;
   }
 
-  preempt(context: PlacementContext, count: number, preemption: PreemptionPolicy): Admission | undefined {
+  preempt(context: PlacementContext, count: number, preemption: PreemptionPolicy): PlacementsAndVictims | undefined {
     const chosen =
       count === 1 ? this.#victimsForOne(context, preemption) : this.#victimsForMany(context, count, preemption);
     return chosen && this.#admitWithout(chosen, context, count);
@@ -66,10 +66,10 @@ export class Preemptor {
     return costBoundOn(host, table, context.needs, preemption, host.pools.length > 0) !== undefined;
   }
 
-  #admitWithout(chosen: Victims, context: PlacementContext, count: number): Admission | undefined {
+  #admitWithout(chosen: Victims, context: PlacementContext, count: number): PlacementsAndVictims | undefined {
     const { needs, fleet } = context;
     const instances = chosen.map(({ instance }) => instance);
-    const placements = TentativeChanges.run(fleet, (tentative) => {
+    const placements = TentativeChanges.whatIf(fleet, (tentative) => {
       tentative.remove(instances);
       return findPlacements(context, count, this.#selector);
     });
@@ -108,7 +108,7 @@ export class Preemptor {
 
   /** Places the instances one at a time, and selects victims for each that doesn't fit. */
   #victimsOneByOne(context: PlacementContext, count: number, preemption: PreemptionPolicy): Victims | undefined {
-    return TentativeChanges.run(context.fleet, (tentative) =>
+    return TentativeChanges.whatIf(context.fleet, (tentative) =>
       PartialPlacement.run(context, (partial) => {
         const victims: VictimCandidate[] = [];
         while (partial.size < count) {
@@ -192,7 +192,7 @@ function selectVictimsOnHost(
     tentative.remove(alone.map(({ instance }) => instance));
     return fits();
   };
-  if (alone.length > 0 && TentativeChanges.whatIf(fleet, fitsWithout)) return alone;
+  if (alone.length > 0 && TentativeChanges.whatIfUntracked(fleet, fitsWithout)) return alone;
   const problem = { fleet, fits, maxTries: MAX_TRIES_PER_HOST, deficit: new Deficit(host, needs) };
   return fleet.untracked(() => selectVictims(finder.candidatesFor(host), problem));
 }

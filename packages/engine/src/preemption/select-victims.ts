@@ -42,7 +42,7 @@ export function upToLowestSufficientPriority(
   // Try the highest priority first: if that fails, so do all lower ones.
   for (let [low, high, level] = [0, levels.length, levels.length - 1]; low < high; level = (low + high) >> 1) {
     const some = candidates.filter(({ priority }) => priority <= (levels[level] ?? 0));
-    const suffices = TentativeChanges.run(fleet, (tentative) => {
+    const suffices = TentativeChanges.whatIf(fleet, (tentative) => {
       tentative.remove(some.map(({ instance }) => instance));
       return fits();
     });
@@ -99,7 +99,7 @@ function fewestVictims(items: readonly SearchItem[], problem: VictimProblem): Vi
       if (tried.has(symmetryKey) || minVictimsFor(rest, maxFreedFrom[position + 1] ?? []) >= size) continue;
       tried.add(symmetryKey);
       triesLeft -= 1;
-      const others = TentativeChanges.run(problem.fleet, (tentative) => {
+      const others = TentativeChanges.whatIf(problem.fleet, (tentative) => {
         tentative.remove([candidate.instance]);
         return choose(size - 1, position + 1, rest);
       });

@@ -37,7 +37,7 @@ export function groupIndexer(fleet: Fleet, hosts: readonly TemplatedHost[]): (ne
     const softWeight = fleet.policy.costs.group / memberships.filter(({ soft }) => soft).length;
     return memberships.map((membership) => {
       const weight = membership.soft ? softWeight : Number.POSITIVE_INFINITY;
-      const known = getOrInsert(groups, membership.group + membership.rule, () => indexGroup(membership, weight));
+      const known = getOrInsert(groups, membership.group + membership.ruleText, () => indexGroup(membership, weight));
       return { group: known.group, partition: indexOrAppend(known.partitions, membership.partition) };
     });
   };

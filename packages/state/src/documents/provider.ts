@@ -5,12 +5,12 @@ import {
   type ProviderDocument,
   type ProviderNodeDocument,
 } from '@berth/api';
+import { instancesOn, unmovableReason } from '../checks/relocation.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { InstanceEntity } from '../formats/entities.ts';
 import { byName, type Provider } from '../model/provider.ts';
 import { supplyOf } from '../model/supply.ts';
 import { ioOpsOf, isOverCapacity, type Tree } from '../model/tree.ts';
-import { instancesOn, unmovableReason } from '../rules/relocation.ts';
 
 const MAX_RESERVATIONS_LISTED = 100;
 

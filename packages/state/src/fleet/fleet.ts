@@ -124,11 +124,11 @@ export class Fleet extends ProviderRegistry {
 
   /** Counts an instance that is not in the ledger, until the returned function is called. */
   addTentatively(occupant: Occupant, memberships: readonly GroupMembership[]): () => void {
-    for (const membership of memberships) this.groupCounts.reference(membership, 1);
+    for (const membership of memberships) this.groupsWithoutRefresh.reference(membership, 1);
     this.#countTentative(occupant, memberships, 1);
     return () => {
       this.#countTentative(occupant, memberships, -1);
-      for (const membership of memberships) this.groupCounts.reference(membership, -1);
+      for (const membership of memberships) this.groupsWithoutRefresh.reference(membership, -1);
     };
   }
 
@@ -191,7 +191,7 @@ export class Fleet extends ProviderRegistry {
     const changed = next ?? previous;
     if (changed?.type !== 'instance' || this.#tentativelyAdded + this.#tentativelyRemoved.size > 0) return;
     for (const name in changed.allocations) {
-      const provider = this.find(name);
+      const provider = this.providerWithoutRefresh(name);
       if (provider) assertUsageIsSumOfAllocations(provider);
     }
   }
@@ -202,7 +202,7 @@ export class Fleet extends ProviderRegistry {
   }
 
   #countWorkload({ definition }: WorkloadEntity, delta: 1 | -1): void {
-    for (const membership of membershipsOf(definition)) this.groupCounts.reference(membership, delta);
+    for (const membership of membershipsOf(definition)) this.groupsWithoutRefresh.reference(membership, delta);
     if (definition.preemptible !== false) addToCount(this.#preemptibleByPriority, priorityOf(definition), delta);
   }
 
@@ -213,7 +213,7 @@ export class Fleet extends ProviderRegistry {
 
   #countInstance(instance: InstanceEntity, workload: WorkloadEntity | undefined, delta: 1 | -1): void {
     const memberships = workload ? membershipsOf(workload.definition) : [];
-    for (const membership of memberships) this.groupCounts.trackInstance(membership, instance, delta);
+    for (const membership of memberships) this.groupsWithoutRefresh.trackInstance(membership, instance, delta);
     for (const place of instance.move ? [instance, instance.move] : [instance]) {
       for (const name of providersOf(place)) setMember(this.getOrCreate(name).instances, instance, delta > 0);
     }
@@ -225,7 +225,8 @@ export class Fleet extends ProviderRegistry {
     host.occupants += delta;
     if (occupant.state !== 'running') host.starting += delta;
     if (occupant.exclusive) host.exclusive += delta;
-    for (const membership of memberships) this.groupCounts.count(membership, host, delta, occupant.state === 'inbound');
+    for (const membership of memberships)
+      this.groupsWithoutRefresh.count(membership, host, delta, occupant.state === 'inbound');
     for (const [name, amounts] of Object.entries(occupant.allocations)) {
       const provider = name === host.name ? host : this.getOrCreate(name);
       for (const resourceClass in amounts)

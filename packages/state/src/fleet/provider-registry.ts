@@ -178,12 +178,12 @@ export class ProviderRegistry {
   }
 
   /** The group index for updates. Unlike `groups`, it rebuilds no tree. */
-  protected get groupCounts(): GroupIndex {
+  protected get groupsWithoutRefresh(): GroupIndex {
     return this.#groups;
   }
 
   /** Unlike `provider`, it rebuilds no tree. */
-  protected find(name: string): Provider | undefined {
+  protected providerWithoutRefresh(name: string): Provider | undefined {
     return this.#providers.get(name);
   }
 

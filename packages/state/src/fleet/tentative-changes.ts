@@ -13,7 +13,7 @@ export class TentativeChanges {
   }
 
   /** Runs `work`, and then undoes its changes. */
-  static run<T>(fleet: Fleet, work: (tentative: TentativeChanges) => T): T {
+  static whatIf<T>(fleet: Fleet, work: (tentative: TentativeChanges) => T): T {
     const tentative = new TentativeChanges(fleet);
     try {
       return work(tentative);
@@ -23,8 +23,8 @@ export class TentativeChanges {
   }
 
   /** Like `run`, for work that reads no cached ranking. The caches are then not invalidated by its changes. */
-  static whatIf<T>(fleet: Fleet, work: (tentative: TentativeChanges) => T): T {
-    return fleet.untracked(() => TentativeChanges.run(fleet, work));
+  static whatIfUntracked<T>(fleet: Fleet, work: (tentative: TentativeChanges) => T): T {
+    return fleet.untracked(() => TentativeChanges.whatIf(fleet, work));
   }
 
   add(occupant: Occupant, memberships: readonly GroupMembership[]): void {

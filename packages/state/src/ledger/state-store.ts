@@ -31,7 +31,7 @@ export class StateStore {
     return this.#waits;
   }
 
-  window(partition: number): WindowEntity {
+  settledOffsets(partition: number): WindowEntity {
     return this.#windows.get(partition) ?? { type: 'window', partition, floor: 0, settled: [] };
   }
 

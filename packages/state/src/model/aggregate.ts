@@ -4,7 +4,7 @@ import type { AggregateEntity } from '../formats/entities.ts';
 import type { Provider } from './provider.ts';
 
 /** The rules that an aggregate's metadata sets for its members. Invalid values are left out. */
-export interface AggregateRules {
+export interface AggregateSettings {
   maxInstances?: number;
   maxIoOps?: number;
   readonly ratios: Map<string, number>;
@@ -16,7 +16,7 @@ export interface AggregateRules {
 export interface Aggregate {
   readonly name: string;
   entity: AggregateEntity | undefined;
-  rules: AggregateRules;
+  rules: AggregateSettings;
   readonly members: Set<Provider>;
   /** The members that are shared pools. */
   readonly pools: Set<Provider>;
@@ -25,7 +25,7 @@ export interface Aggregate {
 interface MetadataKey {
   readonly expected: string;
   /** Sets the rule and returns true, or returns false if the text is invalid. */
-  read(text: string, rules: AggregateRules): boolean;
+  read(text: string, rules: AggregateSettings): boolean;
 }
 
 const DECIMAL = /^\+?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
@@ -43,8 +43,8 @@ const METADATA_KEYS = new Map<string, MetadataKey>([
 ]);
 
 /** Parses the rules in the metadata, with a warning for each invalid value and each likely misspelt key. */
-export function readMetadata(metadata: Metadata): { rules: AggregateRules; warnings: string[] } {
-  const rules: AggregateRules = { ratios: new Map() };
+export function readMetadata(metadata: Metadata): { rules: AggregateSettings; warnings: string[] } {
+  const rules: AggregateSettings = { ratios: new Map() };
   const warnings: string[] = [];
   for (const [name, value] of Object.entries(metadata)) {
     const key = METADATA_KEYS.get(name);
@@ -58,10 +58,10 @@ export function readMetadata(metadata: Metadata): { rules: AggregateRules; warni
   return { rules, warnings };
 }
 
-function fieldKey<Field extends Exclude<keyof AggregateRules, 'ratios'>>(
+function fieldKey<Field extends Exclude<keyof AggregateSettings, 'ratios'>>(
   field: Field,
   expected: string,
-  parse: (text: string) => AggregateRules[Field] | undefined,
+  parse: (text: string) => AggregateSettings[Field] | undefined,
 ): MetadataKey {
   return {
     expected,

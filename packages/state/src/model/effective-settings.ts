@@ -1,6 +1,6 @@
 import type { InventoryRecord, Policy } from '@berth/api';
 import type { ProviderEntity } from '../formats/entities.ts';
-import type { Aggregate, AggregateRules } from './aggregate.ts';
+import type { Aggregate, AggregateSettings } from './aggregate.ts';
 import type { Provider } from './provider.ts';
 
 /** The effective value of a setting that can be set in several places, and where that value comes from. */
@@ -58,7 +58,7 @@ function setBy<Value>(
 
 function lowest(
   aggregates: readonly Aggregate[],
-  valueIn: (rules: AggregateRules) => number | undefined,
+  valueIn: (rules: AggregateSettings) => number | undefined,
 ): EffectiveSetting<number> | undefined {
   let min: EffectiveSetting<number> | undefined;
   for (const origin of aggregates) {

@@ -8,7 +8,7 @@ export interface GroupMembership extends Required<GroupRule> {
   /** The group's key: its tenant and name. */
   readonly group: string;
   /** The policy, level and limit as text. All members of a group must agree on it. */
-  readonly rule: string;
+  readonly ruleText: string;
 }
 
 /** Member counts by partition. A group without the `partition` policy has only the partition ''. */
@@ -36,7 +36,7 @@ export function membershipsOf({ groups = [], tenant }: Definition): GroupMembers
     partition,
     soft,
     group: JSON.stringify([tenant ?? null, name]),
-    rule: `${soft ? 'soft' : 'hard'} ${policy} by ${level}${max > 1 ? ` with max ${max}` : ''}`,
+    ruleText: `${soft ? 'soft' : 'hard'} ${policy} by ${level}${max > 1 ? ` with max ${max}` : ''}`,
   }));
 }
 
@@ -51,9 +51,9 @@ export class GroupIndex {
   #topologyVersion = 0;
 
   /** A group exists while a workload or a tentative instance references it. */
-  reference({ group: key, rule }: GroupMembership, delta: 1 | -1): void {
+  reference({ group: key, ruleText }: GroupMembership, delta: 1 | -1): void {
     const variants = this.#groups.get(key) ?? new Map<string, Group>();
-    const group = variants.get(rule) ?? {
+    const group = variants.get(ruleText) ?? {
       references: 0,
       moving: 0,
       instances: new Set(),
@@ -62,8 +62,8 @@ export class GroupIndex {
       topologyVersion: 0,
     };
     group.references += delta;
-    if (group.references > 0) variants.set(rule, group);
-    else variants.delete(rule);
+    if (group.references > 0) variants.set(ruleText, group);
+    else variants.delete(ruleText);
     if (variants.size > 0) this.#groups.set(key, variants);
     else this.#groups.delete(key);
   }
@@ -100,8 +100,8 @@ export class GroupIndex {
   }
 
   /** The group's existing rule, if it differs from this membership's. */
-  conflictingRule({ group, rule }: GroupMembership): string | undefined {
-    return [...(this.#groups.get(group)?.keys() ?? [])].find((other) => other !== rule);
+  conflictingRule({ group, ruleText }: GroupMembership): string | undefined {
+    return [...(this.#groups.get(group)?.keys() ?? [])].find((other) => other !== ruleText);
   }
 
   /** The member counts of each domain that has members. */
@@ -136,8 +136,8 @@ export class GroupIndex {
     }
   }
 
-  #find({ group, rule }: GroupMembership): Group | undefined {
-    return this.#groups.get(group)?.get(rule);
+  #find({ group, ruleText }: GroupMembership): Group | undefined {
+    return this.#groups.get(group)?.get(ruleText);
   }
 }
 

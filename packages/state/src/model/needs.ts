@@ -1,7 +1,7 @@
 import { type Definition, type Part, priorityOf, type RequestOf, type Selector } from '@berth/api';
 import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
 import { type GroupMembership, membershipsOf } from './groups.ts';
-import { lastRankOf, type QueueRank, rankOf } from './reservations.ts';
+import { type QueueRank, rankOf, rankOfNewRequest } from './reservations.ts';
 
 /** One class of `resources`, or one part. Each of `count` different providers must supply all of `amounts`. */
 export interface Demand {
@@ -21,7 +21,7 @@ export interface Shard {
 }
 
 /** What affects a placement apart from the workload's definition. Every field is optional. */
-export interface PlacementContext {
+export interface NeedsOptions {
   readonly workload?: string;
   readonly rank?: QueueRank;
   /** The host that the instance is leaving, the hosts that it must avoid, and the only hosts that it may go to. */
@@ -33,7 +33,7 @@ export interface PlacementContext {
 }
 
 /** The requirements of one instance, in the form that constraints and costs read. */
-export interface Needs extends PlacementContext {
+export interface Needs extends NeedsOptions {
   readonly definition: Definition;
   readonly rank: QueueRank;
   /** The classes of `resources`, sorted by name, and then the parts. */
@@ -61,15 +61,15 @@ export function needsOfMove({ to }: RequestOf<'move'>, definition: Definition): 
   return needsOf(definition, { targetHosts: to === undefined ? undefined : [to] });
 }
 
-export function needsOf(definition: Definition, context: PlacementContext = {}): Needs {
+export function needsOf(definition: Definition, options: NeedsOptions = {}): Needs {
   const {
     workload,
-    rank = lastRankOf(priorityOf(definition)),
+    rank = rankOfNewRequest(priorityOf(definition)),
     sourceHost,
     excludedHosts,
     targetHosts,
     shard,
-  } = context;
+  } = options;
   const { resources = {}, parts = [], sameSubtree = [], hosts } = definition;
   const demands: Demand[] = amountsOf(resources).map((amount, index) => ({
     index,

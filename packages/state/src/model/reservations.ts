@@ -9,7 +9,7 @@ export interface QueueRank {
   readonly instance: number;
 }
 
-export function lastRankOf(priority: number): QueueRank {
+export function rankOfNewRequest(priority: number): QueueRank {
   return { priority, arrival: Number.MAX_SAFE_INTEGER, instance: 0 };
 }
 
@@ -63,7 +63,7 @@ export class Reservations {
   /**
    * A cache key for the reservations that are ahead of `rank`. Ranks share a key wherever possible, to share a ranking.
    */
-  shape(rank: QueueRank): QueueRank | number | null {
+  cacheKey(rank: QueueRank): QueueRank | number | null {
     if (this.isEmpty) return null;
     const samePriority = [...(this.#byPriority.get(rank.priority)?.values() ?? [])];
     if (samePriority.some((other) => byQueueOrder(other, rank) < 0))

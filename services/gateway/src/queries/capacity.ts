@@ -33,7 +33,7 @@ export function capacityFor(definition: Definition, fleet: Fleet, engine: Engine
   const refusal = checkNewWorkload(needs, fleet);
   if (refusal) return { fits: 0, hosts: 0, runsOutFirst: [], reason: refusal };
   const count = countOf(definition);
-  return TentativeChanges.run(fleet, (tentative) => {
+  return TentativeChanges.whatIf(fleet, (tentative) => {
     const usedHosts = new Set<string>();
     let fits = 0;
     for (const host of fleet.hosts.values()) {
@@ -73,7 +73,7 @@ function fillHost(host: Host, needs: Needs, tentative: TentativeChanges, engine:
   if (!proposal) return 0;
   const occupant = { ...proposal, state: 'running' } as const;
   const fitsCopies = (times: number): boolean =>
-    TentativeChanges.whatIf(fleet, (earlier) => {
+    TentativeChanges.whatIfUntracked(fleet, (earlier) => {
       earlier.addMany(occupant, times - 1);
       return firstViolation(proposal, needs, fleet) === undefined;
     });

@@ -39,7 +39,7 @@ export function explanationOf(
 
   const placed = workload.instances.get(instance);
   if (placed) {
-    return TentativeChanges.run(fleet, (tentative) => {
+    return TentativeChanges.whatIf(fleet, (tentative) => {
       tentative.remove([placed]);
       return evaluate(needsOfRelocation(placed, workload.entity.definition), fleet.hosts.get(placed.host));
     });
@@ -47,7 +47,7 @@ export function explanationOf(
   const wait = [...workload.waits.values()].find(({ instances }) => instances.includes(instance));
   if (!wait) throw new NotFound('instance', String(instance), ` in workload ${name}`);
   const needs = needsOfWait(wait, workload.entity);
-  const decision = engine.place(needs, wait.instances.length);
+  const decision = engine.findOrExplain(needs, wait.instances.length);
   // If capacity has just been freed, the instance fits but is not placed yet. The stored reason is shown until it is.
   return { ...evaluate(needs), reason: 'reason' in decision ? decision.reason : wait.reason };
 }

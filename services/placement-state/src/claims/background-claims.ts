@@ -21,7 +21,7 @@ import {
 import { evict } from '../lifecycle/evictions.ts';
 import { deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
 import { startMoveAndNotify } from '../lifecycle/moves.ts';
-import { applyPlacement, checkPlacement, previewOf, resolveInstance } from '../lifecycle/placement.ts';
+import { applyPlacements, previewOf, resolveInstance, verifiedPlacements } from '../lifecycle/placement.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 
 /**
@@ -50,7 +50,7 @@ export function applyBackgroundClaim(claim: BackgroundClaim, transaction: Transa
 }
 
 function placeWait(claim: ClaimOf<'landing'>, wait: WaitEntity, needs: Needs, transaction: Transaction): void {
-  const placement = checkPlacement(claim, wait.instances, needs, transaction.fleet);
+  const placement = verifiedPlacements(claim, wait.instances, needs, transaction.fleet);
   if (!placement) return;
   const { workload } = wait;
   const reason = transaction.checkResultSize({ workload }, undefined, previewOf(placement));
@@ -59,7 +59,7 @@ function placeWait(claim: ClaimOf<'landing'>, wait: WaitEntity, needs: Needs, tr
   transaction.remove(wait);
   transaction.notifyOwner(
     workload,
-    reason ? { status: 'invalid', reason } : applyPlacement(placement, wait, transaction),
+    reason ? { status: 'invalid', reason } : applyPlacements(placement, wait, transaction),
   );
   deleteWorkloadIfEmpty(workload, transaction);
 }
@@ -91,7 +91,10 @@ function relocate({ to }: ClaimOf<'relocation'>, instance: InstanceEntity, trans
   const vacating = providersToVacate(instance, fleet);
   if (unmovableReason(instance, fleet) || !vacating.some((provider) => remainingMoves(provider, fleet) > 0)) return;
   const needs = needsOfRelocation(instance, definitionOfInstance(instance, fleet));
-  if (!fitsInResult([to]) || !TentativeChanges.whatIf(fleet, (tentative) => moveFits(instance, to, needs, tentative)))
+  if (
+    !fitsInResult([to]) ||
+    !TentativeChanges.whatIfUntracked(fleet, (tentative) => moveFits(instance, to, needs, tentative))
+  )
     return;
   startMoveAndNotify(instance, to, needs, transaction);
   // The obstacles of the other instances were recorded before this move became possible, so they may be outdated.

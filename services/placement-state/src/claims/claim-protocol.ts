@@ -34,7 +34,7 @@ import { Receipts } from '../transaction/receipts.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { applyBackgroundClaim } from './background-claims.ts';
 
-type ClaimOutcome =
+type CheckOutcome =
   /** The request took effect or was refused. It is settled and gets its result. */
   | { readonly type: 'answered'; readonly request: Request; readonly result: ResultBody }
   /** The request is settled with an `invalid` result and a dead letter. */
@@ -68,16 +68,16 @@ export class ClaimChecker {
     if (takesCapacity(claim) && transaction.claimsIssued === claimsIssued) this.#trackRejected(claim, offset);
   }
 
-  #check(claim: RequestClaim, position: Position, transaction: Transaction): ClaimOutcome {
+  #check(claim: RequestClaim, position: Position, transaction: Transaction): CheckOutcome {
     if (claim.type === 'invalid') return { type: 'invalid', reason: claim.reason };
     const parsed = parseMessage('requests', claim.request);
     if (!parsed.ok) return { type: 'invalid', reason: parsed.reason };
     const request = parsed.message;
-    if (request.type === 'batch' && !canOpenBatch(transaction.state.window(position.partition), claim.source))
+    if (request.type === 'batch' && !canOpenBatch(transaction.state.settledOffsets(position.partition), claim.source))
       return { type: 'rejected' };
     const id = request.id ?? formatPosition(position);
     const result = this.#applyOnce({ request, claim, position, id }, transaction);
-    if (result.status === 'stale') return { type: 'rejected' };
+    if (result.status === 'rejected') return { type: 'rejected' };
     if (result.status === 'invalid' && result.reason) return { type: 'invalid', reason: result.reason };
     if (request.type !== 'batch' || result.status !== 'applied' || request.boots.length === 0)
       return { type: 'answered', request, result };
@@ -101,7 +101,7 @@ export class ClaimChecker {
       // Plugins run only in the checks, which come before any change, so the state is intact.
       result = { status: 'refused', reason: reasonForPluginError(error) };
     }
-    if (receipt !== undefined && result.status !== 'stale' && result.status !== 'invalid' && !request.dryRun)
+    if (receipt !== undefined && result.status !== 'rejected' && result.status !== 'invalid' && !request.dryRun)
       this.#receipts.add(receipt, result.status === 'refused' ? result.reason?.code : undefined);
     return result;
   }
@@ -126,9 +126,9 @@ export function settleAsInvalid(claim: RequestClaim, reason: Reason, transaction
 }
 
 /** The result and the settled offset are written together, so a request takes effect and is answered exactly once. */
-function settle(claim: RequestClaim, transaction: Transaction, check: (position: Position) => ClaimOutcome): void {
+function settle(claim: RequestClaim, transaction: Transaction, check: (position: Position) => CheckOutcome): void {
   const { partition, offset, index } = claim.source;
-  const window = transaction.state.window(partition);
+  const window = transaction.state.settledOffsets(partition);
   const settled = needsClaim(window, claim.source) ? withSettled(window, claim.source) : undefined;
   if (!settled) return;
   const position: Position = { topic: 'requests', partition, offset, index };

@@ -20,7 +20,7 @@ import {
   totalsByClass,
   type Workload,
 } from '@berth/state';
-import { claimPlace, createInstance } from '../lifecycle/instances.ts';
+import { assignClaimId, createInstance } from '../lifecycle/instances.ts';
 import { checkSameDefinition, checkTenant, unknownProvider } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 
@@ -51,7 +51,7 @@ export function adopt(command: Adopt, id: string, transaction: Transaction): Res
   for (const placement of placements)
     createInstance(
       { workload, instance: placement.instance },
-      claimPlace(placement, undefined, transaction),
+      assignClaimId(placement, undefined, transaction),
       'running',
       transaction,
     );

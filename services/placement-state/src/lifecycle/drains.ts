@@ -22,6 +22,6 @@ export function completeDrainIfEmpty(name: string, transaction: Transaction): vo
   const provider = transaction.fleet.provider(name);
   const drain = provider?.condition.drain;
   if (!drain || provider.instances.size > 0) return;
-  for (const id of drain.ids) transaction.notify({ id, provider: name }, { status: 'drained' });
+  for (const id of drain.ids) transaction.sendNotification({ id, provider: name }, { status: 'drained' });
   transaction.patchCondition(name, { drain: { ...drain, ids: [] } });
 }

@@ -15,7 +15,7 @@ import type { Transaction } from '../transaction/transaction.ts';
 import { completeDrainIfEmpty } from './drains.ts';
 
 /** Issues a new claim id for the proposed place. */
-export function claimPlace(proposal: Proposal, needs: Needs | undefined, transaction: Transaction): ClaimedPlace {
+export function assignClaimId(proposal: Proposal, needs: Needs | undefined, transaction: Transaction): ClaimedPlace {
   const { host, allocations } = proposal;
   return {
     claim: transaction.nextClaimId(),
@@ -87,7 +87,7 @@ export function replaceInstance(
 }
 
 /** Changes a wait's instances or size. Its reservation and obstacle no longer apply, and are dropped. */
-export function resizeWait(wait: WaitEntity, instances: readonly number[], transaction: Transaction): void {
+export function replaceWaitInstances(wait: WaitEntity, instances: readonly number[], transaction: Transaction): void {
   transaction.remove(wait);
   if (instances.length === 0) return;
   const due = wait.reservation ? true : wait.due;
@@ -100,7 +100,7 @@ export function releaseInstances(workload: Workload, numbers: readonly number[],
   const ending = new Set(numbers);
   for (const wait of [...workload.waits.values()]) {
     const left = wait.instances.filter((number) => !ending.has(number));
-    if (left.length < wait.instances.length) resizeWait(wait, left, transaction);
+    if (left.length < wait.instances.length) replaceWaitInstances(wait, left, transaction);
   }
   for (const number of numbers) {
     const instance = workload.instances.get(number);

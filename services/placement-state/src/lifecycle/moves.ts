@@ -2,13 +2,13 @@ import { canonicalJson, type Move, type Reason } from '@berth/api';
 import { definitionOfInstance, type InstanceEntity, type InstanceState, type Needs, type Proposal } from '@berth/state';
 import { moveOf, placementOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
-import { claimPlace, replaceInstance } from './instances.ts';
+import { assignClaimId, replaceInstance } from './instances.ts';
 
 /** The ledger keeps only this many of the latest hosts that an instance failed to move to. */
 const MAX_FAILED_MOVES = 100;
 
 export function startMove(instance: InstanceEntity, to: Proposal, needs: Needs, transaction: Transaction): Move {
-  const move = claimPlace(to, needs, transaction);
+  const move = assignClaimId(to, needs, transaction);
   transaction.put({ ...instance, move, obstacle: undefined });
   return moveOf(instance, move);
 }

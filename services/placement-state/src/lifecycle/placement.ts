@@ -14,10 +14,10 @@ import {
 } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
 import { evict } from './evictions.ts';
-import { claimPlace, createInstance } from './instances.ts';
+import { assignClaimId, createInstance } from './instances.ts';
 
 /** Placements that have been checked: they fit now, once the victims are evicted. */
-export interface CheckedPlacement {
+export interface CheckedPlacements {
   readonly needs: Needs;
   readonly placements: readonly Proposal[];
   readonly victims: readonly InstanceEntity[];
@@ -36,12 +36,12 @@ export function resolveInstance({ workload, instance, claim }: InstanceRef, flee
 /**
  * Returns undefined unless the claim places exactly these instances and fits now. It drops victims that aren't needed.
  */
-export function checkPlacement(
+export function verifiedPlacements(
   { placements, evicts = [] }: ClaimOf<'claim' | 'landing'>,
   numbers: readonly number[],
   needs: Needs,
   fleet: Fleet,
-): CheckedPlacement | undefined {
+): CheckedPlacements | undefined {
   if (placements.length !== numbers.length || placements.some(({ instance }, index) => instance !== numbers[index]))
     return undefined;
   if (evicts.length === 0)
@@ -54,7 +54,7 @@ export function checkPlacement(
 }
 
 /** The result that `applyPlacement` would give, without the claim ids. */
-export function previewOf({ needs, placements, victims, waitReason }: CheckedPlacement): ResultBody {
+export function previewOf({ needs, placements, victims, waitReason }: CheckedPlacements): ResultBody {
   const evicts =
     victims.length > 0
       ? victims.map(({ workload, instance, claim, host }) => ({ workload, instance, claim, host }))
@@ -69,7 +69,7 @@ export function previewOf({ needs, placements, victims, waitReason }: CheckedPla
 }
 
 /** Evicts and places in one transaction, so a victim can't take the capacity back. `wait` is used if it must wait. */
-export function applyPlacement(checked: CheckedPlacement, wait: WaitFields, transaction: Transaction): ResultBody {
+export function applyPlacements(checked: CheckedPlacements, wait: WaitFields, transaction: Transaction): ResultBody {
   const { needs, placements, victims, waitReason } = checked;
   if (victims.length > 0) {
     const message = `its room was needed for a workload of priority ${priorityOf(needs.definition)}`;
@@ -96,7 +96,7 @@ export function applyPlacement(checked: CheckedPlacement, wait: WaitFields, tran
     placements: placements.map((proposal) =>
       createInstance(
         { workload, instance: proposal.instance, failedOn },
-        claimPlace(proposal, needs, transaction),
+        assignClaimId(proposal, needs, transaction),
         'starting',
         transaction,
       ),

@@ -1,11 +1,17 @@
-import { type Definition, definitionOf, instanceNumbersFor, type ReasonCode, type ResultBody } from '@berth/api';
+import { type Definition, definitionOf, initialInstanceNumbers, type ReasonCode, type ResultBody } from '@berth/api';
 import { checkNewWorkload, needsOf } from '@berth/state';
-import { applyPlacement, checkPlacement, previewOf, type WaitFields } from '../lifecycle/placement.ts';
+import { applyPlacements, previewOf, verifiedPlacements, type WaitFields } from '../lifecycle/placement.ts';
 import { checkSameDefinition, checkTenant, currentResult } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
-import { applyUnlessDryRun, type Claimed, type RequestOutcome, refusalOrStale, STALE } from './claimed-request.ts';
+import {
+  applyUnlessDryRun,
+  type Claimed,
+  REJECTED,
+  type RequestOutcome,
+  refusalOrRejected,
+} from './claimed-request.ts';
 
-const RETRYABLE_REASONS: readonly ReasonCode[] = ['no-match', 'no-capacity', 'search-limit', 'contention'];
+const WAITABLE_REASONS: readonly ReasonCode[] = ['no-match', 'no-capacity', 'search-limit', 'contention'];
 
 export function boot(claimed: Claimed<'boot'>, transaction: Transaction): RequestOutcome {
   const { request, claim } = claimed;
@@ -19,12 +25,12 @@ export function boot(claimed: Claimed<'boot'>, transaction: Transaction): Reques
   const needs = needsOf(definition);
   const reason = checkNewWorkload(needs, fleet);
   if (reason) return { status: 'refused', reason };
-  if (claim.type !== 'claim') return startWaiting(claimed, definition, transaction) ?? refusalOrStale(claimed);
-  const checked = checkPlacement(claim, instanceNumbersFor(definition), needs, fleet);
-  if (!checked) return STALE;
+  if (claim.type !== 'claim') return startWaiting(claimed, definition, transaction) ?? refusalOrRejected(claimed);
+  const checked = verifiedPlacements(claim, initialInstanceNumbers(definition), needs, fleet);
+  if (!checked) return REJECTED;
   return applyUnlessDryRun(claimed, previewOf(checked), transaction, () => {
     transaction.createWorkload(request.workload, claimed.id, definition);
-    return applyPlacement(checked, waitFieldsOf(claimed, transaction), transaction);
+    return applyPlacements(checked, waitFieldsOf(claimed, transaction), transaction);
   });
 }
 
@@ -34,7 +40,7 @@ function startWaiting(
   transaction: Transaction,
 ): ResultBody | undefined {
   const { request, claim, id } = claimed;
-  if (!request.wait || claim.type !== 'refusal' || !RETRYABLE_REASONS.includes(claim.reason.code)) return undefined;
+  if (!request.wait || claim.type !== 'refusal' || !WAITABLE_REASONS.includes(claim.reason.code)) return undefined;
   const { reason } = claim;
   const waiting: ResultBody = { status: 'waiting', reason };
   return applyUnlessDryRun(claimed, waiting, transaction, () => {
@@ -42,7 +48,7 @@ function startWaiting(
     transaction.put({
       type: 'wait',
       ...waitFieldsOf(claimed, transaction),
-      instances: instanceNumbersFor(definition),
+      instances: initialInstanceNumbers(definition),
       reason,
     });
     return waiting;

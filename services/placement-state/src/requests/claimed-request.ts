@@ -12,8 +12,8 @@ export interface ClaimedRequest<Kind extends Request = Request> {
 }
 
 /** The claim no longer holds: the state has changed since its scheduler decided. */
-export const STALE = { status: 'stale' } as const;
-export type RequestOutcome = ResultBody | typeof STALE;
+export const REJECTED = { status: 'rejected' } as const;
+export type RequestOutcome = ResultBody | typeof REJECTED;
 
 export type Claimed<Type extends Request['type']> = ClaimedRequest<RequestOf<Type>>;
 
@@ -30,6 +30,6 @@ export function applyUnlessDryRun(
 }
 
 /** Passes on the scheduler's refusal. Any other claim that reaches this point is stale. */
-export function refusalOrStale({ claim }: ClaimedRequest): RequestOutcome {
-  return claim.type === 'refusal' ? { status: 'refused', reason: claim.reason } : STALE;
+export function refusalOrRejected({ claim }: ClaimedRequest): RequestOutcome {
+  return claim.type === 'refusal' ? { status: 'refused', reason: claim.reason } : REJECTED;
 }

@@ -17,7 +17,7 @@ import {
   type Claimed,
   type ClaimedRequest,
   type RequestOutcome,
-  refusalOrStale,
+  refusalOrRejected,
 } from './claimed-request.ts';
 
 export type CheckedMove = readonly [from: InstanceEntity, to: Proposal];
@@ -28,8 +28,10 @@ export function move(claimed: Claimed<'move'>, workload: Workload, transaction: 
   if ('reason' in plan) return { status: 'refused', ...plan };
   if (plan.toMove.length === 0) return currentResult(workload);
   const needs = needsOfMove(claimed.request, workload.entity.definition);
-  const moves = TentativeChanges.whatIf(fleet, (tentative) => checkMoves(claimed, plan.toMove, needs, tentative));
-  if (!moves) return refusalOrStale(claimed);
+  const moves = TentativeChanges.whatIfUntracked(fleet, (tentative) =>
+    verifiedMoves(claimed, plan.toMove, needs, tentative),
+  );
+  if (!moves) return refusalOrRejected(claimed);
   const preview: ResultBody = {
     status: 'moving',
     moves: moves.map(([from, to]) => moveOf(from, to)),
@@ -42,7 +44,7 @@ export function move(claimed: Claimed<'move'>, workload: Workload, transaction: 
 }
 
 /** Pairs each instance with its destination, if the claim has one for each and they all fit now. */
-export function checkMoves(
+export function verifiedMoves(
   { claim }: ClaimedRequest,
   toMove: readonly InstanceEntity[],
   needs: Needs,

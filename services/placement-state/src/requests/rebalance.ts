@@ -14,7 +14,13 @@ import { startMoveAndNotify } from '../lifecycle/moves.ts';
 import { resolveInstance } from '../lifecycle/placement.ts';
 import { moveOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
-import { applyUnlessDryRun, type Claimed, type RequestOutcome, refusalOrStale, STALE } from './claimed-request.ts';
+import {
+  applyUnlessDryRun,
+  type Claimed,
+  REJECTED,
+  type RequestOutcome,
+  refusalOrRejected,
+} from './claimed-request.ts';
 
 const SEARCH_LIMIT_WARNING = 'the search reached its bound, so another rebalance may find more';
 
@@ -23,11 +29,11 @@ type PlannedMove = readonly [from: InstanceEntity, to: Proposal, needs: Needs];
 /** Starts all of the plan's moves, or none. */
 export function rebalance(claimed: Claimed<'rebalance'>, transaction: Transaction): RequestOutcome {
   const { claim, request } = claimed;
-  if (claim.type !== 'plan') return refusalOrStale(claimed);
-  const planned = TentativeChanges.whatIf(transaction.fleet, (tentative) =>
-    checkPlan(claim, request.tenant, tentative),
+  if (claim.type !== 'plan') return refusalOrRejected(claimed);
+  const planned = TentativeChanges.whatIfUntracked(transaction.fleet, (tentative) =>
+    verifiedPlan(claim, request.tenant, tentative),
   );
-  if (!planned) return STALE;
+  if (!planned) return REJECTED;
   const base: ResultBody = {
     ...applied(claim.cut ? [SEARCH_LIMIT_WARNING] : []),
     before: claim.before,
@@ -46,7 +52,7 @@ export function rebalance(claimed: Claimed<'rebalance'>, transaction: Transactio
 }
 
 /** Each move is checked while the earlier ones hold both their hosts, so the moves may finish or fail in any order. */
-function checkPlan(
+function verifiedPlan(
   { moves }: ClaimOf<'plan'>,
   tenant: string | undefined,
   tentative: TentativeChanges,

@@ -1,22 +1,22 @@
 import { canonicalJson, type ResultBody } from '@berth/api';
 import { needsOf, planResize, TentativeChanges, type Workload } from '@berth/state';
-import { replaceInstance, resizeWait } from '../lifecycle/instances.ts';
+import { replaceInstance, replaceWaitInstances } from '../lifecycle/instances.ts';
 import { startMove } from '../lifecycle/moves.ts';
 import { currentResult, moveOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
-import { applyUnlessDryRun, type Claimed, type RequestOutcome, refusalOrStale } from './claimed-request.ts';
-import { checkMoves } from './move.ts';
+import { applyUnlessDryRun, type Claimed, type RequestOutcome, refusalOrRejected } from './claimed-request.ts';
+import { verifiedMoves } from './move.ts';
 
 /** Every instance gets the new size, in place or by a move, or none does. */
 export function resize(claimed: Claimed<'resize'>, workload: Workload, transaction: Transaction): RequestOutcome {
-  const plan = TentativeChanges.whatIf(transaction.fleet, (tentative) => {
+  const plan = TentativeChanges.whatIfUntracked(transaction.fleet, (tentative) => {
     const resizePlan = planResize(claimed.request, workload, tentative);
     if ('reason' in resizePlan) return resizePlan;
     const needs = needsOf(resizePlan.definition);
-    const checkedMoves = checkMoves(claimed, resizePlan.toMove, needs, tentative);
+    const checkedMoves = verifiedMoves(claimed, resizePlan.toMove, needs, tentative);
     return checkedMoves && { ...resizePlan, needs, checkedMoves };
   });
-  if (!plan) return refusalOrStale(claimed);
+  if (!plan) return refusalOrRejected(claimed);
   if ('reason' in plan) return { status: plan.reason.code === 'conflict' ? 'refused' : 'invalid', ...plan };
 
   const { definition, resizedInPlace, needs, checkedMoves } = plan;
@@ -30,7 +30,7 @@ export function resize(claimed: Claimed<'resize'>, workload: Workload, transacti
     for (const resized of resizedInPlace)
       replaceInstance(workload.instances.get(resized.instance) ?? resized, resized, transaction);
     if (canonicalJson(resources) !== canonicalJson(claimed.request.resources))
-      for (const wait of [...workload.waits.values()]) resizeWait(wait, wait.instances, transaction);
+      for (const wait of [...workload.waits.values()]) replaceWaitInstances(wait, wait.instances, transaction);
     const started = checkedMoves.map(([from, to]) =>
       startMove({ ...from, size: from.size ?? resources }, to, needs, transaction),
     );

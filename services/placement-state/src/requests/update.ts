@@ -8,11 +8,17 @@ import {
   type WaitEntity,
   type Workload,
 } from '@berth/state';
-import { releaseInstances, resizeWait } from '../lifecycle/instances.ts';
-import { applyPlacement, checkPlacement, previewOf } from '../lifecycle/placement.ts';
+import { releaseInstances, replaceWaitInstances } from '../lifecycle/instances.ts';
+import { applyPlacements, previewOf, verifiedPlacements } from '../lifecycle/placement.ts';
 import { currentResult } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
-import { applyUnlessDryRun, type Claimed, type RequestOutcome, refusalOrStale, STALE } from './claimed-request.ts';
+import {
+  applyUnlessDryRun,
+  type Claimed,
+  REJECTED,
+  type RequestOutcome,
+  refusalOrRejected,
+} from './claimed-request.ts';
 
 /** An update takes effect completely or not at all. */
 export function update(claimed: Claimed<'update'>, workload: Workload, transaction: Transaction): RequestOutcome {
@@ -29,7 +35,7 @@ export function update(claimed: Claimed<'update'>, workload: Workload, transacti
       updateDefinition();
       releaseInstances(workload, toRelease, transaction);
       for (const wait of toAdd.length > 0 ? [...workload.waits.values()] : [])
-        resizeWait(
+        replaceWaitInstances(
           wait,
           [...instanceNumbersOf(workload), ...toAdd].sort((a, b) => a - b),
           transaction,
@@ -37,16 +43,16 @@ export function update(claimed: Claimed<'update'>, workload: Workload, transacti
       return currentResult(workload);
     });
   }
-  if (claim.type !== 'claim') return refusalOrStale(claimed);
+  if (claim.type !== 'claim') return refusalOrRejected(claimed);
   const needs = needsOf(definition, { workload: request.workload });
-  const checked = checkPlacement(claim, toAdd, needs, transaction.fleet);
-  if (!checked) return STALE;
+  const checked = verifiedPlacements(claim, toAdd, needs, transaction.fleet);
+  if (!checked) return REJECTED;
   const before = currentResult(workload);
   return applyUnlessDryRun(claimed, mergeResults(before, previewOf(checked)), transaction, () => {
     updateDefinition();
     return mergeResults(
       before,
-      applyPlacement(checked, { workload: request.workload, since: transaction.time }, transaction),
+      applyPlacements(checked, { workload: request.workload, since: transaction.time }, transaction),
     );
   });
 }

@@ -42,7 +42,7 @@ export class Deadlines {
     for (const entity of this.#due(this.#timers, transaction)) {
       if (entity.type === 'instance') transaction.put({ ...entity, state: 'running' });
       else if (entity.type === 'condition') clearHostFailures(entity.provider, transaction);
-      else if (entity.type === 'wait') this.#expireWait(entity, transaction);
+      else if (entity.type === 'wait') this.#onWaitDeadline(entity, transaction);
     }
   }
 
@@ -56,7 +56,7 @@ export class Deadlines {
     }
   }
 
-  #expireWait(wait: WaitEntity, transaction: Transaction): void {
+  #onWaitDeadline(wait: WaitEntity, transaction: Transaction): void {
     const { workload, since, until = NEVER } = wait;
     if (transaction.time < until) {
       transaction.put({ ...wait, due: true });
@@ -103,7 +103,7 @@ function deadlineOf(entity: Entity, policy: Policy): number | undefined {
     case 'condition':
       return entity.setAsideAt === undefined ? undefined : entity.setAsideAt + policy.setAsideSeconds * 1000;
     case 'wait':
-      return entity.due ? entity.until : Math.min(entity.until ?? NEVER, dueTimeOf(entity, policy));
+      return entity.due ? entity.until : Math.min(entity.until ?? NEVER, reservationReviewTime(entity, policy));
     default:
       return undefined;
   }
@@ -112,7 +112,7 @@ function deadlineOf(entity: Entity, policy: Policy): number | undefined {
 /**
  * A reservation lasts as long as the wait had lasted before it. The periods double, so even slow hosts empty in one.
  */
-function dueTimeOf({ since, reservation }: WaitEntity, { reserveAfterSeconds }: Policy): number {
+function reservationReviewTime({ since, reservation }: WaitEntity, { reserveAfterSeconds }: Policy): number {
   const first = since + reserveAfterSeconds * 1000;
   if (!reservation) return first;
   return Math.max(first, reservation.madeAt + Math.max(reservation.madeAt - since, MIN_RESERVATION_MS));

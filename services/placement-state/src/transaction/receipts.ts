@@ -21,16 +21,16 @@ export interface EarlierRequest {
 export class Receipts {
   readonly #byKey = new Map<string, string>();
   /** Oldest first. */
-  readonly #batches: Set<ReceiptsEntity>;
+  readonly #entities: Set<ReceiptsEntity>;
   readonly #tookOverAt: number;
   #unwritten: string[] = [];
 
   constructor(state: StateStore, time: number) {
-    const batches: ReceiptsEntity[] = [];
-    for (const entity of state.entities.values()) if (entity.type === 'receipts') batches.push(entity);
-    this.#batches = new Set(batches.sort((a, b) => a.sequence - b.sequence));
+    const entities: ReceiptsEntity[] = [];
+    for (const entity of state.entities.values()) if (entity.type === 'receipts') entities.push(entity);
+    this.#entities = new Set(entities.sort((a, b) => a.sequence - b.sequence));
     this.#tookOverAt = time;
-    for (const { receipts } of batches) for (const receipt of receipts) this.#index(receipt);
+    for (const { receipts } of entities) for (const receipt of receipts) this.#index(receipt);
   }
 
   /** Undefined for a request without an id. */
@@ -66,23 +66,23 @@ export class Receipts {
   flush(transaction: Transaction): void {
     if (this.#unwritten.length === 0) return;
     const { sequence, time } = transaction;
-    const batch: ReceiptsEntity = { type: 'receipts', sequence, time, receipts: this.#unwritten };
+    const stored: ReceiptsEntity = { type: 'receipts', sequence, time, receipts: this.#unwritten };
     this.#unwritten = [];
-    this.#batches.add(batch);
-    transaction.put(batch);
+    this.#entities.add(stored);
+    transaction.put(stored);
   }
 
   /** Age counts from the takeover at the earliest, because a repeat may have sat in the backlog during an outage. */
   expire(transaction: Transaction): void {
-    for (const batch of this.#batches) {
-      const isOld = Math.max(batch.time, this.#tookOverAt) + RETENTION_MS < transaction.time;
-      if (transaction.isFull || (!isOld && this.#byKey.size - batch.receipts.length < MAX_RECEIPTS)) return;
-      for (const receipt of batch.receipts) {
+    for (const stored of this.#entities) {
+      const isOld = Math.max(stored.time, this.#tookOverAt) + RETENTION_MS < transaction.time;
+      if (transaction.isFull || (!isOld && this.#byKey.size - stored.receipts.length < MAX_RECEIPTS)) return;
+      for (const receipt of stored.receipts) {
         const key = receipt.slice(0, KEY_LENGTH);
         if (this.#byKey.get(key) === receipt) this.#byKey.delete(key);
       }
-      this.#batches.delete(batch);
-      transaction.remove(batch);
+      this.#entities.delete(stored);
+      transaction.remove(stored);
     }
   }
 

@@ -57,13 +57,18 @@ export class Transaction {
   #notifications: Array<() => void> = [];
   #outputCharacters = 0;
   #extendedLimit = 0;
-  #wasLate = false;
+  #ranOutOfTime = false;
   /** The serial of the newest claim id that an instance has been given. */
   #lastClaimUsed: number;
-  readonly #isLate: () => boolean;
+  readonly #isOutOfTime: () => boolean;
   readonly #onChange: (key: string, change: Change) => void;
 
-  constructor(state: StateStore, time: number, onChange: (key: string, change: Change) => void, isLate: () => boolean) {
+  constructor(
+    state: StateStore,
+    time: number,
+    onChange: (key: string, change: Change) => void,
+    isOutOfTime: () => boolean,
+  ) {
     this.state = state;
     this.fleet = state.fleet;
     this.sequence = (state.commit?.sequence ?? 0) + 1;
@@ -72,13 +77,13 @@ export class Transaction {
     this.arrivals = state.commit?.arrivals ?? 0;
     this.time = time;
     this.#onChange = onChange;
-    this.#isLate = isLate;
+    this.#isOutOfTime = isOutOfTime;
   }
 
   get isFull(): boolean {
-    this.#wasLate ||= this.#isLate();
+    this.#ranOutOfTime ||= this.#isOutOfTime();
     if (this.#outputCharacters >= MAX_OUTPUT_CHARACTERS) return true;
-    return this.#records >= Math.max(this.#extendedLimit, this.#wasLate ? 0 : MAX_RECORDS);
+    return this.#records >= Math.max(this.#extendedLimit, this.#ranOutOfTime ? 0 : MAX_RECORDS);
   }
 
   /** Allows some more records, so that the timeouts at the end of a step are processed under any load. */
@@ -134,14 +139,14 @@ export class Transaction {
   }
 
   /** Sends a notification: a further result under an id that has already been answered. */
-  notify(label: MessageLabel, result: ResultBody): void {
+  sendNotification(label: MessageLabel, result: ResultBody): void {
     this.#notifications.push(() => this.answer(label, undefined, result));
   }
 
   /** Sends a notification about an existing workload, under the id of its boot. */
   notifyOwner(workload: string, result: ResultBody): void {
     const entity = this.fleet.workload(workload)?.entity;
-    this.notify({ id: entity?.id, workload, tenant: entity?.definition.tenant }, result);
+    this.sendNotification({ id: entity?.id, workload, tenant: entity?.definition.tenant }, result);
   }
 
   flushNotifications(): void {

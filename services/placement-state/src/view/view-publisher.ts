@@ -50,11 +50,11 @@ export class ViewPublisher {
     return this.#currentAt;
   }
 
-  suspend(): void {
+  onUncommitted(): void {
     this.#position = undefined;
   }
 
-  resume(entries: readonly EncodedChange[], { ledger, sequence }: Commit, offset: number): void {
+  onCommitted(entries: readonly EncodedChange[], { ledger, sequence }: Commit, offset: number): void {
     this.#position = { ledger, sequence, offset };
     this.#dirty?.markCommit(entries);
     this.#committed.notify();

@@ -43,7 +43,7 @@ export function checkRetryLimit(conflicts: number): Reason | undefined {
 }
 
 /** True for a refusal or an eviction that is right only if the capacity it found taken really is taken. */
-export function assumesNoCapacity(claim: ClaimRecord): boolean {
+export function dependsOnInFlightClaims(claim: ClaimRecord): boolean {
   if (claim.type === 'refusal') return claim.reason.code === 'no-capacity' || claim.reason.code === 'search-limit';
   return 'evicts' in claim && claim.evicts !== undefined;
 }
@@ -114,7 +114,7 @@ export class InFlightClaims {
    * be the right victim, but an instance can't be evicted before it is in the ledger.
    */
   mustAwaitOutcomes(priority: number, conflicts: number): boolean {
-    return conflicts < CONFLICTS_BEFORE_WAITING ? this.#minPriority < priority : this.#takesCapacity;
+    return conflicts < CONFLICTS_BEFORE_WAITING ? this.#minPriority < priority : this.#hasClaimTakingCapacity;
   }
 
   /** Whether an instance of at least this priority is being evicted. It joins the wait queue only once that commits. */
@@ -155,7 +155,9 @@ export class InFlightClaims {
       if ('subject' in decision) this.#finishBackground(decision);
       else if (request)
         outcomes.push({
-          type: needsClaim(this.#state.window(request.source.partition), request.source) ? 'conflict' : 'settled',
+          type: needsClaim(this.#state.settledOffsets(request.source.partition), request.source)
+            ? 'conflict'
+            : 'settled',
           request,
         });
     }
@@ -173,7 +175,8 @@ export class InFlightClaims {
   /** Returns false, and undoes the decision, if the claim is too large to send. */
   #add(decision: Decision | BackgroundDecision, request: PendingRequest | undefined): boolean {
     // `restsOn` has placement-state reject this claim if it rejects one of ours whose capacity we assume is taken.
-    const restsOn = assumesNoCapacity(decision.claim) && this.#takesCapacity ? this.#checkedUpTo : undefined;
+    const restsOn =
+      dependsOnInFlightClaims(decision.claim) && this.#hasClaimTakingCapacity ? this.#checkedUpTo : undefined;
     const json = JSON.stringify(Object.assign(decision.claim, { by: this.#schedulerId, restsOn }));
     if (Buffer.byteLength(json) > RECORD_BYTES) {
       decision.tentative?.undo();
@@ -216,7 +219,7 @@ export class InFlightClaims {
     this.#minPriority = Math.min(this.#minPriority, decision.priority ?? Number.POSITIVE_INFINITY);
   }
 
-  get #takesCapacity(): boolean {
+  get #hasClaimTakingCapacity(): boolean {
     return this.#minPriority < Number.POSITIVE_INFINITY;
   }
 

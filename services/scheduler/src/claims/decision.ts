@@ -1,5 +1,5 @@
 import { DEAD_LETTER_BYTES, excerptOf, formatPosition, labelOf, type Reason } from '@berth/api';
-import type { Admission } from '@berth/engine';
+import type { PlacementsAndVictims } from '@berth/engine';
 import type {
   BackgroundClaim,
   InstanceEntity,
@@ -32,8 +32,8 @@ export function instanceRefOf({ workload, instance, claim }: InstanceEntity): In
 }
 
 /** Applies the engine's placements and evictions tentatively, and returns them as the fields of a claim. */
-export function assumeAdmission(
-  { placements, victims }: Admission,
+export function assumePlacements(
+  { placements, victims }: PlacementsAndVictims,
   instanceNumbers: readonly number[],
   needs: Needs,
   tentative: TentativeChanges,

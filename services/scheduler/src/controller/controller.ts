@@ -1,12 +1,12 @@
 import type { Context } from '@berth/base';
 import type { StateStore } from '@berth/state';
-import { assumesNoCapacity, type InFlightClaims } from '../claims/claim-protocol.ts';
+import { dependsOnInFlightClaims, type InFlightClaims } from '../claims/claim-protocol.ts';
 import type { BackgroundDecision } from '../claims/decision.ts';
 import type { SchedulingContext } from '../decisions/decide.ts';
 import { BudgetedReconciler } from './reconciler.ts';
 import { RelocationReconciler } from './relocations.ts';
 import { ReservationValidator, reserveForWaits } from './reservations.ts';
-import { WaitQueue } from './wait-queue.ts';
+import { WaitReconciler } from './wait-reconciler.ts';
 import { explainWaits, placeWaits } from './waits.ts';
 
 /**
@@ -16,7 +16,7 @@ import { explainWaits, placeWaits } from './waits.ts';
  */
 export class Controller {
   readonly #inFlight: InFlightClaims;
-  readonly #waitQueues: readonly WaitQueue[];
+  readonly #waitReconcilers: readonly WaitReconciler[];
   /** Runs interleaved with the requests, by priority. The other reconcilers run after each round. */
   readonly #waitPlacer: BudgetedReconciler;
   readonly #others: readonly BudgetedReconciler[];
@@ -24,11 +24,11 @@ export class Controller {
   /** The controller watches the state until the context's signal aborts. */
   constructor(state: StateStore, scheduling: SchedulingContext, inFlight: InFlightClaims, context: Context) {
     const { fleet } = state;
-    const placing = new WaitQueue(fleet, placeWaits(scheduling, inFlight));
-    const reserving = new WaitQueue(fleet, reserveForWaits(scheduling, inFlight));
-    const explaining = new WaitQueue(fleet, explainWaits(scheduling, inFlight));
+    const placing = new WaitReconciler(fleet, placeWaits(scheduling, inFlight));
+    const reserving = new WaitReconciler(fleet, reserveForWaits(scheduling, inFlight));
+    const explaining = new WaitReconciler(fleet, explainWaits(scheduling, inFlight));
     this.#inFlight = inFlight;
-    this.#waitQueues = [placing, reserving, explaining];
+    this.#waitReconcilers = [placing, reserving, explaining];
     this.#waitPlacer = new BudgetedReconciler(placing, context);
     this.#others = [
       new RelocationReconciler(scheduling, inFlight),
@@ -51,7 +51,7 @@ export class Controller {
   }
 
   markChanged(workload: string): void {
-    for (const queue of this.#waitQueues) queue.markChanged(workload);
+    for (const reconciler of this.#waitReconcilers) reconciler.markChanged(workload);
     this.wake();
   }
 
@@ -90,7 +90,8 @@ export class Controller {
   #propose(decision: BackgroundDecision): boolean {
     const { claim, tentative, subject, priority = Number.NEGATIVE_INFINITY } = decision;
     const mustWait =
-      (assumesNoCapacity(claim) && this.#inFlight.mustAwaitOutcomes(priority, this.#inFlight.conflictsOf(subject))) ||
+      (dependsOnInFlightClaims(claim) &&
+        this.#inFlight.mustAwaitOutcomes(priority, this.#inFlight.conflictsOf(subject))) ||
       (claim.type === 'landing' && this.#wouldOvertakeVictim(priority));
     if (mustWait) {
       tentative?.undo();

@@ -58,7 +58,7 @@ export class RelocationReconciler implements Reconciler {
     if (instances.some((instance) => this.#inFlight.hasClaimFor(instance, 'relocation', 'shedding', 'obstacle')))
       return [];
     const host = this.#scheduling.fleet.hosts.get(provider.name);
-    const shed = host && overloadToShed(host, this.#scheduling.fleet) > 0 ? this.#shed(host) : [];
+    const shed = host && overloadToShed(host, this.#scheduling.fleet) > 0 ? this.#relieveOverload(host) : [];
     if (shed.length > 0 || provider.condition.status !== 'draining') return shed;
     return this.#drain(provider, instances);
   }
@@ -81,7 +81,7 @@ export class RelocationReconciler implements Reconciler {
     const limit = remainingMoves(provider, fleet);
     for (const instance of movable) {
       const to = moves.length < limit ? this.#destinationOf(instance) : undefined;
-      if (to) moves.push(this.#relocation(instance, to));
+      if (to) moves.push(this.#moveDecision(instance, to));
     }
     if (moves.length > 0 || instances.some(({ move }) => move)) return moves;
     return movable
@@ -98,7 +98,7 @@ export class RelocationReconciler implements Reconciler {
    * Among the instances that can be moved or evicted, it picks the lowest priorities, and no more than reduce the
    * overload. An instance that is moving to the host may be picked too, but leaves only after it has arrived.
    */
-  #shed(host: Host): BackgroundDecision[] {
+  #relieveOverload(host: Host): BackgroundDecision[] {
     const { fleet } = this.#scheduling;
     const present = [...host.root.instances].filter(({ move }) => !move || move.host === host.name);
     const candidates = byMostImportant(present, fleet).filter(
@@ -106,7 +106,7 @@ export class RelocationReconciler implements Reconciler {
         isPreemptible(instance, fleet) ||
         (instance.move ? !unmovableReason(instance, fleet) : this.#destinationOf(instance)),
     );
-    const minOverload = TentativeChanges.whatIf(fleet, (tentative) => {
+    const minOverload = TentativeChanges.whatIfUntracked(fleet, (tentative) => {
       tentative.remove(candidates);
       return overloadToShed(host, fleet);
     });
@@ -116,8 +116,8 @@ export class RelocationReconciler implements Reconciler {
     return leaving.flatMap((subject): BackgroundDecision[] => {
       if (subject.move) return [];
       const to = this.#destinationOf(subject);
-      if (to) return movesLeft-- > 0 ? [this.#relocation(subject, to)] : [];
-      return isPreemptible(subject, fleet) ? [this.#shedding(subject)] : [];
+      if (to) return movesLeft-- > 0 ? [this.#moveDecision(subject, to)] : [];
+      return isPreemptible(subject, fleet) ? [this.#evictionDecision(subject)] : [];
     });
   }
 
@@ -125,18 +125,18 @@ export class RelocationReconciler implements Reconciler {
     const { fleet, engine, random } = this.#scheduling;
     if (unmovableReason(instance, fleet)) return undefined;
     const skip = hostsToSkip(this.#inFlight.conflictsOf(instance), random);
-    return unlessPluginFails(() => engine.relocate(instance, this.#needsOf(instance), skip));
+    return unlessPluginFails(() => engine.findDestination(instance, this.#needsOf(instance), skip));
   }
 
   #whyUnmovable(instance: InstanceEntity): Reason {
     try {
-      return this.#scheduling.engine.explainRelocation(instance, this.#needsOf(instance));
+      return this.#scheduling.engine.explainNoDestination(instance, this.#needsOf(instance));
     } catch (error) {
       return reasonForPluginError(error);
     }
   }
 
-  #relocation(subject: InstanceEntity, to: Proposal): BackgroundDecision {
+  #moveDecision(subject: InstanceEntity, to: Proposal): BackgroundDecision {
     const { memberships, rank } = this.#needsOf(subject);
     const tentative = new TentativeChanges(this.#scheduling.fleet);
     tentative.add(inboundOccupant(subject, to), memberships);
@@ -149,7 +149,7 @@ export class RelocationReconciler implements Reconciler {
   }
 
   /** The freed capacity is assumed at once, because it may make another eviction unnecessary. */
-  #shedding(subject: InstanceEntity): BackgroundDecision {
+  #evictionDecision(subject: InstanceEntity): BackgroundDecision {
     const tentative = new TentativeChanges(this.#scheduling.fleet);
     tentative.remove([subject]);
     return { claim: { type: 'shedding', v: 1, ...instanceRefOf(subject) }, tentative, subject };

@@ -1,4 +1,4 @@
-import { type Admission, type Engine, unlessPluginFails } from '@berth/engine';
+import { type Engine, type PlacementsAndVictims, unlessPluginFails } from '@berth/engine';
 import {
   couldFitOnceVacated,
   type Fleet,
@@ -15,7 +15,7 @@ import type { InFlightClaims } from '../claims/claim-protocol.ts';
 import type { BackgroundDecision } from '../claims/decision.ts';
 import type { SchedulingContext } from '../decisions/decide.ts';
 import type { Reconciler } from './reconciler.ts';
-import type { WaitHandler } from './wait-queue.ts';
+import type { WaitHandler } from './wait-reconciler.ts';
 import { awaitsCleaning, waitClaimHeader } from './waits.ts';
 
 interface ReservationChoice {
@@ -28,14 +28,14 @@ interface ReservationChoice {
 export function reserveForWaits({ fleet, engine }: SchedulingContext, inFlight: InFlightClaims): WaitHandler {
   return {
     appliesTo: (wait) => wait.due === true && !inFlight.hasClaimFor(wait, 'landing', 'reservation'),
-    isUnique: (wait) => wait.reservation !== undefined,
+    mayFitWhenPeersFail: (wait) => wait.reservation !== undefined,
     attempt(queued, changed) {
       const { wait } = queued;
       const needs = needsOfWait(wait, queued.workload);
-      if (changed && !engine.mightAdmit(needs, 'reservation', changed)) return undefined;
+      if (changed && !engine.mightFitNow(needs, 'reservation', changed)) return undefined;
       const choice = wait.reservation
         ? reviewReservation(wait, wait.reservation, needs, fleet, engine)
-        : choiceOf(engine.admit(needs, wait.instances.length, 'reservation'));
+        : choiceOf(engine.findWithPreemption(needs, wait.instances.length, 'reservation'));
       if (!choice) return undefined;
       const tentative = new TentativeChanges(fleet);
       tentative.remove([wait]);
@@ -58,18 +58,20 @@ function reviewReservation(
   const { places, blockers, tried = [] } = reservation;
   if (awaitsCleaning(wait, fleet))
     return { placements: places.map((place, instance) => ({ ...place, instance })), blockers };
-  const plan = (overrides: Partial<Needs>): Admission | undefined =>
-    engine.admit({ ...needs, ...overrides }, places.length, 'reservation');
+  const plan = (overrides: Partial<Needs>): PlacementsAndVictims | undefined =>
+    engine.findWithPreemption({ ...needs, ...overrides }, places.length, 'reservation');
   const current = plan({ targetHosts: [...new Set(places.map(({ host }) => host))] });
   if (current && current.victims.length < blockers) return choiceOf(current, [...tried]);
-  const stuck = [...new Set([...tried, ...(current?.victims ?? places).map(({ host }) => host)])].slice(
+  const slowHosts = [...new Set([...tried, ...(current?.victims ?? places).map(({ host }) => host)])].slice(
     -MAX_TRIED_HOSTS,
   );
-  return choiceOf(plan({ excludedHosts: [...(needs.excludedHosts ?? []), ...stuck] }), stuck) ?? choiceOf(plan({}));
+  return (
+    choiceOf(plan({ excludedHosts: [...(needs.excludedHosts ?? []), ...slowHosts] }), slowHosts) ?? choiceOf(plan({}))
+  );
 }
 
-function choiceOf(admission: Admission | undefined, tried?: string[]): ReservationChoice | undefined {
-  return admission && { placements: admission.placements, blockers: admission.victims.length, tried };
+function choiceOf(found: PlacementsAndVictims | undefined, tried?: string[]): ReservationChoice | undefined {
+  return found && { placements: found.placements, blockers: found.victims.length, tried };
 }
 
 /** Cancels reservations that can no longer be met, for example because the host went down or shrank. */

@@ -2,33 +2,33 @@ import type { Reason } from '@berth/api';
 import { type Engine, reasonForPluginError } from '@berth/engine';
 import { type Fleet, type Needs, needsOfWait, TentativeChanges, type WaitEntity } from '@berth/state';
 import { hostsToSkip, type InFlightClaims } from '../claims/claim-protocol.ts';
-import { assumeAdmission } from '../claims/decision.ts';
+import { assumePlacements } from '../claims/decision.ts';
 import type { SchedulingContext } from '../decisions/decide.ts';
-import type { QueuedWait, WaitHandler } from './wait-queue.ts';
+import type { QueuedWait, WaitHandler } from './wait-reconciler.ts';
 
 /** Places waiting instances. Like a boot, they may evict lower priorities. */
 export function placeWaits({ fleet, engine, random }: SchedulingContext, inFlight: InFlightClaims): WaitHandler {
   return {
     appliesTo: (wait) => !inFlight.hasClaimFor(wait, 'landing'),
-    isUnique: (wait) => wait.reservation?.blockers === 0,
+    mayFitWhenPeersFail: (wait) => wait.reservation?.blockers === 0,
     attempt(queued, changed) {
       const { wait, workload } = queued;
       const needs = needsOfWait(wait, workload);
       const mode = awaitsCleaning(wait, fleet) ? 'free-capacity' : 'eviction';
-      if (changed && !engine.mightAdmit(needs, mode, changed)) return undefined;
-      const admission = engine.admit(
+      if (changed && !engine.mightFitNow(needs, mode, changed)) return undefined;
+      const found = engine.findWithPreemption(
         needs,
         wait.instances.length,
         mode,
         hostsToSkip(inFlight.conflictsOf(wait), random),
       );
-      if (!admission) return undefined;
+      if (!found) return undefined;
       const tentative = new TentativeChanges(fleet);
       tentative.remove([wait]);
       const claim = {
         type: 'landing',
         ...waitClaimHeader(queued),
-        ...assumeAdmission(admission, wait.instances, needs, tentative),
+        ...assumePlacements(found, wait.instances, needs, tentative),
       } as const;
       return { claim, tentative, priority: needs.rank.priority, subject: wait };
     },
@@ -56,7 +56,7 @@ export function explainWaits({ fleet, engine }: SchedulingContext, inFlight: InF
   let last: { equivalenceClass: string; version: number; reason: Reason } | undefined;
   return {
     appliesTo: (wait) => !wait.reason.funnel && !wait.obstacle && !inFlight.hasClaimFor(wait, 'landing', 'obstacle'),
-    isUnique: () => false,
+    mayFitWhenPeersFail: () => false,
     attempt(queued) {
       const { wait, workload, equivalenceClass } = queued;
       if (last?.equivalenceClass !== equivalenceClass || last.version !== fleet.version) {
@@ -71,7 +71,7 @@ export function explainWaits({ fleet, engine }: SchedulingContext, inFlight: InF
 
 function whyUnplaceable(needs: Needs, count: number, engine: Engine): Reason | undefined {
   try {
-    const result = engine.place(needs, count);
+    const result = engine.findOrExplain(needs, count);
     return 'reason' in result ? result.reason : undefined;
   } catch (error) {
     return reasonForPluginError(error);

@@ -3,10 +3,10 @@ import type { Context } from '@berth/base';
 import type { Plan, Solver } from '@berth/engine';
 import { type SolverReport, solveBatch } from '@berth/solver';
 import { needsOf, type TentativeChanges } from '@berth/state';
-import { FREES_CAPACITY, type PendingRequest } from '../queue/pending-request.ts';
+import { type PendingRequest, TAKES_NO_CAPACITY } from '../queue/pending-request.ts';
 import type { SchedulingContext } from './decide.ts';
 
-const MAX_BATCH_REQUESTS = 10_000;
+const MAX_SOLVER_BATCH_REQUESTS = 10_000;
 
 export interface BatchPlannerDeps {
   readonly scheduling: SchedulingContext;
@@ -43,12 +43,12 @@ export class BatchPlanner {
     const belongs = ({ source, isInDryBatch, priority }: PendingRequest): boolean =>
       pending.isInDryBatch
         ? source.partition === pending.source.partition && source.offset === pending.source.offset
-        : !isInDryBatch && priority !== FREES_CAPACITY;
-    const members = requests.slice(first).filter(belongs).slice(0, MAX_BATCH_REQUESTS);
+        : !isInDryBatch && priority !== TAKES_NO_CAPACITY;
+    const members = requests.slice(first).filter(belongs).slice(0, MAX_SOLVER_BATCH_REQUESTS);
     return members.some((other) => other !== pending && this.#plannableBoot(other)) ? members : undefined;
   }
 
-  openBatch(members: readonly PendingRequest[]): void {
+  startSolverBatch(members: readonly PendingRequest[]): void {
     this.#batch = new SolverBatch(members);
   }
 
@@ -128,7 +128,7 @@ export class SolverBatch {
   }
 
   setPlan(plan: Plan, boots: readonly PendingRequest[]): void {
-    for (const [index, boot] of boots.entries()) boot.planned = plan[index];
+    for (const [index, boot] of boots.entries()) boot.solverPlacements = plan[index];
     this.#awaitsPlan = false;
   }
 
@@ -138,7 +138,7 @@ export class SolverBatch {
 
   /** Called when a request has been decided. After a conflict it is decided again by itself, without the plan. */
   remove(pending: PendingRequest): void {
-    [pending.solverBatch, pending.planned] = [undefined, undefined];
+    [pending.solverBatch, pending.solverPlacements] = [undefined, undefined];
     this.#undecided.delete(pending);
     if (this.isDone) this.undoDryRun();
   }

@@ -1,4 +1,4 @@
-import { definitionOf, instanceNumbersFor, type Reason, type Request, type RequestOf } from '@berth/api';
+import { definitionOf, initialInstanceNumbers, type Reason, type Request, type RequestOf } from '@berth/api';
 import { type Engine, reasonForPluginError } from '@berth/engine';
 import {
   allFit,
@@ -21,8 +21,8 @@ import {
   TentativeChanges,
 } from '@berth/state';
 import { checkRetryLimit, hostsToSkip } from '../claims/claim-protocol.ts';
-import { assumeAdmission, claimHeader, type Decision, instanceRefOf, invalidDecision } from '../claims/decision.ts';
-import { FREES_CAPACITY, type PendingRequest } from '../queue/pending-request.ts';
+import { assumePlacements, claimHeader, type Decision, instanceRefOf, invalidDecision } from '../claims/decision.ts';
+import { type PendingRequest, TAKES_NO_CAPACITY } from '../queue/pending-request.ts';
 
 export interface SchedulingContext {
   readonly fleet: Fleet;
@@ -70,7 +70,7 @@ export function decide(
     const claim: RequestClaim = Object.assign(body, claimHeader(pending), { request });
     // `restsOn` does not cover referrals, so a later refusal must not depend on capacity that a referral takes.
     // Assuming that one frees capacity is safe.
-    const changesUsage = body.type === 'referral' ? pending.priority === FREES_CAPACITY : body.type !== 'refusal';
+    const changesUsage = body.type === 'referral' ? pending.priority === TAKES_NO_CAPACITY : body.type !== 'refusal';
     keepsChanges = changesUsage && (!request.dryRun || solverBatch?.isDryRun === true);
     if (keepsChanges && request.dryRun) solverBatch?.keepDryRunChanges(tentative);
     if (!keepsChanges || request.dryRun) return { claim };
@@ -93,7 +93,7 @@ function searchFor(request: Request, tentative: TentativeChanges, shard: Shard |
   if (request.type === 'boot') {
     const needs = needsOf(definitionOf(request), { shard });
     if (workload || checkNewWorkload(needs, fleet)) return undefined;
-    return { type: 'place', needs, instanceNumbers: instanceNumbersFor(request) };
+    return { type: 'place', needs, instanceNumbers: initialInstanceNumbers(request) };
   }
   if (!workload || request.type === 'release') return undefined;
   if (request.type === 'update') {
@@ -117,7 +117,7 @@ function searchFor(request: Request, tentative: TentativeChanges, shard: Shard |
 
 function runSearch(
   search: Search,
-  { conflicts, planned }: PendingRequest,
+  { conflicts, solverPlacements }: PendingRequest,
   { engine, fleet, random }: SchedulingContext,
   tentative: TentativeChanges,
   mayGainCapacity: boolean,
@@ -133,17 +133,22 @@ function runSearch(
   if (search.type === 'place') {
     const { instanceNumbers } = search;
     // The fleet may have changed since the solver made its plan.
-    const admission =
-      planned && allFit(planned, needs, fleet)
-        ? { placements: [...planned], victims: [] }
-        : engine.admit(needs, instanceNumbers.length, mayGainCapacity ? 'free-capacity' : 'eviction', skip);
-    if (admission) return { type: 'claim', ...assumeAdmission(admission, instanceNumbers, needs, tentative) };
+    const found =
+      solverPlacements && allFit(solverPlacements, needs, fleet)
+        ? { placements: [...solverPlacements], victims: [] }
+        : engine.findWithPreemption(
+            needs,
+            instanceNumbers.length,
+            mayGainCapacity ? 'free-capacity' : 'eviction',
+            skip,
+          );
+    if (found) return { type: 'claim', ...assumePlacements(found, instanceNumbers, needs, tentative) };
     return refusal(() => withPreemptionRemark(engine.explain(needs, instanceNumbers.length), needs, fleet));
   }
   const placements: Proposal[] = [];
   for (const instance of search.toMove) {
-    const to = engine.relocate(instance, needs, skip);
-    if (!to) return refusal(() => engine.explainRelocation(instance, needs));
+    const to = engine.findDestination(instance, needs, skip);
+    if (!to) return refusal(() => engine.explainNoDestination(instance, needs));
     tentative.add(inboundOccupant(instance, to), needs.memberships);
     placements.push(to);
   }

@@ -19,13 +19,13 @@ export interface PendingRequest {
   conflicts: number;
   /** Set while it is in a solver batch. `planned` holds the placements that the solver chose for it. */
   solverBatch?: SolverBatch;
-  planned?: readonly Proposal[];
+  solverPlacements?: readonly Proposal[];
 }
 
 /**
  * The queue priority of a request that takes no capacity and may free some. It can only help others, so it goes first.
  */
-export const FREES_CAPACITY = Number.MAX_VALUE;
+export const TAKES_NO_CAPACITY = Number.MAX_VALUE;
 
 /**
  * Requests that free capacity go first, then the solver batch, then the rest. Within each, the order is by priority,
@@ -33,28 +33,31 @@ export const FREES_CAPACITY = Number.MAX_VALUE;
  */
 export function bySchedulingOrder(a: PendingRequest, b: PendingRequest): number {
   return (
-    tierOf(b) - tierOf(a) || b.priority - a.priority || Number(!a.planned) - Number(!b.planned) || a.arrival - b.arrival
+    tierOf(b) - tierOf(a) ||
+    b.priority - a.priority ||
+    Number(!a.solverPlacements) - Number(!b.solverPlacements) ||
+    a.arrival - b.arrival
   );
 }
 
 function tierOf({ priority, solverBatch }: PendingRequest): number {
-  return priority === FREES_CAPACITY ? 2 : Number(solverBatch !== undefined);
+  return priority === TAKES_NO_CAPACITY ? 2 : Number(solverBatch !== undefined);
 }
 
 export function queuePriorityOf(request: Request, fleet: Fleet): number {
   if (request.type === 'boot') return priorityOf(request);
   // A batch must be open before any of its boots can be settled.
-  if (request.type === 'batch') return FREES_CAPACITY;
+  if (request.type === 'batch') return TAKES_NO_CAPACITY;
   if (request.type === 'rebalance') return 0;
   const workload = fleet.workload(request.workload);
-  if (!workload || request.type === 'release') return FREES_CAPACITY;
+  if (!workload || request.type === 'release') return TAKES_NO_CAPACITY;
   const { definition } = workload.entity;
   if (request.type === 'update')
     return (request.count ?? 0) > instanceNumbersOf(workload).length
       ? (request.priority ?? priorityOf(definition))
-      : FREES_CAPACITY;
+      : TAKES_NO_CAPACITY;
   const shrinks =
     request.type === 'resize' &&
     Object.entries(request.resources).every(([name, amount]) => amount <= (definition.resources?.[name] ?? 0));
-  return shrinks ? FREES_CAPACITY : priorityOf(definition);
+  return shrinks ? TAKES_NO_CAPACITY : priorityOf(definition);
 }

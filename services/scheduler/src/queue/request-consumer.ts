@@ -34,7 +34,7 @@ export class RequestConsumer {
   constructor(deps: RequestConsumerDeps) {
     this.#deps = deps;
     this.#cursors = deps.partitions.map((partition) => {
-      const { floor } = deps.follower.state.window(partition);
+      const { floor } = deps.follower.state.settledOffsets(partition);
       return { partition, offset: floor, from: floor, buffered: [], caughtUp: true };
     });
   }
@@ -45,11 +45,11 @@ export class RequestConsumer {
     try {
       for (;;) {
         for (const cursor of this.#cursors) this.#enqueue(cursor);
-        this.#setBacklog(this.#cursors.some(({ caughtUp, partition }) => !caughtUp && queue.hasCapacity(partition)));
+        this.#setBacklog(this.#cursors.some(({ caughtUp, partition }) => !caughtUp && queue.canAccept(partition)));
         const drained = this.#cursors.filter(({ buffered }) => buffered.length === 0);
         if (drained.length === 0) {
           await queue.changed.until(
-            () => this.#cursors.some(({ partition }) => queue.hasCapacity(partition)),
+            () => this.#cursors.some(({ partition }) => queue.canAccept(partition)),
             context.signal,
           );
           continue;
@@ -85,10 +85,10 @@ export class RequestConsumer {
   #enqueue(cursor: Cursor): void {
     const { queue, follower } = this.#deps;
     const { partition } = cursor;
-    const window = follower.state.window(partition);
+    const window = follower.state.settledOffsets(partition);
     let taken = 0;
     for (const record of cursor.buffered) {
-      if (!queue.hasCapacity(partition)) break;
+      if (!queue.canAccept(partition)) break;
       const source = { partition, from: cursor.from, offset: record.offset };
       if (!isSettled(window, record.offset)) queue.add(source, record, decodeMessage('requests', record.value));
       cursor.from = record.offset + 1;

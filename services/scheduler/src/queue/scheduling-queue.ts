@@ -1,7 +1,7 @@
 import { type Parsed, parseBatchBoot, type Request, workloadOf } from '@berth/api';
 import { type Clock, Notifier } from '@berth/base';
 import { type Fleet, MAX_OPEN_BATCHES, MAX_OPEN_REQUESTS, type RequestSource } from '@berth/state';
-import { bySchedulingOrder, FREES_CAPACITY, type PendingRequest, queuePriorityOf } from './pending-request.ts';
+import { bySchedulingOrder, type PendingRequest, queuePriorityOf, TAKES_NO_CAPACITY } from './pending-request.ts';
 
 const MAX_OPEN_BYTES = 64 * 1024 * 1024;
 /** A batch counts as this many requests in addition to its boots, which keeps the open batches within their limit. */
@@ -9,8 +9,8 @@ const BATCH_WEIGHT = MAX_OPEN_REQUESTS / MAX_OPEN_BATCHES;
 
 interface Partition {
   /** The unsettled requests in offset order, each with the value of `enqueued` when it was added. */
-  readonly open: Map<PendingRequest, number>;
-  enqueued: number;
+  readonly unsettled: Map<PendingRequest, number>;
+  nextSequence: number;
 }
 
 /**
@@ -30,7 +30,7 @@ export class SchedulingQueue {
   readonly #clock: Clock;
   #schedulable: PendingRequest[] = [];
   #arrivals = 0;
-  #open = 0;
+  #size = 0;
   #bytes = 0;
 
   constructor(fleet: Fleet, clock: Clock) {
@@ -40,11 +40,11 @@ export class SchedulingQueue {
   }
 
   get size(): number {
-    return this.#open;
+    return this.#size;
   }
 
-  get hasSeveral(): boolean {
-    return this.#open > 1;
+  get hasMultipleRequests(): boolean {
+    return this.#size > 1;
   }
 
   get hasSchedulable(): boolean {
@@ -54,10 +54,10 @@ export class SchedulingQueue {
   /**
    * Whether one more request of the partition keeps the ledger's `window`, and this scheduler's memory, within limits.
    */
-  hasCapacity(partition: number): boolean {
-    const { open, enqueued } = this.#partition(partition);
-    const [oldest = enqueued] = open.values();
-    return enqueued - oldest < MAX_OPEN_REQUESTS && this.#bytes < MAX_OPEN_BYTES;
+  canAccept(partition: number): boolean {
+    const { unsettled, nextSequence } = this.#partition(partition);
+    const [oldest = nextSequence] = unsettled.values();
+    return nextSequence - oldest < MAX_OPEN_REQUESTS && this.#bytes < MAX_OPEN_BYTES;
   }
 
   /** For a batch, it adds the batch itself and then each of its boots. */
@@ -73,7 +73,7 @@ export class SchedulingQueue {
         isInDryBatch: batch.dryRun === true,
       });
     }
-    this.#partition(source.partition).enqueued += BATCH_WEIGHT;
+    this.#partition(source.partition).nextSequence += BATCH_WEIGHT;
   }
 
   /** Removes and returns the schedulable requests, in scheduling order. */
@@ -86,9 +86,9 @@ export class SchedulingQueue {
   }
 
   remove(pending: PendingRequest): void {
-    this.#partition(pending.source.partition).open.delete(pending);
+    this.#partition(pending.source.partition).unsettled.delete(pending);
     this.#freeing.delete(pending);
-    this.#open -= 1;
+    this.#size -= 1;
     this.#bytes -= sizeOf(pending);
     this.changed.notify();
     const workload = workloadNameOf(pending);
@@ -99,7 +99,7 @@ export class SchedulingQueue {
   }
 
   /** Whether an earlier request that may free capacity is still unsettled. */
-  hasFreeingBefore({ arrival }: PendingRequest): boolean {
+  hasEarlierFreeingRequest({ arrival }: PendingRequest): boolean {
     const [oldest] = this.#freeing;
     return oldest !== undefined && oldest.arrival < arrival;
   }
@@ -122,10 +122,10 @@ export class SchedulingQueue {
     };
     this.#updatePriority(pending);
     const partition = this.#partition(source.partition);
-    partition.open.set(pending, partition.enqueued++);
-    this.#open += 1;
+    partition.unsettled.set(pending, partition.nextSequence++);
+    this.#size += 1;
     this.#bytes += sizeOf(pending);
-    if (pending.priority === FREES_CAPACITY) this.#freeing.add(pending);
+    if (pending.priority === TAKES_NO_CAPACITY) this.#freeing.add(pending);
     const workload = workloadNameOf(pending);
     const blocked = workload === undefined ? undefined : this.#blockedByWorkload.get(workload);
     if (blocked) blocked.push(pending);
@@ -135,12 +135,12 @@ export class SchedulingQueue {
 
   #updatePriority(pending: PendingRequest): PendingRequest {
     if (pending.parsed.ok) pending.priority = queuePriorityOf(pending.parsed.message, this.#fleet);
-    if (pending.priority !== FREES_CAPACITY) this.#freeing.delete(pending);
+    if (pending.priority !== TAKES_NO_CAPACITY) this.#freeing.delete(pending);
     return pending;
   }
 
   #partition(number: number): Partition {
-    const partition = this.#partitions.get(number) ?? { open: new Map(), enqueued: 0 };
+    const partition = this.#partitions.get(number) ?? { unsettled: new Map(), nextSequence: 0 };
     this.#partitions.set(number, partition);
     return partition;
   }

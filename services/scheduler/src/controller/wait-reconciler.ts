@@ -24,7 +24,7 @@ export interface QueuedWait {
 export interface WaitHandler {
   appliesTo(wait: WaitEntity): boolean;
   /** Whether the wait may succeed even though an equivalent one ahead of it has failed. */
-  isUnique(wait: WaitEntity): boolean;
+  mayFitWhenPeersFail(wait: WaitEntity): boolean;
   /** If the wait has failed before, `changed` lists the root providers that have changed since. */
   attempt(queued: QueuedWait, changed: readonly Provider[] | undefined): BackgroundDecision | undefined;
 }
@@ -48,7 +48,7 @@ const byRank = (a: { rank: QueueRank }, b: { rank: QueueRank }): boolean => byQu
  * Tries waits in queue order. A wait that fails blocks only its own equivalence class, whose other members would fail
  * too, so a pass costs one failed attempt for each class.
  */
-export class WaitQueue implements Reconciler {
+export class WaitReconciler implements Reconciler {
   readonly #fleet: Fleet;
   readonly #handler: WaitHandler;
   readonly #queues = new Map<string, Heap<Entry>>();
@@ -116,7 +116,11 @@ export class WaitQueue implements Reconciler {
     const definition = canonicalJson({ ...workload.definition, spec: undefined, count: undefined });
     return waits.map((wait) => {
       const rank = rankOf(wait, workload);
-      const key = JSON.stringify([wait.instances.length, wait.failedOn, this.#handler.isUnique(wait) && rank]);
+      const key = JSON.stringify([
+        wait.instances.length,
+        wait.failedOn,
+        this.#handler.mayFitWhenPeersFail(wait) && rank,
+      ]);
       const entry = { wait, workload, rank, equivalenceClass: key + definition, heapIndex: -1 };
       const queue = this.#queues.get(entry.equivalenceClass) ?? new Heap<Entry>(byRank);
       this.#queues.set(entry.equivalenceClass, queue);

@@ -42,7 +42,7 @@ export function mayRebalance(instance: InstanceEntity, tenant: string | undefine
 /** The host's overload once its moves in progress have finished. It is 0 unless the policy is `overCapacity: shed`. */
 export function overloadToShed(host: Host, fleet: Fleet): number {
   if (fleet.policy.overCapacity !== 'shed' || overloadOf(host, fleet.policy) === 0) return 0;
-  return TentativeChanges.whatIf(fleet, (tentative) => {
+  return TentativeChanges.whatIfUntracked(fleet, (tentative) => {
     tentative.remove(instancesOn(host.root).filter(({ move }) => move));
     return overloadOf(host, fleet.policy);
   });
@@ -53,7 +53,7 @@ function reducesOverload(instance: InstanceEntity, fleet: Fleet): boolean {
   const host = fleet.hosts.get(instance.host);
   const overload = host ? overloadToShed(host, fleet) : 0;
   if (!host || overload === 0) return false;
-  return TentativeChanges.whatIf(fleet, (tentative) => {
+  return TentativeChanges.whatIfUntracked(fleet, (tentative) => {
     tentative.remove([instance]);
     return overloadToShed(host, fleet) < overload;
   });
@@ -65,7 +65,7 @@ export function mayShed(instance: InstanceEntity, fleet: Fleet): boolean {
   const lower = [...(fleet.provider(instance.host)?.instances ?? [])].filter(
     (other) => isPreemptible(other, fleet) && priority(other) < priority(instance),
   );
-  return TentativeChanges.whatIf(fleet, (tentative) => {
+  return TentativeChanges.whatIfUntracked(fleet, (tentative) => {
     tentative.remove(lower);
     return isPreemptible(instance, fleet) && reducesOverload(instance, fleet);
   });

@@ -26,7 +26,7 @@ export function firstViolation(proposal: Proposal, needs: Needs, fleet: Fleet): 
 
 /** Whether all the proposals fit now, each in addition to those before it. */
 export function allFit(proposals: readonly Proposal[], needs: Needs, fleet: Fleet): boolean {
-  return TentativeChanges.whatIf(fleet, (tentative) =>
+  return TentativeChanges.whatIfUntracked(fleet, (tentative) =>
     proposals.every((proposal, index) => {
       if (firstViolation(proposal, needs, fleet) !== undefined) return false;
       if (index < proposals.length - 1) tentative.add(proposal, needs.memberships);
@@ -38,7 +38,7 @@ export function allFit(proposals: readonly Proposal[], needs: Needs, fleet: Flee
 /** Whether the instance can move to `to` now. If so, the destination is added to `tentative`. */
 export function moveFits(instance: InstanceEntity, to: Proposal, needs: Needs, tentative: TentativeChanges): boolean {
   const { fleet } = tentative;
-  const fits = TentativeChanges.whatIf(fleet, (withoutSource) => {
+  const fits = TentativeChanges.whatIfUntracked(fleet, (withoutSource) => {
     withoutSource.removeForMove(instance);
     return (
       to.instance === instance.instance &&
@@ -107,7 +107,7 @@ export function checkNewWorkload({ definition, memberships }: Needs, fleet: Flee
   for (const membership of memberships) {
     const rule = fleet.groups.conflictingRule(membership);
     if (rule !== undefined) {
-      return { code: 'conflict', message: `group ${membership.name} has ${rule}, not ${membership.rule}` };
+      return { code: 'conflict', message: `group ${membership.name} has ${rule}, not ${membership.ruleText}` };
     }
   }
   const unknown = definition.near?.find((name) => !fleet.provider(name)?.tree);
