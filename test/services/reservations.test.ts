@@ -13,6 +13,7 @@ test('a reservation that is in flight does not make its host look over capacity'
 
   await cluster.advance(10_000);
 
+  // A host that looked over capacity would get a `shedding` claim.
   const claims = await readToEnd(cluster.log, at('claims', end));
   expect(new Set(claims.map(({ value }) => JSON.parse(String(value)).type))).toEqual(new Set(['reservation']));
 });

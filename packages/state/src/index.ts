@@ -1,5 +1,5 @@
-// A cell's state: its stored formats, the in-memory fleet that the ledger describes, and the placement rules.
-// Schedulers search with these rules, and placement-state checks their claims with the same ones.
+// The state of a cell, which is one deployment of Berth: the stored formats, the in-memory fleet, the constraints and
+// the checks. Schedulers search with these, and placement-state checks their claims with the same ones.
 
 export * from './checks/check-placement.ts';
 export * from './checks/eviction.ts';

@@ -1,3 +1,4 @@
+import { NO_PLUGINS } from '@berth/engine';
 import { StateStore } from '@berth/state';
 import type { LogSlice } from '@berth/transport';
 import { expect, test } from 'vitest';
@@ -23,7 +24,7 @@ function slice(topic, messages, first = 0) {
 
 function start() {
   const state = new StateStore();
-  const machine = new StateMachine(state, { ledger: 'l', idleMs: 1000, poisoned: new Set() }, 0);
+  const machine = new StateMachine(state, { ledger: 'l', idleMs: 1000, plugins: NO_PLUGINS, poisoned: new Set() }, 0);
   const down = () => HOSTS.filter((name) => state.fleet.provider(name).condition.down);
   return { state, machine, down };
 }
@@ -71,7 +72,7 @@ const NOTHING_NEW: LogSlice = {
  */
 function startWithHost(): (polls: number, slices: LogSlice[], apartMs?: number) => boolean {
   const state = new StateStore();
-  const machine = new StateMachine(state, { ledger: 'l', idleMs: 1000, poisoned: new Set() }, 0);
+  const machine = new StateMachine(state, { ledger: 'l', idleMs: 1000, plugins: NO_PLUGINS, poisoned: new Set() }, 0);
   let now = 0;
   machine.step(
     [{ ...NOTHING_NEW, records: [{ offset: 0, key: null, value: Buffer.from(JSON.stringify(HOST)) }] }],

@@ -22,11 +22,9 @@ import { type Change, Transaction } from './transaction/transaction.ts';
 
 /** Input that changes nothing, such as heartbeats, has its offset committed only this often. */
 const IDLE_COMMIT_MS = 60_000;
-/** A step that is later than this means that the process or the log stalled. The excess is not held against hosts. */
+/** A step that is later than this means that the process or the log stalled. Heartbeat timeouts skip the extra time. */
 const MAX_STEP_DELAY_MS = 2000;
-/**
- * A poll that returns early for another topic may omit `reports`. After this long, their broker counts as unreachable.
- */
+/** If no poll has included `reports` for this long, its broker counts as unreachable. */
 const REPORTS_UNREACHABLE_MS = 5000;
 const INTERNAL_ERROR: Reason = {
   code: 'invalid',
@@ -104,7 +102,7 @@ export class StateMachine {
     return this.#finish(this.#begin(now, () => false));
   }
 
-  /** Returns undefined if there is nothing worth committing. Once `isLate`, it leaves the rest to the next step. */
+  /** Returns undefined if there is nothing worth committing. Once `isOutOfTime`, it leaves the rest to the next step. */
   step(slices: readonly LogSlice[], now: number, isOutOfTime = (): boolean => false): Step | undefined {
     this.#trackReportLag(slices, now);
     const transaction = this.#begin(now, isOutOfTime);

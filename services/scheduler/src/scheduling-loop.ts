@@ -85,23 +85,25 @@ export class SchedulingLoop {
     }
   }
 
-  /** Decides the schedulable requests in order. When one has to wait, it and the rest go back to the queue. */
+  /** Decides the schedulable requests in order. When one is deferred, it and the rest go back to the queue. */
   #decideRound(context: Context): void {
     const { queue, planner } = this.#deps;
     const deadline = context.clock.now() + MAX_ROUND_MS;
     planner.startSolving();
     this.#activeController?.startRound(queue.hasSchedulable);
     const requests = queue.takeSchedulable();
-    const stoppedAt = requests.findIndex((pending, index) => {
-      if (index === MAX_ROUND_REQUESTS || context.clock.now() > deadline) return true;
-      if (planner.batch?.awaitsPlan && pending.priority !== TAKES_NO_CAPACITY) return true;
+    let done = 0;
+    for (const pending of requests) {
+      if (done === MAX_ROUND_REQUESTS || context.clock.now() > deadline) break;
+      if (planner.batch?.awaitsPlan && pending.priority !== TAKES_NO_CAPACITY) break;
       // Waiting workloads arrived earlier, so they go before a request of the same priority.
       this.#awaitsOutcomes = this.#activeController?.placeWaitsDownTo(pending.priority) === false;
-      if (this.#awaitsOutcomes || this.#tryStartSolverBatch(requests, index)) return true;
+      if (this.#awaitsOutcomes || this.#tryStartSolverBatch(requests, done)) break;
       this.#awaitsOutcomes = !this.#schedule(pending, context);
-      return this.#awaitsOutcomes;
-    });
-    if (stoppedAt >= 0) queue.requeue(requests.slice(stoppedAt));
+      if (this.#awaitsOutcomes) break;
+      done += 1;
+    }
+    if (done < requests.length) queue.requeue(requests.slice(done));
     else this.#awaitsOutcomes = this.#activeController?.placeWaitsDownTo(Number.NEGATIVE_INFINITY) === false;
     this.#activeController?.runOtherReconcilers();
   }
@@ -112,7 +114,10 @@ export class SchedulingLoop {
     return batch?.awaitsPlan || batch?.isDryRun ? undefined : this.#deps.controller;
   }
 
-  /** Whether the request at `first` goes to the solver with others. The solver waits for capacity that is being freed. */
+  /**
+   * Returns true if the request at `first` goes to the solver with others. If claims in flight may free capacity,
+   * solving starts after their outcomes.
+   */
   #tryStartSolverBatch(requests: readonly PendingRequest[], first: number): boolean {
     const { queue, planner } = this.#deps;
     const members = planner.selectMembers(requests, first);
@@ -124,7 +129,7 @@ export class SchedulingLoop {
     return true;
   }
 
-  /** Decides one request and proposes its claim. Returns false if the decision has to wait for claims in flight. */
+  /** Decides one request and proposes its claim. Returns false if the decision is deferred for claims in flight. */
   #schedule(pending: PendingRequest, context: Context): boolean {
     const { follower, queue, inFlight } = this.#deps;
     if (needsClaim(follower.state.settledOffsets(pending.source.partition), pending.source)) {

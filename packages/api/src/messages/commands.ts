@@ -40,6 +40,7 @@ const aggregateSet = object({
     'a provider is in both addProviders and removeProviders',
   );
 
+/** `fenced` means that the provider is known to be off, so its instances are evicted. */
 export const providerStatus = z.enum(['enabled', 'disabled', 'draining', 'fenced']);
 export type ProviderStatus = z.output<typeof providerStatus>;
 

@@ -47,6 +47,7 @@ const capabilities = object({
 export const countOrZero = amount.refine((count) => count <= LIMITS.count, tooLarge(`is more than ${LIMITS.count}`));
 const countSchema = countOrZero.min(1, 'must be at least 1');
 
+/** Amounts that must come from a single provider, such as one GPU. Placement calls this a request group. */
 const part = object({
   name: name.optional(),
   resources: resources.optional(),
@@ -55,6 +56,7 @@ const part = object({
 });
 export type Part = z.output<typeof part>;
 
+/** `level` is the topology key that the rule applies to, and `max` the most members in one domain of it. */
 const groupRule = object({
   name,
   policy: z.enum(['affinity', 'anti-affinity', 'partition']),
@@ -88,11 +90,15 @@ export const definitionFields = {
     except: setOf(list(name)).optional(),
   }).optional(),
   parts: list(part, LIMITS.parts).optional(),
+  /** Each part gets its own provider, like Placement's `group_policy=isolate`. */
   isolate: z.boolean().optional(),
+  /** Each list names parts whose providers must all lie under one of them, like Placement's `same_subtree`. */
   sameSubtree: list(setOf(list(name).refine(hasItems, 'must name a part')), LIMITS.parts).optional(),
   groups: list(groupRule, LIMITS.groups).optional(),
+  /** Providers to prefer being close to, by `topologyLevels`. */
   near: setOf(list(name, LIMITS.preferences)).optional(),
   tenant: name.optional(),
+  /** Berth reads neither of these. `spec` is for the agent, and `hints` are for plugins. */
   spec: z.unknown().optional(),
   hints: z.unknown().optional(),
   ...priorityFields,

@@ -52,7 +52,7 @@ export const policySchema = z.object({
   maxHostFailures: failures.describe(
     'A host is set aside when this many different workloads in a row have failed to start there.',
   ),
-  setAsideSeconds: seconds,
+  setAsideSeconds: seconds.describe('How long such a host takes no new instances.'),
   evacuateAfterSeconds: seconds.optional(),
 });
 
@@ -69,8 +69,9 @@ export const DEFAULT_POLICY: Policy = {
   allocationRatios: {},
   strategy: 'spread',
   resourceWeights: {},
-  // Every cost is between 0 and 1. With these weights the smallest difference in `near`, `group` or `prefer` outweighs
-  // all of `strategy`, even at the longest lists that a request may have. `ioOps` and `load` only break ties.
+  // Every cost is between 0 and 1 while capacity is enforced. With these weights a step in `near` or `prefer` outweighs
+  // all of `strategy`, even at the longest lists that a request may have. So does a step in `group`, up to about ten
+  // members in a domain. `ioOps` and `load` only break ties.
   costs: { strategy: 1, near: 1000, group: 100, prefer: 100, ioOps: 1e-9, load: 1e-9 },
   constraints: {},
   solver: 'greedy',

@@ -81,6 +81,7 @@ const inventoryReport = object({
   ttlSeconds: z.number().positive().optional(),
   available: z.boolean().optional(),
   at: z.iso.datetime({ offset: true, error: 'must be a time such as 2026-01-01T00:00:00Z' }).optional(),
+  /** A shared provider, such as a storage array, is called a pool. */
   shared: z.boolean().optional(),
   baremetal: name.optional(),
   needsCleaning: z.boolean().optional(),
@@ -120,6 +121,7 @@ export const reportSchemas = {
   'provider.heartbeat': object({
     type: z.literal('provider.heartbeat'),
     ...reportFields,
+    /** Builds, resizes and the like in progress, as in Nova's `num_io_ops`. */
     ioOps: amount.optional(),
     load: loadSchema.optional(),
   }),

@@ -3,7 +3,10 @@ import { allocations, amount, type DeepReadonly, dictionary, list, name } from '
 
 export type { Allocations, Resources } from './fields.ts';
 
-/** Codes are permanent: programs branch on them. */
+/**
+ * Programs branch on these codes, so they are permanent. `conflict` means that the message contradicts the state, and
+ * `contention` that other schedulers kept taking the chosen capacity first.
+ */
 export const REASON_CODES = [
   'no-match',
   'no-capacity',
@@ -38,6 +41,7 @@ export type NearMiss = z.output<typeof nearMiss>;
 const reason = z.object({
   code: z.enum(REASON_CODES),
   message: z.string(),
+  /** How many hosts each constraint removed and left, in order, like kube-scheduler's "0/5 nodes are available". */
   funnel: list(z.object({ rule: z.string(), removed: z.number(), left: z.number() })).optional(),
   nearest: list(nearMiss).optional(),
 });

@@ -15,6 +15,7 @@ export function isPreemptible(instance: InstanceEntity, fleet: Fleet): boolean {
   return definitionOfInstance(instance, fleet).preemptible !== false;
 }
 
+/** An evicted instance is not deleted: it loses its host, and waits for another. */
 export function mayEvict({ rank, workload }: Needs, victim: InstanceEntity, fleet: Fleet): boolean {
   return (
     fleet.policy.preemption &&

@@ -59,7 +59,7 @@ function reducesOverload(instance: InstanceEntity, fleet: Fleet): boolean {
   });
 }
 
-/** Whether the instance may be evicted from an overloaded host: evicting the lower priorities must not be enough. */
+/** Whether the instance may be evicted: only if its host would still be overloaded with every lower priority gone. */
 export function mayShed(instance: InstanceEntity, fleet: Fleet): boolean {
   const priority = (each: InstanceEntity): number => priorityOf(definitionOfInstance(each, fleet));
   const lower = [...(fleet.provider(instance.host)?.instances ?? [])].filter(

@@ -4,15 +4,19 @@ import type { Needs } from '../model/needs.ts';
 import type { Host } from '../model/tree.ts';
 
 /**
- * The `shape` of a constraint that reads nothing of the request but its rank, so all requests share its cached results.
+ * The `shape` of a rule that reads nothing of the request except its position in the wait queue. All requests share its
+ * cached results, which are computed for the first position and checked again for the chosen host.
  */
 export const ANY_REQUEST = (): null => null;
 
 /** A hard rule that a host passes or fails, like a kube-scheduler filter. Resource amounts are checked after these. */
 export interface Constraint {
-  /** The name that a refusal's funnel shows. */
+  /** The name in a refusal's funnel, which counts the hosts that each constraint removed. */
   readonly name: string;
-  /** A `match` constraint would fail even on an empty host. A `room` constraint may pass once instances leave. */
+  /**
+   * A `match` constraint fails whatever runs on the host, like kube-scheduler's UnschedulableAndUnresolvable. A `room`
+   * constraint depends on the host's current use. They give the reasons `no-match` and `no-capacity`.
+   */
   readonly kind: 'match' | 'room';
   admits(host: Host, needs: Needs, fleet: Fleet): boolean;
   /**
@@ -33,8 +37,8 @@ export interface Constraint {
   /** The only hosts that the constraint could admit, if it can list them. */
   candidates?(needs: Needs, fleet: Fleet): readonly Host[] | undefined;
   /**
-   * For a refusal: what is true of a host that passes, starting with "has", "is" or "can". `removed` holds the first
-   * few of the `count` hosts that failed.
+   * The phrase for a refusal's message: what is true of a host that passes. It starts with "has", "is" or "can", which
+   * the message inflects. `removed` holds the first few of the `count` hosts that failed.
    */
   words(needs: Needs, removed: readonly [Host, ...Host[]], fleet: Fleet, count: number): string;
   /** For a refusal: a remark on each name in the request that does not exist in the fleet. */

@@ -12,7 +12,7 @@ export const destination: Constraint = {
   words: ({ targetHosts = [] }) => `is the destination, ${formatList(targetHosts, 'or')}`,
 };
 
-/** Excludes the host that an instance is leaving, and the hosts that failed to start it. */
+/** Excludes the host that an instance is leaving, and `excludedHosts`, such as those that failed to start it. */
 export const elsewhere: Constraint = {
   name: 'elsewhere',
   kind: 'match',

@@ -31,6 +31,7 @@ export const baremetal: Constraint = {
   admits({ root, report }) {
     if (root.occupants === 0) return true;
     if (!report.baremetal) return root.exclusive === 0;
+    // If the node is occupied in its current class, the capacity check rejects it with a better reason.
     return [...root.supplies.keys()].every((resourceClass) => root.used.has(resourceClass));
   },
   shape: ANY_REQUEST,

@@ -22,7 +22,7 @@ export class TentativeChanges {
     }
   }
 
-  /** Like `run`, for work that reads no cached ranking. The caches are then not invalidated by its changes. */
+  /** Like `whatIf`, but hidden from the engine's caches, which then stay valid. `work` must not read those caches. */
   static whatIfUntracked<T>(fleet: Fleet, work: (tentative: TentativeChanges) => T): T {
     return fleet.untracked(() => TentativeChanges.whatIf(fleet, work));
   }

@@ -1,3 +1,6 @@
+// A claim is a record on the `claims` topic, which carries any decision of a scheduler. Two stored names reuse the
+// word: the record type `claim` proposes placements, and a field `claim` holds a claim id such as c17, which
+// placement-state issues for one stay of an instance on a host.
 import {
   balanceSchema,
   checkSize,
@@ -55,7 +58,7 @@ const claimFields = {
   ...envelope,
   /** The scheduler that wrote the claim. It picks a new random id whenever its partitions change. */
   by: name.optional(),
-  /** The claim holds only if all of that scheduler's claims from this offset on were accepted. */
+  /** The claim is rejected if one of that scheduler's claims from this offset on failed to take its capacity. */
   restsOn: amount.optional(),
 };
 const requestClaimFields = { ...claimFields, workload: name.optional(), source };
@@ -64,6 +67,7 @@ const validRequestFields = { ...requestClaimFields, request: z.unknown() };
 const waitClaimFields = { ...claimFields, workload: name, instance: amount };
 
 const claimRecord = z.discriminatedUnion('type', [
+  // Places new instances, or gives the destinations of a move or a resize.
   object({ type: z.literal('claim'), ...validRequestFields, placements, evicts }),
   object({ type: z.literal('refusal'), ...validRequestFields, reason: reasonSchema }),
   // The moves of a rebalance. `cut` means that the search stopped at its limit.

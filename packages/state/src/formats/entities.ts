@@ -91,7 +91,10 @@ export interface WorkloadEntity {
 
 export type InstanceState = 'starting' | 'running';
 
-/** A host, and one instance's allocations on it and on its pools. */
+/**
+ * A host, and one instance's allocations on it and on its pools. A scheduler proposes a place as a `Proposal`, the
+ * ledger stores it as a `ClaimedPlace`, and the result shows it to the caller as a `Placement`.
+ */
 export interface Place {
   readonly host: string;
   readonly allocations: Allocations;

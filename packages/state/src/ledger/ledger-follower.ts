@@ -14,7 +14,10 @@ export interface Checkpoint {
   readonly offset: number;
 }
 
-/** Applies the ledger to a `StateStore`. Once the first load is done, the state only ever shows whole transactions. */
+/**
+ * Reads the ledger, the compacted topic that holds the cell's state, into a `StateStore`. Once the first load is done,
+ * the state only ever shows whole transactions.
+ */
 export class LedgerFollower {
   readonly state: StateStore;
   /** Notified after each read of the ledger. */

@@ -31,6 +31,7 @@ export class StateStore {
     return this.#waits;
   }
 
+  /** Which offsets of a `requests` partition have their results committed. The ledger stores this as a `window`. */
   settledOffsets(partition: number): WindowEntity {
     return this.#windows.get(partition) ?? { type: 'window', partition, floor: 0, settled: [] };
   }

@@ -3,7 +3,10 @@ import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/enti
 import { type GroupMembership, membershipsOf } from './groups.ts';
 import { type QueueRank, rankOf, rankOfNewRequest } from './reservations.ts';
 
-/** One class of `resources`, or one part. Each of `count` different providers must supply all of `amounts`. */
+/**
+ * One class of `resources`, or one part. It has `count` units, and a different provider supplies all of `amounts` for
+ * each. So 4 VCPU are one unit, and a part with 2 GPUs has two.
+ */
 export interface Demand {
   readonly index: number;
   /** The part's name, or else its position as `parts[N]`. Undefined for a class of `resources`. */
@@ -24,7 +27,7 @@ export interface Shard {
 export interface NeedsOptions {
   readonly workload?: string;
   readonly rank?: QueueRank;
-  /** The host that the instance is leaving, the hosts that it must avoid, and the only hosts that it may go to. */
+  /** These three are set by Berth, for a move, after failed starts or for a reservation. */
   readonly sourceHost?: string;
   readonly excludedHosts?: readonly string[];
   readonly targetHosts?: readonly string[];
@@ -32,7 +35,10 @@ export interface NeedsOptions {
   readonly shard?: Shard;
 }
 
-/** The requirements of one instance, in the form that constraints and costs read. */
+/**
+ * What one instance needs, compiled from its workload's `Definition` into the form that constraints and costs read. It
+ * lists `Demand`s, and the engine chooses a provider for each unit of each demand, which gives a `Pick`.
+ */
 export interface Needs extends NeedsOptions {
   readonly definition: Definition;
   readonly rank: QueueRank;
@@ -43,6 +49,7 @@ export interface Needs extends NeedsOptions {
   /** The demands in each list of `sameSubtree`. */
   readonly subtrees: ReadonlyArray<readonly Demand[]>;
   readonly memberships: readonly GroupMembership[];
+  /** The caller's `hosts.only` and `hosts.except`. */
   readonly onlyHosts: ReadonlySet<string> | undefined;
   readonly exceptHosts: ReadonlySet<string> | undefined;
 }

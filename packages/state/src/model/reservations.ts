@@ -2,7 +2,7 @@ import { priorityOf } from '@berth/api';
 import type { WaitEntity, WorkloadEntity } from '../formats/entities.ts';
 import type { Provider } from './provider.ts';
 
-/** A position in queue order: by priority, then by arrival. A new request comes last within its priority. */
+/** A position in the wait queue: by priority, then by arrival. A new request comes last within its priority. */
 export interface QueueRank {
   readonly priority: number;
   readonly arrival: number;
@@ -60,9 +60,7 @@ export class Reservations {
     else this.#byPriority.delete(rank.priority);
   }
 
-  /**
-   * A cache key for the reservations that are ahead of `rank`. Ranks share a key wherever possible, to share a ranking.
-   */
+  /** Requests with the same reservations ahead of them get the same key, and so share a cached ranking of the hosts. */
   cacheKey(rank: QueueRank): QueueRank | number | null {
     if (this.isEmpty) return null;
     const samePriority = [...(this.#byPriority.get(rank.priority)?.values() ?? [])];

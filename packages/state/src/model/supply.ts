@@ -25,8 +25,8 @@ function capacityOf(usable: number, ratio: number): number {
 }
 
 /**
- * The amount of a class that the request can still allocate, less what is reserved for waits ahead of it. It is
- * negative when the provider is over capacity. Even unenforced capacity is bounded, so that usage stays a safe integer.
+ * Capacity, minus usage, minus the reservations of the waits ahead of this request. It is negative when the provider is
+ * over capacity. Even unenforced capacity is bounded, so that usage stays a safe integer.
  */
 export function freeCapacity(provider: Provider, resourceClass: string, { rank }: Needs, asIfEmpty = false): number {
   const supply = provider.supplies.get(resourceClass);

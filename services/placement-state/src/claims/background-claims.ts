@@ -54,7 +54,7 @@ function placeWait(claim: ClaimOf<'landing'>, wait: WaitEntity, needs: Needs, tr
   if (!placement) return;
   const { workload } = wait;
   const reason = transaction.checkResultSize({ workload }, undefined, previewOf(placement));
-  // An evicted instance keeps waiting if its result would be too large, because that of another host may be smaller.
+  // An evicted instance keeps waiting, because a placement on another host may give a smaller result.
   if (reason && !wait.whole) return;
   transaction.remove(wait);
   transaction.notifyOwner(
@@ -81,7 +81,7 @@ function reserve(
   }
 }
 
-/** This also bounds the ledger's records, which hold each place at most twice. */
+/** The limit on a result bounds the ledger's records too, as they hold at most two places for an instance. */
 function fitsInResult(places: readonly Place[]): boolean {
   return jsonBytes(places.map(({ allocations }) => allocations)) <= LIMITS.messageBytes;
 }

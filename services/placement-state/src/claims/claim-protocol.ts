@@ -2,7 +2,7 @@
 // scheduler's side has the same file name, and docs/internals/architecture.md draws both.
 //
 // A rejected claim writes nothing. Its scheduler sees that the commit has passed the claim's offset while the request
-// is still unsettled, and decides again.
+// is still unsettled, and decides again. That differs from a refused request, whose caller gets a final result.
 import {
   applied,
   checkNesting,
@@ -65,7 +65,8 @@ export class ClaimChecker {
       if ('source' in claim) settle(claim, transaction, (position) => this.#check(claim, position, transaction));
       else unlessPluginFails(() => applyBackgroundClaim(claim, transaction));
     }
-    if (takesCapacity(claim) && transaction.claimsIssued === claimsIssued) this.#trackRejected(claim, offset);
+    const placedNothing = transaction.claimsIssued === claimsIssued;
+    if (takesCapacity(claim) && placedNothing) this.#trackRejected(claim, offset);
   }
 
   #check(claim: RequestClaim, position: Position, transaction: Transaction): CheckOutcome {

@@ -41,6 +41,7 @@ export function undoMove(before: InstanceEntity, reason: Reason, transaction: Tr
   if (!before.move) return;
   const failedMoves = [...new Set([...(before.failedMoves ?? []), before.move.host])].slice(-MAX_FAILED_MOVES);
   endMove(before, { ...before, move: undefined, failedMoves }, reason, transaction);
+  // An instance has its own `size` only while it moves for a resize.
   if (before.size) undoResize(before, transaction);
 }
 

@@ -53,7 +53,7 @@ export function verifiedPlacements(
   return victims && { needs, placements, victims, waitReason: cleaningWaitReason(victims, placements, fleet) };
 }
 
-/** The result that `applyPlacement` would give, without the claim ids. */
+/** The result that `applyPlacements` would give, without the claim ids. */
 export function previewOf({ needs, placements, victims, waitReason }: CheckedPlacements): ResultBody {
   const evicts =
     victims.length > 0

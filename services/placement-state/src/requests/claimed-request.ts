@@ -29,7 +29,7 @@ export function applyUnlessDryRun(
   return request.dryRun ? preview : change();
 }
 
-/** Passes on the scheduler's refusal. Any other claim that reaches this point is stale. */
+/** Passes on the scheduler's refusal. Any other claim that reaches this point no longer holds. */
 export function refusalOrRejected({ claim }: ClaimedRequest): RequestOutcome {
   return claim.type === 'refusal' ? { status: 'refused', reason: claim.reason } : REJECTED;
 }

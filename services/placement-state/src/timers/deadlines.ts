@@ -11,7 +11,8 @@ const NEVER = Number.POSITIVE_INFINITY;
 const MIN_RESERVATION_MS = 60_000;
 
 /**
- * Start grace periods, wait and move timeouts, and the like. Each is derived from the state, so a restart loses none.
+ * The timers for starting instances, waits, moves and hosts that are set aside. Each is derived from the state, so a
+ * restart loses none.
  */
 export class Deadlines {
   readonly #state: StateStore;
@@ -40,6 +41,7 @@ export class Deadlines {
 
   expire(transaction: Transaction): void {
     for (const entity of this.#due(this.#timers, transaction)) {
+      // An instance without a report within its grace period is assumed to have started.
       if (entity.type === 'instance') transaction.put({ ...entity, state: 'running' });
       else if (entity.type === 'condition') clearHostFailures(entity.provider, transaction);
       else if (entity.type === 'wait') this.#onWaitDeadline(entity, transaction);
@@ -109,9 +111,7 @@ function deadlineOf(entity: Entity, policy: Policy): number | undefined {
   }
 }
 
-/**
- * A reservation lasts as long as the wait had lasted before it. The periods double, so even slow hosts empty in one.
- */
+/** A reservation is reviewed when the wait's age has doubled, so eventually even a slow host has time to empty. */
 function reservationReviewTime({ since, reservation }: WaitEntity, { reserveAfterSeconds }: Policy): number {
   const first = since + reserveAfterSeconds * 1000;
   if (!reservation) return first;

@@ -50,6 +50,7 @@ export class EvacuationTimer {
     if (!host) return;
     // After a mass outage hosts come back one by one, so each gets extra time to send a heartbeat.
     const extraGraceMs = Math.min(this.#graceMs, Math.ceil((host.report.ttlSeconds ?? 0) * 1000));
+    // The timers hold start times, so this one is backdated to expire at the end of the extra time.
     const from = this.#resumedAt + extraGraceMs - this.#graceMs;
     if (from > this.#now() - this.#graceMs) {
       this.#downSince.set(name, from);

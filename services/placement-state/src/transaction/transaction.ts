@@ -83,7 +83,8 @@ export class Transaction {
   get isFull(): boolean {
     this.#ranOutOfTime ||= this.#isOutOfTime();
     if (this.#outputCharacters >= MAX_OUTPUT_CHARACTERS) return true;
-    return this.#records >= Math.max(this.#extendedLimit, this.#ranOutOfTime ? 0 : MAX_RECORDS);
+    if (this.#records < this.#extendedLimit) return false;
+    return this.#ranOutOfTime || this.#records >= MAX_RECORDS;
   }
 
   /** Allows some more records, so that the timeouts at the end of a step are processed under any load. */

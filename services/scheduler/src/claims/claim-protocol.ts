@@ -42,7 +42,7 @@ export function checkRetryLimit(conflicts: number): Reason | undefined {
   return { code: 'contention', message };
 }
 
-/** True for a refusal or an eviction that is right only if the capacity it found taken really is taken. */
+/** True for a refusal or an eviction, which may be wrong if a claim in flight is rejected and frees its capacity. */
 export function dependsOnInFlightClaims(claim: ClaimRecord): boolean {
   if (claim.type === 'refusal') return claim.reason.code === 'no-capacity' || claim.reason.code === 'search-limit';
   return 'evicts' in claim && claim.evicts !== undefined;
@@ -110,8 +110,9 @@ export class InFlightClaims {
   }
 
   /**
-   * Whether a refusal or an eviction at this priority must wait for outcomes. A lower priority that is in flight could
-   * be the right victim, but an instance can't be evicted before it is in the ledger.
+   * Whether a refusal or an eviction at this priority must be deferred. An instance of lower priority in flight could
+   * be the right victim, but can't be evicted before it is in the ledger. After repeated conflicts, any claim that
+   * takes capacity defers it.
    */
   mustAwaitOutcomes(priority: number, conflicts: number): boolean {
     return conflicts < CONFLICTS_BEFORE_WAITING ? this.#minPriority < priority : this.#hasClaimTakingCapacity;
@@ -174,7 +175,7 @@ export class InFlightClaims {
 
   /** Returns false, and undoes the decision, if the claim is too large to send. */
   #add(decision: Decision | BackgroundDecision, request: PendingRequest | undefined): boolean {
-    // `restsOn` has placement-state reject this claim if it rejects one of ours whose capacity we assume is taken.
+    // `restsOn` is the first unchecked offset. If any of our claims from there on is rejected, so is this one.
     const restsOn =
       dependsOnInFlightClaims(decision.claim) && this.#hasClaimTakingCapacity ? this.#checkedUpTo : undefined;
     const json = JSON.stringify(Object.assign(decision.claim, { by: this.#schedulerId, restsOn }));

@@ -10,9 +10,9 @@ import { WaitReconciler } from './wait-reconciler.ts';
 import { explainWaits, placeWaits } from './waits.ts';
 
 /**
- * Does the scheduling that no request asks for: it places waiting instances, reserves capacity for those that have
- * waited long, and moves instances off draining or overloaded hosts. It is level-triggered: it reconciles the cell's
- * state after every change, so a restart loses no work.
+ * Does the scheduling that no request asks for. It places waits, which are instances without a host, like Nomad's
+ * blocked evaluations. It reserves capacity for long waits, and moves instances off draining or overloaded hosts. It is
+ * level-triggered: it reconciles the state after every change, so a restart loses no work.
  */
 export class Controller {
   readonly #inFlight: InFlightClaims;
@@ -66,8 +66,8 @@ export class Controller {
   }
 
   /**
-   * Places the waiting instances of at least this priority. Returns false if one of them, or a request of this
-   * priority, has to wait for the outcomes of claims in flight.
+   * Places the waits of at least this priority. Returns false if one of them, or a request of this priority, is
+   * deferred until the claims in flight have their outcomes.
    */
   placeWaitsDownTo(priority: number): boolean {
     return this.#run(this.#waitPlacer, priority) && !this.#wouldOvertakeVictim(priority);
@@ -86,20 +86,20 @@ export class Controller {
     return true;
   }
 
-  /** Returns false, and undoes the decision, if it has to wait for the outcomes of claims in flight. */
+  /** Returns false, and undoes the decision, if it must be deferred. A `landing` is the claim that places a wait. */
   #propose(decision: BackgroundDecision): boolean {
     const { claim, tentative, subject, priority = Number.NEGATIVE_INFINITY } = decision;
-    const mustWait =
+    const mustDefer =
       (dependsOnInFlightClaims(claim) &&
         this.#inFlight.mustAwaitOutcomes(priority, this.#inFlight.conflictsOf(subject))) ||
       (claim.type === 'landing' && this.#wouldOvertakeVictim(priority));
-    if (mustWait) {
+    if (mustDefer) {
       tentative?.undo();
       this.markChanged(subject.workload);
     } else {
       this.#inFlight.proposeInBackground(decision);
     }
-    return !mustWait;
+    return !mustDefer;
   }
 
   /** A victim whose eviction is in flight is not in the wait queue yet, but may belong ahead of this priority. */

@@ -95,8 +95,8 @@ export class RelocationReconciler implements Reconciler {
   }
 
   /**
-   * Among the instances that can be moved or evicted, it picks the lowest priorities, and no more than reduce the
-   * overload. An instance that is moving to the host may be picked too, but leaves only after it has arrived.
+   * Moves or evicts the lowest priorities that can leave, and only as many as are needed. An instance that is moving to
+   * the host may be picked too, but leaves only after it has arrived.
    */
   #relieveOverload(host: Host): BackgroundDecision[] {
     const { fleet } = this.#scheduling;

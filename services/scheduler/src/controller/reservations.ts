@@ -20,6 +20,7 @@ import { awaitsCleaning, waitClaimHeader } from './waits.ts';
 
 interface ReservationChoice {
   readonly placements: Proposal[];
+  /** How many instances must leave first, and the hosts that were reserved before and did not empty. */
   readonly blockers: number;
   readonly tried?: string[];
 }
@@ -27,6 +28,7 @@ interface ReservationChoice {
 /** Reserves capacity for waits that have waited long, on the hosts where the fewest instances must leave first. */
 export function reserveForWaits({ fleet, engine }: SchedulingContext, inFlight: InFlightClaims): WaitHandler {
   return {
+    // placement-state sets `due` when it is time to reserve for a wait, or to review its reservation.
     appliesTo: (wait) => wait.due === true && !inFlight.hasClaimFor(wait, 'landing', 'reservation'),
     mayFitWhenPeersFail: (wait) => wait.reservation !== undefined,
     attempt(queued, changed) {

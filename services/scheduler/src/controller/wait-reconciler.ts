@@ -20,10 +20,9 @@ export interface QueuedWait {
   readonly equivalenceClass: string;
 }
 
-/** What a `WaitQueue` tries to do for each of its waits. */
+/** What a `WaitReconciler` tries to do for each wait. */
 export interface WaitHandler {
   appliesTo(wait: WaitEntity): boolean;
-  /** Whether the wait may succeed even though an equivalent one ahead of it has failed. */
   mayFitWhenPeersFail(wait: WaitEntity): boolean;
   /** If the wait has failed before, `changed` lists the root providers that have changed since. */
   attempt(queued: QueuedWait, changed: readonly Provider[] | undefined): BackgroundDecision | undefined;

@@ -55,6 +55,7 @@ export function explainWaits({ fleet, engine }: SchedulingContext, inFlight: InF
   /** Instances that are evicted together are mostly alike, and an explanation may scan every host, so one is cached. */
   let last: { equivalenceClass: string; version: number; reason: Reason } | undefined;
   return {
+    // A reason with a funnel already explains why no host fits.
     appliesTo: (wait) => !wait.reason.funnel && !wait.obstacle && !inFlight.hasClaimFor(wait, 'landing', 'obstacle'),
     mayFitWhenPeersFail: () => false,
     attempt(queued) {

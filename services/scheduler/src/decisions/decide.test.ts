@@ -14,16 +14,18 @@ function observedCounts(request: object, attempts: readonly boolean[]): number[]
   const engine = new Engine(fleet);
   const observe = vi.spyOn(engine, 'observe');
   const pending: PendingRequest = {
-    source: { partition: 0, offset: 0 },
-    record: { offset: 0, key: null, value: null },
+    source: { partition: 0, from: 0, offset: 0 },
+    record: { key: null, value: null },
     parsed: parseMessage('requests', request),
     arrival: 0,
+    enqueuedAt: 0,
+    isInDryBatch: false,
     priority: 0,
     conflicts: 0,
   };
   expect(pending.parsed).toMatchObject({ ok: true });
   for (const mayGainCapacity of attempts) {
-    const decision = decide(pending, { fleet, engine, random: () => 0 }, mayGainCapacity);
+    const decision = decide(pending, { fleet, engine, random: () => 0, shard: undefined }, mayGainCapacity);
     decision?.tentative?.undo();
     if (decision) pending.conflicts += 1;
   }

@@ -28,7 +28,10 @@ export interface SchedulingContext {
   readonly fleet: Fleet;
   readonly engine: Engine;
   readonly random: () => number;
-  /** The hosts that this scheduler prefers. Set only while there are other schedulers and several requests are queued. */
+  /**
+   * The hosts that this scheduler prefers, to avoid conflicts. Undefined if it is the only scheduler, or has only one
+   * request, which then gets the best host of the whole fleet.
+   */
   readonly shard: Shard | undefined;
 }
 
@@ -68,8 +71,8 @@ export function decide(
     if (search?.type === 'place' && !request.dryRun && pending.conflicts === 0)
       scheduling.engine.observe(search.needs, search.instanceNumbers.length);
     const claim: RequestClaim = Object.assign(body, claimHeader(pending), { request });
-    // `restsOn` does not cover referrals, so a later refusal must not depend on capacity that a referral takes.
-    // Assuming that one frees capacity is safe.
+    // A resize in place is a referral. Keep its tentative changes only if it shrinks: a later refusal must not rely on
+    // growth that placement-state may still refuse.
     const changesUsage = body.type === 'referral' ? pending.priority === TAKES_NO_CAPACITY : body.type !== 'refusal';
     keepsChanges = changesUsage && (!request.dryRun || solverBatch?.isDryRun === true);
     if (keepsChanges && request.dryRun) solverBatch?.keepDryRunChanges(tentative);

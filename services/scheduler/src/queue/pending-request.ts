@@ -3,8 +3,9 @@ import { type Fleet, instanceNumbersOf, type Proposal, type RequestSource } from
 import type { LogRecord } from '@berth/transport';
 import type { SolverBatch } from '../decisions/batch-planner.ts';
 
-/** A request that has been read and is not yet settled: a record of `requests`, or one boot of a batch. */
+/** A record of `requests`, or one boot of a batch request, that is not yet settled: its result is not yet committed. */
 export interface PendingRequest {
+  /** Its position in `requests`. */
   readonly source: RequestSource;
   readonly record: Pick<LogRecord, 'key' | 'value'>;
   readonly parsed: Parsed<Request>;
@@ -17,7 +18,7 @@ export interface PendingRequest {
   priority: number;
   /** How many of its claims have been rejected. */
   conflicts: number;
-  /** Set while it is in a solver batch. `planned` holds the placements that the solver chose for it. */
+  /** Set while it is in a solver batch, together with the placements that the solver chose for it. */
   solverBatch?: SolverBatch;
   solverPlacements?: readonly Proposal[];
 }
@@ -28,8 +29,8 @@ export interface PendingRequest {
 export const TAKES_NO_CAPACITY = Number.MAX_VALUE;
 
 /**
- * Requests that free capacity go first, then the solver batch, then the rest. Within each, the order is by priority,
- * then planned boots before unplanned ones, then arrival.
+ * Requests that take no capacity go first, then the solver batch, then the rest. Within each, the order is by priority,
+ * then the boots that the solver has placed, then arrival.
  */
 export function bySchedulingOrder(a: PendingRequest, b: PendingRequest): number {
   return (
@@ -46,7 +47,7 @@ function tierOf({ priority, solverBatch }: PendingRequest): number {
 
 export function queuePriorityOf(request: Request, fleet: Fleet): number {
   if (request.type === 'boot') return priorityOf(request);
-  // A batch must be open before any of its boots can be settled.
+  // placement-state must record a batch request as open before any of its boots can be settled.
   if (request.type === 'batch') return TAKES_NO_CAPACITY;
   if (request.type === 'rebalance') return 0;
   const workload = fleet.workload(request.workload);

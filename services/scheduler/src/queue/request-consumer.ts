@@ -19,7 +19,9 @@ interface Cursor {
   readonly partition: number;
   /** Where the next fetch starts. */
   offset: number;
-  /** The first offset that is not yet covered by the `source` of any request. */
+  /**
+   * The start of the offset range that the next request settles. The range includes gaps such as transaction markers.
+   */
   from: number;
   /** Records that have been fetched but not yet added to the queue. */
   buffered: readonly LogRecord[];

@@ -4,11 +4,11 @@ import { type Fleet, MAX_OPEN_BATCHES, MAX_OPEN_REQUESTS, type RequestSource } f
 import { bySchedulingOrder, type PendingRequest, queuePriorityOf, TAKES_NO_CAPACITY } from './pending-request.ts';
 
 const MAX_OPEN_BYTES = 64 * 1024 * 1024;
-/** A batch counts as this many requests in addition to its boots, which keeps the open batches within their limit. */
+/** A batch request takes this many sequence numbers besides its boots, which keeps the open batches within limits. */
 const BATCH_WEIGHT = MAX_OPEN_REQUESTS / MAX_OPEN_BATCHES;
 
 interface Partition {
-  /** The unsettled requests in offset order, each with the value of `enqueued` when it was added. */
+  /** In offset order, each with its sequence number in the partition. */
   readonly unsettled: Map<PendingRequest, number>;
   nextSequence: number;
 }
@@ -20,7 +20,7 @@ interface Partition {
 export class SchedulingQueue {
   /** Notified when a request enters or leaves the queue. */
   readonly changed: Notifier;
-  /** Whether the log is known to hold more requests that the queue has capacity for. */
+  /** Whether the log is known to hold more requests that the queue could accept. */
   hasBacklog = false;
   readonly #partitions = new Map<number, Partition>();
   /** Has a key for each workload with an unsettled request, and lists that workload's later requests. */
@@ -52,7 +52,7 @@ export class SchedulingQueue {
   }
 
   /**
-   * Whether one more request of the partition keeps the ledger's `window`, and this scheduler's memory, within limits.
+   * Whether one more request of the partition keeps its settled offsets in the ledger, and our memory, within limits.
    */
   canAccept(partition: number): boolean {
     const { unsettled, nextSequence } = this.#partition(partition);
