@@ -97,9 +97,11 @@ export class Engine {
     // unchanged host feasible.
     const readsAnything = context.profile.perRequest.constraints.some(({ appliesTo }) => !appliesTo);
     if (readsAnything || needs.memberships.some(({ soft }) => !soft)) return changed.length > 0;
+    const anyPoolMayServe = needs.demands.some(({ amounts }) => amounts.length === 0);
     return changed.some(({ name, supplies }) => {
       const host = this.#fleet.hosts.get(name);
-      if (!host) return [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass));
+      if (!host)
+        return anyPoolMayServe || [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass));
       return (
         bestCandidateOn(host, context) || (preemption && this.#preemptor.mightPreemptOn(host, context, preemption))
       );
