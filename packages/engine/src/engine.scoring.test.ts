@@ -1,5 +1,6 @@
-import { type Fleet, needsOf } from '@berth/state';
+import { ANY_REQUEST, type Fleet, needsOf } from '@berth/state';
 import { expect, test } from 'vitest';
+import type { Cost } from './costs/costs.ts';
 import { Engine } from './engine.ts';
 import { fleetOf, host, pool } from './testing/fleet.fixture.ts';
 
@@ -33,4 +34,11 @@ test('a strategy with a tiny weight still distinguishes close utilizations', () 
     host('b', { VCPU: 1001, DISK_GB: 1000 }),
   );
   expect(choiceIn(fleet)).toBe('b');
+});
+
+test.for([false, true])('a cost that reads nothing of the request is counted once (steady: %s)', (steady) => {
+  // The strategy favours host a by 0.4, which is more than this cost and less than twice this cost.
+  const avoidA: Cost = { name: 'avoid-a', shape: ANY_REQUEST, steady, ofHost: ({ name }) => (name === 'a' ? 0.3 : 0) };
+  const fleet = fleetOf(host('a', { VCPU: 10 }), host('b', { VCPU: 2 }));
+  expect(new Engine(fleet, [avoidA]).find(needsOf({ resources: { VCPU: 1 } }), 1)?.[0]?.host).toBe('a');
 });

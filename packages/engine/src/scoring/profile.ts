@@ -45,7 +45,7 @@ export function profileOf({ policy, constraints }: Fleet, pluginCosts: readonly 
   return {
     policy,
     anyRequest: rulesWhere(({ shape }) => shape === ANY_REQUEST),
-    steady: rulesWhere(({ shape, steady }) => shape && steady),
+    steady: rulesWhere(({ shape, steady }) => shape && steady && shape !== ANY_REQUEST),
     volatile: rulesWhere(({ shape, steady }) => shape && !steady && shape !== ANY_REQUEST),
     cacheable: rulesWhere(({ shape }) => shape),
     perRequest: rulesWhere(({ shape }) => !shape),
