@@ -104,6 +104,12 @@ test('the documented routes are exactly the served ones, and agree on which need
   expect(served).toEqual(Object.fromEntries(operations.map(({ route, security }) => [route, security?.length === 0])));
 });
 
+test("a route's path parameter comes before its query parameters", async () => {
+  const { document } = await startDocumentedGateway();
+  const { parameters } = document.paths['/v1/workloads/{name}/explanation'].get;
+  expect(parameters.map(({ name }) => name)).toEqual(['name', 'host', 'instance']);
+});
+
 test('the manual lists every route, with its filters', async () => {
   const { operations } = await startDocumentedGateway();
   const lines = readFileSync(join(ROOT, 'docs/reference/http.md'), 'utf8').split('\n');

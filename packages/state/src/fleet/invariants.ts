@@ -1,4 +1,4 @@
-// A failed assertion is a bug in Berth. The service logs it, drops its state and loads the ledger again.
+// A failed assertion is a bug in Berth. placement-state then commits nothing, and loads the ledger again.
 import assert from 'node:assert';
 import { occupantsOf } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';

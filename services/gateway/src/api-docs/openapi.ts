@@ -31,6 +31,9 @@ export const SWAGGER_OPTIONS: FastifyDynamicSwaggerOptions = {
   transformObject(document) {
     const { openapiObject } = document as Extract<typeof document, { openapiObject: unknown }>;
     Object.assign(openapiObject.components?.schemas ?? {}, jsonSchemasUnder(SCHEMAS, 'draft-2020-12'));
+    // A generated client may take its arguments in this order, so the path's parameters stay ahead of the query's.
+    for (const path of Object.values(openapiObject.paths ?? {}))
+      (path?.get?.parameters as Array<{ in: string }> | undefined)?.sort((a, b) => a.in.localeCompare(b.in));
     return openapiObject;
   },
 };

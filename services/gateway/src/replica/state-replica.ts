@@ -1,3 +1,4 @@
+import { AssertionError } from 'node:assert';
 import { type Context, Notifier, runUntilFirstExit } from '@berth/base';
 import { Engine, NO_PLUGINS, type Plugins } from '@berth/engine';
 import { type Fleet, LedgerFollower, LedgerGapError } from '@berth/state';
@@ -56,6 +57,7 @@ export class StateReplica {
       try {
         await runUntilFirstExit(context, [(inner) => this.#follow(inner), (inner) => this.#untilIdle(inner)]);
       } catch (error) {
+        if (error instanceof AssertionError) context.logger.error({ err: error }, 'dropped an inconsistent state');
         this.#failure = { message: (error as Error).message };
       }
       this.#loaded = undefined;
