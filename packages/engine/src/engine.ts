@@ -17,11 +17,11 @@ import { explainRefusal } from './explain/explain.ts';
 import { PartialPlacement } from './multi-instance/partial-placement.ts';
 import { findPlacements, placeInstances } from './multi-instance/place-instances.ts';
 import { type PlacementsAndVictims, Preemptor } from './preemption/preemptor.ts';
-import type { PreemptionPolicy } from './preemption/victim-candidates.ts';
+import type { VictimCriteria } from './preemption/victim-candidates.ts';
 import { SearchBudget } from './providers/search-budget.ts';
 import { type RebalanceOptions, type RebalanceResult, rebalance } from './rebalance/rebalance.ts';
 import { bestCandidateOn, type PlacementContext } from './scoring/candidates.ts';
-import { profileOf, type SchedulingProfile, scoreHost } from './scoring/profile.ts';
+import { filterAndScore, profileOf, type SchedulingProfile } from './scoring/profile.ts';
 import { HostSelector } from './selection/host-selector.ts';
 
 type PlacementResult = { readonly placements: Proposal[] } | { readonly reason: Reason };
@@ -32,23 +32,26 @@ type PlacementResult = { readonly placements: Proposal[] } | { readonly reason: 
  */
 type CapacitySource = 'free-capacity' | 'eviction' | 'reservation';
 
-const PREEMPTION_POLICIES: Record<Exclude<CapacitySource, 'free-capacity'>, PreemptionPolicy> = {
+const VICTIM_CRITERIA: Record<Exclude<CapacitySource, 'free-capacity'>, VictimCriteria> = {
   eviction: { priorityFloor: Number.NEGATIVE_INFINITY },
+  // A reservation only waits for instances to leave, so all of them qualify and count as priority 0.
   reservation: { priorityFloor: 0, anyPriority: true },
 };
 
 /**
- * Chooses hosts and providers for a request. Every method places all `count` instances or none, and leaves the fleet
- * unchanged. One instance is placed in these steps:
+ * Chooses hosts and providers for a request, and leaves the fleet unchanged. The `find` methods return placements for
+ * all `count` instances or for none. One instance is placed in these steps:
  *
- * 1. Filter: a host must pass every constraint in `fleet.constraints` (`scoreHost` in scoring/profile.ts).
+ * 1. Filter: a host must pass every constraint. Add a constraint to `CONSTRAINTS` in constraints/ of @berth/state.
  * 2. Fit: a search picks the providers in the host's tree and pools that supply each demand (providers/).
  * 3. Score: the host and its picks get the weighted sum of all costs. Add a cost to `COSTS` in costs/costs.ts.
- * 4. Select: the lowest score wins, then the first name. Steps 1 to 3 (scoring/candidates.ts) are cached by request
- *    shape, meaning all that the rules read of a request, so only changed hosts are evaluated again (selection/).
+ * 4. Select: the lowest cost wins, then the first name (selection/).
+ *
+ * scoring/ runs steps 1 to 3. Their results are cached by the request's shape, which is all that the rules read of a
+ * request, so only changed hosts are evaluated again.
  *
  * A request for several instances repeats these steps and backtracks if needed (multi-instance/). If it doesn't fit,
- * `admit` selects victims to evict (preemption/) and `explain` gives the reason for the refusal (explain/).
+ * `findWithPreemption` selects victims to evict (preemption/) and `explain` says why it is refused (explain/).
  */
 export class Engine {
   readonly #fleet: Fleet;
@@ -85,14 +88,14 @@ export class Engine {
   findWithPreemption(needs: Needs, count: number, mode: CapacitySource, skip = 0): PlacementsAndVictims | undefined {
     const placements = this.find(needs, count, skip);
     if (placements) return { placements, victims: [] };
-    const preemption = this.#preemptionPolicyFor(needs, mode);
-    return preemption && this.#preemptor.preempt(this.#contextFor(needs), count, preemption);
+    const criteria = this.#victimCriteriaFor(needs, mode);
+    return criteria && this.#preemptor.preempt(this.#contextFor(needs), count, criteria);
   }
 
-  /** A cheap check before retrying a failed `admit`: false if the `changed` hosts and pools can't have helped. */
+  /** A cheap check before retrying a request that didn't fit: false if the `changed` hosts and pools can't help. */
   mightFitNow(needs: Needs, mode: CapacitySource, changed: readonly Provider[]): boolean {
     const context = this.#contextFor(needs);
-    const preemption = this.#preemptionPolicyFor(needs, mode);
+    const criteria = this.#victimCriteriaFor(needs, mode);
     // A change to a group member, to a pool, or to anything that a plugin rule without a shape reads, can make an
     // unchanged host feasible.
     const readsAnything = context.profile.perRequest.constraints.some(({ appliesTo }) => !appliesTo);
@@ -102,9 +105,7 @@ export class Engine {
       const host = this.#fleet.hosts.get(name);
       if (!host)
         return anyPoolMayServe || [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass));
-      return (
-        bestCandidateOn(host, context) || (preemption && this.#preemptor.mightPreemptOn(host, context, preemption))
-      );
+      return bestCandidateOn(host, context) || (criteria && this.#preemptor.mightPreemptOn(host, context, criteria));
     });
   }
 
@@ -127,7 +128,10 @@ export class Engine {
     return bottleneckOn(host, this.#contextFor(needs));
   }
 
-  /** Adds new instances to the request mix of `dense`. Call it after deciding, so a dry run gets the same answer. */
+  /**
+   * Records a request for the `dense` strategy, which predicts future requests from recent ones. Call it after
+   * deciding, so that a dry run gets the same answer.
+   */
   observe(needs: Needs, count: number): void {
     this.#mixTracker.observe(needs.definition, count);
   }
@@ -156,11 +160,13 @@ export class Engine {
     );
   }
 
-  /** Whether the move would raise the other costs, such as distance, by more than the strategy could ever gain. */
+  /** Whether the move would raise the other costs, such as distance, by at least what the strategy could ever gain. */
   #isWorseOff(instance: InstanceEntity, needs: Needs, to: Host): boolean {
     return this.#asIfDeparted(instance, needs, (leaving) => {
       const costOn = (host: Host | undefined): number =>
-        host ? scoreHost({ constraints: [], costs: this.profile.nonStrategyCosts }, host, leaving, this.#fleet) : 0;
+        host
+          ? filterAndScore({ constraints: [], costs: this.profile.nonStrategyCosts }, host, leaving, this.#fleet)
+          : 0;
       const rise = costOn(to) - costOn(this.#fleet.hosts.get(instance.host));
       return rise > 0 && rise >= this.#fleet.policy.costs.strategy;
     });
@@ -173,10 +179,10 @@ export class Engine {
     });
   }
 
-  #preemptionPolicyFor({ rank }: Needs, mode: CapacitySource): PreemptionPolicy | undefined {
+  #victimCriteriaFor({ rank }: Needs, mode: CapacitySource): VictimCriteria | undefined {
     if (mode === 'free-capacity') return undefined;
     const hasVictims = this.#fleet.policy.preemption && this.#fleet.hasPreemptibleBelow(rank.priority);
-    return mode === 'reservation' || hasVictims ? PREEMPTION_POLICIES[mode] : undefined;
+    return mode === 'reservation' || hasVictims ? VICTIM_CRITERIA[mode] : undefined;
   }
 
   #contextFor(needs: Needs): PlacementContext {
@@ -185,7 +191,7 @@ export class Engine {
       fleet: this.#fleet,
       profile: this.profile,
       budget: new SearchBudget(),
-      snapshot: this.#mixTracker.snapshot(),
+      mix: this.#mixTracker.snapshot(),
     };
   }
 }

@@ -1,11 +1,12 @@
 // Placement: filters and scores hosts, picks providers, selects preemption victims and explains refusals.
 // Start reading at engine.ts. plugins/ loads an operator's own constraints, costs and solvers.
-export { shardCost } from './costs/contention.ts';
+export { shardCost } from './costs/shard.ts';
 export { Engine } from './engine.ts';
 export { suppliersOf } from './explain/suppliers.ts';
 export { PluginError, reasonForPluginError, unlessPluginFails } from './plugins/guards.ts';
 export { InvalidPluginError, loadPlugins, pluginsOf } from './plugins/load.ts';
-export type { Batch, Job, Plan, Plugins, Solution, Solver } from './plugins/plugin.ts';
-export { InvalidPlanError, NO_PLUGINS, SolverTimeoutError } from './plugins/plugin.ts';
+export { NO_PLUGINS, type Plugins } from './plugins/plugin.ts';
+export type { Batch, Job, Plan, Solution, Solver } from './plugins/solver-interface.ts';
+export { InvalidPlanError, SolverTimeoutError } from './plugins/solver-interface.ts';
 export type { PlacementsAndVictims } from './preemption/preemptor.ts';
-export { ProviderAssignment, picksIn, requirementOf } from './providers/assignment.ts';
+export { demandStateOf, ProviderAssignment, picksIn } from './providers/assignment.ts';

@@ -26,7 +26,7 @@ function greedyAt(msFor: (job: number) => number) {
 test('a slow first job is left out of the time estimate', () => {
   expect(greedyAt((job) => (job === 0 ? 100 : 1))).toMatchObject({
     finished: true,
-    score: { admitted: [100] },
+    quality: { placedJobs: [100] },
   });
 });
 

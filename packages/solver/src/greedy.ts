@@ -1,9 +1,9 @@
 import type { Batch, Job } from '@berth/engine';
 import { BatchStrategy } from './plan/batch-strategy.ts';
 import { type IndexedJob, jobKeyOf, tiersOf } from './plan/jobs.ts';
-import { type ScoredPlan, withTentativePlan } from './plan/tentative-plan.ts';
-import { MAX_BLOCKING_MS, now } from './search/deadline.ts';
+import { type EvaluatedPlan, withTentativePlan } from './plan/tentative-plan.ts';
 import { beats } from './search/problem.ts';
+import { MAX_BLOCKING_MS, now } from './time/deadline.ts';
 
 /** Fractions of the budget: the most that greedy may use, and how long it runs before its time estimate counts. */
 const MAX_BUDGET_SHARE = 0.5;
@@ -11,7 +11,7 @@ const WARM_UP_SHARE = 0.05;
 /** The second ordering is tried only if the first took less than this fraction of the budget. */
 const SECOND_ORDER_SHARE = 0.1;
 
-export interface GreedyResult extends ScoredPlan {
+export interface GreedyResult extends EvaluatedPlan {
   /** False if greedy stopped early to leave time for the solver. */
   readonly finished: boolean;
 }
@@ -26,7 +26,7 @@ export function bestGreedy(batch: Batch): GreedyResult {
   const sizes = batch.jobs.map(({ needs }) => strategy.sizeOf(needs));
   const order = tiers.flatMap((tier) => tier.toSorted(([a], [b]) => (sizes[b] ?? 0) - (sizes[a] ?? 0)));
   const bySize = placeInOrder(batch, order, Math.min(batch.budgetMs * SECOND_ORDER_SHARE, MAX_BLOCKING_MS));
-  return bySize.finished && beats(bySize.score, byArrival.score) ? bySize : byArrival;
+  return bySize.finished && beats(bySize.quality, byArrival.quality) ? bySize : byArrival;
 }
 
 function placeInOrder(batch: Batch, order: readonly IndexedJob[], allowedMs: number): GreedyResult {

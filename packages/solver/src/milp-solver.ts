@@ -2,10 +2,13 @@ import { type Batch, type Plan, type Solution, type Solver, SolverTimeoutError }
 import { buildModel, type Model } from './model/build-model.ts';
 import { type IndexedJob, tiersOf } from './plan/jobs.ts';
 import { estimatedCheckMs, withTentativePlan } from './plan/tentative-plan.ts';
-import { now } from './search/deadline.ts';
 import { SearchThread } from './search-thread.ts';
+import { now } from './time/deadline.ts';
 
-/** Builds the model on the main thread, searches in a worker thread, and converts the result to proposals. */
+/**
+ * The `milp` solver (mixed-integer linear programming, MIP for short). It builds the model on the main thread, searches
+ * in a worker thread, and converts the result to proposals.
+ */
 export class MilpSolver implements Solver {
   readonly name = 'milp';
   readonly #thread: SearchThread;
@@ -49,7 +52,8 @@ function completePlan(batch: Batch, model: Model, plan: Plan, deadline: number):
         const proposals = plan[entry[0]];
         return !proposals || tentative.tryAdd(entry, proposals) !== undefined;
       });
-      // Past the deadline, the caller places the remaining jobs last. A job above the lowest tier can't wait for that.
+      // Past the deadline, the caller places the remaining jobs last. A higher priority must be placed now, or a lower
+      // one takes its capacity.
       const cannotWait = ([index]: IndexedJob): boolean =>
         tier !== tiers.at(-1) && (plan[index] !== undefined || !model.covers(index));
       for (const entry of left) if (now() < deadline || cannotWait(entry)) tentative.placeGreedily(entry);

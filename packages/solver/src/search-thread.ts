@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import type { Piscina } from 'piscina';
-import { now, partWayTo, raceDeadline } from './search/deadline.ts';
 import type { PlacementRecord, Problem, SearchResult, SearchTask } from './search/problem.ts';
+import { now, partWayTo, raceDeadline } from './time/deadline.ts';
 
 /** HiGHS treats its time limit as a hint, so the search aims to finish a little before the deadline. */
 const SEARCH_SHARE = 0.92;
@@ -14,7 +14,7 @@ const MAX_WAITING_TASKS = 4;
 /** build.js puts the worker next to the bundle. Running from source needs a TypeScript loader. */
 const WORKER = new URL(import.meta.url.endsWith('.ts') ? 'worker-from-source.js' : 'solver-worker.js', import.meta.url);
 
-/** One worker thread, started on first use and then reused. While idle, it doesn't keep the process alive. */
+/** Runs search/ in one worker thread, started on first use and reused. While idle, it lets the process exit. */
 export class SearchThread {
   readonly #file: URL;
   #pool: Promise<Piscina> | undefined;

@@ -1,9 +1,9 @@
 import { inspect } from 'node:util';
 import { type Batch, InvalidPlanError, type Plan, type Solver, SolverTimeoutError } from '@berth/engine';
 import { bestGreedy } from './greedy.ts';
-import { estimatedCheckMs, type ScoredPlan, withTentativePlan } from './plan/tentative-plan.ts';
-import { now, raceDeadline } from './search/deadline.ts';
+import { type EvaluatedPlan, estimatedCheckMs, withTentativePlan } from './plan/tentative-plan.ts';
 import { beats } from './search/problem.ts';
+import { now, raceDeadline } from './time/deadline.ts';
 
 const MAX_WARM_UP_MS = 10_000;
 const MAX_CLOSING_MS = 2000;
@@ -35,12 +35,12 @@ export interface SolverReport {
   readonly fallback?: Fallback;
 }
 
-interface CheckedPlan extends ScoredPlan {
+interface CheckedPlan extends EvaluatedPlan {
   /** Why the first job that failed the check was dropped. */
   readonly error: string | undefined;
 }
 
-type SolverOutcome = { readonly solved: ScoredPlan; readonly gap?: number } | { readonly fallback: Fallback };
+type SolverOutcome = { readonly solved: EvaluatedPlan; readonly gap?: number } | { readonly fallback: Fallback };
 
 /** Runs greedy and then the solver, checks both plans, and returns the better one. Never rejects. */
 export async function solveBatch(batch: Batch, solver: Solver): Promise<{ plan: Plan; report: SolverReport }> {
@@ -49,10 +49,10 @@ export async function solveBatch(batch: Batch, solver: Solver): Promise<{ plan: 
   const started = now();
   const greedy = bestGreedy(batch);
   const outcome = await runSolver(solver, batch, greedy.plan, started + batch.budgetMs);
-  const wins = 'solved' in outcome && beats(outcome.solved.score, greedy.score);
+  const wins = 'solved' in outcome && beats(outcome.solved.quality, greedy.quality);
   // The fleet may have changed during the search, and a greedy plan that lost a job may no longer be the better one.
   const kept = wins ? outcome.solved : checkPlan(batch, greedy.plan);
-  const chosen = 'solved' in outcome && beats(outcome.solved.score, kept.score) ? outcome.solved : kept;
+  const chosen = 'solved' in outcome && beats(outcome.solved.quality, kept.quality) ? outcome.solved : kept;
   const report: SolverReport = {
     jobs: batch.jobs.length,
     greedy: summaryOf(greedy),
@@ -107,6 +107,6 @@ function checkPlan(batch: Batch, plan: Plan): CheckedPlan {
   });
 }
 
-function summaryOf({ score }: ScoredPlan): PlanSummary {
-  return { admitted: score.admitted.reduce((sum, jobs) => sum + jobs, 0), cost: score.cost };
+function summaryOf({ quality }: EvaluatedPlan): PlanSummary {
+  return { admitted: quality.placedJobs.reduce((sum, jobs) => sum + jobs, 0), cost: quality.cost };
 }

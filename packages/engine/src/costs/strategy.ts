@@ -11,12 +11,13 @@ const DENSE_BASE = (1 - PACKING_WEIGHT) / 2;
  * Utilization after placement under `spread`, or 1 minus that under `pack`, as a weighted mean over the requested
  * classes. Utilization is measured over the tree or pool that supplies the class; several suppliers are weighted by the
  * amounts they supply. `dense` mainly charges for the capacity that the picks leave unusable (see dense/).
+ * selection/lower-bounds.ts repeats this arithmetic, so change the two together.
  */
 export const strategyCost: Cost = {
   name: 'strategy',
   shape: ANY_REQUEST,
   ofHost: (_host, _needs, { policy }) => (policy.strategy === 'dense' ? DENSE_BASE : 0),
-  ofPicks(picks, { totals }, { policy }, snapshot) {
+  ofPicks(picks, { totals }, { policy }, mix) {
     let sum = 0;
     let weights = 0;
     for (const [resourceClass, total] of totals) {
@@ -28,7 +29,7 @@ export const strategyCost: Cost = {
     }
     const mean = weights === 0 ? 0 : sum / weights;
     if (policy.strategy !== 'dense') return mean;
-    return PACKING_WEIGHT * mean + DENSE_BASE * (snapshot?.strandingOf(picks) ?? 0);
+    return PACKING_WEIGHT * mean + DENSE_BASE * (mix?.strandingOf(picks) ?? 0);
   },
 };
 

@@ -1,6 +1,6 @@
 import type { Host, Pick, Provider } from '@berth/state';
 import { amountOf } from '../providers/demands.ts';
-import type { DemandUnit, HostType, ShapeDemand } from './host-types.ts';
+import type { DemandUnit, FlavorUsage, HostType } from './host-types.ts';
 
 /** Amounts by provider, then by resource class. */
 type Rows = ReadonlyArray<readonly number[]>;
@@ -61,9 +61,9 @@ export class FreeCapacity {
   }
 }
 
-/** A shape that fits a host. `amounts` is the free capacity, by class, of the providers that fit a unit of it. */
-export interface ShapeFit {
-  readonly demand: ShapeDemand;
+/** A flavor that fits a host. `amounts` is the free capacity, by class, of the providers that fit a unit of it. */
+export interface FlavorFit {
+  readonly usage: FlavorUsage;
   readonly amounts: readonly number[];
 }
 
@@ -73,25 +73,25 @@ interface UnitFit {
 }
 
 /**
- * Estimates which shapes fit by counting: each demand needs enough providers that fit it, and each class enough in
- * total. This misses demands that compete for a provider, but an exact search for every shape would be far too slow.
+ * Estimates which flavors fit by counting: each demand needs enough providers that fit it, and each class enough in
+ * total. This misses demands that compete for a provider, but an exact search for every flavor would be far too slow.
  */
-export function shapeFitsIn(capacity: FreeCapacity): ShapeFit[] {
+export function flavorFitsIn(capacity: FreeCapacity): FlavorFit[] {
   const { hostType } = capacity;
   const free = capacity.totals();
   const unitFits: UnitFit[] = new Array(hostType.units.length);
-  const shapeFits: ShapeFit[] = [];
-  for (const demand of hostType.shapes) {
-    if (!fitsWithin(free, demand.totals)) continue;
+  const flavorFits: FlavorFit[] = [];
+  for (const usage of hostType.flavors) {
+    if (!fitsWithin(free, usage.totals)) continue;
     const amounts = free.map(() => 0);
-    const fits = demand.demands.every(({ unit, count }) => {
+    const fits = usage.demands.every(({ unit, count }) => {
       unitFits[unit] ??= unitFitOf(hostType.units[unit] as DemandUnit, capacity);
       raiseTo(amounts, unitFits[unit].amounts);
       return unitFits[unit].providers >= count;
     });
-    if (fits) shapeFits.push({ demand, amounts });
+    if (fits) flavorFits.push({ usage, amounts });
   }
-  return shapeFits;
+  return flavorFits;
 }
 
 /** Raises `amounts` in place to the element-wise maximum of both lists. */

@@ -2,7 +2,7 @@ import { getOrInsert } from '@berth/base';
 import { CONSTRAINTS, type Demand, type Fleet, type Host, type Needs } from '@berth/state';
 import { LRUCache } from 'lru-cache';
 import { amountOf, canServeUnit, hasClassesOf } from '../providers/demands.ts';
-import type { WeightedShape } from './request-mix.ts';
+import type { WeightedFlavor } from './request-mix.ts';
 
 const MAX_HOST_TYPES = 1024;
 
@@ -14,10 +14,10 @@ export interface DemandUnit {
   readonly suppliers: readonly number[];
 }
 
-/** What one shape would allocate from a host's tree. */
-export interface ShapeDemand {
-  /** Index into the list of shapes. */
-  readonly shape: number;
+/** What one flavor would allocate from a host's tree. */
+export interface FlavorUsage {
+  /** Index into the list of flavors. */
+  readonly flavorIndex: number;
   readonly demands: ReadonlyArray<{ readonly unit: number; readonly count: number }>;
   /** Indexed like `HostType.classes`. */
   readonly totals: readonly number[];
@@ -31,14 +31,14 @@ export interface HostType {
   /** By provider. Providers with the same number are interchangeable. */
   readonly providerTypes: readonly number[];
   readonly units: readonly DemandUnit[];
-  /** The shapes whose match constraints the host passes. */
-  readonly shapes: readonly ShapeDemand[];
+  /** The flavors whose match constraints the host passes. */
+  readonly flavors: readonly FlavorUsage[];
 }
 
 /** The inputs that determine a host type. */
 interface HostFeatures {
   readonly classes: readonly string[];
-  /** By filter: whether the host passes it. */
+  /** By match set: whether the host passes the match constraints. */
   readonly matches: readonly boolean[];
   /** By demand: whether a pool has its classes. A pool's usage must not affect the cost of a host. */
   readonly pooled: readonly boolean[];
@@ -46,24 +46,24 @@ interface HostFeatures {
   readonly supplied: ReadonlyArray<readonly number[]>;
 }
 
-/** Computes host types for a list of shapes. A filter or demand that shapes share is checked once per host. */
+/** Computes host types for a list of flavors. A match set or demand that several share is checked once per host. */
 export class HostTypes {
   readonly #fleet: Fleet;
   readonly #rules = CONSTRAINTS.filter(({ kind, shape }) => kind === 'match' && shape);
   readonly #classes: readonly string[];
-  /** One representative request for each distinct combination of match constraints. */
-  readonly #filters = new Interner<Needs>();
-  readonly #demands = new Interner<Demand>();
-  readonly #shapes: ReadonlyArray<Pick<ShapeDemand, 'demands'> & { readonly filter: number }>;
+  /** One request for each match set, which is a distinct combination of inputs to the match constraints. */
+  readonly #matchSets = new Indexer<Needs>();
+  readonly #demands = new Indexer<Demand>();
+  readonly #flavors: ReadonlyArray<Pick<FlavorUsage, 'demands'> & { readonly matchSet: number }>;
   readonly #byFeatures = new LRUCache<string, HostType>({ max: MAX_HOST_TYPES });
   #nextId = 0;
 
-  constructor(shapes: readonly WeightedShape[], fleet: Fleet) {
+  constructor(flavors: readonly WeightedFlavor[], fleet: Fleet) {
     this.#fleet = fleet;
-    this.#classes = [...new Set(shapes.flatMap(({ needs }) => [...needs.totals.keys()]))].sort();
-    const filterKeyOf = (needs: Needs): unknown[] => this.#rules.map((rule) => rule.shape?.(needs, fleet));
-    this.#shapes = shapes.map(({ needs }) => ({
-      filter: this.#filters.add(needs, filterKeyOf(needs)),
+    this.#classes = [...new Set(flavors.flatMap(({ needs }) => [...needs.totals.keys()]))].sort();
+    const matchKeyOf = (needs: Needs): unknown[] => this.#rules.map((rule) => rule.shape?.(needs, fleet));
+    this.#flavors = flavors.map(({ needs }) => ({
+      matchSet: this.#matchSets.add(needs, matchKeyOf(needs)),
       demands: needs.demands.map((demand) => ({
         unit: this.#demands.add(demand, [demand.amounts, demand.capabilities]),
         count: demand.count,
@@ -80,7 +80,7 @@ export class HostTypes {
     const demands = this.#demands.items;
     return {
       classes: this.#classes.filter((name) => host.providers.some(({ supplies }) => supplies.has(name))),
-      matches: this.#filters.items.map((needs) => this.#rules.every((rule) => rule.admits(host, needs, this.#fleet))),
+      matches: this.#matchSets.items.map((needs) => this.#rules.every((rule) => rule.admits(host, needs, this.#fleet))),
       pooled: demands.map((demand) => host.pools.some((pool) => hasClassesOf(pool, demand))),
       supplied: host.providers.map((provider) => indexesWhere(demands, (demand) => canServeUnit(provider, demand))),
     };
@@ -91,21 +91,21 @@ export class HostTypes {
       amounts: classes.map((name) => amountOf(demand, name)),
       suppliers: indexesWhere(supplied, (demands) => demands.includes(unit)),
     }));
-    const shapes = this.#shapes.flatMap(({ filter, demands: all }, shape) => {
+    const flavors = this.#flavors.flatMap(({ matchSet, demands: all }, flavorIndex) => {
       const demands = all.filter(({ unit }) => !pooled[unit]);
       const totals = classes.map((_, column) =>
         demands.reduce((sum, { unit, count }) => sum + count * (units[unit]?.amounts[column] ?? 0), 0),
       );
-      return matches[filter] ? { shape, demands, totals } : [];
+      return matches[matchSet] ? { flavorIndex, demands, totals } : [];
     });
-    const types = new Interner<readonly number[]>();
+    const types = new Indexer<readonly number[]>();
     const providerTypes = supplied.map((demands) => types.add(demands, demands));
-    return { id: this.#nextId++, classes, providerTypes, units, shapes };
+    return { id: this.#nextId++, classes, providerTypes, units, flavors };
   }
 }
 
 /** Assigns indexes to items. Items with equal `data` get the same index. */
-class Interner<Item> {
+class Indexer<Item> {
   readonly items: Item[] = [];
   readonly #indexes = new Map<string, number>();
 

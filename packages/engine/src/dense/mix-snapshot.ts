@@ -4,7 +4,7 @@ import type { Demand, Fleet, Host, Pick, Provider } from '@berth/state';
 import { LRUCache } from 'lru-cache';
 import { FreeCapacity } from './free-capacity.ts';
 import { HostTypes } from './host-types.ts';
-import type { WeightedShape } from './request-mix.ts';
+import type { WeightedFlavor } from './request-mix.ts';
 import { strandedValueOf, type Valuation, valuationOf, valueOfNamedAmounts } from './valuation.ts';
 
 const MAX_CACHED_VALUES = 65_536;
@@ -34,12 +34,12 @@ export class MixSnapshot {
     sizeCalculation: (_, key) => key.length,
   });
 
-  constructor(shapes: readonly WeightedShape[], fleet: Fleet) {
+  constructor(flavors: readonly WeightedFlavor[], fleet: Fleet) {
     this.policy = fleet.policy;
     this.#fleet = fleet;
     this.#version = fleet.version;
-    this.#hostTypes = new HostTypes(shapes, fleet);
-    this.#valuation = valuationOf(shapes, fleet, (host) => this.#entryOf(host).capacity);
+    this.#hostTypes = new HostTypes(flavors, fleet);
+    this.#valuation = valuationOf(flavors, fleet, (host) => this.#entryOf(host).capacity);
   }
 
   /**

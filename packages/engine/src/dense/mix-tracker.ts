@@ -46,7 +46,7 @@ export class MixTracker {
   }
 
   /**
-   * At first the snapshot is renewed whenever the mix has grown fourfold. A renewal costs one host scan per shape, so
+   * At first the snapshot is renewed whenever the mix has grown fourfold. A renewal costs one host scan per flavor, so
    * later the interval is proportional to the number of hosts, which keeps the cost per boot independent of fleet size.
    */
   #isDue(mix: RequestMix): boolean {

@@ -2,21 +2,21 @@
 // free cores. To compare resource classes, each gets a price by scarcity, and amounts are summed at those prices.
 import { groupBy, sumOf } from '@berth/base';
 import type { Fleet, Host } from '@berth/state';
-import { FreeCapacity, raiseTo, type ShapeFit, shapeFitsIn } from './free-capacity.ts';
-import type { WeightedShape } from './request-mix.ts';
+import { type FlavorFit, FreeCapacity, flavorFitsIn, raiseTo } from './free-capacity.ts';
+import type { WeightedFlavor } from './request-mix.ts';
 
 /** How fast a class's price falls as it gets plentiful: a class that would last 9% longer is worth half as much. */
 const SCARCITY_EXPONENT = 8;
-/** Keeps a shape that fits almost nowhere from outweighing all the others. */
+/** Keeps a flavor that fits almost nowhere from outweighing all the others. */
 const MIN_AVAILABILITY = 1 / 20;
 
-/** Resource prices and shape weights for one request mix on one fleet. */
+/** Resource prices and flavor weights for one request mix on one fleet. */
 export interface Valuation {
   /** The value of one unit, by resource class. */
   readonly prices: ReadonlyMap<string, number>;
-  /** By shape: its fraction of the mix, or 0 if it fits no host even when empty. */
+  /** By flavor: its fraction of the mix, or 0 if it fits no host even when empty. */
   readonly shares: readonly number[];
-  /** By shape: how important it is to keep capacity free for it. The weights sum to 1. */
+  /** By flavor: how important it is to keep capacity free for it. The weights sum to 1. */
   readonly weights: readonly number[];
 }
 
@@ -26,20 +26,20 @@ interface EqualHosts {
 }
 
 export function valuationOf(
-  shapes: readonly WeightedShape[],
+  flavors: readonly WeightedFlavor[],
   fleet: Fleet,
   capacityOf: (host: Host) => FreeCapacity,
 ): Valuation {
   const hosts = [...fleet.hosts.values()];
   const empty = groupEqualHosts(hosts.map((host) => FreeCapacity.of(host, capacityOf(host).hostType, true)));
   const viable = new Set<number>();
-  for (const { capacity } of empty) for (const { demand } of shapeFitsIn(capacity)) viable.add(demand.shape);
-  // Ignore shapes that fit no host, or one oversized request would determine every price.
-  const mix = shapes.map((shape, position) => (viable.has(position) ? shape : { ...shape, share: 0 }));
+  for (const { capacity } of empty) for (const { usage } of flavorFitsIn(capacity)) viable.add(usage.flavorIndex);
+  // Ignore flavors that fit no host, or one oversized request would determine every price.
+  const mix = flavors.map((flavor, position) => (viable.has(position) ? flavor : { ...flavor, share: 0 }));
   const prices = pricesOf(mix, new Set(empty.flatMap(({ capacity }) => capacity.hostType.classes)), fleet);
   const shares = mix.map(({ share }) => share);
-  const availabilities = availabilitiesOf(shapes.length, groupEqualHosts(hosts.map(capacityOf)), prices);
-  return { prices, shares, weights: shapeWeightsOf(mix, prices, availabilities) };
+  const availabilities = availabilitiesOf(flavors.length, groupEqualHosts(hosts.map(capacityOf)), prices);
+  return { prices, shares, weights: flavorWeightsOf(mix, prices, availabilities) };
 }
 
 function valueOfAmounts(amounts: readonly number[], prices: readonly number[]): number {
@@ -60,7 +60,7 @@ function groupEqualHosts(capacities: readonly FreeCapacity[]): EqualHosts[] {
 }
 
 /** The class that the mix would exhaust first gets the highest price. Stranding a surplus class loses nothing. */
-function pricesOf(mix: readonly WeightedShape[], classes: ReadonlySet<string>, fleet: Fleet): Map<string, number> {
+function pricesOf(mix: readonly WeightedFlavor[], classes: ReadonlySet<string>, fleet: Fleet): Map<string, number> {
   const scarcities = [...classes].flatMap((name) => {
     const capacity = sumOf(fleet.providers(), ({ supplies }) => supplies.get(name)?.capacity ?? 0);
     const demand = sumOf(mix, ({ needs, share }) => share * (needs.totals.get(name) ?? 0));
@@ -75,35 +75,35 @@ function pricesOf(mix: readonly WeightedShape[], classes: ReadonlySet<string>, f
   );
 }
 
-/** By shape: the fraction of the free capacity on its matching hosts that it can use. */
-function availabilitiesOf(shapes: number, equalHosts: readonly EqualHosts[], prices: Valuation['prices']): number[] {
-  const free: number[] = new Array(shapes).fill(0);
-  const usable: number[] = new Array(shapes).fill(0);
+/** By flavor: the fraction of the free capacity on its matching hosts that it can use. */
+function availabilitiesOf(flavors: number, equalHosts: readonly EqualHosts[], prices: Valuation['prices']): number[] {
+  const free: number[] = new Array(flavors).fill(0);
+  const usable: number[] = new Array(flavors).fill(0);
   for (const { capacity, hosts } of equalHosts) {
     const { hostType } = capacity;
     const byClass = hostType.classes.map((name) => hosts * (prices.get(name) ?? 0));
     const value = valueOfAmounts(capacity.totals(), byClass);
-    for (const { shape } of hostType.shapes) free[shape] = (free[shape] ?? 0) + value;
-    for (const { demand, amounts } of shapeFitsIn(capacity))
-      usable[demand.shape] = (usable[demand.shape] ?? 0) + valueOfAmounts(amounts, byClass);
+    for (const { flavorIndex } of hostType.flavors) free[flavorIndex] = (free[flavorIndex] ?? 0) + value;
+    for (const { usage, amounts } of flavorFitsIn(capacity))
+      usable[usage.flavorIndex] = (usable[usage.flavorIndex] ?? 0) + valueOfAmounts(amounts, byClass);
   }
-  return free.map((value, shape) => (value > 0 ? (usable[shape] ?? 0) / value : 0));
+  return free.map((value, index) => (value > 0 ? (usable[index] ?? 0) / value : 0));
 }
 
 /**
- * A shape's weight is the geometric mean of its share by instances and its share by capacity, divided by its
+ * A flavor's weight is the geometric mean of its share by instances and its share by capacity, divided by its
  * availability. With instances alone, small requests would fragment every empty host and starve a rare large one. With
- * capacity alone, the other shapes would strand capacity to stay off the large one's hosts.
+ * capacity alone, the other flavors would strand capacity to stay off the large one's hosts.
  */
-function shapeWeightsOf(
-  mix: readonly WeightedShape[],
+function flavorWeightsOf(
+  mix: readonly WeightedFlavor[],
   prices: Valuation['prices'],
   availabilities: readonly number[],
 ): number[] {
   const weights = mix.map(
-    ({ needs, share }, shape) =>
+    ({ needs, share }, index) =>
       (share * Math.sqrt(valueOfNamedAmounts(needs.totals, prices))) /
-      ((availabilities[shape] ?? 0) + MIN_AVAILABILITY),
+      ((availabilities[index] ?? 0) + MIN_AVAILABILITY),
   );
   const total = sumOf(weights, (weight) => weight);
   return weights.map((weight) => (total > 0 ? weight / total : 0));
@@ -114,34 +114,34 @@ function shapeWeightsOf(
  * fragments that are too small for it; a stream of requests reveals that one class runs out long before another.
  */
 export function strandedValueOf(capacity: FreeCapacity, { prices, weights, shares }: Valuation): number {
-  const shapeFits = shapeFitsIn(capacity);
+  const flavorFits = flavorFitsIn(capacity);
   const byClass = capacity.hostType.classes.map((name) => prices.get(name) ?? 0);
   let usableByOne = 0;
-  for (const { demand, amounts } of shapeFits)
-    usableByOne += (weights[demand.shape] ?? 0) * valueOfAmounts(amounts, byClass);
-  const usableByStream = valueOfAmounts(amountsUsableByStream(shapeFits, shares, byClass.length), byClass);
+  for (const { usage, amounts } of flavorFits)
+    usableByOne += (weights[usage.flavorIndex] ?? 0) * valueOfAmounts(amounts, byClass);
+  const usableByStream = valueOfAmounts(amountsUsableByStream(flavorFits, shares, byClass.length), byClass);
   return valueOfAmounts(capacity.totals(), byClass) - (usableByOne + usableByStream) / 2;
 }
 
-/** By class: how much a stream of the shapes that request it would allocate before some class runs out. */
-function amountsUsableByStream(shapeFits: readonly ShapeFit[], shares: readonly number[], classes: number): number[] {
+/** By class: how much a stream of the flavors that request it would allocate before some class runs out. */
+function amountsUsableByStream(flavorFits: readonly FlavorFit[], shares: readonly number[], classes: number): number[] {
   const reachable: number[] = new Array(classes).fill(0);
-  for (const { amounts } of shapeFits) raiseTo(reachable, amounts);
+  for (const { amounts } of flavorFits) raiseTo(reachable, amounts);
   return reachable.map((_, column) => {
-    const amounts = meanDemand(shapeFits, shares, column, classes);
+    const amounts = meanDemand(flavorFits, shares, column, classes);
     const rounds = Math.min(...amounts.map((amount, other) => (amount ? (reachable[other] ?? 0) / amount : Infinity)));
     return amounts[column] ? rounds * amounts[column] : 0;
   });
 }
 
-/** By class: the demand of the shapes that request the class `asked`, weighted by their shares. */
-function meanDemand(fits: readonly ShapeFit[], shares: readonly number[], asked: number, classes: number): number[] {
+/** By class: the demand of the flavors that request the class `asked`, weighted by their shares. */
+function meanDemand(fits: readonly FlavorFit[], shares: readonly number[], asked: number, classes: number): number[] {
   const amounts: number[] = new Array(classes).fill(0);
-  for (const { demand } of fits) {
-    if (!demand.totals[asked]) continue;
-    const share = shares[demand.shape] ?? 0;
+  for (const { usage } of fits) {
+    if (!usage.totals[asked]) continue;
+    const share = shares[usage.flavorIndex] ?? 0;
     for (let column = 0; column < classes; column++)
-      amounts[column] = (amounts[column] ?? 0) + share * (demand.totals[column] ?? 0);
+      amounts[column] = (amounts[column] ?? 0) + share * (usage.totals[column] ?? 0);
   }
   return amounts;
 }

@@ -17,6 +17,7 @@ const NO_HOST = -1;
  * fitting. It is updated incrementally from the host table's journal.
  */
 export class Diagnosis implements CacheEntry {
+  /** Set for the duration of each update, so that it stays true if a rule throws midway. */
   isInvalid = false;
   /** In the order applied. A host's stage is the index of the rule that rejects it, or `rules.length` if none does. */
   rules: readonly Constraint[] = [];
@@ -66,7 +67,7 @@ export class Diagnosis implements CacheEntry {
     return sample;
   }
 
-  /** The hosts that pass the rules before `stage`, from the last one yielded, which probably satisfied its caller. */
+  /** The hosts that pass the rules before `stage`, from the host where the last scan stopped, as it may fit again. */
   *hostsFrom(stage: number): Generator<Host> {
     const [first, { length }] = [this.#lastYielded, this.#stages];
     for (let step = 0; step < length; step++) {

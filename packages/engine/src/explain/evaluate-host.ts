@@ -1,12 +1,12 @@
 import type { HostEvaluation } from '@berth/api';
 import type { Host, Pick } from '@berth/state';
-import { shardCost } from '../costs/contention.ts';
+import { shardCost } from '../costs/shard.ts';
 import { applyPerRequestRules, bestCandidateOn, type PlacementContext, picksFor } from '../scoring/candidates.ts';
 import { fitsWhenEmpty } from './explain.ts';
 import { describeShortfall, shortfallOf } from './shortfall.ts';
 import { suppliersConstraint } from './suppliers.ts';
 
-/** Returns one host's score broken down by cost, or every reason why the request doesn't fit there. */
+/** Returns one host's cost with each rule's share of it, or every reason why the request doesn't fit there. */
 export function evaluateHost(host: Host, context: PlacementContext): HostEvaluation {
   const cacheable = bestCandidateOn(host, context);
   const candidate = cacheable && applyPerRequestRules(cacheable, context);
@@ -33,14 +33,14 @@ export function bottleneckOn(host: Host, context: PlacementContext): string | un
 function costTermsOf(
   host: Host,
   picks: readonly Pick[],
-  { needs, fleet, profile, snapshot }: PlacementContext,
+  { needs, fleet, profile, mix }: PlacementContext,
 ): Array<{ name: string; weight: number; value: number }> {
   const inTree = picks.filter(({ provider }) => provider.root === host.root);
   const inPools = picks.filter(({ provider }) => provider.root !== host.root);
   // Leave out the shard cost: it only separates schedulers, and an operator can't act on it.
   const costs = [...profile.cacheable.costs, ...profile.perRequest.costs].filter(({ cost }) => cost !== shardCost);
   return costs.map(({ cost, weight }) => {
-    const ofPicks = (some: readonly Pick[]): number => cost.ofPicks?.(some, needs, fleet, snapshot) ?? 0;
+    const ofPicks = (some: readonly Pick[]): number => cost.ofPicks?.(some, needs, fleet, mix) ?? 0;
     const value = (cost.ofHost?.(host, needs, fleet) ?? 0) + ofPicks(inTree) + ofPicks(inPools);
     return { name: cost.name, weight, value };
   });

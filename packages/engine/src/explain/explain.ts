@@ -14,21 +14,21 @@ export function explainRefusal(diagnosis: Diagnosis, context: PlacementContext, 
   if (fleet.hosts.size === 0) {
     return { code: 'no-match', message: 'no host has reported its inventory yet', funnel: [], nearest: [] };
   }
-  const firstCapacityRule = diagnosis.rules.findIndex(({ kind }) => kind === 'room');
-  const couldFit = placed > 0 || anyFitsWhenEmpty(diagnosis, firstCapacityRule, context);
+  const firstRoomRule = diagnosis.rules.findIndex(({ kind }) => kind === 'room');
+  const couldFit = placed > 0 || anyFitsWhenEmpty(diagnosis, firstRoomRule, context);
   const stages = funnelStagesOf(diagnosis, context);
   const shortfalls = diagnosis.closest(MAX_NEAR_MISSES).map((host) => shortfallOf(host, needs));
   const [closest] = shortfalls;
 
   const clauses = stages.map(describeStage);
-  if (budget.truncated) {
+  if (budget.hitLimit) {
     clauses.push('the search reached its bound before it had tried every arrangement, so there may be room');
   } else if (closest) {
     const lead = stages.length > 0 ? 'the closest' : 'no host has room; the closest';
     clauses.push(`${lead}, ${closest.host.name}, ${describeShortfall(closest, needs)}`);
   }
   if (!couldFit) {
-    if (!diagnosis.hostsFrom(firstCapacityRule).next().done && !budget.truncated)
+    if (!diagnosis.hostsFrom(firstRoomRule).next().done && !budget.hitLimit)
       clauses.push('no host could take it even if empty');
     clauses.push(...fleet.constraints.flatMap((constraint) => constraint.unknownNames?.(needs, fleet) ?? []));
   }
@@ -37,15 +37,15 @@ export function explainRefusal(diagnosis: Diagnosis, context: PlacementContext, 
   const partialFit = `only ${placed} of the ${count} instances ${placed === 1 ? 'fits' : 'fit'}; for the next, `;
   const provenCode = couldFit ? 'no-capacity' : 'no-match';
   return {
-    code: budget.truncated ? 'search-limit' : provenCode,
+    code: budget.hitLimit ? 'search-limit' : provenCode,
     message: (placed > 0 ? partialFit : '') + clauses.join('; '),
     funnel,
     nearest: shortfalls.filter(lacksOnlyCapacity).map(nearMissOf),
   };
 }
 
-function anyFitsWhenEmpty(diagnosis: Diagnosis, firstCapacityRule: number, context: PlacementContext): boolean {
-  for (const host of diagnosis.hostsFrom(firstCapacityRule)) if (fitsWhenEmpty(host, context)) return true;
+function anyFitsWhenEmpty(diagnosis: Diagnosis, firstRoomRule: number, context: PlacementContext): boolean {
+  for (const host of diagnosis.hostsFrom(firstRoomRule)) if (fitsWhenEmpty(host, context)) return true;
   return false;
 }
 

@@ -13,7 +13,7 @@ import { amountOf } from '../providers/demands.ts';
 import { describeProvider, suppliersOf } from './suppliers.ts';
 
 /** How much one provider lacks of one resource class for one demand. */
-interface Shortage {
+interface ProviderShortage {
   readonly demand: Demand;
   readonly provider: Provider;
   readonly resourceClass: string;
@@ -23,18 +23,18 @@ interface Shortage {
 }
 
 /** All that a host lacks for one instance. */
-export interface Shortfall {
+export interface HostShortfall {
   readonly host: Host;
   /** Empty when each demand fits on its own, but not in the requested arrangement. */
-  readonly shortages: readonly Shortage[];
+  readonly shortages: readonly ProviderShortage[];
   /** The sum of the shortages, each as a fraction of the instance's total for its class. */
   readonly size: number;
 }
 
 /** Greedily assigns each unit to the provider with the smallest shortage, and collects the shortages. */
-export function shortfallOf(host: Host, needs: Needs): Shortfall {
+export function shortfallOf(host: Host, needs: Needs): HostShortfall {
   const picks: Pick[] = [];
-  const shortages: Shortage[] = [];
+  const shortages: ProviderShortage[] = [];
   for (const demand of needs.demands) {
     const choices = suppliersOf(host, demand).map((provider) => {
       const lacking = shortagesIn(provider, demand, picks, needs);
@@ -48,13 +48,13 @@ export function shortfallOf(host: Host, needs: Needs): Shortfall {
   return { host, shortages, size: sizeOf(shortages, needs) };
 }
 
-function sizeOf(shortages: readonly Shortage[], { totals }: Needs): number {
+function sizeOf(shortages: readonly ProviderShortage[], { totals }: Needs): number {
   return shortages.reduce((size, { missing, resourceClass }) => size + missing / (totals.get(resourceClass) ?? 1), 0);
 }
 
 /** Uses plain loops, because a refusal runs this for every provider in the fleet. */
-function shortagesIn(provider: Provider, demand: Demand, picks: readonly Pick[], needs: Needs): Shortage[] {
-  const shortages: Shortage[] = [];
+function shortagesIn(provider: Provider, demand: Demand, picks: readonly Pick[], needs: Needs): ProviderShortage[] {
+  const shortages: ProviderShortage[] = [];
   for (const [resourceClass, amount] of demand.amounts) {
     let before = 0;
     for (const pick of picks) if (pick.provider === provider) before += amountOf(pick.demand, resourceClass);
@@ -71,11 +71,11 @@ function excessOver(limit: number, before: number, amount: number): number {
   return before > Math.max(limit, 0) ? amount : before + amount - limit;
 }
 
-export function lacksOnlyCapacity({ shortages }: Shortfall): boolean {
+export function lacksOnlyCapacity({ shortages }: HostShortfall): boolean {
   return shortages.length > 0 && !shortages.some(({ overMaxUnit }) => overMaxUnit);
 }
 
-export function nearMissOf({ host, shortages }: Shortfall): NearMiss {
+export function nearMissOf({ host, shortages }: HostShortfall): NearMiss {
   const short: Record<string, number> = {};
   for (const { resourceClass, missing } of shortages) short[resourceClass] = (short[resourceClass] ?? 0) + missing;
   const part = shortages.find(({ demand }) => demand.part !== undefined)?.demand.part;
@@ -84,7 +84,7 @@ export function nearMissOf({ host, shortages }: Shortfall): NearMiss {
 }
 
 /** For example "lacks 1024 MEMORY_MB". */
-export function describeShortfall({ host, shortages }: Shortfall, { definition, rank }: Needs): string {
+export function describeShortfall({ host, shortages }: HostShortfall, { definition, rank }: Needs): string {
   const overMaxUnit = shortages.find((shortage) => shortage.overMaxUnit);
   if (overMaxUnit) {
     const { provider, resourceClass } = overMaxUnit;
@@ -106,7 +106,7 @@ export function describeShortfall({ host, shortages }: Shortfall, { definition, 
   return `has room for each part, but not ${formatList(arrangements) || 'for all of them together'}`;
 }
 
-function describeLocation({ demand, provider }: Shortage, host: Host): string {
+function describeLocation({ demand, provider }: ProviderShortage, host: Host): string {
   const where = provider === host.root ? '' : ` in ${describeProvider(provider)}`;
   return demand.part === undefined ? where : `${where} for part ${demand.part}`;
 }

@@ -12,8 +12,8 @@ import {
 } from './flow-bound.ts';
 import type { PartialPlacement, PlacedInstance } from './partial-placement.ts';
 
-/** What it costs to list or try one choice, in `SearchBudget` units. */
-const STEP_COST = 100;
+/** How many `SearchBudget` steps it takes to list or try one choice. */
+const STEPS_PER_CHOICE = 100;
 
 /** A host for one instance. Without `picks`, the providers are chosen greedily when the choice is tried. */
 interface Choice {
@@ -40,7 +40,7 @@ export function backtrack(partial: PartialPlacement, count: number, eligible: re
     if (new DepthFirstSearch(partial, count).solve(hosts.map((host) => ({ host })))) return;
     const exhaustive = new DepthFirstSearch(partial, count);
     if (exhaustive.solve(hosts.flatMap((host) => exhaustive.choicesOn(host)))) return;
-    context.budget.truncated ||= exhaustive.exhausted;
+    context.budget.hitLimit ||= exhaustive.hitLimit;
   }
   partial.reset(greedy);
 }
@@ -60,7 +60,7 @@ class DepthFirstSearch {
     this.#left = budget.searchLimit;
   }
 
-  get exhausted(): boolean {
+  get hitLimit(): boolean {
     return this.#left < 0;
   }
 
@@ -72,7 +72,7 @@ class DepthFirstSearch {
     if (!this.#spend(choices.length) || this.#limits.some((limit) => remainingIn(choices, limit) < missing))
       return false;
     return choices.some((choice, index) => {
-      const placed = this.#spend(STEP_COST) && this.#add(choice);
+      const placed = this.#spend(STEPS_PER_CHOICE) && this.#add(choice);
       if (!placed || this.solve(choices.slice(index))) return Boolean(placed);
       partial.remove(placed);
       return false;
@@ -87,7 +87,7 @@ class DepthFirstSearch {
     const units = context.needs.demands.flatMap((demand) => Array.from({ length: demand.count }, () => demand));
     const extend = (picks: readonly Pick[]): void => {
       const demand = units[picks.length];
-      if (!this.#spend(STEP_COST)) return;
+      if (!this.#spend(STEPS_PER_CHOICE)) return;
       if (!demand) {
         if (fits({ host, picks }, context)) choices.set(canonicalJson(allocationsOf(picks)), { host, picks });
         return;
@@ -107,10 +107,10 @@ class DepthFirstSearch {
   }
 
   #spend(amount: number): boolean {
-    if (this.exhausted) return false;
+    if (this.hitLimit) return false;
     this.#left -= amount;
     this.#partial.context.budget.spend(amount);
-    return !this.exhausted;
+    return !this.hitLimit;
   }
 }
 

@@ -12,7 +12,7 @@ import {
   reachableProviders,
 } from '@berth/state';
 import { amountOf, canServeUnit } from '../providers/demands.ts';
-import { findProvidersForCopies } from '../providers/provider-search.ts';
+import { findProvidersForInstances } from '../providers/provider-search.ts';
 import type { PlacementContext } from '../scoring/candidates.ts';
 import { FlowNetwork } from './flow-network.ts';
 import type { PartialPlacement } from './partial-placement.ts';
@@ -88,14 +88,18 @@ export function isInfeasibleByFlow(
   );
 }
 
-/** Whether the host's own providers fit `copies` of the units that no pool could supply. */
-function treeFits({ providers, pools }: Host, copies: number, { needs, fleet, budget }: PlacementContext): boolean {
+/** Whether the host's own providers fit `instanceCount` times the units that no pool could supply. */
+function treeFits(
+  { providers, pools }: Host,
+  instanceCount: number,
+  { needs, fleet, budget }: PlacementContext,
+): boolean {
   const units = needs.demands.map((demand) =>
     Math.max(0, demand.count - pools.filter((pool) => canServeUnit(pool, demand)).length),
   );
   const subtrees = needs.subtrees.filter((demands) => demands.every(({ index, count }) => units[index] === count));
   const problem = { providers, needs: { ...needs, subtrees }, units, policy: fleet.policy };
-  return findProvidersForCopies(problem, copies, budget) !== undefined;
+  return findProvidersForInstances(problem, instanceCount, budget) !== undefined;
 }
 
 /** Whether hosts that share a domain in `fine` always share one in `coarse`. */

@@ -1,7 +1,7 @@
 // Repairs that fit more instances of a request by changing the providers, but not the hosts, of those already placed.
 import type { Host, Pick, Provider } from '@berth/state';
 import { poolSplitsOf } from '../providers/pool-splits.ts';
-import { findProvidersForCopies } from '../providers/provider-search.ts';
+import { findProvidersForInstances } from '../providers/provider-search.ts';
 import { applyPerRequestRules, hostSideCandidates, type PlacementContext } from '../scoring/candidates.ts';
 import type { PartialPlacement, PlacedInstance } from './partial-placement.ts';
 
@@ -18,18 +18,27 @@ function repackWithOneMore(partial: PartialPlacement, host: Host): boolean {
   if (!fleet.constraints.every((constraint) => constraint.admits(host, needs, fleet))) return false;
   const before = partial.instances.filter((placed) => placed.host === host);
   for (const placed of before) partial.remove(placed);
-  const after = picksForCopies(partial.context, host, before.length + 1)?.map((picks) => ({ host, picks }));
+  const after = picksForInstances(partial.context, host, before.length + 1)?.map((picks) => ({ host, picks }));
   for (const placed of after ?? before) partial.add(placed);
   return after !== undefined;
 }
 
-function picksForCopies({ needs, fleet, budget }: PlacementContext, host: Host, copies: number): Pick[][] | undefined {
+function picksForInstances(
+  { needs, fleet, budget }: PlacementContext,
+  host: Host,
+  instanceCount: number,
+): Pick[][] | undefined {
   const problem = { needs, policy: fleet.policy };
   for (const { fromTree, fromPools, pools } of poolSplitsOf(host, needs).splits) {
-    const inPools = findProvidersForCopies({ ...problem, providers: pools, units: fromPools }, copies, budget);
+    const inPools = findProvidersForInstances(
+      { ...problem, providers: pools, units: fromPools },
+      instanceCount,
+      budget,
+    );
     const inTree =
-      inPools && findProvidersForCopies({ ...problem, providers: host.providers, units: fromTree }, copies, budget);
-    if (inTree) return inTree.map((picks, copy) => [...picks, ...(inPools[copy] ?? [])]);
+      inPools &&
+      findProvidersForInstances({ ...problem, providers: host.providers, units: fromTree }, instanceCount, budget);
+    if (inTree) return inTree.map((picks, instance) => [...picks, ...(inPools[instance] ?? [])]);
   }
   return undefined;
 }

@@ -5,7 +5,8 @@ import { describeIssues, type Reason } from '@berth/api';
 import { type Constraint, proposalSchema } from '@berth/state';
 import { z } from 'zod';
 import type { Cost } from '../costs/costs.ts';
-import { InvalidPlanError, type PluginConstraint, type Solver } from './plugin.ts';
+import type { PluginConstraint } from './plugin.ts';
+import { InvalidPlanError, type Solver } from './solver-interface.ts';
 
 /** Text from a plugin ends up in results and in the ledger, so its length is limited. */
 const MAX_MESSAGE_LENGTH = 500;

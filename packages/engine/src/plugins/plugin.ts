@@ -1,7 +1,6 @@
-// What a plugin can supply. The built-in batch solver in @berth/solver implements the same `Solver` interface.
-import type { Constraint, Fleet, Needs, Proposal } from '@berth/state';
+import type { Constraint } from '@berth/state';
 import type { Cost } from '../costs/costs.ts';
-import type { SchedulingProfile } from '../scoring/profile.ts';
+import type { Solver } from './solver-interface.ts';
 
 /** `kind` defaults to `match`. Without `words`, a refusal only names the constraint. */
 export type PluginConstraint = Pick<Constraint, 'name' | 'admits' | 'shape' | 'steady'> &
@@ -22,46 +21,3 @@ export interface Plugins {
 }
 
 export const NO_PLUGINS: Plugins = { constraints: [], costs: [], solvers: [] };
-
-/** One request of a batch: `count` identical instances that are placed together or not at all. */
-export interface Job {
-  readonly needs: Needs;
-  readonly count: number;
-}
-
-/** By job: the placements of all its instances, numbered from 0, or undefined if the job is not placed. */
-export type Plan = ReadonlyArray<readonly Proposal[] | undefined>;
-
-export interface Batch {
-  /** Sorted by priority, then by arrival. */
-  readonly jobs: readonly Job[];
-  /** The fleet may change at any `await`, so tentative changes must be undone before the next one. */
-  readonly fleet: Fleet;
-  readonly engine: {
-    readonly profile: SchedulingProfile;
-    /** Places one job greedily on the current fleet. */
-    find(needs: Needs, count: number, skip?: number): Proposal[] | undefined;
-  };
-  readonly budgetMs: number;
-}
-
-export interface Solution {
-  readonly plan: Plan;
-  /** The relative optimality gap, if the solver has a lower bound. */
-  readonly gap?: number;
-}
-
-export interface Solver {
-  readonly name: string;
-  /** `greedy` is a valid starting plan. If time was short, its last jobs were not attempted. */
-  solve(batch: Batch, greedy: Plan): Promise<Solution>;
-  /** Called before each batch. It doesn't count against the time budget. */
-  warmUp?(): Promise<void>;
-  close?(): Promise<void>;
-}
-
-/** Thrown by a solver that ran out of time before it found any plan. */
-export class SolverTimeoutError extends Error {}
-
-/** Thrown when a solver's result is malformed or violates a constraint. */
-export class InvalidPlanError extends Error {}

@@ -1,7 +1,7 @@
 import { claimSerialOf, type Host, type InstanceEntity, type Needs } from '@berth/state';
 import { Deficit, minVictimsFor } from './deficit.ts';
 import type { InstanceTable } from './instance-table.ts';
-import type { PreemptionPolicy, VictimCandidate } from './victim-candidates.ts';
+import type { VictimCandidate, VictimCriteria } from './victim-candidates.ts';
 
 /**
  * The cost of a set of victims, compared lexicographically: highest priority, then number of victims, then their ages
@@ -17,6 +17,7 @@ export function highestPriority(candidates: readonly VictimCandidate[]): number 
   return candidates.reduce((highest, { priority }) => Math.max(highest, priority), Number.NEGATIVE_INFINITY);
 }
 
+/** A number that orders instances by age: larger is older. It is not a duration. */
 export function ageOf({ instance }: Pick<VictimCandidate, 'instance'>): number {
   return -claimSerialOf(instance);
 }
@@ -42,7 +43,7 @@ export function costBoundOn(
   host: Host,
   table: InstanceTable,
   needs: Needs,
-  { anyPriority, priorityFloor }: PreemptionPolicy,
+  { anyPriority, priorityFloor }: VictimCriteria,
   hasRemoteVictims: boolean,
 ): CostBound | undefined {
   const { amounts, classes } = new Deficit(host, needs);

@@ -4,9 +4,9 @@ import { findPlacements } from '../multi-instance/place-instances.ts';
 import {
   applyPerRequestRules,
   bestCandidateOn,
-  matchesRequest,
-  matchesShape,
   type PlacementContext,
+  passesCacheableMatchRules,
+  passesPerRequestMatchRules,
   shapeKeyOf,
 } from '../scoring/candidates.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
@@ -21,12 +21,7 @@ import {
   upToLowestSufficientPriority,
   type VictimProblem,
 } from './select-victims.ts';
-import {
-  type PreemptionPolicy,
-  type VictimCandidate,
-  VictimFinder,
-  victimCandidatesAmong,
-} from './victim-candidates.ts';
+import { type VictimCandidate, type VictimCriteria, VictimFinder, victimCandidatesAmong } from './victim-candidates.ts';
 
 const RANKING_BYTES = 128e6;
 /** Limits on the search. Beyond them the victims may not be the cheapest, but every one is still needed. */
@@ -53,17 +48,17 @@ export class Preemptor {
     this.#selector = selector;
   }
 
-  preempt(context: PlacementContext, count: number, preemption: PreemptionPolicy): PlacementsAndVictims | undefined {
+  preempt(context: PlacementContext, count: number, criteria: VictimCriteria): PlacementsAndVictims | undefined {
     const chosen =
-      count === 1 ? this.#victimsForOne(context, preemption) : this.#victimsForMany(context, count, preemption);
+      count === 1 ? this.#victimsForOne(context, criteria) : this.#victimsForMany(context, count, criteria);
     return chosen && this.#admitWithout(chosen, context, count);
   }
 
   /** Returns false only if no eviction could make the request fit on this host. */
-  mightPreemptOn(host: Host, context: PlacementContext, preemption: PreemptionPolicy): boolean {
-    if (!matchesShape(host, context)) return false;
+  mightPreemptOn(host: Host, context: PlacementContext, criteria: VictimCriteria): boolean {
+    if (!passesCacheableMatchRules(host, context)) return false;
     const table = this.#tables.of(host, context.fleet);
-    return costBoundOn(host, table, context.needs, preemption, host.pools.length > 0) !== undefined;
+    return costBoundOn(host, table, context.needs, criteria, host.pools.length > 0) !== undefined;
   }
 
   #admitWithout(chosen: Victims, context: PlacementContext, count: number): PlacementsAndVictims | undefined {
@@ -78,42 +73,42 @@ export class Preemptor {
   }
 
   /** Branch and bound: visits hosts by ascending cost bound until no remaining host can beat the best victims. */
-  #victimsForOne(context: PlacementContext, preemption: PreemptionPolicy): Victims | undefined {
-    const finder = new VictimFinder(context, preemption, 1);
+  #victimsForOne(context: PlacementContext, criteria: VictimCriteria): Victims | undefined {
+    const finder = new VictimFinder(context, criteria, 1);
     let best: Victims | undefined;
     let compared = 0;
-    for (const { host, bound } of this.#rankedHosts(context, preemption, finder)) {
+    for (const { host, bound } of this.#rankedHosts(context, criteria, finder)) {
       if (best && (!isCheaper(bound.cost, preemptionCostOf(best)) || ++compared > MAX_HOSTS_COMPARED)) break;
-      const victims = selectVictimsOnHost(host, bound, finder, context, preemption);
+      const victims = selectVictimsOnHost(host, bound, finder, context, criteria);
       if (victims && (!best || isCheaper(preemptionCostOf(victims), preemptionCostOf(best)))) best = victims;
     }
     return best;
   }
 
-  #victimsForMany(context: PlacementContext, count: number, preemption: PreemptionPolicy): Victims | undefined {
+  #victimsForMany(context: PlacementContext, count: number, criteria: VictimCriteria): Victims | undefined {
     const fits = (): boolean => findPlacements(context, count, this.#selector) !== undefined;
     const problem = { fleet: context.fleet, fits, maxTries: MAX_PLACEMENT_ATTEMPTS / count };
-    const few = this.#allCandidates(context, count, preemption, MAX_CANDIDATES_FOR_EXACT_SEARCH);
+    const few = this.#allCandidates(context, count, criteria, MAX_CANDIDATES_FOR_EXACT_SEARCH);
     if (few.length <= MAX_CANDIDATES_FOR_EXACT_SEARCH) return selectVictims(few, problem);
     const victims =
-      this.#victimsOneByOne(context, count, preemption) ?? this.#victimsAllAtOnce(context, count, preemption, problem);
+      this.#victimsOneByOne(context, count, criteria) ?? this.#victimsAllAtOnce(context, count, criteria, problem);
     if (!victims) return undefined;
     // Once the highest victim priority is known, all lower ones cost the same, so fewer victims may be enough.
     const priorityFloor = highestPriority(victims);
     const isMixed = victims.some(({ priority }) => priority < priorityFloor);
-    const other = isMixed ? this.#victimsOneByOne(context, count, { ...preemption, priorityFloor }) : undefined;
+    const other = isMixed ? this.#victimsOneByOne(context, count, { ...criteria, priorityFloor }) : undefined;
     const fewer = other && isCheaper(preemptionCostOf(other), preemptionCostOf(victims)) ? other : victims;
     return fewer.length <= problem.maxTries ? dropUnneededVictims(fewer, problem) : fewer;
   }
 
   /** Places the instances one at a time, and selects victims for each that doesn't fit. */
-  #victimsOneByOne(context: PlacementContext, count: number, preemption: PreemptionPolicy): Victims | undefined {
+  #victimsOneByOne(context: PlacementContext, count: number, criteria: VictimCriteria): Victims | undefined {
     return TentativeChanges.whatIf(context.fleet, (tentative) =>
       PartialPlacement.run(context, (partial) => {
         const victims: VictimCandidate[] = [];
         while (partial.size < count) {
           if (partial.addCandidate(this.#selector.select(context))) continue;
-          const more = this.#victimsForOne(context, preemption);
+          const more = this.#victimsForOne(context, criteria);
           if (!more) return undefined;
           tentative.remove(more.map(({ instance }) => instance));
           victims.push(...more);
@@ -127,13 +122,13 @@ export class Preemptor {
   #victimsAllAtOnce(
     context: PlacementContext,
     count: number,
-    preemption: PreemptionPolicy,
+    criteria: VictimCriteria,
     problem: VictimProblem,
   ): Victims | undefined {
     const { needs, fleet } = context;
     const hasChoices = [...fleet.hosts.values()].some(({ providers, pools }) => providers.length + pools.length > 1);
     if (!hasChoices && needs.memberships.every(({ soft }) => soft)) return undefined;
-    const eligible = upToLowestSufficientPriority(this.#allCandidates(context, count, preemption), problem);
+    const eligible = upToLowestSufficientPriority(this.#allCandidates(context, count, criteria), problem);
     const victims = new Set(eligible && this.#admitWithout(eligible, context, count)?.victims);
     return victims.size > 0 ? eligible?.filter(({ instance }) => victims.has(instance)) : undefined;
   }
@@ -142,12 +137,12 @@ export class Preemptor {
   #allCandidates(
     context: PlacementContext,
     count: number,
-    preemption: PreemptionPolicy,
+    criteria: VictimCriteria,
     max = Number.POSITIVE_INFINITY,
   ): Victims {
-    const finder = new VictimFinder(context, preemption, count);
+    const finder = new VictimFinder(context, criteria, count);
     const candidates = new Map<InstanceEntity, VictimCandidate>();
-    for (const { host } of this.#rankedHosts(context, preemption, finder)) {
+    for (const { host } of this.#rankedHosts(context, criteria, finder)) {
       for (const candidate of finder.candidatesFor(host)) candidates.set(candidate.instance, candidate);
       if (candidates.size > max) break;
     }
@@ -156,19 +151,19 @@ export class Preemptor {
 
   *#rankedHosts(
     context: PlacementContext,
-    preemption: PreemptionPolicy,
+    criteria: VictimCriteria,
     { hasRemoteVictims }: VictimFinder,
   ): Generator<RankedHost> {
-    const priorities = preemption.anyPriority ? 'any' : `${preemption.priorityFloor} to ${context.needs.rank.priority}`;
+    const priorities = criteria.anyPriority ? 'any' : `${criteria.priorityFloor} to ${context.needs.rank.priority}`;
     const ranking = this.#rankings.get(
       `${priorities} ${hasRemoteVictims} ${shapeKeyOf(context)}`,
       () => new PreemptionRanking(context.fleet),
     );
     const inOrder = ranking.inOrder(
-      (host) => costBoundOn(host, this.#tables.of(host, context.fleet), context.needs, preemption, hasRemoteVictims),
-      (host) => matchesShape(host, context),
+      (host) => costBoundOn(host, this.#tables.of(host, context.fleet), context.needs, criteria, hasRemoteVictims),
+      (host) => passesCacheableMatchRules(host, context),
     );
-    for (const ranked of inOrder) if (matchesRequest(ranked.host, context)) yield ranked;
+    for (const ranked of inOrder) if (passesPerRequestMatchRules(ranked.host, context)) yield ranked;
   }
 }
 
@@ -177,17 +172,17 @@ function selectVictimsOnHost(
   { likelyVictim }: CostBound,
   finder: VictimFinder,
   context: PlacementContext,
-  preemption: PreemptionPolicy,
+  criteria: VictimCriteria,
 ): Victims | undefined {
   const { needs, fleet } = context;
-  // The snapshot caches free capacity and would miss these untracked changes. Feasibility doesn't depend on it.
-  const withoutSnapshot = { ...context, snapshot: undefined };
+  // The request mix caches free capacity and would miss these untracked changes. Feasibility doesn't depend on it.
+  const withoutMix = { ...context, mix: undefined };
   const fits = (): boolean => {
-    const candidate = bestCandidateOn(host, withoutSnapshot);
+    const candidate = bestCandidateOn(host, withoutMix);
     return candidate !== undefined && applyPerRequestRules(candidate, context) !== undefined;
   };
   // Fast path: if evicting the likely victim is enough, it meets the bound and needs no search.
-  const alone = victimCandidatesAmong(likelyVictim ? [likelyVictim] : [], preemption, needs, fleet);
+  const alone = victimCandidatesAmong(likelyVictim ? [likelyVictim] : [], criteria, needs, fleet);
   const fitsWithout = (tentative: TentativeChanges): boolean => {
     tentative.remove(alone.map(({ instance }) => instance));
     return fits();

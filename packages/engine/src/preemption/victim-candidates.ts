@@ -21,8 +21,8 @@ import type { PlacementContext } from '../scoring/candidates.ts';
 const POOL_USERS_CONSIDERED = 32;
 
 /** Which instances may be victims. */
-export interface PreemptionPolicy {
-  /** All priorities up to this one cost the same. */
+export interface VictimCriteria {
+  /** Victims with this priority or a lower one count as equally cheap. */
   readonly priorityFloor: number;
   /** For a reservation, any instance qualifies: it is only waited for, not evicted. */
   readonly anyPriority?: true;
@@ -36,16 +36,16 @@ export interface VictimCandidate {
 
 export function victimCandidatesAmong(
   instances: Iterable<InstanceEntity>,
-  preemption: PreemptionPolicy,
+  criteria: VictimCriteria,
   needs: Needs,
   fleet: Fleet,
 ): VictimCandidate[] {
   const candidates: VictimCandidate[] = [];
   for (const instance of instances) {
-    if (preemption.anyPriority) candidates.push({ instance, priority: 0 });
+    if (criteria.anyPriority) candidates.push({ instance, priority: 0 });
     else if (mayEvict(needs, instance, fleet)) {
       const priority = priorityOf(definitionOfInstance(instance, fleet));
-      candidates.push({ instance, priority: Math.max(preemption.priorityFloor, priority) });
+      candidates.push({ instance, priority: Math.max(criteria.priorityFloor, priority) });
     }
   }
   return candidates;
@@ -54,14 +54,14 @@ export function victimCandidatesAmong(
 /** Lists a host's victim candidates: its own instances, the users of its full pools, and blocking group members. */
 export class VictimFinder {
   readonly #context: PlacementContext;
-  readonly #preemption: PreemptionPolicy;
+  readonly #criteria: VictimCriteria;
   readonly #poolUsers = new Map<Provider, VictimCandidate[]>();
   readonly #members = new Map<GroupMembership, VictimCandidate[]>();
 
-  constructor(context: PlacementContext, preemption: PreemptionPolicy, count: number) {
+  constructor(context: PlacementContext, criteria: VictimCriteria, count: number) {
     const { needs, fleet } = context;
     this.#context = context;
-    this.#preemption = preemption;
+    this.#criteria = criteria;
     for (const { root } of fleet.pools.values()) {
       const users = this.#usersWorthEvicting(root, count);
       if (users.length > 0) this.#poolUsers.set(root, users);
@@ -115,7 +115,7 @@ export class VictimFinder {
   }
 
   #candidatesAmong(instances: Iterable<InstanceEntity>): VictimCandidate[] {
-    return victimCandidatesAmong(instances, this.#preemption, this.#context.needs, this.#context.fleet);
+    return victimCandidatesAmong(instances, this.#criteria, this.#context.needs, this.#context.fleet);
   }
 }
 

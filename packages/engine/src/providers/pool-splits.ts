@@ -17,17 +17,17 @@ export interface PoolSplit {
 }
 
 /** Lists a host's splits, and whether there were too many to list. They don't depend on the pools' usage. */
-export function poolSplitsOf(host: Host, needs: Needs): { splits: PoolSplit[]; truncated: boolean } {
+export function poolSplitsOf(host: Host, needs: Needs): { splits: PoolSplit[]; hitLimit: boolean } {
   const { demands } = needs;
   if (host.pools.length === 0) {
     const noUnits = demands.map(() => 0);
-    return { splits: [splitOf(host, needs, noUnits)], truncated: false };
+    return { splits: [splitOf(host, needs, noUnits)], hitLimit: false };
   }
   const splits: PoolSplit[] = [];
   const fromPools: number[] = [];
   const ranges = demands.map((demand) => pooledRange(host, demand, needs));
   let steps = 0;
-  let truncated = false;
+  let hitLimit = false;
   const extend = (): void => {
     const [demand, range] = [demands[fromPools.length], ranges[fromPools.length]];
     if (!demand || !range) {
@@ -35,15 +35,15 @@ export function poolSplitsOf(host: Host, needs: Needs): { splits: PoolSplit[]; t
       return;
     }
     for (let units = range.min; units <= range.max; units++) {
-      truncated ||= splits.length >= MAX_SPLITS || ++steps > MAX_SPLITS * demands.length;
-      if (truncated) return;
+      hitLimit ||= splits.length >= MAX_SPLITS || ++steps > MAX_SPLITS * demands.length;
+      if (hitLimit) return;
       fromPools.push(units);
       if (isWorthTrying(fromPools, demand, range.identicalDemand, needs)) extend();
       fromPools.pop();
     }
   };
   if (ranges.every(({ min, max }) => min <= max)) extend();
-  return { splits, truncated };
+  return { splits, hitLimit };
 }
 
 interface PooledRange {

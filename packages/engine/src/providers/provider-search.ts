@@ -1,6 +1,7 @@
-// Chooses which providers supply an instance on one host. A request is a list of demands, such as "4 VCPU" or "2 GPUs";
-// each unit of a demand needs one provider (a pick), subject to capacity, `isolate` and `sameSubtree`. This is a
-// constraint satisfaction problem, solved by backtracking with symmetry breaking and counting bounds.
+// Chooses which providers supply an instance on one host. A request is a list of demands, and each unit of a demand is
+// supplied whole by one provider (a pick): "4 VCPU" is one unit, and "2 GPUs" is a part with two units. The picks must
+// respect capacity, `isolate` and `sameSubtree`. This is a constraint satisfaction problem, solved by backtracking with
+// symmetry breaking and counting bounds.
 import { LIMITS, type Policy } from '@berth/api';
 import {
   byName,
@@ -16,11 +17,11 @@ import { countMissing } from '../costs/preferences.ts';
 import { allocationCost } from '../costs/strategy.ts';
 import type { MixSnapshot } from '../dense/mix-snapshot.ts';
 import {
+  type DemandState,
+  demandStateOf,
   ProviderAssignment,
+  type ProviderState,
   picksIn,
-  type Requirement,
-  requirementOf,
-  type Supplier,
   unitsLeft,
 } from './assignment.ts';
 import { meetMorePreferences } from './preferences.ts';
@@ -35,8 +36,8 @@ export interface ProviderProblem {
   readonly units: readonly number[];
   readonly policy: Policy;
   readonly asIfEmpty?: boolean;
-  /** Under `dense`, it orders the providers so that the one that stranded least is tried first. */
-  readonly snapshot?: MixSnapshot;
+  /** Under `dense`, it orders the providers so that the one that would strand the least capacity is tried first. */
+  readonly mix?: MixSnapshot;
 }
 
 /** Picks the providers for one instance. If this fails without running out of budget, no assignment exists. */
@@ -45,23 +46,23 @@ export function findProviders(problem: ProviderProblem, budget: SearchBudget): P
   if (only && problem.providers.length === 1 && !problem.needs.definition.parts)
     return pickSingleProvider(only, problem);
   if (!problem.needs.demands.every((demand) => hasEnoughFreeProviders(demand, problem))) return undefined;
-  const find = (needs: Needs): Pick[] | undefined => findProvidersForCopies({ ...problem, needs }, 1, budget)?.[0];
+  const find = (needs: Needs): Pick[] | undefined => findProvidersForInstances({ ...problem, needs }, 1, budget)?.[0];
   const picks = find(problem.needs);
   if (!picks) return undefined;
   // Running out of budget on a preference doesn't put feasibility in doubt, so restore the flag afterwards.
-  const { truncated } = budget;
+  const { hitLimit } = budget;
   const preferred = meetMorePreferences(picks, problem.needs, find);
-  budget.truncated = truncated;
+  budget.hitLimit = hitLimit;
   return preferred;
 }
 
 /** Picks providers jointly for several instances that share the same providers. */
-export function findProvidersForCopies(
+export function findProvidersForInstances(
   problem: ProviderProblem,
-  copies: number,
+  instanceCount: number,
   budget: SearchBudget,
 ): Pick[][] | undefined {
-  return new BacktrackingSearch(problem, copies, budget).solve();
+  return new BacktrackingSearch(problem, instanceCount, budget).solve();
 }
 
 /** A cheap check that most hosts of a busy fleet fail, which saves setting up a search for them. */
@@ -98,100 +99,100 @@ function pickSingleProvider(provider: Provider, { needs, units, asIfEmpty }: Pro
  */
 class BacktrackingSearch {
   readonly #problem: ProviderProblem;
-  readonly #copies: number;
+  readonly #instanceCount: number;
   readonly #budget: SearchBudget;
   readonly #assignment: ProviderAssignment;
-  readonly #requirements: Requirement[] = [];
-  readonly #subtrees: Requirement[][] = [];
+  readonly #demandStates: DemandState[] = [];
+  readonly #subtrees: DemandState[][] = [];
   readonly #deadEnds = new Set<string>();
   #pruner: CountingPruner | undefined;
   #backtracking = false;
   #spent = 0;
 
-  constructor(problem: ProviderProblem, copies: number, budget: SearchBudget) {
+  constructor(problem: ProviderProblem, instanceCount: number, budget: SearchBudget) {
     const { providers, needs, units, asIfEmpty = false } = problem;
     this.#problem = problem;
-    this.#copies = copies;
+    this.#instanceCount = instanceCount;
     this.#budget = budget;
     this.#assignment = new ProviderAssignment(providers, needs, asIfEmpty);
     const demands = inSearchOrder(needs).filter(({ index }) => units[index]);
-    for (let copy = 0; copy < copies; copy++) {
-      const requirements = demands.map((demand) => requirementOf(demand, copy, units[demand.index] ?? 0));
-      this.#requirements.push(...requirements);
+    for (let instance = 0; instance < instanceCount; instance++) {
+      const demandStates = demands.map((demand) => demandStateOf(demand, instance, units[demand.index] ?? 0));
+      this.#demandStates.push(...demandStates);
       for (const members of needs.subtrees)
-        this.#subtrees.push(requirements.filter(({ demand }) => members.includes(demand)));
+        this.#subtrees.push(demandStates.filter(({ demand }) => members.includes(demand)));
     }
   }
 
   solve(): Pick[][] | undefined {
-    if (this.#copies > 1 && this.#shouldPrune(0)) return undefined;
-    const tooDeep = unitsLeft(this.#requirements) > LIMITS.units;
+    if (this.#instanceCount > 1 && this.#shouldPrune(0)) return undefined;
+    const tooDeep = unitsLeft(this.#demandStates) > LIMITS.units;
     const found = !tooDeep && this.#extend(0);
-    this.#budget.truncated ||= !found && (tooDeep || this.#exhausted);
+    this.#budget.hitLimit ||= !found && (tooDeep || this.#isOverLimit);
     this.#budget.spend(this.#spent);
     if (!found) return undefined;
-    const picks = Array.from({ length: this.#copies }, (): Pick[] => []);
-    for (const requirement of this.#requirements) picks[requirement.copy]?.push(...picksIn(requirement));
+    const picks = Array.from({ length: this.#instanceCount }, (): Pick[] => []);
+    for (const demandState of this.#demandStates) picks[demandState.instance]?.push(...picksIn(demandState));
     return picks;
   }
 
-  get #exhausted(): boolean {
+  get #isOverLimit(): boolean {
     return this.#spent > this.#budget.searchLimit;
   }
 
   #extend(position: number): boolean {
-    const requirement = this.#requirements[position];
-    if (!requirement) return true;
-    if (!this.#backtracking) return this.#branch(requirement, position);
+    const demandState = this.#demandStates[position];
+    if (!demandState) return true;
+    if (!this.#backtracking) return this.#branch(demandState, position);
     this.#spent += this.#assignment.suppliers.length * this.#problem.needs.demands.length;
-    const state = `${position}.${requirement.picked.length}:${this.#assignment.canonicalKey(requirement, this.#openSubtrees(requirement))}`;
+    const state = `${position}.${demandState.picked.length}:${this.#assignment.canonicalKey(demandState, this.#openSubtrees(demandState))}`;
     if (this.#deadEnds.has(state) || this.#shouldPrune(position)) return false;
-    if (this.#branch(requirement, position)) return true;
+    if (this.#branch(demandState, position)) return true;
     this.#deadEnds.add(state);
     return false;
   }
 
-  #branch(requirement: Requirement, position: number): boolean {
+  #branch(demandState: DemandState, position: number): boolean {
     const assignment = this.#assignment;
-    const candidates = this.#rankedSuppliers(requirement);
-    if (candidates.length < requirement.units - requirement.picked.length) return false;
-    const subtrees = this.#subtrees.filter((members) => members.includes(requirement));
+    const candidates = this.#rankedSuppliers(demandState);
+    if (candidates.length < demandState.units - demandState.picked.length) return false;
+    const subtrees = this.#subtrees.filter((members) => members.includes(demandState));
     const failed = new Set<string>();
     for (const supplier of candidates) {
-      if (failed.size === 0 || !failed.has(this.#symmetryKeyOf(supplier, requirement))) {
+      if (failed.size === 0 || !failed.has(this.#symmetryKeyOf(supplier, demandState))) {
         if (failed.size > 0 && this.#shouldPrune(position)) break;
-        assignment.assign(supplier, requirement);
-        const next = requirement.picked.length < requirement.units ? position : position + 1;
+        assignment.assign(supplier, demandState);
+        const next = demandState.picked.length < demandState.units ? position : position + 1;
         if (subtrees.every((members) => assignment.canShareSubtree(members)) && this.#extend(next)) return true;
-        assignment.unassign(supplier, requirement);
+        assignment.unassign(supplier, demandState);
         this.#backtracking = true;
-        failed.add(this.#symmetryKeyOf(supplier, requirement));
+        failed.add(this.#symmetryKeyOf(supplier, demandState));
       }
-      requirement.rejected.add(supplier);
+      demandState.rejected.add(supplier);
     }
-    for (const supplier of candidates) requirement.rejected.delete(supplier);
+    for (const supplier of candidates) demandState.rejected.delete(supplier);
     return false;
   }
 
   #shouldPrune(position: number): boolean {
     this.#pruner ??= new CountingPruner(this.#assignment);
-    return this.#exhausted || this.#pruner.isInfeasible(this.#requirements.slice(position));
+    return this.#isOverLimit || this.#pruner.isInfeasible(this.#demandStates.slice(position));
   }
 
   /** Orders by missing preferred capabilities, then stranded capacity, then the strategy's cost, then name. */
-  #rankedSuppliers(requirement: Requirement): Supplier[] {
+  #rankedSuppliers(demandState: DemandState): ProviderState[] {
     const { policy, needs } = this.#problem;
-    const { amounts, prefer } = requirement.demand;
-    const costOf = ({ provider, free }: Supplier): number =>
+    const { amounts, prefer } = demandState.demand;
+    const costOf = ({ provider, free }: ProviderState): number =>
       amounts.reduce((sum, [resourceClass, amount]) => {
         const allocated = freeCapacity(provider, resourceClass, needs) - (free.get(resourceClass) ?? 0) + amount;
         const weight = policy.resourceWeights[resourceClass] ?? 1;
         return sum + weight * allocationCost([provider], resourceClass, allocated, policy);
       }, 0);
     const suppliers = this.#assignment.suppliers.filter((supplier) =>
-      this.#assignment.canAssign(supplier, requirement),
+      this.#assignment.canAssign(supplier, demandState),
     );
-    const stranded = this.#strandedAfter(suppliers, requirement);
+    const stranded = this.#strandedAfter(suppliers, demandState);
     return suppliers
       .map((supplier, position) => ({
         supplier,
@@ -209,25 +210,25 @@ class BacktrackingSearch {
       .map(({ supplier }) => supplier);
   }
 
-  #strandedAfter(suppliers: readonly Supplier[], { demand, units, picked }: Requirement): number[] | undefined {
-    const { snapshot } = this.#problem;
-    if (!snapshot || suppliers.length <= units - picked.length) return undefined;
+  #strandedAfter(suppliers: readonly ProviderState[], { demand, units, picked }: DemandState): number[] | undefined {
+    const { mix } = this.#problem;
+    if (!mix || suppliers.length <= units - picked.length) return undefined;
     const providers = suppliers.map(({ provider }) => provider);
-    return snapshot.strandedAfterEach(providers, demand, this.#requirements.flatMap(picksIn));
+    return mix.strandedAfterEach(providers, demand, this.#demandStates.flatMap(picksIn));
   }
 
   /** Equal for two suppliers if every assignment that fails with one would also fail with the other. */
-  #symmetryKeyOf(supplier: Supplier, requirement: Requirement): string {
+  #symmetryKeyOf(supplier: ProviderState, demandState: DemandState): string {
     const { provider } = supplier;
-    const state = this.#assignment.stateKeyOf(supplier, requirement, this.#openSubtrees(requirement));
+    const state = this.#assignment.stateKeyOf(supplier, demandState, this.#openSubtrees(demandState));
     if (this.#subtrees.length === 0) return state;
     const isLeaf = !this.#assignment.suppliers.some((other) => other.provider.parent === provider);
     return isLeaf ? `${state} under ${provider.parent?.name}` : `${state} at ${provider.name}`;
   }
 
-  #openSubtrees({ copy }: Requirement): Requirement[][] {
+  #openSubtrees({ instance }: DemandState): DemandState[][] {
     return this.#subtrees.filter((members) =>
-      members.some((requirement) => requirement.copy === copy && requirement.picked.length < requirement.units),
+      members.some((demandState) => demandState.instance === instance && demandState.picked.length < demandState.units),
     );
   }
 }

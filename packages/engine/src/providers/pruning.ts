@@ -1,9 +1,9 @@
 import { sumOf } from '@berth/base';
 import type { Demand } from '@berth/state';
-import { lacksAmount, type ProviderAssignment, type Requirement, type Supplier, unitsLeft } from './assignment.ts';
+import { type DemandState, lacksAmount, type ProviderAssignment, type ProviderState, unitsLeft } from './assignment.ts';
 import { amountOf } from './demands.ts';
 
-/** Proves by counting that the remaining requirements can't fit, such as 17 devices out of 16. */
+/** Proves by counting that the remaining demands can't fit, such as 17 devices out of 16. */
 export class CountingPruner {
   readonly #assignment: ProviderAssignment;
   /** For each demand: the demands whose eligible suppliers are a subset of its own. */
@@ -26,41 +26,41 @@ export class CountingPruner {
     }
   }
 
-  /** `requirements` are the unfinished ones, in search order. */
-  isInfeasible(requirements: readonly Requirement[]): boolean {
+  /** `demandStates` are the unfinished ones, in search order. */
+  isInfeasible(demandStates: readonly DemandState[]): boolean {
     const assignment = this.#assignment;
-    const isolated = requirements.filter(({ demand }) => assignment.isolates(demand));
-    const among = (demands: Set<Demand> | undefined, all: readonly Requirement[]): Requirement[] =>
+    const isolated = demandStates.filter(({ demand }) => assignment.isolates(demand));
+    const among = (demands: Set<Demand> | undefined, all: readonly DemandState[]): DemandState[] =>
       all.filter(({ demand }) => demands?.has(demand));
-    const firstOfEach = requirements.slice(0, assignment.needs.demands.length);
+    const firstOfEach = demandStates.slice(0, assignment.needs.demands.length);
     return (
-      [...assignment.needs.totals.keys()].some((name) => lacksAmount(name, requirements, assignment.suppliers)) ||
+      [...assignment.needs.totals.keys()].some((name) => lacksAmount(name, demandStates, assignment.suppliers)) ||
       this.#lacksDistinctSuppliers(isolated) ||
       firstOfEach.some(
-        (requirement) =>
-          assignment.suppliers.filter((supplier) => assignment.canAssign(supplier, requirement)).length <
-            unitsLeft([requirement]) ||
-          this.#lacksSlots(requirement.demand, among(this.#larger.get(requirement.demand), requirements)) ||
-          this.#lacksDistinctSuppliers(among(this.#narrower.get(requirement.demand), isolated)),
+        (demandState) =>
+          assignment.suppliers.filter((supplier) => assignment.canAssign(supplier, demandState)).length <
+            unitsLeft([demandState]) ||
+          this.#lacksSlots(demandState.demand, among(this.#larger.get(demandState.demand), demandStates)) ||
+          this.#lacksDistinctSuppliers(among(this.#narrower.get(demandState.demand), isolated)),
       )
     );
   }
 
-  /** Each of these requirements needs at least the demand's amounts, and takes at most one unit from any provider. */
-  #lacksSlots({ index, amounts }: Demand, requirements: readonly Requirement[]): boolean {
-    const slotsIn = ({ eligible, free }: Supplier): number => {
+  /** Each of these needs at least the amounts of the given demand, and takes at most one unit from any provider. */
+  #lacksSlots({ index, amounts }: Demand, demandStates: readonly DemandState[]): boolean {
+    const slotsIn = ({ eligible, free }: ProviderState): number => {
       const fitting = amounts.map(([resourceClass, amount]) => Math.floor((free.get(resourceClass) ?? 0) / amount));
-      return eligible[index] ? Math.max(0, Math.min(requirements.length, ...fitting)) : 0;
+      return eligible[index] ? Math.max(0, Math.min(demandStates.length, ...fitting)) : 0;
     };
-    return unitsLeft(requirements) > sumOf(this.#assignment.suppliers, slotsIn);
+    return unitsLeft(demandStates) > sumOf(this.#assignment.suppliers, slotsIn);
   }
 
   /** Under `isolate`, each unit of an instance's parts needs its own provider. */
-  #lacksDistinctSuppliers(isolated: readonly Requirement[]): boolean {
-    const requirements = isolated.filter(({ copy }) => copy === isolated[0]?.copy);
+  #lacksDistinctSuppliers(isolated: readonly DemandState[]): boolean {
+    const demandStates = isolated.filter(({ instance }) => instance === isolated[0]?.instance);
     const usable = this.#assignment.suppliers.filter((supplier) =>
-      requirements.some((requirement) => this.#assignment.canAssign(supplier, requirement)),
+      demandStates.some((demandState) => this.#assignment.canAssign(supplier, demandState)),
     );
-    return unitsLeft(requirements) > usable.length;
+    return unitsLeft(demandStates) > usable.length;
   }
 }

@@ -1,4 +1,4 @@
-/** One backtracking step costs providers × demands units. A million units take about a second. */
+/** In steps. One node of a provider search takes providers × demands steps, and a million take about a second. */
 const MAX_PER_SEARCH = 1_000_000;
 const MAX_PER_REQUEST = 5_000_000;
 /** What each search may still spend once the request's budget is used up. */
@@ -8,13 +8,13 @@ const MIN_PER_SEARCH = 500;
 export class SearchBudget {
   #left = MAX_PER_REQUEST;
   /** Whether any search hit its limit. If so, finding no placement doesn't prove that none exists. */
-  truncated = false;
+  hitLimit = false;
 
   get searchLimit(): number {
     return Math.min(MAX_PER_SEARCH, Math.max(this.#left, MIN_PER_SEARCH));
   }
 
-  spend(amount: number): void {
-    this.#left -= amount;
+  spend(steps: number): void {
+    this.#left -= steps;
   }
 }

@@ -1,7 +1,7 @@
 // Rebalancing with the goal `pack`: empty as many hosts as possible within a limit on the number of moves.
 import { getOrInsert } from '@berth/base';
 import { type HostLoad, utilizationOf } from './fleet-load.ts';
-import type { MigrationPlan, MovableInstance, PlannedMove } from './migration-plan.ts';
+import type { MovableInstance, MovePlan, PlannedMove } from './move-plan.ts';
 
 const MAX_SOURCES = 2000;
 
@@ -20,7 +20,7 @@ const PASSES: readonly Pass[] = [
 ];
 
 /** Fills the plan to leave the fewest hosts in use, with the fewest moves. Returns whether it is proven optimal. */
-export function consolidate(plan: MigrationPlan, maxMoves: number): boolean {
+export function consolidate(plan: MovePlan, maxMoves: number): boolean {
   const search = new ConsolidationSearch(plan, maxMoves);
   const finished = PASSES.map((pass, index) => search.run(pass, (index + 1) / PASSES.length));
   for (const move of search.best) plan.add(move);
@@ -32,7 +32,7 @@ export function consolidate(plan: MigrationPlan, maxMoves: number): boolean {
 class ConsolidationSearch {
   best: readonly PlannedMove[] = [];
   readonly hasAllSources: boolean;
-  readonly #plan: MigrationPlan;
+  readonly #plan: MovePlan;
   readonly #maxMoves: number;
   /** The instances of each host that could be emptied: hosts with the fewest first, and largest instance first. */
   readonly #sources: MovableInstance[][] = [];
@@ -43,7 +43,7 @@ class ConsolidationSearch {
   #pass = PASSES[0] as Pass;
   #budgetShare = 0;
 
-  constructor(plan: MigrationPlan, maxMoves: number) {
+  constructor(plan: MovePlan, maxMoves: number) {
     const { loads } = plan;
     this.#plan = plan;
     this.#maxMoves = maxMoves;
@@ -133,8 +133,8 @@ class ConsolidationSearch {
   }
 }
 
-/** A truncated search may have emptied one host only by filling an empty one. This removes such moves. */
-function dropUselessMoves(plan: MigrationPlan): void {
+/** A search that hit its limit may have emptied one host only by filling an empty one. This removes such moves. */
+function dropUselessMoves(plan: MovePlan): void {
   const { loads, moves } = plan;
   for (const from of new Set(moves.map(({ movable }) => movable.from))) {
     const own = moves.filter(({ movable }) => movable.from === from);

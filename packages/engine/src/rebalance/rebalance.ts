@@ -1,7 +1,7 @@
 import type { Balance } from '@berth/api';
 import type { Fleet, InstanceEntity, Needs, Proposal } from '@berth/state';
 import { consolidate } from './consolidate.ts';
-import { MigrationPlan, type Relocator } from './migration-plan.ts';
+import { type DestinationFinder, MovePlan } from './move-plan.ts';
 import { spread } from './spread.ts';
 
 const DEFAULT_MAX_MOVES = 20;
@@ -23,9 +23,13 @@ export interface RebalanceResult {
   readonly cut: boolean;
 }
 
-export function rebalance(options: RebalanceOptions, fleet: Fleet, relocator: Relocator): RebalanceResult {
+export function rebalance(
+  options: RebalanceOptions,
+  fleet: Fleet,
+  findDestination: DestinationFinder,
+): RebalanceResult {
   const { goal = fleet.policy.strategy, maxMoves = DEFAULT_MAX_MOVES, tenant } = options;
-  const plan = new MigrationPlan(fleet, relocator, tenant);
+  const plan = new MovePlan(fleet, findDestination, tenant);
   const before = plan.loads.balance;
   try {
     const isOptimal = (goal === 'spread' ? spread : consolidate)(plan, maxMoves);

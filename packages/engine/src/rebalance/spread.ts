@@ -1,7 +1,7 @@
 // Rebalancing with the goal `spread`: make the hosts' utilization as even as possible within a limit on moves.
 import { Heap, type HeapItem } from '@berth/base';
 import { type FleetLoad, type HostLoad, type InstanceSize, utilizationOf } from './fleet-load.ts';
-import type { MigrationPlan, MovableInstance, PlannedMove } from './migration-plan.ts';
+import type { MovableInstance, MovePlan, PlannedMove } from './move-plan.ts';
 
 /** A move must leave its source at least this much fuller than its destination was, or it isn't worthwhile. */
 const MIN_UTILIZATION_GAP = 0.001;
@@ -24,7 +24,7 @@ interface DestinationQueue {
 }
 
 /** Repeatedly adds the move that most reduces the variance of utilization. Returns false if it may have missed one. */
-export function spread(plan: MigrationPlan, maxMoves: number): boolean {
+export function spread(plan: MovePlan, maxMoves: number): boolean {
   const descent = new SteepestDescent(plan);
   while (plan.length < maxMoves && plan.budgetUsed < 1 && descent.step());
   // A later move can cancel the gain of an earlier one, so check each again.
@@ -47,12 +47,12 @@ function removedVarianceOf({ from, size }: MovableInstance, loads: FleetLoad): n
 /** Steepest descent on the variance, moving instances from the fullest hosts to the emptiest. */
 class SteepestDescent {
   isExhaustive = true;
-  readonly #plan: MigrationPlan;
+  readonly #plan: MovePlan;
   /** Maps each instance to the hosts that it failed to fit. Free capacity only shrinks, so none is tried twice. */
   readonly #movables = new Map<MovableInstance, Set<HostLoad>>();
   readonly #queues = new Map<string, DestinationQueue>();
 
-  constructor(plan: MigrationPlan) {
+  constructor(plan: MovePlan) {
     this.#plan = plan;
     const measured = plan.loads.all.map((load) => ({ load, utilization: utilizationOf(load) }));
     for (const { load } of measured.toSorted((a, b) => b.utilization - a.utilization)) {

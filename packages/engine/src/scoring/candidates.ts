@@ -5,7 +5,7 @@ import type { MixSnapshot } from '../dense/mix-snapshot.ts';
 import { type PoolSplit, poolSplitsOf } from '../providers/pool-splits.ts';
 import { findProviders } from '../providers/provider-search.ts';
 import type { SearchBudget } from '../providers/search-budget.ts';
-import { type PartialScore, type SchedulingProfile, scoreHost, totalScoreOf } from './profile.ts';
+import { filterAndScore, type PartialCost, roundedCostOf, type SchedulingProfile } from './profile.ts';
 
 /** What the engine needs while it places one request. */
 export interface PlacementContext {
@@ -13,24 +13,24 @@ export interface PlacementContext {
   readonly fleet: Fleet;
   readonly profile: SchedulingProfile;
   readonly budget: SearchBudget;
-  /** The request mix that `dense` optimizes for. Without it, `dense` packs. */
-  readonly snapshot?: MixSnapshot;
+  /** The recent requests, for which the `dense` strategy keeps capacity usable. Without them, `dense` packs. */
+  readonly mix?: MixSnapshot;
   /** Memoized by `shapeKeyOf`. */
   shapeKey?: string;
 }
 
-/** A feasible host for one instance, with the split between its tree and its pools, and its score. */
+/** A feasible host for one instance, with the split between its tree and its pools, and its cost. */
 export interface Candidate {
   readonly host: Host;
   readonly split: PoolSplit;
   readonly cost: number;
   /** The unrounded terms of `cost`, while the pools' side is still to be added. */
-  readonly partialScore?: PartialScore;
+  readonly partialCost?: PartialCost;
   /** Set only on a candidate that was computed for the current request and uses no pool. */
   readonly picks?: Pick[];
 }
 
-/** The cache key of a request. For one snapshot, equal keys mean equal `hostSideCandidates` and `poolSideCost`. */
+/** The key of a request's shape. For one `mix`, equal keys mean equal `hostSideCandidates` and `poolSideCost`. */
 export function shapeKeyOf(context: PlacementContext): string {
   if (context.shapeKey !== undefined) return context.shapeKey;
   const { needs, fleet, profile } = context;
@@ -47,35 +47,35 @@ export function shapeKeyOf(context: PlacementContext): string {
 }
 
 /** Whether the host passes the cacheable `match` constraints, which ignore usage. */
-export function matchesShape(host: Host, { needs, fleet, profile }: PlacementContext): boolean {
+export function passesCacheableMatchRules(host: Host, { needs, fleet, profile }: PlacementContext): boolean {
   return profile.cacheable.constraints.every((rule) => rule.kind === 'room' || rule.admits(host, needs, fleet));
 }
 
 /** Whether the host passes the per-request `match` constraints. */
-export function matchesRequest(host: Host, { needs, fleet, profile }: PlacementContext): boolean {
+export function passesPerRequestMatchRules(host: Host, { needs, fleet, profile }: PlacementContext): boolean {
   return profile.perRequest.constraints.every((rule) => rule.kind === 'room' || rule.admits(host, needs, fleet));
 }
 
 /** Filters and scores a host by the cacheable rules. Returns a candidate for each split that fits its tree. */
 export function hostSideCandidates(host: Host, context: PlacementContext, keepPicks = false): Candidate[] {
-  const { needs, fleet, budget, snapshot, profile } = context;
+  const { needs, fleet, budget, mix, profile } = context;
   const { policy } = fleet;
   let ofHost = 0;
   for (const rules of [profile.anyRequest, profile.steady, profile.volatile]) {
-    ofHost += scoreHost(rules, host, needs, fleet);
+    ofHost += filterAndScore(rules, host, needs, fleet);
     if (ofHost === Number.POSITIVE_INFINITY) return [];
   }
-  const { splits, truncated } = poolSplitsOf(host, needs);
-  budget.truncated ||= truncated;
+  const { splits, hitLimit } = poolSplitsOf(host, needs);
+  budget.hitLimit ||= hitLimit;
   const candidates: Candidate[] = [];
   for (const split of splits) {
-    const picks = findProviders({ providers: host.providers, needs, units: split.fromTree, policy, snapshot }, budget);
+    const picks = findProviders({ providers: host.providers, needs, units: split.fromTree, policy, mix }, budget);
     if (!picks) continue;
-    const partialScore = { ofHost, ofPicks: costOfPicks(picks, context), policy };
-    const cost = totalScoreOf(partialScore);
+    const partialCost = { ofHost, ofPicks: costOfPicks(picks, context), policy };
+    const cost = roundedCostOf(partialCost);
     candidates.push(
       split.pools.length > 0
-        ? { host, split, cost, partialScore }
+        ? { host, split, cost, partialCost }
         : { host, split, cost, picks: keepPicks ? picks : undefined },
     );
   }
@@ -89,8 +89,8 @@ export function poolSideCost(split: PoolSplit, context: PlacementContext): numbe
 }
 
 /** Adds a `poolSideCost` to the cost of one of the `hostSideCandidates`. */
-export function totalCostOf({ cost, partialScore }: Candidate, ofPools: number): number {
-  return partialScore ? totalScoreOf(partialScore, ofPools) : cost;
+export function totalCostOf({ cost, partialCost }: Candidate, ofPools: number): number {
+  return partialCost ? roundedCostOf(partialCost, ofPools) : cost;
 }
 
 /** Applies the rules that can't be cached. They can reject the candidate or raise its cost, but never lower it. */
@@ -98,7 +98,7 @@ export function applyPerRequestRules(
   candidate: Candidate,
   { needs, fleet, profile }: PlacementContext,
 ): Candidate | undefined {
-  const extra = scoreHost(profile.perRequest, candidate.host, needs, fleet);
+  const extra = filterAndScore(profile.perRequest, candidate.host, needs, fleet);
   if (extra === 0) return candidate;
   return extra === Number.POSITIVE_INFINITY ? undefined : { ...candidate, cost: candidate.cost + extra };
 }
@@ -115,8 +115,8 @@ export function bestCandidateOn(host: Host, context: PlacementContext): Candidat
 /** The candidate's providers. Cached candidates don't store them, so this usually repeats the search. */
 export function picksFor({ host, split, picks }: Candidate, context: PlacementContext): Pick[] | undefined {
   if (picks) return picks;
-  const { needs, fleet, budget, snapshot } = context;
-  const problem = { providers: host.providers, needs, units: split.fromTree, policy: fleet.policy, snapshot };
+  const { needs, fleet, budget, mix } = context;
+  const problem = { providers: host.providers, needs, units: split.fromTree, policy: fleet.policy, mix };
   const inTree = findProviders(problem, budget);
   const inPools = poolPicks(split, context);
   return inTree && inPools && [...inTree, ...inPools];
@@ -136,9 +136,9 @@ function poolPicks({ pools, fromPools }: PoolSplit, { needs, fleet, budget }: Pl
   return findProviders({ providers: pools, needs, units: fromPools, policy: fleet.policy }, budget);
 }
 
-function costOfPicks(picks: readonly Pick[], { needs, fleet, profile, snapshot }: PlacementContext): number {
+function costOfPicks(picks: readonly Pick[], { needs, fleet, profile, mix }: PlacementContext): number {
   let sum = 0;
   for (const { cost, weight } of profile.cacheable.costs)
-    sum += weight * (cost.ofPicks?.(picks, needs, fleet, snapshot) ?? 0);
+    sum += weight * (cost.ofPicks?.(picks, needs, fleet, mix) ?? 0);
   return sum;
 }

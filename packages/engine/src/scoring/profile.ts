@@ -1,7 +1,7 @@
 import type { Policy } from '@berth/api';
 import { ANY_REQUEST, type Constraint, type Fleet, type Host, type Needs } from '@berth/state';
-import { shardCost, shardWeightOf } from '../costs/contention.ts';
 import { COSTS, type Cost } from '../costs/costs.ts';
+import { shardCost, shardWeightOf } from '../costs/shard.ts';
 import { strategyCost } from '../costs/strategy.ts';
 
 interface WeightedCost {
@@ -17,11 +17,14 @@ export interface RuleSet {
 /** One policy's constraints and non-zero costs, grouped by how long a rule's result for a host can be cached. */
 export interface SchedulingProfile {
   readonly policy: Policy;
-  /** The result is the same for every request, and valid until the host changes. */
+  /**
+   * All requests share one result, which is valid until the host changes. It is a best case, computed for the first
+   * position in the wait queue, so these rules run again for the actual request on each candidate host.
+   */
   readonly anyRequest: RuleSet;
-  /** The result depends on the request shape but not on usage, and is valid until the host's tree is rebuilt. */
+  /** Cached for each request shape until the host's tree is rebuilt. These rules ignore usage and status. */
   readonly steady: RuleSet;
-  /** The result depends on the request shape, and is valid until the host changes. */
+  /** Cached for each request shape until the host changes in any way, such as by gaining an instance. */
   readonly volatile: RuleSet;
   /** The union of `anyRequest`, `steady` and `volatile`. */
   readonly cacheable: RuleSet;
@@ -31,14 +34,14 @@ export interface SchedulingProfile {
   readonly nonStrategyCosts: readonly WeightedCost[];
 }
 
-type Rule = Pick<Cost, 'shape' | 'steady'>;
+type CacheHints = Pick<Cost, 'shape' | 'steady'>;
 
 export function profileOf({ policy, constraints }: Fleet, pluginCosts: readonly Cost[]): SchedulingProfile {
   const costs = [...COSTS, ...pluginCosts]
     .map((cost) => ({ cost, weight: policy.costs[cost.name] ?? 1 }))
     .filter(({ weight }) => weight > 0)
     .concat({ cost: shardCost, weight: shardWeightOf(policy) });
-  const rulesWhere = (predicate: (rule: Rule) => unknown): RuleSet => ({
+  const rulesWhere = (predicate: (rule: CacheHints) => unknown): RuleSet => ({
     constraints: constraints.filter(predicate),
     costs: costs.filter(({ cost }) => predicate(cost)),
   });
@@ -53,19 +56,19 @@ export function profileOf({ policy, constraints }: Fleet, pluginCosts: readonly 
   };
 }
 
-/** Filters, then scores: the weighted sum of the `ofHost` costs, or infinity if a constraint rejects the host. */
-export function scoreHost({ constraints, costs }: RuleSet, host: Host, needs: Needs, fleet: Fleet): number {
+/** Returns the weighted sum of the `ofHost` costs, or infinity if a constraint rejects the host. */
+export function filterAndScore({ constraints, costs }: RuleSet, host: Host, needs: Needs, fleet: Fleet): number {
   for (const constraint of constraints) if (!constraint.admits(host, needs, fleet)) return Number.POSITIVE_INFINITY;
   let sum = 0;
   for (const { cost, weight } of costs) sum += weight * (cost.ofHost?.(host, needs, fleet) ?? 0);
   return sum;
 }
 
-/** Scores that differ only by floating-point error must tie, so that the host name decides. */
+/** Costs that differ only by floating-point error must tie, so that the host name decides. */
 const RESOLUTION = 2 ** 36;
 
 /** The weighted costs of the host's side of a split, not yet rounded. */
-export interface PartialScore {
+export interface PartialCost {
   readonly ofHost: number;
   readonly ofPicks: number;
   readonly policy: Policy;
@@ -75,7 +78,7 @@ export interface PartialScore {
  * The picks in the tree and in pools are rounded as one sum, so a host that uses a pool ties with a host that has the
  * same capacity locally. `ofHost` is not rounded, because some of its costs are far finer than the resolution.
  */
-export function totalScoreOf({ ofHost, ofPicks, policy }: PartialScore, poolCost = 0): number {
+export function roundedCostOf({ ofHost, ofPicks, policy }: PartialCost, poolCost = 0): number {
   return ofHost + roundTo(roundingStepOf(policy), ofPicks + poolCost);
 }
 

@@ -1,5 +1,5 @@
 import { byName, type Fleet, freeCapacity, type Host, needsOf, type Provider, type Tree } from '@berth/state';
-import { type SchedulingProfile, scoreHost } from '../scoring/profile.ts';
+import { filterAndScore, type SchedulingProfile } from '../scoring/profile.ts';
 
 /** Extra slots for new hosts, so that the table is rarely rebuilt. */
 const GROWTH_HEADROOM = 0.25;
@@ -19,8 +19,8 @@ const HIGHEST_RANK_NEEDS = needsOf({}, { rank: { priority: Number.POSITIVE_INFIN
 export class HostTable {
   readonly size: number;
   readonly roots: Provider[];
-  /** The score from the `anyRequest` rules. Infinite for a host that they reject, for a pool and for an empty slot. */
-  readonly scores: Float64Array;
+  /** The cost from the `anyRequest` rules. Infinite for a host that they reject, for a pool and for an empty slot. */
+  readonly costs: Float64Array;
   /** The journal position after each slot's last change, and after the last change that rebuilt its tree. */
   readonly changedAt: Float64Array;
   readonly rebuiltAt: Float64Array;
@@ -40,7 +40,7 @@ export class HostTable {
   constructor(fleet: Fleet, profile: SchedulingProfile) {
     this.roots = [...fleet.hosts.values(), ...fleet.pools.values()].map(({ root }) => root).sort(byName);
     this.size = Math.max(MIN_SLOTS, Math.ceil(this.roots.length * (1 + GROWTH_HEADROOM)));
-    this.scores = new Float64Array(this.size).fill(Number.POSITIVE_INFINITY);
+    this.costs = new Float64Array(this.size).fill(Number.POSITIVE_INFINITY);
     this.changedAt = new Float64Array(this.size);
     this.rebuiltAt = new Float64Array(this.size);
     this.#journal = new Int32Array(this.size);
@@ -118,7 +118,7 @@ export class HostTable {
     if (tree !== this.#trees[slot]) this.rebuiltAt[slot] = this.position;
     this.#trees[slot] = tree;
     if (!tree || tree.report.shared) return;
-    this.scores[slot] = scoreHost(anyRequest, tree, HIGHEST_RANK_NEEDS, this.#fleet);
+    this.costs[slot] = filterAndScore(anyRequest, tree, HIGHEST_RANK_NEEDS, this.#fleet);
     for (const [resourceClass, column] of this.#columns) fillSlot(column, slot, tree, resourceClass);
   }
 }

@@ -1,7 +1,7 @@
 import type { Host } from '@berth/state';
 import { utilizationCost } from '../costs/strategy.ts';
 import type { Candidate, PlacementContext } from '../scoring/candidates.ts';
-import { roundingStepOf, roundTo, scoreHost } from '../scoring/profile.ts';
+import { filterAndScore, roundingStepOf, roundTo } from '../scoring/profile.ts';
 import { CAPACITY, FREE, type HostTable, STRIDE, USED } from './host-table.ts';
 import { EXCLUDED, TournamentTree } from './tournament-tree.ts';
 
@@ -21,8 +21,8 @@ interface ClassTerm {
 export class LowerBounds {
   readonly #table: HostTable;
   readonly #tree: TournamentTree;
-  /** The score from the steady rules; NaN until the host first has the lowest bound. */
-  readonly #steadyScores: Float64Array;
+  /** The cost from the steady rules; NaN until the host first has the lowest bound. */
+  readonly #steadyCosts: Float64Array;
   #position = 0;
   #policy: unknown;
   /** Undefined when no bound can be computed for this shape. */
@@ -35,7 +35,7 @@ export class LowerBounds {
   constructor(table: HostTable) {
     this.#table = table;
     this.#tree = new TournamentTree(table);
-    this.#steadyScores = new Float64Array(table.size);
+    this.#steadyCosts = new Float64Array(table.size);
   }
 
   /** Recomputes the bounds of the slots that changed since the last call, and returns those slots. */
@@ -46,7 +46,7 @@ export class LowerBounds {
     const isBulk = slots.length > table.size / 4;
     for (let index = 0; index < slots.length; index++) {
       const slot = slots[index] as number;
-      if ((table.rebuiltAt[slot] as number) > this.#position) this.#steadyScores[slot] = Number.NaN;
+      if ((table.rebuiltAt[slot] as number) > this.#position) this.#steadyCosts[slot] = Number.NaN;
       if (isBulk) this.#tree.setDeferred(slot, this.#boundOf(slot));
       else this.#tree.set(slot, this.#boundOf(slot));
     }
@@ -66,11 +66,11 @@ export class LowerBounds {
       if (minKey === EXCLUDED || minKey > best.cost) return -1;
       const host = this.#table.hostAt(minSlot) as Host;
       if (minKey === best.cost && best.host && host.name > best.host.name) return -1;
-      if (minKey === UNKNOWN || !Number.isNaN(this.#steadyScores[minSlot])) {
+      if (minKey === UNKNOWN || !Number.isNaN(this.#steadyCosts[minSlot])) {
         tree.set(minSlot, EXCLUDED);
         return minSlot;
       }
-      this.#steadyScores[minSlot] = scoreHost(profile.steady, host, needs, fleet);
+      this.#steadyCosts[minSlot] = filterAndScore(profile.steady, host, needs, fleet);
       this.putBack(minSlot);
     }
   }
@@ -99,8 +99,8 @@ export class LowerBounds {
 
   /** Repeats the arithmetic of `strategyCost` and `hostSideCandidates` operation for operation, so equal hosts tie. */
   #boundOf(slot: number): number {
-    const steady = this.#steadyScores[slot] as number;
-    const ofHost = (this.#table.scores[slot] as number) + (Number.isNaN(steady) ? 0 : steady);
+    const steady = this.#steadyCosts[slot] as number;
+    const ofHost = (this.#table.costs[slot] as number) + (Number.isNaN(steady) ? 0 : steady);
     const terms = this.#terms;
     if (ofHost === EXCLUDED) return EXCLUDED;
     if (!terms) return UNKNOWN;

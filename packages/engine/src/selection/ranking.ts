@@ -42,6 +42,7 @@ interface FrontierNode extends Candidate, HeapItem {
  * bound. The rules run when that bound is the lowest, and their result is cached until the host changes again.
  */
 export class Ranking implements CacheEntry {
+  /** Set for the duration of each update, so that it stays true if a rule throws midway. */
   isInvalid = false;
   readonly #table: HostTable;
   readonly #bounds: LowerBounds;
@@ -55,8 +56,8 @@ export class Ranking implements CacheEntry {
   /** The last traversal's new candidates. Caching them is deferred, since most are chosen and so change at once. */
   readonly #uncached: Array<readonly [slot: number, candidates: readonly Candidate[]]> = [];
   /** Slots and pools whose provider search ran out of budget. They are retried on every traversal. */
-  readonly #truncatedSlots: number[] = [];
-  readonly #truncatedPools = new Set<Provider>();
+  readonly #slotsAtLimit: number[] = [];
+  readonly #poolsAtLimit = new Set<Provider>();
   #position = 0;
 
   constructor(table: HostTable) {
@@ -109,11 +110,11 @@ export class Ranking implements CacheEntry {
     this.#position = table.position;
     const changed = this.#bounds.catchUp(context);
     if (this.#entries.size > 0) for (const slot of changed) this.#invalidate(slot, context);
-    for (const slot of this.#truncatedSlots.splice(0)) {
+    for (const slot of this.#slotsAtLimit.splice(0)) {
       this.#invalidate(slot, context);
       this.#bounds.putBack(slot);
     }
-    for (const pool of [...this.#truncatedPools]) this.#rescoreBucketsOf(pool, context);
+    for (const pool of [...this.#poolsAtLimit]) this.#rescoreBucketsOf(pool, context);
     // Hosts without a lower bound must be evaluated now.
     const nextUnbounded = (): number => this.#bounds.popBetterThan({ cost: UNKNOWN }, context);
     for (let slot = nextUnbounded(); slot >= 0; slot = nextUnbounded())
@@ -122,11 +123,11 @@ export class Ranking implements CacheEntry {
 
   #candidatesAt(slot: number, context: PlacementContext, keepPicks: boolean): Candidate[] {
     const { budget } = context;
-    const wasTruncated = budget.truncated;
-    budget.truncated = false;
+    const wasTruncated = budget.hitLimit;
+    budget.hitLimit = false;
     const candidates = hostSideCandidates(this.#table.hostAt(slot) as Host, context, keepPicks);
-    if (budget.truncated) this.#truncatedSlots.push(slot);
-    budget.truncated ||= wasTruncated;
+    if (budget.hitLimit) this.#slotsAtLimit.push(slot);
+    budget.hitLimit ||= wasTruncated;
     return candidates;
   }
 
@@ -143,9 +144,9 @@ export class Ranking implements CacheEntry {
   }
 
   #cache(slot: number, candidates: readonly Candidate[], context: PlacementContext): void {
-    const entries = candidates.map(({ host, split, cost, partialScore }): CachedCandidate => {
+    const entries = candidates.map(({ host, split, cost, partialCost }): CachedCandidate => {
       const bucket = this.#bucketOf(split, context);
-      const entry = { host, split: bucket.split, cost, partialScore, bucket, heapIndex: -1 };
+      const entry = { host, split: bucket.split, cost, partialCost, bucket, heapIndex: -1 };
       bucket.entries.put(entry);
       this.#reorder(bucket);
       return entry;
@@ -154,7 +155,7 @@ export class Ranking implements CacheEntry {
   }
 
   #rescoreBucketsOf(pool: Provider, context: PlacementContext): void {
-    this.#truncatedPools.delete(pool);
+    this.#poolsAtLimit.delete(pool);
     for (const bucket of this.#bucketsByPool.get(pool) ?? []) {
       bucket.poolCost = this.#poolCostOf(bucket.split, context);
       this.#reorder(bucket);
@@ -163,7 +164,7 @@ export class Ranking implements CacheEntry {
 
   #poolCostOf(split: PoolSplit, context: PlacementContext): number | undefined {
     const cost = poolSideCost(split, context);
-    if (context.budget.truncated) for (const pool of split.pools) this.#truncatedPools.add(pool);
+    if (context.budget.hitLimit) for (const pool of split.pools) this.#poolsAtLimit.add(pool);
     return cost;
   }
 

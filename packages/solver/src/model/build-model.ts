@@ -48,13 +48,24 @@ export function buildModel(batch: Batch, greedy: Plan): Model {
     const hostCosts = classes.map(({ jobCosts }) => jobCosts);
     const { hostClasses, hosts } = classifier.classify(hostCosts, rowContext);
     const groupsOf = groupIndexer(fleet, hosts);
-    const jobClasses = classes.map(({ tier, job: { needs, count }, entries, optionSet }, index): JobClass => {
-      const [shares, size] = [strategy.sharesOf(needs), strategy.sizeOf(needs)];
-      return { index, tier, jobs: entries.length, count, optionSet, shares, size, members: groupsOf(needs) };
-    });
+    const jobClasses = classes.map(
+      ({ tier, job: { needs, count: instancesPerJob }, entries, optionSet }, index): JobClass => {
+        const [shares, size] = [strategy.sharesOf(needs), strategy.sizeOf(needs)];
+        return {
+          index,
+          tier,
+          jobCount: entries.length,
+          instancesPerJob,
+          optionSet,
+          shares,
+          size,
+          groups: groupsOf(needs),
+        };
+      },
+    );
     const pools = classifier.pools.rows(rowContext);
     return {
-      problem: { spreads: strategy.spreads, tiers: tiers.length, jobClasses, hostClasses, pools },
+      problem: { spreads: strategy.spreads, tierCount: tiers.length, jobClasses, hostClasses, pools },
       start: placementRecordsOf(greedy, classes, hosts, fleet),
       isComplete: covered.size === jobs.length && candidates.length === fleet.hosts.size,
       covers: (job) => covered.has(job),
@@ -70,8 +81,8 @@ function jobClassesOf(entries: readonly IndexedJob[], tier: number, classifier: 
     const evaluation = classifier.evaluate(job.needs);
     return evaluation ? { tier, job, entries: equalJobs, ...evaluation } : [];
   });
-  const keyOf = ({ job, optionSet, jobCosts: { constant, columns } }: JobClassMembers): string =>
-    JSON.stringify([optionSet, job.count, job.needs.memberships, `${constant}`, columns.map(({ index }) => index)]);
+  const keyOf = ({ job, optionSet, jobCosts: { constant, vectors } }: JobClassMembers): string =>
+    JSON.stringify([optionSet, job.count, job.needs.memberships, `${constant}`, vectors.map(({ index }) => index)]);
   return [...groupBy(classes, keyOf).values()].map((same) => ({
     ...(same[0] as JobClassMembers),
     entries: same.flatMap((entry) => entry.entries).sort(([a], [b]) => a - b),
@@ -79,7 +90,7 @@ function jobClassesOf(entries: readonly IndexedJob[], tier: number, classifier: 
 }
 
 /**
- * The jobs outside the model that keep their greedy placement as fixed load. If greedy failed to place a modelled job,
+ * The jobs outside the model that keep their greedy placement as fixed usage. If greedy failed to place a modelled job,
  * no lower priority is fixed, because it might hold the capacity that this job needs.
  */
 function fixedJobs(tiers: readonly IndexedJob[][], covered: ReadonlySet<number>, greedy: Plan): IndexedJob[] {

@@ -3,9 +3,9 @@ import { getOrInsert, groupBy } from '@berth/base';
 import type { Batch, Plan } from '@berth/engine';
 import type { Host, Needs } from '@berth/state';
 import type { BatchStrategy } from '../plan/batch-strategy.ts';
-import { constraintsOf, costsOf, ownShardFirst, type Rule } from '../plan/rules.ts';
-import { MAX_BLOCKING_MS, now } from '../search/deadline.ts';
+import { constraintsOf, costsOf, ownShardFirst, type SolverRule } from '../plan/rules.ts';
 import { type CapacityRow, type HostClass, TOLERANCE } from '../search/problem.ts';
+import { MAX_BLOCKING_MS, now } from '../time/deadline.ts';
 import { HostTemplate, hardwareKeyOf, PoolRows, type RowContext } from './host-template.ts';
 
 /** The time it takes to model one host, and the fraction of the budget that modelling may use. */
@@ -42,7 +42,7 @@ export class HostClassifier {
   readonly pools = new PoolRows();
   readonly #hosts: readonly TemplatedHost[];
   readonly #templates: readonly HostTemplate[];
-  readonly #costs: readonly Rule[];
+  readonly #costs: readonly SolverRule[];
   readonly #ruleCosts: RuleCostCache;
   readonly #optionSets = new Map<string, number | undefined>();
   readonly #deadline: number;
@@ -87,7 +87,7 @@ export class HostClassifier {
       const first = hosts.length;
       for (const host of equivalent) hosts.push(host);
       const costs = new Float64Array(hostCosts.map((jobCosts) => costOn(position, jobCosts)));
-      return { index, first, hosts: equivalent.length, openingCost, rows, options: template.options, costs };
+      return { index, first, hostCount: equivalent.length, openingCost, rows, options: template.options, costs };
     });
     return { hostClasses, hosts };
   }
@@ -105,7 +105,7 @@ export class HostClassifier {
     let groups = [...groupBy(measured, ({ template }) => template).values()].flatMap((sameHardware) => [
       ...groupBy(sameHardware, stateOf).values(),
     ]);
-    for (const { costs } of this.#ruleCosts.columns) {
+    for (const { costs } of this.#ruleCosts.vectors) {
       const split: MeasuredHost[][] = [];
       for (const equivalent of groups) {
         if (equivalent.length === 1) split.push(equivalent);
@@ -130,45 +130,45 @@ export class HostClassifier {
 }
 
 /** One rule's cost on each host, for one request shape. */
-interface CostColumn {
+interface HostCostVector {
   readonly index: number;
   readonly costs: Float64Array;
 }
 
-/** The cost of all rules on each host for one request: a constant, plus the columns that vary by host. */
+/** The cost of all rules on each host for one request: a constant, plus the vectors that vary by host. */
 export interface HostCosts {
   readonly constant: number;
-  readonly columns: readonly CostColumn[];
+  readonly vectors: readonly HostCostVector[];
 }
 
 /** Evaluates each rule on each host once per distinct `rule.shape`, of which there are far fewer than requests. */
 class RuleCostCache {
   /** Only the results that vary between hosts. */
-  readonly columns: CostColumn[] = [];
+  readonly vectors: HostCostVector[] = [];
   readonly #hosts: readonly Host[];
-  readonly #rules: readonly Rule[];
-  readonly #known = new Map<string, CostColumn | number>();
+  readonly #rules: readonly SolverRule[];
+  readonly #known = new Map<string, HostCostVector | number>();
 
-  constructor(hosts: readonly Host[], rules: readonly Rule[]) {
+  constructor(hosts: readonly Host[], rules: readonly SolverRule[]) {
     this.#hosts = hosts;
     this.#rules = rules.filter(({ ofHost }) => ofHost);
   }
 
   of(needs: Needs): HostCosts {
     let constant = 0;
-    const columns: CostColumn[] = [];
+    const vectors: HostCostVector[] = [];
     this.#rules.forEach((rule, index) => {
       const key = rule.shape && `${index} ${canonicalJson(rule.shape(needs))}`;
       const result = key
         ? getOrInsert(this.#known, key, () => this.#evaluate(rule, needs))
         : this.#evaluate(rule, needs);
       if (typeof result === 'number') constant += result;
-      else columns.push(result);
+      else vectors.push(result);
     });
-    return { constant, columns };
+    return { constant, vectors };
   }
 
-  #evaluate({ ofHost }: Rule, needs: Needs): CostColumn | number {
+  #evaluate({ ofHost }: SolverRule, needs: Needs): HostCostVector | number {
     const costs = new Float64Array(this.#hosts.length);
     let differs = false;
     for (let index = 0; index < costs.length; index++) {
@@ -178,14 +178,14 @@ class RuleCostCache {
       differs ||= costs[index] !== costs[0];
     }
     if (!differs) return costs[0] ?? 0;
-    const column = { index: this.columns.length, costs };
-    this.columns.push(column);
-    return column;
+    const vector = { index: this.vectors.length, costs };
+    this.vectors.push(vector);
+    return vector;
   }
 }
 
-function costOn(host: number, { constant, columns }: HostCosts): number {
+function costOn(host: number, { constant, vectors }: HostCosts): number {
   let cost = constant;
-  for (const { costs } of columns) cost += costs[host] as number;
+  for (const { costs } of vectors) cost += costs[host] as number;
   return cost;
 }

@@ -1,5 +1,5 @@
 import { getOrInsert } from '@berth/base';
-import { ProviderAssignment, picksIn, requirementOf } from '@berth/engine';
+import { demandStateOf, ProviderAssignment, picksIn } from '@berth/engine';
 import {
   type Demand,
   type Host,
@@ -12,7 +12,7 @@ import {
   type Tree,
 } from '@berth/state';
 import type { BatchStrategy } from '../plan/batch-strategy.ts';
-import { freeCapacityOf, instanceSlotsOn, type Rule } from '../plan/rules.ts';
+import { freeCapacityOf, instanceSlotsOn, type SolverRule } from '../plan/rules.ts';
 import type { AllocationOption, CapacityRow, RowUsage } from '../search/problem.ts';
 
 /** Enough for two NUMA nodes with a few pools, or for two devices out of eight. */
@@ -95,7 +95,7 @@ export class HostTemplate {
   }
 
   /** Lists the allocation options for a request. Returns false if there are too many. */
-  addOptionSet(optionSet: number, needs: Needs, costs: readonly Rule[]): boolean {
+  addOptionSet(optionSet: number, needs: Needs, costs: readonly SolverRule[]): boolean {
     const allPicks = enumeratePicks(this.#host, needs);
     const suppliers = reachableProviders(this.#host);
     const costed = (allPicks ?? []).map((picks) => ({
@@ -116,7 +116,7 @@ export class HostTemplate {
 
   rowsOf(host: Host, rowContext: RowContext): CapacityRow[] {
     const free = instanceSlotsOn(host, rowContext.needs);
-    const instanceRow = { free, unit: Number.POSITIVE_INFINITY, linear: 0, quadratic: 0 };
+    const instanceRow = { free, scale: Number.POSITIVE_INFINITY, linear: 0, quadratic: 0 };
     return [instanceRow, ...this.#sources.map((source) => rowOf(host, source, rowContext))];
   }
 
@@ -155,25 +155,25 @@ export class HostTemplate {
 /** Lists every way to supply one instance on the empty host; undefined if there are too many to model. */
 function enumeratePicks(host: Host, needs: Needs): Pick[][] | undefined {
   const assignment = new ProviderAssignment(reachableProviders(host), needs, true);
-  const requirements = needs.demands.map((demand) => requirementOf(demand, 0, demand.count));
-  const subtrees = needs.subtrees.map((members) => requirements.filter(({ demand }) => members.includes(demand)));
+  const demandStates = needs.demands.map((demand) => demandStateOf(demand, 0, demand.count));
+  const subtrees = needs.subtrees.map((members) => demandStates.filter(({ demand }) => members.includes(demand)));
   const found: Pick[][] = [];
   let steps = 0;
 
-  // A requirement takes its suppliers in ascending order, which lists combinations instead of permutations.
+  // A demandState takes its suppliers in ascending order, which lists combinations instead of permutations.
   const extend = (position: number, firstSupplier: number): boolean => {
-    const requirement = requirements[position];
-    if (!requirement) return found.push(requirements.flatMap(picksIn)) <= MAX_OPTIONS;
-    const missing = requirement.units - requirement.picked.length;
+    const demandState = demandStates[position];
+    if (!demandState) return found.push(demandStates.flatMap(picksIn)) <= MAX_OPTIONS;
+    const missing = demandState.units - demandState.picked.length;
     if (missing === 0) return extend(position + 1, 0);
     return assignment.suppliers.every((supplier, index) => {
       if (index < firstSupplier || index + missing > assignment.suppliers.length) return true;
-      if (!assignment.canAssign(supplier, requirement)) return true;
+      if (!assignment.canAssign(supplier, demandState)) return true;
       if (++steps > MAX_STEPS) return false;
-      assignment.assign(supplier, requirement);
+      assignment.assign(supplier, demandState);
       const isComplete =
         !subtrees.every((members) => assignment.canShareSubtree(members)) || extend(position, index + 1);
-      assignment.unassign(supplier, requirement);
+      assignment.unassign(supplier, demandState);
       return isComplete;
     });
   };
@@ -188,7 +188,7 @@ function rowOf(
   let free = 0;
   for (const position of positions) free += freeCapacityOf(tree.providers[position] as Provider, resourceClass, needs);
   const { linear, quadratic } = isWholeTree ? strategy.curveOf(tree, resourceClass) : { linear: 0, quadratic: 0 };
-  return { free, unit: strategy.largest.get(resourceClass) ?? 1, linear, quadratic };
+  return { free, scale: strategy.largest.get(resourceClass) ?? 1, linear, quadratic };
 }
 
 function sumByRow(usages: readonly RowUsage[]): RowUsage[] {

@@ -1,7 +1,7 @@
 import { getOrInsert } from '@berth/base';
 import type { Batch } from '@berth/engine';
 import { type Host, isInUse, type Needs, type Pick, type Tree } from '@berth/state';
-import { type CostCurve, costOfLoad } from '../search/problem.ts';
+import { type CostCurve, costOfUsage } from '../search/problem.ts';
 
 const FLAT: CostCurve = { linear: 0, quadratic: 0 };
 
@@ -43,7 +43,7 @@ export class BatchStrategy {
     return this.spreads || isInUse(host) ? 0 : this.#weight;
   }
 
-  /** The cost of additional load of one resource class on a host's tree or a pool. */
+  /** The cost of added usage of one resource class on a host's tree or a pool. */
   curveOf({ providers }: Tree, resourceClass: string): CostCurve {
     if (!this.spreads) return FLAT;
     let [used, capacity] = [0, 0];
@@ -58,15 +58,15 @@ export class BatchStrategy {
   /** The marginal cost of one more instance on the current fleet. */
   costOf(host: Host, picks: readonly Pick[]): number {
     if (!this.spreads) return this.openingCost(host);
-    const loads = new Map<Tree, Map<string, number>>();
+    const addedByTree = new Map<Tree, Map<string, number>>();
     for (const { demand, provider } of picks) {
-      const load = getOrInsert(loads, provider.tree as Tree, () => new Map());
+      const added = getOrInsert(addedByTree, provider.tree as Tree, () => new Map());
       for (const [resourceClass, amount] of demand.amounts)
-        load.set(resourceClass, amount + (load.get(resourceClass) ?? 0));
+        added.set(resourceClass, amount + (added.get(resourceClass) ?? 0));
     }
     let cost = 0;
-    for (const [tree, load] of loads) {
-      for (const [resourceClass, amount] of load) cost += costOfLoad(this.curveOf(tree, resourceClass), amount);
+    for (const [tree, added] of addedByTree) {
+      for (const [resourceClass, amount] of added) cost += costOfUsage(this.curveOf(tree, resourceClass), amount);
     }
     return cost;
   }

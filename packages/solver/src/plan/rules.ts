@@ -15,14 +15,14 @@ import {
 } from '@berth/state';
 
 /** A constraint or a weighted cost, as a cost function that is infinite where a constraint rejects the host. */
-export interface Rule {
+export interface SolverRule {
   readonly name: string;
   readonly shape?: (needs: Needs) => unknown;
   readonly ofHost?: (host: Host, needs: Needs) => number;
   readonly ofPicks?: (picks: readonly Pick[], needs: Needs) => number;
 }
 
-export function constraintsOf(fleet: Fleet): Rule[] {
+export function constraintsOf(fleet: Fleet): SolverRule[] {
   return fleet.constraints.map((constraint) => ({
     name: constraint.name,
     shape: constraint.shape ? (needs) => constraint.shape?.(needs, fleet) : constraint.shapeInBatch,
@@ -31,9 +31,9 @@ export function constraintsOf(fleet: Fleet): Rule[] {
 }
 
 /** Every cost except the strategy, which `BatchStrategy` computes over the whole fleet. */
-export function costsOf({ fleet, engine }: Batch): Rule[] {
+export function costsOf({ fleet, engine }: Batch): SolverRule[] {
   return engine.profile.nonStrategyCosts.map(
-    ({ cost, weight }): Rule => ({
+    ({ cost, weight }): SolverRule => ({
       name: cost.name,
       shape: cost.shape && ((needs) => cost.shape?.(needs, fleet)),
       ofHost: cost.ofHost && ((host, needs) => weight * (cost.ofHost?.(host, needs, fleet) ?? 0)),

@@ -1,15 +1,15 @@
 import type { Batch, Job, Plan } from '@berth/engine';
 import { checkNewWorkload, firstViolation, type Host, type Proposal } from '@berth/state';
-import type { Score } from '../search/problem.ts';
+import type { PlanQuality } from '../search/problem.ts';
 import { BatchStrategy } from './batch-strategy.ts';
 import { type IndexedJob, jobKeyOf, jobPriorityOf } from './jobs.ts';
-import { checkedPicksOf, costsOf, type Rule } from './rules.ts';
+import { checkedPicksOf, costsOf, type SolverRule } from './rules.ts';
 
 const CHECK_MS_PER_INSTANCE = 0.02;
 
-export interface ScoredPlan {
+export interface EvaluatedPlan {
   readonly plan: Plan;
-  readonly score: Score;
+  readonly quality: PlanQuality;
 }
 
 /** Roughly how long it takes to check a whole plan. */
@@ -31,9 +31,9 @@ export function withTentativePlan<Result>(batch: Batch, work: (tentative: Tentat
 export class TentativePlan {
   readonly #batch: Batch;
   readonly #strategy: BatchStrategy;
-  readonly #costs: readonly Rule[];
+  readonly #costs: readonly SolverRule[];
   readonly #plan: Array<readonly Proposal[] | undefined>;
-  readonly #admitted: Map<number, number>;
+  readonly #placedJobs: Map<number, number>;
   readonly #releases: Array<() => void> = [];
   /** Free capacity only shrinks while jobs are added, so a job that failed once needs no second search. */
   readonly #unplaceable = new Set<string>();
@@ -45,11 +45,11 @@ export class TentativePlan {
     this.#costs = costsOf(batch);
     this.#plan = batch.jobs.map(() => undefined);
     const priorities = [...new Set(batch.jobs.map(jobPriorityOf))].sort((a, b) => b - a);
-    this.#admitted = new Map(priorities.map((priority) => [priority, 0]));
+    this.#placedJobs = new Map(priorities.map((priority) => [priority, 0]));
   }
 
-  get result(): ScoredPlan {
-    return { plan: this.#plan, score: { admitted: [...this.#admitted.values()], cost: this.#cost } };
+  get result(): EvaluatedPlan {
+    return { plan: this.#plan, quality: { placedJobs: [...this.#placedJobs.values()], cost: this.#cost } };
   }
 
   /** Adds all of a job's proposals, or adds none and returns the name of the rule that they violate. */
@@ -58,7 +58,7 @@ export class TentativePlan {
     const violation = this.#addAll(job, proposals);
     if (violation === undefined) {
       this.#plan[index] = proposals;
-      this.#admitted.set(jobPriorityOf(job), (this.#admitted.get(jobPriorityOf(job)) ?? 0) + 1);
+      this.#placedJobs.set(jobPriorityOf(job), (this.#placedJobs.get(jobPriorityOf(job)) ?? 0) + 1);
     } else {
       this.releaseFrom(added);
       this.#cost = cost;

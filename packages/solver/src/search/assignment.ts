@@ -1,41 +1,50 @@
 import { GroupCounter } from './group-rules.ts';
-import type { AllocationOption, CapacityRow, Group, HostClass, JobClass, Problem, RowUsage, Score } from './problem.ts';
+import type {
+  AllocationOption,
+  CapacityRow,
+  Group,
+  HostClass,
+  JobClass,
+  PlanQuality,
+  Problem,
+  RowUsage,
+} from './problem.ts';
 
 /** Small enough that it only breaks ties between costs. */
 const CONCENTRATION_WEIGHT = 1e-4;
 
-export interface Host {
+export interface ModelHost {
   readonly index: number;
   readonly hostClass: HostClass;
-  /** The index of the host's first row in the array of loads. */
+  /** The index of the host's first row in `Assignment.#addedUsage`. */
   readonly offset: number;
-  readonly placements: Placement[];
+  readonly placements: ModelPlacement[];
 }
 
-export interface Placement {
+export interface ModelPlacement {
   readonly jobClass: JobClass;
-  readonly host: Host;
+  readonly host: ModelHost;
   readonly option: AllocationOption;
 }
 
-export interface Candidate extends Placement {
+export interface ModelCandidate extends ModelPlacement {
   readonly cost: number;
 }
 
 /** A mutable solution with an incrementally updated cost. A placement with a finite marginal cost is feasible. */
 export class Assignment {
   readonly problem: Problem;
-  readonly hosts: Host[] = [];
+  readonly hosts: ModelHost[] = [];
   /** By job class. */
-  readonly placements: ReadonlyArray<Set<Placement>>;
+  readonly placements: ReadonlyArray<Set<ModelPlacement>>;
   cost = 0;
   /**
    * The cost, minus a small bonus for concentrating free capacity on few of the hosts in use. The number of hosts in
    * use is a flat objective almost everywhere; the bonus guides local search towards emptying a host.
    */
   guidedCost = 0;
-  /** The load on each row: the pools' rows first, then each host's. */
-  readonly #loads: Float64Array;
+  /** The usage that the batch adds to each row: the pools' rows first, then each host's. */
+  readonly #addedUsage: Float64Array;
   readonly #groupCounters = new Map<Group, GroupCounter>();
   readonly #guideWeight: number;
 
@@ -46,40 +55,44 @@ export class Assignment {
     let maxSquaredFree = 1;
     for (const hostClass of problem.hostClasses) {
       maxSquaredFree = Math.max(maxSquaredFree, squaredFreeOf(hostClass));
-      for (let copy = 0; copy < hostClass.hosts; copy++, offset += hostClass.rows.length)
+      for (let copy = 0; copy < hostClass.hostCount; copy++, offset += hostClass.rows.length)
         this.hosts.push({ index: this.hosts.length, hostClass, offset, placements: [] });
     }
-    this.#loads = new Float64Array(offset);
+    this.#addedUsage = new Float64Array(offset);
     this.#guideWeight = problem.spreads ? 0 : CONCENTRATION_WEIGHT / maxSquaredFree;
-    for (const { group } of problem.jobClasses.flatMap(({ members }) => members))
+    for (const { group } of problem.jobClasses.flatMap(({ groups }) => groups))
       this.#groupCounters.set(group, new GroupCounter(group));
   }
 
-  get score(): Score {
-    const admitted = new Array<number>(this.problem.tiers).fill(0);
+  get quality(): PlanQuality {
+    const placedJobs = new Array<number>(this.problem.tierCount).fill(0);
     for (const jobClass of this.problem.jobClasses)
-      admitted[jobClass.tier] = (admitted[jobClass.tier] ?? 0) + this.jobsOf(jobClass);
-    return { admitted, cost: this.cost };
+      placedJobs[jobClass.tier] = (placedJobs[jobClass.tier] ?? 0) + this.jobsOf(jobClass);
+    return { placedJobs, cost: this.cost };
   }
 
-  get allPlacements(): Placement[] {
+  get allPlacements(): ModelPlacement[] {
     return this.placements.flatMap((placements) => [...placements]);
   }
 
-  placementsOf({ index }: JobClass): Set<Placement> {
-    return this.placements[index] as Set<Placement>;
+  placementsOf({ index }: JobClass): Set<ModelPlacement> {
+    return this.placements[index] as Set<ModelPlacement>;
   }
 
   jobsOf(jobClass: JobClass): number {
-    return Math.floor(this.placementsOf(jobClass).size / jobClass.count);
+    return Math.floor(this.placementsOf(jobClass).size / jobClass.instancesPerJob);
   }
 
   /** What the placement would add to the cost; infinite if it is infeasible. */
-  marginalCost(jobClass: JobClass, host: Host, option: AllocationOption): number {
+  marginalCost(jobClass: JobClass, host: ModelHost, option: AllocationOption): number {
     return this.costWithoutGroups(jobClass, host, option) + this.groupCost(jobClass, host);
   }
 
-  costWithoutGroups(jobClass: JobClass, { hostClass, offset, placements }: Host, option: AllocationOption): number {
+  costWithoutGroups(
+    jobClass: JobClass,
+    { hostClass, offset, placements }: ModelHost,
+    option: AllocationOption,
+  ): number {
     const own = this.#usageCost(option.own, hostClass.rows, offset);
     if (own === Number.POSITIVE_INFINITY) return own;
     const fixed =
@@ -87,9 +100,9 @@ export class Assignment {
     return own + fixed + this.#usageCost(option.pooled, this.problem.pools, 0);
   }
 
-  groupCost({ members }: JobClass, host: Host): number {
+  groupCost({ groups }: JobClass, host: ModelHost): number {
     let cost = 0;
-    for (const { group, partition } of members) {
+    for (const { group, partition } of groups) {
       const violation = this.#groupCounters.get(group)?.marginalCost(host.index, partition) ?? 0;
       if (violation > 0) cost += violation * group.weight;
     }
@@ -97,7 +110,7 @@ export class Assignment {
   }
 
   /** The job class's best placement on the host, by guided cost. */
-  bestCandidate(jobClass: JobClass, host: Host): Candidate | undefined {
+  bestCandidate(jobClass: JobClass, host: ModelHost): ModelCandidate | undefined {
     let best: AllocationOption | undefined;
     let min = Number.POSITIVE_INFINITY;
     for (const option of host.hostClass.options[jobClass.optionSet] ?? []) {
@@ -115,19 +128,19 @@ export class Assignment {
   /** An affinity group of the job class that has no members yet. */
   newAffinityOf(jobClass: JobClass): Group | undefined {
     if (this.placementsOf(jobClass).size > 0) return undefined;
-    const groups = jobClass.members.map(({ group }) => group);
+    const groups = jobClass.groups.map(({ group }) => group);
     return groups.find((group) => group.policy === 'affinity' && this.#groupCounters.get(group)?.isEmpty);
   }
 
   /** Whether the placement would extend an affinity group to another domain. */
-  entersNewDomain({ jobClass, host }: Placement): boolean {
-    return jobClass.members.some(
+  entersNewDomain({ jobClass, host }: ModelPlacement): boolean {
+    return jobClass.groups.some(
       ({ group }) => group.policy === 'affinity' && this.#groupCounters.get(group)?.marginalCost(host.index, 0) !== 0,
     );
   }
 
   /** Adds the placement if it is feasible, and returns whether it did. */
-  add(placement: Placement): boolean {
+  add(placement: ModelPlacement): boolean {
     const cost = this.marginalCost(placement.jobClass, placement.host, placement.option);
     if (cost === Number.POSITIVE_INFINITY) return false;
     this.cost += cost;
@@ -138,7 +151,7 @@ export class Assignment {
     return true;
   }
 
-  remove(placement: Placement): void {
+  remove(placement: ModelPlacement): void {
     this.#count(placement, -1);
     placement.host.placements.splice(placement.host.placements.lastIndexOf(placement), 1);
     this.placementsOf(placement.jobClass).delete(placement);
@@ -156,37 +169,37 @@ export class Assignment {
     let cost = 0;
     for (const { row, amount } of usages) {
       const { free, linear, quadratic } = rows[row] as CapacityRow;
-      const load = this.#loads[offset + row] as number;
-      if (load + amount > free) return Number.POSITIVE_INFINITY;
-      cost += amount * (linear + quadratic * (2 * load + amount));
+      const added = this.#addedUsage[offset + row] as number;
+      if (added + amount > free) return Number.POSITIVE_INFINITY;
+      cost += amount * (linear + quadratic * (2 * added + amount));
     }
     return cost;
   }
 
   /** The placement's change to the bonus in `guidedCost`, which is based on the sum of squared free capacities. */
-  #guidance({ hostClass, offset, placements }: Host, { own }: AllocationOption): number {
+  #guidance({ hostClass, offset, placements }: ModelHost, { own }: AllocationOption): number {
     if (this.#guideWeight === 0) return 0;
     let gain = placements.length === 0 && hostClass.openingCost > 0 ? squaredFreeOf(hostClass) : 0;
     for (const { row, amount } of own) {
-      const { free, unit } = hostClass.rows[row] as CapacityRow;
-      if (unit === Number.POSITIVE_INFINITY) continue;
-      gain -= (amount * (2 * (free - (this.#loads[offset + row] as number)) - amount)) / (unit * unit);
+      const { free, scale } = hostClass.rows[row] as CapacityRow;
+      if (scale === Number.POSITIVE_INFINITY) continue;
+      gain -= (amount * (2 * (free - (this.#addedUsage[offset + row] as number)) - amount)) / (scale * scale);
     }
     return -this.#guideWeight * gain;
   }
 
-  #count({ jobClass, host, option }: Placement, step: 1 | -1): void {
-    const loads = this.#loads;
+  #count({ jobClass, host, option }: ModelPlacement, step: 1 | -1): void {
+    const addedUsage = this.#addedUsage;
     for (const { row, amount } of option.own)
-      loads[host.offset + row] = (loads[host.offset + row] as number) + step * amount;
-    for (const { row, amount } of option.pooled) loads[row] = (loads[row] as number) + step * amount;
-    for (const { group, partition } of jobClass.members)
+      addedUsage[host.offset + row] = (addedUsage[host.offset + row] as number) + step * amount;
+    for (const { row, amount } of option.pooled) addedUsage[row] = (addedUsage[row] as number) + step * amount;
+    for (const { group, partition } of jobClass.groups)
       this.#groupCounters.get(group)?.count(host.index, partition, step);
   }
 }
 
 function squaredFreeOf({ rows }: HostClass): number {
   let sum = 0;
-  for (const { free, unit } of rows) if (unit !== Number.POSITIVE_INFINITY) sum += (free / unit) ** 2;
+  for (const { free, scale } of rows) if (scale !== Number.POSITIVE_INFINITY) sum += (free / scale) ** 2;
   return sum;
 }

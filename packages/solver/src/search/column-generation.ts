@@ -4,8 +4,8 @@
 // rules, so its bound is valid, but `SearchContext.submit` must repair its plans.
 import { groupBy } from '@berth/base';
 import type { Highs } from 'highs';
-import type { Host, Placement } from './assignment.ts';
-import { now, partWayTo } from './deadline.ts';
+import { now, partWayTo } from '../time/deadline.ts';
+import type { ModelHost, ModelPlacement } from './assignment.ts';
 import { MasterProblem, type Pattern, patternCostOf, type Relaxation } from './master-problem.ts';
 import { Pricing } from './pricing.ts';
 import { type HostClass, type Problem, TOLERANCE } from './problem.ts';
@@ -53,18 +53,18 @@ class ColumnGeneration {
     this.#roundUp = (cost) => (step ? Math.ceil(cost / step - 1e-3) * step : cost);
   }
 
-  /** Under `spread`, patterns only help to admit more jobs. */
+  /** Under `spread`, patterns only help to place more jobs. */
   get isDone(): boolean {
     const context = this.#context;
-    return context.isOptimal || (context.problem.spreads && context.admitsMaximum);
+    return context.isOptimal || (context.problem.spreads && context.placesMostJobs);
   }
 
   /** Bounds the number of hosts by total volume, by pricing the instances by one resource class at a time. */
   boundByVolume(): void {
-    const { jobClasses, score } = this.#context;
+    const { jobClasses, quality } = this.#context;
     const classes = Math.min(MAX_RESOURCE_CLASSES, jobClasses[0]?.shares.length ?? 0);
     for (let position = 0; position < classes && now() < this.#deadline; position++) {
-      const duals = this.#master.dualsBy(({ shares }) => shares[position] ?? 0, score.cost);
+      const duals = this.#master.dualsBy(({ shares }) => shares[position] ?? 0, quality.cost);
       this.#priceAtRoot(duals, 0);
     }
   }
@@ -73,7 +73,7 @@ class ColumnGeneration {
     const [context, master] = [this.#context, this.#master];
     const end = partWayTo(this.#deadline, ROOT_SHARE);
     let steps = QUICK_STEPS;
-    let smoothed = master.dualsBy(({ size }) => size, context.admitsMaximum ? context.score.cost : 0);
+    let smoothed = master.dualsBy(({ size }) => size, context.placesMostJobs ? context.quality.cost : 0);
     while (now() < end && master.size < MAX_PATTERNS && !this.isDone) {
       const root = master.solve(this.#deadline);
       if (!root) return;
@@ -110,12 +110,12 @@ class ColumnGeneration {
   /** Runs one pricing round and tightens the bound. Returns the number of new patterns. */
   #priceAtRoot(duals: Float64Array, steps: number): number {
     const { added, bound } = this.#pricing.round(this.#master.pricesOf(duals), steps);
-    this.#context.tightenBound({ admitted: this.#context.bound.admitted, cost: this.#roundUp(bound) });
+    this.#context.tightenBound({ placedJobs: this.#context.bound.placedJobs, cost: this.#roundUp(bound) });
     return added;
   }
 
   #couldWin(cost: number): boolean {
-    return !this.#context.admitsMaximum || this.#roundUp(cost) < this.#context.score.cost - TOLERANCE;
+    return !this.#context.placesMostJobs || this.#roundUp(cost) < this.#context.quality.cost - TOLERANCE;
   }
 
   #relax(rounds: number): Relaxation | undefined {
@@ -154,30 +154,30 @@ function costStepOf({ hostClasses, jobClasses, spreads }: Problem): number {
   const isFree = (cost: number): boolean => cost === 0 || cost === Number.POSITIVE_INFINITY;
   const onlyHostsCost =
     !spreads &&
-    jobClasses.every(({ members }) => members.every(({ group }) => isFree(group.weight))) &&
+    jobClasses.every(({ groups }) => groups.every(({ group }) => isFree(group.weight))) &&
     hostClasses.every(({ costs }) => costs.every(isFree)) &&
     [...new Set(hostClasses.map(({ options }) => options))].flat(2).every(({ cost }) => cost === 0);
   return onlyHostsCost ? hostClasses.reduce((max, { openingCost }) => Math.max(max, openingCost), 0) : 0;
 }
 
-function patternsIn(placements: readonly Placement[]): Pattern[] {
+function patternsIn(placements: readonly ModelPlacement[]): Pattern[] {
   return [...groupBy(placements, ({ host }) => host)].map(([{ hostClass }, own]) => ({
     hostClass,
     contents: [...groupBy(own, ({ jobClass, option }) => `${jobClass.index} ${option.index}`).values()].map((same) => {
-      const { jobClass, option } = same[0] as Placement;
+      const { jobClass, option } = same[0] as ModelPlacement;
       return [jobClass, option, same.length];
     }),
   }));
 }
 
-function placementsOf(uses: readonly PatternUse[], context: SearchContext): Placement[] {
+function placementsOf(uses: readonly PatternUse[], context: SearchContext): ModelPlacement[] {
   const taken = new Map<HostClass, number>();
-  const placements: Placement[] = [];
+  const placements: ModelPlacement[] = [];
   for (const [{ hostClass, contents }, hosts] of uses) {
     const from = taken.get(hostClass) ?? 0;
     taken.set(hostClass, from + hosts);
-    for (let copy = from; copy < Math.min(from + hosts, hostClass.hosts); copy++) {
-      const host = context.assignment.hosts[hostClass.first + copy] as Host;
+    for (let copy = from; copy < Math.min(from + hosts, hostClass.hostCount); copy++) {
+      const host = context.assignment.hosts[hostClass.first + copy] as ModelHost;
       for (const [jobClass, option, copies] of contents) {
         for (let left = copies; left > 0; left--) placements.push({ jobClass, host, option });
       }

@@ -1,11 +1,11 @@
 import { Heap, type HeapItem } from '@berth/base';
-import type { Assignment, Candidate, Host, Placement } from './assignment.ts';
+import type { Assignment, ModelCandidate, ModelHost, ModelPlacement } from './assignment.ts';
 import { type Group, type HostClass, instancesOf, type JobClass } from './problem.ts';
 
 const MAX_DOMAINS_TRIED = 16;
 
 interface QueueEntry extends HeapItem {
-  readonly candidate: Candidate;
+  readonly candidate: ModelCandidate;
   readonly representsClass: boolean;
 }
 
@@ -14,7 +14,7 @@ export function fillGreedily(assignment: Assignment, jobClass: JobClass, hostCla
   const placements = assignment.placementsOf(jobClass);
   const affinity = assignment.newAffinityOf(jobClass);
   const excluded = affinity ? domainsToAvoid(assignment, jobClass, hostClasses, affinity) : undefined;
-  const isAllowed = ({ index }: Host): boolean => placements.size > 0 || !excluded?.has(affinity?.domains[index]);
+  const isAllowed = ({ index }: ModelHost): boolean => placements.size > 0 || !excluded?.has(affinity?.domains[index]);
   while (placements.size < instancesOf(jobClass) && placeCheapest(assignment, jobClass, hostClasses, isAllowed));
   dropPartialJob(assignment, jobClass);
 }
@@ -43,9 +43,9 @@ function domainsToAvoid(
 }
 
 /** Removes the instances of an incomplete job, and returns their placements. */
-export function dropPartialJob(assignment: Assignment, jobClass: JobClass): Placement[] {
+export function dropPartialJob(assignment: Assignment, jobClass: JobClass): ModelPlacement[] {
   const placements = assignment.placementsOf(jobClass);
-  const surplus = placements.size % jobClass.count;
+  const surplus = placements.size % jobClass.instancesPerJob;
   const dropped = surplus === 0 ? [] : [...placements].slice(-surplus);
   for (const placement of dropped) assignment.remove(placement);
   return dropped;
@@ -60,19 +60,19 @@ function placeCheapest(
   assignment: Assignment,
   jobClass: JobClass,
   hostClasses: readonly HostClass[],
-  isAllowed: (host: Host) => boolean,
+  isAllowed: (host: ModelHost) => boolean,
 ): boolean {
   const queue = new Heap<QueueEntry>(isCheaper);
 
-  function enqueue(host: Host, representsClass: boolean): void {
+  function enqueue(host: ModelHost, representsClass: boolean): void {
     const candidate = assignment.bestCandidate(jobClass, host);
     if (candidate) queue.put({ candidate, representsClass, heapIndex: -1 });
   }
 
   /** A class's empty hosts differ only in their domains, so the first without a group cost represents the rest. */
-  function enqueueEmpty({ first, hosts }: HostClass, from: number): void {
-    for (let index = from; index < first + hosts; index++) {
-      const host = assignment.hosts[index] as Host;
+  function enqueueEmpty({ first, hostCount }: HostClass, from: number): void {
+    for (let index = from; index < first + hostCount; index++) {
+      const host = assignment.hosts[index] as ModelHost;
       if (host.placements.length > 0 || !isAllowed(host)) continue;
       const cost = assignment.groupCost(jobClass, host);
       if (cost < Number.POSITIVE_INFINITY) enqueue(host, cost === 0);
@@ -81,13 +81,13 @@ function placeCheapest(
   }
 
   for (const hostClass of hostClasses) {
-    for (let index = hostClass.first; index < hostClass.first + hostClass.hosts; index++) {
-      const host = assignment.hosts[index] as Host;
+    for (let index = hostClass.first; index < hostClass.first + hostClass.hostCount; index++) {
+      const host = assignment.hosts[index] as ModelHost;
       if (host.placements.length > 0 && isAllowed(host)) enqueue(host, false);
     }
     enqueueEmpty(hostClass, hostClass.first);
   }
-  for (let entry = queue.first; entry && assignment.jobsOf(jobClass) < jobClass.jobs; entry = queue.first) {
+  for (let entry = queue.first; entry && assignment.jobsOf(jobClass) < jobClass.jobCount; entry = queue.first) {
     queue.remove(entry);
     const { host, cost } = entry.candidate;
     const candidate = assignment.bestCandidate(jobClass, host);

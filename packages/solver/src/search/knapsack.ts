@@ -84,10 +84,10 @@ function rank<Packed extends Item>(
     const ranked = items
       .map((item) => toRanked(item, capacities, multipliers))
       .sort((a, b) => b.efficiency - a.efficiency);
-    const { profit, loads } = fillFractionally(ranked, capacities.length, familyLimits);
+    const { profit, usage } = fillFractionally(ranked, capacities.length, familyLimits);
     if (profit < best.upperBound) best = { ranked, upperBound: profit };
     const adjusted = multipliers.map(
-      (share, at) => share * (0.05 + (loads[at] as number) / (capacities[at] as number)) ** 2,
+      (share, at) => share * (0.05 + (usage[at] as number) / (capacities[at] as number)) ** 2,
     );
     const sum = adjusted.reduce((total, share) => total + share, 0);
     multipliers = adjusted.map((share) => share / sum);
@@ -110,17 +110,17 @@ function fillFractionally(
   ranked: readonly Ranked[],
   dimensions: number,
   familyLimits: Float64Array,
-): { profit: number; loads: Float64Array } {
-  const loads = new Float64Array(dimensions);
+): { profit: number; usage: Float64Array } {
+  const usage = new Float64Array(dimensions);
   let [profit, left] = [0, 1];
   for (const { item, surrogateWeight } of ranked) {
     const copies = Math.min(familyLimits[item.family] as number, left / surrogateWeight);
     profit += copies * item.profit;
     left -= copies * surrogateWeight;
-    for (let at = 0; at < dimensions; at++) loads[at] = (loads[at] as number) + copies * (item.weights[at] as number);
+    for (let at = 0; at < dimensions; at++) usage[at] = (usage[at] as number) + copies * (item.weights[at] as number);
     if (left <= 0) break;
   }
-  return { profit, loads };
+  return { profit, usage };
 }
 
 /** Depth-first search. Each level keeps only the items that still fit, which makes a nearly full host fast. */

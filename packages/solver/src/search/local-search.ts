@@ -1,14 +1,15 @@
 import { sumOf } from '@berth/base';
-import type { Assignment, Candidate, Host, Placement } from './assignment.ts';
-import { now } from './deadline.ts';
+import { now } from '../time/deadline.ts';
+import type { Assignment, ModelCandidate, ModelHost, ModelPlacement } from './assignment.ts';
 import { dropPartialJob } from './greedy-fill.ts';
-import { byAdmission, instancesOf, type JobClass, type Score, TOLERANCE } from './problem.ts';
+import { byJobsPlaced, instancesOf, type JobClass, type PlanQuality, TOLERANCE } from './problem.ts';
 import { Xorshift } from './random.ts';
 import type { SearchContext } from './search-context.ts';
 
 const MAX_OTHER_HOSTS = 4;
 const MAX_REMOVED_FROM_FIRST_HOST = 48;
 const MAX_REMOVED_FROM_OTHER_HOSTS = 6;
+const MAX_TARGET_HOSTS = 48;
 const SAMPLED_HOSTS = 6;
 /** The search stops after this many rounds per instance without an improvement. */
 const STALL_ROUNDS_PER_INSTANCE = 100;
@@ -31,11 +32,11 @@ class LocalSearch {
   readonly #assignment: Assignment;
   readonly #random = new Xorshift();
   /** The hosts that have placements. Hosts that became empty are removed lazily. */
-  readonly #usedHosts: Host[];
-  readonly #usedHostSet: Set<Host>;
+  readonly #usedHosts: ModelHost[];
+  readonly #usedHostSet: Set<ModelHost>;
   readonly #smallestFirst: readonly JobClass[];
   #unplaced: JobClass[] = [];
-  #score: Score;
+  #quality: PlanQuality;
 
   constructor(context: SearchContext) {
     this.#context = context;
@@ -45,7 +46,7 @@ class LocalSearch {
     for (const placement of context.best) this.#assignment.add(placement);
     this.#usedHostSet = new Set(context.best.map(({ host }) => host));
     this.#usedHosts = [...this.#usedHostSet];
-    this.#score = this.#assignment.score;
+    this.#quality = this.#assignment.quality;
     this.#listUnplaced();
   }
 
@@ -59,23 +60,23 @@ class LocalSearch {
     const removed = this.#ruin(hosts);
     const wanted = [
       ...removed.map(({ jobClass }) => jobClass),
-      ...(unplaced ? new Array<JobClass>(unplaced.count).fill(unplaced) : []),
+      ...(unplaced ? new Array<JobClass>(unplaced.instancesPerJob).fill(unplaced) : []),
     ];
     const added = this.#recreate(wanted, hosts);
     const isSameJobs = !unplaced && added.length === removed.length;
     const dropped = isSameJobs ? [] : [...new Set(wanted)].flatMap((jobClass) => dropPartialJob(assignment, jobClass));
-    const admission = isSameJobs ? 0 : byAdmission(assignment.score, this.#score);
-    if ((admission || guidedCost - assignment.guidedCost) < 0) {
+    const jobsGained = isSameJobs ? 0 : byJobsPlaced(assignment.quality, this.#quality);
+    if ((jobsGained || guidedCost - assignment.guidedCost) < 0) {
       this.#undo(added, removed, dropped);
       [assignment.cost, assignment.guidedCost] = [cost, guidedCost];
       return false;
     }
     this.#keep(added, isSameJobs);
-    return admission > 0 || assignment.cost < cost - TOLERANCE;
+    return jobsGained > 0 || assignment.cost < cost - TOLERANCE;
   }
 
   /** Picks a host, and a few more that could exchange instances with it. */
-  #chooseHosts(unplaced: JobClass | undefined): Host[] {
+  #chooseHosts(unplaced: JobClass | undefined): ModelHost[] {
     const random = this.#random;
     const first = unplaced ? this.#randomHostFor(unplaced) : this.#randomUsedHost();
     const hosts = new Set([first]);
@@ -90,8 +91,8 @@ class LocalSearch {
     return [...hosts];
   }
 
-  #ruin(hosts: readonly Host[]): Placement[] {
-    const removed: Placement[] = [];
+  #ruin(hosts: readonly ModelHost[]): ModelPlacement[] {
+    const removed: ModelPlacement[] = [];
     for (const host of hosts) {
       const isEmptied = host === hosts[0] && this.#random.next() < 0.5;
       const max = isEmptied ? MAX_REMOVED_FROM_FIRST_HOST : 1 + this.#random.below(MAX_REMOVED_FROM_OTHER_HOSTS);
@@ -104,26 +105,25 @@ class LocalSearch {
     return removed;
   }
 
-  #recreate(wanted: readonly JobClass[], hosts: readonly Host[]): Placement[] {
+  #recreate(wanted: readonly JobClass[], hosts: readonly ModelHost[]): ModelPlacement[] {
     const noise = this.#random.next();
     const order = wanted
       .map((jobClass) => ({ jobClass, size: jobClass.size * (1 - noise) + this.#random.next() * noise }))
       .sort((a, b) => a.jobClass.tier - b.jobClass.tier || b.size - a.size);
     const targets = [...hosts];
-    const added: Placement[] = [];
+    const added: ModelPlacement[] = [];
     for (const { jobClass } of order) {
       const candidate = this.#bestCandidate(jobClass, targets);
       if (!candidate) continue;
       this.#assignment.add(candidate);
       added.push(candidate);
-      if (!targets.includes(candidate.host) && targets.length < MAX_REMOVED_FROM_FIRST_HOST)
-        targets.push(candidate.host);
+      if (!targets.includes(candidate.host) && targets.length < MAX_TARGET_HOSTS) targets.push(candidate.host);
     }
     return added;
   }
 
-  #bestCandidate(jobClass: JobClass, hosts: readonly Host[]): Candidate | undefined {
-    let best: Candidate | undefined;
+  #bestCandidate(jobClass: JobClass, hosts: readonly ModelHost[]): ModelCandidate | undefined {
+    let best: ModelCandidate | undefined;
     for (let position = 0; position < hosts.length + SAMPLED_HOSTS; position++) {
       const host = hosts[position] ?? (position % 2 === 0 ? this.#randomHostFor(jobClass) : this.#randomUsedHost());
       const candidate = this.#assignment.bestCandidate(jobClass, host);
@@ -132,38 +132,42 @@ class LocalSearch {
     return best;
   }
 
-  #undo(added: readonly Placement[], removed: readonly Placement[], dropped: readonly Placement[]): void {
+  #undo(
+    added: readonly ModelPlacement[],
+    removed: readonly ModelPlacement[],
+    dropped: readonly ModelPlacement[],
+  ): void {
     for (const placement of dropped) this.#assignment.add(placement);
     for (const placement of added) this.#assignment.remove(placement);
     for (const placement of removed) this.#assignment.add(placement);
   }
 
-  #keep(added: readonly Placement[], isSameJobs: boolean): void {
+  #keep(added: readonly ModelPlacement[], isSameJobs: boolean): void {
     for (const { host } of added) {
       if (!this.#usedHostSet.has(host)) this.#usedHosts.push(host);
       this.#usedHostSet.add(host);
     }
     if (isSameJobs) return;
-    this.#score = this.#assignment.score;
+    this.#quality = this.#assignment.quality;
     this.#listUnplaced();
   }
 
   #listUnplaced(): void {
-    this.#unplaced = this.#smallestFirst.filter((jobClass) => this.#assignment.jobsOf(jobClass) < jobClass.jobs);
+    this.#unplaced = this.#smallestFirst.filter((jobClass) => this.#assignment.jobsOf(jobClass) < jobClass.jobCount);
   }
 
-  #randomHostFor(jobClass: JobClass): Host {
-    const { first, hosts } = this.#random.pickLogUniform(this.#context.hostClassesFor(jobClass));
-    return this.#assignment.hosts[first + this.#random.below(hosts)] as Host;
+  #randomHostFor(jobClass: JobClass): ModelHost {
+    const { first, hostCount } = this.#random.pickLogUniform(this.#context.hostClassesFor(jobClass));
+    return this.#assignment.hosts[first + this.#random.below(hostCount)] as ModelHost;
   }
 
-  #randomUsedHost(): Host {
+  #randomUsedHost(): ModelHost {
     while (this.#usedHosts.length > 0) {
       const position = this.#random.below(this.#usedHosts.length);
-      const host = this.#usedHosts[position] as Host;
+      const host = this.#usedHosts[position] as ModelHost;
       if (host.placements.length > 0 || this.#random.next() < 0.9) return host;
       this.#usedHostSet.delete(host);
-      this.#usedHosts[position] = this.#usedHosts.at(-1) as Host;
+      this.#usedHosts[position] = this.#usedHosts.at(-1) as ModelHost;
       this.#usedHosts.pop();
     }
     return this.#random.pick(this.#assignment.hosts);

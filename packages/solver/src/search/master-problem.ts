@@ -47,8 +47,10 @@ export class MasterProblem {
     this.#model = model;
     const wanted = new Set(jobClasses);
     this.#initial = Float64Array.from([
-      ...problem.jobClasses.map((jobClass) => (wanted.has(jobClass) ? jobClass.jobs * jobClass.count : 0)),
-      ...problem.hostClasses.map(({ hosts }) => hosts),
+      ...problem.jobClasses.map((jobClass) =>
+        wanted.has(jobClass) ? jobClass.jobCount * jobClass.instancesPerJob : 0,
+      ),
+      ...problem.hostClasses.map(({ hostCount }) => hostCount),
       ...problem.pools.map(() => 1),
     ]);
     this.#left = this.#initial.slice();
@@ -185,12 +187,15 @@ export function patternCostOf({ hostClass, contents }: Pattern): number {
 }
 
 /** Penalties only approximate the priority order. `SearchContext.submit` compares plans strictly by priority. */
-function penaltiesOf({ jobClasses, hostClasses, tiers }: Problem): number[] {
+function penaltiesOf({ jobClasses, hostClasses, tierCount }: Problem): number[] {
   let maxCost = 1;
   for (const { costs, openingCost } of hostClasses) {
     for (const cost of costs) if (Number.isFinite(cost)) maxCost = Math.max(maxCost, cost + openingCost);
   }
-  const largestJob = jobClasses.reduce((max, { count }) => Math.max(max, count), 1);
-  const factor = Math.min(MAX_TIER_FACTOR, MAX_TIER_RANGE ** (1 / Math.max(1, tiers - 1)));
-  return jobClasses.map(({ tier, count }) => (PENALTY * maxCost * largestJob * factor ** (tiers - 1 - tier)) / count);
+  const largestJob = jobClasses.reduce((max, { instancesPerJob }) => Math.max(max, instancesPerJob), 1);
+  const factor = Math.min(MAX_TIER_FACTOR, MAX_TIER_RANGE ** (1 / Math.max(1, tierCount - 1)));
+  return jobClasses.map(
+    ({ tier, instancesPerJob }) =>
+      (PENALTY * maxCost * largestJob * factor ** (tierCount - 1 - tier)) / instancesPerJob,
+  );
 }

@@ -1,5 +1,5 @@
 import type { Highs, Model, ModelData } from 'highs';
-import { now } from './deadline.ts';
+import { now } from '../time/deadline.ts';
 
 export type Term = readonly [column: number, coefficient: number];
 

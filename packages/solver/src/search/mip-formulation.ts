@@ -1,8 +1,8 @@
 import { groupBy, sumOf } from '@berth/base';
-import type { Host, Placement } from './assignment.ts';
+import type { ModelHost, ModelPlacement } from './assignment.ts';
 import { addGroupConstraints } from './group-rules.ts';
 import { MipBuilder, type Term } from './mip-builder.ts';
-import { type CapacityRow, costOfLoad, instancesOf, type JobClass, type Problem, type RowUsage } from './problem.ts';
+import { type CapacityRow, costOfUsage, instancesOf, type JobClass, type Problem, type RowUsage } from './problem.ts';
 
 /** The `spread` cost curves are linearized piecewise. They share a total number of segments, within limits for each. */
 const TOTAL_SEGMENTS = 4000;
@@ -10,21 +10,21 @@ const MAX_SEGMENTS = 200;
 const MIN_SEGMENTS = 3;
 
 /** An integer column: the number of instances with this placement. */
-export interface PlacementColumn extends Placement {
+export interface PlacementColumn extends ModelPlacement {
   readonly column: number;
 }
 
-/** The assignment MIP: an integer per job class, host and option, and one per job class for its admitted jobs. */
+/** The assignment MIP: an integer per job class, host and option, and one per job class for its placed jobs. */
 export class MipFormulation {
   readonly program = new MipBuilder();
   readonly columns: readonly PlacementColumn[];
-  /** The column that counts each job class's admitted jobs. */
-  readonly admissions = new Map<JobClass, number>();
+  /** The column that counts each job class's placed jobs. */
+  readonly placedJobColumns = new Map<JobClass, number>();
   /** False if a cost curve was approximated, in which case the MIP's bound is not a valid lower bound. */
   isExact = true;
   readonly #segments: number;
 
-  constructor(problem: Problem, candidates: readonly Placement[]) {
+  constructor(problem: Problem, candidates: readonly ModelPlacement[]) {
     const { program } = this;
     this.columns = candidates.map(({ jobClass, host, option }) => {
       const max = Math.min(instancesOf(jobClass), copiesIn(host.hostClass.rows, option.own));
@@ -44,12 +44,16 @@ export class MipFormulation {
   }
 
   #addAllOrNone(jobClass: JobClass, columns: readonly PlacementColumn[]): void {
-    const admitted = this.program.addInteger(jobClass.jobs);
-    this.admissions.set(jobClass, admitted);
-    this.program.addRange(0, [...columns.map(({ column }): Term => [column, 1]), [admitted, -jobClass.count]], 0);
+    const placedJobs = this.program.addInteger(jobClass.jobCount);
+    this.placedJobColumns.set(jobClass, placedJobs);
+    this.program.addRange(
+      0,
+      [...columns.map(({ column }): Term => [column, 1]), [placedJobs, -jobClass.instancesPerJob]],
+      0,
+    );
   }
 
-  #addHost({ hostClass }: Host, columns: readonly PlacementColumn[]): void {
+  #addHost({ hostClass }: ModelHost, columns: readonly PlacementColumn[]): void {
     const opened = hostClass.openingCost > 0 ? this.program.addInteger(1, hostClass.openingCost) : undefined;
     this.#addCapacityRows(hostClass.rows, columns, 'own', opened);
   }
@@ -63,7 +67,7 @@ export class MipFormulation {
     const usages = columns.flatMap(({ option, column }) => option[side].map((usage) => ({ ...usage, column })));
     for (const [index, own] of groupBy(usages, ({ row }) => row)) {
       const row = rows[index] as CapacityRow;
-      // Loads are multiples of `step`, so rounding the capacity down to one is exact and tightens the relaxation.
+      // Usage is a multiple of `step`, so rounding the capacity down to one is exact and tightens the relaxation.
       const step = own.reduce((divisor, { amount }) => gcd(divisor, amount), 0);
       const terms = own.map(({ column, amount }): Term => [column, amount / step]);
       const upperBound = this.program.upperBoundOf(terms);
@@ -81,7 +85,7 @@ export class MipFormulation {
     const segments: Term[] = [];
     for (let from = 0; from < free; from += width) {
       const to = Math.min(free, from + width);
-      const rise = costOfLoad(row, to * step) - costOfLoad(row, from * step);
+      const rise = costOfUsage(row, to * step) - costOfUsage(row, from * step);
       segments.push([this.program.addContinuous(1, rise), from - to]);
     }
     this.program.addUpperBound([...terms, ...segments], 0);
@@ -89,7 +93,7 @@ export class MipFormulation {
 
   #addGroups(): void {
     const memberColumns = this.columns.flatMap(({ jobClass, host, column }) =>
-      jobClass.members.map(({ group, partition }) => ({ group, jobClass, column, partition, host: host.index })),
+      jobClass.groups.map(({ group, partition }) => ({ group, jobClass, column, partition, host: host.index })),
     );
     for (const [group, own] of groupBy(memberColumns, ({ group }) => group)) {
       const members = sumOf(new Set(own.map(({ jobClass }) => jobClass)), instancesOf);

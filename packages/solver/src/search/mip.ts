@@ -1,8 +1,8 @@
 // The exact method, for small problems: a mixed-integer program (MIP) over a limited set of candidate placements.
 import { groupBy, sumOf } from '@berth/base';
 import type { Highs, Model } from 'highs';
-import type { Host, Placement } from './assignment.ts';
-import { now, partWayTo } from './deadline.ts';
+import { now, partWayTo } from '../time/deadline.ts';
+import type { ModelHost, ModelPlacement } from './assignment.ts';
 import { runUntil, type Term } from './mip-builder.ts';
 import { copiesIn, MipFormulation, type PlacementColumn } from './mip-formulation.ts';
 import { instancesOf, type JobClass } from './problem.ts';
@@ -22,12 +22,12 @@ export function isSmallEnoughForMip({ best, jobClasses }: SearchContext, deadlin
   return 4 * Math.max(best.length, jobClasses.length) <= affordableColumns(deadline);
 }
 
-/** Solves the MIP lexicographically: it maximizes the admitted jobs at each priority in turn, then minimizes cost. */
+/** Solves the MIP lexicographically: it maximizes the placed jobs at each priority in turn, then minimizes cost. */
 export function solveMip(context: SearchContext, highs: Highs, deadline: number): void {
   const { placements, isComplete } = selectCandidates(context, affordableColumns(deadline));
   const formulation = new MipFormulation(context.problem, placements);
-  const tiers = [...groupBy(formulation.admissions, ([{ tier }]) => tier)].map(([tier, admissions]) => {
-    const terms = admissions.map(([, column]): Term => [column, 1]);
+  const tiers = [...groupBy(formulation.placedJobColumns, ([{ tier }]) => tier)].map(([tier, placedJobColumns]) => {
+    const terms = placedJobColumns.map(([, column]): Term => [column, 1]);
     const jobs = formulation.program.upperBoundOf(terms);
     return { tier, terms, jobs, row: formulation.program.addUpperBound(terms, jobs) };
   });
@@ -47,12 +47,12 @@ export function solveMip(context: SearchContext, highs: Highs, deadline: number)
 
     let isProven = isComplete;
     for (const { tier, terms, jobs, row } of tiers) {
-      if ((context.score.admitted[tier] ?? 0) < jobs) {
+      if ((context.quality.placedJobs[tier] ?? 0) < jobs) {
         const costs = program.costs.map(() => 0);
         for (const [column, coefficient] of terms) costs[column] = -coefficient;
         isProven = now() < deadline && minimize(costs, partWayTo(deadline, 0.6)) && isProven;
       }
-      model.changeRowBounds(row, context.score.admitted[tier] ?? 0, jobs);
+      model.changeRowBounds(row, context.quality.placedJobs[tier] ?? 0, jobs);
     }
     let cost = 0;
     if (now() <= deadline) {
@@ -60,13 +60,14 @@ export function solveMip(context: SearchContext, highs: Highs, deadline: number)
       const bound = Number(model.info.get('mip_dual_bound'));
       if (formulation.isExact && Number.isFinite(bound)) cost = Math.max(0, bound);
     }
-    if (isProven) context.tightenBound({ admitted: context.score.admitted, cost });
+    if (isProven) context.tightenBound({ placedJobs: context.quality.placedJobs, cost });
   });
 }
 
 /** Starts from the incumbent. It sets only the placement columns, and HiGHS derives the others. */
-function warmStart(model: Model, columns: readonly PlacementColumn[], best: readonly Placement[]): void {
-  const keyOf = ({ jobClass, host, option }: Placement): string => `${jobClass.index} ${host.index} ${option.index}`;
+function warmStart(model: Model, columns: readonly PlacementColumn[], best: readonly ModelPlacement[]): void {
+  const keyOf = ({ jobClass, host, option }: ModelPlacement): string =>
+    `${jobClass.index} ${host.index} ${option.index}`;
   const taken = groupBy(best, keyOf);
   model.setSolution({
     indices: columns.map(({ column }) => column),
@@ -74,7 +75,7 @@ function warmStart(model: Model, columns: readonly PlacementColumn[], best: read
   });
 }
 
-function placementsIn(model: Model, columns: readonly PlacementColumn[]): Placement[] {
+function placementsIn(model: Model, columns: readonly PlacementColumn[]): ModelPlacement[] {
   const { colValue } = model.getSolution();
   return columns.flatMap(({ jobClass, host, option, column }) =>
     Array.from({ length: Math.round(colValue[column] ?? 0) }, () => ({ jobClass, host, option })),
@@ -82,7 +83,7 @@ function placementsIn(model: Model, columns: readonly PlacementColumn[]): Placem
 }
 
 interface CandidateSet {
-  readonly placements: readonly Placement[];
+  readonly placements: readonly ModelPlacement[];
   /** Whether the candidates are certain to contain an optimal plan. */
   readonly isComplete: boolean;
 }
@@ -92,7 +93,7 @@ function selectCandidates(context: SearchContext, max: number): CandidateSet {
   const { jobClasses, best } = context;
   const share = Math.max(1, (max - best.length) / jobClasses.length);
   const byJobClass = groupBy(best, ({ jobClass }) => jobClass);
-  const placements: Placement[] = [];
+  const placements: ModelPlacement[] = [];
   const worthTrying = hostsWorthTrying(context);
   let isComplete = true;
   for (const jobClass of jobClasses) {
@@ -113,10 +114,10 @@ function selectCandidates(context: SearchContext, max: number): CandidateSet {
 }
 
 /** Without groups the hosts of a class are interchangeable: keep one per instance, those in the best plan first. */
-function hostsWorthTrying(context: SearchContext): (jobClass: JobClass) => Iterable<Host> {
+function hostsWorthTrying(context: SearchContext): (jobClass: JobClass) => Iterable<ModelHost> {
   const { jobClasses, best, problem } = context;
   const used = new Set(best.map(({ host }) => host));
-  const hasGroups = jobClasses.some(({ members }) => members.length > 0);
+  const hasGroups = jobClasses.some(({ groups }) => groups.length > 0);
   const max = hasGroups ? undefined : sumOf(jobClasses, instancesOf);
   const byHostClass = problem.hostClasses.map((hostClass) =>
     context
@@ -129,7 +130,7 @@ function hostsWorthTrying(context: SearchContext): (jobClass: JobClass) => Itera
   };
 }
 
-function placementsOn(host: Host, jobClass: JobClass): Placement[] {
+function placementsOn(host: ModelHost, jobClass: JobClass): ModelPlacement[] {
   const { options, rows } = host.hostClass;
   return (options[jobClass.optionSet] ?? [])
     .filter(({ own }) => copiesIn(rows, own) > 0)

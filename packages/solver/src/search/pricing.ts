@@ -26,7 +26,7 @@ interface Subproblem {
 
 export interface PricingRound {
   readonly added: number;
-  /** A lower bound on the cost of any plan that admits every job. */
+  /** A lower bound on the cost of any plan that places every job. */
   readonly bound: number;
 }
 
@@ -107,8 +107,8 @@ export class Pricing {
 function boundOf(total: number, results: readonly SubproblemResult[]): number {
   const boundAt = (scale: number): number =>
     results.reduce(
-      (sum, { hostClass: { hosts, openingCost }, upperBound }) =>
-        sum - hosts * Math.max(0, scale * upperBound - openingCost),
+      (sum, { hostClass: { hostCount, openingCost }, upperBound }) =>
+        sum - hostCount * Math.max(0, scale * upperBound - openingCost),
       scale * total,
     );
   let evenScale = 1;
@@ -135,8 +135,8 @@ function subproblemOf(hostClass: HostClass, jobClasses: readonly JobClass[]): Su
 }
 
 /** The only group rule that a pattern can express. `SearchContext.submit` enforces the others. */
-function maxPerHost({ members }: JobClass): number {
-  const limits = members
+function maxPerHost({ groups }: JobClass): number {
+  const limits = groups
     .filter(({ group }) => group.policy === 'anti-affinity' && group.weight === Number.POSITIVE_INFINITY)
     .map(({ group }) => group.max);
   return Math.min(...limits);

@@ -2,21 +2,21 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { GroupMembership } from '@berth/state';
 
-/** The cost of adding load to a resource, as a polynomial in the load. */
+/** The cost of adding usage to a resource, as a polynomial in the added amount. */
 export interface CostCurve {
   readonly linear: number;
   readonly quadratic: number;
 }
 
-export function costOfLoad({ linear, quadratic }: CostCurve, load: number): number {
-  return load * (linear + quadratic * load);
+export function costOfUsage({ linear, quadratic }: CostCurve, added: number): number {
+  return added * (linear + quadratic * added);
 }
 
-/** A capacity constraint: a resource class of a provider or of a whole tree, or a host's instance limit. */
+/** A capacity constraint, or row of the linear program: a provider or tree's resource class, or an instance limit. */
 export interface CapacityRow extends CostCurve {
   readonly free: number;
   /** The amount that is normalized to 1 when rows of different resource classes are compared. */
-  readonly unit: number;
+  readonly scale: number;
 }
 
 export interface RowUsage {
@@ -38,7 +38,7 @@ export interface AllocationOption {
 export interface HostClass {
   readonly index: number;
   readonly first: number;
-  readonly hosts: number;
+  readonly hostCount: number;
   /** The fixed cost of putting the first instance on a host. */
   readonly openingCost: number;
   readonly rows: readonly CapacityRow[];
@@ -70,29 +70,28 @@ export interface GroupRef {
 /** Jobs that are interchangeable. */
 export interface JobClass {
   readonly index: number;
-  /** The rank of its priority: 0 is the highest. */
+  /** The index of its priority among those of the batch: 0 is the highest. */
   readonly tier: number;
-  readonly jobs: number;
-  /** The number of instances in each job. */
-  readonly count: number;
+  readonly jobCount: number;
+  readonly instancesPerJob: number;
   /** Job classes that request the same amounts share an option set. */
   readonly optionSet: number;
   /** An instance's amount of each resource class as a fraction of the batch's largest, and the sum of these. */
   readonly shares: readonly number[];
   readonly size: number;
-  /** The groups that its instances are members of. */
-  readonly members: readonly GroupRef[];
+  /** The groups that its instances belong to. */
+  readonly groups: readonly GroupRef[];
 }
 
-export function instancesOf({ jobs, count }: JobClass): number {
-  return jobs * count;
+export function instancesOf({ jobCount, instancesPerJob }: JobClass): number {
+  return jobCount * instancesPerJob;
 }
 
 export interface Problem {
   /** True under the `spread` strategy; false when the objective counts hosts in use. */
   readonly spreads: boolean;
   /** The number of distinct priorities. */
-  readonly tiers: number;
+  readonly tierCount: number;
   readonly jobClasses: readonly JobClass[];
   readonly hostClasses: readonly HostClass[];
   readonly pools: readonly CapacityRow[];
@@ -117,17 +116,17 @@ export interface SearchTask {
 /** Costs closer than this are equal. It absorbs rounding errors and tie-breaking weights. */
 export const TOLERANCE = 1e-6;
 
-export interface Score {
-  /** The number of admitted jobs at each priority, highest first. */
-  readonly admitted: readonly number[];
+export interface PlanQuality {
+  /** The number of placed jobs at each priority, highest first. */
+  readonly placedJobs: readonly number[];
   readonly cost: number;
 }
 
-/** Positive if `a` admits more jobs than `b` at the highest priority where they differ. */
-export function byAdmission(a: Score, b: Score): number {
-  return a.admitted.reduce((order, jobs, tier) => order || jobs - (b.admitted[tier] ?? 0), 0);
+/** Positive if `a` places more jobs than `b` at the highest priority where they differ. */
+export function byJobsPlaced(a: PlanQuality, b: PlanQuality): number {
+  return a.placedJobs.reduce((order, jobs, tier) => order || jobs - (b.placedJobs[tier] ?? 0), 0);
 }
 
-export function beats(a: Score, b: Score): boolean {
-  return (byAdmission(a, b) || b.cost - a.cost - TOLERANCE) > 0;
+export function beats(a: PlanQuality, b: PlanQuality): boolean {
+  return (byJobsPlaced(a, b) || b.cost - a.cost - TOLERANCE) > 0;
 }

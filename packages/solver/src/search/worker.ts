@@ -1,8 +1,8 @@
 // The worker thread's entry point. It runs greedy construction, column generation, local search and the MIP in turn.
 import highsModule, { type Highs } from 'highs';
-import type { Host, Placement } from './assignment.ts';
+import { now, partWayTo } from '../time/deadline.ts';
+import type { ModelHost, ModelPlacement } from './assignment.ts';
 import { generateColumns } from './column-generation.ts';
-import { now, partWayTo } from './deadline.ts';
 import { searchLocally } from './local-search.ts';
 import { isSmallEnoughForMip, solveMip } from './mip.ts';
 import type { AllocationOption, JobClass, PlacementRecord, SearchTask } from './problem.ts';
@@ -21,10 +21,10 @@ export async function warmUp(): Promise<void> {
 export default async function search({ problem, start, deadline, port }: SearchTask): Promise<void> {
   if (now() > deadline) return;
   const context = new SearchContext(problem, (result) => port.postMessage(result));
-  // Submitting no placements builds a plan greedily. The engine's greedy plan is tried too, unless it is much smaller.
-  context.submit([]);
+  context.buildGreedily();
+  // The engine's greedy plan is tried too, unless it is much smaller.
   if (2 * start.length > context.best.length) context.submit(start.map((record) => placementOf(record, context)));
-  if (!context.admitsMaximum && now() < deadline) context.submit([], context.smallestFirst);
+  if (!context.placesMostJobs && now() < deadline) context.buildGreedily(context.smallestFirst);
   improve(context, await loading, deadline);
   context.report();
 }
@@ -32,9 +32,9 @@ export default async function search({ problem, start, deadline, port }: SearchT
 function improve(context: SearchContext, highs: Highs, deadline: number): void {
   const { spreads, hostClasses, jobClasses } = context.problem;
   const canImprove = (): boolean => !context.isOptimal && now() < deadline;
-  if (canImprove() && !(spreads && context.admitsMaximum)) {
+  if (canImprove() && !(spreads && context.placesMostJobs)) {
     const suitsPatterns =
-      !spreads && hostClasses.length <= FEW_HOST_CLASSES && jobClasses.every(({ members }) => members.length === 0);
+      !spreads && hostClasses.length <= FEW_HOST_CLASSES && jobClasses.every(({ groups }) => groups.length === 0);
     generateColumns(context, highs, partWayTo(deadline, suitsPatterns ? 0.8 : 0.35));
   }
   const isSmall = isSmallEnoughForMip(context, deadline);
@@ -45,7 +45,7 @@ function improve(context: SearchContext, highs: Highs, deadline: number): void {
 function placementOf(
   [jobClassIndex, hostIndex, option]: PlacementRecord,
   { problem, assignment }: SearchContext,
-): Placement {
-  const [jobClass, host] = [problem.jobClasses[jobClassIndex] as JobClass, assignment.hosts[hostIndex] as Host];
+): ModelPlacement {
+  const [jobClass, host] = [problem.jobClasses[jobClassIndex] as JobClass, assignment.hosts[hostIndex] as ModelHost];
   return { jobClass, host, option: host.hostClass.options[jobClass.optionSet]?.[option] as AllocationOption };
 }

@@ -1,22 +1,6 @@
-// Costs that steer requests away from busy hosts, and from the hosts that other schedulers prefer.
 import { crc32 } from 'node:zlib';
 import type { Policy } from '@berth/api';
-import { ANY_REQUEST, ioOpsOf, loadOf } from '@berth/state';
 import type { Cost } from './costs.ts';
-
-const IO_OPS_AT_HALF_COST = 8;
-
-export const ioOpsCost: Cost = {
-  name: 'ioOps',
-  shape: ANY_REQUEST,
-  ofHost: (host) => 1 - IO_OPS_AT_HALF_COST / (IO_OPS_AT_HALF_COST + ioOpsOf(host)),
-};
-
-export const loadCost: Cost = {
-  name: 'load',
-  shape: ANY_REQUEST,
-  ofHost: ({ root }) => Math.min(1, loadOf(root.condition.load)),
-};
 
 /** Breaks ties among other schedulers' hosts in an order that differs for each scheduler. */
 const SHARD_JITTER = 1e-3;
@@ -29,6 +13,7 @@ export const shardCost: Cost = {
   shape: (needs) => needs.shard,
   ofHost({ name }, needs) {
     if (!needs.shard || needs.shard.partitions.includes(crc32(name) % needs.shard.partitionCount)) return 0;
+    // The squared hash is scaled to [0, 1). Squaring keeps the order, and widens the gaps between the best hosts.
     return 1 - (SHARD_JITTER * crc32(`${name} ${needs.shard.partitions}`) ** 2) / 2 ** 64;
   },
 };

@@ -35,24 +35,24 @@ export interface PlannedMove {
 }
 
 /** Returns the instance's placement on the host `to`, if the rules allow the move. */
-export type Relocator = (instance: InstanceEntity, needs: Needs, to: Host) => Proposal | undefined;
+export type DestinationFinder = (instance: InstanceEntity, needs: Needs, to: Host) => Proposal | undefined;
 
 /**
  * The moves planned so far. The fleet counts each move on both hosts, as it will when all moves start at once, so no
  * move relies on capacity that another has yet to free.
  */
-export class MigrationPlan {
+export class MovePlan {
   readonly loads: FleetLoad;
   readonly #fleet: Fleet;
-  readonly #relocator: Relocator;
+  readonly #findDestination: DestinationFinder;
   readonly #tenant: string | undefined;
   readonly #moves = new Map<PlannedMove, TentativeChanges>();
   #steps = 0;
 
-  constructor(fleet: Fleet, relocator: Relocator, tenant: string | undefined) {
+  constructor(fleet: Fleet, findDestination: DestinationFinder, tenant: string | undefined) {
     this.loads = new FleetLoad(fleet);
     this.#fleet = fleet;
-    this.#relocator = relocator;
+    this.#findDestination = findDestination;
     this.#tenant = tenant;
   }
 
@@ -100,7 +100,7 @@ export class MigrationPlan {
     this.#steps += STEPS_PER_PLACEMENT;
     const { instance } = movable;
     const needs = needsOfRelocation(instance, definitionOfInstance(instance, this.#fleet));
-    const proposal = this.#relocator(instance, needs, to.host);
+    const proposal = this.#findDestination(instance, needs, to.host);
     return proposal && { movable, to, proposal, needs, size: this.loads.sizeOf(proposal) };
   }
 

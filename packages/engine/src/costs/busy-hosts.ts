@@ -1,0 +1,17 @@
+// Costs that steer requests away from busy hosts.
+import { ANY_REQUEST, ioOpsOf, loadOf } from '@berth/state';
+import type { Cost } from './costs.ts';
+
+const IO_OPS_AT_HALF_COST = 8;
+
+export const ioOpsCost: Cost = {
+  name: 'ioOps',
+  shape: ANY_REQUEST,
+  ofHost: (host) => 1 - IO_OPS_AT_HALF_COST / (IO_OPS_AT_HALF_COST + ioOpsOf(host)),
+};
+
+export const loadCost: Cost = {
+  name: 'load',
+  shape: ANY_REQUEST,
+  ofHost: ({ root }) => Math.min(1, loadOf(root.condition.load)),
+};
