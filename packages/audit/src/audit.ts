@@ -14,8 +14,8 @@ export interface AuditReport {
   readonly view: ViewOutcome;
   readonly violations: readonly Finding[];
   /**
-   * Capacities, limits and group rules that are exceeded now. An operator can cause that legitimately; if a placement
-   * caused it, it is also listed in `violations`.
+   * Warnings: capacities, limits and group rules that are exceeded now. An operator can cause that legitimately; if a
+   * placement caused it, it is also listed in `violations`.
    */
   readonly flags: readonly Finding[];
 }
@@ -36,7 +36,7 @@ export async function audit(log: Log, view: View | undefined, signal: AbortSigna
       instances: [...auditor.state.all('instance')].length,
       view: viewOutcome,
       violations: [...auditor.violations(), ...(comparison?.violations ?? [])],
-      flags: auditor.flags(),
+      flags: auditor.warnings(),
     };
   } finally {
     await replay.close();

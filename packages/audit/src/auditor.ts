@@ -52,7 +52,7 @@ export class Auditor {
   }
 
   /** Capacities, limits and group rules that are exceeded now, whatever the cause. */
-  flags(): Finding[] {
+  warnings(): Finding[] {
     const { state } = this;
     const rules = new Map([...state.all('workload')].flatMap(hardRulesOf));
     return this.#toFindings([

@@ -4,7 +4,7 @@ import type { Problem } from './finding.ts';
 import { groupKey, placesOf, type ReplayedState, treeOf } from './replayed-state.ts';
 
 /** Claim ids are `c1`, `c2` and so on, in the order of issue. */
-export function claimNumberOf({ claim }: ClaimedPlace): number {
+export function claimSerialOf({ claim }: ClaimedPlace): number {
   return Number(claim.slice(1));
 }
 
@@ -25,7 +25,7 @@ function* integrityProblems(state: ReplayedState, commit: Commit): Generator<str
     } else if (entity.type === 'instance') {
       for (const place of placesOf(entity)) {
         if (claimIds.has(place.claim)) yield `the claim ${place.claim} is held twice`;
-        if (!(claimNumberOf(place) <= commit.claimsIssued)) yield `the claim ${place.claim} was never issued`;
+        if (!(claimSerialOf(place) <= commit.claimsIssued)) yield `the claim ${place.claim} was never issued`;
         claimIds.add(place.claim);
         yield* placeProblems(entity, place, state);
       }

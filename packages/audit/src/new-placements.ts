@@ -1,7 +1,7 @@
 import type { ClaimedPlace, Commit, Entity, InstanceEntity } from '@berth/state/formats';
 import type { Problem } from './finding.ts';
 import { checkGroup, type GroupViolation, hardRulesOf } from './groups.ts';
-import { claimNumberOf } from './integrity.ts';
+import { claimSerialOf } from './integrity.ts';
 import { checkCapacity, checkInstanceLimit, checkIoLimit, domainOf, isEnforced } from './limits.ts';
 import { keyOf, type LedgerValue } from './records.ts';
 import { placesOf, type ReplayedState, type Usage, usageOf } from './replayed-state.ts';
@@ -32,7 +32,7 @@ export class NewPlacements {
   /** Call this after the changes have been applied to the state. */
   check(previous: Commit | undefined, { positions }: Commit): Problem[] {
     const reused = this.#places
-      .filter(([, place]) => claimNumberOf(place) <= (previous?.claimsIssued ?? 0))
+      .filter(([, place]) => claimSerialOf(place) <= (previous?.claimsIssued ?? 0))
       .map(([, { claim }]): Problem => ({ rule: 'integrity', message: `the claim id ${claim} was used again` }));
     // Skip the limit checks if the commit applied commands. A `workload.adopt` may exceed limits, and two commands may
     // change a limit and change it back, which leaves no record.

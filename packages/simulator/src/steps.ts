@@ -36,7 +36,9 @@ const envelope = { v: z.literal(1).optional(), id: nameSchema.optional() };
 const SIMULATOR_STEPS = [
   objectSchema({ type: z.literal('sim.batch'), ...envelope, messages: z.array(z.unknown()) }),
   objectSchema({ type: z.literal('sim.advance'), ...envelope, seconds: z.number().min(0).max(TEN_YEARS_SECONDS) }),
+  // Reports every starting or moving instance as started.
   objectSchema({ type: z.literal('sim.ack'), ...envelope }),
+  // Fences the hosts, which evicts their instances at once.
   objectSchema({ type: z.literal('sim.fail'), ...envelope, level: nameSchema, name: nameSchema }),
   objectSchema({ type: z.literal('sim.expect'), ...envelope, hosts: hostLists }),
 ];

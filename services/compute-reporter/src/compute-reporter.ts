@@ -28,7 +28,7 @@ export class ComputeReporter implements Service {
   readonly #sent = new SentDeclarations();
   ready = false;
   /** The problems that the latest round found. */
-  troubles: ReadonlySet<string> = new Set();
+  problems: ReadonlySet<string> = new Set();
   /** The number of hosts and pools in the latest round. */
   providerCount = 0;
 
@@ -62,9 +62,9 @@ export class ComputeReporter implements Service {
       const found = await this.#options.source(this.#heartbeatSeconds, context);
       return { ...found, declarations: parseDeclarations(found.rawReports) };
     });
-    const { declarations, loads, errors, troubles = [] } = discovery;
+    const { declarations, loads, errors, problems = [] } = discovery;
     context.signal.throwIfAborted();
-    this.#logTroubles(new Set([...errors, ...troubles]));
+    this.#logProblems(new Set([...errors, ...problems]));
     const providers = declarations.filter((declaration) => declaration.type === 'provider.inventory');
     this.providerCount = providers.length;
     const heartbeats = providers.map(({ provider }) => {
@@ -92,10 +92,10 @@ export class ComputeReporter implements Service {
     );
   }
 
-  #logTroubles(troubles: ReadonlySet<string>): void {
+  #logProblems(problems: ReadonlySet<string>): void {
     const { logger } = this.#context;
-    for (const trouble of troubles) if (!this.troubles.has(trouble)) logger.warn(trouble);
-    if (troubles.size === 0 && this.troubles.size > 0) logger.info('reporting normally again');
-    this.troubles = troubles;
+    for (const problem of problems) if (!this.problems.has(problem)) logger.warn(problem);
+    if (problems.size === 0 && this.problems.size > 0) logger.info('reporting normally again');
+    this.problems = problems;
   }
 }

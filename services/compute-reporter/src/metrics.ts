@@ -11,7 +11,7 @@ export function reporterWithMetrics(options: ReporterOptions, metrics: Metrics, 
   metrics.gauge(
     'reporter_troubles',
     'Current problems with reading the hardware or a file. The log names each.',
-    () => reporter.troubles.size,
+    () => reporter.problems.size,
   );
   return metrics.trackReadiness('compute-reporter', reporter);
 }

@@ -14,8 +14,8 @@ import {
   repeated,
 } from './arguments.ts';
 import { addCommand, addDefaultCommand } from './command.ts';
+import { withoutUndefined } from './definition-flags.ts';
 import { showList, showResult } from './output.ts';
-import { withoutUndefined } from './shape.ts';
 
 interface SetOptions extends JsonOption {
   readonly add?: string[];

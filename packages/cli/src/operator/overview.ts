@@ -9,8 +9,8 @@ import { alignColumns, labelledValues, section, table } from '../output/table.ts
 import { type JsonOption, print, show, showProgress } from '../output/terminal.ts';
 import { parseName } from './arguments.ts';
 import { addCommand } from './command.ts';
+import { addDefinitionOptions, type DefinitionOptions, definitionFromFlags } from './definition-flags.ts';
 import { advise, showList } from './output.ts';
-import { addShapeOptions, type ShapeOptions, shapeOf } from './shape.ts';
 
 /** The group name for `--apart` and `--together` in `berth capacity`, when `--group` is not given. */
 const DEFAULT_GROUP = 'berth capacity';
@@ -68,10 +68,10 @@ export function addCapacity(program: Command): void {
     'capacity --cpus 4 --memory 16G',
     'capacity --gpus 1 --zone a',
   ]);
-  addShapeOptions(command).clientAction(async (berth, options: JsonOption & ShapeOptions) => {
-    const shape = shapeOf(options, DEFAULT_GROUP);
+  addDefinitionOptions(command).clientAction(async (berth, options: JsonOption & DefinitionOptions) => {
+    const definition = definitionFromFlags(options, DEFAULT_GROUP);
     showProgress('counting');
-    show(await berth.capacity(shape), options, (document) => capacityLines(document, options.count));
+    show(await berth.capacity(definition), options, (document) => capacityLines(document, options.count));
   });
 }
 

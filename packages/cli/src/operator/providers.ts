@@ -5,8 +5,14 @@ import { detailsLines, providerTable } from '../output/provider-lines.ts';
 import { type JsonOption, show } from '../output/terminal.ts';
 import { parseAmount, parseName, parseNamesOrNone, repeated } from './arguments.ts';
 import { addCommand, addDefaultCommand, BadInput, ownOptions } from './command.ts';
+import {
+  addResourceOptions,
+  type DefinitionOptions,
+  MILLI_PER_GPU,
+  resourcesOf,
+  topologyOf,
+} from './definition-flags.ts';
 import { showList, showResult } from './output.ts';
-import { addResourceOptions, MILLI_PER_GPU, resourcesOf, type ShapeOptions, topologyOf } from './shape.ts';
 
 const STATUS_COMMANDS: ReadonlyArray<[verb: string, ProviderStatus, summary: string]> = [
   ['enable', 'enabled', 'let providers take instances again; this ends a drain'],
@@ -18,7 +24,7 @@ const PLAIN_COMMANDS = [
   ['delete', 'forget hosts or pools that are empty'],
 ] as const;
 
-interface AddOptions extends JsonOption, ShapeOptions {
+interface AddOptions extends JsonOption, DefinitionOptions {
   readonly capability?: string[];
   readonly pool?: boolean;
   readonly baremetal?: string;

@@ -4,15 +4,21 @@ import type { JsonOption } from '../output/terminal.ts';
 import { listOf, parseAmount, parseInteger, parseJson, parseName, parseSeconds } from './arguments.ts';
 import { addCommand, BadInput, type OperatorCommand } from './command.ts';
 import { type ConfirmOption, confirmOption, showMoves } from './confirm.ts';
+import {
+  addDefinitionOptions,
+  addResourceOptions,
+  type DefinitionOptions,
+  definitionFromFlags,
+  resourcesOf,
+} from './definition-flags.ts';
 import { advise, showResult } from './output.ts';
-import { addResourceOptions, addShapeOptions, resourcesOf, type ShapeOptions, shapeOf } from './shape.ts';
 
 interface RequestOptions extends JsonOption {
   readonly id?: string;
   readonly dryRun?: boolean;
 }
 
-interface WorkloadOptions extends RequestOptions, ShapeOptions {
+interface WorkloadOptions extends RequestOptions, DefinitionOptions {
   readonly preemptible?: boolean;
   readonly movable?: boolean;
 }
@@ -27,14 +33,14 @@ export function addBoot(program: Command): void {
     'boot db --cpus 8 --memory 64G --require storage:ssd --priority 10',
     'boot train --cpus 8 --gpus 2 --wait 10m',
   ]).argument('<workload>', 'its name, which is unique in the cell', parseName);
-  addRequestOptions(addShapeOptions(command))
+  addRequestOptions(addDefinitionOptions(command))
     .option('--wait [time]', 'if there is no room, stay in the queue: for that long, or until released', parseSeconds)
     .option('--no-preemptible', 'never evict it for a higher priority')
     .option('--no-movable', 'never move it for a drain or a rebalance')
     .option('--spec <json>', 'handed to the agent, unread', parseJson)
     .clientAction(async (berth, workload: string, options: BootOptions) => {
       const { id, dryRun, wait, spec, preemptible, movable } = options;
-      const definition = definitionOf({ ...shapeOf(options, workload), spec, preemptible, movable });
+      const definition = definitionOf({ ...definitionFromFlags(options, workload), spec, preemptible, movable });
       showResult(await berth.boot({ workload, ...definition, id, dryRun, wait }), options, {
         'no-capacity': 'Add --wait to stay in line for room. "berth capacity" shows what runs out.',
         conflict: '"berth workloads NAME" shows what exists. "berth update" and "berth resize" change it.',
@@ -62,7 +68,7 @@ export function addResize(program: Command): void {
     'resize web --cpus 16 --dry-run',
   ]).argument('<workload>', 'the classes that you leave out stay as they are; 0 drops one', parseName);
   addRequestOptions(addResourceOptions(command)).addOption(confirmOption());
-  command.clientAction(async (berth, workload: string, options: MoveOptions & ShapeOptions) => {
+  command.clientAction(async (berth, workload: string, options: MoveOptions & DefinitionOptions) => {
     const { id, dryRun } = options;
     const changes = resourcesOf(options);
     if (Object.keys(changes).length === 0)

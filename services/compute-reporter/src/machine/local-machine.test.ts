@@ -165,7 +165,7 @@ describe('settings', () => {
     await machine.discover();
     machine.node(0, '0-3', 1024).settings = { reserved: { VCPU: 200 } };
     expect((await machine.providers()).h1?.inventory?.VCPU).toEqual({ total: 4, reserved: 2 });
-    expect((await machine.discover()).troubles).toEqual([expect.stringContaining('reserved.VCPU: 200')]);
+    expect((await machine.discover()).problems).toEqual([expect.stringContaining('reserved.VCPU: 200')]);
   });
 
   it('do not hide the loss of a GPU that they name', async () => {
@@ -220,9 +220,9 @@ describe('a pool', () => {
     const machine = withPool();
     await machine.discover();
     machine.remove('the nas/size');
-    const { rawReports, troubles } = await machine.discover();
+    const { rawReports, problems } = await machine.discover();
     expect(rawReports).toMatchObject([{ value: { provider: 'h1' } }]);
-    expect(troubles).toEqual([`not reporting the pool nas: ${machine.root}/the nas is not a mount point`]);
+    expect(problems).toEqual([`not reporting the pool nas: ${machine.root}/the nas is not a mount point`]);
   });
 
   it('that hangs delays only one round, is measured once, and is reported again when it answers', async () => {
@@ -230,7 +230,7 @@ describe('a pool', () => {
     const delayed = machine.discover();
     await vi.waitUntil(() => machine.read('the nas/hang').endsWith('call\n'), 20_000);
     machine.context.clock.fire();
-    expect((await delayed).troubles).toEqual([expect.stringContaining('does not answer')]);
+    expect((await delayed).problems).toEqual([expect.stringContaining('does not answer')]);
     expect(Object.keys(await machine.providers())).toEqual(['h1']);
     expect(machine.read('the nas/hang')).toBe('calls:\ncall\n');
     machine.remove('the nas/hang');

@@ -63,7 +63,7 @@ export function localMachineSource(options: MachineOptions = {}): ReportSource {
       // that change.
       rawReports: [describeHost(setup, round).rawReport, ...pools.flatMap(({ rawReports }) => rawReports)],
       loads: new Map([[name, await measureLoad()]]),
-      troubles: [...setup.errors, ...pools.flatMap(({ troubles = [] }) => troubles)],
+      problems: [...setup.errors, ...pools.flatMap(({ problems = [] }) => problems)],
     };
   };
 }

@@ -22,9 +22,9 @@ export function poolReport(pool: PoolSettings, totalGb: number, heartbeatSeconds
  */
 export function discoverPool(pool: PoolSettings, size: FilesystemSize, heartbeatSeconds: number): Discovery {
   const prefix = `not reporting the pool ${pool.name}`;
-  if ('error' in size) return { rawReports: [], troubles: [`${prefix}: ${size.error}`] };
-  if (!size.isMountPoint) return { rawReports: [], troubles: [`${prefix}: ${pool.path} is not a mount point`] };
+  if ('error' in size) return { rawReports: [], problems: [`${prefix}: ${size.error}`] };
+  if (!size.isMountPoint) return { rawReports: [], problems: [`${prefix}: ${pool.path} is not a mount point`] };
   const isOverReserved = (pool.reserved?.DISK_GB ?? 0) > size.totalGb;
-  const troubles = isOverReserved ? [`the pool ${pool.name} is smaller than what is reserved of it`] : [];
-  return { rawReports: [poolReport(pool, size.totalGb, heartbeatSeconds)], troubles };
+  const problems = isOverReserved ? [`the pool ${pool.name} is smaller than what is reserved of it`] : [];
+  return { rawReports: [poolReport(pool, size.totalGb, heartbeatSeconds)], problems };
 }

@@ -14,7 +14,7 @@ export interface Discovery {
   /** The load of each provider, by name. */
   readonly loads?: ReadonlyMap<string, Load>;
   /** Problems that don't stop the reports. Each is logged once, when it first appears. */
-  readonly troubles?: readonly string[];
+  readonly problems?: readonly string[];
 }
 
 /** Called in every round to discover what to report. */

@@ -22,7 +22,7 @@ export interface ResourceOptions {
   readonly resource?: readonly Pair<number>[];
 }
 
-export interface ShapeOptions extends ResourceOptions {
+export interface DefinitionOptions extends ResourceOptions {
   readonly zone?: string;
   readonly rack?: string;
   readonly gpus?: number;
@@ -54,7 +54,7 @@ export function resourcesOf({ cpus, memory, disk, resource = [] }: ResourceOptio
   return { ...withoutUndefined({ VCPU: cpus, MEMORY_MB: memory, DISK_GB: disk }), ...Object.fromEntries(others) };
 }
 
-export function topologyOf({ zone, rack }: ShapeOptions): Record<string, string> {
+export function topologyOf({ zone, rack }: DefinitionOptions): Record<string, string> {
   return withoutUndefined({ zone, rack });
 }
 
@@ -63,7 +63,7 @@ export function withoutUndefined<Value>(fields: Record<string, Value | undefined
 }
 
 /** Adds the flags that say what a workload needs and where it may be placed. */
-export function addShapeOptions(command: OperatorCommand): OperatorCommand {
+export function addDefinitionOptions(command: OperatorCommand): OperatorCommand {
   const together = new Option('--together <level>', 'all instances in one host, rack or zone');
   return addResourceOptions(command.optionsGroup('What each instance needs:'))
     .option('--gpus <number>', 'whole GPUs, or a share of one, such as 0.25', parseGpus)
@@ -87,7 +87,7 @@ export function addShapeOptions(command: OperatorCommand): OperatorCommand {
 }
 
 /** Turns the flags into a workload's definition. `defaultGroup` names the group of `--apart` or `--together`. */
-export function shapeOf(options: ShapeOptions, defaultGroup: string): Definition {
+export function definitionFromFlags(options: DefinitionOptions, defaultGroup: string): Definition {
   const { gpus, count, require, forbid, prefer, aggregate, only, except, near, tenant, priority } = options;
   const resources = resourcesOf(options);
   if (!gpus && !Object.values(resources).some(Boolean))
@@ -112,7 +112,7 @@ function gpuPart(gpus: number): NonNullable<Definition['parts']>[number] {
   return { name: 'gpu', count: Math.ceil(gpus), resources: { GPU_MILLI: share } };
 }
 
-function groupsOf({ apart, together, group }: ShapeOptions, defaultGroup: string): Definition['groups'] {
+function groupsOf({ apart, together, group }: DefinitionOptions, defaultGroup: string): Definition['groups'] {
   const level = apart ?? together;
   if (level) return [{ name: group ?? defaultGroup, policy: apart ? 'anti-affinity' : 'affinity', level }];
   if (group) throw new BadInput('--group needs its rule: add --apart or --together.');
