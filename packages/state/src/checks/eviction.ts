@@ -1,4 +1,5 @@
 import { type Definition, priorityOf } from '@berth/api';
+import { getOrInsert } from '@berth/base';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { Proposal } from '../formats/claims.ts';
 import type { InstanceEntity } from '../formats/entities.ts';
@@ -37,8 +38,7 @@ export function minimalVictims(
 ): InstanceEntity[] | undefined {
   const proposalsByProvider = new Map<string, Proposal[]>();
   for (const proposal of proposals) {
-    for (const name of providersOf(proposal))
-      (proposalsByProvider.get(name) ?? proposalsByProvider.set(name, []).get(name))?.push(proposal);
+    for (const name of providersOf(proposal)) getOrInsert(proposalsByProvider, name, () => []).push(proposal);
   }
   const proposalsAffectedBy = (victim: InstanceEntity): readonly Proposal[] => {
     const groups = membershipsOf(definitionOfInstance(victim, fleet)).map(({ group }) => group);

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { DEFAULT_POLICY, flattenTree, type Policy, type PolicySettings, policyWith } from '@berth/api';
-import { ChangeTracker } from '@berth/base';
+import { ChangeTracker, getOrInsert } from '@berth/base';
 import type {
   AggregateEntity,
   CapabilitiesEntity,
@@ -105,7 +105,7 @@ export class ProviderRegistry {
       domains = new Map();
       for (const host of hosts.values()) {
         const name = domainOf(host, level);
-        if (name !== undefined) (domains.get(name) ?? domains.set(name, []).get(name))?.push(host.root);
+        if (name !== undefined) getOrInsert(domains, name, () => []).push(host.root);
       }
       if (domains.size > 0) this.#domains.set(level, domains);
     }
