@@ -44,6 +44,19 @@ export interface ConditionEntity {
   readonly failures?: readonly string[];
   /** When the host was set aside for too many failed starts. All times are milliseconds since 1970. */
   readonly setAsideAt?: number;
+  /** The host has been going down and up, and is a last choice until then. */
+  readonly flappingUntil?: number;
+  /** Instances that were evicted from this host, and that its agent may not have stopped yet. */
+  readonly stopping?: readonly PendingStop[];
+}
+
+/** An evicted instance that an instance on another host must not run beside. */
+export interface PendingStop {
+  readonly claim: string;
+  /** When it is assumed to have stopped, even without a report. */
+  readonly until: number;
+  /** The keys of the pools and groups where it gave up room, and its own key if it keeps a share of a pool. */
+  readonly blocks: readonly string[];
 }
 
 interface Drain {
@@ -108,7 +121,12 @@ export interface ClaimedPlace extends Place {
   readonly forParts?: Allocations;
   /** The host is a bare-metal node. The instance keeps all of it, whatever the node reports later. */
   readonly exclusive?: true;
+  /** The claim ids of the pending stops that it waits for. Until then, no agent is told of this place. */
+  readonly startsAfter?: readonly string[];
 }
+
+/** What an instance has allocated in pools. It holds the instance's data, so it outlasts a stay on a host. */
+export type PoolShares = Pick<ClaimedPlace, 'allocations' | 'forParts'>;
 
 export interface InstanceEntity extends ClaimedPlace {
   readonly type: 'instance';
@@ -124,6 +142,10 @@ export interface InstanceEntity extends ClaimedPlace {
   readonly failedMoves?: readonly string[];
   /** Why no other host can take the instance, although it must leave its own. */
   readonly obstacle?: Reason;
+  /** The destination of a move that is planned, but can't start yet because of `maxMovesPerHost`. */
+  readonly reservation?: Reservation;
+  /** Its move was undone after other members of its hard affinity group had arrived, so it must still join them. */
+  readonly leftBehind?: true;
 }
 
 /** Instances that wait for a host and are placed all or none: all those of a boot, or one that lost its host. */
@@ -144,9 +166,11 @@ export interface WaitEntity {
   /** It is time to reserve capacity for the wait, or to review its reservation. */
   readonly due?: true;
   readonly reservation?: Reservation;
+  /** Only for one instance that lost its host. They stay allocated. */
+  readonly shares?: PoolShares;
 }
 
-/** Capacity that is reserved for a wait. Requests that come later in queue order may not use it. */
+/** Capacity that is reserved for a wait or a move. Requests that come later in queue order may not use it. */
 export interface Reservation {
   /** One for each instance. */
   readonly places: readonly Place[];
