@@ -42,6 +42,9 @@ export const policySchema = z.object({
   newProviders: z.enum(['enabled', 'disabled']),
   startGraceSeconds: seconds,
   preemption: z.boolean(),
+  stopGraceSeconds: seconds.describe(
+    "How long an instance waits for a victim on another host to be stopped, if that host's agent doesn't confirm it.",
+  ),
   overCapacity: z.enum(['keep', 'shed']),
   reserveAfterSeconds: seconds,
   moveTimeoutSeconds: seconds.positive(),
@@ -80,6 +83,7 @@ export const DEFAULT_POLICY: Policy = {
   newProviders: 'enabled',
   startGraceSeconds: 120,
   preemption: true,
+  stopGraceSeconds: 60,
   overCapacity: 'keep',
   reserveAfterSeconds: 300,
   moveTimeoutSeconds: 3600,
