@@ -7,6 +7,7 @@ export * from './http/queries.ts';
 export * from './http/summaries.ts';
 export * from './messages/commands.ts';
 export * from './messages/definition.ts';
+export * from './messages/domain-paths.ts';
 export { type Allocations, describeIssues, isName, isObject, type Resources } from './messages/fields.ts';
 export * from './messages/limits.ts';
 export { type LogFields, logFieldsOf, logFieldsOfMessage } from './messages/log-fields.ts';

@@ -21,7 +21,7 @@ import type { VictimCriteria } from './preemption/victim-candidates.ts';
 import { SearchBudget } from './providers/search-budget.ts';
 import { type RebalanceOptions, type RebalanceResult, rebalance } from './rebalance/rebalance.ts';
 import { bestCandidateOn, type PlacementContext } from './scoring/candidates.ts';
-import { filterAndScore, profileOf, type SchedulingProfile } from './scoring/profile.ts';
+import { profileOf, type SchedulingProfile } from './scoring/profile.ts';
 import { HostSelector } from './selection/host-selector.ts';
 
 type PlacementResult = { readonly placements: Proposal[] } | { readonly reason: Reason };
@@ -153,23 +153,7 @@ export class Engine {
   }
 
   rebalance(options: RebalanceOptions): RebalanceResult {
-    return rebalance(options, this.#fleet, (instance, needs, to) =>
-      this.#isWorseOff(instance, needs, to)
-        ? undefined
-        : this.findDestination(instance, { ...needs, targetHosts: [to.name] }),
-    );
-  }
-
-  /** Whether the move would raise the other costs, such as distance, by at least what the strategy could ever gain. */
-  #isWorseOff(instance: InstanceEntity, needs: Needs, to: Host): boolean {
-    return this.#asIfDeparted(instance, needs, (leaving) => {
-      const costOn = (host: Host | undefined): number =>
-        host
-          ? filterAndScore({ constraints: [], costs: this.profile.nonStrategyCosts }, host, leaving, this.#fleet)
-          : 0;
-      const rise = costOn(to) - costOn(this.#fleet.hosts.get(instance.host));
-      return rise > 0 && rise >= this.#fleet.policy.costs.strategy;
-    });
+    return rebalance(options, this.#fleet, this.profile, (instance, needs) => this.findDestination(instance, needs));
   }
 
   #asIfDeparted<Result>(instance: InstanceEntity, needs: Needs, work: (leaving: Needs) => Result): Result {

@@ -92,7 +92,15 @@ export class CellModel {
       .map(({ metadata }) => String(metadata[key]).trim());
   }
 
+  /** A domain is its own name together with the names at all wider levels. */
   domainOf(name: string, level: string): string | undefined {
+    const own = this.domainNameOf(name, level);
+    const levels = this.policy.topologyLevels ?? ['rack', 'zone'];
+    if (own === undefined || level === 'host' || !levels.includes(level)) return own;
+    return JSON.stringify(levels.slice(levels.indexOf(level)).map((each) => this.domainNameOf(name, each)));
+  }
+
+  domainNameOf(name: string, level: string): string | undefined {
     const node = this.node(name);
     if (!node) return undefined;
     if (level === 'host') return node.root.provider;

@@ -26,7 +26,7 @@ export function matches(cell: CellModel, host: ModelProvider, definition: Defini
     !hosts?.except?.includes(host.name) &&
     satisfies(host.capabilities, definition.capabilities) &&
     satisfies(host.aggregates, aggregates) &&
-    Object.entries(topology).every(([level, domain]) => cell.domainOf(host.name, level) === domain) &&
+    Object.entries(topology).every(([level, domain]) => cell.domainNameOf(host.name, level) === domain) &&
     (tenants.length === 0 || tenants.includes(tenant ?? '')) &&
     host.aggregates.every((name) => cell.metadata([name], 'isolated')[0] !== 'true' || named.includes(name)) &&
     groups.every(({ soft, level = 'host' }) => soft || cell.domainOf(host.name, level) !== undefined)

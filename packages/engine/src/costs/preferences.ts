@@ -10,7 +10,7 @@ export const nearCost: Cost = {
   shape: ({ definition }, fleet) =>
     definition.near?.map((name) => {
       const tree = fleet.provider(name)?.tree;
-      return tree && [tree.report.shared ? null : tree.name, ...tree.topology];
+      return tree && [tree.report.shared ? null : tree.name, ...tree.domains];
     }),
   ofHost(host, { definition }, fleet) {
     if (!definition.near) return 0;
@@ -23,7 +23,7 @@ export const nearCost: Cost = {
 function distance(host: Host, other: Tree | undefined, levels: readonly string[]): number {
   if (other?.root === host.root) return 0;
   const shared = levels.findIndex(
-    (level) => host.topology.has(level) && host.topology.get(level) === other?.topology.get(level),
+    (level) => host.domains.has(level) && host.domains.get(level) === other?.domains.get(level),
   );
   return 1 + (shared < 0 ? levels.length : shared);
 }

@@ -12,6 +12,7 @@ import {
   type Proposal,
   TentativeChanges,
 } from '@berth/state';
+import { filterAndScore, type SchedulingProfile } from '../scoring/profile.ts';
 import { FleetLoad, type HostLoad, type InstanceSize } from './fleet-load.ts';
 
 /** The search budget. One step is one read of a host's totals, which takes about 30 ns. */
@@ -34,8 +35,8 @@ export interface PlannedMove {
   readonly size: InstanceSize;
 }
 
-/** Returns the instance's placement on the host `to`, if the rules allow the move. */
-export type DestinationFinder = (instance: InstanceEntity, needs: Needs, to: Host) => Proposal | undefined;
+/** Returns the instance's best placement on another host, if the rules allow one. */
+export type DestinationFinder = (instance: InstanceEntity, needs: Needs) => Proposal | undefined;
 
 /**
  * The moves planned so far. The fleet counts each move on both hosts, as it will when all moves start at once, so no
@@ -44,14 +45,21 @@ export type DestinationFinder = (instance: InstanceEntity, needs: Needs, to: Hos
 export class MovePlan {
   readonly loads: FleetLoad;
   readonly #fleet: Fleet;
+  readonly #profile: SchedulingProfile;
   readonly #findDestination: DestinationFinder;
   readonly #tenant: string | undefined;
   readonly #moves = new Map<PlannedMove, TentativeChanges>();
   #steps = 0;
 
-  constructor(fleet: Fleet, findDestination: DestinationFinder, tenant: string | undefined) {
+  constructor(
+    fleet: Fleet,
+    profile: SchedulingProfile,
+    findDestination: DestinationFinder,
+    tenant: string | undefined,
+  ) {
     this.loads = new FleetLoad(fleet);
     this.#fleet = fleet;
+    this.#profile = profile;
     this.#findDestination = findDestination;
     this.#tenant = tenant;
   }
@@ -100,7 +108,8 @@ export class MovePlan {
     this.#steps += STEPS_PER_PLACEMENT;
     const { instance } = movable;
     const needs = needsOfRelocation(instance, definitionOfInstance(instance, this.#fleet));
-    const proposal = this.#findDestination(instance, needs, to.host);
+    if (this.#isWorseOff(movable, needs, to.host)) return undefined;
+    const proposal = this.#findDestination(instance, { ...needs, targetHosts: [to.host.name] });
     return proposal && { movable, to, proposal, needs, size: this.loads.sizeOf(proposal) };
   }
 
@@ -121,5 +130,16 @@ export class MovePlan {
 
   clear(): void {
     for (const move of this.moves) this.remove(move);
+  }
+
+  /** Whether the move would raise the other costs, such as distance, by at least what the strategy could ever gain. */
+  #isWorseOff({ instance, from }: MovableInstance, needs: Needs, to: Host): boolean {
+    return TentativeChanges.whatIf(this.#fleet, (tentative) => {
+      tentative.removeForMove(instance);
+      const rules = { constraints: [], costs: this.#profile.nonStrategyCosts };
+      const costOn = (host: Host): number => filterAndScore(rules, host, needs, this.#fleet);
+      const rise = costOn(to) - costOn(from.host);
+      return rise > 0 && rise >= this.#fleet.policy.costs.strategy;
+    });
   }
 }

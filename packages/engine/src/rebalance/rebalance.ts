@@ -1,5 +1,6 @@
 import type { Balance } from '@berth/api';
 import type { Fleet, InstanceEntity, Needs, Proposal } from '@berth/state';
+import type { SchedulingProfile } from '../scoring/profile.ts';
 import { consolidate } from './consolidate.ts';
 import { type DestinationFinder, MovePlan } from './move-plan.ts';
 import { spread } from './spread.ts';
@@ -26,10 +27,11 @@ export interface RebalanceResult {
 export function rebalance(
   options: RebalanceOptions,
   fleet: Fleet,
+  profile: SchedulingProfile,
   findDestination: DestinationFinder,
 ): RebalanceResult {
   const { goal = fleet.policy.strategy, maxMoves = DEFAULT_MAX_MOVES, tenant } = options;
-  const plan = new MovePlan(fleet, findDestination, tenant);
+  const plan = new MovePlan(fleet, profile, findDestination, tenant);
   const before = plan.loads.balance;
   try {
     const isOptimal = (goal === 'spread' ? spread : consolidate)(plan, maxMoves);

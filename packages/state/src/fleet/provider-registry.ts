@@ -97,6 +97,7 @@ export class ProviderRegistry {
     for (const trees of [this.hosts, this.pools]) for (const tree of trees.values()) yield* tree.providers;
   }
 
+  /** `domain` is a whole path, as `domainOf` returns it. */
   hostsIn(level: string, domain: string): Host[] {
     const { hosts } = this;
     if (level === 'host') return [hosts.get(domain) ?? []].flat();
@@ -232,10 +233,10 @@ export class ProviderRegistry {
     if (this.#stale.size === 0) return;
     for (const root of this.#stale) {
       if (!root.report) continue;
-      const topology = root.tree?.topology;
+      const domains = root.tree?.domains;
       const tree = buildTree(root, root.report, this.#policy, (name) => this.getOrCreate(name));
       (root.report.shared ? this.#pools : this.#hosts).set(root.name, tree);
-      if (!isDeepStrictEqual(topology, tree.topology)) this.#invalidateDomains(root);
+      if (!isDeepStrictEqual(domains, tree.domains)) this.#invalidateDomains(root);
       this.#changes.touch(root);
     }
     this.#stale.clear();

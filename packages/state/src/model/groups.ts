@@ -40,8 +40,9 @@ export function membershipsOf({ groups = [], tenant }: Definition): GroupMembers
   }));
 }
 
+/** The whole path of the host's domain at a level, or undefined if the host lacks that level. */
 export function domainOf(host: Host, level: string): string | undefined {
-  return level === 'host' ? host.name : host.topology.get(level);
+  return level === 'host' ? host.name : host.domains.get(level);
 }
 
 /** Counts the members of each group by host and by topology domain. */

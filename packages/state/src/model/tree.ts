@@ -1,4 +1,4 @@
-import { baremetalClass, type Inventory, type Policy, type ProviderNode } from '@berth/api';
+import { baremetalClass, domainPathsOf, type Inventory, type Policy, type ProviderNode } from '@berth/api';
 import type { ProviderEntity } from '../formats/entities.ts';
 import type { Aggregate } from './aggregate.ts';
 import {
@@ -20,7 +20,10 @@ export interface Tree {
   readonly providers: readonly Provider[];
   /** The shared pools that it can reach, sorted by name. */
   readonly pools: readonly Provider[];
+  /** By level: the name of its domain, which other domains of that level may have too. */
   readonly topology: ReadonlyMap<string, string>;
+  /** By level: the whole path of its domain, such as `a/r1`, which identifies the domain. */
+  readonly domains: ReadonlyMap<string, string>;
   readonly aggregates: ReadonlySet<string>;
   readonly maxInstances: number | undefined;
   readonly maxIoOps: number | undefined;
@@ -55,6 +58,7 @@ export function buildTree(
 
   const aggregates = [...root.aggregates].sort(byName);
   const tenantLists = aggregates.flatMap(({ rules }) => (rules.tenants ? [...rules.tenants] : []));
+  const topology = topologyOf(report, aggregates);
   const tree: Tree = {
     name: root.name,
     root,
@@ -62,7 +66,8 @@ export function buildTree(
     // Copied to save memory: V8 gives an array that was pushed to 16 spare slots.
     providers: [...providers],
     pools: report.shared ? [] : reachablePools(providers),
-    topology: topologyOf(report, aggregates),
+    topology,
+    domains: domainPathsOf(topology, policy.topologyLevels),
     aggregates: new Set(aggregates.map(({ name }) => name)),
     maxInstances: effectiveMaxInstances(aggregates, policy)?.value,
     maxIoOps: effectiveMaxIoOps(aggregates, policy)?.value,
