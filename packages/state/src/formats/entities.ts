@@ -40,14 +40,27 @@ export interface ConditionEntity {
   readonly drain?: Drain;
   /** The provider stayed down for so long that it was treated as fenced. */
   readonly evacuated?: true;
-  /** The workloads that have failed to start here since the last successful start. */
+  /** The recent failed starts since the last successful one: the latest of each workload, oldest first. */
+  readonly failedStarts?: readonly HostFailure[];
+  /** The workloads for whose failed starts the host is set aside. */
   readonly failures?: readonly string[];
   /** When the host was set aside for too many failed starts. All times are milliseconds since 1970. */
   readonly setAsideAt?: number;
+  /** When its last outage ended. It is dropped once the provider has stayed up for a while. */
+  readonly recoveredAt?: number;
   /** The host has been going down and up, and is a last choice until then. */
   readonly flappingUntil?: number;
   /** Instances that were evicted from this host, and that its agent may not have stopped yet. */
   readonly stopping?: readonly PendingStop[];
+}
+
+export interface HostFailure {
+  readonly workload: string;
+  readonly at: number;
+  /** Workloads with the same cause may have failed for one reason that is not the host. */
+  readonly cause?: string;
+  /** How the workload last fared on another host. */
+  readonly elsewhere?: 'started' | 'failed';
 }
 
 /** An evicted instance that an instance on another host must not run beside. */
@@ -100,6 +113,8 @@ export interface WorkloadEntity {
   /** The workload's position in the order of creation. A number is never reused. */
   readonly arrival: number;
   readonly definition: Definition;
+  /** The `count` that the owner last asked for, once instances have ended since. The boot may be repeated with it. */
+  readonly requestedCount?: number;
 }
 
 export type InstanceState = 'starting' | 'running';
@@ -128,18 +143,39 @@ export interface ClaimedPlace extends Place {
 /** What an instance has allocated in pools. It holds the instance's data, so it outlasts a stay on a host. */
 export type PoolShares = Pick<ClaimedPlace, 'allocations' | 'forParts'>;
 
-export interface InstanceEntity extends ClaimedPlace {
+/** An instance's latest failure on one host. Moves to that host have a record of their own. */
+export interface FailedAttempt {
+  readonly host: string;
+  /** Only `start` adds up to a release. It becomes `run` once the instance has started anywhere. */
+  readonly kind: 'start' | 'run' | 'move';
+  /** How often it has failed there. */
+  readonly count: number;
+  readonly at: number;
+  readonly retryAt: number;
+}
+
+/** What an instance and its wait pass on to each other. */
+export interface FailureHistory {
+  /** The hosts that are excluded now because it failed there. A timer removes each one, so readers need no clock. */
+  readonly failedOn?: readonly string[];
+  readonly failedAttempts?: readonly FailedAttempt[];
+}
+
+export interface InstanceEntity extends ClaimedPlace, FailureHistory {
   readonly type: 'instance';
   readonly workload: string;
   readonly instance: number;
   readonly state: InstanceState;
   /** The destination of a move in progress. The instance holds both places until the move ends. */
   readonly move?: ClaimedPlace;
+  /** The move in progress is for a `move` or `resize` request, so its failure doesn't hold back Berth's own moves. */
+  readonly moveRequested?: true;
   /** The instance's current `resources`, while they differ from those that its workload was resized to. */
   readonly size?: Resources;
-  /** The hosts that failed to start the instance (until one succeeds), and the hosts that it failed to move to. */
-  readonly failedOn?: readonly string[];
+  /** Like `failedOn`, for the hosts that Berth's own moves failed on. */
   readonly failedMoves?: readonly string[];
+  /** Moves to `maxStartAttempts` hosts have failed, so Berth starts no other until a timer removes this. */
+  readonly movesPausedUntil?: number;
   /** Why no other host can take the instance, although it must leave its own. */
   readonly obstacle?: Reason;
   /** The destination of a move that is planned, but can't start yet because of `maxMovesPerHost`. */
@@ -149,7 +185,7 @@ export interface InstanceEntity extends ClaimedPlace {
 }
 
 /** Instances that wait for a host and are placed all or none: all those of a boot, or one that lost its host. */
-export interface WaitEntity {
+export interface WaitEntity extends FailureHistory {
   readonly type: 'wait';
   readonly workload: string;
   /** Sorted, and never empty. */
@@ -162,7 +198,6 @@ export interface WaitEntity {
   /** `reason` says why the wait began. If it doesn't also say why no host fits, `obstacle` does. */
   readonly reason: Reason;
   readonly obstacle?: Reason;
-  readonly failedOn?: readonly string[];
   /** It is time to reserve capacity for the wait, or to review its reservation. */
   readonly due?: true;
   readonly reservation?: Reservation;
@@ -210,7 +245,10 @@ export interface ReceiptsEntity {
   readonly type: 'receipts';
   readonly sequence: number;
   readonly time: number;
-  /** Each is a digest of the workload and id, a digest of the request's content and, for a refusal, its code. */
+  /**
+   * Each is a digest of the workload and id, and a digest of the request's content. Then comes a space and the code of a
+   * refusal, or `@` and the number of workloads created so far.
+   */
   readonly receipts: readonly string[];
 }
 

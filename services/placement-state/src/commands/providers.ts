@@ -2,7 +2,7 @@ import { applied, type CommandOf, formatCount, type ProviderStatus, type ResultB
 import { isInUse, type Provider } from '@berth/state';
 import { startDrain } from '../lifecycle/drains.ts';
 import { evacuate } from '../lifecycle/evictions.ts';
-import { clearHostFailures } from '../lifecycle/start-failures.ts';
+import { clearHostFailures } from '../reports/host-failures.ts';
 import { unknownProvider } from '../transaction/results.ts';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
 
@@ -26,7 +26,7 @@ function setStatus(provider: Provider, status: ProviderStatus, id: string, trans
   transaction.patchCondition(name, { status: status === 'enabled' ? undefined : status, drain });
   if (status === 'enabled') clearHostFailures(name, transaction);
   else if (status === 'draining') startDrain(provider, id, transaction);
-  else if (status === 'fenced') evacuate(provider, `${name} was fenced`, transaction);
+  else if (status === 'fenced') evacuate([provider], 'was fenced', transaction);
 }
 
 /** Deletes a root with all the records of its tree, or the records of a name that has never reported an inventory. */

@@ -1,10 +1,11 @@
 import type { Provider } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
+import { withoutFailedMoves } from './retries.ts';
 
 /** If a drain is ordered many times, only this many of the latest commands are answered `drained`. */
 const MAX_DRAIN_IDS = 64;
 
-/** Ordering a drain again retries the instances whose moves have failed. */
+/** Ordering a drain again retries failed moves at once. */
 export function startDrain({ name, condition, instances }: Provider, id: string, transaction: Transaction): void {
   const { ids = [], total = 0 } = condition.drain ?? {};
   const drain = {
@@ -12,8 +13,7 @@ export function startDrain({ name, condition, instances }: Provider, id: string,
     total: Math.max(total, instances.size),
   };
   transaction.patchCondition(name, { drain });
-  for (const instance of [...instances])
-    transaction.putIfChanged({ ...instance, failedMoves: undefined, obstacle: undefined });
+  for (const instance of [...instances]) transaction.putIfChanged(withoutFailedMoves(instance));
   completeDrainIfEmpty(name, transaction);
 }
 

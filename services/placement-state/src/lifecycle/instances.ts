@@ -1,8 +1,10 @@
 import type { Placement } from '@berth/api';
 import {
   type ClaimedPlace,
+  type FailureHistory,
   type InstanceEntity,
   type InstanceState,
+  instanceNumbersOf,
   type Needs,
   type Proposal,
   partAllocationsOf,
@@ -28,7 +30,7 @@ export function assignClaimId(proposal: Proposal, needs: Needs | undefined, tran
 }
 
 export function createInstance(
-  { workload, instance, failedOn }: Pick<InstanceEntity, 'workload' | 'instance' | 'failedOn'>,
+  { workload, instance, failedOn, failedAttempts }: Pick<InstanceEntity, 'workload' | 'instance'> & FailureHistory,
   place: ClaimedPlace,
   state: InstanceState,
   transaction: Transaction,
@@ -48,14 +50,29 @@ export function createInstance(
     state,
     failedOn,
   };
-  transaction.put(entity);
+  transaction.put(failedAttempts ? { ...entity, failedAttempts } : entity);
   return placementOf(entity);
 }
 
 /** Deletes an instance, and its workload if that was the last one. */
 export function deleteInstance(instance: InstanceEntity, transaction: Transaction): void {
   replaceInstance(instance, undefined, transaction);
-  deleteWorkloadIfEmpty(instance.workload, transaction);
+  updateCount(instance.workload, transaction);
+}
+
+/** Sets the workload's `count` to the number of instances that it has left, or deletes it if there are none. */
+function updateCount(name: string, transaction: Transaction): void {
+  deleteWorkloadIfEmpty(name, transaction);
+  const workload = transaction.fleet.workload(name);
+  if (!workload) return;
+  const { entity } = workload;
+  const { count: before = 1 } = entity.definition;
+  const count = instanceNumbersOf(workload).length;
+  if (count !== before)
+    transaction.updateDefinition(
+      { ...entity, requestedCount: entity.requestedCount ?? before },
+      { ...entity.definition, count },
+    );
 }
 
 export function deleteWorkloadIfEmpty(name: string, transaction: Transaction): void {
@@ -104,7 +121,7 @@ export function releaseInstances(workload: Workload, numbers: readonly number[],
   }
   for (const number of numbers) {
     const instance = workload.instances.get(number);
-    if (instance) deleteInstance(instance, transaction);
+    if (instance) replaceInstance(instance, undefined, transaction);
   }
-  deleteWorkloadIfEmpty(name, transaction);
+  if (numbers.length > 0) updateCount(name, transaction);
 }

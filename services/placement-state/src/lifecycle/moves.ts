@@ -3,11 +3,14 @@ import { definitionOfInstance, type InstanceEntity, type InstanceState, type Nee
 import { moveOf, placementOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { assignClaimId, replaceInstance } from './instances.ts';
+import { withFailedAttempt } from './retries.ts';
 
-/** The ledger keeps only this many of the latest hosts that an instance failed to move to. */
-const MAX_FAILED_MOVES = 100;
-
+/** Starts a move for a `move` or `resize` request. */
 export function startMove(instance: InstanceEntity, to: Proposal, needs: Needs, transaction: Transaction): Move {
+  return claimDestination({ ...instance, moveRequested: true }, to, needs, transaction);
+}
+
+function claimDestination(instance: InstanceEntity, to: Proposal, needs: Needs, transaction: Transaction): Move {
   const move = assignClaimId(to, needs, transaction);
   transaction.put({ ...instance, move, obstacle: undefined });
   return moveOf(instance, move);
@@ -20,7 +23,7 @@ export function startMoveAndNotify(
   needs: Needs,
   transaction: Transaction,
 ): Move {
-  const move = startMove(instance, to, needs, transaction);
+  const move = claimDestination(instance, to, needs, transaction);
   transaction.notifyOwner(instance.workload, {
     status: 'moving',
     moves: [move],
@@ -39,8 +42,11 @@ export function completeMove(before: InstanceEntity, state: InstanceState, trans
 /** The instance stays on its source host, at its old size. */
 export function undoMove(before: InstanceEntity, reason: Reason, transaction: Transaction): void {
   if (!before.move) return;
-  const failedMoves = [...new Set([...(before.failedMoves ?? []), before.move.host])].slice(-MAX_FAILED_MOVES);
-  endMove(before, { ...before, move: undefined, failedMoves }, reason, transaction);
+  const stayed = { ...before, move: undefined, moveRequested: undefined };
+  // A destination that was fenced or evacuated says nothing about whether the instance can move.
+  const counts = !before.moveRequested && reason.code !== 'host-down';
+  const after = counts ? withFailedAttempt(stayed, { host: before.move.host, kind: 'move' }, transaction) : stayed;
+  endMove(before, after, reason, transaction);
   // An instance has its own `size` only while it moves for a resize.
   if (before.size) undoResize(before, transaction);
 }

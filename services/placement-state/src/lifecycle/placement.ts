@@ -90,12 +90,12 @@ export function applyPlacements(checked: CheckedPlacements, wait: WaitFields, tr
     });
     return previewOf(checked);
   }
-  const { workload, failedOn } = wait;
+  const { workload, failedOn, failedAttempts } = wait;
   return {
     ...previewOf(checked),
     placements: placements.map((proposal) =>
       createInstance(
-        { workload, instance: proposal.instance, failedOn },
+        { workload, instance: proposal.instance, failedOn, failedAttempts },
         assignClaimId(proposal, needs, transaction),
         'starting',
         transaction,

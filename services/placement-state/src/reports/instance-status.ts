@@ -1,16 +1,18 @@
 import { applied, quote, type Reason, type ReportOf, type ResultBody } from '@berth/api';
-import type { InstanceEntity, Provider } from '@berth/state';
+import type { ClaimedPlace, InstanceEntity, Provider } from '@berth/state';
 import { deleteInstance } from '../lifecycle/instances.ts';
 import { completeMove, undoMove } from '../lifecycle/moves.ts';
-import { failStart, recordHostFailure, recordHostSuccess } from '../lifecycle/start-failures.ts';
+import { withStartConfirmed } from '../lifecycle/retries.ts';
+import { failInstance, hasRunLong } from '../lifecycle/start-failures.ts';
 import type { Transaction } from '../transaction/transaction.ts';
+import { recordHostFailure, recordHostSuccess } from './host-failures.ts';
 
 type InstanceReport = ReportOf<'instance.started' | 'instance.finished' | 'instance.failed'>;
 
 /** A report that is late, repeated or from the wrong host changes nothing. */
 export function applyInstanceReport(report: InstanceReport, transaction: Transaction): ResultBody {
   const instance = transaction.fleet.workload(report.workload)?.instances.get(report.instance);
-  const reported = [instance, instance?.move].find((place) => place?.host === report.provider);
+  const reported = instance && reportedPlace(report, instance);
   if (!instance || !reported)
     return ignored(`instance ${report.instance} of ${report.workload} is not on ${report.provider}`);
   if (isStale(report.claim, reported.claim)) return ignored(`the claim is now ${reported.claim}, not ${report.claim}`);
@@ -21,29 +23,41 @@ export function applyInstanceReport(report: InstanceReport, transaction: Transac
   return applied();
 }
 
+/** Both ends of a move may be on one host. A report without a claim id is then about the destination. */
+function reportedPlace({ provider, claim }: InstanceReport, instance: InstanceEntity): ClaimedPlace | undefined {
+  const places = [instance.move, instance].filter((place) => place?.host === provider);
+  return places.find((place) => place?.claim === claim) ?? places[0];
+}
+
 function applyStarted(
   { provider }: InstanceReport,
   instance: InstanceEntity,
   isDestination: boolean,
   transaction: Transaction,
 ): void {
-  if (isDestination || instance.state === 'starting') recordHostSuccess(provider, transaction);
+  // The report may come after the grace period, or after the delays of the hosts that failed.
+  const hasFailedStarts = instance.failedOn || instance.failedAttempts?.some(({ kind }) => kind === 'start');
+  if (!isDestination && instance.state === 'running' && !hasFailedStarts) return;
+  recordHostSuccess(provider, instance, transaction);
   if (isDestination) completeMove(instance, 'running', transaction);
-  else if (instance.state === 'starting' || instance.failedOn)
-    transaction.put({ ...instance, state: 'running', failedOn: undefined });
+  else transaction.put(withStartConfirmed(instance));
 }
 
 function applyFailed(
-  { provider, workload, message }: ReportOf<'instance.failed'>,
+  { provider, message }: ReportOf<'instance.failed'>,
   instance: InstanceEntity,
   isDestination: boolean,
   transaction: Transaction,
 ): void {
   const cause = message === undefined ? '' : `: ${quote(message)}`;
-  const reason: Reason = { code: 'start-failed', message: `it failed to start on ${provider}${cause}` };
-  recordHostFailure(provider, workload, transaction);
+  const isStart = isDestination || !hasRunLong(instance, transaction);
+  const reason: Reason = {
+    code: 'start-failed',
+    message: `it failed${isStart ? ' to start' : ''} on ${provider}${cause}`,
+  };
+  if (isStart) recordHostFailure(provider, instance, transaction);
   if (isDestination) undoMove(instance, reason, transaction);
-  else failStart(instance, reason, transaction);
+  else failInstance(instance, reason, transaction);
 }
 
 export function applyCleaned(

@@ -24,7 +24,13 @@ import {
 export function update(claimed: Claimed<'update'>, workload: Workload, transaction: Transaction): RequestOutcome {
   const { request, claim } = claimed;
   const { definition, toAdd, toRelease } = planUpdate(request, workload);
-  const updateDefinition = (): void => transaction.updateDefinition(workload.entity, definition);
+  const updateDefinition = (): void => {
+    const { entity } = workload;
+    transaction.updateDefinition(
+      request.count === undefined ? entity : { ...entity, requestedCount: undefined },
+      definition,
+    );
+  };
   if (request.count === 0) {
     if (!request.dryRun) releaseInstances(workload, toRelease, transaction);
     return { status: 'released', instances: toRelease };

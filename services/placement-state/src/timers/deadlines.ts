@@ -2,16 +2,18 @@ import type { Policy, Reason } from '@berth/api';
 import { type Entity, entityKey, type StateStore, type WaitEntity } from '@berth/state';
 import { deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
 import { undoMove } from '../lifecycle/moves.ts';
-import { clearHostFailures } from '../lifecycle/start-failures.ts';
+import { expireFailedAttempts, nextRetryTime } from '../lifecycle/retries.ts';
+import { expireHostFailures, nextHostFailureTime } from '../reports/host-failures.ts';
 import type { Receipts } from '../transaction/receipts.ts';
 import type { Change, Transaction } from '../transaction/transaction.ts';
+import { markStable, stableTime } from './flapping.ts';
 import { TimerHeap } from './timer-heap.ts';
 
 const NEVER = Number.POSITIVE_INFINITY;
 const MIN_RESERVATION_MS = 60_000;
 
 /**
- * The timers for starting instances, waits, moves and hosts that are set aside. Each is derived from the state, so a
+ * The timers for starting instances, waits, moves, failures and flapping hosts. Each is derived from the state, so a
  * restart loses none.
  */
 export class Deadlines {
@@ -39,12 +41,18 @@ export class Deadlines {
     else this.#schedule(key, after);
   }
 
+  /** An entity has one timer, for its earliest deadline. Each change sets it again, so the others follow. */
   expire(transaction: Transaction): void {
     for (const entity of this.#due(this.#timers, transaction)) {
-      // An instance without a report within its grace period is assumed to have started.
-      if (entity.type === 'instance') transaction.put({ ...entity, state: 'running' });
-      else if (entity.type === 'condition') clearHostFailures(entity.provider, transaction);
-      else if (entity.type === 'wait') this.#onWaitDeadline(entity, transaction);
+      if (entity.type === 'condition') {
+        if (stableTime(entity) <= transaction.time) markStable(entity, transaction);
+        else expireHostFailures(entity, transaction);
+      } else if (entity.type === 'instance' || entity.type === 'wait') {
+        if (nextRetryTime(entity) <= transaction.time) expireFailedAttempts(entity, transaction);
+        else if (entity.type === 'wait') this.#onWaitDeadline(entity, transaction);
+        // An instance without a report within its grace period is assumed to have started.
+        else transaction.put({ ...entity, state: 'running' });
+      }
     }
   }
 
@@ -85,29 +93,33 @@ export class Deadlines {
   #scheduleAll(): void {
     for (const entity of this.#state.entities.values()) {
       const isMoving = entity.type === 'instance' && entity.move;
-      if (isMoving || deadlineOf(entity, this.#state.fleet.policy) !== undefined)
-        this.#schedule(entityKey(entity), entity);
+      if (isMoving || deadlineOf(entity, this.#state.fleet.policy) !== NEVER) this.#schedule(entityKey(entity), entity);
     }
   }
 
   #schedule(key: string, entity: Entity | undefined): void {
     const { policy } = this.#state.fleet;
     const move = entity?.type === 'instance' ? entity.move : undefined;
-    this.#timers.set(key, entity && deadlineOf(entity, policy));
+    const deadline = entity ? deadlineOf(entity, policy) : NEVER;
+    this.#timers.set(key, deadline === NEVER ? undefined : deadline);
     this.#moveTimers.set(key, move && move.claimedAt + policy.moveTimeoutSeconds * 1000);
   }
 }
 
-function deadlineOf(entity: Entity, policy: Policy): number | undefined {
+function deadlineOf(entity: Entity, policy: Policy): number {
   switch (entity.type) {
-    case 'instance':
-      return entity.state === 'starting' ? entity.claimedAt + policy.startGraceSeconds * 1000 : undefined;
+    case 'instance': {
+      const graceEnd = entity.state === 'starting' ? entity.claimedAt + policy.startGraceSeconds * 1000 : NEVER;
+      return Math.min(graceEnd, nextRetryTime(entity));
+    }
     case 'condition':
-      return entity.setAsideAt === undefined ? undefined : entity.setAsideAt + policy.setAsideSeconds * 1000;
-    case 'wait':
-      return entity.due ? entity.until : Math.min(entity.until ?? NEVER, reservationReviewTime(entity, policy));
+      return Math.min(nextHostFailureTime(entity, policy.setAsideSeconds), stableTime(entity));
+    case 'wait': {
+      const review = entity.due ? NEVER : reservationReviewTime(entity, policy);
+      return Math.min(entity.until ?? NEVER, review, nextRetryTime(entity));
+    }
     default:
-      return undefined;
+      return NEVER;
   }
 }
 

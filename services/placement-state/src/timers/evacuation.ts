@@ -57,7 +57,7 @@ export class EvacuationTimer {
       return;
     }
     transaction.patchCondition(name, { evacuated: true });
-    evacuate(host.root, `${name} has been down for over ${this.#graceMs / 1000} s`, transaction);
+    evacuate([host.root], `has been down for over ${this.#graceMs / 1000} s`, transaction);
   }
 
   get #graceMs(): number {

@@ -1,5 +1,6 @@
 import type { Fleet } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
+import { markUp } from './flapping.ts';
 import { TimerHeap } from './timer-heap.ts';
 
 /**
@@ -30,7 +31,7 @@ export class HeartbeatMonitor {
 
   recordReport(name: string, transaction: Transaction): void {
     const provider = transaction.fleet.provider(name);
-    if (provider?.condition.down) transaction.patchCondition(name, { down: undefined, evacuated: undefined });
+    if (provider?.condition.down) markUp(provider.condition, transaction);
     this.#resetTimer(name, transaction.fleet);
   }
 

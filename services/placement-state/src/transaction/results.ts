@@ -45,7 +45,9 @@ export function placementOf({ instance, claim, host, allocations }: InstanceEnti
 export function checkSameDefinition({ entity }: Workload, definition: Definition): ResultBody | undefined {
   const fields = Object.keys({ ...entity.definition, ...definition }) as Array<keyof Definition>;
   const differing = fields.filter(
-    (field) => canonicalJson(entity.definition[field]) !== canonicalJson(definition[field]),
+    (field) =>
+      canonicalJson(entity.definition[field]) !== canonicalJson(definition[field]) &&
+      !(field === 'count' && (definition.count ?? 1) === entity.requestedCount),
   );
   if (differing.length === 0) return undefined;
   return refused(
