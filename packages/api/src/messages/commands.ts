@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { checkDefinition, definitionFields } from './definition.ts';
+import { checkDefinition, definitionFields, jsonBytes } from './definition.ts';
 import {
   allocations,
   amount,
@@ -12,6 +12,7 @@ import {
   list,
   name,
   object,
+  tooLarge,
 } from './fields.ts';
 import { LIMITS } from './limits.ts';
 import { policyPatch } from './policy.ts';
@@ -44,6 +45,27 @@ const aggregateSet = object({
 export const providerStatus = z.enum(['enabled', 'disabled', 'draining', 'fenced']);
 export type ProviderStatus = z.output<typeof providerStatus>;
 
+const providerSet = object({
+  type: z.literal('provider.set'),
+  ...envelope,
+  provider: name.optional(),
+  providers: list(name, LIMITS.providers)
+    .refine(hasItems, 'is empty')
+    .optional()
+    .describe('Instead of provider: several, which change together or not at all.'),
+  status: providerStatus.optional(),
+  capabilities: list(capability).optional(),
+})
+  .refine(({ provider, providers }) => provider !== undefined || providers, {
+    path: ['provider'],
+    error: 'is required',
+  })
+  .refine(({ provider, providers }) => provider === undefined || !providers, 'give either provider or providers')
+  .refine(
+    ({ providers = [], capabilities = [] }) => providers.length * jsonBytes(capabilities) <= LIMITS.messageBytes,
+    tooLarge(`written out for each provider, the capabilities take more than ${LIMITS.messageBytes} bytes`),
+  );
+
 const adoptedPlacement = object({ instance: amount, host: name, allocations }).refine(
   ({ allocations }) => Object.values(allocations).some((amounts) => Object.keys(amounts).length > 0),
   'allocations must hold an amount above 0',
@@ -69,13 +91,7 @@ const adopt = object({
 export const commandSchemas = {
   'aggregate.set': aggregateSet,
   'aggregate.delete': object({ type: z.literal('aggregate.delete'), ...envelope, aggregate: name }),
-  'provider.set': object({
-    type: z.literal('provider.set'),
-    ...envelope,
-    provider: name,
-    status: providerStatus.optional(),
-    capabilities: list(capability).optional(),
-  }),
+  'provider.set': providerSet,
   'provider.delete': object({ type: z.literal('provider.delete'), ...envelope, provider: name }),
   'policy.set': object({ type: z.literal('policy.set'), ...envelope, policy: policyPatch }),
   'workload.adopt': adopt,

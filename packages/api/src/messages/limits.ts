@@ -14,6 +14,8 @@ export const LIMITS = {
   /** The boots of one batch, and the moves of one rebalance. */
   boots: 1000,
   moves: 1000,
+  /** The providers of one `provider.set`. */
+  providers: 10_000,
   parts: 64,
   groups: 16,
   /** For one instance: the classes in `resources`, and the `count` of every part. */

@@ -15,10 +15,11 @@ import { progressBar } from '../output/amounts.ts';
 import { stuckLines } from '../output/provider-lines.ts';
 import { statusLine } from '../output/result-lines.ts';
 import { failWith, printLines, show, showProgress } from '../output/terminal.ts';
-import { parseName, parseSeconds } from './arguments.ts';
+import { parseSeconds } from './arguments.ts';
 import { addCommand } from './command.ts';
 import { type ConfirmOption, confirm, confirmOption, startReportOf } from './confirm.ts';
-import { advise, showResult } from './output.ts';
+import { advise } from './output.ts';
+import { providersArgument, setProviders, showResultForEach } from './providers.ts';
 
 const POLL_MS = 250;
 /** A drain survives a failover of placement-state, so polling retries for long enough to survive one too. */
@@ -35,22 +36,22 @@ interface DrainOptions extends ConfirmOption {
 }
 
 export function addDrain(program: Command): void {
-  const examples = ['drain h1', 'drain h1 --confirm', 'drain h1 --timeout 30m'];
+  const examples = ['drain h1', 'drain h1 --confirm', 'drain h1 h2 --timeout 30m'];
   addCommand(program, 'drain', 'move everything off a host, and follow it until it is empty', examples)
-    .argument('<provider>', 'a host, a device or a pool; "berth providers enable" ends the drain', parseName)
+    .addArgument(providersArgument('hosts, devices or pools; "berth providers enable" ends the drain'))
     .addOption(confirmOption().conflicts('follow'))
     .option('--timeout <time>', 'stop following after this long; the drain goes on', parseSeconds)
     .option('--no-follow', 'only start it')
-    .clientAction(async (berth, provider: string, options: DrainOptions) => {
-      const result = await berth.command({ type: 'provider.set', provider, status: 'draining' });
-      if (result.status !== 'applied' || !options.follow) return showResult(result, options);
-      await followDrain(berth, provider, options);
+    .clientAction(async (berth, providers: string[], options: DrainOptions) => {
+      const result = await setProviders(berth, providers, { status: 'draining' });
+      if (result.status !== 'applied' || !options.follow) return showResultForEach(result, providers, options);
+      const deadline = performance.now() + 1000 * (options.timeout ?? Number.POSITIVE_INFINITY);
+      for (const provider of providers) await followDrain(berth, provider, deadline, options);
     });
 }
 
 /** Prints the progress of a drain until it ends, is stuck or times out. With --confirm, reports its moves as done. */
-async function followDrain(berth: Berth, name: string, options: DrainOptions): Promise<void> {
-  const deadline = performance.now() + 1000 * (options.timeout ?? Number.POSITIVE_INFINITY);
+async function followDrain(berth: Berth, name: string, deadline: number, options: DrainOptions): Promise<void> {
   let shown: DrainDocument | undefined;
   let changedAt = performance.now();
   let knownMoves: Move[] = [];

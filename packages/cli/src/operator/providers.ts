@@ -1,4 +1,11 @@
-import { LIMITS, type ProviderFilters, type ProviderStatus, providerStatus } from '@berth/api';
+import {
+  type CommandOf,
+  LIMITS,
+  type ProviderFilters,
+  type ProviderStatus,
+  providerStatus,
+  type Result,
+} from '@berth/api';
 import { type Berth, type Message, Rejected } from '@berth/client/library';
 import { Argument, type Command, Option } from 'commander';
 import { detailsLines, providerTable } from '../output/provider-lines.ts';
@@ -41,7 +48,11 @@ export function addProviders(program: Command): void {
   addProvidersShow(parent);
   addProvidersAdd(parent);
   for (const [verb, status, summary] of STATUS_COMMANDS)
-    addForEachProvider(parent, verb, summary, (provider) => ({ type: 'provider.set', provider, status }));
+    addCommand(parent, verb, summary, [`providers ${verb} h1 h2`])
+      .addArgument(providersArgument())
+      .clientAction(async (berth, providers: string[], options: JsonOption) =>
+        showResultForEach(await setProviders(berth, providers, { status }), providers, options),
+      );
   addProvidersSet(parent);
   for (const [verb, summary] of PLAIN_COMMANDS)
     addForEachProvider(parent, verb, summary, (provider) => ({ type: `provider.${verb}`, provider }));
@@ -67,13 +78,33 @@ function addProvidersSet(parent: Command): void {
     .addArgument(providersArgument())
     .requiredOption('--capability <capability,...>', "'' for none", parseNamesOrNone)
     .clientAction(async (berth, providers: string[], options: JsonOption & { capability: string[] }) => {
-      for (const provider of providers)
-        showResult(await berth.send({ type: 'provider.set', provider, capabilities: options.capability }), options);
+      showResultForEach(await setProviders(berth, providers, { capabilities: options.capability }), providers, options);
     });
 }
 
-function providersArgument(): Argument {
-  return new Argument('<provider...>', 'their names').argParser(repeated(parseName));
+/** Sends one command, so that no instance is placed on one of the providers while another is being changed. */
+export function setProviders(
+  berth: Berth,
+  providers: string[],
+  fields: Pick<CommandOf<'provider.set'>, 'status' | 'capabilities'>,
+): Promise<Result> {
+  const named = providers.length === 1 ? { provider: providers[0] } : { providers };
+  return berth.command({ type: 'provider.set', ...named, ...fields });
+}
+
+/** Prints a line for each provider that a command changed, and any warnings or refusal once. */
+export function showResultForEach(result: Result, providers: readonly string[], options: JsonOption): void {
+  if (result.status !== 'applied') showResult(result, options);
+  else
+    for (const [index, provider] of providers.entries())
+      showResult(
+        { ...result, provider, warnings: index === providers.length - 1 ? result.warnings : undefined },
+        options,
+      );
+}
+
+export function providersArgument(description = 'their names'): Argument {
+  return new Argument('<provider...>', description).argParser(repeated(parseName));
 }
 
 function addProvidersShow(parent: Command): void {

@@ -25,6 +25,8 @@ export interface ProviderEntity extends ProviderNode {
   readonly needsCleaning?: boolean;
   /** Children that are no longer reported but still have allocations. */
   readonly retired?: readonly string[];
+  /** The latest children to have vanished, oldest first. Their settings are kept until the root is deleted. */
+  readonly vanished?: readonly string[];
 }
 
 /** The state of a provider that changes between its inventory reports. */

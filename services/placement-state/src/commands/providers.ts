@@ -1,4 +1,12 @@
-import { applied, type CommandOf, formatCount, type ProviderStatus, type ResultBody, refused } from '@berth/api';
+import {
+  applied,
+  type CommandOf,
+  formatCount,
+  formatList,
+  type ProviderStatus,
+  type ResultBody,
+  refused,
+} from '@berth/api';
 import { isInUse, type Provider } from '@berth/state';
 import { startDrain } from '../lifecycle/drains.ts';
 import { evacuate } from '../lifecycle/evictions.ts';
@@ -6,27 +14,33 @@ import { clearHostFailures } from '../reports/host-failures.ts';
 import { unknownProvider } from '../transaction/results.ts';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
 
-export function setProvider(
-  { provider, status, capabilities }: CommandOf<'provider.set'>,
-  id: string,
-  transaction: Transaction,
-): ResultBody {
-  const known = transaction.fleet.provider(provider);
-  const isKnown = known?.root !== undefined;
+export function setProvider(command: CommandOf<'provider.set'>, id: string, transaction: Transaction): ResultBody {
+  const { fleet } = transaction;
+  const { provider, providers = provider === undefined ? [] : [provider], status, capabilities } = command;
+  const names = [...new Set(providers)];
+  const unreported = names.filter((name) => !fleet.provider(name)?.root);
   // Capabilities may be set before the inventory arrives, but a status for an unknown name is probably a typo.
-  if (!isKnown && (status || !capabilities)) return unknownProvider(provider);
-  if (known && status) setStatus(known, status, id, transaction);
-  if (capabilities) setCapabilities(provider, null, capabilities, transaction);
-  return applied(isKnown ? [] : [`no inventory has been reported yet for ${provider}`]);
+  if (unreported.length > 0 && (status || !capabilities)) return unknownProvider(formatList(unreported, 'or'));
+  if (status)
+    setStatus(
+      names.flatMap((name) => fleet.provider(name) ?? []),
+      status,
+      id,
+      transaction,
+    );
+  if (capabilities) for (const name of names) setCapabilities(name, null, capabilities, transaction);
+  return applied(unreported.length > 0 ? [`no inventory has been reported yet for ${formatList(unreported)}`] : []);
 }
 
-function setStatus(provider: Provider, status: ProviderStatus, id: string, transaction: Transaction): void {
-  const { name } = provider;
-  const drain = status === 'draining' ? provider.condition.drain : undefined;
-  transaction.patchCondition(name, { status: status === 'enabled' ? undefined : status, drain });
-  if (status === 'enabled') clearHostFailures(name, transaction);
-  else if (status === 'draining') startDrain(provider, id, transaction);
-  else if (status === 'fenced') evacuate([provider], 'was fenced', transaction);
+function setStatus(providers: readonly Provider[], status: ProviderStatus, id: string, transaction: Transaction): void {
+  for (const provider of providers) {
+    const { name, condition } = provider;
+    const drain = status === 'draining' ? condition.drain : undefined;
+    transaction.patchCondition(name, { status: status === 'enabled' ? undefined : status, drain });
+    if (status === 'enabled') clearHostFailures(name, transaction);
+    else if (status === 'draining') startDrain(provider, id, transaction);
+  }
+  if (status === 'fenced') evacuate(providers, 'was fenced', transaction);
 }
 
 /** Deletes a root with all the records of its tree, or the records of a name that has never reported an inventory. */

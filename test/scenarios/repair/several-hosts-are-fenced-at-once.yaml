@@ -1,0 +1,15 @@
+# One command changes several providers, all or none, and a move between two of them does not complete.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 1}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 1}}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 1}}
+- {type: provider.inventory, provider: h4, inventory: {VCPU: 1}}
+- {type: boot, workload: web, resources: {VCPU: 1}}
+- {type: move, workload: web, to: h2, expect: {moves: [{claim: c2}]}}
+- {type: provider.set, providers: [h1, typo], status: fenced, expect: {reason: {code: unknown-provider}}}
+- {type: sim.expect, hosts: {web: [h1]}}
+- {type: provider.set, providers: [h1, h2, h3, h1], status: fenced, expect: {status: applied}}
+- {type: boot, workload: web, resources: {VCPU: 1}, expect: {placements: [{host: h4, claim: c3}]}}
+- {type: provider.set, providers: [h1, h2], status: enabled}
+- {type: provider.set, providers: [h4, h1], status: draining}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {web: [h2]}}
