@@ -57,6 +57,7 @@ export const providerDocument = providerNodeDocument
     available: z.boolean(),
     down: z.boolean(),
     evacuated: z.literal(true).optional(),
+    flappingUntil: time.optional().describe('It has been going down and up, and is a last choice until then.'),
     setAside: z
       .object({ until: time, workloads: names })
       .optional()

@@ -5,7 +5,8 @@ export interface UpdatePlan {
   readonly definition: Definition;
   /** Instance numbers. */
   readonly toAdd: readonly number[];
-  readonly toRelease: readonly number[];
+  /** How many instances must go. placement-state chooses them. */
+  readonly surplus: number;
 }
 
 /** The numbers of all of a workload's instances, placed or waiting, in order. */
@@ -21,22 +22,17 @@ export function isBootWaiting({ waits }: Workload): boolean {
 
 export function planUpdate(update: RequestOf<'update'>, workload: Workload): UpdatePlan {
   const current = workload.entity.definition;
-  const {
-    count = current.count,
-    priority = current.priority,
-    preemptible = current.preemptible,
-    movable = current.movable,
-  } = update;
+  const { priority = current.priority, preemptible = current.preemptible, movable = current.movable } = update;
   const numbers = instanceNumbersOf(workload);
-  const wanted = update.count ?? numbers.length;
+  const count = update.count ?? numbers.length;
   const taken = new Set(numbers);
   const toAdd: number[] = [];
-  for (let number = 0; numbers.length + toAdd.length < wanted; number++) {
+  for (let number = 0; numbers.length + toAdd.length < count; number++) {
     if (!taken.has(number)) toAdd.push(number);
   }
   return {
     definition: definitionOf({ ...current, count, priority, preemptible, movable }),
     toAdd,
-    toRelease: numbers.slice(wanted),
+    surplus: Math.max(0, numbers.length - count),
   };
 }

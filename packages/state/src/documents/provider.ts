@@ -33,7 +33,7 @@ export function classesOf(provider: Provider): Iterable<string> {
 
 export function providerDocument(tree: Tree, fleet: Fleet, usage: UsageMapper = (value) => value): ProviderDocument {
   const { root, report, maxInstances, maxIoOps } = tree;
-  const { setAsideAt, failures = [] } = root.condition;
+  const { setAsideAt, failures = [], flappingUntil } = root.condition;
   const waits = tree.providers.flatMap(({ reservations }) => [...reservations.keys()]);
   return {
     ...providerNodeDocument(root, tree, fleet, usage),
@@ -43,6 +43,7 @@ export function providerDocument(tree: Tree, fleet: Fleet, usage: UsageMapper = 
     available: report.available ?? true,
     down: root.condition.down ?? false,
     evacuated: root.condition.evacuated,
+    flappingUntil: flappingUntil === undefined ? undefined : new Date(flappingUntil).toISOString(),
     setAside:
       setAsideAt === undefined
         ? undefined

@@ -1,5 +1,6 @@
 import { applied, BUILT_IN_SOLVERS, type CommandOf, DEFAULT_POLICY, didYouMean, type ResultBody } from '@berth/api';
 import type { Plugins } from '@berth/engine';
+import { CONSTRAINTS } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
 import { checkMergedSize, mergePatch } from './merge-patch.ts';
 
@@ -26,6 +27,8 @@ function unknownNameIn({ policy }: CommandOf<'policy.set'>, plugins: Plugins): s
     const known = [...builtIn, ...fromPlugins.map(({ name }) => name)];
     const unknown = named.find((name) => !known.includes(name));
     if (unknown === undefined) continue;
+    if (field === 'constraints' && CONSTRAINTS.some(({ name }) => name === unknown))
+      return `policy.constraints: ${unknown} is built in, and always on; only a plugin's constraint can be switched`;
     return `policy.${field}: ${unknown} is not built in, nor in a --plugin of placement-state${didYouMean(unknown, known)}`;
   }
   return undefined;

@@ -6,14 +6,18 @@ type InventoryReport = ReportOf<'provider.inventory'>;
 
 /** The source of the capabilities that an inventory report lists. */
 const AGENT_SOURCE = 'agent';
+/** A clock that is ahead by no more than this counts as right. */
+const CLOCK_SKEW_MS = 30_000;
+/** This covers a wrong time zone. A time that is further ahead orders nothing. */
+const MAX_CLOCK_ERROR_MS = 24 * 3_600_000;
 
 /**
  * Replaces a root's tree. It never removes an allocation: a missing child that is still in use is kept as `retired`.
  */
 export function applyInventory(report: InventoryReport, transaction: Transaction): ResultBody {
-  const { fleet } = transaction;
+  const { fleet, time } = transaction;
   const previous = fleet.provider(report.provider)?.report;
-  if (previous?.at && report.at && Date.parse(report.at) < Date.parse(previous.at)) {
+  if (previous?.at && report.at && isSuperseded(Date.parse(report.at), Date.parse(previous.at), time)) {
     return applied([`nothing changed: there is a newer report, of ${previous.at}`]);
   }
   const refusal = checkInventory(report, fleet);
@@ -27,7 +31,8 @@ export function applyInventory(report: InventoryReport, transaction: Transaction
     const message = `it lacks ${retired.length} children that are in use; the limit is ${LIMITS.treeProviders}`;
     return { status: 'invalid', reason: { code: 'too-large', message } };
   }
-  transaction.putIfChanged(entityOf(report, previous, retired));
+  const isMisdated = report.at !== undefined && Date.parse(report.at) > time + MAX_CLOCK_ERROR_MS;
+  transaction.putIfChanged(entityOf(isMisdated ? { ...report, at: undefined } : report, previous, retired));
   for (const name of vanished) setCapabilities(name, AGENT_SOURCE, [], transaction);
   for (const { provider, capabilities } of nodes) {
     if (capabilities) setCapabilities(provider, AGENT_SOURCE, capabilities, transaction);
@@ -35,7 +40,16 @@ export function applyInventory(report: InventoryReport, transaction: Transaction
   if (!previous && !report.shared && fleet.policy.newProviders === 'disabled') {
     transaction.patchCondition(report.provider, { status: 'disabled' });
   }
-  return applied();
+  return applied(isMisdated ? [`at was ignored: ${report.at} is more than a day in the future`] : []);
+}
+
+/**
+ * A stored time in the future comes from a wrong clock. It still orders the reports from that clock, but not one that
+ * is nearer to the true time than to it.
+ */
+function isSuperseded(at: number, storedAt: number, now: number): boolean {
+  if (at >= storedAt || storedAt > now + MAX_CLOCK_ERROR_MS) return false;
+  return storedAt <= now + CLOCK_SKEW_MS || storedAt - at < at - now;
 }
 
 function checkInventory(report: InventoryReport, fleet: Fleet): ResultBody | undefined {

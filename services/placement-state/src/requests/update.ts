@@ -19,11 +19,13 @@ import {
   type RequestOutcome,
   refusalOrRejected,
 } from './claimed-request.ts';
+import { instancesToGiveUp } from './shrink.ts';
 
 /** An update takes effect completely or not at all. */
 export function update(claimed: Claimed<'update'>, workload: Workload, transaction: Transaction): RequestOutcome {
   const { request, claim } = claimed;
-  const { definition, toAdd, toRelease } = planUpdate(request, workload);
+  const { definition, toAdd, surplus } = planUpdate(request, workload);
+  const toRelease = instancesToGiveUp(workload, surplus, transaction.fleet);
   const updateDefinition = (): void => {
     const { entity } = workload;
     transaction.updateDefinition(

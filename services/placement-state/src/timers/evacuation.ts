@@ -1,76 +1,103 @@
-import type { Fleet } from '@berth/state';
+import type { ConditionEntity, Fleet, Host, Provider } from '@berth/state';
 import { evacuate } from '../lifecycle/evictions.ts';
 import type { Change, Transaction } from '../transaction/transaction.ts';
+import { isMassOutage, isOutOfService } from './mass-outage.ts';
 import { TimerHeap } from './timer-heap.ts';
-
-/**
- * If more than one host and more than this share are down, the network is the likelier cause, and evacuation pauses.
- */
-const MASS_OUTAGE_SHARE = 0.3;
 
 /** Evacuates a host that has been down for `evacuateAfterSeconds`. It uses the clock of `HeartbeatMonitor`. */
 export class EvacuationTimer {
   readonly #fleet: Fleet;
   readonly #now: () => number;
-  readonly #down = new Set<string>();
+  readonly #outOfService = new Set<string>();
+  /** When each of the other hosts that are down was marked so. */
+  readonly #downSince = new Map<string, number>();
   /** Ordered by start time rather than by deadline, so that a change of policy needs no reordering. */
-  readonly #downSince = new TimerHeap();
+  readonly #timers = new TimerHeap();
   #wasPaused = false;
   #resumedAt = Number.NEGATIVE_INFINITY;
 
   constructor(fleet: Fleet, now: () => number) {
     this.#fleet = fleet;
     this.#now = now;
-    for (const { name, root } of fleet.hosts.values()) this.#track(name, root.condition.down === true);
+    for (const { name, root } of fleet.hosts.values()) this.#track(name, root.condition);
   }
 
   get nextInMs(): number {
-    return this.#isPaused ? Number.POSITIVE_INFINITY : this.#downSince.next + this.#graceMs - this.#now();
+    return this.#wasPaused ? Number.POSITIVE_INFINITY : this.#timers.next + this.#graceMs - this.#now();
   }
 
   onChange({ before, after }: Change): void {
     const condition = after ?? before;
     if (condition?.type !== 'condition') return;
-    const isDown = after?.type === 'condition' && after.down === true && this.#fleet.hosts.has(after.provider);
-    if (isDown !== this.#down.has(condition.provider)) this.#track(condition.provider, isDown);
+    this.#track(condition.provider, after && this.#fleet.hosts.has(condition.provider) ? condition : undefined);
   }
 
   expire(transaction: Transaction): void {
-    if (this.#wasPaused && !this.#isPaused) this.#resumedAt = this.#now();
-    this.#wasPaused = this.#isPaused;
+    this.#updatePause();
     while (!this.#wasPaused && !transaction.isFull) {
-      const name = this.#downSince.takeDue(this.#now() - this.#graceMs);
-      if (name === undefined) return;
-      this.#evacuate(name, transaction);
+      const due = this.#takeDue();
+      if (due.length === 0) return;
+      for (const { name } of due) transaction.patchCondition(name, { evacuated: true });
+      evacuate(due, `has been down for over ${this.#graceMs / 1000} s`, transaction);
     }
   }
 
-  #evacuate(name: string, transaction: Transaction): void {
-    const host = this.#fleet.hosts.get(name);
-    if (!host) return;
-    // After a mass outage hosts come back one by one, so each gets extra time to send a heartbeat.
-    const extraGraceMs = Math.min(this.#graceMs, Math.ceil((host.report.ttlSeconds ?? 0) * 1000));
-    // The timers hold start times, so this one is backdated to expire at the end of the extra time.
-    const from = this.#resumedAt + extraGraceMs - this.#graceMs;
-    if (from > this.#now() - this.#graceMs) {
-      this.#downSince.set(name, from);
-      return;
+  #updatePause(): void {
+    const hosts = this.#fleet.hosts.size - this.#outOfService.size;
+    const isPaused = isMassOutage({ hosts, down: this.#downSince.size }, this.#fleet);
+    if (this.#wasPaused && !isPaused) this.#resumedAt = this.#now();
+    this.#wasPaused = isPaused;
+  }
+
+  /** Returns the next host that is due, with the hosts that are due too and that its instances move from or to. */
+  #takeDue(): Provider[] {
+    const latestStart = this.#now() - this.#graceMs;
+    for (let name = this.#timers.takeDue(latestStart); name !== undefined; name = this.#timers.takeDue(latestStart)) {
+      const host = this.#fleet.hosts.get(name);
+      if (!host) continue;
+      const together = this.#downTogetherWith(host);
+      const start = Math.max(...together.map((each) => this.#startOfGrace(each)));
+      if (start <= latestStart) return together.map(({ root }) => root);
+      this.#timers.set(name, start);
     }
-    transaction.patchCondition(name, { evacuated: true });
-    evacuate([host.root], `has been down for over ${this.#graceMs / 1000} s`, transaction);
+    return [];
+  }
+
+  /** The host, and the other ends of its moves if they went down within one `ttlSeconds` of it, or before it. */
+  #downTogetherWith(host: Host): Host[] {
+    const limit = (this.#downSince.get(host.name) ?? 0) + ttlMsOf(host);
+    const ends = [...host.root.instances].flatMap((instance) =>
+      instance.move ? [instance.host, instance.move.host] : [],
+    );
+    return [...new Set([host.name, ...ends])]
+      .filter((name) => (this.#downSince.get(name) ?? Number.POSITIVE_INFINITY) <= limit)
+      .flatMap((name) => this.#fleet.hosts.get(name) ?? []);
+  }
+
+  /** The timers hold start times, so extra time is given by moving the start. */
+  #startOfGrace(host: Host): number {
+    const downSince = this.#downSince.get(host.name) ?? 0;
+    // After a mass outage hosts come back one by one, so each gets extra time to send a heartbeat.
+    const afterPause = this.#resumedAt + Math.min(this.#graceMs, ttlMsOf(host));
+    return Math.max(downSince, afterPause - this.#graceMs);
   }
 
   get #graceMs(): number {
     return Math.ceil((this.#fleet.policy.evacuateAfterSeconds ?? Number.POSITIVE_INFINITY) * 1000);
   }
 
-  get #isPaused(): boolean {
-    return this.#down.size > Math.max(1, this.#fleet.hosts.size * MASS_OUTAGE_SHARE);
+  #track(name: string, condition: ConditionEntity | undefined): void {
+    const isOut = condition !== undefined && isOutOfService(condition);
+    if (isOut) this.#outOfService.add(name);
+    else this.#outOfService.delete(name);
+    const isDown = !isOut && condition?.down === true;
+    if (isDown === this.#downSince.has(name)) return;
+    if (isDown) this.#downSince.set(name, this.#now());
+    else this.#downSince.delete(name);
+    this.#timers.set(name, this.#downSince.get(name));
   }
+}
 
-  #track(name: string, isDown: boolean): void {
-    if (isDown) this.#down.add(name);
-    else this.#down.delete(name);
-    this.#downSince.set(name, isDown ? this.#now() : undefined);
-  }
+function ttlMsOf({ report }: Host): number {
+  return Math.ceil((report.ttlSeconds ?? 0) * 1000);
 }

@@ -1,0 +1,11 @@
+# Workloads of one tenant count against a host once they have started elsewhere.
+- {type: policy.set, policy: {maxHostFailures: 2}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 64}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 2}}
+- {type: boot, workload: a, resources: {VCPU: 1}, tenant: t}
+- {type: instance.failed, provider: h1, workload: a, instance: 0}
+- {type: boot, workload: b, resources: {VCPU: 1}, tenant: t}
+- {type: instance.failed, provider: h1, workload: b, instance: 0}
+- {type: boot, workload: c, resources: {VCPU: 1}, hosts: {only: [h1]}, dryRun: true, expect: {status: placed}}
+- {type: sim.ack}
+- {type: boot, workload: c, resources: {VCPU: 1}, hosts: {only: [h1]}, dryRun: true, expect: {status: refused}}

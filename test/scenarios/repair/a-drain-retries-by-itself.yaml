@@ -1,0 +1,18 @@
+# A drain goes on after its moves failed, and a user's failed moves don't hold it back.
+- {type: policy.set, policy: {maxStartAttempts: 1}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: a, resources: {VCPU: 1}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 8}}
+- {type: move, workload: a}
+- {type: instance.failed, provider: h2, workload: a, instance: 0}
+- {type: provider.set, provider: h1, status: draining}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {a: [h2]}}
+- {type: provider.set, provider: h1, status: enabled}
+- {type: provider.set, provider: h2, status: draining}
+- {type: instance.failed, provider: h1, workload: a, instance: 0}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {a: [h2]}}
+- {type: sim.advance, seconds: 120}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {a: [h1]}}

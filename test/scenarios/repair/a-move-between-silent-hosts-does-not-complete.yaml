@@ -1,0 +1,16 @@
+# Both ends of a move go silent a moment apart, and are evacuated together.
+- {type: policy.set, policy: {evacuateAfterSeconds: 60}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}, ttlSeconds: 30}
+- {type: boot, workload: web, resources: {VCPU: 1}}
+- {type: sim.advance, seconds: 5}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 8}, ttlSeconds: 30}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 8}}
+- {type: provider.inventory, provider: h4, inventory: {VCPU: 8}}
+- {type: provider.inventory, provider: h5, inventory: {VCPU: 8}}
+- {type: provider.inventory, provider: h6, inventory: {VCPU: 8}}
+- {type: provider.inventory, provider: h7, inventory: {VCPU: 8}}
+- {type: move, workload: web, to: h2}
+- {type: sim.advance, seconds: 87}
+- {type: sim.expect, hosts: {web: [h1]}}
+- {type: sim.advance, seconds: 3}
+- {type: sim.expect, hosts: {web: [h3]}}

@@ -1,0 +1,15 @@
+# Neither failures on different days, nor the failure of an instance that has long been running, lead to a release.
+- {type: policy.set, policy: {maxStartAttempts: 2}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: web, resources: {VCPU: 1}}
+- {type: provider.set, provider: h1, status: disabled}
+- {type: instance.failed, provider: h1, workload: web, instance: 0}
+- {type: sim.advance, seconds: 86400}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 8}}
+- {type: instance.failed, provider: h2, workload: web, instance: 0}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 8}}
+- {type: sim.expect, hosts: {web: [h3]}}
+- {type: policy.set, policy: {maxStartAttempts: 1}}
+- {type: sim.advance, seconds: 3600}
+- {type: instance.failed, provider: h3, workload: web, instance: 0}
+- {type: sim.expect, hosts: {web: [h2]}}

@@ -1,0 +1,21 @@
+# One spec is one cause, a workload that fails everywhere is none, and a host's failures age.
+- {type: policy.set, policy: {maxHostFailures: 2, maxStartAttempts: 1}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 64}}
+- {type: boot, workload: a, resources: {VCPU: 1}, spec: {image: typo}}
+- {type: instance.failed, provider: h1, workload: a, instance: 0}
+- {type: boot, workload: b, resources: {VCPU: 1}, spec: {image: typo}}
+- {type: instance.failed, provider: h1, workload: b, instance: 0}
+- {type: boot, workload: p, resources: {VCPU: 1}, hosts: {only: [h1]}, dryRun: true, expect: {status: placed}}
+- {type: sim.advance, seconds: 86400}
+- {type: policy.set, policy: {maxStartAttempts: 2}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 2}}
+- {type: boot, workload: c, resources: {VCPU: 1}, tenant: c}
+- {type: instance.failed, provider: h1, workload: c, instance: 0}
+- {type: instance.failed, provider: h2, workload: c, instance: 0}
+- {type: boot, workload: d, resources: {VCPU: 1}, tenant: d}
+- {type: instance.failed, provider: h1, workload: d, instance: 0}
+- {type: boot, workload: p, resources: {VCPU: 1}, hosts: {only: [h1]}, dryRun: true, expect: {status: placed}}
+- {type: boot, workload: p, resources: {VCPU: 1}, hosts: {only: [h2]}, dryRun: true, expect: {status: placed}}
+- {type: boot, workload: e, resources: {VCPU: 1}, tenant: e}
+- {type: instance.failed, provider: h1, workload: e, instance: 0}
+- {type: boot, workload: p, resources: {VCPU: 1}, hosts: {only: [h1]}, dryRun: true, expect: {status: refused}}

@@ -1,0 +1,33 @@
+# The delay doubles up to an hour, and failures on one host never add up to a release.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: web, resources: {VCPU: 1}}
+- {type: instance.failed, provider: h1, workload: web, instance: 0}
+- {type: sim.advance, seconds: 119}
+- {type: sim.expect, hosts: {web: []}}
+- {type: sim.advance, seconds: 1}
+- {type: sim.expect, hosts: {web: [h1]}}
+- {type: instance.failed, provider: h1, workload: web, instance: 0}
+- {type: sim.advance, seconds: 239}
+- {type: sim.expect, hosts: {web: []}}
+- {type: sim.advance, seconds: 1}
+- {type: sim.expect, hosts: {web: [h1]}}
+- {type: instance.failed, provider: h1, workload: web, instance: 0}
+- {type: sim.advance, seconds: 479}
+- {type: sim.expect, hosts: {web: []}}
+- {type: sim.advance, seconds: 1}
+- {type: sim.expect, hosts: {web: [h1]}}
+- {type: instance.failed, provider: h1, workload: web, instance: 0}
+- {type: sim.advance, seconds: 959}
+- {type: sim.expect, hosts: {web: []}}
+- {type: sim.advance, seconds: 1}
+- {type: sim.expect, hosts: {web: [h1]}}
+- {type: instance.failed, provider: h1, workload: web, instance: 0}
+- {type: sim.advance, seconds: 1919}
+- {type: sim.expect, hosts: {web: []}}
+- {type: sim.advance, seconds: 1}
+- {type: sim.expect, hosts: {web: [h1]}}
+- {type: instance.failed, provider: h1, workload: web, instance: 0}
+- {type: sim.advance, seconds: 3599}
+- {type: sim.expect, hosts: {web: []}}
+- {type: sim.advance, seconds: 1}
+- {type: sim.expect, hosts: {web: [h1]}}
