@@ -126,6 +126,23 @@ describe('a forged change in the ledger', () => {
     expect(violations.map(({ rule, message }) => `${rule}: ${message}`)).toContainEqual(expect.stringMatching(message));
   });
 
+  test('an affinity group in the racks r1 of two zones, which older releases allowed, is only a warning', async () => {
+    const inZone = (name: string, zone: string) => ({ ...host(name, 'r1'), topology: { zone, rack: 'r1' } });
+    const apart = { groups: [{ name: 'apart', policy: 'anti-affinity', level: 'rack' }], count: 2 };
+    const cluster = await cellAfter(
+      inZone('h1', 'a'),
+      inZone('h2', 'b'),
+      boot('a', 1, TOGETHER),
+      boot('b', 1, { ...apart, hosts: { only: ['h1', 'h2'] } }),
+    );
+    const { violations, flags } = await auditOf(
+      cluster,
+      await withForgedCommit(cluster, forgedInstance('h2', 1, TOGETHER)),
+    );
+    expect(violations).toEqual([]);
+    expect(flags.map(({ message }) => message.split(' in ').at(-1))).toEqual(['rack a/r1', 'rack b/r1']);
+  });
+
   test.for<Partial<Commit>>([{ sequence: 2 }, { time: 0 }, { ledger: 'other' }])(
     'a commit from a second writer is a violation: %j',
     async (fields) => {

@@ -21,16 +21,21 @@ export function hardRulesOf(workload: WorkloadEntity | undefined): Array<[string
   return rules.map((rule) => [groupKey(workload, rule), rule]);
 }
 
-export function checkGroup(group: string, rule: GroupRule, state: ReplayedState): GroupViolation[] {
+/** `locate` gives a host's domain. */
+export function checkGroup(group: string, rule: GroupRule, state: ReplayedState, locate = domainOf): GroupViolation[] {
   const { name, policy, level = 'host', max = 1 } = rule;
-  const domains = membersByDomain(group, level, state);
-  const allMembers = new Set([...domains.values()].flat());
+  const domainOfHost = (host: string): string | undefined => locate(host, level, state);
+  // An affinity group is in two domains while it moves as one, which is allowed.
+  const domains = membersByDomain(
+    membersOf(group, state),
+    policy === 'affinity' ? destinationOf : hostsOf,
+    domainOfHost,
+  );
   const problemIn = (members: readonly Member[]): string | false => {
     if (policy === 'anti-affinity') return members.length > max && `${members.length} members, of ${max} allowed,`;
     if (policy === 'partition')
       return new Set(members.map(({ partition }) => partition)).size > 1 && 'several partitions';
-    // A group's only member is in two domains while it moves, which is allowed.
-    return domains.size > 1 && allMembers.size > 1 && 'members outside, as well as';
+    return domains.size > 1 && 'members outside, as well as';
   };
   return [...domains].flatMap(([domain, members]): GroupViolation[] => {
     const problem = problemIn(members);
@@ -39,15 +44,38 @@ export function checkGroup(group: string, rule: GroupRule, state: ReplayedState)
   });
 }
 
-function membersByDomain(group: string, level: string, state: ReplayedState): Map<string, Member[]> {
-  const domains = new Map<string, Member[]>();
-  for (const workload of state.groups.of(group)) {
+/** Whether the group's members hold places in several domains, or on a host that is in none. */
+export function isSpreadOut(group: string, { level = 'host' }: GroupRule, state: ReplayedState): boolean {
+  const hosts = membersOf(group, state).flatMap(({ instance }) => hostsOf(instance));
+  const domains = new Set(hosts.map((host) => domainOf(host, level, state)));
+  return domains.size > 1 || domains.has(undefined);
+}
+
+function hostsOf(instance: InstanceEntity): string[] {
+  return placesOf(instance).map(({ host }) => host);
+}
+
+/** Where the instance will be once its move, in progress or planned, has finished. */
+function destinationOf({ host, move, reservation }: InstanceEntity): string[] {
+  return [move?.host ?? reservation?.places[0]?.host ?? host];
+}
+
+function membersOf(group: string, state: ReplayedState): Member[] {
+  return state.groups.of(group).flatMap((workload) => {
     const partition = workload.definition.groups?.find((rule) => groupKey(workload, rule) === group)?.partition;
-    for (const instance of state.instances.of(workload.workload)) {
-      const member = { instance, partition };
-      for (const domain of new Set(placesOf(instance).map(({ host }) => domainOf(host, level, state)))) {
-        if (domain !== undefined) (domains.get(domain) ?? domains.set(domain, []).get(domain))?.push(member);
-      }
+    return state.instances.of(workload.workload).map((instance) => ({ instance, partition }));
+  });
+}
+
+function membersByDomain(
+  members: readonly Member[],
+  hostsOfMember: (instance: InstanceEntity) => string[],
+  domainOfHost: (host: string) => string | undefined,
+): Map<string, Member[]> {
+  const domains = new Map<string, Member[]>();
+  for (const member of members) {
+    for (const domain of new Set(hostsOfMember(member.instance).map(domainOfHost))) {
+      if (domain !== undefined) (domains.get(domain) ?? domains.set(domain, []).get(domain))?.push(member);
     }
   }
   return domains;

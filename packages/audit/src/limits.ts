@@ -77,8 +77,18 @@ function limitOf(host: string, limit: keyof typeof LIMIT_KEYS, state: ReplayedSt
   );
 }
 
-/** The host's topology domain at a level. An aggregate's `availability_zone` overrides the reported zone. */
+/** The host's domain at a level, as the names from the widest of `topologyLevels` down to that level. */
 export function domainOf(host: string, level: string, state: ReplayedState): string | undefined {
+  const levels = state.get('policy')?.policy.topologyLevels ?? ['rack', 'zone'];
+  const own = domainNameOf(host, level, state);
+  if (own === undefined || level === 'host' || !levels.includes(level)) return own;
+  const names = levels.slice(levels.indexOf(level)).map((each) => domainNameOf(host, each, state) ?? '');
+  const steps = names.map((name) => (name.includes('/') || name.includes('"') ? JSON.stringify(name) : name));
+  return steps.reverse().join('/').replace(/^\/+/, '');
+}
+
+/** The last name of `domainOf`. An aggregate's `availability_zone` overrides the reported zone. */
+export function domainNameOf(host: string, level: string, state: ReplayedState): string | undefined {
   if (level === 'host') return host;
   const zone = level === 'zone' ? metadataTexts('availability_zone', [host], state).find(Boolean) : undefined;
   return zone ?? reportedDomain(state.get('provider', host), level);

@@ -1,8 +1,8 @@
 import type { ClaimedPlace, Commit, Entity, InstanceEntity } from '@berth/state/formats';
 import type { Problem } from './finding.ts';
-import { checkGroup, type GroupViolation, hardRulesOf } from './groups.ts';
+import { checkGroup, type GroupViolation, hardRulesOf, isSpreadOut } from './groups.ts';
 import { claimSerialOf } from './integrity.ts';
-import { checkCapacity, checkInstanceLimit, checkIoLimit, domainOf, isEnforced } from './limits.ts';
+import { checkCapacity, checkInstanceLimit, checkIoLimit, domainNameOf, domainOf, isEnforced } from './limits.ts';
 import { keyOf, type LedgerValue } from './records.ts';
 import { placesOf, type ReplayedState, type Usage, usageOf } from './replayed-state.ts';
 
@@ -54,7 +54,7 @@ export class NewPlacements {
     const workload = this.#changes.get(key) ?? state.entities.get(key);
     for (const [group, rule] of hardRulesOf(workload?.type === 'workload' ? workload : undefined)) {
       if (rule.policy === 'affinity' && !this.#wasSplit.has(group))
-        this.#wasSplit.set(group, checkGroup(group, rule, state).length > 0);
+        this.#wasSplit.set(group, isSpreadOut(group, rule, state));
     }
   }
 
@@ -89,8 +89,11 @@ export class NewPlacements {
       for (const [group, rule] of hardRulesOf(state.get('workload', workload))) {
         const { level = 'host' } = rule;
         if (this.#wasSplit.get(group) || (topologyMayHaveChanged && level !== 'host')) continue;
-        if (!violations.has(group)) violations.set(group, checkGroup(group, rule, state));
-        const violation = violations.get(group)?.find(({ domain }) => domain === domainOf(host, level, state));
+        // Older releases took two zones' racks of one name for one rack, and a commit doesn't say which release wrote
+        // it. So an affinity group that is split only between such domains is a warning, and not a violation.
+        const locate = rule.policy === 'affinity' ? domainNameOf : domainOf;
+        if (!violations.has(group)) violations.set(group, checkGroup(group, rule, state, locate));
+        const violation = violations.get(group)?.find(({ domain }) => domain === locate(host, level, state));
         if (violation) problems.add(violation);
       }
     }

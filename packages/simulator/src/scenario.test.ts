@@ -90,3 +90,21 @@ test.for<[string, RegExp]>([
   expect(parse).toThrow(/^f:2: /);
   expect(parse).toThrow(message);
 });
+
+test('sim.fail refuses a name that several domains have, and offers their paths', async () => {
+  const hostIn = (name: string, topology: string): string =>
+    `- {type: provider.inventory, provider: ${name}, inventory: {VCPU: 1}, topology: {${topology}}}`;
+  const events = await run([
+    hostIn('a1', 'zone: a, rack: r1'),
+    hostIn('b1', 'zone: b, rack: r1'),
+    hostIn('x1', 'rack: r1'),
+    hostIn('a2', 'zone: a, rack: r2'),
+    ...['r1', 'b/r1', '/r1', 'r2', 'b/r2'].map((name) => `- {type: sim.fail, level: rack, name: ${name}}`),
+  ]);
+  expect(failuresIn(events)).toEqual([
+    'f:5 rack r1 is ambiguous: name one by its path, /r1, a/r1 or b/r1',
+    expect.stringContaining('f:9 there is no rack b/r2'),
+  ]);
+  const fenced = events.flatMap((event) => (event.kind === 'result' ? event.result.provider : [])).slice(4);
+  expect(fenced).toEqual(['b1', 'x1', 'a2']);
+});

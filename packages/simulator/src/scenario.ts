@@ -1,5 +1,6 @@
 import {
-  didYouMean,
+  type CommandOf,
+  DEFAULT_POLICY,
   isObject,
   type ProviderDocument,
   type Result,
@@ -8,7 +9,11 @@ import {
 } from '@berth/api';
 import type { Client } from '@berth/client';
 import { type SimulatedState, simulatedStateOf } from './cell-state.ts';
+import { findFailedDomain } from './failed-domain.ts';
 import type { FailStep, SendStep, Step, StepMessage } from './steps.ts';
+
+/** This keeps a command below the size limit of a message. The commands for a larger domain are sent together. */
+const PROVIDERS_PER_COMMAND = 1000;
 
 /** A cell that a scenario can run on: the virtual cluster, or real services in a test. */
 export interface ScenarioDriver extends Client {
@@ -26,10 +31,16 @@ export type ScenarioEvent =
   | { readonly kind: 'failure'; readonly differences: readonly string[]; readonly where: string }
   | { readonly kind: 'state'; readonly state: SimulatedState };
 
+/** What a scenario has set that a driver can't read back. */
+interface ScenarioSettings {
+  topologyLevels: readonly string[];
+}
+
 /** Runs every step, continuing after a failed expectation. The last event is the final state. */
 export async function* runScenario(steps: readonly Step[], driver: ScenarioDriver): AsyncIterable<ScenarioEvent> {
+  const settings: ScenarioSettings = { topologyLevels: DEFAULT_POLICY.topologyLevels };
   for (const step of steps) {
-    for await (const event of runStep(step, driver)) {
+    for await (const event of runStep(step, driver, settings)) {
       yield event;
       if (step.type === 'messages') yield* notificationEvents(driver);
     }
@@ -39,10 +50,15 @@ export async function* runScenario(steps: readonly Step[], driver: ScenarioDrive
 }
 
 /** Sends the step's messages, and checks each result against its expectation. */
-export async function* sendStep({ type, messages }: SendStep, client: Client): AsyncIterable<ScenarioEvent> {
+export async function* sendStep(
+  { type, messages }: SendStep,
+  client: Client,
+  onResult?: (message: unknown, result: Result) => void,
+): AsyncIterable<ScenarioEvent> {
   const payloads = messages.map(({ message }) => message);
   let index = 0;
   for await (const result of type === 'sim.batch' ? await client.sendTogether(payloads) : client.send(payloads)) {
+    onResult?.(payloads[index], result);
     yield* eventsOf(messages[index++] as StepMessage, result);
   }
 }
@@ -55,18 +71,20 @@ function* eventsOf(sent: StepMessage, { boots = [], ...result }: Result): Iterab
   yield* failures(differences(expect, result), where);
 }
 
-async function* runStep(step: Step, driver: ScenarioDriver): AsyncIterable<ScenarioEvent> {
+async function* runStep(step: Step, driver: ScenarioDriver, settings: ScenarioSettings): AsyncIterable<ScenarioEvent> {
   switch (step.type) {
     case 'messages':
     case 'sim.batch':
-      return yield* sendStep(step, driver);
+      return yield* sendStep(step, driver, (message, result) => {
+        settings.topologyLevels = levelsSetBy(message, result) ?? settings.topologyLevels;
+      });
     case 'sim.advance':
       return await driver.advance(step.seconds);
     case 'sim.ack':
       await driver.sendTogether(startReports(await driver.workloads()));
       return;
     case 'sim.fail':
-      return yield* failDomain(step, driver);
+      return yield* failDomain(step, driver, settings.topologyLevels);
     case 'sim.expect': {
       const placed = new Map((await driver.workloads()).map(({ workload, instances }) => [workload, instances]));
       const hostsOf = (workload: string): string[] => (placed.get(workload) ?? []).map(({ host }) => host).sort();
@@ -76,17 +94,30 @@ async function* runStep(step: Step, driver: ScenarioDriver): AsyncIterable<Scena
   }
 }
 
-/** Fences all the providers in one batch, so that nothing is re-placed on a host that is about to be fenced. */
-async function* failDomain({ level, name, where }: FailStep, driver: ScenarioDriver): AsyncIterable<ScenarioEvent> {
-  const providers = await driver.providers();
-  const domainOf = ({ provider, topology }: ProviderDocument): string | undefined =>
-    level === 'host' ? provider : new Map(Object.entries(topology)).get(level);
-  const messages = providers
-    .filter((each) => domainOf(each) === name)
-    .map(({ provider }) => ({ message: { type: 'provider.set', provider, status: 'fenced' }, where }));
-  if (messages.length > 0) return yield* sendStep({ type: 'sim.batch', messages, where }, driver);
-  const known = new Set(providers.flatMap((each) => domainOf(each) ?? []));
-  yield* failures([`there is no ${level} ${name}${didYouMean(name, known)}`], where);
+/** Fences the providers as one change, so that nothing is placed on one of them meanwhile. Each gets its own event. */
+async function* failDomain(
+  step: FailStep,
+  driver: ScenarioDriver,
+  levels: readonly string[],
+): AsyncIterable<ScenarioEvent> {
+  const { where } = step;
+  const found = findFailedDomain(step, await driver.providers(), levels);
+  if ('problem' in found) return yield* failures([found.problem], where);
+  const lists = Array.from({ length: Math.ceil(found.providers.length / PROVIDERS_PER_COMMAND) }, (_, index) =>
+    found.providers.slice(index * PROVIDERS_PER_COMMAND, (index + 1) * PROVIDERS_PER_COMMAND),
+  );
+  const results = await driver.sendTogether(
+    lists.map((providers) => ({ type: 'provider.set', providers, status: 'fenced' })),
+  );
+  for (const [index, result] of results.entries())
+    for (const provider of lists[index] ?? []) yield { kind: 'result', result: { ...result, provider }, where };
+}
+
+/** The `topologyLevels` that a message has set, if it has. */
+function levelsSetBy(message: unknown, { status }: Result): readonly string[] | undefined {
+  if (status !== 'applied' || !isObject(message) || message.type !== 'policy.set') return undefined;
+  const { topologyLevels } = (message as CommandOf<'policy.set'>).policy;
+  return topologyLevels === null ? DEFAULT_POLICY.topologyLevels : topologyLevels;
 }
 
 function failures(found: readonly string[], where: string): ScenarioEvent[] {
