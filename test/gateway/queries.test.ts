@@ -34,6 +34,30 @@ test('the status counts each host once, and adds up hosts, children and pools', 
   });
 });
 
+test('the status counts the broken groups, but not a member that is moving within its domain', async () => {
+  const { post, call } = await startGateway();
+  const inRack = (name: string, rack: string) => ({ ...host(name), topology: { zone: 'a', rack } });
+  const broken = async () => (await call('/v1/status')).body.brokenGroups;
+  const groups = [{ name: 'db', policy: 'anti-affinity', level: 'rack' }];
+  await post([inRack('h1', 'r1'), inRack('h2', 'r2'), inRack('h3', 'r1')]);
+  await post([{ ...boot('db'), count: 2, groups }]);
+  await post([{ type: 'move', workload: 'db', instance: 0, to: 'h3' }]);
+  expect(await broken()).toEqual({ hard: 0, soft: 0, examples: [] });
+  await post([inRack('h2', 'r1')]);
+  const examples = ['group db (hard anti-affinity by rack) has 2 members in rack a/r1'];
+  expect(await broken()).toEqual({ hard: 1, soft: 0, examples });
+  await post([{ type: 'update', workload: 'db', count: 1 }]);
+  expect(await broken()).toMatchObject({ hard: 0 });
+});
+
+test("the map has a rack's path if its zone doesn't identify it", async () => {
+  const { post, call } = await startGateway();
+  await post([{ ...host('h1'), topology: { zone: 'a', row: 'x', rack: 'r1' } }]);
+  expect((await call('/v1/map')).body.hosts[0].rackPath).toBeUndefined();
+  await post([{ type: 'policy.set', policy: { topologyLevels: ['rack', 'row', 'zone'] } }]);
+  expect((await call('/v1/map')).body.hosts).toMatchObject([{ rack: 'r1', rackPath: 'a/x/r1' }]);
+});
+
 test('the map has a utilization for each class that a host has', async () => {
   const { get } = await startSample();
   expect(await get('map')).toMatchObject({

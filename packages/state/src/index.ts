@@ -25,6 +25,7 @@ export * from './ledger/state-store.ts';
 export * from './model/aggregate.ts';
 export * from './model/allocations.ts';
 export * from './model/effective-settings.ts';
+export type { GroupTally, SharedRule } from './model/group-tally.ts';
 export * from './model/groups.ts';
 export * from './model/needs.ts';
 export * from './model/occupants.ts';

@@ -1,7 +1,14 @@
 import { type InputTopic, REASON_CODES, resultStatus, type Usage } from '@berth/api';
 import { type Context, Notifier } from '@berth/base';
 import type { Metrics } from '@berth/base/service';
-import { countByFrequency, countHostStates, STATE_INPUTS, type StateStore, usageByClass } from '@berth/state';
+import {
+  brokenGroupsOf,
+  countByFrequency,
+  countHostStates,
+  STATE_INPUTS,
+  type StateStore,
+  usageByClass,
+} from '@berth/state';
 import type { Log } from '@berth/transport';
 import type { LeaderStats } from './leader-term.ts';
 import { PlacementState, type PlacementStateOptions } from './placement-state.ts';
@@ -44,7 +51,7 @@ export function placementStateWithMetrics(
   return metrics.trackReadiness('placement-state', service);
 }
 
-/** Only the leader has these. A scrape iterates over the providers and the queue, but never over the instances. */
+/** Only the leader has these. A scrape iterates over the providers, groups and queue, but not over the instances. */
 function registerLeaderMetrics(metrics: Metrics, service: PlacementState, log: Log, context: Context): void {
   const gauge = (name: string, help: string, read: (stats: LeaderStats) => number): void =>
     metrics.gauge(name, help, () => service.stats && read(service.stats));
@@ -54,6 +61,10 @@ function registerLeaderMetrics(metrics: Metrics, service: PlacementState, log: L
   gauge('view_stale_seconds', 'The age of the state in the view.', ({ viewStaleMs }) => viewStaleMs / 1000);
   labelledGauge('lag_records', 'Unprocessed offsets.', 'topic', (stats) => readLags(log, stats, context));
   labelledGauge('hosts', 'Hosts by state.', 'state', ({ state }) => Object.entries(countHostStates(state.fleet)));
+  labelledGauge('broken_groups', 'Groups whose rule is broken.', 'rule', ({ state }) => {
+    const { hard, soft } = brokenGroupsOf(state.fleet);
+    return Object.entries({ hard, soft });
+  });
   gauge('instances', 'Placed instances. A moving one counts twice.', ({ state }) =>
     [...state.fleet.hosts.values()].reduce((sum, { root }) => sum + root.occupants, 0),
   );

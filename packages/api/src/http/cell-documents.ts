@@ -24,6 +24,9 @@ export const statusDocument = z.object({
   instances: amount.describe('Instances that have a place.'),
   waiting: amount.describe('Instances that wait for one.'),
   moving: amount.describe('Instances that are on their way to another.'),
+  brokenGroups: z
+    .object({ hard: amount, soft: amount, examples: z.array(z.string()).describe('Up to 5 of them, hard ones first.') })
+    .describe('The groups whose rule is broken, with every move counted as finished. A rebalance mends them.'),
   resources: dictionary(name, z.object({ capacity: z.number(), used: z.number() })),
   strategy: policySchema.shape.strategy,
   solver: name,
@@ -34,6 +37,10 @@ const mapHost = z.object({
   provider: name,
   zone: name.optional(),
   rack: name.optional(),
+  rackPath: z
+    .string()
+    .optional()
+    .describe('Such as `a/row2/r1`, if `topologyLevels` has more than `zone` above `rack`.'),
   state: z.enum(HOST_STATES),
   instances: amount,
   use: z

@@ -26,6 +26,8 @@ export function addStatus(program: Command): void {
 
 function statusLines(status: StatusDocument): string[] {
   const { cell, sequence, hosts, pools, aggregates, workloads, instances, moving, waiting } = status;
+  // The gateway may be of an older release.
+  const { hard = 0, soft = 0, examples = [] } = { ...status.brokenGroups };
   return [
     ...labelledValues({
       Cell: `${cell}, at commit ${sequence}`,
@@ -34,8 +36,11 @@ function statusLines(status: StatusDocument): string[] {
       Aggregates: String(aggregates),
       Workloads: String(workloads),
       Instances: `${instances} placed, ${moving} moving, ${waiting} waiting`,
+      Groups:
+        hard + soft > 0 && `${hard + soft} broken (${hard} hard, ${soft} soft); "berth rebalance" mends what it can`,
       Policy: `${status.strategy} strategy, ${status.solver} solver`,
     }),
+    ...section('Broken groups', examples),
     ...section('Use', usageTable(status.resources)),
   ];
 }

@@ -44,6 +44,10 @@ export class FleetLoad {
     return [...this.#byName.values()];
   }
 
+  of(host: string): HostLoad | undefined {
+    return this.#byName.get(host);
+  }
+
   get balance(): Balance {
     let [variance, weights] = [0, 0];
     const sums = new Map<string, { used: number; squares: number }>();

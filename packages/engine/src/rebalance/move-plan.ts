@@ -1,8 +1,8 @@
+import { getOrInsert } from '@berth/base';
 import {
   byNewest,
   definitionOfInstance,
   type Fleet,
-  type Host,
   type InstanceEntity,
   inboundOccupant,
   instancesOn,
@@ -12,12 +12,15 @@ import {
   type Proposal,
   TentativeChanges,
 } from '@berth/state';
-import { filterAndScore, type SchedulingProfile } from '../scoring/profile.ts';
+import { filterAndScore, type RuleSet, type SchedulingProfile } from '../scoring/profile.ts';
 import { FleetLoad, type HostLoad, type InstanceSize } from './fleet-load.ts';
+import { GroupLoad } from './group-load.ts';
 
 /** The search budget. One step is one read of a host's totals, which takes about 30 ns. */
 const MAX_STEPS = 30_000_000;
 const STEPS_PER_PLACEMENT = 1500;
+const STEPS_PER_FILTER = 50;
+const STEPS_PER_COMPARISON = 250;
 
 /** An instance that the rebalance may move. */
 export interface MovableInstance {
@@ -44,11 +47,15 @@ export type DestinationFinder = (instance: InstanceEntity, needs: Needs) => Prop
  */
 export class MovePlan {
   readonly loads: FleetLoad;
+  readonly groups: GroupLoad;
   readonly #fleet: Fleet;
-  readonly #profile: SchedulingProfile;
+  /** Without the cost of soft groups, whose rules `groups` checks. */
+  readonly #otherCosts: RuleSet;
   readonly #findDestination: DestinationFinder;
   readonly #tenant: string | undefined;
   readonly #moves = new Map<PlannedMove, TentativeChanges>();
+  readonly #kept = new Map<InstanceEntity, { move: PlannedMove; tentative: TentativeChanges }>();
+  readonly #needs = new Map<InstanceEntity, Needs>();
   #steps = 0;
 
   constructor(
@@ -59,11 +66,18 @@ export class MovePlan {
   ) {
     this.loads = new FleetLoad(fleet);
     this.#fleet = fleet;
-    this.#profile = profile;
+    this.groups = new GroupLoad(fleet);
+    this.#otherCosts = { constraints: [], costs: profile.nonStrategyCosts.filter(({ cost }) => cost.name !== 'group') };
     this.#findDestination = findDestination;
     this.#tenant = tenant;
   }
 
+  /** The moves that are final. */
+  get kept(): PlannedMove[] {
+    return Array.from(this.#kept.values(), ({ move }) => move);
+  }
+
+  /** The moves of the current search, which it may still remove. */
   get moves(): PlannedMove[] {
     return [...this.#moves.keys()];
   }
@@ -77,19 +91,33 @@ export class MovePlan {
     return this.#steps / MAX_STEPS;
   }
 
+  renewBudget(): void {
+    this.#steps = 0;
+  }
+
   spend(steps: number): void {
     this.#steps += steps;
   }
 
   /** Newest first, because the newest instances lose the least by moving. */
-  movablesOn(from: HostLoad): MovableInstance[] {
-    return instancesOn(from.host.root)
-      .filter((instance) => mayRebalance(instance, this.#tenant, this.#fleet))
+  movablesOn({ host }: HostLoad): MovableInstance[] {
+    return this.movablesAmong(instancesOn(host.root));
+  }
+
+  movablesAmong(instances: Iterable<InstanceEntity>): MovableInstance[] {
+    return [...instances]
+      .filter((instance) => !this.#kept.has(instance) && mayRebalance(instance, this.#tenant, this.#fleet))
       .sort(byNewest)
-      .map((instance) => {
-        const size = this.loads.sizeOf(instance);
-        return { instance, from, size, sizeKey: size.join() };
+      .flatMap((instance) => {
+        const [from, size] = [this.loads.of(instance.host), this.loads.sizeOf(instance)];
+        return from ? { instance, from, size, sizeKey: size.join() } : [];
       });
+  }
+
+  needsOf({ instance }: MovableInstance): Needs {
+    return getOrInsert(this.#needs, instance, () =>
+      needsOfRelocation(instance, definitionOfInstance(instance, this.#fleet)),
+    );
   }
 
   /** A quick check of the host's totals. False is definite; true still needs a placement search. */
@@ -103,17 +131,41 @@ export class MovePlan {
     return true;
   }
 
+  /** A move for the goal, which may give up no group rule and no other preference. */
   planMove(movable: MovableInstance, to: HostLoad): PlannedMove | undefined {
-    if (to === movable.from || !this.mightFit(to, movable.size) || to.host.root.unavailableReason) return undefined;
+    if (!this.mightTake(movable, to)) return undefined;
+    const isWorseOff =
+      this.costRise(movable, to) > 0 || this.groups.isWorsenedBy(this.needsOf(movable), movable.from.host, to.host);
+    return isWorseOff ? undefined : this.place(movable, to);
+  }
+
+  /** Like `mightFit`, but it also checks the constraints that don't depend on usage. */
+  mightTake(movable: MovableInstance, to: HostLoad): boolean {
+    if (to === movable.from || !this.mightFit(to, movable.size) || to.host.root.unavailableReason) return false;
+    this.#steps += STEPS_PER_FILTER;
+    const needs = this.needsOf(movable);
+    return this.#fleet.constraints.every(({ kind, admits }) => kind === 'room' || admits(to.host, needs, this.#fleet));
+  }
+
+  /** How much the move raises the other costs, such as distance, or 0 if the strategy could gain more than that. */
+  costRise(movable: MovableInstance, to: HostLoad): number {
+    this.#steps += STEPS_PER_COMPARISON;
+    const costOn = ({ host }: HostLoad): number =>
+      filterAndScore(this.#otherCosts, host, this.needsOf(movable), this.#fleet);
+    const rise = costOn(to) - costOn(movable.from);
+    return rise >= this.#fleet.policy.costs.strategy ? rise : 0;
+  }
+
+  /** The move, if the constraints allow it and the destination has the capacity. */
+  place(movable: MovableInstance, to: HostLoad): PlannedMove | undefined {
     this.#steps += STEPS_PER_PLACEMENT;
-    const { instance } = movable;
-    const needs = needsOfRelocation(instance, definitionOfInstance(instance, this.#fleet));
-    if (this.#isWorseOff(movable, needs, to.host)) return undefined;
-    const proposal = this.#findDestination(instance, { ...needs, targetHosts: [to.host.name] });
+    const needs = this.needsOf(movable);
+    const proposal = this.#findDestination(movable.instance, { ...needs, targetHosts: [to.host.name] });
     return proposal && { movable, to, proposal, needs, size: this.loads.sizeOf(proposal) };
   }
 
   add(move: PlannedMove): void {
+    this.groups.count(move.needs, move.movable.from.host, -1);
     const tentative = new TentativeChanges(this.#fleet);
     tentative.add(inboundOccupant(move.movable.instance, move.proposal), move.needs.memberships);
     this.#moves.set(move, tentative);
@@ -126,20 +178,21 @@ export class MovePlan {
     this.#moves.delete(move);
     this.loads.adjust(move.to, move.size, -1);
     this.loads.adjust(move.movable.from, move.movable.size, 1);
+    this.groups.count(move.needs, move.movable.from.host, 1);
   }
 
-  clear(): void {
-    for (const move of this.moves) this.remove(move);
+  /** Makes the moves so far final. Their instances don't move again, and `moves` starts empty for the next search. */
+  keep(): void {
+    for (const [move, tentative] of this.#moves) {
+      this.#kept.set(move.movable.instance, { move, tentative });
+      this.groups.count(move.needs, move.to.host, 1);
+    }
+    this.#moves.clear();
   }
 
-  /** Whether the move would raise the other costs, such as distance, by at least what the strategy could ever gain. */
-  #isWorseOff({ instance, from }: MovableInstance, needs: Needs, to: Host): boolean {
-    return TentativeChanges.whatIf(this.#fleet, (tentative) => {
-      tentative.removeForMove(instance);
-      const rules = { constraints: [], costs: this.#profile.nonStrategyCosts };
-      const costOn = (host: Host): number => filterAndScore(rules, host, needs, this.#fleet);
-      const rise = costOn(to) - costOn(from.host);
-      return rise > 0 && rise >= this.#fleet.policy.costs.strategy;
-    });
+  /** Restores the fleet. The plan can't be used afterwards. */
+  discard(): void {
+    for (const tentative of this.#moves.values()) tentative.undo();
+    for (const { tentative } of this.#kept.values()) tentative.undo();
   }
 }

@@ -2,6 +2,7 @@ import type { Balance } from '@berth/api';
 import type { Fleet, InstanceEntity, Needs, Proposal } from '@berth/state';
 import type { SchedulingProfile } from '../scoring/profile.ts';
 import { consolidate } from './consolidate.ts';
+import { mendGroups } from './mend-groups.ts';
 import { type DestinationFinder, MovePlan } from './move-plan.ts';
 import { spread } from './spread.ts';
 
@@ -24,6 +25,7 @@ export interface RebalanceResult {
   readonly cut: boolean;
 }
 
+/** Mends the broken group rules, and then uses the remaining moves for the goal. */
 export function rebalance(
   options: RebalanceOptions,
   fleet: Fleet,
@@ -34,10 +36,14 @@ export function rebalance(
   const plan = new MovePlan(fleet, profile, findDestination, tenant);
   const before = plan.loads.balance;
   try {
-    const isOptimal = (goal === 'spread' ? spread : consolidate)(plan, maxMoves);
-    const moves = plan.moves.map(({ movable: { instance }, proposal, needs }) => ({ instance, to: proposal, needs }));
-    return { moves, before, after: plan.loads.balance, cut: !isOptimal };
+    const isMendingComplete = mendGroups(plan, fleet, goal === 'spread' ? 'emptiest' : 'fullest', maxMoves);
+    const movesLeft = maxMoves - plan.kept.length;
+    plan.renewBudget();
+    const isOptimal = movesLeft === 0 || (goal === 'spread' ? spread : consolidate)(plan, movesLeft);
+    plan.keep();
+    const moves = plan.kept.map(({ movable: { instance }, proposal, needs }) => ({ instance, to: proposal, needs }));
+    return { moves, before, after: plan.loads.balance, cut: !isMendingComplete || !isOptimal };
   } finally {
-    plan.clear();
+    plan.discard();
   }
 }

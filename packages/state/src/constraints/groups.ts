@@ -26,7 +26,7 @@ export const groups: Constraint = {
   name: 'groups',
   kind: 'room',
   appliesTo: ({ memberships }) => memberships.some(({ soft }) => !soft),
-  admits: (host, { memberships }, fleet) => !memberships.some((membership) => forbids(membership, host, fleet)),
+  admits: (host, needs, fleet) => !needs.memberships.some((membership) => forbids(membership, host, needs, fleet)),
   shapeInBatch: ({ memberships }) => memberships.filter(({ soft }) => !soft),
   candidates({ memberships }, fleet) {
     const placedAffinity = memberships.find(
@@ -37,14 +37,16 @@ export const groups: Constraint = {
       domainsOf(placedAffinity, fleet).flatMap((domain) => fleet.hostsIn(placedAffinity.level, domain))
     );
   },
-  words({ memberships }, removed, fleet) {
-    const forbidding = memberships.filter((membership) => removed.some((host) => forbids(membership, host, fleet)));
+  words(needs, removed, fleet) {
+    const forbidding = needs.memberships.filter((membership) =>
+      removed.some((host) => forbids(membership, host, needs, fleet)),
+    );
     return `is allowed by ${formatList(forbidding.map((membership) => `group ${membership.name} (${describe(membership, fleet)})`))}`;
   },
 };
 
-function forbids(membership: GroupMembership, host: Host, fleet: Fleet): boolean {
-  return !membership.soft && fleet.groups.violations(membership, host) > 0;
+function forbids(membership: GroupMembership, host: Host, { sourceHost }: Needs, fleet: Fleet): boolean {
+  return !membership.soft && fleet.groups.violations(membership, host, sourceHost !== undefined) > 0;
 }
 
 function domainsOf(membership: GroupMembership, fleet: Fleet): string[] {

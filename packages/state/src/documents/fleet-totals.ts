@@ -1,8 +1,17 @@
-import { HOST_STATES, type HostState, hostStateOf, type Usage } from '@berth/api';
+import { HOST_STATES, type HostState, hostStateOf, type StatusDocument, type Usage } from '@berth/api';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { Provider } from '../model/provider.ts';
 import { type Host, isOverCapacity } from '../model/tree.ts';
 import { classesOf } from './provider.ts';
+
+const MAX_BROKEN_EXAMPLES = 5;
+
+export function brokenGroupsOf({ groups }: Fleet): StatusDocument['brokenGroups'] {
+  const rules = groups.brokenRules();
+  const soft = rules.filter((rule) => rule.soft).length;
+  const examples = rules.slice(0, MAX_BROKEN_EXAMPLES).map((rule) => groups.tally(rule).describe());
+  return { hard: rules.length - soft, soft, examples };
+}
 
 export function countHostStates(fleet: Fleet): Record<HostState, number> {
   const states = Object.fromEntries(HOST_STATES.map((state) => [state, 0])) as Record<HostState, number>;

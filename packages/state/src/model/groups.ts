@@ -1,5 +1,6 @@
 import type { Definition, GroupRule } from '@berth/api';
 import type { InstanceEntity } from '../formats/entities.ts';
+import { addMembers, crowdingOf, GroupTally, type PartitionCounts, type SharedRule } from './group-tally.ts';
 import type { Provider } from './provider.ts';
 import type { Host } from './tree.ts';
 
@@ -7,22 +8,26 @@ import type { Host } from './tree.ts';
 export interface GroupMembership extends Required<GroupRule> {
   /** The group's key: its tenant and name. */
   readonly group: string;
+  readonly tenant: string | undefined;
   /** The policy, level and limit as text. All members of a group must agree on it. */
   readonly ruleText: string;
 }
 
-/** Member counts by partition. A group without the `partition` policy has only the partition ''. */
-type PartitionCounts = Map<string, number>;
-
 interface Group {
+  readonly rule: SharedRule;
   references: number;
-  /** The number of members that are moving, and so are counted on two hosts. */
-  moving: number;
   readonly instances: Set<InstanceEntity>;
+  /** A member that is moving is counted on both its hosts. */
   readonly byHost: Map<Provider, PartitionCounts>;
+  /** The moving members by destination, and by the name of their source. Most groups never need these maps. */
+  arriving: Map<Provider, PartitionCounts> | undefined;
+  leaving: Map<string, PartitionCounts> | undefined;
   /** `byHost` summed by domain. It is a cache, valid only for `topologyVersion`. */
   byDomain: Map<string, PartitionCounts> | undefined;
   topologyVersion: number;
+  /** A cache, valid until a member changes or the topology's version is no longer `checkedAtVersion`. */
+  isBroken: boolean;
+  checkedAtVersion: number | undefined;
 }
 
 const NO_DOMAINS: ReadonlyMap<string, PartitionCounts> = new Map();
@@ -35,6 +40,7 @@ export function membershipsOf({ groups = [], tenant }: Definition): GroupMembers
     max,
     partition,
     soft,
+    tenant,
     group: JSON.stringify([tenant ?? null, name]),
     ruleText: `${soft ? 'soft' : 'hard'} ${policy} by ${level}${max > 1 ? ` with max ${max}` : ''}`,
   }));
@@ -45,6 +51,15 @@ export function domainOf(host: Host, level: string): string | undefined {
   return level === 'host' ? host.name : host.domains.get(level);
 }
 
+/** Hard before soft. Affinity comes first within each, because it leaves a member the fewest hosts to move to. */
+export function byUrgency(a: SharedRule, b: SharedRule): number {
+  return (
+    Number(a.soft) - Number(b.soft) ||
+    Number(b.policy === 'affinity') - Number(a.policy === 'affinity') ||
+    (a.group < b.group ? -1 : 1)
+  );
+}
+
 /** Counts the members of each group by host and by topology domain. */
 export class GroupIndex {
   /** By group, then by rule. A second rule exists only while a scheduler assumes a claim that will be rejected. */
@@ -52,15 +67,20 @@ export class GroupIndex {
   #topologyVersion = 0;
 
   /** A group exists while a workload or a tentative instance references it. */
-  reference({ group: key, ruleText }: GroupMembership, delta: 1 | -1): void {
+  reference(membership: GroupMembership, delta: 1 | -1): void {
+    const { group: key, ruleText } = membership;
     const variants = this.#groups.get(key) ?? new Map<string, Group>();
     const group = variants.get(ruleText) ?? {
+      rule: membership,
       references: 0,
-      moving: 0,
       instances: new Set(),
       byHost: new Map(),
+      arriving: undefined,
+      leaving: undefined,
       byDomain: undefined,
       topologyVersion: 0,
+      isBroken: false,
+      checkedAtVersion: undefined,
     };
     group.references += delta;
     if (group.references > 0) variants.set(ruleText, group);
@@ -73,26 +93,33 @@ export class GroupIndex {
   count(membership: GroupMembership, host: Provider, delta: number, inbound: boolean): void {
     const group = this.#find(membership);
     if (!group) return;
-    if (inbound) group.moving += delta;
-    add(group.byHost, host, membership.partition, delta);
+    group.checkedAtVersion = undefined;
+    if (inbound) {
+      group.arriving ??= new Map();
+      addMembers(group.arriving, host, membership.partition, delta);
+    }
+    addMembers(group.byHost, host, membership.partition, delta);
     const domain = host.tree && domainOf(host.tree, membership.level);
-    if (group.byDomain && domain !== undefined) add(group.byDomain, domain, membership.partition, delta);
+    if (group.byDomain && domain !== undefined) addMembers(group.byDomain, domain, membership.partition, delta);
   }
 
   trackInstance(membership: GroupMembership, instance: InstanceEntity, delta: 1 | -1): void {
-    const instances = this.#find(membership)?.instances;
-    if (delta > 0) instances?.add(instance);
-    else instances?.delete(instance);
+    const group = this.#find(membership);
+    if (delta > 0) group?.instances.add(instance);
+    else group?.instances.delete(instance);
+    if (!group || !instance.move) return;
+    group.leaving ??= new Map();
+    addMembers(group.leaving, instance.host, membership.partition, delta);
   }
 
   /** The members that are in the ledger, without the tentative ones. */
-  instances(membership: GroupMembership): Iterable<InstanceEntity> {
-    return this.#find(membership)?.instances ?? [];
+  instances(rule: SharedRule): Iterable<InstanceEntity> {
+    return this.#find(rule)?.instances ?? [];
   }
 
   /** While a member of an affinity group moves between domains, the domain for a new member is undecided. */
   isMovingBetweenDomains(membership: GroupMembership): boolean {
-    if (membership.policy !== 'affinity' || !this.#find(membership)?.moving) return false;
+    if (membership.policy !== 'affinity' || !this.#find(membership)?.arriving?.size) return false;
     return this.domains(membership).size > 1;
   }
 
@@ -115,38 +142,59 @@ export class GroupIndex {
     for (const [{ tree }, counts] of group.byHost) {
       const domain = tree && domainOf(tree, membership.level);
       if (domain === undefined) continue;
-      for (const [partition, members] of counts) add(group.byDomain, domain, partition, members);
+      for (const [partition, members] of counts) addMembers(group.byDomain, domain, partition, members);
     }
     return group.byDomain;
   }
 
-  /** The number of members by which one more on this host would break the rule, or 0 if the rule would hold. */
-  violations(membership: GroupMembership, host: Host): number {
+  /**
+   * The number of members by which one more on this host would break the rule, or 0 if the rule would hold. While an
+   * affinity group moves between domains it takes no new member, but one that `isMoving` may follow the others.
+   */
+  violations(membership: GroupMembership, host: Host, isMoving = false): number {
     const domain = domainOf(host, membership.level);
-    if (domain === undefined) return Number.POSITIVE_INFINITY;
-    const domains = this.domains(membership);
-    const counts = domains.get(domain);
-    const own = counts?.get(membership.partition) ?? 0;
-    switch (membership.policy) {
-      case 'affinity':
-        return domains.size === 0 || (counts && !this.isMovingBetweenDomains(membership)) ? 0 : 1;
-      case 'anti-affinity':
-        return Math.max(0, own + 1 - membership.max);
-      case 'partition':
-        return counts ? [...counts.values()].reduce((sum, members) => sum + members, -own) : 0;
-    }
+    return domain === undefined ? Number.POSITIVE_INFINITY : this.violationsIn(membership, domain, isMoving);
   }
 
-  #find({ group, ruleText }: GroupMembership): Group | undefined {
+  /** Like `violations`, for any host of a domain. */
+  violationsIn(membership: GroupMembership, domain: string, isMoving = false): number {
+    const domains = this.domains(membership);
+    if (membership.policy !== 'affinity') return crowdingOf(membership, membership.partition, domains.get(domain), 1);
+    if (!this.isMovingBetweenDomains(membership)) return domains.size === 0 || domains.has(domain) ? 0 : 1;
+    const destinations = [...(this.#find(membership)?.arriving?.keys() ?? [])];
+    return isMoving && destinations.every(({ tree }) => tree && domainOf(tree, membership.level) === domain) ? 0 : 1;
+  }
+
+  /** Counts the members as if their moves had finished. `treeOf` can supply an earlier tree of a host. */
+  tally(rule: SharedRule, treeOf = (host: Provider): Host | undefined => host.tree): GroupTally {
+    const tally = new GroupTally(rule);
+    const group = this.#find(rule);
+    for (const [host, counts] of group?.byHost ?? []) {
+      const tree = treeOf(host);
+      const leaving = group?.leaving?.get(host.name);
+      for (const [partition, members] of counts)
+        tally.add(tree && domainOf(tree, rule.level), partition, members - (leaving?.get(partition) ?? 0));
+    }
+    return tally;
+  }
+
+  /**
+   * The rules that would be broken even if all moves had finished, in the order of `byUrgency`. Only the groups that
+   * changed are counted again.
+   */
+  brokenRules(): SharedRule[] {
+    const broken: SharedRule[] = [];
+    for (const variants of this.#groups.values()) {
+      for (const group of variants.values()) {
+        if (group.checkedAtVersion !== this.#topologyVersion) group.isBroken = this.tally(group.rule).misplaced > 0;
+        group.checkedAtVersion = this.#topologyVersion;
+        if (group.isBroken) broken.push(group.rule);
+      }
+    }
+    return broken.sort(byUrgency);
+  }
+
+  #find({ group, ruleText }: SharedRule): Group | undefined {
     return this.#groups.get(group)?.get(ruleText);
   }
-}
-
-function add<Place>(countsByPlace: Map<Place, PartitionCounts>, place: Place, partition: string, delta: number): void {
-  const counts = countsByPlace.get(place) ?? new Map<string, number>();
-  const members = (counts.get(partition) ?? 0) + delta;
-  if (members > 0) counts.set(partition, members);
-  else counts.delete(partition);
-  if (counts.size > 0) countsByPlace.set(place, counts);
-  else countsByPlace.delete(place);
 }

@@ -1,5 +1,13 @@
 import type { MapDocument, StatusDocument, Usage } from '@berth/api';
-import { byName, countByFrequency, countHostStates, type Fleet, stateOfHost, usageByClass } from '@berth/state';
+import {
+  brokenGroupsOf,
+  byName,
+  countByFrequency,
+  countHostStates,
+  type Fleet,
+  stateOfHost,
+  usageByClass,
+} from '@berth/state';
 
 /** Each host has a value for every class on the map, so only the most common classes are included. */
 const MAX_MAPPED_CLASSES = 32;
@@ -19,6 +27,7 @@ export function statusSummaryOf(fleet: Fleet): Omit<StatusDocument, 'cell' | 'se
     pools: fleet.pools.size,
     aggregates: fleet.aggregates.size,
     ...counts,
+    brokenGroups: brokenGroupsOf(fleet),
     resources: Object.fromEntries([...usageByClass(fleet.providers())].sort(([a], [b]) => (a < b ? -1 : 1))),
     strategy: fleet.policy.strategy,
     solver: fleet.policy.solver,
@@ -31,12 +40,16 @@ export function fleetMapOf(fleet: Fleet): Omit<MapDocument, 'sequence'> {
   const classes = countByFrequency(hosts.flatMap(({ usages }) => [...usages.keys()]))
     .slice(0, MAX_MAPPED_CLASSES)
     .map(([resourceClass]) => resourceClass);
+  const levels = fleet.policy.topologyLevels;
+  const needsRackPaths =
+    levels.includes('rack') && levels.slice(levels.indexOf('rack') + 1).some((level) => level !== 'zone');
   return {
     classes,
     hosts: hosts.map(({ host, usages }) => ({
       provider: host.name,
       zone: host.topology.get('zone'),
       rack: host.topology.get('rack'),
+      rackPath: needsRackPaths ? host.domains.get('rack') : undefined,
       state: stateOfHost(host),
       instances: host.root.occupants,
       use: classes.map((resourceClass) => utilizationOf(usages.get(resourceClass))),

@@ -56,9 +56,9 @@ export interface HostTile {
 }
 
 export function zonesOf(hosts: readonly MapHost[]): Zone[] {
-  return groupsOf(hosts, 'zone').map(({ name, hosts: inZone }) => ({
+  return groupsOf(hosts, ({ zone }) => zone).map(({ name, hosts: inZone }) => ({
     name,
-    racks: groupsOf(inZone, 'rack').map((rack) => ({
+    racks: groupsOf(inZone, ({ rack, rackPath }) => rackPath ?? rack).map((rack) => ({
       name: rack.name,
       hosts: rack.hosts.toSorted((a, b) => byName(a.provider, b.provider)),
     })),
@@ -66,8 +66,8 @@ export function zonesOf(hosts: readonly MapHost[]): Zone[] {
 }
 
 /** Groups hosts by zone or rack, sorted by name. Hosts without one come last. */
-function groupsOf(hosts: readonly MapHost[], level: 'zone' | 'rack'): Rack[] {
-  return [...Map.groupBy(hosts, (host) => host[level])]
+function groupsOf(hosts: readonly MapHost[], nameOf: (host: MapHost) => string | undefined): Rack[] {
+  return [...Map.groupBy(hosts, nameOf)]
     .sort(([a], [b]) => (a === undefined ? 1 : b === undefined ? -1 : byName(a, b)))
     .map(([name, members]) => ({ name, hosts: members }));
 }

@@ -136,13 +136,13 @@ function open(tile: HostTile | undefined): void {
 }
 
 function HostSummary({ host, classes }: { host: MapHost; classes: readonly string[] }): JSX.Element {
-  const { provider, state, zone, rack, instances, use } = host;
+  const { provider, state, zone, rack, rackPath, instances, use } = host;
   return (
     <>
       <b class="name">{provider}</b>
       <Badge status={state} />
       {zone !== undefined && <span>zone {zone}</span>}
-      {rack !== undefined && <span>rack {rack}</span>}
+      {rack !== undefined && <span>rack {rackPath ?? rack}</span>}
       <span>{formatCount(instances, 'instance')}</span>
       {use.map(
         (share, index) =>

@@ -38,6 +38,7 @@ export function FleetPage(): JSX.Element {
         actions={<AddHosts />}
       />
       <Loaded polled={status}>{(loaded) => <Totals status={loaded} />}</Loaded>
+      {data && <BrokenGroups groups={data.brokenGroups} />}
       <section class="card" aria-label="Map">
         <Loaded polled={map}>
           {(loaded) => (loaded.hosts.length > 0 ? <FleetMap map={loaded} /> : <FirstSteps />)}
@@ -69,6 +70,23 @@ function Totals({ status }: { status: StatusDocument }): JSX.Element {
       ))}
       <UsageBars usages={resources} />
     </section>
+  );
+}
+
+function BrokenGroups({ groups }: { groups: StatusDocument['brokenGroups'] }): JSX.Element | null {
+  const { hard, soft, examples } = groups;
+  if (hard + soft === 0) return null;
+  return (
+    <Card title={`${formatNumber(hard + soft)} broken ${pluralize(hard + soft, 'group')}`}>
+      <p>
+        {formatNumber(hard)} hard, {formatNumber(soft)} soft. <code>berth rebalance</code> mends what it can.
+      </p>
+      <ul>
+        {examples.map((example) => (
+          <li key={example}>{example}</li>
+        ))}
+      </ul>
+    </Card>
   );
 }
 
