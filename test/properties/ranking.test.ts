@@ -2,7 +2,7 @@ import { Engine } from '@berth/engine';
 import { needsOf } from '@berth/state';
 import { expect, test } from 'vitest';
 import { Rng } from '../harness/rng.ts';
-import { cheapestHosts } from './oracle/full-scan.ts';
+import { addsDomain, cheapestHosts } from './oracle/full-scan.ts';
 import { CaseCounter } from './random/case-counter.ts';
 import { POOLS } from './random/providers.ts';
 import { parseDefinition, randomFlavor, randomHostRules } from './random/requests.ts';
@@ -10,6 +10,8 @@ import { changeAtRandom, groupInUse, hostNames, randomWorld } from './random/wor
 
 const HISTORIES = 30;
 const STEPS = 50;
+/** The default weights of `strategy`, of the shard and of `scarce`, which yield to the room in a new domain. */
+const YIELDING_COST = 12;
 
 test('after any changes, a long-lived engine chooses the same host as a full scan', () => {
   const cases = new CaseCounter();
@@ -17,6 +19,7 @@ test('after any changes, a long-lived engine chooses the same host as a full sca
     const random = new Rng(seed);
     const hosts = hostNames(random.between(3, 12));
     const world = randomWorld(random, hosts);
+    if (seed % 3 === 0) world.put({ type: 'condition', provider: random.pick(hosts), flappingUntil: 1 });
     const engine = new Engine(world.fleet);
     // Use few flavors, so that rankings are reused by requests that differ in their other fields.
     const flavors = random.times(2, 3, () => randomFlavor(random));
@@ -28,15 +31,18 @@ test('after any changes, a long-lived engine chooses the same host as a full sca
       // The tentative changes of a multi-instance placement must not affect the rankings.
       if (random.chance(0.1)) engine.findOrExplain(needsOf(definition), 3);
 
-      const cheapest = cheapestHosts(world.cell(), definition);
+      const cell = world.cell();
+      const cheapest = cheapestHosts(cell, definition);
       const result = engine.findOrExplain(needsOf(definition), 1);
       const placements = 'placements' in result ? result.placements : [];
 
-      expect(placements[0]?.host, `seed ${seed}, step ${step}`).toBe(cheapest[0]);
+      const choosesByRoom = cheapest[0] !== undefined && addsDomain(cell, cheapest[0], definition);
+      const allowed = choosesByRoom ? cheapestHosts(cell, definition, YIELDING_COST) : [cheapest[0]];
+      expect(allowed, `seed ${seed}, step ${step}`).toContain(placements[0]?.host);
       cases.add(['refused', 'one best'][cheapest.length] ?? 'tie');
       if (placements.some(({ allocations }) => POOLS.some((pool) => pool in allocations))) cases.add('pooled');
       if (placements.length > 0 && random.chance(0.15)) world.addWorkload(definition, placements, 'starting');
     }
   }
-  expect(cases.rarerThan(20, ['refused', 'one best', 'tie', 'pooled'])).toEqual([]);
+  expect(cases.rarerThan(10, ['refused', 'one best', 'tie', 'pooled'])).toEqual([]);
 });

@@ -8,9 +8,10 @@ const JOB = { resources: { VCPU: 4, FPGA: 1 } };
 const WEB = { resources: { VCPU: 12 } };
 const MIXED = [host('accelerated', { VCPU: 16, FPGA: 4 }), host('plain', { VCPU: 64 })];
 
-/** The host that `dense` chooses for `definition` after observing the requests in `seen`. */
+/** The host that `dense` chooses for `definition` after observing the requests in `seen`, unaided by `scarce`. */
 function chosenHost(entities: FleetEntity[][], seen: Definition[], definition: Definition): string | undefined {
-  const engine = new Engine(fleetOf([{ type: 'policy', policy: { strategy: 'dense' } }], ...entities));
+  const policy = { strategy: 'dense', costs: { scarce: 0 } } as const;
+  const engine = new Engine(fleetOf([{ type: 'policy', policy }], ...entities));
   for (const earlier of seen) engine.observe(needsOf(earlier), 1);
   return engine.find(needsOf(definition), 1)?.[0]?.host;
 }

@@ -91,7 +91,11 @@ function hostCost(host: Host, { definition, memberships }: Needs, fleet: Fleet):
   const missing = (definition.capabilities?.prefer ?? []).map((name) => Number(!host.root.capabilities.has(name)));
   const violations = memberships
     .filter(({ soft }) => soft)
-    .map((rule) => 1 - 1 / (1 + fleet.groups.violations(rule, host)));
+    .map((rule) => {
+      const members = fleet.groups.violations(rule, host);
+      if (members === Infinity) return rule.policy === 'affinity' ? 1 : 1000;
+      return members === 0 ? 0 : 1 / 2 + (members - 1) / 4;
+    });
   return (costs.near * mean(distances)) / 3 + costs.prefer * mean(missing) + costs.group * mean(violations);
 }
 

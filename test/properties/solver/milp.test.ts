@@ -1,9 +1,11 @@
+import type { Definition } from '@berth/api';
 import { Engine, type Job } from '@berth/engine';
 import { MilpSolver, solveBatch } from '@berth/solver';
 import type { Fleet } from '@berth/state';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { buildModel } from '../../../packages/solver/src/model/build-model.ts';
 import { batchOf, fleetWith, inventoryOf, jobOf } from './batches.ts';
+import { byZone, member, ONE_CORE, zonedFleet } from './zones.ts';
 
 const solver = new MilpSolver();
 beforeAll(() => solver.warmUp());
@@ -175,3 +177,29 @@ test('a slow rule is no longer evaluated once the budget is spent', async () => 
   await expect(solver.solve(batch, [])).rejects.toThrow('spent its time on asking the rules');
   expect(asked.size).toBeLessThan(20);
 });
+
+/** The boots in each zone when the solver plans them without a greedy plan to start from. */
+async function solvedByZone(fleet: Fleet, definition: Definition, boots: number): Promise<Record<string, number>> {
+  const jobs = Array.from({ length: boots }, () => jobOf(definition));
+  const { plan } = await solver.solve(batchOf(fleet, jobs), []);
+  return byZone(plan.flatMap((placements) => placements?.map(({ host }) => host) ?? []));
+}
+
+test.for(['spread', 'pack'] as const)(
+  'under %s, soft rules outweigh the strategy and a scarce class',
+  async (strategy) => {
+    const fleet = zonedFleet({ strategy }, { a: { VCPU: 30 }, b: { VCPU: 12, GPU: 1 }, c: { VCPU: 2 } });
+    expect(await solvedByZone(fleet, member('anti-affinity'), 22)).toEqual({ a: 10, b: 10, c: 2 });
+    expect(await solvedByZone(fleet, member('affinity'), 33)).toEqual({ a: 30, b: 3 });
+  },
+);
+
+test.for(['spread', 'pack'] as const)(
+  'under %s, a GPU host is filled after a plain one, and a flapping host last',
+  async (strategy) => {
+    const fleet = zonedFleet({ strategy }, { f: { VCPU: 64 }, g: { VCPU: 4, GPU: 1 }, p: { VCPU: 2 } });
+    fleet.apply({ type: 'condition', provider: 'f', flappingUntil: 1 }, true);
+    expect(await solvedByZone(fleet, ONE_CORE, 3)).toEqual({ p: 2, g: 1 });
+    expect(await solvedByZone(fleet, ONE_CORE, 7)).toEqual({ p: 2, g: 4, f: 1 });
+  },
+);

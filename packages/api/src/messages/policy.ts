@@ -63,7 +63,7 @@ export interface Policy extends DeepReadonly<z.output<typeof policySchema>> {
   readonly costs: Readonly<Record<CostName, number> & Record<string, number>>;
 }
 
-type CostName = 'strategy' | 'near' | 'group' | 'prefer' | 'ioOps' | 'load';
+type CostName = 'strategy' | 'near' | 'group' | 'prefer' | 'scarce' | 'flapping' | 'ioOps' | 'load';
 
 export const BUILT_IN_SOLVERS = ['greedy', 'milp'];
 
@@ -72,10 +72,9 @@ export const DEFAULT_POLICY: Policy = {
   allocationRatios: {},
   strategy: 'spread',
   resourceWeights: {},
-  // Every cost is between 0 and 1 while capacity is enforced. With these weights a step in `near` or `prefer` outweighs
-  // all of `strategy`, even at the longest lists that a request may have. So does a step in `group`, up to about ten
-  // members in a domain. `ioOps` and `load` only break ties.
-  costs: { strategy: 1, near: 1000, group: 100, prefer: 100, ioOps: 1e-9, load: 1e-9 },
+  // With these weights a step in `near`, `group` or `prefer` outweighs all of `strategy`, even at the longest lists that
+  // a request may have. `scarce` lies between them and `strategy`. `ioOps` and `load` only break ties.
+  costs: { strategy: 1, near: 1000, group: 100, prefer: 100, scarce: 10, flapping: 10_000, ioOps: 1e-9, load: 1e-9 },
   constraints: {},
   solver: 'greedy',
   solverBudgetMs: 1000,

@@ -1,4 +1,4 @@
-// Costs that steer requests away from busy hosts.
+// Costs that steer requests away from busy or unreliable hosts.
 import { ANY_REQUEST, ioOpsOf, loadOf } from '@berth/state';
 import type { Cost } from './costs.ts';
 
@@ -9,6 +9,12 @@ export const ioOpsCost: Cost = {
   shape: ANY_REQUEST,
   ofHost: (host) => 1 - IO_OPS_AT_HALF_COST / (IO_OPS_AT_HALF_COST + ioOpsOf(host)),
 };
+
+export const flappingCost = {
+  name: 'flapping',
+  shape: ANY_REQUEST,
+  ofHost: ({ root }): number => (root.condition.flappingUntil === undefined ? 0 : 1),
+} satisfies Cost;
 
 export const loadCost: Cost = {
   name: 'load',

@@ -1,13 +1,14 @@
 import type { Fleet, Host, Needs, Pick } from '@berth/state';
 import type { MixSnapshot } from '../dense/mix-snapshot.ts';
-import { ioOpsCost, loadCost } from './busy-hosts.ts';
+import { flappingCost, ioOpsCost, loadCost } from './busy-hosts.ts';
 import { groupCost, nearCost, preferCost } from './preferences.ts';
+import { scarceCost } from './scarce.ts';
 import { strategyCost } from './strategy.ts';
 
 /**
- * A scoring rule. Its value is the sum of `ofHost` and `ofPicks`, from 0 (best) to 1 (worst); only `strategyCost` can
- * leave that range, on a host that is over capacity. It depends on the request and one candidate, never on the other
- * candidates, so a ranking can be cached.
+ * A scoring rule. Its value is the sum of `ofHost` and `ofPicks`, from 0 (best) to 1 (worst). Only two built-in costs
+ * leave that range: `groupCost`, and `strategyCost` on a host that is over capacity. It depends on the request and one
+ * candidate, never on the other candidates, so a ranking can be cached.
  */
 export interface Cost {
   /** Its weight is `policy.costs[name]`. */
@@ -25,4 +26,13 @@ export interface Cost {
  * The built-in costs that the policy weights, which is all but `shardCost`. A new one also needs its name and default
  * weight in the policy schema of @berth/api.
  */
-export const COSTS: readonly Cost[] = [strategyCost, nearCost, preferCost, groupCost, ioOpsCost, loadCost];
+export const COSTS: readonly Cost[] = [
+  strategyCost,
+  nearCost,
+  preferCost,
+  groupCost,
+  scarceCost,
+  flappingCost,
+  ioOpsCost,
+  loadCost,
+];

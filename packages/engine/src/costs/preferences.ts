@@ -1,5 +1,13 @@
 // Costs for the preferences that a request states: `near`, preferred capabilities and soft group rules.
-import type { Host, Needs, Provider, Tree } from '@berth/state';
+import {
+  domainOf,
+  type Fleet,
+  type GroupMembership,
+  type Host,
+  type Needs,
+  type Provider,
+  type Tree,
+} from '@berth/state';
 import type { Cost } from './costs.ts';
 
 /** The mean topology distance to the providers in `near`, as a fraction of the maximum distance. */
@@ -52,12 +60,30 @@ function shareOfPreferences(count: number, { definition, demands }: Needs): numb
   return count / demands.reduce((sum, demand) => sum + demand.prefer.length, onHost);
 }
 
-/** The mean over the soft group rules: 0 for a rule that holds, and from 1/2 towards 1 as its violation grows. */
+/** A host without a domain for a spread or a partition is worse than a domain with thousands of members. */
+const NO_DOMAIN_COST = 1000;
+
+/** The mean of `violationCost` over the soft group rules. The solver's search/group-rules.ts repeats it. */
 export const groupCost: Cost = {
   name: 'group',
   ofHost(host, { memberships }, fleet) {
     const soft = memberships.filter((membership) => membership.soft);
-    const sum = soft.reduce((total, membership) => total + 1 - 1 / (1 + fleet.groups.violations(membership, host)), 0);
+    const sum = soft.reduce((total, membership) => total + softRuleCost(membership, host, fleet), 0);
     return sum === 0 ? 0 : sum / soft.length;
   },
 };
+
+function softRuleCost(membership: GroupMembership, host: Host, { groups }: Fleet): number {
+  const domain = domainOf(host, membership.level);
+  if (membership.policy !== 'affinity')
+    return domain === undefined ? NO_DOMAIN_COST : violationCost(groups.violations(membership, host));
+  if (domain === undefined) return 1;
+  // Unlike a hard group, a soft one may be joined in any of its domains while a member moves.
+  const domains = groups.domains(membership);
+  return domains.size === 0 || domains.has(domain) ? 0 : violationCost(1);
+}
+
+/** 1/2 for breaking a rule by one member, and 1/4 for each further one. With a bound, the steps would have to shrink. */
+export function violationCost(members: number): number {
+  return members > 0 ? (1 + members) / 4 : 0;
+}

@@ -22,3 +22,8 @@ export const shardCost: Cost = {
 export function shardWeightOf({ strategy, costs }: Policy): number {
   return Math.max(TIE_BREAK_WEIGHT, strategy === 'spread' ? 0 : costs.strategy);
 }
+
+/** The most by which the strategy and the shard together set two hosts apart, while neither is over capacity. */
+export function strategyAndShardWeightOf(policy: Policy): number {
+  return policy.costs.strategy + shardWeightOf(policy);
+}

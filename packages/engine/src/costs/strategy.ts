@@ -49,8 +49,10 @@ export function allocationCost(
   return utilizationCost(used, capacity, policy.strategy === 'spread');
 }
 
+/** Over capacity the share rises towards 2 and no further, so that the strategy never outweighs the other costs. */
 export function utilizationCost(used: number, capacity: number, spreads: boolean): number {
-  const share = used / Math.max(capacity, 1);
+  const utilization = used / Math.max(capacity, 1);
+  const share = utilization > 1 ? 2 - 1 / utilization : utilization;
   return spreads ? share : 1 - share;
 }
 

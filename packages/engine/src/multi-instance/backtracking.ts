@@ -8,6 +8,7 @@ import {
   groupCapacity,
   isInfeasibleByFlow,
   needsBacktracking,
+  remainingIn,
   type SharedCapacity,
 } from './flow-bound.ts';
 import type { PartialPlacement, PlacedInstance } from './partial-placement.ts';
@@ -69,8 +70,9 @@ class DepthFirstSearch {
     const partial = this.#partial;
     const missing = this.#count - partial.size;
     if (missing === 0) return true;
-    if (!this.#spend(choices.length) || this.#limits.some((limit) => remainingIn(choices, limit) < missing))
-      return false;
+    if (!this.#spend(choices.length)) return false;
+    const hosts = choices.map(({ host }) => host);
+    if (this.#limits.some((limit) => remainingIn(hosts, limit) < missing)) return false;
     return choices.some((choice, index) => {
       const placed = this.#spend(STEPS_PER_CHOICE) && this.#add(choice);
       if (!placed || this.solve(choices.slice(index))) return Boolean(placed);
@@ -116,10 +118,4 @@ class DepthFirstSearch {
 
 function fits({ host, picks }: PlacedInstance, { needs, fleet }: PlacementContext): boolean {
   return firstViolation(proposalOf(0, host, picks), needs, fleet) === undefined;
-}
-
-/** How many more group members the domains of these choices allow. */
-function remainingIn(choices: readonly Choice[], limit: SharedCapacity): number {
-  const domains = new Map(choices.flatMap(({ host }) => limit.remainingFor(host)));
-  return [...domains.values()].reduce((sum, left) => sum + left, 0);
 }

@@ -1,5 +1,6 @@
 // Cheap checks that make the backtracking search for a multi-instance request unnecessary: either greedy placement
 // is already optimal, or a max-flow relaxation proves that the instances can't all fit.
+import { sumOf } from '@berth/base';
 import {
   type Demand,
   domainOf,
@@ -120,6 +121,12 @@ function pooledDemands({ demands }: Needs, hosts: readonly Host[]): Demand[] {
   );
 }
 
+/** How many more instances the shared capacity allows on these hosts together. */
+export function remainingIn(hosts: readonly Host[], limit: SharedCapacity): number {
+  const remaining = new Map(hosts.flatMap((host) => limit.remainingFor(host)));
+  return Math.floor(sumOf(remaining.values(), (left) => Math.max(0, left)) / limit.perInstance);
+}
+
 export function groupCapacity(limit: GroupMembership, fleet: Fleet): SharedCapacity {
   return {
     perInstance: 1,
@@ -141,7 +148,7 @@ function poolCapacities(needs: Needs, hosts: readonly Host[]): SharedCapacity[] 
   return [...pooled.map((demand) => demandCapacity(demand, needs)), ...byClass];
 }
 
-function demandCapacity(demand: Demand, needs: Needs): SharedCapacity {
+export function demandCapacity(demand: Demand, needs: Needs): SharedCapacity {
   const unitsIn = (provider: Provider): number =>
     Math.min(...demand.amounts.map(([name, amount]) => Math.floor(freeCapacity(provider, name, needs) / amount)));
   return {

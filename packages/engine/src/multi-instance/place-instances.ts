@@ -1,9 +1,10 @@
 // Places all instances of one request: greedily first, then with local repairs (repair.ts), and last with an
 // exhaustive search (backtracking.ts). Each step runs only if the one before left instances unplaced.
-import { domainOf, type GroupMembership, type Host, type Proposal, proposalOf } from '@berth/state';
+import { type GroupMembership, type Host, type Proposal, proposalOf } from '@berth/state';
 import { type Candidate, type PlacementContext, picksFor } from '../scoring/candidates.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
 import { backtrack } from './backtracking.ts';
+import { avoidanceCostOf, inRoomiestDomain, keyOf, rankDomains } from './domain-choice.ts';
 import { PartialPlacement } from './partial-placement.ts';
 import { reassignPools, repackHosts } from './repair.ts';
 
@@ -15,7 +16,7 @@ export function findPlacements(
   skip = 0,
 ): Proposal[] | undefined {
   if (count === 1) {
-    const candidate = selector.select(context, skip);
+    const candidate = selectNext(context, 1, selector, skip);
     const picks = candidate && picksFor(candidate, context);
     return picks && [proposalOf(0, candidate.host, picks)];
   }
@@ -32,13 +33,15 @@ export function placeInstances(partial: PartialPlacement, count: number, selecto
     (membership) => membership.policy === 'affinity' && fleet.groups.domains(membership).size === 0,
   );
   const hard = newAffinities.filter(({ soft }) => !soft);
-  const fillFrom = (first: Candidate | undefined): void => {
+  const soft = newAffinities.filter(({ soft }) => soft);
+  const fillFrom = (best: Candidate): void => {
+    const first = inRoomiestDomain(best, soft, count, partial.context, selector);
     if (partial.addCandidate(first)) fillAndRepair(partial, count, selector, skip);
   };
 
   // A soft affinity group also prefers a domain that fits all its instances, if there is one.
-  if (newAffinities.length > hard.length) {
-    tryDomains(partial, count, newAffinities, selector, (first) => {
+  if (soft.length > 0) {
+    tryDomains(partial, count, newAffinities, selector, count, (first) => {
       const together = (candidate: Candidate | undefined): Candidate | undefined =>
         candidate && newAffinities.every((membership) => fleet.groups.violations(membership, candidate.host) === 0)
           ? candidate
@@ -50,13 +53,36 @@ export function placeInstances(partial: PartialPlacement, count: number, selecto
     if (partial.size === count) return;
     partial.reset();
   }
-  if (hard.length > 0) tryDomains(partial, count, hard, selector, fillFrom);
-  else fillFrom(selector.select(partial.context, skip));
+  if (hard.length > 0) {
+    tryDomains(partial, count, hard, selector, 0, fillFrom);
+  } else {
+    const best = selectNext(partial.context, count, selector, skip);
+    if (best) fillFrom(best);
+  }
+}
+
+/** The best candidate for the next of `missing` instances. A soft affinity group that outgrows its domains needs room. */
+function selectNext(
+  context: PlacementContext,
+  missing: number,
+  selector: HostSelector,
+  skip: number,
+): Candidate | undefined {
+  const { needs, fleet } = context;
+  const best = selector.select(context, skip);
+  if (!best || needs.memberships.length === 0) return best;
+  const placedAffinities = needs.memberships.filter(
+    (membership) => membership.policy === 'affinity' && membership.soft && fleet.groups.domains(membership).size > 0,
+  );
+  return inRoomiestDomain(best, placedAffinities, missing, context, selector);
 }
 
 /** Places each instance on the best remaining host, then rearranges them to fit the rest. */
 function fillAndRepair(partial: PartialPlacement, count: number, selector: HostSelector, skip: number): void {
-  while (partial.size < count && partial.addCandidate(selector.select(partial.context, skip)));
+  while (
+    partial.size < count &&
+    partial.addCandidate(selectNext(partial.context, count - partial.size, selector, skip))
+  );
   if (partial.size < count) repackHosts(partial, count);
   if (partial.size === count) return;
   const hosts = hostsInAffinityDomains(partial.context);
@@ -74,26 +100,35 @@ function hostsInAffinityDomains({ needs, fleet }: PlacementContext): Host[] {
     .filter((host) => affinities.every((membership) => fleet.groups.violations(membership, host) === 0));
 }
 
-/** The first instance fixes a new affinity group's domain, so this tries each domain, best host first. */
+/**
+ * The first instance fixes a new affinity group's domain, so this tries the best host's domain, and then each domain
+ * that may have room for `minRoom` instances. It also looks further if the rest had to take hosts that work avoids.
+ */
 function tryDomains(
   partial: PartialPlacement,
   count: number,
   memberships: readonly GroupMembership[],
   selector: HostSelector,
+  minRoom: number,
   fillFrom: (first: Candidate) => void,
 ): void {
-  const tried = new Set<string>();
-  let largest = partial.instances;
-  const fits = (first: Candidate): boolean => {
-    const domain = JSON.stringify(memberships.map(({ level }) => domainOf(first.host, level)));
-    if (tried.has(domain)) return false;
-    tried.add(domain);
-    fillFrom(first);
-    if (partial.size === count) return true;
+  const { context } = partial;
+  const best = selector.select(context);
+  if (!best) return;
+  const avoidance = avoidanceCostOf(best.host, context);
+  fillFrom(best);
+  const withBest = partial.instances;
+  if (partial.size === count && withBest.every(({ host }) => avoidanceCostOf(host, context) <= avoidance)) return;
+  partial.reset();
+  let largest = withBest;
+  for (const { candidates, room } of rankDomains(context, count, memberships, selector)) {
+    const first = candidates[0] as Candidate;
+    if (room < (withBest.length === count ? count : minRoom)) continue;
+    if (keyOf(first.host, memberships) === keyOf(best.host, memberships)) partial.reset(withBest);
+    else fillFrom(first);
+    if (partial.size === count) return;
     if (partial.size > largest.length) largest = partial.instances;
     partial.reset();
-    return false;
-  };
-  const best = selector.select(partial.context);
-  if (best && !fits(best) && !selector.rankAll(partial.context).some(fits)) partial.reset(largest);
+  }
+  partial.reset(largest);
 }

@@ -1,4 +1,5 @@
 import type { Host } from '@berth/state';
+import { strategyAndShardWeightOf } from '../costs/shard.ts';
 import {
   applyPerRequestRules,
   bestCandidateOn,
@@ -20,7 +21,7 @@ export class HostSelector {
   readonly #rankings = new ShapeCache<Ranking>(RANKING_BYTES);
   #table: HostTable | undefined;
 
-  /** Returns the cheapest candidate, or the one up to `skip` places after it. */
+  /** Returns the cheapest candidate, or one up to `skip` places after it that only the strategy or shard puts there. */
   select(context: PlacementContext, skip = 0): Candidate | undefined {
     const kept: Candidate[] = [];
     for (const ranked of this.#rankedCandidates(context)) {
@@ -33,7 +34,9 @@ export class HostSelector {
       kept.length = Math.min(kept.length, skip + 1);
       if (kept[skip] === candidate && candidate.cost === ranked.cost) break;
     }
-    return kept.at(-1);
+    if (kept.length < 2) return kept[0];
+    const limit = (kept[0] as Candidate).cost + strategyAndShardWeightOf(context.fleet.policy);
+    return kept.findLast(({ cost }) => cost <= limit);
   }
 
   /** Returns every feasible candidate, cheapest first. */

@@ -1,4 +1,5 @@
 import type { Host } from '@berth/state';
+import { strandedWeightOf, strandingCost, unrequestedScarceClasses } from '../costs/scarce.ts';
 import { utilizationCost } from '../costs/strategy.ts';
 import type { Candidate, PlacementContext } from '../scoring/candidates.ts';
 import { filterAndScore, roundingStepOf, roundTo } from '../scoring/profile.ts';
@@ -27,6 +28,9 @@ export class LowerBounds {
   #policy: unknown;
   /** Undefined when no bound can be computed for this shape. */
   #terms: ClassTerm[] | undefined;
+  /** The columns of the scarce classes that the shape doesn't request. */
+  #scarceColumns: Float64Array[] = [];
+  #scarceWeight = 0;
   #weights = 0;
   #strategyWeight = 0;
   #step = 0;
@@ -80,7 +84,8 @@ export class LowerBounds {
   }
 
   /** A policy change rebuilds every host's tree, so `catchUp` then recomputes every slot. */
-  #prepare({ needs, fleet: { policy } }: PlacementContext): void {
+  #prepare({ needs, fleet }: PlacementContext): void {
+    const { policy } = fleet;
     this.#policy = policy;
     this.#spreads = policy.strategy === 'spread';
     this.#strategyWeight = policy.costs.strategy;
@@ -91,6 +96,8 @@ export class LowerBounds {
       weight: policy.resourceWeights[resourceClass] ?? 1,
     }));
     this.#weights = terms.reduce((sum, { weight }) => sum + weight, 0);
+    this.#scarceWeight = policy.costs.scarce;
+    this.#scarceColumns = unrequestedScarceClasses(needs, fleet).flatMap((name) => this.#table.column(name) ?? []);
     // A part without amounts can come from any pool, which the table doesn't show.
     const isEstimable = policy.strategy !== 'dense' && needs.demands.every(({ amounts }) => amounts.length > 0);
     this.#terms =
@@ -116,6 +123,14 @@ export class LowerBounds {
       sum += weight * utilizationCost(used, column[at + CAPACITY] as number, this.#spreads);
     }
     if (isPooled) return UNKNOWN;
-    return ofHost + roundTo(this.#step, this.#strategyWeight * (this.#weights === 0 ? 0 : sum / this.#weights));
+    const ofPicks = roundTo(this.#step, this.#strategyWeight * (this.#weights === 0 ? 0 : sum / this.#weights));
+    return (this.#scarceColumns.length === 0 ? ofHost : ofHost + this.#scarceCostAt(at)) + ofPicks;
+  }
+
+  #scarceCostAt(at: number): number {
+    let stranded = 0;
+    for (const column of this.#scarceColumns)
+      stranded += strandedWeightOf(column[at + USED] as number, column[at + CAPACITY] as number);
+    return this.#scarceWeight * strandingCost(stranded);
   }
 }

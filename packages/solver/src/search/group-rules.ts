@@ -3,8 +3,9 @@ import { groupBy } from '@berth/base';
 import type { MipBuilder, Term } from './mip-builder.ts';
 import { type Group, NO_DOMAIN } from './problem.ts';
 
-/** Beyond this many excess members in one domain, each further member costs the same. */
-const MAX_VIOLATION_STEPS = 16;
+/** A group's domains share this many steps of excess members. Beyond its steps, each further member costs the same. */
+const TOTAL_VIOLATION_STEPS = 2000;
+const MIN_VIOLATION_STEPS = 16;
 const NO_MEMBERS: readonly number[] = [];
 
 /** A MIP column that counts members of a group. */
@@ -28,7 +29,7 @@ export function addGroupConstraints(
   members: number,
 ): void {
   const byDomain = groupBy(columns, ({ host }) => group.domains[host] as number);
-  program.addCost(termsOf(byDomain.get(NO_DOMAIN) ?? []), group.weight);
+  program.addCost(termsOf(byDomain.get(NO_DOMAIN) ?? []), group.weight * noDomainCost(group));
   byDomain.delete(NO_DOMAIN);
   const domains = [...byDomain].map(([domain, own]) => ({ columns: own, existing: group.existing.get(domain) ?? [] }));
   const isHard = group.weight === Number.POSITIVE_INFINITY;
@@ -48,8 +49,9 @@ export function addGroupConstraints(
     const free = group.max - totalOf(existing);
     const excess = upperBoundOf(columns) - Math.max(free, 0);
     if (excess <= 0) return;
-    const slack = Array.from({ length: Math.min(excess, MAX_VIOLATION_STEPS) }, (_, step) =>
-      slackOf(step === MAX_VIOLATION_STEPS - 1 ? excess : 1, violationCost(step + 1 - Math.min(free, 0))),
+    const steps = Math.max(MIN_VIOLATION_STEPS, Math.floor(TOTAL_VIOLATION_STEPS / domains.length));
+    const slack = Array.from({ length: Math.min(excess, steps) }, (_, step) =>
+      slackOf(step === steps - 1 ? excess : 1, violationCost(step + 1 - Math.min(free, 0))),
     );
     program.addUpperBound([...termsOf(columns), ...slack.flat()], Math.max(free, 0));
   }
@@ -93,7 +95,12 @@ function termsOf(columns: readonly MemberColumn[]): Term[] {
 
 /** The engine's cost for an instance that violates a soft rule by this many members. */
 function violationCost(violation: number): number {
-  return 1 - 1 / (1 + Math.max(0, violation));
+  return violation > 0 ? (1 + violation) / 4 : 0;
+}
+
+/** The engine's cost for an instance on a host that lacks the group's level. */
+function noDomainCost({ policy }: Group): number {
+  return policy === 'affinity' ? 1 : 1000;
 }
 
 function totalOf(numbers: readonly number[]): number {
@@ -121,7 +128,7 @@ export class GroupCounter {
   marginalCost(host: number, partition: number): number {
     const { domains, existing, policy, max } = this.#group;
     const domain = domains[host] as number;
-    if (domain === NO_DOMAIN) return 1;
+    if (domain === NO_DOMAIN) return noDomainCost(this.#group);
     const [old, added] = [existing.get(domain) ?? NO_MEMBERS, this.#added.get(domain) ?? NO_MEMBERS];
     if (policy === 'anti-affinity') return violationCost((old[0] ?? 0) + (added[0] ?? 0) + 1 - max);
     if (policy === 'affinity') return this.#domains === 0 || old[0] || added[0] ? 0 : violationCost(1);

@@ -1,0 +1,107 @@
+// The cost that keeps work off the hosts whose GPUs, FPGAs or other scarce resources it doesn't use.
+import { getOrInsert } from '@berth/base';
+import type { Fleet, Host, Needs, Provider } from '@berth/state';
+import type { Cost } from './costs.ts';
+
+/** Ordinary work is made of these, so a host that doesn't declare one makes it no rarer on the others. */
+const ORDINARY_CLASSES = new Set(['VCPU', 'MEMORY_MB', 'DISK_GB']);
+/** These are scarce as soon as one host lacks them. Any other class is scarce if at most half of the hosts have it. */
+const ACCELERATOR = /GPU|FPGA/;
+/** A class that is used up strands nothing now, but will once its users leave. */
+const USED_UP_WEIGHT = 1 / 3;
+
+/**
+ * Rises with the number of scarce classes that the host has and the request doesn't ask for.
+ * selection/lower-bounds.ts computes the same from the host table, so change the two together.
+ */
+export const scarceCost = {
+  name: 'scarce',
+  shape: unrequestedScarceClasses,
+  ofHost(host, needs, fleet): number {
+    let stranded = 0;
+    for (const resourceClass of unrequestedScarceClasses(needs, fleet)) {
+      let [used, capacity] = [0, 0];
+      for (const provider of host.providers) {
+        used += provider.used.get(resourceClass) ?? 0;
+        capacity += provider.supplies.get(resourceClass)?.capacity ?? 0;
+      }
+      stranded += strandedWeightOf(used, capacity);
+    }
+    return strandingCost(stranded);
+  },
+} satisfies Cost;
+
+/** How much one scarce class of a host counts. */
+export function strandedWeightOf(used: number, capacity: number): number {
+  if (capacity === 0) return 0;
+  return used < capacity ? 1 : USED_UP_WEIGHT;
+}
+
+export function strandingCost(stranded: number): number {
+  return stranded / (1 + stranded);
+}
+
+const classCounts = new WeakMap<Fleet, ClassCounts>();
+
+export function unrequestedScarceClasses({ totals }: Needs, fleet: Fleet): readonly string[] {
+  const scarce = getOrInsert(classCounts, fleet, () => new ClassCounts(fleet)).scarceClasses();
+  return scarce.length === 0 ? scarce : scarce.filter((resourceClass) => !totals.has(resourceClass));
+}
+
+/** Counts the hosts that have each class, from the fleet's changes. A bare-metal node is taken whole, and doesn't count. */
+class ClassCounts {
+  readonly #fleet: Fleet;
+  readonly #counted = new Map<Provider, { readonly host: Host; readonly classes: readonly string[] }>();
+  readonly #hostsByClass = new Map<string, number>();
+  #version = 0;
+  #removalCount = 0;
+  #scarce: readonly string[] | undefined;
+
+  constructor(fleet: Fleet) {
+    this.#fleet = fleet;
+  }
+
+  /** Sorted by name. */
+  scarceClasses(): readonly string[] {
+    const fleet = this.#fleet;
+    const { version, removalCount } = fleet;
+    if (removalCount !== this.#removalCount) for (const root of this.#counted.keys()) this.#recount(root);
+    if (version !== this.#version) for (const root of fleet.changedSince(this.#version)) this.#recount(root);
+    this.#version = version;
+    this.#removalCount = removalCount;
+    this.#scarce ??= [...this.#hostsByClass]
+      .filter(([name, hosts]) =>
+        ACCELERATOR.test(name) ? hosts < this.#counted.size : 2 * hosts <= this.#counted.size,
+      )
+      .map(([name]) => name)
+      .sort();
+    return this.#scarce;
+  }
+
+  #recount(root: Provider): void {
+    const host = root.report?.shared || root.report?.baremetal ? undefined : root.tree;
+    const before = this.#counted.get(root);
+    if (host === before?.host) return;
+    const classes = host ? classesOf(host) : [];
+    if (host) this.#counted.set(root, { host, classes });
+    else this.#counted.delete(root);
+    for (const name of before?.classes ?? []) this.#add(name, -1);
+    for (const name of classes) this.#add(name, 1);
+    this.#scarce = undefined;
+  }
+
+  #add(resourceClass: string, delta: 1 | -1): void {
+    const hosts = (this.#hostsByClass.get(resourceClass) ?? 0) + delta;
+    if (hosts > 0) this.#hostsByClass.set(resourceClass, hosts);
+    else this.#hostsByClass.delete(resourceClass);
+  }
+}
+
+/** The classes that could be scarce, of those that the host has in its own tree or in a pool. */
+function classesOf({ providers, pools }: Host): string[] {
+  const own = providers.flatMap(({ supplies }) =>
+    [...supplies].flatMap(([name, { capacity }]) => (capacity > 0 ? name : [])),
+  );
+  const pooled = pools.flatMap(({ supplies }) => [...supplies.keys()]);
+  return [...new Set([...own, ...pooled])].filter((name) => !ORDINARY_CLASSES.has(name));
+}
