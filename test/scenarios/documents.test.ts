@@ -26,13 +26,14 @@ test('a drain shows its progress, and what is stuck and why', async () => {
     return (await providerOf(cluster, 'h1')).drain;
   };
   const pinned = { workload: 'pinned', instance: 0, reason: { code: 'in-use' } };
+  const large = { workload: 'large', reason: { code: 'no-match' } };
 
-  expect(await drainAfter()).toMatchObject({ total: 4, left: 4, moving: 1, stuck: [pinned] });
+  expect(await drainAfter()).toMatchObject({ total: 4, left: 4, moving: 1, stuck: [large, pinned] });
   expect(await drainAfter(report('started', 'h2', 'small', 0), report('started', 'h2', 'small', 1))).toMatchObject({
     total: 4,
     left: 2,
     moving: 0,
-    stuck: [{ workload: 'large', reason: { code: 'no-match' } }, pinned],
+    stuck: [large, pinned],
   });
   expect(await drainAfter(host('h3', 4))).toMatchObject({ left: 2, moving: 1, stuck: [pinned] });
   expect(await drainAfter(report('started', 'h3', 'large'), { type: 'release', workload: 'pinned' })).toEqual({

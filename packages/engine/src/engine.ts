@@ -1,19 +1,29 @@
-import type { HostEvaluation, Reason } from '@berth/api';
+import type { HostEvaluation, Reason, RequestOf } from '@berth/api';
 import {
+  type Arrangement,
+  type Consumer,
   type Fleet,
   type Host,
-  type InstanceEntity,
   type Needs,
   type Proposal,
   type Provider,
-  TentativeChanges,
-  usesProvider,
+  sharedPoolsOf,
+  type Task,
+  taskOf,
+  unmovableReason,
+  type Workload,
+  withPlacements,
 } from '@berth/state';
+import type { Placer } from './arrangement/placer.ts';
+import { type JointPlan, planTogether } from './arrangement/plan.ts';
+import { arrangeResize } from './arrangement/resize.ts';
+import { arrangeConsumer, arrangeFirstOf, variantsOf } from './arrangement/units.ts';
 import type { Cost } from './costs/costs.ts';
 import { MixTracker } from './dense/mix-tracker.ts';
 import { DiagnosisCache } from './explain/diagnosis.ts';
 import { bottleneckOn, evaluateHost } from './explain/evaluate-host.ts';
 import { explainRefusal } from './explain/explain.ts';
+import { type PlacementResult, whyTasksFail, withGroupRemark } from './explain/tasks.ts';
 import { PartialPlacement } from './multi-instance/partial-placement.ts';
 import { findPlacements, placeInstances } from './multi-instance/place-instances.ts';
 import { type PlacementsAndVictims, Preemptor } from './preemption/preemptor.ts';
@@ -23,8 +33,6 @@ import { type RebalanceOptions, type RebalanceResult, rebalance } from './rebala
 import { bestCandidateOn, type PlacementContext } from './scoring/candidates.ts';
 import { profileOf, type SchedulingProfile } from './scoring/profile.ts';
 import { HostSelector } from './selection/host-selector.ts';
-
-type PlacementResult = { readonly placements: Proposal[] } | { readonly reason: Reason };
 
 /**
  * What a request may use: free capacity only, capacity freed by evicting lower priorities, or capacity that any
@@ -52,6 +60,9 @@ const VICTIM_CRITERIA: Record<Exclude<CapacitySource, 'free-capacity'>, VictimCr
  *
  * A request for several instances repeats these steps and backtracks if needed (multi-instance/). If it doesn't fit,
  * `findWithPreemption` selects victims to evict (preemption/) and `explain` says why it is refused (explain/).
+ *
+ * The `arrange` methods place several different things at once, such as a drain or an affinity group, by searching over
+ * those choices (arrangement/).
  */
 export class Engine {
   readonly #fleet: Fleet;
@@ -104,7 +115,11 @@ export class Engine {
     return changed.some(({ name, supplies }) => {
       const host = this.#fleet.hosts.get(name);
       if (!host)
-        return anyPoolMayServe || [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass));
+        return (
+          anyPoolMayServe ||
+          sharedPoolsOf(needs).includes(name) ||
+          [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass))
+        );
       return bestCandidateOn(host, context) || (criteria && this.#preemptor.mightPreemptOn(host, context, criteria));
     });
   }
@@ -136,31 +151,83 @@ export class Engine {
     this.#mixTracker.observe(needs.definition, count);
   }
 
-  /** Finds another host for an instance. The instance keeps its pools if they also serve the new host. */
-  findDestination(instance: InstanceEntity, needs: Needs, skip = 0): Proposal | undefined {
-    return this.#asIfDeparted(instance, needs, (leaving) =>
-      PartialPlacement.run(this.#contextFor(leaving), (partial) => {
-        const candidate = this.#selector.select(partial.context, skip);
-        const otherPools = candidate?.host.pools.filter(({ name }) => !usesProvider(instance, name));
-        if (candidate && !partial.addOnHost(candidate.host, otherPools)) partial.addCandidate(candidate);
-        return partial.proposals.map((proposal) => ({ ...proposal, instance: instance.instance }))[0];
-      }),
+  /** Like `findWithPreemption`, for the instances of one task. */
+  place(task: Task, mayEvict: boolean, skip = 0): Arrangement | undefined {
+    const found = this.findWithPreemption(
+      task.needs,
+      task.instances.length,
+      mayEvict ? 'eviction' : 'free-capacity',
+      skip,
     );
+    return found && { tasks: [withPlacements(task, found.placements)], victims: found.victims };
   }
 
-  explainNoDestination(instance: InstanceEntity, needs: Needs): Reason {
-    return this.#asIfDeparted(instance, needs, (leaving) => this.explain(leaving, 1));
+  /** Places the tasks all or none. Other members of their hard affinity groups move along if that is the only way. */
+  arrange(tasks: readonly Task[], mayEvict: boolean, skip = 0): Arrangement | undefined {
+    return arrangeFirstOf(() => variantsOf(tasks, this.#fleet), mayEvict, this.#placer(skip));
+  }
+
+  arrangeResize(
+    request: RequestOf<'resize'>,
+    workload: Workload,
+    mayEvict: boolean,
+    skip = 0,
+  ): Arrangement | undefined {
+    return arrangeResize(request, workload, mayEvict, this.#placer(skip));
+  }
+
+  /** Places a wait or moves an instance, together with all that must go with it. */
+  arrangeConsumer(consumer: Consumer, skip = 0): Arrangement | undefined {
+    return arrangeConsumer(consumer, new Set(), this.#placer(skip));
+  }
+
+  /** Like `arrangeConsumer` for many at once. `classes` are lists of consumers with equal needs, in queue order. */
+  planTogether(classes: ReadonlyArray<readonly Consumer[]>): JointPlan {
+    return planTogether(classes, this.#placer(0));
+  }
+
+  /** Explains why `arrange` finds no free capacity for the tasks. Returns undefined if it knows no reason. */
+  explainTasks(tasks: readonly Task[]): Reason | undefined {
+    const reason = whyTasksFail(tasks, this.#fleet, (needs, count) => this.findOrExplain(needs, count));
+    return withGroupRemark(reason, tasks, this.#fleet);
+  }
+
+  /** Explains why the consumer can't be placed or moved now. Returns undefined if it can. */
+  explainConsumer(consumer: Consumer): Reason | undefined {
+    const unmovable = consumer.type === 'instance' ? unmovableReason(consumer, this.#fleet) : undefined;
+    if (unmovable || this.arrangeConsumer(consumer)) return unmovable;
+    return this.explainTasks([taskOf(consumer, this.#fleet)]);
   }
 
   rebalance(options: RebalanceOptions): RebalanceResult {
-    return rebalance(options, this.#fleet, this.profile, (instance, needs) => this.findDestination(instance, needs));
+    const placer = this.#placer(0);
+    return rebalance(
+      options,
+      this.#fleet,
+      this.profile,
+      (task) => arrangeFirstOf(() => [[task]], false, placer)?.tasks[0]?.placements[0],
+    );
   }
 
-  #asIfDeparted<Result>(instance: InstanceEntity, needs: Needs, work: (leaving: Needs) => Result): Result {
-    return TentativeChanges.whatIf(this.#fleet, (tentative) => {
-      tentative.removeForMove(instance);
-      return work({ ...needs, sourceHost: instance.host });
-    });
+  #placer(skip: number): Placer {
+    return {
+      fleet: this.#fleet,
+      contextFor: (needs) => this.#contextFor(needs),
+      find: (needs, count, mayEvict) =>
+        this.findWithPreemption(needs, count, mayEvict ? 'eviction' : 'free-capacity', skip),
+      bestHost: (needs, admits) => {
+        const context = this.#contextFor(needs);
+        const { perRequest } = context.profile;
+        const constraints = [
+          { name: 'domain', kind: 'room' as const, admits, words: () => '' },
+          ...perRequest.constraints,
+        ];
+        return this.#selector.select({
+          ...context,
+          profile: { ...context.profile, perRequest: { ...perRequest, constraints } },
+        })?.host;
+      },
+    };
   }
 
   #victimCriteriaFor({ rank }: Needs, mode: CapacitySource): VictimCriteria | undefined {

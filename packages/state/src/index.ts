@@ -1,15 +1,20 @@
 // The state of a cell, which is one deployment of Berth: the stored formats, the in-memory fleet, the constraints and
 // the checks. Schedulers search with these, and placement-state checks their claims with the same ones.
 
+export * from './checks/affinity.ts';
+export * from './checks/arrangement.ts';
 export * from './checks/check-placement.ts';
 export * from './checks/eviction.ts';
 export * from './checks/move.ts';
 export * from './checks/relocation.ts';
+export * from './checks/reservation.ts';
 export * from './checks/resize.ts';
+export * from './checks/tasks.ts';
 export * from './checks/update.ts';
 export { ANY_REQUEST, type Constraint } from './constraints/constraint.ts';
 export { instancesLeftOn, ioOpsLeftOn } from './constraints/host-limits.ts';
 export * from './constraints/index.ts';
+export { sharedPoolsOf } from './constraints/pool-shares.ts';
 export * from './documents/fleet-totals.ts';
 export * from './documents/provider.ts';
 export * from './documents/workload.ts';
@@ -30,6 +35,7 @@ export * from './model/groups.ts';
 export * from './model/needs.ts';
 export * from './model/occupants.ts';
 export * from './model/picks.ts';
+export * from './model/pool-shares.ts';
 export * from './model/provider.ts';
 export * from './model/reservations.ts';
 export * from './model/selector.ts';

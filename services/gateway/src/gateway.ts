@@ -96,7 +96,7 @@ export class Gateway implements Service {
     );
     routeMessages(server, client, log, view);
     routeProvidersAndWorkloads(server, view, this.#replica);
-    routeAssignments(server, view, polls);
+    routeAssignments(server, view, polls, log);
     routeQueries(server, this.#replica, cell);
     routeEvents(server, log, this.#activity, context);
     routeProbes(server, { registry: metrics, whyNotReady: () => this.#whyNotReady() });

@@ -4,6 +4,7 @@ import { type LedgerFollower, needsClaim } from '@berth/state';
 import type { ClaimOutcome, InFlightClaims } from './claims/claim-protocol.ts';
 import { type Decision, invalidDecision } from './claims/decision.ts';
 import type { Controller } from './controller/controller.ts';
+import { planAffinityBoots } from './decisions/affinity-boots.ts';
 import type { BatchPlanner } from './decisions/batch-planner.ts';
 import { decide, type SchedulingContext } from './decisions/decide.ts';
 import { type PendingRequest, TAKES_NO_CAPACITY } from './queue/pending-request.ts';
@@ -55,7 +56,7 @@ export class SchedulingLoop {
         this.#awaitsOutcomes &&= !inFlight.isEmpty;
         if (!this.#awaitsOutcomes) this.#decideRound(context);
         this.#awaitsBacklog &&= queue.hasBacklog;
-        const isBlocked = this.#awaitsOutcomes || this.#awaitsBacklog || planner.isSolving;
+        const isBlocked = this.#awaitsOutcomes || this.#awaitsBacklog || planner.isSolving || controller?.isBlocked;
         const hasWork = !isBlocked && (queue.hasSchedulable || controller?.hasWork);
         if (inFlight.hasUnsent) await inFlight.send(context);
         else if (!inFlight.hasOutcome) await queue.changed.wait(context.signal, hasWork ? 0 : undefined);
@@ -87,25 +88,35 @@ export class SchedulingLoop {
 
   /** Decides the schedulable requests in order. When one is deferred, it and the rest go back to the queue. */
   #decideRound(context: Context): void {
-    const { queue, planner } = this.#deps;
-    const deadline = context.clock.now() + MAX_ROUND_MS;
+    const { queue, planner, scheduling } = this.#deps;
+    const { clock } = context;
+    let deadline = clock.now() + MAX_ROUND_MS;
     planner.startSolving();
     this.#activeController?.startRound(queue.hasSchedulable);
     const requests = queue.takeSchedulable();
     let done = 0;
-    for (const pending of requests) {
-      if (done === MAX_ROUND_REQUESTS || context.clock.now() > deadline) break;
+    for (; done < requests.length && done < MAX_ROUND_REQUESTS; done++) {
+      const pending = requests[done] as PendingRequest;
+      if (done > 0 && clock.now() > deadline) break;
       if (planner.batch?.awaitsPlan && pending.priority !== TAKES_NO_CAPACITY) break;
-      // Waiting workloads arrived earlier, so they go before a request of the same priority.
-      this.#awaitsOutcomes = this.#activeController?.placeWaitsDownTo(pending.priority) === false;
-      if (this.#awaitsOutcomes || this.#tryStartSolverBatch(requests, done)) break;
-      this.#awaitsOutcomes = !this.#schedule(pending, context);
+      // The controller's queue holds workloads that arrived earlier, so they go before a request of the same priority.
+      if (!this.#runQueueDownTo(pending.priority) || this.#tryStartSolverBatch(requests, done)) break;
+      if (done === 0) deadline = clock.now() + MAX_ROUND_MS;
+      this.#awaitsOutcomes =
+        !planAffinityBoots(requests, done, scheduling, () => this.#mayGainCapacity(pending)) ||
+        !this.#schedule(pending, context);
       if (this.#awaitsOutcomes) break;
-      done += 1;
     }
     if (done < requests.length) queue.requeue(requests.slice(done));
-    else this.#awaitsOutcomes = this.#activeController?.placeWaitsDownTo(Number.NEGATIVE_INFINITY) === false;
+    else this.#runQueueDownTo(Number.NEGATIVE_INFINITY);
     this.#activeController?.runOtherReconcilers();
+  }
+
+  /** Returns whether a request of this priority may be decided now. */
+  #runQueueDownTo(priority: number): boolean {
+    const progress = this.#activeController?.placeDownTo(priority) ?? 'done';
+    this.#awaitsOutcomes = progress === 'deferred';
+    return progress === 'done';
   }
 
   /** The controller pauses while it could take capacity that the solver is planning with, or see a dry run's changes. */
@@ -142,6 +153,8 @@ export class SchedulingLoop {
     } else {
       queue.remove(pending);
     }
+    // After a conflict it is decided again by itself, without the plan.
+    [pending.plannedPlacements, pending.plannedVictims] = [undefined, undefined];
     pending.solverBatch?.remove(pending);
     return true;
   }

@@ -132,7 +132,8 @@ export const explanationDocument = z
     placed: hostEvaluationSchema.optional().describe('The host that it is on.'),
     asked: hostEvaluationSchema.optional().describe('The host in the query.'),
     alternatives: z.array(hostEvaluationSchema).describe('The best of the other hosts, cheapest first.'),
-    reason: reasonSchema.optional().describe('Why it waits.'),
+    reason: reasonSchema.optional().describe("Why it waits, or why it can't move although it must."),
+    notes: z.array(z.string()).describe('What binds it, or is about to happen to it.'),
   })
   .describe('One instance, judged as if it were placed anew on the cell as it is now.');
 export type ExplanationDocument = DeepReadonly<z.output<typeof explanationDocument>>;

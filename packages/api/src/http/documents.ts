@@ -3,7 +3,7 @@ import { providerStatus } from '../messages/commands.ts';
 import { type Definition, definitionFields } from '../messages/definition.ts';
 import { allocations, amount, type DeepReadonly, dictionary, name, ratio, time, topology } from '../messages/fields.ts';
 import { loadSchema } from '../messages/reports.ts';
-import { reasonSchema, resultStatus } from '../messages/results.ts';
+import { reasonSchema, resultStatus, startsAfter } from '../messages/results.ts';
 
 const names = z.array(name);
 
@@ -62,7 +62,9 @@ export const providerDocument = providerNodeDocument
       .object({ until: time, workloads: names })
       .optional()
       .describe('Too many starts failed here. It takes nothing new until then, or until an operator enables it.'),
-    reservedFor: names.optional().describe('The waiting workloads for which room is held here.'),
+    reservedFor: names
+      .optional()
+      .describe('The workloads for which room is held here, because they wait or are about to move.'),
     overCapacity: z.boolean().describe('It holds more than its capacity or its instance limit allows.'),
     topology,
     instances: amount,
@@ -79,7 +81,9 @@ export const instanceDocument = z.object({
   state: z.enum(['starting', 'running', 'moving']),
   host: name,
   allocations,
-  move: z.object({ claim: name, to: name, allocations }).optional(),
+  startsAfter,
+  move: z.object({ claim: name, to: name, allocations, startsAfter }).optional(),
+  reserved: name.optional().describe('The host where room is held for its move.'),
 });
 export type InstanceDocument = DeepReadonly<z.output<typeof instanceDocument>>;
 
@@ -90,6 +94,7 @@ export const waitDocument = z.object({
   reason: reasonSchema.describe('Why it began to wait.'),
   obstacle: reasonSchema.optional().describe("Why no host takes it, if the reason doesn't say."),
   reserved: names.optional().describe('The hosts where room is held for it.'),
+  allocations: allocations.optional().describe('The shares of pools that it keeps while it waits.'),
 });
 export type WaitDocument = DeepReadonly<z.output<typeof waitDocument>>;
 
@@ -106,7 +111,7 @@ export const workloadDocument = workloadState.extend(definitionFields);
 export interface WorkloadDocument extends DeepReadonly<z.output<typeof workloadState>>, Definition {}
 
 const assignment = instanceDocument
-  .omit({ host: true, move: true })
+  .omit({ host: true, move: true, startsAfter: true, reserved: true })
   .extend({ workload: name, from: name.optional(), to: name.optional(), spec: z.unknown().optional() })
   .describe(
     'A move shows on both hosts: as `moving` with `to` at the source, and as `starting` with `from` at the other.',
@@ -127,6 +132,8 @@ export type AssignmentsDocument = DeepReadonly<z.output<typeof assignmentsDocume
 /** The view stores only the names of a host's instances. The gateway reads the rest from their entities. */
 export interface StoredAssignments extends Omit<AssignmentsDocument, 'assignments'> {
   readonly assignments: ReadonlyArray<readonly [workload: string, instance: number]>;
+  /** The claim ids of the victims that something on another host may be waiting for. */
+  readonly stopping?: readonly string[];
 }
 
 export interface Page<Item> {

@@ -131,6 +131,13 @@ export const reportSchemas = {
     claim: name.optional(),
   }),
   'instance.started': object({ type: z.literal('instance.started'), ...instanceReportFields }),
+  'instance.stopped': object({
+    type: z.literal('instance.stopped'),
+    ...reportFields,
+    workload: name.optional(),
+    instance: amount.optional(),
+    claim: name,
+  }),
   'instance.finished': object({ type: z.literal('instance.finished'), ...instanceReportFields }),
   'instance.failed': object({
     type: z.literal('instance.failed'),

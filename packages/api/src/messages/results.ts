@@ -48,11 +48,17 @@ const reason = z.object({
 export type Reason = DeepReadonly<z.output<typeof reason>>;
 export const reasonSchema: z.ZodType<Reason, Reason> = reason;
 
+export const startsAfter = z
+  .array(name)
+  .optional()
+  .describe('The claim ids of victims on other hosts. It must not start until a notification without this field.');
+
 const placement = z.object({
   instance: amount,
   claim: name.optional().describe('Absent from a dry run, which claims nothing.'),
   host: name,
   allocations,
+  startsAfter,
 });
 export type Placement = DeepReadonly<z.output<typeof placement>>;
 
@@ -69,6 +75,7 @@ const move = z.object({
   from: name,
   to: name,
   allocations,
+  startsAfter,
 });
 export type Move = DeepReadonly<z.output<typeof move>>;
 

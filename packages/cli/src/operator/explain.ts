@@ -23,11 +23,12 @@ export function addExplain(program: Command): void {
 }
 
 function explanationLines(explanation: ExplanationDocument): string[] {
-  const { placed, asked, alternatives, reason } = explanation;
+  const { placed, asked, alternatives, reason, notes } = explanation;
   const rows = alternatives.map((each) => [each.host, describeCost(each, placed), describeShares(each)]);
   return [
     escapeUnprintable(headline(explanation)),
-    ...(reason ? section('Why it waits', reasonLines(reason)) : []),
+    ...(reason ? section(placed ? "Why it can't move" : 'Why it waits', reasonLines(reason)) : []),
+    ...section('Notes', notes.map(escapeUnprintable)),
     ...(placed ? evaluationLines(placed) : []),
     ...(asked && asked.host !== placed?.host ? evaluationLines(asked, placed) : []),
     ...section(placed ? 'The best other hosts' : 'The best hosts', table(['HOST', 'COST', 'MADE UP OF'], rows)),

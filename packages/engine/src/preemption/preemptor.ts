@@ -1,4 +1,11 @@
-import { type Host, type InstanceEntity, minimalVictims, type Proposal, TentativeChanges } from '@berth/state';
+import {
+  arrangementOf,
+  type Host,
+  type InstanceEntity,
+  type Proposal,
+  poolSharesOf,
+  TentativeChanges,
+} from '@berth/state';
 import { PartialPlacement } from '../multi-instance/partial-placement.ts';
 import { findPlacements } from '../multi-instance/place-instances.ts';
 import {
@@ -65,10 +72,19 @@ export class Preemptor {
     const { needs, fleet } = context;
     const instances = chosen.map(({ instance }) => instance);
     const placements = TentativeChanges.whatIf(fleet, (tentative) => {
+      const find = (): Proposal[] | undefined => findPlacements(context, count, this.#selector);
       tentative.remove(instances);
-      return findPlacements(context, count, this.#selector);
+      // The victims' pool shares hold their data, so a placement that leaves those alone is better at any cost.
+      const shares = instances.flatMap((instance) => poolSharesOf(instance, fleet) ?? []);
+      const sparing = TentativeChanges.whatIf(fleet, (kept) => {
+        for (const { allocations } of shares) kept.hold(allocations);
+        return find();
+      });
+      return sparing ?? (shares.length > 0 ? find() : undefined);
     });
-    const victims = placements && minimalVictims(instances, placements, needs, fleet);
+    if (!placements) return undefined;
+    const task = { needs, placements, instances: placements.map(({ instance }) => instance) };
+    const victims = arrangementOf([task], instances, fleet)?.victims;
     return victims && { placements, victims };
   }
 

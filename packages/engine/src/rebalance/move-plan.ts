@@ -1,15 +1,16 @@
 import { getOrInsert } from '@berth/base';
 import {
   byNewest,
-  definitionOfInstance,
   type Fleet,
   type InstanceEntity,
   inboundOccupant,
   instancesOn,
   mayRebalance,
   type Needs,
-  needsOfRelocation,
   type Proposal,
+  placeOf,
+  rebalanceTaskOf,
+  type Task,
   TentativeChanges,
 } from '@berth/state';
 import { filterAndScore, type RuleSet, type SchedulingProfile } from '../scoring/profile.ts';
@@ -39,7 +40,7 @@ export interface PlannedMove {
 }
 
 /** Returns the instance's best placement on another host, if the rules allow one. */
-export type DestinationFinder = (instance: InstanceEntity, needs: Needs) => Proposal | undefined;
+export type DestinationFinder = (move: Task) => Proposal | undefined;
 
 /**
  * The moves planned so far. The fleet counts each move on both hosts, as it will when all moves start at once, so no
@@ -115,9 +116,7 @@ export class MovePlan {
   }
 
   needsOf({ instance }: MovableInstance): Needs {
-    return getOrInsert(this.#needs, instance, () =>
-      needsOfRelocation(instance, definitionOfInstance(instance, this.#fleet)),
-    );
+    return getOrInsert(this.#needs, instance, () => rebalanceTaskOf(instance, this.#fleet).needs);
   }
 
   /** A quick check of the host's totals. False is definite; true still needs a placement search. */
@@ -159,15 +158,20 @@ export class MovePlan {
   /** The move, if the constraints allow it and the destination has the capacity. */
   place(movable: MovableInstance, to: HostLoad): PlannedMove | undefined {
     this.#steps += STEPS_PER_PLACEMENT;
+    const { instance } = movable;
     const needs = this.needsOf(movable);
-    const proposal = this.#findDestination(movable.instance, { ...needs, targetHosts: [to.host.name] });
+    const proposal = this.#findDestination({
+      needs: { ...needs, targetHosts: [to.host.name] },
+      instances: [instance.instance],
+      consumer: instance,
+    });
     return proposal && { movable, to, proposal, needs, size: this.loads.sizeOf(proposal) };
   }
 
   add(move: PlannedMove): void {
     this.groups.count(move.needs, move.movable.from.host, -1);
     const tentative = new TentativeChanges(this.#fleet);
-    tentative.add(inboundOccupant(move.movable.instance, move.proposal), move.needs.memberships);
+    tentative.add(inboundOccupant(move.movable.instance, placeOf(move.proposal, move.needs)), move.needs.memberships);
     this.#moves.set(move, tentative);
     this.loads.adjust(move.movable.from, move.movable.size, -1);
     this.loads.adjust(move.to, move.size, 1);

@@ -1,5 +1,5 @@
 import type { Balance } from '@berth/api';
-import type { Fleet, InstanceEntity, Needs, Proposal } from '@berth/state';
+import type { Fleet, PlacedTask } from '@berth/state';
 import type { SchedulingProfile } from '../scoring/profile.ts';
 import { consolidate } from './consolidate.ts';
 import { mendGroups } from './mend-groups.ts';
@@ -18,7 +18,7 @@ export interface RebalanceOptions {
 
 export interface RebalanceResult {
   /** All of the moves can run at the same time. */
-  readonly moves: ReadonlyArray<{ instance: InstanceEntity; to: Proposal; needs: Needs }>;
+  readonly moves: readonly PlacedTask[];
   readonly before: Balance;
   readonly after: Balance;
   /** The search ran out of budget, so a better plan may exist. */
@@ -41,7 +41,12 @@ export function rebalance(
     plan.renewBudget();
     const isOptimal = movesLeft === 0 || (goal === 'spread' ? spread : consolidate)(plan, movesLeft);
     plan.keep();
-    const moves = plan.kept.map(({ movable: { instance }, proposal, needs }) => ({ instance, to: proposal, needs }));
+    const moves = plan.kept.map(({ movable: { instance }, proposal, needs }) => ({
+      needs,
+      instances: [instance.instance],
+      consumer: instance,
+      placements: [proposal],
+    }));
     return { moves, before, after: plan.loads.balance, cut: !isMendingComplete || !isOptimal };
   } finally {
     plan.discard();

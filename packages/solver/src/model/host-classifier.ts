@@ -117,9 +117,9 @@ export class HostClassifier {
   }
 
   #optionSetOf(needs: Needs): number | undefined {
-    const { resources, parts, isolate, sameSubtree } = needs.definition;
+    const { isolate, sameSubtree } = needs.definition;
     const shapes = this.#costs.map(({ ofPicks, shape }) => ofPicks && shape?.(needs));
-    const key = canonicalJson([resources, parts, isolate, sameSubtree, shapes]);
+    const key = canonicalJson([needs.demands, isolate, sameSubtree, shapes]);
     if (!this.#optionSets.has(key)) {
       const optionSet = this.#optionSets.size;
       const isComplete = this.#templates.every((template) => template.addOptionSet(optionSet, needs, this.#costs));

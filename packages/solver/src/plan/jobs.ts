@@ -1,6 +1,6 @@
-import { canonicalJson } from '@berth/api';
 import { getOrInsert, groupBy } from '@berth/base';
 import type { Job } from '@berth/engine';
+import { equivalenceKeyOf } from '@berth/state';
 
 /** A job and its index in the batch. */
 export type IndexedJob = readonly [index: number, job: Job];
@@ -18,7 +18,7 @@ export function tiersOf(jobs: readonly Job[]): IndexedJob[][] {
 
 const jobKeys = new WeakMap<Job, string>();
 
-/** Equal for jobs that no rule can tell apart. `spec` is left out because only the agent reads it. */
+/** Equal for jobs that no rule can tell apart. */
 export function jobKeyOf(job: Job): string {
-  return getOrInsert(jobKeys, job, () => canonicalJson({ ...job.needs.definition, spec: undefined, count: job.count }));
+  return getOrInsert(jobKeys, job, () => equivalenceKeyOf(job.needs, job.count));
 }

@@ -1,12 +1,10 @@
-import { isDeepStrictEqual } from 'node:util';
 import { type Allocations, didYouMean, type Reason } from '@berth/api';
 import type { Fleet } from '../fleet/fleet.ts';
 import { TentativeChanges } from '../fleet/tentative-changes.ts';
 import type { Proposal } from '../formats/claims.ts';
-import type { InstanceEntity, Place } from '../formats/entities.ts';
-import { allocatedAmount, allocationEntries, totalsByClass } from '../model/allocations.ts';
+import type { Place } from '../formats/entities.ts';
+import { allocatedAmount, allocationEntries } from '../model/allocations.ts';
 import type { Needs } from '../model/needs.ts';
-import { inboundOccupant } from '../model/occupants.ts';
 import { isAncestorOrSelf, matchesPicks, type Pick } from '../model/picks.ts';
 import type { Provider } from '../model/provider.ts';
 import { canSupply, freeCapacity, maxAllocation } from '../model/supply.ts';
@@ -35,31 +33,22 @@ export function allFit(proposals: readonly Proposal[], needs: Needs, fleet: Flee
   );
 }
 
-/** Whether the instance can move to `to` now. If so, the destination is added to `tentative`. */
-export function moveFits(instance: InstanceEntity, to: Proposal, needs: Needs, tentative: TentativeChanges): boolean {
-  const { fleet } = tentative;
-  const fits = TentativeChanges.whatIfUntracked(fleet, (withoutSource) => {
-    withoutSource.removeForMove(instance);
-    return (
-      to.instance === instance.instance &&
-      firstViolation(to, { ...needs, sourceHost: instance.host }, fleet) === undefined
-    );
-  });
-  if (fits) tentative.add(inboundOccupant(instance, to), needs.memberships);
-  return fits;
-}
-
-/** Whether a reserved place is still useful: it has the right size, and would fit once its host is empty. */
-export function couldFitOnceVacated({ host: name, allocations }: Place, needs: Needs, fleet: Fleet): boolean {
+/** Whether the host could take the allocations now or, with `asIfEmpty`, once its instances have left. */
+export function couldSupply(
+  { host: name, allocations }: Place,
+  needs: Needs,
+  fleet: Fleet,
+  asIfEmpty: boolean,
+): boolean {
   const host = fleet.hosts.get(name);
-  const entries = allocationEntries(allocations);
   return (
     host !== undefined &&
-    isDeepStrictEqual(totalsByClass(entries), Object.fromEntries(needs.totals)) &&
     fleet.constraints.every(({ kind, admits }) => kind === 'room' || admits(host, needs, fleet)) &&
-    entries.every(([supplier, resourceClass, amount]) => {
+    allocationEntries(allocations).every(([supplier, resourceClass, amount]) => {
       const provider = supplierFor(host, supplier);
-      return provider && !provider.unavailableReason && amount <= freeCapacity(provider, resourceClass, needs, true);
+      return (
+        provider && !provider.unavailableReason && amount <= freeCapacity(provider, resourceClass, needs, asIfEmpty)
+      );
     })
   );
 }

@@ -1,14 +1,12 @@
 import { type Definition, priorityOf } from '@berth/api';
-import { getOrInsert } from '@berth/base';
 import type { Fleet } from '../fleet/fleet.ts';
-import type { Proposal } from '../formats/claims.ts';
-import type { InstanceEntity } from '../formats/entities.ts';
-import { membershipsOf } from '../model/groups.ts';
+import { TentativeChanges } from '../fleet/tentative-changes.ts';
+import type { InstanceEntity, PoolShares } from '../formats/entities.ts';
 import type { Needs } from '../model/needs.ts';
-import { byNewest, occupantsOf, providersOf } from '../model/occupants.ts';
-import { allFit } from './check-placement.ts';
+import { byNewest, type Consumer } from '../model/occupants.ts';
+import { sharesIn } from '../model/pool-shares.ts';
 
-export function definitionOfInstance({ workload }: InstanceEntity, fleet: Fleet): Definition {
+export function definitionOfInstance({ workload }: Consumer, fleet: Fleet): Definition {
   return fleet.workload(workload)?.entity.definition ?? {};
 }
 
@@ -16,41 +14,78 @@ export function isPreemptible(instance: InstanceEntity, fleet: Fleet): boolean {
   return definitionOfInstance(instance, fleet).preemptible !== false;
 }
 
+/** A silent host may still be running its instances, and can't be told to stop or hand over any of them. */
+export function isOnSilentHost({ host }: InstanceEntity, fleet: Fleet): boolean {
+  return fleet.provider(host)?.condition.down === true;
+}
+
 /** An evicted instance is not deleted: it loses its host, and waits for another. */
-export function mayEvict({ rank, workload }: Needs, victim: InstanceEntity, fleet: Fleet): boolean {
+export function mayEvict({ rank, workload, sourceHost }: Needs, victim: InstanceEntity, fleet: Fleet): boolean {
   return (
     fleet.policy.preemption &&
     victim.workload !== workload &&
     isPreemptible(victim, fleet) &&
-    priorityOf(definitionOfInstance(victim, fleet)) < rank.priority
+    priorityOf(definitionOfInstance(victim, fleet)) < rank.priority &&
+    !isOnSilentHost(victim, fleet) &&
+    // A move can't wait for the node to be cleaned.
+    !(sourceHost !== undefined && fleet.provider((victim.move ?? victim).host)?.report?.needsCleaning)
   );
 }
 
 /**
- * Reduces the victims to those that the placements need. Returns undefined if the placements don't fit even with all of
- * them gone. Victims are reprieved by highest priority first, and then by age.
+ * Reduces the victims to those that `fits` needs gone. Returns undefined if it is false even without all of them.
+ * Victims are reprieved by highest priority first, and then by age.
  */
 export function minimalVictims(
   victims: readonly InstanceEntity[],
-  proposals: readonly Proposal[],
-  needs: Needs,
   fleet: Fleet,
+  fits: (justReprieved?: InstanceEntity) => boolean,
 ): InstanceEntity[] | undefined {
-  const proposalsByProvider = new Map<string, Proposal[]>();
-  for (const proposal of proposals) {
-    for (const name of providersOf(proposal)) getOrInsert(proposalsByProvider, name, () => []).push(proposal);
-  }
-  const proposalsAffectedBy = (victim: InstanceEntity): readonly Proposal[] => {
-    const groups = membershipsOf(definitionOfInstance(victim, fleet)).map(({ group }) => group);
-    if (needs.memberships.some(({ group }) => groups.includes(group))) return proposals;
-    const names = occupantsOf(victim).flatMap((occupant) => [...providersOf(occupant)]);
-    return [...new Set(names.flatMap((name) => proposalsByProvider.get(name) ?? []))];
-  };
-  return fleet.untracked(() =>
-    reprieveVictims(byMostImportant(victims, fleet), fleet, (reprieved) =>
-      allFit(reprieved ? proposalsAffectedBy(reprieved) : proposals, needs, fleet),
-    ),
-  );
+  return fleet.untracked(() => reprieveVictims(byMostImportant(victims, fleet), fleet, fits));
+}
+
+export function poolSharesOf(instance: InstanceEntity, fleet: Fleet): PoolShares | undefined {
+  return sharesIn(instance, (name) => fleet.pools.has(name));
+}
+
+/** The pool shares that each victim keeps while it waits: all but those that `fits` needs gone. */
+export function sharesOfVictims(
+  victims: readonly InstanceEntity[],
+  fleet: Fleet,
+  fits: () => boolean,
+): Map<InstanceEntity, PoolShares | undefined> {
+  const holders = victims.filter((victim) => poolSharesOf(victim, fleet));
+  if (holders.length === 0) return new Map();
+  return TentativeChanges.whatIfUntracked(fleet, (tentative) => {
+    const canKeep = (shares: ReadonlyArray<PoolShares | undefined>): boolean => {
+      const kept = tentative.nested();
+      for (const each of shares) kept.hold(each?.allocations ?? {});
+      if (fits()) return true;
+      kept.undo();
+      return false;
+    };
+    tentative.remove(victims);
+    const keepsAll = canKeep(holders.map((victim) => poolSharesOf(victim, fleet)));
+    const keptBy = (victim: InstanceEntity): PoolShares | undefined => {
+      const pools = Object.keys(victim.allocations).filter(
+        (pool) => fleet.pools.has(pool) && (keepsAll || canKeep([sharesIn(victim, (name) => name === pool)])),
+      );
+      return sharesIn(victim, (name) => pools.includes(name));
+    };
+    return new Map(byMostImportant(holders, fleet).map((victim) => [victim, keptBy(victim)]));
+  });
+}
+
+/** Counts the evictions as the ledger will. */
+export function assumeEvictions(
+  victims: readonly InstanceEntity[],
+  fits: () => boolean,
+  tentative: TentativeChanges,
+): void {
+  if (victims.length === 0) return;
+  const kept = sharesOfVictims(victims, tentative.fleet, fits);
+  tentative.remove(victims);
+  for (const shares of kept.values()) if (shares) tentative.hold(shares.allocations);
 }
 
 export function byMostImportant(instances: readonly InstanceEntity[], fleet: Fleet): InstanceEntity[] {

@@ -2,6 +2,8 @@ import { didYouMean, type Reason, type RequestOf } from '@berth/api';
 import type { Fleet, Workload } from '../fleet/fleet.ts';
 import type { InstanceEntity } from '../formats/entities.ts';
 import { byInstanceNumber } from '../model/occupants.ts';
+import { noHandoverReason } from './relocation.ts';
+import { moveTaskOf, type Task } from './tasks.ts';
 import { instanceNumbersOf } from './update.ts';
 
 /** The instances that a `move` request must move, in order. It leaves out those that are already on the target host. */
@@ -9,7 +11,7 @@ export function planMove(
   { instance, to }: RequestOf<'move'>,
   workload: Workload,
   fleet: Fleet,
-): { readonly toMove: InstanceEntity[] } | { readonly reason: Reason } {
+): { readonly toMove: Task[] } | { readonly reason: Reason } {
   const name = workload.entity.workload;
   if (to !== undefined && !fleet.hosts.has(to)) {
     const message = `to: no host is named ${to}${didYouMean(to, fleet.hosts.keys())}`;
@@ -22,8 +24,15 @@ export function planMove(
     const subject = instance === undefined ? `workload ${name}` : `instance ${instance} of ${name}`;
     return { reason: { code: 'conflict', message: `${subject} is waiting, and has no host to move from` } };
   }
-  const reason = checkNotMoving(named);
-  return reason ? { reason } : { toMove: named.filter(({ host }) => host !== to).sort(byInstanceNumber) };
+  const leaving = named.filter(({ host }) => host !== to).sort(byInstanceNumber);
+  const reason = checkNotMoving(named) ?? checkCanHandOver(leaving, fleet);
+  if (reason) return { reason };
+  const targetHosts = to === undefined ? undefined : [to];
+  return { toMove: leaving.map((each) => moveTaskOf(each, workload.entity.definition, fleet, { targetHosts })) };
+}
+
+export function checkCanHandOver(instances: readonly InstanceEntity[], fleet: Fleet): Reason | undefined {
+  return instances.map((instance) => noHandoverReason(instance, fleet)).find(Boolean);
 }
 
 /** An instance can have only one move at a time. */

@@ -2,48 +2,90 @@ import { formatList, priorityOf, type Reason } from '@berth/api';
 import type { Fleet } from '../fleet/fleet.ts';
 import { TentativeChanges } from '../fleet/tentative-changes.ts';
 import type { InstanceEntity } from '../formats/entities.ts';
+import { hardAffinitiesOf } from '../model/needs.ts';
 import { providersOf, usesProvider } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
 import { type Host, overloadOf } from '../model/tree.ts';
-import { definitionOfInstance, isPreemptible } from './eviction.ts';
+import { definitionOfInstance, isOnSilentHost, isPreemptible } from './eviction.ts';
 
 /** The instances that use the provider now. It leaves out those that are only moving to it. */
 export function instancesOn({ name, instances }: Provider): InstanceEntity[] {
   return [...instances].filter((instance) => usesProvider(instance, name));
 }
 
-/** How many more moves off the provider Berth may start by itself. Moves also count against the I/O limit. */
-export function remainingMoves(provider: Provider, { policy }: Fleet): number {
-  const limit = Math.min(policy.maxMovesPerHost, Math.max(1, provider.tree?.maxIoOps ?? Number.POSITIVE_INFINITY));
-  return limit - instancesOn(provider).filter(({ move }) => move).length;
+/** How many instances Berth moves off the provider at a time. Moves also count against the I/O limit. */
+function maxMovesOff({ tree }: Provider, { policy }: Fleet): number {
+  return Math.min(policy.maxMovesPerHost, Math.max(1, tree?.maxIoOps ?? Number.POSITIVE_INFINITY));
+}
+
+function isMoving(instance: InstanceEntity, fleet: Fleet): boolean {
+  return instance.move !== undefined || fleet.isPlacedTentatively(instance);
+}
+
+export function countMovesOff(provider: Provider, fleet: Fleet): number {
+  return instancesOn(provider).filter((instance) => isMoving(instance, fleet)).length;
+}
+
+/**
+ * Whether Berth may start to move these instances together now. If they are more than a provider's limit, they wait
+ * until nothing else is leaving it.
+ */
+export function mayStartMoves(instances: readonly InstanceEntity[], fleet: Fleet, moving = countMovesOff): boolean {
+  const hasRoom = (provider: Provider): boolean => {
+    const limit = maxMovesOff(provider, fleet);
+    const wanted = instances.filter((instance) => usesProvider(instance, provider.name)).length;
+    return moving(provider, fleet) + Math.min(wanted, limit) <= limit;
+  };
+  return instances.every((instance) => {
+    const vacating = providersToVacate(instance, fleet);
+    return vacating.length === 0 || vacating.some(hasRoom);
+  });
+}
+
+/** Why nobody may move this instance now, or undefined if a caller may. */
+export function noHandoverReason(instance: InstanceEntity, fleet: Fleet): Reason | undefined {
+  if (instance.startsAfter) return { code: 'conflict', message: 'it has yet to start, once its victims have stopped' };
+  if (!isOnSilentHost(instance, fleet)) return undefined;
+  const { host } = instance;
+  return {
+    code: 'host-down',
+    message: `${host} is silent, so it can't hand over and may still run the instance; if it is off, fence it`,
+  };
 }
 
 /** Why Berth may not move this instance unless asked to, or undefined if it may. */
 export function unmovableReason(instance: InstanceEntity, fleet: Fleet): Reason | undefined {
-  const { exclusive, failedMoves = [] } = instance;
+  const { exclusive, failedMoves = [], movesPausedUntil } = instance;
+  const noHandover = noHandoverReason(instance, fleet);
+  if (noHandover) return noHandover;
   if (exclusive || definitionOfInstance(instance, fleet).movable === false) {
     const cause = exclusive ? 'is on bare metal' : 'is not movable';
     return { code: 'in-use', message: `it ${cause}: move or release it yourself` };
   }
-  if (failedMoves.length < fleet.policy.maxStartAttempts) return undefined;
+  if (movesPausedUntil === undefined) return undefined;
   return {
     code: 'start-failed',
-    message: `its moves to ${formatList(failedMoves)} failed; drain again to try anew`,
+    message: `its moves to ${formatList(failedMoves)} failed; it is tried again after a delay, or when you drain again`,
   };
 }
 
-/** Whether a rebalance, for one tenant or for all, may move the instance. Nothing can move off a host that is down. */
+export function mayRelocate(instance: InstanceEntity, fleet: Fleet): boolean {
+  return !isMoving(instance, fleet) && !unmovableReason(instance, fleet);
+}
+
+/** Whether a rebalance, for one tenant or for all, may move the instance. */
 export function mayRebalance(instance: InstanceEntity, tenant: string | undefined, fleet: Fleet): boolean {
-  const { down, status } = fleet.provider(instance.host)?.condition ?? {};
   const matchesTenant = tenant === undefined || tenant === definitionOfInstance(instance, fleet).tenant;
-  return matchesTenant && !down && status !== 'draining' && !instance.move && !unmovableReason(instance, fleet);
+  return (
+    matchesTenant && fleet.provider(instance.host)?.condition.status !== 'draining' && mayRelocate(instance, fleet)
+  );
 }
 
 /** The host's overload once its moves in progress have finished. It is 0 unless the policy is `overCapacity: shed`. */
 export function overloadToShed(host: Host, fleet: Fleet): number {
   if (fleet.policy.overCapacity !== 'shed' || overloadOf(host, fleet.policy) === 0) return 0;
   return TentativeChanges.whatIfUntracked(fleet, (tentative) => {
-    tentative.remove(instancesOn(host.root).filter(({ move }) => move));
+    tentative.remove(instancesOn(host.root).filter((each) => isMoving(each, fleet) && each.move?.host !== host.name));
     return overloadOf(host, fleet.policy);
   });
 }
@@ -67,16 +109,27 @@ export function mayShed(instance: InstanceEntity, fleet: Fleet): boolean {
   );
   return TentativeChanges.whatIfUntracked(fleet, (tentative) => {
     tentative.remove(lower);
-    return isPreemptible(instance, fleet) && reducesOverload(instance, fleet);
+    return isPreemptible(instance, fleet) && !isOnSilentHost(instance, fleet) && reducesOverload(instance, fleet);
   });
 }
 
-/** The providers that the instance must leave: those that are draining, and its host if the instance overloads it. */
+/** Whether other members of the instance's hard affinity group have moved on without it. */
+function isLeftBehind(instance: InstanceEntity, fleet: Fleet): boolean {
+  if (!instance.leftBehind) return false;
+  return hardAffinitiesOf(definitionOfInstance(instance, fleet)).some((group) => fleet.groups.domains(group).size > 1);
+}
+
+/** The providers that the instance must leave: those that are draining, and its host for shedding or for its group. */
 export function providersToVacate(instance: InstanceEntity, fleet: Fleet): Provider[] {
   return [...providersOf(instance)]
     .flatMap((name) => fleet.provider(name) ?? [])
     .filter(
       ({ name, condition }) =>
-        condition.status === 'draining' || (name === instance.host && reducesOverload(instance, fleet)),
+        condition.status === 'draining' ||
+        (name === instance.host && (isLeftBehind(instance, fleet) || reducesOverload(instance, fleet))),
     );
+}
+
+export function mustLeave(instance: InstanceEntity, fleet: Fleet): boolean {
+  return providersToVacate(instance, fleet).length > 0;
 }

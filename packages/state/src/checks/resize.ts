@@ -5,13 +5,12 @@ import {
   LIMITS,
   type Reason,
   type RequestOf,
-  type Resources,
   requestsResources,
   unitsOf,
 } from '@berth/api';
 import type { Fleet, Workload } from '../fleet/fleet.ts';
-import type { TentativeChanges } from '../fleet/tentative-changes.ts';
-import type { InstanceEntity } from '../formats/entities.ts';
+import { TentativeChanges } from '../fleet/tentative-changes.ts';
+import type { InstanceEntity, PoolShares, WaitEntity } from '../formats/entities.ts';
 import {
   type AllocationEntry,
   allocatedAmount,
@@ -20,44 +19,113 @@ import {
   subtractAllocations,
 } from '../model/allocations.ts';
 import { type Needs, needsOf } from '../model/needs.ts';
-import { byInstanceNumber } from '../model/occupants.ts';
+import { byInstanceNumber, type Consumer } from '../model/occupants.ts';
 import { ifSharesClass } from '../model/picks.ts';
+import { partSharesOf } from '../model/pool-shares.ts';
 import type { Provider } from '../model/provider.ts';
 import { freeCapacity, isValidAmount, maxAllocation } from '../model/supply.ts';
 import { type Host, reachableProviders } from '../model/tree.ts';
-import { checkNotMoving } from './move.ts';
+import { type Arrangement, tasksFit } from './arrangement.ts';
+import { assumeEvictions, definitionOfInstance } from './eviction.ts';
+import { checkCanHandOver, checkNotMoving } from './move.ts';
+import { keptSharesOf, moveTaskOf, type PlacedTask, type Task } from './tasks.ts';
 
 export interface ResizePlan {
   readonly definition: Definition;
   /** The instances that fit on their current hosts, with their new allocations. */
   readonly resizedInPlace: readonly InstanceEntity[];
-  readonly toMove: readonly InstanceEntity[];
+  /** The workload's waits, with their pool shares resized. */
+  readonly waits: readonly WaitEntity[];
+  readonly toMove: readonly Task[];
 }
 
-/** Needs no search, so the scheduler and placement-state each compute it. In-place resizes stay in `tentative`. */
+/**
+ * Needs no search, so the scheduler and placement-state each compute it. The instances in `mustMove` move even if they
+ * would fit in place. What changes in place, or in a pool, stays in `tentative`.
+ */
 export function planResize(
-  { resources }: RequestOf<'resize'>,
-  { entity, instances }: Workload,
+  request: RequestOf<'resize'>,
+  workload: Workload,
   tentative: TentativeChanges,
+  mustMove: ReadonlySet<number> = new Set(),
 ): ResizePlan | { readonly reason: Reason } {
-  const definition = definitionOf({ ...entity.definition, resources });
+  const { fleet } = tentative;
+  const { instances, waits } = workload;
+  const definition = resizedDefinitionOf(request, workload);
   const placed = [...instances.values()].sort(byInstanceNumber);
-  const reason = checkDefinitionSize(definition) ?? checkNotMoving(placed);
-  if (reason) return { reason };
   const needs = needsOf(definition);
-  const resizedInPlace: InstanceEntity[] = [];
-  const toMove: InstanceEntity[] = [];
+  const plan = { definition, resizedInPlace: [] as InstanceEntity[], waits: [] as WaitEntity[], toMove: [] as Task[] };
   for (const instance of placed) {
-    const resized = resizeInPlace(instance, instance.size ?? entity.definition.resources ?? {}, needs, tentative.fleet);
+    const resized = mustMove.has(instance.instance) ? undefined : resizeInPlace(instance, needs, fleet);
     if (resized) {
       tentative.remove([instance]);
       tentative.add(resized, needs.memberships);
-      resizedInPlace.push(resized);
-    } else {
-      toMove.push(instance);
+      plan.resizedInPlace.push(resized);
+      continue;
     }
+    const shares = resizeShares(instance, needs, tentative);
+    if (shares && 'reason' in shares) return shares;
+    const noHandover = checkCanHandOver([instance], fleet);
+    if (noHandover) return { reason: noHandover };
+    plan.toMove.push(moveTaskOf(instance, definition, fleet, { shares }));
   }
-  return { definition, resizedInPlace, toMove };
+  for (const wait of waits.values()) {
+    const shares = resizeShares(wait, needs, tentative);
+    if (shares && 'reason' in shares) return shares;
+    plan.waits.push({ ...wait, shares });
+  }
+  return plan;
+}
+
+export function resizedDefinitionOf({ resources }: RequestOf<'resize'>, { entity }: Workload): Definition {
+  return definitionOf({ ...entity.definition, resources });
+}
+
+/**
+ * Counts the resize in `tentative`, apart from its moves. `moves` may also have members of its groups that go along.
+ * Returns undefined unless everything fits now.
+ */
+function checkedResize(
+  request: RequestOf<'resize'>,
+  workload: Workload,
+  moves: readonly PlacedTask[],
+  tentative: TentativeChanges,
+): ResizePlan | undefined {
+  const own = moves.filter(({ needs }) => needs.workload === request.workload);
+  const plan = planResize(request, workload, tentative, new Set(own.flatMap(({ instances }) => instances)));
+  return !('reason' in plan) && plan.toMove.length === own.length && tasksFit(moves, tentative.fleet)
+    ? plan
+    : undefined;
+}
+
+/** Counts the evictions, and the resize apart from its moves, as the ledger will. Returns undefined if it doesn't fit. */
+export function assumeResize(
+  request: RequestOf<'resize'>,
+  workload: Workload,
+  { tasks, victims }: Arrangement,
+  tentative: TentativeChanges,
+): ResizePlan | undefined {
+  assumeEvictions(victims, () => resizeFits(request, workload, tasks, tentative.fleet), tentative);
+  return checkedResize(request, workload, tasks, tentative);
+}
+
+export function resizeFits(
+  request: RequestOf<'resize'>,
+  workload: Workload,
+  moves: readonly PlacedTask[],
+  fleet: Fleet,
+): boolean {
+  return TentativeChanges.whatIfUntracked(
+    fleet,
+    (tentative) => checkedResize(request, workload, moves, tentative) !== undefined,
+  );
+}
+
+/** The reason to refuse a resize regardless of capacity, if there is one. */
+export function checkResizable(request: RequestOf<'resize'>, workload: Workload): Reason | undefined {
+  return (
+    checkDefinitionSize(resizedDefinitionOf(request, workload)) ?? checkNotMoving([...workload.instances.values()])
+  );
 }
 
 function checkDefinitionSize(definition: Definition): Reason | undefined {
@@ -67,20 +135,49 @@ function checkDefinitionSize(definition: Definition): Reason | undefined {
   return { code: 'too-large', message: `with its parts, an instance would have over ${LIMITS.units} units` };
 }
 
-/** Parts keep their devices. Any other allocation that the old `resources` did not ask for is kept too. */
-function resizeInPlace(
-  instance: InstanceEntity,
-  before: Resources,
-  needs: Needs,
+/** What `resources` asked for can be resized. Parts keep their devices, and any other allocation is kept too. */
+function splitAllocations(
+  consumer: Consumer,
+  place: PoolShares,
   fleet: Fleet,
-): InstanceEntity | undefined {
+): { kept: Allocations; resizable: AllocationEntry[] } {
+  const before = (consumer.type === 'instance' && consumer.size) || definitionOfInstance(consumer, fleet).resources;
+  const kept = partSharesOf(place, (resourceClass) => resourceClass in (before ?? {}));
+  return { kept, resizable: allocationEntries(subtractAllocations(place.allocations, kept)) };
+}
+
+/** The pool shares of a consumer that doesn't stay on a host. They hold its data, so they grow where they are. */
+export function resizeShares(
+  consumer: Consumer,
+  needs: Needs,
+  tentative: TentativeChanges,
+): PoolShares | undefined | { readonly reason: Reason } {
+  const { fleet } = tentative;
+  const shares = consumer.type === 'wait' ? consumer.shares : keptSharesOf(consumer, fleet);
+  if (!shares) return undefined;
+  const { resources = {} } = needs.definition;
+  const { kept, resizable } = splitAllocations(consumer, shares, fleet);
+  const entries = allocationEntries(kept);
+  for (const [resourceClass, amount] of Object.entries(resources)) {
+    const [pool] = resizable.find((entry) => entry[1] === resourceClass) ?? [];
+    if (pool === undefined) continue;
+    if (!canResizeTo([pool, resourceClass, amount], kept, shares, needs, fleet)) {
+      const message = `its data is in pool ${pool}, which can't give it ${amount} ${resourceClass}`;
+      return { reason: { code: 'no-capacity', message } };
+    }
+    entries.push([pool, resourceClass, amount]);
+  }
+  const allocations = allocationsFrom(entries);
+  tentative.hold(subtractAllocations(allocations, shares.allocations));
+  return entries.length > 0 ? { allocations, forParts: ifSharesClass(resources, kept) } : undefined;
+}
+
+/** The instance with the size of `needs` on its current host, if that has room for the difference. */
+export function resizeInPlace(instance: InstanceEntity, needs: Needs, fleet: Fleet): InstanceEntity | undefined {
   const host = fleet.hosts.get(instance.host);
   if (!host) return undefined;
   const { resources = {} } = needs.definition;
-  const kept =
-    instance.forParts ??
-    allocationsFrom(allocationEntries(instance.allocations).filter(([, resourceClass]) => !(resourceClass in before)));
-  const resizable = allocationEntries(subtractAllocations(instance.allocations, kept));
+  const { kept, resizable } = splitAllocations(instance, instance, fleet);
   const entries = allocationEntries(kept);
   for (const [resourceClass, amount] of Object.entries(resources)) {
     const current = resizable.filter((entry) => entry[1] === resourceClass);
@@ -94,7 +191,7 @@ function resizeInPlace(
     if (!supplier) return undefined;
     entries.push([supplier.name, resourceClass, amount]);
   }
-  const { size: _, ...rest } = instance;
+  const { size: _, reservation: __, ...rest } = instance;
   return { ...rest, allocations: allocationsFrom(entries), forParts: ifSharesClass(resources, kept) };
 }
 
@@ -111,7 +208,7 @@ function candidateSuppliers(current: readonly AllocationEntry[], host: Host, fle
 function canResizeTo(
   [name, resourceClass, amount]: AllocationEntry,
   kept: Allocations,
-  instance: InstanceEntity,
+  current: PoolShares & { readonly host?: string },
   needs: Needs,
   fleet: Fleet,
 ): boolean {
@@ -119,10 +216,10 @@ function canResizeTo(
   const supply = provider?.supplies.get(resourceClass);
   if (!provider || (supply && !isValidAmount(supply, amount))) return false;
   const total = amount + allocatedAmount(kept, name, resourceClass);
-  const growth = total - allocatedAmount(instance.allocations, name, resourceClass);
+  const growth = total - allocatedAmount(current.allocations, name, resourceClass);
   if (growth <= 0) return true;
   return (
-    (provider.unavailableReason ?? fleet.provider(instance.host)?.unavailableReason) === undefined &&
+    (provider.unavailableReason ?? fleet.provider(current.host ?? name)?.unavailableReason) === undefined &&
     growth <= freeCapacity(provider, resourceClass, needs) &&
     total <= maxAllocation(provider, resourceClass)
   );

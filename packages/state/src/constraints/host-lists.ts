@@ -1,5 +1,5 @@
 import { formatList } from '@berth/api';
-import { ANY_REQUEST, type Constraint, describeUnknownNames } from './constraint.ts';
+import { type Constraint, describeUnknownNames } from './constraint.ts';
 
 /** Admits only the `to` of a move. */
 export const destination: Constraint = {
@@ -7,7 +7,7 @@ export const destination: Constraint = {
   kind: 'match',
   appliesTo: ({ targetHosts }) => targetHosts !== undefined,
   admits: ({ name }, { targetHosts }) => targetHosts?.includes(name) ?? true,
-  shapeInBatch: ANY_REQUEST,
+  shapeInBatch: ({ targetHosts }) => targetHosts,
   candidates: ({ targetHosts }, fleet) => targetHosts?.flatMap((name) => fleet.hosts.get(name) ?? []),
   words: ({ targetHosts = [] }) => `is the destination, ${formatList(targetHosts, 'or')}`,
 };
@@ -18,7 +18,7 @@ export const elsewhere: Constraint = {
   kind: 'match',
   appliesTo: ({ sourceHost, excludedHosts }) => sourceHost !== undefined || excludedHosts !== undefined,
   admits: ({ name }, { sourceHost, excludedHosts }) => name !== sourceHost && !excludedHosts?.includes(name),
-  shapeInBatch: ANY_REQUEST,
+  shapeInBatch: ({ sourceHost, excludedHosts }) => [sourceHost, excludedHosts],
   words({ sourceHost, excludedHosts = [] }) {
     const exceptions = [
       sourceHost !== undefined && `${sourceHost}, where it is now`,

@@ -5,6 +5,7 @@ import { groupLevel, groups } from './groups.ts';
 import { instanceLimit, ioLimit, load } from './host-limits.ts';
 import { destination, elsewhere, hosts } from './host-lists.ts';
 import { baremetal, cleaning, status } from './host-status.ts';
+import { poolShares } from './pool-shares.ts';
 import { resourceClasses } from './resource-classes.ts';
 import { topology } from './topology.ts';
 
@@ -22,6 +23,7 @@ export const CONSTRAINTS: readonly Constraint[] = [
   isolated,
   tenant,
   capabilities,
+  poolShares,
   groupLevel,
   resourceClasses,
   cleaning,

@@ -94,7 +94,15 @@ function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefi
     const reason = move ? undefined : (unmovableReason(entity, fleet) ?? obstacle);
     return reason ? [{ workload, instance, reason }] : [];
   });
-  const left = provider.instances.size;
+  const waits = fleet.waitsWithShareOf(provider.name);
+  for (const {
+    workload,
+    instances: [instance = 0],
+    obstacle,
+    reason,
+  } of waits)
+    stuck.push({ workload, instance, reason: obstacle ?? reason });
+  const left = provider.instances.size + waits.size;
   const moving = instances.filter(({ move }) => move).length;
   return { total: Math.max(drain.total, left), left, moving, stuck: stuck.slice(0, MAX_STUCK_LISTED) };
 }

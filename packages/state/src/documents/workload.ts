@@ -20,20 +20,27 @@ export function workloadDocument(workload: Workload): WorkloadDocument {
   };
 }
 
-export function instanceDocument({
-  instance,
-  claim,
-  state,
-  host,
-  allocations,
-  move,
-}: InstanceEntity): InstanceDocument {
-  if (!move) return { instance, claim, state, host, allocations };
-  const destination = { claim: move.claim, to: move.host, allocations: move.allocations };
+export function instanceDocument(entity: InstanceEntity): InstanceDocument {
+  const { instance, claim, state, host, allocations, startsAfter, move, reservation } = entity;
+  if (!move) return { instance, claim, state, host, allocations, startsAfter, reserved: reservation?.places[0]?.host };
+  const destination = {
+    claim: move.claim,
+    to: move.host,
+    allocations: move.allocations,
+    startsAfter: move.startsAfter,
+  };
   return { instance, claim, state: 'moving', host, allocations, move: destination };
 }
 
-export function waitDocument({ instances, since, until, reason, obstacle, reservation }: WaitEntity): WaitDocument {
+export function waitDocument({
+  instances,
+  since,
+  until,
+  reason,
+  obstacle,
+  reservation,
+  shares,
+}: WaitEntity): WaitDocument {
   return {
     instances,
     since: new Date(since).toISOString(),
@@ -41,5 +48,6 @@ export function waitDocument({ instances, since, until, reason, obstacle, reserv
     reason,
     obstacle,
     reserved: reservation && [...new Set(reservation.places.map(({ host }) => host))],
+    allocations: shares?.allocations,
   };
 }

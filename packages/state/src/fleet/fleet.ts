@@ -1,15 +1,17 @@
-import { priorityOf } from '@berth/api';
+import { type Allocations, priorityOf } from '@berth/api';
 import { type MapReader, SmallMap } from '@berth/base';
 import type { Constraint } from '../constraints/constraint.ts';
 import { CONSTRAINTS } from '../constraints/index.ts';
 import type { FleetEntity, InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
 import { allocationEntries } from '../model/allocations.ts';
 import { type GroupMembership, membershipsOf } from '../model/groups.ts';
-import { type Occupant, occupantsOf, providersOf } from '../model/occupants.ts';
+import { type Consumer, instanceNumbersIn, type Occupant, occupantsOf, providersOf } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
 import { Reservations, type ReservedAmounts, rankOf } from '../model/reservations.ts';
 import { addToCount, assertUsageIsSumOfAllocations } from './invariants.ts';
+import { PendingStops } from './pending-stops.ts';
 import { ProviderRegistry, setMember } from './provider-registry.ts';
+import { SetIndex } from './set-index.ts';
 
 export interface Workload {
   readonly entity: WorkloadEntity;
@@ -26,15 +28,17 @@ interface WorkloadEntry {
   waits: Map<number, WaitEntity>;
 }
 
-/** A ledger entity that takes capacity: an instance, or a wait with a reservation. */
-type Consumer = InstanceEntity | WaitEntity;
-
 /** Shared by all workloads without waits to save memory, so it must never be modified. */
 const NO_WAITS = new Map<number, WaitEntity>();
 
 /** The in-memory model of a cell: its providers, and the workloads on them. Usage is derived from the allocations. */
 export class Fleet extends ProviderRegistry {
   readonly reservations = new Reservations();
+  readonly pendingStops = new PendingStops();
+  readonly #waitsByGroup = new SetIndex<WaitEntity>();
+  readonly #waitsByPool = new SetIndex<WaitEntity>();
+  readonly #tentativelyPlaced = new Set<Consumer>();
+  readonly #tentativelyUnreserved = new Set<Consumer>();
   readonly #workloads = new Map<string, WorkloadEntry>();
   readonly #tentativelyRemoved = new Set<Consumer>();
   readonly #preemptibleByPriority = new Map<number, number>();
@@ -75,6 +79,22 @@ export class Fleet extends ProviderRegistry {
     }
   }
 
+  waitsInGroup({ group }: GroupMembership): ReadonlySet<WaitEntity> {
+    return this.#waitsByGroup.get(group);
+  }
+
+  waitsWithShareOf(pool: string): ReadonlySet<WaitEntity> {
+    return this.#waitsByPool.get(pool);
+  }
+
+  /** Whether the ledger has this very entity, and no tentative change has removed it. */
+  isCounted(consumer: Consumer): boolean {
+    const entry = this.#workloads.get(consumer.workload);
+    const [first = 0] = instanceNumbersIn(consumer);
+    const current = consumer.type === 'wait' ? entry?.waits.get(first) : entry?.instances.get(first);
+    return current === consumer && !this.#tentativelyRemoved.has(consumer);
+  }
+
   hasPreemptibleBelow(priority: number): boolean {
     for (const other of this.#preemptibleByPriority.keys()) if (other < priority) return true;
     return false;
@@ -87,6 +107,10 @@ export class Fleet extends ProviderRegistry {
         this.setReport(entity.provider, present ? entity : undefined);
         break;
       case 'condition':
+        this.pendingStops.replace(
+          this.providerWithoutRefresh(entity.provider)?.condition,
+          present ? entity : undefined,
+        );
         this.setCondition(present ? entity : { type: 'condition', provider: entity.provider });
         break;
       case 'capabilities':
@@ -138,10 +162,45 @@ export class Fleet extends ProviderRegistry {
     return () => this.#countTentative(occupant, [], -times);
   }
 
+  /** Counts allocations without a host, until the returned function is called. */
+  holdTentatively(allocations: Allocations): () => void {
+    const count = (delta: 1 | -1): void => {
+      this.#tentativelyAdded += delta;
+      this.#countAllocations(allocations, delta);
+    };
+    count(1);
+    return () => count(-1);
+  }
+
   /** Counts a reservation that is not in the ledger, until the returned function is called. */
-  reserveTentatively(wait: WaitEntity, workload: WorkloadEntity): () => void {
-    this.#countReservation(wait, workload, 1);
-    return () => this.#countReservation(wait, workload, -1);
+  reserveTentatively(consumer: Consumer, workload: WorkloadEntity): () => void {
+    this.#countReservation(consumer, workload, 1);
+    return () => this.#countReservation(consumer, workload, -1);
+  }
+
+  markPlacedTentatively(consumer: Consumer): () => void {
+    if (this.isPlacedTentatively(consumer)) return () => {};
+    this.#tentativelyPlaced.add(consumer);
+    return () => void this.#tentativelyPlaced.delete(consumer);
+  }
+
+  isPlacedTentatively(consumer: Consumer): boolean {
+    return this.#tentativelyPlaced.has(consumer);
+  }
+
+  /** Stops counting a ledger entity's reservation, until the returned function is called. */
+  unreserveTentatively(consumer: Consumer): () => void {
+    if (this.#tentativelyUnreserved.has(consumer)) return () => {};
+    const count = (delta: 1 | -1): void => {
+      const workload = this.#workloads.get(consumer.workload)?.entity;
+      if (workload && this.isCounted(consumer)) this.#countReservation(consumer, workload, delta);
+    };
+    count(-1);
+    this.#tentativelyUnreserved.add(consumer);
+    return () => {
+      this.#tentativelyUnreserved.delete(consumer);
+      count(1);
+    };
   }
 
   /** Stops counting a ledger entity, until the returned function is called or the ledger changes that entity. */
@@ -192,7 +251,7 @@ export class Fleet extends ProviderRegistry {
     if (changed?.type !== 'instance' || this.#tentativelyAdded + this.#tentativelyRemoved.size > 0) return;
     for (const name in changed.allocations) {
       const provider = this.providerWithoutRefresh(name);
-      if (provider) assertUsageIsSumOfAllocations(provider);
+      if (provider) assertUsageIsSumOfAllocations(provider, this.waitsWithShareOf(name));
     }
   }
 
@@ -208,7 +267,15 @@ export class Fleet extends ProviderRegistry {
 
   #count(consumer: Consumer, workload: WorkloadEntity | undefined, delta: 1 | -1): void {
     if (consumer.type === 'instance') this.#countInstance(consumer, workload, delta);
-    else if (workload) this.#countReservation(consumer, workload, delta);
+    else this.#countWait(consumer, workload, delta);
+    if (workload && consumer.reservation) this.#countReservation(consumer, workload, delta);
+  }
+
+  #countWait(wait: WaitEntity, workload: WorkloadEntity | undefined, delta: 1 | -1): void {
+    for (const { group } of membershipsOf(workload?.definition ?? {})) this.#waitsByGroup.count(group, wait, delta);
+    const { allocations = {} } = wait.shares ?? {};
+    for (const pool of Object.keys(allocations)) this.#waitsByPool.count(pool, wait, delta);
+    this.#countAllocations(allocations, delta);
   }
 
   #countInstance(instance: InstanceEntity, workload: WorkloadEntity | undefined, delta: 1 | -1): void {
@@ -217,30 +284,36 @@ export class Fleet extends ProviderRegistry {
     for (const place of instance.move ? [instance, instance.move] : [instance]) {
       for (const name of providersOf(place)) setMember(this.getOrCreate(name).instances, instance, delta > 0);
     }
-    for (const occupant of occupantsOf(instance)) this.#countOccupant(occupant, memberships, delta);
+    for (const occupant of occupantsOf(instance))
+      this.#countOccupant(occupant, occupant.isHandover ? [] : memberships, delta);
+    if (instance.startsAfter || instance.move?.startsAfter) this.pendingStops.countHeld(instance, delta);
   }
 
   #countOccupant(occupant: Occupant, memberships: readonly GroupMembership[], delta: number): void {
     const host = this.getOrCreate(occupant.host);
-    host.occupants += delta;
+    if (!occupant.isHandover) host.occupants += delta;
     if (occupant.state !== 'running') host.starting += delta;
     if (occupant.exclusive) host.exclusive += delta;
     for (const membership of memberships)
       this.groupsWithoutRefresh.count(membership, host, delta, occupant.state === 'inbound');
-    for (const [name, amounts] of Object.entries(occupant.allocations)) {
-      const provider = name === host.name ? host : this.getOrCreate(name);
+    this.#countAllocations(occupant.allocations, delta, host);
+    this.markChanged(host);
+    if (delta < 0) this.dropIfUnreferenced(host);
+  }
+
+  #countAllocations(allocations: Allocations, delta: number, host?: Provider): void {
+    for (const [name, amounts] of Object.entries(allocations)) {
+      const provider = name === host?.name ? host : this.getOrCreate(name);
       for (const resourceClass in amounts)
         addToCount(provider.used, resourceClass, (amounts[resourceClass] as number) * delta);
       if (provider.root !== host) this.markChanged(provider);
       if (delta < 0) this.dropIfUnreferenced(provider);
     }
-    this.markChanged(host);
-    if (delta < 0) this.dropIfUnreferenced(host);
   }
 
-  #countReservation(wait: WaitEntity, workload: WorkloadEntity, delta: 1 | -1): void {
-    if (!wait.reservation) return;
-    const rank = rankOf(wait, workload);
+  #countReservation(consumer: Consumer, workload: WorkloadEntity, delta: 1 | -1): void {
+    if (!consumer.reservation || this.#tentativelyUnreserved.has(consumer)) return;
+    const rank = rankOf(consumer, workload);
     const reservedByProvider = new Map<Provider, ReservedAmounts>();
     const reservedOn = (name: string): ReservedAmounts => {
       const provider = this.getOrCreate(name);
@@ -248,16 +321,16 @@ export class Fleet extends ProviderRegistry {
       reservedByProvider.set(provider, reserved);
       return reserved;
     };
-    for (const { host, allocations } of wait.reservation.places) {
+    for (const { host, allocations } of consumer.reservation.places) {
       reservedOn(host).instances += 1;
       for (const [name, resourceClass, amount] of allocationEntries(allocations))
         addToCount(reservedOn(name).amounts, resourceClass, amount);
     }
     for (const [provider, reserved] of reservedByProvider) {
-      provider.setReservation(wait, delta > 0 ? reserved : undefined);
+      provider.setReservation(consumer, delta > 0 ? reserved : undefined);
       this.markChanged(provider);
       this.dropIfUnreferenced(provider);
     }
-    this.reservations.count(wait, rank, delta);
+    this.reservations.count(consumer, rank, delta);
   }
 }

@@ -1,5 +1,7 @@
 // A failed assertion is a bug in Berth. placement-state then commits nothing, and loads the ledger again.
 import assert from 'node:assert';
+import type { Resources } from '@berth/api';
+import type { WaitEntity } from '../formats/entities.ts';
 import { occupantsOf } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
 
@@ -17,10 +19,10 @@ export function addToCount<Key>(counts: Map<Key, number>, key: Key, amount: numb
 }
 
 /**
- * Asserts that a provider's usage is the sum of its instances' allocations. A recount is due after about as many
+ * Asserts that a provider's usage is the sum of its instances' allocations and its waits' shares. A recount is due after about as many
  * changes as there are instances, so the cost of a change stays constant. No tentative change may be in effect.
  */
-export function assertUsageIsSumOfAllocations(provider: Provider): void {
+export function assertUsageIsSumOfAllocations(provider: Provider, waits: Iterable<WaitEntity>): void {
   const { name, instances, used } = provider;
   provider.changesSinceRecount += 1;
   if (
@@ -31,13 +33,16 @@ export function assertUsageIsSumOfAllocations(provider: Provider): void {
   provider.changesSinceRecount = 0;
   const sums = new Map<string, number>();
   let occupants = 0;
+  const add = (amounts: Resources | undefined): void => {
+    for (const resourceClass in amounts) addToCount(sums, resourceClass, amounts[resourceClass] as number);
+  };
   for (const instance of instances) {
-    for (const { host, allocations } of occupantsOf(instance)) {
-      if (host === name) occupants += 1;
-      const amounts = allocations[name];
-      for (const resourceClass in amounts) addToCount(sums, resourceClass, amounts[resourceClass] as number);
+    for (const { host, allocations, isHandover } of occupantsOf(instance)) {
+      if (host === name && !isHandover) occupants += 1;
+      add(allocations[name]);
     }
   }
+  for (const { shares } of waits) add(shares?.allocations[name]);
   let isEqual = occupants === provider.occupants && sums.size === used.size;
   for (const [resourceClass, sum] of sums) isEqual &&= used.get(resourceClass) === sum;
   if (!isEqual) assert.fail(`the usage of ${name} is not the sum of its allocations`);

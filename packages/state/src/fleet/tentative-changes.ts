@@ -1,6 +1,7 @@
-import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
+import type { Allocations } from '@berth/api';
+import type { WorkloadEntity } from '../formats/entities.ts';
 import type { GroupMembership } from '../model/groups.ts';
-import type { Occupant } from '../model/occupants.ts';
+import type { Consumer, Occupant } from '../model/occupants.ts';
 import type { Fleet } from './fleet.ts';
 
 /** Changes that are applied to the fleet as if they were in the ledger, until they are undone. */
@@ -35,19 +36,33 @@ export class TentativeChanges {
     this.#undoSteps.push(this.fleet.addManyTentatively(occupant, times));
   }
 
-  reserve(wait: WaitEntity, workload: WorkloadEntity): void {
-    this.#undoSteps.push(this.fleet.reserveTentatively(wait, workload));
+  /** Counts allocations that belong to no host, such as the pool shares of an instance that waits. */
+  hold(allocations: Allocations): void {
+    this.#undoSteps.push(this.fleet.holdTentatively(allocations));
   }
 
-  remove(consumers: Iterable<InstanceEntity | WaitEntity>): void {
+  reserve(consumer: Consumer, workload: WorkloadEntity): void {
+    this.#undoSteps.push(this.fleet.reserveTentatively(consumer, workload));
+  }
+
+  unreserve(consumer: Consumer): void {
+    if (consumer.reservation) this.#undoSteps.push(this.fleet.unreserveTentatively(consumer));
+  }
+
+  /** Notes that a wait has been placed or an instance is moving, so that nothing plans for it a second time. */
+  markPlaced(consumer: Consumer): void {
+    this.#undoSteps.push(this.fleet.markPlacedTentatively(consumer));
+  }
+
+  remove(consumers: Iterable<Consumer>): void {
     for (const consumer of consumers) this.#undoSteps.push(this.fleet.removeTentatively(consumer));
   }
 
-  /** Removes what an instance takes along when it moves: its group memberships and its allocations in pools. */
-  removeForMove(instance: InstanceEntity): void {
-    const staying = Object.entries(instance.allocations).filter(([name]) => !this.fleet.pools.has(name));
-    this.remove([instance]);
-    this.add({ ...instance, allocations: Object.fromEntries(staying) }, []);
+  /** Further changes, which can be undone before these, and at the latest with them. */
+  nested(): TentativeChanges {
+    const nested = new TentativeChanges(this.fleet);
+    this.#undoSteps.push(() => nested.undo());
+    return nested;
   }
 
   undo(): void {

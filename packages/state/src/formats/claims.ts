@@ -54,6 +54,12 @@ export type InstanceRef = z.output<typeof instanceRefSchema>;
 const placements = list(z.compile(proposalSchema), LIMITS.count);
 const evicts = list(instanceRefSchema).optional();
 
+/** A wait, or with `claim` an instance that moves, and where it goes. */
+const companionSchema = object({ workload: name, instance: amount, claim: name.optional(), placements });
+export type Companion = z.output<typeof companionSchema>;
+/** `with` lists the other members of hard affinity groups that the claim places too, all or none. */
+const arrangementFields = { with: list(companionSchema, LIMITS.count).optional(), evicts };
+
 const claimFields = {
   ...envelope,
   /** The scheduler that wrote the claim. It picks a new random id whenever its partitions change. */
@@ -68,7 +74,7 @@ const waitClaimFields = { ...claimFields, workload: name, instance: amount };
 
 const claimRecord = z.discriminatedUnion('type', [
   // Places new instances, or gives the destinations of a move or a resize.
-  object({ type: z.literal('claim'), ...validRequestFields, placements, evicts }),
+  object({ type: z.literal('claim'), ...validRequestFields, placements, ...arrangementFields }),
   object({ type: z.literal('refusal'), ...validRequestFields, reason: reasonSchema }),
   // The moves of a rebalance. `cut` means that the search stopped at its limit.
   object({
@@ -91,8 +97,8 @@ const claimRecord = z.discriminatedUnion('type', [
   }),
 
   // The remaining types are background claims, which settle no request. A `landing` places waiting instances.
-  object({ type: z.literal('landing'), ...waitClaimFields, placements, evicts }),
-  // Reserves capacity for a wait. Without placements, it cancels the reservation.
+  object({ type: z.literal('landing'), ...waitClaimFields, placements, ...arrangementFields }),
+  // Reserves capacity for a wait, or for a move that can't start yet. Without placements, it cancels the reservation.
   object({
     type: z.literal('reservation'),
     ...waitClaimFields,
@@ -100,7 +106,7 @@ const claimRecord = z.discriminatedUnion('type', [
     blockers: amount,
     tried: list(name, MAX_TRIED_HOSTS).optional(),
   }),
-  object({ type: z.literal('relocation'), ...claimFields, ...instanceRef, to: proposalSchema }),
+  object({ type: z.literal('relocation'), ...claimFields, ...instanceRef, to: proposalSchema, ...arrangementFields }),
   object({ type: z.literal('shedding'), ...claimFields, ...instanceRef }),
   // Records why no host can take an instance that is waiting or must leave its host.
   object({ type: z.literal('obstacle'), ...waitClaimFields, reason: reasonSchema }),
@@ -118,6 +124,7 @@ export type BackgroundClaim = Exclude<ClaimRecord, RequestClaim>;
 export function takesCapacity(claim: ClaimRecord): boolean {
   if (claim.type === 'claim' || (claim.type === 'plan' && claim.moves.length > 0))
     return !(isObject(claim.request) && claim.request.dryRun);
+  if (claim.type === 'reservation') return claim.placements.length > 0;
   return claim.type === 'landing' || claim.type === 'relocation';
 }
 

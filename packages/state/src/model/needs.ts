@@ -1,7 +1,8 @@
-import { type Definition, type Part, priorityOf, type RequestOf, type Selector } from '@berth/api';
-import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
+import { type Definition, type Part, priorityOf, type Selector } from '@berth/api';
+import type { PoolShares } from '../formats/entities.ts';
 import { type GroupMembership, membershipsOf } from './groups.ts';
-import { type QueueRank, rankOf, rankOfNewRequest } from './reservations.ts';
+import { demandsBesides } from './pool-shares.ts';
+import { type QueueRank, rankOfNewRequest } from './reservations.ts';
 
 /**
  * One class of `resources`, or one part. It has `count` units, and a different provider supplies all of `amounts` for
@@ -15,6 +16,8 @@ export interface Demand {
   readonly count: number;
   readonly capabilities: Selector | undefined;
   readonly prefer: readonly string[];
+  /** Providers that must not supply it, such as a pool where the instance keeps another unit of the same part. */
+  readonly avoids?: readonly string[];
 }
 
 /** Hosts are hashed to the partitions of `requests`. A scheduler's shard is the hosts of its own partitions. */
@@ -31,6 +34,8 @@ export interface NeedsOptions {
   readonly sourceHost?: string;
   readonly excludedHosts?: readonly string[];
   readonly targetHosts?: readonly string[];
+  /** The pool shares that the instance already has. `demands` and `totals` leave out what they supply. */
+  readonly shares?: PoolShares;
   /** Set while other schedulers may compete for the same hosts. */
   readonly shard?: Shard;
 }
@@ -54,18 +59,12 @@ export interface Needs extends NeedsOptions {
   readonly exceptHosts: ReadonlySet<string> | undefined;
 }
 
-export function needsOfWait(wait: WaitEntity, entity: WorkloadEntity): Needs {
-  const { workload, failedOn } = wait;
-  return needsOf(entity.definition, { workload, rank: rankOf(wait, entity), excludedHosts: failedOn });
+export function isHardAffinity({ policy, soft }: GroupMembership): boolean {
+  return policy === 'affinity' && !soft;
 }
 
-/** For a move that Berth starts by itself. It avoids the hosts on which the instance has failed. */
-export function needsOfRelocation({ failedOn = [], failedMoves = [] }: InstanceEntity, definition: Definition): Needs {
-  return needsOf(definition, { excludedHosts: [...failedOn, ...failedMoves] });
-}
-
-export function needsOfMove({ to }: RequestOf<'move'>, definition: Definition): Needs {
-  return needsOf(definition, { targetHosts: to === undefined ? undefined : [to] });
+export function hardAffinitiesOf(definition: Definition): GroupMembership[] {
+  return membershipsOf(definition).filter(isHardAffinity);
 }
 
 export function needsOf(definition: Definition, options: NeedsOptions = {}): Needs {
@@ -75,10 +74,11 @@ export function needsOf(definition: Definition, options: NeedsOptions = {}): Nee
     sourceHost,
     excludedHosts,
     targetHosts,
+    shares,
     shard,
   } = options;
   const { resources = {}, parts = [], sameSubtree = [], hosts } = definition;
-  const demands: Demand[] = amountsOf(resources).map((amount, index) => ({
+  const all: Demand[] = amountsOf(resources).map((amount, index) => ({
     index,
     part: undefined,
     amounts: [amount],
@@ -86,8 +86,9 @@ export function needsOf(definition: Definition, options: NeedsOptions = {}): Nee
     capabilities: undefined,
     prefer: [],
   }));
-  const firstPart = demands.length;
-  demands.push(...parts.map((part, position) => demandOf(part, position, firstPart + position)));
+  const firstPart = all.length;
+  all.push(...parts.map((part, position) => demandOf(part, position, firstPart + position)));
+  const demands = shares ? demandsBesides(shares, all, definition.isolate) : all;
 
   const totals = new Map<string, number>();
   for (const { amounts, count } of demands) {
@@ -95,7 +96,7 @@ export function needsOf(definition: Definition, options: NeedsOptions = {}): Nee
       totals.set(resourceClass, (totals.get(resourceClass) ?? 0) + amount * count);
     }
   }
-  const named = (name: string): Demand[] => demands.filter(({ index }) => parts[index - firstPart]?.name === name);
+  const named = (name: string): Demand[] => demands.filter(({ part }) => part === name);
   return {
     definition,
     workload,
@@ -103,10 +104,11 @@ export function needsOf(definition: Definition, options: NeedsOptions = {}): Nee
     sourceHost,
     excludedHosts,
     targetHosts,
+    shares,
     shard,
     demands,
     totals,
-    subtrees: sameSubtree.map((names) => names.flatMap(named)),
+    subtrees: sameSubtree.map((names) => names.flatMap(named)).filter(({ length }) => length > 0),
     memberships: membershipsOf(definition),
     onlyHosts: hosts?.only && new Set(hosts.only),
     exceptHosts: hosts?.except && new Set(hosts.except),

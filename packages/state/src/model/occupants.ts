@@ -1,20 +1,30 @@
-import type { ClaimedPlace, InstanceEntity, InstanceState, Place } from '../formats/entities.ts';
+import type { ClaimedPlace, InstanceEntity, InstanceState, Place, WaitEntity } from '../formats/entities.ts';
 import { subtractAllocations } from './allocations.ts';
+
+/** A ledger entity that has a place or needs one. */
+export type Consumer = InstanceEntity | WaitEntity;
+
+export function instanceNumbersIn(consumer: Consumer): readonly number[] {
+  return consumer.type === 'wait' ? consumer.instances : [consumer.instance];
+}
 
 /** Something that uses capacity on a host: the source or destination of an instance, or a proposed placement. */
 export interface Occupant extends Place {
   /** An occupant without a state is only proposed, and counts as starting. */
   readonly state?: InstanceState | 'inbound';
   readonly exclusive?: true;
+  /** The destination of a move within one host. It is no further instance on that host. */
+  readonly isHandover?: boolean;
 }
 
-/** The destination of a move. What the source and the destination allocate from the same pool counts only once. */
+/** The destination of a move. What the source and the destination allocate from one provider counts only once. */
 export function inboundOccupant(source: Place, { host, allocations, exclusive }: Occupant): Occupant {
   return {
     host,
     allocations: subtractAllocations(allocations, source.allocations),
     exclusive,
     state: 'inbound',
+    isHandover: host === source.host,
   };
 }
 

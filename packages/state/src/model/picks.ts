@@ -2,6 +2,7 @@ import type { Allocations, Resources } from '@berth/api';
 import type { Proposal } from '../formats/claims.ts';
 import { type AllocationEntry, allocationEntries, allocationsFrom, subtractAllocations } from './allocations.ts';
 import type { Demand, Needs } from './needs.ts';
+import { partSharesOf } from './pool-shares.ts';
 import type { Provider } from './provider.ts';
 import type { Host } from './tree.ts';
 
@@ -44,7 +45,9 @@ export function partAllocationsOf({ host, allocations, suppliers }: Proposal, ne
   const plain = needs.demands.flatMap(({ index, part, amounts }) =>
     part === undefined ? amounts.map((amount): AllocationEntry => [suppliers?.[index] ?? host, ...amount]) : [],
   );
-  return ifSharesClass(resources, subtractAllocations(allocations, allocationsFrom(plain)));
+  const added = subtractAllocations(allocations, allocationsFrom(plain));
+  const kept = needs.shares ? partSharesOf(needs.shares, (resourceClass) => resourceClass in resources) : {};
+  return ifSharesClass(resources, allocationsFrom([added, kept].flatMap(allocationEntries)));
 }
 
 /** Returns the allocations if they have a class in common with the resources. */

@@ -1,11 +1,12 @@
-import type { ConditionEntity, InstanceEntity, ProviderEntity, WaitEntity } from '../formats/entities.ts';
+import type { ConditionEntity, InstanceEntity, ProviderEntity } from '../formats/entities.ts';
 import type { Aggregate } from './aggregate.ts';
+import type { Consumer } from './occupants.ts';
 import type { ReservedAmounts } from './reservations.ts';
 import type { Supply } from './supply.ts';
 import type { Tree } from './tree.ts';
 
 const NO_SUPPLIES: ReadonlyMap<string, Supply> = new Map();
-const NO_RESERVATIONS: ReadonlyMap<WaitEntity, ReservedAmounts> = new Map();
+const NO_RESERVATIONS: ReadonlyMap<Consumer, ReservedAmounts> = new Map();
 const NO_CAPABILITIES: ReadonlySet<string> = new Set();
 
 /**
@@ -22,7 +23,7 @@ export class Provider {
   readonly aggregates = new Set<Aggregate>();
   /** The ledger's instances that use this provider or are moving to it. */
   readonly instances = new Set<InstanceEntity>();
-  #reservations: Map<WaitEntity, ReservedAmounts> | undefined;
+  #reservations: Map<Consumer, ReservedAmounts> | undefined;
 
   /** Usage by class, and counts of the instances on it. All of these include tentative changes. */
   readonly used = new Map<string, number>();
@@ -46,14 +47,14 @@ export class Provider {
     this.condition = { type: 'condition', provider: name };
   }
 
-  get reservations(): ReadonlyMap<WaitEntity, ReservedAmounts> {
+  get reservations(): ReadonlyMap<Consumer, ReservedAmounts> {
     return this.#reservations ?? NO_RESERVATIONS;
   }
 
-  setReservation(wait: WaitEntity, reserved: ReservedAmounts | undefined): void {
+  setReservation(consumer: Consumer, reserved: ReservedAmounts | undefined): void {
     this.#reservations ??= new Map();
-    if (reserved) this.#reservations.set(wait, reserved);
-    else this.#reservations.delete(wait);
+    if (reserved) this.#reservations.set(consumer, reserved);
+    else this.#reservations.delete(consumer);
   }
 
   /** The capabilities without the `ns:*` patterns. */

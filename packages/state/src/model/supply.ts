@@ -52,5 +52,6 @@ export function canSupply(provider: Provider, demand: Demand): boolean {
     const supply = provider.supplies.get(resourceClass);
     if (!supply || !isValidAmount(supply, amount)) return false;
   }
+  if (demand.avoids?.includes(provider.name)) return false;
   return provider.unavailableReason === undefined && matchesSelector(demand.capabilities, provider.capabilities);
 }

@@ -1,17 +1,25 @@
-import { didYouMean, type ExplanationDocument, type ExplanationQuery, type HostEvaluation } from '@berth/api';
+import {
+  didYouMean,
+  type ExplanationDocument,
+  type ExplanationQuery,
+  type HostEvaluation,
+  type Reason,
+} from '@berth/api';
 import type { Engine } from '@berth/engine';
 import {
+  type Consumer,
   type Fleet,
   type Host,
   instanceNumbersOf,
+  mustLeave,
   type Needs,
-  needsOfRelocation,
-  needsOfWait,
   statusOf,
   TentativeChanges,
+  taskOf,
   type Workload,
 } from '@berth/state';
 import { NotFound } from '../http/http-error.ts';
+import { notesOn } from './explanation-notes.ts';
 
 const MAX_ALTERNATIVES = 3;
 
@@ -29,27 +37,30 @@ export function explanationOf(
   if (!workload) throw new NotFound('workload', name);
   const asked = query.host === undefined ? undefined : hostNamed(query.host, fleet);
   const instance = query.instance ?? defaultInstanceOf(workload);
-  const header = { workload: name, status: statusOf(workload), instance };
-  const evaluate = (needs: Needs, currentHost?: Host): ExplanationDocument => ({
-    ...header,
-    placed: currentHost && engine.evaluateHost(currentHost, needs),
-    asked: asked && engine.evaluateHost(asked, needs),
-    alternatives: alternativesFor({ ...needs, sourceHost: currentHost?.name }, fleet, engine),
-  });
-
   const placed = workload.instances.get(instance);
-  if (placed) {
-    return TentativeChanges.whatIf(fleet, (tentative) => {
-      tentative.remove([placed]);
-      return evaluate(needsOfRelocation(placed, workload.entity.definition), fleet.hosts.get(placed.host));
-    });
-  }
-  const wait = [...workload.waits.values()].find(({ instances }) => instances.includes(instance));
-  if (!wait) throw new NotFound('instance', String(instance), ` in workload ${name}`);
-  const needs = needsOfWait(wait, workload.entity);
-  const decision = engine.findOrExplain(needs, wait.instances.length);
+  const consumer = placed ?? [...workload.waits.values()].find(({ instances }) => instances.includes(instance));
+  if (!consumer) throw new NotFound('instance', String(instance), ` in workload ${name}`);
+  const needs = { ...taskOf(consumer, fleet).needs, sourceHost: undefined };
+  const header = { workload: name, status: statusOf(workload), instance, notes: notesOn(consumer, fleet) };
+  const reason = reasonOf(consumer, fleet, engine);
+  return TentativeChanges.whatIf(fleet, (tentative) => {
+    const currentHost = placed && fleet.hosts.get(placed.host);
+    if (placed) tentative.remove([placed]);
+    return {
+      ...header,
+      placed: currentHost && engine.evaluateHost(currentHost, needs),
+      asked: asked && engine.evaluateHost(asked, needs),
+      alternatives: alternativesFor({ ...needs, sourceHost: currentHost?.name }, fleet, engine),
+      reason,
+    };
+  });
+}
+
+/** Why it waits, or why it can't move although it must. */
+function reasonOf(consumer: Consumer, fleet: Fleet, engine: Engine): Reason | undefined {
   // If capacity has just been freed, the instance fits but is not placed yet. The stored reason is shown until it is.
-  return { ...evaluate(needs), reason: 'reason' in decision ? decision.reason : wait.reason };
+  if (consumer.type === 'wait') return engine.explainConsumer(consumer) ?? consumer.reason;
+  return !consumer.move && mustLeave(consumer, fleet) ? engine.explainConsumer(consumer) : undefined;
 }
 
 /** The first waiting instance, or else the first instance. */

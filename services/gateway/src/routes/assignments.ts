@@ -1,6 +1,7 @@
 import { quote, type StoredAssignments } from '@berth/api';
 import { object } from '@berth/api/fields';
-import { canSeeSpecs } from '@berth/base/service';
+import { canSeeSpecs, type Principal } from '@berth/base/service';
+import type { Log } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { HttpError, NotFound } from '../http/http-error.ts';
@@ -18,7 +19,7 @@ const assignmentsQuery = object({
     .optional(),
 });
 
-export function routeAssignments(server: FastifyInstance, view: MonotonicView, polls: LongPolls): void {
+export function routeAssignments(server: FastifyInstance, view: MonotonicView, polls: LongPolls, log: Log): void {
   addRoute(server, 'GET /v1/providers/:name/assignments', {
     operationId: 'getAssignments',
     summary: 'All that should run on a host.',
@@ -26,7 +27,14 @@ export function routeAssignments(server: FastifyInstance, view: MonotonicView, p
     query: assignmentsQuery,
     response: 'Assignments',
     async handler({ params: { name }, query: { after }, principal }, reply) {
-      const changed = async (): Promise<boolean> => (await readStoredAssignments(view, name)).revision !== after;
+      const confirmed = new Set<string>();
+      const changed = async (): Promise<boolean> => {
+        const { revision, stopping = [] } = await readStoredAssignments(view, name);
+        const seen = revision === after && isAgent(principal) ? stopping.filter((claim) => !confirmed.has(claim)) : [];
+        for (const claim of seen) confirmed.add(claim);
+        if (seen.length > 0) reportStops(name, seen, log);
+        return revision !== after;
+      };
       if (after !== undefined) await polls.wait(name, changed, disconnectSignal(reply));
       const document = await expandAssignments(name, await readStoredAssignments(view, name), (keys) =>
         view.read((each) => each.get('entities', keys)),
@@ -35,6 +43,20 @@ export function routeAssignments(server: FastifyInstance, view: MonotonicView, p
       return { ...document, assignments: document.assignments.map(({ spec: _, ...rest }) => rest) };
     },
   });
+}
+
+/** Without tokens every client is an operator. */
+function isAgent({ role }: Principal): boolean {
+  return role === 'agent' || role === 'operator';
+}
+
+/**
+ * An agent polls again only when it has acted on the last list, so it has stopped the victims that were missing from it.
+ * If the report is lost, the next poll or the grace period has the same effect.
+ */
+function reportStops(provider: string, claims: readonly string[], log: Log): void {
+  const reports = claims.map((claim) => JSON.stringify({ type: 'instance.stopped', provider, claim }));
+  void log.append(reports.map((value) => ({ topic: 'reports', key: provider, value }))).catch(() => undefined);
 }
 
 async function readStoredAssignments(view: MonotonicView, host: string): Promise<StoredAssignments> {

@@ -18,18 +18,30 @@ export async function expandAssignments(
   const specs = new Map(
     entities.flatMap((entity) => (entity.type === 'workload' ? [[entity.workload, entity.definition.spec]] : [])),
   );
-  const assignments = entities.flatMap((entity) => {
-    const assignment = entity.type === 'instance' && assignmentOn(host, entity);
-    return assignment ? [{ ...assignment, spec: specs.get(entity.workload) }] : [];
-  });
-  return { ...stored, assignments };
+  const assignments = entities
+    .flatMap((entity) => (entity.type === 'instance' ? assignmentsOn(host, entity) : []))
+    .map((assignment) => ({ ...assignment, spec: specs.get(assignment.workload) }));
+  return { revision: stored.revision, assignments, cleaning: stored.cleaning };
 }
 
-/** A moving instance is assigned to both hosts: as `moving` on its source, and as `starting` on its destination. */
-function assignmentOn(name: string, entity: InstanceEntity): Assignment | undefined {
-  const { workload, instance, claim, state, host, allocations, move } = entity;
+/**
+ * A moving instance has two assignments, which may be on one host: `moving` at its source, and `starting` at its
+ * destination. A place that waits for a victim on another host to stop is not shown yet.
+ */
+function assignmentsOn(name: string, entity: InstanceEntity): Assignment[] {
+  const { workload, instance, claim, state, host, allocations, startsAfter } = entity;
+  const move = entity.move?.startsAfter ? undefined : entity.move;
+  const assignments: Assignment[] = [];
+  if (host === name && !startsAfter)
+    assignments.push({ workload, instance, claim, state: move ? 'moving' : state, allocations, to: move?.host });
   if (move?.host === name)
-    return { workload, instance, claim: move.claim, state: 'starting', allocations: move.allocations, from: host };
-  if (host !== name) return undefined;
-  return { workload, instance, claim, state: move ? 'moving' : state, allocations, to: move?.host };
+    assignments.push({
+      workload,
+      instance,
+      claim: move.claim,
+      state: 'starting',
+      allocations: move.allocations,
+      from: host,
+    });
+  return assignments;
 }

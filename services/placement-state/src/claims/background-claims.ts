@@ -1,108 +1,118 @@
-import { jsonBytes, LIMITS } from '@berth/api';
+import type { ResultBody } from '@berth/api';
 import {
+  type Arrangement,
   type BackgroundClaim,
   type ClaimOf,
-  couldFitOnceVacated,
-  definitionOfInstance,
+  type Consumer,
   type InstanceEntity,
-  instancesOn,
+  isUsableReservation,
+  isWaitingBoot,
+  mayRelocate,
   mayShed,
-  moveFits,
-  type Needs,
-  needsOfRelocation,
-  needsOfWait,
-  type Place,
-  providersToVacate,
-  remainingMoves,
-  TentativeChanges,
-  unmovableReason,
+  mayStartMoves,
+  moverOf,
+  mustLeave,
+  type PlacedTask,
+  taskOf,
   type WaitEntity,
 } from '@berth/state';
-import { evict } from '../lifecycle/evictions.ts';
-import { deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
+import { shed } from '../lifecycle/evictions.ts';
+import { completeDrainsOfShares, deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
 import { startMoveAndNotify } from '../lifecycle/moves.ts';
-import { applyPlacements, previewOf, resolveInstance, verifiedPlacements } from '../lifecycle/placement.ts';
+import { applyEvictions, applyPlacements, evictsOf, previewOf } from '../lifecycle/placement.ts';
 import type { Transaction } from '../transaction/transaction.ts';
+import { fitsInResult, resolveInstance, verifiedArrangement } from './arrangements.ts';
 
 /**
- * Checks and applies a claim that no request asked for. Its cause must still hold, so a duplicate, or a late claim from
- * a scheduler that has been replaced, can't do anything that is no longer wanted.
+ * Checks and applies a claim that no request asked for, and returns whether it held. Its cause must still hold, so a
+ * duplicate, or a late claim from a scheduler that has been replaced, can't do anything that is no longer wanted.
  */
-export function applyBackgroundClaim(claim: BackgroundClaim, transaction: Transaction): void {
+export function applyBackgroundClaim(claim: BackgroundClaim, transaction: Transaction): boolean {
   const { fleet } = transaction;
-  if (claim.type === 'relocation' || claim.type === 'shedding') {
-    const instance = resolveInstance(claim, fleet);
-    if (!instance || instance.move) return;
-    if (claim.type === 'relocation') relocate(claim, instance, transaction);
-    else shed(instance, transaction);
-    return;
-  }
   const workload = fleet.workload(claim.workload);
   const wait = workload?.waits.get(claim.instance);
-  if (claim.type === 'obstacle') {
-    const stuck = wait ?? workload?.instances.get(claim.instance);
-    if (stuck) transaction.putIfChanged({ ...stuck, obstacle: claim.reason });
-  } else if (workload && wait) {
-    const needs = needsOfWait(wait, workload.entity);
-    if (claim.type === 'landing') placeWait(claim, wait, needs, transaction);
-    else reserve(claim, wait, needs, transaction);
+  const subject = 'claim' in claim ? resolveInstance(claim, fleet) : (wait ?? workload?.instances.get(claim.instance));
+  if (!subject || (subject.type === 'instance' && subject.move)) return false;
+  switch (claim.type) {
+    case 'landing':
+      return subject === wait && arrange(claim, subject, transaction);
+    case 'relocation': {
+      const isWanted = subject.type === 'instance' && mustLeave(subject, fleet) && mayRelocate(subject, fleet);
+      return isWanted && arrange(claim, subject, transaction);
+    }
+    case 'reservation':
+      return reserve(claim, subject, transaction);
+    case 'shedding':
+      if (subject.type === 'wait' || !mayShed(subject, fleet)) return false;
+      shed(subject, transaction);
+      return true;
+    case 'obstacle':
+      transaction.putIfChanged({ ...subject, obstacle: claim.reason });
+      return true;
   }
 }
 
-function placeWait(claim: ClaimOf<'landing'>, wait: WaitEntity, needs: Needs, transaction: Transaction): void {
-  const placement = verifiedPlacements(claim, wait.instances, needs, transaction.fleet);
-  if (!placement) return;
-  const { workload } = wait;
-  const reason = transaction.checkResultSize({ workload }, undefined, previewOf(placement));
-  // An evicted instance keeps waiting, because a placement on another host may give a smaller result.
-  if (reason && !wait.whole) return;
+function arrange(claim: ClaimOf<'landing' | 'relocation'>, subject: Consumer, transaction: Transaction): boolean {
+  const { fleet } = transaction;
+  const placements = claim.type === 'landing' ? claim.placements : [claim.to];
+  const arrangement = verifiedArrangement([{ ...taskOf(subject, fleet), placements }], claim, fleet);
+  if (!arrangement) return false;
+  const { tasks } = arrangement;
+  const movers = tasks.flatMap((task): InstanceEntity[] | InstanceEntity => moverOf(task) ?? []);
+  // A restart doesn't wait for the limit on moves, even if members of its group move along.
+  if (movers.length === tasks.length && !mayStartMoves(movers, fleet)) return false;
+  const previews = tasks.map((task) => previewOf(task, arrangement, fleet));
+  if (!tasks.every((task, index) => canAnswer(task, previews[index] as ResultBody, transaction))) return false;
+  applyEvictions(arrangement, transaction);
+  for (const [index, task] of tasks.entries()) apply(task, previews[index] as ResultBody, arrangement, transaction);
+  return true;
+}
+
+/**
+ * A waiting boot whose result would be too large is given up. Any other instance keeps waiting, because another host
+ * may give a smaller result.
+ */
+function canAnswer({ consumer }: PlacedTask, preview: ResultBody, transaction: Transaction): boolean {
+  const { workload } = consumer as Consumer;
+  const reason = transaction.checkResultSize({ workload }, undefined, preview);
+  if (reason && consumer && isWaitingBoot(consumer)) {
+    transaction.remove(consumer);
+    transaction.notifyOwner(workload, { status: 'invalid', reason });
+    deleteWorkloadIfEmpty(workload, transaction);
+  }
+  return !reason;
+}
+
+function apply(task: PlacedTask, preview: ResultBody, arrangement: Arrangement, transaction: Transaction): void {
+  if (moverOf(task)) {
+    startMoveAndNotify(task, evictsOf(arrangement), transaction);
+    return;
+  }
+  const wait = task.consumer as WaitEntity;
   transaction.remove(wait);
-  transaction.notifyOwner(
-    workload,
-    reason ? { status: 'invalid', reason } : applyPlacements(placement, wait, transaction),
-  );
-  deleteWorkloadIfEmpty(workload, transaction);
+  transaction.notifyOwner(wait.workload, applyPlacements(task, preview, wait, transaction));
+  completeDrainsOfShares(wait, transaction);
 }
 
 function reserve(
   { placements, blockers, tried }: ClaimOf<'reservation'>,
-  wait: WaitEntity,
-  needs: Needs,
+  subject: Consumer,
   transaction: Transaction,
-): void {
+): boolean {
   const { fleet, time } = transaction;
-  const isUsable = (places: readonly Place[]): boolean =>
-    places.length === wait.instances.length && places.every((place) => couldFitOnceVacated(place, needs, fleet));
+  const isWait = subject.type === 'wait';
   if (placements.length === 0) {
-    if (wait.reservation && !isUsable(wait.reservation.places)) transaction.put({ ...wait, reservation: undefined });
-  } else if (wait.due && isUsable(placements) && fitsInResult(placements)) {
-    const places = placements.map(({ host, allocations }) => ({ host, allocations }));
-    transaction.put({ ...wait, due: undefined, reservation: { places, madeAt: time, blockers, tried } });
+    // A planned move is also cancelled when the plan changes.
+    const mayCancel = subject.reservation && !(isWait && isUsableReservation(subject.reservation, subject, fleet));
+    if (mayCancel) transaction.put({ ...subject, reservation: undefined });
+    return Boolean(mayCancel);
   }
-}
-
-/** The limit on a result bounds the ledger's records too, as they hold at most two places for an instance. */
-function fitsInResult(places: readonly Place[]): boolean {
-  return jsonBytes(places.map(({ allocations }) => allocations)) <= LIMITS.messageBytes;
-}
-
-function relocate({ to }: ClaimOf<'relocation'>, instance: InstanceEntity, transaction: Transaction): void {
-  const { fleet } = transaction;
-  const vacating = providersToVacate(instance, fleet);
-  if (unmovableReason(instance, fleet) || !vacating.some((provider) => remainingMoves(provider, fleet) > 0)) return;
-  const needs = needsOfRelocation(instance, definitionOfInstance(instance, fleet));
-  if (
-    !fitsInResult([to]) ||
-    !TentativeChanges.whatIfUntracked(fleet, (tentative) => moveFits(instance, to, needs, tentative))
-  )
-    return;
-  startMoveAndNotify(instance, to, needs, transaction);
-  // The obstacles of the other instances were recorded before this move became possible, so they may be outdated.
-  for (const other of vacating.flatMap(instancesOn))
-    if (other.obstacle) transaction.putIfChanged({ ...other, obstacle: undefined });
-}
-
-function shed(instance: InstanceEntity, transaction: Transaction): void {
-  if (!mayShed(instance, transaction.fleet)) return;
-  evict([instance], { code: 'over-capacity', message: `${instance.host} is over capacity` }, transaction);
+  const places = placements.map(({ host, allocations }) => ({ host, allocations }));
+  const reservation = { places, madeAt: time, blockers, tried };
+  if ((isWait && !subject.due) || !isUsableReservation(reservation, subject, fleet) || !fitsInResult(places))
+    return false;
+  transaction.put(
+    isWait ? { ...subject, due: undefined, reservation } : { ...subject, obstacle: undefined, reservation },
+  );
+  return true;
 }

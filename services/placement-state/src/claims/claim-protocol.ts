@@ -61,12 +61,13 @@ export class ClaimChecker {
   /** Checks one record of `claims` against the current state, and applies it if it holds. */
   process(claim: ClaimRecord, offset: number, transaction: Transaction): void {
     const { claimsIssued } = transaction;
+    let hasHeld = false;
     if (!this.#restsOnRejectedClaim(claim)) {
       if ('source' in claim) settle(claim, transaction, (position) => this.#check(claim, position, transaction));
-      else unlessPluginFails(() => applyBackgroundClaim(claim, transaction));
+      else hasHeld = unlessPluginFails(() => applyBackgroundClaim(claim, transaction)) === true;
     }
-    const placedNothing = transaction.claimsIssued === claimsIssued;
-    if (takesCapacity(claim) && placedNothing) this.#trackRejected(claim, offset);
+    const tookNothing = !hasHeld && transaction.claimsIssued === claimsIssued;
+    if (takesCapacity(claim) && tookNothing) this.#trackRejected(claim, offset);
   }
 
   #check(claim: RequestClaim, position: Position, transaction: Transaction): CheckOutcome {

@@ -10,18 +10,18 @@ export function startDrain({ name, condition, instances }: Provider, id: string,
   const { ids = [], total = 0 } = condition.drain ?? {};
   const drain = {
     ids: [...new Set([...ids, id])].slice(-MAX_DRAIN_IDS),
-    total: Math.max(total, instances.size),
+    total: Math.max(total, instances.size + transaction.fleet.waitsWithShareOf(name).size),
   };
   transaction.patchCondition(name, { drain });
   for (const instance of [...instances]) transaction.putIfChanged(withoutFailedMoves(instance));
   completeDrainIfEmpty(name, transaction);
 }
 
-/** Answers `drained` once no instance uses the provider or is moving to it. */
+/** Answers `drained` once no instance uses the provider, is moving to it, or waits with a share of it. */
 export function completeDrainIfEmpty(name: string, transaction: Transaction): void {
   const provider = transaction.fleet.provider(name);
   const drain = provider?.condition.drain;
-  if (!drain || provider.instances.size > 0) return;
+  if (!drain || provider.instances.size + transaction.fleet.waitsWithShareOf(name).size > 0) return;
   for (const id of drain.ids) transaction.sendNotification({ id, provider: name }, { status: 'drained' });
   transaction.patchCondition(name, { drain: { ...drain, ids: [] } });
 }

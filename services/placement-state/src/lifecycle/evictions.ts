@@ -1,23 +1,63 @@
 import type { Reason } from '@berth/api';
 import { groupBy } from '@berth/base';
-import { byInstanceNumber, type InstanceEntity, type Place, type Provider, providersOf } from '@berth/state';
+import {
+  byInstanceNumber,
+  type Fleet,
+  type InstanceEntity,
+  type Needs,
+  type Place,
+  type PoolShares,
+  type Provider,
+  providersOf,
+  sharesIn,
+  sharesOfVictims,
+} from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
-import { replaceInstance } from './instances.ts';
+import { replaceInstance, replaceWaitInstances } from './instances.ts';
 import { completeMove, undoMove } from './moves.ts';
+import { endPendingStops, recordPendingStop } from './pending-stops.ts';
 import { failureHistoryOf } from './retries.ts';
 
+type SharesOf = (victim: InstanceEntity) => PoolShares | undefined;
+
+/** Evicts the victims to make room for the `evictors`. Each keeps the pool shares that `fits` doesn't need gone. */
+export function preempt(
+  victims: readonly InstanceEntity[],
+  evictors: readonly Needs[],
+  fits: () => boolean,
+  transaction: Transaction,
+): void {
+  const kept = sharesOfVictims(victims, transaction.fleet, fits);
+  const groups = new Set(evictors.flatMap(({ memberships }) => memberships.map(({ group }) => group)));
+  const priority = Math.max(...evictors.map(({ rank }) => rank.priority));
+  const message = `its room was needed for a workload of priority ${priority}`;
+  for (const victim of victims) recordPendingStop(victim, kept.get(victim), groups, transaction);
+  evict(victims, { code: 'preempted', message }, (victim) => kept.get(victim), transaction);
+}
+
+export function shed(victim: InstanceEntity, transaction: Transaction): void {
+  const kept = survivingShares(victim, transaction.fleet);
+  recordPendingStop(victim, kept, new Set(), transaction);
+  evict([victim], { code: 'over-capacity', message: `${victim.host} is over capacity` }, () => kept, transaction);
+}
+
 /** Turns each victim into a separate wait, and notifies each workload's owner once. */
-export function evict(victims: readonly InstanceEntity[], reason: Reason, transaction: Transaction): void {
+function evict(victims: readonly InstanceEntity[], reason: Reason, sharesOf: SharesOf, transaction: Transaction): void {
   for (const [workload, own] of groupBy(victims.toSorted(byInstanceNumber), (victim) => victim.workload))
     transaction.notifyOwner(workload, {
       status: 'evicted',
       instances: own.map(({ instance }) => instance),
       reason,
     });
-  for (const victim of victims) requeueInstance(victim, reason, transaction);
+  for (const victim of victims) requeueInstance(victim, reason, transaction, sharesOf);
 }
 
-export function requeueInstance(victim: InstanceEntity, reason: Reason, transaction: Transaction): void {
+export function requeueInstance(
+  victim: InstanceEntity,
+  reason: Reason,
+  transaction: Transaction,
+  sharesOf: SharesOf = (each) => survivingShares(each, transaction.fleet),
+): void {
   const { workload, instance } = victim;
   transaction.put({
     type: 'wait',
@@ -25,9 +65,14 @@ export function requeueInstance(victim: InstanceEntity, reason: Reason, transact
     instances: [instance],
     since: transaction.time,
     reason,
+    shares: sharesOf(victim),
     ...failureHistoryOf(victim),
   });
   replaceInstance(victim, undefined, transaction);
+}
+
+function survivingShares(place: PoolShares | undefined, fleet: Fleet): PoolShares | undefined {
+  return sharesIn(place, (name) => fleet.pools.has(name) && fleet.provider(name)?.condition.status !== 'fenced');
 }
 
 /**
@@ -35,6 +80,7 @@ export function requeueInstance(victim: InstanceEntity, reason: Reason, transact
  * the reason, after the provider's name.
  */
 export function evacuate(providers: readonly Provider[], what: string, transaction: Transaction): void {
+  const { fleet } = transaction;
   const names = new Set(providers.map(({ name }) => name));
   const isLost = (place: Place): boolean => [...providersOf(place)].some((name) => names.has(name));
   for (const { name, instances } of providers) {
@@ -42,12 +88,15 @@ export function evacuate(providers: readonly Provider[], what: string, transacti
     const lost: InstanceEntity[] = [];
     for (const { workload, instance: number } of [...instances]) {
       // Undoing one move can rewrite the other instances of its workload.
-      const instance = transaction.fleet.workload(workload)?.instances.get(number);
+      const instance = fleet.workload(workload)?.instances.get(number);
       if (!instance) continue;
       if (!isLost(instance)) undoMove(instance, reason, transaction);
       else if (instance.move && !isLost(instance.move)) completeMove(instance, 'starting', transaction);
       else lost.push(instance);
     }
-    evict(lost, reason, transaction);
+    evict(lost, reason, (victim) => survivingShares(victim, fleet), transaction);
+    endPendingStops(name, () => true, transaction);
+    for (const wait of [...fleet.waitsWithShareOf(name)])
+      replaceWaitInstances({ ...wait, shares: survivingShares(wait.shares, fleet) }, wait.instances, transaction);
   }
 }

@@ -8,6 +8,7 @@ import {
   type Needs,
   type Proposal,
   partAllocationsOf,
+  placeOf,
   providersOf,
   type WaitEntity,
   type Workload,
@@ -15,10 +16,11 @@ import {
 import { placementOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { completeDrainIfEmpty } from './drains.ts';
+import { stopsBefore } from './pending-stops.ts';
 
-/** Issues a new claim id for the proposed place. */
+/** Issues a new claim id for the proposed place, which includes the pool shares that the instance keeps. */
 export function assignClaimId(proposal: Proposal, needs: Needs | undefined, transaction: Transaction): ClaimedPlace {
-  const { host, allocations } = proposal;
+  const { host, allocations } = needs?.shares ? placeOf(proposal, needs) : proposal;
   return {
     claim: transaction.nextClaimId(),
     host,
@@ -26,6 +28,7 @@ export function assignClaimId(proposal: Proposal, needs: Needs | undefined, tran
     claimedAt: transaction.time,
     forParts: needs && partAllocationsOf(proposal, needs),
     exclusive: transaction.fleet.provider(host)?.report?.baremetal ? true : undefined,
+    startsAfter: needs && stopsBefore(proposal, needs, transaction.fleet),
   };
 }
 
@@ -36,7 +39,7 @@ export function createInstance(
   transaction: Transaction,
 ): Placement {
   // The fields are listed because V8 stores those of a spread outside the object, which takes more memory.
-  const { claim, host, allocations, claimedAt, forParts, exclusive } = place;
+  const { claim, host, allocations, claimedAt, forParts, exclusive, startsAfter } = place;
   const entity: InstanceEntity = {
     type: 'instance',
     workload,
@@ -50,8 +53,9 @@ export function createInstance(
     state,
     failedOn,
   };
-  transaction.put(failedAttempts ? { ...entity, failedAttempts } : entity);
-  return placementOf(entity);
+  const complete = failedAttempts || startsAfter ? { ...entity, failedAttempts, startsAfter } : entity;
+  transaction.put(complete);
+  return placementOf(complete);
 }
 
 /** Deletes an instance, and its workload if that was the last one. */
@@ -106,9 +110,17 @@ export function replaceInstance(
 /** Changes a wait's instances or size. Its reservation and obstacle no longer apply, and are dropped. */
 export function replaceWaitInstances(wait: WaitEntity, instances: readonly number[], transaction: Transaction): void {
   transaction.remove(wait);
-  if (instances.length === 0) return;
+  if (instances.length === 0) {
+    completeDrainsOfShares(wait, transaction);
+    return;
+  }
   const due = wait.reservation ? true : wait.due;
   transaction.put({ ...wait, instances, due, reservation: undefined, obstacle: undefined });
+}
+
+/** Call it after a wait has given up its pool shares. */
+export function completeDrainsOfShares({ shares }: WaitEntity, transaction: Transaction): void {
+  for (const pool of Object.keys(shares?.allocations ?? {})) completeDrainIfEmpty(pool, transaction);
 }
 
 /** Releases these instances, placed or waiting, and deletes the workload if none is left. */

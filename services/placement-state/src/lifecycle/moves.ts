@@ -1,54 +1,79 @@
-import { canonicalJson, type Move, type Reason } from '@berth/api';
-import { definitionOfInstance, type InstanceEntity, type InstanceState, type Needs, type Proposal } from '@berth/state';
+import { canonicalJson, type Eviction, type Move, type Reason, type Resources } from '@berth/api';
+import {
+  definitionOfInstance,
+  type InstanceEntity,
+  type InstanceState,
+  movingWith,
+  type PlacedTask,
+  type Proposal,
+  placeOf,
+} from '@berth/state';
 import { moveOf, placementOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { assignClaimId, replaceInstance } from './instances.ts';
 import { withFailedAttempt } from './retries.ts';
 
-/** Starts a move for a `move` or `resize` request. */
-export function startMove(instance: InstanceEntity, to: Proposal, needs: Needs, transaction: Transaction): Move {
-  return claimDestination({ ...instance, moveRequested: true }, to, needs, transaction);
+/** The move that a task would start, without its claim id. */
+export function previewOfMove({ consumer, placements, needs }: PlacedTask): Move {
+  return moveOf(consumer as InstanceEntity, placeOf(placements[0] as Proposal, needs));
 }
 
-function claimDestination(instance: InstanceEntity, to: Proposal, needs: Needs, transaction: Transaction): Move {
-  const move = assignClaimId(to, needs, transaction);
-  transaction.put({ ...instance, move, obstacle: undefined });
-  return moveOf(instance, move);
+/** Starts a move for a `move` request or, with the workload's `oldSize`, for a resize. */
+export function startMove(task: PlacedTask, transaction: Transaction, oldSize?: Resources): Move {
+  const { size = oldSize } = task.consumer as InstanceEntity;
+  return claimDestination(task, { size, moveRequested: true }, transaction);
 }
 
 /** Starts a move that the workload's owner did not request, and notifies the owner. */
-export function startMoveAndNotify(
-  instance: InstanceEntity,
-  to: Proposal,
-  needs: Needs,
+export function startMoveAndNotify(task: PlacedTask, evicts: Eviction[] | undefined, transaction: Transaction): Move {
+  const move = claimDestination(task, {}, transaction);
+  transaction.notifyOwner(move.workload, { status: 'moving', moves: [move], evicts, spec: task.needs.definition.spec });
+  return move;
+}
+
+function claimDestination(
+  { consumer, placements, needs }: PlacedTask,
+  fields: Partial<InstanceEntity>,
   transaction: Transaction,
 ): Move {
-  const move = claimDestination(instance, to, needs, transaction);
-  transaction.notifyOwner(instance.workload, {
-    status: 'moving',
-    moves: [move],
-    spec: needs.definition.spec,
-  });
-  return move;
+  const instance = consumer as InstanceEntity;
+  const move = assignClaimId(placements[0] as Proposal, needs, transaction);
+  transaction.put({ ...instance, ...fields, move, obstacle: undefined, reservation: undefined });
+  return moveOf(instance, move);
 }
 
 /** The destination becomes the instance's only place. Its state is `starting` if the source was lost first. */
 export function completeMove(before: InstanceEntity, state: InstanceState, transaction: Transaction): void {
   const { workload, instance, move } = before;
   if (!move) return;
-  endMove(before, { type: 'instance', workload, instance, ...move, state }, undefined, transaction);
+  const startsAfter = state === 'starting' ? move.startsAfter : undefined;
+  endMove(before, { type: 'instance', workload, instance, ...move, startsAfter, state }, undefined, transaction);
 }
 
-/** The instance stays on its source host, at its old size. */
+/**
+ * The instance stays on its source host, at its old size. So do the members of its hard affinity groups that were
+ * changing their domain with it. If some of those have already arrived, the rest must follow them later.
+ */
 export function undoMove(before: InstanceEntity, reason: Reason, transaction: Transaction): void {
-  if (!before.move) return;
-  const stayed = { ...before, move: undefined, moveRequested: undefined };
+  const { fleet } = transaction;
+  const { move } = before;
+  if (!move) return;
+  const { together, haveSomeArrived } = movingWith(before, fleet);
+  const leftBehind = haveSomeArrived || undefined;
   // A destination that was fenced or evacuated says nothing about whether the instance can move.
   const counts = !before.moveRequested && reason.code !== 'host-down';
-  const after = counts ? withFailedAttempt(stayed, { host: before.move.host, kind: 'move' }, transaction) : stayed;
-  endMove(before, after, reason, transaction);
+  const forOthers = {
+    ...reason,
+    message: `it moves as one with ${before.workload} #${before.instance}: ${reason.message}`,
+  };
+  for (const each of together) {
+    const stayed: InstanceEntity = { ...each, move: undefined, moveRequested: undefined, leftBehind };
+    const failure = { host: move.host, kind: 'move' } as const;
+    const after = each === before && counts ? withFailedAttempt(stayed, failure, transaction) : stayed;
+    endMove(each, after, each === before ? reason : forOthers, transaction);
+  }
   // An instance has its own `size` only while it moves for a resize.
-  if (before.size) undoResize(before, transaction);
+  for (const each of together) if (each.size) undoResize(each, transaction);
 }
 
 function endMove(

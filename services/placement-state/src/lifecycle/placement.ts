@@ -1,98 +1,63 @@
-import { formatList, priorityOf, type Reason, type ResultBody } from '@berth/api';
+// Carries out an arrangement that has been checked: first its evictions, then each of its tasks.
+import { type Eviction, formatList, type Reason, type ResultBody } from '@berth/api';
 import {
-  allFit,
-  type ClaimOf,
+  type Arrangement,
   type Fleet,
-  type InstanceEntity,
-  type InstanceRef,
-  mayEvict,
-  minimalVictims,
-  type Needs,
   occupantsOf,
-  type Proposal,
+  type PlacedTask,
+  placeOf,
+  tasksFit,
   type WaitEntity,
 } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
-import { evict } from './evictions.ts';
+import { preempt } from './evictions.ts';
 import { assignClaimId, createInstance } from './instances.ts';
-
-/** Placements that have been checked: they fit now, once the victims are evicted. */
-export interface CheckedPlacements {
-  readonly needs: Needs;
-  readonly placements: readonly Proposal[];
-  readonly victims: readonly InstanceEntity[];
-  /** Set if the instances must still wait, because a victim leaves a bare-metal node that has to be cleaned. */
-  readonly waitReason: Reason | undefined;
-}
 
 export type WaitFields = Omit<WaitEntity, 'type' | 'instances' | 'reason'>;
 
-/** Returns the instance if it still has the claim id that the scheduler saw. */
-export function resolveInstance({ workload, instance, claim }: InstanceRef, fleet: Fleet): InstanceEntity | undefined {
-  const found = fleet.workload(workload)?.instances.get(instance);
-  return found?.claim === claim ? found : undefined;
-}
-
-/**
- * Returns undefined unless the claim places exactly these instances and fits now. It drops victims that aren't needed.
- */
-export function verifiedPlacements(
-  { placements, evicts = [] }: ClaimOf<'claim' | 'landing'>,
-  numbers: readonly number[],
-  needs: Needs,
-  fleet: Fleet,
-): CheckedPlacements | undefined {
-  if (placements.length !== numbers.length || placements.some(({ instance }, index) => instance !== numbers[index]))
-    return undefined;
-  if (evicts.length === 0)
-    return allFit(placements, needs, fleet) ? { needs, placements, victims: [], waitReason: undefined } : undefined;
-  const named = [...new Set(evicts.flatMap((ref) => resolveInstance(ref, fleet) ?? []))];
-  const victims = named.every((victim) => mayEvict(needs, victim, fleet))
-    ? minimalVictims(named, placements, needs, fleet)
-    : undefined;
-  return victims && { needs, placements, victims, waitReason: cleaningWaitReason(victims, placements, fleet) };
+export function evictsOf({ victims }: Pick<Arrangement, 'victims'>): Eviction[] | undefined {
+  if (victims.length === 0) return undefined;
+  return victims.map(({ workload, instance, claim, host }) => ({ workload, instance, claim, host }));
 }
 
 /** The result that `applyPlacements` would give, without the claim ids. */
-export function previewOf({ needs, placements, victims, waitReason }: CheckedPlacements): ResultBody {
-  const evicts =
-    victims.length > 0
-      ? victims.map(({ workload, instance, claim, host }) => ({ workload, instance, claim, host }))
-      : undefined;
-  if (waitReason) return { status: 'waiting', reason: waitReason, evicts };
+export function previewOf(task: PlacedTask, arrangement: Arrangement, fleet: Fleet): ResultBody {
+  const { needs, placements } = task;
+  const evicts = evictsOf(arrangement);
+  const reason = evicts && cleaningWaitReason(task, arrangement, fleet);
+  if (reason) return { status: 'waiting', reason, evicts };
   return {
     status: 'placed',
-    placements: placements.map(({ instance, host, allocations }) => ({ instance, host, allocations })),
+    placements: placements.map((proposal) => ({ instance: proposal.instance, ...placeOf(proposal, needs) })),
     evicts,
     spec: needs.definition.spec,
   };
 }
 
-/** Evicts and places in one transaction, so a victim can't take the capacity back. `wait` is used if it must wait. */
-export function applyPlacements(checked: CheckedPlacements, wait: WaitFields, transaction: Transaction): ResultBody {
-  const { needs, placements, victims, waitReason } = checked;
-  if (victims.length > 0) {
-    const message = `its room was needed for a workload of priority ${priorityOf(needs.definition)}`;
-    evict(victims, { code: 'preempted', message }, transaction);
-  }
-  if (waitReason) {
+/** Evictions and placements are in one transaction, so a victim can't take the capacity back. */
+export function applyEvictions({ tasks, victims }: Arrangement, transaction: Transaction): void {
+  if (victims.length === 0) return;
+  const evictors = tasks.map(({ needs }) => needs);
+  preempt(victims, evictors, () => tasksFit(tasks, transaction.fleet), transaction);
+}
+
+/** Creates the task's instances, once the victims are evicted. `wait` is used if its `preview` says that it must wait. */
+export function applyPlacements(
+  { needs, placements, instances }: PlacedTask,
+  preview: ResultBody,
+  wait: WaitFields,
+  transaction: Transaction,
+): ResultBody {
+  if (preview.reason) {
     const places = placements.map(({ host, allocations }) => ({ host, allocations }));
     const reservation = { places, madeAt: transaction.time, blockers: 0 };
-    const instances = placements.map(({ instance }) => instance);
-    transaction.put({
-      ...wait,
-      type: 'wait',
-      instances,
-      reason: waitReason,
-      reservation,
-      due: undefined,
-      obstacle: undefined,
-    });
-    return previewOf(checked);
+    const { reason } = preview;
+    transaction.put({ ...wait, type: 'wait', instances, reason, reservation, due: undefined, obstacle: undefined });
+    return preview;
   }
   const { workload, failedOn, failedAttempts } = wait;
   return {
-    ...previewOf(checked),
+    ...preview,
     placements: placements.map((proposal) =>
       createInstance(
         { workload, instance: proposal.instance, failedOn, failedAttempts },
@@ -104,11 +69,8 @@ export function applyPlacements(checked: CheckedPlacements, wait: WaitFields, tr
   };
 }
 
-function cleaningWaitReason(
-  victims: readonly InstanceEntity[],
-  placements: readonly Proposal[],
-  fleet: Fleet,
-): Reason | undefined {
+/** The instances must still wait if a victim leaves a bare-metal node that has to be cleaned. */
+function cleaningWaitReason({ placements }: PlacedTask, { victims }: Arrangement, fleet: Fleet): Reason | undefined {
   const vacated = new Set(victims.flatMap(occupantsOf).map(({ host }) => host));
   const dirty = placements
     .map(({ host }) => host)

@@ -45,7 +45,7 @@ export function withStartConfirmed(instance: InstanceEntity): InstanceEntity {
   const failedAttempts = instance.failedAttempts?.map(
     (attempt): FailedAttempt => (attempt.kind === 'start' ? { ...attempt, kind: 'run' } : attempt),
   );
-  return { ...instance, state: 'running', failedOn: undefined, failedAttempts };
+  return { ...instance, state: 'running', startsAfter: undefined, failedOn: undefined, failedAttempts };
 }
 
 export function withoutFailedMoves(instance: InstanceEntity): InstanceEntity {

@@ -3,7 +3,7 @@ import { loadOf, type Provider } from '@berth/state';
 import type { HeartbeatMonitor } from '../timers/heartbeat-monitor.ts';
 import { unknownProvider } from '../transaction/results.ts';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
-import { applyCleaned, applyInstanceReport } from './instance-status.ts';
+import { applyCleaned, applyInstanceReport, applyStopped } from './instance-status.ts';
 import { applyInventory } from './inventory.ts';
 
 /** A report is answered only if it has an id, or if it is an inventory that would otherwise be dropped silently. */
@@ -13,8 +13,9 @@ export function applyReport(
   transaction: Transaction,
 ): ResultBody | undefined {
   const result = dispatch(report, transaction);
-  // Other services may report capabilities, so those reports don't show that the provider is alive.
-  if (report.type !== 'provider.capabilities') heartbeats.recordReport(report.provider, transaction);
+  // Other services may report capabilities, and the gateway reports stops, so those reports don't show that the provider is alive.
+  if (report.type !== 'provider.capabilities' && report.type !== 'instance.stopped')
+    heartbeats.recordReport(report.provider, transaction);
   const isRefusedInventory = report.type === 'provider.inventory' && result.status !== 'applied';
   return report.id !== undefined || isRefusedInventory ? result : undefined;
 }
@@ -31,6 +32,7 @@ function dispatch(report: Report, transaction: Transaction): ResultBody {
   if (!root?.report) return unknownProvider(report.provider);
   if (report.type === 'provider.heartbeat') return applyHeartbeat(report, root, transaction);
   if (report.type === 'provider.cleaned') return applyCleaned(report, root, transaction);
+  if (report.type === 'instance.stopped') return applyStopped(report, transaction);
   return applyInstanceReport(report, transaction);
 }
 

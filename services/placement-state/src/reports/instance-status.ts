@@ -2,6 +2,7 @@ import { applied, quote, type Reason, type ReportOf, type ResultBody } from '@be
 import type { ClaimedPlace, InstanceEntity, Provider } from '@berth/state';
 import { deleteInstance } from '../lifecycle/instances.ts';
 import { completeMove, undoMove } from '../lifecycle/moves.ts';
+import { endPendingStops } from '../lifecycle/pending-stops.ts';
 import { withStartConfirmed } from '../lifecycle/retries.ts';
 import { failInstance, hasRunLong } from '../lifecycle/start-failures.ts';
 import type { Transaction } from '../transaction/transaction.ts';
@@ -11,6 +12,7 @@ type InstanceReport = ReportOf<'instance.started' | 'instance.finished' | 'insta
 
 /** A report that is late, repeated or from the wrong host changes nothing. */
 export function applyInstanceReport(report: InstanceReport, transaction: Transaction): ResultBody {
+  if (report.type !== 'instance.started' && confirmStop(report, transaction)) return applied();
   const instance = transaction.fleet.workload(report.workload)?.instances.get(report.instance);
   const reported = instance && reportedPlace(report, instance);
   if (!instance || !reported)
@@ -58,6 +60,17 @@ function applyFailed(
   if (isStart) recordHostFailure(provider, instance, transaction);
   if (isDestination) undoMove(instance, reason, transaction);
   else failInstance(instance, reason, transaction);
+}
+
+export function applyStopped(report: ReportOf<'instance.stopped'>, transaction: Transaction): ResultBody {
+  return confirmStop(report, transaction) ? applied() : ignored(`nothing waits for claim ${report.claim} to stop`);
+}
+
+function confirmStop(
+  { provider, claim }: Pick<InstanceReport, 'provider' | 'claim'>,
+  transaction: Transaction,
+): boolean {
+  return endPendingStops(provider, (stop) => stop.claim === claim, transaction) > 0;
 }
 
 export function applyCleaned(

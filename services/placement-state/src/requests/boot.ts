@@ -1,6 +1,7 @@
 import { type Definition, definitionOf, initialInstanceNumbers, type ReasonCode, type ResultBody } from '@berth/api';
 import { checkNewWorkload, needsOf } from '@berth/state';
-import { applyPlacements, previewOf, verifiedPlacements, type WaitFields } from '../lifecycle/placement.ts';
+import { verifiedArrangement } from '../claims/arrangements.ts';
+import { applyEvictions, applyPlacements, previewOf, type WaitFields } from '../lifecycle/placement.ts';
 import { checkSameDefinition, checkTenant, currentResult } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import {
@@ -26,11 +27,14 @@ export function boot(claimed: Claimed<'boot'>, transaction: Transaction): Reques
   const reason = checkNewWorkload(needs, fleet);
   if (reason) return { status: 'refused', reason };
   if (claim.type !== 'claim') return startWaiting(claimed, definition, transaction) ?? refusalOrRejected(claimed);
-  const checked = verifiedPlacements(claim, initialInstanceNumbers(definition), needs, fleet);
-  if (!checked) return REJECTED;
-  return applyUnlessDryRun(claimed, previewOf(checked), transaction, () => {
+  const task = { needs, instances: initialInstanceNumbers(definition), placements: claim.placements };
+  const arrangement = verifiedArrangement([task], { evicts: claim.evicts }, fleet);
+  if (!arrangement) return REJECTED;
+  const preview = previewOf(task, arrangement, fleet);
+  return applyUnlessDryRun(claimed, preview, transaction, () => {
     transaction.createWorkload(request.workload, claimed.id, definition);
-    return applyPlacements(checked, waitFieldsOf(claimed, transaction), transaction);
+    applyEvictions(arrangement, transaction);
+    return applyPlacements(task, preview, waitFieldsOf(claimed, transaction), transaction);
   });
 }
 

@@ -1,16 +1,9 @@
 import type { ResultBody } from '@berth/api';
-import {
-  type InstanceEntity,
-  moveFits,
-  type Needs,
-  needsOfMove,
-  type Proposal,
-  planMove,
-  TentativeChanges,
-  type Workload,
-} from '@berth/state';
-import { startMove } from '../lifecycle/moves.ts';
-import { currentResult, moveOf } from '../transaction/results.ts';
+import { groupBy } from '@berth/base';
+import { moverOf, type PlacedTask, planMove, type Task, type Workload } from '@berth/state';
+import { verifiedArrangement } from '../claims/arrangements.ts';
+import { previewOfMove, startMove, startMoveAndNotify } from '../lifecycle/moves.ts';
+import { currentResult } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import {
   applyUnlessDryRun,
@@ -20,42 +13,36 @@ import {
   refusalOrRejected,
 } from './claimed-request.ts';
 
-export type CheckedMove = readonly [from: InstanceEntity, to: Proposal];
-
 export function move(claimed: Claimed<'move'>, workload: Workload, transaction: Transaction): RequestOutcome {
   const { fleet } = transaction;
+  const { claim } = claimed;
   const plan = planMove(claimed.request, workload, fleet);
   if ('reason' in plan) return { status: 'refused', ...plan };
   if (plan.toMove.length === 0) return currentResult(workload);
-  const needs = needsOfMove(claimed.request, workload.entity.definition);
-  const moves = TentativeChanges.whatIfUntracked(fleet, (tentative) =>
-    verifiedMoves(claimed, plan.toMove, needs, tentative),
-  );
-  if (!moves) return refusalOrRejected(claimed);
+  const tasks =
+    claim.type === 'claim'
+    ? verifiedArrangement(withDestinations(plan.toMove, claimed), { with: claim.with }, fleet)?.tasks : undefined;
+  if (!tasks?.every(moverOf)) return refusalOrRejected(claimed);
   const preview: ResultBody = {
     status: 'moving',
-    moves: moves.map(([from, to]) => moveOf(from, to)),
-    spec: needs.definition.spec,
+    moves: tasks.map(previewOfMove),
+    spec: workload.entity.definition.spec,
   };
   return applyUnlessDryRun(claimed, preview, transaction, () => ({
     ...preview,
-    moves: moves.map(([from, to]) => startMove(from, to, needs, transaction)),
+    moves: tasks.map((task) =>
+      task.needs.workload === workload.entity.workload
+        ? startMove(task, transaction)
+        : startMoveAndNotify(task, undefined, transaction),
+    ),
   }));
 }
 
-/** Pairs each instance with its destination, if the claim has one for each and they all fit now. */
-export function verifiedMoves(
-  { claim }: ClaimedRequest,
-  toMove: readonly InstanceEntity[],
-  needs: Needs,
-  tentative: TentativeChanges,
-): CheckedMove[] | undefined {
-  const proposals = claim.type === 'claim' ? claim.placements : [];
-  const moves: CheckedMove[] = [];
-  for (const [index, instance] of toMove.entries()) {
-    const to = proposals[index];
-    if (!to || !moveFits(instance, to, needs, tentative)) return undefined;
-    moves.push([instance, to]);
-  }
-  return moves;
+/** Gives each move the placement that the claim has for its instance. */
+export function withDestinations(toMove: readonly Task[], { claim }: ClaimedRequest): PlacedTask[] {
+  const proposals = groupBy(claim.type === 'claim' ? claim.placements : [], ({ instance }) => instance);
+  return toMove.map((task) => ({
+    ...task,
+    placements: task.instances.flatMap((number) => proposals.get(number) ?? []),
+  }));
 }

@@ -1,18 +1,16 @@
 import { applied, type ResultBody } from '@berth/api';
 import {
+  assumeArrangement,
   type ClaimOf,
-  definitionOfInstance,
   type InstanceEntity,
   mayRebalance,
-  moveFits,
-  type Needs,
-  needsOfRelocation,
-  type Proposal,
+  type PlacedTask,
+  rebalanceTaskOf,
   TentativeChanges,
+  tasksFit,
 } from '@berth/state';
-import { startMoveAndNotify } from '../lifecycle/moves.ts';
-import { resolveInstance } from '../lifecycle/placement.ts';
-import { moveOf } from '../transaction/results.ts';
+import { resolveInstance } from '../claims/arrangements.ts';
+import { previewOfMove, startMoveAndNotify } from '../lifecycle/moves.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import {
   applyUnlessDryRun,
@@ -23,8 +21,6 @@ import {
 } from './claimed-request.ts';
 
 const SEARCH_LIMIT_WARNING = 'the search reached its bound, so another rebalance may find more';
-
-type PlannedMove = readonly [from: InstanceEntity, to: Proposal, needs: Needs];
 
 /** Starts all of the plan's moves, or none. */
 export function rebalance(claimed: Claimed<'rebalance'>, transaction: Transaction): RequestOutcome {
@@ -43,11 +39,11 @@ export function rebalance(claimed: Claimed<'rebalance'>, transaction: Transactio
   const preview: ResultBody = {
     ...base,
     status: 'moving',
-    moves: planned.map(([from, to]) => moveOf(from, to)),
+    moves: planned.map(previewOfMove),
   };
   return applyUnlessDryRun(claimed, preview, transaction, () => ({
     ...preview,
-    moves: planned.map((move) => startMoveAndNotify(...move, transaction)),
+    moves: planned.map((move) => startMoveAndNotify(move, undefined, transaction)),
   }));
 }
 
@@ -56,15 +52,16 @@ function verifiedPlan(
   { moves }: ClaimOf<'plan'>,
   tenant: string | undefined,
   tentative: TentativeChanges,
-): PlannedMove[] | undefined {
+): PlacedTask[] | undefined {
   const { fleet } = tentative;
-  const planned = new Map<InstanceEntity, PlannedMove>();
+  const planned = new Map<InstanceEntity, PlacedTask>();
   for (const { to, ...ref } of moves) {
     const instance = resolveInstance(ref, fleet);
     if (!instance || planned.has(instance) || !mayRebalance(instance, tenant, fleet)) return undefined;
-    const needs = needsOfRelocation(instance, definitionOfInstance(instance, fleet));
-    if (!moveFits(instance, to, needs, tentative)) return undefined;
-    planned.set(instance, [instance, to, needs]);
+    const task = { ...rebalanceTaskOf(instance, fleet), placements: [to] };
+    if (!tasksFit([task], fleet)) return undefined;
+    assumeArrangement({ tasks: [task], victims: [] }, tentative);
+    planned.set(instance, task);
   }
   return [...planned.values()];
 }

@@ -1,39 +1,89 @@
 import { canonicalJson, type ResultBody } from '@berth/api';
-import { needsOf, planResize, TentativeChanges, type Workload } from '@berth/state';
-import { replaceInstance, replaceWaitInstances } from '../lifecycle/instances.ts';
-import { startMove } from '../lifecycle/moves.ts';
-import { currentResult, moveOf } from '../transaction/results.ts';
+import {
+  type Arrangement,
+  assumeResize,
+  checkResizable,
+  type Fleet,
+  minimalVictims,
+  moverOf,
+  needsOf,
+  planResize,
+  type ResizePlan,
+  resizedDefinitionOf,
+  resizeFits,
+  TentativeChanges,
+  type Workload,
+} from '@berth/state';
+import { allowedVictims, withCompanionsOf } from '../claims/arrangements.ts';
+import { preempt } from '../lifecycle/evictions.ts';
+import { completeDrainsOfShares, replaceInstance, replaceWaitInstances } from '../lifecycle/instances.ts';
+import { previewOfMove, startMove, startMoveAndNotify } from '../lifecycle/moves.ts';
+import { evictsOf } from '../lifecycle/placement.ts';
+import { currentResult } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { applyUnlessDryRun, type Claimed, type RequestOutcome, refusalOrRejected } from './claimed-request.ts';
-import { verifiedMoves } from './move.ts';
+import { withDestinations } from './move.ts';
 
 /** Every instance gets the new size, in place or by a move, or none does. */
 export function resize(claimed: Claimed<'resize'>, workload: Workload, transaction: Transaction): RequestOutcome {
-  const plan = TentativeChanges.whatIfUntracked(transaction.fleet, (tentative) => {
-    const resizePlan = planResize(claimed.request, workload, tentative);
-    if ('reason' in resizePlan) return resizePlan;
-    const needs = needsOf(resizePlan.definition);
-    const checkedMoves = verifiedMoves(claimed, resizePlan.toMove, needs, tentative);
-    return checkedMoves && { ...resizePlan, needs, checkedMoves };
-  });
-  if (!plan) return refusalOrRejected(claimed);
-  if ('reason' in plan) return { status: plan.reason.code === 'conflict' ? 'refused' : 'invalid', ...plan };
+  const { fleet } = transaction;
+  const { request } = claimed;
+  const reason = checkResizable(request, workload);
+  if (reason) return { status: reason.code === 'conflict' ? 'refused' : 'invalid', reason };
+  const arrangement = verifiedResize(claimed, workload, fleet);
+  const plan =
+    arrangement &&
+    TentativeChanges.whatIfUntracked(fleet, (tentative) => assumeResize(request, workload, arrangement, tentative));
+  if (!arrangement || !plan) return refusalOrRejected(claimed);
 
-  const { definition, resizedInPlace, needs, checkedMoves } = plan;
-  const { resources = {} } = workload.entity.definition;
-  const instances = new Map([...workload.instances.values(), ...resizedInPlace].map((each) => [each.instance, each]));
-  const inPlace = currentResult({ ...workload, instances });
-  const moves = checkedMoves.map(([from, to]) => moveOf(from, to));
-  const preview: ResultBody = moves.length > 0 ? { ...inPlace, status: 'moving', moves } : inPlace;
+  const { tasks, victims } = arrangement;
+  const evicts = evictsOf(arrangement);
+  const instances = new Map(
+    [...workload.instances.values(), ...plan.resizedInPlace].map((each) => [each.instance, each]),
+  );
+  const inPlace = { ...currentResult({ ...workload, instances }), evicts };
+  const preview: ResultBody =
+    tasks.length > 0 ? { ...inPlace, status: 'moving', moves: tasks.map(previewOfMove) } : inPlace;
   return applyUnlessDryRun(claimed, preview, transaction, () => {
-    transaction.updateDefinition(workload.entity, definition);
-    for (const resized of resizedInPlace)
-      replaceInstance(workload.instances.get(resized.instance) ?? resized, resized, transaction);
-    if (canonicalJson(resources) !== canonicalJson(claimed.request.resources))
-      for (const wait of [...workload.waits.values()]) replaceWaitInstances(wait, wait.instances, transaction);
-    const started = checkedMoves.map(([from, to]) =>
-      startMove({ ...from, size: from.size ?? resources }, to, needs, transaction),
+    const { resources = {} } = workload.entity.definition;
+    preempt(victims, [needsOf(plan.definition)], () => resizeFits(request, workload, tasks, fleet), transaction);
+    resizeInPlace(plan, workload, transaction);
+    const moves = tasks.map((task) =>
+      task.needs.workload === request.workload
+        ? startMove(task, transaction, resources)
+        : startMoveAndNotify(task, evicts, transaction),
     );
-    return started.length > 0 ? { ...preview, moves: started } : preview;
+    return moves.length > 0 ? { ...preview, moves } : preview;
   });
+}
+
+/** The claim's moves, and those of its victims that the resize needs. The instances that it doesn't move stay. */
+function verifiedResize(claimed: Claimed<'resize'>, workload: Workload, fleet: Fleet): Arrangement | undefined {
+  const { request, claim } = claimed;
+  if (claim.type !== 'claim') return { tasks: [], victims: [] };
+  const needs = needsOf(resizedDefinitionOf(request, workload), { workload: request.workload });
+  const plan = TentativeChanges.whatIfUntracked(fleet, (tentative) => {
+    tentative.remove(allowedVictims(claim, [needs], [], fleet) ?? []);
+    return planResize(request, workload, tentative, new Set(claim.placements.map(({ instance }) => instance)));
+  });
+  const tasks = 'reason' in plan ? undefined : withCompanionsOf(claim, withDestinations(plan.toMove, claimed), fleet);
+  const named =
+    tasks?.every(moverOf) && allowedVictims(claim, [needs, ...tasks.map((task) => task.needs)], tasks, fleet);
+  if (!tasks || !named) return undefined;
+  const victims = minimalVictims(named, fleet, () => resizeFits(request, workload, tasks, fleet));
+  return victims && { tasks, victims };
+}
+
+function resizeInPlace(
+  { definition, resizedInPlace, waits }: ResizePlan,
+  workload: Workload,
+  transaction: Transaction,
+): void {
+  const changesSize = canonicalJson(workload.entity.definition.resources) !== canonicalJson(definition.resources);
+  const before = [...workload.waits.values()];
+  transaction.updateDefinition(workload.entity, definition);
+  for (const resized of resizedInPlace)
+    replaceInstance(workload.instances.get(resized.instance) ?? resized, resized, transaction);
+  for (const wait of changesSize ? waits : []) replaceWaitInstances(wait, wait.instances, transaction);
+  for (const wait of before) completeDrainsOfShares(wait, transaction);
 }

@@ -8,8 +8,9 @@ import {
   type WaitEntity,
   type Workload,
 } from '@berth/state';
+import { verifiedArrangement } from '../claims/arrangements.ts';
 import { releaseInstances, replaceWaitInstances } from '../lifecycle/instances.ts';
-import { applyPlacements, previewOf, verifiedPlacements } from '../lifecycle/placement.ts';
+import { applyEvictions, applyPlacements, previewOf } from '../lifecycle/placement.ts';
 import { currentResult } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import {
@@ -53,14 +54,17 @@ export function update(claimed: Claimed<'update'>, workload: Workload, transacti
   }
   if (claim.type !== 'claim') return refusalOrRejected(claimed);
   const needs = needsOf(definition, { workload: request.workload });
-  const checked = verifiedPlacements(claim, toAdd, needs, transaction.fleet);
-  if (!checked) return REJECTED;
+  const task = { needs, instances: toAdd, placements: claim.placements };
+  const arrangement = verifiedArrangement([task], { evicts: claim.evicts }, transaction.fleet);
+  if (!arrangement) return REJECTED;
+  const preview = previewOf(task, arrangement, transaction.fleet);
   const before = currentResult(workload);
-  return applyUnlessDryRun(claimed, mergeResults(before, previewOf(checked)), transaction, () => {
+  return applyUnlessDryRun(claimed, mergeResults(before, preview), transaction, () => {
     updateDefinition();
+    applyEvictions(arrangement, transaction);
     return mergeResults(
       before,
-      applyPlacements(checked, { workload: request.workload, since: transaction.time }, transaction),
+      applyPlacements(task, preview, { workload: request.workload, since: transaction.time }, transaction),
     );
   });
 }

@@ -2,6 +2,7 @@ import type { Policy, Reason } from '@berth/api';
 import { type Entity, entityKey, type StateStore, type WaitEntity } from '@berth/state';
 import { deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
 import { undoMove } from '../lifecycle/moves.ts';
+import { endPendingStops, nextStopTime } from '../lifecycle/pending-stops.ts';
 import { expireFailedAttempts, nextRetryTime } from '../lifecycle/retries.ts';
 import { expireHostFailures, nextHostFailureTime } from '../reports/host-failures.ts';
 import type { Receipts } from '../transaction/receipts.ts';
@@ -13,7 +14,7 @@ const NEVER = Number.POSITIVE_INFINITY;
 const MIN_RESERVATION_MS = 60_000;
 
 /**
- * The timers for starting instances, waits, moves, failures and flapping hosts. Each is derived from the state, so a
+ * The timers for starting instances, waits, moves, failures, pending stops and flapping hosts. Each is derived from the state, so a
  * restart loses none.
  */
 export class Deadlines {
@@ -45,7 +46,9 @@ export class Deadlines {
   expire(transaction: Transaction): void {
     for (const entity of this.#due(this.#timers, transaction)) {
       if (entity.type === 'condition') {
-        if (stableTime(entity) <= transaction.time) markStable(entity, transaction);
+        if (nextStopTime(entity) <= transaction.time)
+          endPendingStops(entity.provider, ({ until }) => until <= transaction.time, transaction);
+        else if (stableTime(entity) <= transaction.time) markStable(entity, transaction);
         else expireHostFailures(entity, transaction);
       } else if (entity.type === 'instance' || entity.type === 'wait') {
         if (nextRetryTime(entity) <= transaction.time) expireFailedAttempts(entity, transaction);
@@ -99,7 +102,7 @@ export class Deadlines {
 
   #schedule(key: string, entity: Entity | undefined): void {
     const { policy } = this.#state.fleet;
-    const move = entity?.type === 'instance' ? entity.move : undefined;
+    const move = entity?.type === 'instance' && !entity.move?.startsAfter ? entity.move : undefined;
     const deadline = entity ? deadlineOf(entity, policy) : NEVER;
     this.#timers.set(key, deadline === NEVER ? undefined : deadline);
     this.#moveTimers.set(key, move && move.claimedAt + policy.moveTimeoutSeconds * 1000);
@@ -109,11 +112,12 @@ export class Deadlines {
 function deadlineOf(entity: Entity, policy: Policy): number {
   switch (entity.type) {
     case 'instance': {
-      const graceEnd = entity.state === 'starting' ? entity.claimedAt + policy.startGraceSeconds * 1000 : NEVER;
+      const graceEnd =
+        entity.state === 'starting' && !entity.startsAfter ? entity.claimedAt + policy.startGraceSeconds * 1000 : NEVER;
       return Math.min(graceEnd, nextRetryTime(entity));
     }
     case 'condition':
-      return Math.min(nextHostFailureTime(entity, policy.setAsideSeconds), stableTime(entity));
+      return Math.min(nextHostFailureTime(entity, policy.setAsideSeconds), stableTime(entity), nextStopTime(entity));
     case 'wait': {
       const review = entity.due ? NEVER : reservationReviewTime(entity, policy);
       return Math.min(entity.until ?? NEVER, review, nextRetryTime(entity));

@@ -9,6 +9,7 @@ import {
 } from '@berth/api';
 import {
   byInstanceNumber,
+  type ClaimedPlace,
   type InstanceEntity,
   instanceNumbersOf,
   type Place,
@@ -33,12 +34,13 @@ export function currentResult(workload: Workload): ResultBody {
   };
 }
 
-export function moveOf({ workload, instance, host }: InstanceEntity, to: Place & { readonly claim?: string }): Move {
-  return { workload, instance, claim: to.claim, from: host, to: to.host, allocations: to.allocations };
+export function moveOf({ workload, instance, host }: InstanceEntity, to: Place & Partial<ClaimedPlace>): Move {
+  const { claim, allocations, startsAfter } = to;
+  return { workload, instance, claim, from: host, to: to.host, allocations, startsAfter };
 }
 
-export function placementOf({ instance, claim, host, allocations }: InstanceEntity): Placement {
-  return { instance, claim, host, allocations };
+export function placementOf({ instance, claim, host, allocations, startsAfter }: InstanceEntity): Placement {
+  return { instance, claim, host, allocations, startsAfter };
 }
 
 /** Refuses a second, different definition under an existing workload's name. */

@@ -1,4 +1,5 @@
 import {
+  type ConditionEntity,
   type Entity,
   entityKey,
   ledgerRecord,
@@ -84,14 +85,22 @@ export class DirtyRows {
       this.#entities.set(key, value);
       if ('workload' in entity) workloads.add(entity.workload);
       if (entity.type === 'instance') assignments.add(entity.host).add(entity.move?.host ?? entity.host);
-      if (entity.type === 'condition' && cleaningOf(before) !== cleaningOf(after)) assignments.add(entity.provider);
-      if (entity.type === 'condition') this.#markRootOf(entity.provider);
+      if (entity.type === 'condition') this.#markCondition(entity.provider, conditionIn(before), conditionIn(after));
       if (entity.type !== 'provider') continue;
       providers.add(entity.provider);
       usage.add(entity.provider);
       if (!before || !after) assignments.add(entity.provider);
       for (const child of providerNamesIn(entity).slice(1)) roots.add(child);
     }
+  }
+
+  #markCondition(name: string, before: Partial<ConditionEntity>, after: Partial<ConditionEntity>): void {
+    if (before.cleaning !== after.cleaning || before.stopping !== after.stopping) this.#keys.assignments.add(name);
+    this.#markRootOf(name);
+    // A pool's drain says which of its users are on silent hosts.
+    if (before.down === after.down) return;
+    for (const pool of this.#state.fleet.hosts.get(name)?.pools ?? [])
+      if (pool.condition.drain) this.#markRootOf(pool.name);
   }
 
   #markRootOf(name: string): void {
@@ -118,6 +127,6 @@ export class DirtyRows {
   }
 }
 
-function cleaningOf(entity: Change['after']): string | undefined {
-  return entity?.type === 'condition' ? entity.cleaning : undefined;
+function conditionIn(entity: Change['after']): Partial<ConditionEntity> {
+  return entity?.type === 'condition' ? entity : {};
 }

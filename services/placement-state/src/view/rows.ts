@@ -40,5 +40,6 @@ export function assignmentsDocument({ name, root }: Tree, revision: number): Sto
   const assignments: Array<[string, number]> = [];
   for (const { workload, instance, host, move } of root.instances)
     if (host === name || move?.host === name) assignments.push([workload, instance]);
-  return { revision, assignments, cleaning: root.condition.cleaning };
+  const { cleaning, stopping } = root.condition;
+  return { revision, assignments, cleaning, stopping: stopping?.map(({ claim }) => claim) };
 }

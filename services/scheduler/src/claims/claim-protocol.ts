@@ -5,10 +5,17 @@
 // below that offset has been checked. If its request is then still unsettled, the claim was rejected.
 import { priorityOf, RECORD_BYTES, type Reason } from '@berth/api';
 import { type Context, Notifier, randomId, retryForever } from '@berth/base';
-import { type BackgroundClaim, type ClaimRecord, entityKey, needsClaim, type StateStore } from '@berth/state';
+import {
+  type BackgroundClaim,
+  type ClaimRecord,
+  type Consumer,
+  entityKey,
+  needsClaim,
+  type StateStore,
+} from '@berth/state';
 import type { Log } from '@berth/transport';
 import type { PendingRequest } from '../queue/pending-request.ts';
-import { type BackgroundDecision, type ClaimSubject, type Decision, invalidDecision } from './decision.ts';
+import { type BackgroundDecision, type Decision, invalidDecision } from './decision.ts';
 
 export type ClaimOutcome =
   /** The ledger holds the request's result. */
@@ -16,7 +23,7 @@ export type ClaimOutcome =
   /** The claim no longer fitted when it was checked, so the request must be decided again. */
   | { readonly type: 'conflict'; readonly request: PendingRequest }
   /** A background claim has been checked and any backoff is over, so its subject may be reconciled again. */
-  | { readonly type: 'reconcile'; readonly subject: ClaimSubject };
+  | { readonly type: 'reconcile'; readonly subject: Consumer };
 
 const MAX_CONFLICTS = 24;
 const MAX_SKIPPED_HOSTS = 256;
@@ -74,8 +81,8 @@ export class InFlightClaims {
   #maxVictimPriority = Number.NEGATIVE_INFINITY;
   /** The type and subject of each background claim that is in flight or backing off, so that none is sent twice. */
   readonly #background = new Set<string>();
-  readonly #backgroundConflicts = new WeakMap<ClaimSubject, number>();
-  readonly #toReconcile: ClaimSubject[] = [];
+  readonly #backgroundConflicts = new WeakMap<Consumer, number>();
+  readonly #toReconcile: Consumer[] = [];
 
   constructor(log: Log, state: StateStore, onBackoffEnd: () => void, context: Context) {
     this.#log = log;
@@ -98,14 +105,15 @@ export class InFlightClaims {
   }
 
   get isBackgroundFull(): boolean {
-    return this.#background.size >= MAX_BACKGROUND_CLAIMS;
+    // Claims that are backing off hold up nothing by themselves.
+    return this.#background.size >= MAX_BACKGROUND_CLAIMS && !this.isEmpty;
   }
 
-  hasClaimFor(subject: ClaimSubject, ...types: ReadonlyArray<BackgroundClaim['type']>): boolean {
+  hasClaimFor(subject: Consumer, ...types: ReadonlyArray<BackgroundClaim['type']>): boolean {
     return this.#background.size > 0 && types.some((type) => this.#background.has(type + entityKey(subject)));
   }
 
-  conflictsOf(subject: ClaimSubject): number {
+  conflictsOf(subject: Consumer): number {
     return this.#backgroundConflicts.get(subject) ?? 0;
   }
 
@@ -128,9 +136,9 @@ export class InFlightClaims {
   }
 
   proposeInBackground(decision: BackgroundDecision): void {
-    this.#background.add(decision.claim.type + entityKey(decision.subject));
+    for (const subject of decision.subjects) this.#background.add(decision.claim.type + entityKey(subject));
     if (this.#add(decision, undefined)) return;
-    this.#context.logger.error({ workload: decision.subject.workload }, 'a claim is too large to send');
+    this.#context.logger.error({ workload: decision.claim.workload }, 'a claim is too large to send');
     this.#finishBackground(decision);
   }
 
@@ -153,7 +161,7 @@ export class InFlightClaims {
     const unchecked = this.#claims.findIndex((claim) => !this.#isChecked(claim));
     for (const { decision, request } of this.#claims.splice(0, unchecked < 0 ? this.#claims.length : unchecked)) {
       decision.tentative?.undo();
-      if ('subject' in decision) this.#finishBackground(decision);
+      if ('subjects' in decision) this.#finishBackground(decision);
       else if (request)
         outcomes.push({
           type: needsClaim(this.#state.settledOffsets(request.source.partition), request.source)
@@ -191,13 +199,15 @@ export class InFlightClaims {
   }
 
   /** An accepted claim replaces its subject's entity, so an unchanged entity means a conflict. */
-  #finishBackground({ claim, subject }: BackgroundDecision): void {
-    const key = entityKey(subject);
-    const conflicts = this.#state.entities.get(key) === subject ? this.conflictsOf(subject) + 1 : 0;
+  #finishBackground({ claim, subjects }: BackgroundDecision): void {
+    const [subject] = subjects;
+    const conflicts = this.#state.entities.get(entityKey(subject)) === subject ? this.conflictsOf(subject) + 1 : 0;
     this.#backgroundConflicts.set(subject, conflicts);
     const allowRetry = (): void => {
-      this.#background.delete(claim.type + key);
-      this.#toReconcile.push(subject);
+      for (const each of subjects) {
+        this.#background.delete(claim.type + entityKey(each));
+        this.#toReconcile.push(each);
+      }
     };
     const { clock, signal } = this.#context;
     if (conflicts <= CONFLICTS_BEFORE_BACKOFF) allowRetry();

@@ -1,14 +1,17 @@
 import { DEAD_LETTER_BYTES, excerptOf, formatPosition, labelOf, type Reason } from '@berth/api';
-import type { PlacementsAndVictims } from '@berth/engine';
-import type {
-  BackgroundClaim,
-  InstanceEntity,
-  InstanceRef,
-  Needs,
-  Proposal,
-  RequestClaim,
-  TentativeChanges,
-  WaitEntity,
+import {
+  type Arrangement,
+  type BackgroundClaim,
+  type ClaimOf,
+  type Consumer,
+  type Fleet,
+  type InstanceEntity,
+  type InstanceRef,
+  instanceNumbersIn,
+  moverOf,
+  type PlacedTask,
+  type RequestClaim,
+  type TentativeChanges,
 } from '@berth/state';
 import type { PendingRequest } from '../queue/pending-request.ts';
 
@@ -20,33 +23,39 @@ export interface Decision<Claim = RequestClaim> {
   readonly priority?: number;
 }
 
-/** What a background claim is about: instances that wait for a host, or an instance that must leave its host. */
-export type ClaimSubject = WaitEntity | InstanceEntity;
-
 export interface BackgroundDecision extends Decision<BackgroundClaim> {
-  readonly subject: ClaimSubject;
+  /** The wait or the instance that the claim names, and then those that go with it. */
+  readonly subjects: readonly [Consumer, ...Consumer[]];
 }
 
 export function instanceRefOf({ workload, instance, claim }: InstanceEntity): InstanceRef {
   return { workload, instance, claim };
 }
 
-/** Applies the engine's placements and evictions tentatively, and returns them as the fields of a claim. */
-export function assumePlacements(
-  { placements, victims }: PlacementsAndVictims,
-  instanceNumbers: readonly number[],
-  needs: Needs,
-  tentative: TentativeChanges,
-): { placements: Proposal[]; evicts: InstanceRef[] | undefined } {
-  tentative.remove(victims);
-  for (const placement of placements) tentative.add(placement, needs.memberships);
+/** The fields of a claim for an arrangement. The tasks besides `own` go in its `with`. */
+export function arrangementFieldsOf(
+  { tasks, victims }: Arrangement,
+  own: readonly PlacedTask[],
+): Pick<ClaimOf<'claim'>, 'placements' | 'with' | 'evicts'> {
+  const companions = (tasks.length === own.length ? [] : tasks.filter((task) => !own.includes(task))).map((task) => ({
+    workload: task.consumer?.workload ?? '',
+    instance: task.instances[0] ?? 0,
+    claim: moverOf(task)?.claim,
+    placements: [...task.placements],
+  }));
   return {
-    placements: placements.map((placement, index) => ({
-      ...placement,
-      instance: instanceNumbers[index] ?? index,
-    })),
+    placements: own.flatMap(({ placements }) => placements),
+    with: companions.length > 0 ? companions : undefined,
     evicts: victims.length > 0 ? victims.map(instanceRefOf) : undefined,
   };
+}
+
+export function backgroundHeader(
+  consumer: Consumer,
+  fleet: Fleet,
+): Pick<ClaimOf<'obstacle'>, 'v' | 'id' | 'workload' | 'instance'> {
+  const { workload } = consumer;
+  return { v: 1, id: fleet.workload(workload)?.entity.id, workload, instance: instanceNumbersIn(consumer)[0] ?? 0 };
 }
 
 /** Asks placement-state to answer the request `invalid` and to write its dead letter. */

@@ -1,108 +1,168 @@
 import type { Context } from '@berth/base';
-import type { StateStore } from '@berth/state';
+import type { Entity, InstanceEntity, StateStore } from '@berth/state';
 import { dependsOnInFlightClaims, type InFlightClaims } from '../claims/claim-protocol.ts';
 import type { BackgroundDecision } from '../claims/decision.ts';
-import type { SchedulingContext } from '../decisions/decide.ts';
-import { BudgetedReconciler } from './reconciler.ts';
-import { RelocationReconciler } from './relocations.ts';
+import type { BatchPlannerDeps } from '../decisions/batch-planner.ts';
+import { TAKES_NO_CAPACITY } from '../queue/pending-request.ts';
+import { ConsumerQueue } from './consumer-queue.ts';
+import { LeavingInstances } from './leaving-instances.ts';
+import { recordObstacles } from './obstacles.ts';
+import { Placing } from './placing.ts';
+import { BudgetedReconciler, TimeBudget } from './reconciler.ts';
+import { RecoveryPlan } from './recovery-plan.ts';
 import { ReservationValidator, reserveForWaits } from './reservations.ts';
-import { WaitReconciler } from './wait-reconciler.ts';
-import { explainWaits, placeWaits } from './waits.ts';
+import { SheddingSelector } from './shedding.ts';
+
+/** The queue yields to the event loop this often. It goes on before any request that is behind it. */
+const MAX_SLICE_MS = 250;
+/** Retries that fail again may take this share of the time from requests of a lower priority, and from the others. */
+const RETRY_SHARE = { ahead: 0.5, level: 0.05 };
+
+/** `deferred` waits for the outcomes of the claims in flight, and `unfinished` for the next round or for the solver. */
+export type QueueProgress = 'done' | 'deferred' | 'unfinished';
 
 /**
- * Does the scheduling that no request asks for. It places waits, which are instances without a host, like Nomad's
- * blocked evaluations. It reserves capacity for long waits, and moves instances off draining or overloaded hosts. It is
- * level-triggered: it reconciles the state after every change, so a restart loses no work.
+ * Does the scheduling that no request asks for. Waits, failovers, drains and shedding share one queue, which takes
+ * turns with the requests by priority. Beside that it reserves capacity for long waits, and records why something is
+ * stuck. It is level-triggered: it reconciles the state after every change, so a restart loses no work.
  */
 export class Controller {
   readonly #inFlight: InFlightClaims;
-  readonly #waitReconcilers: readonly WaitReconciler[];
-  /** Runs interleaved with the requests, by priority. The other reconcilers run after each round. */
-  readonly #waitPlacer: BudgetedReconciler;
+  readonly #context: Context;
+  readonly #leaving: LeavingInstances;
+  readonly #plan: RecoveryPlan;
+  readonly #placing: Placing;
+  readonly #queues: readonly ConsumerQueue[];
+  readonly #validator: ReservationValidator;
   readonly #others: readonly BudgetedReconciler[];
+  readonly #retries: Record<keyof typeof RETRY_SHARE, TimeBudget>;
+  #needsPass = true;
+  #isUnfinished = false;
 
   /** The controller watches the state until the context's signal aborts. */
-  constructor(state: StateStore, scheduling: SchedulingContext, inFlight: InFlightClaims, context: Context) {
+  constructor(state: StateStore, inFlight: InFlightClaims, deps: BatchPlannerDeps, context: Context) {
     const { fleet } = state;
-    const placing = new WaitReconciler(fleet, placeWaits(scheduling, inFlight));
-    const reserving = new WaitReconciler(fleet, reserveForWaits(scheduling, inFlight));
-    const explaining = new WaitReconciler(fleet, explainWaits(scheduling, inFlight));
+    const { scheduling } = deps;
     this.#inFlight = inFlight;
-    this.#waitReconcilers = [placing, reserving, explaining];
-    this.#waitPlacer = new BudgetedReconciler(placing, context);
-    this.#others = [
-      new RelocationReconciler(scheduling, inFlight),
-      new ReservationValidator(fleet, inFlight),
-      reserving,
-      explaining,
-    ].map((reconciler) => new BudgetedReconciler(reconciler, context));
-    for (const { entity } of fleet.workloads()) this.markChanged(entity.workload);
-    state.watch(
-      (entity) =>
-        entity.type === 'wait' || entity.type === 'workload' ? this.markChanged(entity.workload) : this.wake(),
-      context.signal,
+    this.#context = context;
+    this.#leaving = new LeavingInstances(fleet, (instances) => this.#onLeavingChanged(instances));
+    this.#plan = new RecoveryPlan(deps, context);
+    this.#placing = new Placing(scheduling, inFlight, this.#leaving, this.#plan);
+    this.#validator = new ReservationValidator(fleet, inFlight);
+    const reserving = new ConsumerQueue(fleet, this.#leaving, reserveForWaits(scheduling, inFlight));
+    const explaining = new ConsumerQueue(fleet, this.#leaving, recordObstacles(scheduling, inFlight));
+    this.#queues = [this.#placing.queue, reserving, explaining];
+    this.#others = [new SheddingSelector(scheduling, this.#leaving), this.#validator, reserving, explaining].map(
+      (reconciler) => new BudgetedReconciler(reconciler, new TimeBudget(RETRY_SHARE.level, context)),
     );
+    this.#retries = {
+      ahead: new TimeBudget(RETRY_SHARE.ahead, context),
+      level: new TimeBudget(RETRY_SHARE.level, context),
+    };
+    for (const entity of fleet.entities()) this.#onChange(entity);
+    state.watch((entity) => this.#onChange(entity), context.signal);
   }
 
   get hasWork(): boolean {
-    return (
-      !this.#inFlight.isBackgroundFull && (this.#waitPlacer.hasWork || this.#others.some(({ hasWork }) => hasWork))
-    );
+    return this.#needsPass || this.#placing.queue.hasWork || this.#others.some(({ hasWork }) => hasWork);
+  }
+
+  /** Whether the queue can't go on until the solver has answered, or some of its claims have been checked. */
+  get isBlocked(): boolean {
+    return this.#plan.isSolving || this.#inFlight.isBackgroundFull;
   }
 
   markChanged(workload: string): void {
-    for (const reconciler of this.#waitReconcilers) reconciler.markChanged(workload);
+    for (const queue of this.#queues) queue.markChanged(workload);
     this.wake();
   }
 
   wake(): void {
-    this.#waitPlacer.wake();
+    this.#needsPass = true;
     for (const reconciler of this.#others) reconciler.wake();
   }
 
   startRound(hasRequests: boolean): void {
-    this.#waitPlacer.startRound(hasRequests);
+    if (this.#plan.isSolving) return;
+    const { queue } = this.#placing;
+    this.#placing.startRound();
+    this.#leaving.update();
+    // A pass that was cut short is finished first, so that the requests behind it get their turn.
+    if (!this.#isUnfinished) {
+      this.#plan.clear();
+      if (this.#needsPass) this.#needsPass = !queue.startPass();
+      queue.resumePostponed();
+    }
+    for (const budget of Object.values(this.#retries)) budget.startRound(hasRequests);
     for (const reconciler of this.#others) reconciler.startRound(hasRequests);
   }
 
-  /**
-   * Places the waits of at least this priority. Returns false if one of them, or a request of this priority, is
-   * deferred until the claims in flight have their outcomes.
-   */
-  placeWaitsDownTo(priority: number): boolean {
-    return this.#run(this.#waitPlacer, priority) && !this.#wouldOvertakeVictim(priority);
+  /** Works through the queue down to this priority. Unless it is `done`, no request of that priority may be decided. */
+  placeDownTo(priority: number): QueueProgress {
+    if (priority === TAKES_NO_CAPACITY) return 'done';
+    const progress = this.#plan.isSolving ? 'unfinished' : this.#place(priority);
+    this.#isUnfinished = progress === 'unfinished';
+    return progress === 'done' && this.#wouldOvertakeVictim(priority) ? 'deferred' : progress;
   }
 
   runOtherReconcilers(): void {
-    for (const reconciler of this.#others) this.#run(reconciler, Number.NEGATIVE_INFINITY);
-  }
-
-  #run(reconciler: BudgetedReconciler, minPriority: number): boolean {
-    while (!this.#inFlight.isBackgroundFull) {
-      const decisions = reconciler.step(minPriority);
-      if (!decisions) break;
-      if (!decisions.every((decision) => this.#propose(decision))) return false;
+    if (this.#isUnfinished) return;
+    for (const reconciler of this.#others) {
+      while (!this.#inFlight.isBackgroundFull && reconciler.step()?.every((decision) => this.#propose(decision)));
     }
-    return true;
   }
 
-  /** Returns false, and undoes the decision, if it must be deferred. A `landing` is the claim that places a wait. */
+  #place(priority: number): QueueProgress {
+    const { clock } = this.#context;
+    const { queue } = this.#placing;
+    if (!queue.hasWork) return 'done';
+    const deadline = clock.now() + MAX_SLICE_MS;
+    let budget: TimeBudget | undefined;
+    const mayRetry = (own: number): boolean => {
+      budget = Number.isFinite(priority) && own > priority ? this.#retries.ahead : this.#retries.level;
+      return !budget.isSpent;
+    };
+    for (let start = clock.now(); start <= deadline; start = clock.now()) {
+      if (this.#inFlight.isBackgroundFull) return 'unfinished';
+      budget = undefined as TimeBudget | undefined;
+      const decisions = queue.step(priority, mayRetry);
+      if (!decisions) return this.#plan.isSolving ? 'unfinished' : 'done';
+      if (decisions.length === 0) budget?.chargeSince(start);
+      if (!decisions.every((decision) => this.#propose(decision))) return 'deferred';
+    }
+    return 'unfinished';
+  }
+
+  #onChange(entity: Entity): void {
+    if (entity.type === 'instance') this.#leaving.notice(entity);
+    if (entity.type === 'wait' || entity.type === 'workload') this.markChanged(entity.workload);
+    else this.wake();
+  }
+
+  #onLeavingChanged(instances: Iterable<InstanceEntity>): void {
+    for (const instance of instances) {
+      for (const queue of this.#queues) queue.markChanged(instance.workload);
+      if (instance.reservation) this.#validator.check(instance);
+    }
+  }
+
+  /** Returns false, and undoes the decision, if it must be deferred. */
   #propose(decision: BackgroundDecision): boolean {
-    const { claim, tentative, subject, priority = Number.NEGATIVE_INFINITY } = decision;
+    const { claim, tentative, subjects, priority = Number.NEGATIVE_INFINITY } = decision;
     const mustDefer =
       (dependsOnInFlightClaims(claim) &&
-        this.#inFlight.mustAwaitOutcomes(priority, this.#inFlight.conflictsOf(subject))) ||
-      (claim.type === 'landing' && this.#wouldOvertakeVictim(priority));
+        this.#inFlight.mustAwaitOutcomes(priority, this.#inFlight.conflictsOf(subjects[0]))) ||
+      ((claim.type === 'landing' || claim.type === 'relocation') && this.#wouldOvertakeVictim(priority));
     if (mustDefer) {
       tentative?.undo();
-      this.markChanged(subject.workload);
+      for (const { workload } of subjects) this.markChanged(workload);
     } else {
       this.#inFlight.proposeInBackground(decision);
     }
     return !mustDefer;
   }
 
-  /** A victim whose eviction is in flight is not in the wait queue yet, but may belong ahead of this priority. */
+  /** A victim whose eviction is in flight is not in the queue yet, but may belong ahead of this priority. */
   #wouldOvertakeVictim(priority: number): boolean {
     return Number.isFinite(priority) && this.#inFlight.isEvictingAtLeast(priority);
   }

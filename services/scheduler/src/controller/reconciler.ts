@@ -1,32 +1,69 @@
-import type { Context } from '@berth/base';
+import type { Clock, Context } from '@berth/base';
 import type { BackgroundDecision } from '../claims/decision.ts';
 
 /** One kind of background work. It runs in passes over the state, and each pass runs in small steps. */
 export interface Reconciler {
-  startPass(): void;
+  startPass(): unknown;
   /** Returns undefined when the pass has nothing left at `minPriority` or above. The state may change between steps. */
   step(minPriority: number): readonly BackgroundDecision[] | undefined;
 }
 
-/** While requests keep coming, a reconciler gets this share of the time, and may accumulate this much credit. */
-const TIME_SHARE = 0.05;
-const MAX_CREDIT_MS = 200;
-/** With no requests to decide it runs regardless of credit, but yields this often. */
+/** A budget may accumulate its share of this much time. */
+const CREDIT_WINDOW_MS = 4000;
+/** With no requests to decide, work runs regardless of credit, but yields this often. */
 const IDLE_SLICE_MS = 5;
 
-/** Runs a reconciler within a time budget, so that waits that can't be placed never starve new requests. */
+/** A share of the time, for work that must not starve new requests. */
+export class TimeBudget {
+  readonly #share: number;
+  readonly #clock: Clock;
+  #creditMs: number;
+  #creditedAt: number;
+
+  constructor(share: number, { clock }: Context) {
+    this.#share = share;
+    this.#clock = clock;
+    this.#creditMs = this.#maxCreditMs;
+    this.#creditedAt = clock.now();
+  }
+
+  get isSpent(): boolean {
+    return this.#creditMs <= 0;
+  }
+
+  startRound(hasRequests: boolean): void {
+    const now = this.#clock.now();
+    const earned = Math.min(this.#maxCreditMs, this.#creditMs + Math.max(0, now - this.#creditedAt) * this.#share);
+    this.#creditMs = hasRequests ? earned : Math.max(earned, IDLE_SLICE_MS);
+    this.#creditedAt = now;
+  }
+
+  chargeSince(start: number): void {
+    this.#creditMs -= Math.min(this.#maxCreditMs, Math.max(0, this.#clock.now() - start));
+  }
+
+  charging<T>(work: () => T): T {
+    const start = this.#clock.now();
+    const result = work();
+    this.chargeSince(start);
+    return result;
+  }
+
+  get #maxCreditMs(): number {
+    return CREDIT_WINDOW_MS * this.#share;
+  }
+}
+
+/** Runs a reconciler's passes within a time budget. */
 export class BudgetedReconciler {
   readonly #reconciler: Reconciler;
-  readonly #context: Context;
-  #creditMs = MAX_CREDIT_MS;
-  #creditedAt: number;
+  readonly #budget: TimeBudget;
   #needsPass = true;
   #pass: 'finished' | 'running' | 'out-of-time' = 'finished';
 
-  constructor(reconciler: Reconciler, context: Context) {
+  constructor(reconciler: Reconciler, budget: TimeBudget) {
     this.#reconciler = reconciler;
-    this.#context = context;
-    this.#creditedAt = context.clock.now();
+    this.#budget = budget;
   }
 
   get hasWork(): boolean {
@@ -39,33 +76,22 @@ export class BudgetedReconciler {
   }
 
   startRound(hasRequests: boolean): void {
-    const now = this.#context.clock.now();
-    const earned = Math.min(MAX_CREDIT_MS, this.#creditMs + Math.max(0, now - this.#creditedAt) * TIME_SHARE);
-    this.#creditMs = hasRequests ? earned : Math.max(earned, IDLE_SLICE_MS);
-    this.#creditedAt = now;
+    this.#budget.startRound(hasRequests);
     // A pass that ran out of time is finished first, or the items at its end would starve.
-    if (!this.#needsPass || this.#pass === 'out-of-time' || this.#creditMs <= 0) return;
+    if (!this.#needsPass || this.#pass === 'out-of-time' || this.#budget.isSpent) return;
     [this.#needsPass, this.#pass] = [false, 'running'];
-    this.#timed(() => this.#reconciler.startPass());
+    this.#budget.charging(() => this.#reconciler.startPass());
   }
 
   /** Returns the next step's decisions, or undefined when there is nothing more to do in this round. */
-  step(minPriority: number): readonly BackgroundDecision[] | undefined {
+  step(): readonly BackgroundDecision[] | undefined {
     if (this.#pass === 'finished') return undefined;
-    if (this.#creditMs <= 0) {
+    if (this.#budget.isSpent) {
       this.#pass = 'out-of-time';
       return undefined;
     }
-    const decisions = this.#timed(() => this.#reconciler.step(minPriority));
-    if (!decisions && minPriority === Number.NEGATIVE_INFINITY) this.#pass = 'finished';
+    const decisions = this.#budget.charging(() => this.#reconciler.step(Number.NEGATIVE_INFINITY));
+    if (!decisions) this.#pass = 'finished';
     return decisions;
-  }
-
-  #timed<T>(work: () => T): T {
-    const { clock } = this.#context;
-    const start = clock.now();
-    const result = work();
-    this.#creditMs -= Math.min(MAX_CREDIT_MS, Math.max(0, clock.now() - start));
-    return result;
   }
 }

@@ -1,22 +1,23 @@
+import { priorityOf } from '@berth/api';
 import { type Engine, type PlacementsAndVictims, unlessPluginFails } from '@berth/engine';
 import {
-  couldFitOnceVacated,
+  awaitsCleaning,
+  type Consumer,
   type Fleet,
+  isUsableReservation,
   MAX_TRIED_HOSTS,
   type Needs,
-  needsOfWait,
-  type Place,
   type Proposal,
   type Reservation,
   TentativeChanges,
-  type WaitEntity,
+  taskOf,
+  type WorkloadEntity,
 } from '@berth/state';
 import type { InFlightClaims } from '../claims/claim-protocol.ts';
-import type { BackgroundDecision } from '../claims/decision.ts';
+import { type BackgroundDecision, backgroundHeader } from '../claims/decision.ts';
 import type { SchedulingContext } from '../decisions/decide.ts';
+import type { ConsumerHandler } from './consumer-queue.ts';
 import type { Reconciler } from './reconciler.ts';
-import type { WaitHandler } from './wait-reconciler.ts';
-import { awaitsCleaning, waitClaimHeader } from './waits.ts';
 
 interface ReservationChoice {
   readonly placements: Proposal[];
@@ -26,32 +27,44 @@ interface ReservationChoice {
 }
 
 /** Reserves capacity for waits that have waited long, on the hosts where the fewest instances must leave first. */
-export function reserveForWaits({ fleet, engine }: SchedulingContext, inFlight: InFlightClaims): WaitHandler {
+export function reserveForWaits({ fleet, engine }: SchedulingContext, inFlight: InFlightClaims): ConsumerHandler {
   return {
     // placement-state sets `due` when it is time to reserve for a wait, or to review its reservation.
-    appliesTo: (wait) => wait.due === true && !inFlight.hasClaimFor(wait, 'landing', 'reservation'),
+    appliesTo: (wait) =>
+      wait.type === 'wait' && wait.due === true && !inFlight.hasClaimFor(wait, 'landing', 'reservation'),
     mayFitWhenPeersFail: (wait) => wait.reservation !== undefined,
-    attempt(queued, changed) {
-      const { wait } = queued;
-      const needs = needsOfWait(wait, queued.workload);
-      if (changed && !engine.mightFitNow(needs, 'reservation', changed)) return undefined;
+    attempt(wait, peers) {
+      const { needs, instances } = taskOf(wait, fleet);
+      const changed = peers.changedSinceFailure();
+      if (changed && !engine.mightFitNow(needs, 'reservation', changed)) return 'failed';
       const choice = wait.reservation
         ? reviewReservation(wait, wait.reservation, needs, fleet, engine)
-        : choiceOf(engine.findWithPreemption(needs, wait.instances.length, 'reservation'));
-      if (!choice) return undefined;
-      const tentative = new TentativeChanges(fleet);
-      tentative.remove([wait]);
-      const reservation = { places: choice.placements, blockers: choice.blockers, madeAt: wait.since };
-      tentative.reserve({ ...wait, reservation }, queued.workload);
-      const claim = { type: 'reservation', ...waitClaimHeader(queued), ...choice } as const;
-      return { claim, tentative, priority: needs.rank.priority, subject: wait };
+        : choiceOf(engine.findWithPreemption(needs, instances.length, 'reservation'));
+      return choice ? [reservationDecision(wait, choice, fleet)] : 'failed';
     },
   };
 }
 
+export function reservationDecision(subject: Consumer, choice: ReservationChoice, fleet: Fleet): BackgroundDecision {
+  const workload = fleet.workload(subject.workload)?.entity as WorkloadEntity;
+  const tentative = new TentativeChanges(fleet);
+  tentative.unreserve(subject);
+  const reservation = { places: choice.placements, blockers: choice.blockers, madeAt: 0 };
+  tentative.reserve({ ...subject, reservation }, workload);
+  const claim = { type: 'reservation', ...backgroundHeader(subject, fleet), ...choice } as const;
+  return { claim, tentative, priority: priorityOf(workload.definition), subjects: [subject] };
+}
+
+export function cancellation(subject: Consumer, fleet: Fleet): BackgroundDecision {
+  const tentative = new TentativeChanges(fleet);
+  tentative.unreserve(subject);
+  const claim = { type: 'reservation', ...backgroundHeader(subject, fleet), blockers: 0 } as const;
+  return { claim: { ...claim, placements: [] }, tentative, subjects: [subject] };
+}
+
 /** Keeps a reservation while its hosts are emptying. Otherwise it tries others, as the blockers may never leave. */
 function reviewReservation(
-  wait: WaitEntity,
+  wait: Consumer,
   reservation: Reservation,
   needs: Needs,
   fleet: Fleet,
@@ -76,11 +89,11 @@ function choiceOf(found: PlacementsAndVictims | undefined, tried?: string[]): Re
   return found && { placements: found.placements, blockers: found.victims.length, tried };
 }
 
-/** Cancels reservations that can no longer be met, for example because the host went down or shrank. */
+/** Cancels reservations that are of no more use, for example because the host went down or the drain was called off. */
 export class ReservationValidator implements Reconciler {
   readonly #fleet: Fleet;
   readonly #inFlight: InFlightClaims;
-  #toCheck: WaitEntity[] = [];
+  readonly #toCheck = new Set<Consumer>();
   #version = 0;
   #removalCount: number | undefined;
 
@@ -89,29 +102,33 @@ export class ReservationValidator implements Reconciler {
     this.#inFlight = inFlight;
   }
 
+  /** Also checks this reservation, although its hosts may not have changed. */
+  check(consumer: Consumer): void {
+    this.#toCheck.add(consumer);
+  }
+
   startPass(): void {
     const fleet = this.#fleet;
-    const affected = (): WaitEntity[] =>
+    const affected = (): Consumer[] =>
       fleet
         .changedSince(this.#version)
         .flatMap(({ tree }) => tree?.providers ?? [])
         .flatMap(({ reservations }) => [...reservations.keys()]);
-    if (!fleet.reservations.isEmpty) {
-      const more = fleet.removalCount === this.#removalCount ? affected() : fleet.reservations;
-      this.#toCheck = [...new Set([...this.#toCheck, ...more])];
-    }
+    if (!fleet.reservations.isEmpty)
+      for (const each of fleet.removalCount === this.#removalCount ? affected() : fleet.reservations) this.check(each);
     [this.#version, this.#removalCount] = [fleet.version, fleet.removalCount];
   }
 
   step(): BackgroundDecision[] | undefined {
-    const wait = this.#toCheck.pop();
-    if (!wait) return undefined;
-    const workload = this.#fleet.workload(wait.workload);
-    if (!workload || this.#inFlight.hasClaimFor(wait, 'landing', 'reservation')) return [];
-    const needs = needsOfWait(wait, workload.entity);
-    const isUsable = (place: Place): boolean => couldFitOnceVacated(place, needs, this.#fleet);
-    if (unlessPluginFails(() => wait.reservation?.places.every(isUsable))) return [];
-    const header = waitClaimHeader({ wait, workload: workload.entity });
-    return [{ claim: { type: 'reservation', ...header, placements: [], blockers: 0 }, subject: wait }];
+    const fleet = this.#fleet;
+    const [consumer] = this.#toCheck;
+    if (!consumer) return undefined;
+    this.#toCheck.delete(consumer);
+    const { reservation } = consumer;
+    const hasClaim = this.#inFlight.hasClaimFor(consumer, 'landing', 'relocation', 'reservation');
+    if (!reservation || !fleet.isCounted(consumer) || hasClaim) return [];
+    return unlessPluginFails(() => isUsableReservation(reservation, consumer, fleet))
+      ? []
+      : [cancellation(consumer, fleet)];
   }
 }

@@ -1,8 +1,8 @@
 import { countOf, definitionOf, type RequestOf } from '@berth/api';
 import type { Context } from '@berth/base';
-import type { Plan, Solver } from '@berth/engine';
+import type { Job, Plan, Solver } from '@berth/engine';
 import { type SolverReport, solveBatch } from '@berth/solver';
-import { needsOf, type TentativeChanges } from '@berth/state';
+import { type Fleet, needsOf, type TentativeChanges } from '@berth/state';
 import { type PendingRequest, TAKES_NO_CAPACITY } from '../queue/pending-request.ts';
 import type { SchedulingContext } from './decide.ts';
 
@@ -39,13 +39,16 @@ export class BatchPlanner {
   selectMembers(requests: readonly PendingRequest[], first: number): PendingRequest[] | undefined {
     const pending = requests[first] as PendingRequest;
     const hasSolver = this.#deps.scheduling.fleet.policy.solver !== 'greedy';
-    if (this.batch || !(hasSolver || pending.isInDryBatch) || !this.#plannableBoot(pending)) return undefined;
+    if (this.batch || !(hasSolver || pending.isInDryBatch) || !plannableBoot(pending, this.#deps.scheduling.fleet))
+      return undefined;
     const belongs = ({ source, isInDryBatch, priority }: PendingRequest): boolean =>
       pending.isInDryBatch
         ? source.partition === pending.source.partition && source.offset === pending.source.offset
         : !isInDryBatch && priority !== TAKES_NO_CAPACITY;
     const members = requests.slice(first).filter(belongs).slice(0, MAX_SOLVER_BATCH_REQUESTS);
-    return members.some((other) => other !== pending && this.#plannableBoot(other)) ? members : undefined;
+    return members.some((other) => other !== pending && plannableBoot(other, this.#deps.scheduling.fleet))
+      ? members
+      : undefined;
   }
 
   startSolverBatch(members: readonly PendingRequest[]): void {
@@ -57,7 +60,7 @@ export class BatchPlanner {
     const { batch } = this;
     if (!batch?.awaitsPlan || this.#isSolving) return;
     this.#isSolving = true;
-    const boots = batch.requests.filter((pending) => this.#plannableBoot(pending));
+    const boots = batch.requests.filter((pending) => plannableBoot(pending, this.#deps.scheduling.fleet));
     void this.#context.clock.during(this.#solve(boots)).then((plan) => {
       this.#isSolving = false;
       batch.setPlan(plan, boots);
@@ -65,36 +68,46 @@ export class BatchPlanner {
     });
   }
 
-  /** An empty plan leaves every boot to the engine's greedy choice. */
   async #solve(boots: readonly PendingRequest[]): Promise<Plan> {
-    const { scheduling, solvers, onSolved } = this.#deps;
-    const { fleet, engine, shard } = scheduling;
-    const { solver: name, solverBudgetMs: budgetMs } = fleet.policy;
-    const { logger } = this.#context;
-    if (name === 'greedy') return [];
-    try {
-      const solver = solvers.get(name) ?? missingSolver(name);
-      const jobs = boots.map((pending) => {
-        const boot = this.#plannableBoot(pending) as RequestOf<'boot'>;
-        return { needs: needsOf(definitionOf(boot), { shard }), count: countOf(boot) };
-      });
-      const { plan, report } = await solveBatch({ jobs, fleet, engine, budgetMs }, solver);
-      if (report.fallback) logger.warn(report, `${report.fallback.message}; the batch is placed greedily`);
-      else logger.info(report, 'solved a batch');
-      onSolved(report);
-      return plan;
-    } catch (error) {
-      logger.error({ err: error }, 'made no plan, so the batch is placed greedily');
-      return [];
-    }
+    const { fleet, shard } = this.#deps.scheduling;
+    if (fleet.policy.solver === 'greedy') return [];
+    const jobs = boots.map((pending) => {
+      const boot = plannableBoot(pending, fleet) as RequestOf<'boot'>;
+      return { needs: needsOf(definitionOf(boot), { shard }), count: countOf(boot) };
+    });
+    return runSolver(fleet.policy.solver, jobs, this.#deps, this.#context);
   }
+}
 
-  /** The solver plans only boots of new workloads. It leaves out single dry runs, and boots that had a conflict. */
-  #plannableBoot({ parsed, conflicts, isInDryBatch }: PendingRequest): RequestOf<'boot'> | undefined {
-    const boot = parsed.ok && parsed.message.type === 'boot' ? parsed.message : undefined;
-    if (!boot || conflicts > 0 || (boot.dryRun && !isInDryBatch)) return undefined;
-    return this.#deps.scheduling.fleet.workload(boot.workload) ? undefined : boot;
+/** Never rejects. An empty plan leaves every job to the engine's own choice. */
+export async function runSolver(
+  name: string,
+  jobs: readonly Job[],
+  deps: BatchPlannerDeps,
+  { logger }: Context,
+): Promise<Plan> {
+  const { fleet, engine } = deps.scheduling;
+  try {
+    const solver = deps.solvers.get(name) ?? missingSolver(name);
+    const { plan, report } = await solveBatch({ jobs, fleet, engine, budgetMs: fleet.policy.solverBudgetMs }, solver);
+    if (report.fallback) logger.warn(report, `${report.fallback.message}; the batch is placed greedily`);
+    else logger.info(report, 'solved a batch');
+    deps.onSolved(report);
+    return plan;
+  } catch (error) {
+    logger.error({ err: error }, 'made no plan, so the batch is placed greedily');
+    return [];
   }
+}
+
+/** Only boots of new workloads are planned together. That leaves out single dry runs, and boots that had a conflict. */
+export function plannableBoot(
+  { parsed, conflicts, isInDryBatch }: PendingRequest,
+  fleet: Fleet,
+): RequestOf<'boot'> | undefined {
+  const boot = parsed.ok && parsed.message.type === 'boot' ? parsed.message : undefined;
+  if (!boot || conflicts > 0 || (boot.dryRun && !isInDryBatch)) return undefined;
+  return fleet.workload(boot.workload) ? undefined : boot;
 }
 
 function missingSolver(name: string): Solver {
@@ -128,7 +141,7 @@ export class SolverBatch {
   }
 
   setPlan(plan: Plan, boots: readonly PendingRequest[]): void {
-    for (const [index, boot] of boots.entries()) boot.solverPlacements = plan[index];
+    for (const [index, boot] of boots.entries()) boot.plannedPlacements = plan[index];
     this.#awaitsPlan = false;
   }
 
@@ -136,9 +149,9 @@ export class SolverBatch {
     this.#dryRunChanges.push(tentative);
   }
 
-  /** Called when a request has been decided. After a conflict it is decided again by itself, without the plan. */
+  /** Called when a request has been decided. */
   remove(pending: PendingRequest): void {
-    [pending.solverBatch, pending.solverPlacements] = [undefined, undefined];
+    pending.solverBatch = undefined;
     this.#undecided.delete(pending);
     if (this.isDone) this.undoDryRun();
   }

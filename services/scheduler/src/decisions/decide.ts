@@ -1,27 +1,37 @@
-import { definitionOf, initialInstanceNumbers, type Reason, type Request, type RequestOf } from '@berth/api';
+import {
+  definitionOf,
+  initialInstanceNumbers,
+  priorityOf,
+  type Reason,
+  type Request,
+  type RequestOf,
+} from '@berth/api';
 import { type Engine, reasonForPluginError } from '@berth/engine';
 import {
-  allFit,
+  type Arrangement,
+  assumeArrangement,
+  assumeResize,
   type ClaimOf,
   checkNewWorkload,
+  checkResizable,
   type Fleet,
   type InstanceEntity,
-  type InstanceRef,
-  inboundOccupant,
   isBootWaiting,
-  type Needs,
   needsOf,
-  needsOfMove,
   type Proposal,
   planMove,
   planResize,
   planUpdate,
   type RequestClaim,
+  resizeFits,
   type Shard,
+  stillValid,
+  type Task,
   TentativeChanges,
+  type Workload,
 } from '@berth/state';
 import { checkRetryLimit, hostsToSkip } from '../claims/claim-protocol.ts';
-import { assumePlacements, claimHeader, type Decision, instanceRefOf, invalidDecision } from '../claims/decision.ts';
+import { arrangementFieldsOf, claimHeader, type Decision, instanceRefOf, invalidDecision } from '../claims/decision.ts';
 import { type PendingRequest, TAKES_NO_CAPACITY } from '../queue/pending-request.ts';
 
 export interface SchedulingContext {
@@ -35,15 +45,21 @@ export interface SchedulingContext {
   readonly shard: Shard | undefined;
 }
 
-/** What the engine must find for a request: hosts for new instances, new hosts for placed ones, or a rebalance plan. */
+const SEARCH_LIMIT: Reason = {
+  code: 'search-limit',
+  message: 'the search reached its bound before it had tried every arrangement, so there may be room',
+};
+
+/** What the engine must find for a request: hosts for new instances, for placed ones, a resize or a rebalance plan. */
 type Search =
-  | { readonly type: 'place'; readonly needs: Needs; readonly instanceNumbers: readonly number[] }
-  | { readonly type: 'move'; readonly needs: Needs; readonly toMove: readonly InstanceEntity[] }
+  | { readonly type: 'place'; readonly task: Task }
+  | { readonly type: 'move'; readonly tasks: readonly Task[] }
+  | { readonly type: 'resize'; readonly request: RequestOf<'resize'>; readonly workload: Workload }
   | { readonly type: 'rebalance'; readonly request: RequestOf<'rebalance'> };
 
 /** A claim without the fields that identify its request. */
 type ClaimBody =
-  | { type: 'claim'; placements: Proposal[]; evicts?: InstanceRef[] }
+  | ({ type: 'claim' } & Pick<ClaimOf<'claim'>, 'placements' | 'with' | 'evicts'>)
   | ({ type: 'plan' } & Pick<ClaimOf<'plan'>, 'moves' | 'before' | 'after' | 'cut'>)
   | { type: 'refusal'; reason: Reason }
   | { type: 'referral' };
@@ -69,7 +85,7 @@ export function decide(
       : { type: 'referral' as const };
     if (!body) return undefined;
     if (search?.type === 'place' && !request.dryRun && pending.conflicts === 0)
-      scheduling.engine.observe(search.needs, search.instanceNumbers.length);
+      scheduling.engine.observe(search.task.needs, search.task.instances.length);
     const claim: RequestClaim = Object.assign(body, claimHeader(pending), { request });
     // A resize in place is a referral. Keep its tentative changes only if it shrinks: a later refusal must not rely on
     // growth that placement-state may still refuse.
@@ -77,7 +93,7 @@ export function decide(
     keepsChanges = changesUsage && (!request.dryRun || solverBatch?.isDryRun === true);
     if (keepsChanges && request.dryRun) solverBatch?.keepDryRunChanges(tentative);
     if (!keepsChanges || request.dryRun) return { claim };
-    return { claim, tentative, priority: search && ('needs' in search ? search.needs.rank.priority : 0) };
+    return { claim, tentative, priority: search && pending.priority };
   } catch (error) {
     return {
       claim: { type: 'refusal', reason: reasonForPluginError(error), ...claimHeader(pending), request },
@@ -96,7 +112,7 @@ function searchFor(request: Request, tentative: TentativeChanges, shard: Shard |
   if (request.type === 'boot') {
     const needs = needsOf(definitionOf(request), { shard });
     if (workload || checkNewWorkload(needs, fleet)) return undefined;
-    return { type: 'place', needs, instanceNumbers: initialInstanceNumbers(request) };
+    return { type: 'place', task: { needs, instances: initialInstanceNumbers(request) } };
   }
   if (!workload || request.type === 'release') return undefined;
   if (request.type === 'update') {
@@ -104,72 +120,89 @@ function searchFor(request: Request, tentative: TentativeChanges, shard: Shard |
     if (toAdd.length === 0 || isBootWaiting(workload)) return undefined;
     return {
       type: 'place',
-      needs: needsOf(definition, { workload: request.workload, shard }),
-      instanceNumbers: toAdd,
+      task: { needs: needsOf(definition, { workload: request.workload, shard }), instances: toAdd },
     };
   }
   if (request.type === 'move') {
     const plan = planMove(request, workload, fleet);
-    if ('reason' in plan || plan.toMove.length === 0) return undefined;
-    return { type: 'move', needs: needsOfMove(request, workload.entity.definition), toMove: plan.toMove };
+    return 'reason' in plan || plan.toMove.length === 0 ? undefined : { type: 'move', tasks: plan.toMove };
   }
-  const plan = planResize(request, workload, tentative);
-  if ('reason' in plan || plan.toMove.length === 0) return undefined;
-  return { type: 'move', needs: needsOf(plan.definition), toMove: plan.toMove };
+  if (checkResizable(request, workload)) return undefined;
+  if (!resizeFits(request, workload, [], fleet)) return { type: 'resize', request, workload };
+  planResize(request, workload, tentative);
+  return undefined;
 }
 
 function runSearch(
   search: Search,
-  { conflicts, solverPlacements }: PendingRequest,
+  pending: PendingRequest,
   { engine, fleet, random }: SchedulingContext,
   tentative: TentativeChanges,
   mayGainCapacity: boolean,
 ): ClaimBody | undefined {
-  const reason = checkRetryLimit(conflicts);
+  const reason = checkRetryLimit(pending.conflicts);
   if (reason) return { type: 'refusal', reason };
   if (search.type === 'rebalance')
     return mayGainCapacity ? undefined : planRebalance(search.request, engine, tentative);
-  const { needs } = search;
-  const skip = hostsToSkip(conflicts, random);
-  const refusal = (explain: () => Reason): ClaimBody | undefined =>
-    mayGainCapacity ? undefined : { type: 'refusal', reason: explain() };
+  const skip = hostsToSkip(pending.conflicts, random);
+  const mayEvict = !mayGainCapacity;
+  let found: Arrangement | undefined;
+  if (search.type === 'place')
+    found = asPlanned(search.task, pending, fleet) ?? engine.place(search.task, mayEvict, skip);
+  else if (search.type === 'move') found = engine.arrange(search.tasks, false, skip);
+  else found = engine.arrangeResize(search.request, search.workload, mayEvict, skip);
+  if (!found) return mayGainCapacity ? undefined : { type: 'refusal', reason: explain(search, engine, fleet) };
+
+  if (search.type === 'resize') assumeResize(search.request, search.workload, found, tentative);
+  assumeArrangement(search.type === 'resize' ? { ...found, victims: [] } : found, tentative);
+  // The members of its affinity groups that go along come after the request's own instances.
+  const own =
+    search.type === 'resize'
+      ? found.tasks.filter(({ needs }) => needs.workload === search.request.workload)
+      : found.tasks.slice(0, search.type === 'move' ? search.tasks.length : 1);
+  return { type: 'claim', ...arrangementFieldsOf(found, own) };
+}
+
+/** The fleet may have changed since the plan was made. */
+function asPlanned(
+  task: Task,
+  { plannedPlacements, plannedVictims = [] }: PendingRequest,
+  fleet: Fleet,
+): Arrangement | undefined {
+  return (
+    plannedPlacements &&
+    stillValid({ tasks: [{ ...task, placements: plannedPlacements }], victims: plannedVictims }, fleet)
+  );
+}
+
+function explain(search: Exclude<Search, { type: 'rebalance' }>, engine: Engine, fleet: Fleet): Reason {
+  if (search.type === 'move') return engine.explainTasks(search.tasks) ?? SEARCH_LIMIT;
   if (search.type === 'place') {
-    const { instanceNumbers } = search;
-    // The fleet may have changed since the solver made its plan.
-    const found =
-      solverPlacements && allFit(solverPlacements, needs, fleet)
-        ? { placements: [...solverPlacements], victims: [] }
-        : engine.findWithPreemption(
-            needs,
-            instanceNumbers.length,
-            mayGainCapacity ? 'free-capacity' : 'eviction',
-            skip,
-          );
-    if (found) return { type: 'claim', ...assumePlacements(found, instanceNumbers, needs, tentative) };
-    return refusal(() => withPreemptionRemark(engine.explain(needs, instanceNumbers.length), needs, fleet));
+    const { needs, instances } = search.task;
+    return withPreemptionRemark(engine.explain(needs, instances.length), needs.rank.priority, fleet);
   }
-  const placements: Proposal[] = [];
-  for (const instance of search.toMove) {
-    const to = engine.findDestination(instance, needs, skip);
-    if (!to) return refusal(() => engine.explainNoDestination(instance, needs));
-    tentative.add(inboundOccupant(instance, to), needs.memberships);
-    placements.push(to);
-  }
-  return { type: 'claim', placements };
+  const reason = TentativeChanges.whatIf(fleet, (tentative) => {
+    const plan = planResize(search.request, search.workload, tentative);
+    return 'reason' in plan ? plan.reason : engine.explainTasks(plan.toMove);
+  });
+  return withPreemptionRemark(reason ?? SEARCH_LIMIT, priorityOf(search.workload.entity.definition), fleet);
 }
 
 function planRebalance(request: RequestOf<'rebalance'>, engine: Engine, tentative: TentativeChanges): ClaimBody {
   const { moves, ...balance } = engine.rebalance(request);
-  for (const { instance, to, needs } of moves) tentative.add(inboundOccupant(instance, to), needs.memberships);
+  assumeArrangement({ tasks: moves, victims: [] }, tentative);
   return {
     type: 'plan',
-    moves: moves.map(({ instance, to }) => ({ ...instanceRefOf(instance), to })),
+    moves: moves.map(({ consumer, placements }) => ({
+      ...instanceRefOf(consumer as InstanceEntity),
+      to: placements[0] as Proposal,
+    })),
     ...balance,
   };
 }
 
-function withPreemptionRemark(reason: Reason, { rank }: Needs, fleet: Fleet): Reason {
-  if (reason.code !== 'no-capacity' || !fleet.hasPreemptibleBelow(rank.priority)) return reason;
+function withPreemptionRemark(reason: Reason, priority: number, fleet: Fleet): Reason {
+  if (reason.code !== 'no-capacity' || !fleet.hasPreemptibleBelow(priority)) return reason;
   const remark = fleet.policy.preemption
     ? 'evicting lower priorities would not make it fit'
     : 'the policy has preemption off';

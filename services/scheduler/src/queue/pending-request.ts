@@ -1,5 +1,5 @@
 import { type Parsed, priorityOf, type Request } from '@berth/api';
-import { type Fleet, instanceNumbersOf, type Proposal, type RequestSource } from '@berth/state';
+import { type Fleet, type InstanceEntity, instanceNumbersOf, type Proposal, type RequestSource } from '@berth/state';
 import type { LogRecord } from '@berth/transport';
 import type { SolverBatch } from '../decisions/batch-planner.ts';
 
@@ -18,9 +18,11 @@ export interface PendingRequest {
   priority: number;
   /** How many of its claims have been rejected. */
   conflicts: number;
-  /** Set while it is in a solver batch, together with the placements that the solver chose for it. */
   solverBatch?: SolverBatch;
-  solverPlacements?: readonly Proposal[];
+  /** The placements that a plan for several boots has for it, until it is decided. */
+  plannedPlacements?: readonly Proposal[];
+  /** Set once it has been planned with its affinity group: the victims that the whole group needs. */
+  plannedVictims?: readonly InstanceEntity[];
 }
 
 /**
@@ -30,13 +32,13 @@ export const TAKES_NO_CAPACITY = Number.MAX_VALUE;
 
 /**
  * Requests that take no capacity go first, then the solver batch, then the rest. Within each, the order is by priority,
- * then the boots that the solver has placed, then arrival.
+ * then the boots that a plan has placed, then arrival.
  */
 export function bySchedulingOrder(a: PendingRequest, b: PendingRequest): number {
   return (
     tierOf(b) - tierOf(a) ||
     b.priority - a.priority ||
-    Number(!a.solverPlacements) - Number(!b.solverPlacements) ||
+    Number(!a.plannedPlacements) - Number(!b.plannedPlacements) ||
     a.arrival - b.arrival
   );
 }

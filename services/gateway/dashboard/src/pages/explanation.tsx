@@ -31,13 +31,20 @@ export function Explanation({ workload }: { workload: string }): JSX.Element {
         <button type="submit">Explain</button>
       </form>
       <Loaded polled={polled}>
-        {({ reason, placed, asked, alternatives }) => (
+        {({ reason, notes, placed, asked, alternatives }) => (
           <>
             {reason && (
               <div class="stack">
-                <h3>Why it waits</h3>
+                <h3>{placed ? "Why it can't move" : 'Why it waits'}</h3>
                 <ReasonDetails reason={reason} />
               </div>
+            )}
+            {notes.length > 0 && (
+              <ul>
+                {notes.map((note) => (
+                  <li key={note}>{note}</li>
+                ))}
+              </ul>
             )}
             {(placed || asked) && (
               <div class="columns">

@@ -1,0 +1,60 @@
+// Decides what must be placed together with a wait or an instance that has to move.
+import {
+  type Arrangement,
+  arrangementOf,
+  awaitsCleaning,
+  type Consumer,
+  type Fleet,
+  isWaitingBoot,
+  mayGoAlone,
+  pendingWith,
+  type Task,
+  taskOf,
+  withCompanions,
+} from '@berth/state';
+import type { Placer } from './placer.ts';
+import { ArrangementSearch } from './search.ts';
+
+/** The tasks, and then ever more of their hard affinity groups' members. See `withCompanions`. */
+export function* variantsOf(tasks: readonly Task[], fleet: Fleet): Generator<readonly Task[]> {
+  const first = tasks.flatMap(({ consumer }) => consumer ?? []);
+  for (const consumers of withCompanions(first, fleet))
+    yield [...tasks, ...consumers.slice(first.length).map((companion) => taskOf(companion, fleet))];
+}
+
+/** The first variant that fits the free capacity, or else the first that fits by evicting. */
+export function arrangeFirstOf(
+  variants: () => Iterable<readonly Task[]>,
+  mayEvict: boolean,
+  placer: Placer,
+): Arrangement | undefined {
+  for (const evicts of mayEvict ? [false, true] : [false]) {
+    for (const tasks of variants()) {
+      if (evicts && !couldEvict(tasks, placer.fleet)) continue;
+      const [found] = new ArrangementSearch(placer).run([{ tasks, mayEvict: evicts }]) ?? [];
+      if (found) return found.victims.length > 0 ? arrangementOf(found.tasks, found.victims, placer.fleet) : found;
+    }
+  }
+  return undefined;
+}
+
+export function couldEvict(tasks: readonly Task[], fleet: Fleet): boolean {
+  return fleet.policy.preemption && tasks.some(({ needs }) => fleet.hasPreemptibleBelow(needs.rank.priority));
+}
+
+/**
+ * Arranges the consumer with the other pending members of its groups, or failing that by itself. `failed` collects the
+ * consumers that fit nowhere together, so that their search is not repeated for each of them.
+ */
+export function arrangeConsumer(consumer: Consumer, failed: Set<Consumer>, placer: Placer): Arrangement | undefined {
+  const { fleet } = placer;
+  const mayEvict = !awaitsCleaning(consumer, fleet);
+  const pending = failed.has(consumer) ? [] : pendingWith(consumer, fleet);
+  const tasks = pending.map((each) => taskOf(each, fleet));
+  const variants = (): Iterable<readonly Task[]> => (isWaitingBoot(consumer) ? [tasks] : variantsOf(tasks, fleet));
+  const together = tasks.length > 0 ? arrangeFirstOf(variants, mayEvict, placer) : undefined;
+  if (together || pending.length === 1) return together;
+  for (const each of pending) failed.add(each);
+  if (!mayGoAlone(consumer, fleet)) return undefined;
+  return arrangeFirstOf(() => [[taskOf(consumer, fleet)]], mayEvict, placer);
+}

@@ -1,0 +1,37 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Fleet } from '../fleet/fleet.ts';
+import type { Reservation } from '../formats/entities.ts';
+import { allocationEntries, totalsByClass } from '../model/allocations.ts';
+import type { Consumer } from '../model/occupants.ts';
+import { couldSupply } from './check-placement.ts';
+import { mayRelocate, mustLeave } from './relocation.ts';
+import { taskOf } from './tasks.ts';
+
+/**
+ * Whether the reservation is of use to the consumer. A wait's places must have its size, and fit once their hosts are
+ * empty. The place of a planned move must be free, unless the plan was to evict for it.
+ */
+export function isUsableReservation(
+  { places, blockers }: Pick<Reservation, 'places' | 'blockers'>,
+  consumer: Consumer,
+  fleet: Fleet,
+): boolean {
+  const { needs, instances } = taskOf(consumer, fleet);
+  if (places.length !== instances.length) return false;
+  if (consumer.type === 'instance') {
+    const isWanted = mustLeave(consumer, fleet) && mayRelocate(consumer, fleet);
+    return isWanted && places.every((place) => couldSupply(place, needs, fleet, blockers > 0));
+  }
+  const size = Object.fromEntries(needs.totals);
+  return places.every(
+    (place) =>
+      isDeepStrictEqual(totalsByClass(allocationEntries(place.allocations)), size) &&
+      couldSupply(place, needs, fleet, true),
+  );
+}
+
+/** The reserved node is already empty and only needs cleaning, so the wait must not evict anything else. */
+export function awaitsCleaning({ reservation }: Consumer, fleet: Fleet): boolean {
+  if (reservation?.blockers !== 0) return false;
+  return reservation.places.some(({ host }) => fleet.provider(host)?.condition.cleaning !== undefined);
+}

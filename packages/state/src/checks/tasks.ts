@@ -1,0 +1,90 @@
+// A task is the unit of planning: instances of one workload that need a place. A boot, a wait and a move all become
+// tasks, so that one search plans them and one check verifies the result.
+import { canonicalJson, type Definition } from '@berth/api';
+import type { Fleet } from '../fleet/fleet.ts';
+import type { Proposal } from '../formats/claims.ts';
+import type { InstanceEntity, PoolShares, WorkloadEntity } from '../formats/entities.ts';
+import { type Needs, type NeedsOptions, needsOf } from '../model/needs.ts';
+import { type Consumer, instanceNumbersIn } from '../model/occupants.ts';
+import { sharesIn } from '../model/pool-shares.ts';
+import { rankOf } from '../model/reservations.ts';
+import { definitionOfInstance } from './eviction.ts';
+import { providersToVacate } from './relocation.ts';
+
+export interface Task {
+  readonly needs: Needs;
+  /** The numbers of its instances, which are placed all or none. */
+  readonly instances: readonly number[];
+  /** The wait that it ends, or the instance that it moves. Undefined for new instances. */
+  readonly consumer?: Consumer;
+}
+
+export interface PlacedTask extends Task {
+  /** One for each instance. They leave out the pool shares that the instance keeps. */
+  readonly placements: readonly Proposal[];
+}
+
+/** The task of placing a wait, or of a move that Berth starts by itself. It avoids the hosts where it has failed. */
+export function taskOf(consumer: Consumer, fleet: Fleet): Task {
+  const entity = fleet.workload(consumer.workload)?.entity as WorkloadEntity;
+  const { workload, failedOn } = consumer;
+  const rank = rankOf(consumer, entity);
+  if (consumer.type === 'wait') {
+    const options = { workload, rank, excludedHosts: failedOn, shares: keptSharesOf(consumer.shares, fleet) };
+    return { needs: needsOf(entity.definition, options), instances: consumer.instances, consumer };
+  }
+  const vacating = providersToVacate(consumer, fleet);
+  const mayStay = vacating.length > 0 && vacating.every(({ name }) => name !== consumer.host);
+  return moveTaskOf(consumer, entity.definition, fleet, {
+    rank,
+    excludedHosts: failedHostsOf(consumer),
+    sourceHost: mayStay ? undefined : consumer.host,
+  });
+}
+
+/** A rebalance has no place in the queue, so it respects all reservations at its instance's priority. */
+export function rebalanceTaskOf(instance: InstanceEntity, fleet: Fleet): Task {
+  const excludedHosts = failedHostsOf(instance);
+  return moveTaskOf(instance, definitionOfInstance(instance, fleet), fleet, { excludedHosts });
+}
+
+function failedHostsOf({ failedOn, failedMoves }: InstanceEntity): readonly string[] | undefined {
+  return failedMoves ? [...(failedOn ?? []), ...failedMoves] : failedOn;
+}
+
+/** The task of moving an instance to another host, where it has this definition. */
+export function moveTaskOf(
+  instance: InstanceEntity,
+  definition: Definition,
+  fleet: Fleet,
+  options?: NeedsOptions,
+): Task {
+  const { workload, host } = instance;
+  const shares = keptSharesOf(instance, fleet);
+  const needs = needsOf(definition, { workload, sourceHost: host, shares, ...options });
+  return { needs, instances: instanceNumbersIn(instance), consumer: instance };
+}
+
+/** The shares that go along to the next host: all but those in a pool that is being drained. */
+export function keptSharesOf(place: PoolShares | undefined, fleet: Fleet): PoolShares | undefined {
+  return sharesIn(place, (name) => {
+    const pool = fleet.pools.get(name);
+    return pool !== undefined && pool.root.condition.status !== 'draining';
+  });
+}
+
+/** Gives the task's instances these places, in order. */
+export function withPlacements({ needs, instances, consumer }: Task, proposals: readonly Proposal[]): PlacedTask {
+  const placements = proposals.map((proposal, index) => ({ ...proposal, instance: instances[index] ?? index }));
+  return { needs, instances, consumer, placements };
+}
+
+export function moverOf({ consumer }: Task): InstanceEntity | undefined {
+  return consumer?.type === 'instance' ? consumer : undefined;
+}
+
+/** Equal for two requests that no rule can tell apart, but for their ranks. Only the agent reads `spec`. */
+export function equivalenceKeyOf(needs: Needs, count: number): string {
+  const { definition, sourceHost, excludedHosts, targetHosts, shares } = needs;
+  return canonicalJson([{ ...definition, spec: undefined, count }, sourceHost, excludedHosts, targetHosts, shares]);
+}

@@ -1,0 +1,88 @@
+// Turns the placements and evictions in a claim into an arrangement, if they hold.
+import { jsonBytes, LIMITS } from '@berth/api';
+import {
+  type Arrangement,
+  areCompanions,
+  arrangementOf,
+  type ClaimOf,
+  type Companion,
+  type Consumer,
+  type Fleet,
+  type InstanceEntity,
+  type InstanceRef,
+  mayEvict,
+  mayRelocate,
+  type Needs,
+  type Place,
+  type PlacedTask,
+  taskOf,
+} from '@berth/state';
+
+type ArrangementFields = Pick<ClaimOf<'claim'>, 'with' | 'evicts'>;
+
+/** Returns the instance if it still has the claim id that the scheduler saw. */
+export function resolveInstance({ workload, instance, claim }: InstanceRef, fleet: Fleet): InstanceEntity | undefined {
+  const found = fleet.workload(workload)?.instances.get(instance);
+  return found?.claim === claim ? found : undefined;
+}
+
+/** Returns undefined unless the claim's own tasks and its companions all fit now. It drops victims that aren't needed. */
+export function verifiedArrangement(
+  own: readonly PlacedTask[],
+  claim: ArrangementFields,
+  fleet: Fleet,
+): Arrangement | undefined {
+  const tasks = withCompanionsOf(claim, own, fleet);
+  if (!tasks) return undefined;
+  const victims = allowedVictims(
+    claim,
+    tasks.map(({ needs }) => needs),
+    tasks,
+    fleet,
+  );
+  return victims && arrangementOf(tasks, victims, fleet);
+}
+
+/** The tasks and those of the claim's `with`, or undefined if one of those may not go along. */
+export function withCompanionsOf(
+  { with: companions }: ArrangementFields,
+  own: readonly PlacedTask[],
+  fleet: Fleet,
+): readonly PlacedTask[] | undefined {
+  if (!companions) return own;
+  const first = own.flatMap(({ consumer }) => consumer ?? []);
+  const others = companions.flatMap((companion) => resolveCompanion(companion, fleet) ?? []);
+  if (new Set([...first, ...others]).size !== first.length + companions.length) return undefined;
+  if (!areCompanions(first, others, fleet)) return undefined;
+  const tasks = others.map((each, index) => ({
+    ...taskOf(each, fleet),
+    placements: companions[index]?.placements ?? [],
+  }));
+  return [...own, ...tasks];
+}
+
+function resolveCompanion({ workload, instance, claim }: Companion, fleet: Fleet): Consumer | undefined {
+  if (claim === undefined) return fleet.workload(workload)?.waits.get(instance);
+  const found = resolveInstance({ workload, instance, claim }, fleet);
+  return found && mayRelocate(found, fleet) ? found : undefined;
+}
+
+/** The claim's victims that still exist, or undefined if none of the `evictors` may evict one of them. */
+export function allowedVictims(
+  { evicts }: ArrangementFields,
+  evictors: readonly Needs[],
+  tasks: readonly PlacedTask[],
+  fleet: Fleet,
+): InstanceEntity[] | undefined {
+  if (!evicts) return [];
+  const named = [...new Set(evicts.flatMap((ref) => resolveInstance(ref, fleet) ?? []))];
+  const movers = new Set(tasks.map(({ consumer }) => consumer));
+  const isAllowed = (victim: InstanceEntity): boolean =>
+    !movers.has(victim) && evictors.some((needs) => mayEvict(needs, victim, fleet));
+  return named.every(isAllowed) ? named : undefined;
+}
+
+/** The limit on a result bounds the ledger's records too, as they hold at most two places for an instance. */
+export function fitsInResult(places: readonly Place[]): boolean {
+  return jsonBytes(places.map(({ allocations }) => allocations)) <= LIMITS.messageBytes;
+}

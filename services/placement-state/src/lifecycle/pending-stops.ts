@@ -1,0 +1,102 @@
+// An agent stops a victim before it starts anything else on that host. A victim may also give up room for an instance
+// on another host, in a pool or under a group rule, or restart there itself on the same pool share. Such an instance
+// is kept from its agent until the victim's agent has confirmed the stop, or `stopGraceSeconds` have passed.
+import {
+  type ClaimedPlace,
+  type ConditionEntity,
+  definitionOfInstance,
+  domainOf,
+  type Fleet,
+  type GroupMembership,
+  type InstanceEntity,
+  instanceKey,
+  membershipsOf,
+  type Needs,
+  type PendingStop,
+  type Place,
+  type PoolShares,
+  type Proposal,
+} from '@berth/state';
+import { moveOf, placementOf } from '../transaction/results.ts';
+import type { Transaction } from '../transaction/transaction.ts';
+
+/** Records what the victim blocks until it has stopped. `groups` are those of the instances that it makes room for. */
+export function recordPendingStop(
+  victim: InstanceEntity,
+  kept: PoolShares | undefined,
+  groups: ReadonlySet<string>,
+  transaction: Transaction,
+): void {
+  const { fleet, time } = transaction;
+  const until = time + Math.ceil(fleet.policy.stopGraceSeconds * 1000);
+  const shared = membershipsOf(definitionOfInstance(victim, fleet)).filter(({ group }) => groups.has(group));
+  for (const place of [victim, victim.move]) {
+    // No agent has been told of a place that still waits for a stop.
+    if (!place || place.startsAfter || until === time) continue;
+    const given = Object.entries(place.allocations).filter(([name]) => !kept || !Object.hasOwn(kept.allocations, name));
+    const blocks = [
+      ...keysOf({ host: place.host, allocations: Object.fromEntries(given) }, shared, fleet),
+      ...(kept ? [instanceKey(victim.workload, victim.instance)] : []),
+    ];
+    if (blocks.length === 0) continue;
+    const { stopping = [] } = fleet.provider(place.host)?.condition ?? {};
+    transaction.patchCondition(place.host, { stopping: [...stopping, { claim: place.claim, until, blocks }] });
+  }
+}
+
+/** The claim ids of the victims on other hosts that must stop before the proposed instance starts. */
+export function stopsBefore(proposal: Proposal, { workload, memberships }: Needs, fleet: Fleet): string[] | undefined {
+  if (fleet.pendingStops.isEmpty) return undefined;
+  const own = workload === undefined ? [] : [instanceKey(workload, proposal.instance)];
+  const claims = fleet.pendingStops.blocking([...keysOf(proposal, memberships, fleet), ...own], proposal.host);
+  return claims.length > 0 ? claims : undefined;
+}
+
+/** The pools that a place uses, and its hard groups. Affinity concerns all domains, and other rules only its own. */
+function keysOf({ host, allocations }: Place, memberships: readonly GroupMembership[], fleet: Fleet): string[] {
+  const tree = fleet.hosts.get(host);
+  const pools = Object.keys(allocations).filter((name) => fleet.pools.has(name));
+  const groups = memberships
+    .filter(({ soft }) => !soft)
+    .map(({ group, policy, level }) => ['group', group, policy === 'affinity' ? null : tree && domainOf(tree, level)]);
+  return [...pools.map((name) => ['pool', name]), ...groups].map((key) => JSON.stringify(key));
+}
+
+export function nextStopTime({ stopping = [] }: ConditionEntity): number {
+  return stopping.reduce((earliest, { until }) => Math.min(earliest, until), Number.POSITIVE_INFINITY);
+}
+
+/** Ends some of a host's pending stops, and lets the instances start that waited only for those. Returns how many. */
+export function endPendingStops(
+  host: string,
+  isOver: (stop: PendingStop) => boolean,
+  transaction: Transaction,
+): number {
+  const { fleet } = transaction;
+  const { stopping = [] } = fleet.provider(host)?.condition ?? {};
+  const over = stopping.filter(isOver).map(({ claim }) => claim);
+  if (over.length === 0) return 0;
+  const left = stopping.filter((stop) => !isOver(stop));
+  transaction.patchCondition(host, { stopping: left.length > 0 ? left : undefined });
+  for (const instance of new Set(over.flatMap((claim) => fleet.pendingStops.heldBy(claim))))
+    stopWaitingFor(over, instance, transaction);
+  return over.length;
+}
+
+function stopWaitingFor(claims: readonly string[], before: InstanceEntity, transaction: Transaction): void {
+  const without = <Held extends ClaimedPlace>(place: Held): Held => {
+    if (!place.startsAfter) return place;
+    const left = place.startsAfter.filter((claim) => !claims.includes(claim));
+    // The time for a start or a move counts from when its agent is told.
+    return left.length > 0
+      ? { ...place, startsAfter: left }
+      : { ...place, startsAfter: undefined, claimedAt: transaction.time };
+  };
+  const after = { ...without(before), move: before.move && without(before.move) };
+  const { spec } = definitionOfInstance(before, transaction.fleet);
+  transaction.put(after);
+  if (before.startsAfter && !after.startsAfter)
+    transaction.notifyOwner(after.workload, { status: 'placed', placements: [placementOf(after)], spec });
+  if (after.move && before.move?.startsAfter && !after.move.startsAfter)
+    transaction.notifyOwner(after.workload, { status: 'moving', moves: [moveOf(after, after.move)], spec });
+}

@@ -1,0 +1,208 @@
+import { getOrInsert, Heap, type HeapItem } from '@berth/base';
+import { unlessPluginFails } from '@berth/engine';
+import {
+  byQueueOrder,
+  type Consumer,
+  equivalenceKeyOf,
+  type Fleet,
+  isWaitingBoot,
+  type Provider,
+  type QueueRank,
+  taskOf,
+  type WorkloadEntity,
+} from '@berth/state';
+import type { BackgroundDecision } from '../claims/decision.ts';
+import type { LeavingInstances } from './leaving-instances.ts';
+import type { Reconciler } from './reconciler.ts';
+
+/** `failed` blocks the consumer's class until the fleet changes. After `paused`, the same consumer is tried again. */
+export type Attempt = readonly BackgroundDecision[] | 'failed' | 'paused';
+
+/** Consumers with the same needs. If the first fails, the others would fail too. */
+export interface EquivalenceClass {
+  readonly key: string;
+  /** The root providers that have changed since it failed. Undefined if it has not failed. */
+  changedSinceFailure(): readonly Provider[] | undefined;
+  inOrder(): Iterable<{ readonly consumer: Consumer; readonly rank: QueueRank }>;
+}
+
+/** What a `ConsumerQueue` tries to do for each consumer. */
+export interface ConsumerHandler {
+  appliesTo(consumer: Consumer): boolean;
+  mayFitWhenPeersFail(consumer: Consumer): boolean;
+  attempt(consumer: Consumer, peers: EquivalenceClass): Attempt;
+}
+
+interface Entry extends HeapItem {
+  readonly consumer: Consumer;
+  readonly workload: WorkloadEntity;
+  readonly rank: QueueRank;
+  readonly peers: Peers;
+}
+
+class Peers implements EquivalenceClass, HeapItem {
+  readonly key: string;
+  readonly entries = new Heap<Entry>((a, b) => byQueueOrder(a.rank, b.rank) < 0);
+  heapIndex = -1;
+  /** The fleet's version when its first consumer failed. */
+  failedAt: number | undefined;
+  readonly #fleet: Fleet;
+
+  constructor(key: string, fleet: Fleet) {
+    this.key = key;
+    this.#fleet = fleet;
+  }
+
+  get rank(): QueueRank {
+    return (this.entries.first as Entry).rank;
+  }
+
+  changedSinceFailure(): readonly Provider[] | undefined {
+    return this.failedAt === undefined ? undefined : this.#fleet.changedSince(this.failedAt);
+  }
+
+  inOrder(): Iterable<Entry> {
+    return this.entries.inOrder();
+  }
+}
+
+/**
+ * The waits and the instances that must move, in one order: by priority, then by arrival. A consumer that fails blocks
+ * only its own equivalence class, so a pass costs one failed attempt for each class.
+ */
+export class ConsumerQueue implements Reconciler {
+  readonly #fleet: Fleet;
+  readonly #leaving: LeavingInstances;
+  readonly #handler: ConsumerHandler;
+  readonly #classes = new Map<string, Peers>();
+  readonly #entries = new Map<string, Entry[]>();
+  readonly #stale = new Set<string>();
+  /** Each class is in one of these three: to be tried, failed in this pass, or to be retried when there is time. */
+  readonly #active = new Heap<Peers>((a, b) => byQueueOrder(a.rank, b.rank) < 0);
+  readonly #failed = new Set<Peers>();
+  readonly #postponed = new Set<Peers>();
+
+  constructor(fleet: Fleet, leaving: LeavingInstances, handler: ConsumerHandler) {
+    this.#fleet = fleet;
+    this.#leaving = leaving;
+    this.#handler = handler;
+  }
+
+  get hasWork(): boolean {
+    return this.#active.first !== undefined || this.#stale.size + this.#postponed.size > 0;
+  }
+
+  /** Call it when a workload, one of its consumers, or the handler's `appliesTo` for one of them has changed. */
+  markChanged(workload: string): void {
+    const mayHaveConsumers = this.#fleet.workload(workload)?.waits.size || !this.#leaving.isEmpty;
+    if (mayHaveConsumers || this.#entries.has(workload)) this.#stale.add(workload);
+  }
+
+  /**
+   * Makes the classes that have failed due for another attempt. Those behind a postponed class of their priority stay
+   * failed, or the last classes would starve. Returns whether none stayed.
+   */
+  startPass(): boolean {
+    const postponed = new Set([...this.#postponed].map(({ rank }) => rank.priority));
+    for (const peers of this.#failed) if (!postponed.has(peers.rank.priority)) this.#activate(peers);
+    return this.#failed.size === 0;
+  }
+
+  resumePostponed(): void {
+    for (const peers of this.#postponed) this.#activate(peers);
+  }
+
+  /** The classes that are still to be tried in this pass. */
+  activeClasses(): Iterable<EquivalenceClass> {
+    return this.#active.inOrder();
+  }
+
+  /** `mayRetry` tells whether there is time for a class of this priority that has failed before. */
+  step(
+    minPriority: number,
+    mayRetry: (priority: number) => boolean = () => true,
+  ): readonly BackgroundDecision[] | undefined {
+    this.#refresh();
+    const peers = this.#active.first;
+    const entry = peers?.entries.first;
+    if (!peers || !entry || entry.rank.priority < minPriority) return undefined;
+    if (peers.failedAt === this.#fleet.version) return this.#setAside(peers, this.#failed);
+    if (peers.failedAt !== undefined && !mayRetry(entry.rank.priority)) return this.#setAside(peers, this.#postponed);
+    const { consumer } = entry;
+    const attempt = unlessPluginFails(() =>
+      this.#handler.appliesTo(consumer) ? this.#handler.attempt(consumer, peers) : [],
+    );
+    if (attempt === 'paused') return undefined;
+    // After a plugin's error it is unknown which hosts were searched.
+    if (attempt === 'failed') peers.failedAt = this.#fleet.version;
+    else peers.failedAt = attempt ? undefined : 0;
+    if (!attempt || attempt === 'failed') return this.#setAside(peers, this.#failed);
+    this.#dequeue(entry);
+    return attempt;
+  }
+
+  #setAside(peers: Peers, among: Set<Peers>): [] {
+    this.#active.remove(peers);
+    among.add(peers);
+    return [];
+  }
+
+  #activate(peers: Peers): void {
+    this.#failed.delete(peers);
+    this.#postponed.delete(peers);
+    this.#active.put(peers);
+  }
+
+  #refresh(): void {
+    for (const name of this.#stale) {
+      const workload = this.#fleet.workload(name);
+      const leaving = this.#leaving.isEmpty ? [] : [...(workload?.instances.values() ?? [])];
+      const consumers = new Set(
+        [...(workload?.waits.values() ?? []), ...leaving.filter((instance) => this.#leaving.has(instance))].filter(
+          (consumer) => this.#handler.appliesTo(consumer),
+        ),
+      );
+      const entries = (this.#entries.get(name) ?? []).filter((entry) => {
+        const isCurrent =
+          entry.heapIndex >= 0 && entry.workload === workload?.entity && consumers.delete(entry.consumer);
+        if (!isCurrent) this.#dequeue(entry);
+        return isCurrent;
+      });
+      if (workload) for (const consumer of consumers) entries.push(this.#enqueue(consumer, workload.entity));
+      if (entries.length > 0) this.#entries.set(name, entries);
+      else this.#entries.delete(name);
+    }
+    this.#stale.clear();
+  }
+
+  #enqueue(consumer: Consumer, workload: WorkloadEntity): Entry {
+    const { needs, instances } = taskOf(consumer, this.#fleet);
+    const { rank } = needs;
+    const kind = consumer.type === 'instance' ? consumer.host : isWaitingBoot(consumer);
+    const key =
+      JSON.stringify([kind, this.#handler.mayFitWhenPeersFail(consumer) && rank]) +
+      equivalenceKeyOf(needs, instances.length);
+    const peers = getOrInsert(this.#classes, key, () => new Peers(key, this.#fleet));
+    const entry = { consumer, workload, rank, peers, heapIndex: -1 };
+    peers.entries.put(entry);
+    if (peers.entries.first !== entry) return entry;
+    peers.failedAt = undefined;
+    this.#activate(peers);
+    return entry;
+  }
+
+  #dequeue(entry: Entry): void {
+    const { peers } = entry;
+    if (entry.heapIndex < 0) return;
+    const wasActive = peers.heapIndex >= 0;
+    this.#active.remove(peers);
+    peers.entries.remove(entry);
+    if (peers.entries.first) {
+      if (wasActive) this.#active.put(peers);
+      return;
+    }
+    this.#classes.delete(peers.key);
+    this.#failed.delete(peers);
+    this.#postponed.delete(peers);
+  }
+}

@@ -1,0 +1,155 @@
+import { getOrInsert, groupBy } from '@berth/base';
+import {
+  type Arrangement,
+  awaitsCleaning,
+  byQueueOrder,
+  type Consumer,
+  countMovesOff,
+  type InstanceEntity,
+  isWaitingBoot,
+  mayRelocate,
+  mayShed,
+  mayStartMoves,
+  moverOf,
+  mustLeave,
+  type Provider,
+  taskOf,
+} from '@berth/state';
+import { hostsToSkip, type InFlightClaims } from '../claims/claim-protocol.ts';
+import type { BackgroundDecision } from '../claims/decision.ts';
+import type { SchedulingContext } from '../decisions/decide.ts';
+import { arrangementDecision, isAsReserved, moveReservations, sheddingDecision } from './arrangement-claims.ts';
+import { type Attempt, type ConsumerHandler, ConsumerQueue, type EquivalenceClass } from './consumer-queue.ts';
+import type { LeavingInstances } from './leaving-instances.ts';
+import type { RecoveryPlan } from './recovery-plan.ts';
+import { cancellation } from './reservations.ts';
+
+/** Planning blocks the event loop, so a plan has at most this many consumers. */
+const MAX_PLANNED = 4096;
+/** Of a class that has failed before, few are likely to fit now. If they all do, the next plan takes the rest. */
+const MAX_PLANNED_PER_RETRY = 64;
+
+/**
+ * Places waits and moves instances, in queue order. Like a boot, each may evict lower priorities. When it comes to an
+ * instance that has lost its host or must leave it, it first plans for all such instances together.
+ */
+export class Placing implements ConsumerHandler {
+  readonly queue: ConsumerQueue;
+  readonly #scheduling: SchedulingContext;
+  readonly #inFlight: InFlightClaims;
+  readonly #leaving: LeavingInstances;
+  readonly #plan: RecoveryPlan;
+  /** A cache of `countMovesOff`, which reads all of a provider's instances. */
+  readonly #movesOff = new Map<Provider, number>();
+
+  constructor(scheduling: SchedulingContext, inFlight: InFlightClaims, leaving: LeavingInstances, plan: RecoveryPlan) {
+    this.#scheduling = scheduling;
+    this.#inFlight = inFlight;
+    this.#leaving = leaving;
+    this.#plan = plan;
+    this.queue = new ConsumerQueue(scheduling.fleet, leaving, this);
+  }
+
+  startRound(): void {
+    this.#movesOff.clear();
+  }
+
+  appliesTo(consumer: Consumer): boolean {
+    if (this.#hasClaimFor(consumer)) return false;
+    return (
+      consumer.type === 'wait' || !consumer.reservation || this.#plan.covers(consumer) || this.#mayStart([consumer])
+    );
+  }
+
+  mayFitWhenPeersFail({ type, reservation }: Consumer): boolean {
+    return reservation !== undefined && (type === 'instance' || reservation.blockers === 0);
+  }
+
+  attempt(consumer: Consumer, peers: EquivalenceClass): Attempt {
+    const { fleet } = this.#scheduling;
+    if (!fleet.isCounted(consumer) || (consumer.type === 'instance' && !mustLeave(consumer, fleet))) return [];
+    const found = this.#mayPlace(consumer) ? this.#arrangementFor(consumer, peers) : undefined;
+    if (found === 'paused') return found;
+    if (found) return this.#decisionsFor(found, consumer);
+    if (consumer.type === 'wait') return 'failed';
+    if (this.#leaving.isToShed(consumer) && mayShed(consumer, fleet)) return [sheddingDecision(consumer, fleet)];
+    return consumer.reservation ? [cancellation(consumer, fleet)] : 'failed';
+  }
+
+  #arrangementFor(consumer: Consumer, peers: EquivalenceClass): Arrangement | 'paused' | undefined {
+    const { engine, random } = this.#scheduling;
+    const conflicts = this.#inFlight.conflictsOf(consumer);
+    const alone = (): Arrangement | undefined => engine.arrangeConsumer(consumer, hostsToSkip(conflicts, random));
+    if (!this.#plan.covers(consumer)) {
+      if (!this.#mightFitNow(consumer, peers)) return undefined;
+      if (isWaitingBoot(consumer) || conflicts > 1) return alone();
+      const asReserved = consumer.type === 'instance' && consumer.reservation ? alone() : undefined;
+      if (asReserved?.tasks.every((task) => task.consumer !== consumer || isAsReserved(task))) return asReserved;
+      this.#planAll(peers);
+      if (this.#plan.isSolving) return 'paused';
+    }
+    const planned = this.#plan.take(consumer);
+    return planned === 'outdated' ? alone() : planned;
+  }
+
+  /** Plans for all that is still to be tried in this pass, apart from boots. */
+  #planAll(current: EquivalenceClass): void {
+    const entries = [...this.queue.activeClasses()].flatMap((peers) => {
+      const limit = peers.changedSinceFailure() ? MAX_PLANNED_PER_RETRY : MAX_PLANNED;
+      const taken = [];
+      for (const { consumer, rank } of peers.inOrder()) {
+        const isHopeless = taken.length === 0 && peers !== current && !this.#mightFitNow(consumer, peers);
+        if (isWaitingBoot(consumer) || isHopeless || taken.length === limit) break;
+        if (this.#mayPlace(consumer)) taken.push({ consumer, rank, peers });
+      }
+      return taken;
+    });
+    const chosen = entries.sort((a, b) => byQueueOrder(a.rank, b.rank)).slice(0, MAX_PLANNED);
+    const classes = [...groupBy(chosen, ({ peers }) => peers).values()].map((each) =>
+      each.map(({ consumer }) => consumer),
+    );
+    // The moves that are planned but not started may have to change places with the new ones.
+    const known = new Set(classes.flat());
+    const reserved = this.#leaving.reserved().filter((instance) => !known.has(instance) && this.#mayPlace(instance));
+    this.#plan.make([...classes, ...reserved.map((instance) => [instance])]);
+    for (const { workload } of reserved) this.queue.markChanged(workload);
+  }
+
+  #decisionsFor(arrangement: Arrangement, consumer: Consumer): BackgroundDecision[] {
+    const { fleet } = this.#scheduling;
+    const { tasks } = arrangement;
+    const movers = tasks.flatMap((task): InstanceEntity | [] => moverOf(task) ?? []);
+    if (movers.length === tasks.length && !this.#mayStart(movers)) return moveReservations(arrangement, fleet);
+    if (movers.length > 0) this.#movesOff.clear();
+    return [arrangementDecision(arrangement, consumer, fleet)];
+  }
+
+  /** False only if the consumer has failed before, and no change since then can have helped it. */
+  #mightFitNow(consumer: Consumer, peers: EquivalenceClass): boolean {
+    const { engine, fleet } = this.#scheduling;
+    const changed = peers.changedSinceFailure();
+    if (!changed || (consumer.type === 'instance' && changed.some(({ name }) => name === consumer.host))) return true;
+    const mode = awaitsCleaning(consumer, fleet) ? 'free-capacity' : 'eviction';
+    return engine.mightFitNow(taskOf(consumer, fleet).needs, mode, changed);
+  }
+
+  #mayPlace(consumer: Consumer): boolean {
+    const { fleet } = this.#scheduling;
+    if (!fleet.isCounted(consumer) || this.#hasClaimFor(consumer)) return false;
+    return consumer.type === 'wait' || (mayRelocate(consumer, fleet) && mustLeave(consumer, fleet));
+  }
+
+  #hasClaimFor(consumer: Consumer): boolean {
+    return (
+      this.#inFlight.hasClaimFor(consumer, 'landing', 'relocation', 'shedding') ||
+      (consumer.type === 'instance' && this.#inFlight.hasClaimFor(consumer, 'reservation'))
+    );
+  }
+
+  #mayStart(instances: readonly InstanceEntity[]): boolean {
+    const { fleet } = this.#scheduling;
+    return mayStartMoves(instances, fleet, (provider) =>
+      getOrInsert(this.#movesOff, provider, () => countMovesOff(provider, fleet)),
+    );
+  }
+}

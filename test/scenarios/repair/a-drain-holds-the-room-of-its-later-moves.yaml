@@ -1,0 +1,12 @@
+# Only one move runs at a time, but a lower priority cannot take the room of the next. Calling the drain off frees it.
+- {type: policy.set, policy: {maxMovesPerHost: 1}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 6}}
+- {type: boot, workload: db, resources: {VCPU: 2}, count: 3, priority: 9}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 6}}
+- {type: provider.set, provider: h1, status: draining}
+- {type: boot, workload: batch, resources: {VCPU: 2}, preemptible: false, expect: {status: refused}}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {db: [h1, h1, h2]}}
+- {type: provider.set, provider: h1, status: disabled}
+- {type: boot, workload: batch, resources: {VCPU: 2}, expect: {placements: [{host: h2}]}}

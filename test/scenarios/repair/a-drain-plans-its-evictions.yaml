@@ -1,0 +1,12 @@
+# The small instance evicts on the small host, so that the large one can evict on the other.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: small, resources: {VCPU: 2}, priority: 9}
+- {type: boot, workload: large, resources: {VCPU: 6}, priority: 5}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 2}}
+- {type: boot, workload: old, resources: {VCPU: 2}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 6}}
+- {type: boot, workload: new, resources: {VCPU: 2}, count: 3}
+- {type: sim.ack}
+- {type: provider.set, provider: h1, status: draining}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {large: [h2], small: [h3]}}

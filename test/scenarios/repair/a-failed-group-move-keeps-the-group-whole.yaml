@@ -1,0 +1,15 @@
+# A failure undoes the moves of all members. If one has already arrived, the group comes together elsewhere.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: boot, workload: app, resources: {VCPU: 2}, groups: [{name: pair, policy: affinity}]}
+- {type: boot, workload: cache, resources: {VCPU: 2}, groups: [{name: pair, policy: affinity}]}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}
+- {type: move, workload: app}
+- {type: instance.failed, provider: h2, workload: cache, instance: 0}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {app: [h1], cache: [h1]}}
+- {type: move, workload: app}
+- {type: instance.started, provider: h2, workload: app, instance: 0}
+- {type: instance.failed, provider: h2, workload: cache, instance: 0}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {app: [h2], cache: [h2]}}

@@ -1,0 +1,15 @@
+# Only the drained one of two GPUs is replaced. With no spare GPU on the host, the job moves.
+- {type: provider.inventory, provider: h1, children: [{provider: g0, inventory: {GPU: 1}}, {provider: g1, inventory: {GPU: 1}}, {provider: g2, inventory: {GPU: 1}}, {provider: g3, inventory: {GPU: 1}}]}
+- {type: provider.set, provider: g0, status: disabled}
+- {type: provider.set, provider: g1, status: disabled}
+- {type: boot, workload: job, parts: [{count: 2, resources: {GPU: 1}}], groups: [{name: apart, policy: anti-affinity}]}
+- {type: sim.ack}
+- {type: provider.set, provider: g0, status: enabled}
+- {type: provider.set, provider: g1, status: enabled}
+- {type: provider.inventory, provider: h2, children: [{provider: k0, inventory: {GPU: 1}}, {provider: k1, inventory: {GPU: 1}}]}
+- {type: provider.set, provider: g2, status: draining}
+- {type: sim.ack}
+- {type: update, workload: job, expect: {placements: [{claim: c2, allocations: {g0: {GPU: 1}, g3: {GPU: 1}}}]}}
+- {type: provider.set, providers: [g0, g1], status: draining}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {job: [h2]}}

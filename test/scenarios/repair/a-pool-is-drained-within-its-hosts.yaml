@@ -1,0 +1,14 @@
+# The instances stay on their host, at its instance limit, and share out the other pools so that all fit.
+- {type: policy.set, policy: {maxInstancesPerHost: 5}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 5}}
+- {type: provider.inventory, provider: old, shared: true, inventory: {DISK_GB: 120}}
+- {type: aggregate.set, aggregate: a, providers: [h1, h2, old, new1, new2]}
+- {type: boot, workload: three, resources: {VCPU: 1, DISK_GB: 30}, count: 2}
+- {type: boot, workload: two, resources: {VCPU: 1, DISK_GB: 20}, count: 3}
+- {type: sim.ack}
+- {type: provider.inventory, provider: new1, shared: true, inventory: {DISK_GB: 60}}
+- {type: provider.inventory, provider: new2, shared: true, inventory: {DISK_GB: 60}}
+- {type: provider.set, provider: old, status: draining}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {three: [h1, h1], two: [h1, h1, h1]}}
+- {type: provider.delete, provider: old, expect: {status: applied}}

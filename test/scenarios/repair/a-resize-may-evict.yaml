@@ -1,0 +1,14 @@
+# A resize grows in place by evicting, or moves by evicting, whichever costs the lower priority.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: boot, workload: db, resources: {VCPU: 2}, priority: 9}
+- {type: boot, workload: mid, resources: {VCPU: 2}, priority: 5}
+- {type: sim.ack}
+- {type: resize, workload: db, resources: {VCPU: 4}, dryRun: true, expect: {status: placed, evicts: [{workload: mid}]}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}
+- {type: boot, workload: low, resources: {VCPU: 1}}
+- {type: sim.ack}
+- {type: resize, workload: db, resources: {VCPU: 4}, expect: {status: moving, evicts: [{workload: low}]}}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {db: [h2], mid: [h1], low: [h1]}}
+- {type: resize, workload: mid, resources: {VCPU: 4}, expect: {status: placed, evicts: [{workload: low}]}}
+- {type: sim.expect, hosts: {db: [h2], mid: [h1], low: []}}

@@ -1,0 +1,18 @@
+# The share stays allocated through a fence and an eviction for processors, and a disabled pool still serves it.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 2}}
+- {type: provider.inventory, provider: pool, shared: true, inventory: {DISK_GB: 100}}
+- {type: aggregate.set, aggregate: a, providers: [h1, h2, pool]}
+- {type: boot, workload: vm, resources: {VCPU: 2, DISK_GB: 100}}
+- {type: provider.set, provider: h1, status: fenced}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 1}}
+- {type: boot, workload: other, resources: {VCPU: 1, DISK_GB: 1}, priority: 9, expect: {status: refused}}
+- {type: provider.set, provider: pool, status: disabled}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 2}}
+- {type: sim.expect, hosts: {vm: [h2]}}
+- {type: provider.set, provider: pool, status: enabled}
+- {type: boot, workload: urgent, resources: {VCPU: 2}, priority: 9}
+- {type: sim.expect, hosts: {vm: []}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 3}}
+- {type: boot, workload: other, resources: {VCPU: 1, DISK_GB: 1}, expect: {status: refused}}
+- {type: release, workload: vm}
+- {type: boot, workload: other, resources: {VCPU: 1, DISK_GB: 100}, expect: {status: placed}}

@@ -1,0 +1,14 @@
+# A member stays in its rack while that has room. Otherwise the whole group goes, also from hosts that are well.
+- {type: provider.inventory, provider: a1, inventory: {VCPU: 2}, topology: {rack: a}}
+- {type: provider.inventory, provider: a2, inventory: {VCPU: 2}, topology: {rack: a}}
+- {type: boot, workload: web, resources: {VCPU: 2}, count: 2, groups: [{name: near, policy: affinity, level: rack}]}
+- {type: sim.ack}
+- {type: provider.inventory, provider: a3, inventory: {VCPU: 2}, topology: {rack: a}}
+- {type: provider.inventory, provider: b1, inventory: {VCPU: 2}, topology: {rack: b}}
+- {type: provider.inventory, provider: b2, inventory: {VCPU: 2}, topology: {rack: b}}
+- {type: provider.set, provider: a1, status: draining}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {web: [a2, a3]}}
+- {type: provider.set, provider: a2, status: fenced}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {web: [b1, b2]}}

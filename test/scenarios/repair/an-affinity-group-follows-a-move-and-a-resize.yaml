@@ -1,0 +1,15 @@
+# A caller moves or resizes one member, and the other goes along, unless it may not move.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: boot, workload: app, resources: {VCPU: 2}, groups: [{name: pair, policy: affinity}]}
+- {type: boot, workload: cache, resources: {VCPU: 2}, groups: [{name: pair, policy: affinity}]}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}
+- {type: move, workload: app, expect: {moves: [{workload: app, to: h2}, {workload: cache, to: h2}]}}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 6}}
+- {type: resize, workload: cache, resources: {VCPU: 4}, expect: {status: moving}}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {app: [h3], cache: [h3]}}
+- {type: provider.inventory, provider: h4, inventory: {VCPU: 6}}
+- {type: update, workload: cache, movable: false}
+- {type: move, workload: app, expect: {status: refused}}

@@ -1,0 +1,17 @@
+# A move keeps to the hosts that reach the pool. An eviction for the space, or a fence of the pool, frees the instance.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: provider.inventory, provider: pool-a, shared: true, inventory: {DISK_GB: 100}}
+- {type: aggregate.set, aggregate: a, providers: [h1, pool-a]}
+- {type: boot, workload: vm, resources: {VCPU: 2, DISK_GB: 100}}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}
+- {type: provider.inventory, provider: pool-b, shared: true, inventory: {DISK_GB: 200}}
+- {type: aggregate.set, aggregate: b, providers: [h2, pool-b]}
+- {type: move, workload: vm, expect: {status: refused}}
+- {type: boot, workload: db, resources: {VCPU: 2, DISK_GB: 100}, priority: 9, hosts: {only: [h1]}, expect: {evicts: [{workload: vm}]}}
+- {type: sim.expect, hosts: {vm: [h2]}}
+- {type: release, workload: db}
+- {type: provider.set, provider: h2, status: fenced}
+- {type: sim.expect, hosts: {vm: []}}
+- {type: provider.set, provider: pool-b, status: fenced}
+- {type: sim.expect, hosts: {vm: [h1]}}

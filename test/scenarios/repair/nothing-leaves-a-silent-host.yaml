@@ -1,0 +1,18 @@
+# Neither a caller, nor the drain of a pool, nor an eviction for that pool takes an instance off a silent host.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 2}, ttlSeconds: 30}
+- {type: provider.inventory, provider: pool, shared: true, inventory: {DISK_GB: 100}}
+- {type: aggregate.set, aggregate: a, providers: [h1, h2, pool, spare]}
+- {type: boot, workload: vm, resources: {VCPU: 2, DISK_GB: 100}}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 8}}
+- {type: sim.advance, seconds: 60}
+- {type: move, workload: vm, expect: {status: refused, reason: {code: host-down}}}
+- {type: resize, workload: vm, resources: {VCPU: 4, DISK_GB: 100}, expect: {status: refused, reason: {code: host-down}}}
+- {type: boot, workload: db, resources: {VCPU: 1, DISK_GB: 100}, priority: 9, expect: {status: refused}}
+- {type: provider.inventory, provider: spare, shared: true, inventory: {DISK_GB: 100}}
+- {type: provider.set, provider: pool, status: draining}
+- {type: sim.ack}
+- {type: update, workload: vm, expect: {placements: [{claim: c1}]}}
+- {type: provider.heartbeat, provider: h1}
+- {type: sim.ack}
+- {type: update, workload: vm, expect: {placements: [{host: h1, claim: c2}]}}
