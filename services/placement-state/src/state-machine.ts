@@ -81,7 +81,7 @@ export class StateMachine {
     this.#time = Math.max(now, state.commit?.time ?? now);
     this.#lastClock = now;
     this.#heartbeats = new HeartbeatMonitor(state.fleet);
-    this.#evacuation = new EvacuationTimer(state.fleet, () => this.#heartbeats.now);
+    this.#evacuation = new EvacuationTimer(state.fleet, this.#heartbeats);
     this.#receipts = new Receipts(state, this.#time);
     this.#claims = new ClaimChecker(this.#receipts, this.positions.claims);
     this.#deadlines = new Deadlines(state, this.#receipts);

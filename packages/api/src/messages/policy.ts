@@ -53,7 +53,7 @@ export const policySchema = z.object({
     'How many hosts may fail to start an instance, or to take it over in a move that Berth chose.',
   ),
   maxHostFailures: failures.describe(
-    'A host is set aside when this many different workloads in a row have failed to start there.',
+    'A host is set aside when its recent failed starts have this many different causes.',
   ),
   setAsideSeconds: seconds.describe('How long such a host takes no new instances.'),
   evacuateAfterSeconds: seconds.optional(),

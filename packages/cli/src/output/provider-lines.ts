@@ -76,7 +76,7 @@ export function stuckLines({ stuck }: DrainDocument): string[] {
 }
 
 function rootFieldsOf(document: ProviderDocument): Parameters<typeof labelledValues>[0] {
-  const { shared, baremetal, cleaning, topology, setAside, reservedFor, load = {}, ioOps } = document;
+  const { shared, baremetal, cleaning, topology, flappingUntil, setAside, reservedFor, load = {}, ioOps } = document;
   return {
     State: statusCell(hostStateOf(document)),
     Kind: shared ? 'pool' : baremetal && `bare metal, ${baremetal}`,
@@ -84,6 +84,7 @@ function rootFieldsOf(document: ProviderDocument): Parameters<typeof labelledVal
       .map(([level, domain]) => `${level} ${domain}`)
       .join(', '),
     Cleaning: cleaning && 'awaited; "berth providers cleaned" reports it',
+    Flapping: flappingUntil && `a last choice until ${flappingUntil}`,
     'Set aside': setAside && `until ${setAside.until}, as ${setAside.workloads.join(', ')} failed to start`,
     'Reserved for': reservedFor?.join(', '),
     Load: Object.entries(load)

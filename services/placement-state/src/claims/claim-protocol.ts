@@ -104,7 +104,7 @@ export class ClaimChecker {
       result = { status: 'refused', reason: reasonForPluginError(error) };
     }
     if (receipt !== undefined && result.status !== 'rejected' && result.status !== 'invalid' && !request.dryRun)
-      this.#receipts.add(receipt, result.status === 'refused' ? result.reason?.code : undefined);
+      this.#receipts.add(receipt, (result.status === 'refused' && result.reason?.code) || transaction.arrivals);
     return result;
   }
 

@@ -11,6 +11,7 @@ import { isInUse, type Provider } from '@berth/state';
 import { startDrain } from '../lifecycle/drains.ts';
 import { evacuate } from '../lifecycle/evictions.ts';
 import { clearHostFailures } from '../reports/host-failures.ts';
+import { forgetVanished, removeProviderRecords } from '../reports/provider-records.ts';
 import { unknownProvider } from '../transaction/results.ts';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
 
@@ -63,15 +64,6 @@ export function deleteProvider(command: CommandOf<'provider.delete'>, transactio
   }
   for (const member of tree?.providers ?? [provider]) removeProviderRecords(member, transaction);
   if (tree) transaction.remove(tree.report);
+  forgetVanished(tree?.report.vanished ?? [], transaction);
   return applied(condition.cleaning ? [`${name} had not been cleaned since claim ${condition.cleaning}`] : []);
-}
-
-function removeProviderRecords(
-  { name, capabilitiesBySource, aggregates, condition }: Provider,
-  transaction: Transaction,
-): void {
-  for (const source of [...capabilitiesBySource.keys()]) setCapabilities(name, source, [], transaction);
-  for (const aggregate of [...aggregates])
-    transaction.remove({ type: 'membership', aggregate: aggregate.name, provider: name });
-  transaction.remove(condition);
 }

@@ -1,11 +1,13 @@
 import { applied, flattenTree, LIMITS, type ProviderNode, type ReportOf, type ResultBody, refused } from '@berth/api';
 import { type Fleet, isInUse, type ProviderEntity, providerNamesIn } from '@berth/state';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
+import { forgetVanished } from './provider-records.ts';
 
 type InventoryReport = ReportOf<'provider.inventory'>;
 
 /** The source of the capabilities that an inventory report lists. */
 const AGENT_SOURCE = 'agent';
+const MAX_VANISHED = 2 * LIMITS.treeProviders;
 /** A clock that is ahead by no more than this counts as right. */
 const CLOCK_SKEW_MS = 30_000;
 /** This covers a wrong time zone. A time that is further ahead orders nothing. */
@@ -31,8 +33,12 @@ export function applyInventory(report: InventoryReport, transaction: Transaction
     const message = `it lacks ${retired.length} children that are in use; the limit is ${LIMITS.treeProviders}`;
     return { status: 'invalid', reason: { code: 'too-large', message } };
   }
+  const gone = [...new Set([...(previous?.vanished ?? []), ...vanished])].filter((name) => !reported.has(name));
+  const remembered = gone.length > 0 ? gone.slice(-MAX_VANISHED) : undefined;
   const isMisdated = report.at !== undefined && Date.parse(report.at) > time + MAX_CLOCK_ERROR_MS;
-  transaction.putIfChanged(entityOf(isMisdated ? { ...report, at: undefined } : report, previous, retired));
+  const entity = entityOf(isMisdated ? { ...report, at: undefined } : report, previous, retired);
+  transaction.putIfChanged(remembered ? { ...entity, vanished: remembered } : entity);
+  forgetVanished(gone.slice(0, -MAX_VANISHED), transaction);
   for (const name of vanished) setCapabilities(name, AGENT_SOURCE, [], transaction);
   for (const { provider, capabilities } of nodes) {
     if (capabilities) setCapabilities(provider, AGENT_SOURCE, capabilities, transaction);

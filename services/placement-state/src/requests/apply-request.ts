@@ -37,7 +37,11 @@ export function applyRequest(claimed: ClaimedRequest, transaction: Transaction):
 }
 
 /** The result for a request whose id has been used before. It changes nothing. */
-export function repeatedResult(request: Request, { sameContent, refusal }: EarlierRequest, fleet: Fleet): ResultBody {
+export function repeatedResult(
+  request: Request,
+  { sameContent, refusal, arrivals }: EarlierRequest,
+  fleet: Fleet,
+): ResultBody {
   if (!sameContent) {
     const about = 'workload' in request ? ` about ${request.workload}` : '';
     return refused('conflict', `the id ${request.id} was already used for another request${about}; use a new id`);
@@ -52,6 +56,7 @@ export function repeatedResult(request: Request, { sameContent, refusal }: Earli
   const workload = fleet.workload(request.workload);
   const isGone =
     !workload ||
+    workload.entity.arrival > arrivals ||
     checkTenant(workload, request.tenant) ||
     (request.type === 'release' && instancesToRelease(request, workload).length === 0);
   return { ...(isGone ? { status: 'released' } : currentResult(workload)), repeat: true };

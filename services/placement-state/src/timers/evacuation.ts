@@ -1,13 +1,14 @@
 import type { ConditionEntity, Fleet, Host, Provider } from '@berth/state';
 import { evacuate } from '../lifecycle/evictions.ts';
 import type { Change, Transaction } from '../transaction/transaction.ts';
+import type { HeartbeatMonitor } from './heartbeat-monitor.ts';
 import { isMassOutage, isOutOfService } from './mass-outage.ts';
 import { TimerHeap } from './timer-heap.ts';
 
 /** Evacuates a host that has been down for `evacuateAfterSeconds`. It uses the clock of `HeartbeatMonitor`. */
 export class EvacuationTimer {
   readonly #fleet: Fleet;
-  readonly #now: () => number;
+  readonly #heartbeats: HeartbeatMonitor;
   readonly #outOfService = new Set<string>();
   /** When each of the other hosts that are down was marked so. */
   readonly #downSince = new Map<string, number>();
@@ -16,14 +17,14 @@ export class EvacuationTimer {
   #wasPaused = false;
   #resumedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(fleet: Fleet, now: () => number) {
+  constructor(fleet: Fleet, heartbeats: HeartbeatMonitor) {
     this.#fleet = fleet;
-    this.#now = now;
+    this.#heartbeats = heartbeats;
     for (const { name, root } of fleet.hosts.values()) this.#track(name, root.condition);
   }
 
   get nextInMs(): number {
-    return this.#wasPaused ? Number.POSITIVE_INFINITY : this.#timers.next + this.#graceMs - this.#now();
+    return this.#wasPaused ? Number.POSITIVE_INFINITY : this.#timers.next + this.#graceMs - this.#heartbeats.now;
   }
 
   onChange({ before, after }: Change): void {
@@ -45,13 +46,13 @@ export class EvacuationTimer {
   #updatePause(): void {
     const hosts = this.#fleet.hosts.size - this.#outOfService.size;
     const isPaused = isMassOutage({ hosts, down: this.#downSince.size }, this.#fleet);
-    if (this.#wasPaused && !isPaused) this.#resumedAt = this.#now();
+    if (this.#wasPaused && !isPaused) this.#resumedAt = this.#heartbeats.now;
     this.#wasPaused = isPaused;
   }
 
   /** Returns the next host that is due, with the hosts that are due too and that its instances move from or to. */
   #takeDue(): Provider[] {
-    const latestStart = this.#now() - this.#graceMs;
+    const latestStart = this.#heartbeats.now - this.#graceMs;
     for (let name = this.#timers.takeDue(latestStart); name !== undefined; name = this.#timers.takeDue(latestStart)) {
       const host = this.#fleet.hosts.get(name);
       if (!host) continue;
@@ -79,7 +80,10 @@ export class EvacuationTimer {
     const downSince = this.#downSince.get(host.name) ?? 0;
     // After a mass outage hosts come back one by one, so each gets extra time to send a heartbeat.
     const afterPause = this.#resumedAt + Math.min(this.#graceMs, ttlMsOf(host));
-    return Math.max(downSince, afterPause - this.#graceMs);
+    // A host that went silent with this one still looks up until its own timeout, and would receive its instances.
+    const nextTimeout = Math.ceil(this.#heartbeats.now + this.#heartbeats.nextInMs);
+    const afterOthers = nextTimeout < downSince + ttlMsOf(host) / 2 ? nextTimeout : Number.NEGATIVE_INFINITY;
+    return Math.max(downSince, afterPause - this.#graceMs, afterOthers - this.#graceMs);
   }
 
   get #graceMs(): number {
@@ -92,7 +96,7 @@ export class EvacuationTimer {
     else this.#outOfService.delete(name);
     const isDown = !isOut && condition?.down === true;
     if (isDown === this.#downSince.has(name)) return;
-    if (isDown) this.#downSince.set(name, this.#now());
+    if (isDown) this.#downSince.set(name, this.#heartbeats.now);
     else this.#downSince.delete(name);
     this.#timers.set(name, this.#downSince.get(name));
   }

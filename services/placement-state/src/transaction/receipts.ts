@@ -13,6 +13,8 @@ const CONTENT_LENGTH = 8;
 export interface EarlierRequest {
   readonly sameContent: boolean;
   readonly refusal: ReasonCode | undefined;
+  /** A workload with a higher `arrival` was created after the request. */
+  readonly arrivals: number;
 }
 
 /**
@@ -46,12 +48,18 @@ export class Receipts {
   find(receipt: string): EarlierRequest | undefined {
     const known = this.#byKey.get(receipt.slice(0, KEY_LENGTH));
     if (known === undefined) return undefined;
-    const refusal = known.slice(KEY_LENGTH + CONTENT_LENGTH + 1) as ReasonCode;
-    return { sameContent: known.startsWith(receipt), refusal: refusal || undefined };
+    const separator = known[KEY_LENGTH + CONTENT_LENGTH];
+    const outcome = known.slice(KEY_LENGTH + CONTENT_LENGTH + 1);
+    return {
+      sameContent: known.startsWith(receipt),
+      refusal: separator === ' ' ? (outcome as ReasonCode) : undefined,
+      arrivals: separator === '@' ? Number(outcome) : Number.POSITIVE_INFINITY,
+    };
   }
 
-  add(receipt: string, refusal: ReasonCode | undefined): void {
-    const entry = refusal ? `${receipt} ${refusal}` : receipt;
+  /** `outcome` is the code of a refusal, or else the number of workloads created so far. */
+  add(receipt: string, outcome: ReasonCode | number): void {
+    const entry = `${receipt}${typeof outcome === 'number' ? '@' : ' '}${outcome}`;
     this.#unwritten.push(entry);
     this.#index(entry);
   }

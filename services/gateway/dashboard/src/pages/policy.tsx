@@ -28,7 +28,7 @@ const DESCRIPTIONS: Record<keyof Policy, string> = {
   moveTimeoutSeconds: 'A move is undone after this long',
   maxMovesPerHost: 'How many instances a drain moves off a host at a time',
   maxStartAttempts: 'How many hosts may fail to start an instance',
-  maxHostFailures: 'A host is set aside when this many workloads in a row fail to start',
+  maxHostFailures: 'A host is set aside when its failed starts have this many causes',
   setAsideSeconds: 'How long it is set aside',
   evacuateAfterSeconds: 'A host counts as fenced this long after it went down',
 };

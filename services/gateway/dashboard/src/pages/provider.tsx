@@ -155,7 +155,17 @@ function childSuffix(row: { provider: string }, { provider }: Provider): JSX.Ele
 }
 
 function Summary({ provider }: { provider: Provider }): JSX.Element {
-  const { root, topology = {}, aggregates, baremetal, ioOps, load = {}, reservedFor, setAside } = provider;
+  const {
+    root,
+    topology = {},
+    aggregates,
+    baremetal,
+    ioOps,
+    load = {},
+    reservedFor,
+    setAside,
+    flappingUntil,
+  } = provider;
   return (
     <DefinitionList
       entries={[
@@ -166,6 +176,7 @@ function Summary({ provider }: { provider: Provider }): JSX.Element {
         ['I/O operations', ioOps],
         ...Object.entries(load).map(([kind, share]) => [`${kind} load`, formatShare(share)] as const),
         ['room held for', links('workloads', reservedFor)],
+        ['flapping until', flappingUntil && formatTime(flappingUntil)],
         ['set aside until', setAside && formatTime(setAside.until)],
         ['failed to start', links('workloads', setAside?.workloads)],
       ]}

@@ -1,0 +1,13 @@
+# A device that vanishes and returns keeps its settings, unless its host was deleted in between.
+- {type: provider.inventory, provider: h1, children: [{provider: gpu, inventory: {GPU: 1}}]}
+- {type: provider.set, provider: gpu, status: disabled, capabilities: ["ops:bad"]}
+- {type: aggregate.set, aggregate: old, providers: [gpu], capabilities: ["ops:old"]}
+- {type: provider.inventory, provider: h1}
+- {type: provider.inventory, provider: h1, children: [{provider: gpu, inventory: {GPU: 1}}]}
+- {type: boot, workload: a, resources: {GPU: 1}, expect: {status: refused}}
+- {type: provider.inventory, provider: h1}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 1}}
+- {type: provider.delete, provider: h1}
+- {type: provider.delete, provider: gpu, expect: {reason: {code: unknown-provider}}}
+- {type: provider.inventory, provider: h1, children: [{provider: gpu, inventory: {GPU: 1}}]}
+- {type: boot, workload: a, resources: {GPU: 1}, expect: {status: placed}}

@@ -1,0 +1,15 @@
+# No repeat answers about a later workload of the same name, or changes it.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, id: b1, workload: web, resources: {VCPU: 1}}
+- {type: update, id: u1, workload: web, count: 2}
+- {type: resize, id: s1, workload: web, resources: {VCPU: 2}}
+- {type: move, id: m1, workload: web, to: h1}
+- {type: boot, id: b1, workload: web, resources: {VCPU: 1}, expect: {status: placed, repeat: true}}
+- {type: release, id: r1, workload: web}
+- {type: boot, id: b2, workload: web, resources: {VCPU: 1}}
+- {type: boot, id: b1, workload: web, resources: {VCPU: 1}, expect: {status: released, repeat: true}}
+- {type: update, id: u1, workload: web, count: 2, expect: {status: released, repeat: true}}
+- {type: resize, id: s1, workload: web, resources: {VCPU: 2}, expect: {status: released, repeat: true}}
+- {type: move, id: m1, workload: web, to: h1, expect: {status: released, repeat: true}}
+- {type: release, id: r1, workload: web, expect: {status: released, repeat: true}}
+- {type: boot, id: b2, workload: web, resources: {VCPU: 1}, expect: {status: placed, repeat: true}}

@@ -1,0 +1,13 @@
+# h2 times out a moment after h1 is due for evacuation, so the evacuation waits for that.
+- {type: policy.set, policy: {evacuateAfterSeconds: 1}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}, ttlSeconds: 30}
+- {type: boot, workload: web, resources: {VCPU: 1}}
+- {type: sim.advance, seconds: 5}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 64}, ttlSeconds: 30}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 1}}
+- {type: provider.inventory, provider: h4, inventory: {VCPU: 1}}
+- {type: provider.inventory, provider: h5, inventory: {VCPU: 1}}
+- {type: provider.inventory, provider: h6, inventory: {VCPU: 1}}
+- {type: provider.inventory, provider: h7, inventory: {VCPU: 1}}
+- {type: sim.advance, seconds: 60}
+- {type: boot, workload: web, resources: {VCPU: 1}, expect: {placements: [{host: h3, claim: c2}]}}
