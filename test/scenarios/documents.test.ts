@@ -45,7 +45,7 @@ test('a drain shows its progress, and what is stuck and why', async () => {
   expect(await drainAfter(setStatus('h1', 'enabled'))).toBeUndefined();
 });
 
-test('a drain gives up on an instance whose moves keep failing, until it is ordered again', async () => {
+test('a drain pauses for an instance whose moves keep failing, unless it is ordered again', async () => {
   const cluster = await clusterAfter(
     policy({ maxStartAttempts: 2 }),
     host('h1', 1),

@@ -54,8 +54,13 @@ export class HistoryRunner {
       await this.play({ kind: 'ack' });
       if (this.#unconfirmed.length > 0) continue;
       await this.#ledger.claimTypes();
+      const { cell } = this.#ledger;
+      // When a failed host may be tried again, the obstacle is recorded anew.
+      const awaitsRetry =
+        cell.all('wait').some(({ failedOn }) => failedOn) ||
+        cell.all('instance').some(({ failedOn, failedMoves }) => failedOn ?? failedMoves);
       const transitions = await this.play({ kind: 'advance', seconds: QUIET_SECONDS });
-      if (transitions.some(({ results }) => results.length > 0)) continue;
+      if (awaitsRetry || transitions.some(({ results }) => results.length > 0)) continue;
       // Reservations are still re-evaluated, at growing intervals.
       const claims = await this.#ledger.claimTypes();
       expect(claims.filter((type) => type !== 'reservation')).toEqual([]);

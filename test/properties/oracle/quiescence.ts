@@ -4,8 +4,6 @@ import type { CellModel } from './cell-model.ts';
 import { canPlace, evictableBelow, excludingHosts, lastRank, priorityIn, seenFrom } from './queue.ts';
 import { isOverCapacity, nameOf } from './transitions.ts';
 
-const MAX_FAILED_MOVES = 3;
-
 /** Yields the work that Berth should have done before it became idle. */
 export function* unfinishedWorkIn(cell: CellModel): Generator<string> {
   yield* needlessWaits(cell);
@@ -42,7 +40,7 @@ function* stalledDrains(cell: CellModel): Generator<string> {
 function couldLeave(cell: CellModel, instance: InstanceEntity): boolean {
   const { host, exclusive, failedOn = [], failedMoves = [] } = instance;
   const definition = excludingHosts(cell.definitionOf(instance), [host, ...failedOn, ...failedMoves]);
-  if (exclusive || definition.movable === false || failedMoves.length >= MAX_FAILED_MOVES) return false;
+  if (exclusive || definition.movable === false || instance.movesPausedUntil !== undefined) return false;
   return maxThatFit(seenFrom(cell, lastRank(definition), [instance]), definition, 1) === 1;
 }
 

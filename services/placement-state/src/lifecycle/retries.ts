@@ -71,10 +71,11 @@ export function expireFailedAttempts(entity: InstanceEntity | WaitEntity, transa
   const { time } = transaction;
   const stillExcluded = (hosts: readonly string[] | undefined, isMove: boolean): string[] | undefined =>
     unlessEmpty(hosts?.filter((host) => retryTimeOf(entity, host, isMove) > time));
+  const hadExclusions = entity.failedOn || (entity.type === 'instance' && entity.failedMoves);
   const aged = {
     failedOn: stillExcluded(entity.failedOn, false),
     failedAttempts: unlessEmpty(entity.failedAttempts?.filter(({ at }) => at + FAILURE_RETENTION_MS > time)),
-    obstacle: undefined,
+    obstacle: hadExclusions ? undefined : entity.obstacle,
   };
   if (entity.type === 'wait') {
     transaction.put({ ...entity, ...aged });

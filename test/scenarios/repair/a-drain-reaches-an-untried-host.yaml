@@ -1,0 +1,15 @@
+# The two best hosts fail the move. After a pause the drain tries the third, not those two again.
+- {type: policy.set, policy: {maxStartAttempts: 2}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 1}}
+- {type: boot, workload: web, resources: {VCPU: 1}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 8}}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 8}}
+- {type: provider.inventory, provider: h4, inventory: {VCPU: 1}}
+- {type: provider.set, provider: h1, status: draining}
+- {type: instance.failed, provider: h2, workload: web, instance: 0}
+- {type: instance.failed, provider: h3, workload: web, instance: 0}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {web: [h1]}}
+- {type: sim.advance, seconds: 600}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {web: [h4]}}
