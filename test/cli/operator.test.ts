@@ -65,6 +65,9 @@ test('a drain gives up when instances are stuck, and otherwise waits for the age
   const { ended } = await start(['drain', 'h1'], 'web #0 from h1 to h2');
   expect((await run('confirm --host h2')).stdout).toBe('running  web #0 on h2');
   expect(await ended).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/^drained +h1/m) });
+  expect(await run('providers fence h2 typo')).toMatchObject({ exitCode: 3 });
+  expect(await get('/v1/providers/h2')).toMatchObject({ status: 'enabled' });
+  expect((await run('providers disable h1 h2')).stdout).toMatch(/^applied +h1\napplied +h2$/m);
 });
 
 test('a rebalance moves nothing in a dry run, and --confirm completes its moves', async () => {
