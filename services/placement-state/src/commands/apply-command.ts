@@ -1,5 +1,7 @@
 import { type Command, formatPosition, type Position, type ResultBody } from '@berth/api';
 import type { Plugins } from '@berth/engine';
+import type { Fleet } from '@berth/state';
+import { watchForViolations, withWarnings } from '../transaction/new-violations.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { adopt } from './adopt.ts';
 import { deleteAggregate, setAggregate } from './aggregates.ts';
@@ -13,7 +15,22 @@ export function applyCommand(
   plugins: Plugins,
   transaction: Transaction,
 ): ResultBody {
-  const id = command.id ?? formatPosition(position);
+  const findViolations = watchForViolations(providersReconfiguredBy(command, transaction.fleet), transaction.fleet);
+  const result = dispatch(command, command.id ?? formatPosition(position), plugins, transaction);
+  return withWarnings(result, findViolations());
+}
+
+/** The providers whose capacity, limits or domains the command may change. */
+function providersReconfiguredBy(command: Command, fleet: Fleet): string[] {
+  if (command.type === 'policy.set') return [...fleet.hosts.keys(), ...fleet.pools.keys()];
+  if (command.type !== 'aggregate.set' && command.type !== 'aggregate.delete') return [];
+  const members = Array.from(fleet.aggregates.get(command.aggregate)?.members ?? [], ({ name }) => name);
+  return command.type === 'aggregate.set'
+    ? members.concat(command.providers ?? [], command.addProviders ?? [])
+    : members;
+}
+
+function dispatch(command: Command, id: string, plugins: Plugins, transaction: Transaction): ResultBody {
   switch (command.type) {
     case 'aggregate.set':
       return setAggregate(command, transaction);

@@ -1,23 +1,27 @@
 import { applied, type Load, type Report, type ReportOf, type ResultBody, refused } from '@berth/api';
 import { loadOf, type Provider } from '@berth/state';
 import type { HeartbeatMonitor } from '../timers/heartbeat-monitor.ts';
+import { watchForViolations, withWarnings } from '../transaction/new-violations.ts';
 import { unknownProvider } from '../transaction/results.ts';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
 import { applyCleaned, applyInstanceReport, applyStopped } from './instance-status.ts';
 import { applyInventory } from './inventory.ts';
 
-/** A report is answered only if it has an id, or if it is an inventory that would otherwise be dropped silently. */
+/** A report is answered only if it has an id, or if it is an inventory that is refused or causes a violation. */
 export function applyReport(
   report: Report,
   heartbeats: HeartbeatMonitor,
   transaction: Transaction,
 ): ResultBody | undefined {
+  const isInventory = report.type === 'provider.inventory';
+  const findViolations = isInventory ? watchForViolations([report.provider], transaction.fleet) : undefined;
   const result = dispatch(report, transaction);
-  // Other services may report capabilities, and the gateway reports stops, so those reports don't show that the provider is alive.
+  const violations = findViolations?.() ?? [];
+  // Other services report capabilities and stops, so those reports don't show that the provider is alive.
   if (report.type !== 'provider.capabilities' && report.type !== 'instance.stopped')
     heartbeats.recordReport(report.provider, transaction);
-  const isRefusedInventory = report.type === 'provider.inventory' && result.status !== 'applied';
-  return report.id !== undefined || isRefusedInventory ? result : undefined;
+  const needsAttention = isInventory && (result.status !== 'applied' || violations.length > 0);
+  return report.id !== undefined || needsAttention ? withWarnings(result, violations) : undefined;
 }
 
 function dispatch(report: Report, transaction: Transaction): ResultBody {
