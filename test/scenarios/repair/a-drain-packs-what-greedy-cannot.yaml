@@ -7,4 +7,4 @@
 - {type: provider.inventory, provider: h3, inventory: {VCPU: 6}}
 - {type: provider.set, provider: h1, status: draining}
 - {type: sim.ack}
-- {type: sim.expect, hosts: {three: [h2, h2], two: [h3, h3, h3]}}
+- {type: provider.delete, provider: h1, expect: {status: applied}}

@@ -8,8 +8,12 @@
 - {type: instance.failed, provider: h2, workload: cache, instance: 0}
 - {type: sim.ack}
 - {type: sim.expect, hosts: {app: [h1], cache: [h1]}}
+- {type: sim.advance, seconds: 600}
 - {type: move, workload: app}
 - {type: instance.started, provider: h2, workload: app, instance: 0}
 - {type: instance.failed, provider: h2, workload: cache, instance: 0}
 - {type: sim.ack}
-- {type: sim.expect, hosts: {app: [h2], cache: [h2]}}
+- {type: sim.expect, hosts: {app: [h2], cache: [h1]}}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 4}}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {app: [h3], cache: [h3]}}

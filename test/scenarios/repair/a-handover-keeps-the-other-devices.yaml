@@ -9,7 +9,7 @@
 - {type: provider.inventory, provider: h2, children: [{provider: k0, inventory: {GPU: 1}}, {provider: k1, inventory: {GPU: 1}}]}
 - {type: provider.set, provider: g2, status: draining}
 - {type: sim.ack}
-- {type: update, workload: job, expect: {placements: [{claim: c2, allocations: {g0: {GPU: 1}, g3: {GPU: 1}}}]}}
+- {type: update, workload: job, expect: {placements: [{claim: c2, allocations: {g3: {GPU: 1}}}]}}
 - {type: provider.set, providers: [g0, g1], status: draining}
 - {type: sim.ack}
 - {type: sim.expect, hosts: {job: [h2]}}

@@ -107,7 +107,8 @@ export class GroupIndex {
     const group = this.#find(membership);
     if (delta > 0) group?.instances.add(instance);
     else group?.instances.delete(instance);
-    if (!group || !instance.move) return;
+    // A move within one host counts only once.
+    if (!group || !instance.move || instance.move.host === instance.host) return;
     group.leaving ??= new Map();
     addMembers(group.leaving, instance.host, membership.partition, delta);
   }

@@ -23,6 +23,7 @@ const DESCRIPTIONS: Record<keyof Policy, string> = {
   newProviders: 'enabled, or disabled until an operator enables each',
   preemption: 'Whether a request may evict lower priorities',
   overCapacity: 'When a host shrinks: keep its instances, or shed the lowest priorities',
+  stopGraceSeconds: 'How long an instance waits for a victim on another host to be stopped',
   reserveAfterSeconds: 'Room is held for a request that has waited this long',
   startGraceSeconds: 'An instance counts as running after this long without a report',
   moveTimeoutSeconds: 'A move is undone after this long',
