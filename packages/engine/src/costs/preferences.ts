@@ -67,6 +67,7 @@ const NO_DOMAIN_COST = 1000;
 export const groupCost: Cost = {
   name: 'group',
   ofHost(host, { memberships }, fleet) {
+    if (memberships.length === 0) return 0;
     const soft = memberships.filter((membership) => membership.soft);
     const sum = soft.reduce((total, membership) => total + softRuleCost(membership, host, fleet), 0);
     return sum === 0 ? 0 : sum / soft.length;
@@ -83,7 +84,7 @@ function softRuleCost(membership: GroupMembership, host: Host, { groups }: Fleet
   return domains.size === 0 || domains.has(domain) ? 0 : violationCost(1);
 }
 
-/** 1/2 for breaking a rule by one member, and 1/4 for each further one. With a bound, the steps would have to shrink. */
+/** 1/2 for breaking a rule by one member, and 1/4 for each further one. A bound would make the steps shrink. */
 export function violationCost(members: number): number {
   return members > 0 ? (1 + members) / 4 : 0;
 }

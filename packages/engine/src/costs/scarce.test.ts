@@ -30,7 +30,7 @@ describe.for(['spread', 'pack', 'dense'] as const)('under %s', (strategy) => {
     expect(hostsFor(fleet, job, 10)).toHaveLength(10);
   });
 
-  test('plain work fills the one plain host, then the host whose GPUs are taken, then the one with fewer scarce classes', () => {
+  test('plain work fills the plain host, then one whose GPUs are taken, then one with fewer scarce classes', () => {
     const fleet = fleetOf(
       policy({ strategy }),
       host('both', { VCPU: 1, GPU: 1, FPGA: 1 }),

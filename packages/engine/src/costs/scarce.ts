@@ -1,6 +1,6 @@
 // The cost that keeps work off the hosts whose GPUs, FPGAs or other scarce resources it doesn't use.
 import { getOrInsert } from '@berth/base';
-import type { Fleet, Host, Needs, Provider } from '@berth/state';
+import type { Fleet, Host, Needs, Provider, Tree } from '@berth/state';
 import type { Cost } from './costs.ts';
 
 /** Ordinary work is made of these, so a host that doesn't declare one makes it no rarer on the others. */
@@ -16,11 +16,13 @@ const USED_UP_WEIGHT = 1 / 3;
  */
 export const scarceCost = {
   name: 'scarce',
-  shape: unrequestedScarceClasses,
+  shape: (needs, fleet): string => unrequestedScarceClasses(needs, fleet).join(),
   ofHost(host, needs, fleet): number {
     let stranded = 0;
-    for (const resourceClass of unrequestedScarceClasses(needs, fleet)) {
-      let [used, capacity] = [0, 0];
+    for (const resourceClass of scarceClassesOf(fleet)) {
+      if (needs.totals.has(resourceClass)) continue;
+      let used = 0;
+      let capacity = 0;
       for (const provider of host.providers) {
         used += provider.used.get(resourceClass) ?? 0;
         capacity += provider.supplies.get(resourceClass)?.capacity ?? 0;
@@ -43,15 +45,20 @@ export function strandingCost(stranded: number): number {
 
 const classCounts = new WeakMap<Fleet, ClassCounts>();
 
+function scarceClassesOf(fleet: Fleet): readonly string[] {
+  return getOrInsert(classCounts, fleet, () => new ClassCounts(fleet)).scarceClasses();
+}
+
 export function unrequestedScarceClasses({ totals }: Needs, fleet: Fleet): readonly string[] {
-  const scarce = getOrInsert(classCounts, fleet, () => new ClassCounts(fleet)).scarceClasses();
+  const scarce = scarceClassesOf(fleet);
   return scarce.length === 0 ? scarce : scarce.filter((resourceClass) => !totals.has(resourceClass));
 }
 
-/** Counts the hosts that have each class, from the fleet's changes. A bare-metal node is taken whole, and doesn't count. */
+/** Counts the hosts that have each class, from the fleet's changes. Bare metal is taken whole, and doesn't count. */
 class ClassCounts {
   readonly #fleet: Fleet;
-  readonly #counted = new Map<Provider, { readonly host: Host; readonly classes: readonly string[] }>();
+  readonly #trees = new Map<Provider, Tree>();
+  readonly #counted = new Map<Provider, readonly string[]>();
   readonly #hostsByClass = new Map<string, number>();
   #version = 0;
   #removalCount = 0;
@@ -65,7 +72,7 @@ class ClassCounts {
   scarceClasses(): readonly string[] {
     const fleet = this.#fleet;
     const { version, removalCount } = fleet;
-    if (removalCount !== this.#removalCount) for (const root of this.#counted.keys()) this.#recount(root);
+    if (removalCount !== this.#removalCount) for (const root of this.#trees.keys()) this.#recount(root);
     if (version !== this.#version) for (const root of fleet.changedSince(this.#version)) this.#recount(root);
     this.#version = version;
     this.#removalCount = removalCount;
@@ -79,14 +86,15 @@ class ClassCounts {
   }
 
   #recount(root: Provider): void {
-    const host = root.report?.shared || root.report?.baremetal ? undefined : root.tree;
-    const before = this.#counted.get(root);
-    if (host === before?.host) return;
-    const classes = host ? classesOf(host) : [];
-    if (host) this.#counted.set(root, { host, classes });
+    const { tree } = root;
+    if (tree === this.#trees.get(root)) return;
+    if (tree) this.#trees.set(root, tree);
+    else this.#trees.delete(root);
+    for (const name of this.#counted.get(root) ?? []) this.#add(name, -1);
+    const classes = tree && !tree.report.shared && !tree.report.baremetal ? classesOf(tree) : undefined;
+    if (classes) this.#counted.set(root, classes);
     else this.#counted.delete(root);
-    for (const name of before?.classes ?? []) this.#add(name, -1);
-    for (const name of classes) this.#add(name, 1);
+    for (const name of classes ?? []) this.#add(name, 1);
     this.#scarce = undefined;
   }
 

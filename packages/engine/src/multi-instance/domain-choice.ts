@@ -25,7 +25,7 @@ export function avoidanceCostOf(host: Host, { needs, fleet }: PlacementContext):
   return scarce * scarceCost.ofHost(host, needs, fleet) + flapping * flappingCost.ofHost(host);
 }
 
-/** The domains that have a candidate, by the cost of the best one as if it were as bad as the hosts that must join it. */
+/** Orders the domains by their best candidate's cost, raised to the `avoidance` of the hosts that must join it. */
 export function rankDomains(
   context: PlacementContext,
   count: number,

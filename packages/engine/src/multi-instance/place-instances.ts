@@ -61,7 +61,7 @@ export function placeInstances(partial: PartialPlacement, count: number, selecto
   }
 }
 
-/** The best candidate for the next of `missing` instances. A soft affinity group that outgrows its domains needs room. */
+/** The best candidate for the next of `missing` instances. A soft affinity group takes a further domain by room. */
 function selectNext(
   context: PlacementContext,
   missing: number,

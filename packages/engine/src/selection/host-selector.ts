@@ -30,6 +30,7 @@ export class HostSelector {
       if (worst && byCost(worst, ranked) <= 0) break;
       const candidate = applyPerRequestRules(ranked, context);
       if (!candidate) continue;
+      if (skip === 0 && !worst && candidate.cost === ranked.cost) return candidate;
       kept.splice(kept.findLastIndex((other) => byCost(other, candidate) < 0) + 1, 0, candidate);
       kept.length = Math.min(kept.length, skip + 1);
       if (kept[skip] === candidate && candidate.cost === ranked.cost) break;

@@ -124,7 +124,9 @@ export class HostTable {
 }
 
 function fillSlot(column: Float64Array, slot: number, { providers, pools }: Tree, resourceClass: string): void {
-  let [free, used, capacity] = [0, 0, 0];
+  let free = 0;
+  let used = 0;
+  let capacity = 0;
   for (const provider of providers) {
     used += provider.used.get(resourceClass) ?? 0;
     const supply = provider.supplies.get(resourceClass);

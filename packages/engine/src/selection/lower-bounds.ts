@@ -129,8 +129,10 @@ export class LowerBounds {
 
   #scarceCostAt(at: number): number {
     let stranded = 0;
-    for (const column of this.#scarceColumns)
+    for (let index = 0; index < this.#scarceColumns.length; index++) {
+      const column = this.#scarceColumns[index] as Float64Array;
       stranded += strandedWeightOf(column[at + USED] as number, column[at + CAPACITY] as number);
-    return this.#scarceWeight * strandingCost(stranded);
+    }
+    return stranded === 0 ? 0 : this.#scarceWeight * strandingCost(stranded);
   }
 }
