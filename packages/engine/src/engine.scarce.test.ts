@@ -1,8 +1,8 @@
 import type { Definition, PolicySettings } from '@berth/api';
 import { type Fleet, type FleetEntity, needsOf } from '@berth/state';
 import { describe, expect, test } from 'vitest';
-import { Engine } from '../engine.ts';
-import { fleetOf, host, node, pool, times } from '../testing/fleet.fixture.ts';
+import { Engine } from './engine.ts';
+import { fleetOf, host, node, pool, times } from './testing/fleet.fixture.ts';
 
 const PLAIN: Definition = { resources: { VCPU: 1 } };
 
