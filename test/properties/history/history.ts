@@ -124,7 +124,7 @@ export class HistoryRunner {
     const { rows } = await this.#cluster.view.list('providers', undefined, 100);
     const flatten = (node: ProviderNodeDocument): ProviderNodeDocument[] => [node, ...node.children.flatMap(flatten)];
     for (const root of rows.map(([, value]): ProviderDocument => JSON.parse(value))) {
-      const reserving = cell.all('wait').filter(({ reservation }) => reservation);
+      const reserving = [...cell.all('wait'), ...cell.all('instance')].filter(({ reservation }) => reservation);
       if (reserving.length === 0) expect(root.reservedFor).toBeUndefined();
       expect(root.instances).toBe(cell.occupants.filter(({ host }) => host === root.provider).length);
       expect(root.ioOps).toBe(cell.ioOps({ name: root.provider }));

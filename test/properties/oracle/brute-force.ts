@@ -69,6 +69,17 @@ export function maxThatFit(cell: CellModel, definition: Definition, count: numbe
   return extend([...distinct.values()], count);
 }
 
+/** Whether one instance of each definition fits, all at once. */
+export function allFit(cell: CellModel, [definition, ...rest]: readonly Definition[]): boolean {
+  if (!definition) return true;
+  return feasibleOptions(cell, definition).some((option) => {
+    addInstance(cell, option, definition);
+    const fits = allFit(cell, rest);
+    cell.occupants.pop();
+    return fits;
+  });
+}
+
 /** The option that a proposal describes, if it is currently feasible. */
 export function optionOf(cell: CellModel, proposal: Proposal, definition: Definition): PlacementOption | undefined {
   const suppliers = proposal.suppliers ?? unitsOf(definition).map(() => proposal.host);

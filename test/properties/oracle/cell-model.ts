@@ -30,13 +30,21 @@ export class CellModel {
   readonly #byType: Partial<Record<FleetEntity['type'], FleetEntity[]>> = {};
   readonly nodes: ModelProvider[];
   readonly occupants: Occupant[];
+  /** Allocations that are no further instance on any host: shares of waits, and what a move within a host adds. */
+  readonly held: Allocations[];
   readonly policy;
 
   constructor(entities: Iterable<FleetEntity>) {
     for (const entity of entities) this.#byType[entity.type] = [...this.all(entity.type), entity];
     this.policy = this.all('policy')[0]?.policy ?? {};
     this.nodes = this.all('provider').flatMap((root) => this.#nodesOf(root, root, []));
-    this.occupants = this.all('instance').flatMap((instance) => this.#occupantsOf(instance));
+    const ends = this.all('instance').map((instance) => this.#occupantsOf(instance));
+    const isHandover = ([source, destination]: Occupant[]) => source?.host === destination?.host;
+    this.occupants = ends.flatMap((each) => (isHandover(each) ? each.slice(0, 1) : each));
+    this.held = [
+      ...this.all('wait').flatMap(({ shares }) => shares?.allocations ?? []),
+      ...ends.filter(isHandover).map(([, destination]) => destination?.allocations ?? {}),
+    ];
   }
 
   all<Type extends FleetEntity['type']>(type: Type) {
@@ -110,12 +118,14 @@ export class CellModel {
   }
 
   used({ name }: Pick<ModelProvider, 'name'>, resourceClass: string): number {
-    return sum(this.occupants.map(({ allocations }) => allocations[name]?.[resourceClass] ?? 0));
+    const all = [...this.occupants.map(({ allocations }) => allocations), ...this.held];
+    return sum(all.map((allocations) => allocations[name]?.[resourceClass] ?? 0));
   }
 
   ioOps({ name }: Pick<ModelProvider, 'name'>): number {
     const starting = this.occupants.filter(({ host, starting }) => host === name && starting);
-    return (this.conditionOf(name)?.ioOps ?? 0) + starting.length;
+    const handovers = this.all('instance').filter(({ host, move }) => host === name && move?.host === name);
+    return (this.conditionOf(name)?.ioOps ?? 0) + starting.length + handovers.length;
   }
 
   load({ name }: ModelProvider): number {

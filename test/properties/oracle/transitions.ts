@@ -1,10 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Result } from '@berth/api';
-import type { InstanceEntity, Place } from '@berth/state';
+import type { InstanceEntity, Place, WaitEntity } from '@berth/state';
 import { addInstance, feasibleOptions, maxThatFit } from './brute-force.ts';
 import type { CellModel } from './cell-model.ts';
 import { capacityOf } from './provider-rules.ts';
-import { canPlace, evictableBelow, excludingHosts, isAhead, lastRank, priorityIn, rankOf, seenFrom } from './queue.ts';
+import {
+  canPlace,
+  evictableBelow,
+  isAhead,
+  keptSharesOf,
+  lastRank,
+  priorityIn,
+  rankOf,
+  remainingNeedsOf,
+  seenFrom,
+} from './queue.ts';
 
 /** One commit, which holds one decision. */
 export interface Transition {
@@ -19,6 +29,8 @@ export const nameOf = ({ workload, instance }: InstanceEntity): string => `${wor
 export function* violationsIn(transition: Transition, sawCurrentState: boolean): Generator<string> {
   yield* overloads(transition);
   yield* violatedGroups(transition.after);
+  yield* lostShares(transition);
+  yield* movesOffSilentHosts(transition);
   yield* wrongAdmissions(transition, sawCurrentState);
   if (sawCurrentState) yield* queueJumps(transition);
   yield* wrongOverCapacityEvictions(transition);
@@ -41,11 +53,16 @@ function* overloads({ before, after }: Transition): Generator<string> {
   }
 }
 
-/** Group rules must hold whether each move succeeds or fails. Hosts keep their topology in these histories. */
+/**
+ * Group rules must hold whether each move succeeds or fails. Only an affinity group may be on its way to another domain,
+ * or have members that must still follow. Hosts keep their topology in these histories.
+ */
 function* violatedGroups(cell: CellModel): Generator<string> {
   const members = cell.all('instance').flatMap((instance) =>
-    (cell.definitionOf(instance).groups ?? []).map((rule) => {
-      const ends = [instance.host, instance.move?.host ?? instance.host];
+    (cell.definitionOf(instance).groups ?? []).flatMap((rule) => {
+      const destination = instance.move?.host ?? instance.host;
+      const ends = rule.policy === 'affinity' ? [destination] : [instance.host, destination];
+      if (rule.policy === 'affinity' && instance.leftBehind) return [];
       return { rule, domains: ends.map((host) => cell.domainOf(host, rule.level ?? 'host')) };
     }),
   );
@@ -60,6 +77,39 @@ function* violatedGroups(cell: CellModel): Generator<string> {
       };
       if (!holds[rule.policy]) yield `group ${rule.name} is broken in ${domain}`;
     }
+  }
+}
+
+/** A share leaves its pool only with the instance, for a resize or an eviction, or if that pool is drained or fenced. */
+function* lostShares(transition: Transition): Generator<string> {
+  const { before, after } = transition;
+  const preempted = evictedAs('preempted', transition);
+  const all = (cell: CellModel) => [...cell.all('instance'), ...cell.all('wait').filter(({ whole }) => !whole)];
+  const keyOf = (each: InstanceEntity | WaitEntity) =>
+    `${each.workload}/${each.type === 'wait' ? each.instances : each.instance}`;
+  for (const was of all(before)) {
+    const now = all(after).find((each) => keyOf(each) === keyOf(was));
+    const isInUse = (pool: string) => after.occupants.some(({ allocations }) => pool in allocations);
+    if (
+      !now ||
+      (was.type === 'instance' && was.move) ||
+      !isDeepStrictEqual(before.definitionOf(was).resources, after.definitionOf(was).resources)
+    )
+      continue;
+    const kept = now.type === 'wait' ? now.shares : (now.move ?? now);
+    for (const pool of Object.keys(keptSharesOf(before, was))) {
+      const wasNeeded = was.type === 'instance' && preempted.includes(was) && isInUse(pool);
+      if (!kept?.allocations[pool] && !wasNeeded && after.conditionOf(pool)?.status !== 'fenced')
+        yield `${keyOf(was)} lost its share of ${pool}`;
+    }
+  }
+}
+
+function* movesOffSilentHosts({ before, after }: Transition): Generator<string> {
+  for (const instance of after.all('instance')) {
+    const isNew = instance.move && !before.all('instance').some(({ move }) => move?.claim === instance.move?.claim);
+    if (isNew && [before, after].every((cell) => cell.conditionOf(instance.host)?.down))
+      yield `${nameOf(instance)} moves off a silent host`;
   }
 }
 
@@ -80,6 +130,18 @@ function* wrongAdmissions(transition: Transition, sawCurrentState: boolean): Gen
     yield 'the result does not list the instances that were evicted';
   if (workload === undefined) return;
 
+  const evictors = results
+    .filter((result) => result.evicts)
+    .map((result) => after.definitionOf({ workload: result.workload ?? '' }));
+  for (const victim of victims)
+    if (!evictableBelow(before, Math.max(...evictors.map(priorityIn))).includes(victim))
+      yield `${nameOf(victim)} was evicted for ${workload}, which may not evict it`;
+  // The rest is about one boot or restart. `overloads` covers moves, resizes and whole groups.
+  const isResize = !isDeepStrictEqual(
+    (before.workloadOf({ workload }) ?? after.workloadOf({ workload }))?.definition.resources,
+    after.definitionOf({ workload }).resources,
+  );
+  if (evictors.length > 1 || isResize || results.some(({ evicts, moves }) => evicts && moves)) return;
   const isOwn = (entity: { workload: string }) => entity.workload === workload;
   const placed = after
     .all('instance')
@@ -88,14 +150,18 @@ function* wrongAdmissions(transition: Transition, sawCurrentState: boolean): Gen
   const places: readonly Place[] = placed.length > 0 ? placed : (reserving?.reservation?.places ?? []);
   const first = placed[0]?.instance ?? reserving?.instances[0];
   const wait = before.all('wait').find((each) => isOwn(each) && each.instances[0] === first);
-  const definition = excludingHosts(after.definitionOf({ workload }), wait?.failedOn);
+  const definition = wait ? remainingNeedsOf(before, wait) : after.definitionOf({ workload });
+  const kept = wait ? keptSharesOf(before, wait) : {};
+  // A joint plan may leave free capacity to the instances that follow.
+  const wasAlone = sawCurrentState && !(wait && !wait.whole && hasOtherDisplaced(before, wait));
   const without = (gone: readonly InstanceEntity[]) =>
     seenFrom(before, wait ? rankOf(before, wait) : lastRank(definition), gone);
   const fitsAnywhere = (cell: CellModel) => maxThatFit(cell, definition, places.length) === places.length;
   const fitsAsPlaced = (cell: CellModel) =>
     places.every(({ host, allocations }) => {
       const option = feasibleOptions(cell, definition).find(
-        (each) => each.host.name === host && isDeepStrictEqual(each.allocations, allocations),
+        (each) =>
+          each.host.name === host && isDeepStrictEqual({ ...kept, ...each.allocations }, { ...kept, ...allocations }),
       );
       if (option) addInstance(cell, option, definition);
       return option !== undefined;
@@ -105,23 +171,36 @@ function* wrongAdmissions(transition: Transition, sawCurrentState: boolean): Gen
 
   if (!fitsAsPlaced(without(victims))) yield `${workload} does not fit where it was put`;
   for (const victim of victims) {
-    if (!below(priorityIn(definition)).includes(victim))
-      yield `${nameOf(victim)} was evicted for ${workload}, which may not evict it`;
-    if ((sawCurrentState ? fitsAnywhere : fitsAsPlaced)(without(victims.filter((other) => other !== victim))))
+    if ((wasAlone ? fitsAnywhere : fitsAsPlaced)(without(victims.filter((other) => other !== victim))))
       yield `${nameOf(victim)} was evicted needlessly for ${workload}`;
   }
   const highest = Math.max(...victims.map((victim) => priorityIn(before.definitionOf(victim))));
-  if (sawCurrentState && fitsAnywhere(without(below(highest))))
+  if (wasAlone && fitsAnywhere(without(below(highest))))
     yield `${workload} needed only victims below priority ${highest}`;
 }
 
+function hasOtherDisplaced(cell: CellModel, wait: WaitEntity): boolean {
+  const isDraining = cell.all('condition').some(({ status }) => status === 'draining');
+  return (
+    isDraining ||
+    cell.policy.overCapacity === 'shed' ||
+    cell.all('wait').some((other) => other !== wait && !other.whole)
+  );
+}
+
+/** Instances that lost their hosts are planned together, by size within one priority. Groups go as one. */
 function* queueJumps({ before, after }: Transition): Generator<string> {
   const waits = before.all('wait');
   const placed = waits.filter(({ workload, instances }) =>
     after.all('instance').some((each) => each.workload === workload && each.instance === instances[0]),
   );
   for (const wait of placed) {
-    const ahead = waits.filter((other) => isAhead(rankOf(before, other), rankOf(before, wait)));
+    const isPlannedWith = (other: WaitEntity) =>
+      !wait.whole && !other.whole && priorityIn(before.definitionOf(other)) === priorityIn(before.definitionOf(wait));
+    const isFirst = placed.every((other) => !isAhead(rankOf(before, other), rankOf(before, wait)));
+    const ahead = waits.filter(
+      (other) => isFirst && !isPlannedWith(other) && isAhead(rankOf(before, other), rankOf(before, wait)),
+    );
     for (const other of ahead)
       if (canPlace(before, other) && !canPlace(after, other))
         yield `${wait.workload} took the capacity of ${other.workload}, which was ahead of it`;
