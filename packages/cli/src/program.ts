@@ -92,7 +92,11 @@ function addFileCommands(program: Command): void {
     .argument(...files)
     .option('--json', 'print each result as a line of JSON, and then the final state')
     .option('--summary', 'print only the summary of admissions, use and refusals')
-    .option('--fail <level=name>', 'at the end, let this host, rack or zone fail', repeated(pairOf(parseName)))
+    .option(
+      '--fail <level=name>',
+      'at the end, let this host, rack or zone fail; a rack may be a path, as in rack=a/r1',
+      repeated(pairOf(parseName)),
+    )
     .action(async (paths, options) => (await import('./commands/simulate.ts')).simulate(paths, options));
 }
 

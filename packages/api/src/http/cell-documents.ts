@@ -115,7 +115,7 @@ export const hostEvaluationSchema = z
       z.object({
         name,
         weight: z.number(),
-        value: z.number().describe('From 0 to 1.'),
+        value: z.number().describe('From 0. Most costs are at most 1.'),
         share: z.number().describe('Its part of `cost`, from 0 to 1.'),
       }),
     ),

@@ -69,7 +69,7 @@ export function addDefinitionOptions(command: OperatorCommand): OperatorCommand 
     .option('--gpus <number>', 'whole GPUs, or a share of one, such as 0.25', parseGpus)
     .optionsGroup('Where it may go:')
     .option('--zone <name>', 'only in this zone', parseName)
-    .option('--rack <name>', 'only in this rack', parseName)
+    .option('--rack <name>', 'only in a rack of this name, in any zone unless --zone is given', parseName)
     .option('--aggregate <name,...>', 'only on hosts that are in all of these', parseNames)
     .option('--require <capability,...>', 'only on hosts with all of these, such as storage:ssd', parseNames)
     .option('--forbid <capability,...>', 'not on hosts with any of these', parseNames)

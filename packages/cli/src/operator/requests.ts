@@ -36,7 +36,7 @@ export function addBoot(program: Command): void {
   addRequestOptions(addDefinitionOptions(command))
     .option('--wait [time]', 'if there is no room, stay in the queue: for that long, or until released', parseSeconds)
     .option('--no-preemptible', 'never evict it for a higher priority')
-    .option('--no-movable', 'never move it for a drain or a rebalance')
+    .option('--no-movable', 'never move it for a drain, a rebalance or its group')
     .option('--spec <json>', 'handed to the agent, unread', parseJson)
     .clientAction(async (berth, workload: string, options: BootOptions) => {
       const { id, dryRun, wait, spec, preemptible, movable } = options;
@@ -88,7 +88,7 @@ export function addUpdate(program: Command): void {
     .option('--priority <number>', 'a higher one may evict a lower', parseInteger)
     .option('--preemptible', 'let a higher priority evict it')
     .option('--no-preemptible', 'or not')
-    .option('--movable', 'let a drain or a rebalance move it')
+    .option('--movable', 'let a drain, a rebalance or its group move it')
     .option('--no-movable', 'or not');
   addRequestOptions(command).clientAction(async (berth, workload: string, options: WorkloadOptions) => {
     const { id, dryRun, count, priority, preemptible, movable } = options;
@@ -116,7 +116,7 @@ export function addMove(program: Command): void {
 }
 
 export function addRebalance(program: Command): void {
-  const command = addCommand(program, 'rebalance', 'move instances, to empty hosts or to even their use', [
+  const command = addCommand(program, 'rebalance', 'move instances, to mend groups and to empty or even out hosts', [
     'rebalance --goal pack --dry-run',
     'rebalance --goal spread --max-moves 5',
   ])
