@@ -28,7 +28,7 @@ export function assignClaimId(proposal: Proposal, needs: Needs | undefined, tran
     claimedAt: transaction.time,
     forParts: needs && partAllocationsOf(proposal, needs),
     exclusive: transaction.fleet.provider(host)?.report?.baremetal ? true : undefined,
-    startsAfter: needs && stopsBefore(proposal, needs, transaction.fleet),
+    startsAfter: needs && stopsBefore({ ...proposal, allocations }, needs, transaction.fleet),
   };
 }
 

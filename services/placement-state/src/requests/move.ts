@@ -21,7 +21,8 @@ export function move(claimed: Claimed<'move'>, workload: Workload, transaction: 
   if (plan.toMove.length === 0) return currentResult(workload);
   const tasks =
     claim.type === 'claim'
-    ? verifiedArrangement(withDestinations(plan.toMove, claimed), { with: claim.with }, fleet)?.tasks : undefined;
+      ? verifiedArrangement(withDestinations(plan.toMove, claimed), { with: claim.with }, fleet)?.tasks
+      : undefined;
   if (!tasks?.every(moverOf)) return refusalOrRejected(claimed);
   const preview: ResultBody = {
     status: 'moving',
