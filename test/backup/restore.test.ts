@@ -8,6 +8,7 @@ import { restoreSnapshot, type Snapshot, takeSnapshot } from '@berth/state/backu
 import { type Log, MemoryLog, MemoryView } from '@berth/transport';
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { RECOVERING_CELL } from '../gateway/recovering-cell.fixture.ts';
 
 const host = (provider: string) => ({ type: 'provider.inventory', provider, inventory: { VCPU: 3 } });
 const boot = (workload: string) => ({ type: 'boot', id: workload, workload, resources: { VCPU: 1 } });
@@ -60,6 +61,29 @@ test('a restored cell keeps its state and request ids, and reuses no claim id th
   expect(again).toMatchObject({ repeat: true, placements: first?.placements });
   expect(later.map(({ status }) => status)).toEqual(['placed', 'placed', 'refused']);
   expect(new Set([first, ...lost, ...later.slice(0, 2)].map(claimOf)).size).toBe(5);
+});
+
+test('kept shares and pending stops go on after a restore', async () => {
+  const log = newLog();
+  await restoreSnapshot(await snapshotOf(...RECOVERING_CELL), log, context);
+  expect(
+    await serve(
+      log,
+      { type: 'aggregate.set', aggregate: 'disks', providers: ['disks', 'h9'] },
+      { type: 'provider.inventory', provider: 'h9', inventory: { SLOT: 1 } },
+      { type: 'boot', workload: 'too-big', resources: { SLOT: 1, DISK_GB: 7 } },
+      { type: 'update', workload: 'urgent' },
+      { type: 'instance.stopped', provider: 'h1', claim: 'c1' },
+      { type: 'update', workload: 'urgent' },
+    ),
+  ).toMatchObject([
+    {},
+    {},
+    { status: 'refused', reason: { code: 'no-capacity' } },
+    { placements: [{ startsAfter: ['c1'] }] },
+    { status: 'applied' },
+    { placements: [expect.not.objectContaining({ startsAfter: ['c1'] })] },
+  ]);
 });
 
 test('input that was in the topics before the restore is not replayed', async () => {

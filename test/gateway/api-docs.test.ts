@@ -12,6 +12,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { asyncApi } from '../../services/gateway/src/api-docs/asyncapi.ts';
 import { schemaBundle } from '../../services/gateway/src/api-docs/json-schema.ts';
 import { host, startGateway } from './gateway.fixture.ts';
+import { RECOVERING_CELL } from './recovering-cell.fixture.ts';
 import { SAMPLE_CELL } from './sample-cell.fixture.ts';
 
 const ROOT = join(import.meta.dirname, '../..');
@@ -124,33 +125,41 @@ test('the manual lists every route, with its filters', async () => {
   }
 });
 
-test('real responses and errors match their schemas, with no undocumented field', async () => {
-  const { call, post, document, operations } = await startDocumentedGateway();
-  const errorsOf = validatorOf(withoutExtraProperties(document));
-  const drain = { type: 'provider.set', provider: 'h1', status: 'draining' };
-  const results = (await post([...SAMPLE_CELL, drain, { type: 'nonsense' }])).body;
-  expect(errorsOf('#/components/schemas/Results', results)).toEqual([]);
+const DRAINING_CELL = [...SAMPLE_CELL, { type: 'provider.set', provider: 'h1', status: 'draining' }];
 
-  const names = {
-    providers: ['h1', 'h1%2Fgpu0', 'ceph', 'x'],
-    workloads: ['web', 'train', 'urgent', 'x'],
-    aggregates: ['fast', 'x'],
-  };
-  const bodies = { Messages: host('h4'), Shape: { resources: { VCPU: 1 } } };
-  const schemaNameIn = (bodyOrResponse) => bodyOrResponse?.content['application/json']?.schema.$ref?.split('/').at(-1);
-  const documented = operations.filter(({ responses }) => schemaNameIn(responses[200]));
-  for (const { route, requestBody, responses } of documented) {
-    const [method, path] = route.split(' ');
-    const urls = path.includes('{name}')
-      ? names[path.split('/')[2]].map((name) => path.replace('{name}', name))
-      : [path];
-    const statuses = [];
-    for (const url of urls) {
-      const response = await call(url, { method, body: JSON.stringify(bodies[schemaNameIn(requestBody)]) });
-      const { schema } = (responses[response.status] ?? responses.default).content['application/json'];
-      expect(errorsOf(schema.$ref, response.body), url).toEqual([]);
-      statuses.push(response.status);
+test.for<[string, object[], string[], string[]]>([
+  ['a draining cell', DRAINING_CELL, ['h1', 'h1%2Fgpu0', 'ceph'], ['web', 'train', 'urgent']],
+  ['a recovering cell', RECOVERING_CELL, ['h1', 'h2', 'h4', 'disks'], ['urgent', 'vm', 'train']],
+])(
+  'the responses and errors of %s match their schemas, with no undocumented field',
+  async ([, messages, providers, workloads]) => {
+    const { call, post, document, operations } = await startDocumentedGateway();
+    const errorsOf = validatorOf(withoutExtraProperties(document));
+    const results = (await post([...messages, { type: 'nonsense' }])).body;
+    expect(errorsOf('#/components/schemas/Results', results)).toEqual([]);
+
+    const names = {
+      providers: [...providers, 'x'],
+      workloads: [...workloads, 'x'],
+      aggregates: ['fast', 'pool'],
+    };
+    const bodies = { Messages: host('h9'), Shape: { resources: { VCPU: 1 } } };
+    const schemaNameIn = (bodyOrResponse) =>
+      bodyOrResponse?.content['application/json']?.schema.$ref?.split('/').at(-1);
+    const documented = operations.filter(({ responses }) => schemaNameIn(responses[200]));
+    for (const { route, requestBody, responses } of documented) {
+      const [method, path] = route.split(' ');
+      const urls = path.includes('{name}')
+        ? names[path.split('/')[2]].map((name) => path.replace('{name}', name))
+        : [path];
+      const statuses = [];
+      for (const url of urls) {
+        const response = await call(url, { method, body: JSON.stringify(bodies[schemaNameIn(requestBody)]) });
+        const { schema } = (responses[response.status] ?? responses.default).content['application/json'];
+        expect(errorsOf(schema.$ref, response.body), url).toEqual([]);
+        statuses.push(response.status);
+      }
+      expect(statuses, route).toContain(200);
     }
-    expect(statuses, route).toContain(200);
-  }
-});
+  },
+);

@@ -3,6 +3,7 @@ import { LedgerFollower } from '@berth/state';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { IDLE_MS } from '../../services/gateway/src/replica/state-replica.ts';
 import { boot, host, startGateway } from './gateway.fixture.ts';
+import { RECOVERING_CELL, setStatus } from './recovering-cell.fixture.ts';
 import { SAMPLE_CELL } from './sample-cell.fixture.ts';
 
 async function startSample() {
@@ -141,13 +142,13 @@ describe('an explanation', () => {
   test("evaluates a placed instance as if it were not yet placed, and gives each cost's share", async () => {
     const { get } = await startSample();
     const { placed, alternatives } = await get('workloads/web/explanation');
-    expect(placed).toMatchObject({ host: 'h1', fits: true, cost: expect.closeTo(0.25) });
-    expect(placed.costs).toContainEqual({
-      name: 'strategy',
-      weight: 1,
-      value: 0.25,
-      share: expect.closeTo(1),
-    });
+    expect(placed).toMatchObject({ host: 'h1', fits: true, cost: expect.closeTo(2.75) });
+    expect(placed.costs).toEqual(
+      expect.arrayContaining([
+        { name: 'strategy', weight: 1, value: 0.25, share: expect.closeTo(1 / 11) },
+        { name: 'scarce', weight: 10, value: 0.25, share: expect.closeTo(10 / 11) },
+      ]),
+    );
     expect(alternatives).toMatchObject([{ host: 'h2', cost: expect.closeTo(100.5) }]);
   });
 
@@ -170,6 +171,71 @@ describe('an explanation', () => {
       asked: { objections: [{ rule: 'capacity', message: 'h2 lacks 94 VCPU' }] },
       alternatives: [],
     });
+  });
+
+  test('has notes on a pending stop, on kept data and on a move within one host', async () => {
+    const { post, call } = await startGateway();
+    await post(RECOVERING_CELL);
+    const explain = async (name: string) => (await call(`/v1/workloads/${name}/explanation`)).body;
+    expect((await explain('urgent')).notes).toContainEqual(expect.stringMatching(/^it starts once c1, evicted/));
+    expect(await explain('vm')).toMatchObject({
+      notes: ['it keeps 4 DISK_GB in pool disks, and runs only on hosts that reach that data'],
+      reason: { message: expect.stringContaining('disks') },
+      alternatives: [],
+    });
+    expect(await explain('train')).toMatchObject({
+      placed: { host: 'h4' },
+      notes: ['it must leave h4/gpu0, which is draining', expect.stringMatching(/changing devices or pools within h4/)],
+    });
+  });
+
+  const PAIR = { ...boot('a'), count: 2 };
+  const TOGETHER = { ...PAIR, groups: [{ name: 'pair', policy: 'affinity' }] };
+  const DRAIN = setStatus('h1', 'draining');
+  const MUST_LEAVE = /^it must leave h1, which is draining$/;
+  const onH2 = (type: string, instance: number) => ({ type, provider: 'h2', workload: 'a', instance });
+
+  test.for<[string, object[], RegExp[], string | undefined]>([
+    ['an instance that may stay', [PAIR], [], undefined],
+    ['a drain without another host', [PAIR, DRAIN], [MUST_LEAVE], 'no-match'],
+    [
+      'a planned move',
+      [{ type: 'policy.set', policy: { maxMovesPerHost: 1 } }, PAIR, host('h2'), DRAIN],
+      [MUST_LEAVE, /^room is held for it on h2/],
+      undefined,
+    ],
+    [
+      'a failed start',
+      [PAIR, { ...onH2('instance.failed', 1), provider: 'h1' }],
+      [/^it failed on h1, which is not tried before 20/],
+      'no-match',
+    ],
+    [
+      'a member that was left behind',
+      [
+        TOGETHER,
+        host('h2'),
+        { type: 'move', workload: 'a' },
+        onH2('instance.started', 0),
+        setStatus('h2', 'disabled'),
+        onH2('instance.failed', 1),
+      ],
+      [/^it must leave h1, to join its group$/, /^it changes its host only together with group pair$/],
+      'no-match',
+    ],
+  ])('has the notes and the reason for %s', async ([, messages, notes, code]) => {
+    const { post, call } = await startGateway();
+    await post([host('h1'), ...messages]);
+    const { body } = await call('/v1/workloads/a/explanation?instance=1');
+    expect([body.notes, body.reason?.code]).toEqual([notes.map((note) => expect.stringMatching(note)), code]);
+  });
+
+  test('says that a drain waits for a silent host', async () => {
+    const { cluster, post, call } = await startGateway();
+    await post([{ ...host('h1'), ttlSeconds: 5 }, boot('a'), host('h2')]);
+    await cluster.advance(6);
+    await post(DRAIN);
+    expect((await call('/v1/workloads/a/explanation')).body.reason).toMatchObject({ code: 'host-down' });
   });
 
   test('applies plugins, and reports a plugin that fails', async () => {

@@ -85,8 +85,12 @@ function moveCells(move: Move): string[] {
   return [`${move.workload} #${move.instance}`, `from ${move.from} to ${move.to}`, ...claimCells(move, move.to)];
 }
 
-function claimCells({ claim, allocations }: Placement | Move, host: string): string[] {
-  return [...(claim ? [`claim ${claim}`] : []), describeAllocations(allocations, host)];
+function claimCells({ claim, allocations, startsAfter }: Placement | Move, host: string): string[] {
+  return [
+    ...(claim ? [`claim ${claim}`] : []),
+    describeAllocations(allocations, host),
+    ...(startsAfter ? [`starts after the stop of ${startsAfter.join(', ')}`] : []),
+  ];
 }
 
 function balanceLines({ before, after }: Result): string[] {

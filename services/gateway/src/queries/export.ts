@@ -4,7 +4,10 @@ import {
   byName,
   byQueueOrder,
   type Fleet,
+  type InstanceEntity,
   ioOpsOf,
+  movingWith,
+  type Place,
   type Provider,
   type Tree,
   type WaitEntity,
@@ -34,7 +37,7 @@ export function exportScenario(fleet: Fleet, now: number): object[] {
     { type: 'policy.set', policy: policyWithoutEvictions },
     ...trees.flatMap(needsCleaningSteps),
     ...workloads.flatMap((workload) => adoptSteps(workload, fleet)),
-    ...workloads.flatMap(moveSteps),
+    ...moveSteps(workloads, fleet),
     ...trees.filter(({ report }) => report.retired).map((tree) => inventoryStep(tree, { withRetired: false })),
     ...trees.flatMap(heartbeatSteps),
     ...(trees.some(({ root }) => root.condition.down) ? [{ type: 'sim.advance', seconds: DOWN_HOST_TTL_SECONDS }] : []),
@@ -45,7 +48,7 @@ export function exportScenario(fleet: Fleet, now: number): object[] {
     ...(hasEvictions ? [{ type: 'policy.set', policy: { overCapacity, evacuateAfterSeconds } }] : []),
     ...waitsMatching({}, fleet)
       .sort((a, b) => byQueueOrder(a.rank, b.rank))
-      .map(({ wait }) => waitingBootStep(wait, fleet, now)),
+      .flatMap(({ wait }) => waitSteps(wait, fleet, now)),
   ];
 }
 
@@ -82,11 +85,27 @@ function adoptSteps({ entity, instances }: Workload, fleet: Fleet): object[] {
   return [{ type: 'workload.adopt', workload: entity.workload, ...definition, preemptible, placements, expect }];
 }
 
-function moveSteps({ entity, instances }: Workload): object[] {
-  const { tenant } = entity.definition;
-  return [...instances.values()].flatMap(({ workload, instance, move }) =>
-    move ? [{ type: 'move', workload, tenant, instance, to: move.host }] : [],
+/** One request moves a whole hard affinity group. A move that no request can ask for is started again by its drain. */
+function moveSteps(workloads: readonly Workload[], fleet: Fleet): object[] {
+  const steps: object[] = [];
+  const covered = new Set<InstanceEntity>();
+  for (const { entity, instances } of workloads) {
+    for (const each of instances.values()) {
+      const { workload, instance, move } = each;
+      if (!move || covered.has(each) || !canBeRequested(each, move, fleet)) continue;
+      for (const member of movingWith(each, fleet).together) covered.add(member);
+      steps.push({ type: 'move', workload, tenant: entity.definition.tenant, instance, to: move.host });
+    }
+  }
+  return steps;
+}
+
+/** A requested move goes to another host, and keeps its pools. */
+function canBeRequested(from: Place, to: Place, fleet: Fleet): boolean {
+  const keepsPools = Object.keys(from.allocations).every(
+    (name) => !fleet.pools.has(name) || Object.hasOwn(to.allocations, name),
   );
+  return to.host !== from.host && keepsPools;
 }
 
 /** Adopted instances count as running, so the I/O operations of starting instances are reported in a heartbeat. */
@@ -115,20 +134,32 @@ function disableSteps({ name, condition: { status, setAsideAt } }: Provider): ob
   return [{ type: 'provider.set', provider: name, status: status === 'fenced' ? status : 'disabled' }];
 }
 
-/** No message adds a waiting instance to an existing workload, so such instances are booted under a derived name. */
-function waitingBootStep(wait: WaitEntity, fleet: Fleet, now: number): object {
-  const { workload: name, instances, until } = wait;
+/**
+ * No message adds a waiting instance to an existing workload, so such instances are booted under a derived name. One
+ * that keeps pool shares is adopted with them on a temporary host, which is then fenced and deleted.
+ */
+function waitSteps(wait: WaitEntity, fleet: Fleet, now: number): object[] {
+  const { workload: name, instances, until, shares } = wait;
   const workload = fleet.workload(name) as Workload;
-  const definition = exportedDefinition(workload.entity.definition, fleet);
+  const { count: _, ...definition } = exportedDefinition(workload.entity.definition, fleet);
   const isAlone = workload.instances.size + workload.waits.size === 1;
-  return {
-    type: 'boot',
+  const fields = {
     workload: isAlone ? name : derivedName(name, String(instances[0])),
     ...definition,
-    count: instances.length,
     hosts: hostsFor(wait, definition, fleet),
-    wait: until === undefined || Math.max(1, Math.ceil((until - now) / 1000)),
   };
+  if (!shares) {
+    const seconds = until === undefined || Math.max(1, Math.ceil((until - now) / 1000));
+    return [{ type: 'boot', ...fields, count: instances.length, wait: seconds }];
+  }
+  const provider = derivedName(name, 'lost-host');
+  const placements = [{ instance: instances[0], host: provider, allocations: shares.allocations }];
+  return [
+    { type: 'provider.inventory', provider },
+    { type: 'workload.adopt', preemptible: true, ...fields, placements, expect: { status: 'applied' } },
+    { type: 'provider.set', provider, status: 'fenced' },
+    { type: 'provider.delete', provider },
+  ];
 }
 
 /**

@@ -33,7 +33,11 @@ export function ResultDetails({ result }: { result: Result }): JSX.Element {
           keyOf={({ instance }) => instance}
           columns={{
             Instance: ({ instance }) => `#${instance}`,
-            Host: ({ host }) => <Link to="providers" name={host} />,
+            Host: ({ host, startsAfter }) => (
+              <>
+                <Link to="providers" name={host} /> <StartsAfter claims={startsAfter} />
+              </>
+            ),
             Takes: ({ allocations, host }) => formatAllocations(allocations, host),
           }}
         />
@@ -46,6 +50,10 @@ export function ResultDetails({ result }: { result: Result }): JSX.Element {
       {reason && <ReasonDetails reason={reason} />}
     </div>
   );
+}
+
+export function StartsAfter({ claims }: { claims: readonly string[] | undefined }): JSX.Element | null {
+  return claims ? <span class="note">starts once {claims.join(', ')} stopped on another host</span> : null;
 }
 
 /** A reason's message has one clause for each rule that removed hosts. */

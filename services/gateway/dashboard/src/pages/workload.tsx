@@ -6,6 +6,7 @@ import { Card, DefinitionList, PageHeader } from '../components/containers.tsx';
 import { formatAllocations, formatTime } from '../components/format.ts';
 import { Badge, Link, links } from '../components/labels.tsx';
 import { Loaded } from '../components/loaded.tsx';
+import { StartsAfter } from '../components/results.tsx';
 import { Table } from '../components/table.tsx';
 import { ActionButton } from '../forms/action-button.tsx';
 import { NumberField, TextField } from '../forms/fields.tsx';
@@ -45,7 +46,7 @@ function Actions({ document }: { document: WorkloadDocument }): JSX.Element {
       <ActionButton
         label="Update"
         title={`Update ${workload}`}
-        description="A field that is left empty stays as it is. Growth is all or none, and shrinking releases the highest numbers."
+        description="A field that is left empty stays as it is. Growth is all or none, and shrinking first releases what waits or is on a host that is down or draining."
         messages={(values) => [
           { type: 'update', workload, count: values.number('count'), priority: values.number('priority') },
         ]}
@@ -84,6 +85,7 @@ function Request({ document }: { document: WorkloadDocument }): JSX.Element {
           ['priority', document.priority ?? 0],
           ['waits since', wait && formatTime(wait.since)],
           ['gives up at', wait?.until && formatTime(wait.until)],
+          ['keeps while it waits', wait?.allocations && formatAllocations(wait.allocations, '')],
           ['room is held on', links('providers', wait?.reserved)],
         ]}
       />
@@ -104,8 +106,12 @@ function Instances({ document: { instances } }: { document: WorkloadDocument }):
         empty="None has a place yet."
         columns={{
           Instance: ({ instance }) => `#${instance}`,
-          State: ({ state }) => <Badge status={state} />,
-          Host: ({ host, move }) => (
+          State: ({ state, startsAfter, move }) => (
+            <>
+              <Badge status={state} /> <StartsAfter claims={startsAfter ?? move?.startsAfter} />
+            </>
+          ),
+          Host: ({ host, move, reserved }) => (
             <>
               <Link to="providers" name={host} />
               {move && (
@@ -114,6 +120,7 @@ function Instances({ document: { instances } }: { document: WorkloadDocument }):
                   → <Link to="providers" name={move.to} />
                 </>
               )}
+              {reserved && <span class="note"> (room is held on {reserved})</span>}
             </>
           ),
           Claim: ({ claim }) => claim,
