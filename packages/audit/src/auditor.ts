@@ -5,7 +5,9 @@ import { checkGroup, hardRulesOf } from './groups.ts';
 import { checkIntegrity } from './integrity.ts';
 import { checkOvercommit } from './limits.ts';
 import { NewPlacements } from './new-placements.ts';
+import { PendingStops } from './pending-stops.ts';
 import { type LedgerValue, parseRecord } from './records.ts';
+import { Recovery } from './recovery.ts';
 import { ReplayedState } from './replayed-state.ts';
 
 /** Applies a ledger's records in order, and checks every commit that compaction has left complete. */
@@ -20,7 +22,8 @@ export class Auditor {
    * first commit that survives it can lack records that the next commit replaces.
    */
   isExact = true;
-  readonly #violations: Finding[] = [];
+  /** What the commits so far have broken. */
+  readonly #found: Array<Problem & Finding> = [];
   #changes = new Map<string, Entity | undefined>();
   #recordsSinceCommit = 0;
 
@@ -30,7 +33,7 @@ export class Auditor {
       stored = value === null ? undefined : parseWithKey(String(key), value.toString());
     } catch (error) {
       const message = `the record at offset ${offset} can't be read: ${(error as Error).message}`;
-      this.#violations.push(...this.#toFindings([{ rule: 'ledger', message }]));
+      this.#found.push(this.#atCommit({ rule: 'ledger', message }));
       return;
     }
     if (stored?.type === 'commit') {
@@ -43,22 +46,31 @@ export class Auditor {
 
   /** Violations found in the commits so far, and in the current state. Call it only between transactions. */
   violations(): Finding[] {
-    const uncommitted: Problem = { rule: 'ledger', message: 'the ledger ends in records that no commit follows' };
-    return [
-      ...this.#violations,
-      ...this.#toFindings(this.#recordsSinceCommit > 0 ? [uncommitted] : []),
-      ...this.#toFindings(this.commit ? checkIntegrity(this.state, this.commit) : []),
-    ];
+    return this.brokenRules()
+      .filter(({ wasOnceAllowed }) => !wasOnceAllowed)
+      .map(findingOf);
   }
 
-  /** Capacities, limits and group rules that are exceeded now, whatever the cause. */
+  /** The violations, and what would be one if only this release had written the ledger. */
+  brokenRules(): Array<Problem & Finding> {
+    const uncommitted: Problem = { rule: 'ledger', message: 'the ledger ends in records that no commit follows' };
+    const current = [
+      ...(this.#recordsSinceCommit > 0 ? [uncommitted] : []),
+      ...(this.commit ? checkIntegrity(this.state, this.commit) : []),
+    ];
+    return [...this.#found, ...current.map((problem) => this.#atCommit(problem))];
+  }
+
+  /** Capacities, limits and group rules that are exceeded now, whatever the cause, and what only older releases did. */
   warnings(): Finding[] {
     const { state } = this;
     const rules = new Map([...state.all('workload')].flatMap(hardRulesOf));
-    return this.#toFindings([
+    const exceeded = [
       ...[...state.all('provider')].flatMap((root) => checkOvercommit(root, state)),
       ...[...rules].flatMap(([group, rule]) => checkGroup(group, rule, state)),
-    ]);
+    ];
+    const onceAllowed = this.brokenRules().filter(({ wasOnceAllowed }) => wasOnceAllowed);
+    return [...exceeded.map((problem) => this.#atCommit(problem)), ...onceAllowed].map(findingOf);
   }
 
   #applyCommit(commit: Commit): void {
@@ -66,6 +78,9 @@ export class Auditor {
     const changes = this.#changes;
     const isComplete = commit.sequence === (previous?.sequence ?? 0) + 1 && commit.changes === this.#recordsSinceCommit;
     const placements = isComplete && this.isExact ? new NewPlacements(changes, state) : undefined;
+    const appliedCommands = commit.positions.commands > (previous?.positions.commands ?? 0);
+    const recovery = placements && !appliedCommands ? new Recovery(changes, state) : undefined;
+    const stops = recovery && new PendingStops(changes, state);
     const problems = previous ? orderProblems(previous, commit) : [];
     for (const [key, entity] of changes) {
       // A window's floor is the offset below which all of a partition's requests are settled, so it never falls.
@@ -75,13 +90,22 @@ export class Auditor {
     }
     [this.commit, this.isExact, this.#changes, this.#recordsSinceCommit] = [commit, isComplete, new Map(), 0];
     if (placements) this.checkedCommits += 1;
-    for (const finding of this.#toFindings([...problems, ...(placements?.check(previous, commit) ?? [])]))
-      this.#violations.push(finding);
+    for (const problem of [
+      ...problems,
+      ...(placements?.check(previous, appliedCommands) ?? []),
+      ...(recovery?.check() ?? []),
+      ...(stops?.check(commit.claimsIssued - (previous?.claimsIssued ?? 0)) ?? []),
+    ])
+      this.#found.push(this.#atCommit(problem));
   }
 
-  #toFindings(problems: readonly Problem[]): Finding[] {
-    return problems.map(({ rule, message }) => ({ rule, message, sequence: this.commit?.sequence ?? 0 }));
+  #atCommit(problem: Problem): Problem & Finding {
+    return { ...problem, sequence: this.commit?.sequence ?? 0 };
   }
+}
+
+function findingOf({ rule, message, sequence, wasOnceAllowed }: Problem & Finding): Finding {
+  return { rule, message: wasOnceAllowed ? `${message}; only older releases allow that` : message, sequence };
 }
 
 function parseWithKey(key: string, text: string): LedgerValue {

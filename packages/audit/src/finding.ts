@@ -1,4 +1,17 @@
-type Rule = 'ledger' | 'integrity' | 'capacity' | 'instance-limit' | 'io-limit' | 'status' | 'groups' | 'view';
+type Rule =
+  | 'ledger'
+  | 'integrity'
+  | 'capacity'
+  | 'instance-limit'
+  | 'io-limit'
+  | 'status'
+  | 'groups'
+  | 'pool-shares'
+  | 'silent-host'
+  | 'failed-host'
+  | 'pending-stop'
+  | 'count'
+  | 'view';
 
 export interface Finding {
   readonly rule: Rule;
@@ -8,4 +21,7 @@ export interface Finding {
 }
 
 /** A finding before it is attributed to a commit. */
-export type Problem = Omit<Finding, 'sequence'>;
+export interface Problem extends Omit<Finding, 'sequence'> {
+  /** An older release did this legitimately. A commit doesn't say which release wrote it, so it is only a warning. */
+  readonly wasOnceAllowed?: boolean;
+}

@@ -51,13 +51,24 @@ export function isSpreadOut(group: string, { level = 'host' }: GroupRule, state:
   return domains.size > 1 || domains.has(undefined);
 }
 
+/** The domains that the group's members will be in once their moves have finished. */
+export function settledDomainsOf(
+  group: string,
+  { level = 'host' }: GroupRule,
+  state: ReplayedState,
+  counts: (instance: InstanceEntity) => boolean = () => true,
+): Set<string | undefined> {
+  const hosts = membersOf(group, state).flatMap(({ instance }) => (counts(instance) ? destinationOf(instance) : []));
+  return new Set(hosts.map((host) => domainOf(host, level, state)));
+}
+
 function hostsOf(instance: InstanceEntity): string[] {
   return placesOf(instance).map(({ host }) => host);
 }
 
-/** Where the instance will be once its move, in progress or planned, has finished. */
-function destinationOf({ host, move, reservation }: InstanceEntity): string[] {
-  return [move?.host ?? reservation?.places[0]?.host ?? host];
+/** Where the instance will be once its move has finished. */
+function destinationOf({ host, move }: InstanceEntity): string[] {
+  return [move?.host ?? host];
 }
 
 function membersOf(group: string, state: ReplayedState): Member[] {

@@ -1,5 +1,5 @@
 import type { GroupRule } from '@berth/api';
-import type { ClaimedPlace, Commit, InstanceEntity, WorkloadEntity } from '@berth/state/formats';
+import type { ClaimedPlace, Commit, InstanceEntity, WaitEntity, WorkloadEntity } from '@berth/state/formats';
 import type { Problem } from './finding.ts';
 import { groupKey, placesOf, type ReplayedState, treeOf } from './replayed-state.ts';
 
@@ -10,12 +10,40 @@ export function claimSerialOf({ claim }: ClaimedPlace): number {
 
 /** Checks invariants that no command, report or policy may break. They need only the current state, not its history. */
 export function checkIntegrity(state: ReplayedState, commit: Commit): Problem[] {
-  return [...integrityProblems(state, commit)].map((message) => ({ rule: 'integrity', message }));
+  return [
+    ...Array.from(integrityProblems(state, commit), (message): Problem => ({ rule: 'integrity', message })),
+    ...[...state.all('instance')].flatMap(checkFailedHosts),
+    ...[...state.all('workload')].flatMap((workload) => checkCount(workload, state)),
+  ];
+}
+
+/** An instance leaves a host when it fails there, and a move to such a host clears the list. */
+function checkFailedHosts({ workload, instance, host, failedOn }: InstanceEntity): Problem[] {
+  if (!failedOn?.includes(host)) return [];
+  return [
+    { rule: 'failed-host', message: `instance ${instance} of ${workload} is on ${host}, where it has just failed` },
+  ];
+}
+
+function checkCount({ workload, definition: { count = 1 } }: WorkloadEntity, state: ReplayedState): Problem[] {
+  const { length } = numbersOf(workload, state);
+  if (length === count) return [];
+  return [
+    { rule: 'count', message: `${workload} has ${length} instances, and a count of ${count}`, wasOnceAllowed: true },
+  ];
+}
+
+function numbersOf(workload: string, state: ReplayedState): number[] {
+  return [
+    ...state.instances.of(workload).map(({ instance }) => instance),
+    ...state.waits.of(workload).flatMap(({ instances }) => instances),
+  ];
 }
 
 function* integrityProblems(state: ReplayedState, commit: Commit): Generator<string> {
   const claimIds = new Set<string>();
   const rulesByGroup = new Map<string, string>();
+  const pendingStops = new Set([...state.stopping].flatMap(({ stopping = [] }) => stopping.map(({ claim }) => claim)));
   for (const entity of state.entities.values()) {
     if ('workload' in entity && !state.get('workload', entity.workload))
       yield `a record of the type ${entity.type} belongs to ${entity.workload}, which doesn't exist`;
@@ -27,8 +55,13 @@ function* integrityProblems(state: ReplayedState, commit: Commit): Generator<str
         if (claimIds.has(place.claim)) yield `the claim ${place.claim} is held twice`;
         if (!(claimSerialOf(place) <= commit.claimsIssued)) yield `the claim ${place.claim} was never issued`;
         claimIds.add(place.claim);
+        for (const claim of place.startsAfter ?? [])
+          if (!pendingStops.has(claim))
+            yield `the claim ${place.claim} starts after ${claim}, which no host is stopping`;
         yield* placeProblems(entity, place, state);
       }
+    } else if (entity.type === 'wait') {
+      yield* shareProblems(entity, state);
     } else if (entity.type === 'provider') {
       for (const { provider } of treeOf(entity))
         if (state.roots.of(provider)[0] !== entity) yield `${provider} is in two trees`;
@@ -37,12 +70,19 @@ function* integrityProblems(state: ReplayedState, commit: Commit): Generator<str
 }
 
 function* workloadProblems({ workload }: WorkloadEntity, state: ReplayedState): Generator<string> {
-  const placed = state.instances.of(workload).map(({ instance }) => instance);
-  const waits = state.waits.of(workload);
-  const numbers = [...placed, ...waits.flatMap(({ instances }) => instances)];
+  const numbers = numbersOf(workload, state);
   if (numbers.length === 0) yield `${workload} has no instances`;
   if (new Set(numbers).size < numbers.length) yield `${workload} has an instance twice`;
-  if (placed.length > 0 && waits.some(({ whole }) => whole)) yield `${workload} was placed in part`;
+  if (state.instances.of(workload).length > 0 && state.waits.of(workload).some(({ whole }) => whole))
+    yield `${workload} was placed in part`;
+}
+
+function* shareProblems({ workload, instances, shares }: WaitEntity, state: ReplayedState): Generator<string> {
+  for (const pool of Object.keys(shares?.allocations ?? {})) {
+    const subject = `instance ${instances[0]} of ${workload} keeps a share of ${pool}`;
+    if (!state.roots.of(pool)[0]?.shared) yield `${subject}, which is no pool`;
+    if (state.get('condition', pool)?.status === 'fenced') yield `${subject}, which is fenced`;
+  }
 }
 
 function* groupProblems(workload: WorkloadEntity, rulesByGroup: Map<string, string>): Generator<string> {

@@ -1,12 +1,17 @@
-import type { ClaimedPlace, Commit, Entity, InstanceEntity } from '@berth/state/formats';
+import type { ClaimedPlace, Commit, InstanceEntity } from '@berth/state/formats';
 import type { Problem } from './finding.ts';
 import { checkGroup, type GroupViolation, hardRulesOf, isSpreadOut } from './groups.ts';
 import { claimSerialOf } from './integrity.ts';
 import { checkCapacity, checkInstanceLimit, checkIoLimit, domainNameOf, domainOf, isEnforced } from './limits.ts';
 import { keyOf, type LedgerValue } from './records.ts';
-import { placesOf, type ReplayedState, type Usage, usageOf } from './replayed-state.ts';
-
-type Changes = ReadonlyMap<string, Entity | undefined>;
+import {
+  addedPlacesOf,
+  type Changes,
+  type Consumer,
+  type ReplayedState,
+  type Usage,
+  usageOf,
+} from './replayed-state.ts';
 
 /**
  * Checks the placements that one commit added. While capacities and limits are unchanged, only a placement can add load
@@ -18,6 +23,8 @@ export class NewPlacements {
   readonly #state: ReplayedState;
   readonly #changes: Changes;
   readonly #places: Array<readonly [InstanceEntity, ClaimedPlace]> = [];
+  /** The new places apart from those of moves within one host, which add nothing to that host or to a group. */
+  readonly #arrivals: Array<readonly [InstanceEntity, ClaimedPlace]> = [];
   readonly #increases = new Map<string, Usage>();
   /** Whether each affinity group already spanned several domains, in which case it may grow in any of them. */
   readonly #wasSplit = new Map<string, boolean>();
@@ -26,30 +33,37 @@ export class NewPlacements {
   constructor(changes: Changes, state: ReplayedState) {
     this.#state = state;
     this.#changes = changes;
-    for (const entity of changes.values()) if (entity?.type === 'instance') this.#addInstance(entity);
+    for (const entity of changes.values()) {
+      if (entity?.type === 'instance' || entity?.type === 'wait') this.#addIncreases(entity);
+      if (entity?.type === 'instance') this.#addPlaces(entity);
+    }
   }
 
   /** Call this after the changes have been applied to the state. */
-  check(previous: Commit | undefined, { positions }: Commit): Problem[] {
+  check(previous: Commit | undefined, appliedCommands: boolean): Problem[] {
     const reused = this.#places
       .filter(([, place]) => claimSerialOf(place) <= (previous?.claimsIssued ?? 0))
       .map(([, { claim }]): Problem => ({ rule: 'integrity', message: `the claim id ${claim} was used again` }));
     // Skip the limit checks if the commit applied commands. A `workload.adopt` may exceed limits, and two commands may
     // change a limit and change it back, which leaves no record.
-    if (positions.commands > (previous?.positions.commands ?? 0)) return reused;
+    if (appliedCommands) return reused;
     return [...reused, ...this.#checkCapacity(), ...this.#checkHosts(), ...this.#checkGroups()];
   }
 
-  #addInstance(instance: InstanceEntity): void {
-    const state = this.#state;
-    const before = state.get('instance', instance.workload, instance.instance);
-    const usageBefore = usageOf(before);
-    for (const [key, usage] of usageOf(instance))
+  #addIncreases(consumer: Consumer): void {
+    const usageBefore = usageOf(this.#state.predecessorOf(consumer));
+    for (const [key, usage] of usageOf(consumer))
       if (usage.amount > (usageBefore.get(key)?.amount ?? 0)) this.#increases.set(key, usage);
-    const held = placesOf(before).map(({ claim }) => claim);
-    const added = placesOf(instance).filter(({ claim }) => !held.includes(claim));
+  }
+
+  #addPlaces(instance: InstanceEntity): void {
+    const state = this.#state;
+    const added = addedPlacesOf(instance, state);
     if (added.length === 0) return;
-    for (const place of added) this.#places.push([instance, place]);
+    for (const place of added) {
+      this.#places.push([instance, place]);
+      if (place === instance || place.host !== instance.host) this.#arrivals.push([instance, place]);
+    }
     const key = keyOf('workload', instance.workload);
     const workload = this.#changes.get(key) ?? state.entities.get(key);
     for (const [group, rule] of hardRulesOf(workload?.type === 'workload' ? workload : undefined)) {
@@ -68,10 +82,11 @@ export class NewPlacements {
 
   #checkHosts(): Problem[] {
     const state = this.#state;
+    const joined = new Set(this.#arrivals.map(([, { host }]) => host));
     return [...new Set(this.#places.map(([, { host }]) => host))].flatMap((host): Problem[] => {
       const status = state.get('condition', host)?.status ?? 'enabled';
       return [
-        ...checkInstanceLimit(host, state),
+        ...(joined.has(host) ? checkInstanceLimit(host, state) : []),
         ...(this.#wrote('condition', host) ? [] : checkIoLimit(host, state)),
         ...(status === 'enabled'
           ? []
@@ -85,7 +100,7 @@ export class NewPlacements {
     const topologyMayHaveChanged = [...this.#changes.values()].some((entity) => entity?.type === 'provider');
     const violations = new Map<string, GroupViolation[]>();
     const problems = new Set<Problem>();
-    for (const [{ workload }, { host }] of this.#places) {
+    for (const [{ workload }, { host }] of this.#arrivals) {
       for (const [group, rule] of hardRulesOf(state.get('workload', workload))) {
         const { level = 'host' } = rule;
         if (this.#wasSplit.get(group) || (topologyMayHaveChanged && level !== 'host')) continue;

@@ -1,8 +1,12 @@
-import type { GroupRule, ProviderNode } from '@berth/api';
+import type { Allocations, GroupRule, ProviderNode } from '@berth/api';
 import type { ClaimedPlace, Entity, InstanceEntity, ProviderEntity } from '@berth/state/formats';
 import { keyOf } from './records.ts';
 
 type EntityOf<Type extends Entity['type']> = Extract<Entity, { type: Type }>;
+
+/** One commit's records by key. A deleted entity is undefined. */
+export type Changes = ReadonlyMap<string, Entity | undefined>;
+export type Consumer = EntityOf<'instance' | 'wait'>;
 
 /** A map from a name to a set of items. */
 class MultiMap<Item> {
@@ -35,6 +39,8 @@ export class ReplayedState {
   readonly aggregates = new MultiMap<string>();
   /** By `groupKey`: the workloads in the group. */
   readonly groups = new MultiMap<EntityOf<'workload'>>();
+  /** The conditions that list pending stops. */
+  readonly stopping = new Set<EntityOf<'condition'>>();
   readonly #used = new Map<string, Map<string, number>>();
 
   get<Type extends Entity['type']>(type: Type, ...names: unknown[]): EntityOf<Type> | undefined {
@@ -43,6 +49,12 @@ export class ReplayedState {
 
   *all<Type extends Entity['type']>(type: Type): Generator<EntityOf<Type>> {
     for (const entity of this.entities.values()) if (entity.type === type) yield entity as EntityOf<Type>;
+  }
+
+  /** The record that this state has for the same instance, whether it is placed or waits. */
+  predecessorOf(consumer: Consumer): Consumer | undefined {
+    const number = consumer.type === 'wait' ? consumer.instances[0] : consumer.instance;
+    return this.get('instance', consumer.workload, number) ?? this.get('wait', consumer.workload, number);
   }
 
   /** The provider's usage, by resource class. */
@@ -59,8 +71,8 @@ export class ReplayedState {
   }
 
   #index(entity: Entity, sign: 1 | -1): void {
-    if (entity.type === 'instance') this.#indexInstance(entity, sign);
-    else if (entity.type === 'wait') this.waits.update(entity.workload, entity, sign);
+    if (entity.type === 'instance' || entity.type === 'wait') this.#indexConsumer(entity, sign);
+    else if (entity.type === 'condition' && entity.stopping) this.stopping[sign > 0 ? 'add' : 'delete'](entity);
     else if (entity.type === 'membership') this.aggregates.update(entity.provider, entity.aggregate, sign);
     else if (entity.type === 'provider')
       for (const { provider } of treeOf(entity)) this.roots.update(provider, entity, sign);
@@ -68,10 +80,14 @@ export class ReplayedState {
       for (const rule of entity.definition.groups ?? []) this.groups.update(groupKey(entity, rule), entity, sign);
   }
 
-  #indexInstance(instance: InstanceEntity, sign: 1 | -1): void {
-    this.instances.update(instance.workload, instance, sign);
-    for (const { host } of placesOf(instance)) this.occupants.update(host, instance, sign);
-    for (const { provider, resourceClass, amount } of usageOf(instance).values()) {
+  #indexConsumer(consumer: Consumer, sign: 1 | -1): void {
+    if (consumer.type === 'wait') {
+      this.waits.update(consumer.workload, consumer, sign);
+    } else {
+      this.instances.update(consumer.workload, consumer, sign);
+      for (const { host } of placesOf(consumer)) this.occupants.update(host, consumer, sign);
+    }
+    for (const { provider, resourceClass, amount } of usageOf(consumer).values()) {
       const used = this.#used.get(provider) ?? new Map<string, number>();
       const sum = (used.get(resourceClass) ?? 0) + sign * amount;
       if (sum === 0) used.delete(resourceClass);
@@ -93,10 +109,22 @@ export function placesOf(instance: InstanceEntity | undefined): ClaimedPlace[] {
   return instance.move ? [instance, instance.move] : [instance];
 }
 
-/** By provider and resource class. If both ends of a move allocate from one pool, the larger amount counts. */
-export function usageOf(instance: InstanceEntity | undefined): Map<string, Usage> {
+/** The instance's places whose claim ids its record in `state` doesn't have. */
+export function addedPlacesOf(instance: InstanceEntity, state: ReplayedState): ClaimedPlace[] {
+  const held = placesOf(state.get('instance', instance.workload, instance.instance)).map(({ claim }) => claim);
+  return placesOf(instance).filter(({ claim }) => !held.includes(claim));
+}
+
+/** The allocations of each of an instance's places, or the pool shares that a wait keeps. */
+export function heldBy(consumer: Consumer | undefined): Allocations[] {
+  if (consumer?.type === 'wait') return [consumer.shares?.allocations ?? {}];
+  return placesOf(consumer).map(({ allocations }) => allocations);
+}
+
+/** By provider and resource class. If both ends of a move allocate from one provider, the larger amount counts. */
+export function usageOf(consumer: Consumer | undefined): Map<string, Usage> {
   const usage = new Map<string, Usage>();
-  for (const { allocations } of placesOf(instance)) {
+  for (const allocations of heldBy(consumer)) {
     for (const [provider, amounts] of Object.entries(allocations)) {
       for (const [resourceClass, amount] of Object.entries(amounts)) {
         const key = `${provider}\n${resourceClass}`;

@@ -1,5 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ProviderDocument, ProviderNodeDocument, StoredAssignments, WorkloadDocument } from '@berth/api';
+import type {
+  InstanceDocument,
+  ProviderDocument,
+  ProviderNodeDocument,
+  StoredAssignments,
+  WorkloadDocument,
+} from '@berth/api';
 import type { ViewTable } from '@berth/transport';
 import { capacityOf, checkOvercommit } from './limits.ts';
 import { parseRecord } from './records.ts';
@@ -61,21 +67,44 @@ function workloadMatches(name: string, row: string | undefined, state: ReplayedS
   return (
     id === workload.id &&
     sameItems(
-      instances.map((each) => [each.instance, each.claim, each.host, each.allocations, each.move?.to]),
-      held.map((each) => [each.instance, each.claim, each.host, each.allocations, each.move?.host]),
+      instances.map((each) => [
+        each.instance,
+        each.claim,
+        each.host,
+        each.allocations,
+        each.move?.to,
+        ...stopsBefore(each),
+      ]),
+      held.map((each) => [
+        each.instance,
+        each.claim,
+        each.host,
+        each.allocations,
+        each.move?.host,
+        ...stopsBefore(each),
+      ]),
     ) &&
     sameItems(
-      waiting.map((wait) => wait.instances),
-      state.waits.of(name).map((wait) => wait.instances),
+      waiting.map((wait) => [wait.instances, wait.allocations]),
+      state.waits.of(name).map((wait) => [wait.instances, wait.shares?.allocations]),
     )
   );
 }
 
+function stopsBefore({
+  startsAfter,
+  move,
+}: Pick<InstanceDocument, 'startsAfter'> & { move?: Pick<InstanceDocument, 'startsAfter'> }): unknown[] {
+  return [startsAfter, move?.startsAfter];
+}
+
 function assignmentsMatch(host: string, row: string | undefined, state: ReplayedState): boolean {
   if (row === undefined) return !state.get('provider', host);
-  const { assignments, cleaning }: StoredAssignments = JSON.parse(row);
+  const { assignments, cleaning, stopping = [] }: StoredAssignments = JSON.parse(row);
   const held = state.occupants.of(host).map(({ workload, instance }) => [workload, instance]);
-  return cleaning === state.get('condition', host)?.cleaning && sameItems(assignments, held);
+  const condition = state.get('condition', host);
+  const pendingStops = condition?.stopping?.map(({ claim }) => claim) ?? [];
+  return cleaning === condition?.cleaning && sameItems(assignments, held) && sameItems(stopping, pendingStops);
 }
 
 /** Ignores order. Items differ in their first fields, so sorting their JSON puts both lists in the same order. */

@@ -4,6 +4,8 @@ export type {
   Commit,
   Entity,
   InstanceEntity,
+  PendingStop,
   ProviderEntity,
+  WaitEntity,
   WorkloadEntity,
 } from './entities.ts';
