@@ -44,7 +44,7 @@ export class FuzzTarget {
     expect(
       {
         warnings: this.#warnings,
-        violations: this.auditor.violations(),
+        violations: this.auditor.brokenRules(),
         letters: deadLetters.map(({ position }) => position),
       },
       about,

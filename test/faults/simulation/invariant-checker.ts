@@ -1,6 +1,7 @@
 import { formatPosition, type Position, TOPICS } from '@berth/api';
 import { Auditor } from '@berth/audit';
 import type { Log, LogRecord } from '@berth/transport';
+import { behavioursIn } from './behaviours.ts';
 import { ResultChecker } from './result-checker.ts';
 import type { RunRecorder } from './run-recorder.ts';
 
@@ -40,18 +41,26 @@ export class InvariantChecker {
     if (topic === 'ledger') this.#audit(record);
     else if (topic === 'results') this.results.onResult(JSON.parse(text));
     else if (topic === 'dead-letters') this.results.onDeadLetter(JSON.parse(text));
-    else if (topic === 'claims') this.#recorder.count(`claims: ${JSON.parse(text).type}`);
+    else if (topic === 'claims') this.#countClaim(JSON.parse(text));
     else this.results.onMessage(position, text);
+  }
+
+  #countClaim({ type, with: companions, evicts }: { type: string; with?: unknown[]; evicts?: unknown[] }): void {
+    this.#recorder.count(`claims: ${type}`);
+    if (companions?.length) this.#recorder.count(`claims: ${type} with its group`);
+    if (evicts?.length) this.#recorder.count(`claims: ${type} that evicts`);
   }
 
   #audit(record: LogRecord): void {
     const { auditor } = this;
     const before = auditor.commit;
+    for (const behaviour of record.value ? behavioursIn(JSON.parse(String(record.value)), auditor.state) : [])
+      this.#recorder.count(behaviour);
     auditor.apply(record);
     if (!auditor.commit || auditor.commit === before) return;
     this.#recorder.count('commits');
     this.results.onCommit(auditor.commit, auditor.state.all('workload'));
-    for (const { rule, message } of auditor.violations()) this.#recorder.fail(rule, message);
+    for (const { rule, message } of auditor.brokenRules()) this.#recorder.fail(rule, message);
     if (!auditor.isExact) this.#recorder.fail('ledger', `commit ${auditor.commit.sequence} is not whole`);
   }
 }

@@ -7,8 +7,8 @@ import { afterEach, expect, test, vi } from 'vitest';
 
 const MAX_SEEDS = 100;
 
-const [allFit, needsClaim] = [vi.fn(state.allFit), vi.fn(state.needsClaim)];
-vi.doMock('@berth/state', () => ({ ...state, allFit, needsClaim }));
+const [arrangementOf, needsClaim] = [vi.fn(state.arrangementOf), vi.fn(state.needsClaim)];
+vi.doMock('@berth/state', () => ({ ...state, arrangementOf, needsClaim }));
 const { simulate } = await import('./simulation.ts');
 
 function restoreMocks(): void {
@@ -28,7 +28,11 @@ function withoutFencing(): void {
 }
 
 test.for<[string, string, () => unknown]>([
-  ['the recheck of claims', 'capacity', () => allFit.mockReturnValue(true)],
+  [
+    'the recheck of claims',
+    'capacity',
+    () => arrangementOf.mockImplementation((tasks, victims) => ({ tasks, victims })),
+  ],
   ['the deduplication', 'once', () => needsClaim.mockReturnValue(true)],
   ['the fencing', 'ledger', withoutFencing],
 ])('without %s, a seed breaks the rule "%s"', async ([, rule, plantBug]) => {

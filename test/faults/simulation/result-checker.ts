@@ -83,6 +83,7 @@ export class ResultChecker {
       return;
     }
     sent.result = result;
+    this.#countEffects(sent.message, result);
     if (status === 'invalid' && !this.#deadLetters.has(position)) fail('dead-letter', 'it has no dead letter');
     if (status !== 'invalid' && sent.position.topic === 'requests') {
       if (this.#isOutOfOrder(sent.position, result)) fail('order', 'a later request was answered first');
@@ -90,6 +91,13 @@ export class ResultChecker {
       if (this.#isPartial(sent.message, result)) fail('all-or-none', 'a boot was placed in part');
     }
     this.#listeners.get(position)?.(result);
+  }
+
+  #countEffects({ type, providers }: Message, { status, evicts, warnings }: Result): void {
+    if (type === 'resize' && evicts) this.#recorder.count('a resize that evicts');
+    if (type === 'instance.stopped' && !warnings) this.#recorder.count('a confirmed stop');
+    if (type === 'provider.set' && providers && status === 'applied')
+      this.#recorder.count('a change of several providers');
   }
 
   #isOutOfOrder(position: Position, { workload }: Result): boolean {

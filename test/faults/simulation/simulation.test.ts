@@ -1,12 +1,13 @@
 import { commandSchemas, reportSchemas, requestSchemas } from '@berth/api';
 import { expect, test } from 'vitest';
+import { BEHAVIOURS } from './behaviours.ts';
 import { FAULTS } from './fault-injector.ts';
 import { simulate } from './simulation.ts';
 
 const SEEDS = 200;
 const CLAIMS = 'claim refusal plan referral invalid landing reservation relocation shedding obstacle';
 
-test(`the invariants hold for ${SEEDS} seeds, which meet every fault and message`, {
+test(`the invariants hold for ${SEEDS} seeds, which meet every fault, message and kind of recovery`, {
   timeout: 600_000,
 }, async () => {
   const met = new Set<string>();
@@ -19,6 +20,12 @@ test(`the invariants hold for ${SEEDS} seeds, which meet every fault and message
     ...FAULTS.map((fault) => `faults: ${fault}`),
     ...Object.keys({ ...reportSchemas, ...commandSchemas, ...requestSchemas }).map((type) => `sent: ${type}`),
     ...CLAIMS.split(' ').map((type) => `claims: ${type}`),
+    ...['claim', 'landing', 'relocation'].flatMap((type) => [
+      `claims: ${type} with its group`,
+      `claims: ${type} that evicts`,
+    ]),
+    ...BEHAVIOURS,
+    ...['a resize that evicts', 'a confirmed stop', 'a change of several providers'],
     ...['took over', 'solved a batch', 'live views compared', 'results: repeat', 'results: evicted'],
   ];
   expect(wanted.filter((event) => !met.has(event))).toEqual([]);

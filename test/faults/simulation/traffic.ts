@@ -1,56 +1,62 @@
-import type { Command, GroupRule, Report, Request } from '@berth/api';
 import type { Auditor } from '@berth/audit';
 import type { Rng } from '../../harness/rng.ts';
+import { type MessageType, PROFILES, type Profile } from './traffic-profiles.ts';
 
 export type Message = { readonly type: string } & Readonly<Record<string, unknown>>;
 type Fields = Record<string, unknown>;
 
 const HOSTS = ['h1', 'h2', 'h3', 'h4'];
 const NODE = 'node';
-const POOL = 'pool';
+const POOLS = ['pool1', 'pool2'];
 const WORKLOADS = [...'abcdefghij'];
-const GROUPS: GroupRule[] = [
-  { name: 'apart', policy: 'anti-affinity' },
-  { name: 'two-a-rack', policy: 'anti-affinity', level: 'rack', max: 2 },
-  { name: 'together', policy: 'affinity', level: 'rack' },
-  { name: 'sides', policy: 'partition', level: 'zone', partition: 'x' },
-  { name: 'sides', policy: 'partition', level: 'zone', partition: 'y' },
-];
 
 /** Generates random messages for a fleet so small that they constantly conflict. */
 export class Traffic {
   readonly #rng: Rng;
   /** The current state, so that reports can name instances that exist. */
   readonly #state: Auditor['state'];
+  readonly #profile: Profile;
   readonly #generators: Array<() => Message>;
   #sent = 0;
 
   constructor(rng: Rng, state: Auditor['state']) {
     this.#rng = rng;
     this.#state = state;
+    this.#profile = rng.pick(PROFILES);
     this.#generators = Object.entries(this.#kinds()).flatMap(([type, [weight, fields]]) =>
-      Array(weight).fill(() => ({ type, ...fields() })),
+      Array(this.#profile.weights[type as MessageType] ?? weight).fill(() => ({ type, ...fields() })),
     );
   }
 
   initialMessages(solver: string): Message[] {
     return [
       // The solver budget is in real time, so it is set too high to matter.
-      { type: 'policy.set', policy: { ...this.#policy(), solver, solverBudgetMs: 600_000 } },
-      { type: 'aggregate.set', aggregate: 'storage', providers: [...HOSTS.slice(1), POOL] },
-      ...[...HOSTS, NODE, POOL].map((name) => ({ type: 'provider.inventory', ...this.#inventory(name) })),
+      { type: 'policy.set', policy: { ...this.#policy(), ...this.#profile.policy, solver, solverBudgetMs: 600_000 } },
+      { type: 'aggregate.set', aggregate: 'storage1', providers: ['h2', 'h3', 'h4', 'pool1'] },
+      { type: 'aggregate.set', aggregate: 'storage2', providers: ['h1', 'h2', 'h3', 'pool2'] },
+      ...[...HOSTS, NODE, ...POOLS].map((name) => ({ type: 'provider.inventory', ...this.#inventory(name) })),
     ];
   }
 
   next(): Message {
-    return { id: this.#maybe(0.8, `m${++this.#sent}`), ...this.#rng.pick(this.#generators)() };
+    const id = this.#maybe(0.8, `m${++this.#sent}`);
+    if (this.#sent <= this.#profile.firstBoots) return { id, type: 'boot', ...this.#boot() };
+    return { id, ...(this.#agentReport() ?? this.#rng.pick(this.#generators)()) };
+  }
+
+  /** Pending stops and moves are brief and rare, so the agents report on them more often than on other instances. */
+  #agentReport(): Message | undefined {
+    const rng = this.#rng;
+    if (this.#pendingStops().length > 0 && rng.chance(0.2)) return { type: 'instance.stopped', ...this.#stop() };
+    if (![...this.#state.all('instance')].some(({ move }) => move) || !rng.chance(0.25)) return undefined;
+    return { type: rng.pick(['instance.started', 'instance.failed']), ...this.#instance() };
   }
 
   /** For each message type, its relative frequency and a generator of its fields. */
-  #kinds(): Record<(Report | Command | Request)['type'], [number, () => Fields]> {
+  #kinds(): Record<MessageType, [number, () => Fields]> {
     const rng = this.#rng;
     const host = (): string => rng.pick(HOSTS);
-    const provider = (): string => rng.pick([...HOSTS, NODE, POOL]);
+    const provider = (): string => rng.pick([...HOSTS, NODE, ...POOLS]);
     const request = (): Fields => ({ workload: this.#workload(), dryRun: this.#maybe(0.05, true) });
     const batch = (): Fields => ({
       boots: rng.times(0, 5, () => (rng.chance(0.05) ? { count: -1 } : this.#boot())),
@@ -75,9 +81,10 @@ export class Traffic {
       ],
       'provider.cleaned': [2, () => ({ provider: NODE })],
       'instance.started': [7, () => this.#instance()],
+      'instance.stopped': [1, () => this.#stop()],
       'instance.finished': [2, () => this.#instance()],
       'instance.failed': [3, () => this.#instance()],
-      'provider.set': [5, () => ({ provider: rng.pick([provider(), host(), 'h1/gpu0']), status: this.#status() })],
+      'provider.set': [5, () => this.#statusChange(provider)],
       'provider.delete': [1, () => ({ provider: provider() })],
       'aggregate.set': [
         2,
@@ -91,13 +98,14 @@ export class Traffic {
 
   #boot(): Fields {
     const rng = this.#rng;
-    const isMetal = rng.chance(0.1);
+    const { metal, devices, grouped, groups } = this.#profile;
+    const isMetal = rng.chance(metal);
     return {
       workload: rng.pick(WORKLOADS),
       resources: isMetal ? { CUSTOM_GOLD: 1 } : this.#resources(),
       count: this.#maybe(isMetal ? 0 : 0.35, rng.between(2, 3)),
-      parts: this.#maybe(isMetal ? 0 : 0.15, [{ resources: { GPU: 1 }, count: rng.between(1, 2) }]),
-      groups: this.#maybe(0.35, [rng.pick(GROUPS)]),
+      parts: this.#maybe(isMetal ? 0 : devices, [{ resources: { GPU: 1 }, count: rng.pick([1, 1, 2]) }]),
+      groups: this.#maybe(grouped, [rng.pick(groups)]),
       capabilities: this.#maybe(0.05, { require: ['disk:ssd'] }),
       priority: this.#priority(),
       preemptible: this.#maybe(0.1, false),
@@ -106,20 +114,20 @@ export class Traffic {
   }
 
   #resources(): Fields {
-    return { VCPU: this.#rng.between(1, 3), DISK_GB: this.#maybe(0.25, this.#rng.between(1, 3)) };
+    return { VCPU: this.#rng.between(1, 3), DISK_GB: this.#maybe(this.#profile.disks, this.#rng.between(1, 3)) };
   }
 
   #inventory(provider: string): Fields {
     const rng = this.#rng;
     if (provider === NODE) return { provider, baremetal: 'gold', needsCleaning: rng.chance(0.5) };
-    if (provider === POOL) return { provider, shared: true, inventory: { DISK_GB: rng.between(4, 10) } };
+    if (POOLS.includes(provider)) return { provider, shared: true, inventory: { DISK_GB: rng.between(3, 6) } };
     const rack = provider < 'h3' === rng.chance(0.9) ? 'r1' : 'r2';
     return {
       provider,
       inventory: { VCPU: { total: rng.between(3, 8), reserved: this.#maybe(0.2, 1) } },
-      children: rng.times(0, 2, (index) => ({ provider: `${provider}/gpu${index}`, inventory: { GPU: 1 } })),
+      children: rng.times(0, 3, (index) => ({ provider: `${provider}/gpu${index}`, inventory: { GPU: 1 } })),
       topology: { rack, zone: `of-${rack}` },
-      ttlSeconds: this.#maybe(0.15, 30),
+      ttlSeconds: this.#maybe(this.#profile.silentHosts, rng.pick([3, 30])),
     };
   }
 
@@ -132,10 +140,34 @@ export class Traffic {
     return { provider: host, workload, instance, claim: this.#maybe(0.8, claim) };
   }
 
+  #pendingStops(): Fields[] {
+    return [...this.#state.stopping].flatMap(({ provider, stopping = [] }) =>
+      stopping.map(({ claim }) => ({ provider, claim })),
+    );
+  }
+
+  #stop(): Fields {
+    return this.#rng.pick(this.#pendingStops()) ?? { provider: 'h1', claim: 'c1' };
+  }
+
+  /** Mostly takes providers that are in use out of service, and puts others back. */
+  #statusChange(anyProvider: () => string): Fields {
+    const rng = this.#rng;
+    const status = rng.pick(['enabled', 'enabled', 'draining', 'draining', 'draining', 'disabled', 'fenced']);
+    const likely =
+      status === 'enabled'
+        ? [...this.#state.all('condition')].flatMap((each) => (each.status ? each.provider : []))
+        : [...this.#state.all('instance')].flatMap(({ allocations }) => Object.keys(allocations));
+    // The freshness probe needs its own host to stay enabled.
+    const provider = (): string =>
+      (rng.chance(0.8) && rng.pick(likely.filter((name) => name !== 'probe'))) || anyProvider();
+    return rng.chance(0.2) ? { providers: rng.times(2, 3, provider), status } : { provider: provider(), status };
+  }
+
   #adoption(host: string): Fields {
     return {
       workload: this.#rng.pick(WORKLOADS),
-      groups: this.#maybe(0.5, [this.#rng.pick(GROUPS)]),
+      groups: this.#maybe(0.5, [this.#rng.pick(this.#profile.groups)]),
       placements: [{ instance: 0, host, allocations: { [host]: { VCPU: this.#rng.between(1, 4) } } }],
     };
   }
@@ -159,6 +191,8 @@ export class Traffic {
       maxLoad: [0.5, null],
       maxHostFailures: [2],
       startGraceSeconds: [5, 30],
+      stopGraceSeconds: [0, 5, 30],
+      maxMovesPerHost: [1, 2],
       moveTimeoutSeconds: [10, 60],
       reserveAfterSeconds: [0, 10],
       evacuateAfterSeconds: [10],
@@ -170,10 +204,6 @@ export class Traffic {
   #workload(): string {
     const existing = [...this.#state.all('workload')].filter(({ workload }) => WORKLOADS.includes(workload));
     return (this.#rng.chance(0.7) && this.#rng.pick(existing)?.workload) || this.#rng.pick(WORKLOADS);
-  }
-
-  #status(): string {
-    return this.#rng.pick(['enabled', 'enabled', 'enabled', 'draining', 'draining', 'disabled', 'fenced']);
   }
 
   #priority(): number | undefined {

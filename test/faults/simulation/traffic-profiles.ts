@@ -1,0 +1,58 @@
+import type { Command, GroupRule, Report, Request } from '@berth/api';
+
+export type MessageType = (Report | Command | Request)['type'];
+
+/** What a run's traffic concentrates on. A run is too short for an even mix to reach the rarer kinds of recovery. */
+export interface Profile {
+  /** The run begins with this many boots, so that there is something to recover. */
+  readonly firstBoots: number;
+  /** Relative frequencies that replace the usual ones. */
+  readonly weights: Partial<Record<MessageType, number>>;
+  readonly policy?: object;
+  readonly groups: readonly GroupRule[];
+  /** The probabilities that a boot has a group, a disk in a pool or a GPU, or is for bare metal. */
+  readonly grouped: number;
+  readonly disks: number;
+  readonly devices: number;
+  readonly metal: number;
+  /** The probability that a host has a TTL, and so falls silent. */
+  readonly silentHosts: number;
+}
+
+const AFFINITIES: GroupRule[] = [
+  { name: 'together', policy: 'affinity', level: 'rack' },
+  { name: 'side-by-side', policy: 'affinity' },
+];
+
+const MIXED: Profile = {
+  firstBoots: 0,
+  weights: {},
+  groups: [
+    ...AFFINITIES,
+    { name: 'apart', policy: 'anti-affinity' },
+    { name: 'two-a-rack', policy: 'anti-affinity', level: 'rack', max: 2 },
+    { name: 'sides', policy: 'partition', level: 'zone', partition: 'x' },
+    { name: 'sides', policy: 'partition', level: 'zone', partition: 'y' },
+  ],
+  grouped: 0.35,
+  disks: 0.25,
+  devices: 0.15,
+  metal: 0.1,
+  silentHosts: 0.15,
+};
+
+const RECOVERY: Profile = {
+  ...MIXED,
+  firstBoots: 4,
+  weights: { boot: 14, release: 4, 'provider.set': 20, resize: 10, move: 7 },
+  policy: { limitCapacity: true, maxInstancesPerHost: null, maxIoOpsPerHost: null },
+  metal: 0,
+};
+
+export const PROFILES: readonly Profile[] = [
+  MIXED,
+  MIXED,
+  { ...RECOVERY, disks: 0.8, grouped: 0.2 },
+  { ...RECOVERY, groups: AFFINITIES, grouped: 0.8, devices: 0.05 },
+  { ...RECOVERY, devices: 0.5, disks: 0.4, silentHosts: 0.4 },
+];
