@@ -83,6 +83,7 @@ async function converge(assignments) {
   // first.
   await Promise.all(unlisted.map(([, instance]) => instance.stop()));
   for (const [claim] of unlisted) instances.delete(claim);
+  // A move is a new claim id, also within this host. Its old process runs on until the new one is reported as started.
   for (const assignment of assignments.filter(({ claim }) => !instances.has(claim))) {
     const instance = new Instance(assignment);
     instances.set(assignment.claim, instance);
@@ -94,6 +95,7 @@ const ending = new AbortController();
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => ending.abort());
 const onWait = ({ message }) => console.error(`waiting: ${message}`);
 try {
+  // Asking for the next list tells Berth that all that was missing from this one has stopped, so `converge` is awaited.
   for await (const { assignments } of berth.assignments(provider, { signal: ending.signal, onWait }))
     await converge(assignments);
 } catch (error) {
