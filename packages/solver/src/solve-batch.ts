@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { type Batch, InvalidPlanError, type Plan, type Solver, SolverTimeoutError } from '@berth/engine';
 import { bestGreedy } from './greedy.ts';
-import { type EvaluatedPlan, estimatedCheckMs, withTentativePlan } from './plan/tentative-plan.ts';
+import { checkPlan, type EvaluatedPlan, estimatedCheckMs } from './plan/tentative-plan.ts';
 import { beats } from './search/problem.ts';
 import { now, raceDeadline } from './time/deadline.ts';
 
@@ -33,11 +33,6 @@ export interface SolverReport {
   readonly gap?: number;
   readonly elapsedMs: number;
   readonly fallback?: Fallback;
-}
-
-interface CheckedPlan extends EvaluatedPlan {
-  /** Why the first job that failed the check was dropped. */
-  readonly error: string | undefined;
 }
 
 type SolverOutcome = { readonly solved: EvaluatedPlan; readonly gap?: number } | { readonly fallback: Fallback };
@@ -93,18 +88,6 @@ async function runSolver(solver: Solver, batch: Batch, greedy: Plan, deadline: n
     if (error instanceof InvalidPlanError) return failure('wrong-plan', error.message);
     return failure('crash', `failed: ${error instanceof Error ? error.message : inspect(error, { depth: -1 })}`);
   }
-}
-
-function checkPlan(batch: Batch, plan: Plan): CheckedPlan {
-  return withTentativePlan(batch, (tentative) => {
-    let error: string | undefined;
-    for (const entry of batch.jobs.entries()) {
-      const proposals = plan[entry[0]];
-      const violation = proposals ? tentative.tryAdd(entry, proposals) : undefined;
-      if (violation !== undefined) error ??= `job ${entry[0]} fails the check: ${violation}`;
-    }
-    return { ...tentative.result, error };
-  });
 }
 
 function summaryOf({ quality }: EvaluatedPlan): PlanSummary {

@@ -139,9 +139,8 @@ export class Scheduler implements Service {
     };
     const wakeLoop = (): void => queue.changed.notify();
     const inFlight = new InFlightClaims(log, state, wakeLoop, context);
-    const planning = { scheduling, solvers: this.#solvers, onSolved, onPlanReady: wakeLoop };
-    const planner = new BatchPlanner(planning, context);
-    const controller = partitions.includes(0) ? new Controller(state, inFlight, planning, context) : undefined;
+    const planner = new BatchPlanner({ scheduling, solvers: this.#solvers, onSolved, onPlanReady: wakeLoop }, context);
+    const controller = partitions.includes(0) ? new Controller(state, inFlight, scheduling, context) : undefined;
     const deps = { follower, queue, inFlight, scheduling, planner, controller, onSettled, onConflict };
     this.#assignment = { partitions, queue };
     return runUntilFirstExit(context, [

@@ -56,7 +56,7 @@ export class SchedulingLoop {
         this.#awaitsOutcomes &&= !inFlight.isEmpty;
         if (!this.#awaitsOutcomes) this.#decideRound(context);
         this.#awaitsBacklog &&= queue.hasBacklog;
-        const isBlocked = this.#awaitsOutcomes || this.#awaitsBacklog || planner.isSolving || controller?.isBlocked;
+        const isBlocked = this.#awaitsOutcomes || this.#awaitsBacklog || planner.isSolving || inFlight.isBackgroundFull;
         const hasWork = !isBlocked && (queue.hasSchedulable || controller?.hasWork);
         if (inFlight.hasUnsent) await inFlight.send(context);
         else if (!inFlight.hasOutcome) await queue.changed.wait(context.signal, hasWork ? 0 : undefined);

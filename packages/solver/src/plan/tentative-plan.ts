@@ -12,6 +12,11 @@ export interface EvaluatedPlan {
   readonly quality: PlanQuality;
 }
 
+interface CheckedPlan extends EvaluatedPlan {
+  /** Why the first job that failed the check was dropped. */
+  readonly error: string | undefined;
+}
+
 /** Roughly how long it takes to check a whole plan. */
 export function estimatedCheckMs({ jobs }: Batch): number {
   return CHECK_MS_PER_INSTANCE * jobs.reduce((instances, { count }) => instances + count, 0);
@@ -25,6 +30,19 @@ export function withTentativePlan<Result>(batch: Batch, work: (tentative: Tentat
   } finally {
     tentative.releaseFrom(0);
   }
+}
+
+/** Drops the jobs that break a rule. */
+export function checkPlan(batch: Batch, plan: Plan): CheckedPlan {
+  return withTentativePlan(batch, (tentative) => {
+    let error: string | undefined;
+    for (const entry of batch.jobs.entries()) {
+      const proposals = plan[entry[0]];
+      const violation = proposals ? tentative.tryAdd(entry, proposals) : undefined;
+      if (violation !== undefined) error ??= `job ${entry[0]} fails the check: ${violation}`;
+    }
+    return { ...tentative.result, error };
+  });
 }
 
 /** A plan under construction. The fleet counts the jobs added so far, so each job is checked on top of them. */

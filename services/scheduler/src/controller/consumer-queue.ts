@@ -15,8 +15,8 @@ import type { BackgroundDecision } from '../claims/decision.ts';
 import type { LeavingInstances } from './leaving-instances.ts';
 import type { Reconciler } from './reconciler.ts';
 
-/** `failed` blocks the consumer's class until the fleet changes. After `paused`, the same consumer is tried again. */
-export type Attempt = readonly BackgroundDecision[] | 'failed' | 'paused';
+/** `failed` blocks the consumer's class until the fleet changes. */
+export type Attempt = readonly BackgroundDecision[] | 'failed';
 
 /** Consumers with the same needs. If the first fails, the others would fail too. */
 export interface EquivalenceClass {
@@ -132,7 +132,6 @@ export class ConsumerQueue implements Reconciler {
     const attempt = unlessPluginFails(() =>
       this.#handler.appliesTo(consumer) ? this.#handler.attempt(consumer, peers) : [],
     );
-    if (attempt === 'paused') return undefined;
     // After a plugin's error it is unknown which hosts were searched.
     if (attempt === 'failed') peers.failedAt = this.#fleet.version;
     else peers.failedAt = attempt ? undefined : 0;

@@ -2,7 +2,7 @@ import type { Context } from '@berth/base';
 import type { Entity, InstanceEntity, StateStore } from '@berth/state';
 import { dependsOnInFlightClaims, type InFlightClaims } from '../claims/claim-protocol.ts';
 import type { BackgroundDecision } from '../claims/decision.ts';
-import type { BatchPlannerDeps } from '../decisions/batch-planner.ts';
+import type { SchedulingContext } from '../decisions/decide.ts';
 import { TAKES_NO_CAPACITY } from '../queue/pending-request.ts';
 import { ConsumerQueue } from './consumer-queue.ts';
 import { LeavingInstances } from './leaving-instances.ts';
@@ -18,7 +18,7 @@ const MAX_SLICE_MS = 250;
 /** Retries that fail again may take this share of the time from requests of a lower priority, and from the others. */
 const RETRY_SHARE = { ahead: 0.5, level: 0.05 };
 
-/** `deferred` waits for the outcomes of the claims in flight, and `unfinished` for the next round or for the solver. */
+/** `deferred` waits for the outcomes of the claims in flight, and `unfinished` for the next round. */
 export type QueueProgress = 'done' | 'deferred' | 'unfinished';
 
 /**
@@ -40,13 +40,12 @@ export class Controller {
   #isUnfinished = false;
 
   /** The controller watches the state until the context's signal aborts. */
-  constructor(state: StateStore, inFlight: InFlightClaims, deps: BatchPlannerDeps, context: Context) {
+  constructor(state: StateStore, inFlight: InFlightClaims, scheduling: SchedulingContext, context: Context) {
     const { fleet } = state;
-    const { scheduling } = deps;
     this.#inFlight = inFlight;
     this.#context = context;
     this.#leaving = new LeavingInstances(fleet, (instances) => this.#onLeavingChanged(instances));
-    this.#plan = new RecoveryPlan(deps, context);
+    this.#plan = new RecoveryPlan(scheduling);
     this.#placing = new Placing(scheduling, inFlight, this.#leaving, this.#plan);
     this.#validator = new ReservationValidator(fleet, inFlight);
     const reserving = new ConsumerQueue(fleet, this.#leaving, reserveForWaits(scheduling, inFlight));
@@ -67,11 +66,6 @@ export class Controller {
     return this.#needsPass || this.#placing.queue.hasWork || this.#others.some(({ hasWork }) => hasWork);
   }
 
-  /** Whether the queue can't go on until the solver has answered, or some of its claims have been checked. */
-  get isBlocked(): boolean {
-    return this.#plan.isSolving || this.#inFlight.isBackgroundFull;
-  }
-
   markChanged(workload: string): void {
     for (const queue of this.#queues) queue.markChanged(workload);
     this.wake();
@@ -83,7 +77,6 @@ export class Controller {
   }
 
   startRound(hasRequests: boolean): void {
-    if (this.#plan.isSolving) return;
     const { queue } = this.#placing;
     this.#placing.startRound();
     this.#leaving.update();
@@ -100,7 +93,7 @@ export class Controller {
   /** Works through the queue down to this priority. Unless it is `done`, no request of that priority may be decided. */
   placeDownTo(priority: number): QueueProgress {
     if (priority === TAKES_NO_CAPACITY) return 'done';
-    const progress = this.#plan.isSolving ? 'unfinished' : this.#place(priority);
+    const progress = this.#place(priority);
     this.#isUnfinished = progress === 'unfinished';
     return progress === 'done' && this.#wouldOvertakeVictim(priority) ? 'deferred' : progress;
   }
@@ -126,7 +119,7 @@ export class Controller {
       if (this.#inFlight.isBackgroundFull) return 'unfinished';
       budget = undefined as TimeBudget | undefined;
       const decisions = queue.step(priority, mayRetry);
-      if (!decisions) return this.#plan.isSolving ? 'unfinished' : 'done';
+      if (!decisions) return 'done';
       if (decisions.length === 0) budget?.chargeSince(start);
       if (!decisions.every((decision) => this.#propose(decision))) return 'deferred';
     }

@@ -69,14 +69,13 @@ export class Placing implements ConsumerHandler {
     const { fleet } = this.#scheduling;
     if (!fleet.isCounted(consumer) || (consumer.type === 'instance' && !mustLeave(consumer, fleet))) return [];
     const found = this.#mayPlace(consumer) ? this.#arrangementFor(consumer, peers) : undefined;
-    if (found === 'paused') return found;
     if (found) return this.#decisionsFor(found, consumer);
     if (consumer.type === 'wait') return 'failed';
     if (this.#leaving.isToShed(consumer) && mayShed(consumer, fleet)) return [sheddingDecision(consumer, fleet)];
     return consumer.reservation ? [cancellation(consumer, fleet)] : 'failed';
   }
 
-  #arrangementFor(consumer: Consumer, peers: EquivalenceClass): Arrangement | 'paused' | undefined {
+  #arrangementFor(consumer: Consumer, peers: EquivalenceClass): Arrangement | undefined {
     const { engine, random } = this.#scheduling;
     const conflicts = this.#inFlight.conflictsOf(consumer);
     const alone = (): Arrangement | undefined => engine.arrangeConsumer(consumer, hostsToSkip(conflicts, random));
@@ -86,7 +85,6 @@ export class Placing implements ConsumerHandler {
       const asReserved = consumer.type === 'instance' && consumer.reservation ? alone() : undefined;
       if (asReserved?.tasks.every((task) => task.consumer !== consumer || isAsReserved(task))) return asReserved;
       this.#planAll(peers);
-      if (this.#plan.isSolving) return 'paused';
     }
     const planned = this.#plan.take(consumer);
     return planned === 'outdated' ? alone() : planned;

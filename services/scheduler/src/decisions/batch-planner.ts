@@ -1,6 +1,6 @@
 import { countOf, definitionOf, type RequestOf } from '@berth/api';
 import type { Context } from '@berth/base';
-import type { Job, Plan, Solver } from '@berth/engine';
+import type { Plan, Solver } from '@berth/engine';
 import { type SolverReport, solveBatch } from '@berth/solver';
 import { type Fleet, needsOf, type TentativeChanges } from '@berth/state';
 import { type PendingRequest, TAKES_NO_CAPACITY } from '../queue/pending-request.ts';
@@ -68,35 +68,28 @@ export class BatchPlanner {
     });
   }
 
+  /** An empty plan leaves every boot to the engine's greedy choice. */
   async #solve(boots: readonly PendingRequest[]): Promise<Plan> {
-    const { fleet, shard } = this.#deps.scheduling;
-    if (fleet.policy.solver === 'greedy') return [];
-    const jobs = boots.map((pending) => {
-      const boot = plannableBoot(pending, fleet) as RequestOf<'boot'>;
-      return { needs: needsOf(definitionOf(boot), { shard }), count: countOf(boot) };
-    });
-    return runSolver(fleet.policy.solver, jobs, this.#deps, this.#context);
-  }
-}
-
-/** Never rejects. An empty plan leaves every job to the engine's own choice. */
-export async function runSolver(
-  name: string,
-  jobs: readonly Job[],
-  deps: BatchPlannerDeps,
-  { logger }: Context,
-): Promise<Plan> {
-  const { fleet, engine } = deps.scheduling;
-  try {
-    const solver = deps.solvers.get(name) ?? missingSolver(name);
-    const { plan, report } = await solveBatch({ jobs, fleet, engine, budgetMs: fleet.policy.solverBudgetMs }, solver);
-    if (report.fallback) logger.warn(report, `${report.fallback.message}; the batch is placed greedily`);
-    else logger.info(report, 'solved a batch');
-    deps.onSolved(report);
-    return plan;
-  } catch (error) {
-    logger.error({ err: error }, 'made no plan, so the batch is placed greedily');
-    return [];
+    const { scheduling, solvers, onSolved } = this.#deps;
+    const { fleet, engine, shard } = scheduling;
+    const { solver: name, solverBudgetMs: budgetMs } = fleet.policy;
+    const { logger } = this.#context;
+    if (name === 'greedy') return [];
+    try {
+      const solver = solvers.get(name) ?? missingSolver(name);
+      const jobs = boots.map((pending) => {
+        const boot = plannableBoot(pending, fleet) as RequestOf<'boot'>;
+        return { needs: needsOf(definitionOf(boot), { shard }), count: countOf(boot) };
+      });
+      const { plan, report } = await solveBatch({ jobs, fleet, engine, budgetMs }, solver);
+      if (report.fallback) logger.warn(report, `${report.fallback.message}; the batch is placed greedily`);
+      else logger.info(report, 'solved a batch');
+      onSolved(report);
+      return plan;
+    } catch (error) {
+      logger.error({ err: error }, 'made no plan, so the batch is placed greedily');
+      return [];
+    }
   }
 }
 

@@ -1,0 +1,229 @@
+// Looks for a plan that places every job, regardless of cost. It is a tabu search that places them all at once, lets
+// capacities overflow, and exchanges items between hosts to reduce the overflow. Where it is stuck, it raises the weights
+// of the rows that still overflow (constraint weighting), which pushes the overflow on to other hosts. This finds tight
+// packings that the searches which keep every step feasible can't reach.
+import { getOrInsert, groupBy } from '@berth/base';
+import { type Choice, type Item, PackingItems, type Row } from './packing-items.ts';
+import { type PlacementRecord, type Problem, TOLERANCE } from './problem.ts';
+import { Xorshift } from './random.ts';
+
+/** The budget, in evaluations of a choice: about a second at most, and less for few items. */
+const MAX_EVALUATIONS = 12_000_000;
+const EVALUATIONS_PER_ITEM_CUBED = 500;
+/** One step tries at most this many other hosts, and as many sets of items from each. */
+const MAX_NEIGHBOURS = 64;
+/** A host with few items offers few exchanges of single ones, so up to this number its pairs are tried too. */
+const MAX_ITEMS_FOR_PAIRS = 8;
+/** Old weights fade, so that the search doesn't keep avoiding hosts that are no longer the problem. */
+const STEPS_PER_DECAY = 200;
+const DECAY = 0.7;
+/** An item may not return to a host that it has left for between this many steps and twice as many. */
+const TABU_STEPS = 5;
+/** What it costs that a row overflows at all, so that the overflow gathers in few rows. */
+const FIXED_COST = 0.05;
+
+interface Placed {
+  readonly item: Item;
+  choice: Choice;
+  tabuHost: number;
+  tabuUntil: number;
+}
+
+/** Items that go from `host` to `other`, and items that come back in exchange. The two hosts may be the same. */
+interface Exchange {
+  readonly host: number;
+  readonly other: number;
+  readonly going: readonly Placed[];
+  readonly coming: readonly Placed[];
+}
+
+interface Change {
+  readonly gain: number;
+  readonly choices: ReadonlyArray<readonly [Placed, Choice]>;
+}
+
+/** Returns the placements of all instances, or undefined if it finds none within its budget. */
+export function placeAll(problem: Problem, start: readonly PlacementRecord[]): PlacementRecord[] | undefined {
+  return new OverflowSearch(new PackingItems(problem, start)).run();
+}
+
+class OverflowSearch {
+  readonly #items: PackingItems;
+  readonly #budget: number;
+  readonly #random = new Xorshift();
+  readonly #placed: Placed[] = [];
+  readonly #weighted = new Set<Row>();
+  #evaluations = 0;
+  #step = 0;
+  /** The cost of the choice that `#bestOn` last returned. */
+  #bestCost = 0;
+
+  constructor(items: PackingItems) {
+    this.#items = items;
+    this.#budget = Math.min(MAX_EVALUATIONS, EVALUATIONS_PER_ITEM_CUBED * items.items.length ** 3);
+  }
+
+  run(): PlacementRecord[] | undefined {
+    const { items } = this.#items;
+    for (const item of items) if (item.start) this.#insert(item, this.#items.choiceOf(item.start));
+    for (const item of items.filter(({ start }) => !start)) {
+      const choice = this.#hasBudget && this.#leastOverflowing(item);
+      if (!choice) return undefined;
+      this.#insert(item, choice);
+    }
+    for (;;) {
+      const overflowing = this.#placed.filter(({ choice }) => choice.rows.some(({ free }) => free < 0));
+      if (overflowing.length === 0) return this.#placed.flatMap(({ choice }) => choice.records);
+      if (!this.#hasBudget) return undefined;
+      this.#evaluations += this.#placed.length;
+      this.#relieve(this.#random.pick(overflowing).choice, overflowing);
+      if (++this.#step % STEPS_PER_DECAY === 0)
+        for (const row of this.#weighted) row.weight = 1 + (row.weight - 1) * DECAY;
+    }
+  }
+
+  get #hasBudget(): boolean {
+    return this.#evaluations + this.#items.effort < this.#budget;
+  }
+
+  #insert(item: Item, choice: Choice): void {
+    this.#items.takeDomains(item, choice.host);
+    this.#placed.push({ item, choice, tabuHost: choice.host, tabuUntil: 0 });
+    load(choice, 1);
+  }
+
+  #leastOverflowing(item: Item): Choice | undefined {
+    let best: Choice | undefined;
+    let bestCost = Infinity;
+    this.#evaluations += item.hosts.length;
+    for (const host of this.#sampleOf(item.hosts.filter((each) => this.#items.isInOwnDomains(item, each, true)))) {
+      const choice = this.#bestOn(item, host, true);
+      if (choice && this.#bestCost < bestCost) [best, bestCost] = [choice, this.#bestCost];
+    }
+    return best;
+  }
+
+  /** Makes the best exchange with this choice's host, even at a loss. Unless it gains, the overflowing rows weigh more. */
+  #relieve({ host, rows }: Choice, overflowing: readonly Placed[]): void {
+    const { gain, choices } = this.#bestChange(
+      host,
+      overflowing.filter(({ choice }) => choice.host === host),
+    );
+    for (const [placed, choice] of choices) {
+      load(placed.choice, -1);
+      load(choice, 1);
+      placed.tabuHost = placed.choice.host;
+      placed.tabuUntil = this.#step + TABU_STEPS + this.#random.below(TABU_STEPS + 1);
+      placed.choice = choice;
+    }
+    for (const row of gain > TOLERANCE ? [] : rows.filter(({ free }) => free < 0)) {
+      row.weight += 1;
+      this.#weighted.add(row);
+    }
+  }
+
+  #bestChange(host: number, overflowing: readonly Placed[]): Change {
+    const byHost = groupBy(this.#placed, ({ choice }) => choice.host);
+    const subsets = new Map<number, Placed[][]>();
+    const subsetsOn = (other: number): Placed[][] =>
+      getOrInsert(subsets, other, () => [[], ...this.#subsetsOf(byHost.get(other) ?? [], host)]);
+    let best: Change = { gain: -Infinity, choices: [] };
+    for (const going of this.#subsetsOf(overflowing)) {
+      const { item } = going[0] as Placed;
+      const saved = unload(going);
+      for (const other of this.#sampleOf(item.hosts)) {
+        // Within a host, an item can only take other devices or another pool.
+        if (other === host && this.#items.choicesOn(item, host).length < 2) continue;
+        if (going.some((placed) => this.#isTabu(placed, other))) continue;
+        for (const coming of subsetsOn(other)) {
+          if (other === host && coming.some((placed) => going.includes(placed))) continue;
+          best = this.#ifBetter({ host, other, going, coming }, saved + unload(coming), best);
+          for (const { choice } of coming) load(choice, 1);
+        }
+      }
+      for (const { choice } of going) load(choice, 1);
+    }
+    return best;
+  }
+
+  /** The exchange's items are unloaded, which has `saved` this much. Returns `best` unless the exchange gains more. */
+  #ifBetter({ host, other, going, coming }: Exchange, saved: number, best: Change): Change {
+    const choices: Array<[Placed, Choice]> = [];
+    const count = going.length + coming.length;
+    let gain = saved;
+    for (let index = 0; index < count; index++) {
+      const isGoing = index < going.length;
+      const placed = (isGoing ? going[index] : coming[index - going.length]) as Placed;
+      const choice = this.#bestOn(placed.item, isGoing ? other : host);
+      gain -= this.#bestCost;
+      if (!choice || choice === placed.choice || gain <= best.gain) break;
+      choices.push([placed, choice]);
+      load(choice, 1);
+    }
+    for (const [, choice] of choices) load(choice, -1);
+    return choices.length === count ? { gain, choices } : best;
+  }
+
+  /** Single items and pairs, apart from those for which `destination` is tabu. */
+  #subsetsOf(items: readonly Placed[], destination = -1): Placed[][] {
+    const allowed = this.#sampleOf(items.filter((placed) => !this.#isTabu(placed, destination)));
+    const subsets = allowed.map((placed) => [placed]);
+    for (let a = 1; items.length <= MAX_ITEMS_FOR_PAIRS && a < allowed.length; a++)
+      for (let b = 0; b < a; b++) subsets.push([allowed[a] as Placed, allowed[b] as Placed]);
+    return subsets;
+  }
+
+  #isTabu({ tabuHost, tabuUntil }: Placed, host: number): boolean {
+    return tabuHost === host && tabuUntil > this.#step;
+  }
+
+  #bestOn(item: Item, host: number, mayTakeDomains = false): Choice | undefined {
+    let best: Choice | undefined;
+    this.#bestCost = Infinity;
+    this.#evaluations += 1;
+    if (!this.#items.isInOwnDomains(item, host, mayTakeDomains)) return undefined;
+    for (const choice of this.#items.choicesOn(item, host)) {
+      const cost = costOf(choice);
+      this.#evaluations += 1;
+      if (cost >= this.#bestCost) continue;
+      best = choice;
+      this.#bestCost = cost;
+    }
+    return best;
+  }
+
+  /** Evenly spaced elements, from a random one on, so that ties fall differently each time. */
+  #sampleOf<Element>(all: readonly Element[]): Element[] {
+    const first = this.#random.below(all.length);
+    const stride = Math.max(1, Math.floor(all.length / MAX_NEIGHBOURS));
+    const sample: Element[] = [];
+    for (let step = 0; step < Math.min(all.length, MAX_NEIGHBOURS); step++)
+      sample.push(all[(first + step * stride) % all.length] as Element);
+    return sample;
+  }
+}
+
+function load({ rows, amounts }: Choice, times: 1 | -1): void {
+  for (let index = 0; index < rows.length; index++) (rows[index] as Row).free -= times * (amounts[index] as number);
+}
+
+/** Returns the weighted overflow that this removes. */
+function unload(items: readonly Placed[]): number {
+  let saved = 0;
+  for (const { choice } of items) {
+    load(choice, -1);
+    saved += costOf(choice);
+  }
+  return saved;
+}
+
+/** The weighted overflow that the choice would add. */
+function costOf({ rows, amounts }: Choice): number {
+  let cost = 0;
+  for (let index = 0; index < rows.length; index++) {
+    const { free, scale, weight } = rows[index] as Row;
+    const overflow = (amounts[index] as number) - Math.max(0, free);
+    if (overflow > 0) cost += weight * (overflow / scale + (free >= 0 ? FIXED_COST : 0));
+  }
+  return cost;
+}
