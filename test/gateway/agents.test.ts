@@ -104,6 +104,22 @@ test('the source of a move that waits for a stop is not told of the move yet', a
   expect((await listOf('h3')).assignments).toMatchObject([{ state: 'moving', to: 'h2' }]);
 });
 
+test("a resize in place grows into a victim's share only when the victim has stopped", async () => {
+  const cell = await cellAfter(
+    bootOn('h1', 'victim', { VCPU: 1, DISK_GB: 6 }),
+    bootOn('h2', 'db', { VCPU: 2, DISK_GB: 4 }, URGENT),
+    { type: 'resize', workload: 'db', resources: { VCPU: 1, DISK_GB: 10 } },
+    { type: 'instance.started', provider: 'h2', workload: 'db', instance: 0 },
+  );
+  expect(cell.told[2]?.placements).toMatchObject([{ startsAfter: ['c1'] }]);
+  const { revision, assignments } = await cell.listOf('h2');
+  expect(assignments).toMatchObject([{ state: 'running', allocations: { h2: { VCPU: 1 }, pool: { DISK_GB: 4 } } }]);
+  await cell.report(STOPPED);
+  expect((await cell.listOf('h2', `?after=${revision}`)).assignments).toMatchObject([
+    { claim: 'c2', allocations: { pool: { DISK_GB: 10 } } },
+  ]);
+});
+
 test('a restart of placement-state neither ends the wait for a stop nor prolongs it', async () => {
   const { cluster, workloadsOn } = await cellAfter(...FOR_A_POOL);
   await cluster.restart('placement-state', 30);

@@ -69,3 +69,15 @@ test('a built-in constraint is refused as such by policy.set', async () => {
   const result = await cluster.sendOne(policy({ constraints: { groups: false } }));
   expect(result.reason?.message).toContain('groups is built in');
 });
+
+test('a flood of lower requests does not take the room of a failover', async () => {
+  const shapes = Array.from({ length: 40 }, (_, index) => boot(`vm${index}`, index + 1, { priority: 5 }));
+  const cluster = await clusterAfter(policy({ preemption: false }), host('h1', 820), ...shapes, host('h2', 820));
+  const flood = Array.from({ length: 1500 }, (_, index) => boot(`low${index}`, 1));
+
+  await cluster.sendTogether([{ type: 'provider.set', provider: 'h1', status: 'fenced' }, ...flood]);
+
+  expect((await cluster.workloads()).map(({ workload, status }) => [workload.slice(0, 2), status])).toEqual(
+    shapes.map(() => ['vm', 'placed']),
+  );
+});

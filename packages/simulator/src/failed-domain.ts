@@ -1,13 +1,13 @@
 import { didYouMean, domainPathsOf, formatList, type ProviderDocument } from '@berth/api';
 import { getOrInsert } from '@berth/base';
-import type { FailStep } from './steps.ts';
+import type { NamedDomain } from './steps.ts';
 
 /**
  * Finds the providers of the domain that a `sim.fail` names. The name is a whole path, such as `a/r1`, or a domain's
  * own name if no other has it. After a leading slash it is always a path, so `/r1` is the rack that is in no zone.
  */
 export function findFailedDomain(
-  { level, name }: FailStep,
+  { level, name }: NamedDomain,
   all: readonly ProviderDocument[],
   topologyLevels: readonly string[],
 ): { readonly providers: string[] } | { readonly problem: string } {

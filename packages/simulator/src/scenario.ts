@@ -101,10 +101,13 @@ async function* failDomain(
   levels: readonly string[],
 ): AsyncIterable<ScenarioEvent> {
   const { where } = step;
-  const found = findFailedDomain(step, await driver.providers(), levels);
-  if ('problem' in found) return yield* failures([found.problem], where);
-  const lists = Array.from({ length: Math.ceil(found.providers.length / PROVIDERS_PER_COMMAND) }, (_, index) =>
-    found.providers.slice(index * PROVIDERS_PER_COMMAND, (index + 1) * PROVIDERS_PER_COMMAND),
+  const all = await driver.providers();
+  const found = [step, ...(step.with ?? [])].map((domain) => findFailedDomain(domain, all, levels));
+  const problems = found.flatMap((each) => ('problem' in each ? each.problem : []));
+  if (problems.length > 0) return yield* failures(problems, where);
+  const failed = [...new Set(found.flatMap((each) => ('providers' in each ? each.providers : [])))];
+  const lists = Array.from({ length: Math.ceil(failed.length / PROVIDERS_PER_COMMAND) }, (_, index) =>
+    failed.slice(index * PROVIDERS_PER_COMMAND, (index + 1) * PROVIDERS_PER_COMMAND),
   );
   const results = await driver.sendTogether(
     lists.map((providers) => ({ type: 'provider.set', providers, status: 'fenced' })),

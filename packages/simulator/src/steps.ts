@@ -21,10 +21,18 @@ export interface SendStep {
 }
 
 type SimulatorStep = z.output<(typeof SIMULATOR_STEPS)[number]> & { readonly where: string };
-export type Step = SendStep | Exclude<SimulatorStep, { type: 'sim.batch' }>;
+export type Step = SendStep | FailStep | Exclude<SimulatorStep, { type: 'sim.batch' | 'sim.fail' }>;
 
 /** Fences one host, or every provider in a topology domain such as a rack. */
-export type FailStep = Extract<Step, { type: 'sim.fail' }>;
+export type FailStep = Extract<SimulatorStep, { type: 'sim.fail' }> & {
+  /** Further domains that fail in the same change. */
+  readonly with?: readonly NamedDomain[];
+};
+
+export interface NamedDomain {
+  readonly level: string;
+  readonly name: string;
+}
 
 // z.record would drop a workload named __proto__.
 const hostLists = z.custom<Record<string, string[]>>(

@@ -19,6 +19,7 @@ export * from './documents/fleet-totals.ts';
 export * from './documents/provider.ts';
 export * from './documents/workload.ts';
 export * from './fleet/fleet.ts';
+export { isUnknownToAgent } from './fleet/pending-stops.ts';
 export { providerNamesIn } from './fleet/provider-registry.ts';
 export * from './fleet/tentative-changes.ts';
 export * from './formats/claims.ts';

@@ -6,6 +6,7 @@ import { obtainServers } from '../../integration/shared-servers.ts';
 import { compareWithRelay, measureWithBacklog } from './cell-benchmarks.ts';
 import { measureContention } from './contention-benchmarks.ts';
 import { compareWithNova, measureByFleetSize, measureByRequestKind } from './engine-benchmarks.ts';
+import { measureFailover } from './failover-benchmarks.ts';
 import type { ReportRow } from './report.ts';
 import { measureAtScale } from './scale-benchmarks.ts';
 
@@ -21,6 +22,7 @@ const GROUPS: Record<string, () => Promise<AsyncIterable<ReportRow>>> = {
   contention: async () => measureContention(await servers()),
   relay: async () => compareWithRelay(await servers()),
   burden: async () => measureWithBacklog(await servers()),
+  failover: async () => measureFailover(await servers()),
   scale: async () => measureAtScale(await servers(), churnMinutes),
 };
 

@@ -20,7 +20,8 @@ export function simulate(paths: readonly string[], options: SimulateOptions): Pr
 async function run(paths: readonly string[], options: SimulateOptions): Promise<void> {
   const steps = await readScenario(paths);
   if (steps.length === 0) printError(`${paths.join(', ')}: no messages, so the cell is empty`);
-  for (const [level, name] of options.fail ?? []) steps.push({ type: 'sim.fail', level, name, where: '--fail' });
+  const [failed, ...others] = (options.fail ?? []).map(([level, name]) => ({ level, name }));
+  if (failed) steps.push({ type: 'sim.fail', ...failed, with: others, where: '--fail' });
   const cluster = await startVirtualCluster({
     plugins: await loadPlugins(options.plugin),
     onSolved: ({ fallback }) => fallback && printError(`${fallback.message}; the batch is placed greedily`),

@@ -15,11 +15,20 @@ import {
 import type { Placer } from './placer.ts';
 import { ArrangementSearch } from './search.ts';
 
-/** The tasks, and then ever more of their hard affinity groups' members. See `withCompanions`. */
+/**
+ * The tasks, and then ever more of their hard affinity groups' members (see `withCompanions`). A member that only goes
+ * along has at most the tasks' priority, so that they can't evict through it what they couldn't evict themselves.
+ */
 export function* variantsOf(tasks: readonly Task[], fleet: Fleet): Generator<readonly Task[]> {
   const first = tasks.flatMap(({ consumer }) => consumer ?? []);
+  const highest = Math.max(...tasks.map(({ needs }) => needs.rank.priority));
+  const companionTaskOf = (companion: Consumer): Task => {
+    const task = taskOf(companion, fleet);
+    const { rank } = task.needs;
+    return { ...task, needs: { ...task.needs, rank: { ...rank, priority: Math.min(rank.priority, highest) } } };
+  };
   for (const consumers of withCompanions(first, fleet))
-    yield [...tasks, ...consumers.slice(first.length).map((companion) => taskOf(companion, fleet))];
+    yield [...tasks, ...consumers.slice(first.length).map(companionTaskOf)];
 }
 
 /** The first variant that fits the free capacity, or else the first that fits by evicting. */

@@ -44,7 +44,11 @@ export function mayStartMoves(instances: readonly InstanceEntity[], fleet: Fleet
 
 /** Why nobody may move this instance now, or undefined if a caller may. */
 export function noHandoverReason(instance: InstanceEntity, fleet: Fleet): Reason | undefined {
-  if (instance.startsAfter) return { code: 'conflict', message: 'it has yet to start, once its victims have stopped' };
+  if (instance.startsAfter)
+    return {
+      code: 'conflict',
+      message: `it has yet to ${instance.pendingGrowth ? 'grow' : 'start'}, once its victims have stopped`,
+    };
   if (!isOnSilentHost(instance, fleet)) return undefined;
   const { host } = instance;
   return {

@@ -1,4 +1,4 @@
-import type { ConditionEntity, InstanceEntity, PendingStop } from '../formats/entities.ts';
+import type { ClaimedPlace, ConditionEntity, InstanceEntity, PendingStop } from '../formats/entities.ts';
 import { SetIndex } from './set-index.ts';
 
 /** Finds the pending stops that block a pool, a group or an instance, and the instances that wait for a stop. */
@@ -33,4 +33,9 @@ export class PendingStops {
     for (const claim of [...(instance.startsAfter ?? []), ...(instance.move?.startsAfter ?? [])])
       this.#heldByClaim.count(claim, instance, delta);
   }
+}
+
+/** Whether the whole place waits for a stop, so that no agent has been told of it yet. */
+export function isUnknownToAgent({ startsAfter, pendingGrowth }: ClaimedPlace): boolean {
+  return startsAfter !== undefined && pendingGrowth === undefined;
 }

@@ -140,6 +140,8 @@ export interface ClaimedPlace extends Place {
   readonly exclusive?: true;
   /** The claim ids of the pending stops that it waits for. Until then, no agent is told of this place. */
   readonly startsAfter?: readonly string[];
+  /** What a resize in place has added in pools. If set, only this part of `allocations` waits for `startsAfter`. */
+  readonly pendingGrowth?: Allocations;
 }
 
 /** What an instance has allocated in pools. It holds the instance's data, so it outlasts a stay on a host. */

@@ -41,6 +41,6 @@ function notesOnPlace(instance: InstanceEntity, fleet: Fleet): string[] {
       `room is held for it on ${planned}; it moves when fewer others are moving (maxMovesPerHost)`,
     move?.host === host && `it is changing devices or pools within ${host}, to claim ${move.claim}`,
     startsAfter &&
-      `it starts once ${formatList(startsAfter)}, evicted from another host, has stopped, or after stopGraceSeconds`,
+      `it ${instance.pendingGrowth ? 'grows' : 'starts'} once ${formatList(startsAfter)}, evicted from another host, has stopped, or after stopGraceSeconds`,
   ].filter((note) => typeof note === 'string');
 }

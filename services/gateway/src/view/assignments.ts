@@ -1,5 +1,12 @@
 import type { Assignment, AssignmentsDocument, StoredAssignments } from '@berth/api';
-import { type InstanceEntity, instanceKey, type WorkloadEntity, workloadKey } from '@berth/state';
+import {
+  type InstanceEntity,
+  instanceKey,
+  isUnknownToAgent,
+  subtractAllocations,
+  type WorkloadEntity,
+  workloadKey,
+} from '@berth/state';
 
 /**
  * Expands a host's stored list of instance names into its assignments. The entities are read after the names, in one
@@ -26,13 +33,14 @@ export async function expandAssignments(
 
 /**
  * A moving instance has two assignments, which may be on one host: `moving` at its source, and `starting` at its
- * destination. A place that waits for a victim on another host to stop is not shown yet.
+ * destination. A place that waits for a victim on another host to stop is not shown yet, nor is such a growth.
  */
 function assignmentsOn(name: string, entity: InstanceEntity): Assignment[] {
-  const { workload, instance, claim, state, host, allocations, startsAfter } = entity;
+  const { workload, instance, claim, state, host, pendingGrowth } = entity;
+  const allocations = pendingGrowth ? subtractAllocations(entity.allocations, pendingGrowth) : entity.allocations;
   const move = entity.move?.startsAfter ? undefined : entity.move;
   const assignments: Assignment[] = [];
-  if (host === name && !startsAfter)
+  if (host === name && !isUnknownToAgent(entity))
     assignments.push({ workload, instance, claim, state: move ? 'moving' : state, allocations, to: move?.host });
   if (move?.host === name)
     assignments.push({

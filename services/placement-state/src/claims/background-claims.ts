@@ -16,12 +16,12 @@ import {
   taskOf,
   type WaitEntity,
 } from '@berth/state';
+import { fitsInResult, resolveInstance, verifiedArrangement } from '../lifecycle/arrangements.ts';
 import { shed } from '../lifecycle/evictions.ts';
 import { completeDrainsOfShares, deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
 import { startMoveAndNotify } from '../lifecycle/moves.ts';
 import { applyEvictions, applyPlacements, evictsOf, previewOf } from '../lifecycle/placement.ts';
 import type { Transaction } from '../transaction/transaction.ts';
-import { fitsInResult, resolveInstance, verifiedArrangement } from './arrangements.ts';
 
 /**
  * Checks and applies a claim that no request asked for, and returns whether it held. Its cause must still hold, so a

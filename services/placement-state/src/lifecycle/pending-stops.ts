@@ -2,6 +2,8 @@
 // on another host, in a pool or under a group rule, or restart there itself on the same pool share. Such an instance
 // is kept from its agent until the victim's agent has confirmed the stop, or `stopGraceSeconds` have passed.
 import {
+  allocationEntries,
+  allocationsFrom,
   type ClaimedPlace,
   type ConditionEntity,
   definitionOfInstance,
@@ -10,12 +12,14 @@ import {
   type GroupMembership,
   type InstanceEntity,
   instanceKey,
+  isUnknownToAgent,
   membershipsOf,
   type Needs,
   type PendingStop,
   type Place,
   type PoolShares,
   type Proposal,
+  subtractAllocations,
 } from '@berth/state';
 import { moveOf, placementOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
@@ -31,8 +35,7 @@ export function recordPendingStop(
   const until = time + Math.ceil(fleet.policy.stopGraceSeconds * 1000);
   const shared = membershipsOf(definitionOfInstance(victim, fleet)).filter(({ group }) => groups.has(group));
   for (const place of [victim, victim.move]) {
-    // No agent has been told of a place that still waits for a stop.
-    if (!place || place.startsAfter || until === time) continue;
+    if (!place || isUnknownToAgent(place) || until === time) continue;
     const given = Object.entries(place.allocations).filter(([name]) => !kept || !Object.hasOwn(kept.allocations, name));
     const blocks = [
       ...keysOf({ host: place.host, allocations: Object.fromEntries(given) }, shared, fleet),
@@ -45,11 +48,25 @@ export function recordPendingStop(
 }
 
 /** The claim ids of the victims on other hosts that must stop before the proposed instance starts. */
-export function stopsBefore(proposal: Proposal, { workload, memberships }: Needs, fleet: Fleet): string[] | undefined {
+export function stopsBefore(
+  proposal: Proposal,
+  { workload, memberships }: Partial<Needs>,
+  fleet: Fleet,
+): string[] | undefined {
   if (fleet.pendingStops.isEmpty) return undefined;
   const own = workload === undefined ? [] : [instanceKey(workload, proposal.instance)];
-  const claims = fleet.pendingStops.blocking([...keysOf(proposal, memberships, fleet), ...own], proposal.host);
+  const claims = fleet.pendingStops.blocking([...keysOf(proposal, memberships ?? [], fleet), ...own], proposal.host);
   return claims.length > 0 ? claims : undefined;
+}
+
+/** Keeps a resize in place from the agent, if it grows into a pool where a victim has yet to stop. */
+export function withGrowthHeld(resized: InstanceEntity, before: InstanceEntity, fleet: Fleet): InstanceEntity {
+  const told = subtractAllocations(before.allocations, before.pendingGrowth ?? {});
+  const growth = allocationEntries(subtractAllocations(resized.allocations, told));
+  const allocations = allocationsFrom(growth.filter(([name]) => fleet.pools.has(name)));
+  const claims = stopsBefore({ ...resized, allocations }, {}, fleet);
+  if (!isUnknownToAgent(before)) return { ...resized, startsAfter: claims, pendingGrowth: claims && allocations };
+  return { ...resized, startsAfter: [...new Set([...(before.startsAfter ?? []), ...(claims ?? [])])] };
 }
 
 /** The pools that a place uses, and its hard groups. Affinity concerns all domains, and other rules only its own. */
@@ -87,10 +104,10 @@ function stopWaitingFor(claims: readonly string[], before: InstanceEntity, trans
   const without = <Held extends ClaimedPlace>(place: Held): Held => {
     if (!place.startsAfter) return place;
     const left = place.startsAfter.filter((claim) => !claims.includes(claim));
+    if (left.length > 0) return { ...place, startsAfter: left };
     // The time for a start or a move counts from when its agent is told.
-    return left.length > 0
-      ? { ...place, startsAfter: left }
-      : { ...place, startsAfter: undefined, claimedAt: transaction.time };
+    const claimedAt = place.pendingGrowth ? place.claimedAt : transaction.time;
+    return { ...place, startsAfter: undefined, pendingGrowth: undefined, claimedAt };
   };
   const after = { ...without(before), move: before.move && without(before.move) };
   const { spec } = definitionOfInstance(before, transaction.fleet);

@@ -45,7 +45,8 @@ export function withStartConfirmed(instance: InstanceEntity): InstanceEntity {
   const failedAttempts = instance.failedAttempts?.map(
     (attempt): FailedAttempt => (attempt.kind === 'start' ? { ...attempt, kind: 'run' } : attempt),
   );
-  return { ...instance, state: 'running', startsAfter: undefined, failedOn: undefined, failedAttempts };
+  const startsAfter = instance.pendingGrowth && instance.startsAfter;
+  return { ...instance, state: 'running', startsAfter, failedOn: undefined, failedAttempts };
 }
 
 export function withoutFailedMoves(instance: InstanceEntity): InstanceEntity {

@@ -1,6 +1,6 @@
 import { type Definition, definitionOf, initialInstanceNumbers, type ReasonCode, type ResultBody } from '@berth/api';
 import { checkNewWorkload, needsOf } from '@berth/state';
-import { verifiedArrangement } from '../claims/arrangements.ts';
+import { verifiedArrangement } from '../lifecycle/arrangements.ts';
 import { applyEvictions, applyPlacements, previewOf, type WaitFields } from '../lifecycle/placement.ts';
 import { checkSameDefinition, checkTenant, currentResult } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';

@@ -1,7 +1,7 @@
 import type { ResultBody } from '@berth/api';
 import { groupBy } from '@berth/base';
 import { moverOf, type PlacedTask, planMove, type Task, type Workload } from '@berth/state';
-import { verifiedArrangement } from '../claims/arrangements.ts';
+import { verifiedArrangement } from '../lifecycle/arrangements.ts';
 import { previewOfMove, startMove, startMoveAndNotify } from '../lifecycle/moves.ts';
 import { currentResult } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';

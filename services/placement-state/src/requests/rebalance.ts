@@ -9,7 +9,7 @@ import {
   TentativeChanges,
   tasksFit,
 } from '@berth/state';
-import { resolveInstance } from '../claims/arrangements.ts';
+import { resolveInstance } from '../lifecycle/arrangements.ts';
 import { previewOfMove, startMoveAndNotify } from '../lifecycle/moves.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import {

@@ -14,10 +14,11 @@ import {
   TentativeChanges,
   type Workload,
 } from '@berth/state';
-import { allowedVictims, withCompanionsOf } from '../claims/arrangements.ts';
+import { allowedVictims, withCompanionsOf } from '../lifecycle/arrangements.ts';
 import { preempt } from '../lifecycle/evictions.ts';
 import { completeDrainsOfShares, replaceInstance, replaceWaitInstances } from '../lifecycle/instances.ts';
 import { previewOfMove, startMove, startMoveAndNotify } from '../lifecycle/moves.ts';
+import { withGrowthHeld } from '../lifecycle/pending-stops.ts';
 import { evictsOf } from '../lifecycle/placement.ts';
 import { currentResult } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
@@ -53,7 +54,8 @@ export function resize(claimed: Claimed<'resize'>, workload: Workload, transacti
         ? startMove(task, transaction, resources)
         : startMoveAndNotify(task, evicts, transaction),
     );
-    return moves.length > 0 ? { ...preview, moves } : preview;
+    const { placements } = currentResult(workload);
+    return moves.length > 0 ? { ...preview, placements, moves } : { ...preview, placements };
   });
 }
 
@@ -82,8 +84,10 @@ function resizeInPlace(
   const changesSize = canonicalJson(workload.entity.definition.resources) !== canonicalJson(definition.resources);
   const before = [...workload.waits.values()];
   transaction.updateDefinition(workload.entity, definition);
-  for (const resized of resizedInPlace)
-    replaceInstance(workload.instances.get(resized.instance) ?? resized, resized, transaction);
+  for (const resized of resizedInPlace) {
+    const old = workload.instances.get(resized.instance) ?? resized;
+    replaceInstance(old, withGrowthHeld(resized, old, transaction.fleet), transaction);
+  }
   for (const wait of changesSize ? waits : []) replaceWaitInstances(wait, wait.instances, transaction);
   for (const wait of before) completeDrainsOfShares(wait, transaction);
 }

@@ -8,7 +8,7 @@ import {
   type WaitEntity,
   type Workload,
 } from '@berth/state';
-import { verifiedArrangement } from '../claims/arrangements.ts';
+import { verifiedArrangement } from '../lifecycle/arrangements.ts';
 import { releaseInstances, replaceWaitInstances } from '../lifecycle/instances.ts';
 import { applyEvictions, applyPlacements, previewOf } from '../lifecycle/placement.ts';
 import { currentResult } from '../transaction/results.ts';

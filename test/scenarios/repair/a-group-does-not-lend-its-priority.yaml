@@ -1,0 +1,11 @@
+# A member that only goes along evicts nothing that the resized workload could not.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 5}}
+- {type: boot, workload: hi, tenant: t, priority: 100, resources: {VCPU: 4}, groups: [{name: g, policy: affinity}]}
+- {type: boot, workload: lo, tenant: t, resources: {VCPU: 1}, groups: [{name: g, policy: affinity}]}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 6}}
+- {type: boot, workload: other, tenant: u, priority: 50, resources: {VCPU: 4}}
+- {type: provider.inventory, provider: h9, inventory: {FOO: 1}}
+- {type: boot, workload: idle, priority: -1, resources: {FOO: 1}}
+- {type: sim.ack}
+- {type: resize, workload: lo, tenant: t, resources: {VCPU: 2}, expect: {status: refused}}
+- {type: sim.expect, hosts: {other: [h2]}}
