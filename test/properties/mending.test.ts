@@ -1,6 +1,13 @@
 import type { GroupRule } from '@berth/api';
 import { Engine } from '@berth/engine';
-import { brokenGroupsOf, Fleet, type InstanceEntity, moveFits, TentativeChanges } from '@berth/state';
+import {
+  assumeArrangement,
+  brokenGroupsOf,
+  Fleet,
+  type InstanceEntity,
+  TentativeChanges,
+  tasksFit,
+} from '@berth/state';
 import { expect, test } from 'vitest';
 import { Rng } from '../harness/rng.ts';
 
@@ -107,9 +114,10 @@ test('rebalances pass the checks, worsen no rule, and end when no single move wo
       if (moves.length === 0) break;
       expect(moves.length).toBeLessThanOrEqual(options.maxMoves);
       const tentative = new TentativeChanges(fleet);
-      for (const { instance, to, needs } of moves) {
-        expect(moveFits(instance, to, needs, tentative), `seed ${seed}`).toBe(true);
-        world.members.filter(({ name }) => name === instance.workload)[0].host = Number(to.host);
+      for (const move of moves) {
+        expect(tasksFit([move], fleet), `seed ${seed}`).toBe(true);
+        assumeArrangement({ tasks: [move], victims: [] }, tentative);
+        world.members.filter(({ name }) => name === move.needs.workload)[0].host = Number(move.placements[0].host);
       }
       for (const [group, after] of faults().entries()) expect(after, `seed ${seed}`).toBeLessThanOrEqual(before[group]);
     }

@@ -136,5 +136,8 @@ test('a shedding claim from a stale scheduler, for the wrong priority, is reject
   ]);
   await cluster.advance(0);
 
-  expect(cluster.takeNotifications()).toMatchObject([{ workload: 'low', status: 'evicted' }]);
+  expect(cluster.takeNotifications()).toMatchObject([
+    { provider: 'h1', warnings: [expect.stringContaining('over capacity')] },
+    { workload: 'low', status: 'evicted' },
+  ]);
 });

@@ -7,7 +7,7 @@ import {
   type Needs,
   type Proposal,
   type Provider,
-  sharedPoolsOf,
+  poolsWithSharesOf,
   type Task,
   taskOf,
   unmovableReason,
@@ -117,7 +117,7 @@ export class Engine {
       if (!host)
         return (
           anyPoolMayServe ||
-          sharedPoolsOf(needs).includes(name) ||
+          poolsWithSharesOf(needs).includes(name) ||
           [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass))
         );
       return bestCandidateOn(host, context) || (criteria && this.#preemptor.mightPreemptOn(host, context, criteria));

@@ -1,6 +1,7 @@
 // Placement: filters and scores hosts, picks providers, selects preemption victims and explains refusals.
 // Start reading at engine.ts. plugins/ loads an operator's own constraints, costs and solvers.
 export type { JointPlan } from './arrangement/plan.ts';
+export { groupSizesAmong } from './arrangement/totals.ts';
 export { shardCost } from './costs/shard.ts';
 export { Engine } from './engine.ts';
 export { suppliersOf } from './explain/suppliers.ts';

@@ -14,7 +14,7 @@ export * from './checks/update.ts';
 export { ANY_REQUEST, type Constraint } from './constraints/constraint.ts';
 export { instancesLeftOn, ioOpsLeftOn } from './constraints/host-limits.ts';
 export * from './constraints/index.ts';
-export { sharedPoolsOf } from './constraints/pool-shares.ts';
+export { poolsWithSharesOf } from './constraints/pool-shares.ts';
 export * from './documents/fleet-totals.ts';
 export * from './documents/provider.ts';
 export * from './documents/workload.ts';

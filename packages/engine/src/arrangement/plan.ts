@@ -8,7 +8,7 @@ import {
   byQueueOrder,
   type Consumer,
   equivalenceKeyOf,
-  groupsOf,
+  hardAffinitiesAmong,
   type QueueRank,
   type Task,
   TentativeChanges,
@@ -17,7 +17,7 @@ import {
 import { unlessPluginFails } from '../plugins/guards.ts';
 import type { Placer } from './placer.ts';
 import { ArrangementSearch, type Unit } from './search.ts';
-import { lackOn, sizeAmong, totalsOf } from './totals.ts';
+import { groupSizesAmong, lackOn, sizeAmong, totalsOf } from './totals.ts';
 import { arrangeConsumer, couldEvict } from './units.ts';
 
 export interface JointPlan {
@@ -37,8 +37,13 @@ interface Candidate {
 /** `classes` are lists of consumers with equal needs, each in queue order. */
 export function planTogether(classes: ReadonlyArray<readonly Consumer[]>, placer: Placer): JointPlan {
   return TentativeChanges.whatIf(placer.fleet, (tentative) => {
-    for (const consumer of classes.flat()) if (consumer.type === 'instance') tentative.unreserve(consumer);
-    const candidates = candidatesAmong(classes, placer);
+    for (const instance of classes.flat().filter((consumer) => consumer.type === 'instance')) {
+      tentative.unreserve(instance);
+      tentative.markLeaving(instance);
+    }
+    const units = candidatesAmong(classes, placer);
+    const withGroupSize = groupSizesAmong(units.flatMap(({ tasks }) => tasks));
+    const candidates = units.map((unit) => ({ ...unit, tasks: unit.tasks.map(withGroupSize) }));
     if (candidates.length < 2) return { arrangements: candidates.map(({ alone }) => alone), undecided: [] };
     const plan = new GrowingPlan(candidates, placer, tentative.nested());
     for (const candidate of plan.inOrder) unlessPluginFails(() => plan.add(candidate));
@@ -52,7 +57,7 @@ function candidatesAmong(classes: ReadonlyArray<readonly Consumer[]>, placer: Pl
   const candidates: Candidate[] = [];
   const [covered, failed] = [new Set<Consumer | undefined>(), new Set<Consumer>()];
   for (const consumers of classes) {
-    const isGrouped = groupsOf(consumers.slice(0, 1), fleet).length > 0;
+    const isGrouped = hardAffinitiesAmong(consumers.slice(0, 1), fleet).length > 0;
     let alone: Arrangement | undefined;
     for (const consumer of consumers) {
       if (covered.has(consumer)) continue;

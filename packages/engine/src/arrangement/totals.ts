@@ -1,11 +1,12 @@
 // Bounds from the sums of amounts. They rule out most hopeless searches without placing anything.
 import { priorityOf } from '@berth/api';
-import { sumOf } from '@berth/base';
+import { groupBy, sumOf } from '@berth/base';
 import {
   definitionOfInstance,
   type Fleet,
   freeCapacity,
   type Host,
+  isSoftAffinity,
   mayEvict,
   type Needs,
   type Task,
@@ -26,6 +27,22 @@ export function sizeAmong(tasks: readonly Task[]): (totals: Needs['totals']) => 
   for (const { needs } of tasks)
     for (const [name, amount] of needs.totals) largest.set(name, Math.max(amount, largest.get(name) ?? 0));
   return (totals) => sumOf(totals, ([name, amount]) => amount / (largest.get(name) ?? 1));
+}
+
+/** Returns a function that gives each of these tasks its `groupSize`, if it shares a soft affinity group with another. */
+export function groupSizesAmong(tasks: readonly Task[]): (task: Task) => Task {
+  const groupsOf = ({ needs }: Task): string[] => needs.memberships.filter(isSoftAffinity).map(({ group }) => group);
+  const memberships = tasks.flatMap((task) => groupsOf(task).map((group) => ({ group, task })));
+  const byGroup = groupBy(memberships, ({ group }) => group);
+  return (task) => {
+    const { needs } = task;
+    const sizeOf = ({ needs: { totals }, instances }: Task): number =>
+      instances.length *
+      Math.max(1, ...[...needs.totals].map(([name, amount]) => Math.ceil((totals.get(name) ?? 0) / amount)));
+    const sizes = groupsOf(task).map((group) => sumOf(byGroup.get(group) ?? [], (member) => sizeOf(member.task)));
+    const groupSize = Math.max(...sizes);
+    return groupSize > task.instances.length ? { ...task, needs: { ...needs, groupSize } } : task;
+  };
 }
 
 /** How much of the totals the hosts lack in free capacity, as `needs` sees it. Classes that a pool has are left out. */

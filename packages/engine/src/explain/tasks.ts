@@ -2,7 +2,7 @@ import { formatCount, formatList, type Reason } from '@berth/api';
 import {
   Departures,
   type Fleet,
-  groupsOf,
+  hardAffinitiesAmong,
   moverOf,
   type Needs,
   type Proposal,
@@ -35,7 +35,7 @@ export function whyTasksFail(
 /** Adds why the tasks' hard affinity groups can't go to another domain as a whole, if they have other members. */
 export function withGroupRemark(reason: Reason | undefined, tasks: readonly Task[], fleet: Fleet): Reason | undefined {
   const own = tasks.flatMap(({ consumer }) => consumer ?? []);
-  const remarks = groupsOf(own, fleet).flatMap((group) => {
+  const remarks = hardAffinitiesAmong(own, fleet).flatMap((group) => {
     const placed = [...fleet.groups.instances(group)];
     const members = placed.length + [...fleet.waitsInGroup(group)].filter(({ whole }) => !whole).length;
     if (members < 2) return [];

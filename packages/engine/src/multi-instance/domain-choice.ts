@@ -5,7 +5,7 @@ import { flappingCost } from '../costs/busy-hosts.ts';
 import { violationCost } from '../costs/preferences.ts';
 import { scarceCost } from '../costs/scarce.ts';
 import { strategyAndShardWeightOf } from '../costs/shard.ts';
-import type { Candidate, PlacementContext } from '../scoring/candidates.ts';
+import { bestCandidateOn, type Candidate, type PlacementContext } from '../scoring/candidates.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
 import { demandCapacity, groupCapacity, remainingIn } from './flow-bound.ts';
 
@@ -44,20 +44,23 @@ export function rankDomains(
 /**
  * Returns `best`, unless it would take one of these soft affinity groups to a domain without members. Then it returns
  * the best candidate in the domain with the most room, among those that meet the request's wishes as well as `best`.
+ * With a `groupSize`, any domain that holds the whole group will do.
  */
 export function inRoomiestDomain(
   best: Candidate,
   affinities: readonly GroupMembership[],
-  missing: number,
+  count: number,
   context: PlacementContext,
   selector: HostSelector,
 ): Candidate {
   const { needs, fleet } = context;
+  const missing = needs.groupSize ?? count;
   const entered = affinities.filter((membership) => {
     const domain = domainOf(best.host, membership.level);
     return domain !== undefined && !fleet.groups.domains(membership).has(domain);
   });
-  if (entered.length === 0) return best;
+  if (entered.every((membership) => needs.groupSize && hasRoomBeside(best.host, membership, missing, context)))
+    return best;
   const hard = needs.memberships.filter(({ policy, soft }) => policy === 'affinity' && !soft);
   const limit = best.cost + yieldingCostOf(context);
   let candidates: readonly Candidate[] = selector
@@ -74,6 +77,17 @@ export function inRoomiestDomain(
     candidates = roomiest?.candidates ?? [];
   }
   return candidates[0] ?? best;
+}
+
+/** Whether the host's domain holds `count` instances on hosts that are as good. It saves a scan of all domains. */
+function hasRoomBeside(host: Host, { level }: GroupMembership, count: number, context: PlacementContext): boolean {
+  const avoidance = avoidanceCostOf(host, context);
+  const hosts: Host[] = [];
+  for (const other of context.fleet.hostsIn(level, domainOf(host, level) as string)) {
+    if (hosts.length === count) break;
+    if (avoidanceCostOf(other, context) <= avoidance && bestCandidateOn(other, context)) hosts.push(other);
+  }
+  return roomEstimator(context)(hosts) >= count;
 }
 
 /** The cost that a roomier domain is worth: all that yields to a soft rule, but less than one more domain costs. */

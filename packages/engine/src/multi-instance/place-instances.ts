@@ -1,6 +1,6 @@
 // Places all instances of one request: greedily first, then with local repairs (repair.ts), and last with an
 // exhaustive search (backtracking.ts). Each step runs only if the one before left instances unplaced.
-import { type GroupMembership, type Host, type Proposal, proposalOf } from '@berth/state';
+import { type GroupMembership, type Host, isSoftAffinity, type Proposal, proposalOf } from '@berth/state';
 import { type Candidate, type PlacementContext, picksFor } from '../scoring/candidates.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
 import { backtrack } from './backtracking.ts';
@@ -40,7 +40,7 @@ export function placeInstances(partial: PartialPlacement, count: number, selecto
   };
 
   // A soft affinity group also prefers a domain that fits all its instances, if there is one.
-  if (soft.length > 0) {
+  if (soft.length > 0 && !needs.groupSize) {
     tryDomains(partial, count, newAffinities, selector, count, (first) => {
       const together = (candidate: Candidate | undefined): Candidate | undefined =>
         candidate && newAffinities.every((membership) => fleet.groups.violations(membership, candidate.host) === 0)
@@ -71,10 +71,10 @@ function selectNext(
   const { needs, fleet } = context;
   const best = selector.select(context, skip);
   if (!best || needs.memberships.length === 0) return best;
-  const placedAffinities = needs.memberships.filter(
-    (membership) => membership.policy === 'affinity' && membership.soft && fleet.groups.domains(membership).size > 0,
+  const affinities = needs.memberships.filter(
+    (membership) => isSoftAffinity(membership) && (needs.groupSize || fleet.groups.domains(membership).size > 0),
   );
-  return inRoomiestDomain(best, placedAffinities, missing, context, selector);
+  return inRoomiestDomain(best, affinities, missing, context, selector);
 }
 
 /** Places each instance on the best remaining host, then rearranges them to fit the rest. */

@@ -16,7 +16,7 @@ export function* withCompanions(first: readonly Consumer[], fleet: Fleet): Gener
   const chosen = new Set(first);
   for (;;) {
     yield [...chosen];
-    const [others] = groupsOf(chosen, fleet)
+    const [others] = hardAffinitiesAmong(chosen, fleet)
       .map((group) => [...fleet.groups.instances(group)].filter((member) => !chosen.has(member)))
       .filter((members) => members.length > 0 && members.every((member) => mayRelocate(member, fleet)))
       .sort((a, b) => a.length - b.length);
@@ -33,7 +33,7 @@ export function pendingWith(consumer: Consumer, fleet: Fleet): Consumer[] {
   const pending = new Set([consumer]);
   const seen = new Set<string>();
   for (const each of pending) {
-    for (const group of groupsOf([each], fleet)) {
+    for (const group of hardAffinitiesAmong([each], fleet)) {
       if (seen.has(group.group)) continue;
       seen.add(group.group);
       const leaving = isWaitingBoot(consumer) ? [] : [...fleet.groups.instances(group)];
@@ -57,16 +57,18 @@ export function mayGoAlone(consumer: Consumer, fleet: Fleet): boolean {
   if (consumer.type === 'instance' || isWaitingBoot(consumer)) return true;
   const isLast = (group: GroupMembership): boolean =>
     [...fleet.waitsInGroup(group)].every((wait) => wait === consumer || isWaitingBoot(wait));
-  return groupsOf([consumer], fleet).every((group) => fleet.groups.domains(group).size > 0 || isLast(group));
+  return hardAffinitiesAmong([consumer], fleet).every((group) => fleet.groups.domains(group).size > 0 || isLast(group));
 }
 
 /** Whether hard affinity groups link each of the others to the first ones. */
 export function areCompanions(first: readonly Consumer[], others: readonly Consumer[], fleet: Fleet): boolean {
-  const linked = new Set(groupsOf(first, fleet).map(({ group }) => group));
+  const linked = new Set(hardAffinitiesAmong(first, fleet).map(({ group }) => group));
   for (let left = others; left.length > 0; ) {
-    const joining = new Set(left.filter((each) => groupsOf([each], fleet).some(({ group }) => linked.has(group))));
+    const joining = new Set(
+      left.filter((each) => hardAffinitiesAmong([each], fleet).some(({ group }) => linked.has(group))),
+    );
     if (joining.size === 0) return false;
-    for (const { group } of groupsOf(joining, fleet)) linked.add(group);
+    for (const { group } of hardAffinitiesAmong(joining, fleet)) linked.add(group);
     left = left.filter((each) => !joining.has(each));
   }
   return true;
@@ -87,7 +89,7 @@ export function movingWith(
   const seen = new Set<string>();
   let haveSomeArrived = false;
   for (const each of together) {
-    for (const group of groupsOf([each], fleet)) {
+    for (const group of hardAffinitiesAmong([each], fleet)) {
       if (seen.has(group.group) || !changesDomain(each, each.move ?? each, group, fleet)) continue;
       seen.add(group.group);
       for (const member of fleet.groups.instances(group)) {
@@ -104,7 +106,7 @@ export function isWaitingBoot(consumer: Consumer): boolean {
 }
 
 /** The distinct hard affinity groups of these consumers. */
-export function groupsOf(consumers: Iterable<Consumer>, fleet: Fleet): GroupMembership[] {
+export function hardAffinitiesAmong(consumers: Iterable<Consumer>, fleet: Fleet): GroupMembership[] {
   const groups = new Map<string, GroupMembership>();
   for (const consumer of consumers)
     for (const group of hardAffinitiesOf(definitionOfInstance(consumer, fleet))) groups.set(group.group, group);

@@ -27,8 +27,8 @@ export function placeOf(proposal: Proposal, { shares }: Needs): Place {
 }
 
 /**
- * The fleet as the tasks of one arrangement see it. An instance that moves still holds its source, but its hard
- * affinity groups disregard the source, so that all their members can go to another domain together.
+ * The fleet as the tasks of one arrangement see it. An instance that moves still holds its source, but its soft
+ * groups disregard the source. So do its hard affinity groups, so that all their members can change domain together.
  */
 export class Departures {
   readonly #tentative: TentativeChanges;
@@ -48,7 +48,7 @@ export class Departures {
   /** Runs `work` while the task's own source is in no group. For a place on the same host, the source is gone too. */
   whileLeaving<Result>(task: Task, isOnSameHost: boolean, work: () => Result): Result {
     const mover = moverOf(task);
-    if (!mover || (!isOnSameHost && task.needs.memberships.every(isHardAffinity))) return work();
+    if (!mover || (!isOnSameHost && task.needs.memberships.every(disregardsSource))) return work();
     const source = this.#sources.get(task);
     source?.undo();
     try {
@@ -68,27 +68,31 @@ export class Departures {
 
   /** Counts the task's new place in `tentative`. */
   static arrive(task: Task, proposal: Proposal, tentative: TentativeChanges): void {
-    addPlace(task, proposal, task.needs.memberships.filter(isHardAffinity), tentative);
+    addPlace(task, proposal, disregardsSource, tentative);
   }
 
   #countSource(task: Task, mover: InstanceEntity): void {
-    const others = task.needs.memberships.filter((membership) => !isHardAffinity(membership));
+    const others = task.needs.memberships.filter((membership) => !disregardsSource(membership));
     this.#sources.get(task)?.add(mover, others);
   }
 }
 
-/** A move within one host counts again in none of its groups, except those in `departedFrom`. */
+function disregardsSource({ policy, soft }: GroupMembership): boolean {
+  return soft || policy === 'affinity';
+}
+
+/** A move within one host counts again only in the groups that it `hasLeft`. */
 function addPlace(
   task: Task,
   proposal: Proposal,
-  departedFrom: readonly GroupMembership[],
+  hasLeft: (group: GroupMembership) => boolean,
   tentative: TentativeChanges,
 ): void {
   const { needs, consumer } = task;
   const mover = moverOf(task);
   const occupant = mover ? inboundOccupant(mover, placeOf(proposal, needs)) : proposal;
   if (consumer) tentative.unreserve(consumer);
-  tentative.add(occupant, proposal.host === mover?.host ? departedFrom : needs.memberships);
+  tentative.add(occupant, proposal.host === mover?.host ? needs.memberships.filter(hasLeft) : needs.memberships);
 }
 
 /** Whether each task has a placement for each of its instances, and all of them fit now. */
@@ -144,7 +148,8 @@ export function assumeArrangement({ tasks, victims }: Arrangement, tentative: Te
   assumeEvictions(victims, () => tasksFit(tasks, tentative.fleet), tentative);
   for (const task of tasks) {
     if (task.consumer) tentative.markPlaced(task.consumer);
-    for (const proposal of task.placements) addPlace(task, proposal, [], tentative);
+    if (task.consumer?.type === 'instance') tentative.markLeaving(task.consumer);
+    for (const proposal of task.placements) addPlace(task, proposal, ({ soft }) => soft, tentative);
   }
 }
 

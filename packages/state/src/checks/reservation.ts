@@ -30,6 +30,11 @@ export function isUsableReservation(
   );
 }
 
+/** Whether it has room and waits only for its turn to move. A stuck instance's reservation is for room to come. */
+export function hasPlannedMove({ type, reservation, obstacle }: Consumer): boolean {
+  return type === 'instance' && reservation !== undefined && !obstacle;
+}
+
 /** The reserved node is already empty and only needs cleaning, so the wait must not evict anything else. */
 export function awaitsCleaning({ reservation }: Consumer, fleet: Fleet): boolean {
   if (reservation?.blockers !== 0) return false;

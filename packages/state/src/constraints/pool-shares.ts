@@ -10,14 +10,14 @@ export const poolShares: Constraint = {
   steady: true,
   admits: ({ pools }, needs, fleet) =>
     !needs.shares ||
-    sharedPoolsOf(needs).every((name) => pools.some((pool) => pool.name === name) && !outageOf(name, fleet)),
+    poolsWithSharesOf(needs).every((name) => pools.some((pool) => pool.name === name) && !outageOf(name, fleet)),
   shape: (needs, fleet) =>
     needs.shares && [
-      sharedPoolsOf(needs).map((name) => [name, outageOf(name, fleet)]),
+      poolsWithSharesOf(needs).map((name) => [name, outageOf(name, fleet)]),
       needs.demands.map(({ part, count, avoids }) => [part, count, avoids]),
     ],
   words(needs, _, fleet) {
-    const pools = sharedPoolsOf(needs).map((name) => {
+    const pools = poolsWithSharesOf(needs).map((name) => {
       const outage = outageOf(name, fleet);
       return outage ? `pool ${name} (which is ${outage})` : `pool ${name}`;
     });
@@ -25,7 +25,7 @@ export const poolShares: Constraint = {
   },
 };
 
-export function sharedPoolsOf({ shares }: Pick<Needs, 'shares'>): string[] {
+export function poolsWithSharesOf({ shares }: Pick<Needs, 'shares'>): string[] {
   return Object.keys(shares?.allocations ?? {});
 }
 

@@ -5,7 +5,14 @@ import { CONSTRAINTS } from '../constraints/index.ts';
 import type { FleetEntity, InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
 import { allocationEntries } from '../model/allocations.ts';
 import { type GroupMembership, membershipsOf } from '../model/groups.ts';
-import { type Consumer, instanceNumbersIn, type Occupant, occupantsOf, providersOf } from '../model/occupants.ts';
+import {
+  type Consumer,
+  groupsOfMoveEnd,
+  instanceNumbersIn,
+  type Occupant,
+  occupantsOf,
+  providersOf,
+} from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
 import { Reservations, type ReservedAmounts, rankOf } from '../model/reservations.ts';
 import { addToCount, assertUsageIsSumOfAllocations } from './invariants.ts';
@@ -38,6 +45,7 @@ export class Fleet extends ProviderRegistry {
   readonly #waitsByGroup = new SetIndex<WaitEntity>();
   readonly #waitsByPool = new SetIndex<WaitEntity>();
   readonly #tentativelyPlaced = new Set<Consumer>();
+  readonly #tentativelyLeaving = new Set<Consumer>();
   readonly #tentativelyUnreserved = new Set<Consumer>();
   readonly #workloads = new Map<string, WorkloadEntry>();
   readonly #tentativelyRemoved = new Set<Consumer>();
@@ -188,6 +196,20 @@ export class Fleet extends ProviderRegistry {
     return this.#tentativelyPlaced.has(consumer);
   }
 
+  /** Stops counting an instance's present place in its soft groups, until the returned function is called. */
+  markLeavingTentatively(instance: InstanceEntity): () => void {
+    const entry = this.#workloads.get(instance.workload);
+    if (!entry?.entity?.definition.groups || this.#tentativelyLeaving.has(instance)) return () => {};
+    const mark = (isLeaving: boolean): void => {
+      const isCounted = this.isCounted(instance);
+      if (isCounted) this.#countInstance(instance, entry.entity, -1);
+      setMember(this.#tentativelyLeaving, instance, isLeaving);
+      if (isCounted) this.#countInstance(instance, entry.entity, 1);
+    };
+    mark(true);
+    return () => mark(false);
+  }
+
   /** Stops counting a ledger entity's reservation, until the returned function is called. */
   unreserveTentatively(consumer: Consumer): () => void {
     if (this.#tentativelyUnreserved.has(consumer)) return () => {};
@@ -284,8 +306,9 @@ export class Fleet extends ProviderRegistry {
     for (const place of instance.move ? [instance, instance.move] : [instance]) {
       for (const name of providersOf(place)) setMember(this.getOrCreate(name).instances, instance, delta > 0);
     }
+    const isLeaving = instance.move !== undefined || this.#tentativelyLeaving.has(instance);
     for (const occupant of occupantsOf(instance))
-      this.#countOccupant(occupant, occupant.isHandover ? [] : memberships, delta);
+      this.#countOccupant(occupant, isLeaving ? groupsOfMoveEnd(occupant, memberships) : memberships, delta);
     if (instance.startsAfter || instance.move?.startsAfter) this.pendingStops.countHeld(instance, delta);
   }
 

@@ -1,5 +1,5 @@
 import type { Allocations } from '@berth/api';
-import type { WorkloadEntity } from '../formats/entities.ts';
+import type { InstanceEntity, WorkloadEntity } from '../formats/entities.ts';
 import type { GroupMembership } from '../model/groups.ts';
 import type { Consumer, Occupant } from '../model/occupants.ts';
 import type { Fleet } from './fleet.ts';
@@ -52,6 +52,11 @@ export class TentativeChanges {
   /** Notes that a wait has been placed or an instance is moving, so that nothing plans for it a second time. */
   markPlaced(consumer: Consumer): void {
     this.#undoSteps.push(this.fleet.markPlacedTentatively(consumer));
+  }
+
+  /** Notes that an instance is to move, so that its soft groups no longer count it where it is. */
+  markLeaving(instance: InstanceEntity): void {
+    this.#undoSteps.push(this.fleet.markLeavingTentatively(instance));
   }
 
   remove(consumers: Iterable<Consumer>): void {

@@ -182,7 +182,10 @@ export interface InstanceEntity extends ClaimedPlace, FailureHistory {
   readonly movesPausedUntil?: number;
   /** Why no other host can take the instance, although it must leave its own. */
   readonly obstacle?: Reason;
-  /** The destination of a move that is planned, but can't start yet because of `maxMovesPerHost`. */
+  /** These two count only with an `obstacle`: since when it has had one, and that it is time to reserve, as for a wait. */
+  readonly stuckSince?: number;
+  readonly due?: true;
+  /** Where it is to move: with an `obstacle` once there is room, and otherwise once `maxMovesPerHost` allows it. */
   readonly reservation?: Reservation;
   /** Its move was undone after other members of its hard affinity group had arrived, so it must still join them. */
   readonly leftBehind?: true;

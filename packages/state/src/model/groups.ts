@@ -17,7 +17,7 @@ interface Group {
   readonly rule: SharedRule;
   references: number;
   readonly instances: Set<InstanceEntity>;
-  /** A member that is moving is counted on both its hosts. */
+  /** A moving member is counted as `groupsOfMoveEnd` says. */
   readonly byHost: Map<Provider, PartitionCounts>;
   /** The moving members by destination, and by the name of their source. Most groups never need these maps. */
   arriving: Map<Provider, PartitionCounts> | undefined;
@@ -107,8 +107,8 @@ export class GroupIndex {
     const group = this.#find(membership);
     if (delta > 0) group?.instances.add(instance);
     else group?.instances.delete(instance);
-    // A move within one host counts only once.
-    if (!group || !instance.move || instance.move.host === instance.host) return;
+    // These moves count only once anyway.
+    if (!group || !instance.move || membership.soft || instance.move.host === instance.host) return;
     group.leaving ??= new Map();
     addMembers(group.leaving, instance.host, membership.partition, delta);
   }

@@ -54,6 +54,8 @@ export interface Needs extends NeedsOptions {
   /** The demands in each list of `sameSubtree`. */
   readonly subtrees: ReadonlyArray<readonly Demand[]>;
   readonly memberships: readonly GroupMembership[];
+  /** Set if other members of a soft affinity group are about to be placed: how many such instances they all amount to. */
+  readonly groupSize?: number;
   /** The caller's `hosts.only` and `hosts.except`. */
   readonly onlyHosts: ReadonlySet<string> | undefined;
   readonly exceptHosts: ReadonlySet<string> | undefined;
@@ -61,6 +63,10 @@ export interface Needs extends NeedsOptions {
 
 export function isHardAffinity({ policy, soft }: GroupMembership): boolean {
   return policy === 'affinity' && !soft;
+}
+
+export function isSoftAffinity({ policy, soft }: GroupMembership): boolean {
+  return policy === 'affinity' && soft;
 }
 
 export function hardAffinitiesOf(definition: Definition): GroupMembership[] {

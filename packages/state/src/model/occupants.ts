@@ -1,5 +1,6 @@
 import type { ClaimedPlace, InstanceEntity, InstanceState, Place, WaitEntity } from '../formats/entities.ts';
 import { subtractAllocations } from './allocations.ts';
+import type { GroupMembership } from './groups.ts';
 
 /** A ledger entity that has a place or needs one. */
 export type Consumer = InstanceEntity | WaitEntity;
@@ -30,6 +31,17 @@ export function inboundOccupant(source: Place, { host, allocations, exclusive }:
 
 export function occupantsOf(instance: InstanceEntity): Occupant[] {
   return instance.move ? [instance, inboundOccupant(instance, instance.move)] : [instance];
+}
+
+/**
+ * The groups that count one end of a move. A soft rule is about where its members end up, so it counts the destination
+ * alone. A hard rule must hold however the move ends, so it counts each host.
+ */
+export function groupsOfMoveEnd(
+  { state, isHandover }: Occupant,
+  memberships: readonly GroupMembership[],
+): readonly GroupMembership[] {
+  return memberships.filter(({ soft }) => (soft ? state === 'inbound' : !isHandover));
 }
 
 export function usesProvider({ host, allocations }: Place, provider: string): boolean {

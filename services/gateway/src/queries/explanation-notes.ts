@@ -3,7 +3,8 @@ import {
   allocationEntries,
   type Consumer,
   type Fleet,
-  groupsOf,
+  hardAffinitiesAmong,
+  hasPlannedMove,
   type InstanceEntity,
   keptSharesOf,
   providersToVacate,
@@ -20,7 +21,9 @@ export function notesOn(consumer: Consumer, fleet: Fleet): string[] {
   return [
     ...(consumer.type === 'instance' ? notesOnPlace(consumer, fleet) : []),
     ...(data.length > 0 ? [`it keeps ${formatList(data)}, and runs only on hosts that reach that data`] : []),
-    ...groupsOf([consumer], fleet).map(({ name, level }) => `it changes its ${level} only together with group ${name}`),
+    ...hardAffinitiesAmong([consumer], fleet).map(
+      ({ name, level }) => `it changes its ${level} only together with group ${name}`,
+    ),
     ...failures.map(
       ({ host, retryAt }) => `it failed on ${host}, which is not tried before ${new Date(retryAt).toISOString()}`,
     ),
@@ -34,11 +37,11 @@ function notesOnPlace(instance: InstanceEntity, fleet: Fleet): string[] {
     if (condition.status === 'draining') return `it must leave ${name}, which is draining`;
     return leftBehind ? `it must leave ${name}, to join its group` : `${name} is over capacity, and may shed it`;
   });
-  const planned = reservation?.places[0]?.host;
+  const reserved = reservation?.places[0]?.host;
+  const when = hasPlannedMove(instance) ? 'fewer others are moving (maxMovesPerHost)' : 'enough of it is free';
   return [
     ...causes,
-    planned !== undefined &&
-      `room is held for it on ${planned}; it moves when fewer others are moving (maxMovesPerHost)`,
+    reserved !== undefined && `room is held for it on ${reserved}; it moves when ${when}`,
     move?.host === host && `it is changing devices or pools within ${host}, to claim ${move.claim}`,
     startsAfter &&
       `it ${instance.pendingGrowth ? 'grows' : 'starts'} once ${formatList(startsAfter)}, evicted from another host, has stopped, or after stopGraceSeconds`,

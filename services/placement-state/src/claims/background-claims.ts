@@ -19,7 +19,7 @@ import {
 import { fitsInResult, resolveInstance, verifiedArrangement } from '../lifecycle/arrangements.ts';
 import { shed } from '../lifecycle/evictions.ts';
 import { completeDrainsOfShares, deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
-import { startMoveAndNotify } from '../lifecycle/moves.ts';
+import { NOT_STUCK, startMoveAndNotify } from '../lifecycle/moves.ts';
 import { applyEvictions, applyPlacements, evictsOf, previewOf } from '../lifecycle/placement.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 
@@ -47,7 +47,11 @@ export function applyBackgroundClaim(claim: BackgroundClaim, transaction: Transa
       shed(subject, transaction);
       return true;
     case 'obstacle':
-      transaction.putIfChanged({ ...subject, obstacle: claim.reason });
+      transaction.putIfChanged(
+        subject.type === 'wait' || subject.obstacle
+          ? { ...subject, obstacle: claim.reason }
+          : { ...subject, obstacle: claim.reason, stuckSince: transaction.time, due: undefined },
+      );
       return true;
   }
 }
@@ -111,8 +115,7 @@ function reserve(
   const reservation = { places, madeAt: time, blockers, tried };
   if ((isWait && !subject.due) || !isUsableReservation(reservation, subject, fleet) || !fitsInResult(places))
     return false;
-  transaction.put(
-    isWait ? { ...subject, due: undefined, reservation } : { ...subject, obstacle: undefined, reservation },
-  );
+  const isPlannedMove = !isWait && !(subject.due && blockers > 0);
+  transaction.put({ ...subject, ...(isPlannedMove && NOT_STUCK), due: undefined, reservation });
   return true;
 }

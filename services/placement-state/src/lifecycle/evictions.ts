@@ -94,9 +94,13 @@ export function evacuate(providers: readonly Provider[], what: string, transacti
       else if (instance.move && !isLost(instance.move)) completeMove(instance, 'starting', transaction);
       else lost.push(instance);
     }
+    // If only a device or a pool is off, the host may still run the instance.
+    for (const victim of lost)
+      if (victim.move || !names.has(victim.host))
+        recordPendingStop(victim, survivingShares(victim, fleet), new Set(), transaction);
     evict(lost, reason, (victim) => survivingShares(victim, fleet), transaction);
-    endPendingStops(name, () => true, transaction);
     for (const wait of [...fleet.waitsWithShareOf(name)])
       replaceWaitInstances({ ...wait, shares: survivingShares(wait.shares, fleet) }, wait.instances, transaction);
   }
+  for (const name of names) endPendingStops(name, () => true, transaction);
 }

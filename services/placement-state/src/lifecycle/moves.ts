@@ -13,6 +13,8 @@ import type { Transaction } from '../transaction/transaction.ts';
 import { assignClaimId, replaceInstance } from './instances.ts';
 import { withFailedAttempt } from './retries.ts';
 
+export const NOT_STUCK = { obstacle: undefined, stuckSince: undefined, due: undefined };
+
 /** The move that a task would start, without its claim id. */
 export function previewOfMove({ consumer, placements, needs }: PlacedTask): Move {
   return moveOf(consumer as InstanceEntity, placeOf(placements[0] as Proposal, needs));
@@ -38,7 +40,7 @@ function claimDestination(
 ): Move {
   const instance = consumer as InstanceEntity;
   const move = assignClaimId(placements[0] as Proposal, needs, transaction);
-  transaction.put({ ...instance, ...fields, move, obstacle: undefined, reservation: undefined });
+  transaction.put({ ...instance, ...fields, ...NOT_STUCK, move, reservation: undefined });
   return moveOf(instance, move);
 }
 

@@ -1,5 +1,5 @@
 import type { Policy, Reason } from '@berth/api';
-import { type Entity, entityKey, type StateStore, type WaitEntity } from '@berth/state';
+import { type Consumer, type Entity, entityKey, type StateStore, type WaitEntity } from '@berth/state';
 import { deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
 import { undoMove } from '../lifecycle/moves.ts';
 import { endPendingStops, nextStopTime } from '../lifecycle/pending-stops.ts';
@@ -14,8 +14,8 @@ const NEVER = Number.POSITIVE_INFINITY;
 const MIN_RESERVATION_MS = 60_000;
 
 /**
- * The timers for starting instances, waits, moves, failures, pending stops and flapping hosts. Each is derived from the state, so a
- * restart loses none.
+ * The timers for starting instances, waits, moves, failures, pending stops and flapping hosts. Each is derived from the
+ * state, so a restart loses none.
  */
 export class Deadlines {
   readonly #state: StateStore;
@@ -53,6 +53,8 @@ export class Deadlines {
       } else if (entity.type === 'instance' || entity.type === 'wait') {
         if (nextRetryTime(entity) <= transaction.time) expireFailedAttempts(entity, transaction);
         else if (entity.type === 'wait') this.#onWaitDeadline(entity, transaction);
+        else if (reservationReviewTime(entity, transaction.fleet.policy) <= transaction.time)
+          transaction.put({ ...entity, due: true });
         // An instance without a report within its grace period is assumed to have started.
         else transaction.put({ ...entity, state: 'running' });
       }
@@ -114,21 +116,22 @@ function deadlineOf(entity: Entity, policy: Policy): number {
     case 'instance': {
       const graceEnd =
         entity.state === 'starting' && !entity.startsAfter ? entity.claimedAt + policy.startGraceSeconds * 1000 : NEVER;
-      return Math.min(graceEnd, nextRetryTime(entity));
+      return Math.min(graceEnd, reservationReviewTime(entity, policy), nextRetryTime(entity));
     }
     case 'condition':
       return Math.min(nextHostFailureTime(entity, policy.setAsideSeconds), stableTime(entity), nextStopTime(entity));
-    case 'wait': {
-      const review = entity.due ? NEVER : reservationReviewTime(entity, policy);
-      return Math.min(entity.until ?? NEVER, review, nextRetryTime(entity));
-    }
+    case 'wait':
+      return Math.min(entity.until ?? NEVER, reservationReviewTime(entity, policy), nextRetryTime(entity));
     default:
       return NEVER;
   }
 }
 
 /** A reservation is reviewed when the wait's age has doubled, so eventually even a slow host has time to empty. */
-function reservationReviewTime({ since, reservation }: WaitEntity, { reserveAfterSeconds }: Policy): number {
+function reservationReviewTime(consumer: Consumer, { reserveAfterSeconds }: Policy): number {
+  const { due, obstacle, reservation } = consumer;
+  if (due || (consumer.type === 'instance' && !obstacle)) return NEVER;
+  const since = consumer.type === 'wait' ? consumer.since : (consumer.stuckSince ?? consumer.claimedAt);
   const first = since + reserveAfterSeconds * 1000;
   if (!reservation) return first;
   return Math.max(first, reservation.madeAt + Math.max(reservation.madeAt - since, MIN_RESERVATION_MS));

@@ -10,7 +10,7 @@ import { recordObstacles } from './obstacles.ts';
 import { Placing } from './placing.ts';
 import { BudgetedReconciler, TimeBudget } from './reconciler.ts';
 import { RecoveryPlan } from './recovery-plan.ts';
-import { ReservationValidator, reserveForWaits } from './reservations.ts';
+import { ReservationValidator, reserveWhenDue } from './reservations.ts';
 import { SheddingSelector } from './shedding.ts';
 
 /** The queue yields to the event loop this often. It goes on before any request that is behind it. */
@@ -48,7 +48,7 @@ export class Controller {
     this.#plan = new RecoveryPlan(scheduling);
     this.#placing = new Placing(scheduling, inFlight, this.#leaving, this.#plan);
     this.#validator = new ReservationValidator(fleet, inFlight);
-    const reserving = new ConsumerQueue(fleet, this.#leaving, reserveForWaits(scheduling, inFlight));
+    const reserving = new ConsumerQueue(fleet, this.#leaving, reserveWhenDue(scheduling, inFlight));
     const explaining = new ConsumerQueue(fleet, this.#leaving, recordObstacles(scheduling, inFlight));
     this.#queues = [this.#placing.queue, reserving, explaining];
     this.#others = [new SheddingSelector(scheduling, this.#leaving), this.#validator, reserving, explaining].map(

@@ -1,6 +1,7 @@
 import {
   byMostImportant,
   type Fleet,
+  hasPlannedMove,
   type InstanceEntity,
   instancesOn,
   isOnSilentHost,
@@ -41,10 +42,10 @@ export class LeavingInstances {
     return this.#toShed.get(instance.host)?.has(instance) ?? false;
   }
 
-  /** The instances that hold a reservation for a move. */
+  /** The instances that hold a reservation for a planned move. */
   reserved(): InstanceEntity[] {
     const all = [...this.#toMove.values(), ...this.#toShed.values()].flatMap((instances) => [...instances]);
-    return [...new Set(all.filter(({ reservation }) => reservation))];
+    return [...new Set(all.filter(hasPlannedMove))];
   }
 
   /** Call it for each instance of the ledger, and again when one changes. */

@@ -5,6 +5,7 @@ import {
   byQueueOrder,
   type Consumer,
   countMovesOff,
+  hasPlannedMove,
   type InstanceEntity,
   isWaitingBoot,
   mayRelocate,
@@ -56,13 +57,12 @@ export class Placing implements ConsumerHandler {
 
   appliesTo(consumer: Consumer): boolean {
     if (this.#hasClaimFor(consumer)) return false;
-    return (
-      consumer.type === 'wait' || !consumer.reservation || this.#plan.covers(consumer) || this.#mayStart([consumer])
-    );
+    if (consumer.type === 'wait' || !hasPlannedMove(consumer)) return true;
+    return this.#plan.covers(consumer) || this.#mayStart([consumer]);
   }
 
-  mayFitWhenPeersFail({ type, reservation }: Consumer): boolean {
-    return reservation !== undefined && (type === 'instance' || reservation.blockers === 0);
+  mayFitWhenPeersFail(consumer: Consumer): boolean {
+    return hasPlannedMove(consumer) || consumer.reservation?.blockers === 0;
   }
 
   attempt(consumer: Consumer, peers: EquivalenceClass): Attempt {
@@ -72,7 +72,7 @@ export class Placing implements ConsumerHandler {
     if (found) return this.#decisionsFor(found, consumer);
     if (consumer.type === 'wait') return 'failed';
     if (this.#leaving.isToShed(consumer) && mayShed(consumer, fleet)) return [sheddingDecision(consumer, fleet)];
-    return consumer.reservation ? [cancellation(consumer, fleet)] : 'failed';
+    return hasPlannedMove(consumer) ? [cancellation(consumer, fleet)] : 'failed';
   }
 
   #arrangementFor(consumer: Consumer, peers: EquivalenceClass): Arrangement | undefined {
@@ -82,7 +82,7 @@ export class Placing implements ConsumerHandler {
     if (!this.#plan.covers(consumer)) {
       if (!this.#mightFitNow(consumer, peers)) return undefined;
       if (isWaitingBoot(consumer) || conflicts > 1) return alone();
-      const asReserved = consumer.type === 'instance' && consumer.reservation ? alone() : undefined;
+      const asReserved = hasPlannedMove(consumer) ? alone() : undefined;
       if (asReserved?.tasks.every((task) => task.consumer !== consumer || isAsReserved(task))) return asReserved;
       this.#planAll(peers);
     }

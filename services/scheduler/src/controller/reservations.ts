@@ -6,6 +6,8 @@ import {
   type Fleet,
   isUsableReservation,
   MAX_TRIED_HOSTS,
+  mayRelocate,
+  mustLeave,
   type Needs,
   type Proposal,
   type Reservation,
@@ -26,21 +28,27 @@ interface ReservationChoice {
   readonly tried?: string[];
 }
 
-/** Reserves capacity for waits that have waited long, on the hosts where the fewest instances must leave first. */
-export function reserveForWaits({ fleet, engine }: SchedulingContext, inFlight: InFlightClaims): ConsumerHandler {
+/** Reserves capacity for what has long waited or been stuck, on the hosts where the fewest instances must leave first. */
+export function reserveWhenDue({ fleet, engine }: SchedulingContext, inFlight: InFlightClaims): ConsumerHandler {
   return {
-    // placement-state sets `due` when it is time to reserve for a wait, or to review its reservation.
-    appliesTo: (wait) =>
-      wait.type === 'wait' && wait.due === true && !inFlight.hasClaimFor(wait, 'landing', 'reservation'),
-    mayFitWhenPeersFail: (wait) => wait.reservation !== undefined,
-    attempt(wait, peers) {
-      const { needs, instances } = taskOf(wait, fleet);
+    // placement-state sets `due` when it is time to reserve, or to review a reservation.
+    appliesTo: (consumer) =>
+      consumer.due === true &&
+      (consumer.type === 'wait' || (consumer.obstacle !== undefined && mayRelocate(consumer, fleet))) &&
+      !inFlight.hasClaimFor(consumer, 'landing', 'relocation', 'shedding', 'reservation'),
+    mayFitWhenPeersFail: ({ reservation }) => reservation !== undefined,
+    attempt(consumer, peers) {
+      const isMove = consumer.type === 'instance';
+      if (isMove && !(fleet.isCounted(consumer) && mustLeave(consumer, fleet))) return [];
+      const task = taskOf(consumer, fleet);
+      const needs = isMove ? { ...task.needs, sourceHost: consumer.host } : task.needs;
       const changed = peers.changedSinceFailure();
       if (changed && !engine.mightFitNow(needs, 'reservation', changed)) return 'failed';
-      const choice = wait.reservation
-        ? reviewReservation(wait, wait.reservation, needs, fleet, engine)
-        : choiceOf(engine.findWithPreemption(needs, instances.length, 'reservation'));
-      return choice ? [reservationDecision(wait, choice, fleet)] : 'failed';
+      const choice = consumer.reservation
+        ? reviewReservation(consumer, consumer.reservation, needs, fleet, engine)
+        : choiceOf(engine.findWithPreemption(needs, task.instances.length, 'reservation'));
+      // Free room for a stuck move means that it is stuck for another reason, such as its group.
+      return choice && (!isMove || choice.blockers > 0) ? [reservationDecision(consumer, choice, fleet)] : 'failed';
     },
   };
 }
@@ -64,14 +72,14 @@ export function cancellation(subject: Consumer, fleet: Fleet): BackgroundDecisio
 
 /** Keeps a reservation while its hosts are emptying. Otherwise it tries others, as the blockers may never leave. */
 function reviewReservation(
-  wait: Consumer,
+  consumer: Consumer,
   reservation: Reservation,
   needs: Needs,
   fleet: Fleet,
   engine: Engine,
 ): ReservationChoice | undefined {
   const { places, blockers, tried = [] } = reservation;
-  if (awaitsCleaning(wait, fleet))
+  if (awaitsCleaning(consumer, fleet))
     return { placements: places.map((place, instance) => ({ ...place, instance })), blockers };
   const plan = (overrides: Partial<Needs>): PlacementsAndVictims | undefined =>
     engine.findWithPreemption({ ...needs, ...overrides }, places.length, 'reservation');

@@ -1,7 +1,16 @@
 import { definitionOf, initialInstanceNumbers } from '@berth/api';
 import { groupBy } from '@berth/base';
-import { unlessPluginFails } from '@berth/engine';
-import { checkNewWorkload, type GroupMembership, hardAffinitiesOf, needsOf, type Task } from '@berth/state';
+import { groupSizesAmong, unlessPluginFails } from '@berth/engine';
+import {
+  checkNewWorkload,
+  type Fleet,
+  type GroupMembership,
+  isHardAffinity,
+  isSoftAffinity,
+  membershipsOf,
+  needsOf,
+  type Task,
+} from '@berth/state';
 import type { PendingRequest } from '../queue/pending-request.ts';
 import { plannableBoot } from './batch-planner.ts';
 import type { SchedulingContext } from './decide.ts';
@@ -14,25 +23,17 @@ import type { SchedulingContext } from './decide.ts';
 export function planAffinityBoots(
   requests: PendingRequest[],
   first: number,
-  { fleet, engine, shard }: SchedulingContext,
+  scheduling: SchedulingContext,
   mayGainCapacity: () => boolean,
 ): boolean {
-  const pending = requests[first] as PendingRequest;
-  const openGroupsOf = (other: PendingRequest): GroupMembership[] => {
-    const boot = other.parsed.ok && 'groups' in other.parsed.message ? plannableBoot(other, fleet) : undefined;
-    return boot ? hardAffinitiesOf(boot).filter((group) => fleet.groups.domains(group).size === 0) : [];
-  };
-  if (pending.plannedVictims || openGroupsOf(pending).length === 0) return true;
-  const members = membersLinkedTo(
-    pending,
-    requests.slice(first).filter((other) => isDecidedWith(pending, other)),
-    openGroupsOf,
-  );
-  if (members.length < 2 || members.every(({ plannedPlacements }) => plannedPlacements)) return true;
-  const tasks = members.map((member): Task => {
-    const boot = plannableBoot(member, fleet) ?? {};
-    return { needs: needsOf(definitionOf(boot), { shard }), instances: initialInstanceNumbers(boot) };
-  });
+  const { fleet, engine } = scheduling;
+  if (requests[first]?.plannedVictims) return true;
+  const members = unplannedMembersWith(requests, first, isHardAffinity, fleet);
+  if (members.length === 0) {
+    planFirstOfSoftGroup(unplannedMembersWith(requests, first, isSoftAffinity, fleet), scheduling);
+    return true;
+  }
+  const tasks = members.map((member) => taskOfBoot(member, scheduling));
   const mayEvict = !mayGainCapacity();
   const isValid = tasks.every(({ needs }) => !checkNewWorkload(needs, fleet));
   const found = isValid ? unlessPluginFails(() => engine.arrange(tasks, mayEvict)) : undefined;
@@ -45,6 +46,41 @@ export function planAffinityBoots(
   for (const member of found ? members : []) if (rest.delete(member)) requests.push(member);
   for (const other of rest) requests.push(other);
   return true;
+}
+
+/** Of a soft group only the first boot needs a plan, in a domain with room for all. The others follow it by their costs. */
+function planFirstOfSoftGroup(members: readonly PendingRequest[], scheduling: SchedulingContext): void {
+  const [first] = members;
+  if (!first) return;
+  const tasks = members.map((member) => taskOfBoot(member, scheduling));
+  const task = groupSizesAmong(tasks)(tasks[0] as Task);
+  first.plannedPlacements = unlessPluginFails(() => scheduling.engine.place(task, false))?.tasks[0]?.placements;
+}
+
+function taskOfBoot(pending: PendingRequest, { fleet, shard }: SchedulingContext): Task {
+  const boot = plannableBoot(pending, fleet) ?? {};
+  return { needs: needsOf(definitionOf(boot), { shard }), instances: initialInstanceNumbers(boot) };
+}
+
+/**
+ * The boot at `first` and those that share a group of this kind with it, where the group has no domain yet. It returns
+ * none if that boot is alone, or if the solver has planned them all.
+ */
+function unplannedMembersWith(
+  requests: readonly PendingRequest[],
+  first: number,
+  isOfKind: (group: GroupMembership) => boolean,
+  fleet: Fleet,
+): PendingRequest[] {
+  const pending = requests[first] as PendingRequest;
+  const openGroupsOf = (other: PendingRequest): GroupMembership[] => {
+    const boot = other.parsed.ok && 'groups' in other.parsed.message ? plannableBoot(other, fleet) : undefined;
+    return boot ? membershipsOf(boot).filter((group) => isOfKind(group) && fleet.groups.domains(group).size === 0) : [];
+  };
+  if (openGroupsOf(pending).length === 0) return [];
+  const others = requests.slice(first).filter((other) => isDecidedWith(pending, other));
+  const members = membersLinkedTo(pending, others, openGroupsOf);
+  return members.length < 2 || members.every(({ plannedPlacements }) => plannedPlacements) ? [] : members;
 }
 
 /** A dry run competes only with the other boots of its own batch. */

@@ -1,0 +1,14 @@
+# Room comes free bit by bit. Once the drain has been stuck for reserveAfterSeconds, lower priorities cannot take it.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 2}}
+- {type: boot, workload: db, resources: {VCPU: 2}, priority: 9}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 2}}
+- {type: boot, workload: old, resources: {VCPU: 1}, count: 2, preemptible: false}
+- {type: sim.ack}
+- {type: provider.set, provider: h1, status: draining}
+- {type: boot, workload: new, resources: {VCPU: 1}, preemptible: false, wait: true}
+- {type: sim.advance, seconds: 1000}
+- {type: release, workload: old, instances: [0]}
+- {type: sim.advance, seconds: 1}
+- {type: release, workload: old}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {db: [h2], new: []}}
