@@ -60,7 +60,8 @@ function scarceCost(cell: CellModel, { host, units }: PlacementOption): number {
   const gpusOf = (root: ModelProvider): number => sum(cell.treeOf(root).map((node) => capacityOf(cell, node, 'GPU')));
   const isScarce = cell.hosts.some((other) => !other.root.baremetal && gpusOf(other) === 0);
   if (!isScarce || gpusOf(host) === 0 || units.some(({ resources }) => 'GPU' in resources)) return 0;
-  return sum(cell.treeOf(host).map((node) => cell.used(node, 'GPU'))) < gpusOf(host) ? 1 / 2 : 1 / 4;
+  if (sum(cell.treeOf(host).map((node) => cell.used(node, 'GPU'))) >= gpusOf(host)) return 1 / 4;
+  return cell.occupants.some((occupant) => occupant.host === host.name) ? 2 / 5 : 1 / 2;
 }
 
 /** Assumes that each resource class comes from one tree or one pool. */

@@ -42,6 +42,8 @@ export function* choicesFor(
     name !== undefined && (names?.includes(name) ?? true) ? [name] : [];
   const own = only(sourceHost === undefined ? moverOf(task)?.host : undefined);
   const { places = [], blockers = 0 } = moverOf(task)?.reservation ?? {};
+  const reserved = only(places[0]?.host).some((name) => !tried.includes(name)) && onReservedSuppliers(step, placer);
+  if (reserved) yield { placements: [reserved], victims: [] };
   const rounds: Array<[hosts: readonly string[] | undefined, mayEvict: boolean]> = [
     [only(places[0]?.host), mayEvict && blockers > 0],
     [own, false],
@@ -62,6 +64,15 @@ export function* choicesFor(
       tried.push(first.host);
     }
   }
+}
+
+/** The engine would choose the devices anew, and might take one that is reserved for a later move of the same plan. */
+function onReservedSuppliers({ task, departures }: Step, { fleet }: Placer): Proposal | undefined {
+  const place = moverOf(task)?.reservation?.places[0];
+  const host = place?.suppliers && fleet.hosts.get(place.host);
+  const picks = host && picksOf({ ...place, instance: 0 }, task.needs, host);
+  const proposal = picks && proposalOf(0, host, picks);
+  return proposal && departures.allFit(task, [proposal]) ? proposal : undefined;
 }
 
 function findFor(

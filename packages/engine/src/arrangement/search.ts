@@ -140,13 +140,19 @@ export class ArrangementSearch {
   }
 }
 
-/** Largest first, but a task with a given destination before all others. */
-function stepsOf({ tasks }: Unit): UnitState['steps'] {
+/**
+ * Largest first, but a task with a given destination before all others. To evict, the highest priority goes first,
+ * because its victims may leave room for the rest.
+ */
+function stepsOf({ tasks, mayEvict }: Unit): UnitState['steps'] {
   const isByInstance = tasks.length > 1 && sumOf(tasks, ({ instances }) => instances.length) <= LIMITS.count;
   const sizeOf = sizeAmong(tasks);
   const isFree = ({ needs }: Task): number => Number(!needs.targetHosts);
+  const urgencyOf = ({ needs }: Task): number => (mayEvict ? needs.rank.priority : 0);
   return tasks
-    .toSorted((a, b) => isFree(a) - isFree(b) || sizeOf(b.needs.totals) - sizeOf(a.needs.totals))
+    .toSorted(
+      (a, b) => isFree(a) - isFree(b) || urgencyOf(b) - urgencyOf(a) || sizeOf(b.needs.totals) - sizeOf(a.needs.totals),
+    )
     .flatMap((task) =>
       isByInstance ? task.instances.map(() => ({ task, count: 1 })) : { task, count: task.instances.length },
     );

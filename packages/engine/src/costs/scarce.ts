@@ -9,6 +9,8 @@ const ORDINARY_CLASSES = new Set(['VCPU', 'MEMORY_MB', 'DISK_GB']);
 const ACCELERATOR = /GPU|FPGA/;
 /** A class that is used up strands nothing now, but will once its users leave. */
 const USED_UP_WEIGHT = 1 / 3;
+/** Work that must take such hosts gathers on those in use, and leaves the empty ones to requests for a whole host. */
+const IN_USE_WEIGHT = 2 / 3;
 
 /**
  * Rises with the number of scarce classes that the host has and the request doesn't ask for.
@@ -27,16 +29,17 @@ export const scarceCost = {
         used += provider.used.get(resourceClass) ?? 0;
         capacity += provider.supplies.get(resourceClass)?.capacity ?? 0;
       }
-      stranded += strandedWeightOf(used, capacity);
+      stranded += strandedWeightOf(used, capacity, host);
     }
     return strandingCost(stranded);
   },
 } satisfies Cost;
 
 /** How much one scarce class of a host counts. */
-export function strandedWeightOf(used: number, capacity: number): number {
+export function strandedWeightOf(used: number, capacity: number, { root }: Host): number {
   if (capacity === 0) return 0;
-  return used < capacity ? 1 : USED_UP_WEIGHT;
+  if (used >= capacity) return USED_UP_WEIGHT;
+  return root.occupants > 0 ? IN_USE_WEIGHT : 1;
 }
 
 export function strandingCost(stranded: number): number {

@@ -124,14 +124,17 @@ export class LowerBounds {
     }
     if (isPooled) return UNKNOWN;
     const ofPicks = roundTo(this.#step, this.#strategyWeight * (this.#weights === 0 ? 0 : sum / this.#weights));
-    return (this.#scarceColumns.length === 0 ? ofHost : ofHost + this.#scarceCostAt(at)) + ofPicks;
+    return (this.#scarceColumns.length === 0 ? ofHost : ofHost + this.#scarceCostOf(slot)) + ofPicks;
   }
 
-  #scarceCostAt(at: number): number {
+  #scarceCostOf(slot: number): number {
+    const at = slot * STRIDE;
     let stranded = 0;
     for (let index = 0; index < this.#scarceColumns.length; index++) {
       const column = this.#scarceColumns[index] as Float64Array;
-      stranded += strandedWeightOf(column[at + USED] as number, column[at + CAPACITY] as number);
+      const capacity = column[at + CAPACITY] as number;
+      if (capacity > 0)
+        stranded += strandedWeightOf(column[at + USED] as number, capacity, this.#table.hostAt(slot) as Host);
     }
     return stranded === 0 ? 0 : this.#scarceWeight * strandingCost(stranded);
   }

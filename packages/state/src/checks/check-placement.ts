@@ -34,23 +34,27 @@ export function allFit(proposals: readonly Proposal[], needs: Needs, fleet: Flee
 }
 
 /** Whether the host could take the allocations now or, with `asIfEmpty`, once its instances have left. */
-export function couldSupply(
+export function couldSupply(place: Place, needs: Needs, fleet: Fleet, asIfEmpty: boolean): boolean {
+  const host = fleet.hosts.get(place.host);
+  return (
+    host !== undefined &&
+    fleet.constraints.every(({ kind, admits }) => kind === 'room' || admits(host, needs, fleet)) &&
+    hasRoomFor(place, needs, fleet, asIfEmpty)
+  );
+}
+
+/** Like `couldSupply`, but it checks only the amounts. */
+export function hasRoomFor(
   { host: name, allocations }: Place,
   needs: Needs,
   fleet: Fleet,
   asIfEmpty: boolean,
 ): boolean {
   const host = fleet.hosts.get(name);
-  return (
-    host !== undefined &&
-    fleet.constraints.every(({ kind, admits }) => kind === 'room' || admits(host, needs, fleet)) &&
-    allocationEntries(allocations).every(([supplier, resourceClass, amount]) => {
-      const provider = supplierFor(host, supplier);
-      return (
-        provider && !provider.unavailableReason && amount <= freeCapacity(provider, resourceClass, needs, asIfEmpty)
-      );
-    })
-  );
+  return allocationEntries(allocations).every(([supplier, resourceClass, amount]) => {
+    const provider = host && supplierFor(host, supplier);
+    return provider && !provider.unavailableReason && amount <= freeCapacity(provider, resourceClass, needs, asIfEmpty);
+  });
 }
 
 function supplierFor({ providers, pools }: Host, name: string | undefined): Provider | undefined {

@@ -3,7 +3,7 @@ import type { Fleet } from '../fleet/fleet.ts';
 import type { Reservation } from '../formats/entities.ts';
 import { allocationEntries, totalsByClass } from '../model/allocations.ts';
 import type { Consumer } from '../model/occupants.ts';
-import { couldSupply } from './check-placement.ts';
+import { couldSupply, hasRoomFor } from './check-placement.ts';
 import { mayRelocate, mustLeave } from './relocation.ts';
 import { taskOf } from './tasks.ts';
 
@@ -17,11 +17,13 @@ export function isUsableReservation(
   fleet: Fleet,
 ): boolean {
   const { needs, instances } = taskOf(consumer, fleet);
-  if (places.length !== instances.length) return false;
   if (consumer.type === 'instance') {
     const isWanted = mustLeave(consumer, fleet) && mayRelocate(consumer, fleet);
-    return isWanted && places.every((place) => couldSupply(place, needs, fleet, blockers > 0));
+    return (
+      isWanted && places.every((place, at) => (at === 0 ? couldSupply : hasRoomFor)(place, needs, fleet, blockers > 0))
+    );
   }
+  if (places.length !== instances.length) return false;
   const size = Object.fromEntries(needs.totals);
   return places.every(
     (place) =>

@@ -214,8 +214,8 @@ export interface WaitEntity extends FailureHistory {
 
 /** Capacity that is reserved for a wait or a move. Requests that come later in queue order may not use it. */
 export interface Reservation {
-  /** One for each instance. */
-  readonly places: readonly Place[];
+  /** One for each instance. A move's place has its `suppliers`, and is followed by those of members that go along. */
+  readonly places: ReadonlyArray<Place & { readonly suppliers?: string[] }>;
   readonly madeAt: number;
   /** The number of instances that had to leave those places when the reservation was made. */
   readonly blockers: number;

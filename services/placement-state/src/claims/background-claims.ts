@@ -111,7 +111,7 @@ function reserve(
     if (mayCancel) transaction.put({ ...subject, reservation: undefined });
     return Boolean(mayCancel);
   }
-  const places = placements.map(({ host, allocations }) => ({ host, allocations }));
+  const places = placements.map(({ instance: _, suppliers, ...place }) => (isWait ? place : { ...place, suppliers }));
   const reservation = { places, madeAt: time, blockers, tried };
   if ((isWait && !subject.due) || !isUsableReservation(reservation, subject, fleet) || !fitsInResult(places))
     return false;

@@ -1,4 +1,5 @@
 // The background claims that carry out a plan for waits and moves.
+import { isDeepStrictEqual } from 'node:util';
 import {
   type Arrangement,
   assumeArrangement,
@@ -10,6 +11,7 @@ import {
   mustLeave,
   type PlacedTask,
   type Proposal,
+  type Reservation,
   subtractAllocations,
   TentativeChanges,
 } from '@berth/state';
@@ -36,23 +38,35 @@ export function arrangementDecision(arrangement: Arrangement, subject: Consumer,
   };
 }
 
-/** Reserves the destinations of moves that can't start yet, so that nothing of a lower rank takes them meanwhile. */
+/**
+ * Reserves the destinations of moves that can't start yet, so that nothing of a lower rank takes them meanwhile. The
+ * first instance that must leave also holds the places of the members that only go along.
+ */
 export function moveReservations({ tasks, victims }: Arrangement, fleet: Fleet): BackgroundDecision[] {
-  return tasks.flatMap((task) => {
-    const mover = moverOf(task);
-    if (!mover || !mustLeave(mover, fleet)) return [];
-    const placements = task.placements.map(({ instance, host, allocations }) => ({
-      instance,
-      host,
-      allocations: subtractAllocations(allocations, host === mover.host ? mover.allocations : {}),
-    }));
-    const isKnown = isAsReserved(task) && victims.length > 0 === Boolean(mover.reservation?.blockers);
+  const isLeaving = (task: PlacedTask): boolean => mustLeave(moverOf(task) as InstanceEntity, fleet);
+  return tasks.filter(isLeaving).flatMap((task, index) => {
+    const mover = moverOf(task) as InstanceEntity;
+    const placements = [task, ...(index === 0 ? tasks.filter((each) => !isLeaving(each)) : [])].map(addedByMove);
+    const { places = [], blockers = 0 } = mover.reservation ?? {};
+    const isKnown =
+      victims.length > 0 === blockers > 0 &&
+      places.length === placements.length &&
+      placements.every((placement, at) => isSamePlace(placement, places[at]));
     return isKnown ? [] : reservationDecision(mover, { placements, blockers: victims.length }, fleet);
   });
 }
 
+function addedByMove(task: PlacedTask): Proposal {
+  const [to, from] = [task.placements[0] as Proposal, moverOf(task) as InstanceEntity];
+  return to.host === from.host ? { ...to, allocations: subtractAllocations(to.allocations, from.allocations) } : to;
+}
+
 export function isAsReserved({ consumer, placements }: PlacedTask): boolean {
-  return consumer?.reservation?.places[0]?.host === placements[0]?.host;
+  return isSamePlace(placements[0] as Proposal, consumer?.reservation?.places[0]);
+}
+
+function isSamePlace({ host, suppliers }: Proposal, reserved: Reservation['places'][number] | undefined): boolean {
+  return host === reserved?.host && isDeepStrictEqual(suppliers, reserved.suppliers);
 }
 
 /** The freed capacity is assumed at once, because it may make another eviction unnecessary. */

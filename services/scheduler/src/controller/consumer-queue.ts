@@ -7,6 +7,8 @@ import {
   type Fleet,
   isWaitingBoot,
   type Provider,
+  poolSharesOf,
+  poolsWithSharesOf,
   type QueueRank,
   taskOf,
   type WorkloadEntity,
@@ -98,6 +100,12 @@ export class ConsumerQueue implements Reconciler {
     if (mayHaveConsumers || this.#entries.has(workload)) this.#stale.add(workload);
   }
 
+  /** Like `markChanged`, for a change that may help the workload's consumers although no provider has changed. */
+  retry(workload: string): void {
+    for (const entry of this.#entries.get(workload) ?? []) this.#dequeue(entry);
+    this.markChanged(workload);
+  }
+
   /**
    * Makes the classes that have failed due for another attempt. Those behind a postponed class of their priority stay
    * failed, or the last classes would starve. Returns whether none stayed.
@@ -117,17 +125,21 @@ export class ConsumerQueue implements Reconciler {
     return this.#active.inOrder();
   }
 
-  /** `mayRetry` tells whether there is time for a class of this priority that has failed before. */
-  step(
-    minPriority: number,
-    mayRetry: (priority: number) => boolean = () => true,
-  ): readonly BackgroundDecision[] | undefined {
+  /** The priority of the next class, if it has failed before. */
+  nextRetryPriority(): number | undefined {
+    this.#refresh();
+    const peers = this.#active.first;
+    return peers?.failedAt === undefined ? undefined : peers.rank.priority;
+  }
+
+  /** Without `mayRetry`, a class that has failed before is postponed. */
+  step(minPriority: number, mayRetry = true): readonly BackgroundDecision[] | undefined {
     this.#refresh();
     const peers = this.#active.first;
     const entry = peers?.entries.first;
     if (!peers || !entry || entry.rank.priority < minPriority) return undefined;
     if (peers.failedAt === this.#fleet.version) return this.#setAside(peers, this.#failed);
-    if (peers.failedAt !== undefined && !mayRetry(entry.rank.priority)) return this.#setAside(peers, this.#postponed);
+    if (peers.failedAt !== undefined && !mayRetry) return this.#setAside(peers, this.#postponed);
     const { consumer } = entry;
     const attempt = unlessPluginFails(() =>
       this.#handler.appliesTo(consumer) ? this.#handler.attempt(consumer, peers) : [],
@@ -178,8 +190,12 @@ export class ConsumerQueue implements Reconciler {
     const { needs, instances } = taskOf(consumer, this.#fleet);
     const { rank } = needs;
     const kind = consumer.type === 'instance' ? consumer.host : isWaitingBoot(consumer);
+    // `needs` leaves out the shares in draining pools, and a drain may be called off while the entry is queued.
+    const pools = poolsWithSharesOf({
+      shares: consumer.type === 'wait' ? consumer.shares : poolSharesOf(consumer, this.#fleet),
+    });
     const key =
-      JSON.stringify([kind, this.#handler.mayFitWhenPeersFail(consumer) && rank]) +
+      JSON.stringify([kind, pools, this.#handler.mayFitWhenPeersFail(consumer) && rank]) +
       equivalenceKeyOf(needs, instances.length);
     const peers = getOrInsert(this.#classes, key, () => new Peers(key, this.#fleet));
     const entry = { consumer, workload, rank, peers, heapIndex: -1 };

@@ -1,5 +1,13 @@
+import type { Definition } from '@berth/api';
 import type { Context } from '@berth/base';
-import type { Entity, InstanceEntity, StateStore } from '@berth/state';
+import {
+  type Entity,
+  type Fleet,
+  hardAffinitiesOf,
+  type InstanceEntity,
+  isWaitingBoot,
+  type StateStore,
+} from '@berth/state';
 import { dependsOnInFlightClaims, type InFlightClaims } from '../claims/claim-protocol.ts';
 import type { BackgroundDecision } from '../claims/decision.ts';
 import type { SchedulingContext } from '../decisions/decide.ts';
@@ -17,6 +25,8 @@ import { SheddingSelector } from './shedding.ts';
 const MAX_SLICE_MS = 250;
 /** Retries that fail again may take this share of the time from requests of a lower priority, and from the others. */
 const RETRY_SHARE = { ahead: 0.5, level: 0.05 };
+/** Each of the other reconcilers may take this share of the time from requests. */
+const RECONCILER_SHARE = 0.05;
 
 /** `deferred` waits for the outcomes of the claims in flight, and `unfinished` for the next round. */
 export type QueueProgress = 'done' | 'deferred' | 'unfinished';
@@ -27,6 +37,7 @@ export type QueueProgress = 'done' | 'deferred' | 'unfinished';
  * stuck. It is level-triggered: it reconciles the state after every change, so a restart loses no work.
  */
 export class Controller {
+  readonly #fleet: Fleet;
   readonly #inFlight: InFlightClaims;
   readonly #context: Context;
   readonly #leaving: LeavingInstances;
@@ -42,6 +53,7 @@ export class Controller {
   /** The controller watches the state until the context's signal aborts. */
   constructor(state: StateStore, inFlight: InFlightClaims, scheduling: SchedulingContext, context: Context) {
     const { fleet } = state;
+    this.#fleet = fleet;
     this.#inFlight = inFlight;
     this.#context = context;
     this.#leaving = new LeavingInstances(fleet, (instances) => this.#onLeavingChanged(instances));
@@ -52,7 +64,7 @@ export class Controller {
     const explaining = new ConsumerQueue(fleet, this.#leaving, recordObstacles(scheduling, inFlight));
     this.#queues = [this.#placing.queue, reserving, explaining];
     this.#others = [new SheddingSelector(scheduling, this.#leaving), this.#validator, reserving, explaining].map(
-      (reconciler) => new BudgetedReconciler(reconciler, new TimeBudget(RETRY_SHARE.level, context)),
+      (reconciler) => new BudgetedReconciler(reconciler, new TimeBudget(RECONCILER_SHARE, context)),
     );
     this.#retries = {
       ahead: new TimeBudget(RETRY_SHARE.ahead, context),
@@ -110,15 +122,13 @@ export class Controller {
     const { queue } = this.#placing;
     if (!queue.hasWork) return 'done';
     const deadline = clock.now() + MAX_SLICE_MS;
-    let budget: TimeBudget | undefined;
-    const mayRetry = (own: number): boolean => {
-      budget = Number.isFinite(priority) && own > priority ? this.#retries.ahead : this.#retries.level;
-      return !budget.isSpent;
-    };
+    const budgetOf = (own: number): TimeBudget =>
+      this.#retries[Number.isFinite(priority) && own > priority ? 'ahead' : 'level'];
     for (let start = clock.now(); start <= deadline; start = clock.now()) {
       if (this.#inFlight.isBackgroundFull) return 'unfinished';
-      budget = undefined as TimeBudget | undefined;
-      const decisions = queue.step(priority, mayRetry);
+      const retried = queue.nextRetryPriority();
+      const budget = retried === undefined ? undefined : budgetOf(retried);
+      const decisions = queue.step(priority, !budget?.isSpent);
       if (!decisions) return 'done';
       if (decisions.length === 0) budget?.chargeSince(start);
       if (!decisions.every((decision) => this.#propose(decision))) return 'deferred';
@@ -128,8 +138,16 @@ export class Controller {
 
   #onChange(entity: Entity): void {
     if (entity.type === 'instance') this.#leaving.notice(entity);
+    if (entity.type === 'workload' && entity.definition.groups) this.#retryRestartsOf(entity.definition);
     if (entity.type === 'wait' || entity.type === 'workload') this.markChanged(entity.workload);
     else this.wake();
+  }
+
+  /** A hard affinity group restarts as one, so the release of a waiting member may let the others fit. */
+  #retryRestartsOf(definition: Definition): void {
+    for (const group of hardAffinitiesOf(definition))
+      for (const wait of this.#fleet.waitsInGroup(group))
+        if (!isWaitingBoot(wait)) this.#placing.queue.retry(wait.workload);
   }
 
   #onLeavingChanged(instances: Iterable<InstanceEntity>): void {

@@ -1,8 +1,12 @@
+import { sumOf } from '@berth/base';
 import type { Job, JointPlan } from '@berth/engine';
 import { packAll } from '@berth/solver';
 import {
   type Arrangement,
   assumeArrangement,
+  type Consumer,
+  type Fleet,
+  freeCapacity,
   moverOf,
   type Task,
   TentativeChanges,
@@ -11,6 +15,12 @@ import {
 import type { SchedulingContext } from '../decisions/decide.ts';
 
 type Unit = readonly Task[];
+
+/** For each class, how much capacity would be left if all the jobs were placed. */
+type Slack = ReadonlyMap<string, number>;
+
+/** A failed search takes up to a second, and every finished move of a drain would repeat it with no better chance. */
+const slackAtFailure = new WeakMap<Consumer, Slack>();
 
 /**
  * Asks the solver to fit the units that the engine's search gave up on, by rearranging those that were planned in free
@@ -32,7 +42,7 @@ export function withUndecidedPacked(plan: JointPlan, scheduling: SchedulingConte
 /** The plan's other arrangements are kept. Those in free capacity have a lower priority, so they may become outdated. */
 function repack(
   units: readonly Unit[],
-  { arrangements }: JointPlan,
+  { arrangements, undecided }: JointPlan,
   { fleet, engine }: SchedulingContext,
 ): Arrangement[] | undefined {
   const tasks = units.flat();
@@ -44,12 +54,33 @@ function repack(
   const solution = TentativeChanges.whatIf(fleet, (tentative) => {
     for (const each of others) if (each.victims.length > 0) assumeArrangement(each, tentative);
     const jobs = tasks.map((task, index) => jobOf(task, start[index]?.[0]?.host, tentative));
-    return packAll({ jobs, fleet, engine }, start);
+    const slack = slackOf(jobs, fleet);
+    const leftOut = undecided.flat().flatMap(({ consumer }) => (consumer && consumers.has(consumer) ? consumer : []));
+    const hasMoreSlack = (consumer: Consumer): boolean =>
+      [...slack].some(
+        ([name, amount]) => amount > (slackAtFailure.get(consumer)?.get(name) ?? Number.NEGATIVE_INFINITY),
+      );
+    if (!leftOut.some(hasMoreSlack)) return undefined;
+    const packed = packAll({ jobs, fleet, engine }, start);
+    for (const consumer of packed ? [] : leftOut) slackAtFailure.set(consumer, slack);
+    return packed;
   });
   if (!solution) return undefined;
   const placements = new Map(tasks.map((task, index) => [task, solution[index] ?? []]));
   const packed = units.map((unit) => unit.map((task) => withPlacements(task, placements.get(task) ?? [])));
   return [...packed.map((placed) => ({ tasks: placed, victims: [] })), ...others];
+}
+
+function slackOf(jobs: readonly Job[], fleet: Fleet): Slack {
+  const providers = [...fleet.providers()].filter(({ unavailableReason }) => !unavailableReason);
+  const slack = new Map<string, number>();
+  for (const { needs, count } of jobs) {
+    for (const [name, amount] of needs.totals) {
+      const free = slack.get(name) ?? sumOf(providers, (provider) => Math.max(0, freeCapacity(provider, name, needs)));
+      slack.set(name, free - amount * count);
+    }
+  }
+  return slack;
 }
 
 /** The solver knows only new instances, so a mover's source leaves its groups, or its host if it is to stay there. */

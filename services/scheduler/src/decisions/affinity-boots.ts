@@ -17,8 +17,8 @@ import type { SchedulingContext } from './decide.ts';
 
 /**
  * The first boot of a hard affinity group decides its domain. If the boot at `first` is one, this plans it together
- * with the group's other boots in `requests`, and moves them up behind it. If no domain can hold them all, each is
- * decided by itself. Returns false if they would have to evict, which must wait while `mayGainCapacity`.
+ * with the group's other boots in `requests`, and moves those of its priority up behind it. If no domain can hold them
+ * all, each is decided by itself. Returns false if they would have to evict, which must wait while `mayGainCapacity`.
  */
 export function planAffinityBoots(
   requests: PendingRequest[],
@@ -43,7 +43,8 @@ export function planAffinityBoots(
     member.plannedVictims = found?.victims ?? [];
   }
   const rest = new Set(requests.splice(first));
-  for (const member of found ? members : []) if (rest.delete(member)) requests.push(member);
+  const movedUp = members.filter(({ priority }) => found && priority === members[0]?.priority);
+  for (const member of movedUp) if (rest.delete(member)) requests.push(member);
   for (const other of rest) requests.push(other);
   return true;
 }

@@ -1,0 +1,14 @@
+# The group's move must wait its turn. The room of the member that only goes along is reserved too.
+- {type: policy.set, policy: {maxMovesPerHost: 1}}
+- {type: provider.inventory, provider: a1, inventory: {VCPU: 2, FOO: 1}, topology: {rack: a}}
+- {type: provider.inventory, provider: a2, inventory: {VCPU: 2}, topology: {rack: a}}
+- {type: boot, workload: first, priority: 10, resources: {FOO: 1}}
+- {type: boot, workload: db, priority: 9, count: 2, resources: {VCPU: 2}, groups: [{name: g, policy: affinity, level: rack}]}
+- {type: sim.ack}
+- {type: provider.inventory, provider: c1, inventory: {FOO: 1}, topology: {rack: c}}
+- {type: provider.inventory, provider: b1, inventory: {VCPU: 4}, topology: {rack: b}}
+- {type: provider.set, provider: a1, status: draining}
+- {type: boot, workload: batch, preemptible: false, resources: {VCPU: 2}, expect: {status: refused}}
+- {type: sim.ack}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {db: [b1, b1]}}

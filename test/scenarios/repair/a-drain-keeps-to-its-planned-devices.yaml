@@ -1,0 +1,13 @@
+# The plan puts big on a, and the others on b. A later move takes the device that was reserved for it.
+- {type: policy.set, policy: {maxMovesPerHost: 1}}
+- {type: provider.inventory, provider: src, inventory: {VGPU: 99}}
+- {type: boot, workload: first, resources: {VGPU: 2}}
+- {type: boot, workload: small, resources: {VGPU: 3}}
+- {type: boot, workload: big, resources: {VGPU: 6}}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h, inventory: {}, children: [{provider: a, inventory: {VGPU: 6}}, {provider: b, inventory: {VGPU: 5}}]}
+- {type: provider.set, provider: src, status: draining}
+- {type: sim.ack}
+- {type: sim.ack}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {first: [h], small: [h], big: [h]}}

@@ -1,0 +1,14 @@
+# Both lose their hosts while their pools drain, and then the drains are called off. Only b can reach its data.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 1}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 1}}
+- {type: provider.inventory, provider: pa, shared: true, inventory: {DISK_GB: 10}}
+- {type: provider.inventory, provider: pb, shared: true, inventory: {DISK_GB: 10}}
+- {type: aggregate.set, aggregate: a, providers: [h1, pa]}
+- {type: boot, workload: a, resources: {VCPU: 1, DISK_GB: 10}}
+- {type: aggregate.set, aggregate: b, providers: [h2, h3, pb]}
+- {type: boot, workload: b, resources: {VCPU: 1, DISK_GB: 10}}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 1}}
+- {type: provider.set, providers: [pa, pb], status: draining}
+- {type: provider.set, providers: [h1, h2], status: fenced}
+- {type: provider.set, providers: [pa, pb], status: enabled}
+- {type: sim.expect, hosts: {b: [h3]}}
