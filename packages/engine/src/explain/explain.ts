@@ -29,7 +29,7 @@ export function explainRefusal(diagnosis: Diagnosis, context: PlacementContext, 
   }
   if (!couldFit) {
     if (!diagnosis.hostsFrom(firstRoomRule).next().done && !budget.hitLimit)
-      clauses.push('no host could take it even if empty');
+      clauses.push(`no ${needs.sourceHost === undefined ? '' : 'other '}host could take it even if empty`);
     clauses.push(...fleet.constraints.flatMap((constraint) => constraint.unknownNames?.(needs, fleet) ?? []));
   }
   const funnel = stages.map(({ rule, removed, left }) => ({ rule, removed, left }));

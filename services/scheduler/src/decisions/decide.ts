@@ -6,7 +6,7 @@ import {
   type Request,
   type RequestOf,
 } from '@berth/api';
-import { type Engine, reasonForPluginError } from '@berth/engine';
+import { type Engine, explainResize, reasonForPluginError } from '@berth/engine';
 import {
   type Arrangement,
   assumeArrangement,
@@ -183,9 +183,11 @@ function explain(search: Exclude<Search, { type: 'rebalance' }>, engine: Engine,
   }
   const reason = TentativeChanges.whatIf(fleet, (tentative) => {
     const plan = planResize(search.request, search.workload, tentative);
-    return 'reason' in plan ? plan.reason : engine.explainTasks(plan.toMove);
+    if ('reason' in plan) return plan.reason;
+    const noMove = engine.explainTasks(plan.toMove) ?? SEARCH_LIMIT;
+    return explainResize(plan.toMove, noMove, fleet, (host, needs) => engine.bottleneckOn(host, needs) !== undefined);
   });
-  return withPreemptionRemark(reason ?? SEARCH_LIMIT, priorityOf(search.workload.entity.definition), fleet);
+  return withPreemptionRemark(reason, priorityOf(search.workload.entity.definition), fleet);
 }
 
 function planRebalance(request: RequestOf<'rebalance'>, engine: Engine, tentative: TentativeChanges): ClaimBody {
