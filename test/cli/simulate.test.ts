@@ -86,10 +86,11 @@ test('all hosts of a rack fail together, and the summary counts the effects', as
   ]);
 });
 
-test('failing a rack that does not exist is an error', async () => {
+test('failing a rack that does not exist prints only the error', async () => {
   const input = jsonLines({ ...HOST, topology: { rack: 'r1' } });
   expect(await berth(['simulate', '-', '--fail', 'rack=r7'], { input })).toMatchObject({
     exitCode: 1,
+    stdout: '',
     stderr: '--fail: there is no rack r7 (did you mean r1?)',
   });
 });

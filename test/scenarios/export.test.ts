@@ -27,7 +27,8 @@ function comparableStateOf(fleet: Fleet) {
   const trees = [...fleet.hosts.values(), ...fleet.pools.values()].map((tree) => {
     const { inventory, capabilities, aggregates, topology, limits, down, children } = providerDocument(tree, fleet);
     const isOpen = !tree.root.unavailableReason && !tree.root.condition.cleaning;
-    return [tree.name, { inventory, capabilities, aggregates, topology, limits, down, children, isOpen }];
+    const isFlapping = tree.root.condition.flappingUntil !== undefined;
+    return [tree.name, { inventory, capabilities, aggregates, topology, limits, down, children, isOpen, isFlapping }];
   });
   return {
     policy: fleet.policy,
@@ -50,6 +51,12 @@ async function expectToRebuild(steps: readonly Step[]): Promise<void> {
   expect(comparableStateOf(copy.fleet)).toEqual(comparableStateOf(live.fleet));
   expect(lines.join()).not.toContain('"spec"');
 }
+
+test('the export keeps a host flapping', async () => {
+  const report = { type: 'provider.inventory', provider: 'h1', inventory: { VCPU: 1 }, ttlSeconds: 5 };
+  const outage = { type: 'sim.advance', seconds: 6 };
+  await expectToRebuild(stepsOf([report, outage, report, outage, report].map((value) => ({ value, where: 'test' }))));
+});
 
 const read = (file: string) => readScenario([join(import.meta.dirname, file)]);
 

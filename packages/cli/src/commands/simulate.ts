@@ -6,6 +6,8 @@ import { readScenario, runScenario, type ScenarioEvent, SummaryBuilder, startVir
 import { printEvents, summaryLines } from '../output/scenario.ts';
 import { clearProgress, exitOn, printError, show, showProgress } from '../output/terminal.ts';
 
+const FAIL_FLAG = '--fail';
+
 interface SimulateOptions {
   readonly json?: boolean;
   readonly plugin?: readonly string[];
@@ -21,14 +23,20 @@ async function run(paths: readonly string[], options: SimulateOptions): Promise<
   const steps = await readScenario(paths);
   if (steps.length === 0) printError(`${paths.join(', ')}: no messages, so the cell is empty`);
   const [failed, ...others] = (options.fail ?? []).map(([level, name]) => ({ level, name }));
-  if (failed) steps.push({ type: 'sim.fail', ...failed, with: others, where: '--fail' });
+  if (failed) steps.push({ type: 'sim.fail', ...failed, with: others, where: FAIL_FLAG });
   const cluster = await startVirtualCluster({
     plugins: await loadPlugins(options.plugin),
     onSolved: ({ fallback }) => fallback && printError(`${fallback.message}; the batch is placed greedily`),
   });
   const summaryBuilder = new SummaryBuilder();
   try {
-    await printEvents(countResults(runScenario(steps, cluster), summaryBuilder, options), options);
+    const events = countResults(runScenario(steps, cluster), summaryBuilder, options);
+    // Only the last step shows whether --fail names a domain, so nothing is printed before it.
+    const held: ScenarioEvent[] = [];
+    if (failed) for await (const event of events) held.push(event);
+    const failures = held.filter((event) => event.kind === 'failure');
+    if (failures.some(({ where }) => where === FAIL_FLAG)) return await printEvents(failures, options);
+    await printEvents(failed ? held : events, options);
     if (options.json && !options.summary) return;
     const summary = summaryBuilder.summary(await cluster.providers(), await cluster.workloads());
     show(summary, options, () => summaryLines(summary).slice(options.summary ? 1 : 0));

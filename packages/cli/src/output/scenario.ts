@@ -7,7 +7,10 @@ import { alignColumns, labelledValues, section } from './table.ts';
 import { type JsonOption, printError, printJson, printLines } from './terminal.ts';
 
 /** Prints results as they arrive. A failed expectation goes to standard error and sets the exit status. */
-export async function printEvents(events: AsyncIterable<ScenarioEvent>, { json }: JsonOption): Promise<void> {
+export async function printEvents(
+  events: AsyncIterable<ScenarioEvent> | Iterable<ScenarioEvent>,
+  { json }: JsonOption,
+): Promise<void> {
   for await (const event of events) {
     if (event.kind === 'failure') {
       for (const difference of event.differences) printError(`${event.where}: ${difference}`);

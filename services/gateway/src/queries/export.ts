@@ -16,6 +16,7 @@ import {
 import { aggregateDocument, waitsMatching } from './lists.ts';
 
 const DOWN_HOST_TTL_SECONDS = 1;
+const MISS_HEARTBEATS = { type: 'sim.advance', seconds: DOWN_HOST_TTL_SECONDS };
 /** A derived name keeps this much of the original, so that it stays within the length limit for names. */
 const MAX_NAME_PREFIX_LENGTH = 230;
 
@@ -31,6 +32,7 @@ export function exportScenario(fleet: Fleet, now: number): object[] {
   const { overCapacity, evacuateAfterSeconds, ...policyWithoutEvictions } = fleet.settings;
   const hasEvictions = overCapacity !== undefined || evacuateAfterSeconds !== undefined;
   return [
+    ...flappingSteps(trees),
     ...trees.map((tree) => inventoryStep(tree, { withRetired: true })),
     ...providers.flatMap(capabilitySteps),
     ...[...fleet.aggregates.values()].sort(byName).map(aggregateDocument).flatMap(aggregateCommands),
@@ -40,7 +42,7 @@ export function exportScenario(fleet: Fleet, now: number): object[] {
     ...moveSteps(workloads, fleet),
     ...trees.filter(({ report }) => report.retired).map((tree) => inventoryStep(tree, { withRetired: false })),
     ...trees.flatMap(heartbeatSteps),
-    ...(trees.some(({ root }) => root.condition.down) ? [{ type: 'sim.advance', seconds: DOWN_HOST_TTL_SECONDS }] : []),
+    ...(trees.some(({ root }) => root.condition.down) ? [MISS_HEARTBEATS] : []),
     ...providers.flatMap(disableSteps),
     ...providers
       .filter(({ condition }) => condition.status === 'draining')
@@ -65,6 +67,14 @@ function inventoryStep({ report, root }: Tree, { withRetired }: { withRetired: b
     children: retiredChildren ? [...(children ?? []), ...retiredChildren] : children,
     ttlSeconds: root.condition.down && DOWN_HOST_TTL_SECONDS,
   };
+}
+
+/** Gives each flapping provider two outages. Its next inventory ends the second one, and it is flapping from then. */
+function flappingSteps(trees: readonly Tree[]): object[] {
+  const reports = trees
+    .filter(({ root }) => root.condition.flappingUntil !== undefined)
+    .map((tree) => ({ ...inventoryStep(tree, { withRetired: true }), ttlSeconds: DOWN_HOST_TTL_SECONDS }));
+  return reports.length > 0 ? [...reports, MISS_HEARTBEATS, ...reports, MISS_HEARTBEATS] : [];
 }
 
 function capabilitySteps({ name: provider, capabilitiesBySource }: Provider): object[] {
