@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import getPort from 'get-port';
 import { expect, test, vi } from 'vitest';
+import { RECOVERING_CELL } from '../gateway/recovering-cell.fixture.ts';
 import { BOOT, berth, emptyCell, folderWith, HOST, parseLines } from './berth.fixture.ts';
 
 // Each test starts several processes.
@@ -68,6 +69,15 @@ test('a drain gives up when instances are stuck, and otherwise waits for the age
   expect(await run('providers fence h2 typo')).toMatchObject({ exitCode: 3 });
   expect(await get('/v1/providers/h2')).toMatchObject({ status: 'enabled' });
   expect((await run('providers disable h1 h2')).stdout).toMatch(/^applied +h1\napplied +h2$/m);
+});
+
+test('an instance shows the stop that it waits for, and a wait the share that it keeps', async () => {
+  const { run, post } = await emptyCell();
+  await post(RECOVERING_CELL);
+  for (const line of ['workloads urgent', 'providers h2'])
+    expect((await run(line)).stdout, line).toMatch(/#0 +starting +the stop of c1 /);
+  for (const line of ['workloads vm', 'waiting'])
+    expect((await run(line)).stdout, line).toContain('4 DISK_GB from disks');
 });
 
 test('a rebalance moves nothing in a dry run, and --confirm completes its moves', async () => {

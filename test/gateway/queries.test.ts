@@ -177,7 +177,9 @@ describe('an explanation', () => {
     const { post, call } = await startGateway();
     await post(RECOVERING_CELL);
     const explain = async (name: string) => (await call(`/v1/workloads/${name}/explanation`)).body;
-    expect((await explain('urgent')).notes).toContainEqual(expect.stringMatching(/^it starts once c1, evicted/));
+    expect((await explain('urgent')).notes).toContainEqual(
+      expect.stringMatching(/^it starts once h1 has stopped the evicted c1, or at 20\S+Z /),
+    );
     expect(await explain('vm')).toMatchObject({
       notes: ['it keeps 4 DISK_GB in pool disks, and runs only on hosts that reach that data'],
       reason: { message: expect.stringContaining('disks') },

@@ -5,6 +5,7 @@ export * from './checks/affinity.ts';
 export * from './checks/arrangement.ts';
 export * from './checks/check-placement.ts';
 export * from './checks/eviction.ts';
+export * from './checks/mass-outage.ts';
 export * from './checks/move.ts';
 export * from './checks/relocation.ts';
 export * from './checks/reservation.ts';

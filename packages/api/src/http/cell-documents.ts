@@ -18,6 +18,10 @@ export const statusDocument = z.object({
   hosts: z
     .record(z.enum(['total', ...HOST_STATES]), amount)
     .describe('Each host counts in one state, so the others add up to `total`.'),
+  evacuationPaused: z
+    .object({ hosts: amount.describe('Those that are neither fenced nor evacuated.'), down: amount })
+    .optional()
+    .describe('Evacuation is on, but paused because so many hosts are down.'),
   pools: amount,
   aggregates: amount,
   workloads: amount,
@@ -71,7 +75,7 @@ export const detailsDocument = z.object({
   ),
   instances: z.array(
     instanceDocument
-      .pick({ instance: true, state: true, host: true, allocations: true })
+      .pick({ instance: true, state: true, host: true, allocations: true, startsAfter: true })
       .extend({ workload: name, priority: z.int(), tenant: name.optional() }),
   ),
   moreInstances: amount.optional().describe('How many were left off a list of 1,000.'),

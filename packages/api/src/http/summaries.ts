@@ -1,5 +1,5 @@
 import type { ReportOf } from '../messages/reports.ts';
-import type { HostState } from './cell-documents.ts';
+import type { HostState, StatusDocument } from './cell-documents.ts';
 import type { ProviderDocument, ProviderNodeDocument, WorkloadDocument } from './documents.ts';
 
 export interface Usage {
@@ -17,6 +17,10 @@ export function hostStateOf({ status, down, available, setAside, overCapacity }:
   if (status !== 'enabled') return status;
   if (!available || setAside) return 'maintenance';
   return overCapacity ? 'overCapacity' : 'ready';
+}
+
+export function describeEvacuationPause({ hosts, down }: NonNullable<StatusDocument['evacuationPaused']>): string {
+  return `${down} of ${hosts} hosts are down, so the network is the likelier cause`;
 }
 
 /** Usage and capacity by resource class, summed over these providers and their descendants. */

@@ -26,6 +26,8 @@ const POLL_MS = 250;
 const RETRY_OPTIONS = { retries: Number.POSITIVE_INFINITY, timeoutMs: 60_000 };
 /** After this long without progress, the command says what the drain is waiting for or why it is stuck. */
 const STALL_MS = 2000;
+/** It names no remedy, because none suits every reason. A reason that needs a particular one says so itself. */
+const STUCK_HINT = 'The drain goes on by itself once these reasons no longer hold. "berth explain WORKLOAD" says more.';
 const EMPTY_DRAIN: DrainDocument = { total: 0, left: 0, moving: 0, stuck: [] };
 
 type Provider = ProviderDocument | ChildDocument;
@@ -76,7 +78,7 @@ async function followDrain(berth: Berth, name: string, deadline: number, options
     const isStalled = performance.now() - changedAt > STALL_MS;
     if (isStalled && isStuck(drain)) {
       if (!options.json) printLines(stuckLines(drain));
-      return failWith(EXIT.unfinished, 'Make room and the drain goes on by itself, or move or release them.');
+      return failWith(EXIT.unfinished, STUCK_HINT);
     }
     if (performance.now() > deadline) return failWith(EXIT.unfinished, 'Time is up. The drain goes on.');
     if (isStalled && drain.moving > 0 && !options.confirm && !advised) {

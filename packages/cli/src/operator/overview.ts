@@ -1,5 +1,11 @@
 // The commands that describe the cell as a whole: status, capabilities, capacity and export.
-import { type CapabilityDocument, type CapacityDocument, formatCount, type StatusDocument } from '@berth/api';
+import {
+  type CapabilityDocument,
+  type CapacityDocument,
+  describeEvacuationPause,
+  formatCount,
+  type StatusDocument,
+} from '@berth/api';
 import { escapeUnprintable, stdoutClosed } from '@berth/base/program';
 import type { Berth } from '@berth/client/library';
 import type { Command } from 'commander';
@@ -25,13 +31,14 @@ export function addStatus(program: Command): void {
 }
 
 function statusLines(status: StatusDocument): string[] {
-  const { cell, sequence, hosts, pools, aggregates, workloads, instances, moving, waiting } = status;
+  const { cell, sequence, hosts, evacuationPaused, pools, aggregates, workloads, instances, moving, waiting } = status;
   // The gateway may be of an older release.
   const { hard = 0, soft = 0, examples = [] } = { ...status.brokenGroups };
   return [
     ...labelledValues({
       Cell: `${cell}, at commit ${sequence}`,
       Hosts: describeHosts(hosts),
+      Evacuation: evacuationPaused && `paused: ${describeEvacuationPause(evacuationPaused)}`,
       Pools: pools > 0 && String(pools),
       Aggregates: String(aggregates),
       Workloads: String(workloads),

@@ -9,7 +9,7 @@ import {
 } from '@berth/api';
 import { type Command, Option } from 'commander';
 import { describeAllocations, describeAmounts } from '../output/amounts.ts';
-import { reasonLines, statusCell } from '../output/result-lines.ts';
+import { describeAwaitedStops, reasonLines, statusCell } from '../output/result-lines.ts';
 import { labelledValues, section, table } from '../output/table.ts';
 import { type JsonOption, show } from '../output/terminal.ts';
 import { parseName } from './arguments.ts';
@@ -58,9 +58,10 @@ function workloadLines(document: WorkloadDocument): string[] {
   const { workload, status, instances, waiting = [], tenant, priority, ...definition } = document;
   const { id: _id, count: _count, resources: _resources, ...others } = definition;
   const otherFields = Object.fromEntries(Object.entries(others).map(([key, value]) => [key, JSON.stringify(value)]));
-  const rows = instances.map(({ instance, state, host, move, claim, allocations }) => [
+  const rows = instances.map(({ instance, state, host, move, claim, allocations, startsAfter }) => [
     `#${instance}`,
     statusCell(state),
+    describeAwaitedStops(move?.startsAfter ?? startsAfter),
     host,
     move?.to,
     claim,
@@ -75,19 +76,19 @@ function workloadLines(document: WorkloadDocument): string[] {
       'Each needs': describeNeeds(document),
     }),
     ...section('Its boot also said', labelledValues(otherFields)),
-    ...section('Instances', table(['INSTANCE', 'STATE', 'HOST', 'MOVING TO', 'CLAIM', 'HOLDS'], rows)),
+    ...section('Instances', table(['INSTANCE', 'STATE', 'WAITS FOR', 'HOST', 'MOVING TO', 'CLAIM', 'HOLDS'], rows)),
     ...waiting.flatMap((wait) =>
-      section(
-        `Waiting since ${withoutMilliseconds(wait.since)}: ${instanceNumbersOf(wait)}`,
-        reasonLines(wait.obstacle ?? wait.reason),
-      ),
+      section(`Waiting since ${withoutMilliseconds(wait.since)}: ${instanceNumbersOf(wait)}`, [
+        ...reasonLines(wait.obstacle ?? wait.reason),
+        ...labelledValues({ 'keeps:': describeShares(wait) }),
+      ]),
     ),
   ];
 }
 
 function waitingTable(waits: readonly WaitingDocument[]): string[] {
   return table(
-    ['WORKLOAD', 'INSTANCES', 'TENANT', 'PRIORITY', 'SINCE', 'UNTIL', 'ROOM HELD ON', 'WHY'],
+    ['WORKLOAD', 'INSTANCES', 'TENANT', 'PRIORITY', 'SINCE', 'UNTIL', 'ROOM HELD ON', 'KEEPS', 'WHY'],
     waits.map((wait) => [
       wait.workload,
       instanceNumbersOf(wait),
@@ -96,6 +97,7 @@ function waitingTable(waits: readonly WaitingDocument[]): string[] {
       withoutMilliseconds(wait.since),
       wait.until && withoutMilliseconds(wait.until),
       wait.reserved && formatList(wait.reserved),
+      describeShares(wait),
       (wait.obstacle ?? wait.reason).message,
     ]),
   );
@@ -106,6 +108,10 @@ function describeNeeds({ resources = {}, parts = [] }: WorkloadDocument): string
     each ? [`${count} × ${describeAmounts(each)}`] : [],
   );
   return [describeAmounts(resources), ...devices].filter(Boolean).join('; ');
+}
+
+function describeShares({ allocations }: WaitDocument): string | undefined {
+  return allocations && describeAllocations(allocations);
 }
 
 function instanceNumbersOf({ instances }: WaitDocument): string {

@@ -25,7 +25,7 @@ export function describeAmounts(amounts: Resources): string {
     .join(', ');
 }
 
-export function describeAllocations(allocations: Allocations, host: string): string {
+export function describeAllocations(allocations: Allocations, host?: string): string {
   return Object.entries(allocations)
     .map(([provider, amounts]) => describeAmounts(amounts) + (provider === host ? '' : ` from ${provider}`))
     .join('; ');

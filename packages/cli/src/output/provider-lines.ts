@@ -8,7 +8,7 @@ import {
   type Usage,
 } from '@berth/api';
 import { describeAllocations, formatAmount, percent, usageCell } from './amounts.ts';
-import { statusCell, statusLine } from './result-lines.ts';
+import { describeAwaitedStops, statusCell, statusLine } from './result-lines.ts';
 import { labelledValues, section, type TableCell, type TableRow, table } from './table.ts';
 
 const COLUMNS = { VCPU: 'CPUS', MEMORY_MB: 'MEMORY', DISK_GB: 'DISK' };
@@ -44,13 +44,16 @@ export function detailsLines(details: DetailsDocument): string[] {
     each.sources.join(', '),
   ]);
   const limitRows = limits.map(({ name, provider, value, origin }) => [name, childName(provider), `${value}`, origin]);
-  const instanceRows = instances.map(({ workload, instance, state, tenant, priority, allocations, host }) => [
-    `${workload} #${instance}`,
-    statusCell(state),
-    tenant,
-    priority,
-    describeAllocations(allocations, host),
-  ]);
+  const instanceRows = instances.map(
+    ({ workload, instance, state, startsAfter, tenant, priority, allocations, host }) => [
+      `${workload} #${instance}`,
+      statusCell(state),
+      describeAwaitedStops(startsAfter),
+      tenant,
+      priority,
+      describeAllocations(allocations, host),
+    ],
+  );
   return [
     ...labelledValues({
       Provider: document.provider,
@@ -62,7 +65,7 @@ export function detailsLines(details: DetailsDocument): string[] {
     ...section('Capabilities', table(['CAPABILITY', 'OF', 'FROM'], capabilityRows)),
     ...section('Limits', table(['LIMIT', 'OF', 'VALUE', 'FROM'], limitRows)),
     ...section('Instances', [
-      ...table(['INSTANCE', 'STATE', 'TENANT', 'PRIORITY', 'HOLDS'], instanceRows),
+      ...table(['INSTANCE', 'STATE', 'WAITS FOR', 'TENANT', 'PRIORITY', 'HOLDS'], instanceRows),
       ...(moreInstances ? [`and ${moreInstances} more`] : []),
     ]),
     ...(document.drain ? section("What can't leave", stuckLines(document.drain)) : []),

@@ -89,8 +89,12 @@ function claimCells({ claim, allocations, startsAfter }: Placement | Move, host:
   return [
     ...(claim ? [`claim ${claim}`] : []),
     describeAllocations(allocations, host),
-    ...(startsAfter ? [`starts after the stop of ${startsAfter.join(', ')}`] : []),
+    ...(startsAfter ? [`starts after ${describeAwaitedStops(startsAfter)}`] : []),
   ];
+}
+
+export function describeAwaitedStops(startsAfter: Placement['startsAfter']): string | undefined {
+  return startsAfter && `the stop of ${startsAfter.join(', ')}`;
 }
 
 function balanceLines({ before, after }: Result): string[] {

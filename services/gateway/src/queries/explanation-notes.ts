@@ -1,11 +1,13 @@
-import { formatList } from '@berth/api';
+import { describeEvacuationPause, formatList } from '@berth/api';
 import {
   allocationEntries,
   type Consumer,
+  evacuationPauseOf,
   type Fleet,
   hardAffinitiesAmong,
   hasPlannedMove,
   type InstanceEntity,
+  isOnSilentHost,
   keptSharesOf,
   providersToVacate,
 } from '@berth/state';
@@ -40,10 +42,39 @@ function notesOnPlace(instance: InstanceEntity, fleet: Fleet): string[] {
   const reserved = reservation?.places[0]?.host;
   const when = hasPlannedMove(instance) ? 'fewer others are moving (maxMovesPerHost)' : 'enough of it is free';
   return [
+    ...(isOnSilentHost(instance, fleet) ? notesOnSilentHost(instance, fleet) : []),
     ...causes,
     reserved !== undefined && `room is held for it on ${reserved}; it moves when ${when}`,
     move?.host === host && `it is changing devices or pools within ${host}, to claim ${move.claim}`,
-    startsAfter &&
-      `it ${instance.pendingGrowth ? 'grows' : 'starts'} once ${formatList(startsAfter)}, evicted from another host, has stopped, or after stopGraceSeconds`,
+    startsAfter && `it ${instance.pendingGrowth ? 'grows' : 'starts'} ${describeStops(startsAfter, fleet)}`,
   ].filter((note) => typeof note === 'string');
+}
+
+function notesOnSilentHost({ host, move }: InstanceEntity, fleet: Fleet): string[] {
+  const ends = [...(move ? ['its move completes'] : []), 'the host is fenced or evacuated'];
+  return [
+    `${host} is silent, and may still run it; it stays there unless ${formatList(ends, 'or')}`,
+    noteOnEvacuation(host, fleet),
+  ];
+}
+
+function noteOnEvacuation(host: string, fleet: Fleet): string {
+  const seconds = fleet.policy.evacuateAfterSeconds;
+  if (typeof seconds !== 'number') return 'evacuation is off, because evacuateAfterSeconds is not set';
+  const pause = evacuationPauseOf(fleet);
+  if (pause) return `evacuation is paused: ${describeEvacuationPause(pause)}`;
+  return `evacuation is pending, until ${host} has been down for ${seconds} s (evacuateAfterSeconds)`;
+}
+
+/** For example "once h1 has stopped the evicted c3, or at TIME (stopGraceSeconds)". */
+function describeStops(claims: readonly string[], fleet: Fleet): string {
+  const stops: string[] = [];
+  let deadline = 0;
+  for (const { name, root } of fleet.hosts.values()) {
+    const awaited = root.condition.stopping?.filter(({ claim }) => claims.includes(claim)) ?? [];
+    if (awaited.length === 0) continue;
+    stops.push(`${name} has stopped the evicted ${formatList(awaited.map(({ claim }) => claim))}`);
+    deadline = Math.max(deadline, ...awaited.map(({ until }) => until));
+  }
+  return `once ${formatList(stops)}, or at ${new Date(deadline).toISOString()} (stopGraceSeconds)`;
 }

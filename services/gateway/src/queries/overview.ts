@@ -4,6 +4,7 @@ import {
   byName,
   countByFrequency,
   countHostStates,
+  evacuationPauseOf,
   type Fleet,
   stateOfHost,
   usageByClass,
@@ -24,6 +25,7 @@ export function statusSummaryOf(fleet: Fleet): Omit<StatusDocument, 'cell' | 'se
   }
   return {
     hosts: { total: fleet.hosts.size, ...countHostStates(fleet) },
+    evacuationPaused: evacuationPauseOf(fleet),
     pools: fleet.pools.size,
     aggregates: fleet.aggregates.size,
     ...counts,

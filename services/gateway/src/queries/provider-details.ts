@@ -41,7 +41,8 @@ export function providerDetailsOf(name: string, fleet: Fleet): DetailsDocument {
       const { instance, state, host, allocations } = instanceDocument(entity);
       const definition = definitionOfInstance(entity, fleet);
       const priority = priorityOf(definition);
-      return { workload: entity.workload, instance, state, host, allocations, priority, tenant: definition.tenant };
+      const { workload, startsAfter } = entity;
+      return { workload, instance, state, host, allocations, startsAfter, priority, tenant: definition.tenant };
     }),
     moreInstances: instances.length > MAX_INSTANCES ? instances.length - MAX_INSTANCES : undefined,
   };

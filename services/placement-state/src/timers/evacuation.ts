@@ -1,8 +1,7 @@
-import type { ConditionEntity, Fleet, Host, Provider } from '@berth/state';
+import { type ConditionEntity, type Fleet, type Host, isMassOutage, isOutOfService, type Provider } from '@berth/state';
 import { evacuate } from '../lifecycle/evictions.ts';
 import type { Change, Transaction } from '../transaction/transaction.ts';
 import type { HeartbeatMonitor } from './heartbeat-monitor.ts';
-import { isMassOutage, isOutOfService } from './mass-outage.ts';
 import { TimerHeap } from './timer-heap.ts';
 
 /** Evacuates a host that has been down for `evacuateAfterSeconds`. It uses the clock of `HeartbeatMonitor`. */

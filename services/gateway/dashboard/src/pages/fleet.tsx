@@ -1,4 +1,4 @@
-import type { EventDocument, MapDocument, StatusDocument } from '@berth/api';
+import { describeEvacuationPause, type EventDocument, type MapDocument, type StatusDocument } from '@berth/api';
 import type { JSX } from 'preact';
 import { useEvents } from '../api/use-events.ts';
 import { tabIsVisible, usePolling } from '../api/use-polling.ts';
@@ -38,6 +38,11 @@ export function FleetPage(): JSX.Element {
         actions={<AddHosts />}
       />
       <Loaded polled={status}>{(loaded) => <Totals status={loaded} />}</Loaded>
+      {data?.evacuationPaused && (
+        <Card title="Evacuation is paused">
+          <p>{describeEvacuationPause(data.evacuationPaused)}. Fence the hosts that you know are off.</p>
+        </Card>
+      )}
       {data && <BrokenGroups groups={data.brokenGroups} />}
       <section class="card" aria-label="Map">
         <Loaded polled={map}>

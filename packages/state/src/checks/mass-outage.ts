@@ -1,5 +1,7 @@
 import { getOrInsert } from '@berth/base';
-import { type ConditionEntity, domainOf, type Fleet } from '@berth/state';
+import type { Fleet } from '../fleet/fleet.ts';
+import type { ConditionEntity } from '../formats/entities.ts';
+import { domainOf } from '../model/groups.ts';
 
 const MASS_OUTAGE_SHARE = 0.3;
 
@@ -26,6 +28,14 @@ export function isMassOutage(cell: HostCount, fleet: Fleet): boolean {
     const downElsewhere = cell.down - hosts;
     return downElsewhere <= Math.max(lost.length === 1 ? 1 : 0, (cell.hosts - hosts) * MASS_OUTAGE_SHARE);
   });
+}
+
+/** The hosts that are not out of service, if evacuation is on and so many of them are down that it is paused. */
+export function evacuationPauseOf(fleet: Fleet): HostCount | undefined {
+  if (typeof fleet.policy.evacuateAfterSeconds !== 'number') return undefined;
+  const inService = [...fleet.hosts.values()].filter(({ root }) => !isOutOfService(root.condition));
+  const cell = { hosts: inService.length, down: inService.filter(({ root }) => root.condition.down).length };
+  return isMassOutage(cell, fleet) ? cell : undefined;
 }
 
 /** A zone is a domain at the widest of the policy's levels. */
