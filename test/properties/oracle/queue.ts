@@ -56,7 +56,7 @@ export function excludingHosts(definition: Definition, hosts: readonly string[] 
 export function remainingNeedsOf(
   cell: CellModel,
   each: WaitEntity | InstanceEntity,
-  definition = cell.definitionOf(each),
+  definition = { ...cell.definitionOf(each), ...(each.size && { resources: each.size }) },
 ): Definition {
   const shares = Object.entries(keptSharesOf(cell, each));
   const reaches = (host: ModelProvider) =>

@@ -28,7 +28,7 @@ export function planMove(
   const reason = checkNotMoving(named) ?? checkCanHandOver(leaving, fleet);
   if (reason) return { reason };
   const targetHosts = to === undefined ? undefined : [to];
-  return { toMove: leaving.map((each) => moveTaskOf(each, workload.entity.definition, fleet, { targetHosts })) };
+  return { toMove: leaving.map((each) => moveTaskOf(each, fleet, { targetHosts })) };
 }
 
 export function checkCanHandOver(instances: readonly InstanceEntity[], fleet: Fleet): Reason | undefined {

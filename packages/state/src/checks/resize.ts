@@ -67,12 +67,12 @@ export function planResize(
     if (shares && 'reason' in shares) return shares;
     const noHandover = checkCanHandOver([instance], fleet);
     if (noHandover) return { reason: noHandover };
-    plan.toMove.push(moveTaskOf(instance, definition, fleet, { shares }));
+    plan.toMove.push(moveTaskOf(instance, fleet, { shares }, definition));
   }
   for (const wait of waits.values()) {
     const shares = resizeShares(wait, needs, tentative);
     if (shares && 'reason' in shares) return shares;
-    plan.waits.push({ ...wait, shares });
+    plan.waits.push({ ...wait, shares, size: undefined });
   }
   return plan;
 }
@@ -141,7 +141,7 @@ function splitAllocations(
   place: PoolShares,
   fleet: Fleet,
 ): { kept: Allocations; resizable: AllocationEntry[] } {
-  const before = (consumer.type === 'instance' && consumer.size) || definitionOfInstance(consumer, fleet).resources;
+  const before = consumer.size ?? definitionOfInstance(consumer, fleet).resources;
   const kept = partSharesOf(place, (resourceClass) => resourceClass in (before ?? {}));
   return { kept, resizable: allocationEntries(subtractAllocations(place.allocations, kept)) };
 }

@@ -31,11 +31,11 @@ export function taskOf(consumer: Consumer, fleet: Fleet): Task {
   const rank = rankOf(consumer, entity);
   if (consumer.type === 'wait') {
     const options = { workload, rank, excludedHosts: failedOn, shares: keptSharesOf(consumer.shares, fleet) };
-    return { needs: needsOf(entity.definition, options), instances: consumer.instances, consumer };
+    return { needs: needsOf(sizedDefinitionOf(consumer, fleet), options), instances: consumer.instances, consumer };
   }
   const vacating = providersToVacate(consumer, fleet);
   const mayStay = vacating.length > 0 && vacating.every(({ name }) => name !== consumer.host);
-  return moveTaskOf(consumer, entity.definition, fleet, {
+  return moveTaskOf(consumer, fleet, {
     rank,
     excludedHosts: failedHostsOf(consumer),
     sourceHost: mayStay ? undefined : consumer.host,
@@ -44,8 +44,13 @@ export function taskOf(consumer: Consumer, fleet: Fleet): Task {
 
 /** A rebalance has no place in the queue, so it respects all reservations at its instance's priority. */
 export function rebalanceTaskOf(instance: InstanceEntity, fleet: Fleet): Task {
-  const excludedHosts = failedHostsOf(instance);
-  return moveTaskOf(instance, definitionOfInstance(instance, fleet), fleet, { excludedHosts });
+  return moveTaskOf(instance, fleet, { excludedHosts: failedHostsOf(instance) });
+}
+
+/** An instance that a resize has not reached restarts and moves at its old size, which its pool shares still have. */
+function sizedDefinitionOf(consumer: Consumer, fleet: Fleet): Definition {
+  const definition = definitionOfInstance(consumer, fleet);
+  return consumer.size ? { ...definition, resources: consumer.size } : definition;
 }
 
 function failedHostsOf({ failedOn, failedMoves }: InstanceEntity): readonly string[] | undefined {
@@ -55,9 +60,9 @@ function failedHostsOf({ failedOn, failedMoves }: InstanceEntity): readonly stri
 /** The task of moving an instance to another host, where it has this definition. */
 export function moveTaskOf(
   instance: InstanceEntity,
-  definition: Definition,
   fleet: Fleet,
-  options?: NeedsOptions,
+  options: NeedsOptions,
+  definition = sizedDefinitionOf(instance, fleet),
 ): Task {
   const { workload, host } = instance;
   const shares = keptSharesOf(instance, fleet);

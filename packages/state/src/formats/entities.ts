@@ -142,6 +142,8 @@ export interface ClaimedPlace extends Place {
   readonly startsAfter?: readonly string[];
   /** What a resize in place has added in pools. If set, only this part of `allocations` waits for `startsAfter`. */
   readonly pendingGrowth?: Allocations;
+  /** The instance's `resources` here, if its workload's resize has not reached it. Only a resize changes them. */
+  readonly size?: Resources;
 }
 
 /** What an instance has allocated in pools. It holds the instance's data, so it outlasts a stay on a host. */
@@ -174,8 +176,6 @@ export interface InstanceEntity extends ClaimedPlace, FailureHistory {
   readonly move?: ClaimedPlace;
   /** The move in progress is for a `move` or `resize` request, so its failure doesn't hold back Berth's own moves. */
   readonly moveRequested?: true;
-  /** The instance's current `resources`, while they differ from those that its workload was resized to. */
-  readonly size?: Resources;
   /** Like `failedOn`, for the hosts that Berth's own moves failed on. */
   readonly failedMoves?: readonly string[];
   /** Moves to `maxStartAttempts` hosts have failed, so Berth starts no other until a timer removes this. */
@@ -210,6 +210,8 @@ export interface WaitEntity extends FailureHistory {
   readonly reservation?: Reservation;
   /** Only for one instance that lost its host. They stay allocated. */
   readonly shares?: PoolShares;
+  /** The `size` of the place that it lost. */
+  readonly size?: Resources;
 }
 
 /** Capacity that is reserved for a wait or a move. Requests that come later in queue order may not use it. */

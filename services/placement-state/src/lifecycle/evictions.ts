@@ -14,7 +14,7 @@ import {
 } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
 import { replaceInstance, replaceWaitInstances } from './instances.ts';
-import { completeMove, undoMove } from './moves.ts';
+import { completeMove, undoFailedResizes, undoMove } from './moves.ts';
 import { endPendingStops, recordPendingStop } from './pending-stops.ts';
 import { failureHistoryOf } from './retries.ts';
 
@@ -50,6 +50,7 @@ function evict(victims: readonly InstanceEntity[], reason: Reason, sharesOf: Sha
       reason,
     });
   for (const victim of victims) requeueInstance(victim, reason, transaction, sharesOf);
+  undoFailedResizes(victims, transaction);
 }
 
 export function requeueInstance(
@@ -66,6 +67,7 @@ export function requeueInstance(
     since: transaction.time,
     reason,
     shares: sharesOf(victim),
+    size: victim.size,
     ...failureHistoryOf(victim),
   });
   replaceInstance(victim, undefined, transaction);

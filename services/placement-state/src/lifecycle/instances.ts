@@ -33,7 +33,13 @@ export function assignClaimId(proposal: Proposal, needs: Needs | undefined, tran
 }
 
 export function createInstance(
-  { workload, instance, failedOn, failedAttempts }: Pick<InstanceEntity, 'workload' | 'instance'> & FailureHistory,
+  {
+    workload,
+    instance,
+    failedOn,
+    failedAttempts,
+    size,
+  }: Pick<InstanceEntity, 'workload' | 'instance' | 'size'> & FailureHistory,
   place: ClaimedPlace,
   state: InstanceState,
   transaction: Transaction,
@@ -53,7 +59,7 @@ export function createInstance(
     state,
     failedOn,
   };
-  const complete = failedAttempts || startsAfter ? { ...entity, failedAttempts, startsAfter } : entity;
+  const complete = failedAttempts || startsAfter || size ? { ...entity, failedAttempts, startsAfter, size } : entity;
   transaction.put(complete);
   return placementOf(complete);
 }

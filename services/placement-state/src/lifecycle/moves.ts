@@ -1,5 +1,6 @@
 import { canonicalJson, type Eviction, type Move, type Reason, type Resources } from '@berth/api';
 import {
+  type Consumer,
   definitionOfInstance,
   type InstanceEntity,
   type InstanceState,
@@ -7,6 +8,7 @@ import {
   type PlacedTask,
   type Proposal,
   placeOf,
+  type Workload,
 } from '@berth/state';
 import { moveOf, placementOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
@@ -22,8 +24,7 @@ export function previewOfMove({ consumer, placements, needs }: PlacedTask): Move
 
 /** Starts a move for a `move` request or, with the workload's `oldSize`, for a resize. */
 export function startMove(task: PlacedTask, transaction: Transaction, oldSize?: Resources): Move {
-  const { size = oldSize } = task.consumer as InstanceEntity;
-  return claimDestination(task, { size, moveRequested: true }, transaction);
+  return claimDestination(task, { oldSize, moveRequested: true }, transaction);
 }
 
 /** Starts a move that the workload's owner did not request, and notifies the owner. */
@@ -35,12 +36,13 @@ export function startMoveAndNotify(task: PlacedTask, evicts: Eviction[] | undefi
 
 function claimDestination(
   { consumer, placements, needs }: PlacedTask,
-  fields: Partial<InstanceEntity>,
+  { oldSize, moveRequested }: { oldSize?: Resources; moveRequested?: true },
   transaction: Transaction,
 ): Move {
   const instance = consumer as InstanceEntity;
-  const move = assignClaimId(placements[0] as Proposal, needs, transaction);
-  transaction.put({ ...instance, ...fields, ...NOT_STUCK, move, reservation: undefined });
+  const { size = oldSize } = instance;
+  const move = { ...assignClaimId(placements[0] as Proposal, needs, transaction), size: oldSize ? undefined : size };
+  transaction.put({ ...instance, ...NOT_STUCK, size, move, moveRequested, reservation: undefined });
   return moveOf(instance, move);
 }
 
@@ -74,8 +76,7 @@ export function undoMove(before: InstanceEntity, reason: Reason, transaction: Tr
     const after = each === before && counts ? withFailedAttempt(stayed, failure, transaction) : stayed;
     endMove(each, after, each === before ? reason : forOthers, transaction);
   }
-  // An instance has its own `size` only while it moves for a resize.
-  for (const each of together) if (each.size) undoResize(each, transaction);
+  undoFailedResizes([...together], transaction);
 }
 
 function endMove(
@@ -94,11 +95,15 @@ function endMove(
   replaceInstance(before, after, transaction);
 }
 
-/** If the resize has failed for every instance, the workload's definition goes back to their common size. */
-function undoResize({ workload: name, size }: InstanceEntity, transaction: Transaction): void {
-  const workload = transaction.fleet.workload(name);
-  const instances = [...(workload?.instances.values() ?? [])];
-  if (!workload || instances.some((other) => other.move || canonicalJson(other.size) !== canonicalJson(size))) return;
-  transaction.updateDefinition(workload.entity, { ...workload.entity.definition, resources: size });
-  for (const instance of instances) transaction.put({ ...instance, size: undefined });
+/** If a resize has failed for every instance of one of their workloads, its definition goes back to their size. */
+export function undoFailedResizes(instances: readonly InstanceEntity[], transaction: Transaction): void {
+  for (const [name, size] of new Map(instances.flatMap(({ workload, size }) => (size ? [[workload, size]] : [])))) {
+    const workload = transaction.fleet.workload(name) as Workload;
+    const consumers = [...workload.instances.values(), ...workload.waits.values()];
+    const hasFailed = (each: Consumer): boolean =>
+      canonicalJson(each.size) === canonicalJson(size) && (each.type === 'wait' || !each.move);
+    if (!consumers.every(hasFailed)) continue;
+    transaction.updateDefinition(workload.entity, { ...workload.entity.definition, resources: size });
+    for (const each of consumers) transaction.put({ ...each, size: undefined });
+  }
 }

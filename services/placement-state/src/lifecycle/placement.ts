@@ -55,12 +55,12 @@ export function applyPlacements(
     transaction.put({ ...wait, type: 'wait', instances, reason, reservation, due: undefined, obstacle: undefined });
     return preview;
   }
-  const { workload, failedOn, failedAttempts } = wait;
+  const { workload, failedOn, failedAttempts, size } = wait;
   return {
     ...preview,
     placements: placements.map((proposal) =>
       createInstance(
-        { workload, instance: proposal.instance, failedOn, failedAttempts },
+        { workload, instance: proposal.instance, failedOn, failedAttempts, size },
         assignClaimId(proposal, needs, transaction),
         'starting',
         transaction,

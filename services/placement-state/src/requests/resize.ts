@@ -88,6 +88,7 @@ function resizeInPlace(
     const old = workload.instances.get(resized.instance) ?? resized;
     replaceInstance(old, withGrowthHeld(resized, old, transaction.fleet), transaction);
   }
-  for (const wait of changesSize ? waits : []) replaceWaitInstances(wait, wait.instances, transaction);
+  if (changesSize || before.some(({ size }) => size))
+    for (const wait of waits) replaceWaitInstances(wait, wait.instances, transaction);
   for (const wait of before) completeDrainsOfShares(wait, transaction);
 }

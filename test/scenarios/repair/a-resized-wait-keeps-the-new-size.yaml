@@ -1,0 +1,15 @@
+# The only move of a resize fails, but the share of the waiting instance has grown, so the workload stays resized.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 2}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 2}}
+- {type: provider.inventory, provider: p1, shared: true, inventory: {DISK_GB: 100}}
+- {type: provider.inventory, provider: p2, shared: true, inventory: {DISK_GB: 100}}
+- {type: aggregate.set, aggregate: a, providers: [h1, h3, p1]}
+- {type: aggregate.set, aggregate: b, providers: [h2, h4, p2]}
+- {type: boot, workload: vm, count: 2, resources: {VCPU: 2, DISK_GB: 10}, expect: {placements: [{host: h1}, {host: h2}]}}
+- {type: sim.ack}
+- {type: provider.set, provider: h2, status: fenced}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 4}}
+- {type: resize, workload: vm, resources: {VCPU: 4, DISK_GB: 80}, expect: {status: moving}}
+- {type: instance.failed, provider: h3, workload: vm, instance: 0}
+- {type: provider.inventory, provider: h4, inventory: {VCPU: 4}}
+- {type: update, workload: vm, expect: {placements: [{allocations: {h1: {VCPU: 2}, p1: {DISK_GB: 10}}}, {allocations: {h4: {VCPU: 4}, p2: {DISK_GB: 80}}}]}}

@@ -1,0 +1,13 @@
+# An instance that loses both ends of its resize restarts wholly at its old size, and so does its workload.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 2}}
+- {type: provider.inventory, provider: pool, shared: true, inventory: {DISK_GB: 100}}
+- {type: aggregate.set, aggregate: a, providers: [h1, h2, h3, pool]}
+- {type: boot, workload: vm, resources: {VCPU: 2, DISK_GB: 10}}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}
+- {type: resize, workload: vm, resources: {VCPU: 4, DISK_GB: 80}, expect: {status: moving}}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 4}}
+- {type: provider.set, providers: [h1, h2], status: fenced}
+- {type: sim.ack}
+- {type: boot, workload: vm, resources: {VCPU: 2, DISK_GB: 10}, expect: {placements: [{allocations: {h3: {VCPU: 2}, pool: {DISK_GB: 10}}}]}}
+- {type: resize, workload: vm, resources: {VCPU: 4, DISK_GB: 80}, expect: {placements: [{allocations: {h3: {VCPU: 4}, pool: {DISK_GB: 80}}}]}}

@@ -1,0 +1,24 @@
+# Instance 1 misses a resize that grows its CPU and shrinks its disk. It keeps both old amounts wherever it goes.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: provider.inventory, provider: pool, shared: true, inventory: {DISK_GB: 200}}
+- {type: aggregate.set, aggregate: a, providers: [h1, h2, h3, h4, pool]}
+- {type: boot, workload: vm, count: 2, resources: {VCPU: 2, DISK_GB: 80}}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 8}}
+- {type: resize, workload: vm, resources: {VCPU: 4, DISK_GB: 10}, expect: {status: moving}}
+- {type: instance.started, provider: h2, workload: vm, instance: 0}
+- {type: instance.failed, provider: h2, workload: vm, instance: 1}
+- {type: provider.set, provider: h1, status: draining}
+- {type: sim.ack}
+- {type: update, workload: vm, expect: {placements: [{instance: 0}, {allocations: {h2: {VCPU: 2}, pool: {DISK_GB: 80}}}]}}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 4}}
+- {type: move, workload: vm, instance: 1, expect: {moves: [{allocations: {h3: {VCPU: 2}, pool: {DISK_GB: 80}}}]}}
+- {type: sim.ack}
+- {type: provider.set, provider: h3, status: fenced}
+- {type: sim.ack}
+- {type: update, workload: vm, expect: {placements: [{instance: 0}, {allocations: {h2: {VCPU: 2}, pool: {DISK_GB: 80}}}]}}
+# The same resize again reaches it, even while it waits.
+- {type: provider.set, provider: h2, status: fenced}
+- {type: resize, workload: vm, resources: {VCPU: 4, DISK_GB: 10}, expect: {status: waiting}}
+- {type: provider.inventory, provider: h4, inventory: {VCPU: 8}}
+- {type: update, workload: vm, expect: {placements: [{instance: 0}, {allocations: {h4: {VCPU: 4}, pool: {DISK_GB: 10}}}]}}
