@@ -47,7 +47,8 @@ export function resize(claimed: Claimed<'resize'>, workload: Workload, transacti
     tasks.length > 0 ? { ...inPlace, status: 'moving', moves: tasks.map(previewOfMove) } : inPlace;
   return applyUnlessDryRun(claimed, preview, transaction, () => {
     const { resources = {} } = workload.entity.definition;
-    preempt(victims, [needsOf(plan.definition)], () => resizeFits(request, workload, tasks, fleet), transaction);
+    const evictors = [needsOf(plan.definition), ...tasks.map(({ needs }) => needs)];
+    preempt(victims, evictors, () => resizeFits(request, workload, tasks, fleet), transaction);
     resizeInPlace(plan, workload, transaction);
     const moves = tasks.map((task) =>
       task.needs.workload === request.workload
