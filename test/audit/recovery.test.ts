@@ -126,6 +126,26 @@ test('an eviction for a pool whose newcomer may start at once is a violation', a
   expect((await auditOf(cluster, records)).violations).toMatchObject([{ rule: 'pending-stop' }]);
 });
 
+test.for([
+  ['was claimed before the eviction', 99, 'starting'],
+  ['has been reported as started', 98, 'running'],
+])("a place in a victim's pool is no violation if it %s in the same commit", async ([, claimsIssued, state]) => {
+  const stopping = [{ claim: 'c0', until: 0, blocks: ['["pool","pool"]'], claimsIssued }];
+  const { violations } = await findingsAfter(await cellAfter(...ON_POOL), (stored) => [
+    stored('instance', { ...place('h2', 6), state }),
+    { type: 'condition', provider: 'h3', stopping },
+  ]);
+  expect(violations).toEqual([]);
+});
+
+test("a boot under the name of a released victim waits for that victim's stop", async () => {
+  const cluster = await cellAfter(...ON_POOL, boot('b', 4, { priority: 9 }));
+  await cluster.sendOne({ type: 'release', workload: 'a' });
+  const { placements } = await cluster.sendOne(withDisk('a', 6, { hosts: { only: ['h2'] } }));
+  expect(placements).toMatchObject([{ startsAfter: ['c1'] }]);
+  expect((await audit(cluster.log, cluster.view, NEVER_ABORTED)).violations).toEqual([]);
+});
+
 test('a member that leaves its affinity group is a violation', async () => {
   const { violations } = await findingsAfter(await cellAfter(TOGETHER), changed('instance', { move: place('h2') }));
   expect(violations).toEqual([expect.stringMatching(/^groups: .* members outside/)]);

@@ -94,7 +94,7 @@ export class Auditor {
       ...problems,
       ...(placements?.check(previous, appliedCommands) ?? []),
       ...(recovery?.check() ?? []),
-      ...(stops?.check(commit.claimsIssued - (previous?.claimsIssued ?? 0)) ?? []),
+      ...(stops?.check() ?? []),
     ])
       this.#found.push(this.#atCommit(problem));
   }

@@ -15,45 +15,32 @@ type NewPlace = readonly [InstanceEntity, ClaimedPlace];
 export class PendingStops {
   readonly #state: ReplayedState;
   readonly #topologyMayHaveChanged: boolean;
-  /** In the order in which they were claimed. */
   readonly #places: NewPlace[] = [];
-  /** The claim ids of the stops that the commit recorded. */
-  readonly #newStops = new Set<string>();
-  /** Whether the commit changed a workload's definition, as a resize does. */
-  #mayHaveResized = false;
 
   /** `state` must not have the changes applied yet. */
   constructor(changes: Changes, state: ReplayedState) {
     this.#state = state;
     this.#topologyMayHaveChanged = [...changes.values()].some((entity) => entity?.type === 'provider');
     for (const entity of changes.values()) {
-      if (entity?.type === 'instance') {
-        for (const place of addedPlacesOf(entity, state)) this.#places.push([entity, place]);
-      } else if (entity?.type === 'condition') {
-        const known = new Set(state.get('condition', entity.provider)?.stopping?.map(({ claim }) => claim));
-        for (const { claim } of entity.stopping ?? []) if (!known.has(claim)) this.#newStops.add(claim);
-      } else if (entity?.type === 'workload' && state.get('workload', entity.workload)) this.#mayHaveResized = true;
+      if (entity?.type !== 'instance') continue;
+      // A report that the instance has started clears its `startsAfter`.
+      for (const place of addedPlacesOf(entity, state))
+        if (place !== entity || entity.state !== 'running') this.#places.push([entity, place]);
     }
-    this.#places.sort(([, a], [, b]) => claimSerialOf(a) - claimSerialOf(b));
   }
 
-  /** Call this after the changes have been applied to the state. `claimsIssued` is how many the commit issued. */
-  check(claimsIssued: number): Problem[] {
-    // A stop is recorded for a resize, or just before the place that needs it. So if that place is still there, the last
-    // place that the stop blocks came after it. The others may have come before.
-    const evictorsAreKnown = !this.#mayHaveResized && claimsIssued === this.#places.length;
+  /** Call this after the changes have been applied to the state. */
+  check(): Problem[] {
     return [...this.#state.stopping].flatMap(({ provider, stopping = [] }) =>
       stopping.flatMap((stop) => {
-        const isNew = this.#newStops.has(stop.claim);
-        if (isNew && !evictorsAreKnown) return [];
+        const { claim, claimsIssued = Number.POSITIVE_INFINITY } = stop;
         return this.#places
-          .filter((place) => this.#isBlocked(place, stop))
-          .slice(isNew ? -1 : 0)
-          .filter(([, { host, startsAfter }]) => host !== provider && !startsAfter?.includes(stop.claim))
+          .filter(([, place]) => claimSerialOf(place) > claimsIssued && place.host !== provider)
+          .filter((place) => !place[1].startsAfter?.includes(claim) && this.#isBlocked(place, stop))
           .map(
             ([{ workload, instance }, { host }]): Problem => ({
               rule: 'pending-stop',
-              message: `instance ${instance} of ${workload} may start on ${host} before ${stop.claim} has stopped on ${provider}`,
+              message: `instance ${instance} of ${workload} may start on ${host} before ${claim} has stopped on ${provider}`,
             }),
           );
       }),

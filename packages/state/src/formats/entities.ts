@@ -72,6 +72,8 @@ export interface PendingStop {
   readonly until: number;
   /** The keys of the pools and groups where it gave up room, and its own key if it keeps a share of a pool. */
   readonly blocks: readonly string[];
+  /** The number of claim ids that had been issued when it was recorded. It tells the audit which places came later. */
+  readonly claimsIssued?: number;
 }
 
 interface Drain {

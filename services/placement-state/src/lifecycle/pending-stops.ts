@@ -31,7 +31,7 @@ export function recordPendingStop(
   groups: ReadonlySet<string>,
   transaction: Transaction,
 ): void {
-  const { fleet, time } = transaction;
+  const { fleet, time, claimsIssued } = transaction;
   const until = time + Math.ceil(fleet.policy.stopGraceSeconds * 1000);
   const shared = membershipsOf(definitionOfInstance(victim, fleet)).filter(({ group }) => groups.has(group));
   for (const place of [victim, victim.move]) {
@@ -43,7 +43,8 @@ export function recordPendingStop(
     ];
     if (blocks.length === 0) continue;
     const { stopping = [] } = fleet.provider(place.host)?.condition ?? {};
-    transaction.patchCondition(place.host, { stopping: [...stopping, { claim: place.claim, until, blocks }] });
+    const stop = { claim: place.claim, until, blocks, claimsIssued };
+    transaction.patchCondition(place.host, { stopping: [...stopping, stop] });
   }
 }
 

@@ -23,7 +23,7 @@ export function boot(claimed: Claimed<'boot'>, transaction: Transaction): Reques
     return (
       checkTenant(existing, request.tenant) ?? checkSameDefinition(existing, definition) ?? currentResult(existing)
     );
-  const needs = needsOf(definition);
+  const needs = needsOf(definition, { workload: request.workload });
   const reason = checkNewWorkload(needs, fleet);
   if (reason) return { status: 'refused', reason };
   if (claim.type !== 'claim') return startWaiting(claimed, definition, transaction) ?? refusalOrRejected(claimed);
