@@ -126,22 +126,28 @@ function* wrongAdmissions(transition: Transition, sawCurrentState: boolean): Gen
   const { before, after, results } = transition;
   const victims = evictedAs('preempted', transition);
   const { workload, evicts = [] } = results.find((result) => result.evicts) ?? {};
-  if (!isDeepStrictEqual(evicts.map(({ claim }) => claim).sort(), victims.map(({ claim }) => claim).sort()))
+  const turnedBack = before
+    .all('instance')
+    .filter(({ move }) => evicts.some(({ claim }) => claim === move?.claim))
+    .filter(({ claim }) => after.all('instance').some((each) => each.claim === claim && !each.move));
+  const stopped = [...victims.map(({ claim }) => claim), ...turnedBack.map(({ move }) => move?.claim)];
+  if (!isDeepStrictEqual(evicts.map(({ claim }) => claim).sort(), stopped.sort()))
     yield 'the result does not list the instances that were evicted';
   if (workload === undefined) return;
 
   const evictors = results
     .filter((result) => result.evicts)
     .map((result) => after.definitionOf({ workload: result.workload ?? '' }));
-  for (const victim of victims)
+  for (const victim of [...victims, ...turnedBack])
     if (!evictableBelow(before, Math.max(...evictors.map(priorityIn))).includes(victim))
       yield `${nameOf(victim)} was evicted for ${workload}, which may not evict it`;
-  // The rest is about one boot or restart. `overloads` covers moves, resizes and whole groups.
+  // The rest is about one boot or restart. `overloads` covers moves, undone moves, resizes and whole groups.
   const isResize = !isDeepStrictEqual(
     (before.workloadOf({ workload }) ?? after.workloadOf({ workload }))?.definition.resources,
     after.definitionOf({ workload }).resources,
   );
-  if (evictors.length > 1 || isResize || results.some(({ evicts, moves }) => evicts && moves)) return;
+  if (turnedBack.length > 0 || evictors.length > 1 || isResize || results.some(({ evicts, moves }) => evicts && moves))
+    return;
   const isOwn = (entity: { workload: string }) => entity.workload === workload;
   const placed = after
     .all('instance')

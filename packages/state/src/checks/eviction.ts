@@ -2,6 +2,8 @@ import { type Definition, priorityOf } from '@berth/api';
 import type { Fleet } from '../fleet/fleet.ts';
 import { TentativeChanges } from '../fleet/tentative-changes.ts';
 import type { InstanceEntity, PoolShares } from '../formats/entities.ts';
+import { subtractAllocations } from '../model/allocations.ts';
+import { type GroupMembership, membershipsOf } from '../model/groups.ts';
 import type { Needs } from '../model/needs.ts';
 import { byNewest, type Consumer } from '../model/occupants.ts';
 import { sharesIn } from '../model/pool-shares.ts';
@@ -48,32 +50,54 @@ export function poolSharesOf(instance: InstanceEntity, fleet: Fleet): PoolShares
   return sharesIn(instance, (name) => fleet.pools.has(name));
 }
 
-/** The pool shares that each victim keeps while it waits: all but those that `fits` needs gone. */
-export function sharesOfVictims(
+/** What a victim keeps. */
+export interface PlannedEviction {
+  readonly victim: InstanceEntity;
+  /** Only the destination of its move is in the way, so the move is undone and the instance stays where it is. */
+  readonly keepsSource: boolean;
+  readonly shares: PoolShares | undefined;
+}
+
+/** Lets the victims keep all that `fits` doesn't need gone: first their pool shares, then the sources of their moves. */
+export function planEvictions(
   victims: readonly InstanceEntity[],
   fleet: Fleet,
   fits: () => boolean,
-): Map<InstanceEntity, PoolShares | undefined> {
-  const holders = victims.filter((victim) => poolSharesOf(victim, fleet));
-  if (holders.length === 0) return new Map();
+): PlannedEviction[] {
+  const mayKeep = victims.filter((victim) => victim.move || poolSharesOf(victim, fleet));
+  if (mayKeep.length === 0) return victims.map((victim) => ({ victim, keepsSource: false, shares: undefined }));
   return TentativeChanges.whatIfUntracked(fleet, (tentative) => {
-    const canKeep = (shares: ReadonlyArray<PoolShares | undefined>): boolean => {
+    const canKeep = (count: (kept: TentativeChanges) => void): boolean => {
       const kept = tentative.nested();
-      for (const each of shares) kept.hold(each?.allocations ?? {});
+      count(kept);
       if (fits()) return true;
       kept.undo();
       return false;
     };
+    const canHold = (shares: ReadonlyArray<PoolShares | undefined>): boolean =>
+      canKeep((kept) => {
+        for (const each of shares) kept.hold(each?.allocations ?? {});
+      });
     tentative.remove(victims);
-    const keepsAll = canKeep(holders.map((victim) => poolSharesOf(victim, fleet)));
+    const keepsAll = canHold(mayKeep.map((victim) => poolSharesOf(victim, fleet)));
     const keptBy = (victim: InstanceEntity): PoolShares | undefined => {
       const pools = Object.keys(victim.allocations).filter(
-        (pool) => fleet.pools.has(pool) && (keepsAll || canKeep([sharesIn(victim, (name) => name === pool)])),
+        (pool) => fleet.pools.has(pool) && (keepsAll || canHold([sharesIn(victim, (name) => name === pool)])),
       );
       return sharesIn(victim, (name) => pools.includes(name));
     };
-    return new Map(byMostImportant(holders, fleet).map((victim) => [victim, keptBy(victim)]));
+    const shares = new Map(byMostImportant(mayKeep, fleet).map((victim) => [victim, keptBy(victim)]));
+    const canStay = (victim: InstanceEntity): boolean => {
+      const allocations = subtractAllocations(victim.allocations, shares.get(victim)?.allocations ?? {});
+      return canKeep((kept) => kept.add({ ...victim, allocations }, groupsOf(victim, fleet)));
+    };
+    const staying = new Set([...shares.keys()].filter((victim) => victim.move && canStay(victim)));
+    return victims.map((victim) => ({ victim, keepsSource: staying.has(victim), shares: shares.get(victim) }));
   });
+}
+
+function groupsOf(instance: InstanceEntity, fleet: Fleet): readonly GroupMembership[] {
+  return membershipsOf(definitionOfInstance(instance, fleet));
 }
 
 /** Counts the evictions as the ledger will. */
@@ -83,9 +107,12 @@ export function assumeEvictions(
   tentative: TentativeChanges,
 ): void {
   if (victims.length === 0) return;
-  const kept = sharesOfVictims(victims, tentative.fleet, fits);
+  const evictions = planEvictions(victims, tentative.fleet, fits);
   tentative.remove(victims);
-  for (const shares of kept.values()) if (shares) tentative.hold(shares.allocations);
+  for (const { victim, keepsSource, shares } of evictions) {
+    if (keepsSource) tentative.add(victim, groupsOf(victim, tentative.fleet));
+    else if (shares) tentative.hold(shares.allocations);
+  }
 }
 
 export function byMostImportant(instances: readonly InstanceEntity[], fleet: Fleet): InstanceEntity[] {

@@ -1,6 +1,5 @@
 import type { ResultBody } from '@berth/api';
 import {
-  type Arrangement,
   type BackgroundClaim,
   type ClaimOf,
   type Consumer,
@@ -20,7 +19,7 @@ import { fitsInResult, resolveInstance, verifiedArrangement } from '../lifecycle
 import { shed } from '../lifecycle/evictions.ts';
 import { completeDrainsOfShares, deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
 import { NOT_STUCK, startMoveAndNotify } from '../lifecycle/moves.ts';
-import { applyEvictions, applyPlacements, evictsOf, previewOf } from '../lifecycle/placement.ts';
+import { applyEvictions, applyPlacements, previewOf } from '../lifecycle/placement.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 
 /**
@@ -68,7 +67,7 @@ function arrange(claim: ClaimOf<'landing' | 'relocation'>, subject: Consumer, tr
   const previews = tasks.map((task) => previewOf(task, arrangement, fleet));
   if (!tasks.every((task, index) => canAnswer(task, previews[index] as ResultBody, transaction))) return false;
   applyEvictions(arrangement, transaction);
-  for (const [index, task] of tasks.entries()) apply(task, previews[index] as ResultBody, arrangement, transaction);
+  for (const [index, task] of tasks.entries()) apply(task, previews[index] as ResultBody, transaction);
   return true;
 }
 
@@ -87,9 +86,9 @@ function canAnswer({ consumer }: PlacedTask, preview: ResultBody, transaction: T
   return !reason;
 }
 
-function apply(task: PlacedTask, preview: ResultBody, arrangement: Arrangement, transaction: Transaction): void {
+function apply(task: PlacedTask, preview: ResultBody, transaction: Transaction): void {
   if (moverOf(task)) {
-    startMoveAndNotify(task, evictsOf(arrangement), transaction);
+    startMoveAndNotify(task, preview.evicts, transaction);
     return;
   }
   const wait = task.consumer as WaitEntity;

@@ -1,7 +1,6 @@
 // Turns the placements and evictions in a claim into an arrangement, if they hold.
 import { jsonBytes, LIMITS } from '@berth/api';
 import {
-  type Arrangement,
   areCompanions,
   arrangementOf,
   type ClaimOf,
@@ -15,10 +14,18 @@ import {
   type Needs,
   type Place,
   type PlacedTask,
+  type PlannedEviction,
+  planEvictions,
   taskOf,
+  tasksFit,
 } from '@berth/state';
 
 type ArrangementFields = Pick<ClaimOf<'claim'>, 'with' | 'evicts'>;
+
+export interface VerifiedArrangement {
+  readonly tasks: readonly PlacedTask[];
+  readonly evictions: readonly PlannedEviction[];
+}
 
 /** Returns the instance if it still has the claim id that the scheduler saw. */
 export function resolveInstance({ workload, instance, claim }: InstanceRef, fleet: Fleet): InstanceEntity | undefined {
@@ -31,16 +38,17 @@ export function verifiedArrangement(
   own: readonly PlacedTask[],
   claim: ArrangementFields,
   fleet: Fleet,
-): Arrangement | undefined {
+): VerifiedArrangement | undefined {
   const tasks = withCompanionsOf(claim, own, fleet);
   if (!tasks) return undefined;
-  const victims = allowedVictims(
+  const named = allowedVictims(
     claim,
     tasks.map(({ needs }) => needs),
     tasks,
     fleet,
   );
-  return victims && arrangementOf(tasks, victims, fleet);
+  const victims = named && arrangementOf(tasks, named, fleet)?.victims;
+  return victims && { tasks, evictions: planEvictions(victims, fleet, () => tasksFit(tasks, fleet)) };
 }
 
 /** The tasks and those of the claim's `with`, or undefined if one of those may not go along. */

@@ -2,15 +2,17 @@ import type { Reason } from '@berth/api';
 import { groupBy } from '@berth/base';
 import {
   byInstanceNumber,
+  type ClaimedPlace,
   type Fleet,
   type InstanceEntity,
   type Needs,
   type Place,
+  type PlannedEviction,
   type PoolShares,
   type Provider,
   providersOf,
   sharesIn,
-  sharesOfVictims,
+  subtractAllocations,
 } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
 import { replaceInstance, replaceWaitInstances } from './instances.ts';
@@ -20,19 +22,35 @@ import { failureHistoryOf } from './retries.ts';
 
 type SharesOf = (victim: InstanceEntity) => PoolShares | undefined;
 
-/** Evicts the victims to make room for the `evictors`. Each keeps the pool shares that `fits` doesn't need gone. */
+/** Takes from the victims the room that the `evictors` need. */
 export function preempt(
-  victims: readonly InstanceEntity[],
+  evictions: readonly PlannedEviction[],
   evictors: readonly Needs[],
-  fits: () => boolean,
   transaction: Transaction,
 ): void {
-  const kept = sharesOfVictims(victims, transaction.fleet, fits);
   const groups = new Set(evictors.flatMap(({ memberships }) => memberships.map(({ group }) => group)));
   const priority = Math.max(...evictors.map(({ rank }) => rank.priority));
-  const message = `its room was needed for a workload of priority ${priority}`;
-  for (const victim of victims) recordPendingStop(victim, kept.get(victim), groups, transaction);
-  evict(victims, { code: 'preempted', message }, (victim) => kept.get(victim), transaction);
+  const reasonFor = (what: string): Reason => ({
+    code: 'preempted',
+    message: `its ${what} was needed for a workload of priority ${priority}`,
+  });
+  const kept = new Map(evictions.flatMap(({ victim, keepsSource, shares }) => (keepsSource ? [] : [[victim, shares]])));
+  const staying = evictions.flatMap(({ victim, keepsSource }) => (keepsSource ? victim : []));
+  for (const [victim, shares] of kept) recordPendingStop(victim, shares, groups, transaction);
+  for (const victim of staying) recordPendingStop(destinationOf(victim), undefined, groups, transaction);
+  evict([...kept.keys()], reasonFor('room'), (victim) => kept.get(victim), transaction);
+  for (const { workload, instance } of staying) {
+    // Undoing one move can undo others with it.
+    const current = transaction.fleet.workload(workload)?.instances.get(instance) as InstanceEntity;
+    undoMove(current, reasonFor('destination'), transaction);
+  }
+}
+
+/** What a moving instance holds apart from its source. */
+function destinationOf({ type, workload, instance, allocations, move }: InstanceEntity): InstanceEntity {
+  const place = move as ClaimedPlace;
+  const added = subtractAllocations(place.allocations, allocations);
+  return { type, workload, instance, state: 'starting', ...place, allocations: added };
 }
 
 export function shed(victim: InstanceEntity, transaction: Transaction): void {

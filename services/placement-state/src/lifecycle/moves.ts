@@ -1,4 +1,4 @@
-import { canonicalJson, type Eviction, type Move, type Reason, type Resources } from '@berth/api';
+import { canonicalJson, type Move, type Reason, type Resources, type ResultBody } from '@berth/api';
 import {
   type Consumer,
   definitionOfInstance,
@@ -28,7 +28,7 @@ export function startMove(task: PlacedTask, transaction: Transaction, oldSize?: 
 }
 
 /** Starts a move that the workload's owner did not request, and notifies the owner. */
-export function startMoveAndNotify(task: PlacedTask, evicts: Eviction[] | undefined, transaction: Transaction): Move {
+export function startMoveAndNotify(task: PlacedTask, evicts: ResultBody['evicts'], transaction: Transaction): Move {
   const move = claimDestination(task, {}, transaction);
   transaction.notifyOwner(move.workload, { status: 'moving', moves: [move], evicts, spec: task.needs.definition.spec });
   return move;
@@ -64,8 +64,8 @@ export function undoMove(before: InstanceEntity, reason: Reason, transaction: Tr
   if (!move) return;
   const { together, haveSomeArrived } = movingWith(before, fleet);
   const leftBehind = haveSomeArrived || undefined;
-  // A destination that was fenced or evacuated says nothing about whether the instance can move.
-  const counts = !before.moveRequested && reason.code !== 'host-down';
+  // A destination that was fenced, evacuated or preempted says nothing about whether the instance can move.
+  const counts = !before.moveRequested && reason.code !== 'host-down' && reason.code !== 'preempted';
   const forOthers = {
     ...reason,
     message: `it moves as one with ${before.workload} #${before.instance}: ${reason.message}`,

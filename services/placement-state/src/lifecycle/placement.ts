@@ -1,30 +1,27 @@
 // Carries out an arrangement that has been checked: first its evictions, then each of its tasks.
 import { type Eviction, formatList, type Reason, type ResultBody } from '@berth/api';
-import {
-  type Arrangement,
-  type Fleet,
-  occupantsOf,
-  type PlacedTask,
-  placeOf,
-  tasksFit,
-  type WaitEntity,
-} from '@berth/state';
+import { type Fleet, occupantsOf, type PlacedTask, type PlannedEviction, placeOf, type WaitEntity } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
+import type { VerifiedArrangement } from './arrangements.ts';
 import { preempt } from './evictions.ts';
 import { assignClaimId, createInstance } from './instances.ts';
 
 export type WaitFields = Omit<WaitEntity, 'type' | 'instances' | 'reason'>;
 
-export function evictsOf({ victims }: Pick<Arrangement, 'victims'>): Eviction[] | undefined {
-  if (victims.length === 0) return undefined;
-  return victims.map(({ workload, instance, claim, host }) => ({ workload, instance, claim, host }));
+/** The stays to stop. For a victim that keeps its source, that is the destination of its move. */
+export function evictsOf(evictions: readonly PlannedEviction[]): Eviction[] | undefined {
+  if (evictions.length === 0) return undefined;
+  return evictions.map(({ victim, keepsSource }) => {
+    const { claim, host } = (keepsSource && victim.move) || victim;
+    return { workload: victim.workload, instance: victim.instance, claim, host };
+  });
 }
 
 /** The result that `applyPlacements` would give, without the claim ids. */
-export function previewOf(task: PlacedTask, arrangement: Arrangement, fleet: Fleet): ResultBody {
+export function previewOf(task: PlacedTask, { evictions }: VerifiedArrangement, fleet: Fleet): ResultBody {
   const { needs, placements } = task;
-  const evicts = evictsOf(arrangement);
-  const reason = evicts && cleaningWaitReason(task, arrangement, fleet);
+  const evicts = evictsOf(evictions);
+  const reason = evicts && cleaningWaitReason(task, evictions, fleet);
   if (reason) return { status: 'waiting', reason, evicts };
   return {
     status: 'placed',
@@ -35,10 +32,10 @@ export function previewOf(task: PlacedTask, arrangement: Arrangement, fleet: Fle
 }
 
 /** Evictions and placements are in one transaction, so a victim can't take the capacity back. */
-export function applyEvictions({ tasks, victims }: Arrangement, transaction: Transaction): void {
-  if (victims.length === 0) return;
+export function applyEvictions({ tasks, evictions }: VerifiedArrangement, transaction: Transaction): void {
+  if (evictions.length === 0) return;
   const evictors = tasks.map(({ needs }) => needs);
-  preempt(victims, evictors, () => tasksFit(tasks, transaction.fleet), transaction);
+  preempt(evictions, evictors, transaction);
 }
 
 /** Creates the task's instances, once the victims are evicted. `wait` is used if its `preview` says that it must wait. */
@@ -70,8 +67,12 @@ export function applyPlacements(
 }
 
 /** The instances must still wait if a victim leaves a bare-metal node that has to be cleaned. */
-function cleaningWaitReason({ placements }: PlacedTask, { victims }: Arrangement, fleet: Fleet): Reason | undefined {
-  const vacated = new Set(victims.flatMap(occupantsOf).map(({ host }) => host));
+function cleaningWaitReason(
+  { placements }: PlacedTask,
+  evictions: readonly PlannedEviction[],
+  fleet: Fleet,
+): Reason | undefined {
+  const vacated = new Set(evictions.flatMap(({ victim }) => occupantsOf(victim)).map(({ host }) => host));
   const dirty = placements
     .map(({ host }) => host)
     .filter((host) => vacated.has(host) && fleet.provider(host)?.report?.needsCleaning);

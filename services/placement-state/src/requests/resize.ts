@@ -7,6 +7,7 @@ import {
   minimalVictims,
   moverOf,
   needsOf,
+  planEvictions,
   planResize,
   type ResizePlan,
   resizedDefinitionOf,
@@ -38,7 +39,8 @@ export function resize(claimed: Claimed<'resize'>, workload: Workload, transacti
   if (!arrangement || !plan) return refusalOrRejected(claimed);
 
   const { tasks, victims } = arrangement;
-  const evicts = evictsOf(arrangement);
+  const evictions = planEvictions(victims, fleet, () => resizeFits(request, workload, tasks, fleet));
+  const evicts = evictsOf(evictions);
   const instances = new Map(
     [...workload.instances.values(), ...plan.resizedInPlace].map((each) => [each.instance, each]),
   );
@@ -48,7 +50,7 @@ export function resize(claimed: Claimed<'resize'>, workload: Workload, transacti
   return applyUnlessDryRun(claimed, preview, transaction, () => {
     const { resources = {} } = workload.entity.definition;
     const evictors = [needsOf(plan.definition), ...tasks.map(({ needs }) => needs)];
-    preempt(victims, evictors, () => resizeFits(request, workload, tasks, fleet), transaction);
+    preempt(evictions, evictors, transaction);
     resizeInPlace(plan, workload, transaction);
     const moves = tasks.map((task) =>
       task.needs.workload === request.workload

@@ -1,0 +1,12 @@
+# hi needs only the growth of lo's share. The resize is undone, and hi waits for its destination to stop.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 2}}
+- {type: provider.inventory, provider: pool, shared: true, inventory: {DISK_GB: 100}}
+- {type: aggregate.set, aggregate: a, providers: [h1, h2, h3, pool]}
+- {type: boot, workload: lo, resources: {VCPU: 2, DISK_GB: 10}}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}
+- {type: resize, workload: lo, resources: {VCPU: 4, DISK_GB: 80}, expect: {moves: [{claim: c2, to: h2}]}}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 4}}
+- {type: boot, workload: big, priority: 9, resources: {VCPU: 1, DISK_GB: 95}, dryRun: true, expect: {evicts: [{claim: c1, host: h1}]}}
+- {type: boot, workload: hi, priority: 9, resources: {VCPU: 1, DISK_GB: 50}, hosts: {only: [h3]}, expect: {evicts: [{claim: c2, host: h2}], placements: [{startsAfter: [c2]}]}}
+- {type: boot, workload: lo, resources: {VCPU: 2, DISK_GB: 10}, expect: {status: placed, placements: [{claim: c1, host: h1}]}}

@@ -1,0 +1,14 @@
+# The drain of hi needs only the host that lo is moving to, so lo keeps running. Its move is not held against that host.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 2}}
+- {type: boot, workload: lo, resources: {VCPU: 2}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 2}}
+- {type: boot, workload: hi, priority: 9, resources: {VCPU: 2}}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 2}}
+- {type: provider.set, provider: h1, status: draining}
+- {type: provider.set, provider: h2, status: draining}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {lo: [h1], hi: [h3]}}
+- {type: release, workload: hi}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {lo: [h3]}}
