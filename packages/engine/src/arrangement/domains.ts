@@ -1,12 +1,16 @@
-// The first member of a hard affinity group decides its domain. This lists the domains worth trying for that member.
+// The first member of a hard affinity group decides its domain. This lists the domains worth trying for that member,
+// and bounds what fits in a domain that is already decided.
 import { getOrInsert } from '@berth/base';
 import {
+  byQueueOrder,
   domainOf,
   type Fleet,
   type GroupMembership,
   type Host,
+  hardAffinitiesAmong,
   isHardAffinity,
   moverOf,
+  type Needs,
   type Task,
 } from '@berth/state';
 import { isCheaper } from '../preemption/preemption-cost.ts';
@@ -17,6 +21,34 @@ import { lackOn, totalsOf, victimsToCover } from './totals.ts';
 /** The task's hard affinity groups that have no domain yet. */
 export function openGroupsOf({ needs }: Task, fleet: Fleet): GroupMembership[] {
   return needs.memberships.filter((group) => isHardAffinity(group) && fleet.groups.domains(group).size === 0);
+}
+
+/** The tasks' hard affinity groups that keep their domains, because a member stays where it is. */
+export function anchoredGroupsOf(tasks: readonly Task[], fleet: Fleet): GroupMembership[] {
+  const going = new Set(tasks.flatMap(({ consumer }) => consumer ?? []));
+  return hardAffinitiesAmong(going, fleet).filter((group) =>
+    [...fleet.groups.instances(group)].some((member) => !going.has(member)),
+  );
+}
+
+/** Whether the members of such a group need more than the free capacity of its domain, in total. */
+export function overfillsADomain(tasks: readonly Task[], fleet: Fleet): boolean {
+  // An instance that may stay on its host needs less than its totals.
+  const arriving = tasks.filter((task) => !moverOf(task) || task.needs.sourceHost !== undefined);
+  return anchoredGroupsOf(tasks, fleet).some((group) => {
+    const members = membersOf(group, arriving);
+    const hosts = [...fleet.groups.domains(group).keys()].flatMap((domain) => fleet.hostsIn(group.level, domain));
+    return members.length > 0 && lackOn(hosts, totalsOf(members), mostUrgentOf(members)).size > 0;
+  });
+}
+
+function membersOf({ group }: GroupMembership, tasks: readonly Task[]): Task[] {
+  return tasks.filter(({ needs }) => needs.memberships.some((own) => own.group === group));
+}
+
+/** It sees the most free capacity, because the fewest reservations apply to it. */
+function mostUrgentOf(tasks: readonly Task[]): Needs {
+  return tasks.reduce((a, b) => (byQueueOrder(b.needs.rank, a.needs.rank) < 0 ? b : a)).needs;
 }
 
 /**
@@ -64,9 +96,9 @@ function estimatorFor(
   mayEvict: boolean,
   { fleet, contextFor }: Placer,
 ): (host: Host) => readonly number[] | undefined {
-  const members = tasks.filter(({ needs }) => needs.memberships.some((own) => own.group === group.group));
+  const members = membersOf(group, tasks);
   const totals = totalsOf(members);
-  const { needs } = members.reduce((a, b) => (b.needs.rank.priority > a.needs.rank.priority ? b : a));
+  const needs = mostUrgentOf(members);
   const byWorkload = new Map(members.map((member) => [member.needs.definition, member.needs]));
   const contexts = [...byWorkload.values()].map((each) => contextFor({ ...each, sourceHost: undefined }));
   const estimate = (hosts: readonly Host[]): { cost?: readonly number[] } => {

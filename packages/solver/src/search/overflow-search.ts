@@ -1,8 +1,10 @@
 // Looks for a plan that places every job, regardless of cost. It is a tabu search that places them all at once, lets
 // capacities overflow, and exchanges items between hosts to reduce the overflow. Where it is stuck, it raises the weights
 // of the rows that still overflow (constraint weighting), which pushes the overflow on to other hosts. This finds tight
-// packings that the searches which keep every step feasible can't reach.
+// packings that the searches which keep every step feasible can't reach. Where no exchange gains, it also tries
+// regroupings: changes that take an affinity group, or a partition's members in one domain, to another domain.
 import { getOrInsert, groupBy } from '@berth/base';
+import { GroupDomains } from './group-domains.ts';
 import { type Choice, type Item, PackingItems, type Row } from './packing-items.ts';
 import { type PlacementRecord, type Problem, TOLERANCE } from './problem.ts';
 import { Xorshift } from './random.ts';
@@ -21,6 +23,10 @@ const DECAY = 0.7;
 const TABU_STEPS = 5;
 /** What it costs that a row overflows at all, so that the overflow gathers in few rows. */
 const FIXED_COST = 0.05;
+/** A regrouping upsets a well-packed domain and seldom gains at once, so one is forced after this many steps. */
+const STEPS_PER_FORCED_REGROUPING = 50;
+/** What it takes to move one item of a regrouping away and back, in evaluations of a choice. */
+const EFFORT_PER_REGROUPED = 8;
 
 interface Placed {
   readonly item: Item;
@@ -37,10 +43,14 @@ interface Exchange {
   readonly coming: readonly Placed[];
 }
 
+type ByHost = ReadonlyMap<number, readonly Placed[]>;
+
 interface Change {
   readonly gain: number;
-  readonly choices: ReadonlyArray<readonly [Placed, Choice]>;
+  readonly choices: ReadonlyArray<readonly [Item, Choice]>;
 }
+
+const NO_CHANGE: Change = { gain: -Infinity, choices: [] };
 
 /** Returns the placements of all instances, or undefined if it finds none within its budget. */
 export function placeAll(problem: Problem, start: readonly PlacementRecord[]): PlacementRecord[] | undefined {
@@ -50,8 +60,10 @@ export function placeAll(problem: Problem, start: readonly PlacementRecord[]): P
 class OverflowSearch {
   readonly #items: PackingItems;
   readonly #budget: number;
+  readonly #grouped: readonly Item[];
   readonly #random = new Xorshift();
-  readonly #placed: Placed[] = [];
+  readonly #domains = new GroupDomains();
+  readonly #placed = new Map<Item, Placed>();
   readonly #weighted = new Set<Row>();
   #evaluations = 0;
   #step = 0;
@@ -60,23 +72,25 @@ class OverflowSearch {
 
   constructor(items: PackingItems) {
     this.#items = items;
+    this.#grouped = items.items.filter(({ domainRules }) => domainRules.length > 0);
     this.#budget = Math.min(MAX_EVALUATIONS, EVALUATIONS_PER_ITEM_CUBED * items.items.length ** 3);
   }
 
   run(): PlacementRecord[] | undefined {
     const { items } = this.#items;
-    for (const item of items) if (item.start) this.#insert(item, this.#items.choiceOf(item.start));
-    for (const item of items.filter(({ start }) => !start)) {
-      const choice = this.#hasBudget && this.#leastOverflowing(item);
-      if (!choice) return undefined;
-      this.#insert(item, choice);
-    }
+    for (const item of items) if (item.start) this.#apply([[item, this.#items.choiceOf(item.start)]]);
+    for (const item of items.filter(({ start }) => !start))
+      if (!this.#hasBudget || !this.#insert(item)) return undefined;
+    const placed = [...this.#placed.values()];
     for (;;) {
-      const overflowing = this.#placed.filter(({ choice }) => choice.rows.some(({ free }) => free < 0));
-      if (overflowing.length === 0) return this.#placed.flatMap(({ choice }) => choice.records);
+      const overflowing = placed.filter(({ choice }) => choice.rows.some(({ free }) => free < 0));
+      if (overflowing.length === 0) return placed.map(({ choice }) => choice.record);
       if (!this.#hasBudget) return undefined;
-      this.#evaluations += this.#placed.length;
-      this.#relieve(this.#random.pick(overflowing).choice, overflowing);
+      this.#evaluations += placed.length;
+      const byHost = groupBy(placed, ({ choice }) => choice.host);
+      if (this.#grouped.length > 0 && (this.#step + 1) % STEPS_PER_FORCED_REGROUPING === 0)
+        this.#apply(this.#bestRegrouping(this.#random.pick(this.#grouped), NO_CHANGE, byHost).choices);
+      else this.#relieve(this.#random.pick(overflowing), byHost, overflowing);
       if (++this.#step % STEPS_PER_DECAY === 0)
         for (const row of this.#weighted) row.weight = 1 + (row.weight - 1) * DECAY;
     }
@@ -86,52 +100,110 @@ class OverflowSearch {
     return this.#evaluations + this.#items.effort < this.#budget;
   }
 
-  #insert(item: Item, choice: Choice): void {
-    this.#items.takeDomains(item, choice.host);
-    this.#placed.push({ item, choice, tabuHost: choice.host, tabuUntil: 0 });
+  #insert(item: Item): boolean {
+    const choice = this.#leastOverflowing(item);
+    const { choices } = choice ? { choices: [[item, choice] as const] } : this.#bestRegrouping(item, NO_CHANGE);
+    this.#apply(choices);
+    return choices.length > 0;
+  }
+
+  #apply(choices: Change['choices']): void {
+    for (const [item, choice] of choices) {
+      const old = this.#placed.get(item)?.choice;
+      const placed = getOrInsert(this.#placed, item, () => ({ item, choice, tabuHost: choice.host, tabuUntil: 0 }));
+      if (!old) continue;
+      this.#lift(item, old);
+      placed.tabuHost = old.host;
+      placed.tabuUntil = this.#step + TABU_STEPS + this.#random.below(TABU_STEPS + 1);
+      placed.choice = choice;
+    }
+    for (const [item, choice] of choices) this.#put(item, choice);
+  }
+
+  #put(item: Item, choice: Choice): void {
     load(choice, 1);
+    this.#domains.enter(item, choice.host);
+  }
+
+  #lift(item: Item, choice: Choice): void {
+    load(choice, -1);
+    this.#domains.leave(item, choice.host);
   }
 
   #leastOverflowing(item: Item): Choice | undefined {
     let best: Choice | undefined;
     let bestCost = Infinity;
-    this.#evaluations += item.hosts.length;
-    for (const host of this.#sampleOf(item.hosts.filter((each) => this.#items.isInOwnDomains(item, each, true)))) {
-      const choice = this.#bestOn(item, host, true);
+    const hosts = this.#domains.hostsFor(item);
+    this.#evaluations += hosts.length;
+    for (const host of this.#sampleOf(hosts.filter((each) => this.#domains.allows(item, each)))) {
+      const choice = this.#bestOn(item, host);
       if (choice && this.#bestCost < bestCost) [best, bestCost] = [choice, this.#bestCost];
     }
     return best;
   }
 
-  /** Makes the best exchange with this choice's host, even at a loss. Unless it gains, the overflowing rows weigh more. */
-  #relieve({ host, rows }: Choice, overflowing: readonly Placed[]): void {
-    const { gain, choices } = this.#bestChange(
-      host,
-      overflowing.filter(({ choice }) => choice.host === host),
-    );
-    for (const [placed, choice] of choices) {
-      load(placed.choice, -1);
-      load(choice, 1);
-      placed.tabuHost = placed.choice.host;
-      placed.tabuUntil = this.#step + TABU_STEPS + this.#random.below(TABU_STEPS + 1);
-      placed.choice = choice;
-    }
-    for (const row of gain > TOLERANCE ? [] : rows.filter(({ free }) => free < 0)) {
+  /** Makes the best change for this item's host, even at a loss. Unless it gains, the overflowing rows weigh more. */
+  #relieve({ item, choice: { host, rows } }: Placed, byHost: ByHost, overflowing: readonly Placed[]): void {
+    const onHost = overflowing.filter(({ choice }) => choice.host === host);
+    let best = this.#bestExchange(host, byHost, onHost);
+    if (best.gain <= TOLERANCE && this.#grouped.length > 0) best = this.#bestRegrouping(item, best, byHost);
+    this.#apply(best.choices);
+    for (const row of best.gain > TOLERANCE ? [] : rows.filter(({ free }) => free < 0)) {
       row.weight += 1;
       this.#weighted.add(row);
     }
   }
 
-  #bestChange(host: number, overflowing: readonly Placed[]): Change {
-    const byHost = groupBy(this.#placed, ({ choice }) => choice.host);
+  /** Tries the item on other hosts, by itself or in exchange for an item there, where that changes a group's domains. */
+  #bestRegrouping(item: Item, toBeat: Change, byHost?: ByHost): Change {
+    const placed = this.#placed.get(item);
+    const host = placed?.choice.host ?? -1;
+    let best = toBeat;
+    for (const other of this.#sampleOf(item.hosts)) {
+      if (other === host || (placed && this.#isTabu(placed, other))) continue;
+      const isAllowed = this.#domains.allows(item, other);
+      if (!isAllowed) best = this.#ifRegroupingBetter(new Map([[item, other]]), best);
+      for (const partner of this.#sampleOf(byHost?.get(other) ?? [])) {
+        this.#evaluations += 1;
+        if (this.#isTabu(partner, host) || (isAllowed && this.#domains.allows(partner.item, host))) continue;
+        best = this.#ifRegroupingBetter(new Map([[item, other]]).set(partner.item, host), best);
+      }
+    }
+    return best;
+  }
+
+  /** Puts some items on the given hosts, and the members that they displace, largest first, where they overflow least. */
+  #ifRegroupingBetter(hosts: ReadonlyMap<Item, number>, best: Change): Change {
+    if (!this.#hasBudget) return best;
+    const moving = new Set([...hosts].flatMap(([item, host]) => [...this.#domains.movingWith(item, host)]));
+    const lifted = [...moving].flatMap((item) => this.#placed.get(item) ?? []);
+    const followers = [...moving].filter((item) => !hosts.has(item)).sort((a, b) => b.jobClass.size - a.jobClass.size);
+    const choices: Array<[Item, Choice]> = [];
+    let gain = unload(lifted);
+    this.#evaluations += EFFORT_PER_REGROUPED * moving.size;
+    for (const { item, choice } of lifted) this.#domains.leave(item, choice.host);
+    for (const item of [...hosts.keys(), ...followers]) {
+      const host = hosts.get(item);
+      const choice = host === undefined ? this.#leastOverflowing(item) : this.#bestOn(item, host);
+      gain -= choice ? costOf(choice) : Infinity;
+      if (!choice || gain <= best.gain) break;
+      choices.push([item, choice]);
+      this.#put(item, choice);
+    }
+    for (const [item, choice] of choices) this.#lift(item, choice);
+    for (const { item, choice } of lifted) this.#put(item, choice);
+    return choices.length === moving.size ? { gain, choices } : best;
+  }
+
+  #bestExchange(host: number, byHost: ByHost, overflowing: readonly Placed[]): Change {
     const subsets = new Map<number, Placed[][]>();
     const subsetsOn = (other: number): Placed[][] =>
       getOrInsert(subsets, other, () => [[], ...this.#subsetsOf(byHost.get(other) ?? [], host)]);
-    let best: Change = { gain: -Infinity, choices: [] };
+    let best = NO_CHANGE;
     for (const going of this.#subsetsOf(overflowing)) {
       const { item } = going[0] as Placed;
       const saved = unload(going);
-      for (const other of this.#sampleOf(item.hosts)) {
+      for (const other of this.#sampleOf(this.#domains.hostsFor(item))) {
         // Within a host, an item can only take other devices or another pool.
         if (other === host && this.#items.choicesOn(item, host).length < 2) continue;
         if (going.some((placed) => this.#isTabu(placed, other))) continue;
@@ -148,7 +220,7 @@ class OverflowSearch {
 
   /** The exchange's items are unloaded, which has `saved` this much. Returns `best` unless the exchange gains more. */
   #ifBetter({ host, other, going, coming }: Exchange, saved: number, best: Change): Change {
-    const choices: Array<[Placed, Choice]> = [];
+    const choices: Array<[Item, Choice]> = [];
     const count = going.length + coming.length;
     let gain = saved;
     for (let index = 0; index < count; index++) {
@@ -157,7 +229,7 @@ class OverflowSearch {
       const choice = this.#bestOn(placed.item, isGoing ? other : host);
       gain -= this.#bestCost;
       if (!choice || choice === placed.choice || gain <= best.gain) break;
-      choices.push([placed, choice]);
+      choices.push([placed.item, choice]);
       load(choice, 1);
     }
     for (const [, choice] of choices) load(choice, -1);
@@ -177,11 +249,11 @@ class OverflowSearch {
     return tabuHost === host && tabuUntil > this.#step;
   }
 
-  #bestOn(item: Item, host: number, mayTakeDomains = false): Choice | undefined {
+  #bestOn(item: Item, host: number): Choice | undefined {
     let best: Choice | undefined;
     this.#bestCost = Infinity;
     this.#evaluations += 1;
-    if (!this.#items.isInOwnDomains(item, host, mayTakeDomains)) return undefined;
+    if (!this.#domains.allows(item, host)) return undefined;
     for (const choice of this.#items.choicesOn(item, host)) {
       const cost = costOf(choice);
       this.#evaluations += 1;

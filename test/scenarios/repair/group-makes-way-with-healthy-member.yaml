@@ -1,0 +1,13 @@
+# Two lost instances each fit in rack a, but not both. The one whose group can follow it to rack b goes there.
+- {type: provider.inventory, provider: a1, inventory: {VCPU: 1}, topology: {rack: a}}
+- {type: boot, workload: healthy, resources: {VCPU: 1}, groups: [{name: g, policy: affinity, level: rack}]}
+- {type: provider.inventory, provider: a2, inventory: {VCPU: 7}, topology: {rack: a}}
+- {type: boot, workload: member, priority: 1, resources: {VCPU: 3}, groups: [{name: g, policy: affinity, level: rack}]}
+- {type: boot, workload: large, resources: {VCPU: 4}}
+- {type: sim.ack}
+- {type: provider.inventory, provider: a3, inventory: {VCPU: 4}, topology: {rack: a}}
+- {type: provider.inventory, provider: b1, inventory: {VCPU: 3}, topology: {rack: b}}
+- {type: provider.inventory, provider: b2, inventory: {VCPU: 1}, topology: {rack: b}}
+- {type: provider.set, provider: a2, status: fenced}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {large: [a3], member: [b1], healthy: [b2]}}
