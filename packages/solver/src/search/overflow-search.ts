@@ -84,7 +84,7 @@ class OverflowSearch {
     const placed = [...this.#placed.values()];
     for (;;) {
       const overflowing = placed.filter(({ choice }) => choice.rows.some(({ free }) => free < 0));
-      if (overflowing.length === 0) return placed.map(({ choice }) => choice.record);
+      if (overflowing.length === 0) return placed.flatMap(({ choice }) => choice.records);
       if (!this.#hasBudget) return undefined;
       this.#evaluations += placed.length;
       const byHost = groupBy(placed, ({ choice }) => choice.host);
@@ -177,7 +177,7 @@ class OverflowSearch {
     if (!this.#hasBudget) return best;
     const moving = new Set([...hosts].flatMap(([item, host]) => [...this.#domains.movingWith(item, host)]));
     const lifted = [...moving].flatMap((item) => this.#placed.get(item) ?? []);
-    const followers = [...moving].filter((item) => !hosts.has(item)).sort((a, b) => b.jobClass.size - a.jobClass.size);
+    const followers = [...moving].filter((item) => !hosts.has(item)).sort((a, b) => b.size - a.size);
     const choices: Array<[Item, Choice]> = [];
     let gain = unload(lifted);
     this.#evaluations += EFFORT_PER_REGROUPED * moving.size;

@@ -24,15 +24,16 @@ export interface Choice {
   readonly host: number;
   readonly rows: readonly Row[];
   readonly amounts: readonly number[];
-  readonly record: PlacementRecord;
+  readonly records: readonly PlacementRecord[];
 }
 
-/** One instance. */
+/** One instance, or those members of a host's affinity group that have no choice of devices or pools. */
 export interface Item {
-  readonly jobClass: JobClass;
-  /** Where the starting plan has it. */
-  readonly start: PlacementRecord | undefined;
-  /** The hosts that could take it if there were no other item. */
+  readonly instances: readonly JobClass[];
+  readonly size: number;
+  /** Where the starting plan has each instance, if it has them all. */
+  readonly start: readonly PlacementRecord[] | undefined;
+  /** The hosts that could take its first instance if there were no other item. */
   readonly hosts: readonly number[];
   /** The hard affinity and partition groups that make its hosts depend on those of other items. */
   readonly domainRules: readonly GroupRef[];
@@ -58,13 +59,32 @@ export class PackingItems {
     this.#problem = problem;
     this.#hostClasses = problem.hostClasses.flatMap((hostClass) => new Array(hostClass.hostCount).fill(hostClass));
     const planned = groupBy(start, ([jobClass]) => jobClass);
-    this.items = problem.jobClasses.flatMap((jobClass) => {
-      const hosts = this.#hostsFor(jobClass);
-      const domainRules = jobClass.groups.filter(({ group }) => linksItems(group));
-      return Array.from({ length: instancesOf(jobClass) }, (_, index) => {
-        return { jobClass, start: planned.get(jobClass.index)?.[index], hosts, domainRules, choices: new Map() };
-      });
+    const bundles = new Map<object, Array<[JobClass, PlacementRecord | undefined]>>();
+    for (const jobClass of problem.jobClasses) {
+      const group = jobClass.groups.find(({ group }) => staysOnOneHost(group))?.group;
+      const isBundled = group && problem.hostClasses.every(({ options }) => !options[jobClass.optionSet]?.[1]);
+      for (let index = 0; index < instancesOf(jobClass); index++)
+        getOrInsert(bundles, isBundled ? group : {}, () => []).push([jobClass, planned.get(jobClass.index)?.[index]]);
+    }
+    const hosts = problem.jobClasses.map((jobClass) => this.#hostsFor(jobClass));
+    const bundled = [...bundles.values()].map((members) => {
+      const records = members.flatMap(([, record]) => (record ? [record] : []));
+      const instances = members.map(([jobClass]) => jobClass);
+      const rules = new Map(instances.flatMap(({ groups }) => groups.map((rule) => [rule.group, rule])));
+      return { instances, start: records.length === members.length ? records : undefined, rules };
     });
+    const itemsIn = groupBy(
+      bundled.flatMap(({ rules }) => [...rules.keys()]),
+      (group) => group,
+    );
+    this.items = bundled.map(({ instances, start, rules }) => ({
+      instances,
+      size: sumOf(instances, ({ size }) => size),
+      start,
+      hosts: hosts[(instances[0] as JobClass).index] as number[],
+      domainRules: [...rules.values()].filter(({ group }) => linksItems(group) && itemsIn.get(group)?.length !== 1),
+      choices: new Map(),
+    }));
   }
 
   /** The ways to place the item on the host, whatever the other items use. */
@@ -72,27 +92,32 @@ export class PackingItems {
     const known = item.choices.get(host);
     if (known) return known;
     const { costs, options } = this.#hostClasses[host] as HostClass;
-    const { index, optionSet } = item.jobClass;
-    const allowed = Number.isFinite(costs[index]) ? (options[optionSet] ?? []) : [];
-    const choices = allowed.map((option) => this.choiceOf([index, host, option.index]));
+    const counts = item.instances.map(({ index, optionSet }) =>
+      Number.isFinite(costs[index]) ? (options[optionSet]?.length ?? 0) : 0,
+    );
+    const choices = Array.from({ length: Math.min(...counts) }, (_, option) =>
+      this.choiceOf(item.instances.map(({ index }) => [index, host, option])),
+    );
     item.choices.set(host, choices);
     return choices;
   }
 
-  choiceOf(record: PlacementRecord): Choice {
-    this.effort += EFFORT_PER_CHOICE;
+  choiceOf(records: readonly PlacementRecord[]): Choice {
+    this.effort += EFFORT_PER_CHOICE * records.length;
     const loads = new Map<Row, number>();
-    const [index, host, option] = record;
-    const { optionSet, groups } = this.#problem.jobClasses[index] as JobClass;
-    const hostClass = this.#hostClasses[host] as HostClass;
-    const { own = [], pooled = [] } = hostClass.options[optionSet]?.[option] ?? {};
-    this.#hostRows[host] ??= hostClass.rows.map(rowOf);
-    const poolRows = getOrInsert(this.#rows, this.#problem.pools, () => this.#problem.pools.map(rowOf));
-    for (const { row, amount } of own) loads.set(this.#hostRows[host][row] as Row, amount);
-    for (const { row, amount } of pooled) loads.set(poolRows[row] as Row, amount);
-    for (const { group } of groups)
-      if (isHard(group) && group.policy === 'anti-affinity') loads.set(this.#limitRow(group, host), 1);
-    return { host, rows: [...loads.keys()], amounts: [...loads.values()], record };
+    const add = (row: Row, amount: number): unknown => loads.set(row, amount + (loads.get(row) ?? 0));
+    for (const [index, host, option] of records) {
+      const { optionSet, groups } = this.#problem.jobClasses[index] as JobClass;
+      const hostClass = this.#hostClasses[host] as HostClass;
+      const { own = [], pooled = [] } = hostClass.options[optionSet]?.[option] ?? {};
+      this.#hostRows[host] ??= hostClass.rows.map(rowOf);
+      const poolRows = getOrInsert(this.#rows, this.#problem.pools, () => this.#problem.pools.map(rowOf));
+      for (const { row, amount } of own) add(this.#hostRows[host][row] as Row, amount);
+      for (const { row, amount } of pooled) add(poolRows[row] as Row, amount);
+      for (const { group } of groups)
+        if (isHard(group) && group.policy === 'anti-affinity') add(this.#limitRow(group, host), 1);
+    }
+    return { host: records[0]?.[1] ?? 0, rows: [...loads.keys()], amounts: [...loads.values()], records };
   }
 
   #hostsFor({ index, optionSet }: JobClass): number[] {
@@ -113,6 +138,8 @@ export class PackingItems {
   }
 }
 
+const oneHostGroups = new WeakMap<Group, boolean>();
+
 function rowOf({ free, scale }: CapacityRow): Row {
   return { free, scale: Number.isFinite(scale) ? scale : 1, weight: 1 };
 }
@@ -124,4 +151,9 @@ function isHard({ weight }: Group): boolean {
 /** Members that are already placed decide an affinity group's domain, and the costs of the hosts say so. */
 function linksItems(group: Group): boolean {
   return isHard(group) && (group.policy === 'partition' || (group.policy === 'affinity' && group.existing.size === 0));
+}
+
+function staysOnOneHost(group: Group): boolean {
+  if (!linksItems(group) || group.policy !== 'affinity') return false;
+  return getOrInsert(oneHostGroups, group, () => group.domains.every((domain, host) => domain === host));
 }
