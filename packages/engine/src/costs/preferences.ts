@@ -4,6 +4,7 @@ import {
   type Fleet,
   type GroupMembership,
   type Host,
+  isSoftAffinity,
   type Needs,
   type Provider,
   type Tree,
@@ -82,6 +83,28 @@ function softRuleCost(membership: GroupMembership, host: Host, { groups }: Fleet
   // Unlike a hard group, a soft one may be joined in any of its domains while a member moves.
   const domains = groups.domains(membership);
   return domains.size === 0 || domains.has(domain) ? 0 : violationCost(1);
+}
+
+/** The least weighted cost of entering a further domain of one of the request's soft affinity groups. */
+export function furtherDomainCostOf({ memberships }: Needs, { policy }: Fleet): number {
+  return policy.costs.group * (violationCost(1) / memberships.filter(({ soft }) => soft).length);
+}
+
+/** The hosts in the domains of one of the request's soft affinity groups, if it has any and at most `limit`. */
+export function softAffinityHostsOf(
+  needs: Needs,
+  fleet: Fleet,
+  limit: number,
+): { hosts: ReadonlySet<Host>; costElsewhere: number } | undefined {
+  const group = needs.memberships.find((each) => isSoftAffinity(each) && fleet.groups.domains(each).size > 0);
+  if (!group) return undefined;
+  const hosts: Host[] = [];
+  for (const domain of fleet.groups.domains(group).keys()) {
+    const own = fleet.hostsIn(group.level, domain);
+    if (hosts.length + own.length > limit) return undefined;
+    hosts.push(...own);
+  }
+  return { hosts: new Set(hosts), costElsewhere: furtherDomainCostOf(needs, fleet) };
 }
 
 /** 1/2 for breaking a rule by one member, and 1/4 for each further one. A bound would make the steps shrink. */

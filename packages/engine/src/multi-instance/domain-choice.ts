@@ -2,7 +2,7 @@
 import { groupBy, sumOf } from '@berth/base';
 import { domainOf, type GroupMembership, type Host, instancesLeftOn, ioOpsLeftOn } from '@berth/state';
 import { flappingCost } from '../costs/busy-hosts.ts';
-import { violationCost } from '../costs/preferences.ts';
+import { furtherDomainCostOf } from '../costs/preferences.ts';
 import { scarceCost } from '../costs/scarce.ts';
 import { strategyAndShardWeightOf } from '../costs/shard.ts';
 import { bestCandidateOn, type Candidate, type PlacementContext } from '../scoring/candidates.ts';
@@ -91,10 +91,9 @@ function hasRoomBeside(host: Host, { level }: GroupMembership, count: number, co
 }
 
 /** The cost that a roomier domain is worth: all that yields to a soft rule, but less than one more domain costs. */
-function yieldingCostOf({ needs, fleet: { policy } }: PlacementContext): number {
-  const { scarce, group } = policy.costs;
-  const softRules = needs.memberships.filter(({ soft }) => soft).length;
-  return Math.min(strategyAndShardWeightOf(policy) + scarce, (group * violationCost(1)) / softRules);
+function yieldingCostOf({ needs, fleet }: PlacementContext): number {
+  const { policy } = fleet;
+  return Math.min(strategyAndShardWeightOf(policy) + policy.costs.scarce, furtherDomainCostOf(needs, fleet));
 }
 
 /** Equal for hosts that share a domain at the level of each of the groups. */

@@ -1,4 +1,5 @@
 import type { Host } from '@berth/state';
+import { softAffinityHostsOf } from '../costs/preferences.ts';
 import { strategyAndShardWeightOf } from '../costs/shard.ts';
 import {
   applyPerRequestRules,
@@ -24,16 +25,23 @@ export class HostSelector {
   /** Returns the cheapest candidate, or one up to `skip` places after it that only the strategy or shard puts there. */
   select(context: PlacementContext, skip = 0): Candidate | undefined {
     const kept: Candidate[] = [];
+    const consider = (ranked: Candidate | undefined): Candidate | undefined => {
+      const candidate = ranked && applyPerRequestRules(ranked, context);
+      if (candidate) kept.splice(kept.findLastIndex((other) => byCost(other, candidate) < 0) + 1, 0, candidate);
+      if (kept.length > skip + 1) kept.pop();
+      return candidate;
+    };
+    // A soft affinity group's own hosts may be far down the ranking, so they are evaluated first.
+    const group = softAffinityHostsOf(context.needs, context.fleet, MAX_SHORTLIST);
+    for (const host of group?.hosts ?? []) consider(bestCandidateOn(host, context));
     for (const ranked of this.#rankedCandidates(context)) {
+      if (group?.hosts.has(ranked.host)) continue;
+      // Per-request rules only add cost, so neither this candidate nor a later one can cost less.
+      const bound = group ? { ...ranked, cost: ranked.cost + group.costElsewhere } : ranked;
       const worst = kept[skip];
-      // Per-request rules only add cost, so no later candidate can beat the ones kept.
-      if (worst && byCost(worst, ranked) <= 0) break;
-      const candidate = applyPerRequestRules(ranked, context);
-      if (!candidate) continue;
-      if (skip === 0 && !worst && candidate.cost === ranked.cost) return candidate;
-      kept.splice(kept.findLastIndex((other) => byCost(other, candidate) < 0) + 1, 0, candidate);
-      kept.length = Math.min(kept.length, skip + 1);
-      if (kept[skip] === candidate && candidate.cost === ranked.cost) break;
+      if (worst && byCost(worst, bound) <= 0) break;
+      const candidate = consider(ranked);
+      if (candidate?.cost === bound.cost && kept[skip] === candidate) break;
     }
     if (kept.length < 2) return kept[0];
     const limit = (kept[0] as Candidate).cost + strategyAndShardWeightOf(context.fleet.policy);
