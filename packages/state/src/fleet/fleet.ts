@@ -3,7 +3,6 @@ import { type MapReader, SmallMap } from '@berth/base';
 import type { Constraint } from '../constraints/constraint.ts';
 import { CONSTRAINTS } from '../constraints/index.ts';
 import type { FleetEntity, InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
-import { allocationEntries } from '../model/allocations.ts';
 import { type GroupMembership, membershipsOf } from '../model/groups.ts';
 import {
   type Consumer,
@@ -14,7 +13,7 @@ import {
   providersOf,
 } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
-import { Reservations, type ReservedAmounts, rankOf } from '../model/reservations.ts';
+import { Reservations, rankOf, reservedAmountsOf } from '../model/reservations.ts';
 import { addToCount, assertUsageIsSumOfAllocations } from './invariants.ts';
 import { PendingStops } from './pending-stops.ts';
 import { ProviderRegistry, setMember } from './provider-registry.ts';
@@ -337,19 +336,8 @@ export class Fleet extends ProviderRegistry {
   #countReservation(consumer: Consumer, workload: WorkloadEntity, delta: 1 | -1): void {
     if (!consumer.reservation || this.#tentativelyUnreserved.has(consumer)) return;
     const rank = rankOf(consumer, workload);
-    const reservedByProvider = new Map<Provider, ReservedAmounts>();
-    const reservedOn = (name: string): ReservedAmounts => {
+    for (const [name, reserved] of reservedAmountsOf(consumer.reservation, rank)) {
       const provider = this.getOrCreate(name);
-      const reserved = reservedByProvider.get(provider) ?? { rank, amounts: new Map(), instances: 0 };
-      reservedByProvider.set(provider, reserved);
-      return reserved;
-    };
-    for (const { host, allocations } of consumer.reservation.places) {
-      reservedOn(host).instances += 1;
-      for (const [name, resourceClass, amount] of allocationEntries(allocations))
-        addToCount(reservedOn(name).amounts, resourceClass, amount);
-    }
-    for (const [provider, reserved] of reservedByProvider) {
       provider.setReservation(consumer, delta > 0 ? reserved : undefined);
       this.markChanged(provider);
       this.dropIfUnreferenced(provider);

@@ -19,8 +19,9 @@ export function addToCount<Key>(counts: Map<Key, number>, key: Key, amount: numb
 }
 
 /**
- * Asserts that a provider's usage is the sum of its instances' allocations and its waits' shares. A recount is due after about as many
- * changes as there are instances, so the cost of a change stays constant. No tentative change may be in effect.
+ * Asserts that a provider's usage is the sum of its instances' allocations and its waits' shares. A recount is due
+ * after about as many changes as there are instances, so the cost of a change stays constant. No tentative change may
+ * be in effect.
  */
 export function assertUsageIsSumOfAllocations(provider: Provider, waits: Iterable<WaitEntity>): void {
   const { name, instances, used } = provider;
