@@ -47,7 +47,9 @@ export async function auditOf(cluster: VirtualCluster, records: readonly Outgoin
   return audit(log, undefined, NEVER_ABORTED);
 }
 
-/** The cell's ledger records, and then a forged commit that writes these entities, or deletes those with `isDeleted`. */
+/**
+ * The cell's ledger records, and then a forged commit that writes these entities, or deletes those with `isDeleted`.
+ */
 export async function withForgedCommit(cluster: VirtualCluster, entities: object[], fields: Partial<Commit> = {}) {
   const records = await recordsOf(cluster);
   const last: Commit = JSON.parse(String(records.at(-1)?.value));

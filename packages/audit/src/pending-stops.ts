@@ -9,8 +9,8 @@ import { addedPlacesOf, type Changes, type ReplayedState } from './replayed-stat
 type NewPlace = readonly [InstanceEntity, ClaimedPlace];
 
 /**
- * Checks that the places that one commit added wait for the victims on other hosts whose room they take. The commit must
- * have applied no command.
+ * Checks that the places that one commit added wait for the victims on other hosts whose room they take. The commit
+ * must have applied no command.
  */
 export class PendingStops {
   readonly #state: ReplayedState;

@@ -102,7 +102,9 @@ export class StateMachine {
     return this.#finish(this.#begin(now, () => false));
   }
 
-  /** Returns undefined if there is nothing worth committing. Once `isOutOfTime`, it leaves the rest to the next step. */
+  /**
+   * Returns undefined if there is nothing worth committing. Once `isOutOfTime`, it leaves the rest to the next step.
+   */
   step(slices: readonly LogSlice[], now: number, isOutOfTime = (): boolean => false): Step | undefined {
     this.#trackReportLag(slices, now);
     const transaction = this.#begin(now, isOutOfTime);

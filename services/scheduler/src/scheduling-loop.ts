@@ -119,7 +119,9 @@ export class SchedulingLoop {
     return progress === 'done';
   }
 
-  /** The controller pauses while it could take capacity that the solver is planning with, or see a dry run's changes. */
+  /**
+   * The controller pauses while it could take capacity that the solver is planning with, or see a dry run's changes.
+   */
   get #activeController(): Controller | undefined {
     const { batch } = this.#deps.planner;
     return batch?.awaitsPlan || batch?.isDryRun ? undefined : this.#deps.controller;

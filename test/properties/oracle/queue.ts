@@ -80,7 +80,9 @@ export function keptSharesOf(cell: CellModel, each: WaitEntity | InstanceEntity)
   );
 }
 
-/** The waits and instances in the same hard affinity group, and the subject itself. These histories have one group each. */
+/**
+ * The waits and instances in the same hard affinity group, and the subject itself. These histories have one group each.
+ */
 export function goingAsOne(cell: CellModel, subject: WaitEntity | InstanceEntity): Array<WaitEntity | InstanceEntity> {
   const groupOf = (each: WaitEntity | InstanceEntity) =>
     cell.definitionOf(each).groups?.find(({ policy }) => policy === 'affinity')?.name;

@@ -54,8 +54,8 @@ function* overloads({ before, after }: Transition): Generator<string> {
 }
 
 /**
- * Group rules must hold whether each move succeeds or fails. Only an affinity group may be on its way to another domain,
- * or have members that must still follow. Hosts keep their topology in these histories.
+ * Group rules must hold whether each move succeeds or fails. Only an affinity group may be on its way to another
+ * domain, or have members that must still follow. Hosts keep their topology in these histories.
  */
 function* violatedGroups(cell: CellModel): Generator<string> {
   const members = cell.all('instance').flatMap((instance) =>
@@ -80,7 +80,9 @@ function* violatedGroups(cell: CellModel): Generator<string> {
   }
 }
 
-/** A share leaves its pool only with the instance, for a resize or an eviction, or if that pool is drained or fenced. */
+/**
+ * A share leaves its pool only with the instance, for a resize or an eviction, or if that pool is drained or fenced.
+ */
 function* lostShares(transition: Transition): Generator<string> {
   const { before, after } = transition;
   const preempted = evictedAs('preempted', transition);

@@ -72,8 +72,8 @@ export const DEFAULT_POLICY: Policy = {
   allocationRatios: {},
   strategy: 'spread',
   resourceWeights: {},
-  // With these weights a step in `near`, `group` or `prefer` outweighs all of `strategy`, even at the longest lists that
-  // a request may have. `scarce` lies between them and `strategy`. `ioOps` and `load` only break ties.
+  // With these weights a step in `near`, `group` or `prefer` outweighs all of `strategy`, even at the longest lists
+  // that a request may have. `scarce` lies between them and `strategy`. `ioOps` and `load` only break ties.
   costs: { strategy: 1, near: 1000, group: 100, prefer: 100, scarce: 10, flapping: 10_000, ioOps: 1e-9, load: 1e-9 },
   constraints: {},
   solver: 'greedy',

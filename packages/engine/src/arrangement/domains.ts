@@ -89,7 +89,9 @@ function hostsBeside(host: Host, { level }: GroupMembership, fleet: Fleet): Host
   return domain === undefined ? [] : fleet.hostsIn(level, domain);
 }
 
-/** Returns, for a host's domain, an estimate of the victims that the group needs there, or undefined if it can't fit. */
+/**
+ * Returns, for a host's domain, an estimate of the victims that the group needs there, or undefined if it can't fit.
+ */
 function estimatorFor(
   group: GroupMembership,
   tasks: readonly Task[],

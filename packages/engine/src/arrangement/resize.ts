@@ -24,7 +24,9 @@ import { arrangeFirstOf, variantsOf } from './units.ts';
 const CRITERIA = { priorityFloor: Number.NEGATIVE_INFINITY };
 const MAX_TRIES_PER_INSTANCE = 200;
 
-/** The moves and the victims of a resize. It evicts only if the free capacity is not enough, and as cheaply as it can. */
+/**
+ * The moves and the victims of a resize. It evicts only if the free capacity is not enough, and as cheaply as it can.
+ */
 export function arrangeResize(
   request: RequestOf<'resize'>,
   workload: Workload,

@@ -29,7 +29,9 @@ export function sizeAmong(tasks: readonly Task[]): (totals: Needs['totals']) => 
   return (totals) => sumOf(totals, ([name, amount]) => amount / (largest.get(name) ?? 1));
 }
 
-/** Returns a function that gives each of these tasks its `groupSize`, if it shares a soft affinity group with another. */
+/**
+ * Returns a function that gives each of these tasks its `groupSize`, if it shares a soft affinity group with another.
+ */
 export function groupSizesAmong(tasks: readonly Task[]): (task: Task) => Task {
   const groupsOf = ({ needs }: Task): string[] => needs.memberships.filter(isSoftAffinity).map(({ group }) => group);
   const memberships = tasks.flatMap((task) => groupsOf(task).map((group) => ({ group, task })));

@@ -108,6 +108,6 @@ export function softAffinityHostsOf(
 }
 
 /** 1/2 for breaking a rule by one member, and 1/4 for each further one. A bound would make the steps shrink. */
-export function violationCost(members: number): number {
+function violationCost(members: number): number {
   return members > 0 ? (1 + members) / 4 : 0;
 }

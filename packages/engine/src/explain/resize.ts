@@ -3,7 +3,9 @@ import { type Fleet, type Host, moverOf, type Needs, type Task, TentativeChanges
 import { describeShortfall, shortfallOf } from './shortfall.ts';
 import { suppliersConstraint } from './suppliers.ts';
 
-/** Explains a refused resize. `toMove` are the instances that don't fit in place, and `noMove` is why they can't move. */
+/**
+ * Explains a refused resize. `toMove` are the instances that don't fit in place, and `noMove` is why they can't move.
+ */
 export function explainResize(
   toMove: readonly Task[],
   noMove: Reason,

@@ -1,5 +1,5 @@
-// The domains that the hard affinity and partition groups have during overflow-search.ts. Unlike a capacity, such a rule
-// is never broken: an item that goes to another domain displaces the members that would be in conflict with it.
+// The domains that the hard affinity and partition groups have during overflow-search.ts. Unlike a capacity, such a
+// rule is never broken: an item that goes to another domain displaces the members that would be in conflict with it.
 import { getOrInsert, groupBy } from '@berth/base';
 import type { Item } from './packing-items.ts';
 import type { Group, GroupRef } from './problem.ts';

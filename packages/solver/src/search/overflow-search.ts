@@ -1,8 +1,8 @@
 // Looks for a plan that places every job, regardless of cost. It is a tabu search that places them all at once, lets
-// capacities overflow, and exchanges items between hosts to reduce the overflow. Where it is stuck, it raises the weights
-// of the rows that still overflow (constraint weighting), which pushes the overflow on to other hosts. This finds tight
-// packings that the searches which keep every step feasible can't reach. Where no exchange gains, it also tries
-// regroupings: changes that take an affinity group, or a partition's members in one domain, to another domain.
+// capacities overflow, and exchanges items between hosts to reduce the overflow. Where it is stuck, it raises the
+// weights of the rows that still overflow (constraint weighting), which pushes the overflow on to other hosts. This
+// finds tight packings that the searches which keep every step feasible can't reach. Where no exchange gains, it also
+// tries regroupings: changes that take an affinity group, or a partition's members in one domain, to another domain.
 import { getOrInsert, groupBy } from '@berth/base';
 import { GroupDomains } from './group-domains.ts';
 import { type Choice, type Item, PackingItems, type Row } from './packing-items.ts';
@@ -154,7 +154,9 @@ class OverflowSearch {
     }
   }
 
-  /** Tries the item on other hosts, by itself or in exchange for an item there, where that changes a group's domains. */
+  /**
+   * Tries the item on other hosts, by itself or in exchange for an item there, where that changes a group's domains.
+   */
   #bestRegrouping(item: Item, toBeat: Change, byHost?: ByHost): Change {
     const placed = this.#placed.get(item);
     const host = placed?.choice.host ?? -1;
@@ -172,7 +174,9 @@ class OverflowSearch {
     return best;
   }
 
-  /** Puts some items on the given hosts, and the members that they displace, largest first, where they overflow least. */
+  /**
+   * Puts some items on the given hosts, and the members that they displace, largest first, where they overflow least.
+   */
   #ifRegroupingBetter(hosts: ReadonlyMap<Item, number>, best: Change): Change {
     if (!this.#hasBudget) return best;
     const moving = new Set([...hosts].flatMap(([item, host]) => [...this.#domains.movingWith(item, host)]));

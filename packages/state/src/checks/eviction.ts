@@ -58,7 +58,9 @@ export interface PlannedEviction {
   readonly shares: PoolShares | undefined;
 }
 
-/** Lets the victims keep all that `fits` doesn't need gone: first their pool shares, then the sources of their moves. */
+/**
+ * Lets the victims keep all that `fits` doesn't need gone: first their pool shares, then the sources of their moves.
+ */
 export function planEvictions(
   victims: readonly InstanceEntity[],
   fleet: Fleet,

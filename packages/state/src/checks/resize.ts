@@ -98,7 +98,9 @@ function checkedResize(
     : undefined;
 }
 
-/** Counts the evictions, and the resize apart from its moves, as the ledger will. Returns undefined if it doesn't fit. */
+/**
+ * Counts the evictions, and the resize apart from its moves, as the ledger will. Returns undefined if it doesn't fit.
+ */
 export function assumeResize(
   request: RequestOf<'resize'>,
   workload: Workload,

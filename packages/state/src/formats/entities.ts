@@ -184,7 +184,9 @@ export interface InstanceEntity extends ClaimedPlace, FailureHistory {
   readonly movesPausedUntil?: number;
   /** Why no other host can take the instance, although it must leave its own. */
   readonly obstacle?: Reason;
-  /** These two count only with an `obstacle`: since when it has had one, and that it is time to reserve, as for a wait. */
+  /**
+   * These two count only with an `obstacle`: since when it has had one, and that it is time to reserve, as for a wait.
+   */
   readonly stuckSince?: number;
   readonly due?: true;
   /** Where it is to move: with an `obstacle` once there is room, and otherwise once `maxMovesPerHost` allows it. */
@@ -257,8 +259,8 @@ export interface ReceiptsEntity {
   readonly sequence: number;
   readonly time: number;
   /**
-   * Each is a digest of the workload and id, and a digest of the request's content. Then comes a space and the code of a
-   * refusal, or `@` and the number of workloads created so far.
+   * Each is a digest of the workload and id, and a digest of the request's content. Then comes a space and the code of
+   * a refusal, or `@` and the number of workloads created so far.
    */
   readonly receipts: readonly string[];
 }

@@ -54,7 +54,9 @@ export interface Needs extends NeedsOptions {
   /** The demands in each list of `sameSubtree`. */
   readonly subtrees: ReadonlyArray<readonly Demand[]>;
   readonly memberships: readonly GroupMembership[];
-  /** Set if other members of a soft affinity group are about to be placed: how many such instances they all amount to. */
+  /**
+   * Set if other members of a soft affinity group are about to be placed: how many such instances they all amount to.
+   */
   readonly groupSize?: number;
   /** The caller's `hosts.only` and `hosts.except`. */
   readonly onlyHosts: ReadonlySet<string> | undefined;

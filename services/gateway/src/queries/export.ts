@@ -55,8 +55,8 @@ export function exportScenario(fleet: Fleet, now: number): object[] {
 }
 
 /**
- * Nothing sends heartbeats in the simulator, so only a host that is down gets a TTL. Retired children, which the host no
- * longer reports, are included at first, so that the instances which still use them can be adopted.
+ * Nothing sends heartbeats in the simulator, so only a host that is down gets a TTL. Retired children, which the host
+ * no longer reports, are included at first, so that the instances which still use them can be adopted.
  */
 function inventoryStep({ report, root }: Tree, { withRetired }: { withRetired: boolean }): object {
   const { type: _, at: __, vanished: ___, retired, children, ...rest } = report;

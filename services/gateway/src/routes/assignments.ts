@@ -51,8 +51,8 @@ function isAgent({ role }: Principal): boolean {
 }
 
 /**
- * An agent polls again only when it has acted on the last list, so it has stopped the victims that were missing from it.
- * If the report is lost, the next poll or the grace period has the same effect.
+ * An agent polls again only when it has acted on the last list, so it has stopped the victims that were missing from
+ * it. If the report is lost, the next poll or the grace period has the same effect.
  */
 function reportStops(provider: string, claims: readonly string[], log: Log): void {
   const reports = claims.map((claim) => JSON.stringify({ type: 'instance.stopped', provider, claim }));

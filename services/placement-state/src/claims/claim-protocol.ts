@@ -108,7 +108,9 @@ export class ClaimChecker {
     return result;
   }
 
-  /** A refusal or an eviction is wrong if its scheduler assumed that a claim took capacity, and that claim took none. */
+  /**
+   * A refusal or an eviction is wrong if its scheduler assumed that a claim took capacity, and that claim took none.
+   */
   #restsOnRejectedClaim({ by, restsOn }: ClaimRecord): boolean {
     return restsOn !== undefined && (restsOn < this.#trackedFrom || restsOn <= (this.#lastRejected.get(by) ?? -1));
   }

@@ -33,7 +33,9 @@ export function resolveInstance({ workload, instance, claim }: InstanceRef, flee
   return found?.claim === claim ? found : undefined;
 }
 
-/** Returns undefined unless the claim's own tasks and its companions all fit now. It drops victims that aren't needed. */
+/**
+ * Returns undefined unless the claim's own tasks and its companions all fit now. It drops victims that aren't needed.
+ */
 export function verifiedArrangement(
   own: readonly PlacedTask[],
   claim: ArrangementFields,

@@ -96,8 +96,8 @@ function survivingShares(place: PoolShares | undefined, fleet: Fleet): PoolShare
 }
 
 /**
- * Evicts the instances of providers that are off. A moving instance keeps an end that uses none of them. `what` completes
- * the reason, after the provider's name.
+ * Evicts the instances of providers that are off. A moving instance keeps an end that uses none of them. `what`
+ * completes the reason, after the provider's name.
  */
 export function evacuate(providers: readonly Provider[], what: string, transaction: Transaction): void {
   const { fleet } = transaction;

@@ -38,7 +38,9 @@ export function applyEvictions({ tasks, evictions }: VerifiedArrangement, transa
   preempt(evictions, evictors, transaction);
 }
 
-/** Creates the task's instances, once the victims are evicted. `wait` is used if its `preview` says that it must wait. */
+/**
+ * Creates the task's instances, once the victims are evicted. `wait` is used if its `preview` says that it must wait.
+ */
 export function applyPlacements(
   { needs, placements, instances }: PlacedTask,
   preview: ResultBody,

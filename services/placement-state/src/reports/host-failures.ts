@@ -43,7 +43,9 @@ export function clearHostFailures(host: string, transaction: Transaction): void 
   transaction.patchCondition(host, { failedStarts: undefined, failures: undefined, setAsideAt: undefined });
 }
 
-/** When `expireHostFailures` next has something to do. Older ledgers have `failures` without times, which end at once. */
+/**
+ * When `expireHostFailures` next has something to do. Older ledgers have `failures` without times, which end at once.
+ */
 export function nextHostFailureTime(
   { failedStarts, failures, setAsideAt }: ConditionEntity,
   setAsideSeconds: number,

@@ -30,8 +30,8 @@ interface GroupCounts {
 }
 
 /**
- * Returns `count` instance numbers, sorted. First go those that wait, then those on a provider that is down or draining,
- * then those that break a hard and then a soft group rule most, and then the highest numbers.
+ * Returns `count` instance numbers, sorted. First go those that wait, then those on a provider that is down or
+ * draining, then those that break a hard and then a soft group rule most, and then the highest numbers.
  */
 export function instancesToGiveUp(workload: Workload, count: number, fleet: Fleet): number[] {
   if (count <= 0) return [];

@@ -28,7 +28,9 @@ interface ReservationChoice {
   readonly tried?: string[];
 }
 
-/** Reserves capacity for what has long waited or been stuck, on the hosts where the fewest instances must leave first. */
+/**
+ * Reserves capacity for what has long waited or been stuck, on the hosts where the fewest instances must leave first.
+ */
 export function reserveWhenDue({ fleet, engine }: SchedulingContext, inFlight: InFlightClaims): ConsumerHandler {
   return {
     // placement-state sets `due` when it is time to reserve, or to review a reservation.

@@ -39,7 +39,9 @@ export function withUndecidedPacked(plan: JointPlan, scheduling: SchedulingConte
   );
 }
 
-/** The plan's other arrangements are kept. Those in free capacity have a lower priority, so they may become outdated. */
+/**
+ * The plan's other arrangements are kept. Those in free capacity have a lower priority, so they may become outdated.
+ */
 function repack(
   units: readonly Unit[],
   { arrangements, undecided }: JointPlan,

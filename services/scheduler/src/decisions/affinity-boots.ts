@@ -49,7 +49,9 @@ export function planAffinityBoots(
   return true;
 }
 
-/** Of a soft group only the first boot needs a plan, in a domain with room for all. The others follow it by their costs. */
+/**
+ * Of a soft group only the first boot needs a plan, in a domain with room for all. The others follow it by their costs.
+ */
 function planFirstOfSoftGroup(members: readonly PendingRequest[], scheduling: SchedulingContext): void {
   const [first] = members;
   if (!first) return;

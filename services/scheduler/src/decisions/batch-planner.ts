@@ -15,7 +15,9 @@ export interface BatchPlannerDeps {
   readonly onPlanReady: () => void;
 }
 
-/** Groups the requests that are queued together into a batch, one batch at a time, and runs the policy's solver on it. */
+/**
+ * Groups the requests that are queued together into a batch, one batch at a time, and runs the policy's solver on it.
+ */
 export class BatchPlanner {
   readonly #deps: BatchPlannerDeps;
   readonly #context: Context;

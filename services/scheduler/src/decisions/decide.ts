@@ -66,7 +66,8 @@ type ClaimBody =
 
 /**
  * Turns one request into a claim. A request that needs no search is passed through to placement-state as a `referral`.
- * If `mayGainCapacity`, claims in flight could still free capacity, so it returns undefined rather than refuse or evict.
+ * If `mayGainCapacity`, claims in flight could still free capacity, so it returns undefined rather than refuse or
+ * evict.
  */
 export function decide(
   pending: PendingRequest,
