@@ -13,10 +13,11 @@ import {
   providersOf,
 } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
-import { Reservations, rankOf, reservedAmountsOf } from '../model/reservations.ts';
+import { Reservations, rankOf } from '../model/reservations.ts';
 import { addToCount, assertUsageIsSumOfAllocations } from './invariants.ts';
 import { PendingStops } from './pending-stops.ts';
 import { ProviderRegistry, setMember } from './provider-registry.ts';
+import { reservedAmountsOf } from './reserved-amounts.ts';
 import { SetIndex } from './set-index.ts';
 
 export interface Workload {

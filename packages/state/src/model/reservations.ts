@@ -1,6 +1,5 @@
 import { priorityOf } from '@berth/api';
-import type { Reservation, WorkloadEntity } from '../formats/entities.ts';
-import { allocationEntries } from './allocations.ts';
+import type { WorkloadEntity } from '../formats/entities.ts';
 import { type Consumer, instanceNumbersIn } from './occupants.ts';
 import type { Provider } from './provider.ts';
 
@@ -29,24 +28,6 @@ export interface ReservedAmounts {
   readonly rank: QueueRank;
   readonly amounts: Map<string, number>;
   instances: number;
-}
-
-/** What a reservation takes on each provider, by the provider's name. */
-export function reservedAmountsOf({ places }: Reservation, rank: QueueRank): Map<string, ReservedAmounts> {
-  const byProvider = new Map<string, ReservedAmounts>();
-  const reservedOn = (name: string): ReservedAmounts => {
-    const reserved = byProvider.get(name) ?? { rank, amounts: new Map(), instances: 0 };
-    byProvider.set(name, reserved);
-    return reserved;
-  };
-  for (const { host, allocations } of places) {
-    reservedOn(host).instances += 1;
-    for (const [name, resourceClass, amount] of allocationEntries(allocations)) {
-      const { amounts } = reservedOn(name);
-      amounts.set(resourceClass, (amounts.get(resourceClass) ?? 0) + amount);
-    }
-  }
-  return byProvider;
 }
 
 /** The amount of a class that is reserved for waits ahead of `rank`. Without a class, the number of instances. */
