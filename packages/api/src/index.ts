@@ -9,6 +9,7 @@ export * from './messages/commands.ts';
 export * from './messages/definition.ts';
 export * from './messages/domain-paths.ts';
 export { type Allocations, describeIssues, isName, isObject, type Resources } from './messages/fields.ts';
+export * from './messages/json.ts';
 export * from './messages/limits.ts';
 export { type LogFields, logFieldsOf, logFieldsOfMessage } from './messages/log-fields.ts';
 export * from './messages/parse.ts';

@@ -1,4 +1,4 @@
-import type { InstanceDocument, ProviderDocument, WorkloadDocument } from '@berth/api';
+import { type InstanceDocument, type ProviderDocument, parseJson, type WorkloadDocument } from '@berth/api';
 import type { ListedTable, View } from '@berth/transport';
 
 const PAGE_ROWS = 1000;
@@ -16,7 +16,7 @@ async function readAll<Document>(view: View, table: ListedTable): Promise<Docume
   let after: string | undefined;
   do {
     const { rows } = await view.list(table, after, PAGE_ROWS);
-    documents.push(...rows.map(([, value]) => JSON.parse(value) as Document));
+    documents.push(...rows.map(([, value]) => parseJson<Document>(value)));
     after = rows[PAGE_ROWS - 1]?.[0];
   } while (after !== undefined);
   return documents;

@@ -5,6 +5,7 @@ import {
   type ProviderDocument,
   type Result,
   startReports,
+  stringifyJson,
   type WorkloadDocument,
 } from '@berth/api';
 import type { Client } from '@berth/client';
@@ -142,5 +143,5 @@ function differences(expected: unknown, actual: unknown, path = ''): string[] {
     return expected.flatMap((inner, index) => differences(inner, actual[index], `${path}[${index}]`));
   }
   if (expected === actual) return [];
-  return [`${path}: expected ${JSON.stringify(expected)}, got ${JSON.stringify(actual) ?? 'nothing'}`];
+  return [`${path}: expected ${stringifyJson(expected)}, got ${stringifyJson(actual) ?? 'nothing'}`];
 }

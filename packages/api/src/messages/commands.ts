@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { checkDefinition, definitionFields, jsonBytes } from './definition.ts';
+import { checkDefinition, definitionFields } from './definition.ts';
 import {
   allocations,
   amount,
@@ -14,6 +14,7 @@ import {
   object,
   tooLarge,
 } from './fields.ts';
+import { jsonBytes } from './json.ts';
 import { LIMITS } from './limits.ts';
 import { policyPatch } from './policy.ts';
 

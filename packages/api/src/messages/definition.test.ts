@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { canonicalJson, definitionOf } from './definition.ts';
+import { definitionOf } from './definition.ts';
+import { canonicalJson } from './json.ts';
 import { requestSchemas } from './requests.ts';
 
 function textOf(fields: object): string {

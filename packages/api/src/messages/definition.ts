@@ -1,4 +1,3 @@
-import stringify from 'safe-stable-stringify';
 import { z } from 'zod';
 import {
   amount,
@@ -13,6 +12,7 @@ import {
   tooLarge,
   topology,
 } from './fields.ts';
+import { jsonBytes } from './json.ts';
 import { LIMITS } from './limits.ts';
 import { didYouMean } from './text.ts';
 
@@ -158,10 +158,6 @@ function checkSizes(definition: Definition, context: z.RefinementCtx): void {
   checkLimit('the preferred capabilities', preferred.length, LIMITS.preferences);
 }
 
-export function jsonBytes(value: unknown): number {
-  return value === undefined ? 0 : Buffer.byteLength(JSON.stringify(value));
-}
-
 const DEFAULTS: Readonly<Record<string, unknown>> = {
   count: 1,
   isolate: false,
@@ -199,9 +195,4 @@ function normalize(key: string, value: unknown): unknown {
 function isEmpty(value: unknown): boolean {
   if (Array.isArray(value)) return value.length === 0;
   return value === undefined || (isObject(value) && Object.keys(value).length === 0);
-}
-
-/** JSON with sorted keys: equal data gives equal text. */
-export function canonicalJson(value: unknown): string {
-  return stringify(value) ?? '';
 }

@@ -156,10 +156,17 @@ export function describeIssues({ issues }: z.ZodError): Reason {
 
 function describeIssue(issue: z.core.$ZodIssue): string {
   const path = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
+  return describeAt(
+    path,
+    issue.message.replace(/^Invalid input: /, '').replace(/.*received undefined$/, 'is required'),
+  );
+}
+
+/** Puts the path of a field before the message, as in "parts[0].count: must be at least 1". */
+export function describeAt(path: readonly PropertyKey[], message: string): string {
   const steps = path.map((step, index) => {
     if (typeof step === 'number') return `[${step}]`;
     return `${index > 0 ? '.' : ''}${isName(step) ? step : quote(String(step))}`;
   });
-  const message = issue.message.replace(/^Invalid input: /, '').replace(/.*received undefined$/, 'is required');
   return steps.length > 0 ? `${steps.join('')}: ${message}` : message;
 }

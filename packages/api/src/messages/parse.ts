@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type Command, commandSchemas } from './commands.ts';
-import { describeIssues, isName, isObject } from './fields.ts';
+import { describeAt, describeIssues, isName, isObject } from './fields.ts';
+import { parseJson } from './json.ts';
 import { DEAD_LETTER_BYTES, LIMITS } from './limits.ts';
 import { type Report, reportSchemas } from './reports.ts';
 import { type Request, type RequestOf, requestSchemas } from './requests.ts';
@@ -81,7 +82,7 @@ export function checkSize(what: string, bytes: number, limit = LIMITS.messageByt
 export function decodeJson(value: Buffer | null): Parsed<unknown> {
   if (value === null) return invalid(undefined, 'the record has no value');
   try {
-    return { ok: true, message: JSON.parse(utf8.decode(value)) };
+    return { ok: true, message: parseJson(utf8.decode(value)) };
   } catch (error) {
     return invalid(undefined, `the record is not JSON in UTF-8: ${(error as Error).message}`);
   }
@@ -117,15 +118,28 @@ export function parseMessage<T extends InputTopic>(topic: T, input: unknown): Pa
   return { ok: true, message: parsed.data as Messages[T] };
 }
 
-/** Validation and serialization both recurse, so the depth is checked before either. */
+/**
+ * Finds what must be refused before a message is validated or written as JSON. Both recurse, so the depth is limited.
+ * JSON would write a number such as 1e999 as null, which removes a setting.
+ */
 export function checkNesting(message: unknown, levels: number = LIMITS.nesting): Reason | undefined {
-  if (!nestsDeeper(message, levels)) return undefined;
-  return { code: 'too-large', message: `the message nests more than ${levels} levels deep` };
+  const path = findUnwritable(message, levels);
+  if (!path) return undefined;
+  if (path.length >= levels) return { code: 'too-large', message: `the message nests more than ${levels} levels deep` };
+  return { code: 'invalid', message: describeAt(path, 'must be a finite number, below 1.8e308') };
 }
 
-function nestsDeeper(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => nestsDeeper(inner, levels - 1));
+function findUnwritable(value: unknown, levels: number): Array<string | number> | undefined {
+  if (typeof value !== 'object' || value === null)
+    return typeof value === 'number' && !Number.isFinite(value) ? [] : undefined;
+  if (levels === 0) return [];
+  let index = 0;
+  for (const inner of Object.values(value)) {
+    const path = findUnwritable(inner, levels - 1);
+    if (path) return [Array.isArray(value) ? index : (Object.keys(value)[index] as string), ...path];
+    index += 1;
+  }
+  return undefined;
 }
 
 function invalid(input: unknown, message: string): Parsed<never> {

@@ -47,8 +47,13 @@ test.for(['- {__proto__: {a: 1}}', '{"__proto__": {"a": 1}}'])('__proto__ is an 
   expect(JSON.stringify(read(text))).toBe('[[{"__proto__":{"a":1}},"f:1"]]');
 });
 
-test("timestamps, and numbers that JSON can't represent, stay strings", () => {
-  expect(read('{at: 2026-01-01T00:00:00Z, ratio: .inf}')).toEqual([
-    [{ at: '2026-01-01T00:00:00Z', ratio: '.inf' }, 'f:1'],
-  ]);
+test('timestamps stay strings', () => {
+  expect(read('{at: 2026-01-01T00:00:00Z}')).toEqual([[{ at: '2026-01-01T00:00:00Z' }, 'f:1']]);
 });
+
+test.for(['spec: [9007199254740993, 1]', '{"spec": [9007199254740993, 1]}', '[\n{"spec": [9007199254740993, 1]}]'])(
+  'a long integer keeps its digits in %j',
+  (text) => {
+    expect(parseMessages(text, 'f')[0].value).toEqual({ spec: [9007199254740993n, 1] });
+  },
+);

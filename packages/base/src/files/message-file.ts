@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
+import { parseJson } from '@berth/api';
 import { FileError, type FileMessage } from './file-message.ts';
 import { parseYaml } from './yaml-messages.ts';
 
@@ -47,7 +48,7 @@ function parseJsonLines(text: string, file: string): FileMessage[] {
     if (content === '' || content.startsWith('#')) return [];
     const where = `${file}:${index + 1}`;
     try {
-      return [JSON.parse(content)].flat().map((value: unknown) => ({ value, where }));
+      return [parseJson(content)].flat().map((value: unknown) => ({ value, where }));
     } catch (error) {
       throw new FileError(where, `in JSON Lines each line must be JSON: ${(error as Error).message}`);
     }

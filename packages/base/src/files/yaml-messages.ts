@@ -22,7 +22,7 @@ const MAX_ALIAS_EXPANSIONS = 10_000;
 export function parseYaml(text: string, file: string): FileMessage[] {
   const lineCounter = new LineCounter();
   const locate: Locate = (offset) => `${file}:${lineCounter.linePos(offset).line}`;
-  const options = { merge: true, stringKeys: true, resolveKnownTags: false };
+  const options = { merge: true, stringKeys: true, resolveKnownTags: false, intAsBigInt: true };
   const documents = new Composer(options).compose(depthLimitedTokens(text, lineCounter, locate));
   return [...documents].flatMap((document) => messagesIn(document, locate));
 }
@@ -42,8 +42,9 @@ function plainValue(document: Document.Parsed, locate: Locate): unknown {
   checkAliases(document.contents, locate);
   visit(document, {
     Scalar(_, scalar) {
-      // JSON would turn .inf and .nan into null, which means "remove this" in some fields. They are kept as strings.
-      if (typeof scalar.value === 'number' && !Number.isFinite(scalar.value)) scalar.value = scalar.source;
+      // Only an integer that a double can't hold stays a bigint, so that a spec keeps its digits.
+      if (typeof scalar.value === 'bigint' && Number.isSafeInteger(Number(scalar.value)))
+        scalar.value = Number(scalar.value);
     },
   });
   try {

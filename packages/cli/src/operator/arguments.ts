@@ -1,4 +1,4 @@
-import { isName } from '@berth/api';
+import { isName, parseJson } from '@berth/api';
 import { InvalidArgumentError } from 'commander';
 import { SIZE_UNITS, SIZED_CLASSES } from '../output/amounts.ts';
 
@@ -48,9 +48,9 @@ export function parseSeconds(text: string): number {
   throw new InvalidArgumentError('It must be a time such as 90s, 10m, 2h or 1d.');
 }
 
-export function parseJson(text: string): unknown {
+export function parseSpec(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseJson(text, true);
   } catch {
     throw new InvalidArgumentError('It must be JSON, such as \'{"image": "debian-13"}\'.');
   }

@@ -1,7 +1,7 @@
 import { definitionOf } from '@berth/api';
 import { type Command, Option } from 'commander';
 import type { JsonOption } from '../output/terminal.ts';
-import { listOf, parseAmount, parseInteger, parseJson, parseName, parseSeconds } from './arguments.ts';
+import { listOf, parseAmount, parseInteger, parseName, parseSeconds, parseSpec } from './arguments.ts';
 import { addCommand, BadInput, type OperatorCommand } from './command.ts';
 import { type ConfirmOption, confirmOption, showMoves } from './confirm.ts';
 import {
@@ -37,7 +37,7 @@ export function addBoot(program: Command): void {
     .option('--wait [time]', 'if there is no room, stay in the queue: for that long, or until released', parseSeconds)
     .option('--no-preemptible', 'never evict it for a higher priority')
     .option('--no-movable', 'never move it for a drain, a rebalance or its group')
-    .option('--spec <json>', 'handed to the agent, unread', parseJson)
+    .option('--spec <json>', 'handed to the agent, unread', parseSpec)
     .clientAction(async (berth, workload: string, options: BootOptions) => {
       const { id, dryRun, wait, spec, preemptible, movable } = options;
       const definition = definitionOf({ ...definitionFromFlags(options, workload), spec, preemptible, movable });

@@ -1,4 +1,4 @@
-import { type EventDocument, isObject, resultStatus, TOPICS, type Topic } from '@berth/api';
+import { type EventDocument, isObject, resultStatus, stringifyJson, TOPICS, type Topic } from '@berth/api';
 import { stdoutClosed } from '@berth/base/program';
 import { type Berth, NoAnswer, type Stream } from '@berth/client/library';
 import { Argument, type Command, Option } from 'commander';
@@ -78,7 +78,7 @@ function matchesFilters({ key, value }: EventDocument, options: WatchOptions): b
     (!tenant || mentions(value, ['tenant'], tenant)) &&
     (!status || isOneOf('status', status)) &&
     (!type || isOneOf('type', type)) &&
-    (!search || JSON.stringify([key, value]).toLowerCase().includes(search.toLowerCase()))
+    (!search || stringifyJson([key, value]).toLowerCase().includes(search.toLowerCase()))
   );
 }
 

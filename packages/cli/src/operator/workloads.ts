@@ -1,6 +1,7 @@
 import {
   formatList,
   priorityOf,
+  stringifyJson,
   type WaitDocument,
   type WaitingDocument,
   type WorkloadDocument,
@@ -57,7 +58,7 @@ function workloadTable(workloads: readonly WorkloadDocument[]): string[] {
 function workloadLines(document: WorkloadDocument): string[] {
   const { workload, status, instances, waiting = [], tenant, priority, ...definition } = document;
   const { id: _id, count: _count, resources: _resources, ...others } = definition;
-  const otherFields = Object.fromEntries(Object.entries(others).map(([key, value]) => [key, JSON.stringify(value)]));
+  const otherFields = Object.fromEntries(Object.entries(others).map(([key, value]) => [key, stringifyJson(value)]));
   const rows = instances.map(({ instance, state, host, move, claim, allocations, startsAfter }) => [
     `#${instance}`,
     statusCell(state),

@@ -1,4 +1,13 @@
-import { deadLetterSchema, type EventDocument, isObject, keyOf, labelOf, resultSchema, type Topic } from '@berth/api';
+import {
+  deadLetterSchema,
+  type EventDocument,
+  isObject,
+  keyOf,
+  labelOf,
+  resultSchema,
+  stringifyJson,
+  type Topic,
+} from '@berth/api';
 import { escapeUnprintable } from '@berth/base/program';
 import { resultLines } from './result-lines.ts';
 import { styled } from './terminal.ts';
@@ -27,12 +36,12 @@ function bodyOf({ topic, key, value }: EventDocument): string[] {
     ];
   }
   if (value === null) return [`${styled('dim', 'deleted')} ${truncate(key ?? '')}`];
-  if (!isObject(value)) return [truncate(typeof value === 'string' ? value : JSON.stringify(value))];
+  if (!isObject(value)) return [truncate(typeof value === 'string' ? value : stringifyJson(value))];
   const label = labelOf(value);
   const subject = keyOf(label);
   const fields = Object.entries(value)
     .filter(([field, inner]) => !HIDDEN_FIELDS.includes(field) && !(inner === subject && Object.hasOwn(label, field)))
-    .map(([field, inner]) => `${field}=${JSON.stringify(inner)}`);
+    .map(([field, inner]) => `${field}=${stringifyJson(inner)}`);
   const type = typeof value.type === 'string' ? value.type : '(no type)';
   return [`${styled('bold', truncate(type).padEnd(8))} ${truncate([subject ?? [], fields].flat().join('  '))}`];
 }

@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { stringifyJson } from '@berth/api';
 import { escapeUnprintable } from '@berth/base/program';
 
 const REDRAW_MS = 100;
@@ -23,7 +24,7 @@ export function printLines(lines: readonly string[]): void {
 }
 
 export function printJson(value: unknown): void {
-  print(escapeUnprintable(JSON.stringify(value)));
+  print(escapeUnprintable(stringifyJson(value)));
 }
 
 export interface JsonOption {

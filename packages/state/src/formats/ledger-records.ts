@@ -1,3 +1,4 @@
+import { parseJson, stringifyJson } from '@berth/api';
 import { FatalError } from '@berth/base';
 import type { OutgoingRecord } from '@berth/transport';
 import { type Commit, type Entity, LEDGER_FORMAT } from './entities.ts';
@@ -5,7 +6,7 @@ import { type Commit, type Entity, LEDGER_FORMAT } from './entities.ts';
 const VERSION_PREFIX = `{"v":${LEDGER_FORMAT},`;
 
 export function encodeLedgerValue(value: Entity | Commit): string {
-  return VERSION_PREFIX + JSON.stringify(value).slice(1);
+  return VERSION_PREFIX + stringifyJson(value).slice(1);
 }
 
 /** Without a value, the record is a tombstone for its key. */
@@ -31,7 +32,7 @@ export function decodeLedgerValue(text: string): Entity | Commit {
 
 function parse(text: string): (Entity | Commit) & { readonly v: number } {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch {
     // The parser's message would quote the record, which may contain a `spec`.
     throw new FatalError('the ledger holds a record that is not JSON, which Berth did not write');

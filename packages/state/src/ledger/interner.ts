@@ -1,4 +1,4 @@
-import type { Resources } from '@berth/api';
+import { type Resources, stringifyJson } from '@berth/api';
 import { LRUCache } from 'lru-cache';
 import type { Entity } from '../formats/entities.ts';
 
@@ -63,7 +63,7 @@ export class Interner {
   }
 
   #canonical<Value extends object>(value: Value): Value {
-    const text = JSON.stringify(value);
+    const text = stringifyJson(value);
     const known = this.#values.get(text);
     if (!known) this.#values.set(text, value);
     return (known ?? value) as Value;

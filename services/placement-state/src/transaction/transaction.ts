@@ -13,6 +13,7 @@ import {
   type Reason,
   type Result,
   type ResultBody,
+  stringifyJson,
 } from '@berth/api';
 import {
   type CapabilitiesEntity,
@@ -203,7 +204,7 @@ export class Transaction {
       position: formatted,
       sequence: this.sequence,
     };
-    return JSON.stringify(result);
+    return stringifyJson(result);
   }
 
   #send(record: OutgoingRecord & { value: string }): void {

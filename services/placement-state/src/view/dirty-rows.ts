@@ -1,3 +1,4 @@
+import { stringifyJson } from '@berth/api';
 import {
   type ConditionEntity,
   type Entity,
@@ -114,7 +115,7 @@ export class DirtyRows {
     const { fleet } = this.#state;
     if (table === 'workloads') {
       const workload = fleet.workload(key);
-      return workload && JSON.stringify(workloadDocument(workload));
+      return workload && stringifyJson(workloadDocument(workload));
     }
     const tree = fleet.provider(key)?.tree;
     if (table === 'roots') return tree?.name === key ? undefined : tree?.name;

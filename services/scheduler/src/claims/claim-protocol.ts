@@ -3,7 +3,7 @@
 //
 // placement-state sends no reply. Each commit in the ledger says how far it has read the `claims` topic, and a claim
 // below that offset has been checked. If its request is then still unsettled, the claim was rejected.
-import { priorityOf, RECORD_BYTES, type Reason } from '@berth/api';
+import { priorityOf, RECORD_BYTES, type Reason, stringifyJson } from '@berth/api';
 import { type Context, Notifier, randomId, retryForever } from '@berth/base';
 import {
   type BackgroundClaim,
@@ -186,7 +186,7 @@ export class InFlightClaims {
     // `restsOn` is the first unchecked offset. If any of our claims from there on is rejected, so is this one.
     const restsOn =
       dependsOnInFlightClaims(decision.claim) && this.#hasClaimTakingCapacity ? this.#checkedUpTo : undefined;
-    const json = JSON.stringify(Object.assign(decision.claim, { by: this.#schedulerId, restsOn }));
+    const json = stringifyJson(Object.assign(decision.claim, { by: this.#schedulerId, restsOn }));
     if (Buffer.byteLength(json) > RECORD_BYTES) {
       decision.tentative?.undo();
       return false;

@@ -1,4 +1,4 @@
-import { type Parsed, parseBatchBoot, type Request, workloadOf } from '@berth/api';
+import { type Parsed, parseBatchBoot, type Request, stringifyJson, workloadOf } from '@berth/api';
 import { type Clock, Notifier } from '@berth/base';
 import { type Fleet, MAX_OPEN_BATCHES, MAX_OPEN_REQUESTS, type RequestSource } from '@berth/state';
 import { bySchedulingOrder, type PendingRequest, queuePriorityOf, TAKES_NO_CAPACITY } from './pending-request.ts';
@@ -68,7 +68,7 @@ export class SchedulingQueue {
     for (const [index, boot] of batch.boots.entries()) {
       this.#enqueue({
         source: { ...source, index },
-        record: { key: record.key, value: Buffer.from(JSON.stringify(boot)) },
+        record: { key: record.key, value: Buffer.from(stringifyJson(boot)) },
         parsed: parseBatchBoot(batch, index),
         isInDryBatch: batch.dryRun === true,
       });
