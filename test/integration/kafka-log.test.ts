@@ -110,6 +110,7 @@ describeWithServers('topics in Kafka', () => {
     await expect.poll(() => lost.aborted, WAIT_OPTIONS).toBe(true);
     expect((await member.lease(NEVER_ABORTED)).partitions).toEqual([0, 1, 2]);
     expect(await log.endOffsets('requests')).toEqual([0, 0, 0]);
+    expect(await log.reader().poll([at('requests', 0, 2)], 0, NEVER_ABORTED)).toMatchObject([{ caughtUp: true }]);
   });
 });
 
@@ -169,6 +170,17 @@ describeWithServers('reading from Kafka', () => {
       return values(await readToEnd(log, at('ledger'))).filter((value) => value !== 'tick');
     };
     await expect.poll(survivors, WAIT_OPTIONS).toEqual(['new']);
+  });
+
+  it("gives the broker's time and the sender's, even from a sender whose clock is months ahead or behind", async () => {
+    const log = await connectedLog(1);
+    const before = Date.now();
+    const sent = [before + 9e9, before - 9e9, before];
+    const messages = sent.map((timestamp) => ({ value: 'a', timestamp: String(timestamp) }));
+    await (await externalClient().producer({})).send({ topic: `${cell}.reports`, messages });
+    const records = (await log.reader().poll([at('reports')], 60_000, NEVER_ABORTED)).flatMap((slice) => slice.records);
+    expect(records.map(({ sentAt }) => sentAt)).toEqual(sent);
+    for (const { time } of records) expect(time).toBeCloseTo(before, -6);
   });
 
   it('skips records that have expired, and reports how many', async () => {

@@ -14,12 +14,20 @@ export interface LogRecord {
   readonly value: Buffer | null;
 }
 
+/** A record as a reader gets it. Its times are in milliseconds since the epoch. */
+export interface TimedRecord extends LogRecord {
+  /** When the log took the record. On a Kafka topic without LogAppendTime only `sentAt` is known, and this equals it. */
+  readonly time: number;
+  /** When the record was sent, by its sender's clock. It equals `time` if the sender gave none. */
+  readonly sentAt: number;
+}
+
 /** What one poll read from one partition. */
 export interface LogSlice {
   readonly topic: Topic;
   readonly partition: number;
   /** Committed records from the cursor on, in order. Offsets may have gaps, and a slice may end inside a transaction. */
-  readonly records: readonly LogRecord[];
+  readonly records: readonly TimedRecord[];
   /** The offset to read next. It advances past gaps even when there are no records. */
   readonly next: number;
   /** Whether nothing more could be read from the partition at the time. */
@@ -71,7 +79,10 @@ export interface Log {
   readonly name: string;
   /** Connects, and creates any missing topics. Call it until it succeeds, before any other method. */
   connect(): Promise<void>;
-  /** The high watermark of each of the topic's partitions. It includes transactions that are still open. */
+  /**
+   * The high watermark of each of the topic's partitions. It includes transactions that are still open. A
+   * partition is listed within about a second of being added to the topic.
+   */
   endOffsets(topic: Topic): Promise<number[]>;
   /** Appends durably, keeping the order within each partition, and returns each record's position. */
   append(records: readonly OutgoingRecord[]): Promise<Position[]>;

@@ -96,7 +96,7 @@ export class MemoryLog implements Log {
   }
 
   async #write(records: readonly OutgoingRecord[], store: LedgerStore | undefined): Promise<Position[]> {
-    const staged = this.#topics.stage(records);
+    const staged = this.#topics.stage(records, this.#clock.now());
     if (store) {
       const ledger = staged.filter(({ position }) => position.topic === 'ledger').map(({ record }) => record);
       await store.save({ ledger, ends: this.#topics.endOffsetsAfter(staged) });

@@ -1,4 +1,4 @@
-import type { LogRecord, LogSlice } from '../log/log.ts';
+import type { LogSlice, TimedRecord } from '../log/log.ts';
 
 const SLICE_BYTES = 1024 * 1024;
 /** Roughly what a record's three objects take on the heap, beyond its key and value. */
@@ -11,17 +11,17 @@ export abstract class Partition {
   /** Each open reader's last cursor. No record at or after a cursor is deleted. */
   readonly cursors = new Map<object, number>();
   end: number;
-  protected records: LogRecord[];
+  protected records: TimedRecord[];
   /** Offsets below this have expired. */
   protected start: number;
 
-  constructor(records: LogRecord[], start: number, end: number) {
+  constructor(records: TimedRecord[], start: number, end: number) {
     this.records = records;
     this.start = start;
     this.end = end;
   }
 
-  append(record: LogRecord): void {
+  append(record: TimedRecord): void {
     this.records.push(record);
     this.end = record.offset + 1;
   }
@@ -51,7 +51,7 @@ export abstract class Partition {
     let high = this.records.length;
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if ((this.records[middle] as LogRecord).offset < offset) low = middle + 1;
+      if ((this.records[middle] as TimedRecord).offset < offset) low = middle + 1;
       else high = middle;
     }
     return low;
@@ -69,7 +69,7 @@ export class ExpiringPartition extends Partition {
     this.#freeBytes = retainedBytes;
   }
 
-  override append(record: LogRecord): void {
+  override append(record: TimedRecord): void {
     super.append(record);
     this.#freeBytes -= heapBytesOf(record);
   }
@@ -78,7 +78,7 @@ export class ExpiringPartition extends Partition {
     if (this.#freeBytes >= 0) return;
     const limit = Math.min(this.lowestCursor, this.end - 1);
     for (; this.#freeBytes < 0 && this.start < limit; this.start++) {
-      this.#freeBytes += heapBytesOf(this.records[this.#expiredCount++] as LogRecord);
+      this.#freeBytes += heapBytesOf(this.records[this.#expiredCount++] as TimedRecord);
     }
     if (this.#expiredCount * 8 < this.records.length) return;
     this.records = this.records.slice(this.#expiredCount);
@@ -91,7 +91,7 @@ export class CompactedPartition extends Partition {
   /** How many records at the front of the array survived the last compaction. */
   #compactedCount: number;
 
-  constructor(records: LogRecord[], end: number) {
+  constructor(records: TimedRecord[], end: number) {
     super(records, 0, end);
     this.#compactedCount = records.length;
   }
@@ -105,12 +105,12 @@ export class CompactedPartition extends Partition {
   }
 }
 
-function heapBytesOf({ key, value }: LogRecord): number {
+function heapBytesOf({ key, value }: TimedRecord): number {
   return RECORD_OVERHEAD_BYTES + (key?.length ?? 0) + (value?.length ?? 0);
 }
 
-function latestByKey(records: readonly LogRecord[]): LogRecord[] {
-  const latest = new Map<string | undefined, LogRecord>();
+function latestByKey(records: readonly TimedRecord[]): TimedRecord[] {
+  const latest = new Map<string | undefined, TimedRecord>();
   for (const record of records) {
     const key = record.key?.toString('latin1');
     latest.delete(key);
@@ -120,6 +120,6 @@ function latestByKey(records: readonly LogRecord[]): LogRecord[] {
 }
 
 /** Node allocates small buffers from shared slabs, so a surviving record is copied to let its old slab be freed. */
-function copyRecord({ offset, key, value }: LogRecord): LogRecord {
-  return { offset, key: key && Buffer.from(key), value: value && Buffer.from(value) };
+function copyRecord({ offset, key, value, time, sentAt }: TimedRecord): TimedRecord {
+  return { offset, key: key && Buffer.from(key), value: value && Buffer.from(value), time, sentAt };
 }

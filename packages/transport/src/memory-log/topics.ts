@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { PARTITIONED_TOPICS, type Position, TOPICS, type Topic } from '@berth/api';
 import { FatalError } from '@berth/base';
-import type { LogRecord, OutgoingRecord } from '../log/log.ts';
+import type { OutgoingRecord, TimedRecord } from '../log/log.ts';
 import type { EndOffsets, StoredLog } from './lmdb-store.ts';
 import { CompactedPartition, ExpiringPartition, type Partition } from './partition.ts';
 
@@ -9,7 +9,7 @@ const RETAINED_BYTES_PER_TOPIC = 32 * 1024 * 1024;
 
 export interface StagedRecord {
   readonly position: Position;
-  readonly record: LogRecord;
+  readonly record: TimedRecord;
 }
 
 /** A cell's partitions. A write is staged and then published, so that it can be saved to disk in between. */
@@ -39,7 +39,7 @@ export class Topics {
   }
 
   /** Assigns positions to the records. They are valid only if nothing else is published first. */
-  stage(records: readonly OutgoingRecord[]): StagedRecord[] {
+  stage(records: readonly OutgoingRecord[], time: number): StagedRecord[] {
     const endOffsets = new Map<Partition, number>();
     return records.map(({ topic, key, value }) => {
       if (topic === 'ledger' && key === null) throw new Error('a ledger record needs a key');
@@ -47,7 +47,8 @@ export class Topics {
       const target = this.partition({ topic, partition });
       const offset = endOffsets.get(target) ?? target.end;
       endOffsets.set(target, offset + 1);
-      return { position: { topic, partition, offset }, record: { offset, key: copy(key), value: copy(value) } };
+      const record = { offset, key: copy(key), value: copy(value), time, sentAt: time };
+      return { position: { topic, partition, offset }, record };
     });
   }
 
@@ -70,7 +71,17 @@ export class Topics {
 
 function openPartitions(topic: Topic, partitionCount: number, stored: StoredLog | undefined): Partition[] {
   const ends = stored?.ends[topic] ?? [];
-  if (topic === 'ledger') return [new CompactedPartition(stored?.ledger ?? [], ends[0] ?? 0)];
+  if (topic === 'ledger') {
+    // A store keeps no times. A ledger record that needs one has it in its value.
+    const records = (stored?.ledger ?? []).map(({ offset, key, value }) => ({
+      offset,
+      key,
+      value,
+      time: 0,
+      sentAt: 0,
+    }));
+    return [new CompactedPartition(records, ends[0] ?? 0)];
+  }
   // As in Kafka, partitions can be added but not removed, because the ledger may refer to positions in any of them.
   const length = Math.max(ends.length, PARTITIONED_TOPICS.includes(topic) ? partitionCount : 1);
   const retainedBytes = RETAINED_BYTES_PER_TOPIC / length;

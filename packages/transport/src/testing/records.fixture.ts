@@ -15,7 +15,7 @@ export function values(records: readonly LogRecord[]): Array<string | null> {
   return records.map(({ value }) => value && String(value));
 }
 
-/** Reads from a cursor to the current end of its partition. */
+/** Reads from a cursor to the current end of its partition. It leaves out the times, which differ in each run. */
 export async function readToEnd(log: Log, cursor: Position): Promise<LogRecord[]> {
   const end = (await log.endOffsets(cursor.topic))[cursor.partition] ?? 0;
   const reader = log.reader();
@@ -26,5 +26,5 @@ export async function readToEnd(log: Log, cursor: Position): Promise<LogRecord[]
     offset = slice?.next ?? offset;
   }
   await reader.close();
-  return slices.flat();
+  return slices.flat().map(({ offset, key, value }) => ({ offset, key, value }));
 }

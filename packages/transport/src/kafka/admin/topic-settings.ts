@@ -41,6 +41,7 @@ export function topicConfigOf(
 ): Omit<ITopicConfig, 'topic'> {
   const settings = {
     'max.message.bytes': MESSAGE_BYTES,
+    'message.timestamp.type': 'LogAppendTime',
     'min.insync.replicas': minInSyncReplicas(replicationFactor),
     ...(topic === 'ledger' ? LEDGER_SETTINGS : { 'cleanup.policy': 'delete' }),
   };

@@ -17,7 +17,7 @@ import { type Credentials, HandshakeRefused } from './connection.ts';
 import { ConnectionPool } from './connection-pool.ts';
 
 /** The cache's lifetime is also how long it can take to notice added partitions. */
-const METADATA_TTL_MS = 3000;
+const METADATA_TTL_MS = 1000;
 const CACHE_SIZE = 64;
 const COORDINATOR_TYPES = { group: 0, transaction: 1 } as const;
 const TIMESTAMPS = { start: -2, end: -1 } as const;

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { formatPosition, type Position } from '@berth/api';
 import { FatalError } from '@berth/base';
-import type { LogRecord, LogSlice } from '../../log/log.ts';
+import type { LogSlice, TimedRecord } from '../../log/log.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ConnectionPool } from '../cluster/connection-pool.ts';
 import { ERROR, errorFromCode, ISOLATION, throwIfFailed } from '../protocol/apis.ts';
@@ -42,7 +42,7 @@ async function sliceOf(cluster: Cluster, cursor: Position, fetched: FetchedParti
   throwIfFailed(fetched.errorCode);
   const { topic, partition, offset } = cursor;
   const isCommitted = committedFilter(fetched.abortedTransactions);
-  const records: LogRecord[] = [];
+  const records: TimedRecord[] = [];
   let next = offset;
   let bytes = 0;
   for await (const batch of decodeBatches(fetched.batches)) {

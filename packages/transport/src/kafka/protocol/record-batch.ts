@@ -6,7 +6,7 @@ import lz4 from '@2l/kafkajs-lz4';
 import { decompress as unzstd } from 'fzstd';
 import crc32C from 'kafkajs/src/protocol/recordBatch/crc32C/index.js';
 import snappyCodec from 'kafkajs-snappy';
-import type { LogRecord } from '../../log/log.ts';
+import type { TimedRecord } from '../../log/log.ts';
 import type { Message, ProducerIdentity } from './apis.ts';
 
 // The package's types declare a default export, but the module is the class itself.
@@ -38,6 +38,7 @@ const HEADER = {
 } as const;
 const MAGIC = 2;
 const CODEC_BITS = 0x07;
+const LOG_APPEND_TIME = 0x08;
 const TRANSACTIONAL = 0x10;
 const CONTROL = 0x20;
 const ABSENT = -1;
@@ -50,7 +51,7 @@ export interface RecordBatch {
   readonly producerId: string;
   readonly inTransaction: boolean;
   readonly isControlBatch: boolean;
-  readonly records: readonly LogRecord[];
+  readonly records: readonly TimedRecord[];
 }
 
 export function encodeBatch(messages: readonly Message[], producer: ProducerIdentity, firstSequence: number): Buffer {
@@ -97,29 +98,36 @@ export async function* decodeBatches(bytes: Buffer): AsyncGenerator<RecordBatch>
     if (end > bytes.length) return;
     const batch = bytes.subarray(start, end);
     const attributes = batch.readInt16BE(HEADER.attributes);
-    const [firstOffset, count] = [Number(batch.readBigInt64BE(0)), batch.readInt32BE(HEADER.count)];
-    const codec = count > 0 && CODECS[attributes & CODEC_BITS];
+    const codec = batch.readInt32BE(HEADER.count) > 0 && CODECS[attributes & CODEC_BITS];
     const body = batch.subarray(HEADER.records);
     yield {
-      end: firstOffset + batch.readInt32BE(HEADER.lastOffsetDelta) + 1,
+      end: Number(batch.readBigInt64BE(0)) + batch.readInt32BE(HEADER.lastOffsetDelta) + 1,
       producerId: String(batch.readBigInt64BE(HEADER.producerId)),
       inTransaction: (attributes & TRANSACTIONAL) !== 0,
       isControlBatch: (attributes & CONTROL) !== 0,
-      records: decodeRecords(codec ? await codec.decompress(body) : body, count, firstOffset),
+      records: decodeRecords(batch, codec ? await codec.decompress(body) : body),
     };
     start = end;
   }
 }
 
-/** Skips timestamps and headers. It checks no bounds, because the broker has validated the framing. */
-function decodeRecords(bytes: Buffer, count: number, firstOffset: number): LogRecord[] {
-  const cursor = new ByteCursor(bytes, 0);
-  const records: LogRecord[] = [];
+/** Skips the records' headers. It checks no bounds, because the broker has validated the framing. */
+function decodeRecords(header: Buffer, body: Buffer): TimedRecord[] {
+  const [firstOffset, count] = [Number(header.readBigInt64BE(0)), header.readInt32BE(HEADER.count)];
+  const firstTimestamp = Number(header.readBigInt64BE(HEADER.firstTimestamp));
+  // The broker puts its own time in the header's maximum, and leaves the sender's timestamps as they were.
+  const isStamped = (header.readInt16BE(HEADER.attributes) & LOG_APPEND_TIME) !== 0;
+  const appendTime = isStamped ? Number(header.readBigInt64BE(HEADER.maxTimestamp)) : undefined;
+  const cursor = new ByteCursor(body, 0);
+  const records: TimedRecord[] = [];
   while (records.length < count) {
     const end = cursor.readVarint() + cursor.at;
     cursor.at += 1; // Attributes
-    cursor.readVarint(); // Timestamp delta
-    records.push({ offset: firstOffset + cursor.readVarint(), key: cursor.readField(), value: cursor.readField() });
+    const timestamp = firstTimestamp + cursor.readVarlong();
+    // A record with no time at all must not look decades old.
+    const sentAt = timestamp === ABSENT ? (appendTime ?? Date.now()) : timestamp;
+    const offset = firstOffset + cursor.readVarint();
+    records.push({ offset, key: cursor.readField(), value: cursor.readField(), time: appendTime ?? sentAt, sentAt });
     cursor.at = end;
   }
   return records;
@@ -134,13 +142,23 @@ class ByteCursor {
     this.at = at;
   }
 
-  /** Reads a zigzag varint. It advances correctly past a longer number, but returns only its low 32 bits. */
+  /** Reads a zigzag varint of up to 32 bits. */
   readVarint(): number {
     let zigzag = 0;
     for (let shift = 0; ; shift += 7) {
       const byte = this.bytes[this.at++] as number;
       zigzag |= (byte & 0x7f) << shift;
       if (!(byte & 0x80)) return (zigzag >>> 1) ^ -(zigzag & 1);
+    }
+  }
+
+  /** Reads a zigzag varint of up to 53 bits. */
+  readVarlong(): number {
+    let zigzag = 0;
+    for (let scale = 1; ; scale *= 0x80) {
+      const byte = this.bytes[this.at++] as number;
+      zigzag += (byte & 0x7f) * scale;
+      if (!(byte & 0x80)) return zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
     }
   }
 
