@@ -1,4 +1,5 @@
 // Capacities and per-host limits, derived from inventories, aggregate metadata and the policy.
+import type { ProviderNode } from '@berth/api';
 import type { ProviderEntity } from '@berth/state/formats';
 import Big from 'big.js';
 import type { Problem } from './finding.ts';
@@ -36,11 +37,33 @@ export function checkIoLimit(host: string, state: ReplayedState): Problem[] {
   return [{ rule: 'io-limit', message: `${host} has ${ioOps} I/O operations, and a limit of ${limit}` }];
 }
 
-/** Checks a host or pool, and its children, against their capacities and the instance limit. */
+/** Checks the sum over a tree, because what is in use counts against a host whatever its parts are now called. */
+export function checkTreeCapacity(root: ProviderEntity, resourceClass: string, state: ReplayedState): Problem[] {
+  const nodes = treeOf(root).filter((node) => !isWhollyReserved(node, resourceClass));
+  let [used, capacity] = [0, 0];
+  for (const { provider } of nodes) {
+    used += state.used(provider).get(resourceClass) ?? 0;
+    capacity += capacityOf(provider, resourceClass, state);
+  }
+  if (used <= capacity) return [];
+  const message = `${root.provider} and its children have given out ${used} ${resourceClass} of ${capacity}`;
+  return [{ rule: 'capacity', message, wasOnceAllowed: true }];
+}
+
+function isWhollyReserved({ inventory }: ProviderNode, resourceClass: string): boolean {
+  const { total = 0, reserved = 0 } = inventory?.[resourceClass] ?? {};
+  return total > 0 && reserved === total;
+}
+
+/** Checks a host or pool against the instance limit, and its providers for an excess that the tree has no room for. */
 export function checkOvercommit(root: ProviderEntity, state: ReplayedState): Problem[] {
   return [
-    ...treeOf(root).flatMap(({ provider }) =>
-      [...state.used(provider).keys()].flatMap((name) => checkCapacity(provider, name, state)),
+    ...treeOf(root).flatMap((node) =>
+      [...state.used(node.provider).keys()].flatMap((name) =>
+        checkCapacity(node.provider, name, state).filter(
+          () => isWhollyReserved(node, name) || checkTreeCapacity(root, name, state).length > 0,
+        ),
+      ),
     ),
     ...checkInstanceLimit(root.provider, state),
   ];

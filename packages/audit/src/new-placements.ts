@@ -2,7 +2,15 @@ import type { ClaimedPlace, Commit, InstanceEntity } from '@berth/state/formats'
 import type { Problem } from './finding.ts';
 import { checkGroup, type GroupViolation, hardRulesOf, isSpreadOut } from './groups.ts';
 import { claimSerialOf } from './integrity.ts';
-import { checkCapacity, checkInstanceLimit, checkIoLimit, domainNameOf, domainOf, isEnforced } from './limits.ts';
+import {
+  checkCapacity,
+  checkInstanceLimit,
+  checkIoLimit,
+  checkTreeCapacity,
+  domainNameOf,
+  domainOf,
+  isEnforced,
+} from './limits.ts';
 import { keyOf, type LedgerValue } from './records.ts';
 import {
   addedPlacesOf,
@@ -77,7 +85,19 @@ export class NewPlacements {
     return [...this.#increases.values()]
       .filter(({ provider }) => isEnforced(provider, state))
       .filter(({ provider }) => !this.#wrote('provider', state.roots.of(provider)[0]?.provider))
-      .flatMap(({ provider, resourceClass }) => checkCapacity(provider, resourceClass, state));
+      .flatMap(({ provider, resourceClass }) => {
+        const problems = checkCapacity(provider, resourceClass, state);
+        return problems.length > 0 ? problems : this.#checkTreeOf(provider, resourceClass);
+      });
+  }
+
+  /** During a move within one host, the ledger has the instance on both its old and its new providers. */
+  #checkTreeOf(provider: string, resourceClass: string): Problem[] {
+    const state = this.#state;
+    const [root] = state.roots.of(provider);
+    if (!root?.children && !root?.retired) return [];
+    const hasHandover = state.occupants.of(root.provider).some(({ host, move }) => move?.host === host);
+    return hasHandover ? [] : checkTreeCapacity(root, resourceClass, state);
   }
 
   #checkHosts(): Problem[] {

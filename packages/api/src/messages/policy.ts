@@ -63,7 +63,7 @@ export interface Policy extends DeepReadonly<z.output<typeof policySchema>> {
   readonly costs: Readonly<Record<CostName, number> & Record<string, number>>;
 }
 
-type CostName = 'strategy' | 'near' | 'group' | 'prefer' | 'scarce' | 'flapping' | 'ioOps' | 'load';
+type CostName = 'strategy' | 'near' | 'group' | 'prefer' | 'scarce' | 'numaNodes' | 'flapping' | 'ioOps' | 'load';
 
 export const BUILT_IN_SOLVERS = ['greedy', 'milp'];
 
@@ -73,8 +73,19 @@ export const DEFAULT_POLICY: Policy = {
   strategy: 'spread',
   resourceWeights: {},
   // With these weights a step in `near`, `group` or `prefer` outweighs all of `strategy`, even at the longest lists
-  // that a request may have. `scarce` lies between them and `strategy`. `ioOps` and `load` only break ties.
-  costs: { strategy: 1, near: 1000, group: 100, prefer: 100, scarce: 10, flapping: 10_000, ioOps: 1e-9, load: 1e-9 },
+  // that a request may have. `scarce` and then `numaNodes` lie between them and `strategy`. `ioOps` and `load` only
+  // break ties.
+  costs: {
+    strategy: 1,
+    near: 1000,
+    group: 100,
+    prefer: 100,
+    scarce: 10,
+    numaNodes: 2,
+    flapping: 10_000,
+    ioOps: 1e-9,
+    load: 1e-9,
+  },
   constraints: {},
   solver: 'greedy',
   solverBudgetMs: 1000,

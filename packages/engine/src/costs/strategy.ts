@@ -43,7 +43,7 @@ export function allocationCost(
   let used = allocated;
   let capacity = 0;
   for (const provider of providers) {
-    used += provider.used.get(resourceClass) ?? 0;
+    used += provider.counted.get(resourceClass) ?? 0;
     capacity += provider.supplies.get(resourceClass)?.capacity ?? 0;
   }
   return utilizationCost(used, capacity, policy.strategy === 'spread');

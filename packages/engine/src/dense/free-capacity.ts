@@ -14,9 +14,9 @@ export class FreeCapacity {
   readonly #signatures: readonly string[];
 
   static of(host: Host, hostType: HostType, asIfEmpty = false): FreeCapacity {
-    const rows = host.providers.map(({ supplies, used }) =>
+    const rows = host.providers.map(({ supplies, counted }) =>
       hostType.classes.map((name) =>
-        Math.max(0, (supplies.get(name)?.capacity ?? 0) - (asIfEmpty ? 0 : (used.get(name) ?? 0))),
+        Math.max(0, (supplies.get(name)?.capacity ?? 0) - (asIfEmpty ? 0 : (counted.get(name) ?? 0))),
       ),
     );
     return new FreeCapacity(hostType, host.providers, rows);

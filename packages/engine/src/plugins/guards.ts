@@ -94,9 +94,15 @@ function asMessage(result: unknown): string {
   throw new Error(`it gave ${describe(result)}, not a string`);
 }
 
-/** JSON.stringify writes every Map and Set as {}, which would let different requests share cached results. */
+/**
+ * JSON.stringify writes every Map and Set as {}, which would let different requests share cached results. It throws on
+ * a bigint, which a hint may be.
+ */
 function asShape(result: unknown): string | undefined {
-  return JSON.stringify(result, (_, value) => (value instanceof Map || value instanceof Set ? [...value] : value));
+  return JSON.stringify(result, (_, value) => {
+    if (typeof value === 'bigint') return `${value}n`;
+    return value instanceof Map || value instanceof Set ? [...value] : value;
+  });
 }
 
 /** Shows only an object's type, because the object may be a request with a secret `spec`. */

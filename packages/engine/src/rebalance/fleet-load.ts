@@ -110,12 +110,12 @@ export function utilizationOf({ usage }: HostLoad): number {
 
 function usageOf({ providers }: Host): Map<string, ClassUsage> {
   const usage = new Map<string, ClassUsage>();
-  for (const { supplies, used } of providers) {
+  for (const { supplies, counted } of providers) {
     for (const [resourceClass, { capacity }] of supplies) {
       if (capacity === 0) continue;
       const entry = getOrInsert(usage, resourceClass, () => ({ capacity: 0, used: 0 }));
       entry.capacity += capacity;
-      entry.used += used.get(resourceClass) ?? 0;
+      entry.used += counted.get(resourceClass) ?? 0;
     }
   }
   return usage;

@@ -89,7 +89,9 @@ export function mayRebalance(instance: InstanceEntity, tenant: string | undefine
 export function overloadToShed(host: Host, fleet: Fleet): number {
   if (fleet.policy.overCapacity !== 'shed' || overloadOf(host, fleet.policy) === 0) return 0;
   return TentativeChanges.whatIfUntracked(fleet, (tentative) => {
-    tentative.remove(instancesOn(host.root).filter((each) => isMoving(each, fleet) && each.move?.host !== host.name));
+    const moving = instancesOn(host.root).filter((each) => isMoving(each, fleet) && fleet.isCounted(each));
+    tentative.remove(moving);
+    for (const { move } of moving) if (move?.host === host.name) tentative.add(move, []);
     return overloadOf(host, fleet.policy);
   });
 }

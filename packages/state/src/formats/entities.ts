@@ -25,6 +25,8 @@ export interface ProviderEntity extends ProviderNode {
   readonly needsCleaning?: boolean;
   /** Children that are no longer reported but still have allocations. */
   readonly retired?: readonly string[];
+  /** Retired children, each with the child that appeared in its place. */
+  readonly successors?: ReadonlyArray<readonly [retired: string, successor: string]>;
   /** The latest children to have vanished, oldest first. Their settings are kept until the root is deleted. */
   readonly vanished?: readonly string[];
 }

@@ -25,7 +25,7 @@ export class Provider {
   readonly instances = new Set<InstanceEntity>();
   #reservations: Map<Consumer, ReservedAmounts> | undefined;
 
-  /** Usage by class, and counts of the instances on it. All of these include tentative changes. */
+  /** The sum of its allocations by class, and counts of the instances on it. All of these include tentative changes. */
   readonly used = new Map<string, number>();
   occupants = 0;
   starting = 0;
@@ -45,6 +45,11 @@ export class Provider {
   constructor(name: string) {
     this.name = name;
     this.condition = { type: 'condition', provider: name };
+  }
+
+  /** The usage that counts against its capacity. It differs from `used` while a provider of its tree has an excess. */
+  get counted(): ReadonlyMap<string, number> {
+    return this.tree?.usage?.of(this) ?? this.used;
   }
 
   get reservations(): ReadonlyMap<Consumer, ReservedAmounts> {

@@ -31,7 +31,9 @@ function capacityOf(usable: number, ratio: number): number {
 export function freeCapacity(provider: Provider, resourceClass: string, { rank }: Needs, asIfEmpty = false): number {
   const supply = provider.supplies.get(resourceClass);
   if (!supply) return 0;
-  const used = asIfEmpty ? 0 : (provider.used.get(resourceClass) ?? 0) + reservedAhead(provider, rank, resourceClass);
+  const used = asIfEmpty
+    ? 0
+    : (provider.counted.get(resourceClass) ?? 0) + reservedAhead(provider, rank, resourceClass);
   return (supply.enforced ? supply.capacity : Number.MAX_SAFE_INTEGER) - used;
 }
 

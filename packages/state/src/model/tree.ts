@@ -10,6 +10,7 @@ import {
 } from './effective-settings.ts';
 import { byName, type Provider } from './provider.ts';
 import { type Supply, supplyOf } from './supply.ts';
+import { TreeUsage } from './tree-usage.ts';
 
 /** A root provider and its descendants, with the settings that it gets from its aggregates and the policy. */
 export interface Tree {
@@ -18,6 +19,8 @@ export interface Tree {
   readonly report: ProviderEntity;
   /** Parents come before their children. */
   readonly providers: readonly Provider[];
+  /** Undefined for a root without children. */
+  readonly usage: TreeUsage | undefined;
   /** The shared pools that it can reach, sorted by name. */
   readonly pools: readonly Provider[];
   /** By level: the name of its domain, which other domains of that level may have too. */
@@ -65,6 +68,7 @@ export function buildTree(
     report,
     // Copied to save memory: V8 gives an array that was pushed to 16 spare slots.
     providers: [...providers],
+    usage: providers.length > 1 ? new TreeUsage(providers, report.successors) : undefined,
     pools: report.shared ? [] : reachablePools(providers),
     topology,
     domains: domainPathsOf(topology, policy.topologyLevels),
@@ -134,8 +138,8 @@ export function overloadOf(
   { limitCapacity }: Pick<Policy, 'limitCapacity'>,
 ): number {
   let overload = Math.max(0, root.occupants - maxInstances);
-  for (const { used, supplies } of limitCapacity ? providers : []) {
-    for (const [resourceClass, amount] of used)
+  for (const { counted, supplies } of limitCapacity ? providers : []) {
+    for (const [resourceClass, amount] of counted)
       overload += Math.max(0, amount - (supplies.get(resourceClass)?.capacity ?? 0));
   }
   return overload;

@@ -59,7 +59,7 @@ export function exportScenario(fleet: Fleet, now: number): object[] {
  * no longer reports, are included at first, so that the instances which still use them can be adopted.
  */
 function inventoryStep({ report, root }: Tree, { withRetired }: { withRetired: boolean }): object {
-  const { type: _, at: __, vanished: ___, retired, children, ...rest } = report;
+  const { type: _, at: __, vanished: ___, successors: ____, retired, children, ...rest } = report;
   const retiredChildren = withRetired ? retired?.map((provider) => ({ provider })) : undefined;
   return {
     type: 'provider.inventory',

@@ -2,6 +2,7 @@ import { applied, flattenTree, LIMITS, type ProviderNode, type ReportOf, type Re
 import { type Fleet, isInUse, type ProviderEntity, providerNamesIn } from '@berth/state';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
 import { forgetVanished } from './provider-records.ts';
+import { successorsOf } from './successors.ts';
 
 type InventoryReport = ReportOf<'provider.inventory'>;
 
@@ -37,7 +38,12 @@ export function applyInventory(report: InventoryReport, transaction: Transaction
   const remembered = gone.length > 0 ? gone.slice(-MAX_VANISHED) : undefined;
   const isMisdated = report.at !== undefined && Date.parse(report.at) > time + MAX_CLOCK_ERROR_MS;
   const entity = entityOf(isMisdated ? { ...report, at: undefined } : report, previous, retired);
-  transaction.putIfChanged(remembered ? { ...entity, vanished: remembered } : entity);
+  const successors = successorsOf(retired, report, AGENT_SOURCE, fleet);
+  transaction.putIfChanged({
+    ...entity,
+    ...(remembered && { vanished: remembered }),
+    ...(successors && { successors }),
+  });
   forgetVanished(gone.slice(0, -MAX_VANISHED), transaction);
   for (const name of vanished) setCapabilities(name, AGENT_SOURCE, [], transaction);
   for (const { provider, capabilities } of nodes) {

@@ -47,7 +47,7 @@ function exceededLimitsOf(tree: Tree): Array<{ key: string; message: string }> {
   if (!isOverCapacity(tree)) return [];
   const { name, root, providers, maxInstances = Number.POSITIVE_INFINITY } = tree;
   const exceeded = providers.flatMap((provider) =>
-    [...provider.used].flatMap(([resourceClass, used]) => {
+    [...provider.counted].flatMap(([resourceClass, used]) => {
       const capacity = provider.supplies.get(resourceClass)?.capacity ?? 0;
       const message = `${provider.name} is now over capacity: it has ${capacity} ${resourceClass}, and ${used} in use`;
       return used > capacity ? { key: `${provider.name}\n${resourceClass}`, message } : [];
