@@ -52,6 +52,24 @@ describeWithServers('topics in Kafka', () => {
       'cleanup.policy': 'compact',
       'min.compaction.lag.ms': '600000',
       'max.message.bytes': '8388608',
+      'segment.bytes': '52428800',
+      'message.timestamp.type': 'LogAppendTime',
+    });
+  });
+
+  it('are given the settings that guarantees rest on, and keep their others, by a client that needs them all', async () => {
+    const old = { 'retention.ms': '1234567', 'unclean.leader.election.enable': 'true' };
+    await externalClient().createTopic(`${cell}.reports`, 1, old);
+    const settings = () => externalClient().settingsOf(`${cell}.reports`);
+    const reporter = new KafkaLog({ brokers: servers().kafkaBrokers, cell, logger, requiredTopics: ['reports'] });
+    onTestFinished(() => reporter.close());
+    await reporter.connect();
+    expect(await settings()).toMatchObject(old);
+    await connectedLog();
+    await expect.poll(settings, WAIT_OPTIONS).toMatchObject({
+      'retention.ms': '1234567',
+      'unclean.leader.election.enable': 'false',
+      'message.timestamp.type': 'LogAppendTime',
     });
   });
 
@@ -98,6 +116,15 @@ describeWithServers('topics in Kafka', () => {
   it("are refused when the cell's name is not valid in a topic name", async () => {
     cell = 'no spaces';
     await expect(connectedLog()).rejects.toThrow(FatalError);
+  });
+
+  it('show an added partition in their end offsets, although the metadata is cached', async () => {
+    const [log, admin] = [await connectedLog(1), await externalClient().admin()];
+    expect(await log.endOffsets('requests')).toEqual([0]);
+    await admin.createPartitions({ topicPartitions: [{ topic: `${cell}.requests`, count: 2 }] });
+    const listed = async () => (await admin.fetchTopicMetadata({ topics: [`${cell}.requests`] })).topics[0]?.partitions;
+    await expect.poll(listed, WAIT_OPTIONS).toHaveLength(2);
+    expect(await log.endOffsets('requests')).toEqual([0, 0]);
   });
 
   it('may gain partitions, which end offsets and consumer groups pick up', async () => {

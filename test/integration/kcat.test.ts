@@ -50,8 +50,8 @@ async function startCell() {
 async function storedCodec(cell: string, topic: Topic): Promise<string | undefined> {
   const cluster = new Cluster(servers().kafkaBrokers, cell, pino({ enabled: false }));
   onTestFinished(() => cluster.close());
-  const [leader = ''] = await cluster.leaders(topic);
-  const partitions = [{ partition: 0, fetchOffset: 0, maxBytes: FETCH_BYTES }];
+  const leader = (await cluster.leaders(topic))[0]?.address ?? '';
+  const partitions = [{ partition: 0, currentLeaderEpoch: -1, fetchOffset: 0, maxBytes: FETCH_BYTES }];
   const { topics } = await cluster.newPool().send(leader, 'Fetch', {
     isolationLevel: ISOLATION.committed,
     maxWaitTime: 0,

@@ -5,6 +5,7 @@ export { eventDocumentsOf } from './log/events.ts';
 export { untilLeaseLost } from './log/lease.ts';
 export type * from './log/log.ts';
 export { TopicTail, type TopicTailOptions } from './log/tail.ts';
+export { LogTruncated } from './log/truncation.ts';
 export { openLedgerStore, snapshotLedgerStore } from './memory-log/lmdb-store.ts';
 export { MemoryLog } from './memory-log/memory-log.ts';
 export { compareAsUtf8 } from './memory-view/memory-table.ts';

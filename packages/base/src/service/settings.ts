@@ -11,17 +11,34 @@ const replicas = z
   .regex(/^[1-9]\d?$/, 'must be a number from 1 to 99')
   .transform(Number);
 
-const SASL_MECHANISMS = 'plain, scram-sha-256 or scram-sha-512';
-const saslMechanism = z.enum(['plain', 'scram-sha-256', 'scram-sha-512'], `must be ${SASL_MECHANISMS}`);
+const SASL_MECHANISMS = 'plain, scram-sha-256, scram-sha-512, oauthbearer or aws-msk-iam';
+const saslMechanism = z.enum(
+  ['plain', 'scram-sha-256', 'scram-sha-512', 'oauthbearer', 'aws-msk-iam'],
+  `must be ${SASL_MECHANISMS}`,
+);
+
+// The client's secret is sent to this address, so it may be unencrypted only within this machine.
+const tokenEndpoint = z
+  .url({ protocol: /^https?$/, error: 'must be a URL such as https://login.example.com/oauth2/token' })
+  .regex(
+    /^(https:\/\/[^@]*|http:\/\/(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(\/.*)?)$/,
+    'must use https, and hold no login',
+  );
+
+const saslExtensions = z
+  .string()
+  .transform((list) => list.split(',').map((pair) => pair.trim()))
+  .refine((pairs) => pairs.every((pair) => /^[a-z]+=[ -~]+$/i.test(pair)), 'must be NAME=VALUE, or several with commas')
+  .transform((pairs): Record<string, string> => Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/))));
 
 const LOG_LEVELS = 'trace, debug, info, warn, error, fatal or silent';
 const logLevel = z.enum(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'], `must be ${LOG_LEVELS}`);
 
-const brokerList = z
+const addressList = z
   .string()
-  .transform((list) => list.split(',').map((broker) => broker.trim()))
+  .transform((list) => list.split(',').map((address) => address.trim()))
   .refine(
-    (brokers) => brokers.every((broker) => addresses.BROKER_PATTERN.test(broker)),
+    (list) => list.every((address) => addresses.BROKER_PATTERN.test(address)),
     'must be HOST:PORT, or several with commas',
   );
 
@@ -38,7 +55,8 @@ const redisUrl = z
     (url) => !/\/\/.*[/?#].*@/.test(url) && isDecodable(url),
     'must have its password percent-encoded, such as %2F for /',
   )
-  .pipe(z.url({ protocol: /^rediss?$/, error: 'must be a URL such as redis://127.0.0.1:6379' }));
+  .pipe(z.url({ protocol: /^rediss?$/, error: 'must be a URL such as redis://127.0.0.1:6379' }))
+  .refine((url) => !/\/\/[^/]*\/\d*[^\d?#]/.test(url), 'may have only a database number as its path, such as /0');
 
 function isDecodable(url: string): boolean {
   try {
@@ -63,7 +81,7 @@ function setting<Schema extends z.ZodType>(
  * and BERTH_DATA_DIR. A service lists the ones that it takes in its own settings.ts.
  */
 const SETTINGS = {
-  kafkaBrokers: setting('list', 'Kafka, as HOST:PORT,...', brokerList.optional()),
+  kafkaBrokers: setting('list', 'Kafka, as HOST:PORT,...', addressList.optional()),
   kafkaTls: setting('boolean', 'true to reach Kafka over TLS', boolean.optional()),
   kafkaCaFile: setting('file', "the authorities to trust for Kafka, as PEM; Node's own by default", optionalText),
   kafkaCertFile: setting('file', 'a client certificate for Kafka, as PEM', optionalText),
@@ -71,12 +89,23 @@ const SETTINGS = {
   kafkaSasl: setting('mechanism', SASL_MECHANISMS, z.string().toLowerCase().pipe(saslMechanism).optional()),
   kafkaUsername: setting('name', 'the SASL user', optionalText),
   kafkaPassword: setting('password', 'the SASL password; prefer the variable, as others can see a flag', optionalText),
+  kafkaOauthUrl: setting('url', 'the OAuth token endpoint, at which the SASL user logs in', tokenEndpoint.optional()),
+  kafkaOauthScope: setting('scope', 'the scope to ask that endpoint for', optionalText),
+  kafkaOauthTokenFile: setting('file', 'a file that holds a current OAuth token, instead of an endpoint', optionalText),
+  kafkaOauthExtensions: setting('list', 'SASL extensions for OAuth, as NAME=VALUE,...', saslExtensions.optional()),
   kafkaReplicas: setting(
     'number',
     'the replicas of each topic that Berth creates; 3 by default, or as many as there are brokers',
     replicas.optional(),
   ),
   redisUrl: setting('url', 'Redis, as redis://[USER:PASSWORD@]HOST:PORT, or rediss:// for TLS', redisUrl.optional()),
+  redisSentinels: setting(
+    'list',
+    "Redis Sentinels, as HOST:PORT,...; the Redis URL then has the primary's name as its host",
+    addressList.optional(),
+  ),
+  redisSentinelUsername: setting('name', 'the user for the Sentinels', optionalText),
+  redisSentinelPassword: setting('password', 'the password for the Sentinels; prefer the variable', optionalText),
   redisCaFile: setting('file', "the authorities to trust for Redis, as PEM; Node's own by default", optionalText),
   redisCertFile: setting('file', 'a client certificate for Redis, as PEM', optionalText),
   redisKeyFile: setting('file', "that certificate's key", optionalText),

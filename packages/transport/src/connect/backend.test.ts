@@ -15,7 +15,14 @@ const context = {
 
 test.for<[Parameters<typeof settingsOf>[0], string]>([
   [{ kafkaSasl: 'PLAIN' }, 'BERTH_KAFKA_PASSWORD (--kafka-password) go together'],
-  [{ kafkaSasl: 'gssapi' }, 'must be plain, scram-sha-256 or scram-sha-512'],
+  [{ kafkaSasl: 'gssapi' }, 'must be plain, scram-sha-256, scram-sha-512, oauthbearer or aws-msk-iam'],
+  [{ kafkaSasl: 'oauthbearer' }, 'oauthbearer needs BERTH_KAFKA_OAUTH_TOKEN_FILE'],
+  [{ kafkaOauthTokenFile: 'token' }, 'needs BERTH_KAFKA_SASL (--kafka-sasl) set to oauthbearer'],
+  [{ kafkaSasl: 'oauthbearer', kafkaOauthTokenFile: 'token', kafkaPassword: 'p' }, 'is not used with'],
+  [{ kafkaSasl: 'oauthbearer', kafkaOauthUrl: 'http://login.invalid/token' }, 'must use https'],
+  [{ kafkaSasl: 'oauthbearer', kafkaOauthTokenFile: 'token', kafkaOauthExtensions: 'pool' }, 'must be NAME=VALUE'],
+  [{ kafkaSasl: 'aws-msk-iam', kafkaUsername: 'me' }, 'is not used with aws-msk-iam'],
+  [{ redisUrl: 'redis://127.0.0.1:1/cache' }, 'only a database number'],
   [{ kafkaCaFile: 'ca.pem' }, 'needs BERTH_KAFKA_TLS'],
   [{ kafkaCaFile: 'missing.pem', kafkaTls: 'true' }, "can't be read (ENOENT)"],
   [{ kafkaCaFile: NOT_PEM, kafkaTls: 'true' }, 'must name a PEM file'],

@@ -6,7 +6,6 @@ import { createSecureContext, type SecureContext } from 'node:tls';
 import type { Topic } from '@berth/api';
 import { type Context, FatalError } from '@berth/base';
 import { type Settings, settingLabel } from '@berth/base/settings';
-import type { Sasl } from '../kafka/cluster/connection.ts';
 import { KafkaLog } from '../kafka/kafka-log.ts';
 import type { Log } from '../log/log.ts';
 import { openLedgerStore } from '../memory-log/lmdb-store.ts';
@@ -14,6 +13,7 @@ import { MemoryLog } from '../memory-log/memory-log.ts';
 import { MemoryView } from '../memory-view/memory-view.ts';
 import { RedisView } from '../redis/redis-view.ts';
 import type { View } from '../view/view.ts';
+import { saslFor } from './sasl.ts';
 
 /** The log and the view through which the services of one cell communicate. */
 export interface Backend {
@@ -75,7 +75,7 @@ export function openKafkaLog(
     cell: settings.get('cell'),
     replicas: settings.get('kafkaReplicas'),
     tls: tlsFor('kafka', settings.get('kafkaTls') ?? false, settings),
-    sasl: saslFor(settings),
+    sasl: saslFor(brokers, settings),
   });
 }
 
@@ -112,14 +112,4 @@ function readPem(path: string | undefined, label: string): string | undefined {
   }
   if (!text.includes('-----BEGIN ')) throw new FatalError(`${label} must name a PEM file`);
   return text;
-}
-
-function saslFor(settings: Settings): Sasl | undefined {
-  const mechanism = settings.get('kafkaSasl');
-  const [username, password] = [settings.get('kafkaUsername'), settings.get('kafkaPassword')];
-  if (mechanism && username && password) return { mechanism, username, password };
-  if (!(mechanism || username || password)) return undefined;
-  throw new FatalError(
-    `${settingLabel('kafkaSasl')}, ${settingLabel('kafkaUsername')} and ${settingLabel('kafkaPassword')} go together`,
-  );
 }

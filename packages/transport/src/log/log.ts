@@ -41,8 +41,8 @@ export interface LogReader {
   /**
    * Reads at most about a megabyte from each cursor, but always at least one whole record. Returns as soon as any
    * cursor can advance, or after `waitMs`. A partition whose broker has not responded by then has no slice. Rejects
-   * when the signal aborts or the log is unreachable, and with a FatalError if a cursor is past the end of its
-   * partition.
+   * when the signal aborts or the log is unreachable, with LogTruncated if records before a cursor have been lost,
+   * and with another FatalError if a cursor is past the end of its partition.
    */
   poll(cursors: readonly Position[], waitMs: number, signal: AbortSignal): Promise<LogSlice[]>;
   close(): Promise<void>;
@@ -79,10 +79,7 @@ export interface Log {
   readonly name: string;
   /** Connects, and creates any missing topics. Call it until it succeeds, before any other method. */
   connect(): Promise<void>;
-  /**
-   * The high watermark of each of the topic's partitions. It includes transactions that are still open. A
-   * partition is listed within about a second of being added to the topic.
-   */
+  /** The high watermark of each partition, even of one just added. It includes transactions that are still open. */
   endOffsets(topic: Topic): Promise<number[]>;
   /** Appends durably, keeping the order within each partition, and returns each record's position. */
   append(records: readonly OutgoingRecord[]): Promise<Position[]>;

@@ -1,6 +1,7 @@
 import type { Position, Topic } from '@berth/api';
 import { type Context, retryForever } from '@berth/base';
 import type { Log, LogReader, LogSlice } from './log.ts';
+import { LogTruncated } from './truncation.ts';
 
 export interface TopicTailOptions {
   readonly log: Log;
@@ -48,6 +49,11 @@ export class TopicTail {
       for (const { partition, next } of slices) this.#offsets[partition] = next;
       return slices;
     } catch (error) {
+      if (error instanceof LogTruncated) {
+        this.#context.logger.warn(error.message);
+        this.#offsets[error.from.partition] = error.from.offset;
+        return [];
+      }
       this.#refreshedAt = Number.NEGATIVE_INFINITY;
       onDisconnected?.(error as Error);
       throw error;

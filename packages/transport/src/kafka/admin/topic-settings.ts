@@ -1,5 +1,4 @@
 import { formatCount, INPUT_TOPICS, LIMITS, PARTITIONED_TOPICS, RECORD_BYTES, type Topic } from '@berth/api';
-import type { ITopicConfig } from 'kafkajs';
 
 const KB = 1024;
 const MB = 1024 * KB;
@@ -8,19 +7,39 @@ const MINUTE_MS = 60_000;
 const MESSAGE_BYTES = 2 * RECORD_BYTES;
 const ORDERED_TOPICS: readonly Topic[] = ['reports', 'commands', 'claims', 'ledger'];
 
-const LEDGER_SETTINGS = {
-  'cleanup.policy': 'compact',
-  // Keep segments small, because Kafka never compacts the active segment.
-  'segment.bytes': 32 * MB,
+const LEDGER_TUNING = {
+  // Keep segments small, because Kafka never compacts the active segment. Confluent Cloud allows no less than this.
+  'segment.bytes': 50 * MB,
   'segment.ms': 60 * MINUTE_MS,
-  // A reader that follows the ledger must see every commit record, not only the latest.
+  // A reader that follows the ledger must see every commit record, not only the latest, or else load it again.
   'min.compaction.lag.ms': 10 * MINUTE_MS,
   'delete.retention.ms': 24 * 60 * MINUTE_MS,
 };
 
-export type TopicSettings = ReadonlyMap<string, string>;
+/** What guarantees rest on, whatever a topic was created with, and what goes wrong without each. */
+const SAFE_SETTINGS = [
+  {
+    name: 'message.timestamp.type',
+    value: 'LogAppendTime',
+    risk: "a sender's wrong clock can get its messages refused",
+  },
+  { name: 'unclean.leader.election.enable', value: 'false', risk: 'an election may lose what was answered' },
+] as const;
 
-export const CHECKED_SETTINGS = ['cleanup.policy', 'max.message.bytes', 'min.insync.replicas'];
+export interface Setting {
+  readonly name: string;
+  readonly value: string;
+}
+
+/** A server leaves out the settings that it doesn't have. `inherited` ones follow the broker's defaults. */
+export type TopicSettings = ReadonlyMap<string, { readonly value: string; readonly inherited: boolean }>;
+
+export const CHECKED_SETTINGS = [
+  'cleanup.policy',
+  'max.message.bytes',
+  'min.insync.replicas',
+  ...SAFE_SETTINGS.map(({ name }) => name),
+];
 
 const SAFE_REPLICAS = 3;
 
@@ -33,30 +52,41 @@ function minInSyncReplicas(replicas: number): number {
   return replicas < SAFE_REPLICAS ? 1 : Math.floor(replicas / 2) + 1;
 }
 
-/** The configuration with which Berth creates a topic. Other settings follow the broker's defaults. */
-export function topicConfigOf(
-  topic: Topic,
-  requestPartitions: number,
-  replicationFactor: number,
-): Omit<ITopicConfig, 'topic'> {
-  const settings = {
-    'max.message.bytes': MESSAGE_BYTES,
-    'message.timestamp.type': 'LogAppendTime',
-    'min.insync.replicas': minInSyncReplicas(replicationFactor),
-    ...(topic === 'ledger' ? LEDGER_SETTINGS : { 'cleanup.policy': 'delete' }),
-  };
+export function partitionCountOf(topic: Topic, requestPartitions: number): number {
+  return PARTITIONED_TOPICS.includes(topic) ? requestPartitions : 1;
+}
+
+/** What Berth creates a topic with. It can do without the `preferred` ones, which a managed Kafka may keep to itself. */
+export function settingsForNewTopic(topic: Topic, replicas: number): Record<'required' | 'preferred', Setting[]> {
+  const listOf = (settings: object): Setting[] =>
+    Object.entries(settings).map(([name, value]) => ({ name, value: String(value) }));
+  const isLedger = topic === 'ledger';
   return {
-    numPartitions: PARTITIONED_TOPICS.includes(topic) ? requestPartitions : 1,
-    replicationFactor,
-    configEntries: Object.entries(settings).map(([name, value]) => ({ name, value: String(value) })),
+    required: listOf({ 'cleanup.policy': isLedger ? 'compact' : 'delete', 'max.message.bytes': MESSAGE_BYTES }),
+    preferred: [
+      ...SAFE_SETTINGS,
+      ...listOf({ 'min.insync.replicas': minInSyncReplicas(replicas), ...(isLedger && LEDGER_TUNING) }),
+    ],
   };
+}
+
+/** The changes that would make an existing topic safe. A min.insync.replicas set on the topic is the operator's choice. */
+export function neededChanges(replicas: number, settings: TopicSettings): Array<Setting & { readonly risk: string }> {
+  const unsafe = SAFE_SETTINGS.filter(({ name, value }) => (settings.get(name)?.value ?? value) !== value);
+  const [name, majority] = ['min.insync.replicas', minInSyncReplicas(replicas)];
+  const inSync = settings.get(name);
+  if (!inSync?.inherited || Number(inSync.value) >= majority) return unsafe;
+  return [...unsafe, { name, value: String(majority), risk: 'losing a broker may lose what was answered' }];
 }
 
 /** Warns if a topic is less durable than Berth would make it. It is no error, as an operator may intend it. */
 export function replicationWarning(replicas: number, wanted: number, settings: TopicSettings): string | undefined {
-  const inSync = Number(settings.get('min.insync.replicas'));
-  if (replicas >= wanted && inSync >= minInSyncReplicas(wanted)) return undefined;
-  return `has ${formatCount(replicas, 'replica')} and min.insync.replicas=${inSync}, so losing a broker may lose what was answered; give it ${wanted} and ${minInSyncReplicas(wanted)}`;
+  const consequence = 'so losing a broker may lose what was answered';
+  if (replicas < wanted) return `has ${formatCount(replicas, 'replica')}, ${consequence}; give it ${wanted}`;
+  // Redpanda has no such setting, because it always writes to a majority.
+  const inSync = settings.get('min.insync.replicas');
+  if (!inSync || inSync.inherited || Number(inSync.value) >= minInSyncReplicas(wanted)) return undefined;
+  return `has min.insync.replicas=${inSync.value}, ${consequence}; give it ${minInSyncReplicas(wanted)}`;
 }
 
 /** Each problem completes a sentence that starts with the topic's name, and says how to fix it. */
@@ -66,7 +96,7 @@ export function topicProblems(topic: Topic, partitions: number, settings: TopicS
     problems.push(`has ${partitions} partitions, but its records must stay in order; make it again with 1 partition`);
   }
   if (!settings) return problems;
-  const policy = settings.get('cleanup.policy');
+  const policy = settings.get('cleanup.policy')?.value;
   if (topic === 'ledger' && policy !== 'compact') {
     problems.push(`has cleanup.policy=${policy}, which would delete the cell's state; set cleanup.policy=compact`);
   }
@@ -75,7 +105,7 @@ export function topicProblems(topic: Topic, partitions: number, settings: TopicS
       `has cleanup.policy=${policy}, which would drop records unread and refuse those without a key; set cleanup.policy=delete`,
     );
   }
-  const messageBytes = Number(settings.get('max.message.bytes'));
+  const messageBytes = Number(settings.get('max.message.bytes')?.value);
   if (messageBytes < (INPUT_TOPICS.some((input) => input === topic) ? LIMITS.messageBytes : RECORD_BYTES + 64 * KB)) {
     problems.push(`has max.message.bytes=${messageBytes}, which is too small; set max.message.bytes=${MESSAGE_BYTES}`);
   }

@@ -1,22 +1,14 @@
-import { type Topic, topicName } from '@berth/api';
+import { PARTITIONED_TOPICS, type Position, type Topic, topicName } from '@berth/api';
 import { FatalError, getOrInsert } from '@berth/base';
 import { LRUCache } from 'lru-cache';
 import pRetry from 'p-retry';
 import type { Logger } from 'pino';
-import {
-  type Api,
-  addressOf,
-  ERROR,
-  hasCode,
-  ISOLATION,
-  type Request,
-  type Response,
-  throwIfFailed,
-} from '../protocol/apis.ts';
+import { type Api, addressOf, ISOLATION, type Request, type Response } from '../protocol/apis.ts';
+import { ERROR, hasCode, throwIfFailed } from '../protocol/errors.ts';
 import { type Credentials, HandshakeRefused } from './connection.ts';
 import { ConnectionPool } from './connection-pool.ts';
 
-/** The cache's lifetime is also how long it can take to notice added partitions. */
+/** The cache's lifetime is also how long a producer or a group can take to notice added partitions. */
 const METADATA_TTL_MS = 1000;
 const CACHE_SIZE = 64;
 const COORDINATOR_TYPES = { group: 0, transaction: 1 } as const;
@@ -27,14 +19,26 @@ const TIMESTAMPS = { start: -2, end: -1 } as const;
  */
 const RETRY = { retries: 100, minTimeout: 1, factor: 1.5, maxTimeout: 250, maxRetryTime: 4000 };
 
-/** The address of each partition's leader, or undefined for a partition that has none. */
-export type Leaders = ReadonlyArray<string | undefined>;
+export interface Leader {
+  /** Undefined while the partition has no leader. */
+  readonly address: string | undefined;
+  /** Rises at every election. It is -1 on a server that has no epochs. */
+  readonly epoch: number;
+}
+
+/** By partition. */
+export type Leaders = readonly Leader[];
 
 /** Cluster metadata for one cell: which broker leads each partition and which coordinates each group or transaction. */
 export class Cluster {
   readonly cell: string;
   readonly logger: Logger;
   readonly credentials: Credentials;
+  /**
+   * The position after this process's last commit, and the leader's epoch then. A reader that continues from there
+   * must notice if that commit is lost, although it never fetched it.
+   */
+  lastCommit: { readonly next: Position; readonly leaderEpoch: number } | undefined;
   readonly #seeds: readonly string[];
   readonly #pool: ConnectionPool;
   readonly #leaders = new LRUCache<Topic, Promise<Leaders>>({ max: CACHE_SIZE, ttl: METADATA_TTL_MS });
@@ -53,6 +57,10 @@ export class Cluster {
 
   topicName(topic: Topic): string {
     return topicName(this.cell, topic);
+  }
+
+  groupId(group: string): string {
+    return `${this.cell}.${group}`;
   }
 
   /** Opens a connection pool, which closes with the cluster at the latest. */
@@ -87,22 +95,32 @@ export class Cluster {
   ): Promise<Map<string, Item[]>> {
     const groups = new Map<string, Item[]>();
     for (const item of items) {
-      const leader = (await this.leaders(item.topic))[item.partition];
+      const leader = (await this.leaders(item.topic))[item.partition]?.address;
       if (leader === undefined) throw new Error(`${this.topicName(item.topic)}:${item.partition} has no leader`);
       getOrInsert(groups, leader, () => []).push(item);
     }
     return groups;
   }
 
-  /** The start or end offset of each partition. The end is the high watermark, so it counts open transactions. */
+  /**
+   * The start or end offset of each partition. The end is the high watermark, so it counts open transactions. Cached
+   * metadata would miss a partition that was just added, so one request also asks for the partition after the last.
+   */
   async listOffsets(pool: ConnectionPool, topic: Topic, edge: keyof typeof TIMESTAMPS): Promise<number[]> {
     const all = (await this.leaders(topic)).map((_, partition) => ({ topic, partition, timestamp: TIMESTAMPS[edge] }));
-    const requests = Array.from(await this.groupByLeader(all), ([leader, partitions]) => {
-      const topics = [{ topic: this.topicName(topic), partitions }];
+    const probes = PARTITIONED_TOPICS.includes(topic) ? [{ partition: all.length, timestamp: TIMESTAMPS[edge] }] : [];
+    const requests = Array.from(await this.groupByLeader(all), ([leader, led], index) => {
+      const topics = [{ topic: this.topicName(topic), partitions: index === 0 ? [...led, ...probes] : led }];
       return pool.send(leader, 'ListOffsets', { isolationLevel: ISOLATION.uncommitted, topics });
     });
     const listed = (await Promise.all(requests)).flatMap(({ responses }) => responses[0]?.partitions ?? []);
-    return listed.sort((one, other) => one.partition - other.partition).map(({ offset }) => Number(offset));
+    listed.sort((one, other) => one.partition - other.partition);
+    if (listed.splice(all.length).some(({ errorCode }) => errorCode !== ERROR.unknownTopicOrPartition)) {
+      this.#leaders.delete(topic);
+      if ((await this.leaders(topic)).length > all.length) return this.listOffsets(pool, topic, edge);
+    }
+    for (const { errorCode } of listed) throwIfFailed(errorCode);
+    return listed.map(({ offset }) => Number(offset));
   }
 
   coordinator(type: keyof typeof COORDINATOR_TYPES, id: string): Promise<string> {
@@ -114,7 +132,7 @@ export class Cluster {
 
   async fetchMetadata(topics: readonly Topic[]): Promise<Response<'Metadata'>> {
     const names = topics.map((topic) => this.topicName(topic));
-    const metadata = await this.sendToAny('Metadata', { topics: names, allowAutoTopicCreation: false });
+    const metadata = await this.sendToAny('Metadata', { topics: names });
     this.#brokers = metadata.brokers.map(addressOf);
     return metadata;
   }
@@ -151,8 +169,8 @@ export class Cluster {
       throw new Error(`there is no topic ${this.topicName(topic)}`);
     throwIfFailed(found.topicErrorCode);
     const addresses = new Map(brokers.map((broker) => [broker.nodeId, addressOf(broker)]));
-    const partitions = found.partitionMetadata.toSorted((one, other) => one.partitionId - other.partitionId);
-    return partitions.map(({ leader }) => addresses.get(leader));
+    const partitions = found.partitions.toSorted((one, other) => one.partitionId - other.partitionId);
+    return partitions.map(({ leader, leaderEpoch }) => ({ address: addresses.get(leader), epoch: leaderEpoch }));
   }
 }
 

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { Notifier, systemClock } from '@berth/base';
 import type { Logger } from 'pino';
 import type { Api, Request, Response } from '../protocol/apis.ts';
 import { Connection, type Credentials } from './connection.ts';
@@ -31,6 +32,18 @@ export class ConnectionPool {
   ): Promise<Response<Name>> {
     this.closed.throwIfAborted();
     return await this.#connectionTo(address).send(api, request, waitMs);
+  }
+
+  /** Waits until no broker's quota holds back the pool's requests, or until the pool closes. */
+  async untilUnthrottled(): Promise<void> {
+    for (const address of this.#connections.keys()) {
+      while (this.throttledMs(address) > 0)
+        await new Notifier(systemClock).wait(this.closed, this.throttledMs(address));
+    }
+  }
+
+  throttledMs(address: string): number {
+    return (this.#connections.get(address)?.throttledUntil ?? 0) - Date.now();
   }
 
   disconnect(address: string): void {

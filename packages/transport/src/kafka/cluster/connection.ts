@@ -4,21 +4,22 @@ import KafkajsConnection, { type ConnectionLogger } from 'kafkajs/src/network/co
 import RequestQueue from 'kafkajs/src/network/requestQueue/index.js';
 import type { Exchange } from 'kafkajs/src/protocol/requests/index.js';
 import type { Logger } from 'pino';
-import {
-  type Api,
-  buildExchange,
-  ERROR,
-  hasCode,
-  type Request,
-  type Response,
-  SASL_VERSIONS,
-} from '../protocol/apis.ts';
+import { type Api, buildExchange, type Request, type Response, SASL_VERSIONS } from '../protocol/apis.ts';
+import { ERROR, hasCode } from '../protocol/errors.ts';
 
-export interface Sasl {
-  readonly mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512';
-  readonly username: string;
-  readonly password: string;
+export interface BearerToken {
+  readonly value: string;
+  readonly extensions?: Readonly<Record<string, string>>;
 }
+
+export type Sasl =
+  | {
+      readonly mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512';
+      readonly username: string;
+      readonly password: string;
+    }
+  /** The provider is called at each login: for every connection, and again before its session ends. */
+  | { readonly mechanism: 'oauthbearer'; readonly oauthBearerProvider: () => Promise<BearerToken> };
 
 /** With neither field, connections are anonymous and unencrypted. */
 export interface Credentials {
@@ -26,14 +27,17 @@ export interface Credentials {
   readonly sasl?: Sasl;
 }
 
-/** A broker refused Berth's login, or Berth refused its certificate. An immediate retry would fail again. */
+/** Berth's login was refused, or Berth refused a broker's certificate. An immediate retry would fail again. */
 export class HandshakeRefused extends Error {
   readonly retriable = false;
 }
 
-export const CONNECT_TIMEOUT_MS = 3000;
+const CONNECT_TIMEOUT_MS = 3000;
 /** How long a broker may take to respond, on top of any wait that the request asks for. */
 export const RESPONSE_TIMEOUT_MS = 5000;
+
+const LONG_THROTTLE_MS = 1000;
+const LENGTH_PREFIX_BYTES = 4;
 
 const SASL_ERRORS = [ERROR.saslAuthenticationFailed, ERROR.unsupportedSaslMechanism, ERROR.illegalSaslState];
 
@@ -47,11 +51,16 @@ RequestQueue.prototype.scheduleCheckPendingRequests = function () {
 class SaslAwareConnection extends KafkajsConnection {
   saslError: Error | undefined;
 
-  override send(request: Exchange): Promise<unknown> {
-    return super.send(request).catch((error: Error) => {
+  override async send(exchange: Exchange): Promise<unknown> {
+    const response = await super.send(exchange).catch((error: Error) => {
       if (hasCode(error, ...SASL_ERRORS)) this.saslError = error;
       throw error;
     });
+    // A broker refuses a token with a reply that has no error code, and kafkajs would take that for success.
+    const reply = this.sasl?.mechanism === 'oauthbearer' && (response as { authBytes?: Buffer }).authBytes;
+    if (!reply || reply.length === LENGTH_PREFIX_BYTES) return response;
+    this.saslError = new Error(reply.toString('utf8', LENGTH_PREFIX_BYTES));
+    throw this.saslError;
   }
 }
 
@@ -60,17 +69,20 @@ export class Connection {
   readonly #address: string;
   /** How an error message names the SASL login. */
   readonly #login: string;
+  readonly #logger: Logger;
   readonly #socket: Socket;
   readonly #kafkajs: SaslAwareConnection;
   readonly #connected: Promise<unknown>;
   #hasResponded = false;
+  #tokenError: Error | undefined;
 
   constructor(address: string, { tls, sasl }: Credentials, logger: Logger) {
     const colon = address.lastIndexOf(':');
     const host = address.slice(0, colon).replace(/^\[|\]$/g, '');
     const port = Number(address.slice(colon + 1));
     this.#address = address;
-    this.#login = sasl ? `the ${sasl.mechanism} login of ${sasl.username}` : 'a client without SASL';
+    this.#logger = logger;
+    this.#login = describeLogin(sasl);
     this.#socket = openSocket(host, port, tls);
     this.#kafkajs = new SaslAwareConnection({
       host,
@@ -79,7 +91,10 @@ export class Connection {
       logger: debugLogger(logger, address),
       socketFactory: ({ onConnect }) => this.#socket.once(tls ? 'secureConnect' : 'connect', onConnect),
       // A copy, because kafkajs modifies this object.
-      sasl: sasl && { ...sasl },
+      sasl:
+        sasl?.mechanism === 'oauthbearer'
+          ? { ...sasl, oauthBearerProvider: () => this.#token(sasl) }
+          : sasl && { ...sasl },
       connectionTimeout: CONNECT_TIMEOUT_MS,
       // `send` has its own timeout. kafkajs would poll ten times a second, and keep a socket that had timed out.
       enforceRequestTimeout: false,
@@ -96,12 +111,26 @@ export class Connection {
     return !this.#socket.destroyed && !this.#socket.readableEnded;
   }
 
+  /** When a quota lets the broker read from this connection again, by `Date.now()`. kafkajs holds requests until then. */
+  get throttledUntil(): number {
+    return this.#kafkajs.requestQueue.throttledUntil;
+  }
+
   async send<Name extends Api>(api: Name, request: Request<Name>, waitMs: number): Promise<Response<Name>> {
-    const timeout = setTimeout(() => this.close(`did not answer ${api} in time`), waitMs + RESPONSE_TIMEOUT_MS);
+    const allowedMs = waitMs + RESPONSE_TIMEOUT_MS;
+    // The broker's time to answer starts when a throttle ends, and an earlier request may start one meanwhile.
+    const expire = (): void => {
+      if (Date.now() < this.throttledUntil + allowedMs) timeout.refresh();
+      else this.close(`did not answer ${api} in time`);
+    };
+    const timeout = setTimeout(expire, allowedMs);
     try {
       await this.#connected;
       const response = await this.#kafkajs.send(buildExchange(api, request));
       this.#hasResponded = true;
+      const delayMs = this.throttledUntil - Date.now();
+      if (delayMs >= LONG_THROTTLE_MS)
+        this.#logger.warn({ api, delayMs }, `a quota of Kafka at ${this.#address} delays Berth`);
       return response as Response<Name>;
     } catch (error) {
       throw this.#explain(error as Error);
@@ -114,7 +143,20 @@ export class Connection {
     this.#socket.destroy(new Error(`${this.#address} ${reason}`));
   }
 
+  /** The login has begun by now and can't begin again on this socket, so a failure closes it. */
+  async #token({ oauthBearerProvider }: Extract<Sasl, { mechanism: 'oauthbearer' }>): Promise<BearerToken> {
+    try {
+      return await oauthBearerProvider();
+    } catch (error) {
+      const Failure = error instanceof HandshakeRefused ? HandshakeRefused : Error;
+      this.#tokenError = new Failure(`can't get a token for Kafka: ${(error as Error).message}`);
+      this.close();
+      throw this.#tokenError;
+    }
+  }
+
   #explain(error: Error): Error {
+    if (this.#tokenError) return this.#tokenError;
     const [address, socket, { saslError }] = [this.#address, this.#socket, this.#kafkajs];
     if (socket instanceof TLSSocket && socket.authorizationError)
       return new HandshakeRefused(`the certificate of Kafka at ${address} is not trusted: ${error.message}`);
@@ -129,7 +171,12 @@ export class Connection {
   }
 }
 
-export function openSocket(host: string, port: number, tls: SecureContext | undefined): Socket {
+function describeLogin(sasl: Sasl | undefined): string {
+  if (!sasl) return 'a client without SASL';
+  return sasl.mechanism === 'oauthbearer' ? 'the OAuth token' : `the ${sasl.mechanism} login of ${sasl.username}`;
+}
+
+function openSocket(host: string, port: number, tls: SecureContext | undefined): Socket {
   const socket = tls
     ? connectTls({ host, port, secureContext: tls, servername: isIP(host) ? undefined : host })
     : connect({ host, port });

@@ -4,9 +4,11 @@ import { FatalError } from '@berth/base';
 import type { LogSlice, TimedRecord } from '../../log/log.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ConnectionPool } from '../cluster/connection-pool.ts';
-import { ERROR, errorFromCode, ISOLATION, throwIfFailed } from '../protocol/apis.ts';
+import { ISOLATION } from '../protocol/apis.ts';
 import type { AbortedTransaction, FetchedPartition } from '../protocol/codecs.ts';
-import { decodeBatches, type RecordBatch } from '../protocol/record-batch.ts';
+import { ERROR, errorFromCode, throwIfFailed } from '../protocol/errors.ts';
+import { CorruptBatch, decodeBatches, type RecordBatch } from '../protocol/record-batch.ts';
+import type { TruncationCheck } from './truncation-check.ts';
 
 const PARTITION_BYTES = 1024 * 1024;
 /** The broker limits a fetch in compressed bytes, which may expand a thousandfold. */
@@ -16,28 +18,39 @@ const MAX_DECOMPRESSED_BYTES = 4 * 1024 * 1024;
 export async function fetchSlices(
   cluster: Cluster,
   pool: ConnectionPool,
+  truncation: TruncationCheck,
   leader: string,
   cursors: readonly Position[],
   waitMs: number,
 ): Promise<LogSlice[]> {
-  const topics = rotateAtRandom(cursors).map(({ topic, partition, offset }) => ({
+  const verified = await Promise.all(
+    cursors.map(async (cursor) => ({ cursor, epoch: await truncation.verify(cursor, leader) })),
+  );
+  const topics = rotateAtRandom(verified).map(({ cursor: { topic, partition, offset }, epoch }) => ({
     topic: cluster.topicName(topic),
-    partitions: [{ partition, fetchOffset: offset, maxBytes: PARTITION_BYTES }],
+    partitions: [{ partition, currentLeaderEpoch: epoch, fetchOffset: offset, maxBytes: PARTITION_BYTES }],
   }));
   const limits = { maxWaitTime: waitMs, minBytes: 1, maxBytes: PARTITION_BYTES * cursors.length };
   const request = { isolationLevel: ISOLATION.committed, ...limits, topics };
   const response = await pool.send(leader, 'Fetch', request, waitMs);
   throwIfFailed(response.errorCode);
-  const slices = cursors.flatMap((cursor) => {
+  const slices = verified.flatMap(({ cursor, epoch }) => {
     const fetched = response.topics.get(cluster.topicName(cursor.topic))?.get(cursor.partition);
     // A broker that is throttling this client returns no partitions.
-    return fetched ? [sliceOf(cluster, cursor, fetched)] : [];
+    return fetched
+      ? [sliceOf(cluster, cursor, fetched, (appended) => truncation.onFetched(cursor, epoch, appended))]
+      : [];
   });
   return await Promise.all(slices);
 }
 
-/** The committed records from the cursor on, and the offset to fetch next. */
-async function sliceOf(cluster: Cluster, cursor: Position, fetched: FetchedPartition): Promise<LogSlice> {
+/** The committed records from the cursor on, and the offset to fetch next. `onRead` gets the last batch's epoch. */
+async function sliceOf(
+  cluster: Cluster,
+  cursor: Position,
+  fetched: FetchedPartition,
+  onRead: (leaderEpoch: number | undefined) => void,
+): Promise<LogSlice> {
   if (fetched.errorCode === ERROR.offsetOutOfRange) return await sliceOutOfRange(cluster, cursor);
   throwIfFailed(fetched.errorCode);
   const { topic, partition, offset } = cursor;
@@ -45,16 +58,28 @@ async function sliceOf(cluster: Cluster, cursor: Position, fetched: FetchedParti
   const records: TimedRecord[] = [];
   let next = offset;
   let bytes = 0;
-  for await (const batch of decodeBatches(fetched.batches)) {
-    next = Math.max(next, batch.end);
-    if (!isCommitted(batch)) continue;
-    for (const record of batch.records) {
-      if (record.offset < offset) continue;
-      records.push(record);
-      bytes += (record.key?.length ?? 0) + (record.value?.length ?? 0);
+  let leaderEpoch: number | undefined;
+  try {
+    for await (const batch of decodeBatches(fetched.batches)) {
+      leaderEpoch = batch.leaderEpoch;
+      next = Math.max(next, batch.end);
+      if (!isCommitted(batch)) continue;
+      for (const record of batch.records) {
+        if (record.offset < offset) continue;
+        records.push(record);
+        bytes += (record.key?.length ?? 0) + (record.value?.length ?? 0);
+      }
+      if (bytes >= MAX_DECOMPRESSED_BYTES) break;
     }
-    if (bytes >= MAX_DECOMPRESSED_BYTES) break;
+  } catch (error) {
+    if (!(error instanceof CorruptBatch)) throw error;
+    // The batches before it are returned first. It is then fetched again, which mends damage that happened on the way.
+    if (next === offset)
+      throw new Error(
+        `the batch at offset ${offset} of ${cluster.topicName(topic)}:${partition} fails its checksum; if that lasts, the leader's copy is damaged, so make another replica the leader`,
+      );
   }
+  onRead(leaderEpoch);
   return { topic, partition, records, next, caughtUp: next >= fetched.lastStableOffset, expired: 0 };
 }
 
@@ -75,9 +100,9 @@ async function sliceOutOfRange(cluster: Cluster, { topic, partition, offset }: P
 }
 
 /** Only the first partition with data may exceed its size limit, so each partition must sometimes be first. */
-function rotateAtRandom(cursors: readonly Position[]): Position[] {
-  const first = randomInt(cursors.length);
-  return [...cursors.slice(first), ...cursors.slice(0, first)];
+function rotateAtRandom<Item>(items: readonly Item[]): Item[] {
+  const first = randomInt(items.length);
+  return [...items.slice(first), ...items.slice(0, first)];
 }
 
 /**

@@ -1,3 +1,4 @@
+import { crc32c } from '@node-rs/crc32';
 import { pino } from 'pino';
 import { expect, it } from 'vitest';
 import { at, NEVER_ABORTED } from '../../testing/records.fixture.ts';
@@ -51,15 +52,16 @@ class ScriptedCluster extends Cluster {
   }
 
   override async leaders(): Promise<Leaders> {
-    return this.currentLeaders;
+    return this.currentLeaders.map((address) => ({ address, epoch: 0 }));
   }
 }
 
 function emptyBatch(next: number): Buffer {
-  const [headerBytes, lengthAt, lastOffsetDeltaAt] = [61, 8, 23];
+  const [headerBytes, lengthAt, crcAt, lastOffsetDeltaAt] = [61, 8, 17, 23];
   const batch = Buffer.alloc(headerBytes);
   batch.writeInt32BE(headerBytes - lengthAt - 4, lengthAt);
   batch.writeInt32BE(next - 1, lastOffsetDeltaAt);
+  batch.writeUInt32BE(crc32c(batch.subarray(crcAt + 4)), crcAt);
   return batch;
 }
 

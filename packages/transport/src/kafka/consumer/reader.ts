@@ -4,6 +4,7 @@ import type { LogReader, LogSlice } from '../../log/log.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ConnectionPool } from '../cluster/connection-pool.ts';
 import { fetchSlices } from './fetch.ts';
+import { TruncationCheck } from './truncation-check.ts';
 
 /** A longer poll is made of several fetches, so that an unresponsive broker is noticed. */
 const MAX_FETCH_WAIT_MS = 2000;
@@ -27,12 +28,14 @@ interface Poll {
 export class KafkaReader implements LogReader {
   readonly #cluster: Cluster;
   readonly #pool: ConnectionPool;
+  readonly #truncation: TruncationCheck;
   readonly #fetches = new Map<string, Fetch>();
   readonly #responded = new Notifier(systemClock);
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
     this.#pool = cluster.newPool();
+    this.#truncation = new TruncationCheck(cluster, this.#pool);
     this.#pool.closed.addEventListener('abort', () => this.#responded.notify());
   }
 
@@ -77,7 +80,7 @@ export class KafkaReader implements LogReader {
     if (this.#fetches.has(leader)) this.#pool.disconnect(leader);
     const fetch: Fetch = { cursors: cursors.map(({ topic, partition, offset }) => ({ topic, partition, offset })) };
     this.#fetches.set(leader, fetch);
-    const slices = fetchSlices(this.#cluster, this.#pool, leader, fetch.cursors, waitMs);
+    const slices = fetchSlices(this.#cluster, this.#pool, this.#truncation, leader, fetch.cursors, waitMs);
     void Promise.allSettled([slices]).then(([outcome]) => {
       fetch.outcome = outcome;
       if (this.#fetches.get(leader) === fetch) this.#responded.notify();

@@ -1,7 +1,8 @@
 import type { Topic } from '@berth/api';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ConnectionPool } from '../cluster/connection-pool.ts';
-import { ERROR, errorFromCode, hasCode, type Response, throwIfFailed } from '../protocol/apis.ts';
+import type { Response } from '../protocol/apis.ts';
+import { ERROR, errorFromCode, hasCode, throwIfFailed } from '../protocol/errors.ts';
 import { ASSIGNOR, assign, decodeAssignment, encodeSubscription, type MemberPartitions } from './assignor.ts';
 
 export const SESSION_TIMEOUT_MS = 6000;
@@ -36,7 +37,7 @@ export class GroupProtocol {
   #leaderPartitionCount: number | undefined;
 
   constructor(cluster: Cluster, group: string, topic: Topic) {
-    this.groupId = `${cluster.cell}.${group}`;
+    this.groupId = cluster.groupId(group);
     this.#cluster = cluster;
     this.#topic = topic;
     this.#joinPool = cluster.newPool();

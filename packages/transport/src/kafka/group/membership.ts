@@ -5,7 +5,7 @@ import { FatalError, Notifier, systemClock } from '@berth/base';
 import { LeaseHolder } from '../../log/lease.ts';
 import type { ConsumerMembership, Lease } from '../../log/log.ts';
 import type { Cluster } from '../cluster/cluster.ts';
-import { ERROR, hasCode } from '../protocol/apis.ts';
+import { ERROR, hasCode } from '../protocol/errors.ts';
 import { GroupProtocol, SESSION_TIMEOUT_MS } from './group-protocol.ts';
 
 const HEARTBEAT_MS = 500;

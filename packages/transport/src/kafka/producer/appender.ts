@@ -36,7 +36,11 @@ export class Appender {
 
   async #drain(): Promise<void> {
     this.#draining = true;
-    while (this.#waiting.length > 0) await this.#sendCalls(this.#takeCalls());
+    while (this.#waiting.length > 0) {
+      // Waited out here, so that a throttle doesn't use up the time for retries.
+      await this.#pool.untilUnthrottled();
+      await this.#sendCalls(this.#takeCalls());
+    }
     this.#draining = false;
   }
 

@@ -1,7 +1,7 @@
 import type { Topic } from '@berth/api';
 import kafkajs, { type PartitionMetadata } from 'kafkajs';
 import type { OutgoingRecord } from '../../log/log.ts';
-import type { Cluster } from '../cluster/cluster.ts';
+import type { Cluster, Leader } from '../cluster/cluster.ts';
 import type { Message } from '../protocol/apis.ts';
 
 /** A send is one round of Produce requests. With its framing, it fits in the 1 MiB that a topic accepts by default. */
@@ -32,8 +32,8 @@ export async function assignPartitions(
 }
 
 /** The partitioner only needs to know whether the partition has a leader. */
-function describePartition(leader: string | undefined, partitionId: number): PartitionMetadata {
-  return { partitionId, leader: leader === undefined ? -1 : 0, partitionErrorCode: 0, replicas: [], isr: [] };
+function describePartition({ address }: Leader, partitionId: number): PartitionMetadata {
+  return { partitionId, leader: address === undefined ? -1 : 0, partitionErrorCode: 0, replicas: [], isr: [] };
 }
 
 export function sizeOf({ key, value }: Message): number {

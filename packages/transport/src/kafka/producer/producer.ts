@@ -4,10 +4,13 @@ import type { Cluster } from '../cluster/cluster.ts';
 import { RESPONSE_TIMEOUT_MS } from '../cluster/connection.ts';
 import type { ConnectionPool } from '../cluster/connection-pool.ts';
 import type { ProducerIdentity } from '../protocol/apis.ts';
+import { ERROR, hasCode } from '../protocol/errors.ts';
 import { type PartitionedRecord, splitIntoSends } from './batching.ts';
 
 const ALL_REPLICAS = -1;
 const SEQUENCE_LIMIT = 2 ** 31;
+const WRONG_CLOCK =
+  "Kafka refuses this machine's time; set its clock, or give the cell's topics message.timestamp.type=LogAppendTime";
 
 /** The records that one send has for one partition. */
 interface PartitionBatch {
@@ -77,7 +80,13 @@ export class IdempotentProducer {
       partitions,
     }));
     const request = { ...this.#identity, acks: ALL_REPLICAS, timeout: RESPONSE_TIMEOUT_MS, topicData };
-    const { topics } = await this.#pool.send(leader, 'Produce', request);
+    // The broker reads nothing from a throttled connection, and would abort an open transaction that waited for it. So
+    // the rest goes on a new connection. It still counts against the quota, and the next transaction waits for it all.
+    if (this.#identity.transactionalId && this.#pool.throttledMs(leader) > 0) this.#pool.disconnect(leader);
+    const { topics } = await this.#pool.send(leader, 'Produce', request).catch((error: Error) => {
+      if (hasCode(error, ERROR.invalidTimestamp)) error.message = WRONG_CLOCK;
+      throw error;
+    });
     for (const batch of batches) {
       const responses = topics.find(({ topicName }) => topicName === this.#cluster.topicName(batch.topic))?.partitions;
       batch.baseOffset = Number(responses?.find(({ partition }) => partition === batch.partition)?.baseOffset);

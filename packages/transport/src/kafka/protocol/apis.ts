@@ -1,14 +1,18 @@
-import type { GroupMember, GroupMemberAssignment, ITopicConfig, PartitionMetadata } from 'kafkajs';
-import errors from 'kafkajs/src/protocol/error.js';
+import type { GroupMember, GroupMemberAssignment, ITopicConfig } from 'kafkajs';
+import apiKeys from 'kafkajs/src/protocol/requests/apiKeys.js';
 import protocol, { type Exchange } from 'kafkajs/src/protocol/requests/index.js';
-import { decodeFetchResponse, encodeProduceRequest, type FetchResponse } from './codecs.ts';
+import * as codecs from './codecs.ts';
 
 /** Every broker since Kafka 2.4 supports these versions. They are fixed so that the types below hold. */
 const VERSIONS: Record<Api, number> = {
-  Metadata: 6,
+  Metadata: 7,
   CreateTopics: 3,
+  DescribeConfigs: 2,
+  IncrementalAlterConfigs: 0,
   GroupCoordinator: 2,
+  DescribeGroups: 2,
   ListOffsets: 3,
+  OffsetForLeaderEpoch: 3,
   Fetch: 11,
   InitProducerId: 1,
   AddPartitionsToTxn: 1,
@@ -47,25 +51,40 @@ type Member = { groupId: string; memberId: string };
 
 /** The fields of each request and response that Berth uses, under kafkajs's names. */
 interface Apis {
-  Metadata(request: { topics: string[]; allowAutoTopicCreation: false }): {
-    brokers: BrokerNode[];
-    controllerId: number;
-    topicMetadata: { topic: string; topicErrorCode: number; partitionMetadata: PartitionMetadata[] }[];
-  };
-  CreateTopics(request: { topics: ITopicConfig[]; timeout: number }): {
+  Metadata(request: { topics: string[] }): codecs.MetadataResponse;
+  CreateTopics(request: { topics: ITopicConfig[]; timeout: number; validateOnly: boolean }): {
     topicErrors: { topic: string; errorCode: number; errorMessage: string | null }[];
+  };
+  DescribeConfigs(request: { resources: { type: number; name: string; configNames: string[] }[] }): {
+    resources: { configEntries: { configName: string; configValue: string | null; configSource: number }[] }[];
+  };
+  IncrementalAlterConfigs(request: { topic: string; name: string; value: string }): {
+    errorCode: number;
+    errorMessage: string | null;
+  };
+  DescribeGroups(request: { groupIds: string[] }): { groups: { members: unknown[] }[] };
+  OffsetForLeaderEpoch(request: {
+    topic: string;
+    partition: number;
+    currentLeaderEpoch: number;
+    leaderEpoch: number;
+  }): {
+    errorCode: number;
+    /** The latest epoch in the leader's log that is not after the one asked for, and the offset at which it ends. */
+    leaderEpoch: number;
+    endOffset: number;
   };
   GroupCoordinator(request: { groupId: string; coordinatorType: number }): { coordinator: BrokerNode };
   ListOffsets(request: { isolationLevel: number; topics: ByTopic<{ partition: number; timestamp: number }> }): {
-    responses: ByTopic<{ partition: number; offset: string }>;
+    responses: ByTopic<{ partition: number; errorCode: number; offset: string }>;
   };
   Fetch(request: {
     isolationLevel: number;
     maxWaitTime: number;
     minBytes: number;
     maxBytes: number;
-    topics: ByTopic<{ partition: number; fetchOffset: number; maxBytes: number }>;
-  }): FetchResponse;
+    topics: ByTopic<{ partition: number; currentLeaderEpoch: number; fetchOffset: number; maxBytes: number }>;
+  }): codecs.FetchResponse;
   InitProducerId(request: { transactionalId: string | undefined; transactionTimeout: number }): ProducerIdentity;
   AddPartitionsToTxn(request: ProducerIdentity & { topics: ByTopic<number> }): unknown;
   Produce(
@@ -95,55 +114,34 @@ export type Api = keyof Apis;
 export type Request<Name extends Api> = Parameters<Apis[Name]>[0];
 export type Response<Name extends Api> = ReturnType<Apis[Name]>;
 
-/** For these APIs the caller reads the error codes. For the others, kafkajs throws the first error in the response. */
-const CALLER_CHECKS_ERRORS = new Set<Api>(['Metadata', 'CreateTopics', 'Fetch', 'JoinGroup', 'Heartbeat']);
+/** For these APIs the caller reads the error codes, as for all of `DECODERS`. For the others, kafkajs throws them. */
+const CALLER_CHECKS_ERRORS = new Set<Api>(['CreateTopics', 'ListOffsets', 'JoinGroup', 'Heartbeat']);
 
-export const ERROR = {
-  none: 0,
-  offsetOutOfRange: 1,
-  unknownTopicOrPartition: 3,
-  leaderNotAvailable: 5,
-  invalidTopic: 17,
-  illegalGeneration: 22,
-  inconsistentGroupProtocol: 23,
-  unknownMemberId: 25,
-  invalidSessionTimeout: 26,
-  rebalanceInProgress: 27,
-  topicAuthorizationFailed: 29,
-  groupAuthorizationFailed: 30,
-  clusterAuthorizationFailed: 31,
-  unsupportedSaslMechanism: 33,
-  illegalSaslState: 34,
-  topicAlreadyExists: 36,
-  invalidReplicationFactor: 38,
-  invalidConfig: 40,
-  policyViolation: 44,
-  concurrentTransactions: 51,
-  saslAuthenticationFailed: 58,
-  memberIdRequired: 79,
-} as const;
+const ENCODERS: { [Name in Api]?: (request: Request<Name>) => unknown } = {
+  Metadata: codecs.encodeMetadataRequest,
+  IncrementalAlterConfigs: codecs.encodeAlterConfigRequest,
+  OffsetForLeaderEpoch: codecs.encodeEpochEndRequest,
+  Produce: codecs.encodeProduceRequest,
+};
 
-export const FORBIDDEN: readonly number[] = [ERROR.topicAuthorizationFailed, ERROR.clusterAuthorizationFailed];
+const DECODERS: { [Name in Api]?: (payload: Buffer) => Promise<Response<Name>> } = {
+  Metadata: codecs.decodeMetadataResponse,
+  IncrementalAlterConfigs: codecs.decodeAlterConfigResponse,
+  OffsetForLeaderEpoch: codecs.decodeEpochEndResponse,
+  Fetch: codecs.decodeFetchResponse,
+};
 
-/** Pairs a request's encoder with its response's decoder: kafkajs's own, except for Produce and Fetch. */
+/** Pairs a request's encoder with its response's decoder: kafkajs's own, unless codecs.ts has one. */
 export function buildExchange<Name extends Api>(api: Name, request: Request<Name>): Exchange {
-  const standard = protocol.requests[api]?.protocol({ version: VERSIONS[api] })(request) as Exchange;
-  if (api === 'Produce') standard.request.encode = async () => encodeProduceRequest(request as Request<'Produce'>);
-  if (!CALLER_CHECKS_ERRORS.has(api)) return standard;
-  const decode = api === 'Fetch' ? decodeFetchResponse : standard.response.decode;
-  return { request: standard.request, response: { decode, parse: async (decoded) => decoded } };
-}
-
-export function errorFromCode(code: number): Error {
-  return errors.createErrorFromCode(code);
-}
-
-export function throwIfFailed(code: number): void {
-  if (code !== ERROR.none) throw errorFromCode(code);
-}
-
-export function hasCode(error: unknown, ...codes: number[]): boolean {
-  return error instanceof Error && 'code' in error && codes.some((code) => code === error.code);
+  const [encode, decode] = [ENCODERS[api], DECODERS[api]];
+  const header = { apiKey: apiKeys[api] as number, apiName: api, apiVersion: VERSIONS[api] };
+  const parse = async (decoded: unknown): Promise<unknown> => decoded;
+  if (encode && decode)
+    return { request: { ...header, encode: async () => encode(request) }, response: { decode, parse } };
+  const exchange = protocol.requests[api]?.protocol({ version: VERSIONS[api] })(request) as Exchange;
+  if (encode) exchange.request.encode = async () => encode(request);
+  if (!decode && !CALLER_CHECKS_ERRORS.has(api)) return exchange;
+  return { request: exchange.request, response: { decode: decode ?? exchange.response.decode, parse } };
 }
 
 export function addressOf({ host, port }: BrokerNode): string {

@@ -1,9 +1,29 @@
-// The two messages that carry records. kafkajs encodes and decodes all others.
+// The messages that carry records, and those that kafkajs lacks. It encodes and decodes all others.
 
+import kafkajs from 'kafkajs';
 import Decoder from 'kafkajs/src/protocol/decoder.js';
 import Encoder from 'kafkajs/src/protocol/encoder.js';
-import type { Request } from './apis.ts';
+import type { BrokerNode, Request, Response } from './apis.ts';
 import { encodeBatch } from './record-batch.ts';
+
+const CONSUMER_REPLICA_ID = -1;
+const SET_CONFIG = 0;
+
+/** kafkajs sends nothing more on the connection for this many milliseconds. */
+type Throttled<Body> = Promise<Body & { clientSideThrottleTime: number }>;
+
+export interface PartitionMetadata {
+  readonly partitionId: number;
+  readonly leader: number;
+  readonly leaderEpoch: number;
+  readonly replicas: readonly number[];
+}
+
+export interface MetadataResponse {
+  readonly brokers: readonly BrokerNode[];
+  readonly controllerId: number;
+  readonly topicMetadata: ReadonlyArray<{ topic: string; topicErrorCode: number; partitions: PartitionMetadata[] }>;
+}
 
 export interface AbortedTransaction {
   readonly producerId: string;
@@ -27,9 +47,9 @@ export interface FetchResponse {
  * batch that compaction has emptied. A reader then could not tell such a batch from one too large to fetch, and could
  * not skip it.
  */
-export async function decodeFetchResponse(payload: Buffer): Promise<FetchResponse> {
+export async function decodeFetchResponse(payload: Buffer): Throttled<FetchResponse> {
   const decoder = new Decoder(payload);
-  const _throttleTime = decoder.readInt32();
+  const clientSideThrottleTime = decoder.readInt32();
   const errorCode = decoder.readInt16();
   const _sessionId = decoder.readInt32();
   const topics = new Map<string, Map<number, FetchedPartition>>();
@@ -40,7 +60,7 @@ export async function decodeFetchResponse(payload: Buffer): Promise<FetchRespons
     decoder.readArray(() => partitions.set(decoder.readInt32(), decodePartition(decoder)));
     topics.set(name, partitions);
   });
-  return { errorCode, topics };
+  return { errorCode, topics, clientSideThrottleTime };
 }
 
 function decodePartition(decoder: Decoder): FetchedPartition {
@@ -69,4 +89,72 @@ export function encodeProduceRequest({ acks, timeout, topicData, ...producer }: 
       encoder.writeInt32(partition).writeBytes(encodeBatch(messages, producer, firstSequence));
   }
   return encoder;
+}
+
+/** Encodes a Metadata request of version 7, which creates no topic. */
+export function encodeMetadataRequest({ topics }: Request<'Metadata'>): Encoder {
+  return new Encoder().writeArray(topics).writeBoolean(false);
+}
+
+/** Decodes a Metadata response of version 7, the first with leader epochs. */
+export async function decodeMetadataResponse(payload: Buffer): Throttled<MetadataResponse> {
+  const decoder = new Decoder(payload);
+  const readNodeIds = (): number[] => decoder.readArray(() => decoder.readInt32());
+  const clientSideThrottleTime = decoder.readInt32();
+  const brokers = decoder.readArray(() => ({
+    nodeId: decoder.readInt32(),
+    host: decoder.readString(),
+    port: decoder.readInt32(),
+    rack: decoder.readString(),
+  }));
+  const _clusterId = decoder.readString();
+  const controllerId = decoder.readInt32();
+  const topicMetadata = decoder.readArray(() => ({
+    topicErrorCode: decoder.readInt16(),
+    topic: decoder.readString(),
+    isInternal: decoder.readBoolean(),
+    partitions: decoder.readArray(() => ({
+      errorCode: decoder.readInt16(),
+      partitionId: decoder.readInt32(),
+      leader: decoder.readInt32(),
+      leaderEpoch: decoder.readInt32(),
+      replicas: readNodeIds(),
+      inSyncReplicas: readNodeIds(),
+      offlineReplicas: readNodeIds(),
+    })),
+  }));
+  return { brokers, controllerId, topicMetadata, clientSideThrottleTime };
+}
+
+/** Encodes an OffsetForLeaderEpoch request of version 3, for one partition. */
+export function encodeEpochEndRequest(request: Request<'OffsetForLeaderEpoch'>): Encoder {
+  const { topic, partition, currentLeaderEpoch, leaderEpoch } = request;
+  const epochs = new Encoder().writeInt32(partition).writeInt32(currentLeaderEpoch).writeInt32(leaderEpoch);
+  return new Encoder()
+    .writeInt32(CONSUMER_REPLICA_ID)
+    .writeArray([new Encoder().writeString(topic).writeArray([epochs])]);
+}
+
+export async function decodeEpochEndResponse(payload: Buffer): Throttled<Response<'OffsetForLeaderEpoch'>> {
+  const decoder = new Decoder(payload);
+  const clientSideThrottleTime = decoder.readInt32();
+  const [_topicCount, _topic, _partitionCount] = [decoder.readInt32(), decoder.readString(), decoder.readInt32()];
+  const [errorCode, _partition, leaderEpoch] = [decoder.readInt16(), decoder.readInt32(), decoder.readInt32()];
+  return { errorCode, leaderEpoch, endOffset: Number(decoder.readInt64()), clientSideThrottleTime };
+}
+
+/**
+ * Encodes an IncrementalAlterConfigs request of version 0, which changes one setting of one topic. The AlterConfigs of
+ * kafkajs would reset all of the topic's other settings.
+ */
+export function encodeAlterConfigRequest({ topic, name, value }: Request<'IncrementalAlterConfigs'>): Encoder {
+  const change = new Encoder().writeString(name).writeInt8(SET_CONFIG).writeString(value);
+  const resource = new Encoder().writeInt8(kafkajs.ConfigResourceTypes.TOPIC).writeString(topic).writeArray([change]);
+  return new Encoder().writeArray([resource]).writeBoolean(false);
+}
+
+export async function decodeAlterConfigResponse(payload: Buffer): Throttled<Response<'IncrementalAlterConfigs'>> {
+  const decoder = new Decoder(payload);
+  const [clientSideThrottleTime, _resourceCount] = [decoder.readInt32(), decoder.readInt32()];
+  return { errorCode: decoder.readInt16(), errorMessage: decoder.readString(), clientSideThrottleTime };
 }

@@ -1,8 +1,9 @@
 // Types for the private modules of kafkajs that Berth imports. They are the reason why its version is pinned.
-// Topic settings are read through the public admin client. The rest of the public API is not used:
+// Its public clients are not used:
 //
 // - The admin client's createTopics drops the broker's explanation of a refusal. It also fetches all metadata first,
 //   and so fails while any partition in the cluster, even another application's, has no leader.
+//   It can't change one setting of a topic without resetting the others.
 // - The consumer can't read without a group, hides the offsets of control records and emptied batches, and can leak
 //   aborted records. It also sends no heartbeats in the background, which a lease needs.
 // - The transactional producer lowers a cell's request rate by 15 to 20%, mostly in encoding records. The plain one
@@ -17,7 +18,6 @@
 // protocol/error              The message for each error code, and whether that error is retriable.
 // protocol/decoder            Reads a Fetch response without flattening its batches (codecs.ts).
 // protocol/encoder            A connection accepts a request only as an Encoder (codecs.ts).
-// protocol/recordBatch/crc32C A batch's checksum. Node's zlib has CRC-32, but not CRC-32C.
 
 declare module 'kafkajs/src/network/connection.js' {
   import type { ISocketFactory, SASLOptions } from 'kafkajs';
@@ -38,6 +38,8 @@ declare module 'kafkajs/src/network/connection.js' {
       connectionTimeout: number;
       enforceRequestTimeout: boolean;
     });
+    readonly sasl: SASLOptions | null;
+    readonly requestQueue: { readonly throttledUntil: number };
     setVersions(versions: Record<number, { minVersion: number; maxVersion: number }>): void;
     setSupportAuthenticationProtocol(isSupported: boolean): void;
     connect(): Promise<unknown>;
@@ -54,7 +56,7 @@ declare module 'kafkajs/src/network/requestQueue/index.js' {
 
 declare module 'kafkajs/src/protocol/requests/index.js' {
   export interface Exchange {
-    request: { encode(): Promise<unknown> };
+    request: { apiKey: number; apiName: string; apiVersion: number; encode(): Promise<unknown> };
     response: { decode(payload: Buffer): Promise<unknown>; parse(decoded: unknown): Promise<unknown> };
   }
 
@@ -65,13 +67,17 @@ declare module 'kafkajs/src/protocol/requests/index.js' {
 }
 
 declare module 'kafkajs/src/protocol/error.js' {
-  const errors: { createErrorFromCode(code: number): Error };
+  const errors: {
+    errorCodes: { code: number; type: string; retriable: boolean; message: string }[];
+    createErrorFromCode(code: number): Error;
+  };
   export default errors;
 }
 
 declare module 'kafkajs/src/protocol/decoder.js' {
   export default class Decoder {
     constructor(buffer: Buffer);
+    readBoolean(): boolean;
     readInt16(): number;
     readInt32(): number;
     readInt64(): bigint;
@@ -83,6 +89,9 @@ declare module 'kafkajs/src/protocol/decoder.js' {
 
 declare module 'kafkajs/src/protocol/encoder.js' {
   export default class Encoder {
+    writeBoolean(value: boolean): this;
+    writeArray(items: ReadonlyArray<string | Encoder>): this;
+    writeInt8(number: number): this;
     writeInt16(number: number): this;
     writeInt32(number: number): this;
     writeString(text: string | null): this;
@@ -90,8 +99,9 @@ declare module 'kafkajs/src/protocol/encoder.js' {
   }
 }
 
-declare module 'kafkajs/src/protocol/recordBatch/crc32C/index.js' {
-  export default function crc32C(bytes: Buffer): number;
+declare module 'kafkajs/src/protocol/requests/apiKeys.js' {
+  const apiKeys: Record<string, number>;
+  export default apiKeys;
 }
 
 declare module 'kafkajs-snappy' {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import Decoder from 'kafkajs/src/protocol/decoder.js';
 import kafkajsDecode from 'kafkajs/src/protocol/recordBatch/v0/decoder.js';
 import { expect, test } from 'vitest';
-import { decodeBatches, encodeBatch } from './record-batch.ts';
+import { CorruptBatch, decodeBatches, encodeBatch } from './record-batch.ts';
 
 const field = fc.oneof(
   fc.constant(null),
@@ -29,4 +29,14 @@ test('a batch decodes to what was encoded, here and in kafkajs, and a truncated 
     expect(plain((await kafkajsDecode(new Decoder(bytes))).records)).toEqual(plain(written));
   });
   await fc.assert(property, { seed: 1, numRuns: 50 });
+});
+
+test('a batch with any one bit flipped, from its checksum on, is refused', async () => {
+  const bytes = encodeBatch([{ key: 'h1', value: '{"VCPU":16}' }], { producerId: '1', producerEpoch: 0 }, 0);
+  const checksumAt = 17;
+  for (let bit = 8 * checksumAt; bit < 8 * bytes.length; bit++) {
+    const damaged = Buffer.from(bytes);
+    damaged[bit >> 3] ^= 1 << (bit & 7);
+    await expect(decodeBatches(damaged).next()).rejects.toThrow(CorruptBatch);
+  }
 });

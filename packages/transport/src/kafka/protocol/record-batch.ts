@@ -3,8 +3,8 @@
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import lz4 from '@2l/kafkajs-lz4';
+import { crc32c } from '@node-rs/crc32';
 import { decompress as unzstd } from 'fzstd';
-import crc32C from 'kafkajs/src/protocol/recordBatch/crc32C/index.js';
 import snappyCodec from 'kafkajs-snappy';
 import type { TimedRecord } from '../../log/log.ts';
 import type { Message, ProducerIdentity } from './apis.ts';
@@ -48,6 +48,8 @@ const MAX_FRAMING_BYTES = 4 * 5 + 3;
 export interface RecordBatch {
   /** One past the batch's last offset, even if compaction has removed that record. */
   readonly end: number;
+  /** The epoch of the leader that appended the batch. */
+  readonly leaderEpoch: number;
   readonly producerId: string;
   readonly inTransaction: boolean;
   readonly isControlBatch: boolean;
@@ -87,21 +89,30 @@ export function encodeBatch(messages: readonly Message[], producer: ProducerIden
   batch.writeInt16BE(producer.producerEpoch, HEADER.producerEpoch);
   batch.writeInt32BE(firstSequence, HEADER.firstSequence);
   batch.writeInt32BE(messages.length, HEADER.count);
-  batch.writeUInt32BE(crc32C(batch.subarray(HEADER.attributes)), HEADER.crc);
+  batch.writeUInt32BE(checksumOf(batch), HEADER.crc);
   return batch;
 }
 
-/** Yields the complete batches. The broker truncates the last batch at the fetch's size limit. */
+function checksumOf(batch: Buffer): number {
+  return crc32c(batch.subarray(HEADER.attributes));
+}
+
+/** A batch differs from what its producer sent. */
+export class CorruptBatch extends Error {}
+
+/** Yields the complete batches, or throws CorruptBatch. The broker cuts the last one at the fetch's size limit. */
 export async function* decodeBatches(bytes: Buffer): AsyncGenerator<RecordBatch> {
   for (let start = 0; start + HEADER.leaderEpoch <= bytes.length; ) {
     const end = start + HEADER.leaderEpoch + bytes.readInt32BE(start + HEADER.length);
     if (end > bytes.length) return;
     const batch = bytes.subarray(start, end);
+    if (end < start + HEADER.records || checksumOf(batch) !== batch.readUInt32BE(HEADER.crc)) throw new CorruptBatch();
     const attributes = batch.readInt16BE(HEADER.attributes);
     const codec = batch.readInt32BE(HEADER.count) > 0 && CODECS[attributes & CODEC_BITS];
     const body = batch.subarray(HEADER.records);
     yield {
       end: Number(batch.readBigInt64BE(0)) + batch.readInt32BE(HEADER.lastOffsetDelta) + 1,
+      leaderEpoch: batch.readInt32BE(HEADER.leaderEpoch),
       producerId: String(batch.readBigInt64BE(HEADER.producerId)),
       inTransaction: (attributes & TRANSACTIONAL) !== 0,
       isControlBatch: (attributes & CONTROL) !== 0,

@@ -1,0 +1,61 @@
+import type { Topic } from '@berth/api';
+import kafkajs from 'kafkajs';
+import type { Cluster } from '../cluster/cluster.ts';
+import type { ConnectionPool } from '../cluster/connection-pool.ts';
+import { ERROR, errorFromCode, FORBIDDEN, hasCode } from '../protocol/errors.ts';
+import { CHECKED_SETTINGS, neededChanges, type TopicSettings } from './topic-settings.ts';
+
+export interface ExistingTopic {
+  readonly name: string;
+  /** The address of its first partition's leader, which is sure to know of a topic that was just created. */
+  readonly broker: string;
+  readonly partitions: number;
+  readonly replicas: number;
+  /** Undefined if the ACLs don't let this client read them. */
+  readonly settings: TopicSettings | undefined;
+}
+
+export async function describeTopic(cluster: Cluster, pool: ConnectionPool, topic: Topic): Promise<ExistingTopic> {
+  const name = cluster.topicName(topic);
+  // A broker is listed as leader a moment before it has opened the partition, so wait for it to respond.
+  const { length: partitions } = await cluster.listOffsets(pool, topic, 'end');
+  const [broker = ''] = (await cluster.groupByLeader([{ topic, partition: 0 }])).keys();
+  const [found] = (await pool.send(broker, 'Metadata', { topics: [name] })).topicMetadata;
+  const replicas = Math.min(...(found?.partitions.map((partition) => partition.replicas.length) ?? []));
+  return { name, broker, partitions, replicas, settings: await readSettings(pool, broker, name) };
+}
+
+async function readSettings(pool: ConnectionPool, broker: string, name: string): Promise<TopicSettings | undefined> {
+  const resources = [{ type: kafkajs.ConfigResourceTypes.TOPIC, name, configNames: CHECKED_SETTINGS }];
+  try {
+    const [topic] = (await pool.send(broker, 'DescribeConfigs', { resources })).resources;
+    return new Map(
+      topic?.configEntries.flatMap(({ configName, configValue: value, configSource }) =>
+        value === null ? [] : [[configName, { value, inherited: configSource !== kafkajs.ConfigSource.TOPIC_CONFIG }]],
+      ),
+    );
+  } catch (error) {
+    if (hasCode(error, ...FORBIDDEN)) return undefined;
+    throw error;
+  }
+}
+
+/** Changes the settings that guarantees rest on. What Kafka refuses is logged, with the command that makes the change. */
+export async function updateSettings({ logger }: Cluster, pool: ConnectionPool, topic: ExistingTopic): Promise<void> {
+  const refused: Array<{ change: string; risk: string; cause: string }> = [];
+  // One request for each, because a managed Kafka may allow only some of them.
+  for (const { name, value, risk } of neededChanges(topic.replicas, topic.settings ?? new Map())) {
+    const request = { topic: topic.name, name, value };
+    const { errorCode, errorMessage } = await pool.send(topic.broker, 'IncrementalAlterConfigs', request);
+    const change = `${name}=${value}`;
+    if (errorCode === ERROR.none) logger.info(`set ${change} on the topic ${topic.name}`);
+    else refused.push({ change, risk, cause: errorMessage ?? errorFromCode(errorCode).message });
+  }
+  if (refused.length === 0) return;
+  const target = `--bootstrap-server ${topic.broker} --entity-type topics --entity-name ${topic.name}`;
+  const command = `kafka-configs.sh ${target} --alter --add-config ${refused.map(({ change }) => change).join()}`;
+  logger.warn(
+    { cause: refused[0]?.cause },
+    `Kafka won't let Berth update the topic ${topic.name}, so ${refused.map(({ risk }) => risk).join(', and ')}; grant AlterConfigs on it, or run: ${command}`,
+  );
+}
