@@ -161,7 +161,7 @@ export class ProviderRegistry {
   protected setAggregate(name: string, entity: AggregateEntity | undefined): void {
     const aggregate = this.#getOrCreateAggregate(name);
     aggregate.entity = entity;
-    aggregate.rules = readMetadata(entity?.metadata ?? {}).rules;
+    aggregate.rules = readMetadata(entity?.metadata ?? {});
     this.#listedTenants = undefined;
     for (const member of aggregate.members) this.#markStale(member);
     this.#dropAggregateIfEmpty(aggregate);
@@ -246,7 +246,7 @@ export class ProviderRegistry {
     const aggregate = this.#aggregates.get(name) ?? {
       name,
       entity: undefined,
-      rules: readMetadata({}).rules,
+      rules: readMetadata({}),
       members: new Set(),
       pools: new Set(),
     };

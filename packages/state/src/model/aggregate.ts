@@ -42,20 +42,33 @@ const METADATA_KEYS = new Map<string, MetadataKey>([
   ['isolated', fieldKey('isolated', 'true or false', readBoolean)],
 ]);
 
-/** Parses the rules in the metadata, with a warning for each invalid value and each likely misspelt key. */
-export function readMetadata(metadata: Metadata): { rules: AggregateSettings; warnings: string[] } {
+/** Parses the rules in the metadata. */
+export function readMetadata(metadata: Metadata): AggregateSettings {
   const rules: AggregateSettings = { ratios: new Map() };
+  for (const [name, value] of Object.entries(metadata)) METADATA_KEYS.get(name)?.read(String(value).trim(), rules);
+  return rules;
+}
+
+type MetadataPatch = Readonly<Record<string, Metadata[string] | null>>;
+
+/** Leaves the invalid values out of a change, with a warning for each of them and for each likely misspelt key. */
+export function checkMetadataPatch(
+  patch: MetadataPatch,
+  stored: Metadata,
+): { patch: MetadataPatch; warnings: string[] } {
   const warnings: string[] = [];
-  for (const [name, value] of Object.entries(metadata)) {
+  const valid = Object.entries(patch).filter(([name, value]) => {
+    if (value === null) return true;
     const key = METADATA_KEYS.get(name);
     const nearest = key ? undefined : nearestName(name, METADATA_KEYS.keys());
-    if (key && !key.read(String(value).trim(), rules)) {
-      warnings.push(`${name} is ignored: ${quote(String(value))} is not ${key.expected}`);
-    } else if (nearest && distance(name.toLowerCase(), nearest) <= MAX_TYPO_DISTANCE) {
+    if (nearest && distance(name.toLowerCase(), nearest) <= MAX_TYPO_DISTANCE)
       warnings.push(`${name} is kept, but means nothing to Berth (did you mean ${nearest}?)`);
-    }
-  }
-  return { rules, warnings };
+    if (!key || key.read(String(value).trim(), { ratios: new Map() })) return true;
+    const kept = stored[name] === undefined ? '' : `; it stays ${quote(String(stored[name]))}`;
+    warnings.push(`${name} is ignored: ${quote(String(value))} is not ${key.expected}${kept}`);
+    return false;
+  });
+  return { patch: Object.fromEntries(valid), warnings };
 }
 
 function fieldKey<Field extends Exclude<keyof AggregateSettings, 'ratios'>>(

@@ -1,5 +1,5 @@
 import { applied, type CommandOf, didYouMean, formatList, type ResultBody, refused } from '@berth/api';
-import { type Fleet, readMetadata } from '@berth/state';
+import { checkMetadataPatch, type Fleet, readMetadata } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
 import { checkMergedSize, mergePatch } from './merge-patch.ts';
 
@@ -7,13 +7,14 @@ export function setAggregate(command: CommandOf<'aggregate.set'>, transaction: T
   const { fleet } = transaction;
   const { aggregate, providers, addProviders = [], removeProviders = [] } = command;
   const current = fleet.aggregates.get(aggregate);
-  const metadata = mergePatch(current?.entity?.metadata ?? {}, command.metadata ?? {});
+  const stored = current?.entity?.metadata ?? {};
+  const { patch, warnings } = checkMetadataPatch(command.metadata ?? {}, stored);
+  const metadata = mergePatch(stored, patch);
   const before = new Set([...(current?.members ?? [])].map(({ name }) => name));
   const after = new Set(providers ?? [...before, ...addProviders]);
   for (const name of removeProviders) after.delete(name);
   const refusal =
-    checkMergedSize('the metadata', metadata) ??
-    checkSingleZone(aggregate, readMetadata(metadata).rules.zone, after, fleet);
+    checkMergedSize('the metadata', metadata) ?? checkSingleZone(aggregate, readMetadata(metadata).zone, after, fleet);
   if (refusal) return refusal;
 
   const joining = [...after].filter((name) => !before.has(name));
@@ -24,7 +25,7 @@ export function setAggregate(command: CommandOf<'aggregate.set'>, transaction: T
   for (const provider of before)
     if (!after.has(provider)) transaction.remove({ type: 'membership', aggregate, provider });
   return applied([
-    ...readMetadata(mergePatch({}, command.metadata ?? {})).warnings,
+    ...warnings,
     ...(unreported.length > 0 ? [`no inventory has been reported yet for ${formatList(unreported)}`] : []),
   ]);
 }
