@@ -141,3 +141,11 @@ test('a shedding claim from a stale scheduler, for the wrong priority, is reject
     { workload: 'low', status: 'evicted' },
   ]);
 });
+
+test('placement-state looks for no similar name itself', async () => {
+  const cluster = await startWithHost();
+  const { placements: _, ...claim } = claimFor({ near: ['h11'] }, []);
+  expect(await submit(cluster, { ...claim, type: 'referral' })).toMatchObject([
+    { reason: { code: 'unknown-provider', message: 'near: no provider is named h11' } },
+  ]);
+});

@@ -1,4 +1,4 @@
-import { formatPosition, logFieldsOf, type ResultBody } from '@berth/api';
+import { logFieldsOf, type ResultBody } from '@berth/api';
 import { type Context, randomId, retryForever, runUntilFirstExit } from '@berth/base';
 import type { Plugins } from '@berth/engine';
 import {
@@ -19,11 +19,11 @@ import {
   untilLeaseLost,
   type View,
 } from '@berth/transport';
-import { InputError, StateMachine, type Step } from './state-machine.ts';
+import { StateMachine, type Step } from './state-machine.ts';
+import { type FailedWork, WorkError } from './transaction/failed-work.ts';
 import { encodeChange } from './view/dirty-rows.ts';
 import { ViewPublisher } from './view/view-publisher.ts';
 
-const MAX_POISONED = 1000;
 /** A step blocks the event loop. During garbage collection of a large heap, a full step could outlast the lease. */
 const MAX_STEP_MS = 500;
 
@@ -36,7 +36,7 @@ export interface LeaderTermDeps {
   readonly writer: LogWriter;
   readonly membership: ConsumerMembership;
   readonly lease: Lease;
-  readonly poisoned: Set<string>;
+  readonly failedWork: FailedWork;
   readonly onCommit: (results: readonly ResultBody[], durationMs: number) => void;
 }
 
@@ -46,6 +46,8 @@ export interface LeaderStats {
   /** The next offset to read in each input. */
   readonly positions: Readonly<Record<StateInput, number>>;
   readonly viewStaleMs: number;
+  /** The timers that threw, and are set aside. */
+  readonly failedTimers: number;
 }
 
 /** One term as the leader. In a loop it polls the inputs, steps the state machine, commits, and updates the view. */
@@ -60,11 +62,11 @@ export class LeaderTerm {
   #checkpoint: Checkpoint | undefined;
 
   constructor(deps: LeaderTermDeps, context: Context) {
-    const { state, view, membership, poisoned, idleMs, plugins } = deps;
+    const { state, view, membership, failedWork, idleMs, plugins } = deps;
     this.#deps = deps;
     this.#context = context;
     const ledger = state.commit?.ledger ?? randomId(context);
-    this.#stateMachine = new StateMachine(state, { ledger, poisoned, idleMs, plugins }, context.clock.now());
+    this.#stateMachine = new StateMachine(state, { ledger, failedWork, idleMs, plugins }, context.clock.now());
     this.#publisher = new ViewPublisher(
       {
         state,
@@ -79,7 +81,8 @@ export class LeaderTerm {
 
   get stats(): LeaderStats {
     const viewStaleMs = Math.max(0, this.#context.clock.now() - this.#publisher.currentAt);
-    return { state: this.#deps.state, positions: this.#stateMachine.positions, viewStaleMs };
+    const { state, failedWork } = this.#deps;
+    return { state, positions: this.#stateMachine.positions, viewStaleMs, failedTimers: failedWork.timerCount };
   }
 
   /**
@@ -137,12 +140,7 @@ export class LeaderTerm {
       return this.#stateMachine.step(slices, start, () => clock.now() - start > MAX_STEP_MS);
     } catch (error) {
       this.#markUncommitted();
-      if (error instanceof InputError) {
-        const { poisoned } = this.#deps;
-        if (poisoned.size >= MAX_POISONED) poisoned.clear();
-        poisoned.add(formatPosition(error.position));
-        logger.error({ err: error.cause }, error.message);
-      }
+      if (error instanceof WorkError) logger.error({ err: error.cause }, error.message);
       throw error;
     }
   }

@@ -2,6 +2,7 @@ import { NO_PLUGINS } from '@berth/engine';
 import { type Entity, entityKey, StateStore } from '@berth/state';
 import { expect, test } from 'vitest';
 import { StateMachine } from './state-machine.ts';
+import { FailedWork } from './transaction/failed-work.ts';
 
 test('failures that an older ledger lists without times age too', () => {
   const reason = { code: 'start-failed', message: '' } as const;
@@ -15,7 +16,11 @@ test('failures that an older ledger lists without times age too', () => {
   ];
   const state = new StateStore();
   for (const entity of entities) state.set(entityKey(entity), entity);
-  const machine = new StateMachine(state, { ledger: 'l', idleMs: 1000, plugins: NO_PLUGINS, poisoned: new Set() }, 0);
+  const machine = new StateMachine(
+    state,
+    { ledger: 'l', idleMs: 1000, plugins: NO_PLUGINS, failedWork: new FailedWork() },
+    0,
+  );
   const stored = (): string => JSON.stringify([...state.entities.values()]);
 
   machine.step([], 60_000);

@@ -3,6 +3,7 @@ import { NO_PLUGINS, type Plugins } from '@berth/engine';
 import { type Checkpoint, LedgerFollower } from '@berth/state';
 import type { ConsumerMembership, Lease, Log, LogWriter, View } from '@berth/transport';
 import { type LeaderStats, LeaderTerm, type LeaderTermDeps } from './leader-term.ts';
+import { FailedWork } from './transaction/failed-work.ts';
 
 /** A process that is not elected within this time reports itself ready as a standby. */
 const STANDBY_AFTER_MS = 2000;
@@ -25,8 +26,7 @@ export interface PlacementStateOptions {
 export class PlacementState implements Service {
   readonly #options: Required<PlacementStateOptions>;
   readonly #context: Context;
-  /** The positions of input records that made the state machine throw. After the reload they are answered `invalid`. */
-  readonly #poisoned = new Set<string>();
+  readonly #failedWork = new FailedWork();
   /** The follower of a standby, or the term of a leader. Undefined while the process is neither. */
   #role: LedgerFollower | LeaderTerm | undefined;
   /** The state that the last leader term left, from which the next attempt continues. */
@@ -100,7 +100,7 @@ export class PlacementState implements Service {
         membership,
         lease,
         state: follower.state,
-        poisoned: this.#poisoned,
+        failedWork: this.#failedWork,
       };
       const term = new LeaderTerm(deps, context);
       this.#checkpoint = await term.serve(() => this.#setRole(term));

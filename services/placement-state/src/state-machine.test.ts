@@ -3,6 +3,7 @@ import { StateStore } from '@berth/state';
 import type { LogSlice } from '@berth/transport';
 import { expect, test } from 'vitest';
 import { StateMachine } from './state-machine.ts';
+import { FailedWork } from './transaction/failed-work.ts';
 
 const HOSTS = ['h1', 'h2', 'h3'];
 const late = () => true;
@@ -24,7 +25,11 @@ function slice(topic, messages, first = 0) {
 
 function start() {
   const state = new StateStore();
-  const machine = new StateMachine(state, { ledger: 'l', idleMs: 1000, plugins: NO_PLUGINS, poisoned: new Set() }, 0);
+  const machine = new StateMachine(
+    state,
+    { ledger: 'l', idleMs: 1000, plugins: NO_PLUGINS, failedWork: new FailedWork() },
+    0,
+  );
   const down = () => HOSTS.filter((name) => state.fleet.provider(name).condition.down);
   return { state, machine, down };
 }
@@ -72,7 +77,11 @@ const NOTHING_NEW: LogSlice = {
  */
 function startWithHost(): (polls: number, slices: LogSlice[], apartMs?: number) => boolean {
   const state = new StateStore();
-  const machine = new StateMachine(state, { ledger: 'l', idleMs: 1000, plugins: NO_PLUGINS, poisoned: new Set() }, 0);
+  const machine = new StateMachine(
+    state,
+    { ledger: 'l', idleMs: 1000, plugins: NO_PLUGINS, failedWork: new FailedWork() },
+    0,
+  );
   let now = 0;
   machine.step(
     [{ ...NOTHING_NEW, records: [{ offset: 0, key: null, value: Buffer.from(JSON.stringify(HOST)) }] }],

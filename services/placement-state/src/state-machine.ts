@@ -1,22 +1,15 @@
-import {
-  decodeMessage,
-  excerptOf,
-  formatPosition,
-  labelOf,
-  type Parsed,
-  type Position,
-  type Reason,
-  type ResultBody,
-} from '@berth/api';
+import { applied, decodeMessage, excerptOf, labelOf, type Parsed, type Reason, type ResultBody } from '@berth/api';
 import type { Plugins } from '@berth/engine';
-import { type Commit, decodeClaim, type StateInput, type StateStore } from '@berth/state';
-import type { LogRecord, LogSlice, OutgoingRecord } from '@berth/transport';
+import { type Commit, decodeClaim, type StateInput, type StateStore, timeTaken } from '@berth/state';
+import type { LogSlice, OutgoingRecord, TimedRecord } from '@berth/transport';
 import { ClaimChecker, settleAsInvalid } from './claims/claim-protocol.ts';
 import { applyCommand } from './commands/apply-command.ts';
 import { applyReport } from './reports/apply-report.ts';
+import { EarlyCapabilities } from './reports/early-capabilities.ts';
 import { Deadlines } from './timers/deadlines.ts';
 import { EvacuationTimer } from './timers/evacuation.ts';
 import { HeartbeatMonitor } from './timers/heartbeat-monitor.ts';
+import type { FailedWork } from './transaction/failed-work.ts';
 import { Receipts } from './transaction/receipts.ts';
 import { type Change, Transaction } from './transaction/transaction.ts';
 
@@ -39,22 +32,11 @@ export interface Step {
   readonly commit: Commit;
 }
 
-/** The state machine threw on one input record, so its state may be half changed and must be loaded again. */
-export class InputError extends Error {
-  readonly position: Position;
-
-  constructor(position: Position, cause: unknown) {
-    super(`failed on the record at ${formatPosition(position)}`, { cause });
-    this.position = position;
-  }
-}
-
 export interface StateMachineOptions {
   readonly ledger: string;
   readonly idleMs: number;
   readonly plugins: Plugins;
-  /** The positions of records that made the state machine throw. They are answered `invalid` without being applied. */
-  readonly poisoned: ReadonlySet<string>;
+  readonly failedWork: FailedWork;
 }
 
 /** Computes (state, input records, time) → (ledger changes, results). It is deterministic and does no I/O. */
@@ -66,6 +48,7 @@ export class StateMachine {
   readonly #deadlines: Deadlines;
   readonly #evacuation: EvacuationTimer;
   readonly #receipts: Receipts;
+  readonly #earlyCapabilities: EarlyCapabilities;
   readonly #claims: ClaimChecker;
   /** Never decreases, even if the system clock does. */
   #time: number;
@@ -80,11 +63,12 @@ export class StateMachine {
     this.positions = { reports: 0, commands: 0, claims: 0, ...state.commit?.positions };
     this.#time = Math.max(now, state.commit?.time ?? now);
     this.#lastClock = now;
-    this.#heartbeats = new HeartbeatMonitor(state.fleet);
-    this.#evacuation = new EvacuationTimer(state.fleet, this.#heartbeats);
+    this.#heartbeats = new HeartbeatMonitor(state.fleet, options.failedWork);
+    this.#evacuation = new EvacuationTimer(state.fleet, this.#heartbeats, options.failedWork);
     this.#receipts = new Receipts(state, this.#time);
+    this.#earlyCapabilities = new EarlyCapabilities(state, this.#time);
     this.#claims = new ClaimChecker(this.#receipts, this.positions.claims);
-    this.#deadlines = new Deadlines(state, this.#receipts);
+    this.#deadlines = new Deadlines(state, this.#receipts, options.failedWork);
   }
 
   /** How long the next step may wait for input. */
@@ -109,9 +93,6 @@ export class StateMachine {
     this.#trackReportLag(slices, now);
     const transaction = this.#begin(now, isOutOfTime);
     this.#deadlines.expire(transaction);
-    transaction.flushNotifications();
-    if (slices.some(({ topic, records }) => topic === 'claims' && records.length > 0))
-      this.#receipts.expire(transaction);
     this.#consume(slices, transaction);
     // Check heartbeat and move timeouts only when caught up on reports, or our own lag would mark hosts down.
     if (this.#isCaughtUpOnReports) {
@@ -119,7 +100,6 @@ export class StateMachine {
       this.#heartbeats.expire(transaction);
       this.#evacuation.expire(transaction);
       this.#deadlines.expireMoves(transaction);
-      transaction.flushNotifications();
     }
     this.#receipts.flush(transaction);
     return this.#isWorthCommitting(transaction) ? this.#finish(transaction) : undefined;
@@ -140,6 +120,7 @@ export class StateMachine {
     const onChange = (key: string, change: Change): void => {
       this.#deadlines.onChange(key, change);
       this.#evacuation.onChange(change);
+      this.#earlyCapabilities.onChange(key, change, this.#time);
     };
     return new Transaction(this.#state, this.#time, onChange, isOutOfTime);
   }
@@ -160,9 +141,9 @@ export class StateMachine {
     }
   }
 
-  #applyRecord(topic: StateInput, record: LogRecord, transaction: Transaction): void {
+  #applyRecord(topic: StateInput, record: TimedRecord, transaction: Transaction): void {
     const position = { topic, partition: 0, offset: record.offset };
-    const poisoned = this.#options.poisoned.size > 0 && this.#options.poisoned.has(formatPosition(position));
+    const poisoned = this.#options.failedWork.hasRecord(position);
     const handle = <Message>(parsed: Parsed<Message>, apply: (message: Message) => ResultBody | undefined): void => {
       const label = parsed.ok ? labelOf(parsed.message) : parsed.label;
       const reason = parsed.ok ? INTERNAL_ERROR : parsed.reason;
@@ -175,11 +156,17 @@ export class StateMachine {
     };
     try {
       if (topic === 'reports') {
-        handle(decodeMessage(topic, record.value), (report) => applyReport(report, this.#heartbeats, transaction));
-      } else if (topic === 'commands') {
-        handle(decodeMessage(topic, record.value), (command) =>
-          applyCommand(command, position, this.#options.plugins, transaction),
+        handle(decodeMessage(topic, record.value), (report) =>
+          applyReport(report, this.#heartbeats, this.#earlyCapabilities, transaction),
         );
+      } else if (topic === 'commands') {
+        handle(decodeMessage(topic, record.value), (command) => {
+          const apply = (): ResultBody =>
+            applyCommand(command, position, this.#options.plugins, this.#earlyCapabilities, transaction);
+          return this.#receipts.applyOnce(command, timeTaken(record, transaction.time), transaction, apply, () =>
+            applied(),
+          );
+        });
       } else {
         const claim = decodeClaim(record.value);
         if (claim.ok && !poisoned) this.#claims.process(claim.message, record.offset, transaction);
@@ -188,7 +175,7 @@ export class StateMachine {
       }
       transaction.flushNotifications();
     } catch (error) {
-      throw new InputError(position, error);
+      throw this.#options.failedWork.addRecord(position, error);
     }
   }
 

@@ -128,7 +128,7 @@ export class Scheduler implements Service {
     const { state } = follower;
     const partitionCount = (await retryForever(log.name, () => log.endOffsets('requests'), context)).length;
     const shard = partitions.length < partitionCount ? { partitions, partitionCount } : undefined;
-    const queue = new SchedulingQueue(state.fleet, context.clock);
+    const queue = new SchedulingQueue(state, partitions, context.clock);
     const scheduling: SchedulingContext = {
       fleet: state.fleet,
       engine,
@@ -144,7 +144,7 @@ export class Scheduler implements Service {
     const deps = { follower, queue, inFlight, scheduling, planner, controller, onSettled, onConflict };
     this.#assignment = { partitions, queue };
     return runUntilFirstExit(context, [
-      (inner) => new RequestConsumer({ log, follower, queue, partitions, idleMs }).run(inner),
+      (inner) => new RequestConsumer({ log, follower, queue, idleMs }).run(inner),
       (inner) => new SchedulingLoop(deps).run(inner),
     ]).finally(() => {
       this.#assignment = undefined;

@@ -1,6 +1,6 @@
 import { formatPosition, type Position, TOPICS } from '@berth/api';
 import { Auditor } from '@berth/audit';
-import type { Log, LogRecord } from '@berth/transport';
+import type { Log, LogRecord, TimedRecord } from '@berth/transport';
 import { behavioursIn } from './behaviours.ts';
 import { ResultChecker } from './result-checker.ts';
 import type { RunRecorder } from './run-recorder.ts';
@@ -34,7 +34,7 @@ export class InvariantChecker {
     }
   }
 
-  #onRecord(position: Position, record: LogRecord): void {
+  #onRecord(position: Position, record: TimedRecord): void {
     const { topic } = position;
     const text = String(record.value);
     this.#recorder.trace(`${formatPosition(position)} ${record.value ? text : `removed ${record.key}`}`);
@@ -42,7 +42,7 @@ export class InvariantChecker {
     else if (topic === 'results') this.results.onResult(JSON.parse(text));
     else if (topic === 'dead-letters') this.results.onDeadLetter(JSON.parse(text));
     else if (topic === 'claims') this.#countClaim(JSON.parse(text));
-    else this.results.onMessage(position, text);
+    else this.results.onMessage(position, text, record.time);
   }
 
   #countClaim({ type, with: companions, evicts }: { type: string; with?: unknown[]; evicts?: unknown[] }): void {

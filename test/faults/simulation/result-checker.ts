@@ -9,6 +9,8 @@ const WITH_REASON = ['refused', 'waiting', 'invalid', 'evicted'];
 interface SentMessage {
   readonly position: Position;
   readonly message: Message;
+  /** When the log took it. */
+  readonly time: number;
   result?: Result;
 }
 
@@ -23,6 +25,8 @@ export class ResultChecker {
   readonly #commitTimes = new Map<number | undefined, number>();
   /** By partition and workload: the last request that was answered. */
   readonly #latest = new Map<string, Position>();
+  /** By workload: the latest time of a request that was answered, on any partition. */
+  readonly #latestTimes = new Map<string, number>();
   /** By workload and id: when the request last took effect. */
   readonly #effects = new Map<string, number>();
   /** By workload and id: the boots that created a workload and have no result yet. */
@@ -49,13 +53,13 @@ export class ResultChecker {
     return new Promise((resolve) => (result ? resolve(result) : this.#listeners.set(key, resolve)));
   }
 
-  onMessage(position: Position, text: string): void {
+  onMessage(position: Position, text: string, time: number): void {
     const message: Message = text.endsWith('}') ? JSON.parse(text) : { type: 'garbage', id: 'unreadable' };
     this.#recorder.count(`sent: ${message.type}`);
-    this.#sent.set(formatPosition(position), { position, message });
+    this.#sent.set(formatPosition(position), { position, message, time });
     for (const [index, boot] of ((message.boots ?? []) as Message[]).entries()) {
       const inner = { ...position, index };
-      this.#sent.set(formatPosition(inner), { position: inner, message: boot });
+      this.#sent.set(formatPosition(inner), { position: inner, message: boot, time });
     }
   }
 
@@ -86,7 +90,7 @@ export class ResultChecker {
     this.#countEffects(sent.message, result);
     if (status === 'invalid' && !this.#deadLetters.has(position)) fail('dead-letter', 'it has no dead letter');
     if (status !== 'invalid' && sent.position.topic === 'requests') {
-      if (this.#isOutOfOrder(sent.position, result)) fail('order', 'a later request was answered first');
+      if (this.#isOutOfOrder(sent, result)) fail('order', 'a later request was answered first');
       if (this.#tookEffectTwice(result)) fail('once', 'a repeated id took effect again');
       if (this.#isPartial(sent.message, result)) fail('all-or-none', 'a boot was placed in part');
     }
@@ -100,12 +104,14 @@ export class ResultChecker {
       this.#recorder.count('a change of several providers');
   }
 
-  #isOutOfOrder(position: Position, { workload }: Result): boolean {
+  #isOutOfOrder({ position, time }: SentMessage, { workload }: Result): boolean {
     if (workload === undefined) return false;
     const key = JSON.stringify([position.partition, workload]);
     const { offset = -1, index = 0 } = this.#latest.get(key) ?? {};
     this.#latest.set(key, position);
-    return (offset - position.offset || index - (position.index ?? 0)) > 0;
+    const latestTime = this.#latestTimes.get(workload) ?? time;
+    this.#latestTimes.set(workload, time);
+    return latestTime > time || (offset - position.offset || index - (position.index ?? 0)) > 0;
   }
 
   #tookEffectTwice({ workload, id, repeat, dryRun, sequence }: Result): boolean {

@@ -22,6 +22,8 @@ export const LIMITS = {
   units: 1024,
   /** Entries in `near`, and in all `prefer` lists together. */
   preferences: 64,
+  /** The sources of one provider's capabilities. */
+  capabilitySources: 64,
   treeProviders: 256,
   treeLevels: 4,
 } as const;

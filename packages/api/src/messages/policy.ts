@@ -40,6 +40,9 @@ export const policySchema = z.object({
     'names a level twice',
   ),
   newProviders: z.enum(['enabled', 'disabled']),
+  maxRequestAgeSeconds: seconds
+    .positive()
+    .describe('A request that would place or move instances is refused if it has lain unread for longer.'),
   startGraceSeconds: seconds,
   preemption: z.boolean(),
   stopGraceSeconds: seconds.describe(
@@ -91,6 +94,7 @@ export const DEFAULT_POLICY: Policy = {
   solverBudgetMs: 1000,
   topologyLevels: ['rack', 'zone'],
   newProviders: 'enabled',
+  maxRequestAgeSeconds: 3600,
   startGraceSeconds: 120,
   preemption: true,
   stopGraceSeconds: 60,

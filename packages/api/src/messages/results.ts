@@ -18,6 +18,7 @@ export const REASON_CODES = [
   'unknown-provider',
   'in-use',
   'timeout',
+  'expired',
   'preempted',
   'host-down',
   'over-capacity',
@@ -63,7 +64,7 @@ const placement = z.object({
 export type Placement = DeepReadonly<z.output<typeof placement>>;
 
 const eviction = z
-  .object({ workload: name, instance: amount, claim: name, host: name })
+  .object({ workload: name, instance: amount, claim: name, host: name, tenant: name.optional() })
   .describe('An instance that was evicted to make room. Its agent stops it before anything starts in its place.');
 /** @public */
 export type Eviction = DeepReadonly<z.output<typeof eviction>>;
@@ -105,6 +106,9 @@ const resultBody = z.object({
   status: resultStatus,
   placements: z.array(placement).optional(),
   evicts: z.array(eviction).optional(),
+  evictsOthers: amount
+    .optional()
+    .describe("For a tenant's token: how many instances of other tenants were evicted. They are left out of `evicts`."),
   moves: z.array(move).optional(),
   before: balanceSchema.optional(),
   after: balanceSchema.optional(),

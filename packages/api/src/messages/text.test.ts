@@ -10,3 +10,11 @@ test.for([
 ])('%s gets the suggestion %s only if the two are similar', ([unknown, known, wanted]) => {
   expect(didYouMean(unknown, [known])).toBe(wanted);
 });
+
+test('a name is not compared with those of a large fleet', () => {
+  const hosts = (length: number) => Array.from({ length }, (_, index) => `host-${index}`);
+  expect([didYouMean('hots-7', hosts(2000)), didYouMean('hots-7', hosts(2001))]).toEqual([
+    ' (did you mean host-7?)',
+    '',
+  ]);
+});

@@ -1,6 +1,8 @@
 import { distance } from 'fastest-levenshtein';
 
 const MAX_QUOTE_LENGTH = 255;
+/** Comparing a name with those of a large fleet would hold up other callers. */
+const MAX_COMPARED = 2000;
 export const MAX_LISTED = 5;
 
 /** The known name with the smallest edit distance. Ties go to the closest length, and then to the first in order. */
@@ -18,9 +20,11 @@ export function nearestName(unknown: string, known: Iterable<string>): string | 
   return nearest;
 }
 
-/** Returns " (did you mean X?)", or '' if no known name is similar. */
+/** Returns " (did you mean X?)", or '' if no known name is similar or there are too many to compare. */
 export function didYouMean(unknown: string, known: Iterable<string>): string {
-  const nearest = nearestName(unknown, known);
+  const names: string[] = [];
+  for (const name of known) if (names.push(name) > MAX_COMPARED) return '';
+  const nearest = nearestName(unknown, names);
   return nearest !== undefined && areAlike(unknown, nearest) ? ` (did you mean ${nearest}?)` : '';
 }
 

@@ -1,4 +1,4 @@
-import { type Allocations, didYouMean, type Reason } from '@berth/api';
+import type { Allocations, Reason } from '@berth/api';
 import type { Fleet } from '../fleet/fleet.ts';
 import { TentativeChanges } from '../fleet/tentative-changes.ts';
 import type { Proposal } from '../formats/claims.ts';
@@ -9,6 +9,7 @@ import { isAncestorOrSelf, matchesPicks, type Pick } from '../model/picks.ts';
 import type { Provider } from '../model/provider.ts';
 import { canSupply, freeCapacity, maxAllocation } from '../model/supply.ts';
 import type { Host } from '../model/tree.ts';
+import { checkNamedProviders } from './named-providers.ts';
 
 /** The name of the first rule that the proposal breaks now, if any. Nothing in the proposal is trusted. */
 export function firstViolation(proposal: Proposal, needs: Needs, fleet: Fleet): string | undefined {
@@ -103,11 +104,5 @@ export function checkNewWorkload({ definition, memberships }: Needs, fleet: Flee
       return { code: 'conflict', message: `group ${membership.name} has ${rule}, not ${membership.ruleText}` };
     }
   }
-  const unknown = definition.near?.find((name) => !fleet.provider(name)?.tree);
-  if (unknown === undefined) return undefined;
-  const known = [...fleet.hosts.keys(), ...fleet.pools.keys()];
-  return {
-    code: 'unknown-provider',
-    message: `near: no provider is named ${unknown}${didYouMean(unknown, known)}`,
-  };
+  return checkNamedProviders(definition, fleet);
 }

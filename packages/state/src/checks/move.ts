@@ -1,7 +1,8 @@
-import { didYouMean, type Reason, type RequestOf } from '@berth/api';
+import type { Reason, RequestOf } from '@berth/api';
 import type { Fleet, Workload } from '../fleet/fleet.ts';
 import type { InstanceEntity } from '../formats/entities.ts';
 import { byInstanceNumber } from '../model/occupants.ts';
+import { checkNamedProviders } from './named-providers.ts';
 import { noHandoverReason } from './relocation.ts';
 import { moveTaskOf, type Task } from './tasks.ts';
 import { instanceNumbersOf } from './update.ts';
@@ -13,10 +14,8 @@ export function planMove(
   fleet: Fleet,
 ): { readonly toMove: Task[] } | { readonly reason: Reason } {
   const name = workload.entity.workload;
-  if (to !== undefined && !fleet.hosts.has(to)) {
-    const message = `to: no host is named ${to}${didYouMean(to, fleet.hosts.keys())}`;
-    return { reason: { code: 'unknown-provider', message } };
-  }
+  const unknownHost = checkNamedProviders({ to }, fleet);
+  if (unknownHost) return { reason: unknownHost };
   if (instance !== undefined && !instanceNumbersOf(workload).includes(instance))
     return { reason: { code: 'unknown-workload', message: `workload ${name} has no instance ${instance}` } };
   const named = [...workload.instances.values()].filter((each) => each.instance === (instance ?? each.instance));

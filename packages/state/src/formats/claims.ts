@@ -28,10 +28,15 @@ const TRUNCATED_MESSAGE_LENGTH = 2000;
  * one, which hold no record, so that a partition's floor can move past transaction markers and expired records. With an
  * `index`, the request is that boot of the batch at `offset`.
  */
-const source = object({ partition: amount, from: amount, offset: amount, index: amount.optional() }).refine(
-  ({ from, offset }) => from <= offset,
-  'from is past offset',
-);
+const source = object({
+  partition: amount,
+  from: amount,
+  offset: amount,
+  index: amount.optional(),
+  /** When the log took the record, and when it was sent by its sender's clock. */
+  time: z.number().optional(),
+  sentAt: z.number().optional(),
+}).refine(({ from, offset }) => from <= offset, 'from is past offset');
 export type RequestSource = z.output<typeof source>;
 
 export const proposalSchema = object({

@@ -3,6 +3,7 @@
 //
 // A rejected claim writes nothing. Its scheduler sees that the commit has passed the claim's offset while the request
 // is still unsettled, and decides again. That differs from a refused request, whose caller gets a final result.
+
 import {
   applied,
   checkNesting,
@@ -26,12 +27,14 @@ import {
   type OpenBatch,
   type RequestClaim,
   takesCapacity,
+  timeTaken,
   withOpenBatch,
   withSettled,
 } from '@berth/state';
-import { applyRequest, repeatedResult } from '../requests/apply-request.ts';
+import { applyRequest, resultOfRepeat } from '../requests/apply-request.ts';
 import type { ClaimedRequest, RequestOutcome } from '../requests/claimed-request.ts';
-import { Receipts } from '../transaction/receipts.ts';
+import { OrderWarnings } from '../requests/order-warnings.ts';
+import type { Receipts } from '../transaction/receipts.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { applyBackgroundClaim } from './background-claims.ts';
 
@@ -49,6 +52,7 @@ const MAX_TRACKED_SCHEDULERS = 1000;
 
 export class ClaimChecker {
   readonly #receipts: Receipts;
+  readonly #orderWarnings = new OrderWarnings();
   /** By scheduler, the offset of its last claim that was meant to take capacity and took none. */
   readonly #lastRejected = new Map<string | undefined, number>();
   /** Claims before this offset were not tracked, so any of them may have been rejected. */
@@ -83,7 +87,7 @@ export class ClaimChecker {
     if (result.status === 'rejected') return { type: 'rejected' };
     if (result.status === 'invalid' && result.reason) return { type: 'invalid', reason: result.reason };
     if (request.type !== 'batch' || result.status !== 'applied' || request.boots.length === 0)
-      return { type: 'answered', request, result };
+      return { type: 'answered', request, result: this.#orderWarnings.addTo(result, request, claim.source) };
     const progress = { offset: position.offset, boots: request.boots.length, floor: 0, settled: [] };
     return {
       type: 'batch-opened',
@@ -94,19 +98,21 @@ export class ClaimChecker {
   /** Applies the request, unless its caller has used the same id before. */
   #applyOnce(claimed: ClaimedRequest, transaction: Transaction): RequestOutcome {
     const { request } = claimed;
-    const receipt = Receipts.receiptOf(request);
-    const earlier = receipt === undefined ? undefined : this.#receipts.find(receipt);
-    if (earlier) return repeatedResult(request, earlier, transaction.fleet);
-    let result: RequestOutcome;
-    try {
-      result = applyRequest(claimed, transaction);
-    } catch (error) {
-      // Plugins run only in the checks, which come before any change, so the state is intact.
-      result = { status: 'refused', reason: reasonForPluginError(error) };
-    }
-    if (receipt !== undefined && result.status !== 'rejected' && result.status !== 'invalid' && !request.dryRun)
-      this.#receipts.add(receipt, (result.status === 'refused' && result.reason?.code) || transaction.arrivals);
-    return result;
+    const apply = (): RequestOutcome => {
+      try {
+        return applyRequest(claimed, transaction);
+      } catch (error) {
+        // Plugins run only in the checks, which come before any change, so the state is intact.
+        return { status: 'refused', reason: reasonForPluginError(error) };
+      }
+    };
+    return this.#receipts.applyOnce(
+      request,
+      timeTaken(claimed.claim.source, transaction.time),
+      transaction,
+      apply,
+      (arrivals) => resultOfRepeat(request, arrivals, transaction.fleet),
+    );
   }
 
   /**

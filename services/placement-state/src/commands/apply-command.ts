@@ -1,6 +1,7 @@
 import { type Command, formatPosition, type Position, type ResultBody } from '@berth/api';
 import type { Plugins } from '@berth/engine';
 import type { Fleet } from '@berth/state';
+import type { EarlyCapabilities } from '../reports/early-capabilities.ts';
 import { watchForViolations, withWarnings } from '../transaction/new-violations.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { adopt } from './adopt.ts';
@@ -13,10 +14,11 @@ export function applyCommand(
   command: Command,
   position: Position,
   plugins: Plugins,
+  early: EarlyCapabilities,
   transaction: Transaction,
 ): ResultBody {
   const findViolations = watchForViolations(providersReconfiguredBy(command, transaction.fleet), transaction.fleet);
-  const result = dispatch(command, command.id ?? formatPosition(position), plugins, transaction);
+  const result = dispatch(command, command.id ?? formatPosition(position), plugins, early, transaction);
   return withWarnings(result, findViolations());
 }
 
@@ -30,14 +32,20 @@ function providersReconfiguredBy(command: Command, fleet: Fleet): string[] {
     : members;
 }
 
-function dispatch(command: Command, id: string, plugins: Plugins, transaction: Transaction): ResultBody {
+function dispatch(
+  command: Command,
+  id: string,
+  plugins: Plugins,
+  early: EarlyCapabilities,
+  transaction: Transaction,
+): ResultBody {
   switch (command.type) {
     case 'aggregate.set':
       return setAggregate(command, transaction);
     case 'aggregate.delete':
       return deleteAggregate(command, transaction);
     case 'provider.set':
-      return setProvider(command, id, transaction);
+      return setProvider(command, id, early, transaction);
     case 'provider.delete':
       return deleteProvider(command, transaction);
     case 'policy.set':

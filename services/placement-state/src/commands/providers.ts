@@ -10,18 +10,27 @@ import {
 import { isInUse, type Provider } from '@berth/state';
 import { startDrain } from '../lifecycle/drains.ts';
 import { evacuate } from '../lifecycle/evictions.ts';
+import type { EarlyCapabilities } from '../reports/early-capabilities.ts';
 import { clearHostFailures } from '../reports/host-failures.ts';
 import { forgetVanished, removeProviderRecords } from '../reports/provider-records.ts';
 import { unknownProvider } from '../transaction/results.ts';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
 
-export function setProvider(command: CommandOf<'provider.set'>, id: string, transaction: Transaction): ResultBody {
+export function setProvider(
+  command: CommandOf<'provider.set'>,
+  id: string,
+  early: EarlyCapabilities,
+  transaction: Transaction,
+): ResultBody {
   const { fleet } = transaction;
   const { provider, providers = provider === undefined ? [] : [provider], status, capabilities } = command;
   const names = [...new Set(providers)];
   const unreported = names.filter((name) => !fleet.provider(name)?.root);
   // Capabilities may be set before the inventory arrives, but a status for an unknown name is probably a typo.
   if (unreported.length > 0 && (status || !capabilities)) return unknownProvider(formatList(unreported, 'or'));
+  const reports = capabilities ? unreported.map((name) => ({ provider: name, source: null, capabilities })) : [];
+  const refusal = early.admit(reports, transaction);
+  if (refusal) return refusal;
   if (status)
     setStatus(
       names.flatMap((name) => fleet.provider(name) ?? []),

@@ -1,6 +1,14 @@
 // Carries out an arrangement that has been checked: first its evictions, then each of its tasks.
 import { type Eviction, formatList, type Reason, type ResultBody } from '@berth/api';
-import { type Fleet, occupantsOf, type PlacedTask, type PlannedEviction, placeOf, type WaitEntity } from '@berth/state';
+import {
+  definitionOfInstance,
+  type Fleet,
+  occupantsOf,
+  type PlacedTask,
+  type PlannedEviction,
+  placeOf,
+  type WaitEntity,
+} from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
 import type { VerifiedArrangement } from './arrangements.ts';
 import { preempt } from './evictions.ts';
@@ -9,18 +17,19 @@ import { assignClaimId, createInstance } from './instances.ts';
 export type WaitFields = Omit<WaitEntity, 'type' | 'instances' | 'reason'>;
 
 /** The stays to stop. For a victim that keeps its source, that is the destination of its move. */
-export function evictsOf(evictions: readonly PlannedEviction[]): Eviction[] | undefined {
+export function evictsOf(evictions: readonly PlannedEviction[], fleet: Fleet): Eviction[] | undefined {
   if (evictions.length === 0) return undefined;
   return evictions.map(({ victim, keepsSource }) => {
     const { claim, host } = (keepsSource && victim.move) || victim;
-    return { workload: victim.workload, instance: victim.instance, claim, host };
+    const { tenant } = definitionOfInstance(victim, fleet);
+    return { workload: victim.workload, instance: victim.instance, claim, host, tenant };
   });
 }
 
 /** The result that `applyPlacements` would give, without the claim ids. */
 export function previewOf(task: PlacedTask, { evictions }: VerifiedArrangement, fleet: Fleet): ResultBody {
   const { needs, placements } = task;
-  const evicts = evictsOf(evictions);
+  const evicts = evictsOf(evictions, fleet);
   const reason = evicts && cleaningWaitReason(task, evictions, fleet);
   if (reason) return { status: 'waiting', reason, evicts };
   return {

@@ -1,35 +1,35 @@
-import { applied, type Load, type Report, type ReportOf, type ResultBody, refused } from '@berth/api';
+import { applied, LIMITS, type Load, type Report, type ReportOf, type ResultBody, refused } from '@berth/api';
 import { loadOf, type Provider } from '@berth/state';
 import type { HeartbeatMonitor } from '../timers/heartbeat-monitor.ts';
 import { watchForViolations, withWarnings } from '../transaction/new-violations.ts';
 import { unknownProvider } from '../transaction/results.ts';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
+import type { EarlyCapabilities } from './early-capabilities.ts';
 import { applyCleaned, applyInstanceReport, applyStopped } from './instance-status.ts';
 import { applyInventory } from './inventory.ts';
 
-/** A report is answered only if it has an id, or if it is an inventory that is refused or causes a violation. */
+/** A report without an id is answered only if it causes a violation, or if what it declares is not stored. */
 export function applyReport(
   report: Report,
   heartbeats: HeartbeatMonitor,
+  early: EarlyCapabilities,
   transaction: Transaction,
 ): ResultBody | undefined {
   const isInventory = report.type === 'provider.inventory';
   const findViolations = isInventory ? watchForViolations([report.provider], transaction.fleet) : undefined;
-  const result = dispatch(report, transaction);
+  const result = dispatch(report, early, transaction);
   const violations = findViolations?.() ?? [];
   // Other services report capabilities and stops, so those reports don't show that the provider is alive.
   if (report.type !== 'provider.capabilities' && report.type !== 'instance.stopped')
     heartbeats.recordReport(report.provider, transaction);
-  const needsAttention = isInventory && (result.status !== 'applied' || violations.length > 0);
+  const isDeclaration = isInventory || report.type === 'provider.capabilities';
+  const needsAttention = isDeclaration && (result.status !== 'applied' || violations.length > 0);
   return report.id !== undefined || needsAttention ? withWarnings(result, violations) : undefined;
 }
 
-function dispatch(report: Report, transaction: Transaction): ResultBody {
+function dispatch(report: Report, early: EarlyCapabilities, transaction: Transaction): ResultBody {
   if (report.type === 'provider.inventory') return applyInventory(report, transaction);
-  if (report.type === 'provider.capabilities') {
-    setCapabilities(report.provider, report.source, report.capabilities, transaction);
-    return applied();
-  }
+  if (report.type === 'provider.capabilities') return applyCapabilities(report, early, transaction);
   const root = transaction.fleet.provider(report.provider);
   if (root?.root && root.root !== root)
     return refused('unknown-provider', `${root.name} is part of ${root.root.name}, which reports for it`);
@@ -38,6 +38,23 @@ function dispatch(report: Report, transaction: Transaction): ResultBody {
   if (report.type === 'provider.cleaned') return applyCleaned(report, root, transaction);
   if (report.type === 'instance.stopped') return applyStopped(report, transaction);
   return applyInstanceReport(report, transaction);
+}
+
+function applyCapabilities(
+  report: ReportOf<'provider.capabilities'>,
+  early: EarlyCapabilities,
+  transaction: Transaction,
+): ResultBody {
+  const { provider, source, capabilities } = report;
+  const sources = transaction.fleet.provider(provider)?.capabilitiesBySource ?? new Map();
+  if (capabilities.length > 0 && !sources.has(source) && sources.size >= LIMITS.capabilitySources) {
+    const message = `${provider} has capabilities from ${sources.size} sources; the limit is ${LIMITS.capabilitySources}`;
+    return { status: 'invalid', reason: { code: 'too-large', message } };
+  }
+  const refusal = early.admit([report], transaction);
+  if (refusal) return refusal;
+  setCapabilities(provider, source, capabilities, transaction);
+  return applied();
 }
 
 /** A smaller change in load is not written to the ledger, unless it crosses `maxLoad`. */

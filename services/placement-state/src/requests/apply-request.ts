@@ -1,7 +1,6 @@
 import { applied, type Request, type RequestOf, type ResultBody, refused } from '@berth/api';
-import { type Fleet, instanceNumbersOf, type Workload } from '@berth/state';
+import { checkRequestAge, type Fleet, instanceNumbersOf, type RequestClaim, type Workload } from '@berth/state';
 import { releaseInstances } from '../lifecycle/instances.ts';
-import type { EarlierRequest } from '../transaction/receipts.ts';
 import { checkTenant, currentResult } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { boot } from './boot.ts';
@@ -12,6 +11,23 @@ import { resize } from './resize.ts';
 import { update } from './update.ts';
 
 export function applyRequest(claimed: ClaimedRequest, transaction: Transaction): RequestOutcome {
+  const claim = unlessExpired(claimed.claim, transaction);
+  const result = dispatch(claim === claimed.claim ? claimed : { ...claimed, claim }, transaction);
+  // The scheduler's reason for an unknown provider also suggests a similar name.
+  if (claim.type !== 'refusal' || claim.reason.code !== 'unknown-provider') return result;
+  return result.status === 'refused' && result.reason?.code === claim.reason.code
+    ? { ...result, reason: claim.reason }
+    : result;
+}
+
+/** A claim can itself lie unread for long, so the scheduler's check of the request's age is not enough. */
+function unlessExpired(claim: RequestClaim, { time, fleet }: Transaction): RequestClaim {
+  if (claim.type === 'referral' || claim.type === 'invalid') return claim;
+  const reason = checkRequestAge(claim.source, time, fleet.policy);
+  return reason ? { type: 'refusal', source: claim.source, request: claim.request, reason } : claim;
+}
+
+function dispatch(claimed: ClaimedRequest, transaction: Transaction): RequestOutcome {
   const { request } = claimed;
   if (request.type === 'boot') return boot({ ...claimed, request }, transaction);
   if (request.type === 'rebalance') return rebalance({ ...claimed, request }, transaction);
@@ -36,30 +52,16 @@ export function applyRequest(claimed: ClaimedRequest, transaction: Transaction):
   }
 }
 
-/** The result for a request whose id has been used before. It changes nothing. */
-export function repeatedResult(
-  request: Request,
-  { sameContent, refusal, arrivals }: EarlierRequest,
-  fleet: Fleet,
-): ResultBody {
-  if (!sameContent) {
-    const about = 'workload' in request ? ` about ${request.workload}` : '';
-    return refused('conflict', `the id ${request.id} was already used for another request${about}; use a new id`);
-  }
-  if (refusal) {
-    return {
-      ...refused(refusal, `the request with this id was refused before; use a new id to try again`),
-      repeat: true,
-    };
-  }
-  if (!('workload' in request)) return { ...applied(), repeat: true };
+/** The result for a repeat of a request that was accepted when `arrivals` workloads had been created. */
+export function resultOfRepeat(request: Request, arrivals: number, fleet: Fleet): ResultBody {
+  if (!('workload' in request)) return applied();
   const workload = fleet.workload(request.workload);
   const isGone =
     !workload ||
     workload.entity.arrival > arrivals ||
     checkTenant(workload, request.tenant) ||
     (request.type === 'release' && instancesToRelease(request, workload).length === 0);
-  return { ...(isGone ? { status: 'released' } : currentResult(workload)), repeat: true };
+  return isGone ? { status: 'released' } : currentResult(workload);
 }
 
 function release(request: RequestOf<'release'>, workload: Workload, transaction: Transaction): ResultBody {

@@ -1,8 +1,8 @@
 import { type Definition, definitionOf, initialInstanceNumbers, type ReasonCode, type ResultBody } from '@berth/api';
-import { checkNewWorkload, needsOf } from '@berth/state';
+import { checkNewWorkload, needsOf, timeTaken } from '@berth/state';
 import { verifiedArrangement } from '../lifecycle/arrangements.ts';
 import { applyEvictions, applyPlacements, previewOf, type WaitFields } from '../lifecycle/placement.ts';
-import { checkSameDefinition, checkTenant, currentResult } from '../transaction/results.ts';
+import { checkSameDefinition, checkTenant, currentResult, timedOut } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import {
   applyUnlessDryRun,
@@ -46,21 +46,20 @@ function startWaiting(
   const { request, claim, id } = claimed;
   if (!request.wait || claim.type !== 'refusal' || !WAITABLE_REASONS.includes(claim.reason.code)) return undefined;
   const { reason } = claim;
+  const fields = waitFieldsOf(claimed, transaction);
+  if (fields.until !== undefined && fields.until <= transaction.time) return timedOut(fields, reason);
   const waiting: ResultBody = { status: 'waiting', reason };
   return applyUnlessDryRun(claimed, waiting, transaction, () => {
     transaction.createWorkload(request.workload, id, definition);
-    transaction.put({
-      type: 'wait',
-      ...waitFieldsOf(claimed, transaction),
-      instances: initialInstanceNumbers(definition),
-      reason,
-    });
+    transaction.put({ type: 'wait', ...fields, instances: initialInstanceNumbers(definition), reason });
     return waiting;
   });
 }
 
-function waitFieldsOf({ request }: Claimed<'boot'>, { time }: Transaction): WaitFields {
+/** A wait counts from when the log took the boot, as the caller's own timeout does. */
+function waitFieldsOf({ request, claim }: Claimed<'boot'>, { time }: Transaction): WaitFields {
   const { workload, wait } = request;
-  const until = typeof wait === 'number' && wait > 0 ? time + Math.ceil(wait * 1000) : undefined;
-  return { workload, whole: true, since: time, until };
+  const since = timeTaken(claim.source, time);
+  const until = typeof wait === 'number' && wait > 0 ? since + Math.ceil(wait * 1000) : undefined;
+  return { workload, whole: true, since, until };
 }

@@ -40,7 +40,7 @@ export function resize(claimed: Claimed<'resize'>, workload: Workload, transacti
 
   const { tasks, victims } = arrangement;
   const evictions = planEvictions(victims, fleet, () => resizeFits(request, workload, tasks, fleet));
-  const evicts = evictsOf(evictions);
+  const evicts = evictsOf(evictions, fleet);
   const instances = new Map(
     [...workload.instances.values(), ...plan.resizedInPlace].map((each) => [each.instance, each]),
   );

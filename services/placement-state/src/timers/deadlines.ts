@@ -1,14 +1,16 @@
-import type { Policy, Reason } from '@berth/api';
+import type { Policy } from '@berth/api';
 import { type Consumer, type Entity, entityKey, type StateStore, type WaitEntity } from '@berth/state';
 import { deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
 import { undoMove } from '../lifecycle/moves.ts';
 import { endPendingStops, nextStopTime } from '../lifecycle/pending-stops.ts';
 import { expireFailedAttempts, nextRetryTime } from '../lifecycle/retries.ts';
 import { expireHostFailures, nextHostFailureTime } from '../reports/host-failures.ts';
+import type { FailedWork } from '../transaction/failed-work.ts';
 import type { Receipts } from '../transaction/receipts.ts';
+import { timedOut } from '../transaction/results.ts';
 import type { Change, Transaction } from '../transaction/transaction.ts';
 import { markStable, stableTime } from './flapping.ts';
-import { TimerHeap } from './timer-heap.ts';
+import { Timers } from './timers.ts';
 
 const NEVER = Number.POSITIVE_INFINITY;
 const MIN_RESERVATION_MS = 60_000;
@@ -20,10 +22,12 @@ const MIN_RESERVATION_MS = 60_000;
 export class Deadlines {
   readonly #state: StateStore;
   readonly #receipts: Receipts;
-  readonly #timers = new TimerHeap();
-  readonly #moveTimers = new TimerHeap();
+  readonly #timers: Timers;
+  readonly #moveTimers: Timers;
 
-  constructor(state: StateStore, receipts: Receipts) {
+  constructor(state: StateStore, receipts: Receipts, failedWork: FailedWork) {
+    this.#timers = new Timers('deadline', failedWork);
+    this.#moveTimers = new Timers('move', failedWork);
     this.#state = state;
     this.#receipts = receipts;
     this.#scheduleAll();
@@ -42,57 +46,54 @@ export class Deadlines {
     else this.#schedule(key, after);
   }
 
-  /** An entity has one timer, for its earliest deadline. Each change sets it again, so the others follow. */
   expire(transaction: Transaction): void {
-    for (const entity of this.#due(this.#timers, transaction)) {
-      if (entity.type === 'condition') {
-        if (nextStopTime(entity) <= transaction.time)
-          endPendingStops(entity.provider, ({ until }) => until <= transaction.time, transaction);
-        else if (stableTime(entity) <= transaction.time) markStable(entity, transaction);
-        else expireHostFailures(entity, transaction);
-      } else if (entity.type === 'instance' || entity.type === 'wait') {
-        if (nextRetryTime(entity) <= transaction.time) expireFailedAttempts(entity, transaction);
-        else if (entity.type === 'wait') this.#onWaitDeadline(entity, transaction);
-        else if (reservationReviewTime(entity, transaction.fleet.policy) <= transaction.time)
-          transaction.put({ ...entity, due: true });
-        // An instance without a report within its grace period is assumed to have started.
-        else transaction.put({ ...entity, state: 'running' });
-      }
-    }
+    this.#runDue(this.#timers, transaction, (entity) => this.#onDeadline(entity, transaction));
   }
 
   /** Call it only when caught up on `reports`, because the confirmation of a move may be in the backlog. */
   expireMoves(transaction: Transaction): void {
     const { moveTimeoutSeconds } = transaction.fleet.policy;
-    for (const entity of this.#due(this.#moveTimers, transaction)) {
-      if (entity.type !== 'instance') continue;
+    this.#runDue(this.#moveTimers, transaction, (entity) => {
+      if (entity.type !== 'instance') return;
       const message = `the move was undone: ${entity.move?.host} did not confirm it within ${moveTimeoutSeconds} s`;
       undoMove(entity, { code: 'timeout', message }, transaction);
+    });
+  }
+
+  /** An entity has one timer, for its earliest deadline. Each change sets it again, so the others follow. */
+  #onDeadline(entity: Entity, transaction: Transaction): void {
+    if (entity.type === 'condition') {
+      if (nextStopTime(entity) <= transaction.time)
+        endPendingStops(entity.provider, ({ until }) => until <= transaction.time, transaction);
+      else if (stableTime(entity) <= transaction.time) markStable(entity, transaction);
+      else expireHostFailures(entity, transaction);
+    } else if (entity.type === 'instance' || entity.type === 'wait') {
+      if (nextRetryTime(entity) <= transaction.time) expireFailedAttempts(entity, transaction);
+      else if (entity.type === 'wait') this.#onWaitDeadline(entity, transaction);
+      else if (reservationReviewTime(entity, transaction.fleet.policy) <= transaction.time)
+        transaction.put({ ...entity, due: true });
+      // An instance without a report within its grace period is assumed to have started.
+      else transaction.put({ ...entity, state: 'running' });
     }
   }
 
   #onWaitDeadline(wait: WaitEntity, transaction: Transaction): void {
-    const { workload, since, until = NEVER } = wait;
+    const { workload, until = NEVER } = wait;
     if (transaction.time < until) {
       transaction.put({ ...wait, due: true });
       return;
     }
-    const cause = wait.obstacle ?? wait.reason;
-    const message = `it found no room within ${(until - since) / 1000} s: ${cause.message}`;
-    const reason: Reason = { ...cause, code: 'timeout', message };
-    this.#receipts.markRefused(workload, transaction.fleet.workload(workload)?.entity.id ?? '', reason.code);
-    transaction.notifyOwner(workload, { status: 'refused', reason });
+    this.#receipts.markRefused(workload, transaction.fleet.workload(workload)?.entity.id ?? '', 'timeout');
+    transaction.notifyOwner(workload, timedOut(wait, wait.obstacle ?? wait.reason));
     transaction.remove(wait);
     deleteWorkloadIfEmpty(workload, transaction);
   }
 
-  *#due(timers: TimerHeap, transaction: Transaction): Generator<Entity> {
-    while (!transaction.isFull) {
-      const key = timers.takeDue(transaction.time);
-      if (key === undefined) return;
+  #runDue(timers: Timers, transaction: Transaction, onDue: (entity: Entity) => void): void {
+    timers.runDue(transaction.time, transaction, (key) => {
       const entity = this.#state.entities.get(key);
-      if (entity) yield entity;
-    }
+      if (entity) onDue(entity);
+    });
   }
 
   #scheduleAll(): void {

@@ -1,8 +1,9 @@
-import { type ConditionEntity, type Fleet, type Host, isMassOutage, isOutOfService, type Provider } from '@berth/state';
+import { type ConditionEntity, type Fleet, type Host, isMassOutage, isOutOfService } from '@berth/state';
 import { evacuate } from '../lifecycle/evictions.ts';
+import type { FailedWork } from '../transaction/failed-work.ts';
 import type { Change, Transaction } from '../transaction/transaction.ts';
 import type { HeartbeatMonitor } from './heartbeat-monitor.ts';
-import { TimerHeap } from './timer-heap.ts';
+import { Timers } from './timers.ts';
 
 /** Evacuates a host that has been down for `evacuateAfterSeconds`. It uses the clock of `HeartbeatMonitor`. */
 export class EvacuationTimer {
@@ -12,11 +13,12 @@ export class EvacuationTimer {
   /** When each of the other hosts that are down was marked so. */
   readonly #downSince = new Map<string, number>();
   /** Ordered by start time rather than by deadline, so that a change of policy needs no reordering. */
-  readonly #timers = new TimerHeap();
+  readonly #timers: Timers;
   #wasPaused = false;
   #resumedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(fleet: Fleet, heartbeats: HeartbeatMonitor) {
+  constructor(fleet: Fleet, heartbeats: HeartbeatMonitor, failedWork: FailedWork) {
+    this.#timers = new Timers('evacuation', failedWork);
     this.#fleet = fleet;
     this.#heartbeats = heartbeats;
     for (const { name, root } of fleet.hosts.values()) this.#track(name, root.condition);
@@ -34,12 +36,18 @@ export class EvacuationTimer {
 
   expire(transaction: Transaction): void {
     this.#updatePause();
-    while (!this.#wasPaused && !transaction.isFull) {
-      const due = this.#takeDue();
-      if (due.length === 0) return;
-      for (const { name } of due) transaction.patchCondition(name, { evacuated: true });
-      evacuate(due, `has been down for over ${this.#graceMs / 1000} s`, transaction);
-    }
+    if (this.#wasPaused) return;
+    const latestStart = this.#heartbeats.now - this.#graceMs;
+    this.#timers.runDue(latestStart, transaction, (name) => {
+      const host = this.#fleet.hosts.get(name);
+      if (!host) return;
+      const together = this.#downTogetherWith(host);
+      const start = Math.max(...together.map((each) => this.#startOfGrace(each)));
+      if (start > latestStart) return this.#timers.set(name, start);
+      for (const each of together) transaction.patchCondition(each.name, { evacuated: true });
+      const roots = together.map(({ root }) => root);
+      evacuate(roots, `has been down for over ${this.#graceMs / 1000} s`, transaction);
+    });
   }
 
   #updatePause(): void {
@@ -47,20 +55,6 @@ export class EvacuationTimer {
     const isPaused = isMassOutage({ hosts, down: this.#downSince.size }, this.#fleet);
     if (this.#wasPaused && !isPaused) this.#resumedAt = this.#heartbeats.now;
     this.#wasPaused = isPaused;
-  }
-
-  /** Returns the next host that is due, with the hosts that are due too and that its instances move from or to. */
-  #takeDue(): Provider[] {
-    const latestStart = this.#heartbeats.now - this.#graceMs;
-    for (let name = this.#timers.takeDue(latestStart); name !== undefined; name = this.#timers.takeDue(latestStart)) {
-      const host = this.#fleet.hosts.get(name);
-      if (!host) continue;
-      const together = this.#downTogetherWith(host);
-      const start = Math.max(...together.map((each) => this.#startOfGrace(each)));
-      if (start <= latestStart) return together.map(({ root }) => root);
-      this.#timers.set(name, start);
-    }
-    return [];
   }
 
   /** The host, and the other ends of its moves if they went down within one `ttlSeconds` of it, or before it. */

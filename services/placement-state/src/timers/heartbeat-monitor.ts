@@ -1,17 +1,19 @@
 import type { Fleet } from '@berth/state';
+import type { FailedWork } from '../transaction/failed-work.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { markUp } from './flapping.ts';
-import { TimerHeap } from './timer-heap.ts';
+import { Timers } from './timers.ts';
 
 /**
  * Marks a provider down when its `ttlSeconds` pass without a report. Its clock starts at a takeover and runs only while
  * placement-state is caught up on reports, so neither a backlog nor Berth's downtime counts against a host.
  */
 export class HeartbeatMonitor {
-  readonly #timers = new TimerHeap();
+  readonly #timers: Timers;
   #clockMs = 0;
 
-  constructor(fleet: Fleet) {
+  constructor(fleet: Fleet, failedWork: FailedWork) {
+    this.#timers = new Timers('heartbeat', failedWork);
     for (const { name, root } of [...fleet.hosts.values(), ...fleet.pools.values()]) {
       if (!root.condition.down) this.#resetTimer(name, fleet);
     }
@@ -36,11 +38,9 @@ export class HeartbeatMonitor {
   }
 
   expire(transaction: Transaction): void {
-    while (!transaction.isFull) {
-      const name = this.#timers.takeDue(this.#clockMs);
-      if (name === undefined) return;
+    this.#timers.runDue(this.#clockMs, transaction, (name) => {
       if (transaction.fleet.provider(name)?.report) transaction.patchCondition(name, { down: true });
-    }
+    });
   }
 
   #resetTimer(name: string, fleet: Fleet): void {

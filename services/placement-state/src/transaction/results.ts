@@ -4,6 +4,7 @@ import {
   formatList,
   type Move,
   type Placement,
+  type Reason,
   type ResultBody,
   refused,
 } from '@berth/api';
@@ -14,6 +15,7 @@ import {
   instanceNumbersOf,
   type Place,
   statusOf,
+  type WaitEntity,
   type Workload,
 } from '@berth/state';
 
@@ -62,6 +64,12 @@ export function checkSameDefinition({ entity }: Workload, definition: Definition
 export function checkTenant({ entity }: Workload, tenant: string | undefined): ResultBody | undefined {
   if (tenant === undefined || tenant === entity.definition.tenant) return undefined;
   return refused('forbidden', `workload ${entity.workload} does not belong to tenant ${tenant}`);
+}
+
+/** Refuses a boot whose wait has ended. `cause` is why it found no room. */
+export function timedOut({ since, until = since }: Pick<WaitEntity, 'since' | 'until'>, cause: Reason): ResultBody {
+  const message = `it found no room within ${(until - since) / 1000} s: ${cause.message}`;
+  return { status: 'refused', reason: { ...cause, code: 'timeout', message } };
 }
 
 export function unknownProvider(name: string): ResultBody {

@@ -97,11 +97,11 @@ export class BatchPlanner {
 
 /** Only boots of new workloads are planned together. That leaves out single dry runs, and boots that had a conflict. */
 export function plannableBoot(
-  { parsed, conflicts, isInDryBatch }: PendingRequest,
+  { parsed, conflicts, isInDryBatch, expired }: PendingRequest,
   fleet: Fleet,
 ): RequestOf<'boot'> | undefined {
   const boot = parsed.ok && parsed.message.type === 'boot' ? parsed.message : undefined;
-  if (!boot || conflicts > 0 || (boot.dryRun && !isInDryBatch)) return undefined;
+  if (!boot || expired || conflicts > 0 || (boot.dryRun && !isInDryBatch)) return undefined;
   return fleet.workload(boot.workload) ? undefined : boot;
 }
 

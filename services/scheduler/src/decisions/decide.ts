@@ -1,5 +1,6 @@
 import {
   definitionOf,
+  didYouMean,
   initialInstanceNumbers,
   priorityOf,
   type Reason,
@@ -12,6 +13,7 @@ import {
   assumeArrangement,
   assumeResize,
   type ClaimOf,
+  checkNamedProviders,
   checkNewWorkload,
   checkResizable,
   type Fleet,
@@ -83,9 +85,9 @@ export function decide(
     const search = searchFor(request, tentative, scheduling.shard);
     const body = search
       ? runSearch(search, pending, scheduling, tentative, mayGainCapacity)
-      : { type: 'referral' as const };
+      : withoutSearch(request, scheduling.fleet);
     if (!body) return undefined;
-    if (search?.type === 'place' && !request.dryRun && pending.conflicts === 0)
+    if (search?.type === 'place' && !request.dryRun && pending.conflicts === 0 && !pending.expired)
       scheduling.engine.observe(search.task.needs, search.task.instances.length);
     const claim: RequestClaim = Object.assign(body, claimHeader(pending), { request });
     // A resize in place is a referral. Keep its tentative changes only if it shrinks: a later refusal must not rely on
@@ -134,6 +136,15 @@ function searchFor(request: Request, tentative: TentativeChanges, shard: Shard |
   return undefined;
 }
 
+/** placement-state refuses an unknown provider by itself, but has no time to look for a similar name. */
+function withoutSearch(request: Request, fleet: Fleet): ClaimBody {
+  const reason =
+    (request.type === 'boot' || request.type === 'move') && checkNamedProviders(request, fleet, didYouMean);
+  return reason && !(request.type === 'boot' && fleet.workload(request.workload))
+    ? { type: 'refusal', reason }
+    : { type: 'referral' };
+}
+
 function runSearch(
   search: Search,
   pending: PendingRequest,
@@ -141,7 +152,7 @@ function runSearch(
   tentative: TentativeChanges,
   mayGainCapacity: boolean,
 ): ClaimBody | undefined {
-  const reason = checkRetryLimit(pending.conflicts);
+  const reason = pending.expired ?? checkRetryLimit(pending.conflicts);
   if (reason) return { type: 'refusal', reason };
   if (search.type === 'rebalance')
     return mayGainCapacity ? undefined : planRebalance(search.request, engine, tentative);

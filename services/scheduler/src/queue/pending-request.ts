@@ -1,17 +1,21 @@
-import { type Parsed, priorityOf, type Request } from '@berth/api';
+import { type Parsed, priorityOf, type Reason, type Request } from '@berth/api';
 import { type Fleet, type InstanceEntity, instanceNumbersOf, type Proposal, type RequestSource } from '@berth/state';
-import type { LogRecord } from '@berth/transport';
+import type { TimedRecord } from '@berth/transport';
 import type { SolverBatch } from '../decisions/batch-planner.ts';
 
 /** A record of `requests`, or one boot of a batch request, that is not yet settled: its result is not yet committed. */
 export interface PendingRequest {
-  /** Its position in `requests`. */
-  readonly source: RequestSource;
-  readonly record: Pick<LogRecord, 'key' | 'value'>;
+  /** Its position in `requests`, and its times. */
+  readonly source: RequestSource & Pick<TimedRecord, 'time' | 'sentAt'>;
+  readonly record: Pick<TimedRecord, 'key' | 'value'>;
   readonly parsed: Parsed<Request>;
   /** Its position in the order in which this scheduler read its requests. */
   readonly arrival: number;
   readonly enqueuedAt: number;
+  /** Set if it was too old when it was read. It is then refused, unless it needs no search. */
+  readonly expired: Reason | undefined;
+  /** Whether it is this scheduler's to decide, and all older requests have been read. */
+  isActive: boolean;
   /** Whether it is a boot in a batch that is a dry run. */
   readonly isInDryBatch: boolean;
   /** Its queue priority, as of when it last became schedulable. */

@@ -1,8 +1,17 @@
-import { type Parsed, parseBatchBoot, type Request, stringifyJson, workloadOf } from '@berth/api';
-import { type Clock, Notifier } from '@berth/base';
-import { type Fleet, MAX_OPEN_BATCHES, MAX_OPEN_REQUESTS, type RequestSource } from '@berth/state';
+import { decodeMessage, parseBatchBoot, stringifyJson } from '@berth/api';
+import { type Clock, getOrInsert, Notifier } from '@berth/base';
+import {
+  checkRequestAge,
+  MAX_OPEN_BATCHES,
+  MAX_OPEN_REQUESTS,
+  needsClaim,
+  type StateStore,
+  type WindowEntity,
+} from '@berth/state';
 import { bySchedulingOrder, type PendingRequest, queuePriorityOf, TAKES_NO_CAPACITY } from './pending-request.ts';
+import { WorkloadOrder, workloadNameOf } from './workload-order.ts';
 
+/** The partitions share this evenly, so that every scheduler reads equally far into each. */
 const MAX_OPEN_BYTES = 64 * 1024 * 1024;
 /** A batch request takes this many sequence numbers besides its boots, which keeps the open batches within limits. */
 const BATCH_WEIGHT = MAX_OPEN_REQUESTS / MAX_OPEN_BATCHES;
@@ -11,11 +20,15 @@ interface Partition {
   /** In offset order, each with its sequence number in the partition. */
   readonly unsettled: Map<PendingRequest, number>;
   nextSequence: number;
+  bytes: number;
+  /** The settled offsets that `removeSettledByOthers` saw last. */
+  window?: WindowEntity;
 }
 
 /**
  * The requests that have been read and are not yet settled. Only the oldest request of each workload is schedulable, so
- * a release can't overtake a boot that is being retried.
+ * a release can't overtake a boot. The queue also holds the requests of other schedulers' partitions, only to keep that
+ * order.
  */
 export class SchedulingQueue {
   /** Notified when a request enters or leaves the queue. */
@@ -23,22 +36,23 @@ export class SchedulingQueue {
   /** Whether the log is known to hold more requests that the queue could accept. */
   hasBacklog = false;
   readonly #partitions = new Map<number, Partition>();
-  /** Has a key for each workload with an unsettled request, and lists that workload's later requests. */
-  readonly #blockedByWorkload = new Map<string, PendingRequest[]>();
+  readonly #ownPartitions: ReadonlySet<number>;
+  readonly #order = new WorkloadOrder();
   readonly #freeing = new Set<PendingRequest>();
-  readonly #fleet: Fleet;
+  readonly #state: StateStore;
   readonly #clock: Clock;
   #schedulable: PendingRequest[] = [];
   #arrivals = 0;
   #size = 0;
-  #bytes = 0;
 
-  constructor(fleet: Fleet, clock: Clock) {
-    this.#fleet = fleet;
+  constructor(state: StateStore, ownPartitions: readonly number[], clock: Clock) {
+    this.#state = state;
+    this.#ownPartitions = new Set(ownPartitions);
     this.#clock = clock;
     this.changed = new Notifier(clock);
   }
 
+  /** The number of requests that this scheduler must decide. */
   get size(): number {
     return this.#size;
   }
@@ -55,25 +69,45 @@ export class SchedulingQueue {
    * Whether one more request of the partition keeps its settled offsets in the ledger, and our memory, within limits.
    */
   canAccept(partition: number): boolean {
-    const { unsettled, nextSequence } = this.#partition(partition);
+    const { unsettled, nextSequence, bytes } = this.#partition(partition);
     const [oldest = nextSequence] = unsettled.values();
-    return nextSequence - oldest < MAX_OPEN_REQUESTS && this.#bytes < MAX_OPEN_BYTES;
+    return nextSequence - oldest < MAX_OPEN_REQUESTS && bytes < MAX_OPEN_BYTES / this.#partitions.size;
   }
 
-  /** For a batch, it adds the batch itself and then each of its boots. */
-  add(source: RequestSource, record: PendingRequest['record'], parsed: Parsed<Request>): void {
-    this.#enqueue({ source, record, parsed, isInDryBatch: false });
-    if (!parsed.ok || parsed.message.type !== 'batch') return;
-    const batch = parsed.message;
-    for (const [index, boot] of batch.boots.entries()) {
-      this.#enqueue({
-        source: { ...source, index },
-        record: { key: record.key, value: Buffer.from(stringifyJson(boot)) },
-        parsed: parseBatchBoot(batch, index),
-        isInDryBatch: batch.dryRun === true,
-      });
+  /**
+   * Adds a record, or for a batch the batch itself and then each of its boots. Returns those that this scheduler must
+   * decide. None of them is schedulable before it is passed to `activate`.
+   */
+  add(source: PendingRequest['source'], record: PendingRequest['record']): PendingRequest[] {
+    const parsed = decodeMessage('requests', record.value);
+    const added = [this.#enqueue({ source, record, parsed, isInDryBatch: false })];
+    if (parsed.ok && parsed.message.type === 'batch') {
+      const batch = parsed.message;
+      for (const [index, boot] of batch.boots.entries()) {
+        const fields = {
+          source: { ...source, index },
+          record: { key: record.key, value: Buffer.from(stringifyJson(boot)) },
+          parsed: parseBatchBoot(batch, index),
+          isInDryBatch: batch.dryRun === true,
+        };
+        added.push(this.#enqueue(fields));
+      }
+      this.#partition(source.partition).nextSequence += BATCH_WEIGHT;
     }
-    this.#partition(source.partition).nextSequence += BATCH_WEIGHT;
+    return this.#ownPartitions.has(source.partition) ? added : [];
+  }
+
+  /** Call it once the queue holds every request that is older than these, from all partitions. */
+  activate(requests: readonly PendingRequest[]): void {
+    const workloads = new Set<string>();
+    for (const pending of requests) {
+      pending.isActive = true;
+      const workload = workloadNameOf(pending);
+      if (workload === undefined) this.#schedulable.push(pending);
+      else workloads.add(workload);
+    }
+    for (const workload of workloads) this.#advance(workload);
+    if (requests.length > 0) this.changed.notify();
   }
 
   /** Removes and returns the schedulable requests, in scheduling order. */
@@ -86,16 +120,26 @@ export class SchedulingQueue {
   }
 
   remove(pending: PendingRequest): void {
-    this.#partition(pending.source.partition).unsettled.delete(pending);
+    const partition = this.#partition(pending.source.partition);
+    partition.unsettled.delete(pending);
+    partition.bytes -= sizeOf(pending);
     this.#freeing.delete(pending);
-    this.#size -= 1;
-    this.#bytes -= sizeOf(pending);
+    if (this.#ownPartitions.has(pending.source.partition)) this.#size -= 1;
     this.changed.notify();
     const workload = workloadNameOf(pending);
     if (workload === undefined) return;
-    const next = this.#blockedByWorkload.get(workload)?.shift();
-    if (next) this.#schedulable.push(this.#updatePriority(next));
-    else this.#blockedByWorkload.delete(workload);
+    this.#order.remove(workload, pending);
+    this.#advance(workload);
+  }
+
+  /** Removes the requests of other schedulers that the ledger shows as settled. */
+  removeSettledByOthers(): void {
+    for (const [number, partition] of this.#partitions) {
+      const window = this.#state.settledOffsets(number);
+      if (this.#ownPartitions.has(number) || window === partition.window) continue;
+      partition.window = window;
+      for (const pending of partition.unsettled.keys()) if (!needsClaim(window, pending.source)) this.remove(pending);
+    }
   }
 
   /** Whether an earlier request that may free capacity is still unsettled. */
@@ -109,45 +153,47 @@ export class SchedulingQueue {
     record,
     parsed,
     isInDryBatch,
-  }: Pick<PendingRequest, 'source' | 'record' | 'parsed' | 'isInDryBatch'>): void {
+  }: Pick<PendingRequest, 'source' | 'record' | 'parsed' | 'isInDryBatch'>): PendingRequest {
+    const enqueuedAt = this.#clock.now();
     const pending = {
       source,
       record,
       parsed,
       isInDryBatch,
       arrival: this.#arrivals++,
-      enqueuedAt: this.#clock.now(),
+      enqueuedAt,
+      expired: checkRequestAge(source, enqueuedAt, this.#state.fleet.policy),
+      isActive: false,
       priority: 0,
       conflicts: 0,
     };
-    this.#updatePriority(pending);
     const partition = this.#partition(source.partition);
     partition.unsettled.set(pending, partition.nextSequence++);
-    this.#size += 1;
-    this.#bytes += sizeOf(pending);
-    if (pending.priority === TAKES_NO_CAPACITY) this.#freeing.add(pending);
+    partition.bytes += sizeOf(pending);
+    // A batch may be partly settled already.
+    partition.window = undefined;
     const workload = workloadNameOf(pending);
-    const blocked = workload === undefined ? undefined : this.#blockedByWorkload.get(workload);
-    if (blocked) blocked.push(pending);
-    else this.#schedulable.push(pending);
-    if (workload !== undefined && !blocked) this.#blockedByWorkload.set(workload, []);
+    if (workload !== undefined) this.#order.add(workload, pending);
+    if (!this.#ownPartitions.has(source.partition)) return pending;
+    this.#size += 1;
+    if (this.#updatePriority(pending).priority === TAKES_NO_CAPACITY) this.#freeing.add(pending);
+    return pending;
+  }
+
+  #advance(workload: string): void {
+    const next = this.#order.takeNext(workload);
+    if (next) this.#schedulable.push(this.#updatePriority(next));
   }
 
   #updatePriority(pending: PendingRequest): PendingRequest {
-    if (pending.parsed.ok) pending.priority = queuePriorityOf(pending.parsed.message, this.#fleet);
+    if (pending.parsed.ok) pending.priority = queuePriorityOf(pending.parsed.message, this.#state.fleet);
     if (pending.priority !== TAKES_NO_CAPACITY) this.#freeing.delete(pending);
     return pending;
   }
 
   #partition(number: number): Partition {
-    const partition = this.#partitions.get(number) ?? { unsettled: new Map(), nextSequence: 0 };
-    this.#partitions.set(number, partition);
-    return partition;
+    return getOrInsert(this.#partitions, number, () => ({ unsettled: new Map(), nextSequence: 0, bytes: 0 }));
   }
-}
-
-function workloadNameOf({ parsed }: PendingRequest): string | undefined {
-  return parsed.ok ? workloadOf(parsed.message) : undefined;
 }
 
 function sizeOf({ record: { key, value } }: PendingRequest): number {

@@ -25,6 +25,7 @@ const DESCRIPTIONS: Record<keyof Policy, string> = {
   overCapacity: 'When a host shrinks: keep its instances, or shed the lowest priorities',
   stopGraceSeconds: 'How long an instance waits for a victim on another host to be stopped',
   reserveAfterSeconds: 'Room is held for a request that has waited this long',
+  maxRequestAgeSeconds: 'A request that has lain unread for longer is refused as expired',
   startGraceSeconds: 'An instance counts as running after this long without a report',
   moveTimeoutSeconds: 'A move is undone after this long',
   maxMovesPerHost: 'How many instances a drain moves off a host at a time',

@@ -1,0 +1,79 @@
+// The order of one workload's requests. They may be on several partitions, because clients differ in their
+// partitioners, a record needs no key, and partitions can be added.
+import { workloadOf } from '@berth/api';
+import { getOrInsert } from '@berth/base';
+import type { PendingRequest } from './pending-request.ts';
+
+/** A sender's clock is believed only this far, so that a wrong one can't move a request far back. */
+const MAX_SEND_DELAY_MS = 1000;
+
+/** Holds each workload's unsettled requests, of all partitions, and lets one at a time be decided. */
+export class WorkloadOrder {
+  /** In the order in which they were read. */
+  readonly #byWorkload = new Map<string, PendingRequest[]>();
+  readonly #beingDecided = new Map<string, PendingRequest>();
+
+  add(workload: string, pending: PendingRequest): void {
+    getOrInsert(this.#byWorkload, workload, () => []).push(pending);
+  }
+
+  remove(workload: string, pending: PendingRequest): void {
+    const requests = this.#byWorkload.get(workload) ?? [];
+    requests.splice(requests.indexOf(pending), 1);
+    if (requests.length === 0) this.#byWorkload.delete(workload);
+    if (this.#beingDecided.get(workload) === pending) this.#beingDecided.delete(workload);
+  }
+
+  /** Takes the workload's first request, if that is active and no other is being decided. */
+  takeNext(workload: string): PendingRequest | undefined {
+    const requests = this.#beingDecided.has(workload) ? undefined : this.#byWorkload.get(workload);
+    const first = requests && firstOf(requests);
+    if (!first?.isActive) return undefined;
+    this.#beingDecided.set(workload, first);
+    return first;
+  }
+}
+
+export function workloadNameOf({ parsed }: PendingRequest): string | undefined {
+  return parsed.ok ? workloadOf(parsed.message) : undefined;
+}
+
+/**
+ * Whether the workload's name is not the request's key. A client spreads such requests over the partitions, which may
+ * take them in another order than that in which they were sent.
+ */
+export function isUnkeyed(pending: PendingRequest): boolean {
+  const workload = workloadNameOf(pending);
+  return workload !== undefined && pending.source.index === undefined && pending.record.key?.toString() !== workload;
+}
+
+/**
+ * Offsets decide within a partition, and `compare` among partitions. Both depend only on the records, so all schedulers
+ * agree, and no two wait for each other.
+ */
+function firstOf(requests: readonly PendingRequest[]): PendingRequest | undefined {
+  if (requests.length === 1) return requests[0];
+  const heads = new Map<number, PendingRequest>();
+  for (const pending of requests) getOrInsert(heads, pending.source.partition, () => pending);
+  return [...heads.values()].sort(compare)[0];
+}
+
+function compare(a: PendingRequest, b: PendingRequest): number {
+  return (
+    orderingTimeOf(a) - orderingTimeOf(b) ||
+    a.source.sentAt - b.source.sentAt ||
+    typeRankOf(a) - typeRankOf(b) ||
+    a.source.partition - b.source.partition
+  );
+}
+
+function orderingTimeOf(pending: PendingRequest): number {
+  const { time, sentAt } = pending.source;
+  return isUnkeyed(pending) ? Math.min(time, Math.max(sentAt, time - MAX_SEND_DELAY_MS)) : time;
+}
+
+/** Within one millisecond a boot goes first and a release last, so that no workload outlives its release. */
+function typeRankOf({ parsed }: PendingRequest): number {
+  const type = parsed.ok && parsed.message.type;
+  return Number(type === 'release') - Number(type === 'boot');
+}
