@@ -30,6 +30,8 @@ export class LedgerFollower {
   #loading: boolean;
   /** After a start from the view: the commit that the view showed, until the follower finds it in the ledger. */
   #viewHead: ViewHead | undefined;
+  /** A copy of the view mixes several commits until the ledger has been replayed up to this offset. */
+  #mixedUntil = 0;
   #uncommitted: LogRecord[] = [];
 
   /** Continues from a checkpoint, or else loads the ledger from its start into an empty state. */
@@ -43,8 +45,8 @@ export class LedgerFollower {
 
   /**
    * Starts from a copy of the view. The copy may mix several commits. Replaying the ledger from the earliest of them
-   * repairs that, because every record holds a whole entity. Rejects if the view is unavailable or is rebuilt
-   * meanwhile.
+   * to the latest repairs that, because every record holds a whole entity, and only then is the first load done.
+   * Rejects if the view is unavailable or is rebuilt meanwhile.
    */
   static async fromView(
     view: View,
@@ -61,6 +63,7 @@ export class LedgerFollower {
       if (head.generation !== first.generation || head.sequence < last)
         throw new Error('the view was replaced while it was read');
       last = head.sequence;
+      follower.#mixedUntil = head.offset + 1;
       for (const entity of rows.map(decodeLedgerValue) as Entity[]) follower.state.set(entityKey(entity), entity);
     }
     const [end = 0] = await log.endOffsets('ledger');
@@ -125,7 +128,7 @@ export class LedgerFollower {
 
   /** Waits until the first load is done. Unlike `catchUp`, it is not delayed by an open transaction. Needs `follow`. */
   waitUntilLoaded({ signal }: Context): Promise<void> {
-    return this.progress.until(() => !this.#loading, signal);
+    return this.progress.until(() => this.hasReached(0), signal);
   }
 
   /**
@@ -139,7 +142,7 @@ export class LedgerFollower {
 
   /** Whether the first load is done and the state includes everything before the offset. */
   hasReached(offset: number): boolean {
-    return !this.#loading && this.#nextOffset >= offset;
+    return !this.#loading && this.#nextOffset >= Math.max(offset, this.#mixedUntil);
   }
 
   #read(record: LogRecord): void {
