@@ -171,6 +171,7 @@ describe('assignments', () => {
   test('a workload that is replaced during a read never pairs its new spec with the old claim id', async () => {
     const { call, post, cluster } = await startGateway();
     await post([host('h1'), boot('a', 'old')]);
+    await call('/v1/providers/h1/assignments');
     const stale = await cluster.view.get('assignments', ['h1']);
     const [, placed] = (await post([{ type: 'release', workload: 'a' }, boot('a', 'new')])).body;
     const { head } = await cluster.view.get('assignments', []);

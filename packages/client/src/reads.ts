@@ -1,4 +1,5 @@
 import type * as api from '@berth/api';
+import { stringifyJson } from '@berth/api';
 import type { CallOptions, CallRunner } from './calls/call-runner.ts';
 import { BerthError } from './calls/errors.ts';
 import { openStream, type Stream } from './calls/stream.ts';
@@ -85,7 +86,7 @@ export class GatewayReads {
 
   /** How many more boots of a shape would fit, and which resource runs out first. */
   capacity(shape: api.CapacityQuestion, options?: CallOptions): Promise<api.CapacityDocument> {
-    return this.#call((signal) => this.#gateway.json('/v1/capacity', signal, JSON.stringify(shape)), options);
+    return this.#call((signal) => this.#gateway.json('/v1/capacity', signal, stringifyJson(shape)), options);
   }
 
   /** Exports the cell as a scenario in JSON Lines. A chunk of text may end in the middle of a line. */

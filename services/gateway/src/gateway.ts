@@ -10,6 +10,7 @@ import type { FastifyInstance } from 'fastify';
 import { Registry } from 'prom-client';
 import { ActivityRecorder } from './events/activity.ts';
 import { createServer } from './http/server.ts';
+import { LedgerEnd } from './ledger/ledger-end.ts';
 import { StateReplica } from './replica/state-replica.ts';
 import { routeAssignments } from './routes/assignments.ts';
 import { routeDashboard } from './routes/dashboard.ts';
@@ -18,8 +19,8 @@ import { routeMessages } from './routes/messages.ts';
 import { routeApiDocs, routeProbes } from './routes/probes-and-docs.ts';
 import { routeProvidersAndWorkloads } from './routes/providers-and-workloads.ts';
 import { routeQueries } from './routes/queries.ts';
+import { CurrentView } from './view/current-view.ts';
 import { LongPolls } from './view/long-polls.ts';
-import { MonotonicView } from './view/monotonic-view.ts';
 
 /** How long requests in progress get to finish when the gateway stops. */
 const SHUTDOWN_GRACE_MS = 3000;
@@ -56,6 +57,7 @@ export interface GatewayOptions {
 export class Gateway implements Service {
   readonly #options: GatewayOptions;
   readonly #context: Context;
+  readonly #ledgerEnd: LedgerEnd;
   readonly #replica: StateReplica;
   readonly #activity: ActivityRecorder;
   #client: LogClient | undefined;
@@ -63,7 +65,8 @@ export class Gateway implements Service {
   constructor(options: GatewayOptions, context: Context) {
     this.#options = options;
     this.#context = context;
-    this.#replica = new StateReplica(options, context);
+    this.#ledgerEnd = new LedgerEnd(options.log, context);
+    this.#replica = new StateReplica(options, this.#ledgerEnd, context);
     this.#activity = new ActivityRecorder(context.clock);
   }
 
@@ -88,7 +91,7 @@ export class Gateway implements Service {
   async #serve(client: LogClient, authenticator: Authenticator, context: Context): Promise<void> {
     this.#client = client;
     const { log, cell = DEFAULT_CELL, dashboard, metrics = new Registry(), onResponse } = this.#options;
-    const view = new MonotonicView(this.#options.view, context);
+    const view = new CurrentView(this.#options.view, this.#ledgerEnd, context);
     const polls = new LongPolls(context);
     const server = await createServer(authenticator, context);
     server.addHook('onResponse', async ({ routeOptions }, { statusCode, elapsedTime }) =>

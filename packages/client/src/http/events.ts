@@ -1,4 +1,4 @@
-import { type EventDocument, errorDocument, missedDocument, type Topic } from '@berth/api';
+import { type EventDocument, errorDocument, missedDocument, parseJson, type Topic } from '@berth/api';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { CallOptions } from '../calls/call-runner.ts';
 import { BerthError, NoAnswer } from '../calls/errors.ts';
@@ -31,7 +31,7 @@ async function* parseEvents(
   for await (const chunk of chunks) {
     parser.feed(chunk);
     for (const { event, data } of frames.splice(0)) {
-      if (event === undefined) yield JSON.parse(data);
+      if (event === undefined) yield parseJson(data);
       else if (event === 'missed') onMissed(missedDocument.parse(JSON.parse(data)).missed);
       else if (event === 'end') reason = errorDocument.parse(JSON.parse(data)).error.message;
     }

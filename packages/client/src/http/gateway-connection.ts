@@ -1,4 +1,4 @@
-import { errorDocument } from '@berth/api';
+import { errorDocument, parseJson } from '@berth/api';
 import { type BerthError, NoAnswer, Rejected } from '../calls/errors.ts';
 import type { GatewayAddress } from '../transport/transport.ts';
 
@@ -79,7 +79,13 @@ export class GatewayConnection {
 }
 
 async function readResponse(response: Response, signal: AbortSignal): Promise<HttpResponse> {
-  return { status: response.status, body: await response.json().catch(() => signal.throwIfAborted()) };
+  return {
+    status: response.status,
+    body: await response
+      .text()
+      .then(parseJson)
+      .catch(() => signal.throwIfAborted()),
+  };
 }
 
 function causeOf(error: unknown): string {

@@ -8,6 +8,7 @@ import {
   labelOf,
   type Reason,
   type Result,
+  stringifyJson,
   topicOf,
 } from '@berth/api';
 
@@ -34,7 +35,7 @@ export function recordOf(message: unknown): MessageRecord {
   return {
     topic: topicOf(message),
     key: keyOf(labelOf(message)),
-    value: JSON.stringify(message),
+    value: stringifyJson(message),
     boots: countBoots(message) || undefined,
   };
 }

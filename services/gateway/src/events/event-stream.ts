@@ -1,5 +1,5 @@
 import { PassThrough } from 'node:stream';
-import type { EventDocument, MissedDocument } from '@berth/api';
+import { type EventDocument, type MissedDocument, stringifyJson } from '@berth/api';
 import type { Clock } from '@berth/base';
 import type { Principal } from '@berth/base/service';
 import { eventVisibleTo } from '../access/events.ts';
@@ -60,7 +60,7 @@ export class EventStream {
 }
 
 function frameOf(event: EventDocument): string {
-  const frame = frames.get(event) ?? `data: ${JSON.stringify(event)}\n\n`;
+  const frame = frames.get(event) ?? `data: ${stringifyJson(event)}\n\n`;
   frames.set(event, frame);
   return frame;
 }

@@ -1,4 +1,4 @@
-import { describeIssues, quote } from '@berth/api';
+import { describeIssues, parseJson, quote } from '@berth/api';
 import type { z } from 'zod';
 
 /** An error that is sent to the caller, with its HTTP status and error code. */
@@ -45,7 +45,7 @@ export function parseBody(body: Buffer | undefined, expected: string): unknown {
   if (body && countOpeningBrackets(body) > MAX_OPENING_BRACKETS)
     throw new HttpError(413, 'too-large', `a body may have up to ${MAX_OPENING_BRACKETS} of the brackets [ and {`);
   try {
-    return JSON.parse(utf8.decode(body));
+    return parseJson(utf8.decode(body));
   } catch (error) {
     throw new HttpError(400, 'invalid', `the body must be ${expected}, in JSON: ${(error as Error).message}`);
   }

@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { HttpError } from './http-error.ts';
 
 const DEFAULT_LIMIT = 100;
-export const MAX_LIMIT = 1000;
+const MAX_LIMIT = 1000;
 const LIMIT_RULE = `must be a whole number from 1 to ${MAX_LIMIT}`;
 const CURSOR_RULE = 'must be the "next" of a page';
 

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { quote } from '@berth/api';
+import { quote, stringifyJson } from '@berth/api';
 import type { Context } from '@berth/base';
 import { AccessDenied, type Authenticator } from '@berth/base/service';
 import { NoAnswer } from '@berth/client';
@@ -37,6 +37,7 @@ export async function createServer(authenticator: Authenticator, context: Contex
   // Every waiting request adds a listener to the stop signal.
   setMaxListeners(0, context.signal);
   server.setErrorHandler(sendError);
+  server.setReplySerializer((payload) => stringifyJson(payload));
   server.setNotFoundHandler(({ method, url }) => {
     throw new HttpError(404, 'not-found', `there is no route ${quote(`${method} ${url}`)}; try GET /v1/providers`);
   });

@@ -4,6 +4,7 @@ import { Engine, NO_PLUGINS, type Plugins } from '@berth/engine';
 import { type Fleet, LedgerFollower, LedgerGapError } from '@berth/state';
 import type { Log, View } from '@berth/transport';
 import { unavailable } from '../http/http-error.ts';
+import type { LedgerEnd } from '../ledger/ledger-end.ts';
 
 /** The replica is dropped after a whole period of this length without a read. */
 export const IDLE_MS = 150_000;
@@ -35,6 +36,7 @@ interface LoadedState {
  */
 export class StateReplica {
   readonly #options: ReplicaOptions;
+  readonly #ledgerEnd: LedgerEnd;
   readonly #context: Context;
   readonly #changed: Notifier;
   readonly #requested: Notifier;
@@ -42,8 +44,9 @@ export class StateReplica {
   #isIdle = true;
   #failure: { readonly message: string } | undefined;
 
-  constructor(options: ReplicaOptions, context: Context) {
+  constructor(options: ReplicaOptions, ledgerEnd: LedgerEnd, context: Context) {
     this.#options = options;
+    this.#ledgerEnd = ledgerEnd;
     this.#context = context;
     this.#changed = new Notifier(context.clock);
     this.#requested = new Notifier(context.clock);
@@ -74,10 +77,7 @@ export class StateReplica {
 
   async #caughtUp(): Promise<LoadedState> {
     const { clock, signal } = this.#context;
-    const { log } = this.#options;
-    const [end = 0] = await log.endOffsets('ledger').catch((error: Error) => {
-      throw unavailable(`can't read the ledger from ${log.name}: ${error.message}`);
-    });
+    const end = await this.#ledgerEnd.offset();
     const previousFailure = this.#failure;
     let timedOut = false;
     const cancelTimeout = clock.after(CATCH_UP_TIMEOUT_MS, () => {

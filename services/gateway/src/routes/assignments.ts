@@ -7,8 +7,8 @@ import { z } from 'zod';
 import { HttpError, NotFound } from '../http/http-error.ts';
 import { addRoute, disconnectSignal } from '../http/route.ts';
 import { expandAssignments } from '../view/assignments.ts';
+import type { CurrentView, ViewReader } from '../view/current-view.ts';
 import type { LongPolls } from '../view/long-polls.ts';
-import type { MonotonicView } from '../view/monotonic-view.ts';
 
 const assignmentsQuery = object({
   after: z
@@ -19,7 +19,7 @@ const assignmentsQuery = object({
     .optional(),
 });
 
-export function routeAssignments(server: FastifyInstance, view: MonotonicView, polls: LongPolls, log: Log): void {
+export function routeAssignments(server: FastifyInstance, view: CurrentView, polls: LongPolls, log: Log): void {
   addRoute(server, 'GET /v1/providers/:name/assignments', {
     operationId: 'getAssignments',
     summary: 'All that should run on a host.',
@@ -27,17 +27,18 @@ export function routeAssignments(server: FastifyInstance, view: MonotonicView, p
     query: assignmentsQuery,
     response: 'Assignments',
     async handler({ params: { name }, query: { after }, principal }, reply) {
+      const reader = await view.reader();
       const confirmed = new Set<string>();
       const changed = async (): Promise<boolean> => {
-        const { revision, stopping = [] } = await readStoredAssignments(view, name);
+        const { revision, stopping = [] } = await readStoredAssignments(reader, name);
         const seen = revision === after && isAgent(principal) ? stopping.filter((claim) => !confirmed.has(claim)) : [];
         for (const claim of seen) confirmed.add(claim);
         if (seen.length > 0) reportStops(name, seen, log);
         return revision !== after;
       };
       if (after !== undefined) await polls.wait(name, changed, disconnectSignal(reply));
-      const document = await expandAssignments(name, await readStoredAssignments(view, name), (keys) =>
-        view.read((each) => each.get('entities', keys)),
+      const document = await expandAssignments(name, await readStoredAssignments(reader, name), (keys) =>
+        reader.read((each) => each.get('entities', keys)),
       );
       if (canSeeSpecs(principal)) return document;
       return { ...document, assignments: document.assignments.map(({ spec: _, ...rest }) => rest) };
@@ -59,7 +60,7 @@ function reportStops(provider: string, claims: readonly string[], log: Log): voi
   void log.append(reports.map((value) => ({ topic: 'reports', key: provider, value }))).catch(() => undefined);
 }
 
-async function readStoredAssignments(view: MonotonicView, host: string): Promise<StoredAssignments> {
+async function readStoredAssignments(view: ViewReader, host: string): Promise<StoredAssignments> {
   const row = await view.readRow('assignments', host);
   if (row !== undefined) return JSON.parse(row);
   const root = await view.readRow('roots', host);

@@ -8,7 +8,7 @@ import { authorizeMessages } from '../access/messages.ts';
 import { HttpError, parseBody, unavailable } from '../http/http-error.ts';
 import { addRoute, disconnectSignal } from '../http/route.ts';
 import { httpErrorOf } from '../http/server.ts';
-import type { MonotonicView } from '../view/monotonic-view.ts';
+import type { CurrentView, ViewReader } from '../view/current-view.ts';
 import { findWorkload } from './providers-and-workloads.ts';
 
 /** Without this limit, a body of tiny messages could ask for millions of results. */
@@ -21,7 +21,7 @@ const messagesQuery = object({
     .default(false),
 });
 
-export function routeMessages(server: FastifyInstance, client: LogClient, log: Log, view: MonotonicView): void {
+export function routeMessages(server: FastifyInstance, client: LogClient, log: Log, view: CurrentView): void {
   addRoute(server, 'POST /v1/messages', {
     operationId: 'sendMessages',
     summary: 'The result of a message, or the results of a list. A refused or invalid message has a result too.',
@@ -32,12 +32,14 @@ export function routeMessages(server: FastifyInstance, client: LogClient, log: L
     async handler(request, reply) {
       const { together } = request.query;
       const body = parseBody(request.body, 'one message or a list of them');
-      const messages = await authorizeMessages(request.principal, listOf(body), (name) => findWorkload(view, name));
+      let reader: ViewReader | undefined;
+      const messages = await authorizeMessages(request.principal, listOf(body), async (name) => {
+        reader ??= await view.reader();
+        return findWorkload(reader, name);
+      });
       // Fail at once, so that the request does not have to wait for its timeout.
       if (!client.ready) throw unavailable(`can't reach ${log.name}`);
       const { results, failure } = await sendMessages(client, messages, together, disconnectSignal(reply));
-      const sequence = results.reduce((newest, result) => Math.max(newest, result.sequence ?? 0), 0);
-      if (sequence > 0) await view.awaitCommit(sequence);
       if (failure) return reply.code(failure.status).send({ ...failure.body, results });
       return Array.isArray(body) ? results : results[0];
     },

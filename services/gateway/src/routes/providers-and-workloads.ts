@@ -1,6 +1,7 @@
 import {
   type Page,
   type ProviderNodeDocument,
+  parseJson,
   providerFilters,
   type WorkloadDocument,
   workloadFilters,
@@ -10,16 +11,14 @@ import { providerDocument, workloadDocument } from '@berth/state';
 import type { ListedTable } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { NotFound } from '../http/http-error.ts';
-import { BY_NAME, encodeCursor, MAX_LIMIT, nameOrder, type Paging, pagedQuery, paginate } from '../http/pagination.ts';
+import { BY_NAME, encodeCursor, nameOrder, type Paging, pagedQuery, paginate } from '../http/pagination.ts';
 import { addRoute } from '../http/route.ts';
 import { providerTreesMatching, workloadsMatching } from '../queries/lists.ts';
 import type { StateReplica } from '../replica/state-replica.ts';
-import type { MonotonicView } from '../view/monotonic-view.ts';
+import type { CurrentView, ViewReader } from '../view/current-view.ts';
 
-const MAX_READS_PER_PAGE = 20;
-
-/** The view is indexed only by name, so a filtered list is read from the replica. */
-export function routeProvidersAndWorkloads(server: FastifyInstance, view: MonotonicView, replica: StateReplica): void {
+/** The view is indexed only by name, so a filtered list, such as a tenant's, is read from the replica. */
+export function routeProvidersAndWorkloads(server: FastifyInstance, view: CurrentView, replica: StateReplica): void {
   addRoute(server, 'GET /v1/providers', {
     operationId: 'listProviders',
     summary: 'Hosts and pools, by name.',
@@ -39,7 +38,7 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Monoto
     summary: 'A host, a pool or a child.',
     access: 'providers',
     response: 'ProviderOrChild',
-    handler: ({ params }) => readProvider(view, params.name),
+    handler: async ({ params }) => readProvider(await view.reader(), params.name),
   });
   addRoute(server, 'GET /v1/workloads', {
     operationId: 'listWorkloads',
@@ -49,8 +48,8 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Monoto
     response: 'WorkloadPage',
     handler({ query: { limit, cursor, ...filters }, principal }) {
       const paging = { limit, cursor };
-      if (Object.keys(filters).length === 0)
-        return readPage(view, 'workloads', paging, (row) => workloadVisibleTo(principal, JSON.parse(row)));
+      if (Object.keys(filters).length === 0 && principal.tenant === undefined)
+        return readPage(view, 'workloads', paging, (row) => workloadVisibleTo(principal, parseJson(row)));
       return replica.read(({ fleet }) =>
         paginate(
           workloadsMatching(filters, fleet).filter(({ entity }) => canSeeWorkload(principal, entity.definition)),
@@ -67,7 +66,7 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Monoto
     access: 'workloads',
     response: 'Workload',
     async handler({ params: { name }, principal }) {
-      const workload = await findWorkload(view, name);
+      const workload = await findWorkload(await view.reader(), name);
       const visible = workload && workloadVisibleTo(principal, workload);
       if (!visible) throw new NotFound('workload', name);
       return visible;
@@ -75,9 +74,9 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Monoto
   });
 }
 
-export async function findWorkload(view: MonotonicView, name: string): Promise<WorkloadDocument | undefined> {
+export async function findWorkload(view: ViewReader, name: string): Promise<WorkloadDocument | undefined> {
   const row = await view.readRow('workloads', name);
-  return row === undefined ? undefined : JSON.parse(row);
+  return row === undefined ? undefined : parseJson(row);
 }
 
 function workloadVisibleTo(principal: Principal, workload: WorkloadDocument): WorkloadDocument | undefined {
@@ -85,32 +84,19 @@ function workloadVisibleTo(principal: Principal, workload: WorkloadDocument): Wo
   return canSeeSpecs(principal) ? workload : { ...workload, spec: undefined };
 }
 
-/** Reads one page, without rows whose document is undefined. After too many reads, the page is short and has a `next`. */
 async function readPage(
-  view: MonotonicView,
+  view: CurrentView,
   table: ListedTable,
   { limit, cursor }: Paging,
   toDocument: (row: string) => unknown,
 ): Promise<Page<unknown>> {
-  const items: unknown[] = [];
-  let after = cursor;
-  for (let reads = 0; reads < MAX_READS_PER_PAGE; reads++) {
-    const wanted = reads === 0 ? limit + 1 : MAX_LIMIT;
-    const rows = await view.read((each) => each.list(table, after, wanted));
-    for (const [name, row] of rows) {
-      const item = toDocument(row);
-      if (item === undefined) continue;
-      if (items.length === limit) return { items, next: encodeCursor(after as string) };
-      items.push(item);
-      after = name;
-    }
-    if (rows.length < wanted) return { items, next: null };
-    after = rows.at(-1)?.[0];
-  }
-  return { items, next: encodeCursor(after as string) };
+  const rows = await (await view.reader()).read((each) => each.list(table, cursor, limit + 1));
+  const [last] = rows[limit - 1] ?? [];
+  const items = rows.slice(0, limit).map(([, row]) => toDocument(row));
+  return { items, next: rows.length > limit ? encodeCursor(last as string) : null };
 }
 
-async function readProvider(view: MonotonicView, name: string): Promise<ProviderNodeDocument & { root?: string }> {
+async function readProvider(view: ViewReader, name: string): Promise<ProviderNodeDocument & { root?: string }> {
   const root = await view.readRow('roots', name);
   const row = await view.readRow('providers', root ?? name);
   const node = row === undefined ? undefined : findNode(JSON.parse(row), name);

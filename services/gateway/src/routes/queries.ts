@@ -7,6 +7,7 @@ import {
   checkNesting,
   definitionOf,
   explanationQuery,
+  stringifyJson,
   waitingFilters,
 } from '@berth/api';
 import { canSeeWorkload } from '@berth/base/service';
@@ -145,7 +146,7 @@ export function routeQueries(server: FastifyInstance, replica: StateReplica, cel
 
 function* jsonLineChunks(steps: readonly object[]): Generator<string> {
   for (let first = 0; first < steps.length; first += LINES_PER_CHUNK) {
-    const lines = steps.slice(first, first + LINES_PER_CHUNK).map((step) => `${JSON.stringify(step)}\n`);
+    const lines = steps.slice(first, first + LINES_PER_CHUNK).map((step) => `${stringifyJson(step)}\n`);
     yield lines.join('');
   }
 }

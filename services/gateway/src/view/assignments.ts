@@ -1,4 +1,4 @@
-import type { Assignment, AssignmentsDocument, StoredAssignments } from '@berth/api';
+import { type Assignment, type AssignmentsDocument, parseJson, type StoredAssignments } from '@berth/api';
 import {
   type InstanceEntity,
   instanceKey,
@@ -21,7 +21,7 @@ export async function expandAssignments(
   const names = stored.assignments.toSorted(([a, m], [b, n]) => (a === b ? m - n : a < b ? -1 : 1));
   const workloads = [...new Set(names.map(([workload]) => workload))];
   const rows = await readEntities([...names.map((name) => instanceKey(...name)), ...workloads.map(workloadKey)]);
-  const entities = rows.flatMap((row): Array<InstanceEntity | WorkloadEntity> => (row ? [JSON.parse(row)] : []));
+  const entities = rows.flatMap((row): Array<InstanceEntity | WorkloadEntity> => (row ? [parseJson(row)] : []));
   const specs = new Map(
     entities.flatMap((entity) => (entity.type === 'workload' ? [[entity.workload, entity.definition.spec]] : [])),
   );

@@ -1,4 +1,4 @@
-import type { ErrorDocument, Result } from '@berth/api';
+import { type ErrorDocument, parseJson, type Result, stringifyJson } from '@berth/api';
 import { signal } from '@preact/signals';
 
 const TOKEN_KEY = 'berth.token';
@@ -44,12 +44,19 @@ export async function request(path: string, init: RequestInit): Promise<Response
 }
 
 export async function getJson<Data>(path: string): Promise<Data> {
-  return (await request(path, { signal: AbortSignal.timeout(READ_TIMEOUT_MS) })).json().catch(throwUnreachable);
+  return jsonOf(await request(path, { signal: AbortSignal.timeout(READ_TIMEOUT_MS) }));
 }
 
 export async function postJson<Data>(path: string, body: unknown): Promise<Data> {
-  const init = { method: 'POST', body: JSON.stringify(body), signal: AbortSignal.timeout(SEND_TIMEOUT_MS) };
-  return (await request(path, init)).json().catch(throwUnreachable);
+  const init = { method: 'POST', body: stringifyJson(body), signal: AbortSignal.timeout(SEND_TIMEOUT_MS) };
+  return jsonOf(await request(path, init));
+}
+
+function jsonOf<Data>(response: Response): Promise<Data> {
+  return response
+    .text()
+    .then(parseJson<Data>)
+    .catch(throwUnreachable);
 }
 
 export async function sendMessages(messages: readonly object[]): Promise<Result[]> {

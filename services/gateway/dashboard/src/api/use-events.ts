@@ -1,4 +1,4 @@
-import type { ErrorDocument, EventDocument, MissedDocument, Topic } from '@berth/api';
+import { type ErrorDocument, type EventDocument, type MissedDocument, parseJson, type Topic } from '@berth/api';
 import { type EventSourceMessage, EventSourceParserStream } from 'eventsource-parser/stream';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { ApiError, request } from './requests.ts';
@@ -48,7 +48,7 @@ export function useEvents(topics: readonly Topic[], accepts: (event: EventDocume
         const { missed }: MissedDocument = JSON.parse(data);
         setStream((last) => ({ ...last, missed: last.missed + missed }));
       } else if (kind === undefined) {
-        const event: EventDocument = JSON.parse(data);
+        const event: EventDocument = parseJson(data);
         if (!filter.current(event)) return;
         if (buffered.push({ ...event, serial: nextSerial++, arrivedAt: Date.now() }) > MAX_EVENTS) buffered.shift();
       }

@@ -1,4 +1,4 @@
-import { type EventDocument, formatCount, formatList, type Result } from '@berth/api';
+import { type EventDocument, formatCount, formatList, type Result, stringifyJson } from '@berth/api';
 import type { JSX } from 'preact';
 import type { EventStreamState, ReceivedEvent } from '../api/use-events.ts';
 import { formatTime } from './format.ts';
@@ -72,5 +72,5 @@ function resultSummary({ placements = [], moves = [], reason, dryRun }: Result):
 
 function recordSummary(value: unknown): string {
   if (value === null) return 'no value';
-  return fieldOf(Object(value).reason, 'message') ?? JSON.stringify(value).slice(0, MAX_SUMMARY_LENGTH);
+  return fieldOf(Object(value).reason, 'message') ?? stringifyJson(value).slice(0, MAX_SUMMARY_LENGTH);
 }

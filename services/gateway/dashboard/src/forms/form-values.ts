@@ -1,3 +1,5 @@
+import { parseJson } from '@berth/api';
+
 /** Returns the values of the submitted form, and keeps the browser from loading a new page. */
 export function submittedValues(event: SubmitEvent): FormValues {
   event.preventDefault();
@@ -35,7 +37,7 @@ export class FormValues {
 
   json(name: string, label: string): unknown {
     try {
-      return JSON.parse(this.text(name) ?? 'null') ?? undefined;
+      return parseJson(this.text(name) ?? 'null') ?? undefined;
     } catch (error) {
       throw new Error(`${label} must be JSON: ${(error as Error).message}`);
     }

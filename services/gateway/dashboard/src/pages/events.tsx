@@ -1,4 +1,4 @@
-import { type EventDocument, TOPICS, type Topic } from '@berth/api';
+import { type EventDocument, stringifyJson, TOPICS, type Topic } from '@berth/api';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { MAX_EVENTS, type ReceivedEvent, useEvents } from '../api/use-events.ts';
@@ -53,7 +53,7 @@ export function EventsPage(): JSX.Element {
 
 /** Matches the text against the raw JSON, both as typed and escaped as it would be inside a JSON string. */
 function mentions({ key, value }: EventDocument, text: string): boolean {
-  const json = JSON.stringify([key, value]).toLowerCase();
+  const json = stringifyJson([key, value]).toLowerCase();
   return json.includes(text) || json.includes(JSON.stringify(text).slice(1, -1));
 }
 
@@ -68,7 +68,7 @@ function EventDetails({ event, onOpen }: { event: ReceivedEvent; onOpen: () => v
   return (
     <details onToggle={onToggle}>
       <summary>{eventLine(event)}</summary>
-      {open && <pre>{JSON.stringify({ topic, partition, offset, key, value }, null, 2)}</pre>}
+      {open && <pre>{stringifyJson({ topic, partition, offset, key, value }, 2)}</pre>}
     </details>
   );
 }

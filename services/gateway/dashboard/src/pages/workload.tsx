@@ -1,4 +1,4 @@
-import type { WorkloadDocument } from '@berth/api';
+import { stringifyJson, type WorkloadDocument } from '@berth/api';
 import type { JSX } from 'preact';
 import { usePolling } from '../api/use-polling.ts';
 import { apiPathOf, linkTo } from '../browser/location.ts';
@@ -91,7 +91,7 @@ function Request({ document }: { document: WorkloadDocument }): JSX.Element {
       />
       <details>
         <summary>The whole definition</summary>
-        <pre>{JSON.stringify(definition, null, 2)}</pre>
+        <pre>{stringifyJson(definition, 2)}</pre>
       </details>
     </Card>
   );
