@@ -2,14 +2,16 @@
 // A boot's spec is {command: [PROGRAM, ...ARGUMENTS]}, so anyone who may boot can run anything as this user.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { connect, NoAnswer, Rejected } from 'berth';
 
 const STOP_GRACE_MS = 10_000;
 
 const provider = process.argv[2] ?? hostname();
-const { BERTH_URL, BERTH_TOKEN, PATH } = process.env;
-const berth = await connect({ url: BERTH_URL || 'http://127.0.0.1:7420', token: BERTH_TOKEN || undefined });
+const { BERTH_URL, BERTH_TOKEN, BERTH_CA_FILE, PATH } = process.env;
+const ca = BERTH_CA_FILE ? await readFile(BERTH_CA_FILE, 'utf8') : undefined;
+const berth = await connect({ url: BERTH_URL || 'http://127.0.0.1:7420', token: BERTH_TOKEN || undefined, ca });
 
 /**
  * Instances by claim id. One that has exited stays here for as long as it is assigned, so that it isn't started again.

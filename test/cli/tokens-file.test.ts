@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { FatalError } from '@berth/base';
-import { readTokens } from '@berth/base/service';
 import { settingsOf } from '@berth/base/testing';
 import { expect, test } from 'vitest';
+import { readTokens } from '../../packages/base/src/service/tokens-file.ts';
 import { folderWith } from './berth.fixture.ts';
 
 const SECRET = 'a-secret-for-these-tests';

@@ -102,6 +102,12 @@ test("another ledger's view is not served, however far it has come", async () =>
   expect(await read(ASSIGNMENTS)).toEqual(unavailable('another ledger'));
 });
 
+test('a view is not served if the ledger has lost its last commit', async () => {
+  const { dump, restore, read } = await startOnOwnView();
+  await restore(await dump(), { offset: 1e6 });
+  expect(await read(ASSIGNMENTS)).toEqual(unavailable('which the ledger has lost'));
+});
+
 test('a view that lacks only an empty commit is served', async () => {
   const { cluster, dump, restore, read } = await startOnOwnView();
   const before = await dump();

@@ -32,7 +32,7 @@ export function connectToKafka(options: KafkaAddress & Options): Promise<Berth> 
 
 /** Like `connect`, but on the caller's log. It resolves once the log is reachable. Closing the client closes the log. */
 export async function connectToLog(log: Log, options: Options = {}): Promise<Berth> {
-  const { url, token } = options;
+  const { url, token, ca } = options;
   const calls = new CallRunner(options);
   const context: Context = { clock: systemClock, random: Math.random, logger, signal: calls.closed };
   const attempt = (): Promise<void> =>
@@ -48,7 +48,7 @@ export async function connectToLog(log: Log, options: Options = {}): Promise<Ber
     results: (signal) => tailResults(log, { ...context, signal }),
     close: () => running.then(() => log.close()),
   };
-  return new Berth(transport, url === undefined ? undefined : { url, token }, calls);
+  return new Berth(transport, url === undefined ? undefined : { url, token, ca }, calls);
 }
 
 function connectionError(error: Error, log: Log): BerthError {

@@ -15,13 +15,15 @@ const connectOptions = objectSchema({
   ...callLimitFields,
   url: gatewayUrl,
   token: tokenText,
+  ca: z.string().includes('-----BEGIN CERTIFICATE', 'must be the text of a PEM file, not its path'),
   brokers: z.array(z.string().regex(BROKER_PATTERN, 'must be HOST:PORT')).min(1),
   cell: cellName,
   tls: z.union([z.boolean(), objectSchema({ ca: z.string(), cert: z.string(), key: z.string() }).partial()]),
   sasl: objectSchema({ mechanism: z.string(), username: z.string(), password: z.string() }),
 })
   .partial()
-  .refine(({ url, brokers }) => url ?? brokers, 'give the url of a gateway, or the brokers of Kafka');
+  .refine(({ url, brokers }) => url ?? brokers, 'give the url of a gateway, or the brokers of Kafka')
+  .refine(({ url = '', ca }) => !ca || /^https:/i.test(url), 'ca is for a url that starts with https://');
 
 /** With `brokers`, it resolves once Kafka is reachable. A gateway is not contacted until the first call. */
 export async function connect(options: ConnectOptions): Promise<Berth> {

@@ -1,7 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { Context } from '@berth/base';
 import { FileError, readMessageFile } from '@berth/base/files';
-import { createProcessContext, Metrics, runIfEntryPoint, runWithProbes, withLoggerName } from '@berth/base/service';
+import { gatewayAddressOf } from '@berth/base/gateway-address';
+import {
+  createProcessContext,
+  Metrics,
+  pemPaths,
+  runIfEntryPoint,
+  runWithProbes,
+  watchFiles,
+  withLoggerName,
+} from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
 import { HttpClient } from '@berth/client';
 import { openKafkaLog } from '@berth/transport/connect';
@@ -16,16 +25,18 @@ export async function main(settings: Settings, flags: ReporterFlags): Promise<vo
   const context = withLoggerName('compute-reporter', createProcessContext(settings));
   const brokers = settings.clientBrokers();
   const log = brokers && openKafkaLog(brokers, ['reports'], settings, context);
-  const publish = log ? logPublisher(log) : gatewayPublisher(settings, context);
+  const publish = log ? logPublisher(log) : await gatewayPublisher(settings, context);
   const metrics = new Metrics();
   const options = { publish, source: sourceOf(flags), heartbeatSeconds: flags.heartbeatSeconds };
   const reporter = reporterWithMetrics(options, metrics, context);
   await runWithProbes(reporter, settings, context, metrics).finally(() => log?.close());
 }
 
-function gatewayPublisher(settings: Settings, context: Context): Publish {
-  const options = { url: settings.get('url'), token: settings.get('token'), newId: randomUUID };
-  return clientPublisher(new HttpClient(options, context), context);
+async function gatewayPublisher(settings: Settings, context: Context): Promise<Publish> {
+  const connect = (): Publish =>
+    clientPublisher(new HttpClient({ ...gatewayAddressOf(settings), newId: randomUUID }, context), context);
+  const publisher = await watchFiles(pemPaths(settings, 'caFile'), connect, context);
+  return (reports) => publisher.current(reports);
 }
 
 function sourceOf({ name, settings, file, providers = file }: ReporterFlags): ReportSource {

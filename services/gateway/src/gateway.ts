@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Result } from '@berth/api';
 import { type Context, FatalError, Notifier, retryForever, runUntilFirstExit, type Service } from '@berth/base';
 import { DEFAULT_CELL } from '@berth/base/addresses';
-import { Authenticator, type Tokens } from '@berth/base/service';
+import { Authenticator, type PortSecurity } from '@berth/base/service';
 import { type LogClient, withLogClient } from '@berth/client';
 import type { Plugins } from '@berth/engine';
 import type { Log, View } from '@berth/transport';
@@ -25,7 +25,7 @@ import { LongPolls } from './view/long-polls.ts';
 /** How long requests in progress get to finish when the gateway stops. */
 const SHUTDOWN_GRACE_MS = 3000;
 
-export interface GatewayOptions {
+export interface GatewayOptions extends PortSecurity {
   readonly cell?: string;
   readonly log: Log;
   readonly view: View;
@@ -34,8 +34,6 @@ export interface GatewayOptions {
   readonly host: string;
   /** 0 picks a free port. */
   readonly port: number;
-  /** Without tokens, the gateway listens only on loopback. */
-  readonly tokens?: Tokens;
   /** The folder of the built dashboard, which is served at `/`. */
   readonly dashboard?: string;
   /** How long a message may wait for its result. */
@@ -93,7 +91,7 @@ export class Gateway implements Service {
     const { log, cell = DEFAULT_CELL, dashboard, metrics = new Registry(), onResponse } = this.#options;
     const view = new CurrentView(this.#options.view, this.#ledgerEnd, context);
     const polls = new LongPolls(context);
-    const server = await createServer(authenticator, context);
+    const server = await createServer(this.#options, authenticator, context);
     server.addHook('onResponse', async ({ routeOptions }, { statusCode, elapsedTime }) =>
       onResponse?.(routeOptions.url, statusCode, elapsedTime),
     );
@@ -130,12 +128,13 @@ export class Gateway implements Service {
     return others.length > 0 ? `not ready: ${others.join(', ')}` : undefined;
   }
 
-  #listen(server: FastifyInstance): Promise<string> {
-    const { host, port } = this.#options;
-    return server.listen({ host, port }).catch(({ code, message }: NodeJS.ErrnoException) => {
+  async #listen(server: FastifyInstance): Promise<string> {
+    const { host, port, certificate } = this.#options;
+    const url = await server.listen({ host, port }).catch(({ code, message }: NodeJS.ErrnoException) => {
       const reason = code === 'EADDRINUSE' ? 'the port is in use; choose another with --port or BERTH_PORT' : message;
       throw new FatalError(`can't listen on ${host}:${port}: ${reason}`);
     });
+    return certificate?.current ? url.replace(/^http:/, 'https:') : url;
   }
 
   /** Start-up does not wait for the view, but a wrong Redis address should show in the log. */

@@ -1,6 +1,14 @@
 import { fileURLToPath } from 'node:url';
+import type { Context } from '@berth/base';
 import { DEFAULT_PORT } from '@berth/base/addresses';
-import { createProcessContext, Metrics, readTokens, runIfEntryPoint, withLoggerName } from '@berth/base/service';
+import {
+  createProcessContext,
+  Metrics,
+  type PortSecurity,
+  runIfEntryPoint,
+  watchPortSecurity,
+  withLoggerName,
+} from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
 import { loadPlugins } from '@berth/engine';
 import { closeBackend, openClusterBackend } from '@berth/transport/connect';
@@ -11,11 +19,11 @@ import { gatewayCommand } from './settings.ts';
 /** The built dashboard lies beside the bundle, in dist/. A gateway that runs from source serves that build too. */
 const DASHBOARD_PATH = import.meta.url.endsWith('.ts') ? '../../../dist/dashboard' : 'dashboard';
 
-export type HttpOptions = Pick<GatewayOptions, 'host' | 'port' | 'tokens' | 'dashboard'>;
+export type HttpOptions = PortSecurity & Pick<GatewayOptions, 'host' | 'port' | 'dashboard'>;
 
-export async function readHttpOptions(settings: Settings): Promise<HttpOptions> {
+export async function readHttpOptions(settings: Settings, context: Context): Promise<HttpOptions> {
   return {
-    tokens: await readTokens(settings),
+    ...(await watchPortSecurity(settings, context)),
     host: settings.get('host'),
     port: settings.get('port') ?? DEFAULT_PORT,
     dashboard: fileURLToPath(new URL(DASHBOARD_PATH, import.meta.url)),
@@ -24,9 +32,9 @@ export async function readHttpOptions(settings: Settings): Promise<HttpOptions> 
 
 /** Runs a gateway on Kafka and Redis until SIGTERM or SIGINT. */
 export async function main(settings: Settings): Promise<void> {
-  const http = await readHttpOptions(settings);
-  const plugins = await loadPlugins(settings.get('plugin'));
   const context = withLoggerName('gateway', createProcessContext(settings));
+  const http = await readHttpOptions(settings, context);
+  const plugins = await loadPlugins(settings.get('plugin'));
   const backend = openClusterBackend(['reports', 'commands', 'requests', 'results'], settings, context);
   const gateway = gatewayWithMetrics({ ...backend, ...http, plugins }, new Metrics(), context);
   await gateway.run().finally(() => closeBackend(backend));

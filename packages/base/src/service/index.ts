@@ -3,7 +3,9 @@
 export { Authenticator } from './auth/authenticator.ts';
 export * from './auth/principal.ts';
 export { Tokens } from './auth/tokens.ts';
+export { pemPaths } from './certificates.ts';
+export { createHttpServer, type PortSecurity, watchPortSecurity } from './http-port.ts';
 export { Metrics } from './metrics.ts';
 export { answerProbe, type ProbeTarget, runWithProbes } from './probes.ts';
 export { createProcessContext, runIfEntryPoint, withLoggerName } from './process.ts';
-export { readTokens } from './tokens-file.ts';
+export { watchFiles } from './watched-files.ts';

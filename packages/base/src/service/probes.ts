@@ -1,13 +1,13 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import type { Registry } from 'prom-client';
 import type { Context, Service } from '../runtime/context.ts';
 import { FatalError } from '../runtime/retry.ts';
 import { Authenticator } from './auth/authenticator.ts';
 import { AccessDenied, requireReadAccess } from './auth/principal.ts';
+import { createHttpServer, watchPortSecurity } from './http-port.ts';
 import type { Metrics } from './metrics.ts';
 import type { Settings } from './settings.ts';
-import { readTokens } from './tokens-file.ts';
 
 export interface ProbeTarget {
   readonly registry: Registry;
@@ -47,7 +47,8 @@ export async function runWithProbes(
   const port = settings.get('port');
   if (port === undefined) return service.run();
   const host = settings.get('host');
-  const authenticator = new Authenticator(host, await readTokens(settings));
+  const security = await watchPortSecurity(settings, context);
+  const authenticator = new Authenticator(host, security.tokens);
   const whyNotReady: ProbeTarget['whyNotReady'] = async () =>
     service.ready ? undefined : 'not ready; the log says what it waits for';
   metrics.collectNodeMetrics();
@@ -58,7 +59,7 @@ export async function runWithProbes(
     else authenticator.allowAnonymous(headers);
     return answerProbe(path, { registry: metrics.registry, whyNotReady });
   }
-  const server = createServer(async (request, response) => {
+  const server = createHttpServer(security, async (request, response) => {
     const { status, headers, body } = await answer(request).catch((error) => failureResponse(error, context));
     response.writeHead(status, headers).end(body);
   });

@@ -118,12 +118,15 @@ const SETTINGS = {
     port.optional(),
   ),
   tokensFile: setting('file', 'the tokens that HTTP callers must show; needed to listen beyond loopback', optionalText),
+  tlsCertFile: setting('file', 'a certificate with its chain, as PEM; the port then speaks HTTPS', optionalText),
+  tlsKeyFile: setting('file', "that certificate's key", optionalText),
   url: setting(
     'url',
     'the gateway, used when no brokers are set or when given as a flag',
     addresses.gatewayUrl.default(addresses.DEFAULT_URL),
   ),
   token: setting('token', 'the token to send to the gateway', addresses.tokenText.optional()),
+  caFile: setting('file', "the authorities to trust for the gateway, as PEM; Node's own by default", optionalText),
   plugin: setting(
     'file',
     'a module that adds constraints, costs or solvers; repeat it, or use commas, for several',
@@ -138,8 +141,8 @@ type Value<Name extends SettingName> = z.output<(typeof SETTINGS)[Name]['schema'
 export const KAFKA_SETTINGS = namesStartingWith('kafka');
 /** The settings with which a service reaches its cell on Kafka and Redis. */
 export const CLUSTER_SETTINGS: SettingName[] = [...KAFKA_SETTINGS, ...namesStartingWith('redis'), 'cell'];
-export const CLIENT_SETTINGS: SettingName[] = [...KAFKA_SETTINGS, 'cell', 'url', 'token'];
-export const LISTEN_SETTINGS: SettingName[] = ['host', 'port', 'tokensFile'];
+export const CLIENT_SETTINGS: SettingName[] = [...KAFKA_SETTINGS, 'cell', 'url', 'token', 'caFile'];
+export const LISTEN_SETTINGS: SettingName[] = ['host', 'port', 'tokensFile', 'tlsCertFile', 'tlsKeyFile'];
 
 function namesStartingWith(prefix: string): SettingName[] {
   return (Object.keys(SETTINGS) as SettingName[]).filter((name) => name.startsWith(prefix));

@@ -30,7 +30,7 @@ export async function demo(settings: Settings): Promise<void> {
         (own) => reportMachineAndRunSamples(client, url, own),
       ]),
     );
-  await runAllServices(backend, await readHttpOptions(settings), plugins, [demoTask], context);
+  await runAllServices(backend, await readHttpOptions(settings, context), plugins, [demoTask], context);
 }
 
 /** The samples wait for this machine's first report, so that the fleet is complete when the URL is printed. */

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Context, FatalError, runUntilFirstExit } from '@berth/base';
 import { FileError } from '@berth/base/files';
+import { gatewayAddressOf } from '@berth/base/gateway-address';
 import { EXIT } from '@berth/base/program';
 import { createProcessContext } from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
@@ -38,7 +39,7 @@ async function withClient(
 ): Promise<void> {
   const brokers = settings.clientBrokers();
   if (!brokers) {
-    const options = { url: settings.get('url'), token: settings.get('token'), newId: randomUUID };
+    const options = { ...gatewayAddressOf(settings), newId: randomUUID };
     return runUntilFirstExit(context, [(inner) => work(new HttpClient(options, inner))]);
   }
   const log = openKafkaLog(brokers, ['results'], settings, context);

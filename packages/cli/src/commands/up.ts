@@ -26,7 +26,7 @@ export type ExtraTask = (url: string, context: Context) => Promise<unknown>;
 /** Runs `berth up`: on Kafka and Redis if either is set, and otherwise embedded. */
 export async function up({ reportThisMachine }: { reportThisMachine?: boolean }, settings: Settings): Promise<void> {
   const context = createProcessContext(settings);
-  const http = await readHttpOptions(settings);
+  const http = await readHttpOptions(settings, context);
   const plugins = await loadPlugins(settings.get('plugin'));
   const backend = isClusterConfigured(settings)
     ? openClusterBackend(TOPICS, settings, context)

@@ -1,4 +1,5 @@
 import { quote } from '@berth/api';
+import { gatewayAddressOf } from '@berth/base/gateway-address';
 import { EXIT } from '@berth/base/program';
 import { optionFor, Settings, settingLabel } from '@berth/base/settings';
 import { type Berth, BerthError, connect, Rejected } from '@berth/client/library';
@@ -30,6 +31,7 @@ export class OperatorCommand extends Command {
       .option('--json', 'print JSON, one document to a line')
       .addOption(optionFor('url', 'the gateway'))
       .addOption(optionFor('token'))
+      .addOption(optionFor('caFile'))
       .helpOption('-h, --help', 'show this')
       .action((...args) => withClient(new Settings(this), (berth) => action(berth, ...(args as Args))));
   }
@@ -65,14 +67,16 @@ function rejectUnknownSubcommand(parent: Command, maxArguments: number): void {
 }
 
 /** Returns the options without those that every operator command has. */
-export function ownOptions<Options extends JsonOption>(options: Options & { url?: string; token?: string }) {
-  const { json: _json, url: _url, token: _token, ...own } = options;
+export function ownOptions<Options extends JsonOption>(
+  options: Options & { url?: string; token?: string; caFile?: string },
+) {
+  const { json: _json, url: _url, token: _token, caFile: _caFile, ...own } = options;
   return own;
 }
 
 /** Connects to the gateway for the work, and turns expected errors into a message and an exit status. */
 async function withClient(settings: Settings, work: (berth: Berth) => Promise<void>): Promise<void> {
-  const berth = await connect({ url: settings.get('url'), token: settings.get('token'), retries: RETRIES });
+  const berth = await connect({ ...gatewayAddressOf(settings), retries: RETRIES });
   try {
     await work(berth);
   } catch (error) {

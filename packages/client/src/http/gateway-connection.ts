@@ -1,9 +1,22 @@
 import { errorDocument, parseJson } from '@berth/api';
 import { type BerthError, NoAnswer, Rejected } from '../calls/errors.ts';
 import type { GatewayAddress } from '../transport/transport.ts';
+import { fetchTrusting } from './trusted-fetch.ts';
 
 /** With these error codes no connection was made, so nothing was sent. */
 const CONNECT_ERRORS = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
+/** These codes come from the TLS handshake, so nothing was sent either. */
+const TLS_ADVICE: ReadonlyArray<readonly [code: RegExp, advice: string]> = [
+  [/ALTNAME_INVALID/, 'its certificate is for another name or address'],
+  [/^CERT_(HAS_EXPIRED|NOT_YET_VALID)/, 'its certificate is not valid at this time'],
+  [
+    /CERT|^UNABLE_TO_VERIFY/,
+    "its certificate is not trusted; name its authority in BERTH_CA_FILE, or in the client's ca",
+  ],
+  [/^ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)/, "it doesn't speak HTTPS"],
+];
+const DOWN_ADVICE = 'berth up or berth gateway is probably not running there';
+const CLOSED_ADVICE = 'it closed the connection, as a gateway does when it stops, or expects https://';
 
 export interface HttpResponse {
   readonly status: number;
@@ -47,9 +60,9 @@ export class GatewayConnection {
   }
 
   async #fetch(path: string, signal: AbortSignal, body?: string): Promise<Response> {
-    const { url, token } = this.#address;
+    const { url, token, ca } = this.#address;
     try {
-      return await fetch(url.replace(/\/+$/, '') + path, {
+      return await (await fetchTrusting(ca))(url.replace(/\/+$/, '') + path, {
         method: body === undefined ? 'GET' : 'POST',
         headers: {
           ...(body !== undefined && { 'content-type': 'application/json' }),
@@ -61,9 +74,10 @@ export class GatewayConnection {
     } catch (error) {
       signal.throwIfAborted();
       const cause = causeOf(error);
-      const advice = 'berth up or berth gateway is probably not running there';
+      const tlsAdvice = TLS_ADVICE.find(([pattern]) => pattern.test(cause))?.[1];
+      const advice = tlsAdvice ?? (cause === 'UND_ERR_SOCKET' ? CLOSED_ADVICE : DOWN_ADVICE);
       throw new NoAnswer('unavailable', `can't reach ${this.origin} (${cause}): ${advice}`, {
-        unsent: CONNECT_ERRORS.includes(cause),
+        unsent: tlsAdvice !== undefined || CONNECT_ERRORS.includes(cause),
       });
     }
   }

@@ -5,6 +5,8 @@ export interface GatewayAddress {
   /** The gateway, such as `http://127.0.0.1:7420`. */
   readonly url: string;
   readonly token?: string;
+  /** The certificate authorities to trust for an `https` URL instead of Node's own, as PEM text. */
+  readonly ca?: string;
 }
 
 export interface KafkaAddress {

@@ -1,11 +1,11 @@
 import { type Context, FatalError, Notifier, retryForever } from '@berth/base';
-import type { Log, LogRecord, View, ViewHead } from '@berth/transport';
+import { type Log, type LogRecord, LogTruncated, type View, type ViewHead } from '@berth/transport';
 import type { Constraint } from '../constraints/constraint.ts';
 import { COMMIT_KEY, type Commit, type Entity, entityKey } from '../formats/entities.ts';
 import { decodeLedgerValue } from '../formats/ledger-records.ts';
 import { StateStore } from './state-store.ts';
 
-/** Records that the follower still needed have been compacted away. Its state is unusable and must be loaded again. */
+/** Records that the follower needs were compacted away, or lost by Kafka. Its state must be loaded again. */
 export class LedgerGapError extends Error {}
 
 /** A state that matches exactly the commit at `offset` in the ledger. */
@@ -121,6 +121,8 @@ export class LedgerFollower {
         if (slice.caughtUp) this.state.fleet.refresh();
         this.progress.notify();
       }
+    } catch (error) {
+      throw error instanceof LogTruncated ? new LedgerGapError(error.message) : error;
     } finally {
       await reader.close();
     }

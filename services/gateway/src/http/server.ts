@@ -1,7 +1,8 @@
 import { setMaxListeners } from 'node:events';
+import type { RequestListener, Server } from 'node:http';
 import { quote, stringifyJson } from '@berth/api';
 import type { Context } from '@berth/base';
-import { AccessDenied, type Authenticator } from '@berth/base/service';
+import { AccessDenied, type Authenticator, createHttpServer, type PortSecurity } from '@berth/base/service';
 import { NoAnswer } from '@berth/client';
 import { PluginError } from '@berth/engine';
 import { ViewUnavailable } from '@berth/transport';
@@ -15,10 +16,15 @@ import { HttpError, parseOr400, unavailable } from './http-error.ts';
 const MAX_BODY_MB = 16;
 /** A name has up to 255 characters, a character up to four bytes, and a percent-encoded byte three characters. */
 const MAX_ENCODED_NAME_LENGTH = 255 * 4 * 3;
-const RECEIVE_TIMEOUT_MS = 60_000;
+/** Idle connections outlast the 60 s after which load balancers commonly close theirs. */
+const TIMEOUTS = { requestTimeout: 60_000, keepAliveTimeout: 72_000 };
 
 /** Creates a server without routes. It reads every body as bytes, and sends errors as `{error: {code, message}}`. */
-export async function createServer(authenticator: Authenticator, context: Context): Promise<FastifyInstance> {
+export async function createServer(
+  security: PortSecurity,
+  authenticator: Authenticator,
+  context: Context,
+): Promise<FastifyInstance> {
   const sendError = (error: Error, _request: unknown, reply: FastifyReply): void => {
     const httpError = httpErrorOf(error);
     if (httpError.status === 500) context.logger.error({ stack: error.stack }, 'a request failed');
@@ -29,7 +35,12 @@ export async function createServer(authenticator: Authenticator, context: Contex
   };
   const server = fastify({
     bodyLimit: MAX_BODY_MB * 1024 * 1024,
-    requestTimeout: RECEIVE_TIMEOUT_MS,
+    // Fastify's own HTTPS opens a second server for `localhost`, whose certificate could not be renewed.
+    ...(security.certificate?.current && {
+      serverFactory: (listener: RequestListener): Server =>
+        Object.assign(createHttpServer(security, listener), TIMEOUTS),
+    }),
+    ...TIMEOUTS,
     routerOptions: { maxParamLength: MAX_ENCODED_NAME_LENGTH },
     frameworkErrors: sendError,
     return503OnClosing: false,

@@ -61,6 +61,11 @@ export class LedgerEnd {
     return end - offset <= UNCHANGED_OFFSETS || (last.end >= end && offset >= last.offset);
   }
 
+  /** Whether the ledger reaches this head. If Kafka has lost records, the view may show commits that are gone. */
+  async reaches({ offset }: ViewHead): Promise<boolean> {
+    return offset < this.#end || offset < (await this.offset());
+  }
+
   /** The ledger's id, once `readLastCommit` has found it. */
   get ledger(): string | undefined {
     return this.#lastCommit?.ledger;
@@ -82,7 +87,7 @@ export class LedgerEnd {
 
   async #lookUp(): Promise<number> {
     const [end = 0] = await this.#log.endOffsets('ledger').catch((error: Error) => this.#fail(error));
-    // Only a topic that was deleted and made again gets shorter.
+    // The topic was deleted and made again, or Kafka lost records.
     if (end < this.#end) this.#lastCommit = undefined;
     this.#end = end;
     return end;

@@ -37,6 +37,8 @@ export class CurrentView {
     let end = await this.#ledgerEnd.offset();
     const read = async <Rows>(attempt: Attempt<Rows>): Promise<Rows> => {
       const { head, rows } = await this.#readOrWait(attempt, end);
+      if (!(await this.#ledgerEnd.reaches(head)))
+        throw new ViewUnavailable(`the view shows commit ${head.sequence}, which the ledger has lost`);
       end = Math.max(end, head.offset + 1);
       return rows;
     };

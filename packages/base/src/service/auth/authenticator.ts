@@ -8,6 +8,8 @@ const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet('127.0.0.0', 8);
 LOOPBACK.addAddress('::1', 'ipv6');
 
+const ANONYMOUS_OPERATOR: Principal = { role: 'operator' };
+
 /** Authenticates requests on one HTTP port. Without tokens it must be on loopback, and every caller is an operator. */
 export class Authenticator {
   readonly #tokens: Tokens | undefined;
@@ -28,13 +30,20 @@ export class Authenticator {
 
   authenticate(headers: IncomingHttpHeaders): Principal {
     this.allowAnonymous(headers);
-    if (!this.#tokens) return { role: 'operator' };
+    if (!this.#tokens) return ANONYMOUS_OPERATOR;
     const token = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
     if (token === undefined)
       throw new AccessDenied('a token is needed: send "Authorization: Bearer TOKEN", or set BERTH_TOKEN', 401);
     const principal = this.#tokens.principalOf(token);
     if (!principal) throw new AccessDenied('the token is unknown', 401);
     return principal;
+  }
+
+  /** Calls back when the principal's token is revoked or its rights change, until the returned function is called. */
+  onChange(principal: Principal, listener: () => void): () => void {
+    const change = this.#tokens?.changeOf(principal);
+    change?.addEventListener('abort', listener);
+    return () => change?.removeEventListener('abort', listener);
   }
 }
 
@@ -51,7 +60,7 @@ function rejectCrossSiteRequest({ host = '', origin }: IncomingHttpHeaders): voi
   if (!own || !isLoopback(own.hostname.replace(/^\[|\]$/g, ''))) {
     throw new AccessDenied('the Host header must be localhost or a loopback address');
   }
-  if (origin !== undefined && origin !== own.origin) {
+  if (origin !== undefined && origin !== own.origin && origin !== new URL(`https://${host}`).origin) {
     throw new AccessDenied('pages from another origin may not call this gateway');
   }
 }

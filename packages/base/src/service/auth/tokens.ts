@@ -1,4 +1,6 @@
 import { hash } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
 import { name, object } from '@berth/api/fields';
 import { z } from 'zod';
 import type { FileMessage } from '../../files/file-message.ts';
@@ -32,7 +34,8 @@ const entrySchema = object({
 
 /** The entries of a tokens file. Tokens are stored as hashes, so that a lookup's timing reveals nothing about them. */
 export class Tokens {
-  readonly #principals = new Map<string, Principal>();
+  #principals = new Map<string, Principal>();
+  readonly #changes = new WeakMap<Principal, AbortController>();
 
   constructor(entries: readonly FileMessage[]) {
     for (const { value, where } of entries) {
@@ -46,6 +49,29 @@ export class Tokens {
 
   principalOf(token: string): Principal | undefined {
     return this.#principals.get(hash('sha256', token));
+  }
+
+  /** Aborts when the principal's entry is removed or changed. */
+  changeOf(principal: Principal): AbortSignal {
+    return this.#controllerOf(principal).signal;
+  }
+
+  /** A token whose entry is the same keeps its principal, and so its requests in progress and its share of limits. */
+  replaceWith(next: Tokens): void {
+    const [previous, changed] = [this.#principals, [] as Principal[]];
+    this.#principals = new Map(next.#principals);
+    for (const [digest, principal] of previous) {
+      if (isDeepStrictEqual(principal, this.#principals.get(digest))) this.#principals.set(digest, principal);
+      else changed.push(principal);
+    }
+    for (const principal of changed) this.#controllerOf(principal).abort();
+  }
+
+  #controllerOf(principal: Principal): AbortController {
+    const controller = this.#changes.get(principal) ?? new AbortController();
+    setMaxListeners(0, controller.signal);
+    this.#changes.set(principal, controller);
+    return controller;
   }
 }
 
