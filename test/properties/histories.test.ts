@@ -29,6 +29,7 @@ test.for<[string, Feature[]]>([
   ['flat hosts', []],
   ['groups', ['groups']],
   ['a pool and devices', ['pool', 'devices']],
+  ['trees that change, and NUMA nodes', ['devices', 'changing trees']],
   ['everything, and bare metal', ['groups', 'pool', 'devices', 'baremetal']],
 ])(
   'with %s, no history overloads a host, evicts or waits needlessly, fails to quiesce or leaks capacity',

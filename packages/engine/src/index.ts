@@ -13,3 +13,4 @@ export type { Batch, Job, Plan, Solution, Solver } from './plugins/solver-interf
 export { InvalidPlanError, SolverTimeoutError } from './plugins/solver-interface.ts';
 export type { PlacementsAndVictims } from './preemption/preemptor.ts';
 export { demandStateOf, ProviderAssignment, picksIn } from './providers/assignment.ts';
+export { NumaDivision, numaScopesOf } from './providers/numa-division.ts';

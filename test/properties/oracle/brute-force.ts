@@ -9,6 +9,7 @@ import {
   canSupply,
   hasCapacity,
   isValidArrangement,
+  sharedAmongNodes,
   unitsOf,
 } from './provider-rules.ts';
 
@@ -36,7 +37,8 @@ function listOptions(cell: CellModel, definition: Definition): PlacementOption[]
       const providers = cell.reachableProviders(host);
       let assignments: AssignedUnit[][] = [[]];
       for (const unit of unitsOf(definition)) {
-        const choices = providers.map((node) => ({ ...unit, node })).filter((assigned) => canSupply(cell, assigned));
+        const whole = providers.map((node) => ({ ...unit, node })).filter((assigned) => canSupply(cell, assigned));
+        const choices = [...whole, ...sharedAmongNodes(cell, host, unit)];
         assignments = assignments.flatMap((units) => choices.map((assigned) => [...units, assigned]));
       }
       return assignments

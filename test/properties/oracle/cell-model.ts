@@ -154,7 +154,11 @@ export class CellModel {
       isAvailable:
         status === 'enabled' && !down && setAsideAt === undefined && (reported !== root || root.available !== false),
     };
-    return [node, ...(reported.children ?? []).flatMap((child) => this.#nodesOf(root, child, node.ancestry))];
+    const retired = reported === root ? (root.retired ?? []).map((provider) => ({ provider })) : [];
+    return [
+      node,
+      ...[...(reported.children ?? []), ...retired].flatMap((child) => this.#nodesOf(root, child, node.ancestry)),
+    ];
   }
 
   /** An amount that both ends of a move allocate from the same provider counts once. */

@@ -2,7 +2,8 @@ import { DEFAULT_POLICY, type Definition, type GroupRule } from '@berth/api';
 import { feasibleOptions, type PlacementOption } from './brute-force.ts';
 import { type CellModel, type ModelProvider, type Occupant, sum } from './cell-model.ts';
 import { hasMatch, violationOf } from './host-rules.ts';
-import { capacityOf } from './provider-rules.ts';
+import { furtherNodesUsed } from './numa-rules.ts';
+import { type AssignedUnit, capacityOf } from './provider-rules.ts';
 
 /** Larger than the floating-point error, and smaller than the cost of one I/O operation or one step of load. */
 const TIE = 3e-12;
@@ -38,10 +39,15 @@ function costOf(cell: CellModel, option: PlacementOption, definition: Definition
     weights.group * mean(violations) +
     weights.prefer * mean(missedPreferences(option, definition)) +
     weights.scarce * scarceCost(cell, option) +
+    weights.numaNodes * furtherNodesUsed(cell, host, option.units.flatMap(providersOf)) +
     weights.flapping * Number(cell.conditionOf(host.name)?.flappingUntil !== undefined) +
     (weights.ioOps * cell.ioOps(host)) / (8 + cell.ioOps(host)) +
     weights.load * Math.min(1, cell.load(host))
   );
+}
+
+function providersOf({ node, shares }: AssignedUnit): string[] {
+  return shares?.flatMap(providersOf) ?? [node.name];
 }
 
 function softRuleCost(cell: CellModel, name: string, rule: GroupRule, tenant: string | undefined): number {

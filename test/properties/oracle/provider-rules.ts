@@ -1,6 +1,7 @@
 import type { Allocations, Definition, Part } from '@berth/api';
 import type { CellModel, ModelProvider } from './cell-model.ts';
 import { satisfies } from './host-rules.ts';
+import { divisionsOf, numaNodesBeside } from './numa-rules.ts';
 
 /** Amounts that must come from one provider: one class of `resources`, or one of a part's `count` units. */
 export interface Unit {
@@ -10,6 +11,8 @@ export interface Unit {
 
 export interface AssignedUnit extends Unit {
   readonly node: ModelProvider;
+  /** For a class of `resources` that NUMA nodes share. `node` is any one of them. */
+  readonly shares?: readonly AssignedUnit[];
 }
 
 const RATIO_KEYS: Record<string, string> = {
@@ -30,7 +33,7 @@ export function unitsOf({ resources = {}, parts = [] }: Definition): Unit[] {
 
 export function allocationsFor(units: readonly AssignedUnit[]): Allocations {
   const allocations: Record<string, Record<string, number>> = {};
-  for (const { node, resources } of units) {
+  for (const { node, resources } of units.flatMap((unit) => unit.shares ?? unit)) {
     for (const [name, amount] of Object.entries(resources)) {
       const before = allocations[node.name];
       allocations[node.name] = { ...before, [name]: (before?.[name] ?? 0) + amount };
@@ -67,6 +70,17 @@ export function canSupply(cell: CellModel, { node, resources, part }: AssignedUn
   );
 }
 
+/** Every way for several NUMA nodes of the host to share the unit. Both it and each share must be valid on a node. */
+export function sharedAmongNodes(cell: CellModel, host: ModelProvider, unit: Unit): AssignedUnit[] {
+  const [name, total] = Object.entries(unit.resources)[0] ?? [];
+  if (unit.part || !name || !total) return [];
+  const nodes = numaNodesBeside(cell, host).filter((node) => canSupply(cell, { ...unit, node }));
+  return divisionsOf(total, nodes.length)
+    .map((amounts) => nodes.flatMap((node, at) => (amounts[at] ? { node, resources: { [name]: amounts[at] } } : [])))
+    .filter((shares) => shares.length > 1 && shares.every((share) => canSupply(cell, share)))
+    .flatMap((shares) => shares.map(({ node }) => ({ ...unit, node, shares })));
+}
+
 /** Checks `count`, `isolate` and `sameSubtree`. */
 export function isValidArrangement(units: readonly AssignedUnit[], { isolate, sameSubtree = [] }: Definition): boolean {
   const parts = units.filter(({ part }) => part);
@@ -87,10 +101,37 @@ export function hasCapacity(cell: CellModel, allocations: Allocations, asIfEmpty
     .every((node) =>
       Object.entries(allocations[node.name] ?? {}).every(([name, amount]) => {
         const { total = 0, maxUnit = total } = node.inventory[name] ?? {};
-        const used = asIfEmpty ? 0 : cell.used(node, name);
+        const used = asIfEmpty ? 0 : countedOn(cell, node, name);
         return !isEnforced(cell, node) || (amount <= maxUnit && used + amount <= capacityOf(cell, node, name));
       }),
     );
+}
+
+/** An excess goes to its successor, then to the first untouched provider with room for it all, or to each in turn. */
+export function countedOn(cell: CellModel, node: ModelProvider, name: string): number {
+  const rows = cell.treeOf(node).map((each) => {
+    const { total, reserved } = each.inventory[name] ?? {};
+    const free = capacityOf(cell, each, name) - cell.used(each, name);
+    return { each, free, isTouched: false, isSetAside: Boolean(total) && reserved === total };
+  });
+  type Row = (typeof rows)[number];
+  const successor = (source: Row) =>
+    rows.filter(({ each }) => new Map(node.root.successors).get(source.each.name) === each.name);
+  const anyOther = (source: Row) => [
+    ...rows.filter(({ free, isTouched }) => !isTouched && free + source.free >= 0).slice(0, 1),
+    ...rows,
+  ];
+  for (const targetsOf of [successor, anyOther]) {
+    for (const source of rows.filter(({ free, isSetAside }) => free < 0 && !isSetAside)) {
+      for (const target of targetsOf(source)) {
+        const amount = Math.max(0, Math.min(target.free, -source.free));
+        target.free -= amount;
+        source.free += amount;
+        target.isTouched ||= amount > 0;
+      }
+    }
+  }
+  return capacityOf(cell, node, name) - (rows.find(({ each }) => each === node)?.free ?? 0);
 }
 
 function isEnforced({ policy }: CellModel, { root }: ModelProvider): boolean {

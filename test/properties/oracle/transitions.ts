@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Result } from '@berth/api';
 import type { InstanceEntity, Place, WaitEntity } from '@berth/state';
 import { addInstance, feasibleOptions, maxThatFit } from './brute-force.ts';
-import type { CellModel } from './cell-model.ts';
-import { capacityOf } from './provider-rules.ts';
+import { type CellModel, type ModelProvider, sum } from './cell-model.ts';
+import { capacityOf, countedOn } from './provider-rules.ts';
 import {
   canPlace,
   evictableBelow,
@@ -44,6 +44,14 @@ function* overloads({ before, after }: Transition): Generator<string> {
       const used = after.used(node, resourceClass);
       if (used > before.used(node, resourceClass) && used > capacityOf(after, node, resourceClass))
         yield `${node.name} was overloaded with ${used} ${resourceClass}`;
+      const overTree = (amountOn: (each: ModelProvider) => number) => sum(after.treeOf(node).map(amountOn));
+      const total = overTree((each) => after.used(each, resourceClass));
+      const hasGrown = total > overTree((each) => before.used(each, resourceClass));
+      const hasHandover = after
+        .all('instance')
+        .some(({ host, move }) => host === node.root.provider && move?.host === host);
+      if (hasGrown && !hasHandover && total > overTree((each) => capacityOf(after, each, resourceClass)))
+        yield `the tree of ${node.name} was overloaded with ${total} ${resourceClass}`;
     }
     const count = ({ occupants }: CellModel) => occupants.filter(({ host }) => host === node.name).length;
     if (count(after) <= count(before)) continue;
@@ -221,7 +229,7 @@ export function isOverCapacity(cell: CellModel, host: string): boolean {
   const occupants = cell.occupants.filter((occupant) => occupant.host === host);
   const isOverAllocated = (name: string, resourceClass: string) => {
     const node = cell.node(name);
-    return !node || (!node.root.shared && cell.used(node, resourceClass) > capacityOf(cell, node, resourceClass));
+    return !node || (!node.root.shared && countedOn(cell, node, resourceClass) > capacityOf(cell, node, resourceClass));
   };
   const entries = occupants.flatMap(({ allocations }) => Object.entries(allocations));
   return (

@@ -15,7 +15,7 @@ export type Event =
   | { readonly kind: 'restart'; readonly service: VirtualService; readonly seconds: number };
 
 /** What a history may contain besides flat hosts and plain boots. */
-export type Feature = 'groups' | 'pool' | 'devices' | 'baremetal';
+export type Feature = 'groups' | 'pool' | 'devices' | 'baremetal' | 'changing trees';
 
 const HOSTS = ['h1', 'h2', 'h3', 'h4'];
 const WORKLOADS = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'];
@@ -156,13 +156,24 @@ function changeWith(features: readonly Feature[]): fc.Arbitrary<Message> {
 function inventoryOf(name: string, features: readonly Feature[]): fc.Arbitrary<Message> {
   const gpus = (count: number) =>
     Array.from({ length: count }, (_, index) => ({ provider: `${name}/gpu${index}`, inventory: { GPU: 1 } }));
-  return message('provider.inventory', {
-    provider: oneOf(name),
+  const common = { provider: oneOf(name), topology: oneOf({ rack: name < 'h3' ? 'r1' : 'r2' }) };
+  const flat = message('provider.inventory', {
+    provider: common.provider,
     inventory: record({ VCPU: between(2, 8), MEMORY_MB: between(3, 8) }),
-    topology: oneOf({ rack: name < 'h3' ? 'r1' : 'r2' }),
+    topology: common.topology,
     ttlSeconds: rarely(6, oneOf(300)),
     ...(features.includes('devices') && { children: oneOf(2, 2, 1, 0).map(gpus) }),
   });
+  if (!features.includes('changing trees')) return flat;
+  const node = (index: number) =>
+    record({
+      provider: oneOf(`${name}/numa${index}`),
+      inventory: record({ VCPU: between(1, 4), MEMORY_MB: between(2, 4) }),
+      capabilities: oneOf(['hw:numa:node']),
+      children: oneOf(index, index + 3).map((number) => gpus(number + 1).slice(-1)),
+    });
+  const children = between(2, 3).chain((length) => fc.tuple(...Array.from({ length }, (_, index) => node(index))));
+  return weighted([1, flat], [3, message('provider.inventory', { ...common, children })]);
 }
 
 const poolInventory = message('provider.inventory', {

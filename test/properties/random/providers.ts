@@ -6,7 +6,7 @@ export const CAPABILITIES = ['hw:fast', 'hw:cpu:avx', 'os:new'];
 export const POOLS = ['p1', 'p2', 'p3'];
 
 /** Amounts are small, so that limits are reached and costs tie. */
-function randomInventory(random: Rng, min: number, max: number): InventoryRecord {
+export function randomInventory(random: Rng, min: number, max: number): InventoryRecord {
   const total = random.between(min, max);
   if (random.chance(0.75)) return { total };
   return {
@@ -36,7 +36,7 @@ export function randomHost(random: Rng, provider: string): ProviderEntity {
   const disk = random.chance(0.5) ? { DISK_GB: randomInventory(random, 2, 8) } : {};
   const available = random.chance(0.03) ? false : undefined;
   if (random.chance(0.4)) {
-    const children = random.times(1, 2, (index) => numaNode(`${provider}/numa${index}`));
+    const children = random.times(random.chance(0.3) ? 1 : 2, 2, (index) => numaNode(`${provider}/numa${index}`));
     return { ...base, available, inventory: disk as ProviderEntity['inventory'], children };
   }
   const inventory = { VCPU: randomInventory(random, 4, 8), MEMORY_MB: { total: 8 }, ...disk };

@@ -72,6 +72,8 @@ export function randomWorld(random: Rng, hosts: readonly string[]): World {
     ...random.subset(POOLS, 0.7).map((name) => randomPool(random, name)),
   );
   for (const { name: provider, root } of world.cell().nodes) {
+    if (/numa\d$/.test(provider) && random.chance(0.85))
+      world.put({ type: 'capabilities', provider, source: 'firmware', capabilities: ['hw:numa:node'] });
     if (random.chance(0.8)) world.put(randomCapabilities(random, provider));
     if (random.chance(0.1)) world.put(randomCondition(random, provider));
     for (const aggregate of random.subset(AGGREGATES, provider === root.provider ? 0.4 : 0.03))

@@ -4,13 +4,18 @@ import {
   type Host,
   moverOf,
   type Needs,
+  numaNodesOf,
+  type Pick,
   type Proposal,
+  type Provider,
   picksOf,
   proposalOf,
   type Task,
   usesProvider,
 } from '@berth/state';
+import { furtherNodesOf } from '../costs/numa-nodes.ts';
 import type { PlacementsAndVictims } from '../preemption/preemptor.ts';
+import { scopeOf } from '../providers/numa-division.ts';
 import type { Placer } from './placer.ts';
 
 /** How many choices of devices and pools are tried on one host. */
@@ -115,16 +120,23 @@ function* withOtherSuppliers(
   }
 }
 
-/** A move within one host goes back to each provider that the instance has now, wherever that fits too. */
+/** A move within one host goes back to each provider that the instance has now, wherever that adds no NUMA node. */
 function keepingDevices(proposal: Proposal, task: Task, departures: Departures, { fleet }: Placer): Proposal {
   const host = fleet.hosts.get(proposal.host) as Host;
   const source = moverOf(task) ?? proposal;
   const current = host.providers.filter(({ name }) => usesProvider(source, name));
-  let picks = picksOf(proposal, task.needs, host) ?? [];
-  for (const [index, { demand, provider }] of picks.entries()) {
-    if (current.includes(provider)) continue;
-    const swaps = current.map((kept) => picks.with(index, { demand, provider: kept }));
-    picks = swaps.find((swap) => departures.allFit(task, [proposalOf(0, host, swap)])) ?? picks;
-  }
-  return proposalOf(0, host, picks);
+  const found = picksOf(proposal, task.needs, host) ?? [];
+  const goingBackTo = (providers: readonly Provider[]): Pick[] => {
+    let picks = found;
+    for (const [index, { demand, provider }] of found.entries()) {
+      if (providers.includes(provider)) continue;
+      const swaps = providers.map((kept) => picks.with(index, { demand, provider: kept }));
+      picks = swaps.find((swap) => departures.allFit(task, [proposalOf(0, host, swap)])) ?? picks;
+    }
+    return picks;
+  };
+  const anywhere = goingBackTo(current);
+  if (furtherNodesOf(anywhere) <= furtherNodesOf(found)) return proposalOf(0, host, anywhere);
+  const nodes = [...numaNodesOf(found.map(({ provider }) => provider))];
+  return proposalOf(0, host, goingBackTo(scopeOf(nodes, current).providers));
 }

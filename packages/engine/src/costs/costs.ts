@@ -1,14 +1,15 @@
 import type { Fleet, Host, Needs, Pick } from '@berth/state';
 import type { MixSnapshot } from '../dense/mix-snapshot.ts';
 import { flappingCost, ioOpsCost, loadCost } from './busy-hosts.ts';
+import { numaNodesCost } from './numa-nodes.ts';
 import { groupCost, nearCost, preferCost } from './preferences.ts';
 import { scarceCost } from './scarce.ts';
 import { strategyCost } from './strategy.ts';
 
 /**
- * A scoring rule. Its value is the sum of `ofHost` and `ofPicks`, from 0 (best) to 1 (worst). Only two built-in costs
- * leave that range: `groupCost`, and `strategyCost` on a host that is over capacity. It depends on the request and one
- * candidate, never on the other candidates, so a ranking can be cached.
+ * A scoring rule. Its value is the sum of `ofHost` and `ofPicks`, from 0 (best) to 1 (worst). Three built-in costs
+ * leave that range: `groupCost`, `numaNodesCost`, and `strategyCost` on a host that is over capacity. It depends on the
+ * request and one candidate, never on the other candidates, so a ranking can be cached.
  */
 export interface Cost {
   /** Its weight is `policy.costs[name]`. */
@@ -32,6 +33,7 @@ export const COSTS: readonly Cost[] = [
   preferCost,
   groupCost,
   scarceCost,
+  numaNodesCost,
   flappingCost,
   ioOpsCost,
   loadCost,

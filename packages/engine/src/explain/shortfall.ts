@@ -1,5 +1,7 @@
 import { formatList, type NearMiss } from '@berth/api';
+import { sumOf } from '@berth/base';
 import {
+  canShare,
   type Demand,
   freeCapacity,
   type Host,
@@ -10,12 +12,15 @@ import {
   reservedAhead,
 } from '@berth/state';
 import { amountOf } from '../providers/demands.ts';
+import { sharedRoomOf } from '../providers/numa-division.ts';
 import { describeProvider, suppliersOf } from './suppliers.ts';
 
 /** How much one provider lacks of one resource class for one demand. */
 interface ProviderShortage {
   readonly demand: Demand;
+  /** The host itself stands for the NUMA nodes that may share the demand. */
   readonly provider: Provider;
+  readonly nodes?: readonly Provider[];
   readonly resourceClass: string;
   readonly missing: number;
   /** The capacity is free, but the amount exceeds the provider's `maxUnit`. */
@@ -36,9 +41,13 @@ export function shortfallOf(host: Host, needs: Needs): HostShortfall {
   const picks: Pick[] = [];
   const shortages: ProviderShortage[] = [];
   for (const demand of needs.demands) {
+    const nodes = host.numaNodes.filter((node) => canShare(node, demand));
     const choices = suppliersOf(host, demand).map((provider) => {
-      const lacking = shortagesIn(provider, demand, picks, needs);
-      return { provider, lacking, size: sizeOf(lacking, needs) };
+      const isShared = nodes.length > 1 && nodes.includes(provider);
+      const lacking = isShared
+        ? shortagesAmong(nodes, host, demand, needs)
+        : shortagesIn(provider, demand, picks, needs);
+      return { provider: isShared ? host.root : provider, lacking, size: sizeOf(lacking, needs) };
     });
     for (const { provider, lacking } of choices.sort((a, b) => a.size - b.size).slice(0, demand.count)) {
       picks.push({ provider, demand });
@@ -66,6 +75,16 @@ function shortagesIn(provider: Provider, demand: Demand, picks: readonly Pick[],
   return shortages;
 }
 
+function shortagesAmong(nodes: readonly Provider[], { root }: Host, demand: Demand, needs: Needs): ProviderShortage[] {
+  return demand.amounts.flatMap(([resourceClass, amount]) => {
+    const missing = amount - sharedRoomOf(demand, { providers: nodes, needs });
+    const overMaxUnit =
+      amount > sumOf(nodes, (node) => maxAllocation(node, resourceClass)) &&
+      amount <= sumOf(nodes, (node) => freeCapacity(node, resourceClass, needs));
+    return missing > 0 ? { demand, provider: root, nodes, resourceClass, overMaxUnit, missing } : [];
+  });
+}
+
 /** How much of `amount` doesn't fit under `limit`, when `before` is already allocated. */
 function excessOver(limit: number, before: number, amount: number): number {
   return before > Math.max(limit, 0) ? amount : before + amount - limit;
@@ -87,17 +106,23 @@ export function nearMissOf({ host, shortages }: HostShortfall): NearMiss {
 export function describeShortfall({ host, shortages }: HostShortfall, { definition, rank }: Needs): string {
   const overMaxUnit = shortages.find((shortage) => shortage.overMaxUnit);
   if (overMaxUnit) {
-    const { provider, resourceClass } = overMaxUnit;
-    return `gives one instance at most ${maxAllocation(provider, resourceClass)} ${resourceClass}${describeLocation(overMaxUnit, host)} (maxUnit)`;
+    const { provider, nodes = [provider], resourceClass } = overMaxUnit;
+    const max = sumOf(nodes, (each) => maxAllocation(each, resourceClass));
+    return `gives one instance at most ${max} ${resourceClass}${describeLocation(overMaxUnit, host)} (maxUnit)`;
   }
   if (shortages.length > 0) {
     const lacks = formatList(
       shortages.map((shortage) => `${shortage.missing} ${shortage.resourceClass}${describeLocation(shortage, host)}`),
     );
-    const isReserved = shortages.some(
-      ({ provider, resourceClass }) => reservedAhead(provider, rank, resourceClass) > 0,
-    );
-    return `lacks ${lacks}${isReserved ? ', as room there is held for requests that are waiting' : ''}`;
+    const anyHas = (test: (provider: Provider, resourceClass: string) => boolean): boolean =>
+      shortages.some(({ provider, nodes = [provider], resourceClass }) =>
+        nodes.some((each) => test(each, resourceClass)),
+      );
+    if (anyHas((provider, name) => reservedAhead(provider, rank, name) > 0))
+      return `lacks ${lacks}, as room there is held for requests that are waiting`;
+    if (anyHas(({ counted, used }, name) => (counted.get(name) ?? 0) > (used.get(name) ?? 0)))
+      return `lacks ${lacks}, counting what is still in use of providers that it has lost or that have shrunk`;
+    return `lacks ${lacks}`;
   }
   const arrangements = [
     ...(definition.isolate ? ['with each on a provider of its own (isolate)'] : []),

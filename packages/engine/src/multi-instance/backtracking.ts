@@ -1,5 +1,13 @@
 import { canonicalJson } from '@berth/api';
-import { allocationsOf, firstViolation, type Host, type Pick, proposalOf, reachableProviders } from '@berth/state';
+import {
+  allocationsOf,
+  firstViolation,
+  type Host,
+  type Pick,
+  proposalOf,
+  reachableProviders,
+  unitsIn,
+} from '@berth/state';
 import { canServeUnit } from '../providers/demands.ts';
 import { applyPerRequestRules, bestCandidateOn, byCost, type PlacementContext } from '../scoring/candidates.ts';
 import {
@@ -86,7 +94,7 @@ class DepthFirstSearch {
     const { context } = this.#partial;
     const choices = new Map<string, Choice>();
     const providers = reachableProviders(host);
-    const units = context.needs.demands.flatMap((demand) => Array.from({ length: demand.count }, () => demand));
+    const units = unitsIn(context.needs);
     const extend = (picks: readonly Pick[]): void => {
       const demand = units[picks.length];
       if (!this.#spend(STEPS_PER_CHOICE)) return;

@@ -1,7 +1,8 @@
 // Cheap checks that make the backtracking search for a multi-instance request unnecessary: either greedy placement
 // is already optimal, or a max-flow relaxation proves that the instances can't all fit.
-import { sumOf } from '@berth/base';
+import { groupBy, sumOf } from '@berth/base';
 import {
+  canShare,
   type Demand,
   domainOf,
   type Fleet,
@@ -149,11 +150,19 @@ function poolCapacities(needs: Needs, hosts: readonly Host[]): SharedCapacity[] 
 }
 
 export function demandCapacity(demand: Demand, needs: Needs): SharedCapacity {
-  const unitsIn = (provider: Provider): number =>
-    Math.min(...demand.amounts.map(([name, amount]) => Math.floor(freeCapacity(provider, name, needs) / amount)));
+  const unitsIn = (providers: readonly Provider[]): number =>
+    Math.min(
+      ...demand.amounts.map(([name, amount]) =>
+        Math.floor(sumOf(providers, (provider) => Math.max(0, freeCapacity(provider, name, needs))) / amount),
+      ),
+    );
+  // The NUMA nodes that share a demand count as one supplier.
+  const keyOf = (provider: Provider): string =>
+    canShare(provider, demand) ? `${provider.root?.name}\n` : provider.name;
   return {
     perInstance: demand.count,
-    remainingFor: (host) => suppliersOfAny(host, [demand]).map((provider) => [provider.name, unitsIn(provider)]),
+    remainingFor: (host) =>
+      Array.from(groupBy(suppliersOfAny(host, [demand]), keyOf), ([key, some]) => [key, unitsIn(some)]),
   };
 }
 
@@ -178,5 +187,7 @@ function classCapacity(
 }
 
 function suppliersOfAny(host: Host, demands: readonly Demand[]): Provider[] {
-  return reachableProviders(host).filter((provider) => demands.some((demand) => canServeUnit(provider, demand)));
+  return reachableProviders(host).filter((provider) =>
+    demands.some((demand) => canServeUnit(provider, demand) || canShare(provider, demand)),
+  );
 }

@@ -4,13 +4,14 @@ import type { InstanceTable } from './instance-table.ts';
 import type { VictimCandidate, VictimCriteria } from './victim-candidates.ts';
 
 /**
- * The cost of a set of victims, compared lexicographically: highest priority, then number of victims, then their ages
- * from the newest on. A prefix of a cost is a lower bound for it.
+ * The cost of a set of victims, compared lexicographically: highest priority, then number of victims, then the further
+ * NUMA nodes that the request would span, then the victims' ages from the newest on. A prefix of a cost is a lower
+ * bound for it.
  */
 type PreemptionCost = readonly number[];
 
-export function preemptionCostOf(victims: readonly VictimCandidate[]): PreemptionCost {
-  return [highestPriority(victims), victims.length, ...victims.map(ageOf).sort((a, b) => a - b)];
+export function preemptionCostOf(victims: readonly VictimCandidate[], furtherNodes = 0): PreemptionCost {
+  return [highestPriority(victims), victims.length, furtherNodes, ...victims.map(ageOf).sort((a, b) => a - b)];
 }
 
 export function highestPriority(candidates: readonly VictimCandidate[]): number {
@@ -75,7 +76,7 @@ export function costBoundOn(
   }
   if (newest < 0) return { cost: [priority, count + 1] };
   return {
-    cost: [priority, count, ages[newest] as number],
+    cost: [priority, count, 0, ages[newest] as number],
     likelyVictim: count === 1 ? table.instances[newest] : undefined,
   };
 }

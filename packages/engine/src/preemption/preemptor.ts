@@ -6,6 +6,7 @@ import {
   poolSharesOf,
   TentativeChanges,
 } from '@berth/state';
+import { furtherNodesIn, furtherNodesOf } from '../costs/numa-nodes.ts';
 import { PartialPlacement } from '../multi-instance/partial-placement.ts';
 import { findPlacements } from '../multi-instance/place-instances.ts';
 import {
@@ -14,6 +15,7 @@ import {
   type PlacementContext,
   passesCacheableMatchRules,
   passesPerRequestMatchRules,
+  picksFor,
   shapeKeyOf,
 } from '../scoring/candidates.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
@@ -23,9 +25,12 @@ import { InstanceTableCache } from './instance-table.ts';
 import { type CostBound, costBoundOn, highestPriority, isCheaper, preemptionCostOf } from './preemption-cost.ts';
 import { PreemptionRanking, type RankedHost } from './preemption-ranking.ts';
 import {
+  choiceOf,
+  costOfChoice,
   dropUnneededVictims,
-  selectVictims,
+  selectVictimsOnFewestNodes,
   upToLowestSufficientPriority,
+  type VictimChoice,
   type VictimProblem,
 } from './select-victims.ts';
 import { type VictimCandidate, type VictimCriteria, VictimFinder, victimCandidatesAmong } from './victim-candidates.ts';
@@ -91,21 +96,26 @@ export class Preemptor {
   /** Branch and bound: visits hosts by ascending cost bound until no remaining host can beat the best victims. */
   #victimsForOne(context: PlacementContext, criteria: VictimCriteria): Victims | undefined {
     const finder = new VictimFinder(context, criteria, 1);
-    let best: Victims | undefined;
+    let best: VictimChoice | undefined;
     let compared = 0;
     for (const { host, bound } of this.#rankedHosts(context, criteria, finder)) {
-      if (best && (!isCheaper(bound.cost, preemptionCostOf(best)) || ++compared > MAX_HOSTS_COMPARED)) break;
-      const victims = selectVictimsOnHost(host, bound, finder, context, criteria);
-      if (victims && (!best || isCheaper(preemptionCostOf(victims), preemptionCostOf(best)))) best = victims;
+      if (best && (!isCheaper(bound.cost, costOfChoice(best)) || ++compared > MAX_HOSTS_COMPARED)) break;
+      const choice = selectVictimsOnHost(host, bound, finder, context, criteria);
+      if (choice && (!best || isCheaper(costOfChoice(choice), costOfChoice(best)))) best = choice;
     }
-    return best;
+    return best?.victims;
   }
 
   #victimsForMany(context: PlacementContext, count: number, criteria: VictimCriteria): Victims | undefined {
     const fits = (): boolean => findPlacements(context, count, this.#selector) !== undefined;
     const problem = { fleet: context.fleet, fits, maxTries: MAX_PLACEMENT_ATTEMPTS / count };
     const few = this.#allCandidates(context, count, criteria, MAX_CANDIDATES_FOR_EXACT_SEARCH);
-    if (few.length <= MAX_CANDIDATES_FOR_EXACT_SEARCH) return selectVictims(few, problem);
+    if (few.length <= MAX_CANDIDATES_FOR_EXACT_SEARCH) {
+      return selectVictimsOnFewestNodes(few, problem, () => {
+        const placements = findPlacements(context, count, this.#selector);
+        return placements && furtherNodesIn(placements, context.fleet);
+      })?.victims;
+    }
     const victims =
       this.#victimsOneByOne(context, count, criteria) ?? this.#victimsAllAtOnce(context, count, criteria, problem);
     if (!victims) return undefined;
@@ -189,21 +199,21 @@ function selectVictimsOnHost(
   finder: VictimFinder,
   context: PlacementContext,
   criteria: VictimCriteria,
-): Victims | undefined {
+): VictimChoice | undefined {
   const { needs, fleet } = context;
   // The request mix caches free capacity and would miss these untracked changes. Feasibility doesn't depend on it.
   const withoutMix = { ...context, mix: undefined };
-  const fits = (): boolean => {
+  const furtherNodesIfFits = (): number | undefined => {
     const candidate = bestCandidateOn(host, withoutMix);
-    return candidate !== undefined && applyPerRequestRules(candidate, context) !== undefined;
+    if (!candidate || !applyPerRequestRules(candidate, context)) return undefined;
+    return host.numaNodes.length === 0 ? 0 : furtherNodesOf(picksFor(candidate, withoutMix) ?? []);
   };
   // Fast path: if evicting the likely victim is enough, it meets the bound and needs no search.
   const alone = victimCandidatesAmong(likelyVictim ? [likelyVictim] : [], criteria, needs, fleet);
-  const fitsWithout = (tentative: TentativeChanges): boolean => {
-    tentative.remove(alone.map(({ instance }) => instance));
-    return fits();
-  };
-  if (alone.length > 0 && TentativeChanges.whatIfUntracked(fleet, fitsWithout)) return alone;
-  const problem = { fleet, fits, maxTries: MAX_TRIES_PER_HOST, deficit: new Deficit(host, needs) };
-  return fleet.untracked(() => selectVictims(finder.candidatesFor(host), problem));
+  return fleet.untracked(() => {
+    const likely = alone.length > 0 ? choiceOf(alone, fleet, furtherNodesIfFits) : undefined;
+    if (likely?.furtherNodes === 0) return likely;
+    const problem = { fleet, maxTries: MAX_TRIES_PER_HOST, deficit: new Deficit(host, needs) };
+    return selectVictimsOnFewestNodes(finder.candidatesFor(host), problem, furtherNodesIfFits);
+  });
 }

@@ -2,7 +2,7 @@
 // the number of victims by iterative deepening.
 import { definitionOfInstance, type Fleet, reprieveVictims, TentativeChanges } from '@berth/state';
 import { type Deficit, minVictimsFor } from './deficit.ts';
-import { ageOf } from './preemption-cost.ts';
+import { ageOf, isCheaper, preemptionCostOf } from './preemption-cost.ts';
 import type { VictimCandidate } from './victim-candidates.ts';
 
 export interface VictimProblem {
@@ -30,6 +30,45 @@ export function selectVictims(
   if (!eligible) return undefined;
   const items = eligible.sort((a, b) => ageOf(a) - ageOf(b)).map((candidate) => searchItemOf(candidate, problem));
   return fewestVictims(items, problem) ?? dropUnneededVictims(smallestFirst(items, problem), problem);
+}
+
+/** Victims, and the further NUMA nodes that the request spans once they are gone. */
+export interface VictimChoice {
+  readonly victims: readonly VictimCandidate[];
+  readonly furtherNodes: number;
+}
+
+/** Like `selectVictims`, but it prefers victims that leave room on fewer NUMA nodes to newer ones. */
+export function selectVictimsOnFewestNodes(
+  candidates: readonly VictimCandidate[],
+  problem: Omit<VictimProblem, 'fits'>,
+  furtherNodesIfFits: () => number | undefined,
+): VictimChoice | undefined {
+  let best: VictimChoice | undefined;
+  for (let limit = Number.POSITIVE_INFINITY; limit > 0; limit = best.furtherNodes) {
+    const victims = selectVictims(candidates, { ...problem, fits: () => (furtherNodesIfFits() ?? limit) < limit });
+    const choice = victims && choiceOf(victims, problem.fleet, furtherNodesIfFits);
+    if (!choice || (best && !isCheaper(costOfChoice(choice), costOfChoice(best)))) break;
+    best = choice;
+  }
+  return best;
+}
+
+/** Undefined if the request doesn't fit without these victims. */
+export function choiceOf(
+  victims: readonly VictimCandidate[],
+  fleet: Fleet,
+  furtherNodesIfFits: () => number | undefined,
+): VictimChoice | undefined {
+  const furtherNodes = TentativeChanges.whatIf(fleet, (tentative) => {
+    tentative.remove(victims.map(({ instance }) => instance));
+    return furtherNodesIfFits();
+  });
+  return furtherNodes === undefined ? undefined : { victims, furtherNodes };
+}
+
+export function costOfChoice({ victims, furtherNodes }: VictimChoice): readonly number[] {
+  return preemptionCostOf(victims, furtherNodes);
 }
 
 /** Returns the candidates up to the lowest priority at which evicting them all is enough, by binary search. */

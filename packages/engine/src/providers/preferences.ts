@@ -24,7 +24,10 @@ export function meetMorePreferences(
       picks = find(withRequired(needs, requiredOf)) ?? picks;
     }
   }
-  return picks.map(({ demand, provider }) => ({ demand: needs.demands[demand.index] ?? demand, provider }));
+  return picks.map(({ demand, provider }) => ({
+    demand: (demand.part !== undefined && needs.demands[demand.index]) || demand,
+    provider,
+  }));
 }
 
 function withRequired(needs: Needs, requiredOf: (demand: Demand) => string[]): Needs {

@@ -1,7 +1,8 @@
 // Chooses which providers supply an instance on one host. A request is a list of demands, and each unit of a demand is
 // supplied whole by one provider (a pick): "4 VCPU" is one unit, and "2 GPUs" is a part with two units. The picks must
 // respect capacity, `isolate` and `sameSubtree`. This is a constraint satisfaction problem, solved by backtracking with
-// symmetry breaking and counting bounds.
+// symmetry breaking and counting bounds. On a host with NUMA nodes, the search runs on the fewest nodes that suffice
+// (fewest-nodes.ts), and those may share a class of `resources` (numa-division.ts).
 import { LIMITS, type Policy } from '@berth/api';
 import {
   byName,
@@ -24,6 +25,8 @@ import {
   picksIn,
   unitsLeft,
 } from './assignment.ts';
+import { findOnFewestNodes } from './fewest-nodes.ts';
+import { NumaDivision } from './numa-division.ts';
 import { meetMorePreferences } from './preferences.ts';
 import { CountingPruner } from './pruning.ts';
 import type { SearchBudget } from './search-budget.ts';
@@ -45,7 +48,19 @@ export function findProviders(problem: ProviderProblem, budget: SearchBudget): P
   const [only] = problem.providers;
   if (only && problem.providers.length === 1 && !problem.needs.definition.parts)
     return pickSingleProvider(only, problem);
-  if (!problem.needs.demands.every((demand) => hasEnoughFreeProviders(demand, problem))) return undefined;
+  const nodes = only?.tree?.numaNodes;
+  if (!nodes?.length) return searchProviders(problem, budget);
+  // Running out of budget on some of the nodes doesn't put feasibility in doubt.
+  const { hitLimit } = budget;
+  const picks = findOnFewestNodes(problem, nodes, (providers) => searchProviders({ ...problem, providers }, budget));
+  if (picks) budget.hitLimit = hitLimit;
+  return picks;
+}
+
+function searchProviders(problem: ProviderProblem, budget: SearchBudget): Pick[] | undefined {
+  const division = NumaDivision.of(problem);
+  const undivided = division ? { ...problem, units: division.otherUnits } : problem;
+  if (!problem.needs.demands.every((demand) => hasEnoughFreeProviders(demand, undivided))) return undefined;
   const find = (needs: Needs): Pick[] | undefined => findProvidersForInstances({ ...problem, needs }, 1, budget)?.[0];
   const picks = find(problem.needs);
   if (!picks) return undefined;
@@ -62,7 +77,11 @@ export function findProvidersForInstances(
   instanceCount: number,
   budget: SearchBudget,
 ): Pick[][] | undefined {
-  return new BacktrackingSearch(problem, instanceCount, budget).solve();
+  const division = NumaDivision.of(problem);
+  const divided =
+    division?.complete(Array.from({ length: instanceCount }, () => [])) &&
+    new BacktrackingSearch({ ...problem, units: division.otherUnits }, instanceCount, budget, division).solve();
+  return divided ?? new BacktrackingSearch(problem, instanceCount, budget).solve();
 }
 
 /** A cheap check that most hosts of a busy fleet fail, which saves setting up a search for them. */
@@ -105,15 +124,18 @@ class BacktrackingSearch {
   readonly #demandStates: DemandState[] = [];
   readonly #subtrees: DemandState[][] = [];
   readonly #deadEnds = new Set<string>();
+  readonly #division: NumaDivision | undefined;
+  #solution: Pick[][] | undefined;
   #pruner: CountingPruner | undefined;
   #backtracking = false;
   #spent = 0;
 
-  constructor(problem: ProviderProblem, instanceCount: number, budget: SearchBudget) {
+  constructor(problem: ProviderProblem, instanceCount: number, budget: SearchBudget, division?: NumaDivision) {
     const { providers, needs, units, asIfEmpty = false } = problem;
     this.#problem = problem;
     this.#instanceCount = instanceCount;
     this.#budget = budget;
+    this.#division = division;
     this.#assignment = new ProviderAssignment(providers, needs, asIfEmpty);
     const demands = inSearchOrder(needs).filter(({ index }) => units[index]);
     for (let instance = 0; instance < instanceCount; instance++) {
@@ -130,10 +152,15 @@ class BacktrackingSearch {
     const found = !tooDeep && this.#extend(0);
     this.#budget.hitLimit ||= !found && (tooDeep || this.#isOverLimit);
     this.#budget.spend(this.#spent);
-    if (!found) return undefined;
+    return this.#solution;
+  }
+
+  /** With every unit assigned, only the NUMA nodes' shares can still fail. */
+  #finish(): boolean {
     const picks = Array.from({ length: this.#instanceCount }, (): Pick[] => []);
     for (const demandState of this.#demandStates) picks[demandState.instance]?.push(...picksIn(demandState));
-    return picks;
+    this.#solution = this.#division ? this.#division.complete(picks) : picks;
+    return this.#solution !== undefined;
   }
 
   get #isOverLimit(): boolean {
@@ -142,7 +169,7 @@ class BacktrackingSearch {
 
   #extend(position: number): boolean {
     const demandState = this.#demandStates[position];
-    if (!demandState) return true;
+    if (!demandState) return this.#finish();
     if (!this.#backtracking) return this.#branch(demandState, position);
     this.#spent += this.#assignment.suppliers.length * this.#problem.needs.demands.length;
     const state = `${position}.${demandState.picked.length}:${this.#assignment.canonicalKey(demandState, this.#openSubtrees(demandState))}`;

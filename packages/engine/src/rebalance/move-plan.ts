@@ -7,12 +7,14 @@ import {
   instancesOn,
   mayRebalance,
   type Needs,
+  type Place,
   type Proposal,
   placeOf,
   rebalanceTaskOf,
   type Task,
   TentativeChanges,
 } from '@berth/state';
+import { furtherNodesIn } from '../costs/numa-nodes.ts';
 import { filterAndScore, type RuleSet, type SchedulingProfile } from '../scoring/profile.ts';
 import { FleetLoad, type HostLoad, type InstanceSize } from './fleet-load.ts';
 import { GroupLoad } from './group-load.ts';
@@ -135,7 +137,10 @@ export class MovePlan {
     if (!this.mightTake(movable, to)) return undefined;
     const isWorseOff =
       this.costRise(movable, to) > 0 || this.groups.isWorsenedBy(this.needsOf(movable), movable.from.host, to.host);
-    return isWorseOff ? undefined : this.place(movable, to);
+    const move = isWorseOff ? undefined : this.place(movable, to);
+    const nodeCostOf = (place: Place): number =>
+      this.#fleet.policy.costs.numaNodes * furtherNodesIn([place], this.#fleet);
+    return move && nodeCostOf(move.proposal) <= nodeCostOf(movable.instance) ? move : undefined;
   }
 
   /** Like `mightFit`, but it also checks the constraints that don't depend on usage. */

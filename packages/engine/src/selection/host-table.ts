@@ -128,7 +128,7 @@ function fillSlot(column: Float64Array, slot: number, { providers, pools }: Tree
   let used = 0;
   let capacity = 0;
   for (const provider of providers) {
-    used += provider.used.get(resourceClass) ?? 0;
+    used += provider.counted.get(resourceClass) ?? 0;
     const supply = provider.supplies.get(resourceClass);
     if (!supply) continue;
     capacity += supply.capacity;

@@ -16,8 +16,9 @@ export interface Model {
   readonly problem: Problem;
   /** The greedy plan, as a warm start. */
   readonly start: readonly PlacementRecord[];
-  /** Whether the model has every job and every host. Only then does its lower bound hold for the batch. */
+  /** Whether the model has every job, host and way to allocate. Only then does its lower bound hold for the batch. */
   readonly isComplete: boolean;
+  /** Whether the model has every way to place the job on its hosts. */
   covers(job: number): boolean;
   /** Doesn't read the fleet, which may have changed during the search. */
   planOf(placements: readonly PlacementRecord[]): Plan;
@@ -64,11 +65,12 @@ export function buildModel(batch: Batch, greedy: Plan): Model {
       },
     );
     const pools = classifier.pools.rows(rowContext);
+    const hasAllOptions = candidates.every(({ numaNodes }) => numaNodes.length === 0);
     return {
       problem: { spreads: strategy.spreads, tierCount: tiers.length, jobClasses, hostClasses, pools },
       start: placementRecordsOf(greedy, classes, hosts, fleet),
-      isComplete: covered.size === jobs.length && candidates.length === fleet.hosts.size,
-      covers: (job) => covered.has(job),
+      isComplete: hasAllOptions && covered.size === jobs.length && candidates.length === fleet.hosts.size,
+      covers: (job) => hasAllOptions && covered.has(job),
       planOf: (placements) => planOf(placements, classes, hosts, fixedPlan),
     };
   });
@@ -109,14 +111,15 @@ function placementRecordsOf(
 ): PlacementRecord[] {
   const numbers = new Map(hosts.map(({ host }, number) => [host.name, number]));
   return classes.flatMap(({ entries, job, optionSet }, jobClass) =>
-    entries
-      .flatMap(([index]) => plan[index] ?? [])
-      .flatMap((proposal): PlacementRecord[] => {
+    entries.flatMap(([index]) => {
+      const records = (plan[index] ?? []).flatMap((proposal): PlacementRecord[] => {
         const number = numbers.get(proposal.host) as number;
         const { host, template } = hosts[number] as TemplatedHost;
         const option = template.optionOf(optionSet, host, checkedPicksOf(proposal, job.needs, fleet));
         return option ? [[jobClass, number, option.index]] : [];
-      }),
+      });
+      return records.length === job.count ? records : [];
+    }),
   );
 }
 
@@ -132,7 +135,7 @@ function planOf(
     const { entries, job, optionSet } = classes[jobClass] as JobClassMembers;
     const propose = ([, number, option]: PlacementRecord, instance: number): Proposal => {
       const { host, template } = hosts[number] as TemplatedHost;
-      return template.proposalOf(instance, host, template.options[optionSet]?.[option] as AllocationOption, job.needs);
+      return template.proposalOf(instance, host, template.options[optionSet]?.[option] as AllocationOption);
     };
     entries.slice(0, own.length / job.count).forEach(([index], position) => {
       plan[index] = own.slice(position * job.count, (position + 1) * job.count).map(propose);

@@ -55,7 +55,7 @@ export class HostClassifier {
     this.#ruleCosts = new RuleCostCache(hosts, [...constraintsOf(fleet), ...this.#costs]);
     const hasParts = jobs.some(({ needs }) => needs.definition.parts);
     // A plugin's `ofPicks` may read any property of a provider, so then no two hosts can share a template.
-    const isEachUnique = this.#costs.some(({ name, ofPicks }) => ofPicks && name !== 'prefer');
+    const isEachUnique = this.#costs.some(({ name, ofPicks }) => ofPicks && name !== 'prefer' && name !== 'numaNodes');
     const templates = new Map<string, HostTemplate>();
     this.#hosts = hosts.map((host) => {
       const key = isEachUnique ? host.name : hardwareKeyOf(host, strategy, hasParts);

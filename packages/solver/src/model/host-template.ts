@@ -1,5 +1,4 @@
 import { getOrInsert } from '@berth/base';
-import { demandStateOf, ProviderAssignment, picksIn } from '@berth/engine';
 import {
   type Demand,
   type Host,
@@ -14,10 +13,8 @@ import {
 import type { BatchStrategy } from '../plan/batch-strategy.ts';
 import { freeCapacityOf, instanceSlotsOn, type SolverRule } from '../plan/rules.ts';
 import type { AllocationOption, CapacityRow, RowUsage } from '../search/problem.ts';
+import { enumeratePicks } from './enumerate-picks.ts';
 
-/** Enough for two NUMA nodes with a few pools, or for two devices out of eight. */
-const MAX_OPTIONS = 32;
-const MAX_STEPS = 2000;
 /** Row 0 of every host is its instance limit. */
 const ONE_INSTANCE: RowUsage = { row: 0, amount: 1 };
 
@@ -59,7 +56,8 @@ export class PoolRows {
  */
 export function hardwareKeyOf({ providers, pools }: Host, { largest }: BatchStrategy, hasParts: boolean): string {
   let key = '';
-  for (const { parent, unavailableReason, capabilities, supplies } of providers) {
+  for (const { parent, numaNode, unavailableReason, capabilities, supplies } of providers) {
+    if (numaNode) key += `${providers.indexOf(numaNode)}:`;
     key += `${parent ? providers.indexOf(parent) : ''} ${unavailableReason} ${hasParts ? [...capabilities].sort() : ''}`;
     for (const [resourceClass, max] of largest) {
       const supply = supplies.get(resourceClass);
@@ -77,8 +75,8 @@ export class HostTemplate {
   readonly #host: Host;
   readonly #pools: PoolRows;
   readonly #sources: readonly RowSource[];
-  /** For each option: the index of each pick's provider in `reachableProviders(host)`. */
-  readonly #positions = new Map<AllocationOption, readonly number[]>();
+  /** For each option: each pick's demand, and the index of its provider in `reachableProviders(host)`. */
+  readonly #positions = new Map<AllocationOption, ReadonlyArray<readonly [Demand, number]>>();
 
   constructor(host: Host, strategy: BatchStrategy, pools: PoolRows) {
     this.#host = host;
@@ -99,7 +97,7 @@ export class HostTemplate {
     const allPicks = enumeratePicks(this.#host, needs);
     const suppliers = reachableProviders(this.#host);
     const costed = (allPicks ?? []).map((picks) => ({
-      positions: picks.map(({ provider }) => suppliers.indexOf(provider)),
+      positions: picks.map(({ demand, provider }) => [demand, suppliers.indexOf(provider)] as const),
       cost: costs.reduce((sum, { ofPicks }) => sum + (ofPicks?.(picks, needs) ?? 0), 0),
       ...this.#usagesOf(this.#host, picks),
     }));
@@ -123,16 +121,15 @@ export class HostTemplate {
   /** Finds the option that allocates the same amounts as these picks. */
   optionOf(optionSet: number, host: Host, picks: readonly Pick[]): AllocationOption | undefined {
     const options = this.options[optionSet] ?? [];
-    if (options.length === 1) return options[0];
+    if (options.length === 1 && host.numaNodes.length === 0) return options[0];
     const key = keyOf(this.#usagesOf(host, picks));
     return options.find((option) => keyOf(option) === key);
   }
 
-  proposalOf(instance: number, host: Host, option: AllocationOption, { demands }: Needs): Proposal {
+  proposalOf(instance: number, host: Host, option: AllocationOption): Proposal {
     const suppliers = reachableProviders(host);
     const positions = this.#positions.get(option) ?? [];
-    const units = demands.flatMap((demand) => new Array<Demand>(demand.count).fill(demand));
-    const picks = units.map((demand, unit) => ({ demand, provider: suppliers[positions[unit] ?? 0] as Provider }));
+    const picks = positions.map(([demand, position]) => ({ demand, provider: suppliers[position] as Provider }));
     return proposalOf(instance, host, picks);
   }
 
@@ -150,34 +147,6 @@ export class HostTemplate {
     }
     return { own: sumByRow(own), pooled: sumByRow(pooled) };
   }
-}
-
-/** Lists every way to supply one instance on the empty host; undefined if there are too many to model. */
-function enumeratePicks(host: Host, needs: Needs): Pick[][] | undefined {
-  const assignment = new ProviderAssignment(reachableProviders(host), needs, true);
-  const demandStates = needs.demands.map((demand) => demandStateOf(demand, 0, demand.count));
-  const subtrees = needs.subtrees.map((members) => demandStates.filter(({ demand }) => members.includes(demand)));
-  const found: Pick[][] = [];
-  let steps = 0;
-
-  // A demandState takes its suppliers in ascending order, which lists combinations instead of permutations.
-  const extend = (position: number, firstSupplier: number): boolean => {
-    const demandState = demandStates[position];
-    if (!demandState) return found.push(demandStates.flatMap(picksIn)) <= MAX_OPTIONS;
-    const missing = demandState.units - demandState.picked.length;
-    if (missing === 0) return extend(position + 1, 0);
-    return assignment.suppliers.every((supplier, index) => {
-      if (index < firstSupplier || index + missing > assignment.suppliers.length) return true;
-      if (!assignment.canAssign(supplier, demandState)) return true;
-      if (++steps > MAX_STEPS) return false;
-      assignment.assign(supplier, demandState);
-      const isComplete =
-        !subtrees.every((members) => assignment.canShareSubtree(members)) || extend(position, index + 1);
-      assignment.unassign(supplier, demandState);
-      return isComplete;
-    });
-  };
-  return extend(0, 0) ? found : undefined;
 }
 
 function rowOf(

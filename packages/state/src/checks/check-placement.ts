@@ -1,11 +1,13 @@
 import type { Allocations, Reason } from '@berth/api';
+import { sumOf } from '@berth/base';
 import type { Fleet } from '../fleet/fleet.ts';
 import { TentativeChanges } from '../fleet/tentative-changes.ts';
 import type { Proposal } from '../formats/claims.ts';
 import type { Place } from '../formats/entities.ts';
 import { allocatedAmount, allocationEntries } from '../model/allocations.ts';
 import type { Needs } from '../model/needs.ts';
-import { isAncestorOrSelf, matchesPicks, type Pick } from '../model/picks.ts';
+import { canShare } from '../model/numa.ts';
+import { allocationsOf, isAncestorOrSelf, matchesPicks, type Pick, shareOf } from '../model/picks.ts';
 import type { Provider } from '../model/provider.ts';
 import { canSupply, freeCapacity, maxAllocation } from '../model/supply.ts';
 import type { Host } from '../model/tree.ts';
@@ -63,7 +65,7 @@ function supplierFor({ providers, pools }: Host, name: string | undefined): Prov
 }
 
 /** The provider for each unit of each demand, or undefined if a named provider can't supply its unit. */
-export function picksOf({ suppliers }: Proposal, needs: Needs, host: Host): Pick[] | undefined {
+export function picksOf({ suppliers, allocations }: Proposal, needs: Needs, host: Host): Pick[] | undefined {
   const picks: Pick[] = [];
   for (const demand of needs.demands) {
     for (let unit = 0; unit < demand.count; unit++) {
@@ -72,7 +74,24 @@ export function picksOf({ suppliers }: Proposal, needs: Needs, host: Host): Pick
       picks.push({ demand, provider });
     }
   }
-  return picks;
+  return host.numaNodes.length === 0 ? picks : withNodeShares(picks, allocations, host);
+}
+
+/** A class of `resources` that NUMA nodes share names one of them as its supplier. The allocations give the shares. */
+function withNodeShares(picks: readonly Pick[], allocations: Allocations, { numaNodes }: Host): Pick[] {
+  const forParts = allocationsOf(picks.filter(({ demand }) => demand.part !== undefined));
+  return picks.flatMap((pick) => {
+    const { demand, provider } = pick;
+    const [wanted] = demand.amounts;
+    if (!wanted || !canShare(provider, demand)) return pick;
+    const [resourceClass, total] = wanted;
+    const amountOn = ({ name }: Provider): number =>
+      allocatedAmount(allocations, name, resourceClass) - allocatedAmount(forParts, name, resourceClass);
+    const nodes = numaNodes.filter((node) => amountOn(node) > 0 && canShare(node, demand));
+    const shares = nodes.map((node) => shareOf(demand, node, amountOn(node)));
+    const isDivided = nodes.length > 1 && nodes.includes(provider) && sumOf(nodes, amountOn) === total;
+    return isDivided && shares.every((share) => canSupply(share.provider, share.demand)) ? shares : pick;
+  });
 }
 
 function satisfiesPartRules(picks: readonly Pick[], { definition, demands, subtrees }: Needs): boolean {

@@ -1,5 +1,4 @@
 import {
-  type Allocations,
   type Definition,
   definitionOf,
   LIMITS,
@@ -10,25 +9,14 @@ import {
 } from '@berth/api';
 import type { Fleet, Workload } from '../fleet/fleet.ts';
 import { TentativeChanges } from '../fleet/tentative-changes.ts';
-import type { InstanceEntity, PoolShares, WaitEntity } from '../formats/entities.ts';
-import {
-  type AllocationEntry,
-  allocatedAmount,
-  allocationEntries,
-  allocationsFrom,
-  subtractAllocations,
-} from '../model/allocations.ts';
-import { type Needs, needsOf } from '../model/needs.ts';
-import { byInstanceNumber, type Consumer } from '../model/occupants.ts';
-import { ifSharesClass } from '../model/picks.ts';
-import { partSharesOf } from '../model/pool-shares.ts';
-import type { Provider } from '../model/provider.ts';
-import { freeCapacity, isValidAmount, maxAllocation } from '../model/supply.ts';
-import { type Host, reachableProviders } from '../model/tree.ts';
+import type { InstanceEntity, WaitEntity } from '../formats/entities.ts';
+import { needsOf } from '../model/needs.ts';
+import { byInstanceNumber } from '../model/occupants.ts';
 import { type Arrangement, tasksFit } from './arrangement.ts';
-import { assumeEvictions, definitionOfInstance } from './eviction.ts';
+import { assumeEvictions } from './eviction.ts';
 import { checkCanHandOver, checkNotMoving } from './move.ts';
-import { keptSharesOf, moveTaskOf, type PlacedTask, type Task } from './tasks.ts';
+import { resizeInPlace, resizeShares } from './resize-allocations.ts';
+import { moveTaskOf, type PlacedTask, type Task } from './tasks.ts';
 
 export interface ResizePlan {
   readonly definition: Definition;
@@ -135,94 +123,4 @@ function checkDefinitionSize(definition: Definition): Reason | undefined {
     return { code: 'invalid', message: 'resources: the workload has no parts, so give it an amount above 0' };
   if (unitsOf(definition) <= LIMITS.units) return undefined;
   return { code: 'too-large', message: `with its parts, an instance would have over ${LIMITS.units} units` };
-}
-
-/** What `resources` asked for can be resized. Parts keep their devices, and any other allocation is kept too. */
-function splitAllocations(
-  consumer: Consumer,
-  place: PoolShares,
-  fleet: Fleet,
-): { kept: Allocations; resizable: AllocationEntry[] } {
-  const before = consumer.size ?? definitionOfInstance(consumer, fleet).resources;
-  const kept = partSharesOf(place, (resourceClass) => resourceClass in (before ?? {}));
-  return { kept, resizable: allocationEntries(subtractAllocations(place.allocations, kept)) };
-}
-
-/** The pool shares of a consumer that doesn't stay on a host. They hold its data, so they grow where they are. */
-export function resizeShares(
-  consumer: Consumer,
-  needs: Needs,
-  tentative: TentativeChanges,
-): PoolShares | undefined | { readonly reason: Reason } {
-  const { fleet } = tentative;
-  const shares = consumer.type === 'wait' ? consumer.shares : keptSharesOf(consumer, fleet);
-  if (!shares) return undefined;
-  const { resources = {} } = needs.definition;
-  const { kept, resizable } = splitAllocations(consumer, shares, fleet);
-  const entries = allocationEntries(kept);
-  for (const [resourceClass, amount] of Object.entries(resources)) {
-    const [pool] = resizable.find((entry) => entry[1] === resourceClass) ?? [];
-    if (pool === undefined) continue;
-    if (!canResizeTo([pool, resourceClass, amount], kept, shares, needs, fleet)) {
-      const message = `its data is in pool ${pool}, which can't give it ${amount} ${resourceClass}`;
-      return { reason: { code: 'no-capacity', message } };
-    }
-    entries.push([pool, resourceClass, amount]);
-  }
-  const allocations = allocationsFrom(entries);
-  tentative.hold(subtractAllocations(allocations, shares.allocations));
-  return entries.length > 0 ? { allocations, forParts: ifSharesClass(resources, kept) } : undefined;
-}
-
-/** The instance with the size of `needs` on its current host, if that has room for the difference. */
-export function resizeInPlace(instance: InstanceEntity, needs: Needs, fleet: Fleet): InstanceEntity | undefined {
-  const host = fleet.hosts.get(instance.host);
-  if (!host) return undefined;
-  const { resources = {} } = needs.definition;
-  const { kept, resizable } = splitAllocations(instance, instance, fleet);
-  const entries = allocationEntries(kept);
-  for (const [resourceClass, amount] of Object.entries(resources)) {
-    const current = resizable.filter((entry) => entry[1] === resourceClass);
-    if (current.reduce((sum, entry) => sum + entry[2], 0) === amount) {
-      entries.push(...current);
-      continue;
-    }
-    const supplier = candidateSuppliers(current, host, fleet).find(({ name }) =>
-      canResizeTo([name, resourceClass, amount], kept, instance, needs, fleet),
-    );
-    if (!supplier) return undefined;
-    entries.push([supplier.name, resourceClass, amount]);
-  }
-  const { size: _, reservation: __, ...rest } = instance;
-  return { ...rest, allocations: allocationsFrom(entries), forParts: ifSharesClass(resources, kept) };
-}
-
-/** The current supplier comes first. A class may change provider within the host, but never to or from a pool. */
-function candidateSuppliers(current: readonly AllocationEntry[], host: Host, fleet: Fleet): readonly Provider[] {
-  const currentSuppliers = current.flatMap(([name]) => fleet.provider(name) ?? []);
-  if (currentSuppliers.length === 0) return reachableProviders(host);
-  return currentSuppliers.some(({ root }) => root !== host.root)
-    ? currentSuppliers
-    : [...currentSuppliers, ...host.providers];
-}
-
-/** An allocation may always shrink, even on a provider that is over capacity or unavailable. */
-function canResizeTo(
-  [name, resourceClass, amount]: AllocationEntry,
-  kept: Allocations,
-  current: PoolShares & { readonly host?: string },
-  needs: Needs,
-  fleet: Fleet,
-): boolean {
-  const provider = fleet.provider(name);
-  const supply = provider?.supplies.get(resourceClass);
-  if (!provider || (supply && !isValidAmount(supply, amount))) return false;
-  const total = amount + allocatedAmount(kept, name, resourceClass);
-  const growth = total - allocatedAmount(current.allocations, name, resourceClass);
-  if (growth <= 0) return true;
-  return (
-    (provider.unavailableReason ?? fleet.provider(current.host ?? name)?.unavailableReason) === undefined &&
-    growth <= freeCapacity(provider, resourceClass, needs) &&
-    total <= maxAllocation(provider, resourceClass)
-  );
 }

@@ -1,15 +1,20 @@
 import type { Allocations, Resources } from '@berth/api';
 import type { Proposal } from '../formats/claims.ts';
-import { type AllocationEntry, allocationEntries, allocationsFrom, subtractAllocations } from './allocations.ts';
+import { type AllocationEntry, allocationEntries, allocationsFrom } from './allocations.ts';
 import type { Demand, Needs } from './needs.ts';
 import { partSharesOf } from './pool-shares.ts';
 import type { Provider } from './provider.ts';
 import type { Host } from './tree.ts';
 
-/** One unit of a demand, and the provider chosen for it. */
+/** One unit of a demand or a NUMA node's share of it, and the provider chosen for it. */
 export interface Pick {
   readonly demand: Demand;
   readonly provider: Provider;
+}
+
+/** A NUMA node's share of a class of `resources`. Its demand has only the amount of that share. */
+export function shareOf(demand: Demand, node: Provider, amount: number): Pick {
+  return { demand: { ...demand, amounts: demand.amounts.map(([name]) => [name, amount]) }, provider: node };
 }
 
 export function isAncestorOrSelf(upper: Provider, lower: Provider | undefined): boolean {
@@ -39,15 +44,19 @@ export function matchesPicks(allocations: Allocations, picks: readonly Pick[]): 
 }
 
 /** The allocations of a checked proposal's parts, if they can't be told from those of `resources` by class alone. */
-export function partAllocationsOf({ host, allocations, suppliers }: Proposal, needs: Needs): Allocations | undefined {
+export function partAllocationsOf({ host, suppliers }: Proposal, needs: Needs): Allocations | undefined {
   const { resources = {}, parts } = needs.definition;
   if (!parts) return undefined;
-  const plain = needs.demands.flatMap(({ index, part, amounts }) =>
-    part === undefined ? amounts.map((amount): AllocationEntry => [suppliers?.[index] ?? host, ...amount]) : [],
+  const added = unitsIn(needs).flatMap(({ part, amounts }, unit) =>
+    part === undefined ? [] : amounts.map((amount): AllocationEntry => [suppliers?.[unit] ?? host, ...amount]),
   );
-  const added = subtractAllocations(allocations, allocationsFrom(plain));
   const kept = needs.shares ? partSharesOf(needs.shares, (resourceClass) => resourceClass in resources) : {};
-  return ifSharesClass(resources, allocationsFrom([added, kept].flatMap(allocationEntries)));
+  return ifSharesClass(resources, allocationsFrom([...added, ...allocationEntries(kept)]));
+}
+
+/** Each demand, once for each of its units. */
+export function unitsIn({ demands }: Needs): Demand[] {
+  return demands.flatMap((demand) => new Array<Demand>(demand.count).fill(demand));
 }
 
 /** Returns the allocations if they have a class in common with the resources. */
@@ -61,7 +70,9 @@ export function proposalOf(instance: number, host: Host, picks: readonly Pick[])
   const ordered = picks.toSorted((a, b) => a.demand.index - b.demand.index);
   const proposal: Proposal = { instance, host: host.name, allocations: allocationsOf(ordered) };
   if (picks.some(({ provider }) => provider !== host.root)) {
-    proposal.suppliers = ordered.map(({ provider }) => provider.name);
+    const isFurtherShare = ({ demand }: Pick, at: number): boolean =>
+      demand.part === undefined && demand.index === ordered[at - 1]?.demand.index;
+    proposal.suppliers = ordered.filter((pick, at) => !isFurtherShare(pick, at)).map(({ provider }) => provider.name);
   }
   return proposal;
 }

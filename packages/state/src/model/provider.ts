@@ -38,6 +38,8 @@ export class Provider {
   /** The fields from here on are derived again whenever a report, an aggregate or the policy changes. */
   tree: Tree | undefined;
   parent: Provider | undefined;
+  /** The NUMA node that it is, or lies under. Undefined in a tree with fewer than two. */
+  numaNode: Provider | undefined;
   supplies = NO_SUPPLIES;
   /** Also holds `ns:*` for each namespace in use, so that a pattern is looked up like a name. */
   capabilities = NO_CAPABILITIES;

@@ -1,6 +1,5 @@
 // An allocation names the provider that it was made on, but a host's parts get renamed, merged and divided while they
 // are in use. So what a provider has allocated beyond its capacity counts against the others of its tree.
-import { getOrInsert } from '@berth/base';
 import type { Provider } from './provider.ts';
 
 type Usage = ReadonlyMap<string, number>;
@@ -11,7 +10,7 @@ const NO_EXCESS: ReadonlyMap<Provider, Usage> = new Map();
 export class TreeUsage {
   readonly #providers: readonly Provider[];
   readonly #successors: ReadonlyMap<string, string>;
-  /** Only the providers for which it differs from their own allocations. */
+  /** A cache. It is empty while no provider has an excess. */
   #counted: ReadonlyMap<Provider, Usage> | undefined;
 
   constructor(providers: readonly Provider[], successors: Iterable<readonly [string, string]> = []) {
@@ -29,18 +28,26 @@ export class TreeUsage {
   }
 
   #count(): ReadonlyMap<Provider, Usage> {
-    let counted: Map<Provider, Map<string, number>> | undefined;
-    let classes: Set<string> | undefined;
+    const classes = new Set<string>();
+    for (const provider of this.#providers)
+      for (const name of provider.used.keys()) if (excessOf(provider, name) > 0) classes.add(name);
+    if (classes.size === 0) return NO_EXCESS;
+    const counted = new Map(this.#providers.map((provider) => [provider, new Map(provider.used)]));
+    for (const resourceClass of classes)
+      for (const [provider, used] of this.#distribute(resourceClass)) counted.get(provider)?.set(resourceClass, used);
     for (const provider of this.#providers) {
-      for (const resourceClass of provider.used.keys()) {
-        if (excessOf(provider, resourceClass) === 0 || classes?.has(resourceClass)) continue;
-        classes = (classes ?? new Set<string>()).add(resourceClass);
-        counted ??= new Map();
-        for (const [each, used] of this.#distribute(resourceClass))
-          getOrInsert(counted, each, () => new Map(each.used)).set(resourceClass, used);
-      }
+      const successor = provider.used.size > 0 ? this.#successorOf(provider) : undefined;
+      const usage = successor && counted.get(successor);
+      // Amounts of different classes can't be compared, so a device that has changed its class is taken whole.
+      if (!usage || [...provider.used.keys()].some((name) => successor.supplies.has(name))) continue;
+      for (const [name, { capacity }] of successor.supplies) usage.set(name, Math.max(capacity, usage.get(name) ?? 0));
     }
-    return counted ?? NO_EXCESS;
+    return counted;
+  }
+
+  #successorOf(retired: Provider): Provider | undefined {
+    const successor = this.#successors.get(retired.name);
+    return successor === undefined ? undefined : this.#providers.find(({ name }) => name === successor);
   }
 
   /**
@@ -58,7 +65,7 @@ export class TreeUsage {
     };
     const sources = this.#providers.filter((provider) => excessOf(provider, resourceClass) > 0);
     for (const source of sources) {
-      const successor = this.#providers.find(({ name }) => name === this.#successors.get(source.name));
+      const successor = this.#successorOf(source);
       if (successor) transfer(source, successor);
     }
     for (const source of sources) {

@@ -12,6 +12,9 @@ import { byName, type Provider } from './provider.ts';
 import { type Supply, supplyOf } from './supply.ts';
 import { TreeUsage } from './tree-usage.ts';
 
+const NUMA_NODE = 'hw:numa:node';
+const NO_NODES: readonly Provider[] = [];
+
 /** A root provider and its descendants, with the settings that it gets from its aggregates and the policy. */
 export interface Tree {
   readonly name: string;
@@ -19,6 +22,8 @@ export interface Tree {
   readonly report: ProviderEntity;
   /** Parents come before their children. */
   readonly providers: readonly Provider[];
+  /** Its children with the capability `hw:numa:node`, if there are several. */
+  readonly numaNodes: readonly Provider[];
   /** Undefined for a root without children. */
   readonly usage: TreeUsage | undefined;
   /** The shared pools that it can reach, sorted by name. */
@@ -68,6 +73,7 @@ export function buildTree(
     report,
     // Copied to save memory: V8 gives an array that was pushed to 16 spare slots.
     providers: [...providers],
+    numaNodes: assignNumaNodes(providers),
     usage: providers.length > 1 ? new TreeUsage(providers, report.successors) : undefined,
     pools: report.shared ? [] : reachablePools(providers),
     topology,
@@ -80,6 +86,14 @@ export function buildTree(
   };
   for (const provider of providers) provider.tree = tree;
   return tree;
+}
+
+/** Sets each provider's `numaNode`, and returns the nodes. */
+function assignNumaNodes(providers: readonly Provider[]): readonly Provider[] {
+  const marked = providers.filter(({ parent, capabilities }) => parent && capabilities.has(NUMA_NODE));
+  const nodes = marked.length > 1 ? marked : NO_NODES;
+  for (const provider of providers) provider.numaNode = nodes.includes(provider) ? provider : provider.parent?.numaNode;
+  return nodes;
 }
 
 function capabilitiesOf({ capabilitiesBySource, aggregates }: Provider): Set<string> {

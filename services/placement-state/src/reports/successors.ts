@@ -1,6 +1,9 @@
 import { canonicalJson, flattenTree, type ProviderNode } from '@berth/api';
 import { type Fleet, type Provider, type ProviderEntity, providerNamesIn } from '@berth/state';
 
+/** As in `0000:3b:00.0` or `0000_3b_00_0`. It captures the domain and the bus. */
+const PCI_ADDRESS = /([\da-f]{4})[:_]([\da-f]{2})[:_][\da-f]{2}[._][0-7]/i;
+
 /** What is known of a child that is no longer reported. */
 interface Missing {
   readonly name: string;
@@ -42,12 +45,22 @@ export function successorsOf(
       added.delete(successor);
     }
   }
+  for (const child of missing.filter(({ name }) => !paired.has(name))) {
+    const card = [...added].find(({ provider }) => isOnSamePciBus(child.name, provider));
+    if (card) paired.set(child.name, card.provider);
+  }
   const pairs = retired.flatMap((name): Array<[string, string]> => {
     const latest = earlier.get(name) ?? name;
     const successor = reported.has(latest) ? latest : paired.get(latest);
     return successor === undefined ? [] : [[name, successor]];
   });
   return pairs.length > 0 ? pairs : undefined;
+}
+
+/** Placement has a card, or each of its virtual functions, under other classes than the reporter has. */
+function isOnSamePciBus(one: string, other: string): boolean {
+  const [bus, otherBus] = [one, other].map((name) => PCI_ADDRESS.exec(name)?.slice(1).join().toLowerCase());
+  return bus !== undefined && bus === otherBus;
 }
 
 function sharesClass({ classes }: Missing, { inventory = {} }: ProviderNode): boolean {

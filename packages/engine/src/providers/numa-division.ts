@@ -1,0 +1,121 @@
+import { sumOf } from '@berth/base';
+import {
+  type ClassAmount,
+  canShare,
+  type Demand,
+  divideAmongNodes,
+  freeCapacity,
+  largestShareOn,
+  maxAllocation,
+  type NodeRoom,
+  nodeSets,
+  numaNodesOf,
+  type Pick,
+  type Provider,
+  shareOf,
+} from '@berth/state';
+import { amountOf } from './demands.ts';
+import type { ProviderProblem } from './provider-search.ts';
+
+/** Nodes whose room differs by less than this share of a request keep their order, which keeps neighbours together. */
+const ROOM_RESOLUTION = 1 / 16;
+
+type Problem = Omit<ProviderProblem, 'policy' | 'mix'>;
+
+/** The classes of `resources` that the NUMA nodes among some providers supply together, once the rest is picked. */
+export class NumaDivision {
+  /** By demand: the units that are left to pick. */
+  readonly otherUnits: readonly number[];
+  readonly #problem: Problem;
+  readonly #nodes: readonly Provider[];
+  readonly #demands: ReadonlyMap<string, Demand>;
+
+  /** Undefined unless several nodes have enough of some class between them. */
+  static of(problem: Problem): NumaDivision | undefined {
+    const { providers, needs, units } = problem;
+    const nodes = providers.filter((provider) => provider.numaNode === provider);
+    if (nodes.length < 2) return undefined;
+    const demands = needs.demands.filter(
+      (demand) => units[demand.index] && demand.amounts.some(([, amount]) => amount <= sharedRoomOf(demand, problem)),
+    );
+    return demands.length > 0 ? new NumaDivision(problem, nodes, demands) : undefined;
+  }
+
+  private constructor(problem: Problem, nodes: readonly Provider[], demands: readonly Demand[]) {
+    this.otherUnits = problem.units.map((units, at) => (demands.some(({ index }) => index === at) ? 0 : units));
+    this.#problem = problem;
+    this.#nodes = nodes;
+    this.#demands = new Map(demands.flatMap((demand) => demand.amounts.map(([name]) => [name, demand] as const)));
+  }
+
+  /** Adds the nodes' shares to the other picks of each instance. Undefined if those leave too little. */
+  complete(instances: ReadonlyArray<readonly Pick[]>): Pick[][] | undefined {
+    // An instance that takes all it can of one node may leave the others with more than their `maxUnit` of another.
+    return this.#complete(instances, false) ?? (instances.length > 1 ? this.#complete(instances, true) : undefined);
+  }
+
+  #complete(instances: ReadonlyArray<readonly Pick[]>, sharesEachNode: boolean): Pick[][] | undefined {
+    const { needs, asIfEmpty } = this.#problem;
+    const demandFor = (name: string): Demand => this.#demands.get(name) as Demand;
+    const amounts = [...this.#demands.values()].flatMap((demand) => demand.amounts);
+    const taken = instances.flat();
+    const completed: Pick[][] = [];
+    for (const picks of instances) {
+      const roomOn: NodeRoom = (node, name) => {
+        const on = (some: readonly Pick[]): number =>
+          sumOf(some, ({ provider, demand }) => (provider === node ? amountOf(demand, name) : 0));
+        if (!canShare(node, demandFor(name))) return 0;
+        const free = freeCapacity(node, name, needs, asIfEmpty) - on(taken);
+        const sharers = sharesEachNode ? instances.length - completed.length : 1;
+        return Math.min(Math.ceil(free / sharers), maxAllocation(node, name) - on(picks));
+      };
+      const shares = divideAmongNodes(amounts, this.#nodes, numaNodesOf(picks.map(({ provider }) => provider)), roomOn);
+      if (!shares) return undefined;
+      const added = shares.map(({ node, resourceClass, amount }) => shareOf(demandFor(resourceClass), node, amount));
+      taken.push(...added);
+      completed.push([...picks, ...added]);
+    }
+    return completed;
+  }
+}
+
+/** How much of a demand one instance could get from all the NUMA nodes among the providers. */
+export function sharedRoomOf(demand: Demand, { providers, needs, asIfEmpty }: Omit<Problem, 'units'>): number {
+  const [wanted] = demand.amounts;
+  return sumOf(providers, (node) => {
+    if (!wanted || !canShare(node, demand)) return 0;
+    const room = Math.min(freeCapacity(node, wanted[0], needs, asIfEmpty), maxAllocation(node, wanted[0]));
+    return largestShareOn(node, wanted, room);
+  });
+}
+
+/** Some NUMA nodes, with the providers that are under them or under no node. */
+export interface NumaScope {
+  readonly nodeCount: number;
+  readonly providers: readonly Provider[];
+}
+
+export function scopeOf(nodes: readonly Provider[], providers: readonly Provider[]): NumaScope {
+  return {
+    nodeCount: nodes.length,
+    providers: providers.filter(({ numaNode }) => !numaNode || nodes.includes(numaNode)),
+  };
+}
+
+/** The scopes that have room for one instance in total: those with the fewest nodes first, and then the emptiest. */
+export function* numaScopesOf({ providers, needs, units, asIfEmpty }: Problem): Generator<NumaScope> {
+  const roomUnder = (node: Provider | undefined, name: string): number =>
+    sumOf(providers, (provider) => {
+      if (provider.numaNode !== node || provider.unavailableReason) return 0;
+      return Math.max(0, Math.min(freeCapacity(provider, name, needs, asIfEmpty), maxAllocation(provider, name)));
+    });
+  const wanted = [...needs.totals.keys()].flatMap((name): ClassAmount[] => {
+    const total = sumOf(needs.demands, (demand) => (units[demand.index] ?? 0) * amountOf(demand, name));
+    const amount = total - roomUnder(undefined, name);
+    return amount > 0 ? [[name, amount]] : [];
+  });
+  const roomOf = (node: Provider): number =>
+    sumOf(wanted, ([name, amount]) => Math.round(Math.min(1, roomUnder(node, name) / amount) / ROOM_RESOLUTION));
+  const nodes = [...numaNodesOf(providers)].sort((a, b) => roomOf(b) - roomOf(a));
+  for (const set of nodeSets(nodes, wanted, roomUnder)) if (set.length > 0) yield scopeOf(set, providers);
+}
