@@ -1,4 +1,5 @@
 # A cell on one machine. docs/guides/operations.md says how to start it.
+# It needs Compose 2.23.1 or later, for the `content` of a config.
 name: berth
 
 x-berth: &berth

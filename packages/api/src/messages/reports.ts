@@ -85,6 +85,8 @@ const inventoryReport = object({
   shared: z.boolean().optional(),
   baremetal: name.optional(),
   needsCleaning: z.boolean().optional(),
+  /** The pools that the host can't use now, although it shares an aggregate with them. */
+  unreachablePools: list(name).optional(),
 })
   .refine(
     ({ baremetal, inventory, children, shared }) => !(baremetal && (inventory || children || shared)),

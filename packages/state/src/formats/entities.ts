@@ -23,6 +23,7 @@ export interface ProviderEntity extends ProviderNode {
   readonly shared?: boolean;
   readonly baremetal?: string;
   readonly needsCleaning?: boolean;
+  readonly unreachablePools?: readonly string[];
   /** Children that are no longer reported but still have allocations. */
   readonly retired?: readonly string[];
   /** Retired children, each with the child that appeared in its place. */

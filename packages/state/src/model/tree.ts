@@ -75,7 +75,7 @@ export function buildTree(
     providers: [...providers],
     numaNodes: assignNumaNodes(providers),
     usage: providers.length > 1 ? new TreeUsage(providers, report.successors) : undefined,
-    pools: report.shared ? [] : reachablePools(providers),
+    pools: report.shared ? [] : reachablePools(providers, report),
     topology,
     domains: domainPathsOf(topology, policy.topologyLevels),
     aggregates: new Set(aggregates.map(({ name }) => name)),
@@ -117,9 +117,9 @@ function suppliesOf(inventory: Inventory, aggregates: readonly Aggregate[], poli
   return supplies;
 }
 
-function reachablePools(providers: readonly Provider[]): Provider[] {
+function reachablePools(providers: readonly Provider[], { unreachablePools }: ProviderEntity): Provider[] {
   const pools = providers.flatMap(({ aggregates }) => [...aggregates].flatMap((aggregate) => [...aggregate.pools]));
-  return [...new Set(pools)].sort(byName);
+  return [...new Set(pools)].filter(({ name }) => !unreachablePools?.includes(name)).sort(byName);
 }
 
 function topologyOf(report: ProviderEntity, aggregates: readonly Aggregate[]): Map<string, string> {

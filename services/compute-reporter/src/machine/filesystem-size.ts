@@ -6,9 +6,9 @@ const KB_PER_GB = 1024 * 1024;
 const KILL_AFTER_MS = 60_000;
 
 // A system call on a dead network mount may never return. In this process it would block one of the few threads that
-// all file access and DNS lookups share, so a child process makes the call. The script changes into the folder first,
-// so that the size and the mount point refer to the same filesystem.
-const DF_SCRIPT = 'cd "$1" && pwd -P && exec df -Pk .';
+// all file access and DNS lookups share, so a child process makes the call. The script doesn't enter the folder, which
+// the reporter's user often may not do.
+const DF_SCRIPT = 'readlink -f "$1"; exec df -Pk "$1"';
 const DF_OUTPUT = /^(?<folder>.+)\n.+\n.+?\s(?<totalKb>\d+)\s+\S+\s+\S+\s+(?:\d+%|-)\s+(?<mountPoint>\/.*)\n$/;
 
 export type FilesystemSize = { readonly totalGb: number; readonly isMountPoint: boolean } | { readonly error: string };

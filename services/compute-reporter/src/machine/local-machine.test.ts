@@ -36,14 +36,84 @@ describe('discovery', () => {
     expect(await machine.totals()).toEqual({ h1: { VCPU: 4, MEMORY_MB: 4096 } });
   });
 
-  it("reports each NUMA node's resources, without offline CPUs", async () => {
+  it("reports each NUMA node's resources, without offline CPUs or nodes that have none", async () => {
     const machine = new TestMachine().node(0, '0-3,8-11', 4096).node(2, '4-7', 0).node(10, '', 8192);
     expect(await machine.write('sys/devices/system/cpu', { online: '0-8,10' }).totals()).toEqual({
       h1: {},
       'h1/numa0': { VCPU: 6, MEMORY_MB: 4096 },
       'h1/numa2': { VCPU: 4 },
-      'h1/numa10': { MEMORY_MB: 8192 },
     });
+  });
+
+  it("never offers a GPU's memory as MEMORY_MB", async () => {
+    const hugePages = { 'hugepages/hugepages-2048kB/nr_hugepages': 8 };
+    const machine = new TestMachine().node(0, '0-71', 480_000).node(1, '', 96_000, hugePages);
+    expect(await machine.totals()).toEqual({ h1: { VCPU: 72, MEMORY_MB: 480_000 } });
+    machine.node(2, '72-143', 480_000).settings = { numa: false };
+    expect(await machine.totals()).toEqual({ h1: { VCPU: 144, MEMORY_MB: 960_000 } });
+  });
+
+  it('does not count free huge pages as load', async () => {
+    const pages = Math.ceil(totalmem() / 2 ** 21);
+    const machine = new TestMachine().node(0, '0', 2 * pages, { 'hugepages/hugepages-2048kB/free_hugepages': pages });
+    expect((await machine.discover()).loads?.get('h1')?.memory).toBe(0);
+  });
+
+  it("does not count a GPU's free memory against the load", async () => {
+    const halfKb = Math.floor(totalmem() / 2048);
+    const meminfo = `Node 1 MemTotal: ${halfKb} kB\nNode 1 MemFree: ${2 * halfKb} kB`;
+    const machine = new TestMachine().node(0, '0', 1024).write('sys/devices/system/node/node1', { meminfo });
+    expect((await machine.discover()).loads?.get('h1')?.memory).toBe(1);
+  });
+
+  it('measures /var if the root is composefs, and says so if a disk is too small to count', async () => {
+    const machine = new TestMachine();
+    machine.mount('unused', 1);
+    machine.write('bin', { composefs: '' });
+    expect((await machine.providers()).h1?.inventory?.DISK_GB).toEqual({ total: 100 });
+    machine.settings = { disk: '/' };
+    expect((await machine.discover()).problems).toEqual([expect.stringContaining('less than 1 GB')]);
+  });
+
+  it('measures a folder that it may not enter', async () => {
+    // A file stands in for it, because root may enter any folder.
+    const machine = new TestMachine().write('', { instances: '' });
+    machine.settings = { disk: join(machine.root, 'instances') };
+    const { blocks, bsize } = statfsSync(machine.root);
+    expect((await machine.providers()).h1?.inventory?.DISK_GB?.total).toBe(Math.floor((blocks * bsize) / 2 ** 30));
+  });
+
+  it('offers the MIG devices of a partitioned card, and not the card', async () => {
+    const machine = twoNodes()
+      .pci('0000:3b:00.0', A100, '0x030200', 1)
+      .pci('0000:af:00.0', A100, '0x030200', 1)
+      .write('proc/driver/nvidia/gpus', {
+        '0000:3b:00.0/information': 'Model: \t\t NVIDIA A100\nDevice Minor: \t 1',
+        '0000:af:00.0/information': 'Model: \t\t NVIDIA A100\nDevice Minor: \t 0',
+      })
+      .write('proc/driver/nvidia/capabilities/gpu1/mig', {
+        'gi1/ci0/access': '',
+        'gi1/ci1/access': '',
+        'gi2/access': '',
+      });
+    expect(Object.entries(await machine.totals()).filter(([name]) => name.includes('gpu'))).toEqual([
+      ['h1/gpu-0000:3b:00.0', {}],
+      ['h1/gpu-0000:3b:00.0/mig-1-0', { GPU_MIG: 1 }],
+      ['h1/gpu-0000:3b:00.0/mig-1-1', { GPU_MIG: 1 }],
+      ['h1/gpu-0000:af:00.0', { GPU_MILLI: 1000 }],
+    ]);
+  });
+
+  it('offers an integrated GPU only if the settings name it', async () => {
+    const machine = new TestMachine()
+      .pci('0000:00:02.0', '8086:4680', '0x030000', -1)
+      .pci('0000:03:00.0', '1002:744c', '0x030000', -1)
+      .pci('0000:03:00.1', '1002:ab30', '0x040300', -1)
+      .pci('0000:0e:00.0', '1002:164e', '0x030000', -1)
+      .pci('0000:0e:00.2', '1022:1649', '0x108000', -1);
+    expect(childrenOf((await machine.providers()).h1)).toEqual(['h1/gpu-0000:03:00.0']);
+    machine.settings = { children: { 'gpu-0000:00:02.0': {} } };
+    expect(childrenOf((await machine.providers()).h1)).toEqual(['h1/gpu-0000:00:02.0', 'h1/gpu-0000:03:00.0']);
   });
 
   it('counts persistent huge pages in classes of their own, and not again as memory', async () => {
@@ -221,7 +291,7 @@ describe('a pool', () => {
     await machine.discover();
     machine.remove('the nas/size');
     const { rawReports, problems } = await machine.discover();
-    expect(rawReports).toMatchObject([{ value: { provider: 'h1' } }]);
+    expect(rawReports).toMatchObject([{ value: { provider: 'h1', unreachablePools: ['nas'] } }]);
     expect(problems).toEqual([`not reporting the pool nas: ${machine.root}/the nas is not a mount point`]);
   });
 

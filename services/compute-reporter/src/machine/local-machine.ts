@@ -1,11 +1,11 @@
 import { hostname } from 'node:os';
-import type { Load } from '@berth/api';
-import { cpuFlags, currentLoad, mem } from 'systeminformation';
+import { cpuFlags } from 'systeminformation';
 import { parseDeclarations } from '../reports/declarations.ts';
 import { HEARTBEATS_PER_TTL, LastKnownGood, type RawReport, type ReportSource } from '../reports/source.ts';
 import { applySettings } from './apply-settings.ts';
 import { type FilesystemSize, FilesystemSizeReader } from './filesystem-size.ts';
 import { discoverGpus } from './gpus.ts';
+import { measureLoad } from './load.ts';
 import { discoverNumaNodes } from './numa-nodes.ts';
 import { discoverPool, poolReport } from './pools.ts';
 import { buildTree, type Hardware } from './provider-tree.ts';
@@ -45,7 +45,7 @@ export function localMachineSource(options: MachineOptions = {}): ReportSource {
 
   return async (heartbeatSeconds, context) => {
     flags ??= [...new Set((await cpuFlags()).match(/\S+/g))].sort();
-    const [nodes, gpus] = await Promise.all([discoverNumaNodes(sysfsRoot), discoverGpus(sysfsRoot)]);
+    const [{ nodes, memory }, gpus] = await Promise.all([discoverNumaNodes(sysfsRoot), discoverGpus(sysfsRoot)]);
     // After the first report a TTL is running, so the timeouts for the disk and for the pools must add up to at most
     // one heartbeat interval.
     const halfIntervalMs = hasReported ? (heartbeatSeconds * 1000) / 2 : Number.POSITIVE_INFINITY;
@@ -57,20 +57,28 @@ export function localMachineSource(options: MachineOptions = {}): ReportSource {
     const pools = await Promise.all(
       setup.settings.pools.map(async (pool) => discoverPool(pool, await measure(pool.path), heartbeatSeconds)),
     );
+    const unreachablePools = setup.settings.pools
+      .filter((_, at) => !pools[at]?.rawReports.length)
+      .map((pool) => pool.name);
     hasReported = true;
     return {
       // Mismatches are ignored here: settings that no longer match, say after a GPU fails, must not block the report of
       // that change.
-      rawReports: [describeHost(setup, round).rawReport, ...pools.flatMap(({ rawReports }) => rawReports)],
-      loads: new Map([[name, await measureLoad()]]),
-      problems: [...setup.errors, ...pools.flatMap(({ problems = [] }) => problems)],
+      rawReports: [
+        describeHost(setup, round, unreachablePools).rawReport,
+        ...pools.flatMap(({ rawReports }) => rawReports),
+      ],
+      loads: new Map([[name, await measureLoad(memory)]]),
+      problems: [...setup.errors, ...diskProblemsOf(setup), ...pools.flatMap(({ problems = [] }) => problems)],
     };
   };
 }
 
 /** Throws unless the settings match this machine and produce valid reports. */
 async function checkSetup(settings: MachineSettings, round: Round): Promise<Setup> {
-  const disk = await round.measure(settings.disk);
+  let disk = await round.measure(settings.disk ?? '/');
+  // The root of an image-based system, as with composefs, shows only a few megabytes. Its data is under /var.
+  if (!settings.disk && 'totalGb' in disk && disk.totalGb === 0) disk = await round.measure('/var');
   if ('error' in disk) throw new Error(`the local disk: ${disk.error}`);
   const setup = { settings, diskGb: disk.totalGb };
   const { rawReport, mismatches } = describeHost(setup, round);
@@ -79,21 +87,25 @@ async function checkSetup(settings: MachineSettings, round: Round): Promise<Setu
   return setup;
 }
 
-function describeHost({ settings, diskGb }: Setup, round: Round): { rawReport: RawReport; mismatches: string[] } {
-  const host = buildTree(round.name, { ...round, diskGb }, settings.numa);
+function diskProblemsOf({ settings, diskGb }: Setup): string[] {
+  if (diskGb > 0 || settings.overrides.DISK_GB?.total !== undefined) return [];
+  return [`the local disk has less than 1 GB; set disk in ${SETTINGS_FILE} to the folder for the instances' data`];
+}
+
+function describeHost(
+  { settings, diskGb }: Setup,
+  round: Round,
+  unreachablePools: readonly string[] = [],
+): { rawReport: RawReport; mismatches: string[] } {
+  const host = buildTree(round.name, { ...round, diskGb }, settings);
   const mismatches = applySettings(host, settings);
   const ttlSeconds = HEARTBEATS_PER_TTL * round.heartbeatSeconds;
-  const value = { type: 'provider.inventory', ...host, topology: settings.topology, ttlSeconds };
+  const value = {
+    type: 'provider.inventory',
+    ...host,
+    topology: settings.topology,
+    ttlSeconds,
+    ...(unreachablePools.length > 0 && { unreachablePools }),
+  };
   return { rawReport: { value, where: 'this machine' }, mismatches };
-}
-
-/** Measures CPU utilization since the last call, and the fraction of memory that can't be reclaimed. */
-async function measureLoad(): Promise<Load> {
-  const [cpu, memory] = await Promise.all([currentLoad(), mem()]);
-  return { cpu: toFraction(cpu.currentLoad / 100), memory: toFraction(1 - memory.available / memory.total) };
-}
-
-/** Rounds and clamps to 0..1. The counters jump when a CPU goes offline, which can put one sample out of range. */
-function toFraction(fraction: number): number {
-  return Math.round(Math.min(Math.max(fraction || 0, 0), 1) * 1000) / 1000;
 }

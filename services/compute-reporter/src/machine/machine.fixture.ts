@@ -9,7 +9,10 @@ import { testContext } from '../testing/context.fixture.ts';
 import { localMachineSource } from './local-machine.ts';
 
 // A fake `df`. A folder with a file named `size` is a mount point, and one with a file named `hang` never answers.
+// With a file named `composefs` beside it, the root is tiny.
 const DF = `#!/bin/sh
+[ "$2" = / ] && [ -f "$(dirname "$0")/composefs" ] && { printf 'Filesystem\\ncomposefs 5939 5939 0 100%% /\\n'; exit; }
+cd "$2"
 [ -f hang ] && { echo call >> hang; while [ -f hang ]; do sleep 0.05; done; }
 echo 'Filesystem 1024-blocks Used Available Capacity Mounted on'
 if [ -f size ]; then echo "nas:/an export $(cat size) 0 0 0% $(pwd -P)"; else echo '/dev/sda1 104857600 0 0 0% /'; fi

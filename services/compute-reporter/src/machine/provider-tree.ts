@@ -1,6 +1,7 @@
 import type { InventoryRecord, Resources } from '@berth/api';
 import type { Gpu } from './gpus.ts';
 import type { NumaNode } from './numa-nodes.ts';
+import type { MachineSettings } from './settings-file.ts';
 
 const MILLI_PER_GPU = 1000;
 
@@ -28,20 +29,25 @@ export function providersIn(root: LocalProvider): LocalProvider[] {
 }
 
 /** NUMA nodes become children of the host if there are several. Each GPU is a child of its node, or of the host. */
-export function buildTree(name: string, hardware: Hardware, splitByNuma: boolean): LocalProvider {
+export function buildTree(name: string, hardware: Hardware, settings: MachineSettings): LocalProvider {
   const { nodes, gpus, cpuFlags, diskGb } = hardware;
   const cpuCapabilities = cpuFlags.map((flag) => `hw:cpu:${flag}`);
   const host = providerOf(name, { DISK_GB: diskGb }, cpuCapabilities);
   const parents = new Map<number, LocalProvider>();
   for (const { number, amounts } of nodes) {
-    if (splitByNuma && nodes.length > 1) {
+    if (settings.numa && nodes.length > 1) {
       const node = providerOf(childName(name, `numa${number}`), amounts, ['hw:numa:node']);
       host.children.push(node);
       parents.set(number, node);
     } else addAmounts(host, amounts);
   }
-  for (const { address, numaNode, capabilities } of gpus) {
-    const gpu = providerOf(childName(name, `gpu-${address}`), { GPU_MILLI: MILLI_PER_GPU }, capabilities);
+  for (const { address, numaNode, capabilities, isIntegrated, migDevices } of gpus) {
+    const child = `gpu-${address}`;
+    if (isIntegrated && !Object.hasOwn(settings.children, child)) continue;
+    const gpu = providerOf(childName(name, child), migDevices ? {} : { GPU_MILLI: MILLI_PER_GPU }, capabilities);
+    // A slice has a class of its own, so that no request for a whole GPU gets one.
+    for (const device of migDevices ?? [])
+      gpu.children.push(providerOf(childName(gpu.provider, device), { GPU_MIG: 1 }, capabilities));
     (parents.get(numaNode) ?? host).children.push(gpu);
   }
   return host;

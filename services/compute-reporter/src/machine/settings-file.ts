@@ -39,7 +39,7 @@ const settings = objectSchema({
   ...adjustments.shape,
   topology,
   numa: z.boolean().default(true),
-  disk: path.default('/'),
+  disk: path.optional(),
   children: z.record(nameSchema, adjustments).default({}),
   pools: z
     .array(pool)

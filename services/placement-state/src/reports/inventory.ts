@@ -90,6 +90,7 @@ function entityOf(report: InventoryReport, previous: ProviderEntity | undefined,
     available: available === false ? false : undefined,
     shared: shared || undefined,
     needsCleaning: needsCleaning || undefined,
+    unreachablePools: report.unreachablePools?.length ? report.unreachablePools : undefined,
     retired: retired.length > 0 ? retired : undefined,
   };
 }
