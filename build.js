@@ -81,4 +81,5 @@ await Promise.all([
   }),
   emitDeclarations(),
   build({ ...options, entryPoints: { 'solver-worker': 'packages/solver/src/search/worker.ts' } }),
+  build({ ...options, entryPoints: { 'lmdb-reader': 'packages/transport/src/memory-log/lmdb-reader.ts' } }),
 ]);

@@ -1,4 +1,4 @@
-import { mkdtemp, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -111,5 +111,30 @@ it("reports a directory that can't be used", async () => {
   await writeFile(join(directory, 'file'), '');
   const opening = openLedgerStore(join(directory, 'file', 'ledger'));
   await expect(opening).rejects.toThrow(FatalError);
-  await expect(opening).rejects.toThrow("can't open the ledger");
+  await expect(opening).rejects.toThrow(/can't open .*ledger.mdb/);
+});
+
+const flipBitIn = (text: string) => (bytes: Buffer) => {
+  for (let at = bytes.indexOf(text); at >= 0; at = bytes.indexOf(text, at + 1)) bytes[at + text.length - 1] ^= 2;
+  return bytes;
+};
+
+it.for<[string, (bytes: Buffer) => Buffer]>([
+  ['cut in half', (bytes) => bytes.subarray(0, bytes.length / 2)],
+  ['cut to nothing', () => Buffer.alloc(0)],
+  ['overwritten at its start', (bytes) => bytes.fill('x', 0, 8192)],
+  ['overwritten after its start', (bytes) => bytes.fill(0xff, 16_384)],
+  ['changed by one bit of a record', flipBitIn('VCPU: 16')],
+  ['changed by one bit of an end offset', flipBitIn('"results":[0')],
+])('names a file that was %s, and leaves it as it is', async ([, damage]) => {
+  const log = await openLog();
+  const records = Array.from({ length: 500 }, (_, index) => record('ledger', 'VCPU: 16'.padEnd(200), `key-${index}`));
+  await (await log.writer()).commit(records);
+  await log.close();
+  const path = join(directory, 'ledger.mdb');
+  const damaged = damage(await readFile(path));
+  await writeFile(path, damaged);
+
+  await expect(openLedgerStore(directory)).rejects.toThrow(new RegExp(`${path} is damaged.*berth restore`));
+  expect((await readFile(path)).equals(damaged)).toBe(true);
 });

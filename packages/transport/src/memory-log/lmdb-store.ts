@@ -1,32 +1,27 @@
-import { createHash } from 'node:crypto';
-import { access, mkdir } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, rm, statfs } from 'node:fs/promises';
+import { constants } from 'node:os';
 import { join } from 'node:path';
-import type { Topic } from '@berth/api';
+import { setImmediate } from 'node:timers/promises';
 import { FatalError } from '@berth/base';
 import { type Database, open, type RootDatabase } from 'lmdb';
 import type { LogRecord } from '../log/log.ts';
+import { readLedgerFile, type StoredLog } from './lmdb-file.ts';
+import { digestOf, type EndOffsets, encode, FORMAT, META, RECORDS, updateChecksum } from './lmdb-format.ts';
 
-/*
- * Format 1. `ledger.mdb` holds two databases:
- *   meta      "format" → 1, and "ends" → { topic: [end offset of each partition] }, both as JSON
- *   records   SHA-256 of a record's key → offset (8 bytes), key length (4 bytes), key, value; big-endian
- * Keys are hashed because they may be longer than LMDB allows.
- */
-const FORMAT = 1;
 const FILE = 'ledger.mdb';
-const KEY_LENGTH_AT = 8;
-const KEY_AT = 12;
-
-export type EndOffsets = Record<Topic, number[]>;
-
-export interface StoredLog {
-  /** In offset order. */
-  readonly ledger: LogRecord[];
-  readonly ends: Partial<EndOffsets>;
-}
+/** Enough for LMDB's lock files, which it maps into memory: without room for those, it dies of SIGBUS. */
+const MIN_FREE_BYTES = 256 * 1024;
+/** LMDB reports a write that the disk took only in part as EIO. */
+const OUT_OF_SPACE: readonly unknown[] = (['ENOSPC', 'EDQUOT', 'EFBIG', 'EIO'] as const).flatMap((name) => [
+  name,
+  constants.errno[name],
+]);
+const FREE_SOME_SPACE = 'Free some space on its disk and start Berth again: nothing that was answered is lost';
 
 /** What an in-process log keeps across restarts. */
 export interface LedgerStore {
+  /** Returns the content once, and keeps no copy. */
   load(): StoredLog;
   /** Applies the ledger records and replaces the end offsets, atomically and durably. */
   save(change: StoredLog): Promise<void>;
@@ -36,82 +31,81 @@ export interface LedgerStore {
 
 /** Opens or creates the store in a directory, which no other process may be using. */
 export async function openLedgerStore(directory: string): Promise<LedgerStore> {
+  const path = join(directory, FILE);
   let unlock: (() => Promise<void>) | undefined;
   let root: RootDatabase | undefined;
+  let isNew = false;
   try {
     // Only the owner may enter the directory, because specs in the ledger may hold secrets.
     await mkdir(directory, { recursive: true, mode: 0o700 });
+    const { bfree, bsize, blocks } = await statfs(directory);
+    if (blocks > 0 && bfree * bsize < MIN_FREE_BYTES)
+      throw new FatalError(`can't open ${path}: the disk is full. ${FREE_SOME_SPACE}`);
     unlock = await lockDirectory(directory);
-    root = open({ path: join(directory, FILE) });
-    return new LmdbLedgerStore(directory, root, unlock);
+    isNew = !existsSync(path);
+    const stored = isNew ? { ledger: [], ends: {}, checksum: 0 } : await readLedgerFile(path);
+    root = open({ path, overlappingSync: false });
+    return new LmdbLedgerStore(path, root, stored, unlock);
   } catch (error) {
     await root?.close();
+    // Half a new file would count as damaged.
+    if (isNew) await rm(path, { force: true });
     await unlock?.();
-    throw error instanceof FatalError ? error : storageError(`open the ledger in ${directory}`, error);
+    throw storageError(`open ${path}`, error);
   }
 }
 
 /** Returns a read-only copy. The store may be in use, because LMDB shows readers only complete transactions. */
 export async function snapshotLedgerStore(directory: string): Promise<LedgerStore> {
   const path = join(directory, FILE);
-  let root: RootDatabase | undefined;
-  try {
-    // Checked first, because `open` would create the directory.
-    await access(path);
-    root = open({ path, readOnly: true });
-    const stored = new LmdbLedgerStore(directory, root, async () => {}).load();
-    const save = (): Promise<never> => Promise.reject(new FatalError('a snapshot of the ledger is read-only'));
-    return { load: () => stored, save, close: async () => {} };
-  } catch (error) {
-    throw error instanceof FatalError ? error : storageError(`read the ledger in ${directory}`, error);
-  } finally {
-    await root?.close();
-  }
+  const stored = await readLedgerFile(path).catch((error: unknown) => {
+    throw storageError(`read ${path}`, error);
+  });
+  const save = (): Promise<never> => Promise.reject(new FatalError('a snapshot of the ledger is read-only'));
+  return { load: () => stored, save, close: async () => {} };
 }
 
 class LmdbLedgerStore implements LedgerStore {
-  readonly #directory: string;
+  readonly #path: string;
   readonly #root: RootDatabase;
   readonly #meta: Database<unknown, 'format' | 'ends'>;
   readonly #records: Database<Buffer, Buffer>;
   readonly #unlock: () => Promise<void>;
+  readonly #stored: StoredLog;
+  /** The checksum of the records. */
+  #checksum: number;
   /** After a failed write the disk may be ahead of the in-memory log, so all later writes are refused. */
   #writeError: FatalError | undefined;
 
-  constructor(directory: string, root: RootDatabase, unlock: () => Promise<void>) {
-    this.#directory = directory;
+  constructor(path: string, root: RootDatabase, stored: StoredLog & { checksum: number }, unlock: () => Promise<void>) {
+    this.#path = path;
     this.#root = root;
+    this.#stored = stored;
+    this.#checksum = stored.checksum;
     this.#unlock = unlock;
-    this.#meta = root.openDB({ name: 'meta', encoding: 'json' });
-    const format = this.#meta.get('format');
-    if (format === undefined) this.#meta.putSync('format', FORMAT);
-    else if (format !== FORMAT) {
-      throw new FatalError(
-        `the ledger in ${directory} has format ${format}, and this release reads format ${FORMAT}; upgrade Berth`,
-      );
-    }
-    this.#records = root.openDB({ name: 'records', encoding: 'binary', keyEncoding: 'binary' });
+    this.#meta = root.openDB(META);
+    this.#records = root.openDB(RECORDS);
+    if (this.#meta.get('format') === undefined) this.#meta.putSync('format', FORMAT);
   }
 
   load(): StoredLog {
-    const ledger = Array.from(this.#records.getRange(), ({ value }) => decode(value));
-    ledger.sort((one, other) => one.offset - other.offset);
-    return { ledger, ends: (this.#meta.get('ends') as EndOffsets | undefined) ?? {} };
+    return { ledger: this.#stored.ledger.splice(0), ends: this.#stored.ends };
   }
 
   async save({ ledger, ends }: StoredLog): Promise<void> {
     if (this.#writeError) throw this.#writeError;
     try {
-      // Unlike a plain transaction, a child transaction is rolled back if its callback throws.
-      await this.#root.childTransaction(() => {
+      // When one of the library's asynchronous commits fails, it prints a stack trace and leaves rejections unhandled.
+      this.#root.transactionSync(() => {
         for (const record of ledger) this.#apply(record);
-        this.#meta.putSync('ends', ends);
+        this.#meta.putSync('ends', { ...ends, checksum: updateChecksum(this.#checksum, JSON.stringify(ends)) });
       });
-      await this.#root.flushed;
     } catch (error) {
-      this.#writeError = storageError(`write the ledger in ${this.#directory}`, error);
+      this.#writeError = storageError(`write ${this.#path}`, error);
       throw this.#writeError;
     }
+    // Lets the gateway serve its callers between two commits.
+    await setImmediate();
   }
 
   async close(ends?: EndOffsets): Promise<void> {
@@ -125,27 +119,19 @@ class LmdbLedgerStore implements LedgerStore {
 
   #apply({ offset, key, value }: LogRecord): void {
     if (key === null) throw new Error('a ledger record needs a key');
-    const digest = createHash('sha256').update(key).digest();
-    if (value === null) this.#records.removeSync(digest);
-    else this.#records.putSync(digest, encode(offset, key, value));
+    const digest = digestOf(key);
+    const encoded = value ? encode(offset, key, value) : undefined;
+    this.#checksum = updateChecksum(this.#checksum, encoded, this.#records.get(digest));
+    if (encoded) this.#records.putSync(digest, encoded);
+    else this.#records.removeSync(digest);
   }
 }
 
-function encode(offset: number, key: Buffer, value: Buffer): Buffer {
-  const header = Buffer.allocUnsafe(KEY_AT);
-  header.writeBigUInt64BE(BigInt(offset));
-  header.writeUInt32BE(key.length, KEY_LENGTH_AT);
-  return Buffer.concat([header, key, value]);
-}
-
-function decode(stored: Buffer): LogRecord {
-  const valueAt = KEY_AT + stored.readUInt32BE(KEY_LENGTH_AT);
-  const offset = Number(stored.readBigUInt64BE());
-  return { offset, key: stored.subarray(KEY_AT, valueAt), value: stored.subarray(valueAt) };
-}
-
 function storageError(action: string, cause: unknown): FatalError {
-  return new FatalError(`can't ${action}: ${(cause as Error).message}`, { cause });
+  if (cause instanceof FatalError) return cause;
+  const { message, code } = cause as Error & { code?: unknown };
+  const advice = OUT_OF_SPACE.includes(code) ? `. The disk is full, or failing. ${FREE_SOME_SPACE}` : '';
+  return new FatalError(`can't ${action}: ${message}${advice}`, { cause });
 }
 
 /** Matches a row of LMDB's reader table (process, thread, transaction) that has an open transaction. */
@@ -158,14 +144,17 @@ const ACTIVE_READER = /^\s*(\d+) \S+ \d+$/gm;
  */
 async function lockDirectory(directory: string): Promise<() => Promise<void>> {
   const database = open({ path: join(directory, 'owner.mdb'), overlappingSync: false });
-  const transaction = database.useReadTransaction();
+  const holders = (): number[] => [...database.readerList().matchAll(ACTIVE_READER)].map((row) => Number(row[1]));
+  database.readerCheck();
+  // A holder in another container may have our process id, and LMDB would then give us no transaction.
+  const transaction = holders().length === 0 ? database.useReadTransaction() : undefined;
   const unlock = async (): Promise<void> => {
-    transaction.done();
+    transaction?.done();
     await database.close();
   };
-  const holders = [...database.readerList().matchAll(ACTIVE_READER)].map((row) => Number(row[1]));
-  if (holders.length <= 1) return unlock;
+  const all = holders();
+  if (transaction && all.length <= 1) return unlock;
   await unlock();
-  const holder = holders.find((id) => id !== process.pid) ?? process.pid;
+  const holder = all.find((id) => id !== process.pid) ?? `${process.pid}, perhaps of another container`;
   throw new FatalError(`${directory} is in use by process ${holder}; stop it, or use another directory`);
 }

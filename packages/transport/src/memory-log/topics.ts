@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { PARTITIONED_TOPICS, type Position, TOPICS, type Topic } from '@berth/api';
 import { FatalError } from '@berth/base';
 import type { OutgoingRecord, TimedRecord } from '../log/log.ts';
-import type { EndOffsets, StoredLog } from './lmdb-store.ts';
+import type { StoredLog } from './lmdb-file.ts';
+import type { EndOffsets } from './lmdb-format.ts';
 import { CompactedPartition, ExpiringPartition, type Partition } from './partition.ts';
 
 const RETAINED_BYTES_PER_TOPIC = 32 * 1024 * 1024;

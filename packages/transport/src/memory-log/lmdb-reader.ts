@@ -1,0 +1,35 @@
+// The program that `readLedgerFile` runs. It reads the file that its argument names, and writes a `ReaderOutput`.
+import { serialize } from 'node:v8';
+import { open } from 'lmdb';
+import { decode, digestOf, FORMAT, META, RECORDS, type StoredEnds, updateChecksum } from './lmdb-format.ts';
+
+export type ReaderOutput =
+  | { readonly type: 'read'; readonly ends: StoredEnds; readonly records: Buffer[]; readonly checksum: number }
+  | { readonly type: 'other-format'; readonly format: number }
+  | { readonly type: 'failed'; readonly message: string };
+
+function read(path: string): ReaderOutput {
+  const root = open({ path, readOnly: true });
+  const [meta, database] = [root.openDB(META), root.openDB<Buffer, Buffer>(RECORDS)];
+  const format: unknown = meta?.get('format');
+  if (typeof format !== 'number') throw new Error('it has no format number');
+  if (format !== FORMAT) return { type: 'other-format', format };
+  const transaction = root.useReadTransaction();
+  const { checksum: expected, ...ends }: StoredEnds = meta.get('ends', { transaction }) ?? {};
+  const records: Buffer[] = [];
+  let checksum = 0;
+  for (const { key, value } of database.getRange({ transaction })) {
+    if (!digestOf(decode(value).key).equals(key)) throw new Error('a record does not match its key');
+    records.push(value);
+    checksum = updateChecksum(checksum, value);
+  }
+  if (expected !== undefined && expected !== updateChecksum(checksum, JSON.stringify(ends)))
+    throw new Error('its checksum is wrong');
+  return { type: 'read', ends, records, checksum };
+}
+
+try {
+  process.stdout.write(serialize(read(String(process.argv[2]))));
+} catch (error) {
+  process.stdout.write(serialize({ type: 'failed', message: (error as Error).message }));
+}
