@@ -34,6 +34,15 @@ test.for<[string, string, RegExp]>([
   ['a repeated key', '- a: 1\n- a: 1\n  a: 2', /^f:3: .*unique/],
   ['an alias without an anchor', '- a: 1\n- a: *b', /^f:2: \*b/],
   ['an unknown tag', '- a: 1\n- a: !secret b', /^f:2: /],
+  ['a tab indent', '- type: boot\n\tworkload: a', /^f:2: .*indented with a tab/],
+  ['a tab indent under a key', 'resources:\n\tVCPU: 1', /^f:2: .*indented with a tab/],
+  ['a tab after spaces', '- a:\n  \tb: 1\n  \tc: 2', /^f:2: .*indented with a tab/],
+  ['a comment above JSON', '// hosts\n[{"a": 1}]', /^f:1: JSON has no \/\/ comments/],
+  ['a comment in a JSON list', '[\n\t/* one */\n\t{"a": 1}\n]', /^f:2: JSON has no \/\* comments/],
+  ['a comment in a JSON object', '{\n"a": 1,\n// b\n"c": 2\n}', /^f:3: JSON has no \/\/ comments/],
+  ['a comment after a JSON value', '{"a": 1 // one\n}', /^f:1: JSON has no \/\/ comments/],
+  ['a comment in JSON Lines', '{"a":1}\n// two\n{"b":2}', /^f:2: JSON has no \/\/ comments/],
+  ['such a comment in YAML', '- a: 1\n// two\n- b: 2', /^f:2: a comment must start with #/],
   ['prose', '\nhello there', /^f:2: expected a list/],
 ])('%s is rejected with its line number', ([, text, message]) => {
   expect(() => read(text)).toThrow(message);
@@ -55,5 +64,12 @@ test.for(['spec: [9007199254740993, 1]', '{"spec": [9007199254740993, 1]}', '[\n
   'a long integer keeps its digits in %j',
   (text) => {
     expect(parseMessages(text, 'f')[0].value).toEqual({ spec: [9007199254740993n, 1] });
+  },
+);
+
+test.for(['{"a": "x // y /* \\" //"} # see //', '{"a": http://x/*, b: \'//\'}', 'a: //server/share'])(
+  'the slashes in %j are no comment',
+  (text) => {
+    expect(read(text)).toHaveLength(1);
   },
 );

@@ -23,7 +23,21 @@ export function parseMessages(text: string, file: string): FileMessage[] {
   // YAML treats a lone carriage return as a line break, but the parser doesn't, so a comment would swallow the rest of
   // the file.
   const lines = text.replace(/\r\n?/g, '\n');
+  rejectJsonComments(lines, file);
   return isJsonLines(lines) ? parseJsonLines(lines, file) : parseYaml(lines, file);
+}
+
+const STARTS_AS_JSON = /^[\s[{]*(\/[/*]|[[{]\s*")/;
+const STRING_OR_COMMENT = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\n]*'|#.*|(?<![\w:/.*-])\/[/*]/g;
+
+/** YAML would read such a comment as part of a key or a value. */
+function rejectJsonComments(text: string, file: string): void {
+  if (!STARTS_AS_JSON.test(text) || !/\/[/*]/.test(text)) return;
+  for (const { 0: token, index } of text.matchAll(STRING_OR_COMMENT)) {
+    if (!token.startsWith('/')) continue;
+    const where = `${file}:${text.slice(0, index).split('\n').length}`;
+    throw new FileError(where, `JSON has no ${token} comments; remove the comment, or start it with #`);
+  }
 }
 
 /** Matches a line that is neither blank nor a comment. */

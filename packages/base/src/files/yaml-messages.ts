@@ -24,12 +24,33 @@ export function parseYaml(text: string, file: string): FileMessage[] {
   const locate: Locate = (offset) => `${file}:${lineCounter.linePos(offset).line}`;
   const options = { merge: true, stringKeys: true, resolveKnownTags: false, intAsBigInt: true };
   const documents = new Composer(options).compose(depthLimitedTokens(text, lineCounter, locate));
-  return [...documents].flatMap((document) => messagesIn(document, locate));
+  return [...documents].flatMap((document) => {
+    checkSyntax(document, text, locate);
+    return messagesIn(document, locate);
+  });
+}
+
+/** The parser often reports only a consequence of these two mistakes, on the same line or the one before it. */
+const LIKELY_CAUSES = [
+  [/^ *\t\s*[^\s#]/m, 'this line is indented with a tab, which YAML does not allow; indent with spaces'],
+  [/^\s*\/[/*]/m, 'a comment must start with #'],
+] as const;
+
+function checkSyntax({ errors, warnings }: Document.Parsed, text: string, locate: Locate): void {
+  const [problem] = [...errors, ...warnings];
+  if (!problem) return;
+  const [offset] = problem.pos;
+  const start = text.lastIndexOf('\n', offset - 1) + 1;
+  const twoLines = text.slice(start).split('\n', 2).join('\n');
+  // JSON may be indented with tabs.
+  for (const [pattern, cause] of /^\s*[[{]/.test(text) ? [] : LIKELY_CAUSES) {
+    const found = pattern.exec(twoLines);
+    if (found) throw new FileError(locate(start + found.index), cause);
+  }
+  throw new FileError(locate(offset), `not valid YAML or JSON: ${problem.message}`);
 }
 
 function messagesIn(document: Document.Parsed, locate: Locate): FileMessage[] {
-  const [problem] = [...document.errors, ...document.warnings];
-  if (problem) throw new FileError(locate(problem.pos[0]), `not valid YAML or JSON: ${problem.message}`);
   const { contents } = document;
   const value = plainValue(document, locate);
   if (value === null) return [];
