@@ -1,8 +1,9 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { freePort } from '../../deploy/local/loopback.ts';
+import { BERTH_COMMAND } from '../../deploy/local/service-process.ts';
 import { BOOT, berth, folderWith, HOST, jsonLines, launch, parseLines, up } from './berth.fixture.ts';
 
 const embedded = async () => ({ BERTH_DATA_DIR: await folderWith() });
@@ -17,7 +18,63 @@ test('send prints the results of a running cell, and checks expectations', async
     env: { BERTH_URL: url },
   });
   expect(parseLines(stdout)).toMatchObject([{ status: 'applied' }, { status: 'placed' }, { status: 'refused' }]);
-  expect([exitCode, stderr]).toEqual([1, '<stdin>:3: status: expected "placed", got "refused"']);
+  expect([exitCode, stderr]).toEqual([
+    1,
+    '<stdin>:3: status: expected "placed", got "refused"\n1 applied, 1 placed, 1 refused',
+  ]);
+});
+
+test('send fails on an invalid message, and with --strict on a refusal, unless that was expected', async () => {
+  const { url } = await up(await embedded());
+  const invalid = { type: 'boot' };
+  const outcomeOf = async (flags: string[], ...messages: object[]) => {
+    const { exitCode, stderr } = await berth(['send', '-', '--url', url, ...flags], { input: jsonLines(...messages) });
+    return [exitCode, stderr];
+  };
+  expect(
+    await Promise.all([
+      outcomeOf([], invalid, invalid),
+      outcomeOf([], { type: 'batch', boots: [invalid] }),
+      outcomeOf([], BOOT),
+      outcomeOf(['--strict'], BOOT),
+      outcomeOf(
+        ['--strict'],
+        { ...BOOT, expect: { status: 'refused' } },
+        { ...invalid, expect: { status: 'invalid' } },
+      ),
+    ]),
+  ).toEqual([
+    [1, '2 invalid'],
+    [1, '1 invalid, 1 applied'],
+    [0, '1 refused'],
+    [3, '1 refused'],
+    [0, '1 refused, 1 invalid'],
+  ]);
+});
+
+test('a full disk stops the cell with one line that names the file, and loses nothing that was answered', async () => {
+  const variables = { ...(await embedded()), BERTH_PORT: String(await freePort()), BERTH_LOG_LEVEL: 'silent' };
+  const limited = execa('sh', ['-c', 'ulimit -f 1024; exec "$@"', 'sh', process.execPath, BERTH_COMMAND, 'up'], {
+    env: variables,
+    reject: false,
+  });
+  onTestFinished(() => void limited.kill());
+  const url = `http://127.0.0.1:${variables.BERTH_PORT}`;
+  await vi.waitFor(async () => expect((await fetch(`${url}/readyz`)).ok).toBe(true), 50_000);
+  const boots = Array.from({ length: 50 }, (_, index) => ({
+    ...BOOT,
+    workload: `w${index}`,
+    wait: true,
+    spec: 'x'.repeat(60_000),
+  }));
+  const { stdout } = await berth(['send', '-', '--json', '--url', url], { input: jsonLines(...boots) });
+
+  expect(await limited).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/can't write \S+ledger.mdb: .*The disk is full.*is lost$/),
+  });
+  const { get } = await up({ BERTH_DATA_DIR: variables.BERTH_DATA_DIR });
+  expect((await get('/v1/workloads')).items).toHaveLength(parseLines(stdout).length);
 });
 
 test('send sends nothing from a file with a step that only the simulator knows', async () => {

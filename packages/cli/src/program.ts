@@ -80,6 +80,7 @@ function addFileCommands(program: Command): void {
     .description('publish messages and print their results')
     .argument(...files)
     .option('--json', 'print each result as a line of JSON')
+    .option('--strict', 'fail if a message is refused, and not only if one is invalid')
     .action(async (paths, options, command) =>
       (await import('./commands/send.ts')).send(paths, options, new Settings(command)),
     );

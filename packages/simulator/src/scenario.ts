@@ -27,8 +27,14 @@ export interface ScenarioDriver extends Client {
 }
 
 export type ScenarioEvent =
-  /** `where` is the location of the message that the result answers. A notification has none. */
-  | { readonly kind: 'result'; readonly result: Result; readonly where?: string }
+  | {
+      readonly kind: 'result';
+      readonly result: Result;
+      /** The location of the message that the result answers. A notification has none. */
+      readonly where?: string;
+      /** Whether that message's `expect` has a status or a reason. */
+      readonly hasExpectedOutcome?: boolean;
+    }
   | { readonly kind: 'failure'; readonly differences: readonly string[]; readonly where: string }
   | { readonly kind: 'state'; readonly state: SimulatedState };
 
@@ -68,7 +74,7 @@ export async function* sendStep(
 function* eventsOf(sent: StepMessage, { boots = [], ...result }: Result): Iterable<ScenarioEvent> {
   const { expect = {}, where } = sent;
   for (const [index, boot] of boots.entries()) yield* eventsOf(sent.boots?.[index] as StepMessage, boot);
-  yield { kind: 'result', result, where };
+  yield { kind: 'result', result, where, hasExpectedOutcome: 'status' in expect || 'reason' in expect };
   yield* failures(differences(expect, result), where);
 }
 

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Status } from '@berth/api';
 import { type Context, FatalError, runUntilFirstExit } from '@berth/base';
 import { FileError } from '@berth/base/files';
 import { gatewayAddressOf } from '@berth/base/gateway-address';
@@ -6,25 +7,42 @@ import { EXIT } from '@berth/base/program';
 import { createProcessContext } from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
 import { BerthError, type Client, HttpClient, withLogClient } from '@berth/client';
-import { readScenario, type SendStep, type Step, sendStep } from '@berth/simulator';
+import { readScenario, type ScenarioEvent, type SendStep, type Step, sendStep } from '@berth/simulator';
 import { openKafkaLog } from '@berth/transport/connect';
-import { printEvents } from '../output/scenario.ts';
+import { describeCounts, printEvents } from '../output/scenario.ts';
 import { exitOn, type JsonOption, printError } from '../output/terminal.ts';
 
-export function send(paths: readonly string[], options: JsonOption, settings: Settings): Promise<void> {
+interface SendOptions extends JsonOption {
+  readonly strict?: boolean;
+}
+
+export function send(paths: readonly string[], options: SendOptions, settings: Settings): Promise<void> {
   return sendFiles(paths, options, settings)
     .catch(exitOn(FileError, EXIT.badInput))
     .catch(exitOn(BerthError, EXIT.failed));
 }
 
-async function sendFiles(paths: readonly string[], options: JsonOption, settings: Settings): Promise<void> {
+async function sendFiles(paths: readonly string[], options: SendOptions, settings: Settings): Promise<void> {
   const steps = (await readScenario(paths)).map(requireSendStep);
   if (steps.length === 0) return printError(`${paths.join(', ')}: no messages; nothing was sent`);
   const context = createProcessContext(settings, 'warn');
+  const counts: Partial<Record<Status, number>> = {};
+  const unexpected = new Set<Status>();
+  async function* counted(events: AsyncIterable<ScenarioEvent>): AsyncIterable<ScenarioEvent> {
+    for await (const event of events) {
+      yield event;
+      if (event.kind !== 'result') continue;
+      const { status } = event.result;
+      counts[status] = (counts[status] ?? 0) + 1;
+      if (!event.hasExpectedOutcome) unexpected.add(status);
+    }
+  }
   await withClient(settings, context, async (client) => {
-    for (const step of steps) await printEvents(sendStep(step, client), options);
-  });
+    for (const step of steps) await printEvents(counted(sendStep(step, client)), options);
+  }).finally(() => Object.keys(counts).length > 0 && printError(describeCounts(counts)));
   if (context.signal.aborted) throw new FatalError('interrupted; a message that was sent may still take effect');
+  if (unexpected.has('invalid')) process.exitCode = EXIT.failed;
+  else if (options.strict && unexpected.has('refused')) process.exitCode ??= EXIT.refused;
 }
 
 function requireSendStep(step: Step): SendStep {

@@ -41,7 +41,7 @@ export function summaryLines(summary: Summary): string[] {
   ];
 }
 
-function describeCounts(counts: Readonly<Record<string, number>>): string {
+export function describeCounts(counts: Readonly<Record<string, number>>): string {
   return Object.entries(counts)
     .flatMap(([what, count]) => (count > 0 ? `${count} ${what}` : []))
     .join(', ');
