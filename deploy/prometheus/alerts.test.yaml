@@ -63,6 +63,28 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'berth_view_too_large{cell="bad"}', values: 1x30}
+      - {series: 'berth_view_too_large{cell="good"}', values: 0x30}
+    alert_rule_test:
+      - alertname: BerthViewTooLarge
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, cell: bad}
+            exp_annotations: {summary: "Redis is too small for the view of bad, so agents don't learn their work"}
+
+  - interval: 1m
+    input_series:
+      - {series: 'berth_failed_timers{cell="bad"}', values: 1x30}
+      - {series: 'berth_failed_timers{cell="good"}', values: 0x30}
+    alert_rule_test:
+      - alertname: BerthTimerFailing
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, cell: bad}
+            exp_annotations: {summary: "A timer of placement-state throws in bad, so a timeout is not enforced"}
+
+  - interval: 1m
+    input_series:
       - {series: 'berth_request_duration_seconds_bucket{cell="bad", le="2.5"}', values: 0+95x30}
       - {series: 'berth_request_duration_seconds_bucket{cell="bad", le="10"}', values: 0+100x30}
       - {series: 'berth_request_duration_seconds_bucket{cell="bad", le="+Inf"}', values: 0+100x30}

@@ -37,6 +37,19 @@ groups:
         annotations:
           summary: The view of {{ $labels.cell }} is stale, so agents don't learn their work
 
+      - alert: BerthViewTooLarge
+        expr: max by (cell) (berth_view_too_large) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Redis is too small for the view of {{ $labels.cell }}, so agents don't learn their work
+
+      - alert: BerthTimerFailing
+        expr: max by (cell) (berth_failed_timers) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A timer of placement-state throws in {{ $labels.cell }}, so a timeout is not enforced
+
       - alert: BerthSlowRequests
         expr: histogram_quantile(0.99, sum by (cell, le) (rate(berth_request_duration_seconds_bucket[5m]))) > 2.5
         for: 10m

@@ -5,6 +5,7 @@ import { KafkaLog, type Log } from '@berth/transport';
 import { execa, execaNode } from 'execa';
 import { pino } from 'pino';
 import { beforeEach, expect, it, onTestFinished } from 'vitest';
+import { provisionTopics } from '../../packages/transport/src/kafka/admin/provision.ts';
 import { Appender } from '../../packages/transport/src/kafka/producer/appender.ts';
 import { openWriter } from '../../packages/transport/src/kafka/producer/writer.ts';
 import { ExternalKafkaClient } from '../../packages/transport/src/testing/external-client.fixture.ts';
@@ -12,6 +13,7 @@ import { CONTRACT_PARTITIONS, describeLogContract } from '../../packages/transpo
 import { at, NEVER_ABORTED, readToEnd, record, values } from '../../packages/transport/src/testing/records.fixture.ts';
 import { uniqueCellName } from '../harness/running-cell.ts';
 import { LossyCluster } from './lossy-cluster.fixture.ts';
+import { ManagedCluster } from './managed-cluster.fixture.ts';
 import { describeWithKcat, describeWithServers, kcat, servers } from './servers.ts';
 
 const LEASE_PROCESS = fileURLToPath(new URL('lease-process.fixture.ts', import.meta.url));
@@ -54,6 +56,17 @@ describeWithServers('topics in Kafka', () => {
       'max.message.bytes': '8388608',
       'segment.bytes': '52428800',
       'message.timestamp.type': 'LogAppendTime',
+    });
+  });
+
+  it('are created with the settings that a managed Kafka allows, and without those that it refuses', async () => {
+    const cluster = new ManagedCluster(servers().kafkaBrokers, cell, logger);
+    onTestFinished(() => cluster.close());
+    await provisionTopics(cluster, { requestPartitions: 1 });
+    expect(await externalClient().settingsOf(`${cell}.ledger`)).toMatchObject({
+      'cleanup.policy': 'compact',
+      'message.timestamp.type': 'LogAppendTime',
+      'min.compaction.lag.ms': '0',
     });
   });
 

@@ -3,7 +3,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { RedisView, ViewUnavailable } from '@berth/transport';
 import { execa } from 'execa';
-import { Redis } from 'ioredis';
 import { pino } from 'pino';
 import { beforeEach, expect, it, onTestFinished, vi } from 'vitest';
 import { type LocalRedis, startRedis } from '../../deploy/local/redis.ts';
@@ -19,6 +18,7 @@ import {
   WAIT_OPTIONS,
 } from '../../packages/transport/src/testing/view-contract.fixture.ts';
 import { uniqueCellName } from '../harness/running-cell.ts';
+import { sendToRedis } from './redis-commands.fixture.ts';
 import { describeWithOwnRedis, describeWithServers, servers } from './servers.ts';
 
 const CELL = 'cell';
@@ -30,17 +30,11 @@ function openView(url: string, cell = CELL): RedisView {
   return view;
 }
 
-/** Sends one command as an operator would, on a connection of its own. */
-async function send(url: string, command: string, ...values: string[]): Promise<unknown> {
-  const client = new Redis(url);
-  return client.call(command, values).finally(() => client.disconnect());
-}
-
 describeWithServers('the view in the shared Redis', () => {
   describeViewContract(() => {
     const { redisUrl: url } = servers();
     const cell = uniqueCellName();
-    onTestFinished(async () => void (await send(url, 'UNLINK', ...keyNames(cell))));
+    onTestFinished(async () => void (await sendToRedis(url, 'UNLINK', ...keyNames(cell))));
     return new RedisView({ url, cell, logger });
   });
 });
@@ -87,45 +81,47 @@ describeWithOwnRedis('the view in a Redis that misbehaves', () => {
   }
 
   it('uses only its own keys, which share a hash tag, and is invisible to another cell', async () => {
-    const keys = (await send(redis.url, 'KEYS', '*')) as string[];
+    const keys = (await sendToRedis(redis.url, 'KEYS', '*')) as string[];
     expect(keys.sort()).toEqual(keyNames(CELL).sort());
     for (const key of keys) expect(key).toContain(`{${CELL}}`);
     expect(await openView(redis.url, 'other').head()).toBeUndefined();
   });
 
   it('is missing after a flush, until it is reset', async () => {
-    await send(redis.url, 'FLUSHALL');
+    await sendToRedis(redis.url, 'FLUSHALL');
     await expectMissing();
     await view.reset(headAt(5));
     expect(await view.head()).toEqual(headAt(5));
   });
 
   it.each(keyNames(CELL))('is missing once %s is deleted', async (key) => {
-    await send(redis.url, 'DEL', key);
+    await sendToRedis(redis.url, 'DEL', key);
     await expectMissing();
   });
 
   it('keeps working after Redis flushes its scripts', async () => {
     await view.head();
-    await send(redis.url, 'SCRIPT', 'FLUSH');
+    await sendToRedis(redis.url, 'SCRIPT', 'FLUSH');
     expect(await view.head()).toEqual(headAt(1));
   });
 
   it('stays as it was when Redis has no memory for a write', async () => {
-    await send(redis.url, 'CONFIG', 'SET', 'maxmemory', '1');
-    await expect(view.write(headAt(1), headAt(2), [row('providers', 'a', null)])).rejects.toThrow(/refused.*OOM/);
-    await send(redis.url, 'CONFIG', 'SET', 'maxmemory', '0');
+    await sendToRedis(redis.url, 'CONFIG', 'SET', 'maxmemory', '1');
+    await expect(view.write(headAt(1), headAt(2), [row('providers', 'a', null)])).rejects.toThrow(
+      /too small for the view.*OOM/,
+    );
+    await sendToRedis(redis.url, 'CONFIG', 'SET', 'maxmemory', '0');
     expect(await view.get('providers', ['a'])).toEqual({ head: headAt(1), rows: ['value of a'] });
   });
 
   it('is missing after a write that failed midway', async () => {
-    await send(redis.url, 'SET', `berth:{${CELL}}:providers:order`, 'not a sorted set');
+    await sendToRedis(redis.url, 'SET', `berth:{${CELL}}:providers:order`, 'not a sorted set');
     await expect(view.write(headAt(1), headAt(2), [row('providers', 'b')])).rejects.toThrow(ViewUnavailable);
     await expectMissing();
   });
 
   it('fails while Redis is down, then shows the old dump that Redis restarts with', async () => {
-    await send(redis.url, 'SAVE');
+    await sendToRedis(redis.url, 'SAVE');
     await view.write(headAt(1), headAt(2), []);
     await redis.stop('SIGKILL');
     const latecomer = openView(redis.url);
@@ -143,7 +139,7 @@ describeWithOwnRedis('the view in a Redis that misbehaves', () => {
   });
 
   it('reports a wrong password without showing it', async () => {
-    await send(redis.url, 'CONFIG', 'SET', 'requirepass', 'right');
+    await sendToRedis(redis.url, 'CONFIG', 'SET', 'requirepass', 'right');
     const refused = openView(`redis://:hunter2@127.0.0.1:${redis.port}`);
     expect(refused.name).toBe(`Redis at 127.0.0.1:${redis.port}`);
     const { message } = (await refused.head().catch((error: unknown) => error)) as Error;
@@ -153,7 +149,7 @@ describeWithOwnRedis('the view in a Redis that misbehaves', () => {
   });
 
   it('subscribes only while someone watches', async () => {
-    const channels = (): Promise<unknown> => send(redis.url, 'PUBSUB', 'CHANNELS');
+    const channels = (): Promise<unknown> => sendToRedis(redis.url, 'PUBSUB', 'CHANNELS');
     expect(await channels()).toEqual([]);
     const { end } = await recordNotices(view);
     expect(await channels()).toEqual([noticeChannel(CELL)]);
@@ -163,7 +159,7 @@ describeWithOwnRedis('the view in a Redis that misbehaves', () => {
 
   it('tells watchers when change notices may have been missed, then delivers those of other writers', async () => {
     const { notices } = await recordNotices(view);
-    await send(redis.url, 'CLIENT', 'KILL', 'TYPE', 'pubsub');
+    await sendToRedis(redis.url, 'CLIENT', 'KILL', 'TYPE', 'pubsub');
     await vi.waitFor(() => expect(notices).toEqual([undefined]), WAIT_OPTIONS);
     await commit(openView(redis.url), [row('assignments', 'a')]);
     await vi.waitFor(() => expect(notices).toEqual([undefined, ['a']]), WAIT_OPTIONS);

@@ -31,6 +31,17 @@ function documentedAcls(): AclEntry[] {
   );
 }
 
+/** What placement-state needs to run, for the cell `older`. */
+function aclsWithoutAlterConfigs(): AclEntry[] {
+  return documentedAcls()
+    .filter(
+      ({ principal, operation }) =>
+        principal === 'User:placement-state' && operation !== kafkajs.AclOperationTypes.ALTER_CONFIGS,
+    )
+    .filter(({ resourceName }) => resourceName !== 'berth.scheduler')
+    .map((acl) => ({ ...acl, resourceName: acl.resourceName.replace('berth', 'older') }));
+}
+
 /** The lines of a Redis ACL file. */
 function documentedRedisUsers(password: string): string[] {
   return (PAGE.match(/^user .*$/gm) ?? []).map((line) => line.replace('PASSWORD', password));
@@ -77,6 +88,8 @@ export async function startSecuredKafka(directory: string, { authority, server }
     .map(([user]) => `user_${user}="${PASSWORD}"`);
   const plain = `org.apache.kafka.common.security.plain.PlainLoginModule required ${plainUsers.join(' ')};`;
   const scram = 'org.apache.kafka.common.security.scram.ScramLoginModule required;';
+  const oauth =
+    'org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";';
   const kafka = await startKafka({
     directory: join(directory, 'kafka'),
     port,
@@ -105,7 +118,9 @@ export async function startSecuredKafka(directory: string, { authority, server }
       'listener.name.sasl_ssl.plain.sasl.jaas.config': plain,
       'listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config': scram,
       'listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config': scram,
-      'listener.name.sasl_plaintext.sasl.enabled.mechanisms': 'PLAIN',
+      'listener.name.sasl_plaintext.sasl.enabled.mechanisms': 'PLAIN,OAUTHBEARER',
+      // Without a handler of its own, the broker accepts any unsigned JWT that has not expired.
+      'listener.name.sasl_plaintext.oauthbearer.sasl.jaas.config': oauth,
       'listener.name.sasl_plaintext.plain.sasl.jaas.config': plain,
       // kafkajs reauthenticates 10 s before its session ends, so with this setting it does so every 2 s.
       'connections.max.reauth.ms': 12_000,
@@ -113,7 +128,9 @@ export async function startSecuredKafka(directory: string, { authority, server }
   });
   const admin = new kafkajs.Kafka({ brokers: kafka.brokers, logLevel: kafkajs.logLevel.NOTHING }).admin();
   await admin.connect();
-  await admin.createAcls({ acl: documentedAcls() }).finally(() => admin.disconnect());
+  await admin
+    .createAcls({ acl: [...documentedAcls(), ...aclsWithoutAlterConfigs()] })
+    .finally(() => admin.disconnect());
   return { ...kafka, listeners };
 }
 

@@ -1,17 +1,23 @@
+import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { TOPICS, type Topic } from '@berth/api';
 import { KafkaLog, RedisView } from '@berth/transport';
 import { pino } from 'pino';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import type { SupervisedProcess } from '../../deploy/local/child-process.ts';
 import { startService } from '../../deploy/local/service-process.ts';
+import { ExternalKafkaClient } from '../../packages/transport/src/testing/external-client.fixture.ts';
 import { at, NEVER_ABORTED, record } from '../../packages/transport/src/testing/records.fixture.ts';
 import { BOOT, berth, HOST, jsonLines, launch, parseLines } from '../cli/berth.fixture.ts';
 import { WAIT_OPTIONS } from '../harness/running-cell.ts';
 import { logged, logOf } from './cell.fixture.ts';
 import { type Certificate, makeCertificate } from './certificates.ts';
+import { kafkaConfigs } from './kafka-configs.fixture.ts';
 import {
   MECHANISMS,
   PASSWORD,
@@ -29,6 +35,12 @@ const logger = pino({ enabled: false });
 
 type Variables = Record<string, string>;
 type User = keyof typeof MECHANISMS;
+
+function unsignedToken(sub: User, lifetimeSeconds: number): string {
+  const now = Math.floor(Date.now() / 1000);
+  const parts = [{ alg: 'none' }, { sub, iat: now - 7200, exp: now + lifetimeSeconds }];
+  return `${parts.map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.')}.`;
+}
 
 describeWithSecuredServers('a cell on servers with TLS, logins and the documented rights', () => {
   let directory: string;
@@ -116,14 +128,78 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
       { status: 'applied' },
       { status: 'applied' },
     ]);
+    expect(await call('/readyz')).toEqual({ status: 'ready' });
     expect(await call('/v1/workloads')).toEqual({ items: [], next: null });
 
     const processes = [...services, reporter];
-    const warnings = processes.flatMap(logOf).filter(({ level, msg }) => Number(level) >= 40 || /Redis/.test(msg));
+    const warnings = processes
+      .flatMap(logOf)
+      // On a slow machine, placement-state may have run for a while before the scheduler.
+      .filter(({ code }) => code !== 'no-scheduler')
+      .filter(({ level, msg }) => Number(level) >= 40 || /Redis/.test(msg));
     expect(warnings).toEqual([]);
     const everything = [...processes.flatMap(({ lines }) => lines), caller.stderr, operator.stderr].join('\n');
     for (const secret of [PASSWORD, encodeURIComponent(PASSWORD), TOKEN, SPEC])
       expect(everything).not.toContain(secret);
+  });
+
+  it('runs on older topics that it may not alter, and logs the command that updates them', async () => {
+    const external = new ExternalKafkaClient(kafka.brokers);
+    await external.createTopic('older.reports', 1, { 'unclean.leader.election.enable': 'true' });
+    const writer = launch(['placement-state'], { ...as('placement-state'), BERTH_CELL: 'older' });
+    await writer.ready;
+    const { msg } = await logged(writer, "Kafka won't let Berth update the topic older.reports");
+    const command = msg.replace(/.*run: kafka-configs.sh /, '').replace(kafka.listeners.SASL_SSL, kafka.brokers.join());
+    await kafkaConfigs(...command.split(' '));
+    await expect
+      .poll(() => external.settingsOf('older.reports'), WAIT_OPTIONS)
+      .toMatchObject({
+        'message.timestamp.type': 'LogAppendTime',
+        'unclean.leader.election.enable': 'false',
+      });
+    await logged(writer, "can't tell whether a scheduler is running");
+  });
+
+  it('logs in with an OAuth token from a file or an endpoint, and names whoever refuses', async () => {
+    const requests: string[] = [];
+    const endpoint = createServer(async (request, response) => {
+      const isKnown = request.headers.authorization === `Basic ${btoa('app:right')}`;
+      if (isKnown) requests.push(await text(request));
+      const grant = { access_token: unsignedToken('operator', 600), token_type: 'Bearer', expires_in: 600 };
+      response.writeHead(isKnown ? 200 : 401, { 'content-type': 'application/json' });
+      response.end(JSON.stringify(isKnown ? grant : { error: 'invalid_client' }));
+    });
+    await once(endpoint.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void endpoint.close());
+    const [fresh, expired] = [unsignedToken('operator', 600), unsignedToken('operator', -3600)];
+    await Promise.all([
+      writeFile(join(directory, 'fresh'), `${fresh}\n`),
+      writeFile(join(directory, 'expired'), expired),
+    ]);
+    const client = {
+      BERTH_KAFKA_OAUTH_URL: `http://127.0.0.1:${(endpoint.address() as AddressInfo).port}/token`,
+      BERTH_KAFKA_OAUTH_SCOPE: 'kafka',
+      BERTH_KAFKA_OAUTH_EXTENSIONS: 'logicalCluster=lkc-1,identityPoolId=pool-1',
+      BERTH_KAFKA_USERNAME: 'app',
+    };
+    const logins = [
+      { BERTH_KAFKA_OAUTH_TOKEN_FILE: join(directory, 'fresh') },
+      { ...client, BERTH_KAFKA_PASSWORD: 'right' },
+      { BERTH_KAFKA_OAUTH_TOKEN_FILE: join(directory, 'expired') },
+      { ...client, BERTH_KAFKA_PASSWORD: WRONG },
+    ];
+    const broker = { BERTH_KAFKA_BROKERS: kafka.listeners.SASL_PLAINTEXT, BERTH_KAFKA_SASL: 'oauthbearer' };
+    const runs = await Promise.all(
+      logins.map((login) => send({ ...broker, ...login }, { type: 'policy.set', policy: {} })),
+    );
+    expect(runs).toMatchObject([
+      { exitCode: 0, stdout: expect.stringContaining('applied') },
+      { exitCode: 0, stdout: expect.stringContaining('applied') },
+      { exitCode: 1, stderr: expect.stringMatching(/refuses the OAuth token.*invalid_token/) },
+      { exitCode: 1, stderr: expect.stringContaining('refuses the client app (invalid_client)') },
+    ]);
+    expect(requests).toEqual(['scope=kafka&grant_type=client_credentials']);
+    for (const secret of [WRONG, expired]) expect(runs.map(({ stderr }) => stderr).join()).not.toContain(secret);
   });
 
   it('lets a reader back up and audit the cell', async () => {

@@ -1,5 +1,6 @@
 // How a cell's services communicate. The log is the cell's topics, on Kafka or in process memory (with the ledger
 // optionally in LMDB). The view is a read cache of the ledger, in Redis or in process memory.
+export { CellHealth } from './health/cell-health.ts';
 export { KafkaLog } from './kafka/kafka-log.ts';
 export { eventDocumentsOf } from './log/events.ts';
 export { untilLeaseLost } from './log/lease.ts';
@@ -19,5 +20,6 @@ export {
   type ViewRead,
   type ViewRow,
   type ViewTable,
+  ViewTooLarge,
   ViewUnavailable,
 } from './view/view.ts';

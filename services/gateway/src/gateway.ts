@@ -5,7 +5,7 @@ import { DEFAULT_CELL } from '@berth/base/addresses';
 import { Authenticator, type PortSecurity } from '@berth/base/service';
 import { type LogClient, withLogClient } from '@berth/client';
 import type { Plugins } from '@berth/engine';
-import type { Log, View } from '@berth/transport';
+import { CellHealth, type Log, type View } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { Registry } from 'prom-client';
 import { ActivityRecorder } from './events/activity.ts';
@@ -98,9 +98,15 @@ export class Gateway implements Service {
     routeMessages(server, client, log, view);
     routeProvidersAndWorkloads(server, view, this.#replica);
     routeAssignments(server, view, polls, log);
-    routeQueries(server, this.#replica, cell);
+    const health = new CellHealth(this.#options, ['placement-state', 'scheduler'], context);
+    void health.logProblems();
+    routeQueries(server, this.#replica, cell, health);
     routeEvents(server, log, this.#activity, context);
-    routeProbes(server, { registry: metrics, whyNotReady: () => this.#whyNotReady() });
+    routeProbes(server, {
+      registry: metrics,
+      whyNotReady: () => this.#whyNotReady(),
+      cellProblems: () => health.problems(),
+    });
     routeApiDocs(server);
     if (dashboard) routeDashboard(server, dashboard);
 

@@ -46,6 +46,7 @@ export interface LeaderStats {
   /** The next offset to read in each input. */
   readonly positions: Readonly<Record<StateInput, number>>;
   readonly viewStaleMs: number;
+  readonly isViewTooLarge: boolean;
   /** The timers that threw, and are set aside. */
   readonly failedTimers: number;
 }
@@ -82,7 +83,13 @@ export class LeaderTerm {
   get stats(): LeaderStats {
     const viewStaleMs = Math.max(0, this.#context.clock.now() - this.#publisher.currentAt);
     const { state, failedWork } = this.#deps;
-    return { state, positions: this.#stateMachine.positions, viewStaleMs, failedTimers: failedWork.timerCount };
+    return {
+      state,
+      positions: this.#stateMachine.positions,
+      viewStaleMs,
+      isViewTooLarge: this.#publisher.isTooLarge,
+      failedTimers: failedWork.timerCount,
+    };
   }
 
   /**

@@ -1,7 +1,9 @@
 import { TOPICS } from '@berth/api';
+import { runUntilFirstExit } from '@berth/base';
 import { createProcessContext, Metrics, runIfEntryPoint, runWithProbes, withLoggerName } from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
 import { loadPlugins } from '@berth/engine';
+import { CellHealth } from '@berth/transport';
 import { closeBackend, openClusterBackend } from '@berth/transport/connect';
 import { placementStateWithMetrics } from './metrics.ts';
 import { placementStateCommand } from './settings.ts';
@@ -16,7 +18,13 @@ export async function main(settings: Settings): Promise<void> {
   const backend = openClusterBackend(TOPICS, settings, context, VIEW_TIMEOUT_MS);
   const metrics = new Metrics();
   const service = placementStateWithMetrics({ ...backend, plugins }, metrics, context);
-  await runWithProbes(service, settings, context, metrics).finally(() => closeBackend(backend));
+  await runUntilFirstExit(context, [
+    async (inner) => {
+      const health = new CellHealth(backend, ['scheduler'], inner);
+      void health.logProblems();
+      await runWithProbes(service, settings, context, metrics, () => health.problems());
+    },
+  ]).finally(() => closeBackend(backend));
 }
 
 await runIfEntryPoint(import.meta.url, placementStateCommand, main);

@@ -59,6 +59,8 @@ function registerLeaderMetrics(metrics: Metrics, service: PlacementState, log: L
     metrics.labelledGauge(name, help, label, () => service.stats && read(service.stats));
 
   gauge('view_stale_seconds', 'The age of the state in the view.', ({ viewStaleMs }) => viewStaleMs / 1000);
+  gauge('view_too_large', '1 while Redis is too small for the view.', ({ isViewTooLarge }) => Number(isViewTooLarge));
+  gauge('failed_timers', 'Timers that threw, and are set aside.', ({ failedTimers }) => failedTimers);
   labelledGauge('lag_records', 'Unprocessed offsets.', 'topic', (stats) => readLags(log, stats, context));
   labelledGauge('hosts', 'Hosts by state.', 'state', ({ state }) => Object.entries(countHostStates(state.fleet)));
   labelledGauge('broken_groups', 'Groups whose rule is broken.', 'rule', ({ state }) => {

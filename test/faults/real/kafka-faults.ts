@@ -3,8 +3,8 @@
 import { expect, vi } from 'vitest';
 import { at, readToEnd } from '../../../packages/transport/src/testing/records.fixture.ts';
 import { WAIT_OPTIONS } from '../../harness/running-cell.ts';
+import { sendToRedis } from '../../integration/redis-commands.fixture.ts';
 import type { Deployment } from './deployment.ts';
-import { sendToRedis } from './redis-faults.ts';
 import type { Server } from './servers.ts';
 import { killEverything } from './service-faults.ts';
 
@@ -52,7 +52,7 @@ export async function restartOnCompactedLedger(deployment: Deployment): Promise<
     .poll(compactionState, { ...WAIT_OPTIONS, interval: 500 })
     .toEqual({ oldCommits: 0, hasTombstones: true });
   await killEverything(deployment, () =>
-    Promise.all([sendToRedis(deployment, 'FLUSHALL'), leaveTransactionOpen(deployment)]),
+    Promise.all([sendToRedis(deployment.redisUrl, 'FLUSHALL'), leaveTransactionOpen(deployment)]),
   );
 }
 

@@ -1,10 +1,10 @@
 // Each function injects a Redis fault into a deployment under load, and waits until the view is complete and current
 // again.
-import { Redis } from 'ioredis';
+import { sendToRedis } from '../../integration/redis-commands.fixture.ts';
 import type { Deployment } from './deployment.ts';
 
 export async function flushRedis(deployment: Deployment): Promise<void> {
-  await sendToRedis(deployment, 'FLUSHALL');
+  await sendToRedis(deployment.redisUrl, 'FLUSHALL');
   await untilRecovered(deployment);
 }
 
@@ -17,14 +17,9 @@ export async function killRedis(deployment: Deployment): Promise<void> {
 }
 
 export async function restoreOldDump(deployment: Deployment): Promise<void> {
-  await sendToRedis(deployment, 'SAVE');
+  await sendToRedis(deployment.redisUrl, 'SAVE');
   await deployment.traffic.untilAllServed();
   await killRedis(deployment);
-}
-
-export async function sendToRedis({ redisUrl }: Deployment, command: string): Promise<void> {
-  const redis = new Redis(redisUrl);
-  await redis.call(command).finally(() => redis.disconnect());
 }
 
 async function untilRecovered({ traffic, cell }: Deployment): Promise<void> {

@@ -40,6 +40,7 @@ export function faultyLog(broker: SimulatedBroker, process: SimulatedProcess): L
     reader: () => readerOf(log.reader()),
     writer: async () => writerOf(await read(() => log.writer())),
     joinGroup: (group, topic) => new FaultyMembership(() => log.joinGroup(group, topic), process),
+    groupSize: (group) => read(() => log.groupSize(group)),
     close: async () => {},
   };
 }

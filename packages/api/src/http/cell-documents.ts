@@ -11,8 +11,20 @@ const sequence = amount.describe('The ledger commit that this shows.');
 export const HOST_STATES = ['fenced', 'down', 'draining', 'disabled', 'maintenance', 'overCapacity', 'ready'] as const;
 export type HostState = (typeof HOST_STATES)[number];
 
+const cellProblem = z.object({
+  code: z.enum(['no-scheduler', 'no-placement-state', 'view-too-large', 'view-unavailable']),
+  message: z.string(),
+});
+export type CellProblem = DeepReadonly<z.output<typeof cellProblem>>;
+
+const problems = z.array(cellProblem).optional().describe('What keeps the cell from working. Absent if nothing does.');
+
+export const healthDocument = z.object({ status: z.enum(['ok', 'ready', 'degraded']), problems });
+export type HealthDocument = DeepReadonly<z.output<typeof healthDocument>>;
+
 export const statusDocument = z.object({
   cell: z.string(),
+  problems,
   sequence,
   time: time.describe("That commit's."),
   hosts: z

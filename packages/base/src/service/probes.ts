@@ -13,6 +13,8 @@ export interface ProbeTarget {
   readonly registry: Registry;
   /** Returns why the process is not ready, or undefined if it is. */
   readonly whyNotReady: () => Promise<string | undefined>;
+  /** What keeps the cell from working although this process is ready. */
+  readonly cellProblems?: () => Promise<ReadonlyArray<{ readonly message: string }>>;
 }
 
 interface ProbeResponse {
@@ -22,13 +24,23 @@ interface ProbeResponse {
 }
 
 /** Answers /healthz, /readyz and /metrics: on the gateway's own port, and on the probe port of the other services. */
-export async function answerProbe(path: string, { registry, whyNotReady }: ProbeTarget): Promise<ProbeResponse> {
+export async function answerProbe(
+  path: string,
+  { registry, whyNotReady, cellProblems }: ProbeTarget,
+): Promise<ProbeResponse> {
   switch (path) {
     case '/healthz':
       return jsonResponse(200, { status: 'ok' });
-    case '/readyz': {
+    case '/readyz':
+    case '/readyz/cell': {
       const reason = await whyNotReady();
-      return reason ? errorResponse(503, 'unavailable', reason) : jsonResponse(200, { status: 'ready' });
+      if (reason) return errorResponse(503, 'unavailable', reason);
+      const problems = (await cellProblems?.()) ?? [];
+      if (problems.length === 0) return jsonResponse(200, { status: 'ready' });
+      // Every gateway has the cell's problems at once. A load balancer that dropped them all would cut off the hosts'
+      // heartbeats and the operator's commands, which still work.
+      if (path === '/readyz') return jsonResponse(200, { status: 'degraded', problems });
+      return errorResponse(503, 'unavailable', problems.map(({ message }) => message).join('. Also, '));
     }
     case '/metrics':
       return { status: 200, headers: { 'content-type': registry.contentType }, body: await registry.metrics() };
@@ -43,6 +55,7 @@ export async function runWithProbes(
   settings: Settings,
   context: Context,
   metrics: Metrics,
+  cellProblems?: ProbeTarget['cellProblems'],
 ): Promise<void> {
   const port = settings.get('port');
   if (port === undefined) return service.run();
@@ -57,7 +70,7 @@ export async function runWithProbes(
     const path = url.replace(/\?.*/, '');
     if (path === '/metrics') requireReadAccess(authenticator.authenticate(headers), 'metrics');
     else authenticator.allowAnonymous(headers);
-    return answerProbe(path, { registry: metrics.registry, whyNotReady });
+    return answerProbe(path, { registry: metrics.registry, whyNotReady, cellProblems });
   }
   const server = createHttpServer(security, async (request, response) => {
     const { status, headers, body } = await answer(request).catch((error) => failureResponse(error, context));

@@ -47,6 +47,7 @@ function statusLines(status: StatusDocument): string[] {
         hard + soft > 0 && `${hard + soft} broken (${hard} hard, ${soft} soft); "berth rebalance" mends what it can`,
       Policy: `${status.strategy} strategy, ${status.solver} solver`,
     }),
+    ...section('Problems', status.problems?.map(({ message }) => message) ?? []),
     ...section('Broken groups', examples),
     ...section('Use', usageTable(status.resources)),
   ];

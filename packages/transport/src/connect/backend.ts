@@ -11,6 +11,7 @@ import type { Log } from '../log/log.ts';
 import { openLedgerStore } from '../memory-log/lmdb-store.ts';
 import { MemoryLog } from '../memory-log/memory-log.ts';
 import { MemoryView } from '../memory-view/memory-view.ts';
+import type { RedisServer } from '../redis/client.ts';
 import { RedisView } from '../redis/redis-view.ts';
 import type { View } from '../view/view.ts';
 import { saslFor } from './sasl.ts';
@@ -43,7 +44,14 @@ export function openClusterBackend(
   return {
     cell,
     log,
-    view: new RedisView({ url, tls, commandTimeoutMs: viewTimeoutMs, cell, logger: context.logger }),
+    view: new RedisView({
+      url,
+      tls,
+      sentinels: sentinelsOf(settings),
+      commandTimeoutMs: viewTimeoutMs,
+      cell,
+      logger: context.logger,
+    }),
   };
 }
 
@@ -77,6 +85,14 @@ export function openKafkaLog(
     tls: tlsFor('kafka', settings.get('kafkaTls') ?? false, settings),
     sasl: saslFor(brokers, settings),
   });
+}
+
+function sentinelsOf(settings: Settings): RedisServer['sentinels'] {
+  const addresses = settings.get('redisSentinels');
+  const [username, password] = [settings.get('redisSentinelUsername'), settings.get('redisSentinelPassword')];
+  if (addresses) return { addresses, username, password };
+  if (username || password) throw new FatalError(`a login for Sentinels needs ${settingLabel('redisSentinels')}`);
+  return undefined;
 }
 
 /** A certificate without TLS is an error, because whoever set it believes that the connection is encrypted. */

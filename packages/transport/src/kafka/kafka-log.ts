@@ -9,6 +9,7 @@ import { KafkaReader } from './consumer/reader.ts';
 import { KafkaMembership } from './group/membership.ts';
 import { Appender } from './producer/appender.ts';
 import { openWriter } from './producer/writer.ts';
+import { ERROR, hasCode } from './protocol/errors.ts';
 
 export interface KafkaLogOptions extends Credentials, Provisioning {
   /** Each is `host:port`. */
@@ -23,6 +24,7 @@ export class KafkaLog implements Log {
   readonly #cluster: Cluster;
   readonly #provisioning: Provisioning;
   readonly #offsetsPool: ConnectionPool;
+  readonly #groupsPool: ConnectionPool;
   readonly #appender: Appender;
   readonly #memberships = new Set<ConsumerMembership>();
 
@@ -31,6 +33,7 @@ export class KafkaLog implements Log {
     this.#cluster = new Cluster(brokers, cell, logger, { tls, sasl });
     this.#provisioning = provisioning;
     this.#offsetsPool = this.#cluster.newPool();
+    this.#groupsPool = this.#cluster.newPool();
     this.#appender = new Appender(this.#cluster);
   }
 
@@ -61,6 +64,19 @@ export class KafkaLog implements Log {
     const membership = new KafkaMembership(this.#cluster, group, topic, onLeave);
     this.#memberships.add(membership);
     return membership;
+  }
+
+  async groupSize(group: string): Promise<number | undefined> {
+    const [cluster, pool, groupId] = [this.#cluster, this.#groupsPool, this.#cluster.groupId(group)];
+    try {
+      const { groups } = await cluster.retry(pool, async () =>
+        pool.send(await cluster.coordinator('group', groupId), 'DescribeGroups', { groupIds: [groupId] }),
+      );
+      return groups[0]?.members.length ?? 0;
+    } catch (error) {
+      if (hasCode(error, ERROR.groupAuthorizationFailed)) return undefined;
+      throw error;
+    }
   }
 
   async close(): Promise<void> {

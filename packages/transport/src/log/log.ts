@@ -87,6 +87,8 @@ export interface Log {
   /** Opens the writer and fences every earlier one: once this resolves, none of them can commit. */
   writer(): Promise<LogWriter>;
   joinGroup(group: string, topic: Topic): ConsumerMembership;
+  /** How many members the group has. Undefined if this client isn't allowed to know. */
+  groupSize(group: string): Promise<number | undefined>;
   /** Also closes every reader, writer and membership of this log. */
   close(): Promise<void>;
 }

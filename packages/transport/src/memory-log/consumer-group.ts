@@ -14,6 +14,10 @@ export class ConsumerGroup {
     this.#rebalanced = new Notifier(clock);
   }
 
+  get size(): number {
+    return this.#members.size;
+  }
+
   join(): ConsumerMembership {
     const member = new LeaseHolder();
     this.#members.add(member);

@@ -75,6 +75,10 @@ export class MemoryLog implements Log {
     return getOrInsert(this.#groups, name, create).join();
   }
 
+  async groupSize(name: string): Promise<number> {
+    return this.#groups.get(name)?.size ?? 0;
+  }
+
   close(): Promise<void> {
     this.#closing ??= this.#serialized(async () => {
       for (const group of this.#groups.values()) group.close();

@@ -1,9 +1,10 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { ViewListener } from '../view/view.ts';
-import { createClient, type RedisServer } from './connection.ts';
+import type { RedisServer } from './client.ts';
+import { PrimaryClient } from './primary-client.ts';
 
-/** A subscriber sends nothing, so without pings it would never notice that its server has hung or gone. */
+/** On a server without RESP3 a subscriber may send only pings. Without them it would never notice a hung server. */
 const PING_EVERY_MS = 5000;
 
 const notice = z.array(z.string());
@@ -23,20 +24,18 @@ function decodeNotice(text: string): string[] | undefined {
 
 /** Subscribes to change notices on a separate connection, until the returned function is called. */
 export function subscribe(server: RedisServer, channel: string, listener: ViewListener, logger: Logger): () => void {
-  const client = createClient(server);
-  const logError = (error: Error): void => logger.debug({ cause: error.message }, 'no notices from Redis');
-  const reconnect = (error: Error): void => {
-    logError(error);
-    if (client.status === 'ready') client.disconnect(true);
-  };
-  client.on('error', logError);
-  client.on('message', (_channel: string, text: string) => listener(decodeNotice(text)));
   // Redis doesn't store published messages, so after each new subscription any row may have changed unnoticed.
-  client.on('ready', () => client.subscribe(channel).then(() => listener(undefined), reconnect));
-  client.connect().catch(logError);
-  const pings = setInterval(() => client.ping().catch(logError), PING_EVERY_MS);
+  const onUsable = (): void =>
+    void client.redis.subscribe(channel).then(
+      () => listener(undefined),
+      ({ message }: Error) => client.reconnect(message),
+    );
+  // The channel has the same hash tag as the cell's keys, so it leads to the same node of a Redis Cluster.
+  const client: PrimaryClient = new PrimaryClient(server, channel, logger, onUsable);
+  client.redis.on('message', (_channel: string, text: string) => listener(decodeNotice(text)));
+  const pings = setInterval(() => client.redis.ping().catch(() => {}), PING_EVERY_MS);
   return () => {
     clearInterval(pings);
-    client.disconnect();
+    client.close();
   };
 }

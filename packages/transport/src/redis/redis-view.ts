@@ -12,7 +12,8 @@ import {
   type ViewTable,
   Watchers,
 } from '../view/view.ts';
-import { RedisConnection, type RedisServer, type ScriptArguments } from './connection.ts';
+import type { RedisServer } from './client.ts';
+import { RedisConnection, type ScriptArguments } from './connection.ts';
 import { encodeEdits } from './edits.ts';
 import { keyNames, noticeChannel, orderIndex, rowsIndex } from './keys.ts';
 import { encodeNotice, subscribe } from './notices.ts';

@@ -4,14 +4,29 @@ import { rowsIndex } from './keys.ts';
 /** Lua's `unpack` fails at about 8,000 values. This limit is even, so that key-value pairs are never split. */
 export const MAX_ARGUMENTS = 2000;
 
-export type StoredHead = [generation: string, ledger: string, sequence: string, offset: string, complete: string];
+/** `problem` is empty or null in a head that has none. */
+export type StoredHead = [
+  generation: string,
+  ledger: string,
+  sequence: string,
+  offset: string,
+  complete: string,
+  problem: string | null,
+];
 
-export function encodeHead({ generation, ledger, sequence, offset, complete }: ViewHead): StoredHead {
-  return [generation, ledger, String(sequence), String(offset), String(complete)];
+export function encodeHead({ generation, ledger, sequence, offset, complete, problem = '' }: ViewHead): string[] {
+  return [generation, ledger, String(sequence), String(offset), String(complete), problem];
 }
 
-export function decodeHead([generation, ledger, sequence, offset, complete]: StoredHead): ViewHead {
-  return { generation, ledger, sequence: Number(sequence), offset: Number(offset), complete: complete === 'true' };
+export function decodeHead([generation, ledger, sequence, offset, complete, problem]: StoredHead): ViewHead {
+  const head = {
+    generation,
+    ledger,
+    sequence: Number(sequence),
+    offset: Number(offset),
+    complete: complete === 'true',
+  };
+  return problem ? { ...head, problem } : head;
 }
 
 // Every script starts with this prelude, and gets all of the cell's keys with the head first (see keys.ts).
@@ -20,13 +35,13 @@ export function decodeHead([generation, ledger, sequence, offset, complete]: Sto
 // again.
 const PRELUDE = `
 local function read_head()
-  local head = redis.call('HMGET', KEYS[1], 'generation', 'ledger', 'sequence', 'offset', 'complete', 'keys')
+  local head = redis.call('HMGET', KEYS[1], 'generation', 'ledger', 'sequence', 'offset', 'complete', 'problem', 'keys')
   if tonumber(table.remove(head)) == redis.call('EXISTS', unpack(KEYS)) then return head end
 end
 
-local function write_head(generation, ledger, sequence, offset, complete)
-  redis.call('HSET', KEYS[1],
-    'generation', generation, 'ledger', ledger, 'sequence', sequence, 'offset', offset, 'complete', complete)
+local function write_head(generation, ledger, sequence, offset, complete, problem)
+  redis.call('HSET', KEYS[1], 'generation', generation, 'ledger', ledger, 'sequence', sequence, 'offset', offset,
+    'complete', complete, 'problem', problem)
   redis.call('HSET', KEYS[1], 'keys', redis.call('EXISTS', unpack(KEYS)))
 end
 
@@ -56,10 +71,11 @@ end
 const HEAD = 'return read_head()';
 
 // Empties the view and writes a new head. ARGV: channel, notice, head.
-// UNLINK frees the old tables in the background, however large they are.
+// UNLINK frees the old tables in the background, however large they are. As the script's first write, it also
+// lets the script run on a Redis that is out of memory.
 const RESET = `
 redis.call('UNLINK', unpack(KEYS))
-write_head(unpack(ARGV, 3, 7))
+write_head(unpack(ARGV, 3, 8))
 redis.call('PUBLISH', ARGV[1], ARGV[2])
 `;
 
@@ -69,15 +85,15 @@ redis.call('PUBLISH', ARGV[1], ARGV[2])
 // count is invalid until the end: a script that fails midway leaves a missing view, not a wrong one.
 const WRITE = `
 local head = read_head()
-if not head or head[1] ~= ARGV[8] or head[3] ~= ARGV[9] then return 0 end
+if not head or head[1] ~= ARGV[9] or head[3] ~= ARGV[10] then return 0 end
 redis.call('HSET', KEYS[1], 'keys', -1)
-local at = 10
+local at = 11
 while at <= #ARGV do
   local last = at + 2 + tonumber(ARGV[at + 2])
   redis.call(ARGV[at], KEYS[tonumber(ARGV[at + 1])], unpack(ARGV, at + 3, last))
   at = last + 1
 end
-write_head(unpack(ARGV, 3, 7))
+write_head(unpack(ARGV, 3, 8))
 redis.call('PUBLISH', ARGV[1], ARGV[2])
 return 1
 `;

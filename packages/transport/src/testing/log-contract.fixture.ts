@@ -159,6 +159,15 @@ export function describeLogContract(create: () => Log | Promise<Log>): void {
       await expect.poll(() => held(first), WAIT_OPTIONS).toEqual([0, 1, 2, 3]);
     });
 
+    it('has a size, which anyone can ask for', async () => {
+      expect(await log.groupSize('schedulers')).toBe(0);
+      const member = log.joinGroup('schedulers', 'requests');
+      await held(member);
+      expect(await log.groupSize('schedulers')).toBe(1);
+      await member.leave();
+      expect(await log.groupSize('schedulers')).toBe(0);
+    });
+
     it("doesn't disturb a member whose partitions stay as they were", async () => {
       const members = [log.joinGroup('schedulers', 'requests'), log.joinGroup('schedulers', 'requests')];
       await expect.poll(async () => (await Promise.all(members.map(held))).flat().length, WAIT_OPTIONS).toBe(4);

@@ -19,6 +19,8 @@ export interface ViewHead {
   readonly offset: number;
   /** False while the generation is being built. */
   readonly complete: boolean;
+  /** In an incomplete view: the message of the ViewTooLarge that keeps it from being built. */
+  readonly problem?: string;
 }
 
 export interface ViewRow {
@@ -36,6 +38,12 @@ export interface ViewRead<T> {
 
 /** The view is unreachable, missing or being built. The message says which. */
 export class ViewUnavailable extends Error {}
+
+export class ViewTooLarge extends ViewUnavailable {
+  constructor(viewName: string, evidence: string) {
+    super(`${viewName} is too small for the view: ${evidence}; raise its maxmemory`);
+  }
+}
 
 /**
  * One cell's read cache of the ledger. It may be lost, or revert to an older state, at any moment. While it is
@@ -68,7 +76,7 @@ export interface View {
 /** Returns the head, or throws ViewUnavailable if the view is missing or incomplete. */
 export function readableHead(head: ViewHead | undefined): ViewHead {
   if (head === undefined) throw new ViewUnavailable('the view is missing');
-  if (!head.complete) throw new ViewUnavailable('the view is being built');
+  if (!head.complete) throw new ViewUnavailable(head.problem ?? 'the view is being built');
   return head;
 }
 

@@ -1,3 +1,4 @@
+import type { HealthDocument } from '@berth/api';
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { type ApiError, setToken, token, tokenRefused } from './api/requests.ts';
@@ -36,7 +37,7 @@ const SECTIONS: Record<Section, Pages> = {
 export function App(): JSX.Element {
   const { section, query } = pageLocation.value;
   const name = query.get('name');
-  const readiness = usePolling('readyz');
+  const readiness = usePolling<HealthDocument>('readyz');
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
     // Start keyboard navigation from the top of the new page, as after a page load.
@@ -75,6 +76,12 @@ export function App(): JSX.Element {
       </header>
       <main ref={main} tabIndex={-1}>
         {readiness.failure && <Outage failure={readiness.failure} />}
+        {!readiness.failure &&
+          readiness.data?.problems?.map(({ code, message }) => (
+            <Notice key={code} tone="bad" title="The cell has a problem:">
+              {message}.
+            </Notice>
+          ))}
         {tokenRefused.value ? (
           <SignIn />
         ) : (

@@ -51,7 +51,7 @@ export const NAMED_SCHEMAS = {
   WaitingPage: api.pageOf(api.waitingDocument),
   AggregatePage: api.pageOf(api.aggregateDocument),
   CapabilityPage: api.pageOf(api.capabilityDocument),
-  Health: z.object({ status: z.enum(['ok', 'ready']) }),
+  Health: api.healthDocument,
   Failure: api.errorDocument.extend({
     results: z.array(api.resultSchema).optional().describe('Of a POST that failed midway: the results so far.'),
   }),

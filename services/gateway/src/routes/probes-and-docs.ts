@@ -13,7 +13,12 @@ export function routeProbes(server: FastifyInstance, target: ProbeTarget): void 
   addRoute(server, 'GET /healthz', { operationId: 'getHealth', summary: 'Whether the gateway runs.', ...health });
   addRoute(server, 'GET /readyz', {
     operationId: 'getReadiness',
-    summary: 'Whether the gateway can serve.',
+    summary: 'Whether the gateway can take writes, and what keeps the cell from working.',
+    ...health,
+  });
+  addRoute(server, 'GET /readyz/cell', {
+    operationId: 'getCellReadiness',
+    summary: 'Like /readyz, but it also fails while the cell has a problem.',
     ...health,
   });
   addRoute(server, 'GET /metrics', {

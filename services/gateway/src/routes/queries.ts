@@ -11,6 +11,7 @@ import {
   waitingFilters,
 } from '@berth/api';
 import { canSeeWorkload } from '@berth/base/service';
+import type { CellHealth } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { HttpError, NotFound, parseBody, parseOr400 } from '../http/http-error.ts';
 import { BY_NAME, nameOrder, pagedQuery, paginate, QUEUE_ORDER } from '../http/pagination.ts';
@@ -26,19 +27,22 @@ import type { StateReplica } from '../replica/state-replica.ts';
 const LINES_PER_CHUNK = 200;
 
 /** The read-only routes that are answered from the replica of the state. */
-export function routeQueries(server: FastifyInstance, replica: StateReplica, cell: string): void {
+export function routeQueries(server: FastifyInstance, replica: StateReplica, cell: string, health: CellHealth): void {
   addRoute(server, 'GET /v1/status', {
     operationId: 'getStatus',
     summary: 'The whole cell in numbers.',
     access: 'the cell',
     response: 'Status',
-    handler: () =>
-      replica.read(({ fleet, sequence, time }) => ({
+    async handler() {
+      const problems = await health.problems();
+      return replica.read(({ fleet, sequence, time }) => ({
         cell,
+        problems: problems.length > 0 ? problems : undefined,
         sequence,
         time: new Date(time).toISOString(),
         ...statusSummaryOf(fleet),
-      })),
+      }));
+    },
   });
   addRoute(server, 'GET /v1/map', {
     operationId: 'getMap',

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Context, Notifier, retryForever } from '@berth/base';
 import type { Commit, Entity, StateStore } from '@berth/state';
-import type { View, ViewHead } from '@berth/transport';
+import { type View, type ViewHead, ViewTooLarge } from '@berth/transport';
 import { DirtyRows, type EncodedChange } from './dirty-rows.ts';
+import { TooLargeDetector } from './too-large-detector.ts';
 
 const REBUILD_ROWS_PER_WRITE = 2000;
 /** A write is atomic and blocks Redis. A view that is further behind than this is rebuilt in small writes instead. */
@@ -35,6 +36,7 @@ export class ViewPublisher {
   #head: ViewHead | undefined;
   #dirty: DirtyRows | undefined;
   #currentAt: number;
+  readonly #tooLarge: TooLargeDetector;
 
   constructor(deps: ViewPublisherDeps, { clock }: Context) {
     this.#deps = deps;
@@ -43,11 +45,16 @@ export class ViewPublisher {
     this.#startCommit = deps.state.commit;
     this.#dirty = new DirtyRows(deps.state);
     this.#currentAt = clock.now();
+    this.#tooLarge = new TooLargeDetector(deps.view.name, clock);
   }
 
   /** The last time at which the view was known to be complete and current, or else the start of the leader term. */
   get currentAt(): number {
     return this.#currentAt;
+  }
+
+  get isTooLarge(): boolean {
+    return this.#tooLarge.problem !== undefined;
   }
 
   onUncommitted(): void {
@@ -84,10 +91,20 @@ export class ViewPublisher {
     let isCurrent = false;
     try {
       isCurrent = (await this.#update(context)) || (await this.#rebuild(context));
+      if (isCurrent) this.#tooLarge.onCurrent();
+    } catch (error) {
+      if (error instanceof ViewTooLarge) await this.#giveUp(error, context);
+      throw error;
     } finally {
       // After a failure the view's contents are unknown. Dropping the dirty rows also bounds their memory in an outage.
       if (!isCurrent && !context.signal.aborted) this.#dirty = undefined;
     }
+  }
+
+  /** Empties the view, which frees Redis's memory, and leaves the reason in its head for the gateways to tell. */
+  async #giveUp(problem: ViewTooLarge, context: Context): Promise<void> {
+    this.#tooLarge.onTooLarge(problem);
+    await this.#startGeneration(context);
   }
 
   async #update(context: Context): Promise<boolean> {
@@ -117,19 +134,11 @@ export class ViewPublisher {
    * Each write also carries the commits since the previous one, so the view is current once the last entity is written.
    */
   async #rebuild(context: Context): Promise<boolean> {
-    const { state, view, confirmLeadership, newGeneration } = this.#deps;
+    const { state, view } = this.#deps;
     this.#dirty = undefined;
-    await view.head();
-    // Kafka's fencing does not cover Redis. A replaced leader must not overwrite its successor's view with older state.
-    await confirmLeadership(context.signal);
+    if (!(await view.head())) this.#tooLarge.onMissing();
+    const dirty = await this.#startGeneration(context);
     const entities = state.entities.values();
-    const dirty = await this.#atCommit(context, async (position) => {
-      const rows = new DirtyRows(state);
-      this.#dirty = rows;
-      this.#head = { ...position, generation: newGeneration(), complete: false };
-      await view.reset(this.#head);
-      return rows;
-    });
     for (let head = this.#head; head && !head.complete; head = this.#head) {
       const base = head;
       const written = await this.#atCommit(
@@ -137,17 +146,42 @@ export class ViewPublisher {
         async (position) =>
           dirty.size <= MAX_ROWS_PER_WRITE && this.#write(base, position, dirty, markNextEntities(dirty, entities)),
       );
-      if (!written) return false;
+      if (!written) break;
     }
+    // Redis evicts before a command, not during one, so even the last write's success proves nothing.
+    const stored = await view.head();
+    if (!stored) this.#tooLarge.onMissing();
+    if (!stored || !this.#head?.complete) return false;
     context.logger.info('built the view');
     return true;
+  }
+
+  /** Resets the view, and returns the rows that are dirty from that commit on. */
+  async #startGeneration(context: Context): Promise<DirtyRows> {
+    const { state, view, confirmLeadership, newGeneration } = this.#deps;
+    // Kafka's fencing does not cover Redis. A replaced leader must not overwrite its successor's view with older state.
+    await confirmLeadership(context.signal);
+    return this.#atCommit(context, async (position) => {
+      const rows = new DirtyRows(state);
+      this.#dirty = rows;
+      this.#head = this.#headAt(position, newGeneration(), false);
+      await view.reset(this.#head);
+      this.#tooLarge.onReset();
+      return rows;
+    });
+  }
+
+  /** The problem stays in the head during each new attempt, so that readers are not told to just wait. */
+  #headAt(position: LedgerPosition, generation: string, complete: boolean): ViewHead {
+    const { problem } = this.#tooLarge;
+    return { ...position, generation, complete, ...(problem && !complete && { problem: problem.message }) };
   }
 
   async #write(base: ViewHead, position: LedgerPosition, dirty: DirtyRows, complete: boolean): Promise<boolean> {
     // The writes of a rebuild may share a sequence. Each gets its own generation, or a Redis dump taken between two of
     // them would be mistaken for the later one.
     const generation = base.complete ? base.generation : this.#deps.newGeneration();
-    const next = { ...position, generation, complete };
+    const next = this.#headAt(position, generation, complete);
     // Until the write is known to have succeeded, nothing may be written on top of either head.
     this.#head = undefined;
     const rows = dirty.take(position.sequence);

@@ -4,6 +4,7 @@ import KafkajsConnection, { type ConnectionLogger } from 'kafkajs/src/network/co
 import RequestQueue from 'kafkajs/src/network/requestQueue/index.js';
 import type { Exchange } from 'kafkajs/src/protocol/requests/index.js';
 import type { Logger } from 'pino';
+import { parseAddress } from '../../network/address.ts';
 import { type Api, buildExchange, type Request, type Response, SASL_VERSIONS } from '../protocol/apis.ts';
 import { ERROR, hasCode } from '../protocol/errors.ts';
 
@@ -77,9 +78,7 @@ export class Connection {
   #tokenError: Error | undefined;
 
   constructor(address: string, { tls, sasl }: Credentials, logger: Logger) {
-    const colon = address.lastIndexOf(':');
-    const host = address.slice(0, colon).replace(/^\[|\]$/g, '');
-    const port = Number(address.slice(colon + 1));
+    const { host, port } = parseAddress(address);
     this.#address = address;
     this.#logger = logger;
     this.#login = describeLogin(sasl);
