@@ -19,6 +19,7 @@ export function importConsumer(
   const hosts = [...new Set(allocated.flatMap(({ provider }) => provider.host ?? []))].sort();
   if (hosts.length === 0) {
     output.note(`${subject} is left out: ${noHostReason(consumer, allocated)}`);
+    for (const { provider, resources } of allocated) output.reserve(provider.name, resources);
     return;
   }
   // The consumer is still imported, because otherwise its resources would look free.
@@ -53,7 +54,7 @@ function noHostReason({ allocations }: Consumer, allocated: readonly ProviderAll
   if (Object.keys(allocations).length === 0) return 'it was deleted during the read';
   if (allocated.length === 0) return 'none of its providers came over';
   const held = allocated.map(({ provider, resources }) => `${formatResources(resources)} on ${provider.name}`);
-  return `it is on no host, so its ${held.join(' and ')} will look free`;
+  return `it is on no host, so its ${held.join(' and ')} is reserved instead`;
 }
 
 function formatResources(resources: Resources): string {

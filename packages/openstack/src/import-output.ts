@@ -1,4 +1,4 @@
-import { type CommandInput, decodeMessage, type ReportInput, topicOf } from '@berth/api';
+import { type CommandInput, decodeMessage, type ReportInput, type Resources, topicOf } from '@berth/api';
 
 export type Message = ReportInput | CommandInput;
 
@@ -17,6 +17,17 @@ export class ImportOutput {
     if (problem === undefined) this.messages.push(message);
     else this.note(`${subject} is left out: ${problem}`);
     return problem === undefined;
+  }
+
+  /** Takes amounts out of the capacity of a pool whose inventory has been added. */
+  reserve(pool: string, resources: Resources): void {
+    const report = this.messages.find((each) => each.type === 'provider.inventory' && each.provider === pool);
+    for (const [resourceClass, amount] of Object.entries(resources)) {
+      const record = report?.type === 'provider.inventory' && report.inventory?.[resourceClass];
+      if (typeof record !== 'object') continue;
+      const { total, reserved = 0, allocationRatio = 1 } = record;
+      record.reserved = Math.min(total, reserved + Math.ceil(amount / allocationRatio));
+    }
   }
 }
 

@@ -196,10 +196,10 @@ describe('a consumer', () => {
     expect(notes).toEqual(containing('spans rp-a and rp-b'));
   });
 
-  it('on no host is left out, and the note lists its allocations', async () => {
+  it('on no host is left out, and what it holds is reserved', async () => {
     const { messages, notes } = await importOf([pool], [{ uuid: 'e', holds: { f: { DISK_GB: 20 } } }]);
-    expect(messages).toHaveLength(1);
-    expect(notes).toEqual(['consumer e is left out: it is on no host, so its 20 DISK_GB on rp-f will look free']);
+    expect(messages).toMatchObject([{ inventory: { DISK_GB: { reserved: 20 } } }]);
+    expect(notes).toEqual(['consumer e is left out: it is on no host, so its 20 DISK_GB on rp-f is reserved instead']);
   });
 
   it('whose project has no valid name gets no tenant', async () => {
