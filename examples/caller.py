@@ -19,8 +19,7 @@ ATTEMPTS = 3
 class Berth:
     def __init__(self, brokers: str, cell: str):
         self.cell = cell
-        # Use the same partitioner as Berth's own clients, so that a workload's requests stay in order.
-        self.producer = Producer({"bootstrap.servers": brokers, "partitioner": "murmur2_random"})
+        self.producer = Producer({"bootstrap.servers": brokers})
         self.consumer = Consumer(
             {
                 "bootstrap.servers": brokers,

@@ -130,8 +130,10 @@ class LmdbLedgerStore implements LedgerStore {
 function storageError(action: string, cause: unknown): FatalError {
   if (cause instanceof FatalError) return cause;
   const { message, code } = cause as Error & { code?: unknown };
-  const advice = OUT_OF_SPACE.includes(code) ? `. The disk is full, or failing. ${FREE_SOME_SPACE}` : '';
-  return new FatalError(`can't ${action}: ${message}${advice}`, { cause });
+  const problem = OUT_OF_SPACE.includes(code)
+    ? `the disk is full, or failing (${message.split(': ')[0]}). ${FREE_SOME_SPACE}`
+    : message;
+  return new FatalError(`can't ${action}: ${problem}`, { cause });
 }
 
 /** Matches a row of LMDB's reader table (process, thread, transaction) that has an open transaction. */
