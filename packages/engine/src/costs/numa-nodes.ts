@@ -2,7 +2,7 @@ import { sumOf } from '@berth/base';
 import { ANY_REQUEST, type Fleet, numaNodesOf, type Pick, type Place } from '@berth/state';
 import type { Cost } from './costs.ts';
 
-/** The number of NUMA nodes that an instance uses beyond the first. */
+/** The number of NUMA nodes that an instance uses beyond the first. selection/lower-bounds.ts has a bound for it. */
 export const numaNodesCost: Cost = { name: 'numaNodes', shape: ANY_REQUEST, ofPicks: furtherNodesOf };
 
 export function furtherNodesOf(picks: readonly Pick[]): number {

@@ -21,6 +21,7 @@ import type { ProviderProblem } from './provider-search.ts';
 const ROOM_RESOLUTION = 1 / 16;
 
 type Problem = Omit<ProviderProblem, 'policy' | 'mix'>;
+type ProviderQuery = Omit<Problem, 'units'>;
 
 /** The classes of `resources` that the NUMA nodes among some providers supply together, once the rest is picked. */
 export class NumaDivision {
@@ -61,7 +62,7 @@ export class NumaDivision {
     const taken = instances.flat();
     const completed: Pick[][] = [];
     for (const picks of instances) {
-      const roomOn: NodeRoom = (node, name) => {
+      const roomLeft: NodeRoom = (node, name) => {
         const on = (some: readonly Pick[]): number =>
           sumOf(some, ({ provider, demand }) => (provider === node ? amountOf(demand, name) : 0));
         if (!canShare(node, demandFor(name))) return 0;
@@ -69,7 +70,12 @@ export class NumaDivision {
         const sharers = sharesEachNode ? instances.length - completed.length : 1;
         return Math.min(Math.ceil(free / sharers), maxAllocation(node, name) - on(picks));
       };
-      const shares = divideAmongNodes(amounts, this.#nodes, numaNodesOf(picks.map(({ provider }) => provider)), roomOn);
+      const shares = divideAmongNodes(
+        amounts,
+        this.#nodes,
+        numaNodesOf(picks.map(({ provider }) => provider)),
+        roomLeft,
+      );
       if (!shares) return undefined;
       const added = shares.map(({ node, resourceClass, amount }) => shareOf(demandFor(resourceClass), node, amount));
       taken.push(...added);
@@ -80,13 +86,11 @@ export class NumaDivision {
 }
 
 /** How much of a demand one instance could get from all the NUMA nodes among the providers. */
-export function sharedRoomOf(demand: Demand, { providers, needs, asIfEmpty }: Omit<Problem, 'units'>): number {
+export function sharedRoomOf(demand: Demand, query: ProviderQuery): number {
   const [wanted] = demand.amounts;
-  return sumOf(providers, (node) => {
-    if (!wanted || !canShare(node, demand)) return 0;
-    const room = Math.min(freeCapacity(node, wanted[0], needs, asIfEmpty), maxAllocation(node, wanted[0]));
-    return largestShareOn(node, wanted, room);
-  });
+  return sumOf(query.providers, (node) =>
+    wanted && canShare(node, demand) ? largestShareOn(node, wanted, roomOn(node, wanted[0], query)) : 0,
+  );
 }
 
 /** Some NUMA nodes, with the providers that are under them or under no node. */
@@ -102,20 +106,28 @@ export function scopeOf(nodes: readonly Provider[], providers: readonly Provider
   };
 }
 
+/** How much of a class one instance could get from a node and the providers under it, or from those under none. */
+export function roomUnder(node: Provider | undefined, resourceClass: string, query: ProviderQuery): number {
+  return sumOf(query.providers, (provider) =>
+    provider.numaNode === node && !provider.unavailableReason ? Math.max(0, roomOn(provider, resourceClass, query)) : 0,
+  );
+}
+
+function roomOn(provider: Provider, resourceClass: string, { needs, asIfEmpty }: ProviderQuery): number {
+  return Math.min(freeCapacity(provider, resourceClass, needs, asIfEmpty), maxAllocation(provider, resourceClass));
+}
+
 /** The scopes that have room for one instance in total: those with the fewest nodes first, and then the emptiest. */
-export function* numaScopesOf({ providers, needs, units, asIfEmpty }: Problem): Generator<NumaScope> {
-  const roomUnder = (node: Provider | undefined, name: string): number =>
-    sumOf(providers, (provider) => {
-      if (provider.numaNode !== node || provider.unavailableReason) return 0;
-      return Math.max(0, Math.min(freeCapacity(provider, name, needs, asIfEmpty), maxAllocation(provider, name)));
-    });
+export function* numaScopesOf(problem: Problem): Generator<NumaScope> {
+  const { providers, needs, units } = problem;
+  const roomIn: NodeRoom = (node, name) => roomUnder(node, name, problem);
   const wanted = [...needs.totals.keys()].flatMap((name): ClassAmount[] => {
     const total = sumOf(needs.demands, (demand) => (units[demand.index] ?? 0) * amountOf(demand, name));
-    const amount = total - roomUnder(undefined, name);
+    const amount = total - roomUnder(undefined, name, problem);
     return amount > 0 ? [[name, amount]] : [];
   });
   const roomOf = (node: Provider): number =>
-    sumOf(wanted, ([name, amount]) => Math.round(Math.min(1, roomUnder(node, name) / amount) / ROOM_RESOLUTION));
+    sumOf(wanted, ([name, amount]) => Math.round(Math.min(1, roomIn(node, name) / amount) / ROOM_RESOLUTION));
   const nodes = [...numaNodesOf(providers)].sort((a, b) => roomOf(b) - roomOf(a));
-  for (const set of nodeSets(nodes, wanted, roomUnder)) if (set.length > 0) yield scopeOf(set, providers);
+  for (const set of nodeSets(nodes, wanted, roomIn)) if (set.length > 0) yield scopeOf(set, providers);
 }

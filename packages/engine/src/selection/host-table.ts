@@ -1,4 +1,5 @@
 import { byName, type Fleet, freeCapacity, type Host, needsOf, type Provider, type Tree } from '@berth/state';
+import { roomUnder } from '../providers/numa-division.ts';
 import { filterAndScore, type SchedulingProfile } from '../scoring/profile.ts';
 
 /** Extra slots for new hosts, so that the table is rarely rebuilt. */
@@ -6,8 +7,11 @@ const GROWTH_HEADROOM = 0.25;
 const MIN_SLOTS = 16;
 const MAX_COLUMNS = 64;
 
-/** A column holds three numbers per slot at these offsets, each summed over the host's tree. */
-export const [FREE, USED, CAPACITY, STRIDE] = [0, 1, 2, 3];
+/**
+ * A column holds four numbers per slot at these offsets. Three are summed over the host's tree. `NODE_ROOM` is the most
+ * that one NUMA node can give an instance, and is infinite unless all of the class is under nodes.
+ */
+export const [FREE, USED, CAPACITY, NODE_ROOM, STRIDE] = [0, 1, 2, 3, 4];
 
 /** No reservation applies to this rank, so its free capacity is an upper bound for every request. */
 const HIGHEST_RANK_NEEDS = needsOf({}, { rank: { priority: Number.POSITIVE_INFINITY, arrival: 0, instance: 0 } });
@@ -107,7 +111,7 @@ export class HostTable {
     if (known || this.#columns.size >= MAX_COLUMNS) return known;
     const column = new Float64Array(this.size * STRIDE);
     for (const [slot, tree] of this.#trees.entries()) if (tree) fillSlot(column, slot, tree, resourceClass);
-    if (column.every((number) => number === 0)) return undefined;
+    if (column.every((number, at) => number === 0 || at % STRIDE === NODE_ROOM)) return undefined;
     this.#columns.set(resourceClass, column);
     return column;
   }
@@ -123,7 +127,8 @@ export class HostTable {
   }
 }
 
-function fillSlot(column: Float64Array, slot: number, { providers, pools }: Tree, resourceClass: string): void {
+function fillSlot(column: Float64Array, slot: number, tree: Tree, resourceClass: string): void {
+  const { providers, pools, numaNodes } = tree;
   let free = 0;
   let used = 0;
   let capacity = 0;
@@ -138,4 +143,12 @@ function fillSlot(column: Float64Array, slot: number, { providers, pools }: Tree
   column[slot * STRIDE + FREE] = free;
   column[slot * STRIDE + USED] = used;
   column[slot * STRIDE + CAPACITY] = capacity;
+  column[slot * STRIDE + NODE_ROOM] =
+    numaNodes.length === 0 ? Number.POSITIVE_INFINITY : nodeRoomIn(tree, resourceClass);
+}
+
+function nodeRoomIn({ providers, numaNodes }: Tree, resourceClass: string): number {
+  const roomOf = (node: Provider | undefined): number =>
+    roomUnder(node, resourceClass, { providers, needs: HIGHEST_RANK_NEEDS });
+  return roomOf(undefined) > 0 ? Number.POSITIVE_INFINITY : Math.max(...numaNodes.map(roomOf));
 }

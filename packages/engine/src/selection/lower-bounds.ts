@@ -3,7 +3,7 @@ import { strandedWeightOf, strandingCost, unrequestedScarceClasses } from '../co
 import { utilizationCost } from '../costs/strategy.ts';
 import type { Candidate, PlacementContext } from '../scoring/candidates.ts';
 import { filterAndScore, roundingStepOf, roundTo } from '../scoring/profile.ts';
-import { CAPACITY, FREE, type HostTable, STRIDE, USED } from './host-table.ts';
+import { CAPACITY, FREE, type HostTable, NODE_ROOM, STRIDE, USED } from './host-table.ts';
 import { EXCLUDED, TournamentTree } from './tournament-tree.ts';
 
 /** The bound for a host whose cost can't be computed from the table, as when it may use a pool. */
@@ -31,6 +31,7 @@ export class LowerBounds {
   /** The columns of the scarce classes that the shape doesn't request. */
   #scarceColumns: Float64Array[] = [];
   #scarceWeight = 0;
+  #numaWeight = 0;
   #weights = 0;
   #strategyWeight = 0;
   #step = 0;
@@ -97,6 +98,7 @@ export class LowerBounds {
     }));
     this.#weights = terms.reduce((sum, { weight }) => sum + weight, 0);
     this.#scarceWeight = policy.costs.scarce;
+    this.#numaWeight = policy.costs.numaNodes;
     this.#scarceColumns = unrequestedScarceClasses(needs, fleet).flatMap((name) => this.#table.column(name) ?? []);
     // A part without amounts can come from any pool, which the table doesn't show.
     const isEstimable = policy.strategy !== 'dense' && needs.demands.every(({ amounts }) => amounts.length > 0);
@@ -114,16 +116,20 @@ export class LowerBounds {
     const at = slot * STRIDE;
     let sum = 0;
     let isPooled = false;
+    let furtherNodes = 0;
     for (let index = 0; index < terms.length; index++) {
       const { column, amount, weight } = terms[index] as ClassTerm;
       const free = column[at + FREE] as number;
       if (free < amount) return EXCLUDED;
       isPooled ||= Number.isNaN(free);
+      const nodeRoom = column[at + NODE_ROOM] as number;
+      if (amount > nodeRoom && nodeRoom > 0) furtherNodes = Math.max(furtherNodes, Math.ceil(amount / nodeRoom) - 1);
       const used = amount + (column[at + USED] as number);
       sum += weight * utilizationCost(used, column[at + CAPACITY] as number, this.#spreads);
     }
     if (isPooled) return UNKNOWN;
-    const ofPicks = roundTo(this.#step, this.#strategyWeight * (this.#weights === 0 ? 0 : sum / this.#weights));
+    const ofStrategy = this.#strategyWeight * (this.#weights === 0 ? 0 : sum / this.#weights);
+    const ofPicks = roundTo(this.#step, ofStrategy + this.#numaWeight * furtherNodes);
     return (this.#scarceColumns.length === 0 ? ofHost : ofHost + this.#scarceCostOf(slot)) + ofPicks;
   }
 
