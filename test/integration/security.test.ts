@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { copyFile, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { TOPICS, type Topic } from '@berth/api';
+import { connect } from '@berth/client/library';
 import { KafkaLog, RedisView } from '@berth/transport';
 import { pino } from 'pino';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
@@ -198,6 +199,10 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
       { exitCode: 1, stderr: expect.stringMatching(/refuses the OAuth token.*invalid_token/) },
       { exitCode: 1, stderr: expect.stringContaining('refuses the client app (invalid_client)') },
     ]);
+    const sasl = { mechanism: 'oauthbearer', oauthBearerProvider: async () => ({ value: fresh }) } as const;
+    const library = await connect({ brokers: [kafka.listeners.SASL_PLAINTEXT], sasl });
+    onTestFinished(() => library.close());
+    expect(await library.command({ type: 'policy.set', policy: {} })).toMatchObject({ status: 'applied' });
     expect(requests).toEqual(['scope=kafka&grant_type=client_credentials']);
     for (const secret of [WRONG, expired]) expect(runs.map(({ stderr }) => stderr).join()).not.toContain(secret);
   });
@@ -273,6 +278,17 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
     const gateway = launch(['gateway', '--port', '0'], { ...as('gateway'), ...mistake() });
     expect((await logged(gateway, 'waiting for Redis')).cause).toMatch(cause);
     expect(gateway.lines.join()).not.toContain(WRONG);
+  });
+
+  it('uses a replaced authority for its next connection to Redis, without a restart', async () => {
+    const file = join(directory, 'replaced.crt');
+    await copyFile(untrustedAuthority.cert, file);
+    const gateway = launch(['gateway', '--port', '0'], { ...as('gateway'), BERTH_REDIS_CA_FILE: file });
+    const { url } = await logged(gateway, 'ready');
+    const status = async () => (await fetch(`${url}/v1/providers`)).status;
+    expect(await status()).toBe(503);
+    await copyFile(authority.cert, file);
+    await expect.poll(status, WAIT_OPTIONS).toBe(200);
   });
 
   it("accepts Redis's default user with only a password, and lets only placement-state write the view", async () => {

@@ -23,7 +23,7 @@ export function connectToKafka(options: KafkaAddress & Options): Promise<Berth> 
     brokers,
     cell,
     sasl,
-    tls: tls ? createSecureContext(tls === true ? {} : tls) : undefined,
+    tls: tls ? { current: createSecureContext(tls === true ? {} : tls) } : undefined,
     requiredTopics: ['results'],
     logger,
   });

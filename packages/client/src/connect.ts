@@ -19,7 +19,10 @@ const connectOptions = objectSchema({
   brokers: z.array(z.string().regex(BROKER_PATTERN, 'must be HOST:PORT')).min(1),
   cell: cellName,
   tls: z.union([z.boolean(), objectSchema({ ca: z.string(), cert: z.string(), key: z.string() }).partial()]),
-  sasl: objectSchema({ mechanism: z.string(), username: z.string(), password: z.string() }),
+  sasl: z.union([
+    objectSchema({ mechanism: z.literal('oauthbearer'), oauthBearerProvider: z.function() }),
+    objectSchema({ mechanism: z.string(), username: z.string(), password: z.string() }),
+  ]),
 })
   .partial()
   .refine(({ url, brokers }) => url ?? brokers, 'give the url of a gateway, or the brokers of Kafka')

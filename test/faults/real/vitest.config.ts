@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     include: ['test/faults/real/*.test.ts'],
     setupFiles: ['test/setup/clear-environment.ts'],
+    fileParallelism: false,
     testTimeout: 1_800_000,
     hookTimeout: 120_000,
     disableConsoleIntercept: true,

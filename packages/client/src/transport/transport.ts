@@ -16,11 +16,17 @@ export interface KafkaAddress {
   readonly cell?: string;
   /** `true` trusts the system's certificate authorities. `ca`, `cert` and `key` are PEM text. */
   readonly tls?: boolean | { readonly ca?: string; readonly cert?: string; readonly key?: string };
-  readonly sasl?: {
-    readonly mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512';
-    readonly username: string;
-    readonly password: string;
-  };
+  readonly sasl?:
+    | {
+        readonly mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512';
+        readonly username: string;
+        readonly password: string;
+      }
+    | {
+        readonly mechanism: 'oauthbearer';
+        /** Returns a current token. It is called at each login. */
+        readonly oauthBearerProvider: () => Promise<{ value: string; extensions?: Record<string, string> }>;
+      };
 }
 
 /**

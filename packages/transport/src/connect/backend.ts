@@ -1,8 +1,6 @@
 // Opens a cell's log and view from the settings: on Kafka and Redis, or embedded in this process.
 
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createSecureContext, type SecureContext } from 'node:tls';
 import type { Topic } from '@berth/api';
 import { type Context, FatalError } from '@berth/base';
 import { type Settings, settingLabel } from '@berth/base/settings';
@@ -15,6 +13,7 @@ import type { RedisServer } from '../redis/client.ts';
 import { RedisView } from '../redis/redis-view.ts';
 import type { View } from '../view/view.ts';
 import { saslFor } from './sasl.ts';
+import { tlsFor } from './tls.ts';
 
 /** The log and the view through which the services of one cell communicate. */
 export interface Backend {
@@ -40,7 +39,7 @@ export function openClusterBackend(
     throw new FatalError(`a cluster needs both ${both}; with neither set, berth up runs embedded`);
   }
   const log = openKafkaLog(brokers, requiredTopics, settings, context);
-  const tls = tlsFor('redis', new URL(url).protocol === 'rediss:', settings);
+  const tls = tlsFor('redis', new URL(url).protocol === 'rediss:', settings, context);
   return {
     cell,
     log,
@@ -74,15 +73,15 @@ export function openKafkaLog(
   brokers: readonly string[],
   requiredTopics: readonly Topic[],
   settings: Settings,
-  { logger }: Context,
+  context: Context,
 ): KafkaLog {
   return new KafkaLog({
     brokers,
     requiredTopics,
-    logger,
+    logger: context.logger,
     cell: settings.get('cell'),
     replicas: settings.get('kafkaReplicas'),
-    tls: tlsFor('kafka', settings.get('kafkaTls') ?? false, settings),
+    tls: tlsFor('kafka', settings.get('kafkaTls') ?? false, settings, context),
     sasl: saslFor(brokers, settings),
   });
 }
@@ -93,39 +92,4 @@ function sentinelsOf(settings: Settings): RedisServer['sentinels'] {
   if (addresses) return { addresses, username, password };
   if (username || password) throw new FatalError(`a login for Sentinels needs ${settingLabel('redisSentinels')}`);
   return undefined;
-}
-
-/** A certificate without TLS is an error, because whoever set it believes that the connection is encrypted. */
-function tlsFor(server: 'kafka' | 'redis', isEnabled: boolean, settings: Settings): SecureContext | undefined {
-  const howToEnable =
-    server === 'kafka'
-      ? `${settingLabel('kafkaTls')} set to true`
-      : `${settingLabel('redisUrl')} to start with rediss://`;
-  const names = [`${server}CaFile`, `${server}CertFile`, `${server}KeyFile`] as const;
-  const given = names.filter((name) => settings.get(name) !== undefined);
-  if (!isEnabled) {
-    if (given[0]) throw new FatalError(`${settingLabel(given[0])} needs ${howToEnable}`);
-    return undefined;
-  }
-  const [ca, cert, key] = names.map((name) => readPem(settings.get(name), settingLabel(name)));
-  const pair = `${settingLabel(names[1])} and ${settingLabel(names[2])}`;
-  if (!cert !== !key) throw new FatalError(`${pair} go together`);
-  try {
-    return createSecureContext({ ca, cert, key });
-  } catch (error) {
-    throw new FatalError(`${pair} must be a certificate and its unencrypted key: ${(error as Error).message}`);
-  }
-}
-
-function readPem(path: string | undefined, label: string): string | undefined {
-  if (path === undefined) return undefined;
-  let text: string;
-  try {
-    text = readFileSync(path, 'utf8');
-  } catch (error) {
-    // The error's own message would repeat the value, which may be a private key given in place of its path.
-    throw new FatalError(`${label} names a file that can't be read (${(error as NodeJS.ErrnoException).code})`);
-  }
-  if (!text.includes('-----BEGIN ')) throw new FatalError(`${label} must name a PEM file`);
-  return text;
 }

@@ -1,7 +1,8 @@
 import { isIP } from 'node:net';
-import type { ConnectionOptions, SecureContext } from 'node:tls';
+import type { ConnectionOptions } from 'node:tls';
 import { Redis, type RedisOptions } from 'ioredis';
 import { parseAddress } from '../network/address.ts';
+import type { Certificates } from '../network/certificates.ts';
 
 const TIMEOUT_MS = 2000;
 const RECONNECT_STEP_MS = 50;
@@ -11,7 +12,7 @@ export interface RedisServer {
   /** The URL includes any user name and password. With `sentinels`, its host is the name that they know the primary by. */
   readonly url: string;
   /** The certificates for a `rediss://` URL. */
-  readonly tls?: SecureContext;
+  readonly tls?: Certificates;
   readonly sentinels?: {
     readonly addresses: readonly string[];
     readonly username?: string;
@@ -27,7 +28,14 @@ export function reconnectDelayMs(attempt: number): number {
 
 /** The server's certificate must be valid for the first of the hosts that is a name, or else for its address. */
 export function tlsOptions({ tls }: RedisServer, ...hosts: string[]): ConnectionOptions | undefined {
-  return tls && { secureContext: tls, servername: hosts.find((host) => !isIP(host)) };
+  return (
+    tls && {
+      get secureContext() {
+        return tls.current;
+      },
+      servername: hosts.find((host) => !isIP(host)),
+    }
+  );
 }
 
 /**

@@ -5,6 +5,7 @@ import RequestQueue from 'kafkajs/src/network/requestQueue/index.js';
 import type { Exchange } from 'kafkajs/src/protocol/requests/index.js';
 import type { Logger } from 'pino';
 import { parseAddress } from '../../network/address.ts';
+import type { Certificates } from '../../network/certificates.ts';
 import { type Api, buildExchange, type Request, type Response, SASL_VERSIONS } from '../protocol/apis.ts';
 import { ERROR, hasCode } from '../protocol/errors.ts';
 
@@ -24,7 +25,7 @@ export type Sasl =
 
 /** With neither field, connections are anonymous and unencrypted. */
 export interface Credentials {
-  readonly tls?: SecureContext;
+  readonly tls?: Certificates;
   readonly sasl?: Sasl;
 }
 
@@ -82,7 +83,7 @@ export class Connection {
     this.#address = address;
     this.#logger = logger;
     this.#login = describeLogin(sasl);
-    this.#socket = openSocket(host, port, tls);
+    this.#socket = openSocket(host, port, tls?.current);
     this.#kafkajs = new SaslAwareConnection({
       host,
       port,
