@@ -167,3 +167,21 @@ test.for(['up', 'placement-state', 'scheduler', 'gateway', 'compute-reporter'])(
     expect(await service.stop()).toBe(0);
   },
 );
+
+test("a spec's long integer reaches the agent after a restart, a backup and a restore", async () => {
+  const spec = '{"volume":9007199254740993}';
+  const [variables, restored] = [await embedded(), await embedded()];
+  const file = join(variables.BERTH_DATA_DIR, 'backup.jsonl');
+  const first = await up(variables);
+  await first.post(HOST);
+  const { stdout } = await berth(['boot', 'web', '--cpus=1', '--spec', spec, '--json', '--url', first.url]);
+  expect(stdout).toContain(spec);
+  await first.stop();
+  await berth(['backup', file], { env: variables });
+  await berth(['restore', file], { env: restored });
+
+  for (const { url } of await Promise.all([up(variables), up(restored)])) {
+    const assignments = async () => (await fetch(`${url}/v1/providers/h1/assignments`)).text();
+    await expect.poll(assignments, { timeout: 50_000 }).toContain(spec);
+  }
+});

@@ -43,6 +43,8 @@ test.for<[string, string, RegExp]>([
   ['a comment after a JSON value', '{"a": 1 // one\n}', /^f:1: JSON has no \/\/ comments/],
   ['a comment in JSON Lines', '{"a":1}\n// two\n{"b":2}', /^f:2: JSON has no \/\/ comments/],
   ['such a comment in YAML', '- a: 1\n// two\n- b: 2', /^f:2: a comment must start with #/],
+  ['a code fence', '```yaml\n- a: 1\n```', /^f:1: .*code fence/],
+  ['a no-break space', '- a:\u00a01\n  b: 2', /^f:1: .*no-break space/],
   ['prose', '\nhello there', /^f:2: expected a list/],
 ])('%s is rejected with its line number', ([, text, message]) => {
   expect(() => read(text)).toThrow(message);

@@ -30,10 +30,12 @@ export function parseYaml(text: string, file: string): FileMessage[] {
   });
 }
 
-/** The parser often reports only a consequence of these two mistakes, on the same line or the one before it. */
+/** The parser often reports only a consequence of these mistakes, on the same line or the one before it. */
 const LIKELY_CAUSES = [
   [/^ *\t\s*[^\s#]/m, 'this line is indented with a tab, which YAML does not allow; indent with spaces'],
   [/^\s*\/[/*]/m, 'a comment must start with #'],
+  [/^```/m, 'this line is a Markdown code fence; remove it, and the one at the end'],
+  [/[:-]\u00a0/, 'this line has a no-break space where YAML needs a plain one'],
 ] as const;
 
 function checkSyntax({ errors, warnings }: Document.Parsed, text: string, locate: Locate): void {
