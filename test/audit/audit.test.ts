@@ -96,6 +96,19 @@ describe('a forged change in the ledger', () => {
     expect(flags.map(({ message }) => message.split(' in ').at(-1))).toEqual(['rack a/r1', 'rack b/r1']);
   });
 
+  test('a host that was booked twice across a change of its tree is found, and one with room is not', async () => {
+    const children = [0, 1].map((node) => ({ provider: `h1/numa${node}`, inventory: { VCPU: 2 } }));
+    const cluster = await cellAfter(boot('a', 3), { type: 'provider.inventory', provider: 'h1', children });
+    const flagsWith = async (VCPU: number) => {
+      const forged = forgedInstance('h1', VCPU, {}, { allocations: { 'h1/numa1': { VCPU } } });
+      return (await auditOf(cluster, await withForgedCommit(cluster, forged))).flags.map(({ message }) => message);
+    };
+    expect(await flagsWith(1)).toEqual([]);
+    expect(await flagsWith(2)).toContainEqual(
+      expect.stringContaining('h1 and its children have given out 5 VCPU of 4'),
+    );
+  });
+
   test.for<Partial<Commit>>([{ sequence: 2 }, { time: 0 }, { ledger: 'other' }])(
     'a commit from a second writer is a violation: %j',
     async (fields) => {

@@ -6,7 +6,7 @@ import { type Fleet, LedgerFollower, providerDocument } from '@berth/state';
 import { expect, test } from 'vitest';
 
 const files = readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf8' })
-  .filter((file) => /^(priority|topology).*\.yaml$/.test(file))
+  .filter((file) => /^(hardware|priority|topology).*\.yaml$/.test(file))
   .sort();
 
 async function play(steps: readonly Step[]) {

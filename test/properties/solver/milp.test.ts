@@ -38,6 +38,22 @@ test.each([1, 2 ** 49 + 1])('the solver fits a batch that greedy cannot, in unit
   expect(report).toMatchObject({ greedy: { admitted: 5 }, chosen: { admitted: 6 }, gap: 0 });
 });
 
+test('the solver keeps each instance on the fewest NUMA nodes, where greedy divides one', async () => {
+  const fleet = fleetWith({ strategy: 'pack' }, {});
+  for (const [provider, VCPU] of Object.entries({ a: 10, b: 11 })) {
+    const children = [0, 1].map((node) => ({ provider: `${provider}/${node}`, inventory: inventoryOf({ VCPU }) }));
+    fleet.apply({ type: 'provider', provider, children }, true);
+    for (const node of children)
+      fleet.apply({ type: 'capabilities', ...node, source: 'agent', capabilities: ['hw:numa:node'] }, true);
+  }
+  const { plan, report } = await solveBatch(
+    batchOf(fleet, [jobOf({ resources: { VCPU: 22 } }), ...hardPacking()]),
+    solver,
+  );
+  expect(report.improved).toBe(true);
+  expect(plan.map((placed) => Object.keys(placed?.[0]?.allocations ?? {}).length)).toEqual([2, 1, 1, 1, 1, 1, 1]);
+});
+
 test('the solver leaves the fleet unchanged, also while it waits for the worker', async () => {
   const fleet = twoHosts();
   const usage = (): number[] => [...fleet.providers()].map(({ used, occupants }) => used.size + occupants);

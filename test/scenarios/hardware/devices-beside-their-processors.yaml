@@ -25,3 +25,4 @@
   workload: a
   resources: {VCPU: 8, MEMORY_MB: 1000}
   expect: {placements: [{allocations: {h/numa0: {VCPU: 8, MEMORY_MB: 1000}, h/gpu0: {GPU: 1}}}]}
+- {type: provider.set, provider: h/gpu1, status: enabled}
