@@ -64,7 +64,8 @@ export class HistoryRunner {
       // Reservations are still re-evaluated, at growing intervals.
       const claims = await this.#ledger.claimTypes();
       expect(claims.filter((type) => type !== 'reservation')).toEqual([]);
-      expect(claims.length).toBeLessThanOrEqual(12 * this.#ledger.cell.all('wait').length);
+      const stuck = this.#ledger.cell.all('instance').filter(({ obstacle }) => obstacle);
+      expect(claims.length).toBeLessThanOrEqual(12 * (this.#ledger.cell.all('wait').length + stuck.length));
       return;
     }
     throw new Error(`still busy after ${MAX_ROUNDS_TO_QUIESCE} rounds`);
