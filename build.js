@@ -79,6 +79,12 @@ await Promise.all([
     splitting: true,
     plugins: [dropUnusedExports],
   }),
+  build({
+    ...options,
+    entryPoints: { 'body-worker': 'services/gateway/src/bodies/parse-body.ts' },
+    external: externalExceptZod,
+    plugins: [dropUnusedExports],
+  }),
   emitDeclarations(),
   build({ ...options, entryPoints: { 'solver-worker': 'packages/solver/src/search/worker.ts' } }),
   build({ ...options, entryPoints: { 'lmdb-reader': 'packages/transport/src/memory-log/lmdb-reader.ts' } }),

@@ -60,17 +60,11 @@ test.for<[string, User[]]>([
   ['/v1/providers/h1/assignments', ['operator', 'read', 'agent', 'h1']],
   ['/v1/providers/h2/assignments', ['operator', 'read', 'agent']],
   ['/v1/providers?zone=east', ['operator', 'read', 'caller', 'lowPriority', 'agent']],
+  ['/v1/workloads/ours/explanation', ['operator', 'read', 'caller', 'acme', 'lowPriority']],
   ['/v1/waiting', ['operator', 'read', 'caller', 'acme', 'lowPriority']],
-  ...[
-    'status',
-    'map',
-    'policy',
-    'aggregates',
-    'capabilities',
-    'export',
-    'providers/h1/details',
-    'workloads/ours/explanation',
-  ].map((path): [string, User[]] => [`/v1/${path}`, ['operator', 'read', 'caller', 'lowPriority']]),
+  ...['status', 'map', 'policy', 'aggregates', 'capabilities', 'export', 'providers/h1/details'].map(
+    (path): [string, User[]] => [`/v1/${path}`, ['operator', 'read', 'caller', 'lowPriority']],
+  ),
 ])('%s can be read only by %j', async ([path, allowed]) => {
   const { statusOf } = await startWithTokens();
   const statuses = await Promise.all(USERS.map((user) => statusOf(user, path)));

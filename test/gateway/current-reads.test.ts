@@ -117,6 +117,12 @@ test('a view that lacks only an empty commit is served', async () => {
   expect((await read('/v1/workloads/old')).status).toBe(200);
 });
 
+test('a read that began before the first commit is served', async () => {
+  const { cluster, call } = await startGateway();
+  vi.spyOn(cluster.log, 'endOffsets').mockResolvedValueOnce([0]);
+  expect((await call('/v1/providers')).body.items).toEqual([]);
+});
+
 test('without the log no read is served, because its age is unknown', async () => {
   const { cluster, call, post } = await startGateway();
   await post(host('h1'));

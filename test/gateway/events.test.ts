@@ -1,7 +1,7 @@
 import { Tokens } from '@berth/base/service';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { EventStream } from '../../services/gateway/src/events/event-stream.ts';
-import { MAX_SUBSCRIBERS } from '../../services/gateway/src/routes/events.ts';
+import { EVENT_STREAMS } from '../../services/gateway/src/routes/events.ts';
 import { boot, host, startGateway } from './gateway.fixture.ts';
 
 const tokenOf = (name: string): string => `${name}-token-for-these-tests`;
@@ -48,7 +48,7 @@ test('a subscriber gets every new record of its topics, whatever the record hold
 test('subscribers share one reader, which closes with the last of them, and their number is limited', async () => {
   const { url, cluster, post } = await startGateway();
   const opened = vi.spyOn(cluster.log, 'reader');
-  const listeners = await Promise.all(Array.from({ length: MAX_SUBSCRIBERS }, () => listen(url)));
+  const listeners = await Promise.all(Array.from({ length: EVENT_STREAMS.capacity / 2 }, () => listen(url)));
   expect((await listen(url)).received.status).toBe(503);
   await post(host('h1'));
   for (const { events } of listeners) expect(await events(1)).toMatchObject([{ key: 'h1' }]);

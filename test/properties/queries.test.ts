@@ -43,7 +43,7 @@ test('capacity equals the number of sequential boots that fit, and counting leav
     const hosts = bootOneByOne(definition, fleet);
     if (hosts.length === MAX_BOOTS) return;
     const before = fleetMapOf(fleet);
-    const capacity = capacityFor(definition, fleet, new Engine(fleet));
+    const capacity = countCapacity(definition, fleet, new Engine(fleet));
     expect([capacity.fits, capacity.hosts], where).toEqual([hosts.length, new Set(hosts).size]);
     expect(
       capacity.runsOutFirst.reduce((sum, each) => sum + each.hosts, 0),
@@ -77,8 +77,13 @@ test('when capacity is not enforced, the count stops at its limit and reports th
   const fleet = new Fleet();
   fleet.apply({ type: 'provider', provider: 'h1', inventory: { VCPU: { total: 1 } } }, true);
   fleet.apply({ type: 'policy', policy: { limitCapacity: false } }, true);
-  expect(capacityFor({ resources: { VCPU: 1 } }, fleet, new Engine(fleet))).toMatchObject({
+  expect(countCapacity({ resources: { VCPU: 1 } }, fleet, new Engine(fleet))).toMatchObject({
     atLeast: true,
     reason: { code: 'search-limit' },
   });
 });
+
+function countCapacity(...question: Parameters<typeof capacityFor>) {
+  const steps = capacityFor(...question);
+  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
+}

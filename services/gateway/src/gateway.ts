@@ -8,6 +8,7 @@ import type { Plugins } from '@berth/engine';
 import { CellHealth, type Log, type View } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { Registry } from 'prom-client';
+import { BodyReader } from './bodies/body-reader.ts';
 import { ActivityRecorder } from './events/activity.ts';
 import { createServer } from './http/server.ts';
 import { LedgerEnd } from './ledger/ledger-end.ts';
@@ -76,9 +77,11 @@ export class Gateway implements Service {
     const { log, host, tokens, timeoutMs } = this.#options;
     const authenticator = new Authenticator(host, tokens);
     const onResult = (result: Result): void => this.#activity.recordResult(result);
+    // The route limits each token's unanswered messages. A common limit would let one token hold up all the others.
+    const maxInFlight = Number.POSITIVE_INFINITY;
     await runUntilFirstExit(this.#context, [
       (context) =>
-        withLogClient({ log, newId: randomUUID, timeoutMs, onResult }, context, (client, inner) =>
+        withLogClient({ log, newId: randomUUID, timeoutMs, maxInFlight, onResult }, context, (client, inner) =>
           this.#serve(client, authenticator, inner),
         ),
       (context) => this.#replica.run(context),
@@ -91,16 +94,17 @@ export class Gateway implements Service {
     const { log, cell = DEFAULT_CELL, dashboard, metrics = new Registry(), onResponse } = this.#options;
     const view = new CurrentView(this.#options.view, this.#ledgerEnd, context);
     const polls = new LongPolls(context);
+    const bodies = new BodyReader(context);
     const server = await createServer(this.#options, authenticator, context);
     server.addHook('onResponse', async ({ routeOptions }, { statusCode, elapsedTime }) =>
       onResponse?.(routeOptions.url, statusCode, elapsedTime),
     );
-    routeMessages(server, client, log, view);
+    routeMessages(server, { client, log, view, bodies }, context);
     routeProvidersAndWorkloads(server, view, this.#replica);
-    routeAssignments(server, view, polls, log);
+    routeAssignments(server, { view, polls, log }, context);
     const health = new CellHealth(this.#options, ['placement-state', 'scheduler'], context);
     void health.logProblems();
-    routeQueries(server, this.#replica, cell, health);
+    routeQueries(server, { replica: this.#replica, bodies, cell, health }, context);
     routeEvents(server, log, this.#activity, context);
     routeProbes(server, {
       registry: metrics,
@@ -125,6 +129,7 @@ export class Gateway implements Service {
       polls.notify();
       const cancelForcedClose = context.clock.after(SHUTDOWN_GRACE_MS, () => server.server.closeAllConnections());
       await server.close().finally(cancelForcedClose);
+      await bodies.close();
     }
   }
 

@@ -1,4 +1,4 @@
-import { keyOf, type Move, type NearMiss, type Placement, type Reason, type Result } from '@berth/api';
+import { formatCount, keyOf, type Move, type NearMiss, type Placement, type Reason, type Result } from '@berth/api';
 import { escapeUnprintable } from '@berth/base/program';
 import type { SimulatedState } from '@berth/simulator';
 import { describeAllocations, describeAmounts } from './amounts.ts';
@@ -39,11 +39,12 @@ export function statusLine(status: string, text: string): string {
 
 /** Formats a result as a headline and indented details. `where` is the file location of the message that it answers. */
 export function resultLines(result: Result, where?: string): string[] {
-  const { status, placements = [], moves = [], evicts = [], warnings = [], reason } = result;
+  const { status, placements = [], moves = [], evicts = [], evictsOthers, warnings = [], reason } = result;
   const notes = notesOf(result, where);
   const subject = padded(escapeUnprintable(keyOf(result) ?? (notes.length > 0 ? '-' : '')), SUBJECT_WIDTH);
   const details = [
     ...evicts.map(({ workload, instance, host }) => `evicts ${workload} #${instance} from ${host}`),
+    ...(evictsOthers ? [`evicts ${formatCount(evictsOthers, 'instance')} of other tenants`] : []),
     ...alignColumns(placements.map((each) => [`#${each.instance}`, `on ${each.host}`, ...claimCells(each, each.host)])),
     ...alignColumns(moves.map(moveCells)),
     ...balanceLines(result),

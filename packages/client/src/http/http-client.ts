@@ -4,14 +4,19 @@ import { systemClock } from '@berth/base';
 import { z } from 'zod';
 import { type Timing, withTimeout } from '../calls/call-runner.ts';
 import { NoAnswer } from '../calls/errors.ts';
-import { type Delivery, mergeResults, type OutgoingMessage, prepareMessage, recordsIn } from '../transport/outgoing.ts';
+import {
+  type Delivery,
+  mergeResults,
+  type OutgoingMessage,
+  prepareMessages,
+  recordsIn,
+  splitMessages,
+} from '../transport/outgoing.ts';
 import type { Client, GatewayAddress, Transport } from '../transport/transport.ts';
 import { openEvents } from './events.ts';
 import { GatewayConnection, type HttpResponse } from './gateway-connection.ts';
 
-/** A chunk ends once it passes either limit, which keeps it well within the gateway's 16 MB body limit. */
 const CHUNK_MESSAGES = 200;
-const CHUNK_CHARACTERS = 1024 * 1024;
 
 const resultList = z.array(z.looseObject({ type: z.literal('result') }));
 const failureBody = z.object({ results: resultList });
@@ -36,7 +41,7 @@ export class HttpClient implements Client {
   }
 
   async *send(messages: readonly unknown[]): AsyncIterable<Result> {
-    for (const chunk of chunksOf(messages, this.#options.newId)) {
+    for (const chunk of splitMessages(prepareMessages(messages, this.#options.newId), CHUNK_MESSAGES)) {
       const { results, failure } = await this.#deliver('/v1/messages', chunk);
       yield* results;
       if (failure) throw failure;
@@ -44,7 +49,7 @@ export class HttpClient implements Client {
   }
 
   async sendTogether(messages: readonly unknown[]): Promise<Result[]> {
-    const outgoing = messages.map((message) => prepareMessage(message, this.#options.newId));
+    const outgoing = [...prepareMessages(messages, this.#options.newId)];
     const { results, failure } = await this.#deliver('/v1/messages?together=true', outgoing);
     if (failure) throw failure;
     return results;
@@ -66,19 +71,6 @@ export class HttpClient implements Client {
       new NoAnswer('timeout', `${this.#connection.origin} gave no answer within ${timeoutMs / 1000} s`);
     return withTimeout(timeoutMs, timeoutError, (signal) => this.#connection.call(path, signal, body), this.#timing);
   }
-}
-
-function* chunksOf(messages: readonly unknown[], newId: () => string): Iterable<OutgoingMessage[]> {
-  let chunk: OutgoingMessage[] = [];
-  let characters = 0;
-  for (const message of messages) {
-    const outgoing = prepareMessage(message, newId);
-    characters += outgoing.record?.value.length ?? 0;
-    if (chunk.push(outgoing) < CHUNK_MESSAGES && characters < CHUNK_CHARACTERS) continue;
-    yield chunk;
-    [chunk, characters] = [[], 0];
-  }
-  if (chunk.length > 0) yield chunk;
 }
 
 export function httpTransport(address: GatewayAddress): Transport {

@@ -1,16 +1,23 @@
-import { formatPosition, logFieldsOf, logFieldsOfMessage, type Result, splitPosition, topicOf } from '@berth/api';
+import { formatPosition, logFieldsOf, logFieldsOfMessage, type Result, splitPosition } from '@berth/api';
 import type { Service } from '@berth/base';
 import { type Context, Notifier, retryForever, runUntilFirstExit } from '@berth/base';
 import { type Log, type LogSlice, TopicTail, type TopicTailOptions } from '@berth/transport';
 import { NoAnswer } from '../calls/errors.ts';
-import { type Delivery, mergeResults, prepareMessage, recordsIn } from '../transport/outgoing.ts';
+import {
+  type Delivery,
+  mergeResults,
+  type OutgoingMessage,
+  orderedChunks,
+  prepareMessages,
+  recordsIn,
+  splitMessages,
+} from '../transport/outgoing.ts';
 import type { Client } from '../transport/transport.ts';
 import { PendingSend } from './pending-send.ts';
 import { decodeResults } from './results.ts';
 
-/** An append takes queued sends until it passes this or MAX_IN_FLIGHT. A send is never split. */
+/** An append takes queued sends until it passes this or `maxInFlight`. A send is never split. */
 const MAX_APPEND_CHARACTERS = 1024 * 1024;
-const MAX_IN_FLIGHT = 10_000;
 const MAX_QUEUED_SENDS = 100_000;
 const MAX_CHUNK_MESSAGES = 1000;
 
@@ -24,6 +31,8 @@ export interface LogClientOptions {
   readonly newId: () => string;
   /** How long a message may wait for its result. 30 s by default. */
   readonly timeoutMs?: number;
+  /** While this many messages are unanswered, further ones are queued. 10,000 by default. */
+  readonly maxInFlight?: number;
   /** How long one poll of `results` lasts, and so how soon an added partition is noticed. 5 s by default. */
   readonly idleMs?: number;
   /** Called with each result that answers none of this client's messages: other callers' results, and notifications. */
@@ -40,6 +49,7 @@ export class LogClient implements Client, Service {
   readonly #options: LogClientOptions;
   readonly #log: Log;
   readonly #timeoutMs: number;
+  readonly #maxInFlight: number;
   readonly #context: Context;
   readonly #changed: Notifier;
   readonly #queued = new Set<PendingSend>();
@@ -54,6 +64,7 @@ export class LogClient implements Client, Service {
     this.#options = options;
     this.#log = options.log;
     this.#timeoutMs = options.timeoutMs ?? 30_000;
+    this.#maxInFlight = options.maxInFlight ?? 10_000;
     this.#context = context;
     this.#changed = new Notifier(context.clock);
   }
@@ -82,22 +93,23 @@ export class LogClient implements Client, Service {
   }
 
   async *send(messages: readonly unknown[]): AsyncIterable<Result> {
-    for (const chunk of orderedChunks(messages)) {
-      const { results, failure } = await this.#deliver(chunk);
-      yield* results;
-      if (failure) throw failure;
+    for (const part of splitMessages(prepareMessages(messages, this.#options.newId), MAX_CHUNK_MESSAGES)) {
+      for (const chunk of orderedChunks(part)) {
+        const { results, failure } = await this.deliver(chunk);
+        yield* results;
+        if (failure) throw failure;
+      }
     }
   }
 
   async sendTogether(messages: readonly unknown[], signal?: AbortSignal): Promise<Result[]> {
-    const { results, failure } = await this.#deliver(messages, signal);
+    const { results, failure } = await this.deliver([...prepareMessages(messages, this.#options.newId)], signal);
     if (failure) throw failure;
     return results;
   }
 
   /** Sends the messages and waits for their results. Messages still queued when the signal aborts are never sent. */
-  async #deliver(messages: readonly unknown[], signal?: AbortSignal): Promise<Delivery> {
-    const outgoing = messages.map((message) => prepareMessage(message, this.#options.newId));
+  async deliver(outgoing: readonly OutgoingMessage[], signal?: AbortSignal): Promise<Delivery> {
     const records = recordsIn(outgoing);
     signal?.throwIfAborted();
     if (records.length === 0) return { results: mergeResults(outgoing, []) };
@@ -137,7 +149,7 @@ export class LogClient implements Client, Service {
 
   /** Nothing is appended until the tail of `results` has its starting offsets, so no result can be missed. */
   async #appendLoop({ signal }: Context): Promise<void> {
-    const canAppend = (): boolean => this.#connected && this.#queued.size > 0 && this.#awaited.size < MAX_IN_FLIGHT;
+    const canAppend = (): boolean => this.#connected && this.#queued.size > 0 && this.#awaited.size < this.#maxInFlight;
     while (!signal.aborted) {
       await this.#changed.until(canAppend, signal);
       this.#appending = this.#append(this.#takeSends());
@@ -149,7 +161,7 @@ export class LogClient implements Client, Service {
     const taken: PendingSend[] = [];
     let [inFlight, characters] = [this.#awaited.size, 0];
     for (const send of this.#queued) {
-      if (inFlight >= MAX_IN_FLIGHT || characters >= MAX_APPEND_CHARACTERS) break;
+      if (inFlight >= this.#maxInFlight || characters >= MAX_APPEND_CHARACTERS) break;
       inFlight += send.records.length;
       for (const { value } of send.records) characters += value.length;
       this.#queued.delete(send);
@@ -234,24 +246,6 @@ export function withLogClient(
   // Both tasks get the same signal, so it doesn't matter which of them creates the client.
   const shared = (inner: Context): LogClient => (client ??= new LogClient(options, inner));
   return runUntilFirstExit(context, [(inner) => shared(inner).run(), (inner) => work(shared(inner), inner)]);
-}
-
-/**
- * Splits messages into chunks that can be sent at once without losing their order. `reports` and `commands` have one
- * partition each, so consecutive messages for either form one chunk. Each request is its own chunk.
- */
-function* orderedChunks(messages: readonly unknown[]): Iterable<unknown[]> {
-  let chunk: unknown[] = [];
-  for (const message of messages) {
-    const topic = topicOf(message);
-    const continues = topic !== 'requests' && topic === topicOf(chunk[0]) && chunk.length < MAX_CHUNK_MESSAGES;
-    if (chunk.length > 0 && !continues) {
-      yield chunk;
-      chunk = [];
-    }
-    chunk.push(message);
-  }
-  if (chunk.length > 0) yield chunk;
 }
 
 function unavailable(message: string): NoAnswer {

@@ -12,6 +12,8 @@ import {
   topicOf,
 } from '@berth/api';
 
+const CHUNK_CHARACTERS = 1024 * 1024;
+
 export interface MessageRecord {
   readonly topic: InputTopic;
   readonly key: string | null;
@@ -48,6 +50,43 @@ export function prepareMessage(input: unknown, newId: () => string): OutgoingMes
   const record = recordOf(message);
   const tooLong = checkSize('the message', Buffer.byteLength(record.value));
   return tooLong ? { result: invalidResult(message, tooLong, newId) } : { record };
+}
+
+export function* prepareMessages(messages: readonly unknown[], newId: () => string): Iterable<OutgoingMessage> {
+  for (const message of messages) yield prepareMessage(message, newId);
+}
+
+/** A chunk ends once it has `maxMessages`, counting the boots in batches, or passes a megabyte. */
+export function* splitMessages(messages: Iterable<OutgoingMessage>, maxMessages: number): Iterable<OutgoingMessage[]> {
+  let [chunk, count, characters] = [[] as OutgoingMessage[], 0, 0];
+  for (const message of messages) {
+    chunk.push(message);
+    count += message.record?.boots ?? 1;
+    characters += message.record?.value.length ?? 0;
+    if (count < maxMessages && characters < CHUNK_CHARACTERS) continue;
+    yield chunk;
+    [chunk, count, characters] = [[], 0, 0];
+  }
+  if (chunk.length > 0) yield chunk;
+}
+
+/**
+ * Splits messages into chunks that can be sent at once without losing their order. `reports` and `commands` have one
+ * partition each, so consecutive messages for either form one chunk. Each request is its own chunk.
+ */
+export function* orderedChunks(messages: readonly OutgoingMessage[]): Iterable<OutgoingMessage[]> {
+  let chunk: OutgoingMessage[] = [];
+  let topic: InputTopic | undefined;
+  for (const message of messages) {
+    const { record } = message;
+    if (record && topic && (topic === 'requests' || topic !== record.topic)) {
+      yield chunk;
+      chunk = [];
+    }
+    topic = record?.topic ?? topic;
+    chunk.push(message);
+  }
+  if (chunk.length > 0) yield chunk;
 }
 
 export function recordsIn(outgoing: readonly OutgoingMessage[]): MessageRecord[] {

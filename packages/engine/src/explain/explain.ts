@@ -1,5 +1,5 @@
 import type { Reason } from '@berth/api';
-import type { Host } from '@berth/state';
+import { type Host, suggesterFor } from '@berth/state';
 import { poolSplitsOf } from '../providers/pool-splits.ts';
 import { findProviders } from '../providers/provider-search.ts';
 import type { PlacementContext } from '../scoring/candidates.ts';
@@ -30,7 +30,8 @@ export function explainRefusal(diagnosis: Diagnosis, context: PlacementContext, 
   if (!couldFit) {
     if (!diagnosis.hostsFrom(firstRoomRule).next().done && !budget.hitLimit)
       clauses.push(`no ${needs.sourceHost === undefined ? '' : 'other '}host could take it even if empty`);
-    clauses.push(...fleet.constraints.flatMap((constraint) => constraint.unknownNames?.(needs, fleet) ?? []));
+    const suggest = suggesterFor(needs.definition.tenant, fleet);
+    clauses.push(...fleet.constraints.flatMap((constraint) => constraint.unknownNames?.(needs, fleet, suggest) ?? []));
   }
   const funnel = stages.map(({ rule, removed, left }) => ({ rule, removed, left }));
   if (closest) funnel.push({ rule: 'capacity', removed: diagnosis.countAt(diagnosis.rules.length), left: 0 });

@@ -1,12 +1,14 @@
 import type { Reason } from '@berth/api';
+import { type Suggest, suggesterFor } from '../constraints/constraint.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 
-/** The reason to refuse a request that names an unknown provider. `suggest` may add a similar name to the message. */
+/** The reason to refuse a request that names an unknown provider. `findSimilar` may add a suggestion to it. */
 export function checkNamedProviders(
-  { near, to }: { readonly near?: readonly string[]; readonly to?: string },
+  { near, to, tenant }: { readonly near?: readonly string[]; readonly to?: string; readonly tenant?: string },
   fleet: Fleet,
-  suggest: (unknown: string, known: Iterable<string>) => string = () => '',
+  findSimilar: Suggest = () => '',
 ): Reason | undefined {
+  const suggest = suggesterFor(tenant, fleet, findSimilar);
   const code = 'unknown-provider';
   if (to !== undefined && !fleet.hosts.has(to))
     return { code, message: `to: no host is named ${to}${suggest(to, fleet.hosts.keys())}` };

@@ -9,8 +9,8 @@ export const aggregates: Constraint = {
   admits: (host, { definition }) => matchesSelector(definition.aggregates, host.aggregates),
   shape: ({ definition }) => definition.aggregates,
   words: ({ definition }) => `has the right aggregates: ${describeSelector(definition.aggregates)}`,
-  unknownNames: ({ definition }, fleet) =>
-    describeUnknownNames('aggregate', requestedNames(definition.aggregates), () => fleet.aggregates.keys()),
+  unknownNames: ({ definition }, fleet, suggest) =>
+    describeUnknownNames('aggregate', requestedNames(definition.aggregates), suggest, () => fleet.aggregates.keys()),
 };
 
 /** A host in several isolated aggregates is open only to a request that names them all. */

@@ -8,7 +8,7 @@ export const capabilities: Constraint = {
   admits: ({ root }, { definition }) => matchesSelector(definition.capabilities, root.capabilities),
   shape: ({ definition }) => definition.capabilities,
   words: ({ definition }) => `has ${describeSelector(definition.capabilities)}`,
-  unknownNames({ definition, demands }, fleet) {
+  unknownNames({ definition, demands }, fleet, suggest) {
     const ofHost = requestedNames(definition.capabilities);
     const requested = new Set([...ofHost, ...demands.flatMap((demand) => requestedNames(demand.capabilities))]);
     if (requested.size === 0) return [];
@@ -22,7 +22,7 @@ export const capabilities: Constraint = {
     }
     const misplaced = ofHost.find((capability) => known.has(capability) && !onHosts.has(capability));
     return [
-      ...describeUnknownNames('capability', [...requested], () => known),
+      ...describeUnknownNames('capability', [...requested], suggest, () => known),
       ...(misplaced ? [`only devices or pools have ${misplaced}, so ask for it in a part`] : []),
     ];
   },

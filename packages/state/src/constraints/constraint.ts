@@ -42,7 +42,19 @@ export interface Constraint {
    */
   words(needs: Needs, removed: readonly [Host, ...Host[]], fleet: Fleet, count: number): string;
   /** For a refusal: a remark on each name in the request that does not exist in the fleet. */
-  unknownNames?(needs: Needs, fleet: Fleet): string[];
+  unknownNames?(needs: Needs, fleet: Fleet, suggest: Suggest): string[];
+}
+
+/** Returns a remark that names a similar known name, or ''. */
+export type Suggest = typeof didYouMean;
+
+/** Where hosts are reserved for other tenants, a tenant gets no suggestion, because any name might be one of theirs. */
+export function suggesterFor(tenant: string | undefined, fleet: Fleet, suggest: Suggest = didYouMean): Suggest {
+  if (tenant === undefined) return suggest;
+  return (unknown, known) => {
+    const isShared = [...fleet.aggregates.values()].every(({ rules }) => rules.tenants?.has(tenant) ?? true);
+    return isShared ? suggest(unknown, known) : '';
+  };
 }
 
 const MAX_UNKNOWN_NAMES = 3;
@@ -51,6 +63,7 @@ const MAX_UNKNOWN_NAMES = 3;
 export function describeUnknownNames(
   what: string,
   names: readonly string[],
+  suggest: Suggest,
   findKnown: () => Iterable<string>,
 ): string[] {
   if (names.length === 0) return [];
@@ -58,5 +71,5 @@ export function describeUnknownNames(
   return names
     .filter((name) => !known.has(name))
     .slice(0, MAX_UNKNOWN_NAMES)
-    .map((name) => `the ${what} ${name} is unknown${didYouMean(name, known)}`);
+    .map((name) => `the ${what} ${name} is unknown${suggest(name, known)}`);
 }

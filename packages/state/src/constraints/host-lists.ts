@@ -40,6 +40,6 @@ export const hosts: Constraint = {
     const lists = [only && `named ${formatList(only, 'or')}`, except && `other than ${formatList(except)}`];
     return `is ${lists.filter(Boolean).join(' and ')}`;
   },
-  unknownNames: ({ definition }, fleet) =>
-    describeUnknownNames('host', definition.hosts?.only ?? [], () => fleet.hosts.keys()),
+  unknownNames: ({ definition }, fleet, suggest) =>
+    describeUnknownNames('host', definition.hosts?.only ?? [], suggest, () => fleet.hosts.keys()),
 };

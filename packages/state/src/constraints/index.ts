@@ -17,11 +17,12 @@ export const CONSTRAINTS: readonly Constraint[] = [
   destination,
   elsewhere,
   hosts,
+  // The later ones name hosts and aggregates in their reasons, so this first removes those of other tenants.
+  tenant,
   status,
   topology,
   aggregates,
   isolated,
-  tenant,
   capabilities,
   poolShares,
   groupLevel,

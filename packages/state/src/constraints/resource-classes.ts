@@ -23,8 +23,8 @@ export const resourceClasses: Constraint = {
       classes.every((resourceClass) => pools.some(({ supplies }) => supplies.has(resourceClass)));
     return `has ${formatList(classes)}${removed.some(isPooled) ? ', bare metal aside' : ''}`;
   },
-  unknownNames: ({ totals }, fleet) =>
-    describeUnknownNames('resource class', [...totals.keys()], () =>
+  unknownNames: ({ totals }, fleet, suggest) =>
+    describeUnknownNames('resource class', [...totals.keys()], suggest, () =>
       [...fleet.providers()].flatMap(({ supplies }) => [...supplies.keys()]),
     ),
 };

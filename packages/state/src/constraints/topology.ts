@@ -11,7 +11,7 @@ export const topology: Constraint = {
   shape: ({ definition }) => definition.topology,
   words: ({ definition }) =>
     `is in ${formatList(Object.entries(definition.topology ?? {}).map((place) => place.join(' ')))}`,
-  unknownNames({ definition }, fleet) {
+  unknownNames({ definition }, fleet, suggest) {
     const places = Object.entries(definition.topology ?? {});
     const known = [...fleet.hosts.values()].map((host) => host.topology);
     const levels = new Set(known.flatMap((ofHost) => [...ofHost.keys()]));
@@ -19,12 +19,13 @@ export const topology: Constraint = {
       ...describeUnknownNames(
         'topology key',
         places.map(([level]) => level),
+        suggest,
         () => levels,
       ),
       ...places
         .filter(([level]) => levels.has(level))
         .flatMap(([level, domain]) =>
-          describeUnknownNames(level, [domain], () => known.flatMap((ofHost) => ofHost.get(level) ?? [])),
+          describeUnknownNames(level, [domain], suggest, () => known.flatMap((ofHost) => ofHost.get(level) ?? [])),
         ),
     ];
   },

@@ -91,8 +91,8 @@ export class LedgerFollower {
     }
   }
 
-  /** Reads the ledger until the context's signal aborts. */
-  async follow(context: Context, idleMs: number): Promise<never> {
+  /** Reads the ledger until the context's signal aborts. `beforeChange` can delay each change to the state. */
+  async follow(context: Context, idleMs: number, beforeChange?: () => Promise<void>): Promise<never> {
     const reader = this.#log.reader();
     const poll = (): ReturnType<typeof reader.poll> =>
       reader.poll(
@@ -109,6 +109,7 @@ export class LedgerFollower {
         const [slice] = await retryForever(this.#log.name, poll, context, onFailure);
         this.reachable = true;
         if (!slice) continue;
+        if (beforeChange) await beforeChange();
         for (const record of slice.records) this.#read(record);
         if (this.#viewHead && slice.next > this.#nextOffset)
           throw new LedgerGapError('the view is behind what the ledger keeps');

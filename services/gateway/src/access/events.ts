@@ -1,5 +1,6 @@
 import { type EventDocument, isObject, keyOf, type Result, type Topic } from '@berth/api';
 import { AccessDenied, canSeeSpecs, canSeeWorkload, type Principal } from '@berth/base/service';
+import { resultVisibleTo } from './tenant-view.ts';
 
 /** Only operators may watch other topics than `results`, as those hold specs and all tenants' data in any shape. */
 export function requireTopicAccess({ role }: Principal, topic: Topic): void {
@@ -13,6 +14,7 @@ export function eventVisibleTo(principal: Principal, event: EventDocument): Even
   if (!isObject(event.value)) return undefined;
   const result = event.value as unknown as Result;
   if (!canSeeWorkload(principal, result)) return undefined;
+  if (principal.tenant !== undefined) return { ...event, value: resultVisibleTo(principal, result) };
   return canSeeSpecs(principal) ? event : { ...event, value: withoutSpec(result) };
 }
 

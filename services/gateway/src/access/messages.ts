@@ -1,4 +1,4 @@
-import { type InputTopic, isName, isObject, priorityOf, quote, topicOf } from '@berth/api';
+import { type Definition, type InputTopic, isName, isObject, priorityOf, quote, topicOf } from '@berth/api';
 import {
   AccessDenied,
   canSeeWorkload,
@@ -6,7 +6,7 @@ import {
   type Role,
   requireListedProvider,
   requireListedProviderOrChild,
-} from '@berth/base/service';
+} from '@berth/base/principal';
 
 const ROLES_BY_TOPIC: Record<InputTopic, readonly Role[]> = {
   reports: ['agent', 'operator'],
@@ -17,30 +17,64 @@ const ROLES_BY_TOPIC: Record<InputTopic, readonly Role[]> = {
 /** These request types place instances at the priority that the workload already has. */
 const TYPES_INHERITING_PRIORITY: readonly unknown[] = ['update', 'resize', 'move'];
 
-export type FindWorkload = (name: string) => Promise<{ tenant?: string; priority?: number } | undefined>;
+/** The message at this index is allowed only if the workload's present priority is. */
+export interface PriorityCheck {
+  readonly index: number;
+  readonly workload: string;
+}
 
-/** Returns the messages with the principal's tenant set. If any message is not allowed, the whole list is denied. */
-export async function authorizeMessages(
-  principal: Principal,
-  messages: readonly unknown[],
-  findWorkload: FindWorkload,
-): Promise<readonly unknown[]> {
+/**
+ * Throws if any message is not allowed, and otherwise sets the principal's tenant in each. Returns the checks that need
+ * the cell's state, and that must pass too before any message is sent.
+ */
+export function authorizeMessages(principal: Principal, messages: readonly unknown[]): PriorityCheck[] {
+  const checks = new Map<string, PriorityCheck>();
   for (const [index, message] of messages.entries()) {
-    try {
-      const topic = topicOf(message);
-      if (!ROLES_BY_TOPIC[topic].includes(principal.role))
-        throw new AccessDenied(`the ${principal.role} role may not send ${topic}`);
-      if (!isObject(message)) continue;
-      if (principal.providers) checkReport(principal, message);
-      if (principal.role === 'caller') await checkRequest(principal, message, findWorkload);
-    } catch (error) {
-      if (!(error instanceof AccessDenied)) throw error;
-      throw new AccessDenied(`message ${index + 1}: ${error.message}; nothing in this POST was sent`);
-    }
+    checkAt(index, () => checkMessage(principal, message));
+    if (!isObject(message)) continue;
+    if (principal.tenant !== undefined) message.tenant = principal.tenant;
+    const { type, workload, priority } = message;
+    const inherits = TYPES_INHERITING_PRIORITY.includes(type) && priority === undefined && isName(workload);
+    if (inherits && principal.maxPriority !== undefined && !checks.has(workload))
+      checks.set(workload, { index, workload });
   }
-  const { tenant } = principal;
-  if (tenant === undefined) return messages;
-  return messages.map((message) => (isObject(message) ? { ...message, tenant } : message));
+  return [...checks.values()];
+}
+
+export function checkInheritedPriority(
+  principal: Principal,
+  { index }: PriorityCheck,
+  existing: Pick<Definition, 'tenant' | 'priority'> | undefined,
+): void {
+  // placement-state refuses a request for another tenant's workload with `forbidden`. Checking here would reveal that
+  // workload's priority.
+  if (existing && canSeeWorkload(principal, existing))
+    checkAt(index, () => checkPriority(principal, priorityOf(existing)));
+}
+
+/** A tenant may count the capacity only for a boot that it could send, and so only on the hosts that are open to it. */
+export function authorizeShape(principal: Principal, shape: Definition): Definition {
+  if (principal.tenant === undefined) return shape;
+  checkFields(principal, { ...shape }, true);
+  return { ...shape, tenant: principal.tenant };
+}
+
+function checkAt(index: number, check: () => void): void {
+  try {
+    check();
+  } catch (error) {
+    if (!(error instanceof AccessDenied)) throw error;
+    throw new AccessDenied(`message ${index + 1}: ${error.message}; nothing in this POST was sent`);
+  }
+}
+
+function checkMessage(principal: Principal, message: unknown): void {
+  const topic = topicOf(message);
+  if (!ROLES_BY_TOPIC[topic].includes(principal.role))
+    throw new AccessDenied(`the ${principal.role} role may not send ${topic}`);
+  if (!isObject(message)) return;
+  if (principal.providers) checkReport(principal, message);
+  if (principal.role === 'caller') checkRequest(principal, message);
 }
 
 /** Checks only the provider names: a newer placement-state may accept a report that this release finds invalid. */
@@ -54,22 +88,12 @@ function checkReport(principal: Principal, report: Record<string, unknown>): voi
   }
 }
 
-async function checkRequest(
-  principal: Principal,
-  request: Record<string, unknown>,
-  findWorkload: FindWorkload,
-): Promise<void> {
-  const { type, boots, workload, priority } = request;
+function checkRequest(principal: Principal, request: Record<string, unknown>): void {
+  const { type, boots } = request;
   checkFields(principal, request, type === 'boot');
   if (type === 'batch' && Array.isArray(boots)) {
     for (const boot of boots.filter(isObject)) checkFields(principal, boot, true);
   }
-  if (principal.maxPriority === undefined || priority !== undefined) return;
-  const existing =
-    TYPES_INHERITING_PRIORITY.includes(type) && isName(workload) ? await findWorkload(workload) : undefined;
-  // placement-state refuses a request for another tenant's workload with `forbidden`. Checking here would reveal that
-  // workload's priority.
-  if (existing && canSeeWorkload(principal, existing)) checkPriority(principal, priorityOf(existing));
 }
 
 function checkFields(principal: Principal, { tenant, priority }: Record<string, unknown>, isBoot: boolean): void {

@@ -3,7 +3,7 @@ import { type EventDocument, type MissedDocument, stringifyJson } from '@berth/a
 import type { Clock } from '@berth/base';
 import type { Principal } from '@berth/base/service';
 import { eventVisibleTo } from '../access/events.ts';
-import { type HttpError, unavailable } from '../http/http-error.ts';
+import type { HttpError } from '../http/http-error.ts';
 
 /** With this much unsent data, events are dropped until the client catches up. */
 const MAX_BACKLOG_BYTES = 4 * 1024 * 1024;
@@ -35,8 +35,8 @@ export class EventStream {
     else if (visible.length > 0) this.#write(visible.map(frameOf).join(''));
   }
 
-  end(reason: string): void {
-    this.failure ??= unavailable(reason);
+  end(failure: HttpError): void {
+    this.failure ??= failure;
     this.#reportMissed();
     this.#write(namedFrame('end', this.failure.body));
     this.body.end();

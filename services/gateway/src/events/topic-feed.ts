@@ -1,6 +1,7 @@
 import type { Topic } from '@berth/api';
 import { type Context, Notifier, runUntilFirstExit } from '@berth/base';
 import { eventDocumentsOf, type Log, type LogSlice, TopicTail } from '@berth/transport';
+import { unavailable } from '../http/http-error.ts';
 import type { EventStream } from './event-stream.ts';
 
 /**
@@ -49,7 +50,7 @@ export class TopicFeed {
   }
 
   #end(reason: string): void {
-    for (const subscriber of this.#subscribers) subscriber.end(reason);
+    for (const subscriber of this.#subscribers) subscriber.end(unavailable(reason));
     this.#subscribers.clear();
     this.#stop.abort();
   }

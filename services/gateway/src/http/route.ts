@@ -1,18 +1,20 @@
+import { Readable } from 'node:stream';
 import type { FastifyInstance, FastifyReply, FastifyRequest, FastifySchema } from 'fastify';
 import type { z } from 'zod';
 import type { RouteAccess } from '../access/route-guard.ts';
 import { type Operation, swaggerSchemaOf } from '../api-docs/openapi.ts';
 
+const STALLED_RESPONSE_MS = 60_000;
+
 type RouteTypes<Query> = {
   Params: Record<'name' | 'file', string>;
   Querystring: z.output<Query>;
-  Body?: Buffer;
 };
 
 interface Route<Query extends z.ZodObject> extends Operation<Query> {
   readonly access: RouteAccess;
   readonly exposeHeadRoute?: boolean;
-  /** The query has been parsed with `query`. The body is raw bytes: `body` only documents it. */
+  /** The query has been parsed with `query`. The body is unread: `body` only documents it. */
   handler(request: FastifyRequest<RouteTypes<Query>>, reply: FastifyReply): unknown;
 }
 
@@ -33,10 +35,8 @@ export function addRoute<Query extends z.ZodObject>(
   server.route<RouteTypes<Query>>({ method, url, schema, config, exposeHeadRoute, handler });
 }
 
-/** Aborts when the client disconnects. */
-export function disconnectSignal({ raw }: FastifyReply): AbortSignal {
-  if (raw.destroyed) return AbortSignal.abort();
-  const controller = new AbortController();
-  raw.once('close', () => controller.abort());
-  return controller.signal;
+/** A long response. It is dropped if its caller stops reading, because it holds memory and a share of a limit. */
+export function streamOf(chunks: Iterable<string | Buffer>, reply: FastifyReply): Readable {
+  reply.raw.setTimeout(STALLED_RESPONSE_MS);
+  return Readable.from(chunks, { highWaterMark: 1 });
 }

@@ -12,14 +12,14 @@ import type { z } from 'zod';
 import { guardRoutes } from '../access/route-guard.ts';
 import { SWAGGER_OPTIONS } from '../api-docs/openapi.ts';
 import { HttpError, parseOr400, unavailable } from './http-error.ts';
+import { trackRequestLifetimes } from './request-lifetime.ts';
 
-const MAX_BODY_MB = 16;
 /** A name has up to 255 characters, a character up to four bytes, and a percent-encoded byte three characters. */
 const MAX_ENCODED_NAME_LENGTH = 255 * 4 * 3;
 /** Idle connections outlast the 60 s after which load balancers commonly close theirs. */
 const TIMEOUTS = { requestTimeout: 60_000, keepAliveTimeout: 72_000 };
 
-/** Creates a server without routes. It reads every body as bytes, and sends errors as `{error: {code, message}}`. */
+/** Creates a server without routes. It leaves each body to its route, and sends errors as `{error: {code, message}}`. */
 export async function createServer(
   security: PortSecurity,
   authenticator: Authenticator,
@@ -28,13 +28,10 @@ export async function createServer(
   const sendError = (error: Error, _request: unknown, reply: FastifyReply): void => {
     const httpError = httpErrorOf(error);
     if (httpError.status === 500) context.logger.error({ stack: error.stack }, 'a request failed');
-    // Fastify would close the connection on an oversized body, and a caller still sending would miss the response.
-    reply.removeHeader('connection');
     if (error instanceof AccessDenied) reply.headers(error.headers);
     reply.code(httpError.status).send(httpError.body);
   };
   const server = fastify({
-    bodyLimit: MAX_BODY_MB * 1024 * 1024,
     // Fastify's own HTTPS opens a second server for `localhost`, whose certificate could not be renewed.
     ...(security.certificate?.current && {
       serverFactory: (listener: RequestListener): Server =>
@@ -52,9 +49,10 @@ export async function createServer(
   server.setNotFoundHandler(({ method, url }) => {
     throw new HttpError(404, 'not-found', `there is no route ${quote(`${method} ${url}`)}; try GET /v1/providers`);
   });
-  server.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  server.addContentTypeParser('*', (_request, _body, done) => done(null));
   server.setValidatorCompiler<z.ZodType>(({ schema }) => (query) => ({ value: parseOr400(schema, query) }));
   guardRoutes(server, authenticator);
+  trackRequestLifetimes(server, authenticator);
   // Without a content type, every body reaches the catch-all parser above, however the caller labelled it.
   server.addHook('onRequest', async ({ raw }) => {
     delete raw.headers['content-type'];
@@ -74,7 +72,6 @@ export function httpErrorOf(error: Error): HttpError {
   if (error instanceof PluginError) return new HttpError(500, 'plugin-error', error.message);
   if (error instanceof NoAnswer) return new HttpError(error.code === 'timeout' ? 504 : 503, error.code, error.message);
   const { statusCode = 500 } = error as FastifyError;
-  if (statusCode === 413) return new HttpError(413, 'too-large', `a body may have up to ${MAX_BODY_MB} MB`);
   if (statusCode < 500) return new HttpError(statusCode, 'invalid', error.message);
   return new HttpError(500, 'internal', 'the gateway failed; its log says why');
 }

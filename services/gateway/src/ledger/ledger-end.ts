@@ -77,8 +77,9 @@ export class LedgerEnd {
    */
   async readLastCommit(end: number): Promise<void> {
     if (this.#lastCommit && this.#lastCommit.end >= end) return;
-    this.#search ??= this.#searchBackwards(end)
-      .catch((error: Error) => this.#fail(error))
+    // The ledger may have been empty at `end`.
+    this.#search ??= this.offset()
+      .then((latest) => this.#searchBackwards(latest).catch((error: Error) => this.#fail(error)))
       .finally(() => {
         this.#search = undefined;
       });

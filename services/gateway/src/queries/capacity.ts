@@ -26,32 +26,37 @@ const LIMIT_REACHED: Reason = {
 
 /**
  * Counts how many more boots of the definition fit, by placing them tentatively until one fails. Each instance is
- * treated as running, so that it does not count against the host's I/O limit.
+ * treated as running, so that it does not count against the host's I/O limit. It yields between short steps.
  */
-export function capacityFor(definition: Definition, fleet: Fleet, engine: Engine): CapacityDocument {
+export function* capacityFor(definition: Definition, fleet: Fleet, engine: Engine): Generator<void, CapacityDocument> {
   const needs = needsOf(definition);
   const refusal = checkNewWorkload(needs, fleet);
   if (refusal) return { fits: 0, hosts: 0, runsOutFirst: [], reason: refusal };
   const count = countOf(definition);
-  return TentativeChanges.whatIf(fleet, (tentative) => {
+  const tentative = new TentativeChanges(fleet);
+  try {
     const usedHosts = new Set<string>();
     let fits = 0;
     for (const host of fleet.hosts.values()) {
       const added = canFillInBulk(host, needs) ? fillHost(host, needs, tentative, engine) : 0;
       if (added > 0) usedHosts.add(host.name);
       fits += added;
+      yield;
     }
     for (let placed = 0; placed < MAX_PLACED; placed += count) {
       const proposals = engine.find(needs, count);
-      if (!proposals) return { fits, hosts: usedHosts.size, ...explainLimit(needs, count, fleet, engine) };
+      if (!proposals) return { fits, hosts: usedHosts.size, ...(yield* explainLimit(needs, count, fleet, engine)) };
       for (const proposal of proposals) {
         tentative.add({ ...proposal, state: 'running' }, needs.memberships);
         usedHosts.add(proposal.host);
       }
       fits++;
+      yield;
     }
     return { fits, atLeast: true, hosts: usedHosts.size, runsOutFirst: [], reason: LIMIT_REACHED };
-  });
+  } finally {
+    tentative.undo();
+  }
 }
 
 /** Whether every boot would use the same providers of this host, regardless of what is placed on other hosts. */
@@ -93,14 +98,19 @@ function maxCopiesByCapacity({ allocations }: Proposal, needs: Needs, fleet: Fle
   return Math.min(MAX_PER_HOST, ...copies);
 }
 
-function explainLimit(
+function* explainLimit(
   needs: Needs,
   count: number,
   fleet: Fleet,
   engine: Engine,
-): Omit<CapacityDocument, 'fits' | 'hosts'> {
+): Generator<void, Omit<CapacityDocument, 'fits' | 'hosts'>> {
   const reason = engine.explain(needs, count);
-  const bottlenecks = [...fleet.hosts.values()].flatMap((host) => engine.bottleneckOn(host, needs) ?? []);
+  const bottlenecks: string[] = [];
+  for (const host of fleet.hosts.values()) {
+    const bottleneck = engine.bottleneckOn(host, needs);
+    if (bottleneck !== undefined) bottlenecks.push(bottleneck);
+    yield;
+  }
   return {
     atLeast: reason.code === 'search-limit' || undefined,
     runsOutFirst: countByFrequency(bottlenecks).map(([what, hosts]) => ({ what, hosts })),

@@ -1,4 +1,5 @@
-import { describeEvacuationPause, formatList } from '@berth/api';
+import { describeEvacuationPause, formatCount, formatList } from '@berth/api';
+import type { Principal } from '@berth/base/principal';
 import {
   allocationEntries,
   type Consumer,
@@ -13,7 +14,7 @@ import {
 } from '@berth/state';
 
 /** What binds the instance, or is about to happen to it, that the costs of the hosts don't show. */
-export function notesOn(consumer: Consumer, fleet: Fleet): string[] {
+export function notesOn(consumer: Consumer, fleet: Fleet, principal: Principal): string[] {
   const shares = keptSharesOf(consumer.type === 'wait' ? consumer.shares : consumer, fleet);
   const data = allocationEntries(shares?.allocations ?? {}).map(
     ([pool, name, amount]) => `${amount} ${name} in pool ${pool}`,
@@ -21,7 +22,7 @@ export function notesOn(consumer: Consumer, fleet: Fleet): string[] {
   const excluded = [...(consumer.failedOn ?? []), ...((consumer.type === 'instance' && consumer.failedMoves) || [])];
   const failures = (consumer.failedAttempts ?? []).filter(({ host }) => excluded.includes(host));
   return [
-    ...(consumer.type === 'instance' ? notesOnPlace(consumer, fleet) : []),
+    ...(consumer.type === 'instance' ? notesOnPlace(consumer, fleet, principal) : []),
     ...(data.length > 0 ? [`it keeps ${formatList(data)}, and runs only on hosts that reach that data`] : []),
     ...hardAffinitiesAmong([consumer], fleet).map(
       ({ name, level }) => `it changes its ${level} only together with group ${name}`,
@@ -32,7 +33,7 @@ export function notesOn(consumer: Consumer, fleet: Fleet): string[] {
   ];
 }
 
-function notesOnPlace(instance: InstanceEntity, fleet: Fleet): string[] {
+function notesOnPlace(instance: InstanceEntity, fleet: Fleet, principal: Principal): string[] {
   const { move, reservation, leftBehind, host } = instance;
   const { startsAfter } = move ?? instance;
   const causes = providersToVacate(instance, fleet).map(({ name, condition }) => {
@@ -46,7 +47,7 @@ function notesOnPlace(instance: InstanceEntity, fleet: Fleet): string[] {
     ...causes,
     reserved !== undefined && `room is held for it on ${reserved}; it moves when ${when}`,
     move?.host === host && `it is changing devices or pools within ${host}, to claim ${move.claim}`,
-    startsAfter && `it ${instance.pendingGrowth ? 'grows' : 'starts'} ${describeStops(startsAfter, fleet)}`,
+    startsAfter && `it ${instance.pendingGrowth ? 'grows' : 'starts'} ${describeStops(startsAfter, fleet, principal)}`,
   ].filter((note) => typeof note === 'string');
 }
 
@@ -66,8 +67,8 @@ function noteOnEvacuation(host: string, fleet: Fleet): string {
   return `evacuation is pending, until ${host} has been down for ${seconds} s (evacuateAfterSeconds)`;
 }
 
-/** For example "once h1 has stopped the evicted c3, or at TIME (stopGraceSeconds)". */
-function describeStops(claims: readonly string[], fleet: Fleet): string {
+/** For example "once h1 has stopped the evicted c3, or at TIME (stopGraceSeconds)". A tenant learns only how many. */
+function describeStops(claims: readonly string[], fleet: Fleet, { tenant }: Principal): string {
   const stops: string[] = [];
   let deadline = 0;
   for (const { name, root } of fleet.hosts.values()) {
@@ -76,5 +77,9 @@ function describeStops(claims: readonly string[], fleet: Fleet): string {
     stops.push(`${name} has stopped the evicted ${formatList(awaited.map(({ claim }) => claim))}`);
     deadline = Math.max(deadline, ...awaited.map(({ until }) => until));
   }
-  return `once ${formatList(stops)}, or at ${new Date(deadline).toISOString()} (stopGraceSeconds)`;
+  const awaited =
+    tenant === undefined
+      ? formatList(stops)
+      : `${formatCount(claims.length, 'victim')} ${claims.length === 1 ? 'has' : 'have'} stopped`;
+  return `once ${awaited}, or at ${new Date(deadline).toISOString()} (stopGraceSeconds)`;
 }

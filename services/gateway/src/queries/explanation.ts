@@ -1,10 +1,5 @@
-import {
-  didYouMean,
-  type ExplanationDocument,
-  type ExplanationQuery,
-  type HostEvaluation,
-  type Reason,
-} from '@berth/api';
+import type { ExplanationDocument, ExplanationQuery, HostEvaluation, Reason } from '@berth/api';
+import { canSeeWorkload, type Principal } from '@berth/base/principal';
 import type { Engine } from '@berth/engine';
 import {
   type Consumer,
@@ -14,10 +9,12 @@ import {
   mustLeave,
   type Needs,
   statusOf,
+  suggesterFor,
   TentativeChanges,
   taskOf,
   type Workload,
 } from '@berth/state';
+import { evaluationVisibleTo } from '../access/tenant-view.ts';
 import { NotFound } from '../http/http-error.ts';
 import { notesOn } from './explanation-notes.ts';
 
@@ -30,26 +27,28 @@ const MAX_ALTERNATIVES = 3;
 export function explanationOf(
   name: string,
   query: ExplanationQuery,
+  principal: Principal,
   fleet: Fleet,
   engine: Engine,
 ): ExplanationDocument {
   const workload = fleet.workload(name);
-  if (!workload) throw new NotFound('workload', name);
-  const asked = query.host === undefined ? undefined : hostNamed(query.host, fleet);
+  if (!workload || !canSeeWorkload(principal, workload.entity.definition)) throw new NotFound('workload', name);
+  const asked = query.host === undefined ? undefined : hostNamed(query.host, fleet, principal.tenant);
   const instance = query.instance ?? defaultInstanceOf(workload);
   const placed = workload.instances.get(instance);
   const consumer = placed ?? [...workload.waits.values()].find(({ instances }) => instances.includes(instance));
   if (!consumer) throw new NotFound('instance', String(instance), ` in workload ${name}`);
   const needs = { ...taskOf(consumer, fleet).needs, sourceHost: undefined };
-  const header = { workload: name, status: statusOf(workload), instance, notes: notesOn(consumer, fleet) };
+  const header = { workload: name, status: statusOf(workload), instance, notes: notesOn(consumer, fleet, principal) };
   const reason = reasonOf(consumer, fleet, engine);
+  const evaluate = (host: Host): HostEvaluation => evaluationVisibleTo(principal, engine.evaluateHost(host, needs));
   return TentativeChanges.whatIf(fleet, (tentative) => {
     const currentHost = placed && fleet.hosts.get(placed.host);
     if (placed) tentative.remove([placed]);
     return {
       ...header,
-      placed: currentHost && engine.evaluateHost(currentHost, needs),
-      asked: asked && engine.evaluateHost(asked, needs),
+      placed: currentHost && evaluate(currentHost),
+      asked: asked && evaluate(asked),
       alternatives: alternativesFor({ ...needs, sourceHost: currentHost?.name }, fleet, engine),
       reason,
     };
@@ -69,10 +68,10 @@ function defaultInstanceOf(workload: Workload): number {
   return numbers.find((number) => !workload.instances.has(number)) ?? numbers[0] ?? 0;
 }
 
-function hostNamed(name: string, fleet: Fleet): Host {
+function hostNamed(name: string, fleet: Fleet, tenant?: string): Host {
   const host = fleet.hosts.get(name);
   if (host) return host;
-  throw new NotFound('provider', name, ` that is a host${didYouMean(name, fleet.hosts.keys())}`);
+  throw new NotFound('provider', name, ` that is a host${suggesterFor(tenant, fleet)(name, fleet.hosts.keys())}`);
 }
 
 function alternativesFor(needs: Needs, fleet: Fleet, engine: Engine): HostEvaluation[] {

@@ -1,15 +1,21 @@
 import { AssertionError } from 'node:assert';
+import { setImmediate } from 'node:timers/promises';
 import { type Context, Notifier, runUntilFirstExit } from '@berth/base';
 import { Engine, NO_PLUGINS, type Plugins } from '@berth/engine';
 import { type Fleet, LedgerFollower, LedgerGapError } from '@berth/state';
 import type { Log, View } from '@berth/transport';
+import type { FastifyRequest } from 'fastify';
 import { unavailable } from '../http/http-error.ts';
+import { SharedLimit } from '../http/shared-limit.ts';
 import type { LedgerEnd } from '../ledger/ledger-end.ts';
 
 /** The replica is dropped after a whole period of this length without a read. */
 export const IDLE_MS = 150_000;
 const CATCH_UP_TIMEOUT_MS = 20_000;
 const POLL_MS = 1000;
+const MAX_BLOCKING_MS = 5;
+/** A query blocks the event loop, so they take turns, and no token's queue of them holds up another's. */
+const QUERIES = { what: 'queries', capacity: 1, guaranteed: 0 };
 
 interface ReplicaOptions {
   readonly log: Log;
@@ -38,8 +44,12 @@ export class StateReplica {
   readonly #options: ReplicaOptions;
   readonly #ledgerEnd: LedgerEnd;
   readonly #context: Context;
+  readonly #turns: SharedLimit;
   readonly #changed: Notifier;
   readonly #requested: Notifier;
+  readonly #unlocked: Notifier;
+  /** While a query runs in steps, the state has its tentative changes, and nothing else may read or change it. */
+  #isLocked = false;
   #loaded: LoadedState | undefined;
   #isIdle = true;
   #failure: { readonly message: string } | undefined;
@@ -48,7 +58,9 @@ export class StateReplica {
     this.#options = options;
     this.#ledgerEnd = ledgerEnd;
     this.#context = context;
+    this.#turns = new SharedLimit(QUERIES, context);
     this.#changed = new Notifier(context.clock);
+    this.#unlocked = new Notifier(context.clock);
     this.#requested = new Notifier(context.clock);
   }
 
@@ -69,10 +81,52 @@ export class StateReplica {
   }
 
   /** Runs the query on a state that includes every commit made before this call. */
-  async read<T>(query: (state: ReplicaState) => T): Promise<T> {
-    const { follower, engine } = await this.#caughtUp();
-    const { fleet, commit } = follower.state;
-    return query({ fleet, engine, sequence: commit?.sequence ?? 0, time: commit?.time ?? this.#context.clock.now() });
+  read<T>(request: FastifyRequest, query: (state: ReplicaState) => T): Promise<T> {
+    return this.#inTurn(request, query);
+  }
+
+  /** Like `read`, for a long query. At a `yield`, the gateway may serve the requests that don't need this state. */
+  readInSteps<T>(request: FastifyRequest, query: (state: ReplicaState) => Generator<void, T>): Promise<T> {
+    const { clock } = this.#context;
+    return this.#inTurn(request, async (state) => {
+      const steps = query(state);
+      this.#isLocked = true;
+      try {
+        for (let resumedAt = clock.now(); ; ) {
+          const step = steps.next();
+          if (step.done) return step.value;
+          if (Math.abs(clock.now() - resumedAt) < MAX_BLOCKING_MS) continue;
+          await setImmediate();
+          if (request.cancelled.aborted) steps.throw(request.cancelled.reason);
+          resumedAt = clock.now();
+        }
+      } finally {
+        this.#isLocked = false;
+        this.#unlocked.notify();
+      }
+    });
+  }
+
+  async #inTurn<T>({ principal, cancelled }: FastifyRequest, query: (state: ReplicaState) => T | Promise<T>): Promise<T> {
+    for (;;) {
+      const loaded = await this.#caughtUp();
+      const release = await this.#turns.takeInTurn(principal, cancelled);
+      try {
+        // Starting in a new turn of the event loop also lets a change that has passed the lock finish first.
+        do await this.#untilUnlocked(cancelled).then(() => setImmediate());
+        while (this.#isLocked);
+        if (loaded !== this.#loaded) continue;
+        const { fleet, commit } = loaded.follower.state;
+        const [sequence, time] = [commit?.sequence ?? 0, commit?.time ?? this.#context.clock.now()];
+        return await query({ fleet, engine: loaded.engine, sequence, time });
+      } finally {
+        release();
+      }
+    }
+  }
+
+  #untilUnlocked(signal: AbortSignal): Promise<void> {
+    return this.#unlocked.until(() => !this.#isLocked, signal);
   }
 
   async #caughtUp(): Promise<LoadedState> {
@@ -105,7 +159,7 @@ export class StateReplica {
     for (;;) {
       this.#loaded = { follower, engine: new Engine(follower.state.fleet, plugins.costs) };
       follower.progress.listen(() => this.#changed.notify());
-      await follower.follow(context, POLL_MS).catch((error: unknown) => {
+      await follower.follow(context, POLL_MS, () => this.#untilUnlocked(context.signal)).catch((error: unknown) => {
         if (!(error instanceof LedgerGapError)) throw error;
       });
       // Compaction removed records that the follower still needed, so the state is loaded again from the start.

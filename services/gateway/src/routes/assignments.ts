@@ -1,14 +1,18 @@
 import { quote, type StoredAssignments } from '@berth/api';
 import { object } from '@berth/api/fields';
-import { canSeeSpecs, type Principal } from '@berth/base/service';
+import type { Context } from '@berth/base';
+import { canSeeSpecs, isAgent } from '@berth/base/service';
 import type { Log } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { HttpError, NotFound } from '../http/http-error.ts';
-import { addRoute, disconnectSignal } from '../http/route.ts';
+import { addRoute } from '../http/route.ts';
+import { SharedLimit } from '../http/shared-limit.ts';
 import { expandAssignments } from '../view/assignments.ts';
 import type { CurrentView, ViewReader } from '../view/current-view.ts';
 import type { LongPolls } from '../view/long-polls.ts';
+
+const LONG_POLLS = { what: 'long polls', capacity: 20_000, guaranteed: 4 };
 
 const assignmentsQuery = object({
   after: z
@@ -19,14 +23,20 @@ const assignmentsQuery = object({
     .optional(),
 });
 
-export function routeAssignments(server: FastifyInstance, view: CurrentView, polls: LongPolls, log: Log): void {
+export function routeAssignments(
+  server: FastifyInstance,
+  { view, polls, log }: { view: CurrentView; polls: LongPolls; log: Log },
+  context: Context,
+): void {
+  const limit = new SharedLimit(LONG_POLLS, context);
   addRoute(server, 'GET /v1/providers/:name/assignments', {
     operationId: 'getAssignments',
     summary: 'All that should run on a host.',
     access: 'assignments',
     query: assignmentsQuery,
     response: 'Assignments',
-    async handler({ params: { name }, query: { after }, principal }, reply) {
+    async handler({ params: { name }, query: { after }, principal, cancelled, closed }) {
+      if (after !== undefined) void closed.then(limit.take(principal));
       const reader = await view.reader();
       const confirmed = new Set<string>();
       const changed = async (): Promise<boolean> => {
@@ -36,7 +46,8 @@ export function routeAssignments(server: FastifyInstance, view: CurrentView, pol
         if (seen.length > 0) reportStops(name, seen, log);
         return revision !== after;
       };
-      if (after !== undefined) await polls.wait(name, changed, disconnectSignal(reply));
+      if (after !== undefined) await polls.wait(name, changed, cancelled);
+      cancelled.throwIfAborted();
       const document = await expandAssignments(name, await readStoredAssignments(reader, name), (keys) =>
         reader.read((each) => each.get('entities', keys)),
       );
@@ -44,11 +55,6 @@ export function routeAssignments(server: FastifyInstance, view: CurrentView, pol
       return { ...document, assignments: document.assignments.map(({ spec: _, ...rest }) => rest) };
     },
   });
-}
-
-/** Without tokens every client is an operator. */
-function isAgent({ role }: Principal): boolean {
-  return role === 'agent' || role === 'operator';
 }
 
 /**

@@ -1,4 +1,3 @@
-import { finished } from 'node:stream';
 import { eventsQuery, type Topic } from '@berth/api';
 import type { Context } from '@berth/base';
 import type { Log } from '@berth/transport';
@@ -7,10 +6,11 @@ import { requireTopicAccess } from '../access/events.ts';
 import type { ActivityRecorder } from '../events/activity.ts';
 import { EventStream } from '../events/event-stream.ts';
 import { TopicFeed } from '../events/topic-feed.ts';
-import { unavailable } from '../http/http-error.ts';
 import { addRoute } from '../http/route.ts';
+import { httpErrorOf } from '../http/server.ts';
+import { SharedLimit } from '../http/shared-limit.ts';
 
-export const MAX_SUBSCRIBERS = 100;
+export const EVENT_STREAMS = { what: 'event streams', capacity: 200, guaranteed: 2 };
 
 const HEADERS = {
   'content-type': 'text/event-stream; charset=utf-8',
@@ -29,7 +29,7 @@ export function routeEvents(server: FastifyInstance, log: Log, activity: Activit
     feeds.set(topic, feed);
     return feed;
   };
-  let subscribers = 0;
+  const limit = new SharedLimit(EVENT_STREAMS, context);
   addRoute(server, 'GET /v1/events', {
     operationId: 'watchEvents',
     summary:
@@ -38,16 +38,16 @@ export function routeEvents(server: FastifyInstance, log: Log, activity: Activit
     query: eventsQuery,
     response: 'text/event-stream',
     exposeHeadRoute: false,
-    async handler({ query: { topic: topics }, principal }, reply) {
+    async handler({ query: { topic: topics }, principal, cancelled, closed }, reply) {
       for (const topic of topics) requireTopicAccess(principal, topic);
-      if (subscribers >= MAX_SUBSCRIBERS) throw unavailable(`this gateway already has ${MAX_SUBSCRIBERS} listeners`);
+      cancelled.throwIfAborted();
+      void closed.then(limit.take(principal));
       const stream = new EventStream(principal, context.clock);
-      subscribers++;
-      finished(reply.raw, () => {
-        subscribers--;
+      cancelled.addEventListener('abort', () => {
         for (const feed of feeds.values()) feed.unsubscribe(stream);
-        stream.body.destroy();
+        stream.end(httpErrorOf(cancelled.reason));
       });
+      void closed.then(() => stream.body.destroy());
       await Promise.all(topics.map((topic) => feedOf(topic).subscribe(stream)));
       if (stream.failure) throw stream.failure;
       return reply.headers(HEADERS).send(stream.body);

@@ -1,27 +1,49 @@
-import { countBoots, type Result } from '@berth/api';
+import { setImmediate } from 'node:timers/promises';
 import { object } from '@berth/api/fields';
-import { type Client, type LogClient, NoAnswer } from '@berth/client';
+import type { Context } from '@berth/base';
+import type { Principal } from '@berth/base/service';
+import type { LogClient } from '@berth/client';
+import { type OutgoingMessage, orderedChunks } from '@berth/client/outgoing';
 import type { Log } from '@berth/transport';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { authorizeMessages } from '../access/messages.ts';
-import { HttpError, parseBody, unavailable } from '../http/http-error.ts';
-import { addRoute, disconnectSignal } from '../http/route.ts';
+import { checkInheritedPriority, type PriorityCheck } from '../access/messages.ts';
+import { resultVisibleTo } from '../access/tenant-view.ts';
+import type { BodyReader } from '../bodies/body-reader.ts';
+import { type Packed, unpack } from '../bodies/packed.ts';
+import { ResultList } from '../bodies/result-list.ts';
+import { unavailable } from '../http/http-error.ts';
+import { addRoute, streamOf } from '../http/route.ts';
 import { httpErrorOf } from '../http/server.ts';
-import type { CurrentView, ViewReader } from '../view/current-view.ts';
+import { SharedLimit } from '../http/shared-limit.ts';
+import type { CurrentView } from '../view/current-view.ts';
 import { findWorkload } from './providers-and-workloads.ts';
 
-/** Without this limit, a body of tiny messages could ask for millions of results. */
-const MAX_MESSAGES = 100_000;
+const UNANSWERED = { what: 'unanswered messages', capacity: 20_000, guaranteed: 16 };
 
 const messagesQuery = object({
   together: z
     .stringbool()
-    .describe('Whether the messages of a list all arrive at once, instead of each after the one before.')
+    .describe('Whether the messages of a list arrive at once, up to 1,000, instead of each after the one before.')
     .default(false),
 });
 
-export function routeMessages(server: FastifyInstance, client: LogClient, log: Log, view: CurrentView): void {
+export function routeMessages(
+  server: FastifyInstance,
+  { client, log, view, bodies }: { client: LogClient; log: Log; view: CurrentView; bodies: BodyReader },
+  context: Context,
+): void {
+  const unanswered = new SharedLimit(UNANSWERED, context);
+
+  async function send(chunk: OutgoingMessage[], results: ResultList, request: FastifyRequest): Promise<void> {
+    const { principal, cancelled } = request;
+    results.requireRoom();
+    const release = await unanswered.takeInTurn(principal, cancelled, chunk.length);
+    const delivery = await client.deliver(chunk).finally(release);
+    await results.add(delivery.results.map((result) => resultVisibleTo(principal, result)));
+    if (delivery.failure) throw delivery.failure;
+  }
+
   addRoute(server, 'POST /v1/messages', {
     operationId: 'sendMessages',
     summary: 'The result of a message, or the results of a list. A refused or invalid message has a result too.',
@@ -29,46 +51,54 @@ export function routeMessages(server: FastifyInstance, client: LogClient, log: L
     query: messagesQuery,
     body: 'Messages',
     response: 'Results',
-    async handler(request, reply) {
-      const { together } = request.query;
-      const body = parseBody(request.body, 'one message or a list of them');
-      let reader: ViewReader | undefined;
-      const messages = await authorizeMessages(request.principal, listOf(body), async (name) => {
-        reader ??= await view.reader();
-        return findWorkload(reader, name);
-      });
-      // Fail at once, so that the request does not have to wait for its timeout.
-      if (!client.ready) throw unavailable(`can't reach ${log.name}`);
-      const { results, failure } = await sendMessages(client, messages, together, disconnectSignal(reply));
-      if (failure) return reply.code(failure.status).send({ ...failure.body, results });
-      return Array.isArray(body) ? results : results[0];
-    },
+    handler: (request, reply) =>
+      bodies.use(request, 'messages', async ({ isList, priorityChecks, parts }) => {
+        await checkPriorities(priorityChecks, request.principal, view);
+        // Fail at once, so that the request does not have to wait for its timeout.
+        if (!client.ready) throw unavailable(`can't reach ${log.name}`);
+        const results = new ResultList();
+        let [before, after] = isList ? ['[', ']'] : ['', ''];
+        try {
+          for await (const chunk of chunksOf(parts, request.query.together)) await send(chunk, results, request);
+        } catch (error) {
+          const { status, body } = httpErrorOf(error as Error);
+          if (status === 500) throw error;
+          reply.code(status);
+          [before, after] = [`{"error":${JSON.stringify(body.error)},"results":[`, ']}'];
+        }
+        const text = results.between(before, after);
+        reply.type('application/json; charset=utf-8');
+        return typeof text === 'string' ? text : streamOf(text, reply);
+      }),
   });
 }
 
-function listOf(body: unknown): unknown[] {
-  const messages = Array.isArray(body) ? body : [body];
-  if (messages.reduce((sum, message) => sum + 1 + countBoots(message), 0) <= MAX_MESSAGES) return messages;
-  const limit = `a list may have up to ${MAX_MESSAGES} messages, counting the boots in batches`;
-  throw new HttpError(413, 'too-large', limit);
+// An in-process view or log answers without a turn of the event loop, so these two loops give other requests one.
+async function checkPriorities(
+  checks: ReadonlyArray<Packed<PriorityCheck[]>>,
+  principal: Principal,
+  view: CurrentView,
+): Promise<void> {
+  if (checks.length === 0) return;
+  const reader = await view.reader();
+  for (const part of checks) {
+    for (const check of unpack(part)) {
+      checkInheritedPriority(principal, check, await findWorkload(reader, check.workload));
+      await setImmediate();
+    }
+  }
 }
 
-/** Sends the messages and collects their results. After a timeout or an outage, it returns the results so far. */
-async function sendMessages(
-  client: Client,
-  messages: readonly unknown[],
+async function* chunksOf(
+  parts: ReadonlyArray<Packed<OutgoingMessage[]>>,
   together: boolean,
-  disconnected: AbortSignal,
-): Promise<{ results: Result[]; failure?: HttpError }> {
-  const results: Result[] = [];
-  try {
-    for await (const result of together ? await client.sendTogether(messages) : client.send(messages)) {
-      results.push(result);
-      if (disconnected.aborted) break;
+): AsyncIterable<OutgoingMessage[]> {
+  let isFirst = true;
+  for (const part of parts) {
+    for (const chunk of together ? [unpack(part)] : orderedChunks(unpack(part))) {
+      if (!isFirst) await setImmediate();
+      isFirst = false;
+      yield chunk;
     }
-    return { results };
-  } catch (error) {
-    if (!(error instanceof NoAnswer)) throw error;
-    return { results, failure: httpErrorOf(error) };
   }
 }

@@ -6,10 +6,11 @@ import {
   type WorkloadDocument,
   workloadFilters,
 } from '@berth/api';
-import { canSeeSpecs, canSeeWorkload, type Principal } from '@berth/base/service';
+import { canSeeWorkload } from '@berth/base/service';
 import { providerDocument, workloadDocument } from '@berth/state';
 import type { ListedTable } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
+import { workloadVisibleTo } from '../access/tenant-view.ts';
 import { NotFound } from '../http/http-error.ts';
 import { BY_NAME, encodeCursor, nameOrder, type Paging, pagedQuery, paginate } from '../http/pagination.ts';
 import { addRoute } from '../http/route.ts';
@@ -25,10 +26,11 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Curren
     access: 'providers',
     query: pagedQuery(providerFilters),
     response: 'ProviderPage',
-    handler({ query: { limit, cursor, ...filters } }) {
+    handler(request) {
+      const { limit, cursor, ...filters } = request.query;
       const paging = { limit, cursor };
       if (Object.keys(filters).length === 0) return readPage(view, 'providers', paging, JSON.parse);
-      return replica.read(({ fleet }) =>
+      return replica.read(request, ({ fleet }) =>
         paginate(providerTreesMatching(filters, fleet), paging, BY_NAME, (tree) => providerDocument(tree, fleet)),
       );
     },
@@ -46,11 +48,13 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Curren
     access: 'workloads',
     query: pagedQuery(workloadFilters),
     response: 'WorkloadPage',
-    handler({ query: { limit, cursor, ...filters }, principal }) {
+    handler(request) {
+      const { principal } = request;
+      const { limit, cursor, ...filters } = request.query;
       const paging = { limit, cursor };
       if (Object.keys(filters).length === 0 && principal.tenant === undefined)
         return readPage(view, 'workloads', paging, (row) => workloadVisibleTo(principal, parseJson(row)));
-      return replica.read(({ fleet }) =>
+      return replica.read(request, ({ fleet }) =>
         paginate(
           workloadsMatching(filters, fleet).filter(({ entity }) => canSeeWorkload(principal, entity.definition)),
           paging,
@@ -77,11 +81,6 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Curren
 export async function findWorkload(view: ViewReader, name: string): Promise<WorkloadDocument | undefined> {
   const row = await view.readRow('workloads', name);
   return row === undefined ? undefined : parseJson(row);
-}
-
-function workloadVisibleTo(principal: Principal, workload: WorkloadDocument): WorkloadDocument | undefined {
-  if (!canSeeWorkload(principal, workload)) return undefined;
-  return canSeeSpecs(principal) ? workload : { ...workload, spec: undefined };
 }
 
 async function readPage(

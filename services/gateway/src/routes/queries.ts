@@ -1,21 +1,20 @@
-import { Readable } from 'node:stream';
 import {
   aggregateFilters,
   type CapabilityDocument,
   capabilityFilters,
-  capacityQuestion,
-  checkNesting,
-  definitionOf,
   explanationQuery,
   stringifyJson,
   waitingFilters,
 } from '@berth/api';
+import type { Context } from '@berth/base';
 import { canSeeWorkload } from '@berth/base/service';
 import type { CellHealth } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
-import { HttpError, NotFound, parseBody, parseOr400 } from '../http/http-error.ts';
+import type { BodyReader } from '../bodies/body-reader.ts';
+import { NotFound } from '../http/http-error.ts';
 import { BY_NAME, nameOrder, pagedQuery, paginate, QUEUE_ORDER } from '../http/pagination.ts';
-import { addRoute } from '../http/route.ts';
+import { addRoute, streamOf } from '../http/route.ts';
+import { SharedLimit } from '../http/shared-limit.ts';
 import { capacityFor } from '../queries/capacity.ts';
 import { explanationOf } from '../queries/explanation.ts';
 import { exportScenario } from '../queries/export.ts';
@@ -25,17 +24,24 @@ import { providerDetailsOf } from '../queries/provider-details.ts';
 import type { StateReplica } from '../replica/state-replica.ts';
 
 const LINES_PER_CHUNK = 200;
+/** An export holds a copy of the cell until it has been read. */
+const EXPORTS = { what: 'exports', capacity: 4, guaranteed: 0 };
 
 /** The read-only routes that are answered from the replica of the state. */
-export function routeQueries(server: FastifyInstance, replica: StateReplica, cell: string, health: CellHealth): void {
+export function routeQueries(
+  server: FastifyInstance,
+  { replica, bodies, cell, health }: { replica: StateReplica; bodies: BodyReader; cell: string; health: CellHealth },
+  context: Context,
+): void {
+  const exports = new SharedLimit(EXPORTS, context);
   addRoute(server, 'GET /v1/status', {
     operationId: 'getStatus',
     summary: 'The whole cell in numbers.',
     access: 'the cell',
     response: 'Status',
-    async handler() {
+    async handler(request) {
       const problems = await health.problems();
-      return replica.read(({ fleet, sequence, time }) => ({
+      return replica.read(request, ({ fleet, sequence, time }) => ({
         cell,
         problems: problems.length > 0 ? problems : undefined,
         sequence,
@@ -49,30 +55,32 @@ export function routeQueries(server: FastifyInstance, replica: StateReplica, cel
     summary: 'Every host, with its place, state and use.',
     access: 'the cell',
     response: 'FleetMap',
-    handler: () => replica.read(({ fleet, sequence }) => ({ sequence, ...fleetMapOf(fleet) })),
+    handler: (request) => replica.read(request, ({ fleet, sequence }) => ({ sequence, ...fleetMapOf(fleet) })),
   });
   addRoute(server, 'GET /v1/policy', {
     operationId: 'getPolicy',
     summary: 'The policy, and what the operator has set of it.',
     access: 'the cell',
     response: 'PolicyState',
-    handler: () => replica.read(({ fleet }) => ({ policy: fleet.policy, set: fleet.settings })),
+    handler: (request) => replica.read(request, ({ fleet }) => ({ policy: fleet.policy, set: fleet.settings })),
   });
   addRoute(server, 'GET /v1/providers/:name/details', {
     operationId: 'getDetails',
     summary: "A provider's instances, and where its capabilities and limits come from.",
     access: 'the cell',
     response: 'Details',
-    handler: ({ params }) => replica.read(({ fleet }) => providerDetailsOf(params.name, fleet)),
+    handler: (request) => replica.read(request, ({ fleet }) => providerDetailsOf(request.params.name, fleet)),
   });
   addRoute(server, 'GET /v1/workloads/:name/explanation', {
     operationId: 'explainWorkload',
     summary: 'Why an instance is where it is, or waits, or is not on a given host.',
-    access: 'the cell',
+    access: 'workloads',
     query: explanationQuery,
     response: 'Explanation',
-    handler: ({ params, query }) =>
-      replica.read(({ fleet, engine }) => explanationOf(params.name, query, fleet, engine)),
+    handler: (request) =>
+      replica.read(request, ({ fleet, engine }) =>
+        explanationOf(request.params.name, request.query, request.principal, fleet, engine),
+      ),
   });
   addRoute(server, 'GET /v1/waiting', {
     operationId: 'listWaiting',
@@ -80,11 +88,11 @@ export function routeQueries(server: FastifyInstance, replica: StateReplica, cel
     access: 'workloads',
     query: pagedQuery(waitingFilters),
     response: 'WaitingPage',
-    handler: ({ query, principal }) =>
-      replica.read(({ fleet }) => {
-        const waits = lists.waitsMatching(query, fleet);
-        const visible = waits.filter(({ entity }) => canSeeWorkload(principal, entity.definition));
-        return paginate(visible, query, QUEUE_ORDER, lists.waitingDocument);
+    handler: (request) =>
+      replica.read(request, ({ fleet }) => {
+        const waits = lists.waitsMatching(request.query, fleet);
+        const visible = waits.filter(({ entity }) => canSeeWorkload(request.principal, entity.definition));
+        return paginate(visible, request.query, QUEUE_ORDER, lists.waitingDocument);
       }),
   });
   addRoute(server, 'GET /v1/aggregates', {
@@ -93,9 +101,9 @@ export function routeQueries(server: FastifyInstance, replica: StateReplica, cel
     access: 'the cell',
     query: pagedQuery(aggregateFilters),
     response: 'AggregatePage',
-    handler: ({ query }) =>
-      replica.read(({ fleet }) =>
-        paginate(lists.aggregatesMatching(query, fleet), query, BY_NAME, lists.aggregateDocument),
+    handler: (request) =>
+      replica.read(request, ({ fleet }) =>
+        paginate(lists.aggregatesMatching(request.query, fleet), request.query, BY_NAME, lists.aggregateDocument),
       ),
   });
   addRoute(server, 'GET /v1/aggregates/:name', {
@@ -103,8 +111,9 @@ export function routeQueries(server: FastifyInstance, replica: StateReplica, cel
     summary: 'One aggregate.',
     access: 'the cell',
     response: 'Aggregate',
-    handler: ({ params: { name } }) =>
-      replica.read(({ fleet }) => {
+    handler: (request) =>
+      replica.read(request, ({ fleet }) => {
+        const { name } = request.params;
         const aggregate = fleet.aggregates.get(name);
         if (!aggregate) throw new NotFound('aggregate', name);
         return lists.aggregateDocument(aggregate);
@@ -116,40 +125,40 @@ export function routeQueries(server: FastifyInstance, replica: StateReplica, cel
     access: 'the cell',
     query: pagedQuery(capabilityFilters),
     response: 'CapabilityPage',
-    handler: ({ query }) =>
-      replica.read(({ fleet }) => {
+    handler: (request) =>
+      replica.read(request, ({ fleet }) => {
         const order = nameOrder<CapabilityDocument>(({ capability }) => capability);
-        return paginate(lists.capabilitiesMatching(query, fleet), query, order, (item) => item);
+        return paginate(lists.capabilitiesMatching(request.query, fleet), request.query, order, (item) => item);
       }),
   });
   addRoute(server, 'POST /v1/capacity', {
     operationId: 'countCapacity',
     summary: 'How many more boots of a shape fit, and what runs out first. It changes nothing.',
-    access: 'the cell',
+    access: 'workloads',
     body: 'Shape',
     response: 'Capacity',
-    handler({ body }) {
-      const shape = parseBody(body, "a boot's fields, without type and workload");
-      const tooDeep = checkNesting(shape);
-      if (tooDeep) throw new HttpError(400, tooDeep.code, tooDeep.message);
-      const definition = definitionOf(parseOr400(capacityQuestion, shape));
-      return replica.read(({ fleet, engine }) => capacityFor(definition, fleet, engine));
-    },
+    handler: (request) =>
+      bodies.use(request, 'shape', (definition) =>
+        replica.readInSteps(request, ({ fleet, engine }) => capacityFor(definition, fleet, engine)),
+      ),
   });
   addRoute(server, 'GET /v1/export', {
     operationId: 'exportScenario',
     summary: 'The cell as a scenario for `berth simulate`, one step on each line.',
     access: 'the cell',
     response: 'application/jsonl',
-    async handler(_, reply) {
-      const steps = await replica.read(({ fleet, time }) => exportScenario(fleet, time));
-      return reply.type('application/jsonl; charset=utf-8').send(Readable.from(jsonLineChunks(steps)));
+    async handler(request, reply) {
+      const { principal, cancelled, closed } = request;
+      void closed.then(await exports.takeInTurn(principal, cancelled));
+      const steps = await replica.read(request, ({ fleet, time }) => exportScenario(fleet, time));
+      return reply.type('application/jsonl; charset=utf-8').send(streamOf(jsonLineChunks(steps, cancelled), reply));
     },
   });
 }
 
-function* jsonLineChunks(steps: readonly object[]): Generator<string> {
+function* jsonLineChunks(steps: readonly object[], cancelled: AbortSignal): Generator<string> {
   for (let first = 0; first < steps.length; first += LINES_PER_CHUNK) {
+    cancelled.throwIfAborted();
     const lines = steps.slice(first, first + LINES_PER_CHUNK).map((step) => `${stringifyJson(step)}\n`);
     yield lines.join('');
   }

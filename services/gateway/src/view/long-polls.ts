@@ -1,14 +1,11 @@
 import { type Context, Notifier } from '@berth/base';
-import { unavailable } from '../http/http-error.ts';
 
 const MAX_WAIT_MS = 30_000;
-const MAX_POLLS = 10_000;
 
 /** Tracks the long polls that wait for a host's assignments to change. */
 export class LongPolls {
   readonly #context: Context;
   readonly #byHost = new Map<string, Set<() => void>>();
-  #count = 0;
 
   constructor(context: Context) {
     this.#context = context;
@@ -19,8 +16,8 @@ export class LongPolls {
     for (const host of hosts) for (const wake of this.#byHost.get(host) ?? []) wake();
   }
 
-  /** Resolves when `changed` returns true, the poll times out, the caller disconnects or the gateway stops. */
-  async wait(host: string, changed: () => Promise<boolean>, disconnected: AbortSignal): Promise<void> {
+  /** Resolves when `changed` returns true, the poll times out, the request is cancelled or the gateway stops. */
+  async wait(host: string, changed: () => Promise<boolean>, cancelled: AbortSignal): Promise<void> {
     const { clock, signal } = this.#context;
     const notifier = new Notifier(clock);
     let [notified, timedOut] = [false, false];
@@ -32,11 +29,11 @@ export class LongPolls {
       timedOut = true;
       notifier.notify();
     });
-    const isOver = (): boolean => timedOut || disconnected.aborted || signal.aborted;
+    const isOver = (): boolean => timedOut || cancelled.aborted || signal.aborted;
     try {
       while (!isOver() && !(await changed())) {
         // If the host was written during the read, the read may have missed it, so read again without waiting.
-        if (!notified && !isOver()) await notifier.wait(disconnected);
+        if (!notified && !isOver()) await notifier.wait(cancelled);
         notified = false;
       }
     } finally {
@@ -46,12 +43,9 @@ export class LongPolls {
   }
 
   #register(host: string, wake: () => void): () => void {
-    if (this.#count >= MAX_POLLS) throw unavailable(`${MAX_POLLS} requests are already waiting at this gateway`);
     const waiting = this.#byHost.get(host) ?? new Set();
     this.#byHost.set(host, waiting.add(wake));
-    this.#count++;
     return () => {
-      this.#count--;
       waiting.delete(wake);
       if (waiting.size === 0) this.#byHost.delete(host);
     };

@@ -1,14 +1,12 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { BlockList, isIPv6 } from 'node:net';
 import { FatalError } from '../../runtime/retry.ts';
-import { AccessDenied, type Principal } from './principal.ts';
+import { AccessDenied, ANONYMOUS_OPERATOR, type Principal } from './principal.ts';
 import type { Tokens } from './tokens.ts';
 
 const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet('127.0.0.0', 8);
 LOOPBACK.addAddress('::1', 'ipv6');
-
-const ANONYMOUS_OPERATOR: Principal = { role: 'operator' };
 
 /** Authenticates requests on one HTTP port. Without tokens it must be on loopback, and every caller is an operator. */
 export class Authenticator {

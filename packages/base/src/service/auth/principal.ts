@@ -28,6 +28,9 @@ export interface Principal {
   readonly providers?: ReadonlySet<string>;
 }
 
+/** Every client of a port without tokens. */
+export const ANONYMOUS_OPERATOR: Principal = { role: 'operator' };
+
 /** What a route exposes. `the cell` is anything that shows hosts and workloads together, or rules between them. */
 export type ReadScope = 'providers' | 'assignments' | 'workloads' | 'the cell' | 'metrics';
 
@@ -54,6 +57,11 @@ export function requireReadAccess(principal: Principal, scope: ReadScope, name?:
 
 export function canSeeWorkload({ tenant }: Principal, workload: Pick<Definition, 'tenant'>): boolean {
   return tenant === undefined || tenant === workload.tenant;
+}
+
+/** Whether it acts on the assignments that it reads. Without tokens, an agent can't be told from any other client. */
+export function isAgent(principal: Principal): boolean {
+  return principal.role === 'agent' || principal === ANONYMOUS_OPERATOR;
 }
 
 /** A workload's `spec` may hold secrets. */

@@ -1,4 +1,4 @@
-import type { Reason, Result } from '@berth/api';
+import { formatCount, type Reason, type Result } from '@berth/api';
 import type { JSX } from 'preact';
 import { Notice } from './containers.tsx';
 import { formatAllocations, formatNumber, formatResources, humanize } from './format.ts';
@@ -15,7 +15,7 @@ export function subjectOf({ status, workload, provider, aggregate }: Result): JS
 }
 
 export function ResultDetails({ result }: { result: Result }): JSX.Element {
-  const { status, dryRun, reason, placements, evicts = [], warnings = [] } = result;
+  const { status, dryRun, reason, placements, evicts = [], evictsOthers, warnings = [] } = result;
   return (
     <div class="stack">
       <p class="list">
@@ -47,6 +47,7 @@ export function ResultDetails({ result }: { result: Result }): JSX.Element {
           Evicts <Link to="workloads" name={workload} /> #{instance} from <Link to="providers" name={host} />
         </p>
       ))}
+      {evictsOthers && <p>Evicts {formatCount(evictsOthers, 'instance')} of other tenants</p>}
       {reason && <ReasonDetails reason={reason} />}
     </div>
   );

@@ -1,0 +1,110 @@
+// All the work on a body whose time grows with its size. For a large body it runs in a worker thread.
+import { randomUUID } from 'node:crypto';
+import {
+  capacityQuestion,
+  checkNesting,
+  checkSize,
+  countBoots,
+  type Definition,
+  definitionOf,
+  isObject,
+  jsonBytes,
+  parseJson,
+} from '@berth/api';
+import { AccessDenied, type Principal } from '@berth/base/principal';
+import { type OutgoingMessage, prepareMessages, splitMessages } from '@berth/client/outgoing';
+import { authorizeMessages, authorizeShape, type PriorityCheck } from '../access/messages.ts';
+import { HttpError, parseOr400 } from '../http/http-error.ts';
+import { type Packed, pack } from './packed.ts';
+
+/** Without this limit, a body of tiny messages could ask for millions of results. */
+const MAX_MESSAGES = 100_000;
+/** Each array or object takes about 60 bytes once parsed, so a body of nothing but brackets would take 500 MB. */
+const MAX_OPENING_BRACKETS = 1_000_000;
+const [LEFT_BRACKET, LEFT_BRACE] = Buffer.from('[{');
+/** The gateway and then the cell handle one part at a time, and other callers wait for no more than that. */
+const PART_MESSAGES = 1000;
+/** Each is looked up on every host, in one step of the count. */
+const MAX_SELECTOR_NAMES = 1000;
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** The body of `POST /v1/messages`, ready to send once the priority checks have passed. */
+interface MessagesBody {
+  readonly isList: boolean;
+  readonly priorityChecks: ReadonlyArray<Packed<PriorityCheck[]>>;
+  readonly parts: ReadonlyArray<Packed<OutgoingMessage[]>>;
+}
+
+const PARSERS = { messages: parseMessagesBody, shape: parseShapeBody };
+
+export type BodyKind = keyof typeof PARSERS;
+export type ParsedBody<Kind extends BodyKind> = ReturnType<(typeof PARSERS)[Kind]>;
+
+export interface BodyTask {
+  readonly kind: BodyKind;
+  readonly bytes: Uint8Array;
+  readonly principal: Principal;
+}
+
+/** An error loses its class between threads, so a refusal is a value. */
+export type BodyOutcome =
+  { readonly parsed: ParsedBody<BodyKind> } | { readonly refusal: Pick<HttpError, 'status' | 'code' | 'message'> };
+
+export function parseBody({ kind, bytes, principal }: BodyTask): BodyOutcome {
+  try {
+    return { parsed: PARSERS[kind](bytes, principal) };
+  } catch (error) {
+    if (!(error instanceof HttpError || error instanceof AccessDenied)) throw error;
+    return { refusal: { status: error.status, code: error.code, message: error.message } };
+  }
+}
+
+function parseMessagesBody(bytes: Uint8Array, principal: Principal): MessagesBody {
+  const body = jsonOf(bytes, 'one message or a list of them');
+  const messages = Array.isArray(body) ? body : [body];
+  if (messages.reduce((sum, message) => sum + 1 + countBoots(message), 0) > MAX_MESSAGES) {
+    const limit = `a list may have up to ${MAX_MESSAGES} messages, counting the boots in batches`;
+    throw new HttpError(413, 'too-large', limit);
+  }
+  const checks = authorizeMessages(principal, messages);
+  // `prepareMessages` would copy a message to add its id, which takes seconds for a million fields.
+  for (const message of messages) if (isObject(message) && message.id === undefined) message.id = randomUUID();
+  return {
+    isList: Array.isArray(body),
+    priorityChecks: Array.from({ length: Math.ceil(checks.length / PART_MESSAGES) }, (_, part) =>
+      pack(checks.slice(part * PART_MESSAGES, (part + 1) * PART_MESSAGES)),
+    ),
+    parts: Array.from(splitMessages(prepareMessages(messages, randomUUID), PART_MESSAGES), pack),
+  };
+}
+
+/** A shape has the limits of the boot that it stands for. */
+function parseShapeBody(bytes: Uint8Array, principal: Principal): Definition {
+  const shape = jsonOf(bytes, "a boot's fields, without type and workload");
+  const problem = checkNesting(shape) ?? checkSize('the shape', jsonBytes(shape));
+  if (problem) throw new HttpError(400, problem.code, problem.message);
+  const definition = definitionOf(parseOr400(capacityQuestion, shape));
+  if (countSelectorNames(definition) > MAX_SELECTOR_NAMES)
+    throw new HttpError(400, 'too-large', `a shape may name up to ${MAX_SELECTOR_NAMES} capabilities and aggregates`);
+  return authorizeShape(principal, definition);
+}
+
+function countSelectorNames({ aggregates, capabilities, parts = [] }: Definition): number {
+  const selectors = [aggregates, capabilities, ...parts.map((part) => part.capabilities)];
+  return selectors.flatMap((selector) => Object.values(selector ?? {}).flat(2)).length;
+}
+
+/** `expected` describes the body in the error message. */
+function jsonOf(bytes: Uint8Array, expected: string): unknown {
+  let brackets = 0;
+  for (let index = 0; index < bytes.length; index++)
+    if (bytes[index] === LEFT_BRACKET || bytes[index] === LEFT_BRACE) brackets++;
+  if (brackets > MAX_OPENING_BRACKETS)
+    throw new HttpError(413, 'too-large', `a body may have up to ${MAX_OPENING_BRACKETS} of the brackets [ and {`);
+  try {
+    return parseJson(utf8.decode(bytes));
+  } catch (error) {
+    throw new HttpError(400, 'invalid', `the body must be ${expected}, in JSON: ${(error as Error).message}`);
+  }
+}
