@@ -33,7 +33,11 @@ const CASES: Array<[name: string, path: string, body: () => string, copies?: num
   ['a shape of 1.5 million keys', 'capacity', () => `{"resources":{${keys(1_500_000)}}}`],
   ['a shape of 100,000 unknown fields', 'capacity', () => `{${keys(100_000)}}`],
   ['a shape of 100,000 hosts', 'capacity', () => `{"resources":{"VCPU":1},"hosts":{"except":[${names(100_000)}]}}`],
-  ['a shape of 1,000 aggregates', 'capacity', () => `{"resources":{"VCPU":1},"aggregates":{"forbid":[${names(1000)}]}}`],
+  [
+    'a shape of 1,000 aggregates',
+    'capacity',
+    () => `{"resources":{"VCPU":1},"aggregates":{"forbid":[${names(1000)}]}}`,
+  ],
 ];
 
 async function post(url: string, body: string | Buffer): Promise<number> {

@@ -6,7 +6,9 @@ import { host, startGateway } from './gateway.fixture.ts';
 import { bootOn, hostWithGpus, poolFor, setStatus } from './recovering-cell.fixture.ts';
 
 const tokenOf = (role: string): string => `a-token-for-tests-${role}`;
-const TOKENS = new Tokens(['agent', 'read'].map((role) => ({ value: { token: tokenOf(role), role }, where: role })));
+const TOKENS = new Tokens(
+  ['agent', 'read', 'operator'].map((role) => ({ value: { token: tokenOf(role), role }, where: role })),
+);
 
 /** h1 and h2 share a rack and a pool. h3 has neither. */
 async function cellAfter(...messages: object[]) {
@@ -135,17 +137,28 @@ test('a stop can be confirmed after a restart of placement-state', async () => {
   expect(await cell.workloadsOn('h2')).toEqual(['new']);
 });
 
-test("a first read, a poll with an old revision, a read token's poll and another host's report confirm nothing", async () => {
-  const { cluster, listOf, report, workloadsOn } = await cellAfter(...FOR_A_POOL);
-  const { revision } = await listOf('h1');
-  await listOf('h1', `?after=${revision - 1}`);
-  expect((await report({ ...STOPPED, provider: 'h2' })).warnings).toHaveLength(1);
-  const reads = vi.spyOn(cluster.view, 'get');
-  const poll = listOf('h1', `?after=${revision}`, 'read');
-  await vi.waitUntil(() => reads.mock.calls.length > 0, { interval: 1, timeout: 30_000 });
-  await cluster.advance(30);
-  expect((await poll).revision).toBe(revision);
-  expect(await workloadsOn('h2')).toEqual([]);
+test.for(['read', 'operator'])(
+  "a first read, an old revision, another host's report and a poll as %s confirm nothing",
+  async (role) => {
+    const { cluster, listOf, report, workloadsOn } = await cellAfter(...FOR_A_POOL);
+    const { revision } = await listOf('h1');
+    await listOf('h1', `?after=${revision - 1}`);
+    expect((await report({ ...STOPPED, provider: 'h2' })).warnings).toHaveLength(1);
+    const reads = vi.spyOn(cluster.view, 'get');
+    const poll = listOf('h1', `?after=${revision}`, role);
+    await vi.waitUntil(() => reads.mock.calls.length > 0, { interval: 1, timeout: 30_000 });
+    await cluster.advance(30);
+    expect((await poll).revision).toBe(revision);
+    expect(await workloadsOn('h2')).toEqual([]);
+  },
+);
+
+test('without tokens, a poll confirms stops', async () => {
+  const { call, post } = await startGateway();
+  await post([host('h1'), host('h2'), ...poolFor('pool', 'h1', 'h2'), ...FOR_A_POOL]);
+  const listOf = async (name: string, query = '') => (await call(`/v1/providers/${name}/assignments${query}`)).body;
+  await listOf('h1', `?after=${(await listOf('h1')).revision}`);
+  expect((await listOf('h2')).assignments).toMatchObject([{ workload: 'new' }]);
 });
 
 test('the client confirms a stop only when its caller asks for the next list', async () => {

@@ -41,12 +41,13 @@ test('a request is retried under the same id until it is answered', async () => 
   expect(received[0].headers.authorization).toBe('Bearer secret');
 });
 
-test('a command that may have arrived is not retried, but a report with a claim id is', async () => {
-  const { berth, received } = await scriptedGateway(hangUp, hangUp, [200, [PLACED]]);
-  const command = berth.command({ type: 'provider.delete', provider: 'h1', id: 'c1' });
-  await expect(command).rejects.toMatchObject({ code: 'unavailable', unsent: false, id: 'c1' });
+test('a report that may have arrived is retried only if it has a claim id, and a command is retried', async () => {
+  const { berth, received } = await scriptedGateway(hangUp, hangUp, [200, [PLACED]], hangUp, [200, [PLACED]]);
+  const report = berth.report({ type: 'provider.heartbeat', provider: 'h1', id: 'r1' });
+  await expect(report).rejects.toMatchObject({ code: 'unavailable', unsent: false, id: 'r1' });
   await berth.report({ type: 'instance.started', provider: 'h1', workload: 'web', instance: 0, claim: 'c7' });
-  expect(received).toHaveLength(3);
+  await berth.command({ type: 'provider.delete', provider: 'h1' });
+  expect(received).toHaveLength(5);
 });
 
 test('a command that could not be sent is reported as unsent', async () => {

@@ -81,9 +81,9 @@ export class Berth extends GatewayReads {
 }
 
 /**
- * Whether a duplicate of the message is harmless. A cell deduplicates requests by id, and a report that names a claim
- * id is idempotent. A late duplicate of any other message could undo a later message.
+ * Whether a duplicate of the message is harmless. A cell deduplicates requests and commands by id, and a report that
+ * names a claim id is idempotent. A late duplicate of any other report could undo a later message.
  */
 function isRepeatable(message: messages.Message): boolean {
-  return topicOf(message) === 'requests' || ('claim' in message && message.claim !== undefined);
+  return topicOf(message) !== 'reports' || ('claim' in message && message.claim !== undefined);
 }

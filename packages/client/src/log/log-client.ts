@@ -171,7 +171,7 @@ export class LogClient implements Client, Service {
     return taken;
   }
 
-  /** A failed append is not retried: it may have succeeded, and a duplicate of a command could undo a later command. */
+  /** A failed append is not retried: it may have succeeded, and a duplicate of a report could undo a later report. */
   async #append(sends: readonly PendingSend[]): Promise<void> {
     try {
       const positions = (await this.#log.append(sends.flatMap(({ records }) => records))).map(formatPosition);

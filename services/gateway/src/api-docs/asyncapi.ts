@@ -21,8 +21,7 @@ const TOPIC_CHANNELS: Record<Exclude<Topic, 'claims' | 'ledger'>, Channel> = {
   commands: { action: 'receive', description: 'What operators decide.', messages: Object.keys(MESSAGES.commands) },
   requests: {
     action: 'receive',
-    description:
-      "What callers ask for. Key a record by its workload, with the murmur2 partitioner, to keep that workload's order.",
+    description: 'What callers ask for. Key a record by its workload, with any partitioner.',
     messages: Object.keys(MESSAGES.requests),
   },
   results: {

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Topic } from '@berth/api';
 import { type Context, Notifier, runUntilFirstExit } from '@berth/base';
 import { eventDocumentsOf, type Log, type LogSlice, TopicTail } from '@berth/transport';
@@ -16,6 +17,8 @@ export class TopicFeed {
 
   constructor(log: Log, topic: Topic, context: Context) {
     this.#connected = new Notifier(context.clock);
+    // Each subscriber that waits for the connection adds a listener.
+    setMaxListeners(0, this.#stop.signal);
     const onConnected = (): void => {
       this.#isConnected = true;
       this.#connected.notify();

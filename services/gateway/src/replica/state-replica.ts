@@ -107,7 +107,10 @@ export class StateReplica {
     });
   }
 
-  async #inTurn<T>({ principal, cancelled }: FastifyRequest, query: (state: ReplicaState) => T | Promise<T>): Promise<T> {
+  async #inTurn<T>(
+    { principal, cancelled }: FastifyRequest,
+    query: (state: ReplicaState) => T | Promise<T>,
+  ): Promise<T> {
     for (;;) {
       const loaded = await this.#caughtUp();
       const release = await this.#turns.takeInTurn(principal, cancelled);
@@ -159,9 +162,11 @@ export class StateReplica {
     for (;;) {
       this.#loaded = { follower, engine: new Engine(follower.state.fleet, plugins.costs) };
       follower.progress.listen(() => this.#changed.notify());
-      await follower.follow(context, POLL_MS, () => this.#untilUnlocked(context.signal)).catch((error: unknown) => {
-        if (!(error instanceof LedgerGapError)) throw error;
-      });
+      await follower
+        .follow(context, POLL_MS, () => this.#untilUnlocked(context.signal))
+        .catch((error: unknown) => {
+          if (!(error instanceof LedgerGapError)) throw error;
+        });
       // Compaction removed records that the follower still needed, so the state is loaded again from the start.
       follower = new LedgerFollower(log, context, plugins.constraints);
     }
