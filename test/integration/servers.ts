@@ -38,6 +38,9 @@ export const describeWithOwnRedis = describeIf(provisions.localRedis);
 /** For tests that start both a Kafka and a Redis of their own. */
 export const describeWithOwnServers = describeIf(provisions.localKafka && provisions.localRedis);
 
+/** For tests that make certificates, and need no server. */
+export const describeWithCertificates = describeIf(provisions.openssl);
+
 /** For tests that start their own Kafka and Redis with TLS certificates. */
 export const describeWithSecuredServers = describeIf(
   provisions.localKafka && provisions.localRedis && provisions.openssl,
