@@ -77,7 +77,7 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
-    # No persistence: the view is a cache, and an old dump of it is worse than none.
+    # No persistence: the view is a cache, and an old dump of it would only be replaced.
     command: [redis-server, --save, '', --appendonly, 'no']
     healthcheck:
       test: [CMD, redis-cli, ping]

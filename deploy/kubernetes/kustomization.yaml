@@ -16,6 +16,8 @@ resources: [placement-state.yaml, scheduler.yaml, gateway.yaml]
 
 patches:
   - {path: every-service.yaml, target: {kind: Deployment}}
+  # For HTTPS, create the Secret berth-tls and uncomment this:
+  # - {path: https.yaml, target: {kind: Deployment}}
 
 labels:
   - {pairs: {app.kubernetes.io/name: berth}, includeSelectors: true}

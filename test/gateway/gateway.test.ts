@@ -184,6 +184,7 @@ describe('assignments', () => {
 describe('without tokens', () => {
   test.for<[Record<string, string>, number]>([
     [{ host: 'localhost:1', origin: 'http://localhost:1' }, 200],
+    [{ host: 'localhost:1', origin: 'https://localhost:1' }, 200],
     [{ host: '[::1]:1' }, 200],
     [{ host: 'pages.example' }, 403],
     [{ host: '127.0.0.1.pages.example' }, 403],

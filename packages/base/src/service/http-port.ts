@@ -7,6 +7,9 @@ import type { Settings } from './settings.ts';
 import { readTokens } from './tokens-file.ts';
 import { type Watched, watchFiles } from './watched-files.ts';
 
+/** A server can't close a connection that is still in its handshake, so this also bounds the time to stop. */
+const HANDSHAKE_TIMEOUT_MS = 10_000;
+
 /** What protects an HTTP port. */
 export interface PortSecurity {
   /** Without tokens, the port must be on loopback. */
@@ -29,7 +32,7 @@ export async function watchPortSecurity(settings: Settings, context: Context): P
 /** A renewed certificate is used for new connections. Open ones stay. */
 export function createHttpServer({ certificate }: PortSecurity, listener: RequestListener): Server {
   if (!certificate?.current) return createServer(listener);
-  const server = createSecureServer(certificate.current, listener);
+  const server = createSecureServer({ ...certificate.current, handshakeTimeout: HANDSHAKE_TIMEOUT_MS }, listener);
   certificate.onChange((renewed) => renewed && server.setSecureContext(renewed));
   return server;
 }
