@@ -18,8 +18,8 @@ import { type Servers, servers } from './servers.ts';
  * Creates a cell with no services yet, which is stopped when the test ends. If the test fails, the services' logs are
  * printed.
  */
-export function newCell(on: Servers = servers(), name?: string): RunningCell {
-  const cell = new RunningCell(on, name);
+export function newCell(on: Servers = servers()): RunningCell {
+  const cell = new RunningCell(on);
   onTestFinished(() => cell.stop());
   onTestFailed(() => {
     for (const { name, lines } of cell.services) console.error(`${name}: ${formatLogTail(lines)}`);

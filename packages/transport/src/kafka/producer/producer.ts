@@ -9,6 +9,7 @@ import { type PartitionedRecord, splitIntoSends } from './batching.ts';
 
 const ALL_REPLICAS = -1;
 const SEQUENCE_LIMIT = 2 ** 31;
+const LOST_RECORDS = 'Kafka has lost records that it had acknowledged, as after an unclean leader election';
 const WRONG_CLOCK =
   "Kafka refuses this machine's time; set its clock, or give the cell's topics message.timestamp.type=LogAppendTime";
 
@@ -85,6 +86,7 @@ export class IdempotentProducer {
     if (this.#identity.transactionalId && this.#pool.throttledMs(leader) > 0) this.#pool.disconnect(leader);
     const { topics } = await this.#pool.send(leader, 'Produce', request).catch((error: Error) => {
       if (hasCode(error, ERROR.invalidTimestamp)) error.message = WRONG_CLOCK;
+      if (hasCode(error, ERROR.outOfOrderSequenceNumber)) error.message = LOST_RECORDS;
       throw error;
     });
     for (const batch of batches) {

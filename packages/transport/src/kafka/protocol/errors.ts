@@ -21,6 +21,7 @@ export const ERROR = {
   invalidReplicationFactor: 38,
   invalidConfig: 40,
   policyViolation: 44,
+  outOfOrderSequenceNumber: 45,
   concurrentTransactions: 51,
   saslAuthenticationFailed: 58,
   memberIdRequired: 79,
