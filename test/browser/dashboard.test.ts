@@ -225,6 +225,9 @@ describeInBrowser('the dashboard', () => {
     await page.route('**/readyz', (route) => route.fulfill({ status: 503, json }));
     await expectText(page.getByRole('banner')).toContain('Stale');
     await expectText(page.getByRole('main')).toMatch(/isn't ready:\s*Kafka is away/);
+    const degraded = { status: 'degraded', problems: [{ code: 'no-scheduler', message: 'no scheduler is running' }] };
+    await page.route('**/readyz', (route) => route.fulfill({ json: degraded }));
+    await expectText(page.getByRole('main')).toMatch(/has a problem:\s*no scheduler is running/);
     await page.unrouteAll();
     await first.stop();
     await expectText(page.getByRole('banner')).toContain('Disconnected');

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { berth, HOST } from '../cli/berth.fixture.ts';
+import { sendToRedis } from '../harness/redis-commands.ts';
 import { WAIT_OPTIONS } from '../harness/running-cell.ts';
 import { logged, newCell, ownRedis } from './cell.fixture.ts';
-import { sendToRedis } from './redis-commands.fixture.ts';
 import { describeWithOwnServers, servers } from './servers.ts';
 
 const HOSTS = Array.from({ length: 1500 }, (_, index) => ({ ...HOST, provider: `host-${index}` }));

@@ -70,7 +70,7 @@ describeWithServers('topics in Kafka', () => {
     });
   });
 
-  it('are given the settings that guarantees rest on, and keep their others, by a client that needs them all', async () => {
+  it('get the settings that guarantees rest on from placement-state only, and keep their others', async () => {
     const old = { 'retention.ms': '1234567', 'unclean.leader.election.enable': 'true' };
     await externalClient().createTopic(`${cell}.reports`, 1, old);
     const settings = () => externalClient().settingsOf(`${cell}.reports`);

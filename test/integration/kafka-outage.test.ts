@@ -7,8 +7,8 @@ import { pino } from 'pino';
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { type LocalKafka, startKafka } from '../../deploy/local/kafka.ts';
 import { at, NEVER_ABORTED, readToEnd, record, values } from '../../packages/transport/src/testing/records.fixture.ts';
+import { setProduceQuota } from '../harness/kafka-configs.ts';
 import { uniqueCellName } from '../harness/running-cell.ts';
-import { setProduceQuota } from './kafka-configs.fixture.ts';
 import { describeWithOwnServers } from './servers.ts';
 
 const WAIT_OPTIONS = { timeout: 60_000 };

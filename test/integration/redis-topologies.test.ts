@@ -13,8 +13,8 @@ import { type LocalRedis, startRedis } from '../../deploy/local/redis.ts';
 import type { RedisServer } from '../../packages/transport/src/redis/client.ts';
 import { commit, headAt, recordNotices, row } from '../../packages/transport/src/testing/view-contract.fixture.ts';
 import { folderWith } from '../cli/berth.fixture.ts';
+import { sendToRedis } from '../harness/redis-commands.ts';
 import { WAIT_OPTIONS } from '../harness/running-cell.ts';
-import { sendToRedis } from './redis-commands.fixture.ts';
 import { describeWithOwnRedis } from './servers.ts';
 
 const LAST_SLOT = '16383';

@@ -17,8 +17,8 @@ import {
   TABLES,
   WAIT_OPTIONS,
 } from '../../packages/transport/src/testing/view-contract.fixture.ts';
+import { sendToRedis } from '../harness/redis-commands.ts';
 import { uniqueCellName } from '../harness/running-cell.ts';
-import { sendToRedis } from './redis-commands.fixture.ts';
 import { describeWithOwnRedis, describeWithServers, servers } from './servers.ts';
 
 const CELL = 'cell';

@@ -15,10 +15,10 @@ import { startService } from '../../deploy/local/service-process.ts';
 import { ExternalKafkaClient } from '../../packages/transport/src/testing/external-client.fixture.ts';
 import { at, NEVER_ABORTED, record } from '../../packages/transport/src/testing/records.fixture.ts';
 import { BOOT, berth, HOST, jsonLines, launch, parseLines } from '../cli/berth.fixture.ts';
+import { kafkaConfigs } from '../harness/kafka-configs.ts';
 import { WAIT_OPTIONS } from '../harness/running-cell.ts';
 import { logged, logOf } from './cell.fixture.ts';
 import { type Certificate, makeCertificate } from './certificates.ts';
-import { kafkaConfigs } from './kafka-configs.fixture.ts';
 import {
   MECHANISMS,
   PASSWORD,

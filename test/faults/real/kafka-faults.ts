@@ -2,8 +2,8 @@
 // again.
 import { expect, vi } from 'vitest';
 import { at, readToEnd } from '../../../packages/transport/src/testing/records.fixture.ts';
+import { sendToRedis } from '../../harness/redis-commands.ts';
 import { WAIT_OPTIONS } from '../../harness/running-cell.ts';
-import { sendToRedis } from '../../integration/redis-commands.fixture.ts';
 import type { Deployment } from './deployment.ts';
 import type { Server } from './servers.ts';
 import { killEverything } from './service-faults.ts';

@@ -3,8 +3,8 @@ import { formatLogTail, type SupervisedProcess } from '../../../deploy/local/chi
 import { parseLogLine } from '../../../deploy/local/service-process.ts';
 import { ExternalKafkaClient } from '../../../packages/transport/src/testing/external-client.fixture.ts';
 import { BOOT, berth, HOST } from '../../cli/berth.fixture.ts';
+import { kafkaConfigs, setProduceQuota } from '../../harness/kafka-configs.ts';
 import { RunningCell, WAIT_OPTIONS } from '../../harness/running-cell.ts';
-import { kafkaConfigs, setProduceQuota } from '../../integration/kafka-configs.fixture.ts';
 import { type OwnServers, type Server, startServers } from './servers.ts';
 
 const addressesOf = ({ brokers }: OwnServers): string[] => brokers.map(({ address }) => address);
@@ -22,7 +22,7 @@ function cellOn(servers: OwnServers): RunningCell {
 const lineWith = ({ lines }: SupervisedProcess, text: string) =>
   vi.waitUntil(() => lines.find((line) => line.includes(text)), WAIT_OPTIONS);
 
-test('an operator forces an unclean election that truncates the ledger, and every service goes back with it', async () => {
+test('a forced unclean election truncates the ledger, and every service goes back with it', async () => {
   const servers = await startServers(3);
   const [leader, follower, third] = servers.brokers as [Server, Server, Server];
   // With two replicas, one can fall behind while the controllers keep their quorum.

@@ -1,6 +1,6 @@
 // Each function injects a Redis fault into a deployment under load, and waits until the view is complete and current
 // again.
-import { sendToRedis } from '../../integration/redis-commands.fixture.ts';
+import { sendToRedis } from '../../harness/redis-commands.ts';
 import type { Deployment } from './deployment.ts';
 
 export async function flushRedis(deployment: Deployment): Promise<void> {

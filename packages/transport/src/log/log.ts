@@ -16,7 +16,7 @@ export interface LogRecord {
 
 /** A record as a reader gets it. Its times are in milliseconds since the epoch. */
 export interface TimedRecord extends LogRecord {
-  /** When the log took the record. On a Kafka topic without LogAppendTime only `sentAt` is known, and this equals it. */
+  /** When the log took the record. On a Kafka topic without LogAppendTime it is unknown, and this equals `sentAt`. */
   readonly time: number;
   /** When the record was sent, by its sender's clock. It equals `time` if the sender gave none. */
   readonly sentAt: number;

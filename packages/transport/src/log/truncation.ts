@@ -11,7 +11,8 @@ export class LogTruncated extends FatalError {
 
   constructor(topicName: string, from: Position) {
     super(
-      `Kafka has lost the records of ${topicName}:${from.partition} from offset ${from.offset} on, which were already read; an unclean leader election does that, and so does a power cut without replicas`,
+      `Kafka has lost the records of ${topicName}:${from.partition} from offset ${from.offset} on, which were ` +
+        'already read; an unclean leader election does that, and so does a power cut without replicas',
     );
     this.from = from;
   }

@@ -9,7 +9,7 @@ const RECONNECT_STEP_MS = 50;
 const MAX_RECONNECT_DELAY_MS = 1000;
 
 export interface RedisServer {
-  /** The URL includes any user name and password. With `sentinels`, its host is the name that they know the primary by. */
+  /** The URL includes any user name and password. With `sentinels`, its host is their name for the primary. */
   readonly url: string;
   /** The certificates for a `rediss://` URL. */
   readonly tls?: Certificates;

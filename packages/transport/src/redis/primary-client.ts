@@ -17,8 +17,8 @@ type ClusterSlots = Array<[first: number, last: number, ...nodes: Array<[host: s
 /**
  * A connection that stays on the primary that holds one key. A demoted primary keeps its connections and goes on
  * answering reads, so the server's role is checked every second, and a wrong server is left. The next connection looks
- * up the host's name or asks the Sentinels again. All of a cell's keys are in one slot, so a Redis Cluster needs no more
- * than following MOVED, and trying the other nodes when this one is gone.
+ * up the host's name or asks the Sentinels again. All of a cell's keys are in one slot, so a Redis Cluster needs no
+ * more than following MOVED, and trying the other nodes when this one is gone.
  */
 export class PrimaryClient {
   readonly name: string;

@@ -40,22 +40,27 @@ async function readSettings(pool: ConnectionPool, broker: string, name: string):
   }
 }
 
-/** Changes the settings that guarantees rest on. What Kafka refuses is logged, with the command that makes the change. */
+/** Changes the settings that guarantees rest on. A refusal is logged, with the command that makes the change. */
 export async function updateSettings({ logger }: Cluster, pool: ConnectionPool, topic: ExistingTopic): Promise<void> {
   const refused: Array<{ change: string; risk: string; cause: string }> = [];
   // One request for each, because a managed Kafka may allow only some of them.
   for (const { name, value, risk } of neededChanges(topic.replicas, topic.settings ?? new Map())) {
-    const request = { topic: topic.name, name, value };
-    const { errorCode, errorMessage } = await pool.send(topic.broker, 'IncrementalAlterConfigs', request);
+    // A server that lacks this request just closes the connection, which must not keep the cell from starting.
+    const cause = await pool.send(topic.broker, 'IncrementalAlterConfigs', { topic: topic.name, name, value }).then(
+      ({ errorCode, errorMessage }) => errorCode !== ERROR.none && (errorMessage || errorFromCode(errorCode).message),
+      ({ message }: Error) => message,
+    );
     const change = `${name}=${value}`;
-    if (errorCode === ERROR.none) logger.info(`set ${change} on the topic ${topic.name}`);
-    else refused.push({ change, risk, cause: errorMessage ?? errorFromCode(errorCode).message });
+    if (cause) refused.push({ change, risk, cause });
+    else logger.info(`set ${change} on the topic ${topic.name}`);
   }
   if (refused.length === 0) return;
   const target = `--bootstrap-server ${topic.broker} --entity-type topics --entity-name ${topic.name}`;
   const command = `kafka-configs.sh ${target} --alter --add-config ${refused.map(({ change }) => change).join()}`;
+  const risks = refused.map(({ risk }) => risk).join(', and ');
+  const fix = `grant AlterConfigs on it, or run: ${command}`;
   logger.warn(
     { cause: refused[0]?.cause },
-    `Kafka won't let Berth update the topic ${topic.name}, so ${refused.map(({ risk }) => risk).join(', and ')}; grant AlterConfigs on it, or run: ${command}`,
+    `Kafka won't let Berth update the topic ${topic.name}, so ${risks}; ${fix}`,
   );
 }

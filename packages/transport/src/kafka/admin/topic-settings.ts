@@ -56,7 +56,7 @@ export function partitionCountOf(topic: Topic, requestPartitions: number): numbe
   return PARTITIONED_TOPICS.includes(topic) ? requestPartitions : 1;
 }
 
-/** What Berth creates a topic with. It can do without the `preferred` ones, which a managed Kafka may keep to itself. */
+/** What Berth creates a topic with. It can do without the `preferred` ones, which a managed Kafka may refuse. */
 export function settingsForNewTopic(topic: Topic, replicas: number): Record<'required' | 'preferred', Setting[]> {
   const listOf = (settings: object): Setting[] =>
     Object.entries(settings).map(([name, value]) => ({ name, value: String(value) }));
@@ -70,7 +70,7 @@ export function settingsForNewTopic(topic: Topic, replicas: number): Record<'req
   };
 }
 
-/** The changes that would make an existing topic safe. A min.insync.replicas set on the topic is the operator's choice. */
+/** The changes that would make an existing topic safe. A min.insync.replicas set on the topic is intended. */
 export function neededChanges(replicas: number, settings: TopicSettings): Array<Setting & { readonly risk: string }> {
   const unsafe = SAFE_SETTINGS.filter(({ name, value }) => (settings.get(name)?.value ?? value) !== value);
   const [name, majority] = ['min.insync.replicas', minInSyncReplicas(replicas)];

@@ -111,7 +111,7 @@ export class Connection {
     return !this.#socket.destroyed && !this.#socket.readableEnded;
   }
 
-  /** When a quota lets the broker read from this connection again, by `Date.now()`. kafkajs holds requests until then. */
+  /** When a quota's throttle on this connection ends, by `Date.now()`. kafkajs holds requests until then. */
   get throttledUntil(): number {
     return this.#kafkajs.requestQueue.throttledUntil;
   }

@@ -76,7 +76,8 @@ async function sliceOf(
     // The batches before it are returned first. It is then fetched again, which mends damage that happened on the way.
     if (next === offset)
       throw new Error(
-        `the batch at offset ${offset} of ${cluster.topicName(topic)}:${partition} fails its checksum; if that lasts, the leader's copy is damaged, so make another replica the leader`,
+        `the batch at offset ${offset} of ${cluster.topicName(topic)}:${partition} fails its checksum; ` +
+          "if that lasts, the leader's copy is damaged, so make another replica the leader",
       );
   }
   onRead(leaderEpoch);

@@ -19,7 +19,7 @@ interface Epochs {
 /**
  * Notices when a partition's new leader lacks records that a reader has already read, as after an unclean election.
  * Their offsets are then used again, so offsets alone can't show it. Every fetch names the leader's epoch, and the
- * broker refuses any other. So no election goes unseen, and after each the new leader is asked where the old epoch ends.
+ * broker refuses any other. So no election goes unseen, and each new leader is asked where the old epoch ends.
  */
 export class TruncationCheck {
   readonly #cluster: Cluster;

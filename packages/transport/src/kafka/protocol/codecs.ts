@@ -12,7 +12,7 @@ const SET_CONFIG = 0;
 /** kafkajs sends nothing more on the connection for this many milliseconds. */
 type Throttled<Body> = Promise<Body & { clientSideThrottleTime: number }>;
 
-export interface PartitionMetadata {
+interface PartitionMetadata {
   readonly partitionId: number;
   readonly leader: number;
   readonly leaderEpoch: number;

@@ -1,10 +1,10 @@
 import { systemClock } from '@berth/base';
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { MemoryLog } from '../memory-log/memory-log.ts';
+import { TopicTail } from '../log/tail.ts';
+import { LogTruncated } from '../log/truncation.ts';
 import { at, record, values } from '../testing/records.fixture.ts';
-import { TopicTail } from './tail.ts';
-import { LogTruncated } from './truncation.ts';
+import { MemoryLog } from './memory-log.ts';
 
 test('a tail goes back to the first offset that the log has lost and used again', async () => {
   const log = new MemoryLog({ clock: systemClock });
