@@ -95,7 +95,9 @@ function classifyError(error: BerthError | BadInput): { status: number; advice?:
     return { status: EXIT.badInput };
   if (!(error instanceof Rejected)) {
     const advice = `Start a cell with "berth up", or name another gateway in ${settingLabel('url')}.`;
-    return { status: EXIT.failed, advice: 'unsent' in error && error.unsent ? advice : undefined };
+    // A gateway whose certificate was refused is running, and that error has its own advice.
+    const isDown = 'unsent' in error && error.unsent && !error.message.includes('certificate');
+    return { status: EXIT.failed, advice: isDown ? advice : undefined };
   }
   if (error.status === 401 || error.status === 403)
     return { status: EXIT.failed, advice: `Give a token that allows it in ${settingLabel('token')}.` };

@@ -11,7 +11,7 @@ const MB = 1024 * KB;
 const MAX_BODY_MB = 16;
 /** An idle thread ends, which returns its memory. */
 const THREAD_IDLE_MS = 30_000;
-/** About twice what the worst body needs. Without a limit, V8 would leave the garbage of many bodies uncollected. */
+/** The worst body that is known fits. Without a limit, V8 would leave the garbage of many bodies uncollected. */
 const THREAD_HEAP_MB = 768;
 
 /** build.js puts the worker next to the bundle. */
@@ -96,7 +96,10 @@ async function receive({ raw, headers }: FastifyRequest, makeRoom: (bytes: numbe
 async function parse(lane: Lane, task: BodyTask): Promise<BodyOutcome> {
   if (lane.threads === 0) return parseBody(task);
   lane.pool ??= startPool(lane.threads);
-  return (await lane.pool).run(task);
+  return (await lane.pool).run(task).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
+    throw new HttpError(413, 'too-large', `the body takes over ${THREAD_HEAP_MB} MB once it is parsed`);
+  });
 }
 
 async function startPool(maxThreads: number): Promise<Piscina> {
