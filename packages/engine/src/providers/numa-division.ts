@@ -34,6 +34,7 @@ export class NumaDivision {
   /** Undefined unless several nodes have enough of some class between them. */
   static of(problem: Problem): NumaDivision | undefined {
     const { providers, needs, units } = problem;
+    if (!providers[0]?.tree?.numaNodes.length) return undefined;
     const nodes = providers.filter((provider) => provider.numaNode === provider);
     if (nodes.length < 2) return undefined;
     const demands = needs.demands.filter(

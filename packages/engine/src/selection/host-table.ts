@@ -9,7 +9,7 @@ const MAX_COLUMNS = 64;
 
 /**
  * A column holds four numbers per slot at these offsets. Three are summed over the host's tree. `NODE_ROOM` is the most
- * that one NUMA node can give an instance, and is infinite unless all of the class is under nodes.
+ * that one NUMA node can give an instance, and is 0 unless all of the class is under nodes.
  */
 export const [FREE, USED, CAPACITY, NODE_ROOM, STRIDE] = [0, 1, 2, 3, 4];
 
@@ -29,6 +29,8 @@ export class HostTable {
   readonly changedAt: Float64Array;
   readonly rebuiltAt: Float64Array;
   position = 0;
+  /** Whether any host has had NUMA nodes. */
+  hasNumaNodes = false;
   readonly #fleet: Fleet;
   readonly #removalCount: number;
   readonly #slots = new Map<Provider, number>();
@@ -111,7 +113,7 @@ export class HostTable {
     if (known || this.#columns.size >= MAX_COLUMNS) return known;
     const column = new Float64Array(this.size * STRIDE);
     for (const [slot, tree] of this.#trees.entries()) if (tree) fillSlot(column, slot, tree, resourceClass);
-    if (column.every((number, at) => number === 0 || at % STRIDE === NODE_ROOM)) return undefined;
+    if (column.every((number) => number === 0)) return undefined;
     this.#columns.set(resourceClass, column);
     return column;
   }
@@ -122,6 +124,7 @@ export class HostTable {
     if (tree !== this.#trees[slot]) this.rebuiltAt[slot] = this.position;
     this.#trees[slot] = tree;
     if (!tree || tree.report.shared) return;
+    this.hasNumaNodes ||= tree.numaNodes.length > 0;
     this.costs[slot] = filterAndScore(anyRequest, tree, HIGHEST_RANK_NEEDS, this.#fleet);
     for (const [resourceClass, column] of this.#columns) fillSlot(column, slot, tree, resourceClass);
   }
@@ -143,12 +146,11 @@ function fillSlot(column: Float64Array, slot: number, tree: Tree, resourceClass:
   column[slot * STRIDE + FREE] = free;
   column[slot * STRIDE + USED] = used;
   column[slot * STRIDE + CAPACITY] = capacity;
-  column[slot * STRIDE + NODE_ROOM] =
-    numaNodes.length === 0 ? Number.POSITIVE_INFINITY : nodeRoomIn(tree, resourceClass);
+  column[slot * STRIDE + NODE_ROOM] = numaNodes.length === 0 ? 0 : nodeRoomIn(tree, resourceClass);
 }
 
 function nodeRoomIn({ providers, numaNodes }: Tree, resourceClass: string): number {
   const roomOf = (node: Provider | undefined): number =>
     roomUnder(node, resourceClass, { providers, needs: HIGHEST_RANK_NEEDS });
-  return roomOf(undefined) > 0 ? Number.POSITIVE_INFINITY : Math.max(...numaNodes.map(roomOf));
+  return roomOf(undefined) > 0 ? 0 : Math.max(...numaNodes.map(roomOf));
 }

@@ -116,21 +116,27 @@ export class LowerBounds {
     const at = slot * STRIDE;
     let sum = 0;
     let isPooled = false;
-    let furtherNodes = 0;
     for (let index = 0; index < terms.length; index++) {
       const { column, amount, weight } = terms[index] as ClassTerm;
       const free = column[at + FREE] as number;
       if (free < amount) return EXCLUDED;
       isPooled ||= Number.isNaN(free);
-      const nodeRoom = column[at + NODE_ROOM] as number;
-      if (amount > nodeRoom && nodeRoom > 0) furtherNodes = Math.max(furtherNodes, Math.ceil(amount / nodeRoom) - 1);
       const used = amount + (column[at + USED] as number);
       sum += weight * utilizationCost(used, column[at + CAPACITY] as number, this.#spreads);
     }
     if (isPooled) return UNKNOWN;
     const ofStrategy = this.#strategyWeight * (this.#weights === 0 ? 0 : sum / this.#weights);
-    const ofPicks = roundTo(this.#step, ofStrategy + this.#numaWeight * furtherNodes);
+    const ofPicks = roundTo(this.#step, this.#table.hasNumaNodes ? ofStrategy + this.#numaCostOf(slot) : ofStrategy);
     return (this.#scarceColumns.length === 0 ? ofHost : ofHost + this.#scarceCostOf(slot)) + ofPicks;
+  }
+
+  #numaCostOf(slot: number): number {
+    let nodes = 1;
+    for (const { column, amount } of this.#terms ?? []) {
+      const room = column[slot * STRIDE + NODE_ROOM] as number;
+      if (room > 0) nodes = Math.max(nodes, Math.ceil(amount / room));
+    }
+    return this.#numaWeight * (nodes - 1);
   }
 
   #scarceCostOf(slot: number): number {

@@ -329,7 +329,7 @@ export class Fleet extends ProviderRegistry {
       const provider = name === host?.name ? host : this.getOrCreate(name);
       for (const resourceClass in amounts)
         addToCount(provider.used, resourceClass, (amounts[resourceClass] as number) * delta);
-      provider.tree?.usage?.allocationsChanged();
+      provider.tree?.usage?.allocationsChanged(provider);
       if (provider.root !== host) this.markChanged(provider);
       if (delta < 0) this.dropIfUnreferenced(provider);
     }

@@ -20,11 +20,12 @@ export class TreeUsage {
 
   of(provider: Provider): Usage {
     this.#counted ??= this.#count();
-    return this.#counted.get(provider) ?? provider.used;
+    return (this.#counted !== NO_EXCESS && this.#counted.get(provider)) || provider.used;
   }
 
-  allocationsChanged(): void {
-    this.#counted = undefined;
+  allocationsChanged(provider: Provider): void {
+    if (this.#counted !== NO_EXCESS) this.#counted = undefined;
+    else for (const name of provider.used.keys()) if (excessOf(provider, name) > 0) this.#counted = undefined;
   }
 
   #count(): ReadonlyMap<Provider, Usage> {
