@@ -4,7 +4,8 @@ import { host, startGateway } from './gateway.fixture.ts';
 
 const DIGITS = '18446744073709551615';
 const bootText = (padding: number): string =>
-  `{"type":"boot","workload":"a","resources":{"VCPU":1},"spec":{"id":${DIGITS}},"hints":{"seed":-${DIGITS}}${' '.repeat(padding)}}`;
+  `{"type":"boot","workload":"a","resources":{"VCPU":1},
+  "spec":{"id":${DIGITS}},"hints":{"seed":-${DIGITS}}${' '.repeat(padding)}}`;
 
 test.for([0, 1e6])('every route keeps the digits of a long integer, in a body with %i spaces', async (padding) => {
   const { url, post } = await startGateway();

@@ -28,7 +28,7 @@ async function startWithHttps() {
 }
 
 describeWithCertificates('over HTTPS', () => {
-  it("the reporter, send and a tenant's commands trust the given authority, and a probe port speaks HTTPS", async () => {
+  it("the reporter, send and a tenant's commands trust an authority, and probes speak it too", async () => {
     const { url, folder, authority, port } = await startWithHttps();
     const env = { BERTH_URL: url, BERTH_TOKEN: OPERATOR, BERTH_CA_FILE: authority.cert };
     const reporter = launch(['compute-reporter', '--providers', join(folder, 'providers'), '--port=0'], {

@@ -19,7 +19,7 @@ const MAX_ENCODED_NAME_LENGTH = 255 * 4 * 3;
 /** Idle connections outlast the 60 s after which load balancers commonly close theirs. */
 const TIMEOUTS = { requestTimeout: 60_000, keepAliveTimeout: 72_000 };
 
-/** Creates a server without routes. It leaves each body to its route, and sends errors as `{error: {code, message}}`. */
+/** Creates a server without routes. Each route reads its own body. Errors are sent as `{error: {code, message}}`. */
 export async function createServer(
   security: PortSecurity,
   authenticator: Authenticator,
