@@ -172,7 +172,7 @@ function inventoryOf(name: string, features: readonly Feature[]): fc.Arbitrary<M
       capabilities: oneOf(['hw:numa:node']),
       children: oneOf(index, index + 3).map((number) => gpus(number + 1).slice(-1)),
     });
-  const children = fc.tuple(node(0), node(1));
+  const children = between(2, 3).chain((length) => fc.tuple(...Array.from({ length }, (_, index) => node(index))));
   return weighted([1, flat], [3, message('provider.inventory', { ...common, children })]);
 }
 
