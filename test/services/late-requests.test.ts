@@ -1,5 +1,6 @@
 import type { VirtualCluster, VirtualService } from '@berth/simulator';
 import { describe, expect, test } from 'vitest';
+import { at, readToEnd } from '../../packages/transport/src/testing/records.fixture.ts';
 import { boot, clusterAfter, host, policy } from '../scenarios/cluster.fixture.ts';
 
 const HOUR = 3600;
@@ -63,9 +64,26 @@ describe.for<VirtualService>(['scheduler', 'placement-state'])('after an outage 
   test('a repeat that was sent in time is recognized, however long it lay unread', async () => {
     const cluster = await clusterAfter(host('h1', 1), boot('a', 1), { type: 'release', workload: 'a' });
     const command = { topic: 'commands', key: null, value: JSON.stringify(policy({ strategy: 'pack' })) };
-    cluster.clock.after(1_200_000, () => void cluster.log.append([command]));
+    // Releases are decided first, so these are committed before the repeat.
+    const releases = Array.from({ length: 1500 }, (_, index) => ({
+      topic: 'requests',
+      key: null,
+      value: JSON.stringify({ type: 'release', id: 'r', workload: `other-${index}` }),
+    }));
+    cluster.clock.after(HOUR * 499, () => void cluster.log.append([command, ...releases]));
     expect(await sendDuringOutage(cluster, service, HOUR / 2, [boot('a', 1)])).toContainEqual(
       expect.objectContaining({ status: 'released', repeat: true }),
     );
   });
+});
+
+test('an id is forgotten after ten minutes, and a busy cell then drops its receipt', async () => {
+  const cluster = await clusterAfter(host('h1', 1), boot('a', 1), { type: 'release', workload: 'a' });
+  for (let step = 0; step < 30; step++) {
+    await cluster.advance(30);
+    await cluster.sendOne({ type: 'release', workload: 'other' });
+  }
+  const stored = await readToEnd(cluster.log, at('ledger'));
+  expect(stored.some(({ key, value }) => String(key).includes('receipts') && value === null)).toBe(true);
+  expect(await cluster.sendOne(boot('a', 1))).toMatchObject({ status: 'placed' });
 });

@@ -41,6 +41,7 @@ test.for<[string, string, RegExp]>([
   ['a comment in a JSON list', '[\n\t/* one */\n\t{"a": 1}\n]', /^f:2: JSON has no \/\* comments/],
   ['a comment in a JSON object', '{\n"a": 1,\n// b\n"c": 2\n}', /^f:3: JSON has no \/\/ comments/],
   ['a comment after a JSON value', '{"a": 1 // one\n}', /^f:1: JSON has no \/\/ comments/],
+  ['a comment below one with #', '# note\n[{"a": 1}\n// c\n]', /^f:3: JSON has no \/\/ comments/],
   ['a comment in JSON Lines', '{"a":1}\n// two\n{"b":2}', /^f:2: JSON has no \/\/ comments/],
   ['such a comment in YAML', '- a: 1\n// two\n- b: 2', /^f:2: a comment must start with #/],
   ['a code fence', '```yaml\n- a: 1\n```', /^f:1: .*code fence/],
@@ -69,9 +70,11 @@ test.for(['spec: [9007199254740993, 1]', '{"spec": [9007199254740993, 1]}', '[\n
   },
 );
 
-test.for(['{"a": "x // y /* \\" //"} # see //', '{"a": http://x/*, b: \'//\'}', 'a: //server/share'])(
-  'the slashes in %j are no comment',
-  (text) => {
-    expect(read(text)).toHaveLength(1);
-  },
-);
+test.for([
+  '{"a": "x // y /* \\" //"} # see //',
+  '{"a": http://x/*, b: \'//\'}',
+  'a: //server/share',
+  '{"a": {cmd: ls /*.txt}}',
+])('the slashes in %j are no comment', (text) => {
+  expect(read(text)).toHaveLength(1);
+});

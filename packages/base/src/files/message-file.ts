@@ -27,8 +27,10 @@ export function parseMessages(text: string, file: string): FileMessage[] {
   return isJsonLines(lines) ? parseJsonLines(lines, file) : parseYaml(lines, file);
 }
 
-const STARTS_AS_JSON = /^[\s[{]*(\/[/*]|[[{]\s*")/;
-const STRING_OR_COMMENT = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\n]*'|#.*|(?<![\w:/.*-])\/[/*]/g;
+const STARTS_AS_JSON = /^(?:\s*#.*\n)*[\s[{]*(\/[/*]|[[{]\s*")/;
+/** Slashes start a comment after punctuation or a JSON value, and not within YAML's unquoted text. */
+const STRING_OR_COMMENT =
+  /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\n]*'|#.*|\/[/*](?<=(?:^|[,[\]{}"]|: *(?:[\d.]+|true|false|null) )[ \t]*\/[/*])/gm;
 
 /** YAML would read such a comment as part of a key or a value. */
 function rejectJsonComments(text: string, file: string): void {

@@ -1,7 +1,7 @@
 import type { RequestSource } from '../formats/claims.ts';
 import type { OpenBatch, SettledRanges, WindowEntity } from '../formats/entities.ts';
 
-/** How far a scheduler may read past its oldest unsettled request in a partition. This bounds the `window` entity. */
+/** How many unsettled requests of a partition a scheduler may read. This bounds the `window` entity. */
 export const MAX_OPEN_REQUESTS = 4096;
 export const MAX_OPEN_BATCHES = 256;
 

@@ -38,8 +38,8 @@ export async function openLedgerStore(directory: string): Promise<LedgerStore> {
   try {
     // Only the owner may enter the directory, because specs in the ledger may hold secrets.
     await mkdir(directory, { recursive: true, mode: 0o700 });
-    const { bfree, bsize, blocks } = await statfs(directory);
-    if (blocks > 0 && bfree * bsize < MIN_FREE_BYTES)
+    const { bavail, bsize, blocks } = await statfs(directory);
+    if (blocks > 0 && bavail * bsize < MIN_FREE_BYTES)
       throw new FatalError(`can't open ${path}: the disk is full. ${FREE_SOME_SPACE}`);
     unlock = await lockDirectory(directory);
     isNew = !existsSync(path);

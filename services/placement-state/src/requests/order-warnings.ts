@@ -22,7 +22,7 @@ export class OrderWarnings {
     const position = formatPosition({ topic: 'requests', ...previous });
     return withWarnings(result, [
       `the order is uncertain: this request was decided after the one at ${position}, but may have been sent before ` +
-        "it; key a workload's requests by its name, or wait for each result",
+        'it; to be sure of an order, wait for each result',
     ]);
   }
 }

@@ -83,7 +83,7 @@ export class Deadlines {
       transaction.put({ ...wait, due: true });
       return;
     }
-    this.#receipts.markRefused(workload, transaction.fleet.workload(workload)?.entity.id ?? '', 'timeout');
+    this.#receipts.markRefused(workload, transaction.fleet.workload(workload)?.entity.id ?? '', 'timeout', transaction);
     transaction.notifyOwner(workload, timedOut(wait, wait.obstacle ?? wait.reason));
     transaction.remove(wait);
     deleteWorkloadIfEmpty(workload, transaction);

@@ -15,6 +15,8 @@ import type { ReceiptsEntity, StateStore } from '@berth/state';
 import type { Transaction } from './transaction.ts';
 
 const RETENTION_MS = 10 * 60 * 1000;
+/** A request that lay unread for longer, or a longer pause between two, may mean that there is a backlog. */
+const LATE_MS = 60_000;
 const MAX_RECEIPTS = 1_000_000;
 /** Lengths in base64: 96 bits for the digest of the workload and id, and 48 for the digest of the content. */
 const KEY_LENGTH = 16;
@@ -24,25 +26,26 @@ const CONTENT_LENGTH = 8;
  * Idempotency keys: digests of the ids of recent requests and commands. The ledger stores them as `receipts`.
  */
 export class Receipts {
-  readonly #byKey = new Map<string, string>();
+  readonly #byKey = new Map<string, ReceiptsEntity>();
   /** Oldest first. */
   readonly #entities: Set<ReceiptsEntity>;
   readonly #tookOverAt: number;
-  #unwritten: string[] = [];
-  /** Going by this transaction's messages, those that the log took before this time have all been applied. */
-  #readUpTo: number | undefined;
+  #unwritten: (ReceiptsEntity & { readonly receipts: string[] }) | undefined;
+  #lastRequestAt = Number.NEGATIVE_INFINITY;
+  /** Since then, requests have come without a pause and none was late, so no backlog can hold a repeat. */
+  #steadySince = Number.POSITIVE_INFINITY;
 
   constructor(state: StateStore, time: number) {
     const entities: ReceiptsEntity[] = [];
     for (const entity of state.entities.values()) if (entity.type === 'receipts') entities.push(entity);
     this.#entities = new Set(entities.sort((a, b) => a.sequence - b.sequence));
     this.#tookOverAt = time;
-    for (const { receipts } of entities) for (const receipt of receipts) this.#index(receipt);
+    for (const entity of entities) for (const receipt of entity.receipts) this.#byKey.set(keyIn(receipt), entity);
   }
 
   /**
-   * Returns the result of `apply` for a message whose id is new or absent. A message that repeats an id changes nothing:
-   * it gets the earlier refusal, or else `resultOfRepeat`, which is passed the number of workloads created by then.
+   * Returns the result of `apply` for a message whose id is new or absent. A message that repeats an id changes
+   * nothing: it gets the earlier refusal, or else `resultOfRepeat`, with the number of workloads created by then.
    */
   applyOnce<Outcome extends ResultBody | { readonly status: 'rejected' }>(
     message: Request | Command,
@@ -51,67 +54,66 @@ export class Receipts {
     apply: () => Outcome,
     resultOfRepeat: (arrivals: number) => ResultBody,
   ): Outcome | ResultBody {
-    // Commands are applied also while no scheduler runs, so they say nothing about the age of the unread requests.
-    const unreadMs = topicOf(message) === 'commands' ? transaction.fleet.policy.maxRequestAgeSeconds * 1000 : 0;
-    this.#readUpTo = Math.min(this.#readUpTo ?? takenAt, takenAt - unreadMs);
+    if (topicOf(message) === 'requests') {
+      if (transaction.time - Math.min(takenAt, this.#lastRequestAt) > LATE_MS) this.#steadySince = transaction.time;
+      this.#lastRequestAt = transaction.time;
+    }
     if (message.id === undefined) return apply();
     const receipt = receiptOf(message);
-    const key = receipt.slice(0, KEY_LENGTH);
-    if (this.#byKey.has(key)) this.#expire(takenAt, transaction);
-    const earlier = this.#byKey.get(key);
+    const earlier = this.#find(keyIn(receipt), takenAt);
     if (earlier !== undefined) return repeatedResult(message, receipt, earlier, resultOfRepeat);
     const result: ResultBody | { readonly status: 'rejected' } = apply();
     if (result.status !== 'rejected' && result.status !== 'invalid' && !('dryRun' in message && message.dryRun))
-      this.#add(receipt, (result.status === 'refused' && result.reason?.code) || transaction.arrivals);
+      this.#add(receipt, (result.status === 'refused' && result.reason?.code) || transaction.arrivals, transaction);
     return result as Outcome;
   }
 
-  /** `outcome` is the code of a refusal, or else the number of workloads created so far. */
-  #add(receipt: string, outcome: ReasonCode | number): void {
-    const entry = `${receipt}${typeof outcome === 'number' ? '@' : ' '}${outcome}`;
-    this.#unwritten.push(entry);
-    this.#index(entry);
-  }
-
   /** Records the refusal of a request that was first answered `waiting`. */
-  markRefused(workload: string, id: string, refusal: ReasonCode): void {
-    const known = this.#byKey.get(digest([workload, id], KEY_LENGTH));
-    if (known !== undefined) this.#add(known.slice(0, KEY_LENGTH + CONTENT_LENGTH), refusal);
+  markRefused(workload: string, id: string, refusal: ReasonCode, transaction: Transaction): void {
+    const known = this.#find(digest([workload, id], KEY_LENGTH), transaction.time);
+    if (known !== undefined) this.#add(known.slice(0, KEY_LENGTH + CONTENT_LENGTH), refusal, transaction);
   }
 
-  /** Writes the receipts that were added during this transaction, and removes the old ones. */
+  /** Writes the receipts that were added during this transaction, and then removes those that no repeat can need. */
   flush(transaction: Transaction): void {
+    if (!this.#unwritten) return;
+    this.#entities.add(this.#unwritten);
+    transaction.put(this.#unwritten);
+    this.#unwritten = undefined;
+    const { time, fleet } = transaction;
+    const isSteady = time - this.#steadySince > LATE_MS && time - this.#lastRequestAt <= LATE_MS;
+    const oldestUnread = time - (isSteady ? LATE_MS : fleet.policy.maxRequestAgeSeconds * 1000);
     transaction.extendLimit();
-    if (this.#readUpTo !== undefined) this.#expire(this.#readUpTo, transaction);
-    this.#readUpTo = undefined;
-    if (this.#unwritten.length === 0) return;
-    const { sequence, time } = transaction;
-    const stored: ReceiptsEntity = { type: 'receipts', sequence, time, receipts: this.#unwritten };
-    this.#unwritten = [];
-    this.#entities.add(stored);
-    transaction.put(stored);
-  }
-
-  /**
-   * Forgets the ids that were old at `time`, which is the log's, because a repeat may have lain in a backlog. Age counts
-   * from the takeover at the earliest, because a caller may not have been able to send its repeat during an outage.
-   */
-  #expire(time: number, transaction: Transaction): void {
     for (const stored of this.#entities) {
-      const isOld = Math.max(stored.time, this.#tookOverAt) + RETENTION_MS < time;
-      if (transaction.isFull || (!isOld && this.#byKey.size - stored.receipts.length < MAX_RECEIPTS)) return;
-      for (const receipt of stored.receipts) {
-        const key = receipt.slice(0, KEY_LENGTH);
-        if (this.#byKey.get(key) === receipt) this.#byKey.delete(key);
-      }
+      const isNeeded = this.#isRecent(stored, oldestUnread) && this.#byKey.size - stored.receipts.length < MAX_RECEIPTS;
+      if (isNeeded || transaction.isFull) return;
+      for (const key of stored.receipts.map(keyIn)) if (this.#byKey.get(key) === stored) this.#byKey.delete(key);
       this.#entities.delete(stored);
       transaction.remove(stored);
     }
   }
 
-  #index(receipt: string): void {
-    this.#byKey.set(receipt.slice(0, KEY_LENGTH), receipt);
+  #find(key: string, takenAt: number): string | undefined {
+    const stored = this.#byKey.get(key);
+    if (!stored || !this.#isRecent(stored, takenAt)) return undefined;
+    return stored.receipts.findLast((receipt) => receipt.startsWith(key));
   }
+
+  /** Age counts from the takeover at the earliest, because a caller may not have got through during an outage. */
+  #isRecent(stored: ReceiptsEntity, takenAt: number): boolean {
+    return takenAt <= Math.max(stored.time, this.#tookOverAt) + RETENTION_MS;
+  }
+
+  /** `outcome` is the code of a refusal, or else the number of workloads created so far. */
+  #add(receipt: string, outcome: ReasonCode | number, { sequence, time }: Transaction): void {
+    this.#unwritten ??= { type: 'receipts', sequence, time, receipts: [] };
+    this.#unwritten.receipts.push(`${receipt}${typeof outcome === 'number' ? '@' : ' '}${outcome}`);
+    this.#byKey.set(keyIn(receipt), this.#unwritten);
+  }
+}
+
+function keyIn(receipt: string): string {
+  return receipt.slice(0, KEY_LENGTH);
 }
 
 /** An id is unique to what its message is about. Without that, as for a batch, it is unique to the tenant. */

@@ -3,12 +3,14 @@ import { isSettled, type LedgerFollower } from '@berth/state';
 import type { Log, LogSlice, TimedRecord } from '@berth/transport';
 import type { PendingRequest } from './pending-request.ts';
 import type { SchedulingQueue } from './scheduling-queue.ts';
-import { isUnkeyed } from './workload-order.ts';
+import { isUnkeyed, MAX_SEND_DELAY_MS, orderingTimeOf, seemsPremature } from './workload-order.ts';
 
 /** How long a poll of the other partitions may block while one partition has requests that did not fit in the queue. */
 const BACKLOG_WAIT_MS = 10;
 /** How long an unkeyed request waits for those that its client sent before it to reach their partitions. */
 const UNKEYED_DELAY_MS = 20;
+/** How long a request that seems premature waits, at most, for an earlier one that can't be read yet. */
+const MAX_HOLD_MS = 10_000;
 
 export interface RequestConsumerDeps {
   readonly log: Log;
@@ -28,8 +30,8 @@ interface Cursor {
   /** Records that have been fetched but not yet added to the queue. */
   buffered: readonly TimedRecord[];
   caughtUp: boolean;
-  /** The number of the poll that fetched from it last. */
-  poll: number;
+  /** The numbers of the last two polls that returned a slice of it, latest first. */
+  polls: readonly [number, number];
   /** The latest time of a record that has been added. */
   latestTime: number;
 }
@@ -64,14 +66,13 @@ export class RequestConsumer {
       await this.#readEnds(context);
       for (;;) {
         await this.#enqueueBuffered(context);
-        this.#activate();
+        this.#activate(context.clock.now());
         this.#setBacklog(this.#cursors.some(({ caughtUp, partition }) => !caughtUp && queue.canAccept(partition)));
         const drained = this.#cursors.filter(({ buffered }) => buffered.length === 0);
         if (drained.length === 0) {
-          await queue.changed.until(
-            () => this.#cursors.some(({ partition }) => queue.canAccept(partition)),
-            context.signal,
-          );
+          const hasRoom = this.#cursors.some(({ partition }) => queue.canAccept(partition));
+          if (!hasRoom) await queue.changed.wait(context.signal, MAX_SEND_DELAY_MS);
+          context.signal.throwIfAborted();
           continue;
         }
         const positions = drained.map(({ partition, offset }) => ({ topic: 'requests' as const, partition, offset }));
@@ -93,14 +94,15 @@ export class RequestConsumer {
     for (let partition = this.#cursors.length; partition < ends.length; partition++) {
       const { floor } = follower.state.settledOffsets(partition);
       const position = { partition, offset: floor, from: floor };
-      this.#cursors.push({ ...position, buffered: [], caughtUp: true, poll: 0, latestTime: 0 });
+      this.#cursors.push({ ...position, buffered: [], caughtUp: true, polls: [0, 0], latestTime: 0 });
     }
     return ends;
   }
 
   #buffer({ partition, records, next, caughtUp, expired }: LogSlice, { logger }: Context): void {
     if (expired > 0) logger.error({ topic: 'requests', partition, expired }, 'records expired before they were read');
-    Object.assign(this.#cursors[partition] as Cursor, { offset: next, buffered: records, caughtUp, poll: this.#polls });
+    const cursor = this.#cursors[partition] as Cursor;
+    Object.assign(cursor, { offset: next, buffered: records, caughtUp, polls: [this.#polls, cursor.polls[0]] });
   }
 
   #setBacklog(hasBacklog: boolean): void {
@@ -114,7 +116,7 @@ export class RequestConsumer {
     const requests = this.#cursors.flatMap((cursor) => this.#enqueue(cursor));
     queue.removeSettledByOthers();
     if (requests.length === 0) return;
-    if (this.#cursors.length > 1 && requests.some(isUnkeyed))
+    if (requests.some((pending) => this.#isSpread(pending)))
       await new Notifier(context.clock).wait(context.signal, UNKEYED_DELAY_MS);
     // A caller may have sent a request in reaction to a result, so the state must include that result first.
     const [ends] = await Promise.all([this.#readEnds(context), follower.catchUp(context)]);
@@ -140,22 +142,45 @@ export class RequestConsumer {
     return added;
   }
 
-  #activate(): void {
+  #activate(now: number): void {
+    const { queue, follower } = this.#deps;
+    const hasBacklog = this.#cursors.some(({ buffered, caughtUp }) => buffered.length > 0 || !caughtUp);
     this.#inactive = this.#inactive.filter((inactive) => {
       const limit = Math.min(...this.#cursors.map((cursor) => completeUpTo(cursor, inactive)));
-      this.#deps.queue.activate(inactive.requests.filter(({ source }) => source.time <= limit));
+      const isBehindTransaction = this.#cursors.some((cursor) => endsAtOpenTransaction(cursor, inactive));
+      const mayHaveOvertaken = (pending: PendingRequest): boolean => {
+        const heldMs = Math.abs(now - pending.enqueuedAt);
+        if (heldMs >= MAX_HOLD_MS || !seemsPremature(pending, follower.state.fleet)) return false;
+        return isBehindTransaction || ((hasBacklog || heldMs < MAX_SEND_DELAY_MS) && this.#isSpread(pending));
+      };
+      queue.activate(inactive.requests.filter((each) => orderingTimeOf(each) <= limit && !mayHaveOvertaken(each)));
       inactive.requests = inactive.requests.filter(({ isActive }) => !isActive);
       return inactive.requests.length > 0;
     });
   }
+
+  /** Whether its client may have sent an earlier request for the workload to another partition. */
+  #isSpread(pending: PendingRequest): boolean {
+    return this.#cursors.length > 1 && isUnkeyed(pending);
+  }
 }
 
-/** The time up to which the queue has all the records of a partition that matter to the inactive requests. */
-function completeUpTo(cursor: Cursor, { ends, polls }: Inactive): number {
-  const [next] = cursor.buffered;
-  if ((next?.offset ?? cursor.offset) >= (ends[cursor.partition] ?? 0)) return Number.POSITIVE_INFINITY;
-  // The queue has no room for the rest of a backlog, which is newer than what it has.
-  if (next) return cursor.latestTime;
-  // A caller's open transaction keeps a partition from being read to its end.
-  return cursor.caughtUp && cursor.poll > polls ? Number.POSITIVE_INFINITY : Number.NEGATIVE_INFINITY;
+/**
+ * The time up to which the queue has all the records of a partition that matter to the inactive requests. The oldest
+ * request in the queue is never later than that, so some request can always be decided.
+ */
+function completeUpTo(cursor: Cursor, inactive: Inactive): number {
+  if (hasReachedEnd(cursor, inactive) || endsAtOpenTransaction(cursor, inactive)) return Number.POSITIVE_INFINITY;
+  // With buffered records, the queue has no room for the rest of a backlog.
+  return cursor.buffered.length > 0 ? cursor.latestTime : Number.NEGATIVE_INFINITY;
+}
+
+function hasReachedEnd({ partition, buffered, offset }: Cursor, { ends }: Inactive): boolean {
+  return (buffered[0]?.offset ?? offset) >= (ends[partition] ?? 0);
+}
+
+/** A caller's transaction hides the records behind it. Of the last two slices, the first may be from an older fetch. */
+function endsAtOpenTransaction(cursor: Cursor, inactive: Inactive): boolean {
+  const { buffered, caughtUp, polls } = cursor;
+  return caughtUp && buffered.length === 0 && polls[1] > inactive.polls && !hasReachedEnd(cursor, inactive);
 }

@@ -13,13 +13,12 @@ import { WorkloadOrder, workloadNameOf } from './workload-order.ts';
 
 /** The partitions share this evenly, so that every scheduler reads equally far into each. */
 const MAX_OPEN_BYTES = 64 * 1024 * 1024;
-/** A batch request takes this many sequence numbers besides its boots, which keeps the open batches within limits. */
-const BATCH_WEIGHT = MAX_OPEN_REQUESTS / MAX_OPEN_BATCHES;
 
+/** What it may hold depends only on the unsettled requests, so that it is the same in every scheduler. */
 interface Partition {
-  /** In offset order, each with its sequence number in the partition. */
-  readonly unsettled: Map<PendingRequest, number>;
-  nextSequence: number;
+  readonly unsettled: Set<PendingRequest>;
+  /** By the offset of each batch, how many of its boots, and itself, are unsettled. */
+  readonly batches: Map<number, number>;
   bytes: number;
   /** The settled offsets that `removeSettledByOthers` saw last. */
   window?: WindowEntity;
@@ -69,9 +68,9 @@ export class SchedulingQueue {
    * Whether one more request of the partition keeps its settled offsets in the ledger, and our memory, within limits.
    */
   canAccept(partition: number): boolean {
-    const { unsettled, nextSequence, bytes } = this.#partition(partition);
-    const [oldest = nextSequence] = unsettled.values();
-    return nextSequence - oldest < MAX_OPEN_REQUESTS && bytes < MAX_OPEN_BYTES / this.#partitions.size;
+    const { unsettled, batches, bytes } = this.#partition(partition);
+    const maxBytes = MAX_OPEN_BYTES / this.#partitions.size;
+    return unsettled.size < MAX_OPEN_REQUESTS && batches.size < MAX_OPEN_BATCHES && bytes < maxBytes;
   }
 
   /**
@@ -80,20 +79,20 @@ export class SchedulingQueue {
    */
   add(source: PendingRequest['source'], record: PendingRequest['record']): PendingRequest[] {
     const parsed = decodeMessage('requests', record.value);
-    const added = [this.#enqueue({ source, record, parsed, isInDryBatch: false })];
+    const parts = [{ source, record, parsed, isInDryBatch: false }];
     if (parsed.ok && parsed.message.type === 'batch') {
       const batch = parsed.message;
       for (const [index, boot] of batch.boots.entries()) {
-        const fields = {
+        parts.push({
           source: { ...source, index },
           record: { key: record.key, value: Buffer.from(stringifyJson(boot)) },
           parsed: parseBatchBoot(batch, index),
           isInDryBatch: batch.dryRun === true,
-        };
-        added.push(this.#enqueue(fields));
+        });
       }
-      this.#partition(source.partition).nextSequence += BATCH_WEIGHT;
     }
+    const window = this.#state.settledOffsets(source.partition);
+    const added = parts.filter((part) => needsClaim(window, part.source)).map((part) => this.#enqueue(part));
     return this.#ownPartitions.has(source.partition) ? added : [];
   }
 
@@ -122,7 +121,7 @@ export class SchedulingQueue {
   remove(pending: PendingRequest): void {
     const partition = this.#partition(pending.source.partition);
     partition.unsettled.delete(pending);
-    partition.bytes -= sizeOf(pending);
+    count(pending, partition, -1);
     this.#freeing.delete(pending);
     if (this.#ownPartitions.has(pending.source.partition)) this.#size -= 1;
     this.changed.notify();
@@ -138,7 +137,7 @@ export class SchedulingQueue {
       const window = this.#state.settledOffsets(number);
       if (this.#ownPartitions.has(number) || window === partition.window) continue;
       partition.window = window;
-      for (const pending of partition.unsettled.keys()) if (!needsClaim(window, pending.source)) this.remove(pending);
+      for (const pending of partition.unsettled) if (!needsClaim(window, pending.source)) this.remove(pending);
     }
   }
 
@@ -168,10 +167,8 @@ export class SchedulingQueue {
       conflicts: 0,
     };
     const partition = this.#partition(source.partition);
-    partition.unsettled.set(pending, partition.nextSequence++);
-    partition.bytes += sizeOf(pending);
-    // A batch may be partly settled already.
-    partition.window = undefined;
+    partition.unsettled.add(pending);
+    count(pending, partition, 1);
     const workload = workloadNameOf(pending);
     if (workload !== undefined) this.#order.add(workload, pending);
     if (!this.#ownPartitions.has(source.partition)) return pending;
@@ -192,10 +189,14 @@ export class SchedulingQueue {
   }
 
   #partition(number: number): Partition {
-    return getOrInsert(this.#partitions, number, () => ({ unsettled: new Map(), nextSequence: 0, bytes: 0 }));
+    return getOrInsert(this.#partitions, number, () => ({ unsettled: new Set(), batches: new Map(), bytes: 0 }));
   }
 }
 
-function sizeOf({ record: { key, value } }: PendingRequest): number {
-  return (key?.length ?? 0) + (value?.length ?? 0);
+function count({ source, record, parsed }: PendingRequest, partition: Partition, sign: 1 | -1): void {
+  partition.bytes += sign * ((record.key?.length ?? 0) + (record.value?.length ?? 0));
+  if (source.index === undefined && !(parsed.ok && parsed.message.type === 'batch')) return;
+  const left = (partition.batches.get(source.offset) ?? 0) + sign;
+  if (left > 0) partition.batches.set(source.offset, left);
+  else partition.batches.delete(source.offset);
 }

@@ -1,11 +1,13 @@
 // The order of one workload's requests. They may be on several partitions, because clients differ in their
 // partitioners, a record needs no key, and partitions can be added.
+
 import { workloadOf } from '@berth/api';
 import { getOrInsert } from '@berth/base';
+import type { Fleet } from '@berth/state';
 import type { PendingRequest } from './pending-request.ts';
 
 /** A sender's clock is believed only this far, so that a wrong one can't move a request far back. */
-const MAX_SEND_DELAY_MS = 1000;
+export const MAX_SEND_DELAY_MS = 1000;
 
 /** Holds each workload's unsettled requests, of all partitions, and lets one at a time be decided. */
 export class WorkloadOrder {
@@ -47,6 +49,13 @@ export function isUnkeyed(pending: PendingRequest): boolean {
   return workload !== undefined && pending.source.index === undefined && pending.record.key?.toString() !== workload;
 }
 
+/** Whether it boots a workload that exists, or changes one that doesn't, as if it had overtaken another request. */
+export function seemsPremature(pending: PendingRequest, fleet: Fleet): boolean {
+  const workload = workloadNameOf(pending);
+  if (workload === undefined) return false;
+  return (pending.parsed.ok && pending.parsed.message.type === 'boot') === (fleet.workload(workload) !== undefined);
+}
+
 /**
  * Offsets decide within a partition, and `compare` among partitions. Both depend only on the records, so all schedulers
  * agree, and no two wait for each other.
@@ -67,7 +76,7 @@ function compare(a: PendingRequest, b: PendingRequest): number {
   );
 }
 
-function orderingTimeOf(pending: PendingRequest): number {
+export function orderingTimeOf(pending: PendingRequest): number {
   const { time, sentAt } = pending.source;
   return isUnkeyed(pending) ? Math.min(time, Math.max(sentAt, time - MAX_SEND_DELAY_MS)) : time;
 }
