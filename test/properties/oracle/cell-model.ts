@@ -16,6 +16,7 @@ export interface ModelProvider {
 }
 
 export interface Occupant {
+  readonly reserved?: true;
   readonly definition: Definition;
   readonly host: string;
   readonly allocations: Allocations;

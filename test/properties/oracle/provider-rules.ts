@@ -1,5 +1,5 @@
 import type { Allocations, Definition, Part } from '@berth/api';
-import type { CellModel, ModelProvider } from './cell-model.ts';
+import { type CellModel, type ModelProvider, sum } from './cell-model.ts';
 import { satisfies } from './host-rules.ts';
 import { divisionsOf, numaNodesBeside } from './numa-rules.ts';
 
@@ -109,9 +109,12 @@ export function hasCapacity(cell: CellModel, allocations: Allocations, asIfEmpty
 
 /** An excess goes to its successor, then to the first untouched provider with room for it all, or to each in turn. */
 export function countedOn(cell: CellModel, node: ModelProvider, name: string): number {
+  // A reservation may overlap what is in use, and is no excess.
+  const reservedOn = (each: ModelProvider) =>
+    sum(cell.occupants.map(({ reserved, allocations }) => (reserved && allocations[each.name]?.[name]) || 0));
   const rows = cell.treeOf(node).map((each) => {
     const { total, reserved } = each.inventory[name] ?? {};
-    const free = capacityOf(cell, each, name) - cell.used(each, name);
+    const free = capacityOf(cell, each, name) - cell.used(each, name) + reservedOn(each);
     return { each, free, isTouched: false, isSetAside: Boolean(total) && reserved === total };
   });
   type Row = (typeof rows)[number];
@@ -131,7 +134,7 @@ export function countedOn(cell: CellModel, node: ModelProvider, name: string): n
       }
     }
   }
-  return capacityOf(cell, node, name) - (rows.find(({ each }) => each === node)?.free ?? 0);
+  return capacityOf(cell, node, name) + reservedOn(node) - (rows.find(({ each }) => each === node)?.free ?? 0);
 }
 
 function isEnforced({ policy }: CellModel, { root }: ModelProvider): boolean {

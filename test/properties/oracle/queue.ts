@@ -27,7 +27,7 @@ export function seenFrom(cell: CellModel, rank: QueueRank, gone: readonly FleetE
   for (const wait of [...cell.all('wait'), ...cell.all('instance')]) {
     if (gone.includes(wait) || !isAhead(rankOf(cell, wait), rank)) continue;
     for (const place of wait.reservation?.places ?? [])
-      seen.occupants.push({ ...place, definition: {}, starting: false, exclusive: false });
+      seen.occupants.push({ ...place, definition: {}, starting: false, exclusive: false, reserved: true });
   }
   return seen;
 }

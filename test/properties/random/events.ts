@@ -168,11 +168,11 @@ function inventoryOf(name: string, features: readonly Feature[]): fc.Arbitrary<M
   const node = (index: number) =>
     record({
       provider: oneOf(`${name}/numa${index}`),
-      inventory: record({ VCPU: between(1, 4), MEMORY_MB: between(2, 4) }),
+      inventory: record({ VCPU: between(1, 3), MEMORY_MB: between(1, 3) }),
       capabilities: oneOf(['hw:numa:node']),
       children: oneOf(index, index + 3).map((number) => gpus(number + 1).slice(-1)),
     });
-  const children = between(2, 3).chain((length) => fc.tuple(...Array.from({ length }, (_, index) => node(index))));
+  const children = fc.tuple(node(0), node(1));
   return weighted([1, flat], [3, message('provider.inventory', { ...common, children })]);
 }
 

@@ -153,6 +153,8 @@ export class Controller {
   #onLeavingChanged(instances: Iterable<InstanceEntity>): void {
     for (const instance of instances) {
       for (const queue of this.#queues) queue.markChanged(instance.workload);
+      // An instance that can't move may still be shed, so its last failure no longer holds.
+      if (instance.obstacle && this.#leaving.isToShed(instance)) this.#placing.queue.retry(instance.workload);
       if (instance.reservation) this.#validator.check(instance);
     }
   }

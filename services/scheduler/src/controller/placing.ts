@@ -62,7 +62,8 @@ export class Placing implements ConsumerHandler {
   }
 
   mayFitWhenPeersFail(consumer: Consumer): boolean {
-    return hasPlannedMove(consumer) || consumer.reservation?.blockers === 0;
+    const isToShed = consumer.type === 'instance' && this.#leaving.isToShed(consumer);
+    return isToShed || hasPlannedMove(consumer) || consumer.reservation?.blockers === 0;
   }
 
   attempt(consumer: Consumer, peers: EquivalenceClass): Attempt {
@@ -119,6 +120,8 @@ export class Placing implements ConsumerHandler {
     const movers = tasks.flatMap((task): InstanceEntity | [] => moverOf(task) ?? []);
     if (movers.length === tasks.length && !this.#mayStart(movers)) return moveReservations(arrangement, fleet);
     if (movers.length > 0) this.#movesOff.clear();
+    // The plan has no boots, so it may have left something out for the reservation that now ends.
+    if (isWaitingBoot(consumer) && consumer.reservation) this.#plan.clear();
     return [arrangementDecision(arrangement, consumer, fleet)];
   }
 
