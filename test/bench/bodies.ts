@@ -1,5 +1,7 @@
 // `npm run bench:bodies`: how long the worst bodies within the limits delay a gateway's other callers.
+import { once } from 'node:events';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { type IncomingMessage, request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -11,6 +13,8 @@ import { obtainServers } from '../integration/shared-servers.ts';
 
 const HOSTS = 1000;
 const PROBE_PAUSE_MS = 5;
+/** The probes first run alone, to warm up and then to show the machine's own noise. */
+const IDLE_MS = 3000;
 
 const repeat = (count: number, item: (index: number) => string): string =>
   Array.from({ length: count }, (_, index) => item(index)).join();
@@ -30,6 +34,7 @@ const CASES: Array<[name: string, path: string, body: () => string, copies?: num
   ['100,000 reports, together', 'messages?together=true', heartbeats],
   ['100,000 invalid boots, together', 'messages?together=true', () => `[${repeat(100_000, () => boot('"cuont":1'))}]`],
   ['16 boots of 100,000 unknown fields', 'messages', () => `[${repeat(16, () => boot(keys(100_000)))}]`],
+  ['16 boots of 100,000 classes', 'messages', () => `[${repeat(16, () => boot(`"resources":{${keys(100_000)}}`))}]`],
   ['a shape of 1.5 million keys', 'capacity', () => `{"resources":{${keys(1_500_000)}}}`],
   ['a shape of 100,000 unknown fields', 'capacity', () => `{${keys(100_000)}}`],
   ['a shape of 100,000 hosts', 'capacity', () => `{"resources":{"VCPU":1},"hosts":{"except":[${names(100_000)}]}}`],
@@ -40,10 +45,11 @@ const CASES: Array<[name: string, path: string, body: () => string, copies?: num
   ],
 ];
 
-async function post(url: string, body: string | Buffer): Promise<number> {
-  const response = await fetch(url, { method: 'POST', body });
-  await response.body?.pipeTo(new WritableStream());
-  return response.status;
+/** `fetch` would copy a large body, and so delay this process's own probes. */
+async function post(url: string, body: string | Buffer): Promise<number | undefined> {
+  const [response] = (await once(request(url, { method: 'POST' }).end(body), 'response')) as [IncomingMessage];
+  await once(response.resume(), 'end');
+  return response.statusCode;
 }
 
 /** Repeats the call until the work is done, and returns its longest time. */
@@ -66,15 +72,19 @@ async function measure(gateway: SupervisedProcess, only = ''): Promise<void> {
     `{"type":"provider.inventory","provider":"h${index}","inventory":{"VCPU":64}}`;
   await post(`${url}/messages`, `[${repeat(HOSTS, inventory)}]`);
   await post(`${url}/capacity`, '{"resources":{"VCPU":1}}');
-  const rows: Record<string, object> = {};
+  const probeDuring = (work: Promise<unknown>): Promise<number[]> =>
+    Promise.all([
+      slowestDuring(work, async () => (await fetch(`${url}/providers/h0/assignments`)).text()),
+      slowestDuring(work, () => post(`${url}/messages`, '{"type":"provider.heartbeat","provider":"h0"}')),
+    ]);
+  await probeDuring(delay(IDLE_MS));
+  const [idleReadMs, idleWriteMs] = await probeDuring(delay(IDLE_MS));
+  const rows: Record<string, object> = { none: { 'slowest read, ms': idleReadMs, 'slowest write, ms': idleWriteMs } };
   for (const [name, path, makeBody, copies = 1] of CASES.filter(([name]) => name.includes(only))) {
     const body = Buffer.from(makeBody());
     const start = performance.now();
     const posts = Promise.all(Array.from({ length: copies }, () => post(`${url}/${path}`, body)));
-    const [readMs, writeMs] = await Promise.all([
-      slowestDuring(posts, async () => (await fetch(`${url}/providers/h0/assignments`)).text()),
-      slowestDuring(posts, () => post(`${url}/messages`, '{"type":"provider.heartbeat","provider":"h0"}')),
-    ]);
+    const [readMs, writeMs] = await probeDuring(posts);
     const peakKb = /VmHWM:\s*(\d+)/.exec(await readFile(`/proc/${gateway.pid}/status`, 'utf8'))?.[1];
     rows[name] = {
       MB: Number((body.length / 2 ** 20).toFixed(1)),

@@ -32,6 +32,21 @@ test('a large body is checked and answered like a small one, and never parsed on
   expect(parse.mock.calls.filter(([text]) => text.length > 1e6)).toHaveLength(0);
 });
 
+test('a long message that is invalid is answered without being sent, and a valid one is sent', async () => {
+  const { post, cluster } = await startGateway();
+  await post(host('h1'));
+  const appends = vi.spyOn(cluster.log, 'append');
+  const except = Array.from({ length: 20_000 }, (_, index) => `host-${index}`);
+  const valid = { ...boot('a'), hosts: { except } };
+  expect((await post([{ ...valid, cuont: 2 }, valid])).body).toMatchObject([
+    { workload: 'a', status: 'invalid', reason: { message: expect.stringContaining('did you mean count') } },
+    { status: 'placed' },
+  ]);
+  expect(appends.mock.calls.flatMap(([records]) => records).filter(({ topic }) => topic === 'requests')).toHaveLength(
+    1,
+  );
+});
+
 test.for(['', '?together=true'])('a long list%s is sent in parts, and answered in order', async (query) => {
   const { call, cluster } = await startGateway();
   const appends = vi.spyOn(cluster.log, 'append');

@@ -104,7 +104,7 @@ export function mergeResults(
   return (missing < 0 ? merged : merged.slice(0, missing)) as Result[];
 }
 
-function invalidResult(message: unknown, reason: Reason, newId: () => string): Result {
+export function invalidResult(message: unknown, reason: Reason, newId: () => string): Result {
   const { id = newId(), ...subject } = labelOf(message);
   return { type: 'result', id, ...subject, status: 'invalid', reason };
 }

@@ -10,9 +10,10 @@ import {
   isObject,
   jsonBytes,
   parseJson,
+  parseMessage,
 } from '@berth/api';
 import { AccessDenied, type Principal } from '@berth/base/principal';
-import { type OutgoingMessage, prepareMessages, splitMessages } from '@berth/client/outgoing';
+import { invalidResult, type OutgoingMessage, prepareMessage, splitMessages } from '@berth/client/outgoing';
 import { authorizeMessages, authorizeShape, type PriorityCheck } from '../access/messages.ts';
 import { HttpError, parseOr400 } from '../http/http-error.ts';
 import { type Packed, pack } from './packed.ts';
@@ -24,6 +25,8 @@ const MAX_OPENING_BRACKETS = 1_000_000;
 const [LEFT_BRACKET, LEFT_BRACE] = Buffer.from('[{');
 /** The gateway and then the cell handle one part at a time, and other callers wait for no more than that. */
 const PART_MESSAGES = 1000;
+/** Finding a longer message invalid could take the cell most of a second, in which it would serve nobody else. */
+const MAX_UNCHECKED_CHARACTERS = 128 * 1024;
 /** Each is looked up on every host, in one step of the count. */
 const MAX_SELECTOR_NAMES = 1000;
 
@@ -68,15 +71,22 @@ function parseMessagesBody(bytes: Uint8Array, principal: Principal): MessagesBod
     throw new HttpError(413, 'too-large', limit);
   }
   const checks = authorizeMessages(principal, messages);
-  // `prepareMessages` would copy a message to add its id, which takes seconds for a million fields.
-  for (const message of messages) if (isObject(message) && message.id === undefined) message.id = randomUUID();
   return {
     isList: Array.isArray(body),
     priorityChecks: Array.from({ length: Math.ceil(checks.length / PART_MESSAGES) }, (_, part) =>
       pack(checks.slice(part * PART_MESSAGES, (part + 1) * PART_MESSAGES)),
     ),
-    parts: Array.from(splitMessages(prepareMessages(messages, randomUUID), PART_MESSAGES), pack),
+    parts: Array.from(splitMessages(messages.map(prepareOrRefuse), PART_MESSAGES), pack),
   };
+}
+
+function prepareOrRefuse(message: unknown): OutgoingMessage {
+  // `prepareMessage` would copy the message to add its id, which takes seconds for a million fields.
+  if (isObject(message) && message.id === undefined) message.id = randomUUID();
+  const outgoing = prepareMessage(message, randomUUID);
+  if (!outgoing.record || outgoing.record.value.length <= MAX_UNCHECKED_CHARACTERS) return outgoing;
+  const parsed = parseMessage(outgoing.record.topic, message);
+  return parsed.ok ? outgoing : { result: invalidResult(message, parsed.reason, randomUUID) };
 }
 
 /** A shape has the limits of the boot that it stands for. */
