@@ -63,7 +63,6 @@ export function undoMove(before: InstanceEntity, reason: Reason, transaction: Tr
   const { move } = before;
   if (!move) return;
   const { together, haveSomeArrived } = movingWith(before, fleet);
-  const leftBehind = haveSomeArrived || undefined;
   // A destination that was fenced, evacuated or preempted says nothing about whether the instance can move.
   const counts = !before.moveRequested && reason.code !== 'host-down' && reason.code !== 'preempted';
   const forOthers = {
@@ -71,6 +70,8 @@ export function undoMove(before: InstanceEntity, reason: Reason, transaction: Tr
     message: `it moves as one with ${before.workload} #${before.instance}: ${reason.message}`,
   };
   for (const each of together) {
+    // A member that an earlier move left behind is still apart from the others.
+    const leftBehind = haveSomeArrived || each.leftBehind;
     const stayed: InstanceEntity = { ...each, move: undefined, moveRequested: undefined, leftBehind };
     const failure = { host: move.host, kind: 'move' } as const;
     const after = each === before && counts ? withFailedAttempt(stayed, failure, transaction) : stayed;
