@@ -4,8 +4,7 @@ import { configure } from 'safe-stable-stringify';
 
 /** The shortest integer that a double can't hold has 16 digits. */
 const LONG_NUMBER = /(?:^|[\s,:[-])\d{16}/;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi;
-const LONG_INTEGER = /^-?\d{16,}$/;
+const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.e+-])-?\d{16,}(?![\d.e])/gi;
 
 const inKeyOrder = configure({});
 const inGivenOrder = configure({ deterministic: false, circularValue: TypeError });
@@ -18,14 +17,15 @@ export function parseJson<Value = unknown>(text: string, isPayload = false): Val
   if (!LONG_NUMBER.test(text)) return root.value;
   // The same text with its long integers in quotes has the same structure, and their digits where the first has
   // rounded numbers.
-  const quoted = text.replace(STRING_OR_NUMBER, (token) => (LONG_INTEGER.test(token) ? `"${token}"` : token));
+  const quoted = text.replace(STRING_OR_LONG_INTEGER, (token) => (token.startsWith('"') ? token : `"${token}"`));
   const stack: Array<[Container, Container, boolean]> = [[root, { value: JSON.parse(quoted) }, isPayload]];
   for (const [rounded, exact, isInPayload] of stack) {
-    for (const [key, value] of Object.entries(rounded)) {
+    // The entries of an array of millions of numbers would take a gigabyte.
+    for (const key of Array.isArray(rounded) ? rounded.keys() : Object.keys(rounded)) {
       // An aggregate's metadata may have any key.
       if (key === 'metadata' && !isInPayload) continue;
       const keepsDigits = isInPayload || key === 'spec' || key === 'hints';
-      const digits = exact[key];
+      const [value, digits] = [rounded[key], exact[key]];
       if (typeof value === 'object' && value !== null)
         stack.push([value as Container, digits as Container, keepsDigits]);
       else if (keepsDigits && digits !== value && !Number.isSafeInteger(value)) rounded[key] = BigInt(digits as string);
