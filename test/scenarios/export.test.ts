@@ -28,7 +28,9 @@ function comparableStateOf(fleet: Fleet) {
     const { inventory, capabilities, aggregates, topology, limits, down, children } = providerDocument(tree, fleet);
     const isOpen = !tree.root.unavailableReason && !tree.root.condition.cleaning;
     const isFlapping = tree.root.condition.flappingUntil !== undefined;
-    return [tree.name, { inventory, capabilities, aggregates, topology, limits, down, children, isOpen, isFlapping }];
+    const { formerProviders } = tree.report;
+    const state = { isOpen, isFlapping, formerProviders };
+    return [tree.name, { inventory, capabilities, aggregates, topology, limits, down, children, ...state }];
   });
   return {
     policy: fleet.policy,

@@ -11,11 +11,15 @@ const RATIO_KEYS = new Map([
   ['DISK_GB', 'disk_allocation_ratio'],
 ]);
 const LIMIT_KEYS = { maxInstancesPerHost: 'max_instances_per_host', maxIoOpsPerHost: 'max_io_ops_per_host' } as const;
+const GPU_MODEL = /^gpu:(model|device):/;
 const PLAIN_NUMBER = /^\+?[\d.]+(e[+-]?\d+)?$/i;
 
 export function checkCapacity(provider: string, resourceClass: string, state: ReplayedState): Problem[] {
   const used = state.used(provider).get(resourceClass) ?? 0;
-  const capacity = capacityOf(provider, resourceClass, state);
+  return checkAmount(provider, resourceClass, used, capacityOf(provider, resourceClass, state));
+}
+
+function checkAmount(provider: string, resourceClass: string, used: number, capacity: number): Problem[] {
   if (used <= capacity) return [];
   return [{ rule: 'capacity', message: `${provider} has given out ${used} ${resourceClass} of ${capacity}` }];
 }
@@ -39,34 +43,62 @@ export function checkIoLimit(host: string, state: ReplayedState): Problem[] {
 
 /** Checks the sum over a tree, because what is in use counts against a host whatever its parts are now called. */
 export function checkTreeCapacity(root: ProviderEntity, resourceClass: string, state: ReplayedState): Problem[] {
-  const nodes = treeOf(root).filter((node) => !isWhollyReserved(node, resourceClass));
   let [used, capacity] = [0, 0];
-  for (const { provider } of nodes) {
-    used += state.used(provider).get(resourceClass) ?? 0;
-    capacity += capacityOf(provider, resourceClass, state);
+  for (const node of treeOf(root)) {
+    const amount = usedOfHardware(node.provider, resourceClass, root, state);
+    const limit = capacityOf(node.provider, resourceClass, state);
+    used += keepsItsExcess(node, resourceClass, state) ? Math.min(amount, limit) : amount;
+    capacity += limit;
   }
   if (used <= capacity) return [];
   const message = `${root.provider} and its children have given out ${used} ${resourceClass} of ${capacity}`;
   return [{ rule: 'capacity', message, wasOnceAllowed: true }];
 }
 
-function isWhollyReserved({ inventory }: ProviderNode, resourceClass: string): boolean {
-  const { total = 0, reserved = 0 } = inventory?.[resourceClass] ?? {};
-  return total > 0 && reserved === total;
+/** What is allocated of the hardware that the name now stands for, under this name or under former ones. */
+function usedOfHardware(name: string, resourceClass: string, root: ProviderEntity, state: ReplayedState): number {
+  const usedOn = (provider: string): number => state.used(provider).get(resourceClass) ?? 0;
+  const former = root.formerProviders?.filter(({ classes }) => classes.includes(resourceClass)) ?? [];
+  const inventory = former.length > 0 && treeOf(root).find(({ provider }) => provider === name)?.inventory;
+  let used = former.some(({ provider }) => provider === name) ? 0 : usedOn(name);
+  for (const { provider, classes, successors } of former) {
+    const isComparable = inventory && classes.some((each) => Object.hasOwn(inventory, each));
+    if (isComparable && successors.length === 1 && successors[0] === name) used += usedOn(provider);
+  }
+  return used;
 }
 
-/** Checks a host or pool against the instance limit, and its providers for an excess that the tree has no room for. */
+/** No other provider can make up for a device that is wholly reserved, or for a GPU that names its model. */
+function keepsItsExcess({ provider, inventory }: ProviderNode, resourceClass: string, state: ReplayedState): boolean {
+  const { total = 0, reserved = 0 } = inventory?.[resourceClass] ?? {};
+  const capabilities = state.get('capabilities', provider, 'agent')?.capabilities ?? [];
+  const isGpuChild = resourceClass.includes('GPU') && !state.get('provider', provider);
+  return (
+    (total > 0 && reserved === total) || (isGpuChild && capabilities.some((capability) => GPU_MODEL.test(capability)))
+  );
+}
+
+/** Checks a host or pool against the instance limit, and for lost hardware or an excess that it has no room for. */
 export function checkOvercommit(root: ProviderEntity, state: ReplayedState): Problem[] {
-  return [
-    ...treeOf(root).flatMap((node) =>
-      [...state.used(node.provider).keys()].flatMap((name) =>
-        checkCapacity(node.provider, name, state).filter(
-          () => isWhollyReserved(node, name) || checkTreeCapacity(root, name, state).length > 0,
-        ),
-      ),
-    ),
-    ...checkInstanceLimit(root.provider, state),
-  ];
+  const nodes = treeOf(root);
+  const classes = new Set(nodes.flatMap(({ provider }) => [...state.used(provider).keys()]));
+  const problems = [...classes].flatMap((name) => {
+    const isTreeOverfull = checkTreeCapacity(root, name, state).length > 0;
+    return nodes.flatMap((node) => {
+      const { provider } = node;
+      const former = root.formerProviders?.find((each) => each.provider === provider && each.classes.includes(name));
+      if (former?.successors.length === 0 && state.used(provider).has(name))
+        return checkAmount(provider, name, state.used(provider).get(name) ?? 0, 0);
+      if (!isTreeOverfull && !keepsItsExcess(node, name, state)) return [];
+      return checkAmount(
+        provider,
+        name,
+        usedOfHardware(provider, name, root, state),
+        capacityOf(provider, name, state),
+      );
+    });
+  });
+  return [...problems, ...checkInstanceLimit(root.provider, state)];
 }
 
 /** A provider's capacity for a resource class, whether or not the policy enforces it. */

@@ -1,4 +1,4 @@
-import type { Allocations, Definition, Part } from '@berth/api';
+import type { Allocations, Definition, InventoryRecord, Part } from '@berth/api';
 import { type CellModel, type ModelProvider, sum } from './cell-model.ts';
 import { satisfies } from './host-rules.ts';
 import { divisionsOf, numaNodesBeside } from './numa-rules.ts';
@@ -107,34 +107,68 @@ export function hasCapacity(cell: CellModel, allocations: Allocations, asIfEmpty
     );
 }
 
-/** An excess goes to its successor, then to the first untouched provider with room for it all, or to each in turn. */
+/** "When a tree changes" in the manual, for devices that name no model. */
 export function countedOn(cell: CellModel, node: ModelProvider, name: string): number {
   // A reservation may overlap what is in use, and is no excess.
-  const reservedOn = (each: ModelProvider) =>
+  const reservedOn = (each: ModelProvider, name: string) =>
     sum(cell.occupants.map(({ reserved, allocations }) => (reserved && allocations[each.name]?.[name]) || 0));
-  const rows = cell.treeOf(node).map((each) => {
-    const { total, reserved } = each.inventory[name] ?? {};
-    const free = capacityOf(cell, each, name) - cell.used(each, name) + reservedOn(each);
-    return { each, free, isTouched: false, isSetAside: Boolean(total) && reserved === total };
-  });
+  const tree = cell.treeOf(node);
+  const allocated = [...cell.occupants.map(({ allocations }) => allocations), ...cell.held];
+  const classes = new Set([
+    name,
+    ...tree.flatMap((each) => allocated.flatMap((all) => Object.keys(all[each.name] ?? {}))),
+  ]);
+  const rows = tree.flatMap((each) =>
+    [...classes].map((name) => {
+      const own = cell.used(each, name) - reservedOn(each, name);
+      return { each, name, own, free: capacityOf(cell, each, name) - own, hasReceived: false, isTaken: false, lost: 0 };
+    }),
+  );
   type Row = (typeof rows)[number];
-  const successor = (source: Row) =>
-    rows.filter(({ each }) => new Map(node.root.successors).get(source.each.name) === each.name);
-  const anyOther = (source: Row) => [
-    ...rows.filter(({ free, isTouched }) => !isTouched && free + source.free >= 0).slice(0, 1),
-    ...rows,
-  ];
-  for (const targetsOf of [successor, anyOther]) {
-    for (const source of rows.filter(({ free, isSetAside }) => free < 0 && !isSetAside)) {
-      for (const target of targetsOf(source)) {
-        const amount = Math.max(0, Math.min(target.free, -source.free));
-        target.free -= amount;
-        source.free += amount;
-        target.isTouched ||= amount > 0;
+  const rowsOf = (provider: ModelProvider) => rows.filter(({ each }) => each === provider);
+  const rowOf = (provider: ModelProvider, name: string) => rowsOf(provider).find((row) => row.name === name) as Row;
+  const give = (row: Row, amount: number) => {
+    row.free -= amount;
+    row.hasReceived ||= amount > 0;
+    return amount;
+  };
+  /** Returns what found no room. */
+  const spread = (amounts: Map<string, number>) => {
+    for (const mustTakeAll of [true, false]) {
+      for (const target of tree) {
+        const wanted = rowsOf(target).filter((row) => amounts.get(row.name) && row.name in target.inventory);
+        if (mustTakeAll && wanted.some((row) => row.hasReceived || row.free < (amounts.get(row.name) ?? 0))) continue;
+        for (const row of wanted) {
+          const amount = amounts.get(row.name) ?? 0;
+          amounts.set(row.name, amount - give(row, Math.max(0, Math.min(amount, row.free))));
+        }
       }
     }
+    return amounts;
+  };
+
+  for (const former of node.root.formerProviders ?? []) {
+    const successors = tree.filter((each) => former.successors.includes(each.name));
+    const heir = successors.length === 1 && successors.find((each) => former.classes.some((c) => c in each.inventory));
+    for (const row of rows) {
+      if (row.each.name !== former.provider || !former.classes.includes(row.name) || row.own === 0) continue;
+      row.free += row.own;
+      if (heir) give(rowOf(heir, row.name), row.own);
+      else if (successors.length === 0) row.lost = row.own;
+      else
+        for (const other of rows.filter((each) => each.name.includes('GPU')))
+          other.isTaken ||= successors.some((top) => other.each.ancestry.includes(top.name));
+    }
   }
-  return capacityOf(cell, node, name) + reservedOn(node) - (rows.find(({ each }) => each === node)?.free ?? 0);
+  for (const source of tree) {
+    const isSetAside = ({ total, reserved }: Partial<InventoryRecord> = {}) => Boolean(total) && reserved === total;
+    const over = rowsOf(source).filter((row) => row.free < 0 && !isSetAside(source.inventory[row.name]));
+    const left = spread(new Map(over.map((row) => [row.name, -row.free])));
+    for (const row of over) row.free = -(left.get(row.name) ?? 0);
+  }
+  for (const source of tree) spread(new Map(rowsOf(source).map((row) => [row.name, row.lost])));
+  const { free, isTaken, lost } = rowOf(node, name);
+  return capacityOf(cell, node, name) + reservedOn(node, name) + lost - (isTaken || lost ? Math.min(0, free) : free);
 }
 
 function isEnforced({ policy }: CellModel, { root }: ModelProvider): boolean {

@@ -232,11 +232,14 @@ export function isOverCapacity(cell: CellModel, host: string): boolean {
     return !node || (!node.root.shared && countedOn(cell, node, resourceClass) > capacityOf(cell, node, resourceClass));
   };
   const entries = occupants.flatMap(({ allocations }) => Object.entries(allocations));
+  const successors = cell.node(host)?.root.formerProviders?.flatMap((former) => former.successors) ?? [];
   return (
     occupants.length > maxInstancesPerHost ||
     (limitCapacity &&
       entries.some(([name, amounts]) =>
-        Object.keys(amounts).some((resourceClass) => isOverAllocated(name, resourceClass)),
+        Object.keys(amounts).some((resourceClass) =>
+          [name, ...successors].some((each) => isOverAllocated(each, resourceClass)),
+        ),
       ))
   );
 }

@@ -19,7 +19,7 @@
     reason:
       message: >-
         no host has room; the closest, h, lacks 300 GPU_MILLI in h/c, counting what is still in use of providers that
-        it has lost or that have shrunk
+        have changed or are lost
 - {type: boot, workload: whole, count: 2, resources: {GPU_MILLI: 1000}, wait: true, expect: {status: waiting}}
 - {type: release, workload: parts}
 - {type: sim.expect, hosts: {whole: [h, h]}}

@@ -73,6 +73,22 @@ export function baremetalClass(kind: string): string {
   return `CUSTOM_${kind.toUpperCase().replace(/[^A-Z0-9]+/g, '_')}`;
 }
 
+/** Hardware that is in use under a name or in classes that its host no longer reports it with. */
+export interface FormerProvider {
+  readonly provider: string;
+  readonly classes: readonly string[];
+  readonly capabilities: readonly string[];
+  /** The reported providers that are, or may be, this hardware. There are none if it is lost. */
+  readonly successors: readonly string[];
+}
+
+const formerProvider = object({
+  provider: name,
+  classes: list(resourceClass),
+  capabilities: list(capability),
+  successors: list(name),
+});
+
 const inventoryReport = object({
   type: z.literal('provider.inventory'),
   ...envelope,
@@ -87,6 +103,13 @@ const inventoryReport = object({
   needsCleaning: z.boolean().optional(),
   /** The pools that the host can't use now, although it shares an aggregate with them. */
   unreachablePools: list(name).optional(),
+  /** Replaces what Berth has worked out from the host's earlier reports. */
+  formerProviders: list(formerProvider, 4 * LIMITS.treeProviders)
+    .refine(
+      (all) => !findDuplicate(all.flatMap(({ provider, classes }) => classes.map((each) => `${provider} ${each}`))),
+      'names a class of one provider twice',
+    )
+    .optional(),
 })
   .refine(
     ({ baremetal, inventory, children, shared }) => !(baremetal && (inventory || children || shared)),

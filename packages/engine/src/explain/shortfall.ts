@@ -121,7 +121,7 @@ export function describeShortfall({ host, shortages }: HostShortfall, { definiti
     if (anyHas((provider, name) => reservedAhead(provider, rank, name) > 0))
       return `lacks ${lacks}, as room there is held for requests that are waiting`;
     if (anyHas(({ counted, used }, name) => (counted.get(name) ?? 0) > (used.get(name) ?? 0)))
-      return `lacks ${lacks}, counting what is still in use of providers that it has lost or that have shrunk`;
+      return `lacks ${lacks}, counting what is still in use of providers that have changed or are lost`;
     return `lacks ${lacks}`;
   }
   const arrangements = [

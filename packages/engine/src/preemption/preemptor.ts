@@ -25,13 +25,13 @@ import { InstanceTableCache } from './instance-table.ts';
 import { type CostBound, costBoundOn, highestPriority, isCheaper, preemptionCostOf } from './preemption-cost.ts';
 import { PreemptionRanking, type RankedHost } from './preemption-ranking.ts';
 import {
-  choiceOf,
-  costOfChoice,
   dropUnneededVictims,
+  evictionCostOf,
   selectVictimsOnFewestNodes,
   upToLowestSufficientPriority,
   type VictimChoice,
   type VictimProblem,
+  victimsIfSufficient,
 } from './select-victims.ts';
 import { type VictimCandidate, type VictimCriteria, VictimFinder, victimCandidatesAmong } from './victim-candidates.ts';
 
@@ -99,9 +99,9 @@ export class Preemptor {
     let best: VictimChoice | undefined;
     let compared = 0;
     for (const { host, bound } of this.#rankedHosts(context, criteria, finder)) {
-      if (best && (!isCheaper(bound.cost, costOfChoice(best)) || ++compared > MAX_HOSTS_COMPARED)) break;
+      if (best && (!isCheaper(bound.cost, evictionCostOf(best)) || ++compared > MAX_HOSTS_COMPARED)) break;
       const choice = selectVictimsOnHost(host, bound, finder, context, criteria);
-      if (choice && (!best || isCheaper(costOfChoice(choice), costOfChoice(best)))) best = choice;
+      if (choice && (!best || isCheaper(evictionCostOf(choice), evictionCostOf(best)))) best = choice;
     }
     return best?.victims;
   }
@@ -211,7 +211,7 @@ function selectVictimsOnHost(
   // Fast path: if evicting the likely victim is enough, it meets the bound and needs no search.
   const alone = victimCandidatesAmong(likelyVictim ? [likelyVictim] : [], criteria, needs, fleet);
   return fleet.untracked(() => {
-    const likely = alone.length > 0 ? choiceOf(alone, fleet, furtherNodesIfFits) : undefined;
+    const likely = alone.length > 0 ? victimsIfSufficient(alone, fleet, furtherNodesIfFits) : undefined;
     if (likely?.furtherNodes === 0) return likely;
     const problem = { fleet, maxTries: MAX_TRIES_PER_HOST, deficit: new Deficit(host, needs) };
     return selectVictimsOnFewestNodes(finder.candidatesFor(host), problem, furtherNodesIfFits);

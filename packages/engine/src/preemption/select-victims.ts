@@ -47,15 +47,15 @@ export function selectVictimsOnFewestNodes(
   let best: VictimChoice | undefined;
   for (let limit = Number.POSITIVE_INFINITY; limit > 0; limit = best.furtherNodes) {
     const victims = selectVictims(candidates, { ...problem, fits: () => (furtherNodesIfFits() ?? limit) < limit });
-    const choice = victims && choiceOf(victims, problem.fleet, furtherNodesIfFits);
-    if (!choice || (best && !isCheaper(costOfChoice(choice), costOfChoice(best)))) break;
+    const choice = victims && victimsIfSufficient(victims, problem.fleet, furtherNodesIfFits);
+    if (!choice || (best && !isCheaper(evictionCostOf(choice), evictionCostOf(best)))) break;
     best = choice;
   }
   return best;
 }
 
 /** Undefined if the request doesn't fit without these victims. */
-export function choiceOf(
+export function victimsIfSufficient(
   victims: readonly VictimCandidate[],
   fleet: Fleet,
   furtherNodesIfFits: () => number | undefined,
@@ -67,7 +67,7 @@ export function choiceOf(
   return furtherNodes === undefined ? undefined : { victims, furtherNodes };
 }
 
-export function costOfChoice({ victims, furtherNodes }: VictimChoice): readonly number[] {
+export function evictionCostOf({ victims, furtherNodes }: VictimChoice): readonly number[] {
   return preemptionCostOf(victims, furtherNodes);
 }
 

@@ -121,11 +121,12 @@ class Resizer {
     return numaNodes.some(hasClass) && this.suppliersOf(resourceClass).every(yieldsToNodes);
   }
 
-  /** The current supplier comes first. A class may change provider within the host, but never to or from a pool. */
+  /** Its own hardware comes first. A class may change provider within the host, but never to or from a pool. */
   candidatesFor(resourceClass: string, host: Host): readonly Provider[] {
     const current = this.suppliersOf(resourceClass);
     if (current.some(({ root }) => root !== host.root)) return current;
-    return [...current, ...this.#ownNodesFirst(current.length === 0 ? reachableProviders(host) : host.providers)];
+    const others = this.#ownNodesFirst(current.length === 0 ? reachableProviders(host) : host.providers);
+    return [...current, ...this.#successorsOf(allocationEntries(this.#resizable)), ...others];
   }
 
   /** Leaves these classes as they are, if none of their amounts changes. */
@@ -145,7 +146,7 @@ class Resizer {
   }
 
   takeFromNodes(amounts: readonly ClassAmount[], { numaNodes }: Host): boolean {
-    const withDevices = numaNodesOf(this.#entries.map(([name]) => this.#fleet.provider(name)));
+    const withDevices = this.#nodesOf(this.#entries);
     const shares = divideAmongNodes(amounts, this.#ownNodesFirst(numaNodes), withDevices, (node, resourceClass) =>
       this.#roomOn(node, resourceClass),
     );
@@ -159,15 +160,26 @@ class Resizer {
     const grows = (this.#needs.definition.resources?.[resourceClass] ?? 0) > this.#amountOf(resourceClass);
     const own = grows ? 0 : allocatedAmount(this.#resizable, name, resourceClass);
     if (unavailableReason ?? this.#fleet.provider(this.#host ?? name)?.unavailableReason) return own;
+    if (provider.tree?.usage?.isFormer(provider, resourceClass)) return own;
     const allowed = maxAllocation(provider, resourceClass) - allocatedAmount(this.#kept, name, resourceClass);
     return Math.max(own, Math.min(freeCapacity(provider, resourceClass, this.#needs), allowed));
   }
 
   #ownNodesFirst(providers: readonly Provider[]): Provider[] {
-    const names = [this.#kept, this.#resizable].flatMap(Object.keys);
-    const nodes = numaNodesOf(names.map((name) => this.#fleet.provider(name)));
+    const nodes = this.#nodesOf([this.#kept, this.#resizable].flatMap(allocationEntries));
     const isElsewhere = ({ numaNode }: Provider): number => Number(numaNode !== undefined && !nodes.has(numaNode));
     return providers.toSorted((a, b) => isElsewhere(a) - isElsewhere(b));
+  }
+
+  #nodesOf(entries: readonly AllocationEntry[]): Set<Provider> {
+    return numaNodesOf(entries.map((entry) => this.#successorsOf([entry])[0] ?? this.#fleet.provider(entry[0])));
+  }
+
+  #successorsOf(entries: readonly AllocationEntry[]): Provider[] {
+    return entries.flatMap(([name, resourceClass]) => {
+      const provider = this.#fleet.provider(name);
+      return provider?.tree?.usage?.successorOf(provider, resourceClass) ?? [];
+    });
   }
 
   #currentOf(resourceClass: string): AllocationEntry[] {

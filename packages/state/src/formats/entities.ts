@@ -1,6 +1,7 @@
 import type {
   Allocations,
   Definition,
+  FormerProvider,
   Load,
   Metadata,
   PolicySettings,
@@ -26,8 +27,7 @@ export interface ProviderEntity extends ProviderNode {
   readonly unreachablePools?: readonly string[];
   /** Children that are no longer reported but still have allocations. */
   readonly retired?: readonly string[];
-  /** Retired children, each with the child that appeared in its place. */
-  readonly successors?: ReadonlyArray<readonly [retired: string, successor: string]>;
+  readonly formerProviders?: readonly FormerProvider[];
   /** The latest children to have vanished, oldest first. Their settings are kept until the root is deleted. */
   readonly vanished?: readonly string[];
 }

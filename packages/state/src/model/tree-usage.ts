@@ -1,5 +1,8 @@
 // An allocation names the provider that it was made on, but a host's parts get renamed, merged and divided while they
-// are in use. So what a provider has allocated beyond its capacity counts against the others of its tree.
+// are in use. So an allocation may count against other providers of its tree.
+import type { FormerProvider } from '@berth/api';
+import { getOrInsert } from '@berth/base';
+import { isGpuClass, mayBeSameModel, modelsIn, reportedCapabilitiesOf } from './device-models.ts';
 import type { Provider } from './provider.ts';
 
 type Usage = ReadonlyMap<string, number>;
@@ -9,13 +12,13 @@ const NO_EXCESS: ReadonlyMap<Provider, Usage> = new Map();
 /** The usage that counts against each provider of one tree. It is derived, so the allocations never change. */
 export class TreeUsage {
   readonly #providers: readonly Provider[];
-  readonly #successors: ReadonlyMap<string, string>;
-  /** A cache. It is empty while no provider has an excess. */
+  readonly #formerProviders: readonly FormerProvider[];
+  /** A cache. It is empty while each provider's own allocations are all that counts against it. */
   #counted: ReadonlyMap<Provider, Usage> | undefined;
 
-  constructor(providers: readonly Provider[], successors: Iterable<readonly [string, string]> = []) {
+  constructor(providers: readonly Provider[], formerProviders: readonly FormerProvider[] = []) {
     this.#providers = providers;
-    this.#successors = new Map(successors);
+    this.#formerProviders = formerProviders;
   }
 
   of(provider: Provider): Usage {
@@ -24,66 +27,137 @@ export class TreeUsage {
   }
 
   allocationsChanged(provider: Provider): void {
-    if (this.#counted !== NO_EXCESS) this.#counted = undefined;
-    else for (const name of provider.used.keys()) if (excessOf(provider, name) > 0) this.#counted = undefined;
+    if (this.#counted !== NO_EXCESS || hasExcess(provider)) this.#counted = undefined;
+  }
+
+  /** Whether the provider's allocations of the class were made on hardware that its name no longer stands for. */
+  isFormer(provider: Provider, resourceClass: string): boolean {
+    return this.#formerOf(provider, resourceClass) !== undefined;
+  }
+
+  /** The provider that now stands for the hardware of such allocations, if exactly one does. */
+  successorOf(provider: Provider, resourceClass: string): Provider | undefined {
+    const successors = this.#named(this.#formerOf(provider, resourceClass)?.successors ?? []);
+    return successors.length === 1 ? successors[0] : undefined;
+  }
+
+  #formerOf({ name }: Provider, resourceClass: string): FormerProvider | undefined {
+    return this.#formerProviders.find(({ provider, classes }) => provider === name && classes.includes(resourceClass));
+  }
+
+  #named(names: readonly string[]): Provider[] {
+    return this.#providers.filter(({ name }) => names.includes(name));
   }
 
   #count(): ReadonlyMap<Provider, Usage> {
-    const classes = new Set<string>();
-    for (const provider of this.#providers)
-      for (const name of provider.used.keys()) if (excessOf(provider, name) > 0) classes.add(name);
-    if (classes.size === 0) return NO_EXCESS;
-    const counted = new Map(this.#providers.map((provider) => [provider, new Map(provider.used)]));
-    for (const resourceClass of classes)
-      for (const [provider, used] of this.#distribute(resourceClass)) counted.get(provider)?.set(resourceClass, used);
-    for (const provider of this.#providers) {
-      const successor = provider.used.size > 0 ? this.#successorOf(provider) : undefined;
-      const usage = successor && counted.get(successor);
-      // Amounts of different classes can't be compared, so a device that has changed its class is taken whole.
-      if (!usage || [...provider.used.keys()].some((name) => successor.supplies.has(name))) continue;
-      for (const [name, { capacity }] of successor.supplies) usage.set(name, Math.max(capacity, usage.get(name) ?? 0));
+    if (this.#formerProviders.length === 0 && !this.#providers.some(hasExcess)) return NO_EXCESS;
+    const tally = new Tally(this.#providers);
+    const takenWhole: Array<readonly [Provider, resourceClass: string]> = [];
+    const lost: Array<{ source: Provider; amounts: Usage; capabilities: readonly string[] }> = [];
+    for (const source of this.#providers) {
+      for (const former of this.#formerProviders.filter(({ provider }) => provider === source.name)) {
+        const amounts = new Map([...source.used].filter(([name]) => this.#formerOf(source, name) === former));
+        if (amounts.size === 0) continue;
+        for (const [name, amount] of amounts) tally.add(source, name, -amount);
+        const takeWhole = (provider: Provider): void => {
+          for (const name of provider.supplies.keys())
+            if (isGpuClass(name) || !former.classes.some(isGpuClass)) takenWhole.push([provider, name]);
+        };
+        // The name stands for another device now, and new allocations on it couldn't be told from the old ones.
+        if (former.classes.some((name) => source.supplies.has(name))) takeWhole(source);
+        const successors = this.#named(former.successors);
+        const [successor] = successors;
+        if (!successor) lost.push({ source, amounts, capabilities: former.capabilities });
+        else if (successors.length === 1 && former.classes.some((name) => successor.supplies.has(name)))
+          for (const [name, amount] of amounts) tally.add(successor, name, amount);
+        // Amounts of different classes can't be compared, and nothing says which of several devices is in use.
+        else for (const each of this.#providers) if (liesWithin(each, successors)) takeWhole(each);
+      }
     }
-    return counted;
+    for (const source of this.#providers) {
+      for (const [name, amount] of tally.spread(tally.excessOf(source), this.#providers))
+        tally.add(source, name, -amount);
+    }
+    // A lost device may be running under another's name, so it blocks one. It stays over capacity, as it may be dead.
+    for (const { amounts, capabilities } of lost) {
+      const alike = this.#providers.filter((each) => mayBeSameModel(capabilities, reportedCapabilitiesOf(each)));
+      tally.spread(amounts, alike);
+    }
+    for (const [provider, name] of takenWhole) tally.fill(provider, name);
+    for (const { source, amounts } of lost) for (const [name, amount] of amounts) tally.fill(source, name, amount);
+    return tally.counted;
+  }
+}
+
+/** The usage of a tree's providers, while amounts are moved between them. */
+class Tally {
+  readonly counted: Map<Provider, Map<string, number>>;
+  /** By class: the providers that have taken over another's amounts. */
+  readonly #receivers = new Map<string, Set<Provider>>();
+
+  constructor(providers: readonly Provider[]) {
+    this.counted = new Map(providers.map((provider) => [provider, new Map(provider.used)]));
   }
 
-  #successorOf(retired: Provider): Provider | undefined {
-    const successor = this.#successors.get(retired.name);
-    return successor === undefined ? undefined : this.#providers.find(({ name }) => name === successor);
+  add(provider: Provider, resourceClass: string, amount: number): void {
+    const usage = this.counted.get(provider);
+    usage?.set(resourceClass, (usage.get(resourceClass) ?? 0) + amount);
+    if (amount > 0) getOrInsert(this.#receivers, resourceClass, () => new Set()).add(provider);
+  }
+
+  fill(provider: Provider, resourceClass: string, excess = 0): void {
+    this.add(provider, resourceClass, this.#roomOn(provider, resourceClass) + excess);
+  }
+
+  excessOf(provider: Provider): Usage {
+    const usage = [...(this.counted.get(provider) ?? [])];
+    const excess = usage.map(([name, used]) => [name, excessOf(provider, name, used)] as const);
+    return new Map(excess.filter(([, amount]) => amount > 0));
   }
 
   /**
-   * An excess goes to its provider's successor. Otherwise it goes whole to a provider that has taken no other, so that
-   * two devices that are partly in use keep two from being given out whole. Nothing here prefers an idle provider:
-   * allocating what this leaves free must not change the outcome, or a plan would not hold once it is carried out.
+   * Adds as much as there is room for, and returns that. The amounts go together to a provider that has taken no
+   * others, so that CPUs stay with their memory, and two devices that are partly in use keep two from being given out
+   * whole. Nothing here prefers an idle provider: allocating what this leaves free must not change the outcome, or a
+   * plan would not hold once it is carried out.
    */
-  #distribute(resourceClass: string): Map<Provider, number> {
-    const counted = new Map<Provider, number>();
-    const usedOn = (provider: Provider): number => counted.get(provider) ?? provider.used.get(resourceClass) ?? 0;
-    const roomOn = (provider: Provider): number => capacityOf(provider, resourceClass) - usedOn(provider);
-    const transfer = (source: Provider, target: Provider): void => {
-      const amount = Math.min(-roomOn(source), roomOn(target));
-      if (amount > 0) counted.set(source, usedOn(source) - amount).set(target, usedOn(target) + amount);
+  spread(amounts: Usage, targets: readonly Provider[]): Usage {
+    const left = new Map(amounts);
+    const moveTo = (target: Provider): void => {
+      for (const [name, amount] of left) {
+        const moved = Math.min(amount, this.#roomOn(target, name));
+        if (moved > 0) this.add(target, name, moved);
+        left.set(name, amount - moved);
+      }
     };
-    const sources = this.#providers.filter((provider) => excessOf(provider, resourceClass) > 0);
-    for (const source of sources) {
-      const successor = this.#successorOf(source);
-      if (successor) transfer(source, successor);
-    }
-    for (const source of sources) {
-      const whole = this.#providers.find((target) => !counted.has(target) && roomOn(target) >= -roomOn(source));
-      for (const target of whole ? [whole] : this.#providers) transfer(source, target);
-    }
-    return counted;
+    const takesAll = (target: Provider, name: string, amount: number): boolean =>
+      amount === 0 || (!this.#receivers.get(name)?.has(target) && this.#roomOn(target, name) >= amount);
+    for (const target of amounts.size > 0 ? targets : [])
+      if ([...left].every(([name, amount]) => !target.supplies.has(name) || takesAll(target, name, amount)))
+        moveTo(target);
+    if (amounts.size > 0) targets.forEach(moveTo);
+    return new Map([...amounts].map(([name, amount]) => [name, amount - (left.get(name) ?? 0)]));
+  }
+
+  #roomOn(provider: Provider, resourceClass: string): number {
+    const capacity = provider.supplies.get(resourceClass)?.capacity ?? 0;
+    return Math.max(0, capacity - (this.counted.get(provider)?.get(resourceClass) ?? 0));
   }
 }
 
-function capacityOf({ supplies }: Provider, resourceClass: string): number {
-  return supplies.get(resourceClass)?.capacity ?? 0;
+function liesWithin(provider: Provider | undefined, tops: readonly Provider[]): boolean {
+  return provider !== undefined && (tops.includes(provider) || liesWithin(provider.parent, tops));
 }
 
-/** A device that is wholly reserved is still there, so its instances use no other. */
-function excessOf({ supplies, used }: Provider, resourceClass: string): number {
-  const supply = supplies.get(resourceClass);
-  if (supply && supply.total > 0 && supply.reserved === supply.total) return 0;
-  return Math.max(0, (used.get(resourceClass) ?? 0) - (supply?.capacity ?? 0));
+function hasExcess(provider: Provider): boolean {
+  for (const [resourceClass, used] of provider.used) if (excessOf(provider, resourceClass, used) > 0) return true;
+  return false;
+}
+
+/** A device that is wholly reserved, or a card that has shrunk, is still there. So its instances use no other. */
+function excessOf(provider: Provider, resourceClass: string, used: number): number {
+  const { total = 0, reserved = 0, capacity = 0 } = provider.supplies.get(resourceClass) ?? {};
+  if (used <= capacity || (total > 0 && reserved === total)) return 0;
+  const isCard = provider.parent && isGpuClass(resourceClass) && modelsIn(reportedCapabilitiesOf(provider)).length > 0;
+  return isCard ? 0 : used - capacity;
 }

@@ -24,7 +24,7 @@ export interface Tree {
   readonly providers: readonly Provider[];
   /** Its children with the capability `hw:numa:node`, if there are several. */
   readonly numaNodes: readonly Provider[];
-  /** Undefined for a root without children. */
+  /** Undefined for a root that has nothing but its own allocations to count. */
   readonly usage: TreeUsage | undefined;
   /** The shared pools that it can reach, sorted by name. */
   readonly pools: readonly Provider[];
@@ -74,7 +74,8 @@ export function buildTree(
     // Copied to save memory: V8 gives an array that was pushed to 16 spare slots.
     providers: [...providers],
     numaNodes: assignNumaNodes(providers),
-    usage: providers.length > 1 ? new TreeUsage(providers, report.successors) : undefined,
+    usage:
+      providers.length > 1 || report.formerProviders ? new TreeUsage(providers, report.formerProviders) : undefined,
     pools: report.shared ? [] : reachablePools(providers, report),
     topology,
     domains: domainPathsOf(topology, policy.topologyLevels),

@@ -40,7 +40,9 @@ export function exportScenario(fleet: Fleet, now: number): object[] {
     ...trees.flatMap(needsCleaningSteps),
     ...workloads.flatMap((workload) => adoptSteps(workload, fleet)),
     ...moveSteps(workloads, fleet),
-    ...trees.filter(({ report }) => report.retired).map((tree) => inventoryStep(tree, { withRetired: false })),
+    ...trees
+      .filter(({ report }) => report.retired ?? report.formerProviders)
+      .map((tree) => inventoryStep(tree, { withRetired: false })),
     ...trees.flatMap(heartbeatSteps),
     ...(trees.some(({ root }) => root.condition.down) ? [MISS_HEARTBEATS] : []),
     ...providers.flatMap(disableSteps),
@@ -56,15 +58,17 @@ export function exportScenario(fleet: Fleet, now: number): object[] {
 
 /**
  * Nothing sends heartbeats in the simulator, so only a host that is down gets a TTL. Retired children, which the host
- * no longer reports, are included at first, so that the instances which still use them can be adopted.
+ * no longer reports, are included at first, so that the instances which still use them can be adopted. What has
+ * become of them is stated afterwards, because it can't be worked out without the host's earlier reports.
  */
 function inventoryStep({ report, root }: Tree, { withRetired }: { withRetired: boolean }): object {
-  const { type: _, at: __, vanished: ___, successors: ____, retired, children, ...rest } = report;
+  const { type: _, at: __, vanished: ___, formerProviders = [], retired, children, ...rest } = report;
   const retiredChildren = withRetired ? retired?.map((provider) => ({ provider })) : undefined;
   return {
     type: 'provider.inventory',
     ...rest,
     children: retiredChildren ? [...(children ?? []), ...retiredChildren] : children,
+    formerProviders: withRetired ? undefined : formerProviders,
     ttlSeconds: root.condition.down && DOWN_HOST_TTL_SECONDS,
   };
 }

@@ -12,6 +12,7 @@ import {
   providersOf,
   type WaitEntity,
   type Workload,
+  withoutUnusedProviders,
 } from '@berth/state';
 import { placementOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
@@ -105,10 +106,8 @@ export function replaceInstance(
     const isKept = place.claim === after?.claim || place.claim === after?.move?.claim;
     const report = transaction.fleet.provider(place.host)?.report;
     if (!isKept && report?.needsCleaning) transaction.patchCondition(place.host, { cleaning: place.claim });
-    if (report?.retired) {
-      const retired = report.retired.filter((name) => transaction.fleet.provider(name)?.used.size);
-      transaction.putIfChanged({ ...report, retired: retired.length > 0 ? retired : undefined });
-    }
+    if (report?.retired || report?.formerProviders)
+      transaction.putIfChanged(withoutUnusedProviders(report, (name) => transaction.fleet.provider(name)));
     for (const name of providersOf(place)) completeDrainIfEmpty(name, transaction);
   }
 }

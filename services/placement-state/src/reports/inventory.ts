@@ -1,13 +1,18 @@
 import { applied, flattenTree, LIMITS, type ProviderNode, type ReportOf, type ResultBody, refused } from '@berth/api';
-import { type Fleet, isInUse, type ProviderEntity, providerNamesIn } from '@berth/state';
+import {
+  AGENT_SOURCE,
+  type Fleet,
+  isInUse,
+  type ProviderEntity,
+  providerNamesIn,
+  withoutUnusedProviders,
+} from '@berth/state';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
 import { forgetVanished } from './provider-records.ts';
-import { successorsOf } from './successors.ts';
+import { formerProvidersAfter } from './successors.ts';
 
 type InventoryReport = ReportOf<'provider.inventory'>;
 
-/** The source of the capabilities that an inventory report lists. */
-const AGENT_SOURCE = 'agent';
 const MAX_VANISHED = 2 * LIMITS.treeProviders;
 /** A clock that is ahead by no more than this counts as right. */
 const CLOCK_SKEW_MS = 30_000;
@@ -37,13 +42,13 @@ export function applyInventory(report: InventoryReport, transaction: Transaction
   const gone = [...new Set([...(previous?.vanished ?? []), ...vanished])].filter((name) => !reported.has(name));
   const remembered = gone.length > 0 ? gone.slice(-MAX_VANISHED) : undefined;
   const isMisdated = report.at !== undefined && Date.parse(report.at) > time + MAX_CLOCK_ERROR_MS;
-  const entity = entityOf(isMisdated ? { ...report, at: undefined } : report, previous, retired);
-  const successors = successorsOf(retired, report, AGENT_SOURCE, fleet);
-  transaction.putIfChanged({
-    ...entity,
-    ...(remembered && { vanished: remembered }),
-    ...(successors && { successors }),
-  });
+  const entity = entityOf(isMisdated ? { ...report, at: undefined } : report, previous);
+  const formerProviders = formerProvidersAfter(report, fleet);
+  transaction.putIfChanged(
+    withoutUnusedProviders({ ...entity, retired, formerProviders, vanished: remembered }, (name) =>
+      fleet.provider(name),
+    ),
+  );
   forgetVanished(gone.slice(0, -MAX_VANISHED), transaction);
   for (const name of vanished) setCapabilities(name, AGENT_SOURCE, [], transaction);
   for (const { provider, capabilities } of nodes) {
@@ -78,7 +83,7 @@ function checkInventory(report: InventoryReport, fleet: Fleet): ResultBody | und
   return undefined;
 }
 
-function entityOf(report: InventoryReport, previous: ProviderEntity | undefined, retired: string[]): ProviderEntity {
+function entityOf(report: InventoryReport, previous: ProviderEntity | undefined): ProviderEntity {
   const { topology, ttlSeconds, available, at = previous?.at, shared, baremetal, needsCleaning } = report;
   return {
     type: 'provider',
@@ -91,7 +96,6 @@ function entityOf(report: InventoryReport, previous: ProviderEntity | undefined,
     shared: shared || undefined,
     needsCleaning: needsCleaning || undefined,
     unreachablePools: report.unreachablePools?.length ? report.unreachablePools : undefined,
-    retired: retired.length > 0 ? retired : undefined,
   };
 }
 
