@@ -47,13 +47,16 @@ test('a long message that is invalid is answered without being sent, and a valid
   );
 });
 
-test.for(['', '?together=true'])('a long list%s is sent in parts, and answered in order', async (query) => {
+test.for<[string, number[]]>([
+  ['', [1000, 1000, 1000, 1000, 1000, 500]],
+  ['?together=true', [5000, 500]],
+])('a long list%s is sent in parts, and answered in order', async ([query, lengths]) => {
   const { call, cluster } = await startGateway();
   const appends = vi.spyOn(cluster.log, 'append');
-  const ids = Array.from({ length: 2500 }, (_, index) => `${'padding'.repeat(20)}${index}`);
+  const ids = Array.from({ length: 5500 }, (_, index) => `${'padding'.repeat(20)}${index}`);
   const body = JSON.stringify(ids.map((id) => ({ type: 'provider.heartbeat', provider: 'h1', id })));
   expect((await call(`/v1/messages${query}`, { method: 'POST', body })).body.map(({ id }) => id)).toEqual(ids);
-  expect(appends.mock.calls.map(([records]) => records.length)).toEqual([1000, 1000, 500]);
+  expect(appends.mock.calls.map(([records]) => records.length)).toEqual(lengths);
 });
 
 test('a body of unknown length is read up to the limit', async () => {
@@ -98,7 +101,7 @@ test('a shape may not name more than 1,000 capabilities and aggregates', async (
   const { call } = await startGateway();
   const forbid = Array.from({ length: 501 }, (_, index) => `a:${index}`);
   const body = JSON.stringify({ resources: { VCPU: 1 }, aggregates: { forbid }, capabilities: { forbid } });
-  expect((await call('/v1/capacity', { method: 'POST', body })).body.error.code).toBe('too-large');
+  expect((await call('/v1/capacity', { method: 'POST', body })).body.error.message).toMatch(/the limit is 1000/);
 });
 
 test('during a long count the cell goes on, and neither the count nor another query sees the other', async () => {

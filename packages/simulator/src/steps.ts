@@ -1,4 +1,4 @@
-import { checkNesting, countBoots, describeIssues, didYouMean, isObject, quote } from '@berth/api';
+import { checkJsonValue, countBoots, describeIssues, didYouMean, isObject, quote } from '@berth/api';
 import { name as nameSchema, object as objectSchema } from '@berth/api/fields';
 import { FileError, type FileMessage, readMessageFile } from '@berth/base/files';
 import { z } from 'zod';
@@ -103,7 +103,7 @@ function stepMessageOf(message: FileMessage): StepMessage {
 function withoutExpect({ value, where }: FileMessage): StepMessage {
   if (!isObject(value) || value.expect === undefined) return { message: value, where };
   const { expect, ...message } = value;
-  if (!isObject(expect) || checkNesting(expect)) {
+  if (!isObject(expect) || checkJsonValue(expect)) {
     throw new FileError(where, 'expect: must be fields of a result, such as {status: placed}');
   }
   return { message, expect, where };

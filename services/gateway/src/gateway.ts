@@ -45,13 +45,15 @@ export interface GatewayOptions extends PortSecurity {
   readonly onResponse?: (route: string | undefined, status: number, durationMs: number) => void;
   /** Names the other services in this process that are not ready. /readyz fails while there are any. */
   readonly unreadyServices?: () => Promise<readonly string[]>;
+  /** How long after its start reads wait for the view, if placement-state starts only after the gateway. */
+  readonly firstViewMs?: number;
   /** Called once, with the gateway's URL, when it is first ready. */
   readonly onReady?: (url: string) => void;
 }
 
 /**
- * The HTTP API of a cell. It is ready while it can reach the log, and so accept writes. Reads also need the view, and
- * answer 503 during its outages.
+ * The HTTP API of a cell. It is ready while it can reach the log, and so accept writes. Reads need the log and
+ * the view, and answer 503 during an outage of either.
  */
 export class Gateway implements Service {
   readonly #options: GatewayOptions;
@@ -92,7 +94,7 @@ export class Gateway implements Service {
   async #serve(client: LogClient, authenticator: Authenticator, context: Context): Promise<void> {
     this.#client = client;
     const { log, cell = DEFAULT_CELL, dashboard, metrics = new Registry(), onResponse } = this.#options;
-    const view = new CurrentView(this.#options.view, this.#ledgerEnd, context);
+    const view = new CurrentView(this.#options.view, this.#ledgerEnd, this.#options.firstViewMs ?? 0, context);
     const polls = new LongPolls(context);
     const bodies = new BodyReader(context);
     const server = await createServer(this.#options, authenticator, context);

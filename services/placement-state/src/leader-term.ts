@@ -24,13 +24,11 @@ import { type FailedWork, WorkError } from './transaction/failed-work.ts';
 import { encodeChange } from './view/dirty-rows.ts';
 import { ViewPublisher } from './view/view-publisher.ts';
 
-/** A step blocks the event loop. During garbage collection of a large heap, a full step could outlast the lease. */
-const MAX_STEP_MS = 500;
-
 export interface LeaderTermDeps {
   readonly log: Log;
   readonly view: View;
   readonly idleMs: number;
+  readonly maxBlockingMs: number;
   readonly plugins: Plugins;
   readonly state: StateStore;
   readonly writer: LogWriter;
@@ -144,7 +142,7 @@ export class LeaderTerm {
     }
     try {
       const start = clock.now();
-      return this.#stateMachine.step(slices, start, () => clock.now() - start > MAX_STEP_MS);
+      return this.#stateMachine.step(slices, start, () => clock.now() - start > this.#deps.maxBlockingMs);
     } catch (error) {
       this.#markUncommitted();
       if (error instanceof WorkError) logger.error({ err: error.cause }, error.message);

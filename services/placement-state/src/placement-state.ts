@@ -7,6 +7,8 @@ import { FailedWork } from './transaction/failed-work.ts';
 
 /** A process that is not elected within this time reports itself ready as a standby. */
 const STANDBY_AFTER_MS = 2000;
+/** During garbage collection of a large heap, a step without this limit could outlast the lease. */
+const MAX_BLOCKING_MS = 500;
 const CATCH_UP_WARNING_MS = 30_000;
 const HANGING_TRANSACTION =
   "elected, but still can't read the ledger to its end; if Kafka is up, it holds a hanging transaction (see kafka-transactions.sh find-hanging)";
@@ -16,6 +18,8 @@ export interface PlacementStateOptions {
   readonly view: View;
   /** The longest interval between checks of the view in an idle cell. */
   readonly idleMs?: number;
+  /** How long one step of the state machine may block the event loop. */
+  readonly maxBlockingMs?: number;
   /** Must be the same as the schedulers' plugins, because their constraints are enforced here. */
   readonly plugins?: Plugins;
   /** Called after each commit, with its results. */
@@ -33,8 +37,15 @@ export class PlacementState implements Service {
   #checkpoint: Checkpoint | undefined;
 
   constructor(options: PlacementStateOptions, context: Context) {
-    const { log, view, idleMs = 1000, plugins = NO_PLUGINS, onCommit = () => {} } = options;
-    this.#options = { log, view, idleMs, plugins, onCommit };
+    const {
+      log,
+      view,
+      idleMs = 1000,
+      maxBlockingMs = MAX_BLOCKING_MS,
+      plugins = NO_PLUGINS,
+      onCommit = () => {},
+    } = options;
+    this.#options = { log, view, idleMs, maxBlockingMs, plugins, onCommit };
     this.#context = context;
   }
 
@@ -68,7 +79,7 @@ export class PlacementState implements Service {
    * valid.
    */
   async #serveOnce(context: Context): Promise<void> {
-    const { log, view, idleMs, plugins, onCommit } = this.#options;
+    const { log, view, idleMs, maxBlockingMs, plugins, onCommit } = this.#options;
     const follower = new LedgerFollower(log, context, plugins.constraints, this.#checkpoint);
     this.#checkpoint = undefined;
     const whileFollowing = (task: (context: Context) => Promise<void>): Promise<void> =>
@@ -94,6 +105,7 @@ export class PlacementState implements Service {
         log,
         view,
         idleMs,
+        maxBlockingMs,
         plugins,
         onCommit,
         writer,

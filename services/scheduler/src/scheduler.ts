@@ -16,6 +16,8 @@ export interface SchedulerOptions {
   readonly view: View;
   /** How long one poll blocks when there is nothing to read. */
   readonly idleMs?: number;
+  /** How long reading or deciding requests may block the event loop. */
+  readonly maxBlockingMs?: number;
   readonly plugins?: Plugins;
   /** Called for each batch that a solver ran on. */
   readonly onSolved?: (report: SolverReport) => void;
@@ -30,6 +32,9 @@ export interface SchedulerStats {
   readonly openRequests: number;
 }
 
+/** The consumer group's heartbeats must get through. */
+const MAX_BLOCKING_MS = 250;
+
 const ignore = (): void => {};
 
 /** Follows the ledger, and runs a request consumer and a scheduling loop for its partitions of `requests`. */
@@ -43,9 +48,9 @@ export class Scheduler implements Service {
   #assignment: { readonly partitions: readonly number[]; readonly queue: SchedulingQueue } | undefined;
 
   constructor(options: SchedulerOptions, context: Context) {
-    const { log, view, idleMs = 1000, plugins = NO_PLUGINS } = options;
+    const { log, view, idleMs = 1000, maxBlockingMs = MAX_BLOCKING_MS, plugins = NO_PLUGINS } = options;
     const { onSolved = ignore, onSettled = ignore, onConflict = ignore } = options;
-    this.#options = { log, view, idleMs, plugins, onSolved, onSettled, onConflict };
+    this.#options = { log, view, idleMs, maxBlockingMs, plugins, onSolved, onSettled, onConflict };
     this.#solvers = new Map([new MilpSolver(), ...plugins.solvers].map((solver) => [solver.name, solver]));
     this.#context = context;
   }
@@ -124,7 +129,7 @@ export class Scheduler implements Service {
     engine: Engine,
     context: Context,
   ): Promise<void> {
-    const { log, idleMs, onSolved, onSettled, onConflict } = this.#options;
+    const { log, idleMs, maxBlockingMs, onSolved, onSettled, onConflict } = this.#options;
     const { state } = follower;
     const partitionCount = (await retryForever(log.name, () => log.endOffsets('requests'), context)).length;
     const shard = partitions.length < partitionCount ? { partitions, partitionCount } : undefined;
@@ -141,10 +146,10 @@ export class Scheduler implements Service {
     const inFlight = new InFlightClaims(log, state, wakeLoop, context);
     const planner = new BatchPlanner({ scheduling, solvers: this.#solvers, onSolved, onPlanReady: wakeLoop }, context);
     const controller = partitions.includes(0) ? new Controller(state, inFlight, scheduling, context) : undefined;
-    const deps = { follower, queue, inFlight, scheduling, planner, controller, onSettled, onConflict };
+    const deps = { follower, queue, inFlight, scheduling, planner, controller, maxBlockingMs, onSettled, onConflict };
     this.#assignment = { partitions, queue };
     return runUntilFirstExit(context, [
-      (inner) => new RequestConsumer({ log, follower, queue, idleMs }).run(inner),
+      (inner) => new RequestConsumer({ log, follower, queue, idleMs, maxBlockingMs }).run(inner),
       (inner) => new SchedulingLoop(deps).run(inner),
     ]).finally(() => {
       this.#assignment = undefined;

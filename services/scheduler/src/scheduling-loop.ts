@@ -11,8 +11,6 @@ import { type PendingRequest, TAKES_NO_CAPACITY } from './queue/pending-request.
 import type { SchedulingQueue } from './queue/scheduling-queue.ts';
 
 const MAX_ROUND_REQUESTS = 1000;
-/** A round blocks the event loop, so it must end in time for the consumer group's heartbeats. */
-const MAX_ROUND_MS = 250;
 const INTERNAL_ERROR: Reason = {
   code: 'invalid',
   message: 'Berth failed on this request; the log of its scheduler has the cause',
@@ -26,6 +24,7 @@ export interface SchedulingLoopDeps {
   readonly planner: BatchPlanner;
   /** Only the scheduler that holds partition 0 of `requests` runs the controller. */
   readonly controller: Controller | undefined;
+  readonly maxBlockingMs: number;
   readonly onSettled: (durationMs: number) => void;
   readonly onConflict: () => void;
 }
@@ -88,9 +87,9 @@ export class SchedulingLoop {
 
   /** Decides the schedulable requests in order. When one is deferred, it and the rest go back to the queue. */
   #decideRound(context: Context): void {
-    const { queue, planner, scheduling } = this.#deps;
+    const { queue, planner, scheduling, maxBlockingMs } = this.#deps;
     const { clock } = context;
-    let deadline = clock.now() + MAX_ROUND_MS;
+    let deadline = clock.now() + maxBlockingMs;
     planner.startSolving();
     this.#activeController?.startRound(queue.hasSchedulable);
     const requests = queue.takeSchedulable();
@@ -101,7 +100,7 @@ export class SchedulingLoop {
       if (planner.batch?.awaitsPlan && pending.priority !== TAKES_NO_CAPACITY) break;
       // The controller's queue holds workloads that arrived earlier, so they go before a request of the same priority.
       if (!this.#runQueueDownTo(pending.priority) || this.#tryStartSolverBatch(requests, done)) break;
-      if (done === 0) deadline = clock.now() + MAX_ROUND_MS;
+      if (done === 0) deadline = clock.now() + maxBlockingMs;
       this.#awaitsOutcomes =
         !planAffinityBoots(requests, done, scheduling, () => this.#mayGainCapacity(pending)) ||
         !this.#schedule(pending, context);

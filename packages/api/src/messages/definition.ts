@@ -155,6 +155,9 @@ function checkSizes(definition: Definition, context: z.RefinementCtx): void {
   const preferred = [definition, ...parts].flatMap(({ capabilities }) => capabilities?.prefer ?? []);
   checkLimit('the bytes of spec and hints', jsonBytes(spec) + jsonBytes(hints), LIMITS.payloadBytes);
   checkLimit('the classes in resources and the counts of the parts', unitsOf(definition), LIMITS.units);
+  const selectors = [definition.aggregates, ...[definition, ...parts].map(({ capabilities }) => capabilities)];
+  const named = selectors.flatMap((selector) => Object.values(selector ?? {}).flat(2));
+  checkLimit('the named capabilities and aggregates', named.length, LIMITS.selectorNames);
   checkLimit('the preferred capabilities', preferred.length, LIMITS.preferences);
 }
 

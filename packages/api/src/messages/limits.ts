@@ -22,6 +22,8 @@ export const LIMITS = {
   units: 1024,
   /** Entries in `near`, and in all `prefer` lists together. */
   preferences: 64,
+  /** Capabilities and aggregates in all of a definition's conditions. Each is looked up on every host. */
+  selectorNames: 1000,
   /** The sources of one provider's capabilities. */
   capabilitySources: 64,
   treeProviders: 256,

@@ -111,7 +111,7 @@ export function parseMessage<T extends InputTopic>(topic: T, input: unknown): Pa
   const known = TYPES.get(type);
   if (!known) return invalid(input, `type: ${quote(type)} is unknown${didYouMeanNearest(type, TYPES.keys())}`);
   if (known.topic !== topic) return invalid(input, `type: ${type} belongs on ${known.topic}, not on ${topic}`);
-  const reason = checkNesting(input);
+  const reason = checkJsonValue(input);
   if (reason) return { ok: false, reason, label: labelOf(input) };
   const parsed = known.schema().safeParse(input);
   if (!parsed.success) return { ok: false, reason: describeIssues(parsed.error), label: labelOf(input) };
@@ -122,7 +122,7 @@ export function parseMessage<T extends InputTopic>(topic: T, input: unknown): Pa
  * Finds what must be refused before a message is validated or written as JSON. Both recurse, so the depth is limited.
  * JSON would write a number such as 1e999 as null, which removes a setting.
  */
-export function checkNesting(message: unknown, levels: number = LIMITS.nesting): Reason | undefined {
+export function checkJsonValue(message: unknown, levels: number = LIMITS.nesting): Reason | undefined {
   const path = findUnwritable(message, levels);
   if (!path) return undefined;
   if (path.length >= levels) return { code: 'too-large', message: `the message nests more than ${levels} levels deep` };

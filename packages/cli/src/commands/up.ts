@@ -19,6 +19,10 @@ import {
 /** The other services start just after the gateway is ready, so /readyz waits this long for them. */
 const READINESS_TIMEOUT_MS = 3000;
 const READINESS_POLL_MS = 50;
+/** Kafka takes 3 seconds to elect the first placement-state, which then builds the view. */
+const FIRST_VIEW_MS = 10_000;
+/** The services share one thread, so none may keep it from the gateway's callers for long. */
+const MAX_BLOCKING_MS = 25;
 
 /** A task that runs beside the services, and gets the gateway's URL. The whole cell stops if it ends. */
 export type ExtraTask = (url: string, context: Context) => Promise<unknown>;
@@ -59,8 +63,8 @@ export async function runAllServices(
   };
   const metrics = new Metrics();
   const unreadyServices = (): Promise<string[]> => unreadyAfterTimeout(metrics, context);
-  const options = { ...backend, plugins };
-  const gatewayOptions = { ...options, ...http, onReady, unreadyServices };
+  const options = { ...backend, plugins, maxBlockingMs: MAX_BLOCKING_MS };
+  const gatewayOptions = { ...options, ...http, onReady, unreadyServices, firstViewMs: FIRST_VIEW_MS };
   const laterTasks: ExtraTask[] = [
     (_, inner) => placementStateWithMetrics(options, metrics, withLoggerName('placement-state', inner)).run(),
     (_, inner) => schedulerWithMetrics(options, metrics, withLoggerName('scheduler', inner)).run(),

@@ -1,5 +1,5 @@
 import {
-  checkNesting,
+  checkJsonValue,
   checkSize,
   countBoots,
   type InputTopic,
@@ -45,8 +45,8 @@ export function recordOf(message: unknown): MessageRecord {
 /** Encodes a message, checks its size, and adds an id if it has none: a report without an id gets no result. */
 export function prepareMessage(input: unknown, newId: () => string): OutgoingMessage {
   const message = isObject(input) && input.id === undefined ? { ...input, id: newId() } : input;
-  const tooDeep = checkNesting(message);
-  if (tooDeep) return { result: invalidResult(message, tooDeep, newId) };
+  const problem = checkJsonValue(message);
+  if (problem) return { result: invalidResult(message, problem, newId) };
   const record = recordOf(message);
   const tooLong = checkSize('the message', Buffer.byteLength(record.value));
   return tooLong ? { result: invalidResult(message, tooLong, newId) } : { record };

@@ -21,8 +21,11 @@ export const isolated: Constraint = {
   admits: ({ isolatedBy }, { definition }) =>
     isolatedBy.every((name) => requestedNames(definition.aggregates).includes(name)),
   shape: ({ definition }) => definition.aggregates,
-  words: (_, [{ name, isolatedBy }]) =>
-    `is outside isolated aggregates (to use ${name}, put ${formatList(isolatedBy)} in aggregates.require)`,
+  // An isolated aggregate may be another tenant's, and its name is all that it takes to use it.
+  words: ({ definition }, [{ name, isolatedBy }]) =>
+    definition.tenant === undefined
+      ? `is outside isolated aggregates (to use ${name}, put ${formatList(isolatedBy)} in aggregates.require)`
+      : 'is outside the isolated aggregates that the request does not name',
 };
 
 export const tenant: Constraint = {

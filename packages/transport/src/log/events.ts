@@ -1,4 +1,4 @@
-import { checkNesting, decodeJson, type EventDocument } from '@berth/api';
+import { checkJsonValue, decodeJson, type EventDocument } from '@berth/api';
 import type { LogSlice } from './log.ts';
 
 /** The records as `berth tail` and `/v1/events` show them. Anyone can write a record, so it may not be JSON. */
@@ -17,5 +17,5 @@ const MAX_DEPTH = 1000;
 
 function jsonOrText(value: Buffer): unknown {
   const decoded = decodeJson(value);
-  return decoded.ok && !checkNesting(decoded.message, MAX_DEPTH) ? decoded.message : value.toString();
+  return decoded.ok && !checkJsonValue(decoded.message, MAX_DEPTH) ? decoded.message : value.toString();
 }

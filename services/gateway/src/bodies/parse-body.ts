@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import {
   capacityQuestion,
-  checkNesting,
+  checkJsonValue,
   checkSize,
   countBoots,
   type Definition,
@@ -27,8 +27,6 @@ const [LEFT_BRACKET, LEFT_BRACE] = Buffer.from('[{');
 const PART_MESSAGES = 1000;
 /** Finding a longer message invalid could take the cell most of a second, in which it would serve nobody else. */
 const MAX_UNCHECKED_CHARACTERS = 128 * 1024;
-/** Each is looked up on every host, in one step of the count. */
-const MAX_SELECTOR_NAMES = 1000;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -92,17 +90,9 @@ function prepareOrRefuse(message: unknown): OutgoingMessage {
 /** A shape has the limits of the boot that it stands for. */
 function parseShapeBody(bytes: Uint8Array, principal: Principal): Definition {
   const shape = jsonOf(bytes, "a boot's fields, without type and workload");
-  const problem = checkNesting(shape) ?? checkSize('the shape', jsonBytes(shape));
+  const problem = checkJsonValue(shape) ?? checkSize('the shape', jsonBytes(shape));
   if (problem) throw new HttpError(400, problem.code, problem.message);
-  const definition = definitionOf(parseOr400(capacityQuestion, shape));
-  if (countSelectorNames(definition) > MAX_SELECTOR_NAMES)
-    throw new HttpError(400, 'too-large', `a shape may name up to ${MAX_SELECTOR_NAMES} capabilities and aggregates`);
-  return authorizeShape(principal, definition);
-}
-
-function countSelectorNames({ aggregates, capabilities, parts = [] }: Definition): number {
-  const selectors = [aggregates, capabilities, ...parts.map((part) => part.capabilities)];
-  return selectors.flatMap((selector) => Object.values(selector ?? {}).flat(2)).length;
+  return authorizeShape(principal, definitionOf(parseOr400(capacityQuestion, shape)));
 }
 
 /** `expected` describes the body in the error message. */

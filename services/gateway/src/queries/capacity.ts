@@ -26,9 +26,14 @@ const LIMIT_REACHED: Reason = {
 
 /**
  * Counts how many more boots of the definition fit, by placing them tentatively until one fails. Each instance is
- * treated as running, so that it does not count against the host's I/O limit. It yields between short steps.
+ * treated as running, so that it does not count against the host's I/O limit. It yields between short steps, and
+ * ends with a lower bound when it is resumed with `true`.
  */
-export function* capacityFor(definition: Definition, fleet: Fleet, engine: Engine): Generator<void, CapacityDocument> {
+export function* capacityFor(
+  definition: Definition,
+  fleet: Fleet,
+  engine: Engine,
+): Generator<void, CapacityDocument, boolean> {
   const needs = needsOf(definition);
   const refusal = checkNewWorkload(needs, fleet);
   if (refusal) return { fits: 0, hosts: 0, runsOutFirst: [], reason: refusal };
@@ -37,11 +42,18 @@ export function* capacityFor(definition: Definition, fleet: Fleet, engine: Engin
   try {
     const usedHosts = new Set<string>();
     let fits = 0;
+    const cutShort = (): CapacityDocument => ({
+      fits,
+      atLeast: true,
+      hosts: usedHosts.size,
+      runsOutFirst: [],
+      reason: LIMIT_REACHED,
+    });
     for (const host of fleet.hosts.values()) {
       const added = canFillInBulk(host, needs) ? fillHost(host, needs, tentative, engine) : 0;
       if (added > 0) usedHosts.add(host.name);
       fits += added;
-      yield;
+      if (yield) return cutShort();
     }
     for (let placed = 0; placed < MAX_PLACED; placed += count) {
       const proposals = engine.find(needs, count);
@@ -51,9 +63,9 @@ export function* capacityFor(definition: Definition, fleet: Fleet, engine: Engin
         usedHosts.add(proposal.host);
       }
       fits++;
-      yield;
+      if (yield) break;
     }
-    return { fits, atLeast: true, hosts: usedHosts.size, runsOutFirst: [], reason: LIMIT_REACHED };
+    return cutShort();
   } finally {
     tentative.undo();
   }

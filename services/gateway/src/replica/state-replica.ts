@@ -14,6 +14,9 @@ export const IDLE_MS = 150_000;
 const CATCH_UP_TIMEOUT_MS = 20_000;
 const POLL_MS = 1000;
 const MAX_BLOCKING_MS = 5;
+/** How long a query in steps may run, and how long while another read waits for it. */
+const MAX_QUERY_MS = 15_000;
+const MAX_CONTENDED_QUERY_MS = 2000;
 /** A query blocks the event loop, so they take turns, and no token's queue of them holds up another's. */
 const QUERIES = { what: 'queries', capacity: 1, guaranteed: 0 };
 
@@ -50,6 +53,8 @@ export class StateReplica {
   readonly #unlocked: Notifier;
   /** While a query runs in steps, the state has its tentative changes, and nothing else may read or change it. */
   #isLocked = false;
+  /** Those that are running or waiting. */
+  #reads = 0;
   #loaded: LoadedState | undefined;
   #isIdle = true;
   #failure: { readonly message: string } | undefined;
@@ -85,15 +90,19 @@ export class StateReplica {
     return this.#inTurn(request, query);
   }
 
-  /** Like `read`, for a long query. At a `yield`, the gateway may serve the requests that don't need this state. */
-  readInSteps<T>(request: FastifyRequest, query: (state: ReplicaState) => Generator<void, T>): Promise<T> {
+  /**
+   * Like `read`, for a long query. At a `yield`, the gateway may serve the requests that don't need this state. It
+   * resumes the query with whether its time is up.
+   */
+  readInSteps<T>(request: FastifyRequest, query: (state: ReplicaState) => Generator<void, T, boolean>): Promise<T> {
     const { clock } = this.#context;
     return this.#inTurn(request, async (state) => {
       const steps = query(state);
       this.#isLocked = true;
       try {
-        for (let resumedAt = clock.now(); ; ) {
-          const step = steps.next();
+        const startedAt = clock.now();
+        for (let resumedAt = startedAt; ; ) {
+          const step = steps.next(resumedAt - startedAt > (this.#reads > 1 ? MAX_CONTENDED_QUERY_MS : MAX_QUERY_MS));
           if (step.done) return step.value;
           if (Math.abs(clock.now() - resumedAt) < MAX_BLOCKING_MS) continue;
           await setImmediate();
@@ -107,7 +116,14 @@ export class StateReplica {
     });
   }
 
-  async #inTurn<T>(
+  #inTurn<T>(request: FastifyRequest, query: (state: ReplicaState) => T | Promise<T>): Promise<T> {
+    this.#reads += 1;
+    return this.#whenCurrent(request, query).finally(() => {
+      this.#reads -= 1;
+    });
+  }
+
+  async #whenCurrent<T>(
     { principal, cancelled }: FastifyRequest,
     query: (state: ReplicaState) => T | Promise<T>,
   ): Promise<T> {

@@ -20,11 +20,13 @@ import type { CurrentView } from '../view/current-view.ts';
 import { findWorkload } from './providers-and-workloads.ts';
 
 const UNANSWERED = { what: 'unanswered messages', capacity: 20_000, guaranteed: 16 };
+/** That is 5,000 messages, and so more than a scheduler takes from one partition at a time. */
+const PARTS_TOGETHER = 5;
 
 const messagesQuery = object({
   together: z
     .stringbool()
-    .describe('Whether the messages of a list arrive at once, up to 1,000, instead of each after the one before.')
+    .describe('Whether the messages of a list arrive at once, up to 5,000, instead of each after the one before.')
     .default(false),
 });
 
@@ -59,7 +61,8 @@ export function routeMessages(
         const results = new ResultList();
         let [before, after] = isList ? ['[', ']'] : ['', ''];
         try {
-          for await (const chunk of chunksOf(parts, request.query.together)) await send(chunk, results, request);
+          const chunks = request.query.together ? together(parts) : inOrder(parts);
+          for await (const chunk of chunks) await send(chunk, results, request);
         } catch (error) {
           const { status, body } = httpErrorOf(error as Error);
           if (status === 500) throw error;
@@ -73,7 +76,7 @@ export function routeMessages(
   });
 }
 
-// An in-process view or log answers without a turn of the event loop, so these two loops give other requests one.
+// An in-process view or log answers without a turn of the event loop, so these loops give other requests one.
 async function checkPriorities(
   checks: ReadonlyArray<Packed<PriorityCheck[]>>,
   principal: Principal,
@@ -89,16 +92,22 @@ async function checkPriorities(
   }
 }
 
-async function* chunksOf(
-  parts: ReadonlyArray<Packed<OutgoingMessage[]>>,
-  together: boolean,
-): AsyncIterable<OutgoingMessage[]> {
-  let isFirst = true;
+async function* inOrder(parts: ReadonlyArray<Packed<OutgoingMessage[]>>): AsyncIterable<OutgoingMessage[]> {
   for (const part of parts) {
-    for (const chunk of together ? [unpack(part)] : orderedChunks(unpack(part))) {
-      if (!isFirst) await setImmediate();
-      isFirst = false;
+    for (const chunk of orderedChunks(unpack(part))) {
       yield chunk;
+      await setImmediate();
     }
+  }
+}
+
+async function* together(parts: ReadonlyArray<Packed<OutgoingMessage[]>>): AsyncIterable<OutgoingMessage[]> {
+  for (let first = 0; first < parts.length; first += PARTS_TOGETHER) {
+    const chunk: OutgoingMessage[] = [];
+    for (const part of parts.slice(first, first + PARTS_TOGETHER)) {
+      await setImmediate();
+      chunk.push(...unpack(part));
+    }
+    yield chunk;
   }
 }

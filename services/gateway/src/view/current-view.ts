@@ -20,8 +20,11 @@ export class CurrentView {
   readonly #ledgerEnd: LedgerEnd;
   readonly #context: Context;
   readonly #written: Notifier;
+  readonly #firstViewBy: number;
 
-  constructor(view: View, ledgerEnd: LedgerEnd, context: Context) {
+  /** For `firstViewMs` from now, a read waits for a view that is still being built. */
+  constructor(view: View, ledgerEnd: LedgerEnd, firstViewMs: number, context: Context) {
+    this.#firstViewBy = context.clock.now() + firstViewMs;
     this.#view = view;
     this.#ledgerEnd = ledgerEnd;
     this.#context = context;
@@ -71,7 +74,8 @@ export class CurrentView {
     const { clock, signal } = this.#context;
     const start = clock.now();
     let previous: ViewHead | undefined;
-    while (!signal.aborted && Math.abs(clock.now() - start) < CATCH_UP_TIMEOUT_MS) {
+    const timeoutMs = Math.max(CATCH_UP_TIMEOUT_MS, this.#firstViewBy - start);
+    while (!signal.aborted && Math.abs(clock.now() - start) < timeoutMs) {
       const written = this.#written.wait(signal, POLL_MS);
       const head = await this.#view.head();
       if (head?.complete) {

@@ -6,7 +6,7 @@
 
 import {
   applied,
-  checkNesting,
+  checkJsonValue,
   excerptOf,
   formatPosition,
   labelOf,
@@ -169,6 +169,6 @@ function settle(claim: RequestClaim, transaction: Transaction, check: (position:
 /** The request's key and the start of its value, for its dead letter. */
 function originalRecordOf(claim: RequestClaim): [key: Buffer | null, excerpt: string | null] {
   if (claim.type === 'invalid') return [claim.key === null ? null : Buffer.from(claim.key, 'base64'), claim.record];
-  const value = checkNesting(claim.request) ? null : Buffer.from(stringifyJson(claim.request ?? null));
+  const value = checkJsonValue(claim.request) ? null : Buffer.from(stringifyJson(claim.request ?? null));
   return [claim.workload === undefined ? null : Buffer.from(claim.workload), excerptOf(value)];
 }

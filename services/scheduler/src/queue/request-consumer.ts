@@ -17,6 +17,7 @@ export interface RequestConsumerDeps {
   readonly follower: LedgerFollower;
   readonly queue: SchedulingQueue;
   readonly idleMs: number;
+  readonly maxBlockingMs: number;
 }
 
 interface Cursor {
@@ -112,25 +113,32 @@ export class RequestConsumer {
   }
 
   async #enqueueBuffered(context: Context): Promise<void> {
-    const { queue, follower } = this.#deps;
-    const requests = this.#cursors.flatMap((cursor) => this.#enqueue(cursor));
+    const { queue, follower, maxBlockingMs } = this.#deps;
+    const { clock, signal } = context;
+    const requests: PendingRequest[] = [];
+    for (;;) {
+      const deadline = clock.now() + maxBlockingMs;
+      const hasTime = (): boolean => clock.now() <= deadline;
+      for (const cursor of this.#cursors) this.#enqueue(cursor, requests, hasTime);
+      if (hasTime()) break;
+      await new Notifier(clock).wait(signal, 0);
+      signal.throwIfAborted();
+    }
     queue.removeSettledByOthers();
     if (requests.length === 0) return;
-    if (requests.some((pending) => this.#isSpread(pending)))
-      await new Notifier(context.clock).wait(context.signal, UNKEYED_DELAY_MS);
+    if (requests.some((pending) => this.#isSpread(pending))) await new Notifier(clock).wait(signal, UNKEYED_DELAY_MS);
     // A caller may have sent a request in reaction to a result, so the state must include that result first.
     const [ends] = await Promise.all([this.#readEnds(context), follower.catchUp(context)]);
     this.#inactive.push({ requests, ends, polls: this.#polls });
   }
 
-  #enqueue(cursor: Cursor): PendingRequest[] {
+  #enqueue(cursor: Cursor, added: PendingRequest[], hasTime: () => boolean): void {
     const { queue, follower } = this.#deps;
     const { partition } = cursor;
     const window = follower.state.settledOffsets(partition);
-    const added: PendingRequest[] = [];
     let taken = 0;
     for (const record of cursor.buffered) {
-      if (!queue.canAccept(partition)) break;
+      if (!queue.canAccept(partition) || (taken > 0 && !hasTime())) break;
       const { offset, time, sentAt } = record;
       if (!isSettled(window, offset))
         added.push(...queue.add({ partition, from: cursor.from, offset, time, sentAt }, record));
@@ -139,7 +147,6 @@ export class RequestConsumer {
       taken += 1;
     }
     if (taken > 0) cursor.buffered = cursor.buffered.slice(taken);
-    return added;
   }
 
   #activate(now: number): void {
