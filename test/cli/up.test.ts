@@ -71,7 +71,7 @@ test('a full disk stops the cell with one line that names the file, and loses no
 
   expect(await limited).toMatchObject({
     exitCode: 1,
-    stderr: expect.stringMatching(/can't write \S+ledger.mdb: the disk is full.*is lost$/),
+    stderr: expect.stringMatching(/can't write the ledger in \S+ledger.mdb: the disk is full.*is lost$/),
   });
   const { get } = await up({ BERTH_DATA_DIR: variables.BERTH_DATA_DIR });
   expect((await get('/v1/workloads')).items).toHaveLength(parseLines(stdout).length);

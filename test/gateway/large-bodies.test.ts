@@ -104,7 +104,7 @@ test('a shape may not name more than 1,000 capabilities and aggregates', async (
   expect((await call('/v1/capacity', { method: 'POST', body })).body.error.message).toMatch(/the limit is 1000/);
 });
 
-test('during a long count the cell goes on, and neither the count nor another query sees the other', async () => {
+test('during a long count the cell goes on, and a waiting query cuts it short and sees none of it', async () => {
   const { call, post, cluster, context } = await startGateway();
   await post([{ ...host('h1'), inventory: { VCPU: 10_000 } }, host('h2')]);
   await call('/v1/status');
@@ -125,7 +125,9 @@ test('during a long count the cell goes on, and neither the count nor another qu
   });
   vi.spyOn(context.clock, 'now').mockImplementation(() => now + 5 * steps);
   const body = JSON.stringify({ resources: { VCPU: 2 }, count: 2 });
-  expect((await call('/v1/capacity', { method: 'POST', body })).body.fits).toBe(2502);
+  const count = async () => (await call('/v1/capacity', { method: 'POST', body })).body;
+  expect(await count()).toMatchObject({ atLeast: true, reason: { code: 'search-limit' } });
   expect(await others).toMatchObject({ resources: { VCPU: { used: 1 } } });
   expect(stepsAtBoot).toBeLessThan(steps);
+  expect(await count()).toMatchObject({ fits: 2501, reason: { code: 'no-capacity' } });
 });

@@ -40,7 +40,7 @@ export async function openLedgerStore(directory: string): Promise<LedgerStore> {
     await mkdir(directory, { recursive: true, mode: 0o700 });
     const { bavail, bsize, blocks } = await statfs(directory);
     if (blocks > 0 && bavail * bsize < MIN_FREE_BYTES)
-      throw new FatalError(`can't open ${path}: the disk is full. ${FREE_SOME_SPACE}`);
+      throw new FatalError(`can't open the ledger in ${path}: the disk is full. ${FREE_SOME_SPACE}`);
     unlock = await lockDirectory(directory);
     isNew = !existsSync(path);
     const stored = isNew ? { ledger: [], ends: {}, checksum: 0 } : await readLedgerFile(path);
@@ -51,7 +51,7 @@ export async function openLedgerStore(directory: string): Promise<LedgerStore> {
     // Half a new file would count as damaged.
     if (isNew) await rm(path, { force: true });
     await unlock?.();
-    throw storageError(`open ${path}`, error);
+    throw storageError(`open the ledger in ${path}`, error);
   }
 }
 
@@ -59,7 +59,7 @@ export async function openLedgerStore(directory: string): Promise<LedgerStore> {
 export async function snapshotLedgerStore(directory: string): Promise<LedgerStore> {
   const path = join(directory, FILE);
   const stored = await readLedgerFile(path).catch((error: unknown) => {
-    throw storageError(`read ${path}`, error);
+    throw storageError(`read the ledger in ${path}`, error);
   });
   const save = (): Promise<never> => Promise.reject(new FatalError('a snapshot of the ledger is read-only'));
   return { load: () => stored, save, close: async () => {} };
@@ -101,7 +101,7 @@ class LmdbLedgerStore implements LedgerStore {
         this.#meta.putSync('ends', { ...ends, checksum: updateChecksum(this.#checksum, JSON.stringify(ends)) });
       });
     } catch (error) {
-      this.#writeError = storageError(`write ${this.#path}`, error);
+      this.#writeError = storageError(`write the ledger in ${this.#path}`, error);
       throw this.#writeError;
     }
     // Lets the gateway serve its callers between two commits.
