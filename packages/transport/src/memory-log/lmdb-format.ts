@@ -2,8 +2,8 @@
  * Format 1. `ledger.mdb` holds two databases:
  *   meta      "format" → 1, and "ends" → { topic: [end offset of each partition], checksum }, both as JSON
  *   records   SHA-256 of a record's key → offset (8 bytes), key length (4 bytes), key, value; big-endian
- * Keys are hashed because they may be longer than LMDB allows. LMDB has no checksums, so `checksum` is the sum of the CRC-32
- * of each record and of the end offsets. It lies in "ends" because 0.1.0, which writes none, replaces that value.
+ * Keys are hashed because they may be longer than LMDB allows. LMDB has no checksums, so `checksum` is the sum of the
+ * CRC-32 of each record and of the end offsets. It lies in "ends" because 0.1.0, which writes none, replaces that.
  */
 import { hash } from 'node:crypto';
 import { crc32 } from 'node:zlib';
