@@ -149,3 +149,18 @@ test('placement-state looks for no similar name itself', async () => {
     { reason: { code: 'unknown-provider', message: 'near: no provider is named h11' } },
   ]);
 });
+
+test('a second copy of the reservation for a stuck instance changes nothing', async () => {
+  const cluster = await startWithHost();
+  await cluster.sendOne(BOOT);
+  await cluster.sendOne({ type: 'provider.inventory', provider: 'h2', inventory: { VCPU: 2 } });
+  await cluster.sendOne({ ...BOOT, workload: 'other', hosts: { only: ['h2'] } });
+  await cluster.sendOne({ type: 'provider.set', provider: 'h1', status: 'draining' });
+  await cluster.advance(301);
+  const reservation = (await read(cluster, 'claims')).findLast(({ type }) => type === 'reservation');
+  expect(reservation).toMatchObject({ workload: 'web', blockers: 1 });
+
+  const [end] = await cluster.log.endOffsets('ledger');
+  await submit(cluster, reservation);
+  expect(await cluster.log.endOffsets('ledger')).toEqual([end + 1]);
+});

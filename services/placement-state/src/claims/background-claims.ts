@@ -1,4 +1,4 @@
-import type { ResultBody } from '@berth/api';
+import { canonicalJson, type ResultBody } from '@berth/api';
 import {
   type BackgroundClaim,
   type ClaimOf,
@@ -114,6 +114,9 @@ function reserve(
   const reservation = { places, madeAt: time, blockers, tried };
   if ((isWait && !subject.due) || !isUsableReservation(reservation, subject, fleet) || !fitsInResult(places))
     return false;
+  // A second copy of the claim for a stuck instance would otherwise pass for a planned move, and clear the obstacle.
+  const isCopy = canonicalJson({ ...subject.reservation, madeAt: time }) === canonicalJson(reservation);
+  if (isCopy && !subject.due) return true;
   const isPlannedMove = !isWait && !(subject.due && blockers > 0);
   transaction.put({ ...subject, ...(isPlannedMove && NOT_STUCK), due: undefined, reservation });
   return true;
