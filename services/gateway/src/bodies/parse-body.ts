@@ -23,7 +23,7 @@ const MAX_MESSAGES = 100_000;
 /** Each array or object takes about 60 bytes once parsed, so a body of nothing but brackets would take 500 MB. */
 const MAX_OPENING_BRACKETS = 1_000_000;
 const [LEFT_BRACKET, LEFT_BRACE] = Buffer.from('[{');
-/** The gateway and then the cell handle one part at a time, and other callers wait for no more than that. */
+/** The main thread unpacks one part at a time, and serves other callers in between. */
 const PART_MESSAGES = 1000;
 /** Finding a longer message invalid could take the cell most of a second, in which it would serve nobody else. */
 const MAX_UNCHECKED_CHARACTERS = 128 * 1024;

@@ -86,8 +86,11 @@ export class StateReplica {
   }
 
   /** Runs the query on a state that includes every commit made before this call. */
-  read<T>(request: FastifyRequest, query: (state: ReplicaState) => T): Promise<T> {
-    return this.#inTurn(request, query);
+  read<T>(request: FastifyRequest, query: (state: ReplicaState) => T | Promise<T>): Promise<T> {
+    this.#reads += 1;
+    return this.#inTurn(request, query).finally(() => {
+      this.#reads -= 1;
+    });
   }
 
   /**
@@ -96,7 +99,7 @@ export class StateReplica {
    */
   readInSteps<T>(request: FastifyRequest, query: (state: ReplicaState) => Generator<void, T, boolean>): Promise<T> {
     const { clock } = this.#context;
-    return this.#inTurn(request, async (state) => {
+    return this.read(request, async (state) => {
       const steps = query(state);
       this.#isLocked = true;
       try {
@@ -116,14 +119,7 @@ export class StateReplica {
     });
   }
 
-  #inTurn<T>(request: FastifyRequest, query: (state: ReplicaState) => T | Promise<T>): Promise<T> {
-    this.#reads += 1;
-    return this.#whenCurrent(request, query).finally(() => {
-      this.#reads -= 1;
-    });
-  }
-
-  async #whenCurrent<T>(
+  async #inTurn<T>(
     { principal, cancelled }: FastifyRequest,
     query: (state: ReplicaState) => T | Promise<T>,
   ): Promise<T> {
