@@ -144,30 +144,3 @@ test('concurrent reads share a lookup of the end, but never one that began befor
   answers[1]([2]);
   expect([await first, await Promise.all(later), answers.length]).toEqual([1, [2, 2], 2]);
 });
-
-test('the first read of the copy shows one commit, although the cell changed while the view was copied', async () => {
-  const { cluster, call, post } = await startGateway();
-  const gpu = (workload: string) => ({ type: 'boot', workload, resources: { GPU: 1 } });
-  await post([{ ...host('h1'), inventory: { GPU: 1 } }, gpu('first')]);
-  const scan = cluster.view.scan.bind(cluster.view);
-  vi.spyOn(cluster.view, 'scan').mockImplementationOnce(async function* () {
-    yield* scan();
-    await post([{ type: 'release', workload: 'first' }, gpu('second')]);
-    yield* scan();
-    // Each poll now reads one record, and takes a turn of the event loop, as a long backlog on Kafka would.
-    const open = cluster.log.reader.bind(cluster.log);
-    vi.spyOn(cluster.log, 'reader').mockImplementationOnce(() => {
-      const reader = open();
-      const poll: typeof reader.poll = async (...request) => {
-        await new Promise(setImmediate);
-        return (await reader.poll(...request)).map(({ records: [first, second], ...slice }) => ({
-          ...slice,
-          records: first ? [first] : [],
-          ...(second && { next: second.offset, caughtUp: false }),
-        }));
-      };
-      return { poll, close: () => reader.close() };
-    });
-  });
-  expect((await call('/v1/status')).body).toMatchObject({ instances: 1, resources: { GPU: { used: 1 } } });
-});

@@ -306,7 +306,7 @@ describe('the replica', () => {
 
   test('is loaded by the first read, kept while reads continue, and dropped when idle', async () => {
     const { cluster, get } = await startSample();
-    const load = vi.spyOn(LedgerFollower, 'fromViewOrLedger');
+    const load = vi.spyOn(LedgerFollower.prototype, 'follow');
     onTestFinished(() => load.mockRestore());
     const loadsAfter = async (periods: number) => {
       await cluster.advance((periods * IDLE_MS) / 1000);

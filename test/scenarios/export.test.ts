@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { runUntilFirstExit } from '@berth/base';
 import { exportScenario } from '@berth/gateway';
 import { readScenario, runScenario, type Step, startVirtualCluster, stepsOf } from '@berth/simulator';
 import { type Fleet, LedgerFollower, providerDocument } from '@berth/state';
@@ -16,7 +17,12 @@ async function play(steps: readonly Step[]) {
     if (event.kind === 'failure' || (event.kind === 'result' && ['invalid', 'refused'].includes(event.result.status)))
       failures.push(event);
   }
-  const { fleet } = (await LedgerFollower.fromView(cluster.view, cluster.log, cluster.context)).state;
+  const follower = new LedgerFollower(cluster.log, cluster.context);
+  await runUntilFirstExit(cluster.context, [
+    (inner) => follower.follow(inner, 1000),
+    (inner) => follower.catchUp(inner),
+  ]);
+  const { fleet } = follower.state;
   await cluster.stop();
   return { fleet, failures, now: cluster.clock.now() };
 }

@@ -63,24 +63,6 @@ test('a follower fails if the ledger was compacted past it, and a new one reads 
   expect(hostsOf(fresh)).toEqual(['kept']);
 });
 
-test('a follower that starts from the view fails if the ledger was compacted past that view', async () => {
-  const cluster = await startWithHosts();
-  const follower = await LedgerFollower.fromView(cluster.view, cluster.log, cluster.context);
-  await deleteAndCompact(cluster);
-
-  await expect(catchUp(follower, cluster)).rejects.toThrow(LedgerGapError);
-});
-
-test('a copy of the view is brought up to date from the ledger', async () => {
-  const cluster = await startWithHosts();
-  const follower = await LedgerFollower.fromView(cluster.view, cluster.log, cluster.context);
-  await cluster.sendOne({ type: 'provider.delete', provider: 'gone' });
-  await cluster.sendOne(inventory('new'));
-
-  await catchUp(follower, cluster);
-  expect(hostsOf(follower)).toEqual(['kept', 'new']);
-});
-
 test('a tombstone that is missing from an otherwise complete transaction is detected', async () => {
   const cluster = await startWithHosts();
   const follower = new LedgerFollower(cluster.log, cluster.context);

@@ -3,7 +3,7 @@ import type { ProviderDocument, Result, WorkloadDocument } from '@berth/api';
 import { type Context, runUntilFirstExit, VirtualClock } from '@berth/base';
 import { LogClient } from '@berth/client';
 import type { Plugins } from '@berth/engine';
-import { PlacementState } from '@berth/placement-state';
+import { PlacementState, type PlacementStateOptions } from '@berth/placement-state';
 import { Scheduler, type SchedulerOptions } from '@berth/scheduler';
 import type { SolverReport } from '@berth/solver';
 import { MemoryLog, MemoryView } from '@berth/transport';
@@ -45,7 +45,7 @@ export class VirtualCluster implements ScenarioDriver {
   /** The context for running more services on the same clock. Its signal aborts when the cluster stops. */
   readonly context: Context;
   readonly #stop = new AbortController();
-  readonly #serviceOptions: SchedulerOptions;
+  readonly #serviceOptions: PlacementStateOptions & SchedulerOptions;
   readonly #client: LogClient;
   readonly #running = new Map<VirtualService | 'client', { stop: AbortController; ended: Promise<void> }>();
   readonly #notifications: Result[] = [];
@@ -92,7 +92,7 @@ export class VirtualCluster implements ScenarioDriver {
     return this.#notifications.splice(0);
   }
 
-  /** Replaces a service with a new one, which recovers its state from the log and the view. */
+  /** Replaces a service with a new one, which recovers its state from the log. */
   async restart(service: VirtualService, downSeconds = 0): Promise<void> {
     const run = this.#running.get(service);
     run?.stop.abort();

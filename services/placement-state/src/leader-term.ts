@@ -144,7 +144,8 @@ export class LeaderTerm {
       const start = clock.now();
       return this.#stateMachine.step(slices, start, () => clock.now() - start > this.#deps.maxBlockingMs);
     } catch (error) {
-      this.#markUncommitted();
+      this.#checkpoint = undefined;
+      this.#publisher.onStepFailed();
       if (error instanceof WorkError) logger.error({ err: error.cause }, error.message);
       throw error;
     }
@@ -157,18 +158,14 @@ export class LeaderTerm {
     const entries = Array.from(changes, ([key, change]) => encodeChange(key, change));
     for (const { key, value } of entries) records.push({ topic: 'ledger', key, value });
     records.push(ledgerRecord(COMMIT_KEY, commit));
-    this.#markUncommitted();
+    this.#checkpoint = undefined;
+    this.#publisher.capture(entries, commit);
     const { offset } = await this.#deps.writer.commit(records);
     this.#checkpoint = { state: this.#deps.state, offset };
-    this.#publisher.onCommitted(entries, commit, offset);
+    this.#publisher.onCommitted(commit.sequence, offset);
     this.#deps.onCommit(results, Math.max(0, clock.now() - start));
     if (!logger.isLevelEnabled('debug')) return;
     for (const { topic, value } of outputs)
       if (topic === 'results') logger.debug(logFieldsOf(JSON.parse(String(value))), 'answered');
-  }
-
-  #markUncommitted(): void {
-    this.#checkpoint = undefined;
-    this.#publisher.onUncommitted();
   }
 }

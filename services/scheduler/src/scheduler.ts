@@ -1,8 +1,8 @@
 import { type Context, retryForever, runUntilFirstExit, type Service } from '@berth/base';
 import { Engine, NO_PLUGINS, type Plugins, type Solver } from '@berth/engine';
 import { closeSolver, MilpSolver, type SolverReport } from '@berth/solver';
-import { LedgerFollower, LedgerGapError } from '@berth/state';
-import { type Log, untilLeaseLost, type View } from '@berth/transport';
+import { LedgerFollower } from '@berth/state';
+import { type Log, untilLeaseLost } from '@berth/transport';
 import { InFlightClaims } from './claims/claim-protocol.ts';
 import { Controller } from './controller/controller.ts';
 import { BatchPlanner } from './decisions/batch-planner.ts';
@@ -13,7 +13,6 @@ import { SchedulingLoop } from './scheduling-loop.ts';
 
 export interface SchedulerOptions {
   readonly log: Log;
-  readonly view: View;
   /** How long one poll blocks when there is nothing to read. */
   readonly idleMs?: number;
   /** How long reading or deciding requests may block the event loop. */
@@ -42,15 +41,14 @@ export class Scheduler implements Service {
   readonly #options: Required<SchedulerOptions>;
   readonly #context: Context;
   readonly #solvers: ReadonlyMap<string, Solver>;
-  #mayStartFromView = true;
   /** Set once the follower has caught up. */
   #follower: LedgerFollower | undefined;
   #assignment: { readonly partitions: readonly number[]; readonly queue: SchedulingQueue } | undefined;
 
   constructor(options: SchedulerOptions, context: Context) {
-    const { log, view, idleMs = 1000, maxBlockingMs = MAX_BLOCKING_MS, plugins = NO_PLUGINS } = options;
+    const { log, idleMs = 1000, maxBlockingMs = MAX_BLOCKING_MS, plugins = NO_PLUGINS } = options;
     const { onSolved = ignore, onSettled = ignore, onConflict = ignore } = options;
-    this.#options = { log, view, idleMs, maxBlockingMs, plugins, onSolved, onSettled, onConflict };
+    this.#options = { log, idleMs, maxBlockingMs, plugins, onSolved, onSettled, onConflict };
     this.#solvers = new Map([new MilpSolver(), ...plugins.solvers].map((solver) => [solver.name, solver]));
     this.#context = context;
   }
@@ -81,19 +79,13 @@ export class Scheduler implements Service {
   }
 
   async #start(context: Context): Promise<void> {
-    const { log, view, plugins } = this.#options;
-    const follower = this.#mayStartFromView
-      ? await LedgerFollower.fromViewOrLedger(view, log, context, plugins.constraints)
-      : new LedgerFollower(log, context, plugins.constraints);
+    const { log, plugins } = this.#options;
+    const follower = new LedgerFollower(log, context, plugins.constraints);
     try {
       await runUntilFirstExit(context, [
         (inner) => follower.follow(inner, this.#options.idleMs),
         (inner) => this.#serve(follower, inner),
       ]);
-    } catch (error) {
-      // A view that is older than the compacted ledger would lead to the same gap again.
-      if (error instanceof LedgerGapError) this.#mayStartFromView = false;
-      throw error;
     } finally {
       this.#follower = undefined;
     }

@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { type Context, Notifier, runUntilFirstExit } from '@berth/base';
 import { Engine, NO_PLUGINS, type Plugins } from '@berth/engine';
 import { type Fleet, LedgerFollower, LedgerGapError } from '@berth/state';
-import type { Log, View } from '@berth/transport';
+import type { Log } from '@berth/transport';
 import type { FastifyRequest } from 'fastify';
 import { unavailable } from '../http/http-error.ts';
 import { SharedLimit } from '../http/shared-limit.ts';
@@ -22,7 +22,6 @@ const QUERIES = { what: 'queries', capacity: 1, guaranteed: 0 };
 
 interface ReplicaOptions {
   readonly log: Log;
-  readonly view: View;
   readonly plugins?: Plugins;
 }
 
@@ -169,9 +168,10 @@ export class StateReplica {
   }
 
   async #follow(context: Context): Promise<never> {
-    const { log, view, plugins = NO_PLUGINS } = this.#options;
-    let follower = await LedgerFollower.fromViewOrLedger(view, log, context, plugins.constraints);
+    const { log, plugins = NO_PLUGINS } = this.#options;
+    // If compaction removes records that the follower still needs, the state is loaded again from the start.
     for (;;) {
+      const follower = new LedgerFollower(log, context, plugins.constraints);
       this.#loaded = { follower, engine: new Engine(follower.state.fleet, plugins.costs) };
       follower.progress.listen(() => this.#changed.notify());
       await follower
@@ -179,8 +179,6 @@ export class StateReplica {
         .catch((error: unknown) => {
           if (!(error instanceof LedgerGapError)) throw error;
         });
-      // Compaction removed records that the follower still needed, so the state is loaded again from the start.
-      follower = new LedgerFollower(log, context, plugins.constraints);
     }
   }
 

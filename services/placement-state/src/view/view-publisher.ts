@@ -35,6 +35,7 @@ export class ViewPublisher {
   /** The view's current head, and the rows that it lacks. If `#dirty` is undefined, the view must be rebuilt. */
   #head: ViewHead | undefined;
   #dirty: DirtyRows | undefined;
+  #captured: Commit | undefined;
   #currentAt: number;
   readonly #tooLarge: TooLargeDetector;
 
@@ -57,13 +58,20 @@ export class ViewPublisher {
     return this.#tooLarge.problem !== undefined;
   }
 
-  onUncommitted(): void {
+  /** Called right after a step, before its commit. */
+  capture(entries: readonly EncodedChange[], commit: Commit): void {
     this.#position = undefined;
+    this.#captured = commit;
+    this.#dirty?.markCommit(entries);
   }
 
-  onCommitted(entries: readonly EncodedChange[], { ledger, sequence }: Commit, offset: number): void {
-    this.#position = { ledger, sequence, offset };
-    this.#dirty?.markCommit(entries);
+  onStepFailed(): void {
+    this.#position = undefined;
+    this.#captured = undefined;
+  }
+
+  onCommitted(sequence: number, offset: number): void {
+    if (sequence === this.#captured?.sequence) this.#position = { ledger: this.#captured.ledger, sequence, offset };
     this.#committed.notify();
   }
 
