@@ -20,12 +20,12 @@ import { arrangeResize } from './arrangement/resize.ts';
 import { arrangeConsumer, arrangeFirstOf, variantsOf } from './arrangement/units.ts';
 import type { Cost } from './costs/costs.ts';
 import { MixTracker } from './dense/mix-tracker.ts';
-import { DiagnosisCache } from './explain/diagnosis.ts';
+import { Diagnosis } from './explain/diagnosis.ts';
 import { bottleneckOn, evaluateHost } from './explain/evaluate-host.ts';
 import { explainRefusal } from './explain/explain.ts';
 import { type PlacementResult, whyTasksFail, withGroupRemark } from './explain/tasks.ts';
 import { PartialPlacement } from './multi-instance/partial-placement.ts';
-import { findPlacements, placeInstances } from './multi-instance/place-instances.ts';
+import { findPlacements, placeMost } from './multi-instance/place-instances.ts';
 import { type PlacementsAndVictims, Preemptor } from './preemption/preemptor.ts';
 import type { VictimCriteria } from './preemption/victim-candidates.ts';
 import { SearchBudget } from './providers/search-budget.ts';
@@ -33,6 +33,7 @@ import { type RebalanceOptions, type RebalanceResult, rebalance } from './rebala
 import { bestCandidateOn, type PlacementContext } from './scoring/candidates.ts';
 import { profileOf, type SchedulingProfile } from './scoring/profile.ts';
 import { HostSelector } from './selection/host-selector.ts';
+import type { TimeSlice } from './time-slice.ts';
 
 /**
  * What a request may use: free capacity only, capacity freed by evicting lower priorities, or capacity that any
@@ -68,20 +69,30 @@ export class Engine {
   readonly #fleet: Fleet;
   readonly #selector = new HostSelector();
   readonly #preemptor = new Preemptor(this.#selector);
-  readonly #diagnoses = new DiagnosisCache();
   readonly #pluginCosts: readonly Cost[];
   #profile: SchedulingProfile | undefined;
   readonly #mixTracker: MixTracker;
+  #slice: TimeSlice | undefined;
 
   constructor(fleet: Fleet, pluginCosts: readonly Cost[] = []) {
     this.#fleet = fleet;
     this.#pluginCosts = pluginCosts;
-    this.#mixTracker = new MixTracker(fleet, () => this.#selector.clearRankings());
+    this.#mixTracker = new MixTracker(fleet, () => this.#selector.clearCache());
   }
 
   get profile(): SchedulingProfile {
     if (this.#profile?.policy !== this.#fleet.policy) this.#profile = profileOf(this.#fleet, this.#pluginCosts);
     return this.#profile;
+  }
+
+  /** Runs `work`, in which any method below may throw `SliceEnded`. Outside it, each runs to its end. */
+  within<Result>(slice: TimeSlice, work: () => Result): Result {
+    this.#slice = slice;
+    try {
+      return work();
+    } finally {
+      this.#slice = undefined;
+    }
   }
 
   /** Places in free capacity. After a conflict with another scheduler, pass `skip` to skip that many best hosts. */
@@ -128,9 +139,8 @@ export class Engine {
   explain(needs: Needs, count: number): Reason {
     const context = this.#contextFor(needs);
     return PartialPlacement.run(context, (partial) => {
-      placeInstances(partial, count, this.#selector, 0);
-      const diagnosis = this.#diagnoses.of(this.#selector.tableFor(context), context);
-      return explainRefusal(diagnosis, context, partial.size, count);
+      placeMost(partial, count, this.#selector);
+      return explainRefusal(Diagnosis.of(context, this.#selector), context, partial.size, count);
     });
   }
 
@@ -241,7 +251,7 @@ export class Engine {
       needs,
       fleet: this.#fleet,
       profile: this.profile,
-      budget: new SearchBudget(),
+      budget: new SearchBudget(this.#slice),
       mix: this.#mixTracker.snapshot(),
     };
   }

@@ -4,7 +4,6 @@ import {
   type Fleet,
   type GroupMembership,
   type Host,
-  isSoftAffinity,
   type Needs,
   type Provider,
   type Tree,
@@ -65,15 +64,23 @@ function shareOfPreferences(count: number, { definition, demands }: Needs): numb
 const NO_DOMAIN_COST = 1000;
 
 /** The mean of `violationCost` over the soft group rules. The solver's search/group-rules.ts repeats it. */
-export const groupCost: Cost = {
-  name: 'group',
-  ofHost(host, { memberships }, fleet) {
-    if (memberships.length === 0) return 0;
-    const soft = memberships.filter((membership) => membership.soft);
-    const sum = soft.reduce((total, membership) => total + softRuleCost(membership, host, fleet), 0);
-    return sum === 0 ? 0 : sum / soft.length;
-  },
-};
+export const groupCost = groupCostOf(() => true);
+
+/** The part of `groupCost` that comes from some of the rules. */
+export function groupCostOf(isIncluded: (membership: GroupMembership) => boolean): Cost {
+  return {
+    name: 'group',
+    ofHost(host, { memberships }, fleet) {
+      let [sum, rules] = [0, 0];
+      for (const membership of memberships) {
+        if (!membership.soft) continue;
+        rules += 1;
+        if (isIncluded(membership)) sum += softRuleCost(membership, host, fleet);
+      }
+      return sum === 0 ? 0 : sum / rules;
+    },
+  };
+}
 
 function softRuleCost(membership: GroupMembership, host: Host, { groups }: Fleet): number {
   const domain = domainOf(host, membership.level);
@@ -88,23 +95,6 @@ function softRuleCost(membership: GroupMembership, host: Host, { groups }: Fleet
 /** The least weighted cost of entering a further domain of one of the request's soft affinity groups. */
 export function furtherDomainCostOf({ memberships }: Needs, { policy }: Fleet): number {
   return policy.costs.group * (violationCost(1) / memberships.filter(({ soft }) => soft).length);
-}
-
-/** The hosts in the domains of one of the request's soft affinity groups, if it has any and at most `limit`. */
-export function softAffinityHostsOf(
-  needs: Needs,
-  fleet: Fleet,
-  limit: number,
-): { hosts: ReadonlySet<Host>; costElsewhere: number } | undefined {
-  const group = needs.memberships.find((each) => isSoftAffinity(each) && fleet.groups.domains(each).size > 0);
-  if (!group) return undefined;
-  const hosts: Host[] = [];
-  for (const domain of fleet.groups.domains(group).keys()) {
-    const own = fleet.hostsIn(group.level, domain);
-    if (hosts.length + own.length > limit) return undefined;
-    hosts.push(...own);
-  }
-  return { hosts: new Set(hosts), costElsewhere: furtherDomainCostOf(needs, fleet) };
 }
 
 /** 1/2 for breaking a rule by one member, and 1/4 for each further one. A bound would make the steps shrink. */

@@ -1,6 +1,6 @@
 // The cost that keeps work off the hosts whose GPUs, FPGAs or other scarce resources it doesn't use.
 import { getOrInsert } from '@berth/base';
-import type { Fleet, Host, Needs, Provider, Tree } from '@berth/state';
+import { type Fleet, type Host, type Needs, type Provider, reachableProviders, type Tree } from '@berth/state';
 import type { Cost } from './costs.ts';
 
 /** Ordinary work is made of these, so a host that doesn't declare one makes it no rarer on the others. */
@@ -61,8 +61,10 @@ export function unrequestedScarceClasses({ totals }: Needs, fleet: Fleet): reado
 class ClassCounts {
   readonly #fleet: Fleet;
   readonly #trees = new Map<Provider, Tree>();
-  readonly #counted = new Map<Provider, readonly string[]>();
+  /** Only of the hosts that have any. */
+  readonly #classes = new Map<Provider, readonly string[]>();
   readonly #hostsByClass = new Map<string, number>();
+  #hosts = 0;
   #version = 0;
   #removalCount = 0;
   #scarce: readonly string[] | undefined;
@@ -75,14 +77,12 @@ class ClassCounts {
   scarceClasses(): readonly string[] {
     const fleet = this.#fleet;
     const { version, removalCount } = fleet;
-    if (removalCount !== this.#removalCount) for (const root of this.#trees.keys()) this.#recount(root);
+    if (removalCount !== this.#removalCount) for (const root of this.#trees.keys()) if (!root.tree) this.#recount(root);
     if (version !== this.#version) for (const root of fleet.changedSince(this.#version)) this.#recount(root);
     this.#version = version;
     this.#removalCount = removalCount;
     this.#scarce ??= [...this.#hostsByClass]
-      .filter(([name, hosts]) =>
-        ACCELERATOR.test(name) ? hosts < this.#counted.size : 2 * hosts <= this.#counted.size,
-      )
+      .filter(([name, hosts]) => (ACCELERATOR.test(name) ? hosts < this.#hosts : 2 * hosts <= this.#hosts))
       .map(([name]) => name)
       .sort();
     return this.#scarce;
@@ -90,14 +90,16 @@ class ClassCounts {
 
   #recount(root: Provider): void {
     const { tree } = root;
-    if (tree === this.#trees.get(root)) return;
+    const before = this.#trees.get(root);
+    if (tree === before) return;
     if (tree) this.#trees.set(root, tree);
     else this.#trees.delete(root);
-    for (const name of this.#counted.get(root) ?? []) this.#add(name, -1);
-    const classes = tree && !tree.report.shared && !tree.report.baremetal ? classesOf(tree) : undefined;
-    if (classes) this.#counted.set(root, classes);
-    else this.#counted.delete(root);
-    for (const name of classes ?? []) this.#add(name, 1);
+    this.#hosts += Number(isCounted(tree)) - Number(isCounted(before));
+    for (const name of this.#classes.get(root) ?? []) this.#add(name, -1);
+    const classes = tree && isCounted(tree) ? classesOf(tree) : [];
+    if (classes.length > 0) this.#classes.set(root, classes);
+    else this.#classes.delete(root);
+    for (const name of classes) this.#add(name, 1);
     this.#scarce = undefined;
   }
 
@@ -108,11 +110,17 @@ class ClassCounts {
   }
 }
 
+function isCounted(tree: Tree | undefined): boolean {
+  return tree !== undefined && !tree.report.shared && !tree.report.baremetal;
+}
+
 /** The classes that could be scarce, of those that the host has in its own tree or in a pool. */
-function classesOf({ providers, pools }: Host): string[] {
-  const own = providers.flatMap(({ supplies }) =>
-    [...supplies].flatMap(([name, { capacity }]) => (capacity > 0 ? name : [])),
-  );
-  const pooled = pools.flatMap(({ supplies }) => [...supplies.keys()]);
-  return [...new Set([...own, ...pooled])].filter((name) => !ORDINARY_CLASSES.has(name));
+function classesOf(host: Host): string[] {
+  const classes: string[] = [];
+  for (const { supplies, root } of reachableProviders(host)) {
+    for (const [name, { capacity }] of supplies)
+      if (!ORDINARY_CLASSES.has(name) && (capacity > 0 || root !== host.root) && !classes.includes(name))
+        classes.push(name);
+  }
+  return classes;
 }

@@ -1,24 +1,20 @@
 import { MAX_LISTED } from '@berth/api';
-import { getOrInsert } from '@berth/base';
 import type { Constraint, Host } from '@berth/state';
-import { type PlacementContext, shapeKeyOf } from '../scoring/candidates.ts';
+import type { PlacementContext } from '../scoring/candidates.ts';
+import type { HostSelector } from '../selection/host-selector.ts';
 import type { HostTable } from '../selection/host-table.ts';
-import { type CacheEntry, ShapeCache } from '../selection/shape-cache.ts';
-import { EXCLUDED, TournamentTree } from '../selection/tournament-tree.ts';
+import type { CacheEntry } from '../selection/shape-cache.ts';
+import { EXCLUDED, TournamentTree, TREE_BYTES } from '../selection/tournament-tree.ts';
 import { lacksOnlyCapacity, shortfallOf } from './shortfall.ts';
 import { suppliersConstraint } from './suppliers.ts';
 
-const CACHE_BYTES = 128e6;
-const BYTES_PER_SLOT = 12;
 const NO_HOST = -1;
 
 /**
  * For one request shape: the first constraint that rejects each host, and how close the remaining hosts come to
- * fitting. It is updated incrementally from the host table's journal.
+ * fitting. It is updated incrementally from the host table's journal. The per-request rules are applied to a copy.
  */
 export class Diagnosis implements CacheEntry {
-  /** Set for the duration of each update, so that it stays true if a rule throws midway. */
-  isInvalid = false;
   /** In the order applied. A host's stage is the index of the rule that rejects it, or `rules.length` if none does. */
   rules: readonly Constraint[] = [];
   readonly #table: HostTable;
@@ -27,30 +23,27 @@ export class Diagnosis implements CacheEntry {
   #counts: number[] = [];
   #constraints: unknown;
   #position = 0;
-  #lastYielded = 0;
+  /** The slots that had changed by `#position`, and are still to be classified. */
+  #outdated: number[] = [];
+  /** Its copies share this, so that a scan also starts where one of theirs stopped. */
+  #scan = { slot: 0 };
 
   constructor(table: HostTable) {
     this.#table = table;
     this.#stages = new Int16Array(table.size);
-    this.#closest = new TournamentTree(table);
+    this.#closest = new TournamentTree(table.size, table.precedes);
+  }
+
+  static of(context: PlacementContext, selector: HostSelector): Diagnosis {
+    const { needs, profile } = context;
+    const diagnosis = selector.cached('diagnosis', context, (table) => new Diagnosis(table));
+    diagnosis.#catchUp(context);
+    const perRequest = profile.perRequest.constraints.filter(({ appliesTo }) => appliesTo?.(needs) ?? true);
+    return perRequest.length > 0 ? diagnosis.#copyWith(perRequest, context) : diagnosis;
   }
 
   get bytes(): number {
-    return BYTES_PER_SLOT * this.#table.size;
-  }
-
-  catchUp(context: PlacementContext): void {
-    const table = this.#table;
-    this.isInvalid = true;
-    let slots = table.changesSince(this.#position);
-    // Start over when a pool has changed, because any host's shortfall may be in that pool.
-    if (this.#constraints !== context.fleet.constraints || slots.some((slot) => !table.hostAt(slot))) {
-      this.#reset(context);
-      slots = table.changesSince(0);
-    }
-    for (const slot of slots) this.#classify(slot, context);
-    this.#position = table.position;
-    this.isInvalid = false;
+    return this.#stages.byteLength + TREE_BYTES.slot * this.#table.size;
   }
 
   countAt(stage: number): number {
@@ -69,10 +62,11 @@ export class Diagnosis implements CacheEntry {
 
   /** The hosts that pass the rules before `stage`, from the host where the last scan stopped, as it may fit again. */
   *hostsFrom(stage: number): Generator<Host> {
-    const [first, { length }] = [this.#lastYielded, this.#stages];
+    const scan = this.#scan;
+    const [first, { length }] = [scan.slot, this.#stages];
     for (let step = 0; step < length; step++) {
-      this.#lastYielded = (first + step) % length;
-      if ((this.#stages[this.#lastYielded] as number) >= stage) yield this.#table.hostAt(this.#lastYielded) as Host;
+      scan.slot = (first + step) % length;
+      if ((this.#stages[scan.slot] as number) >= stage) yield this.#table.hostAt(scan.slot) as Host;
     }
   }
 
@@ -87,43 +81,69 @@ export class Diagnosis implements CacheEntry {
     return taken.map(([slot]) => this.#table.hostAt(slot) as Host);
   }
 
+  #catchUp(context: PlacementContext): void {
+    const table = this.#table;
+    if (this.#constraints === context.fleet.constraints) this.#classifyOutdated(context);
+    else this.#reset(context);
+    const changed = table.changesSince(this.#position);
+    // Any host's shortfall may be in a pool that has changed.
+    const hasChangedPool = changed.some((slot) => table.roots[slot]?.report?.shared);
+    this.#outdated = Array.from(hasChangedPool ? table.changesSince(0) : changed);
+    this.#position = table.position;
+    this.#classifyOutdated(context);
+  }
+
   #reset({ fleet: { constraints } }: PlacementContext): void {
     const ofKind = (wanted: string): Constraint[] => constraints.filter(({ kind }) => kind === wanted);
     this.#constraints = constraints;
     this.rules = [...ofKind('match'), suppliersConstraint, ...ofKind('room')];
     this.#counts = new Array<number>(this.rules.length + 1).fill(0);
     this.#stages.fill(NO_HOST);
+    this.#position = 0;
+  }
+
+  #classifyOutdated(context: PlacementContext): void {
+    const outdated = this.#outdated;
+    for (let done = 0; outdated.length > 0; outdated.pop()) {
+      context.budget.checkSlice(done++);
+      this.#classify(outdated[outdated.length - 1] as number, context);
+    }
   }
 
   #classify(slot: number, { needs, fleet }: PlacementContext): void {
     const host = this.#table.hostAt(slot);
-    if (!host) return;
     const { rules } = this;
-    let stage = 0;
-    while (rules[stage]?.admits(host, needs, fleet)) stage++;
-    const before = this.#stages[slot] as number;
-    if (before !== NO_HOST) this.#counts[before] = this.countAt(before) - 1;
-    this.#counts[stage] = this.countAt(stage) + 1;
-    this.#stages[slot] = stage;
-    const shortfall = stage === rules.length ? shortfallOf(host, needs) : undefined;
+    let stage = host ? 0 : NO_HOST;
+    for (let rule = rules[stage]; host && rule; rule = rules[++stage])
+      if ((rule.shape || rule === suppliersConstraint) && !rule.admits(host, needs, fleet)) break;
+    const shortfall = host && stage === rules.length ? shortfallOf(host, needs) : undefined;
     const size = shortfall?.size ?? EXCLUDED;
+    this.#setStage(slot, stage);
     // -1 / size keeps the order by size, but sorts before every positive key.
     this.#closest.set(slot, shortfall && lacksOnlyCapacity(shortfall) ? -1 / size : size);
   }
-}
 
-/** Caches diagnoses by request shape for as long as their host table is in use. */
-export class DiagnosisCache {
-  readonly #byTable = new WeakMap<HostTable, ShapeCache<Diagnosis>>();
+  #setStage(slot: number, stage: number): void {
+    const before = this.#stages[slot] as number;
+    if (before !== NO_HOST) this.#counts[before] = this.countAt(before) - 1;
+    if (stage !== NO_HOST) this.#counts[stage] = this.countAt(stage) + 1;
+    this.#stages[slot] = stage;
+  }
 
-  /** Returns an up-to-date diagnosis. It can't be cached if a per-request constraint applies to the request. */
-  of(table: HostTable, context: PlacementContext): Diagnosis {
-    const { needs, profile } = context;
-    const cache = getOrInsert(this.#byTable, table, () => new ShapeCache<Diagnosis>(CACHE_BYTES));
-    const isPerRequest = profile.perRequest.constraints.some(({ appliesTo }) => appliesTo?.(needs) ?? true);
-    const create = (): Diagnosis => new Diagnosis(table);
-    const diagnosis = isPerRequest ? create() : cache.get(shapeKeyOf(context), create);
-    diagnosis.catchUp(context);
-    return diagnosis;
+  #copyWith(perRequest: readonly Constraint[], { needs, fleet }: PlacementContext): Diagnosis {
+    const table = this.#table;
+    const copy = new Diagnosis(table);
+    [copy.rules, copy.#counts, copy.#scan] = [this.rules, [...this.#counts], this.#scan];
+    copy.#stages.set(this.#stages);
+    for (const [stage, rule] of this.rules.entries()) {
+      if (!perRequest.includes(rule)) continue;
+      for (let slot = 0; slot < table.size; slot++)
+        if ((copy.#stages[slot] as number) > stage && !rule.admits(table.hostAt(slot) as Host, needs, fleet))
+          copy.#setStage(slot, stage);
+    }
+    for (let slot = 0; slot < table.size; slot++)
+      if (copy.#stages[slot] === this.rules.length) copy.#closest.setDeferred(slot, this.#closest.keyAt(slot));
+    copy.#closest.rebuild();
+    return copy;
   }
 }

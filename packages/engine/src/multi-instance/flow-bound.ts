@@ -34,7 +34,8 @@ const NO_LIMIT: SharedCapacity = { perInstance: 1, remainingFor: () => [['', Num
  * used, filling the hosts greedily already places the maximum number of instances.
  */
 export function needsBacktracking(hosts: readonly Host[], { needs }: PlacementContext): boolean {
-  const domainsByLevel = crossHostLimits(needs).map(({ level }) => hosts.map((host) => domainOf(host, level)));
+  const levels = [...new Set(crossHostLimits(needs).map(({ level }) => level))];
+  const domainsByLevel = levels.length < 2 ? [] : levels.map((level) => hosts.map((host) => domainOf(host, level)));
   return (
     domainsByLevel.some((one) => domainsByLevel.some((other) => !refines(one, other) && !refines(other, one))) ||
     pooledDemands(needs, hosts).length > 0 ||
@@ -47,9 +48,7 @@ export function fullHosts(partial: PartialPlacement): Map<Host, number> {
   const { needs, fleet } = partial.context;
   const hostLevelNeeds = { ...needs, memberships: needs.memberships.filter(({ level }) => level === 'host') };
   const full = new Map<Host, number>();
-  const { instances } = partial;
-  for (const host of new Set(instances.map((placed) => placed.host))) {
-    const own = instances.filter((placed) => placed.host === host);
+  for (const [host, own] of groupBy(partial.instances, (placed) => placed.host)) {
     const isRejected = !fleet.constraints.every((constraint) => constraint.admits(host, hostLevelNeeds, fleet));
     for (const placed of own) partial.remove(placed);
     if (isRejected || !treeFits(host, own.length + 1, partial.context)) full.set(host, own.length);
@@ -115,7 +114,7 @@ export function crossHostLimits({ memberships }: Needs): GroupMembership[] {
   return memberships.filter(({ policy, soft, level }) => policy === 'anti-affinity' && !soft && level !== 'host');
 }
 
-function pooledDemands({ demands }: Needs, hosts: readonly Host[]): Demand[] {
+export function pooledDemands({ demands }: Needs, hosts: readonly Host[]): Demand[] {
   return demands.filter(
     (demand) =>
       demand.amounts.length > 0 && hosts.some(({ pools }) => pools.some((pool) => canServeUnit(pool, demand))),

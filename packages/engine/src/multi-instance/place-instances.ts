@@ -2,11 +2,17 @@
 // exhaustive search (backtracking.ts). Each step runs only if the one before left instances unplaced.
 import { type GroupMembership, type Host, isSoftAffinity, type Proposal, proposalOf } from '@berth/state';
 import { type Candidate, type PlacementContext, picksFor } from '../scoring/candidates.ts';
+import { domainKeyOf } from '../selection/domain-index.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
 import { backtrack } from './backtracking.ts';
-import { avoidanceCostOf, inRoomiestDomain, keyOf, rankDomains } from './domain-choice.ts';
+import { domainsBelow, domainsHolding, inRoomiestDomain } from './domain-choice.ts';
+import { DomainRatings, type RatedDomain } from './domain-ratings.ts';
+import { avoidanceCostOf, mayHaveRoomFor } from './host-rooms.ts';
 import { PartialPlacement } from './partial-placement.ts';
 import { reassignPools, repackHosts } from './repair.ts';
+
+/** Fewer instances than this are placed in less time than it takes to add up the fleet's room. */
+const MIN_COUNT_FOR_BOUND = 8;
 
 /** Finds the best placements for all `count` instances in the free capacity. */
 export function findPlacements(
@@ -20,14 +26,32 @@ export function findPlacements(
     const picks = candidate && picksFor(candidate, context);
     return picks && [proposalOf(0, candidate.host, picks)];
   }
+  if (isRuledOut(count, context, selector)) return undefined;
   return PartialPlacement.run(context, (partial) => {
-    placeInstances(partial, count, selector, skip);
+    placeInstances(partial, count, { selector, skip, goal: 'all' });
     return partial.size === count ? partial.proposals : undefined;
   });
 }
 
-/** Places `count` instances of one request. If they don't all fit, `partial` is left with as many as did. */
-export function placeInstances(partial: PartialPlacement, count: number, selector: HostSelector, skip: number): void {
+/** For a request that doesn't fit: leaves `partial` with as many of its instances as do. */
+export function placeMost(partial: PartialPlacement, count: number, selector: HostSelector): void {
+  const goal = isRuledOut(count, partial.context, selector) ? 'most' : 'all-or-most';
+  placeInstances(partial, count, { selector, skip: 0, goal });
+}
+
+function isRuledOut(count: number, context: PlacementContext, selector: HostSelector): boolean {
+  return count >= MIN_COUNT_FOR_BOUND && !mayHaveRoomFor(count, context, selector);
+}
+
+interface Search {
+  readonly selector: HostSelector;
+  readonly skip: number;
+  /** Under `most` it is known that not all instances fit. Under `all`, fewer are of no use. */
+  readonly goal: 'all' | 'all-or-most' | 'most';
+}
+
+function placeInstances(partial: PartialPlacement, count: number, search: Search): void {
+  const { selector, skip, goal } = search;
   const { needs, fleet } = partial.context;
   const newAffinities = needs.memberships.filter(
     (membership) => membership.policy === 'affinity' && fleet.groups.domains(membership).size === 0,
@@ -36,12 +60,12 @@ export function placeInstances(partial: PartialPlacement, count: number, selecto
   const soft = newAffinities.filter(({ soft }) => soft);
   const fillFrom = (best: Candidate): void => {
     const first = inRoomiestDomain(best, soft, count, partial.context, selector);
-    if (partial.addCandidate(first)) fillAndRepair(partial, count, selector, skip);
+    if (partial.addCandidate(first)) fillAndRepair(partial, count, search);
   };
 
   // A soft affinity group also prefers a domain that fits all its instances, if there is one.
-  if (soft.length > 0 && !needs.groupSize) {
-    tryDomains(partial, count, newAffinities, selector, count, (first) => {
+  if (soft.length > 0 && !needs.groupSize && goal !== 'most') {
+    tryDomains(partial, count, newAffinities, { ...search, goal: 'all' }, (first) => {
       const together = (candidate: Candidate | undefined): Candidate | undefined =>
         candidate && newAffinities.every((membership) => fleet.groups.violations(membership, candidate.host) === 0)
           ? candidate
@@ -54,7 +78,7 @@ export function placeInstances(partial: PartialPlacement, count: number, selecto
     partial.reset();
   }
   if (hard.length > 0) {
-    tryDomains(partial, count, hard, selector, 0, fillFrom);
+    tryDomains(partial, count, hard, search, fillFrom);
   } else {
     const best = selectNext(partial.context, count, selector, skip);
     if (best) fillFrom(best);
@@ -78,7 +102,7 @@ function selectNext(
 }
 
 /** Places each instance on the best remaining host, then rearranges them to fit the rest. */
-function fillAndRepair(partial: PartialPlacement, count: number, selector: HostSelector, skip: number): void {
+function fillAndRepair(partial: PartialPlacement, count: number, { selector, skip, goal }: Search): void {
   while (
     partial.size < count &&
     partial.addCandidate(selectNext(partial.context, count - partial.size, selector, skip))
@@ -87,7 +111,7 @@ function fillAndRepair(partial: PartialPlacement, count: number, selector: HostS
   if (partial.size === count) return;
   const hosts = hostsInAffinityDomains(partial.context);
   reassignPools(partial, count, hosts);
-  if (partial.size < count) backtrack(partial, count, hosts);
+  if (partial.size < count && goal !== 'most') backtrack(partial, count, hosts);
 }
 
 /** Limits the hosts to the domains of the hard affinity groups, so trying a domain scans only its own hosts. */
@@ -102,33 +126,36 @@ function hostsInAffinityDomains({ needs, fleet }: PlacementContext): Host[] {
 
 /**
  * The first instance fixes a new affinity group's domain, so this tries the best host's domain, and then each domain
- * that may have room for `minRoom` instances. It also looks further if the rest had to take hosts that work avoids.
+ * that may have room for all. It also looks further if the rest had to take hosts that work avoids.
  */
 function tryDomains(
   partial: PartialPlacement,
   count: number,
   memberships: readonly GroupMembership[],
-  selector: HostSelector,
-  minRoom: number,
+  { selector, goal }: Search,
   fillFrom: (first: Candidate) => void,
 ): void {
   const { context } = partial;
   const best = selector.select(context);
   if (!best) return;
+  const levels = memberships.map(({ level }) => level);
   const avoidance = avoidanceCostOf(best.host, context);
   fillFrom(best);
   const withBest = partial.instances;
   if (partial.size === count && withBest.every(({ host }) => avoidanceCostOf(host, context) <= avoidance)) return;
   partial.reset();
   let largest = withBest;
-  for (const { candidates, room } of rankDomains(context, count, memberships, selector)) {
-    const first = candidates[0] as Candidate;
-    if (room < (withBest.length === count ? count : minRoom)) continue;
-    if (keyOf(first.host, memberships) === keyOf(best.host, memberships)) partial.reset(withBest);
-    else fillFrom(first);
-    if (partial.size === count) return;
+  const fitsAll = ({ best: first }: RatedDomain): boolean => {
+    if (domainKeyOf(first.host, levels) !== domainKeyOf(best.host, levels)) fillFrom(first);
+    else if (withBest.length === count) partial.reset(withBest);
+    if (partial.size === count) return true;
     if (partial.size > largest.length) largest = partial.instances;
     partial.reset();
-  }
+    return false;
+  };
+  const ratings = new DomainRatings(memberships, count, context, selector);
+  for (const domain of domainsHolding(count, ratings)) if (fitsAll(domain)) return;
+  if (goal === 'all' && largest.length < count) return;
+  for (const domain of domainsBelow(count, () => largest.length + 1, ratings)) fitsAll(domain);
   partial.reset(largest);
 }

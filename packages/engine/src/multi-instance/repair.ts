@@ -1,26 +1,35 @@
 // Repairs that fit more instances of a request by changing the providers, but not the hosts, of those already placed.
+import { groupBy } from '@berth/base';
 import type { Host, Pick, Provider } from '@berth/state';
 import { poolSplitsOf } from '../providers/pool-splits.ts';
 import { findProvidersForInstances } from '../providers/provider-search.ts';
 import { applyPerRequestRules, hostSideCandidates, type PlacementContext } from '../scoring/candidates.ts';
+import { roomOn } from './host-rooms.ts';
 import type { PartialPlacement, PlacedInstance } from './partial-placement.ts';
 
 /** The best devices for one instance may leave none for the next. This picks them jointly for each host. */
 export function repackHosts(partial: PartialPlacement, count: number): void {
-  for (const host of new Set(partial.instances.map((placed) => placed.host))) {
+  for (const [host, instances] of groupBy(partial.instances, (placed) => placed.host)) {
+    let own: readonly PlacedInstance[] | undefined = instances;
     const hasChoice = host.providers.length + host.pools.length > 1;
-    while (hasChoice && partial.size < count && repackWithOneMore(partial, host));
+    while (hasChoice && own && partial.size < count) own = repackWithOneMore(partial, host, own);
   }
 }
 
-function repackWithOneMore(partial: PartialPlacement, host: Host): boolean {
+/** Returns the instances that replace those `before` on the host, if one more fits. */
+function repackWithOneMore(
+  partial: PartialPlacement,
+  host: Host,
+  before: readonly PlacedInstance[],
+): PlacedInstance[] | undefined {
   const { needs, fleet } = partial.context;
-  if (!fleet.constraints.every((constraint) => constraint.admits(host, needs, fleet))) return false;
-  const before = partial.instances.filter((placed) => placed.host === host);
+  if (!fleet.constraints.every((constraint) => constraint.admits(host, needs, fleet))) return undefined;
   for (const placed of before) partial.remove(placed);
-  const after = picksForInstances(partial.context, host, before.length + 1)?.map((picks) => ({ host, picks }));
+  const mayFit = roomOn(host, needs) > before.length;
+  const picked = mayFit ? picksForInstances(partial.context, host, before.length + 1) : undefined;
+  const after = picked?.map((picks) => ({ host, picks }));
   for (const placed of after ?? before) partial.add(placed);
-  return after !== undefined;
+  return after;
 }
 
 function picksForInstances(

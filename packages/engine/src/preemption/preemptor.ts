@@ -16,10 +16,8 @@ import {
   passesCacheableMatchRules,
   passesPerRequestMatchRules,
   picksFor,
-  shapeKeyOf,
 } from '../scoring/candidates.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
-import { ShapeCache } from '../selection/shape-cache.ts';
 import { Deficit } from './deficit.ts';
 import { InstanceTableCache } from './instance-table.ts';
 import { type CostBound, costBoundOn, highestPriority, isCheaper, preemptionCostOf } from './preemption-cost.ts';
@@ -35,7 +33,6 @@ import {
 } from './select-victims.ts';
 import { type VictimCandidate, type VictimCriteria, VictimFinder, victimCandidatesAmong } from './victim-candidates.ts';
 
-const RANKING_BYTES = 128e6;
 /** Limits on the search. Beyond them the victims may not be the cheapest, but every one is still needed. */
 const MAX_TRIES_PER_HOST = 2000;
 const MAX_HOSTS_COMPARED = 128;
@@ -53,7 +50,6 @@ export interface PlacementsAndVictims {
 /** Selects the cheapest victims for a request that doesn't fit the free capacity. It leaves the fleet unchanged. */
 export class Preemptor {
   readonly #selector: HostSelector;
-  readonly #rankings = new ShapeCache<PreemptionRanking>(RANKING_BYTES);
   readonly #tables = new InstanceTableCache();
 
   constructor(selector: HostSelector) {
@@ -181,8 +177,9 @@ export class Preemptor {
     { hasRemoteVictims }: VictimFinder,
   ): Generator<RankedHost> {
     const priorities = criteria.anyPriority ? 'any' : `${criteria.priorityFloor} to ${context.needs.rank.priority}`;
-    const ranking = this.#rankings.get(
-      `${priorities} ${hasRemoteVictims} ${shapeKeyOf(context)}`,
+    const ranking = this.#selector.cached(
+      `preemption ${priorities} ${hasRemoteVictims}`,
+      context,
       () => new PreemptionRanking(context.fleet),
     );
     const inOrder = ranking.inOrder(

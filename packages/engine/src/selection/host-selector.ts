@@ -1,5 +1,6 @@
-import type { Host } from '@berth/state';
-import { softAffinityHostsOf } from '../costs/preferences.ts';
+import { byName, type GroupMembership, type Host } from '@berth/state';
+import { LRUCache } from 'lru-cache';
+import { furtherDomainCostOf } from '../costs/preferences.ts';
 import { strategyAndShardWeightOf } from '../costs/shard.ts';
 import {
   applyPerRequestRules,
@@ -9,76 +10,180 @@ import {
   type PlacementContext,
   shapeKeyOf,
 } from '../scoring/candidates.ts';
+import { GroupRanking, groupContextOf, listsKeyOf } from './group-ranking.ts';
 import { HostTable } from './host-table.ts';
 import { Ranking } from './ranking.ts';
-import { ShapeCache } from './shape-cache.ts';
+import { type CacheEntry, ShapeCache } from './shape-cache.ts';
 
-const RANKING_BYTES = 256e6;
-/** If a constraint lists the only hosts it admits, up to this many are evaluated directly, without the ranking. */
+/** If a rule names the only hosts it admits, up to this many are evaluated directly, without the ranking. */
 const MAX_SHORTLIST = 256;
+/** Passing over a host takes about as long as this many slots of a new ranking. */
+const SLOTS_PER_HOST_PASSED = 16;
+/** Up to this many hosts are passed over in less time than a `GroupRanking` takes even once it is built. */
+const NEGLIGIBLE_HOSTS = 3;
+const MAX_TRACKED_GROUPS = { max: 1024, maxSize: 4e6, sizeCalculation: (_: number, key: string) => key.length };
 
 /** Selects the best host for one instance, using a cached ranking for each request shape. */
 export class HostSelector {
-  readonly #rankings = new ShapeCache<Ranking>(RANKING_BYTES);
+  readonly #cache = new ShapeCache();
+  /** By shape, groups and host lists: how many hosts their requests have passed over. */
+  readonly #passedOver = new LRUCache<string, number>(MAX_TRACKED_GROUPS);
   #table: HostTable | undefined;
 
   /** Returns the cheapest candidate, or one up to `skip` places after it that only the strategy or shard puts there. */
   select(context: PlacementContext, skip = 0): Candidate | undefined {
-    const kept: Candidate[] = [];
-    const consider = (ranked: Candidate | undefined): Candidate | undefined => {
-      const candidate = ranked && applyPerRequestRules(ranked, context);
-      if (candidate) kept.splice(kept.findLastIndex((other) => byCost(other, candidate) < 0) + 1, 0, candidate);
-      if (kept.length > skip + 1) kept.pop();
-      return candidate;
-    };
-    // A soft affinity group's own hosts may be far down the ranking, so they are evaluated first.
-    const group = softAffinityHostsOf(context.needs, context.fleet, MAX_SHORTLIST);
-    for (const host of group?.hosts ?? []) consider(bestCandidateOn(host, context));
-    for (const ranked of this.#rankedCandidates(context)) {
-      if (group?.hosts.has(ranked.host)) continue;
-      // Per-request rules only add cost, so neither this candidate nor a later one can cost less.
-      const bound = group ? { ...ranked, cost: ranked.cost + group.costElsewhere } : ranked;
-      const worst = kept[skip];
-      if (worst && byCost(worst, bound) <= 0) break;
-      const candidate = consider(ranked);
-      if (candidate?.cost === bound.cost && kept[skip] === candidate) break;
+    const { needs, fleet } = context;
+    const best = new BestCandidates(context, skip);
+    if (needs.memberships.length === 0 && !needs.definition.hosts) {
+      this.#walk(context, best, Number.POSITIVE_INFINITY);
+      return best.choice;
     }
-    if (kept.length < 2) return kept[0];
-    const limit = (kept[0] as Candidate).cost + strategyAndShardWeightOf(context.fleet.policy);
-    return kept.findLast(({ cost }) => cost <= limit);
+    // A `GroupRanking` is built once doing without it has cost as much.
+    const key = `${needs.memberships.map(({ group }) => group)} ${listsKeyOf(needs)} ${shapeKeyOf(context)}`;
+    const before = this.#passedOver.get(key) ?? 0;
+    const limit = Math.max(0, NEGLIGIBLE_HOSTS + fleet.hosts.size / SLOTS_PER_HOST_PASSED - before);
+    const isComplete = this.#walk(context, best, limit);
+    const passed = isComplete ? best.considered - skip : Math.ceil(limit);
+    if (passed > (isComplete ? NEGLIGIBLE_HOSTS : 0)) this.#passedOver.set(key, before + passed);
+    return isComplete ? best.choice : this.#selectByGroups(groupContextOf(context), skip);
   }
 
-  /** Returns every feasible candidate, cheapest first. */
-  rankAll(context: PlacementContext): Candidate[] {
-    return [...this.#rankedCandidates(context)]
-      .flatMap((candidate) => applyPerRequestRules(candidate, context) ?? [])
-      .sort(byCost);
+  /** The up-to-date ranking of the request's shape. */
+  rankingFor(context: PlacementContext): Ranking {
+    const ranking = this.cached('', context, (table) => new Ranking(table));
+    ranking.catchUp(context);
+    return ranking;
   }
 
-  clearRankings(): void {
-    this.#rankings.clear();
-  }
-
-  /** Candidates in order of cost, before the per-request rules are applied. */
-  #rankedCandidates(context: PlacementContext): Iterable<Candidate> {
-    const shortlist = shortlistOf(context);
-    if (shortlist) return shortlist.flatMap((host) => bestCandidateOn(host, context) ?? []).sort(byCost);
+  /** Any kind of data about the request's shape, for as long as the host table is in use. */
+  cached<Entry extends CacheEntry>(
+    kind: string,
+    context: PlacementContext,
+    create: (table: HostTable) => Entry,
+  ): Entry {
     const table = this.tableFor(context);
-    return this.#rankings.get(shapeKeyOf(context), () => new Ranking(table)).inOrder(context);
+    return this.#cache.get(kind + shapeKeyOf(context), () => create(table));
   }
 
-  tableFor({ fleet, profile }: PlacementContext): HostTable {
-    if (this.#table?.catchUp(profile)) return this.#table;
-    this.#rankings.clear();
-    this.#table = new HostTable(fleet, profile);
+  clearCache(): void {
+    this.#cache.clear();
+  }
+
+  tableFor(context: PlacementContext): HostTable {
+    while (!this.#table?.catchUp(context)) {
+      this.#cache.clear();
+      this.#table = new HostTable(context.fleet);
+    }
     return this.#table;
+  }
+
+  /** Applies the per-request rules in order of cost. Returns false if that would take more than `limit` hosts. */
+  #walk(context: PlacementContext, best: BestCandidates, limit: number): boolean {
+    const { needs, fleet } = context;
+    const max = Math.min(limit, MAX_SHORTLIST);
+    const shortlist = shortlistOf(context, max) ?? this.#hostsOfAffinity(false, context, max);
+    if (shortlist) {
+      for (const host of shortlist) best.consider(bestCandidateOn(host, context));
+      return true;
+    }
+    if (limit === 0) return false;
+    // A soft affinity group's own hosts may be far down the ranking, so they are evaluated first.
+    const own = this.#hostsOfAffinity(true, context, max);
+    for (const host of own ?? []) best.consider(bestCandidateOn(host, context));
+    const elsewhere = own ? furtherDomainCostOf(needs, fleet) : 0;
+    return best.takeFrom(this.rankingFor(context).inOrder(context), elsewhere, limit, own && new Set(own));
+  }
+
+  /** The hosts in the domains of one of the request's hard or soft affinity groups, if it has any and at most `max`. */
+  #hostsOfAffinity(isSoft: boolean, context: PlacementContext, max: number): Host[] | undefined {
+    const { needs, fleet } = context;
+    const hostsOf = (group: GroupMembership): Host[] | undefined => {
+      const domains = fleet.groups.domains(group);
+      // No `GroupRanking` holds a hard affinity by host.
+      const most = group.level === 'host' && !isSoft ? MAX_SHORTLIST : max;
+      if (domains.size === 0 || domains.size > most) return undefined;
+      const table = this.tableFor(context);
+      const hosts: Host[] = [];
+      for (const name of domains.keys()) {
+        const slots = table.slotsIn(group.level, name);
+        if (hosts.length + slots.length > most) return undefined;
+        for (const slot of slots) if (table.hostAt(slot)) hosts.push(table.hostAt(slot) as Host);
+      }
+      return hosts;
+    };
+    for (const group of needs.memberships) {
+      const hosts = group.policy === 'affinity' && group.soft === isSoft ? hostsOf(group) : undefined;
+      if (hosts) return hosts;
+    }
+    return undefined;
+  }
+
+  #selectByGroups(context: PlacementContext, skip: number): Candidate | undefined {
+    const ranking = this.cached('groups', context, (table) => new GroupRanking(table, context.needs));
+    const best = new BestCandidates(context, skip);
+    for (const domain of ranking.inOrder(context)) {
+      if (!best.mayImproveWith(domain.best)) break;
+      best.takeFrom(domain.candidates, domain.extraCost, Number.POSITIVE_INFINITY);
+    }
+    return best.choice;
   }
 }
 
-function shortlistOf({ needs, fleet, profile }: PlacementContext): readonly Host[] | undefined {
-  for (const constraint of profile.perRequest.constraints) {
-    const hosts = constraint.candidates?.(needs, fleet);
-    if (hosts && hosts.length <= MAX_SHORTLIST) return hosts;
+/** The `skip + 1` cheapest of the candidates seen so far, with the per-request rules applied. */
+class BestCandidates {
+  considered = 0;
+  readonly #kept: Candidate[] = [];
+  readonly #context: PlacementContext;
+  readonly #skip: number;
+
+  constructor(context: PlacementContext, skip: number) {
+    this.#context = context;
+    this.#skip = skip;
   }
-  return undefined;
+
+  get choice(): Candidate | undefined {
+    const kept = this.#kept;
+    if (kept.length < 2) return kept[0];
+    const limit = (kept[0] as Candidate).cost + strategyAndShardWeightOf(this.#context.fleet.policy);
+    return kept.findLast(({ cost }) => cost <= limit);
+  }
+
+  mayImproveWith({ cost, host }: Pick<Candidate, 'cost' | 'host'>): boolean {
+    const worst = this.#kept[this.#skip];
+    return !worst || (cost - worst.cost || byName(host, worst.host)) < 0;
+  }
+
+  consider(ranked: Candidate | undefined): Candidate | undefined {
+    const kept = this.#kept;
+    const candidate = ranked && applyPerRequestRules(ranked, this.#context);
+    if (candidate) kept.splice(kept.findLastIndex((other) => byCost(other, candidate) < 0) + 1, 0, candidate);
+    if (kept.length > this.#skip + 1) kept.pop();
+    this.considered += 1;
+    return candidate;
+  }
+
+  /**
+   * Considers candidates in order of cost, to each of which the per-request rules add at least `minExtra`, until no
+   * later one can be better. Returns false if it stopped at `limit` instead.
+   */
+  takeFrom(inOrder: Iterable<Candidate>, minExtra: number, limit: number, done?: ReadonlySet<Host>): boolean {
+    for (const ranked of inOrder) {
+      if (done?.has(ranked.host)) continue;
+      const bound = minExtra === 0 ? ranked : { ...ranked, cost: ranked.cost + minExtra };
+      const worst = this.#kept[this.#skip];
+      if (worst && byCost(worst, bound) <= 0) break;
+      if (this.considered >= limit + this.#skip) return false;
+      const candidate = this.consider(ranked);
+      if (candidate?.cost === bound.cost && this.#kept[this.#skip] === candidate) break;
+    }
+    return true;
+  }
+}
+
+/** No `GroupRanking` holds a move's destinations, so `max` limits only the hosts that the caller lists. */
+function shortlistOf({ needs, fleet }: PlacementContext, max: number): Host[] | undefined {
+  const { targetHosts, onlyHosts } = needs;
+  const isShort = targetHosts && targetHosts.length <= MAX_SHORTLIST;
+  const names = isShort ? targetHosts : onlyHosts && onlyHosts.size <= max ? [...onlyHosts] : undefined;
+  return names?.flatMap((name) => fleet.hosts.get(name) ?? []);
 }

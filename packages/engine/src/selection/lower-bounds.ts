@@ -3,11 +3,15 @@ import { strandedWeightOf, strandingCost, unrequestedScarceClasses } from '../co
 import { utilizationCost } from '../costs/strategy.ts';
 import type { Candidate, PlacementContext } from '../scoring/candidates.ts';
 import { filterAndScore, roundingStepOf, roundTo } from '../scoring/profile.ts';
+import type { DomainIndex } from './domain-index.ts';
 import { CAPACITY, FREE, type HostTable, NODE_ROOM, STRIDE, USED } from './host-table.ts';
-import { EXCLUDED, TournamentTree } from './tournament-tree.ts';
+import { EXCLUDED, TournamentTree, TREE_BYTES } from './tournament-tree.ts';
 
 /** The bound for a host whose cost can't be computed from the table, as when it may use a pool. */
 export const UNKNOWN = Number.NEGATIVE_INFINITY;
+
+/** What the steady rules say of a host. They run when the host first has the lowest bound. */
+const [UNCHECKED, FREE_OF_COST, COSTLY, REJECTED] = [0, 1, 2, 3];
 
 interface ClassTerm {
   readonly column: Float64Array;
@@ -21,9 +25,12 @@ interface ClassTerm {
  */
 export class LowerBounds {
   readonly #table: HostTable;
-  readonly #tree: TournamentTree;
-  /** The cost from the steady rules; NaN until the host first has the lowest bound. */
-  readonly #steadyCosts: Float64Array;
+  readonly #domains: DomainIndex | undefined;
+  /** One for each domain, or one for all slots. */
+  readonly #trees: readonly TournamentTree[];
+  readonly #steady: Uint8Array;
+  /** Most shapes have no `COSTLY` host, and so never need it. */
+  #steadyCosts: Float64Array | undefined;
   #position = 0;
   #policy: unknown;
   /** Undefined when no bound can be computed for this shape. */
@@ -37,10 +44,20 @@ export class LowerBounds {
   #step = 0;
   #spreads = false;
 
-  constructor(table: HostTable) {
+  constructor(table: HostTable, domains?: DomainIndex) {
     this.#table = table;
-    this.#tree = new TournamentTree(table);
-    this.#steadyCosts = new Float64Array(table.size);
+    this.#domains = domains;
+    this.#steady = new Uint8Array(table.size);
+    this.#trees = Array.from({ length: domains?.count ?? 1 }, (_, domain) => {
+      const slots = domains?.slotsIn(domain);
+      if (!slots) return new TournamentTree(table.size, table.precedes);
+      return new TournamentTree(slots.length, (a, b) => table.precedes(slots[a] as number, slots[b] as number));
+    });
+  }
+
+  get bytes(): number {
+    const { size } = this.#table;
+    return (1 + TREE_BYTES.slot) * size + TREE_BYTES.fixed * this.#trees.length + (this.#steadyCosts?.byteLength ?? 0);
   }
 
   /** Recomputes the bounds of the slots that changed since the last call, and returns those slots. */
@@ -51,37 +68,73 @@ export class LowerBounds {
     const isBulk = slots.length > table.size / 4;
     for (let index = 0; index < slots.length; index++) {
       const slot = slots[index] as number;
-      if ((table.rebuiltAt[slot] as number) > this.#position) this.#steadyCosts[slot] = Number.NaN;
-      if (isBulk) this.#tree.setDeferred(slot, this.#boundOf(slot));
-      else this.#tree.set(slot, this.#boundOf(slot));
+      if ((table.rebuiltAt[slot] as number) > this.#position) this.#steady[slot] = UNCHECKED;
+      if (isBulk) this.#treeOf(slot).setDeferred(this.#leafOf(slot), this.#boundOf(slot));
+      else this.putBack(slot);
     }
-    if (isBulk) this.#tree.rebuild();
+    if (isBulk) for (const tree of this.#trees) tree.rebuild();
     this.#position = table.position;
     return slots;
+  }
+
+  /** The lowest bound in a domain, and the slot that has it. */
+  lowestIn(domain: number): number {
+    return (this.#trees[domain] as TournamentTree).minKey;
+  }
+
+  lowestSlotIn(domain: number): number {
+    const { minSlot } = this.#trees[domain] as TournamentTree;
+    const domains = this.#domains;
+    return domains ? (domains.slots[(domains.starts[domain] as number) + minSlot] as number) : minSlot;
+  }
+
+  /** One slot's bound, with its steady costs. `EXCLUDED` also for a slot that has been removed. */
+  at(slot: number, context: PlacementContext): number {
+    const [tree, leaf] = [this.#treeOf(slot), this.#leafOf(slot)];
+    if (this.#steady[slot] === UNCHECKED && tree.keyAt(leaf) !== EXCLUDED) this.#checkSteady(slot, context);
+    return tree.keyAt(leaf);
   }
 
   /** Removes and returns the next slot that may beat `best`, or -1. It stays out until it changes or is put back. */
   popBetterThan(
     best: Pick<Candidate, 'cost'> & { readonly host?: Host },
-    { needs, fleet, profile }: PlacementContext,
+    domain: number,
+    context: PlacementContext,
   ): number {
-    const tree = this.#tree;
-    for (;;) {
-      const { minKey, minSlot } = tree;
+    const tree = this.#trees[domain] as TournamentTree;
+    for (let checked = 0; ; context.budget.checkSlice(++checked)) {
+      const { minKey } = tree;
       if (minKey === EXCLUDED || minKey > best.cost) return -1;
-      const host = this.#table.hostAt(minSlot) as Host;
-      if (minKey === best.cost && best.host && host.name > best.host.name) return -1;
-      if (minKey === UNKNOWN || !Number.isNaN(this.#steadyCosts[minSlot])) {
-        tree.set(minSlot, EXCLUDED);
-        return minSlot;
+      const slot = this.lowestSlotIn(domain);
+      if (minKey === best.cost && best.host && (this.#table.hostAt(slot) as Host).name > best.host.name) return -1;
+      if (minKey === UNKNOWN || this.#steady[slot] !== UNCHECKED) {
+        tree.set(tree.minSlot, EXCLUDED);
+        return slot;
       }
-      this.#steadyCosts[minSlot] = filterAndScore(profile.steady, host, needs, fleet);
-      this.putBack(minSlot);
+      this.#checkSteady(slot, context);
     }
   }
 
   putBack(slot: number): void {
-    this.#tree.set(slot, this.#boundOf(slot));
+    this.#treeOf(slot).set(this.#leafOf(slot), this.#boundOf(slot));
+  }
+
+  #treeOf(slot: number): TournamentTree {
+    return this.#trees[this.#domains ? (this.#domains.domainAt[slot] as number) : 0] as TournamentTree;
+  }
+
+  #leafOf(slot: number): number {
+    return this.#domains ? (this.#domains.positionAt[slot] as number) : slot;
+  }
+
+  #checkSteady(slot: number, { needs, fleet, profile }: PlacementContext): void {
+    const cost = filterAndScore(profile.steady, this.#table.hostAt(slot) as Host, needs, fleet);
+    this.#steady[slot] = cost === 0 ? FREE_OF_COST : cost === EXCLUDED ? REJECTED : COSTLY;
+    if (this.#steady[slot] === COSTLY) {
+      this.#steadyCosts ??= new Float64Array(this.#table.size);
+      this.#steadyCosts[slot] = cost;
+    }
+    if (cost !== 0) this.putBack(slot);
   }
 
   /** A policy change rebuilds every host's tree, so `catchUp` then recomputes every slot. */
@@ -108,8 +161,10 @@ export class LowerBounds {
 
   /** Repeats the arithmetic of `strategyCost` and `hostSideCandidates` operation for operation, so equal hosts tie. */
   #boundOf(slot: number): number {
-    const steady = this.#steadyCosts[slot] as number;
-    const ofHost = (this.#table.costs[slot] as number) + (Number.isNaN(steady) ? 0 : steady);
+    const steady = this.#steady[slot];
+    if (steady === REJECTED) return EXCLUDED;
+    const ofHost =
+      (this.#table.costs[slot] as number) + (steady === COSTLY ? (this.#steadyCosts?.[slot] as number) : 0);
     const terms = this.#terms;
     if (ofHost === EXCLUDED) return EXCLUDED;
     if (!terms) return UNKNOWN;

@@ -1,5 +1,5 @@
-import { Heap, type HeapItem } from '@berth/base';
-import type { Host, Provider } from '@berth/state';
+import { getOrInsert, Heap, type HeapItem } from '@berth/base';
+import { byName, type Host, type Provider } from '@berth/state';
 import type { PoolSplit } from '../providers/pool-splits.ts';
 import {
   byCost,
@@ -9,17 +9,19 @@ import {
   poolSideCost,
   totalCostOf,
 } from '../scoring/candidates.ts';
+import type { DomainIndex } from './domain-index.ts';
 import type { HostTable } from './host-table.ts';
 import { LowerBounds, UNKNOWN } from './lower-bounds.ts';
 import type { CacheEntry } from './shape-cache.ts';
+import { EXCLUDED } from './tournament-tree.ts';
 
-const BYTES_PER_SLOT = 18;
-const BYTES_PER_ENTRY = 200;
+const BYTES_PER_ENTRY = 250;
 const NO_CANDIDATE = { cost: Number.POSITIVE_INFINITY };
 
-/** The hosts that take the same units from the same pools. Most fleets have a single bucket, without pools. */
+/** The hosts of a domain that take the same units from the same pools. Most have a single bucket, without pools. */
 interface SplitBucket extends HeapItem {
-  readonly key: string;
+  readonly domain: number;
+  readonly splitKey: string;
   readonly split: PoolSplit;
   /** Ordered by host-side cost, which a change to a pool doesn't affect. */
   readonly entries: Heap<CachedCandidate>;
@@ -39,86 +41,124 @@ interface FrontierNode extends Candidate, HeapItem {
 
 /**
  * All candidates for one request shape, ordered by cost and evaluated lazily. A changed host only gets a new lower
- * bound. The rules run when that bound is the lowest, and their result is cached until the host changes again.
+ * bound. The rules run when that bound is the lowest, and their result is cached until the host changes again. With
+ * `domains`, each domain has an order of its own. Without, all hosts are in domain 0.
  */
 export class Ranking implements CacheEntry {
-  /** Set for the duration of each update, so that it stays true if a rule throws midway. */
+  /** Set while rules run, so that it stays true if one throws. */
   isInvalid = false;
   readonly #table: HostTable;
+  readonly #domains: DomainIndex | undefined;
   readonly #bounds: LowerBounds;
   readonly #buckets = new Map<string, SplitBucket>();
   readonly #bucketsByPool = new Map<Provider, Set<SplitBucket>>();
-  /** The buckets that have a feasible candidate, ordered by their best one. */
-  readonly #feasibleBuckets = new Heap<SplitBucket>((a, b) =>
-    precedes(frontierNodeOf(a.entries.first), frontierNodeOf(b.entries.first)),
-  );
+  /** By domain: the buckets that have a feasible candidate, ordered by their best one. */
+  readonly #feasibleBuckets = new Map<number, Heap<SplitBucket>>();
   readonly #entries = new Map<number, CachedCandidate[]>();
   /** The last traversal's new candidates. Caching them is deferred, since most are chosen and so change at once. */
   readonly #uncached: Array<readonly [slot: number, candidates: readonly Candidate[]]> = [];
-  /** Slots and pools whose provider search ran out of budget. They are retried on every traversal. */
+  /** Slots and pools whose provider search ran out of budget. They are retried at every `catchUp`. */
   readonly #slotsAtLimit: number[] = [];
   readonly #poolsAtLimit = new Set<Provider>();
+  readonly #onChange: ((domain: number) => void) | undefined;
   #position = 0;
+  /** The hosts that have been evaluated since `catchUp`. */
+  #evaluated = 0;
 
-  constructor(table: HostTable) {
+  /** `onChange` is called for a domain whose `bestIn` may have changed, other than by a traversal. */
+  constructor(table: HostTable, domains?: DomainIndex, onChange?: (domain: number) => void) {
     this.#table = table;
-    this.#bounds = new LowerBounds(table);
+    this.#domains = domains;
+    this.#onChange = onChange;
+    this.#bounds = new LowerBounds(table, domains);
   }
 
   get bytes(): number {
-    return BYTES_PER_SLOT * this.#table.size + BYTES_PER_ENTRY * this.#entries.size;
+    return this.#bounds.bytes + BYTES_PER_ENTRY * this.#entries.size;
   }
 
-  /** Yields the candidates cheapest first, by best-first traversal. The fleet must not change meanwhile. */
-  *inOrder(context: PlacementContext): Generator<Candidate> {
+  /** Call it before the methods below. The fleet must not change while their results are in use. */
+  catchUp(context: PlacementContext): void {
+    const table = this.#table;
     this.isInvalid = true;
-    this.#catchUp(context);
+    while (this.#uncached.length > 0) {
+      const [slot, candidates] = this.#uncached.pop() as [number, Candidate[]];
+      if ((table.changedAt[slot] as number) <= this.#position) this.#cache(slot, candidates, context);
+    }
+    this.#position = table.position;
+    this.#evaluated = 0;
+    const changed = this.#bounds.catchUp(context);
+    if (this.#entries.size > 0 || this.#onChange) for (const slot of changed) this.#invalidate(slot, context);
+    while (this.#slotsAtLimit.length > 0) {
+      const slot = this.#slotsAtLimit.pop() as number;
+      this.#invalidate(slot, context);
+      this.#bounds.putBack(slot);
+    }
+    if (this.#poolsAtLimit.size > 0) for (const pool of [...this.#poolsAtLimit]) this.#rescoreBucketsOf(pool, context);
+    this.isInvalid = false;
+  }
+
+  /** Evaluates the hosts of a domain that have no lower bound. */
+  evaluateUnbounded(domain: number, context: PlacementContext): void {
+    while (this.#bounds.lowestIn(domain) === UNKNOWN) {
+      const slot = this.#bounds.popBetterThan({ cost: UNKNOWN }, domain, context);
+      this.isInvalid = true;
+      this.#cache(slot, this.#candidatesAt(slot, context, false), context);
+      this.isInvalid = false;
+      context.budget.checkSlice(++this.#evaluated);
+    }
+  }
+
+  /** No candidate in the domain precedes this. Undefined if it has none. */
+  bestIn(domain: number): Pick<Candidate, 'cost' | 'host'> | undefined {
+    const cached = frontierNodeOf(this.#feasibleBuckets.get(domain)?.first?.entries.first);
+    const cost = this.#bounds.lowestIn(domain);
+    if (cost === EXCLUDED) return cached;
+    const host = this.#table.hostAt(this.#bounds.lowestSlotIn(domain)) as Host;
+    return cached && (cached.cost - cost || byName(cached.host, host)) < 0 ? cached : { cost, host };
+  }
+
+  /** A lower bound on the cost of one host's candidates, which is infinite if it is known to have none. */
+  boundAt(slot: number, context: PlacementContext): number {
+    let bound = this.#bounds.at(slot, context);
+    if (bound !== EXCLUDED || this.#entries.size === 0) return bound;
+    for (const entry of this.#entries.get(slot) ?? [])
+      if (entry.bucket.poolCost !== undefined) bound = Math.min(bound, totalCostOf(entry, entry.bucket.poolCost));
+    return bound;
+  }
+
+  /** Yields a domain's candidates cheapest first, by best-first traversal. Call it once for each `catchUp`. */
+  *inOrder(context: PlacementContext, domain = 0): Generator<Candidate> {
+    this.evaluateUnbounded(domain, context);
     const frontier = new Heap<FrontierNode>(precedes);
     const expand = (entry: CachedCandidate | undefined): void => {
       const node = frontierNodeOf(entry);
       if (node) frontier.put(node);
     };
-    expand(this.#feasibleBuckets.first?.entries.first);
-    for (let node = this.#next(frontier, context); node; node = this.#next(frontier, context)) {
+    const buckets = this.#feasibleBuckets.get(domain);
+    expand(buckets?.first?.entries.first);
+    for (let node = this.#next(frontier, domain, context); node; node = this.#next(frontier, domain, context)) {
       yield node;
       frontier.remove(node);
       const { entry } = node;
       entry?.bucket.entries.childrenOf(entry).forEach(expand);
       if (entry?.heapIndex === 0)
-        for (const bucket of this.#feasibleBuckets.childrenOf(entry.bucket)) expand(bucket.entries.first);
+        for (const bucket of buckets?.childrenOf(entry.bucket) ?? []) expand(bucket.entries.first);
     }
   }
 
   /** Evaluates hosts until no lower bound can beat the frontier's best candidate, and returns that candidate. */
-  #next(frontier: Heap<FrontierNode>, context: PlacementContext): FrontierNode | undefined {
-    this.isInvalid = true;
+  #next(frontier: Heap<FrontierNode>, domain: number, context: PlacementContext): FrontierNode | undefined {
     for (;;) {
-      const slot = this.#bounds.popBetterThan(frontier.first ?? NO_CANDIDATE, context);
-      if (slot < 0) break;
+      const slot = this.#bounds.popBetterThan(frontier.first ?? NO_CANDIDATE, domain, context);
+      if (slot < 0) return frontier.first;
+      this.isInvalid = true;
       const candidates = this.#candidatesAt(slot, context, true);
+      this.isInvalid = false;
       if (candidates.length > 0) this.#uncached.push([slot, candidates]);
       for (const { host, split, cost, picks } of candidates) frontier.put({ host, split, cost, picks, heapIndex: -1 });
+      context.budget.checkSlice(++this.#evaluated);
     }
-    this.isInvalid = false;
-    return frontier.first;
-  }
-
-  #catchUp(context: PlacementContext): void {
-    const table = this.#table;
-    for (const [slot, candidates] of this.#uncached.splice(0))
-      if ((table.changedAt[slot] as number) <= this.#position) this.#cache(slot, candidates, context);
-    this.#position = table.position;
-    const changed = this.#bounds.catchUp(context);
-    if (this.#entries.size > 0) for (const slot of changed) this.#invalidate(slot, context);
-    for (const slot of this.#slotsAtLimit.splice(0)) {
-      this.#invalidate(slot, context);
-      this.#bounds.putBack(slot);
-    }
-    for (const pool of [...this.#poolsAtLimit]) this.#rescoreBucketsOf(pool, context);
-    // Hosts without a lower bound must be evaluated now.
-    const nextUnbounded = (): number => this.#bounds.popBetterThan({ cost: UNKNOWN }, context);
-    for (let slot = nextUnbounded(); slot >= 0; slot = nextUnbounded())
-      this.#cache(slot, this.#candidatesAt(slot, context, false), context);
   }
 
   #candidatesAt(slot: number, context: PlacementContext, keepPicks: boolean): Candidate[] {
@@ -132,6 +172,7 @@ export class Ranking implements CacheEntry {
   }
 
   #invalidate(slot: number, context: PlacementContext): void {
+    this.#onChange?.(this.#domainAt(slot));
     if (this.#bucketsByPool.size > 0) this.#rescoreBucketsOf(this.#table.roots[slot] as Provider, context);
     const entries = this.#entries.get(slot);
     if (!entries) return;
@@ -145,7 +186,7 @@ export class Ranking implements CacheEntry {
 
   #cache(slot: number, candidates: readonly Candidate[], context: PlacementContext): void {
     const entries = candidates.map(({ host, split, cost, partialCost }): CachedCandidate => {
-      const bucket = this.#bucketOf(split, context);
+      const bucket = this.#bucketOf(this.#domainAt(slot), split, context);
       const entry = { host, split: bucket.split, cost, partialCost, bucket, heapIndex: -1 };
       bucket.entries.put(entry);
       this.#reorder(bucket);
@@ -154,10 +195,18 @@ export class Ranking implements CacheEntry {
     if (entries.length > 0) this.#entries.set(slot, entries);
   }
 
+  #domainAt(slot: number): number {
+    return this.#domains ? (this.#domains.domainAt[slot] as number) : 0;
+  }
+
   #rescoreBucketsOf(pool: Provider, context: PlacementContext): void {
+    const buckets = this.#bucketsByPool.get(pool);
     this.#poolsAtLimit.delete(pool);
-    for (const bucket of this.#bucketsByPool.get(pool) ?? []) {
-      bucket.poolCost = this.#poolCostOf(bucket.split, context);
+    if (!buckets) return;
+    const costs = new Map<string, { cost?: number }>();
+    for (const bucket of buckets) {
+      const score = (): { cost?: number } => ({ cost: this.#poolCostOf(bucket.split, context) });
+      bucket.poolCost = getOrInsert(costs, bucket.splitKey, score).cost;
       this.#reorder(bucket);
     }
   }
@@ -169,22 +218,26 @@ export class Ranking implements CacheEntry {
   }
 
   #reorder(bucket: SplitBucket): void {
-    if (frontierNodeOf(bucket.entries.first)) this.#feasibleBuckets.put(bucket);
-    else this.#feasibleBuckets.remove(bucket);
+    const buckets = getOrInsert(this.#feasibleBuckets, bucket.domain, () => new Heap(hasBetterEntry));
+    if (bucket.entries.first && bucket.poolCost !== undefined) buckets.put(bucket);
+    else buckets.remove(bucket);
+    this.#onChange?.(bucket.domain);
   }
 
-  #bucketOf(split: PoolSplit, context: PlacementContext): SplitBucket {
-    const key = split.pools.length === 0 ? '' : JSON.stringify([split.fromPools, split.pools.map(({ name }) => name)]);
-    const known = this.#buckets.get(key);
+  #bucketOf(domain: number, split: PoolSplit, context: PlacementContext): SplitBucket {
+    const { pools, fromPools } = split;
+    const splitKey = pools.length === 0 ? '' : JSON.stringify([fromPools, pools.map(({ name }) => name)]);
+    const known = this.#buckets.get(domain + splitKey);
     if (known) return known;
     const bucket = {
-      key,
+      domain,
+      splitKey,
       split,
       entries: new Heap<CachedCandidate>(precedes),
       poolCost: this.#poolCostOf(split, context),
       heapIndex: -1,
     };
-    this.#buckets.set(key, bucket);
+    this.#buckets.set(domain + splitKey, bucket);
     for (const pool of split.pools)
       this.#bucketsByPool.set(pool, (this.#bucketsByPool.get(pool) ?? new Set()).add(bucket));
     return bucket;
@@ -192,7 +245,7 @@ export class Ranking implements CacheEntry {
 
   #dropIfEmpty(bucket: SplitBucket): void {
     if (bucket.entries.first) return;
-    this.#buckets.delete(bucket.key);
+    this.#buckets.delete(bucket.domain + bucket.splitKey);
     for (const pool of bucket.split.pools) this.#bucketsByPool.get(pool)?.delete(bucket);
   }
 }
@@ -201,6 +254,10 @@ function frontierNodeOf(entry: CachedCandidate | undefined): FrontierNode | unde
   if (entry?.bucket.poolCost === undefined) return undefined;
   const cost = totalCostOf(entry, entry.bucket.poolCost);
   return { host: entry.host, split: entry.split, cost, entry, heapIndex: -1 };
+}
+
+function hasBetterEntry(a: SplitBucket, b: SplitBucket): boolean {
+  return precedes(frontierNodeOf(a.entries.first), frontierNodeOf(b.entries.first));
 }
 
 function precedes(a: Candidate | undefined, b: Candidate | undefined): boolean {

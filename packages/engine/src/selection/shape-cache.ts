@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
 
-const MAX_SHAPES = 256;
+const MAX_ENTRIES = 512;
+const MAX_BYTES = 110e6;
 /** An entry reserves this multiple of its size, so that it can grow a while before the cache is updated. */
-const HEADROOM = 1.25;
+const HEADROOM = 1.1;
 
 export interface CacheEntry {
   /** Approximate memory use. */
@@ -11,20 +12,21 @@ export interface CacheEntry {
   readonly isInvalid?: boolean;
 }
 
-/** An LRU cache of per-host data, keyed by request shape and limited by count and by memory. */
-export class ShapeCache<Entry extends CacheEntry> {
-  readonly #entries: LRUCache<string, { readonly entry: Entry; readonly reservedBytes: number }>;
+/** One LRU cache for all per-host data that is kept by request shape, limited by count and by memory. */
+export class ShapeCache {
+  readonly #entries = new LRUCache<string, { readonly entry: CacheEntry; readonly reservedBytes: number }>({
+    max: MAX_ENTRIES,
+    maxSize: MAX_BYTES,
+  });
 
-  constructor(maxBytes: number) {
-    this.#entries = new LRUCache({ max: MAX_SHAPES, maxSize: maxBytes });
-  }
-
-  get(shape: string, create: () => Entry): Entry {
-    const known = this.#entries.get(shape);
-    const entry = known && !known.entry.isInvalid ? known.entry : create();
+  /** The key must tell the kinds of entry apart. */
+  get<Entry extends CacheEntry>(key: string, create: () => Entry): Entry {
+    const known = this.#entries.get(key);
+    const entry = known && !known.entry.isInvalid ? (known.entry as Entry) : create();
     if (entry !== known?.entry || entry.bytes > known.reservedBytes) {
       const reservedBytes = Math.ceil(entry.bytes * HEADROOM);
-      this.#entries.set(shape, { entry, reservedBytes }, { size: reservedBytes + 2 * shape.length });
+      // An entry that alone exceeds the limit replaces all others. Its work could never be resumed otherwise.
+      this.#entries.set(key, { entry, reservedBytes }, { size: Math.min(MAX_BYTES, reservedBytes + 2 * key.length) });
     }
     return entry;
   }

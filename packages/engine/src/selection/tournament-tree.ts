@@ -1,13 +1,13 @@
-import type { HostTable } from './host-table.ts';
-
 /** The key of a slot that must never be the minimum. */
 export const EXCLUDED = Number.POSITIVE_INFINITY;
+/** Approximate memory use: for each slot, and for a tree as such. */
+export const TREE_BYTES = { slot: 10, fixed: 600 };
 const FAN_OUT_BITS = 3;
 const FAN_OUT = 2 ** FAN_OUT_BITS;
 
-/** An 8-ary tournament tree that tracks the host table slot with the minimum key. Host names break ties. */
+/** An 8-ary tournament tree that tracks the slot with the minimum key. `precedes` breaks ties. */
 export class TournamentTree {
-  readonly #table: HostTable;
+  readonly #precedes: (a: number, b: number) => boolean;
   /** The slots' keys, then each higher level: the minimum of every eight keys (one cache line) in the level below. */
   readonly #keys: Float64Array;
   /** The slot that each key above the leaves came from. */
@@ -15,13 +15,13 @@ export class TournamentTree {
   readonly #levelStarts: number[] = [0];
   readonly #leaves: number;
 
-  constructor(table: HostTable) {
+  constructor(size: number, precedes: (a: number, b: number) => boolean) {
     let end = 0;
-    for (let nodes = table.size; nodes > 1; nodes = Math.ceil(nodes / FAN_OUT)) {
+    for (let nodes = Math.max(2, size); nodes > 1; nodes = Math.ceil(nodes / FAN_OUT)) {
       end += FAN_OUT * Math.ceil(nodes / FAN_OUT);
       this.#levelStarts.push(end);
     }
-    this.#table = table;
+    this.#precedes = precedes;
     this.#leaves = this.#levelStarts[1] as number;
     this.#keys = new Float64Array(end + 1).fill(EXCLUDED);
     this.#winners = new Int32Array(end + 1 - this.#leaves);
@@ -33,6 +33,10 @@ export class TournamentTree {
 
   get minSlot(): number {
     return this.#winners[this.#winners.length - 1] as number;
+  }
+
+  keyAt(slot: number): number {
+    return this.#keys[slot] as number;
   }
 
   /** Updates the ancestors only as far as this slot is, or was, their minimum. */
@@ -50,7 +54,7 @@ export class TournamentTree {
         this.#recompute(level, parent);
       } else {
         const min = keys[node] as number;
-        if (key > min || (key === min && !this.#table.precedes(slot, winner))) return;
+        if (key > min || (key === min && !this.#precedes(slot, winner))) return;
         keys[node] = key;
         this.#winners[node - this.#leaves] = slot;
       }
@@ -78,7 +82,7 @@ export class TournamentTree {
     for (let child = first + 1; child < first + FAN_OUT; child++) {
       const key = keys[child] as number;
       if (key > min) continue;
-      if (key < min || (key !== EXCLUDED && this.#table.precedes(this.#slotAt(child), this.#slotAt(best)))) {
+      if (key < min || (key !== EXCLUDED && this.#precedes(this.#slotAt(child), this.#slotAt(best)))) {
         best = child;
         min = key;
       }

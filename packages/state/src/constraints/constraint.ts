@@ -34,8 +34,6 @@ export interface Constraint {
   readonly steady?: boolean;
   /** For a constraint without `shape`: false if it admits every host for this request. */
   appliesTo?(needs: Needs): boolean;
-  /** The only hosts that the constraint could admit, if it can list them. */
-  candidates?(needs: Needs, fleet: Fleet): readonly Host[] | undefined;
   /**
    * The phrase for a refusal's message: what is true of a host that passes. It starts with "has", "is" or "can", which
    * the message inflects. `removed` holds the first few of the `count` hosts that failed.

@@ -28,15 +28,6 @@ export const groups: Constraint = {
   appliesTo: ({ memberships }) => memberships.some(({ soft }) => !soft),
   admits: (host, needs, fleet) => !needs.memberships.some((membership) => forbids(membership, host, needs, fleet)),
   shapeInBatch: ({ memberships }) => memberships.filter(({ soft }) => !soft),
-  candidates({ memberships }, fleet) {
-    const placedAffinity = memberships.find(
-      (membership) => membership.policy === 'affinity' && !membership.soft && fleet.groups.domains(membership).size > 0,
-    );
-    return (
-      placedAffinity &&
-      domainsOf(placedAffinity, fleet).flatMap((domain) => fleet.hostsIn(placedAffinity.level, domain))
-    );
-  },
   words(needs, removed, fleet) {
     const forbidding = needs.memberships.filter((membership) =>
       removed.some((host) => forbids(membership, host, needs, fleet)),

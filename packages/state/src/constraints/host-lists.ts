@@ -1,14 +1,22 @@
 import { formatList } from '@berth/api';
+import { getOrInsert } from '@berth/base';
 import { type Constraint, describeUnknownNames } from './constraint.ts';
+
+const MAX_SCANNED = 16;
+const sets = new WeakMap<readonly string[], ReadonlySet<string>>();
+
+/** A search may list all hosts of a zone, and then asks about every host. */
+function isListed(name: string, names: readonly string[]): boolean {
+  return names.length <= MAX_SCANNED ? names.includes(name) : getOrInsert(sets, names, () => new Set(names)).has(name);
+}
 
 /** Admits only the `to` of a move. */
 export const destination: Constraint = {
   name: 'destination',
   kind: 'match',
   appliesTo: ({ targetHosts }) => targetHosts !== undefined,
-  admits: ({ name }, { targetHosts }) => targetHosts?.includes(name) ?? true,
+  admits: ({ name }, { targetHosts }) => !targetHosts || isListed(name, targetHosts),
   shapeInBatch: ({ targetHosts }) => targetHosts,
-  candidates: ({ targetHosts }, fleet) => targetHosts?.flatMap((name) => fleet.hosts.get(name) ?? []),
   words: ({ targetHosts = [] }) => `is the destination, ${formatList(targetHosts, 'or')}`,
 };
 
@@ -17,7 +25,8 @@ export const elsewhere: Constraint = {
   name: 'elsewhere',
   kind: 'match',
   appliesTo: ({ sourceHost, excludedHosts }) => sourceHost !== undefined || excludedHosts !== undefined,
-  admits: ({ name }, { sourceHost, excludedHosts }) => name !== sourceHost && !excludedHosts?.includes(name),
+  admits: ({ name }, { sourceHost, excludedHosts }) =>
+    name !== sourceHost && !(excludedHosts && isListed(name, excludedHosts)),
   shapeInBatch: ({ sourceHost, excludedHosts }) => [sourceHost, excludedHosts],
   words({ sourceHost, excludedHosts = [] }) {
     const exceptions = [
@@ -34,7 +43,6 @@ export const hosts: Constraint = {
   appliesTo: ({ definition }) => definition.hosts !== undefined,
   admits: ({ name }, { onlyHosts, exceptHosts }) => (onlyHosts?.has(name) ?? true) && !exceptHosts?.has(name),
   shapeInBatch: ({ definition }) => definition.hosts,
-  candidates: ({ definition }, fleet) => definition.hosts?.only?.flatMap((name) => fleet.hosts.get(name) ?? []),
   words({ definition }) {
     const { only, except } = definition.hosts ?? {};
     const lists = [only && `named ${formatList(only, 'or')}`, except && `other than ${formatList(except)}`];
