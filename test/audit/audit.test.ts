@@ -119,7 +119,7 @@ describe('a forged change in the ledger', () => {
     },
   );
 
-  test.for(['{', 'null', '{"v":2,"type":"policy"}', '{"v":1,"type":"window"}', '{"v":1,"type":"policy","policy":{}}'])(
+  test.for(['{', 'null', '{"v":3,"type":"policy"}', '{"v":1,"type":"window"}', '{"v":1,"type":"policy","policy":{}}'])(
     'an unreadable or uncommitted record is a violation: %s',
     async (value) => {
       const cluster = await cellAfter();

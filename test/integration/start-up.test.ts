@@ -29,8 +29,8 @@ describeWithServers('the services at their start', () => {
   it('refuse a ledger of a newer format, and write nothing to it', async () => {
     const cell = newCell();
     await cell.log.connect();
-    await cell.log.append([record('ledger', '{"v":2,"type":"commit"}', COMMIT_KEY)]);
-    await expectRefusal(cell.name, /the ledger has format 2, and this release reads format 1/);
+    await cell.log.append([record('ledger', '{"v":3,"type":"commit"}', COMMIT_KEY)]);
+    await expectRefusal(cell.name, /the ledger has format 3, and this release reads formats up to 2/);
     expect(await cell.log.endOffsets('ledger')).toEqual([1]);
   });
 

@@ -1,4 +1,4 @@
-import { ChangeTracker, Heap, SmallMap } from '@berth/base';
+import { ChangeTracker, Heap } from '@berth/base';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 
@@ -58,16 +58,4 @@ test('a change tracker lists the items changed since any version, once each and 
     }
   });
   fc.assert(property, RUNS);
-});
-
-test('a SmallMap behaves like a Map', () => {
-  const property = fc.property(fc.array(fc.tuple(fc.boolean(), fc.nat(2))), (steps) => {
-    const [compact, plain] = [new SmallMap<number, object>(), new Map<number, object>()];
-    for (const [step, [isSet, key]] of steps.entries()) {
-      for (const map of [compact, plain]) isSet ? map.set(key, { step }) : map.delete(key);
-      const facts = (map) => [map.size, [...map.keys()], [...map.values()], [0, 1, 2].map((each) => map.get(each))];
-      expect(facts(compact)).toEqual(facts(plain));
-    }
-  });
-  fc.assert(property, { seed: 1, numRuns: 300 });
 });

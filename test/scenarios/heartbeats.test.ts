@@ -30,8 +30,8 @@ test('a heartbeat is written only when its load has changed enough, or has cross
   expect(await written(heartbeat(0.5))).toEqual([]);
   expect(await written(heartbeat(0.53))).toEqual([]);
   expect(await written(host('h1', 2))).toEqual([]);
-  expect(await written(heartbeat(0.6))).toEqual(['condition', 'commit']);
-  expect(await written(heartbeat(0.62))).toEqual(['condition', 'commit']);
+  expect(await written(heartbeat(0.6))).toEqual(['load', 'commit']);
+  expect(await written(heartbeat(0.62))).toEqual(['load', 'commit']);
 });
 
 test('quiet heartbeats keep a host up, and cost the ledger one checkpoint a minute', async () => {

@@ -35,7 +35,10 @@ export function checkIoLimit(host: string, state: ReplayedState): Problem[] {
   const arriving = state.occupants
     .of(host)
     .filter((instance) => instance.move?.host === host || instance.state === 'starting');
-  const ioOps = arriving.length + (state.get('condition', host)?.ioOps ?? 0);
+  // Format 1 kept the count in the condition.
+  const reported: { type: string; ioOps?: number } | undefined =
+    state.get('load', host) ?? state.get('condition', host);
+  const ioOps = arriving.length + (reported?.ioOps ?? 0);
   const limit = limitOf(host, 'maxIoOpsPerHost', state);
   if (ioOps <= limit) return [];
   return [{ rule: 'io-limit', message: `${host} has ${ioOps} I/O operations, and a limit of ${limit}` }];

@@ -107,7 +107,7 @@ export class NewPlacements {
       const status = state.get('condition', host)?.status ?? 'enabled';
       return [
         ...(joined.has(host) ? checkInstanceLimit(host, state) : []),
-        ...(this.#wrote('condition', host) ? [] : checkIoLimit(host, state)),
+        ...(this.#wrote('condition', host) || this.#wrote('load', host) ? [] : checkIoLimit(host, state)),
         ...(status === 'enabled'
           ? []
           : [{ rule: 'status', message: `${host} took an instance while ${status}` } as const]),

@@ -3,12 +3,13 @@ import type { Commit, Entity } from '@berth/state/formats';
 
 export type LedgerValue = Entity | Commit;
 
-const FORMAT = 1;
+const FORMAT = 2;
 
 /** For each type of record, the fields that follow the type in its key. */
 const KEY_FIELDS: Readonly<Record<LedgerValue['type'], readonly string[]>> = {
   provider: ['provider'],
   condition: ['provider'],
+  load: ['provider'],
   capabilities: ['provider', 'source'],
   aggregate: ['aggregate'],
   membership: ['aggregate', 'provider'],
@@ -28,7 +29,7 @@ export function keyOf(type: LedgerValue['type'], ...names: unknown[]): string {
 /** Parses a record's value and works out the key that it should have. Throws if the value is malformed. */
 export function parseRecord(text: string): { key: string; value: LedgerValue } {
   const { v, ...value } = JSON.parse(text);
-  if (v !== FORMAT) throw new Error(`it has format ${v}, and this release reads format ${FORMAT}`);
+  if (!(v >= 1 && v <= FORMAT)) throw new Error(`it has format ${v}, and this release reads formats up to ${FORMAT}`);
   if (!Object.hasOwn(KEY_FIELDS, value.type)) throw new Error('it is of no known type');
   // A wait is keyed by the first of its instances.
   const names = KEY_FIELDS[value.type as LedgerValue['type']].map((field) => [value[field]].flat()[0]);

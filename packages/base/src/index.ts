@@ -4,7 +4,6 @@
 export { getOrInsert, groupBy, sumOf } from './collections/built-ins.ts';
 export { ChangeTracker } from './collections/change-tracker.ts';
 export { Heap, type HeapItem } from './collections/heap.ts';
-export { type MapReader, SmallMap } from './collections/small-map.ts';
 export { type Clock, type Context, randomId, type Service, systemClock } from './runtime/context.ts';
 export { Notifier } from './runtime/notifier.ts';
 export { FatalError, retryForever } from './runtime/retry.ts';

@@ -71,11 +71,11 @@ function registerLeaderMetrics(metrics: Metrics, service: PlacementState, log: L
     [...state.fleet.hosts.values()].reduce((sum, { root }) => sum + root.occupants, 0),
   );
   gauge('waiting_instances', 'Instances in the queue.', ({ state }) =>
-    [...state.waits.values()].reduce((sum, { instances }) => sum + instances.length, 0),
+    [...state.fleet.waits()].reduce((sum, { instances }) => sum + instances.length, 0),
   );
   gauge('longest_wait_seconds', 'The age of the oldest waiting instance.', ({ state }) => {
     const now = context.clock.now();
-    return [...state.waits.values()].reduce((longest, { since }) => Math.max(longest, now - since), 0) / 1000;
+    return [...state.fleet.waits()].reduce((longest, { since }) => Math.max(longest, now - since), 0) / 1000;
   });
   labelledGauge('resource_capacity', 'Total capacity, after allocation ratios.', 'class', amountsOf('capacity'));
   labelledGauge('resource_used', 'Total allocated amount.', 'class', amountsOf('used'));

@@ -1,5 +1,5 @@
 import { NO_PLUGINS } from '@berth/engine';
-import { type Entity, entityKey, StateStore } from '@berth/state';
+import { type Entity, StateStore } from '@berth/state';
 import { expect, test } from 'vitest';
 import { StateMachine } from './state-machine.ts';
 import { FailedWork } from './transaction/failed-work.ts';
@@ -15,13 +15,13 @@ test('failures that an older ledger lists without times age too', () => {
     { type: 'wait', workload: 'a', instances: [1], since: 0, reason, failedOn: ['h1'], obstacle: reason },
   ];
   const state = new StateStore();
-  for (const entity of entities) state.set(entityKey(entity), entity);
+  for (const entity of entities) state.put(entity);
   const machine = new StateMachine(
     state,
     { ledger: 'l', idleMs: 1000, plugins: NO_PLUGINS, failedWork: new FailedWork() },
     0,
   );
-  const stored = (): string => JSON.stringify([...state.entities.values()]);
+  const stored = (): string => JSON.stringify([...state.entities()]);
 
   machine.step([], 60_000);
   expect(stored()).toMatch(/failedOn/);

@@ -4,6 +4,7 @@ import { type Commit, decodeClaim, type StateInput, type StateStore, timeTaken }
 import type { LogSlice, OutgoingRecord, TimedRecord } from '@berth/transport';
 import { ClaimChecker, settleAsInvalid } from './claims/claim-protocol.ts';
 import { applyCommand } from './commands/apply-command.ts';
+import { FormatUpgrade } from './format-upgrade.ts';
 import { applyReport } from './reports/apply-report.ts';
 import { EarlyCapabilities } from './reports/early-capabilities.ts';
 import { Deadlines } from './timers/deadlines.ts';
@@ -50,6 +51,7 @@ export class StateMachine {
   readonly #receipts: Receipts;
   readonly #earlyCapabilities: EarlyCapabilities;
   readonly #claims: ClaimChecker;
+  readonly #upgrade: FormatUpgrade;
   /** Never decreases, even if the system clock does. */
   #time: number;
   #lastClock: number;
@@ -63,6 +65,7 @@ export class StateMachine {
     this.positions = { reports: 0, commands: 0, claims: 0, ...state.commit?.positions };
     this.#time = Math.max(now, state.commit?.time ?? now);
     this.#lastClock = now;
+    this.#upgrade = new FormatUpgrade(state.fleet);
     this.#heartbeats = new HeartbeatMonitor(state.fleet, options.failedWork);
     this.#evacuation = new EvacuationTimer(state.fleet, this.#heartbeats, options.failedWork);
     this.#receipts = new Receipts(state, this.#time);
@@ -73,7 +76,7 @@ export class StateMachine {
 
   /** How long the next step may wait for input. */
   maxWaitMs(now: number): number {
-    if (this.#isCaughtUpOnReports === undefined) return 0;
+    if (this.#isCaughtUpOnReports === undefined || !this.#upgrade.isDone) return 0;
     const { next, nextMove } = this.#deadlines;
     const reportTimeouts = this.#isCaughtUpOnReports
       ? [nextMove - now, this.#heartbeats.nextInMs, this.#evacuation.nextInMs]
@@ -81,15 +84,18 @@ export class StateMachine {
     return Math.ceil(Math.max(0, Math.min(this.#options.idleMs, next - now, ...reportTimeouts)));
   }
 
-  /** The empty commit that starts a leader term. */
+  /** The commit that starts a leader term. It takes no input. */
   takeOver(now: number): Step {
-    return this.#finish(this.#begin(now, () => false));
+    const transaction = this.#begin(now, () => false);
+    this.#upgrade.continue(transaction);
+    return this.#finish(transaction);
   }
 
   /**
    * Returns undefined if there is nothing worth committing. Once `isOutOfTime`, it leaves the rest to the next step.
    */
   step(slices: readonly LogSlice[], now: number, isOutOfTime = (): boolean => false): Step | undefined {
+    if (!this.#upgrade.isDone) return this.takeOver(now);
     this.#trackReportLag(slices, now);
     const transaction = this.#begin(now, isOutOfTime);
     this.#deadlines.expire(transaction);
@@ -201,6 +207,7 @@ export class StateMachine {
       positions,
       claimsIssued,
       arrivals,
+      entities: this.#state.size,
     };
     this.#state.commit = commit;
     return { changes, outputs, results, commit };

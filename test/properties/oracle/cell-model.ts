@@ -90,6 +90,10 @@ export class CellModel {
     return [...tree, ...this.nodes.filter(serves)];
   }
 
+  #loadRecordOf(name: string) {
+    return this.all('load').find(({ provider }) => provider === name);
+  }
+
   conditionOf(name: string) {
     return this.all('condition').find(({ provider }) => provider === name);
   }
@@ -126,11 +130,12 @@ export class CellModel {
   ioOps({ name }: Pick<ModelProvider, 'name'>): number {
     const starting = this.occupants.filter(({ host, starting }) => host === name && starting);
     const handovers = this.all('instance').filter(({ host, move }) => host === name && move?.host === name);
-    return (this.conditionOf(name)?.ioOps ?? 0) + starting.length + handovers.length;
+    return (this.#loadRecordOf(name)?.ioOps ?? 0) + starting.length + handovers.length;
   }
 
   load({ name }: ModelProvider): number {
-    return Math.max(0, ...Object.values(this.conditionOf(name)?.load ?? {}));
+    const { cpu = 0, memory = 0 } = this.#loadRecordOf(name) ?? {};
+    return Math.max(cpu, memory);
   }
 
   #nodesOf(root: ProviderEntity, reported: ProviderNode, above: readonly string[]): ModelProvider[] {

@@ -59,15 +59,15 @@ export function randomCapabilities(random: Rng, provider: string): FleetEntity {
 
 export function randomCondition(random: Rng, provider: string): FleetEntity {
   const fields = random.pick([
-    { status: 'disabled' },
-    { down: true },
-    { cleaning: 'c0' },
-    { ioOps: 1 },
-    { ioOps: 2, load: { memory: 0.25 } },
-    { load: { cpu: 0.5, memory: 0.25 } },
-    { load: { cpu: 0.9 } },
+    { type: 'condition', status: 'disabled' },
+    { type: 'condition', down: true },
+    { type: 'condition', cleaning: 'c0' },
+    { type: 'load', ioOps: 1 },
+    { type: 'load', ioOps: 2, memory: 0.25 },
+    { type: 'load', cpu: 0.5, memory: 0.25 },
+    { type: 'load', cpu: 0.9 },
   ] as const);
-  return { type: 'condition', provider, ...fields };
+  return { provider, ...fields };
 }
 
 /** Racks and power feeds overlap without nesting. */

@@ -103,7 +103,7 @@ export function changeAtRandom(random: Rng, world: World, hosts: readonly string
     () => addRandomInstance(random, world),
     () => world.release(random.pick(workloads)),
     () => world.release(random.pick(workloads)),
-    () => removeOne('condition'),
+    () => removeOne('condition', 'load'),
     () => removeOne('membership', 'capabilities', 'aggregate', 'policy'),
     () => deleteIfVacant(world, random.pick([...hosts, ...POOLS])),
   ])();

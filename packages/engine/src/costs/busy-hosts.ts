@@ -19,5 +19,5 @@ export const flappingCost = {
 export const loadCost: Cost = {
   name: 'load',
   shape: ANY_REQUEST,
-  ofHost: ({ root }) => Math.min(1, loadOf(root.condition.load)),
+  ofHost: ({ root }) => Math.min(1, loadOf(root.load)),
 };

@@ -69,8 +69,6 @@ export class MixTracker {
 /** After a restart or a change of strategy, the workloads in the ledger are the best record of past requests. */
 function mixFromLedger(fleet: Fleet): RequestMix {
   const mix = new RequestMix();
-  const entities = Array.from(fleet.workloads(), ({ entity }) => entity);
-  entities.sort((a, b) => a.arrival - b.arrival);
-  for (const { definition } of entities.slice(-MAX_REPLAYED_WORKLOADS)) mix.add(definition, countOf(definition));
+  for (const { definition } of fleet.newestWorkloads(MAX_REPLAYED_WORKLOADS)) mix.add(definition, countOf(definition));
   return mix;
 }

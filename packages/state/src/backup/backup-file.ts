@@ -3,7 +3,8 @@ import { createReadStream, createWriteStream, lstatSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { FatalError } from '@berth/base';
-import type { Commit, Entity } from '../formats/entities.ts';
+import type { Commit } from '../formats/commit.ts';
+import type { Entity } from '../formats/entities.ts';
 import { decodeLedgerValue, encodeLedgerValue } from '../formats/ledger-records.ts';
 import type { Snapshot } from './snapshot.ts';
 

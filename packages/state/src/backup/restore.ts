@@ -1,6 +1,8 @@
 import { type Context, FatalError, randomId } from '@berth/base';
 import type { Log, OutgoingRecord } from '@berth/transport';
-import { COMMIT_KEY, type Commit, type Entity, entityKey, STATE_INPUTS } from '../formats/entities.ts';
+import { type Commit, STATE_INPUTS } from '../formats/commit.ts';
+import type { Entity } from '../formats/entities.ts';
+import { COMMIT_KEY, entityKey } from '../formats/keys.ts';
 import { ledgerRecord } from '../formats/ledger-records.ts';
 import { commitIn, latestRecords, type RecordsByKey, type Snapshot } from './snapshot.ts';
 

@@ -1,6 +1,8 @@
 import { FatalError } from '@berth/base';
 import type { Log } from '@berth/transport';
-import { COMMIT_KEY, type Commit, type Entity } from '../formats/entities.ts';
+import type { Commit } from '../formats/commit.ts';
+import type { Entity } from '../formats/entities.ts';
+import { COMMIT_KEY } from '../formats/keys.ts';
 import { decodeLedgerValue } from '../formats/ledger-records.ts';
 
 const POLL_MS = 200;

@@ -9,7 +9,7 @@ import { byNewest, type Consumer } from '../model/occupants.ts';
 import { sharesIn } from '../model/pool-shares.ts';
 
 export function definitionOfInstance({ workload }: Consumer, fleet: Fleet): Definition {
-  return fleet.workload(workload)?.entity.definition ?? {};
+  return fleet.definitionOf(workload) ?? {};
 }
 
 export function isPreemptible(instance: InstanceEntity, fleet: Fleet): boolean {

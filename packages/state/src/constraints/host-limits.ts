@@ -38,8 +38,8 @@ export function ioOpsLeftOn(host: Host): number {
 export const load: Constraint = {
   name: 'load',
   kind: 'room',
-  admits: ({ root }, _, { policy }) => policy.maxLoad === undefined || loadOf(root.condition.load) <= policy.maxLoad,
+  admits: ({ root }, _, { policy }) => policy.maxLoad === undefined || loadOf(root.load) <= policy.maxLoad,
   shape: ANY_REQUEST,
   words: (_, [{ name, root }], { policy }) =>
-    `is within maxLoad ${policy.maxLoad} (${name} reports ${loadOf(root.condition.load)})`,
+    `is within maxLoad ${policy.maxLoad} (${name} reports ${loadOf(root.load)})`,
 };

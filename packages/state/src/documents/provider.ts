@@ -10,7 +10,7 @@ import type { Fleet } from '../fleet/fleet.ts';
 import type { InstanceEntity } from '../formats/entities.ts';
 import { byName, type Provider } from '../model/provider.ts';
 import { supplyOf } from '../model/supply.ts';
-import { ioOpsOf, isOverCapacity, type Tree } from '../model/tree.ts';
+import { ioOpsOf, isOverCapacity, reportedLoadOf, type Tree } from '../model/tree.ts';
 
 const MAX_RESERVATIONS_LISTED = 100;
 
@@ -59,7 +59,7 @@ export function providerDocument(tree: Tree, fleet: Fleet, usage: UsageMapper = 
     topology: Object.fromEntries(tree.topology),
     instances: usage(root.occupants),
     ioOps: usage(ioOpsOf(tree)),
-    load: root.condition.load,
+    load: reportedLoadOf(root),
     limits: report.shared ? {} : { maxInstances, maxIoOps },
   };
 }

@@ -1,8 +1,9 @@
 // A failed assertion is a bug in Berth. placement-state then commits nothing, and loads the ledger again.
 import assert from 'node:assert';
 import type { Resources } from '@berth/api';
+import type { InstanceTable } from '../columns/instance-table.ts';
 import type { WaitEntity } from '../formats/entities.ts';
-import { occupantsOf } from '../model/occupants.ts';
+import { OWN_HOST, occupantsOf } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
 
 /** Usage is recounted at every change on a provider with this few instances, and once in so many changes otherwise. */
@@ -23,7 +24,11 @@ export function addToCount<Key>(counts: Map<Key, number>, key: Key, amount: numb
  * after about as many changes as there are instances, so the cost of a change stays constant. No tentative change may
  * be in effect.
  */
-export function assertUsageIsSumOfAllocations(provider: Provider, waits: Iterable<WaitEntity>): void {
+export function assertUsageIsSumOfAllocations(
+  provider: Provider,
+  table: InstanceTable,
+  waits: Iterable<WaitEntity>,
+): void {
   const { name, instances, used } = provider;
   provider.changesSinceRecount += 1;
   if (
@@ -37,10 +42,12 @@ export function assertUsageIsSumOfAllocations(provider: Provider, waits: Iterabl
   const add = (amounts: Resources | undefined): void => {
     for (const resourceClass in amounts) addToCount(sums, resourceClass, amounts[resourceClass] as number);
   };
-  for (const instance of instances) {
-    for (const { host, allocations, isHandover } of occupantsOf(instance)) {
-      if (host === name && !isHandover) occupants += 1;
-      add(allocations[name]);
+  for (const row of table.byProvider.rowsOn(provider)) {
+    const isPlain = table.isPlain(row);
+    const key = isPlain && table.hostAt(row) === provider ? OWN_HOST : name;
+    for (const { host, allocations, isHandover } of occupantsOf(isPlain ? table.detailsAt(row) : table.entityAt(row))) {
+      if (host === key && !isHandover) occupants += 1;
+      add(allocations[key]);
     }
   }
   for (const { shares } of waits) add(shares?.allocations[name]);

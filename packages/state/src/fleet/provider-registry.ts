@@ -5,13 +5,18 @@ import type {
   AggregateEntity,
   CapabilitiesEntity,
   ConditionEntity,
+  LoadEntity,
   MembershipEntity,
+  PolicyEntity,
   ProviderEntity,
 } from '../formats/entities.ts';
+import type { EntityId } from '../formats/keys.ts';
 import { type Aggregate, readMetadata } from '../model/aggregate.ts';
 import { domainOf, GroupIndex } from '../model/groups.ts';
-import { Provider } from '../model/provider.ts';
-import { buildTree, type Host, type Tree } from '../model/tree.ts';
+import { byName, Provider } from '../model/provider.ts';
+import type { Host, Tree } from '../model/tree.ts';
+import { TreeBuilder } from '../model/tree-builder.ts';
+import { type ProviderRecord, recordOf, recordsOf } from './provider-records.ts';
 
 /**
  * The providers, aggregates and policy, without the workloads. Entities may arrive in any order. A change only marks
@@ -23,12 +28,13 @@ export class ProviderRegistry {
   readonly #hosts = new Map<string, Host>();
   readonly #pools = new Map<string, Tree>();
   readonly #groups = new GroupIndex();
-  readonly #stale = new Set<Provider>();
+  #stale: Provider[] = [];
   readonly #changes = new ChangeTracker<Provider>();
   readonly #domains = new Map<string, Map<string, Provider[]>>();
   #listedTenants: Set<string> | undefined;
-  #settings: PolicySettings = {};
+  #policyEntity: PolicyEntity | undefined;
   #policy = DEFAULT_POLICY;
+  #builder: TreeBuilder | undefined;
   #removalCount = 0;
   #isUntracked = false;
 
@@ -38,7 +44,7 @@ export class ProviderRegistry {
 
   /** The policy settings that the operator has changed. */
   get settings(): PolicySettings {
-    return this.#settings;
+    return this.#policyEntity?.policy ?? {};
   }
 
   get hosts(): ReadonlyMap<string, Host> {
@@ -119,9 +125,31 @@ export class ProviderRegistry {
     return this.#listedTenants.has(tenant);
   }
 
-  protected setPolicy(settings: PolicySettings): void {
-    this.#settings = settings;
-    this.#policy = policyWith(settings);
+  /** The ledger's entity, if it has one. Unlike the other reads, this and `providerEntities` rebuild no tree. */
+  providerEntity(id: Extract<EntityId, { type: ProviderRecord['type'] }>): ProviderRecord | undefined {
+    if (id.type === 'policy') return this.#policyEntity;
+    if (id.type === 'aggregate') return this.#aggregates.get(id.aggregate)?.entity;
+    const provider = this.#providers.get(id.provider);
+    return provider && recordOf(provider, id);
+  }
+
+  /** It may be paused while the fleet changes, and visits whatever exists throughout. */
+  *providerEntities(): Generator<ProviderRecord> {
+    if (this.#policyEntity) yield this.#policyEntity;
+    for (const { entity } of this.#aggregates.values()) if (entity) yield entity;
+    for (const provider of this.#providers.values()) yield* recordsOf(provider);
+  }
+
+  conditions(): ConditionEntity[] {
+    const conditions: ConditionEntity[] = [];
+    for (const { hasCondition, condition } of this.#providers.values()) if (hasCondition) conditions.push(condition);
+    return conditions;
+  }
+
+  protected setPolicy(entity: PolicyEntity | undefined): void {
+    this.#policyEntity = entity;
+    this.#policy = policyWith(this.settings);
+    this.#builder = undefined;
     for (const provider of this.#providers.values()) this.#markStale(provider);
   }
 
@@ -143,24 +171,37 @@ export class ProviderRegistry {
     }
   }
 
-  protected setCondition(condition: ConditionEntity): void {
-    const provider = this.getOrCreate(condition.provider);
-    provider.condition = condition;
+  protected setCondition(name: string, condition: ConditionEntity | undefined): void {
+    const provider = this.getOrCreate(name);
+    provider.condition = condition ?? { type: 'condition', provider: name };
+    provider.hasCondition = condition !== undefined;
     this.markChanged(provider);
     this.dropIfUnreferenced(provider);
   }
 
-  protected setCapabilities({ provider: name, source, capabilities }: CapabilitiesEntity, present: boolean): void {
+  protected setLoad(name: string, load: LoadEntity | undefined): void {
     const provider = this.getOrCreate(name);
-    if (present) provider.capabilitiesBySource.set(source, capabilities);
-    else provider.capabilitiesBySource.delete(source);
+    provider.load = load;
+    this.markChanged(provider);
+    this.dropIfUnreferenced(provider);
+  }
+
+  protected setCapabilities(entity: CapabilitiesEntity, present: boolean): void {
+    const provider = this.getOrCreate(entity.provider);
+    const records = provider.capabilityRecords;
+    const index = records.findIndex(({ source }) => source === entity.source);
+    provider.capabilityRecords = records.toSpliced(index < 0 ? records.length : index, 1, ...(present ? [entity] : []));
+    provider.forgetCapabilities();
     this.#markStale(provider);
     this.dropIfUnreferenced(provider);
   }
 
   protected setAggregate(name: string, entity: AggregateEntity | undefined): void {
     const aggregate = this.#getOrCreateAggregate(name);
+    if (!isDeepStrictEqual(aggregate.entity?.capabilities ?? [], entity?.capabilities ?? []))
+      for (const member of aggregate.members) member.forgetCapabilities();
     aggregate.entity = entity;
+    this.#builder = undefined;
     aggregate.rules = readMetadata(entity?.metadata ?? {});
     this.#listedTenants = undefined;
     for (const member of aggregate.members) this.#markStale(member);
@@ -171,7 +212,9 @@ export class ProviderRegistry {
     const aggregate = this.#getOrCreateAggregate(membership.aggregate);
     const provider = this.getOrCreate(membership.provider);
     setMember(aggregate.members, provider, present);
-    setMember(provider.aggregates, aggregate, present);
+    const others = provider.aggregates.filter((other) => other !== aggregate);
+    provider.aggregates = (present ? others.concat(aggregate) : others).toSorted(byName);
+    if (aggregate.entity?.capabilities.length) provider.forgetCapabilities();
     if (provider.report?.shared) this.#setPoolMembership(aggregate, provider, present);
     this.#markStale(provider);
     this.dropIfUnreferenced(provider);
@@ -205,7 +248,9 @@ export class ProviderRegistry {
   }
 
   #markStale({ root }: Provider): void {
-    if (root) this.#stale.add(root);
+    if (!root || root.isStale) return;
+    root.isStale = true;
+    this.#stale.push(root);
   }
 
   /** A host's tree depends on which pools it can reach and on their classes, but on nothing else about a pool. */
@@ -224,22 +269,24 @@ export class ProviderRegistry {
   }
 
   #invalidateDomains(root: Provider): void {
-    this.#domains.clear();
+    if (this.#domains.size > 0) this.#domains.clear();
     if (root.occupants > 0) this.#groups.topologyChanged();
   }
 
   /** Rebuilds the stale trees. Every read does this first. */
   refresh(): void {
-    if (this.#stale.size === 0) return;
+    if (this.#stale.length === 0) return;
+    this.#builder ??= new TreeBuilder(this.#policy, (name) => this.getOrCreate(name));
     for (const root of this.#stale) {
+      root.isStale = false;
       if (!root.report) continue;
       const domains = root.tree?.domains;
-      const tree = buildTree(root, root.report, this.#policy, (name) => this.getOrCreate(name));
+      const tree = this.#builder.build(root, root.report);
       (root.report.shared ? this.#pools : this.#hosts).set(root.name, tree);
-      if (!isDeepStrictEqual(domains, tree.domains)) this.#invalidateDomains(root);
+      if (!domains || !haveSameEntries(domains, tree.domains)) this.#invalidateDomains(root);
       this.#changes.touch(root);
     }
-    this.#stale.clear();
+    this.#stale = [];
   }
 
   #getOrCreateAggregate(name: string): Aggregate {
@@ -262,6 +309,11 @@ export class ProviderRegistry {
 /** Every provider name in a root's report, including its retired children. */
 export function providerNamesIn(report: ProviderEntity | undefined): string[] {
   return report ? [...flattenTree(report).map(({ provider }) => provider), ...(report.retired ?? [])] : [];
+}
+
+function haveSameEntries(a: ReadonlyMap<string, string>, b: ReadonlyMap<string, string>): boolean {
+  if (a !== b) for (const [key, value] of a) if (b.get(key) !== value) return false;
+  return a.size === b.size;
 }
 
 function sharedClasses(report: ProviderEntity | undefined): string[] | undefined {

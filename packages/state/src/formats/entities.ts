@@ -1,3 +1,4 @@
+// The types in this file are stored data: changing one needs a migration.
 import type {
   Allocations,
   Definition,
@@ -10,9 +11,6 @@ import type {
   Reason,
   Resources,
 } from '@berth/api';
-
-/** The `v` of every ledger record. The types in this file are stored data: changing one needs a migration. */
-export const LEDGER_FORMAT = 1;
 
 /** A root provider's last inventory report, without its capabilities. */
 export interface ProviderEntity extends ProviderNode {
@@ -38,8 +36,6 @@ export interface ConditionEntity {
   readonly provider: string;
   readonly status?: ProviderStatus;
   readonly down?: true;
-  readonly ioOps?: number;
-  readonly load?: Load;
   /** Set while a bare-metal node must be cleaned: the claim id of the last instance that left it. */
   readonly cleaning?: string;
   readonly drain?: Drain;
@@ -57,6 +53,13 @@ export interface ConditionEntity {
   readonly flappingUntil?: number;
   /** Instances that were evicted from this host, and that its agent may not have stopped yet. */
   readonly stopping?: readonly PendingStop[];
+}
+
+/** What a root's heartbeats last said. It changes all the time, so it has a small record of its own. */
+export interface LoadEntity extends Load {
+  readonly type: 'load';
+  readonly provider: string;
+  readonly ioOps?: number;
 }
 
 export interface HostFailure {
@@ -107,7 +110,7 @@ export interface MembershipEntity {
   readonly provider: string;
 }
 
-interface PolicyEntity {
+export interface PolicyEntity {
   readonly type: 'policy';
   readonly policy: PolicySettings;
 }
@@ -271,6 +274,7 @@ export interface ReceiptsEntity {
 export type FleetEntity =
   | ProviderEntity
   | ConditionEntity
+  | LoadEntity
   | CapabilitiesEntity
   | AggregateEntity
   | MembershipEntity
@@ -280,70 +284,3 @@ export type FleetEntity =
   | WaitEntity;
 
 export type Entity = FleetEntity | WindowEntity | ReceiptsEntity;
-
-/** The topics that placement-state reads. Each has one partition. */
-export const STATE_INPUTS = ['reports', 'commands', 'claims'] as const;
-export type StateInput = (typeof STATE_INPUTS)[number];
-
-/** The last record of every transaction. */
-export interface Commit {
-  readonly type: 'commit';
-  /** A random id that distinguishes this ledger from an earlier topic of the same name. */
-  readonly ledger: string;
-  readonly sequence: number;
-  readonly time: number;
-  /** The number of ledger records in the transaction before this one. */
-  readonly changes: number;
-  /** The next offset to read in each input. */
-  readonly positions: Readonly<Record<StateInput, number>>;
-  /** The number of claim ids issued so far. */
-  readonly claimsIssued: number;
-  /** The number of workloads created so far. */
-  readonly arrivals: number;
-  /** Marks a restore in progress. Until another commit replaces this one, the ledger holds only part of a state. */
-  readonly restoring?: true;
-}
-
-export const COMMIT_KEY = '["commit"]';
-
-export function workloadKey(workload: string): string {
-  return JSON.stringify(['workload', workload]);
-}
-
-export function instanceKey(workload: string, instance: number): string {
-  return JSON.stringify(['instance', workload, instance]);
-}
-
-/** Parses the key of a workload or an instance. Returns undefined for any other key. */
-export function parseWorkloadKey(key: string): [workload: string, instance?: number] | undefined {
-  if (!key.startsWith('["workload",') && !key.startsWith('["instance",')) return undefined;
-  const [, workload, instance] = JSON.parse(key) as [string, string, number?];
-  return [workload, instance];
-}
-
-/** A record's key is a JSON list of its type and the names that identify it. */
-export function entityKey(entity: Entity): string {
-  switch (entity.type) {
-    case 'provider':
-    case 'condition':
-      return JSON.stringify([entity.type, entity.provider]);
-    case 'capabilities':
-      return JSON.stringify([entity.type, entity.provider, entity.source]);
-    case 'aggregate':
-      return JSON.stringify([entity.type, entity.aggregate]);
-    case 'membership':
-      return JSON.stringify([entity.type, entity.aggregate, entity.provider]);
-    case 'policy':
-      return JSON.stringify([entity.type]);
-    case 'workload':
-      return workloadKey(entity.workload);
-    case 'instance':
-      return instanceKey(entity.workload, entity.instance);
-    case 'wait':
-      return JSON.stringify([entity.type, entity.workload, entity.instances[0]]);
-    case 'window':
-      return JSON.stringify([entity.type, entity.partition]);
-    case 'receipts':
-      return JSON.stringify([entity.type, entity.sequence]);
-  }
-}

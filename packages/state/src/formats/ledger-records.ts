@@ -1,7 +1,11 @@
 import { parseJson, stringifyJson } from '@berth/api';
 import { FatalError } from '@berth/base';
 import type { OutgoingRecord } from '@berth/transport';
-import { type Commit, type Entity, LEDGER_FORMAT } from './entities.ts';
+import type { Commit } from './commit.ts';
+import type { Entity } from './entities.ts';
+
+/** The `v` of every record that is written. A record of format 1 has the same meaning in format 2. */
+export const LEDGER_FORMAT = 2;
 
 const VERSION_PREFIX = `{"v":${LEDGER_FORMAT},`;
 
@@ -22,10 +26,10 @@ export function decodeLedgerValue(text: string): Entity | Commit {
   // Removing `v` from the text is much faster than removing it from the parsed object.
   if (text.startsWith(VERSION_PREFIX)) return parse(`{${text.slice(VERSION_PREFIX.length)}`);
   const { v, ...value } = parse(text);
-  if (v === LEDGER_FORMAT) return value;
+  if (v >= 1 && v <= LEDGER_FORMAT) return value;
   throw new FatalError(
     v > LEDGER_FORMAT
-      ? `the ledger has format ${v}, and this release reads format ${LEDGER_FORMAT}: run a newer release`
+      ? `the ledger has format ${v}, and this release reads formats up to ${LEDGER_FORMAT}: run a newer release`
       : 'the ledger holds a record without a format version, which Berth did not write',
   );
 }

@@ -1,7 +1,9 @@
 import { type Context, FatalError, Notifier, retryForever } from '@berth/base';
 import { type Log, type LogRecord, LogTruncated } from '@berth/transport';
 import type { Constraint } from '../constraints/constraint.ts';
-import { COMMIT_KEY, type Commit, type Entity } from '../formats/entities.ts';
+import type { Commit } from '../formats/commit.ts';
+import type { Entity } from '../formats/entities.ts';
+import { COMMIT_KEY, parseEntityKey } from '../formats/keys.ts';
 import { decodeLedgerValue } from '../formats/ledger-records.ts';
 import { StateStore } from './state-store.ts';
 
@@ -116,7 +118,9 @@ export class LedgerFollower {
   }
 
   #apply(record: LogRecord): void {
-    this.state.set(String(record.key), decode(record) as Entity | undefined);
+    const entity = decode(record) as Entity | undefined;
+    if (entity) this.state.put(entity);
+    else this.state.remove(parseEntityKey(String(record.key)));
   }
 }
 

@@ -1,24 +1,31 @@
 import type { Constraint } from '../constraints/constraint.ts';
 import { Fleet } from '../fleet/fleet.ts';
-import { type Commit, type Entity, parseWorkloadKey, type WaitEntity, type WindowEntity } from '../formats/entities.ts';
+import type { Commit } from '../formats/commit.ts';
+import type { Entity, WindowEntity } from '../formats/entities.ts';
+import type { EntityId } from '../formats/keys.ts';
 import { Interner } from './interner.ts';
+import { StoredReceipts } from './stored-receipts.ts';
 
 /** The cell's state in memory: the latest value of every ledger entity, and the fleet that they describe. */
 export class StateStore {
   readonly fleet: Fleet;
-  readonly entities: EntityIndex;
+  readonly receipts = new StoredReceipts();
   /** The last commit. Undefined for an empty ledger. */
   commit: Commit | undefined;
-  /** All entities except workloads and instances, which the fleet holds. */
-  readonly #others = new Map<string, Entity>();
   readonly #interner = new Interner();
   readonly #windows = new Map<number, WindowEntity>();
-  readonly #waits = new Map<string, WaitEntity>();
   readonly #listeners = new Set<(entity: Entity) => void>();
+  /** The entities of the fleet that aren't in its columns. */
+  #others = 0;
 
   constructor(addedConstraints: readonly Constraint[] = []) {
     this.fleet = new Fleet(addedConstraints);
-    this.entities = new EntityIndex(this.fleet, this.#others);
+  }
+
+  /** The number of entities. */
+  get size(): number {
+    const { workloadCount, instanceCount } = this.fleet;
+    return workloadCount + instanceCount + this.#others + this.#windows.size + this.receipts.size;
   }
 
   /** Calls the listener after each change, with the new entity or the deleted one, until the signal aborts. */
@@ -27,51 +34,69 @@ export class StateStore {
     signal.addEventListener('abort', () => this.#listeners.delete(listener));
   }
 
-  get waits(): ReadonlyMap<string, WaitEntity> {
-    return this.#waits;
-  }
-
   /** Which offsets of a `requests` partition have their results committed. The ledger stores this as a `window`. */
   settledOffsets(partition: number): WindowEntity {
     return this.#windows.get(partition) ?? { type: 'window', partition, floor: 0, settled: [] };
   }
 
-  /** Sets or deletes the entity under a key. */
-  set(key: string, entity: Entity | undefined): void {
-    const changed = entity ?? this.entities.get(key);
-    if (!changed) return;
-    if (entity) this.#interner.intern(entity);
-    else this.#interner.forget(changed);
-    if (changed.type !== 'workload' && changed.type !== 'instance') {
-      if (entity) this.#others.set(key, entity);
-      else this.#others.delete(key);
+  get(id: EntityId): Entity | undefined {
+    switch (id.type) {
+      case 'workload':
+        return this.fleet.entity(id.workload);
+      case 'instance':
+        return this.fleet.entity(id.workload, id.instance);
+      case 'wait':
+        return this.fleet.wait(id.workload, id.instances[0] ?? 0);
+      case 'window':
+        return this.#windows.get(id.partition);
+      case 'receipts':
+        return this.receipts.get(id.sequence);
+      default:
+        return this.fleet.providerEntity(id);
     }
-    if (entity?.type === 'wait') this.#waits.set(key, entity);
-    else if (changed.type === 'wait') this.#waits.delete(key);
-    if (changed.type === 'window') this.#windows.set(changed.partition, changed);
-    else if (changed.type !== 'receipts') this.fleet.apply(changed, entity !== undefined);
-    for (const listener of this.#listeners) listener(changed);
-  }
-}
-
-/** Finds entities by ledger key. Most are workloads and instances, which the fleet finds without a second index. */
-export class EntityIndex {
-  readonly #fleet: Fleet;
-  readonly #others: ReadonlyMap<string, Entity>;
-
-  constructor(fleet: Fleet, others: ReadonlyMap<string, Entity>) {
-    this.#fleet = fleet;
-    this.#others = others;
   }
 
-  get(key: string): Entity | undefined {
-    const names = parseWorkloadKey(key);
-    return names ? this.#fleet.entity(...names) : this.#others.get(key);
+  /** Adds the entity, or replaces the one with its key. */
+  put(entity: Entity): void {
+    this.#interner.intern(entity);
+    this.#apply(entity, true);
+  }
+
+  remove(id: EntityId): void {
+    const entity = this.get(id);
+    if (entity) this.#apply(entity, false);
+    else if (id.type === 'receipts') this.receipts.delete(id.sequence);
   }
 
   /** Entities may change during the iteration. Every entity that exists throughout is visited. */
-  *values(): Generator<Entity> {
-    yield* this.#others.values();
-    yield* this.#fleet.entities();
+  *entities(): Generator<Entity> {
+    yield* this.entitiesOutsideColumns();
+    yield* this.fleet.entities();
+  }
+
+  /** Like `entities`, without the workloads and instances. */
+  *entitiesOutsideColumns(): Generator<Entity> {
+    yield* this.fleet.providerEntities();
+    yield* this.fleet.waits();
+    yield* this.#windows.values();
+    for (const sequence of this.receipts.sequences()) {
+      const entity = this.receipts.get(sequence);
+      if (entity) yield entity;
+    }
+  }
+
+  #apply(entity: Entity, present: boolean): void {
+    if (entity.type === 'window') {
+      if (present) this.#windows.set(entity.partition, entity);
+      else this.#windows.delete(entity.partition);
+    } else if (entity.type === 'receipts') {
+      if (present) this.receipts.add(entity.sequence, entity);
+      else this.receipts.delete(entity.sequence);
+    } else {
+      const isInColumns = entity.type === 'workload' || entity.type === 'instance';
+      if (!isInColumns) this.#others += Number(present) - Number(this.get(entity) !== undefined);
+      this.fleet.apply(entity, present);
+    }
+    for (const listener of this.#listeners) listener(entity);
   }
 }

@@ -10,8 +10,8 @@ export interface EffectiveSetting<Value> {
 }
 
 /** A provider's allocation ratios depend on its root's aggregates and on its own. */
-export function aggregatesAffecting(provider: Provider, root: Provider): Aggregate[] {
-  return [...root.aggregates, ...provider.aggregates];
+export function aggregatesAffecting(provider: Provider, root: Provider): readonly Aggregate[] {
+  return provider === root ? root.aggregates : [...root.aggregates, ...provider.aggregates];
 }
 
 export function effectiveMaxInstances(
@@ -42,7 +42,7 @@ export function effectiveRatio(
 }
 
 export function effectiveZone(
-  report: ProviderEntity,
+  report: Pick<ProviderEntity, 'topology'>,
   aggregates: readonly Aggregate[],
 ): EffectiveSetting<string> | undefined {
   const zoneAggregate = aggregates.findLast(({ rules }) => rules.zone !== undefined);

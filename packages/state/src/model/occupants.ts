@@ -2,11 +2,34 @@ import type { ClaimedPlace, InstanceEntity, InstanceState, Place, WaitEntity } f
 import { subtractAllocations } from './allocations.ts';
 import type { GroupMembership } from './groups.ts';
 
+/** Stands for an instance's own host in details that instances on different hosts share. No name is empty. */
+export const OWN_HOST = '';
+
 /** A ledger entity that has a place or needs one. */
 export type Consumer = InstanceEntity | WaitEntity;
 
 export function instanceNumbersIn(consumer: Consumer): readonly number[] {
   return consumer.type === 'wait' ? consumer.instances : [consumer.instance];
+}
+
+const PLAIN_FIELDS: ReadonlySet<string> = new Set<keyof InstanceEntity>([
+  'type',
+  'workload',
+  'instance',
+  'claim',
+  'claimedAt',
+  'host',
+  'allocations',
+  'state',
+  'forParts',
+  'exclusive',
+]);
+
+/** A plain instance has only a place and a state: no move, no reservation, no obstacle, no failures and so on. */
+export function isPlainInstance(instance: InstanceEntity): boolean {
+  for (const field in instance)
+    if (!PLAIN_FIELDS.has(field) && instance[field as keyof InstanceEntity] !== undefined) return false;
+  return true;
 }
 
 /** Something that uses capacity on a host: the source or destination of an instance, or a proposed placement. */

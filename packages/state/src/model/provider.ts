@@ -1,5 +1,12 @@
-import type { ConditionEntity, InstanceEntity, ProviderEntity } from '../formats/entities.ts';
+import type {
+  CapabilitiesEntity,
+  ConditionEntity,
+  InstanceEntity,
+  LoadEntity,
+  ProviderEntity,
+} from '../formats/entities.ts';
 import type { Aggregate } from './aggregate.ts';
+import { capabilitySetOf } from './capability-sets.ts';
 import type { Consumer } from './occupants.ts';
 import type { ReservedAmounts } from './reservations.ts';
 import type { Supply } from './supply.ts';
@@ -7,7 +14,14 @@ import type { Tree } from './tree.ts';
 
 const NO_SUPPLIES: ReadonlyMap<string, Supply> = new Map();
 const NO_RESERVATIONS: ReadonlyMap<Consumer, ReservedAmounts> = new Map();
-const NO_CAPABILITIES: ReadonlySet<string> = new Set();
+const NOTHING: readonly never[] = [];
+
+/** The instances must not change during an iteration. Each is built as it is reached, in about a microsecond. */
+export interface Instances extends Iterable<InstanceEntity> {
+  readonly size: number;
+}
+
+export const NO_INSTANCES: Instances = new Set();
 
 /**
  * Everything known about one provider name. Capabilities, memberships and usage may arrive before the inventory, so a
@@ -19,10 +33,15 @@ export class Provider {
   /** Only a root provider has a report. */
   report: ProviderEntity | undefined;
   condition: ConditionEntity;
-  readonly capabilitiesBySource = new Map<string | null, readonly string[]>();
-  readonly aggregates = new Set<Aggregate>();
+  /** Whether the ledger has that condition. Otherwise it is empty. */
+  hasCondition = false;
+  load: LoadEntity | undefined;
+  /** One for each source. */
+  capabilityRecords: readonly CapabilitiesEntity[] = NOTHING;
+  /** Sorted by name. */
+  aggregates: readonly Aggregate[] = NOTHING;
   /** The ledger's instances that use this provider or are moving to it. */
-  readonly instances = new Set<InstanceEntity>();
+  instances = NO_INSTANCES;
   #reservations: Map<Consumer, ReservedAmounts> | undefined;
 
   /** The sum of its allocations by class, and counts of the instances on it. All of these include tentative changes. */
@@ -35,14 +54,15 @@ export class Provider {
 
   /** The root whose report includes this provider. */
   root: Provider | undefined;
+  /** Its tree must be built again. */
+  isStale = false;
   /** The fields from here on are derived again whenever a report, an aggregate or the policy changes. */
   tree: Tree | undefined;
   parent: Provider | undefined;
   /** The NUMA node that it is, or lies under. Undefined in a tree with fewer than two. */
   numaNode: Provider | undefined;
   supplies = NO_SUPPLIES;
-  /** Also holds `ns:*` for each namespace in use, so that a pattern is looked up like a name. */
-  capabilities = NO_CAPABILITIES;
+  #capabilities: ReadonlySet<string> | undefined;
 
   constructor(name: string) {
     this.name = name;
@@ -52,6 +72,21 @@ export class Provider {
   /** The usage that counts against its capacity. It differs from `used` while a provider of its tree has an excess. */
   get counted(): ReadonlyMap<string, number> {
     return this.tree?.usage?.of(this) ?? this.used;
+  }
+
+  get capabilitiesBySource(): ReadonlyMap<string | null, readonly string[]> {
+    return new Map(this.capabilityRecords.map(({ source, capabilities }) => [source, capabilities]));
+  }
+
+  /** Also holds `ns:*` for each namespace in use, so that a pattern is looked up like a name. */
+  get capabilities(): ReadonlySet<string> {
+    this.#capabilities ??= capabilitySetOf([...this.capabilityRecords, ...this.aggregates.map(({ entity }) => entity)]);
+    return this.#capabilities;
+  }
+
+  /** Call it when its own capabilities or those of its aggregates have changed. */
+  forgetCapabilities(): void {
+    this.#capabilities = undefined;
   }
 
   get reservations(): ReadonlyMap<Consumer, ReservedAmounts> {
@@ -81,8 +116,8 @@ export class Provider {
   /** Whether no ledger entity refers to this provider any more. */
   get isUnreferenced(): boolean {
     if (this.root) return false;
-    const sets = [this.capabilitiesBySource, this.aggregates, this.used, this.instances, this.reservations];
-    return this.occupants === 0 && sets.every(({ size }) => size === 0) && Object.keys(this.condition).length === 2;
+    const records = this.capabilityRecords.length + this.aggregates.length + this.used.size + this.reservations.size;
+    return records + this.occupants === 0 && this.instances === NO_INSTANCES && !this.load && !this.hasCondition;
   }
 }
 

@@ -1,19 +1,7 @@
-import { baremetalClass, domainPathsOf, type Inventory, type Policy, type ProviderNode } from '@berth/api';
+import type { Load, Policy } from '@berth/api';
 import type { ProviderEntity } from '../formats/entities.ts';
-import type { Aggregate } from './aggregate.ts';
-import {
-  aggregatesAffecting,
-  effectiveMaxInstances,
-  effectiveMaxIoOps,
-  effectiveRatio,
-  effectiveZone,
-} from './effective-settings.ts';
-import { byName, type Provider } from './provider.ts';
-import { type Supply, supplyOf } from './supply.ts';
-import { TreeUsage } from './tree-usage.ts';
-
-const NUMA_NODE = 'hw:numa:node';
-const NO_NODES: readonly Provider[] = [];
+import type { Provider } from './provider.ts';
+import type { TreeUsage } from './tree-usage.ts';
 
 /** A root provider and its descendants, with the settings that it gets from its aggregates and the policy. */
 export interface Tree {
@@ -43,95 +31,13 @@ export interface Tree {
 /** A tree that is not a shared pool. */
 export type Host = Tree;
 
-/** Builds a root's tree, and sets the derived fields of each provider in it. */
-export function buildTree(
-  root: Provider,
-  report: ProviderEntity,
-  policy: Policy,
-  find: (name: string) => Provider,
-): Tree {
-  const providers: Provider[] = [];
-  const visit = (node: ProviderNode, parent?: Provider): void => {
-    const provider = find(node.provider);
-    provider.parent = parent;
-    provider.capabilities = capabilitiesOf(provider);
-    provider.supplies = report.baremetal
-      ? new Map([[baremetalClass(report.baremetal), supplyOf({ total: 1 }, 1, true)]])
-      : suppliesOf(node.inventory ?? {}, aggregatesAffecting(provider, root), policy);
-    providers.push(provider);
-    for (const child of node.children ?? []) visit(child, provider);
-  };
-  visit(report);
-  for (const name of report.retired ?? []) visit({ provider: name }, root);
-
-  const aggregates = [...root.aggregates].sort(byName);
-  const tenantLists = aggregates.flatMap(({ rules }) => (rules.tenants ? [...rules.tenants] : []));
-  const topology = topologyOf(report, aggregates);
-  const tree: Tree = {
-    name: root.name,
-    root,
-    report,
-    // Copied to save memory: V8 gives an array that was pushed to 16 spare slots.
-    providers: [...providers],
-    numaNodes: assignNumaNodes(providers),
-    usage:
-      providers.length > 1 || report.formerProviders ? new TreeUsage(providers, report.formerProviders) : undefined,
-    pools: report.shared ? [] : reachablePools(providers, report),
-    topology,
-    domains: domainPathsOf(topology, policy.topologyLevels),
-    aggregates: new Set(aggregates.map(({ name }) => name)),
-    maxInstances: effectiveMaxInstances(aggregates, policy)?.value,
-    maxIoOps: effectiveMaxIoOps(aggregates, policy)?.value,
-    tenants: tenantLists.length > 0 ? new Set(tenantLists) : undefined,
-    isolatedBy: aggregates.filter(({ rules }) => rules.isolated).map(({ name }) => name),
-  };
-  for (const provider of providers) provider.tree = tree;
-  return tree;
-}
-
-/** Sets each provider's `numaNode`, and returns the nodes. */
-function assignNumaNodes(providers: readonly Provider[]): readonly Provider[] {
-  const marked = providers.filter(({ parent, capabilities }) => parent && capabilities.has(NUMA_NODE));
-  const nodes = marked.length > 1 ? marked : NO_NODES;
-  for (const provider of providers) provider.numaNode = nodes.includes(provider) ? provider : provider.parent?.numaNode;
-  return nodes;
-}
-
-function capabilitiesOf({ capabilitiesBySource, aggregates }: Provider): Set<string> {
-  const attached = [...aggregates].flatMap(({ entity }) => entity?.capabilities ?? []);
-  const capabilities = new Set<string>();
-  for (const capability of [...capabilitiesBySource.values(), attached].flat()) {
-    capabilities.add(capability);
-    for (let colon = capability.indexOf(':'); colon >= 0; colon = capability.indexOf(':', colon + 1)) {
-      capabilities.add(`${capability.slice(0, colon)}:*`);
-    }
-  }
-  return capabilities;
-}
-
-function suppliesOf(inventory: Inventory, aggregates: readonly Aggregate[], policy: Policy): Map<string, Supply> {
-  const supplies = new Map<string, Supply>();
-  for (const [resourceClass, stock] of Object.entries(inventory)) {
-    const ratio = effectiveRatio(resourceClass, stock, aggregates, policy).value;
-    supplies.set(resourceClass, supplyOf(stock, ratio, policy.limitCapacity));
-  }
-  return supplies;
-}
-
-function reachablePools(providers: readonly Provider[], { unreachablePools }: ProviderEntity): Provider[] {
-  const pools = providers.flatMap(({ aggregates }) => [...aggregates].flatMap((aggregate) => [...aggregate.pools]));
-  return [...new Set(pools)].filter(({ name }) => !unreachablePools?.includes(name)).sort(byName);
-}
-
-function topologyOf(report: ProviderEntity, aggregates: readonly Aggregate[]): Map<string, string> {
-  const topology = new Map(Object.entries(report.topology ?? {}));
-  const zone = effectiveZone(report, aggregates);
-  if (zone) topology.set('zone', zone.value);
-  return topology;
-}
-
 export function ioOpsOf({ root }: Host): number {
-  return (root.condition.ioOps ?? 0) + root.starting;
+  return (root.load?.ioOps ?? 0) + root.starting;
+}
+
+export function reportedLoadOf({ load }: Provider): Load | undefined {
+  const { cpu, memory } = load ?? {};
+  return (cpu ?? memory) === undefined ? undefined : { cpu, memory };
 }
 
 /** The higher of the CPU load and the memory load. */

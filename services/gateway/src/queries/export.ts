@@ -9,6 +9,7 @@ import {
   movingWith,
   type Place,
   type Provider,
+  reportedLoadOf,
   type Tree,
   type WaitEntity,
   type Workload,
@@ -126,7 +127,7 @@ function canBeRequested(from: Place, to: Place, fleet: Fleet): boolean {
 function heartbeatSteps(tree: Tree): object[] {
   const { name, root } = tree;
   const ioOps = ioOpsOf(tree) - [...root.instances].filter(({ move }) => move?.host === name).length;
-  const { load } = root.condition;
+  const load = reportedLoadOf(root);
   return ioOps > 0 || load ? [{ type: 'provider.heartbeat', provider: name, ioOps, load }] : [];
 }
 

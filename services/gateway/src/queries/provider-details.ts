@@ -82,7 +82,7 @@ function hostLimitsOf({ name, root, report }: Tree, { policy }: Fleet): Limit[] 
 function ratiosOf(providers: readonly Provider[], { root, report }: Tree, { policy }: Fleet): Limit[] {
   const inventories = new Map(flattenTree(report).map(({ provider, inventory }) => [provider, inventory]));
   return providers.flatMap((provider) => {
-    const aggregates = aggregatesAffecting(provider, root).sort(byName);
+    const aggregates = aggregatesAffecting(provider, root).toSorted(byName);
     return Object.entries(inventories.get(provider.name) ?? {}).flatMap(([resourceClass, record]) =>
       limitOf(provider.name, `${resourceClass} ratio`, effectiveRatio(resourceClass, record, aggregates, policy)),
     );

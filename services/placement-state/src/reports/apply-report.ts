@@ -1,5 +1,5 @@
 import { applied, LIMITS, type Load, type Report, type ReportOf, type ResultBody, refused } from '@berth/api';
-import { loadOf, type Provider } from '@berth/state';
+import { type LoadEntity, loadOf, type Provider } from '@berth/state';
 import type { HeartbeatMonitor } from '../timers/heartbeat-monitor.ts';
 import { watchForViolations, withWarnings } from '../transaction/new-violations.ts';
 import { unknownProvider } from '../transaction/results.ts';
@@ -7,6 +7,7 @@ import { setCapabilities, type Transaction } from '../transaction/transaction.ts
 import type { EarlyCapabilities } from './early-capabilities.ts';
 import { applyCleaned, applyInstanceReport, applyStopped } from './instance-status.ts';
 import { applyInventory } from './inventory.ts';
+import { setLoad } from './provider-records.ts';
 
 /** A report without an id is answered only if it causes a violation, or if what it declares is not stored. */
 export function applyReport(
@@ -62,13 +63,12 @@ const MIN_LOAD_CHANGE = 0.05;
 
 /** Fields that a heartbeat leaves out keep their last reported values. */
 function applyHeartbeat(report: ReportOf<'provider.heartbeat'>, root: Provider, transaction: Transaction): ResultBody {
-  const known = root.condition;
-  const load = { ...known.load, ...report.load };
-  if (isWorthWriting(known.load ?? {}, load, transaction.fleet.policy.maxLoad))
-    transaction.patchCondition(root.name, { load });
-  if (report.ioOps !== undefined && report.ioOps !== (known.ioOps ?? 0)) {
-    transaction.patchCondition(root.name, { ioOps: report.ioOps || undefined });
-  }
+  const known: Partial<LoadEntity> = root.load ?? {};
+  const { cpu, memory } = { ...known, ...report.load };
+  const hasMoved = isWorthWriting(known, { cpu, memory }, transaction.fleet.policy.maxLoad);
+  const ioOps = (report.ioOps ?? known.ioOps) || undefined;
+  if (hasMoved || ioOps !== known.ioOps)
+    setLoad(root.name, { ...(hasMoved ? { cpu, memory } : known), ioOps }, transaction);
   return applied();
 }
 

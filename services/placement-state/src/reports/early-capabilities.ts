@@ -18,7 +18,7 @@ export class EarlyCapabilities {
 
   constructor(state: StateStore, time: number) {
     this.#state = state;
-    for (const entity of state.entities.values()) if (entity.type === 'capabilities') this.#track(entity, time);
+    for (const entity of state.fleet.providerEntities()) if (entity.type === 'capabilities') this.#track(entity, time);
   }
 
   onChange(key: string, { before, after }: Change, time: number): void {
@@ -77,5 +77,5 @@ export class EarlyCapabilities {
 }
 
 function keyOf(provider: string, source: string | null): string {
-  return entityKey({ type: 'capabilities', provider, source, capabilities: [] });
+  return entityKey({ type: 'capabilities', provider, source });
 }

@@ -1,15 +1,22 @@
-import type { Provider } from '@berth/state';
+import type { LoadEntity, Provider } from '@berth/state';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
 
-/** Removes a provider's condition, capabilities and memberships. */
+export function setLoad(provider: string, { cpu, memory, ioOps }: Partial<LoadEntity>, transaction: Transaction): void {
+  const entity: LoadEntity = { type: 'load', provider, cpu, memory, ioOps };
+  if ((cpu ?? memory ?? ioOps) === undefined) transaction.remove(entity);
+  else transaction.put(entity);
+}
+
+/** Removes a provider's condition, load, capabilities and memberships. */
 export function removeProviderRecords(
   { name, capabilitiesBySource, aggregates, condition }: Provider,
   transaction: Transaction,
 ): void {
-  for (const source of [...capabilitiesBySource.keys()]) setCapabilities(name, source, [], transaction);
-  for (const aggregate of [...aggregates])
+  for (const source of capabilitiesBySource.keys()) setCapabilities(name, source, [], transaction);
+  for (const aggregate of aggregates)
     transaction.remove({ type: 'membership', aggregate: aggregate.name, provider: name });
   transaction.remove(condition);
+  transaction.remove({ type: 'load', provider: name });
 }
 
 /** It skips a name that is in a tree again, such as that of a device which was moved to another host. */

@@ -44,7 +44,7 @@ export function resize(claimed: Claimed<'resize'>, workload: Workload, transacti
   const instances = new Map(
     [...workload.instances.values(), ...plan.resizedInPlace].map((each) => [each.instance, each]),
   );
-  const inPlace = { ...currentResult({ ...workload, instances }), evicts };
+  const inPlace = { ...currentResult({ entity: workload.entity, waits: workload.waits, instances }), evicts };
   const preview: ResultBody =
     tasks.length > 0 ? { ...inPlace, status: 'moving', moves: tasks.map(previewOfMove) } : inPlace;
   return applyUnlessDryRun(claimed, preview, transaction, () => {

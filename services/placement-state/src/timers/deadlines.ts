@@ -1,5 +1,13 @@
 import type { Policy } from '@berth/api';
-import { type Consumer, type Entity, entityKey, type StateStore, type WaitEntity } from '@berth/state';
+import {
+  type Consumer,
+  type Entity,
+  entityKey,
+  isPlainInstance,
+  parseEntityKey,
+  type StateStore,
+  type WaitEntity,
+} from '@berth/state';
 import { deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
 import { undoMove } from '../lifecycle/moves.ts';
 import { endPendingStops, nextStopTime } from '../lifecycle/pending-stops.ts';
@@ -10,6 +18,7 @@ import type { Receipts } from '../transaction/receipts.ts';
 import { timedOut } from '../transaction/results.ts';
 import type { Change, Transaction } from '../transaction/transaction.ts';
 import { markStable, stableTime } from './flapping.ts';
+import { assumeStarted, StartGrace } from './start-grace.ts';
 import { Timers } from './timers.ts';
 
 const NEVER = Number.POSITIVE_INFINITY;
@@ -24,17 +33,19 @@ export class Deadlines {
   readonly #receipts: Receipts;
   readonly #timers: Timers;
   readonly #moveTimers: Timers;
+  readonly #startGrace: StartGrace;
 
   constructor(state: StateStore, receipts: Receipts, failedWork: FailedWork) {
     this.#timers = new Timers('deadline', failedWork);
     this.#moveTimers = new Timers('move', failedWork);
+    this.#startGrace = new StartGrace(state.fleet, failedWork);
     this.#state = state;
     this.#receipts = receipts;
     this.#scheduleAll();
   }
 
   get next(): number {
-    return this.#timers.next;
+    return Math.min(this.#timers.next, this.#startGrace.next);
   }
 
   get nextMove(): number {
@@ -44,10 +55,12 @@ export class Deadlines {
   onChange(key: string, { before, after }: Change): void {
     if ((after ?? before)?.type === 'policy') this.#scheduleAll();
     else this.#schedule(key, after);
+    if (after?.type === 'instance') this.#startGrace.onChange(after);
   }
 
   expire(transaction: Transaction): void {
     this.#runDue(this.#timers, transaction, (entity) => this.#onDeadline(entity, transaction));
+    this.#startGrace.expire(transaction);
   }
 
   /** Call it only when caught up on `reports`, because the confirmation of a move may be in the backlog. */
@@ -72,8 +85,7 @@ export class Deadlines {
       else if (entity.type === 'wait') this.#onWaitDeadline(entity, transaction);
       else if (reservationReviewTime(entity, transaction.fleet.policy) <= transaction.time)
         transaction.put({ ...entity, due: true });
-      // An instance without a report within its grace period is assumed to have started.
-      else transaction.put({ ...entity, state: 'running' });
+      else assumeStarted(entity, transaction);
     }
   }
 
@@ -91,16 +103,15 @@ export class Deadlines {
 
   #runDue(timers: Timers, transaction: Transaction, onDue: (entity: Entity) => void): void {
     timers.runDue(transaction.time, transaction, (key) => {
-      const entity = this.#state.entities.get(key);
+      const entity = this.#state.get(parseEntityKey(key));
       if (entity) onDue(entity);
     });
   }
 
   #scheduleAll(): void {
-    for (const entity of this.#state.entities.values()) {
-      const isMoving = entity.type === 'instance' && entity.move;
-      if (isMoving || deadlineOf(entity, this.#state.fleet.policy) !== NEVER) this.#schedule(entityKey(entity), entity);
-    }
+    const { fleet } = this.#state;
+    for (const entities of [fleet.conditions(), fleet.waits(), fleet.irregularInstances()])
+      for (const entity of entities) this.#schedule(entityKey(entity), entity);
   }
 
   #schedule(key: string, entity: Entity | undefined): void {
@@ -115,6 +126,7 @@ export class Deadlines {
 function deadlineOf(entity: Entity, policy: Policy): number {
   switch (entity.type) {
     case 'instance': {
+      if (isPlainInstance(entity)) return NEVER;
       const graceEnd =
         entity.state === 'starting' && !entity.startsAfter ? entity.claimedAt + policy.startGraceSeconds * 1000 : NEVER;
       return Math.min(graceEnd, reservationReviewTime(entity, policy), nextRetryTime(entity));

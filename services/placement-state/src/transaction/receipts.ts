@@ -11,36 +11,31 @@ import {
   refused,
   topicOf,
 } from '@berth/api';
-import type { ReceiptsEntity, StateStore } from '@berth/state';
+import { RECEIPT_KEY_LENGTH as KEY_LENGTH, type ReceiptsEntity, type StateStore } from '@berth/state';
 import type { Transaction } from './transaction.ts';
 
 const RETENTION_MS = 10 * 60 * 1000;
 /** A request that lay unread for longer, or a longer pause between two, may mean that there is a backlog. */
 const LATE_MS = 60_000;
 const MAX_RECEIPTS = 1_000_000;
-/** Lengths in base64: 96 bits for the digest of the workload and id, and 48 for the digest of the content. */
-const KEY_LENGTH = 16;
+/** The digest of the content follows that of the workload and id. It has 48 bits, in base64. */
 const CONTENT_LENGTH = 8;
 
 /**
  * Idempotency keys: digests of the ids of recent requests and commands. The ledger stores them as `receipts`.
  */
 export class Receipts {
-  readonly #byKey = new Map<string, ReceiptsEntity>();
-  /** Oldest first. */
-  readonly #entities: Set<ReceiptsEntity>;
+  readonly #stored: StateStore['receipts'];
   readonly #tookOverAt: number;
-  #unwritten: (ReceiptsEntity & { readonly receipts: string[] }) | undefined;
+  /** Those of the current transaction, by key. */
+  readonly #unwritten = new Map<string, string>();
   #lastRequestAt = Number.NEGATIVE_INFINITY;
   /** Since then, requests have come without a pause and none was late, so no backlog can hold a repeat. */
   #steadySince = Number.POSITIVE_INFINITY;
 
   constructor(state: StateStore, time: number) {
-    const entities: ReceiptsEntity[] = [];
-    for (const entity of state.entities.values()) if (entity.type === 'receipts') entities.push(entity);
-    this.#entities = new Set(entities.sort((a, b) => a.sequence - b.sequence));
+    this.#stored = state.receipts;
     this.#tookOverAt = time;
-    for (const entity of entities) for (const receipt of entity.receipts) this.#byKey.set(keyIn(receipt), entity);
   }
 
   /**
@@ -64,51 +59,48 @@ export class Receipts {
     if (earlier !== undefined) return repeatedResult(message, receipt, earlier, resultOfRepeat);
     const result: ResultBody | { readonly status: 'rejected' } = apply();
     if (result.status !== 'rejected' && result.status !== 'invalid' && !('dryRun' in message && message.dryRun))
-      this.#add(receipt, (result.status === 'refused' && result.reason?.code) || transaction.arrivals, transaction);
+      this.#add(receipt, (result.status === 'refused' && result.reason?.code) || transaction.arrivals);
     return result as Outcome;
   }
 
   /** Records the refusal of a request that was first answered `waiting`. */
   markRefused(workload: string, id: string, refusal: ReasonCode, transaction: Transaction): void {
     const known = this.#find(digest([workload, id], KEY_LENGTH), transaction.time);
-    if (known !== undefined) this.#add(known.slice(0, KEY_LENGTH + CONTENT_LENGTH), refusal, transaction);
+    if (known !== undefined) this.#add(known.slice(0, KEY_LENGTH + CONTENT_LENGTH), refusal);
   }
 
   /** Writes the receipts that were added during this transaction, and then removes those that no repeat can need. */
   flush(transaction: Transaction): void {
-    if (!this.#unwritten) return;
-    this.#entities.add(this.#unwritten);
-    transaction.put(this.#unwritten);
-    this.#unwritten = undefined;
-    const { time, fleet } = transaction;
+    if (this.#unwritten.size === 0) return;
+    const { sequence, time, fleet } = transaction;
+    transaction.put({ type: 'receipts', sequence, time, receipts: [...this.#unwritten.values()] });
+    this.#unwritten.clear();
     const isSteady = time - this.#steadySince > LATE_MS && time - this.#lastRequestAt <= LATE_MS;
     const oldestUnread = time - (isSteady ? LATE_MS : fleet.policy.maxRequestAgeSeconds * 1000);
     transaction.extendLimit();
-    for (const stored of this.#entities) {
-      const isNeeded = this.#isRecent(stored, oldestUnread) && this.#byKey.size - stored.receipts.length < MAX_RECEIPTS;
-      if (isNeeded || transaction.isFull) return;
-      for (const key of stored.receipts.map(keyIn)) if (this.#byKey.get(key) === stored) this.#byKey.delete(key);
-      this.#entities.delete(stored);
+    for (const oldest of this.#stored.sequences()) {
+      const stored = this.#stored.get(oldest) as ReceiptsEntity;
+      const hasRoom = this.#stored.receiptCount - stored.receipts.length < MAX_RECEIPTS;
+      if ((hasRoom && this.#isRecent(stored, oldestUnread)) || transaction.isFull) return;
       transaction.remove(stored);
     }
   }
 
   #find(key: string, takenAt: number): string | undefined {
-    const stored = this.#byKey.get(key);
-    if (!stored || !this.#isRecent(stored, takenAt)) return undefined;
-    return stored.receipts.findLast((receipt) => receipt.startsWith(key));
+    const unwritten = this.#unwritten.get(key);
+    if (unwritten !== undefined) return unwritten;
+    const stored = this.#stored.find(key);
+    return stored && this.#isRecent(stored, takenAt) ? stored.receipt : undefined;
   }
 
   /** Age counts from the takeover at the earliest, because a caller may not have got through during an outage. */
-  #isRecent(stored: ReceiptsEntity, takenAt: number): boolean {
+  #isRecent(stored: { readonly time: number }, takenAt: number): boolean {
     return takenAt <= Math.max(stored.time, this.#tookOverAt) + RETENTION_MS;
   }
 
   /** `outcome` is the code of a refusal, or else the number of workloads created so far. */
-  #add(receipt: string, outcome: ReasonCode | number, { sequence, time }: Transaction): void {
-    this.#unwritten ??= { type: 'receipts', sequence, time, receipts: [] };
-    this.#unwritten.receipts.push(`${receipt}${typeof outcome === 'number' ? '@' : ' '}${outcome}`);
-    this.#byKey.set(keyIn(receipt), this.#unwritten);
+  #add(receipt: string, outcome: ReasonCode | number): void {
+    this.#unwritten.set(keyIn(receipt), `${receipt}${typeof outcome === 'number' ? '@' : ' '}${outcome}`);
   }
 }
 

@@ -20,6 +20,7 @@ import {
   type ConditionEntity,
   claimSerialOf,
   type Entity,
+  type EntityId,
   entityKey,
   type Fleet,
   type InstanceEntity,
@@ -94,19 +95,18 @@ export class Transaction {
   }
 
   put(entity: Entity): void {
-    this.#set(entityKey(entity), entity);
+    this.#set(entity, entity);
   }
 
   /** Like `put`, but writes nothing if the entity is unchanged. */
   putIfChanged(entity: Entity): void {
-    const key = entityKey(entity);
-    const current = this.state.entities.get(key);
-    if (!current || canonicalJson(current) !== canonicalJson(entity)) this.#set(key, entity);
+    const current = this.state.get(entity);
+    if (!current || canonicalJson(current) !== canonicalJson(entity)) this.#set(entity, entity, current);
   }
 
-  remove(entity: Entity): void {
-    const key = entityKey(entity);
-    if (this.state.entities.get(key)) this.#set(key, undefined);
+  remove(id: EntityId): void {
+    const current = this.state.get(id);
+    if (current) this.#set(id, undefined, current);
   }
 
   /** Changes some fields of a provider's condition. An undefined value removes its field. */
@@ -212,12 +212,13 @@ export class Transaction {
     this.#outputCharacters += record.value.length;
   }
 
-  #set(key: string, after: Entity | undefined): void {
-    const previous = this.state.entities.get(key);
+  #set(id: EntityId, after: Entity | undefined, previous = this.state.get(id)): void {
+    const key = entityKey(id);
     const earlier = this.changes.get(key);
     const before = earlier ? earlier.before : previous;
     if (after?.type === 'instance') this.#assertClaimIdsUsedOnce(after, previous);
-    this.state.set(key, after);
+    if (after) this.state.put(after);
+    else this.state.remove(id);
     if (before || after) this.changes.set(key, { before, after });
     else this.changes.delete(key);
     this.#onChange(key, { before: previous, after });

@@ -87,6 +87,7 @@ export class DirtyRows {
       if ('workload' in entity) workloads.add(entity.workload);
       if (entity.type === 'instance') assignments.add(entity.host).add(entity.move?.host ?? entity.host);
       if (entity.type === 'condition') this.#markCondition(entity.provider, conditionIn(before), conditionIn(after));
+      if (entity.type === 'load') this.#markRootOf(entity.provider);
       if (entity.type !== 'provider') continue;
       providers.add(entity.provider);
       usage.add(entity.provider);

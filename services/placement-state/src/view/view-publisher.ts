@@ -146,7 +146,7 @@ export class ViewPublisher {
     this.#dirty = undefined;
     if (!(await view.head())) this.#tooLarge.onMissing();
     const dirty = await this.#startGeneration(context);
-    const entities = state.entities.values();
+    const entities = state.entities();
     for (let head = this.#head; head && !head.complete; head = this.#head) {
       const base = head;
       const written = await this.#atCommit(

@@ -201,7 +201,7 @@ export class InFlightClaims {
   /** An accepted claim replaces its subject's entity, so an unchanged entity means a conflict. */
   #finishBackground({ claim, subjects }: BackgroundDecision): void {
     const [subject] = subjects;
-    const conflicts = this.#state.entities.get(entityKey(subject)) === subject ? this.conflictsOf(subject) + 1 : 0;
+    const conflicts = this.#state.get(subject) === subject ? this.conflictsOf(subject) + 1 : 0;
     this.#backgroundConflicts.set(subject, conflicts);
     const allowRetry = (): void => {
       for (const each of subjects) {

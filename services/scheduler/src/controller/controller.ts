@@ -70,7 +70,7 @@ export class Controller {
       ahead: new TimeBudget(RETRY_SHARE.ahead, context),
       level: new TimeBudget(RETRY_SHARE.level, context),
     };
-    for (const entity of fleet.entities()) this.#onChange(entity);
+    for (const entity of [...fleet.waits(), ...fleet.irregularInstances()]) this.#onChange(entity);
     state.watch((entity) => this.#onChange(entity), context.signal);
   }
 

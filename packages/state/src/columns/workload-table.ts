@@ -1,0 +1,182 @@
+import type { Definition } from '@berth/api';
+import type { InstanceEntity, WorkloadEntity } from '../formats/entities.ts';
+import type { Provider } from '../model/provider.ts';
+import { InstanceTable, KIND } from './instance-table.ts';
+import { StringPool } from './string-pool.ts';
+import { NONE } from './table.ts';
+import { ValuePool } from './value-pool.ts';
+
+/** What many workloads have in common. */
+type WorkloadDetails = Omit<WorkloadEntity, 'type' | 'workload' | 'id' | 'arrival'>;
+
+/**
+ * The workloads and their instances, in columns. A workload's row is the number of its name. Its entity and each of its
+ * instances hold one reference to that name, so instances may be loaded before their workload.
+ */
+export class WorkloadTable {
+  readonly names = new StringPool({
+    id: Uint32Array,
+    arrival: Float64Array,
+    details: Uint32Array,
+    firstInstance: Uint32Array,
+  });
+  readonly ids = new StringPool();
+  readonly details = new ValuePool<WorkloadDetails>();
+  readonly instances: InstanceTable;
+  /** Increases whenever a workload's entity changes, or a name gains or loses its row. */
+  version = 0;
+  /** The number of workloads that have their entity. */
+  size = 0;
+
+  constructor(provider: (name: string) => Provider) {
+    this.instances = new InstanceTable((row) => this.names.text(row), provider);
+  }
+
+  /** Calls `change` with the row of this name, which is then dropped if it is empty. */
+  edit(name: string, change: (row: number) => void): void {
+    const { size } = this.names;
+    const row = this.names.add(name);
+    if (this.names.size > size) this.version += 1;
+    change(row);
+    if (this.names.release(row)) this.version += 1;
+  }
+
+  /** These three take `NONE` for a workload that has no row. */
+  hasEntity(row: number): boolean {
+    return this.names.columns.details[row] !== NONE;
+  }
+
+  entityAt(row: number, name = this.names.text(row)): WorkloadEntity | undefined {
+    if (!this.hasEntity(row)) return undefined;
+    const { id, arrival, details } = this.names.columns;
+    return {
+      type: 'workload',
+      workload: name,
+      id: this.ids.text(id[row] as number),
+      arrival: arrival[row] as number,
+      ...this.details.value(details[row] as number),
+    };
+  }
+
+  definitionAt(row: number): Definition | undefined {
+    return this.hasEntity(row) ? this.details.value(this.names.columns.details[row] as number).definition : undefined;
+  }
+
+  setEntity(row: number, entity: WorkloadEntity | undefined): void {
+    const { columns } = this.names;
+    const [formerId, formerDetails] = [columns.id[row] as number, columns.details[row] as number];
+    columns.details[row] = NONE;
+    this.version += 1;
+    if (entity) {
+      const { type: _, workload: __, id, arrival, ...details } = entity;
+      this.fill(row, this.ids.add(id), arrival, this.details.addValue(details));
+    }
+    if (formerDetails === NONE) return;
+    this.ids.release(formerId);
+    this.details.release(formerDetails);
+    this.names.release(row);
+    this.size -= 1;
+  }
+
+  /** Gives a row its entity. It takes over the references to the id and the details. */
+  fill(row: number, id: number, arrival: number, details: number): void {
+    const { columns } = this.names;
+    columns.id[this.names.retain(row)] = id;
+    columns.arrival[row] = arrival;
+    columns.details[row] = details;
+    this.size += 1;
+  }
+
+  /** The rows of a workload's instances, oldest first. A workload has few enough for a list. */
+  instanceRows(row: number): number[] {
+    const { nextOfWorkload } = this.instances.rows.columns;
+    const rows: number[] = [];
+    for (
+      let each = this.names.columns.firstInstance[row] as number;
+      each !== NONE;
+      each = nextOfWorkload[each] as number
+    )
+      rows.push(each);
+    return rows;
+  }
+
+  findInstance(row: number, instance: number): number {
+    const { number, nextOfWorkload } = this.instances.rows.columns;
+    let each = this.names.columns.firstInstance[row] as number;
+    while (each !== NONE && number[each] !== instance) each = nextOfWorkload[each] as number;
+    return each;
+  }
+
+  /** Returns the row of a new instance, for the caller to fill. */
+  addInstance(row: number, instance: number): number {
+    const added = this.instances.rows.add();
+    const { columns } = this.instances.rows;
+    columns.workload[added] = this.names.retain(row);
+    columns.number[added] = instance;
+    columns.nextOfWorkload[added] = NONE;
+    this.#replaceLink(row, NONE, added);
+    return added;
+  }
+
+  /** The instance's row must have been cleared. */
+  removeInstance(row: number, removed: number): void {
+    this.#replaceLink(row, removed, this.instances.rows.columns.nextOfWorkload[removed] as number);
+    this.instances.rows.remove(removed);
+    this.names.release(row);
+  }
+
+  /** These scans may be paused while the table changes. Each visits whatever exists throughout. */
+  *rowsWithEntity(): Generator<number> {
+    for (let row = 1; row < this.names.end; row++) if (this.hasEntity(row)) yield row;
+  }
+
+  *copiesOfEntities(): Generator<WorkloadEntity | InstanceEntity> {
+    for (const row of this.rowsWithEntity()) yield this.entityAt(row) as WorkloadEntity;
+    const { rows } = this.instances;
+    for (let row = 1; row < rows.end; row++) if (rows.columns.kind[row] !== KIND.free) yield this.instances.copyAt(row);
+  }
+
+  irregularInstances(): InstanceEntity[] {
+    const { kind } = this.instances.rows.columns;
+    const found: InstanceEntity[] = [];
+    for (let row = kind.indexOf(KIND.irregular); row >= 0; row = kind.indexOf(KIND.irregular, row + 1))
+      found.push(this.instances.entityAt(row));
+    return found;
+  }
+
+  /** Yields copies of the plain instances that have been starting since `time`, and returns when the next one began. */
+  *startingSince(time: number): Generator<InstanceEntity, number> {
+    const { columns } = this.instances.rows;
+    let next = Number.POSITIVE_INFINITY;
+    for (let row = columns.kind.indexOf(KIND.starting); row >= 0; row = columns.kind.indexOf(KIND.starting, row + 1)) {
+      const claimedAt = columns.claimedAt[row] as number;
+      if (claimedAt <= time) yield this.instances.copyAt(row);
+      else next = Math.min(next, claimedAt);
+    }
+    return next;
+  }
+
+  /** The last to arrive, oldest first. */
+  newest(count: number): WorkloadEntity[] {
+    const { arrival } = this.names.columns;
+    const rows = Uint32Array.from(this.rowsWithEntity());
+    const first =
+      Float64Array.from(rows, (row) => arrival[row] as number)
+        .sort()
+        .at(-count) ?? 0;
+    const newest = [...rows.filter((row) => (arrival[row] as number) >= first)];
+    return newest.map((row) => this.entityAt(row) as WorkloadEntity).sort((a, b) => a.arrival - b.arrival);
+  }
+
+  #replaceLink(row: number, from: number, to: number): void {
+    const { firstInstance } = this.names.columns;
+    const { nextOfWorkload } = this.instances.rows.columns;
+    let previous = firstInstance[row] as number;
+    if (previous === from) {
+      firstInstance[row] = to;
+    } else {
+      while (nextOfWorkload[previous] !== from) previous = nextOfWorkload[previous] as number;
+      nextOfWorkload[previous] = to;
+    }
+  }
+}

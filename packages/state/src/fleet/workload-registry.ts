@@ -1,0 +1,238 @@
+import { type Definition, priorityOf } from '@berth/api';
+import { getOrInsert } from '@berth/base';
+import { NONE } from '../columns/table.ts';
+import { packWorkloads, unpackWorkloads, type WorkloadBlock } from '../columns/workload-blocks.ts';
+import { WorkloadTable } from '../columns/workload-table.ts';
+import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
+import { type GroupMembership, membershipsOf } from '../model/groups.ts';
+import { type Consumer, groupsOfMoveEnd, occupantsOf } from '../model/occupants.ts';
+import { Reservations, rankOf } from '../model/reservations.ts';
+import { addToCount, assertUsageIsSumOfAllocations } from './invariants.ts';
+import { PendingStops } from './pending-stops.ts';
+import { ProviderUsage } from './provider-usage.ts';
+import { reservedAmountsOf } from './reserved-amounts.ts';
+import { SetIndex } from './set-index.ts';
+import { CurrentWorkload, type Workload } from './workload.ts';
+
+const NO_GROUPS: readonly GroupMembership[] = [];
+
+/** The workloads, their instances and their waits, and what those count for on the providers and in the groups. */
+export class WorkloadRegistry extends ProviderUsage {
+  readonly reservations = new Reservations();
+  readonly pendingStops = new PendingStops();
+  /** While a whole state is read, nothing else holds its entities, and their sums can't be wrong yet. */
+  isLoading = false;
+  /** The tentative changes that decide how a ledger entity is counted. `Fleet` makes them. */
+  protected readonly tentative = {
+    added: 0,
+    removed: new Set<Consumer>(),
+    leaving: new Set<Consumer>(),
+    unreserved: new Set<Consumer>(),
+  };
+  readonly #table = new WorkloadTable((name) => this.getOrCreate(name));
+  readonly #waits = new Map<string, Map<number, WaitEntity>>();
+  readonly #waitsByGroup = new SetIndex<WaitEntity>();
+  readonly #waitsByPool = new SetIndex<WaitEntity>();
+  readonly #preemptibleByPriority = new Map<number, number>();
+
+  get workloadCount(): number {
+    return this.#table.size;
+  }
+
+  /** The placed instances. */
+  get instanceCount(): number {
+    return this.#table.instances.rows.size;
+  }
+
+  workload(name: string): Workload | undefined {
+    const row = this.#table.names.find(name);
+    return this.#table.hasEntity(row) ? new CurrentWorkload(this.#table, this.#waits, row, name) : undefined;
+  }
+
+  /** Several times faster than reading it from `workload`. */
+  definitionOf(workload: string): Definition | undefined {
+    return this.#table.definitionAt(this.#table.names.find(workload));
+  }
+
+  /** The entity of a workload or of one of its instances. An instance is found even before its workload is loaded. */
+  entity(workload: string, instance?: number): WorkloadEntity | InstanceEntity | undefined {
+    const row = this.#table.names.find(workload);
+    if (instance === undefined) return this.#table.entityAt(row, workload);
+    const found = this.#table.findInstance(row, instance);
+    return found === NONE ? undefined : this.#table.instances.entityAt(found);
+  }
+
+  wait(workload: string, firstInstance: number): WaitEntity | undefined {
+    return this.#waits.get(workload)?.get(firstInstance);
+  }
+
+  /** This and `entities` take a second for a million, so a caller should pause. Each visits what exists throughout. */
+  *workloads(): Generator<Workload> {
+    for (const row of this.#table.rowsWithEntity()) yield new CurrentWorkload(this.#table, this.#waits, row);
+  }
+
+  /** Copies of the workloads and instances, which `isCounted` doesn't know. */
+  entities(): Generator<WorkloadEntity | InstanceEntity> {
+    return this.#table.copiesOfEntities();
+  }
+
+  *waits(): Generator<WaitEntity> {
+    for (const waits of this.#waits.values()) yield* waits.values();
+  }
+
+  /** The instances that are not plain. Finding them among a million takes a millisecond. */
+  irregularInstances(): InstanceEntity[] {
+    return this.#table.irregularInstances();
+  }
+
+  /** Yields copies of the plain instances that have been starting since `time`, and returns when the next one began. */
+  startingSince(time: number): Generator<InstanceEntity, number> {
+    return this.#table.startingSince(time);
+  }
+
+  /** The last to arrive, oldest first. */
+  newestWorkloads(count: number): WorkloadEntity[] {
+    return this.#table.newest(count);
+  }
+
+  waitsInGroup({ group }: GroupMembership): ReadonlySet<WaitEntity> {
+    return this.#waitsByGroup.get(group);
+  }
+
+  waitsWithShareOf(pool: string): ReadonlySet<WaitEntity> {
+    return this.#waitsByPool.get(pool);
+  }
+
+  hasPreemptibleBelow(priority: number): boolean {
+    for (const other of this.#preemptibleByPriority.keys()) if (other < priority) return true;
+    return false;
+  }
+
+  /** The workloads and instances, for a snapshot. */
+  packWorkloads(): Generator<WorkloadBlock> {
+    return packWorkloads(this.#table);
+  }
+
+  /** Call it before any wait is loaded. */
+  unpackWorkloads(block: WorkloadBlock): void {
+    const count = (row: number): void => {
+      this.#countDefinition(this.#table.definitionAt(row), 1);
+      for (const instance of this.#table.instanceRows(row)) this.#countInstance(instance, 1);
+    };
+    unpackWorkloads(block, this.#table, (name) => this.getOrCreate(name), count);
+  }
+
+  /** Groups and priority come from the workload, so its consumers are counted again under the new definition. */
+  protected setWorkload(name: string, entity: WorkloadEntity | undefined): void {
+    this.#table.edit(name, (row) => {
+      const before = this.#table.definitionAt(row);
+      const instances = this.#table.instanceRows(row).filter((each) => !this.#isRemoved(each));
+      const waits = [...(this.#waits.get(name)?.values() ?? [])].filter((wait) => !this.tentative.removed.has(wait));
+      const countConsumers = (delta: 1 | -1): void => {
+        for (const instance of instances) this.#countInstance(instance, delta);
+        for (const wait of waits) this.count(wait, delta);
+      };
+      this.#countDefinition(entity?.definition, 1);
+      countConsumers(-1);
+      this.#table.setEntity(row, entity);
+      countConsumers(1);
+      this.#countDefinition(before, -1);
+    });
+  }
+
+  protected setInstance(entity: InstanceEntity, present: boolean): void {
+    const { instances } = this.#table;
+    this.#table.edit(entity.workload, (workload) => {
+      const known = this.#table.findInstance(workload, entity.instance);
+      if (known !== NONE) {
+        const host = instances.hostAt(known);
+        if (this.#isRemoved(known)) this.tentative.removed.delete(instances.entityAt(known));
+        else this.#countInstance(known, -1);
+        instances.clear(known);
+        this.dropIfUnreferenced(host);
+        if (!present) this.#table.removeInstance(workload, known);
+      }
+      if (!present) return;
+      const row = known === NONE ? this.#table.addInstance(workload, entity.instance) : known;
+      instances.fillFrom(row, entity);
+      if (!this.isLoading) instances.hold(row, entity);
+      this.#countInstance(row, 1);
+    });
+    if (this.isLoading || this.tentative.added + this.tentative.removed.size > 0) return;
+    for (const name in entity.allocations) {
+      const provider = this.providerWithoutRefresh(name);
+      if (provider) assertUsageIsSumOfAllocations(provider, instances, this.waitsWithShareOf(name));
+    }
+  }
+
+  protected setWait(wait: WaitEntity, present: boolean): void {
+    const [first = 0] = wait.instances;
+    const waits = getOrInsert(this.#waits, wait.workload, () => new Map());
+    const previous = waits.get(first);
+    if (previous && !this.tentative.removed.delete(previous)) this.count(previous, -1);
+    if (present) this.count(wait, 1);
+    if (present) waits.set(first, wait);
+    else waits.delete(first);
+    if (waits.size === 0) this.#waits.delete(wait.workload);
+  }
+
+  /** Starts or stops counting an entity of the ledger. */
+  protected count(consumer: Consumer, delta: 1 | -1): void {
+    const row = this.#table.names.find(consumer.workload);
+    if (consumer.type === 'instance') this.#countInstance(this.#table.findInstance(row, consumer.instance), delta);
+    else this.#countWait(consumer, this.#table.entityAt(row, consumer.workload), delta);
+  }
+
+  protected countReservation(consumer: Consumer, workload: WorkloadEntity | undefined, delta: 1 | -1): void {
+    if (!workload || !consumer.reservation || this.tentative.unreserved.has(consumer)) return;
+    const rank = rankOf(consumer, workload);
+    for (const [name, reserved] of reservedAmountsOf(consumer.reservation, rank)) {
+      const provider = this.getOrCreate(name);
+      provider.setReservation(consumer, delta > 0 ? reserved : undefined);
+      this.markChanged(provider);
+      this.dropIfUnreferenced(provider);
+    }
+    this.reservations.count(consumer, rank, delta);
+  }
+
+  #isRemoved(row: number): boolean {
+    const held = this.tentative.removed.size > 0 ? this.#table.instances.heldAt(row) : undefined;
+    return held !== undefined && this.tentative.removed.has(held);
+  }
+
+  #countDefinition(definition: Definition | undefined, delta: 1 | -1): void {
+    if (!definition) return;
+    if (definition.groups)
+      for (const each of membershipsOf(definition)) this.groupsWithoutRefresh.reference(each, delta);
+    if (definition.preemptible !== false) addToCount(this.#preemptibleByPriority, priorityOf(definition), delta);
+  }
+
+  #countWait(wait: WaitEntity, workload: WorkloadEntity | undefined, delta: 1 | -1): void {
+    for (const { group } of membershipsOf(workload?.definition ?? {})) this.#waitsByGroup.count(group, wait, delta);
+    const { allocations = {} } = wait.shares ?? {};
+    for (const pool of Object.keys(allocations)) this.#waitsByPool.count(pool, wait, delta);
+    this.countAllocations(allocations, delta);
+    this.countReservation(wait, workload, delta);
+  }
+
+  #countInstance(row: number, delta: 1 | -1): void {
+    const { instances } = this.#table;
+    const workload = instances.rows.columns.workload[row] as number;
+    const definition = this.#table.definitionAt(workload);
+    if (delta > 0) instances.list(row);
+    else instances.unlist(row);
+    // Most instances are in no index, and are counted without building their entity.
+    if (instances.isPlain(row) && !definition?.groups) {
+      this.countOccupant(instances.detailsAt(row), NO_GROUPS, delta, instances.hostAt(row));
+      return;
+    }
+    const instance = instances.entityAt(row);
+    const memberships = membershipsOf(definition ?? {});
+    for (const membership of memberships) this.groupsWithoutRefresh.trackInstance(membership, instance, delta);
+    const isLeaving = instance.move !== undefined || this.tentative.leaving.has(instance);
+    for (const occupant of occupantsOf(instance))
+      this.countOccupant(occupant, isLeaving ? groupsOfMoveEnd(occupant, memberships) : memberships, delta);
+    if (instance.startsAfter || instance.move?.startsAfter) this.pendingStops.countHeld(instance, delta);
+    if (instance.reservation) this.countReservation(instance, this.#table.entityAt(workload), delta);
+  }
+}
