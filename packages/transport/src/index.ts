@@ -2,6 +2,7 @@
 // optionally in LMDB). The view is a read cache of the ledger, in Redis or in process memory.
 export { CellHealth } from './health/cell-health.ts';
 export { KafkaLog } from './kafka/kafka-log.ts';
+export { BufferedReader } from './log/buffered-reader.ts';
 export { CommitQueue } from './log/commit-queue.ts';
 export { eventDocumentsOf } from './log/events.ts';
 export { untilLeaseLost } from './log/lease.ts';

@@ -10,6 +10,8 @@ import {
   type StateStore,
 } from '@berth/state';
 import {
+  BufferedReader,
+  CommitQueue,
   type ConsumerMembership,
   type Lease,
   type Log,
@@ -38,7 +40,7 @@ export interface LeaderTermDeps {
   readonly onCommit: (results: readonly ResultBody[], durationMs: number) => void;
 }
 
-/** The leader's state, for the metrics. It may be one commit ahead of the ledger. */
+/** The leader's state, for the metrics. It may be a few commits ahead of the ledger. */
 export interface LeaderStats {
   readonly state: StateStore;
   /** The next offset to read in each input. */
@@ -49,7 +51,10 @@ export interface LeaderStats {
   readonly failedTimers: number;
 }
 
-/** One term as the leader. In a loop it polls the inputs, steps the state machine, commits, and updates the view. */
+/**
+ * One term as the leader. In a loop it polls the inputs and steps the state machine. Each step is committed in the
+ * background while the next ones run, so nothing may leave this process on the strength of the state alone.
+ */
 export class LeaderTerm {
   /** Whether its last read of the inputs succeeded. */
   reachable = true;
@@ -57,6 +62,9 @@ export class LeaderTerm {
   readonly #context: Context;
   readonly #stateMachine: StateMachine;
   readonly #publisher: ViewPublisher;
+  readonly #commits: CommitQueue;
+  /** The sequence of the last step. Undefined once a step has thrown. */
+  #sequence: number | undefined;
   /** Undefined while the state may have uncommitted changes. */
   #checkpoint: Checkpoint | undefined;
 
@@ -64,6 +72,7 @@ export class LeaderTerm {
     const { state, view, membership, failedWork, idleMs, plugins } = deps;
     this.#deps = deps;
     this.#context = context;
+    this.#commits = new CommitQueue(deps.writer, context.clock);
     const ledger = state.commit?.ledger ?? randomId(context);
     this.#stateMachine = new StateMachine(state, { ledger, failedWork, idleMs, plugins }, context.clock.now());
     this.#publisher = new ViewPublisher(
@@ -95,10 +104,12 @@ export class LeaderTerm {
    * Rejects when a commit fails.
    */
   async serve(onActive: () => void): Promise<Checkpoint | undefined> {
-    await this.#commit(this.#stateMachine.takeOver(this.#context.clock.now()));
+    this.#commit(this.#stateMachine.takeOver(this.#context.clock.now()));
+    await this.#commits.run(AbortSignal.abort());
     onActive();
     await runUntilFirstExit(this.#context, [
       (context) => this.#process(context),
+      ({ signal }) => this.#commits.run(signal),
       (context) => this.#publisher.publish(context),
       ({ signal }) => untilLeaseLost(this.#deps.lease, signal),
     ]);
@@ -110,7 +121,7 @@ export class LeaderTerm {
   async #process(context: Context): Promise<never> {
     const { log } = this.#deps;
     const { clock, signal } = context;
-    const reader = log.reader();
+    const reader = new BufferedReader(log.reader(), clock);
     const poll = (): Promise<LogSlice[]> => {
       const cursors = STATE_INPUTS.map((topic) => ({
         topic,
@@ -126,8 +137,9 @@ export class LeaderTerm {
       for (;;) {
         const slices = await retryForever(log.name, poll, context, onFailure);
         this.reachable = true;
-        const step = this.#step(slices);
-        if (step) await this.#commit(step);
+        signal.throwIfAborted();
+        this.#step(slices);
+        await this.#commits.untilRoom(signal);
         await this.#publisher.waitIfLagging(signal);
       }
     } finally {
@@ -135,35 +147,42 @@ export class LeaderTerm {
     }
   }
 
-  #step(slices: readonly LogSlice[]): Step | undefined {
+  #step(slices: readonly LogSlice[]): void {
     const { logger, clock } = this.#context;
     for (const { topic, expired } of slices) {
       if (expired > 0) logger.error({ topic, expired }, 'records expired before they were read');
     }
     try {
       const start = clock.now();
-      return this.#stateMachine.step(slices, start, () => clock.now() - start > this.#deps.maxBlockingMs);
+      const step = this.#stateMachine.step(slices, start, () => clock.now() - start > this.#deps.maxBlockingMs);
+      if (step) this.#commit(step);
     } catch (error) {
-      this.#checkpoint = undefined;
+      [this.#sequence, this.#checkpoint] = [undefined, undefined];
       this.#publisher.onStepFailed();
       if (error instanceof WorkError) logger.error({ err: error.cause }, error.message);
       throw error;
     }
   }
 
-  async #commit({ changes, outputs, results, commit }: Step): Promise<void> {
-    const { clock, logger } = this.#context;
+  #commit({ changes, outputs, results, commit }: Step): void {
+    const { clock } = this.#context;
     const start = clock.now();
     const records: OutgoingRecord[] = [...outputs];
     const entries = Array.from(changes, ([key, change]) => encodeChange(key, change));
     for (const { key, value } of entries) records.push({ topic: 'ledger', key, value });
     records.push(ledgerRecord(COMMIT_KEY, commit));
-    this.#checkpoint = undefined;
+    [this.#sequence, this.#checkpoint] = [commit.sequence, undefined];
     this.#publisher.capture(entries, commit);
-    const { offset } = await this.#deps.writer.commit(records);
-    this.#checkpoint = { state: this.#deps.state, offset };
-    this.#publisher.onCommitted(commit.sequence, offset);
-    this.#deps.onCommit(results, Math.max(0, clock.now() - start));
+    this.#commits.add(records, (offset) => {
+      if (commit.sequence === this.#sequence) this.#checkpoint = { state: this.#deps.state, offset };
+      this.#publisher.onCommitted(commit.sequence, offset);
+      this.#deps.onCommit(results, Math.max(0, clock.now() - start));
+      this.#logResults(outputs);
+    });
+  }
+
+  #logResults(outputs: readonly OutgoingRecord[]): void {
+    const { logger } = this.#context;
     if (!logger.isLevelEnabled('debug')) return;
     for (const { topic, value } of outputs)
       if (topic === 'results') logger.debug(logFieldsOf(JSON.parse(String(value))), 'answered');

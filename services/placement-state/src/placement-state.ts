@@ -7,8 +7,8 @@ import { FailedWork } from './transaction/failed-work.ts';
 
 /** A process that is not elected within this time reports itself ready as a standby. */
 const STANDBY_AFTER_MS = 2000;
-/** During garbage collection of a large heap, a step without this limit could outlast the lease. */
-const MAX_BLOCKING_MS = 500;
+/** A message that arrives during a step waits for it, and for a commit that takes turns with the next steps. */
+const MAX_BLOCKING_MS = 25;
 const CATCH_UP_WARNING_MS = 30_000;
 const HANGING_TRANSACTION =
   "elected, but still can't read the ledger to its end; if Kafka is up, it holds a hanging transaction (see kafka-transactions.sh find-hanging)";

@@ -77,7 +77,7 @@ const adopt = object({
   ...envelope,
   workload: name,
   ...definitionFields,
-  placements: list(adoptedPlacement, LIMITS.count).refine(hasItems, 'is empty'),
+  placements: list(z.compile(adoptedPlacement), LIMITS.count).refine(hasItems, 'is empty'),
 })
   .refine(
     ({ placements }) => findDuplicate(placements.map(({ instance }) => instance)) === undefined,

@@ -12,7 +12,7 @@ import {
   tooLarge,
   topology,
 } from './fields.ts';
-import { jsonBytes } from './json.ts';
+import { jsonBytes, maxJsonBytes } from './json.ts';
 import { LIMITS } from './limits.ts';
 import { didYouMean } from './text.ts';
 
@@ -121,12 +121,12 @@ export function initialInstanceNumbers(definition: Pick<Definition, 'count'>): n
 }
 
 export function requestsResources({ resources, parts = [] }: Definition): boolean {
-  return [resources, ...parts.map((part) => part.resources)].some((amounts) => !isEmpty(amounts));
+  return !isEmpty(resources) || parts.some((part) => !isEmpty(part.resources));
 }
 
 /** The checks that span several fields. */
 export function checkDefinition(definition: Definition, context: z.RefinementCtx): void {
-  checkNames(definition, context);
+  if (definition.parts || definition.sameSubtree || definition.groups) checkNames(definition, context);
   checkSizes(definition, context);
 }
 
@@ -152,15 +152,23 @@ function checkSizes(definition: Definition, context: z.RefinementCtx): void {
     if (size > limit)
       context.addIssue({ code: 'custom', ...tooLarge(`${what} come to ${size}; the limit is ${limit}`) });
   };
-  const preferred = [definition, ...parts].flatMap(({ capabilities }) => capabilities?.prefer ?? []);
-  checkLimit('the bytes of spec and hints', jsonBytes(spec) + jsonBytes(hints), LIMITS.payloadBytes);
+  let [named, preferred] = [countNames(definition.aggregates), 0];
+  for (const { capabilities } of [definition, ...parts]) {
+    named += countNames(capabilities) + (capabilities?.prefer?.length ?? 0);
+    preferred += capabilities?.prefer?.length ?? 0;
+  }
+  if (maxJsonBytes(spec) + maxJsonBytes(hints) > LIMITS.payloadBytes)
+    checkLimit('the bytes of spec and hints', jsonBytes(spec) + jsonBytes(hints), LIMITS.payloadBytes);
   checkLimit('the classes in resources and the counts of the parts', unitsOf(definition), LIMITS.units);
-  const selectors = [definition.aggregates, ...[definition, ...parts].map(({ capabilities }) => capabilities)];
-  const named = selectors.flatMap((selector) => Object.values(selector ?? {}).flat(2));
-  checkLimit('the named capabilities and aggregates', named.length, LIMITS.selectorNames);
-  checkLimit('the preferred capabilities', preferred.length, LIMITS.preferences);
+  checkLimit('the named capabilities and aggregates', named, LIMITS.selectorNames);
+  checkLimit('the preferred capabilities', preferred, LIMITS.preferences);
 }
 
+function countNames({ require = [], forbid = [], anyOf = [] }: Selector = {}): number {
+  return anyOf.reduce((count, { length }) => count + length, require.length + forbid.length);
+}
+
+const DEFINITION_KEYS = Object.keys(definitionFields);
 const DEFAULTS: Readonly<Record<string, unknown>> = {
   count: 1,
   isolate: false,
@@ -174,7 +182,7 @@ const DEFAULTS: Readonly<Record<string, unknown>> = {
 
 /** Extracts the definition from a message and drops its default values, so that equivalent definitions are equal. */
 export function definitionOf(message: Definition): Definition {
-  const definition = withoutDefaults(message, Object.keys(definitionFields));
+  const definition = withoutDefaults(message, DEFINITION_KEYS);
   if (message.spec !== undefined) definition.spec = message.spec;
   return definition;
 }

@@ -47,6 +47,12 @@ export function withJsonSchema<Schema extends z.ZodType>(schema: Schema, plain: 
   return schema;
 }
 
+/** Compiling a schema takes time, and most processes see only a few message types. */
+export function compileLazily<Schema extends z.ZodType>(schema: Schema): () => Schema {
+  let compiled: Schema | undefined;
+  return () => (compiled ??= z.compile(schema));
+}
+
 /**
  * Unlike z.array, this stops at the first invalid item. A megabyte holds half a million items, and describing each
  * would take seconds and overflow the stack.
@@ -96,32 +102,43 @@ export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<S
   });
 }
 
-/** An object with arbitrary keys. Unlike z.record, it keeps `__proto__` and rejects keys that differ only in case. */
+/**
+ * An object with arbitrary keys. Unlike z.record, it keeps `__proto__` and rejects keys that differ only in case. An
+ * input that parsing leaves as it is isn't copied, because V8 is slow to build objects from computed keys.
+ */
 export function dictionary<Value extends z.ZodType>(
   key: z.ZodType<string, string>,
   value: Value,
 ): z.ZodType<Record<string, z.output<Value>>, Record<string, z.input<Value>>> {
-  const [keys, values] = [z.compile(key), z.compile(value)];
+  const [keys, values] = [compileLazily(key), compileLazily(value)];
   const anyObject = z.custom<Record<string, z.input<Value>>>(isObject, 'must be an object');
   return withJsonSchema(anyObject, () => z.record(key, value)).transform((input, context) => {
-    const entries = new Map<string, z.output<Value>>();
-    for (const [rawKey, rawValue] of Object.entries(input)) {
-      const [parsedKey, parsedValue] = [keys.safeParse(rawKey), values.safeParse(rawValue)];
+    const rawKeys = Object.keys(input);
+    const entries: Array<[string, z.output<Value>]> = [];
+    let isChanged = false;
+    for (const rawKey of rawKeys) {
+      const rawValue = input[rawKey];
+      const parsedKey = keys().safeParse(rawKey);
       if (!parsedKey.success) return failAt(rawKey, parsedKey.error, context);
+      const parsedValue = values().safeParse(rawValue);
       if (!parsedValue.success) return failAt(rawKey, parsedValue.error, context);
-      if (entries.has(parsedKey.data)) {
-        context.addIssue({ code: 'custom', path: [rawKey], message: 'is given twice' });
-        return z.NEVER;
-      }
-      entries.set(parsedKey.data, parsedValue.data);
+      isChanged ||= parsedKey.data !== rawKey || parsedValue.data !== rawValue;
+      entries.push([parsedKey.data, parsedValue.data]);
     }
-    return Object.fromEntries(entries);
+    if (!isChanged) return input as Record<string, z.output<Value>>;
+    const duplicate = findDuplicate(entries.map(([parsedKey]) => parsedKey));
+    if (duplicate === undefined) return Object.fromEntries(entries);
+    const last = rawKeys[entries.findLastIndex(([parsedKey]) => parsedKey === duplicate)] as string;
+    context.addIssue({ code: 'custom', path: [last], message: 'is given twice' });
+    return z.NEVER;
   });
 }
 
 /** Amounts by resource class, with the zeros dropped. */
 export const resources = dictionary(resourceClass, amount).transform((amounts) =>
-  Object.fromEntries(Object.entries(amounts).filter(([, wanted]) => wanted > 0)),
+  Object.values(amounts).includes(0)
+    ? Object.fromEntries(Object.entries(amounts).filter(([, wanted]) => wanted > 0))
+    : amounts,
 );
 export type Resources = Readonly<Record<string, number>>;
 

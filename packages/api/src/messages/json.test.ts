@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { canonicalJson, parseJson, stringifyJson } from './json.ts';
+import { canonicalJson, jsonBytes, maxJsonBytes, parseJson, stringifyJson } from './json.ts';
 
 test.each([
   '{"spec":9007199254740993}',
@@ -30,4 +30,10 @@ test('any spec is written as it was read', () => {
     }),
     { seed: 1 },
   );
+});
+
+test('maxJsonBytes is never below jsonBytes', () => {
+  const values = fc.oneof(fc.jsonValue({ stringUnit: 'binary' }), fc.double(), fc.bigInt());
+  const property = fc.property(values, (value) => maxJsonBytes(value) >= jsonBytes(value));
+  fc.assert(property, { seed: 1, numRuns: 500, examples: [[-0.0000012345678901234567], ['\u0000'], [{ '': [] }]] });
 });

@@ -2,8 +2,8 @@
 // other number is a double. Node 20 has neither `JSON.rawJSON` nor the source text in a reviver.
 import { configure } from 'safe-stable-stringify';
 
-/** The shortest integer that a double can't hold has 16 digits. */
-const LONG_NUMBER = /(?:^|[\s,:[-])\d{16}/;
+/** The shortest integer that a double can't hold has 16 digits. Written out, they let V8 skip ahead in the text. */
+const LONG_NUMBER = new RegExp(`${'\\d'.repeat(16)}(?<=(?:^|[\\s,:[-])\\d{16})`);
 const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.e+-])-?\d{16,}(?![\d.e])/gi;
 
 const inKeyOrder = configure({});
@@ -51,4 +51,18 @@ export function canonicalJson(value: unknown): string {
 
 export function jsonBytes(value: unknown): number {
   return value === undefined ? 0 : Buffer.byteLength(stringifyJson(value));
+}
+
+/** A control character is escaped in 6 bytes, and no double takes more than 25. */
+const [MAX_CHARACTER_BYTES, MAX_NUMBER_BYTES] = [6, 25];
+
+/** An upper bound of `jsonBytes` that is several times cheaper, so that most checks of a size write nothing. */
+export function maxJsonBytes(value: unknown): number {
+  if (typeof value === 'string') return MAX_CHARACTER_BYTES * value.length + '""'.length;
+  if (typeof value === 'bigint') return Number.POSITIVE_INFINITY;
+  if (typeof value !== 'object' || value === null) return MAX_NUMBER_BYTES;
+  let bytes = '{}'.length;
+  if (Array.isArray(value)) for (const item of value) bytes += maxJsonBytes(item) + ','.length;
+  else for (const key in value) bytes += maxJsonBytes(key) + maxJsonBytes((value as Container)[key]) + ':,'.length;
+  return bytes;
 }

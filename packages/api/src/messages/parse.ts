@@ -1,6 +1,6 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import { type Command, commandSchemas } from './commands.ts';
-import { describeAt, describeIssues, isName, isObject } from './fields.ts';
+import { compileLazily, describeAt, describeIssues, isName, isObject } from './fields.ts';
 import { parseJson } from './json.ts';
 import { DEAD_LETTER_BYTES, LIMITS } from './limits.ts';
 import { type Report, reportSchemas } from './reports.ts';
@@ -36,12 +36,6 @@ const TYPES = new Map(
     Object.entries(SCHEMAS[topic]).map(([type, schema]) => [type, { topic, schema: compileLazily(schema) }] as const),
   ),
 );
-
-/** Compiling a schema takes time, and most processes see only a few message types. */
-function compileLazily(schema: z.ZodType): () => z.ZodType {
-  let compiled: z.ZodType | undefined;
-  return () => (compiled ??= z.compile(schema));
-}
 
 const OPENING_BRACKETS = [...Buffer.from('[{')];
 const MAX_OPENING_BRACKETS = 100_000;

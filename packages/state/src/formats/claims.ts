@@ -16,7 +16,7 @@ import {
   type Reason,
   reasonSchema,
 } from '@berth/api';
-import { allocations, amount, envelope, list, name, object } from '@berth/api/fields';
+import { allocations, amount, compileLazily, envelope, list, name, object } from '@berth/api/fields';
 import { z } from 'zod';
 
 /** The most hosts that a reservation lists as already tried. */
@@ -133,7 +133,7 @@ export function takesCapacity(claim: ClaimRecord): boolean {
   return claim.type === 'landing' || claim.type === 'relocation';
 }
 
-let compiled: typeof claimRecord | undefined;
+const compiled = compileLazily(claimRecord);
 
 export function decodeClaim(value: Buffer | null): Parsed<ClaimRecord> {
   const bytes = value?.length ?? 0;
@@ -141,8 +141,7 @@ export function decodeClaim(value: Buffer | null): Parsed<ClaimRecord> {
   if (reason) return { ok: false, reason, label: {} };
   const decoded = decodeJson(value);
   if (!decoded.ok) return decoded;
-  compiled ??= z.compile(claimRecord);
-  const parsed = compiled.safeParse(decoded.message);
+  const parsed = compiled().safeParse(decoded.message);
   if (!parsed.success) return { ok: false, reason: describeIssues(parsed.error), label: labelOf(decoded.message) };
   const claim = parsed.data;
   if (bytes > REASON_BYTES && 'reason' in claim) claim.reason = truncateReason(claim.reason);

@@ -8,7 +8,9 @@ import {
   definitionOf,
   formatPosition,
   keyOf,
+  LIMITS,
   type MessageLabel,
+  maxJsonBytes,
   type Position,
   type Reason,
   type Result,
@@ -36,6 +38,8 @@ const EXTRA_RECORDS = 1000;
 /** Bytes to allow in a result for a claim id that is not yet issued, and for the id of a boot. */
 const CLAIM_ID_BYTES = 32;
 const ID_BYTES = 1024;
+/** More than the names, the position and the sequence of any result take. */
+const MAX_LABEL_BYTES = 8 * ID_BYTES;
 
 export interface Change {
   readonly before: Entity | undefined;
@@ -136,8 +140,9 @@ export class Transaction {
   /** The reason why this result would be too large to send once it has its claim ids, if it would be. */
   checkResultSize(label: MessageLabel, position: Position | undefined, result: ResultBody): Reason | undefined {
     const claimIds = (result.placements?.length ?? 0) + (result.moves?.length ?? 0);
-    const bytes = Buffer.byteLength(this.#resultText(label, position, result));
-    return checkSize('the result', bytes + claimIds * CLAIM_ID_BYTES + (position ? 0 : ID_BYTES));
+    const laterBytes = claimIds * CLAIM_ID_BYTES + (position ? 0 : ID_BYTES);
+    if (maxJsonBytes(result) + laterBytes + MAX_LABEL_BYTES <= LIMITS.messageBytes) return undefined;
+    return checkSize('the result', Buffer.byteLength(this.#resultText(label, position, result)) + laterBytes);
   }
 
   /** Sends a notification: a further result under an id that has already been answered. */

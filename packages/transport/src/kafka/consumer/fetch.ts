@@ -11,8 +11,11 @@ import { CorruptBatch, decodeBatches, type RecordBatch } from '../protocol/recor
 import type { TruncationCheck } from './truncation-check.ts';
 
 const PARTITION_BYTES = 1024 * 1024;
-/** The broker limits a fetch in compressed bytes, which may expand a thousandfold. */
-const MAX_DECOMPRESSED_BYTES = 4 * 1024 * 1024;
+/**
+ * The broker limits a fetch in compressed bytes, which may expand a thousandfold. So a slice ends with the batch that
+ * takes it past this.
+ */
+const ENOUGH_BYTES = 768 * 1024;
 
 /** Sends one Fetch request to one broker, and turns the response into a slice for each cursor. */
 export async function fetchSlices(
@@ -69,7 +72,7 @@ async function sliceOf(
         records.push(record);
         bytes += (record.key?.length ?? 0) + (record.value?.length ?? 0);
       }
-      if (bytes >= MAX_DECOMPRESSED_BYTES) break;
+      if (bytes >= ENOUGH_BYTES) break;
     }
   } catch (error) {
     if (!(error instanceof CorruptBatch)) throw error;

@@ -2,7 +2,7 @@ import type { Position } from '@berth/api';
 import type { OutgoingRecord } from '../../log/log.ts';
 import { type Cluster, isRetriable } from '../cluster/cluster.ts';
 import type { ConnectionPool } from '../cluster/connection-pool.ts';
-import { assignPartitions, MAX_SEND_BYTES, MAX_SEND_RECORDS, sizeOf } from './batching.ts';
+import { assignPartitions, MAX_SEND_BYTES, sizeOf } from './batching.ts';
 import { IdempotentProducer } from './producer.ts';
 
 const MAX_WAITING_CALLS = 100_000;
@@ -46,12 +46,11 @@ export class Appender {
 
   /** Takes as many calls as fit in one send, and at least one. An oversized record thus fails only its own call. */
   #takeCalls(): AppendCall[] {
-    let count = 0;
+    if (this.#waiting.length === 1) return this.#waiting.splice(0);
     let bytes = 0;
     const overflow = this.#waiting.findIndex(({ records }, index) => {
-      count += records.length;
       for (const record of records) bytes += sizeOf(record);
-      return index > 0 && (count > MAX_SEND_RECORDS || bytes > MAX_SEND_BYTES);
+      return index > 0 && bytes > MAX_SEND_BYTES;
     });
     return this.#waiting.splice(0, overflow === -1 ? this.#waiting.length : overflow);
   }

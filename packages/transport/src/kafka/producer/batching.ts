@@ -1,43 +1,40 @@
 import type { Topic } from '@berth/api';
-import kafkajs, { type PartitionMetadata } from 'kafkajs';
+import murmurhash from 'murmurhash';
 import type { OutgoingRecord } from '../../log/log.ts';
-import type { Cluster, Leader } from '../cluster/cluster.ts';
+import type { Cluster, Leaders } from '../cluster/cluster.ts';
 import type { Message } from '../protocol/apis.ts';
+import { MAX_FRAMING_BYTES } from '../protocol/record-batch.ts';
 
-/** A send is one round of Produce requests. With its framing, it fits in the 1 MiB that a topic accepts by default. */
+/** A send is one round of Produce requests. It fits in the 1 MiB that a topic accepts by default. */
 export const MAX_SEND_BYTES = 1_000_000;
-export const MAX_SEND_RECORDS = 1500;
+const JAVA_PARTITIONER_SEED = 0x9747b28c;
 
 export interface PartitionedRecord extends OutgoingRecord {
   readonly partition: number;
 }
 
-const murmur2 = kafkajs.Partitioners.DefaultPartitioner();
-
-/** Chooses each record's partition as the Java producer does: by murmur2 of the key, or round robin without a key. */
+/** Chooses each record's partition as the Java producer does: by murmur2 of the key, or at random without a key. */
 export async function assignPartitions(
-  cluster: Cluster,
+  cluster: Pick<Cluster, 'leaders'>,
   records: readonly OutgoingRecord[],
 ): Promise<PartitionedRecord[]> {
-  const partitions = new Map<Topic, PartitionMetadata[]>();
-  for (const topic of new Set(records.map((record) => record.topic))) {
-    partitions.set(topic, (await cluster.leaders(topic)).map(describePartition));
-  }
+  const leaders = new Map<Topic, Leaders>();
+  for (const { topic } of records) if (!leaders.has(topic)) leaders.set(topic, await cluster.leaders(topic));
   return records.map(({ topic, key, value }) => {
-    const partitionMetadata = partitions.get(topic) ?? [];
-    const partition =
-      partitionMetadata.length === 1 ? 0 : murmur2({ topic, partitionMetadata, message: { key, value } });
+    const partition = partitionOf(key, leaders.get(topic) as Leaders);
     return { topic, partition, key, value };
   });
 }
 
-/** The partitioner only needs to know whether the partition has a leader. */
-function describePartition({ address }: Leader, partitionId: number): PartitionMetadata {
-  return { partitionId, leader: address === undefined ? -1 : 0, partitionErrorCode: 0, replicas: [], isr: [] };
+function partitionOf(key: Message['key'], leaders: Leaders): number {
+  if (leaders.length === 1) return 0;
+  if (key !== null) return (murmurhash.v2(Buffer.from(key), JAVA_PARTITIONER_SEED) & 0x7fffffff) % leaders.length;
+  const available = leaders.flatMap(({ address }, partition) => (address === undefined ? [] : partition));
+  return available[Math.floor(Math.random() * available.length)] ?? 0;
 }
 
 export function sizeOf({ key, value }: Message): number {
-  return Buffer.byteLength(key ?? '') + Buffer.byteLength(value ?? '');
+  return MAX_FRAMING_BYTES + Buffer.byteLength(key ?? '') + Buffer.byteLength(value ?? '');
 }
 
 /** Splits records into sends, in order. A record that is too large for a send gets one to itself. */
@@ -47,7 +44,7 @@ export function splitIntoSends<Item extends Message>(records: readonly Item[]): 
   for (const record of records) {
     const size = sizeOf(record);
     const last = sends.at(-1);
-    if (last && last.length < MAX_SEND_RECORDS && bytes + size <= MAX_SEND_BYTES) {
+    if (last && bytes + size <= MAX_SEND_BYTES) {
       last.push(record);
       bytes += size;
     } else {

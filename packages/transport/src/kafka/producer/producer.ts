@@ -1,9 +1,10 @@
 import type { Position, Topic } from '@berth/api';
-import { groupBy } from '@berth/base';
+import { getOrInsert, groupBy } from '@berth/base';
 import type { Cluster } from '../cluster/cluster.ts';
 import { RESPONSE_TIMEOUT_MS } from '../cluster/connection.ts';
 import type { ConnectionPool } from '../cluster/connection-pool.ts';
 import type { ProducerIdentity } from '../protocol/apis.ts';
+import { type Compressor, compressorFor } from '../protocol/compression.ts';
 import { ERROR, hasCode } from '../protocol/errors.ts';
 import { type PartitionedRecord, splitIntoSends } from './batching.ts';
 
@@ -19,6 +20,8 @@ interface PartitionBatch {
   readonly partition: number;
   readonly firstSequence: number;
   readonly messages: PartitionedRecord[];
+  readonly compressor: Compressor;
+  /** The offset of its first record, once the broker has it. */
   baseOffset?: number;
 }
 
@@ -41,32 +44,30 @@ export class IdempotentProducer {
 
   async write(records: readonly PartitionedRecord[]): Promise<Position[]> {
     const positions: Position[] = [];
-    for (const send of splitIntoSends(records)) positions.push(...(await this.#send(send)));
+    for (const send of splitIntoSends(records)) await this.#send(send, positions);
     return positions;
   }
 
-  async #send(records: readonly PartitionedRecord[]): Promise<Position[]> {
-    const batches = new Map<string, PartitionBatch>();
-    const slots = records.map((record) => this.#addToBatch(record, batches));
-    await this.#cluster.retry(this.#pool, () => this.#deliver([...batches.values()]));
-    return slots.map(({ batch: { topic, partition, baseOffset }, index }) => ({
-      topic,
-      partition,
-      offset: (baseOffset as number) + index,
-    }));
+  /** Adds each record's position to the list. */
+  async #send(records: readonly PartitionedRecord[], positions: Position[]): Promise<void> {
+    const byTopic = new Map<Topic, PartitionBatch[]>();
+    const batchOf = ({ topic, partition }: PartitionedRecord): PartitionBatch =>
+      (getOrInsert(byTopic, topic, () => [])[partition] ??= this.#newBatch(topic, partition));
+    const indexes = records.map((record) => batchOf(record).messages.push(record) - 1);
+    // This also drops the holes of the partitions without records.
+    const batches = [...byTopic.values()].flat();
+    for (const { topic, partition, firstSequence, messages } of batches)
+      this.#sequences.set(`${topic}:${partition}`, (firstSequence + messages.length) % SEQUENCE_LIMIT);
+    await this.#cluster.retry(this.#pool, () => this.#deliver(batches));
+    for (const [index, record] of records.entries()) {
+      const { topic, partition, baseOffset } = batchOf(record);
+      positions.push({ topic, partition, offset: (baseOffset as number) + (indexes[index] as number) });
+    }
   }
 
-  #addToBatch(
-    record: PartitionedRecord,
-    batches: Map<string, PartitionBatch>,
-  ): { batch: PartitionBatch; index: number } {
-    const { topic, partition } = record;
-    const key = `${topic}:${partition}`;
-    const sequence = this.#sequences.get(key) ?? 0;
-    this.#sequences.set(key, (sequence + 1) % SEQUENCE_LIMIT);
-    const batch = batches.get(key) ?? { topic, partition, firstSequence: sequence, messages: [] };
-    batches.set(key, batch);
-    return { batch, index: batch.messages.push(record) - 1 };
+  #newBatch(topic: Topic, partition: number): PartitionBatch {
+    const firstSequence = this.#sequences.get(`${topic}:${partition}`) ?? 0;
+    return { topic, partition, firstSequence, messages: [], compressor: compressorFor(topic) };
   }
 
   async #deliver(batches: readonly PartitionBatch[]): Promise<void> {

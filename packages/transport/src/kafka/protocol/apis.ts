@@ -2,6 +2,7 @@ import type { GroupMember, GroupMemberAssignment, ITopicConfig } from 'kafkajs';
 import apiKeys from 'kafkajs/src/protocol/requests/apiKeys.js';
 import protocol, { type Exchange } from 'kafkajs/src/protocol/requests/index.js';
 import * as codecs from './codecs.ts';
+import type { Compressor } from './compression.ts';
 
 /** Every broker since Kafka 2.4 supports these versions. They are fixed so that the types below hold. */
 const VERSIONS: Record<Api, number> = {
@@ -91,7 +92,7 @@ interface Apis {
     request: ProducerIdentity & {
       acks: number;
       timeout: number;
-      topicData: ByTopic<{ partition: number; firstSequence: number; messages: Message[] }>;
+      topicData: ByTopic<{ partition: number; firstSequence: number; messages: Message[]; compressor: Compressor }>;
     },
   ): { topics: { topicName: string; partitions: { partition: number; baseOffset: string }[] }[] };
   EndTxn(request: ProducerIdentity & { transactionResult: boolean }): unknown;

@@ -85,8 +85,8 @@ export function encodeProduceRequest({ acks, timeout, topicData, ...producer }: 
     .writeInt32(topicData.length);
   for (const { topic, partitions } of topicData) {
     encoder.writeString(topic).writeInt32(partitions.length);
-    for (const { partition, messages, firstSequence } of partitions)
-      encoder.writeInt32(partition).writeBytes(encodeBatch(messages, producer, firstSequence));
+    for (const { partition, messages, firstSequence, compressor } of partitions)
+      encoder.writeInt32(partition).writeBytes(encodeBatch(messages, producer, firstSequence, compressor));
   }
   return encoder;
 }

@@ -1,24 +1,9 @@
 // Encodes and decodes Kafka's record batch format, version 2. kafkajs's codec allocates several buffers and 64-bit
 // numbers for each record, which costs more than all of Berth's own work on that record.
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
-import lz4 from '@2l/kafkajs-lz4';
 import { crc32c } from '@node-rs/crc32';
-import { decompress as unzstd } from 'fzstd';
-import snappyCodec from 'kafkajs-snappy';
 import type { TimedRecord } from '../../log/log.ts';
 import type { Message, ProducerIdentity } from './apis.ts';
-
-// The package's types declare a default export, but the module is the class itself.
-const Lz4Codec = lz4 as unknown as typeof lz4.default;
-
-/** By their number in a batch's attributes. Berth never compresses, but other producers may use any codec. */
-const CODECS: Partial<Record<number, { decompress(bytes: Buffer): Promise<Buffer> }>> = {
-  1: { decompress: promisify(gunzip) },
-  2: snappyCodec(),
-  3: new Lz4Codec().codec(),
-  4: { decompress: async (bytes) => Buffer.from(unzstd(bytes)) },
-};
+import { type Compressor, DECOMPRESSORS } from './compression.ts';
 
 /** The byte offset of each header field. */
 const HEADER = {
@@ -43,7 +28,9 @@ const TRANSACTIONAL = 0x10;
 const CONTROL = 0x20;
 const ABSENT = -1;
 /** A record's overhead: four varints, and a byte each for the attributes, the timestamp and the header count. */
-const MAX_FRAMING_BYTES = 4 * 5 + 3;
+export const MAX_FRAMING_BYTES = 4 * 5 + 3;
+/** Less has too few repeats to pay for a codec's set-up, here and in the broker. */
+const MIN_COMPRESSED_BYTES = 2048;
 
 export interface RecordBatch {
   /** One past the batch's last offset, even if compaction has removed that record. */
@@ -56,7 +43,12 @@ export interface RecordBatch {
   readonly records: readonly TimedRecord[];
 }
 
-export function encodeBatch(messages: readonly Message[], producer: ProducerIdentity, firstSequence: number): Buffer {
+export function encodeBatch(
+  messages: readonly Message[],
+  producer: ProducerIdentity,
+  firstSequence: number,
+  compressor: Compressor,
+): Buffer {
   const lengths = new Int32Array(2 * messages.length);
   let maxBytes: number = HEADER.records;
   for (const [index, { key, value }] of messages.entries()) {
@@ -75,13 +67,16 @@ export function encodeBatch(messages: readonly Message[], producer: ProducerIden
     cursor.writeField(value, valueLength);
     cursor.writeVarint(0); // Header count
   }
-  const batch = cursor.bytes.subarray(0, cursor.at);
+  const body = cursor.bytes.subarray(HEADER.records, cursor.at);
+  const compressed = body.length < MIN_COMPRESSED_BYTES ? body : compressor.compress(body);
+  const codec = compressed.length < body.length ? compressor.codec : 0;
+  const batch = cursor.bytes.subarray(0, HEADER.records + (codec ? compressed.copy(body) : body.length));
   const now = BigInt(Date.now());
   batch.writeBigInt64BE(0n, 0);
   batch.writeInt32BE(batch.length - HEADER.leaderEpoch, HEADER.length);
   batch.writeInt32BE(ABSENT, HEADER.leaderEpoch);
   batch.writeInt8(MAGIC, HEADER.magic);
-  batch.writeInt16BE(producer.transactionalId ? TRANSACTIONAL : 0, HEADER.attributes);
+  batch.writeInt16BE(codec | (producer.transactionalId ? TRANSACTIONAL : 0), HEADER.attributes);
   batch.writeInt32BE(messages.length - 1, HEADER.lastOffsetDelta);
   batch.writeBigInt64BE(now, HEADER.firstTimestamp);
   batch.writeBigInt64BE(now, HEADER.maxTimestamp);
@@ -108,7 +103,7 @@ export async function* decodeBatches(bytes: Buffer): AsyncGenerator<RecordBatch>
     const batch = bytes.subarray(start, end);
     if (end < start + HEADER.records || checksumOf(batch) !== batch.readUInt32BE(HEADER.crc)) throw new CorruptBatch();
     const attributes = batch.readInt16BE(HEADER.attributes);
-    const codec = batch.readInt32BE(HEADER.count) > 0 && CODECS[attributes & CODEC_BITS];
+    const decompress = batch.readInt32BE(HEADER.count) > 0 && DECOMPRESSORS[attributes & CODEC_BITS];
     const body = batch.subarray(HEADER.records);
     yield {
       end: Number(batch.readBigInt64BE(0)) + batch.readInt32BE(HEADER.lastOffsetDelta) + 1,
@@ -116,7 +111,7 @@ export async function* decodeBatches(bytes: Buffer): AsyncGenerator<RecordBatch>
       producerId: String(batch.readBigInt64BE(HEADER.producerId)),
       inTransaction: (attributes & TRANSACTIONAL) !== 0,
       isControlBatch: (attributes & CONTROL) !== 0,
-      records: decodeRecords(batch, codec ? await codec.decompress(body) : body),
+      records: decodeRecords(batch, decompress ? await decompress(body) : body),
     };
     start = end;
   }
