@@ -169,29 +169,35 @@ describe('the view', () => {
   const altered = (row: string | undefined, from: string, to: string): string => String(row).replace(from, to);
 
   test.for<[ViewRow['table'], string, (row: string | undefined) => string | null]>([
-    ['entities', '["instance","a",0]', () => null],
-    ['entities', '["instance","a",0]', (row) => altered(row, '"VCPU":3', '"VCPU":1')],
-    ['entities', '["policy"]', () => '{"v":1,"type":"policy","policy":{}}'],
-    ['providers', 'h1', (row) => altered(row, '"used":3', '"used":0')],
-    ['providers', 'h1', (row) => altered(row, '"capacity":4', '"capacity":8')],
+    ['policy', 'policy', () => '{"v":1,"type":"policy","policy":{"strategy":"pack"}}'],
+    ['aggregates', 'ghost', () => '{"v":1,"type":"aggregate","aggregate":"ghost"}'],
+    ['memberships', 'h1', () => 'ghost'],
+    ['providers', 'h1', (row) => altered(row, '"total":4', '"total":8')],
     ['providers', 'h2', () => null],
     ['providers', 'h2', () => 'not JSON'],
+    ['providers:order', 'h2', () => null],
+    ['loads', 'h1', () => '{"v":1,"type":"load","provider":"h1","cpu":1}'],
+    ['usage', 'h1', (row) => altered(row, '"VCPU",3', '"VCPU",0')],
+    ['usage', 'h1', (row) => altered(row, '\na\t', '\nb\t')],
+    ['usage', 'h1/gpu', (row) => altered(row, '"root":"h1"', '"root":"h2"')],
+    ['workloads', 'a', () => null],
     ['workloads', 'a', (row) => altered(row, '"host":"h1"', '"host":"h2"')],
+    ['workloads', 'a', (row) => `${row}1`],
     ['workloads', 'ghost', () => '{}'],
-    ['assignments', 'h1', (row) => altered(row, '"a"', '"b"')],
-    ['roots', 'h1/gpu', () => 'h2'],
+    ['workloads:order', 'ghost', () => ''],
+    ['instances', 'a\t1', () => '{"v":1,"type":"instance","workload":"a","instance":1}'],
   ])('a wrong row in table %s, key %s, is a violation (%#)', async ([table, key, alter]) => {
     const { log, view } = await cellAfter(boot('a', 3));
-    const { head, rows } = await view.get(table, [key]);
+    const { head, rows } = await view.get([[table, key]]);
     await view.write(head, head, [{ table, key, value: alter(rows[0]) }]);
     expect((await audit(log, view, NEVER_ABORTED)).violations).toMatchObject([
-      { rule: 'view', message: expect.stringContaining(`in ${table}, the row ${key}`) },
+      { rule: 'view', message: expect.stringContaining(`in ${table}, the row ${key.replace('\t', ' ')}`) },
     ]);
   });
 
   test('a view that is ahead of the ledger shows that the ledger has lost commits', async () => {
     const { log, view } = await cellAfter();
-    const { head } = await view.get('roots', []);
+    const { head } = await view.get([]);
     await view.write(head, { ...head, sequence: head.sequence + 1 }, []);
     expect((await audit(log, view, NEVER_ABORTED)).violations).toMatchObject([
       { message: expect.stringMatching(/lost/) },

@@ -243,12 +243,12 @@ describe('legitimate recovery is no violation', () => {
 });
 
 test.for<[string, object[], ViewRow['table'], string]>([
-  ['stopping', HELD, 'assignments', 'h1'],
+  ['stopping', HELD, 'usage', 'h1'],
   ['startsAfter', HELD, 'workloads', 'b'],
   ['allocations', WAITING, 'workloads', 'a'],
 ])('a row of the view that lacks its %s is a violation', async ([field, messages, table, key]) => {
   const { log, view } = await cellAfter(...messages);
-  const { head, rows } = await view.get(table, [key]);
+  const { head, rows } = await view.get([[table, key]]);
   await view.write(head, head, [{ table, key, value: String(rows[0]).replace(`"${field}"`, '"other"') }]);
   expect((await audit(log, view, NEVER_ABORTED)).violations).toMatchObject([{ rule: 'view' }]);
 });

@@ -30,8 +30,8 @@ async function startOnOwnView() {
 
 async function dumpOf(view: View) {
   const rows = [];
-  for (const table of ['providers', 'workloads', 'assignments'] as const) {
-    for (const key of ['h1', 'old']) rows.push({ table, key, value: (await view.get(table, [key])).rows[0] ?? null });
+  for (const table of ['providers', 'workloads', 'usage'] as const) {
+    for (const key of ['h1', 'old']) rows.push({ table, key, value: (await view.get([[table, key]])).rows[0] ?? null });
   }
   return { head: await view.head(), rows };
 }
@@ -84,7 +84,7 @@ describe('a view that lacks a change that was answered past the gateway', () => 
     await vi.waitUntil(() => reads.mock.calls.length > 0, 30_000);
     await restore(old);
     await vi.waitUntil(() => checks.mock.calls.length > 0, 30_000);
-    await cluster.advance(3);
+    await cluster.advance(26);
     expect(await poll).toEqual(unavailable('behind the ledger'));
   });
 

@@ -172,9 +172,9 @@ describe('assignments', () => {
     const { call, post, cluster } = await startGateway();
     await post([host('h1'), boot('a', 'old')]);
     await call('/v1/providers/h1/assignments');
-    const stale = await cluster.view.get('assignments', ['h1']);
+    const stale = await cluster.view.get([['usage', 'h1']]);
     const [, placed] = (await post([{ type: 'release', workload: 'a' }, boot('a', 'new')])).body;
-    const { head } = await cluster.view.get('assignments', []);
+    const { head } = await cluster.view.get([]);
     vi.spyOn(cluster.view, 'get').mockResolvedValueOnce({ head, rows: stale.rows });
     const { assignments } = (await call('/v1/providers/h1/assignments')).body;
     expect(assignments).toMatchObject([{ claim: placed.placements[0].claim, spec: 'new' }]);

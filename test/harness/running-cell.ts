@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { ProviderDocument, Result, Topic, WorkloadDocument } from '@berth/api';
 import { systemClock } from '@berth/base';
 import { LogClient } from '@berth/client';
-import { readProviders, readWorkloads, type ScenarioDriver } from '@berth/simulator';
+import { readAllProviders, readAllWorkloads, type ScenarioDriver } from '@berth/simulator';
 import { KafkaLog, type LogRecord, RedisView } from '@berth/transport';
 import { pino } from 'pino';
 import type { SupervisedProcess } from '../../deploy/local/child-process.ts';
@@ -87,12 +87,12 @@ export class RunningCell implements ScenarioDriver {
 
   async workloads(): Promise<WorkloadDocument[]> {
     await this.untilViewIsFresh();
-    return readWorkloads(this.view);
+    return readAllWorkloads(this.view);
   }
 
   async providers(): Promise<ProviderDocument[]> {
     await this.untilViewIsFresh();
-    return readProviders(this.view);
+    return readAllProviders(this.view);
   }
 
   advance(): Promise<void> {

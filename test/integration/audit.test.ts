@@ -30,10 +30,10 @@ describeWithServers('berth audit over Kafka and Redis', () => {
     await cell.sendOne({ type: 'boot', workload: 'web', resources: { VCPU: 4 } });
     await cell.untilViewIsFresh();
     await writer.stop();
-    const { head, rows } = await cell.view.get('entities', ['["instance","web",0]']);
+    const { head, rows } = await cell.view.get([['workloads', 'web']]);
     await cell.view.write(head, head, [{ table: 'workloads', key: 'ghost', value: '{}' }]);
     const last = (await cell.read<{ sequence: number }>('ledger')).at(-1);
-    const grown = { ...JSON.parse(String(rows[0])), allocations: { h1: { VCPU: 5 } } };
+    const grown = { ...JSON.parse(String(rows[0]?.split('\n')[1])), allocations: { h1: { VCPU: 5 } } };
     const commit = { ...last, sequence: Number(last?.sequence) + 1, changes: 1 };
     await cell.log.append([
       { topic: 'ledger', key: '["instance","web",0]', value: JSON.stringify(grown) },

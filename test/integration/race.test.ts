@@ -1,5 +1,6 @@
-import type { ProviderDocument, Result } from '@berth/api';
+import type { Result } from '@berth/api';
 import type { Commit } from '@berth/state';
+import { readProviders } from '@berth/state/view';
 import { Redis } from 'ioredis';
 import { expect, it } from 'vitest';
 import type { SupervisedProcess } from '../../deploy/local/child-process.ts';
@@ -71,8 +72,8 @@ async function expectViewToAgree(cell: RunningCell, results: readonly Result[]):
     instances.map(({ instance, claim, host, allocations }) => ({ instance, claim, host, allocations })),
   ]);
   expect(Object.fromEntries(shown)).toEqual(Object.fromEntries(answered));
-  const { rows } = await cell.view.list('providers', undefined, FLEET.length);
-  const used = rows.map(([host, row]) => [host, (JSON.parse(row) as ProviderDocument).inventory.VCPU?.used]);
+  const { rows } = await readProviders(cell.view, Object.keys(FULL_HOSTS));
+  const used = rows.map((host) => [host?.provider, host?.inventory.VCPU?.used]);
   expect(Object.fromEntries(used)).toEqual(FULL_HOSTS);
 }
 

@@ -49,14 +49,16 @@ async function openClients(server: RedisServer): Promise<(primary: LocalRedis) =
     const generation = `on ${primary.port}`;
     const written = async () => {
       await writer.reset(headAt(1, { generation }));
-      await commit(writer, [row('assignments', generation)]);
+      await commit(writer, [row('usage', generation)]);
       return [
-        await sendToRedis(primary.url, 'HGET', 'berth:{cell}:head', 'generation'),
+        await sendToRedis(primary.url, 'HGET', 'berth:{cell}:head', 'version'),
         (await reader.head())?.generation,
         notices,
       ];
     };
-    await expect.poll(written, WAIT_OPTIONS).toEqual([generation, generation, expect.arrayContaining([[generation]])]);
+    await expect
+      .poll(written, WAIT_OPTIONS)
+      .toEqual([`${generation} 2`, generation, expect.arrayContaining([[generation]])]);
   };
 }
 

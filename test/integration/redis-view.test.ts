@@ -94,6 +94,16 @@ describeWithOwnRedis('the view in a Redis that misbehaves', () => {
     expect(await view.head()).toEqual(headAt(5));
   });
 
+  it('takes the view of an earlier release for missing, and deletes all of it at a reset', async () => {
+    await sendToRedis(redis.url, 'FLUSHALL');
+    await sendToRedis(redis.url, 'HSET', `berth:{${CELL}}:head`, 'generation', 'old', 'complete', 'true', 'keys', '5');
+    for (const table of ['entities', 'assignments', 'roots', 'providers'])
+      await sendToRedis(redis.url, 'HSET', `berth:{${CELL}}:${table}`, 'a', '{}');
+    await expectMissing();
+    await view.reset(headAt(5));
+    expect(await sendToRedis(redis.url, 'KEYS', '*')).toEqual([`berth:{${CELL}}:head`]);
+  });
+
   it.each(keyNames(CELL))('is missing once %s is deleted', async (key) => {
     await sendToRedis(redis.url, 'DEL', key);
     await expectMissing();
@@ -111,12 +121,12 @@ describeWithOwnRedis('the view in a Redis that misbehaves', () => {
       /too small for the view.*OOM/,
     );
     await sendToRedis(redis.url, 'CONFIG', 'SET', 'maxmemory', '0');
-    expect(await view.get('providers', ['a'])).toEqual({ head: headAt(1), rows: ['value of a'] });
+    expect(await view.get([['providers', 'a']])).toEqual({ head: headAt(1), rows: ['value of a'] });
   });
 
   it('is missing after a write that failed midway', async () => {
     await sendToRedis(redis.url, 'SET', `berth:{${CELL}}:providers:order`, 'not a sorted set');
-    await expect(view.write(headAt(1), headAt(2), [row('providers', 'b')])).rejects.toThrow(ViewUnavailable);
+    await expect(view.write(headAt(1), headAt(2), [row('providers:order', 'b')])).rejects.toThrow(ViewUnavailable);
     await expectMissing();
   });
 
@@ -161,7 +171,7 @@ describeWithOwnRedis('the view in a Redis that misbehaves', () => {
     const { notices } = await recordNotices(view);
     await sendToRedis(redis.url, 'CLIENT', 'KILL', 'TYPE', 'pubsub');
     await vi.waitFor(() => expect(notices).toEqual([undefined]), WAIT_OPTIONS);
-    await commit(openView(redis.url), [row('assignments', 'a')]);
+    await commit(openView(redis.url), [row('usage', 'a')]);
     await vi.waitFor(() => expect(notices).toEqual([undefined, ['a']]), WAIT_OPTIONS);
   });
 

@@ -1,6 +1,6 @@
 import type { AssignmentsDocument, ProviderDocument, Result } from '@berth/api';
-import { expandAssignments } from '@berth/gateway';
 import { startVirtualCluster, type VirtualCluster } from '@berth/simulator';
+import { readAssignments, readProviders } from '@berth/state/view';
 import { onTestFinished } from 'vitest';
 
 export const host = (provider: string, VCPU: number, more: object = {}) => ({
@@ -50,10 +50,10 @@ export async function notificationsAfter(cluster: VirtualCluster, ...messages: o
 }
 
 export async function providerOf({ view }: VirtualCluster, name: string): Promise<ProviderDocument> {
-  return JSON.parse(String((await view.get('providers', [name])).rows[0]));
+  return (await readProviders(view, [name])).rows[0] as ProviderDocument;
 }
 
 export async function assignmentsOf({ view }: VirtualCluster, name: string): Promise<AssignmentsDocument> {
-  const stored = JSON.parse(String((await view.get('assignments', [name])).rows[0]));
-  return expandAssignments(name, stored, async (keys) => (await view.get('entities', keys)).rows);
+  const [usage] = (await view.get([['usage', name]])).rows;
+  return (await readAssignments(view, name, String(usage))).rows;
 }

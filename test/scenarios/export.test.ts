@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { runUntilFirstExit } from '@berth/base';
 import { exportScenario } from '@berth/gateway';
 import { readScenario, runScenario, type Step, startVirtualCluster, stepsOf } from '@berth/simulator';
-import { type Fleet, LedgerFollower, providerDocument } from '@berth/state';
+import { byName, type Fleet, LedgerFollower, providerDocument } from '@berth/state';
 import { expect, test } from 'vitest';
 
 const files = readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf8' })
@@ -23,6 +23,9 @@ async function play(steps: readonly Step[]) {
     (inner) => follower.catchUp(inner),
   ]);
   const { fleet } = follower.state;
+  // The view renders documents from a few rows, and must give the same as the whole state.
+  const trees = [...fleet.hosts.values(), ...fleet.pools.values()].sort(byName);
+  expect(await cluster.providers()).toEqual(trees.map((tree) => providerDocument(tree, fleet)));
   await cluster.stop();
   return { fleet, failures, now: cluster.clock.now() };
 }

@@ -1,13 +1,12 @@
 import type { VirtualCluster } from '@berth/simulator';
-import { workloadKey } from '@berth/state';
+import { readWorkloads } from '@berth/state/view';
 import { expect, test } from 'vitest';
 import { boot, clusterAfter, host, notificationsAfter, policy, providerOf, report } from './cluster.fixture.ts';
 
 const HEARTBEAT = { type: 'provider.heartbeat', provider: 'h1' };
 
 async function countOf({ view }: VirtualCluster, workload: string): Promise<number> {
-  const { rows } = await view.get('entities', [workloadKey(workload)]);
-  return JSON.parse(String(rows[0])).definition.count ?? 1;
+  return (await readWorkloads(view, [workload])).rows[0]?.entity.definition.count ?? 1;
 }
 
 test('a host is flapping from its second outage, until it has stayed up for an hour', async () => {

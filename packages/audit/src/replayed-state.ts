@@ -16,6 +16,10 @@ class MultiMap<Item> {
     return [...(this.#sets.get(name) ?? [])];
   }
 
+  names(): string[] {
+    return [...this.#sets.keys()];
+  }
+
   update(name: string, item: Item, sign: 1 | -1): void {
     const set = this.#sets.get(name) ?? new Set();
     if (sign > 0) set.add(item);
@@ -37,6 +41,8 @@ export class ReplayedState {
   readonly roots = new MultiMap<ProviderEntity>();
   /** By provider: the names of its aggregates. */
   readonly aggregates = new MultiMap<string>();
+  /** By provider: one record for each source. */
+  readonly capabilities = new MultiMap<EntityOf<'capabilities'>>();
   /** By `groupKey`: the workloads in the group. */
   readonly groups = new MultiMap<EntityOf<'workload'>>();
   /** The conditions that list pending stops. */
@@ -74,6 +80,7 @@ export class ReplayedState {
     if (entity.type === 'instance' || entity.type === 'wait') this.#indexConsumer(entity, sign);
     else if (entity.type === 'condition' && entity.stopping) this.stopping[sign > 0 ? 'add' : 'delete'](entity);
     else if (entity.type === 'membership') this.aggregates.update(entity.provider, entity.aggregate, sign);
+    else if (entity.type === 'capabilities') this.capabilities.update(entity.provider, entity, sign);
     else if (entity.type === 'provider')
       for (const { provider } of treeOf(entity)) this.roots.update(provider, entity, sign);
     else if (entity.type === 'workload')

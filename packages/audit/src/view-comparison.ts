@@ -1,9 +1,8 @@
-import { type ListedTable, type View, type ViewHead, ViewUnavailable } from '@berth/transport';
+import { type View, type ViewHead, type ViewList, type ViewTable, ViewUnavailable } from '@berth/transport';
 import type { Finding } from './finding.ts';
-import { parseRecord } from './records.ts';
 import type { LedgerReplay } from './replay.ts';
-import { type ReplayedState, treeOf } from './replayed-state.ts';
-import { type ComparedTable, ROW_CHECKS } from './view-rows.ts';
+import type { ReplayedState } from './replayed-state.ts';
+import { TABLE_CHECKS } from './view-rows.ts';
 
 const PAGE_ROWS = 500;
 
@@ -30,15 +29,10 @@ export class ViewComparison {
   /** The view is only a cache, so it is no violation if it is unreachable, stale or being rebuilt. */
   async run(): Promise<ViewOutcome> {
     try {
-      await this.#replayToHead((await this.#view.get('entities', [])).head);
-      await this.#compareEntities();
-      const nameOf = ({ provider }: { provider: string }): string => provider;
-      await this.#compareList('providers', Array.from(this.#state.all('provider'), nameOf));
-      const workloads = Array.from(this.#state.all('workload'), ({ workload }) => workload);
-      await this.#compareList('workloads', workloads);
-      const roots = [...this.#state.all('provider')];
-      await this.#compareRows('assignments', roots.map(nameOf));
-      await this.#compareRows('roots', roots.flatMap(treeOf).map(nameOf));
+      await this.#replayToHead((await this.#view.get([])).head);
+      for (const table of Object.keys(TABLE_CHECKS) as ViewTable[]) await this.#compareTable(table);
+      await this.#compareList('providers:order', 'provider');
+      await this.#compareList('workloads:order', 'workload');
       return { sequence: this.#replay.sequence };
     } catch (error) {
       if (error instanceof ViewUnavailable) return { skipped: error.message };
@@ -46,49 +40,45 @@ export class ViewComparison {
     }
   }
 
-  async #compareEntities(): Promise<void> {
-    const unseen = new Set(this.#state.entities.keys());
-    for await (const { head, rows } of this.#view.scan()) {
-      await this.#replayToHead(head);
-      for (const row of rows) {
-        const key = orUndefined(() => parseRecord(row).key) ?? 'that is not a record';
-        unseen.delete(key);
-        this.#compare('entities', key, row);
-      }
-    }
-    // The view doesn't hold `receipts`, the records of request ids that were already answered.
-    const isMirrored = (key: string): boolean => !key.startsWith('["receipts"');
-    await this.#compareRows('entities', [...unseen].filter(isMirrored));
-  }
-
-  async #compareList(table: ListedTable, names: readonly string[]): Promise<void> {
-    const unseen = new Set(names);
-    let after: string | undefined;
-    do {
-      const { head, rows } = await this.#view.list(table, after, PAGE_ROWS);
-      await this.#replayToHead(head);
-      for (const [key, row] of rows) {
-        unseen.delete(key);
-        this.#compare(table, key, row);
-      }
-      after = rows[PAGE_ROWS - 1]?.[0];
-    } while (after !== undefined);
-    await this.#compareRows(table, [...unseen]);
-  }
-
-  /** Also used for rows that a listing lacked, because they may have been deleted during the listing. */
-  async #compareRows(table: ComparedTable, keys: readonly string[]): Promise<void> {
+  async #compareTable(table: ViewTable): Promise<void> {
+    const check = TABLE_CHECKS[table];
+    const dueOrStored = new Set(check.keys(this.#state));
+    for await (const page of this.#view.scan(table)) for (const key of page) dueOrStored.add(key);
+    const keys = [...dueOrStored];
     for (let first = 0; first < keys.length; first += PAGE_ROWS) {
       const page = keys.slice(first, first + PAGE_ROWS);
-      const { head, rows } = await this.#view.get(table, page);
+      const { head, rows } = await this.#view.get(page.map((key) => [table, key]));
       await this.#replayToHead(head);
-      for (const [index, key] of page.entries()) this.#compare(table, key, rows[index]);
+      for (const [index, key] of page.entries())
+        if (!orUndefined(() => check.matches(key, rows[index], this.#state)))
+          this.#addRowViolation(table, key, rows[index] !== undefined);
     }
   }
 
-  #compare(table: ComparedTable, key: string, row: string | undefined): void {
-    if (orUndefined(() => ROW_CHECKS[table](key, row, this.#state))) return;
-    this.#addViolation(`in ${table}, the row ${key} ${row === undefined ? 'is missing' : 'differs from the ledger'}`);
+  async #compareList(list: ViewList, type: 'provider' | 'workload'): Promise<void> {
+    const unseen = new Set(this.#state.all(type));
+    let after: string | undefined;
+    do {
+      const { head, rows } = await this.#view.list(list, after, PAGE_ROWS);
+      await this.#replayToHead(head);
+      for (const name of rows) {
+        const entity = this.#state.get(type, name);
+        if (entity) unseen.delete(entity);
+        else this.#addRowViolation(list, name, true);
+      }
+      after = rows[PAGE_ROWS - 1];
+    } while (after !== undefined);
+    // An entity that has changed during the listing may have been deleted when its page was read.
+    for (const entity of unseen) {
+      const name = entity.type === 'provider' ? entity.provider : entity.workload;
+      if (this.#state.get(type, name) === entity) this.#addRowViolation(list, name, false);
+    }
+  }
+
+  #addRowViolation(table: ViewTable | ViewList, key: string, isStored: boolean): void {
+    this.#addViolation(
+      `in ${table}, the row ${key.replace('\t', ' ')} ${isStored ? 'differs from the ledger' : 'is missing'}`,
+    );
   }
 
   async #replayToHead({ generation, ledger, sequence }: ViewHead): Promise<void> {

@@ -1,110 +1,99 @@
+// What each row of the view must hold. packages/state/src/view/rows.ts describes the rows.
 import { isDeepStrictEqual } from 'node:util';
-import type {
-  InstanceDocument,
-  ProviderDocument,
-  ProviderNodeDocument,
-  StoredAssignments,
-  WorkloadDocument,
-} from '@berth/api';
+import type { Entity } from '@berth/state/formats';
 import type { ViewTable } from '@berth/transport';
-import { capacityOf, checkOvercommit } from './limits.ts';
 import { parseRecord } from './records.ts';
-import { type ReplayedState, treeOf } from './replayed-state.ts';
+import type { Consumer, ReplayedState } from './replayed-state.ts';
 
-/** Whether a view row, or its absence, matches the replayed state. It may throw if the row is malformed. */
-type RowCheck = (key: string, row: string | undefined, state: ReplayedState) => boolean;
+interface TableCheck {
+  /** The keys of the rows that may be due. */
+  keys(state: ReplayedState): string[];
+  /** Whether a row, or its absence, matches the replayed state. It may throw if the row is malformed. */
+  matches(key: string, row: string | undefined, state: ReplayedState): boolean;
+}
 
-/** The `usage` table is not compared separately, because the view merges it into the `providers` rows. */
-export type ComparedTable = Exclude<ViewTable, 'usage'>;
-
-export const ROW_CHECKS: Readonly<Record<ComparedTable, RowCheck>> = {
-  entities: (key, row, state) => isDeepStrictEqual(row && parseRecord(row).value, state.entities.get(key)),
-  providers: providerMatches,
-  workloads: workloadMatches,
-  assignments: assignmentsMatch,
-  roots: (key, row, state) => row === state.roots.of(key).find(({ provider }) => provider !== key)?.provider,
+export const TABLE_CHECKS: Readonly<Record<ViewTable, TableCheck>> = {
+  policy: {
+    keys: () => ['policy'],
+    matches: (_, row, state) => isDeepStrictEqual(settingsIn(entityIn(row)), settingsIn(state.get('policy'))),
+  },
+  aggregates: {
+    keys: (state) => Array.from(state.all('aggregate'), ({ aggregate }) => aggregate),
+    matches: (name, row, state) => isDeepStrictEqual(entityIn(row), state.get('aggregate', name)),
+  },
+  providers: ofProviders((name, row, state) => {
+    const entities = [state.get('provider', name), state.get('condition', name), ...state.capabilities.of(name)];
+    return sameItems(row?.split('\n').map(entityIn) ?? [], entities.filter(Boolean));
+  }),
+  memberships: ofProviders((name, row, state) => sameItems(row?.split('\n') ?? [], state.aggregates.of(name))),
+  loads: ofProviders((name, row, state) => isDeepStrictEqual(entityIn(row), state.get('load', name))),
+  usage: ofProviders(usageMatches),
+  workloads: {
+    keys: (state) => Array.from(state.all('workload'), ({ workload }) => workload),
+    matches: workloadMatches,
+  },
+  instances: {
+    keys: (state) => [...state.all('instance'), ...state.all('wait')].map(rowKeyOf),
+    matches(key, row, state) {
+      const [workload = '', number] = key.split('\t');
+      return isDeepStrictEqual(entityIn(row), number === '0' ? undefined : consumerAt(workload, Number(number), state));
+    },
+  },
 };
 
-function providerMatches(name: string, row: string | undefined, state: ReplayedState): boolean {
-  const root = state.get('provider', name);
-  if (!root || row === undefined) return !root && row === undefined;
-  const document: ProviderDocument = JSON.parse(row);
-  const nodes = nodesOf(document);
-  return (
-    sameItems(
-      nodes.map(({ provider }) => provider),
-      treeOf(root).map(({ provider }) => provider),
-    ) &&
-    nodes.every((node) => nodeMatches(node, state)) &&
-    document.instances === state.occupants.of(name).length &&
-    document.down === (state.get('condition', name)?.down ?? false) &&
-    document.overCapacity === checkOvercommit(root, state).length > 0
-  );
+/** A provider that is in no tree has no rows. */
+function ofProviders(matches: TableCheck['matches']): TableCheck {
+  return {
+    keys: (state) => state.roots.names(),
+    matches: (name, row, state) => (state.roots.of(name).length > 0 ? matches(name, row, state) : row === undefined),
+  };
 }
 
-function nodesOf(node: ProviderNodeDocument): ProviderNodeDocument[] {
-  return [node, ...node.children.flatMap(nodesOf)];
-}
-
-function nodeMatches({ provider, status, inventory, aggregates }: ProviderNodeDocument, state: ReplayedState): boolean {
-  const used = state.used(provider);
+function usageMatches(name: string, row: string | undefined, state: ReplayedState): boolean {
+  const [json = '', ...instances] = String(row).split('\n').slice(0, -1);
+  const { root = name, occupants, used, cleaning, stopping = [], drain } = JSON.parse(json);
+  const held = state.occupants.of(name);
+  const condition = state.get('condition', name);
   return (
-    status === (state.get('condition', provider)?.status ?? 'enabled') &&
-    sameItems(aggregates, state.aggregates.of(provider)) &&
-    [...new Set([...Object.keys(inventory), ...used.keys()])].every(
-      (name) =>
-        inventory[name]?.used === (used.get(name) ?? 0) &&
-        inventory[name].capacity === capacityOf(provider, name, state),
-    )
+    state.roots.of(name).some(({ provider }) => provider === root) &&
+    occupants === held.length &&
+    isDeepStrictEqual(new Map(used), state.used(name)) &&
+    sameItems(instances, held.map(rowKeyOf)) &&
+    cleaning === condition?.cleaning &&
+    sameItems(stopping, condition?.stopping?.map(({ claim }) => claim) ?? []) &&
+    (drain === undefined) === (condition?.drain === undefined)
   );
 }
 
 function workloadMatches(name: string, row: string | undefined, state: ReplayedState): boolean {
-  const workload = state.get('workload', name);
-  if (!workload || row === undefined) return !workload && row === undefined;
-  const { id, instances, waiting = [] }: WorkloadDocument = JSON.parse(row);
-  const held = state.instances.of(name);
+  const [workload, first, others] = row?.split('\n') ?? [];
+  const numbers = [...state.instances.of(name), ...state.waits.of(name)].map(numberOf).filter((number) => number > 0);
   return (
-    id === workload.id &&
-    sameItems(
-      instances.map((each) => [
-        each.instance,
-        each.claim,
-        each.host,
-        each.allocations,
-        each.move?.to,
-        ...stopsBefore(each),
-      ]),
-      held.map((each) => [
-        each.instance,
-        each.claim,
-        each.host,
-        each.allocations,
-        each.move?.host,
-        ...stopsBefore(each),
-      ]),
-    ) &&
-    sameItems(
-      waiting.map((wait) => [wait.instances, wait.allocations]),
-      state.waits.of(name).map((wait) => [wait.instances, wait.shares?.allocations]),
-    )
+    isDeepStrictEqual(entityIn(workload), state.get('workload', name)) &&
+    isDeepStrictEqual(entityIn(first), consumerAt(name, 0, state)) &&
+    sameItems(others ? others.split(' ').map(Number) : [], numbers)
   );
 }
 
-function stopsBefore({
-  startsAfter,
-  move,
-}: Pick<InstanceDocument, 'startsAfter'> & { move?: Pick<InstanceDocument, 'startsAfter'> }): unknown[] {
-  return [startsAfter, move?.startsAfter];
+function entityIn(line: string | undefined): Entity | undefined {
+  return line ? (parseRecord(line).value as Entity) : undefined;
 }
 
-function assignmentsMatch(host: string, row: string | undefined, state: ReplayedState): boolean {
-  if (row === undefined) return !state.get('provider', host);
-  const { assignments, cleaning, stopping = [] }: StoredAssignments = JSON.parse(row);
-  const held = state.occupants.of(host).map(({ workload, instance }) => [workload, instance]);
-  const condition = state.get('condition', host);
-  const pendingStops = condition?.stopping?.map(({ claim }) => claim) ?? [];
-  return cleaning === condition?.cleaning && sameItems(assignments, held) && sameItems(stopping, pendingStops);
+/** A cell without a policy record has the same policy as one with an empty record. */
+function settingsIn(entity: Entity | undefined): unknown {
+  return entity?.type === 'policy' ? entity.policy : (entity ?? {});
+}
+
+function consumerAt(workload: string, number: number, state: ReplayedState): Consumer | undefined {
+  return state.get('instance', workload, number) ?? state.get('wait', workload, number);
+}
+
+function numberOf(consumer: Consumer): number {
+  return consumer.type === 'wait' ? (consumer.instances[0] ?? 0) : consumer.instance;
+}
+
+function rowKeyOf(consumer: Consumer): string {
+  return `${consumer.workload}\t${numberOf(consumer)}`;
 }
 
 /** Ignores order. Items differ in their first fields, so sorting their JSON puts both lists in the same order. */

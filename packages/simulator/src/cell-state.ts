@@ -1,25 +1,16 @@
-import { type InstanceDocument, type ProviderDocument, parseJson, type WorkloadDocument } from '@berth/api';
-import type { ListedTable, View } from '@berth/transport';
+import type { InstanceDocument, ProviderDocument, WorkloadDocument } from '@berth/api';
+import { workloadDocument } from '@berth/state';
+import { readProviders, readWorkloads } from '@berth/state/view';
+import type { View } from '@berth/transport';
 
-const PAGE_ROWS = 1000;
-
-export function readWorkloads(view: View): Promise<WorkloadDocument[]> {
-  return readAll(view, 'workloads');
+export async function readAllWorkloads(view: View): Promise<WorkloadDocument[]> {
+  const { rows: names } = await view.list('workloads:order', undefined, Number.MAX_SAFE_INTEGER);
+  return (await readWorkloads(view, names)).rows.flatMap((workload) => (workload ? workloadDocument(workload) : []));
 }
 
-export function readProviders(view: View): Promise<ProviderDocument[]> {
-  return readAll(view, 'providers');
-}
-
-async function readAll<Document>(view: View, table: ListedTable): Promise<Document[]> {
-  const documents: Document[] = [];
-  let after: string | undefined;
-  do {
-    const { rows } = await view.list(table, after, PAGE_ROWS);
-    documents.push(...rows.map(([, value]) => parseJson<Document>(value)));
-    after = rows[PAGE_ROWS - 1]?.[0];
-  } while (after !== undefined);
-  return documents;
+export async function readAllProviders(view: View): Promise<ProviderDocument[]> {
+  const { rows: names } = await view.list('providers:order', undefined, Number.MAX_SAFE_INTEGER);
+  return (await readProviders(view, names)).rows.flatMap((document) => document ?? []);
 }
 
 /** The last line of `berth simulate --json`. */

@@ -1,6 +1,6 @@
 // The simulator: runs scenario files through the real services, on an in-memory log and a virtual clock. A scenario
 // runs against a `ScenarioDriver`, so the same file can also run on Kafka and Redis.
-export { readProviders, readWorkloads, type SimulatedState } from './cell-state.ts';
+export { readAllProviders, readAllWorkloads, type SimulatedState } from './cell-state.ts';
 export { runScenario, type ScenarioDriver, type ScenarioEvent, sendStep } from './scenario.ts';
 export { readScenario, type SendStep, type Step, stepsOf } from './steps.ts';
 export { type ReasonGroup, type Summary, SummaryBuilder } from './summary.ts';

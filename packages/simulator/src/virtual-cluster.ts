@@ -8,7 +8,7 @@ import { Scheduler, type SchedulerOptions } from '@berth/scheduler';
 import type { SolverReport } from '@berth/solver';
 import { MemoryLog, MemoryView } from '@berth/transport';
 import { type Logger, pino } from 'pino';
-import { readProviders, readWorkloads } from './cell-state.ts';
+import { readAllProviders, readAllWorkloads } from './cell-state.ts';
 import type { ScenarioDriver } from './scenario.ts';
 
 /** The services set timers for their own deadlines, so a long idle interval only makes a long `advance` cheap. */
@@ -76,11 +76,11 @@ export class VirtualCluster implements ScenarioDriver {
   }
 
   workloads(): Promise<WorkloadDocument[]> {
-    return this.#runUntilDone(readWorkloads(this.view));
+    return this.#runUntilDone(readAllWorkloads(this.view));
   }
 
   providers(): Promise<ProviderDocument[]> {
-    return this.#runUntilDone(readProviders(this.view));
+    return this.#runUntilDone(readAllProviders(this.view));
   }
 
   async advance(seconds: number): Promise<void> {

@@ -15,10 +15,10 @@ export { compareAsUtf8 } from './memory-view/memory-table.ts';
 export { MemoryView } from './memory-view/memory-view.ts';
 export { RedisView } from './redis/redis-view.ts';
 export {
-  type ListedTable,
-  USAGE_PLACEHOLDER,
+  type RowId,
   type View,
   type ViewHead,
+  type ViewList,
   type ViewRead,
   type ViewRow,
   type ViewTable,

@@ -3,4 +3,3 @@
 export { capacityFor } from './queries/capacity.ts';
 export { exportScenario } from './queries/export.ts';
 export { fleetMapOf } from './queries/overview.ts';
-export { expandAssignments } from './view/assignments.ts';

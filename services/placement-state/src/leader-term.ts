@@ -23,7 +23,7 @@ import {
 } from '@berth/transport';
 import { StateMachine, type Step } from './state-machine.ts';
 import { type FailedWork, WorkError } from './transaction/failed-work.ts';
-import { encodeChange } from './view/dirty-rows.ts';
+import { encodeChange } from './view/encoded-change.ts';
 import { ViewPublisher } from './view/view-publisher.ts';
 
 export interface LeaderTermDeps {
@@ -77,7 +77,8 @@ export class LeaderTerm {
     this.#stateMachine = new StateMachine(state, { ledger, failedWork, idleMs, plugins }, context.clock.now());
     this.#publisher = new ViewPublisher(
       {
-        state,
+        fleet: state.fleet,
+        log: deps.log,
         view,
         idleMs,
         confirmLeadership: (signal) => membership.lease(signal),

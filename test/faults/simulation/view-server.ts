@@ -3,8 +3,6 @@ import { MemoryView, type View, ViewUnavailable } from '@berth/transport';
 import type { FaultInjector } from './fault-injector.ts';
 import type { SimulatedProcess } from './process.ts';
 
-const SCAN_PAGE_ROWS = 8;
-
 type Edit = (view: View) => Promise<unknown>;
 
 /** Stands in for Redis. It may lose everything, revert to an old dump, or be unreachable. */
@@ -14,8 +12,6 @@ export class SimulatedViewServer {
   readonly #clock: Clock;
   /** Every write so far. An old dump is a prefix of this list. */
   readonly #edits: Edit[] = [];
-  /** Every key that the `entities` table ever had. */
-  readonly #keys = new Set<string>();
   #downUntil = 0;
 
   constructor(injector: FaultInjector, clock: Clock) {
@@ -43,25 +39,14 @@ export class SimulatedViewServer {
         await process.writeWithUnknownOutcome(() => this.#apply(work));
         throw new ViewUnavailable('the write timed out');
       });
-    const keys = this.#keys;
     return {
       name: 'the simulated view',
       head: () => call((view) => view.head()),
       reset: (head) => edit((view) => view.reset(head)),
-      write(onto, next, rows) {
-        for (const { table, key } of rows) if (table === 'entities') keys.add(key);
-        return edit((view) => view.write(onto, next, rows));
-      },
+      write: (...args) => edit((view) => view.write(...args)),
       get: (...args) => call((view) => view.get(...args)),
       list: (...args) => call((view) => view.list(...args)),
-      // Small pages, so that a scan spans several commits.
-      async *scan() {
-        for (let first = 0; first === 0 || first < keys.size; first += SCAN_PAGE_ROWS) {
-          const page = (): string[] => [...keys].slice(first, first + SCAN_PAGE_ROWS);
-          const { head, rows } = await call((view) => view.get('entities', page()));
-          yield { head, rows: rows.filter((row) => row !== undefined) };
-        }
-      },
+      scan: (table) => this.view.scan(table),
       watch: (listener) => this.view.watch(listener),
       close: async () => {},
     };

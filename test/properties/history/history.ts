@@ -1,4 +1,4 @@
-import type { ProviderDocument, ProviderNodeDocument } from '@berth/api';
+import type { ProviderNodeDocument } from '@berth/api';
 import { startVirtualCluster, type VirtualCluster } from '@berth/simulator';
 import type { InstanceEntity } from '@berth/state';
 import { pino } from 'pino';
@@ -122,9 +122,8 @@ export class HistoryRunner {
   /** Compares placement-state's running sums, as the view shows them, with the oracle's sums over the ledger. */
   async #expectUsageInView(): Promise<void> {
     const { cell } = this.#ledger;
-    const { rows } = await this.#cluster.view.list('providers', undefined, 100);
     const flatten = (node: ProviderNodeDocument): ProviderNodeDocument[] => [node, ...node.children.flatMap(flatten)];
-    for (const root of rows.map(([, value]): ProviderDocument => JSON.parse(value))) {
+    for (const root of await this.#cluster.providers()) {
       const reserving = [...cell.all('wait'), ...cell.all('instance')].filter(({ reservation }) => reservation);
       if (reserving.length === 0) expect(root.reservedFor).toBeUndefined();
       expect(root.instances).toBe(cell.occupants.filter(({ host }) => host === root.provider).length);

@@ -129,13 +129,6 @@ export const assignmentsDocument = z
   .describe('All that should run on a host.');
 export type AssignmentsDocument = DeepReadonly<z.output<typeof assignmentsDocument>>;
 
-/** The view stores only the names of a host's instances. The gateway reads the rest from their entities. */
-export interface StoredAssignments extends Omit<AssignmentsDocument, 'assignments'> {
-  readonly assignments: ReadonlyArray<readonly [workload: string, instance: number]>;
-  /** The claim ids of the victims that something on another host may be waiting for. */
-  readonly stopping?: readonly string[];
-}
-
 export interface Page<Item> {
   readonly items: readonly Item[];
   readonly next: string | null;

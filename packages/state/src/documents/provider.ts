@@ -8,7 +8,7 @@ import {
 import { instancesOn, unmovableReason } from '../checks/relocation.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { InstanceEntity } from '../formats/entities.ts';
-import { byName, type Provider } from '../model/provider.ts';
+import type { Provider } from '../model/provider.ts';
 import { supplyOf } from '../model/supply.ts';
 import { ioOpsOf, isOverCapacity, reportedLoadOf, type Tree } from '../model/tree.ts';
 
@@ -17,10 +17,27 @@ const MAX_RESERVATIONS_LISTED = 100;
 /** Shown for a class that is no longer reported but still has allocations. */
 const UNREPORTED_SUPPLY = supplyOf({ total: 0 }, 1, true);
 
-/** Every value that a placement changes passes through this, so that the view can store a placeholder instead. */
-type UsageMapper = <Value>(value: Value) => Value;
+/** What a provider's document says about single instances and waits. Only a whole fleet can tell it. */
+export interface ProviderDemand {
+  readonly drain?: DrainDocument;
+  /** The first of the workloads that have a reservation on the provider. */
+  readonly reservedFor?: readonly string[];
+}
 
-export function usesUnreportedClass({ supplies, used }: Provider): boolean {
+type DemandSource = (provider: Provider, fleet: Fleet) => ProviderDemand;
+
+export function demandOn(provider: Provider, fleet: Fleet): ProviderDemand {
+  const { reservations } = provider;
+  const reservedFor =
+    reservations.size > 0 ? firstOf(Array.from(reservations.keys(), ({ workload }) => workload)) : undefined;
+  return { drain: drainDocument(provider, fleet), reservedFor };
+}
+
+function firstOf(workloads: readonly string[]): string[] | undefined {
+  return workloads.length > 0 ? [...new Set(workloads)].sort().slice(0, MAX_RESERVATIONS_LISTED) : undefined;
+}
+
+function usesUnreportedClass({ supplies, used }: Provider): boolean {
   for (const resourceClass of used.keys()) if (!supplies.has(resourceClass)) return true;
   return false;
 }
@@ -31,12 +48,12 @@ export function classesOf(provider: Provider): Iterable<string> {
   return usesUnreportedClass(provider) ? Object.keys(Object.fromEntries([...supplies, ...used])) : supplies.keys();
 }
 
-export function providerDocument(tree: Tree, fleet: Fleet, usage: UsageMapper = (value) => value): ProviderDocument {
+export function providerDocument(tree: Tree, fleet: Fleet, demandOf: DemandSource = demandOn): ProviderDocument {
   const { root, report, maxInstances, maxIoOps } = tree;
   const { setAsideAt, failures = [], flappingUntil } = root.condition;
-  const waits = tree.providers.flatMap(({ reservations }) => [...reservations.keys()]);
+  const demands = new Map(tree.providers.map((provider) => [provider, demandOf(provider, fleet)]));
   return {
-    ...providerNodeDocument(root, tree, fleet, usage),
+    ...providerNodeDocument(root, tree, fleet, (provider) => demands.get(provider) ?? {}),
     shared: report.shared ?? false,
     baremetal: report.baremetal,
     cleaning: root.condition.cleaning,
@@ -51,14 +68,11 @@ export function providerDocument(tree: Tree, fleet: Fleet, usage: UsageMapper = 
             until: new Date(setAsideAt + fleet.policy.setAsideSeconds * 1000).toISOString(),
             workloads: failures,
           },
-    reservedFor:
-      waits.length > 0
-        ? [...new Set(waits.map(({ workload }) => workload))].sort().slice(0, MAX_RESERVATIONS_LISTED)
-        : undefined,
-    overCapacity: usage(isOverCapacity(tree)),
+    reservedFor: firstOf([...demands.values()].flatMap(({ reservedFor = [] }) => reservedFor)),
+    overCapacity: isOverCapacity(tree),
     topology: Object.fromEntries(tree.topology),
-    instances: usage(root.occupants),
-    ioOps: usage(ioOpsOf(tree)),
+    instances: root.occupants,
+    ioOps: ioOpsOf(tree),
     load: reportedLoadOf(root),
     limits: report.shared ? {} : { maxInstances, maxIoOps },
   };
@@ -68,20 +82,18 @@ export function providerNodeDocument(
   provider: Provider,
   tree: Tree,
   fleet: Fleet,
-  usage: UsageMapper = (value) => value,
+  demandOf: DemandSource = demandOn,
 ): ProviderNodeDocument {
   return {
     provider: provider.name,
     status: provider.condition.status ?? 'enabled',
-    inventory: Object.fromEntries(
-      [...classesOf(provider)].map((name) => [name, inventoryDocument(provider, name, usage)]),
-    ),
+    inventory: Object.fromEntries([...classesOf(provider)].map((name) => [name, inventoryDocument(provider, name)])),
     capabilities: provider.namedCapabilities.sort(),
-    aggregates: [...provider.aggregates].sort(byName).map(({ name }) => name),
-    drain: drainDocument(provider, fleet),
+    aggregates: provider.aggregates.map(({ name }) => name),
+    drain: demandOf(provider, fleet).drain,
     children: tree.providers
       .filter(({ parent }) => parent === provider)
-      .map((child) => providerNodeDocument(child, tree, fleet, usage)),
+      .map((child) => providerNodeDocument(child, tree, fleet, demandOf)),
   };
 }
 
@@ -107,9 +119,9 @@ function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefi
   return { total: Math.max(drain.total, left), left, moving, stuck: stuck.slice(0, MAX_STUCK_LISTED) };
 }
 
-function inventoryDocument({ supplies, used }: Provider, resourceClass: string, usage: UsageMapper): InventoryDocument {
+function inventoryDocument({ supplies, used }: Provider, resourceClass: string): InventoryDocument {
   const { enforced: _, ...inventory } = supplies.get(resourceClass) ?? UNREPORTED_SUPPLY;
-  return { ...inventory, used: usage(used.get(resourceClass) ?? 0) };
+  return { ...inventory, used: used.get(resourceClass) ?? 0 };
 }
 
 export function byWorkload(a: InstanceEntity, b: InstanceEntity): number {

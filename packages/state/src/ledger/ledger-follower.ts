@@ -103,7 +103,7 @@ export class LedgerFollower {
   }
 
   #commit(commit: Commit): void {
-    if (!this.#loading && !this.#isNext(commit)) {
+    if (!this.#loading && !isNextCommit(this.state.commit, commit, this.#uncommitted.length)) {
       throw new LedgerGapError(`the ledger was compacted past commit ${commit.sequence} before it was read`);
     }
     for (const record of this.#uncommitted) this.#apply(record);
@@ -111,17 +111,21 @@ export class LedgerFollower {
     this.state.commit = commit;
   }
 
-  #isNext({ ledger, sequence, changes }: Commit): boolean {
-    const { commit } = this.state;
-    const follows = commit ? ledger === commit.ledger && sequence === commit.sequence + 1 : sequence === 1;
-    return follows && changes === this.#uncommitted.length;
-  }
-
   #apply(record: LogRecord): void {
     const entity = decode(record) as Entity | undefined;
     if (entity) this.state.put(entity);
     else this.state.remove(parseEntityKey(String(record.key)));
   }
+}
+
+/** Whether nothing is missing between two commits, given the number of records that were read between them. */
+export function isNextCommit(
+  previous: Commit | undefined,
+  { ledger, sequence, changes }: Commit,
+  records: number,
+): boolean {
+  const follows = previous ? ledger === previous.ledger && sequence === previous.sequence + 1 : sequence === 1;
+  return follows && changes === records;
 }
 
 function decode({ value, offset }: LogRecord): Entity | Commit | undefined {

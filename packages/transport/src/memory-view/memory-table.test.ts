@@ -13,7 +13,7 @@ it('lists in byte order whatever was set and deleted between listings', () => {
         else table.delete(name);
         present[keep ? 'add' : 'delete'](name);
         const expected = [...present].map((each) => Buffer.from(each)).sort(Buffer.compare);
-        expect(table.list(undefined, 100).map(([each]) => each)).toEqual(expected.map(String));
+        expect(table.list(undefined, 100)).toEqual(expected.map(String));
       }
     }),
   );

@@ -11,8 +11,8 @@ export class MemoryTable {
     return this.#rows.get(key);
   }
 
-  values(): IterableIterator<string> {
-    return this.#rows.values();
+  keys(): string[] {
+    return [...this.#rows.keys()];
   }
 
   set(key: string, value: string): void {
@@ -24,16 +24,11 @@ export class MemoryTable {
     if (this.#rows.delete(key)) this.#updateSortedKeys((order) => order.splice(indexAfter(order, key) - 1, 1));
   }
 
-  clear(): void {
-    this.#rows.clear();
-    this.#sortedKeys = undefined;
-  }
-
-  list(after: string | undefined, limit: number): Array<[string, string]> {
+  list(after: string | undefined, limit: number): string[] {
     this.#sortedKeys ??= [...this.#rows.keys()].sort(compareAsUtf8);
     this.#splices = 0;
     const start = after === undefined ? 0 : indexAfter(this.#sortedKeys, after);
-    return this.#sortedKeys.slice(start, start + limit).map((key) => [key, this.#rows.get(key) as string]);
+    return this.#sortedKeys.slice(start, start + limit);
   }
 
   #updateSortedKeys(splice: (order: string[]) => void): void {

@@ -9,5 +9,5 @@ it('keeps working for the services that share it after one of them closes it', a
   await view.reset(headAt(0));
   await view.close();
   await commit(view, [row('providers', 'a', '1')]);
-  expect((await view.get('providers', ['a'])).rows).toEqual(['1']);
+  expect((await view.get([['providers', 'a']])).rows).toEqual(['1']);
 });

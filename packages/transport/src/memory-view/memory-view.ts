@@ -1,10 +1,11 @@
+import { getOrInsert } from '@berth/base';
 import {
-  fillInUsage,
-  hostsWithChangedAssignments,
-  type ListedTable,
+  providersWithChangedUsage,
+  type RowId,
   readableHead,
   type View,
   type ViewHead,
+  type ViewList,
   type ViewListener,
   type ViewRead,
   type ViewRow,
@@ -13,20 +14,11 @@ import {
 } from '../view/view.ts';
 import { MemoryTable } from './memory-table.ts';
 
-const SCAN_PAGE_ROWS = 1000;
-
 /** The view in process memory. It uses no timers or I/O, so it also runs in virtual time. */
 export class MemoryView implements View {
   readonly name = 'the in-process view';
   readonly #watchers = new Watchers();
-  readonly #tables: Record<ViewTable, MemoryTable> = {
-    entities: new MemoryTable(),
-    providers: new MemoryTable(),
-    usage: new MemoryTable(),
-    workloads: new MemoryTable(),
-    assignments: new MemoryTable(),
-    roots: new MemoryTable(),
-  };
+  readonly #tables = new Map<ViewRow['table'], MemoryTable>();
   #head: ViewHead | undefined;
 
   async head(): Promise<ViewHead | undefined> {
@@ -34,7 +26,7 @@ export class MemoryView implements View {
   }
 
   async reset(head: ViewHead): Promise<void> {
-    for (const table of Object.values(this.#tables)) table.clear();
+    this.#tables.clear();
     this.#head = head;
     this.#watchers.notify(undefined);
   }
@@ -42,37 +34,24 @@ export class MemoryView implements View {
   async write(onto: ViewHead, next: ViewHead, rows: readonly ViewRow[]): Promise<boolean> {
     if (this.#head?.generation !== onto.generation || this.#head.sequence !== onto.sequence) return false;
     for (const { table, key, value } of rows) {
-      if (value === null) this.#tables[table].delete(key);
-      else this.#tables[table].set(key, value);
+      if (value === null) this.#table(table).delete(key);
+      else this.#table(table).set(key, value);
     }
     this.#head = next;
-    if (!this.#watchers.isEmpty) this.#watchers.notify(hostsWithChangedAssignments(rows));
+    if (!this.#watchers.isEmpty) this.#watchers.notify(providersWithChangedUsage(rows));
     return true;
   }
 
-  async get(table: ViewTable, keys: readonly string[]): Promise<ViewRead<Array<string | undefined>>> {
-    return {
-      head: readableHead(this.#head),
-      rows: keys.map((key) => this.#withUsage(table, key, this.#tables[table].get(key))),
-    };
+  async get(ids: readonly RowId[]): Promise<ViewRead<Array<string | undefined>>> {
+    return { head: readableHead(this.#head), rows: ids.map(([table, key]) => this.#table(table).get(key)) };
   }
 
-  async list(table: ListedTable, after: string | undefined, limit: number): Promise<ViewRead<Array<[string, string]>>> {
-    const rows = this.#tables[table].list(after, limit);
-    return {
-      head: readableHead(this.#head),
-      rows: rows.map(([key, row]) => [key, this.#withUsage(table, key, row) ?? row]),
-    };
+  async list(list: ViewList, after: string | undefined, limit: number): Promise<ViewRead<string[]>> {
+    return { head: readableHead(this.#head), rows: this.#table(list).list(after, limit) };
   }
 
-  async *scan(): AsyncIterable<ViewRead<string[]>> {
-    let rows: string[] = [];
-    for (const value of this.#tables.entities.values()) {
-      if (rows.push(value) < SCAN_PAGE_ROWS) continue;
-      yield { head: readableHead(this.#head), rows };
-      rows = [];
-    }
-    yield { head: readableHead(this.#head), rows };
+  async *scan(table: ViewTable): AsyncIterable<string[]> {
+    yield this.#table(table).keys();
   }
 
   watch(listener: ViewListener): () => void {
@@ -82,7 +61,7 @@ export class MemoryView implements View {
   /** Does nothing, because several services share one instance. */
   async close(): Promise<void> {}
 
-  #withUsage(table: ViewTable, key: string, row: string | undefined): string | undefined {
-    return row && table === 'providers' ? fillInUsage(row, this.#tables.usage.get(key)) : row;
+  #table(name: ViewRow['table']): MemoryTable {
+    return getOrInsert(this.#tables, name, () => new MemoryTable());
   }
 }

@@ -13,7 +13,7 @@ export function encodeNotice(hosts: readonly string[] | undefined): string {
   return JSON.stringify(hosts ?? null);
 }
 
-/** A change notice lists the hosts whose assignments changed. Anything else means that any row may have changed. */
+/** A change notice lists the providers whose usage changed. Anything else means that any row may have changed. */
 function decodeNotice(text: string): string[] | undefined {
   try {
     return notice.parse(JSON.parse(text));

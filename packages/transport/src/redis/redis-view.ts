@@ -1,11 +1,11 @@
 import type { Logger } from 'pino';
 import {
-  fillInUsage,
-  hostsWithChangedAssignments,
-  type ListedTable,
+  providersWithChangedUsage,
+  type RowId,
   readableHead,
   type View,
   type ViewHead,
+  type ViewList,
   type ViewListener,
   type ViewRead,
   type ViewRow,
@@ -15,9 +15,9 @@ import {
 import type { RedisServer } from './client.ts';
 import { RedisConnection, type ScriptArguments } from './connection.ts';
 import { encodeEdits } from './edits.ts';
-import { keyNames, noticeChannel, orderIndex, rowsIndex } from './keys.ts';
+import { formerKeyNames, keyIndex, keyNames, noticeChannel } from './keys.ts';
 import { encodeNotice, subscribe } from './notices.ts';
-import { decodeHead, encodeHead, type StoredRead, type StoredRows } from './scripts.ts';
+import { type StoredHead, versionOf } from './scripts.ts';
 
 const SCAN_PAGE_ROWS = 1000;
 const SCAN_START_AND_END = '0';
@@ -40,46 +40,43 @@ export class RedisView implements View {
   constructor(options: RedisViewOptions) {
     this.#options = options;
     this.#channel = noticeChannel(options.cell);
-    this.#connection = new RedisConnection(options, keyNames(options.cell), options.logger);
+    const keys = [...keyNames(options.cell), ...formerKeyNames(options.cell)];
+    this.#connection = new RedisConnection(options, keys, options.logger);
     this.name = this.#connection.name;
   }
 
   async head(): Promise<ViewHead | undefined> {
-    const head = await this.#connection.run('viewHead', []);
-    return head === null ? undefined : decodeHead(head);
+    return decodeHead(await this.#connection.run('viewHead', []));
   }
 
   async reset(head: ViewHead): Promise<void> {
-    await this.#connection.run('viewReset', [this.#channel, encodeNotice(undefined), ...encodeHead(head)]);
+    await this.#connection.run('viewReset', this.#header(head, undefined));
   }
 
   async write(onto: ViewHead, next: ViewHead, rows: readonly ViewRow[]): Promise<boolean> {
-    const notice = encodeNotice(hostsWithChangedAssignments(rows));
-    const header: ScriptArguments = [this.#channel, notice, ...encodeHead(next), onto.generation, onto.sequence];
-    return (await this.#connection.run('viewWrite', header.concat(encodeEdits(rows)))) === 1;
+    const header = this.#header(next, providersWithChangedUsage(rows));
+    return (await this.#connection.run('viewWrite', [...header, versionOf(onto), ...encodeEdits(rows)])) === 1;
   }
 
-  async get(table: ViewTable, keys: readonly string[]): Promise<ViewRead<Array<string | undefined>>> {
-    const { head, rows } = decodeRead(await this.#connection.run('viewGet', [rowsIndex(table), ...keys]));
-    return { head, rows: rowsWithUsage(rows) };
+  async get(ids: readonly RowId[]): Promise<ViewRead<Array<string | undefined>>> {
+    const wanted: Array<string | number> = [];
+    for (const [table, key] of ids) wanted.push(keyIndex(table), key);
+    const [head, ...rows] = await this.#connection.run('viewGet', wanted);
+    return { head: readableHead(decodeHead(head)), rows: rows.map((row) => row ?? undefined) };
   }
 
-  async list(table: ListedTable, after: string | undefined, limit: number): Promise<ViewRead<Array<[string, string]>>> {
+  async list(list: ViewList, after: string | undefined, limit: number): Promise<ViewRead<string[]>> {
     const lowerBound = after === undefined ? '-' : `(${after}`;
-    const reply = await this.#connection.run('viewList', [rowsIndex(table), orderIndex(table), lowerBound, limit]);
-    const { head, rows } = decodeRead(reply);
-    const [keys, values] = [rows[0], rowsWithUsage(rows[1])];
-    return { head, rows: keys.map((key, index) => [key, values[index] as string]) };
+    const [head, rows] = await this.#connection.run('viewList', [keyIndex(list), lowerBound, limit]);
+    return { head: readableHead(decodeHead(head)), rows };
   }
 
-  async *scan(): AsyncIterable<ViewRead<string[]>> {
+  async *scan(table: ViewTable): AsyncIterable<string[]> {
     let cursor = SCAN_START_AND_END;
     do {
-      const reply = await this.#connection.run('viewScan', [rowsIndex('entities'), cursor, SCAN_PAGE_ROWS]);
-      const { head, rows } = decodeRead(reply);
-      const [nextCursor, values] = rows;
-      yield { head, rows: values };
-      cursor = nextCursor;
+      const [next, keys] = await this.#connection.run('viewScan', [keyIndex(table), cursor, SCAN_PAGE_ROWS]);
+      yield keys;
+      cursor = next;
     } while (cursor !== SCAN_START_AND_END);
   }
 
@@ -101,17 +98,16 @@ export class RedisView implements View {
     this.#connection.close();
   }
 
+  #header(head: ViewHead, changed: readonly string[] | undefined): ScriptArguments {
+    return [this.#channel, encodeNotice(changed), JSON.stringify(head), versionOf(head)];
+  }
+
   #endSubscription(): void {
     this.#unsubscribe?.();
     this.#unsubscribe = undefined;
   }
 }
 
-function rowsWithUsage([values, usage]: StoredRows): Array<string | undefined> {
-  return values.map((value, index) => (value === null ? undefined : fillInUsage(value, usage[index])));
-}
-
-function decodeRead<T>([head, rows]: StoredRead<T>): ViewRead<T> {
-  // A script omits the rows only if the head is missing or incomplete, and then `readableHead` throws.
-  return { head: readableHead(head && decodeHead(head)), rows: rows as T };
+function decodeHead(head: StoredHead): ViewHead | undefined {
+  return head === null ? undefined : JSON.parse(head);
 }

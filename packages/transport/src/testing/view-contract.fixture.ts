@@ -1,17 +1,20 @@
 import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import {
-  type ListedTable,
+  type RowId,
+  VIEW_LISTS,
+  VIEW_TABLES,
   type View,
   type ViewHead,
+  type ViewList,
   type ViewRow,
   type ViewTable,
   ViewUnavailable,
 } from '../view/view.ts';
 
-export const TABLES: readonly ViewTable[] = ['entities', 'providers', 'workloads', 'assignments', 'roots', 'usage'];
+export const TABLES = [...VIEW_TABLES, ...VIEW_LISTS];
 export const WAIT_OPTIONS = { timeout: 20_000, interval: 10 };
 
-const AWKWARD_KEYS = ['__proto__', 'größe', 'a/b', '🚢', '～', '', ' ', '-', '+', '(a', '{x}', 'a\0b', 'a\r\n', 'Z'];
+const AWKWARD_KEYS = ['__proto__', 'größe', 'a/b', '🚢', '～', '', ' ', '-', '+', '(a', '{x}', 'a\tb', 'a\r\n', 'Z'];
 
 type Notice = readonly string[] | undefined;
 
@@ -20,14 +23,19 @@ export function headAt(sequence: number, overrides: Partial<ViewHead> = {}): Vie
     generation: 'first',
     ledger: 'ledger-1',
     sequence,
+    time: 1000,
     offset: sequence * 10,
     complete: true,
     ...overrides,
   };
 }
 
-export function row(table: ViewTable, key: string, value: string | null = `value of ${key}`): ViewRow {
+export function row(table: ViewRow['table'], key: string, value: string | null = `value of ${key}`): ViewRow {
   return { table, key, value };
+}
+
+export function ids(table: ViewTable, keys: readonly string[]): RowId[] {
+  return keys.map((key) => [table, key]);
 }
 
 /** Writes the rows as the next commit. */
@@ -45,14 +53,14 @@ export async function recordNotices(view: View): Promise<{ notices: Notice[]; en
     await commit(view, []);
     expect(notices).not.toEqual([]);
   }, WAIT_OPTIONS);
-  await commit(view, [row('assignments', 'marker', null)]);
+  await commit(view, [row('usage', 'marker', null)]);
   await vi.waitFor(() => expect(notices.at(-1)).toEqual(['marker']), WAIT_OPTIONS);
   notices.length = 0;
   return { notices, end };
 }
 
 export async function expectReadsToFail(view: View, message: RegExp): Promise<void> {
-  const reads = [view.get('providers', ['a']), view.list('providers', undefined, 1), scanAll(view)];
+  const reads = [view.get(ids('providers', ['a'])), view.list('providers:order', undefined, 1)];
   const errors = await Promise.all(reads.map((read) => read.catch((error: unknown) => error)));
   for (const error of errors) {
     expect(error).toBeInstanceOf(ViewUnavailable);
@@ -60,19 +68,13 @@ export async function expectReadsToFail(view: View, message: RegExp): Promise<vo
   }
 }
 
-async function scanAll(view: View): Promise<string[]> {
-  const values = new Set<string>();
-  for await (const { rows } of view.scan()) for (const value of rows) values.add(value);
-  return [...values].sort();
-}
-
-async function listKeys(view: View, table: ListedTable, pageSize: number): Promise<string[]> {
+async function listKeys(view: View, table: ViewList, pageSize: number): Promise<string[]> {
   const keys: string[] = [];
   for (;;) {
     const { rows } = await view.list(table, keys.at(-1), pageSize);
     expect(rows.length).toBeLessThanOrEqual(pageSize);
     if (rows.length === 0) return keys;
-    keys.push(...rows.map(([key]) => key));
+    keys.push(...rows);
   }
 }
 
@@ -108,9 +110,9 @@ export function describeViewContract(open: () => View): void {
     });
 
     it('accepts several writes at one sequence, and serves them once complete', async () => {
-      await view.write(building, building, [row('providers', 'a')]);
-      await view.write(building, headAt(7), [row('providers', 'b')]);
-      expect(await listKeys(view, 'providers', 10)).toEqual(['a', 'b']);
+      await view.write(building, building, [row('providers:order', 'a')]);
+      await view.write(building, headAt(7), [row('providers:order', 'b')]);
+      expect(await listKeys(view, 'providers:order', 10)).toEqual(['a', 'b']);
     });
   });
 
@@ -118,16 +120,13 @@ export function describeViewContract(open: () => View): void {
     beforeEach(() => view.reset(headAt(0)));
 
     it('reads as empty, with its head, before any row is written', async () => {
-      const pages = [];
-      for await (const page of view.scan()) pages.push(page);
-      expect(pages).toEqual([{ head: headAt(0), rows: [] }]);
-      expect(await view.get('providers', [])).toEqual({ head: headAt(0), rows: [] });
-      expect(await view.list('workloads', undefined, 5)).toEqual({ head: headAt(0), rows: [] });
+      expect(await view.get(ids('providers', []))).toEqual({ head: headAt(0), rows: [] });
+      expect(await view.list('workloads:order', undefined, 5)).toEqual({ head: headAt(0), rows: [] });
     });
 
     it('returns values in the order asked, undefined for absent keys, and the head that they were written with', async () => {
       await view.write(headAt(0), headAt(1), [row('providers', 'a', '1'), row('providers', 'b', '')]);
-      const reading = await view.get('providers', ['b', 'absent', 'a', 'absent']);
+      const reading = await view.get(ids('providers', ['b', 'absent', 'a', 'absent']));
       expect(reading).toEqual({ head: headAt(1), rows: ['', undefined, '1', undefined] });
     });
 
@@ -136,9 +135,9 @@ export function describeViewContract(open: () => View): void {
         view,
         TABLES.map((table) => row(table, 'a', table)),
       );
-      for (const table of TABLES) expect((await view.get(table, ['a'])).rows).toEqual([table]);
-      expect((await view.list('workloads', undefined, 5)).rows).toEqual([['a', 'workloads']]);
-      expect(await scanAll(view)).toEqual(['entities']);
+      expect((await view.get(VIEW_TABLES.map((table) => [table, 'a']))).rows).toEqual(VIEW_TABLES);
+      await commit(view, [row('providers:order', 'a', null)]);
+      expect((await view.list('workloads:order', undefined, 5)).rows).toEqual(['a']);
     });
 
     it('keeps large and negative positions exactly', async () => {
@@ -153,7 +152,7 @@ export function describeViewContract(open: () => View): void {
       ['generation', headAt(0, { generation: 'other' })],
     ])('refuses a write onto another %s and changes nothing', async (_field, onto) => {
       expect(await view.write(onto, headAt(2), [row('providers', 'a')])).toBe(false);
-      expect(await view.get('providers', ['a'])).toEqual({ head: headAt(0), rows: [undefined] });
+      expect(await view.get(ids('providers', ['a']))).toEqual({ head: headAt(0), rows: [undefined] });
     });
 
     it('ignores a duplicate of an old write', async () => {
@@ -161,20 +160,20 @@ export function describeViewContract(open: () => View): void {
       await first();
       await view.write(headAt(1), headAt(2), [row('providers', 'a', 'new')]);
       expect(await first()).toBe(false);
-      expect(await view.get('providers', ['a'])).toEqual({ head: headAt(2), rows: ['new'] });
+      expect(await view.get(ids('providers', ['a']))).toEqual({ head: headAt(2), rows: ['new'] });
     });
 
     it('lets exactly one of two racing writes through', async () => {
-      const writes = ['a', 'b'].map((key) => view.write(headAt(0), headAt(1), [row('providers', key)]));
+      const writes = ['a', 'b'].map((key) => view.write(headAt(0), headAt(1), [row('providers:order', key)]));
       expect((await Promise.all(writes)).sort()).toEqual([false, true]);
-      expect(await listKeys(view, 'providers', 10)).toHaveLength(1);
+      expect(await listKeys(view, 'providers:order', 10)).toHaveLength(1);
     });
 
     it('keeps the last of the rows that one write has for a key', async () => {
       const removed = [row('workloads', 'a', '1'), row('workloads', 'a', null)];
       const restored = [row('workloads', 'b', null), row('workloads', 'b', '1'), row('workloads', 'b', '2')];
       await commit(view, [...removed, ...restored]);
-      expect((await view.list('workloads', undefined, 5)).rows).toEqual([['b', '2']]);
+      expect((await view.get(ids('workloads', ['a', 'b']))).rows).toEqual([undefined, '2']);
     });
 
     it('stays readable when its last rows are removed', async () => {
@@ -186,8 +185,8 @@ export function describeViewContract(open: () => View): void {
         view,
         TABLES.map((table) => row(table, 'a', null)),
       );
-      for (const table of TABLES) expect((await view.get(table, ['a'])).rows).toEqual([undefined]);
-      expect(await listKeys(view, 'providers', 10)).toEqual([]);
+      for (const table of VIEW_TABLES) expect((await view.get(ids(table, ['a']))).rows).toEqual([undefined]);
+      expect(await listKeys(view, 'providers:order', 10)).toEqual([]);
     });
 
     it('drops every row at a reset', async () => {
@@ -196,66 +195,55 @@ export function describeViewContract(open: () => View): void {
         view,
         TABLES.map((table) => row(table, 'a')),
       );
-      expect(await listKeys(view, 'providers', 10)).toEqual(['a']);
+      expect(await listKeys(view, 'providers:order', 10)).toEqual(['a']);
       await view.reset(second);
-      for (const table of TABLES) expect(await view.get(table, ['a'])).toEqual({ head: second, rows: [undefined] });
-      expect(await listKeys(view, 'providers', 10)).toEqual([]);
+      for (const table of VIEW_TABLES)
+        expect(await view.get(ids(table, ['a']))).toEqual({ head: second, rows: [undefined] });
+      expect(await listKeys(view, 'providers:order', 10)).toEqual([]);
     });
 
     it('accepts any text as a key, and lists keys in the order of their UTF-8 bytes', async () => {
       await commit(
         view,
-        AWKWARD_KEYS.map((key) => row('providers', key, key)),
+        AWKWARD_KEYS.flatMap((key) => [row('providers', key, key), row('providers:order', key)]),
       );
-      expect((await view.get('providers', AWKWARD_KEYS)).rows).toEqual(AWKWARD_KEYS);
-      expect(await listKeys(view, 'providers', 1)).toEqual(inByteOrder(AWKWARD_KEYS));
+      expect((await view.get(ids('providers', AWKWARD_KEYS))).rows).toEqual(AWKWARD_KEYS);
+      expect(await listKeys(view, 'providers:order', 1)).toEqual(inByteOrder(AWKWARD_KEYS));
     });
 
     it('continues a listing from a key that has since been removed, and shows rows added between pages', async () => {
       await commit(
         view,
-        ['b', 'd', 'f'].map((key) => row('providers', key)),
+        ['b', 'd', 'f'].map((key) => row('providers:order', key)),
       );
-      expect((await view.list('providers', undefined, 1)).rows).toEqual([['b', 'value of b']]);
-      await commit(view, [row('providers', 'b', null), row('providers', 'c'), row('providers', 'd', 'new')]);
-      expect((await view.list('providers', 'b', 2)).rows).toEqual([
-        ['c', 'value of c'],
-        ['d', 'new'],
-      ]);
+      expect((await view.list('providers:order', undefined, 1)).rows).toEqual(['b']);
+      await commit(view, [row('providers:order', 'b', null), row('providers:order', 'c'), row('providers:order', 'd')]);
+      expect((await view.list('providers:order', 'b', 2)).rows).toEqual(['c', 'd']);
     });
 
     it('writes, reads and removes tens of thousands of rows at once', async () => {
       const keys = Array.from({ length: 20_001 }, (_, index) => `key-${index}`);
-      expect(await listKeys(view, 'workloads', 10)).toEqual([]);
+      expect(await listKeys(view, 'workloads:order', 10)).toEqual([]);
       await commit(
         view,
-        keys.flatMap((key) => [row('workloads', key, key), row('entities', key, key)]),
+        keys.flatMap((key) => [row('workloads', key, key), row('workloads:order', key)]),
       );
-      expect((await view.get('workloads', keys)).rows).toEqual(keys);
-      expect(await listKeys(view, 'workloads', 15_000)).toEqual(keys.toSorted());
-      expect(await scanAll(view)).toEqual(keys.toSorted());
+      expect((await view.get(ids('workloads', keys))).rows).toEqual(keys);
+      expect(await listKeys(view, 'workloads:order', 15_000)).toEqual(keys.toSorted());
+      const scanned = new Set<string>();
+      for await (const page of view.scan('workloads')) for (const key of page) scanned.add(key);
+      expect([...scanned].sort()).toEqual(keys.toSorted());
       await commit(
         view,
-        keys.slice(1).map((key) => row('workloads', key, null)),
+        keys.slice(1).map((key) => row('workloads:order', key, null)),
       );
-      expect(await listKeys(view, 'workloads', 10)).toEqual(['key-0']);
-    });
-
-    it('reports the new generation to a scan that a reset interrupts', async () => {
-      await commit(
-        view,
-        Array.from({ length: 5000 }, (_, index) => row('entities', `key-${index}`)),
-      );
-      const pages = view.scan()[Symbol.asyncIterator]();
-      expect((await pages.next()).value.head.generation).toBe('first');
-      await view.reset(headAt(0, { generation: 'second' }));
-      expect((await pages.next()).value).toEqual({ head: headAt(0, { generation: 'second' }), rows: [] });
+      expect(await listKeys(view, 'workloads:order', 10)).toEqual(['key-0']);
     });
 
     it('notifies watchers of each accepted write, with its hosts, and of a reset', async () => {
       const { notices } = await recordNotices(view);
-      await commit(view, [row('assignments', 'größe'), row('assignments', 'b', null), row('providers', 'c')]);
-      await view.write(headAt(-5), headAt(1), [row('assignments', 'refused')]);
+      await commit(view, [row('usage', 'größe'), row('usage', 'b', null), row('providers', 'c')]);
+      await view.write(headAt(-5), headAt(1), [row('usage', 'refused')]);
       await commit(view, [row('providers', 'c')]);
       await view.reset(headAt(0, { generation: 'second' }));
       await vi.waitFor(() => expect(notices).toEqual([['größe', 'b'], [], undefined]), WAIT_OPTIONS);
@@ -265,7 +253,7 @@ export function describeViewContract(open: () => View): void {
       const ended = await recordNotices(view);
       const kept = await recordNotices(view);
       ended.end();
-      await commit(view, [row('assignments', 'a')]);
+      await commit(view, [row('usage', 'a')]);
       await vi.waitFor(() => expect(kept.notices).toEqual([['a']]), WAIT_OPTIONS);
       expect(ended.notices).not.toContainEqual(['a']);
     });
@@ -273,7 +261,7 @@ export function describeViewContract(open: () => View): void {
     it('can be watched again after the last watch ended', async () => {
       (await recordNotices(view)).end();
       const { notices } = await recordNotices(view);
-      await commit(view, [row('assignments', 'a')]);
+      await commit(view, [row('usage', 'a')]);
       await vi.waitFor(() => expect(notices).toEqual([['a']]), WAIT_OPTIONS);
     });
   });

@@ -1,34 +1,45 @@
-/**
- * `entities` mirrors the ledger by record key, so that a scheduler can start from it. The other tables hold what the
- * gateway serves, by provider or workload name. `roots` maps each child provider to its root. A `providers` row is
- * returned with its numbers filled in from `usage`.
- */
-export type ViewTable = 'entities' | 'providers' | 'usage' | 'workloads' | 'assignments' | 'roots';
+/** Each maps a name to text. packages/state/src/view/rows.ts says what the text is. */
+export const VIEW_TABLES = [
+  'policy',
+  'aggregates',
+  'providers',
+  'memberships',
+  'loads',
+  'usage',
+  'workloads',
+  'instances',
+] as const;
+export type ViewTable = (typeof VIEW_TABLES)[number];
 
-/** The tables that can be listed in order. */
-export type ListedTable = Extract<ViewTable, 'providers' | 'workloads'>;
+/** Each is a sorted set of names. They are apart from the tables, because a row changes more often than it is added. */
+export const VIEW_LISTS = ['providers:order', 'workloads:order'] as const;
+export type ViewList = (typeof VIEW_LISTS)[number];
 
 /** Identifies the ledger state that the view shows. */
 export interface ViewHead {
-  /** Changes whenever the view is rebuilt from scratch. */
+  /** Changes with every write that doesn't lead from one whole commit to another. */
   readonly generation: string;
   /** The id of the ledger that the view mirrors. */
   readonly ledger: string;
-  /** The sequence number of the last commit in the view, and the ledger offset of that commit's record. */
+  /** The sequence number and the time of the last commit in the view, and the ledger offset of that commit's record. */
   readonly sequence: number;
+  readonly time: number;
   readonly offset: number;
-  /** False while the generation is being built. */
+  /** False while the rows match no commit: during a rebuild, or between the writes of a very large change. */
   readonly complete: boolean;
   /** In an incomplete view: the message of the ViewTooLarge that keeps it from being built. */
   readonly problem?: string;
 }
 
+/** Neither the key nor the value may contain NUL. */
 export interface ViewRow {
-  readonly table: ViewTable;
+  readonly table: ViewTable | ViewList;
   readonly key: string;
-  /** Null removes the row. */
+  /** Null removes the row. A list keeps no value. */
   readonly value: string | null;
 }
+
+export type RowId = readonly [table: ViewTable, key: string];
 
 /** Rows, and the view's head at the instant when they were read. */
 export interface ViewRead<T> {
@@ -47,7 +58,7 @@ export class ViewTooLarge extends ViewUnavailable {
 
 /**
  * One cell's read cache of the ledger. It may be lost, or revert to an older state, at any moment. While it is
- * unreachable, every call rejects with ViewUnavailable within seconds. `get`, `list` and `scan` also reject while it is
+ * unreachable, every call rejects with ViewUnavailable within seconds. `get` and `list` also reject while it is
  * incomplete.
  */
 export interface View {
@@ -59,13 +70,14 @@ export interface View {
   reset(head: ViewHead): Promise<void>;
   /** Compare-and-set: writes the rows and `next` only if the view is at `onto`'s generation and sequence. */
   write(onto: ViewHead, next: ViewHead, rows: readonly ViewRow[]): Promise<boolean>;
-  get(table: ViewTable, keys: readonly string[]): Promise<ViewRead<Array<string | undefined>>>;
-  /** Up to `limit` rows whose keys come after `after`, in the order of their UTF-8 bytes. */
-  list(table: ListedTable, after: string | undefined, limit: number): Promise<ViewRead<Array<[string, string]>>>;
-  /** Yields `entities` values in pages. A row written during the scan may be missed, repeated, old or new. */
-  scan(): AsyncIterable<ViewRead<string[]>>;
+  /** Reads all the rows at one instant. */
+  get(ids: readonly RowId[]): Promise<ViewRead<Array<string | undefined>>>;
+  /** Up to `limit` names that come after `after`, in the order of their UTF-8 bytes. */
+  list(list: ViewList, after: string | undefined, limit: number): Promise<ViewRead<string[]>>;
+  /** Yields a table's keys in pages, for the audit. One that exists throughout appears at least once. */
+  scan(table: ViewTable): AsyncIterable<string[]>;
   /**
-   * Calls the listener after each write with the hosts whose `assignments` rows changed, or with undefined when any row
+   * Calls the listener after each write with the providers whose `usage` rows changed, or with undefined when any row
    * may have changed: after a reset, or when change notices may have been missed. Returns the function that ends the
    * watch.
    */
@@ -78,19 +90,6 @@ export function readableHead(head: ViewHead | undefined): ViewHead {
   if (head === undefined) throw new ViewUnavailable('the view is missing');
   if (!head.complete) throw new ViewUnavailable(head.problem ?? 'the view is being built');
   return head;
-}
-
-/**
- * A provider's document is long, and a placement changes only a few numbers in it. So its `providers` row has this
- * placeholder for each of those numbers, and its `usage` row has the numbers, separated by the same character. JSON
- * text never contains it.
- */
-export const USAGE_PLACEHOLDER = '\0';
-
-export function fillInUsage(row: string, usage: string | null | undefined): string {
-  const values = usage?.split(USAGE_PLACEHOLDER) ?? [];
-  let next = 0;
-  return row.replaceAll(USAGE_PLACEHOLDER, () => values[next++] ?? USAGE_PLACEHOLDER);
 }
 
 export type ViewListener = (hosts: readonly string[] | undefined) => void;
@@ -117,6 +116,6 @@ export class Watchers {
   }
 }
 
-export function hostsWithChangedAssignments(rows: readonly ViewRow[]): string[] {
-  return [...new Set(rows.filter((row) => row.table === 'assignments').map((row) => row.key))];
+export function providersWithChangedUsage(rows: readonly ViewRow[]): string[] {
+  return rows.filter((row) => row.table === 'usage').map((row) => row.key);
 }

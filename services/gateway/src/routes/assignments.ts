@@ -1,14 +1,14 @@
-import { quote, type StoredAssignments } from '@berth/api';
+import { quote } from '@berth/api';
 import { object } from '@berth/api/fields';
 import type { Context } from '@berth/base';
 import { canSeeSpecs, isAgent } from '@berth/base/service';
+import { readAssignments, usageIn } from '@berth/state/view';
 import type { Log } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { HttpError, NotFound } from '../http/http-error.ts';
 import { addRoute } from '../http/route.ts';
 import { SharedLimit } from '../http/shared-limit.ts';
-import { expandAssignments } from '../view/assignments.ts';
 import type { CurrentView, ViewReader } from '../view/current-view.ts';
 import type { LongPolls } from '../view/long-polls.ts';
 
@@ -39,18 +39,20 @@ export function routeAssignments(
       if (after !== undefined) void closed.then(limit.take(principal));
       const reader = await view.reader();
       const confirmed = new Set<string>();
+      let changedRow: string | undefined;
       const changed = async (): Promise<boolean> => {
-        const { revision, stopping = [] } = await readStoredAssignments(reader, name);
+        const row = await readUsageRow(reader, name);
+        const { revision, stopping = [] } = usageIn(row);
         const seen = revision === after && isAgent(principal) ? stopping.filter((claim) => !confirmed.has(claim)) : [];
         for (const claim of seen) confirmed.add(claim);
         if (seen.length > 0) reportStops(name, seen, log);
+        if (revision !== after) changedRow = row;
         return revision !== after;
       };
       if (after !== undefined) await polls.wait(name, changed, cancelled);
       cancelled.throwIfAborted();
-      const document = await expandAssignments(name, await readStoredAssignments(reader, name), (keys) =>
-        reader.read((each) => each.get('entities', keys)),
-      );
+      const usageRow = changedRow ?? (await readUsageRow(reader, name));
+      const document = await reader.read((each) => readAssignments(each, name, usageRow));
       if (canSeeSpecs(principal)) return document;
       return { ...document, assignments: document.assignments.map(({ spec: _, ...rest }) => rest) };
     },
@@ -66,10 +68,10 @@ function reportStops(provider: string, claims: readonly string[], log: Log): voi
   void log.append(reports.map((value) => ({ topic: 'reports', key: provider, value }))).catch(() => undefined);
 }
 
-async function readStoredAssignments(view: ViewReader, host: string): Promise<StoredAssignments> {
-  const row = await view.readRow('assignments', host);
-  if (row !== undefined) return JSON.parse(row);
-  const root = await view.readRow('roots', host);
-  if (root === undefined) throw new NotFound('provider', host);
+async function readUsageRow(reader: ViewReader, host: string): Promise<string> {
+  const [row] = await reader.read((view) => view.get([['usage', host]]));
+  if (row === undefined) throw new NotFound('provider', host);
+  const { root } = usageIn(row);
+  if (root === undefined) return row;
   throw new HttpError(404, 'not-found', `${quote(host)} is a child; ask for the assignments of ${quote(root)}`);
 }

@@ -86,7 +86,7 @@ async function checkPriorities(
   const reader = await view.reader();
   for (const part of checks) {
     for (const check of unpack(part)) {
-      checkInheritedPriority(principal, check, await findWorkload(reader, check.workload));
+      checkInheritedPriority(principal, check, (await findWorkload(reader, check.workload))?.entity.definition);
       await setImmediate();
     }
   }

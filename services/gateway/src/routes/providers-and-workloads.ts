@@ -1,14 +1,8 @@
-import {
-  type Page,
-  type ProviderNodeDocument,
-  parseJson,
-  providerFilters,
-  type WorkloadDocument,
-  workloadFilters,
-} from '@berth/api';
+import { type Page, type ProviderNodeDocument, providerFilters, workloadFilters } from '@berth/api';
 import { canSeeWorkload } from '@berth/base/service';
-import { providerDocument, workloadDocument } from '@berth/state';
-import type { ListedTable } from '@berth/transport';
+import { providerDocument, type Workload, workloadDocument } from '@berth/state';
+import { readProviders, readWorkloads } from '@berth/state/view';
+import type { View, ViewList, ViewRead } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { workloadVisibleTo } from '../access/tenant-view.ts';
 import { NotFound } from '../http/http-error.ts';
@@ -17,6 +11,9 @@ import { addRoute } from '../http/route.ts';
 import { providerTreesMatching, workloadsMatching } from '../queries/lists.ts';
 import type { StateReplica } from '../replica/state-replica.ts';
 import type { CurrentView, ViewReader } from '../view/current-view.ts';
+
+/** A page is read in parts, so that large workloads or trees block neither Redis nor the gateway for long. */
+const NAMES_PER_READ = 25;
 
 /** The view is indexed only by name, so a filtered list, such as a tenant's, is read from the replica. */
 export function routeProvidersAndWorkloads(server: FastifyInstance, view: CurrentView, replica: StateReplica): void {
@@ -29,7 +26,8 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Curren
     handler(request) {
       const { limit, cursor, ...filters } = request.query;
       const paging = { limit, cursor };
-      if (Object.keys(filters).length === 0) return readPage(view, 'providers', paging, JSON.parse);
+      if (Object.keys(filters).length === 0)
+        return readPage(view, 'providers:order', paging, readProviders, (document) => document);
       return replica.read(request, ({ fleet }) =>
         paginate(providerTreesMatching(filters, fleet), paging, BY_NAME, (tree) => providerDocument(tree, fleet)),
       );
@@ -52,14 +50,15 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Curren
       const { principal } = request;
       const { limit, cursor, ...filters } = request.query;
       const paging = { limit, cursor };
+      const toDocument = (workload: Workload): unknown => workloadVisibleTo(principal, workloadDocument(workload));
       if (Object.keys(filters).length === 0 && principal.tenant === undefined)
-        return readPage(view, 'workloads', paging, (row) => workloadVisibleTo(principal, parseJson(row)));
+        return readPage(view, 'workloads:order', paging, readWorkloads, toDocument);
       return replica.read(request, ({ fleet }) =>
         paginate(
           workloadsMatching(filters, fleet).filter(({ entity }) => canSeeWorkload(principal, entity.definition)),
           paging,
           nameOrder(({ entity }) => entity.workload),
-          (workload) => workloadVisibleTo(principal, workloadDocument(workload)),
+          toDocument,
         ),
       );
     },
@@ -71,36 +70,41 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Curren
     response: 'Workload',
     async handler({ params: { name }, principal }) {
       const workload = await findWorkload(await view.reader(), name);
-      const visible = workload && workloadVisibleTo(principal, workload);
+      const visible = workload && workloadVisibleTo(principal, workloadDocument(workload));
       if (!visible) throw new NotFound('workload', name);
       return visible;
     },
   });
 }
 
-export async function findWorkload(view: ViewReader, name: string): Promise<WorkloadDocument | undefined> {
-  const row = await view.readRow('workloads', name);
-  return row === undefined ? undefined : parseJson(row);
+export async function findWorkload(reader: ViewReader, name: string): Promise<Workload | undefined> {
+  return (await reader.read((view) => readWorkloads(view, [name])))[0];
 }
 
-async function readPage(
+/** It leaves out an item that is deleted between the reads of the names and of the items. */
+async function readPage<Item>(
   view: CurrentView,
-  table: ListedTable,
+  list: ViewList,
   { limit, cursor }: Paging,
-  toDocument: (row: string) => unknown,
+  readItems: (view: View, names: readonly string[]) => Promise<ViewRead<Array<Item | undefined>>>,
+  toDocument: (item: Item) => unknown,
 ): Promise<Page<unknown>> {
-  const rows = await (await view.reader()).read((each) => each.list(table, cursor, limit + 1));
-  const [last] = rows[limit - 1] ?? [];
-  const items = rows.slice(0, limit).map(([, row]) => toDocument(row));
-  return { items, next: rows.length > limit ? encodeCursor(last as string) : null };
+  const reader = await view.reader();
+  const names = await reader.read((each) => each.list(list, cursor, limit + 1));
+  const hasMore = names.splice(limit).length > 0;
+  const items: unknown[] = [];
+  for (let first = 0; first < names.length; first += NAMES_PER_READ) {
+    for (const item of await reader.read((each) => readItems(each, names.slice(first, first + NAMES_PER_READ))))
+      if (item) items.push(toDocument(item));
+  }
+  return { items, next: hasMore ? encodeCursor(names.at(-1) as string) : null };
 }
 
-async function readProvider(view: ViewReader, name: string): Promise<ProviderNodeDocument & { root?: string }> {
-  const root = await view.readRow('roots', name);
-  const row = await view.readRow('providers', root ?? name);
-  const node = row === undefined ? undefined : findNode(JSON.parse(row), name);
+async function readProvider(reader: ViewReader, name: string): Promise<ProviderNodeDocument & { root?: string }> {
+  const [root] = await reader.read((view) => readProviders(view, [name]));
+  const node = root && findNode(root, name);
   if (!node) throw new NotFound('provider', name);
-  return { ...node, root };
+  return { ...node, root: node === root ? undefined : root.provider };
 }
 
 function findNode(node: ProviderNodeDocument, name: string): ProviderNodeDocument | undefined {

@@ -1,8 +1,11 @@
 import { type Context, Notifier } from '@berth/base';
-import { type View, type ViewHead, type ViewRead, type ViewTable, ViewUnavailable } from '@berth/transport';
+import { type View, type ViewHead, type ViewRead, ViewUnavailable } from '@berth/transport';
 import type { LedgerEnd } from '../ledger/ledger-end.ts';
 
-const CATCH_UP_TIMEOUT_MS = 2000;
+/** Long enough for placement-state to notice that the view is lost, and to begin a new one. */
+const MISSING_VIEW_WAIT_MS = 2000;
+/** A view that is behind or is being built will soon be current. This outlasts a takeover, and a large cell's rebuild. */
+const CATCH_UP_WAIT_MS = 25_000;
 /** The view's change messages can be lost, so a waiting reader also polls. */
 const POLL_MS = 100;
 
@@ -11,7 +14,12 @@ type Attempt<Rows> = (view: View) => Promise<ViewRead<Rows>>;
 /** Reads the view for one HTTP request. */
 export interface ViewReader {
   read<Rows>(attempt: Attempt<Rows>): Promise<Rows>;
-  readRow(table: ViewTable, key: string): Promise<string | undefined>;
+}
+
+interface HeadLookup {
+  readonly head: Promise<ViewHead | undefined>;
+  /** Resolves when the head may have changed. */
+  readonly outdated: Promise<void>;
 }
 
 /** The view may lag, or go back to an old dump at any moment. So every read is checked against the ledger's end. */
@@ -21,8 +29,9 @@ export class CurrentView {
   readonly #context: Context;
   readonly #written: Notifier;
   readonly #firstViewBy: number;
+  #lookup: HeadLookup | undefined;
 
-  /** For `firstViewMs` from now, a read waits for a view that is still being built. */
+  /** For `firstViewMs` from now, a read waits for a view that is still missing. */
   constructor(view: View, ledgerEnd: LedgerEnd, firstViewMs: number, context: Context) {
     this.#firstViewBy = context.clock.now() + firstViewMs;
     this.#view = view;
@@ -45,16 +54,20 @@ export class CurrentView {
       end = Math.max(end, head.offset + 1);
       return rows;
     };
-    return { read, readRow: async (table, key) => (await read((view) => view.get(table, [key])))[0] };
+    return { read };
   }
 
   async #readOrWait<Rows>(attempt: Attempt<Rows>, end: number): Promise<ViewRead<Rows>> {
-    try {
-      return this.#requireCurrent(await attempt(this.#view), end);
-    } catch (error) {
-      if (!(error instanceof ViewUnavailable)) throw error;
-      await this.#waitUntilCurrent(end);
-      return this.#requireCurrent(await attempt(this.#view), end);
+    const start = this.#context.clock.now();
+    for (let failures = 0, isOutOfTime = false; ; failures++) {
+      try {
+        return this.#requireCurrent(await attempt(this.#view), end);
+      } catch (error) {
+        if (isOutOfTime || !(error instanceof ViewUnavailable)) throw error;
+      }
+      // The head that looked current was not, so only a later one can help.
+      if (failures > 0) await this.#lookup?.outdated;
+      isOutOfTime = !(await this.#waitUntilCurrent(end, start));
     }
   }
 
@@ -69,23 +82,39 @@ export class CurrentView {
     );
   }
 
-  /** Also resolves after a timeout. Rejects at once if the view is unreachable. */
-  async #waitUntilCurrent(end: number): Promise<void> {
+  /** Resolves with false after a timeout. Rejects at once if the view is unreachable. */
+  async #waitUntilCurrent(end: number, start: number): Promise<boolean> {
     const { clock, signal } = this.#context;
-    const start = clock.now();
     let previous: ViewHead | undefined;
-    const timeoutMs = Math.max(CATCH_UP_TIMEOUT_MS, this.#firstViewBy - start);
-    while (!signal.aborted && Math.abs(clock.now() - start) < timeoutMs) {
-      const written = this.#written.wait(signal, POLL_MS);
-      const head = await this.#view.head();
-      if (head?.complete) {
-        // A view that is advancing will soon pass `end`, so a busy cell's ledger is not read.
-        const isStill = head.offset === previous?.offset;
-        if (isStill || head.ledger !== this.#ledgerEnd.ledger) await this.#ledgerEnd.readLastCommit(end);
-        if (this.#ledgerEnd.isShownBy(head, end)) return;
-      }
+    while (!signal.aborted) {
+      const lookup = this.#lookUpHead();
+      const head = await lookup.head;
+      // A view that is advancing will soon pass `end`, so a busy cell's ledger is not read.
+      const isStill = head?.offset === previous?.offset;
+      if (head?.complete && (isStill || head.ledger !== this.#ledgerEnd.ledger))
+        await this.#ledgerEnd.readLastCommit(end);
+      if (Math.abs(clock.now() - start) >= this.#maxWaitMs(head, start)) break;
+      if (head?.complete && this.#ledgerEnd.isShownBy(head, end)) return true;
       previous = head;
-      await written;
+      await lookup.outdated;
     }
+    return false;
+  }
+
+  #maxWaitMs(head: ViewHead | undefined, start: number): number {
+    const { ledger = head?.ledger } = this.#ledgerEnd;
+    const isComing = head && !head.problem && (!head.complete || head.ledger === ledger);
+    return isComing ? CATCH_UP_WAIT_MS : Math.max(MISSING_VIEW_WAIT_MS, this.#firstViewBy - start);
+  }
+
+  /** However many reads wait, they ask Redis once for each write. */
+  #lookUpHead(): HeadLookup {
+    this.#lookup ??= {
+      outdated: this.#written.wait(this.#context.signal, POLL_MS).then(() => {
+        this.#lookup = undefined;
+      }),
+      head: this.#view.head(),
+    };
+    return this.#lookup;
   }
 }

@@ -1,19 +1,25 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Context, Notifier, retryForever } from '@berth/base';
-import type { Commit, Entity, StateStore } from '@berth/state';
-import { type View, type ViewHead, ViewTooLarge } from '@berth/transport';
-import { DirtyRows, type EncodedChange } from './dirty-rows.ts';
+import { type Context, Notifier, retryForever, runUntilFirstExit, sumOf } from '@berth/base';
+import type { Commit, Fleet } from '@berth/state';
+import { type Log, type View, type ViewHead, type ViewRow, ViewTooLarge } from '@berth/transport';
+import { Backlog, type CapturedStep, sizeOf } from './backlog.ts';
+import type { EncodedChange } from './encoded-change.ts';
+import { keysChangedSince } from './ledger-tail.ts';
+import { ProviderRows } from './provider-rows.ts';
+import { everyRow, type Refill, staleRows } from './refills.ts';
+import { rowsOfStep } from './step-rows.ts';
 import { TooLargeDetector } from './too-large-detector.ts';
 
-const REBUILD_ROWS_PER_WRITE = 2000;
-/** A write is atomic and blocks Redis. A view that is further behind than this is rebuilt in small writes instead. */
-const MAX_ROWS_PER_WRITE = 60_000;
-/** Backpressure: when more rows than this are dirty, the next step waits up to `MAX_LAG_WAIT_MS` for the view. */
-const LAGGING_ROWS = 10_000;
+/** A refill renders this much before other work gets a turn, and has only a few such slices waiting for Redis. */
+const SLICE_SIZE = 4000;
+const SLICES_AHEAD = 4;
+/** Backpressure: when more than this is committed but not written, the next step waits up to `MAX_LAG_WAIT_MS`. */
+const LAGGING_SIZE = 40_000;
 const MAX_LAG_WAIT_MS = 2000;
 
 export interface ViewPublisherDeps {
-  readonly state: StateStore;
+  readonly fleet: Fleet;
+  readonly log: Log;
   readonly view: View;
   readonly idleMs: number;
   /** Resolves once the consumer group has confirmed that this process is still the leader. */
@@ -21,30 +27,30 @@ export interface ViewPublisherDeps {
   readonly newGeneration: () => string;
 }
 
-type LedgerPosition = Pick<ViewHead, 'ledger' | 'sequence' | 'offset'>;
-
-/** Writes committed changes to the view in the background, so that a commit never waits for its own rows. */
+/**
+ * Writes committed changes to the view in the background, so that a commit never waits for its own rows. The state may
+ * be ahead of the ledger at any moment. So rows are rendered right after each step, and wait for that step's commit.
+ */
 export class ViewPublisher {
   readonly #deps: ViewPublisherDeps;
-  readonly #committed: Notifier;
-  readonly #rowsTaken: Notifier;
-  /** The commit that the leader term started from. A view at that commit needs no rebuild. */
-  readonly #startCommit: Commit | undefined;
-  /** The commit that the state matches. Undefined while the state has changes that may never be committed. */
-  #position: LedgerPosition | undefined;
-  /** The view's current head, and the rows that it lacks. If `#dirty` is undefined, the view must be rebuilt. */
-  #head: ViewHead | undefined;
-  #dirty: DirtyRows | undefined;
-  #captured: Commit | undefined;
-  #currentAt: number;
+  /** Notified when rows become ready to be written, and when some are taken. */
+  readonly #ready: Notifier;
+  readonly #taken: Notifier;
   readonly #tooLarge: TooLargeDetector;
+  #uncommitted: CapturedStep[] = [];
+  #committed: Required<CapturedStep> = { ledger: '', sequence: 0, time: 0, offset: 0 };
+  /** The step that the state is at. Undefined once a step has failed midway, and the state must not be read. */
+  #lastStep: CapturedStep | undefined;
+  /** Undefined while the view's contents are unknown. No rows pile up in an outage, and a refill follows it. */
+  #pending: { readonly backlog: Backlog; readonly providerRows: ProviderRows } | undefined;
+  /** The head that the next write builds on. */
+  #head: ViewHead | undefined;
+  #currentAt: number;
 
   constructor(deps: ViewPublisherDeps, { clock }: Context) {
     this.#deps = deps;
-    this.#committed = new Notifier(clock);
-    this.#rowsTaken = new Notifier(clock);
-    this.#startCommit = deps.state.commit;
-    this.#dirty = new DirtyRows(deps.state);
+    this.#ready = new Notifier(clock);
+    this.#taken = new Notifier(clock);
     this.#currentAt = clock.now();
     this.#tooLarge = new TooLargeDetector(deps.view.name, clock);
   }
@@ -58,165 +64,179 @@ export class ViewPublisher {
     return this.#tooLarge.problem !== undefined;
   }
 
-  /** Called right after a step, before its commit. */
-  capture(entries: readonly EncodedChange[], commit: Commit): void {
-    this.#position = undefined;
-    this.#captured = commit;
-    this.#dirty?.markCommit(entries);
+  /** Called right after a step, before anything else can change the state. */
+  capture(changes: readonly EncodedChange[], { ledger, sequence, time }: Commit): void {
+    const step = { ledger, sequence, time };
+    this.#lastStep = step;
+    this.#uncommitted.push(step);
+    this.#pending?.backlog.add(rowsOfStep(changes, sequence, this.#deps.fleet, this.#pending.providerRows), step);
   }
 
   onStepFailed(): void {
-    this.#position = undefined;
-    this.#captured = undefined;
+    this.#lastStep = undefined;
   }
 
+  /** Every step up to this one is committed. `offset` is that of its commit record. */
   onCommitted(sequence: number, offset: number): void {
-    if (sequence === this.#captured?.sequence) this.#position = { ledger: this.#captured.ledger, sequence, offset };
-    this.#committed.notify();
+    const step = this.#uncommitted.find((each) => each.sequence === sequence) as CapturedStep;
+    this.#committed = Object.assign(step, { offset });
+    this.#uncommitted = this.#uncommitted.filter((each) => each.sequence > sequence);
+    this.#ready.notify();
   }
 
   async waitIfLagging(signal: AbortSignal): Promise<void> {
-    if ((this.#dirty?.size ?? 0) > LAGGING_ROWS) await this.#rowsTaken.wait(signal, MAX_LAG_WAIT_MS);
+    if (this.#readySize() > LAGGING_SIZE) await this.#taken.wait(signal, MAX_LAG_WAIT_MS);
   }
 
-  /** Runs until the context's signal aborts. */
+  /** Runs until the context's signal aborts. The term's first step must have been committed. */
   async publish(context: Context): Promise<never> {
     for (;;) {
       await retryForever(this.#deps.view.name, () => this.#attempt(context), context);
-      const isBehind = this.#position && this.#position.sequence !== this.#head?.sequence;
-      if (this.#dirty && !isBehind) await this.#committed.wait(context.signal, this.#deps.idleMs);
+      if (this.#pending && !this.#hasReadyRows()) await this.#ready.wait(context.signal, this.#deps.idleMs);
       context.signal.throwIfAborted();
     }
   }
 
-  /** Writes the last commit before a stop, if one write is enough. */
+  /** Writes the last commits before a stop. */
   async flush(): Promise<void> {
-    if (this.#head?.complete && this.#position && this.#dirty)
-      await this.#write(this.#head, this.#position, this.#dirty, true).catch(() => false);
+    const backlog = this.#pending?.backlog;
+    if (!backlog || backlog.isRefilling) return;
+    while (this.#head && this.#hasReadyRows()) await this.#write(backlog).catch(() => false);
   }
 
   async #attempt(context: Context): Promise<void> {
-    let isCurrent = false;
+    let isIntact = false;
     try {
-      isCurrent = (await this.#update(context)) || (await this.#rebuild(context));
-      if (isCurrent) this.#tooLarge.onCurrent();
+      isIntact = (await this.#update(context)) || (await this.#repair(context));
+      if (isIntact) this.#tooLarge.onCurrent();
     } catch (error) {
       if (error instanceof ViewTooLarge) await this.#giveUp(error, context);
       throw error;
     } finally {
-      // After a failure the view's contents are unknown. Dropping the dirty rows also bounds their memory in an outage.
-      if (!isCurrent && !context.signal.aborted) this.#dirty = undefined;
+      if (!isIntact && !context.signal.aborted) this.#pending = undefined;
     }
   }
 
   /** Empties the view, which frees Redis's memory, and leaves the reason in its head for the gateways to tell. */
-  async #giveUp(problem: ViewTooLarge, context: Context): Promise<void> {
+  async #giveUp(problem: ViewTooLarge, { signal }: Context): Promise<void> {
     this.#tooLarge.onTooLarge(problem);
-    await this.#startGeneration(context);
+    await this.#deps.confirmLeadership(signal);
+    await this.#reset();
   }
 
-  async #update(context: Context): Promise<boolean> {
-    const { view } = this.#deps;
-    const dirty = this.#dirty;
-    if (!dirty) return false;
-    this.#head ??= this.#reusableHead(await view.head());
-    const head = this.#head;
-    if (!head) return false;
-    return this.#atCommit(context, async (position) => {
-      const now = context.clock.now();
-      const isCurrent =
-        position.sequence === head.sequence
-          ? isDeepStrictEqual(await view.head(), head)
-          : dirty.size <= MAX_ROWS_PER_WRITE && (await this.#write(head, position, dirty, true));
-      if (isCurrent) this.#currentAt = now;
-      return isCurrent;
-    });
-  }
-
-  #reusableHead(head: ViewHead | undefined): ViewHead | undefined {
-    const { ledger, sequence } = this.#startCommit ?? {};
-    return head?.complete && head.ledger === ledger && head.sequence === sequence ? head : undefined;
+  /** Writes what is ready, or else checks the view. Returns false if the view is not as this process left it. */
+  async #update({ clock }: Context): Promise<boolean> {
+    if (!this.#pending) return false;
+    const [now, { sequence }] = [clock.now(), this.#committed];
+    const isIntact = this.#hasReadyRows()
+      ? await this.#write(this.#pending.backlog)
+      : isDeepStrictEqual(await this.#deps.view.head(), this.#head);
+    if (isIntact && this.#head?.complete)
+      this.#currentAt = Math.max(this.#currentAt, this.#head.sequence === sequence ? now : this.#head.time);
+    return isIntact;
   }
 
   /**
-   * Each write also carries the commits since the previous one, so the view is current once the last entity is written.
+   * Catches a whole view up from the ledger's tail. Any other is of no use to a reader, who may see nothing older than
+   * the last answer. So it is deleted and built again in its place, and Redis never needs room for two.
    */
-  async #rebuild(context: Context): Promise<boolean> {
-    const { state, view } = this.#deps;
-    this.#dirty = undefined;
-    if (!(await view.head())) this.#tooLarge.onMissing();
-    const dirty = await this.#startGeneration(context);
-    const entities = state.entities();
-    for (let head = this.#head; head && !head.complete; head = this.#head) {
-      const base = head;
-      const written = await this.#atCommit(
-        context,
-        async (position) =>
-          dirty.size <= MAX_ROWS_PER_WRITE && this.#write(base, position, dirty, markNextEntities(dirty, entities)),
-      );
-      if (!written) break;
-    }
-    // Redis evicts before a command, not during one, so even the last write's success proves nothing.
+  async #repair(context: Context): Promise<boolean> {
+    const { fleet, log, view, confirmLeadership } = this.#deps;
+    const { signal } = context;
+    this.#pending = undefined;
     const stored = await view.head();
     if (!stored) this.#tooLarge.onMissing();
-    if (!stored || !this.#head?.complete) return false;
-    context.logger.info('built the view');
+    // Kafka's fencing does not cover Redis. A replaced leader must not overwrite its successor's view with older state.
+    await confirmLeadership(signal);
+    const [backlog, providerRows] = [new Backlog(), new ProviderRows(fleet)];
+    this.#pending = { backlog, providerRows };
+    // The backlog gets every step after this one.
+    const { sequence } = this.#uncommitted.at(-1) ?? this.#committed;
+    await this.#ready.until(() => this.#committed.sequence >= sequence, signal);
+    const keys = stored?.complete ? await keysChangedSince(stored, this.#committed, log, signal) : undefined;
+    const source = { fleet, providerRows, sequence: () => this.#lastStep?.sequence ?? 0 };
+    const refill = keys ? await staleRows(keys, view, source) : everyRow(source);
+    if (keys) this.#head = stored;
+    else await this.#reset();
+    await runUntilFirstExit(context, [
+      (inner) => this.#addInSlices(refill, backlog, inner),
+      (inner) => this.#writeUntilWhole(backlog, inner),
+    ]);
+    signal.throwIfAborted();
+    // Redis evicts before a command, not during one, so even the last write's success proves nothing.
+    const result = await view.head();
+    if (!result) this.#tooLarge.onMissing();
+    if (!result || !this.#head?.complete) return false;
+    context.logger.info(keys ? { records: keys.size } : {}, keys ? 'caught the view up' : 'built the view');
     return true;
   }
 
-  /** Resets the view, and returns the rows that are dirty from that commit on. */
-  async #startGeneration(context: Context): Promise<DirtyRows> {
-    const { state, view, confirmLeadership, newGeneration } = this.#deps;
-    // Kafka's fencing does not cover Redis. A replaced leader must not overwrite its successor's view with older state.
-    await confirmLeadership(context.signal);
-    return this.#atCommit(context, async (position) => {
-      const rows = new DirtyRows(state);
-      this.#dirty = rows;
-      this.#head = this.#headAt(position, newGeneration(), false);
-      await view.reset(this.#head);
-      this.#tooLarge.onReset();
-      return rows;
-    });
+  /** Runs until the context's signal aborts. */
+  async #addInSlices(refill: Refill, backlog: Backlog, { clock, signal }: Context): Promise<void> {
+    const slices: number[] = [];
+    while (backlog.isRefilling && this.#lastStep) {
+      const rows: ViewRow[] = [];
+      for (let size = 0; size < SLICE_SIZE && backlog.isRefilling; ) {
+        const { done, value = [] } = refill.next() as IteratorResult<readonly ViewRow[], undefined>;
+        backlog.isRefilling = !done;
+        for (const row of value) rows.push(row);
+        size += sumOf(value, sizeOf);
+      }
+      backlog.add(rows, this.#lastStep);
+      this.#ready.notify();
+      const oldest = slices.push(backlog.added) >= SLICES_AHEAD ? (slices.shift() as number) : 0;
+      // An in-process view takes rows without a turn of the event loop.
+      await new Notifier(clock).wait(signal, 0);
+      await this.#taken.until(() => backlog.taken >= oldest, signal);
+      signal.throwIfAborted();
+    }
+    await new Notifier(clock).wait(signal);
   }
 
-  /** The problem stays in the head during each new attempt, so that readers are not told to just wait. */
-  #headAt(position: LedgerPosition, generation: string, complete: boolean): ViewHead {
+  /** Also ends when a write is refused. */
+  async #writeUntilWhole(backlog: Backlog, { signal }: Context): Promise<void> {
+    do {
+      await this.#ready.until(() => this.#hasReadyRows(), signal);
+      signal.throwIfAborted();
+    } while ((await this.#write(backlog)) && !this.#head?.complete);
+  }
+
+  async #reset(): Promise<void> {
+    this.#head = this.#incompleteHead();
+    await this.#deps.view.reset(this.#head);
+    this.#tooLarge.onReset();
+  }
+
+  /**
+   * Each has its own generation, or a Redis dump taken between two writes would be mistaken for the later one. The
+   * problem stays in the head during each new attempt, so that readers are not told to just wait.
+   */
+  #incompleteHead(): ViewHead {
     const { problem } = this.#tooLarge;
-    return { ...position, generation, complete, ...(problem && !complete && { problem: problem.message }) };
+    const generation = this.#deps.newGeneration();
+    return { ...this.#committed, generation, complete: false, ...(problem && { problem: problem.message }) };
   }
 
-  async #write(base: ViewHead, position: LedgerPosition, dirty: DirtyRows, complete: boolean): Promise<boolean> {
-    // The writes of a rebuild may share a sequence. Each gets its own generation, or a Redis dump taken between two of
-    // them would be mistaken for the later one.
-    const generation = base.complete ? base.generation : this.#deps.newGeneration();
-    const next = this.#headAt(position, generation, complete);
+  async #write(backlog: Backlog): Promise<boolean> {
+    const base = this.#head;
     // Until the write is known to have succeeded, nothing may be written on top of either head.
     this.#head = undefined;
-    const rows = dirty.take(position.sequence);
-    this.#rowsTaken.notify();
+    if (!base) return false;
+    const { rows, commit } = backlog.take(this.#committed.sequence);
+    this.#taken.notify();
+    const isNextCommit = base.complete && commit?.sequence !== base.sequence;
+    const generation = isNextCommit ? base.generation : this.#deps.newGeneration();
+    const next = commit ? { ...commit, generation, complete: true } : this.#incompleteHead();
     const written = await this.#deps.view.write(base, next, rows);
     if (written) this.#head = next;
     return written;
   }
 
-  /** Calls `read` at a moment when the state has no uncommitted changes. */
-  async #atCommit<T>({ signal }: Context, read: (position: LedgerPosition) => Promise<T>): Promise<T> {
-    for (;;) {
-      signal.throwIfAborted();
-      if (this.#position) return read(this.#position);
-      await this.#committed.wait(signal);
-    }
+  #hasReadyRows(): boolean {
+    return this.#pending?.backlog.sizeUpTo(this.#committed.sequence) !== undefined;
   }
-}
 
-/**
- * Marks the entities for the next write, with more of them while commits add dirty rows. Returns true after the last.
- */
-function markNextEntities(dirty: DirtyRows, entities: Iterator<Entity>): boolean {
-  for (let count = REBUILD_ROWS_PER_WRITE + Math.min(dirty.size, 2 * REBUILD_ROWS_PER_WRITE); count > 0; count--) {
-    const next = entities.next();
-    if (next.done) return true;
-    dirty.markEntity(next.value);
+  #readySize(): number {
+    return this.#pending?.backlog.sizeUpTo(this.#committed.sequence) ?? 0;
   }
-  return false;
 }

@@ -1,0 +1,47 @@
+import type { View, ViewRead } from '@berth/transport';
+import type { Workload } from '../fleet/workload.ts';
+import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
+import type { Consumer } from '../model/occupants.ts';
+import { type RowLookup, readTogether } from './read-together.ts';
+import { decodeWorkloadRow, entitiesIn, type InstanceName, instanceRowKey, numberOf } from './rows.ts';
+
+/** Gives undefined for a name that no workload has. */
+export function readWorkloads(view: View, names: readonly string[]): Promise<ViewRead<Array<Workload | undefined>>> {
+  return readTogether(view, (rowAt) => names.map((name) => workloadAt(name, rowAt)));
+}
+
+/** Reads only these instances, each with its workload's entity. It leaves out those that are not placed. */
+export function readInstances(
+  view: View,
+  names: readonly InstanceName[],
+): Promise<ViewRead<Array<readonly [InstanceEntity, WorkloadEntity]>>> {
+  return readTogether(view, (rowAt) => {
+    const workloads = new Map<string, ReturnType<typeof decodeWorkloadRow>>();
+    return names.flatMap(([name, number]) => {
+      const row = rowAt('workloads', name);
+      const other = number === 0 ? undefined : consumerAt(name, number, rowAt);
+      if (row === undefined) return [];
+      const workload = workloads.get(name) ?? decodeWorkloadRow(row);
+      workloads.set(name, workload);
+      const instance = number === 0 ? workload.first : other;
+      return instance?.type === 'instance' ? [[instance, workload.entity] as const] : [];
+    });
+  });
+}
+
+function workloadAt(name: string, rowAt: RowLookup): Workload | undefined {
+  const row = rowAt('workloads', name);
+  if (row === undefined) return undefined;
+  const { entity, first, others } = decodeWorkloadRow(row);
+  const instances = new Map<number, InstanceEntity>();
+  const waits = new Map<number, WaitEntity>();
+  for (const consumer of [first, ...others.map((number) => consumerAt(name, number, rowAt))]) {
+    if (consumer?.type === 'instance') instances.set(consumer.instance, consumer);
+    else if (consumer) waits.set(numberOf(consumer), consumer);
+  }
+  return { entity, instances, waits };
+}
+
+function consumerAt(workload: string, number: number, rowAt: RowLookup): Consumer | undefined {
+  return entitiesIn<Consumer>(rowAt('instances', instanceRowKey(workload, number)))[0];
+}

@@ -1,0 +1,95 @@
+// The text of the view's rows. A row holds ledger values, or what only the whole state can tell, and never what a
+// reader can derive from a few other rows. So a change of the policy or of an aggregate's rules rewrites one row.
+// Names have no control characters and JSON has no raw ones, so tabs and line breaks separate the parts of a row.
+//
+//   policy, aggregates, loads   The entity's ledger value. The policy's key is `POLICY_ROW`.
+//   providers                   A provider's report, condition and capabilities, one ledger value on each line.
+//   memberships                 The names of a provider's aggregates, one on each line.
+//   usage                       A `ProviderUsage`, then a line with the `instanceRowKey` of each instance on the host.
+//   workloads                   See `encodeWorkloadRow`.
+//   instances                   The ledger value of an instance or a wait, unless its number is 0.
+import type { ProviderDemand } from '../documents/provider.ts';
+import type { Entity, WorkloadEntity } from '../formats/entities.ts';
+import { decodeLedgerValue } from '../formats/ledger-records.ts';
+import type { Consumer } from '../model/occupants.ts';
+
+export const POLICY_ROW = 'policy';
+
+/** What the instances and waits on one provider add up to, and what its agent must know besides them. */
+export interface ProviderUsage extends ProviderDemand {
+  /** The commit at which the row was written. Every change of the host's assignments rewrites it. */
+  readonly revision: number;
+  /** Only a child has one. */
+  readonly root?: string;
+  readonly occupants: number;
+  readonly starting: number;
+  readonly used: ReadonlyArray<readonly [resourceClass: string, amount: number]>;
+  readonly cleaning?: string;
+  /** The claim ids of the victims that something on another host may be waiting for. */
+  readonly stopping?: readonly string[];
+}
+
+export type InstanceName = readonly [workload: string, instance: number];
+
+/** A wait goes by its first instance. */
+export function numberOf(consumer: Consumer): number {
+  return consumer.type === 'wait' ? (consumer.instances[0] ?? 0) : consumer.instance;
+}
+
+export function instanceRowKey(workload: string, instance: number): string {
+  return `${workload}\t${instance}`;
+}
+
+/** The lines of a `usage` row that follow its JSON. Each instance is between two line breaks. */
+export type InstanceLines = string;
+
+export const NO_INSTANCE_LINES: InstanceLines = '\n';
+
+/** It joins the parts, because `+` would leave a tree of strings that keeps each name in memory. */
+export function withInstances(lines: InstanceLines, rowKeys: readonly string[]): InstanceLines {
+  return rowKeys.length === 0 ? lines : [lines, rowKeys.join('\n'), '\n'].join('');
+}
+
+export function withoutInstance(lines: InstanceLines, rowKey: string): InstanceLines {
+  const start = lines.indexOf(`\n${rowKey}\n`);
+  return start < 0 ? lines : [lines.slice(0, start), lines.slice(start + 1 + rowKey.length)].join('');
+}
+
+export function encodeUsageRow(usage: ProviderUsage, instances: InstanceLines): string {
+  return JSON.stringify(usage) + instances;
+}
+
+export function usageIn(row: string): ProviderUsage {
+  return JSON.parse(row.slice(0, row.indexOf('\n')));
+}
+
+export function instanceNamesIn(usageRow: string): InstanceName[] {
+  const lines = usageRow.split('\n').slice(1, -1);
+  return lines.map((line) => line.split('\t')).map(([workload = '', instance]) => [workload, Number(instance)]);
+}
+
+/**
+ * Three lines: the workload's ledger value, that of its instance or wait number 0 if it has one, and the numbers of the
+ * others. Most workloads have one instance, and so one row, while a change to one of a thousand rewrites only its own.
+ */
+export function encodeWorkloadRow(workload: string, first: string | undefined, others: readonly number[]): string {
+  return `${workload}\n${first ?? ''}\n${others.join(' ')}`;
+}
+
+export function decodeWorkloadRow(row: string): { entity: WorkloadEntity; first?: Consumer; others: number[] } {
+  const [workload = '', first, others] = row.split('\n');
+  return {
+    entity: decodeLedgerValue(workload) as WorkloadEntity,
+    first: entitiesIn<Consumer>(first)[0],
+    others: others ? others.split(' ').map(Number) : [],
+  };
+}
+
+/** For the rows that hold only ledger values. */
+export function entitiesIn<Kind extends Entity>(row: string | undefined): Kind[] {
+  return linesOf(row).map((line) => decodeLedgerValue(line) as Kind);
+}
+
+export function linesOf(row: string | undefined): string[] {
+  return row ? row.split('\n') : [];
+}
