@@ -50,13 +50,15 @@ function ofProviders(matches: TableCheck['matches']): TableCheck {
 }
 
 function usageMatches(name: string, row: string | undefined, state: ReplayedState): boolean {
-  const [json = '', ...instances] = String(row).split('\n').slice(0, -1);
-  const { root = name, occupants, used, cleaning, stopping = [], drain } = JSON.parse(json);
+  const [sums = '', others, ...instances] = String(row).split('\n').slice(0, -1);
+  const [, occupants, , ...amounts] = sums.split('\t');
+  const used = amounts.flatMap((text, index) => (index % 2 === 0 ? [[text, Number(amounts[index + 1])] as const] : []));
+  const { root = name, cleaning, stopping = [], drain } = JSON.parse(others || '{}');
   const held = state.occupants.of(name);
   const condition = state.get('condition', name);
   return (
     state.roots.of(name).some(({ provider }) => provider === root) &&
-    occupants === held.length &&
+    Number(occupants) === held.length &&
     isDeepStrictEqual(new Map(used), state.used(name)) &&
     sameItems(instances, held.map(rowKeyOf)) &&
     cleaning === condition?.cleaning &&

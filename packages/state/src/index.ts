@@ -15,6 +15,7 @@ export * from './checks/resize.ts';
 export * from './checks/resize-allocations.ts';
 export * from './checks/tasks.ts';
 export * from './checks/update.ts';
+export type { EncodedWorkload } from './columns/encoded-workload.ts';
 export { ANY_REQUEST, type Constraint, suggesterFor } from './constraints/constraint.ts';
 export { instancesLeftOn, ioOpsLeftOn } from './constraints/host-limits.ts';
 export * from './constraints/index.ts';

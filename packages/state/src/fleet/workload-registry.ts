@@ -1,11 +1,13 @@
 import { type Definition, priorityOf } from '@berth/api';
 import { getOrInsert } from '@berth/base';
+import { EncodedWorkload } from '../columns/encoded-workload.ts';
 import { NONE } from '../columns/table.ts';
 import { packWorkloads, unpackWorkloads, type WorkloadBlock } from '../columns/workload-blocks.ts';
 import { WorkloadTable } from '../columns/workload-table.ts';
 import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
 import { type GroupMembership, membershipsOf } from '../model/groups.ts';
 import { type Consumer, groupsOfMoveEnd, occupantsOf } from '../model/occupants.ts';
+import type { Provider } from '../model/provider.ts';
 import { Reservations, rankOf } from '../model/reservations.ts';
 import { addToCount, assertUsageIsSumOfAllocations } from './invariants.ts';
 import { PendingStops } from './pending-stops.ts';
@@ -74,6 +76,29 @@ export class WorkloadRegistry extends ProviderUsage {
   /** Copies of the workloads and instances, which `isCounted` doesn't know. */
   entities(): Generator<WorkloadEntity | InstanceEntity> {
     return this.#table.copiesOfEntities();
+  }
+
+  /** These two are for the view, which needs only text. */
+  encodedWorkload(name: string): EncodedWorkload | undefined {
+    const row = this.#table.names.find(name);
+    return this.#table.hasEntity(row) ? new EncodedWorkload(this.#table, row, name, this.#waits.get(name)) : undefined;
+  }
+
+  *encodedWorkloads(): Generator<EncodedWorkload> {
+    for (const row of this.#table.rowsWithEntity()) {
+      const name = this.#table.names.text(row);
+      yield new EncodedWorkload(this.#table, row, name, this.#waits.get(name));
+    }
+  }
+
+  /** The instances that are on the host or moving to it, without building them. */
+  instanceNamesOn(host: Provider): Array<[workload: string, instance: number]> {
+    const { instances, names } = this.#table;
+    const { workload, number } = instances.rows.columns;
+    return instances.byProvider
+      .rowsOn(host)
+      .filter((row) => instances.hostAt(row) === host || instances.detailsAt(row).move?.host === host.name)
+      .map((row) => [names.text(workload[row] as number), number[row] as number]);
   }
 
   *waits(): Generator<WaitEntity> {

@@ -7,7 +7,7 @@ import type { Entity } from './entities.ts';
 /** The `v` of every record that is written. A record of format 1 has the same meaning in format 2. */
 export const LEDGER_FORMAT = 2;
 
-const VERSION_PREFIX = `{"v":${LEDGER_FORMAT},`;
+export const VERSION_PREFIX = `{"v":${LEDGER_FORMAT},`;
 
 export function encodeLedgerValue(value: Entity | Commit): string {
   return VERSION_PREFIX + stringifyJson(value).slice(1);

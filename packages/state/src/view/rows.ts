@@ -5,7 +5,7 @@
 //   policy, aggregates, loads   The entity's ledger value. The policy's key is `POLICY_ROW`.
 //   providers                   A provider's report, condition and capabilities, one ledger value on each line.
 //   memberships                 The names of a provider's aggregates, one on each line.
-//   usage                       A `ProviderUsage`, then a line with the `instanceRowKey` of each instance on the host.
+//   usage                       See `encodeUsageRow`.
 //   workloads                   See `encodeWorkloadRow`.
 //   instances                   The ledger value of an instance or a wait, unless its number is 0.
 import type { ProviderDemand } from '../documents/provider.ts';
@@ -23,7 +23,7 @@ export interface ProviderUsage extends ProviderDemand {
   readonly root?: string;
   readonly occupants: number;
   readonly starting: number;
-  readonly used: ReadonlyArray<readonly [resourceClass: string, amount: number]>;
+  readonly used: ReadonlyMap<string, number>;
   readonly cleaning?: string;
   /** The claim ids of the victims that something on another host may be waiting for. */
   readonly stopping?: readonly string[];
@@ -40,7 +40,7 @@ export function instanceRowKey(workload: string, instance: number): string {
   return `${workload}\t${instance}`;
 }
 
-/** The lines of a `usage` row that follow its JSON. Each instance is between two line breaks. */
+/** The last lines of a `usage` row. Each instance is between two line breaks. */
 export type InstanceLines = string;
 
 export const NO_INSTANCE_LINES: InstanceLines = '\n';
@@ -55,16 +55,32 @@ export function withoutInstance(lines: InstanceLines, rowKey: string): InstanceL
   return start < 0 ? lines : [lines.slice(0, start), lines.slice(start + 1 + rowKey.length)].join('');
 }
 
+/**
+ * A line with the revision, the two counts, and each class with its amount. A line with the other fields as JSON, which
+ * is empty for most hosts. Then a line with the `instanceRowKey` of each instance that is on the host or moving to it.
+ */
 export function encodeUsageRow(usage: ProviderUsage, instances: InstanceLines): string {
-  return JSON.stringify(usage) + instances;
+  const { root, cleaning, stopping, drain, reservedFor } = usage;
+  let sums = `${usage.revision}\t${usage.occupants}\t${usage.starting}`;
+  usage.used.forEach((amount, resourceClass) => {
+    sums += `\t${resourceClass}\t${amount}`;
+  });
+  const hasOthers = (root ?? cleaning ?? stopping ?? drain ?? reservedFor) !== undefined;
+  return `${sums}\n${hasOthers ? JSON.stringify({ root, cleaning, stopping, drain, reservedFor }) : ''}${instances}`;
 }
 
 export function usageIn(row: string): ProviderUsage {
-  return JSON.parse(row.slice(0, row.indexOf('\n')));
+  const [sums = '', others] = row.split('\n', 2);
+  const [revision, occupants, starting, ...amounts] = sums.split('\t');
+  const used = new Map<string, number>();
+  for (let index = 0; index < amounts.length; index += 2)
+    used.set(amounts[index] as string, Number(amounts[index + 1]));
+  const counts = { revision: Number(revision), occupants: Number(occupants), starting: Number(starting), used };
+  return others ? { ...counts, ...JSON.parse(others) } : counts;
 }
 
 export function instanceNamesIn(usageRow: string): InstanceName[] {
-  const lines = usageRow.split('\n').slice(1, -1);
+  const lines = usageRow.split('\n').slice(2, -1);
   return lines.map((line) => line.split('\t')).map(([workload = '', instance]) => [workload, Number(instance)]);
 }
 
@@ -73,7 +89,7 @@ export function instanceNamesIn(usageRow: string): InstanceName[] {
  * others. Most workloads have one instance, and so one row, while a change to one of a thousand rewrites only its own.
  */
 export function encodeWorkloadRow(workload: string, first: string | undefined, others: readonly number[]): string {
-  return `${workload}\n${first ?? ''}\n${others.join(' ')}`;
+  return [workload, first, others.join(' ')].join('\n');
 }
 
 export function decodeWorkloadRow(row: string): { entity: WorkloadEntity; first?: Consumer; others: number[] } {

@@ -25,7 +25,7 @@ export class ProviderRows {
 
   /** Must be called for every change of an instance, before the usage of its hosts is rendered. */
   onChange(before: Consumer | undefined, after: Consumer | undefined): void {
-    const instance = [before, after].find((each) => each?.type === 'instance');
+    const instance = after ?? before;
     if (instance?.type !== 'instance') return;
     const key = instanceRowKey(instance.workload, instance.instance);
     const [left, reached] = [hostsOf(before), hostsOf(after)];
@@ -69,7 +69,7 @@ export class ProviderRows {
       root: root === provider ? undefined : root?.name,
       occupants,
       starting,
-      used: [...used],
+      used,
       cleaning: condition.cleaning,
       stopping: condition.stopping?.map(({ claim }) => claim),
       drain,
@@ -83,14 +83,15 @@ export class ProviderRows {
     return provider?.root && provider;
   }
 
-  #instanceLinesOf({ name, occupants, instances }: Provider): InstanceLines {
+  #instanceLinesOf(provider: Provider): InstanceLines {
+    const { name, occupants } = provider;
     // A pool or a child is no instance's host, however many use it.
     if (occupants === 0) return NO_INSTANCE_LINES;
     const cached = this.#instanceLines.get(name);
     if (cached) return cached;
-    const keys: string[] = [];
-    for (const each of instances)
-      if (hostsOf(each).includes(name)) keys.push(instanceRowKey(each.workload, each.instance));
+    const keys = this.#fleet
+      .instanceNamesOn(provider)
+      .map(([workload, instance]) => instanceRowKey(workload, instance));
     const lines = withInstances(NO_INSTANCE_LINES, keys);
     this.#cache(name, '', lines);
     return lines;

@@ -26,7 +26,7 @@ export function* everyRow(source: RefillSource): Refill {
   for (const name of [...fleet.aggregates.keys()]) yield [aggregateRow(name, fleet)];
   for (const root of [...fleet.hosts.keys(), ...fleet.pools.keys()])
     yield treeOf(root, fleet).flatMap((name) => providerRows.all(name, source.sequence()));
-  for (const workload of fleet.workloads()) {
+  for (const workload of fleet.encodedWorkloads()) {
     const rows: ViewRow[] = [];
     addWorkloadRows(workload, rows);
     yield rows;
@@ -77,8 +77,8 @@ function* rowsNamed({ aggregates, providers, workloads }: StaleNames, source: Re
   for (const name of aggregates) yield [aggregateRow(name, fleet)];
   for (const [name, formerNumbers = []] of workloads) {
     const rows = formerNumbers.map((number) => instanceRow(name, number, null));
-    const workload = fleet.workload(name);
-    if (workload) addWorkloadRows(workload, rows);
+    const [workload, encoded] = [fleet.workload(name), fleet.encodedWorkload(name)];
+    if (encoded) addWorkloadRows(encoded, rows);
     else addListedWorkload(name, null, rows);
     for (const consumer of workload ? consumersOf(workload) : []) addProvidersOf(consumer, providers);
     yield rows;

@@ -4,7 +4,7 @@ import { encodeWorkloadRow, numberOf, POLICY_ROW } from '@berth/state/view';
 import type { ViewRow } from '@berth/transport';
 import type { EncodedChange } from './encoded-change.ts';
 import { addProvidersOf, drainsAffectedBy, type ProviderRows } from './provider-rows.ts';
-import { addListedWorkload, consumersOf, instanceRow, workloadRow } from './workload-rows.ts';
+import { addListedWorkload, consumersOf, instanceRow, ownRowOf } from './workload-rows.ts';
 
 /** What a step has changed in one workload's own row. */
 interface WorkloadChange {
@@ -145,10 +145,10 @@ class StepRows {
       addListedWorkload(name, entity.value && encodeWorkloadRow(entity.value, first, added), this.#rows);
       return;
     }
-    const workload = this.#fleet.workload(name);
+    const encoded = this.#fleet.encodedWorkload(name);
+    if (encoded) this.#rows.push({ table: 'workloads', key: name, value: ownRowOf(encoded) });
+    const workload = entity && this.#fleet.workload(name);
     if (!workload) return;
-    this.#rows.push(workloadRow(workload, entity?.value ?? undefined, first));
-    if (!entity) return;
     // A drain says which of its instances are not movable.
     const providers = new Set<string>();
     for (const consumer of consumersOf(workload)) addProvidersOf(consumer, providers);

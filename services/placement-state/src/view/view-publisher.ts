@@ -11,7 +11,7 @@ import { rowsOfStep } from './step-rows.ts';
 import { TooLargeDetector } from './too-large-detector.ts';
 
 /** A refill renders this much before other work gets a turn, and has only a few such slices waiting for Redis. */
-const SLICE_SIZE = 4000;
+const SLICE_SIZE = 2000;
 const SLICES_AHEAD = 4;
 /** Backpressure: when more than this is committed but not written, the next step waits up to `MAX_LAG_WAIT_MS`. */
 const LAGGING_SIZE = 40_000;
@@ -43,7 +43,7 @@ export class ViewPublisher {
   #lastStep: CapturedStep | undefined;
   /** Undefined while the view's contents are unknown. No rows pile up in an outage, and a refill follows it. */
   #pending: { readonly backlog: Backlog; readonly providerRows: ProviderRows } | undefined;
-  /** The head that the next write builds on. */
+  /** The head that the next write builds on. That write is refused if the one before it fails. */
   #head: ViewHead | undefined;
   #currentAt: number;
 
@@ -160,13 +160,15 @@ export class ViewPublisher {
     else await this.#reset();
     await runUntilFirstExit(context, [
       (inner) => this.#addInSlices(refill, backlog, inner),
+      // With two writers, Redis finds the next write waiting when it has finished one.
+      (inner) => this.#writeUntilWhole(backlog, inner),
       (inner) => this.#writeUntilWhole(backlog, inner),
     ]);
     signal.throwIfAborted();
     // Redis evicts before a command, not during one, so even the last write's success proves nothing.
     const result = await view.head();
     if (!result) this.#tooLarge.onMissing();
-    if (!result || !this.#head?.complete) return false;
+    if (!result || !this.#head) return false;
     context.logger.info(keys ? { records: keys.size } : {}, keys ? 'caught the view up' : 'built the view');
     return true;
   }
@@ -195,10 +197,10 @@ export class ViewPublisher {
 
   /** Also ends when a write is refused. */
   async #writeUntilWhole(backlog: Backlog, { signal }: Context): Promise<void> {
-    do {
-      await this.#ready.until(() => this.#hasReadyRows(), signal);
-      signal.throwIfAborted();
-    } while ((await this.#write(backlog)) && !this.#head?.complete);
+    while (!signal.aborted) {
+      if (!this.#hasReadyRows()) await this.#ready.wait(signal);
+      else if (!(await this.#write(backlog)) || this.#head?.complete) return;
+    }
   }
 
   async #reset(): Promise<void> {
@@ -219,17 +221,20 @@ export class ViewPublisher {
 
   async #write(backlog: Backlog): Promise<boolean> {
     const base = this.#head;
-    // Until the write is known to have succeeded, nothing may be written on top of either head.
-    this.#head = undefined;
     if (!base) return false;
     const { rows, commit } = backlog.take(this.#committed.sequence);
     this.#taken.notify();
     const isNextCommit = base.complete && commit?.sequence !== base.sequence;
     const generation = isNextCommit ? base.generation : this.#deps.newGeneration();
     const next = commit ? { ...commit, generation, complete: true } : this.#incompleteHead();
-    const written = await this.#deps.view.write(base, next, rows);
-    if (written) this.#head = next;
-    return written;
+    this.#head = next;
+    let isWritten = false;
+    try {
+      isWritten = await this.#deps.view.write(base, next, rows);
+      return isWritten;
+    } finally {
+      if (!isWritten) this.#head = undefined;
+    }
   }
 
   #hasReadyRows(): boolean {
