@@ -2,11 +2,14 @@ import type { HostEvaluation, Reason, RequestOf } from '@berth/api';
 import {
   type Arrangement,
   type Consumer,
+  equivalenceKeyOf,
   type Fleet,
   type Host,
+  isWaitingBoot,
   type Needs,
   type Proposal,
   type Provider,
+  pendingWith,
   poolsWithSharesOf,
   type Task,
   taskOf,
@@ -24,22 +27,26 @@ import { Diagnosis } from './explain/diagnosis.ts';
 import { bottleneckOn, evaluateHost } from './explain/evaluate-host.ts';
 import { explainRefusal } from './explain/explain.ts';
 import { type PlacementResult, whyTasksFail, withGroupRemark } from './explain/tasks.ts';
+import { mayHaveRoomFor } from './multi-instance/host-rooms.ts';
 import { PartialPlacement } from './multi-instance/partial-placement.ts';
 import { findPlacements, placeMost } from './multi-instance/place-instances.ts';
 import { type PlacementsAndVictims, Preemptor } from './preemption/preemptor.ts';
 import type { VictimCriteria } from './preemption/victim-candidates.ts';
 import { SearchBudget } from './providers/search-budget.ts';
 import { type RebalanceOptions, type RebalanceResult, rebalance } from './rebalance/rebalance.ts';
-import { bestCandidateOn, type PlacementContext } from './scoring/candidates.ts';
+import { bestCandidateOn, type PlacementContext, passesPerRequestMatchRules } from './scoring/candidates.ts';
 import { profileOf, type SchedulingProfile } from './scoring/profile.ts';
 import { HostSelector } from './selection/host-selector.ts';
-import type { TimeSlice } from './time-slice.ts';
+import type { SlicedSearch } from './sliced-search.ts';
 
 /**
  * What a request may use: free capacity only, capacity freed by evicting lower priorities, or capacity that any
  * instance frees when it eventually leaves (for a reservation).
  */
 type CapacitySource = 'free-capacity' | 'eviction' | 'reservation';
+
+/** With more changed hosts than this, and than a share of the fleet, a new attempt is faster than checking each. */
+const MAX_CHANGES_CHECKED = 64;
 
 const VICTIM_CRITERIA: Record<Exclude<CapacitySource, 'free-capacity'>, VictimCriteria> = {
   eviction: { priorityFloor: Number.NEGATIVE_INFINITY },
@@ -72,7 +79,7 @@ export class Engine {
   readonly #pluginCosts: readonly Cost[];
   #profile: SchedulingProfile | undefined;
   readonly #mixTracker: MixTracker;
-  #slice: TimeSlice | undefined;
+  #search: SlicedSearch | undefined;
 
   constructor(fleet: Fleet, pluginCosts: readonly Cost[] = []) {
     this.#fleet = fleet;
@@ -85,19 +92,20 @@ export class Engine {
     return this.#profile;
   }
 
-  /** Runs `work`, in which any method below may throw `SliceEnded`. Outside it, each runs to its end. */
-  within<Result>(slice: TimeSlice, work: () => Result): Result {
-    this.#slice = slice;
+  /** Runs one slice of `work`, in which any method below may throw `SliceEnded`. Outside it, each runs to its end. */
+  within<Result>(search: SlicedSearch, work: () => Result): Result {
+    this.#search = search;
+    search.startSlice();
     try {
       return work();
     } finally {
-      this.#slice = undefined;
+      this.#search = undefined;
     }
   }
 
   /** Places in free capacity. After a conflict with another scheduler, pass `skip` to skip that many best hosts. */
   find(needs: Needs, count: number, skip = 0): Proposal[] | undefined {
-    return findPlacements(this.#contextFor(needs), count, this.#selector, skip);
+    return findPlacements(this.#contextFor(needs, count), count, this.#selector, skip);
   }
 
   /** Like `find`, but returns the reason if the request doesn't fit. */
@@ -108,36 +116,34 @@ export class Engine {
 
   /** Like `find`, but if free capacity is not enough it also selects the victims that must leave. */
   findWithPreemption(needs: Needs, count: number, mode: CapacitySource, skip = 0): PlacementsAndVictims | undefined {
-    const placements = this.find(needs, count, skip);
-    if (placements) return { placements, victims: [] };
-    const criteria = this.#victimCriteriaFor(needs, mode);
-    return criteria && this.#preemptor.preempt(this.#contextFor(needs), count, criteria);
+    return this.#findWithPreemption(this.#contextFor(needs, count), count, mode, skip);
   }
 
-  /** A cheap check before retrying a request that didn't fit: false if the `changed` hosts and pools can't help. */
-  mightFitNow(needs: Needs, mode: CapacitySource, changed: readonly Provider[]): boolean {
+  /** A cheap check before retrying a task that didn't fit: false if the `changed` hosts and pools can't help. */
+  mightFitNow({ needs, instances, consumer }: Task, mode: CapacitySource, changed: readonly Provider[]): boolean {
+    if (changed.length === 0) return false;
     const context = this.#contextFor(needs);
     const criteria = this.#victimCriteriaFor(needs, mode);
-    // A change to a group member, to a pool, or to anything that a plugin rule without a shape reads, can make an
-    // unchanged host feasible.
-    const readsAnything = context.profile.perRequest.constraints.some(({ appliesTo }) => !appliesTo);
-    if (readsAnything || needs.memberships.some(({ soft }) => !soft)) return changed.length > 0;
-    const anyPoolMayServe = needs.demands.some(({ amounts }) => amounts.length === 0);
-    return changed.some(({ name, supplies }) => {
-      const host = this.#fleet.hosts.get(name);
-      if (!host)
-        return (
-          anyPoolMayServe ||
-          poolsWithSharesOf(needs).includes(name) ||
-          [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass))
-        );
+    const mayHelp = (provider: Provider): unknown => {
+      const host = this.#fleet.hosts.get(provider.name);
+      if (!host) return mayServe(provider, needs);
+      if (!passesPerRequestMatchRules(host, context)) return false;
       return bestCandidateOn(host, context) || (criteria && this.#preemptor.mightPreemptOn(host, context, criteria));
-    });
+    };
+    // A change to a group member, or to anything that a plugin rule without a shape reads, can make an unchanged host
+    // feasible.
+    const hasHardGroup = needs.memberships.some(({ soft }) => !soft);
+    const readsAnything = context.profile.perRequest.constraints.some(({ appliesTo }) => !appliesTo);
+    const areMany = changed.length > Math.max(MAX_CHANGES_CHECKED, this.#fleet.hosts.size / 16);
+    if (!hasHardGroup && !readsAnything && !areMany && !changed.some(mayHelp)) return false;
+    // The bound goes by the groups as they are, and anything but a boot may take its groups along.
+    const isBounded = !criteria && consumer && isWaitingBoot(consumer) && (hasHardGroup || instances.length > 1);
+    return !isBounded || mayHaveRoomFor(instances.length, context, this.#selector);
   }
 
   /** Explains why `find` returns nothing. This may scan every host. */
   explain(needs: Needs, count: number): Reason {
-    const context = this.#contextFor(needs);
+    const context = this.#contextFor(needs, count);
     return PartialPlacement.run(context, (partial) => {
       placeMost(partial, count, this.#selector);
       return explainRefusal(Diagnosis.of(context, this.#selector), context, partial.size, count);
@@ -188,7 +194,8 @@ export class Engine {
 
   /** Places a wait or moves an instance, together with all that must go with it. */
   arrangeConsumer(consumer: Consumer, skip = 0): Arrangement | undefined {
-    return arrangeConsumer(consumer, new Set(), this.#placer(skip));
+    const isAlone = isWaitingBoot(consumer) && pendingWith(consumer, this.#fleet).length === 1;
+    return arrangeConsumer(consumer, new Set(), this.#placer(skip, isAlone));
   }
 
   /** Like `arrangeConsumer` for many at once. `classes` are lists of consumers with equal needs, in queue order. */
@@ -219,12 +226,29 @@ export class Engine {
     );
   }
 
-  #placer(skip: number): Placer {
+  #findWithPreemption(
+    context: PlacementContext,
+    count: number,
+    mode: CapacitySource,
+    skip: number,
+  ): PlacementsAndVictims | undefined {
+    const placements = findPlacements(context, count, this.#selector, skip);
+    if (placements) return { placements, victims: [] };
+    const criteria = this.#victimCriteriaFor(context.needs, mode);
+    if (!criteria) return undefined;
+    const progress = context.progress?.nested(mode);
+    return this.#preemptor.preempt({ ...context, budget: new SearchBudget(this.#search), progress }, count, criteria);
+  }
+
+  /** `isAlone` says that it gets one task, and so always sees the fleet without other tasks' changes. */
+  #placer(skip: number, isAlone = false): Placer {
     return {
       fleet: this.#fleet,
       contextFor: (needs) => this.#contextFor(needs),
-      find: (needs, count, mayEvict) =>
-        this.findWithPreemption(needs, count, mayEvict ? 'eviction' : 'free-capacity', skip),
+      find: (needs, count, mayEvict) => {
+        const context = this.#contextFor(needs, isAlone ? count : 1);
+        return this.#findWithPreemption(context, count, mayEvict ? 'eviction' : 'free-capacity', skip);
+      },
       bestHost: (needs, admits) => {
         const context = this.#contextFor(needs);
         const { perRequest } = context.profile;
@@ -246,13 +270,23 @@ export class Engine {
     return mode === 'reservation' || hasVictims ? VICTIM_CRITERIA[mode] : undefined;
   }
 
-  #contextFor(needs: Needs): PlacementContext {
+  /** With a `count` above 1, a search in slices keeps its progress. */
+  #contextFor(needs: Needs, count = 1): PlacementContext {
     return {
+      progress: count > 1 ? this.#search?.progress.nested(equivalenceKeyOf(needs, count)) : undefined,
       needs,
       fleet: this.#fleet,
       profile: this.profile,
-      budget: new SearchBudget(this.#slice),
+      budget: new SearchBudget(this.#search),
       mix: this.#mixTracker.snapshot(),
     };
   }
+}
+
+function mayServe({ name, supplies }: Provider, needs: Needs): boolean {
+  return (
+    needs.demands.some(({ amounts }) => amounts.length === 0) ||
+    poolsWithSharesOf(needs).includes(name) ||
+    [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass))
+  );
 }

@@ -31,8 +31,8 @@ export interface SchedulerStats {
   readonly openRequests: number;
 }
 
-/** The consumer group's heartbeats must get through. */
-const MAX_BLOCKING_MS = 250;
+/** A new request is read in several round trips, and each of them may have to wait this long. */
+const MAX_BLOCKING_MS = 15;
 
 const ignore = (): void => {};
 
@@ -130,6 +130,7 @@ export class Scheduler implements Service {
       fleet: state.fleet,
       engine,
       random: context.random,
+      clock: context.clock,
       get shard() {
         return queue.hasMultipleRequests ? shard : undefined;
       },

@@ -1,5 +1,6 @@
 import { formatPosition, type LogFields, logFieldsOf, logFieldsOfMessage, type Reason } from '@berth/api';
 import type { Context } from '@berth/base';
+import { SlicedSearch, SliceEnded } from '@berth/engine';
 import { type LedgerFollower, needsClaim } from '@berth/state';
 import type { ClaimOutcome, InFlightClaims } from './claims/claim-protocol.ts';
 import { type Decision, invalidDecision } from './claims/decision.ts';
@@ -29,6 +30,16 @@ export interface SchedulingLoopDeps {
   readonly onConflict: () => void;
 }
 
+/** A decision that needs another slice. */
+interface UnfinishedDecision {
+  readonly search: SlicedSearch;
+  /** Whether capacity may have come free after the search looked. It may then place, but neither refuse nor evict. */
+  mayHaveMissedCapacity: boolean;
+}
+
+/** `deferred` waits for the outcomes of the claims in flight, and `unfinished` for its caller's next turn. */
+type StepOutcome = 'claimed' | 'settled' | 'deferred' | 'unfinished';
+
 /** Repeats three steps: handle the outcomes of earlier claims, decide a round of requests, and send the new claims. */
 export class SchedulingLoop {
   readonly #deps: SchedulingLoopDeps;
@@ -36,6 +47,7 @@ export class SchedulingLoop {
   #awaitsOutcomes = false;
   /** A solver batch is formed only once the requests that are already in the log have been read. */
   #awaitsBacklog = false;
+  readonly #unfinished = new Map<PendingRequest, UnfinishedDecision>();
 
   constructor(deps: SchedulingLoopDeps) {
     this.#deps = deps;
@@ -56,15 +68,23 @@ export class SchedulingLoop {
         if (!this.#awaitsOutcomes) this.#decideRound(context);
         this.#awaitsBacklog &&= queue.hasBacklog;
         const isBlocked = this.#awaitsOutcomes || this.#awaitsBacklog || planner.isSolving || inFlight.isBackgroundFull;
-        const hasWork = !isBlocked && (queue.hasSchedulable || controller?.hasWork);
         if (inFlight.hasUnsent) await inFlight.send(context);
-        else if (!inFlight.hasOutcome) await queue.changed.wait(context.signal, hasWork ? 0 : undefined);
+        else if (!inFlight.hasOutcome) await queue.changed.wait(context.signal, isBlocked ? undefined : this.#idleMs());
       }
     } finally {
       stopListening();
       planner.batch?.undoDryRun();
       inFlight.abandon();
     }
+  }
+
+  /** Undefined if there is nothing to do until something changes. */
+  #idleMs(): number | undefined {
+    const { queue, controller } = this.#deps;
+    // While requests wait for their callers' turns, the controller's work behind them waits too.
+    const isDue = queue.hasSchedulable ? controller?.isUnfinished : controller?.hasWork;
+    const ms = isDue ? 0 : queue.msUntilRound();
+    return Number.isFinite(ms) ? ms : undefined;
   }
 
   #handle(outcome: ClaimOutcome, { clock, logger }: Context): void {
@@ -77,6 +97,8 @@ export class SchedulingLoop {
       case 'conflict':
         outcome.request.conflicts += 1;
         onConflict();
+        queue.turns.refund(outcome.request);
+        for (const decision of this.#unfinished.values()) decision.mayHaveMissedCapacity = true;
         logger.debug({ ...requestLogFields(outcome.request), losses: outcome.request.conflicts }, 'lost its claim');
         queue.requeue([outcome.request]);
         break;
@@ -85,29 +107,31 @@ export class SchedulingLoop {
     }
   }
 
-  /** Decides the schedulable requests in order. When one is deferred, it and the rest go back to the queue. */
+  /** Decides the schedulable requests in order, until a caller's turn ends. The rest go back to the queue. */
   #decideRound(context: Context): void {
-    const { queue, planner, scheduling, maxBlockingMs } = this.#deps;
+    const { queue, planner, maxBlockingMs } = this.#deps;
     const { clock } = context;
     let deadline = clock.now() + maxBlockingMs;
     planner.startSolving();
     this.#activeController?.startRound(queue.hasSchedulable);
-    const requests = queue.takeSchedulable();
+    const { requests, heldPriority } = queue.takeRound();
     let done = 0;
-    for (; done < requests.length && done < MAX_ROUND_REQUESTS; done++) {
+    for (let isTurnOver = false; !isTurnOver && done < requests.length && done < MAX_ROUND_REQUESTS; ) {
       const pending = requests[done] as PendingRequest;
-      if (done > 0 && clock.now() > deadline) break;
       if (planner.batch?.awaitsPlan && pending.priority !== TAKES_NO_CAPACITY) break;
       // The controller's queue holds workloads that arrived earlier, so they go before a request of the same priority.
       if (!this.#runQueueDownTo(pending.priority) || this.#tryStartSolverBatch(requests, done)) break;
-      if (done === 0) deadline = clock.now() + maxBlockingMs;
-      this.#awaitsOutcomes =
-        !planAffinityBoots(requests, done, scheduling, () => this.#mayGainCapacity(pending)) ||
-        !this.#schedule(pending, context);
-      if (this.#awaitsOutcomes) break;
+      const start = clock.now();
+      if (done === 0) deadline = start + maxBlockingMs;
+      const outcome = this.#step(requests, done, context);
+      const now = clock.now();
+      isTurnOver = queue.turns.charge(pending, Math.max(0, now - start), outcome === 'claimed', now) || now > deadline;
+      this.#awaitsOutcomes = outcome === 'deferred';
+      if (outcome === 'deferred' || outcome === 'unfinished') break;
+      done += 1;
     }
     if (done < requests.length) queue.requeue(requests.slice(done));
-    else this.#runQueueDownTo(Number.NEGATIVE_INFINITY);
+    else this.#runQueueDownTo(heldPriority);
     this.#activeController?.runOtherReconcilers();
   }
 
@@ -141,32 +165,46 @@ export class SchedulingLoop {
     return true;
   }
 
-  /** Decides one request and proposes its claim. Returns false if the decision is deferred for claims in flight. */
-  #schedule(pending: PendingRequest, context: Context): boolean {
-    const { follower, queue, inFlight } = this.#deps;
+  /** Runs one slice of the decision of the request at `index`, and proposes its claim if that finishes it. */
+  #step(requests: PendingRequest[], index: number, context: Context): StepOutcome {
+    const { follower, queue, inFlight, scheduling } = this.#deps;
+    const pending = requests[index] as PendingRequest;
+    const earlier = this.#unfinished.size > 0 ? this.#unfinished.get(pending) : undefined;
+    if (earlier) this.#unfinished.delete(pending);
+    let outcome: StepOutcome = 'claimed';
     if (needsClaim(follower.state.settledOffsets(pending.source.partition), pending.source)) {
-      const decision = this.#decide(pending, context);
-      if (!decision) return false;
+      const search = earlier?.search ?? new SlicedSearch(context.clock);
+      const mayHaveMissedCapacity = earlier?.mayHaveMissedCapacity || this.#mayGainCapacity(pending);
+      let decision: Decision | undefined;
+      try {
+        decision = scheduling.engine.within(search, () =>
+          planAffinityBoots(requests, index, scheduling, mayHaveMissedCapacity)
+            ? decide(pending, scheduling, mayHaveMissedCapacity)
+            : undefined,
+        );
+      } catch (error) {
+        if (error instanceof SliceEnded) {
+          this.#unfinished.set(pending, { search, mayHaveMissedCapacity });
+          return 'unfinished';
+        }
+        context.logger.error({ err: error, ...requestLogFields(pending) }, 'failed on a request');
+        decision = invalidDecision(pending, INTERNAL_ERROR);
+      }
+      // Starting a long search again counts against the request's retries, or it might never end.
+      if (!decision && earlier) pending.conflicts += 1;
+      if (!decision) return 'deferred';
       const { claim } = decision;
       if (context.logger.isLevelEnabled('debug'))
         context.logger.debug({ ...logFieldsOf(claim), ...requestLogFields(pending), decision: claim.type }, 'decided');
       inFlight.propose(decision, pending);
     } else {
       queue.remove(pending);
+      outcome = 'settled';
     }
     // After a conflict it is decided again by itself, without the plan.
     [pending.plannedPlacements, pending.plannedVictims] = [undefined, undefined];
     pending.solverBatch?.remove(pending);
-    return true;
-  }
-
-  #decide(pending: PendingRequest, { logger }: Context): Decision | undefined {
-    try {
-      return decide(pending, this.#deps.scheduling, this.#mayGainCapacity(pending));
-    } catch (error) {
-      logger.error({ err: error, ...requestLogFields(pending) }, 'failed on a request');
-      return invalidDecision(pending, INTERNAL_ERROR);
-    }
+    return outcome;
   }
 
   /** Whether the outcome of a claim in flight could give the request free capacity, or a better victim. */

@@ -1,11 +1,12 @@
 import { MAX_LISTED } from '@berth/api';
-import type { Constraint, Host } from '@berth/state';
+import { sumOf } from '@berth/base';
+import { type Constraint, freeCapacity, type Host, type Provider, type Tree } from '@berth/state';
 import type { PlacementContext } from '../scoring/candidates.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
 import type { HostTable } from '../selection/host-table.ts';
 import type { CacheEntry } from '../selection/shape-cache.ts';
 import { EXCLUDED, TournamentTree, TREE_BYTES } from '../selection/tournament-tree.ts';
-import { lacksOnlyCapacity, shortfallOf } from './shortfall.ts';
+import { fitsWhenEmpty, lacksOnlyCapacity, shortfallOf } from './shortfall.ts';
 import { suppliersConstraint } from './suppliers.ts';
 
 const NO_HOST = -1;
@@ -20,16 +21,18 @@ export class Diagnosis implements CacheEntry {
   readonly #table: HostTable;
   readonly #stages: Int16Array;
   readonly #closest: TournamentTree;
+  readonly #pools = new Map<Provider, { tree: Tree; unavailableReason: string | undefined; free: string }>();
   #counts: number[] = [];
   #constraints: unknown;
   #position = 0;
   /** The slots that had changed by `#position`, and are still to be classified. */
   #outdated: number[] = [];
-  /** Its copies share this, so that a scan also starts where one of theirs stopped. */
-  #scan = { slot: 0 };
+  /** Where the last scan stopped, and by slot whether the host is known to be too small. Its copies share this. */
+  readonly #scan: { slot: number; readonly isTooSmall: Uint8Array };
 
-  constructor(table: HostTable) {
+  private constructor(table: HostTable, original?: Diagnosis) {
     this.#table = table;
+    this.#scan = original ? original.#scan : { slot: 0, isTooSmall: new Uint8Array(table.size) };
     this.#stages = new Int16Array(table.size);
     this.#closest = new TournamentTree(table.size, table.precedes);
   }
@@ -43,7 +46,7 @@ export class Diagnosis implements CacheEntry {
   }
 
   get bytes(): number {
-    return this.#stages.byteLength + TREE_BYTES.slot * this.#table.size;
+    return (3 + TREE_BYTES.slot) * this.#table.size;
   }
 
   countAt(stage: number): number {
@@ -60,14 +63,25 @@ export class Diagnosis implements CacheEntry {
     return sample;
   }
 
-  /** The hosts that pass the rules before `stage`, from the host where the last scan stopped, as it may fit again. */
-  *hostsFrom(stage: number): Generator<Host> {
+  /** How many hosts pass the rules before this stage. */
+  countFrom(stage: number): number {
+    return sumOf(this.#counts.slice(stage), (count) => count);
+  }
+
+  /** Whether any host that passes the rules before `stage` could take the instance if it were empty. */
+  anyFitsWhenEmpty(stage: number, context: PlacementContext): boolean {
+    const { budget } = context;
     const scan = this.#scan;
+    // It starts from the host where the last scan stopped, as that may fit again.
     const [first, { length }] = [scan.slot, this.#stages];
-    for (let step = 0; step < length; step++) {
+    for (let [step, done] = [0, 0]; step < length; step++) {
       scan.slot = (first + step) % length;
-      if ((this.#stages[scan.slot] as number) >= stage) yield this.#table.hostAt(scan.slot) as Host;
+      if ((this.#stages[scan.slot] as number) < stage || scan.isTooSmall[scan.slot]) continue;
+      if (fitsWhenEmpty(this.#table.hostAt(scan.slot) as Host, context)) return true;
+      if (!budget.hitLimit) scan.isTooSmall[scan.slot] = 1;
+      budget.checkSlice(++done);
     }
+    return false;
   }
 
   /** The hosts that pass every rule, smallest shortfall first. Hosts that lack only capacity precede the others. */
@@ -83,14 +97,30 @@ export class Diagnosis implements CacheEntry {
 
   #catchUp(context: PlacementContext): void {
     const table = this.#table;
+    const isResumed = this.#outdated.length > 0;
     if (this.#constraints === context.fleet.constraints) this.#classifyOutdated(context);
     else this.#reset(context);
     const changed = table.changesSince(this.#position);
-    // Any host's shortfall may be in a pool that has changed.
-    const hasChangedPool = changed.some((slot) => table.roots[slot]?.report?.shared);
+    let hasChangedPool = false;
+    for (const slot of changed) if (!table.hostAt(slot)) hasChangedPool = this.#notePool(slot, isResumed, context) || hasChangedPool;
     this.#outdated = Array.from(hasChangedPool ? table.changesSince(0) : changed);
     this.#position = table.position;
     this.#classifyOutdated(context);
+  }
+
+  /**
+   * Returns whether the pool has changed in a way that any host's shortfall may show. A pass in slices would never end
+   * if it started over for the amounts of a busy pool, which only affect the choice of the closest hosts.
+   */
+  #notePool(slot: number, isResumed: boolean, { needs }: PlacementContext): boolean {
+    const pool = this.#table.roots[slot] as Provider;
+    const before = this.#pools.get(pool);
+    if (!pool.tree) return this.#pools.delete(pool);
+    const free = [...needs.totals].map(([name, amount]) => Math.min(amount, freeCapacity(pool, name, needs))).join();
+    const isAsBefore = pool.tree === before?.tree && pool.unavailableReason === before.unavailableReason;
+    if (isAsBefore && (isResumed || free === before.free)) return false;
+    this.#pools.set(pool, { tree: pool.tree, unavailableReason: pool.unavailableReason, free });
+    return true;
   }
 
   #reset({ fleet: { constraints } }: PlacementContext): void {
@@ -119,6 +149,7 @@ export class Diagnosis implements CacheEntry {
     const shortfall = host && stage === rules.length ? shortfallOf(host, needs) : undefined;
     const size = shortfall?.size ?? EXCLUDED;
     this.#setStage(slot, stage);
+    this.#scan.isTooSmall[slot] = 0;
     // -1 / size keeps the order by size, but sorts before every positive key.
     this.#closest.set(slot, shortfall && lacksOnlyCapacity(shortfall) ? -1 / size : size);
   }
@@ -132,8 +163,8 @@ export class Diagnosis implements CacheEntry {
 
   #copyWith(perRequest: readonly Constraint[], { needs, fleet }: PlacementContext): Diagnosis {
     const table = this.#table;
-    const copy = new Diagnosis(table);
-    [copy.rules, copy.#counts, copy.#scan] = [this.rules, [...this.#counts], this.#scan];
+    const copy = new Diagnosis(table, this);
+    [copy.rules, copy.#counts] = [this.rules, [...this.#counts]];
     copy.#stages.set(this.#stages);
     for (const [stage, rule] of this.rules.entries()) {
       if (!perRequest.includes(rule)) continue;

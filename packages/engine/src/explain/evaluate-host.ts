@@ -2,8 +2,7 @@ import type { HostEvaluation } from '@berth/api';
 import type { Host, Pick } from '@berth/state';
 import { shardCost } from '../costs/shard.ts';
 import { applyPerRequestRules, bestCandidateOn, type PlacementContext, picksFor } from '../scoring/candidates.ts';
-import { fitsWhenEmpty } from './explain.ts';
-import { describeShortfall, shortfallOf } from './shortfall.ts';
+import { describeShortfall, fitsWhenEmpty, shortfallOf } from './shortfall.ts';
 import { suppliersConstraint } from './suppliers.ts';
 
 /** Returns one host's cost with each rule's share of it, or every reason why the request doesn't fit there. */

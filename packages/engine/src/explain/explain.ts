@@ -1,7 +1,5 @@
 import type { Reason } from '@berth/api';
 import { type Host, suggesterFor } from '@berth/state';
-import { poolSplitsOf } from '../providers/pool-splits.ts';
-import { findProviders } from '../providers/provider-search.ts';
 import type { PlacementContext } from '../scoring/candidates.ts';
 import type { Diagnosis } from './diagnosis.ts';
 import { describeShortfall, lacksOnlyCapacity, nearMissOf, shortfallOf } from './shortfall.ts';
@@ -15,7 +13,7 @@ export function explainRefusal(diagnosis: Diagnosis, context: PlacementContext, 
     return { code: 'no-match', message: 'no host has reported its inventory yet', funnel: [], nearest: [] };
   }
   const firstRoomRule = diagnosis.rules.findIndex(({ kind }) => kind === 'room');
-  const couldFit = placed > 0 || anyFitsWhenEmpty(diagnosis, firstRoomRule, context);
+  const couldFit = placed > 0 || diagnosis.anyFitsWhenEmpty(firstRoomRule, context);
   const stages = funnelStagesOf(diagnosis, context);
   const shortfalls = diagnosis.closest(MAX_NEAR_MISSES).map((host) => shortfallOf(host, needs));
   const [closest] = shortfalls;
@@ -28,7 +26,7 @@ export function explainRefusal(diagnosis: Diagnosis, context: PlacementContext, 
     clauses.push(`${lead}, ${closest.host.name}, ${describeShortfall(closest, needs)}`);
   }
   if (!couldFit) {
-    if (!diagnosis.hostsFrom(firstRoomRule).next().done && !budget.hitLimit)
+    if (diagnosis.countFrom(firstRoomRule) > 0 && !budget.hitLimit)
       clauses.push(`no ${needs.sourceHost === undefined ? '' : 'other '}host could take it even if empty`);
     const suggest = suggesterFor(needs.definition.tenant, fleet);
     clauses.push(...fleet.constraints.flatMap((constraint) => constraint.unknownNames?.(needs, fleet, suggest) ?? []));
@@ -43,20 +41,6 @@ export function explainRefusal(diagnosis: Diagnosis, context: PlacementContext, 
     funnel,
     nearest: shortfalls.filter(lacksOnlyCapacity).map(nearMissOf),
   };
-}
-
-function anyFitsWhenEmpty(diagnosis: Diagnosis, firstRoomRule: number, context: PlacementContext): boolean {
-  for (const host of diagnosis.hostsFrom(firstRoomRule)) if (fitsWhenEmpty(host, context)) return true;
-  return false;
-}
-
-export function fitsWhenEmpty(host: Host, { needs, fleet, budget }: PlacementContext): boolean {
-  const problem = { needs, policy: fleet.policy, asIfEmpty: true };
-  return poolSplitsOf(host, needs).splits.some(
-    ({ fromTree, fromPools, pools }) =>
-      findProviders({ ...problem, providers: pools, units: fromPools }, budget) &&
-      findProviders({ ...problem, providers: host.providers, units: fromTree }, budget),
-  );
 }
 
 /** One step of a refusal's funnel: how many hosts a constraint removed, and how many were left. */

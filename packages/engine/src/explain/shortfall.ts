@@ -13,6 +13,9 @@ import {
 } from '@berth/state';
 import { amountOf } from '../providers/demands.ts';
 import { sharedRoomOf } from '../providers/numa-division.ts';
+import { poolSplitsOf } from '../providers/pool-splits.ts';
+import { findProviders } from '../providers/provider-search.ts';
+import type { PlacementContext } from '../scoring/candidates.ts';
 import { describeProvider, suppliersOf } from './suppliers.ts';
 
 /** How much one provider lacks of one resource class for one demand. */
@@ -88,6 +91,15 @@ function shortagesAmong(nodes: readonly Provider[], { root }: Host, demand: Dema
 /** How much of `amount` doesn't fit under `limit`, when `before` is already allocated. */
 function excessOver(limit: number, before: number, amount: number): number {
   return before > Math.max(limit, 0) ? amount : before + amount - limit;
+}
+
+export function fitsWhenEmpty(host: Host, { needs, fleet, budget }: PlacementContext): boolean {
+  const problem = { needs, policy: fleet.policy, asIfEmpty: true };
+  return poolSplitsOf(host, needs).splits.some(
+    ({ fromTree, fromPools, pools }) =>
+      findProviders({ ...problem, providers: pools, units: fromPools }, budget) &&
+      findProviders({ ...problem, providers: host.providers, units: fromTree }, budget),
+  );
 }
 
 export function lacksOnlyCapacity({ shortages }: HostShortfall): boolean {

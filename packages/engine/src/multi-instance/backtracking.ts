@@ -1,15 +1,14 @@
 import { canonicalJson } from '@berth/api';
-import {
-  allocationsOf,
-  firstViolation,
-  type Host,
-  type Pick,
-  proposalOf,
-  reachableProviders,
-  unitsIn,
-} from '@berth/state';
+import { allocationsOf, type Host, type Pick, reachableProviders, unitsIn } from '@berth/state';
 import { canServeUnit } from '../providers/demands.ts';
-import { applyPerRequestRules, bestCandidateOn, byCost, type PlacementContext } from '../scoring/candidates.ts';
+import {
+  applyPerRequestRules,
+  bestCandidateOn,
+  byCost,
+  type Candidate,
+  type PlacementContext,
+} from '../scoring/candidates.ts';
+import type { Progress } from '../sliced-search.ts';
 import {
   crossHostLimits,
   fullHosts,
@@ -19,7 +18,7 @@ import {
   remainingIn,
   type SharedCapacity,
 } from './flow-bound.ts';
-import type { PartialPlacement, PlacedInstance } from './partial-placement.ts';
+import { fits, type PartialPlacement, type PlacedInstance } from './partial-placement.ts';
 
 /** How many `SearchBudget` steps it takes to list or try one choice. */
 const STEPS_PER_CHOICE = 100;
@@ -34,24 +33,57 @@ interface Choice {
  * When limits overlap, as racks, power feeds and pools may, greedy choices can be wrong. This backtracks over hosts,
  * and then over the providers too. If it fails without running out of budget, no placement exists.
  */
-export function backtrack(partial: PartialPlacement, count: number, eligible: readonly Host[]): void {
+export function backtrack(
+  partial: PartialPlacement,
+  count: number,
+  eligible: readonly Host[],
+  progress: Progress,
+): void {
   const { context } = partial;
-  if (!needsBacktracking(eligible, context)) return;
-  const greedy = partial.instances;
-  const full = fullHosts(partial);
-  partial.reset();
-  const hosts = eligible
-    .flatMap((host) => bestCandidateOn(host, context) ?? [])
-    .flatMap((candidate) => applyPerRequestRules(candidate, context) ?? [])
-    .sort(byCost)
-    .map(({ host }) => host);
-  if (needsBacktracking(hosts, context) && !isInfeasibleByFlow(hosts, full, count, context)) {
-    if (new DepthFirstSearch(partial, count).solve(hosts.map((host) => ({ host })))) return;
-    const exhaustive = new DepthFirstSearch(partial, count);
-    if (exhaustive.solve(hosts.flatMap((host) => exhaustive.choicesOn(host)))) return;
-    context.budget.hitLimit ||= exhaustive.hitLimit;
+  const outcome = progress.of('outcome', () => ({ hasFailed: false, hitLimit: false }));
+  if (!outcome.hasFailed && needsBacktracking(eligible, context)) {
+    const greedy = partial.instances;
+    const full = progress.of('full', () => fullHosts(partial));
+    partial.reset();
+    const hosts = feasibleHosts(eligible, context, progress);
+    const { mayFit } = progress.of('bound', () => ({
+      mayFit: needsBacktracking(hosts, context) && !isInfeasibleByFlow(hosts, full, count, context),
+    }));
+    if (mayFit) {
+      const byHost = new DepthFirstSearch(partial, count, progress.nested('by host'));
+      if (byHost.solve(hosts.map((host) => ({ host })))) return;
+      const exhaustive = new DepthFirstSearch(partial, count, progress.nested('by provider'));
+      if (exhaustive.solve(exhaustive.choicesOnEach(hosts))) return;
+      outcome.hitLimit = exhaustive.hitLimit;
+    }
+    outcome.hasFailed = true;
+    partial.reset(greedy);
   }
-  partial.reset(greedy);
+  context.budget.hitLimit ||= outcome.hitLimit;
+}
+
+/** Cheapest first. */
+function feasibleHosts(eligible: readonly Host[], context: PlacementContext, progress: Progress): Host[] {
+  const state = progress.of('hosts', () => ({ left: eligible.toReversed(), candidates: [] as Candidate[] }));
+  for (let done = 0; state.left.length > 0; context.budget.checkSlice(++done)) {
+    const ranked = bestCandidateOn(state.left.pop() as Host, context);
+    const candidate = ranked && applyPerRequestRules(ranked, context);
+    if (candidate) state.candidates.push(candidate);
+  }
+  return state.candidates
+    .sort(byCost)
+    .map(({ host }) => host)
+    .filter((host) => context.fleet.hosts.get(host.name) === host);
+}
+
+/** How far a `DepthFirstSearch` has come. */
+interface Position {
+  stepsLeft: number;
+  /** By instance: the index of the choice that is being tried. */
+  readonly path: number[];
+  /** The choices by provider, and how many hosts they cover. */
+  readonly listed: { hosts: number; readonly choices: Choice[] };
+  isExhausted: boolean;
 }
 
 /** One depth-first search with a step limit, starting from an empty partial placement. */
@@ -59,38 +91,66 @@ class DepthFirstSearch {
   readonly #partial: PartialPlacement;
   readonly #count: number;
   readonly #limits: readonly SharedCapacity[];
-  #left: number;
+  readonly #position: Position;
 
-  constructor(partial: PartialPlacement, count: number) {
+  constructor(partial: PartialPlacement, count: number, progress: Progress) {
     const { needs, fleet, budget } = partial.context;
     this.#partial = partial;
     this.#count = count;
     this.#limits = crossHostLimits(needs).map((limit) => groupCapacity(limit, fleet));
-    this.#left = budget.searchLimit;
+    this.#position = progress.of('position', () => ({
+      stepsLeft: budget.searchLimit,
+      path: [],
+      listed: { hosts: 0, choices: [] },
+      isExhausted: false,
+    }));
   }
 
   get hitLimit(): boolean {
-    return this.#left < 0;
+    return this.#position.stepsLeft < 0;
+  }
+
+  solve(choices: readonly Choice[]): boolean {
+    this.#position.isExhausted ||= !this.#extend(choices, 0);
+    return !this.#position.isExhausted;
+  }
+
+  choicesOnEach(hosts: readonly Host[]): Choice[] {
+    const { listed } = this.#position;
+    for (let done = 0; listed.hosts < hosts.length && !this.hitLimit; this.#partial.context.budget.checkSlice(++done))
+      listed.choices.push(...this.#choicesOn(hosts[listed.hosts++] as Host));
+    return listed.choices;
   }
 
   /** Instances are identical, so to break symmetry each takes its predecessor's choice or a later one. */
-  solve(choices: readonly Choice[]): boolean {
+  #extend(choices: readonly Choice[], first: number): boolean {
     const partial = this.#partial;
-    const missing = this.#count - partial.size;
-    if (missing === 0) return true;
-    if (!this.#spend(choices.length)) return false;
-    const hosts = choices.map(({ host }) => host);
-    if (this.#limits.some((limit) => remainingIn(hosts, limit) < missing)) return false;
-    return choices.some((choice, index) => {
-      const placed = this.#spend(STEPS_PER_CHOICE) && this.#add(choice);
-      if (!placed || this.solve(choices.slice(index))) return Boolean(placed);
-      partial.remove(placed);
-      return false;
-    });
+    const { path } = this.#position;
+    const depth = partial.size;
+    if (depth === this.#count) return true;
+    // The way back to where the last slice ended has been paid for.
+    let isResumed = depth < path.length;
+    if (!isResumed) {
+      if (!this.#spend(choices.length - first)) return false;
+      const hosts = this.#limits.length > 0 ? choices.slice(first).map(({ host }) => host) : [];
+      if (this.#limits.some((limit) => remainingIn(hosts, limit) < this.#count - depth)) return false;
+    }
+    for (let index = path[depth] ?? first; index < choices.length; index++, isResumed = false) {
+      if (!isResumed) {
+        path.splice(depth, path.length, index);
+        if (!this.#spend(STEPS_PER_CHOICE)) break;
+        partial.context.budget.checkSlice();
+      }
+      const placed = this.#add(choices[index] as Choice);
+      if (placed && this.#extend(choices, index)) return true;
+      if (placed) partial.remove(placed);
+    }
+    path.length = depth;
+    return false;
   }
 
   /** Every distinct set of allocations that one instance could have on the host. */
-  choicesOn(host: Host): Choice[] {
+  #choicesOn(host: Host): Choice[] {
     const { context } = this.#partial;
     const choices = new Map<string, Choice>();
     const providers = reachableProviders(host);
@@ -118,12 +178,8 @@ class DepthFirstSearch {
 
   #spend(amount: number): boolean {
     if (this.hitLimit) return false;
-    this.#left -= amount;
+    this.#position.stepsLeft -= amount;
     this.#partial.context.budget.spend(amount);
     return !this.hitLimit;
   }
-}
-
-function fits({ host, picks }: PlacedInstance, { needs, fleet }: PlacementContext): boolean {
-  return firstViolation(proposalOf(0, host, picks), needs, fleet) === undefined;
 }

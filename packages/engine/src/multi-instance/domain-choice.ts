@@ -4,22 +4,12 @@ import { furtherDomainCostOf } from '../costs/preferences.ts';
 import { strategyAndShardWeightOf } from '../costs/shard.ts';
 import { bestCandidateOn, type Candidate, type PlacementContext } from '../scoring/candidates.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
-import { type DomainOrder, DomainRatings, type RatedDomain, sharedRoomOn } from './domain-ratings.ts';
+import { type DomainOrder, DomainRatings, sharedRoomOn } from './domain-ratings.ts';
 import { avoidanceCostOf, HostRooms } from './host-rooms.ts';
 
 /** By the best candidate's cost, raised to the `avoidance` of the hosts that must join it. */
-const byRaisedCost: DomainOrder = (a, b) => a.raisedCost - b.raisedCost || a.cost - b.cost;
-
-/** The domains that may have room for `count` instances, cheapest first. */
-export function domainsHolding(count: number, ratings: DomainRatings): Iterable<RatedDomain> {
-  return ratings.inOrder(byRaisedCost, () => count);
-}
-
-/** The domains that may have room for some of the instances, but not for all, from the most room to `minRoom()`. */
-export function* domainsBelow(count: number, minRoom: () => number, ratings: DomainRatings): Generator<RatedDomain> {
-  const order: DomainOrder = (a, b) => b.room - a.room || byRaisedCost(a, b);
-  for (const domain of ratings.inOrder(order, minRoom)) if (domain.room < count) yield domain;
-}
+export const cheapestFirst: DomainOrder = (a, b) => a.raisedCost - b.raisedCost || a.cost - b.cost;
+export const roomiestFirst: DomainOrder = (a, b) => b.room - a.room || cheapestFirst(a, b);
 
 /**
  * Returns `best`, unless it would take one of these soft affinity groups to a domain without members. Then it returns

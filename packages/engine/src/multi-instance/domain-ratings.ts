@@ -81,13 +81,14 @@ export class DomainRatings {
   }
 
   /** Yields the domains with at least `minRoom()`, which may rise. The fleet must be as it was whenever it resumes. */
-  *inOrder(order: DomainOrder, minRoom: () => number): Generator<RatedDomain> {
-    const { precedes } = this.#rooms.table;
+  *inOrder(order: DomainOrder, minRoom: () => number, isRuledOut?: (host: Host) => boolean): Generator<RatedDomain> {
+    const { table } = this.#rooms;
+    const { precedes } = table;
     const compare = (a: Rating, b: Rating): number =>
       order(a, b) || (a.slot === b.slot ? 0 : precedes(a.slot, b.slot) ? -1 : 1);
     const rated = new Heap<RatedDomain & HeapItem>((a, b) => compare(a, b) < 0);
     for (const estimate of lazilySorted(this.#estimates, compare, minRoom)) {
-      const domain = this.#rate(estimate.domain);
+      const domain = isRuledOut?.(table.hostAt(estimate.slot) as Host) ? undefined : this.#rate(estimate.domain);
       if (domain) rated.put({ ...domain, heapIndex: -1 });
       // No later domain's rating can precede this estimate.
       for (let first = rated.first; first && compare(first, estimate) <= 0; first = rated.first) {

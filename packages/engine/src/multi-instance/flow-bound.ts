@@ -123,7 +123,8 @@ export function pooledDemands({ demands }: Needs, hosts: readonly Host[]): Deman
 
 /** How many more instances the shared capacity allows on these hosts together. */
 export function remainingIn(hosts: readonly Host[], limit: SharedCapacity): number {
-  const remaining = new Map(hosts.flatMap((host) => limit.remainingFor(host)));
+  const remaining = new Map<string, number>();
+  for (const host of hosts) for (const [key, left] of limit.remainingFor(host)) remaining.set(key, left);
   return Math.floor(sumOf(remaining.values(), (left) => Math.max(0, left)) / limit.perInstance);
 }
 

@@ -1,4 +1,12 @@
-import { allocationsOf, type Host, type Pick, type Proposal, type Provider, proposalOf } from '@berth/state';
+import {
+  allocationsOf,
+  firstViolation,
+  type Host,
+  type Pick,
+  type Proposal,
+  type Provider,
+  proposalOf,
+} from '@berth/state';
 import {
   applyPerRequestRules,
   bestCandidateOn,
@@ -67,9 +75,21 @@ export class PartialPlacement {
     this.#releases.delete(placed);
   }
 
+  /** Adds those of an earlier slice's instances that still fit. */
+  restore(instances: readonly PlacedInstance[]): void {
+    const { fleet } = this.context;
+    for (const placed of instances)
+      if (fleet.hosts.get(placed.host.name) === placed.host && fits(placed, this.context)) this.add(placed);
+    if (instances.length > 0) this.context.budget.resumed();
+  }
+
   /** Replaces all placed instances with the given ones. */
   reset(instances: readonly PlacedInstance[] = []): void {
     for (const placed of this.instances) this.remove(placed);
     for (const placed of instances) this.add(placed);
   }
+}
+
+export function fits({ host, picks }: PlacedInstance, { needs, fleet }: PlacementContext): boolean {
+  return firstViolation(proposalOf(0, host, picks), needs, fleet) === undefined;
 }

@@ -1,14 +1,16 @@
 // Places all instances of one request: greedily first, then with local repairs (repair.ts), and last with an
 // exhaustive search (backtracking.ts). Each step runs only if the one before left instances unplaced.
+import { getOrInsert } from '@berth/base';
 import { type GroupMembership, type Host, isSoftAffinity, type Proposal, proposalOf } from '@berth/state';
 import { type Candidate, type PlacementContext, picksFor } from '../scoring/candidates.ts';
 import { domainKeyOf } from '../selection/domain-index.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
+import { Progress } from '../sliced-search.ts';
 import { backtrack } from './backtracking.ts';
-import { domainsBelow, domainsHolding, inRoomiestDomain } from './domain-choice.ts';
-import { DomainRatings, type RatedDomain } from './domain-ratings.ts';
+import { cheapestFirst, inRoomiestDomain, roomiestFirst } from './domain-choice.ts';
+import { DomainRatings } from './domain-ratings.ts';
 import { avoidanceCostOf, mayHaveRoomFor } from './host-rooms.ts';
-import { PartialPlacement } from './partial-placement.ts';
+import { PartialPlacement, type PlacedInstance } from './partial-placement.ts';
 import { reassignPools, repackHosts } from './repair.ts';
 
 /** Fewer instances than this are placed in less time than it takes to add up the fleet's room. */
@@ -26,21 +28,32 @@ export function findPlacements(
     const picks = candidate && picksFor(candidate, context);
     return picks && [proposalOf(0, candidate.host, picks)];
   }
-  if (isRuledOut(count, context, selector)) return undefined;
-  return PartialPlacement.run(context, (partial) => {
+  const outcome = outcomeOf(count, context, selector);
+  if (outcome.hasFailed) return undefined;
+  const proposals = PartialPlacement.run(context, (partial) => {
     placeInstances(partial, count, { selector, skip, goal: 'all' });
     return partial.size === count ? partial.proposals : undefined;
   });
+  outcome.hasFailed = !proposals;
+  return proposals;
 }
 
 /** For a request that doesn't fit: leaves `partial` with as many of its instances as do. */
 export function placeMost(partial: PartialPlacement, count: number, selector: HostSelector): void {
-  const goal = isRuledOut(count, partial.context, selector) ? 'most' : 'all-or-most';
-  placeInstances(partial, count, { selector, skip: 0, goal });
+  const { isRuledOut } = outcomeOf(count, partial.context, selector);
+  placeInstances(partial, count, { selector, skip: 0, goal: isRuledOut ? 'most' : 'all-or-most' });
 }
 
-function isRuledOut(count: number, context: PlacementContext, selector: HostSelector): boolean {
-  return count >= MIN_COUNT_FOR_BOUND && !mayHaveRoomFor(count, context, selector);
+/** What is known so far of whether all the instances fit. */
+function outcomeOf(
+  count: number,
+  context: PlacementContext,
+  selector: HostSelector,
+): { readonly isRuledOut: boolean; hasFailed: boolean } {
+  return (context.progress ?? new Progress()).of('outcome', () => {
+    const isRuledOut = count >= MIN_COUNT_FOR_BOUND && !mayHaveRoomFor(count, context, selector);
+    return { isRuledOut, hasFailed: isRuledOut };
+  });
 }
 
 interface Search {
@@ -50,39 +63,68 @@ interface Search {
   readonly goal: 'all' | 'all-or-most' | 'most';
 }
 
+/** Fills an empty partial placement, beginning with `first` or else the best, unless an earlier slice has begun. */
+type Fill = (first: Candidate | undefined, progress: Progress) => void;
+
 function placeInstances(partial: PartialPlacement, count: number, search: Search): void {
   const { selector, skip, goal } = search;
-  const { needs, fleet } = partial.context;
+  const { context } = partial;
+  const { needs, fleet, progress = new Progress() } = context;
   const newAffinities = needs.memberships.filter(
     (membership) => membership.policy === 'affinity' && fleet.groups.domains(membership).size === 0,
   );
   const hard = newAffinities.filter(({ soft }) => !soft);
   const soft = newAffinities.filter(({ soft }) => soft);
-  const fillFrom = (best: Candidate): void => {
-    const first = inRoomiestDomain(best, soft, count, partial.context, selector);
-    if (partial.addCandidate(first)) fillAndRepair(partial, count, search);
+  const fillAndRepair: Fill = (first, own) => {
+    const next = (): Candidate | undefined => {
+      const isFirst = partial.size === 0;
+      const best = (isFirst && first) || selectNext(context, count - partial.size, selector, skip);
+      return best && isFirst ? inRoomiestDomain(best, soft, count, context, selector) : best;
+    };
+    const saved = fill(partial, count, next, own);
+    if (partial.size > 0 && partial.size < count) repair(partial, count, goal, saved, own);
+  };
+  const fillTogether: Fill = (first, own) => {
+    const next = (): Candidate | undefined => {
+      const candidate = partial.size === 0 ? first : selector.select(context);
+      return candidate && newAffinities.every((membership) => fleet.groups.violations(membership, candidate.host) === 0)
+        ? candidate
+        : undefined;
+    };
+    fill(partial, count, next, own);
   };
 
   // A soft affinity group also prefers a domain that fits all its instances, if there is one.
-  if (soft.length > 0 && !needs.groupSize && goal !== 'most') {
-    tryDomains(partial, count, newAffinities, { ...search, goal: 'all' }, (first) => {
-      const together = (candidate: Candidate | undefined): Candidate | undefined =>
-        candidate && newAffinities.every((membership) => fleet.groups.violations(membership, candidate.host) === 0)
-          ? candidate
-          : undefined;
-      for (let candidate = together(first); partial.addCandidate(candidate) && partial.size < count; ) {
-        candidate = together(selector.select(partial.context));
-      }
-    });
+  const together = progress.of('is together', () => ({ mayFit: soft.length > 0 && !needs.groupSize }));
+  if (together.mayFit && goal !== 'most') {
+    tryDomains(partial, count, newAffinities, { ...search, goal: 'all' }, fillTogether, progress.nested('together'));
     if (partial.size === count) return;
+    together.mayFit = false;
     partial.reset();
   }
-  if (hard.length > 0) {
-    tryDomains(partial, count, hard, search, fillFrom);
-  } else {
-    const best = selectNext(partial.context, count, selector, skip);
-    if (best) fillFrom(best);
+  if (hard.length > 0) tryDomains(partial, count, hard, search, fillAndRepair, progress.nested('domains'));
+  else fillAndRepair(undefined, progress);
+}
+
+interface Saved {
+  instances: readonly PlacedInstance[];
+}
+
+/** Places each instance on the `next` candidate, after those that an earlier slice has placed. */
+export function fill(
+  partial: PartialPlacement,
+  count: number,
+  next: () => Candidate | undefined,
+  progress: Progress,
+): Saved {
+  const saved = progress.of<Saved>('placed', () => ({ instances: [] }));
+  partial.restore(saved.instances);
+  try {
+    while (partial.size < count && partial.addCandidate(next())) partial.context.budget.checkSlice();
+  } finally {
+    saved.instances = partial.instances;
   }
+  return saved;
 }
 
 /** The best candidate for the next of `missing` instances. A soft affinity group takes a further domain by room. */
@@ -101,17 +143,24 @@ function selectNext(
   return inRoomiestDomain(best, affinities, missing, context, selector);
 }
 
-/** Places each instance on the best remaining host, then rearranges them to fit the rest. */
-function fillAndRepair(partial: PartialPlacement, count: number, { selector, skip, goal }: Search): void {
-  while (
-    partial.size < count &&
-    partial.addCandidate(selectNext(partial.context, count - partial.size, selector, skip))
-  );
-  if (partial.size < count) repackHosts(partial, count);
-  if (partial.size === count) return;
+/** Rearranges the placed instances to fit the rest. */
+function repair(
+  partial: PartialPlacement,
+  count: number,
+  goal: Search['goal'],
+  saved: Saved,
+  progress: Progress,
+): void {
+  const done = progress.of('repairs', () => ({ repacked: new Set<Host>(), hasReassigned: false }));
   const hosts = hostsInAffinityDomains(partial.context);
-  reassignPools(partial, count, hosts);
-  if (partial.size < count && goal !== 'most') backtrack(partial, count, hosts);
+  try {
+    repackHosts(partial, count, done.repacked);
+    if (partial.size < count && !done.hasReassigned) reassignPools(partial, count, hosts);
+    done.hasReassigned = true;
+  } finally {
+    saved.instances = partial.instances;
+  }
+  if (partial.size < count && goal !== 'most') backtrack(partial, count, hosts, progress.nested('backtracking'));
 }
 
 /** Limits the hosts to the domains of the hard affinity groups, so trying a domain scans only its own hosts. */
@@ -133,29 +182,50 @@ function tryDomains(
   count: number,
   memberships: readonly GroupMembership[],
   { selector, goal }: Search,
-  fillFrom: (first: Candidate) => void,
+  fillFrom: Fill,
+  progress: Progress,
 ): void {
   const { context } = partial;
-  const best = selector.select(context);
-  if (!best) return;
   const levels = memberships.map(({ level }) => level);
-  const avoidance = avoidanceCostOf(best.host, context);
-  fillFrom(best);
-  const withBest = partial.instances;
-  if (partial.size === count && withBest.every(({ host }) => avoidanceCostOf(host, context) <= avoidance)) return;
-  partial.reset();
-  let largest = withBest;
-  const fitsAll = ({ best: first }: RatedDomain): boolean => {
-    if (domainKeyOf(first.host, levels) !== domainKeyOf(best.host, levels)) fillFrom(first);
-    else if (withBest.length === count) partial.reset(withBest);
+  const state = progress.of('tried', () => ({
+    failed: new Set<string | undefined>(),
+    /** The most instances that a failed domain has held. */
+    largest: [] as readonly PlacedInstance[],
+    begun: new Map<string | undefined, Progress>(),
+    hitLimit: false,
+    hasTriedAll: false,
+  }));
+  const hasFailed = (host: Host): boolean => state.failed.has(domainKeyOf(host, levels));
+  const fitsAll = (first: Candidate): boolean => {
+    const key = domainKeyOf(first.host, levels);
+    if (state.failed.has(key)) return false;
+    fillFrom(
+      first,
+      getOrInsert(state.begun, key, () => new Progress()),
+    );
     if (partial.size === count) return true;
-    if (partial.size > largest.length) largest = partial.instances;
+    if (partial.size > state.largest.length) state.largest = partial.instances;
     partial.reset();
+    state.begun.delete(key);
+    state.failed.add(key);
+    state.hitLimit ||= context.budget.hitLimit;
+    context.budget.checkSlice();
     return false;
   };
-  const ratings = new DomainRatings(memberships, count, context, selector);
-  for (const domain of domainsHolding(count, ratings)) if (fitsAll(domain)) return;
-  if (goal === 'all' && largest.length < count) return;
-  for (const domain of domainsBelow(count, () => largest.length + 1, ratings)) fitsAll(domain);
-  partial.reset(largest);
+  const best = state.hasTriedAll ? undefined : selector.select(context);
+  if (best) {
+    const avoidance = avoidanceCostOf(best.host, context);
+    if (fitsAll(best) && partial.instances.every(({ host }) => avoidanceCostOf(host, context) <= avoidance)) return;
+    const withBest = partial.instances;
+    partial.reset();
+    const ratings = new DomainRatings(memberships, count, context, selector);
+    for (const domain of ratings.inOrder(cheapestFirst, () => count, hasFailed)) if (fitsAll(domain.best)) return;
+    partial.reset(withBest);
+    if (partial.size === count || goal === 'all') return;
+    for (const domain of ratings.inOrder(roomiestFirst, () => state.largest.length + 1, hasFailed))
+      if (fitsAll(domain.best)) return;
+    state.hasTriedAll = true;
+  }
+  partial.restore(state.largest);
+  context.budget.hitLimit ||= state.hitLimit;
 }

@@ -8,11 +8,13 @@ import { roomOn } from './host-rooms.ts';
 import type { PartialPlacement, PlacedInstance } from './partial-placement.ts';
 
 /** The best devices for one instance may leave none for the next. This picks them jointly for each host. */
-export function repackHosts(partial: PartialPlacement, count: number): void {
+export function repackHosts(partial: PartialPlacement, count: number, repacked: Set<Host>): void {
   for (const [host, instances] of groupBy(partial.instances, (placed) => placed.host)) {
     let own: readonly PlacedInstance[] | undefined = instances;
-    const hasChoice = host.providers.length + host.pools.length > 1;
-    while (hasChoice && own && partial.size < count) own = repackWithOneMore(partial, host, own);
+    if (repacked.has(host) || host.providers.length + host.pools.length === 1) continue;
+    while (own && partial.size < count) own = repackWithOneMore(partial, host, own);
+    repacked.add(host);
+    partial.context.budget.checkSlice();
   }
 }
 

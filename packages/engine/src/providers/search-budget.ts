@@ -1,4 +1,4 @@
-import type { TimeSlice } from '../time-slice.ts';
+import type { SlicedSearch } from '../sliced-search.ts';
 
 /** In steps. One node of a provider search takes providers × demands steps, and a million take about a second. */
 const MAX_PER_SEARCH = 1_000_000;
@@ -11,19 +11,25 @@ export class SearchBudget {
   #left = MAX_PER_REQUEST;
   /** Whether any search hit its limit. If so, finding no placement doesn't prove that none exists. */
   hitLimit = false;
-  readonly #slice: TimeSlice | undefined;
+  readonly #search: SlicedSearch | undefined;
 
-  constructor(slice?: TimeSlice) {
-    this.#slice = slice;
+  constructor(search?: SlicedSearch) {
+    this.#search = search;
   }
 
   get searchLimit(): number {
     return Math.min(MAX_PER_SEARCH, Math.max(this.#left, MIN_PER_SEARCH));
   }
 
-  /** See `TimeSlice.check`. A search that gave up is not cached, so after one a later slice would get no further. */
-  checkSlice(done: number): void {
-    if (!this.hitLimit) this.#slice?.check(done);
+  /** See `SlicedSearch.check`. Without `done`, it is for one large step. */
+  checkSlice(done?: number): void {
+    // A provider search that gave up is not cached, so after one a later slice would get no further.
+    if (!this.hitLimit) this.#search?.check(done);
+  }
+
+  /** See `SlicedSearch.resumed`. */
+  resumed(): void {
+    this.#search?.resumed();
   }
 
   spend(steps: number): void {

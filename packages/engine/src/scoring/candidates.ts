@@ -5,6 +5,7 @@ import type { MixSnapshot } from '../dense/mix-snapshot.ts';
 import { type PoolSplit, poolSplitsOf } from '../providers/pool-splits.ts';
 import { findProviders } from '../providers/provider-search.ts';
 import type { SearchBudget } from '../providers/search-budget.ts';
+import type { Progress } from '../sliced-search.ts';
 import { filterAndScore, type PartialCost, roundedCostOf, type SchedulingProfile } from './profile.ts';
 
 /** What the engine needs while it places one request. */
@@ -15,6 +16,8 @@ export interface PlacementContext {
   readonly budget: SearchBudget;
   /** The recent requests, for which the `dense` strategy keeps capacity usable. Without them, `dense` packs. */
   readonly mix?: MixSnapshot;
+  /** Set if the search runs in slices, and in each of them starts from the fleet without changes of its own. */
+  readonly progress?: Progress;
   /** Memoized by `shapeKeyOf`. */
   shapeKey?: string;
 }

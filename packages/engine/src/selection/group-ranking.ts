@@ -147,7 +147,7 @@ export class GroupRanking implements CacheEntry {
     this.#outdated.clear();
   }
 
-  /** A member that comes or goes changes its host, and with one level it affects only that host's domain. */
+  /** A member that comes or goes changes its host, and affects only the hosts that share a domain with that one. */
   #forgetExtraCosts({ memberships }: Needs, { fleet }: PlacementContext): void {
     const { groups, policy } = fleet;
     const table = this.#table;
@@ -156,11 +156,20 @@ export class GroupRanking implements CacheEntry {
       this.#outdated.add(domain);
     };
     const states = memberships.map((each) => [each, each.policy === 'affinity' && groups.domains(each).size > 0]);
-    const isLocal = this.#levels.length < 2 && !memberships.some((each) => groups.isMovingBetweenDomains(each));
+    const isLocal = !memberships.some((each) => groups.isMovingBetweenDomains(each));
     const key = isLocal ? JSON.stringify([states, policy.costs.group]) : undefined;
-    if (key !== undefined && key === this.#groupsKey)
-      for (const slot of table.changesSince(this.#position)) forget(this.#domains.domainAt[slot] as number);
-    else for (let domain = 0; domain < this.#domains.count; domain++) forget(domain);
+    if (key === undefined || key !== this.#groupsKey) {
+      for (let domain = 0; domain < this.#domains.count; domain++) forget(domain);
+    } else {
+      const changed = table.changesSince(this.#position);
+      for (const level of this.#levels) {
+        const wider = table.domainsBy([level]);
+        for (const domain of new Set(changed.map((slot) => wider.domainAt[slot] as number))) {
+          if (wider === this.#domains) forget(domain);
+          else for (const slot of wider.slotsIn(domain)) forget(this.#domains.domainAt[slot] as number);
+        }
+      }
+    }
     this.#groupsKey = key;
     this.#position = table.position;
   }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { LIMITS } from '@berth/api';
 import { getOrInsert } from '@berth/base';
 import { byName, type Fleet, freeCapacity, type Host, needsOf, type Provider, type Tree } from '@berth/state';
 import { LRUCache } from 'lru-cache';
@@ -11,7 +12,8 @@ import { DomainIndex } from './domain-index.ts';
 const GROWTH_HEADROOM = 0.125;
 const MIN_SPARE_SLOTS = 16;
 const MAX_COLUMNS = 64;
-const MAX_DOMAIN_INDEXES = 8;
+/** One request's levels must all fit, each by itself and together. */
+const MAX_DOMAIN_INDEXES = LIMITS.groups + 4;
 
 /**
  * A column holds four numbers per slot at these offsets. Three are summed over the host's tree. `NODE_ROOM` is the most

@@ -6,7 +6,7 @@ export const aggregates: Constraint = {
   name: 'aggregates',
   kind: 'match',
   steady: true,
-  admits: (host, { definition }) => matchesSelector(definition.aggregates, host.aggregates),
+  admits: (host, { definition }) => !definition.aggregates || matchesSelector(definition.aggregates, host.aggregates),
   shape: ({ definition }) => definition.aggregates,
   words: ({ definition }) => `has the right aggregates: ${describeSelector(definition.aggregates)}`,
   unknownNames: ({ definition }, fleet, suggest) =>

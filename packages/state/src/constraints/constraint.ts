@@ -71,3 +71,10 @@ export function describeUnknownNames(
     .slice(0, MAX_UNKNOWN_NAMES)
     .map((name) => `the ${what} ${name} is unknown${suggest(name, known)}`);
 }
+
+/** Most providers share such a value with many others, so this saves reading it for each. */
+export function distinct<Item, Value>(items: Iterable<Item>, valueOfItem: (item: Item) => Value): Value[] {
+  const values = new Set<Value>();
+  for (const item of items) values.add(valueOfItem(item));
+  return [...values];
+}

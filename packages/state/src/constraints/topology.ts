@@ -1,5 +1,5 @@
 import { formatList } from '@berth/api';
-import { type Constraint, describeUnknownNames } from './constraint.ts';
+import { type Constraint, describeUnknownNames, distinct } from './constraint.ts';
 
 export const topology: Constraint = {
   name: 'topology',
@@ -13,7 +13,8 @@ export const topology: Constraint = {
     `is in ${formatList(Object.entries(definition.topology ?? {}).map((place) => place.join(' ')))}`,
   unknownNames({ definition }, fleet, suggest) {
     const places = Object.entries(definition.topology ?? {});
-    const known = [...fleet.hosts.values()].map((host) => host.topology);
+    if (places.length === 0) return [];
+    const known = distinct(fleet.hosts.values(), (host) => host.topology);
     const levels = new Set(known.flatMap((ofHost) => [...ofHost.keys()]));
     return [
       ...describeUnknownNames(

@@ -1,5 +1,5 @@
 import { getOrInsert, Heap, type HeapItem } from '@berth/base';
-import { unlessPluginFails } from '@berth/engine';
+import { SlicedSearch, SliceEnded, unlessPluginFails } from '@berth/engine';
 import {
   byQueueOrder,
   type Consumer,
@@ -14,6 +14,7 @@ import {
   type WorkloadEntity,
 } from '@berth/state';
 import type { BackgroundDecision } from '../claims/decision.ts';
+import type { SchedulingContext } from '../decisions/decide.ts';
 import type { LeavingInstances } from './leaving-instances.ts';
 import type { Reconciler } from './reconciler.ts';
 
@@ -42,12 +43,23 @@ interface Entry extends HeapItem {
   readonly peers: Peers;
 }
 
+/** An attempt that needs another slice, and the fleet's version and the number of wake-ups when it began. */
+interface UnfinishedAttempt {
+  readonly entry: Entry;
+  readonly search: SlicedSearch;
+  readonly version: number;
+  readonly wakeUps: number;
+}
+
 class Peers implements EquivalenceClass, HeapItem {
   readonly key: string;
   readonly entries = new Heap<Entry>((a, b) => byQueueOrder(a.rank, b.rank) < 0);
   heapIndex = -1;
   /** The fleet's version when its first consumer failed. */
   failedAt: number | undefined;
+  unfinished: UnfinishedAttempt | undefined;
+  /** Whether its next attempt is not the first: it has failed here, or its first consumer is a boot that has. */
+  isRetry = false;
   readonly #fleet: Fleet;
 
   constructor(key: string, fleet: Fleet) {
@@ -74,6 +86,7 @@ class Peers implements EquivalenceClass, HeapItem {
  */
 export class ConsumerQueue implements Reconciler {
   readonly #fleet: Fleet;
+  readonly #scheduling: SchedulingContext;
   readonly #leaving: LeavingInstances;
   readonly #handler: ConsumerHandler;
   readonly #classes = new Map<string, Peers>();
@@ -83,15 +96,22 @@ export class ConsumerQueue implements Reconciler {
   readonly #active = new Heap<Peers>((a, b) => byQueueOrder(a.rank, b.rank) < 0);
   readonly #failed = new Set<Peers>();
   readonly #postponed = new Set<Peers>();
+  #wakeUps = 0;
 
-  constructor(fleet: Fleet, leaving: LeavingInstances, handler: ConsumerHandler) {
-    this.#fleet = fleet;
+  constructor(scheduling: SchedulingContext, leaving: LeavingInstances, handler: ConsumerHandler) {
+    this.#fleet = scheduling.fleet;
+    this.#scheduling = scheduling;
     this.#leaving = leaving;
     this.#handler = handler;
   }
 
   get hasWork(): boolean {
     return this.#active.first !== undefined || this.#stale.size + this.#postponed.size > 0;
+  }
+
+  /** Call it at every change of the state. */
+  wake(): void {
+    this.#wakeUps += 1;
   }
 
   /** Call it when a workload, one of its consumers, or the handler's `appliesTo` for one of them has changed. */
@@ -129,7 +149,7 @@ export class ConsumerQueue implements Reconciler {
   nextRetryPriority(): number | undefined {
     this.#refresh();
     const peers = this.#active.first;
-    return peers?.failedAt === undefined ? undefined : peers.rank.priority;
+    return peers?.isRetry ? peers.rank.priority : undefined;
   }
 
   /** Without `mayRetry`, a class that has failed before is postponed. */
@@ -139,15 +159,31 @@ export class ConsumerQueue implements Reconciler {
     const entry = peers?.entries.first;
     if (!peers || !entry || entry.rank.priority < minPriority) return undefined;
     if (peers.failedAt === this.#fleet.version) return this.#setAside(peers, this.#failed);
-    if (peers.failedAt !== undefined && !mayRetry) return this.#setAside(peers, this.#postponed);
+    if (peers.isRetry && !mayRetry) return this.#setAside(peers, this.#postponed);
     const { consumer } = entry;
-    const attempt = unlessPluginFails(() =>
-      this.#handler.appliesTo(consumer) ? this.#handler.attempt(consumer, peers) : [],
-    );
+    const { engine, clock } = this.#scheduling;
+    const own =
+      peers.unfinished?.entry === entry
+        ? peers.unfinished
+        : { entry, search: new SlicedSearch(clock), version: this.#fleet.version, wakeUps: this.#wakeUps };
+    peers.unfinished = undefined;
+    let attempt: Attempt | undefined;
+    try {
+      attempt = engine.within(own.search, () =>
+        unlessPluginFails(() => (this.#handler.appliesTo(consumer) ? this.#handler.attempt(consumer, peers) : [])),
+      );
+    } catch (error) {
+      if (!(error instanceof SliceEnded)) throw error;
+      peers.unfinished = own;
+      return [];
+    }
+    const mayHaveMissedChange = own.wakeUps !== this.#wakeUps;
+    if (attempt === 'failed') peers.failedAt = mayHaveMissedChange ? own.version : this.#fleet.version;
     // After a plugin's error it is unknown which hosts were searched.
-    if (attempt === 'failed') peers.failedAt = this.#fleet.version;
     else peers.failedAt = attempt ? undefined : 0;
-    if (!attempt || attempt === 'failed') return this.#setAside(peers, this.#failed);
+    peers.isRetry = peers.failedAt !== undefined;
+    if (!attempt || attempt === 'failed')
+      return this.#setAside(peers, mayHaveMissedChange ? this.#postponed : this.#failed);
     this.#dequeue(entry);
     return attempt;
   }
@@ -202,6 +238,7 @@ export class ConsumerQueue implements Reconciler {
     peers.entries.put(entry);
     if (peers.entries.first !== entry) return entry;
     peers.failedAt = undefined;
+    peers.isRetry = isWaitingBoot(consumer);
     this.#activate(peers);
     return entry;
   }

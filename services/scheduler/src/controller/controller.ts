@@ -22,7 +22,7 @@ import { ReservationValidator, reserveWhenDue } from './reservations.ts';
 import { SheddingSelector } from './shedding.ts';
 
 /** The queue yields to the event loop this often. It goes on before any request that is behind it. */
-const MAX_SLICE_MS = 250;
+const MAX_SLICE_MS = 15;
 /** Retries that fail again may take this share of the time from requests of a lower priority, and from the others. */
 const RETRY_SHARE = { ahead: 0.5, level: 0.05 };
 /** Each of the other reconcilers may take this share of the time from requests. */
@@ -60,8 +60,8 @@ export class Controller {
     this.#plan = new RecoveryPlan(scheduling);
     this.#placing = new Placing(scheduling, inFlight, this.#leaving, this.#plan);
     this.#validator = new ReservationValidator(fleet, inFlight);
-    const reserving = new ConsumerQueue(fleet, this.#leaving, reserveWhenDue(scheduling, inFlight));
-    const explaining = new ConsumerQueue(fleet, this.#leaving, recordObstacles(scheduling, inFlight));
+    const reserving = new ConsumerQueue(scheduling, this.#leaving, reserveWhenDue(scheduling, inFlight));
+    const explaining = new ConsumerQueue(scheduling, this.#leaving, recordObstacles(scheduling, inFlight));
     this.#queues = [this.#placing.queue, reserving, explaining];
     this.#others = [new SheddingSelector(scheduling, this.#leaving), this.#validator, reserving, explaining].map(
       (reconciler) => new BudgetedReconciler(reconciler, new TimeBudget(RECONCILER_SHARE, context)),
@@ -78,6 +78,11 @@ export class Controller {
     return this.#needsPass || this.#placing.queue.hasWork || this.#others.some(({ hasWork }) => hasWork);
   }
 
+  /** Whether the queue was cut short, and must go on before any request behind it. */
+  get isUnfinished(): boolean {
+    return this.#isUnfinished;
+  }
+
   markChanged(workload: string): void {
     for (const queue of this.#queues) queue.markChanged(workload);
     this.wake();
@@ -85,6 +90,7 @@ export class Controller {
 
   wake(): void {
     this.#needsPass = true;
+    for (const queue of this.#queues) queue.wake();
     for (const reconciler of this.#others) reconciler.wake();
   }
 
@@ -112,8 +118,11 @@ export class Controller {
 
   runOtherReconcilers(): void {
     if (this.#isUnfinished) return;
+    const { clock } = this.#context;
     for (const reconciler of this.#others) {
-      while (!this.#inFlight.isBackgroundFull && reconciler.step()?.every((decision) => this.#propose(decision)));
+      const deadline = clock.now() + MAX_SLICE_MS / this.#others.length;
+      const mayGoOn = (): boolean => !this.#inFlight.isBackgroundFull && clock.now() <= deadline;
+      while (mayGoOn() && reconciler.step()?.every((decision) => this.#propose(decision)));
     }
   }
 

@@ -48,7 +48,7 @@ export class Placing implements ConsumerHandler {
     this.#inFlight = inFlight;
     this.#leaving = leaving;
     this.#plan = plan;
-    this.queue = new ConsumerQueue(scheduling.fleet, leaving, this);
+    this.queue = new ConsumerQueue(scheduling, leaving, this);
   }
 
   startRound(): void {
@@ -131,7 +131,7 @@ export class Placing implements ConsumerHandler {
     const changed = peers.changedSinceFailure();
     if (!changed || (consumer.type === 'instance' && changed.some(({ name }) => name === consumer.host))) return true;
     const mode = awaitsCleaning(consumer, fleet) ? 'free-capacity' : 'eviction';
-    return engine.mightFitNow(taskOf(consumer, fleet).needs, mode, changed);
+    return engine.mightFitNow(taskOf(consumer, fleet), mode, changed);
   }
 
   #mayPlace(consumer: Consumer): boolean {

@@ -8,8 +8,9 @@ export interface Reconciler {
   step(minPriority: number): readonly BackgroundDecision[] | undefined;
 }
 
-/** A budget may accumulate its share of this much time. */
-const CREDIT_WINDOW_MS = 4000;
+/** A budget may accumulate its share of this much time, and a request may have to wait while all of that is spent. */
+const CREDIT_WINDOW_MS = 1000;
+const MAX_CHARGE_MS = 200;
 /** With no requests to decide, work runs regardless of credit, but yields this often. */
 const IDLE_SLICE_MS = 5;
 
@@ -39,7 +40,8 @@ export class TimeBudget {
   }
 
   chargeSince(start: number): void {
-    this.#creditMs -= Math.min(this.#maxCreditMs, Math.max(0, this.#clock.now() - start));
+    // The limit is for a clock that jumps.
+    this.#creditMs -= Math.min(MAX_CHARGE_MS, Math.max(0, this.#clock.now() - start));
   }
 
   charging<T>(work: () => T): T {
@@ -59,7 +61,7 @@ export class BudgetedReconciler {
   readonly #reconciler: Reconciler;
   readonly #budget: TimeBudget;
   #needsPass = true;
-  #pass: 'finished' | 'running' | 'out-of-time' = 'finished';
+  #pass: 'finished' | 'running' = 'finished';
 
   constructor(reconciler: Reconciler, budget: TimeBudget) {
     this.#reconciler = reconciler;
@@ -77,19 +79,15 @@ export class BudgetedReconciler {
 
   startRound(hasRequests: boolean): void {
     this.#budget.startRound(hasRequests);
-    // A pass that ran out of time is finished first, or the items at its end would starve.
-    if (!this.#needsPass || this.#pass === 'out-of-time' || this.#budget.isSpent) return;
+    // A pass that was cut short is finished first, or the items at its end would starve.
+    if (!this.#needsPass || this.#pass !== 'finished' || this.#budget.isSpent) return;
     [this.#needsPass, this.#pass] = [false, 'running'];
     this.#budget.charging(() => this.#reconciler.startPass());
   }
 
   /** Returns the next step's decisions, or undefined when there is nothing more to do in this round. */
   step(): readonly BackgroundDecision[] | undefined {
-    if (this.#pass === 'finished') return undefined;
-    if (this.#budget.isSpent) {
-      this.#pass = 'out-of-time';
-      return undefined;
-    }
+    if (this.#pass === 'finished' || this.#budget.isSpent) return undefined;
     const decisions = this.#budget.charging(() => this.#reconciler.step(Number.NEGATIVE_INFINITY));
     if (!decisions) this.#pass = 'finished';
     return decisions;

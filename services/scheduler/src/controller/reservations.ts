@@ -45,7 +45,7 @@ export function reserveWhenDue({ fleet, engine }: SchedulingContext, inFlight: I
       const task = taskOf(consumer, fleet);
       const needs = isMove ? { ...task.needs, sourceHost: consumer.host } : task.needs;
       const changed = peers.changedSinceFailure();
-      if (changed && !engine.mightFitNow(needs, 'reservation', changed)) return 'failed';
+      if (changed && !engine.mightFitNow({ ...task, needs }, 'reservation', changed)) return 'failed';
       const choice = consumer.reservation
         ? reviewReservation(consumer, consumer.reservation, needs, fleet, engine)
         : choiceOf(engine.findWithPreemption(needs, task.instances.length, 'reservation'));

@@ -24,7 +24,7 @@ export function planAffinityBoots(
   requests: PendingRequest[],
   first: number,
   scheduling: SchedulingContext,
-  mayGainCapacity: () => boolean,
+  mayGainCapacity: boolean,
 ): boolean {
   const { fleet, engine } = scheduling;
   if (requests[first]?.plannedVictims) return true;
@@ -34,7 +34,7 @@ export function planAffinityBoots(
     return true;
   }
   const tasks = members.map((member) => taskOfBoot(member, scheduling));
-  const mayEvict = !mayGainCapacity();
+  const mayEvict = !mayGainCapacity;
   const isValid = tasks.every(({ needs }) => !checkNewWorkload(needs, fleet));
   const found = isValid ? unlessPluginFails(() => engine.arrange(tasks, mayEvict)) : undefined;
   if (!found && !mayEvict) return false;

@@ -7,6 +7,7 @@ import {
   type Request,
   type RequestOf,
 } from '@berth/api';
+import type { Clock } from '@berth/base';
 import { type Engine, explainResize, reasonForPluginError } from '@berth/engine';
 import {
   type Arrangement,
@@ -40,6 +41,7 @@ export interface SchedulingContext {
   readonly fleet: Fleet;
   readonly engine: Engine;
   readonly random: () => number;
+  readonly clock: Clock;
   /**
    * The hosts that this scheduler prefers, to avoid conflicts. Undefined if it is the only scheduler, or has only one
    * request, which then gets the best host of the whole fleet.

@@ -2,6 +2,7 @@ import { type Parsed, priorityOf, type Reason, type Request } from '@berth/api';
 import { type Fleet, type InstanceEntity, instanceNumbersOf, type Proposal, type RequestSource } from '@berth/state';
 import type { TimedRecord } from '@berth/transport';
 import type { SolverBatch } from '../decisions/batch-planner.ts';
+import type { Caller } from './queue-order.ts';
 
 /** A record of `requests`, or one boot of a batch request, that is not yet settled: its result is not yet committed. */
 export interface PendingRequest {
@@ -11,6 +12,9 @@ export interface PendingRequest {
   readonly parsed: Parsed<Request>;
   /** Its position in the order in which this scheduler read its requests. */
   readonly arrival: number;
+  readonly caller: Caller;
+  /** The time that its decision took, while its claim is in flight. */
+  inFlightMs: number;
   readonly enqueuedAt: number;
   /** Set if it was too old when it was read. It is then refused, unless it needs no search. */
   readonly expired: Reason | undefined;
@@ -33,23 +37,6 @@ export interface PendingRequest {
  * The queue priority of a request that takes no capacity and may free some. It can only help others, so it goes first.
  */
 export const TAKES_NO_CAPACITY = Number.MAX_VALUE;
-
-/**
- * Requests that take no capacity go first, then the solver batch, then the rest. Within each, the order is by priority,
- * then the boots that a plan has placed, then arrival.
- */
-export function bySchedulingOrder(a: PendingRequest, b: PendingRequest): number {
-  return (
-    tierOf(b) - tierOf(a) ||
-    b.priority - a.priority ||
-    Number(!a.plannedPlacements) - Number(!b.plannedPlacements) ||
-    a.arrival - b.arrival
-  );
-}
-
-function tierOf({ priority, solverBatch }: PendingRequest): number {
-  return priority === TAKES_NO_CAPACITY ? 2 : Number(solverBatch !== undefined);
-}
 
 export function queuePriorityOf(request: Request, fleet: Fleet): number {
   if (request.type === 'boot') return priorityOf(request);

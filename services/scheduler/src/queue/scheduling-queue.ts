@@ -8,7 +8,8 @@ import {
   type StateStore,
   type WindowEntity,
 } from '@berth/state';
-import { bySchedulingOrder, type PendingRequest, queuePriorityOf, TAKES_NO_CAPACITY } from './pending-request.ts';
+import { type PendingRequest, queuePriorityOf, TAKES_NO_CAPACITY } from './pending-request.ts';
+import { msUntilRound, nextRound, QueueOrder, type Round } from './queue-order.ts';
 import { WorkloadOrder, workloadNameOf } from './workload-order.ts';
 
 /** The partitions share this evenly, so that every scheduler reads equally far into each. */
@@ -34,6 +35,7 @@ export class SchedulingQueue {
   readonly changed: Notifier;
   /** Whether the log is known to hold more requests that the queue could accept. */
   hasBacklog = false;
+  readonly turns = new QueueOrder();
   readonly #partitions = new Map<number, Partition>();
   readonly #ownPartitions: ReadonlySet<number>;
   readonly #order = new WorkloadOrder();
@@ -41,7 +43,6 @@ export class SchedulingQueue {
   readonly #state: StateStore;
   readonly #clock: Clock;
   #schedulable: PendingRequest[] = [];
-  #arrivals = 0;
   #size = 0;
 
   constructor(state: StateStore, ownPartitions: readonly number[], clock: Clock) {
@@ -109,9 +110,16 @@ export class SchedulingQueue {
     if (requests.length > 0) this.changed.notify();
   }
 
-  /** Removes and returns the schedulable requests, in scheduling order. */
-  takeSchedulable(): PendingRequest[] {
-    return this.#schedulable.sort(bySchedulingOrder).splice(0);
+  /** Removes and returns the requests that may be decided now. */
+  takeRound(): Round {
+    const round = nextRound(this.#schedulable, this.#clock.now());
+    this.#schedulable = round.staying;
+    return round;
+  }
+
+  /** How long until `takeRound` returns a request, unless the queue changes first. It may be infinite. */
+  msUntilRound(): number {
+    return msUntilRound(this.#schedulable, this.#clock.now());
   }
 
   requeue(requests: readonly PendingRequest[]): void {
@@ -123,6 +131,7 @@ export class SchedulingQueue {
     partition.unsettled.delete(pending);
     count(pending, partition, -1);
     this.#freeing.delete(pending);
+    this.turns.leave(pending);
     if (this.#ownPartitions.has(pending.source.partition)) this.#size -= 1;
     this.changed.notify();
     const workload = workloadNameOf(pending);
@@ -154,12 +163,15 @@ export class SchedulingQueue {
     isInDryBatch,
   }: Pick<PendingRequest, 'source' | 'record' | 'parsed' | 'isInDryBatch'>): PendingRequest {
     const enqueuedAt = this.#clock.now();
+    const { caller, arrival } = this.turns.enter({ parsed, source });
     const pending = {
       source,
       record,
       parsed,
       isInDryBatch,
-      arrival: this.#arrivals++,
+      arrival,
+      caller,
+      inFlightMs: 0,
       enqueuedAt,
       expired: checkRequestAge(source, enqueuedAt, this.#state.fleet.policy),
       isActive: false,

@@ -1,0 +1,133 @@
+// The order of the scheduling queue, which is decided here and nowhere else: by priority, and within one priority by
+// arrival, except that callers take turns. A caller whose requests have used up a turn goes behind all that have
+// arrived meanwhile. So a short queue is first come, first served, and no caller's work holds up another's for long.
+import { getOrInsert } from '@berth/base';
+import { type PendingRequest, TAKES_NO_CAPACITY } from './pending-request.ts';
+
+/** In time spent on a caller's decisions. */
+const TURN_MS = 10;
+/**
+ * placement-state checks claims in order, and takes longer over one than a scheduler does. So a caller waits while the
+ * decisions of its claims in flight have taken this long, and another caller's claim is never far from the front.
+ */
+const MAX_IN_FLIGHT_MS = 30;
+/** Reading a request takes several round trips, so after one long step its caller leaves time for them. */
+const MAX_REST_MS = 20;
+
+/** A tenant. Without one, the requests that were sent together, which have the same timestamp from their sender. */
+export interface Caller {
+  readonly key: string | number;
+  openRequests: number;
+  /** Its requests count as having arrived no earlier than this. */
+  position: number;
+  turnMs: number;
+  inFlightMs: number;
+  restsUntil: number;
+}
+
+/** The requests that may be decided now, in order. */
+export interface Round {
+  readonly requests: PendingRequest[];
+  /** The highest priority of a request that waits for its caller's next turn. Nothing below it may be decided. */
+  readonly heldPriority: number;
+}
+
+export class QueueOrder {
+  readonly #callers = new Map<Caller['key'], Caller>();
+  #arrivals = 0;
+
+  /** Returns the new request's caller, and its position in the order of arrival. */
+  enter({ parsed, source }: Pick<PendingRequest, 'parsed' | 'source'>): Pick<PendingRequest, 'caller' | 'arrival'> {
+    const key = (parsed.ok ? parsed.message.tenant : undefined) ?? source.sentAt;
+    const create = (): Caller => ({ key, openRequests: 0, position: 0, turnMs: 0, inFlightMs: 0, restsUntil: 0 });
+    const caller = getOrInsert(this.#callers, key, create);
+    caller.openRequests += 1;
+    return { caller, arrival: this.#arrivals++ };
+  }
+
+  leave(pending: PendingRequest): void {
+    this.refund(pending);
+    if (--pending.caller.openRequests === 0) this.#callers.delete(pending.caller.key);
+  }
+
+  /** Counts a step of the request's decision. Returns whether that ended its caller's turn, and changed the order. */
+  charge(pending: PendingRequest, spentMs: number, isInFlight: boolean, now: number): boolean {
+    const { caller } = pending;
+    if (isInFlight) {
+      pending.inFlightMs = spentMs;
+      caller.inFlightMs += spentMs;
+    }
+    caller.turnMs += spentMs;
+    if (caller.turnMs < TURN_MS) return false;
+    caller.turnMs = 0;
+    caller.position = this.#arrivals++;
+    caller.restsUntil = now + Math.min(MAX_REST_MS, (spentMs - TURN_MS) / 2);
+    return true;
+  }
+
+  /** Call it when the outcome of the request's claim is known. */
+  refund(pending: PendingRequest): void {
+    pending.caller.inFlightMs -= pending.inFlightMs;
+    pending.inFlightMs = 0;
+  }
+}
+
+/** Splits the schedulable requests into the next round and those that stay. */
+export function nextRound(schedulable: PendingRequest[], now: number): Round & { staying: PendingRequest[] } {
+  const [requests, staying]: [PendingRequest[], PendingRequest[]] = [[], []];
+  let heldPriority = Number.NEGATIVE_INFINITY;
+  for (const pending of schedulable.sort(bySchedulingOrder)) {
+    const isWaiting = msUntilTurnOf(pending, now) > 0;
+    if (isWaiting && pending.priority !== TAKES_NO_CAPACITY) heldPriority = Math.max(heldPriority, pending.priority);
+    (isWaiting || pending.priority < heldPriority ? staying : requests).push(pending);
+  }
+  return { requests, staying, heldPriority };
+}
+
+/** How long until `nextRound` has a request. It is infinite if that takes a new request, or the outcome of a claim. */
+export function msUntilRound(schedulable: readonly PendingRequest[], now: number): number {
+  let [highest, soonest] = [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
+  for (const pending of schedulable) {
+    const { priority } = pending;
+    const ms = msUntilTurnOf(pending, now);
+    if (ms === 0 && tierOf(pending) > 0) return 0;
+    if (priority === TAKES_NO_CAPACITY || priority < highest) continue;
+    soonest = priority > highest ? ms : Math.min(soonest, ms);
+    highest = priority;
+  }
+  return soonest;
+}
+
+/** 0 if its caller may have a turn now, and infinite if that takes the outcome of a claim. */
+function msUntilTurnOf(pending: PendingRequest, now: number): number {
+  const { caller, parsed, priority, solverBatch, plannedPlacements } = pending;
+  // A plan holds only while nothing overtakes it, and a batch must be open before its boots are claimed.
+  if (solverBatch || plannedPlacements || (parsed.ok && parsed.message.type === 'batch')) return 0;
+  if (caller.inFlightMs >= MAX_IN_FLIGHT_MS) return Number.POSITIVE_INFINITY;
+  // A refusal waits for an earlier release only while claims are in flight. The upper limit is for a clock set back.
+  const restMs = priority === TAKES_NO_CAPACITY ? 0 : caller.restsUntil - now;
+  return restMs > 0 && restMs <= MAX_REST_MS ? restMs : 0;
+}
+
+/**
+ * Requests that take no capacity go first, then the solver batch, then the rest. Within each, the order is by priority,
+ * then the boots that a plan has placed, then turn and arrival.
+ */
+function bySchedulingOrder(a: PendingRequest, b: PendingRequest): number {
+  return (
+    tierOf(b) - tierOf(a) ||
+    b.priority - a.priority ||
+    Number(!a.plannedPlacements) - Number(!b.plannedPlacements) ||
+    positionOf(a) - positionOf(b) ||
+    a.arrival - b.arrival
+  );
+}
+
+function tierOf({ priority, solverBatch }: PendingRequest): number {
+  return priority === TAKES_NO_CAPACITY ? 2 : Number(solverBatch !== undefined);
+}
+
+/** The members of a solver batch were planned in the order of their arrival. */
+function positionOf({ arrival, caller, solverBatch }: PendingRequest): number {
+  return solverBatch ? arrival : Math.max(arrival, caller.position);
+}
