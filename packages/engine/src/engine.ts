@@ -1,4 +1,4 @@
-import type { HostEvaluation, Reason, RequestOf } from '@berth/api';
+import type { Definition, HostEvaluation, Reason, RequestOf } from '@berth/api';
 import {
   type Arrangement,
   type Consumer,
@@ -7,10 +7,12 @@ import {
   type Host,
   isWaitingBoot,
   type Needs,
+  needsOf,
   type Proposal,
   type Provider,
   pendingWith,
   poolsWithSharesOf,
+  resizedDefinitionOf,
   type Task,
   taskOf,
   unmovableReason,
@@ -37,7 +39,7 @@ import { type RebalanceOptions, type RebalanceResult, rebalance } from './rebala
 import { bestCandidateOn, type PlacementContext, passesPerRequestMatchRules } from './scoring/candidates.ts';
 import { profileOf, type SchedulingProfile } from './scoring/profile.ts';
 import { HostSelector } from './selection/host-selector.ts';
-import type { SlicedSearch } from './sliced-search.ts';
+import type { Progress, SlicedSearch } from './sliced-search.ts';
 
 /**
  * What a request may use: free capacity only, capacity freed by evicting lower priorities, or capacity that any
@@ -103,6 +105,11 @@ export class Engine {
     }
   }
 
+  /** The search that `within` is running a slice of. */
+  get search(): SlicedSearch | undefined {
+    return this.#search;
+  }
+
   /** Places in free capacity. After a conflict with another scheduler, pass `skip` to skip that many best hosts. */
   find(needs: Needs, count: number, skip = 0): Proposal[] | undefined {
     return findPlacements(this.#contextFor(needs, count), count, this.#selector, skip);
@@ -116,7 +123,11 @@ export class Engine {
 
   /** Like `find`, but if free capacity is not enough it also selects the victims that must leave. */
   findWithPreemption(needs: Needs, count: number, mode: CapacitySource, skip = 0): PlacementsAndVictims | undefined {
-    return this.#findWithPreemption(this.#contextFor(needs, count), count, mode, skip);
+    const placements = this.find(needs, count, skip);
+    if (placements) return { placements, victims: [] };
+    const criteria = this.#victimCriteriaFor(needs, mode);
+    const context = criteria && { ...this.#contextFor(needs), progress: this.#progressOf(needs, count)?.nested(mode) };
+    return context && this.#preemptor.preempt(context, count, criteria);
   }
 
   /** A cheap check before retrying a task that didn't fit: false if the `changed` hosts and pools can't help. */
@@ -180,7 +191,9 @@ export class Engine {
 
   /** Places the tasks all or none. Other members of their hard affinity groups move along if that is the only way. */
   arrange(tasks: readonly Task[], mayEvict: boolean, skip = 0): Arrangement | undefined {
-    return arrangeFirstOf(() => variantsOf(tasks, this.#fleet), mayEvict, this.#placer(skip));
+    const work = (): Arrangement | undefined =>
+      arrangeFirstOf(() => variantsOf(tasks, this.#fleet), mayEvict, this.#placer(skip));
+    return this.#arranging('tasks', () => tasks.map(({ needs }) => needs), work);
   }
 
   arrangeResize(
@@ -189,23 +202,31 @@ export class Engine {
     mayEvict: boolean,
     skip = 0,
   ): Arrangement | undefined {
-    return arrangeResize(request, workload, mayEvict, this.#placer(skip));
+    const work = (): Arrangement | undefined => arrangeResize(request, workload, mayEvict, this.#placer(skip));
+    return this.#arranging('resize', () => [needsOf(resizedDefinitionOf(request, workload))], work);
   }
 
   /** Places a wait or moves an instance, together with all that must go with it. */
   arrangeConsumer(consumer: Consumer, skip = 0): Arrangement | undefined {
-    const isAlone = isWaitingBoot(consumer) && pendingWith(consumer, this.#fleet).length === 1;
-    return arrangeConsumer(consumer, new Set(), this.#placer(skip, isAlone));
+    const work = (): Arrangement | undefined => arrangeConsumer(consumer, new Set(), this.#placer(skip));
+    // One boot is one search of the engine's, which keeps its progress.
+    if (isWaitingBoot(consumer) && pendingWith(consumer, this.#fleet).length === 1) return work();
+    return this.#arranging('consumer', () => [taskOf(consumer, this.#fleet).needs], work);
   }
 
   /** Like `arrangeConsumer` for many at once. `classes` are lists of consumers with equal needs, in queue order. */
   planTogether(classes: ReadonlyArray<readonly Consumer[]>): JointPlan {
-    return planTogether(classes, this.#placer(0));
+    const needs = (): Needs[] => classes.flatMap(([first]) => (first ? taskOf(first, this.#fleet).needs : []));
+    return this.#arranging('plan', needs, () => planTogether(classes, this.#placer(0))) as JointPlan;
   }
 
   /** Explains why `arrange` finds no free capacity for the tasks. Returns undefined if it knows no reason. */
   explainTasks(tasks: readonly Task[]): Reason | undefined {
-    const reason = whyTasksFail(tasks, this.#fleet, (needs, count) => this.findOrExplain(needs, count));
+    const all = tasks.map(({ needs }) => needs);
+    this.#prepare('diagnoses', all, (context) => Diagnosis.of(context, this.#selector));
+    const reason = this.#unstoppable(() =>
+      whyTasksFail(tasks, this.#fleet, (needs, count) => this.findOrExplain(needs, count)),
+    );
     return withGroupRemark(reason, tasks, this.#fleet);
   }
 
@@ -223,32 +244,52 @@ export class Engine {
       this.#fleet,
       this.profile,
       (task) => arrangeFirstOf(() => [[task]], false, placer)?.tasks[0]?.placements[0],
+      this.#search,
     );
   }
 
-  #findWithPreemption(
-    context: PlacementContext,
-    count: number,
-    mode: CapacitySource,
-    skip: number,
-  ): PlacementsAndVictims | undefined {
-    const placements = findPlacements(context, count, this.#selector, skip);
-    if (placements) return { placements, victims: [] };
-    const criteria = this.#victimCriteriaFor(context.needs, mode);
-    if (!criteria) return undefined;
-    const progress = context.progress?.nested(mode);
-    return this.#preemptor.preempt({ ...context, budget: new SearchBudget(this.#search), progress }, count, criteria);
+  /**
+   * A search among several tasks keeps no progress, so only the passes over all hosts, which come first, are in slices.
+   * A failure is kept, since an explanation in slices follows.
+   */
+  #arranging<Result>(key: string, needs: () => readonly Needs[], work: () => Result | undefined): Result | undefined {
+    const search = this.#search;
+    if (!search?.isStoppable) return work();
+    const state = search.progress.of(key, () => ({ hasFailed: false }));
+    if (state.hasFailed) return undefined;
+    this.#prepare('rankings', needs(), (context) => this.#selector.select(context));
+    const result = search.unstoppable(work);
+    state.hasFailed = result === undefined;
+    search.resumed();
+    return result;
   }
 
-  /** `isAlone` says that it gets one task, and so always sees the fleet without other tasks' changes. */
-  #placer(skip: number, isAlone = false): Placer {
+  #unstoppable<Result>(work: () => Result): Result {
+    return this.#search ? this.#search.unstoppable(work) : work();
+  }
+
+  /** Lets `fill` fill a cache for each distinct definition. */
+  #prepare(cache: string, all: readonly Needs[], fill: (context: PlacementContext) => unknown): void {
+    const done = this.#search?.progress.of(`prepared ${cache}`, () => new Set<Definition>());
+    for (const needs of all) {
+      if (!done || done.has(needs.definition)) continue;
+      fill(this.#contextFor(needs));
+      done.add(needs.definition);
+      this.#search?.check();
+    }
+  }
+
+  /** Unless the search is `unstoppable`, the engine is asked about the fleet without changes of the search's own. */
+  #progressOf(needs: Needs, count: number): Progress | undefined {
+    return this.#search?.isStoppable ? this.#search.progress.nested(equivalenceKeyOf(needs, count)) : undefined;
+  }
+
+  #placer(skip: number): Placer {
     return {
       fleet: this.#fleet,
       contextFor: (needs) => this.#contextFor(needs),
-      find: (needs, count, mayEvict) => {
-        const context = this.#contextFor(needs, isAlone ? count : 1);
-        return this.#findWithPreemption(context, count, mayEvict ? 'eviction' : 'free-capacity', skip);
-      },
+      find: (needs, count, mayEvict) =>
+        this.findWithPreemption(needs, count, mayEvict ? 'eviction' : 'free-capacity', skip),
       bestHost: (needs, admits) => {
         const context = this.#contextFor(needs);
         const { perRequest } = context.profile;
@@ -273,7 +314,7 @@ export class Engine {
   /** With a `count` above 1, a search in slices keeps its progress. */
   #contextFor(needs: Needs, count = 1): PlacementContext {
     return {
-      progress: count > 1 ? this.#search?.progress.nested(equivalenceKeyOf(needs, count)) : undefined,
+      progress: count > 1 ? this.#progressOf(needs, count) : undefined,
       needs,
       fleet: this.#fleet,
       profile: this.profile,

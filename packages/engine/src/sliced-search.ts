@@ -23,6 +23,27 @@ export class Progress {
     return getOrInsert(this.#values, key, create) as Value;
   }
 
+  /** For a deterministic part that asks a series of questions: returns the earlier slices' answers first. */
+  replay<Answer>(key: unknown, ask: (progress: Progress) => Answer): () => Answer {
+    const state = this.of(key, () => ({ answers: [] as Answer[], unanswered: new Progress() }));
+    let next = 0;
+    return () => {
+      if (next === state.answers.length) {
+        state.answers.push(ask(state.unanswered));
+        state.unanswered = new Progress();
+      }
+      return state.answers[next++] as Answer;
+    };
+  }
+
+  get isEmpty(): boolean {
+    return this.#values.size === 0;
+  }
+
+  clear(): void {
+    this.#values.clear();
+  }
+
   /** For a part that has parts, or that searches a different state of the fleet. */
   nested(key: unknown): Progress {
     return this.of(key, () => new Progress());
@@ -34,6 +55,7 @@ export class SlicedSearch {
   readonly #clock: Pick<Clock, 'now'>;
   #progress: Progress | undefined;
   #slices = 0;
+  #unstoppable = 0;
   #startedAt = 0;
   #deadline: number | undefined;
 
@@ -51,14 +73,41 @@ export class SlicedSearch {
     this.#deadline = undefined;
   }
 
-  /** Call it after restoring what an earlier slice had placed. The steps so far only led back there. */
+  /** Takes the steps of a generator, and ends slices between them. Its result is remembered. */
+  run<Result>(key: string, start: () => Generator<void, Result>): Result {
+    const state = this.progress.of(key, () => ({
+      steps: start(),
+      last: undefined as IteratorResult<void, Result> | undefined,
+    }));
+    while (!state.last?.done) {
+      state.last = this.unstoppable(() => state.steps.next());
+      if (!state.last.done) this.check();
+    }
+    return state.last.value;
+  }
+
+  get isStoppable(): boolean {
+    return this.#unstoppable === 0;
+  }
+
+  /** Runs work whose steps are not kept. The slice doesn't end during it, since the next would have to repeat it. */
+  unstoppable<Result>(work: () => Result): Result {
+    this.#unstoppable += 1;
+    try {
+      return work();
+    } finally {
+      this.#unstoppable -= 1;
+    }
+  }
+
+  /** Call it where the steps so far have only led back to where the last slice ended. */
   resumed(): void {
     this.#deadline = undefined;
   }
 
   /** Call it in each turn of a loop whose steps are kept, with the number of steps done. */
   check(done = STEPS_PER_READING): void {
-    if (done % STEPS_PER_READING !== 0 || done === 0) return;
+    if (done % STEPS_PER_READING !== 0 || done === 0 || !this.isStoppable) return;
     const now = this.#clock.now();
     if (this.#deadline === undefined) {
       const lengthMs = this.#slices > 1 ? Math.min(MAX_SLICE_MS, 2 * (now - this.#startedAt)) : 0;

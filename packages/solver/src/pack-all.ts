@@ -5,12 +5,16 @@ import { placeAll } from './search/overflow-search.ts';
 
 /**
  * Looks for a plan that places every job, regardless of cost, beginning with a plan that places some. Unlike a `Solver`
- * it is synchronous, and its budget is a number of steps, so its answer doesn't depend on the machine's speed.
+ * it runs on this thread, and its budget is a number of steps, so its answer doesn't depend on the machine's speed. It
+ * reads the fleet only inside `withJobs`, which may decline, and between its steps the fleet may change.
  */
-export function packAll(jobs: Omit<Batch, 'budgetMs'>, start: Plan): Plan | undefined {
-  const batch = { ...jobs, budgetMs: Number.POSITIVE_INFINITY };
-  const model = buildModel(batch, start);
-  const placements = placeAll(model.problem, model.start);
-  const plan = placements && checkPlan(batch, model.planOf(placements)).plan;
+export function* packAll(
+  withJobs: <Result>(work: (jobs: Omit<Batch, 'budgetMs'>) => Result) => Result | undefined,
+  start: Plan,
+): Generator<void, Plan | undefined> {
+  const budgetMs = Number.POSITIVE_INFINITY;
+  const model = withJobs((jobs) => buildModel({ ...jobs, budgetMs }, start));
+  const placements = model && (yield* placeAll(model.problem, model.start));
+  const plan = placements && withJobs((jobs) => checkPlan({ ...jobs, budgetMs }, model.planOf(placements)).plan);
   return plan?.every(Boolean) ? plan : undefined;
 }

@@ -102,7 +102,8 @@ export class Diagnosis implements CacheEntry {
     else this.#reset(context);
     const changed = table.changesSince(this.#position);
     let hasChangedPool = false;
-    for (const slot of changed) if (!table.hostAt(slot)) hasChangedPool = this.#notePool(slot, isResumed, context) || hasChangedPool;
+    for (const slot of changed)
+      if (!table.hostAt(slot)) hasChangedPool = this.#notePool(slot, isResumed, context) || hasChangedPool;
     this.#outdated = Array.from(hasChangedPool ? table.changesSince(0) : changed);
     this.#position = table.position;
     this.#classifyOutdated(context);

@@ -47,7 +47,7 @@ export function inRoomiestDomain(
   // A zone is chosen before a rack in it.
   const domainCountOf = ({ level }: GroupMembership): number => table.domainsBy([level]).count;
   for (const membership of entered.sort((a, b) => domainCountOf(a) - domainCountOf(b))) {
-    const [roomiest] = new DomainRatings([membership], missing, context, selector, scope).inOrder(order, () => 1);
+    const [roomiest] = new DomainRatings([membership], missing, context, selector, { scope }).inOrder(order, () => 1);
     if (!roomiest) return best;
     chosen = roomiest.best;
     scope.beside = chosen.host;

@@ -11,6 +11,7 @@ import {
 import { filterAndScore } from '../scoring/profile.ts';
 import type { DomainIndex } from '../selection/domain-index.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
+import type { Progress } from '../sliced-search.ts';
 import { crossHostLimits, demandCapacity, groupCapacity, pooledDemands, remainingIn } from './flow-bound.ts';
 import { HostRooms } from './host-rooms.ts';
 
@@ -60,6 +61,8 @@ export class DomainRatings {
   /** By slot: its room, which is 0 outside the scope, and a lower bound on its cost before the per-request rules. */
   readonly #roomAt: Int32Array;
   readonly #boundAt: Float64Array;
+  /** By domain: its room, where an earlier slice has rated it below its estimate. */
+  readonly #knownRooms: Map<number, number> | undefined;
   readonly #estimates: Estimate[] = [];
 
   constructor(
@@ -67,7 +70,7 @@ export class DomainRatings {
     count: number,
     context: PlacementContext,
     selector: HostSelector,
-    scope?: Scope,
+    { scope, progress }: { scope?: Scope; progress?: Progress },
   ) {
     this.#count = count;
     this.#context = context;
@@ -75,6 +78,7 @@ export class DomainRatings {
     this.#rooms = HostRooms.of(context, selector);
     const { table } = this.#rooms;
     this.#domains = table.domainsBy([...new Set(memberships.map(({ level }) => level))].sort());
+    this.#knownRooms = progress?.of(this.#domains, () => new Map<number, number>());
     this.#roomAt = new Int32Array(table.size);
     this.#boundAt = new Float64Array(table.size);
     this.#estimate(selector, this.#entryCostsOf(memberships));
@@ -88,7 +92,7 @@ export class DomainRatings {
       order(a, b) || (a.slot === b.slot ? 0 : precedes(a.slot, b.slot) ? -1 : 1);
     const rated = new Heap<RatedDomain & HeapItem>((a, b) => compare(a, b) < 0);
     for (const estimate of lazilySorted(this.#estimates, compare, minRoom)) {
-      const domain = isRuledOut?.(table.hostAt(estimate.slot) as Host) ? undefined : this.#rate(estimate.domain);
+      const domain = isRuledOut?.(table.hostAt(estimate.slot) as Host) ? undefined : this.#rateAndKeep(estimate);
       if (domain) rated.put({ ...domain, heapIndex: -1 });
       // No later domain's rating can precede this estimate.
       for (let first = rated.first; first && compare(first, estimate) <= 0; first = rated.first) {
@@ -140,8 +144,19 @@ export class DomainRatings {
         if (cost < estimate.cost || (cost === estimate.cost && table.precedes(slot, estimate.slot)))
           Object.assign(estimate, { cost, raisedCost: cost, slot });
       }
-      if (estimate) this.#estimates.push(estimate);
+      if (!estimate) continue;
+      estimate.room = Math.min(estimate.room, this.#knownRooms?.get(domain) ?? estimate.room);
+      this.#estimates.push(estimate);
     }
+  }
+
+  #rateAndKeep(estimate: Estimate): RatedDomain | undefined {
+    const rated = this.#rate(estimate.domain);
+    if (this.#knownRooms && (rated?.room ?? 0) < estimate.room) {
+      this.#knownRooms.set(estimate.domain, rated?.room ?? 0);
+      this.#context.budget.checkSlice();
+    }
+    return rated;
   }
 
   #rate(domain: number): RatedDomain | undefined {

@@ -119,9 +119,17 @@ function unitsOn({ providers }: Host, demand: Demand, needs: Needs, asIfEmpty: b
 /** False only if the free capacity, the hard groups and the host lists can't let `count` instances fit. */
 export function mayHaveRoomFor(count: number, context: PlacementContext, selector: HostSelector): boolean {
   const rooms = HostRooms.of(context, selector);
-  const { table } = rooms;
-  const roomAt = rooms.reader(context);
-  const mayHold = (membership: GroupMembership | undefined): boolean => {
+  return mayHold(count, rooms.reader(context), rooms.table, context);
+}
+
+/** Like `mayHaveRoomFor`, with a given bound on each slot's room. */
+export function mayHold(
+  count: number,
+  roomAt: (slot: number) => number,
+  table: HostTable,
+  context: PlacementContext,
+): boolean {
+  const allows = (membership: GroupMembership | undefined): boolean => {
     const { slots, starts, count: domains } = table.domainsBy([membership?.level ?? 'host']);
     let total = 0;
     for (let domain = 0; domain < domains && total < count; domain++) {
@@ -138,7 +146,7 @@ export function mayHaveRoomFor(count: number, context: PlacementContext, selecto
     return total >= count;
   };
   const hard = context.needs.memberships.filter(({ soft }) => !soft);
-  return hard.length > 0 ? hard.every(mayHold) : mayHold(undefined);
+  return hard.length > 0 ? hard.every(allows) : allows(undefined);
 }
 
 function membersLeftIn(membership: GroupMembership, host: Host, { needs, fleet }: PlacementContext): number {

@@ -80,7 +80,6 @@ export class PartialPlacement {
     const { fleet } = this.context;
     for (const placed of instances)
       if (fleet.hosts.get(placed.host.name) === placed.host && fits(placed, this.context)) this.add(placed);
-    if (instances.length > 0) this.context.budget.resumed();
   }
 
   /** Replaces all placed instances with the given ones. */

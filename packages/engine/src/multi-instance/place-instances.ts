@@ -28,6 +28,9 @@ export function findPlacements(
     const picks = candidate && picksFor(candidate, context);
     return picks && [proposalOf(0, candidate.host, picks)];
   }
+  const { search } = context.budget;
+  if (!context.progress && search?.isStoppable)
+    return search.unstoppable(() => findPlacements(context, count, selector, skip));
   const outcome = outcomeOf(count, context, selector);
   if (outcome.hasFailed) return undefined;
   const proposals = PartialPlacement.run(context, (partial) => {
@@ -118,9 +121,16 @@ export function fill(
   progress: Progress,
 ): Saved {
   const saved = progress.of<Saved>('placed', () => ({ instances: [] }));
+  const { budget } = partial.context;
+  let isResumed = saved.instances.length > 0;
   partial.restore(saved.instances);
   try {
-    while (partial.size < count && partial.addCandidate(next())) partial.context.budget.checkSlice();
+    // The caches catch up with the restored instances during the first step, which is therefore no progress.
+    for (; partial.size < count && partial.addCandidate(next()); isResumed = false) {
+      if (isResumed) budget.search?.resumed();
+      budget.checkSlice();
+    }
+    if (isResumed) budget.search?.resumed();
   } finally {
     saved.instances = partial.instances;
   }
@@ -218,7 +228,7 @@ function tryDomains(
     if (fitsAll(best) && partial.instances.every(({ host }) => avoidanceCostOf(host, context) <= avoidance)) return;
     const withBest = partial.instances;
     partial.reset();
-    const ratings = new DomainRatings(memberships, count, context, selector);
+    const ratings = new DomainRatings(memberships, count, context, selector, { progress });
     for (const domain of ratings.inOrder(cheapestFirst, () => count, hasFailed)) if (fitsAll(domain.best)) return;
     partial.reset(withBest);
     if (partial.size === count || goal === 'all') return;
@@ -227,5 +237,6 @@ function tryDomains(
     state.hasTriedAll = true;
   }
   partial.restore(state.largest);
+  if (!best && state.hasTriedAll) context.budget.search?.resumed();
   context.budget.hitLimit ||= state.hitLimit;
 }

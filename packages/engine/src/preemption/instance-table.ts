@@ -1,20 +1,20 @@
 import { priorityOf } from '@berth/api';
 import { getOrInsert } from '@berth/base';
-import { definitionOfInstance, type Fleet, type Host, type InstanceEntity, type Provider } from '@berth/state';
+import { definitionOfInstance, type Fleet, type Host, type Provider } from '@berth/state';
 import { LRUCache } from 'lru-cache';
 import { freedOn } from './deficit.ts';
 import { ageOf } from './preemption-cost.ts';
 
-const MAX_INSTANCES = 400_000;
+/** A table takes about as much memory as this many rows, which is 30 bytes each. */
+const ROWS_PER_TABLE = 16;
+const MAX_ROWS = 700_000;
 
-/** A host's instances by ascending priority, as columns that all request shapes share. */
+/** A host's instances by ascending priority, as columns that all request shapes share. It holds no entity. */
 export class InstanceTable {
-  readonly instances: readonly InstanceEntity[];
   /** Infinite for an instance that isn't preemptible. */
   readonly priorities: readonly number[];
   readonly ages: readonly number[];
-  readonly #host: Host;
-  readonly #freedAmounts = new Map<string, number[]>();
+  readonly #freedAmounts = new Map<string, readonly number[]>();
 
   constructor(host: Host, fleet: Fleet) {
     const rows = [...host.root.instances].map((instance) => {
@@ -23,25 +23,24 @@ export class InstanceTable {
       return { instance, priority };
     });
     rows.sort((a, b) => a.priority - b.priority || 0);
-    this.#host = host;
-    this.instances = rows.map(({ instance }) => instance);
     this.priorities = rows.map(({ priority }) => priority);
     this.ages = rows.map(ageOf);
+    for (const { used } of host.providers)
+      for (const name of used.keys())
+        getOrInsert(this.#freedAmounts, name, () => rows.map(({ instance }) => freedOn(host, instance, name)));
   }
 
   /** How much of the class evicting each instance would free. */
   freedAmounts(resourceClass: string): readonly number[] {
-    return getOrInsert(this.#freedAmounts, resourceClass, () =>
-      this.instances.map((instance) => freedOn(this.#host, instance, resourceClass)),
-    );
+    return this.#freedAmounts.get(resourceClass) ?? this.ages.map(() => 0);
   }
 }
 
 /** Caches each host's instance table until the host changes. */
 export class InstanceTableCache {
   readonly #tables = new LRUCache<Provider, InstanceTable>({
-    maxSize: MAX_INSTANCES,
-    sizeCalculation: ({ instances }) => 1 + instances.length,
+    maxSize: MAX_ROWS,
+    sizeCalculation: ({ ages }) => ROWS_PER_TABLE + ages.length,
   });
   #version = 0;
 

@@ -1,4 +1,4 @@
-import { claimSerialOf, type Host, type InstanceEntity, type Needs } from '@berth/state';
+import { claimSerialOf, type Host, type Needs } from '@berth/state';
 import { Deficit, minVictimsFor } from './deficit.ts';
 import type { InstanceTable } from './instance-table.ts';
 import type { VictimCandidate, VictimCriteria } from './victim-candidates.ts';
@@ -32,8 +32,8 @@ export function isCheaper(a: PreemptionCost, b: PreemptionCost): boolean {
 export interface CostBound {
   /** No set of victims for this host costs less. */
   readonly cost: PreemptionCost;
-  /** An instance whose eviction alone would meet the bound, judging by amounts only. */
-  readonly likelyVictim?: InstanceEntity;
+  /** The age of an instance whose eviction alone would meet the bound, judging by amounts only. */
+  readonly likelyVictimAge?: number;
 }
 
 /**
@@ -77,7 +77,7 @@ export function costBoundOn(
   if (newest < 0) return { cost: [priority, count + 1] };
   return {
     cost: [priority, count, 0, ages[newest] as number],
-    likelyVictim: count === 1 ? table.instances[newest] : undefined,
+    likelyVictimAge: count === 1 ? ages[newest] : undefined,
   };
 }
 

@@ -1,9 +1,10 @@
 import { Heap, type HeapItem } from '@berth/base';
 import type { Fleet, Host, Provider } from '@berth/state';
+import type { SearchBudget } from '../providers/search-budget.ts';
 import type { CacheEntry } from '../selection/shape-cache.ts';
 import { type CostBound, isCheaper } from './preemption-cost.ts';
 
-const BYTES_PER_HOST = 200;
+const BYTES_PER_HOST = 250;
 
 /** A host where preemption might succeed, and a lower bound on its cost. */
 export interface RankedHost extends HeapItem {
@@ -20,8 +21,10 @@ export class PreemptionRanking implements CacheEntry {
   /** The hosts that failed the match constraints in the last traversal. */
   readonly #mismatched: Provider[] = [];
   readonly #fleet: Fleet;
-  readonly #removalCount: number;
+  /** The roots that had changed by `#version`, and whose bounds are still to be computed. */
+  #outdated: Provider[] = [];
   #version = 0;
+  #removalCount: number;
 
   constructor(fleet: Fleet) {
     this.#fleet = fleet;
@@ -32,25 +35,38 @@ export class PreemptionRanking implements CacheEntry {
     return BYTES_PER_HOST * this.#byRoot.size;
   }
 
-  /** `changedSince` doesn't report removed hosts, so a removal invalidates the whole ranking. */
-  get isInvalid(): boolean {
-    return this.#fleet.removalCount !== this.#removalCount;
-  }
-
   /** Yields hosts by ascending bound. During the traversal, the fleet may only change inside `untracked`. */
-  *inOrder(boundOn: (host: Host) => CostBound | undefined, matches: (host: Host) => boolean): Generator<RankedHost> {
+  *inOrder(
+    boundOn: (host: Host) => CostBound | undefined,
+    matches: (host: Host) => boolean,
+    budget: SearchBudget,
+  ): Generator<RankedHost> {
+    const fleet = this.#fleet;
     for (const root of this.#mismatched.splice(0)) this.#drop(root);
-    for (const root of this.#fleet.changedSince(this.#version)) {
-      const host = root.tree?.report.shared ? undefined : root.tree;
-      const bound = host && boundOn(host);
-      if (bound) this.#put(host, bound);
-      else this.#drop(root);
-    }
-    this.#version = this.#fleet.version;
+    // `changedSince` doesn't report removed hosts.
+    if (fleet.removalCount !== this.#removalCount)
+      for (const root of this.#byRoot.keys()) if (!root.tree) this.#drop(root);
+    this.#removalCount = fleet.removalCount;
+    this.#updateOutdated(boundOn, budget);
+    this.#outdated = fleet.changedSince(this.#version).reverse();
+    this.#version = fleet.version;
+    this.#updateOutdated(boundOn, budget);
     for (const ranked of this.#heap.inOrder()) {
       ranked.matches ||= matches(ranked.host);
       if (ranked.matches) yield ranked;
       else this.#mismatched.push(ranked.host.root);
+    }
+  }
+
+  #updateOutdated(boundOn: (host: Host) => CostBound | undefined, budget: SearchBudget): void {
+    const outdated = this.#outdated;
+    for (let done = 0; outdated.length > 0; outdated.pop()) {
+      budget.checkSlice(done++);
+      const root = outdated[outdated.length - 1] as Provider;
+      const host = root.tree?.report.shared ? undefined : root.tree;
+      const bound = host && boundOn(host);
+      if (bound) this.#put(host, bound);
+      else this.#drop(root);
     }
   }
 

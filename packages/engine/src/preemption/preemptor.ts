@@ -1,26 +1,31 @@
 import {
   arrangementOf,
+  type Fleet,
   type Host,
   type InstanceEntity,
+  type Needs,
   type Proposal,
   poolSharesOf,
   TentativeChanges,
 } from '@berth/state';
 import { furtherNodesIn, furtherNodesOf } from '../costs/numa-nodes.ts';
 import { PartialPlacement } from '../multi-instance/partial-placement.ts';
-import { findPlacements } from '../multi-instance/place-instances.ts';
+import { fill, findPlacements } from '../multi-instance/place-instances.ts';
 import {
   applyPerRequestRules,
   bestCandidateOn,
+  type Candidate,
   type PlacementContext,
   passesCacheableMatchRules,
   passesPerRequestMatchRules,
   picksFor,
 } from '../scoring/candidates.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
+import { Progress } from '../sliced-search.ts';
 import { Deficit } from './deficit.ts';
+import { evictionScopes } from './eviction-scopes.ts';
 import { InstanceTableCache } from './instance-table.ts';
-import { type CostBound, costBoundOn, highestPriority, isCheaper, preemptionCostOf } from './preemption-cost.ts';
+import { ageOf, type CostBound, costBoundOn, highestPriority, isCheaper, preemptionCostOf } from './preemption-cost.ts';
 import { PreemptionRanking, type RankedHost } from './preemption-ranking.ts';
 import {
   dropUnneededVictims,
@@ -28,7 +33,6 @@ import {
   selectVictimsOnFewestNodes,
   upToLowestSufficientPriority,
   type VictimChoice,
-  type VictimProblem,
   victimsIfSufficient,
 } from './select-victims.ts';
 import { type VictimCandidate, type VictimCriteria, VictimFinder, victimCandidatesAmong } from './victim-candidates.ts';
@@ -40,6 +44,7 @@ const MAX_CANDIDATES_FOR_EXACT_SEARCH = 32;
 const MAX_PLACEMENT_ATTEMPTS = 20_000;
 
 type Victims = readonly VictimCandidate[];
+type ResumableContext = PlacementContext & { readonly progress: Progress };
 
 /** Placements, and the instances that must leave first. */
 export interface PlacementsAndVictims {
@@ -57,9 +62,23 @@ export class Preemptor {
   }
 
   preempt(context: PlacementContext, count: number, criteria: VictimCriteria): PlacementsAndVictims | undefined {
-    const chosen =
-      count === 1 ? this.#victimsForOne(context, criteria) : this.#victimsForMany(context, count, criteria);
-    return chosen && this.#admitWithout(chosen, context, count);
+    const { needs, fleet, budget, progress = new Progress() } = context;
+    const isResumed = !progress.isEmpty;
+    if (!context.progress && count > 1 && budget.search?.isStoppable)
+      return budget.search.unstoppable(() => this.preempt(context, count, criteria));
+    const { chosen } = progress.of('victims', () => ({
+      chosen:
+        count === 1
+          ? this.#victimsForOne(context, criteria, context.progress)
+          : this.#victimsForMany({ ...context, progress }, count, criteria),
+    }));
+    if (!chosen) return undefined;
+    const present = chosen.filter(({ instance }) => !isResumed || isStillCandidate(instance, criteria, needs, fleet));
+    const found = this.#admitWithout(present, { ...context, progress: context.progress?.nested('admission') }, count);
+    if (found || !isResumed) return found;
+    // The victims were chosen in earlier slices, and the fleet has changed since.
+    progress.clear();
+    return this.preempt(context, count, criteria);
   }
 
   /** Returns false only if no eviction could make the request fit on this host. */
@@ -73,15 +92,16 @@ export class Preemptor {
     const { needs, fleet } = context;
     const instances = chosen.map(({ instance }) => instance);
     const placements = TentativeChanges.whatIf(fleet, (tentative) => {
-      const find = (): Proposal[] | undefined => findPlacements(context, count, this.#selector);
+      const find = (step: string): Proposal[] | undefined =>
+        findPlacements({ ...context, progress: context.progress?.nested(step) }, count, this.#selector);
       tentative.remove(instances);
       // The victims' pool shares hold their data, so a placement that leaves those alone is better at any cost.
       const shares = instances.flatMap((instance) => poolSharesOf(instance, fleet) ?? []);
       const sparing = TentativeChanges.whatIf(fleet, (kept) => {
         for (const { allocations } of shares) kept.hold(allocations);
-        return find();
+        return find('sparing');
       });
-      return sparing ?? (shares.length > 0 ? find() : undefined);
+      return sparing ?? (shares.length > 0 ? find('freely') : undefined);
     });
     if (!placements) return undefined;
     const task = { needs, placements, instances: placements.map(({ instance }) => instance) };
@@ -90,83 +110,111 @@ export class Preemptor {
   }
 
   /** Branch and bound: visits hosts by ascending cost bound until no remaining host can beat the best victims. */
-  #victimsForOne(context: PlacementContext, criteria: VictimCriteria): Victims | undefined {
+  #victimsForOne(context: PlacementContext, criteria: VictimCriteria, progress?: Progress): Victims | undefined {
     const finder = new VictimFinder(context, criteria, 1);
+    const hopeless = progress?.of('hopeless', () => new Set<Host>());
     let best: VictimChoice | undefined;
     let compared = 0;
     for (const { host, bound } of this.#rankedHosts(context, criteria, finder)) {
       if (best && (!isCheaper(bound.cost, evictionCostOf(best)) || ++compared > MAX_HOSTS_COMPARED)) break;
+      if (hopeless?.has(host)) continue;
       const choice = selectVictimsOnHost(host, bound, finder, context, criteria);
       if (choice && (!best || isCheaper(evictionCostOf(choice), evictionCostOf(best)))) best = choice;
+      if (!best && hopeless?.add(host)) context.budget.checkSlice(hopeless.size);
     }
     return best?.victims;
   }
 
-  #victimsForMany(context: PlacementContext, count: number, criteria: VictimCriteria): Victims | undefined {
-    const fits = (): boolean => findPlacements(context, count, this.#selector) !== undefined;
-    const problem = { fleet: context.fleet, fits, maxTries: MAX_PLACEMENT_ATTEMPTS / count };
-    const few = this.#allCandidates(context, count, criteria, MAX_CANDIDATES_FOR_EXACT_SEARCH);
-    if (few.length <= MAX_CANDIDATES_FOR_EXACT_SEARCH) {
-      return selectVictimsOnFewestNodes(few, problem, () => {
-        const placements = findPlacements(context, count, this.#selector);
-        return placements && furtherNodesIn(placements, context.fleet);
-      })?.victims;
-    }
+  #victimsForMany(context: ResumableContext, count: number, criteria: VictimCriteria): Victims | undefined {
+    const { fleet, progress, budget } = context;
+    const once = (key: string, work: () => Victims | undefined): Victims | undefined =>
+      progress.of(key, () => ({ victims: work() })).victims;
+    const furtherNodesIfFits = (key: string): (() => number | undefined) =>
+      progress.replay(key, (own) => {
+        budget.checkSlice();
+        const placements = findPlacements({ ...context, progress: own }, count, this.#selector);
+        return placements && furtherNodesIn(placements, fleet);
+      });
+    const problem = { fleet, maxTries: MAX_PLACEMENT_ATTEMPTS / count };
+    const few = once('few', () => this.#firstCandidates(context, count, criteria)) as Victims;
+    if (few.length <= MAX_CANDIDATES_FOR_EXACT_SEARCH)
+      return selectVictimsOnFewestNodes(few, problem, furtherNodesIfFits('exact'))?.victims;
+    const oneByOne = (key: string, own: VictimCriteria): Victims | undefined =>
+      once(key, () => this.#victimsOneByOne(context, count, own, progress.nested(`${key}: steps`)));
     const victims =
-      this.#victimsOneByOne(context, count, criteria) ?? this.#victimsAllAtOnce(context, count, criteria, problem);
+      oneByOne('one by one', criteria) ?? once('at once', () => this.#victimsAllAtOnce(context, count, criteria));
     if (!victims) return undefined;
     // Once the highest victim priority is known, all lower ones cost the same, so fewer victims may be enough.
     const priorityFloor = highestPriority(victims);
     const isMixed = victims.some(({ priority }) => priority < priorityFloor);
-    const other = isMixed ? this.#victimsOneByOne(context, count, { ...criteria, priorityFloor }) : undefined;
+    const other = isMixed ? oneByOne('above a floor', { ...criteria, priorityFloor }) : undefined;
     const fewer = other && isCheaper(preemptionCostOf(other), preemptionCostOf(victims)) ? other : victims;
-    return fewer.length <= problem.maxTries ? dropUnneededVictims(fewer, problem) : fewer;
+    if (fewer.length > problem.maxTries) return fewer;
+    const reprieve = furtherNodesIfFits('reprieve');
+    // A later slice may find that they are no longer enough, which `preempt` deals with.
+    return dropUnneededVictims(fewer, { ...problem, fits: () => reprieve() !== undefined }) ?? fewer;
   }
 
   /** Places the instances one at a time, and selects victims for each that doesn't fit. */
-  #victimsOneByOne(context: PlacementContext, count: number, criteria: VictimCriteria): Victims | undefined {
+  #victimsOneByOne(
+    context: PlacementContext,
+    count: number,
+    criteria: VictimCriteria,
+    progress: Progress,
+  ): Victims | undefined {
+    const victims = progress.of('victims', (): VictimCandidate[] => []);
     return TentativeChanges.whatIf(context.fleet, (tentative) =>
       PartialPlacement.run(context, (partial) => {
-        const victims: VictimCandidate[] = [];
-        while (partial.size < count) {
-          if (partial.addCandidate(this.#selector.select(context))) continue;
-          const more = this.#victimsForOne(context, criteria);
-          if (!more) return undefined;
-          tentative.remove(more.map(({ instance }) => instance));
-          victims.push(...more);
-        }
-        return victims;
+        tentative.remove(victims.map(({ instance }) => instance));
+        const next = (): Candidate | undefined => {
+          for (;;) {
+            const candidate = this.#selector.select(context);
+            const more = candidate ? undefined : this.#victimsForOne(context, criteria);
+            if (!more) return candidate;
+            tentative.remove(more.map(({ instance }) => instance));
+            victims.push(...more);
+          }
+        };
+        fill(partial, count, next, progress);
+        return partial.size === count ? victims : undefined;
       }),
     );
   }
 
-  /** With groups, parts or pools, an early choice can be wrong. This places as if all candidates were evicted. */
-  #victimsAllAtOnce(
-    context: PlacementContext,
-    count: number,
-    criteria: VictimCriteria,
-    problem: VictimProblem,
-  ): Victims | undefined {
-    const { needs, fleet } = context;
+  /** With groups, parts or pools, an early choice can be wrong. This places as if all of a scope's candidates had left. */
+  #victimsAllAtOnce(context: ResumableContext, count: number, criteria: VictimCriteria): Victims | undefined {
+    const { needs, fleet, budget, progress } = context;
     const hasChoices = [...fleet.hosts.values()].some(({ providers, pools }) => providers.length + pools.length > 1);
     if (!hasChoices && needs.memberships.every(({ soft }) => soft)) return undefined;
-    const eligible = upToLowestSufficientPriority(this.#allCandidates(context, count, criteria), problem);
-    const victims = new Set(eligible && this.#admitWithout(eligible, context, count)?.victims);
-    return victims.size > 0 ? eligible?.filter(({ instance }) => victims.has(instance)) : undefined;
+    const tables = { hosts: this.#selector.tableFor(context), instances: this.#tables };
+    const scopes = evictionScopes(count, criteria, tables, context, progress.nested('scopes'));
+    const state = progress.of('scopes tried', () => ({ tried: 0, best: undefined as Victims | undefined }));
+    // What is tried in one scope is not kept, so those searches get no progress and run to their ends.
+    const within = { ...context, progress: undefined };
+    const fits = (): boolean => findPlacements(within, count, this.#selector) !== undefined;
+    for (const { hosts, cost } of scopes.slice(state.tried)) {
+      if (state.best && highestPriority(state.best) <= Math.max(criteria.priorityFloor, cost[0] as number)) break;
+      const finder = new VictimFinder(context, criteria, count);
+      const candidates = new Map(
+        hosts.flatMap((host) => finder.candidatesFor(host)).map((each) => [each.instance, each]),
+      );
+      const eligible = upToLowestSufficientPriority([...candidates.values()], { fleet, fits, maxTries: 0 }) ?? [];
+      const isBetter = eligible.length > 0 && (!state.best || highestPriority(eligible) < highestPriority(state.best));
+      const needed = new Set(isBetter ? this.#admitWithout(eligible, within, count)?.victims : []);
+      if (needed.size > 0) state.best = eligible.filter(({ instance }) => needed.has(instance));
+      state.tried += 1;
+      budget.checkSlice();
+    }
+    return state.best;
   }
 
-  /** All victim candidates in the fleet. It stops early once it has more than `max`. */
-  #allCandidates(
-    context: PlacementContext,
-    count: number,
-    criteria: VictimCriteria,
-    max = Number.POSITIVE_INFINITY,
-  ): Victims {
+  /** The victim candidates in the fleet, if they are few enough for the exact search, and else more than that. */
+  #firstCandidates(context: PlacementContext, count: number, criteria: VictimCriteria): Victims {
     const finder = new VictimFinder(context, criteria, count);
     const candidates = new Map<InstanceEntity, VictimCandidate>();
     for (const { host } of this.#rankedHosts(context, criteria, finder)) {
       for (const candidate of finder.candidatesFor(host)) candidates.set(candidate.instance, candidate);
-      if (candidates.size > max) break;
+      if (candidates.size > MAX_CANDIDATES_FOR_EXACT_SEARCH) break;
     }
     return [...candidates.values()];
   }
@@ -174,25 +222,39 @@ export class Preemptor {
   *#rankedHosts(
     context: PlacementContext,
     criteria: VictimCriteria,
-    { hasRemoteVictims }: VictimFinder,
-  ): Generator<RankedHost> {
-    const priorities = criteria.anyPriority ? 'any' : `${criteria.priorityFloor} to ${context.needs.rank.priority}`;
-    const ranking = this.#selector.cached(
-      `preemption ${priorities} ${hasRemoteVictims}`,
-      context,
-      () => new PreemptionRanking(context.fleet),
-    );
-    const inOrder = ranking.inOrder(
-      (host) => costBoundOn(host, this.#tables.of(host, context.fleet), context.needs, criteria, hasRemoteVictims),
-      (host) => passesCacheableMatchRules(host, context),
-    );
-    for (const ranked of inOrder) if (passesPerRequestMatchRules(ranked.host, context)) yield ranked;
+    finder: VictimFinder,
+  ): Generator<Pick<RankedHost, 'host' | 'bound'>> {
+    const { needs, fleet, budget } = context;
+    const { hasRemoteVictims } = finder;
+    const boundOn = (host: Host): CostBound | undefined =>
+      costBoundOn(host, this.#tables.of(host, fleet), needs, criteria, hasRemoteVictims);
+    const matches = (host: Host): boolean => passesCacheableMatchRules(host, context);
+    const priorities = criteria.anyPriority ? 'any' : `${criteria.priorityFloor} to ${needs.rank.priority}`;
+    const ranked =
+      this.#selector
+        .shortlistOf(context, finder.anchoredGroup)
+        ?.flatMap((host) => {
+          const bound = matches(host) && boundOn(host);
+          return bound ? { host, bound } : [];
+        })
+        .sort(
+          (a, b) => Number(isCheaper(b.bound.cost, a.bound.cost)) - Number(isCheaper(a.bound.cost, b.bound.cost)),
+        ) ??
+      this.#selector
+        .cached(`preemption ${priorities} ${hasRemoteVictims}`, context, () => new PreemptionRanking(fleet))
+        .inOrder(boundOn, matches, budget);
+    for (const each of ranked)
+      if (passesPerRequestMatchRules(each.host, context) && !finder.isForbidden(each.host)) yield each;
   }
+}
+
+function isStillCandidate(instance: InstanceEntity, criteria: VictimCriteria, needs: Needs, fleet: Fleet): boolean {
+  return fleet.isCounted(instance) && victimCandidatesAmong([instance], criteria, needs, fleet).length > 0;
 }
 
 function selectVictimsOnHost(
   host: Host,
-  { likelyVictim }: CostBound,
+  { likelyVictimAge }: CostBound,
   finder: VictimFinder,
   context: PlacementContext,
   criteria: VictimCriteria,
@@ -206,7 +268,9 @@ function selectVictimsOnHost(
     return host.numaNodes.length === 0 ? 0 : furtherNodesOf(picksFor(candidate, withoutMix) ?? []);
   };
   // Fast path: if evicting the likely victim is enough, it meets the bound and needs no search.
-  const alone = victimCandidatesAmong(likelyVictim ? [likelyVictim] : [], criteria, needs, fleet);
+  const present = likelyVictimAge === undefined ? [] : [...host.root.instances];
+  const likelyVictims = present.filter((instance) => ageOf({ instance }) === likelyVictimAge).slice(0, 1);
+  const alone = victimCandidatesAmong(likelyVictims, criteria, needs, fleet);
   return fleet.untracked(() => {
     const likely = alone.length > 0 ? victimsIfSufficient(alone, fleet, furtherNodesIfFits) : undefined;
     if (likely?.furtherNodes === 0) return likely;

@@ -57,6 +57,8 @@ export class VictimFinder {
   readonly #criteria: VictimCriteria;
   readonly #poolUsers = new Map<Provider, VictimCandidate[]>();
   readonly #members = new Map<GroupMembership, VictimCandidate[]>();
+  /** The hard groups that have no member to evict. */
+  readonly #fixed: GroupMembership[] = [];
 
   constructor(context: PlacementContext, criteria: VictimCriteria, count: number) {
     const { needs, fleet } = context;
@@ -67,15 +69,29 @@ export class VictimFinder {
       if (users.length > 0) this.#poolUsers.set(root, users);
     }
     for (const membership of needs.memberships) {
-      if (membership.soft || (membership.level === 'host' && membership.policy !== 'affinity')) continue;
+      if (membership.soft) continue;
       const members = this.#candidatesAmong(fleet.groups.instances(membership));
-      if (members.length > 0) this.#members.set(membership, members);
+      if (members.length === 0) this.#fixed.push(membership);
+      else if (membership.level !== 'host' || membership.policy === 'affinity') this.#members.set(membership, members);
     }
   }
 
   /** Whether evicting an instance on one host could make the request fit on another. */
   get hasRemoteVictims(): boolean {
     return this.#poolUsers.size + this.#members.size > 0;
+  }
+
+  /** Whether a group forbids the host, whatever is evicted. */
+  isForbidden(host: Host): boolean {
+    const { needs, fleet } = this.#context;
+    return this.#fixed.some((group) => fleet.groups.violations(group, host, needs.sourceHost !== undefined) > 0);
+  }
+
+  /** An affinity group that has a domain, and keeps it whatever is evicted. */
+  get anchoredGroup(): GroupMembership | undefined {
+    return this.#fixed.find(
+      (group) => group.policy === 'affinity' && this.#context.fleet.groups.domains(group).size > 0,
+    );
   }
 
   candidatesFor(host: Host): VictimCandidate[] {

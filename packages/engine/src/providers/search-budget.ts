@@ -11,10 +11,10 @@ export class SearchBudget {
   #left = MAX_PER_REQUEST;
   /** Whether any search hit its limit. If so, finding no placement doesn't prove that none exists. */
   hitLimit = false;
-  readonly #search: SlicedSearch | undefined;
+  readonly search: SlicedSearch | undefined;
 
   constructor(search?: SlicedSearch) {
-    this.#search = search;
+    this.search = search;
   }
 
   get searchLimit(): number {
@@ -24,12 +24,7 @@ export class SearchBudget {
   /** See `SlicedSearch.check`. Without `done`, it is for one large step. */
   checkSlice(done?: number): void {
     // A provider search that gave up is not cached, so after one a later slice would get no further.
-    if (!this.hitLimit) this.#search?.check(done);
-  }
-
-  /** See `SlicedSearch.resumed`. */
-  resumed(): void {
-    this.#search?.resumed();
+    if (!this.hitLimit) this.search?.check(done);
   }
 
   spend(steps: number): void {

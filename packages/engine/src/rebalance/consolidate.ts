@@ -20,22 +20,24 @@ const PASSES: readonly Pass[] = [
 ];
 
 /** Fills the plan to leave the fewest hosts in use, with the fewest moves. Returns whether it is proven optimal. */
-export function consolidate(plan: MovePlan, maxMoves: number): boolean {
+export function* consolidate(plan: MovePlan, maxMoves: number): Generator<void, boolean> {
   const search = new ConsolidationSearch(plan, maxMoves);
-  const finished = PASSES.map((pass, index) => search.run(pass, (index + 1) / PASSES.length));
+  const hasAllSources = yield* search.findSources();
+  let isFinished = false;
+  for (const [index, pass] of PASSES.entries()) isFinished = yield* search.run(pass, (index + 1) / PASSES.length);
   for (const move of search.best) plan.add(move);
   dropUselessMoves(plan);
-  return finished.at(-1) === true && search.hasAllSources;
+  return isFinished && hasAllSources;
 }
 
 /** Branch and bound over which hosts to empty and where each of their instances goes. */
 class ConsolidationSearch {
   best: readonly PlannedMove[] = [];
-  readonly hasAllSources: boolean;
   readonly #plan: MovePlan;
   readonly #maxMoves: number;
   /** The instances of each host that could be emptied: hosts with the fewest first, and largest instance first. */
   readonly #sources: MovableInstance[][] = [];
+  readonly #emptiable: readonly HostLoad[];
   readonly #fullestFirst: readonly HostLoad[];
   readonly #destinations = new Map<string, HostLoad[]>();
   readonly #leaving = new Set<HostLoad>();
@@ -50,21 +52,29 @@ class ConsolidationSearch {
     this.#fewestInUse = loads.hostsInUse;
     const measured = loads.all.map((load) => ({ load, utilization: utilizationOf(load) }));
     this.#fullestFirst = measured.toSorted((a, b) => b.utilization - a.utilization).map(({ load }) => load);
-    const emptiable = measured
+    this.#emptiable = measured
       .filter(({ load }) => load.instances > 0 && load.instances <= maxMoves)
-      .sort((a, b) => a.load.instances - b.load.instances || a.utilization - b.utilization);
-    this.hasAllSources = emptiable.every(({ load }) => {
-      const movables = plan
+      .sort((a, b) => a.load.instances - b.load.instances || a.utilization - b.utilization)
+      .map(({ load }) => load);
+  }
+
+  /** Returns false if there are more than it takes. */
+  *findSources(): Generator<void, boolean> {
+    const { loads } = this.#plan;
+    for (const load of this.#emptiable) {
+      const movables = this.#plan
         .movablesOn(load)
         .sort((a, b) => loads.normalizedSizeOf(b.size) - loads.normalizedSizeOf(a.size));
-      return movables.length < load.instances || this.#sources.push(movables) < MAX_SOURCES;
-    });
+      if (movables.length >= load.instances && this.#sources.push(movables) >= MAX_SOURCES) return false;
+      yield;
+    }
+    return true;
   }
 
   /** Returns false if the pass used up its share of the budget. */
-  run(pass: Pass, budgetShare: number): boolean {
+  *run(pass: Pass, budgetShare: number): Generator<void, boolean> {
     [this.#pass, this.#budgetShare] = [pass, budgetShare];
-    this.#chooseFrom(0);
+    yield* this.#chooseFrom(0);
     return !this.#isOutOfBudget;
   }
 
@@ -72,7 +82,7 @@ class ConsolidationSearch {
     return this.#plan.budgetUsed > this.#budgetShare;
   }
 
-  #chooseFrom(first: number): void {
+  *#chooseFrom(first: number): Generator<void> {
     const { loads, length } = this.#plan;
     if (this.#beatsBest(loads.hostsInUse, length))
       [this.best, this.#fewestInUse] = [this.#plan.moves, loads.hostsInUse];
@@ -82,7 +92,7 @@ class ConsolidationSearch {
       // Skip a host that has meanwhile become the destination of a move.
       if (from.instances > movables.length) continue;
       this.#leaving.add(from);
-      this.#placeFrom(movables, 0, () => this.#chooseFrom(next + 1));
+      yield* this.#placeFrom(movables, 0, next + 1);
       this.#leaving.delete(from);
     }
   }
@@ -103,23 +113,22 @@ class ConsolidationSearch {
     return (inUse - this.#fewestInUse || moves - this.best.length) < 0;
   }
 
-  /** Calls `onPlaced` for each way to place the instances from `index` on. */
-  #placeFrom(movables: readonly MovableInstance[], index: number, onPlaced: () => void): void {
-    const movable = movables[index];
-    if (!movable) {
-      onPlaced();
-      return;
-    }
+  /** For each way to place the instances from `index` on, goes on with the sources from `nextSource` on. */
+  *#placeFrom(movables: readonly MovableInstance[], index: number, nextSource: number): Generator<void> {
+    const movable = movables[index] as MovableInstance;
     let tried = 0;
     for (const to of this.#destinationsOf(movable)) {
       if (tried >= this.#pass.width || this.#isOutOfBudget) return;
       this.#plan.spend(1);
+      if (this.#plan.isDueForPause()) yield;
       if (this.#leaving.has(to) || (to.instances === 0 && !this.#pass.mayUseEmptyHosts)) continue;
       const move = this.#plan.planMove(movable, to);
       if (!move) continue;
       tried += 1;
       this.#plan.add(move);
-      this.#placeFrom(movables, index + 1, onPlaced);
+      yield* index + 1 < movables.length
+        ? this.#placeFrom(movables, index + 1, nextSource)
+        : this.#chooseFrom(nextSource);
       this.#plan.remove(move);
     }
   }

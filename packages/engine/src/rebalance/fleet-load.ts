@@ -1,6 +1,6 @@
 import type { Balance } from '@berth/api';
-import { getOrInsert } from '@berth/base';
-import { allocationEntries, byName, type Fleet, type Host, instancesOn, type Place, totalsByClass } from '@berth/state';
+import { getOrInsert, groupBy } from '@berth/base';
+import { allocationEntries, type Fleet, type Host, type InstanceEntity, type Place, totalsByClass } from '@berth/state';
 
 /** What an instance uses of its host's tree, by class. Pools are left out, as a move doesn't change their usage. */
 export type InstanceSize = ReadonlyArray<readonly [resourceClass: string, amount: number]>;
@@ -25,18 +25,33 @@ export class FleetLoad {
   readonly #capacities = new Map<string, number>();
   hostsInUse = 0;
 
-  constructor(fleet: Fleet) {
+  private constructor(fleet: Fleet) {
     this.#fleet = fleet;
-    for (const host of [...fleet.hosts.values()].sort(byName)) {
-      const { root } = host;
-      if (root.occupants > 0) this.hostsInUse += 1;
-      if (host.report.baremetal || (root.unavailableReason && root.occupants === 0)) continue;
-      const load = { host, usage: usageOf(host), instances: root.occupants };
-      this.#byName.set(host.name, load);
-      for (const instance of instancesOn(root)) if (instance.move) this.adjust(load, this.sizeOf(instance), -1);
-      for (const [resourceClass, { capacity }] of load.usage)
-        this.#capacities.set(resourceClass, capacity + (this.#capacities.get(resourceClass) ?? 0));
+  }
+
+  static *measure(fleet: Fleet): Generator<void, FleetLoad> {
+    const loads = new FleetLoad(fleet);
+    const moving = groupBy(
+      [...fleet.irregularInstances()].filter(({ move }) => move),
+      ({ host }) => host,
+    );
+    for (const name of [...fleet.hosts.keys()].sort()) {
+      const host = fleet.hosts.get(name);
+      if (host) loads.#add(host, moving.get(name) ?? []);
+      yield;
     }
+    return loads;
+  }
+
+  #add(host: Host, leaving: readonly InstanceEntity[]): void {
+    const { root } = host;
+    if (root.occupants > 0) this.hostsInUse += 1;
+    if (host.report.baremetal || (root.unavailableReason && root.occupants === 0)) return;
+    const load = { host, usage: usageOf(host), instances: root.occupants };
+    this.#byName.set(host.name, load);
+    for (const instance of leaving) this.adjust(load, this.sizeOf(instance), -1);
+    for (const [resourceClass, { capacity }] of load.usage)
+      this.#capacities.set(resourceClass, capacity + (this.#capacities.get(resourceClass) ?? 0));
   }
 
   /** Sorted by name. Bare-metal hosts and empty unschedulable hosts are left out. */

@@ -12,7 +12,7 @@ const MAX_BACKTRACKS = 50;
  * its domains as it can, smallest first. A member moves only as part of a plan that leaves fewer domains in use, so no
  * later rebalance undoes it.
  */
-export function gatherGroup(rule: SharedRule, search: MendingSearch): void {
+export function* gatherGroup(rule: SharedRule, search: MendingSearch): Generator<void> {
   const tally = search.plan.groups.tallyOf(rule);
   if (tally.misplaced === 0) return;
   const members = search.membersOf(rule);
@@ -27,9 +27,13 @@ export function gatherGroup(rule: SharedRule, search: MendingSearch): void {
     members.length <= search.movesLeft && (rule.soft || occupied.every((each) => each === undefined));
   for (const target of new Set([...occupied, ...(mayUseAnother ? hostsByDomain.keys() : [])])) {
     if (search.isOver) return;
+    yield;
     search.plan.spend(members.length * STEPS_PER_ITEM);
     const outside = members.filter((member) => domainOfMember(member) !== target);
-    if (outside.length + tally.membersIn(target) === tally.members && moveAll(outside, hostsIn(target), rule, search))
+    if (
+      outside.length + tally.membersIn(target) === tally.members &&
+      (yield* moveAll(outside, hostsIn(target), rule, search))
+    )
       return;
   }
 
@@ -37,28 +41,33 @@ export function gatherGroup(rule: SharedRule, search: MendingSearch): void {
   let targets = occupied;
   for (const source of occupied.toReversed()) {
     if (search.isOver) return;
+    yield;
     search.plan.spend((members.length + occupied.length) * STEPS_PER_ITEM);
     const inside = members.filter((member) => domainOfMember(member) === source);
     if (inside.length < tally.membersIn(source)) continue;
     const others = targets.filter((domain) => domain !== source && tally.membersIn(domain) > 0);
     const choices = rule.soft ? [others] : others.map((domain) => [domain]);
-    const chosen = choices.find((domains) => moveAll(inside, domains.flatMap(hostsIn), rule, search));
-    targets = chosen ?? targets;
+    for (const domains of choices) {
+      if (!(yield* moveAll(inside, domains.flatMap(hostsIn), rule, search))) continue;
+      targets = domains;
+      break;
+    }
   }
 }
 
 /** Moves all the members to these hosts, or none. If that takes more than `maxMoves`, the next rebalance continues. */
-function moveAll(
+function* moveAll(
   members: readonly MovableInstance[],
   hosts: readonly HostLoad[],
   rule: SharedRule,
   search: MendingSearch,
-): boolean {
+): Generator<void, boolean> {
   const { plan } = search;
   if (!mightHold(hosts, members, search)) return false;
   const placed: Array<{ move: PlannedMove; alternatives: Iterator<PlannedMove, undefined> }> = [];
   let resumed: Iterator<PlannedMove, undefined> | undefined;
   for (let backtracks = 0; placed.length < members.length; ) {
+    yield;
     const alternatives =
       resumed ?? search.movesOf(members[placed.length] as MovableInstance, search.bestFirst(hosts), rule);
     const move = alternatives.next().value;

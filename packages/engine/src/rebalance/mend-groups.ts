@@ -6,13 +6,18 @@ import type { MovePlan } from './move-plan.ts';
 import { separateGroup } from './separate-group.ts';
 
 /** Adds final moves to the plan. Returns false if the budget ran out before every rule was tried. */
-export function mendGroups(plan: MovePlan, fleet: Fleet, preference: HostPreference, maxMoves: number): boolean {
+export function* mendGroups(
+  plan: MovePlan,
+  fleet: Fleet,
+  preference: HostPreference,
+  maxMoves: number,
+): Generator<void, boolean> {
   const rules = fleet.groups.brokenRules().filter((rule) => plan.groups.isInForce(rule));
   if (rules.length === 0) return true;
   const search = new MendingSearch(plan, fleet, preference, maxMoves);
   for (const rule of rules) {
     if (search.isOver) break;
-    (rule.policy === 'affinity' ? gatherGroup : separateGroup)(rule, search);
+    yield* (rule.policy === 'affinity' ? gatherGroup : separateGroup)(rule, search);
   }
   return !search.isOutOfBudget;
 }

@@ -16,7 +16,7 @@ import {
 } from '@berth/state';
 import { furtherNodesIn } from '../costs/numa-nodes.ts';
 import { filterAndScore, type RuleSet, type SchedulingProfile } from '../scoring/profile.ts';
-import { FleetLoad, type HostLoad, type InstanceSize } from './fleet-load.ts';
+import type { FleetLoad, HostLoad, InstanceSize } from './fleet-load.ts';
 import { GroupLoad } from './group-load.ts';
 
 /** The search budget. One step is one read of a host's totals, which takes about 30 ns. */
@@ -24,6 +24,7 @@ const MAX_STEPS = 30_000_000;
 const STEPS_PER_PLACEMENT = 1500;
 const STEPS_PER_FILTER = 50;
 const STEPS_PER_COMPARISON = 250;
+const STEPS_BETWEEN_PAUSES = 50_000;
 
 /** An instance that the rebalance may move. */
 export interface MovableInstance {
@@ -60,14 +61,16 @@ export class MovePlan {
   readonly #kept = new Map<InstanceEntity, { move: PlannedMove; tentative: TentativeChanges }>();
   readonly #needs = new Map<InstanceEntity, Needs>();
   #steps = 0;
+  #pausedAt = 0;
 
   constructor(
     fleet: Fleet,
+    loads: FleetLoad,
     profile: SchedulingProfile,
     findDestination: DestinationFinder,
     tenant: string | undefined,
   ) {
-    this.loads = new FleetLoad(fleet);
+    this.loads = loads;
     this.#fleet = fleet;
     this.groups = new GroupLoad(fleet);
     this.#otherCosts = { constraints: [], costs: profile.nonStrategyCosts.filter(({ cost }) => cost.name !== 'group') };
@@ -96,6 +99,13 @@ export class MovePlan {
 
   renewBudget(): void {
     this.#steps = 0;
+  }
+
+  /** For a search whose steps are too small to pause after each. It is true once in a few milliseconds. */
+  isDueForPause(): boolean {
+    if (Math.abs(this.#steps - this.#pausedAt) < STEPS_BETWEEN_PAUSES) return false;
+    this.#pausedAt = this.#steps;
+    return true;
   }
 
   spend(steps: number): void {
@@ -164,6 +174,8 @@ export class MovePlan {
   place(movable: MovableInstance, to: HostLoad): PlannedMove | undefined {
     this.#steps += STEPS_PER_PLACEMENT;
     const { instance } = movable;
+    // It may have left since an earlier slice.
+    if (!this.#fleet.isCounted(instance)) return undefined;
     const needs = this.needsOf(movable);
     const proposal = this.#findDestination({
       needs: { ...needs, targetHosts: [to.host.name] },
@@ -176,7 +188,7 @@ export class MovePlan {
   add(move: PlannedMove): void {
     this.groups.count(move.needs, move.movable.from.host, -1);
     const tentative = new TentativeChanges(this.#fleet);
-    tentative.add(inboundOccupant(move.movable.instance, placeOf(move.proposal, move.needs)), move.needs.memberships);
+    countArrival(move, tentative);
     this.#moves.set(move, tentative);
     this.loads.adjust(move.movable.from, move.movable.size, -1);
     this.loads.adjust(move.to, move.size, 1);
@@ -199,9 +211,21 @@ export class MovePlan {
     this.#moves.clear();
   }
 
-  /** Restores the fleet. The plan can't be used afterwards. */
-  discard(): void {
-    for (const tentative of this.#moves.values()) tentative.undo();
-    for (const { tentative } of this.#kept.values()) tentative.undo();
+  /** The fleet counts the moves only while `work` runs. */
+  whileCounted<Result>(work: () => Result): Result {
+    const all = (): Array<readonly [PlannedMove, TentativeChanges]> => [
+      ...Array.from(this.#kept.values(), ({ move, tentative }) => [move, tentative] as const),
+      ...this.#moves,
+    ];
+    for (const [move, tentative] of all()) countArrival(move, tentative);
+    try {
+      return work();
+    } finally {
+      for (const [, tentative] of all()) tentative.undo();
+    }
   }
+}
+
+function countArrival({ movable, proposal, needs }: PlannedMove, tentative: TentativeChanges): void {
+  tentative.add(inboundOccupant(movable.instance, placeOf(proposal, needs)), needs.memberships);
 }

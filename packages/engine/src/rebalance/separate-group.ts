@@ -16,8 +16,9 @@ interface Neighbours {
  * Repeatedly moves the member that breaks the rule most to where it breaks it least. Each move lowers the sum of the
  * members' violations, so no later rebalance undoes it.
  */
-export function separateGroup(rule: SharedRule, search: MendingSearch): void {
+export function* separateGroup(rule: SharedRule, search: MendingSearch): Generator<void> {
   const { plan } = search;
+  yield;
   const tally = plan.groups.tallyOf(rule);
   const violationsOf = ({ domain, membership }: Neighbours): number =>
     tally.violationsOfMemberIn(domain, membership.partition);
@@ -28,6 +29,7 @@ export function separateGroup(rule: SharedRule, search: MendingSearch): void {
   }
   const untried = new Set(neighboursOf(rule, search));
   while (untried.size > 0 && !search.isOver) {
+    yield;
     plan.spend(untried.size * STEPS_PER_ITEM);
     const worst = [...untried].reduce((most, next) => (violationsOf(next) > violationsOf(most) ? next : most));
     if (violationsOf(worst) === 0) return;

@@ -24,9 +24,10 @@ interface DestinationQueue {
 }
 
 /** Repeatedly adds the move that most reduces the variance of utilization. Returns false if it may have missed one. */
-export function spread(plan: MovePlan, maxMoves: number): boolean {
+export function* spread(plan: MovePlan, maxMoves: number): Generator<void, boolean> {
   const descent = new SteepestDescent(plan);
-  while (plan.length < maxMoves && plan.budgetUsed < 1 && descent.step());
+  yield* descent.prepare();
+  while (plan.length < maxMoves && plan.budgetUsed < 1 && (yield* descent.step())) yield;
   // A later move can cancel the gain of an earlier one, so check each again.
   for (const move of plan.moves) {
     plan.remove(move);
@@ -54,21 +55,29 @@ class SteepestDescent {
 
   constructor(plan: MovePlan) {
     this.#plan = plan;
+  }
+
+  *prepare(): Generator<void> {
+    const plan = this.#plan;
     const measured = plan.loads.all.map((load) => ({ load, utilization: utilizationOf(load) }));
     for (const { load } of measured.toSorted((a, b) => b.utilization - a.utilization)) {
       this.isExhaustive = this.#movables.size < MAX_MOVABLES;
       if (!this.isExhaustive) break;
       for (const movable of plan.movablesOn(load)) this.#movables.set(movable, new Set());
+      yield;
     }
     const emptiestFirst = measured.sort((a, b) => a.utilization - b.utilization).map(({ load }) => load);
     const sizes = new Map([...this.#movables.keys()].map(({ sizeKey, size }) => [sizeKey, size]));
     const max = Math.max(MIN_DESTINATIONS_PER_SIZE, MAX_DESTINATIONS / sizes.size);
-    for (const [sizeKey, size] of sizes) this.#queues.set(sizeKey, this.#createQueue(size, emptiestFirst, max));
+    for (const [sizeKey, size] of sizes) {
+      this.#queues.set(sizeKey, this.#createQueue(size, emptiestFirst, max));
+      yield;
+    }
   }
 
   /** Adds the best move. Returns false if no move is worthwhile. */
-  step(): boolean {
-    const move = this.#bestMove();
+  *step(): Generator<void, boolean> {
+    const move = yield* this.#bestMove();
     if (!move) return false;
     this.#plan.add(move);
     this.#movables.delete(move.movable);
@@ -100,7 +109,7 @@ class SteepestDescent {
     destinations.put(destination);
   }
 
-  #bestMove(): PlannedMove | undefined {
+  *#bestMove(): Generator<void, PlannedMove | undefined> {
     const plan = this.#plan;
     const { loads } = plan;
     plan.spend(this.#movables.size + this.#queues.size);
@@ -117,6 +126,7 @@ class SteepestDescent {
       for (const { load, addedVariance } of destinations.inOrder()) {
         if (removedVariance - addedVariance <= best.gain || plan.budgetUsed >= 1) break;
         plan.spend(1);
+        if (plan.isDueForPause()) yield;
         const move = infeasible.has(load) ? undefined : plan.planMove(movable, load);
         if (!move) infeasible.add(load);
         else if (gainOf(move, loads) > best.gain) best = { move, gain: gainOf(move, loads) };

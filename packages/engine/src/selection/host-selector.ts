@@ -65,6 +65,18 @@ export class HostSelector {
     return this.#cache.get(kind + shapeKeyOf(context), () => create(table));
   }
 
+  /**
+   * The only hosts that a move's destinations, the caller's list or a hard affinity group allow, if they are few. `max`
+   * limits those that a `GroupRanking` could stand in for.
+   */
+  shortlistOf(context: PlacementContext, group: GroupMembership | undefined, max = MAX_SHORTLIST): Host[] | undefined {
+    const { targetHosts, onlyHosts } = context.needs;
+    const isShort = targetHosts && targetHosts.length <= MAX_SHORTLIST;
+    const names = isShort ? targetHosts : onlyHosts && onlyHosts.size <= max ? [...onlyHosts] : undefined;
+    if (names) return names.flatMap((name) => context.fleet.hosts.get(name) ?? []);
+    return group && this.#hostsOf(group, context, group.level === 'host' ? MAX_SHORTLIST : max);
+  }
+
   clearCache(): void {
     this.#cache.clear();
   }
@@ -81,41 +93,34 @@ export class HostSelector {
   #walk(context: PlacementContext, best: BestCandidates, limit: number): boolean {
     const { needs, fleet } = context;
     const max = Math.min(limit, MAX_SHORTLIST);
-    const shortlist = shortlistOf(context, max) ?? this.#hostsOfAffinity(false, context, max);
+    const affinityOf = (isSoft: boolean): GroupMembership | undefined =>
+      needs.memberships.find(
+        (group) => group.policy === 'affinity' && group.soft === isSoft && fleet.groups.domains(group).size > 0,
+      );
+    const shortlist = this.shortlistOf(context, affinityOf(false), max);
     if (shortlist) {
       for (const host of shortlist) best.consider(bestCandidateOn(host, context));
       return true;
     }
     if (limit === 0) return false;
     // A soft affinity group's own hosts may be far down the ranking, so they are evaluated first.
-    const own = this.#hostsOfAffinity(true, context, max);
+    const soft = affinityOf(true);
+    const own = soft && this.#hostsOf(soft, context, max);
     for (const host of own ?? []) best.consider(bestCandidateOn(host, context));
     const elsewhere = own ? furtherDomainCostOf(needs, fleet) : 0;
     return best.takeFrom(this.rankingFor(context).inOrder(context), elsewhere, limit, own && new Set(own));
   }
 
-  /** The hosts in the domains of one of the request's hard or soft affinity groups, if it has any and at most `max`. */
-  #hostsOfAffinity(isSoft: boolean, context: PlacementContext, max: number): Host[] | undefined {
-    const { needs, fleet } = context;
-    const hostsOf = (group: GroupMembership): Host[] | undefined => {
-      const domains = fleet.groups.domains(group);
-      // No `GroupRanking` holds a hard affinity by host.
-      const most = group.level === 'host' && !isSoft ? MAX_SHORTLIST : max;
-      if (domains.size === 0 || domains.size > most) return undefined;
-      const table = this.tableFor(context);
-      const hosts: Host[] = [];
-      for (const name of domains.keys()) {
-        const slots = table.slotsIn(group.level, name);
-        if (hosts.length + slots.length > most) return undefined;
-        for (const slot of slots) if (table.hostAt(slot)) hosts.push(table.hostAt(slot) as Host);
-      }
-      return hosts;
-    };
-    for (const group of needs.memberships) {
-      const hosts = group.policy === 'affinity' && group.soft === isSoft ? hostsOf(group) : undefined;
-      if (hosts) return hosts;
+  /** The hosts in the domains of a group, if there are at most `max`. */
+  #hostsOf(group: GroupMembership, context: PlacementContext, max: number): Host[] | undefined {
+    const table = this.tableFor(context);
+    const hosts: Host[] = [];
+    for (const name of context.fleet.groups.domains(group).keys()) {
+      const slots = table.slotsIn(group.level, name);
+      if (hosts.length + slots.length > max) return undefined;
+      for (const slot of slots) if (table.hostAt(slot)) hosts.push(table.hostAt(slot) as Host);
     }
-    return undefined;
+    return hosts;
   }
 
   #selectByGroups(context: PlacementContext, skip: number): Candidate | undefined {
@@ -178,12 +183,4 @@ class BestCandidates {
     }
     return true;
   }
-}
-
-/** No `GroupRanking` holds a move's destinations, so `max` limits only the hosts that the caller lists. */
-function shortlistOf({ needs, fleet }: PlacementContext, max: number): Host[] | undefined {
-  const { targetHosts, onlyHosts } = needs;
-  const isShort = targetHosts && targetHosts.length <= MAX_SHORTLIST;
-  const names = isShort ? targetHosts : onlyHosts && onlyHosts.size <= max ? [...onlyHosts] : undefined;
-  return names?.flatMap((name) => fleet.hosts.get(name) ?? []);
 }

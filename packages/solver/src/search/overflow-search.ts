@@ -52,8 +52,11 @@ interface Change {
 
 const NO_CHANGE: Change = { gain: -Infinity, choices: [] };
 
-/** Returns the placements of all instances, or undefined if it finds none within its budget. */
-export function placeAll(problem: Problem, start: readonly PlacementRecord[]): PlacementRecord[] | undefined {
+/** Returns the placements of all instances, or undefined if it finds none within its budget. It pauses often. */
+export function placeAll(
+  problem: Problem,
+  start: readonly PlacementRecord[],
+): Generator<void, PlacementRecord[] | undefined> {
   return new OverflowSearch(new PackingItems(problem, start)).run();
 }
 
@@ -76,13 +79,16 @@ class OverflowSearch {
     this.#budget = Math.min(MAX_EVALUATIONS, EVALUATIONS_PER_ITEM_CUBED * items.items.length ** 3);
   }
 
-  run(): PlacementRecord[] | undefined {
+  *run(): Generator<void, PlacementRecord[] | undefined> {
     const { items } = this.#items;
     for (const item of items) if (item.start) this.#apply([[item, this.#items.choiceOf(item.start)]]);
-    for (const item of items.filter(({ start }) => !start))
+    for (const item of items.filter(({ start }) => !start)) {
       if (!this.#hasBudget || !this.#insert(item)) return undefined;
+      yield;
+    }
     const placed = [...this.#placed.values()];
     for (;;) {
+      yield;
       const overflowing = placed.filter(({ choice }) => choice.rows.some(({ free }) => free < 0));
       if (overflowing.length === 0) return placed.flatMap(({ choice }) => choice.records);
       if (!this.#hasBudget) return undefined;

@@ -5,7 +5,8 @@ export const capabilities: Constraint = {
   name: 'capabilities',
   kind: 'match',
   steady: true,
-  admits: ({ root }, { definition }) => !definition.capabilities || matchesSelector(definition.capabilities, root.capabilities),
+  admits: ({ root }, { definition }) =>
+    !definition.capabilities || matchesSelector(definition.capabilities, root.capabilities),
   shape: ({ definition }) => definition.capabilities,
   words: ({ definition }) => `has ${describeSelector(definition.capabilities)}`,
   unknownNames({ definition, demands }, fleet, suggest) {

@@ -1,4 +1,5 @@
 import { getOrInsert } from '@berth/base';
+import type { SlicedSearch } from '@berth/engine';
 import { type Arrangement, type Consumer, type InstanceEntity, independentParts, stillValid } from '@berth/state';
 import type { SchedulingContext } from '../decisions/decide.ts';
 import { withUndecidedPacked } from './tight-packing.ts';
@@ -20,8 +21,14 @@ export class RecoveryPlan {
   }
 
   /** Plans with the engine. If its search gives up on something that might fit, the solver gets the same problem. */
-  make(classes: ReadonlyArray<readonly Consumer[]>): void {
-    const arrangements = withUndecidedPacked(this.#scheduling.engine.planTogether(classes), this.#scheduling);
+  make(latest: ReadonlyArray<readonly Consumer[]>): void {
+    const { engine } = this.#scheduling;
+    const search = engine.search as SlicedSearch;
+    const { classes, plan } = search.progress.of('joint plan', () => ({
+      classes: latest,
+      plan: engine.planTogether(latest),
+    }));
+    const arrangements = search.run('packing', () => withUndecidedPacked(plan, this.#scheduling));
     this.clear();
     for (const consumer of classes.flat()) this.#arrangements.set(consumer, undefined);
     for (const part of arrangements.flatMap((each) => independentParts(each, this.#scheduling.fleet)))

@@ -1,5 +1,5 @@
 import { sumOf } from '@berth/base';
-import type { Job, JointPlan } from '@berth/engine';
+import type { Batch, Job, JointPlan } from '@berth/engine';
 import { packAll } from '@berth/solver';
 import {
   type Arrangement,
@@ -26,15 +26,18 @@ const slackAtFailure = new WeakMap<Consumer, Slack>();
  * Asks the solver to fit the units that the engine's search gave up on, by rearranging those that were planned in free
  * capacity. If they don't all fit, it tries without the priorities below the first undecided unit's.
  */
-export function withUndecidedPacked(plan: JointPlan, scheduling: SchedulingContext): readonly Arrangement[] {
+export function* withUndecidedPacked(
+  plan: JointPlan,
+  scheduling: SchedulingContext,
+): Generator<void, readonly Arrangement[]> {
   const [first] = plan.undecided;
   if (!first) return plan.arrangements;
   const free = plan.arrangements.filter(({ victims }) => victims.length === 0);
   const all = [...free.map(({ tasks }) => tasks), ...plan.undecided];
   const urgent = all.filter((unit) => priorityOfUnit(unit) >= priorityOfUnit(first));
   return (
-    repack(all, plan, scheduling) ??
-    (urgent.length < all.length ? repack(urgent, plan, scheduling) : undefined) ??
+    (yield* repack(all, plan, scheduling)) ??
+    (urgent.length < all.length ? yield* repack(urgent, plan, scheduling) : undefined) ??
     plan.arrangements
   );
 }
@@ -42,31 +45,33 @@ export function withUndecidedPacked(plan: JointPlan, scheduling: SchedulingConte
 /**
  * The plan's other arrangements are kept. Those in free capacity have a lower priority, so they may become outdated.
  */
-function repack(
+function* repack(
   units: readonly Unit[],
   { arrangements, undecided }: JointPlan,
   { fleet, engine }: SchedulingContext,
-): Arrangement[] | undefined {
+): Generator<void, Arrangement[] | undefined> {
   const tasks = units.flat();
   const consumers = new Set(tasks.map(({ consumer }) => consumer));
   const others = arrangements.filter((each) => !consumers.has(each.tasks[0]?.consumer));
   const free = arrangements.flatMap((each) => (each.victims.length === 0 ? each.tasks : []));
   const planned = new Map(free.map(({ consumer, placements }) => [consumer, placements]));
   const start = tasks.map(({ consumer }) => planned.get(consumer)?.map((each, instance) => ({ ...each, instance })));
-  const solution = TentativeChanges.whatIf(fleet, (tentative) => {
-    for (const each of others) if (each.victims.length > 0) assumeArrangement(each, tentative);
-    const jobs = tasks.map((task, index) => jobOf(task, start[index]?.[0]?.host, tentative));
-    const slack = slackOf(jobs, fleet);
-    const leftOut = undecided.flat().flatMap(({ consumer }) => (consumer && consumers.has(consumer) ? consumer : []));
-    const hasMoreSlack = (consumer: Consumer): boolean =>
-      [...slack].some(
-        ([name, amount]) => amount > (slackAtFailure.get(consumer)?.get(name) ?? Number.NEGATIVE_INFINITY),
-      );
-    if (!leftOut.some(hasMoreSlack)) return undefined;
-    const packed = packAll({ jobs, fleet, engine }, start);
-    for (const consumer of packed ? [] : leftOut) slackAtFailure.set(consumer, slack);
-    return packed;
-  });
+  const involved = [...consumers, ...others.flatMap(({ victims }) => victims)];
+  const withJobs = <Result>(work: (batch: Omit<Batch, 'budgetMs'>) => Result): Result | undefined =>
+    TentativeChanges.whatIf(fleet, (tentative) => {
+      if (involved.some((consumer) => consumer && !fleet.isCounted(consumer))) return undefined;
+      for (const each of others) if (each.victims.length > 0) assumeArrangement(each, tentative);
+      const jobs = tasks.map((task, index) => jobOf(task, start[index]?.[0]?.host, tentative));
+      return work({ jobs, fleet, engine });
+    });
+  const slack = withJobs(({ jobs }) => slackOf(jobs, fleet)) ?? new Map<string, number>();
+  const leftOut = undecided.flat().flatMap(({ consumer }) => (consumer && consumers.has(consumer) ? consumer : []));
+  const hasMoreSlack = (consumer: Consumer): boolean =>
+    [...slack].some(([name, amount]) => amount > (slackAtFailure.get(consumer)?.get(name) ?? Number.NEGATIVE_INFINITY));
+  if (!leftOut.some(hasMoreSlack)) return undefined;
+  const solution = yield* packAll(withJobs, start);
+  // A search that a change of the fleet has spoilt says nothing about the next.
+  if (!solution && withJobs(() => true)) for (const consumer of leftOut) slackAtFailure.set(consumer, slack);
   if (!solution) return undefined;
   const placements = new Map(tasks.map((task, index) => [task, solution[index] ?? []]));
   const packed = units.map((unit) => unit.map((task) => withPlacements(task, placements.get(task) ?? [])));
