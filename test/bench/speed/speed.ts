@@ -7,6 +7,7 @@ import { compareWithRelay, measureWithBacklog } from './cell-benchmarks.ts';
 import { measureContention } from './contention-benchmarks.ts';
 import { compareWithNova, measureByFleetSize, measureByRequestKind } from './engine-benchmarks.ts';
 import { measureFailover } from './failover-benchmarks.ts';
+import { measureInterference } from './interference-benchmarks.ts';
 import type { ReportRow } from './report.ts';
 import { measureAtScale } from './scale-benchmarks.ts';
 
@@ -22,6 +23,7 @@ const GROUPS: Record<string, () => Promise<AsyncIterable<ReportRow>>> = {
   contention: async () => measureContention(await servers()),
   relay: async () => compareWithRelay(await servers()),
   burden: async () => measureWithBacklog(await servers()),
+  interference: async () => measureInterference(await servers()),
   failover: async () => measureFailover(await servers()),
   scale: async () => measureAtScale(await servers(), churnMinutes),
 };

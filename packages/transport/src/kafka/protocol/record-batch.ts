@@ -48,6 +48,7 @@ export function encodeBatch(
   producer: ProducerIdentity,
   firstSequence: number,
   compressor: Compressor,
+  sentAt = Date.now(),
 ): Buffer {
   const lengths = new Int32Array(2 * messages.length);
   let maxBytes: number = HEADER.records;
@@ -71,7 +72,7 @@ export function encodeBatch(
   const compressed = body.length < MIN_COMPRESSED_BYTES ? body : compressor.compress(body);
   const codec = compressed.length < body.length ? compressor.codec : 0;
   const batch = cursor.bytes.subarray(0, HEADER.records + (codec ? compressed.copy(body) : body.length));
-  const now = BigInt(Date.now());
+  const now = BigInt(sentAt);
   batch.writeBigInt64BE(0n, 0);
   batch.writeInt32BE(batch.length - HEADER.leaderEpoch, HEADER.length);
   batch.writeInt32BE(ABSENT, HEADER.leaderEpoch);
