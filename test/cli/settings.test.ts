@@ -8,6 +8,7 @@ test.for<[string[], Record<string, string>, string]>([
   [['up'], { BERTH_TOKENS_FILE: 'tokens' }, "tokens: can't be read"],
   [['up'], { BERTH_REDIS_URL: 'redis://127.0.0.1:1' }, 'a cluster needs both'],
   [['scheduler'], { BERTH_KAFKA_BROKERS: 'kafka' }, 'must be HOST:PORT'],
+  [['scheduler'], {}, 'a scheduler needs BERTH_KAFKA_BROKERS'],
   [['gateway'], {}, 'a cluster needs both'],
   [['compute-reporter', '--providers', 'missing.yaml'], {}, "missing.yaml: can't be read"],
   [['import', 'placement', 'http://127.0.0.1:1'], { OS_AUTH_TOKEN: '', OS_TOKEN: '' }, 'set OS_AUTH_TOKEN'],

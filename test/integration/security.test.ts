@@ -300,6 +300,6 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
     };
     expect(await viewAs('').head()).toMatchObject({ complete: true });
     const head = { generation: 'g', ledger: 'l', sequence: 1, offset: 0, complete: true };
-    for (const user of ['gateway', 'scheduler']) await expect(viewAs(user).reset(head)).rejects.toThrow('refused');
+    for (const user of ['gateway', 'reader']) await expect(viewAs(user).reset(head)).rejects.toThrow('refused');
   });
 });
