@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { systemClock } from '@berth/base';
-import { PlacementState } from '@berth/placement-state';
+import { PlacementState, type PlacementStateOptions } from '@berth/placement-state';
 import { Scheduler } from '@berth/scheduler';
 import { pino } from 'pino';
 import { onTestFailed, onTestFinished, vi } from 'vitest';
@@ -28,7 +28,7 @@ export function newCell(on: Servers = servers()): RunningCell {
 }
 
 /** Runs placement-state and a scheduler in the test's own process, which starts much sooner than two more would. */
-export function serveInProcess({ log, view }: RunningCell): void {
+export function serveInProcess({ log, view }: RunningCell, options: Partial<PlacementStateOptions> = {}) {
   const stop = new AbortController();
   const context = {
     clock: systemClock,
@@ -36,12 +36,14 @@ export function serveInProcess({ log, view }: RunningCell): void {
     logger: pino({ level: 'warn' }),
     signal: stop.signal,
   };
-  const services = [new PlacementState({ log, view }, context), new Scheduler({ log, view }, context)];
+  const services = [new PlacementState({ log, view, ...options }, context), new Scheduler({ log, view }, context)];
   const running = Promise.all(services.map((service) => service.run()));
-  onTestFinished(async () => {
+  const stopServices = async () => {
     stop.abort();
     await running;
-  });
+  };
+  onTestFinished(stopServices);
+  return stopServices;
 }
 
 export function logOf({ lines }: SupervisedProcess): LogEntry[] {

@@ -215,7 +215,7 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
 
   it.each<[User, Topic[], Topic[]]>([
     ['caller', ['requests'], ['results']],
-    ['gateway', ['reports', 'commands', 'requests'], ['requests', 'results', 'ledger']],
+    ['gateway', ['reports', 'commands', 'requests'], ['requests', 'results', 'ledger', 'snapshots']],
   ])('lets %s write only %j, read only %j, and fence nobody', async (username, writable, readable) => {
     const sasl = { mechanism: 'plain', username, password: PASSWORD } as const;
     const log = new KafkaLog({ brokers: [kafka.listeners.SASL_PLAINTEXT], cell: 'berth', logger, sasl });

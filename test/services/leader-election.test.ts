@@ -34,7 +34,7 @@ const hostsOf = ({ stats }) => [...stats.state.fleet.hosts.keys()];
 
 test('a leader that is blocked by a hanging transaction is not ready, and logs why', async () => {
   const { clock, log, logged, start } = newCell();
-  vi.spyOn(log, 'endOffsets').mockResolvedValue([5]);
+  vi.spyOn(log, 'endOffsets').mockResolvedValueOnce([0]).mockResolvedValue([5]);
   const { service } = start();
 
   await clock.advance(31_000);

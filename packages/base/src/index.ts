@@ -8,4 +8,5 @@ export { type Clock, type Context, randomId, type Service, systemClock } from '.
 export { Notifier } from './runtime/notifier.ts';
 export { FatalError, retryForever } from './runtime/retry.ts';
 export { runUntilFirstExit } from './runtime/run-until-first-exit.ts';
+export { runAtOnce, runInSlices, type Steps } from './runtime/steps.ts';
 export { VirtualClock } from './runtime/virtual-clock.ts';

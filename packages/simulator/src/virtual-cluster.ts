@@ -24,6 +24,7 @@ export interface VirtualClusterOptions {
   /** The default logger is silent. */
   readonly logger?: Logger;
   readonly plugins?: Plugins;
+  readonly snapshotAfterRecords?: number;
   readonly onSolved?: (report: SolverReport) => void;
 }
 
@@ -52,9 +53,9 @@ export class VirtualCluster implements ScenarioDriver {
   #failure: { readonly error: unknown } | undefined;
   #lastId = 0;
 
-  constructor({ seed = 1, logger = pino({ level: 'silent' }), plugins, onSolved }: VirtualClusterOptions) {
+  constructor({ seed = 1, logger = pino({ level: 'silent' }), ...serviceOptions }: VirtualClusterOptions) {
     this.context = { clock: this.clock, random: seededRandom(seed), logger, signal: this.#stop.signal };
-    this.#serviceOptions = { log: this.log, view: this.view, idleMs: IDLE_MS, plugins, onSolved };
+    this.#serviceOptions = { log: this.log, view: this.view, idleMs: IDLE_MS, ...serviceOptions };
     const newId = (): string => `step-${++this.#lastId}`;
     const onOtherResult = (result: Result): void => void this.#notifications.push(result);
     this.#client = new LogClient({ ...this.#serviceOptions, newId, onOtherResult }, this.context);

@@ -53,3 +53,4 @@ export * from './model/reservations.ts';
 export * from './model/selector.ts';
 export * from './model/supply.ts';
 export * from './model/tree.ts';
+export { writeSnapshot } from './snapshot/snapshot-topic.ts';

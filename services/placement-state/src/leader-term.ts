@@ -1,10 +1,11 @@
 import { logFieldsOf, type ResultBody } from '@berth/api';
-import { type Context, randomId, retryForever, runUntilFirstExit } from '@berth/base';
+import { type Context, randomId, retryForever, runInSlices, runUntilFirstExit, type Steps } from '@berth/base';
 import type { Plugins } from '@berth/engine';
 import {
   type Checkpoint,
   COMMIT_KEY,
   ledgerRecord,
+  type SnapshotPointer,
   STATE_INPUTS,
   type StateInput,
   type StateStore,
@@ -21,6 +22,7 @@ import {
   untilLeaseLost,
   type View,
 } from '@berth/transport';
+import { SnapshotWriter } from './snapshot-writer.ts';
 import { StateMachine, type Step } from './state-machine.ts';
 import { type FailedWork, WorkError } from './transaction/failed-work.ts';
 import { encodeChange } from './view/encoded-change.ts';
@@ -31,6 +33,7 @@ export interface LeaderTermDeps {
   readonly view: View;
   readonly idleMs: number;
   readonly maxBlockingMs: number;
+  readonly snapshotAfterRecords: number;
   readonly plugins: Plugins;
   readonly state: StateStore;
   readonly writer: LogWriter;
@@ -63,7 +66,8 @@ export class LeaderTerm {
   readonly #stateMachine: StateMachine;
   readonly #publisher: ViewPublisher;
   readonly #commits: CommitQueue;
-  /** The sequence of the last step. Undefined once a step has thrown. */
+  readonly #snapshots: SnapshotWriter;
+  /** The sequence of the last step. Undefined while a step is half done. */
   #sequence: number | undefined;
   /** Undefined while the state may have uncommitted changes. */
   #checkpoint: Checkpoint | undefined;
@@ -75,6 +79,13 @@ export class LeaderTerm {
     this.#commits = new CommitQueue(deps.writer, context.clock);
     const ledger = state.commit?.ledger ?? randomId(context);
     this.#stateMachine = new StateMachine(state, { ledger, failedWork, idleMs, plugins }, context.clock.now());
+    const onWritten = (snapshot: SnapshotPointer): void => {
+      this.#stateMachine.snapshot = snapshot;
+    };
+    this.#snapshots = new SnapshotWriter(
+      { state, log: deps.log, afterRecords: deps.snapshotAfterRecords, onWritten },
+      context,
+    );
     this.#publisher = new ViewPublisher(
       {
         fleet: state.fleet,
@@ -112,6 +123,7 @@ export class LeaderTerm {
       (context) => this.#process(context),
       ({ signal }) => this.#commits.run(signal),
       (context) => this.#publisher.publish(context),
+      (context) => this.#snapshots.run(context),
       ({ signal }) => untilLeaseLost(this.#deps.lease, signal),
     ]);
     // This is safe without the lease: it writes committed state, and only to a view that no successor has written to.
@@ -139,7 +151,7 @@ export class LeaderTerm {
         const slices = await retryForever(log.name, poll, context, onFailure);
         this.reachable = true;
         signal.throwIfAborted();
-        this.#step(slices);
+        await runInSlices(this.#step(slices), context, { onPause: () => this.#onHalfDone() });
         await this.#commits.untilRoom(signal);
         await this.#publisher.waitIfLagging(signal);
       }
@@ -148,21 +160,26 @@ export class LeaderTerm {
     }
   }
 
-  #step(slices: readonly LogSlice[]): void {
+  *#step(slices: readonly LogSlice[]): Steps {
     const { logger, clock } = this.#context;
     for (const { topic, expired } of slices) {
       if (expired > 0) logger.error({ topic, expired }, 'records expired before they were read');
     }
     try {
       const start = clock.now();
-      const step = this.#stateMachine.step(slices, start, () => clock.now() - start > this.#deps.maxBlockingMs);
+      const step = yield* this.#stateMachine.step(slices, start, () => clock.now() - start > this.#deps.maxBlockingMs);
       if (step) this.#commit(step);
     } catch (error) {
-      [this.#sequence, this.#checkpoint] = [undefined, undefined];
-      this.#publisher.onStepFailed();
+      this.#onHalfDone();
       if (error instanceof WorkError) logger.error({ err: error.cause }, error.message);
       throw error;
     }
+  }
+
+  /** A step has paused or thrown, so the state has changes that belong to no commit. */
+  #onHalfDone(): void {
+    [this.#sequence, this.#checkpoint] = [undefined, undefined];
+    this.#publisher.onStepHalfDone();
   }
 
   #commit({ changes, outputs, results, commit }: Step): void {
@@ -177,6 +194,7 @@ export class LeaderTerm {
     this.#commits.add(records, (offset) => {
       if (commit.sequence === this.#sequence) this.#checkpoint = { state: this.#deps.state, offset };
       this.#publisher.onCommitted(commit.sequence, offset);
+      this.#snapshots.onCommitted(offset);
       this.#deps.onCommit(results, Math.max(0, clock.now() - start));
       this.#logResults(outputs);
     });

@@ -1,14 +1,7 @@
 import { type InputTopic, REASON_CODES, resultStatus, type Usage } from '@berth/api';
-import { type Context, Notifier } from '@berth/base';
+import { type Context, Notifier, runInSlices } from '@berth/base';
 import type { Metrics } from '@berth/base/service';
-import {
-  brokenGroupsOf,
-  countByFrequency,
-  countHostStates,
-  STATE_INPUTS,
-  type StateStore,
-  usageByClass,
-} from '@berth/state';
+import { brokenGroupsOf, type FleetTotals, fleetTotals, STATE_INPUTS } from '@berth/state';
 import type { Log } from '@berth/transport';
 import type { LeaderStats } from './leader-term.ts';
 import { PlacementState, type PlacementStateOptions } from './placement-state.ts';
@@ -18,12 +11,8 @@ const LAG_TIMEOUT_MS = 2000;
 /** Any reporter can invent a resource class, so only the classes that the most providers have become label values. */
 const MAX_CLASSES = 50;
 
-type ClassUsages = Array<[resourceClass: string, usage: Usage]>;
 type Sample = [label: string, value: number];
 type Samples = Sample[] | Promise<Sample[]>;
-
-/** Keyed by the latest commit, so that the capacity and usage gauges share one pass over the providers. */
-const usagesByCommit = new WeakMap<object, ClassUsages>();
 
 export function placementStateWithMetrics(
   options: PlacementStateOptions,
@@ -53,22 +42,39 @@ export function placementStateWithMetrics(
 
 /** Only the leader has these. A scrape iterates over the providers, groups and queue, but not over the instances. */
 function registerLeaderMetrics(metrics: Metrics, service: PlacementState, log: Log, context: Context): void {
-  const gauge = (name: string, help: string, read: (stats: LeaderStats) => number): void =>
+  const gauge = (name: string, help: string, read: (stats: LeaderStats) => number | Promise<number>): void =>
     metrics.gauge(name, help, () => service.stats && read(service.stats));
   const labelledGauge = (name: string, help: string, label: string, read: (stats: LeaderStats) => Samples): void =>
     metrics.labelledGauge(name, help, label, () => service.stats && read(service.stats));
+  // The gauges of one scrape share one pass over the providers.
+  let pass: Promise<FleetTotals> | undefined;
+  const totalsOf = ({ state }: LeaderStats): Promise<FleetTotals> => {
+    pass ??= runInSlices(fleetTotals(state.fleet), context).finally(() => {
+      pass = undefined;
+    });
+    return pass;
+  };
+  const amountsOf =
+    (measure: keyof Usage) =>
+    async (stats: LeaderStats): Promise<Sample[]> =>
+      [...(await totalsOf(stats)).classes]
+        .sort(([a, m], [b, n]) => n.providers - m.providers || (a < b ? -1 : 1))
+        .slice(0, MAX_CLASSES)
+        .map(([resourceClass, usage]) => [resourceClass, usage[measure]]);
 
   gauge('view_stale_seconds', 'The age of the state in the view.', ({ viewStaleMs }) => viewStaleMs / 1000);
   gauge('view_too_large', '1 while Redis is too small for the view.', ({ isViewTooLarge }) => Number(isViewTooLarge));
   gauge('failed_timers', 'Timers that threw, and are set aside.', ({ failedTimers }) => failedTimers);
   labelledGauge('lag_records', 'Unprocessed offsets.', 'topic', (stats) => readLags(log, stats, context));
-  labelledGauge('hosts', 'Hosts by state.', 'state', ({ state }) => Object.entries(countHostStates(state.fleet)));
+  labelledGauge('hosts', 'Hosts by state.', 'state', async (stats) => Object.entries((await totalsOf(stats)).hosts));
   labelledGauge('broken_groups', 'Groups whose rule is broken.', 'rule', ({ state }) => {
     const { hard, soft } = brokenGroupsOf(state.fleet);
     return Object.entries({ hard, soft });
   });
-  gauge('instances', 'Placed instances. A moving one counts twice.', ({ state }) =>
-    [...state.fleet.hosts.values()].reduce((sum, { root }) => sum + root.occupants, 0),
+  gauge(
+    'instances',
+    'Placed instances. A moving one counts twice.',
+    async (stats) => (await totalsOf(stats)).instances,
   );
   gauge('waiting_instances', 'Instances in the queue.', ({ state }) =>
     [...state.fleet.waits()].reduce((sum, { instances }) => sum + instances.length, 0),
@@ -98,20 +104,4 @@ async function lagOf(topic: InputTopic | 'claims', log: Log, { state, positions 
     topic === 'requests' ? state.settledOffsets(partition).floor : positions[topic];
   const ends = await log.endOffsets(topic);
   return ends.reduce((sum, end, partition) => sum + Math.max(0, end - processedOffset(partition)), 0);
-}
-
-function amountsOf(measure: keyof Usage): (stats: LeaderStats) => Sample[] {
-  return ({ state }) => {
-    const usages = (state.commit && usagesByCommit.get(state.commit)) ?? usageOfTopClasses(state);
-    if (state.commit) usagesByCommit.set(state.commit, usages);
-    return usages.map(([resourceClass, usage]) => [resourceClass, usage[measure]]);
-  };
-}
-
-function usageOfTopClasses({ fleet }: StateStore): ClassUsages {
-  const usages = [...usageByClass(fleet.providers())];
-  if (usages.length <= MAX_CLASSES) return usages;
-  const ranked = countByFrequency([...fleet.providers()].flatMap(({ supplies }) => [...supplies.keys()]));
-  const shown = new Map(ranked.slice(0, MAX_CLASSES));
-  return usages.filter(([resourceClass]) => shown.has(resourceClass));
 }

@@ -1,3 +1,4 @@
+import { runAtOnce } from '@berth/base';
 import { NO_PLUGINS } from '@berth/engine';
 import { type Entity, StateStore } from '@berth/state';
 import { expect, test } from 'vitest';
@@ -23,9 +24,9 @@ test('failures that an older ledger lists without times age too', () => {
   );
   const stored = (): string => JSON.stringify([...state.entities()]);
 
-  machine.step([], 60_000);
+  runAtOnce(machine.step([], 60_000));
   expect(stored()).toMatch(/failedOn/);
 
-  machine.step([], 120_000);
+  runAtOnce(machine.step([], 120_000));
   expect(stored()).not.toMatch(/failedOn|failedMoves|failures|obstacle/);
 });

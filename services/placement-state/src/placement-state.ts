@@ -3,6 +3,7 @@ import { NO_PLUGINS, type Plugins } from '@berth/engine';
 import { type Checkpoint, LedgerFollower } from '@berth/state';
 import type { ConsumerMembership, Lease, Log, LogWriter, View } from '@berth/transport';
 import { type LeaderStats, LeaderTerm, type LeaderTermDeps } from './leader-term.ts';
+import { SNAPSHOT_AFTER_RECORDS } from './snapshot-writer.ts';
 import { FailedWork } from './transaction/failed-work.ts';
 
 /** A process that is not elected within this time reports itself ready as a standby. */
@@ -20,6 +21,8 @@ export interface PlacementStateOptions {
   readonly idleMs?: number;
   /** How long one step of the state machine may block the event loop. */
   readonly maxBlockingMs?: number;
+  /** The fewest ledger records between two snapshots. */
+  readonly snapshotAfterRecords?: number;
   /** Must be the same as the schedulers' plugins, because their constraints are enforced here. */
   readonly plugins?: Plugins;
   /** Called after each commit, with its results. */
@@ -42,10 +45,11 @@ export class PlacementState implements Service {
       view,
       idleMs = 1000,
       maxBlockingMs = MAX_BLOCKING_MS,
+      snapshotAfterRecords = SNAPSHOT_AFTER_RECORDS,
       plugins = NO_PLUGINS,
       onCommit = () => {},
     } = options;
-    this.#options = { log, view, idleMs, maxBlockingMs, plugins, onCommit };
+    this.#options = { log, view, idleMs, maxBlockingMs, snapshotAfterRecords, plugins, onCommit };
     this.#context = context;
   }
 
@@ -79,8 +83,10 @@ export class PlacementState implements Service {
    * valid.
    */
   async #serveOnce(context: Context): Promise<void> {
-    const { log, view, idleMs, maxBlockingMs, plugins, onCommit } = this.#options;
-    const follower = new LedgerFollower(log, context, plugins.constraints, this.#checkpoint);
+    const { log, idleMs, plugins } = this.#options;
+    const follower = this.#checkpoint
+      ? new LedgerFollower(log, context, this.#checkpoint)
+      : await LedgerFollower.start(log, context, { constraints: plugins.constraints });
     this.#checkpoint = undefined;
     const whileFollowing = (task: (context: Context) => Promise<void>): Promise<void> =>
       runUntilFirstExit(context, [(inner) => follower.follow(inner, idleMs), task]).then(() =>
@@ -101,19 +107,7 @@ export class PlacementState implements Service {
         await this.#catchUp(follower, inner);
       });
       if (!membership || !lease || !writer) return;
-      const deps = {
-        log,
-        view,
-        idleMs,
-        maxBlockingMs,
-        plugins,
-        onCommit,
-        writer,
-        membership,
-        lease,
-        state: follower.state,
-        failedWork: this.#failedWork,
-      };
+      const deps = { ...this.#options, writer, membership, lease, state: follower.state, failedWork: this.#failedWork };
       const term = new LeaderTerm(deps, context);
       this.#checkpoint = await term.serve(() => this.#setRole(term));
       context.signal.throwIfAborted();

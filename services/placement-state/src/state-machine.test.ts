@@ -1,3 +1,4 @@
+import { runAtOnce } from '@berth/base';
 import { NO_PLUGINS } from '@berth/engine';
 import { StateStore } from '@berth/state';
 import type { LogSlice } from '@berth/transport';
@@ -36,28 +37,28 @@ function start() {
 
 test('a step that is out of time from the start takes one record, and leaves the rest to the next', () => {
   const { state, machine } = start();
-  expect(machine.step([slice('reports', inventories)], 0, late).commit.positions.reports).toBe(1);
+  expect(runAtOnce(machine.step([slice('reports', inventories)], 0, late)).commit.positions.reports).toBe(1);
   expect([...state.fleet.hosts.keys()]).toEqual(['h1']);
-  expect(machine.step([slice('reports', inventories.slice(1), 1)], 0).commit.positions.reports).toBe(3);
+  expect(runAtOnce(machine.step([slice('reports', inventories.slice(1), 1)], 0)).commit.positions.reports).toBe(3);
   expect([...state.fleet.hosts.keys()]).toEqual(HOSTS);
 });
 
 test('a host whose heartbeat is still unread is not marked down, even if the next poll has no reports', () => {
   const { machine, down } = start();
-  machine.step([slice('reports', inventories)], 0);
+  runAtOnce(machine.step([slice('reports', inventories)], 0));
   const heartbeats = ['h1', 'h2'].map((provider) => ({ type: 'provider.heartbeat', provider }));
-  machine.step([slice('reports', heartbeats, 3)], 1100, late);
-  machine.step([slice('claims', [])], 1101);
+  runAtOnce(machine.step([slice('reports', heartbeats, 3)], 1100, late));
+  runAtOnce(machine.step([slice('claims', [])], 1101));
   expect(down()).toEqual([]);
-  machine.step([slice('reports', heartbeats.slice(1), 4)], 1102);
+  runAtOnce(machine.step([slice('reports', heartbeats.slice(1), 4)], 1102));
   expect(down()).toEqual(['h3']);
 });
 
 test('silent hosts are marked down even while other input makes every step run out of time', () => {
   const { machine, down } = start();
-  machine.step([slice('reports', inventories)], 0);
+  runAtOnce(machine.step([slice('reports', inventories)], 0));
   const backlog = ['a', 'b'].map((aggregate) => ({ type: 'aggregate.set', aggregate, providers: [] }));
-  const step = machine.step([slice('reports', [], 3), slice('commands', backlog)], 1100, late);
+  const step = runAtOnce(machine.step([slice('reports', [], 3), slice('commands', backlog)], 1100, late));
   expect(step.commit.positions.commands).toBe(1);
   expect(down()).toEqual(HOSTS);
 });
@@ -83,14 +84,16 @@ function startWithHost(): (polls: number, slices: LogSlice[], apartMs?: number) 
     0,
   );
   let now = 0;
-  machine.step(
-    [{ ...NOTHING_NEW, records: [{ offset: 0, key: null, value: Buffer.from(JSON.stringify(HOST)) }] }],
-    now,
+  runAtOnce(
+    machine.step(
+      [{ ...NOTHING_NEW, records: [{ offset: 0, key: null, value: Buffer.from(JSON.stringify(HOST)) }] }],
+      now,
+    ),
   );
   return (polls, slices, apartMs = 1000) => {
     for (let poll = 0; poll < polls; poll++) {
       now += apartMs;
-      machine.step(slices, now);
+      runAtOnce(machine.step(slices, now));
     }
     return state.fleet.provider('h1')?.condition.down === true;
   };

@@ -1,6 +1,23 @@
-import { applied, decodeMessage, excerptOf, labelOf, type Parsed, type Reason, type ResultBody } from '@berth/api';
+import {
+  type Command,
+  decodeMessage,
+  excerptOf,
+  labelOf,
+  type Parsed,
+  type Position,
+  type Reason,
+  type ResultBody,
+} from '@berth/api';
+import type { Steps } from '@berth/base';
 import type { Plugins } from '@berth/engine';
-import { type Commit, decodeClaim, type StateInput, type StateStore, timeTaken } from '@berth/state';
+import {
+  type Commit,
+  decodeClaim,
+  type SnapshotPointer,
+  type StateInput,
+  type StateStore,
+  timeTaken,
+} from '@berth/state';
 import type { LogSlice, OutgoingRecord, TimedRecord } from '@berth/transport';
 import { ClaimChecker, settleAsInvalid } from './claims/claim-protocol.ts';
 import { applyCommand } from './commands/apply-command.ts';
@@ -43,6 +60,8 @@ export interface StateMachineOptions {
 /** Computes (state, input records, time) → (ledger changes, results). It is deterministic and does no I/O. */
 export class StateMachine {
   readonly positions: Record<StateInput, number>;
+  /** The next commit points to it. */
+  snapshot: SnapshotPointer | undefined;
   readonly #state: StateStore;
   readonly #options: StateMachineOptions;
   readonly #heartbeats: HeartbeatMonitor;
@@ -63,6 +82,7 @@ export class StateMachine {
     this.#state = state;
     this.#options = options;
     this.positions = { reports: 0, commands: 0, claims: 0, ...state.commit?.positions };
+    this.snapshot = state.commit?.snapshot;
     this.#time = Math.max(now, state.commit?.time ?? now);
     this.#lastClock = now;
     this.#upgrade = new FormatUpgrade(state.fleet);
@@ -93,13 +113,14 @@ export class StateMachine {
 
   /**
    * Returns undefined if there is nothing worth committing. Once `isOutOfTime`, it leaves the rest to the next step.
+   * It yields only within a command that concerns many hosts, which must be in one transaction however long it takes.
    */
-  step(slices: readonly LogSlice[], now: number, isOutOfTime = (): boolean => false): Step | undefined {
+  *step(slices: readonly LogSlice[], now: number, isOutOfTime = (): boolean => false): Steps<Step | undefined> {
     if (!this.#upgrade.isDone) return this.takeOver(now);
     this.#trackReportLag(slices, now);
     const transaction = this.#begin(now, isOutOfTime);
     this.#deadlines.expire(transaction);
-    this.#consume(slices, transaction);
+    yield* this.#consume(slices, transaction);
     // Check heartbeat and move timeouts only when caught up on reports, or our own lag would mark hosts down.
     if (this.#isCaughtUpOnReports) {
       transaction.extendLimit();
@@ -132,13 +153,13 @@ export class StateMachine {
   }
 
   /** Takes one record from each topic in turn, so that no topic starves another when the transaction fills up. */
-  #consume(slices: readonly LogSlice[], transaction: Transaction): void {
+  *#consume(slices: readonly LogSlice[], transaction: Transaction): Steps {
     const longest = Math.max(0, ...slices.map(({ records }) => records.length));
     let index = 0;
     for (; index < longest && (index === 0 || !transaction.isFull); index++) {
       for (const { topic, records } of slices) {
         const record = records[index];
-        if (record) this.#applyRecord(topic as StateInput, record, transaction);
+        if (record) yield* this.#applyRecord(topic as StateInput, record, transaction);
       }
     }
     for (const { topic, records, next } of slices) {
@@ -147,37 +168,34 @@ export class StateMachine {
     }
   }
 
-  #applyRecord(topic: StateInput, record: TimedRecord, transaction: Transaction): void {
+  *#applyRecord(topic: StateInput, record: TimedRecord, transaction: Transaction): Steps {
     const position = { topic, partition: 0, offset: record.offset };
     const poisoned = this.#options.failedWork.hasRecord(position);
-    const handle = <Message>(parsed: Parsed<Message>, apply: (message: Message) => ResultBody | undefined): void => {
+    // Without a result, it is a message that can't be applied.
+    const answer = (parsed: Parsed<unknown>, result?: ResultBody): void => {
       const label = parsed.ok ? labelOf(parsed.message) : parsed.label;
-      const reason = parsed.ok ? INTERNAL_ERROR : parsed.reason;
-      const result = parsed.ok && !poisoned ? apply(parsed.message) : ({ status: 'invalid', reason } as const);
-      if (result?.status === 'invalid' && result.reason) {
-        transaction.deadLetter(label, position, result.reason, record.key, excerptOf(record.value));
-      } else if (result) {
-        transaction.answer(label, position, result);
-      }
+      const { status, reason } = result ?? { status: 'invalid', reason: parsed.ok ? INTERNAL_ERROR : parsed.reason };
+      if (status === 'invalid' && reason)
+        transaction.deadLetter(label, position, reason, record.key, excerptOf(record.value));
+      else if (result) transaction.answer(label, position, result);
     };
     try {
       if (topic === 'reports') {
-        handle(decodeMessage(topic, record.value), (report) =>
-          applyReport(report, this.#heartbeats, this.#earlyCapabilities, transaction),
-        );
+        const report = decodeMessage(topic, record.value);
+        const isUsable = report.ok && !poisoned;
+        const result = isUsable
+          ? applyReport(report.message, this.#heartbeats, this.#earlyCapabilities, transaction)
+          : undefined;
+        if (result || !isUsable) answer(report, result);
       } else if (topic === 'commands') {
-        handle(decodeMessage(topic, record.value), (command) => {
-          const apply = (): ResultBody =>
-            applyCommand(command, position, this.#options.plugins, this.#earlyCapabilities, transaction);
-          return this.#receipts.applyOnce(command, timeTaken(record, transaction.time), transaction, apply, () =>
-            applied(),
-          );
-        });
+        const command = decodeMessage(topic, record.value);
+        if (!command.ok || poisoned) answer(command);
+        else answer(command, yield* this.#applyCommand(command.message, position, record, transaction));
       } else {
         const claim = decodeClaim(record.value);
         if (claim.ok && !poisoned) this.#claims.process(claim.message, record.offset, transaction);
         else if (claim.ok && 'source' in claim.message) settleAsInvalid(claim.message, INTERNAL_ERROR, transaction);
-        else handle(claim, () => undefined);
+        else answer(claim);
       }
       transaction.flushNotifications();
     } catch (error) {
@@ -185,11 +203,22 @@ export class StateMachine {
     }
   }
 
+  #applyCommand(
+    command: Command,
+    position: Position,
+    record: TimedRecord,
+    transaction: Transaction,
+  ): Steps<ResultBody> {
+    const apply = applyCommand(command, position, this.#options.plugins, this.#earlyCapabilities, transaction);
+    return this.#receipts.applyOnceInSteps(command, timeTaken(record, transaction.time), transaction, apply);
+  }
+
   #isWorthCommitting({ changes, outputs, time }: Transaction): boolean {
     const { commit } = this.#state;
     // A scheduler learns that its claim was rejected only from the committed position, so that must be written.
     if (!commit || changes.size > 0 || outputs.length > 0 || this.positions.claims > commit.positions.claims)
       return true;
+    if (this.snapshot !== commit.snapshot) return true;
     const hasRead =
       this.positions.reports > commit.positions.reports || this.positions.commands > commit.positions.commands;
     return hasRead && time - commit.time >= IDLE_COMMIT_MS;
@@ -208,6 +237,7 @@ export class StateMachine {
       claimsIssued,
       arrivals,
       entities: this.#state.size,
+      snapshot: this.snapshot,
     };
     this.#state.commit = commit;
     return { changes, outputs, results, commit };

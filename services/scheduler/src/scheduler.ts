@@ -80,7 +80,10 @@ export class Scheduler implements Service {
 
   async #start(context: Context): Promise<void> {
     const { log, plugins } = this.#options;
-    const follower = new LedgerFollower(log, context, plugins.constraints);
+    const follower = await LedgerFollower.start(log, context, {
+      constraints: plugins.constraints,
+      keepsReceipts: false,
+    });
     try {
       await runUntilFirstExit(context, [
         (inner) => follower.follow(inner, this.#options.idleMs),

@@ -58,6 +58,7 @@ export class SchedulingLoop {
     const stopListening = follower.progress.listen(() => queue.changed.notify());
     try {
       for (;;) {
+        while (follower.isMidChange && !context.signal.aborted) await follower.progress.wait(context.signal);
         context.signal.throwIfAborted();
         if (inFlight.hasOutcome) {
           // A rejected claim frees its tentative capacity without changing any entity that the controller watches.

@@ -1,4 +1,4 @@
-import { formatPosition, type Position, TOPICS } from '@berth/api';
+import { formatPosition, JSON_TOPICS, type Position } from '@berth/api';
 import { Auditor } from '@berth/audit';
 import type { Log, LogRecord, TimedRecord } from '@berth/transport';
 import { behavioursIn } from './behaviours.ts';
@@ -20,7 +20,7 @@ export class InvariantChecker {
 
   async watch(log: Log): Promise<never> {
     // Read `results` last, so that each result is seen after its message and after its commit.
-    const topics = [...TOPICS.filter((topic) => topic !== 'results'), 'results'] as const;
+    const topics = [...JSON_TOPICS.filter((topic) => topic !== 'results'), 'results'] as const;
     let cursors: Position[] = [];
     for (const topic of topics)
       for (const partition of (await log.endOffsets(topic)).keys()) cursors.push({ topic, partition, offset: 0 });

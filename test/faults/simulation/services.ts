@@ -50,6 +50,7 @@ export class Services {
       log: faultyLog(broker, process),
       view: viewServer.connect(process),
       idleMs: IDLE_MS,
+      snapshotAfterRecords: 30,
       plugins: { ...NO_PLUGINS, solvers: [lastFirstSolver(injector, clock)] },
     };
     const context = {
@@ -83,7 +84,7 @@ export class Services {
     const { recorder } = this.#deps;
     const { level, err, msg } = JSON.parse(line);
     recorder.trace(line.trim());
-    if (msg === 'took over' || msg === 'solved a batch') recorder.count(msg);
+    if (['took over', 'solved a batch', 'loaded the snapshot'].includes(msg)) recorder.count(msg);
     if (level >= ERROR_LEVEL || err) recorder.fail('service', line.trim());
   }
 }

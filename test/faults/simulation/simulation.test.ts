@@ -26,7 +26,14 @@ test(`the invariants hold for ${SEEDS} seeds, which meet every fault, message an
     ]),
     ...BEHAVIOURS,
     ...['a resize that evicts', 'a confirmed stop', 'a change of several providers'],
-    ...['took over', 'solved a batch', 'live views compared', 'results: repeat', 'results: evicted'],
+    ...[
+      'took over',
+      'loaded the snapshot',
+      'solved a batch',
+      'live views compared',
+      'results: repeat',
+      'results: evicted',
+    ],
   ];
   expect(wanted.filter((event) => !met.has(event))).toEqual([]);
 });

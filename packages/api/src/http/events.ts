@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { amount, type DeepReadonly, object, time } from '../messages/fields.ts';
-import { TOPICS } from '../messages/topics.ts';
+import { JSON_TOPICS } from '../messages/topics.ts';
 
 export const eventDocument = z
   .object({
-    topic: z.enum(TOPICS),
+    topic: z.enum(JSON_TOPICS),
     partition: amount,
     offset: amount,
     key: z.string().nullable(),
@@ -15,7 +15,7 @@ export type EventDocument = DeepReadonly<z.output<typeof eventDocument>>;
 
 export const eventsQuery = object({
   topic: z
-    .preprocess((given) => [given].flat(), z.array(z.enum(TOPICS, `must be one of ${TOPICS.join(', ')}`)))
+    .preprocess((given) => [given].flat(), z.array(z.enum(JSON_TOPICS, `must be one of ${JSON_TOPICS.join(', ')}`)))
     .default(['results'])
     .describe('It may repeat.'),
 });

@@ -1,4 +1,8 @@
-export const TOPICS = ['reports', 'commands', 'requests', 'claims', 'results', 'ledger', 'dead-letters'] as const;
+/** The topics whose records are JSON, which can be watched. */
+export const JSON_TOPICS = ['reports', 'commands', 'requests', 'claims', 'results', 'ledger', 'dead-letters'] as const;
+export type JsonTopic = (typeof JSON_TOPICS)[number];
+
+export const TOPICS = [...JSON_TOPICS, 'snapshots'] as const;
 export type Topic = (typeof TOPICS)[number];
 
 /** The topics that agents, operators and callers write to. */

@@ -61,11 +61,11 @@ export class Metrics {
   }
 
   /** Registers a gauge. It has no sample while `read` returns undefined. */
-  gauge(name: string, help: string, read: () => number | undefined): void {
+  gauge(name: string, help: string, read: () => number | Promise<number> | undefined): void {
     new Gauge({
       ...this.#configOf(name, help),
-      collect() {
-        const value = read();
+      async collect() {
+        const value = await read();
         if (value === undefined) this.remove();
         else this.set(value);
       },

@@ -8,7 +8,7 @@ import { type Context, systemClock } from '../runtime/context.ts';
 import { exitAfterUsage, runProgram } from './program.ts';
 import { Settings } from './settings.ts';
 
-const LARGE_HEAP_BYTES = 700e6;
+const LARGE_HEAP_BYTES = 150e6;
 const HEAP_CHECK_INTERVAL_MS = 500;
 
 /** Runs a service if Node was started with the module at `moduleUrl`, and not if the CLI imported that module. */

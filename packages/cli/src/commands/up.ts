@@ -8,6 +8,7 @@ import { type HttpOptions, readHttpOptions } from '@berth/gateway/main';
 import { gatewayWithMetrics } from '@berth/gateway/metrics';
 import { placementStateWithMetrics } from '@berth/placement-state/metrics';
 import { schedulerWithMetrics } from '@berth/scheduler/metrics';
+import { MemoryLog } from '@berth/transport';
 import {
   type Backend,
   closeBackend,
@@ -63,7 +64,9 @@ export async function runAllServices(
   };
   const metrics = new Metrics();
   const unreadyServices = (): Promise<string[]> => unreadyAfterTimeout(metrics, context);
-  const options = { ...backend, plugins, maxBlockingMs: MAX_BLOCKING_MS };
+  // An embedded cell keeps only its ledger, so a snapshot wouldn't outlive the process.
+  const snapshotAfterRecords = backend.log instanceof MemoryLog ? Number.POSITIVE_INFINITY : undefined;
+  const options = { ...backend, plugins, maxBlockingMs: MAX_BLOCKING_MS, snapshotAfterRecords };
   const gatewayOptions = { ...options, ...http, onReady, unreadyServices, firstViewMs: FIRST_VIEW_MS };
   const laterTasks: ExtraTask[] = [
     (_, inner) => placementStateWithMetrics(options, metrics, withLoggerName('placement-state', inner)).run(),

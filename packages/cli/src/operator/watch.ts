@@ -1,4 +1,4 @@
-import { type EventDocument, isObject, resultStatus, stringifyJson, TOPICS, type Topic } from '@berth/api';
+import { type EventDocument, isObject, JSON_TOPICS, resultStatus, stringifyJson, type Topic } from '@berth/api';
 import { stdoutClosed } from '@berth/base/program';
 import { type Berth, NoAnswer, type Stream } from '@berth/client/library';
 import { Argument, type Command, Option } from 'commander';
@@ -31,7 +31,7 @@ export function addWatch(program: Command): void {
     'watch requests results --workload web',
     'watch dead-letters',
   ])
-    .addArgument(new Argument('[topic...]', 'results by default').choices(TOPICS))
+    .addArgument(new Argument('[topic...]', 'results by default').choices(JSON_TOPICS))
     .option('--workload <name>', 'only records that name this workload', parseName)
     .option('--provider <name>', 'that name this provider', parseName)
     .option('--tenant <name>', 'that name this tenant', parseName)

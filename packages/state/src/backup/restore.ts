@@ -73,7 +73,8 @@ async function positionsAtEnd(log: Log): Promise<Commit['positions']> {
 function finalCommit(old: Commit, ledger: string, positions: Commit['positions'], now: number): Commit {
   const time = Math.max(old.time, now);
   const claimsIssued = Math.max(old.claimsIssued, time * CLAIM_IDS_PER_MS);
-  return { ...old, ledger, sequence: old.sequence + 1, time, changes: 0, positions, claimsIssued };
+  const { snapshot: _, entities: __, ...kept } = old;
+  return { ...kept, ledger, sequence: old.sequence + 1, time, changes: 0, positions, claimsIssued };
 }
 
 function* splitIntoTransactions(records: readonly OutgoingRecord[]): Iterable<OutgoingRecord[]> {

@@ -24,19 +24,21 @@ export class InstancesByProvider {
 
   /** Returns the number of the provider's list, which stands for the provider until the reference is released. */
   retain(provider: Provider): number {
-    if (!(provider.instances instanceof InstanceList)) {
-      const list = this.lists.add();
-      this.#providers[list] = provider;
-      provider.instances = new InstanceList(this, list);
+    if (provider.instanceList === NONE) {
+      provider.instanceList = this.lists.add();
+      provider.instances = new InstanceList(this, provider);
+      this.#providers[provider.instanceList] = provider;
     }
-    const { list } = provider.instances as InstanceList;
+    const list = provider.instanceList;
     (this.lists.columns.references[list] as number) += 1;
     return list;
   }
 
   release(list: number): void {
     if (--(this.lists.columns.references[list] as number) > 0) return;
-    this.providerOf(list).instances = NO_INSTANCES;
+    const provider = this.providerOf(list);
+    provider.instanceList = NONE;
+    provider.instances = NO_INSTANCES;
     this.#providers[list] = undefined;
     this.lists.remove(list);
   }
@@ -79,33 +81,31 @@ export class InstancesByProvider {
     }
   }
 
-  rowsOn({ instances }: Provider): number[] {
-    if (!(instances instanceof InstanceList)) return [];
+  rowsOn({ instanceList }: Provider): number[] {
     const { instance, next } = this.links.columns;
     const rows: number[] = [];
-    for (let link = this.lists.columns.first[instances.list] as number; link !== NONE; link = next[link] as number)
+    for (let link = this.lists.columns.first[instanceList] as number; link !== NONE; link = next[link] as number)
       rows.push(instance[link] as number);
     return rows;
   }
 }
 
-/** Valid while it is its provider's `instances`. */
 class InstanceList implements Instances {
   readonly #all: InstancesByProvider;
-  readonly list: number;
+  readonly #provider: Provider;
 
-  constructor(all: InstancesByProvider, list: number) {
+  constructor(all: InstancesByProvider, provider: Provider) {
     this.#all = all;
-    this.list = list;
+    this.#provider = provider;
   }
 
   get size(): number {
-    return this.#all.lists.columns.size[this.list] as number;
+    return this.#all.lists.columns.size[this.#provider.instanceList] as number;
   }
 
   *[Symbol.iterator](): Iterator<InstanceEntity> {
     const { version } = this.#all;
-    for (const row of this.#all.rowsOn(this.#all.providerOf(this.list))) {
+    for (const row of this.#all.rowsOn(this.#provider)) {
       assert(version === this.#all.version, 'an instance changed during an iteration; copy the instances first');
       yield this.#all.instanceAt(row);
     }

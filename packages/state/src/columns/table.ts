@@ -1,7 +1,7 @@
 /** The number of no row. Rows count from 1, so a new column is full of it. */
 export const NONE = 0;
 
-const INITIAL_ROWS = 64;
+const INITIAL_ROWS = 8;
 
 type Column = Uint8Array | Uint32Array | Float64Array;
 export type ColumnTypes = Record<string, new (length: number) => Column>;
@@ -35,7 +35,7 @@ export class Table<Types extends ColumnTypes> {
     return this.#end;
   }
 
-  /** The caller must set every column of the new row. */
+  /** A row that is used again still has its old values. */
   add(): number {
     this.#size += 1;
     const free = this.#firstFree;

@@ -9,16 +9,18 @@ export class ValuePool<Value extends object> extends StringPool {
   readonly #parsed = new LRUCache<number, Value>({ maxSize: MAX_PARSED_CHARACTERS });
 
   addValue(value: Value): number {
-    const id = this.add(stringifyJson(value));
-    if (!this.#parsed.has(id)) this.#parsed.set(id, value, { size: this.bytesIn(id) });
+    const text = stringifyJson(value);
+    const id = this.add(text);
+    if (!this.#parsed.has(id)) this.#parsed.set(id, value, { size: text.length });
     return id;
   }
 
   value(id: number): Value {
     const known = this.#parsed.get(id);
     if (known) return known;
-    const value = parseJson<Value>(this.text(id));
-    this.#parsed.set(id, value, { size: this.bytesIn(id) });
+    const text = this.text(id);
+    const value = parseJson<Value>(text);
+    this.#parsed.set(id, value, { size: text.length });
     return value;
   }
 

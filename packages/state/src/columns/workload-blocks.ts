@@ -1,131 +1,198 @@
-// Some rows of a WorkloadTable as plain data, for a snapshot. A block refers to nothing outside itself.
+// The rows of a WorkloadTable as a series of blocks of plain data, for a snapshot.
 import { getOrInsert } from '@berth/base';
 import type { Provider } from '../model/provider.ts';
-import { kindOf } from './instance-table.ts';
+import { type Kind, kindOf } from './instance-table.ts';
 import type { StringPool } from './string-pool.ts';
+import { type Bytes, copyBytes } from './text-store.ts';
 import type { WorkloadTable } from './workload-table.ts';
 
 const BLOCK_BYTES = 400_000;
-const BYTES_PER_NUMBER = 4;
+const BYTES_PER_INSTANCE = 50;
 /** A name and an id have at most 255 characters each. */
 const MAX_NAME_AND_ID_BYTES = 2 * 4 * 255;
+
+const WORKLOAD_COLUMNS = {
+  nameBytes: Uint16Array,
+  idBytes: Uint16Array,
+  arrival: Float64Array,
+  details: Uint32Array,
+  instances: Uint32Array,
+};
+const INSTANCE_COLUMNS = {
+  number: Float64Array,
+  claimSerial: Float64Array,
+  claimedAt: Float64Array,
+  host: Uint32Array,
+  details: Uint32Array,
+};
+
+type Columns<Types> = Record<keyof Types, ArrayLike<number>>;
 
 export interface WorkloadBlock {
   /** Each workload's name and id, in UTF-8. */
   readonly text: Buffer;
-  /** For each workload: the lengths of those two, its arrival, the index of its details and its number of instances. */
-  readonly workloads: number[];
-  /** For each instance: its number, its claim's serial and time, and the indexes of its host and its details. */
-  readonly instances: number[];
-  readonly hosts: string[];
-  readonly workloadDetails: string[];
-  readonly instanceDetails: string[];
+  /** A `details` is an index into the block's own list. Instances are in the order of their workloads. */
+  readonly workloads: Columns<typeof WORKLOAD_COLUMNS>;
+  readonly instances: Columns<typeof INSTANCE_COLUMNS>;
+  readonly workloadDetails: readonly string[];
+  readonly instanceDetails: readonly string[];
+  /** What a number in `host` stands for from this block on, unless an earlier block has said so. */
+  readonly hosts: ReadonlyMap<number, string>;
 }
 
 /** Each block shows its workloads as they are when it is asked for. */
 export function* packWorkloads(table: WorkloadTable): Generator<WorkloadBlock> {
-  const { names, ids, instances } = table;
   const rows = table.rowsWithEntity();
-  for (let isDone = false; !isDone; ) {
-    const text = Buffer.allocUnsafe(BLOCK_BYTES + MAX_NAME_AND_ID_BYTES);
-    const hosts = new Dictionary((list) => instances.byProvider.providerOf(list).name);
-    const workloadDetails = new Dictionary((id) => table.details.text(id));
-    const instanceDetails = new Dictionary((id) => instances.details.text(id));
-    const [workloadNumbers, instanceNumbers]: [number[], number[]] = [[], []];
-    const [own, ofInstances] = [names.columns, instances.rows.columns];
-    let length = 0;
-    const append = (pool: Pick<StringPool, 'copyTo' | 'bytesIn'>, id: number): number => {
-      pool.copyTo(id, text, length);
-      length += pool.bytesIn(id);
-      return pool.bytesIn(id);
-    };
-    const bytes = (): number =>
-      length +
-      (workloadNumbers.length + instanceNumbers.length) * BYTES_PER_NUMBER +
-      (hosts.characters + workloadDetails.characters + instanceDetails.characters);
-    while (bytes() < BLOCK_BYTES) {
-      const row: number | undefined = rows.next().value;
-      isDone = row === undefined;
-      if (row === undefined) break;
-      const instanceRows = table.instanceRows(row);
-      const details = workloadDetails.indexOf(own.details[row] as number);
-      workloadNumbers.push(append(names, row), append(ids, own.id[row] as number));
-      workloadNumbers.push(own.arrival[row] as number, details, instanceRows.length);
-      for (const each of instanceRows) {
-        instanceNumbers.push(
-          ofInstances.number[each] as number,
-          ofInstances.claimSerial[each] as number,
-          ofInstances.claimedAt[each] as number,
-          hosts.indexOf(ofInstances.host[each] as number),
-          instanceDetails.indexOf(ofInstances.details[each] as number),
-        );
-      }
-    }
-    yield {
-      text: text.subarray(0, length),
-      workloads: workloadNumbers,
-      instances: instanceNumbers,
-      hosts: hosts.texts,
-      workloadDetails: workloadDetails.texts,
-      instanceDetails: instanceDetails.texts,
-    };
-  }
+  const knownHosts = new Array<Provider | undefined>(table.instances.byProvider.lists.end);
+  for (
+    let block = packBlock(table, rows, knownHosts);
+    block.text.length > 0;
+    block = packBlock(table, rows, knownHosts)
+  )
+    yield block;
 }
 
-/**
- * Adds a block's workloads, and calls `onAdded` with the row of each. It skips one that the table has already: that was
- * deleted and created again while the blocks were packed, so the ledger's tail has its final records.
- */
-export function unpackWorkloads(
-  block: WorkloadBlock,
+function packBlock(
   table: WorkloadTable,
-  provider: (name: string) => Provider,
-  onAdded: (row: number) => void,
-): void {
-  const { names, ids, instances } = table;
-  const hosts = block.hosts.map(provider);
-  const workloadDetails = block.workloadDetails.map((text) => table.details.add(text));
-  const instanceDetails = block.instanceDetails.map((text) => instances.details.add(text));
-  const kinds = instanceDetails.map((id) => kindOf(instances.details.value(id)));
-  let [textAt, workloadAt, instanceAt] = [0, 0, 0];
-  const ofWorkload = (): number => block.workloads[workloadAt++] as number;
-  const ofInstance = (): number => block.instances[instanceAt++] as number;
-  while (workloadAt < block.workloads.length) {
-    const nameEnd = textAt + ofWorkload();
-    const row = names.addBytes(block.text, textAt, nameEnd);
-    textAt = nameEnd + ofWorkload();
-    const [arrival, details, count] = [ofWorkload(), workloadDetails[ofWorkload()] as number, ofWorkload()];
-    const isNew = !table.hasEntity(row);
-    if (isNew) table.fill(row, ids.addBytes(block.text, nameEnd, textAt), arrival, table.details.retain(details));
-    for (let index = 0; index < count; index++) {
-      const [number, serial, claimedAt] = [ofInstance(), ofInstance(), ofInstance()];
-      const [host, detailsIndex] = [hosts[ofInstance()] as Provider, ofInstance()];
-      if (!isNew) continue;
-      const id = instances.details.retain(instanceDetails[detailsIndex] as number);
-      instances.fill(table.addInstance(row, number), kinds[detailsIndex] ?? 0, serial, claimedAt, host, id);
+  rows: Iterator<number>,
+  knownHosts: Array<Provider | undefined>,
+): WorkloadBlock {
+  const { names, ids, instances: instanceTable } = table;
+  const [own, ofInstances] = [names.columns, instanceTable.rows.columns];
+  const [workloads, instances] = [listsFor(WORKLOAD_COLUMNS), listsFor(INSTANCE_COLUMNS)];
+  const [workloadDetails, instanceDetails] = [new Dictionary(table.details), new Dictionary(instanceTable.details)];
+  const hosts = new Map<number, string>();
+  const text = Buffer.allocUnsafe(BLOCK_BYTES + MAX_NAME_AND_ID_BYTES);
+  let length = 0;
+  const append = (bytes: Bytes): number => {
+    const added = copyBytes(bytes, text, length);
+    length += added;
+    return added;
+  };
+  while (
+    length + instances.host.length * BYTES_PER_INSTANCE + workloadDetails.bytes + instanceDetails.bytes <
+    BLOCK_BYTES
+  ) {
+    const { done, value: row } = rows.next();
+    if (done) break;
+    const instanceRows = table.instanceRows(row);
+    workloads.nameBytes.push(append(names.bytes(row)));
+    workloads.idBytes.push(append(ids.bytesAt(own.id[row] as number)));
+    workloads.arrival.push(own.arrival[row] as number);
+    workloads.details.push(workloadDetails.indexOf(own.details[row] as number));
+    workloads.instances.push(instanceRows.length);
+    for (const each of instanceRows) {
+      const [list, host] = [ofInstances.host[each] as number, instanceTable.hostAt(each)];
+      if (knownHosts[list] !== host) {
+        knownHosts[list] = host;
+        hosts.set(list, host.name);
+      }
+      instances.number.push(ofInstances.number[each] as number);
+      instances.claimSerial.push(ofInstances.claimSerial[each] as number);
+      instances.claimedAt.push(ofInstances.claimedAt[each] as number);
+      instances.host.push(list);
+      instances.details.push(instanceDetails.indexOf(ofInstances.details[each] as number));
     }
-    names.release(row);
-    if (isNew) onAdded(row);
   }
-  for (const id of workloadDetails) table.details.release(id);
-  for (const id of instanceDetails) instances.details.release(id);
+  return {
+    text: text.subarray(0, length),
+    workloads: toColumns(workloads, WORKLOAD_COLUMNS),
+    instances: toColumns(instances, INSTANCE_COLUMNS),
+    workloadDetails: workloadDetails.texts,
+    instanceDetails: instanceDetails.texts,
+    hosts,
+  };
 }
 
-/** Numbers the different values of a column in the order in which they appear. */
+/** Adds the blocks of one series to a table, in their order. */
+export class WorkloadUnpacker {
+  readonly #table: WorkloadTable;
+  readonly #provider: (name: string) => Provider;
+  readonly #onAdded: (row: number) => void;
+  readonly #hosts: Provider[] = [];
+
+  constructor(table: WorkloadTable, provider: (name: string) => Provider, onAdded: (row: number) => void) {
+    this.#table = table;
+    this.#provider = provider;
+    this.#onAdded = onAdded;
+  }
+
+  /**
+   * Skips a workload that the table has already. That was deleted and created again while the blocks were packed, so
+   * the ledger's tail has its final records.
+   */
+  add({ text, workloads, instances, ...block }: WorkloadBlock): void {
+    const table = this.#table;
+    const { names, ids, instances: instanceTable } = table;
+    for (const [number, name] of block.hosts) {
+      // Writing far past its end would turn the array into a hash table.
+      this.#hosts.length = Math.max(this.#hosts.length, number + 1);
+      this.#hosts[number] = this.#provider(name);
+    }
+    const workloadDetails = block.workloadDetails.map((each) => table.details.add(each));
+    const instanceDetails = block.instanceDetails.map((each) => instanceTable.details.add(each));
+    const kinds = instanceDetails.map((id) => kindOf(instanceTable.details.value(id)));
+    const addInstance = (row: number, index: number): void => {
+      const details = instances.details[index] as number;
+      instanceTable.fill(
+        table.addInstance(row, instances.number[index] as number),
+        kinds[details] as Kind,
+        instances.claimSerial[index] as number,
+        instances.claimedAt[index] as number,
+        this.#hosts[instances.host[index] as number] as Provider,
+        instanceTable.details.retain(instanceDetails[details] as number),
+      );
+    };
+    for (let [index, textEnd, instancesEnd] = [0, 0, 0]; index < workloads.arrival.length; index++) {
+      const [nameEnd, firstInstance] = [textEnd + (workloads.nameBytes[index] as number), instancesEnd];
+      const row = names.addBytes({ buffer: text, start: textEnd, end: nameEnd });
+      textEnd = nameEnd + (workloads.idBytes[index] as number);
+      instancesEnd += workloads.instances[index] as number;
+      if (!table.hasEntity(row)) {
+        const details = table.details.retain(workloadDetails[workloads.details[index] as number] as number);
+        table.fill(
+          row,
+          ids.add({ buffer: text, start: nameEnd, end: textEnd }),
+          workloads.arrival[index] as number,
+          details,
+        );
+        for (let each = firstInstance; each < instancesEnd; each++) addInstance(row, each);
+        this.#onAdded(row);
+      }
+      names.release(row);
+    }
+    for (const id of workloadDetails) table.details.release(id);
+    for (const id of instanceDetails) instanceTable.details.release(id);
+  }
+}
+
+function listsFor<Types extends object>(types: Types): Record<keyof Types, number[]> {
+  return Object.fromEntries(Object.keys(types).map((name) => [name, []])) as unknown as Record<keyof Types, number[]>;
+}
+
+function toColumns<Name extends string>(
+  lists: Record<Name, number[]>,
+  types: Record<Name, new (list: number[]) => ArrayLike<number>>,
+): Record<Name, ArrayLike<number>> {
+  const columns = (Object.keys(types) as Name[]).map((name) => [name, new types[name](lists[name])]);
+  return Object.fromEntries(columns);
+}
+
+/** Numbers the strings of a pool that one block uses, in the order in which they appear. */
 class Dictionary {
   readonly texts: string[] = [];
-  characters = 0;
+  bytes = 0;
   readonly #indexes = new Map<number, number>();
-  readonly #textOf: (value: number) => string;
+  readonly #pool: StringPool;
 
-  constructor(textOf: (value: number) => string) {
-    this.#textOf = textOf;
+  constructor(pool: StringPool) {
+    this.#pool = pool;
   }
 
-  indexOf(value: number): number {
-    return getOrInsert(this.#indexes, value, () => {
-      const text = this.#textOf(value);
-      this.characters += text.length;
+  indexOf(id: number): number {
+    return getOrInsert(this.#indexes, id, () => {
+      const text = this.#pool.text(id);
+      this.bytes += text.length;
       return this.texts.push(text) - 1;
     });
   }

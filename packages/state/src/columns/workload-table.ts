@@ -4,6 +4,7 @@ import type { Provider } from '../model/provider.ts';
 import { InstanceTable, KIND } from './instance-table.ts';
 import { StringPool } from './string-pool.ts';
 import { NONE } from './table.ts';
+import { bytesOf, TextStore } from './text-store.ts';
 import { ValuePool } from './value-pool.ts';
 
 /** What many workloads have in common. */
@@ -20,7 +21,7 @@ export class WorkloadTable {
     details: Uint32Array,
     firstInstance: Uint32Array,
   });
-  readonly ids = new StringPool();
+  readonly ids = new TextStore();
   readonly details = new ValuePool<WorkloadDetails>();
   readonly instances: InstanceTable;
   /** Increases whenever a workload's entity changes, or a name gains or loses its row. */
@@ -52,7 +53,7 @@ export class WorkloadTable {
     return {
       type: 'workload',
       workload: name,
-      id: this.ids.text(id[row] as number),
+      id: this.ids.textAt(id[row] as number),
       arrival: arrival[row] as number,
       ...this.details.value(details[row] as number),
     };
@@ -69,16 +70,16 @@ export class WorkloadTable {
     this.version += 1;
     if (entity) {
       const { type: _, workload: __, id, arrival, ...details } = entity;
-      this.fill(row, this.ids.add(id), arrival, this.details.addValue(details));
+      this.fill(row, this.ids.add(bytesOf(id)), arrival, this.details.addValue(details));
     }
     if (formerDetails === NONE) return;
-    this.ids.release(formerId);
+    this.ids.remove(formerId);
     this.details.release(formerDetails);
     this.names.release(row);
     this.size -= 1;
   }
 
-  /** Gives a row its entity. It takes over the references to the id and the details. */
+  /** Gives a row its entity. It takes over the id, and a reference to the details. */
   fill(row: number, id: number, arrival: number, details: number): void {
     const { columns } = this.names;
     columns.id[this.names.retain(row)] = id;

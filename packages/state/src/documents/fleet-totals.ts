@@ -1,4 +1,5 @@
 import { HOST_STATES, type HostState, hostStateOf, type StatusDocument, type Usage } from '@berth/api';
+import type { Steps } from '@berth/base';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { Provider } from '../model/provider.ts';
 import { type Host, isOverCapacity } from '../model/tree.ts';
@@ -13,10 +14,30 @@ export function brokenGroupsOf({ groups }: Fleet): StatusDocument['brokenGroups'
   return { hard: rules.length - soft, soft, examples };
 }
 
-export function countHostStates(fleet: Fleet): Record<HostState, number> {
-  const states = Object.fromEntries(HOST_STATES.map((state) => [state, 0])) as Record<HostState, number>;
-  for (const host of fleet.hosts.values()) states[stateOfHost(host)]++;
-  return states;
+export interface FleetTotals {
+  readonly hosts: Record<HostState, number>;
+  /** A moving instance counts twice. */
+  readonly instances: number;
+  readonly classes: ReadonlyMap<string, ClassUsage>;
+}
+
+type ClassUsage = { -readonly [Key in keyof Usage]: number } & { providers: number };
+
+/** The fleet may change between the steps. Each host is then counted as it was at some moment. */
+export function* fleetTotals(fleet: Fleet): Steps<FleetTotals> {
+  const hosts = Object.fromEntries(HOST_STATES.map((state) => [state, 0])) as Record<HostState, number>;
+  const classes = new Map<string, ClassUsage>();
+  let instances = 0;
+  yield* fleet.refreshInSteps();
+  for (const trees of [fleet.hosts, fleet.pools]) {
+    for (const tree of trees.values()) {
+      if (!tree.report.shared) hosts[stateOfHost(tree)]++;
+      instances += tree.root.occupants;
+      usageByClass(tree.providers, classes);
+      yield;
+    }
+  }
+  return { hosts, instances, classes };
 }
 
 /** Counts how often each name occurs, and sorts the most frequent first. */
@@ -37,11 +58,14 @@ export function stateOfHost(host: Host): HostState {
 }
 
 /** Sums the capacity and usage of the providers, by resource class. */
-export function usageByClass(providers: Iterable<Provider>): Map<string, Usage> {
-  const usages = new Map<string, { capacity: number; used: number }>();
+export function usageByClass(
+  providers: Iterable<Provider>,
+  usages = new Map<string, ClassUsage>(),
+): Map<string, ClassUsage> {
   for (const provider of providers) {
     for (const resourceClass of classesOf(provider)) {
-      const usage = usages.get(resourceClass) ?? { capacity: 0, used: 0 };
+      const usage = usages.get(resourceClass) ?? { capacity: 0, used: 0, providers: 0 };
+      usage.providers += 1;
       usage.capacity += provider.supplies.get(resourceClass)?.capacity ?? 0;
       usage.used += provider.used.get(resourceClass) ?? 0;
       usages.set(resourceClass, usage);

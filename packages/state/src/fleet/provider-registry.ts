@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { DEFAULT_POLICY, flattenTree, type Policy, type PolicySettings, policyWith } from '@berth/api';
-import { ChangeTracker, getOrInsert } from '@berth/base';
+import { ChangeTracker, getOrInsert, runAtOnce, type Steps } from '@berth/base';
 import type {
   AggregateEntity,
   CapabilitiesEntity,
@@ -14,7 +14,7 @@ import type { EntityId } from '../formats/keys.ts';
 import { type Aggregate, readMetadata } from '../model/aggregate.ts';
 import { domainOf, GroupIndex } from '../model/groups.ts';
 import { byName, Provider } from '../model/provider.ts';
-import type { Host, Tree } from '../model/tree.ts';
+import { type Host, hasSameDomains, type Tree } from '../model/tree.ts';
 import { TreeBuilder } from '../model/tree-builder.ts';
 import { type ProviderRecord, recordOf, recordsOf } from './provider-records.ts';
 
@@ -28,7 +28,9 @@ export class ProviderRegistry {
   readonly #hosts = new Map<string, Host>();
   readonly #pools = new Map<string, Tree>();
   readonly #groups = new GroupIndex();
+  /** The roots whose trees must be built again, after the first `#rebuilt` of them. */
   #stale: Provider[] = [];
+  #rebuilt = 0;
   readonly #changes = new ChangeTracker<Provider>();
   readonly #domains = new Map<string, Map<string, Provider[]>>();
   #listedTenants: Set<string> | undefined;
@@ -138,6 +140,13 @@ export class ProviderRegistry {
     if (this.#policyEntity) yield this.#policyEntity;
     for (const { entity } of this.#aggregates.values()) if (entity) yield entity;
     for (const provider of this.#providers.values()) yield* recordsOf(provider);
+  }
+
+  /** The records of capabilities for names that are in no tree. */
+  capabilitiesWithoutProvider(): CapabilitiesEntity[] {
+    const records: CapabilitiesEntity[] = [];
+    for (const { root, capabilityRecords } of this.#providers.values()) if (!root) records.push(...capabilityRecords);
+    return records;
   }
 
   conditions(): ConditionEntity[] {
@@ -275,18 +284,23 @@ export class ProviderRegistry {
 
   /** Rebuilds the stale trees. Every read does this first. */
   refresh(): void {
-    if (this.#stale.length === 0) return;
-    this.#builder ??= new TreeBuilder(this.#policy, (name) => this.getOrCreate(name));
-    for (const root of this.#stale) {
+    if (this.#stale.length > 0) runAtOnce(this.refreshInSteps());
+  }
+
+  *refreshInSteps(): Steps {
+    for (let root = this.#stale[this.#rebuilt]; root; root = this.#stale[this.#rebuilt]) {
+      this.#rebuilt += 1;
       root.isStale = false;
       if (!root.report) continue;
-      const domains = root.tree?.domains;
+      this.#builder ??= new TreeBuilder(this.#policy, (name) => this.getOrCreate(name));
+      const former = root.tree;
       const tree = this.#builder.build(root, root.report);
       (root.report.shared ? this.#pools : this.#hosts).set(root.name, tree);
-      if (!domains || !haveSameEntries(domains, tree.domains)) this.#invalidateDomains(root);
+      if (!former || !hasSameDomains(former, tree)) this.#invalidateDomains(root);
       this.#changes.touch(root);
+      yield;
     }
-    this.#stale = [];
+    if (this.#rebuilt > 0) [this.#stale, this.#rebuilt] = [[], 0];
   }
 
   #getOrCreateAggregate(name: string): Aggregate {
@@ -309,11 +323,6 @@ export class ProviderRegistry {
 /** Every provider name in a root's report, including its retired children. */
 export function providerNamesIn(report: ProviderEntity | undefined): string[] {
   return report ? [...flattenTree(report).map(({ provider }) => provider), ...(report.retired ?? [])] : [];
-}
-
-function haveSameEntries(a: ReadonlyMap<string, string>, b: ReadonlyMap<string, string>): boolean {
-  if (a !== b) for (const [key, value] of a) if (b.get(key) !== value) return false;
-  return a.size === b.size;
 }
 
 function sharedClasses(report: ProviderEntity | undefined): string[] | undefined {

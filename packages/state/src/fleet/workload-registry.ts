@@ -2,7 +2,7 @@ import { type Definition, priorityOf } from '@berth/api';
 import { getOrInsert } from '@berth/base';
 import { EncodedWorkload } from '../columns/encoded-workload.ts';
 import { NONE } from '../columns/table.ts';
-import { packWorkloads, unpackWorkloads, type WorkloadBlock } from '../columns/workload-blocks.ts';
+import { packWorkloads, type WorkloadBlock, WorkloadUnpacker } from '../columns/workload-blocks.ts';
 import { WorkloadTable } from '../columns/workload-table.ts';
 import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
 import { type GroupMembership, membershipsOf } from '../model/groups.ts';
@@ -138,13 +138,13 @@ export class WorkloadRegistry extends ProviderUsage {
     return packWorkloads(this.#table);
   }
 
-  /** Call it before any wait is loaded. */
-  unpackWorkloads(block: WorkloadBlock): void {
+  /** Use it before any wait is loaded. */
+  workloadUnpacker(): WorkloadUnpacker {
     const count = (row: number): void => {
       this.#countDefinition(this.#table.definitionAt(row), 1);
       for (const instance of this.#table.instanceRows(row)) this.#countInstance(instance, 1);
     };
-    unpackWorkloads(block, this.#table, (name) => this.getOrCreate(name), count);
+    return new WorkloadUnpacker(this.#table, (name) => this.getOrCreate(name), count);
   }
 
   /** Groups and priority come from the workload, so its consumers are counted again under the new definition. */

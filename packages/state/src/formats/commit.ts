@@ -36,4 +36,6 @@ export interface SnapshotPointer {
   readonly checksum: number;
   /** The snapshot and the ledger's records from this offset on give the state. */
   readonly replayFrom: number;
+  /** When it was begun. */
+  readonly time: number;
 }

@@ -17,13 +17,14 @@ export class Interner {
     maxSize: MAX_CHARACTERS,
     sizeCalculation: (_, text) => text.length,
   });
-  readonly #names = new LRUCache<string, string>({ max: MAX_VALUES });
+  readonly #names = new Map<string, string>();
 
   intern(entity: Writable<Entity>): void {
     if (entity.type === 'provider') {
       entity.inventory &&= this.#canonical(entity.inventory);
       entity.topology &&= this.#canonical(entity.topology);
     } else if (entity.type === 'capabilities') {
+      if (this.#names.size > MAX_VALUES) this.#names.clear();
       entity.capabilities = entity.capabilities.map((name) => getOrInsert(this.#names, name, () => name));
     }
   }

@@ -1,11 +1,22 @@
-import { type Context, FatalError, Notifier, retryForever } from '@berth/base';
-import { type Log, type LogRecord, LogTruncated } from '@berth/transport';
-import type { Constraint } from '../constraints/constraint.ts';
-import type { Commit } from '../formats/commit.ts';
+import {
+  type Context,
+  FatalError,
+  Notifier,
+  retryForever,
+  runInSlices,
+  runUntilFirstExit,
+  type Steps,
+} from '@berth/base';
+import { type Log, type LogRecord, type LogSlice, LogTruncated } from '@berth/transport';
+import type { Commit, SnapshotPointer } from '../formats/commit.ts';
 import type { Entity } from '../formats/entities.ts';
 import { COMMIT_KEY, parseEntityKey } from '../formats/keys.ts';
 import { decodeLedgerValue } from '../formats/ledger-records.ts';
-import { StateStore } from './state-store.ts';
+import { readSnapshot } from '../snapshot/snapshot-topic.ts';
+import { readLastCommit } from './last-commit.ts';
+import { type StateOptions, StateStore } from './state-store.ts';
+
+const COMMIT_KEY_BYTES = Buffer.from(COMMIT_KEY);
 
 /** Records that the follower needs were compacted away, or lost by Kafka. Its state must be loaded again. */
 export class LedgerGapError extends Error {}
@@ -18,7 +29,7 @@ export interface Checkpoint {
 
 /**
  * Reads the ledger, the compacted topic that holds the cell's state, into a `StateStore`. Once the first load is done,
- * the state only ever shows whole transactions.
+ * the state shows whole transactions, unless `isMidChange`.
  */
 export class LedgerFollower {
   readonly state: StateStore;
@@ -26,19 +37,51 @@ export class LedgerFollower {
   readonly progress: Notifier;
   /** Whether its last read of the ledger succeeded. */
   reachable = false;
+  /** True while a long change is paused. The state then shows part of a transaction, until `progress` is notified. */
+  isMidChange = false;
   readonly #log: Log;
   #nextOffset: number;
-  /** During the first load, compaction gaps are expected and changes are applied without waiting for their commit. */
-  #loading: boolean;
   #uncommitted: LogRecord[] = [];
 
   /** Continues from a checkpoint, or else loads the ledger from its start into an empty state. */
-  constructor(log: Log, { clock }: Context, addedConstraints?: readonly Constraint[], from?: Checkpoint) {
-    this.state = from?.state ?? new StateStore(addedConstraints);
+  constructor(log: Log, { clock }: Context, from: Checkpoint | StateOptions = {}) {
+    this.state = 'state' in from ? from.state : new StateStore(from);
     this.#log = log;
     this.progress = new Notifier(clock);
-    this.#nextOffset = from ? from.offset + 1 : 0;
-    this.#loading = !from;
+    this.#nextOffset = 'state' in from ? from.offset + 1 : 0;
+    this.state.fleet.isLoading = !('state' in from);
+  }
+
+  /** Starts from the latest snapshot and the ledger's tail. A snapshot only saves time, so any doubt discards it. */
+  static async start(log: Log, context: Context, options: StateOptions): Promise<LedgerFollower> {
+    const commit = await retryForever(log.name, () => readLastCommit(log, context.signal), context);
+    try {
+      if (commit?.snapshot)
+        return await new LedgerFollower(log, context, options).#load(commit.snapshot, commit, context);
+    } catch (error) {
+      context.signal.throwIfAborted();
+      context.logger.warn({ cause: (error as Error).message }, "can't use the snapshot: reading the whole ledger");
+    }
+    return new LedgerFollower(log, context, options);
+  }
+
+  async #load(snapshot: SnapshotPointer, { sequence }: Commit, context: Context): Promise<this> {
+    const { state } = this;
+    await readSnapshot(snapshot, state, this.#log, context.signal);
+    this.#nextOffset = snapshot.replayFrom;
+    await runUntilFirstExit(context, [(inner) => this.follow(inner, 0), (inner) => this.waitUntilLoaded(inner)]);
+    context.signal.throwIfAborted();
+    if ((state.commit?.sequence ?? 0) < sequence) throw new Error('it is ahead of the ledger');
+    // Compaction keeps the latest record of each key, so all that the tail can have lost is a tombstone.
+    if (state.size !== state.commit?.entities) throw new Error('the ledger no longer has all that followed it');
+    state.isFromSnapshot = true;
+    context.logger.info({ replayed: this.#nextOffset - snapshot.replayFrom }, 'loaded the snapshot');
+    return this;
+  }
+
+  /** During the first load, compaction gaps are expected and changes are applied without waiting for their commit. */
+  get #loading(): boolean {
+    return this.state.fleet.isLoading;
   }
 
   /** Reads the ledger until the context's signal aborts. `beforeChange` can delay each change to the state. */
@@ -60,14 +103,10 @@ export class LedgerFollower {
         this.reachable = true;
         if (!slice) continue;
         if (beforeChange) await beforeChange();
-        for (const record of slice.records) this.#read(record);
-        this.#nextOffset = slice.next;
-        if (slice.caughtUp && this.state.commit?.restoring)
-          throw new Error('a restore is under way; if it was cut short, run berth restore again');
-        // There is only one writer, so the readable part of the ledger always ends between two transactions.
-        if (slice.caughtUp) this.#loading = false;
-        // Building the trees of a large fleet takes seconds. If it were left until an election, the lease could expire.
-        if (slice.caughtUp) this.state.fleet.refresh();
+        const onPause = (): void => {
+          this.isMidChange = true;
+        };
+        await runInSlices(this.#read(slice), context, { onPause });
         this.progress.notify();
       }
     } catch (error) {
@@ -96,17 +135,28 @@ export class LedgerFollower {
     return !this.#loading && this.#nextOffset >= offset;
   }
 
-  #read(record: LogRecord): void {
-    if (record.key?.toString() === COMMIT_KEY) this.#commit(decode(record) as Commit);
-    else if (this.#loading) this.#apply(record);
-    else this.#uncommitted.push(record);
+  *#read({ records, next, caughtUp }: LogSlice): Steps {
+    const { state } = this;
+    for (const record of records) {
+      if (record.key?.equals(COMMIT_KEY_BYTES)) yield* this.#commit(decode(record) as Commit);
+      else if (this.#loading) yield this.#apply(record);
+      else this.#uncommitted.push(record);
+    }
+    if (caughtUp && state.commit?.restoring)
+      throw new Error('a restore is under way; if it was cut short, run berth restore again');
+    // Left to the next read, rebuilding the trees of a large fleet would block for a long time.
+    if (caughtUp || !this.#loading) yield* state.fleet.refreshInSteps();
+    this.#nextOffset = next;
+    // There is only one writer, so the readable part of the ledger always ends between two transactions.
+    if (caughtUp) state.fleet.isLoading = false;
+    this.isMidChange = false;
   }
 
-  #commit(commit: Commit): void {
+  *#commit(commit: Commit): Steps {
     if (!this.#loading && !isNextCommit(this.state.commit, commit, this.#uncommitted.length)) {
       throw new LedgerGapError(`the ledger was compacted past commit ${commit.sequence} before it was read`);
     }
-    for (const record of this.#uncommitted) this.#apply(record);
+    for (const record of this.#uncommitted) yield this.#apply(record);
     this.#uncommitted = [];
     this.state.commit = commit;
   }

@@ -6,20 +6,30 @@ import type { EntityId } from '../formats/keys.ts';
 import { Interner } from './interner.ts';
 import { StoredReceipts } from './stored-receipts.ts';
 
+export interface StateOptions {
+  /** The plugins' constraints. */
+  readonly constraints?: readonly Constraint[];
+  /** Only placement-state needs the content of receipts. True by default. */
+  readonly keepsReceipts?: boolean;
+}
+
 /** The cell's state in memory: the latest value of every ledger entity, and the fleet that they describe. */
 export class StateStore {
   readonly fleet: Fleet;
   readonly receipts = new StoredReceipts();
   /** The last commit. Undefined for an empty ledger. */
   commit: Commit | undefined;
+  isFromSnapshot = false;
+  readonly #keepsReceipts: boolean;
   readonly #interner = new Interner();
   readonly #windows = new Map<number, WindowEntity>();
   readonly #listeners = new Set<(entity: Entity) => void>();
   /** The entities of the fleet that aren't in its columns. */
   #others = 0;
 
-  constructor(addedConstraints: readonly Constraint[] = []) {
-    this.fleet = new Fleet(addedConstraints);
+  constructor({ constraints, keepsReceipts = true }: StateOptions = {}) {
+    this.fleet = new Fleet(constraints);
+    this.#keepsReceipts = keepsReceipts;
   }
 
   /** The number of entities. */
@@ -90,7 +100,7 @@ export class StateStore {
       if (present) this.#windows.set(entity.partition, entity);
       else this.#windows.delete(entity.partition);
     } else if (entity.type === 'receipts') {
-      if (present) this.receipts.add(entity.sequence, entity);
+      if (present) this.receipts.add(entity.sequence, this.#keepsReceipts ? entity : undefined);
       else this.receipts.delete(entity.sequence);
     } else {
       const isInColumns = entity.type === 'workload' || entity.type === 'instance';

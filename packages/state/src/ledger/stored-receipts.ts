@@ -1,6 +1,6 @@
-import { HashedTable } from '../columns/hashed-table.ts';
-import { hashOfText } from '../columns/string-pool.ts';
+import { HashIndex, hashOf } from '../columns/hash-index.ts';
 import { NONE } from '../columns/table.ts';
+import { bytesOf } from '../columns/text-store.ts';
 import { ValuePool } from '../columns/value-pool.ts';
 import type { ReceiptsEntity } from '../formats/entities.ts';
 
@@ -10,9 +10,9 @@ export const RECEIPT_KEY_LENGTH = 16;
 /** The `receipts` entities, outside the heap, and an index of their keys. */
 export class StoredReceipts {
   readonly #values = new ValuePool<ReceiptsEntity>();
-  /** By sequence. An entity has no value where only placement-state needs one. */
+  /** By sequence. `NONE` for an entity whose content is not kept. */
   readonly #ids = new Map<number, number>();
-  readonly #index = new HashedTable({ sequence: Float64Array });
+  readonly #index = new HashIndex();
 
   /** The number of entities. */
   get size(): number {
@@ -36,40 +36,33 @@ export class StoredReceipts {
 
   /** The latest receipt with this key, and the time of its entity. */
   find(key: string): { receipt: string; time: number } | undefined {
-    const hash = hashOfText(key);
-    const sequences: number[] = [];
-    for (let row = this.#index.find(hash); row !== NONE; row = this.#index.find(hash, row))
-      sequences.push(this.#index.columns.sequence[row] as number);
-    for (const sequence of sequences.sort((a, b) => b - a)) {
-      const { receipts, time } = this.get(sequence) as ReceiptsEntity;
+    let latest: { receipt: string; time: number; sequence: number } | undefined;
+    this.#index.find(hashOfKeyIn(key), (id) => {
+      const { receipts, time, sequence } = this.#values.value(id);
       const receipt = receipts.findLast((each) => each.startsWith(key));
-      if (receipt !== undefined) return { receipt, time };
-    }
-    return undefined;
+      if (receipt !== undefined && sequence >= (latest?.sequence ?? 0)) latest = { receipt, time, sequence };
+      return false;
+    });
+    return latest;
   }
 
   /** An entity never changes. Without one, this only notes that the ledger has it. */
   add(sequence: number, entity?: ReceiptsEntity): void {
     if (this.#ids.has(sequence)) return;
-    this.#ids.set(sequence, entity ? this.#values.addValue(entity) : NONE);
-    for (const receipt of entity?.receipts ?? []) {
-      const row = this.#index.add(hashOfReceipt(receipt));
-      this.#index.columns.sequence[row] = sequence;
-    }
+    const id = entity ? this.#values.addValue(entity) : NONE;
+    this.#ids.set(sequence, id);
+    for (const receipt of entity?.receipts ?? []) this.#index.add(hashOfKeyIn(receipt), id);
   }
 
   delete(sequence: number): void {
-    for (const hash of this.get(sequence)?.receipts.map(hashOfReceipt) ?? []) {
-      let row = this.#index.find(hash);
-      while (this.#index.columns.sequence[row] !== sequence) row = this.#index.find(hash, row);
-      this.#index.remove(row);
-    }
     const id = this.#ids.get(sequence);
-    if (id) this.#values.release(id);
     this.#ids.delete(sequence);
+    if (!id) return;
+    for (const receipt of this.#values.value(id).receipts) this.#index.remove(hashOfKeyIn(receipt), id);
+    this.#values.release(id);
   }
 }
 
-function hashOfReceipt(receipt: string): number {
-  return hashOfText(receipt.slice(0, RECEIPT_KEY_LENGTH));
+function hashOfKeyIn(receipt: string): number {
+  return hashOf(bytesOf(receipt).buffer, 0, RECEIPT_KEY_LENGTH);
 }

@@ -42,6 +42,8 @@ export class Provider {
   aggregates: readonly Aggregate[] = NOTHING;
   /** The ledger's instances that use this provider or are moving to it. */
   instances = NO_INSTANCES;
+  /** The number of that list in the fleet's columns, or 0. */
+  instanceList = 0;
   #reservations: Map<Consumer, ReservedAmounts> | undefined;
 
   /** The sum of its allocations by class, and counts of the instances on it. All of these include tentative changes. */

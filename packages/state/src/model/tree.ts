@@ -31,6 +31,11 @@ export interface Tree {
 /** A tree that is not a shared pool. */
 export type Host = Tree;
 
+export function hasSameDomains({ domains: a }: Tree, { domains: b }: Tree): boolean {
+  if (a !== b) for (const [level, path] of a) if (b.get(level) !== path) return false;
+  return a.size === b.size;
+}
+
 export function ioOpsOf({ root }: Host): number {
   return (root.load?.ioOps ?? 0) + root.starting;
 }

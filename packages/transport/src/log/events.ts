@@ -1,10 +1,10 @@
-import { checkJsonValue, decodeJson, type EventDocument } from '@berth/api';
+import { checkJsonValue, decodeJson, type EventDocument, type JsonTopic } from '@berth/api';
 import type { LogSlice } from './log.ts';
 
 /** The records as `berth tail` and `/v1/events` show them. Anyone can write a record, so it may not be JSON. */
 export function eventDocumentsOf({ topic, partition, records }: LogSlice): EventDocument[] {
   return records.map(({ offset, key, value }) => ({
-    topic,
+    topic: topic as JsonTopic,
     partition,
     offset,
     key: key?.toString() ?? null,

@@ -1,4 +1,4 @@
-import { type Topic, topicName } from '@berth/api';
+import { type JsonTopic, type Topic, topicName } from '@berth/api';
 import { API_VERSION, jsonSchemasUnder } from './json-schema.ts';
 import { MESSAGES } from './named-schemas.ts';
 
@@ -11,8 +11,8 @@ interface Channel {
   readonly messages: readonly string[];
 }
 
-/** `claims` and `ledger` are internal to Berth's services, so they are not documented. */
-const TOPIC_CHANNELS: Record<Exclude<Topic, 'claims' | 'ledger'>, Channel> = {
+/** `claims`, `ledger` and `snapshots` are internal to Berth's services, so they are not documented. */
+const TOPIC_CHANNELS: Record<Exclude<JsonTopic, 'claims' | 'ledger'>, Channel> = {
   reports: {
     action: 'receive',
     description: 'What hosts have, and what becomes of their instances.',

@@ -1,11 +1,12 @@
 import type { MapDocument, StatusDocument, Usage } from '@berth/api';
+import { runAtOnce } from '@berth/base';
 import {
   brokenGroupsOf,
   byName,
   countByFrequency,
-  countHostStates,
   evacuationPauseOf,
   type Fleet,
+  fleetTotals,
   stateOfHost,
   usageByClass,
 } from '@berth/state';
@@ -17,6 +18,7 @@ const ROUNDING_STEPS = 10_000;
 
 export function statusSummaryOf(fleet: Fleet): Omit<StatusDocument, 'cell' | 'sequence' | 'time'> {
   const counts = { workloads: 0, instances: 0, waiting: 0, moving: 0 };
+  const totals = runAtOnce(fleetTotals(fleet));
   for (const { instances, waits } of fleet.workloads()) {
     counts.workloads++;
     counts.instances += instances.size;
@@ -24,13 +26,17 @@ export function statusSummaryOf(fleet: Fleet): Omit<StatusDocument, 'cell' | 'se
     for (const wait of waits.values()) counts.waiting += wait.instances.length;
   }
   return {
-    hosts: { total: fleet.hosts.size, ...countHostStates(fleet) },
+    hosts: { total: fleet.hosts.size, ...totals.hosts },
     evacuationPaused: evacuationPauseOf(fleet),
     pools: fleet.pools.size,
     aggregates: fleet.aggregates.size,
     ...counts,
     brokenGroups: brokenGroupsOf(fleet),
-    resources: Object.fromEntries([...usageByClass(fleet.providers())].sort(([a], [b]) => (a < b ? -1 : 1))),
+    resources: Object.fromEntries(
+      [...totals.classes]
+        .sort(([a], [b]) => (a < b ? -1 : 1))
+        .map(([name, { capacity, used }]) => [name, { capacity, used }]),
+    ),
     strategy: fleet.policy.strategy,
     solver: fleet.policy.solver,
   };

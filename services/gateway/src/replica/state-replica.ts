@@ -128,7 +128,7 @@ export class StateReplica {
       try {
         // Starting in a new turn of the event loop also lets a change that has passed the lock finish first.
         do await this.#untilUnlocked(cancelled).then(() => setImmediate());
-        while (this.#isLocked);
+        while (this.#isLocked || (loaded === this.#loaded && loaded.follower.isMidChange));
         if (loaded !== this.#loaded) continue;
         const { fleet, commit } = loaded.follower.state;
         const [sequence, time] = [commit?.sequence ?? 0, commit?.time ?? this.#context.clock.now()];
@@ -171,7 +171,10 @@ export class StateReplica {
     const { log, plugins = NO_PLUGINS } = this.#options;
     // If compaction removes records that the follower still needs, the state is loaded again from the start.
     for (;;) {
-      const follower = new LedgerFollower(log, context, plugins.constraints);
+      const follower = await LedgerFollower.start(log, context, {
+        constraints: plugins.constraints,
+        keepsReceipts: false,
+      });
       this.#loaded = { follower, engine: new Engine(follower.state.fleet, plugins.costs) };
       follower.progress.listen(() => this.#changed.notify());
       await follower

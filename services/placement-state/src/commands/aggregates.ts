@@ -1,53 +1,62 @@
 import { applied, type CommandOf, didYouMean, formatList, type ResultBody, refused } from '@berth/api';
+import type { Steps } from '@berth/base';
 import { checkMetadataPatch, type Fleet, readMetadata } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
 import { checkMergedSize, mergePatch } from './merge-patch.ts';
 
-export function setAggregate(command: CommandOf<'aggregate.set'>, transaction: Transaction): ResultBody {
+export function* setAggregate(command: CommandOf<'aggregate.set'>, transaction: Transaction): Steps<ResultBody> {
   const { fleet } = transaction;
   const { aggregate, providers, addProviders = [], removeProviders = [] } = command;
   const current = fleet.aggregates.get(aggregate);
   const stored = current?.entity?.metadata ?? {};
   const { patch, warnings } = checkMetadataPatch(command.metadata ?? {}, stored);
   const metadata = mergePatch(stored, patch);
-  const before = new Set([...(current?.members ?? [])].map(({ name }) => name));
+  const before = new Set<string>();
+  for (const { name } of current?.members ?? []) {
+    before.add(name);
+    yield;
+  }
   const after = new Set(providers ?? [...before, ...addProviders]);
   for (const name of removeProviders) after.delete(name);
-  const refusal =
-    checkMergedSize('the metadata', metadata) ?? checkSingleZone(aggregate, readMetadata(metadata).zone, after, fleet);
+  const { zone } = readMetadata(metadata);
+  const refusal = checkMergedSize('the metadata', metadata) ?? (yield* checkSingleZone(aggregate, zone, after, fleet));
   if (refusal) return refusal;
 
   const joining = [...after].filter((name) => !before.has(name));
   const unreported = joining.filter((name) => !fleet.provider(name)?.root);
   const capabilities = [...new Set(command.capabilities ?? current?.entity?.capabilities)].sort();
   transaction.putIfChanged({ type: 'aggregate', aggregate, metadata, capabilities });
-  for (const provider of joining) transaction.put({ type: 'membership', aggregate, provider });
+  for (const provider of joining) yield transaction.put({ type: 'membership', aggregate, provider });
   for (const provider of before)
-    if (!after.has(provider)) transaction.remove({ type: 'membership', aggregate, provider });
+    if (!after.has(provider)) yield transaction.remove({ type: 'membership', aggregate, provider });
   return applied([
     ...warnings,
     ...(unreported.length > 0 ? [`no inventory has been reported yet for ${formatList(unreported)}`] : []),
   ]);
 }
 
-export function deleteAggregate({ aggregate }: CommandOf<'aggregate.delete'>, transaction: Transaction): ResultBody {
+export function* deleteAggregate(
+  { aggregate }: CommandOf<'aggregate.delete'>,
+  transaction: Transaction,
+): Steps<ResultBody> {
   const { aggregates } = transaction.fleet;
   const { entity, members = [] } = aggregates.get(aggregate) ?? {};
   if (!entity)
     return applied([`nothing changed: no aggregate is named ${aggregate}${didYouMean(aggregate, aggregates.keys())}`]);
-  for (const { name } of [...members]) transaction.remove({ type: 'membership', aggregate, provider: name });
+  for (const { name } of [...members]) yield transaction.remove({ type: 'membership', aggregate, provider: name });
   transaction.remove(entity);
   return applied();
 }
 
-function checkSingleZone(
+function* checkSingleZone(
   aggregate: string,
   zone: string | undefined,
   members: Set<string>,
   fleet: Fleet,
-): ResultBody | undefined {
+): Steps<ResultBody | undefined> {
   if (zone === undefined) return undefined;
   for (const member of members) {
+    yield;
     for (const { name, rules } of fleet.provider(member)?.aggregates ?? []) {
       if (name === aggregate || rules.zone === undefined || rules.zone === zone) continue;
       return refused(

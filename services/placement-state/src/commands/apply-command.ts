@@ -1,6 +1,7 @@
-import { type Command, formatPosition, type Position, type ResultBody } from '@berth/api';
+import { type Command, type CommandOf, formatPosition, type Position, type ResultBody } from '@berth/api';
+import type { Steps } from '@berth/base';
 import type { Plugins } from '@berth/engine';
-import type { Fleet } from '@berth/state';
+import type { Fleet, Tree } from '@berth/state';
 import type { EarlyCapabilities } from '../reports/early-capabilities.ts';
 import { watchForViolations, withWarnings } from '../transaction/new-violations.ts';
 import type { Transaction } from '../transaction/transaction.ts';
@@ -10,40 +11,41 @@ import { setPolicy } from './policy.ts';
 import { deleteProvider, setProvider } from './providers.ts';
 
 /** Applies an operator's command, either completely or not at all. */
-export function applyCommand(
+export function* applyCommand(
   command: Command,
   position: Position,
   plugins: Plugins,
   early: EarlyCapabilities,
   transaction: Transaction,
-): ResultBody {
-  const findViolations = watchForViolations(providersReconfiguredBy(command, transaction.fleet), transaction.fleet);
-  const result = dispatch(command, command.id ?? formatPosition(position), plugins, early, transaction);
-  return withWarnings(result, findViolations());
+): Steps<ResultBody> {
+  const watch = yield* watchForViolations(treesReconfiguredBy(command, transaction.fleet), transaction.fleet);
+  const result = yield* dispatch(command, command.id ?? formatPosition(position), plugins, early, transaction);
+  return withWarnings(result, yield* watch);
 }
 
-/** The providers whose capacity, limits or domains the command may change. */
-function providersReconfiguredBy(command: Command, fleet: Fleet): string[] {
-  if (command.type === 'policy.set') return [...fleet.hosts.keys(), ...fleet.pools.keys()];
-  if (command.type !== 'aggregate.set' && command.type !== 'aggregate.delete') return [];
-  const members = Array.from(fleet.aggregates.get(command.aggregate)?.members ?? [], ({ name }) => name);
-  return command.type === 'aggregate.set'
-    ? members.concat(command.providers ?? [], command.addProviders ?? [])
-    : members;
+/** The trees whose capacity, limits or domains the command may change. */
+function* treesReconfiguredBy(command: Command, fleet: Fleet): Iterable<Tree | undefined> {
+  if (command.type === 'policy.set') for (const trees of [fleet.hosts, fleet.pools]) yield* trees.values();
+  if (command.type !== 'aggregate.set' && command.type !== 'aggregate.delete') return;
+  const set: Partial<CommandOf<'aggregate.set'>> = command.type === 'aggregate.set' ? command : {};
+  if (command.type === 'aggregate.delete' || set.metadata || set.capabilities || set.providers)
+    for (const { tree } of fleet.aggregates.get(command.aggregate)?.members ?? []) yield tree;
+  for (const names of [set.providers, set.addProviders, set.removeProviders])
+    for (const name of names ?? []) yield fleet.provider(name)?.tree;
 }
 
-function dispatch(
+function* dispatch(
   command: Command,
   id: string,
   plugins: Plugins,
   early: EarlyCapabilities,
   transaction: Transaction,
-): ResultBody {
+): Steps<ResultBody> {
   switch (command.type) {
     case 'aggregate.set':
-      return setAggregate(command, transaction);
+      return yield* setAggregate(command, transaction);
     case 'aggregate.delete':
-      return deleteAggregate(command, transaction);
+      return yield* deleteAggregate(command, transaction);
     case 'provider.set':
       return setProvider(command, id, early, transaction);
     case 'provider.delete':

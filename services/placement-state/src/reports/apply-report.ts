@@ -1,4 +1,5 @@
 import { applied, LIMITS, type Load, type Report, type ReportOf, type ResultBody, refused } from '@berth/api';
+import { runAtOnce } from '@berth/base';
 import { type LoadEntity, loadOf, type Provider } from '@berth/state';
 import type { HeartbeatMonitor } from '../timers/heartbeat-monitor.ts';
 import { watchForViolations, withWarnings } from '../transaction/new-violations.ts';
@@ -17,9 +18,10 @@ export function applyReport(
   transaction: Transaction,
 ): ResultBody | undefined {
   const isInventory = report.type === 'provider.inventory';
-  const findViolations = isInventory ? watchForViolations([report.provider], transaction.fleet) : undefined;
+  const { fleet } = transaction;
+  const watch = isInventory ? runAtOnce(watchForViolations([fleet.provider(report.provider)?.tree], fleet)) : undefined;
   const result = dispatch(report, early, transaction);
-  const violations = findViolations?.() ?? [];
+  const violations = watch ? runAtOnce(watch) : [];
   // Other services report capabilities and stops, so those reports don't show that the provider is alive.
   if (report.type !== 'provider.capabilities' && report.type !== 'instance.stopped')
     heartbeats.recordReport(report.provider, transaction);

@@ -18,7 +18,7 @@ export class EarlyCapabilities {
 
   constructor(state: StateStore, time: number) {
     this.#state = state;
-    for (const entity of state.fleet.providerEntities()) if (entity.type === 'capabilities') this.#track(entity, time);
+    for (const entity of state.fleet.capabilitiesWithoutProvider()) this.#track(entity, time);
   }
 
   onChange(key: string, { before, after }: Change, time: number): void {

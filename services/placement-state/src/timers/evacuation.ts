@@ -21,7 +21,7 @@ export class EvacuationTimer {
     this.#timers = new Timers('evacuation', failedWork);
     this.#fleet = fleet;
     this.#heartbeats = heartbeats;
-    for (const { name, root } of fleet.hosts.values()) this.#track(name, root.condition);
+    for (const each of fleet.conditions()) if (fleet.hosts.has(each.provider)) this.#track(each.provider, each);
   }
 
   get nextInMs(): number {

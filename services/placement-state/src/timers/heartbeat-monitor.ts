@@ -1,4 +1,4 @@
-import type { Fleet } from '@berth/state';
+import type { Fleet, Provider } from '@berth/state';
 import type { FailedWork } from '../transaction/failed-work.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { markUp } from './flapping.ts';
@@ -14,9 +14,8 @@ export class HeartbeatMonitor {
 
   constructor(fleet: Fleet, failedWork: FailedWork) {
     this.#timers = new Timers('heartbeat', failedWork);
-    for (const { name, root } of [...fleet.hosts.values(), ...fleet.pools.values()]) {
-      if (!root.condition.down) this.#resetTimer(name, fleet);
-    }
+    for (const trees of [fleet.hosts, fleet.pools])
+      for (const { name, root } of trees.values()) if (!root.condition.down) this.#resetTimer(name, root);
   }
 
   get now(): number {
@@ -34,7 +33,7 @@ export class HeartbeatMonitor {
   recordReport(name: string, transaction: Transaction): void {
     const provider = transaction.fleet.provider(name);
     if (provider?.condition.down) markUp(provider.condition, transaction);
-    this.#resetTimer(name, transaction.fleet);
+    this.#resetTimer(name, provider);
   }
 
   expire(transaction: Transaction): void {
@@ -43,8 +42,8 @@ export class HeartbeatMonitor {
     });
   }
 
-  #resetTimer(name: string, fleet: Fleet): void {
-    const ttlSeconds = fleet.provider(name)?.report?.ttlSeconds;
+  #resetTimer(name: string, provider: Provider | undefined): void {
+    const ttlSeconds = provider?.report?.ttlSeconds;
     this.#timers.set(name, ttlSeconds && this.#clockMs + ttlSeconds * 1000);
   }
 }

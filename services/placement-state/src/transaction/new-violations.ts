@@ -1,12 +1,12 @@
 // Warnings about what a change to the providers does to the instances that are already placed.
-import { isDeepStrictEqual } from 'node:util';
 import { formatCount, type ResultBody } from '@berth/api';
+import type { Steps } from '@berth/base';
 import {
   byUrgency,
   definitionOfInstance,
   domainOf,
   type Fleet,
-  type Host,
+  hasSameDomains,
   isInUse,
   isOverCapacity,
   membershipsOf,
@@ -17,60 +17,84 @@ import {
 
 const MAX_WARNINGS = 10;
 
+interface ExceededLimit {
+  readonly key: string;
+  readonly describe: () => string;
+}
+
 /**
- * Call this before a change to the trees of these providers, and its result afterwards. That returns a warning for each
- * limit that is newly exceeded, and for each group rule that is newly or further broken.
+ * Run this before a change to the trees, and what it returns afterwards. That gives a warning for each limit that is
+ * newly exceeded, and for each group rule that is newly or further broken.
  */
-export function watchForViolations(providers: Iterable<string>, fleet: Fleet): () => string[] {
-  const before = new Map<Provider, Tree>();
-  for (const name of providers) {
-    const tree = fleet.provider(name)?.tree;
-    if (tree && isInUse(tree)) before.set(tree.root, tree);
+export function* watchForViolations(trees: Iterable<Tree | undefined>, fleet: Fleet): Steps<Steps<string[]>> {
+  const before = new Set<Tree>();
+  const exceededBefore = new Set<string>();
+  for (const tree of trees) {
+    yield;
+    if (!tree || !isInUse(tree)) continue;
+    before.add(tree);
+    for (const { key } of exceededLimitsOf(tree)) exceededBefore.add(key);
   }
-  const exceededBefore = new Set([...before.values()].flatMap(exceededLimitsOf).map(({ key }) => key));
-  return () => {
-    if (before.size === 0) return [];
-    fleet.refresh();
-    const changed = [...before].flatMap(([{ tree }, earlier]) => (tree && tree !== earlier ? tree : []));
-    const exceeded = changed.flatMap(exceededLimitsOf).filter(({ key }) => !exceededBefore.has(key));
-    const found = [...worsenedGroups(changed, before, fleet), ...exceeded.map(({ message }) => message)];
-    const omitted = found.splice(MAX_WARNINGS).length;
-    return omitted > 0 ? [...found, `it also violates ${formatCount(omitted, 'other rule')}`] : found;
-  };
+  return newViolations(before, exceededBefore, fleet);
 }
 
 export function withWarnings(result: ResultBody, warnings: readonly string[]): ResultBody {
   return warnings.length === 0 ? result : { ...result, warnings: [...(result.warnings ?? []), ...warnings] };
 }
 
-function exceededLimitsOf(tree: Tree): Array<{ key: string; message: string }> {
-  if (!isOverCapacity(tree)) return [];
-  const { name, root, providers, maxInstances = Number.POSITIVE_INFINITY } = tree;
-  const exceeded = providers.flatMap((provider) =>
-    [...provider.counted].flatMap(([resourceClass, used]) => {
-      const capacity = provider.supplies.get(resourceClass)?.capacity ?? 0;
-      const message = `${provider.name} is now over capacity: it has ${capacity} ${resourceClass}, and ${used} in use`;
-      return used > capacity ? { key: `${provider.name}\n${resourceClass}`, message } : [];
-    }),
+function* newViolations(before: Set<Tree>, exceededBefore: Set<string>, fleet: Fleet): Steps<string[]> {
+  yield* fleet.refreshInSteps();
+  const exceeded: ExceededLimit[] = [];
+  const moved = new Map<Provider, Tree>();
+  for (const earlier of before) {
+    yield;
+    const { tree } = earlier.root;
+    if (!tree || tree === earlier) continue;
+    exceeded.push(...exceededLimitsOf(tree).filter(({ key }) => !exceededBefore.has(key)));
+    if (!tree.report.shared && !hasSameDomains(earlier, tree)) moved.set(tree.root, earlier);
+  }
+  const broken = yield* worsenedGroups(moved, fleet);
+  const shown = [...broken, ...exceeded.slice(0, MAX_WARNINGS).map(({ describe }) => describe())].slice(
+    0,
+    MAX_WARNINGS,
   );
-  if (root.occupants <= maxInstances) return exceeded;
-  const message = `${name} is now over capacity: it has ${formatCount(root.occupants, 'instance')}, and a limit of ${maxInstances}`;
-  return [...exceeded, { key: name, message }];
+  const omitted = broken.length + exceeded.length - shown.length;
+  return omitted > 0 ? [...shown, `it also violates ${formatCount(omitted, 'other rule')}`] : shown;
 }
 
-function worsenedGroups(changed: readonly Tree[], before: ReadonlyMap<Provider, Tree>, fleet: Fleet): string[] {
-  const rules = new Map<string, SharedRule>();
-  for (const host of changed) {
-    const earlier = before.get(host.root) as Host;
-    if (host.report.shared || isDeepStrictEqual(earlier.domains, host.domains)) continue;
-    for (const instance of host.root.instances) {
-      for (const rule of membershipsOf(definitionOfInstance(instance, fleet)))
-        if (domainOf(earlier, rule.level) !== domainOf(host, rule.level)) rules.set(rule.group, rule);
+function exceededLimitsOf(tree: Tree): ExceededLimit[] {
+  if (!isOverCapacity(tree)) return [];
+  const { name, root, providers, maxInstances = Number.POSITIVE_INFINITY } = tree;
+  const exceeded: ExceededLimit[] = [];
+  for (const provider of providers) {
+    for (const [resourceClass, used] of provider.counted) {
+      const capacity = provider.supplies.get(resourceClass)?.capacity ?? 0;
+      const describe = (): string =>
+        `${provider.name} is now over capacity: it has ${capacity} ${resourceClass}, and ${used} in use`;
+      if (used > capacity) exceeded.push({ key: `${provider.name}\n${resourceClass}`, describe });
     }
   }
-  return [...rules.values()].sort(byUrgency).flatMap((rule) => {
+  const describe = (): string =>
+    `${name} is now over capacity: it has ${formatCount(root.occupants, 'instance')}, and a limit of ${maxInstances}`;
+  return root.occupants > maxInstances ? [...exceeded, { key: name, describe }] : exceeded;
+}
+
+/** `moved` has the earlier tree of each host whose domains have changed. */
+function* worsenedGroups(moved: ReadonlyMap<Provider, Tree>, fleet: Fleet): Steps<string[]> {
+  const rules = new Map<string, SharedRule>();
+  for (const [root, earlier] of moved) {
+    yield;
+    for (const instance of root.instances) {
+      for (const rule of membershipsOf(definitionOfInstance(instance, fleet)))
+        if (domainOf(earlier, rule.level) !== domainOf(root.tree as Tree, rule.level)) rules.set(rule.group, rule);
+    }
+  }
+  const warnings: string[] = [];
+  for (const rule of [...rules.values()].sort(byUrgency)) {
+    yield;
     const now = fleet.groups.tally(rule);
-    const earlier = fleet.groups.tally(rule, (host) => before.get(host) ?? host.tree);
-    return now.misplaced > earlier.misplaced ? `a group rule is now broken: ${now.describe()}` : [];
-  });
+    const earlier = fleet.groups.tally(rule, (host) => moved.get(host) ?? host.tree);
+    if (now.misplaced > earlier.misplaced) warnings.push(`a group rule is now broken: ${now.describe()}`);
+  }
+  return warnings;
 }

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import {
+  applied,
   type Command,
   canonicalJson,
   definitionOf,
@@ -11,6 +12,7 @@ import {
   refused,
   topicOf,
 } from '@berth/api';
+import type { Steps } from '@berth/base';
 import { RECEIPT_KEY_LENGTH as KEY_LENGTH, type ReceiptsEntity, type StateStore } from '@berth/state';
 import type { Transaction } from './transaction.ts';
 
@@ -21,9 +23,9 @@ const MAX_RECEIPTS = 1_000_000;
 /** The digest of the content follows that of the workload and id. It has 48 bits, in base64. */
 const CONTENT_LENGTH = 8;
 
-/**
- * Idempotency keys: digests of the ids of recent requests and commands. The ledger stores them as `receipts`.
- */
+type AnyOutcome = ResultBody | { readonly status: 'rejected' };
+
+/** Idempotency keys: digests of the ids of recent requests and commands. The ledger stores them as `receipts`. */
 export class Receipts {
   readonly #stored: StateStore['receipts'];
   readonly #tookOverAt: number;
@@ -42,25 +44,31 @@ export class Receipts {
    * Returns the result of `apply` for a message whose id is new or absent. A message that repeats an id changes
    * nothing: it gets the earlier refusal, or else `resultOfRepeat`, with the number of workloads created by then.
    */
-  applyOnce<Outcome extends ResultBody | { readonly status: 'rejected' }>(
-    message: Request | Command,
+  applyOnce<Outcome extends AnyOutcome>(
+    message: Request,
     takenAt: number,
     transaction: Transaction,
     apply: () => Outcome,
     resultOfRepeat: (arrivals: number) => ResultBody,
   ): Outcome | ResultBody {
-    if (topicOf(message) === 'requests') {
-      if (transaction.time - Math.min(takenAt, this.#lastRequestAt) > LATE_MS) this.#steadySince = transaction.time;
-      this.#lastRequestAt = transaction.time;
-    }
-    if (message.id === undefined) return apply();
-    const receipt = receiptOf(message);
-    const earlier = this.#find(keyIn(receipt), takenAt);
-    if (earlier !== undefined) return repeatedResult(message, receipt, earlier, resultOfRepeat);
-    const result: ResultBody | { readonly status: 'rejected' } = apply();
-    if (result.status !== 'rejected' && result.status !== 'invalid' && !('dryRun' in message && message.dryRun))
-      this.#add(receipt, (result.status === 'refused' && result.reason?.code) || transaction.arrivals);
-    return result as Outcome;
+    const receipt = this.#receiptOf(message, takenAt, transaction);
+    return (
+      this.#repeatOf(message, receipt, takenAt, resultOfRepeat) ?? this.#record(message, receipt, apply(), transaction)
+    );
+  }
+
+  /** Like `applyOnce`, for a command. */
+  *applyOnceInSteps(
+    command: Command,
+    takenAt: number,
+    transaction: Transaction,
+    apply: Steps<ResultBody>,
+  ): Steps<ResultBody> {
+    const receipt = this.#receiptOf(command, takenAt, transaction);
+    return (
+      this.#repeatOf(command, receipt, takenAt, () => applied()) ??
+      this.#record(command, receipt, yield* apply, transaction)
+    );
   }
 
   /** Records the refusal of a request that was first answered `waiting`. */
@@ -84,6 +92,37 @@ export class Receipts {
       if ((hasRoom && this.#isRecent(stored, oldestUnread)) || transaction.isFull) return;
       transaction.remove(stored);
     }
+  }
+
+  #receiptOf(message: Request | Command, takenAt: number, { time }: Transaction): string | undefined {
+    if (topicOf(message) === 'requests') {
+      if (time - Math.min(takenAt, this.#lastRequestAt) > LATE_MS) this.#steadySince = time;
+      this.#lastRequestAt = time;
+    }
+    return message.id === undefined ? undefined : receiptOf(message);
+  }
+
+  #repeatOf(
+    message: Request | Command,
+    receipt: string | undefined,
+    takenAt: number,
+    resultOfRepeat: (arrivals: number) => ResultBody,
+  ): ResultBody | undefined {
+    const earlier = receipt && this.#find(keyIn(receipt), takenAt);
+    return receipt && earlier ? repeatedResult(message, receipt, earlier, resultOfRepeat) : undefined;
+  }
+
+  #record<Outcome extends AnyOutcome>(
+    message: Request | Command,
+    receipt: string | undefined,
+    outcome: Outcome,
+    { arrivals }: Transaction,
+  ): Outcome {
+    const result: AnyOutcome = outcome;
+    const isDryRun = 'dryRun' in message && message.dryRun;
+    if (receipt && result.status !== 'rejected' && result.status !== 'invalid' && !isDryRun)
+      this.#add(receipt, (result.status === 'refused' && result.reason?.code) || arrivals);
+    return outcome;
   }
 
   #find(key: string, takenAt: number): string | undefined {

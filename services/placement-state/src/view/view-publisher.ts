@@ -39,7 +39,7 @@ export class ViewPublisher {
   readonly #tooLarge: TooLargeDetector;
   #uncommitted: CapturedStep[] = [];
   #committed: Required<CapturedStep> = { ledger: '', sequence: 0, time: 0, offset: 0 };
-  /** The step that the state is at. Undefined once a step has failed midway, and the state must not be read. */
+  /** The step that the state is at. Undefined while a step is half done, and the state must not be read. */
   #lastStep: CapturedStep | undefined;
   /** Undefined while the view's contents are unknown. No rows pile up in an outage, and a refill follows it. */
   #pending: { readonly backlog: Backlog; readonly providerRows: ProviderRows } | undefined;
@@ -72,7 +72,7 @@ export class ViewPublisher {
     this.#pending?.backlog.add(rowsOfStep(changes, sequence, this.#deps.fleet, this.#pending.providerRows), step);
   }
 
-  onStepFailed(): void {
+  onStepHalfDone(): void {
     this.#lastStep = undefined;
   }
 
@@ -176,7 +176,12 @@ export class ViewPublisher {
   /** Runs until the context's signal aborts. */
   async #addInSlices(refill: Refill, backlog: Backlog, { clock, signal }: Context): Promise<void> {
     const slices: number[] = [];
-    while (backlog.isRefilling && this.#lastStep) {
+    while (backlog.isRefilling) {
+      if (!this.#lastStep) {
+        await this.#ready.wait(signal);
+        signal.throwIfAborted();
+        continue;
+      }
       const rows: ViewRow[] = [];
       for (let size = 0; size < SLICE_SIZE && backlog.isRefilling; ) {
         const { done, value = [] } = refill.next() as IteratorResult<readonly ViewRow[], undefined>;

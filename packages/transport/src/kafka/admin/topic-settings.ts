@@ -5,15 +5,22 @@ const MB = 1024 * KB;
 const MINUTE_MS = 60_000;
 
 const MESSAGE_BYTES = 2 * RECORD_BYTES;
-const ORDERED_TOPICS: readonly Topic[] = ['reports', 'commands', 'claims', 'ledger'];
+const ORDERED_TOPICS: readonly Topic[] = ['reports', 'commands', 'claims', 'ledger', 'snapshots'];
+
+/** Kafka never compacts the active segment. Confluent Cloud allows no smaller one than this. */
+const SMALL_SEGMENTS = { 'segment.bytes': 50 * MB, 'segment.ms': 60 * MINUTE_MS };
 
 const LEDGER_TUNING = {
-  // Keep segments small, because Kafka never compacts the active segment. Confluent Cloud allows no less than this.
-  'segment.bytes': 50 * MB,
-  'segment.ms': 60 * MINUTE_MS,
+  ...SMALL_SEGMENTS,
   // A reader that follows the ledger must see every commit record, not only the latest, or else load it again.
   'min.compaction.lag.ms': 10 * MINUTE_MS,
   'delete.retention.ms': 24 * 60 * MINUTE_MS,
+};
+
+/** Compaction replaces an old snapshot's records, and retention deletes those that a smaller snapshot didn't replace. */
+const CLEANUP: Partial<Record<Topic, { readonly policy: string; readonly tuning: object }>> = {
+  ledger: { policy: 'compact', tuning: LEDGER_TUNING },
+  snapshots: { policy: 'compact,delete', tuning: SMALL_SEGMENTS },
 };
 
 /** What guarantees rest on, whatever a topic was created with, and what goes wrong without each. */
@@ -60,13 +67,10 @@ export function partitionCountOf(topic: Topic, requestPartitions: number): numbe
 export function settingsForNewTopic(topic: Topic, replicas: number): Record<'required' | 'preferred', Setting[]> {
   const listOf = (settings: object): Setting[] =>
     Object.entries(settings).map(([name, value]) => ({ name, value: String(value) }));
-  const isLedger = topic === 'ledger';
+  const { policy = 'delete', tuning } = CLEANUP[topic] ?? {};
   return {
-    required: listOf({ 'cleanup.policy': isLedger ? 'compact' : 'delete', 'max.message.bytes': MESSAGE_BYTES }),
-    preferred: [
-      ...SAFE_SETTINGS,
-      ...listOf({ 'min.insync.replicas': minInSyncReplicas(replicas), ...(isLedger && LEDGER_TUNING) }),
-    ],
+    required: listOf({ 'cleanup.policy': policy, 'max.message.bytes': MESSAGE_BYTES }),
+    preferred: [...SAFE_SETTINGS, ...listOf({ 'min.insync.replicas': minInSyncReplicas(replicas), ...tuning })],
   };
 }
 
@@ -100,7 +104,7 @@ export function topicProblems(topic: Topic, partitions: number, settings: TopicS
   if (topic === 'ledger' && policy !== 'compact') {
     problems.push(`has cleanup.policy=${policy}, which would delete the cell's state; set cleanup.policy=compact`);
   }
-  if (topic !== 'ledger' && policy?.includes('compact')) {
+  if (!CLEANUP[topic] && policy?.includes('compact')) {
     problems.push(
       `has cleanup.policy=${policy}, which would drop records unread and refuse those without a key; set cleanup.policy=delete`,
     );

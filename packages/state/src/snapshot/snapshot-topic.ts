@@ -1,0 +1,58 @@
+// Writes and reads the topic `snapshots`. A part takes one record or more, and a record's first byte says if more follow.
+import type { Log } from '@berth/transport';
+import { crc32 } from '@node-rs/crc32';
+import type { SnapshotPointer } from '../formats/commit.ts';
+import type { StateStore } from '../ledger/state-store.ts';
+import { partLoaderFor, partsOf } from './parts.ts';
+
+const RECORD_BYTES = 900_000;
+const [LAST, CONTINUED] = [0, 1];
+const POLL_MS = 1000;
+
+type Location = Pick<SnapshotPointer, 'first' | 'last' | 'checksum'>;
+
+export async function writeSnapshot(state: StateStore, slot: number, log: Log, signal: AbortSignal): Promise<Location> {
+  let first: number | undefined;
+  let [last, checksum, index] = [0, 0, 0];
+  for (const part of partsOf(state)) {
+    for (let start = 0; start < part.length; start += RECORD_BYTES) {
+      const end = start + RECORD_BYTES;
+      const value = Buffer.concat([Buffer.of(end < part.length ? CONTINUED : LAST), part.subarray(start, end)]);
+      const [position] = await log.append([{ topic: 'snapshots', key: `${slot}/${index++}`, value }]);
+      signal.throwIfAborted();
+      last = position?.offset ?? 0;
+      first ??= last;
+      checksum = crc32(value, checksum);
+    }
+  }
+  return { first: first ?? 0, last, checksum };
+}
+
+/** Reads a snapshot into an empty state. If it rejects, the state must be discarded. */
+export async function readSnapshot(
+  location: Location,
+  state: StateStore,
+  log: Log,
+  signal: AbortSignal,
+): Promise<void> {
+  const reader = log.reader();
+  const load = partLoaderFor(state);
+  const pieces: Buffer[] = [];
+  let checksum = 0;
+  try {
+    for (let offset = location.first; offset <= location.last; ) {
+      const [slice] = await reader.poll([{ topic: 'snapshots', partition: 0, offset }], POLL_MS, signal);
+      if (!slice) continue;
+      if (slice.next === offset && slice.caughtUp) break;
+      for (const { value } of slice.records.filter((record) => record.offset <= location.last)) {
+        checksum = crc32(value ?? '', checksum);
+        pieces.push(value?.subarray(1) ?? Buffer.alloc(0));
+        if (value?.[0] !== CONTINUED) load(Buffer.concat(pieces.splice(0)));
+      }
+      offset = slice.next;
+    }
+  } finally {
+    await reader.close();
+  }
+  if (checksum !== location.checksum) throw new Error('it is not whole');
+}
