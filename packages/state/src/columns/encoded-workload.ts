@@ -42,7 +42,7 @@ export class EncodedWorkload {
 
   entityValue(): string {
     const { names, ids, details } = this.#table;
-    const id = JSON.stringify(ids.text(names.columns.id[this.#row] as number));
+    const id = JSON.stringify(ids.textAt(names.columns.id[this.#row] as number));
     const arrival = names.columns.arrival[this.#row];
     const rest = details.text(names.columns.details[this.#row] as number).slice(1);
     return `${VERSION_PREFIX}"type":"workload","workload":${this.#quotedName},"id":${id},"arrival":${arrival},${rest}`;
