@@ -164,3 +164,12 @@ test('a second copy of the reservation for a stuck instance changes nothing', as
   await submit(cluster, reservation);
   expect(await cluster.log.endOffsets('ledger')).toEqual([end + 1]);
 });
+
+test("a request goes into its claim in its sender's words, whatever surrounds them", async () => {
+  const cluster = await startWithHost();
+  const value = '\ufeff {"type": "boot", "workload": "web", "resources": {"vcpu": 2, "GPU": 0}}\n';
+  await cluster.log.append([{ topic: 'requests', key: 'web', value }]);
+  await cluster.advance(0);
+  expect(await read(cluster, 'claims')).toMatchObject([{ request: { resources: { vcpu: 2, GPU: 0 } } }]);
+  expect(await cluster.workloads()).toMatchObject([{ workload: 'web', instances: [on('h1')] }]);
+});

@@ -121,6 +121,7 @@ export class StateMachine {
     const transaction = this.#begin(now, isOutOfTime);
     this.#deadlines.expire(transaction);
     yield* this.#consume(slices, transaction);
+    transaction.flushSettledOffsets();
     // Check heartbeat and move timeouts only when caught up on reports, or our own lag would mark hosts down.
     if (this.#isCaughtUpOnReports) {
       transaction.extendLimit();

@@ -38,13 +38,14 @@ export function withSettled(window: WindowEntity, { from, offset, index }: Reque
   if (index !== undefined) {
     const batch = findOpenBatch(window, offset);
     if (!batch || index >= batch.boots) return undefined;
-    const next = withRange(batch, index, index);
+    const next = { ...batch, ...withRange(batch, index, index) };
     if (next.floor < next.boots)
       return { ...window, batches: window.batches?.map((other) => (other === batch ? next : other)) };
   }
-  const { batches, ...next } = withRange(window, from, offset);
-  if (next.settled.length > MAX_OPEN_REQUESTS) return undefined;
-  const open = batches?.filter((batch) => !includes(next, batch.offset));
+  const { floor, settled } = withRange(window, from, offset);
+  if (settled.length > MAX_OPEN_REQUESTS) return undefined;
+  const next: WindowEntity = { type: 'window', partition: window.partition, floor, settled };
+  const open = window.batches?.filter((batch) => !includes(next, batch.offset));
   return open?.length ? { ...next, batches: open } : next;
 }
 
@@ -52,15 +53,14 @@ function includes({ floor, settled }: SettledRanges, number: number): boolean {
   return number < floor || (settled[firstRangeEndingFrom(settled, number)]?.[0] ?? Number.POSITIVE_INFINITY) <= number;
 }
 
-function withRange<Kind extends SettledRanges>(ranges: Kind, from: number, to: number): Kind {
-  const { floor, settled } = ranges;
+function withRange({ floor, settled }: SettledRanges, from: number, to: number): SettledRanges {
   const start = firstRangeEndingFrom(settled, from - 1);
   let [first, last, end] = [from, to, start];
   for (let range = settled[end]; range && range[0] <= to + 1; range = settled[++end]) {
     [first, last] = [Math.min(first, range[0]), Math.max(last, range[1])];
   }
-  if (first <= floor) return { ...ranges, floor: Math.max(floor, last + 1), settled: settled.slice(end) };
-  return { ...ranges, settled: settled.toSpliced(start, end - start, [first, last]) };
+  if (first <= floor) return { floor: Math.max(floor, last + 1), settled: settled.slice(end) };
+  return { floor, settled: settled.toSpliced(start, end - start, [first, last]) };
 }
 
 /** The index of the first range that ends at or after the number. */

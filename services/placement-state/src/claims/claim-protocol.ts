@@ -80,7 +80,7 @@ export class ClaimChecker {
     const parsed = parseMessage('requests', claim.request);
     if (!parsed.ok) return { type: 'invalid', reason: parsed.reason };
     const request = parsed.message;
-    if (request.type === 'batch' && !canOpenBatch(transaction.state.settledOffsets(position.partition), claim.source))
+    if (request.type === 'batch' && !canOpenBatch(transaction.settledOffsets(position.partition), claim.source))
       return { type: 'rejected' };
     const id = request.id ?? formatPosition(position);
     const result = this.#applyOnce({ request, claim, position, id }, transaction);
@@ -139,7 +139,7 @@ export function settleAsInvalid(claim: RequestClaim, reason: Reason, transaction
 /** The result and the settled offset are written together, so a request takes effect and is answered exactly once. */
 function settle(claim: RequestClaim, transaction: Transaction, check: (position: Position) => CheckOutcome): void {
   const { partition, offset, index } = claim.source;
-  const window = transaction.state.settledOffsets(partition);
+  const window = transaction.settledOffsets(partition);
   const settled = needsClaim(window, claim.source) ? withSettled(window, claim.source) : undefined;
   if (!settled) return;
   const position: Position = { topic: 'requests', partition, offset, index };
@@ -148,7 +148,7 @@ function settle(claim: RequestClaim, transaction: Transaction, check: (position:
     case 'rejected':
       return;
     case 'batch-opened':
-      transaction.put(withOpenBatch(window, outcome.batch));
+      transaction.setSettledOffsets(withOpenBatch(window, outcome.batch));
       return;
     case 'invalid':
       transaction.deadLetter(labelOf(claim), position, outcome.reason, ...originalRecordOf(claim));
@@ -158,7 +158,7 @@ function settle(claim: RequestClaim, transaction: Transaction, check: (position:
       transaction.answer(labelOf(request), position, request.dryRun ? { ...result, dryRun: true } : result);
     }
   }
-  transaction.put(settled);
+  transaction.setSettledOffsets(settled);
   const batch = findOpenBatch(window, offset);
   if (batch && isSettled(settled, offset)) {
     const { id, dryRun, repeat } = batch;

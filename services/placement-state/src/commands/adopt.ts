@@ -6,6 +6,8 @@ import {
   type Definition,
   definitionOf,
   jsonBytes,
+  LIMITS,
+  maxJsonBytes,
   type Placement,
   type ResultBody,
   refused,
@@ -32,7 +34,8 @@ type Adopt = CommandOf<'workload.adopt'>;
 export function adopt(command: Adopt, id: string, transaction: Transaction): ResultBody {
   const { fleet } = transaction;
   const { workload, placements } = command;
-  const tooLarge = checkSize('written out, the list of placements', jsonBytes(placements));
+  const mayBeTooLarge = maxJsonBytes(placements) > LIMITS.messageBytes;
+  const tooLarge = mayBeTooLarge && checkSize('written out, the list of placements', jsonBytes(placements));
   if (tooLarge) return { status: 'invalid', reason: tooLarge };
   const definition = adoptedDefinition(command);
   const existing = fleet.workload(workload);
@@ -64,7 +67,8 @@ function adoptedDefinition(command: Adopt): Definition {
   const resources = requestsResources(command)
     ? command.resources
     : totalsByClass(allocationEntries(placements[0]?.allocations ?? {}));
-  return definitionOf({ ...command, resources, preemptible, count: placements.length });
+  // A spread that is followed by new fields would give each object a hidden class of its own.
+  return definitionOf(Object.assign({}, command, { resources, preemptible, count: placements.length }));
 }
 
 function repeatedAdoption({ entity, instances }: Workload, placements: readonly Placement[]): ResultBody {

@@ -27,6 +27,7 @@ import {
   type Fleet,
   type InstanceEntity,
   type StateStore,
+  type WindowEntity,
   type WorkloadEntity,
 } from '@berth/state';
 import type { OutgoingRecord } from '@berth/transport';
@@ -61,6 +62,8 @@ export class Transaction {
   arrivals: number;
   /** Notifications are written after the result of the message that caused them. */
   #notifications: Array<() => void> = [];
+  /** Every request changes its partition's window, so each is written to the state only once, at the end. */
+  readonly #windows = new Map<number, WindowEntity>();
   #outputCharacters = 0;
   #extendedLimit = 0;
   #ranOutOfTime = false;
@@ -120,6 +123,19 @@ export class Transaction {
     const condition: ConditionEntity = { type: 'condition', provider, ...Object.fromEntries(kept) };
     if (kept.length > 0) this.putIfChanged(condition);
     else this.remove(condition);
+  }
+
+  settledOffsets(partition: number): WindowEntity {
+    return this.#windows.get(partition) ?? this.state.settledOffsets(partition);
+  }
+
+  setSettledOffsets(window: WindowEntity): void {
+    this.#windows.set(window.partition, window);
+  }
+
+  flushSettledOffsets(): void {
+    for (const window of this.#windows.values()) this.put(window);
+    this.#windows.clear();
   }
 
   createWorkload(workload: string, id: string, definition: Definition): void {

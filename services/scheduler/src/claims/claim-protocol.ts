@@ -3,7 +3,7 @@
 //
 // placement-state sends no reply. Each commit in the ledger says how far it has read the `claims` topic, and a claim
 // below that offset has been checked. If its request is then still unsettled, the claim was rejected.
-import { priorityOf, RECORD_BYTES, type Reason, stringifyJson } from '@berth/api';
+import { priorityOf, RECORD_BYTES, type Reason } from '@berth/api';
 import { type Context, Notifier, randomId, retryForever } from '@berth/base';
 import {
   type BackgroundClaim,
@@ -13,9 +13,9 @@ import {
   needsClaim,
   type StateStore,
 } from '@berth/state';
-import type { Log } from '@berth/transport';
+import type { Log, OutgoingRecord } from '@berth/transport';
 import type { PendingRequest } from '../queue/pending-request.ts';
-import { type BackgroundDecision, type Decision, invalidDecision } from './decision.ts';
+import { type BackgroundDecision, type Decision, encodeClaim, invalidDecision } from './decision.ts';
 
 export type ClaimOutcome =
   /** The ledger holds the request's result. */
@@ -59,10 +59,9 @@ interface InFlightClaim {
   readonly decision: Decision | BackgroundDecision;
   /** Undefined for a background claim. */
   readonly request: PendingRequest | undefined;
-  readonly json: string;
   readonly maxVictimPriority: number;
   /** Its offset in `claims`, once it has been sent. */
-  offset?: number;
+  offset: number | undefined;
 }
 
 /**
@@ -76,7 +75,8 @@ export class InFlightClaims {
   readonly #onBackoffEnd: () => void;
   readonly #schedulerId: string;
   #claims: InFlightClaim[] = [];
-  #unsent: InFlightClaim[] = [];
+  /** The records of the last claims in the list. */
+  #unsent: OutgoingRecord[] = [];
   #minPriority = Number.POSITIVE_INFINITY;
   #maxVictimPriority = Number.NEGATIVE_INFINITY;
   /** The type and subject of each background claim that is in flight or backing off, so that none is sent twice. */
@@ -144,13 +144,9 @@ export class InFlightClaims {
 
   /** placement-state settles each request once, so a send whose outcome is unknown is simply repeated. */
   async send(context: Context): Promise<void> {
-    const claims = this.#unsent;
+    const records = this.#unsent;
+    const claims = this.#claims.slice(this.#claims.length - records.length);
     this.#unsent = [];
-    const records = claims.map(({ decision, json }) => ({
-      topic: 'claims' as const,
-      key: decision.claim.workload ?? null,
-      value: json,
-    }));
     const positions = await retryForever(this.#log.name, () => this.#log.append(records), context);
     for (const [index, claim] of claims.entries()) claim.offset = positions[index]?.offset;
   }
@@ -159,7 +155,8 @@ export class InFlightClaims {
   takeOutcomes(): ClaimOutcome[] {
     const outcomes: ClaimOutcome[] = [];
     const unchecked = this.#claims.findIndex((claim) => !this.#isChecked(claim));
-    for (const { decision, request } of this.#claims.splice(0, unchecked < 0 ? this.#claims.length : unchecked)) {
+    const checked = this.#claims.splice(0, unchecked < 0 ? this.#claims.length : unchecked);
+    for (const { decision, request } of checked) {
       decision.tentative?.undo();
       if ('subjects' in decision) this.#finishBackground(decision);
       else if (request)
@@ -186,14 +183,15 @@ export class InFlightClaims {
     // `restsOn` is the first unchecked offset. If any of our claims from there on is rejected, so is this one.
     const restsOn =
       dependsOnInFlightClaims(decision.claim) && this.#hasClaimTakingCapacity ? this.#checkedUpTo : undefined;
-    const json = stringifyJson(Object.assign(decision.claim, { by: this.#schedulerId, restsOn }));
+    const json = encodeClaim(Object.assign(decision.claim, { by: this.#schedulerId, restsOn }), request);
     if (Buffer.byteLength(json) > RECORD_BYTES) {
       decision.tentative?.undo();
       return false;
     }
-    const claim = { decision, request, json, maxVictimPriority: this.#maxVictimPriorityOf(decision.claim) };
+    const maxVictimPriority = this.#maxVictimPriorityOf(decision.claim);
+    const claim = { decision, request, maxVictimPriority, offset: undefined };
     this.#claims.push(claim);
-    this.#unsent.push(claim);
+    this.#unsent.push({ topic: 'claims', key: decision.claim.workload ?? null, value: json });
     this.#trackPriorities(claim);
     return true;
   }

@@ -1,8 +1,9 @@
-import { DEAD_LETTER_BYTES, excerptOf, formatPosition, labelOf, type Reason } from '@berth/api';
+import { DEAD_LETTER_BYTES, excerptOf, formatPosition, labelOf, type Reason, stringifyJson } from '@berth/api';
 import {
   type Arrangement,
   type BackgroundClaim,
   type ClaimOf,
+  type ClaimRecord,
   type Consumer,
   type Fleet,
   type InstanceEntity,
@@ -73,4 +74,13 @@ export function claimHeader({
 }: PendingRequest): Pick<RequestClaim, 'v' | 'id' | 'workload' | 'source'> {
   const { id, workload } = parsed.ok ? labelOf(parsed.message) : parsed.label;
   return { v: 1, id: id ?? formatPosition({ topic: 'requests', ...source }), workload, source };
+}
+
+/** A request goes into its claim as the text that its sender wrote, which is cheaper than writing it again. */
+export function encodeClaim(claim: ClaimRecord, pending: PendingRequest | undefined): string {
+  // The record of a boot in a batch lacks the fields that it takes from the batch.
+  if (!pending || !('request' in claim) || pending.source.index !== undefined) return stringifyJson(claim);
+  // Trimming also drops a byte order mark.
+  const request = String(pending.record.value).trim();
+  return `${stringifyJson({ ...claim, request: undefined }).slice(0, -1)},"request":${request}}`;
 }

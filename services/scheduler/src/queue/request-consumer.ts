@@ -157,8 +157,9 @@ export class RequestConsumer {
       const isBehindTransaction = this.#cursors.some((cursor) => endsAtOpenTransaction(cursor, inactive));
       const mayHaveOvertaken = (pending: PendingRequest): boolean => {
         const heldMs = Math.abs(now - pending.enqueuedAt);
-        if (heldMs >= MAX_HOLD_MS || !seemsPremature(pending, follower.state.fleet)) return false;
-        return isBehindTransaction || ((hasBacklog || heldMs < MAX_SEND_DELAY_MS) && this.#isSpread(pending));
+        const mayBeEarly =
+          isBehindTransaction || ((hasBacklog || heldMs < MAX_SEND_DELAY_MS) && this.#isSpread(pending));
+        return mayBeEarly && heldMs < MAX_HOLD_MS && seemsPremature(pending, follower.state.fleet);
       };
       queue.activate(inactive.requests.filter((each) => orderingTimeOf(each) <= limit && !mayHaveOvertaken(each)));
       inactive.requests = inactive.requests.filter(({ isActive }) => !isActive);
