@@ -38,7 +38,7 @@ interface UnfinishedDecision {
 }
 
 /** `deferred` waits for the outcomes of the claims in flight, and `unfinished` for its caller's next turn. */
-type StepOutcome = 'claimed' | 'settled' | 'deferred' | 'unfinished';
+type StepOutcome = 'done' | 'deferred' | 'unfinished';
 
 /** Repeats three steps: handle the outcomes of earlier claims, decide a round of requests, and send the new claims. */
 export class SchedulingLoop {
@@ -98,7 +98,7 @@ export class SchedulingLoop {
       case 'conflict':
         outcome.request.conflicts += 1;
         onConflict();
-        queue.turns.refund(outcome.request);
+        queue.turns.setInFlight(outcome.request);
         for (const decision of this.#unfinished.values()) decision.mayHaveMissedCapacity = true;
         logger.debug({ ...requestLogFields(outcome.request), losses: outcome.request.conflicts }, 'lost its claim');
         queue.requeue([outcome.request]);
@@ -126,7 +126,7 @@ export class SchedulingLoop {
       if (done === 0) deadline = start + maxBlockingMs;
       const outcome = this.#step(requests, done, context);
       const now = clock.now();
-      isTurnOver = queue.turns.charge(pending, Math.max(0, now - start), outcome === 'claimed', now) || now > deadline;
+      isTurnOver = queue.turns.charge(pending, Math.max(0, now - start), now) || now > deadline;
       this.#awaitsOutcomes = outcome === 'deferred';
       if (outcome === 'deferred' || outcome === 'unfinished') break;
       done += 1;
@@ -172,7 +172,6 @@ export class SchedulingLoop {
     const pending = requests[index] as PendingRequest;
     const earlier = this.#unfinished.size > 0 ? this.#unfinished.get(pending) : undefined;
     if (earlier) this.#unfinished.delete(pending);
-    let outcome: StepOutcome = 'claimed';
     if (needsClaim(follower.state.settledOffsets(pending.source.partition), pending.source)) {
       const search = earlier?.search ?? new SlicedSearch(context.clock);
       const mayHaveMissedCapacity = earlier?.mayHaveMissedCapacity || this.#mayGainCapacity(pending);
@@ -198,14 +197,14 @@ export class SchedulingLoop {
       if (context.logger.isLevelEnabled('debug'))
         context.logger.debug({ ...logFieldsOf(claim), ...requestLogFields(pending), decision: claim.type }, 'decided');
       inFlight.propose(decision, pending);
+      queue.turns.setInFlight(pending, claim);
     } else {
       queue.remove(pending);
-      outcome = 'settled';
     }
     // After a conflict it is decided again by itself, without the plan.
     [pending.plannedPlacements, pending.plannedVictims] = [undefined, undefined];
     pending.solverBatch?.remove(pending);
-    return outcome;
+    return 'done';
   }
 
   /** Whether the outcome of a claim in flight could give the request free capacity, or a better victim. */

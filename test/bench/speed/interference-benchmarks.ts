@@ -100,12 +100,13 @@ async function* measureIn(
         headers: { 'content-type': 'application/json' },
         body: JSON.stringify(messages),
       };
-      const response = await fetch(`http://${LOOPBACK}:${port}/v1/messages`, request);
+      const response = await fetch(`http://${LOOPBACK}:${port}/v1/messages?together=true`, request);
       if (!response.ok) throw new Error(`the gateway answered ${response.status}: ${await response.text()}`);
       return response.text();
     };
     const warmUp = times(WARM_UP_BOOTS, (index) => `warm${index}`);
-    await post([...warmUp.map((name) => boot(name)), ...warmUp.map((workload) => ({ type: 'release', workload }))]);
+    await post(warmUp.map((name) => boot(name)));
+    await post(warmUp.map((workload) => ({ type: 'release', workload })));
     if (preparations.length > 0) expectAll(await post(preparations), 'placed');
     for (const each of cases) yield* measure(each, post);
   } finally {

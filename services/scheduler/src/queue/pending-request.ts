@@ -13,8 +13,8 @@ export interface PendingRequest {
   /** Its position in the order in which this scheduler read its requests. */
   readonly arrival: number;
   readonly caller: Caller;
-  /** The time that its decision took, while its claim is in flight. */
-  inFlightMs: number;
+  /** The instances that its claim names, while that is in flight. */
+  inFlight: number;
   readonly enqueuedAt: number;
   /** Set if it was too old when it was read. It is then refused, unless it needs no search. */
   readonly expired: Reason | undefined;

@@ -2,15 +2,13 @@
 // arrival, except that callers take turns. A caller whose requests have used up a turn goes behind all that have
 // arrived meanwhile. So a short queue is first come, first served, and no caller's work holds up another's for long.
 import { getOrInsert } from '@berth/base';
+import type { RequestClaim } from '@berth/state';
 import { type PendingRequest, TAKES_NO_CAPACITY } from './pending-request.ts';
 
 /** In time spent on a caller's decisions. */
 const TURN_MS = 10;
-/**
- * placement-state checks claims in order, and takes longer over one than a scheduler does. So a caller waits while the
- * decisions of its claims in flight have taken this long, and another caller's claim is never far from the front.
- */
-const MAX_IN_FLIGHT_MS = 30;
+/** placement-state checks claims in order, so a caller waits while its claims in flight name this many instances. */
+const MAX_IN_FLIGHT = 800;
 /** Reading a request takes several round trips, so after one long step its caller leaves time for them. */
 const MAX_REST_MS = 20;
 
@@ -21,7 +19,7 @@ export interface Caller {
   /** Its requests count as having arrived no earlier than this. */
   position: number;
   turnMs: number;
-  inFlightMs: number;
+  inFlight: number;
   restsUntil: number;
 }
 
@@ -39,37 +37,38 @@ export class QueueOrder {
   /** Returns the new request's caller, and its position in the order of arrival. */
   enter({ parsed, source }: Pick<PendingRequest, 'parsed' | 'source'>): Pick<PendingRequest, 'caller' | 'arrival'> {
     const key = (parsed.ok ? parsed.message.tenant : undefined) ?? source.sentAt;
-    const create = (): Caller => ({ key, openRequests: 0, position: 0, turnMs: 0, inFlightMs: 0, restsUntil: 0 });
+    const create = (): Caller => ({ key, openRequests: 0, position: 0, turnMs: 0, inFlight: 0, restsUntil: 0 });
     const caller = getOrInsert(this.#callers, key, create);
     caller.openRequests += 1;
     return { caller, arrival: this.#arrivals++ };
   }
 
   leave(pending: PendingRequest): void {
-    this.refund(pending);
+    this.setInFlight(pending);
     if (--pending.caller.openRequests === 0) this.#callers.delete(pending.caller.key);
   }
 
-  /** Counts a step of the request's decision. Returns whether that ended its caller's turn, and changed the order. */
-  charge(pending: PendingRequest, spentMs: number, isInFlight: boolean, now: number): boolean {
-    const { caller } = pending;
-    if (isInFlight) {
-      pending.inFlightMs = spentMs;
-      caller.inFlightMs += spentMs;
-    }
+  /** Counts a step of the request's decision. Returns whether its caller's turn is over. */
+  charge({ caller }: PendingRequest, spentMs: number, now: number): boolean {
     caller.turnMs += spentMs;
-    if (caller.turnMs < TURN_MS) return false;
+    if (caller.turnMs < TURN_MS) return caller.inFlight >= MAX_IN_FLIGHT;
     caller.turnMs = 0;
     caller.position = this.#arrivals++;
     caller.restsUntil = now + Math.min(MAX_REST_MS, (spentMs - TURN_MS) / 2);
     return true;
   }
 
-  /** Call it when the outcome of the request's claim is known. */
-  refund(pending: PendingRequest): void {
-    pending.caller.inFlightMs -= pending.inFlightMs;
-    pending.inFlightMs = 0;
+  /** Call it with the request's claim when that is proposed, and without when its outcome is known. */
+  setInFlight(pending: PendingRequest, claim?: RequestClaim): void {
+    const instances = claim ? instancesIn(claim) : 0;
+    pending.caller.inFlight += instances - pending.inFlight;
+    pending.inFlight = instances;
   }
+}
+
+function instancesIn(claim: RequestClaim): number {
+  if (claim.type === 'plan') return 1 + claim.moves.length;
+  return claim.type === 'claim' ? claim.placements.length + (claim.evicts?.length ?? 0) + (claim.with?.length ?? 0) : 1;
 }
 
 /** Splits the schedulable requests into the next round and those that stay. */
@@ -103,7 +102,7 @@ function msUntilTurnOf(pending: PendingRequest, now: number): number {
   const { caller, parsed, priority, solverBatch, plannedPlacements } = pending;
   // A plan holds only while nothing overtakes it, and a batch must be open before its boots are claimed.
   if (solverBatch || plannedPlacements || (parsed.ok && parsed.message.type === 'batch')) return 0;
-  if (caller.inFlightMs >= MAX_IN_FLIGHT_MS) return Number.POSITIVE_INFINITY;
+  if (caller.inFlight >= MAX_IN_FLIGHT) return Number.POSITIVE_INFINITY;
   // A refusal waits for an earlier release only while claims are in flight. The upper limit is for a clock set back.
   const restMs = priority === TAKES_NO_CAPACITY ? 0 : caller.restsUntil - now;
   return restMs > 0 && restMs <= MAX_REST_MS ? restMs : 0;

@@ -171,7 +171,7 @@ export class SchedulingQueue {
       isInDryBatch,
       arrival,
       caller,
-      inFlightMs: 0,
+      inFlight: 0,
       enqueuedAt,
       expired: checkRequestAge(source, enqueuedAt, this.#state.fleet.policy),
       isActive: false,
