@@ -24,7 +24,7 @@ export function placementStateWithMetrics(
   // Start every series at 0, or Prometheus would miss its first increase.
   for (const status of resultStatus.options) results.inc({ status }, 0);
   for (const code of REASON_CODES) reasons.inc({ code }, 0);
-  const commits = metrics.histogram('commit_duration_seconds', 'The duration of a ledger transaction.');
+  const commits = metrics.histogram('commit_duration_seconds', 'The time from a step until it is committed.');
   const onCommit: PlacementStateOptions['onCommit'] = (committed, durationMs) => {
     commits.observe(durationMs / 1000);
     for (const { status, reason, dryRun } of committed) {

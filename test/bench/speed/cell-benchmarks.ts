@@ -1,14 +1,18 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Servers } from '../../integration/servers.ts';
 import { generateDataset, type Machine } from '../datasets/synthetic.ts';
-import { startPlacement } from './peers/placement.ts';
-import { alternate, atLeast, atMost, formatNumber, median, percentile, type ReportRow } from './report.ts';
-import { cpuSecondsOf, inventoryOf, SystemUnderTest } from './system-under-test.ts';
+import { alternate, atLeast, atMost, compared, formatNumber, median, percentile, type ReportRow } from './report.ts';
+import { cpuSecondsOf, inventoryOf, ROUND_REQUESTS, type Round, SystemUnderTest } from './system-under-test.ts';
+import { PLAIN, REALISTIC, type Traffic } from './traffic.ts';
 
-const HOSTS = 10_000;
-const ROUNDS = 5;
-export const REQUESTS = 30_000;
-const LATENCY_SECONDS = 4;
+export const HOSTS = 10_000;
+export const ROUNDS = 3;
+export const REQUESTS = ROUND_REQUESTS.mixed;
+const REALISTIC_REQUESTS = 15_000;
+const SHARE_OF_RELAY = 0.75;
+/** A million instances in 90 seconds. */
+const ADOPTIONS_PER_SECOND = 1e6 / 90;
+const [LATENCY_ROUNDS, LATENCY_SECONDS] = [5, 4];
 const IDLE_SECONDS = 15;
 const [WAITING_BOOTS, WAITING_SHAPES, FLAPPING_HOSTS, FLAPS_PER_SECOND] = [10_000, 100, 1000, 500];
 
@@ -20,19 +24,76 @@ export async function ratesOf(first: SystemUnderTest, second: SystemUnderTest): 
   return [median(rates.first), median(rates.second)];
 }
 
-export async function* compareWithRelay(servers: Servers): AsyncIterable<ReportRow> {
-  const dataset = generateDataset({ hosts: HOSTS });
-  const [berth, relay] = [new SystemUnderTest(servers, dataset), new SystemUnderTest(servers, dataset)];
-  try {
-    await berth.startBerth();
-    await relay.startRelay(servers);
-    // Measure latency first: two minutes after a rate test, all its instances change from starting to running.
+export function compareWithRelay(servers: Servers): AsyncIterable<ReportRow> {
+  return besideRelay(servers, PLAIN, async function* (berth, relay) {
+    const { length } = berth.dataset.instances;
+    const measure = `Adopting ${formatNumber(length)} instances, against a million in 90 s`;
+    yield atLeast(1, measure, length / berth.adoptionSeconds, ADOPTIONS_PER_SECOND, 'a second');
+    await Promise.all([berth.rate(REQUESTS), relay.rate(REQUESTS)]);
+    for (const [name, mix] of [
+      ['Boots and releases', 'mixed'],
+      ['Boots alone', 'boots'],
+    ] as const) {
+      const [ours, theirs] = await medianRounds(berth, relay, (system) => system.measureRound(mix));
+      yield atLeast(SHARE_OF_RELAY, `${name} against the relay`, ours.rate, theirs.rate, 'a second');
+      yield cpuRow(ours, theirs);
+    }
+  });
+}
+
+export function compareRealisticWithRelay(servers: Servers): AsyncIterable<ReportRow> {
+  return besideRelay(servers, REALISTIC, async function* (berth, relay) {
+    const measure = (system: SystemUnderTest): Promise<Round> => system.measureRound('mixed', REALISTIC_REQUESTS);
+    await Promise.all([berth, relay].map(measure));
+    const [ours, theirs] = await medianRounds(berth, relay, measure);
+    yield compared(
+      'With specs, groups, agents and moving loads, against the relay',
+      ours.rate,
+      theirs.rate,
+      'a second',
+    );
+    yield cpuRow(ours, theirs);
+  });
+}
+
+export function compareLatencyWithRelay(servers: Servers): AsyncIterable<ReportRow> {
+  return besideRelay(servers, PLAIN, async function* (berth, relay) {
     for (const perSecond of [1000, 100]) yield* latencies(berth, relay, perSecond);
-    yield atLeast(0.7, 'Rate against the relay', ...(await ratesOf(berth, relay)), 'a second');
-    yield await compareWithPlacement(berth);
+  });
+}
+
+async function* besideRelay(
+  servers: Servers,
+  traffic: Traffic,
+  measure: (berth: SystemUnderTest, relay: SystemUnderTest) => AsyncIterable<ReportRow>,
+): AsyncIterable<ReportRow> {
+  const dataset = generateDataset({ hosts: HOSTS });
+  const berth = new SystemUnderTest(servers, dataset, traffic);
+  const relay = new SystemUnderTest(servers, dataset, traffic);
+  try {
+    await Promise.all([berth.startBerth(), relay.startRelay(servers)]);
+    yield* measure(berth, relay);
   } finally {
     await Promise.all([berth.stop(), relay.stop()]);
   }
+}
+
+/** For each system, the round with the median rate. */
+async function medianRounds(
+  berth: SystemUnderTest,
+  relay: SystemUnderTest,
+  measure: (system: SystemUnderTest) => Promise<Round>,
+): Promise<[Round, Round]> {
+  const { ours, theirs } = await alternate(ROUNDS, { ours: () => measure(berth), theirs: () => measure(relay) });
+  const middleOf = (rounds: Round[]): Round => rounds.sort((a, b) => a.rate - b.rate)[ROUNDS >> 1];
+  return [middleOf(ours), middleOf(theirs)];
+}
+
+function cpuRow(ours: Round, theirs: Round): ReportRow {
+  const shares = Object.entries(ours.microseconds).map(
+    ([name, spent]) => `${name} ${Math.round(spent)} and ${Math.round(theirs.microseconds[name] ?? 0)}`,
+  );
+  return { measure: 'Their µs of CPU for each request', reached: shares.join(', '), met: true };
 }
 
 async function* latencies(berth: SystemUnderTest, relay: SystemUnderTest, perSecond: number): AsyncIterable<ReportRow> {
@@ -41,27 +102,13 @@ async function* latencies(berth: SystemUnderTest, relay: SystemUnderTest, perSec
     theirs: () => relay.latencies(perSecond, LATENCY_SECONDS),
   };
   await alternate(1, variants);
-  const { ours, theirs } = await alternate(ROUNDS, variants);
+  const { ours, theirs } = await alternate(LATENCY_ROUNDS, variants);
   for (const [name, share] of [
     ['Median', 0.5],
     ['99th percentile', 0.99],
   ] as const) {
     const measure = `${name} latency at ${formatNumber(perSecond)} a second against the relay`;
     yield atMost(1.5, measure, percentile(ours.flat(), share), percentile(theirs.flat(), share), 'ms');
-  }
-}
-
-async function compareWithPlacement(berth: SystemUnderTest): Promise<ReportRow> {
-  const placement = await startPlacement(berth.dataset);
-  try {
-    await placement.place();
-    const { ours, theirs } = await alternate(ROUNDS, {
-      ours: () => berth.rate(REQUESTS),
-      theirs: async () => 2000 / ((await placement.place()) + (await placement.place())),
-    });
-    return atLeast(5000, `Rate against Placement ${placement.version}`, median(ours), median(theirs), 'a second');
-  } finally {
-    await placement.stop();
   }
 }
 

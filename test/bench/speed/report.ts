@@ -2,8 +2,13 @@
 export interface ReportRow {
   readonly measure: string;
   readonly reached: string;
-  readonly target: string;
+  /** Undefined for a figure that has no target. */
+  readonly target?: string;
   readonly met: boolean;
+}
+
+export function compared(measure: string, value: number, base: number, unit: string): ReportRow {
+  return { measure, reached: ratioOf(value, base, unit), met: true };
 }
 
 export function atLeast(target: number, measure: string, value: number, base: number, unit: string): ReportRow {

@@ -1,13 +1,19 @@
-// `npm run bench`: Berth's speed against Nova, Placement and a bare relay. Exits with 1 if a row misses its target.
+// `npm run bench`: Berth's speed against a bare relay and other schedulers. Exits with 1 if a row misses its target.
 import { resolve } from 'node:path';
 import { Command, Option } from 'commander';
 import type { Servers } from '../../integration/servers.ts';
 import { obtainServers } from '../../integration/shared-servers.ts';
-import { compareWithRelay, measureWithBacklog } from './cell-benchmarks.ts';
+import {
+  compareLatencyWithRelay,
+  compareRealisticWithRelay,
+  compareWithRelay,
+  measureWithBacklog,
+} from './cell-benchmarks.ts';
 import { measureContention } from './contention-benchmarks.ts';
 import { compareWithNova, measureByFleetSize, measureByRequestKind } from './engine-benchmarks.ts';
 import { measureFailover } from './failover-benchmarks.ts';
 import { measureInterference } from './interference-benchmarks.ts';
+import { compareWithKubeScheduler, compareWithPlacement } from './peer-benchmarks.ts';
 import type { ReportRow } from './report.ts';
 import { measureAtScale } from './scale-benchmarks.ts';
 
@@ -22,15 +28,22 @@ const GROUPS: Record<string, () => Promise<AsyncIterable<ReportRow>>> = {
   sizes: async () => measureByFleetSize(chart && resolve(process.env.INIT_CWD ?? '.', chart)),
   contention: async () => measureContention(await servers()),
   relay: async () => compareWithRelay(await servers()),
+  realistic: async () => compareRealisticWithRelay(await servers()),
+  latency: async () => compareLatencyWithRelay(await servers()),
+  placement: async () => compareWithPlacement(await servers()),
+  kubernetes: async () => compareWithKubeScheduler(await servers()),
   burden: async () => measureWithBacklog(await servers()),
   interference: async () => measureInterference(await servers()),
   failover: async () => measureFailover(await servers()),
   scale: async () => measureAtScale(await servers(), churnMinutes),
 };
 
+/** These install no peer, and take five minutes together. */
+const HEADLINE_GROUPS = ['sizes', 'relay', 'realistic', 'interference'];
+
 const names = Object.keys(GROUPS);
 const { rows, chart, churnMinutes } = new Command('bench')
-  .addOption(new Option('--rows <groups...>', 'the groups of rows to run').choices(names).default(names))
+  .addOption(new Option('--rows <groups...>', 'the groups of rows to run').choices(names).default(HEADLINE_GROUPS))
   .option('--chart <file>', 'where to write the chart of cost against fleet size, as SVG')
   .option('--churn-minutes <minutes>', 'how long the large cell is kept busy', Number, 10)
   .parse()
@@ -39,7 +52,8 @@ const { rows, chart, churnMinutes } = new Command('bench')
 try {
   for (const name of rows) {
     for await (const { measure, reached, target, met } of (await GROUPS[name]?.()) ?? []) {
-      console.log(`${measure}: ${reached}; target: ${target}; ${met ? 'met' : 'MISSED'}`);
+      const verdict = target === undefined ? '' : `; target: ${target}; ${met ? 'met' : 'MISSED'}`;
+      console.log(`${measure}: ${reached}${verdict}`);
       if (!met) process.exitCode = 1;
     }
   }

@@ -23,6 +23,15 @@ const HEARTBEAT_SECONDS = 30;
 const TTL_SECONDS = 3600;
 const TICK_MS = 100;
 
+/** The boots must fit in what a fleet of 10,000 hosts has free. */
+export const ROUND_REQUESTS = { mixed: 30_000, boots: 20_000 } as const;
+
+export interface Round {
+  readonly rate: number;
+  /** The CPU time for each request, by process. */
+  readonly microseconds: Readonly<Record<string, number>>;
+}
+
 export class SystemUnderTest {
   readonly cell: RunningCell;
   readonly generator: LoadGenerator;
@@ -117,6 +126,18 @@ export class SystemUnderTest {
       while (this.#hasView && !(await this.#viewIsFresh())) await delay(5);
       return (1000 * requests) / (performance.now() - start);
     });
+  }
+
+  /** After a round of boots, as many workloads are released, so that every round starts with a fleet as full. */
+  async measureRound(mix: keyof typeof ROUND_REQUESTS, requests: number = ROUND_REQUESTS[mix]): Promise<Round> {
+    const before = this.cpuSeconds();
+    const rate = await this.rate(requests, mix);
+    const spent = Object.entries(this.cpuSeconds()).map(([name, now]) => [
+      name,
+      (1e6 * (now - before[name])) / requests,
+    ]);
+    if (mix === 'boots') await this.rate(requests, 'releases');
+    return { rate, microseconds: Object.fromEntries(spent) };
   }
 
   latencies(perSecond: number, seconds: number): Promise<number[]> {

@@ -2,14 +2,14 @@
 export const STATE_INPUTS = ['reports', 'commands', 'claims'] as const;
 export type StateInput = (typeof STATE_INPUTS)[number];
 
-/** The last record of every transaction. */
+/** The last record of every step. A Kafka transaction holds one or more whole steps. */
 export interface Commit {
   readonly type: 'commit';
   /** A random id that distinguishes this ledger from an earlier topic of the same name. */
   readonly ledger: string;
   readonly sequence: number;
   readonly time: number;
-  /** The number of ledger records in the transaction before this one. */
+  /** The number of ledger records in the step before this one. */
   readonly changes: number;
   /** The next offset to read in each input. */
   readonly positions: Readonly<Record<StateInput, number>>;

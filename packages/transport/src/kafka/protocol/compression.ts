@@ -22,7 +22,9 @@ export const DECOMPRESSORS: Partial<Record<number, (bytes: Buffer) => Buffer | P
   4: (bytes) => Buffer.from(unzstd(bytes)),
 };
 
-/** LZ4 is several times cheaper, but only gzip is built into every client that users may read their answers with. */
+const INTERNAL_TOPICS: readonly Topic[] = ['claims', 'ledger', 'snapshots'];
+
+/** LZ4 is several times cheaper, but only gzip is built into every client that users may have. */
 export function compressorFor(topic: Topic): Compressor {
-  return topic === 'results' || topic === 'dead-letters' ? GZIP : LZ4;
+  return INTERNAL_TOPICS.includes(topic) ? LZ4 : GZIP;
 }
