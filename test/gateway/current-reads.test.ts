@@ -73,6 +73,22 @@ describe('a view that lacks a change that was answered past the gateway', () => 
     expect((await response).status).toBe(404);
   });
 
+  test.for([true, false])(
+    'is waited for through a takeover or a rebuild, with one lookup for all reads (%s)',
+    async (complete) => {
+      const { cluster, view, dump, restore, call } = await startOnOwnView();
+      await restore(await dump(), { complete });
+      await cluster.sendOne({ type: 'release', workload: 'old' });
+      const [reads, checks] = [vi.spyOn(view, 'get'), vi.spyOn(view, 'head')];
+      const responses = Array.from({ length: 10 }, () => call('/v1/workloads/old'));
+      await vi.waitUntil(() => reads.mock.calls.length === 10, 30_000);
+      await cluster.advance(20);
+      expect(checks.mock.calls.length).toBeLessThan(2 * 20 * 10);
+      await restore(await dump());
+      for (const { status } of await Promise.all(responses)) expect(status).toBe(404);
+    },
+  );
+
   test('does not end a long poll with an older list', async () => {
     const { cluster, view, dump, restore, call } = await startOnOwnView();
     const old = await dump();

@@ -1,6 +1,7 @@
 import type { Definition } from '@berth/api';
+import { runAtOnce } from '@berth/base';
 import { Engine } from '@berth/engine';
-import { capacityFor, fleetMapOf } from '@berth/gateway';
+import { capacityFor, fleetMapJson } from '@berth/gateway';
 import { checkNewWorkload, Fleet, needsOf, TentativeChanges } from '@berth/state';
 import { expect, test } from 'vitest';
 import { Rng } from '../harness/rng.ts';
@@ -42,14 +43,14 @@ test('capacity equals the number of sequential boots that fit, and counting leav
   forRandomShapes(({ fleet }, definition, where) => {
     const hosts = bootOneByOne(definition, fleet);
     if (hosts.length === MAX_BOOTS) return;
-    const before = fleetMapOf(fleet);
+    const before = runAtOnce(fleetMapJson(fleet, 0)).join('');
     const capacity = countCapacity(definition, fleet, new Engine(fleet));
     expect([capacity.fits, capacity.hosts], where).toEqual([hosts.length, new Set(hosts).size]);
     expect(
       capacity.runsOutFirst.reduce((sum, each) => sum + each.hosts, 0),
       where,
     ).toBeGreaterThanOrEqual(capacity.hosts);
-    expect(fleetMapOf(fleet), where).toEqual(before);
+    expect(runAtOnce(fleetMapJson(fleet, 0)).join(''), where).toEqual(before);
     cases.add(hosts.length > capacity.hosts ? 'several on a host' : 'few');
   });
   expect(cases.rarerThan(30, ['several on a host', 'few'])).toEqual([]);

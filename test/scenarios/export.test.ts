@@ -56,7 +56,7 @@ function comparableStateOf(fleet: Fleet) {
 
 async function expectToRebuild(steps: readonly Step[]): Promise<void> {
   const live = await play(steps);
-  const lines = exportScenario(live.fleet, live.now).map((step) => JSON.stringify(step));
+  const lines = [...exportScenario(live.fleet, live.now)].flat().map((step) => JSON.stringify(step));
   const copy = await play(stepsOf(lines.map((line) => ({ value: JSON.parse(line), where: line }))));
   expect(copy.failures).toEqual([]);
   expect(comparableStateOf(copy.fleet)).toEqual(comparableStateOf(live.fleet));

@@ -2,4 +2,4 @@
 // the gateway's own replica of the state.
 export { capacityFor } from './queries/capacity.ts';
 export { exportScenario } from './queries/export.ts';
-export { fleetMapOf } from './queries/overview.ts';
+export { fleetMapJson } from './queries/overview.ts';

@@ -1,5 +1,6 @@
 import { isName, type Page } from '@berth/api';
 import { object } from '@berth/api/fields';
+import type { Steps } from '@berth/base';
 import { byQueueOrder, type QueueRank } from '@berth/state';
 import { compareAsUtf8 } from '@berth/transport';
 import { z } from 'zod';
@@ -57,24 +58,48 @@ export const QUEUE_ORDER: SortOrder<{ readonly rank: QueueRank }, QueueRank> = {
   },
 };
 
-/** Returns one page of unsorted items. It is a partial sort, which keeps at most twice the page size. */
-export function paginate<Item, Key, Document>(
-  items: readonly Item[],
+/** Unsorted items, of which those that match are listed. */
+export interface Selection<Item> {
+  readonly items: Iterable<Item>;
+  /** It is asked only about the items that could be on the page. */
+  readonly matches?: (item: Item) => boolean;
+}
+
+/** The first items in order, and whether there are more. It is a partial sort, which keeps at most twice the limit. */
+export function* firstInOrder<Item>(
+  { items, matches }: Selection<Item>,
+  limit: number,
+  compare: (a: Item, b: Item) => number,
+): Steps<{ first: Item[]; hasMore: boolean }> {
+  const first: Item[] = [];
+  const trim = (): Item[] => first.sort(compare).splice(limit);
+  let firstExcluded: Item | undefined;
+  for (const item of items) {
+    yield;
+    if ((firstExcluded && compare(item, firstExcluded) > 0) || matches?.(item) === false) continue;
+    if (first.push(item) > 2 * limit) [firstExcluded] = trim();
+  }
+  return { first, hasMore: trim().length > 0 || firstExcluded !== undefined };
+}
+
+export function* paginate<Item, Key, Document>(
+  { items, matches }: Selection<Item>,
   { limit, cursor }: Paging,
   { keyOf, compare, encode, decode }: SortOrder<NoInfer<Item>, Key>,
   toDocument: (item: Item) => Document,
-): Page<Document> {
+): Steps<Page<Document>> {
   const after = cursor === undefined ? undefined : decode(cursor);
-  const page: Item[] = [];
-  const trim = (): Item[] => page.sort((a, b) => compare(keyOf(a), keyOf(b))).splice(limit);
-  let firstExcluded: Item | undefined;
-  for (const item of items) {
-    if (after !== undefined && compare(keyOf(item), after) <= 0) continue;
-    if (firstExcluded && compare(keyOf(item), keyOf(firstExcluded)) > 0) continue;
-    if (page.push(item) > 2 * limit) [firstExcluded] = trim();
+  const isDue = (item: Item): boolean =>
+    (after === undefined || compare(keyOf(item), after) > 0) && matches?.(item) !== false;
+  const { first, hasMore } = yield* firstInOrder({ items, matches: isDue }, limit, (a, b) =>
+    compare(keyOf(a), keyOf(b)),
+  );
+  const documents: Document[] = [];
+  for (const item of first) {
+    documents.push(toDocument(item));
+    yield;
   }
-  const hasMore = trim().length > 0 || firstExcluded !== undefined;
-  return { items: page.map(toDocument), next: hasMore ? encodeCursor(encode(keyOf(page.at(-1) as Item))) : null };
+  return { items: documents, next: hasMore ? encodeCursor(encode(keyOf(first.at(-1) as Item))) : null };
 }
 
 export function encodeCursor(name: string): string {

@@ -1,4 +1,5 @@
 import { aggregateCommands, type Definition } from '@berth/api';
+import { getOrInsert, groupBy } from '@berth/base';
 import {
   byInstanceNumber,
   byName,
@@ -14,47 +15,59 @@ import {
   type WaitEntity,
   type Workload,
 } from '@berth/state';
-import { aggregateDocument, waitsMatching } from './lists.ts';
+import { aggregateDocument, queueOf } from './lists.ts';
 
 const DOWN_HOST_TTL_SECONDS = 1;
 const MISS_HEARTBEATS = { type: 'sim.advance', seconds: DOWN_HOST_TTL_SECONDS };
 /** A derived name keeps this much of the original, so that it stays within the length limit for names. */
 const MAX_NAME_PREFIX_LENGTH = 230;
+/** Workloads are sorted in groups of this many arrivals, because one sort of them all would block for too long. */
+const ARRIVALS_PER_SORT = 2048;
 
 /**
- * Returns the scenario steps that recreate the cell in the simulator, without specs. The order ensures that no step
- * moves anything that the live cell would leave alone: instances are adopted while every host is enabled and evictions
- * are off, drains start after the other providers are disabled, and waiting instances come last.
+ * Yields the scenario steps that recreate the cell in the simulator, without specs. It yields them in small groups,
+ * which may be empty, so that its caller can pause. The order ensures that no step moves anything that the live cell
+ * would leave alone: instances are adopted while every host is enabled and evictions are off, drains start after the
+ * other providers are disabled, and waiting instances come last.
  */
-export function exportScenario(fleet: Fleet, now: number): object[] {
+export function* exportScenario(fleet: Fleet, now: number): Generator<object[]> {
   const trees = [...fleet.pools.values(), ...fleet.hosts.values()].sort(byName);
+  yield [];
   const providers = trees.flatMap((tree) => tree.providers);
-  const workloads = [...fleet.workloads()].sort((a, b) => a.entity.arrival - b.entity.arrival);
   const { overCapacity, evacuateAfterSeconds, ...policyWithoutEvictions } = fleet.settings;
-  const hasEvictions = overCapacity !== undefined || evacuateAfterSeconds !== undefined;
-  return [
-    ...flappingSteps(trees),
-    ...trees.map((tree) => inventoryStep(tree, { withRetired: true })),
-    ...providers.flatMap(capabilitySteps),
-    ...[...fleet.aggregates.values()].sort(byName).map(aggregateDocument).flatMap(aggregateCommands),
-    { type: 'policy.set', policy: policyWithoutEvictions },
-    ...trees.flatMap(needsCleaningSteps),
-    ...workloads.flatMap((workload) => adoptSteps(workload, fleet)),
-    ...moveSteps(workloads, fleet),
-    ...trees
-      .filter(({ report }) => report.retired ?? report.formerProviders)
-      .map((tree) => inventoryStep(tree, { withRetired: false })),
-    ...trees.flatMap(heartbeatSteps),
-    ...(trees.some(({ root }) => root.condition.down) ? [MISS_HEARTBEATS] : []),
-    ...providers.flatMap(disableSteps),
-    ...providers
-      .filter(({ condition }) => condition.status === 'draining')
-      .map(({ name }) => ({ type: 'provider.set', provider: name, status: 'draining' })),
-    ...(hasEvictions ? [{ type: 'policy.set', policy: { overCapacity, evacuateAfterSeconds } }] : []),
-    ...waitsMatching({}, fleet)
-      .sort((a, b) => byQueueOrder(a.rank, b.rank))
-      .flatMap(({ wait }) => waitSteps(wait, fleet, now)),
-  ];
+  const moving: InstanceEntity[] = [];
+  yield flappingSteps(trees);
+  for (const tree of trees) yield [inventoryStep(tree, { withRetired: true })];
+  for (const provider of providers) yield capabilitySteps(provider);
+  for (const aggregate of [...fleet.aggregates.values()].sort(byName))
+    yield aggregateCommands(aggregateDocument(aggregate));
+  yield [{ type: 'policy.set', policy: policyWithoutEvictions }];
+  for (const tree of trees) yield needsCleaningSteps(tree);
+  const byArrival = new Map<number, string[]>();
+  for (const { entity } of fleet.workloads()) {
+    getOrInsert(byArrival, Math.floor(entity.arrival / ARRIVALS_PER_SORT), () => []).push(entity.workload);
+    yield [];
+  }
+  for (const [, names] of [...byArrival].sort(([a], [b]) => a - b)) {
+    const workloads = names.flatMap((name) => fleet.workload(name) ?? []);
+    for (const workload of workloads.sort((a, b) => a.entity.arrival - b.entity.arrival)) {
+      for (const instance of workload.instances.values()) if (instance.move) moving.push(instance);
+      yield adoptSteps(workload, fleet);
+    }
+  }
+  yield moveSteps(moving, fleet);
+  for (const tree of trees)
+    if (tree.report.retired ?? tree.report.formerProviders) yield [inventoryStep(tree, { withRetired: false })];
+  const inbound = groupBy(moving, ({ move }) => move?.host);
+  for (const tree of trees) yield heartbeatSteps(tree, inbound.get(tree.name)?.length ?? 0);
+  if (trees.some(({ root }) => root.condition.down)) yield [MISS_HEARTBEATS];
+  for (const provider of providers) yield disableSteps(provider);
+  for (const { name, condition } of providers)
+    if (condition.status === 'draining') yield [{ type: 'provider.set', provider: name, status: 'draining' }];
+  if (overCapacity !== undefined || evacuateAfterSeconds !== undefined)
+    yield [{ type: 'policy.set', policy: { overCapacity, evacuateAfterSeconds } }];
+  for (const { wait } of [...queueOf(fleet)].sort((a, b) => byQueueOrder(a.rank, b.rank)))
+    yield waitSteps(wait, fleet, now);
 }
 
 /**
@@ -101,16 +114,14 @@ function adoptSteps({ entity, instances }: Workload, fleet: Fleet): object[] {
 }
 
 /** One request moves a whole hard affinity group. A move that no request can ask for is started again by its drain. */
-function moveSteps(workloads: readonly Workload[], fleet: Fleet): object[] {
+function moveSteps(moving: readonly InstanceEntity[], fleet: Fleet): object[] {
   const steps: object[] = [];
   const covered = new Set<InstanceEntity>();
-  for (const { entity, instances } of workloads) {
-    for (const each of instances.values()) {
-      const { workload, instance, move } = each;
-      if (!move || covered.has(each) || !canBeRequested(each, move, fleet)) continue;
-      for (const member of movingWith(each, fleet).together) covered.add(member);
-      steps.push({ type: 'move', workload, tenant: entity.definition.tenant, instance, to: move.host });
-    }
+  for (const each of moving) {
+    const { workload, instance, move } = each;
+    if (!move || covered.has(each) || !canBeRequested(each, move, fleet)) continue;
+    for (const member of movingWith(each, fleet).together) covered.add(member);
+    steps.push({ type: 'move', workload, tenant: fleet.definitionOf(workload)?.tenant, instance, to: move.host });
   }
   return steps;
 }
@@ -124,9 +135,9 @@ function canBeRequested(from: Place, to: Place, fleet: Fleet): boolean {
 }
 
 /** Adopted instances count as running, so the I/O operations of starting instances are reported in a heartbeat. */
-function heartbeatSteps(tree: Tree): object[] {
+function heartbeatSteps(tree: Tree, inboundMoves: number): object[] {
   const { name, root } = tree;
-  const ioOps = ioOpsOf(tree) - [...root.instances].filter(({ move }) => move?.host === name).length;
+  const ioOps = ioOpsOf(tree) - inboundMoves;
   const load = reportedLoadOf(root);
   return ioOps > 0 || load ? [{ type: 'provider.heartbeat', provider: name, ioOps, load }] : [];
 }

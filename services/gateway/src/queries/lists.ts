@@ -1,7 +1,8 @@
 import type * as api from '@berth/api';
+import type { Steps } from '@berth/base';
 import {
   type Aggregate,
-  countByFrequency,
+  type Consumer,
   type Fleet,
   type QueueRank,
   rankOf,
@@ -12,6 +13,7 @@ import {
   type WorkloadEntity,
   waitDocument,
 } from '@berth/state';
+import type { Selection } from '../http/pagination.ts';
 
 /** An entry of the waiting queue. */
 interface QueueEntry {
@@ -20,48 +22,80 @@ interface QueueEntry {
   readonly rank: QueueRank;
 }
 
-export function providerTreesMatching(filters: api.ProviderFilters, fleet: Fleet): Tree[] {
-  return [...fleet.hosts.values(), ...fleet.pools.values()].filter(
-    ({ name, root, topology, providers }) =>
-      passesFilter(filters.zone, (zone) => topology.get('zone') === zone) &&
-      passesFilter(filters.rack, (rack) => topology.get('rack') === rack) &&
-      passesFilter(filters.status, (status) => (root.condition.status ?? 'enabled') === status) &&
-      passesFilter(filters.down, (down) => (root.condition.down ?? false) === down) &&
-      passesFilter(filters.aggregate, (wanted) =>
-        providers.some((each) => fleet.aggregates.get(wanted)?.members.has(each)),
-      ) &&
-      passesFilter(filters.capability, (wanted) => providers.some(({ capabilities }) => capabilities.has(wanted))) &&
-      passesFilter(filters.class, (wanted) => providers.some(({ supplies }) => supplies.has(wanted))) &&
-      matchesSearch(name, filters.search),
+export function providerTreesMatching(filters: api.ProviderFilters, fleet: Fleet): Selection<Tree> {
+  const matches = ({ name, root, topology, providers }: Tree): boolean =>
+    passesFilter(filters.zone, (zone) => topology.get('zone') === zone) &&
+    passesFilter(filters.rack, (rack) => topology.get('rack') === rack) &&
+    passesFilter(filters.status, (status) => (root.condition.status ?? 'enabled') === status) &&
+    passesFilter(filters.down, (down) => (root.condition.down ?? false) === down) &&
+    passesFilter(filters.aggregate, (wanted) =>
+      providers.some((each) => fleet.aggregates.get(wanted)?.members.has(each)),
+    ) &&
+    passesFilter(filters.capability, (wanted) => providers.some(({ capabilities }) => capabilities.has(wanted))) &&
+    passesFilter(filters.class, (wanted) => providers.some(({ supplies }) => supplies.has(wanted))) &&
+    matchesSearch(name, filters.search);
+  return { items: [...fleet.hosts.values(), ...fleet.pools.values()], matches };
+}
+
+type Visibility = (definition: api.Definition) => boolean;
+
+export function workloadsMatching(
+  filters: api.WorkloadFilters,
+  isVisible: Visibility,
+  fleet: Fleet,
+): Selection<Workload> {
+  const matches = (workload: Workload): boolean =>
+    matchesEntity(filters, workload.entity) &&
+    isVisible(workload.entity.definition) &&
+    passesFilter(filters.status, (status) => statusOf(workload) === status);
+  return { items: candidatesFor(filters, fleet), matches };
+}
+
+function matchesEntity(filters: api.WaitingFilters, { definition, workload }: WorkloadEntity): boolean {
+  return (
+    passesFilter(filters.tenant, (tenant) => definition.tenant === tenant) &&
+    passesFilter(filters.group, (group) => definition.groups?.some((rule) => rule.name === group)) &&
+    matchesSearch(workload, filters.search)
   );
 }
 
-export function workloadsMatching(filters: api.WorkloadFilters, fleet: Fleet): Workload[] {
-  const candidates = filters.host === undefined ? [...fleet.workloads()] : workloadsOn(filters.host, fleet);
-  return candidates.filter((workload) => {
-    const { definition, workload: name } = workload.entity;
-    return (
-      passesFilter(filters.status, (status) => statusOf(workload) === status) &&
-      passesFilter(filters.tenant, (tenant) => definition.tenant === tenant) &&
-      passesFilter(filters.group, (group) => definition.groups?.some((rule) => rule.name === group)) &&
-      matchesSearch(name, filters.search)
-    );
-  });
+/** Most filters have no index, and visit every workload. */
+function candidatesFor({ host, status }: api.WorkloadFilters, fleet: Fleet): Iterable<Workload> {
+  if (host !== undefined) return workloadsOf(fleet.provider(host)?.instances ?? [], fleet);
+  if (status === 'waiting') return workloadsOf(fleet.waits(), fleet);
+  return status === 'moving' ? workloadsOf(fleet.irregularInstances(), fleet) : fleet.workloads();
 }
 
-export function waitsMatching(filters: api.WaitingFilters, fleet: Fleet): QueueEntry[] {
-  return workloadsMatching({ ...filters, status: 'waiting' }, fleet).flatMap(({ entity, waits }) =>
-    Array.from(waits.values(), (wait) => ({ wait, entity, rank: rankOf(wait, entity) })),
-  );
+function* workloadsOf(consumers: Iterable<Consumer>, fleet: Fleet): Generator<Workload> {
+  const seen = new Set<string>();
+  for (const { workload: name } of consumers) {
+    const workload = seen.has(name) ? undefined : fleet.workload(name);
+    seen.add(name);
+    if (workload) yield workload;
+  }
+}
+
+export function* queueOf(fleet: Fleet): Generator<QueueEntry> {
+  for (const wait of fleet.waits()) {
+    const entity = fleet.workload(wait.workload)?.entity;
+    if (entity) yield { wait, entity, rank: rankOf(wait, entity) };
+  }
+}
+
+export function waitsMatching(filters: api.WaitingFilters, isVisible: Visibility, fleet: Fleet): Selection<QueueEntry> {
+  return {
+    items: queueOf(fleet),
+    matches: ({ entity }) => matchesEntity(filters, entity) && isVisible(entity.definition),
+  };
 }
 
 export function waitingDocument({ wait, entity, rank }: QueueEntry): api.WaitingDocument {
   return { workload: wait.workload, tenant: entity.definition.tenant, priority: rank.priority, ...waitDocument(wait) };
 }
 
-export function aggregatesMatching({ provider, search }: api.AggregateFilters, fleet: Fleet): Aggregate[] {
+export function aggregatesMatching({ provider, search }: api.AggregateFilters, fleet: Fleet): Selection<Aggregate> {
   const candidates = provider === undefined ? fleet.aggregates.values() : fleet.provider(provider)?.aggregates;
-  return [...(candidates ?? [])].filter(({ name }) => matchesSearch(name, search));
+  return { items: candidates ?? [], matches: ({ name }) => matchesSearch(name, search) };
 }
 
 export function aggregateDocument({ name, members, entity }: Aggregate): api.AggregateDocument {
@@ -73,24 +107,24 @@ export function aggregateDocument({ name, members, entity }: Aggregate): api.Agg
   };
 }
 
-export function capabilitiesMatching(
+export function* capabilitiesMatching(
   { namespace, search }: api.CapabilityFilters,
   fleet: Fleet,
-): api.CapabilityDocument[] {
-  return countByFrequency([...fleet.providers()].flatMap((provider) => provider.namedCapabilities))
-    .filter(
-      ([name]) => passesFilter(namespace, (wanted) => name.startsWith(`${wanted}:`)) && matchesSearch(name, search),
-    )
-    .map(([capability, providers]) => ({
+): Steps<Selection<api.CapabilityDocument>> {
+  const counts = new Map<string, number>();
+  for (const provider of fleet.providers()) {
+    for (const name of provider.namedCapabilities) counts.set(name, (counts.get(name) ?? 0) + 1);
+    yield;
+  }
+  return {
+    items: Array.from(counts, ([capability, providers]) => ({
       capability,
       namespace: capability.slice(0, capability.lastIndexOf(':')),
       providers,
-    }));
-}
-
-function workloadsOn(provider: string, fleet: Fleet): Workload[] {
-  const names = new Set(Array.from(fleet.provider(provider)?.instances ?? [], ({ workload }) => workload));
-  return [...names].flatMap((name) => fleet.workload(name) ?? []);
+    })),
+    matches: ({ capability }) =>
+      passesFilter(namespace, (wanted) => capability.startsWith(`${wanted}:`)) && matchesSearch(capability, search),
+  };
 }
 
 function passesFilter<Value>(filter: Value | undefined, test: (filter: Value) => boolean | undefined): boolean {

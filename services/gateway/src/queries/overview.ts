@@ -1,12 +1,12 @@
 import type { MapDocument, StatusDocument, Usage } from '@berth/api';
-import { runAtOnce } from '@berth/base';
+import { type Steps, sumOf } from '@berth/base';
 import {
   brokenGroupsOf,
   byName,
-  countByFrequency,
   evacuationPauseOf,
   type Fleet,
   fleetTotals,
+  type Host,
   stateOfHost,
   usageByClass,
 } from '@berth/state';
@@ -15,22 +15,19 @@ import {
 const MAX_MAPPED_CLASSES = 32;
 /** Utilization is rounded to four decimals, which keeps the document small. */
 const ROUNDING_STEPS = 10_000;
+const HOSTS_PER_PIECE = 500;
 
-export function statusSummaryOf(fleet: Fleet): Omit<StatusDocument, 'cell' | 'sequence' | 'time'> {
-  const counts = { workloads: 0, instances: 0, waiting: 0, moving: 0 };
-  const totals = runAtOnce(fleetTotals(fleet));
-  for (const { instances, waits } of fleet.workloads()) {
-    counts.workloads++;
-    counts.instances += instances.size;
-    for (const { move } of instances.values()) if (move) counts.moving++;
-    for (const wait of waits.values()) counts.waiting += wait.instances.length;
-  }
+export function* statusSummaryOf(fleet: Fleet): Steps<Omit<StatusDocument, 'cell' | 'sequence' | 'time'>> {
+  const totals = yield* fleetTotals(fleet);
   return {
     hosts: { total: fleet.hosts.size, ...totals.hosts },
     evacuationPaused: evacuationPauseOf(fleet),
     pools: fleet.pools.size,
     aggregates: fleet.aggregates.size,
-    ...counts,
+    workloads: fleet.workloadCount,
+    instances: fleet.instanceCount,
+    waiting: sumOf(fleet.waits(), ({ instances }) => instances.length),
+    moving: fleet.irregularInstances().filter(({ move }) => move).length,
     brokenGroups: brokenGroupsOf(fleet),
     resources: Object.fromEntries(
       [...totals.classes]
@@ -42,18 +39,23 @@ export function statusSummaryOf(fleet: Fleet): Omit<StatusDocument, 'cell' | 'se
   };
 }
 
-/** Builds the document for the dashboard's map. Its classes are sorted from the most common to the least. */
-export function fleetMapOf(fleet: Fleet): Omit<MapDocument, 'sequence'> {
-  const hosts = [...fleet.hosts.values()].sort(byName).map((host) => ({ host, usages: usageByClass(host.providers) }));
-  const classes = countByFrequency(hosts.flatMap(({ usages }) => [...usages.keys()]))
+/** The dashboard's map, as pieces of its JSON. Its classes are sorted from the most common to the least. */
+export function* fleetMapJson(fleet: Fleet, sequence: number): Steps<Buffer[]> {
+  const hostsByClass = new Map<string, number>();
+  for (const { providers } of fleet.hosts.values()) {
+    for (const name of usageByClass(providers).keys()) hostsByClass.set(name, (hostsByClass.get(name) ?? 0) + 1);
+    yield;
+  }
+  const classes = [...hostsByClass]
+    .sort(([a, m], [b, n]) => n - m || (a < b ? -1 : 1))
     .slice(0, MAX_MAPPED_CLASSES)
     .map(([resourceClass]) => resourceClass);
   const levels = fleet.policy.topologyLevels;
   const needsRackPaths =
     levels.includes('rack') && levels.slice(levels.indexOf('rack') + 1).some((level) => level !== 'zone');
-  return {
-    classes,
-    hosts: hosts.map(({ host, usages }) => ({
+  const entryOf = (host: Host): MapDocument['hosts'][number] => {
+    const usages = usageByClass(host.providers);
+    return {
       provider: host.name,
       zone: host.topology.get('zone'),
       rack: host.topology.get('rack'),
@@ -61,8 +63,16 @@ export function fleetMapOf(fleet: Fleet): Omit<MapDocument, 'sequence'> {
       state: stateOfHost(host),
       instances: host.root.occupants,
       use: classes.map((resourceClass) => utilizationOf(usages.get(resourceClass))),
-    })),
+    };
   };
+  const hosts = [...fleet.hosts.values()].sort(byName);
+  const pieces = [Buffer.from(`{"sequence":${sequence},"classes":${JSON.stringify(classes)},"hosts":[`)];
+  for (let first = 0; first < hosts.length; first += HOSTS_PER_PIECE) {
+    yield;
+    const entries = JSON.stringify(hosts.slice(first, first + HOSTS_PER_PIECE).map(entryOf)).slice(1, -1);
+    pieces.push(Buffer.from(first === 0 ? entries : `,${entries}`));
+  }
+  return [...pieces, Buffer.from(']}')];
 }
 
 /** A class that is in use but has no capacity is reported as 200% used. */

@@ -1,4 +1,5 @@
 import { type DetailsDocument, flattenTree, priorityOf } from '@berth/api';
+import type { Steps } from '@berth/base';
 import {
   aggregatesAffecting,
   byName,
@@ -18,18 +19,21 @@ import {
   type Tree,
 } from '@berth/state';
 import { NotFound } from '../http/http-error.ts';
+import { firstInOrder } from '../http/pagination.ts';
 
 const MAX_INSTANCES = 1000;
 
 type Limit = DetailsDocument['limits'][number];
 
 /** Capabilities and allocation ratios are those of the provider and its descendants. Other limits are its host's. */
-export function providerDetailsOf(name: string, fleet: Fleet): DetailsDocument {
+export function* providerDetailsOf(name: string, fleet: Fleet): Steps<DetailsDocument> {
   const provider = fleet.provider(name);
   const tree = provider?.tree;
   if (!provider || !tree) throw new NotFound('provider', name);
   const subtree = tree.providers.filter((each) => isAncestorOrSelf(provider, each));
-  const instances = [...new Set(subtree.flatMap((each) => [...each.instances]))].sort(byWorkload);
+  // A pool has no children, and may have a million instances.
+  const instances = subtree.length === 1 ? provider.instances : new Set(subtree.flatMap((each) => [...each.instances]));
+  const { first, hasMore } = yield* firstInOrder({ items: instances }, MAX_INSTANCES, byWorkload);
   return {
     provider:
       provider === tree.root
@@ -37,14 +41,14 @@ export function providerDetailsOf(name: string, fleet: Fleet): DetailsDocument {
         : { ...providerNodeDocument(provider, tree, fleet), root: tree.name },
     capabilities: subtree.flatMap(capabilitiesOf),
     limits: [...hostLimitsOf(tree, fleet), ...ratiosOf(subtree, tree, fleet)],
-    instances: instances.slice(0, MAX_INSTANCES).map((entity) => {
+    instances: first.map((entity) => {
       const { instance, state, host, allocations } = instanceDocument(entity);
       const definition = definitionOfInstance(entity, fleet);
       const priority = priorityOf(definition);
       const { workload, startsAfter } = entity;
       return { workload, instance, state, host, allocations, startsAfter, priority, tenant: definition.tenant };
     }),
-    moreInstances: instances.length > MAX_INSTANCES ? instances.length - MAX_INSTANCES : undefined,
+    moreInstances: hasMore ? instances.size - MAX_INSTANCES : undefined,
   };
 }
 

@@ -1,6 +1,6 @@
 import { AssertionError } from 'node:assert';
 import { setImmediate } from 'node:timers/promises';
-import { type Context, Notifier, runUntilFirstExit } from '@berth/base';
+import { type Context, Notifier, runUntilFirstExit, type Steps } from '@berth/base';
 import { Engine, NO_PLUGINS, type Plugins } from '@berth/engine';
 import { type Fleet, LedgerFollower, LedgerGapError } from '@berth/state';
 import type { Log } from '@berth/transport';
@@ -32,6 +32,9 @@ interface ReplicaState {
   readonly sequence: number;
   readonly time: number;
 }
+
+/** Steps that are resumed with whether their time is up. */
+type TimedSteps<Result> = Generator<void, Result, boolean>;
 
 interface LoadedState {
   readonly follower: LedgerFollower;
@@ -93,13 +96,12 @@ export class StateReplica {
   }
 
   /**
-   * Like `read`, for a long query. At a `yield`, the gateway may serve the requests that don't need this state. It
-   * resumes the query with whether its time is up.
+   * Like `read`, for a long query. At a `yield`, the gateway may serve the requests that don't need this state.
    */
-  readInSteps<T>(request: FastifyRequest, query: (state: ReplicaState) => Generator<void, T, boolean>): Promise<T> {
+  readInSteps<T>(request: FastifyRequest, query: (state: ReplicaState) => Steps<T> | TimedSteps<T>): Promise<T> {
     const { clock } = this.#context;
     return this.read(request, async (state) => {
-      const steps = query(state);
+      const steps = query(state) as TimedSteps<T>;
       this.#isLocked = true;
       try {
         const startedAt = clock.now();

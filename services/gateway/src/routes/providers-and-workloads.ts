@@ -28,7 +28,7 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Curren
       const paging = { limit, cursor };
       if (Object.keys(filters).length === 0)
         return readPage(view, 'providers:order', paging, readProviders, (document) => document);
-      return replica.read(request, ({ fleet }) =>
+      return replica.readInSteps(request, ({ fleet }) =>
         paginate(providerTreesMatching(filters, fleet), paging, BY_NAME, (tree) => providerDocument(tree, fleet)),
       );
     },
@@ -53,9 +53,9 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Curren
       const toDocument = (workload: Workload): unknown => workloadVisibleTo(principal, workloadDocument(workload));
       if (Object.keys(filters).length === 0 && principal.tenant === undefined)
         return readPage(view, 'workloads:order', paging, readWorkloads, toDocument);
-      return replica.read(request, ({ fleet }) =>
+      return replica.readInSteps(request, ({ fleet }) =>
         paginate(
-          workloadsMatching(filters, fleet).filter(({ entity }) => canSeeWorkload(principal, entity.definition)),
+          workloadsMatching(filters, (definition) => canSeeWorkload(principal, definition), fleet),
           paging,
           nameOrder(({ entity }) => entity.workload),
           toDocument,

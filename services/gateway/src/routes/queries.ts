@@ -6,7 +6,7 @@ import {
   stringifyJson,
   waitingFilters,
 } from '@berth/api';
-import type { Context } from '@berth/base';
+import type { Context, Steps } from '@berth/base';
 import { canSeeWorkload } from '@berth/base/service';
 import type { CellHealth } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
@@ -19,7 +19,7 @@ import { capacityFor } from '../queries/capacity.ts';
 import { explanationOf } from '../queries/explanation.ts';
 import { exportScenario } from '../queries/export.ts';
 import * as lists from '../queries/lists.ts';
-import { fleetMapOf, statusSummaryOf } from '../queries/overview.ts';
+import { fleetMapJson, statusSummaryOf } from '../queries/overview.ts';
 import { providerDetailsOf } from '../queries/provider-details.ts';
 import type { StateReplica } from '../replica/state-replica.ts';
 
@@ -41,13 +41,15 @@ export function routeQueries(
     response: 'Status',
     async handler(request) {
       const problems = await health.problems();
-      return replica.read(request, ({ fleet, sequence, time }) => ({
-        cell,
-        problems: problems.length > 0 ? problems : undefined,
-        sequence,
-        time: new Date(time).toISOString(),
-        ...statusSummaryOf(fleet),
-      }));
+      return replica.readInSteps(request, function* ({ fleet, sequence, time }) {
+        return {
+          cell,
+          problems: problems.length > 0 ? problems : undefined,
+          sequence,
+          time: new Date(time).toISOString(),
+          ...(yield* statusSummaryOf(fleet)),
+        };
+      });
     },
   });
   addRoute(server, 'GET /v1/map', {
@@ -55,7 +57,10 @@ export function routeQueries(
     summary: 'Every host, with its place, state and use.',
     access: 'the cell',
     response: 'FleetMap',
-    handler: (request) => replica.read(request, ({ fleet, sequence }) => ({ sequence, ...fleetMapOf(fleet) })),
+    async handler(request, reply) {
+      const chunks = await replica.readInSteps(request, ({ fleet, sequence }) => fleetMapJson(fleet, sequence));
+      return reply.type('application/json; charset=utf-8').send(Buffer.concat(chunks));
+    },
   });
   addRoute(server, 'GET /v1/policy', {
     operationId: 'getPolicy',
@@ -69,7 +74,7 @@ export function routeQueries(
     summary: "A provider's instances, and where its capabilities and limits come from.",
     access: 'the cell',
     response: 'Details',
-    handler: (request) => replica.read(request, ({ fleet }) => providerDetailsOf(request.params.name, fleet)),
+    handler: (request) => replica.readInSteps(request, ({ fleet }) => providerDetailsOf(request.params.name, fleet)),
   });
   addRoute(server, 'GET /v1/workloads/:name/explanation', {
     operationId: 'explainWorkload',
@@ -89,10 +94,10 @@ export function routeQueries(
     query: pagedQuery(waitingFilters),
     response: 'WaitingPage',
     handler: (request) =>
-      replica.read(request, ({ fleet }) => {
-        const waits = lists.waitsMatching(request.query, fleet);
-        const visible = waits.filter(({ entity }) => canSeeWorkload(request.principal, entity.definition));
-        return paginate(visible, request.query, QUEUE_ORDER, lists.waitingDocument);
+      replica.readInSteps(request, ({ fleet }) => {
+        const { query, principal } = request;
+        const waits = lists.waitsMatching(query, (definition) => canSeeWorkload(principal, definition), fleet);
+        return paginate(waits, query, QUEUE_ORDER, lists.waitingDocument);
       }),
   });
   addRoute(server, 'GET /v1/aggregates', {
@@ -102,7 +107,7 @@ export function routeQueries(
     query: pagedQuery(aggregateFilters),
     response: 'AggregatePage',
     handler: (request) =>
-      replica.read(request, ({ fleet }) =>
+      replica.readInSteps(request, ({ fleet }) =>
         paginate(lists.aggregatesMatching(request.query, fleet), request.query, BY_NAME, lists.aggregateDocument),
       ),
   });
@@ -126,9 +131,10 @@ export function routeQueries(
     query: pagedQuery(capabilityFilters),
     response: 'CapabilityPage',
     handler: (request) =>
-      replica.read(request, ({ fleet }) => {
+      replica.readInSteps(request, function* ({ fleet }) {
         const order = nameOrder<CapabilityDocument>(({ capability }) => capability);
-        return paginate(lists.capabilitiesMatching(request.query, fleet), request.query, order, (item) => item);
+        const capabilities = yield* lists.capabilitiesMatching(request.query, fleet);
+        return yield* paginate(capabilities, request.query, order, (item) => item);
       }),
   });
   addRoute(server, 'POST /v1/capacity', {
@@ -150,16 +156,31 @@ export function routeQueries(
     async handler(request, reply) {
       const { principal, cancelled, closed } = request;
       void closed.then(await exports.takeInTurn(principal, cancelled));
-      const steps = await replica.read(request, ({ fleet, time }) => exportScenario(fleet, time));
-      return reply.type('application/jsonl; charset=utf-8').send(streamOf(jsonLineChunks(steps, cancelled), reply));
+      const chunks = await replica.readInSteps(request, ({ fleet, time }) =>
+        jsonLineChunks(exportScenario(fleet, time)),
+      );
+      return reply.type('application/jsonl; charset=utf-8').send(streamOf(untilCancelled(chunks, cancelled), reply));
     },
   });
 }
 
-function* jsonLineChunks(steps: readonly object[], cancelled: AbortSignal): Generator<string> {
-  for (let first = 0; first < steps.length; first += LINES_PER_CHUNK) {
+/** Text takes a fraction of the memory of the objects, and a buffer none of the heap. */
+function* jsonLineChunks(groups: Iterable<readonly object[]>): Steps<Buffer[]> {
+  const chunks: Buffer[] = [];
+  const lines: string[] = [];
+  for (const group of groups) {
+    for (const step of group) {
+      if (lines.push(`${stringifyJson(step)}\n`) === LINES_PER_CHUNK)
+        chunks.push(Buffer.from(lines.splice(0).join('')));
+    }
+    yield;
+  }
+  return [...chunks, Buffer.from(lines.join(''))];
+}
+
+function* untilCancelled(chunks: readonly Buffer[], cancelled: AbortSignal): Generator<Buffer> {
+  for (const chunk of chunks) {
     cancelled.throwIfAborted();
-    const lines = steps.slice(first, first + LINES_PER_CHUNK).map((step) => `${stringifyJson(step)}\n`);
-    yield lines.join('');
+    yield chunk;
   }
 }

@@ -10,9 +10,10 @@ import { everyRow, type Refill, staleRows } from './refills.ts';
 import { rowsOfStep } from './step-rows.ts';
 import { TooLargeDetector } from './too-large-detector.ts';
 
-/** A refill renders this much before other work gets a turn, and has only a few such slices waiting for Redis. */
+/** A refill renders slices of this size, has only a few of them waiting for Redis, and lets other work have its turn. */
 const SLICE_SIZE = 2000;
 const SLICES_AHEAD = 4;
+const MAX_BLOCKING_MS = 15;
 /** Backpressure: when more than this is committed but not written, the next step waits up to `MAX_LAG_WAIT_MS`. */
 const LAGGING_SIZE = 40_000;
 const MAX_LAG_WAIT_MS = 2000;
@@ -176,6 +177,7 @@ export class ViewPublisher {
   /** Runs until the context's signal aborts. */
   async #addInSlices(refill: Refill, backlog: Backlog, { clock, signal }: Context): Promise<void> {
     const slices: number[] = [];
+    let resumedAt = clock.now();
     while (backlog.isRefilling) {
       if (!this.#lastStep) {
         await this.#ready.wait(signal);
@@ -193,7 +195,10 @@ export class ViewPublisher {
       this.#ready.notify();
       const oldest = slices.push(backlog.added) >= SLICES_AHEAD ? (slices.shift() as number) : 0;
       // An in-process view takes rows without a turn of the event loop.
-      await new Notifier(clock).wait(signal, 0);
+      if (Math.abs(clock.now() - resumedAt) >= MAX_BLOCKING_MS) {
+        await new Notifier(clock).wait(signal, 0);
+        resumedAt = clock.now();
+      }
       await this.#taken.until(() => backlog.taken >= oldest, signal);
       signal.throwIfAborted();
     }
