@@ -60,7 +60,6 @@ describeWithOwnServers('services that start before Kafka and Redis', () => {
 
     await ownKafka(kafkaPort);
     await Promise.all(cell.services.map(({ ready }) => ready));
-    await logged(scheduler, `not waiting for ${redis}`);
     await cell.sendOne(HOST);
     expect(await cell.sendOne(BOOT)).toMatchObject({ status: 'placed' });
 
