@@ -1,9 +1,9 @@
-import { canonicalJson } from '@berth/api';
 import { runUntilFirstExit } from '@berth/base';
 import { startVirtualCluster, type VirtualCluster } from '@berth/simulator';
 import { LedgerFollower, type StateStore } from '@berth/state';
 import type { LogSlice } from '@berth/transport';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { entitiesOf } from '../../packages/state/src/ledger/entities.fixture.ts';
 
 const host = (provider: string) => ({ type: 'provider.inventory', provider, inventory: { VCPU: 100 } });
 const boot = (workload: string, fields = {}) => ({ type: 'boot', workload, resources: { VCPU: 1 }, ...fields });
@@ -40,7 +40,7 @@ async function load(cluster: VirtualCluster, fromSnapshot: boolean): Promise<Sta
 }
 
 const contentOf = (state: StateStore) => [
-  Array.from(state.entities(), canonicalJson).sort(),
+  entitiesOf(state),
   ['h1', 'h2'].map((name) => state.fleet.provider(name)).map((each) => [[...each.used], each.instances.size]),
 ];
 

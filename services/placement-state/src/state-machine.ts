@@ -145,6 +145,7 @@ export class StateMachine {
 
   #begin(now: number, isOutOfTime: () => boolean): Transaction {
     this.#time = Math.max(this.#time, now);
+    this.#state.fleet.forgetInstanceObjects();
     const onChange = (key: string, change: Change): void => {
       this.#deadlines.onChange(key, change);
       this.#evacuation.onChange(change);

@@ -1,4 +1,4 @@
-import { formatPosition, JSON_TOPICS, type Position } from '@berth/api';
+import { canonicalJson, formatPosition, JSON_TOPICS, type Position } from '@berth/api';
 import { Auditor } from '@berth/audit';
 import type { Log, LogRecord, TimedRecord } from '@berth/transport';
 import { behavioursIn } from './behaviours.ts';
@@ -37,7 +37,7 @@ export class InvariantChecker {
   #onRecord(position: Position, record: TimedRecord): void {
     const { topic } = position;
     const text = String(record.value);
-    this.#recorder.trace(`${formatPosition(position)} ${record.value ? text : `removed ${record.key}`}`);
+    this.#recorder.trace(`${formatPosition(position)} ${topic === 'ledger' ? describeLedgerRecord(record) : text}`);
     if (topic === 'ledger') this.#audit(record);
     else if (topic === 'results') this.results.onResult(JSON.parse(text));
     else if (topic === 'dead-letters') this.results.onDeadLetter(JSON.parse(text));
@@ -63,4 +63,10 @@ export class InvariantChecker {
     for (const { rule, message } of auditor.brokenRules()) this.#recorder.fail(rule, message);
     if (!auditor.isExact) this.#recorder.fail('ledger', `commit ${auditor.commit.sequence} is not whole`);
   }
+}
+
+/** The order of an instance's fields, and so a snapshot's checksum, may depend on when garbage was collected. */
+function describeLedgerRecord({ key, value }: LogRecord): string {
+  if (!value) return `removed ${key}`;
+  return canonicalJson(JSON.parse(String(value), (name, each) => (name === 'checksum' ? undefined : each)));
 }

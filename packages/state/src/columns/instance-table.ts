@@ -40,6 +40,8 @@ export class InstanceTable {
   readonly details = new ValuePool<InstanceDetails>();
   readonly byProvider = new InstancesByProvider((row) => this.entityAt(row));
   readonly #entities = new WeakCache<number, InstanceEntity>();
+  /** The entities that the fleet's own indexes hold. */
+  readonly #pinned = new Map<number, InstanceEntity>();
   readonly #workloadName: (workloadRow: number) => string;
   readonly #provider: (name: string) => Provider;
 
@@ -49,7 +51,7 @@ export class InstanceTable {
   }
 
   entityAt(row: number): InstanceEntity {
-    const known = this.#entities.get(row);
+    const known = this.heldAt(row);
     if (known) return known;
     const entity = this.copyAt(row);
     this.#entities.set(row, entity);
@@ -73,12 +75,24 @@ export class InstanceTable {
 
   /** The row's entity, if anything holds it. */
   heldAt(row: number): InstanceEntity | undefined {
-    return this.#entities.get(row);
+    return this.#pinned.get(row) ?? this.#entities.get(row);
   }
 
   /** Makes this object, from which the row was filled, the row's entity. */
   hold(row: number, entity: InstanceEntity): void {
     this.#entities.set(row, entity);
+  }
+
+  /** Like `entityAt`, for an entity that stays the same object until its row is cleared. */
+  pin(row: number): InstanceEntity {
+    const entity = this.heldAt(row) ?? this.copyAt(row);
+    this.#pinned.set(row, entity);
+    this.#entities.delete(row);
+    return entity;
+  }
+
+  forgetUnpinned(): void {
+    this.#entities.clear();
   }
 
   detailsAt(row: number): InstanceDetails {
@@ -118,7 +132,7 @@ export class InstanceTable {
     this.byProvider.version += 1;
     this.byProvider.release(host[row] as number);
     this.details.release(details[row] as number);
-    this.#entities.delete(row);
+    if (!this.#pinned.delete(row)) this.#entities.delete(row);
   }
 
   /** Adds the row to the `instances` of every provider that it uses or is moving to. */

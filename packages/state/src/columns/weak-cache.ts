@@ -19,6 +19,10 @@ export class WeakCache<Key, Value extends object> {
     this.#entries.set(key, new WeakRef(value));
   }
 
+  clear(): void {
+    this.#entries.clear();
+  }
+
   delete(key: Key): void {
     this.#entries.delete(key);
   }

@@ -8,7 +8,7 @@ import { bytesOf, TextStore } from './text-store.ts';
 import { ValuePool } from './value-pool.ts';
 
 /** What many workloads have in common. */
-type WorkloadDetails = Omit<WorkloadEntity, 'type' | 'workload' | 'id' | 'arrival'>;
+type WorkloadDetails = Pick<WorkloadEntity, 'definition' | 'requestedCount'>;
 
 /**
  * The workloads and their instances, in columns. A workload's row is the number of its name. Its entity and each of its
@@ -50,13 +50,13 @@ export class WorkloadTable {
   entityAt(row: number, name = this.names.text(row)): WorkloadEntity | undefined {
     if (!this.hasEntity(row)) return undefined;
     const { id, arrival, details } = this.names.columns;
-    return {
+    const entity = {
       type: 'workload',
       workload: name,
       id: this.ids.textAt(id[row] as number),
       arrival: arrival[row] as number,
-      ...this.details.value(details[row] as number),
-    };
+    } as const;
+    return Object.assign(entity, this.details.value(details[row] as number));
   }
 
   definitionAt(row: number): Definition | undefined {
@@ -69,7 +69,8 @@ export class WorkloadTable {
     columns.details[row] = NONE;
     this.version += 1;
     if (entity) {
-      const { type: _, workload: __, id, arrival, ...details } = entity;
+      const { id, arrival, definition, requestedCount } = entity;
+      const details = requestedCount === undefined ? { definition } : { definition, requestedCount };
       this.fill(row, this.ids.add(bytesOf(id)), arrival, this.details.addValue(details));
     }
     if (formerDetails === NONE) return;
@@ -126,15 +127,9 @@ export class WorkloadTable {
     this.names.release(row);
   }
 
-  /** These scans may be paused while the table changes. Each visits whatever exists throughout. */
+  /** It may be paused while the table changes, and visits whatever exists throughout. */
   *rowsWithEntity(): Generator<number> {
     for (let row = 1; row < this.names.end; row++) if (this.hasEntity(row)) yield row;
-  }
-
-  *copiesOfEntities(): Generator<WorkloadEntity | InstanceEntity> {
-    for (const row of this.rowsWithEntity()) yield this.entityAt(row) as WorkloadEntity;
-    const { rows } = this.instances;
-    for (let row = 1; row < rows.end; row++) if (rows.columns.kind[row] !== KIND.free) yield this.instances.copyAt(row);
   }
 
   irregularInstances(): InstanceEntity[] {

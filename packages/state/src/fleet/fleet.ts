@@ -39,8 +39,11 @@ export class Fleet extends WorkloadRegistry {
     return current === consumer && !this.tentative.removed.has(consumer);
   }
 
-  /** Applies one ledger change. For a deletion, `present` is false and `entity` is the last value. */
-  apply(entity: FleetEntity, present: boolean): void {
+  /**
+   * Applies one ledger change. For a deletion, `present` is false and `entity` is the last value. Unless an instance
+   * `isHeld` by the caller, later reads return a copy of it.
+   */
+  apply(entity: FleetEntity, present: boolean, isHeld = true): void {
     switch (entity.type) {
       case 'provider':
         this.setReport(entity.provider, present ? entity : undefined);
@@ -75,7 +78,7 @@ export class Fleet extends WorkloadRegistry {
         this.setWorkload(entity.workload, present ? entity : undefined);
         break;
       case 'instance':
-        this.setInstance(entity, present);
+        this.setInstance(entity, present, isHeld);
         break;
       case 'wait':
         this.setWait(entity, present);

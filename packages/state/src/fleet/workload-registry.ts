@@ -22,7 +22,7 @@ const NO_GROUPS: readonly GroupMembership[] = [];
 export class WorkloadRegistry extends ProviderUsage {
   readonly reservations = new Reservations();
   readonly pendingStops = new PendingStops();
-  /** While a whole state is read, nothing else holds its entities, and their sums can't be wrong yet. */
+  /** While a whole state is read, its sums are not checked. */
   isLoading = false;
   /** The tentative changes that decide how a ledger entity is counted. `Fleet` makes them. */
   protected readonly tentative = {
@@ -68,14 +68,9 @@ export class WorkloadRegistry extends ProviderUsage {
     return this.#waits.get(workload)?.get(firstInstance);
   }
 
-  /** This and `entities` take a second for a million, so a caller should pause. Each visits what exists throughout. */
+  /** A million take a second, so a caller should pause. It visits whatever exists throughout. */
   *workloads(): Generator<Workload> {
     for (const row of this.#table.rowsWithEntity()) yield new CurrentWorkload(this.#table, this.#waits, row);
-  }
-
-  /** Copies of the workloads and instances, which `isCounted` doesn't know. */
-  entities(): Generator<WorkloadEntity | InstanceEntity> {
-    return this.#table.copiesOfEntities();
   }
 
   /** These two are for the view, which needs only text. */
@@ -118,6 +113,14 @@ export class WorkloadRegistry extends ProviderUsage {
   /** The last to arrive, oldest first. */
   newestWorkloads(count: number): WorkloadEntity[] {
     return this.#table.newest(count);
+  }
+
+  /**
+   * Call it only when no instance that was read or applied earlier is still in use. V8 frees the target of a weak
+   * reference only in a full collection, and after this those entities die young.
+   */
+  forgetInstanceObjects(): void {
+    this.#table.instances.forgetUnpinned();
   }
 
   waitsInGroup({ group }: GroupMembership): ReadonlySet<WaitEntity> {
@@ -165,7 +168,7 @@ export class WorkloadRegistry extends ProviderUsage {
     });
   }
 
-  protected setInstance(entity: InstanceEntity, present: boolean): void {
+  protected setInstance(entity: InstanceEntity, present: boolean, isHeld: boolean): void {
     const { instances } = this.#table;
     this.#table.edit(entity.workload, (workload) => {
       const known = this.#table.findInstance(workload, entity.instance);
@@ -180,7 +183,7 @@ export class WorkloadRegistry extends ProviderUsage {
       if (!present) return;
       const row = known === NONE ? this.#table.addInstance(workload, entity.instance) : known;
       instances.fillFrom(row, entity);
-      if (!this.isLoading) instances.hold(row, entity);
+      if (isHeld) instances.hold(row, entity);
       this.#countInstance(row, 1);
     });
     if (this.isLoading || this.tentative.added + this.tentative.removed.size > 0) return;
@@ -251,7 +254,7 @@ export class WorkloadRegistry extends ProviderUsage {
       this.countOccupant(instances.detailsAt(row), NO_GROUPS, delta, instances.hostAt(row));
       return;
     }
-    const instance = instances.entityAt(row);
+    const instance = instances.pin(row);
     const memberships = membershipsOf(definition ?? {});
     for (const membership of memberships) this.groupsWithoutRefresh.trackInstance(membership, instance, delta);
     const isLeaving = instance.move !== undefined || this.tentative.leaving.has(instance);

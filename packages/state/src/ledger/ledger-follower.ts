@@ -67,7 +67,7 @@ export class LedgerFollower {
 
   async #load(snapshot: SnapshotPointer, { sequence }: Commit, context: Context): Promise<this> {
     const { state } = this;
-    await readSnapshot(snapshot, state, this.#log, context.signal);
+    await readSnapshot(snapshot, state, this.#log, context);
     this.#nextOffset = snapshot.replayFrom;
     await runUntilFirstExit(context, [(inner) => this.follow(inner, 0), (inner) => this.waitUntilLoaded(inner)]);
     context.signal.throwIfAborted();
@@ -163,7 +163,7 @@ export class LedgerFollower {
 
   #apply(record: LogRecord): void {
     const entity = decode(record) as Entity | undefined;
-    if (entity) this.state.put(entity);
+    if (entity) this.state.put(entity, false);
     else this.state.remove(parseEntityKey(String(record.key)));
   }
 }

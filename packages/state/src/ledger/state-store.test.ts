@@ -45,16 +45,14 @@ test('the state holds the same entities as a map by key, and lists each instance
     const [state, plain] = [new StateStore(), new Map()];
     for (const [each, action] of steps) {
       const key = entityKey(each);
-      // Entities that are loaded are read back from the columns.
-      state.fleet.isLoading = action === 2;
-      if (action > 0) state.put(each);
+      if (action > 0) state.put(each, action === 1);
       else state.remove(parseEntityKey(key));
       if (action > 0) plain.set(key, each);
       else plain.delete(key);
       expect(canonicalJson(state.get(parseEntityKey(key)))).toBe(canonicalJson(plain.get(key)));
     }
     expect(state.size).toBe(plain.size);
-    expect(sorted(state.entities())).toEqual(sorted(plain.values()));
+    expect(sorted([...plain.keys()].map((key) => state.get(parseEntityKey(key))))).toEqual(sorted(plain.values()));
     const instances = [...plain.values()].filter(({ type }) => type === 'instance');
     for (const provider of [...NAMES, 'pool']) {
       const users = instances.filter((each) => [each, each.move ?? each].some((end) => providersOf(end).has(provider)));
@@ -72,9 +70,8 @@ test('the state holds the same entities as a map by key, and lists each instance
 test('an instance is one object however it is found, until it changes', () => {
   const state = new StateStore();
   const instance = { type: 'instance', workload: 'w', instance: 0, ...fc.sample(place, { seed: 1 })[0] };
-  state.fleet.isLoading = true;
   state.put({ type: 'workload', workload: 'w', id: 'i', arrival: 1, definition: {} });
-  state.put({ ...instance, state: 'starting' });
+  state.put({ ...instance, state: 'starting' }, false);
   const [found] = state.fleet.provider(instance.host).instances;
   expect(state.fleet.workload('w').instances.get(0)).toBe(found);
   expect(state.fleet.isCounted(found)).toBe(true);

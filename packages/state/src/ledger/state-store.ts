@@ -66,10 +66,10 @@ export class StateStore {
     }
   }
 
-  /** Adds the entity, or replaces the one with its key. */
-  put(entity: Entity): void {
+  /** Adds the entity, or replaces the one with its key. `Fleet.apply` explains `isHeld`. */
+  put(entity: Entity, isHeld = true): void {
     this.#interner.intern(entity);
-    this.#apply(entity, true);
+    this.#apply(entity, true, isHeld);
   }
 
   remove(id: EntityId): void {
@@ -78,24 +78,14 @@ export class StateStore {
     else if (id.type === 'receipts') this.receipts.delete(id.sequence);
   }
 
-  /** Entities may change during the iteration. Every entity that exists throughout is visited. */
-  *entities(): Generator<Entity> {
-    yield* this.entitiesOutsideColumns();
-    yield* this.fleet.entities();
-  }
-
-  /** Like `entities`, without the workloads and instances. */
-  *entitiesOutsideColumns(): Generator<Entity> {
+  /** All but the workloads, instances and receipts. It may be paused, and visits whatever exists throughout. */
+  *entitiesOnHeap(): Generator<Entity> {
     yield* this.fleet.providerEntities();
     yield* this.fleet.waits();
     yield* this.#windows.values();
-    for (const sequence of this.receipts.sequences()) {
-      const entity = this.receipts.get(sequence);
-      if (entity) yield entity;
-    }
   }
 
-  #apply(entity: Entity, present: boolean): void {
+  #apply(entity: Entity, present: boolean, isHeld = false): void {
     if (entity.type === 'window') {
       if (present) this.#windows.set(entity.partition, entity);
       else this.#windows.delete(entity.partition);
@@ -105,7 +95,7 @@ export class StateStore {
     } else {
       const isInColumns = entity.type === 'workload' || entity.type === 'instance';
       if (!isInColumns) this.#others += Number(present) - Number(this.get(entity) !== undefined);
-      this.fleet.apply(entity, present);
+      this.fleet.apply(entity, present, isHeld);
     }
     for (const listener of this.#listeners) listener(entity);
   }

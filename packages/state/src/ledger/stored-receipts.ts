@@ -29,6 +29,11 @@ export class StoredReceipts {
     return this.#ids.keys();
   }
 
+  /** The JSON of each entity whose content is kept. */
+  *texts(): Generator<string> {
+    for (const id of this.#ids.values()) if (id) yield this.#values.text(id);
+  }
+
   get(sequence: number): ReceiptsEntity | undefined {
     const id = this.#ids.get(sequence);
     return id ? this.#values.value(id) : undefined;

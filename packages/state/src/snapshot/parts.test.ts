@@ -1,5 +1,5 @@
-import { canonicalJson } from '@berth/api';
 import { expect, test } from 'vitest';
+import { entitiesOf } from '../ledger/entities.fixture.ts';
 import { StateStore } from '../ledger/state-store.ts';
 import { partLoaderFor, partsOf } from './parts.ts';
 
@@ -39,7 +39,8 @@ test('a state that changes while its parts are taken is repaired by replaying th
 
   expect(parts).toBeGreaterThan(4);
   const contentOf = (state: StateStore) => [
-    Array.from(state.entities(), canonicalJson).sort(),
+    entitiesOf(state),
+    state.size,
     Array.from({ length: 700 }, (_, index) => state.fleet.provider(`h${index}`)?.used.get('VCPU')),
   ];
   expect(contentOf(copy)).toEqual(contentOf(source));

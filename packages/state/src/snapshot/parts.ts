@@ -19,13 +19,18 @@ export function* partsOf(state: StateStore): Generator<Buffer> {
   const encode = (part: Part): Buffer => serialize(part);
   for (const block of state.fleet.packWorkloads()) yield encode({ layout: LAYOUT, block });
   let entities = '';
-  for (const entity of state.entitiesOutsideColumns()) {
-    entities += `${entities && ','}${stringifyJson(entity)}`;
+  for (const text of textsOf(state)) {
+    entities += `${entities && ','}${text}`;
     if (entities.length < PART_CHARACTERS) continue;
     yield encode({ layout: LAYOUT, entities });
     entities = '';
   }
   yield encode({ layout: LAYOUT, entities });
+}
+
+function* textsOf(state: StateStore): Generator<string> {
+  for (const entity of state.entitiesOnHeap()) yield stringifyJson(entity);
+  yield* state.receipts.texts();
 }
 
 /** Returns the function that adds a snapshot's next part to the state. */

@@ -1,5 +1,6 @@
 // Writes and reads the topic `snapshots`. A part takes one record or more, and a record's first byte says if more follow.
-import type { Log } from '@berth/transport';
+import { type Context, runInSlices, type Steps } from '@berth/base';
+import type { Log, LogRecord } from '@berth/transport';
 import { crc32 } from '@node-rs/crc32';
 import type { SnapshotPointer } from '../formats/commit.ts';
 import type { StateStore } from '../ledger/state-store.ts';
@@ -29,26 +30,24 @@ export async function writeSnapshot(state: StateStore, slot: number, log: Log, s
 }
 
 /** Reads a snapshot into an empty state. If it rejects, the state must be discarded. */
-export async function readSnapshot(
-  location: Location,
-  state: StateStore,
-  log: Log,
-  signal: AbortSignal,
-): Promise<void> {
+export async function readSnapshot(location: Location, state: StateStore, log: Log, context: Context): Promise<void> {
   const reader = log.reader();
   const load = partLoaderFor(state);
   const pieces: Buffer[] = [];
   let checksum = 0;
+  function* read(records: readonly LogRecord[]): Steps {
+    for (const { value } of records.filter(({ offset }) => offset <= location.last)) {
+      checksum = crc32(value ?? '', checksum);
+      pieces.push(value?.subarray(1) ?? Buffer.alloc(0));
+      if (value?.[0] !== CONTINUED) yield load(Buffer.concat(pieces.splice(0)));
+    }
+  }
   try {
     for (let offset = location.first; offset <= location.last; ) {
-      const [slice] = await reader.poll([{ topic: 'snapshots', partition: 0, offset }], POLL_MS, signal);
+      const [slice] = await reader.poll([{ topic: 'snapshots', partition: 0, offset }], POLL_MS, context.signal);
       if (!slice) continue;
       if (slice.next === offset && slice.caughtUp) break;
-      for (const { value } of slice.records.filter((record) => record.offset <= location.last)) {
-        checksum = crc32(value ?? '', checksum);
-        pieces.push(value?.subarray(1) ?? Buffer.alloc(0));
-        if (value?.[0] !== CONTINUED) load(Buffer.concat(pieces.splice(0)));
-      }
+      await runInSlices(read(slice.records), context);
       offset = slice.next;
     }
   } finally {

@@ -73,7 +73,7 @@ export class Receipts {
 
   /** Records the refusal of a request that was first answered `waiting`. */
   markRefused(workload: string, id: string, refusal: ReasonCode, transaction: Transaction): void {
-    const known = this.#find(digest([workload, id], KEY_LENGTH), transaction.time);
+    const known = this.#find(digest(JSON.stringify([workload, id]), KEY_LENGTH), transaction.time);
     if (known !== undefined) this.#add(known.slice(0, KEY_LENGTH + CONTENT_LENGTH), refusal);
   }
 
@@ -149,11 +149,15 @@ function keyIn(receipt: string): string {
 
 /** An id is unique to what its message is about. Without that, as for a batch, it is unique to the tenant. */
 function receiptOf(message: Request | Command): string {
-  const { v: _, dryRun: __, ...content } = { dryRun: undefined, ...message };
   const label = labelOf(message);
   const subject = keyOf(label) ?? (label.tenant === undefined ? null : [label.tenant]);
   const key = topicOf(message) === 'commands' ? ['command', subject, message.id] : [subject, message.id];
-  return digest(key, KEY_LENGTH) + digest(message.type === 'boot' ? definitionOf(message) : content, CONTENT_LENGTH);
+  return digest(JSON.stringify(key), KEY_LENGTH) + digest(canonicalJson(contentOf(message)), CONTENT_LENGTH);
+}
+
+function contentOf(message: Request | Command): object {
+  if (message.type === 'boot') return definitionOf(message);
+  return Object.assign({}, message, { v: undefined, dryRun: undefined });
 }
 
 function repeatedResult(
@@ -177,6 +181,6 @@ function repeatedResult(
   return { ...result, repeat: true };
 }
 
-function digest(value: unknown, length: number): string {
-  return hash('sha256', canonicalJson(value), 'base64').slice(0, length);
+function digest(text: string, length: number): string {
+  return hash('sha256', text, 'base64').slice(0, length);
 }
