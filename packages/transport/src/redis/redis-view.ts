@@ -17,10 +17,19 @@ import { RedisConnection, type ScriptArguments } from './connection.ts';
 import { encodeEdits } from './edits.ts';
 import { formerKeyNames, keyIndex, keyNames, noticeChannel } from './keys.ts';
 import { encodeNotice, subscribe } from './notices.ts';
-import { type StoredHead, versionOf } from './scripts.ts';
+import { type ScriptReplies, type StoredHead, versionOf } from './scripts.ts';
 
+/** A batch with this many rows takes no further call. */
+const BATCH_ROWS = 1000;
 const SCAN_PAGE_ROWS = 1000;
 const SCAN_START_AND_END = '0';
+
+/** The `get` calls that were made together, and are sent as one. */
+interface GetBatch {
+  /** For each row, its table's index and its key. */
+  readonly wanted: Array<string | number>;
+  readonly reply: Promise<ScriptReplies['viewGet']>;
+}
 
 export interface RedisViewOptions extends RedisServer {
   readonly cell: string;
@@ -35,6 +44,7 @@ export class RedisView implements View {
   readonly #connection: RedisConnection;
   readonly #watchers = new Watchers();
   #unsubscribe: (() => void) | undefined;
+  #batch: GetBatch | undefined;
   #closed = false;
 
   constructor(options: RedisViewOptions) {
@@ -59,10 +69,13 @@ export class RedisView implements View {
   }
 
   async get(ids: readonly RowId[]): Promise<ViewRead<Array<string | undefined>>> {
-    const wanted: Array<string | number> = [];
+    if (!this.#batch || this.#batch.wanted.length >= 2 * BATCH_ROWS) this.#batch = this.#startBatch();
+    const { wanted, reply } = this.#batch;
+    const first = 1 + wanted.length / 2;
     for (const [table, key] of ids) wanted.push(keyIndex(table), key);
-    const [head, ...rows] = await this.#connection.run('viewGet', wanted);
-    return { head: readableHead(decodeHead(head)), rows: rows.map((row) => row ?? undefined) };
+    const values = await reply;
+    const rows = values.slice(first, first + ids.length).map((row) => row ?? undefined);
+    return { head: readableHead(decodeHead(values[0])), rows };
   }
 
   async list(list: ViewList, after: string | undefined, limit: number): Promise<ViewRead<string[]>> {
@@ -96,6 +109,16 @@ export class RedisView implements View {
     this.#closed = true;
     this.#endSubscription();
     this.#connection.close();
+  }
+
+  /** One notice wakes the polls of many hosts, and a call to Redis costs more than the few rows of each. */
+  #startBatch(): GetBatch {
+    const wanted: GetBatch['wanted'] = [];
+    const reply = new Promise((resolve) => process.nextTick(resolve)).then(() => {
+      if (this.#batch?.wanted === wanted) this.#batch = undefined;
+      return this.#connection.run('viewGet', wanted);
+    });
+    return { wanted, reply };
   }
 
   #header(head: ViewHead, changed: readonly string[] | undefined): ScriptArguments {

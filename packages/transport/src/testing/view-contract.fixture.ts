@@ -130,6 +130,16 @@ export function describeViewContract(open: () => View): void {
       expect(reading).toEqual({ head: headAt(1), rows: ['', undefined, '1', undefined] });
     });
 
+    it('gives each of many concurrent reads its own rows', async () => {
+      const keys = Array.from({ length: 1200 }, (_, index) => `key-${index}`);
+      await commit(
+        view,
+        keys.map((key) => row('usage', key, key)),
+      );
+      const reads = await Promise.all(keys.map((key) => view.get(ids('usage', ['absent', key]))));
+      expect(reads.map(({ rows }) => rows)).toEqual(keys.map((key) => [undefined, key]));
+    });
+
     it('keeps its tables separate', async () => {
       await commit(
         view,
