@@ -48,6 +48,7 @@ function specOf(serial: number): object {
     ],
     interfaces: [{ port: random.slice(108, 140), network: `network-${serial % 500}`, address, mtu: 1450 }],
     labels: { project: `project-${serial % 300}`, service: `service-${serial % 2000}`, environment: 'production' },
+    resolver: { servers: ['10.0.0.2', '10.0.0.3'], search: [`project-${serial % 300}.internal`, 'cloud.internal'] },
     sshKey: `ssh-ed25519 ${random.slice(140, 208)} deploy`,
     userData:
       `#cloud-config\nhostname: node-${serial}\npackage_update: true\npackages: [chrony, nftables]\n` +
