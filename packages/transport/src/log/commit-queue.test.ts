@@ -16,7 +16,7 @@ function setUp() {
   return { commits, queue, stop, offsets, add, untilCommits, running: queue.run(stop.signal) };
 }
 
-it('puts all that was added during a transaction into the next, even after a stop, and gives each its offset', async () => {
+it('puts what was added meanwhile into the next transaction, even after a stop, and gives each its offset', async () => {
   const { commits, stop, offsets, add, untilCommits, running } = setUp();
   add(ledger(1));
   await untilCommits(1);

@@ -1,8 +1,8 @@
 import { systemClock } from '@berth/base';
 import { expect, it, vi } from 'vitest';
-import { MemoryLog } from '../memory-log/memory-log.ts';
+import { BufferedReader } from '../log/buffered-reader.ts';
 import { at } from '../testing/records.fixture.ts';
-import { BufferedReader } from './buffered-reader.ts';
+import { MemoryLog } from './memory-log.ts';
 
 it('fetches no record twice, and meanwhile reads the other topics without waiting', async () => {
   const log = new MemoryLog({ clock: systemClock });
