@@ -51,7 +51,7 @@ function tuneHeap(): void {
   // V8 lets the heap grow to four times its live size before it collects, which wastes gigabytes on a large cell.
   const timer = setInterval(() => {
     if (getHeapStatistics().used_heap_size < LARGE_HEAP_BYTES) return;
-    setFlagsFromString('--heap-growing-percent=40');
+    setFlagsFromString('--heap-growing-percent=30');
     clearInterval(timer);
   }, HEAP_CHECK_INTERVAL_MS).unref();
 }

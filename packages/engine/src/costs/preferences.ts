@@ -50,8 +50,8 @@ export const preferCost: Cost = {
   },
 };
 
-export function countMissing({ capabilities }: Provider, preferred: readonly string[]): number {
-  return preferred.reduce((count, capability) => count + (capabilities.has(capability) ? 0 : 1), 0);
+export function countMissing(provider: Provider, preferred: readonly string[]): number {
+  return preferred.reduce((count, capability) => count + (provider.hasCapability(capability) ? 0 : 1), 0);
 }
 
 function shareOfPreferences(count: number, { definition, demands }: Needs): number {

@@ -13,7 +13,7 @@ export function meetMorePreferences(
   if (withPreferences.length < 2) return first;
   let picks = first;
   const isMet = ({ index }: Demand, capability: string): boolean =>
-    picks.every(({ demand, provider }) => demand.index !== index || provider.capabilities.has(capability));
+    picks.every(({ demand, provider }) => demand.index !== index || provider.hasCapability(capability));
   for (const part of withPreferences) {
     for (const preferred of part.prefer) {
       if (isMet(part, preferred)) continue;

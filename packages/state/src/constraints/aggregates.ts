@@ -6,7 +6,8 @@ export const aggregates: Constraint = {
   name: 'aggregates',
   kind: 'match',
   steady: true,
-  admits: (host, { definition }) => !definition.aggregates || matchesSelector(definition.aggregates, host.aggregates),
+  admits: (host, { definition }) =>
+    !definition.aggregates || matchesSelector(definition.aggregates, (name) => host.aggregates.has(name)),
   shape: ({ definition }) => definition.aggregates,
   words: ({ definition }) => `has the right aggregates: ${describeSelector(definition.aggregates)}`,
   unknownNames: ({ definition }, fleet, suggest) =>

@@ -16,6 +16,7 @@ import { domainOf, GroupIndex } from '../model/groups.ts';
 import { byName, Provider } from '../model/provider.ts';
 import { type Host, hasSameDomains, type Tree } from '../model/tree.ts';
 import { TreeBuilder } from '../model/tree-builder.ts';
+import { CapabilityNames } from './capability-names.ts';
 import { type ProviderRecord, recordOf, recordsOf } from './provider-records.ts';
 
 /**
@@ -23,6 +24,7 @@ import { type ProviderRecord, recordOf, recordsOf } from './provider-records.ts'
  * its provider tree as stale, and the tree is rebuilt once, at the next read.
  */
 export class ProviderRegistry {
+  readonly capabilityNames = new CapabilityNames();
   readonly #providers = new Map<string, Provider>();
   readonly #aggregates = new Map<string, Aggregate>();
   readonly #hosts = new Map<string, Host>();
@@ -199,6 +201,7 @@ export class ProviderRegistry {
     const provider = this.getOrCreate(entity.provider);
     const records = provider.capabilityRecords;
     const index = records.findIndex(({ source }) => source === entity.source);
+    this.capabilityNames.replace(records[index], present ? entity : undefined);
     provider.capabilityRecords = records.toSpliced(index < 0 ? records.length : index, 1, ...(present ? [entity] : []));
     provider.forgetCapabilities();
     this.#markStale(provider);
@@ -209,6 +212,7 @@ export class ProviderRegistry {
     const aggregate = this.#getOrCreateAggregate(name);
     if (!isDeepStrictEqual(aggregate.entity?.capabilities ?? [], entity?.capabilities ?? []))
       for (const member of aggregate.members) member.forgetCapabilities();
+    this.capabilityNames.replace(aggregate.entity, entity);
     aggregate.entity = entity;
     this.#builder = undefined;
     aggregate.rules = readMetadata(entity?.metadata ?? {});

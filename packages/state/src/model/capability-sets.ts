@@ -18,7 +18,7 @@ export function capabilitySetOf(
   });
 }
 
-function withPatterns(capability: string): string[] {
+export function withPatterns(capability: string): string[] {
   const names = [capability];
   for (let colon = capability.indexOf(':'); colon >= 0; colon = capability.indexOf(':', colon + 1))
     names.push(`${capability.slice(0, colon)}:*`);

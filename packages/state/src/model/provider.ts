@@ -15,6 +15,7 @@ import type { Tree } from './tree.ts';
 const NO_SUPPLIES: ReadonlyMap<string, Supply> = new Map();
 const NO_RESERVATIONS: ReadonlyMap<Consumer, ReservedAmounts> = new Map();
 const NOTHING: readonly never[] = [];
+const MAX_SEARCHED = 32;
 
 /** The instances must not change during an iteration. Each is built as it is reached, in about a microsecond. */
 export interface Instances extends Iterable<InstanceEntity> {
@@ -84,6 +85,15 @@ export class Provider {
   get capabilities(): ReadonlySet<string> {
     this.#capabilities ??= capabilitySetOf([...this.capabilityRecords, ...this.aggregates.map(({ entity }) => entity)]);
     return this.#capabilities;
+  }
+
+  /** Like `capabilities.has`, but searches a short list, so that a large fleet needs no set for each host. */
+  hasCapability(name: string): boolean {
+    if (this.#capabilities || name.endsWith('*')) return this.capabilities.has(name);
+    const isIn = (record: { readonly capabilities: readonly string[] } | undefined): boolean =>
+      record !== undefined &&
+      (record.capabilities.length > MAX_SEARCHED ? this.capabilities.has(name) : record.capabilities.includes(name));
+    return this.capabilityRecords.some(isIn) || this.aggregates.some(({ entity }) => isIn(entity));
   }
 
   /** Call it when its own capabilities or those of its aggregates have changed. */

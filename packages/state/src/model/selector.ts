@@ -1,8 +1,7 @@
 import { formatList, type Selector } from '@berth/api';
 
-export function matchesSelector(selector: Selector | undefined, names: ReadonlySet<string>): boolean {
+export function matchesSelector(selector: Selector | undefined, has: (name: string) => boolean): boolean {
   if (!selector) return true;
-  const has = (name: string): boolean => names.has(name);
   return (
     (selector.require?.every(has) ?? true) &&
     !selector.forbid?.some(has) &&

@@ -55,5 +55,8 @@ export function canSupply(provider: Provider, demand: Demand): boolean {
     if (!supply || !isValidAmount(supply, amount)) return false;
   }
   if (demand.avoids?.includes(provider.name)) return false;
-  return provider.unavailableReason === undefined && matchesSelector(demand.capabilities, provider.capabilities);
+  return (
+    provider.unavailableReason === undefined &&
+    matchesSelector(demand.capabilities, (name) => provider.hasCapability(name))
+  );
 }

@@ -18,18 +18,18 @@ const NUMA_NODE = 'hw:numa:node';
 const NOTHING: readonly never[] = [];
 const EMPTY = {};
 const MAX_SHARED = 16_384;
-const MAX_VARIANTS = 64;
 
 type Location = Pick<Tree, 'topology' | 'domains'>;
 
 /**
- * Builds trees under one policy. Hosts with the same inventory or topology share what is derived from it, so use a new
+ * Builds trees under one policy. Hosts with the same inventory, topology or aggregates share what is derived from it, so use a new
  * builder when an aggregate's rules change.
  */
 export class TreeBuilder {
   readonly #policy: Policy;
   readonly #find: (name: string) => Provider;
   readonly #supplies = new SharedResults<ReadonlyMap<string, Supply>>();
+  readonly #names = new SharedResults<ReadonlySet<string>>();
   readonly #locations = new SharedResults<Location>();
 
   constructor(policy: Policy, find: (name: string) => Provider) {
@@ -39,7 +39,7 @@ export class TreeBuilder {
 
   /** Also sets the derived fields of each provider in the tree. */
   build(root: Provider, report: ProviderEntity): Tree {
-    const { aggregates, tree: former } = root;
+    const { aggregates } = root;
     const isAlone = !report.children && !report.retired;
     if (isAlone) this.#attach(root, report, undefined, root);
     const providers = isAlone ? [root] : this.#providersOf(root, report);
@@ -55,7 +55,7 @@ export class TreeBuilder {
       pools: report.shared ? NOTHING : reachablePools(providers, report),
       topology,
       domains,
-      aggregates: namesOf(aggregates, former?.aggregates),
+      aggregates: this.#namesOf(aggregates),
       maxInstances: effectiveMaxInstances(aggregates, this.#policy)?.value,
       maxIoOps: effectiveMaxIoOps(aggregates, this.#policy)?.value,
       tenants: tenantsOf(aggregates),
@@ -100,6 +100,12 @@ export class TreeBuilder {
     });
   }
 
+  #namesOf(aggregates: readonly Aggregate[]): ReadonlySet<string> {
+    let variant = '';
+    for (const { name } of aggregates) variant += `${name}\n`;
+    return this.#names.of(aggregates[0] ?? EMPTY, variant, () => new Set(aggregates.map(({ name }) => name)));
+  }
+
   #locationOf(report: ProviderEntity, aggregates: readonly Aggregate[]): Location {
     const zone = effectiveZone(report, aggregates)?.value;
     return this.#locations.of(report.topology ?? EMPTY, zone ?? '', () => {
@@ -113,18 +119,21 @@ export class TreeBuilder {
 /** The recent results of a function of an object, which is compared by identity, and a text. */
 class SharedResults<Result extends object> {
   readonly #results = new Map<object, Map<string, Result>>();
+  #size = 0;
 
   of(source: object, variant: string, compute: () => Result): Result {
-    if (this.#results.size > MAX_SHARED) this.#results.clear();
-    const variants = getOrInsert(this.#results, source, () => new Map());
-    if (variants.size > MAX_VARIANTS) variants.clear();
-    return getOrInsert(variants, variant, compute);
+    const known = this.#results.get(source)?.get(variant);
+    if (known) return known;
+    if (this.#size++ % MAX_SHARED === 0) this.#results.clear();
+    const result = compute();
+    getOrInsert(this.#results, source, () => new Map()).set(variant, result);
+    return result;
   }
 }
 
 /** Sets each provider's `numaNode`, and returns the nodes. */
 function assignNumaNodes(providers: readonly Provider[]): readonly Provider[] {
-  const marked = providers.filter((provider) => provider.parent && provider.capabilities.has(NUMA_NODE));
+  const marked = providers.filter((provider) => provider.parent && provider.hasCapability(NUMA_NODE));
   const nodes: readonly Provider[] = marked.length > 1 ? marked : NOTHING;
   for (const provider of providers) provider.numaNode = nodes.includes(provider) ? provider : provider.parent?.numaNode;
   return nodes;
@@ -136,11 +145,6 @@ function reachablePools(providers: readonly Provider[], { unreachablePools }: Pr
     for (const aggregate of aggregates)
       if (aggregate.pools.size > 0) pools = new Set([...(pools ?? []), ...aggregate.pools]);
   return pools ? [...pools].filter(({ name }) => !unreachablePools?.includes(name)).sort(byName) : NOTHING;
-}
-
-function namesOf(aggregates: readonly Aggregate[], former: ReadonlySet<string> | undefined): ReadonlySet<string> {
-  const isUnchanged = former?.size === aggregates.length && aggregates.every(({ name }) => former.has(name));
-  return isUnchanged ? former : new Set(aggregates.map(({ name }) => name));
 }
 
 function tenantsOf(aggregates: readonly Aggregate[]): ReadonlySet<string> | undefined {
