@@ -101,7 +101,8 @@ async function measureRequests(name: string, requests: readonly Entity[][], isRe
   for (let first = 0; first < requests.length; first += REQUESTS_PER_STEP)
     ownMs += await step(requests.slice(first, first + REQUESTS_PER_STEP).flat(), isRemoval);
   const each = (ms: number): string => ((1000 * ms) / requests.length).toFixed(1);
-  console.log(`${name}: ${each(ownMs)} µs here, ${each(1000 * (cpuSecondsOf(redis.pid) - redisSeconds))} µs in Redis`);
+  const redisMs = 1000 * (cpuSecondsOf(redis.pid) - redisSeconds);
+  console.log(`${name}: ${each(ownMs)} µs here, ${each(redisMs)} µs in Redis`);
 }
 
 async function measure(): Promise<void> {

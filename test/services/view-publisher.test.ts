@@ -129,6 +129,16 @@ describe('a view that is behind', () => {
     await expectViewToMatchLedger(cluster);
   });
 
+  test('is rebuilt if a row that the catch-up needs is damaged', async () => {
+    const cluster = await clusterAfter(host('h0', 1), boot('a', 1));
+    const head = (await cluster.view.head()) as ViewHead;
+    await cluster.view.write(head, head, [{ table: 'workloads', key: 'a', value: 'not JSON' }]);
+    const endOutage = startOutage(cluster);
+    await cluster.sendOne(release('a'));
+    await endOutage();
+    await expectViewToMatchLedger(cluster);
+  });
+
   test('slows the answers once it is far behind, stops none, and catches up', async () => {
     const cluster = await clusterAfter();
     const { clock } = cluster;

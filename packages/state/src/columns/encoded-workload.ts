@@ -59,8 +59,8 @@ export class EncodedWorkload {
     const host = JSON.stringify(instances.hostAt(row).name);
     let amounts = '';
     for (const [provider = host, json] of allocations) amounts += `${amounts && ','}${provider}:${json}`;
-    const place = `"claim":"c${claimSerial[row]}","claimedAt":${claimedAt[row]},"host":${host},"allocations":{${amounts}}`;
-    return `${start},"workload":${this.#quotedName},"instance":${number},${place}}`;
+    const names = `"workload":${this.#quotedName},"instance":${number},"claim":"c${claimSerial[row]}"`;
+    return `${start},${names},"claimedAt":${claimedAt[row]},"host":${host},"allocations":{${amounts}}}`;
   }
 }
 

@@ -34,7 +34,7 @@ export function row(table: ViewRow['table'], key: string, value: string | null =
   return { table, key, value };
 }
 
-export function ids(table: ViewTable, keys: readonly string[]): RowId[] {
+function ids(table: ViewTable, keys: readonly string[]): RowId[] {
   return keys.map((key) => [table, key]);
 }
 

@@ -4,7 +4,7 @@ import type { LedgerEnd } from '../ledger/ledger-end.ts';
 
 /** Long enough for placement-state to notice that the view is lost, and to begin a new one. */
 const MISSING_VIEW_WAIT_MS = 2000;
-/** A view that is behind or is being built will soon be current. This outlasts a takeover, and a large cell's rebuild. */
+/** A view that is behind or is being built will soon be current. This outlasts a takeover or a rebuild. */
 const CATCH_UP_WAIT_MS = 25_000;
 /** The view's change messages can be lost, so a waiting reader also polls. */
 const POLL_MS = 100;

@@ -8,8 +8,8 @@ const POLL_MS = 1000;
 type Position = Pick<ViewHead, 'ledger' | 'sequence' | 'offset'>;
 
 /**
- * The keys of the ledger's records from the view's commit to a later one. Undefined if the view must be rebuilt instead:
- * its commit is not in this ledger, or is too long ago, or compaction has removed some of what followed.
+ * The keys of the ledger's records from the view's commit to a later one. Undefined if the view must be rebuilt
+ * instead: its commit is not in this ledger, or is too long ago, or compaction has removed some of what followed.
  */
 export async function keysChangedSince(
   head: ViewHead,

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Context, Notifier, retryForever, runUntilFirstExit, sumOf } from '@berth/base';
 import type { Commit, Fleet } from '@berth/state';
-import { type Log, type View, type ViewHead, type ViewRow, ViewTooLarge } from '@berth/transport';
+import { type Log, type View, type ViewHead, type ViewRow, ViewTooLarge, ViewUnavailable } from '@berth/transport';
 import { Backlog, type CapturedStep, sizeOf } from './backlog.ts';
 import type { EncodedChange } from './encoded-change.ts';
 import { keysChangedSince } from './ledger-tail.ts';
@@ -10,7 +10,7 @@ import { everyRow, type Refill, staleRows } from './refills.ts';
 import { rowsOfStep } from './step-rows.ts';
 import { TooLargeDetector } from './too-large-detector.ts';
 
-/** A refill renders slices of this size, has only a few of them waiting for Redis, and lets other work have its turn. */
+/** A refill renders slices of this size, keeps only a few waiting for Redis, and gives other work its turn. */
 const SLICE_SIZE = 2000;
 const SLICES_AHEAD = 4;
 const MAX_BLOCKING_MS = 15;
@@ -156,11 +156,11 @@ export class ViewPublisher {
     await this.#ready.until(() => this.#committed.sequence >= sequence, signal);
     const keys = stored?.complete ? await keysChangedSince(stored, this.#committed, log, signal) : undefined;
     const source = { fleet, providerRows, sequence: () => this.#lastStep?.sequence ?? 0 };
-    const refill = keys ? await staleRows(keys, view, source) : everyRow(source);
-    if (keys) this.#head = stored;
+    const stale = keys && (await staleRows(keys, view, source).catch(ignoreDamage));
+    if (stale) this.#head = stored;
     else await this.#reset();
     await runUntilFirstExit(context, [
-      (inner) => this.#addInSlices(refill, backlog, inner),
+      (inner) => this.#addInSlices(stale ?? everyRow(source), backlog, inner),
       // With two writers, Redis finds the next write waiting when it has finished one.
       (inner) => this.#writeUntilWhole(backlog, inner),
       (inner) => this.#writeUntilWhole(backlog, inner),
@@ -170,7 +170,7 @@ export class ViewPublisher {
     const result = await view.head();
     if (!result) this.#tooLarge.onMissing();
     if (!result || !this.#head) return false;
-    context.logger.info(keys ? { records: keys.size } : {}, keys ? 'caught the view up' : 'built the view');
+    context.logger.info(stale ? 'caught the view up' : 'built the view');
     return true;
   }
 
@@ -254,4 +254,10 @@ export class ViewPublisher {
   #readySize(): number {
     return this.#pending?.backlog.sizeUpTo(this.#committed.sequence) ?? 0;
   }
+}
+
+/** Anything may have been written to Redis. A row that can't be decoded calls for a rebuild, and stops nothing. */
+function ignoreDamage(error: unknown): undefined {
+  if (error instanceof ViewUnavailable) throw error;
+  return undefined;
 }
