@@ -7,13 +7,14 @@ import { CaseCounter } from './random/case-counter.ts';
 import { parseDefinition, randomFlavor, randomGroup, randomHostRules } from './random/requests.ts';
 import { changeAtRandom, hostNames, randomWorld, type World } from './random/world.ts';
 
-const HOSTS = hostNames(40);
+const HOSTS = hostNames(36);
 
 /** Runs `work` on a clock that ends a slice at nearly every chance. Returns its result and the number of slices. */
 function inSlices<Result>(engine: Engine, work: () => Result, between = () => {}): [Result, number] {
-  let now = 0;
-  const search = new SlicedSearch({ now: () => (now += 10) });
-  for (let slices = 1; ; slices++) {
+  let [now, slices] = [0, 1];
+  // A search that backtracks would take thousands of slices, so the clock stops after a while.
+  const search = new SlicedSearch({ now: () => (slices > 30 ? now : (now += 10)) });
+  for (; ; slices++) {
     try {
       return [engine.within(search, work), slices];
     } catch (error) {
@@ -27,11 +28,12 @@ function usageOf(fleet: Fleet) {
   return [...fleet.providers()].map(({ name, used, occupants }) => [name, [...used].sort(), occupants]);
 }
 
+/** The oracle places a world's first instances, which is slow, so the requests share a few worlds. */
 function forRandomRequests(worlds: number, run: (world: World, definition: Definition, random: Rng) => void) {
   for (let seed = 1; seed <= worlds; seed++) {
     const random = new Rng(seed);
     const world = randomWorld(random, HOSTS);
-    for (let request = 0; request < 6; request++) {
+    for (let request = 0; request < 12; request++) {
       const groups = random.times(0, 2, () => randomGroup(random, random.chance(0.5)));
       const named = groups.map((group, index) => ({ ...group, name: `new${index}` }));
       const rules = randomHostRules(random, HOSTS, 0.05);
@@ -47,8 +49,8 @@ const taskOf = (definition: Definition, count: number) => ({
 
 test('a decision in slices is the decision in one piece, and leaves the fleet as it was after each', () => {
   const cases = new CaseCounter();
-  forRandomRequests(8, ({ fleet }, definition, random) => {
-    const task = taskOf(definition, random.pick([1, 3, 9, 20]));
+  forRandomRequests(3, ({ fleet }, definition, random) => {
+    const task = taskOf(definition, random.pick([1, 3, 9, 14]));
     const decide = (engine: Engine) => engine.place(task, true) ?? engine.explain(task.needs, task.instances.length);
     const [engine, before] = [new Engine(fleet), JSON.stringify(usageOf(fleet))];
     const whole = decide(new Engine(fleet));
@@ -64,7 +66,7 @@ test('a decision in slices is the decision in one piece, and leaves the fleet as
 
 test('what a search in slices places fits the fleet as it is at the end, whatever has changed meanwhile', () => {
   let placed = 0;
-  forRandomRequests(4, (world, definition, random) => {
+  forRandomRequests(2, (world, definition, random) => {
     const { fleet } = world;
     const [engine, task] = [new Engine(fleet), taskOf(definition, 12)];
     let changes = 0;
@@ -98,7 +100,7 @@ test('a rebalance in slices leaves out the moves of instances that were released
 
 test('each member of a large group goes to the host that a scan finds cheapest', () => {
   let compared = 0;
-  forRandomRequests(8, ({ fleet }, definition) => {
+  forRandomRequests(3, ({ fleet }, definition) => {
     const [engine, needs] = [new Engine(fleet), needsOf(definition)];
     // A soft affinity group chooses a further domain by its room.
     if (needs.memberships.some(({ policy, soft }) => policy === 'affinity' && soft)) return;

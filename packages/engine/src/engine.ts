@@ -223,7 +223,7 @@ export class Engine {
   /** Explains why `arrange` finds no free capacity for the tasks. Returns undefined if it knows no reason. */
   explainTasks(tasks: readonly Task[]): Reason | undefined {
     const all = tasks.map(({ needs }) => needs);
-    this.#prepare('diagnoses', all, (context) => Diagnosis.of(context, this.#selector));
+    this.#prepare('diagnoses', all, (context) => Diagnosis.ofShape(context, this.#selector));
     const reason = this.#unstoppable(() =>
       whyTasksFail(tasks, this.#fleet, (needs, count) => this.findOrExplain(needs, count)),
     );
@@ -319,7 +319,7 @@ export class Engine {
       fleet: this.#fleet,
       profile: this.profile,
       budget: new SearchBudget(this.#search),
-      mix: this.#mixTracker.snapshot(),
+      mix: this.#mixTracker.snapshot(this.#search),
     };
   }
 }

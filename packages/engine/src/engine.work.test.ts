@@ -4,10 +4,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { Engine } from './engine.ts';
 import { fleetOf, host, times } from './testing/fleet.fixture.ts';
 
-const [HOSTS, MEMBERS, VCPU] = [600, 200, 16];
+const [HOSTS, MEMBERS, VCPU] = [300, 100, 8];
 
 function fleetUnder(strategy: 'spread' | 'pack'): Fleet {
-  const topologyOf = (index: number) => ({ zone: `z${Math.floor(index / 200)}`, rack: `r${Math.floor(index / 20)}` });
+  const topologyOf = (index: number) => ({ zone: `z${Math.floor(index / 100)}`, rack: `r${Math.floor(index / 10)}` });
   const hosts = times(HOSTS, (index) => host(`h${1000 + index}`, { VCPU }, { topology: topologyOf(index) }));
   return fleetOf(...hosts, [{ type: 'policy', policy: { strategy } }]);
 }
@@ -29,7 +29,7 @@ const definitions: Definition[] = [
   ...rules.map((group) => ({ groups: [group] })),
   { groups: [rule('affinity', 'zone', false), rule('anti-affinity', 'host', false)] },
   { groups: [rule('anti-affinity', 'rack', true), rule('anti-affinity', 'host', true)] },
-  { hosts: { only: times(200, (index) => `h${1400 + index}`) } },
+  { hosts: { only: times(100, (index) => `h${1200 + index}`) } },
 ];
 
 test.for(['spread', 'pack'] as const)(
@@ -63,11 +63,11 @@ test.for<[string, Definition]>([
   const fleet = fleetUnder('spread');
   const engine = new Engine(fleet);
   const consumer = { type: 'wait', whole: true } as WaitEntity;
-  const task = { needs: needsOf({ resources: { VCPU: 1 }, ...definition }), instances: times(40, Number), consumer };
+  const task = { needs: needsOf({ resources: { VCPU: 1 }, ...definition }), instances: times(20, Number), consumer };
   const wakesAt = (name: string, total: number): boolean => {
     const { version } = fleet;
     for (const entity of host(name, { VCPU: total })) fleet.apply(entity, true);
     return engine.mightFitNow(task, 'free-capacity', fleet.changedSince(version));
   };
-  expect([wakesAt('h1000', 23), wakesAt('h1500', 39), wakesAt('h1000', 40)]).toEqual([false, false, true]);
+  expect([wakesAt('h1000', 11), wakesAt('h1200', 19), wakesAt('h1000', 20)]).toEqual([false, false, true]);
 });

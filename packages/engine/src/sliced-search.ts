@@ -2,7 +2,7 @@
 // repeats the call. That call gets further, because what was learnt about hosts is in the engine's caches and the rest
 // is in the search's `Progress`. So between slices the fleet is free to change, and other requests see none of the
 // search. Whatever it had placed is checked again before it is used.
-import { type Clock, getOrInsert } from '@berth/base';
+import { type Clock, getOrInsert, type Steps } from '@berth/base';
 
 /** A slice lasts this long from its first new step, or twice as long as it took to get back there, up to a limit. */
 const SLICE_MS = 15;
@@ -74,7 +74,7 @@ export class SlicedSearch {
   }
 
   /** Takes the steps of a generator, and ends slices between them. Its result is remembered. */
-  run<Result>(key: string, start: () => Generator<void, Result>): Result {
+  run<Result>(key: string, start: () => Steps<Result>): Result {
     const state = this.progress.of(key, () => ({
       steps: start(),
       last: undefined as IteratorResult<void, Result> | undefined,

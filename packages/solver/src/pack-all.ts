@@ -1,3 +1,4 @@
+import type { Steps } from '@berth/base';
 import type { Batch, Plan } from '@berth/engine';
 import { buildModel } from './model/build-model.ts';
 import { checkPlan } from './plan/tentative-plan.ts';
@@ -11,7 +12,7 @@ import { placeAll } from './search/overflow-search.ts';
 export function* packAll(
   withJobs: <Result>(work: (jobs: Omit<Batch, 'budgetMs'>) => Result) => Result | undefined,
   start: Plan,
-): Generator<void, Plan | undefined> {
+): Steps<Plan | undefined> {
   const budgetMs = Number.POSITIVE_INFINITY;
   const model = withJobs((jobs) => buildModel({ ...jobs, budgetMs }, start));
   const placements = model && (yield* placeAll(model.problem, model.start));

@@ -17,6 +17,7 @@ import { alternate, atLeast, atMost, formatNumber, median, type ReportRow } from
 
 const HOSTS = 10_000;
 const SIZES = [1000, 3000, 10_000, 30_000, 100_000];
+const TARGET_MICROSECONDS = 20;
 const ROUNDS = 7;
 /** Enough samples for the JIT compiler to warm up, and enough steps to cache a ranking for every shape. */
 const [WARM_UP_SAMPLES, WARM_UP_STEPS] = [3, 200];
@@ -53,7 +54,14 @@ export async function* measureByFleetSize(chartFile: string | undefined): AsyncI
     const dataset = generateDataset({ hosts });
     const { small, engine } = await compare({ small: smallest, engine: plainBoots(dataset) });
     points.push({ hosts, engine, scan: sample(fullScan(dataset)) });
-    if (hosts === SIZES.at(-1)) yield atMost(2, 'A decision at 100,000 hosts against 1,000', engine, small, 'µs');
+    if (hosts === HOSTS)
+      yield {
+        measure: 'A decision at 10,000 hosts',
+        reached: `${formatNumber(engine)} µs`,
+        target: `at most ${TARGET_MICROSECONDS} µs`,
+        met: engine <= TARGET_MICROSECONDS,
+      };
+    if (hosts === SIZES.at(-1)) yield atMost(1.5, 'A decision at 100,000 hosts against 1,000', engine, small, 'µs');
   }
   if (chartFile) await writeFile(chartFile, chartOf(points));
 }

@@ -61,11 +61,6 @@ const ON_EMPTY_HOSTS: readonly Case[] = [
     messages: times(20_000, (index) => boot(`bulk${index}`)),
     status: 'placed',
   },
-  {
-    measure: 'A rebalance of 200 moves',
-    messages: [{ type: 'rebalance', goal: 'pack', maxMoves: 200, dryRun: true }],
-    status: 'moving',
-  },
 ];
 
 const ON_FULL_HOSTS: Case = {

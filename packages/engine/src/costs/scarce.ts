@@ -1,6 +1,7 @@
 // The cost that keeps work off the hosts whose GPUs, FPGAs or other scarce resources it doesn't use.
 import { getOrInsert } from '@berth/base';
 import { type Fleet, type Host, type Needs, type Provider, reachableProviders, type Tree } from '@berth/state';
+import type { SearchBudget } from '../providers/search-budget.ts';
 import type { Cost } from './costs.ts';
 
 /** Ordinary work is made of these, so a host that doesn't declare one makes it no rarer on the others. */
@@ -11,6 +12,10 @@ const ACCELERATOR = /GPU|FPGA/;
 const USED_UP_WEIGHT = 1 / 3;
 /** Work that must take such hosts gathers on those in use, and leaves the empty ones to requests for a whole host. */
 const IN_USE_WEIGHT = 2 / 3;
+
+export function isOrdinaryClass(resourceClass: string): boolean {
+  return ORDINARY_CLASSES.has(resourceClass);
+}
 
 /**
  * Rises with the number of scarce classes that the host has and the request doesn't ask for.
@@ -48,8 +53,13 @@ export function strandingCost(stranded: number): number {
 
 const classCounts = new WeakMap<Fleet, ClassCounts>();
 
-function scarceClassesOf(fleet: Fleet): readonly string[] {
-  return getOrInsert(classCounts, fleet, () => new ClassCounts(fleet)).scarceClasses();
+function scarceClassesOf(fleet: Fleet, budget?: SearchBudget): readonly string[] {
+  return getOrInsert(classCounts, fleet, () => new ClassCounts(fleet)).scarceClasses(budget);
+}
+
+/** The costs would do this at once when they first need it. Here it can be done in slices. */
+export function countScarceClasses(fleet: Fleet, budget: SearchBudget): void {
+  scarceClassesOf(fleet, budget);
 }
 
 export function unrequestedScarceClasses({ totals }: Needs, fleet: Fleet): readonly string[] {
@@ -64,6 +74,7 @@ class ClassCounts {
   /** Only of the hosts that have any. */
   readonly #classes = new Map<Provider, readonly string[]>();
   readonly #hostsByClass = new Map<string, number>();
+  #outdated: Provider[] = [];
   #hosts = 0;
   #version = 0;
   #removalCount = 0;
@@ -74,18 +85,26 @@ class ClassCounts {
   }
 
   /** Sorted by name. */
-  scarceClasses(): readonly string[] {
+  scarceClasses(budget: SearchBudget | undefined): readonly string[] {
     const fleet = this.#fleet;
     const { version, removalCount } = fleet;
-    if (removalCount !== this.#removalCount) for (const root of this.#trees.keys()) if (!root.tree) this.#recount(root);
-    if (version !== this.#version) for (const root of fleet.changedSince(this.#version)) this.#recount(root);
+    this.#recountOutdated(budget);
+    if (version !== this.#version) this.#outdated = fleet.changedSince(this.#version);
+    if (removalCount !== this.#removalCount)
+      for (const root of this.#trees.keys()) if (!root.tree) this.#outdated.push(root);
     this.#version = version;
     this.#removalCount = removalCount;
+    this.#recountOutdated(budget);
     this.#scarce ??= [...this.#hostsByClass]
       .filter(([name, hosts]) => (ACCELERATOR.test(name) ? hosts < this.#hosts : 2 * hosts <= this.#hosts))
       .map(([name]) => name)
       .sort();
     return this.#scarce;
+  }
+
+  #recountOutdated(budget: SearchBudget | undefined): void {
+    for (let done = 0; this.#outdated.length > 0; budget?.checkSlice(++done))
+      this.#recount(this.#outdated.pop() as Provider);
   }
 
   #recount(root: Provider): void {

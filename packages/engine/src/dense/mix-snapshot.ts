@@ -1,5 +1,5 @@
 import type { Policy } from '@berth/api';
-import { getOrInsert } from '@berth/base';
+import { getOrInsert, type Steps } from '@berth/base';
 import type { Demand, Fleet, Host, Pick, Provider } from '@berth/state';
 import { LRUCache } from 'lru-cache';
 import { FreeCapacity } from './free-capacity.ts';
@@ -24,7 +24,7 @@ export class MixSnapshot {
   readonly policy: Policy;
   readonly #fleet: Fleet;
   readonly #hostTypes: HostTypes;
-  readonly #valuation: Valuation;
+  #valuation: Valuation = { prices: new Map(), shares: [], weights: [] };
   /** By root provider. An entry is dropped when its host changes. */
   readonly #hosts = new WeakMap<Provider, HostEntry>();
   #version: number;
@@ -34,12 +34,17 @@ export class MixSnapshot {
     sizeCalculation: (_, key) => key.length,
   });
 
-  constructor(flavors: readonly WeightedFlavor[], fleet: Fleet) {
+  private constructor(flavors: readonly WeightedFlavor[], fleet: Fleet) {
     this.policy = fleet.policy;
     this.#fleet = fleet;
     this.#version = fleet.version;
     this.#hostTypes = new HostTypes(flavors, fleet);
-    this.#valuation = valuationOf(flavors, fleet, (host) => this.#entryOf(host).capacity);
+  }
+
+  static *take(flavors: readonly WeightedFlavor[], fleet: Fleet): Steps<MixSnapshot> {
+    const snapshot = new MixSnapshot(flavors, fleet);
+    snapshot.#valuation = yield* valuationOf(flavors, fleet, (host) => snapshot.#entryOf(host).capacity);
+    return snapshot;
   }
 
   /**

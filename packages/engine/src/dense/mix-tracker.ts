@@ -1,5 +1,7 @@
 import { countOf, type Definition } from '@berth/api';
+import type { Steps } from '@berth/base';
 import type { Fleet } from '@berth/state';
+import type { SlicedSearch } from '../sliced-search.ts';
 import { MixSnapshot } from './mix-snapshot.ts';
 import { HALF_LIFE_BOOTS, RequestMix } from './request-mix.ts';
 
@@ -16,6 +18,8 @@ export class MixTracker {
   readonly #onRenewal: () => void;
   #mix: RequestMix | undefined;
   #snapshot: MixSnapshot | undefined;
+  /** Set while the next snapshot is being taken, which any request's search continues. */
+  #renewal: Steps<MixSnapshot> | undefined;
   #takenAt = { boots: 0, hosts: 0 };
 
   /** `onRenewal` is called when results computed from the previous snapshot become invalid. */
@@ -29,12 +33,19 @@ export class MixTracker {
   }
 
   /** Returns undefined under any other strategy, and before the first request. */
-  snapshot(): MixSnapshot | undefined {
+  snapshot(search?: SlicedSearch): MixSnapshot | undefined {
     const mix = this.#currentMix();
     if (!mix?.boots) {
+      this.#renewal = undefined;
       this.#replace(undefined);
-    } else if (this.#isDue(mix)) {
-      this.#replace(new MixSnapshot(mix.sample(), this.#fleet));
+    }
+    // A snapshot that was begun under another policy is due again at once.
+    while (mix?.boots && (this.#renewal || this.#isDue(mix))) {
+      this.#renewal ??= MixSnapshot.take(mix.sample(), this.#fleet);
+      let step = this.#renewal.next();
+      for (let done = 1; !step.done; step = this.#renewal.next()) search?.check(done++);
+      this.#renewal = undefined;
+      this.#replace(step.value);
       this.#takenAt = { boots: mix.boots, hosts: this.#fleet.hosts.size };
     }
     return this.#snapshot;

@@ -1,6 +1,6 @@
 // Stranded capacity is free capacity that the recent requests (the mix) can't use, such as a GPU on a host without
 // free cores. To compare resource classes, each gets a price by scarcity, and amounts are summed at those prices.
-import { groupBy, sumOf } from '@berth/base';
+import { getOrInsert, type Steps, sumOf } from '@berth/base';
 import type { Fleet, Host } from '@berth/state';
 import { type FlavorFit, FreeCapacity, flavorFitsIn, raiseTo } from './free-capacity.ts';
 import type { WeightedFlavor } from './request-mix.ts';
@@ -22,23 +22,35 @@ export interface Valuation {
 
 interface EqualHosts {
   readonly capacity: FreeCapacity;
-  readonly hosts: number;
+  hosts: number;
 }
 
-export function valuationOf(
+/** The fleet may change between its steps, since the result only estimates what is scarce. */
+export function* valuationOf(
   flavors: readonly WeightedFlavor[],
   fleet: Fleet,
   capacityOf: (host: Host) => FreeCapacity,
-): Valuation {
-  const hosts = [...fleet.hosts.values()];
-  const empty = groupEqualHosts(hosts.map((host) => FreeCapacity.of(host, capacityOf(host).hostType, true)));
+): Steps<Valuation> {
+  const [whenEmpty, now] = [new Map<string, EqualHosts>(), new Map<string, EqualHosts>()];
+  const capacities = new Map<string, number>();
+  for (const tree of [...fleet.hosts.values(), ...fleet.pools.values()]) {
+    if (tree.root.tree !== tree) continue;
+    for (const { supplies } of tree.providers)
+      for (const [name, { capacity }] of supplies) capacities.set(name, capacity + (capacities.get(name) ?? 0));
+    if (tree.report.shared) continue;
+    const capacity = capacityOf(tree);
+    countHost(capacity, now);
+    countHost(FreeCapacity.of(tree, capacity.hostType, true), whenEmpty);
+    yield;
+  }
+  const empty = [...whenEmpty.values()];
   const viable = new Set<number>();
   for (const { capacity } of empty) for (const { usage } of flavorFitsIn(capacity)) viable.add(usage.flavorIndex);
   // Ignore flavors that fit no host, or one oversized request would determine every price.
   const mix = flavors.map((flavor, position) => (viable.has(position) ? flavor : { ...flavor, share: 0 }));
-  const prices = pricesOf(mix, new Set(empty.flatMap(({ capacity }) => capacity.hostType.classes)), fleet);
+  const prices = pricesOf(mix, new Set(empty.flatMap(({ capacity }) => capacity.hostType.classes)), capacities, fleet);
   const shares = mix.map(({ share }) => share);
-  const availabilities = availabilitiesOf(flavors.length, groupEqualHosts(hosts.map(capacityOf)), prices);
+  const availabilities = yield* availabilitiesOf(flavors.length, now.values(), prices);
   return { prices, shares, weights: flavorWeightsOf(mix, prices, availabilities) };
 }
 
@@ -54,15 +66,19 @@ export function valueOfNamedAmounts(amounts: Iterable<readonly [string, number]>
   return value;
 }
 
-function groupEqualHosts(capacities: readonly FreeCapacity[]): EqualHosts[] {
-  const groups = groupBy(capacities, (capacity) => capacity.key());
-  return Array.from(groups.values(), (equal) => ({ capacity: equal[0] as FreeCapacity, hosts: equal.length }));
+function countHost(capacity: FreeCapacity, counts: Map<string, EqualHosts>): void {
+  getOrInsert(counts, capacity.key(), () => ({ capacity, hosts: 0 })).hosts += 1;
 }
 
 /** The class that the mix would exhaust first gets the highest price. Stranding a surplus class loses nothing. */
-function pricesOf(mix: readonly WeightedFlavor[], classes: ReadonlySet<string>, fleet: Fleet): Map<string, number> {
+function pricesOf(
+  mix: readonly WeightedFlavor[],
+  classes: ReadonlySet<string>,
+  capacities: ReadonlyMap<string, number>,
+  fleet: Fleet,
+): Map<string, number> {
   const scarcities = [...classes].flatMap((name) => {
-    const capacity = sumOf(fleet.providers(), ({ supplies }) => supplies.get(name)?.capacity ?? 0);
+    const capacity = capacities.get(name) ?? 0;
     const demand = sumOf(mix, ({ needs, share }) => share * (needs.totals.get(name) ?? 0));
     return capacity > 0 && demand > 0 ? { name, capacity, pressure: demand / capacity } : [];
   });
@@ -76,7 +92,11 @@ function pricesOf(mix: readonly WeightedFlavor[], classes: ReadonlySet<string>, 
 }
 
 /** By flavor: the fraction of the free capacity on its matching hosts that it can use. */
-function availabilitiesOf(flavors: number, equalHosts: readonly EqualHosts[], prices: Valuation['prices']): number[] {
+function* availabilitiesOf(
+  flavors: number,
+  equalHosts: Iterable<EqualHosts>,
+  prices: Valuation['prices'],
+): Steps<number[]> {
   const free: number[] = new Array(flavors).fill(0);
   const usable: number[] = new Array(flavors).fill(0);
   for (const { capacity, hosts } of equalHosts) {
@@ -86,6 +106,7 @@ function availabilitiesOf(flavors: number, equalHosts: readonly EqualHosts[], pr
     for (const { flavorIndex } of hostType.flavors) free[flavorIndex] = (free[flavorIndex] ?? 0) + value;
     for (const { usage, amounts } of flavorFitsIn(capacity))
       usable[usage.flavorIndex] = (usable[usage.flavorIndex] ?? 0) + valueOfAmounts(amounts, byClass);
+    yield;
   }
   return free.map((value, index) => (value > 0 ? (usable[index] ?? 0) / value : 0));
 }

@@ -6,6 +6,7 @@ import type { HostSelector } from '../selection/host-selector.ts';
 import type { HostTable } from '../selection/host-table.ts';
 import type { CacheEntry } from '../selection/shape-cache.ts';
 import { EXCLUDED, TournamentTree, TREE_BYTES } from '../selection/tournament-tree.ts';
+import { Progress } from '../sliced-search.ts';
 import { fitsWhenEmpty, lacksOnlyCapacity, shortfallOf } from './shortfall.ts';
 import { suppliersConstraint } from './suppliers.ts';
 
@@ -39,10 +40,16 @@ export class Diagnosis implements CacheEntry {
 
   static of(context: PlacementContext, selector: HostSelector): Diagnosis {
     const { needs, profile } = context;
-    const diagnosis = selector.cached('diagnosis', context, (table) => new Diagnosis(table));
-    diagnosis.#catchUp(context);
+    const diagnosis = Diagnosis.ofShape(context, selector);
     const perRequest = profile.perRequest.constraints.filter(({ appliesTo }) => appliesTo?.(needs) ?? true);
     return perRequest.length > 0 ? diagnosis.#copyWith(perRequest, context) : diagnosis;
+  }
+
+  /** Without the per-request rules. */
+  static ofShape(context: PlacementContext, selector: HostSelector): Diagnosis {
+    const diagnosis = selector.cached('diagnosis', context, (table) => new Diagnosis(table));
+    diagnosis.#catchUp(context);
+    return diagnosis;
   }
 
   get bytes(): number {
@@ -162,19 +169,25 @@ export class Diagnosis implements CacheEntry {
     this.#stages[slot] = stage;
   }
 
-  #copyWith(perRequest: readonly Constraint[], { needs, fleet }: PlacementContext): Diagnosis {
+  #copyWith(perRequest: readonly Constraint[], { needs, fleet, budget }: PlacementContext): Diagnosis {
     const table = this.#table;
-    const copy = new Diagnosis(table, this);
-    [copy.rules, copy.#counts] = [this.rules, [...this.#counts]];
-    copy.#stages.set(this.#stages);
-    for (const [stage, rule] of this.rules.entries()) {
-      if (!perRequest.includes(rule)) continue;
-      for (let slot = 0; slot < table.size; slot++)
-        if ((copy.#stages[slot] as number) > stage && !rule.admits(table.hostAt(slot) as Host, needs, fleet))
-          copy.#setStage(slot, stage);
+    const stages = [...this.rules.entries()].filter(([, rule]) => perRequest.includes(rule));
+    const begin = (): { copy: Diagnosis; slot: number } => {
+      const copy = new Diagnosis(table, this);
+      [copy.rules, copy.#counts] = [this.rules, [...this.#counts]];
+      copy.#stages.set(this.#stages);
+      return { copy, slot: 0 };
+    };
+    const progress = budget.search?.isStoppable ? budget.search.progress.nested(needs.definition) : new Progress();
+    const state = progress.nested(table).of(fleet.removalCount, begin);
+    const { copy } = state;
+    for (let done = 0; state.slot < table.roots.length; budget.checkSlice(++done)) {
+      const slot = state.slot++;
+      const host = table.hostAt(slot) as Host;
+      for (const [stage, rule] of stages)
+        if ((copy.#stages[slot] as number) > stage && !rule.admits(host, needs, fleet)) copy.#setStage(slot, stage);
+      if (copy.#stages[slot] === copy.rules.length) copy.#closest.setDeferred(slot, this.#closest.keyAt(slot));
     }
-    for (let slot = 0; slot < table.size; slot++)
-      if (copy.#stages[slot] === this.rules.length) copy.#closest.setDeferred(slot, this.#closest.keyAt(slot));
     copy.#closest.rebuild();
     return copy;
   }

@@ -1,12 +1,4 @@
-import {
-  allocationsOf,
-  firstViolation,
-  type Host,
-  type Pick,
-  type Proposal,
-  type Provider,
-  proposalOf,
-} from '@berth/state';
+import { firstViolation, type Host, type Pick, type Proposal, type Provider, proposalOf } from '@berth/state';
 import {
   applyPerRequestRules,
   bestCandidateOn,
@@ -18,6 +10,8 @@ import {
 export interface PlacedInstance {
   readonly host: Host;
   readonly picks: readonly Pick[];
+  /** Memoized, since each slice of a search checks and adds the instance again. */
+  proposal?: Proposal;
 }
 
 /** The instances of one request that are placed so far. The fleet counts them as allocated until they are removed. */
@@ -48,13 +42,12 @@ export class PartialPlacement {
   }
 
   get proposals(): Proposal[] {
-    return this.instances.map(({ host, picks }, instance) => proposalOf(instance, host, picks));
+    return this.instances.map((placed, instance) => ({ ...proposalFor(placed), instance }));
   }
 
   add(placed: PlacedInstance): PlacedInstance {
     const { fleet, needs } = this.context;
-    const occupant = { host: placed.host.name, allocations: allocationsOf(placed.picks) };
-    this.#releases.set(placed, fleet.addTentatively(occupant, needs.memberships));
+    this.#releases.set(placed, fleet.addTentatively(proposalFor(placed), needs.memberships));
     return placed;
   }
 
@@ -89,6 +82,11 @@ export class PartialPlacement {
   }
 }
 
-export function fits({ host, picks }: PlacedInstance, { needs, fleet }: PlacementContext): boolean {
-  return firstViolation(proposalOf(0, host, picks), needs, fleet) === undefined;
+export function fits(placed: PlacedInstance, { needs, fleet }: PlacementContext): boolean {
+  return firstViolation(proposalFor(placed), needs, fleet) === undefined;
+}
+
+function proposalFor(placed: PlacedInstance): Proposal {
+  placed.proposal ??= proposalOf(0, placed.host, placed.picks);
+  return placed.proposal;
 }

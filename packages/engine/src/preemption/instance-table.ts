@@ -8,6 +8,8 @@ import { ageOf } from './preemption-cost.ts';
 /** A table takes about as much memory as this many rows, which is 30 bytes each. */
 const ROWS_PER_TABLE = 16;
 const MAX_ROWS = 700_000;
+/** After more changes than this, finding the hosts that changed would be one long step. */
+const MAX_CHANGES = 50_000;
 
 /** A host's instances by ascending priority, as columns that all request shapes share. It holds no entity. */
 export class InstanceTable {
@@ -46,7 +48,8 @@ export class InstanceTableCache {
 
   of(host: Host, fleet: Fleet): InstanceTable {
     if (fleet.version !== this.#version) {
-      if (this.#tables.size > 0) for (const root of fleet.changedSince(this.#version)) this.#tables.delete(root);
+      if (fleet.version - this.#version > MAX_CHANGES) this.#tables.clear();
+      else if (this.#tables.size > 0) for (const root of fleet.changedSince(this.#version)) this.#tables.delete(root);
       this.#version = fleet.version;
     }
     return getOrInsert(this.#tables, host.root, () => new InstanceTable(host, fleet));

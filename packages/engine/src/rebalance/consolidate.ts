@@ -1,5 +1,5 @@
 // Rebalancing with the goal `pack`: empty as many hosts as possible within a limit on the number of moves.
-import { getOrInsert } from '@berth/base';
+import { getOrInsert, type Steps } from '@berth/base';
 import { type HostLoad, utilizationOf } from './fleet-load.ts';
 import type { MovableInstance, MovePlan, PlannedMove } from './move-plan.ts';
 
@@ -20,7 +20,7 @@ const PASSES: readonly Pass[] = [
 ];
 
 /** Fills the plan to leave the fewest hosts in use, with the fewest moves. Returns whether it is proven optimal. */
-export function* consolidate(plan: MovePlan, maxMoves: number): Generator<void, boolean> {
+export function* consolidate(plan: MovePlan, maxMoves: number): Steps<boolean> {
   const search = new ConsolidationSearch(plan, maxMoves);
   const hasAllSources = yield* search.findSources();
   let isFinished = false;
@@ -59,7 +59,7 @@ class ConsolidationSearch {
   }
 
   /** Returns false if there are more than it takes. */
-  *findSources(): Generator<void, boolean> {
+  *findSources(): Steps<boolean> {
     const { loads } = this.#plan;
     for (const load of this.#emptiable) {
       const movables = this.#plan
@@ -72,7 +72,7 @@ class ConsolidationSearch {
   }
 
   /** Returns false if the pass used up its share of the budget. */
-  *run(pass: Pass, budgetShare: number): Generator<void, boolean> {
+  *run(pass: Pass, budgetShare: number): Steps<boolean> {
     [this.#pass, this.#budgetShare] = [pass, budgetShare];
     yield* this.#chooseFrom(0);
     return !this.#isOutOfBudget;
@@ -82,7 +82,7 @@ class ConsolidationSearch {
     return this.#plan.budgetUsed > this.#budgetShare;
   }
 
-  *#chooseFrom(first: number): Generator<void> {
+  *#chooseFrom(first: number): Steps {
     const { loads, length } = this.#plan;
     if (this.#beatsBest(loads.hostsInUse, length))
       [this.best, this.#fewestInUse] = [this.#plan.moves, loads.hostsInUse];
@@ -114,7 +114,7 @@ class ConsolidationSearch {
   }
 
   /** For each way to place the instances from `index` on, goes on with the sources from `nextSource` on. */
-  *#placeFrom(movables: readonly MovableInstance[], index: number, nextSource: number): Generator<void> {
+  *#placeFrom(movables: readonly MovableInstance[], index: number, nextSource: number): Steps {
     const movable = movables[index] as MovableInstance;
     let tried = 0;
     for (const to of this.#destinationsOf(movable)) {

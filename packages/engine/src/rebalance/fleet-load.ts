@@ -1,5 +1,5 @@
 import type { Balance } from '@berth/api';
-import { getOrInsert, groupBy } from '@berth/base';
+import { getOrInsert, groupBy, type Steps } from '@berth/base';
 import { allocationEntries, type Fleet, type Host, type InstanceEntity, type Place, totalsByClass } from '@berth/state';
 
 /** What an instance uses of its host's tree, by class. Pools are left out, as a move doesn't change their usage. */
@@ -29,7 +29,7 @@ export class FleetLoad {
     this.#fleet = fleet;
   }
 
-  static *measure(fleet: Fleet): Generator<void, FleetLoad> {
+  static *measure(fleet: Fleet): Steps<FleetLoad> {
     const loads = new FleetLoad(fleet);
     const moving = groupBy(
       [...fleet.irregularInstances()].filter(({ move }) => move),

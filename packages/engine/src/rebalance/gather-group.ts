@@ -1,4 +1,5 @@
 // Mending an affinity rule.
+import type { Steps } from '@berth/base';
 import { domainOf, type SharedRule } from '@berth/state';
 import type { HostLoad } from './fleet-load.ts';
 import { type MendingSearch, STEPS_PER_ITEM } from './mending-search.ts';
@@ -12,7 +13,7 @@ const MAX_BACKTRACKS = 50;
  * its domains as it can, smallest first. A member moves only as part of a plan that leaves fewer domains in use, so no
  * later rebalance undoes it.
  */
-export function* gatherGroup(rule: SharedRule, search: MendingSearch): Generator<void> {
+export function* gatherGroup(rule: SharedRule, search: MendingSearch): Steps {
   const tally = search.plan.groups.tallyOf(rule);
   if (tally.misplaced === 0) return;
   const members = search.membersOf(rule);
@@ -61,7 +62,7 @@ function* moveAll(
   hosts: readonly HostLoad[],
   rule: SharedRule,
   search: MendingSearch,
-): Generator<void, boolean> {
+): Steps<boolean> {
   const { plan } = search;
   if (!mightHold(hosts, members, search)) return false;
   const placed: Array<{ move: PlannedMove; alternatives: Iterator<PlannedMove, undefined> }> = [];

@@ -1,4 +1,5 @@
 // The first part of every rebalance: move members of the groups whose rules are broken.
+import type { Steps } from '@berth/base';
 import type { Fleet } from '@berth/state';
 import { gatherGroup } from './gather-group.ts';
 import { type HostPreference, MendingSearch } from './mending-search.ts';
@@ -11,7 +12,7 @@ export function* mendGroups(
   fleet: Fleet,
   preference: HostPreference,
   maxMoves: number,
-): Generator<void, boolean> {
+): Steps<boolean> {
   const rules = fleet.groups.brokenRules().filter((rule) => plan.groups.isInForce(rule));
   if (rules.length === 0) return true;
   const search = new MendingSearch(plan, fleet, preference, maxMoves);

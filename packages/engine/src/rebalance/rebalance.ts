@@ -1,4 +1,5 @@
 import type { Balance } from '@berth/api';
+import type { Steps } from '@berth/base';
 import { assumeArrangement, type Fleet, mayRebalance, type PlacedTask, TentativeChanges, tasksFit } from '@berth/state';
 import type { SchedulingProfile } from '../scoring/profile.ts';
 import { SlicedSearch } from '../sliced-search.ts';
@@ -49,7 +50,7 @@ export function rebalance(
 }
 
 /** Returns false if it ran out of budget. */
-function* fill(plan: MovePlan, options: RebalanceOptions, fleet: Fleet): Generator<void, boolean> {
+function* fill(plan: MovePlan, options: RebalanceOptions, fleet: Fleet): Steps<boolean> {
   const { goal = fleet.policy.strategy, maxMoves = DEFAULT_MAX_MOVES } = options;
   const isMendingComplete = yield* mendGroups(plan, fleet, goal === 'spread' ? 'emptiest' : 'fullest', maxMoves);
   const movesLeft = maxMoves - plan.kept.length;

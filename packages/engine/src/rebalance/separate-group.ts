@@ -1,5 +1,5 @@
 // Mending an anti-affinity or partition rule.
-import { getOrInsert } from '@berth/base';
+import { getOrInsert, type Steps } from '@berth/base';
 import { domainOf, type GroupMembership, type SharedRule } from '@berth/state';
 import type { HostLoad } from './fleet-load.ts';
 import { type MendingSearch, STEPS_PER_ITEM } from './mending-search.ts';
@@ -16,7 +16,7 @@ interface Neighbours {
  * Repeatedly moves the member that breaks the rule most to where it breaks it least. Each move lowers the sum of the
  * members' violations, so no later rebalance undoes it.
  */
-export function* separateGroup(rule: SharedRule, search: MendingSearch): Generator<void> {
+export function* separateGroup(rule: SharedRule, search: MendingSearch): Steps {
   const { plan } = search;
   yield;
   const tally = plan.groups.tallyOf(rule);

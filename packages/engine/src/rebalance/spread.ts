@@ -1,5 +1,5 @@
 // Rebalancing with the goal `spread`: make the hosts' utilization as even as possible within a limit on moves.
-import { Heap, type HeapItem } from '@berth/base';
+import { Heap, type HeapItem, type Steps } from '@berth/base';
 import { type FleetLoad, type HostLoad, type InstanceSize, utilizationOf } from './fleet-load.ts';
 import type { MovableInstance, MovePlan, PlannedMove } from './move-plan.ts';
 
@@ -24,7 +24,7 @@ interface DestinationQueue {
 }
 
 /** Repeatedly adds the move that most reduces the variance of utilization. Returns false if it may have missed one. */
-export function* spread(plan: MovePlan, maxMoves: number): Generator<void, boolean> {
+export function* spread(plan: MovePlan, maxMoves: number): Steps<boolean> {
   const descent = new SteepestDescent(plan);
   yield* descent.prepare();
   while (plan.length < maxMoves && plan.budgetUsed < 1 && (yield* descent.step())) yield;
@@ -57,7 +57,7 @@ class SteepestDescent {
     this.#plan = plan;
   }
 
-  *prepare(): Generator<void> {
+  *prepare(): Steps {
     const plan = this.#plan;
     const measured = plan.loads.all.map((load) => ({ load, utilization: utilizationOf(load) }));
     for (const { load } of measured.toSorted((a, b) => b.utilization - a.utilization)) {
@@ -76,7 +76,7 @@ class SteepestDescent {
   }
 
   /** Adds the best move. Returns false if no move is worthwhile. */
-  *step(): Generator<void, boolean> {
+  *step(): Steps<boolean> {
     const move = yield* this.#bestMove();
     if (!move) return false;
     this.#plan.add(move);
@@ -109,7 +109,7 @@ class SteepestDescent {
     destinations.put(destination);
   }
 
-  *#bestMove(): Generator<void, PlannedMove | undefined> {
+  *#bestMove(): Steps<PlannedMove | undefined> {
     const plan = this.#plan;
     const { loads } = plan;
     plan.spend(this.#movables.size + this.#queues.size);

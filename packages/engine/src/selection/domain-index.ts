@@ -12,11 +12,15 @@ export class DomainIndex {
   readonly starts: Int32Array;
   readonly #numbers = new Map<string | undefined, number>();
 
-  constructor(levels: readonly string[], slotCount: number, hostAt: (slot: number) => Host | undefined) {
-    const numbers = this.#numbers;
+  /** `locations` has a number for each slot. Slots with the same number have the same domains. */
+  constructor(levels: readonly string[], locations: Int32Array, hostAt: (slot: number) => Host | undefined) {
+    const [numbers, byLocation] = [this.#numbers, new Map<number, number>()];
+    const slotCount = locations.length;
     const isByHost = levels.includes('host');
-    this.domainAt = new Int32Array(slotCount).map((_, slot) =>
-      isByHost ? slot : getOrInsert(numbers, domainKeyOf(hostAt(slot), levels), () => numbers.size),
+    const numberAt = (slot: number): number =>
+      getOrInsert(numbers, domainKeyOf(hostAt(slot), levels), () => numbers.size);
+    this.domainAt = locations.map((location, slot) =>
+      isByHost ? slot : getOrInsert(byLocation, location, () => numberAt(slot)),
     );
     this.count = isByHost ? slotCount : numbers.size;
     const sizes = new Int32Array(this.count);

@@ -1,6 +1,7 @@
 import { byName, type GroupMembership, type Host } from '@berth/state';
 import { LRUCache } from 'lru-cache';
 import { furtherDomainCostOf } from '../costs/preferences.ts';
+import { countScarceClasses, isOrdinaryClass } from '../costs/scarce.ts';
 import { strategyAndShardWeightOf } from '../costs/shard.ts';
 import {
   applyPerRequestRules,
@@ -38,6 +39,8 @@ export class HostSelector {
       this.#walk(context, best, Number.POSITIVE_INFINITY);
       return best.choice;
     }
+    // The shape depends on the whole fleet, which this takes in slices.
+    this.tableFor(context);
     // A `GroupRanking` is built once doing without it has cost as much.
     const key = `${needs.memberships.map(({ group }) => group)} ${listsKeyOf(needs)} ${shapeKeyOf(context)}`;
     const before = this.#passedOver.get(key) ?? 0;
@@ -84,8 +87,9 @@ export class HostSelector {
   tableFor(context: PlacementContext): HostTable {
     while (!this.#table?.catchUp(context)) {
       this.#cache.clear();
-      this.#table = new HostTable(context.fleet);
+      this.#table = new HostTable(context.fleet, [...context.needs.totals.keys()].filter(isOrdinaryClass));
     }
+    countScarceClasses(context.fleet, context.budget);
     return this.#table;
   }
 

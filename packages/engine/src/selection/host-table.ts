@@ -1,9 +1,9 @@
-import { isDeepStrictEqual } from 'node:util';
 import { LIMITS } from '@berth/api';
 import { getOrInsert } from '@berth/base';
-import { byName, type Fleet, freeCapacity, type Host, needsOf, type Provider, type Tree } from '@berth/state';
+import { type Fleet, freeCapacity, type Host, hasSameDomains, needsOf, type Provider, type Tree } from '@berth/state';
 import { LRUCache } from 'lru-cache';
 import { roomUnder } from '../providers/numa-division.ts';
+import type { SearchBudget } from '../providers/search-budget.ts';
 import type { PlacementContext } from '../scoring/candidates.ts';
 import { filterAndScore, type SchedulingProfile } from '../scoring/profile.ts';
 import { DomainIndex } from './domain-index.ts';
@@ -12,6 +12,7 @@ import { DomainIndex } from './domain-index.ts';
 const GROWTH_HEADROOM = 0.125;
 const MIN_SPARE_SLOTS = 16;
 const MAX_COLUMNS = 64;
+const MAX_COLUMN_BYTES = 40e6;
 /** One request's levels must all fit, each by itself and together. */
 const MAX_DOMAIN_INDEXES = LIMITS.groups + 4;
 
@@ -24,13 +25,19 @@ export const [FREE, USED, CAPACITY, NODE_ROOM, STRIDE] = [0, 1, 2, 3, 4];
 /** No reservation applies to this rank, so its free capacity is an upper bound for every request. */
 const HIGHEST_RANK_NEEDS = needsOf({}, { rank: { priority: Number.POSITIVE_INFINITY, arrival: 0, instance: 0 } });
 
+interface Column {
+  readonly numbers: Float64Array;
+  /** The slots below this one are filled. */
+  filled: number;
+}
+
 /**
  * Per-host data that all request shapes share, in typed arrays indexed by slot (one per host or pool). A host change is
  * processed once here and appended to a journal, which each ranking reads from its own position.
  */
 export class HostTable {
   readonly size: number;
-  readonly roots: Provider[];
+  readonly roots: Provider[] = [];
   /** The cost from the `anyRequest` rules. Infinite for a host that they reject, for a pool and for an empty slot. */
   readonly costs: Float64Array;
   /** The journal position after each slot's last change, and after the last change that rebuilt its tree. */
@@ -42,21 +49,33 @@ export class HostTable {
   readonly #fleet: Fleet;
   readonly #slots = new Map<Provider, number>();
   /** The slots below this index are sorted by name. */
-  readonly #sortedCount: number;
+  #sortedCount = 0;
+  /** The names that are still to get the first slots, from the last to the first. */
+  readonly #unslotted: string[];
   readonly #trees: Array<Tree | undefined> = [];
-  readonly #columns = new Map<string, Float64Array>();
+  readonly #columns = new Map<string, Column>();
+  /** Every class that a host or a pool has had. */
+  readonly #classes = new Set<string>();
+  readonly #seenSupplies = new WeakSet<object>();
+  /** By slot: a number that is equal for hosts that share their `domains`, and 0 without a host. */
+  readonly #locations: Int32Array;
+  readonly #locationNumbers = new WeakMap<object, number>();
+  #lastLocation = 0;
   readonly #domainIndexes = new LRUCache<string, DomainIndex>({ max: MAX_DOMAIN_INDEXES });
   /** A ring buffer of changed slots. */
   readonly #journal: Int32Array;
   readonly #changes: Int32Array;
   /** The roots that had changed by `#version`, and whose slots are still to be updated. */
-  #outdated: Provider[];
+  #outdated: Provider[] = [];
   #version: number;
   #removalCount: number;
 
-  constructor(fleet: Fleet) {
-    this.roots = [...fleet.hosts.values(), ...fleet.pools.values()].map(({ root }) => root).sort(byName);
-    this.size = this.roots.length + Math.max(MIN_SPARE_SLOTS, Math.ceil(this.roots.length * GROWTH_HEADROOM));
+  /** The columns of `classes` are filled along with the slots, which saves a pass over the hosts for each. */
+  constructor(fleet: Fleet, classes: Iterable<string>) {
+    this.#unslotted = [...fleet.hosts.keys(), ...fleet.pools.keys()].sort().reverse();
+    const { length } = this.#unslotted;
+    this.size = length + Math.max(MIN_SPARE_SLOTS, Math.ceil(length * GROWTH_HEADROOM));
+    this.#locations = new Int32Array(this.size);
     this.costs = new Float64Array(this.size).fill(Number.POSITIVE_INFINITY);
     this.changedAt = new Float64Array(this.size);
     this.rebuiltAt = new Float64Array(this.size);
@@ -65,22 +84,18 @@ export class HostTable {
     this.#fleet = fleet;
     this.#removalCount = fleet.removalCount;
     this.#version = fleet.version;
-    this.#sortedCount = this.roots.length;
-    this.#outdated = this.roots.toReversed();
-    for (const [slot, root] of this.roots.entries()) {
-      this.#slots.set(root, slot);
-      this.#trees.push(undefined);
-    }
+    for (const name of classes) this.#addColumn(name, this.size);
   }
 
   /** Applies the fleet's changes. Returns false if the table is full, and must be rebuilt. */
   catchUp(context: PlacementContext): boolean {
     const fleet = this.#fleet;
+    if (this.#unslotted.length > 0) this.#fillFirstSlots(context);
     if (this.#outdated.length > 0 && !this.#updateOutdated(context)) return false;
     if (fleet.version === this.#version && fleet.removalCount === this.#removalCount) return true;
     this.#outdated = fleet.changedSince(this.#version);
     if (fleet.removalCount !== this.#removalCount)
-      for (const tree of this.#trees) if (tree && !tree.root.tree) this.#outdated.push(tree.root);
+      for (const root of this.roots) if (!root.tree) this.#outdated.push(root);
     this.#version = fleet.version;
     this.#removalCount = fleet.removalCount;
     return this.#updateOutdated(context);
@@ -120,7 +135,8 @@ export class HostTable {
 
   /** It is a new object once a host has come or has changed its domains. */
   domainsBy(levels: readonly string[]): DomainIndex {
-    const create = (): DomainIndex => new DomainIndex(levels, this.roots.length, (slot) => this.hostAt(slot));
+    const create = (): DomainIndex =>
+      new DomainIndex(levels, this.#locations.subarray(0, this.roots.length), (slot) => this.hostAt(slot));
     return getOrInsert(this.#domainIndexes, levels.join('\n'), create);
   }
 
@@ -136,17 +152,32 @@ export class HostTable {
   }
 
   /** Undefined if no host has the class or the columns are used up. `FREE` is NaN where a pool has the class too. */
-  column(resourceClass: string): Float64Array | undefined {
-    const known = this.#columns.get(resourceClass);
-    if (known || this.#columns.size >= MAX_COLUMNS) return known;
-    const column = new Float64Array(this.size * STRIDE);
-    for (let slot = 0; slot < this.#trees.length; slot++) {
-      const tree = this.#trees[slot];
-      if (tree) fillSlot(column, slot, tree, resourceClass);
+  column(resourceClass: string, budget: SearchBudget): Float64Array | undefined {
+    if (!this.#classes.has(resourceClass)) return undefined;
+    const column = this.#columns.get(resourceClass) ?? this.#addColumn(resourceClass, 0);
+    for (let done = 0; column && column.filled < this.#trees.length; budget.checkSlice(++done)) {
+      const tree = this.hostAt(column.filled);
+      if (tree) fillSlot(column.numbers, column.filled, tree, resourceClass);
+      column.filled += 1;
     }
-    if (column.every((number) => number === 0)) return undefined;
-    this.#columns.set(resourceClass, column);
-    return column;
+    return column?.numbers;
+  }
+
+  #addColumn(resourceClass: string, filled: number): Column | undefined {
+    const length = this.size * STRIDE;
+    const max = Math.min(MAX_COLUMNS, MAX_COLUMN_BYTES / (length * Float64Array.BYTES_PER_ELEMENT));
+    if (this.#columns.size + 1 > max) return undefined;
+    return getOrInsert(this.#columns, resourceClass, () => ({ numbers: new Float64Array(length), filled }));
+  }
+
+  #fillFirstSlots({ profile, budget }: PlacementContext): void {
+    for (let done = 0; this.#unslotted.length > 0; budget.checkSlice(++done)) {
+      const root = this.#fleet.provider(this.#unslotted.pop() as string);
+      if (!root || root.tree?.root !== root) continue;
+      this.#sortedCount = this.roots.push(root);
+      this.#slots.set(root, this.#sortedCount - 1);
+      this.#updateSlot(this.#sortedCount - 1, root, profile);
+    }
   }
 
   #updateOutdated({ profile, budget }: PlacementContext): boolean {
@@ -159,7 +190,7 @@ export class HostTable {
         if (this.roots.length === this.size) return false;
         slot = this.roots.push(root) - 1;
         this.#slots.set(root, slot);
-        this.#domainIndexes.clear();
+        this.#dropDomainIndexes();
       }
       this.#updateSlot(slot, root, profile);
     }
@@ -169,22 +200,31 @@ export class HostTable {
   #updateSlot(slot: number, { tree }: Provider, { anyRequest }: SchedulingProfile): void {
     this.#journal[this.position++ % this.size] = slot;
     this.changedAt[slot] = this.position;
-    const before = this.#trees[slot];
-    if (tree !== before) {
-      this.rebuiltAt[slot] = this.position;
-      this.#trees[slot] = tree;
-      this.costs[slot] = Number.POSITIVE_INFINITY;
-      if (this.#domainIndexes.size > 0 && tree && !hasSameDomains(tree, before)) this.#domainIndexes.clear();
-    }
+    if (tree !== this.#trees[slot]) this.#setTree(slot, tree);
     if (!tree || tree.report.shared) return;
-    this.hasNumaNodes ||= tree.numaNodes.length > 0;
     this.costs[slot] = filterAndScore(anyRequest, tree, HIGHEST_RANK_NEEDS, this.#fleet);
-    for (const [resourceClass, column] of this.#columns) fillSlot(column, slot, tree, resourceClass);
+    for (const [resourceClass, { numbers }] of this.#columns) fillSlot(numbers, slot, tree, resourceClass);
   }
-}
 
-function hasSameDomains(tree: Tree, before: Tree | undefined): boolean {
-  return tree.report.shared === before?.report.shared && isDeepStrictEqual(tree.domains, before?.domains);
+  #dropDomainIndexes(): void {
+    if (this.#domainIndexes.size > 0) this.#domainIndexes.clear();
+  }
+
+  #setTree(slot: number, tree: Tree | undefined): void {
+    const before = this.hostAt(slot);
+    this.rebuiltAt[slot] = this.position;
+    this.#trees[slot] = tree;
+    this.costs[slot] = Number.POSITIVE_INFINITY;
+    const host = this.hostAt(slot);
+    if (host && !(before && hasSameDomains(host, before))) this.#dropDomainIndexes();
+    this.#locations[slot] = host ? getOrInsert(this.#locationNumbers, host.domains, () => ++this.#lastLocation) : 0;
+    this.hasNumaNodes ||= host !== undefined && host.numaNodes.length > 0;
+    for (const { supplies } of tree?.providers ?? []) {
+      if (this.#seenSupplies.has(supplies)) continue;
+      this.#seenSupplies.add(supplies);
+      for (const resourceClass of supplies.keys()) this.#classes.add(resourceClass);
+    }
+  }
 }
 
 function fillSlot(column: Float64Array, slot: number, tree: Tree, resourceClass: string): void {

@@ -31,6 +31,8 @@ export class LowerBounds {
   readonly #steady: Uint8Array;
   /** Most shapes have no `COSTLY` host, and so never need it. */
   #steadyCosts: Float64Array | undefined;
+  /** While no steady rule has rejected a host or added to its cost, a bound need not read `#steady`. */
+  #hasSteadyEffect = false;
   #position = 0;
   #policy: unknown;
   /** Undefined when no bound can be computed for this shape. */
@@ -66,6 +68,7 @@ export class LowerBounds {
     if (this.#policy !== context.fleet.policy) this.#prepare(context);
     const slots = table.changesSince(this.#position);
     const isBulk = slots.length > table.size / 4;
+    if (!isBulk && !this.#domains) (this.#trees[0] as TournamentTree).prefetch(slots);
     for (let index = 0; index < slots.length; index++) {
       const slot = slots[index] as number;
       if ((table.rebuiltAt[slot] as number) > this.#position) this.#steady[slot] = UNCHECKED;
@@ -134,25 +137,29 @@ export class LowerBounds {
       this.#steadyCosts ??= new Float64Array(this.#table.size);
       this.#steadyCosts[slot] = cost;
     }
-    if (cost !== 0) this.putBack(slot);
+    if (cost === 0) return;
+    this.#hasSteadyEffect = true;
+    this.putBack(slot);
   }
 
   /** A policy change rebuilds every host's tree, so `catchUp` then recomputes every slot. */
-  #prepare({ needs, fleet }: PlacementContext): void {
+  #prepare({ needs, fleet, budget }: PlacementContext): void {
     const { policy } = fleet;
     this.#policy = policy;
     this.#spreads = policy.strategy === 'spread';
     this.#strategyWeight = policy.costs.strategy;
     this.#step = roundingStepOf(policy);
     const terms = [...needs.totals].map(([resourceClass, amount]) => ({
-      column: this.#table.column(resourceClass),
+      column: this.#table.column(resourceClass, budget),
       amount,
       weight: policy.resourceWeights[resourceClass] ?? 1,
     }));
     this.#weights = terms.reduce((sum, { weight }) => sum + weight, 0);
     this.#scarceWeight = policy.costs.scarce;
     this.#numaWeight = policy.costs.numaNodes;
-    this.#scarceColumns = unrequestedScarceClasses(needs, fleet).flatMap((name) => this.#table.column(name) ?? []);
+    this.#scarceColumns = unrequestedScarceClasses(needs, fleet).flatMap(
+      (name) => this.#table.column(name, budget) ?? [],
+    );
     // A part without amounts can come from any pool, which the table doesn't show.
     const isEstimable = policy.strategy !== 'dense' && needs.demands.every(({ amounts }) => amounts.length > 0);
     this.#terms =
@@ -161,7 +168,7 @@ export class LowerBounds {
 
   /** Repeats the arithmetic of `strategyCost` and `hostSideCandidates` operation for operation, so equal hosts tie. */
   #boundOf(slot: number): number {
-    const steady = this.#steady[slot];
+    const steady = this.#hasSteadyEffect ? this.#steady[slot] : UNCHECKED;
     if (steady === REJECTED) return EXCLUDED;
     const ofHost =
       (this.#table.costs[slot] as number) + (steady === COSTLY ? (this.#steadyCosts?.[slot] as number) : 0);

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 
 const MAX_ENTRIES = 512;
-const MAX_BYTES = 110e6;
+const MAX_BYTES = 80e6;
 /** An entry reserves this multiple of its size, so that it can grow a while before the cache is updated. */
 const HEADROOM = 1.1;
 

@@ -4,6 +4,8 @@ export const EXCLUDED = Number.POSITIVE_INFINITY;
 export const TREE_BYTES = { slot: 10, fixed: 600 };
 const FAN_OUT_BITS = 3;
 const FAN_OUT = 2 ** FAN_OUT_BITS;
+/** Storing what `prefetch` has read keeps the compiler from dropping the reads. */
+const PREFETCHED = new Float64Array(1);
 
 /** An 8-ary tournament tree that tracks the slot with the minimum key. `precedes` breaks ties. */
 export class TournamentTree {
@@ -37,6 +39,21 @@ export class TournamentTree {
 
   keyAt(slot: number): number {
     return this.#keys[slot] as number;
+  }
+
+  /**
+   * Reads what `set` will read first for these slots. In a large tree each read misses the processor's cache, and here
+   * they overlap, as none depends on another.
+   */
+  prefetch(slots: Int32Array): void {
+    const [keys, winners, leaves] = [this.#keys, this.#winners, this.#leaves];
+    let sum = 0;
+    for (let index = 0; index < slots.length; index++) {
+      const slot = slots[index] as number;
+      const parent = slot >> FAN_OUT_BITS;
+      sum += (keys[slot] as number) + (keys[leaves + parent] as number) + (winners[parent] as number);
+    }
+    PREFETCHED[0] = sum;
   }
 
   /** Updates the ancestors only as far as this slot is, or was, their minimum. */

@@ -3,7 +3,7 @@
 // weights of the rows that still overflow (constraint weighting), which pushes the overflow on to other hosts. This
 // finds tight packings that the searches which keep every step feasible can't reach. Where no exchange gains, it also
 // tries regroupings: changes that take an affinity group, or a partition's members in one domain, to another domain.
-import { getOrInsert, groupBy } from '@berth/base';
+import { getOrInsert, groupBy, type Steps } from '@berth/base';
 import { GroupDomains } from './group-domains.ts';
 import { type Choice, type Item, PackingItems, type Row } from './packing-items.ts';
 import { type PlacementRecord, type Problem, TOLERANCE } from './problem.ts';
@@ -53,10 +53,7 @@ interface Change {
 const NO_CHANGE: Change = { gain: -Infinity, choices: [] };
 
 /** Returns the placements of all instances, or undefined if it finds none within its budget. It pauses often. */
-export function placeAll(
-  problem: Problem,
-  start: readonly PlacementRecord[],
-): Generator<void, PlacementRecord[] | undefined> {
+export function placeAll(problem: Problem, start: readonly PlacementRecord[]): Steps<PlacementRecord[] | undefined> {
   return new OverflowSearch(new PackingItems(problem, start)).run();
 }
 
@@ -79,7 +76,7 @@ class OverflowSearch {
     this.#budget = Math.min(MAX_EVALUATIONS, EVALUATIONS_PER_ITEM_CUBED * items.items.length ** 3);
   }
 
-  *run(): Generator<void, PlacementRecord[] | undefined> {
+  *run(): Steps<PlacementRecord[] | undefined> {
     const { items } = this.#items;
     for (const item of items) if (item.start) this.#apply([[item, this.#items.choiceOf(item.start)]]);
     for (const item of items.filter(({ start }) => !start)) {

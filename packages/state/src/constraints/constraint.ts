@@ -65,16 +65,25 @@ export function describeUnknownNames(
   findKnown: () => Iterable<string>,
 ): string[] {
   if (names.length === 0) return [];
-  const known = new Set(findKnown());
-  return names
-    .filter((name) => !known.has(name))
+  const [known, unknown] = [new Set<string>(), new Set(names)];
+  for (const name of findKnown()) {
+    if (unknown.delete(name) && unknown.size === 0) return [];
+    known.add(name);
+  }
+  return [...unknown]
     .slice(0, MAX_UNKNOWN_NAMES)
     .map((name) => `the ${what} ${name} is unknown${suggest(name, known)}`);
 }
 
-/** Most providers share such a value with many others, so this saves reading it for each. */
-export function distinct<Item, Value>(items: Iterable<Item>, valueOfItem: (item: Item) => Value): Value[] {
-  const values = new Set<Value>();
-  for (const item of items) values.add(valueOfItem(item));
-  return [...values];
+/** The names of all the items. Most providers share such a collection with many others, and it is read only once. */
+export function* namesOf<Item>(
+  items: Iterable<Item>,
+  collectionOf: (item: Item) => { keys(): Iterable<string> },
+): Generator<string> {
+  const seen = new Set<object>();
+  for (const item of items) {
+    const collection = collectionOf(item);
+    if (!seen.has(collection)) yield* collection.keys();
+    seen.add(collection);
+  }
 }

@@ -1,7 +1,7 @@
 import { baremetalClass, formatList } from '@berth/api';
 import type { Provider } from '../model/provider.ts';
 import type { Host } from '../model/tree.ts';
-import { type Constraint, describeUnknownNames, distinct } from './constraint.ts';
+import { type Constraint, describeUnknownNames, namesOf } from './constraint.ts';
 
 export const resourceClasses: Constraint = {
   name: 'resource-classes',
@@ -25,6 +25,6 @@ export const resourceClasses: Constraint = {
   },
   unknownNames: ({ totals }, fleet, suggest) =>
     describeUnknownNames('resource class', [...totals.keys()], suggest, () =>
-      distinct(fleet.providers(), ({ supplies }) => supplies).flatMap((supplies) => [...supplies.keys()]),
+      namesOf(fleet.providers(), ({ supplies }) => supplies),
     ),
 };

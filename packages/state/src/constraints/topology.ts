@@ -1,5 +1,5 @@
 import { formatList } from '@berth/api';
-import { type Constraint, describeUnknownNames, distinct } from './constraint.ts';
+import { type Constraint, describeUnknownNames, namesOf } from './constraint.ts';
 
 export const topology: Constraint = {
   name: 'topology',
@@ -13,21 +13,17 @@ export const topology: Constraint = {
     `is in ${formatList(Object.entries(definition.topology ?? {}).map((place) => place.join(' ')))}`,
   unknownNames({ definition }, fleet, suggest) {
     const places = Object.entries(definition.topology ?? {});
-    if (places.length === 0) return [];
-    const known = distinct(fleet.hosts.values(), (host) => host.topology);
-    const levels = new Set(known.flatMap((ofHost) => [...ofHost.keys()]));
+    const domainsAt = function* (level: string): Generator<string> {
+      for (const { topology: own } of fleet.hosts.values()) if (own.has(level)) yield own.get(level) as string;
+    };
+    const levels = places.map(([level]) => level);
+    const remarks = describeUnknownNames('topology key', levels, suggest, () =>
+      namesOf(fleet.hosts.values(), (host) => host.topology),
+    );
+    const known = places.filter(([level]) => remarks.length === 0 || !domainsAt(level).next().done);
     return [
-      ...describeUnknownNames(
-        'topology key',
-        places.map(([level]) => level),
-        suggest,
-        () => levels,
-      ),
-      ...places
-        .filter(([level]) => levels.has(level))
-        .flatMap(([level, domain]) =>
-          describeUnknownNames(level, [domain], suggest, () => known.flatMap((ofHost) => ofHost.get(level) ?? [])),
-        ),
+      ...remarks,
+      ...known.flatMap(([level, domain]) => describeUnknownNames(level, [domain], suggest, () => domainsAt(level))),
     ];
   },
 };

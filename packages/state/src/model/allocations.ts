@@ -11,14 +11,15 @@ export function allocationEntries(allocations: Allocations): AllocationEntry[] {
 
 /** Sums the entries by provider and class, and drops those that are not positive. */
 export function allocationsFrom(entries: Iterable<AllocationEntry>): Allocations {
-  const allocations = new Map<string, Record<string, number>>();
+  // Without a prototype V8 keeps it as a dictionary, and makes no hidden class for each provider's name.
+  const allocations: Record<string, Record<string, number>> = Object.create(null);
   for (const [provider, resourceClass, amount] of entries) {
     if (amount <= 0) continue;
-    const amounts = allocations.get(provider) ?? {};
+    const amounts = allocations[provider] ?? {};
     amounts[resourceClass] = (amounts[resourceClass] ?? 0) + amount;
-    allocations.set(provider, amounts);
+    allocations[provider] = amounts;
   }
-  return Object.fromEntries(allocations);
+  return Object.setPrototypeOf(allocations, Object.prototype);
 }
 
 export function allocatedAmount(allocations: Allocations, provider: string, resourceClass: string): number {

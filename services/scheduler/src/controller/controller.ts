@@ -49,6 +49,7 @@ export class Controller {
   readonly #retries: Record<keyof typeof RETRY_SHARE, TimeBudget>;
   #needsPass = true;
   #isUnfinished = false;
+  #knowsWhatLeaves = true;
 
   /** The controller watches the state until the context's signal aborts. */
   constructor(state: StateStore, inFlight: InFlightClaims, scheduling: SchedulingContext, context: Context) {
@@ -75,7 +76,12 @@ export class Controller {
   }
 
   get hasWork(): boolean {
-    return this.#needsPass || this.#placing.queue.hasWork || this.#others.some(({ hasWork }) => hasWork);
+    return (
+      this.#needsPass ||
+      this.#isUnfinished ||
+      this.#placing.queue.hasWork ||
+      this.#others.some(({ hasWork }) => hasWork)
+    );
   }
 
   /** Whether the queue was cut short, and must go on before any request behind it. */
@@ -97,7 +103,9 @@ export class Controller {
   startRound(hasRequests: boolean): void {
     const { queue } = this.#placing;
     this.#placing.startRound();
-    this.#leaving.update();
+    const { clock } = this.#context;
+    const deadline = clock.now() + MAX_SLICE_MS;
+    this.#knowsWhatLeaves = this.#leaving.update(() => clock.now() <= deadline);
     // A pass that was cut short is finished first, so that the requests behind it get their turn.
     if (!this.#isUnfinished) {
       this.#plan.clear();
@@ -129,6 +137,7 @@ export class Controller {
   #place(priority: number): QueueProgress {
     const { clock } = this.#context;
     const { queue } = this.#placing;
+    if (!this.#knowsWhatLeaves) return 'unfinished';
     if (!queue.hasWork) return 'done';
     const deadline = clock.now() + MAX_SLICE_MS;
     const budgetOf = (own: number): TimeBudget =>

@@ -12,6 +12,7 @@ import {
 
 /** A pool may have any number of users. A drain plans for this many at a time. */
 const MAX_PER_PROVIDER = 1024;
+const ROOTS_PER_CLOCK_READING = 1024;
 
 /** The instances that must move: those on draining providers, those to shed, and those that their group has left. */
 export class LeavingInstances {
@@ -21,6 +22,8 @@ export class LeavingInstances {
   readonly #toMove = new Map<string, ReadonlySet<InstanceEntity>>();
   readonly #toShed = new Map<string, ReadonlySet<InstanceEntity>>();
   readonly #hostsWithLeftBehind = new Set<string>();
+  /** The roots that had changed by `#version`, and whose instances are still to be listed. */
+  #outdated: Provider[] = [];
   #version = 0;
   #removalCount = 0;
 
@@ -53,18 +56,27 @@ export class LeavingInstances {
     if (leftBehind) this.#hostsWithLeftBehind.add(host);
   }
 
-  /** Lists the instances again for each provider that has changed. */
-  update(): void {
+  /** Lists the instances again for each provider that has changed. Returns false if it ran out of time. */
+  update(hasTime: () => boolean): boolean {
     const fleet = this.#fleet;
-    for (const { tree } of fleet.changedSince(this.#version))
-      for (const provider of tree?.providers ?? []) this.#updateProvider(provider);
+    if (!this.#updateOutdated(hasTime)) return false;
+    this.#outdated = fleet.changedSince(this.#version).reverse();
     if (fleet.removalCount !== this.#removalCount)
       for (const name of this.#toMove.keys()) if (!fleet.provider(name)?.tree) this.#toMove.delete(name);
     [this.#version, this.#removalCount] = [fleet.version, fleet.removalCount];
+    return this.#updateOutdated(hasTime);
   }
 
   setToShed(host: string, instances: readonly InstanceEntity[]): void {
     this.#replace(this.#toShed, host, instances);
+  }
+
+  #updateOutdated(hasTime: () => boolean): boolean {
+    for (let done = 1; this.#outdated.length > 0; done++) {
+      if (done % ROOTS_PER_CLOCK_READING === 0 && !hasTime()) return false;
+      for (const provider of this.#outdated.pop()?.tree?.providers ?? []) this.#updateProvider(provider);
+    }
+    return true;
   }
 
   #updateProvider(provider: Provider): void {

@@ -21,6 +21,9 @@ import type { SchedulingContext } from '../decisions/decide.ts';
 import type { ConsumerHandler } from './consumer-queue.ts';
 import type { Reconciler } from './reconciler.ts';
 
+/** After more changes, as of the policy, all reservations are checked, which can be done in steps. */
+const MAX_CHANGES_LISTED = 20_000;
+
 interface ReservationChoice {
   readonly placements: Proposal[];
   /** How many instances must leave first, and the hosts that were reserved before and did not empty. */
@@ -124,8 +127,8 @@ export class ReservationValidator implements Reconciler {
         .changedSince(this.#version)
         .flatMap(({ tree }) => tree?.providers ?? [])
         .flatMap(({ reservations }) => [...reservations.keys()]);
-    if (!fleet.reservations.isEmpty)
-      for (const each of fleet.removalCount === this.#removalCount ? affected() : fleet.reservations) this.check(each);
+    const areFew = fleet.removalCount === this.#removalCount && fleet.version - this.#version <= MAX_CHANGES_LISTED;
+    if (!fleet.reservations.isEmpty) for (const each of areFew ? affected() : fleet.reservations) this.check(each);
     [this.#version, this.#removalCount] = [fleet.version, fleet.removalCount];
   }
 

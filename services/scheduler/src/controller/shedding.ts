@@ -5,6 +5,7 @@ import {
   type InstanceEntity,
   isPreemptible,
   overloadToShed,
+  type Provider,
   reprieveVictims,
   TentativeChanges,
   unmovableReason,
@@ -18,7 +19,9 @@ export class SheddingSelector implements Reconciler {
   readonly #scheduling: SchedulingContext;
   readonly #leaving: LeavingInstances;
   readonly #watched = new Set<string>();
-  #remaining: string[] = [];
+  /** A pass first looks at the hosts that have changed, and then chooses on those that are overloaded. */
+  #changed: Provider[] = [];
+  #remaining: string[] | undefined;
   #version = 0;
 
   constructor(scheduling: SchedulingContext, leaving: LeavingInstances) {
@@ -28,13 +31,16 @@ export class SheddingSelector implements Reconciler {
 
   startPass(): void {
     const { fleet } = this.#scheduling;
-    if (fleet.policy.overCapacity === 'shed')
-      for (const { name } of fleet.changedSince(this.#version)) if (this.#overloadedHost(name)) this.#watched.add(name);
+    if (fleet.policy.overCapacity === 'shed') this.#changed = fleet.changedSince(this.#version).reverse();
     this.#version = fleet.version;
-    this.#remaining = [...this.#watched].reverse();
+    this.#remaining = undefined;
   }
 
   step(): [] | undefined {
+    const changed = this.#changed.pop();
+    if (changed && this.#overloadedHost(changed.name)) this.#watched.add(changed.name);
+    if (changed) return [];
+    this.#remaining ??= [...this.#watched].reverse();
     const name = this.#remaining.pop();
     if (name === undefined) return undefined;
     const host = this.#overloadedHost(name);

@@ -1,4 +1,4 @@
-import { sumOf } from '@berth/base';
+import { type Steps, sumOf } from '@berth/base';
 import type { Batch, Job, JointPlan } from '@berth/engine';
 import { packAll } from '@berth/solver';
 import {
@@ -26,10 +26,7 @@ const slackAtFailure = new WeakMap<Consumer, Slack>();
  * Asks the solver to fit the units that the engine's search gave up on, by rearranging those that were planned in free
  * capacity. If they don't all fit, it tries without the priorities below the first undecided unit's.
  */
-export function* withUndecidedPacked(
-  plan: JointPlan,
-  scheduling: SchedulingContext,
-): Generator<void, readonly Arrangement[]> {
+export function* withUndecidedPacked(plan: JointPlan, scheduling: SchedulingContext): Steps<readonly Arrangement[]> {
   const [first] = plan.undecided;
   if (!first) return plan.arrangements;
   const free = plan.arrangements.filter(({ victims }) => victims.length === 0);
@@ -49,7 +46,7 @@ function* repack(
   units: readonly Unit[],
   { arrangements, undecided }: JointPlan,
   { fleet, engine }: SchedulingContext,
-): Generator<void, Arrangement[] | undefined> {
+): Steps<Arrangement[] | undefined> {
   const tasks = units.flat();
   const consumers = new Set(tasks.map(({ consumer }) => consumer));
   const others = arrangements.filter((each) => !consumers.has(each.tasks[0]?.consumer));
