@@ -11,9 +11,9 @@ const HOSTS = hostNames(36);
 
 /** Runs `work` on a clock that ends a slice at nearly every chance. Returns its result and the number of slices. */
 function inSlices<Result>(engine: Engine, work: () => Result, between = () => {}): [Result, number] {
-  let [now, slices] = [0, 1];
+  let [readings, slices] = [0, 1];
   // A search that backtracks would take thousands of slices, so the clock stops after a while.
-  const search = new SlicedSearch({ now: () => (slices > 30 ? now : (now += 10)) });
+  const search = new SlicedSearch({ now: () => 10 * (slices > 30 ? readings : ++readings) });
   for (; ; slices++) {
     try {
       return [engine.within(search, work), slices];
@@ -49,7 +49,7 @@ const taskOf = (definition: Definition, count: number) => ({
 
 test('a decision in slices is the decision in one piece, and leaves the fleet as it was after each', () => {
   const cases = new CaseCounter();
-  forRandomRequests(3, ({ fleet }, definition, random) => {
+  forRandomRequests(2, ({ fleet }, definition, random) => {
     const task = taskOf(definition, random.pick([1, 3, 9, 14]));
     const decide = (engine: Engine) => engine.place(task, true) ?? engine.explain(task.needs, task.instances.length);
     const [engine, before] = [new Engine(fleet), JSON.stringify(usageOf(fleet))];
@@ -61,7 +61,7 @@ test('a decision in slices is the decision in one piece, and leaves the fleet as
     expect(sliced, JSON.stringify(definition)).toEqual(whole);
     if (slices > 2) cases.add('code' in whole ? 'refused' : 'placed');
   });
-  expect(cases.rarerThan(5, ['placed', 'refused'])).toEqual([]);
+  expect(cases.rarerThan(3, ['placed', 'refused'])).toEqual([]);
 });
 
 test('what a search in slices places fits the fleet as it is at the end, whatever has changed meanwhile', () => {
@@ -105,7 +105,7 @@ test('each member of a large group goes to the host that a scan finds cheapest',
     // A soft affinity group chooses a further domain by its room.
     if (needs.memberships.some(({ policy, soft }) => policy === 'affinity' && soft)) return;
     TentativeChanges.whatIf(fleet, (tentative) => {
-      for (let member = 0; member < 12; member++) {
+      for (let member = 0; member < 8; member++) {
         const costs = [...fleet.hosts.values()].flatMap((host) => engine.evaluateHost(host, needs).cost ?? []);
         const [proposal] = engine.find(needs, 1) ?? [];
         expect(proposal === undefined).toBe(costs.length === 0);

@@ -24,6 +24,7 @@ export interface Occupant {
   readonly exclusive: boolean;
   /** True for the destination of a move. */
   readonly inbound?: boolean;
+  readonly leftBehind?: boolean;
 }
 
 /** The oracle's model of a cell, built from the ledger's entities as documented. It is rebuilt after every change. */
@@ -171,7 +172,14 @@ export class CellModel {
   #occupantsOf(instance: InstanceEntity): Occupant[] {
     const { host, allocations, state, exclusive = false, move } = instance;
     const definition = this.definitionOf(instance);
-    const source = { definition, host, allocations, starting: state === 'starting', exclusive };
+    const source = {
+      leftBehind: instance.leftBehind && !move,
+      definition,
+      host,
+      allocations,
+      starting: state === 'starting',
+      exclusive,
+    };
     if (!move) return [source];
     const extra = Object.entries(move.allocations).map(([name, amounts]) => [
       name,

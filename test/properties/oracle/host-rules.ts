@@ -52,14 +52,16 @@ export function violationOf(cell: CellModel, host: ModelProvider, rule: GroupRul
   const { name, policy, level = 'host', max = 1 } = rule;
   const domain = cell.domainOf(host.name, level);
   if (domain === undefined) return Infinity;
-  const members = cell.occupants.flatMap(({ definition, host, inbound }) => {
+  const members = cell.occupants.flatMap(({ definition, host, inbound, leftBehind }) => {
     const own = definition.tenant === tenant && definition.groups?.find((group) => group.name === name);
     const memberDomain = own && cell.domainOf(host, level);
-    return own && memberDomain ? [{ memberDomain, partition: own.partition, inbound }] : [];
+    return own && memberDomain ? [{ memberDomain, partition: own.partition, inbound, leftBehind }] : [];
   });
   const neighbours = members.filter(({ memberDomain }) => memberDomain === domain);
   const isMovingBetweenDomains = members.some(({ inbound }) => inbound) && neighbours.length < members.length;
-  if (policy === 'affinity') return isMovingBetweenDomains || (members.length > 0 && neighbours.length === 0) ? 1 : 0;
+  const current = members.filter(({ leftBehind }) => rule.soft || !leftBehind);
+  const isElsewhere = (current.length > 0 ? current : members).every(({ memberDomain }) => memberDomain !== domain);
+  if (policy === 'affinity') return isMovingBetweenDomains || (members.length > 0 && isElsewhere) ? 1 : 0;
   if (policy === 'anti-affinity') return Math.max(0, neighbours.length + 1 - max);
   return neighbours.filter(({ partition }) => partition !== rule.partition).length;
 }

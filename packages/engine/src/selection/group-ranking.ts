@@ -156,7 +156,8 @@ export class GroupRanking implements CacheEntry {
       this.#outdated.add(domain);
     };
     const states = memberships.map((each) => [each, each.policy === 'affinity' && groups.domains(each).size > 0]);
-    const isLocal = !memberships.some((each) => groups.isMovingBetweenDomains(each));
+    // Where a split affinity group takes members depends on all of its domains.
+    const isLocal = !memberships.some((each) => isHardAffinity(each) && groups.domains(each).size > 1);
     const key = isLocal ? JSON.stringify([states, policy.costs.group]) : undefined;
     if (key === undefined || key !== this.#groupsKey) {
       for (let domain = 0; domain < this.#domains.count; domain++) forget(domain);

@@ -22,6 +22,8 @@ interface Group {
   /** The moving members by destination, and by the name of their source. Most groups never need these maps. */
   arriving: Map<Provider, PartitionCounts> | undefined;
   leaving: Map<string, PartitionCounts> | undefined;
+  /** The members that stayed when the others changed their domain, by the name of their host. */
+  leftBehind: Map<string, PartitionCounts> | undefined;
   /** `byHost` summed by domain. It is a cache, valid only for `topologyVersion`. */
   byDomain: Map<string, PartitionCounts> | undefined;
   topologyVersion: number;
@@ -77,6 +79,7 @@ export class GroupIndex {
       byHost: new Map(),
       arriving: undefined,
       leaving: undefined,
+      leftBehind: undefined,
       byDomain: undefined,
       topologyVersion: 0,
       isBroken: false,
@@ -107,6 +110,10 @@ export class GroupIndex {
     const group = this.#find(membership);
     if (delta > 0) group?.instances.add(instance);
     else group?.instances.delete(instance);
+    if (group && instance.leftBehind && !instance.move) {
+      group.leftBehind ??= new Map();
+      addMembers(group.leftBehind, instance.host, membership.partition, delta);
+    }
     // These moves count only once anyway.
     if (!group || !instance.move || membership.soft || instance.move.host === instance.host) return;
     group.leaving ??= new Map();
@@ -161,7 +168,8 @@ export class GroupIndex {
   violationsIn(membership: GroupMembership, domain: string, isMoving = false): number {
     const domains = this.domains(membership);
     if (membership.policy !== 'affinity') return crowdingOf(membership, membership.partition, domains.get(domain), 1);
-    if (!this.isMovingBetweenDomains(membership)) return domains.size === 0 || domains.has(domain) ? 0 : 1;
+    if (!this.isMovingBetweenDomains(membership))
+      return domains.size === 0 || (domains.has(domain) && !this.#hasLeft(membership, domain)) ? 0 : 1;
     const destinations = [...(this.#find(membership)?.arriving?.keys() ?? [])];
     return isMoving && destinations.every(({ tree }) => tree && domainOf(tree, membership.level) === domain) ? 0 : 1;
   }
@@ -193,6 +201,18 @@ export class GroupIndex {
       }
     }
     return broken.sort(byUrgency);
+  }
+
+  /** Whether the domain has only members that were left behind, and the group has others elsewhere. */
+  #hasLeft(membership: GroupMembership, domain: string): boolean {
+    const { leftBehind, byHost } = this.#find(membership) as Group;
+    if (!leftBehind?.size) return false;
+    const current = [...byHost]
+      .filter(
+        ([{ name }, counts]) => counts.get(membership.partition) !== leftBehind.get(name)?.get(membership.partition),
+      )
+      .map(([{ tree }]) => tree && domainOf(tree, membership.level));
+    return current.length > 0 && !current.includes(domain);
   }
 
   #find({ group, ruleText }: SharedRule): Group | undefined {

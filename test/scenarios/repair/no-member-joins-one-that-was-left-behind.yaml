@@ -1,0 +1,13 @@
+# One member's move is preempted after the other has arrived. The group's domain is then the new one, for all members.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 16}}
+- {type: boot, workload: app, priority: 5, preemptible: false, resources: {VCPU: 2}, groups: [{name: g, policy: affinity}]}
+- {type: boot, workload: cache, resources: {VCPU: 2}, groups: [{name: g, policy: affinity}]}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}
+- {type: move, workload: app}
+- {type: instance.started, provider: h2, workload: app, instance: 0}
+- {type: provider.set, provider: h1, status: disabled}
+- {type: boot, workload: other, priority: 5, resources: {VCPU: 2}, hosts: {only: [h2]}, expect: {evicts: [{workload: cache, host: h2}]}}
+- {type: sim.expect, hosts: {app: [h2], cache: [h1]}}
+- {type: provider.set, provider: h1, status: enabled}
+- {type: boot, workload: late, resources: {VCPU: 1}, groups: [{name: g, policy: affinity}], expect: {status: refused}}
