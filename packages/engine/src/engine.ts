@@ -39,7 +39,7 @@ import { type RebalanceOptions, type RebalanceResult, rebalance } from './rebala
 import { bestCandidateOn, type PlacementContext, passesPerRequestMatchRules } from './scoring/candidates.ts';
 import { profileOf, type SchedulingProfile } from './scoring/profile.ts';
 import { HostSelector } from './selection/host-selector.ts';
-import type { Progress, SlicedSearch } from './sliced-search.ts';
+import type { Progress, SlicedSearch } from './slices/sliced-search.ts';
 
 /**
  * What a request may use: free capacity only, capacity freed by evicting lower priorities, or capacity that any
@@ -72,7 +72,7 @@ const VICTIM_CRITERIA: Record<Exclude<CapacitySource, 'free-capacity'>, VictimCr
  * `findWithPreemption` selects victims to evict (preemption/) and `explain` says why it is refused (explain/).
  *
  * The `arrange` methods place several different things at once, such as a drain or an affinity group, by searching over
- * those choices (arrangement/).
+ * those choices (arrangement/). Inside `within`, a long search stops now and then, and is resumed later (slices/).
  */
 export class Engine {
   readonly #fleet: Fleet;

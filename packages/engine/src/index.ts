@@ -14,4 +14,4 @@ export { InvalidPlanError, SolverTimeoutError } from './plugins/solver-interface
 export type { PlacementsAndVictims } from './preemption/preemptor.ts';
 export { demandStateOf, ProviderAssignment, picksIn } from './providers/assignment.ts';
 export { NumaDivision, numaScopesOf } from './providers/numa-division.ts';
-export { SlicedSearch, SliceEnded } from './sliced-search.ts';
+export { SlicedSearch, SliceEnded } from './slices/sliced-search.ts';

@@ -13,10 +13,11 @@ import {
   type Needs,
   type Task,
 } from '@berth/state';
+import { lackOn, victimsToCover } from '../preemption/lack.ts';
 import { isCheaper } from '../preemption/preemption-cost.ts';
 import { passesCacheableMatchRules, passesPerRequestMatchRules } from '../scoring/candidates.ts';
 import type { Placer } from './placer.ts';
-import { lackOn, totalsOf, victimsToCover } from './totals.ts';
+import { totalsOf } from './totals.ts';
 
 /** The task's hard affinity groups that have no domain yet. */
 export function openGroupsOf({ needs }: Task, fleet: Fleet): GroupMembership[] {

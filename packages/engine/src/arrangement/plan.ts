@@ -17,10 +17,11 @@ import {
   taskOf,
 } from '@berth/state';
 import { unlessPluginFails } from '../plugins/guards.ts';
+import { lackOn } from '../preemption/lack.ts';
 import { anchoredGroupsOf, overfillsADomain } from './domains.ts';
 import type { Placer } from './placer.ts';
 import { ArrangementSearch, type Unit } from './search.ts';
-import { groupSizesAmong, lackOn, sizeAmong, totalsOf } from './totals.ts';
+import { groupSizesAmong, sizeAmong, totalsOf } from './totals.ts';
 import { arrangeConsumer, couldEvict, variantsOf } from './units.ts';
 
 export interface JointPlan {

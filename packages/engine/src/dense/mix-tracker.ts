@@ -1,7 +1,7 @@
 import { countOf, type Definition } from '@berth/api';
 import type { Steps } from '@berth/base';
 import type { Fleet } from '@berth/state';
-import type { SlicedSearch } from '../sliced-search.ts';
+import type { SlicedSearch } from '../slices/sliced-search.ts';
 import { MixSnapshot } from './mix-snapshot.ts';
 import { HALF_LIFE_BOOTS, RequestMix } from './request-mix.ts';
 

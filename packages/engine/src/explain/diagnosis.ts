@@ -6,7 +6,7 @@ import type { HostSelector } from '../selection/host-selector.ts';
 import type { HostTable } from '../selection/host-table.ts';
 import type { CacheEntry } from '../selection/shape-cache.ts';
 import { EXCLUDED, TournamentTree, TREE_BYTES } from '../selection/tournament-tree.ts';
-import { Progress } from '../sliced-search.ts';
+import { Progress } from '../slices/sliced-search.ts';
 import { fitsWhenEmpty, lacksOnlyCapacity, shortfallOf } from './shortfall.ts';
 import { suppliersConstraint } from './suppliers.ts';
 

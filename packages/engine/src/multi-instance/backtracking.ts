@@ -8,7 +8,7 @@ import {
   type Candidate,
   type PlacementContext,
 } from '../scoring/candidates.ts';
-import type { Progress } from '../sliced-search.ts';
+import type { Progress } from '../slices/sliced-search.ts';
 import {
   crossHostLimits,
   fullHosts,

@@ -11,7 +11,7 @@ import {
 import { filterAndScore } from '../scoring/profile.ts';
 import type { DomainIndex } from '../selection/domain-index.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
-import type { Progress } from '../sliced-search.ts';
+import type { Progress } from '../slices/sliced-search.ts';
 import { crossHostLimits, demandCapacity, groupCapacity, pooledDemands, remainingIn } from './flow-bound.ts';
 import { HostRooms } from './host-rooms.ts';
 

@@ -5,7 +5,7 @@ import { type GroupMembership, type Host, isSoftAffinity, type Proposal, proposa
 import { type Candidate, type PlacementContext, picksFor } from '../scoring/candidates.ts';
 import { domainKeyOf } from '../selection/domain-index.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
-import { Progress } from '../sliced-search.ts';
+import { Progress } from '../slices/sliced-search.ts';
 import { backtrack } from './backtracking.ts';
 import { cheapestFirst, inRoomiestDomain, roomiestFirst } from './domain-choice.ts';
 import { DomainRatings } from './domain-ratings.ts';

@@ -1,13 +1,14 @@
-// Where evictions could let all of a request's instances fit, judging by amounts. It saves a what-if on the whole fleet.
+// Where evictions could let all of a request's instances fit, judging by amounts. It saves a what-if on the whole
+// fleet.
 import { groupBy, sumOf } from '@berth/base';
 import { freeCapacity, type Host, isHardAffinity, TentativeChanges } from '@berth/state';
-import { lackOn, victimsToCover } from '../arrangement/totals.ts';
 import { mayHold, roomOn } from '../multi-instance/host-rooms.ts';
 import { type PlacementContext, passesCacheableMatchRules, passesPerRequestMatchRules } from '../scoring/candidates.ts';
 import { domainKeyOf } from '../selection/domain-index.ts';
 import type { HostTable } from '../selection/host-table.ts';
-import type { Progress } from '../sliced-search.ts';
+import type { Progress } from '../slices/sliced-search.ts';
 import type { InstanceTable, InstanceTableCache } from './instance-table.ts';
+import { lackOn, victimsToCover } from './lack.ts';
 import { isCheaper } from './preemption-cost.ts';
 import { type VictimCriteria, victimCandidatesAmong } from './victim-candidates.ts';
 

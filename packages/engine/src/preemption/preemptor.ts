@@ -21,7 +21,7 @@ import {
   picksFor,
 } from '../scoring/candidates.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
-import { Progress } from '../sliced-search.ts';
+import { Progress } from '../slices/sliced-search.ts';
 import { Deficit } from './deficit.ts';
 import { evictionScopes } from './eviction-scopes.ts';
 import { InstanceTableCache } from './instance-table.ts';
@@ -181,7 +181,9 @@ export class Preemptor {
     );
   }
 
-  /** With groups, parts or pools, an early choice can be wrong. This places as if all of a scope's candidates had left. */
+  /**
+   * With groups, parts or pools, an early choice can be wrong. This places as if all of a scope's candidates had left.
+   */
   #victimsAllAtOnce(context: ResumableContext, count: number, criteria: VictimCriteria): Victims | undefined {
     const { needs, fleet, budget, progress } = context;
     const hasChoices = [...fleet.hosts.values()].some(({ providers, pools }) => providers.length + pools.length > 1);

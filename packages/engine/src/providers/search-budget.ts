@@ -1,4 +1,4 @@
-import type { SlicedSearch } from '../sliced-search.ts';
+import type { SlicedSearch } from '../slices/sliced-search.ts';
 
 /** In steps. One node of a provider search takes providers × demands steps, and a million take about a second. */
 const MAX_PER_SEARCH = 1_000_000;

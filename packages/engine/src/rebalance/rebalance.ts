@@ -2,7 +2,7 @@ import type { Balance } from '@berth/api';
 import type { Steps } from '@berth/base';
 import { assumeArrangement, type Fleet, mayRebalance, type PlacedTask, TentativeChanges, tasksFit } from '@berth/state';
 import type { SchedulingProfile } from '../scoring/profile.ts';
-import { SlicedSearch } from '../sliced-search.ts';
+import { SlicedSearch } from '../slices/sliced-search.ts';
 import { consolidate } from './consolidate.ts';
 import { FleetLoad } from './fleet-load.ts';
 import { mendGroups } from './mend-groups.ts';

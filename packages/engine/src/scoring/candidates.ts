@@ -5,7 +5,7 @@ import type { MixSnapshot } from '../dense/mix-snapshot.ts';
 import { type PoolSplit, poolSplitsOf } from '../providers/pool-splits.ts';
 import { findProviders } from '../providers/provider-search.ts';
 import type { SearchBudget } from '../providers/search-budget.ts';
-import type { Progress } from '../sliced-search.ts';
+import type { Progress } from '../slices/sliced-search.ts';
 import { filterAndScore, type PartialCost, roundedCostOf, type SchedulingProfile } from './profile.ts';
 
 /** What the engine needs while it places one request. */
