@@ -2,7 +2,6 @@ import { runAtOnce } from '@berth/base';
 import { NO_PLUGINS } from '@berth/engine';
 import { type Entity, entityKey, StateStore } from '@berth/state';
 import { expect, test } from 'vitest';
-import { entitiesOf } from '../../../packages/state/src/ledger/entities.fixture.ts';
 import { StateMachine } from './state-machine.ts';
 import { FailedWork } from './transaction/failed-work.ts';
 
@@ -22,7 +21,7 @@ test('failures that an older ledger lists without times age too', () => {
   const state = new StateStore();
   for (const entity of entities) state.put(entity);
   const machine = newMachine(state);
-  const stored = (): string => entitiesOf(state).join();
+  const stored = (): string => JSON.stringify(entities.map((each) => state.get(each)));
 
   runAtOnce(machine.step([], 60_000));
   expect(stored()).toMatch(/failedOn/);

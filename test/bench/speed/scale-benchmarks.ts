@@ -40,7 +40,7 @@ export async function* measureAtScale(servers: Servers, churnMinutes: number): A
 }
 
 /** Measures the time from killing both services to the first result from their replacements. */
-export async function coldStart({ cell, generator }: SystemUnderTest, when: string): Promise<ReportRow> {
+async function coldStart({ cell, generator }: SystemUnderTest, when: string): Promise<ReportRow> {
   await Promise.all(cell.services.splice(0).map((service) => service.stop('SIGKILL')));
   const start = performance.now();
   cell.launch('placement-state');
@@ -50,7 +50,7 @@ export async function coldStart({ cell, generator }: SystemUnderTest, when: stri
 }
 
 /** Changes the policy and a large aggregate, while requests, heartbeats and agents' reads go on. */
-export async function* reconfigure(system: SystemUnderTest): AsyncIterable<ReportRow> {
+async function* reconfigure(system: SystemUnderTest): AsyncIterable<ReportRow> {
   const { cell, dataset } = system;
   const providers = dataset.machines.slice(0, AGGREGATE_HOSTS).map(({ name }) => name);
   const changes = [
@@ -104,14 +104,14 @@ async function readStatuses(url: string, hosts: readonly string[], signal: Abort
   return statuses;
 }
 
-export async function rebuildView({ cell }: SystemUnderTest, { redisUrl }: Servers): Promise<ReportRow> {
+async function rebuildView({ cell }: SystemUnderTest, { redisUrl }: Servers): Promise<ReportRow> {
   await sendToRedis(redisUrl, 'UNLINK', ...keyNames(cell.name));
   const start = performance.now();
   await cell.untilViewIsFresh();
   return limited('From an empty Redis to a whole view', (performance.now() - start) / 1000, 's', MAX.viewSeconds);
 }
 
-export async function* churn(system: SystemUnderTest, minutes: number): AsyncIterable<ReportRow> {
+async function* churn(system: SystemUnderTest, minutes: number): AsyncIterable<ReportRow> {
   const start = Date.now();
   while (Date.now() < start + 60_000 * minutes) await system.rate(REQUESTS);
   const when = `in ${minutes} minutes of churn`;

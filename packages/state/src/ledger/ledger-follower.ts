@@ -12,8 +12,8 @@ import type { Commit, SnapshotPointer } from '../formats/commit.ts';
 import type { Entity } from '../formats/entities.ts';
 import { COMMIT_KEY, parseEntityKey } from '../formats/keys.ts';
 import { decodeLedgerValue } from '../formats/ledger-records.ts';
-import { readSnapshot } from '../snapshot/snapshot-topic.ts';
 import { readLastCommit } from './last-commit.ts';
+import { readSnapshot } from './snapshot-topic.ts';
 import { type StateOptions, StateStore } from './state-store.ts';
 
 const COMMIT_KEY_BYTES = Buffer.from(COMMIT_KEY);

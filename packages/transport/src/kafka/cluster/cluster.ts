@@ -19,7 +19,7 @@ const TIMESTAMPS = { start: -2, end: -1 } as const;
  */
 const RETRY = { retries: 100, minTimeout: 1, factor: 1.5, maxTimeout: 250, maxRetryTime: 4000 };
 
-export interface Leader {
+interface Leader {
   /** Undefined while the partition has no leader. */
   readonly address: string | undefined;
   /** Rises at every election. It is -1 on a server that has no epochs. */

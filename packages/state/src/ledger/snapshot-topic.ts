@@ -3,8 +3,8 @@ import { type Context, runInSlices, type Steps } from '@berth/base';
 import type { Log, LogRecord } from '@berth/transport';
 import { crc32 } from '@node-rs/crc32';
 import type { SnapshotPointer } from '../formats/commit.ts';
-import type { StateStore } from '../ledger/state-store.ts';
-import { partLoaderFor, partsOf } from './parts.ts';
+import { partLoaderFor, partsOf } from './snapshot-parts.ts';
+import type { StateStore } from './state-store.ts';
 
 const RECORD_BYTES = 900_000;
 const [LAST, CONTINUED] = [0, 1];

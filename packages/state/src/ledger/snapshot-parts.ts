@@ -3,7 +3,7 @@ import { deserialize, serialize } from 'node:v8';
 import { parseJson, stringifyJson } from '@berth/api';
 import type { WorkloadBlock } from '../columns/workload-blocks.ts';
 import type { Entity } from '../formats/entities.ts';
-import type { StateStore } from '../ledger/state-store.ts';
+import type { StateStore } from './state-store.ts';
 
 /** Change it with the layout of a part. A snapshot of another layout is ignored, so it needs no migration. */
 const LAYOUT = 1;

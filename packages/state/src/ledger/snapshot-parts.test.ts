@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { entitiesOf } from '../ledger/entities.fixture.ts';
-import { StateStore } from '../ledger/state-store.ts';
-import { partLoaderFor, partsOf } from './parts.ts';
+import { entitiesOf } from './entities.fixture.ts';
+import { partLoaderFor, partsOf } from './snapshot-parts.ts';
+import { StateStore } from './state-store.ts';
 
 test('a state that changes while its parts are taken is repaired by replaying those changes', () => {
   const [source, copy] = [new StateStore(), new StateStore()];
