@@ -50,7 +50,7 @@ const taskOf = (definition: Definition, count: number) => ({
 test('a decision in slices is the decision in one piece, and leaves the fleet as it was after each', () => {
   const cases = new CaseCounter();
   forRandomRequests(2, ({ fleet }, definition, random) => {
-    const task = taskOf(definition, random.pick([1, 3, 9, 14]));
+    const task = taskOf(definition, random.pick([1, 2, 3, 9]));
     const decide = (engine: Engine) => engine.place(task, true) ?? engine.explain(task.needs, task.instances.length);
     const [engine, before] = [new Engine(fleet), JSON.stringify(usageOf(fleet))];
     const whole = decide(new Engine(fleet));
