@@ -27,6 +27,7 @@ describeWithServers('snapshots on Kafka', () => {
     const logger = pino({ level: 'warn' });
     const context = { clock: systemClock, random: Math.random, logger, signal: new AbortController().signal };
     const { state } = await LedgerFollower.start(cell.log, context, {});
-    expect([state.isFromSnapshot, state.fleet.provider('h1').used.get('VCPU')]).toEqual([true, 201]);
+    // Without a snapshot, it would not have read anything yet.
+    expect([state.fleet.isLoading, state.fleet.provider('h1').used.get('VCPU')]).toEqual([false, 201]);
   });
 });

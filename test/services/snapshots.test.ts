@@ -47,7 +47,7 @@ const contentOf = (state: StateStore) => [
 test('a snapshot and the tail give the same state as the whole ledger', async () => {
   const cluster = await cellWithSnapshot();
   const state = await load(cluster, true);
-  expect(state.isFromSnapshot).toBe(true);
+  expect([state.commit.snapshot, state.unusableSnapshot]).toEqual([expect.any(Object), undefined]);
   expect(contentOf(state)).toEqual(contentOf(await load(cluster, false)));
 });
 
@@ -81,6 +81,6 @@ test.for<[string, string, (records: LogSlice['records']) => LogSlice['records']]
     return { poll: async (...request) => (await reader.poll(...request)).map(damaged), close: () => reader.close() };
   });
   const state = await load(cluster, true);
-  expect(state.isFromSnapshot).toBe(false);
+  expect(state.unusableSnapshot).toBeDefined();
   expect(contentOf(state)).toEqual(expected);
 });

@@ -83,7 +83,13 @@ export class LeaderTerm {
       this.#stateMachine.snapshot = snapshot;
     };
     this.#snapshots = new SnapshotWriter(
-      { state, log: deps.log, afterRecords: deps.snapshotAfterRecords, onWritten },
+      {
+        state,
+        log: deps.log,
+        isMidStep: () => this.#sequence === undefined,
+        afterRecords: deps.snapshotAfterRecords,
+        onWritten,
+      },
       context,
     );
     this.#publisher = new ViewPublisher(

@@ -67,8 +67,10 @@ function registerLeaderMetrics(metrics: Metrics, service: PlacementState, log: L
   gauge('failed_timers', 'Timers that threw, and are set aside.', ({ failedTimers }) => failedTimers);
   labelledGauge('lag_records', 'Unprocessed offsets.', 'topic', (stats) => readLags(log, stats, context));
   labelledGauge('hosts', 'Hosts by state.', 'state', async (stats) => Object.entries((await totalsOf(stats)).hosts));
-  labelledGauge('broken_groups', 'Groups whose rule is broken.', 'rule', ({ state }) => {
-    const { hard, soft } = brokenGroupsOf(state.fleet);
+  labelledGauge('broken_groups', 'Groups whose rule is broken.', 'rule', async (stats) => {
+    // After a change of policy, this first rebuilds the trees in slices.
+    await totalsOf(stats);
+    const { hard, soft } = brokenGroupsOf(stats.state.fleet);
     return Object.entries({ hard, soft });
   });
   gauge(

@@ -12,6 +12,7 @@ const MAX_AGE_MS = 6 * 3_600_000;
 export interface SnapshotWriterDeps {
   readonly state: StateStore;
   readonly log: Log;
+  readonly isMidStep: () => boolean;
   /** The fewest ledger records between two snapshots. */
   readonly afterRecords: number;
   /** The state may have been ahead of the ledger, so a snapshot counts only once a later commit points to it. */
@@ -21,7 +22,7 @@ export interface SnapshotWriterDeps {
 /** Writes a snapshot whenever the ledger's tail has become long, while the leader goes on with its work. */
 export class SnapshotWriter {
   readonly #deps: SnapshotWriterDeps;
-  readonly #becameDue: Notifier;
+  readonly #committed: Notifier;
   #latest: SnapshotPointer | undefined;
   /** Of the last attempt, so that one that fails is not repeated at once. */
   #attempt: Pick<SnapshotPointer, 'replayFrom' | 'time'>;
@@ -30,16 +31,17 @@ export class SnapshotWriter {
 
   constructor(deps: SnapshotWriterDeps, { clock }: Context) {
     this.#deps = deps;
-    this.#becameDue = new Notifier(clock);
+    this.#committed = new Notifier(clock);
     this.#latest = deps.state.commit?.snapshot;
     this.#attempt = this.#latest ?? { replayFrom: 0, time: Number.POSITIVE_INFINITY };
-    // Then it may have been lost, and no other start should be as slow as this one.
-    if (this.#latest && !deps.state.isFromSnapshot) this.#attempt = { replayFrom: 0, time: 0 };
+    // No other start should be as slow as this one.
+    if (this.#latest && this.#latest.last === deps.state.unusableSnapshot?.last)
+      this.#attempt = { replayFrom: 0, time: 0 };
   }
 
   onCommitted(offset: number): void {
     this.#ledgerEnd = offset + 1;
-    if (this.#isTailLong) this.#becameDue.notify();
+    this.#committed.notify();
   }
 
   async run(context: Context): Promise<never> {
@@ -47,7 +49,7 @@ export class SnapshotWriter {
     for (;;) {
       const expiresInMs = this.#attempt.time + MAX_AGE_MS - clock.now();
       if (this.#isTailLong || expiresInMs <= 0) await this.#write(context);
-      else await this.#becameDue.wait(signal, Math.min(expiresInMs, MAX_AGE_MS));
+      else await this.#committed.wait(signal, Math.min(expiresInMs, MAX_AGE_MS));
       signal.throwIfAborted();
     }
   }
@@ -59,12 +61,13 @@ export class SnapshotWriter {
   }
 
   async #write({ clock, logger, signal }: Context): Promise<void> {
-    const { state, log, onWritten } = this.#deps;
+    const { state, log, isMidStep, onWritten } = this.#deps;
     const slot = this.#latest?.slot === 0 ? 1 : 0;
     const attempt = { replayFrom: this.#ledgerEnd, time: clock.now() };
     this.#attempt = attempt;
+    const source = { state, isMidStep, untilCommit: () => this.#committed.wait(signal) };
     try {
-      this.#latest = { ...(await writeSnapshot(state, slot, log, signal)), slot, ...attempt };
+      this.#latest = { ...(await writeSnapshot(source, slot, log, signal)), slot, ...attempt };
       logger.debug({ durationMs: clock.now() - attempt.time }, 'wrote a snapshot');
       onWritten(this.#latest);
     } catch (error) {

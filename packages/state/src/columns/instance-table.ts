@@ -23,7 +23,7 @@ export function kindOf(instance: InstanceDetails): Kind {
 
 /**
  * The instances, in columns. An entity is built from its row on demand, and stays the same object for as long as
- * anything holds it, so instances can be compared and used as keys.
+ * anything holds it, or until `forgetUnpinned`. So instances can be compared and used as keys.
  */
 export class InstanceTable {
   readonly rows = new Table({

@@ -21,6 +21,8 @@ export class WeakCache<Key, Value extends object> {
 
   clear(): void {
     this.#entries.clear();
+    // An iterator keeps every table that its map has had since it last advanced.
+    this.#unchecked = this.#entries.entries();
   }
 
   delete(key: Key): void {

@@ -62,7 +62,9 @@ export class LedgerFollower {
       context.signal.throwIfAborted();
       context.logger.warn({ cause: (error as Error).message }, "can't use the snapshot: reading the whole ledger");
     }
-    return new LedgerFollower(log, context, options);
+    const follower = new LedgerFollower(log, context, options);
+    follower.state.unusableSnapshot = commit?.snapshot;
+    return follower;
   }
 
   async #load(snapshot: SnapshotPointer, { sequence }: Commit, context: Context): Promise<this> {
@@ -74,7 +76,6 @@ export class LedgerFollower {
     if ((state.commit?.sequence ?? 0) < sequence) throw new Error('it is ahead of the ledger');
     // Compaction keeps the latest record of each key, so all that the tail can have lost is a tombstone.
     if (state.size !== state.commit?.entities) throw new Error('the ledger no longer has all that followed it');
-    state.isFromSnapshot = true;
     context.logger.info({ replayed: this.#nextOffset - snapshot.replayFrom }, 'loaded the snapshot');
     return this;
   }

@@ -12,21 +12,36 @@ const POLL_MS = 1000;
 
 type Location = Pick<SnapshotPointer, 'first' | 'last' | 'checksum'>;
 
-export async function writeSnapshot(state: StateStore, slot: number, log: Log, signal: AbortSignal): Promise<Location> {
+export interface SnapshotSource {
+  readonly state: StateStore;
+  /** While a step is half done, the state may hold an entity that no ledger record will ever show or remove. */
+  readonly isMidStep: () => boolean;
+  readonly untilCommit: () => Promise<void>;
+}
+
+export async function writeSnapshot(
+  source: SnapshotSource,
+  slot: number,
+  log: Log,
+  signal: AbortSignal,
+): Promise<Location> {
   let first: number | undefined;
   let [last, checksum, index] = [0, 0, 0];
-  for (const part of partsOf(state)) {
+  const parts = partsOf(source.state);
+  for (;;) {
+    while (source.isMidStep() && !signal.aborted) await source.untilCommit();
+    signal.throwIfAborted();
+    const { done, value: part } = parts.next();
+    if (done) return { first: first ?? 0, last, checksum };
     for (let start = 0; start < part.length; start += RECORD_BYTES) {
       const end = start + RECORD_BYTES;
       const value = Buffer.concat([Buffer.of(end < part.length ? CONTINUED : LAST), part.subarray(start, end)]);
       const [position] = await log.append([{ topic: 'snapshots', key: `${slot}/${index++}`, value }]);
-      signal.throwIfAborted();
       last = position?.offset ?? 0;
       first ??= last;
       checksum = crc32(value, checksum);
     }
   }
-  return { first: first ?? 0, last, checksum };
 }
 
 /** Reads a snapshot into an empty state. If it rejects, the state must be discarded. */

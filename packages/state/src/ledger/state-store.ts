@@ -1,6 +1,6 @@
 import type { Constraint } from '../constraints/constraint.ts';
 import { Fleet } from '../fleet/fleet.ts';
-import type { Commit } from '../formats/commit.ts';
+import type { Commit, SnapshotPointer } from '../formats/commit.ts';
 import type { Entity, WindowEntity } from '../formats/entities.ts';
 import type { EntityId } from '../formats/keys.ts';
 import { Interner } from './interner.ts';
@@ -19,7 +19,8 @@ export class StateStore {
   readonly receipts = new StoredReceipts();
   /** The last commit. Undefined for an empty ledger. */
   commit: Commit | undefined;
-  isFromSnapshot = false;
+  /** The snapshot that this state should have been loaded from, if that failed. */
+  unusableSnapshot: SnapshotPointer | undefined;
   readonly #keepsReceipts: boolean;
   readonly #interner = new Interner();
   readonly #windows = new Map<number, WindowEntity>();
@@ -38,7 +39,7 @@ export class StateStore {
     return workloadCount + instanceCount + this.#others + this.#windows.size + this.receipts.size;
   }
 
-  /** Calls the listener after each change, with the new entity or the deleted one, until the signal aborts. */
+  /** Calls the listener after each change, with the new or the deleted entity or a copy, until the signal aborts. */
   watch(listener: (entity: Entity) => void, signal: AbortSignal): void {
     this.#listeners.add(listener);
     signal.addEventListener('abort', () => this.#listeners.delete(listener));

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { getOrInsert, Heap, type HeapItem } from '@berth/base';
 import { SlicedSearch, SliceEnded, unlessPluginFails } from '@berth/engine';
 import {
@@ -211,7 +212,7 @@ export class ConsumerQueue implements Reconciler {
       );
       const entries = (this.#entries.get(name) ?? []).filter((entry) => {
         const isCurrent =
-          entry.heapIndex >= 0 && entry.workload === workload?.entity && consumers.delete(entry.consumer);
+          entry.heapIndex >= 0 && isSameWorkload(entry.workload, workload?.entity) && consumers.delete(entry.consumer);
         if (!isCurrent) this.#dequeue(entry);
         return isCurrent;
       });
@@ -257,4 +258,9 @@ export class ConsumerQueue implements Reconciler {
     this.#failed.delete(peers);
     this.#postponed.delete(peers);
   }
+}
+
+/** The fleet builds a workload's entity anew for each read, so identity says nothing. */
+function isSameWorkload(a: WorkloadEntity, b: WorkloadEntity | undefined): boolean {
+  return a.arrival === b?.arrival && isDeepStrictEqual(a.definition, b.definition);
 }
