@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { mkdtemp, readFile, rm, stat, truncate, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -126,7 +127,9 @@ describeWithOwnServers('the Kafka log on a broker that misbehaves', () => {
     await log.connect();
     const writer = await log.writer();
     // Kafka averages over 10 s, so these two sends are throttled for 6 s and 7 s.
-    await writer.commit([record('ledger', 'x'.repeat(1_600_000), 'a'), record('ledger', 'x'.repeat(100_000), 'b')]);
+    const incompressible = (key: string, bytes: number) =>
+      ({ topic: 'ledger', key, value: randomBytes(bytes) }) as const;
+    await writer.commit([incompressible('a', 1_600_000), incompressible('b', 100_000)]);
     await Promise.all([
       writer.commit([record('ledger', 'c')]),
       log.append([record('claims', 'a')]).then(() => log.append([record('claims', 'b')])),

@@ -1,4 +1,4 @@
-import type { Definition, HostEvaluation, Reason, RequestOf } from '@berth/api';
+import type { HostEvaluation, Reason, RequestOf } from '@berth/api';
 import {
   type Arrangement,
   type Consumer,
@@ -270,12 +270,15 @@ export class Engine {
 
   /** Lets `fill` fill a cache for each distinct definition. */
   #prepare(cache: string, all: readonly Needs[], fill: (context: PlacementContext) => unknown): void {
-    const done = this.#search?.progress.of(`prepared ${cache}`, () => new Set<Definition>());
-    for (const needs of all) {
-      if (!done || done.has(needs.definition)) continue;
-      fill(this.#contextFor(needs));
-      done.add(needs.definition);
-      this.#search?.check();
+    const search = this.#search;
+    if (!search) return;
+    const state = search.progress.of(`prepared ${cache}`, () => ({ next: 0, done: new Set<string>() }));
+    for (const needs of all.slice(state.next)) {
+      const key = equivalenceKeyOf(needs, 1);
+      if (!state.done.has(key)) fill(this.#contextFor(needs));
+      state.done.add(key);
+      state.next += 1;
+      search.check();
     }
   }
 

@@ -2,7 +2,7 @@ import { formatPosition, type LogFields, logFieldsOf, logFieldsOfMessage, type R
 import type { Context } from '@berth/base';
 import { SlicedSearch, SliceEnded } from '@berth/engine';
 import { type LedgerFollower, needsClaim } from '@berth/state';
-import type { ClaimOutcome, InFlightClaims } from './claims/claim-protocol.ts';
+import { type ClaimOutcome, type InFlightClaims, needsFreshState } from './claims/claim-protocol.ts';
 import { type Decision, invalidDecision } from './claims/decision.ts';
 import type { Controller } from './controller/controller.ts';
 import { planAffinityBoots } from './decisions/affinity-boots.ts';
@@ -12,6 +12,8 @@ import { type PendingRequest, TAKES_NO_CAPACITY } from './queue/pending-request.
 import type { SchedulingQueue } from './queue/scheduling-queue.ts';
 
 const MAX_ROUND_REQUESTS = 1000;
+/** After this many searches that the fleet's changes have outdated, the next one runs in one step. */
+const MAX_RESTARTS = 2;
 const INTERNAL_ERROR: Reason = {
   code: 'invalid',
   message: 'Berth failed on this request; the log of its scheduler has the cause',
@@ -33,8 +35,8 @@ export interface SchedulingLoopDeps {
 /** A decision that needs another slice. */
 interface UnfinishedDecision {
   readonly search: SlicedSearch;
-  /** Whether capacity may have come free after the search looked. It may then place, but neither refuse nor evict. */
-  mayHaveMissedCapacity: boolean;
+  /** The last commit when it began. */
+  readonly sequence: number | undefined;
 }
 
 /** `deferred` waits for the outcomes of the claims in flight, and `unfinished` for its caller's next turn. */
@@ -99,7 +101,6 @@ export class SchedulingLoop {
         outcome.request.conflicts += 1;
         onConflict();
         queue.turns.setInFlight(outcome.request);
-        for (const decision of this.#unfinished.values()) decision.mayHaveMissedCapacity = true;
         logger.debug({ ...requestLogFields(outcome.request), losses: outcome.request.conflicts }, 'lost its claim');
         queue.requeue([outcome.request]);
         break;
@@ -168,30 +169,24 @@ export class SchedulingLoop {
 
   /** Runs one slice of the decision of the request at `index`, and proposes its claim if that finishes it. */
   #step(requests: PendingRequest[], index: number, context: Context): StepOutcome {
-    const { follower, queue, inFlight, scheduling } = this.#deps;
+    const { follower, queue, inFlight } = this.#deps;
     const pending = requests[index] as PendingRequest;
     const earlier = this.#unfinished.size > 0 ? this.#unfinished.get(pending) : undefined;
     if (earlier) this.#unfinished.delete(pending);
     if (needsClaim(follower.state.settledOffsets(pending.source.partition), pending.source)) {
-      const search = earlier?.search ?? new SlicedSearch(context.clock);
-      const mayHaveMissedCapacity = earlier?.mayHaveMissedCapacity || this.#mayGainCapacity(pending);
-      let decision: Decision | undefined;
-      try {
-        decision = scheduling.engine.within(search, () =>
-          planAffinityBoots(requests, index, scheduling, mayHaveMissedCapacity)
-            ? decide(pending, scheduling, mayHaveMissedCapacity)
-            : undefined,
-        );
-      } catch (error) {
-        if (error instanceof SliceEnded) {
-          this.#unfinished.set(pending, { search, mayHaveMissedCapacity });
-          return 'unfinished';
-        }
-        context.logger.error({ err: error, ...requestLogFields(pending) }, 'failed on a request');
-        decision = invalidDecision(pending, INTERNAL_ERROR);
+      const sequence = follower.state.commit?.sequence;
+      const own = earlier ?? { search: new SlicedSearch(context.clock), sequence };
+      const decision = this.#search(own.search, requests, index, context);
+      if (decision === 'unfinished') {
+        this.#unfinished.set(pending, own);
+        return decision;
       }
-      // Starting a long search again counts against the request's retries, or it might never end.
-      if (!decision && earlier) pending.conflicts += 1;
+      // Capacity may have come free where the search had already looked. Its caches make the next one much shorter.
+      const isOutdated =
+        own.sequence !== sequence && decision && !pending.isInDryBatch && needsFreshState(decision.claim);
+      if (isOutdated || (earlier && !decision)) pending.restarts += 1;
+      if (isOutdated) decision.tentative?.undo();
+      if (isOutdated) return 'unfinished';
       if (!decision) return 'deferred';
       const { claim } = decision;
       if (context.logger.isLevelEnabled('debug'))
@@ -205,6 +200,29 @@ export class SchedulingLoop {
     [pending.plannedPlacements, pending.plannedVictims] = [undefined, undefined];
     pending.solverBatch?.remove(pending);
     return 'done';
+  }
+
+  /** Undefined if the decision must wait for the claims in flight. */
+  #search(
+    search: SlicedSearch,
+    requests: PendingRequest[],
+    index: number,
+    { logger }: Context,
+  ): Decision | 'unfinished' | undefined {
+    const { scheduling } = this.#deps;
+    const pending = requests[index] as PendingRequest;
+    const mayGainCapacity = this.#mayGainCapacity(pending);
+    const work = (): Decision | undefined =>
+      planAffinityBoots(requests, index, scheduling, mayGainCapacity)
+        ? decide(pending, scheduling, mayGainCapacity)
+        : undefined;
+    try {
+      return pending.restarts < MAX_RESTARTS ? scheduling.engine.within(search, work) : work();
+    } catch (error) {
+      if (error instanceof SliceEnded) return 'unfinished';
+      logger.error({ err: error, ...requestLogFields(pending) }, 'failed on a request');
+      return invalidDecision(pending, INTERNAL_ERROR);
+    }
   }
 
   /** Whether the outcome of a claim in flight could give the request free capacity, or a better victim. */

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { expect, onTestFailed, onTestFinished, test, vi } from 'vitest';
 import { formatLogTail, type SupervisedProcess } from '../../../deploy/local/child-process.ts';
 import { parseLogLine } from '../../../deploy/local/service-process.ts';
@@ -81,7 +82,7 @@ test('a quota throttles for longer than a transaction may stay open, and no comm
   const boots = Array.from({ length: 24 }, (_, index) => ({
     ...BOOT,
     workload: `w${index}`,
-    spec: 'x'.repeat(50_000),
+    spec: randomBytes(45_000).toString('base64'),
   }));
   const results = [...(await cell.sendTogether(boots)), await cell.sendOne(BOOT)];
   expect(results.map(({ status }) => status)).toEqual(Array(25).fill('placed'));

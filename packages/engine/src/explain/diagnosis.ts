@@ -1,6 +1,6 @@
 import { MAX_LISTED } from '@berth/api';
 import { sumOf } from '@berth/base';
-import { type Constraint, freeCapacity, type Host, type Provider, type Tree } from '@berth/state';
+import { type Constraint, equivalenceKeyOf, freeCapacity, type Host, type Provider, type Tree } from '@berth/state';
 import type { PlacementContext } from '../scoring/candidates.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
 import type { HostTable } from '../selection/host-table.ts';
@@ -178,7 +178,9 @@ export class Diagnosis implements CacheEntry {
       copy.#stages.set(this.#stages);
       return { copy, slot: 0 };
     };
-    const progress = budget.search?.isStoppable ? budget.search.progress.nested(needs.definition) : new Progress();
+    const progress = budget.search?.isStoppable
+      ? budget.search.progress.nested(equivalenceKeyOf(needs, 1))
+      : new Progress();
     const state = progress.nested(table).of(fleet.removalCount, begin);
     const { copy } = state;
     for (let done = 0; state.slot < table.roots.length; budget.checkSlice(++done)) {

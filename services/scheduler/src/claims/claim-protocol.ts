@@ -55,6 +55,11 @@ export function dependsOnInFlightClaims(claim: ClaimRecord): boolean {
   return 'evicts' in claim && claim.evicts !== undefined;
 }
 
+/** True for a claim which says that there is no room. A search that began on an earlier state doesn't prove that. */
+export function needsFreshState(claim: ClaimRecord): boolean {
+  return dependsOnInFlightClaims(claim) && !(claim.type === 'refusal' && claim.reason.code === 'search-limit');
+}
+
 interface InFlightClaim {
   readonly decision: Decision | BackgroundDecision;
   /** Undefined for a background claim. */

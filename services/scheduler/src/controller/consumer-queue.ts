@@ -14,6 +14,7 @@ import {
   taskOf,
   type WorkloadEntity,
 } from '@berth/state';
+import { needsFreshState } from '../claims/claim-protocol.ts';
 import type { BackgroundDecision } from '../claims/decision.ts';
 import type { SchedulingContext } from '../decisions/decide.ts';
 import type { LeavingInstances } from './leaving-instances.ts';
@@ -168,17 +169,22 @@ export class ConsumerQueue implements Reconciler {
         ? peers.unfinished
         : { entry, search: new SlicedSearch(clock), version: this.#fleet.version, wakeUps: this.#wakeUps };
     peers.unfinished = undefined;
+    const work = (): Attempt | undefined =>
+      unlessPluginFails(() => (this.#handler.appliesTo(consumer) ? this.#handler.attempt(consumer, peers) : []));
     let attempt: Attempt | undefined;
     try {
-      attempt = engine.within(own.search, () =>
-        unlessPluginFails(() => (this.#handler.appliesTo(consumer) ? this.#handler.attempt(consumer, peers) : [])),
-      );
+      attempt = engine.within(own.search, work);
     } catch (error) {
       if (!(error instanceof SliceEnded)) throw error;
       peers.unfinished = own;
       return [];
     }
     const mayHaveMissedChange = own.wakeUps !== this.#wakeUps;
+    if (mayHaveMissedChange && attempt !== 'failed' && attempt?.some(({ claim }) => needsFreshState(claim))) {
+      // The victims may not be needed any more. The caches are filled now, so one step is enough to find out.
+      for (const { tentative } of attempt.toReversed()) tentative?.undo();
+      attempt = work();
+    }
     if (attempt === 'failed') peers.failedAt = mayHaveMissedChange ? own.version : this.#fleet.version;
     // After a plugin's error it is unknown which hosts were searched.
     else peers.failedAt = attempt ? undefined : 0;

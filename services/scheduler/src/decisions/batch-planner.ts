@@ -48,6 +48,8 @@ export class BatchPlanner {
         ? source.partition === pending.source.partition && source.offset === pending.source.offset
         : !isInDryBatch && priority !== TAKES_NO_CAPACITY;
     const members = requests.slice(first).filter(belongs).slice(0, MAX_SOLVER_BATCH_REQUESTS);
+    // Callers don't take turns within a batch.
+    members.sort((a, b) => b.priority - a.priority || a.arrival - b.arrival);
     return members.some((other) => other !== pending && plannableBoot(other, this.#deps.scheduling.fleet))
       ? members
       : undefined;

@@ -78,7 +78,9 @@ export function nextRound(schedulable: PendingRequest[], now: number): Round & {
   for (const pending of schedulable.sort(bySchedulingOrder)) {
     const isWaiting = msUntilTurnOf(pending, now) > 0;
     if (isWaiting && pending.priority !== TAKES_NO_CAPACITY) heldPriority = Math.max(heldPriority, pending.priority);
-    (isWaiting || pending.priority < heldPriority ? staying : requests).push(pending);
+    (isWaiting || (pending.priority < heldPriority && !isDecidedWithOthers(pending)) ? staying : requests).push(
+      pending,
+    );
   }
   return { requests, staying, heldPriority };
 }
@@ -89,7 +91,7 @@ export function msUntilRound(schedulable: readonly PendingRequest[], now: number
   for (const pending of schedulable) {
     const { priority } = pending;
     const ms = msUntilTurnOf(pending, now);
-    if (ms === 0 && tierOf(pending) > 0) return 0;
+    if (ms === 0 && (tierOf(pending) > 0 || pending.isInDryBatch)) return 0;
     if (priority === TAKES_NO_CAPACITY || priority < highest) continue;
     soonest = priority > highest ? ms : Math.min(soonest, ms);
     highest = priority;
@@ -97,11 +99,15 @@ export function msUntilRound(schedulable: readonly PendingRequest[], now: number
   return soonest;
 }
 
+function isDecidedWithOthers({ solverBatch, isInDryBatch }: PendingRequest): boolean {
+  return solverBatch !== undefined || isInDryBatch;
+}
+
 /** 0 if its caller may have a turn now, and infinite if that takes the outcome of a claim. */
 function msUntilTurnOf(pending: PendingRequest, now: number): number {
-  const { caller, parsed, priority, solverBatch, plannedPlacements } = pending;
+  const { caller, parsed, priority, plannedPlacements } = pending;
   // A plan holds only while nothing overtakes it, and a batch must be open before its boots are claimed.
-  if (solverBatch || plannedPlacements || (parsed.ok && parsed.message.type === 'batch')) return 0;
+  if (isDecidedWithOthers(pending) || plannedPlacements || (parsed.ok && parsed.message.type === 'batch')) return 0;
   if (caller.inFlight >= MAX_IN_FLIGHT) return Number.POSITIVE_INFINITY;
   // A refusal waits for an earlier release only while claims are in flight. The upper limit is for a clock set back.
   const restMs = priority === TAKES_NO_CAPACITY ? 0 : caller.restsUntil - now;
