@@ -47,7 +47,7 @@ test('firstViolation accepts exactly the proposals that the oracle accepts', () 
     const random = new Rng(seed);
     const hosts = hostNames(random.between(1, 3));
     const world = randomWorld(random, hosts);
-    if (random.chance(0.4)) world.put({ type: 'condition', provider: 'h1', ioOps: random.between(1, 4) });
+    if (random.chance(0.4)) world.put({ type: 'load', provider: 'h1', ioOps: random.between(1, 4) });
     const cell = world.cell();
     for (let index = 0; index < PROPOSALS_PER_WORLD; index++) {
       const shape = parseDefinition(random.chance(0.5) ? randomParts(random) : randomFlavor(random));

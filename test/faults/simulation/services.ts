@@ -50,7 +50,7 @@ export class Services {
       log: faultyLog(broker, process),
       view: viewServer.connect(process),
       idleMs: IDLE_MS,
-      snapshotAfterRecords: 30,
+      snapshotAfterRecords: 60,
       plugins: { ...NO_PLUGINS, solvers: [lastFirstSolver(injector, clock)] },
     };
     const context = {

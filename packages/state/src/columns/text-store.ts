@@ -5,10 +5,11 @@ import { NONE } from './table.ts';
 const UNIT_BYTES = 8;
 /** A block starts with the length of its text. Once freed, it has the address of the one freed before it there. */
 const HEADER_BYTES = 4;
-/** A page is larger than any record. The system gives it memory only as it is written. */
+/** A full page is larger than any record. The first few are smaller, because many states are tiny. */
 const PAGE_BITS = 20;
 const PAGE_UNITS = 2 ** PAGE_BITS;
 const FIRST_PAGE_BYTES = 1024;
+const PAGE_GROWTH = 4;
 /** A block's size is rounded up to this many significant bits, so that a freed block suits later texts. */
 const SIZE_BITS = 4;
 
@@ -82,8 +83,12 @@ export class TextStore {
     }
     if (units > PAGE_UNITS) throw new RangeError(`a text of ${units * UNIT_BYTES} bytes is larger than a page`);
     const last = this.#pages.length - 1;
-    if ((this.#nextAddress - last * PAGE_UNITS + units) * UNIT_BYTES > (this.#pages[last] as Buffer).length)
-      this.#nextAddress = (this.#pages.push(Buffer.allocUnsafeSlow(PAGE_UNITS * UNIT_BYTES)) - 1) * PAGE_UNITS;
+    const { length } = this.#pages[last] as Buffer;
+    if ((this.#nextAddress - last * PAGE_UNITS + units) * UNIT_BYTES > length) {
+      const bytes = Math.max(units * UNIT_BYTES, Math.min(PAGE_GROWTH * length, PAGE_UNITS * UNIT_BYTES));
+      this.#pages.push(Buffer.allocUnsafeSlow(bytes));
+      this.#nextAddress = (last + 1) * PAGE_UNITS;
+    }
     this.#nextAddress += units;
     return this.#nextAddress - units;
   }

@@ -127,7 +127,7 @@ export class WorkloadTable {
     this.names.release(row);
   }
 
-  /** It may be paused while the table changes, and visits whatever exists throughout. */
+  /** It may be paused while the table changes, and visits whatever is not deleted meanwhile. */
   *rowsWithEntity(): Generator<number> {
     for (let row = 1; row < this.names.end; row++) if (this.hasEntity(row)) yield row;
   }

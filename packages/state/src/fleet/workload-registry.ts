@@ -68,7 +68,7 @@ export class WorkloadRegistry extends ProviderUsage {
     return this.#waits.get(workload)?.get(firstInstance);
   }
 
-  /** A million take a second, so a caller should pause. It visits whatever exists throughout. */
+  /** A million take a second, so a caller should pause. It visits whatever is not deleted meanwhile. */
   *workloads(): Generator<Workload> {
     for (const row of this.#table.rowsWithEntity()) yield new CurrentWorkload(this.#table, this.#waits, row);
   }

@@ -2,8 +2,8 @@ import { getOrInsert } from '@berth/base';
 import { LRUCache } from 'lru-cache';
 import type { Entity } from '../formats/entities.ts';
 
-const MAX_VALUES = 16_384;
-const MAX_CHARACTERS = 4_000_000;
+const MAX_NAMES = 16_384;
+const MAX_CHARACTERS = 1_000_000;
 
 type Writable<Value> = { -readonly [Key in keyof Value]: Value[Key] };
 
@@ -13,7 +13,6 @@ type Writable<Value> = { -readonly [Key in keyof Value]: Value[Key] };
  */
 export class Interner {
   readonly #values = new LRUCache<string, object>({
-    max: MAX_VALUES,
     maxSize: MAX_CHARACTERS,
     sizeCalculation: (_, text) => text.length,
   });
@@ -24,7 +23,7 @@ export class Interner {
       entity.inventory &&= this.#canonical(entity.inventory);
       entity.topology &&= this.#canonical(entity.topology);
     } else if (entity.type === 'capabilities') {
-      if (this.#names.size > MAX_VALUES) this.#names.clear();
+      if (this.#names.size > MAX_NAMES) this.#names.clear();
       entity.capabilities = entity.capabilities.map((name) => getOrInsert(this.#names, name, () => name));
     }
   }

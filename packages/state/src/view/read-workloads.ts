@@ -3,11 +3,30 @@ import type { Workload } from '../fleet/workload.ts';
 import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
 import type { Consumer } from '../model/occupants.ts';
 import { type RowLookup, readTogether } from './read-together.ts';
-import { decodeWorkloadRow, entitiesIn, type InstanceName, instanceRowKey, numberOf } from './rows.ts';
+import { decodeWorkloadRow, entitiesIn, type InstanceName, instanceRowKey, numberOf, otherNumbersIn } from './rows.ts';
+
+const ROWS_PER_READ = 2000;
 
 /** Gives undefined for a name that no workload has. */
 export function readWorkloads(view: View, names: readonly string[]): Promise<ViewRead<Array<Workload | undefined>>> {
   return readTogether(view, (rowAt) => names.map((name) => workloadAt(name, rowAt)));
+}
+
+/** Divides the names, in their order, so that reading one part blocks neither Redis nor the reader for long. */
+export async function partsOfWorkloads(view: View, names: readonly string[]): Promise<ViewRead<string[][]>> {
+  const { head, rows } = await view.get(names.map((name) => ['workloads', name]));
+  const parts: string[][] = [];
+  let size = Number.POSITIVE_INFINITY;
+  for (const [index, name] of names.entries()) {
+    const own = 1 + otherNumbersIn(rows[index] ?? '').length;
+    if (size + own > ROWS_PER_READ) {
+      parts.push([]);
+      size = 0;
+    }
+    parts.at(-1)?.push(name);
+    size += own;
+  }
+  return { head, rows: parts };
 }
 
 /** Reads only these instances, each with its workload's entity. It leaves out those that are not placed. */

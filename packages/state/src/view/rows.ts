@@ -93,12 +93,17 @@ export function encodeWorkloadRow(workload: string, first: string | undefined, o
 }
 
 export function decodeWorkloadRow(row: string): { entity: WorkloadEntity; first?: Consumer; others: number[] } {
-  const [workload = '', first, others] = row.split('\n');
+  const [workload = '', first] = row.split('\n');
   return {
     entity: decodeLedgerValue(workload) as WorkloadEntity,
     first: entitiesIn<Consumer>(first)[0],
-    others: others ? others.split(' ').map(Number) : [],
+    others: otherNumbersIn(row),
   };
+}
+
+export function otherNumbersIn(workloadRow: string): number[] {
+  const [, , others] = workloadRow.split('\n');
+  return others ? others.split(' ').map(Number) : [];
 }
 
 /** For the rows that hold only ledger values. */

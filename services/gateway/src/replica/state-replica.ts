@@ -14,7 +14,7 @@ export const IDLE_MS = 150_000;
 const CATCH_UP_TIMEOUT_MS = 20_000;
 const POLL_MS = 1000;
 const MAX_BLOCKING_MS = 5;
-/** How long a query in steps may run, and how long while another read waits for it. */
+/** How long a query that can stop early may run, and how long while another read waits for it. */
 const MAX_QUERY_MS = 15_000;
 const MAX_CONTENDED_QUERY_MS = 2000;
 /** A query blocks the event loop, so they take turns, and no token's queue of them holds up another's. */
@@ -149,6 +149,8 @@ export class StateReplica {
     const { clock, signal } = this.#context;
     const end = await this.#ledgerEnd.offset();
     const previousFailure = this.#failure;
+    // The follower stands still during a long query, such as an export.
+    await this.#untilUnlocked(signal);
     let timedOut = false;
     const cancelTimeout = clock.after(CATCH_UP_TIMEOUT_MS, () => {
       timedOut = true;

@@ -1,7 +1,7 @@
 import { type Page, type ProviderNodeDocument, providerFilters, workloadFilters } from '@berth/api';
 import { canSeeWorkload } from '@berth/base/service';
 import { providerDocument, type Workload, workloadDocument } from '@berth/state';
-import { readProviders, readWorkloads } from '@berth/state/view';
+import { partsOfWorkloads, readProviders, readWorkloads } from '@berth/state/view';
 import type { View, ViewList, ViewRead } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { workloadVisibleTo } from '../access/tenant-view.ts';
@@ -94,8 +94,9 @@ async function readPage<Item>(
   const hasMore = names.splice(limit).length > 0;
   const items: unknown[] = [];
   for (let first = 0; first < names.length; first += NAMES_PER_READ) {
-    for (const item of await reader.read((each) => readItems(each, names.slice(first, first + NAMES_PER_READ))))
-      if (item) items.push(toDocument(item));
+    const some = names.slice(first, first + NAMES_PER_READ);
+    for (const part of list === 'workloads:order' ? await reader.read((each) => partsOfWorkloads(each, some)) : [some])
+      for (const item of await reader.read((each) => readItems(each, part))) if (item) items.push(toDocument(item));
   }
   return { items, next: hasMore ? encodeCursor(names.at(-1) as string) : null };
 }

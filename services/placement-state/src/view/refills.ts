@@ -1,6 +1,6 @@
 // The two ways to bring the view up to date without the changes of each step: render all rows, or the stale ones.
 import { encodeLedgerValue, type Fleet, type FleetEntity, parseEntityKey, providerNamesIn } from '@berth/state';
-import { entitiesIn, numberOf, POLICY_ROW, readWorkloads } from '@berth/state/view';
+import { entitiesIn, numberOf, POLICY_ROW, partsOfWorkloads, readWorkloads } from '@berth/state/view';
 import type { View, ViewRow } from '@berth/transport';
 import { addProvidersOf, drainsAffectedBy, type ProviderRows } from './provider-rows.ts';
 import { addListedWorkload, addWorkloadRows, consumersOf, instanceRow } from './workload-rows.ts';
@@ -52,7 +52,9 @@ export async function staleRows(keys: Iterable<string>, view: View, source: Refi
     for (const entity of rows.flatMap((row) => entitiesIn<FleetEntity>(row)))
       if (entity.type === 'provider') for (const name of providerNamesIn(entity)) stale.providers.add(name);
   }
-  for (const names of inParts([...stale.workloads.keys()])) {
+  const parts: string[][] = [];
+  for (const names of inParts([...stale.workloads.keys()])) parts.push(...(await partsOfWorkloads(view, names)).rows);
+  for (const names of parts) {
     for (const workload of (await readWorkloads(view, names)).rows) {
       if (!workload) continue;
       const consumers = consumersOf(workload);

@@ -146,7 +146,9 @@ class StepRows {
       return;
     }
     const encoded = this.#fleet.encodedWorkload(name);
-    if (encoded) this.#rows.push({ table: 'workloads', key: name, value: ownRowOf(encoded) });
+    // One that was released and created again may have passed a rebuild by, so it is listed again.
+    if (encoded && entity) addListedWorkload(name, ownRowOf(encoded), this.#rows);
+    else if (encoded) this.#rows.push({ table: 'workloads', key: name, value: ownRowOf(encoded) });
     const workload = entity && this.#fleet.workload(name);
     if (!workload) return;
     // A drain says which of its instances are not movable.

@@ -68,6 +68,7 @@ export class ViewPublisher {
   /** Called right after a step, before anything else can change the state. */
   capture(changes: readonly EncodedChange[], { ledger, sequence, time }: Commit): void {
     const step = { ledger, sequence, time };
+    if (!this.#lastStep) this.#ready.notify();
     this.#lastStep = step;
     this.#uncommitted.push(step);
     this.#pending?.backlog.add(rowsOfStep(changes, sequence, this.#deps.fleet, this.#pending.providerRows), step);
