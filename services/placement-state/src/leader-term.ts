@@ -1,5 +1,13 @@
 import { logFieldsOf, type ResultBody } from '@berth/api';
-import { type Context, randomId, retryForever, runInSlices, runUntilFirstExit, type Steps } from '@berth/base';
+import {
+  type Context,
+  randomId,
+  retryForever,
+  runAtOnce,
+  runInSlices,
+  runUntilFirstExit,
+  type Steps,
+} from '@berth/base';
 import type { Plugins } from '@berth/engine';
 import {
   type Checkpoint,
@@ -25,8 +33,11 @@ import {
 import { SnapshotWriter } from './snapshot-writer.ts';
 import { StateMachine, type Step } from './state-machine.ts';
 import { type FailedWork, WorkError } from './transaction/failed-work.ts';
-import { encodeChange } from './view/encoded-change.ts';
+import { type EncodedChange, encodeChange } from './view/encoded-change.ts';
 import { ViewPublisher } from './view/view-publisher.ts';
+
+/** An ordinary step has fewer, and so is never paused on its way to the commit. */
+const CHANGES_PER_STEP = 5000;
 
 export interface LeaderTermDeps {
   readonly log: Log;
@@ -122,7 +133,7 @@ export class LeaderTerm {
    * Rejects when a commit fails.
    */
   async serve(onActive: () => void): Promise<Checkpoint | undefined> {
-    this.#commit(this.#stateMachine.takeOver(this.#context.clock.now()));
+    runAtOnce(this.#commit(this.#stateMachine.takeOver(this.#context.clock.now())));
     await this.#commits.run(AbortSignal.abort());
     onActive();
     await runUntilFirstExit(this.#context, [
@@ -174,7 +185,7 @@ export class LeaderTerm {
     try {
       const start = clock.now();
       const step = yield* this.#stateMachine.step(slices, start, () => clock.now() - start > this.#deps.maxBlockingMs);
-      if (step) this.#commit(step);
+      if (step) yield* this.#commit(step);
     } catch (error) {
       this.#onHalfDone();
       if (error instanceof WorkError) logger.error({ err: error.cause }, error.message);
@@ -188,11 +199,12 @@ export class LeaderTerm {
     this.#publisher.onStepHalfDone();
   }
 
-  #commit({ changes, outputs, results, commit }: Step): void {
+  *#commit({ changes, outputs, results, commit }: Step): Steps {
     const { clock } = this.#context;
     const start = clock.now();
     const records: OutgoingRecord[] = [...outputs];
-    const entries = Array.from(changes, ([key, change]) => encodeChange(key, change));
+    const entries: EncodedChange[] = [];
+    for (const [key, change] of changes) if (entries.push(encodeChange(key, change)) % CHANGES_PER_STEP === 0) yield;
     for (const { key, value } of entries) records.push({ topic: 'ledger', key, value });
     records.push(ledgerRecord(COMMIT_KEY, commit));
     [this.#sequence, this.#checkpoint] = [commit.sequence, undefined];

@@ -81,7 +81,7 @@ async function* reconfigure(system: SystemUnderTest): AsyncIterable<ReportRow> {
   yield {
     measure: 'The slowest result meanwhile',
     reached: `${formatNumber(slowestMs)} ms`,
-    target: 'none',
+
     met: true,
   };
   const failed = statuses.filter((status) => status !== 200).length;
@@ -107,7 +107,7 @@ async function readStatuses(url: string, hosts: readonly string[], signal: Abort
 async function rebuildView({ cell }: SystemUnderTest, { redisUrl }: Servers): Promise<ReportRow> {
   await sendToRedis(redisUrl, 'UNLINK', ...keyNames(cell.name));
   const start = performance.now();
-  await cell.untilViewIsFresh();
+  while (!(await cell.view.head())?.complete) await delay(READ_INTERVAL_MS);
   return limited('From an empty Redis to a whole view', (performance.now() - start) / 1000, 's', MAX.viewSeconds);
 }
 

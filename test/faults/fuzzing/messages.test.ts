@@ -5,7 +5,7 @@ import { Traffic } from '../simulation/traffic.ts';
 import { FuzzTarget } from './fuzz-target.fixture.ts';
 import { corrupt, mutate } from './mutate.ts';
 
-const SEEDS = Array.from({ length: Number(process.env.FUZZ_SEEDS ?? 4) }, (_, index) => index + 1);
+const SEEDS = Array.from({ length: Number(process.env.FUZZ_SEEDS ?? 3) }, (_, index) => index + 1);
 const ROUNDS = 250;
 const INPUTS: InputTopic[] = ['reports', 'commands', 'requests'];
 

@@ -55,7 +55,7 @@ export class TreeBuilder {
       pools: report.shared ? NOTHING : reachablePools(providers, report),
       topology,
       domains,
-      aggregates: this.#namesOf(aggregates),
+      aggregates: this.#namesOf(root),
       maxInstances: effectiveMaxInstances(aggregates, this.#policy)?.value,
       maxIoOps: effectiveMaxIoOps(aggregates, this.#policy)?.value,
       tenants: tenantsOf(aggregates),
@@ -100,7 +100,9 @@ export class TreeBuilder {
     });
   }
 
-  #namesOf(aggregates: readonly Aggregate[]): ReadonlySet<string> {
+  #namesOf({ aggregates, tree }: Provider): ReadonlySet<string> {
+    const former = tree?.aggregates;
+    if (former?.size === aggregates.length && aggregates.every(({ name }) => former.has(name))) return former;
     let variant = '';
     for (const { name } of aggregates) variant += `${name}\n`;
     return this.#names.of(aggregates[0] ?? EMPTY, variant, () => new Set(aggregates.map(({ name }) => name)));

@@ -22,8 +22,13 @@ export function* setAggregate(command: CommandOf<'aggregate.set'>, transaction: 
   const refusal = checkMergedSize('the metadata', metadata) ?? (yield* checkSingleZone(aggregate, zone, after, fleet));
   if (refusal) return refusal;
 
-  const joining = [...after].filter((name) => !before.has(name));
-  const unreported = joining.filter((name) => !fleet.provider(name)?.root);
+  const [joining, unreported]: [string[], string[]] = [[], []];
+  for (const name of after) {
+    yield;
+    if (before.has(name)) continue;
+    joining.push(name);
+    if (!fleet.provider(name)?.root) unreported.push(name);
+  }
   const capabilities = [...new Set(command.capabilities ?? current?.entity?.capabilities)].sort();
   transaction.putIfChanged({ type: 'aggregate', aggregate, metadata, capabilities });
   for (const provider of joining) yield transaction.put({ type: 'membership', aggregate, provider });
