@@ -50,7 +50,7 @@ export async function* compareWithNova(): AsyncIterable<ReportRow> {
 export async function* measureByFleetSize(chartFile: string | undefined): AsyncIterable<ReportRow> {
   const points = [];
   const smallest = plainBoots(generateDataset({ hosts: SIZES[0] as number }));
-  for (const hosts of SIZES) {
+  for (const hosts of chartFile ? SIZES : [HOSTS, SIZES.at(-1) as number]) {
     const dataset = generateDataset({ hosts });
     const { small, engine } = await compare({ small: smallest, engine: plainBoots(dataset) });
     points.push({ hosts, engine, scan: sample(fullScan(dataset)) });
