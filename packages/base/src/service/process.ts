@@ -8,7 +8,8 @@ import { type Context, systemClock } from '../runtime/context.ts';
 import { exitAfterUsage, runProgram } from './program.ts';
 import { Settings } from './settings.ts';
 
-const LARGE_HEAP_BYTES = 150e6;
+/** The garbage that may pile up between two full collections, within limits relative to the heap. */
+const GARBAGE = { bytes: 70e6, minPercent: 30, maxPercent: 300 };
 const HEAP_CHECK_INTERVAL_MS = 500;
 
 /** Runs a service if Node was started with the module at `moduleUrl`, and not if the CLI imported that module. */
@@ -48,10 +49,12 @@ function tuneHeap(): void {
   // When a batch survives one minor collection, V8 allocates all later records in the old generation. They then keep
   // their network buffers alive, and every 64 MB of buffers triggers a full collection.
   setFlagsFromString('--no-allocation-site-pretenuring');
-  // V8 lets the heap grow to four times its live size before it collects, which wastes gigabytes on a large cell.
-  const timer = setInterval(() => {
-    if (getHeapStatistics().used_heap_size < LARGE_HEAP_BYTES) return;
-    setFlagsFromString('--heap-growing-percent=30');
-    clearInterval(timer);
+  // V8 lets any heap grow to four times its live size before it collects, which wastes gigabytes on a large cell.
+  let current = GARBAGE.maxPercent;
+  setInterval(() => {
+    const wanted = (100 * GARBAGE.bytes) / getHeapStatistics().used_heap_size;
+    const percent = Math.round(Math.min(Math.max(wanted, GARBAGE.minPercent), GARBAGE.maxPercent));
+    if (percent !== current) setFlagsFromString(`--heap-growing-percent=${percent}`);
+    current = percent;
   }, HEAP_CHECK_INTERVAL_MS).unref();
 }

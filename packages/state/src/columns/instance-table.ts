@@ -109,7 +109,7 @@ export class InstanceTable {
 
   /** Fills a row that is new or was cleared. */
   fillFrom(row: number, entity: InstanceEntity): void {
-    const allocations = withProviderRenamed(entity.allocations, entity.host, OWN_HOST);
+    const allocations = withOwnHostBlank(entity);
     const details = { ...entity, workload: '', instance: 0, claim: '', host: OWN_HOST, allocations, claimedAt: 0 };
     const host = this.#provider(entity.host);
     this.fill(row, kindOf(entity), claimSerialOf(entity), entity.claimedAt, host, this.details.addValue(details));
@@ -152,6 +152,13 @@ export class InstanceTable {
     this.byProvider.unlink(firstLink[row] as number);
     firstLink[row] = NONE;
   }
+}
+
+/** Most instances use their host alone. Their details are read at every change, which is faster for a literal. */
+function withOwnHostBlank({ allocations, host }: InstanceEntity): Allocations {
+  const [first, second] = Object.keys(allocations);
+  if (first === host && second === undefined) return { [OWN_HOST]: allocations[host] as Allocations[string] };
+  return withProviderRenamed(allocations, host, OWN_HOST);
 }
 
 /**

@@ -13,6 +13,9 @@ export class StringPool<Types extends ColumnTypes = Record<never, never>> {
   readonly #rows: Table<typeof STRING_COLUMNS>;
   readonly #texts = new TextStore();
   readonly #index = new HashIndex();
+  /** The last text that was looked up, and its number or `NONE`. Work on one workload asks for its name many times. */
+  #lastText: string | undefined;
+  #lastId = NONE;
 
   constructor(types?: Types) {
     this.#rows = new Table({ ...STRING_COLUMNS, ...types });
@@ -29,13 +32,15 @@ export class StringPool<Types extends ColumnTypes = Record<never, never>> {
   }
 
   find(text: string): number {
+    if (text === this.#lastText) return this.#lastId;
     const bytes = bytesOf(text);
-    return this.#find(hashOfBytes(bytes), bytes);
+    return this.#remember(text, this.#find(hashOfBytes(bytes), bytes));
   }
 
   /** Returns the string's number, with one more reference. */
   add(text: string): number {
-    return this.addBytes(bytesOf(text));
+    if (text === this.#lastText && this.#lastId !== NONE) return this.retain(this.#lastId);
+    return this.#remember(text, this.addBytes(bytesOf(text)));
   }
 
   addBytes(bytes: Bytes): number {
@@ -46,6 +51,7 @@ export class StringPool<Types extends ColumnTypes = Record<never, never>> {
     const id = this.#rows.add();
     this.#rows.columns.address[id] = address;
     this.#index.add(hash, id);
+    this.#lastText = undefined;
     return this.retain(id);
   }
 
@@ -61,15 +67,23 @@ export class StringPool<Types extends ColumnTypes = Record<never, never>> {
     this.#index.remove(hashOfBytes(this.bytes(id)), id);
     this.#texts.remove(address[id] as number);
     this.#rows.remove(id);
+    if (id === this.#lastId) this.#lastId = NONE;
     return true;
   }
 
   text(id: number): string {
+    if (id === this.#lastId && this.#lastText !== undefined) return this.#lastText;
     return this.#texts.textAt(this.#rows.columns.address[id] as number);
   }
 
   bytes(id: number): Bytes {
     return this.#texts.bytesAt(this.#rows.columns.address[id] as number);
+  }
+
+  #remember(text: string, id: number): number {
+    this.#lastText = text;
+    this.#lastId = id;
+    return id;
   }
 
   #find(hash: number, bytes: Bytes): number {

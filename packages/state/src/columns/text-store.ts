@@ -12,6 +12,7 @@ const FIRST_PAGE_BYTES = 1024;
 const PAGE_GROWTH = 4;
 /** A block's size is rounded up to this many significant bits, so that a freed block suits later texts. */
 const SIZE_BITS = 4;
+const [SHORT_TEXT, MAX_ASCII] = [64, 0x7f];
 
 /** Some UTF-8 in a buffer. */
 export interface Bytes {
@@ -25,7 +26,11 @@ let scratch = Buffer.allocUnsafeSlow(4096);
 /** Valid until the next call. The text must be well-formed Unicode, as names and JSON are. */
 export function bytesOf(text: string): Bytes {
   if (3 * text.length > scratch.length) scratch = Buffer.allocUnsafeSlow(3 * text.length);
-  return { buffer: scratch, start: 0, end: scratch.write(text) };
+  // For a name, the call of `write` would take longer than this loop.
+  let end = 0;
+  if (text.length <= SHORT_TEXT)
+    for (; end < text.length && text.charCodeAt(end) <= MAX_ASCII; end++) scratch[end] = text.charCodeAt(end);
+  return { buffer: scratch, start: 0, end: end === text.length ? end : scratch.write(text) };
 }
 
 export function hashOfBytes({ buffer, start, end }: Bytes): number {
@@ -40,6 +45,7 @@ export function areEqual(a: Bytes, b: Bytes): boolean {
 
 /** Returns the length. Most texts are short, and for those a loop is several times faster than `Buffer.copy`. */
 export function copyBytes({ buffer, start, end }: Bytes, target: Buffer, position: number): number {
+  if (end - start > 2 * SHORT_TEXT) return buffer.copy(target, position, start, end);
   for (let from = start, to = position; from < end; ) target[to++] = buffer[from++] as number;
   return end - start;
 }

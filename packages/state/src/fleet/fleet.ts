@@ -78,7 +78,8 @@ export class Fleet extends WorkloadRegistry {
         this.setWorkload(entity.workload, present ? entity : undefined);
         break;
       case 'instance':
-        this.setInstance(entity, present, isHeld);
+        if (present) this.setInstance(entity, isHeld);
+        else this.removeInstance(entity);
         break;
       case 'wait':
         this.setWait(entity, present);

@@ -1,4 +1,4 @@
-import { type Definition, priorityOf } from '@berth/api';
+import { type Allocations, type Definition, priorityOf } from '@berth/api';
 import { getOrInsert } from '@berth/base';
 import { EncodedWorkload } from '../columns/encoded-workload.ts';
 import { NONE } from '../columns/table.ts';
@@ -6,7 +6,7 @@ import { packWorkloads, type WorkloadBlock, WorkloadUnpacker } from '../columns/
 import { WorkloadTable } from '../columns/workload-table.ts';
 import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
 import { type GroupMembership, membershipsOf } from '../model/groups.ts';
-import { type Consumer, groupsOfMoveEnd, occupantsOf } from '../model/occupants.ts';
+import { type Consumer, groupsOfMoveEnd, OWN_HOST, occupantsOf } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
 import { Reservations, rankOf } from '../model/reservations.ts';
 import { addToCount, assertUsageIsSumOfAllocations } from './invariants.ts';
@@ -66,6 +66,10 @@ export class WorkloadRegistry extends ProviderUsage {
 
   wait(workload: string, firstInstance: number): WaitEntity | undefined {
     return this.#waits.get(workload)?.get(firstInstance);
+  }
+
+  hasWaits(workload: string): boolean {
+    return this.#waits.has(workload);
   }
 
   /** A million take a second, so a caller should pause. It visits whatever is not deleted meanwhile. */
@@ -168,29 +172,31 @@ export class WorkloadRegistry extends ProviderUsage {
     });
   }
 
-  protected setInstance(entity: InstanceEntity, present: boolean, isHeld: boolean): void {
+  /** Returns whether the instance was there. */
+  removeInstance({ workload, instance }: Pick<InstanceEntity, 'workload' | 'instance'>): boolean {
+    const { instances, names } = this.#table;
+    const row = this.#table.findInstance(names.find(workload), instance);
+    if (row === NONE) return false;
+    const [{ allocations }, host] = [instances.detailsAt(row), instances.hostAt(row)];
+    this.#table.edit(workload, (workloadRow) => {
+      this.#clearInstance(row);
+      this.#table.removeInstance(workloadRow, row);
+    });
+    this.#assertUsage(allocations, host);
+    return true;
+  }
+
+  protected setInstance(entity: InstanceEntity, isHeld: boolean): void {
     const { instances } = this.#table;
     this.#table.edit(entity.workload, (workload) => {
       const known = this.#table.findInstance(workload, entity.instance);
-      if (known !== NONE) {
-        const host = instances.hostAt(known);
-        if (this.#isRemoved(known)) this.tentative.removed.delete(instances.entityAt(known));
-        else this.#countInstance(known, -1);
-        instances.clear(known);
-        this.dropIfUnreferenced(host);
-        if (!present) this.#table.removeInstance(workload, known);
-      }
-      if (!present) return;
+      if (known !== NONE) this.#clearInstance(known);
       const row = known === NONE ? this.#table.addInstance(workload, entity.instance) : known;
       instances.fillFrom(row, entity);
       if (isHeld) instances.hold(row, entity);
       this.#countInstance(row, 1);
+      this.#assertUsage(instances.detailsAt(row).allocations, instances.hostAt(row));
     });
-    if (this.isLoading || this.tentative.added + this.tentative.removed.size > 0) return;
-    for (const name in entity.allocations) {
-      const provider = this.providerWithoutRefresh(name);
-      if (provider) assertUsageIsSumOfAllocations(provider, instances, this.waitsWithShareOf(name));
-    }
   }
 
   protected setWait(wait: WaitEntity, present: boolean): void {
@@ -221,6 +227,24 @@ export class WorkloadRegistry extends ProviderUsage {
       this.dropIfUnreferenced(provider);
     }
     this.reservations.count(consumer, rank, delta);
+  }
+
+  #clearInstance(row: number): void {
+    const { instances } = this.#table;
+    const host = instances.hostAt(row);
+    if (this.#isRemoved(row)) this.tentative.removed.delete(instances.entityAt(row));
+    else this.#countInstance(row, -1);
+    instances.clear(row);
+    this.dropIfUnreferenced(host);
+  }
+
+  #assertUsage(allocations: Allocations, host: Provider): void {
+    if (this.isLoading || this.tentative.added + this.tentative.removed.size > 0) return;
+    for (const name in allocations) {
+      const provider = name === OWN_HOST ? host : this.providerWithoutRefresh(name);
+      if (provider)
+        assertUsageIsSumOfAllocations(provider, this.#table.instances, this.waitsWithShareOf(provider.name));
+    }
   }
 
   #isRemoved(row: number): boolean {

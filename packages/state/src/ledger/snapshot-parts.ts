@@ -6,40 +6,51 @@ import type { Entity } from '../formats/entities.ts';
 import type { StateStore } from './state-store.ts';
 
 /** Change it with the layout of a part. A snapshot of another layout is ignored, so it needs no migration. */
-const LAYOUT = 1;
+const LAYOUT = 2;
 const PART_CHARACTERS = 400_000;
 
-type Part = { readonly layout: number } & ({ readonly block: WorkloadBlock } | { readonly entities: string });
+type Content =
+  | { readonly block: WorkloadBlock }
+  | { readonly entities: string }
+  /** Apart from the other entities, so that a scheduler needn't parse them. */
+  | { readonly receipts: ReadonlyArray<readonly [sequence: number, text: string]> };
 
 /**
  * Each part takes milliseconds, and the state may change between two of them. Replaying the ledger from before the first
  * repairs that, because every record holds a whole entity.
  */
 export function* partsOf(state: StateStore): Generator<Buffer> {
-  const encode = (part: Part): Buffer => serialize(part);
-  for (const block of state.fleet.packWorkloads()) yield encode({ layout: LAYOUT, block });
-  let entities = '';
-  for (const text of textsOf(state)) {
-    entities += `${entities && ','}${text}`;
-    if (entities.length < PART_CHARACTERS) continue;
-    yield encode({ layout: LAYOUT, entities });
-    entities = '';
-  }
-  yield encode({ layout: LAYOUT, entities });
+  const encode = (content: Content): Buffer => serialize({ layout: LAYOUT, ...content });
+  for (const block of state.fleet.packWorkloads()) yield encode({ block });
+  for (const texts of inParts(textsOf(state), (text) => text)) yield encode({ entities: texts.join() });
+  for (const receipts of inParts(state.receipts.texts(), ([, text]) => text)) yield encode({ receipts });
 }
 
 function* textsOf(state: StateStore): Generator<string> {
   for (const entity of state.entitiesOnHeap()) yield stringifyJson(entity);
-  yield* state.receipts.texts();
+}
+
+/** The last part may be empty. */
+function* inParts<Item>(items: Iterable<Item>, textOf: (item: Item) => string): Generator<Item[]> {
+  let [part, characters]: [Item[], number] = [[], 0];
+  for (const item of items) {
+    part.push(item);
+    characters += textOf(item).length;
+    if (characters < PART_CHARACTERS) continue;
+    yield part;
+    [part, characters] = [[], 0];
+  }
+  yield part;
 }
 
 /** Returns the function that adds a snapshot's next part to the state. */
 export function partLoaderFor(state: StateStore): (bytes: Buffer) => void {
   const workloads = state.fleet.workloadUnpacker();
   return (bytes) => {
-    const part: Part = deserialize(bytes);
+    const part: Content & { readonly layout: number } = deserialize(bytes);
     if (part.layout !== LAYOUT) throw new Error('another release wrote it');
     if ('block' in part) workloads.add(part.block);
-    else for (const entity of parseJson<Entity[]>(`[${part.entities}]`)) state.put(entity);
+    else if ('entities' in part) for (const entity of parseJson<Entity[]>(`[${part.entities}]`)) state.put(entity);
+    else for (const [sequence, text] of part.receipts) state.receipts.add(sequence, text);
   };
 }

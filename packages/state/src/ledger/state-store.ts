@@ -13,24 +13,26 @@ export interface StateOptions {
   readonly keepsReceipts?: boolean;
 }
 
+/** The new or the deleted entity, or a copy. A deleted instance isn't built, and has only the fields of its key. */
+export type Changed = Entity | Extract<EntityId, { type: 'instance' }>;
+
 /** The cell's state in memory: the latest value of every ledger entity, and the fleet that they describe. */
 export class StateStore {
   readonly fleet: Fleet;
-  readonly receipts = new StoredReceipts();
+  readonly receipts: StoredReceipts;
   /** The last commit. Undefined for an empty ledger. */
   commit: Commit | undefined;
   /** The snapshot that this state should have been loaded from, if that failed. */
   unusableSnapshot: SnapshotPointer | undefined;
-  readonly #keepsReceipts: boolean;
   readonly #interner = new Interner();
   readonly #windows = new Map<number, WindowEntity>();
-  readonly #listeners = new Set<(entity: Entity) => void>();
+  readonly #listeners = new Set<(changed: Changed) => void>();
   /** The entities of the fleet that aren't in its columns. */
   #others = 0;
 
   constructor({ constraints, keepsReceipts = true }: StateOptions = {}) {
     this.fleet = new Fleet(constraints);
-    this.#keepsReceipts = keepsReceipts;
+    this.receipts = new StoredReceipts(keepsReceipts);
   }
 
   /** The number of entities. */
@@ -39,8 +41,8 @@ export class StateStore {
     return workloadCount + instanceCount + this.#others + this.#windows.size + this.receipts.size;
   }
 
-  /** Calls the listener after each change, with the new or the deleted entity or a copy, until the signal aborts. */
-  watch(listener: (entity: Entity) => void, signal: AbortSignal): void {
+  /** Calls the listener after each change, until the signal aborts. */
+  watch(listener: (changed: Changed) => void, signal: AbortSignal): void {
     this.#listeners.add(listener);
     signal.addEventListener('abort', () => this.#listeners.delete(listener));
   }
@@ -74,6 +76,10 @@ export class StateStore {
   }
 
   remove(id: EntityId): void {
+    if (id.type === 'instance') {
+      if (this.fleet.removeInstance(id)) for (const listener of this.#listeners) listener(id);
+      return;
+    }
     const entity = this.get(id);
     if (entity) this.#apply(entity, false);
     else if (id.type === 'receipts') this.receipts.delete(id.sequence);
@@ -91,7 +97,7 @@ export class StateStore {
       if (present) this.#windows.set(entity.partition, entity);
       else this.#windows.delete(entity.partition);
     } else if (entity.type === 'receipts') {
-      if (present) this.receipts.add(entity.sequence, this.#keepsReceipts ? entity : undefined);
+      if (present) this.receipts.add(entity.sequence, entity);
       else this.receipts.delete(entity.sequence);
     } else {
       const isInColumns = entity.type === 'workload' || entity.type === 'instance';

@@ -13,6 +13,12 @@ export class StoredReceipts {
   /** By sequence. `NONE` for an entity whose content is not kept. */
   readonly #ids = new Map<number, number>();
   readonly #index = new HashIndex();
+  readonly #keepsContent: boolean;
+
+  /** Without `keepsContent`, it only notes which entities the ledger has. */
+  constructor(keepsContent: boolean) {
+    this.#keepsContent = keepsContent;
+  }
 
   /** The number of entities. */
   get size(): number {
@@ -29,9 +35,9 @@ export class StoredReceipts {
     return this.#ids.keys();
   }
 
-  /** The JSON of each entity whose content is kept. */
-  *texts(): Generator<string> {
-    for (const id of this.#ids.values()) if (id) yield this.#values.text(id);
+  /** The sequence and the JSON of each entity whose content is kept. */
+  *texts(): Generator<[sequence: number, text: string]> {
+    for (const [sequence, id] of this.#ids) if (id) yield [sequence, this.#values.text(id)];
   }
 
   get(sequence: number): ReceiptsEntity | undefined {
@@ -51,12 +57,16 @@ export class StoredReceipts {
     return latest;
   }
 
-  /** An entity never changes. Without one, this only notes that the ledger has it. */
-  add(sequence: number, entity?: ReceiptsEntity): void {
+  /** Takes the entity or its JSON. An entity never changes. */
+  add(sequence: number, entity: ReceiptsEntity | string): void {
     if (this.#ids.has(sequence)) return;
-    const id = entity ? this.#values.addValue(entity) : NONE;
+    const id = this.#keepsContent
+      ? this.#values.add(typeof entity === 'string' ? entity : JSON.stringify(entity))
+      : NONE;
     this.#ids.set(sequence, id);
-    for (const receipt of entity?.receipts ?? []) this.#index.add(hashOfKeyIn(receipt), id);
+    if (id === NONE) return;
+    const { receipts }: ReceiptsEntity = typeof entity === 'string' ? JSON.parse(entity) : entity;
+    for (const receipt of receipts) this.#index.add(hashOfKeyIn(receipt), id);
   }
 
   delete(sequence: number): void {

@@ -224,7 +224,7 @@ export class InFlightClaims {
   #maxVictimPriorityOf(claim: ClaimRecord): number {
     const victims = claim.type === 'shedding' ? [claim] : ('evicts' in claim && claim.evicts) || [];
     return victims
-      .map(({ workload }) => priorityOf(this.#state.fleet.workload(workload)?.entity.definition ?? {}))
+      .map(({ workload }) => priorityOf(this.#state.fleet.definitionOf(workload) ?? {}))
       .reduce((highest, priority) => Math.max(highest, priority), Number.NEGATIVE_INFINITY);
   }
 

@@ -118,7 +118,7 @@ export class ConsumerQueue implements Reconciler {
 
   /** Call it when a workload, one of its consumers, or the handler's `appliesTo` for one of them has changed. */
   markChanged(workload: string): void {
-    const mayHaveConsumers = this.#fleet.workload(workload)?.waits.size || !this.#leaving.isEmpty;
+    const mayHaveConsumers = this.#fleet.hasWaits(workload) || !this.#leaving.isEmpty;
     if (mayHaveConsumers || this.#entries.has(workload)) this.#stale.add(workload);
   }
 

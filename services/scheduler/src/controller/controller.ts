@@ -1,7 +1,7 @@
 import type { Definition } from '@berth/api';
 import type { Context } from '@berth/base';
 import {
-  type Entity,
+  type Changed,
   type Fleet,
   hardAffinitiesOf,
   type InstanceEntity,
@@ -154,8 +154,8 @@ export class Controller {
     return 'unfinished';
   }
 
-  #onChange(entity: Entity): void {
-    if (entity.type === 'instance') this.#leaving.notice(entity);
+  #onChange(entity: Changed): void {
+    if (entity.type === 'instance' && 'host' in entity) this.#leaving.notice(entity);
     if (entity.type === 'workload' && entity.definition.groups) this.#retryRestartsOf(entity.definition);
     if (entity.type === 'wait' || entity.type === 'workload') this.markChanged(entity.workload);
     else this.wake();

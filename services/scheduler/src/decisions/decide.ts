@@ -110,7 +110,7 @@ export function decide(
 
 /** Returns undefined if placement-state can answer the request by itself. */
 function searchFor(request: Request, tentative: TentativeChanges, shard: Shard | undefined): Search | undefined {
-  if (request.type === 'batch') return undefined;
+  if (request.type === 'batch' || request.type === 'release') return undefined;
   if (request.type === 'rebalance') return { type: 'rebalance', request };
   const { fleet } = tentative;
   const workload = fleet.workload(request.workload);
@@ -119,7 +119,7 @@ function searchFor(request: Request, tentative: TentativeChanges, shard: Shard |
     if (workload || checkNewWorkload(needs, fleet)) return undefined;
     return { type: 'place', task: { needs, instances: initialInstanceNumbers(request) } };
   }
-  if (!workload || request.type === 'release') return undefined;
+  if (!workload) return undefined;
   if (request.type === 'update') {
     const { definition, toAdd } = planUpdate(request, workload);
     if (toAdd.length === 0 || isBootWaiting(workload)) return undefined;

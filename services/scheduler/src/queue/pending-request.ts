@@ -45,8 +45,8 @@ export function queuePriorityOf(request: Request, fleet: Fleet): number {
   // placement-state must record a batch request as open before any of its boots can be settled.
   if (request.type === 'batch') return TAKES_NO_CAPACITY;
   if (request.type === 'rebalance') return 0;
-  const workload = fleet.workload(request.workload);
-  if (!workload || request.type === 'release') return TAKES_NO_CAPACITY;
+  const workload = request.type !== 'release' && fleet.workload(request.workload);
+  if (!workload) return TAKES_NO_CAPACITY;
   const { definition } = workload.entity;
   if (request.type === 'update')
     return (request.count ?? 0) > instanceNumbersOf(workload).length
