@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as delay } from 'node:timers/promises';
-import { randomId, runUntilFirstExit, systemClock } from '@berth/base';
+import { randomId, runAtOnce, runUntilFirstExit, systemClock } from '@berth/base';
 import { type Commit, type Entity, entityKey, type InstanceEntity, StateStore } from '@berth/state';
 import { readProviders } from '@berth/state/view';
 import { MemoryLog, RedisView } from '@berth/transport';
@@ -89,7 +89,7 @@ async function step(entities: readonly Entity[], isRemoval = false): Promise<num
   state.fleet.refresh();
   await delay(0);
   const start = performance.eventLoopUtilization();
-  publisher.capture(changes, { ledger: 'bench', sequence: ++sequence, time: Date.now() } as Commit);
+  runAtOnce(publisher.capture(changes, { ledger: 'bench', sequence: ++sequence, time: Date.now() } as Commit));
   publisher.onCommitted(sequence, sequence);
   await untilWritten();
   return performance.eventLoopUtilization(start).active;
@@ -134,7 +134,7 @@ async function measure(): Promise<void> {
 }
 
 try {
-  publisher.capture([], { ledger: 'bench', sequence: ++sequence, time: Date.now() } as Commit);
+  runAtOnce(publisher.capture([], { ledger: 'bench', sequence: ++sequence, time: Date.now() } as Commit));
   publisher.onCommitted(sequence, sequence);
   await runUntilFirstExit(context, [(inner) => publisher.publish(inner), measure]);
 } finally {

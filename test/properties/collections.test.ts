@@ -40,20 +40,21 @@ test('a heap holds the same items as a plain array, and keeps the heap property'
 
 test('a change tracker lists the items changed since any version, once each and newest first', () => {
   const property = fc.property(edits, (steps) => {
-    const tracker = new ChangeTracker<number>();
+    const tracker = new ChangeTracker<{ name: number }>();
+    const items = new Map(steps.map(({ name }) => [name, { name }]));
     let touches: Array<{ name: number; version: number }> = [];
     for (const { name, rank } of steps) {
       const before = tracker.version;
       touches = touches.filter((touch) => touch.name !== name);
       if (rank === null) {
-        tracker.delete(name);
+        tracker.delete(items.get(name));
       } else {
-        tracker.touch(name);
+        tracker.touch(items.get(name));
         touches.unshift({ name, version: before + 1 });
       }
       for (const version of [0, before - (rank ?? 3), before, tracker.version]) {
         const later = touches.filter((touch) => touch.version > version);
-        expect(tracker.changedSince(version)).toEqual(later.map((touch) => touch.name));
+        expect(tracker.changedSince(version)).toEqual(later.map((touch) => items.get(touch.name)));
       }
     }
   });

@@ -2,7 +2,7 @@
 // signal that every service is given, so that the same code runs in production and in virtual time.
 
 export { getOrInsert, groupBy, sumOf } from './collections/built-ins.ts';
-export { ChangeTracker } from './collections/change-tracker.ts';
+export { type ChangeLink, ChangeTracker } from './collections/change-tracker.ts';
 export { Heap, type HeapItem } from './collections/heap.ts';
 export { type Clock, type Context, randomId, type Service, systemClock } from './runtime/context.ts';
 export { Notifier } from './runtime/notifier.ts';

@@ -33,11 +33,8 @@ import {
 import { SnapshotWriter } from './snapshot-writer.ts';
 import { StateMachine, type Step } from './state-machine.ts';
 import { type FailedWork, WorkError } from './transaction/failed-work.ts';
-import { type EncodedChange, encodeChange } from './view/encoded-change.ts';
+import { type EncodedChange, encodeChange, forEachInSteps } from './view/encoded-change.ts';
 import { ViewPublisher } from './view/view-publisher.ts';
-
-/** An ordinary step has fewer, and so is never paused on its way to the commit. */
-const CHANGES_PER_STEP = 5000;
 
 export interface LeaderTermDeps {
   readonly log: Log;
@@ -204,11 +201,11 @@ export class LeaderTerm {
     const start = clock.now();
     const records: OutgoingRecord[] = [...outputs];
     const entries: EncodedChange[] = [];
-    for (const [key, change] of changes) if (entries.push(encodeChange(key, change)) % CHANGES_PER_STEP === 0) yield;
+    yield* forEachInSteps(changes, ([key, change]) => entries.push(encodeChange(key, change)));
     for (const { key, value } of entries) records.push({ topic: 'ledger', key, value });
     records.push(ledgerRecord(COMMIT_KEY, commit));
+    yield* this.#publisher.capture(entries, commit);
     [this.#sequence, this.#checkpoint] = [commit.sequence, undefined];
-    this.#publisher.capture(entries, commit);
     this.#commits.add(records, (offset) => {
       if (commit.sequence === this.#sequence) this.#checkpoint = { state: this.#deps.state, offset };
       this.#publisher.onCommitted(commit.sequence, offset);

@@ -1,31 +1,27 @@
-interface Link<Item> {
+/** An item's place in a `ChangeTracker`. The item holds it, which saves a lookup at every change. */
+export interface ChangeLink<Item> {
   readonly item: Item;
   version: number;
-  older: Link<Item> | undefined;
-  newer: Link<Item> | undefined;
+  older: ChangeLink<Item> | undefined;
+  newer: ChangeLink<Item> | undefined;
 }
 
 /**
  * Keeps items in order of their last change, with a version counter. Any number of caches can each ask what changed
  * since the version they last saw, at a cost proportional to those changes.
  */
-export class ChangeTracker<Item> {
+export class ChangeTracker<Item extends { changeLink?: ChangeLink<Item> }> {
   #version = 0;
-  #newest: Link<Item> | undefined;
-  readonly #links = new Map<Item, Link<Item>>();
+  #newest: ChangeLink<Item> | undefined;
 
   get version(): number {
     return this.#version;
   }
 
   touch(item: Item): void {
-    let link = this.#links.get(item);
-    if (link) {
-      this.#unlink(link);
-    } else {
-      link = { item, version: 0, older: undefined, newer: undefined };
-      this.#links.set(item, link);
-    }
+    if (item.changeLink) this.#unlink(item.changeLink);
+    else item.changeLink = { item, version: 0, older: undefined, newer: undefined };
+    const link = item.changeLink;
     link.version = ++this.#version;
     link.older = this.#newest;
     link.newer = undefined;
@@ -34,9 +30,8 @@ export class ChangeTracker<Item> {
   }
 
   delete(item: Item): void {
-    const link = this.#links.get(item);
-    if (link) this.#unlink(link);
-    this.#links.delete(item);
+    if (item.changeLink) this.#unlink(item.changeLink);
+    item.changeLink = undefined;
   }
 
   /** The items that changed after the given version, once each, newest first. */
@@ -46,7 +41,7 @@ export class ChangeTracker<Item> {
     return items;
   }
 
-  #unlink({ older, newer }: Link<Item>): void {
+  #unlink({ older, newer }: ChangeLink<Item>): void {
     if (older) older.newer = newer;
     if (newer) newer.older = older;
     else this.#newest = older;

@@ -77,6 +77,7 @@ class ClassCounts {
   #outdated: Provider[] = [];
   #hosts = 0;
   #version = 0;
+  #treeVersion = 0;
   #removalCount = 0;
   #scarce: readonly string[] | undefined;
 
@@ -87,12 +88,13 @@ class ClassCounts {
   /** Sorted by name. */
   scarceClasses(budget: SearchBudget | undefined): readonly string[] {
     const fleet = this.#fleet;
-    const { version, removalCount } = fleet;
+    const { version, treeVersion, removalCount } = fleet;
     this.#recountOutdated(budget);
-    if (version !== this.#version) this.#outdated = fleet.changedSince(this.#version);
+    if (treeVersion !== this.#treeVersion) this.#outdated = fleet.changedSince(this.#version);
     if (removalCount !== this.#removalCount)
       for (const root of this.#trees.keys()) if (!root.tree) this.#outdated.push(root);
     this.#version = version;
+    this.#treeVersion = treeVersion;
     this.#removalCount = removalCount;
     this.#recountOutdated(budget);
     this.#scarce ??= [...this.#hostsByClass]

@@ -107,6 +107,11 @@ export class InstanceTable {
     return this.rows.columns.kind[row] !== KIND.irregular;
   }
 
+  /** The first row of this kind after the given one, or -1. */
+  nextOfKind(kind: Kind, after: number): number {
+    return this.rows.columns.kind.subarray(0, this.rows.end).indexOf(kind, after + 1);
+  }
+
   /** Fills a row that is new or was cleared. */
   fillFrom(row: number, entity: InstanceEntity): void {
     const allocations = withOwnHostBlank(entity);

@@ -2,6 +2,11 @@
 export const NONE = 0;
 
 const INITIAL_ROWS = 8;
+/**
+ * The part of a large column that was never written takes no memory, whereas each outgrown column leaves a gap that the
+ * allocator keeps. So a table grows in a few large steps, up to the size of a large cell.
+ */
+const FAST_GROWTH = { factor: 8, belowRows: 2 ** 21 };
 
 type Column = Uint8Array | Uint32Array | Float64Array;
 export type ColumnTypes = Record<string, new (length: number) => Column>;
@@ -54,7 +59,7 @@ export class Table<Types extends ColumnTypes> {
   }
 
   #grow(): void {
-    const length = 2 * this.#end;
+    const length = this.#end * (this.#end < FAST_GROWTH.belowRows ? FAST_GROWTH.factor : 2);
     const columns: Record<string, Column> = this.columns;
     for (const [name, Type] of Object.entries(this.#types)) {
       const grown = new Type(length);

@@ -133,20 +133,28 @@ export class WorkloadTable {
   }
 
   irregularInstances(): InstanceEntity[] {
-    const { kind } = this.instances.rows.columns;
+    const { instances } = this;
     const found: InstanceEntity[] = [];
-    for (let row = kind.indexOf(KIND.irregular); row >= 0; row = kind.indexOf(KIND.irregular, row + 1))
-      found.push(this.instances.entityAt(row));
+    for (
+      let row = instances.nextOfKind(KIND.irregular, NONE);
+      row > NONE;
+      row = instances.nextOfKind(KIND.irregular, row)
+    )
+      found.push(instances.entityAt(row));
     return found;
   }
 
   /** Yields copies of the plain instances that have been starting since `time`, and returns when the next one began. */
   *startingSince(time: number): Generator<InstanceEntity, number> {
-    const { columns } = this.instances.rows;
+    const { instances } = this;
     let next = Number.POSITIVE_INFINITY;
-    for (let row = columns.kind.indexOf(KIND.starting); row >= 0; row = columns.kind.indexOf(KIND.starting, row + 1)) {
-      const claimedAt = columns.claimedAt[row] as number;
-      if (claimedAt <= time) yield this.instances.copyAt(row);
+    for (
+      let row = instances.nextOfKind(KIND.starting, NONE);
+      row > NONE;
+      row = instances.nextOfKind(KIND.starting, row)
+    ) {
+      const claimedAt = instances.rows.columns.claimedAt[row] as number;
+      if (claimedAt <= time) yield instances.copyAt(row);
       else next = Math.min(next, claimedAt);
     }
     return next;

@@ -40,6 +40,7 @@ export class ProviderRegistry {
   #policy = DEFAULT_POLICY;
   #builder: TreeBuilder | undefined;
   #removalCount = 0;
+  #treesBuilt = 0;
   #isUntracked = false;
 
   get policy(): Policy {
@@ -79,6 +80,12 @@ export class ProviderRegistry {
   /** Increases when a root is removed, which `changedSince` can't report. */
   get removalCount(): number {
     return this.#removalCount;
+  }
+
+  /** Increases when a tree is built or removed, and not with its usage. */
+  get treeVersion(): number {
+    this.refresh();
+    return this.#treesBuilt + this.#removalCount;
   }
 
   changedSince(version: number): Provider[] {
@@ -302,6 +309,7 @@ export class ProviderRegistry {
       (root.report.shared ? this.#pools : this.#hosts).set(root.name, tree);
       if (!former || !hasSameDomains(former, tree)) this.#invalidateDomains(root);
       this.#changes.touch(root);
+      this.#treesBuilt += 1;
       yield;
     }
     if (this.#rebuilt > 0) [this.#stale, this.#rebuilt] = [[], 0];

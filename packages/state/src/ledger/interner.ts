@@ -23,6 +23,8 @@ export class Interner {
       entity.inventory &&= this.#canonical(entity.inventory);
       entity.topology &&= this.#canonical(entity.topology);
     } else if (entity.type === 'capabilities') {
+      // The parser gives each record its own copy of a text this long.
+      entity.type = 'capabilities';
       if (this.#names.size > MAX_NAMES) this.#names.clear();
       entity.capabilities = entity.capabilities.map((name) => getOrInsert(this.#names, name, () => name));
     }

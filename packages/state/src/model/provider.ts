@@ -1,3 +1,4 @@
+import type { ChangeLink } from '@berth/base';
 import type {
   CapabilitiesEntity,
   ConditionEntity,
@@ -54,6 +55,7 @@ export class Provider {
   exclusive = 0;
   /** For the check of the usage in fleet/invariants.ts. */
   changesSinceRecount = 0;
+  changeLink: ChangeLink<Provider> | undefined;
 
   /** The root whose report includes this provider. */
   root: Provider | undefined;

@@ -1,8 +1,8 @@
-import { getOrInsert } from '@berth/base';
+import { getOrInsert, type Steps } from '@berth/base';
 import { type ConditionEntity, type Consumer, type Fleet, type ProviderEntity, providerNamesIn } from '@berth/state';
 import { encodeWorkloadRow, numberOf, POLICY_ROW } from '@berth/state/view';
 import type { ViewRow } from '@berth/transport';
-import type { EncodedChange } from './encoded-change.ts';
+import { type EncodedChange, forEachInSteps } from './encoded-change.ts';
 import { addProvidersOf, drainsAffectedBy, type ProviderRows } from './provider-rows.ts';
 import { addListedWorkload, consumersOf, instanceRow, ownRowOf } from './workload-rows.ts';
 
@@ -17,17 +17,17 @@ interface WorkloadChange {
 }
 
 /** The rows that one step changes. The state must be as the step left it. */
-export function rowsOfStep(
+export function* rowsOfStep(
   changes: readonly EncodedChange[],
   sequence: number,
   fleet: Fleet,
   providerRows: ProviderRows,
-): ViewRow[] {
+): Steps<ViewRow[]> {
   const step = new StepRows(fleet, providerRows);
   // An instance and its wait take turns in one row, so the one that ends must not be written last.
-  for (const change of changes) if (!change.after) step.add(change);
-  for (const change of changes) if (change.after) step.add(change);
-  return step.finish(sequence);
+  const ordered = changes.filter(({ after }) => !after).concat(changes.filter(({ after }) => after));
+  yield* forEachInSteps(ordered, (change) => step.add(change));
+  return yield* step.finish(sequence);
 }
 
 /** Notes what each change affects, so that a row that many changes share is rendered once. */
@@ -90,7 +90,7 @@ class StepRows {
     }
   }
 
-  finish(sequence: number): ViewRow[] {
+  *finish(sequence: number): Steps<ViewRow[]> {
     const [rows, providers] = [this.#rows, this.#providerRows];
     this.#workloads.forEach((change, name) => void this.#finishWorkload(name, change));
     if (this.#downOrUp.size > 0)
@@ -98,7 +98,7 @@ class StepRows {
     for (const name of this.#whole) rows.push(...providers.all(name, sequence));
     for (const name of this.#usage) if (!this.#whole.has(name)) rows.push(providers.usage(name, sequence));
     for (const name of this.#entities) if (!this.#whole.has(name)) rows.push(providers.entities(name));
-    for (const name of this.#memberships) rows.push(providers.memberships(name));
+    yield* forEachInSteps(this.#memberships, (name) => rows.push(providers.memberships(name)));
     return rows;
   }
 

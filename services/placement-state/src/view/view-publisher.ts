@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Context, Notifier, retryForever, runUntilFirstExit, sumOf } from '@berth/base';
+import { type Context, Notifier, retryForever, runUntilFirstExit, type Steps, sumOf } from '@berth/base';
 import type { Commit, Fleet } from '@berth/state';
 import { type Log, type View, type ViewHead, type ViewRow, ViewTooLarge, ViewUnavailable } from '@berth/transport';
 import { Backlog, type CapturedStep, sizeOf } from './backlog.ts';
@@ -66,12 +66,17 @@ export class ViewPublisher {
   }
 
   /** Called right after a step, before anything else can change the state. */
-  capture(changes: readonly EncodedChange[], { ledger, sequence, time }: Commit): void {
+  *capture(changes: readonly EncodedChange[], commit: Commit): Steps {
+    const { ledger, sequence, time } = commit;
+    const pending = this.#pending;
+    const rows = pending ? yield* rowsOfStep(changes, sequence, this.#deps.fleet, pending.providerRows) : [];
+    // A repair has begun during a pause, and needs this step too.
+    if (this.#pending && this.#pending !== pending) return yield* this.capture(changes, commit);
     const step = { ledger, sequence, time };
     if (!this.#lastStep) this.#ready.notify();
     this.#lastStep = step;
     this.#uncommitted.push(step);
-    this.#pending?.backlog.add(rowsOfStep(changes, sequence, this.#deps.fleet, this.#pending.providerRows), step);
+    this.#pending?.backlog.add(rows, step);
   }
 
   onStepHalfDone(): void {

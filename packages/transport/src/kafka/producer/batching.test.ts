@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { assignPartitions, splitIntoSends } from './batching.ts';
 
 function sendLengths(sizes: number[]): number[] {
-  return splitIntoSends(sizes.map((size) => ({ key: null, value: 'x'.repeat(size) }))).map(({ length }) => length);
+  return [...splitIntoSends(sizes.map((size) => ({ key: null, value: 'x'.repeat(size) })))].map(({ length }) => length);
 }
 
 const clusterOf = (addresses) => ({ leaders: async () => addresses.map((address) => ({ address, epoch: 0 })) });

@@ -38,19 +38,15 @@ export function sizeOf({ key, value }: Message): number {
 }
 
 /** Splits records into sends, in order. A record that is too large for a send gets one to itself. */
-export function splitIntoSends<Item extends Message>(records: readonly Item[]): Item[][] {
-  const sends: Item[][] = [];
-  let bytes = 0;
-  for (const record of records) {
-    const size = sizeOf(record);
-    const last = sends.at(-1);
-    if (last && bytes + size <= MAX_SEND_BYTES) {
-      last.push(record);
-      bytes += size;
-    } else {
-      sends.push([record]);
-      bytes = size;
+export function* splitIntoSends<Item extends Message>(records: readonly Item[]): Generator<Item[]> {
+  let [first, bytes] = [0, 0];
+  for (let index = 0; index < records.length; index++) {
+    const size = sizeOf(records[index] as Item);
+    if (index > first && bytes + size > MAX_SEND_BYTES) {
+      yield records.slice(first, index);
+      [first, bytes] = [index, 0];
     }
+    bytes += size;
   }
-  return sends;
+  if (records.length > 0) yield records.slice(first);
 }
