@@ -84,7 +84,7 @@ test('when capacity is not enforced, the count stops at its limit and reports th
   });
 });
 
-function countCapacity(...question: Parameters<typeof capacityFor>) {
-  const steps = capacityFor(...question);
+function countCapacity(definition, fleet, engine) {
+  const steps = capacityFor(definition, fleet, engine, { now: () => 0 });
   for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
 }

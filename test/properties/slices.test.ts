@@ -1,6 +1,6 @@
 import type { Definition } from '@berth/api';
 import { Engine, SlicedSearch, SliceEnded } from '@berth/engine';
-import { arrangementOf, type Fleet, needsOf, TentativeChanges, withPlacements } from '@berth/state';
+import { arrangementOf, Fleet, needsOf, TentativeChanges, withPlacements } from '@berth/state';
 import { expect, test } from 'vitest';
 import { Rng } from '../harness/rng.ts';
 import { CaseCounter } from './random/case-counter.ts';
@@ -61,6 +61,32 @@ test('a decision in slices is the decision in one piece, and leaves the fleet as
     expect(sliced, JSON.stringify(definition)).toEqual(whole);
     if (slices > 2) cases.add('code' in whole ? 'refused' : 'placed');
   });
+  expect(cases.rarerThan(3, ['placed', 'refused'])).toEqual([]);
+});
+
+test('so is a decision whose choice of devices backtracks for long', () => {
+  const cases = new CaseCounter();
+  for (let seed = 1; seed <= 40; seed++) {
+    const random = new Rng(seed);
+    const fleet = new Fleet();
+    for (const provider of hostNames(3)) {
+      const children = [0, 1, 2, 3].map((index) => ({
+        provider: `${provider}/${index}`,
+        inventory: { GPU: { total: random.between(48, 56) } },
+      }));
+      fleet.apply({ type: 'provider', provider, children }, true);
+    }
+    const share = random.pick([1, 2]);
+    const parts = Array.from({ length: 12 / share }, () => ({ resources: { GPU: 2 * random.between(6, 11) } }));
+    const task = taskOf({ parts }, random.between(1, 3) * share);
+    const decide = (engine: Engine) => engine.place(task, true) ?? engine.explain(task.needs, task.instances.length);
+    const [engine, whole] = [new Engine(fleet), decide(new Engine(fleet))];
+
+    const [sliced, slices] = inSlices(engine, () => decide(engine));
+
+    expect(sliced, `seed ${seed}`).toEqual(whole);
+    if (slices > 5) cases.add('code' in whole ? 'refused' : 'placed');
+  }
   expect(cases.rarerThan(3, ['placed', 'refused'])).toEqual([]);
 });
 

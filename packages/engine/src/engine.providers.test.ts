@@ -73,6 +73,27 @@ describe('a search that runs out of budget', () => {
       expect(times(2, () => engine.findOrExplain(needsOf(hard), 1))).toMatchObject([limited, limited]);
     });
 
+    test.for([1, 3])('is searched in short slices, with the same outcome, for %i instances', (count) => {
+      const hostOf = (name: string) =>
+        host(name, {}, { children: children.map((child) => ({ ...child, provider: `${name}/${child.provider}` })) });
+      const fleet = fleetOf(...times(20, (index) => hostOf(`h${index}`)));
+      const [engine, whole] = [new Engine(fleet), refusalOf(fleet, hard, count)];
+      // The clock counts the work: a millisecond for every ten picks that are tried.
+      const tried = vi.spyOn(ProviderAssignment.prototype, 'assign').mock.calls;
+      const steps = engine.inSteps({ now: () => tried.length / 10 }, () => engine.findOrExplain(needsOf(hard), count));
+
+      const work: number[] = [];
+      let step: IteratorResult<void, unknown>;
+      do {
+        const before = tried.length;
+        step = steps.next();
+        work.push(tried.length - before);
+      } while (!step.done);
+
+      expect(step.value).toEqual({ reason: whole });
+      expect(Math.max(...work)).toBeLessThan(tried.length / 3);
+    });
+
     test('does not prevent placement on another host', () => {
       expect(outcomeOf(fleetOf(host('h2', { GPU: 9000 }), host('h1', {}, { children })), hard)).toBe('placed');
     });

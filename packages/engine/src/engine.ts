@@ -1,4 +1,5 @@
 import type { HostEvaluation, Reason, RequestOf } from '@berth/api';
+import type { Clock, Steps } from '@berth/base';
 import {
   type Arrangement,
   type Consumer,
@@ -39,7 +40,7 @@ import { type RebalanceOptions, type RebalanceResult, rebalance } from './rebala
 import { bestCandidateOn, type PlacementContext, passesPerRequestMatchRules } from './scoring/candidates.ts';
 import { profileOf, type SchedulingProfile } from './scoring/profile.ts';
 import { HostSelector } from './selection/host-selector.ts';
-import type { Progress, SlicedSearch } from './slices/sliced-search.ts';
+import { type Progress, SlicedSearch, SliceEnded } from './slices/sliced-search.ts';
 
 /**
  * What a request may use: free capacity only, capacity freed by evicting lower priorities, or capacity that any
@@ -102,6 +103,17 @@ export class Engine {
       return work();
     } finally {
       this.#search = undefined;
+    }
+  }
+
+  /** Runs `work` to its end, and yields between its slices. */
+  *inSteps<Result>(clock: Pick<Clock, 'now'>, work: () => Result): Steps<Result> {
+    for (const search = new SlicedSearch(clock); ; yield) {
+      try {
+        return this.within(search, work);
+      } catch (error) {
+        if (!(error instanceof SliceEnded)) throw error;
+      }
     }
   }
 
@@ -321,7 +333,7 @@ export class Engine {
       needs,
       fleet: this.#fleet,
       profile: this.profile,
-      budget: new SearchBudget(this.#search),
+      budget: new SearchBudget(needs, this.#search),
       mix: this.#mixTracker.snapshot(this.#search),
     };
   }

@@ -35,8 +35,10 @@ export interface SchedulingLoopDeps {
 /** A decision that needs another slice. */
 interface UnfinishedDecision {
   readonly search: SlicedSearch;
-  /** The last commit when it began. */
-  readonly sequence: number | undefined;
+  /** How often it has had to begin again. */
+  readonly restarts: number;
+  /** The last commit when its present attempt began. */
+  sequence?: number;
 }
 
 /** `deferred` waits for the outcomes of the claims in flight, and `unfinished` for its caller's next turn. */
@@ -174,8 +176,9 @@ export class SchedulingLoop {
     const earlier = this.#unfinished.size > 0 ? this.#unfinished.get(pending) : undefined;
     if (earlier) this.#unfinished.delete(pending);
     if (needsClaim(follower.state.settledOffsets(pending.source.partition), pending.source)) {
-      const sequence = follower.state.commit?.sequence;
-      const own = earlier ?? { search: new SlicedSearch(context.clock), sequence };
+      const sequence = follower.state.commit?.sequence ?? 0;
+      const own: UnfinishedDecision = earlier ?? { search: new SlicedSearch(context.clock), restarts: 0 };
+      own.sequence ??= sequence;
       const decision = this.#search(own.search, requests, index, context);
       if (decision === 'unfinished') {
         this.#unfinished.set(pending, own);
@@ -184,7 +187,10 @@ export class SchedulingLoop {
       // Capacity may have come free where the search had already looked. Its caches make the next one much shorter.
       const isOutdated =
         own.sequence !== sequence && decision && !pending.isInDryBatch && needsFreshState(decision.claim);
-      if (isOutdated || (earlier && !decision)) pending.restarts += 1;
+      if (isOutdated || (earlier && !decision)) {
+        own.search.restart({ isLastAttempt: own.restarts + 1 >= MAX_RESTARTS });
+        this.#unfinished.set(pending, { search: own.search, restarts: own.restarts + 1 });
+      }
       if (isOutdated) decision.tentative?.undo();
       if (isOutdated) return 'unfinished';
       if (!decision) return 'deferred';
@@ -217,7 +223,7 @@ export class SchedulingLoop {
         ? decide(pending, scheduling, mayGainCapacity)
         : undefined;
     try {
-      return pending.restarts < MAX_RESTARTS ? scheduling.engine.within(search, work) : work();
+      return scheduling.engine.within(search, work);
     } catch (error) {
       if (error instanceof SliceEnded) return 'unfinished';
       logger.error({ err: error, ...requestLogFields(pending) }, 'failed on a request');

@@ -2,7 +2,7 @@ import type { Context } from './context.ts';
 import { Notifier } from './notifier.ts';
 
 /** Work that may be long. It yields wherever it can be paused. */
-export type Steps<Result = void> = Generator<void, Result, void>;
+export type Steps<Result = void> = Generator<void, Result, unknown>;
 
 const SLICE_MS = 25;
 

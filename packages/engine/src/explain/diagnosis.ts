@@ -75,7 +75,7 @@ export class Diagnosis implements CacheEntry {
     return sumOf(this.#counts.slice(stage), (count) => count);
   }
 
-  /** Whether any host that passes the rules before `stage` could take the instance if it were empty. */
+  /** Whether any host that passes the rules before `stage` could take the instance if it were empty, or that is unknown. */
   anyFitsWhenEmpty(stage: number, context: PlacementContext): boolean {
     const { budget } = context;
     const scan = this.#scan;
@@ -84,8 +84,8 @@ export class Diagnosis implements CacheEntry {
     for (let [step, done] = [0, 0]; step < length; step++) {
       scan.slot = (first + step) % length;
       if ((this.#stages[scan.slot] as number) < stage || scan.isTooSmall[scan.slot]) continue;
-      if (fitsWhenEmpty(this.#table.hostAt(scan.slot) as Host, context)) return true;
-      if (!budget.hitLimit) scan.isTooSmall[scan.slot] = 1;
+      if (fitsWhenEmpty(this.#table.hostAt(scan.slot) as Host, context) || budget.hitLimit) return true;
+      scan.isTooSmall[scan.slot] = 1;
       budget.checkSlice(++done);
     }
     return false;

@@ -26,7 +26,7 @@ export function explainRefusal(diagnosis: Diagnosis, context: PlacementContext, 
     clauses.push(`${lead}, ${closest.host.name}, ${describeShortfall(closest, needs)}`);
   }
   if (!couldFit) {
-    if (diagnosis.countFrom(firstRoomRule) > 0 && !budget.hitLimit)
+    if (diagnosis.countFrom(firstRoomRule) > 0)
       clauses.push(`no ${needs.sourceHost === undefined ? '' : 'other '}host could take it even if empty`);
     const suggest = suggesterFor(needs.definition.tenant, fleet);
     clauses.push(...fleet.constraints.flatMap((constraint) => constraint.unknownNames?.(needs, fleet, suggest) ?? []));

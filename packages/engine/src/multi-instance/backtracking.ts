@@ -66,7 +66,8 @@ export function backtrack(
 function feasibleHosts(eligible: readonly Host[], context: PlacementContext, progress: Progress): Host[] {
   const state = progress.of('hosts', () => ({ left: eligible.toReversed(), candidates: [] as Candidate[] }));
   for (let done = 0; state.left.length > 0; context.budget.checkSlice(++done)) {
-    const ranked = bestCandidateOn(state.left.pop() as Host, context);
+    const ranked = bestCandidateOn(state.left.at(-1) as Host, context);
+    state.left.pop();
     const candidate = ranked && applyPerRequestRules(ranked, context);
     if (candidate) state.candidates.push(candidate);
   }

@@ -27,11 +27,15 @@ function repackWithOneMore(
   const { needs, fleet } = partial.context;
   if (!fleet.constraints.every((constraint) => constraint.admits(host, needs, fleet))) return undefined;
   for (const placed of before) partial.remove(placed);
-  const mayFit = roomOn(host, needs) > before.length;
-  const picked = mayFit ? picksForInstances(partial.context, host, before.length + 1) : undefined;
-  const after = picked?.map((picks) => ({ host, picks }));
-  for (const placed of after ?? before) partial.add(placed);
-  return after;
+  let after: PlacedInstance[] | undefined;
+  try {
+    const mayFit = roomOn(host, needs) > before.length;
+    const picked = mayFit ? picksForInstances(partial.context, host, before.length + 1) : undefined;
+    after = picked?.map((picks) => ({ host, picks }));
+    return after;
+  } finally {
+    for (const placed of after ?? before) partial.add(placed);
+  }
 }
 
 function picksForInstances(
@@ -94,7 +98,11 @@ function moveOneOffPool(
 function reallocate(partial: PartialPlacement, instance: PlacedInstance, excludedPools: readonly Provider[]): boolean {
   if (!partial.instances.includes(instance)) return false;
   partial.remove(instance);
-  if (partial.addOnHost(instance.host, excludedPools)) return true;
-  partial.add(instance);
-  return false;
+  let added: PlacedInstance | undefined;
+  try {
+    added = partial.addOnHost(instance.host, excludedPools);
+    return added !== undefined;
+  } finally {
+    if (!added) partial.add(instance);
+  }
 }

@@ -169,8 +169,10 @@ export class Preemptor {
         const next = (): Candidate | undefined => {
           for (;;) {
             const candidate = this.#selector.select(context);
-            const more = candidate ? undefined : this.#victimsForOne(context, criteria);
-            if (!more) return candidate;
+            if (candidate) return candidate;
+            const own = progress.nested(`${partial.size} placed, ${victims.length} victims`);
+            const more = this.#victimsForOne(context, criteria, own);
+            if (!more) return undefined;
             tentative.remove(more.map(({ instance }) => instance));
             victims.push(...more);
           }
@@ -187,7 +189,7 @@ export class Preemptor {
   #victimsAllAtOnce(context: ResumableContext, count: number, criteria: VictimCriteria): Victims | undefined {
     const { needs, fleet, budget, progress } = context;
     const hasChoices = [...fleet.hosts.values()].some(({ providers, pools }) => providers.length + pools.length > 1);
-    if (!hasChoices && needs.memberships.every(({ soft }) => soft)) return undefined;
+    if (budget.isUsedUp || (!hasChoices && needs.memberships.every(({ soft }) => soft))) return undefined;
     const tables = { hosts: this.#selector.tableFor(context), instances: this.#tables };
     const scopes = evictionScopes(count, criteria, tables, context, progress.nested('scopes'));
     const state = progress.of('scopes tried', () => ({ tried: 0, best: undefined as Victims | undefined }));

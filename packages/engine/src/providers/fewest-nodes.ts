@@ -3,8 +3,8 @@ import type { Pick, Provider } from '@berth/state';
 import { furtherNodesOf } from '../costs/numa-nodes.ts';
 import { countMissing } from '../costs/preferences.ts';
 import { allocationCost } from '../costs/strategy.ts';
+import type { ProviderProblem } from './backtracking-search.ts';
 import { numaScopesOf, scopeOf } from './numa-division.ts';
-import type { ProviderProblem } from './provider-search.ts';
 
 /**
  * Picks the providers of one instance under the fewest NUMA nodes that lose it no preferred capability. `findAmong`

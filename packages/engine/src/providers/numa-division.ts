@@ -14,8 +14,8 @@ import {
   type Provider,
   shareOf,
 } from '@berth/state';
+import type { ProviderProblem } from './backtracking-search.ts';
 import { amountOf } from './demands.ts';
-import type { ProviderProblem } from './provider-search.ts';
 
 /** Nodes whose room differs by less than this share of a request keep their order, which keeps neighbours together. */
 const ROOM_RESOLUTION = 1 / 16;

@@ -96,7 +96,8 @@ export class HostSelector {
   /** Applies the per-request rules in order of cost. Returns false if that would take more than `limit` hosts. */
   #walk(context: PlacementContext, best: BestCandidates, limit: number): boolean {
     const { needs, fleet } = context;
-    const max = Math.min(limit, MAX_SHORTLIST);
+    // Each slice evaluates a shortlist anew, and every part makes that slower.
+    const max = Math.min(limit, MAX_SHORTLIST / (needs.definition.parts?.length || 1));
     const affinityOf = (isSoft: boolean): GroupMembership | undefined =>
       needs.memberships.find(
         (group) => group.policy === 'affinity' && group.soft === isSoft && fleet.groups.domains(group).size > 0,

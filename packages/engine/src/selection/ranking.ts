@@ -9,6 +9,7 @@ import {
   poolSideCost,
   totalCostOf,
 } from '../scoring/candidates.ts';
+import { SliceEnded } from '../slices/sliced-search.ts';
 import type { DomainIndex } from './domain-index.ts';
 import type { HostTable } from './host-table.ts';
 import { LowerBounds, UNKNOWN } from './lower-bounds.ts';
@@ -57,8 +58,9 @@ export class Ranking implements CacheEntry {
   readonly #entries = new Map<number, CachedCandidate[]>();
   /** The last traversal's new candidates. Caching them is deferred, since most are chosen and so change at once. */
   readonly #uncached: Array<readonly [slot: number, candidates: readonly Candidate[]]> = [];
-  /** Slots and pools whose provider search ran out of budget. They are retried at every `catchUp`. */
+  /** Slots and pools whose provider search ran out of budget. Each decision retries the slots once. */
   readonly #slotsAtLimit: number[] = [];
+  readonly #balancesThatTried = new WeakSet<object>();
   readonly #poolsAtLimit = new Set<Provider>();
   readonly #onChange: ((domain: number) => void) | undefined;
   #position = 0;
@@ -89,11 +91,7 @@ export class Ranking implements CacheEntry {
     this.#evaluated = 0;
     const changed = this.#bounds.catchUp(context);
     if (this.#entries.size > 0 || this.#onChange) for (const slot of changed) this.#invalidate(slot, context);
-    while (this.#slotsAtLimit.length > 0) {
-      const slot = this.#slotsAtLimit.pop() as number;
-      this.#invalidate(slot, context);
-      this.#bounds.putBack(slot);
-    }
+    if (this.#slotsAtLimit.length > 0) this.#retrySlotsAtLimit(context);
     if (this.#poolsAtLimit.size > 0) for (const pool of [...this.#poolsAtLimit]) this.#rescoreBucketsOf(pool, context);
     this.isInvalid = false;
   }
@@ -165,10 +163,33 @@ export class Ranking implements CacheEntry {
     const { budget } = context;
     const wasTruncated = budget.hitLimit;
     budget.hitLimit = false;
-    const candidates = hostSideCandidates(this.#table.hostAt(slot) as Host, context, keepPicks);
-    if (budget.hitLimit) this.#slotsAtLimit.push(slot);
-    budget.hitLimit ||= wasTruncated;
-    return candidates;
+    try {
+      const candidates = hostSideCandidates(this.#table.hostAt(slot) as Host, context, keepPicks);
+      if (budget.hitLimit) {
+        this.#slotsAtLimit.push(slot);
+        this.#balancesThatTried.add(budget.balance);
+      }
+      budget.hitLimit ||= wasTruncated;
+      return candidates;
+    } catch (error) {
+      // The next slice comes to this host again.
+      if (error instanceof SliceEnded) this.#bounds.putBack(slot);
+      this.isInvalid = !(error instanceof SliceEnded);
+      throw error;
+    }
+  }
+
+  #retrySlotsAtLimit(context: PlacementContext): void {
+    const { budget } = context;
+    if (this.#balancesThatTried.has(budget.balance)) {
+      budget.hitLimit = true;
+      return;
+    }
+    this.#balancesThatTried.add(budget.balance);
+    for (const slot of this.#slotsAtLimit.splice(0)) {
+      this.#invalidate(slot, context);
+      this.#bounds.putBack(slot);
+    }
   }
 
   #invalidate(slot: number, context: PlacementContext): void {

@@ -8,7 +8,7 @@ import { type Clock, getOrInsert, type Steps } from '@berth/base';
 const SLICE_MS = 15;
 const MAX_SLICE_MS = 40;
 /** A busy fleet can undo progress, so slices grow by their first length over this many, and every search ends. */
-const SLICES_PER_GROWTH = 64;
+const SLICES_PER_GROWTH = 256;
 /** The clock is read once for this many small steps, and a loop with fewer is never stopped. */
 const STEPS_PER_READING = 16;
 
@@ -36,6 +36,10 @@ export class Progress {
     };
   }
 
+  has(key: unknown): boolean {
+    return this.#values.has(key);
+  }
+
   get isEmpty(): boolean {
     return this.#values.size === 0;
   }
@@ -54,6 +58,8 @@ export class Progress {
 export class SlicedSearch {
   readonly #clock: Pick<Clock, 'now'>;
   #progress: Progress | undefined;
+  #lasting: Progress | undefined;
+  #isLastAttempt = false;
   #slices = 0;
   #unstoppable = 0;
   #startedAt = 0;
@@ -68,14 +74,27 @@ export class SlicedSearch {
     return this.#progress;
   }
 
+  /** What holds whatever the fleet's state, and so outlasts a restart. */
+  get lasting(): Progress {
+    this.#lasting ??= new Progress();
+    return this.#lasting;
+  }
+
+  /** Begins again, because the fleet's changes have outdated the result. The last attempt runs in one slice. */
+  restart({ isLastAttempt }: { readonly isLastAttempt: boolean }): void {
+    this.#progress = undefined;
+    this.#isLastAttempt = isLastAttempt;
+    this.#slices = 0;
+  }
+
   startSlice(): void {
     if (this.#slices++ > 0) this.#startedAt = this.#clock.now();
     this.#deadline = undefined;
   }
 
   /** Takes the steps of a generator, and ends slices between them. Its result is remembered. */
-  run<Result>(key: string, start: () => Steps<Result>): Result {
-    const state = this.progress.of(key, () => ({
+  run<Result>(key: string, start: () => Steps<Result>, progress = this.progress): Result {
+    const state = progress.of(key, () => ({
       steps: start(),
       last: undefined as IteratorResult<void, Result> | undefined,
     }));
@@ -87,7 +106,7 @@ export class SlicedSearch {
   }
 
   get isStoppable(): boolean {
-    return this.#unstoppable === 0;
+    return this.#unstoppable === 0 && !this.#isLastAttempt;
   }
 
   /** Runs work whose steps are not kept. The slice doesn't end during it, since the next would have to repeat it. */

@@ -1,4 +1,5 @@
 import { type CapacityDocument, countOf, type Definition, type Reason } from '@berth/api';
+import type { Clock } from '@berth/base';
 import { type Engine, suppliersOf } from '@berth/engine';
 import {
   allocationEntries,
@@ -33,6 +34,7 @@ export function* capacityFor(
   definition: Definition,
   fleet: Fleet,
   engine: Engine,
+  clock: Clock,
 ): Generator<void, CapacityDocument, boolean> {
   const needs = needsOf(definition);
   const refusal = checkNewWorkload(needs, fleet);
@@ -50,14 +52,17 @@ export function* capacityFor(
       reason: LIMIT_REACHED,
     });
     for (const host of fleet.hosts.values()) {
-      const added = canFillInBulk(host, needs) ? fillHost(host, needs, tentative, engine) : 0;
+      const findOnHost = (): Proposal | undefined => engine.find({ ...needs, targetHosts: [host.name] }, 1)?.[0];
+      const proposal = canFillInBulk(host, needs) && (yield* engine.inSteps(clock, findOnHost));
+      const added = proposal ? fillHost(proposal, needs, tentative) : 0;
       if (added > 0) usedHosts.add(host.name);
       fits += added;
       if (yield) return cutShort();
     }
     for (let placed = 0; placed < MAX_PLACED; placed += count) {
-      const proposals = engine.find(needs, count);
-      if (!proposals) return { fits, hosts: usedHosts.size, ...(yield* explainLimit(needs, count, fleet, engine)) };
+      const proposals = yield* engine.inSteps(clock, () => engine.find(needs, count));
+      if (!proposals)
+        return { fits, hosts: usedHosts.size, ...(yield* explainLimit(needs, count, fleet, engine, clock)) };
       for (const proposal of proposals) {
         tentative.add({ ...proposal, state: 'running' }, needs.memberships);
         usedHosts.add(proposal.host);
@@ -81,13 +86,11 @@ function canFillInBulk(host: Host, { definition, demands, memberships }: Needs):
 }
 
 /**
- * Adds as many instances as the host accepts, and returns that number. Free capacity gives an upper bound, and a binary
+ * Adds as many copies of the proposal as its host accepts, and returns that number. Free capacity gives an upper bound, and a binary
  * search finds any lower limit that a constraint sets.
  */
-function fillHost(host: Host, needs: Needs, tentative: TentativeChanges, engine: Engine): number {
+function fillHost(proposal: Proposal, needs: Needs, tentative: TentativeChanges): number {
   const { fleet } = tentative;
-  const [proposal] = engine.find({ ...needs, targetHosts: [host.name] }, 1) ?? [];
-  if (!proposal) return 0;
   const occupant = { ...proposal, state: 'running' } as const;
   const fitsCopies = (times: number): boolean =>
     TentativeChanges.whatIfUntracked(fleet, (earlier) => {
@@ -115,11 +118,13 @@ function* explainLimit(
   count: number,
   fleet: Fleet,
   engine: Engine,
+  clock: Clock,
 ): Generator<void, Omit<CapacityDocument, 'fits' | 'hosts'>> {
-  const reason = engine.explain(needs, count);
+  const reason = yield* engine.inSteps(clock, () => engine.explain(needs, count));
   const bottlenecks: string[] = [];
-  for (const host of fleet.hosts.values()) {
-    const bottleneck = engine.bottleneckOn(host, needs);
+  // Each host could take as long again, and nothing is known to have run out.
+  for (const host of reason.code === 'search-limit' ? [] : fleet.hosts.values()) {
+    const bottleneck = yield* engine.inSteps(clock, () => engine.bottleneckOn(host, needs));
     if (bottleneck !== undefined) bottlenecks.push(bottleneck);
     yield;
   }

@@ -1,6 +1,6 @@
 import { AssertionError } from 'node:assert';
 import { setImmediate } from 'node:timers/promises';
-import { type Context, Notifier, runUntilFirstExit, type Steps } from '@berth/base';
+import { type Clock, type Context, Notifier, runUntilFirstExit } from '@berth/base';
 import { Engine, NO_PLUGINS, type Plugins } from '@berth/engine';
 import { type Fleet, LedgerFollower, LedgerGapError } from '@berth/state';
 import type { Log } from '@berth/transport';
@@ -29,6 +29,7 @@ interface ReplicaOptions {
 interface ReplicaState {
   readonly fleet: Fleet;
   readonly engine: Engine;
+  readonly clock: Clock;
   readonly sequence: number;
   readonly time: number;
 }
@@ -98,10 +99,10 @@ export class StateReplica {
   /**
    * Like `read`, for a long query. At a `yield`, the gateway may serve the requests that don't need this state.
    */
-  readInSteps<T>(request: FastifyRequest, query: (state: ReplicaState) => Steps<T> | TimedSteps<T>): Promise<T> {
+  readInSteps<T>(request: FastifyRequest, query: (state: ReplicaState) => TimedSteps<T>): Promise<T> {
     const { clock } = this.#context;
     return this.read(request, async (state) => {
-      const steps = query(state) as TimedSteps<T>;
+      const steps = query(state);
       this.#isLocked = true;
       try {
         const startedAt = clock.now();
@@ -134,7 +135,7 @@ export class StateReplica {
         if (loaded !== this.#loaded) continue;
         const { fleet, commit } = loaded.follower.state;
         const [sequence, time] = [commit?.sequence ?? 0, commit?.time ?? this.#context.clock.now()];
-        return await query({ fleet, engine: loaded.engine, sequence, time });
+        return await query({ fleet, engine: loaded.engine, clock: this.#context.clock, sequence, time });
       } finally {
         release();
       }

@@ -83,8 +83,10 @@ export function routeQueries(
     query: explanationQuery,
     response: 'Explanation',
     handler: (request) =>
-      replica.read(request, ({ fleet, engine }) =>
-        explanationOf(request.params.name, request.query, request.principal, fleet, engine),
+      replica.readInSteps(request, ({ fleet, engine, clock }) =>
+        engine.inSteps(clock, () =>
+          explanationOf(request.params.name, request.query, request.principal, fleet, engine),
+        ),
       ),
   });
   addRoute(server, 'GET /v1/waiting', {
@@ -145,7 +147,7 @@ export function routeQueries(
     response: 'Capacity',
     handler: (request) =>
       bodies.use(request, 'shape', (definition) =>
-        replica.readInSteps(request, ({ fleet, engine }) => capacityFor(definition, fleet, engine)),
+        replica.readInSteps(request, ({ fleet, engine, clock }) => capacityFor(definition, fleet, engine, clock)),
       ),
   });
   addRoute(server, 'GET /v1/export', {

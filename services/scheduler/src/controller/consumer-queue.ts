@@ -183,7 +183,8 @@ export class ConsumerQueue implements Reconciler {
     if (mayHaveMissedChange && attempt !== 'failed' && attempt?.some(({ claim }) => needsFreshState(claim))) {
       // The victims may not be needed any more. The caches are filled now, so one step is enough to find out.
       for (const { tentative } of attempt.toReversed()) tentative?.undo();
-      attempt = work();
+      own.search.restart({ isLastAttempt: true });
+      attempt = engine.within(own.search, work);
     }
     if (attempt === 'failed') peers.failedAt = mayHaveMissedChange ? own.version : this.#fleet.version;
     // After a plugin's error it is unknown which hosts were searched.

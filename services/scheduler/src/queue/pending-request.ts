@@ -26,8 +26,6 @@ export interface PendingRequest {
   priority: number;
   /** How many of its claims have been rejected. */
   conflicts: number;
-  /** How often a search of several slices had to begin again. */
-  restarts: number;
   solverBatch?: SolverBatch;
   /** The placements that a plan for several boots has for it, until it is decided. */
   plannedPlacements?: readonly Proposal[];

@@ -177,7 +177,6 @@ export class SchedulingQueue {
       isActive: false,
       priority: 0,
       conflicts: 0,
-      restarts: 0,
     };
     const partition = this.#partition(source.partition);
     partition.unsettled.add(pending);
