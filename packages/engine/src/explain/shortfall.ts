@@ -2,6 +2,7 @@ import { formatList, type NearMiss } from '@berth/api';
 import { sumOf } from '@berth/base';
 import {
   canShare,
+  canSupply,
   type Demand,
   freeCapacity,
   type Host,
@@ -43,21 +44,35 @@ export interface HostShortfall {
 export function shortfallOf(host: Host, needs: Needs): HostShortfall {
   const picks: Pick[] = [];
   const shortages: ProviderShortage[] = [];
+  // Most hosts leave nothing to choose, and a refusal runs this for each of them.
+  const isAlone = host.providers.length + host.pools.length === 1;
   for (const demand of needs.demands) {
-    const nodes = host.numaNodes.filter((node) => canShare(node, demand));
-    const choices = suppliersOf(host, demand).map((provider) => {
-      const isShared = nodes.length > 1 && nodes.includes(provider);
-      const lacking = isShared
-        ? shortagesAmong(nodes, host, demand, needs)
-        : shortagesIn(provider, demand, picks, needs);
-      return { provider: isShared ? host.root : provider, lacking, size: sizeOf(lacking, needs) };
-    });
-    for (const { provider, lacking } of choices.sort((a, b) => a.size - b.size).slice(0, demand.count)) {
+    if (isAlone && !canSupply(host.root, demand)) continue;
+    const chosen = isAlone
+      ? [{ provider: host.root, lacking: shortagesIn(host.root, demand, picks, needs) }]
+      : closestSuppliersOf(host, demand, picks, needs);
+    for (const { provider, lacking } of chosen) {
       picks.push({ provider, demand });
-      shortages.push(...lacking);
+      for (const shortage of lacking) shortages.push(shortage);
     }
   }
   return { host, shortages, size: sizeOf(shortages, needs) };
+}
+
+/** A supplier for each unit of the demand. */
+function closestSuppliersOf(
+  host: Host,
+  demand: Demand,
+  picks: readonly Pick[],
+  needs: Needs,
+): Array<{ provider: Provider; lacking: ProviderShortage[] }> {
+  const nodes = host.numaNodes.filter((node) => canShare(node, demand));
+  const choices = suppliersOf(host, demand).map((provider) => {
+    const isShared = nodes.length > 1 && nodes.includes(provider);
+    const lacking = isShared ? shortagesAmong(nodes, host, demand, needs) : shortagesIn(provider, demand, picks, needs);
+    return { provider: isShared ? host.root : provider, lacking, size: sizeOf(lacking, needs) };
+  });
+  return choices.sort((a, b) => a.size - b.size).slice(0, demand.count);
 }
 
 function sizeOf(shortages: readonly ProviderShortage[], { totals }: Needs): number {

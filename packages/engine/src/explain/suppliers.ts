@@ -34,7 +34,13 @@ export function describeProvider({ name, report }: Provider): string {
 }
 
 function firstUnsuppliedDemand(host: Host, { demands }: Needs): Demand | undefined {
-  return demands.find((demand) => suppliersOf(host, demand).length < demand.count);
+  const providers = reachableProviders(host);
+  for (const demand of demands) {
+    let missing = demand.count;
+    for (const provider of providers) if (canSupply(provider, demand)) missing -= 1;
+    if (missing > 0) return demand;
+  }
+  return undefined;
 }
 
 function describeDemand({ part, amounts, count, capabilities }: Demand): string {

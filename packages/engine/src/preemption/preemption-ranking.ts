@@ -18,8 +18,8 @@ export interface RankedHost extends HeapItem {
 export class PreemptionRanking implements CacheEntry {
   readonly #heap = new Heap<RankedHost>((a, b) => isCheaper(a.bound.cost, b.bound.cost));
   readonly #byRoot = new Map<Provider, RankedHost>();
-  /** The hosts that failed the match constraints in the last traversal. */
-  readonly #mismatched: Provider[] = [];
+  /** The hosts that the last traversal has set aside, like those that failed the match constraints. */
+  readonly #toDrop: Provider[] = [];
   readonly #fleet: Fleet;
   /** The roots that had changed by `#version`, and whose bounds are still to be computed. */
   #outdated: Provider[] = [];
@@ -35,6 +35,11 @@ export class PreemptionRanking implements CacheEntry {
     return BYTES_PER_HOST * this.#byRoot.size;
   }
 
+  /** Leaves out a host of the current traversal until it changes. */
+  setAside({ root }: Host): void {
+    this.#toDrop.push(root);
+  }
+
   /** Yields hosts by ascending bound. During the traversal, the fleet may only change inside `untracked`. */
   *inOrder(
     boundOn: (host: Host) => CostBound | undefined,
@@ -42,7 +47,7 @@ export class PreemptionRanking implements CacheEntry {
     budget: SearchBudget,
   ): Generator<RankedHost> {
     const fleet = this.#fleet;
-    for (const root of this.#mismatched.splice(0)) this.#drop(root);
+    for (const root of this.#toDrop.splice(0)) this.#drop(root);
     // `changedSince` doesn't report removed hosts.
     if (fleet.removalCount !== this.#removalCount)
       for (const root of this.#byRoot.keys()) if (!root.tree) this.#drop(root);
@@ -54,7 +59,7 @@ export class PreemptionRanking implements CacheEntry {
     for (const ranked of this.#heap.inOrder()) {
       ranked.matches ||= matches(ranked.host);
       if (ranked.matches) yield ranked;
-      else this.#mismatched.push(ranked.host.root);
+      else this.setAside(ranked.host);
     }
   }
 

@@ -42,6 +42,8 @@ const MAX_TRIES_PER_HOST = 2000;
 const MAX_HOSTS_COMPARED = 128;
 const MAX_CANDIDATES_FOR_EXACT_SEARCH = 32;
 const MAX_PLACEMENT_ATTEMPTS = 20_000;
+/** From this size on, a hard group's search has a ranking of its own, and passes over each forbidden host only once. */
+const MIN_COUNT_FOR_OWN_RANKING = 32;
 
 type Victims = readonly VictimCandidate[];
 type ResumableContext = PlacementContext & { readonly progress: Progress };
@@ -110,12 +112,17 @@ export class Preemptor {
   }
 
   /** Branch and bound: visits hosts by ascending cost bound until no remaining host can beat the best victims. */
-  #victimsForOne(context: PlacementContext, criteria: VictimCriteria, progress?: Progress): Victims | undefined {
+  #victimsForOne(
+    context: PlacementContext,
+    criteria: VictimCriteria,
+    progress?: Progress,
+    ownRankings?: Progress,
+  ): Victims | undefined {
     const finder = new VictimFinder(context, criteria, 1);
     const hopeless = progress?.of('hopeless', () => new Set<Host>());
     let best: VictimChoice | undefined;
     let compared = 0;
-    for (const { host, bound } of this.#rankedHosts(context, criteria, finder)) {
+    for (const { host, bound } of this.#rankedHosts(context, criteria, finder, ownRankings)) {
       if (best && (!isCheaper(bound.cost, evictionCostOf(best)) || ++compared > MAX_HOSTS_COMPARED)) break;
       if (hopeless?.has(host)) continue;
       const choice = selectVictimsOnHost(host, bound, finder, context, criteria);
@@ -163,6 +170,8 @@ export class Preemptor {
     progress: Progress,
   ): Victims | undefined {
     const victims = progress.of('victims', (): VictimCandidate[] => []);
+    const isLargeGroup = count >= MIN_COUNT_FOR_OWN_RANKING && context.needs.memberships.some(({ soft }) => !soft);
+    const ownRankings = isLargeGroup ? progress.nested('rankings') : undefined;
     return TentativeChanges.whatIf(context.fleet, (tentative) =>
       PartialPlacement.run(context, (partial) => {
         tentative.remove(victims.map(({ instance }) => instance));
@@ -171,7 +180,7 @@ export class Preemptor {
             const candidate = this.#selector.select(context);
             if (candidate) return candidate;
             const own = progress.nested(`${partial.size} placed, ${victims.length} victims`);
-            const more = this.#victimsForOne(context, criteria, own);
+            const more = this.#victimsForOne(context, criteria, own, ownRankings);
             if (!more) return undefined;
             tentative.remove(more.map(({ instance }) => instance));
             victims.push(...more);
@@ -227,6 +236,7 @@ export class Preemptor {
     context: PlacementContext,
     criteria: VictimCriteria,
     finder: VictimFinder,
+    ownRankings?: Progress,
   ): Generator<Pick<RankedHost, 'host' | 'bound'>> {
     const { needs, fleet, budget } = context;
     const { hasRemoteVictims } = finder;
@@ -234,6 +244,8 @@ export class Preemptor {
       costBoundOn(host, this.#tables.of(host, fleet), needs, criteria, hasRemoteVictims);
     const matches = (host: Host): boolean => passesCacheableMatchRules(host, context);
     const priorities = criteria.anyPriority ? 'any' : `${criteria.priorityFloor} to ${needs.rank.priority}`;
+    const [key, create] = [`preemption ${priorities} ${hasRemoteVictims}`, () => new PreemptionRanking(fleet)];
+    const own = ownRankings?.of(key, create);
     const ranked =
       this.#selector
         .shortlistOf(context, finder.anchoredGroup)
@@ -243,12 +255,11 @@ export class Preemptor {
         })
         .sort(
           (a, b) => Number(isCheaper(b.bound.cost, a.bound.cost)) - Number(isCheaper(a.bound.cost, b.bound.cost)),
-        ) ??
-      this.#selector
-        .cached(`preemption ${priorities} ${hasRemoteVictims}`, context, () => new PreemptionRanking(fleet))
-        .inOrder(boundOn, matches, budget);
-    for (const each of ranked)
-      if (passesPerRequestMatchRules(each.host, context) && !finder.isForbidden(each.host)) yield each;
+        ) ?? (own ?? this.#selector.cached(key, context, create)).inOrder(boundOn, matches, budget);
+    for (const each of ranked) {
+      if (finder.isForbidden(each.host)) own?.setAside(each.host);
+      else if (passesPerRequestMatchRules(each.host, context)) yield each;
+    }
   }
 }
 

@@ -1,7 +1,8 @@
 import { canSupply, type Demand, maxAllocation, type Provider } from '@berth/state';
 
 export function amountOf({ amounts }: Demand, wanted: string): number {
-  return amounts.find(([resourceClass]) => resourceClass === wanted)?.[1] ?? 0;
+  for (const amount of amounts) if (amount[0] === wanted) return amount[1];
+  return 0;
 }
 
 /** Whether the provider has inventory of every resource class in the demand. */

@@ -55,8 +55,10 @@ export function canSupply(provider: Provider, demand: Demand): boolean {
     if (!supply || !isValidAmount(supply, amount)) return false;
   }
   if (demand.avoids?.includes(provider.name)) return false;
-  return (
-    provider.unavailableReason === undefined &&
-    matchesSelector(demand.capabilities, (name) => provider.hasCapability(name))
-  );
+  return provider.unavailableReason === undefined && (!demand.capabilities || hasCapabilitiesFor(provider, demand));
+}
+
+/** Its closure would otherwise be allocated at every call of `canSupply`. */
+function hasCapabilitiesFor(provider: Provider, { capabilities }: Demand): boolean {
+  return matchesSelector(capabilities, (name) => provider.hasCapability(name));
 }
