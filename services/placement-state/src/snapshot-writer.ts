@@ -5,7 +5,7 @@ import type { Log } from '@berth/transport';
 /** A service replays this many ledger records in about a second. */
 export const SNAPSHOT_AFTER_RECORDS = 150_000;
 /** Writing an entity or a receipt to a snapshot takes about this share of the time that replaying a record does. */
-const RECORDS_PER_ENTITY = 1 / 12;
+const RECORDS_PER_ENTITY = 1 / 16;
 /** Kafka drops the ledger's tombstones after a day, and a snapshot is useless without those that follow it. */
 const MAX_AGE_MS = 6 * 3_600_000;
 

@@ -112,21 +112,32 @@ export class InstanceTable {
     return this.rows.columns.kind.subarray(0, this.rows.end).indexOf(kind, after + 1);
   }
 
+  /** A counting sort of the rows, of which none may be free. */
+  rowsByHost(): Uint32Array {
+    const [{ host }, { end }] = [this.rows.columns, this.rows];
+    const starts = new Uint32Array(this.byProvider.lists.end + 1);
+    for (let row = 1; row < end; row++) (starts[(host[row] as number) + 1] as number) += 1;
+    for (let list = 1; list < starts.length; list++) (starts[list] as number) += starts[list - 1] as number;
+    const sorted = new Uint32Array(end - 1);
+    for (let row = 1; row < end; row++) sorted[(starts[host[row] as number] as number)++] = row;
+    return sorted;
+  }
+
   /** Fills a row that is new or was cleared. */
   fillFrom(row: number, entity: InstanceEntity): void {
     const allocations = withOwnHostBlank(entity);
     const details = { ...entity, workload: '', instance: 0, claim: '', host: OWN_HOST, allocations, claimedAt: 0 };
-    const host = this.#provider(entity.host);
+    const host = this.byProvider.retain(this.#provider(entity.host));
     this.fill(row, kindOf(entity), claimSerialOf(entity), entity.claimedAt, host, this.details.addValue(details));
   }
 
-  /** It takes over a reference to the details. */
-  fill(row: number, kind: Kind, claimSerial: number, claimedAt: number, host: Provider, details: number): void {
+  /** It takes over a reference to the host's list, and one to the details. */
+  fill(row: number, kind: Kind, claimSerial: number, claimedAt: number, host: number, details: number): void {
     const { columns } = this.rows;
     columns.kind[row] = kind;
     columns.claimSerial[row] = claimSerial;
     columns.claimedAt[row] = claimedAt;
-    columns.host[row] = this.byProvider.retain(host);
+    columns.host[row] = host;
     columns.details[row] = details;
   }
 

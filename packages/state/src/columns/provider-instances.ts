@@ -29,7 +29,10 @@ export class InstancesByProvider {
       provider.instances = new InstanceList(this, provider);
       this.#providers[provider.instanceList] = provider;
     }
-    const list = provider.instanceList;
+    return this.retainList(provider.instanceList);
+  }
+
+  retainList(list: number): number {
     (this.lists.columns.references[list] as number) += 1;
     return list;
   }

@@ -1,5 +1,5 @@
 // The rows of a WorkloadTable as a series of blocks of plain data, for a snapshot.
-import { getOrInsert } from '@berth/base';
+import { getOrInsert, type Steps } from '@berth/base';
 import type { Provider } from '../model/provider.ts';
 import { type Kind, kindOf } from './instance-table.ts';
 import type { StringPool } from './string-pool.ts';
@@ -8,6 +8,7 @@ import type { WorkloadTable } from './workload-table.ts';
 
 const BLOCK_BYTES = 400_000;
 const BYTES_PER_INSTANCE = 50;
+const INSTANCES_PER_STEP = 1000;
 /** A name and an id have at most 255 characters each. */
 const MAX_NAME_AND_ID_BYTES = 2 * 4 * 255;
 
@@ -104,17 +105,36 @@ function packBlock(
   };
 }
 
-/** Adds the blocks of one series to a table, in their order. */
+interface Registry {
+  provider(name: string): Provider;
+  countWorkload(row: number): void;
+  countInstance(row: number): void;
+}
+
+/** Adds the blocks of one series to an empty table, in their order. */
 export class WorkloadUnpacker {
   readonly #table: WorkloadTable;
-  readonly #provider: (name: string) => Provider;
-  readonly #onAdded: (row: number) => void;
-  readonly #hosts: Provider[] = [];
+  readonly #registry: Registry;
+  /** By a block's number for a host: its list in this table. */
+  readonly #lists: number[] = [];
+  readonly #retained: number[] = [];
+  #isFinished = false;
 
-  constructor(table: WorkloadTable, provider: (name: string) => Provider, onAdded: (row: number) => void) {
+  constructor(table: WorkloadTable, registry: Registry) {
     this.#table = table;
-    this.#provider = provider;
-    this.#onAdded = onAdded;
+    this.#registry = registry;
+  }
+
+  /** Counts the instances host by host, which in a large fleet is much faster than in any order. */
+  *finish(): Steps {
+    if (this.#isFinished) return;
+    this.#isFinished = true;
+    const rows = this.#table.instances.rowsByHost();
+    for (let index = 0; index < rows.length; index++) {
+      this.#registry.countInstance(rows[index] as number);
+      if (index % INSTANCES_PER_STEP === 0) yield;
+    }
+    for (const list of this.#retained) this.#table.instances.byProvider.release(list);
   }
 
   /**
@@ -126,8 +146,9 @@ export class WorkloadUnpacker {
     const { names, ids, instances: instanceTable } = table;
     for (const [number, name] of block.hosts) {
       // Writing far past its end would turn the array into a hash table.
-      this.#hosts.length = Math.max(this.#hosts.length, number + 1);
-      this.#hosts[number] = this.#provider(name);
+      this.#lists.length = Math.max(this.#lists.length, number + 1);
+      this.#lists[number] = instanceTable.byProvider.retain(this.#registry.provider(name));
+      this.#retained.push(this.#lists[number]);
     }
     const workloadDetails = block.workloadDetails.map((each) => table.details.add(each));
     const instanceDetails = block.instanceDetails.map((each) => instanceTable.details.add(each));
@@ -139,7 +160,7 @@ export class WorkloadUnpacker {
         kinds[details] as Kind,
         instances.claimSerial[index] as number,
         instances.claimedAt[index] as number,
-        this.#hosts[instances.host[index] as number] as Provider,
+        instanceTable.byProvider.retainList(this.#lists[instances.host[index] as number] as number),
         instanceTable.details.retain(instanceDetails[details] as number),
       );
     };
@@ -157,7 +178,7 @@ export class WorkloadUnpacker {
           details,
         );
         for (let each = firstInstance; each < instancesEnd; each++) addInstance(row, each);
-        this.#onAdded(row);
+        this.#registry.countWorkload(row);
       }
       names.release(row);
     }

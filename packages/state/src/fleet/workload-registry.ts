@@ -147,11 +147,11 @@ export class WorkloadRegistry extends ProviderUsage {
 
   /** Use it before any wait is loaded. */
   workloadUnpacker(): WorkloadUnpacker {
-    const count = (row: number): void => {
-      this.#countDefinition(this.#table.definitionAt(row), 1);
-      for (const instance of this.#table.instanceRows(row)) this.#countInstance(instance, 1);
-    };
-    return new WorkloadUnpacker(this.#table, (name) => this.getOrCreate(name), count);
+    return new WorkloadUnpacker(this.#table, {
+      provider: (name) => this.getOrCreate(name),
+      countWorkload: (row) => this.#countDefinition(this.#table.definitionAt(row), 1),
+      countInstance: (row) => this.#countInstance(row, 1),
+    });
   }
 
   /** Groups and priority come from the workload, so its consumers are counted again under the new definition. */

@@ -1,3 +1,4 @@
+import { runAtOnce } from '@berth/base';
 import { expect, test } from 'vitest';
 import { entitiesOf } from './entities.fixture.ts';
 import { partLoaderFor, partsOf } from './snapshot-parts.ts';
@@ -21,7 +22,7 @@ test('a state that changes while its parts are taken is repaired by replaying th
   const load = partLoaderFor(copy);
   let parts = 0;
   for (const part of partsOf(source)) {
-    load(part);
+    runAtOnce(load(part));
     // Some that have been packed trade rows with some that haven't, and hosts' numbers pass to other hosts.
     const chosen = [0, 1, 2, 3].flatMap((step) => [4 * parts + step, 999 - 4 * parts - step]);
     const removed = chosen.flatMap((index) => workloads[index]);

@@ -54,7 +54,8 @@ export async function readSnapshot(location: Location, state: StateStore, log: L
     for (const { value } of records.filter(({ offset }) => offset <= location.last)) {
       checksum = crc32(value ?? '', checksum);
       pieces.push(value?.subarray(1) ?? Buffer.alloc(0));
-      if (value?.[0] !== CONTINUED) yield load(Buffer.concat(pieces.splice(0)));
+      if (value?.[0] !== CONTINUED) yield* load(Buffer.concat(pieces.splice(0)));
+      yield;
     }
   }
   try {

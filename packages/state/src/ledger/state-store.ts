@@ -75,6 +75,11 @@ export class StateStore {
     this.#apply(entity, true, isHeld);
   }
 
+  /** Like `put`, for an entity that shares its parts with its like already. */
+  putInterned(entity: Entity): void {
+    this.#apply(entity, true, true);
+  }
+
   remove(id: EntityId): void {
     if (id.type === 'instance') {
       if (this.fleet.removeInstance(id)) for (const listener of this.#listeners) listener(id);
