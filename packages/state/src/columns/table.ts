@@ -8,7 +8,7 @@ const INITIAL_ROWS = 8;
  */
 const FAST_GROWTH = { factor: 8, belowRows: 2 ** 21 };
 
-type Column = Uint8Array | Uint32Array | Float64Array;
+type Column = Uint8Array | Uint16Array | Uint32Array | Float64Array;
 export type ColumnTypes = Record<string, new (length: number) => Column>;
 
 /**
@@ -56,6 +56,10 @@ export class Table<Types extends ColumnTypes> {
     this.#size -= 1;
     this.#nextFree[row] = this.#firstFree;
     this.#firstFree = row;
+  }
+
+  clear(): void {
+    [this.#firstFree, this.#end, this.#size] = [NONE, 1, 0];
   }
 
   #grow(): void {

@@ -3,6 +3,7 @@ import { getOrInsert, type Steps } from '@berth/base';
 import type { Provider } from '../model/provider.ts';
 import { type Kind, kindOf } from './instance-table.ts';
 import type { StringPool } from './string-pool.ts';
+import { type ColumnTypes, Table } from './table.ts';
 import { type Bytes, copyBytes } from './text-store.ts';
 import type { WorkloadTable } from './workload-table.ts';
 
@@ -41,64 +42,73 @@ export interface WorkloadBlock {
   readonly hosts: ReadonlyMap<number, string>;
 }
 
-/** Each block shows its workloads as they are when it is asked for. */
+/** Each block shows its workloads as they are when it is asked for. The next one overwrites its arrays. */
 export function* packWorkloads(table: WorkloadTable): Generator<WorkloadBlock> {
   const rows = table.rowsWithEntity();
   const knownHosts = new Array<Provider | undefined>(table.instances.byProvider.lists.end);
-  for (
-    let block = packBlock(table, rows, knownHosts);
-    block.text.length > 0;
-    block = packBlock(table, rows, knownHosts)
-  )
+  const buffers = {
+    text: Buffer.allocUnsafe(BLOCK_BYTES + MAX_NAME_AND_ID_BYTES),
+    workloads: new Table(WORKLOAD_COLUMNS),
+    instances: new Table(INSTANCE_COLUMNS),
+  };
+  for (;;) {
+    const block = packBlock(table, rows, knownHosts, buffers);
+    if (block.text.length === 0) return;
     yield block;
+  }
+}
+
+interface Buffers {
+  readonly text: Buffer;
+  readonly workloads: Table<typeof WORKLOAD_COLUMNS>;
+  readonly instances: Table<typeof INSTANCE_COLUMNS>;
 }
 
 function packBlock(
   table: WorkloadTable,
   rows: Iterator<number>,
   knownHosts: Array<Provider | undefined>,
+  { text, workloads, instances }: Buffers,
 ): WorkloadBlock {
   const { names, ids, instances: instanceTable } = table;
   const [own, ofInstances] = [names.columns, instanceTable.rows.columns];
-  const [workloads, instances] = [listsFor(WORKLOAD_COLUMNS), listsFor(INSTANCE_COLUMNS)];
+  workloads.clear();
+  instances.clear();
   const [workloadDetails, instanceDetails] = [new Dictionary(table.details), new Dictionary(instanceTable.details)];
   const hosts = new Map<number, string>();
-  const text = Buffer.allocUnsafe(BLOCK_BYTES + MAX_NAME_AND_ID_BYTES);
   let length = 0;
   const append = (bytes: Bytes): number => {
     const added = copyBytes(bytes, text, length);
     length += added;
     return added;
   };
-  while (
-    length + instances.host.length * BYTES_PER_INSTANCE + workloadDetails.bytes + instanceDetails.bytes <
-    BLOCK_BYTES
-  ) {
+  while (length + instances.size * BYTES_PER_INSTANCE + workloadDetails.bytes + instanceDetails.bytes < BLOCK_BYTES) {
     const { done, value: row } = rows.next();
     if (done) break;
-    const instanceRows = table.instanceRows(row);
-    workloads.nameBytes.push(append(names.bytes(row)));
-    workloads.idBytes.push(append(ids.bytesAt(own.id[row] as number)));
-    workloads.arrival.push(own.arrival[row] as number);
-    workloads.details.push(workloadDetails.indexOf(own.details[row] as number));
-    workloads.instances.push(instanceRows.length);
+    const [added, instanceRows] = [workloads.add(), table.instanceRows(row)];
+    workloads.columns.nameBytes[added] = append(names.bytes(row));
+    workloads.columns.idBytes[added] = append(ids.bytesAt(own.id[row] as number));
+    workloads.columns.arrival[added] = own.arrival[row] as number;
+    workloads.columns.details[added] = workloadDetails.indexOf(own.details[row] as number);
+    workloads.columns.instances[added] = instanceRows.length;
     for (const each of instanceRows) {
       const [list, host] = [ofInstances.host[each] as number, instanceTable.hostAt(each)];
       if (knownHosts[list] !== host) {
         knownHosts[list] = host;
         hosts.set(list, host.name);
       }
-      instances.number.push(ofInstances.number[each] as number);
-      instances.claimSerial.push(ofInstances.claimSerial[each] as number);
-      instances.claimedAt.push(ofInstances.claimedAt[each] as number);
-      instances.host.push(list);
-      instances.details.push(instanceDetails.indexOf(ofInstances.details[each] as number));
+      const instance = instances.add();
+      instances.columns.number[instance] = ofInstances.number[each] as number;
+      instances.columns.claimSerial[instance] = ofInstances.claimSerial[each] as number;
+      instances.columns.claimedAt[instance] = ofInstances.claimedAt[each] as number;
+      instances.columns.host[instance] = list;
+      instances.columns.details[instance] = instanceDetails.indexOf(ofInstances.details[each] as number);
     }
   }
   return {
     text: text.subarray(0, length),
-    workloads: toColumns(workloads, WORKLOAD_COLUMNS),
-    instances: toColumns(instances, INSTANCE_COLUMNS),
+    workloads: filledPartOf(workloads),
+    instances: filledPartOf(instances),
     workloadDetails: workloadDetails.texts,
     instanceDetails: instanceDetails.texts,
     hosts,
@@ -187,16 +197,10 @@ export class WorkloadUnpacker {
   }
 }
 
-function listsFor<Types extends object>(types: Types): Record<keyof Types, number[]> {
-  return Object.fromEntries(Object.keys(types).map((name) => [name, []])) as unknown as Record<keyof Types, number[]>;
-}
-
-function toColumns<Name extends string>(
-  lists: Record<Name, number[]>,
-  types: Record<Name, new (list: number[]) => ArrayLike<number>>,
-): Record<Name, ArrayLike<number>> {
-  const columns = (Object.keys(types) as Name[]).map((name) => [name, new types[name](lists[name])]);
-  return Object.fromEntries(columns);
+function filledPartOf<Types extends ColumnTypes>({ columns, end }: Table<Types>): Columns<Types> {
+  return Object.fromEntries(
+    Object.entries(columns).map(([name, column]) => [name, column.subarray(1, end)]),
+  ) as Columns<Types>;
 }
 
 /** Numbers the strings of a pool that one block uses, in the order in which they appear. */

@@ -1,12 +1,14 @@
 // A snapshot is a series of parts, each in V8's serialization: the workloads in columns, and then the other entities.
+// A part is compressed at once. Each 64 MB of buffers that live until Kafka has answered cost a full garbage collection.
 import { deserialize, serialize } from 'node:v8';
 import type { Steps } from '@berth/base';
+import { compressFrameSync, decompressFrameSync } from 'lz4-napi';
 import type { WorkloadBlock } from '../columns/workload-blocks.ts';
 import { type EntityBlock, packEntities, unpackEntities } from './entity-blocks.ts';
 import type { StateStore } from './state-store.ts';
 
 /** Change it with the layout of a part. A snapshot of another layout is ignored, so it needs no migration. */
-const LAYOUT = 3;
+const LAYOUT = 2;
 const PART_CHARACTERS = 400_000;
 
 type Content =
@@ -20,7 +22,7 @@ type Content =
  * repairs that, because every record holds a whole entity.
  */
 export function* partsOf(state: StateStore): Generator<Buffer> {
-  const encode = (content: Content): Buffer => serialize({ layout: LAYOUT, ...content });
+  const encode = (content: Content): Buffer => compressFrameSync(serialize({ layout: LAYOUT, ...content }));
   for (const block of state.fleet.packWorkloads()) yield encode({ block });
   for (const entities of packEntities(state.entitiesOnHeap())) yield encode({ entities });
   let [receipts, characters]: [Array<[number, string]>, number] = [[], 0];
@@ -38,7 +40,7 @@ export function* partsOf(state: StateStore): Generator<Buffer> {
 export function partLoaderFor(state: StateStore): (bytes: Buffer) => Steps {
   const workloads = state.fleet.workloadUnpacker();
   return function* (bytes) {
-    const part: Content & { readonly layout: number } = deserialize(bytes);
+    const part: Content & { readonly layout: number } = deserialize(decompressFrameSync(bytes));
     if (part.layout !== LAYOUT) throw new Error('another release wrote it');
     if ('block' in part) return workloads.add(part.block);
     yield* workloads.finish();

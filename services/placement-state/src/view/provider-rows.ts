@@ -11,6 +11,8 @@ import type { ViewRow } from '@berth/transport';
 
 /** Enough for a million instances with names of 40 characters. */
 const MAX_CACHED_CHARACTERS = 48_000_000;
+/** Listing fewer instances again costs less than the garbage collector spends on their cached lines. */
+const MIN_CACHED_INSTANCES = 24;
 
 /** Renders providers' rows from the state. A provider has rows only while it is in the tree of a host or a pool. */
 export class ProviderRows {
@@ -93,7 +95,7 @@ export class ProviderRows {
       .instanceNamesOn(provider)
       .map(([workload, instance]) => instanceRowKey(workload, instance));
     const lines = withInstances(NO_INSTANCE_LINES, keys);
-    this.#cache(name, '', lines);
+    if (keys.length >= MIN_CACHED_INSTANCES) this.#cache(name, '', lines);
     return lines;
   }
 
