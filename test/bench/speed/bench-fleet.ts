@@ -1,6 +1,6 @@
 import type { Definition, Inventory } from '@berth/api';
 import { Engine } from '@berth/engine';
-import { Fleet, type FleetEntity, type InstanceEntity, type Proposal } from '@berth/state';
+import { allocationsFrom, Fleet, type FleetEntity, type InstanceEntity, type Proposal } from '@berth/state';
 import { Rng } from '../../harness/rng.ts';
 import type { SyntheticDataset } from '../datasets/synthetic.ts';
 
@@ -22,8 +22,11 @@ export class BenchFleet {
       this.put({ type: 'aggregate', aggregate, metadata, capabilities: [] });
       for (const provider of hosts) this.put({ type: 'membership', aggregate, provider });
     }
-    for (const { host, shape } of instances)
-      this.addWorkload(shape, [{ instance: 0, host, allocations: { [host]: shape.resources } }]);
+    for (const { host, shape } of instances) {
+      // Literals with thousands of hosts as keys would fill V8's table of hidden classes, and slow down other objects.
+      const entries = Object.entries(shape.resources).map(([name, amount]) => [host, name, amount] as const);
+      this.addWorkload(shape, [{ instance: 0, host, allocations: allocationsFrom(entries) }]);
+    }
   }
 
   put(entity: FleetEntity): void {

@@ -6,7 +6,7 @@ import { RunningCell } from '../../harness/running-cell.ts';
 import type { Servers } from '../../integration/servers.ts';
 import { formatNumber, median, type ReportRow } from './report.ts';
 
-const [HOSTS, FULL_HOSTS, VCPUS, HOSTS_PER_RACK] = [10_000, 1000, 64, 40];
+const [HOSTS, FEW_HOSTS, VCPUS, HOSTS_PER_RACK] = [10_000, 1000, 64, 40];
 const [MAX_DELAY_MS, MAX_DECISION_MS] = [250, 1000];
 const PROBE_GAP_MS = 20;
 /** Work that a request leaves behind, such as the retries of a wait, is measured for this many further boots. */
@@ -69,16 +69,25 @@ const ON_FULL_HOSTS: Case = {
   status: 'waiting',
 };
 
+/** Even amounts can't fill devices of odd sizes, which the search finds out only by trying. */
+const DEVICE_SIZES = [363, 365, 367, 369, 371, 373, 375, 375];
+const ON_HOSTS_WITH_DEVICES: Case = {
+  measure: '24 parts whose search reaches its bound, on 1,000 hosts with 8 devices',
+  messages: [boot('puzzle', { parts: times(24, (index) => ({ resources: { GPU_MILLI: 100 + 2 * index } })) })],
+  status: 'refused',
+};
+
 export async function* measureInterference(servers: Servers): AsyncIterable<ReportRow> {
-  yield* measureIn(servers, HOSTS, [], ON_EMPTY_HOSTS);
+  yield* measureIn(servers, times(HOSTS, inventoryOf), [], ON_EMPTY_HOSTS);
   // Each host keeps one VCPU, which is enough for the plain boots and too little for the waits.
-  const filling = boot('filling', { count: FULL_HOSTS, resources: { VCPU: VCPUS - 1 } });
-  yield* measureIn(servers, FULL_HOSTS, [filling], [ON_FULL_HOSTS]);
+  const filling = boot('filling', { count: FEW_HOSTS, resources: { VCPU: VCPUS - 1 } });
+  yield* measureIn(servers, times(FEW_HOSTS, inventoryOf), [filling], [ON_FULL_HOSTS]);
+  yield* measureIn(servers, times(FEW_HOSTS, inventoryWithDevicesOf), [], [ON_HOSTS_WITH_DEVICES]);
 }
 
 async function* measureIn(
   servers: Servers,
-  hosts: number,
+  inventories: readonly object[],
   preparations: readonly object[],
   cases: readonly Case[],
 ): AsyncIterable<ReportRow> {
@@ -86,7 +95,7 @@ async function* measureIn(
   try {
     const port = await freePort();
     await Promise.all([cell.start(), cell.launch('gateway', '--port', String(port)).ready]);
-    await cell.sendTogether(times(hosts, inventoryOf));
+    await cell.sendTogether(inventories);
     await cell.untilViewIsFresh();
     await cell.stopClient();
     const post = async (messages: readonly object[]): Promise<string> => {
@@ -143,6 +152,14 @@ async function* measure(
 function expectAll(results: string, status: Result['status']): void {
   const unexpected = (JSON.parse(results) as Result[]).find((result) => result.status !== status);
   if (unexpected) throw new Error(`expected ${status}, but got ${JSON.stringify(unexpected)}`);
+}
+
+function inventoryWithDevicesOf(index: number): object {
+  const children = DEVICE_SIZES.map((GPU_MILLI, device) => ({
+    provider: `gpu${index}-${device}`,
+    inventory: { GPU_MILLI },
+  }));
+  return { ...inventoryOf(index), children };
 }
 
 function inventoryOf(index: number): object {
