@@ -1,12 +1,14 @@
 import type { Definition } from '@berth/api';
+import { runAtOnce } from '@berth/base';
 import { needsOf } from '@berth/state';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { outcomeOf, refusalOf } from './engine.fixture.ts';
 import { Engine } from './engine.ts';
 import { ProviderAssignment } from './providers/assignment.ts';
-import { SearchBudget } from './providers/search-budget.ts';
-import { fleetOf, host, node, times } from './testing/fleet.fixture.ts';
+import { Balance } from './providers/search-budget.ts';
+import { fill, fleetOf, host, node, times } from './testing/fleet.fixture.ts';
 
+const STOPPED_CLOCK = { now: () => 0 };
 const GPU = { resources: { GPU: 1 } };
 const gpus = (prefix: string, count: number, total = 1) =>
   times(count, (index) => node(`${prefix}${index}`, { GPU: total }));
@@ -65,7 +67,7 @@ describe('a search that runs out of budget', () => {
   });
 
   describe('with a small search limit', () => {
-    beforeEach(() => void vi.spyOn(SearchBudget.prototype, 'searchLimit', 'get').mockReturnValue(5000));
+    beforeEach(() => void vi.spyOn(Balance.prototype, 'searchLimit', 'get').mockReturnValue(5000));
 
     test('is refused with search-limit again when the cached ranking is reused', () => {
       const engine = new Engine(fleetOf(host('h1', {}, { children })));
@@ -92,6 +94,32 @@ describe('a search that runs out of budget', () => {
 
       expect(step.value).toEqual({ reason: whole });
       expect(Math.max(...work)).toBeLessThan(tried.length / 3);
+    });
+
+    test('is reported although the explanation does not repeat it', () => {
+      const devices = [333, 335, 337, 339, 341, 343, 345, 345].map((GPU, index) => node(`gpu${index}`, { GPU }));
+      const engine = new Engine(fleetOf(host('h1', {}, { children: devices })));
+      const needs = needsOf({ parts: times(12, (index) => ({ resources: { GPU: 102 + 2 * index } })) });
+      const result = runAtOnce(engine.inSteps(STOPPED_CLOCK, () => engine.findOrExplain(needs, 2)));
+      expect(result).toMatchObject({ reason: { code: 'search-limit' } });
+    });
+
+    test('leaves steps for an eviction', () => {
+      const { spend } = Balance.prototype;
+      vi.spyOn(Balance.prototype, 'searchLimit', 'get').mockImplementation(function () {
+        return this.isUsedUp ? 500 : 5000;
+      });
+      vi.spyOn(Balance.prototype, 'spend').mockImplementation(function (steps) {
+        spend.call(this, 1000 * steps);
+      });
+      const fleet = fleetOf(
+        host('h1', { VCPU: 1 }, { children }),
+        host('h2', { VCPU: 1 }, { children: gpus('large', 8, 385) }),
+      );
+      fill(fleet, 'h2', { VCPU: 1 });
+      const [engine, needs] = [new Engine(fleet), needsOf({ ...hard, resources: { VCPU: 1 }, priority: 1 })];
+      const found = runAtOnce(engine.inSteps(STOPPED_CLOCK, () => engine.findWithPreemption(needs, 1, 'eviction')));
+      expect(found).toMatchObject({ placements: [{ host: 'h2' }], victims: [{ host: 'h2' }] });
     });
 
     test('does not prevent placement on another host', () => {

@@ -138,8 +138,9 @@ export class Engine {
     const placements = this.find(needs, count, skip);
     if (placements) return { placements, victims: [] };
     const criteria = this.#victimCriteriaFor(needs, mode);
-    const context = criteria && { ...this.#contextFor(needs), progress: this.#progressOf(needs, count)?.nested(mode) };
-    return context && this.#preemptor.preempt(context, count, criteria);
+    const context = criteria && this.#contextFor(needs, 1, mode);
+    const progress = context && this.#progressOf(needs, count)?.nested(mode);
+    return context && this.#preemptor.preempt({ ...context, progress }, count, criteria);
   }
 
   /** A cheap check before retrying a task that didn't fit: false if the `changed` hosts and pools can't help. */
@@ -327,13 +328,13 @@ export class Engine {
   }
 
   /** With a `count` above 1, a search in slices keeps its progress. */
-  #contextFor(needs: Needs, count = 1): PlacementContext {
+  #contextFor(needs: Needs, count = 1, source: CapacitySource = 'free-capacity'): PlacementContext {
     return {
       progress: count > 1 ? this.#progressOf(needs, count) : undefined,
       needs,
       fleet: this.#fleet,
       profile: this.profile,
-      budget: new SearchBudget(needs, this.#search),
+      budget: new SearchBudget(needs, source, this.#search),
       mix: this.#mixTracker.snapshot(this.#search),
     };
   }

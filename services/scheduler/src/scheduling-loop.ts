@@ -178,6 +178,7 @@ export class SchedulingLoop {
     if (needsClaim(follower.state.settledOffsets(pending.source.partition), pending.source)) {
       const sequence = follower.state.commit?.sequence ?? 0;
       const own: UnfinishedDecision = earlier ?? { search: new SlicedSearch(context.clock), restarts: 0 };
+      const isResumed = own.sequence !== undefined;
       own.sequence ??= sequence;
       const decision = this.#search(own.search, requests, index, context);
       if (decision === 'unfinished') {
@@ -188,8 +189,9 @@ export class SchedulingLoop {
       const isOutdated =
         own.sequence !== sequence && decision && !pending.isInDryBatch && needsFreshState(decision.claim);
       if (isOutdated || (earlier && !decision)) {
-        own.search.restart({ isLastAttempt: own.restarts + 1 >= MAX_RESTARTS });
-        this.#unfinished.set(pending, { search: own.search, restarts: own.restarts + 1 });
+        const restarts = own.restarts + Number(isResumed);
+        own.search.restart({ isLastAttempt: restarts >= MAX_RESTARTS });
+        this.#unfinished.set(pending, { search: own.search, restarts });
       }
       if (isOutdated) decision.tentative?.undo();
       if (isOutdated) return 'unfinished';

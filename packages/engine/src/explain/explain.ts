@@ -18,8 +18,9 @@ export function explainRefusal(diagnosis: Diagnosis, context: PlacementContext, 
   const shortfalls = diagnosis.closest(MAX_NEAR_MISSES).map((host) => shortfallOf(host, needs));
   const [closest] = shortfalls;
 
+  const hitLimit = budget.hasEverHitLimit;
   const clauses = stages.map(describeStage);
-  if (budget.hitLimit) {
+  if (hitLimit) {
     clauses.push('the search reached its bound before it had tried every arrangement, so there may be room');
   } else if (closest) {
     const lead = stages.length > 0 ? 'the closest' : 'no host has room; the closest';
@@ -36,7 +37,7 @@ export function explainRefusal(diagnosis: Diagnosis, context: PlacementContext, 
   const partialFit = `only ${placed} of the ${count} instances ${placed === 1 ? 'fits' : 'fit'}; for the next, `;
   const provenCode = couldFit ? 'no-capacity' : 'no-match';
   return {
-    code: budget.hitLimit ? 'search-limit' : provenCode,
+    code: hitLimit ? 'search-limit' : provenCode,
     message: (placed > 0 ? partialFit : '') + clauses.join('; '),
     funnel,
     nearest: shortfalls.filter(lacksOnlyCapacity).map(nearMissOf),

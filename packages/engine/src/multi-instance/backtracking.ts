@@ -100,7 +100,7 @@ class DepthFirstSearch {
     this.#count = count;
     this.#limits = crossHostLimits(needs).map((limit) => groupCapacity(limit, fleet));
     this.#position = progress.of('position', () => ({
-      stepsLeft: budget.searchLimit,
+      stepsLeft: budget.forInstances.searchLimit,
       path: [],
       listed: { hosts: 0, choices: [] },
       isExhausted: false,
@@ -180,7 +180,7 @@ class DepthFirstSearch {
   #spend(amount: number): boolean {
     if (this.hitLimit) return false;
     this.#position.stepsLeft -= amount;
-    this.#partial.context.budget.spend(amount);
+    this.#partial.context.budget.forInstances.spend(amount);
     return !this.hitLimit;
   }
 }

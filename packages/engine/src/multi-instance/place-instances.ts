@@ -169,6 +169,7 @@ function repair(
     done.hasReassigned = true;
   } finally {
     saved.instances = partial.instances;
+    partial.context.budget.rememberLimit();
   }
   if (partial.size < count && goal !== 'most') backtrack(partial, count, hosts, progress.nested('backtracking'));
 }

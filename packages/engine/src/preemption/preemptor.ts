@@ -74,7 +74,10 @@ export class Preemptor {
           ? this.#victimsForOne(context, criteria, context.progress)
           : this.#victimsForMany({ ...context, progress }, count, criteria),
     }));
-    if (!chosen) return undefined;
+    if (!chosen) {
+      budget.rememberLimit();
+      return undefined;
+    }
     const present = chosen.filter(({ instance }) => !isResumed || isStillCandidate(instance, criteria, needs, fleet));
     const found = this.#admitWithout(present, { ...context, progress: context.progress?.nested('admission') }, count);
     if (found || !isResumed) return found;
@@ -127,7 +130,9 @@ export class Preemptor {
       if (hopeless?.has(host)) continue;
       const choice = selectVictimsOnHost(host, bound, finder, context, criteria);
       if (choice && (!best || isCheaper(evictionCostOf(choice), evictionCostOf(best)))) best = choice;
-      if (!best && hopeless?.add(host)) context.budget.checkSlice(hopeless.size);
+      if (best || !hopeless) continue;
+      context.budget.rememberLimit();
+      context.budget.checkSlice(hopeless.add(host).size);
     }
     return best?.victims;
   }
@@ -170,6 +175,7 @@ export class Preemptor {
     progress: Progress,
   ): Victims | undefined {
     const victims = progress.of('victims', (): VictimCandidate[] => []);
+    const reached = progress.of('reached', () => ({ size: 0 }));
     const isLargeGroup = count >= MIN_COUNT_FOR_OWN_RANKING && context.needs.memberships.some(({ soft }) => !soft);
     const ownRankings = isLargeGroup ? progress.nested('rankings') : undefined;
     return TentativeChanges.whatIf(context.fleet, (tentative) =>
@@ -179,6 +185,9 @@ export class Preemptor {
           for (;;) {
             const candidate = this.#selector.select(context);
             if (candidate) return candidate;
+            // A member that no longer fitted after a slice may have forbidden hosts that were set aside.
+            if (partial.size < reached.size) ownRankings?.clear();
+            reached.size = partial.size;
             const own = progress.nested(`${partial.size} placed, ${victims.length} victims`);
             const more = this.#victimsForOne(context, criteria, own, ownRankings);
             if (!more) return undefined;
@@ -198,7 +207,10 @@ export class Preemptor {
   #victimsAllAtOnce(context: ResumableContext, count: number, criteria: VictimCriteria): Victims | undefined {
     const { needs, fleet, budget, progress } = context;
     const hasChoices = [...fleet.hosts.values()].some(({ providers, pools }) => providers.length + pools.length > 1);
-    if (budget.isUsedUp || (!hasChoices && needs.memberships.every(({ soft }) => soft))) return undefined;
+    if (!hasChoices && needs.memberships.every(({ soft }) => soft)) return undefined;
+    // It would search the providers of every host again, in one step.
+    budget.hitLimit ||= budget.forProviders.isUsedUp;
+    if (budget.forProviders.isUsedUp) return undefined;
     const tables = { hosts: this.#selector.tableFor(context), instances: this.#tables };
     const scopes = evictionScopes(count, criteria, tables, context, progress.nested('scopes'));
     const state = progress.of('scopes tried', () => ({ tried: 0, best: undefined as Victims | undefined }));

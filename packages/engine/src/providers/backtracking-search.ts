@@ -98,7 +98,7 @@ export class BacktrackingSearch {
   get #key(): string {
     const { providers, needs, units, asIfEmpty = false } = this.#problem;
     const states = new ProviderAssignment(providers, needs, asIfEmpty).suppliers.map(({ provider, eligible, free }) => [
-      provider.name,
+      [provider.name, provider.parent?.name, provider.numaNode?.name],
       eligible,
       [...free].map(([resourceClass, amount]) => [amount, maxAllocation(provider, resourceClass)]),
     ]);
@@ -122,9 +122,9 @@ export class BacktrackingSearch {
     if (!demandState) return this.#finish();
     if (!this.#backtracking) return yield* this.#branch(demandState, position);
     const steps = this.#assignment.suppliers.length * this.#problem.needs.demands.length;
-    this.#limit ??= this.#budget.searchLimit;
+    this.#limit ??= this.#budget.forProviders.searchLimit;
     this.#spent += steps;
-    this.#budget.spend(steps);
+    this.#budget.forProviders.spend(steps);
     if (this.#spent > MIN_PER_SEARCH) yield;
     const state = `${position}.${demandState.picked.length}:${this.#assignment.canonicalKey(demandState, this.#openSubtrees(demandState))}`;
     if (this.#deadEnds.has(state) || this.#shouldPrune(position)) return false;

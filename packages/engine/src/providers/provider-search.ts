@@ -1,3 +1,8 @@
+// Chooses which providers supply an instance on one host. A request is a list of demands, and each unit of a demand is
+// supplied whole by one provider (a pick): "4 VCPU" is one unit, and "2 GPUs" is a part with two units. The picks must
+// respect capacity, `isolate` and `sameSubtree`. This is a constraint satisfaction problem, solved by backtracking with
+// symmetry breaking and counting bounds. On a host with NUMA nodes, the search runs on the fewest nodes that suffice
+// (fewest-nodes.ts), and those may share a class of `resources` (numa-division.ts).
 import {
   canSupply,
   type Demand,

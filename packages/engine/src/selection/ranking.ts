@@ -1,6 +1,7 @@
 import { getOrInsert, Heap, type HeapItem } from '@berth/base';
 import { byName, type Host, type Provider } from '@berth/state';
 import type { PoolSplit } from '../providers/pool-splits.ts';
+import type { Balance } from '../providers/search-budget.ts';
 import {
   byCost,
   type Candidate,
@@ -60,7 +61,7 @@ export class Ranking implements CacheEntry {
   readonly #uncached: Array<readonly [slot: number, candidates: readonly Candidate[]]> = [];
   /** Slots and pools whose provider search ran out of budget. Each decision retries the slots once. */
   readonly #slotsAtLimit: number[] = [];
-  readonly #balancesThatTried = new WeakSet<object>();
+  readonly #balancesThatTried = new WeakSet<Balance>();
   readonly #poolsAtLimit = new Set<Provider>();
   readonly #onChange: ((domain: number) => void) | undefined;
   #position = 0;
@@ -167,25 +168,28 @@ export class Ranking implements CacheEntry {
       const candidates = hostSideCandidates(this.#table.hostAt(slot) as Host, context, keepPicks);
       if (budget.hitLimit) {
         this.#slotsAtLimit.push(slot);
-        this.#balancesThatTried.add(budget.balance);
+        this.#balancesThatTried.add(budget.forProviders);
       }
-      budget.hitLimit ||= wasTruncated;
       return candidates;
     } catch (error) {
-      // The next slice comes to this host again.
-      if (error instanceof SliceEnded) this.#bounds.putBack(slot);
-      this.isInvalid = !(error instanceof SliceEnded);
+      if (error instanceof SliceEnded) {
+        // No rule has failed, and the next slice comes to this host again.
+        this.isInvalid = false;
+        this.#bounds.putBack(slot);
+      }
       throw error;
+    } finally {
+      budget.hitLimit ||= wasTruncated;
     }
   }
 
   #retrySlotsAtLimit(context: PlacementContext): void {
     const { budget } = context;
-    if (this.#balancesThatTried.has(budget.balance)) {
+    if (this.#balancesThatTried.has(budget.forProviders)) {
       budget.hitLimit = true;
       return;
     }
-    this.#balancesThatTried.add(budget.balance);
+    this.#balancesThatTried.add(budget.forProviders);
     for (const slot of this.#slotsAtLimit.splice(0)) {
       this.#invalidate(slot, context);
       this.#bounds.putBack(slot);

@@ -74,7 +74,7 @@ export class SlicedSearch {
     return this.#progress;
   }
 
-  /** What holds whatever the fleet's state, and so outlasts a restart. */
+  /** What outlasts a restart. A result that is kept here must have all that it depends on in its key. */
   get lasting(): Progress {
     this.#lasting ??= new Progress();
     return this.#lasting;

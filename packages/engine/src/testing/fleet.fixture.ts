@@ -36,3 +36,12 @@ export function fleetOf(...entities: FleetEntity[][]): Fleet {
   for (const entity of entities.flat()) fleet.apply(entity, true);
   return fleet;
 }
+
+/** Runs a workload of one instance on the host. */
+export function fill(fleet: Fleet, host: string, resources: Totals): void {
+  const serial = fleet.workloadCount + 1;
+  const workload = `w${serial}`;
+  const place = { claim: `c${serial}`, claimedAt: 0, host, allocations: { [host]: resources } };
+  fleet.apply({ type: 'workload', workload, id: workload, arrival: serial, definition: { resources } }, true);
+  fleet.apply({ type: 'instance', workload, instance: 0, state: 'running', ...place }, true);
+}

@@ -65,7 +65,7 @@ export class ViewPublisher {
     return this.#tooLarge.problem !== undefined;
   }
 
-  /** Called right after a step, before anything else can change the state. */
+  /** Called right after a step, and run to its end before the next. Call `onStepHalfDone` at each pause. */
   *capture(changes: readonly EncodedChange[], commit: Commit): Steps {
     const { ledger, sequence, time } = commit;
     const pending = this.#pending;
