@@ -84,6 +84,22 @@ test('when capacity is not enforced, the count stops at its limit and reports th
   });
 });
 
+test('a count ends when its time is up, also in the middle of one long search', () => {
+  const fleet = new Fleet();
+  const children = [363, 365, 367, 369, 371, 373, 375, 375].map((total, index) => ({
+    provider: `gpu${index}`,
+    inventory: { GPU: { total } },
+  }));
+  fleet.apply({ type: 'provider', provider: 'h', children }, true);
+  const parts = Array.from({ length: 24 }, (_, index) => ({ resources: { GPU: 100 + 2 * index } }));
+  let readings = 0;
+  const steps = capacityFor({ parts }, fleet, new Engine(fleet), { now: () => ++readings });
+
+  for (let step = 0; step < 3; step++) expect(steps.next(false).done).toBe(false);
+
+  expect(steps.next(true).value).toMatchObject({ fits: 0, atLeast: true, reason: { code: 'search-limit' } });
+});
+
 function countCapacity(definition, fleet, engine) {
   const steps = capacityFor(definition, fleet, engine, { now: () => 0 });
   for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;

@@ -78,6 +78,17 @@ test("a long preemption ends although another tenant's boots never do", async ()
   expect(results[2]).toMatchObject({ status: 'placed', evicts: expect.objectContaining({ length: 40 }) });
 });
 
+test("a long search lets another tenant's lower priority pass, but not its own", async () => {
+  const cell = await slowCell();
+  const small = (workload: string, tenant: string) => boot(workload, 1, { resources: { MEMORY_MB: 1 }, tenant });
+  cell.onSlice = (slice) => [small('own', 'a'), small('other', 'b')][slice - 1];
+  await cell.cluster.sendOne(boot('big', 100, { priority: 5, tenant: 'a' }));
+  await cell.cluster.advance(1);
+  const claimOf = ({ instances }) => Number(instances[0].claim.slice(1));
+  const inOrder = (await cell.cluster.workloads()).sort((a, b) => claimOf(a) - claimOf(b));
+  expect(inOrder.map(({ workload }) => workload)).toEqual(['other', 'big', 'own']);
+});
+
 test('the boots of a dry batch compete with each other, although one of their tenants must wait for its turn', async () => {
   const { cluster } = await slowCell();
   const dry = (workload: string, tenant: string) => ({ workload, tenant, count: 40, resources: { VCPU: 4 } });

@@ -68,7 +68,7 @@ export class SnapshotWriter {
     const source = { state, isMidStep, untilCommit: () => this.#committed.wait(signal) };
     try {
       this.#latest = { ...(await writeSnapshot(source, slot, log, signal)), slot, ...attempt };
-      logger.debug({ durationMs: clock.now() - attempt.time }, 'wrote a snapshot');
+      logger.info({ durationMs: clock.now() - attempt.time }, 'wrote a snapshot');
       onWritten(this.#latest);
     } catch (error) {
       signal.throwIfAborted();

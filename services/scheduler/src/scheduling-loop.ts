@@ -9,6 +9,7 @@ import { planAffinityBoots } from './decisions/affinity-boots.ts';
 import type { BatchPlanner } from './decisions/batch-planner.ts';
 import { decide, type SchedulingContext } from './decisions/decide.ts';
 import { type PendingRequest, TAKES_NO_CAPACITY } from './queue/pending-request.ts';
+import { restAfter, restLeft } from './queue/queue-order.ts';
 import type { SchedulingQueue } from './queue/scheduling-queue.ts';
 
 const MAX_ROUND_REQUESTS = 1000;
@@ -51,6 +52,7 @@ export class SchedulingLoop {
   #awaitsOutcomes = false;
   /** A solver batch is formed only once the requests that are already in the log have been read. */
   #awaitsBacklog = false;
+  #restsUntil = 0;
   readonly #unfinished = new Map<PendingRequest, UnfinishedDecision>();
 
   constructor(deps: SchedulingLoopDeps) {
@@ -70,11 +72,12 @@ export class SchedulingLoop {
           for (const outcome of inFlight.takeOutcomes()) this.#handle(outcome, context);
         }
         this.#awaitsOutcomes &&= !inFlight.isEmpty;
-        if (!this.#awaitsOutcomes) this.#decideRound(context);
+        if (!this.#awaitsOutcomes) this.#runRound(context);
         this.#awaitsBacklog &&= queue.hasBacklog;
         const isBlocked = this.#awaitsOutcomes || this.#awaitsBacklog || planner.isSolving || inFlight.isBackgroundFull;
         if (inFlight.hasUnsent) await inFlight.send(context);
-        else if (!inFlight.hasOutcome) await queue.changed.wait(context.signal, isBlocked ? undefined : this.#idleMs());
+        else if (!inFlight.hasOutcome)
+          await queue.changed.wait(context.signal, isBlocked ? undefined : this.#idleMs(context));
       }
     } finally {
       stopListening();
@@ -84,11 +87,12 @@ export class SchedulingLoop {
   }
 
   /** Undefined if there is nothing to do until something changes. */
-  #idleMs(): number | undefined {
+  #idleMs({ clock }: Context): number | undefined {
     const { queue, controller } = this.#deps;
     // While requests wait for their callers' turns, the controller's work behind them waits too.
     const isDue = queue.hasSchedulable ? controller?.isUnfinished : controller?.hasWork;
-    const ms = isDue ? 0 : queue.msUntilRound();
+    const ownRestMs = queue.hasSchedulable ? 0 : restLeft(this.#restsUntil, clock.now());
+    const ms = isDue ? ownRestMs : queue.msUntilRound();
     return Number.isFinite(ms) ? ms : undefined;
   }
 
@@ -111,6 +115,16 @@ export class SchedulingLoop {
     }
   }
 
+  /** After a long round in which only the controller ran, and found nothing, new requests get time to be read. */
+  #runRound(context: Context): void {
+    const { queue, inFlight } = this.#deps;
+    const [start, isIdle] = [context.clock.now(), !queue.hasSchedulable];
+    if (isIdle && restLeft(this.#restsUntil, start) > 0 && !this.#deps.planner.batch) return;
+    this.#decideRound(context);
+    const now = context.clock.now();
+    if (isIdle && !inFlight.hasUnsent) this.#restsUntil = now + restAfter(now - start);
+  }
+
   /** Decides the schedulable requests in order, until a caller's turn ends. The rest go back to the queue. */
   #decideRound(context: Context): void {
     const { queue, planner, maxBlockingMs } = this.#deps;
@@ -129,7 +143,9 @@ export class SchedulingLoop {
       if (done === 0) deadline = start + maxBlockingMs;
       const outcome = this.#step(requests, done, context);
       const now = clock.now();
-      isTurnOver = queue.turns.charge(pending, Math.max(0, now - start), now) || now > deadline;
+      // Once an attempt has been outdated, the next one needs a fleet that stands still.
+      const mayBePassed = outcome === 'unfinished' && this.#unfinished.get(pending)?.restarts === 0;
+      isTurnOver = queue.turns.charge(pending, Math.max(0, now - start), now, mayBePassed) || now > deadline;
       this.#awaitsOutcomes = outcome === 'deferred';
       if (outcome === 'deferred' || outcome === 'unfinished') break;
       done += 1;
@@ -178,24 +194,19 @@ export class SchedulingLoop {
     if (needsClaim(follower.state.settledOffsets(pending.source.partition), pending.source)) {
       const sequence = follower.state.commit?.sequence ?? 0;
       const own: UnfinishedDecision = earlier ?? { search: new SlicedSearch(context.clock), restarts: 0 };
-      const isResumed = own.sequence !== undefined;
       own.sequence ??= sequence;
       const decision = this.#search(own.search, requests, index, context);
-      if (decision === 'unfinished') {
-        this.#unfinished.set(pending, own);
-        return decision;
-      }
+      if (decision === 'unfinished' || (earlier && !decision)) this.#unfinished.set(pending, own);
+      if (decision === 'unfinished') return decision;
+      if (!decision) return 'deferred';
       // Capacity may have come free where the search had already looked. Its caches make the next one much shorter.
-      const isOutdated =
-        own.sequence !== sequence && decision && !pending.isInDryBatch && needsFreshState(decision.claim);
-      if (isOutdated || (earlier && !decision)) {
-        const restarts = own.restarts + Number(isResumed);
+      if (own.sequence !== sequence && !pending.isInDryBatch && needsFreshState(decision.claim)) {
+        decision.tentative?.undo();
+        const restarts = own.restarts + 1;
         own.search.restart({ isLastAttempt: restarts >= MAX_RESTARTS });
         this.#unfinished.set(pending, { search: own.search, restarts });
+        return 'unfinished';
       }
-      if (isOutdated) decision.tentative?.undo();
-      if (isOutdated) return 'unfinished';
-      if (!decision) return 'deferred';
       const { claim } = decision;
       if (context.logger.isLevelEnabled('debug'))
         context.logger.debug({ ...logFieldsOf(claim), ...requestLogFields(pending), decision: claim.type }, 'decided');

@@ -33,14 +33,15 @@ export function explainRefusal(diagnosis: Diagnosis, context: PlacementContext, 
     clauses.push(...fleet.constraints.flatMap((constraint) => constraint.unknownNames?.(needs, fleet, suggest) ?? []));
   }
   const funnel = stages.map(({ rule, removed, left }) => ({ rule, removed, left }));
-  if (closest) funnel.push({ rule: 'capacity', removed: diagnosis.countAt(diagnosis.rules.length), left: 0 });
+  if (closest && !hitLimit)
+    funnel.push({ rule: 'capacity', removed: diagnosis.countAt(diagnosis.rules.length), left: 0 });
   const partialFit = `only ${placed} of the ${count} instances ${placed === 1 ? 'fits' : 'fit'}; for the next, `;
   const provenCode = couldFit ? 'no-capacity' : 'no-match';
   return {
     code: hitLimit ? 'search-limit' : provenCode,
     message: (placed > 0 ? partialFit : '') + clauses.join('; '),
     funnel,
-    nearest: shortfalls.filter(lacksOnlyCapacity).map(nearMissOf),
+    nearest: hitLimit ? [] : shortfalls.filter(lacksOnlyCapacity).map(nearMissOf),
   };
 }
 

@@ -9,6 +9,7 @@ import {
   TentativeChanges,
 } from '@berth/state';
 import { furtherNodesIn, furtherNodesOf } from '../costs/numa-nodes.ts';
+import { roomOn } from '../multi-instance/host-rooms.ts';
 import { PartialPlacement } from '../multi-instance/partial-placement.ts';
 import { fill, findPlacements } from '../multi-instance/place-instances.ts';
 import {
@@ -253,7 +254,9 @@ export class Preemptor {
     const { needs, fleet, budget } = context;
     const { hasRemoteVictims } = finder;
     const boundOn = (host: Host): CostBound | undefined =>
-      costBoundOn(host, this.#tables.of(host, fleet), needs, criteria, hasRemoteVictims);
+      roomOn(host, needs, true) === 0
+        ? undefined
+        : costBoundOn(host, this.#tables.of(host, fleet), needs, criteria, hasRemoteVictims);
     const matches = (host: Host): boolean => passesCacheableMatchRules(host, context);
     const priorities = criteria.anyPriority ? 'any' : `${criteria.priorityFloor} to ${needs.rank.priority}`;
     const [key, create] = [`preemption ${priorities} ${hasRemoteVictims}`, () => new PreemptionRanking(fleet)];

@@ -65,7 +65,8 @@ export class SearchBudget {
 
   /** See `SlicedSearch.check`. Without `done`, it is for one large step. */
   checkSlice(done?: number): void {
-    this.search?.check(done);
+    // Where searches hit their limit, no step is small.
+    this.search?.check(this.hitLimit && done !== 0 ? undefined : done);
   }
 
   /**

@@ -1,5 +1,5 @@
-import { type CapacityDocument, countOf, type Definition, type Reason } from '@berth/api';
-import type { Clock } from '@berth/base';
+import { type CapacityDocument, countOf, type Definition } from '@berth/api';
+import type { Clock, Steps } from '@berth/base';
 import { type Engine, suppliersOf } from '@berth/engine';
 import {
   allocationEntries,
@@ -20,9 +20,12 @@ import {
 const MAX_PLACED = 10_000;
 const MAX_PER_HOST = 10_000;
 
-const LIMIT_REACHED: Reason = {
-  code: 'search-limit',
-  message: 'the count stopped at its bound, so there may be more room',
+type Limit = Omit<CapacityDocument, 'fits' | 'hosts'>;
+
+const CUT_SHORT: Limit = {
+  atLeast: true,
+  runsOutFirst: [],
+  reason: { code: 'search-limit', message: 'the count stopped at its bound, so there may be more room' },
 };
 
 /**
@@ -39,38 +42,38 @@ export function* capacityFor(
   const needs = needsOf(definition);
   const refusal = checkNewWorkload(needs, fleet);
   if (refusal) return { fits: 0, hosts: 0, runsOutFirst: [], reason: refusal };
-  const count = countOf(definition);
   const tentative = new TentativeChanges(fleet);
-  try {
-    const usedHosts = new Set<string>();
-    let fits = 0;
-    const cutShort = (): CapacityDocument => ({
-      fits,
-      atLeast: true,
-      hosts: usedHosts.size,
-      runsOutFirst: [],
-      reason: LIMIT_REACHED,
-    });
+  const usedHosts = new Set<string>();
+  let fits = 0;
+
+  function* fill(): Steps<Limit> {
+    const count = countOf(definition);
     for (const host of fleet.hosts.values()) {
       const findOnHost = (): Proposal | undefined => engine.find({ ...needs, targetHosts: [host.name] }, 1)?.[0];
       const proposal = canFillInBulk(host, needs) && (yield* engine.inSteps(clock, findOnHost));
       const added = proposal ? fillHost(proposal, needs, tentative) : 0;
       if (added > 0) usedHosts.add(host.name);
       fits += added;
-      if (yield) return cutShort();
+      yield;
     }
     for (let placed = 0; placed < MAX_PLACED; placed += count) {
       const proposals = yield* engine.inSteps(clock, () => engine.find(needs, count));
-      if (!proposals)
-        return { fits, hosts: usedHosts.size, ...(yield* explainLimit(needs, count, fleet, engine, clock)) };
+      if (!proposals) return yield* explainLimit(needs, count, fleet, engine, clock);
       for (const proposal of proposals) {
         tentative.add({ ...proposal, state: 'running' }, needs.memberships);
         usedHosts.add(proposal.host);
       }
       fits++;
-      if (yield) break;
+      yield;
     }
-    return cutShort();
+    return CUT_SHORT;
+  }
+
+  try {
+    const steps = fill();
+    let step = steps.next();
+    while (!step.done && !(yield)) step = steps.next();
+    return { fits, hosts: usedHosts.size, ...(step.done ? step.value : CUT_SHORT) };
   } finally {
     tentative.undo();
   }
@@ -113,13 +116,7 @@ function maxCopiesByCapacity({ allocations }: Proposal, needs: Needs, fleet: Fle
   return Math.min(MAX_PER_HOST, ...copies);
 }
 
-function* explainLimit(
-  needs: Needs,
-  count: number,
-  fleet: Fleet,
-  engine: Engine,
-  clock: Clock,
-): Generator<void, Omit<CapacityDocument, 'fits' | 'hosts'>> {
+function* explainLimit(needs: Needs, count: number, fleet: Fleet, engine: Engine, clock: Clock): Steps<Limit> {
   const reason = yield* engine.inSteps(clock, () => engine.explain(needs, count));
   const bottlenecks: string[] = [];
   // Each host could take as long again, and nothing is known to have run out.

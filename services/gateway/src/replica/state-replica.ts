@@ -1,6 +1,6 @@
 import { AssertionError } from 'node:assert';
 import { setImmediate } from 'node:timers/promises';
-import { type Clock, type Context, Notifier, runUntilFirstExit } from '@berth/base';
+import { type Clock, type Context, Notifier, runUntilFirstExit, type Steps } from '@berth/base';
 import { Engine, NO_PLUGINS, type Plugins } from '@berth/engine';
 import { type Fleet, LedgerFollower, LedgerGapError } from '@berth/state';
 import type { Log } from '@berth/transport';
@@ -119,6 +119,20 @@ export class StateReplica {
         this.#unlocked.notify();
       }
     });
+  }
+
+  /** Like `read`, for a query of the engine's that changes nothing. Each of its slices is a turn of its own. */
+  async readInSlices<T>(request: FastifyRequest, query: (state: ReplicaState) => T): Promise<T> {
+    let running: { readonly engine: Engine; readonly steps: Steps<T> } | undefined;
+    const takeStep = (state: ReplicaState): IteratorResult<void, T> => {
+      const { engine, clock } = state;
+      if (running?.engine !== engine) running = { engine, steps: engine.inSteps(clock, () => query(state)) };
+      return running.steps.next();
+    };
+    for (;;) {
+      const step = await this.read(request, takeStep);
+      if (step.done) return step.value;
+    }
   }
 
   async #inTurn<T>(

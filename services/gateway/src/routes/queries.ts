@@ -83,10 +83,8 @@ export function routeQueries(
     query: explanationQuery,
     response: 'Explanation',
     handler: (request) =>
-      replica.readInSteps(request, ({ fleet, engine, clock }) =>
-        engine.inSteps(clock, () =>
-          explanationOf(request.params.name, request.query, request.principal, fleet, engine),
-        ),
+      replica.readInSlices(request, ({ fleet, engine }) =>
+        explanationOf(request.params.name, request.query, request.principal, fleet, engine),
       ),
   });
   addRoute(server, 'GET /v1/waiting', {

@@ -45,7 +45,7 @@ export class Controller {
   readonly #placing: Placing;
   readonly #queues: readonly ConsumerQueue[];
   readonly #validator: ReservationValidator;
-  readonly #others: readonly BudgetedReconciler[];
+  readonly #others: BudgetedReconciler[];
   readonly #retries: Record<keyof typeof RETRY_SHARE, TimeBudget>;
   #needsPass = true;
   #isUnfinished = false;
@@ -127,7 +127,13 @@ export class Controller {
   runOtherReconcilers(): void {
     if (this.#isUnfinished) return;
     const { clock } = this.#context;
-    for (const reconciler of this.#others) {
+    const roundEnd = clock.now() + MAX_SLICE_MS;
+    for (const [index, reconciler] of this.#others.entries()) {
+      if (clock.now() > roundEnd) {
+        // One step may overrun its share. Those that it has kept from running go first in the next round.
+        this.#others.push(...this.#others.splice(0, index));
+        return;
+      }
       const deadline = clock.now() + MAX_SLICE_MS / this.#others.length;
       const mayGoOn = (): boolean => !this.#inFlight.isBackgroundFull && clock.now() <= deadline;
       while (mayGoOn() && reconciler.step()?.every((decision) => this.#propose(decision)));

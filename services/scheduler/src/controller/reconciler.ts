@@ -8,8 +8,9 @@ export interface Reconciler {
   step(minPriority: number): readonly BackgroundDecision[] | undefined;
 }
 
-/** A budget may accumulate its share of this much time, and a request may have to wait while all of that is spent. */
+/** A budget may accumulate its share of this much time, up to a limit. A request may wait while that is spent. */
 const CREDIT_WINDOW_MS = 1000;
+const MAX_CREDIT_MS = 50;
 const MAX_CHARGE_MS = 200;
 /** With no requests to decide, work runs regardless of credit, but yields this often. */
 const IDLE_SLICE_MS = 5;
@@ -52,7 +53,7 @@ export class TimeBudget {
   }
 
   get #maxCreditMs(): number {
-    return CREDIT_WINDOW_MS * this.#share;
+    return Math.min(MAX_CREDIT_MS, CREDIT_WINDOW_MS * this.#share);
   }
 }
 

@@ -26,6 +26,8 @@ export interface PendingRequest {
   priority: number;
   /** How many of its claims have been rejected. */
   conflicts: number;
+  /** The time that its decisions have taken. */
+  spentMs: number;
   solverBatch?: SolverBatch;
   /** The placements that a plan for several boots has for it, until it is decided. */
   plannedPlacements?: readonly Proposal[];

@@ -11,6 +11,19 @@ const TURN_MS = 10;
 const MAX_IN_FLIGHT = 600;
 /** Reading a request takes several round trips, so after one long step its caller leaves time for them. */
 const MAX_REST_MS = 20;
+/** Past this, a decision counts as if it had arrived later: other callers' lower priorities pass between its slices. */
+const LONG_DECISION_MS = 100;
+
+/** How long to leave the event loop free after a step of this length. */
+export function restAfter(spentMs: number): number {
+  return Math.min(MAX_REST_MS, (spentMs - TURN_MS) / 2);
+}
+
+/** What is left of a rest. The upper limit is for a clock that was set back. */
+export function restLeft(restsUntil: number, now: number): number {
+  const ms = restsUntil - now;
+  return ms > 0 && ms <= MAX_REST_MS ? ms : 0;
+}
 
 /** A tenant. Without one, the requests that were sent together, which have the same timestamp from their sender. */
 export interface Caller {
@@ -21,6 +34,8 @@ export interface Caller {
   turnMs: number;
   inFlight: number;
   restsUntil: number;
+  /** It sits out the next round that has other callers' requests, and holds up no lower priority meanwhile. */
+  skipsRound: boolean;
 }
 
 /** The requests that may be decided now, in order. */
@@ -37,7 +52,15 @@ export class QueueOrder {
   /** Returns the new request's caller, and its position in the order of arrival. */
   enter({ parsed, source }: Pick<PendingRequest, 'parsed' | 'source'>): Pick<PendingRequest, 'caller' | 'arrival'> {
     const key = (parsed.ok ? parsed.message.tenant : undefined) ?? source.sentAt;
-    const create = (): Caller => ({ key, openRequests: 0, position: 0, turnMs: 0, inFlight: 0, restsUntil: 0 });
+    const create = (): Caller => ({
+      key,
+      openRequests: 0,
+      position: 0,
+      turnMs: 0,
+      inFlight: 0,
+      restsUntil: 0,
+      skipsRound: false,
+    });
     const caller = getOrInsert(this.#callers, key, create);
     caller.openRequests += 1;
     return { caller, arrival: this.#arrivals++ };
@@ -49,12 +72,15 @@ export class QueueOrder {
   }
 
   /** Counts a step of the request's decision. Returns whether its caller's turn is over. */
-  charge({ caller }: PendingRequest, spentMs: number, now: number): boolean {
+  charge(pending: PendingRequest, spentMs: number, now: number, mayBePassed: boolean): boolean {
+    const { caller } = pending;
+    pending.spentMs += spentMs;
+    caller.skipsRound = mayBePassed && pending.spentMs > LONG_DECISION_MS && !isDecidedWithOthers(pending);
     caller.turnMs += spentMs;
     if (caller.turnMs < TURN_MS) return caller.inFlight >= MAX_IN_FLIGHT;
     caller.turnMs = 0;
     caller.position = this.#arrivals++;
-    caller.restsUntil = now + Math.min(MAX_REST_MS, (spentMs - TURN_MS) / 2);
+    caller.restsUntil = now + restAfter(spentMs);
     return true;
   }
 
@@ -75,13 +101,15 @@ function instancesIn(claim: RequestClaim): number {
 export function nextRound(schedulable: PendingRequest[], now: number): Round & { staying: PendingRequest[] } {
   const [requests, staying]: [PendingRequest[], PendingRequest[]] = [[], []];
   let heldPriority = Number.NEGATIVE_INFINITY;
+  const hasOthers = schedulable.some(({ caller }) => !caller.skipsRound);
   for (const pending of schedulable.sort(bySchedulingOrder)) {
-    const isWaiting = msUntilTurnOf(pending, now) > 0;
+    const isSkipped = hasOthers && pending.caller.skipsRound && tierOf(pending) === 0;
+    const isWaiting = !isSkipped && msUntilTurnOf(pending, now) > 0;
     if (isWaiting && pending.priority !== TAKES_NO_CAPACITY) heldPriority = Math.max(heldPriority, pending.priority);
-    (isWaiting || (pending.priority < heldPriority && !isDecidedWithOthers(pending)) ? staying : requests).push(
-      pending,
-    );
+    const isHeld = pending.priority < heldPriority && !isDecidedWithOthers(pending);
+    (isSkipped || isWaiting || isHeld ? staying : requests).push(pending);
   }
+  if (hasOthers) for (const { caller } of staying) caller.skipsRound = false;
   return { requests, staying, heldPriority };
 }
 
@@ -109,9 +137,8 @@ function msUntilTurnOf(pending: PendingRequest, now: number): number {
   // A plan holds only while nothing overtakes it, and a batch must be open before its boots are claimed.
   if (isDecidedWithOthers(pending) || plannedPlacements || (parsed.ok && parsed.message.type === 'batch')) return 0;
   if (caller.inFlight >= MAX_IN_FLIGHT) return Number.POSITIVE_INFINITY;
-  // A refusal waits for an earlier release only while claims are in flight. The upper limit is for a clock set back.
-  const restMs = priority === TAKES_NO_CAPACITY ? 0 : caller.restsUntil - now;
-  return restMs > 0 && restMs <= MAX_REST_MS ? restMs : 0;
+  // A refusal waits for an earlier release only while claims are in flight.
+  return priority === TAKES_NO_CAPACITY ? 0 : restLeft(caller.restsUntil, now);
 }
 
 /**

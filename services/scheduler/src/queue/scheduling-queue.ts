@@ -177,6 +177,7 @@ export class SchedulingQueue {
       isActive: false,
       priority: 0,
       conflicts: 0,
+      spentMs: 0,
     };
     const partition = this.#partition(source.partition);
     partition.unsettled.add(pending);
