@@ -89,6 +89,19 @@ test("a long search lets another tenant's lower priority pass, but not its own",
   expect(inOrder.map(({ workload }) => workload)).toEqual(['other', 'big', 'own']);
 });
 
+test('a move in slices takes the room that a release just before it frees', async () => {
+  const cell = await slowCell();
+  await cell.cluster.sendTogether([boot('old', 99), boot('mover', 1)]);
+  await cell.cluster.restart('scheduler');
+  cell.onSlice = () => undefined;
+  const results = await cell.cluster.sendTogether([
+    { type: 'release', workload: 'old' },
+    { type: 'move', workload: 'mover' },
+  ]);
+  expect(results.map(({ status }) => status)).toEqual(['released', 'moving']);
+  expect(cell.slices).toBeGreaterThan(0);
+});
+
 test('the boots of a dry batch compete with each other, although one of their tenants must wait for its turn', async () => {
   const { cluster } = await slowCell();
   const dry = (workload: string, tenant: string) => ({ workload, tenant, count: 40, resources: { VCPU: 4 } });

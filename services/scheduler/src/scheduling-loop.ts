@@ -36,10 +36,10 @@ export interface SchedulingLoopDeps {
 /** A decision that needs another slice. */
 interface UnfinishedDecision {
   readonly search: SlicedSearch;
-  /** How often it has had to begin again. */
+  /** How many of its attempts the fleet's changes have outdated. */
   readonly restarts: number;
-  /** The last commit when its present attempt began. */
-  sequence?: number;
+  /** The last commit when its present attempt began, and whether claims in flight could then have freed capacity. */
+  readonly start?: { readonly sequence: number | undefined; readonly mayGainCapacity: boolean };
 }
 
 /** `deferred` waits for the outcomes of the claims in flight, and `unfinished` for its caller's next turn. */
@@ -127,7 +127,7 @@ export class SchedulingLoop {
 
   /** Decides the schedulable requests in order, until a caller's turn ends. The rest go back to the queue. */
   #decideRound(context: Context): void {
-    const { queue, planner, maxBlockingMs } = this.#deps;
+    const { queue, inFlight, planner, maxBlockingMs } = this.#deps;
     const { clock } = context;
     let deadline = clock.now() + maxBlockingMs;
     planner.startSolving();
@@ -146,7 +146,8 @@ export class SchedulingLoop {
       // Once an attempt has been outdated, the next one needs a fleet that stands still.
       const mayBePassed = outcome === 'unfinished' && this.#unfinished.get(pending)?.restarts === 0;
       isTurnOver = queue.turns.charge(pending, Math.max(0, now - start), now, mayBePassed) || now > deadline;
-      this.#awaitsOutcomes = outcome === 'deferred';
+      // The outcomes may have come between its slices.
+      this.#awaitsOutcomes = outcome === 'deferred' && !inFlight.isEmpty;
       if (outcome === 'deferred' || outcome === 'unfinished') break;
       done += 1;
     }
@@ -192,19 +193,24 @@ export class SchedulingLoop {
     const earlier = this.#unfinished.size > 0 ? this.#unfinished.get(pending) : undefined;
     if (earlier) this.#unfinished.delete(pending);
     if (needsClaim(follower.state.settledOffsets(pending.source.partition), pending.source)) {
-      const sequence = follower.state.commit?.sequence ?? 0;
+      const sequence = follower.state.commit?.sequence;
+      const mayGainCapacity = this.#mayGainCapacity(pending);
       const own: UnfinishedDecision = earlier ?? { search: new SlicedSearch(context.clock), restarts: 0 };
-      own.sequence ??= sequence;
-      const decision = this.#search(own.search, requests, index, context);
-      if (decision === 'unfinished' || (earlier && !decision)) this.#unfinished.set(pending, own);
-      if (decision === 'unfinished') return decision;
-      if (!decision) return 'deferred';
+      const start = own.start ?? { sequence, mayGainCapacity };
+      const decision = this.#search(own.search, start.mayGainCapacity, requests, index, context);
+      if (decision === 'unfinished') {
+        this.#unfinished.set(pending, { ...own, start });
+        return decision;
+      }
+      if (!decision) {
+        if (earlier) this.#restart(pending, own.search, own.restarts);
+        return 'deferred';
+      }
       // Capacity may have come free where the search had already looked. Its caches make the next one much shorter.
-      if (own.sequence !== sequence && !pending.isInDryBatch && needsFreshState(decision.claim)) {
+      const hasChanged = start.sequence !== sequence || mayGainCapacity !== start.mayGainCapacity;
+      if (hasChanged && !pending.isInDryBatch && needsFreshState(decision.claim)) {
         decision.tentative?.undo();
-        const restarts = own.restarts + 1;
-        own.search.restart({ isLastAttempt: restarts >= MAX_RESTARTS });
-        this.#unfinished.set(pending, { search: own.search, restarts });
+        this.#restart(pending, own.search, own.restarts + 1);
         return 'unfinished';
       }
       const { claim } = decision;
@@ -221,16 +227,21 @@ export class SchedulingLoop {
     return 'done';
   }
 
+  #restart(pending: PendingRequest, search: SlicedSearch, restarts: number): void {
+    search.restart({ isLastAttempt: restarts >= MAX_RESTARTS });
+    this.#unfinished.set(pending, { search, restarts });
+  }
+
   /** Undefined if the decision must wait for the claims in flight. */
   #search(
     search: SlicedSearch,
+    mayGainCapacity: boolean,
     requests: PendingRequest[],
     index: number,
     { logger }: Context,
   ): Decision | 'unfinished' | undefined {
     const { scheduling } = this.#deps;
     const pending = requests[index] as PendingRequest;
-    const mayGainCapacity = this.#mayGainCapacity(pending);
     const work = (): Decision | undefined =>
       planAffinityBoots(requests, index, scheduling, mayGainCapacity)
         ? decide(pending, scheduling, mayGainCapacity)

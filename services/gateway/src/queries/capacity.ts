@@ -45,8 +45,9 @@ export function* capacityFor(
   const tentative = new TentativeChanges(fleet);
   const usedHosts = new Set<string>();
   let fits = 0;
+  let limit = CUT_SHORT;
 
-  function* fill(): Steps<Limit> {
+  function* fill(): Steps {
     const count = countOf(definition);
     for (const host of fleet.hosts.values()) {
       const findOnHost = (): Proposal | undefined => engine.find({ ...needs, targetHosts: [host.name] }, 1)?.[0];
@@ -58,7 +59,13 @@ export function* capacityFor(
     }
     for (let placed = 0; placed < MAX_PLACED; placed += count) {
       const proposals = yield* engine.inSteps(clock, () => engine.find(needs, count));
-      if (!proposals) return yield* explainLimit(needs, count, fleet, engine, clock);
+      if (!proposals) {
+        const reason = yield* engine.inSteps(clock, () => engine.explain(needs, count));
+        const isExact = reason.code !== 'search-limit';
+        limit = { atLeast: !isExact || undefined, runsOutFirst: [], reason };
+        if (isExact) limit = { ...limit, runsOutFirst: yield* bottlenecksOf(needs, fleet, engine, clock) };
+        return;
+      }
       for (const proposal of proposals) {
         tentative.add({ ...proposal, state: 'running' }, needs.memberships);
         usedHosts.add(proposal.host);
@@ -66,14 +73,12 @@ export function* capacityFor(
       fits++;
       yield;
     }
-    return CUT_SHORT;
   }
 
   try {
     const steps = fill();
-    let step = steps.next();
-    while (!step.done && !(yield)) step = steps.next();
-    return { fits, hosts: usedHosts.size, ...(step.done ? step.value : CUT_SHORT) };
+    while (!steps.next().done) if (yield) break;
+    return { fits, hosts: usedHosts.size, ...limit };
   } finally {
     tentative.undo();
   }
@@ -116,18 +121,12 @@ function maxCopiesByCapacity({ allocations }: Proposal, needs: Needs, fleet: Fle
   return Math.min(MAX_PER_HOST, ...copies);
 }
 
-function* explainLimit(needs: Needs, count: number, fleet: Fleet, engine: Engine, clock: Clock): Steps<Limit> {
-  const reason = yield* engine.inSteps(clock, () => engine.explain(needs, count));
+function* bottlenecksOf(needs: Needs, fleet: Fleet, engine: Engine, clock: Clock): Steps<Limit['runsOutFirst']> {
   const bottlenecks: string[] = [];
-  // Each host could take as long again, and nothing is known to have run out.
-  for (const host of reason.code === 'search-limit' ? [] : fleet.hosts.values()) {
+  for (const host of fleet.hosts.values()) {
     const bottleneck = yield* engine.inSteps(clock, () => engine.bottleneckOn(host, needs));
     if (bottleneck !== undefined) bottlenecks.push(bottleneck);
     yield;
   }
-  return {
-    atLeast: reason.code === 'search-limit' || undefined,
-    runsOutFirst: countByFrequency(bottlenecks).map(([what, hosts]) => ({ what, hosts })),
-    reason,
-  };
+  return countByFrequency(bottlenecks).map(([what, hosts]) => ({ what, hosts }));
 }

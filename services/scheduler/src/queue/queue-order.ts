@@ -34,8 +34,8 @@ export interface Caller {
   turnMs: number;
   inFlight: number;
   restsUntil: number;
-  /** It sits out the next round that has other callers' requests, and holds up no lower priority meanwhile. */
-  skipsRound: boolean;
+  /** The priority of its long decision. Its requests up to that sit out the next round that has any others. */
+  skipsUpTo: number | undefined;
 }
 
 /** The requests that may be decided now, in order. */
@@ -59,7 +59,7 @@ export class QueueOrder {
       turnMs: 0,
       inFlight: 0,
       restsUntil: 0,
-      skipsRound: false,
+      skipsUpTo: undefined,
     });
     const caller = getOrInsert(this.#callers, key, create);
     caller.openRequests += 1;
@@ -75,7 +75,7 @@ export class QueueOrder {
   charge(pending: PendingRequest, spentMs: number, now: number, mayBePassed: boolean): boolean {
     const { caller } = pending;
     pending.spentMs += spentMs;
-    caller.skipsRound = mayBePassed && pending.spentMs > LONG_DECISION_MS && !isDecidedWithOthers(pending);
+    caller.skipsUpTo = mayBePassed && pending.spentMs > LONG_DECISION_MS ? pending.priority : undefined;
     caller.turnMs += spentMs;
     if (caller.turnMs < TURN_MS) return caller.inFlight >= MAX_IN_FLIGHT;
     caller.turnMs = 0;
@@ -101,15 +101,15 @@ function instancesIn(claim: RequestClaim): number {
 export function nextRound(schedulable: PendingRequest[], now: number): Round & { staying: PendingRequest[] } {
   const [requests, staying]: [PendingRequest[], PendingRequest[]] = [[], []];
   let heldPriority = Number.NEGATIVE_INFINITY;
-  const hasOthers = schedulable.some(({ caller }) => !caller.skipsRound);
+  const hasOthers = !schedulable.every(skipsRound);
   for (const pending of schedulable.sort(bySchedulingOrder)) {
-    const isSkipped = hasOthers && pending.caller.skipsRound && tierOf(pending) === 0;
+    const isSkipped = hasOthers && skipsRound(pending);
     const isWaiting = !isSkipped && msUntilTurnOf(pending, now) > 0;
     if (isWaiting && pending.priority !== TAKES_NO_CAPACITY) heldPriority = Math.max(heldPriority, pending.priority);
     const isHeld = pending.priority < heldPriority && !isDecidedWithOthers(pending);
     (isSkipped || isWaiting || isHeld ? staying : requests).push(pending);
   }
-  if (hasOthers) for (const { caller } of staying) caller.skipsRound = false;
+  if (hasOthers) for (const { caller } of staying) caller.skipsUpTo = undefined;
   return { requests, staying, heldPriority };
 }
 
@@ -127,15 +127,25 @@ export function msUntilRound(schedulable: readonly PendingRequest[], now: number
   return soonest;
 }
 
+function skipsRound(pending: PendingRequest): boolean {
+  const { skipsUpTo = Number.NEGATIVE_INFINITY } = pending.caller;
+  return pending.priority <= skipsUpTo && pending.priority !== TAKES_NO_CAPACITY && !mustNotWait(pending);
+}
+
+/** A plan holds only while nothing overtakes it, and a batch must be open before its boots are claimed. */
+function mustNotWait(pending: PendingRequest): boolean {
+  const { parsed, plannedPlacements } = pending;
+  return isDecidedWithOthers(pending) || !!plannedPlacements || (parsed.ok && parsed.message.type === 'batch');
+}
+
 function isDecidedWithOthers({ solverBatch, isInDryBatch }: PendingRequest): boolean {
   return solverBatch !== undefined || isInDryBatch;
 }
 
 /** 0 if its caller may have a turn now, and infinite if that takes the outcome of a claim. */
 function msUntilTurnOf(pending: PendingRequest, now: number): number {
-  const { caller, parsed, priority, plannedPlacements } = pending;
-  // A plan holds only while nothing overtakes it, and a batch must be open before its boots are claimed.
-  if (isDecidedWithOthers(pending) || plannedPlacements || (parsed.ok && parsed.message.type === 'batch')) return 0;
+  const { caller, priority } = pending;
+  if (mustNotWait(pending)) return 0;
   if (caller.inFlight >= MAX_IN_FLIGHT) return Number.POSITIVE_INFINITY;
   // A refusal waits for an earlier release only while claims are in flight.
   return priority === TAKES_NO_CAPACITY ? 0 : restLeft(caller.restsUntil, now);
