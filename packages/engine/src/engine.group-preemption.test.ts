@@ -1,8 +1,8 @@
 import { needsOf } from '@berth/state';
 import { expect, test, vi } from 'vitest';
-import { Engine } from '../engine.ts';
-import { fill, fleetOf, host, times } from '../testing/fleet.fixture.ts';
-import { VictimFinder } from './victim-candidates.ts';
+import { Engine } from './engine.ts';
+import { VictimFinder } from './preemption/victim-candidates.ts';
+import { fill, fleetOf, host, times } from './testing/fleet.fixture.ts';
 
 test('a large group that preempts passes over each forbidden host about once', () => {
   const [racks, hostsPerRack] = [60, 10];
