@@ -8,7 +8,7 @@ import { type PendingRequest, TAKES_NO_CAPACITY } from './pending-request.ts';
 /** In time spent on a caller's decisions. */
 const TURN_MS = 10;
 /** placement-state checks claims in order, so a caller waits while its claims in flight name this many instances. */
-const MAX_IN_FLIGHT = 600;
+const MAX_IN_FLIGHT = 300;
 /** Reading a request takes several round trips, so after one long step its caller leaves time for them. */
 const MAX_REST_MS = 20;
 /** Past this, a decision counts as if it had arrived later: other callers' lower priorities pass between its slices. */

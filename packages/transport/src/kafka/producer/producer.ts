@@ -21,6 +21,7 @@ interface PartitionBatch {
   readonly firstSequence: number;
   readonly messages: PartitionedRecord[];
   readonly compressor: Compressor;
+  readonly sentAt: number;
   /** The offset of its first record, once the broker has it. */
   baseOffset?: number;
 }
@@ -44,15 +45,17 @@ export class IdempotentProducer {
 
   async write(records: readonly PartitionedRecord[]): Promise<Position[]> {
     const positions: Position[] = [];
-    for (const send of splitIntoSends(records)) await this.#send(send, positions);
+    // A scheduler knows the requests that were sent together by their timestamp, whichever brokers they go to.
+    const sentAt = Date.now();
+    for (const send of splitIntoSends(records)) await this.#send(send, sentAt, positions);
     return positions;
   }
 
   /** Adds each record's position to the list. */
-  async #send(records: readonly PartitionedRecord[], positions: Position[]): Promise<void> {
+  async #send(records: readonly PartitionedRecord[], sentAt: number, positions: Position[]): Promise<void> {
     const byTopic = new Map<Topic, PartitionBatch[]>();
     const batchOf = ({ topic, partition }: PartitionedRecord): PartitionBatch =>
-      (getOrInsert(byTopic, topic, () => [])[partition] ??= this.#newBatch(topic, partition));
+      (getOrInsert(byTopic, topic, () => [])[partition] ??= this.#newBatch(topic, partition, sentAt));
     const indexes = records.map((record) => batchOf(record).messages.push(record) - 1);
     // This also drops the holes of the partitions without records.
     const batches = [...byTopic.values()].flat();
@@ -65,9 +68,9 @@ export class IdempotentProducer {
     }
   }
 
-  #newBatch(topic: Topic, partition: number): PartitionBatch {
+  #newBatch(topic: Topic, partition: number, sentAt: number): PartitionBatch {
     const firstSequence = this.#sequences.get(`${topic}:${partition}`) ?? 0;
-    return { topic, partition, firstSequence, messages: [], compressor: compressorFor(topic) };
+    return { topic, partition, firstSequence, messages: [], compressor: compressorFor(topic), sentAt };
   }
 
   async #deliver(batches: readonly PartitionBatch[]): Promise<void> {

@@ -92,7 +92,13 @@ interface Apis {
     request: ProducerIdentity & {
       acks: number;
       timeout: number;
-      topicData: ByTopic<{ partition: number; firstSequence: number; messages: Message[]; compressor: Compressor }>;
+      topicData: ByTopic<{
+        partition: number;
+        firstSequence: number;
+        messages: Message[];
+        compressor: Compressor;
+        sentAt: number;
+      }>;
     },
   ): { topics: { topicName: string; partitions: { partition: number; baseOffset: string }[] }[] };
   EndTxn(request: ProducerIdentity & { transactionResult: boolean }): unknown;

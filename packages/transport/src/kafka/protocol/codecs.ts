@@ -83,11 +83,9 @@ export function encodeProduceRequest({ acks, timeout, topicData, ...producer }: 
     .writeInt16(acks)
     .writeInt32(timeout)
     .writeInt32(topicData.length);
-  // A scheduler knows the requests that were sent together by their timestamp.
-  const sentAt = Date.now();
   for (const { topic, partitions } of topicData) {
     encoder.writeString(topic).writeInt32(partitions.length);
-    for (const { partition, messages, firstSequence, compressor } of partitions)
+    for (const { partition, messages, firstSequence, compressor, sentAt } of partitions)
       encoder.writeInt32(partition).writeBytes(encodeBatch(messages, producer, firstSequence, compressor, sentAt));
   }
   return encoder;
