@@ -86,9 +86,5 @@ export async function* measureByRequestKind(): AsyncIterable<ReportRow> {
     yield atMost(10, `${name} against a plain decision`, costs.kind, costs.usual, 'µs');
   }
   const { fresh, scan } = await compare({ fresh: newShapes(dataset), scan: fullScan(dataset) });
-  const row = atMost(1, 'A new shape against a plain scan', fresh, scan, 'µs');
-  yield {
-    ...row,
-    reached: `${row.reached}, with ${formatNumber(process.memoryUsage().arrayBuffers / 1e6)} MB of rankings`,
-  };
+  yield atMost(1, 'A new shape against a plain scan', fresh, scan, 'µs');
 }

@@ -38,7 +38,7 @@ const GROUPS: Record<string, () => Promise<AsyncIterable<ReportRow>>> = {
   scale: async () => measureAtScale(await servers(), churnMinutes),
 };
 
-/** These install no peer, and take about six minutes together on two slow cores. */
+/** These install no peer, and take about four minutes together on two cores. */
 const HEADLINE_GROUPS = ['sizes', 'relay', 'realistic', 'interference'];
 
 const names = Object.keys(GROUPS);
