@@ -75,7 +75,7 @@ export class Diagnosis implements CacheEntry {
     return sumOf(this.#counts.slice(stage), (count) => count);
   }
 
-  /** Whether any host that passes the rules before `stage` could take the instance if it were empty, or that is unknown. */
+  /** False only if no host that passes the rules before `stage` could take the instance, even if it were empty. */
   anyFitsWhenEmpty(stage: number, context: PlacementContext): boolean {
     const { budget } = context;
     const scan = this.#scan;

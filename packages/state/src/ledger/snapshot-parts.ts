@@ -1,5 +1,5 @@
 // A snapshot is a series of parts, each in V8's serialization: the workloads in columns, and then the other entities.
-// A part is compressed at once. Each 64 MB of buffers that live until Kafka has answered cost a full garbage collection.
+// A part is compressed at once: every 64 MB of buffers that live until Kafka answers cost a full garbage collection.
 import { deserialize, serialize } from 'node:v8';
 import type { Steps } from '@berth/base';
 import { compressFrameSync, decompressFrameSync } from 'lz4-napi';

@@ -94,8 +94,8 @@ function canFillInBulk(host: Host, { definition, demands, memberships }: Needs):
 }
 
 /**
- * Adds as many copies of the proposal as its host accepts, and returns that number. Free capacity gives an upper bound, and a binary
- * search finds any lower limit that a constraint sets.
+ * Adds as many copies of the proposal as its host accepts, and returns that number. Free capacity gives an upper
+ * bound, and a binary search finds any lower limit that a constraint sets.
  */
 function fillHost(proposal: Proposal, needs: Needs, tentative: TentativeChanges): number {
   const { fleet } = tentative;
