@@ -3,6 +3,7 @@
 
 export { getOrInsert, groupBy, sumOf } from './collections/built-ins.ts';
 export { type ChangeLink, ChangeTracker } from './collections/change-tracker.ts';
+export { countingSort } from './collections/counting-sort.ts';
 export { Heap, type HeapItem } from './collections/heap.ts';
 export { type Clock, type Context, randomId, type Service, systemClock } from './runtime/context.ts';
 export { Notifier } from './runtime/notifier.ts';

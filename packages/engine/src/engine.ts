@@ -138,9 +138,9 @@ export class Engine {
     const placements = this.find(needs, count, skip);
     if (placements) return { placements, victims: [] };
     const criteria = this.#victimCriteriaFor(needs, mode);
-    const context = criteria && this.#contextFor(needs, 1, mode);
-    const progress = context && this.#progressOf(needs, count)?.nested(mode);
-    return context && this.#preemptor.preempt({ ...context, progress }, count, criteria);
+    if (!criteria) return undefined;
+    const context = { ...this.#contextFor(needs, 1, mode), progress: this.#progressOf(needs, count)?.nested(mode) };
+    return this.#preemptor.preempt(context, count, criteria);
   }
 
   /** A cheap check before retrying a task that didn't fit: false if the `changed` hosts and pools can't help. */

@@ -1,4 +1,4 @@
-import { getOrInsert } from '@berth/base';
+import { countingSort, getOrInsert } from '@berth/base';
 import { domainOf, type Host } from '@berth/state';
 
 /** The host table's slots, divided so that two hosts are together if they share a domain at each of some levels. */
@@ -15,22 +15,15 @@ export class DomainIndex {
   /** `locations` has a number for each slot. Slots with the same number have the same domains. */
   constructor(levels: readonly string[], locations: Int32Array, hostAt: (slot: number) => Host | undefined) {
     const [numbers, byLocation] = [this.#numbers, new Map<number, number>()];
-    const slotCount = locations.length;
     const isByHost = levels.includes('host');
     const numberAt = (slot: number): number =>
       getOrInsert(numbers, domainKeyOf(hostAt(slot), levels), () => numbers.size);
     this.domainAt = locations.map((location, slot) =>
       isByHost ? slot : getOrInsert(byLocation, location, () => numberAt(slot)),
     );
-    this.count = isByHost ? slotCount : numbers.size;
-    const sizes = new Int32Array(this.count);
-    this.positionAt = this.domainAt.map((domain) => (sizes[domain] as number)++);
-    this.starts = new Int32Array(this.count + 1);
-    for (let domain = 0; domain < this.count; domain++)
-      this.starts[domain + 1] = (this.starts[domain] as number) + (sizes[domain] as number);
-    this.slots = new Int32Array(slotCount);
-    for (let slot = 0; slot < slotCount; slot++)
-      this.slots[(this.starts[this.domainAt[slot] as number] as number) + (this.positionAt[slot] as number)] = slot;
+    this.count = isByHost ? locations.length : numbers.size;
+    const { order, starts, positions } = countingSort(this.domainAt, this.count);
+    [this.slots, this.starts, this.positionAt] = [order, starts, positions];
   }
 
   /** By its `domainKeyOf`, unless a level is `host`. */

@@ -1,4 +1,5 @@
 import type { Allocations } from '@berth/api';
+import { countingSort } from '@berth/base';
 import type { InstanceEntity } from '../formats/entities.ts';
 import { claimSerialOf, isPlainInstance, OWN_HOST, providersOf } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
@@ -107,20 +108,17 @@ export class InstanceTable {
     return this.rows.columns.kind[row] !== KIND.irregular;
   }
 
-  /** The first row of this kind after the given one, or -1. */
-  nextOfKind(kind: Kind, after: number): number {
-    return this.rows.columns.kind.subarray(0, this.rows.end).indexOf(kind, after + 1);
+  /** It may be paused while the table changes. */
+  *rowsOfKind(kind: Kind): Generator<number> {
+    const after = (row: number): number => this.rows.columns.kind.subarray(0, this.rows.end).indexOf(kind, row + 1);
+    for (let row = after(NONE); row > NONE; row = after(row)) yield row;
   }
 
-  /** A counting sort of the rows, of which none may be free. */
-  rowsByHost(): Uint32Array {
-    const [{ host }, { end }] = [this.rows.columns, this.rows];
-    const starts = new Uint32Array(this.byProvider.lists.end + 1);
-    for (let row = 1; row < end; row++) (starts[(host[row] as number) + 1] as number) += 1;
-    for (let list = 1; list < starts.length; list++) (starts[list] as number) += starts[list - 1] as number;
-    const sorted = new Uint32Array(end - 1);
-    for (let row = 1; row < end; row++) sorted[(starts[host[row] as number] as number)++] = row;
-    return sorted;
+  /** No row may be free. */
+  rowsByHost(): Int32Array {
+    const hosts = this.rows.columns.host.subarray(0, this.rows.end);
+    // The row `NONE` has no host, and so comes first.
+    return countingSort(hosts, this.byProvider.lists.end).order.subarray(1);
   }
 
   /** Fills a row that is new or was cleared. */

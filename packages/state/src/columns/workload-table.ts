@@ -133,26 +133,14 @@ export class WorkloadTable {
   }
 
   irregularInstances(): InstanceEntity[] {
-    const { instances } = this;
-    const found: InstanceEntity[] = [];
-    for (
-      let row = instances.nextOfKind(KIND.irregular, NONE);
-      row > NONE;
-      row = instances.nextOfKind(KIND.irregular, row)
-    )
-      found.push(instances.entityAt(row));
-    return found;
+    return Array.from(this.instances.rowsOfKind(KIND.irregular), (row) => this.instances.entityAt(row));
   }
 
   /** Yields copies of the plain instances that have been starting since `time`, and returns when the next one began. */
   *startingSince(time: number): Generator<InstanceEntity, number> {
     const { instances } = this;
     let next = Number.POSITIVE_INFINITY;
-    for (
-      let row = instances.nextOfKind(KIND.starting, NONE);
-      row > NONE;
-      row = instances.nextOfKind(KIND.starting, row)
-    ) {
+    for (const row of instances.rowsOfKind(KIND.starting)) {
       const claimedAt = instances.rows.columns.claimedAt[row] as number;
       if (claimedAt <= time) yield instances.copyAt(row);
       else next = Math.min(next, claimedAt);

@@ -8,8 +8,7 @@ export interface Reconciler {
   step(minPriority: number): readonly BackgroundDecision[] | undefined;
 }
 
-/** A budget may accumulate its share of this much time, up to a limit. A request may wait while that is spent. */
-const CREDIT_WINDOW_MS = 1000;
+/** A budget may accumulate this much time, and a request may have to wait while all of that is spent. */
 const MAX_CREDIT_MS = 50;
 const MAX_CHARGE_MS = 200;
 /** With no requests to decide, work runs regardless of credit, but yields this often. */
@@ -19,13 +18,12 @@ const IDLE_SLICE_MS = 5;
 export class TimeBudget {
   readonly #share: number;
   readonly #clock: Clock;
-  #creditMs: number;
+  #creditMs = MAX_CREDIT_MS;
   #creditedAt: number;
 
   constructor(share: number, { clock }: Context) {
     this.#share = share;
     this.#clock = clock;
-    this.#creditMs = this.#maxCreditMs;
     this.#creditedAt = clock.now();
   }
 
@@ -35,7 +33,7 @@ export class TimeBudget {
 
   startRound(hasRequests: boolean): void {
     const now = this.#clock.now();
-    const earned = Math.min(this.#maxCreditMs, this.#creditMs + Math.max(0, now - this.#creditedAt) * this.#share);
+    const earned = Math.min(MAX_CREDIT_MS, this.#creditMs + Math.max(0, now - this.#creditedAt) * this.#share);
     this.#creditMs = hasRequests ? earned : Math.max(earned, IDLE_SLICE_MS);
     this.#creditedAt = now;
   }
@@ -50,10 +48,6 @@ export class TimeBudget {
     const result = work();
     this.chargeSince(start);
     return result;
-  }
-
-  get #maxCreditMs(): number {
-    return Math.min(MAX_CREDIT_MS, CREDIT_WINDOW_MS * this.#share);
   }
 }
 
