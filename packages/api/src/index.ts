@@ -5,6 +5,7 @@ export * from './http/documents.ts';
 export * from './http/events.ts';
 export * from './http/queries.ts';
 export * from './http/summaries.ts';
+export * from './http/tenant-documents.ts';
 export * from './messages/commands.ts';
 export * from './messages/definition.ts';
 export * from './messages/domain-paths.ts';

@@ -14,6 +14,8 @@ const KEY_FIELDS: Readonly<Record<LedgerValue['type'], readonly string[]>> = {
   aggregate: ['aggregate'],
   membership: ['aggregate', 'provider'],
   policy: [],
+  tenant: ['tenant'],
+  share: ['tenant'],
   workload: ['workload'],
   instance: ['workload', 'instance'],
   wait: ['workload', 'instances'],

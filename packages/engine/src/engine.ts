@@ -3,17 +3,17 @@ import type { Clock, Steps } from '@berth/base';
 import {
   type Arrangement,
   type Consumer,
+  checkAdmissionOfTask,
   equivalenceKeyOf,
   type Fleet,
+  gangWaitsWith,
   type Host,
   isWaitingBoot,
   type Needs,
-  needsOf,
+  needsOfResize,
   type Proposal,
   type Provider,
   pendingWith,
-  poolsWithSharesOf,
-  resizedDefinitionOf,
   type Task,
   taskOf,
   unmovableReason,
@@ -26,36 +26,22 @@ import { arrangeResize } from './arrangement/resize.ts';
 import { arrangeConsumer, arrangeFirstOf, variantsOf } from './arrangement/units.ts';
 import type { Cost } from './costs/costs.ts';
 import { MixTracker } from './dense/mix-tracker.ts';
+import { explainBooking } from './explain/booking.ts';
 import { Diagnosis } from './explain/diagnosis.ts';
 import { bottleneckOn, evaluateHost } from './explain/evaluate-host.ts';
 import { explainRefusal } from './explain/explain.ts';
 import { type PlacementResult, whyTasksFail, withGroupRemark } from './explain/tasks.ts';
-import { mayHaveRoomFor } from './multi-instance/host-rooms.ts';
 import { PartialPlacement } from './multi-instance/partial-placement.ts';
 import { findPlacements, placeMost } from './multi-instance/place-instances.ts';
-import { type PlacementsAndVictims, Preemptor } from './preemption/preemptor.ts';
-import type { VictimCriteria } from './preemption/victim-candidates.ts';
+import { mightFitNow } from './preemption/might-fit.ts';
+import { type LaterPlacements, type PlacementsAndVictims, Preemptor } from './preemption/preemptor.ts';
+import { type CapacitySource, expectedStartAfter, victimCriteriaFor } from './preemption/victim-candidates.ts';
 import { SearchBudget } from './providers/search-budget.ts';
 import { type RebalanceOptions, type RebalanceResult, rebalance } from './rebalance/rebalance.ts';
-import { bestCandidateOn, type PlacementContext, passesPerRequestMatchRules } from './scoring/candidates.ts';
+import type { PlacementContext } from './scoring/candidates.ts';
 import { profileOf, type SchedulingProfile } from './scoring/profile.ts';
 import { HostSelector } from './selection/host-selector.ts';
 import { type Progress, SlicedSearch, SliceEnded } from './slices/sliced-search.ts';
-
-/**
- * What a request may use: free capacity only, capacity freed by evicting lower priorities, or capacity that any
- * instance frees when it eventually leaves (for a reservation).
- */
-type CapacitySource = 'free-capacity' | 'eviction' | 'reservation';
-
-/** With more changed hosts than this, and than a share of the fleet, a new attempt is faster than checking each. */
-const MAX_CHANGES_CHECKED = 64;
-
-const VICTIM_CRITERIA: Record<Exclude<CapacitySource, 'free-capacity'>, VictimCriteria> = {
-  eviction: { priorityFloor: Number.NEGATIVE_INFINITY },
-  // A reservation only waits for instances to leave, so all of them qualify and count as priority 0.
-  reservation: { priorityFloor: 0, anyPriority: true },
-};
 
 /**
  * Chooses hosts and providers for a request, and leaves the fleet unchanged. The `find` methods return placements for
@@ -137,32 +123,24 @@ export class Engine {
   findWithPreemption(needs: Needs, count: number, mode: CapacitySource, skip = 0): PlacementsAndVictims | undefined {
     const placements = this.find(needs, count, skip);
     if (placements) return { placements, victims: [] };
-    const criteria = this.#victimCriteriaFor(needs, mode);
+    const criteria = victimCriteriaFor(needs, mode, this.#fleet);
     if (!criteria) return undefined;
     const context = { ...this.#contextFor(needs, 1, mode), progress: this.#progressOf(needs, count)?.nested(mode) };
     return this.#preemptor.preempt(context, count, criteria);
   }
 
   /** A cheap check before retrying a task that didn't fit: false if the `changed` hosts and pools can't help. */
-  mightFitNow({ needs, instances, consumer }: Task, mode: CapacitySource, changed: readonly Provider[]): boolean {
-    if (changed.length === 0) return false;
-    const context = this.#contextFor(needs);
-    const criteria = this.#victimCriteriaFor(needs, mode);
-    const mayHelp = (provider: Provider): unknown => {
-      const host = this.#fleet.hosts.get(provider.name);
-      if (!host) return mayServe(provider, needs);
-      if (!passesPerRequestMatchRules(host, context)) return false;
-      return bestCandidateOn(host, context) || (criteria && this.#preemptor.mightPreemptOn(host, context, criteria));
-    };
-    // A change to a group member, or to anything that a plugin rule without a shape reads, can make an unchanged host
-    // feasible.
-    const hasHardGroup = needs.memberships.some(({ soft }) => !soft);
-    const readsAnything = context.profile.perRequest.constraints.some(({ appliesTo }) => !appliesTo);
-    const areMany = changed.length > Math.max(MAX_CHANGES_CHECKED, this.#fleet.hosts.size / 16);
-    if (!hasHardGroup && !readsAnything && !areMany && !changed.some(mayHelp)) return false;
-    // The bound goes by the groups as they are, and anything but a boot may take its groups along.
-    const isBounded = !criteria && consumer && isWaitingBoot(consumer) && (hasHardGroup || instances.length > 1);
-    return !isBounded || mayHaveRoomFor(instances.length, context, this.#selector);
+  mightFitNow(task: Task, mode: CapacitySource, changed: readonly Provider[]): boolean {
+    return (
+      changed.length > 0 &&
+      mightFitNow(task, mode, changed, this.#contextFor(task.needs), this.#preemptor, this.#selector)
+    );
+  }
+
+  /** The places that will be free first, and the instances that have to leave them. For a booking, by its start. */
+  findLater(needs: Needs, count: number, skip = 0): LaterPlacements | undefined {
+    const found = this.findWithPreemption(needs, count, 'reservation', skip);
+    return found && { ...found, expectedStart: expectedStartAfter(found.victims, needs, this.#fleet) };
   }
 
   /** Explains why `find` returns nothing. This may scan every host. */
@@ -172,6 +150,11 @@ export class Engine {
       placeMost(partial, count, this.#selector);
       return explainRefusal(Diagnosis.of(context, this.#selector), context, partial.size, count);
     });
+  }
+
+  /** Like `explain`, on the fleet as it will be at the booking's start. */
+  explainBooking(needs: Needs, count: number): Reason {
+    return this.#unstoppable(() => explainBooking(needs, this.#fleet, () => this.explain(needs, count)));
   }
 
   evaluateHost(host: Host, needs: Needs): HostEvaluation {
@@ -216,7 +199,7 @@ export class Engine {
     skip = 0,
   ): Arrangement | undefined {
     const work = (): Arrangement | undefined => arrangeResize(request, workload, mayEvict, this.#placer(skip));
-    return this.#arranging('resize', () => [needsOf(resizedDefinitionOf(request, workload))], work);
+    return this.#arranging('resize', () => [needsOfResize(request, workload, this.#fleet)], work);
   }
 
   /** Places a wait or moves an instance, together with all that must go with it. */
@@ -246,8 +229,10 @@ export class Engine {
   /** Explains why the consumer can't be placed or moved now. Returns undefined if it can. */
   explainConsumer(consumer: Consumer): Reason | undefined {
     const unmovable = consumer.type === 'instance' ? unmovableReason(consumer, this.#fleet) : undefined;
-    if (unmovable || this.arrangeConsumer(consumer)) return unmovable;
-    return this.explainTasks([taskOf(consumer, this.#fleet)]);
+    const task = taskOf(consumer, this.#fleet);
+    const reason = unmovable ?? checkAdmissionOfTask(task, this.#fleet);
+    if (reason || this.arrangeConsumer(consumer)) return reason;
+    return this.explainTasks([task, ...gangWaitsWith(consumer, this.#fleet).map((each) => taskOf(each, this.#fleet))]);
   }
 
   rebalance(options: RebalanceOptions): RebalanceResult {
@@ -321,12 +306,6 @@ export class Engine {
     };
   }
 
-  #victimCriteriaFor({ rank }: Needs, mode: CapacitySource): VictimCriteria | undefined {
-    if (mode === 'free-capacity') return undefined;
-    const hasVictims = this.#fleet.policy.preemption && this.#fleet.hasPreemptibleBelow(rank.priority);
-    return mode === 'reservation' || hasVictims ? VICTIM_CRITERIA[mode] : undefined;
-  }
-
   /** With a `count` above 1, a search in slices keeps its progress. */
   #contextFor(needs: Needs, count = 1, source: CapacitySource = 'free-capacity'): PlacementContext {
     return {
@@ -338,12 +317,4 @@ export class Engine {
       mix: this.#mixTracker.snapshot(this.#search),
     };
   }
-}
-
-function mayServe({ name, supplies }: Provider, needs: Needs): boolean {
-  return (
-    needs.demands.some(({ amounts }) => amounts.length === 0) ||
-    poolsWithSharesOf(needs).includes(name) ||
-    [...needs.totals.keys()].some((resourceClass) => supplies.has(resourceClass))
-  );
 }

@@ -1,4 +1,5 @@
 import type { InstanceDocument, ProviderDocument, WorkloadDocument } from '@berth/api';
+import { groupBy } from '@berth/base';
 import { workloadDocument } from '@berth/state';
 import { readProviders, readWorkloads } from '@berth/state/view';
 import type { View } from '@berth/transport';
@@ -20,9 +21,21 @@ export interface SimulatedState {
 }
 
 export function simulatedStateOf(workloads: readonly WorkloadDocument[]): SimulatedState {
-  const entries = workloads.map((document) => [
-    document.workload,
-    document.instances.map(({ claim: _, ...instance }) => instance),
+  const entries = [...byScenarioName(workloads)].map(([name, { instances }]) => [
+    name,
+    instances.map(({ claim: _, ...instance }) => instance),
   ]);
   return { type: 'sim.state', workloads: Object.fromEntries(entries) };
+}
+
+/** A name that several tenants hold is written `TENANT/NAME`. */
+export function byScenarioName(workloads: readonly WorkloadDocument[]): Map<string, WorkloadDocument> {
+  const holders = [...groupBy(workloads, ({ workload }) => workload).values()];
+  return new Map(
+    holders.flatMap((all) => all.map((each) => [all.length > 1 ? withTenant(each) : each.workload, each])),
+  );
+}
+
+export function withTenant({ tenant, workload }: WorkloadDocument): string {
+  return `${tenant}/${workload}`;
 }

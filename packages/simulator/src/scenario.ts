@@ -9,7 +9,7 @@ import {
   type WorkloadDocument,
 } from '@berth/api';
 import type { Client } from '@berth/client';
-import { type SimulatedState, simulatedStateOf } from './cell-state.ts';
+import { byScenarioName, type SimulatedState, simulatedStateOf, withTenant } from './cell-state.ts';
 import { findFailedDomain } from './failed-domain.ts';
 import type { FailStep, SendStep, Step, StepMessage } from './steps.ts';
 
@@ -93,8 +93,14 @@ async function* runStep(step: Step, driver: ScenarioDriver, settings: ScenarioSe
     case 'sim.fail':
       return yield* failDomain(step, driver, settings.topologyLevels);
     case 'sim.expect': {
-      const placed = new Map((await driver.workloads()).map(({ workload, instances }) => [workload, instances]));
-      const hostsOf = (workload: string): string[] => (placed.get(workload) ?? []).map(({ host }) => host).sort();
+      const all = await driver.workloads();
+      const withTenants = all.flatMap((each) => (each.tenant === undefined ? [] : [[withTenant(each), each] as const]));
+      const named = new Map([...withTenants, ...byScenarioName(all)]);
+      const isAmbiguous = (name: string): boolean => !named.has(name) && all.some(({ workload }) => workload === name);
+      const hostsOf = (name: string): string[] | string =>
+        isAmbiguous(name)
+          ? `several tenants' workloads; write TENANT/${name}`
+          : (named.get(name)?.instances ?? []).map(({ host }) => host).sort();
       const actual = Object.fromEntries(Object.keys(step.hosts).map((workload) => [workload, hostsOf(workload)]));
       return yield* failures(differences(step.hosts, actual, 'hosts'), step.where);
     }

@@ -1,15 +1,21 @@
 // The state of a cell, which is one deployment of Berth: the stored formats, the in-memory fleet, the constraints and
 // the checks. Schedulers search with these, and placement-state checks their claims with the same ones.
 
+export * from './checks/admission.ts';
 export * from './checks/affinity.ts';
 export * from './checks/arrangement.ts';
+export * from './checks/booking.ts';
 export * from './checks/check-placement.ts';
 export * from './checks/eviction.ts';
+export * from './checks/fair-share.ts';
+export * from './checks/gangs.ts';
 export * from './checks/mass-outage.ts';
 export * from './checks/move.ts';
 export * from './checks/named-providers.ts';
+export * from './checks/quota.ts';
 export * from './checks/relocation.ts';
 export * from './checks/request-age.ts';
+export * from './checks/request-needs.ts';
 export * from './checks/reservation.ts';
 export * from './checks/resize.ts';
 export * from './checks/resize-allocations.ts';
@@ -20,13 +26,16 @@ export { ANY_REQUEST, type Constraint, suggesterFor } from './constraints/constr
 export { instancesLeftOn, ioOpsLeftOn } from './constraints/host-limits.ts';
 export * from './constraints/index.ts';
 export { poolsWithSharesOf } from './constraints/pool-shares.ts';
+export * from './constraints/sharing-rules.ts';
 export * from './documents/fleet-totals.ts';
 export * from './documents/provider.ts';
+export * from './documents/tenant.ts';
 export * from './documents/workload.ts';
 export * from './fleet/fleet.ts';
 export { isUnknownToAgent } from './fleet/pending-stops.ts';
 export { providerNamesIn } from './fleet/provider-registry.ts';
 export * from './fleet/tentative-changes.ts';
+export * from './fleet/workload-names.ts';
 export * from './formats/claims.ts';
 export * from './formats/commit.ts';
 export * from './formats/entities.ts';
@@ -39,6 +48,7 @@ export * from './ledger/state-store.ts';
 export { RECEIPT_KEY_LENGTH } from './ledger/stored-receipts.ts';
 export * from './model/aggregate.ts';
 export * from './model/allocations.ts';
+export * from './model/consumer-amounts.ts';
 export * from './model/device-models.ts';
 export * from './model/effective-settings.ts';
 export * from './model/former-providers.ts';
@@ -50,7 +60,9 @@ export * from './model/occupants.ts';
 export * from './model/picks.ts';
 export * from './model/pool-shares.ts';
 export * from './model/provider.ts';
+export * from './model/queue-rank.ts';
 export * from './model/reservations.ts';
 export * from './model/selector.ts';
 export * from './model/supply.ts';
+export * from './model/tenant-account.ts';
 export * from './model/tree.ts';

@@ -86,7 +86,7 @@ export class PlacementState implements Service {
     const { log, idleMs, plugins } = this.#options;
     const follower = this.#checkpoint
       ? new LedgerFollower(log, context, this.#checkpoint)
-      : await LedgerFollower.start(log, context, { constraints: plugins.constraints });
+      : await LedgerFollower.start(log, context, plugins);
     this.#checkpoint = undefined;
     const whileFollowing = (task: (context: Context) => Promise<void>): Promise<void> =>
       runUntilFirstExit(context, [(inner) => follower.follow(inner, idleMs), task]).then(() =>

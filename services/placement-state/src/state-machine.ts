@@ -27,6 +27,7 @@ import { EarlyCapabilities } from './reports/early-capabilities.ts';
 import { Deadlines } from './timers/deadlines.ts';
 import { EvacuationTimer } from './timers/evacuation.ts';
 import { HeartbeatMonitor } from './timers/heartbeat-monitor.ts';
+import { ShareMeter } from './timers/share-meter.ts';
 import type { FailedWork } from './transaction/failed-work.ts';
 import { Receipts } from './transaction/receipts.ts';
 import { type Change, Transaction } from './transaction/transaction.ts';
@@ -67,6 +68,7 @@ export class StateMachine {
   readonly #heartbeats: HeartbeatMonitor;
   readonly #deadlines: Deadlines;
   readonly #evacuation: EvacuationTimer;
+  readonly #shares: ShareMeter;
   readonly #receipts: Receipts;
   readonly #earlyCapabilities: EarlyCapabilities;
   readonly #claims: ClaimChecker;
@@ -88,6 +90,7 @@ export class StateMachine {
     this.#upgrade = new FormatUpgrade(state.fleet);
     this.#heartbeats = new HeartbeatMonitor(state.fleet, options.failedWork);
     this.#evacuation = new EvacuationTimer(state.fleet, this.#heartbeats, options.failedWork);
+    this.#shares = new ShareMeter(options.failedWork);
     this.#receipts = new Receipts(state, this.#time);
     this.#earlyCapabilities = new EarlyCapabilities(state, this.#time);
     this.#claims = new ClaimChecker(this.#receipts, this.positions.claims);
@@ -101,7 +104,9 @@ export class StateMachine {
     const reportTimeouts = this.#isCaughtUpOnReports
       ? [nextMove - now, this.#heartbeats.nextInMs, this.#evacuation.nextInMs]
       : [];
-    return Math.ceil(Math.max(0, Math.min(this.#options.idleMs, next - now, ...reportTimeouts)));
+    return Math.ceil(
+      Math.max(0, Math.min(this.#options.idleMs, next - now, this.#shares.next - now, ...reportTimeouts)),
+    );
   }
 
   /** The commit that starts a leader term. It takes no input. */
@@ -129,6 +134,8 @@ export class StateMachine {
       this.#evacuation.expire(transaction);
       this.#deadlines.expireMoves(transaction);
     }
+    transaction.extendLimit();
+    this.#shares.record(transaction);
     this.#receipts.flush(transaction);
     return this.#isWorthCommitting(transaction) ? this.#finish(transaction) : undefined;
   }

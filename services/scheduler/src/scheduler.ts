@@ -81,7 +81,7 @@ export class Scheduler implements Service {
   async #start(context: Context): Promise<void> {
     const { log, plugins } = this.#options;
     const follower = await LedgerFollower.start(log, context, {
-      constraints: plugins.constraints,
+      ...plugins,
       keepsReceipts: false,
     });
     try {

@@ -8,7 +8,7 @@ import type { Controller } from './controller/controller.ts';
 import { planAffinityBoots } from './decisions/affinity-boots.ts';
 import type { BatchPlanner } from './decisions/batch-planner.ts';
 import { decide, type SchedulingContext } from './decisions/decide.ts';
-import { type PendingRequest, TAKES_NO_CAPACITY } from './queue/pending-request.ts';
+import { evictionCeilingFor, type PendingRequest, TAKES_NO_CAPACITY } from './queue/pending-request.ts';
 import { restAfter, restLeft } from './queue/queue-order.ts';
 import type { SchedulingQueue } from './queue/scheduling-queue.ts';
 
@@ -130,6 +130,7 @@ export class SchedulingLoop {
     const { queue, inFlight, planner, maxBlockingMs } = this.#deps;
     const { clock } = context;
     let deadline = clock.now() + maxBlockingMs;
+    this.#deps.scheduling.fleet.time = clock.now();
     planner.startSolving();
     this.#activeController?.startRound(queue.hasSchedulable);
     const { requests, heldPriority } = queue.takeRound();
@@ -257,9 +258,12 @@ export class SchedulingLoop {
 
   /** Whether the outcome of a claim in flight could give the request free capacity, or a better victim. */
   #mayGainCapacity(pending: PendingRequest): boolean {
-    const { queue, inFlight } = this.#deps;
+    const { queue, inFlight, scheduling } = this.#deps;
     if (inFlight.isEmpty) return false;
-    return queue.hasEarlierFreeingRequest(pending) || inFlight.mustAwaitOutcomes(pending.priority, pending.conflicts);
+    return (
+      queue.hasEarlierFreeingRequest(pending) ||
+      inFlight.mustAwaitOutcomes(evictionCeilingFor(pending, scheduling.fleet), pending.conflicts)
+    );
   }
 }
 

@@ -28,7 +28,7 @@ const drainDocument = z.object({
   left: amount.describe('How many it has now.'),
   moving: amount.describe('How many of those are leaving.'),
   stuck: z
-    .array(z.object({ workload: name, instance: amount, reason: reasonSchema }))
+    .array(z.object({ workload: name, tenant: name.optional(), instance: amount, reason: reasonSchema }))
     .describe(`Up to ${MAX_STUCK_LISTED} of those that can't leave.`),
 });
 export type DrainDocument = DeepReadonly<z.output<typeof drainDocument>>;
@@ -91,6 +91,8 @@ export const waitDocument = z.object({
   instances: z.array(amount),
   since: time,
   until: time.optional(),
+  startAt: time.optional().describe('It is a booking, and starts then.'),
+  expectedStart: time.optional().describe('When the durations of the work in its way will have ended.'),
   reason: reasonSchema.describe('Why it began to wait.'),
   obstacle: reasonSchema.optional().describe("Why no host takes it, if the reason doesn't say."),
   reserved: names.optional().describe('The hosts where room is held for it.'),
@@ -98,12 +100,13 @@ export const waitDocument = z.object({
 });
 export type WaitDocument = DeepReadonly<z.output<typeof waitDocument>>;
 
-export const workloadStatus = resultStatus.extract(['placed', 'moving', 'waiting']);
+export const workloadStatus = resultStatus.extract(['placed', 'moving', 'waiting', 'booked']);
 
 const workloadState = z.object({
   workload: name,
   id: name,
   status: workloadStatus,
+  endsAt: time.optional().describe('When its duration ends.'),
   instances: z.array(instanceDocument).describe('Those that have a place.'),
   waiting: z.array(waitDocument).optional(),
 });
@@ -112,7 +115,13 @@ export interface WorkloadDocument extends DeepReadonly<z.output<typeof workloadS
 
 const assignment = instanceDocument
   .omit({ host: true, move: true, startsAfter: true, reserved: true })
-  .extend({ workload: name, from: name.optional(), to: name.optional(), spec: z.unknown().optional() })
+  .extend({
+    workload: name,
+    tenant: name.optional(),
+    from: name.optional(),
+    to: name.optional(),
+    spec: z.unknown().optional(),
+  })
   .describe(
     'A move shows on both hosts: as `moving` with `to` at the source, and as `starting` with `from` at the other.',
   );

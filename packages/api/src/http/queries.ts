@@ -34,6 +34,10 @@ export type WorkloadFilters = z.output<typeof workloadFilters>;
 export const waitingFilters = workloadFilters.omit({ status: true, host: true });
 export type WaitingFilters = z.output<typeof waitingFilters>;
 
+export const tenantFilters = z.object({ search }).partial();
+
+export type TenantFilters = z.output<typeof tenantFilters>;
+
 export const aggregateFilters = z.object({ provider: name.describe('A member.'), search }).partial();
 export type AggregateFilters = z.output<typeof aggregateFilters>;
 
@@ -42,7 +46,12 @@ export const capabilityFilters = z
   .partial();
 export type CapabilityFilters = z.output<typeof capabilityFilters>;
 
+export const workloadQuery = object({
+  tenant: name.describe('Needed only if several tenants have a workload of this name.'),
+}).partial();
+
 export const explanationQuery = object({
+  ...workloadQuery.shape,
   host: name.describe('A host to judge as well.'),
   instance: z
     .string()

@@ -12,6 +12,7 @@ import {
   list,
   name,
   object,
+  resourceClass,
   tooLarge,
 } from './fields.ts';
 import { jsonBytes } from './json.ts';
@@ -67,6 +68,24 @@ const providerSet = object({
     tooLarge(`written out for each provider, the capabilities take more than ${LIMITS.messageBytes} bytes`),
   );
 
+const amountsPatch = dictionary(resourceClass, amount.nullable()).nullish();
+
+/** A merge patch: a field or a class that is left out stays as it is, and null removes it. */
+const tenantSet = object({
+  type: z.literal('tenant.set'),
+  ...envelope,
+  tenant: name,
+  parent: name.nullish(),
+  quota: amountsPatch.describe('What it is guaranteed, by class.'),
+  limit: amountsPatch.describe('What it and the tenants below it may never exceed, by class.'),
+  weight: z
+    .number()
+    .min(1e-6)
+    .max(1e9)
+    .nullish()
+    .describe('Its fair share, in relation to its siblings. By default 1.'),
+});
+
 const adoptedPlacement = object({ instance: amount, host: name, allocations }).refine(
   ({ allocations }) => Object.values(allocations).some((amounts) => Object.keys(amounts).length > 0),
   'allocations must hold an amount above 0',
@@ -95,6 +114,8 @@ export const commandSchemas = {
   'provider.set': providerSet,
   'provider.delete': object({ type: z.literal('provider.delete'), ...envelope, provider: name }),
   'policy.set': object({ type: z.literal('policy.set'), ...envelope, policy: policyPatch }),
+  'tenant.set': tenantSet,
+  'tenant.delete': object({ type: z.literal('tenant.delete'), ...envelope, tenant: name }),
   'workload.adopt': adopt,
 };
 

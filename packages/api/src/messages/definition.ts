@@ -9,6 +9,8 @@ import {
   name,
   object,
   resources,
+  seconds,
+  timeWithOffset,
   tooLarge,
   topology,
 } from './fields.ts';
@@ -79,6 +81,8 @@ export const priorityFields = {
   movable: z.boolean().optional(),
 };
 
+export const durationSeconds = seconds.positive('must be above 0');
+
 export const definitionFields = {
   count: countSchema.optional(),
   resources: resources.optional(),
@@ -98,6 +102,12 @@ export const definitionFields = {
   /** Providers to prefer being close to, by `topologyLevels`. */
   near: setOf(list(name, LIMITS.preferences)).optional(),
   tenant: name.optional(),
+  gang: z.boolean().optional().describe('Its instances run all or none, for its whole life.'),
+  durationSeconds: durationSeconds.optional().describe('It is released this long after it is first placed.'),
+  startAt: timeWithOffset
+    .transform((time) => new Date(time).toISOString())
+    .optional()
+    .describe('Books room from this time on, for `durationSeconds`.'),
   /** Berth reads neither of these. `spec` is for the agent, and `hints` are for plugins. */
   spec: z.unknown().optional(),
   hints: z.unknown().optional(),
@@ -109,6 +119,11 @@ export type Definition = z.output<z.ZodObject<typeof definitionFields>>;
 
 export function priorityOf({ priority = 0 }: Pick<Definition, 'priority'>): number {
   return priority;
+}
+
+/** A booking keeps its room for its whole time. */
+export function isPreemptibleWork({ preemptible, startAt }: Definition): boolean {
+  return preemptible !== false && startAt === undefined;
 }
 
 export function countOf({ count = 1 }: Pick<Definition, 'count'>): number {
@@ -127,6 +142,8 @@ export function requestsResources({ resources, parts = [] }: Definition): boolea
 /** The checks that span several fields. */
 export function checkDefinition(definition: Definition, context: z.RefinementCtx): void {
   if (definition.parts || definition.sameSubtree || definition.groups) checkNames(definition, context);
+  if (definition.startAt !== undefined && definition.durationSeconds === undefined)
+    context.addIssue({ code: 'custom', path: ['durationSeconds'], message: 'is required with startAt' });
   checkSizes(definition, context);
 }
 
@@ -172,6 +189,7 @@ const DEFINITION_KEYS = Object.keys(definitionFields);
 const DEFAULTS: Readonly<Record<string, unknown>> = {
   count: 1,
   isolate: false,
+  gang: false,
   priority: 0,
   preemptible: true,
   movable: true,

@@ -22,6 +22,7 @@ export const ratio = z.number().positive();
 export const seconds = z.number().min(0).max(1e10);
 
 export const time = z.iso.datetime();
+export const timeWithOffset = z.iso.datetime({ offset: true, error: 'must be a time such as 2026-01-01T00:00:00Z' });
 
 const lowerCaseName = z.string().toLowerCase().regex(NAME, NAME_RULE);
 export const capability = lowerCaseName.regex(/^[^:*]+(:[^:*]+)+$/, 'must be namespace:name, such as storage:ssd');
@@ -34,6 +35,7 @@ export const capabilityPattern = lowerCaseName.regex(
 export const envelope = {
   v: z.literal(1, 'this release reads only version 1').optional(),
   id: name.optional(),
+  by: name.optional().describe("Who sends it, for the history. The gateway replaces it with its token's name."),
 };
 
 /** Options for a check whose failure has the code `too-large`. */

@@ -28,6 +28,9 @@ export const LIMITS = {
   capabilitySources: 64,
   treeProviders: 256,
   treeLevels: 4,
+  /** The tenants that are set, and the levels of their tree. */
+  tenants: 100_000,
+  tenantLevels: 8,
 } as const;
 
 /** How much of a bad record its dead letter keeps. */

@@ -19,6 +19,7 @@ interface Messages {
 export interface MessageLabel extends Subject {
   readonly id?: string;
   readonly tenant?: string;
+  readonly by?: string;
 }
 
 export type Parsed<Message> =
@@ -49,13 +50,14 @@ export function topicOf(message: unknown): InputTopic {
 
 export function labelOf(message: unknown): MessageLabel {
   if (!isObject(message)) return {};
-  const { id, workload, provider, aggregate, tenant } = message;
+  const { id, workload, provider, aggregate, tenant, by } = message;
   const label: { -readonly [Key in keyof MessageLabel]: string } = {};
   if (isName(id)) label.id = id;
   if (isName(workload)) label.workload = workload;
   if (isName(provider)) label.provider = provider;
   if (isName(aggregate)) label.aggregate = aggregate;
   if (isName(tenant)) label.tenant = tenant;
+  if (isName(by)) label.by = by;
   return label;
 }
 
@@ -149,10 +151,10 @@ export function countBoots(message: unknown): number {
 }
 
 /**
- * Parses one boot of a batch as a request of its own. The boot takes the batch's tenant and `dryRun`. Unless it has an
+ * Parses one boot of a batch as a request of its own. The boot takes the batch's tenant, `by` and `dryRun`. Unless it has an
  * id, it gets one derived from the batch's, so that repeating the batch repeats the boot.
  */
-export function parseBatchBoot({ id, tenant, dryRun, boots }: RequestOf<'batch'>, index: number): Parsed<Request> {
+export function parseBatchBoot({ id, tenant, by, dryRun, boots }: RequestOf<'batch'>, index: number): Parsed<Request> {
   const raw = boots[index];
   if (!isObject(raw)) return parseMessage('requests', raw);
   const boot = {
@@ -160,6 +162,7 @@ export function parseBatchBoot({ id, tenant, dryRun, boots }: RequestOf<'batch'>
     ...(id !== undefined && { id: `${[...id].slice(0, BOOT_ID_PREFIX_LENGTH).join('')}/${index}` }),
     ...(tenant !== undefined && { tenant }),
     ...raw,
+    ...(by !== undefined && { by }),
     ...(dryRun && { dryRun }),
   };
   const error =

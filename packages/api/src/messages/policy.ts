@@ -32,6 +32,9 @@ export const policySchema = z.object({
   resourceWeights: dictionary(resourceClass, weight),
   costs: dictionary(name, weight).describe("Weights by name. A plugin's cost weighs 1 unless it is listed."),
   constraints: dictionary(name, z.boolean()).describe("A plugin's constraint holds unless it is listed as false."),
+  rules: dictionary(name, z.boolean()).describe(
+    "A plugin's queue order, admission rule or victim rule applies unless it is listed as false.",
+  ),
   // The names of solvers, costs and constraints depend on the plugins, so placement-state checks them.
   solver: name,
   solverBudgetMs: z.number().positive().max(MAX_BUDGET_MS),
@@ -50,6 +53,7 @@ export const policySchema = z.object({
   ),
   overCapacity: z.enum(['keep', 'shed']),
   reserveAfterSeconds: seconds,
+  shareHalfLifeSeconds: seconds.describe("After this long, past use counts half towards a tenant's share."),
   moveTimeoutSeconds: seconds.positive(),
   maxMovesPerHost: amount.min(1).describe('How many instances a drain, or shedding, moves off one provider at a time.'),
   maxStartAttempts: failures.describe(
@@ -90,6 +94,7 @@ export const DEFAULT_POLICY: Policy = {
     load: 1e-9,
   },
   constraints: {},
+  rules: {},
   solver: 'greedy',
   solverBudgetMs: 1000,
   topologyLevels: ['rack', 'zone'],
@@ -100,6 +105,7 @@ export const DEFAULT_POLICY: Policy = {
   stopGraceSeconds: 60,
   overCapacity: 'keep',
   reserveAfterSeconds: 300,
+  shareHalfLifeSeconds: 86_400,
   moveTimeoutSeconds: 3600,
   maxMovesPerHost: 8,
   maxStartAttempts: 3,
@@ -133,5 +139,6 @@ export const policyPatch = object(
     resourceWeights: dictionary(resourceClass, weight.nullable()),
     costs: dictionary(name, weight.nullable()),
     constraints: dictionary(name, z.boolean().nullable()),
+    rules: dictionary(name, z.boolean().nullable()),
   }),
 );

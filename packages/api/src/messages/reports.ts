@@ -11,11 +11,13 @@ import {
   object,
   ratio,
   resourceClass,
+  timeWithOffset,
   tooLarge,
   topology,
   withJsonSchema,
 } from './fields.ts';
 import { LIMITS } from './limits.ts';
+import { outcome } from './results.ts';
 
 const inventoryRecordFields = object({
   total: amount,
@@ -96,7 +98,7 @@ const inventoryReport = object({
   topology: topology.optional(),
   ttlSeconds: z.number().positive().optional(),
   available: z.boolean().optional(),
-  at: z.iso.datetime({ offset: true, error: 'must be a time such as 2026-01-01T00:00:00Z' }).optional(),
+  at: timeWithOffset.optional(),
   /** A shared provider, such as a storage array, is called a pool. */
   shared: z.boolean().optional(),
   baremetal: name.optional(),
@@ -133,7 +135,13 @@ export const loadSchema = object({ cpu: loadShare, memory: loadShare });
 export type Load = z.output<typeof loadSchema>;
 
 const reportFields = { ...envelope, provider: name };
-const instanceReportFields = { ...reportFields, workload: name, instance: amount, claim: name.optional() };
+const instanceReportFields = {
+  ...reportFields,
+  workload: name,
+  tenant: name.optional(),
+  instance: amount,
+  claim: name.optional(),
+};
 
 export const reportSchemas = {
   'provider.inventory': inventoryReport,
@@ -163,7 +171,13 @@ export const reportSchemas = {
     instance: amount.optional(),
     claim: name,
   }),
-  'instance.finished': object({ type: z.literal('instance.finished'), ...instanceReportFields }),
+  'instance.finished': object({
+    type: z.literal('instance.finished'),
+    ...instanceReportFields,
+    outcome: outcome.optional().describe('By default `succeeded`, unless `exitCode` is not 0.'),
+    exitCode: z.int().optional(),
+    message: z.string().optional(),
+  }),
   'instance.failed': object({
     type: z.literal('instance.failed'),
     ...instanceReportFields,

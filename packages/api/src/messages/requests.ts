@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { checkDefinition, countOrZero, definitionFields, priorityFields, requestsResources } from './definition.ts';
+import {
+  checkDefinition,
+  countOrZero,
+  definitionFields,
+  durationSeconds,
+  priorityFields,
+  requestsResources,
+} from './definition.ts';
 import { amount, envelope, hasItems, list, name, object, resources, seconds, tooLarge } from './fields.ts';
 import { LIMITS } from './limits.ts';
 
@@ -28,6 +35,7 @@ const update = object({
   ...workloadRequestFields,
   ...priorityFields,
   count: countOrZero.optional(),
+  durationSeconds: durationSeconds.optional().describe('The new whole duration, counted from the same start.'),
 });
 
 const move = object({

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { allocations, amount, type DeepReadonly, dictionary, list, name } from './fields.ts';
+import { allocations, amount, type DeepReadonly, dictionary, list, name, time } from './fields.ts';
 
 export type { Allocations, Resources } from './fields.ts';
 
@@ -10,15 +10,18 @@ export type { Allocations, Resources } from './fields.ts';
 export const REASON_CODES = [
   'no-match',
   'no-capacity',
+  'over-quota',
   'search-limit',
   'conflict',
   'contention',
   'forbidden',
   'unknown-workload',
   'unknown-provider',
+  'unknown-tenant',
   'in-use',
   'timeout',
   'expired',
+  'finished',
   'preempted',
   'host-down',
   'over-capacity',
@@ -71,6 +74,7 @@ export type Eviction = DeepReadonly<z.output<typeof eviction>>;
 
 const move = z.object({
   workload: name,
+  tenant: name.optional(),
   instance: amount,
   claim: name.optional().describe("The destination's. Absent from a dry run."),
   from: name,
@@ -92,6 +96,7 @@ export type Balance = z.output<typeof balanceSchema>;
 export const resultStatus = z.enum([
   'placed',
   'waiting',
+  'booked',
   'refused',
   'invalid',
   'released',
@@ -101,6 +106,19 @@ export const resultStatus = z.enum([
   'applied',
 ]);
 export type Status = z.output<typeof resultStatus>;
+
+export const outcome = z.enum(['succeeded', 'failed']);
+
+const cause = z
+  .object({
+    type: z.enum(['preemption', 'drain', 'shedding', 'fencing', 'rebalance', 'group']),
+    workload: name.optional(),
+    tenant: name.optional(),
+    provider: name.optional(),
+  })
+  .describe('Why Berth evicted or moved an instance: for which workload, or because of which provider.');
+
+export type Cause = DeepReadonly<z.output<typeof cause>>;
 
 const resultBody = z.object({
   status: resultStatus,
@@ -114,7 +132,17 @@ const resultBody = z.object({
   after: balanceSchema.optional(),
   spec: z.unknown().optional(),
   instances: z.array(amount).optional(),
+  stopped: z
+    .array(z.object({ instance: amount, claim: name, host: name }))
+    .optional()
+    .describe('Where those of `instances` ran that had a host.'),
   reason: reasonSchema.optional(),
+  cause: cause.optional(),
+  outcome: outcome.optional().describe('How a finished instance ended, as its agent reported it.'),
+  exitCode: z.int().optional(),
+  message: z.string().optional().describe("The agent's words."),
+  startAt: time.optional().describe('When a booking starts.'),
+  endsAt: time.optional().describe('When a workload with a duration is released.'),
   warnings: z.array(z.string()).optional(),
   repeat: z.literal(true).optional(),
   dryRun: z.literal(true).optional(),
@@ -137,7 +165,9 @@ const resultHeader = z.object({
     .string()
     .optional()
     .describe('The position of the message that this answers, such as `requests:3:17`. A notification has none.'),
+  by: name.optional().describe('Who sent the message that this answers.'),
   sequence: amount.optional().describe('The ledger commit that holds its effect.'),
+  time: time.describe('When it was decided.'),
 });
 
 export const resultSchema: z.ZodType<Result> = z.object({

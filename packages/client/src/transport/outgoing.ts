@@ -106,5 +106,5 @@ export function mergeResults(
 
 export function invalidResult(message: unknown, reason: Reason, newId: () => string): Result {
   const { id = newId(), ...subject } = labelOf(message);
-  return { type: 'result', id, ...subject, status: 'invalid', reason };
+  return { type: 'result', id, ...subject, status: 'invalid', reason, time: new Date().toISOString() };
 }

@@ -6,9 +6,11 @@ import {
   type Arrangement,
   assumeArrangement,
   awaitsCleaning,
+  byPrecedence,
   byQueueOrder,
   type Consumer,
   equivalenceKeyOf,
+  gangWaitsWith,
   hardAffinitiesAmong,
   pendingWith,
   type QueueRank,
@@ -66,7 +68,9 @@ function candidatesAmong(classes: ReadonlyArray<readonly Consumer[]>, placer: Pl
   const candidates: Candidate[] = [];
   const [covered, failed] = [new Set<Consumer | undefined>(), new Set<Consumer>()];
   for (const consumers of classes) {
-    const isGrouped = hardAffinitiesAmong(consumers.slice(0, 1), fleet).length > 0;
+    const isGrouped =
+      hardAffinitiesAmong(consumers.slice(0, 1), fleet).length > 0 ||
+      consumers.some((each) => gangWaitsWith(each, fleet).length > 0);
     let found: Omit<Candidate, 'key'> | undefined;
     for (const consumer of consumers) {
       if (covered.has(consumer)) continue;
@@ -128,7 +132,7 @@ class GrowingPlan {
     this.inOrder = ranked
       .sort(
         (a, b) =>
-          b.rank.priority - a.rank.priority ||
+          byPrecedence(a.rank, b.rank) ||
           this.#bySize(a.candidate.tasks, b.candidate.tasks) ||
           byQueueOrder(a.rank, b.rank),
       )

@@ -4,11 +4,12 @@ import {
   type Arrangement,
   hardAffinitiesOf,
   type InstanceEntity,
+  mayEvictTogether,
+  mayHaveVictims,
   minimalVictims,
   type Needs,
-  needsOf,
+  needsOfResize,
   planResize,
-  resizedDefinitionOf,
   resizeFits,
   resizeInPlace,
   resizeShares,
@@ -34,9 +35,9 @@ export function arrangeResize(
   placer: Placer,
 ): Arrangement | undefined {
   const { fleet } = placer;
-  const needs = needsOf(resizedDefinitionOf(request, workload), { workload: request.workload });
+  const needs = needsOfResize(request, workload, fleet);
   const free = arrangeMoves(request, workload, false, placer);
-  if (free || !mayEvict || !fleet.hasPreemptibleBelow(needs.rank.priority)) return free;
+  if (free || !mayEvict || !mayHaveVictims(needs, fleet)) return free;
   const options = [true, false].flatMap((prefersInPlace): Arrangement[] => {
     const first = victimsWhereItIs(workload, needs, prefersInPlace, placer);
     const moves = TentativeChanges.whatIf(fleet, (tentative) => {
@@ -47,7 +48,7 @@ export function arrangeResize(
     const victims = minimalVictims([...first, ...moves.victims], fleet, () =>
       resizeFits(request, workload, moves.tasks, fleet),
     );
-    return victims ? [{ tasks: moves.tasks, victims }] : [];
+    return victims && mayEvictTogether(needs, victims, fleet) ? [{ tasks: moves.tasks, victims }] : [];
   });
   const [inPlace, moving] = options;
   const costOf = ({ victims }: Arrangement): readonly number[] =>
@@ -86,8 +87,8 @@ function victimsWhereItIs(workload: Workload, needs: Needs, prefersInPlace: bool
       const victimsFor = (fits: () => boolean): InstanceEntity[] | undefined => {
         if (!host || fits()) return [];
         const candidates = new VictimFinder(placer.contextFor(needs), CRITERIA, 1).candidatesFor(host);
-        const problem = { fleet, fits, maxTries: MAX_TRIES_PER_INSTANCE };
-        return fleet.untracked(() => selectVictims(candidates, problem))?.map((victim) => victim.instance);
+        const problem = { fleet, needs, fits, maxTries: MAX_TRIES_PER_INSTANCE };
+        return fleet.untracked(() => selectVictims(candidates, problem))?.flatMap((victim) => victim.instances);
       };
       const victims = (prefersInPlace ? victimsFor(fitsInPlace) : undefined) ?? victimsFor(sharesFit) ?? [];
       tentative.remove(victims);

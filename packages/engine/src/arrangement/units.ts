@@ -1,14 +1,17 @@
 // Decides what must be placed together with a wait or an instance that has to move.
 import {
   type Arrangement,
+  admitTentatively,
   arrangementOf,
   awaitsCleaning,
   type Consumer,
   type Fleet,
   isWaitingBoot,
   mayGoAlone,
+  mayHaveVictims,
   pendingWith,
   type Task,
+  TentativeChanges,
   taskOf,
   withCompanions,
 } from '@berth/state';
@@ -48,7 +51,7 @@ export function arrangeFirstOf(
 }
 
 export function couldEvict(tasks: readonly Task[], fleet: Fleet): boolean {
-  return fleet.policy.preemption && tasks.some(({ needs }) => fleet.hasPreemptibleBelow(needs.rank.priority));
+  return tasks.some(({ needs }) => mayHaveVictims(needs, fleet));
 }
 
 /**
@@ -59,11 +62,20 @@ export function arrangeConsumer(consumer: Consumer, failed: Set<Consumer>, place
   const { fleet } = placer;
   const mayEvict = !awaitsCleaning(consumer, fleet);
   const pending = failed.has(consumer) ? [] : pendingWith(consumer, fleet);
-  const tasks = pending.map((each) => taskOf(each, fleet));
+  const tasks = admittedAmong(
+    pending.map((each) => taskOf(each, fleet)),
+    fleet,
+  );
   const variants = (): Iterable<readonly Task[]> => (isWaitingBoot(consumer) ? [tasks] : variantsOf(tasks, fleet));
   const together = tasks.length > 0 ? arrangeFirstOf(variants, mayEvict, placer) : undefined;
   if (together || pending.length === 1) return together;
   for (const each of pending) failed.add(each);
   if (!mayGoAlone(consumer, fleet)) return undefined;
   return arrangeFirstOf(() => [[taskOf(consumer, fleet)]], mayEvict, placer);
+}
+
+/** Leaves out the waiting boots that their tenant has no room for, beside those before them. */
+function admittedAmong(tasks: readonly Task[], fleet: Fleet): readonly Task[] {
+  if (tasks.length < 2) return tasks;
+  return TentativeChanges.whatIf(fleet, (tentative) => tasks.filter((task) => admitTentatively(task, tentative)));
 }

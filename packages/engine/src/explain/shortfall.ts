@@ -6,11 +6,12 @@ import {
   type Demand,
   freeCapacity,
   type Host,
+  isHeldAgainst,
   maxAllocation,
   type Needs,
   type Pick,
   type Provider,
-  reservedAhead,
+  reservedAgainst,
 } from '@berth/state';
 import { amountOf } from '../providers/demands.ts';
 import { sharedRoomOf } from '../providers/numa-division.ts';
@@ -130,7 +131,8 @@ export function nearMissOf({ host, shortages }: HostShortfall): NearMiss {
 }
 
 /** For example "lacks 1024 MEMORY_MB". */
-export function describeShortfall({ host, shortages }: HostShortfall, { definition, rank }: Needs): string {
+export function describeShortfall({ host, shortages }: HostShortfall, needs: Needs): string {
+  const { definition } = needs;
   const overMaxUnit = shortages.find((shortage) => shortage.overMaxUnit);
   if (overMaxUnit) {
     const { provider, nodes = [provider], resourceClass } = overMaxUnit;
@@ -145,8 +147,12 @@ export function describeShortfall({ host, shortages }: HostShortfall, { definiti
       shortages.some(({ provider, nodes = [provider], resourceClass }) =>
         nodes.some((each) => test(each, resourceClass)),
       );
-    if (anyHas((provider, name) => reservedAhead(provider, rank, name) > 0))
-      return `lacks ${lacks}, as room there is held for requests that are waiting`;
+    const isReserved = (provider: Provider, name: string): boolean => reservedAgainst(provider, needs, name) > 0;
+    const isBooked = (provider: Provider, name: string): boolean =>
+      isReserved(provider, name) &&
+      [...provider.reservations.values()].some((hold) => hold.bookedUntil !== undefined && isHeldAgainst(hold, needs));
+    if (anyHas(isBooked)) return `lacks ${lacks}, as room there is booked`;
+    if (anyHas(isReserved)) return `lacks ${lacks}, as room there is held for requests that are waiting`;
     if (anyHas(({ counted, used }, name) => (counted.get(name) ?? 0) > (used.get(name) ?? 0)))
       return `lacks ${lacks}, counting what is still in use of providers that have changed or are lost`;
     return `lacks ${lacks}`;

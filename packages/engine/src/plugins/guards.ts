@@ -1,8 +1,8 @@
-// Wraps a plugin's constraints, costs and solvers, so that an exception or an invalid result fails only the current
+// Wraps a plugin's rules and solvers, so that an exception or an invalid result fails only the current
 // request, not the service.
 import { inspect, types } from 'node:util';
 import { describeIssues, type Reason } from '@berth/api';
-import { type Constraint, proposalSchema } from '@berth/state';
+import { type AdmissionRule, type Constraint, proposalSchema, type QueueOrder, type VictimRule } from '@berth/state';
 import { z } from 'zod';
 import type { Cost } from '../costs/costs.ts';
 import type { PluginConstraint } from './plugin.ts';
@@ -54,6 +54,23 @@ export function guardCost(cost: Cost): Cost {
   };
 }
 
+/** A wait whose key can't be computed has no request to refuse, so it goes last. */
+export function guardQueueOrder(order: QueueOrder): QueueOrder {
+  const key = guardFor(`queue order ${order.name}`, order)(order.key, asFiniteNumber);
+  return { name: order.name, key: (...args) => unlessPluginFails(() => key(...args)) ?? Number.MAX_VALUE };
+}
+
+export function guardAdmission(rule: AdmissionRule): AdmissionRule {
+  const asRefusal = (result: unknown): string | undefined => (result === undefined ? undefined : asMessage(result));
+  return { name: rule.name, refusal: guardFor(`admission rule ${rule.name}`, rule)(rule.refusal, asRefusal) };
+}
+
+export function guardVictimRule(rule: VictimRule): VictimRule {
+  const { name, allows, cost } = rule;
+  const guard = guardFor(`victim rule ${name}`, rule);
+  return { name, allows: allows && guard(allows, asBoolean), cost: cost && guard(cost, asCost) };
+}
+
 type Guard = <Args extends unknown[], Result>(
   method: (...args: Args) => unknown,
   check: (result: unknown) => Result,
@@ -87,6 +104,11 @@ function asBoolean(result: unknown): boolean {
 function asCost(result: unknown): number {
   if (typeof result === 'number' && result >= 0 && result <= 1) return result;
   throw new Error(`it gave ${describe(result)}, not a number from 0 to 1`);
+}
+
+function asFiniteNumber(result: unknown): number {
+  if (Number.isFinite(result)) return result as number;
+  throw new Error(`it gave ${describe(result)}, not a finite number`);
 }
 
 function asMessage(result: unknown): string {

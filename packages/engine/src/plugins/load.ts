@@ -2,9 +2,9 @@ import { pathToFileURL } from 'node:url';
 import { BUILT_IN_SOLVERS, DEFAULT_POLICY, describeIssues } from '@berth/api';
 import { object as strictObject } from '@berth/api/fields';
 import { FatalError } from '@berth/base';
-import { CONSTRAINTS } from '@berth/state';
+import { ADMISSION_RULES, CONSTRAINTS } from '@berth/state';
 import { z } from 'zod';
-import { guardConstraint, guardCost, guardSolver } from './guards.ts';
+import { guardAdmission, guardConstraint, guardCost, guardQueueOrder, guardSolver, guardVictimRule } from './guards.ts';
 import type { Plugin, Plugins } from './plugin.ts';
 
 /** A plugin can't be loaded or is invalid. The message starts with its file name. */
@@ -22,12 +22,18 @@ const costSchema = z
   .object({ name, ofHost: optional, ofPicks: optional, shape: optional, steady })
   .refine(({ ofHost, ofPicks }) => ofHost || ofPicks, 'needs ofHost or ofPicks')
   .refine(({ ofPicks, shape }) => shape || !ofPicks, 'has ofPicks, and so needs a shape');
+const victimRuleSchema = z
+  .object({ name, allows: optional, cost: optional })
+  .refine(({ allows, cost }) => allows || cost, 'needs allows or cost');
 const solverSchema = z.object({ name, solve: method, warmUp: optional, close: optional });
 
 const pluginSchema = strictObject({
   constraints: z.array(constraintSchema).optional(),
   costs: z.array(costSchema).optional(),
   solvers: z.array(solverSchema).optional(),
+  queueOrders: z.array(z.object({ name, key: method })).optional(),
+  admissions: z.array(z.object({ name, refusal: method })).optional(),
+  victimRules: z.array(victimRuleSchema).optional(),
 });
 
 export async function loadPlugins(paths: readonly string[] = []): Promise<Plugins> {
@@ -45,7 +51,12 @@ export async function loadPlugins(paths: readonly string[] = []): Promise<Plugin
 
 /** Validates and guards the plugins. `exported` maps each file name to its default export. */
 export function pluginsOf(exported: ReadonlyMap<string, unknown>): Plugins {
+  // The policy switches these three kinds by name, so they share their names.
+  const rules = new Set(ADMISSION_RULES.map((rule) => rule.name));
   const taken = {
+    queueOrders: rules,
+    admissions: rules,
+    victimRules: rules,
     constraints: new Set([...CONSTRAINTS.map((constraint) => constraint.name), 'suppliers', 'capacity']),
     costs: new Set(Object.keys(DEFAULT_POLICY.costs)),
     solvers: new Set(BUILT_IN_SOLVERS),
@@ -56,7 +67,7 @@ export function pluginsOf(exported: ReadonlyMap<string, unknown>): Plugins {
     if (error)
       throw new InvalidPluginError(`${file}: its default export is no plugin: ${describeIssues(error).message}`);
     const plugin = value as Plugin;
-    for (const kind of ['constraints', 'costs', 'solvers'] as const) {
+    for (const kind of Object.keys(taken) as Array<keyof Plugin>) {
       for (const { name } of plugin[kind] ?? []) {
         if (taken[kind].has(name) || name in {})
           throw new InvalidPluginError(`${file}: ${kind}: the name ${name} is taken`);
@@ -69,5 +80,8 @@ export function pluginsOf(exported: ReadonlyMap<string, unknown>): Plugins {
     constraints: plugins.flatMap(({ constraints = [] }) => constraints.map(guardConstraint)),
     costs: plugins.flatMap(({ costs = [] }) => costs.map(guardCost)),
     solvers: plugins.flatMap(({ solvers = [] }) => solvers.map(guardSolver)),
+    queueOrders: plugins.flatMap(({ queueOrders = [] }) => queueOrders.map(guardQueueOrder)),
+    admissions: plugins.flatMap(({ admissions = [] }) => admissions.map(guardAdmission)),
+    victimRules: plugins.flatMap(({ victimRules = [] }) => victimRules.map(guardVictimRule)),
   };
 }

@@ -1,3 +1,4 @@
+import { sumOf } from '@berth/base';
 import { allocatedAmount, freeCapacity, type Host, type InstanceEntity, type Needs } from '@berth/state';
 
 /** What a host's tree lacks in total, for the classes that no pool supplies. Victims must free at least this much. */
@@ -19,9 +20,9 @@ export class Deficit {
     this.#host = host;
   }
 
-  /** How much of each class evicting the instance would free. */
-  freedBy(instance: InstanceEntity): number[] {
-    return this.classes.map((resourceClass) => freedOn(this.#host, instance, resourceClass));
+  /** How much of each class evicting the instances would free. */
+  freedBy(instances: readonly InstanceEntity[]): number[] {
+    return this.classes.map((resourceClass) => sumOf(instances, (each) => freedOn(this.#host, each, resourceClass)));
   }
 }
 

@@ -1,7 +1,7 @@
 // Where evictions could let all of a request's instances fit, judging by amounts. It saves a what-if on the whole
 // fleet.
 import { groupBy, sumOf } from '@berth/base';
-import { freeCapacity, type Host, isHardAffinity, TentativeChanges } from '@berth/state';
+import { evictionCeilingOf, freeCapacity, type Host, isHardAffinity, TentativeChanges } from '@berth/state';
 import { mayHold, roomOn } from '../multi-instance/host-rooms.ts';
 import { type PlacementContext, passesCacheableMatchRules, passesPerRequestMatchRules } from '../scoring/candidates.ts';
 import { domainKeyOf } from '../selection/domain-index.ts';
@@ -10,7 +10,7 @@ import type { Progress } from '../slices/sliced-search.ts';
 import type { InstanceTable, InstanceTableCache } from './instance-table.ts';
 import { lackOn, victimsToCover } from './lack.ts';
 import { isCheaper } from './preemption-cost.ts';
-import { type VictimCriteria, victimCandidatesAmong } from './victim-candidates.ts';
+import { instancesOf, type VictimCriteria, victimCandidatesAmong } from './victim-candidates.ts';
 
 export interface EvictionScope {
   readonly hosts: readonly Host[];
@@ -39,7 +39,7 @@ export function evictionScopes(
   const withoutMembers = <Result>(work: () => Result): Result =>
     TentativeChanges.whatIfUntracked(fleet, (tentative) => {
       const members = hard.flatMap((group) => [...fleet.groups.instances(group)]);
-      tentative.remove(victimCandidatesAmong(members, criteria, needs, fleet).map(({ instance }) => instance));
+      tentative.remove(instancesOf(victimCandidatesAmong(members, criteria, needs, fleet)));
       return work();
     });
   const roomAt = (slot: number): number => (table.hostAt(slot) ? (rooms[slot] ?? 0) : 0);
@@ -53,7 +53,7 @@ export function evictionScopes(
   const totals = new Map([...needs.totals].map(([name, amount]) => [name, amount * count]));
   for (let hosts = state.left.shift(); hosts; budget.checkSlice(), hosts = state.left.shift()) {
     const isOnlyOne = state.left.length + state.scopes.length === 0;
-    const lack = isOnlyOne || criteria.anyPriority ? undefined : lackOn(hosts, totals, needs);
+    const lack = isOnlyOne || criteria.waitsForEnds ? undefined : lackOn(hosts, totals, needs);
     const cost = lack?.size ? victimsToCover(lack, hosts, needs, fleet) : undefined;
     state.scopes.push({ hosts, cost: cost ?? [Number.NEGATIVE_INFINITY, 0] });
   }
@@ -63,14 +63,16 @@ export function evictionScopes(
 function roomWithoutVictims(
   host: Host,
   table: InstanceTable,
-  { anyPriority }: VictimCriteria,
+  { waitsForEnds }: VictimCriteria,
   { needs }: PlacementContext,
 ): number {
   let room = roomOn(host, needs, true);
-  for (const [name, amount] of anyPriority || room === 0 ? [] : needs.totals) {
+  for (const [name, amount] of waitsForEnds || room === 0 ? [] : needs.totals) {
     if (host.pools.some(({ supplies }) => supplies.has(name))) continue;
     const free = sumOf(host.providers, (provider) => Math.max(0, freeCapacity(provider, name, needs)));
-    const freed = table.freedAmounts(name).filter((_, row) => (table.priorities[row] as number) < needs.rank.priority);
+    const freed = table
+      .freedAmounts(name)
+      .filter((_, row) => (table.priorities[row] as number) < evictionCeilingOf(needs.rank));
     room = Math.min(room, Math.floor((free + sumOf(freed, (each) => each)) / amount));
   }
   return room;

@@ -1,9 +1,10 @@
-import { priorityOf } from '@berth/api';
+import { isPreemptibleWork, priorityOf } from '@berth/api';
 import { getOrInsert } from '@berth/base';
 import { definitionOfInstance, type Fleet, type Host, type Provider } from '@berth/state';
 import { LRUCache } from 'lru-cache';
 import { freedOn } from './deficit.ts';
 import { ageOf } from './preemption-cost.ts';
+import { NEVER } from './victim-candidates.ts';
 
 /** A table takes about as much memory as this many rows, which is 30 bytes each. */
 const ROWS_PER_TABLE = 16;
@@ -13,15 +14,16 @@ const MAX_CHANGES = 50_000;
 
 /** A host's instances by ascending priority, as columns that all request shapes share. It holds no entity. */
 export class InstanceTable {
-  /** Infinite for an instance that isn't preemptible. */
+  /** Infinite for an instance that isn't preemptible. For a reservation, they are the instances' ends. */
   readonly priorities: readonly number[];
   readonly ages: readonly number[];
   readonly #freedAmounts = new Map<string, readonly number[]>();
 
-  constructor(host: Host, fleet: Fleet) {
+  constructor(host: Host, fleet: Fleet, isByEnd: boolean) {
     const rows = [...host.root.instances].map((instance) => {
+      if (isByEnd) return { instance, priority: fleet.endTimes.get(instance.workload) ?? NEVER };
       const definition = definitionOfInstance(instance, fleet);
-      const priority = definition.preemptible === false ? Number.POSITIVE_INFINITY : priorityOf(definition);
+      const priority = isPreemptibleWork(definition) ? priorityOf(definition) : Number.POSITIVE_INFINITY;
       return { instance, priority };
     });
     rows.sort((a, b) => a.priority - b.priority || 0);
@@ -44,7 +46,12 @@ export class InstanceTableCache {
     maxSize: MAX_ROWS,
     sizeCalculation: ({ ages }) => ROWS_PER_TABLE + ages.length,
   });
+  readonly #isByEnd: boolean;
   #version = 0;
+
+  constructor(isByEnd: boolean) {
+    this.#isByEnd = isByEnd;
+  }
 
   of(host: Host, fleet: Fleet): InstanceTable {
     if (fleet.version !== this.#version) {
@@ -52,6 +59,6 @@ export class InstanceTableCache {
       else if (this.#tables.size > 0) for (const root of fleet.changedSince(this.#version)) this.#tables.delete(root);
       this.#version = fleet.version;
     }
-    return getOrInsert(this.#tables, host.root, () => new InstanceTable(host, fleet));
+    return getOrInsert(this.#tables, host.root, () => new InstanceTable(host, fleet, this.#isByEnd));
   }
 }

@@ -1,17 +1,20 @@
-import { claimSerialOf, type Host, type Needs } from '@berth/state';
+import { sumOf } from '@berth/base';
+import { claimSerialOf, evictionCeilingOf, type Host, type Needs } from '@berth/state';
 import { Deficit, minVictimsFor } from './deficit.ts';
 import type { InstanceTable } from './instance-table.ts';
 import type { VictimCandidate, VictimCriteria } from './victim-candidates.ts';
 
 /**
- * The cost of a set of victims, compared lexicographically: highest priority, then number of victims, then the further
+ * The cost of a set of victims, compared lexicographically: highest priority, then number of instances and of gangs, then the further
  * NUMA nodes that the request would span, then the victims' ages from the newest on. A prefix of a cost is a lower
  * bound for it.
  */
 type PreemptionCost = readonly number[];
 
 export function preemptionCostOf(victims: readonly VictimCandidate[], furtherNodes = 0): PreemptionCost {
-  return [highestPriority(victims), victims.length, furtherNodes, ...victims.map(ageOf).sort((a, b) => a - b)];
+  const gangs = victims.filter(({ instances }) => instances.length > 1).length;
+  const loss = sumOf(victims, ({ instances }) => instances.length) + gangs / (gangs + 1);
+  return [highestPriority(victims), loss, furtherNodes, ...victims.map(ageOf).sort((a, b) => a - b)];
 }
 
 export function highestPriority(candidates: readonly VictimCandidate[]): number {
@@ -44,7 +47,7 @@ export function costBoundOn(
   host: Host,
   table: InstanceTable,
   needs: Needs,
-  { anyPriority, priorityFloor }: VictimCriteria,
+  { waitsForEnds, priorityFloor }: VictimCriteria,
   hasRemoteVictims: boolean,
 ): CostBound | undefined {
   const { amounts, classes } = new Deficit(host, needs);
@@ -56,9 +59,9 @@ export function costBoundOn(
   for (let index = 0; index < columns.length; index++)
     end = Math.max(end, countToCover(amounts[index] as number, columns[index] as number[]));
   const highest = priorities[end - 1];
-  if (highest === undefined || (!anyPriority && highest >= needs.rank.priority)) return undefined;
-  const priority = anyPriority ? 0 : Math.max(priorityFloor, highest);
-  while (end < priorities.length && (anyPriority || (priorities[end] as number) <= priority)) end++;
+  if (highest === undefined || (!waitsForEnds && highest >= evictionCeilingOf(needs.rank))) return undefined;
+  const priority = Math.max(priorityFloor, highest);
+  while (end < priorities.length && (priorities[end] as number) <= priority) end++;
 
   const maxFreed = columns.map((column) => maxOfFirst(column, end));
   const count = Math.max(1, minVictimsFor(amounts, maxFreed));

@@ -1,32 +1,30 @@
 import {
   arrangementOf,
+  evictionCeilingOf,
   type Fleet,
   type Host,
   type InstanceEntity,
+  mayEvictTogether,
   type Needs,
   type Proposal,
   poolSharesOf,
   TentativeChanges,
 } from '@berth/state';
-import { furtherNodesIn, furtherNodesOf } from '../costs/numa-nodes.ts';
+import { furtherNodesIn } from '../costs/numa-nodes.ts';
 import { roomOn } from '../multi-instance/host-rooms.ts';
 import { PartialPlacement } from '../multi-instance/partial-placement.ts';
 import { fill, findPlacements } from '../multi-instance/place-instances.ts';
 import {
-  applyPerRequestRules,
-  bestCandidateOn,
   type Candidate,
   type PlacementContext,
   passesCacheableMatchRules,
   passesPerRequestMatchRules,
-  picksFor,
 } from '../scoring/candidates.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
 import { Progress } from '../slices/sliced-search.ts';
-import { Deficit } from './deficit.ts';
 import { evictionScopes } from './eviction-scopes.ts';
 import { InstanceTableCache } from './instance-table.ts';
-import { ageOf, type CostBound, costBoundOn, highestPriority, isCheaper, preemptionCostOf } from './preemption-cost.ts';
+import { type CostBound, costBoundOn, highestPriority, isCheaper, preemptionCostOf } from './preemption-cost.ts';
 import { PreemptionRanking, type RankedHost } from './preemption-ranking.ts';
 import {
   dropUnneededVictims,
@@ -34,12 +32,17 @@ import {
   selectVictimsOnFewestNodes,
   upToLowestSufficientPriority,
   type VictimChoice,
-  victimsIfSufficient,
 } from './select-victims.ts';
-import { type VictimCandidate, type VictimCriteria, VictimFinder, victimCandidatesAmong } from './victim-candidates.ts';
+import {
+  instancesOf,
+  type VictimCandidate,
+  type VictimCriteria,
+  VictimFinder,
+  victimCandidatesAmong,
+} from './victim-candidates.ts';
+import { evictorOf, selectVictimsOnHost } from './victims-on-host.ts';
 
 /** Limits on the search. Beyond them the victims may not be the cheapest, but every one is still needed. */
-const MAX_TRIES_PER_HOST = 2000;
 const MAX_HOSTS_COMPARED = 128;
 const MAX_CANDIDATES_FOR_EXACT_SEARCH = 32;
 const MAX_PLACEMENT_ATTEMPTS = 20_000;
@@ -55,10 +58,14 @@ export interface PlacementsAndVictims {
   readonly victims: readonly InstanceEntity[];
 }
 
+export interface LaterPlacements extends PlacementsAndVictims {
+  readonly expectedStart: number | undefined;
+}
+
 /** Selects the cheapest victims for a request that doesn't fit the free capacity. It leaves the fleet unchanged. */
 export class Preemptor {
   readonly #selector: HostSelector;
-  readonly #tables = new InstanceTableCache();
+  readonly #tables = { byPriority: new InstanceTableCache(false), byEnd: new InstanceTableCache(true) };
 
   constructor(selector: HostSelector) {
     this.#selector = selector;
@@ -81,7 +88,8 @@ export class Preemptor {
     }
     const present = chosen.filter(({ instance }) => !isResumed || isStillCandidate(instance, criteria, needs, fleet));
     const found = this.#admitWithout(present, { ...context, progress: context.progress?.nested('admission') }, count);
-    if (found || !isResumed) return found;
+    const isAllowed = found && (criteria.waitsForEnds || mayEvictTogether(needs, found.victims, fleet));
+    if (isAllowed || !isResumed) return isAllowed ? found : undefined;
     // The victims were chosen in earlier slices, and the fleet has changed since.
     progress.clear();
     return this.preempt(context, count, criteria);
@@ -90,13 +98,17 @@ export class Preemptor {
   /** Returns false only if no eviction could make the request fit on this host. */
   mightPreemptOn(host: Host, context: PlacementContext, criteria: VictimCriteria): boolean {
     if (!passesCacheableMatchRules(host, context)) return false;
-    const table = this.#tables.of(host, context.fleet);
+    const table = this.#tablesFor(criteria).of(host, context.fleet);
     return costBoundOn(host, table, context.needs, criteria, host.pools.length > 0) !== undefined;
+  }
+
+  #tablesFor({ waitsForEnds }: VictimCriteria): InstanceTableCache {
+    return waitsForEnds ? this.#tables.byEnd : this.#tables.byPriority;
   }
 
   #admitWithout(chosen: Victims, context: PlacementContext, count: number): PlacementsAndVictims | undefined {
     const { needs, fleet } = context;
-    const instances = chosen.map(({ instance }) => instance);
+    const instances = instancesOf(chosen);
     const placements = TentativeChanges.whatIf(fleet, (tentative) => {
       const find = (step: string): Proposal[] | undefined =>
         findPlacements({ ...context, progress: context.progress?.nested(step) }, count, this.#selector);
@@ -148,10 +160,13 @@ export class Preemptor {
         const placements = findPlacements({ ...context, progress: own }, count, this.#selector);
         return placements && furtherNodesIn(placements, fleet);
       });
-    const problem = { fleet, maxTries: MAX_PLACEMENT_ATTEMPTS / count };
+    const problem = { fleet, needs: evictorOf(context, criteria), maxTries: MAX_PLACEMENT_ATTEMPTS / count };
     const few = once('few', () => this.#firstCandidates(context, count, criteria)) as Victims;
-    if (few.length <= MAX_CANDIDATES_FOR_EXACT_SEARCH)
-      return selectVictimsOnFewestNodes(few, problem, furtherNodesIfFits('exact'))?.victims;
+    if (few.length <= MAX_CANDIDATES_FOR_EXACT_SEARCH) {
+      const exact = selectVictimsOnFewestNodes(few, problem, furtherNodesIfFits('exact'));
+      // Where quotas limit the victims, that search is not exact.
+      if (exact || fleet.tenants.borrowed === 0) return exact?.victims;
+    }
     const oneByOne = (key: string, own: VictimCriteria): Victims | undefined =>
       once(key, () => this.#victimsOneByOne(context, count, own, progress.nested(`${key}: steps`)));
     const victims =
@@ -181,7 +196,7 @@ export class Preemptor {
     const ownRankings = isLargeGroup ? progress.nested('rankings') : undefined;
     return TentativeChanges.whatIf(context.fleet, (tentative) =>
       PartialPlacement.run(context, (partial) => {
-        tentative.remove(victims.map(({ instance }) => instance));
+        tentative.remove(instancesOf(victims));
         const next = (): Candidate | undefined => {
           for (;;) {
             const candidate = this.#selector.select(context);
@@ -192,7 +207,7 @@ export class Preemptor {
             const own = progress.nested(`${partial.size} placed, ${victims.length} victims`);
             const more = this.#victimsForOne(context, criteria, own, ownRankings);
             if (!more) return undefined;
-            tentative.remove(more.map(({ instance }) => instance));
+            tentative.remove(instancesOf(more));
             victims.push(...more);
           }
         };
@@ -212,7 +227,7 @@ export class Preemptor {
     // It would search the providers of every host again, in one step.
     budget.hitLimit ||= budget.forProviders.isUsedUp;
     if (budget.forProviders.isUsedUp) return undefined;
-    const tables = { hosts: this.#selector.tableFor(context), instances: this.#tables };
+    const tables = { hosts: this.#selector.tableFor(context), instances: this.#tablesFor(criteria) };
     const scopes = evictionScopes(count, criteria, tables, context, progress.nested('scopes'));
     const state = progress.of('scopes tried', () => ({ tried: 0, best: undefined as Victims | undefined }));
     // What is tried in one scope is not kept, so those searches get no progress and run to their ends.
@@ -256,9 +271,9 @@ export class Preemptor {
     const boundOn = (host: Host): CostBound | undefined =>
       roomOn(host, needs, true) === 0
         ? undefined
-        : costBoundOn(host, this.#tables.of(host, fleet), needs, criteria, hasRemoteVictims);
+        : costBoundOn(host, this.#tablesFor(criteria).of(host, fleet), needs, criteria, hasRemoteVictims);
     const matches = (host: Host): boolean => passesCacheableMatchRules(host, context);
-    const priorities = criteria.anyPriority ? 'any' : `${criteria.priorityFloor} to ${needs.rank.priority}`;
+    const priorities = `${criteria.priorityFloor} to ${criteria.waitsForEnds ? 'the end' : evictionCeilingOf(needs.rank)}`;
     const [key, create] = [`preemption ${priorities} ${hasRemoteVictims}`, () => new PreemptionRanking(fleet)];
     const own = ownRankings?.of(key, create);
     const ranked =
@@ -280,31 +295,4 @@ export class Preemptor {
 
 function isStillCandidate(instance: InstanceEntity, criteria: VictimCriteria, needs: Needs, fleet: Fleet): boolean {
   return fleet.isCounted(instance) && victimCandidatesAmong([instance], criteria, needs, fleet).length > 0;
-}
-
-function selectVictimsOnHost(
-  host: Host,
-  { likelyVictimAge }: CostBound,
-  finder: VictimFinder,
-  context: PlacementContext,
-  criteria: VictimCriteria,
-): VictimChoice | undefined {
-  const { needs, fleet } = context;
-  // The request mix caches free capacity and would miss these untracked changes. Feasibility doesn't depend on it.
-  const withoutMix = { ...context, mix: undefined };
-  const furtherNodesIfFits = (): number | undefined => {
-    const candidate = bestCandidateOn(host, withoutMix);
-    if (!candidate || !applyPerRequestRules(candidate, context)) return undefined;
-    return host.numaNodes.length === 0 ? 0 : furtherNodesOf(picksFor(candidate, withoutMix) ?? []);
-  };
-  // Fast path: if evicting the likely victim is enough, it meets the bound and needs no search.
-  const present = likelyVictimAge === undefined ? [] : [...host.root.instances];
-  const likelyVictims = present.filter((instance) => ageOf({ instance }) === likelyVictimAge).slice(0, 1);
-  const alone = victimCandidatesAmong(likelyVictims, criteria, needs, fleet);
-  return fleet.untracked(() => {
-    const likely = alone.length > 0 ? victimsIfSufficient(alone, fleet, furtherNodesIfFits) : undefined;
-    if (likely?.furtherNodes === 0) return likely;
-    const problem = { fleet, maxTries: MAX_TRIES_PER_HOST, deficit: new Deficit(host, needs) };
-    return selectVictimsOnFewestNodes(finder.candidatesFor(host), problem, furtherNodesIfFits);
-  });
 }

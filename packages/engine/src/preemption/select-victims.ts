@@ -1,12 +1,24 @@
 // Chooses which of the victim candidates to evict. It minimizes the highest victim priority by binary search, and then
 // the number of victims by iterative deepening.
-import { definitionOfInstance, type Fleet, reprieveVictims, TentativeChanges } from '@berth/state';
+import {
+  borrowedWorkTaker,
+  definitionOfInstance,
+  type Fleet,
+  lossOf,
+  mayEvictTogether,
+  type Needs,
+  reprieveVictims,
+  TentativeChanges,
+} from '@berth/state';
 import { type Deficit, minVictimsFor } from './deficit.ts';
 import { ageOf, isCheaper, preemptionCostOf } from './preemption-cost.ts';
 import type { VictimCandidate } from './victim-candidates.ts';
+import { instancesOf } from './victim-candidates.ts';
 
 export interface VictimProblem {
   readonly fleet: Fleet;
+  /** The request that would evict. Without it, quotas don't limit the victims. */
+  readonly needs?: Needs;
   /** Whether the request fits the fleet with the current tentative changes. */
   readonly fits: () => boolean;
   /** How many victim sets the exact search may try. */
@@ -23,6 +35,53 @@ interface SearchItem {
 
 /** Returns the victims with the lowest preemption cost or, if the tries run out, a set with no unneeded victim. */
 export function selectVictims(
+  candidates: readonly VictimCandidate[],
+  problem: VictimProblem,
+): VictimCandidate[] | undefined {
+  let best = fewestAllowed(candidates, problem);
+  // The search counts a gang as one victim, so it is repeated without the largest gangs.
+  for (let last = best, left = candidates; last && largestOf(last) > 1; ) {
+    const size = largestOf(last);
+    left = left.filter(({ instances }) => instances.length < size);
+    last = fewestAllowed(left, problem);
+    if (last && best && isCheaper(preemptionCostOf(last), preemptionCostOf(best))) best = last;
+  }
+  return best;
+}
+
+function largestOf(victims: readonly VictimCandidate[]): number {
+  return victims.reduce((largest, { instances }) => Math.max(largest, instances.length), 0);
+}
+
+/** Quotas limit how much may be taken from a tenant. That rarely matters, so the first search disregards it. */
+function fewestAllowed(candidates: readonly VictimCandidate[], problem: VictimProblem): VictimCandidate[] | undefined {
+  const { needs, fleet } = problem;
+  const fewest = fewestAtLowestPriority(candidates, problem);
+  if (!fewest || !needs || mayEvictTogether(needs, instancesOf(fewest), fleet)) return fewest;
+  const items = candidates.map((candidate) => searchItemOf(candidate, problem));
+  const lowestFirst = items
+    .toSorted((a, b) => a.candidate.priority - b.candidate.priority)
+    .map(({ candidate }) => candidate);
+  const options = [lowestFirst, smallestFirst(items, problem), smallestFirst(items, problem).reverse()].flatMap(
+    (order) => {
+      const victims = fewestAtLowestPriority(asManyAsBorrowed(order, needs, fleet), problem);
+      return victims && mayEvictTogether(needs, instancesOf(victims), fleet) ? [victims] : [];
+    },
+  );
+  return options.find((one) => options.every((other) => !isCheaper(preemptionCostOf(other), preemptionCostOf(one))));
+}
+
+/** Keeps each candidate that no quota protects once those before it are gone. */
+export function asManyAsBorrowed(
+  candidates: readonly VictimCandidate[],
+  needs: Needs,
+  fleet: Fleet,
+): VictimCandidate[] {
+  const take = borrowedWorkTaker(needs.definition, fleet);
+  return candidates.filter(({ instances }) => take(lossOf(instances, fleet)));
+}
+
+function fewestAtLowestPriority(
   candidates: readonly VictimCandidate[],
   problem: VictimProblem,
 ): VictimCandidate[] | undefined {
@@ -61,7 +120,7 @@ export function victimsIfSufficient(
   furtherNodesIfFits: () => number | undefined,
 ): VictimChoice | undefined {
   const furtherNodes = TentativeChanges.whatIf(fleet, (tentative) => {
-    tentative.remove(victims.map(({ instance }) => instance));
+    tentative.remove(instancesOf(victims));
     return furtherNodesIfFits();
   });
   return furtherNodes === undefined ? undefined : { victims, furtherNodes };
@@ -82,7 +141,7 @@ export function upToLowestSufficientPriority(
   for (let [low, high, level] = [0, levels.length, levels.length - 1]; low < high; level = (low + high) >> 1) {
     const some = candidates.filter(({ priority }) => priority <= (levels[level] ?? 0));
     const suffices = TentativeChanges.whatIf(fleet, (tentative) => {
-      tentative.remove(some.map(({ instance }) => instance));
+      tentative.remove(instancesOf(some));
       return fits();
     });
     if (suffices) [enough, high] = [some, level];
@@ -96,7 +155,7 @@ export function dropUnneededVictims(
   victims: readonly VictimCandidate[],
   { fleet, fits }: VictimProblem,
 ): VictimCandidate[] | undefined {
-  const instances = victims.map(({ instance }) => instance);
+  const instances = instancesOf(victims);
   const needed = reprieveVictims(instances, fleet, fits);
   return needed && victims.filter(({ instance }) => needed.includes(instance));
 }
@@ -111,12 +170,12 @@ function smallestFirst(items: readonly SearchItem[], { deficit }: VictimProblem)
 }
 
 function searchItemOf(candidate: VictimCandidate, { fleet, deficit }: VictimProblem): SearchItem {
-  const { host, allocations, state, move } = candidate.instance;
-  const { groups, tenant } = definitionOfInstance(candidate.instance, fleet);
+  const { host, allocations, state, move, workload } = candidate.instance;
+  const { groups, tenant, gang } = definitionOfInstance(candidate.instance, fleet);
   return {
     candidate,
-    freed: deficit?.freedBy(candidate.instance) ?? [],
-    symmetryKey: JSON.stringify([host, allocations, state, move?.claim, groups && [tenant, groups]]),
+    freed: deficit?.freedBy(candidate.instances) ?? [],
+    symmetryKey: JSON.stringify([host, allocations, state, move?.claim, groups && [tenant, groups], gang && workload]),
   };
 }
 
@@ -139,7 +198,7 @@ function fewestVictims(items: readonly SearchItem[], problem: VictimProblem): Vi
       tried.add(symmetryKey);
       triesLeft -= 1;
       const others = TentativeChanges.whatIf(problem.fleet, (tentative) => {
-        tentative.remove([candidate.instance]);
+        tentative.remove(candidate.instances);
         return choose(size - 1, position + 1, rest);
       });
       if (others) return [candidate, ...others];

@@ -5,12 +5,17 @@ import {
   byNewest,
   definitionOfInstance,
   domainOf,
+  evictionUnitsOf,
   type Fleet,
   freeCapacity,
   type GroupMembership,
   type Host,
   type InstanceEntity,
+  isBorrowedOrOwn,
+  makesWayForBooking,
   mayEvict,
+  mayHaveVictims,
+  mayReclaimFrom,
   type Needs,
   occupantsOf,
   type Provider,
@@ -20,35 +25,90 @@ import type { PlacementContext } from '../scoring/candidates.ts';
 /** This many of a pool's newest and of its largest users are candidates, and more only if they free too little. */
 const POOL_USERS_CONSIDERED = 32;
 
+/** Added to the priority of work that isn't borrowed, for a request that may take what is. */
+const LAST_RESORT = 2 ** 32;
+
+/** The end of an instance that has no duration. */
+export const NEVER = Number.MAX_SAFE_INTEGER;
+
 /** Which instances may be victims. */
 export interface VictimCriteria {
   /** Victims with this priority or a lower one count as equally cheap. */
   readonly priorityFloor: number;
-  /** For a reservation, any instance qualifies: it is only waited for, not evicted. */
-  readonly anyPriority?: true;
+  /** A reservation evicts nothing, but waits for instances to end. The time of that end stands for their priority. */
+  readonly waitsForEnds?: true;
 }
 
-/** An instance whose eviction might help the request fit. */
+/**
+ * What a request may use: free capacity only, capacity freed by evicting, or capacity that instances free when they
+ * end (for a reservation or a booking).
+ */
+export type CapacitySource = 'free-capacity' | 'eviction' | 'reservation';
+
+export function victimCriteriaFor(needs: Needs, source: CapacitySource, fleet: Fleet): VictimCriteria | undefined {
+  if (source === 'reservation') return { priorityFloor: needs.startAt ?? 0, waitsForEnds: true };
+  return source === 'eviction' && mayHaveVictims(needs, fleet)
+    ? { priorityFloor: Number.NEGATIVE_INFINITY }
+    : undefined;
+}
+
+/** When the last of a reservation's blockers will have left, if each ends or can be evicted. */
+export function expectedStartAfter(
+  blockers: readonly InstanceEntity[],
+  needs: Needs,
+  fleet: Fleet,
+): number | undefined {
+  const last = blockers.reduce((latest, each) => Math.max(latest, endFor(each, needs, fleet) ?? NEVER), 0);
+  return last > 0 && last < NEVER ? last : undefined;
+}
+
+/** An instance, or a gang, whose eviction might help the request fit. */
 export interface VictimCandidate {
+  /** The first of `instances`, which identifies the candidate. */
   readonly instance: InstanceEntity;
+  readonly instances: readonly InstanceEntity[];
   readonly priority: number;
 }
 
+export function instancesOf(candidates: readonly VictimCandidate[]): InstanceEntity[] {
+  return candidates.flatMap(({ instances }) => instances);
+}
+
 export function victimCandidatesAmong(
-  instances: Iterable<InstanceEntity>,
+  present: Iterable<InstanceEntity>,
   criteria: VictimCriteria,
   needs: Needs,
   fleet: Fleet,
 ): VictimCandidate[] {
   const candidates: VictimCandidate[] = [];
-  for (const instance of instances) {
-    if (criteria.anyPriority) candidates.push({ instance, priority: 0 });
-    else if (mayEvict(needs, instance, fleet)) {
-      const priority = priorityOf(definitionOfInstance(instance, fleet));
-      candidates.push({ instance, priority: Math.max(criteria.priorityFloor, priority) });
-    }
+  for (const instances of evictionUnitsOf(present, fleet)) {
+    const instance = instances[0] as InstanceEntity;
+    const priority = criteria.waitsForEnds ? endFor(instance, needs, fleet) : priorityFor(instances, needs, fleet);
+    if (priority !== undefined)
+      candidates.push({ instance, instances, priority: Math.max(criteria.priorityFloor, priority) });
   }
   return candidates;
+}
+
+function priorityFor(instances: readonly InstanceEntity[], needs: Needs, fleet: Fleet): number | undefined {
+  if (!instances.every((each) => mayEvict(needs, each, fleet))) return undefined;
+  const { rank } = needs;
+  const instance = instances[0] as InstanceEntity;
+  const definition = definitionOfInstance(instance, fleet);
+  const { victimRules } = fleet.sharingRules;
+  const cost =
+    sumOf(victimRules, (rule) => rule.cost?.({ instance, definition }, fleet) ?? 0) / (victimRules.length + 1);
+  const isLastResort = rank.isBooking
+    ? !isBorrowedOrOwn(instance, needs, fleet)
+    : rank.guarantor !== undefined && !mayReclaimFrom(rank, definition, fleet);
+  return priorityOf(definition) + cost + (isLastResort ? LAST_RESORT : 0);
+}
+
+/** When the instance's room would be the request's. Undefined if that is too late for a booking. */
+function endFor(instance: InstanceEntity, needs: Needs, fleet: Fleet): number | undefined {
+  const end = fleet.endTimes.get(instance.workload) ?? NEVER;
+  if (needs.startAt !== undefined) return makesWayForBooking(instance, needs, fleet) ? end : undefined;
+  return fleet.endTimes.size > 0 && mayEvict(needs, instance, fleet) ? 0 : end;
 }
 
 /** Lists a host's victim candidates: its own instances, the users of its full pools, and blocking group members. */
@@ -99,7 +159,7 @@ export class VictimFinder {
       ...this.#candidatesAmong(host.root.instances),
       ...host.pools.flatMap((pool) => this.#poolUsers.get(pool) ?? []),
       ...[...this.#members].flatMap(([membership, members]) =>
-        members.filter(({ instance }) => this.#blocks(instance, membership, host)),
+        members.filter(({ instances }) => instances.some((each) => this.#blocks(each, membership, host))),
       ),
     ];
     return [...new Map(all.map((candidate) => [candidate.instance, candidate])).values()];
@@ -119,8 +179,10 @@ export class VictimFinder {
     return [...needs.totals].flatMap(([resourceClass, amount]) => {
       const lack = amount * count - freeCapacity(pool, resourceClass, needs);
       if (lack <= 0 || !pool.supplies.has(resourceClass)) return [];
-      const amountUsed = ({ instance }: VictimCandidate): number =>
-        sumOf(occupantsOf(instance), ({ allocations }) => allocatedAmount(allocations, pool.name, resourceClass));
+      const amountUsed = ({ instances }: VictimCandidate): number =>
+        sumOf(instances.flatMap(occupantsOf), ({ allocations }) =>
+          allocatedAmount(allocations, pool.name, resourceClass),
+        );
       const newest = this.#candidatesAmong(pool.instances)
         .filter((user) => amountUsed(user) > 0)
         .sort((a, b) => byNewest(a.instance, b.instance));

@@ -38,7 +38,7 @@ export function shapeKeyOf(context: PlacementContext): string {
   if (context.shapeKey !== undefined) return context.shapeKey;
   const { needs, fleet, profile } = context;
   const { parts, isolate, sameSubtree } = needs.definition;
-  const terms: unknown[] = [parts, isolate, sameSubtree, fleet.reservations.cacheKey(needs.rank)];
+  const terms: unknown[] = [parts, isolate, sameSubtree, fleet.reservations.cacheKey(needs)];
   for (const { constraints, costs } of [profile.steady, profile.volatile]) {
     for (const constraint of constraints) terms.push(constraint.shape?.(needs, fleet));
     for (const { cost } of costs) terms.push(cost.shape?.(needs, fleet));

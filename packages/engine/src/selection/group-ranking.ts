@@ -28,12 +28,17 @@ export interface RankedDomain {
 
 /** The context to use with a `GroupRanking`. Its shape includes the rules by host and the host lists. */
 export function groupContextOf(context: PlacementContext): PlacementContext {
-  const { needs, fleet } = context;
+  const { needs } = context;
   const byHost = needs.memberships.filter(isByHost);
-  // The first member of an affinity group changes the cost of every other host.
-  const rules = byHost.map((each) => [each, each.policy === 'affinity' && fleet.groups.domains(each).size > 0]);
+  const rules = byHost.map((each) => stateOf(each, context));
   const shapeKey = `${JSON.stringify([rules, levelsOf(needs)])} ${listsKeyOf(needs)} ${shapeKeyOf(context)}`;
   return { ...context, profile: withRulesByHost(context.profile, { ...needs, memberships: byHost }), shapeKey };
+}
+
+/** The first member of an affinity group, placed or reserved, changes the cost of every other host. */
+function stateOf(group: GroupMembership, { needs, fleet }: PlacementContext): unknown {
+  if (group.policy !== 'affinity') return group;
+  return [group, fleet.groups.domains(group).size > 0, fleet.reservations.placesIn(group, needs)];
 }
 
 const listsKeys = new WeakMap<object, string>();
@@ -148,14 +153,14 @@ export class GroupRanking implements CacheEntry {
   }
 
   /** A member that comes or goes changes its host, and affects only the hosts that share a domain with that one. */
-  #forgetExtraCosts({ memberships }: Needs, { fleet }: PlacementContext): void {
-    const { groups, policy } = fleet;
+  #forgetExtraCosts({ memberships }: Needs, context: PlacementContext): void {
+    const { groups, policy } = context.fleet;
     const table = this.#table;
     const forget = (domain: number): void => {
       this.#extraCosts[domain] = Number.NaN;
       this.#outdated.add(domain);
     };
-    const states = memberships.map((each) => [each, each.policy === 'affinity' && groups.domains(each).size > 0]);
+    const states = memberships.map((each) => stateOf(each, context));
     // Where a split affinity group takes members depends on all of its domains.
     const isLocal = !memberships.some((each) => isHardAffinity(each) && groups.domains(each).size > 1);
     const key = isLocal ? JSON.stringify([states, policy.costs.group]) : undefined;

@@ -1,6 +1,15 @@
 import { LIMITS } from '@berth/api';
 import { getOrInsert } from '@berth/base';
-import { type Fleet, freeCapacity, type Host, hasSameDomains, needsOf, type Provider, type Tree } from '@berth/state';
+import {
+  type Fleet,
+  freeCapacity,
+  type Host,
+  hasSameDomains,
+  needsOf,
+  type Provider,
+  rankOfNewRequest,
+  type Tree,
+} from '@berth/state';
 import { LRUCache } from 'lru-cache';
 import { roomUnder } from '../providers/numa-division.ts';
 import type { SearchBudget } from '../providers/search-budget.ts';
@@ -23,7 +32,7 @@ const MAX_DOMAIN_INDEXES = LIMITS.groups + 4;
 export const [FREE, USED, CAPACITY, NODE_ROOM, STRIDE] = [0, 1, 2, 3, 4];
 
 /** No reservation applies to this rank, so its free capacity is an upper bound for every request. */
-const HIGHEST_RANK_NEEDS = needsOf({}, { rank: { priority: Number.POSITIVE_INFINITY, arrival: 0, instance: 0 } });
+const HIGHEST_RANK_NEEDS = needsOf({}, { rank: { ...rankOfNewRequest(0), isBooking: true }, isEvictable: true });
 
 interface Column {
   readonly numbers: Float64Array;

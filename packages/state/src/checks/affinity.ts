@@ -2,10 +2,12 @@
 import { LIMITS } from '@berth/api';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { InstanceEntity, Place } from '../formats/entities.ts';
+import { workloadKey } from '../formats/keys.ts';
 import { domainOf, type GroupMembership } from '../model/groups.ts';
 import { hardAffinitiesOf } from '../model/needs.ts';
 import type { Consumer } from '../model/occupants.ts';
 import { definitionOfInstance } from './eviction.ts';
+import { gangWaitsWith } from './gangs.ts';
 import { mayRelocate, mustLeave } from './relocation.ts';
 
 /**
@@ -27,19 +29,24 @@ export function* withCompanions(first: readonly Consumer[], fleet: Fleet): Gener
 
 /**
  * The consumer, and the members of its hard affinity groups that need a place for a like reason: the boots that wait,
- * or else the instances that have lost their hosts or must leave them.
+ * or else the instances that have lost their hosts or must leave them. A gang's waits all go together too.
  */
 export function pendingWith(consumer: Consumer, fleet: Fleet): Consumer[] {
   const pending = new Set([consumer]);
   const seen = new Set<string>();
   for (const each of pending) {
+    if (!seen.has(workloadKey(each.workload))) for (const wait of gangWaitsWith(each, fleet)) pending.add(wait);
+    seen.add(workloadKey(each.workload));
     for (const group of hardAffinitiesAmong([each], fleet)) {
       if (seen.has(group.group)) continue;
       seen.add(group.group);
       const leaving = isWaitingBoot(consumer) ? [] : [...fleet.groups.instances(group)];
       const members = [
         ...[...fleet.waitsInGroup(group)].filter(
-          (wait) => isWaitingBoot(wait) === isWaitingBoot(consumer) && !fleet.isPlacedTentatively(wait),
+          (wait) =>
+            isWaitingBoot(wait) === isWaitingBoot(consumer) &&
+            !fleet.isPlacedTentatively(wait) &&
+            wait.startAt === undefined,
         ),
         ...leaving.filter((member) => mustLeave(member, fleet) && mayRelocate(member, fleet)),
       ];
@@ -55,20 +62,26 @@ export function pendingWith(consumer: Consumer, fleet: Fleet): Consumer[] {
  */
 export function mayGoAlone(consumer: Consumer, fleet: Fleet): boolean {
   if (consumer.type === 'instance' || isWaitingBoot(consumer)) return true;
+  if (gangWaitsWith(consumer, fleet).length > 0) return false;
   const isLast = (group: GroupMembership): boolean =>
     [...fleet.waitsInGroup(group)].every((wait) => wait === consumer || isWaitingBoot(wait));
   return hardAffinitiesAmong([consumer], fleet).every((group) => fleet.groups.domains(group).size > 0 || isLast(group));
 }
 
-/** Whether hard affinity groups link each of the others to the first ones. */
+/** Whether hard affinity groups or a gang link each of the others to the first ones, and no gang is split. */
 export function areCompanions(first: readonly Consumer[], others: readonly Consumer[], fleet: Fleet): boolean {
-  const linked = new Set(hardAffinitiesAmong(first, fleet).map(({ group }) => group));
+  const linksOf = (each: Consumer): string[] => [
+    ...hardAffinitiesAmong([each], fleet).map(({ group }) => group),
+    ...(each.type === 'wait' && definitionOfInstance(each, fleet).gang ? [workloadKey(each.workload)] : []),
+  ];
+  const all = new Set([...first, ...others]);
+  const oneOfEach = new Map([...all].map((each) => [each.workload, each])).values();
+  if ([...oneOfEach].some((each) => gangWaitsWith(each, fleet).some((wait) => !all.has(wait)))) return false;
+  const linked = new Set(first.flatMap(linksOf));
   for (let left = others; left.length > 0; ) {
-    const joining = new Set(
-      left.filter((each) => hardAffinitiesAmong([each], fleet).some(({ group }) => linked.has(group))),
-    );
+    const joining = new Set(left.filter((each) => linksOf(each).some((link) => linked.has(link))));
     if (joining.size === 0) return false;
-    for (const { group } of hardAffinitiesAmong(joining, fleet)) linked.add(group);
+    for (const link of [...joining].flatMap(linksOf)) linked.add(link);
     left = left.filter((each) => !joining.has(each));
   }
   return true;

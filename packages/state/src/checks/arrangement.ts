@@ -5,12 +5,16 @@ import { TentativeChanges } from '../fleet/tentative-changes.ts';
 import type { Proposal } from '../formats/claims.ts';
 import type { InstanceEntity, Place } from '../formats/entities.ts';
 import { allocationEntries, allocationsFrom } from '../model/allocations.ts';
+import { amountsOfConsumer, useKindOf } from '../model/consumer-amounts.ts';
 import { type GroupMembership, membershipsOf } from '../model/groups.ts';
 import { isHardAffinity, type Needs } from '../model/needs.ts';
 import { inboundOccupant, occupantsOf, providersOf } from '../model/occupants.ts';
+import { amountsFor } from '../model/tenant-account.ts';
+import { checkAdmissionOfTask } from './admission.ts';
 import { changesDomain } from './affinity.ts';
 import { allFit } from './check-placement.ts';
-import { assumeEvictions, definitionOfInstance, mayEvict, minimalVictims } from './eviction.ts';
+import { assumeEvictions, definitionOfInstance, mayEvict, mayEvictTogether, minimalVictims } from './eviction.ts';
+import { evictionUnitsOf } from './gangs.ts';
 import { mayRelocate, mustLeave } from './relocation.ts';
 import { moverOf, type PlacedTask, type Task, taskOf, withPlacements } from './tasks.ts';
 
@@ -147,10 +151,26 @@ function affectedTasks(tasks: readonly PlacedTask[], fleet: Fleet): (victim: Ins
 export function assumeArrangement({ tasks, victims }: Arrangement, tentative: TentativeChanges): void {
   assumeEvictions(victims, () => tasksFit(tasks, tentative.fleet), tentative);
   for (const task of tasks) {
+    chargeTenant(task, tentative);
     if (task.consumer) tentative.markPlaced(task.consumer);
     if (task.consumer?.type === 'instance') tentative.markLeaving(task.consumer);
     for (const proposal of task.placements) addPlace(task, proposal, ({ soft }) => soft, tentative);
   }
+}
+
+/** Whether the task passes admission. If so, it counts for the next one. */
+export function admitTentatively(task: Task, tentative: TentativeChanges): boolean {
+  if (checkAdmissionOfTask(task, tentative.fleet)) return false;
+  chargeTenant(task, tentative);
+  return true;
+}
+
+function chargeTenant({ consumer, needs, instances }: Task, tentative: TentativeChanges): void {
+  const { definition, totals } = needs;
+  if (consumer?.type === 'instance' || tentative.fleet.tenants.set.size === 0) return;
+  const amounts = consumer ? amountsOfConsumer(consumer, definition) : amountsFor(totals, instances.length);
+  tentative.charge(definition, 'placed', amounts);
+  if (consumer) tentative.charge(definition, useKindOf(consumer, definition), amounts, -1);
 }
 
 /** An arrangement from an earlier plan, with the victims that it needs now, or undefined if it no longer holds. */
@@ -167,7 +187,11 @@ export function stillValid(planned: Arrangement, fleet: Fleet): Arrangement | un
     fleet.isCounted(victim) &&
     tasks.every(({ consumer }) => consumer !== victim) &&
     tasks.some(({ needs }) => mayEvict(needs, victim, fleet));
-  return arrangementOf(tasks, planned.victims.filter(isEvictable), fleet);
+  const units = evictionUnitsOf(planned.victims, fleet).filter((unit) => unit.every(isEvictable));
+  const arrangement = arrangementOf(tasks, units.flat(), fleet);
+  return arrangement && mayEvictTogether((tasks[0] as Task).needs, arrangement.victims, fleet)
+    ? arrangement
+    : undefined;
 }
 
 /** Moves need not start together unless one takes a hard affinity group to another domain. */

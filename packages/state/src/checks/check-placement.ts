@@ -116,7 +116,9 @@ function hasCapacity(allocations: Allocations, picks: readonly Pick[], needs: Ne
 }
 
 /** The reason to refuse a new workload regardless of capacity, if there is one. */
-export function checkNewWorkload({ definition, memberships }: Needs, fleet: Fleet): Reason | undefined {
+export function checkNewWorkload({ definition, memberships, endsAt }: Needs, fleet: Fleet): Reason | undefined {
+  if (endsAt !== undefined && endsAt <= fleet.time)
+    return { code: 'expired', message: `its time ended at ${new Date(endsAt).toISOString()}` };
   for (const membership of memberships) {
     const rule = fleet.groups.conflictingRule(membership);
     if (rule !== undefined) {

@@ -1,19 +1,24 @@
-import { type Definition, priorityOf } from '@berth/api';
+import { type Definition, isPreemptibleWork, priorityOf } from '@berth/api';
 import type { Fleet } from '../fleet/fleet.ts';
 import { TentativeChanges } from '../fleet/tentative-changes.ts';
 import type { InstanceEntity, PoolShares } from '../formats/entities.ts';
 import { subtractAllocations } from '../model/allocations.ts';
+import { amountsOfConsumer } from '../model/consumer-amounts.ts';
 import { type GroupMembership, membershipsOf } from '../model/groups.ts';
 import type { Needs } from '../model/needs.ts';
 import { byNewest, type Consumer } from '../model/occupants.ts';
 import { sharesIn } from '../model/pool-shares.ts';
+import { evictionCeilingOf } from '../model/queue-rank.ts';
+import { addAmounts } from '../model/tenant-account.ts';
+import { evictionUnitsOf } from './gangs.ts';
+import { areAllBorrowed, borrowedWorkTaker, type Loss, mayReclaimFrom } from './quota.ts';
 
 export function definitionOfInstance({ workload }: Consumer, fleet: Fleet): Definition {
   return fleet.definitionOf(workload) ?? {};
 }
 
 export function isPreemptible(instance: InstanceEntity, fleet: Fleet): boolean {
-  return definitionOfInstance(instance, fleet).preemptible !== false;
+  return isPreemptibleWork(definitionOfInstance(instance, fleet));
 }
 
 /** A silent host may still be running its instances, and can't be told to stop or hand over any of them. */
@@ -21,17 +26,50 @@ export function isOnSilentHost({ host }: InstanceEntity, fleet: Fleet): boolean 
   return fleet.provider(host)?.condition.down === true;
 }
 
-/** An evicted instance is not deleted: it loses its host, and waits for another. */
-export function mayEvict({ rank, workload, sourceHost }: Needs, victim: InstanceEntity, fleet: Fleet): boolean {
+/**
+ * An evicted instance is not deleted: it loses its host, and waits for another. A booking that is due evicts whatever
+ * is preemptible. Any other request evicts lower priorities or, within its quota, any priority of other tenants; but
+ * never what another tenant's quota protects.
+ */
+export function mayEvict(needs: Needs, victim: InstanceEntity, fleet: Fleet): boolean {
+  const { rank, workload, sourceHost } = needs;
+  const definition = definitionOfInstance(victim, fleet);
+  if (!fleet.policy.preemption || victim.workload === workload || !isPreemptibleWork(definition)) return false;
+  // A move can't wait for the node to be cleaned.
+  const needsCleaning = sourceHost !== undefined && fleet.provider((victim.move ?? victim).host)?.report?.needsCleaning;
+  if (needsCleaning || isOnSilentHost(victim, fleet)) return false;
   return (
-    fleet.policy.preemption &&
-    victim.workload !== workload &&
-    isPreemptible(victim, fleet) &&
-    priorityOf(definitionOfInstance(victim, fleet)) < rank.priority &&
-    !isOnSilentHost(victim, fleet) &&
-    // A move can't wait for the node to be cleaned.
-    !(sourceHost !== undefined && fleet.provider((victim.move ?? victim).host)?.report?.needsCleaning)
+    rank.isBooking === true ||
+    ((priorityOf(definition) < rank.priority || mayReclaimFrom(rank, definition, fleet)) &&
+      isBorrowedOrOwn(victim, needs, fleet) &&
+      fleet.sharingRules.victimRules.every(
+        (rule) => rule.allows?.({ instance: victim, definition }, needs.definition, fleet) ?? true,
+      ))
   );
+}
+
+/** False if nothing in the fleet has a priority that the request could evict. */
+export function mayHaveVictims({ rank }: Needs, fleet: Fleet): boolean {
+  return fleet.policy.preemption && fleet.hasPreemptibleBelow(evictionCeilingOf(rank));
+}
+
+export function isBorrowedOrOwn(instance: InstanceEntity, { definition }: Needs, fleet: Fleet): boolean {
+  return fleet.tenants.set.size === 0 || borrowedWorkTaker(definition, fleet)(lossOf([instance], fleet));
+}
+
+/** Whether the victims together are no more than their tenants borrow. */
+export function mayEvictTogether(needs: Needs, victims: readonly InstanceEntity[], fleet: Fleet): boolean {
+  if (fleet.tenants.set.size === 0 || needs.rank.isBooking) return true;
+  const losses = evictionUnitsOf(victims, fleet).map((unit) => lossOf(unit, fleet));
+  return areAllBorrowed(losses, needs.definition, fleet);
+}
+
+/** For instances of one workload. */
+export function lossOf(unit: readonly InstanceEntity[], fleet: Fleet): Loss {
+  const definition = definitionOfInstance(unit[0] as InstanceEntity, fleet);
+  const amounts = new Map<string, number>();
+  for (const instance of unit) addAmounts(amounts, amountsOfConsumer(instance, definition));
+  return { definition, amounts };
 }
 
 /**
@@ -93,7 +131,11 @@ export function planEvictions(
       const allocations = subtractAllocations(victim.allocations, shares.get(victim)?.allocations ?? {});
       return canKeep((kept) => kept.add({ ...victim, allocations }, groupsOf(victim, fleet)));
     };
-    const staying = new Set([...shares.keys()].filter((victim) => victim.move && canStay(victim)));
+    const staying = new Set(
+      [...shares.keys()].filter(
+        (victim) => victim.move && !definitionOfInstance(victim, fleet).gang && canStay(victim),
+      ),
+    );
     return victims.map((victim) => ({ victim, keepsSource: staying.has(victim), shares: shares.get(victim) }));
   });
 }
@@ -124,23 +166,26 @@ export function byMostImportant(instances: readonly InstanceEntity[], fleet: Fle
 
 /**
  * Removes all the victims, then puts each back in turn if `fits` still holds, as kube-scheduler does. Returns the rest,
- * or undefined if `fits` is false even with all of them removed. The fleet is left unchanged.
+ * or undefined if `fits` is false even with all of them removed. A gang counts as one victim. The fleet is left unchanged.
  */
 export function reprieveVictims(
   victims: readonly InstanceEntity[],
   fleet: Fleet,
   fits: (justReprieved?: InstanceEntity) => boolean,
 ): InstanceEntity[] | undefined {
-  const restores = new Map(victims.map((victim) => [victim, fleet.removeTentatively(victim)]));
+  const remove = (unit: readonly InstanceEntity[]): Array<() => void> =>
+    unit.map((each) => fleet.removeTentatively(each));
+  const restores = new Map(evictionUnitsOf(victims, fleet).map((unit) => [unit, [] as Array<() => void>]));
   try {
+    for (const unit of restores.keys()) restores.set(unit, remove(unit));
     if (!fits()) return undefined;
-    for (const victim of victims) {
-      restores.get(victim)?.();
-      if (fits(victim)) restores.delete(victim);
-      else restores.set(victim, fleet.removeTentatively(victim));
+    for (const [unit, own] of restores) {
+      for (const restore of own) restore();
+      if (fits(unit.length === 1 ? unit[0] : undefined)) restores.delete(unit);
+      else restores.set(unit, remove(unit));
     }
-    return [...restores.keys()];
+    return [...restores.keys()].flat();
   } finally {
-    for (const restore of restores.values()) restore();
+    for (const restore of [...restores.values()].flat()) restore();
   }
 }

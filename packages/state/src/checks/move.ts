@@ -1,6 +1,7 @@
 import type { Reason, RequestOf } from '@berth/api';
 import type { Fleet, Workload } from '../fleet/fleet.ts';
 import type { InstanceEntity } from '../formats/entities.ts';
+import { workloadNameOf } from '../formats/keys.ts';
 import { byInstanceNumber } from '../model/occupants.ts';
 import { checkNamedProviders } from './named-providers.ts';
 import { noHandoverReason } from './relocation.ts';
@@ -13,7 +14,7 @@ export function planMove(
   workload: Workload,
   fleet: Fleet,
 ): { readonly toMove: Task[] } | { readonly reason: Reason } {
-  const name = workload.entity.workload;
+  const name = workloadNameOf(workload.entity.workload);
   const unknownHost = checkNamedProviders({ to }, fleet);
   if (unknownHost) return { reason: unknownHost };
   if (instance !== undefined && !instanceNumbersOf(workload).includes(instance))
@@ -38,6 +39,6 @@ export function checkCanHandOver(instances: readonly InstanceEntity[], fleet: Fl
 export function checkNotMoving(instances: readonly InstanceEntity[]): Reason | undefined {
   const moving = instances.find(({ move }) => move);
   if (!moving) return undefined;
-  const message = `instance ${moving.instance} of ${moving.workload} is still moving to ${moving.move?.host}`;
+  const message = `instance ${moving.instance} of ${workloadNameOf(moving.workload)} is still moving to ${moving.move?.host}`;
   return { code: 'conflict', message };
 }

@@ -3,27 +3,32 @@ import type { Fleet } from '../fleet/fleet.ts';
 import type { Reservation } from '../formats/entities.ts';
 import { allocationEntries, totalsByClass } from '../model/allocations.ts';
 import type { Consumer } from '../model/occupants.ts';
+import { checkAdmissionOfTask } from './admission.ts';
+import { isBookingIntact } from './booking.ts';
 import { couldSupply, hasRoomFor } from './check-placement.ts';
 import { mayRelocate, mustLeave } from './relocation.ts';
 import { taskOf } from './tasks.ts';
 
 /**
  * Whether the reservation is of use to the consumer. A wait's places must have its size, and fit once their hosts are
- * empty. The place of a planned move must be free, unless the plan was to evict for it.
+ * empty or, for a booking, at its start. The place of a planned move must be free, unless the plan was to evict for it.
  */
 export function isUsableReservation(
-  { places, blockers }: Pick<Reservation, 'places' | 'blockers'>,
+  { places, blockers, guarantor }: Pick<Reservation, 'places' | 'blockers' | 'guarantor'>,
   consumer: Consumer,
   fleet: Fleet,
 ): boolean {
-  const { needs, instances } = taskOf(consumer, fleet);
+  const task = taskOf(consumer, fleet);
+  const { needs, instances } = task;
   if (consumer.type === 'instance') {
     const isWanted = mustLeave(consumer, fleet) && mayRelocate(consumer, fleet);
     return (
       isWanted && places.every((place, at) => (at === 0 ? couldSupply : hasRoomFor)(place, needs, fleet, blockers > 0))
     );
   }
-  if (places.length !== instances.length) return false;
+  if (places.length !== instances.length || checkAdmissionOfTask(task, fleet)) return false;
+  if (guarantor !== undefined && needs.rank.guarantor === undefined) return false;
+  if (needs.startAt !== undefined && !isBookingIntact(places, needs, fleet)) return false;
   const size = Object.fromEntries(needs.totals);
   return places.every(
     (place) =>

@@ -2,6 +2,7 @@ import {
   type Definition,
   definitionOf,
   LIMITS,
+  priorityOf,
   type Reason,
   type RequestOf,
   requestsResources,
@@ -10,13 +11,21 @@ import {
 import type { Fleet, Workload } from '../fleet/fleet.ts';
 import { TentativeChanges } from '../fleet/tentative-changes.ts';
 import type { InstanceEntity, WaitEntity } from '../formats/entities.ts';
-import { needsOf } from '../model/needs.ts';
-import { byInstanceNumber } from '../model/occupants.ts';
+import { amountsOfConsumer, instanceTotalsOf } from '../model/consumer-amounts.ts';
+import { addToCount } from '../model/counts.ts';
+import type { Needs } from '../model/needs.ts';
+import { byInstanceNumber, instanceNumbersIn } from '../model/occupants.ts';
+import { rankOfNewRequest } from '../model/queue-rank.ts';
+import { type Amounts, amountsFor, resourcesOf } from '../model/tenant-account.ts';
+import { admitsAll, checkAddition } from './admission.ts';
 import { type Arrangement, tasksFit } from './arrangement.ts';
 import { assumeEvictions } from './eviction.ts';
 import { checkCanHandOver, checkNotMoving } from './move.ts';
+import { guarantorFor } from './quota.ts';
+import { needsIn } from './request-needs.ts';
 import { resizeInPlace, resizeShares } from './resize-allocations.ts';
 import { moveTaskOf, type PlacedTask, type Task } from './tasks.ts';
+import { checkNotBooked, isBootWaiting } from './update.ts';
 
 export interface ResizePlan {
   readonly definition: Definition;
@@ -41,7 +50,7 @@ export function planResize(
   const { instances, waits } = workload;
   const definition = resizedDefinitionOf(request, workload);
   const placed = [...instances.values()].sort(byInstanceNumber);
-  const needs = needsOf(definition);
+  const needs = needsOfResize(request, workload, fleet);
   const plan = { definition, resizedInPlace: [] as InstanceEntity[], waits: [] as WaitEntity[], toMove: [] as Task[] };
   for (const instance of placed) {
     const resized = mustMove.has(instance.instance) ? undefined : resizeInPlace(instance, needs, fleet);
@@ -55,7 +64,7 @@ export function planResize(
     if (shares && 'reason' in shares) return shares;
     const noHandover = checkCanHandOver([instance], fleet);
     if (noHandover) return { reason: noHandover };
-    plan.toMove.push(moveTaskOf(instance, fleet, { shares }, definition));
+    plan.toMove.push(moveTaskOf(instance, fleet, { shares, rank: needs.rank }, definition));
   }
   for (const wait of waits.values()) {
     const shares = resizeShares(wait, needs, tentative);
@@ -63,6 +72,38 @@ export function planResize(
     plan.waits.push({ ...wait, shares, size: undefined });
   }
   return plan;
+}
+
+/** A resize is within its quota if what it adds is. */
+export function needsOfResize(request: RequestOf<'resize'>, workload: Workload, fleet: Fleet): Needs {
+  const definition = resizedDefinitionOf(request, workload);
+  const growth = { tenant: definition.tenant, resources: resourcesOf(growthOf(definition, workload)) };
+  const rank = rankOfNewRequest(priorityOf(definition), guarantorFor(growth, 1, fleet));
+  return needsIn(fleet, definition, 0, { workload: workload.entity.workload, rank });
+}
+
+/** By how much the instances grow, in each class. What one gives up doesn't count for another. */
+export function growthOf(resized: Definition, { entity, instances, waits }: Workload): Amounts {
+  const totals = instanceTotalsOf(resized);
+  const growth = new Map<string, number>();
+  for (const consumer of [...instances.values(), ...waits.values()]) {
+    const before = amountsOfConsumer(consumer, entity.definition);
+    for (const [name, amount] of amountsFor(totals, instanceNumbersIn(consumer).length))
+      if (amount > (before.get(name) ?? 0)) addToCount(growth, name, amount - (before.get(name) ?? 0));
+  }
+  return growth;
+}
+
+/** A boot that waits is admitted when it is placed. */
+export function checkAdmissionOfResize(
+  request: RequestOf<'resize'>,
+  workload: Workload,
+  fleet: Fleet,
+): Reason | undefined {
+  const { definition, endsAt } = workload.entity;
+  if (admitsAll(definition, fleet) || (isBootWaiting(workload) && definition.startAt === undefined)) return undefined;
+  const resized = resizedDefinitionOf(request, workload);
+  return checkAddition({ definition: resized, added: growthOf(resized, workload), endsAt }, fleet);
 }
 
 export function resizedDefinitionOf({ resources }: RequestOf<'resize'>, { entity }: Workload): Definition {
@@ -79,7 +120,7 @@ function checkedResize(
   moves: readonly PlacedTask[],
   tentative: TentativeChanges,
 ): ResizePlan | undefined {
-  const own = moves.filter(({ needs }) => needs.workload === request.workload);
+  const own = moves.filter(({ needs }) => needs.workload === workload.entity.workload);
   const plan = planResize(request, workload, tentative, new Set(own.flatMap(({ instances }) => instances)));
   return !('reason' in plan) && plan.toMove.length === own.length && tasksFit(moves, tentative.fleet)
     ? plan
@@ -114,7 +155,9 @@ export function resizeFits(
 /** The reason to refuse a resize regardless of capacity, if there is one. */
 export function checkResizable(request: RequestOf<'resize'>, workload: Workload): Reason | undefined {
   return (
-    checkDefinitionSize(resizedDefinitionOf(request, workload)) ?? checkNotMoving([...workload.instances.values()])
+    checkDefinitionSize(resizedDefinitionOf(request, workload)) ??
+    checkNotBooked(workload) ??
+    checkNotMoving([...workload.instances.values()])
   );
 }
 

@@ -4,12 +4,12 @@ import { canonicalJson, type Definition } from '@berth/api';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { Proposal } from '../formats/claims.ts';
 import type { InstanceEntity, PoolShares, WorkloadEntity } from '../formats/entities.ts';
-import { type Needs, type NeedsOptions, needsOf } from '../model/needs.ts';
+import type { Needs, NeedsOptions } from '../model/needs.ts';
 import { type Consumer, instanceNumbersIn } from '../model/occupants.ts';
 import { sharesIn } from '../model/pool-shares.ts';
-import { rankOf } from '../model/reservations.ts';
 import { definitionOfInstance } from './eviction.ts';
 import { providersToVacate } from './relocation.ts';
+import { needsIn, rankOf } from './request-needs.ts';
 
 export interface Task {
   readonly needs: Needs;
@@ -28,10 +28,15 @@ export interface PlacedTask extends Task {
 export function taskOf(consumer: Consumer, fleet: Fleet): Task {
   const entity = fleet.workload(consumer.workload)?.entity as WorkloadEntity;
   const { workload, failedOn } = consumer;
-  const rank = rankOf(consumer, entity);
+  const rank = rankOf(consumer, entity, fleet);
   if (consumer.type === 'wait') {
-    const options = { workload, rank, excludedHosts: failedOn, shares: keptSharesOf(consumer.shares, fleet) };
-    return { needs: needsOf(sizedDefinitionOf(consumer, fleet), options), instances: consumer.instances, consumer };
+    const { instances, startAt } = consumer;
+    const options = { workload, rank, startAt, excludedHosts: failedOn, shares: keptSharesOf(consumer.shares, fleet) };
+    return {
+      needs: needsIn(fleet, sizedDefinitionOf(consumer, fleet), instances.length, options),
+      instances,
+      consumer,
+    };
   }
   const vacating = providersToVacate(consumer, fleet);
   const mayStay = vacating.length > 0 && vacating.every(({ name }) => name !== consumer.host);
@@ -66,7 +71,7 @@ export function moveTaskOf(
 ): Task {
   const { workload, host } = instance;
   const shares = keptSharesOf(instance, fleet);
-  const needs = needsOf(definition, { workload, sourceHost: host, shares, ...options });
+  const needs = needsIn(fleet, definition, 0, { workload, sourceHost: host, shares, ...options });
   return { needs, instances: instanceNumbersIn(instance), consumer: instance };
 }
 

@@ -8,7 +8,7 @@ import { bytesOf, TextStore } from './text-store.ts';
 import { ValuePool } from './value-pool.ts';
 
 /** What many workloads have in common. */
-type WorkloadDetails = Pick<WorkloadEntity, 'definition' | 'requestedCount'>;
+type WorkloadDetails = Pick<WorkloadEntity, 'definition' | 'requestedCount' | 'endsAt'>;
 
 /**
  * The workloads and their instances, in columns. A workload's row is the number of its name. Its entity and each of its
@@ -63,14 +63,19 @@ export class WorkloadTable {
     return this.hasEntity(row) ? this.details.value(this.names.columns.details[row] as number).definition : undefined;
   }
 
+  endAt(row: number): number | undefined {
+    return this.hasEntity(row) ? this.details.value(this.names.columns.details[row] as number).endsAt : undefined;
+  }
+
   setEntity(row: number, entity: WorkloadEntity | undefined): void {
     const { columns } = this.names;
     const [formerId, formerDetails] = [columns.id[row] as number, columns.details[row] as number];
     columns.details[row] = NONE;
     this.version += 1;
     if (entity) {
-      const { id, arrival, definition, requestedCount } = entity;
-      const details = requestedCount === undefined ? { definition } : { definition, requestedCount };
+      const { id, arrival, definition, requestedCount, endsAt } = entity;
+      const details =
+        (requestedCount ?? endsAt) === undefined ? { definition } : { definition, requestedCount, endsAt };
       this.fill(row, this.ids.add(bytesOf(id)), arrival, this.details.addValue(details));
     }
     if (formerDetails === NONE) return;

@@ -32,22 +32,46 @@ export const groups: Constraint = {
     const forbidding = needs.memberships.filter((membership) =>
       removed.some((host) => forbids(membership, host, needs, fleet)),
     );
-    return `is allowed by ${formatList(forbidding.map((membership) => `group ${membership.name} (${describe(membership, fleet)})`))}`;
+    return `is allowed by ${formatList(forbidding.map((membership) => `group ${membership.name} (${describe(membership, needs, fleet)})`))}`;
   },
 };
 
-function forbids(membership: GroupMembership, host: Host, { sourceHost }: Needs, fleet: Fleet): boolean {
-  return !membership.soft && fleet.groups.violations(membership, host, sourceHost !== undefined) > 0;
+function forbids(membership: GroupMembership, host: Host, needs: Needs, fleet: Fleet): boolean {
+  if (membership.soft) return false;
+  return (
+    fleet.groups.violations(membership, host, needs.sourceHost !== undefined) > 0 ||
+    takesReservedPlace(membership, host, needs, fleet)
+  );
+}
+
+/** Whether the rule would be broken once the members that have a reservation are placed too. */
+function takesReservedPlace(membership: GroupMembership, host: Host, needs: Needs, fleet: Fleet): boolean {
+  const places = fleet.reservations.placesIn(membership, needs);
+  if (places.length === 0) return false;
+  const { level, policy, partition, max } = membership;
+  const domain = domainOf(host, level) as string;
+  const beside = places.filter(({ host: name }) => {
+    const other = fleet.hosts.get(name);
+    return other && domainOf(other, level) === domain;
+  });
+  const domains = fleet.groups.domains(membership);
+  if (policy === 'affinity') return beside.length === 0 && !domains.has(domain);
+  if (policy === 'partition') return beside.some((place) => place.partition !== partition);
+  return beside.length > 0 && beside.length + (domains.get(domain)?.get('') ?? 0) >= max;
 }
 
 function domainsOf(membership: GroupMembership, fleet: Fleet): string[] {
   return [...fleet.groups.domains(membership).keys()].sort();
 }
 
-function describe(membership: GroupMembership, fleet: Fleet): string {
+function describe(membership: GroupMembership, needs: Needs, fleet: Fleet): string {
   const { policy, level, max, partition } = membership;
+  const isHeld = fleet.reservations.placesIn(membership, needs).length > 0;
+  const held = isHeld ? ', counting members that room is held for' : '';
+  if (policy === 'anti-affinity') return `anti-affinity: at most ${max} in each ${level}${held}`;
+  if (policy === 'partition') return `partition ${partition} shares no ${level} with another${held}`;
   if (fleet.groups.isMovingBetweenDomains(membership)) return `affinity: a member is moving to another ${level}`;
-  if (policy === 'affinity') return `affinity: its members are in ${level} ${formatList(domainsOf(membership, fleet))}`;
-  if (policy === 'anti-affinity') return `anti-affinity: at most ${max} in each ${level}`;
-  return `partition ${partition} shares no ${level} with another`;
+  const domains = domainsOf(membership, fleet);
+  if (isHeld && domains.length === 0) return `affinity: room is held for a member in another ${level}`;
+  return `affinity: its members are in ${level} ${formatList(domains)}`;
 }

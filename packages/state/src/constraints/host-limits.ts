@@ -1,5 +1,6 @@
 import type { Needs } from '../model/needs.ts';
-import { reservedAhead } from '../model/reservations.ts';
+import { reservedAgainst } from '../model/reservations.ts';
+import { INSTANCES } from '../model/tenant-account.ts';
 import { type Host, ioOpsOf, loadOf } from '../model/tree.ts';
 import { ANY_REQUEST, type Constraint } from './constraint.ts';
 
@@ -9,17 +10,17 @@ export const instanceLimit: Constraint = {
   kind: 'room',
   admits: (host, needs) => instancesLeftOn(host, needs) > 0,
   shape: ANY_REQUEST,
-  words({ rank }, [{ name, root, maxInstances }]) {
-    const reserved = reservedAhead(root, rank);
+  words(needs, [{ name, root, maxInstances }]) {
+    const reserved = reservedAgainst(root, needs, INSTANCES);
     const remark = reserved > 0 ? `, and holds ${reserved} for requests that are waiting` : '';
     return `is below the instance limit (${name} has ${root.occupants} of ${maxInstances}${remark})`;
   },
 };
 
-export function instancesLeftOn({ root, maxInstances }: Host, { rank }: Needs): number {
+export function instancesLeftOn({ root, maxInstances }: Host, needs: Needs): number {
   return maxInstances === undefined
     ? Number.POSITIVE_INFINITY
-    : maxInstances - root.occupants - reservedAhead(root, rank);
+    : maxInstances - root.occupants - reservedAgainst(root, needs, INSTANCES);
 }
 
 export const ioLimit: Constraint = {

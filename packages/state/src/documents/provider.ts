@@ -8,9 +8,11 @@ import {
 import { instancesOn, unmovableReason } from '../checks/relocation.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { InstanceEntity } from '../formats/entities.ts';
+import { workloadNameOf } from '../formats/keys.ts';
 import type { Provider } from '../model/provider.ts';
 import { supplyOf } from '../model/supply.ts';
 import { ioOpsOf, isOverCapacity, reportedLoadOf, type Tree } from '../model/tree.ts';
+import { labelOfWorkload } from './workload.ts';
 
 const MAX_RESERVATIONS_LISTED = 100;
 
@@ -29,7 +31,9 @@ type DemandSource = (provider: Provider, fleet: Fleet) => ProviderDemand;
 export function demandOn(provider: Provider, fleet: Fleet): ProviderDemand {
   const { reservations } = provider;
   const reservedFor =
-    reservations.size > 0 ? firstOf(Array.from(reservations.keys(), ({ workload }) => workload)) : undefined;
+    reservations.size > 0
+      ? firstOf(Array.from(reservations.keys(), ({ workload }) => workloadNameOf(workload)))
+      : undefined;
   return { drain: drainDocument(provider, fleet), reservedFor };
 }
 
@@ -66,7 +70,7 @@ export function providerDocument(tree: Tree, fleet: Fleet, demandOf: DemandSourc
         ? undefined
         : {
             until: new Date(setAsideAt + fleet.policy.setAsideSeconds * 1000).toISOString(),
-            workloads: failures,
+            workloads: failures.map(workloadNameOf),
           },
     reservedFor: firstOf([...demands.values()].flatMap(({ reservedFor = [] }) => reservedFor)),
     overCapacity: isOverCapacity(tree),
@@ -104,7 +108,7 @@ function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefi
   const stuck = instances.flatMap((entity) => {
     const { workload, instance, move, obstacle } = entity;
     const reason = move ? undefined : (unmovableReason(entity, fleet) ?? obstacle);
-    return reason ? [{ workload, instance, reason }] : [];
+    return reason ? [{ ...labelOfWorkload(workload, fleet), instance, reason }] : [];
   });
   const waits = fleet.waitsWithShareOf(provider.name);
   for (const {
@@ -113,7 +117,7 @@ function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefi
     obstacle,
     reason,
   } of waits)
-    stuck.push({ workload, instance, reason: obstacle ?? reason });
+    stuck.push({ ...labelOfWorkload(workload, fleet), instance, reason: obstacle ?? reason });
   const left = provider.instances.size + waits.size;
   const moving = instances.filter(({ move }) => move).length;
   return { total: Math.max(drain.total, left), left, moving, stuck: stuck.slice(0, MAX_STUCK_LISTED) };

@@ -1,20 +1,24 @@
 import type { InstanceDocument, WaitDocument, WorkloadDocument } from '@berth/api';
-import type { Workload } from '../fleet/fleet.ts';
+import type { Fleet, Workload } from '../fleet/fleet.ts';
+import { pendingBookingOf } from '../fleet/workload.ts';
 import type { InstanceEntity, WaitEntity } from '../formats/entities.ts';
+import { workloadNameOf } from '../formats/keys.ts';
 import { byInstanceNumber } from '../model/occupants.ts';
 
-export function statusOf({ instances, waits }: Workload): WorkloadDocument['status'] {
-  if (waits.size > 0) return 'waiting';
+export function statusOf(workload: Workload): WorkloadDocument['status'] {
+  const { instances, waits } = workload;
+  if (waits.size > 0) return pendingBookingOf(workload)?.reservation ? 'booked' : 'waiting';
   return [...instances.values()].some(({ move }) => move) ? 'moving' : 'placed';
 }
 
 export function workloadDocument(workload: Workload): WorkloadDocument {
   const { entity, instances, waits } = workload;
   return {
-    workload: entity.workload,
+    workload: workloadNameOf(entity.workload),
     id: entity.id,
     status: statusOf(workload),
     ...entity.definition,
+    endsAt: timeText(entity.endsAt),
     instances: [...instances.values()].sort(byInstanceNumber).map(instanceDocument),
     waiting: waits.size > 0 ? [...waits].sort(([a], [b]) => a - b).map(([, wait]) => waitDocument(wait)) : undefined,
   };
@@ -36,6 +40,7 @@ export function waitDocument({
   instances,
   since,
   until,
+  startAt,
   reason,
   obstacle,
   reservation,
@@ -44,10 +49,21 @@ export function waitDocument({
   return {
     instances,
     since: new Date(since).toISOString(),
-    until: until === undefined ? undefined : new Date(until).toISOString(),
+    until: timeText(until),
+    startAt: timeText(startAt),
+    expectedStart: timeText(reservation && (startAt ?? reservation.expectedStart)),
     reason,
     obstacle,
     reserved: reservation && [...new Set(reservation.places.map(({ host }) => host))],
     allocations: shares?.allocations,
   };
+}
+
+export function timeText(time: number | undefined): string | undefined {
+  return time === undefined ? undefined : new Date(time).toISOString();
+}
+
+/** How messages and documents refer to the workload with this key. */
+export function labelOfWorkload(key: string, fleet: Fleet): { workload: string; tenant: string | undefined } {
+  return { workload: workloadNameOf(key), tenant: fleet.definitionOf(key)?.tenant };
 }

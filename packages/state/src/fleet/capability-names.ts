@@ -1,5 +1,5 @@
 import { withPatterns } from '../model/capability-sets.ts';
-import { addToCount } from './invariants.ts';
+import { addToCount } from '../model/counts.ts';
 
 type CapabilityRecord = { readonly capabilities: readonly string[] } | undefined;
 

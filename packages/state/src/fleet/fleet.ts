@@ -1,25 +1,32 @@
 import type { Allocations } from '@berth/api';
 import type { Constraint } from '../constraints/constraint.ts';
 import { CONSTRAINTS } from '../constraints/index.ts';
+import { NO_SHARING_RULES, rulesInForce, type SharingRules } from '../constraints/sharing-rules.ts';
 import type { FleetEntity, InstanceEntity, WorkloadEntity } from '../formats/entities.ts';
 import type { GroupMembership } from '../model/groups.ts';
 import type { Consumer, Occupant } from '../model/occupants.ts';
 import { setMember } from './provider-registry.ts';
 import { WorkloadRegistry } from './workload-registry.ts';
 
-export type { Workload } from './workload.ts';
+export { pendingBookingOf, type Workload } from './workload.ts';
 
 /**
  * The in-memory model of a cell: its providers, and the workloads on them. Usage is derived from the allocations. It
  * changes with the ledger, and with tentative changes that are undone later.
  */
 export class Fleet extends WorkloadRegistry {
+  /** The present time, from which durations count. Whoever decides on the fleet sets it first. */
+  time = 0;
   readonly #tentativelyPlaced = new Set<Consumer>();
   readonly #pluginConstraints: readonly Constraint[];
   #constraints: readonly Constraint[];
+  readonly #pluginRules: SharingRules;
+  #sharingRules: SharingRules;
 
-  constructor(pluginConstraints: readonly Constraint[] = []) {
+  constructor(pluginConstraints: readonly Constraint[] = [], pluginRules: Partial<SharingRules> = {}) {
     super();
+    this.#pluginRules = rulesInForce({ ...NO_SHARING_RULES, ...pluginRules }, this.policy);
+    this.#sharingRules = this.#pluginRules;
     this.#pluginConstraints = pluginConstraints;
     this.#constraints = [...CONSTRAINTS, ...pluginConstraints];
   }
@@ -27,6 +34,10 @@ export class Fleet extends WorkloadRegistry {
   /** The built-in constraints, and those of the plugins that the policy has not switched off. */
   get constraints(): readonly Constraint[] {
     return this.#constraints;
+  }
+
+  get sharingRules(): SharingRules {
+    return this.#sharingRules;
   }
 
   /** Whether the ledger has this very entity, and no tentative change has removed it. */
@@ -73,6 +84,13 @@ export class Fleet extends WorkloadRegistry {
           ...CONSTRAINTS,
           ...this.#pluginConstraints.filter(({ name }) => this.policy.constraints[name] !== false),
         ];
+        this.#sharingRules = rulesInForce(this.#pluginRules, this.policy);
+        break;
+      case 'tenant':
+        this.tenants.setSettings(entity.tenant, present ? entity : undefined);
+        break;
+      case 'share':
+        this.tenants.setRecentUse(entity.tenant, present ? entity : undefined);
         break;
       case 'workload':
         this.setWorkload(entity.workload, present ? entity : undefined);

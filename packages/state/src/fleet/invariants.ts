@@ -3,6 +3,7 @@ import assert from 'node:assert';
 import type { Resources } from '@berth/api';
 import type { InstanceTable } from '../columns/instance-table.ts';
 import type { WaitEntity } from '../formats/entities.ts';
+import { addToCount } from '../model/counts.ts';
 import { OWN_HOST, occupantsOf } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
 
@@ -10,14 +11,6 @@ import type { Provider } from '../model/provider.ts';
 const ALWAYS_RECOUNT_INSTANCES = 4;
 /** Recounting a larger pool would block the event loop for too long. */
 const MAX_RECOUNT_INSTANCES = 10_000;
-
-/** Adds to a counter that can never be negative, and drops it at zero. */
-export function addToCount<Key>(counts: Map<Key, number>, key: Key, amount: number): void {
-  const count = (counts.get(key) ?? 0) + amount;
-  if (!(count >= 0)) assert.fail(`the count of ${String(key)} would be ${count}`);
-  if (count === 0) counts.delete(key);
-  else counts.set(key, count);
-}
 
 /**
  * Asserts that a provider's usage is the sum of its instances' allocations and its waits' shares. A recount is due

@@ -1,5 +1,5 @@
 import type { ClaimedPlace, ConditionEntity, InstanceEntity, PendingStop } from '../formats/entities.ts';
-import { SetIndex } from './set-index.ts';
+import { SetIndex } from '../model/set-index.ts';
 
 /** Finds the pending stops that block a pool, a group or an instance, and the instances that wait for a stop. */
 export class PendingStops {

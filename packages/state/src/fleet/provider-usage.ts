@@ -1,8 +1,8 @@
 import type { Allocations } from '@berth/api';
+import { addToCount } from '../model/counts.ts';
 import type { GroupMembership } from '../model/groups.ts';
 import { type Occupant, OWN_HOST } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
-import { addToCount } from './invariants.ts';
 import { ProviderRegistry } from './provider-registry.ts';
 
 /** The providers, with the sums of what is allocated on them. */
@@ -15,6 +15,7 @@ export class ProviderUsage extends ProviderRegistry {
   ): void {
     if (!occupant.isHandover) host.occupants += delta;
     if (occupant.state !== 'running') host.starting += delta;
+    host.freed = undefined;
     if (occupant.exclusive) host.exclusive += delta;
     for (const membership of memberships)
       this.groupsWithoutRefresh.count(membership, host, delta, occupant.state === 'inbound');
@@ -29,6 +30,7 @@ export class ProviderUsage extends ProviderRegistry {
       const provider = host && (name === OWN_HOST || name === host.name) ? host : this.getOrCreate(name);
       for (const resourceClass in amounts)
         addToCount(provider.used, resourceClass, (amounts[resourceClass] as number) * delta);
+      provider.freed = undefined;
       provider.tree?.usage?.allocationsChanged(provider);
       if (provider.root !== host) this.markChanged(provider);
       if (delta < 0) this.dropIfUnreferenced(provider);

@@ -1,18 +1,59 @@
+import { type Policy, priorityOf } from '@berth/api';
 import { getOrInsert } from '@berth/base';
-import type { Reservation } from '../formats/entities.ts';
+import type { InstanceEntity, Reservation, WorkloadEntity } from '../formats/entities.ts';
 import { allocationEntries } from '../model/allocations.ts';
-import type { QueueRank, ReservedAmounts } from '../model/reservations.ts';
-import { addToCount } from './invariants.ts';
+import { addToCount } from '../model/counts.ts';
+import { type Consumer, instanceNumbersIn, occupantsOf } from '../model/occupants.ts';
+import type { Provider } from '../model/provider.ts';
+import type { Hold } from '../model/reservations.ts';
+import { type Amounts, INSTANCES } from '../model/tenant-account.ts';
+
+export function holdOf(consumer: Consumer, { definition, arrival, endsAt }: WorkloadEntity): Hold {
+  const { blockers, expectedStart, seniority, guarantor } = consumer.reservation as Reservation;
+  const isWait = consumer.type === 'wait';
+  const isBooking = isWait && definition.startAt !== undefined;
+  const instance = instanceNumbersIn(consumer)[0] ?? 0;
+  return {
+    rank: { priority: priorityOf(definition), arrival, instance, isBooking, guarantor, seniority },
+    neededAt: isBooking ? Date.parse(definition.startAt as string) : expectedStart,
+    bookedUntil: isBooking ? endsAt : undefined,
+    // Without blockers, it waits for a node to be cleaned.
+    mayEvict: isWait && blockers > 0,
+  };
+}
 
 /** What a reservation takes on each provider, by the provider's name. */
-export function reservedAmountsOf({ places }: Reservation, rank: QueueRank): Map<string, ReservedAmounts> {
-  const byProvider = new Map<string, ReservedAmounts>();
-  const reservedOn = (name: string): ReservedAmounts =>
-    getOrInsert(byProvider, name, () => ({ rank, amounts: new Map(), instances: 0 }));
+export function reservedAmountsOf({ places }: Reservation): Map<string, Map<string, number>> {
+  const byProvider = new Map<string, Map<string, number>>();
+  const add = (name: string, resourceClass: string, amount: number): void =>
+    addToCount(
+      getOrInsert(byProvider, name, () => new Map()),
+      resourceClass,
+      amount,
+    );
   for (const { host, allocations } of places) {
-    reservedOn(host).instances += 1;
-    for (const [name, resourceClass, amount] of allocationEntries(allocations))
-      addToCount(reservedOn(name).amounts, resourceClass, amount);
+    add(host, INSTANCES, 1);
+    for (const entry of allocationEntries(allocations)) add(...entry);
   }
   return byProvider;
+}
+
+/** What the provider's instances hold that `leavesBy` that time. It is cached until the provider changes. */
+export function amountsFreedBy(
+  time: number,
+  provider: Provider,
+  policy: Policy,
+  leavesBy: (instance: InstanceEntity, time: number) => boolean,
+): Amounts {
+  if (provider.freed?.policy !== policy) provider.freed = { policy, byTime: new Map() };
+  return getOrInsert(provider.freed.byTime, time, () => {
+    const freed = new Map<string, number>();
+    const leaving = [...provider.instances].filter((instance) => leavesBy(instance, time));
+    for (const { host, allocations, isHandover } of leaving.flatMap(occupantsOf)) {
+      if (host === provider.name && !isHandover) addToCount(freed, INSTANCES, 1);
+      for (const [name, resourceClass, amount] of allocationEntries(allocations))
+        if (name === provider.name) addToCount(freed, resourceClass, amount);
+    }
+    return freed;
+  });
 }

@@ -1,7 +1,8 @@
-import type { Allocations } from '@berth/api';
+import type { Allocations, Definition } from '@berth/api';
 import type { InstanceEntity, WorkloadEntity } from '../formats/entities.ts';
 import type { GroupMembership } from '../model/groups.ts';
 import type { Consumer, Occupant } from '../model/occupants.ts';
+import type { Amounts, UseKind } from '../model/tenant-account.ts';
 import type { Fleet } from './fleet.ts';
 
 /** Changes that are applied to the fleet as if they were in the ledger, until they are undone. */
@@ -39,6 +40,12 @@ export class TentativeChanges {
   /** Counts allocations that belong to no host, such as the pool shares of an instance that waits. */
   hold(allocations: Allocations): void {
     this.#undoSteps.push(this.fleet.holdTentatively(allocations));
+  }
+
+  /** Counts amounts towards the tenant of a workload with this definition. */
+  charge(definition: Definition, kind: Exclude<UseKind, 'fixed'>, amounts: Amounts, delta: 1 | -1 = 1): void {
+    this.fleet.tenants.count(definition, kind, amounts, delta);
+    this.#undoSteps.push(() => this.fleet.tenants.count(definition, kind, amounts, -delta));
   }
 
   reserve(consumer: Consumer, workload: WorkloadEntity): void {

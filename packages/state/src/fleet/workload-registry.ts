@@ -1,19 +1,23 @@
-import { type Allocations, type Definition, priorityOf } from '@berth/api';
+import { type Allocations, type Definition, isPreemptibleWork, priorityOf } from '@berth/api';
 import { getOrInsert } from '@berth/base';
 import { EncodedWorkload } from '../columns/encoded-workload.ts';
 import { NONE } from '../columns/table.ts';
 import { packWorkloads, type WorkloadBlock, WorkloadUnpacker } from '../columns/workload-blocks.ts';
 import { WorkloadTable } from '../columns/workload-table.ts';
 import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
+import { TENANT_SEPARATOR, workloadNameOf } from '../formats/keys.ts';
+import { amountsOfConsumer, useKindOf } from '../model/consumer-amounts.ts';
+import { addToCount } from '../model/counts.ts';
 import { type GroupMembership, membershipsOf } from '../model/groups.ts';
 import { type Consumer, groupsOfMoveEnd, OWN_HOST, occupantsOf } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
-import { Reservations, rankOf } from '../model/reservations.ts';
-import { addToCount, assertUsageIsSumOfAllocations } from './invariants.ts';
+import { Reservations } from '../model/reservations.ts';
+import { SetIndex } from '../model/set-index.ts';
+import { assertUsageIsSumOfAllocations } from './invariants.ts';
 import { PendingStops } from './pending-stops.ts';
 import { ProviderUsage } from './provider-usage.ts';
-import { reservedAmountsOf } from './reserved-amounts.ts';
-import { SetIndex } from './set-index.ts';
+import { amountsFreedBy, holdOf, reservedAmountsOf } from './reserved-amounts.ts';
+import { Tenants } from './tenants.ts';
 import { CurrentWorkload, type Workload } from './workload.ts';
 
 const NO_GROUPS: readonly GroupMembership[] = [];
@@ -22,6 +26,7 @@ const NO_GROUPS: readonly GroupMembership[] = [];
 export class WorkloadRegistry extends ProviderUsage {
   readonly reservations = new Reservations();
   readonly pendingStops = new PendingStops();
+  readonly tenants = new Tenants();
   /** While a whole state is read, its sums are not checked. */
   isLoading = false;
   /** The tentative changes that decide how a ledger entity is counted. `Fleet` makes them. */
@@ -35,6 +40,8 @@ export class WorkloadRegistry extends ProviderUsage {
   readonly #waits = new Map<string, Map<number, WaitEntity>>();
   readonly #waitsByGroup = new SetIndex<WaitEntity>();
   readonly #waitsByPool = new SetIndex<WaitEntity>();
+  readonly #qualifiedKeys = new SetIndex<string>();
+  readonly #endTimes = new Map<string, number>();
   readonly #preemptibleByPriority = new Map<number, number>();
 
   get workloadCount(): number {
@@ -49,6 +56,21 @@ export class WorkloadRegistry extends ProviderUsage {
   workload(name: string): Workload | undefined {
     const row = this.#table.names.find(name);
     return this.#table.hasEntity(row) ? new CurrentWorkload(this.#table, this.#waits, row, name) : undefined;
+  }
+
+  qualifiedKeysOf(name: string): ReadonlySet<string> {
+    return this.#qualifiedKeys.get(name);
+  }
+
+  /** The `endsAt` of each workload that has one. */
+  get endTimes(): ReadonlyMap<string, number> {
+    return this.#endTimes;
+  }
+
+  /** Whether the instance will have ended by then, or can be evicted for a booking. */
+  leavesBy({ workload }: InstanceEntity, time: number): boolean {
+    if ((this.#endTimes.get(workload) ?? Number.POSITIVE_INFINITY) <= time) return true;
+    return this.policy.preemption && isPreemptibleWork(this.definitionOf(workload) ?? {});
   }
 
   /** Several times faster than reading it from `workload`. */
@@ -149,7 +171,10 @@ export class WorkloadRegistry extends ProviderUsage {
   workloadUnpacker(): WorkloadUnpacker {
     return new WorkloadUnpacker(this.#table, {
       provider: (name) => this.getOrCreate(name),
-      countWorkload: (row) => this.#countDefinition(this.#table.definitionAt(row), 1),
+      countWorkload: (row) => {
+        this.#countDefinition(this.#table.definitionAt(row), 1);
+        this.#index(row, 1);
+      },
       countInstance: (row) => this.#countInstance(row, 1),
     });
   }
@@ -166,7 +191,9 @@ export class WorkloadRegistry extends ProviderUsage {
       };
       this.#countDefinition(entity?.definition, 1);
       countConsumers(-1);
+      this.#index(row, -1, name);
       this.#table.setEntity(row, entity);
+      this.#index(row, 1, name);
       countConsumers(1);
       this.#countDefinition(before, -1);
     });
@@ -219,14 +246,32 @@ export class WorkloadRegistry extends ProviderUsage {
 
   protected countReservation(consumer: Consumer, workload: WorkloadEntity | undefined, delta: 1 | -1): void {
     if (!workload || !consumer.reservation || this.tentative.unreserved.has(consumer)) return;
-    const rank = rankOf(consumer, workload);
-    for (const [name, reserved] of reservedAmountsOf(consumer.reservation, rank)) {
+    const hold = holdOf(consumer, workload);
+    for (const [name, amounts] of reservedAmountsOf(consumer.reservation)) {
       const provider = this.getOrCreate(name);
-      provider.setReservation(consumer, delta > 0 ? reserved : undefined);
+      const freedBy = (time: number, resourceClass: string): number =>
+        amountsFreedBy(time, provider, this.policy, (...each) => this.leavesBy(...each)).get(resourceClass) ?? 0;
+      provider.setReservation(consumer, delta > 0 ? { ...hold, amounts, freedBy } : undefined);
       this.markChanged(provider);
       this.dropIfUnreferenced(provider);
     }
-    this.reservations.count(consumer, rank, delta);
+    this.reservations.count(consumer, hold, workload.definition, delta);
+  }
+
+  #index(row: number, delta: 1 | -1, name?: string): void {
+    const [definition, endsAt] = [this.#table.definitionAt(row), this.#table.endAt(row)];
+    if (!definition || (definition.tenant ?? endsAt) === undefined) return;
+    const key = name ?? this.#table.names.text(row);
+    if (key.includes(TENANT_SEPARATOR)) this.#qualifiedKeys.count(workloadNameOf(key), key, delta);
+    if (endsAt === undefined) return;
+    this.tenants.setTimed(definition, key, delta > 0);
+    if (delta > 0) this.#endTimes.set(key, endsAt);
+    else this.#endTimes.delete(key);
+  }
+
+  #countForTenant(consumer: Consumer, definition: Definition | undefined, delta: 1 | -1): void {
+    if (definition)
+      this.tenants.count(definition, useKindOf(consumer, definition), amountsOfConsumer(consumer, definition), delta);
   }
 
   #clearInstance(row: number): void {
@@ -256,7 +301,7 @@ export class WorkloadRegistry extends ProviderUsage {
     if (!definition) return;
     if (definition.groups)
       for (const each of membershipsOf(definition)) this.groupsWithoutRefresh.reference(each, delta);
-    if (definition.preemptible !== false) addToCount(this.#preemptibleByPriority, priorityOf(definition), delta);
+    if (isPreemptibleWork(definition)) addToCount(this.#preemptibleByPriority, priorityOf(definition), delta);
   }
 
   #countWait(wait: WaitEntity, workload: WorkloadEntity | undefined, delta: 1 | -1): void {
@@ -265,6 +310,7 @@ export class WorkloadRegistry extends ProviderUsage {
     for (const pool of Object.keys(allocations)) this.#waitsByPool.count(pool, wait, delta);
     this.countAllocations(allocations, delta);
     this.countReservation(wait, workload, delta);
+    this.#countForTenant(wait, workload?.definition, delta);
   }
 
   #countInstance(row: number, delta: 1 | -1): void {
@@ -273,6 +319,7 @@ export class WorkloadRegistry extends ProviderUsage {
     const definition = this.#table.definitionAt(workload);
     if (delta > 0) instances.list(row);
     else instances.unlist(row);
+    this.#countForTenant(instances.detailsAt(row), definition, delta);
     // Most instances are in no index, and are counted without building their entity.
     if (instances.isPlain(row) && !definition?.groups) {
       this.countOccupant(instances.detailsAt(row), NO_GROUPS, delta, instances.hostAt(row));

@@ -19,6 +19,12 @@ export interface Workload {
   readonly waits: ReadonlyMap<number, WaitEntity>;
 }
 
+/** The wait of a booking that has not started. */
+export function pendingBookingOf({ waits }: Workload): WaitEntity | undefined {
+  const [wait] = waits.values();
+  return wait?.startAt === undefined ? undefined : wait;
+}
+
 const NO_WAITS: ReadonlyMap<number, WaitEntity> = new Map();
 
 /** A workload as it is now, read from the columns. Once it has been deleted, it keeps the entity that it last showed. */

@@ -6,6 +6,7 @@ import {
   checkSize,
   decodeJson,
   describeIssues,
+  isName,
   isObject,
   jsonBytes,
   LIMITS,
@@ -18,6 +19,7 @@ import {
 } from '@berth/api';
 import { allocations, amount, compileLazily, envelope, list, name, object } from '@berth/api/fields';
 import { z } from 'zod';
+import { TENANT_SEPARATOR } from './keys.ts';
 
 /** The most hosts that a reservation lists as already tried. */
 export const MAX_TRIED_HOSTS = 1000;
@@ -51,8 +53,15 @@ export const proposalSchema = object({
 /** The placement that a scheduler proposes for one instance. placement-state has yet to check it. */
 export type Proposal = z.output<typeof proposalSchema>;
 
+const workload = z
+  .string()
+  .refine(
+    (key) => key.split(TENANT_SEPARATOR, 3).every((part, at) => at < 2 && isName(part)),
+    "must be a workload's key",
+  );
+
 /** An instance as a scheduler saw it. Claim ids are never reused, so a late claim can't affect a newer instance. */
-const instanceRef = { workload: name, instance: amount, claim: name };
+const instanceRef = { workload, instance: amount, claim: name };
 const instanceRefSchema = object(instanceRef);
 export type InstanceRef = z.output<typeof instanceRefSchema>;
 
@@ -60,7 +69,7 @@ const placements = list(z.compile(proposalSchema), LIMITS.count);
 const evicts = list(instanceRefSchema).optional();
 
 /** A wait, or with `claim` an instance that moves, and where it goes. */
-const companionSchema = object({ workload: name, instance: amount, claim: name.optional(), placements });
+const companionSchema = object({ workload, instance: amount, claim: name.optional(), placements });
 export type Companion = z.output<typeof companionSchema>;
 /** `with` lists the other members of hard affinity groups that the claim places too, all or none. */
 const arrangementFields = { with: list(companionSchema, LIMITS.count).optional(), evicts };
@@ -75,7 +84,7 @@ const claimFields = {
 const requestClaimFields = { ...claimFields, workload: name.optional(), source };
 const validRequestFields = { ...requestClaimFields, request: z.unknown() };
 /** A wait is identified by its workload and its first instance number. */
-const waitClaimFields = { ...claimFields, workload: name, instance: amount };
+const waitClaimFields = { ...claimFields, workload, instance: amount };
 
 const claimRecord = z.discriminatedUnion('type', [
   // Places new instances, or gives the destinations of a move or a resize.
@@ -110,6 +119,7 @@ const claimRecord = z.discriminatedUnion('type', [
     placements,
     blockers: amount,
     tried: list(name, MAX_TRIED_HOSTS).optional(),
+    expectedStart: amount.optional(),
   }),
   object({ type: z.literal('relocation'), ...claimFields, ...instanceRef, to: proposalSchema, ...arrangementFields }),
   object({ type: z.literal('shedding'), ...claimFields, ...instanceRef }),

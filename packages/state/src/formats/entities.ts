@@ -115,8 +115,28 @@ export interface PolicyEntity {
   readonly policy: PolicySettings;
 }
 
+export interface TenantEntity {
+  readonly type: 'tenant';
+  readonly tenant: string;
+  readonly parent?: string;
+  readonly quota?: Resources;
+  readonly limit?: Resources;
+  readonly weight?: number;
+}
+
+/** A tenant's recent use, for fair share: an average that decays towards `level` from the time `at` on. */
+export interface ShareEntity {
+  readonly type: 'share';
+  /** Null stands for all work whose tenant is not set. */
+  readonly tenant: string | null;
+  readonly at: number;
+  readonly average: Resources;
+  readonly level: Resources;
+}
+
 export interface WorkloadEntity {
   readonly type: 'workload';
+  /** Here and in every other entity, this is the workload's key. keys.ts relates it to the name. */
   readonly workload: string;
   /** The id of the workload's boot request. */
   readonly id: string;
@@ -125,6 +145,8 @@ export interface WorkloadEntity {
   readonly definition: Definition;
   /** The `count` that the owner last asked for, once instances have ended since. The boot may be repeated with it. */
   readonly requestedCount?: number;
+  /** When its duration ends. It is set when the workload is booked or first placed. */
+  readonly endsAt?: number;
 }
 
 export type InstanceState = 'starting' | 'running';
@@ -201,7 +223,7 @@ export interface InstanceEntity extends ClaimedPlace, FailureHistory {
   readonly leftBehind?: true;
 }
 
-/** Instances that wait for a host and are placed all or none: all those of a boot, or one that lost its host. */
+/** Instances that wait for a host and are placed all or none: all those of a boot or a gang, or one that lost its host. */
 export interface WaitEntity extends FailureHistory {
   readonly type: 'wait';
   readonly workload: string;
@@ -212,6 +234,8 @@ export interface WaitEntity extends FailureHistory {
   readonly since: number;
   /** When the wait times out. */
   readonly until?: number;
+  /** It is a booking, and is not placed before then. A timer removes the field. */
+  readonly startAt?: number;
   /** `reason` says why the wait began. If it doesn't also say why no host fits, `obstacle` does. */
   readonly reason: Reason;
   readonly obstacle?: Reason;
@@ -233,6 +257,12 @@ export interface Reservation {
   readonly blockers: number;
   /** Hosts that were reserved earlier and did not empty in time. */
   readonly tried?: readonly string[];
+  /** When the last blocker's duration ends, if each has one. */
+  readonly expectedStart?: number;
+  /** For a boot of a tenant that is set: the number of workloads created when it first got a reservation. */
+  readonly seniority?: number;
+  /** The tenant whose quota covered the wait when the reservation was made. */
+  readonly guarantor?: string;
 }
 
 /** A set of settled offsets or indexes: all those below `floor`, and the ranges in `settled`. */
@@ -279,6 +309,8 @@ export type FleetEntity =
   | AggregateEntity
   | MembershipEntity
   | PolicyEntity
+  | TenantEntity
+  | ShareEntity
   | WorkloadEntity
   | InstanceEntity
   | WaitEntity;

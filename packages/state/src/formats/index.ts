@@ -6,6 +6,7 @@ export type {
   InstanceEntity,
   PendingStop,
   ProviderEntity,
+  TenantEntity,
   WaitEntity,
   WorkloadEntity,
 } from './entities.ts';

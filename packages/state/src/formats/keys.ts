@@ -14,6 +14,8 @@ export type EntityId =
   | Identified<'aggregate', 'aggregate'>
   | Identified<'membership', 'aggregate' | 'provider'>
   | Identified<'policy', never>
+  | Identified<'tenant', 'tenant'>
+  | Identified<'share', 'tenant'>
   | Identified<'workload', 'workload'>
   | Identified<'instance', 'workload' | 'instance'>
   | Identified<'wait', 'workload' | 'instances'>
@@ -28,6 +30,8 @@ const KEY_FIELDS: Readonly<Record<Entity['type'], readonly string[]>> = {
   aggregate: ['aggregate'],
   membership: ['aggregate', 'provider'],
   policy: [],
+  tenant: ['tenant'],
+  share: ['tenant'],
   workload: ['workload'],
   instance: ['workload', 'instance'],
   wait: ['workload', 'instances'],
@@ -59,4 +63,17 @@ export function workloadKey(workload: string): string {
 
 export function instanceKey(workload: string, instance: number): string {
   return entityKey({ type: 'instance', workload, instance });
+}
+
+/** No name has a control character. This one sorts a workload's keys directly after its name. */
+export const TENANT_SEPARATOR = '\u001f';
+
+/** A workload's key is its name, unless another tenant's workload had that key when it was created. */
+export function qualifiedKey(name: string, tenant: string): string {
+  return name + TENANT_SEPARATOR + tenant;
+}
+
+export function workloadNameOf(key: string): string {
+  const end = key.indexOf(TENANT_SEPARATOR);
+  return end < 0 ? key : key.slice(0, end);
 }

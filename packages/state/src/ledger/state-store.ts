@@ -1,4 +1,5 @@
 import type { Constraint } from '../constraints/constraint.ts';
+import type { SharingRules } from '../constraints/sharing-rules.ts';
 import { Fleet } from '../fleet/fleet.ts';
 import type { Commit, SnapshotPointer } from '../formats/commit.ts';
 import type { Entity, WindowEntity } from '../formats/entities.ts';
@@ -6,7 +7,7 @@ import type { EntityId } from '../formats/keys.ts';
 import { Interner } from './interner.ts';
 import { StoredReceipts } from './stored-receipts.ts';
 
-export interface StateOptions {
+export interface StateOptions extends Partial<SharingRules> {
   /** The plugins' constraints. */
   readonly constraints?: readonly Constraint[];
   /** Only placement-state needs the content of receipts. True by default. */
@@ -30,8 +31,8 @@ export class StateStore {
   /** The entities of the fleet that aren't in its columns. */
   #others = 0;
 
-  constructor({ constraints, keepsReceipts = true }: StateOptions = {}) {
-    this.fleet = new Fleet(constraints);
+  constructor({ constraints, keepsReceipts = true, ...sharingRules }: StateOptions = {}) {
+    this.fleet = new Fleet(constraints, sharingRules);
     this.receipts = new StoredReceipts(keepsReceipts);
   }
 
@@ -60,6 +61,10 @@ export class StateStore {
         return this.fleet.entity(id.workload, id.instance);
       case 'wait':
         return this.fleet.wait(id.workload, id.instances[0] ?? 0);
+      case 'tenant':
+        return this.fleet.tenants.find(id.tenant)?.settings;
+      case 'share':
+        return this.fleet.tenants.find(id.tenant ?? undefined)?.recentUse;
       case 'window':
         return this.#windows.get(id.partition);
       case 'receipts':
@@ -93,6 +98,7 @@ export class StateStore {
   /** All but the workloads, instances and receipts. It may be paused, and visits whatever exists throughout. */
   *entitiesOnHeap(): Generator<Entity> {
     yield* this.fleet.providerEntities();
+    yield* this.fleet.tenants.entities();
     yield* this.fleet.waits();
     yield* this.#windows.values();
   }

@@ -2,7 +2,7 @@ import { type Definition, type Part, priorityOf, type Selector } from '@berth/ap
 import type { PoolShares } from '../formats/entities.ts';
 import { type GroupMembership, membershipsOf } from './groups.ts';
 import { demandsBesides } from './pool-shares.ts';
-import { type QueueRank, rankOfNewRequest } from './reservations.ts';
+import { type QueueRank, rankOfNewRequest } from './queue-rank.ts';
 
 /**
  * One class of `resources`, or one part. It has `count` units, and a different provider supplies all of `amounts` for
@@ -28,8 +28,15 @@ export interface Shard {
 
 /** What affects a placement apart from the workload's definition. Every field is optional. */
 export interface NeedsOptions {
+  /** Its key. */
   readonly workload?: string;
   readonly rank?: QueueRank;
+  /** Set while it is being booked for a later time. */
+  readonly startAt?: number;
+  /** When it would end, if it has a duration. */
+  readonly endsAt?: number;
+  /** Whether it could be evicted from room that it is lent. */
+  readonly isEvictable?: boolean;
   /** These three are set by Berth, for a move, after failed starts or for a reservation. */
   readonly sourceHost?: string;
   readonly excludedHosts?: readonly string[];
@@ -79,6 +86,9 @@ export function needsOf(definition: Definition, options: NeedsOptions = {}): Nee
   const {
     workload,
     rank = rankOfNewRequest(priorityOf(definition)),
+    startAt,
+    endsAt,
+    isEvictable,
     sourceHost,
     excludedHosts,
     targetHosts,
@@ -109,6 +119,9 @@ export function needsOf(definition: Definition, options: NeedsOptions = {}): Nee
     definition,
     workload,
     rank,
+    startAt,
+    endsAt,
+    isEvictable,
     sourceHost,
     excludedHosts,
     targetHosts,

@@ -1,3 +1,4 @@
+import type { Policy } from '@berth/api';
 import type { ChangeLink } from '@berth/base';
 import type {
   CapabilitiesEntity,
@@ -55,6 +56,8 @@ export class Provider {
   exclusive = 0;
   /** For the check of the usage in fleet/invariants.ts. */
   changesSinceRecount = 0;
+  /** A cache, for fleet/reserved-amounts.ts. */
+  freed: { readonly policy: Policy; readonly byTime: Map<number, ReadonlyMap<string, number>> } | undefined;
   changeLink: ChangeLink<Provider> | undefined;
 
   /** The root whose report includes this provider. */

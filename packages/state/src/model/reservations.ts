@@ -1,74 +1,140 @@
-import { priorityOf } from '@berth/api';
-import type { WorkloadEntity } from '../formats/entities.ts';
-import { type Consumer, instanceNumbersIn } from './occupants.ts';
+// Room that is held for waits, planned moves and bookings, and whom it is lent to meanwhile.
+
+import type { Definition } from '@berth/api';
+import { getOrInsert } from '@berth/base';
+import { addToCount } from './counts.ts';
+import { type GroupMembership, membershipsOf } from './groups.ts';
+import type { Needs } from './needs.ts';
+import type { Consumer } from './occupants.ts';
 import type { Provider } from './provider.ts';
+import { byPrecedence, byQueueOrder, LAST_ARRIVAL, type QueueRank, tierOf } from './queue-rank.ts';
+import { SetIndex } from './set-index.ts';
 
-/** A position in the wait queue: by priority, then by arrival. A new request comes last within its priority. */
-export interface QueueRank {
-  readonly priority: number;
-  readonly arrival: number;
-  readonly instance: number;
-}
-
-export function rankOfNewRequest(priority: number): QueueRank {
-  return { priority, arrival: Number.MAX_SAFE_INTEGER, instance: 0 };
-}
-
-/** An instance that lost its host keeps its workload's arrival, and so its position in the queue. */
-export function rankOf(consumer: Consumer, { definition, arrival }: WorkloadEntity): QueueRank {
-  return { priority: priorityOf(definition), arrival, instance: instanceNumbersIn(consumer)[0] ?? 0 };
-}
-
-export function byQueueOrder(a: QueueRank, b: QueueRank): number {
-  return b.priority - a.priority || a.arrival - b.arrival || a.instance - b.instance;
-}
-
-/** What one wait or planned move has reserved on one provider. */
-export interface ReservedAmounts {
+/** The terms of one reservation. */
+export interface Hold {
   readonly rank: QueueRank;
-  readonly amounts: Map<string, number>;
-  instances: number;
+  /** When the room is needed, if that is known. Work that ends by then may use it. */
+  readonly neededAt?: number;
+  /** Set for a booking. */
+  readonly bookedUntil?: number;
+  /** Whether its holder could evict a lower priority from the room at once. */
+  readonly mayEvict: boolean;
 }
 
-/** The amount of a class that is reserved for waits ahead of `rank`. Without a class, the number of instances. */
-export function reservedAhead({ reservations }: Provider, rank: QueueRank, resourceClass?: string): number {
+/** What one reservation takes on one provider. */
+export interface ReservedAmounts extends Hold {
+  /** With the number of instances, on a host. */
+  readonly amounts: Map<string, number>;
+  /** How much of the class the provider's present instances will have given up for a booking that starts then. */
+  readonly freedBy: (time: number, resourceClass: string) => number;
+}
+
+/** Whether the request must leave the room alone. */
+export function isHeldAgainst(hold: Hold, { rank, startAt, endsAt, isEvictable }: Needs): boolean {
+  const isOwn =
+    hold.rank.arrival === rank.arrival && hold.rank.instance === rank.instance && rank.arrival !== LAST_ARRIVAL;
+  if (isOwn || (hold.neededAt !== undefined && endsAt !== undefined && endsAt <= hold.neededAt)) return false;
+  if (hold.bookedUntil !== undefined) return !isEvictable && (startAt === undefined || startAt < hold.bookedUntil);
+  if (hold.mayEvict && isEvictable && rank.guarantor === undefined && rank.priority < hold.rank.priority) return false;
+  return isAhead(hold.rank, rank);
+}
+
+function isAhead(a: QueueRank, b: QueueRank): boolean {
+  return (byPrecedence(a, b) || (a.seniority ?? a.arrival) - (b.seniority ?? b.arrival) || byQueueOrder(a, b)) < 0;
+}
+
+/** How much of a class, or how many `INSTANCES`, the request must leave free on the provider. */
+export function reservedAgainst({ reservations }: Provider, needs: Needs, resourceClass: string): number {
   if (reservations.size === 0) return 0;
   let total = 0;
+  const bookings: ReservedAmounts[] = [];
   for (const reserved of reservations.values()) {
-    if (byQueueOrder(reserved.rank, rank) >= 0) continue;
-    total += resourceClass === undefined ? reserved.instances : (reserved.amounts.get(resourceClass) ?? 0);
+    if (!isHeldAgainst(reserved, needs)) continue;
+    if (reserved.bookedUntil === undefined) total += reserved.amounts.get(resourceClass) ?? 0;
+    else bookings.push(reserved);
   }
-  return total;
+  return bookings.length === 0 ? total : total + peakOfBookings(bookings, needs, resourceClass);
 }
 
-/** The waits and planned moves that have a reservation, by priority. The amounts are kept on the providers. */
+/** The most that the bookings need at any time, beyond what the present instances give up for them. */
+function peakOfBookings(bookings: readonly ReservedAmounts[], { startAt }: Needs, resourceClass: string): number {
+  const changes = bookings.flatMap(({ neededAt = 0, bookedUntil = 0, amounts }) => {
+    const amount = amounts.get(resourceClass) ?? 0;
+    return [[Math.max(neededAt, startAt ?? 0), amount] as const, [bookedUntil, -amount] as const];
+  });
+  const { freedBy } = bookings[0] as ReservedAmounts;
+  let [booked, peak] = [0, 0];
+  for (const [time, change] of changes.sort((a, b) => a[0] - b[0] || a[1] - b[1])) {
+    booked += change;
+    if (booked > peak) peak = Math.max(peak, booked - freedBy(time, resourceClass));
+  }
+  return peak;
+}
+
+/** The waits and planned moves that have a reservation. The amounts are kept on the providers. */
 export class Reservations {
-  readonly #byPriority = new Map<number, Map<Consumer, QueueRank>>();
+  readonly #byPriority = new Map<number, Map<Consumer, Hold>>();
+  readonly #byGroup = new Map<string, Map<Consumer, { hold: Hold; partition: string }>>();
+  readonly #byTenant = new SetIndex<Consumer>();
+  readonly #neededAt = new Map<number, number>();
 
   get isEmpty(): boolean {
     return this.#byPriority.size === 0;
   }
 
   *[Symbol.iterator](): Generator<Consumer> {
-    for (const ranks of this.#byPriority.values()) yield* ranks.keys();
+    for (const holds of this.#byPriority.values()) yield* holds.keys();
   }
 
-  count(consumer: Consumer, rank: QueueRank, delta: 1 | -1): void {
-    const ranks = this.#byPriority.get(rank.priority) ?? new Map<Consumer, QueueRank>();
-    if (delta > 0) ranks.set(consumer, rank);
-    else ranks.delete(consumer);
-    if (ranks.size > 0) this.#byPriority.set(rank.priority, ranks);
-    else this.#byPriority.delete(rank.priority);
+  /** The tenant's waiting boots that have one. */
+  ofBoots(tenant: string): ReadonlySet<Consumer> {
+    return this.#byTenant.get(tenant);
   }
 
-  /** Requests with the same reservations ahead of them get the same key, and so share a cached ranking of the hosts. */
-  cacheKey(rank: QueueRank): QueueRank | number | null {
+  /** The places that other members of the group hold against the request. */
+  placesIn({ group }: GroupMembership, needs: Needs): Array<{ host: string; partition: string }> {
+    const members = this.#byGroup.get(group);
+    if (!members) return [];
+    return [...members].flatMap(([{ reservation }, { hold, partition }]) =>
+      isHeldAgainst(hold, needs) ? (reservation?.places.map(({ host }) => ({ host, partition })) ?? []) : [],
+    );
+  }
+
+  count(consumer: Consumer, hold: Hold, definition: Definition, delta: 1 | -1): void {
+    const update = <Key, Value>(index: Map<Key, Map<Consumer, Value>>, key: Key, value: Value): void => {
+      const entries = getOrInsert(index, key, () => new Map<Consumer, Value>());
+      if (delta > 0) entries.set(consumer, value);
+      else if (entries.delete(consumer) && entries.size === 0) index.delete(key);
+    };
+    update(this.#byPriority, hold.rank.priority, hold);
+    if (hold.neededAt !== undefined) addToCount(this.#neededAt, hold.neededAt, delta);
+    // An instance that is to move counts in its groups already.
+    if (consumer.type === 'instance') return;
+    for (const { group, partition, soft } of membershipsOf(definition))
+      if (!soft) update(this.#byGroup, group, { hold, partition });
+    if (consumer.whole && definition.tenant !== undefined && hold.bookedUntil === undefined)
+      this.#byTenant.count(definition.tenant, consumer, delta);
+  }
+
+  /** Requests that the same reservations are held against get the same key, and so share a ranking of the hosts. */
+  cacheKey({ rank, startAt, endsAt = Number.POSITIVE_INFINITY, isEvictable }: Needs): unknown {
     if (this.isEmpty) return null;
-    if (rank.arrival === Number.MAX_SAFE_INTEGER && this.#byPriority.has(rank.priority)) return rank.priority;
-    const samePriority = [...(this.#byPriority.get(rank.priority)?.values() ?? [])];
-    if (samePriority.some((other) => byQueueOrder(other, rank) < 0))
-      return samePriority.every((other) => byQueueOrder(other, rank) < 0) ? rank.priority : rank;
-    const higher = [...this.#byPriority.keys()].filter((priority) => priority > rank.priority);
-    return higher.length > 0 ? higher.reduce((a, b) => Math.min(a, b)) : null;
+    if (rank.isBooking) return [rank, startAt, endsAt];
+    const nextUp = lowestFrom(rank.priority, this.#byPriority.keys());
+    const lentUntil = endsAt === Number.POSITIVE_INFINITY ? null : lowestFrom(endsAt, this.#neededAt.keys());
+    return [tierOf(rank), isEvictable, nextUp, nextUp === rank.priority && this.#placeAmongEquals(rank), lentUntil];
   }
+
+  #placeAmongEquals(rank: QueueRank): QueueRank | 'first' | 'last' {
+    if ((rank.seniority ?? rank.arrival) === LAST_ARRIVAL) return 'last';
+    const holds = [...(this.#byPriority.get(rank.priority)?.values() ?? [])];
+    const isFirst = holds.every((hold) => hold.bookedUntil === undefined && isAhead(rank, hold.rank));
+    return isFirst ? 'first' : holds.every((hold) => isAhead(hold.rank, rank)) ? 'last' : rank;
+  }
+}
+
+function lowestFrom(min: number, numbers: Iterable<number>): number | null {
+  let lowest: number | null = null;
+  for (const number of numbers) if (number >= min && number < (lowest ?? Number.POSITIVE_INFINITY)) lowest = number;
+  return lowest;
 }

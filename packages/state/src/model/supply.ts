@@ -2,7 +2,7 @@ import type { InventoryRecord } from '@berth/api';
 import Big from 'big.js';
 import type { Demand, Needs } from './needs.ts';
 import type { Provider } from './provider.ts';
-import { reservedAhead } from './reservations.ts';
+import { reservedAgainst } from './reservations.ts';
 import { matchesSelector } from './selector.ts';
 
 /** A provider's inventory of one resource class, with all defaults and overrides applied. */
@@ -25,15 +25,15 @@ function capacityOf(usable: number, ratio: number): number {
 }
 
 /**
- * Capacity, minus usage, minus the reservations of the waits ahead of this request. It is negative when the provider is
+ * Capacity, minus usage, minus what is reserved against this request. It is negative when the provider is
  * over capacity. Even unenforced capacity is bounded, so that usage stays a safe integer.
  */
-export function freeCapacity(provider: Provider, resourceClass: string, { rank }: Needs, asIfEmpty = false): number {
+export function freeCapacity(provider: Provider, resourceClass: string, needs: Needs, asIfEmpty = false): number {
   const supply = provider.supplies.get(resourceClass);
   if (!supply) return 0;
   const used = asIfEmpty
     ? 0
-    : (provider.counted.get(resourceClass) ?? 0) + reservedAhead(provider, rank, resourceClass);
+    : (provider.counted.get(resourceClass) ?? 0) + reservedAgainst(provider, needs, resourceClass);
   return (supply.enforced ? supply.capacity : Number.MAX_SAFE_INTEGER) - used;
 }
 

@@ -1,8 +1,9 @@
-import type { Assignment, AssignmentsDocument } from '@berth/api';
+import type { Assignment, AssignmentsDocument, Definition } from '@berth/api';
 import type { View, ViewRead } from '@berth/transport';
 import { byWorkload } from '../documents/provider.ts';
 import { isUnknownToAgent } from '../fleet/pending-stops.ts';
 import type { InstanceEntity } from '../formats/entities.ts';
+import { workloadNameOf } from '../formats/keys.ts';
 import { subtractAllocations } from '../model/allocations.ts';
 import { readInstances } from './read-workloads.ts';
 import { instanceNamesIn, usageIn } from './rows.ts';
@@ -20,7 +21,7 @@ export async function readAssignments(
   const { head, rows } = await readInstances(view, instanceNamesIn(usageRow));
   const assignments = rows
     .sort(([a], [b]) => byWorkload(a, b))
-    .flatMap(([instance, { definition }]) => assignmentsOn(host, instance, definition.spec));
+    .flatMap(([instance, { definition }]) => assignmentsOn(host, instance, definition));
   return { head, rows: { revision, assignments, cleaning } };
 }
 
@@ -28,16 +29,27 @@ export async function readAssignments(
  * A moving instance has two assignments, which may be on one host: `moving` at its source, and `starting` at its
  * destination. A place that waits for a victim on another host to stop is not shown yet, nor is such a growth.
  */
-function assignmentsOn(name: string, entity: InstanceEntity, spec: Assignment['spec']): Assignment[] {
-  const { workload, instance, claim, state, host, pendingGrowth } = entity;
+function assignmentsOn(name: string, entity: InstanceEntity, { spec, tenant }: Definition): Assignment[] {
+  const { instance, claim, state, host, pendingGrowth } = entity;
+  const workload = workloadNameOf(entity.workload);
   const allocations = pendingGrowth ? subtractAllocations(entity.allocations, pendingGrowth) : entity.allocations;
   const move = entity.move?.startsAfter ? undefined : entity.move;
   const assignments: Assignment[] = [];
   if (host === name && !isUnknownToAgent(entity))
-    assignments.push({ workload, instance, claim, state: move ? 'moving' : state, allocations, to: move?.host, spec });
+    assignments.push({
+      workload,
+      tenant,
+      instance,
+      claim,
+      state: move ? 'moving' : state,
+      allocations,
+      to: move?.host,
+      spec,
+    });
   if (move?.host === name)
     assignments.push({
       workload,
+      tenant,
       instance,
       claim: move.claim,
       state: 'starting',

@@ -1,6 +1,8 @@
 import type { View, ViewRead } from '@berth/transport';
 import type { Workload } from '../fleet/workload.ts';
+import { lookUpWorkload, type NameLookup } from '../fleet/workload-names.ts';
 import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
+import { qualifiedKey, workloadNameOf } from '../formats/keys.ts';
 import type { Consumer } from '../model/occupants.ts';
 import { type RowLookup, readTogether } from './read-together.ts';
 import { decodeWorkloadRow, entitiesIn, type InstanceName, instanceRowKey, numberOf, otherNumbersIn } from './rows.ts';
@@ -10,6 +12,23 @@ const ROWS_PER_READ = 2000;
 /** Gives undefined for a name that no workload has. */
 export function readWorkloads(view: View, names: readonly string[]): Promise<ViewRead<Array<Workload | undefined>>> {
   return readTogether(view, (rowAt) => names.map((name) => workloadAt(name, rowAt)));
+}
+
+/** Finds what a name means for a tenant, or without one. */
+export async function readWorkloadNamed(
+  view: View,
+  named: { readonly workload: string; readonly tenant?: string },
+): Promise<ViewRead<NameLookup>> {
+  const { workload: name, tenant } = named;
+  const following =
+    tenant === undefined ? (await view.list('workloads:order', name, 2)).rows : [qualifiedKey(name, tenant)];
+  const keys = [name, ...following.filter((key) => workloadNameOf(key) === name)];
+  const { head, rows } = await readWorkloads(view, keys);
+  const qualified = new Set(keys.filter((_, index) => index > 0 && rows[index]));
+  return {
+    head,
+    rows: lookUpWorkload(named, { workload: (key) => rows[keys.indexOf(key)], qualifiedKeysOf: () => qualified }),
+  };
 }
 
 /** Divides the names, in their order, so that reading one part blocks neither Redis nor the reader for long. */

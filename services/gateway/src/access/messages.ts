@@ -1,4 +1,5 @@
 import { type Definition, type InputTopic, isName, isObject, priorityOf, quote, topicOf } from '@berth/api';
+import { getOrInsert } from '@berth/base';
 import {
   AccessDenied,
   canSeeWorkload,
@@ -21,6 +22,7 @@ const TYPES_INHERITING_PRIORITY: readonly unknown[] = ['update', 'resize', 'move
 export interface PriorityCheck {
   readonly index: number;
   readonly workload: string;
+  readonly tenant: string | undefined;
 }
 
 /**
@@ -35,8 +37,9 @@ export function authorizeMessages(principal: Principal, messages: readonly unkno
     if (principal.tenant !== undefined) message.tenant = principal.tenant;
     const { type, workload, priority } = message;
     const inherits = TYPES_INHERITING_PRIORITY.includes(type) && priority === undefined && isName(workload);
-    if (inherits && principal.maxPriority !== undefined && !checks.has(workload))
-      checks.set(workload, { index, workload });
+    if (!inherits || principal.maxPriority === undefined) continue;
+    const tenant = isName(message.tenant) ? message.tenant : undefined;
+    getOrInsert(checks, JSON.stringify([workload, tenant]), () => ({ index, workload, tenant }));
   }
   return [...checks.values()];
 }

@@ -50,6 +50,8 @@ export const NAMED_SCHEMAS = {
   WorkloadPage: api.pageOf(api.workloadDocument),
   WaitingPage: api.pageOf(api.waitingDocument),
   AggregatePage: api.pageOf(api.aggregateDocument),
+  Tenant: api.tenantDocument,
+  TenantPage: api.pageOf(api.tenantDocument),
   CapabilityPage: api.pageOf(api.capabilityDocument),
   Health: api.healthDocument,
   Failure: api.errorDocument.extend({

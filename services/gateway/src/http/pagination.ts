@@ -1,7 +1,7 @@
 import { isName, type Page } from '@berth/api';
 import { object } from '@berth/api/fields';
 import type { Steps } from '@berth/base';
-import { byQueueOrder, type QueueRank } from '@berth/state';
+import { byQueueOrder, type QueueRank, TENANT_SEPARATOR } from '@berth/state';
 import { compareAsUtf8 } from '@berth/transport';
 import { z } from 'zod';
 import { HttpError } from './http-error.ts';
@@ -19,7 +19,11 @@ const pagingFields = {
     .meta({ type: 'integer', minimum: 1, maximum: MAX_LIMIT, default: DEFAULT_LIMIT }),
   cursor: z
     .string()
-    .refine((cursor) => isName(decodeCursor(cursor)) && encodeCursor(decodeCursor(cursor)) === cursor, CURSOR_RULE)
+    .refine(
+      (cursor) =>
+        decodeCursor(cursor).split(TENANT_SEPARATOR).every(isName) && encodeCursor(decodeCursor(cursor)) === cursor,
+      CURSOR_RULE,
+    )
     .transform(decodeCursor)
     .describe('The `next` of the page before.')
     .optional(),

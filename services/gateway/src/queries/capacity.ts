@@ -10,7 +10,7 @@ import {
   freeCapacity,
   type Host,
   type Needs,
-  needsOf,
+  needsOfBoot,
   type Proposal,
   type Provider,
   TentativeChanges,
@@ -39,7 +39,7 @@ export function* capacityFor(
   engine: Engine,
   clock: Clock,
 ): Generator<void, CapacityDocument, boolean> {
-  const needs = needsOf(definition);
+  const needs = needsOfBoot(definition, fleet);
   const refusal = checkNewWorkload(needs, fleet);
   if (refusal) return { fits: 0, hosts: 0, runsOutFirst: [], reason: refusal };
   const tentative = new TentativeChanges(fleet);

@@ -6,6 +6,7 @@ import {
   type Fleet,
   type Host,
   instanceNumbersOf,
+  lookUpWorkload,
   mustLeave,
   type Needs,
   statusOf,
@@ -17,6 +18,7 @@ import {
 import { evaluationVisibleTo } from '../access/tenant-view.ts';
 import { NotFound } from '../http/http-error.ts';
 import { notesOn } from './explanation-notes.ts';
+import { workloadIn } from './lists.ts';
 
 const MAX_ALTERNATIVES = 3;
 
@@ -31,7 +33,7 @@ export function explanationOf(
   fleet: Fleet,
   engine: Engine,
 ): ExplanationDocument {
-  const workload = fleet.workload(name);
+  const workload = workloadIn(lookUpWorkload({ workload: name, tenant: principal.tenant ?? query.tenant }, fleet));
   if (!workload || !canSeeWorkload(principal, workload.entity.definition)) throw new NotFound('workload', name);
   const asked = query.host === undefined ? undefined : hostNamed(query.host, fleet, principal.tenant);
   const instance = query.instance ?? defaultInstanceOf(workload);
@@ -58,6 +60,8 @@ export function explanationOf(
 /** Why it waits, or why it can't move although it must. */
 function reasonOf(consumer: Consumer, fleet: Fleet, engine: Engine): Reason | undefined {
   // If capacity has just been freed, the instance fits but is not placed yet. The stored reason is shown until it is.
+  if (consumer.type === 'wait' && consumer.startAt !== undefined)
+    return consumer.reservation ? undefined : consumer.reason;
   if (consumer.type === 'wait') return engine.explainConsumer(consumer) ?? consumer.reason;
   return !consumer.move && mustLeave(consumer, fleet) ? engine.explainConsumer(consumer) : undefined;
 }

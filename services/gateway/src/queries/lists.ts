@@ -4,15 +4,19 @@ import {
   type Aggregate,
   type Consumer,
   type Fleet,
+  type NameLookup,
   type QueueRank,
   rankOf,
   statusOf,
+  type TenantAccount,
   type Tree,
   type WaitEntity,
   type Workload,
   type WorkloadEntity,
   waitDocument,
+  workloadNameOf,
 } from '@berth/state';
+import { HttpError } from '../http/http-error.ts';
 import type { Selection } from '../http/pagination.ts';
 
 /** An entry of the waiting queue. */
@@ -37,6 +41,12 @@ export function providerTreesMatching(filters: api.ProviderFilters, fleet: Fleet
   return { items: [...fleet.hosts.values(), ...fleet.pools.values()], matches };
 }
 
+/** The workload that a route names. Throws if the name alone doesn't tell which. */
+export function workloadIn({ workload, reason }: NameLookup): Workload | undefined {
+  if (reason?.code === 'conflict') throw new HttpError(409, 'conflict', reason.message);
+  return workload;
+}
+
 type Visibility = (definition: api.Definition) => boolean;
 
 export function workloadsMatching(
@@ -55,14 +65,14 @@ function matchesEntity(filters: api.WaitingFilters, { definition, workload }: Wo
   return (
     passesFilter(filters.tenant, (tenant) => definition.tenant === tenant) &&
     passesFilter(filters.group, (group) => definition.groups?.some((rule) => rule.name === group)) &&
-    matchesSearch(workload, filters.search)
+    matchesSearch(workloadNameOf(workload), filters.search)
   );
 }
 
 /** Most filters have no index, and visit every workload. */
 function candidatesFor({ host, status }: api.WorkloadFilters, fleet: Fleet): Iterable<Workload> {
   if (host !== undefined) return workloadsOf(fleet.provider(host)?.instances ?? [], fleet);
-  if (status === 'waiting') return workloadsOf(fleet.waits(), fleet);
+  if (status === 'waiting' || status === 'booked') return workloadsOf(fleet.waits(), fleet);
   return status === 'moving' ? workloadsOf(fleet.irregularInstances(), fleet) : fleet.workloads();
 }
 
@@ -78,7 +88,7 @@ function* workloadsOf(consumers: Iterable<Consumer>, fleet: Fleet): Generator<Wo
 export function* queueOf(fleet: Fleet): Generator<QueueEntry> {
   for (const wait of fleet.waits()) {
     const entity = fleet.workload(wait.workload)?.entity;
-    if (entity) yield { wait, entity, rank: rankOf(wait, entity) };
+    if (entity) yield { wait, entity, rank: rankOf(wait, entity, fleet) };
   }
 }
 
@@ -90,7 +100,22 @@ export function waitsMatching(filters: api.WaitingFilters, isVisible: Visibility
 }
 
 export function waitingDocument({ wait, entity, rank }: QueueEntry): api.WaitingDocument {
-  return { workload: wait.workload, tenant: entity.definition.tenant, priority: rank.priority, ...waitDocument(wait) };
+  return {
+    workload: workloadNameOf(wait.workload),
+    tenant: entity.definition.tenant,
+    priority: rank.priority,
+    ...waitDocument(wait),
+  };
+}
+
+/** With `only`, for a tenant's token, there is at most that tenant. */
+export function tenantsMatching(
+  { search }: api.TenantFilters,
+  only: string | undefined,
+  { tenants }: Fleet,
+): Selection<TenantAccount> {
+  const items = only === undefined ? tenants.all() : [tenants.find(only) ?? []].flat();
+  return { items, matches: ({ name = '' }) => matchesSearch(name, search) };
 }
 
 export function aggregatesMatching({ provider, search }: api.AggregateFilters, fleet: Fleet): Selection<Aggregate> {

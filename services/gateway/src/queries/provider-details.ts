@@ -17,6 +17,7 @@ import {
   providerDocument,
   providerNodeDocument,
   type Tree,
+  workloadNameOf,
 } from '@berth/state';
 import { NotFound } from '../http/http-error.ts';
 import { firstInOrder } from '../http/pagination.ts';
@@ -46,7 +47,16 @@ export function* providerDetailsOf(name: string, fleet: Fleet): Steps<DetailsDoc
       const definition = definitionOfInstance(entity, fleet);
       const priority = priorityOf(definition);
       const { workload, startsAfter } = entity;
-      return { workload, instance, state, host, allocations, startsAfter, priority, tenant: definition.tenant };
+      return {
+        workload: workloadNameOf(workload),
+        instance,
+        state,
+        host,
+        allocations,
+        startsAfter,
+        priority,
+        tenant: definition.tenant,
+      };
     }),
     moreInstances: hasMore ? instances.size - MAX_INSTANCES : undefined,
   };

@@ -148,6 +148,7 @@ export class StateReplica {
         while (this.#isLocked || (loaded === this.#loaded && loaded.follower.isMidChange));
         if (loaded !== this.#loaded) continue;
         const { fleet, commit } = loaded.follower.state;
+        fleet.time = this.#context.clock.now();
         const [sequence, time] = [commit?.sequence ?? 0, commit?.time ?? this.#context.clock.now()];
         return await query({ fleet, engine: loaded.engine, clock: this.#context.clock, sequence, time });
       } finally {
@@ -191,7 +192,7 @@ export class StateReplica {
     // If compaction removes records that the follower still needs, the state is loaded again from the start.
     for (;;) {
       const follower = await LedgerFollower.start(log, context, {
-        constraints: plugins.constraints,
+        ...plugins,
         keepsReceipts: false,
       });
       this.#loaded = { follower, engine: new Engine(follower.state.fleet, plugins.costs) };

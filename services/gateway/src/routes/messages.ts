@@ -86,7 +86,11 @@ async function checkPriorities(
   const reader = await view.reader();
   for (const part of checks) {
     for (const check of unpack(part)) {
-      checkInheritedPriority(principal, check, (await findWorkload(reader, check.workload))?.entity.definition);
+      checkInheritedPriority(
+        principal,
+        check,
+        (await findWorkload(reader, check.workload, principal.tenant ?? check.tenant)).workload?.entity.definition,
+      );
       await setImmediate();
     }
   }

@@ -1,14 +1,14 @@
-import { type Page, type ProviderNodeDocument, providerFilters, workloadFilters } from '@berth/api';
+import { type Page, type ProviderNodeDocument, providerFilters, workloadFilters, workloadQuery } from '@berth/api';
 import { canSeeWorkload } from '@berth/base/service';
-import { providerDocument, type Workload, workloadDocument } from '@berth/state';
-import { partsOfWorkloads, readProviders, readWorkloads } from '@berth/state/view';
+import { type NameLookup, providerDocument, type Workload, workloadDocument, workloadNameOf } from '@berth/state';
+import { partsOfWorkloads, readProviders, readWorkloadNamed, readWorkloads } from '@berth/state/view';
 import type { View, ViewList, ViewRead } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { workloadVisibleTo } from '../access/tenant-view.ts';
 import { NotFound } from '../http/http-error.ts';
 import { BY_NAME, encodeCursor, nameOrder, type Paging, pagedQuery, paginate } from '../http/pagination.ts';
 import { addRoute } from '../http/route.ts';
-import { providerTreesMatching, workloadsMatching } from '../queries/lists.ts';
+import { providerTreesMatching, workloadIn, workloadsMatching } from '../queries/lists.ts';
 import type { StateReplica } from '../replica/state-replica.ts';
 import type { CurrentView, ViewReader } from '../view/current-view.ts';
 
@@ -57,7 +57,10 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Curren
         paginate(
           workloadsMatching(filters, (definition) => canSeeWorkload(principal, definition), fleet),
           paging,
-          nameOrder(({ entity }) => entity.workload),
+          // A tenant's cursor must not show that another has the same name.
+          nameOrder(({ entity }) =>
+            principal.tenant === undefined ? entity.workload : workloadNameOf(entity.workload),
+          ),
           toDocument,
         ),
       );
@@ -67,9 +70,10 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Curren
     operationId: 'getWorkload',
     summary: "A workload's definition and instances.",
     access: 'workloads',
+    query: workloadQuery,
     response: 'Workload',
-    async handler({ params: { name }, principal }) {
-      const workload = await findWorkload(await view.reader(), name);
+    async handler({ params: { name }, query, principal }) {
+      const workload = workloadIn(await findWorkload(await view.reader(), name, principal.tenant ?? query.tenant));
       const visible = workload && workloadVisibleTo(principal, workloadDocument(workload));
       if (!visible) throw new NotFound('workload', name);
       return visible;
@@ -77,8 +81,8 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Curren
   });
 }
 
-export async function findWorkload(reader: ViewReader, name: string): Promise<Workload | undefined> {
-  return (await reader.read((view) => readWorkloads(view, [name])))[0];
+export function findWorkload(reader: ViewReader, workload: string, tenant: string | undefined): Promise<NameLookup> {
+  return reader.read((view) => readWorkloadNamed(view, { workload, tenant }));
 }
 
 /** It leaves out an item that is deleted between the reads of the names and of the items. */

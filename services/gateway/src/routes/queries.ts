@@ -4,10 +4,13 @@ import {
   capabilityFilters,
   explanationQuery,
   stringifyJson,
+  tenantFilters,
   waitingFilters,
 } from '@berth/api';
 import type { Context, Steps } from '@berth/base';
 import { canSeeWorkload } from '@berth/base/service';
+import type { TenantAccount } from '@berth/state';
+import { tenantDocument } from '@berth/state';
 import type { CellHealth } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import type { BodyReader } from '../bodies/body-reader.ts';
@@ -100,6 +103,22 @@ export function routeQueries(
         return paginate(waits, query, QUEUE_ORDER, lists.waitingDocument);
       }),
   });
+  addRoute(server, 'GET /v1/tenants', {
+    operationId: 'listTenants',
+    summary: 'Tenants, by name, with their use against their quotas and limits.',
+    access: 'workloads',
+    query: pagedQuery(tenantFilters),
+    response: 'TenantPage',
+    handler: (request) =>
+      replica.readInSteps(request, ({ fleet }) => {
+        const { query, principal } = request;
+        const order = nameOrder<TenantAccount>(({ name }) => name as string);
+        return paginate(lists.tenantsMatching(query, principal.tenant, fleet), query, order, (account) =>
+          tenantDocument(account, fleet),
+        );
+      }),
+  });
+
   addRoute(server, 'GET /v1/aggregates', {
     operationId: 'listAggregates',
     summary: 'Aggregates, by name.',

@@ -1,17 +1,24 @@
-import { canonicalJson, type ResultBody } from '@berth/api';
+import { type Cause, canonicalJson, formatList, type Reason, type ResultBody } from '@berth/api';
 import {
   type BackgroundClaim,
+  bookingFits,
+  bookingOf,
   type ClaimOf,
   type Consumer,
+  type Fleet,
   type InstanceEntity,
   isUsableReservation,
   isWaitingBoot,
+  LAST_ARRIVAL,
+  labelOfWorkload,
   mayRelocate,
   mayShed,
   mayStartMoves,
   moverOf,
   mustLeave,
   type PlacedTask,
+  providersToVacate,
+  type Task,
   taskOf,
   type WaitEntity,
 } from '@berth/state';
@@ -20,6 +27,7 @@ import { shed } from '../lifecycle/evictions.ts';
 import { completeDrainsOfShares, deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
 import { NOT_STUCK, startMoveAndNotify } from '../lifecycle/moves.ts';
 import { applyEvictions, applyPlacements, previewOf } from '../lifecycle/placement.ts';
+import { timesOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 
 /**
@@ -34,18 +42,27 @@ export function applyBackgroundClaim(claim: BackgroundClaim, transaction: Transa
   if (!subject || (subject.type === 'instance' && subject.move)) return false;
   switch (claim.type) {
     case 'landing':
-      return subject === wait && arrange(claim, subject, transaction);
+      return subject === wait && wait.startAt === undefined && arrange(claim, subject, transaction);
     case 'relocation': {
       const isWanted = subject.type === 'instance' && mustLeave(subject, fleet) && mayRelocate(subject, fleet);
       return isWanted && arrange(claim, subject, transaction);
     }
     case 'reservation':
-      return reserve(claim, subject, transaction);
+      return subject === wait && wait.startAt !== undefined
+        ? rebook(claim, wait, transaction)
+        : reserve(claim, subject, transaction);
     case 'shedding':
       if (subject.type === 'wait' || !mayShed(subject, fleet)) return false;
       shed(subject, transaction);
       return true;
     case 'obstacle':
+      if (
+        subject === wait &&
+        isWaitingBoot(wait) &&
+        !wait.obstacle &&
+        workload?.entity.definition.startAt !== undefined
+      )
+        transaction.notifyOwner(claim.workload, { status: 'waiting', instances: wait.instances, reason: claim.reason });
       transaction.putIfChanged(
         subject.type === 'wait' || subject.obstacle
           ? { ...subject, obstacle: claim.reason }
@@ -66,8 +83,13 @@ function arrange(claim: ClaimOf<'landing' | 'relocation'>, subject: Consumer, tr
   if (movers.length === tasks.length && !mayStartMoves(movers, fleet)) return false;
   const previews = tasks.map((task) => previewOf(task, arrangement, fleet));
   if (!tasks.every((task, index) => canAnswer(task, previews[index] as ResultBody, transaction))) return false;
+  const causes = tasks.map((task) => causeOfMove(task, fleet));
   applyEvictions(arrangement, transaction);
-  for (const [index, task] of tasks.entries()) apply(task, previews[index] as ResultBody, transaction);
+  for (const [index, task] of tasks.entries()) {
+    const preview = previews[index] as ResultBody;
+    if (moverOf(task)) startMoveAndNotify(task, { evicts: preview.evicts, cause: causes[index] }, transaction);
+    else land(task, preview, transaction);
+  }
   return true;
 }
 
@@ -77,7 +99,7 @@ function arrange(claim: ClaimOf<'landing' | 'relocation'>, subject: Consumer, tr
  */
 function canAnswer({ consumer }: PlacedTask, preview: ResultBody, transaction: Transaction): boolean {
   const { workload } = consumer as Consumer;
-  const reason = transaction.checkResultSize({ workload }, undefined, preview);
+  const reason = transaction.checkResultSize(labelOfWorkload(workload, transaction.fleet), undefined, preview);
   if (reason && consumer && isWaitingBoot(consumer)) {
     transaction.remove(consumer);
     transaction.notifyOwner(workload, { status: 'invalid', reason });
@@ -86,11 +108,15 @@ function canAnswer({ consumer }: PlacedTask, preview: ResultBody, transaction: T
   return !reason;
 }
 
-function apply(task: PlacedTask, preview: ResultBody, transaction: Transaction): void {
-  if (moverOf(task)) {
-    startMoveAndNotify(task, preview.evicts, transaction);
-    return;
-  }
+function causeOfMove(task: Task, fleet: Fleet): Cause {
+  const mover = moverOf(task);
+  const vacating = mover ? providersToVacate(mover, fleet) : [];
+  const draining = vacating.find(({ condition }) => condition.status === 'draining');
+  if (draining) return { type: 'drain', provider: draining.name };
+  return vacating.length > 0 && !mover?.leftBehind ? { type: 'shedding', provider: mover?.host } : { type: 'group' };
+}
+
+function land(task: PlacedTask, preview: ResultBody, transaction: Transaction): void {
   const wait = task.consumer as WaitEntity;
   transaction.remove(wait);
   transaction.notifyOwner(wait.workload, applyPlacements(task, preview, wait, transaction));
@@ -98,7 +124,7 @@ function apply(task: PlacedTask, preview: ResultBody, transaction: Transaction):
 }
 
 function reserve(
-  { placements, blockers, tried }: ClaimOf<'reservation'>,
+  { placements, blockers, tried, expectedStart }: ClaimOf<'reservation'>,
   subject: Consumer,
   transaction: Transaction,
 ): boolean {
@@ -111,7 +137,11 @@ function reserve(
     return Boolean(mayCancel);
   }
   const places = placements.map(({ instance: _, suppliers, ...place }) => (isWait ? place : { ...place, suppliers }));
-  const reservation = { places, madeAt: time, blockers, tried };
+  const { guarantor, seniority } = taskOf(subject, fleet).needs.rank;
+  // It is ahead of every workload that is created from now on, and behind the earlier reservations.
+  const ownSeniority = seniority === LAST_ARRIVAL ? transaction.arrivals + 0.5 : seniority;
+  const terms = isWait && { expectedStart, guarantor, seniority: ownSeniority };
+  const reservation = { places, madeAt: time, blockers, tried, ...terms };
   if ((isWait && !subject.due) || !isUsableReservation(reservation, subject, fleet) || !fitsInResult(places))
     return false;
   // A second copy of the claim for a stuck instance would otherwise pass for a planned move, and clear the obstacle.
@@ -119,5 +149,25 @@ function reserve(
   if (isCopy && !subject.due) return true;
   const isPlannedMove = !isWait && !(subject.due && blockers > 0);
   transaction.put({ ...subject, ...(isPlannedMove && NOT_STUCK), due: undefined, reservation });
+  return true;
+}
+
+/** Moves a booking whose room is lost to other hosts or, without placements, tells its owner that it has none. */
+function rebook({ placements }: ClaimOf<'reservation'>, wait: WaitEntity, transaction: Transaction): boolean {
+  const { fleet, time } = transaction;
+  const { workload, instances, reservation } = wait;
+  if (reservation ? isUsableReservation(reservation, wait, fleet) : placements.length === 0) return false;
+  if (placements.length === 0) {
+    const hosts = formatList([...new Set(reservation?.places.map(({ host }) => host))]);
+    const message = `the room that was booked on ${hosts} is lost, and no other is free then; Berth keeps looking`;
+    const reason: Reason = { code: 'no-capacity', message };
+    transaction.put({ ...wait, reservation: undefined, due: true, reason });
+    transaction.notifyOwner(workload, { status: 'waiting', instances, reason });
+    return true;
+  }
+  const task = { ...taskOf(wait, fleet), placements };
+  if (!bookingFits(task, fleet) || !fitsInResult(placements)) return false;
+  transaction.put({ ...bookingOf(task, workload, time), since: wait.since });
+  transaction.notifyOwner(workload, { status: 'booked', ...timesOf(task.needs) });
   return true;
 }

@@ -10,6 +10,7 @@ import {
   excerptOf,
   formatPosition,
   labelOf,
+  type MessageLabel,
   type Position,
   parseMessage,
   type Reason,
@@ -65,13 +66,13 @@ export class ClaimChecker {
 
   /** Checks one record of `claims` against the current state, and applies it if it holds. */
   process(claim: ClaimRecord, offset: number, transaction: Transaction): void {
-    const { claimsIssued } = transaction;
+    const { claimsIssued, bookings } = transaction;
     let hasHeld = false;
     if (!this.#restsOnRejectedClaim(claim)) {
       if ('source' in claim) settle(claim, transaction, (position) => this.#check(claim, position, transaction));
       else hasHeld = unlessPluginFails(() => applyBackgroundClaim(claim, transaction)) === true;
     }
-    const tookNothing = !hasHeld && transaction.claimsIssued === claimsIssued;
+    const tookNothing = !hasHeld && transaction.claimsIssued === claimsIssued && transaction.bookings === bookings;
     if (takesCapacity(claim) && tookNothing) this.#trackRejected(claim, offset);
   }
 
@@ -151,7 +152,7 @@ function settle(claim: RequestClaim, transaction: Transaction, check: (position:
       transaction.setSettledOffsets(withOpenBatch(window, outcome.batch));
       return;
     case 'invalid':
-      transaction.deadLetter(labelOf(claim), position, outcome.reason, ...originalRecordOf(claim));
+      transaction.deadLetter(labelOfInvalid(claim), position, outcome.reason, ...originalRecordOf(claim));
       break;
     case 'answered': {
       const { request, result } = outcome;
@@ -164,6 +165,12 @@ function settle(claim: RequestClaim, transaction: Transaction, check: (position:
     const { id, dryRun, repeat } = batch;
     transaction.answer({ id }, { topic: 'requests', partition, offset }, { ...applied(), dryRun, repeat });
   }
+}
+
+/** A claim's own `by` is its scheduler. */
+function labelOfInvalid(claim: RequestClaim): MessageLabel {
+  const { tenant, by } = labelOf('request' in claim ? claim.request : undefined);
+  return { id: claim.id, workload: claim.workload, tenant, by };
 }
 
 /** The request's key and the start of its value, for its dead letter. */

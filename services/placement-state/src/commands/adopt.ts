@@ -17,14 +17,17 @@ import {
   allocationEntries,
   checkNewWorkload,
   type Fleet,
-  needsOf,
+  lookUpWorkload,
+  needsIn,
   providersOf,
   totalsByClass,
   type Workload,
+  workloadNameOf,
 } from '@berth/state';
 import { assignClaimId, createInstance } from '../lifecycle/instances.ts';
-import { checkSameDefinition, checkTenant, unknownProvider } from '../transaction/results.ts';
+import { checkSameDefinition, unknownProvider } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
+import { exceededLimitsOf } from './tenants.ts';
 
 type Adopt = CommandOf<'workload.adopt'>;
 
@@ -33,24 +36,19 @@ type Adopt = CommandOf<'workload.adopt'>;
  */
 export function adopt(command: Adopt, id: string, transaction: Transaction): ResultBody {
   const { fleet } = transaction;
-  const { workload, placements } = command;
+  const { placements } = command;
   const mayBeTooLarge = maxJsonBytes(placements) > LIMITS.messageBytes;
   const tooLarge = mayBeTooLarge && checkSize('written out, the list of placements', jsonBytes(placements));
   if (tooLarge) return { status: 'invalid', reason: tooLarge };
   const definition = adoptedDefinition(command);
-  const existing = fleet.workload(workload);
-  if (existing) {
-    return (
-      checkTenant(existing, command.tenant) ??
-      checkSameDefinition(existing, definition) ??
-      repeatedAdoption(existing, placements)
-    );
-  }
-  const reason = checkNewWorkload(needsOf(definition), fleet);
+  const { workload: existing, key: workload, reason: taken } = lookUpWorkload(command, fleet);
+  if (existing) return checkSameDefinition(existing, definition) ?? repeatedAdoption(existing, placements);
+  const needs = needsIn(fleet, definition, placements.length);
+  const reason = taken ?? checkNewWorkload(needs, fleet);
   if (reason) return { status: 'refused', reason };
   const refusal = checkAdoptable(placements, fleet);
   if (refusal) return refusal;
-  transaction.createWorkload(workload, id, definition);
+  transaction.createWorkload(workload, id, definition, needs.endsAt);
   for (const placement of placements)
     createInstance(
       { workload, instance: placement.instance },
@@ -58,7 +56,7 @@ export function adopt(command: Adopt, id: string, transaction: Transaction): Res
       'running',
       transaction,
     );
-  return applied();
+  return applied(exceededLimitsOf(definition.tenant, fleet));
 }
 
 /** Without `resources` or `parts`, every instance is assumed to need what the first one has allocated. */
@@ -78,7 +76,7 @@ function repeatedAdoption({ entity, instances }: Workload, placements: readonly 
   };
   return placements.every(isKnown)
     ? applied()
-    : refused('conflict', `workload ${entity.workload} exists, with other placements`);
+    : refused('conflict', `workload ${workloadNameOf(entity.workload)} exists, with other placements`);
 }
 
 function checkAdoptable(placements: readonly Placement[], fleet: Fleet): ResultBody | undefined {

@@ -9,6 +9,7 @@ import { adopt } from './adopt.ts';
 import { deleteAggregate, setAggregate } from './aggregates.ts';
 import { setPolicy } from './policy.ts';
 import { deleteProvider, setProvider } from './providers.ts';
+import { deleteTenant, setTenant } from './tenants.ts';
 
 /** Applies an operator's command, either completely or not at all. */
 export function* applyCommand(
@@ -52,6 +53,10 @@ function* dispatch(
       return deleteProvider(command, transaction);
     case 'policy.set':
       return setPolicy(command, plugins, transaction);
+    case 'tenant.set':
+      return setTenant(command, transaction);
+    case 'tenant.delete':
+      return deleteTenant(command, transaction);
     case 'workload.adopt':
       return adopt(command, id, transaction);
   }

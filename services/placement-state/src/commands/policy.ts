@@ -1,6 +1,6 @@
 import { applied, BUILT_IN_SOLVERS, type CommandOf, DEFAULT_POLICY, didYouMean, type ResultBody } from '@berth/api';
 import type { Plugins } from '@berth/engine';
-import { CONSTRAINTS } from '@berth/state';
+import { ADMISSION_RULES, CONSTRAINTS } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
 import { checkMergedSize, mergePatch } from './merge-patch.ts';
 
@@ -22,13 +22,15 @@ function unknownNameIn({ policy }: CommandOf<'policy.set'>, plugins: Plugins): s
     ['solver', policy.solver ? [policy.solver] : [], BUILT_IN_SOLVERS, plugins.solvers],
     ['costs', namesSetIn(policy.costs), Object.keys(DEFAULT_POLICY.costs), plugins.costs],
     ['constraints', namesSetIn(policy.constraints), [], plugins.constraints],
+    ['rules', namesSetIn(policy.rules), [], [...plugins.queueOrders, ...plugins.admissions, ...plugins.victimRules]],
   ] as const;
   for (const [field, named, builtIn, fromPlugins] of fields) {
     const known = [...builtIn, ...fromPlugins.map(({ name }) => name)];
     const unknown = named.find((name) => !known.includes(name));
     if (unknown === undefined) continue;
-    if (field === 'constraints' && CONSTRAINTS.some(({ name }) => name === unknown))
-      return `policy.constraints: ${unknown} is built in, and always on; only a plugin's constraint can be switched`;
+    const alwaysOn = field === 'rules' ? ADMISSION_RULES : field === 'constraints' ? CONSTRAINTS : [];
+    if (alwaysOn.some(({ name }) => name === unknown))
+      return `policy.${field}: ${unknown} is built in, and always on; only a plugin's ${field.slice(0, -1)} can be switched`;
     return `policy.${field}: ${unknown} is not built in, nor in a --plugin of placement-state${didYouMean(unknown, known)}`;
   }
   return undefined;

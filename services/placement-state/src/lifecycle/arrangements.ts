@@ -1,21 +1,27 @@
 // Turns the placements and evictions in a claim into an arrangement, if they hold.
 import { jsonBytes, LIMITS } from '@berth/api';
 import {
+  admitTentatively,
   areCompanions,
   arrangementOf,
   type ClaimOf,
   type Companion,
   type Consumer,
+  evictionUnitsOf,
   type Fleet,
+  gangWaitsWith,
   type InstanceEntity,
   type InstanceRef,
   mayEvict,
+  mayEvictTogether,
   mayRelocate,
   type Needs,
   type Place,
   type PlacedTask,
   type PlannedEviction,
   planEvictions,
+  type Task,
+  TentativeChanges,
   taskOf,
   tasksFit,
 } from '@berth/state';
@@ -42,7 +48,7 @@ export function verifiedArrangement(
   fleet: Fleet,
 ): VerifiedArrangement | undefined {
   const tasks = withCompanionsOf(claim, own, fleet);
-  if (!tasks) return undefined;
+  if (!tasks || !areAdmitted(tasks, fleet)) return undefined;
   const named = allowedVictims(
     claim,
     tasks.map(({ needs }) => needs),
@@ -50,7 +56,13 @@ export function verifiedArrangement(
     fleet,
   );
   const victims = named && arrangementOf(tasks, named, fleet)?.victims;
+  if (victims?.length && !mayEvictTogether((tasks[0] as Task).needs, victims, fleet)) return undefined;
   return victims && { tasks, evictions: planEvictions(victims, fleet, () => tasksFit(tasks, fleet)) };
+}
+
+function areAdmitted(tasks: readonly Task[], fleet: Fleet): boolean {
+  if (!tasks[0]?.consumer) return true;
+  return TentativeChanges.whatIf(fleet, (tentative) => tasks.every((task) => admitTentatively(task, tentative)));
 }
 
 /** The tasks and those of the claim's `with`, or undefined if one of those may not go along. */
@@ -59,7 +71,8 @@ export function withCompanionsOf(
   own: readonly PlacedTask[],
   fleet: Fleet,
 ): readonly PlacedTask[] | undefined {
-  if (!companions) return own;
+  if (!companions)
+    return own.some(({ consumer }) => consumer && gangWaitsWith(consumer, fleet).length > 0) ? undefined : own;
   const first = own.flatMap(({ consumer }) => consumer ?? []);
   const others = companions.flatMap((companion) => resolveCompanion(companion, fleet) ?? []);
   if (new Set([...first, ...others]).size !== first.length + companions.length) return undefined;
@@ -72,12 +85,15 @@ export function withCompanionsOf(
 }
 
 function resolveCompanion({ workload, instance, claim }: Companion, fleet: Fleet): Consumer | undefined {
-  if (claim === undefined) return fleet.workload(workload)?.waits.get(instance);
+  if (claim === undefined) {
+    const wait = fleet.wait(workload, instance);
+    return wait?.startAt === undefined ? wait : undefined;
+  }
   const found = resolveInstance({ workload, instance, claim }, fleet);
   return found && mayRelocate(found, fleet) ? found : undefined;
 }
 
-/** The claim's victims that still exist, or undefined if none of the `evictors` may evict one of them. */
+/** The claim's victims that still exist, with their gangs, or undefined if none of the `evictors` may evict one of them. */
 export function allowedVictims(
   { evicts }: ArrangementFields,
   evictors: readonly Needs[],
@@ -85,7 +101,8 @@ export function allowedVictims(
   fleet: Fleet,
 ): InstanceEntity[] | undefined {
   if (!evicts) return [];
-  const named = [...new Set(evicts.flatMap((ref) => resolveInstance(ref, fleet) ?? []))];
+  const present = evicts.flatMap((ref) => resolveInstance(ref, fleet) ?? []);
+  const named = evictionUnitsOf(present, fleet).flat();
   const movers = new Set(tasks.map(({ consumer }) => consumer));
   const isAllowed = (victim: InstanceEntity): boolean =>
     !movers.has(victim) && evictors.some((needs) => mayEvict(needs, victim, fleet));

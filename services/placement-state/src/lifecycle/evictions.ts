@@ -1,10 +1,15 @@
-import type { Reason } from '@berth/api';
+import type { Cause, Reason } from '@berth/api';
 import { groupBy } from '@berth/base';
 import {
   byInstanceNumber,
+  byPrecedence,
   type ClaimedPlace,
+  definitionOfInstance,
+  evictedWith,
+  evictionUnitsOf,
   type Fleet,
   type InstanceEntity,
+  mayReclaimFrom,
   type Needs,
   type Place,
   type PlannedEviction,
@@ -13,7 +18,10 @@ import {
   providersOf,
   sharesIn,
   subtractAllocations,
+  type WaitEntity,
+  workloadNameOf,
 } from '@berth/state';
+import { endedFields } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { replaceInstance, replaceWaitInstances } from './instances.ts';
 import { completeMove, undoFailedResizes, undoMove } from './moves.ts';
@@ -29,21 +37,37 @@ export function preempt(
   transaction: Transaction,
 ): void {
   const groups = new Set(evictors.flatMap(({ memberships }) => memberships.map(({ group }) => group)));
-  const priority = Math.max(...evictors.map(({ rank }) => rank.priority));
-  const reasonFor = (what: string): Reason => ({
+  const evictor = evictors.reduce((a, b) => (byPrecedence(b.rank, a.rank) < 0 ? b : a));
+  const { tenant } = evictor.definition;
+  const cause: Cause = { type: 'preemption', workload: workloadNameOf(evictor.workload ?? ''), tenant };
+  const reasonFor = (what: string, victim: InstanceEntity): Reason => ({
     code: 'preempted',
-    message: `its ${what} was needed for a workload of priority ${priority}`,
+    message: `its ${what} was needed for ${describeEvictor(evictor, victim, transaction.fleet)}`,
   });
   const kept = new Map(evictions.flatMap(({ victim, keepsSource, shares }) => (keepsSource ? [] : [[victim, shares]])));
   const staying = evictions.flatMap(({ victim, keepsSource }) => (keepsSource ? victim : []));
   for (const [victim, shares] of kept) recordPendingStop(victim, shares, groups, transaction);
   for (const victim of staying) recordPendingStop(destinationOf(victim), undefined, groups, transaction);
-  evict([...kept.keys()], reasonFor('room'), (victim) => kept.get(victim), transaction);
+  evict(
+    [...kept.keys()],
+    (victim) => ({ reason: reasonFor('room', victim), cause }),
+    transaction,
+    (victim) => kept.get(victim),
+  );
   for (const { workload, instance } of staying) {
     // Undoing one move can undo others with it.
     const current = transaction.fleet.workload(workload)?.instances.get(instance) as InstanceEntity;
-    undoMove(current, reasonFor('destination'), transaction);
+    undoMove(current, reasonFor('destination', current), transaction);
   }
+}
+
+/** The victim's tenant reads this, and must learn nothing of another's work. */
+function describeEvictor({ rank, definition }: Needs, victim: InstanceEntity, fleet: Fleet): string {
+  if (rank.isBooking) return 'a booking';
+  const own = definitionOfInstance(victim, fleet);
+  if (mayReclaimFrom(rank, own, fleet)) return 'a tenant within its quota';
+  const isOwn = own.tenant === undefined || own.tenant === definition.tenant;
+  return isOwn ? `a workload of priority ${rank.priority}` : 'a workload of a higher priority';
 }
 
 /** What a moving instance holds apart from its source. */
@@ -54,41 +78,61 @@ function destinationOf({ type, workload, instance, allocations, move }: Instance
 }
 
 export function shed(victim: InstanceEntity, transaction: Transaction): void {
-  const kept = survivingShares(victim, transaction.fleet);
-  recordPendingStop(victim, kept, new Set(), transaction);
-  evict([victim], { code: 'over-capacity', message: `${victim.host} is over capacity` }, () => kept, transaction);
+  const reason: Reason = { code: 'over-capacity', message: `${victim.host} is over capacity` };
+  const victims = evictedWith(victim, transaction.fleet);
+  recordStops(victims, transaction);
+  evict(victims, () => ({ reason, cause: { type: 'shedding', provider: victim.host } }), transaction);
 }
 
-/** Turns each victim into a separate wait, and notifies each workload's owner once. */
-function evict(victims: readonly InstanceEntity[], reason: Reason, sharesOf: SharesOf, transaction: Transaction): void {
-  for (const [workload, own] of groupBy(victims.toSorted(byInstanceNumber), (victim) => victim.workload))
-    transaction.notifyOwner(workload, {
-      status: 'evicted',
-      instances: own.map(({ instance }) => instance),
-      reason,
-    });
-  for (const victim of victims) requeueInstance(victim, reason, transaction, sharesOf);
+/** For instances that keep their pool shares, and that their agents have yet to stop. */
+export function recordStops(victims: readonly InstanceEntity[], transaction: Transaction): void {
+  for (const victim of victims)
+    recordPendingStop(victim, survivingShares(victim, transaction.fleet), new Set(), transaction);
+}
+
+/** Makes the victims wait, and notifies each workload's owner once. A gang must be among them whole. */
+function evict(
+  victims: readonly InstanceEntity[],
+  why: (victim: InstanceEntity) => { reason: Reason; cause: Cause },
+  transaction: Transaction,
+  sharesOf?: SharesOf,
+): void {
+  for (const [workload, own] of groupBy(victims.toSorted(byInstanceNumber), (victim) => victim.workload)) {
+    const { reason, cause } = why(own[0] as InstanceEntity);
+    transaction.notifyOwner(workload, { status: 'evicted', ...endedFields(own), reason, cause });
+    requeueInstances(own, reason, transaction, sharesOf);
+  }
   undoFailedResizes(victims, transaction);
 }
 
-export function requeueInstance(
-  victim: InstanceEntity,
+/**
+ * Turns each of one workload's instances into a wait. A gang gets a single wait, with the failures of the first of
+ * them, unless its members have pool shares or sizes of their own.
+ */
+export function requeueInstances(
+  victims: readonly InstanceEntity[],
   reason: Reason,
   transaction: Transaction,
   sharesOf: SharesOf = (each) => survivingShares(each, transaction.fleet),
 ): void {
-  const { workload, instance } = victim;
-  transaction.put({
-    type: 'wait',
-    workload,
-    instances: [instance],
-    since: transaction.time,
-    reason,
-    shares: sharesOf(victim),
-    size: victim.size,
-    ...failureHistoryOf(victim),
-  });
-  replaceInstance(victim, undefined, transaction);
+  const waits = victims.map(
+    (victim): WaitEntity => ({
+      type: 'wait',
+      workload: victim.workload,
+      instances: [victim.instance],
+      since: transaction.time,
+      reason,
+      shares: sharesOf(victim),
+      size: victim.size,
+      ...failureHistoryOf(victim),
+    }),
+  );
+  const [first] = waits as [WaitEntity];
+  const isOne =
+    definitionOfInstance(first, transaction.fleet).gang && waits.every(({ shares, size }) => !shares && !size);
+  const instances = victims.map(({ instance }) => instance).sort((a, b) => a - b);
+  for (const wait of isOne ? [{ ...first, instances }] : waits) transaction.put(wait);
+  for (const victim of victims) replaceInstance(victim, undefined, transaction);
 }
 
 function survivingShares(place: PoolShares | undefined, fleet: Fleet): PoolShares | undefined {
@@ -111,14 +155,18 @@ export function evacuate(providers: readonly Provider[], what: string, transacti
       const instance = fleet.workload(workload)?.instances.get(number);
       if (!instance) continue;
       if (!isLost(instance)) undoMove(instance, reason, transaction);
-      else if (instance.move && !isLost(instance.move)) completeMove(instance, 'starting', transaction);
+      else if (instance.move && !isLost(instance.move) && !definitionOfInstance(instance, fleet).gang)
+        completeMove(instance, 'starting', transaction);
       else lost.push(instance);
     }
-    // If only a device or a pool is off, the host may still run the instance.
-    for (const victim of lost)
-      if (victim.move || !names.has(victim.host))
-        recordPendingStop(victim, survivingShares(victim, fleet), new Set(), transaction);
-    evict(lost, reason, (victim) => survivingShares(victim, fleet), transaction);
+    const current = lost.flatMap(({ workload, instance }) => fleet.workload(workload)?.instances.get(instance) ?? []);
+    const victims = evictionUnitsOf(current, fleet).flat();
+    // If only a device or a pool is off, or another host of its gang, the host may still run the instance.
+    recordStops(
+      victims.filter(({ move, host }) => move || !names.has(host)),
+      transaction,
+    );
+    evict(victims, () => ({ reason, cause: { type: 'fencing', provider: name } }), transaction);
     for (const wait of [...fleet.waitsWithShareOf(name)])
       replaceWaitInstances({ ...wait, shares: survivingShares(wait.shares, fleet) }, wait.instances, transaction);
   }

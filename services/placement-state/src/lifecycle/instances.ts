@@ -65,12 +65,6 @@ export function createInstance(
   return placementOf(complete);
 }
 
-/** Deletes an instance, and its workload if that was the last one. */
-export function deleteInstance(instance: InstanceEntity, transaction: Transaction): void {
-  replaceInstance(instance, undefined, transaction);
-  updateCount(instance.workload, transaction);
-}
-
 /** Sets the workload's `count` to the number of instances that it has left, or deletes it if there are none. */
 function updateCount(name: string, transaction: Transaction): void {
   deleteWorkloadIfEmpty(name, transaction);
@@ -112,11 +106,16 @@ export function replaceInstance(
   }
 }
 
-/** Changes a wait's instances or size. Its reservation and obstacle no longer apply, and are dropped. */
+/** Changes a wait's instances or size. Its reservation and obstacle no longer apply, but a booking keeps its room. */
 export function replaceWaitInstances(wait: WaitEntity, instances: readonly number[], transaction: Transaction): void {
   transaction.remove(wait);
   if (instances.length === 0) {
     completeDrainsOfShares(wait, transaction);
+    return;
+  }
+  if (wait.startAt !== undefined && wait.reservation) {
+    const places = wait.reservation.places.slice(0, instances.length);
+    transaction.put({ ...wait, instances, reservation: { ...wait.reservation, places } });
     return;
   }
   const due = wait.reservation ? true : wait.due;

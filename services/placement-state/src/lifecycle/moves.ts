@@ -9,6 +9,7 @@ import {
   type Proposal,
   placeOf,
   type Workload,
+  workloadNameOf,
 } from '@berth/state';
 import { moveOf, placementOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
@@ -19,7 +20,7 @@ export const NOT_STUCK = { obstacle: undefined, stuckSince: undefined, due: unde
 
 /** The move that a task would start, without its claim id. */
 export function previewOfMove({ consumer, placements, needs }: PlacedTask): Move {
-  return moveOf(consumer as InstanceEntity, placeOf(placements[0] as Proposal, needs));
+  return moveOf(consumer as InstanceEntity, placeOf(placements[0] as Proposal, needs), needs.definition);
 }
 
 /** Starts a move for a `move` request or, with the workload's `oldSize`, for a resize. */
@@ -28,9 +29,14 @@ export function startMove(task: PlacedTask, transaction: Transaction, oldSize?: 
 }
 
 /** Starts a move that the workload's owner did not request, and notifies the owner. */
-export function startMoveAndNotify(task: PlacedTask, evicts: ResultBody['evicts'], transaction: Transaction): Move {
+export function startMoveAndNotify(
+  task: PlacedTask,
+  why: Pick<ResultBody, 'evicts' | 'cause'>,
+  transaction: Transaction,
+): Move {
   const move = claimDestination(task, {}, transaction);
-  transaction.notifyOwner(move.workload, { status: 'moving', moves: [move], evicts, spec: task.needs.definition.spec });
+  const { workload } = task.consumer as InstanceEntity;
+  transaction.notifyOwner(workload, { status: 'moving', moves: [move], ...why, spec: task.needs.definition.spec });
   return move;
 }
 
@@ -43,7 +49,7 @@ function claimDestination(
   const { size = oldSize } = instance;
   const move = { ...assignClaimId(placements[0] as Proposal, needs, transaction), size: oldSize ? undefined : size };
   transaction.put({ ...instance, ...NOT_STUCK, size, move, moveRequested, reservation: undefined });
-  return moveOf(instance, move);
+  return moveOf(instance, move, needs.definition);
 }
 
 /** The destination becomes the instance's only place. Its state is `starting` if the source was lost first. */
@@ -67,7 +73,7 @@ export function undoMove(before: InstanceEntity, reason: Reason, transaction: Tr
   const counts = !before.moveRequested && reason.code !== 'host-down' && reason.code !== 'preempted';
   const forOthers = {
     ...reason,
-    message: `it moves as one with ${before.workload} #${before.instance}: ${reason.message}`,
+    message: `it moves as one with ${workloadNameOf(before.workload)} #${before.instance}: ${reason.message}`,
   };
   for (const each of together) {
     // A member that an earlier move left behind is still apart from the others.

@@ -111,10 +111,11 @@ function stopWaitingFor(claims: readonly string[], before: InstanceEntity, trans
     return { ...place, startsAfter: undefined, pendingGrowth: undefined, claimedAt };
   };
   const after = { ...without(before), move: before.move && without(before.move) };
-  const { spec } = definitionOfInstance(before, transaction.fleet);
+  const definition = definitionOfInstance(before, transaction.fleet);
+  const { spec } = definition;
   transaction.put(after);
   if (before.startsAfter && !after.startsAfter)
     transaction.notifyOwner(after.workload, { status: 'placed', placements: [placementOf(after)], spec });
   if (after.move && before.move?.startsAfter && !after.move.startsAfter)
-    transaction.notifyOwner(after.workload, { status: 'moving', moves: [moveOf(after, after.move)], spec });
+    transaction.notifyOwner(after.workload, { status: 'moving', moves: [moveOf(after, after.move, definition)], spec });
 }

@@ -1,14 +1,15 @@
 // Carries out an arrangement that has been checked: first its evictions, then each of its tasks.
 import { type Eviction, formatList, type Reason, type ResultBody } from '@berth/api';
 import {
-  definitionOfInstance,
   type Fleet,
+  labelOfWorkload,
   occupantsOf,
   type PlacedTask,
   type PlannedEviction,
   placeOf,
   type WaitEntity,
 } from '@berth/state';
+import { timesOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import type { VerifiedArrangement } from './arrangements.ts';
 import { preempt } from './evictions.ts';
@@ -21,8 +22,8 @@ export function evictsOf(evictions: readonly PlannedEviction[], fleet: Fleet): E
   if (evictions.length === 0) return undefined;
   return evictions.map(({ victim, keepsSource }) => {
     const { claim, host } = (keepsSource && victim.move) || victim;
-    const { tenant } = definitionOfInstance(victim, fleet);
-    return { workload: victim.workload, instance: victim.instance, claim, host, tenant };
+    const { workload, tenant } = labelOfWorkload(victim.workload, fleet);
+    return { workload, instance: victim.instance, claim, host, tenant };
   });
 }
 
@@ -37,6 +38,7 @@ export function previewOf(task: PlacedTask, { evictions }: VerifiedArrangement, 
     placements: placements.map((proposal) => ({ instance: proposal.instance, ...placeOf(proposal, needs) })),
     evicts,
     spec: needs.definition.spec,
+    ...timesOf(needs),
   };
 }
 
@@ -64,6 +66,8 @@ export function applyPlacements(
     return preview;
   }
   const { workload, failedOn, failedAttempts, size } = wait;
+  const entity = needs.endsAt === undefined ? undefined : transaction.fleet.workload(workload)?.entity;
+  if (entity) transaction.putIfChanged({ ...entity, endsAt: needs.endsAt });
   return {
     ...preview,
     placements: placements.map((proposal) =>

@@ -1,9 +1,11 @@
 import { formatCount, formatList, type Reason } from '@berth/api';
 import type { InstanceEntity } from '@berth/state';
+import { definitionOfInstance, evictedWith, type Workload } from '@berth/state';
+import { endedFields } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
-import { requeueInstance } from './evictions.ts';
-import { deleteInstance } from './instances.ts';
-import { completeMove } from './moves.ts';
+import { recordStops, requeueInstances } from './evictions.ts';
+import { releaseInstances } from './instances.ts';
+import { completeMove, undoFailedResizes } from './moves.ts';
 import { withFailedAttempt } from './retries.ts';
 
 /** An instance that fails this long after it was placed did start, whether or not its agent said so. */
@@ -13,10 +15,11 @@ export function hasRunLong({ state, claimedAt }: InstanceEntity, { time }: Trans
   return state === 'running' && time - claimedAt >= LONG_RUNNING_MS;
 }
 
-/** Handles a failure on the instance's current host. */
+/** Handles a failure on the instance's current host. The rest of a gang stops with it. */
 export function failInstance(instance: InstanceEntity, reason: Reason, transaction: Transaction): void {
+  const { fleet } = transaction;
   const { workload, host, move } = instance;
-  if (move) {
+  if (move && !definitionOfInstance(instance, fleet).gang) {
     completeMove(instance, 'starting', transaction);
     return;
   }
@@ -24,13 +27,19 @@ export function failInstance(instance: InstanceEntity, reason: Reason, transacti
     ? withFailedAttempt({ ...instance, failedAttempts: undefined }, { host, kind: 'run' }, transaction)
     : withFailedAttempt(instance, { host, kind: 'start' }, transaction);
   const hosts = failed.failedAttempts?.flatMap((attempt) => (attempt.kind === 'start' ? attempt.host : [])) ?? [];
-  const instances = [instance.instance];
-  if (hosts.length < transaction.fleet.policy.maxStartAttempts) {
-    transaction.notifyOwner(workload, { status: 'waiting', instances, reason });
-    requeueInstance(failed, reason, transaction);
+  const others = evictedWith(instance, fleet).filter((other) => other !== instance);
+  const ended = endedFields([instance, ...others]);
+  if (hosts.length < fleet.policy.maxStartAttempts) {
+    transaction.notifyOwner(workload, { status: 'waiting', ...ended, reason });
+    recordStops(others, transaction);
+    requeueInstances([failed, ...others], reason, transaction);
+    undoFailedResizes(
+      [instance, ...others].filter((each) => each.move),
+      transaction,
+    );
   } else {
     const message = `${reason.message}; given up after ${formatCount(hosts.length, 'attempt')}, on ${formatList(hosts)}`;
-    transaction.notifyOwner(workload, { status: 'released', instances, reason: { ...reason, message } });
-    deleteInstance(instance, transaction);
+    transaction.notifyOwner(workload, { status: 'released', ...ended, reason: { ...reason, message } });
+    releaseInstances(fleet.workload(workload) as Workload, ended.instances ?? [], transaction);
   }
 }

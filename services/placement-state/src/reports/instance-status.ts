@@ -1,28 +1,70 @@
-import { applied, quote, type Reason, type ReportOf, type ResultBody } from '@berth/api';
+import { applied, quote, type Reason, type ReportOf, type ResultBody, refused } from '@berth/api';
 import type { ClaimedPlace, InstanceEntity, Provider } from '@berth/state';
-import { deleteInstance } from '../lifecycle/instances.ts';
+import { evictedWith, type Fleet, type Workload, workloadNameOf } from '@berth/state';
+import { releaseInstances } from '../lifecycle/instances.ts';
 import { completeMove, undoMove } from '../lifecycle/moves.ts';
 import { endPendingStops } from '../lifecycle/pending-stops.ts';
 import { withStartConfirmed } from '../lifecycle/retries.ts';
 import { failInstance, hasRunLong } from '../lifecycle/start-failures.ts';
+import { endedFields } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { recordHostFailure, recordHostSuccess } from './host-failures.ts';
+
+const MAX_MESSAGE_LENGTH = 4096;
 
 type InstanceReport = ReportOf<'instance.started' | 'instance.finished' | 'instance.failed'>;
 
 /** A report that is late, repeated or from the wrong host changes nothing. */
 export function applyInstanceReport(report: InstanceReport, transaction: Transaction): ResultBody {
   if (report.type !== 'instance.started' && confirmStop(report, transaction)) return applied();
-  const instance = transaction.fleet.workload(report.workload)?.instances.get(report.instance);
+  const [instance, another] = instancesMeantBy(report, transaction.fleet);
+  if (another)
+    return refused('conflict', `several tenants have ${report.workload} on ${report.provider}; give the claim`);
   const reported = instance && reportedPlace(report, instance);
   if (!instance || !reported)
     return ignored(`instance ${report.instance} of ${report.workload} is not on ${report.provider}`);
   if (isStale(report.claim, reported.claim)) return ignored(`the claim is now ${reported.claim}, not ${report.claim}`);
   const isDestination = reported === instance.move;
-  if (report.type === 'instance.finished') deleteInstance(instance, transaction);
+  if (report.type === 'instance.finished') applyFinished(report, instance, transaction);
   else if (report.type === 'instance.started') applyStarted(report, instance, isDestination, transaction);
   else applyFailed(report, instance, isDestination, transaction);
   return applied();
+}
+
+/** Where tenants share the name, the claim id tells their instances apart. */
+function instancesMeantBy(report: InstanceReport, fleet: Fleet): InstanceEntity[] {
+  const { workload: name, instance: number, provider, claim, tenant } = report;
+  const isShared = fleet.qualifiedKeysOf(name).size > 0;
+  const onHost = isShared ? fleet.instanceNamesOn(fleet.provider(provider) as Provider).map(([key]) => key) : [name];
+  const instances = [...new Set(onHost)]
+    .filter(
+      (key) => workloadNameOf(key) === name && (tenant === undefined || fleet.definitionOf(key)?.tenant === tenant),
+    )
+    .flatMap((key) => fleet.workload(key)?.instances.get(number) ?? [])
+    .filter((instance) => reportedPlace(report, instance));
+  if (claim === undefined) return instances;
+  const claimed = instances.filter((instance) => reportedPlace(report, instance)?.claim === claim);
+  return claimed.length > 0 ? claimed : instances.slice(0, 1);
+}
+
+/** The host ran it, so no outcome counts against the host. A rank that fails ends its whole gang. */
+function applyFinished(
+  report: ReportOf<'instance.finished'>,
+  instance: InstanceEntity,
+  transaction: Transaction,
+): void {
+  const { fleet } = transaction;
+  const { provider, exitCode, outcome = exitCode ? 'failed' : 'succeeded' } = report;
+  const message = report.message?.slice(0, MAX_MESSAGE_LENGTH);
+  const ended = endedFields(outcome === 'failed' ? evictedWith(instance, fleet) : [instance]);
+  const code = exitCode === undefined ? '' : `, with exit code ${exitCode}`;
+  const words = message === undefined ? '' : `: ${quote(message)}`;
+  const reason: Reason = {
+    code: 'finished',
+    message: `instance ${instance.instance} ${outcome} on ${provider}${code}${words}`,
+  };
+  transaction.notifyOwner(instance.workload, { status: 'released', ...ended, reason, outcome, exitCode, message });
+  releaseInstances(fleet.workload(instance.workload) as Workload, ended.instances ?? [], transaction);
 }
 
 /** Both ends of a move may be on one host. A report without a claim id is then about the destination. */

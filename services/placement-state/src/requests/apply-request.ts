@@ -1,7 +1,14 @@
 import { applied, type Request, type RequestOf, type ResultBody, refused } from '@berth/api';
-import { checkRequestAge, type Fleet, instanceNumbersOf, type RequestClaim, type Workload } from '@berth/state';
+import {
+  checkRequestAge,
+  type Fleet,
+  instanceNumbersOf,
+  lookUpWorkload,
+  type RequestClaim,
+  type Workload,
+} from '@berth/state';
 import { releaseInstances } from '../lifecycle/instances.ts';
-import { checkTenant, currentResult } from '../transaction/results.ts';
+import { currentResult, releasedResult } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { boot } from './boot.ts';
 import type { ClaimedRequest, RequestOutcome } from './claimed-request.ts';
@@ -32,14 +39,14 @@ function dispatch(claimed: ClaimedRequest, transaction: Transaction): RequestOut
   if (request.type === 'boot') return boot({ ...claimed, request }, transaction);
   if (request.type === 'rebalance') return rebalance({ ...claimed, request }, transaction);
   if (request.type === 'batch') return applied();
-  const workload = transaction.fleet.workload(request.workload);
+  const { workload, reason } = lookUpWorkload(request, transaction.fleet);
+  if (reason) return { status: 'refused', reason };
   if (!workload) {
     return request.type === 'release'
       ? { status: 'released', instances: [] }
       : refused('unknown-workload', `no workload is named ${request.workload}`);
   }
-  const forbidden = checkTenant(workload, request.tenant);
-  if (forbidden) return forbidden;
+
   switch (request.type) {
     case 'release':
       return release(request, workload, transaction);
@@ -55,19 +62,20 @@ function dispatch(claimed: ClaimedRequest, transaction: Transaction): RequestOut
 /** The result for a repeat of a request that was accepted when `arrivals` workloads had been created. */
 export function resultOfRepeat(request: Request, arrivals: number, fleet: Fleet): ResultBody {
   if (!('workload' in request)) return applied();
-  const workload = fleet.workload(request.workload);
+  const { workload, reason } = lookUpWorkload(request, fleet);
+  if (reason?.code === 'conflict') return { status: 'refused', reason };
   const isGone =
     !workload ||
     workload.entity.arrival > arrivals ||
-    checkTenant(workload, request.tenant) ||
     (request.type === 'release' && instancesToRelease(request, workload).length === 0);
   return isGone ? { status: 'released' } : currentResult(workload);
 }
 
 function release(request: RequestOf<'release'>, workload: Workload, transaction: Transaction): ResultBody {
   const instances = instancesToRelease(request, workload);
+  const result = releasedResult(workload, instances);
   if (!request.dryRun) releaseInstances(workload, instances, transaction);
-  return { status: 'released', instances };
+  return result;
 }
 
 /** The numbers of the instances that a release would delete, sorted. */

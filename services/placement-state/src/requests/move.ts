@@ -34,7 +34,7 @@ export function move(claimed: Claimed<'move'>, workload: Workload, transaction: 
     moves: tasks.map((task) =>
       task.needs.workload === workload.entity.workload
         ? startMove(task, transaction)
-        : startMoveAndNotify(task, undefined, transaction),
+        : startMoveAndNotify(task, { cause: { type: 'group' } }, transaction),
     ),
   }));
 }

@@ -1,5 +1,6 @@
 import { formatPosition, type Request, type ResultBody, workloadOf } from '@berth/api';
 import type { RequestSource } from '@berth/state';
+import { qualifiedKey } from '@berth/state';
 import { LRUCache } from 'lru-cache';
 import { withWarnings } from '../transaction/new-violations.ts';
 
@@ -14,7 +15,8 @@ export class OrderWarnings {
 
   /** Call it for each request in the order in which they are answered. */
   addTo(result: ResultBody, request: Request, source: RequestSource): ResultBody {
-    const workload = workloadOf(request);
+    const name = workloadOf(request);
+    const workload = name === undefined || request.tenant === undefined ? name : qualifiedKey(name, request.tenant);
     if (workload === undefined || request.dryRun || result.repeat || result.reason?.code === 'forbidden') return result;
     const previous = this.#lastAnswered.get(workload);
     this.#lastAnswered.set(workload, source);

@@ -43,7 +43,7 @@ export function rebalance(claimed: Claimed<'rebalance'>, transaction: Transactio
   };
   return applyUnlessDryRun(claimed, preview, transaction, () => ({
     ...preview,
-    moves: planned.map((move) => startMoveAndNotify(move, undefined, transaction)),
+    moves: planned.map((move) => startMoveAndNotify(move, { cause: { type: 'rebalance' } }, transaction)),
   }));
 }
 

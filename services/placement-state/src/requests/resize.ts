@@ -2,15 +2,16 @@ import { canonicalJson, type ResultBody } from '@berth/api';
 import {
   type Arrangement,
   assumeResize,
+  checkAdmissionOfResize,
   checkResizable,
   type Fleet,
+  mayEvictTogether,
   minimalVictims,
   moverOf,
-  needsOf,
+  needsOfResize,
   planEvictions,
   planResize,
   type ResizePlan,
-  resizedDefinitionOf,
   resizeFits,
   TentativeChanges,
   type Workload,
@@ -32,6 +33,8 @@ export function resize(claimed: Claimed<'resize'>, workload: Workload, transacti
   const { request } = claimed;
   const reason = checkResizable(request, workload);
   if (reason) return { status: reason.code === 'conflict' ? 'refused' : 'invalid', reason };
+  const overQuota = checkAdmissionOfResize(request, workload, fleet);
+  if (overQuota) return { status: 'refused', reason: overQuota };
   const arrangement = verifiedResize(claimed, workload, fleet);
   const plan =
     arrangement &&
@@ -49,13 +52,13 @@ export function resize(claimed: Claimed<'resize'>, workload: Workload, transacti
     tasks.length > 0 ? { ...inPlace, status: 'moving', moves: tasks.map(previewOfMove) } : inPlace;
   return applyUnlessDryRun(claimed, preview, transaction, () => {
     const { resources = {} } = workload.entity.definition;
-    const evictors = [needsOf(plan.definition), ...tasks.map(({ needs }) => needs)];
+    const evictors = [needsOfResize(request, workload, fleet), ...tasks.map(({ needs }) => needs)];
     preempt(evictions, evictors, transaction);
     resizeInPlace(plan, workload, transaction);
     const moves = tasks.map((task) =>
-      task.needs.workload === request.workload
+      task.needs.workload === workload.entity.workload
         ? startMove(task, transaction, resources)
-        : startMoveAndNotify(task, evicts, transaction),
+        : startMoveAndNotify(task, { evicts, cause: { type: 'group' } }, transaction),
     );
     const { placements } = currentResult(workload);
     return moves.length > 0 ? { ...preview, placements, moves } : { ...preview, placements };
@@ -66,7 +69,7 @@ export function resize(claimed: Claimed<'resize'>, workload: Workload, transacti
 function verifiedResize(claimed: Claimed<'resize'>, workload: Workload, fleet: Fleet): Arrangement | undefined {
   const { request, claim } = claimed;
   if (claim.type !== 'claim') return { tasks: [], victims: [] };
-  const needs = needsOf(resizedDefinitionOf(request, workload), { workload: request.workload });
+  const needs = needsOfResize(request, workload, fleet);
   const plan = TentativeChanges.whatIfUntracked(fleet, (tentative) => {
     tentative.remove(allowedVictims(claim, [needs], [], fleet) ?? []);
     return planResize(request, workload, tentative, new Set(claim.placements.map(({ instance }) => instance)));
@@ -76,7 +79,7 @@ function verifiedResize(claimed: Claimed<'resize'>, workload: Workload, fleet: F
     tasks?.every(moverOf) && allowedVictims(claim, [needs, ...tasks.map((task) => task.needs)], tasks, fleet);
   if (!tasks || !named) return undefined;
   const victims = minimalVictims(named, fleet, () => resizeFits(request, workload, tasks, fleet));
-  return victims && { tasks, victims };
+  return victims && mayEvictTogether(needs, victims, fleet) ? { tasks, victims } : undefined;
 }
 
 function resizeInPlace(

@@ -1,17 +1,17 @@
 import type { ResultBody } from '@berth/api';
 import {
   byInstanceNumber,
-  instanceNumbersOf,
-  isBootWaiting,
-  needsOf,
+  checkUpdate,
+  needsOfGrowth,
   planUpdate,
+  providersOf,
   type WaitEntity,
   type Workload,
 } from '@berth/state';
 import { verifiedArrangement } from '../lifecycle/arrangements.ts';
 import { releaseInstances, replaceWaitInstances } from '../lifecycle/instances.ts';
 import { applyEvictions, applyPlacements, previewOf } from '../lifecycle/placement.ts';
-import { currentResult } from '../transaction/results.ts';
+import { currentResult, releasedResult, timesOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import {
   applyUnlessDryRun,
@@ -25,48 +25,72 @@ import { instancesToGiveUp } from './shrink.ts';
 /** An update takes effect completely or not at all. */
 export function update(claimed: Claimed<'update'>, workload: Workload, transaction: Transaction): RequestOutcome {
   const { request, claim } = claimed;
-  const { definition, toAdd, surplus } = planUpdate(request, workload);
-  const toRelease = instancesToGiveUp(workload, surplus, transaction.fleet);
+  const { fleet } = transaction;
+  const key = workload.entity.workload;
+  const plan = planUpdate(request, workload, fleet);
+  const { definition, toAdd, endsAt } = plan;
+  const toRelease = instancesToGiveUp(workload, plan.surplus, fleet);
   const updateDefinition = (): void => {
     const { entity } = workload;
-    transaction.updateDefinition(
-      request.count === undefined ? entity : { ...entity, requestedCount: undefined },
-      definition,
-    );
+    if (endsAt !== entity.endsAt) reviewReservationsAround(workload, transaction);
+    const requestedCount = request.count === undefined ? entity.requestedCount : undefined;
+    transaction.updateDefinition({ ...entity, requestedCount, endsAt }, definition);
   };
   if (request.count === 0) {
+    const result = releasedResult(workload, toRelease);
     if (!request.dryRun) releaseInstances(workload, toRelease, transaction);
-    return { status: 'released', instances: toRelease };
+    return result;
   }
-  if (toAdd.length === 0 || isBootWaiting(workload)) {
-    const preview = currentResult(withoutInstances(toRelease, workload));
+  const reason = checkUpdate(plan, workload, fleet);
+  if (reason) return { status: 'refused', reason };
+  const times = timesOf(plan);
+  if (toAdd.length === 0 || plan.joinsWait) {
+    const { stopped } = releasedResult(workload, toRelease);
+    const preview = { ...currentResult(withoutInstances(toRelease, workload)), ...times, stopped };
     return applyUnlessDryRun(claimed, preview, transaction, () => {
       updateDefinition();
       releaseInstances(workload, toRelease, transaction);
-      for (const wait of toAdd.length > 0 ? [...workload.waits.values()] : [])
-        replaceWaitInstances(
-          wait,
-          [...instanceNumbersOf(workload), ...toAdd].sort((a, b) => a - b),
-          transaction,
-        );
-      return currentResult(workload);
+      if (toAdd.length > 0) addToWait(workload, toAdd, transaction);
+      return { ...currentResult(workload), stopped };
     });
   }
   if (claim.type !== 'claim') return refusalOrRejected(claimed);
-  const needs = needsOf(definition, { workload: request.workload });
-  const task = { needs, instances: toAdd, placements: claim.placements };
-  const arrangement = verifiedArrangement([task], { evicts: claim.evicts }, transaction.fleet);
+  const task = { needs: needsOfGrowth(plan, workload, fleet), instances: toAdd, placements: claim.placements };
+  const arrangement = verifiedArrangement([task], { evicts: claim.evicts }, fleet);
   if (!arrangement) return REJECTED;
-  const preview = previewOf(task, arrangement, transaction.fleet);
+  const preview = previewOf(task, arrangement, fleet);
   const before = currentResult(workload);
   return applyUnlessDryRun(claimed, mergeResults(before, preview), transaction, () => {
     updateDefinition();
     applyEvictions(arrangement, transaction);
     return mergeResults(
       before,
-      applyPlacements(task, preview, { workload: request.workload, since: transaction.time }, transaction),
+      applyPlacements(task, preview, { workload: key, since: transaction.time }, transaction),
     );
   });
+}
+
+/** A wait with pool shares or an old size is for one instance, so the new ones then get a wait of their own. */
+function addToWait({ waits }: Workload, toAdd: readonly number[], transaction: Transaction): void {
+  const wait = [...waits.values()][0] as WaitEntity;
+  const { type, workload, since, reason, shares, size, instances } = wait;
+  if (shares || size) transaction.put({ type, workload, since, reason, instances: toAdd });
+  else
+    replaceWaitInstances(
+      wait,
+      [...instances, ...toAdd].sort((a, b) => a - b),
+      transaction,
+    );
+}
+
+/** The waits that hold room where the workload runs have expected it to end at another time. */
+function reviewReservationsAround({ instances }: Workload, transaction: Transaction): void {
+  const providers = [...instances.values()].flatMap((instance) => [...providersOf(instance)]);
+  const holders = providers.flatMap((name) => [...(transaction.fleet.provider(name)?.reservations ?? [])]);
+  const waits = holders.flatMap(([holder, { bookedUntil }]) =>
+    holder.type === 'wait' && bookedUntil === undefined ? holder : [],
+  );
+  for (const wait of new Set(waits)) transaction.putIfChanged({ ...wait, due: true });
 }
 
 /** Combines the result for the existing instances with the result for the new ones. */

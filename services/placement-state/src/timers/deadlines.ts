@@ -3,19 +3,24 @@ import {
   type Consumer,
   type Entity,
   entityKey,
+  instanceNumbersOf,
+  isBootWaiting,
   isPlainInstance,
   parseEntityKey,
   type StateStore,
   type WaitEntity,
+  type Workload,
+  type WorkloadEntity,
+  workloadKey,
 } from '@berth/state';
-import { deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
+import { deleteWorkloadIfEmpty, releaseInstances } from '../lifecycle/instances.ts';
 import { undoMove } from '../lifecycle/moves.ts';
 import { endPendingStops, nextStopTime } from '../lifecycle/pending-stops.ts';
 import { expireFailedAttempts, nextRetryTime } from '../lifecycle/retries.ts';
 import { expireHostFailures, nextHostFailureTime } from '../reports/host-failures.ts';
 import type { FailedWork } from '../transaction/failed-work.ts';
 import type { Receipts } from '../transaction/receipts.ts';
-import { timedOut } from '../transaction/results.ts';
+import { releasedResult, timedOut } from '../transaction/results.ts';
 import type { Change, Transaction } from '../transaction/transaction.ts';
 import { markStable, stableTime } from './flapping.ts';
 import { assumeStarted, StartGrace } from './start-grace.ts';
@@ -25,7 +30,7 @@ const NEVER = Number.POSITIVE_INFINITY;
 const MIN_RESERVATION_MS = 60_000;
 
 /**
- * The timers for starting instances, waits, moves, failures, pending stops and flapping hosts. Each is derived from the
+ * The timers for durations, bookings, starting instances, waits, moves, failures, pending stops and flapping hosts. Each is derived from the
  * state, so a restart loses none.
  */
 export class Deadlines {
@@ -80,6 +85,8 @@ export class Deadlines {
         endPendingStops(entity.provider, ({ until }) => until <= transaction.time, transaction);
       else if (stableTime(entity) <= transaction.time) markStable(entity, transaction);
       else expireHostFailures(entity, transaction);
+    } else if (entity.type === 'workload') {
+      expireWorkload(entity, transaction);
     } else if (entity.type === 'instance' || entity.type === 'wait') {
       if (nextRetryTime(entity) <= transaction.time) expireFailedAttempts(entity, transaction);
       else if (entity.type === 'wait') this.#onWaitDeadline(entity, transaction);
@@ -91,11 +98,15 @@ export class Deadlines {
 
   #onWaitDeadline(wait: WaitEntity, transaction: Transaction): void {
     const { workload, until = NEVER } = wait;
+    if (wait.startAt !== undefined) {
+      transaction.put({ ...wait, startAt: undefined });
+      return;
+    }
     if (transaction.time < until) {
       transaction.put({ ...wait, due: true });
       return;
     }
-    this.#receipts.markRefused(workload, transaction.fleet.workload(workload)?.entity.id ?? '', 'timeout', transaction);
+    this.#receipts.markRefused(transaction.fleet.entity(workload) as WorkloadEntity, 'timeout', transaction);
     transaction.notifyOwner(workload, timedOut(wait, wait.obstacle ?? wait.reason));
     transaction.remove(wait);
     deleteWorkloadIfEmpty(workload, transaction);
@@ -112,6 +123,7 @@ export class Deadlines {
     const { fleet } = this.#state;
     for (const entities of [fleet.conditions(), fleet.waits(), fleet.irregularInstances()])
       for (const entity of entities) this.#schedule(entityKey(entity), entity);
+    for (const [workload, endsAt] of fleet.endTimes) this.#timers.set(workloadKey(workload), endsAt);
   }
 
   #schedule(key: string, entity: Entity | undefined): void {
@@ -121,6 +133,16 @@ export class Deadlines {
     this.#timers.set(key, deadline === NEVER ? undefined : deadline);
     this.#moveTimers.set(key, move && move.claimedAt + policy.moveTimeoutSeconds * 1000);
   }
+}
+
+function expireWorkload({ workload: key, definition }: WorkloadEntity, transaction: Transaction): void {
+  const workload = transaction.fleet.workload(key) as Workload;
+  const instances = instanceNumbersOf(workload);
+  const message = isBootWaiting(workload)
+    ? 'its booked time ended before it found room'
+    : `its duration of ${definition.durationSeconds} s has ended`;
+  transaction.notifyOwner(key, { ...releasedResult(workload, instances), reason: { code: 'expired', message } });
+  releaseInstances(workload, instances, transaction);
 }
 
 function deadlineOf(entity: Entity, policy: Policy): number {
@@ -133,8 +155,12 @@ function deadlineOf(entity: Entity, policy: Policy): number {
     }
     case 'condition':
       return Math.min(nextHostFailureTime(entity, policy.setAsideSeconds), stableTime(entity), nextStopTime(entity));
+    case 'workload':
+      return entity.endsAt ?? NEVER;
     case 'wait':
-      return Math.min(entity.until ?? NEVER, reservationReviewTime(entity, policy), nextRetryTime(entity));
+      return (
+        entity.startAt ?? Math.min(entity.until ?? NEVER, reservationReviewTime(entity, policy), nextRetryTime(entity))
+      );
     default:
       return NEVER;
   }
@@ -147,5 +173,7 @@ function reservationReviewTime(consumer: Consumer, { reserveAfterSeconds }: Poli
   const since = consumer.type === 'wait' ? consumer.since : (consumer.stuckSince ?? consumer.claimedAt);
   const first = since + reserveAfterSeconds * 1000;
   if (!reservation) return first;
-  return Math.max(first, reservation.madeAt + Math.max(reservation.madeAt - since, MIN_RESERVATION_MS));
+  const { madeAt, expectedStart = NEVER } = reservation;
+  const doubled = Math.max(first, madeAt + Math.max(madeAt - since, MIN_RESERVATION_MS));
+  return Math.min(doubled, Math.max(madeAt, expectedStart) + MIN_RESERVATION_MS);
 }

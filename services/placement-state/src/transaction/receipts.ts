@@ -6,6 +6,7 @@ import {
   definitionOf,
   keyOf,
   labelOf,
+  type MessageLabel,
   type ReasonCode,
   type Request,
   type ResultBody,
@@ -13,7 +14,13 @@ import {
   topicOf,
 } from '@berth/api';
 import type { Steps } from '@berth/base';
-import { RECEIPT_KEY_LENGTH as KEY_LENGTH, type ReceiptsEntity, type StateStore } from '@berth/state';
+import {
+  RECEIPT_KEY_LENGTH as KEY_LENGTH,
+  type ReceiptsEntity,
+  type StateStore,
+  type WorkloadEntity,
+  workloadNameOf,
+} from '@berth/state';
 import type { Transaction } from './transaction.ts';
 
 const RETENTION_MS = 10 * 60 * 1000;
@@ -72,8 +79,9 @@ export class Receipts {
   }
 
   /** Records the refusal of a request that was first answered `waiting`. */
-  markRefused(workload: string, id: string, refusal: ReasonCode, transaction: Transaction): void {
-    const known = this.#find(digest(JSON.stringify([workload, id]), KEY_LENGTH), transaction.time);
+  markRefused({ workload, id, definition }: WorkloadEntity, refusal: ReasonCode, transaction: Transaction): void {
+    const label = { workload: workloadNameOf(workload), id, tenant: definition.tenant };
+    const known = this.#find(requestKeyOf(label), transaction.time);
     if (known !== undefined) this.#add(known.slice(0, KEY_LENGTH + CONTENT_LENGTH), refusal);
   }
 
@@ -108,8 +116,16 @@ export class Receipts {
     takenAt: number,
     resultOfRepeat: (arrivals: number) => ResultBody,
   ): ResultBody | undefined {
-    const earlier = receipt && this.#find(keyIn(receipt), takenAt);
-    return receipt && earlier ? repeatedResult(message, receipt, earlier, resultOfRepeat) : undefined;
+    if (!receipt) return undefined;
+    const earlier = this.#find(keyIn(receipt), takenAt) ?? this.#findInFormat1(message, receipt, takenAt);
+    return earlier ? repeatedResult(message, receipt, earlier, resultOfRepeat) : undefined;
+  }
+
+  /** A key of format 1 has no tenant, but the digest of the content does. Such receipts expire after the upgrade. */
+  #findInFormat1(message: Request | Command, receipt: string, takenAt: number): string | undefined {
+    if (!('tenant' in message && 'workload' in message) || !this.#isRecent({ time: 0 }, takenAt)) return undefined;
+    const outcome = this.#find(keyOfReceipt({ ...message, tenant: undefined }), takenAt)?.slice(KEY_LENGTH);
+    return outcome?.startsWith(receipt.slice(KEY_LENGTH)) ? keyIn(receipt) + outcome : undefined;
   }
 
   #record<Outcome extends AnyOutcome>(
@@ -147,17 +163,30 @@ function keyIn(receipt: string): string {
   return receipt.slice(0, KEY_LENGTH);
 }
 
-/** An id is unique to what its message is about. Without that, as for a batch, it is unique to the tenant. */
 function receiptOf(message: Request | Command): string {
+  return keyOfReceipt(message) + digest(canonicalJson(contentOf(message)), CONTENT_LENGTH);
+}
+
+function keyOfReceipt(message: object): string {
   const label = labelOf(message);
-  const subject = keyOf(label) ?? (label.tenant === undefined ? null : [label.tenant]);
-  const key = topicOf(message) === 'commands' ? ['command', subject, message.id] : [subject, message.id];
-  return digest(JSON.stringify(key), KEY_LENGTH) + digest(canonicalJson(contentOf(message)), CONTENT_LENGTH);
+  if (topicOf(message) === 'requests') return requestKeyOf(label);
+  return digest(JSON.stringify(['command', subjectOf(label), label.id]), KEY_LENGTH);
+}
+
+function requestKeyOf(label: MessageLabel): string {
+  return digest(JSON.stringify([subjectOf(label), label.id]), KEY_LENGTH);
+}
+
+/** An id is unique to its tenant, and to what its message is about. */
+function subjectOf(label: MessageLabel): unknown {
+  const subject = keyOf(label);
+  if (label.tenant === undefined) return subject;
+  return subject === null ? [label.tenant] : [label.tenant, subject];
 }
 
 function contentOf(message: Request | Command): object {
   if (message.type === 'boot') return definitionOf(message);
-  return Object.assign({}, message, { v: undefined, dryRun: undefined });
+  return Object.assign({}, message, { v: undefined, by: undefined, dryRun: undefined });
 }
 
 function repeatedResult(

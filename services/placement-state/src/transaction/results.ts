@@ -15,30 +15,69 @@ import {
   instanceNumbersOf,
   type Place,
   statusOf,
+  timeText,
   type WaitEntity,
   type Workload,
+  type WorkloadEntity,
+  workloadNameOf,
 } from '@berth/state';
 
 /** The workload's current placements, moves and waits, as a result. */
 export function currentResult(workload: Workload): ResultBody {
   const { entity, instances, waits } = workload;
   const placed = [...instances.values()].sort(byInstanceNumber);
-  const moves = placed.flatMap((instance) => (instance.move ? moveOf(instance, instance.move) : []));
+  const moves = placed.flatMap((instance) => (instance.move ? moveOf(instance, instance.move, entity.definition) : []));
   const [wait] = waits.values();
   return {
     status: statusOf(workload),
     ...(placed.length > 0 && { placements: placed.map(placementOf), spec: entity.definition.spec }),
     ...(moves.length > 0 && { moves }),
+    ...timesOf(entity),
     ...(wait && {
-      reason: wait.reason,
+      reason: statusOf(workload) === 'booked' ? undefined : wait.reason,
       instances: instanceNumbersOf(workload).filter((number) => !instances.has(number)),
     }),
   };
 }
 
-export function moveOf({ workload, instance, host }: InstanceEntity, to: Place & Partial<ClaimedPlace>): Move {
+export function timesOf({
+  definition,
+  endsAt,
+}: Pick<WorkloadEntity, 'definition' | 'endsAt'>): Partial<ResultBody> | undefined {
+  return endsAt === undefined ? undefined : { startAt: definition.startAt, endsAt: timeText(endsAt) };
+}
+
+/** The fields of a result about instances that have lost their hosts or ended. */
+export function endedFields(instances: readonly InstanceEntity[]): Pick<ResultBody, 'instances' | 'stopped'> {
+  const sorted = instances.toSorted(byInstanceNumber);
+  return {
+    instances: sorted.map(({ instance }) => instance),
+    stopped: sorted.length > 0 ? sorted.map(({ instance, claim, host }) => ({ instance, claim, host })) : undefined,
+  };
+}
+
+export function releasedResult(workload: Workload, instances: readonly number[]): ResultBody {
+  const named = new Set(instances);
+  const placed = [...workload.instances.values()].filter(({ instance }) => named.has(instance));
+  return { status: 'released', instances, stopped: endedFields(placed).stopped };
+}
+
+export function moveOf(
+  { workload, instance, host }: InstanceEntity,
+  to: Place & Partial<ClaimedPlace>,
+  { tenant }: Definition,
+): Move {
   const { claim, allocations, startsAfter } = to;
-  return { workload, instance, claim, from: host, to: to.host, allocations, startsAfter };
+  return {
+    workload: workloadNameOf(workload),
+    tenant,
+    instance,
+    claim,
+    from: host,
+    to: to.host,
+    allocations,
+    startsAfter,
+  };
 }
 
 export function placementOf({ instance, claim, host, allocations, startsAfter }: InstanceEntity): Placement {
@@ -56,14 +95,8 @@ export function checkSameDefinition({ entity }: Workload, definition: Definition
   if (differing.length === 0) return undefined;
   return refused(
     'conflict',
-    `workload ${entity.workload} exists, and differs in ${formatList(differing)}; release it first, or use another name`,
+    `workload ${workloadNameOf(entity.workload)} exists, and differs in ${formatList(differing)}; release it first, or use another name`,
   );
-}
-
-/** Refuses a tenant's message about another tenant's workload. A message without a tenant may name any workload. */
-export function checkTenant({ entity }: Workload, tenant: string | undefined): ResultBody | undefined {
-  if (tenant === undefined || tenant === entity.definition.tenant) return undefined;
-  return refused('forbidden', `workload ${entity.workload} does not belong to tenant ${tenant}`);
 }
 
 /** Refuses a boot whose wait has ended. `cause` is why it found no room. */

@@ -29,6 +29,7 @@ import {
   type StateStore,
   type WindowEntity,
   type WorkloadEntity,
+  workloadNameOf,
 } from '@berth/state';
 import type { OutgoingRecord } from '@berth/transport';
 
@@ -60,6 +61,8 @@ export class Transaction {
   readonly results: ResultBody[] = [];
   claimsIssued: number;
   arrivals: number;
+  /** A booking takes capacity without a claim id. */
+  bookings = 0;
   /** Notifications are written after the result of the message that caused them. */
   #notifications: Array<() => void> = [];
   /** Every request changes its partition's window, so each is written to the state only once, at the end. */
@@ -69,6 +72,7 @@ export class Transaction {
   #ranOutOfTime = false;
   /** The serial of the newest claim id that an instance has been given. */
   #lastClaimUsed: number;
+  readonly #timeText: string;
   readonly #isOutOfTime: () => boolean;
   readonly #onChange: (key: string, change: Change) => void;
 
@@ -85,6 +89,8 @@ export class Transaction {
     this.#lastClaimUsed = this.claimsIssued;
     this.arrivals = state.commit?.arrivals ?? 0;
     this.time = time;
+    this.fleet.time = time;
+    this.#timeText = new Date(time).toISOString();
     this.#onChange = onChange;
     this.#isOutOfTime = isOutOfTime;
   }
@@ -138,9 +144,10 @@ export class Transaction {
     this.#windows.clear();
   }
 
-  createWorkload(workload: string, id: string, definition: Definition): void {
+  createWorkload(workload: string, id: string, definition: Definition, endsAt?: number): void {
     this.arrivals += 1;
-    this.put({ type: 'workload', workload, id, arrival: this.arrivals, definition });
+    const entity = { type: 'workload', workload, id, arrival: this.arrivals, definition } as const;
+    this.put(endsAt === undefined ? entity : { ...entity, endsAt });
   }
 
   updateDefinition(workload: WorkloadEntity, definition: Definition): void {
@@ -169,7 +176,10 @@ export class Transaction {
   /** Sends a notification about an existing workload, under the id of its boot. */
   notifyOwner(workload: string, result: ResultBody): void {
     const entity = this.fleet.workload(workload)?.entity;
-    this.sendNotification({ id: entity?.id, workload, tenant: entity?.definition.tenant }, result);
+    this.sendNotification(
+      { id: entity?.id, workload: workloadNameOf(workload), tenant: entity?.definition.tenant },
+      result,
+    );
   }
 
   flushNotifications(): void {
@@ -209,7 +219,7 @@ export class Transaction {
   }
 
   #resultText(
-    { id, workload, provider, aggregate, tenant }: MessageLabel,
+    { id, workload, provider, aggregate, tenant, by }: MessageLabel,
     position: Position | undefined,
     body: ResultBody,
   ): string {
@@ -223,7 +233,9 @@ export class Transaction {
       tenant,
       ...body,
       position: formatted,
+      by,
       sequence: this.sequence,
+      time: this.#timeText,
     };
     return stringifyJson(result);
   }

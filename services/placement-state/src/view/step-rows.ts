@@ -86,7 +86,7 @@ class StepRows {
         this.#rows.push({ table: 'policy', key: POLICY_ROW, value });
         break;
       default:
-        entity?.type satisfies 'window' | 'receipts' | undefined;
+        entity?.type satisfies 'window' | 'receipts' | 'tenant' | 'share' | undefined;
     }
   }
 

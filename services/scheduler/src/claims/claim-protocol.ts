@@ -3,7 +3,7 @@
 //
 // placement-state sends no reply. Each commit in the ledger says how far it has read the `claims` topic, and a claim
 // below that offset has been checked. If its request is then still unsettled, the claim was rejected.
-import { priorityOf, RECORD_BYTES, type Reason } from '@berth/api';
+import { priorityOf, RECORD_BYTES, type Reason, type ReasonCode } from '@berth/api';
 import { type Context, Notifier, randomId, retryForever } from '@berth/base';
 import {
   type BackgroundClaim,
@@ -32,6 +32,8 @@ const CONFLICTS_BEFORE_WAITING = 3;
 const CONFLICTS_BEFORE_BACKOFF = 8;
 const MAX_BACKOFF_MS = 30_000;
 const MAX_BACKGROUND_CLAIMS = 4096;
+const REASONS_FROM_USAGE: readonly ReasonCode[] = ['no-capacity', 'over-quota', 'search-limit'];
+
 const TOO_LARGE: Reason = {
   code: 'too-large',
   message: `its claim would take more than ${RECORD_BYTES} bytes`,
@@ -51,7 +53,7 @@ export function checkRetryLimit(conflicts: number): Reason | undefined {
 
 /** True for a refusal or an eviction, which may be wrong if a claim in flight is rejected and frees its capacity. */
 export function dependsOnInFlightClaims(claim: ClaimRecord): boolean {
-  if (claim.type === 'refusal') return claim.reason.code === 'no-capacity' || claim.reason.code === 'search-limit';
+  if (claim.type === 'refusal') return REASONS_FROM_USAGE.includes(claim.reason.code);
   return 'evicts' in claim && claim.evicts !== undefined;
 }
 

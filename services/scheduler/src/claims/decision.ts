@@ -25,6 +25,8 @@ export interface Decision<Claim = RequestClaim> {
 }
 
 export interface BackgroundDecision extends Decision<BackgroundClaim> {
+  /** Its `evictionCeilingOf`, if it evicts. */
+  readonly ceiling?: number;
   /** The wait or the instance that the claim names, and then those that go with it. */
   readonly subjects: readonly [Consumer, ...Consumer[]];
 }

@@ -1,89 +1,39 @@
 import { isDeepStrictEqual } from 'node:util';
-import { getOrInsert, Heap, type HeapItem } from '@berth/base';
+import { getOrInsert } from '@berth/base';
 import { SlicedSearch, SliceEnded, unlessPluginFails } from '@berth/engine';
 import {
-  byQueueOrder,
   type Consumer,
   equivalenceKeyOf,
+  evictionCeilingOf,
   type Fleet,
   isWaitingBoot,
-  type Provider,
   poolSharesOf,
   poolsWithSharesOf,
-  type QueueRank,
   taskOf,
   type WorkloadEntity,
 } from '@berth/state';
 import { needsFreshState } from '../claims/claim-protocol.ts';
 import type { BackgroundDecision } from '../claims/decision.ts';
 import type { SchedulingContext } from '../decisions/decide.ts';
+import { FairQueue } from './fair-queue.ts';
 import type { LeavingInstances } from './leaving-instances.ts';
+import { type Entry, type EquivalenceClass, Peers } from './peers.ts';
 import type { Reconciler } from './reconciler.ts';
 
 /** `failed` blocks the consumer's class until the fleet changes. */
 export type Attempt = readonly BackgroundDecision[] | 'failed';
 
-/** Consumers with the same needs. If the first fails, the others would fail too. */
-export interface EquivalenceClass {
-  readonly key: string;
-  /** The root providers that have changed since it failed. Undefined if it has not failed. */
-  changedSinceFailure(): readonly Provider[] | undefined;
-  inOrder(): Iterable<{ readonly consumer: Consumer; readonly rank: QueueRank }>;
-}
-
 /** What a `ConsumerQueue` tries to do for each consumer. */
 export interface ConsumerHandler {
   appliesTo(consumer: Consumer): boolean;
   mayFitWhenPeersFail(consumer: Consumer): boolean;
+  /** A cheap check in every pass, for what no change of a host would show. If it fails, so does the whole class. */
+  isEligible?(consumer: Consumer): boolean;
   attempt(consumer: Consumer, peers: EquivalenceClass): Attempt;
 }
 
-interface Entry extends HeapItem {
-  readonly consumer: Consumer;
-  readonly workload: WorkloadEntity;
-  readonly rank: QueueRank;
-  readonly peers: Peers;
-}
-
-/** An attempt that needs another slice, and the fleet's version and the number of wake-ups when it began. */
-interface UnfinishedAttempt {
-  readonly entry: Entry;
-  readonly search: SlicedSearch;
-  readonly version: number;
-  readonly wakeUps: number;
-}
-
-class Peers implements EquivalenceClass, HeapItem {
-  readonly key: string;
-  readonly entries = new Heap<Entry>((a, b) => byQueueOrder(a.rank, b.rank) < 0);
-  heapIndex = -1;
-  /** The fleet's version when its first consumer failed. */
-  failedAt: number | undefined;
-  unfinished: UnfinishedAttempt | undefined;
-  /** Whether its next attempt is not the first: it has failed here, or its first consumer is a boot that has. */
-  isRetry = false;
-  readonly #fleet: Fleet;
-
-  constructor(key: string, fleet: Fleet) {
-    this.key = key;
-    this.#fleet = fleet;
-  }
-
-  get rank(): QueueRank {
-    return (this.entries.first as Entry).rank;
-  }
-
-  changedSinceFailure(): readonly Provider[] | undefined {
-    return this.failedAt === undefined ? undefined : this.#fleet.changedSince(this.failedAt);
-  }
-
-  inOrder(): Iterable<Entry> {
-    return this.entries.inOrder();
-  }
-}
-
 /**
- * The waits and the instances that must move, in one order: by priority, then by arrival. A consumer that fails blocks
+ * The waits and the instances that must move, in the order of `byQueuePosition`. A consumer that fails blocks
  * only its own equivalence class, so a pass costs one failed attempt for each class.
  */
 export class ConsumerQueue implements Reconciler {
@@ -95,20 +45,21 @@ export class ConsumerQueue implements Reconciler {
   readonly #entries = new Map<string, Entry[]>();
   readonly #stale = new Set<string>();
   /** Each class is in one of these three: to be tried, failed in this pass, or to be retried when there is time. */
-  readonly #active = new Heap<Peers>((a, b) => byQueueOrder(a.rank, b.rank) < 0);
+  readonly #active: FairQueue<Peers>;
   readonly #failed = new Set<Peers>();
   readonly #postponed = new Set<Peers>();
   #wakeUps = 0;
 
   constructor(scheduling: SchedulingContext, leaving: LeavingInstances, handler: ConsumerHandler) {
     this.#fleet = scheduling.fleet;
+    this.#active = new FairQueue(scheduling.fleet);
     this.#scheduling = scheduling;
     this.#leaving = leaving;
     this.#handler = handler;
   }
 
   get hasWork(): boolean {
-    return this.#active.first !== undefined || this.#stale.size + this.#postponed.size > 0;
+    return !this.#active.isEmpty || this.#stale.size + this.#postponed.size > 0;
   }
 
   /** Call it at every change of the state. */
@@ -133,6 +84,7 @@ export class ConsumerQueue implements Reconciler {
    * failed, or the last classes would starve. Returns whether none stayed.
    */
   startPass(): boolean {
+    this.#active.refresh();
     const postponed = new Set([...this.#postponed].map(({ rank }) => rank.priority));
     for (const peers of this.#failed) if (!postponed.has(peers.rank.priority)) this.#activate(peers);
     return this.#failed.size === 0;
@@ -144,7 +96,7 @@ export class ConsumerQueue implements Reconciler {
 
   /** The classes that are still to be tried in this pass. */
   activeClasses(): Iterable<EquivalenceClass> {
-    return this.#active.inOrder();
+    return this.#active.items();
   }
 
   /** The priority of the next class, if it has failed before. */
@@ -159,10 +111,17 @@ export class ConsumerQueue implements Reconciler {
     this.#refresh();
     const peers = this.#active.first;
     const entry = peers?.entries.first;
-    if (!peers || !entry || entry.rank.priority < minPriority) return undefined;
+    if (!peers || !entry) return undefined;
+    const rank = this.#active.rankOf(peers);
+    if (evictionCeilingOf(rank) < minPriority) return undefined;
+    peers.updateStanding(rank);
     if (peers.failedAt === this.#fleet.version) return this.#setAside(peers, this.#failed);
     if (peers.isRetry && !mayRetry) return this.#setAside(peers, this.#postponed);
     const { consumer } = entry;
+    if (!unlessPluginFails(() => this.#handler.isEligible?.(consumer) ?? true)) {
+      [peers.failedAt, peers.isRetry] = [undefined, true];
+      return this.#setAside(peers, this.#failed);
+    }
     const { engine, clock } = this.#scheduling;
     const own =
       peers.unfinished?.entry === entry
@@ -232,16 +191,16 @@ export class ConsumerQueue implements Reconciler {
 
   #enqueue(consumer: Consumer, workload: WorkloadEntity): Entry {
     const { needs, instances } = taskOf(consumer, this.#fleet);
-    const { rank } = needs;
+    const rank = { ...needs.rank, guarantor: undefined };
     const kind = consumer.type === 'instance' ? consumer.host : isWaitingBoot(consumer);
     // `needs` leaves out the shares in draining pools, and a drain may be called off while the entry is queued.
     const pools = poolsWithSharesOf({
       shares: consumer.type === 'wait' ? consumer.shares : poolSharesOf(consumer, this.#fleet),
     });
     const key =
-      JSON.stringify([kind, pools, this.#handler.mayFitWhenPeersFail(consumer) && rank]) +
+      JSON.stringify([kind, pools, workload.endsAt, this.#handler.mayFitWhenPeersFail(consumer) && rank]) +
       equivalenceKeyOf(needs, instances.length);
-    const peers = getOrInsert(this.#classes, key, () => new Peers(key, this.#fleet));
+    const peers = getOrInsert(this.#classes, key, () => new Peers(key, workload.definition.tenant, this.#fleet));
     const entry = { consumer, workload, rank, peers, heapIndex: -1 };
     peers.entries.put(entry);
     if (peers.entries.first !== entry) return entry;
@@ -254,7 +213,7 @@ export class ConsumerQueue implements Reconciler {
   #dequeue(entry: Entry): void {
     const { peers } = entry;
     if (entry.heapIndex < 0) return;
-    const wasActive = peers.heapIndex >= 0;
+    const wasActive = this.#active.has(peers);
     this.#active.remove(peers);
     peers.entries.remove(entry);
     if (peers.entries.first) {
@@ -269,5 +228,5 @@ export class ConsumerQueue implements Reconciler {
 
 /** The fleet builds a workload's entity anew for each read, so identity says nothing. */
 function isSameWorkload(a: WorkloadEntity, b: WorkloadEntity | undefined): boolean {
-  return a.arrival === b?.arrival && isDeepStrictEqual(a.definition, b.definition);
+  return a.arrival === b?.arrival && a.endsAt === b.endsAt && isDeepStrictEqual(a.definition, b.definition);
 }

@@ -60,7 +60,7 @@ export class Controller {
     this.#leaving = new LeavingInstances(fleet, (instances) => this.#onLeavingChanged(instances));
     this.#plan = new RecoveryPlan(scheduling);
     this.#placing = new Placing(scheduling, inFlight, this.#leaving, this.#plan);
-    this.#validator = new ReservationValidator(fleet, inFlight);
+    this.#validator = new ReservationValidator(scheduling, inFlight);
     const reserving = new ConsumerQueue(scheduling, this.#leaving, reserveWhenDue(scheduling, inFlight));
     const explaining = new ConsumerQueue(scheduling, this.#leaving, recordObstacles(scheduling, inFlight));
     this.#queues = [this.#placing.queue, reserving, explaining];
@@ -185,10 +185,10 @@ export class Controller {
 
   /** Returns false, and undoes the decision, if it must be deferred. */
   #propose(decision: BackgroundDecision): boolean {
-    const { claim, tentative, subjects, priority = Number.NEGATIVE_INFINITY } = decision;
+    const { claim, tentative, subjects, priority = Number.NEGATIVE_INFINITY, ceiling = priority } = decision;
     const mustDefer =
       (dependsOnInFlightClaims(claim) &&
-        this.#inFlight.mustAwaitOutcomes(priority, this.#inFlight.conflictsOf(subjects[0]))) ||
+        this.#inFlight.mustAwaitOutcomes(ceiling, this.#inFlight.conflictsOf(subjects[0]))) ||
       ((claim.type === 'landing' || claim.type === 'relocation') && this.#wouldOvertakeVictim(priority));
     if (mustDefer) {
       tentative?.undo();

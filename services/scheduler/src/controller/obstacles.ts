@@ -1,6 +1,6 @@
 import type { Reason } from '@berth/api';
 import { type Engine, reasonForPluginError } from '@berth/engine';
-import { type Consumer, mayRelocate } from '@berth/state';
+import { type Consumer, isAdmitted, mayRelocate } from '@berth/state';
 import type { InFlightClaims } from '../claims/claim-protocol.ts';
 import { backgroundHeader } from '../claims/decision.ts';
 import type { SchedulingContext } from '../decisions/decide.ts';
@@ -14,9 +14,12 @@ export function recordObstacles({ fleet, engine }: SchedulingContext, inFlight: 
     appliesTo: (consumer) =>
       !consumer.obstacle &&
       // A reason with a funnel already explains why no host fits.
-      (consumer.type === 'wait' ? !consumer.reason.funnel : !consumer.reservation && mayRelocate(consumer, fleet)) &&
+      (consumer.type === 'wait'
+        ? !consumer.reason.funnel && consumer.startAt === undefined
+        : !consumer.reservation && mayRelocate(consumer, fleet)) &&
       !inFlight.hasClaimFor(consumer, 'landing', 'relocation', 'shedding', 'reservation', 'obstacle'),
     mayFitWhenPeersFail: () => false,
+    isEligible: (consumer) => isAdmitted(consumer, fleet),
     attempt(consumer, { key }) {
       if (!fleet.isCounted(consumer)) return [];
       if (last?.key !== key || last.version !== fleet.version) {

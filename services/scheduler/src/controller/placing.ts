@@ -5,8 +5,10 @@ import {
   byQueueOrder,
   type Consumer,
   countMovesOff,
+  gangWaitsWith,
   hasPlannedMove,
   type InstanceEntity,
+  isAdmitted,
   isWaitingBoot,
   mayRelocate,
   mayShed,
@@ -20,8 +22,9 @@ import { hostsToSkip, type InFlightClaims } from '../claims/claim-protocol.ts';
 import type { BackgroundDecision } from '../claims/decision.ts';
 import type { SchedulingContext } from '../decisions/decide.ts';
 import { arrangementDecision, isAsReserved, moveReservations, sheddingDecision } from './arrangement-claims.ts';
-import { type Attempt, type ConsumerHandler, ConsumerQueue, type EquivalenceClass } from './consumer-queue.ts';
+import { type Attempt, type ConsumerHandler, ConsumerQueue } from './consumer-queue.ts';
 import type { LeavingInstances } from './leaving-instances.ts';
+import type { EquivalenceClass } from './peers.ts';
 import type { RecoveryPlan } from './recovery-plan.ts';
 import { cancellation } from './reservations.ts';
 
@@ -57,13 +60,21 @@ export class Placing implements ConsumerHandler {
 
   appliesTo(consumer: Consumer): boolean {
     if (this.#hasClaimFor(consumer)) return false;
-    if (consumer.type === 'wait' || !hasPlannedMove(consumer)) return true;
+    if (consumer.type === 'wait') return consumer.startAt === undefined;
+    if (!hasPlannedMove(consumer)) return true;
     return this.#plan.covers(consumer) || this.#mayStart([consumer]);
+  }
+
+  isEligible(consumer: Consumer): boolean {
+    return isAdmitted(consumer, this.#scheduling.fleet);
   }
 
   mayFitWhenPeersFail(consumer: Consumer): boolean {
     const isToShed = consumer.type === 'instance' && this.#leaving.isToShed(consumer);
-    return isToShed || hasPlannedMove(consumer) || consumer.reservation?.blockers === 0;
+    // The room that is reserved for a tenant's boot is held against its earlier boots too.
+    const { blockers, seniority } = consumer.reservation ?? {};
+    const isPartOfGang = gangWaitsWith(consumer, this.#scheduling.fleet).length > 0;
+    return isToShed || hasPlannedMove(consumer) || blockers === 0 || seniority !== undefined || isPartOfGang;
   }
 
   attempt(consumer: Consumer, peers: EquivalenceClass): Attempt {

@@ -1,16 +1,22 @@
 import { priorityOf } from '@berth/api';
-import { type Engine, type PlacementsAndVictims, unlessPluginFails } from '@berth/engine';
+import { type Engine, type LaterPlacements, unlessPluginFails } from '@berth/engine';
 import {
   awaitsCleaning,
+  byPrecedence,
   type Consumer,
   type Fleet,
+  isAdmitted,
   isUsableReservation,
+  isWaitingBoot,
+  LAST_ARRIVAL,
   MAX_TRIED_HOSTS,
   mayRelocate,
   mustLeave,
   type Needs,
   type Proposal,
+  type QueueRank,
   type Reservation,
+  rankOf,
   TentativeChanges,
   taskOf,
   type WorkloadEntity,
@@ -29,10 +35,12 @@ interface ReservationChoice {
   /** How many instances must leave first, and the hosts that were reserved before and did not empty. */
   readonly blockers: number;
   readonly tried?: string[];
+  readonly expectedStart?: number;
 }
 
 /**
- * Reserves capacity for what has long waited or been stuck, on the hosts where the fewest instances must leave first.
+ * Reserves capacity for what has long waited or been stuck, on the hosts that will be free first or, if no durations
+ * tell, where the fewest instances must leave. It also finds room again for a booking that has lost its own.
  */
 export function reserveWhenDue({ fleet, engine }: SchedulingContext, inFlight: InFlightClaims): ConsumerHandler {
   return {
@@ -42,6 +50,7 @@ export function reserveWhenDue({ fleet, engine }: SchedulingContext, inFlight: I
       (consumer.type === 'wait' || (consumer.obstacle !== undefined && mayRelocate(consumer, fleet))) &&
       !inFlight.hasClaimFor(consumer, 'landing', 'relocation', 'shedding', 'reservation'),
     mayFitWhenPeersFail: ({ reservation }) => reservation !== undefined,
+    isEligible: (consumer) => isAdmitted(consumer, fleet) && isTenantsTurn(consumer, fleet),
     attempt(consumer, peers) {
       const isMove = consumer.type === 'instance';
       if (isMove && !(fleet.isCounted(consumer) && mustLeave(consumer, fleet))) return [];
@@ -51,18 +60,32 @@ export function reserveWhenDue({ fleet, engine }: SchedulingContext, inFlight: I
       if (changed && !engine.mightFitNow({ ...task, needs }, 'reservation', changed)) return 'failed';
       const choice = consumer.reservation
         ? reviewReservation(consumer, consumer.reservation, needs, fleet, engine)
-        : choiceOf(engine.findWithPreemption(needs, task.instances.length, 'reservation'));
+        : choiceOf(engine.findLater(needs, task.instances.length));
       // Free room for a stuck move means that it is stuck for another reason, such as its group.
       return choice && (!isMove || choice.blockers > 0) ? [reservationDecision(consumer, choice, fleet)] : 'failed';
     },
   };
 }
 
+/** A tenant that is set holds room for one boot at a time, or its backlog would hold the fleet against fair share. */
+function isTenantsTurn(consumer: Consumer, fleet: Fleet): boolean {
+  const { name } = fleet.tenants.competitorFor(fleet.definitionOf(consumer.workload)?.tenant);
+  if (name === undefined || consumer.reservation || !isWaitingBoot(consumer)) return true;
+  const rankOfBoot = (wait: Consumer): QueueRank => rankOf(wait, fleet.entity(wait.workload) as WorkloadEntity, fleet);
+  return [...fleet.reservations.ofBoots(name)].every(
+    (other) => byPrecedence(rankOfBoot(consumer), rankOfBoot(other)) < 0,
+  );
+}
+
 export function reservationDecision(subject: Consumer, choice: ReservationChoice, fleet: Fleet): BackgroundDecision {
   const workload = fleet.workload(subject.workload)?.entity as WorkloadEntity;
   const tentative = new TentativeChanges(fleet);
   tentative.unreserve(subject);
-  const reservation = { places: choice.placements, blockers: choice.blockers, madeAt: 0 };
+  const { placements: places, blockers, expectedStart } = choice;
+  const { guarantor, seniority } =
+    subject.type === 'wait' ? rankOf(subject, workload, fleet) : ({} as Partial<QueueRank>);
+  const terms = { expectedStart, guarantor, seniority: seniority && Math.min(seniority, LAST_ARRIVAL - 1) };
+  const reservation = { places, blockers, madeAt: 0, ...terms };
   tentative.reserve({ ...subject, reservation }, workload);
   const claim = { type: 'reservation', ...backgroundHeader(subject, fleet), ...choice } as const;
   return { claim, tentative, priority: priorityOf(workload.definition), subjects: [subject] };
@@ -86,9 +109,13 @@ function reviewReservation(
   const { places, blockers, tried = [] } = reservation;
   if (awaitsCleaning(consumer, fleet))
     return { placements: places.map((place, instance) => ({ ...place, instance })), blockers };
-  const plan = (overrides: Partial<Needs>): PlacementsAndVictims | undefined =>
-    engine.findWithPreemption({ ...needs, ...overrides }, places.length, 'reservation');
+  const plan = (overrides: Partial<Needs>): LaterPlacements | undefined =>
+    engine.findLater({ ...needs, ...overrides }, places.length);
   const current = plan({ targetHosts: [...new Set(places.map(({ host }) => host))] });
+  if (current?.expectedStart !== undefined) {
+    const best = plan({});
+    return choiceOf((best?.expectedStart ?? Number.POSITIVE_INFINITY) < current.expectedStart ? best : current);
+  }
   if (current && current.victims.length < blockers) return choiceOf(current, [...tried]);
   const slowHosts = [...new Set([...tried, ...(current?.victims ?? places).map(({ host }) => host)])].slice(
     -MAX_TRIED_HOSTS,
@@ -98,20 +125,27 @@ function reviewReservation(
   );
 }
 
-function choiceOf(found: PlacementsAndVictims | undefined, tried?: string[]): ReservationChoice | undefined {
-  return found && { placements: found.placements, blockers: found.victims.length, tried };
+function choiceOf(found: LaterPlacements | undefined, tried?: string[]): ReservationChoice | undefined {
+  return (
+    found && { placements: found.placements, blockers: found.victims.length, tried, expectedStart: found.expectedStart }
+  );
 }
 
-/** Cancels reservations that are of no more use, for example because the host went down or the drain was called off. */
+/**
+ * Cancels reservations that are of no more use, for example because the host went down or the drain was called off. A booking
+ * moves to other hosts if it can.
+ */
 export class ReservationValidator implements Reconciler {
   readonly #fleet: Fleet;
   readonly #inFlight: InFlightClaims;
+  readonly #engine: Engine;
   readonly #toCheck = new Set<Consumer>();
   #version = 0;
   #removalCount: number | undefined;
 
-  constructor(fleet: Fleet, inFlight: InFlightClaims) {
+  constructor({ fleet, engine }: SchedulingContext, inFlight: InFlightClaims) {
     this.#fleet = fleet;
+    this.#engine = engine;
     this.#inFlight = inFlight;
   }
 
@@ -129,6 +163,9 @@ export class ReservationValidator implements Reconciler {
         .flatMap(({ reservations }) => [...reservations.keys()]);
     const areFew = fleet.removalCount === this.#removalCount && fleet.version - this.#version <= MAX_CHANGES_LISTED;
     if (!fleet.reservations.isEmpty) for (const each of areFew ? affected() : fleet.reservations) this.check(each);
+    // A tenant's other work can use up its limit or its quota, on any host.
+    for (const { name } of fleet.reservations.isEmpty ? [] : fleet.tenants.set)
+      for (const each of fleet.reservations.ofBoots(name as string)) this.check(each);
     [this.#version, this.#removalCount] = [fleet.version, fleet.removalCount];
   }
 
@@ -140,8 +177,10 @@ export class ReservationValidator implements Reconciler {
     const { reservation } = consumer;
     const hasClaim = this.#inFlight.hasClaimFor(consumer, 'landing', 'relocation', 'reservation');
     if (!reservation || !fleet.isCounted(consumer) || hasClaim) return [];
-    return unlessPluginFails(() => isUsableReservation(reservation, consumer, fleet))
-      ? []
-      : [cancellation(consumer, fleet)];
+    if (unlessPluginFails(() => isUsableReservation(reservation, consumer, fleet))) return [];
+    const { needs, instances } = taskOf(consumer, fleet);
+    const rebook = (): ReservationChoice | undefined => choiceOf(this.#engine.findLater(needs, instances.length));
+    const elsewhere = needs.startAt === undefined ? undefined : unlessPluginFails(rebook);
+    return [elsewhere ? reservationDecision(consumer, elsewhere, fleet) : cancellation(consumer, fleet)];
   }
 }

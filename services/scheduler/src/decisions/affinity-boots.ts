@@ -1,4 +1,4 @@
-import { definitionOf, initialInstanceNumbers } from '@berth/api';
+import { initialInstanceNumbers } from '@berth/api';
 import { groupBy } from '@berth/base';
 import { groupSizesAmong, unlessPluginFails } from '@berth/engine';
 import {
@@ -8,7 +8,7 @@ import {
   isHardAffinity,
   isSoftAffinity,
   membershipsOf,
-  needsOf,
+  needsOfBoot,
   type Task,
 } from '@berth/state';
 import type { PendingRequest } from '../queue/pending-request.ts';
@@ -62,7 +62,7 @@ function planFirstOfSoftGroup(members: readonly PendingRequest[], scheduling: Sc
 
 function taskOfBoot(pending: PendingRequest, { fleet, shard }: SchedulingContext): Task {
   const boot = plannableBoot(pending, fleet) ?? {};
-  return { needs: needsOf(definitionOf(boot), { shard }), instances: initialInstanceNumbers(boot) };
+  return { needs: needsOfBoot(boot, fleet, { shard }), instances: initialInstanceNumbers(boot) };
 }
 
 /**

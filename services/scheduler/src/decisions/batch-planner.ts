@@ -1,8 +1,9 @@
-import { countOf, definitionOf, type RequestOf } from '@berth/api';
+import { countOf, initialInstanceNumbers, type RequestOf } from '@berth/api';
 import type { Context } from '@berth/base';
 import type { Plan, Solver } from '@berth/engine';
+import { unlessPluginFails } from '@berth/engine';
 import { type SolverReport, solveBatch } from '@berth/solver';
-import { type Fleet, needsOf, type TentativeChanges } from '@berth/state';
+import { admitsAll, admitTentatively, type Fleet, lookUpWorkload, needsOfBoot, TentativeChanges } from '@berth/state';
 import { type PendingRequest, TAKES_NO_CAPACITY } from '../queue/pending-request.ts';
 import type { SchedulingContext } from './decide.ts';
 
@@ -64,7 +65,7 @@ export class BatchPlanner {
     const { batch } = this;
     if (!batch?.awaitsPlan || this.#isSolving) return;
     this.#isSolving = true;
-    const boots = batch.requests.filter((pending) => plannableBoot(pending, this.#deps.scheduling.fleet));
+    const boots = admittedBootsAmong(batch.requests, this.#deps.scheduling.fleet);
     void this.#context.clock.during(this.#solve(boots)).then((plan) => {
       this.#isSolving = false;
       batch.setPlan(plan, boots);
@@ -83,7 +84,7 @@ export class BatchPlanner {
       const solver = solvers.get(name) ?? missingSolver(name);
       const jobs = boots.map((pending) => {
         const boot = plannableBoot(pending, fleet) as RequestOf<'boot'>;
-        return { needs: needsOf(definitionOf(boot), { shard }), count: countOf(boot) };
+        return { needs: needsOfBoot(boot, fleet, { shard }), count: countOf(boot) };
       });
       const { plan, report } = await solveBatch({ jobs, fleet, engine, budgetMs }, solver);
       if (report.fallback) logger.warn(report, `${report.fallback.message}; the batch is placed greedily`);
@@ -97,14 +98,27 @@ export class BatchPlanner {
   }
 }
 
-/** Only boots of new workloads are planned together. That leaves out single dry runs, and boots that had a conflict. */
+/** Only boots of new workloads are planned together. That leaves out bookings, single dry runs, and boots that had a conflict. */
 export function plannableBoot(
   { parsed, conflicts, isInDryBatch, expired }: PendingRequest,
   fleet: Fleet,
 ): RequestOf<'boot'> | undefined {
   const boot = parsed.ok && parsed.message.type === 'boot' ? parsed.message : undefined;
   if (!boot || expired || conflicts > 0 || (boot.dryRun && !isInDryBatch)) return undefined;
-  return fleet.workload(boot.workload) ? undefined : boot;
+  const { workload, reason } = lookUpWorkload(boot, fleet);
+  return workload || reason || boot.startAt !== undefined ? undefined : boot;
+}
+
+/** A plan must not keep room for boots that their tenants' limits will refuse. */
+function admittedBootsAmong(requests: readonly PendingRequest[], fleet: Fleet): PendingRequest[] {
+  return TentativeChanges.whatIf(fleet, (tentative) =>
+    requests.filter((pending) => {
+      const boot = plannableBoot(pending, fleet);
+      if (!boot || admitsAll(boot, fleet)) return boot;
+      const task = { needs: needsOfBoot(boot, fleet), instances: initialInstanceNumbers(boot) };
+      return unlessPluginFails(() => admitTentatively(task, tentative));
+    }),
+  );
 }
 
 function missingSolver(name: string): Solver {

@@ -1,26 +1,25 @@
-import {
-  definitionOf,
-  didYouMean,
-  initialInstanceNumbers,
-  priorityOf,
-  type Reason,
-  type Request,
-  type RequestOf,
-} from '@berth/api';
+import { didYouMean, initialInstanceNumbers, type Reason, type Request, type RequestOf } from '@berth/api';
 import type { Clock } from '@berth/base';
 import { type Engine, explainResize, reasonForPluginError } from '@berth/engine';
 import {
   type Arrangement,
   assumeArrangement,
   assumeResize,
+  bookingOf,
   type ClaimOf,
+  checkAdmissionOfResize,
+  checkAdmissionOfTask,
   checkNamedProviders,
   checkNewWorkload,
   checkResizable,
+  checkUpdate,
   type Fleet,
   type InstanceEntity,
-  isBootWaiting,
-  needsOf,
+  lookUpWorkload,
+  type Needs,
+  needsOfBoot,
+  needsOfGrowth,
+  needsOfResize,
   type Proposal,
   planMove,
   planResize,
@@ -32,6 +31,7 @@ import {
   type Task,
   TentativeChanges,
   type Workload,
+  withPlacements,
 } from '@berth/state';
 import { checkRetryLimit, hostsToSkip } from '../claims/claim-protocol.ts';
 import { arrangementFieldsOf, claimHeader, type Decision, instanceRefOf, invalidDecision } from '../claims/decision.ts';
@@ -54,9 +54,11 @@ const SEARCH_LIMIT: Reason = {
   message: 'the search reached its bound before it had tried every arrangement, so there may be room',
 };
 
-/** What the engine must find for a request: hosts for new instances, for placed ones, a resize or a rebalance plan. */
+/** What the engine must find for a request. For one that admission refuses, that is nothing. */
 type Search =
   | { readonly type: 'place'; readonly task: Task }
+  | { readonly type: 'book'; readonly task: Task }
+  | { readonly type: 'refuse'; readonly reason: Reason }
   | { readonly type: 'move'; readonly tasks: readonly Task[] }
   | { readonly type: 'resize'; readonly request: RequestOf<'resize'>; readonly workload: Workload }
   | { readonly type: 'rebalance'; readonly request: RequestOf<'rebalance'> };
@@ -113,36 +115,43 @@ function searchFor(request: Request, tentative: TentativeChanges, shard: Shard |
   if (request.type === 'batch' || request.type === 'release') return undefined;
   if (request.type === 'rebalance') return { type: 'rebalance', request };
   const { fleet } = tentative;
-  const workload = fleet.workload(request.workload);
+  const { workload, reason } = lookUpWorkload(request, fleet);
   if (request.type === 'boot') {
-    const needs = needsOf(definitionOf(request), { shard });
-    if (workload || checkNewWorkload(needs, fleet)) return undefined;
-    return { type: 'place', task: { needs, instances: initialInstanceNumbers(request) } };
+    const needs = needsOfBoot(request, fleet, { shard });
+    if (workload || reason || checkNewWorkload(needs, fleet)) return undefined;
+    const task = { needs, instances: initialInstanceNumbers(request) };
+    return (
+      refusalFor(checkAdmissionOfTask(task, fleet)) ?? { type: needs.startAt === undefined ? 'place' : 'book', task }
+    );
   }
   if (!workload) return undefined;
   if (request.type === 'update') {
-    const { definition, toAdd } = planUpdate(request, workload);
-    if (toAdd.length === 0 || isBootWaiting(workload)) return undefined;
-    return {
-      type: 'place',
-      task: { needs: needsOf(definition, { workload: request.workload, shard }), instances: toAdd },
-    };
+    const plan = planUpdate(request, workload, fleet);
+    if (plan.toAdd.length === 0 || plan.joinsWait) return undefined;
+    const task = { needs: needsOfGrowth(plan, workload, fleet, shard), instances: plan.toAdd };
+    return refusalFor(checkUpdate(plan, workload, fleet)) ?? { type: 'place', task };
   }
   if (request.type === 'move') {
     const plan = planMove(request, workload, fleet);
     return 'reason' in plan || plan.toMove.length === 0 ? undefined : { type: 'move', tasks: plan.toMove };
   }
   if (checkResizable(request, workload)) return undefined;
+  const overQuota = checkAdmissionOfResize(request, workload, fleet);
+  if (overQuota) return refusalFor(overQuota);
   if (!resizeFits(request, workload, [], fleet)) return { type: 'resize', request, workload };
   planResize(request, workload, tentative);
   return undefined;
+}
+
+function refusalFor(reason: Reason | undefined): Search | undefined {
+  return reason && { type: 'refuse', reason };
 }
 
 /** placement-state refuses an unknown provider by itself, but has no time to look for a similar name. */
 function withoutSearch(request: Request, fleet: Fleet): ClaimBody {
   const reason =
     (request.type === 'boot' || request.type === 'move') && checkNamedProviders(request, fleet, didYouMean);
-  return reason && !(request.type === 'boot' && fleet.workload(request.workload))
+  return reason && !(request.type === 'boot' && lookUpWorkload(request, fleet).workload)
     ? { type: 'refusal', reason }
     : { type: 'referral' };
 }
@@ -156,9 +165,11 @@ function runSearch(
 ): ClaimBody | undefined {
   const reason = pending.expired ?? checkRetryLimit(pending.conflicts);
   if (reason) return { type: 'refusal', reason };
+  if (search.type === 'refuse') return mayGainCapacity ? undefined : { type: 'refusal', reason: search.reason };
   if (search.type === 'rebalance')
     return mayGainCapacity ? undefined : planRebalance(search.request, engine, tentative);
   const skip = hostsToSkip(pending.conflicts, random);
+  if (search.type === 'book') return book(search.task, skip, engine, tentative, mayGainCapacity);
   const mayEvict = !mayGainCapacity;
   let found: Arrangement | undefined;
   if (search.type === 'place')
@@ -172,7 +183,7 @@ function runSearch(
   // The members of its affinity groups that go along come after the request's own instances.
   const own =
     search.type === 'resize'
-      ? found.tasks.filter(({ needs }) => needs.workload === search.request.workload)
+      ? found.tasks.filter(({ needs }) => needs.workload === search.workload.entity.workload)
       : found.tasks.slice(0, search.type === 'move' ? search.tasks.length : 1);
   return { type: 'claim', ...arrangementFieldsOf(found, own) };
 }
@@ -189,11 +200,11 @@ function asPlanned(
   );
 }
 
-function explain(search: Exclude<Search, { type: 'rebalance' }>, engine: Engine, fleet: Fleet): Reason {
+function explain(search: Extract<Search, { type: 'place' | 'move' | 'resize' }>, engine: Engine, fleet: Fleet): Reason {
   if (search.type === 'move') return engine.explainTasks(search.tasks) ?? SEARCH_LIMIT;
   if (search.type === 'place') {
     const { needs, instances } = search.task;
-    return withPreemptionRemark(engine.explain(needs, instances.length), needs.rank.priority, fleet);
+    return withPreemptionRemark(engine.explain(needs, instances.length), needs, fleet);
   }
   const reason = TentativeChanges.whatIf(fleet, (tentative) => {
     const plan = planResize(search.request, search.workload, tentative);
@@ -201,7 +212,7 @@ function explain(search: Exclude<Search, { type: 'rebalance' }>, engine: Engine,
     const noMove = engine.explainTasks(plan.toMove) ?? SEARCH_LIMIT;
     return explainResize(plan.toMove, noMove, fleet, (host, needs) => engine.bottleneckOn(host, needs) !== undefined);
   });
-  return withPreemptionRemark(reason, priorityOf(search.workload.entity.definition), fleet);
+  return withPreemptionRemark(reason, needsOfResize(search.request, search.workload, fleet), fleet);
 }
 
 function planRebalance(request: RequestOf<'rebalance'>, engine: Engine, tentative: TentativeChanges): ClaimBody {
@@ -217,10 +228,32 @@ function planRebalance(request: RequestOf<'rebalance'>, engine: Engine, tentativ
   };
 }
 
-function withPreemptionRemark(reason: Reason, priority: number, fleet: Fleet): Reason {
-  if (reason.code !== 'no-capacity' || !fleet.hasPreemptibleBelow(priority)) return reason;
+function book(
+  task: Task,
+  skip: number,
+  engine: Engine,
+  tentative: TentativeChanges,
+  mayGainCapacity: boolean,
+): ClaimBody | undefined {
+  const { needs, instances } = task;
+  const { definition, endsAt, rank } = needs;
+  const found = engine.findLater(needs, instances.length, skip);
+  if (!found)
+    return mayGainCapacity ? undefined : { type: 'refusal', reason: engine.explainBooking(needs, instances.length) };
+  const placed = withPlacements(task, found.placements);
+  const entity = { type: 'workload', workload: '', id: '', arrival: rank.arrival, definition, endsAt } as const;
+  tentative.reserve(bookingOf(placed, entity.workload, tentative.fleet.time), entity);
+  return { type: 'claim', placements: [...placed.placements] };
+}
+
+/** A tenant learns nothing from it of the priorities that others run at. */
+function withPreemptionRemark(reason: Reason, { rank, definition }: Needs, fleet: Fleet): Reason {
+  const isRelevant = definition.tenant !== undefined || fleet.hasPreemptibleBelow(rank.priority);
+  if (reason.code !== 'no-capacity' || !isRelevant) return reason;
+  const what = rank.guarantor === undefined ? 'lower priorities' : 'what other tenants borrow, or lower priorities,';
+  const protectedWork = fleet.tenants.set.size > 0 ? "; work within another tenant's quota is never evicted" : '';
   const remark = fleet.policy.preemption
-    ? 'evicting lower priorities would not make it fit'
+    ? `evicting ${what} would not make it fit${protectedWork}`
     : 'the policy has preemption off';
   return { ...reason, message: `${reason.message}; ${remark}` };
 }

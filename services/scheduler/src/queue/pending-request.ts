@@ -1,5 +1,15 @@
-import { type Parsed, priorityOf, type Reason, type Request } from '@berth/api';
-import { type Fleet, type InstanceEntity, instanceNumbersOf, type Proposal, type RequestSource } from '@berth/state';
+import { countOf, type Parsed, priorityOf, type Reason, type Request } from '@berth/api';
+import {
+  evictionCeilingOf,
+  type Fleet,
+  guarantorFor,
+  type InstanceEntity,
+  instanceNumbersOf,
+  lookUpWorkload,
+  type Proposal,
+  type RequestSource,
+  rankOfNewRequest,
+} from '@berth/state';
 import type { TimedRecord } from '@berth/transport';
 import type { SolverBatch } from '../decisions/batch-planner.ts';
 import type { Caller } from './queue-order.ts';
@@ -45,7 +55,7 @@ export function queuePriorityOf(request: Request, fleet: Fleet): number {
   // placement-state must record a batch request as open before any of its boots can be settled.
   if (request.type === 'batch') return TAKES_NO_CAPACITY;
   if (request.type === 'rebalance') return 0;
-  const workload = request.type !== 'release' && fleet.workload(request.workload);
+  const workload = request.type !== 'release' && lookUpWorkload(request, fleet).workload;
   if (!workload) return TAKES_NO_CAPACITY;
   const { definition } = workload.entity;
   if (request.type === 'update')
@@ -56,4 +66,16 @@ export function queuePriorityOf(request: Request, fleet: Fleet): number {
     request.type === 'resize' &&
     Object.entries(request.resources).every(([name, amount]) => amount <= (definition.resources?.[name] ?? 0));
   return shrinks ? TAKES_NO_CAPACITY : priorityOf(definition);
+}
+
+/** A booking may count on the room of any priority, and so may a request within its quota. */
+export function evictionCeilingFor({ parsed, priority }: PendingRequest, fleet: Fleet): number {
+  if (!parsed.ok || !('workload' in parsed.message)) return priority;
+  const request = parsed.message;
+  if (request.type === 'boot' && request.startAt !== undefined) return Number.POSITIVE_INFINITY;
+  if (fleet.tenants.set.size === 0) return priority;
+  const isBoot = request.type === 'boot';
+  const definition = isBoot ? request : lookUpWorkload(request, fleet).workload?.entity.definition;
+  const guarantor = definition && guarantorFor(definition, isBoot ? countOf(request) : 0, fleet);
+  return evictionCeilingOf(rankOfNewRequest(priority, guarantor));
 }

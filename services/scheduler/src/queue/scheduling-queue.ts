@@ -10,7 +10,7 @@ import {
 } from '@berth/state';
 import { type PendingRequest, queuePriorityOf, TAKES_NO_CAPACITY } from './pending-request.ts';
 import { msUntilRound, nextRound, QueueOrder, type Round } from './queue-order.ts';
-import { WorkloadOrder, workloadNameOf } from './workload-order.ts';
+import { requestedNameOf, WorkloadOrder } from './workload-order.ts';
 
 /** The partitions share this evenly, so that every scheduler reads equally far into each. */
 const MAX_OPEN_BYTES = 64 * 1024 * 1024;
@@ -102,7 +102,7 @@ export class SchedulingQueue {
     const workloads = new Set<string>();
     for (const pending of requests) {
       pending.isActive = true;
-      const workload = workloadNameOf(pending);
+      const workload = requestedNameOf(pending);
       if (workload === undefined) this.#schedulable.push(pending);
       else workloads.add(workload);
     }
@@ -134,7 +134,7 @@ export class SchedulingQueue {
     this.turns.leave(pending);
     if (this.#ownPartitions.has(pending.source.partition)) this.#size -= 1;
     this.changed.notify();
-    const workload = workloadNameOf(pending);
+    const workload = requestedNameOf(pending);
     if (workload === undefined) return;
     this.#order.remove(workload, pending);
     this.#advance(workload);
@@ -182,7 +182,7 @@ export class SchedulingQueue {
     const partition = this.#partition(source.partition);
     partition.unsettled.add(pending);
     count(pending, partition, 1);
-    const workload = workloadNameOf(pending);
+    const workload = requestedNameOf(pending);
     if (workload !== undefined) this.#order.add(workload, pending);
     if (!this.#ownPartitions.has(source.partition)) return pending;
     this.#size += 1;

@@ -4,6 +4,7 @@
 import { workloadOf } from '@berth/api';
 import { getOrInsert } from '@berth/base';
 import type { Fleet } from '@berth/state';
+import { lookUpWorkload } from '@berth/state';
 import type { PendingRequest } from './pending-request.ts';
 
 /** A sender's clock is believed only this far, so that a wrong one can't move a request far back. */
@@ -36,7 +37,7 @@ export class WorkloadOrder {
   }
 }
 
-export function workloadNameOf({ parsed }: PendingRequest): string | undefined {
+export function requestedNameOf({ parsed }: PendingRequest): string | undefined {
   return parsed.ok ? workloadOf(parsed.message) : undefined;
 }
 
@@ -45,15 +46,16 @@ export function workloadNameOf({ parsed }: PendingRequest): string | undefined {
  * take them in another order than that in which they were sent.
  */
 export function isUnkeyed(pending: PendingRequest): boolean {
-  const workload = workloadNameOf(pending);
+  const workload = requestedNameOf(pending);
   return workload !== undefined && pending.source.index === undefined && pending.record.key?.toString() !== workload;
 }
 
 /** Whether it boots a workload that exists, or changes one that doesn't, as if it had overtaken another request. */
 export function seemsPremature(pending: PendingRequest, fleet: Fleet): boolean {
-  const workload = workloadNameOf(pending);
-  if (workload === undefined) return false;
-  return (pending.parsed.ok && pending.parsed.message.type === 'boot') === (fleet.workload(workload) !== undefined);
+  const { parsed } = pending;
+  if (!parsed.ok || !('workload' in parsed.message)) return false;
+  const { workload, reason } = lookUpWorkload(parsed.message, fleet);
+  return !reason && (parsed.message.type === 'boot') === (workload !== undefined);
 }
 
 /**

@@ -1,0 +1,69 @@
+// A booking is a wait with a reservation for a later time. It must fit once the work that leaves by then is gone.
+
+import type { Fleet } from '../fleet/fleet.ts';
+import { TentativeChanges } from '../fleet/tentative-changes.ts';
+import type { InstanceEntity, Place, WaitEntity } from '../formats/entities.ts';
+import type { Needs } from '../model/needs.ts';
+import { providersOf } from '../model/occupants.ts';
+import { tasksFit } from './arrangement.ts';
+import { couldSupply } from './check-placement.ts';
+import { isBorrowedOrOwn } from './eviction.ts';
+import type { PlacedTask } from './tasks.ts';
+
+/** Whether a new booking may count on the instance's room. It doesn't take what another tenant's quota protects. */
+export function makesWayForBooking(instance: InstanceEntity, needs: Needs, fleet: Fleet): boolean {
+  const startAt = needs.startAt as number;
+  if ((fleet.endTimes.get(instance.workload) ?? Number.POSITIVE_INFINITY) <= startAt) return true;
+  return fleet.leavesBy(instance, startAt) && isBorrowedOrOwn(instance, needs, fleet);
+}
+
+export function bookingFits({ needs, instances, placements }: PlacedTask, fleet: Fleet): boolean {
+  const leaves = (instance: InstanceEntity): boolean => makesWayForBooking(instance, needs, fleet);
+  return withoutLeavers(placements, needs, leaves, fleet, () => tasksFit([{ needs, instances, placements }], fleet));
+}
+
+/** Whether the places that were booked still have room. Passing limits, such as the load, don't count. */
+export function isBookingIntact(places: readonly Place[], needs: Needs, fleet: Fleet): boolean {
+  const leaves = (instance: InstanceEntity): boolean => fleet.leavesBy(instance, needs.startAt as number);
+  return withoutLeavers(places, needs, leaves, fleet, (tentative) =>
+    places.every((place) => {
+      const fits = couldSupply(place, needs, fleet, false);
+      if (fits) tentative.add(place, []);
+      return fits;
+    }),
+  );
+}
+
+function withoutLeavers(
+  places: readonly Place[],
+  { memberships }: Needs,
+  leaves: (instance: InstanceEntity) => boolean,
+  fleet: Fleet,
+  fits: (tentative: TentativeChanges) => boolean,
+): boolean {
+  const providers = new Set(places.flatMap((place) => [...providersOf(place)]));
+  const present = [
+    ...[...providers].flatMap((name) => [...(fleet.provider(name)?.instances ?? [])]),
+    ...memberships.flatMap((group) => [...fleet.groups.instances(group)]),
+  ];
+  return TentativeChanges.whatIfUntracked(fleet, (tentative) => {
+    tentative.remove(present.filter(leaves));
+    return fits(tentative);
+  });
+}
+
+/** The wait that stores a new booking. */
+export function bookingOf({ needs, instances, placements }: PlacedTask, workload: string, time: number): WaitEntity {
+  const { startAt = time } = needs;
+  const places = placements.map(({ host, allocations }) => ({ host, allocations }));
+  return {
+    type: 'wait',
+    workload,
+    instances,
+    whole: true,
+    since: time,
+    startAt,
+    reason: { code: 'no-capacity', message: `it is booked from ${new Date(startAt).toISOString()}` },
+    reservation: { places, madeAt: time, blockers: 0 },
+  };
+}
