@@ -16,6 +16,7 @@ import { measureInterference } from './interference-benchmarks.ts';
 import { compareWithKubeScheduler, compareWithPlacement } from './peer-benchmarks.ts';
 import type { ReportRow } from './report.ts';
 import { measureAtScale } from './scale-benchmarks.ts';
+import { measureWithTenantBacklog, measureWithTenants } from './tenant-benchmarks.ts';
 
 const cleanUps: Array<() => Promise<unknown>> = [];
 let starting: Promise<Servers> | undefined;
@@ -33,6 +34,8 @@ const GROUPS: Record<string, () => Promise<AsyncIterable<ReportRow>>> = {
   placement: async () => compareWithPlacement(await servers()),
   kubernetes: async () => compareWithKubeScheduler(await servers()),
   burden: async () => measureWithBacklog(await servers()),
+  tenants: async () => measureWithTenants(await servers()),
+  'tenant-backlog': async () => measureWithTenantBacklog(await servers()),
   interference: async () => measureInterference(await servers()),
   failover: async () => measureFailover(await servers()),
   scale: async () => measureAtScale(await servers(), churnMinutes),
