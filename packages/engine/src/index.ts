@@ -11,7 +11,7 @@ export { InvalidPluginError, loadPlugins, pluginsOf } from './plugins/load.ts';
 export { NO_PLUGINS, type Plugins } from './plugins/plugin.ts';
 export type { Batch, Job, Plan, Solution, Solver } from './plugins/solver-interface.ts';
 export { InvalidPlanError, SolverTimeoutError } from './plugins/solver-interface.ts';
-export type { LaterPlacements, PlacementsAndVictims } from './preemption/preemptor.ts';
+export type { LaterPlacements } from './preemption/preemptor.ts';
 export { demandStateOf, ProviderAssignment, picksIn } from './providers/assignment.ts';
 export { NumaDivision, numaScopesOf } from './providers/numa-division.ts';
 export { SlicedSearch, SliceEnded } from './slices/sliced-search.ts';

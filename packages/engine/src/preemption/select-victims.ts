@@ -72,11 +72,7 @@ function fewestAllowed(candidates: readonly VictimCandidate[], problem: VictimPr
 }
 
 /** Keeps each candidate that no quota protects once those before it are gone. */
-export function asManyAsBorrowed(
-  candidates: readonly VictimCandidate[],
-  needs: Needs,
-  fleet: Fleet,
-): VictimCandidate[] {
+function asManyAsBorrowed(candidates: readonly VictimCandidate[], needs: Needs, fleet: Fleet): VictimCandidate[] {
   const take = borrowedWorkTaker(needs.definition, fleet);
   return candidates.filter(({ instances }) => take(lossOf(instances, fleet)));
 }

@@ -83,7 +83,7 @@ export function needsOfResize(request: RequestOf<'resize'>, workload: Workload, 
 }
 
 /** By how much the instances grow, in each class. What one gives up doesn't count for another. */
-export function growthOf(resized: Definition, { entity, instances, waits }: Workload): Amounts {
+function growthOf(resized: Definition, { entity, instances, waits }: Workload): Amounts {
   const totals = instanceTotalsOf(resized);
   const growth = new Map<string, number>();
   for (const consumer of [...instances.values(), ...waits.values()]) {
@@ -106,7 +106,7 @@ export function checkAdmissionOfResize(
   return checkAddition({ definition: resized, added: growthOf(resized, workload), endsAt }, fleet);
 }
 
-export function resizedDefinitionOf({ resources }: RequestOf<'resize'>, { entity }: Workload): Definition {
+function resizedDefinitionOf({ resources }: RequestOf<'resize'>, { entity }: Workload): Definition {
   return definitionOf({ ...entity.definition, resources });
 }
 

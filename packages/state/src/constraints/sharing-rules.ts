@@ -38,6 +38,7 @@ export interface VictimRule {
   cost?(victim: Victim, fleet: Fleet): number;
 }
 
+/** @public */
 export interface Victim {
   readonly instance: InstanceEntity;
   readonly definition: Definition;

@@ -8,7 +8,7 @@ import type { Consumer, Occupant } from '../model/occupants.ts';
 import { setMember } from './provider-registry.ts';
 import { WorkloadRegistry } from './workload-registry.ts';
 
-export { pendingBookingOf, type Workload } from './workload.ts';
+export type { Workload } from './workload.ts';
 
 /**
  * The in-memory model of a cell: its providers, and the workloads on them. Usage is derived from the allocations. It

@@ -1,15 +1,14 @@
 import { isName, type Page } from '@berth/api';
 import { object } from '@berth/api/fields';
 import type { Steps } from '@berth/base';
-import { byQueueOrder, type QueueRank, TENANT_SEPARATOR } from '@berth/state';
+import { TENANT_SEPARATOR } from '@berth/state';
 import { compareAsUtf8 } from '@berth/transport';
 import { z } from 'zod';
-import { HttpError } from './http-error.ts';
 
 const DEFAULT_LIMIT = 100;
 const MAX_LIMIT = 1000;
 const LIMIT_RULE = `must be a whole number from 1 to ${MAX_LIMIT}`;
-const CURSOR_RULE = 'must be the "next" of a page';
+export const CURSOR_RULE = 'must be the "next" of a page';
 
 const pagingFields = {
   limit: z.coerce
@@ -32,7 +31,7 @@ const pagingFields = {
 export type Paging = z.output<z.ZodObject<typeof pagingFields>>;
 
 /** How a list is sorted, and how an item's sort key is encoded in a cursor. */
-interface SortOrder<Item, Key> {
+export interface SortOrder<Item, Key> {
   keyOf(item: Item): Key;
   compare(a: Key, b: Key): number;
   encode(key: Key): string;
@@ -50,17 +49,6 @@ export function nameOrder<Item>(keyOf: (item: Item) => string): SortOrder<Item, 
 }
 
 export const BY_NAME = nameOrder<{ readonly name: string }>(({ name }) => name);
-
-export const QUEUE_ORDER: SortOrder<{ readonly rank: QueueRank }, QueueRank> = {
-  keyOf: ({ rank }) => rank,
-  compare: byQueueOrder,
-  encode: ({ priority, arrival, instance }) => `${priority} ${arrival} ${instance}`,
-  decode(text) {
-    if (!/^-?\d+ \d+ \d+$/.test(text)) throw new HttpError(400, 'invalid', `cursor: ${CURSOR_RULE}`);
-    const [priority, arrival, instance] = text.split(' ').map(Number) as [number, number, number];
-    return { priority, arrival, instance };
-  },
-};
 
 /** Unsorted items, of which those that match are listed. */
 export interface Selection<Item> {

@@ -1,4 +1,4 @@
-import { describeEvacuationPause, formatCount, formatList } from '@berth/api';
+import { countOf, describeEvacuationPause, formatCount, formatList, isPreemptibleWork } from '@berth/api';
 import type { Principal } from '@berth/base/principal';
 import {
   allocationEntries,
@@ -11,6 +11,10 @@ import {
   isOnSilentHost,
   keptSharesOf,
   providersToVacate,
+  rankOf,
+  timeText,
+  type Workload,
+  type WorkloadEntity,
 } from '@berth/state';
 
 /** What binds the instance, or is about to happen to it, that the costs of the hosts don't show. */
@@ -23,6 +27,7 @@ export function notesOn(consumer: Consumer, fleet: Fleet, principal: Principal):
   const failures = (consumer.failedAttempts ?? []).filter(({ host }) => excluded.includes(host));
   return [
     ...(consumer.type === 'instance' ? notesOnPlace(consumer, fleet, principal) : []),
+    ...notesOnSharing(consumer, fleet),
     ...(data.length > 0 ? [`it keeps ${formatList(data)}, and runs only on hosts that reach that data`] : []),
     ...hardAffinitiesAmong([consumer], fleet).map(
       ({ name, level }) => `it changes its ${level} only together with group ${name}`,
@@ -31,6 +36,44 @@ export function notesOn(consumer: Consumer, fleet: Fleet, principal: Principal):
       ({ host, retryAt }) => `it failed on ${host}, which is not tried before ${new Date(retryAt).toISOString()}`,
     ),
   ];
+}
+
+/** What its gang, its time and its tenant's quota mean for it. */
+function notesOnSharing(consumer: Consumer, fleet: Fleet): string[] {
+  const { entity } = fleet.workload(consumer.workload) as Workload;
+  const { definition, endsAt } = entity;
+  const { reservation } = consumer;
+  const held =
+    consumer.type === 'wait' && reservation && formatList([...new Set(reservation.places.map(({ host }) => host))]);
+  const expected =
+    reservation?.expectedStart === undefined ? '' : `, and will be free by ${timeText(reservation.expectedStart)}`;
+  return [
+    definition.gang && countOf(definition) > 1 && `its gang of ${countOf(definition)} runs all or none`,
+    held &&
+      (definition.startAt
+        ? `it is booked on ${held} from ${definition.startAt}`
+        : `room is held for it on ${held}${expected}`),
+    endsAt !== undefined && `it is released at ${timeText(endsAt)} (durationSeconds)`,
+    definition.startAt === undefined && noteOnQuota(consumer, entity, fleet),
+  ].filter((note) => typeof note === 'string');
+}
+
+function noteOnQuota(consumer: Consumer, entity: WorkloadEntity, fleet: Fleet): string | undefined {
+  const { tenants } = fleet;
+  if (
+    ![...tenants.set].some(({ quota }) => quota.size > 0) &&
+    !tenants.competitorFor(entity.definition.tenant).settings
+  )
+    return undefined;
+  const isWithin = rankOf(consumer, entity, fleet).guarantor !== undefined;
+  if (consumer.type === 'wait')
+    return isWithin
+      ? "it is within its tenant's quota, so it goes before all that borrow"
+      : "it is not within a quota, so it goes by priority, then by its tenant's share, then by arrival";
+  if (!isPreemptibleWork(entity.definition)) return undefined;
+  return isWithin
+    ? "it is within its tenant's quota, so only a booking or its own tenant can evict it"
+    : 'it is not within a quota, so a tenant that is may evict it whatever its priority';
 }
 
 function notesOnPlace(instance: InstanceEntity, fleet: Fleet, principal: Principal): string[] {

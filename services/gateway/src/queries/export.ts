@@ -15,7 +15,8 @@ import {
   type WaitEntity,
   type Workload,
 } from '@berth/state';
-import { aggregateDocument, queueOf } from './lists.ts';
+import { aggregateDocument } from './lists.ts';
+import { queueOf } from './queue.ts';
 
 const DOWN_HOST_TTL_SECONDS = 1;
 const MISS_HEARTBEATS = { type: 'sim.advance', seconds: DOWN_HOST_TTL_SECONDS };

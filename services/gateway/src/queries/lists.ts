@@ -5,26 +5,15 @@ import {
   type Consumer,
   type Fleet,
   type NameLookup,
-  type QueueRank,
-  rankOf,
   statusOf,
   type TenantAccount,
   type Tree,
-  type WaitEntity,
   type Workload,
   type WorkloadEntity,
-  waitDocument,
   workloadNameOf,
 } from '@berth/state';
 import { HttpError } from '../http/http-error.ts';
 import type { Selection } from '../http/pagination.ts';
-
-/** An entry of the waiting queue. */
-interface QueueEntry {
-  readonly wait: WaitEntity;
-  readonly entity: WorkloadEntity;
-  readonly rank: QueueRank;
-}
 
 export function providerTreesMatching(filters: api.ProviderFilters, fleet: Fleet): Selection<Tree> {
   const matches = ({ name, root, topology, providers }: Tree): boolean =>
@@ -47,7 +36,7 @@ export function workloadIn({ workload, reason }: NameLookup): Workload | undefin
   return workload;
 }
 
-type Visibility = (definition: api.Definition) => boolean;
+export type Visibility = (definition: api.Definition) => boolean;
 
 export function workloadsMatching(
   filters: api.WorkloadFilters,
@@ -61,7 +50,7 @@ export function workloadsMatching(
   return { items: candidatesFor(filters, fleet), matches };
 }
 
-function matchesEntity(filters: api.WaitingFilters, { definition, workload }: WorkloadEntity): boolean {
+export function matchesEntity(filters: api.WaitingFilters, { definition, workload }: WorkloadEntity): boolean {
   return (
     passesFilter(filters.tenant, (tenant) => definition.tenant === tenant) &&
     passesFilter(filters.group, (group) => definition.groups?.some((rule) => rule.name === group)) &&
@@ -83,29 +72,6 @@ function* workloadsOf(consumers: Iterable<Consumer>, fleet: Fleet): Generator<Wo
     seen.add(name);
     if (workload) yield workload;
   }
-}
-
-export function* queueOf(fleet: Fleet): Generator<QueueEntry> {
-  for (const wait of fleet.waits()) {
-    const entity = fleet.workload(wait.workload)?.entity;
-    if (entity) yield { wait, entity, rank: rankOf(wait, entity, fleet) };
-  }
-}
-
-export function waitsMatching(filters: api.WaitingFilters, isVisible: Visibility, fleet: Fleet): Selection<QueueEntry> {
-  return {
-    items: queueOf(fleet),
-    matches: ({ entity }) => matchesEntity(filters, entity) && isVisible(entity.definition),
-  };
-}
-
-export function waitingDocument({ wait, entity, rank }: QueueEntry): api.WaitingDocument {
-  return {
-    workload: workloadNameOf(wait.workload),
-    tenant: entity.definition.tenant,
-    priority: rank.priority,
-    ...waitDocument(wait),
-  };
 }
 
 /** With `only`, for a tenant's token, there is at most that tenant. */

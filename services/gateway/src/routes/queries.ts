@@ -15,7 +15,7 @@ import type { CellHealth } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import type { BodyReader } from '../bodies/body-reader.ts';
 import { NotFound } from '../http/http-error.ts';
-import { BY_NAME, nameOrder, pagedQuery, paginate, QUEUE_ORDER } from '../http/pagination.ts';
+import { BY_NAME, nameOrder, pagedQuery, paginate } from '../http/pagination.ts';
 import { addRoute, streamOf } from '../http/route.ts';
 import { SharedLimit } from '../http/shared-limit.ts';
 import { capacityFor } from '../queries/capacity.ts';
@@ -24,6 +24,7 @@ import { exportScenario } from '../queries/export.ts';
 import * as lists from '../queries/lists.ts';
 import { fleetMapJson, statusSummaryOf } from '../queries/overview.ts';
 import { providerDetailsOf } from '../queries/provider-details.ts';
+import { waitingPage } from '../queries/queue.ts';
 import type { StateReplica } from '../replica/state-replica.ts';
 
 const LINES_PER_CHUNK = 200;
@@ -97,11 +98,9 @@ export function routeQueries(
     query: pagedQuery(waitingFilters),
     response: 'WaitingPage',
     handler: (request) =>
-      replica.readInSteps(request, ({ fleet }) => {
-        const { query, principal } = request;
-        const waits = lists.waitsMatching(query, (definition) => canSeeWorkload(principal, definition), fleet);
-        return paginate(waits, query, QUEUE_ORDER, lists.waitingDocument);
-      }),
+      replica.readInSteps(request, (state) =>
+        waitingPage(request.query, (definition) => canSeeWorkload(request.principal, definition), state),
+      ),
   });
   addRoute(server, 'GET /v1/tenants', {
     operationId: 'listTenants',
