@@ -195,3 +195,35 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: bad}
             exp_annotations: {summary: "bad uses over 85% of its heap limit"}
+
+  - interval: 1m
+    input_series:
+      - {series: 'berth_tenant_used{cell="c", tenant="short", class="VCPU"}', values: 2x70}
+      - {series: 'berth_tenant_waiting{cell="c", tenant="short", class="VCPU"}', values: 4x70}
+      - {series: 'berth_tenant_quota{cell="c", tenant="short", class="VCPU"}', values: 8x70}
+      - {series: 'berth_tenant_limit{cell="c", tenant="short", class="VCPU"}', values: 16x70}
+      - {series: 'berth_tenant_used{cell="c", tenant="borrower", class="VCPU"}', values: 2x70}
+      - {series: 'berth_tenant_waiting{cell="c", tenant="borrower", class="VCPU"}', values: 4x70}
+      - {series: 'berth_tenant_quota{cell="c", tenant="borrower", class="VCPU"}', values: 8x70}
+      - {series: 'berth_tenant_used{cell="c", tenant="borrower", class="GPU"}', values: 2x70}
+      - {series: 'berth_tenant_waiting{cell="c", tenant="borrower", class="GPU"}', values: 1x70}
+      - {series: 'berth_tenant_quota{cell="c", tenant="borrower", class="GPU"}', values: 2x70}
+      - {series: 'berth_tenant_used{cell="c", tenant="full", class="VCPU"}', values: 16x70}
+      - {series: 'berth_tenant_waiting{cell="c", tenant="full", class="VCPU"}', values: 4x70}
+      - {series: 'berth_tenant_quota{cell="c", tenant="full", class="VCPU"}', values: 8x70}
+      - {series: 'berth_tenant_limit{cell="c", tenant="full", class="VCPU"}', values: 16x70}
+      - {series: 'berth_tenant_used{cell="c", tenant="idle", class="VCPU"}', values: 2x70}
+      - {series: 'berth_tenant_waiting{cell="c", tenant="idle", class="VCPU"}', values: 0x70}
+      - {series: 'berth_tenant_quota{cell="c", tenant="idle", class="VCPU"}', values: 8x70}
+      - {series: 'berth_tenant_limit{cell="c", tenant="idle", class="VCPU"}', values: 1x70}
+    alert_rule_test:
+      - alertname: BerthQuotaNotMet
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, cell: c, tenant: short, class: VCPU}
+            exp_annotations: {summary: "short waits for VCPU within its quota in c"}
+      - alertname: BerthTenantAtLimit
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {severity: warning, cell: c, tenant: full, class: VCPU}
+            exp_annotations: {summary: "full asks for more VCPU than its limit in c"}

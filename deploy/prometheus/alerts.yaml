@@ -100,6 +100,24 @@ groups:
         annotations:
           summary: Over 90% of {{ $labels.class }} is in use in {{ $labels.cell }}
 
+      - alert: BerthQuotaNotMet
+        expr: |
+          max by (cell, tenant, class) (
+            (berth_tenant_waiting > 0) + berth_tenant_used <= berth_tenant_quota
+              unless on (cell, tenant) berth_tenant_waiting + berth_tenant_used > berth_tenant_quota
+          )
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.tenant }} waits for {{ $labels.class }} within its quota in {{ $labels.cell }}'
+
+      - alert: BerthTenantAtLimit
+        expr: max by (cell, tenant, class) ((berth_tenant_waiting > 0) + berth_tenant_used > berth_tenant_limit)
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.tenant }} asks for more {{ $labels.class }} than its limit in {{ $labels.cell }}'
+
       - alert: BerthSolverFailing
         expr: sum by (cell) (increase(berth_solver_batches_total{outcome=~"crash|overrun|wrong-plan"}[15m])) > 3
         labels: {severity: warning}

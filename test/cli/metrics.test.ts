@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { runUntilFirstExit, systemClock } from '@berth/base';
 import { Metrics } from '@berth/base/service';
 import { withLogClient } from '@berth/client';
@@ -39,7 +40,7 @@ async function startCell() {
   });
   await expect.poll(() => metrics.unreadyServices, POLL_OPTIONS).toEqual([]);
   const send = (...messages) =>
-    withLogClient({ log, newId: () => 'id' }, context, (client) => client.sendTogether(messages));
+    withLogClient({ log, newId: randomUUID }, context, (client) => client.sendTogether(messages));
   const valuesOf = async (name: string) => (await metrics.registry.getSingleMetric(name).get()).values;
   return { log, view, metrics, outage, send, valuesOf };
 }
@@ -75,4 +76,29 @@ test('only the most common resource classes become labels', async () => {
   const classes = await valuesOf('berth_resource_capacity');
   expect(classes).toHaveLength(50);
   expect(classes).toContainEqual({ labels: { class: 'VCPU' }, value: 100 });
+});
+
+test('tenants that are set have their use, quota, limit, borrowing and waiting by class', async () => {
+  const { send, valuesOf } = await startCell();
+  const boot = (workload: string, tenant: string, more: object) => ({ type: 'boot', workload, tenant, ...more });
+  await send({ type: 'provider.inventory', provider: 'h1', inventory: { VCPU: 8 } });
+  await send({ type: 'tenant.set', tenant: 'm"l', quota: { VCPU: 2 }, limit: { VCPU: 6 } });
+  await send(
+    boot('runs', 'm"l', { resources: { VCPU: 5 } }),
+    boot('unset', 'other', { resources: { VCPU: 1 } }),
+    boot('waits', 'm"l', { resources: { VCPU: 4, INVENTED: 1 }, wait: true }),
+    boot('later', 'other', { resources: { VCPU: 1 }, startAt: '2100-01-01T00:00:00Z', durationSeconds: 60 }),
+  );
+  for (const [name, value] of Object.entries({ used: 5, quota: 2, limit: 6, borrowed: 3, waiting: 4 }))
+    expect(await valuesOf(`berth_tenant_${name}`), name).toEqual([{ labels: { tenant: 'm"l', class: 'VCPU' }, value }]);
+  for (const name of ['waiting', 'booked'])
+    expect(await valuesOf(`berth_${name}_instances`)).toMatchObject([{ value: 1 }]);
+});
+
+test('the tenants past the bound on series are counted instead', async () => {
+  const { send, valuesOf } = await startCell();
+  const quota = Object.fromEntries(Array.from({ length: 20 }, (_, number) => [`CLASS_${number}`, 1]));
+  await send(...Array.from({ length: 103 }, (_, number) => ({ type: 'tenant.set', tenant: `t${number}`, quota })));
+  expect(await valuesOf('berth_tenant_quota')).toHaveLength(2000);
+  expect(await valuesOf('berth_tenants_omitted')).toMatchObject([{ value: 3 }]);
 });

@@ -135,13 +135,14 @@ test.for<[string, object[], string[], string[]]>([
   async ([, messages, providers, workloads]) => {
     const { call, post, document, operations } = await startDocumentedGateway();
     const errorsOf = validatorOf(withoutExtraProperties(document));
-    const results = (await post([...messages, { type: 'nonsense' }])).body;
+    const results = (await post([...messages, { type: 'tenant.set', tenant: 'acme' }, { type: 'nonsense' }])).body;
     expect(errorsOf('#/components/schemas/Results', results)).toEqual([]);
 
     const names = {
       providers: [...providers, 'x'],
       workloads: [...workloads, 'x'],
       aggregates: ['fast', 'pool'],
+      tenants: ['acme', 'x'],
     };
     const bodies = { Messages: host('h9'), Shape: { resources: { VCPU: 1 } } };
     const schemaNameIn = (bodyOrResponse) =>

@@ -1,10 +1,11 @@
 import { type InputTopic, REASON_CODES, resultStatus, type Usage } from '@berth/api';
 import { type Context, Notifier, runInSlices } from '@berth/base';
 import type { Metrics } from '@berth/base/service';
-import { brokenGroupsOf, type FleetTotals, fleetTotals, STATE_INPUTS } from '@berth/state';
+import { brokenGroupsOf, type FleetTotals, fleetTotals, queueTotals, STATE_INPUTS } from '@berth/state';
 import type { Log } from '@berth/transport';
 import type { LeaderStats } from './leader-term.ts';
 import { PlacementState, type PlacementStateOptions } from './placement-state.ts';
+import { registerTenantMetrics } from './tenant-metrics.ts';
 
 /** A scrape omits the lag of a topic if the log takes longer than this to answer. */
 const LAG_TIMEOUT_MS = 2000;
@@ -54,13 +55,14 @@ function registerLeaderMetrics(metrics: Metrics, service: PlacementState, log: L
     });
     return pass;
   };
+  const commonClassesOf = async (stats: LeaderStats): Promise<Array<[resourceClass: string, usage: Usage]>> =>
+    [...(await totalsOf(stats)).classes]
+      .sort(([a, m], [b, n]) => n.providers - m.providers || (a < b ? -1 : 1))
+      .slice(0, MAX_CLASSES);
   const amountsOf =
     (measure: keyof Usage) =>
     async (stats: LeaderStats): Promise<Sample[]> =>
-      [...(await totalsOf(stats)).classes]
-        .sort(([a, m], [b, n]) => n.providers - m.providers || (a < b ? -1 : 1))
-        .slice(0, MAX_CLASSES)
-        .map(([resourceClass, usage]) => [resourceClass, usage[measure]]);
+      (await commonClassesOf(stats)).map(([resourceClass, usage]) => [resourceClass, usage[measure]]);
 
   gauge('view_stale_seconds', 'The age of the state in the view.', ({ viewStaleMs }) => viewStaleMs / 1000);
   gauge('view_too_large', '1 while Redis is too small for the view.', ({ isViewTooLarge }) => Number(isViewTooLarge));
@@ -78,15 +80,22 @@ function registerLeaderMetrics(metrics: Metrics, service: PlacementState, log: L
     'Placed instances. A moving one counts twice.',
     async (stats) => (await totalsOf(stats)).instances,
   );
-  gauge('waiting_instances', 'Instances in the queue.', ({ state }) =>
-    [...state.fleet.waits()].reduce((sum, { instances }) => sum + instances.length, 0),
+  const queueOf = ({ state }: LeaderStats) => queueTotals(state.fleet, context.clock.now());
+  gauge('waiting_instances', 'Instances in the queue.', (stats) => queueOf(stats).waiting);
+  gauge('booked_instances', 'Instances of bookings that have not started.', (stats) => queueOf(stats).booked);
+  gauge(
+    'longest_wait_seconds',
+    'The age of the oldest waiting instance.',
+    (stats) => queueOf(stats).longestWaitMs / 1000,
   );
-  gauge('longest_wait_seconds', 'The age of the oldest waiting instance.', ({ state }) => {
-    const now = context.clock.now();
-    return [...state.fleet.waits()].reduce((longest, { since }) => Math.max(longest, now - since), 0) / 1000;
-  });
   labelledGauge('resource_capacity', 'Total capacity, after allocation ratios.', 'class', amountsOf('capacity'));
   labelledGauge('resource_used', 'Total allocated amount.', 'class', amountsOf('used'));
+  registerTenantMetrics(metrics, async () => {
+    const { stats } = service;
+    return (
+      stats && { tenants: stats.state.fleet.tenants.set, classes: [...new Map(await commonClassesOf(stats)).keys()] }
+    );
+  });
 }
 
 async function readLags(log: Log, stats: LeaderStats, { clock, signal }: Context): Promise<Sample[]> {

@@ -39,6 +39,7 @@ export const statusDocument = z.object({
   workloads: amount,
   instances: amount.describe('Instances that have a place.'),
   waiting: amount.describe('Instances that wait for one.'),
+  booked: amount.optional().describe('Instances of bookings that have not started, if there are any.'),
   moving: amount.describe('Instances that are on their way to another.'),
   brokenGroups: z
     .object({ hard: amount, soft: amount, examples: z.array(z.string()).describe('Up to 5 of them, hard ones first.') })

@@ -6,7 +6,7 @@ const LATENCY_BUCKETS = [0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5
 /** How often event-loop delay is sampled. The library's 10 ms would keep an idle process busy. */
 const EVENT_LOOP_SAMPLE_MS = 100;
 
-type LabelledValues = Iterable<readonly [label: string, value: number]> | undefined;
+type LabelledValues = Iterable<readonly [labels: string | readonly string[], value: number]> | undefined;
 
 /** The Prometheus metrics of one process. Gauges are computed during a scrape, so they add no cost to a request. */
 export class Metrics {
@@ -61,7 +61,7 @@ export class Metrics {
   }
 
   /** Registers a gauge. It has no sample while `read` returns undefined. */
-  gauge(name: string, help: string, read: () => number | Promise<number> | undefined): void {
+  gauge(name: string, help: string, read: () => number | Promise<number | undefined> | undefined): void {
     new Gauge({
       ...this.#configOf(name, help),
       async collect() {
@@ -72,15 +72,20 @@ export class Metrics {
     });
   }
 
-  /** Registers a gauge with one label. Each scrape replaces all of its samples. */
-  labelledGauge(name: string, help: string, label: string, read: () => LabelledValues | Promise<LabelledValues>): void {
+  /** Registers a gauge with one label or a list of them. Each scrape replaces all of its samples. */
+  labelledGauge(
+    name: string,
+    help: string,
+    labels: string | readonly string[],
+    read: () => LabelledValues | Promise<LabelledValues>,
+  ): void {
     new Gauge({
       ...this.#configOf(name, help),
-      labelNames: [label],
+      labelNames: [labels].flat(),
       async collect() {
         const values = await read();
         this.reset();
-        for (const [key, value] of values ?? []) this.set({ [label]: key }, value);
+        for (const [key, value] of values ?? []) this.labels(...[key].flat()).set(value);
       },
     });
   }

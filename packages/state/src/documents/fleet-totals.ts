@@ -73,3 +73,18 @@ export function usageByClass(
   }
   return usages;
 }
+
+/** Counts instances. A booking waits only once it is due, or has lost its room. */
+export function queueTotals(
+  fleet: Fleet,
+  now = fleet.time,
+): { waiting: number; booked: number; longestWaitMs: number } {
+  const totals = { waiting: 0, booked: 0, longestWaitMs: 0 };
+  for (const { workload, instances, since, startAt, reservation } of fleet.waits()) {
+    totals[startAt !== undefined && reservation ? 'booked' : 'waiting'] += instances.length;
+    const bookedFrom = fleet.definitionOf(workload)?.startAt;
+    const from = bookedFrom === undefined ? since : Math.max(since, Date.parse(bookedFrom));
+    totals.longestWaitMs = Math.max(totals.longestWaitMs, now - from);
+  }
+  return totals;
+}

@@ -19,7 +19,7 @@ export class HttpError extends Error {
 
 /** A request names something that does not exist in the cell. */
 export class NotFound extends HttpError {
-  constructor(kind: 'provider' | 'workload' | 'aggregate' | 'instance', name: string, suffix = '') {
+  constructor(kind: 'provider' | 'workload' | 'aggregate' | 'tenant' | 'instance', name: string, suffix = '') {
     super(404, `unknown-${kind}`, `there is no ${kind} ${quote(name)}${suffix}`);
   }
 }

@@ -1,14 +1,17 @@
-import { type CapacityDocument, countOf, type Definition } from '@berth/api';
+import { type CapacityDocument, countOf, type Definition, type Reason } from '@berth/api';
 import type { Clock, Steps } from '@berth/base';
 import { type Engine, suppliersOf } from '@berth/engine';
 import {
   allocationEntries,
+  amountsFor,
+  checkAdmission,
   checkNewWorkload,
   countByFrequency,
   type Fleet,
   firstViolation,
   freeCapacity,
   type Host,
+  makesWayForBooking,
   type Needs,
   needsOfBoot,
   type Proposal,
@@ -19,6 +22,10 @@ import {
 /** Limits on the work of one count: instances placed one at a time, and instances added in bulk to one host. */
 const MAX_PLACED = 10_000;
 const MAX_PER_HOST = 10_000;
+/** For a booking, at most this many instances are removed. Restoring them is one step. */
+const MAX_LEAVING = 20_000;
+/** A tenant's sums must stay exact while boots are charged to them. */
+const MAX_CHARGED = 2 ** 50;
 
 type Limit = Omit<CapacityDocument, 'fits' | 'hosts'>;
 
@@ -42,6 +49,7 @@ export function* capacityFor(
   const needs = needsOfBoot(definition, fleet);
   const refusal = checkNewWorkload(needs, fleet);
   if (refusal) return { fits: 0, hosts: 0, runsOutFirst: [], reason: refusal };
+  const admitted = admittedBoots(needs, fleet);
   const tentative = new TentativeChanges(fleet);
   const usedHosts = new Set<string>();
   let fits = 0;
@@ -49,18 +57,27 @@ export function* capacityFor(
 
   function* fill(): Steps {
     const count = countOf(definition);
+    const isCleared = needs.startAt === undefined || (yield* makeWayForBooking(needs, tentative));
     for (const host of fleet.hosts.values()) {
+      if (fits === admitted.boots) break;
       const findOnHost = (): Proposal | undefined => engine.find({ ...needs, targetHosts: [host.name] }, 1)?.[0];
       const proposal = canFillInBulk(host, needs) && (yield* engine.inSteps(clock, findOnHost));
-      const added = proposal ? fillHost(proposal, needs, tentative) : 0;
+      const added = proposal ? fillHost(proposal, needs, admitted.boots - fits, tentative) : 0;
       if (added > 0) usedHosts.add(host.name);
       fits += added;
       yield;
     }
     for (let placed = 0; placed < MAX_PLACED; placed += count) {
+      if (admitted.reason && fits === admitted.boots) {
+        limit = { runsOutFirst: [], reason: admitted.reason };
+        return;
+      }
       const proposals = yield* engine.inSteps(clock, () => engine.find(needs, count));
       if (!proposals) {
-        const reason = yield* engine.inSteps(clock, () => engine.explain(needs, count));
+        if (!isCleared) return;
+        const reason = yield* engine.inSteps(clock, () =>
+          needs.startAt === undefined ? engine.explain(needs, count) : engine.explainBooking(needs, count),
+        );
         const isExact = reason.code !== 'search-limit';
         limit = { atLeast: !isExact || undefined, runsOutFirst: [], reason };
         if (isExact) limit = { ...limit, runsOutFirst: yield* bottlenecksOf(needs, fleet, engine, clock) };
@@ -84,6 +101,34 @@ export function* capacityFor(
   }
 }
 
+/** How many boots the tenant may add, and why it may not add another. */
+function admittedBoots(needs: Needs, fleet: Fleet): { boots: number; reason?: Reason } {
+  const count = countOf(needs.definition);
+  const refusalOf = (nth: number): Reason | undefined =>
+    TentativeChanges.whatIf(fleet, (earlier) => {
+      earlier.charge(needs.definition, 'placed', amountsFor(needs.totals, count * (nth - 1)));
+      return checkAdmission(needs, count, fleet);
+    });
+  const max = Math.ceil(MAX_CHARGED / count / Math.max(...needs.totals.values()));
+  const boots = largestThat((nth) => !refusalOf(nth), 0, max);
+  return boots === max ? { boots: Number.POSITIVE_INFINITY } : { boots, reason: refusalOf(boots + 1) };
+}
+
+/** Removes the instances that will have left when the booking starts. Returns false if they are too many. */
+function* makeWayForBooking(needs: Needs, tentative: TentativeChanges): Steps<boolean> {
+  const { fleet } = tentative;
+  let removed = 0;
+  for (const { root } of fleet.hosts.values()) {
+    for (const instance of [...root.instances]) {
+      if (!makesWayForBooking(instance, needs, fleet)) continue;
+      if (++removed > MAX_LEAVING) return false;
+      tentative.remove([instance]);
+    }
+    yield;
+  }
+  return true;
+}
+
 /** Whether every boot would use the same providers of this host, regardless of what is placed on other hosts. */
 function canFillInBulk(host: Host, { definition, demands, memberships }: Needs): boolean {
   if (countOf(definition) > 1 || memberships.some(({ soft }) => !soft)) return false;
@@ -97,7 +142,7 @@ function canFillInBulk(host: Host, { definition, demands, memberships }: Needs):
  * Adds as many copies of the proposal as its host accepts, and returns that number. Free capacity gives an upper
  * bound, and a binary search finds any lower limit that a constraint sets.
  */
-function fillHost(proposal: Proposal, needs: Needs, tentative: TentativeChanges): number {
+function fillHost(proposal: Proposal, needs: Needs, max: number, tentative: TentativeChanges): number {
   const { fleet } = tentative;
   const occupant = { ...proposal, state: 'running' } as const;
   const fitsCopies = (times: number): boolean =>
@@ -105,12 +150,18 @@ function fillHost(proposal: Proposal, needs: Needs, tentative: TentativeChanges)
       earlier.addMany(occupant, times - 1);
       return firstViolation(proposal, needs, fleet) === undefined;
     });
-  let [min, max] = [1, maxCopiesByCapacity(proposal, needs, fleet)];
+  const copies = largestThat(fitsCopies, 1, Math.min(max, maxCopiesByCapacity(proposal, needs, fleet)));
+  tentative.addMany(occupant, copies);
+  return copies;
+}
+
+/** A binary search that tries `to` first. `from` is taken to pass. */
+function largestThat(passes: (number: number) => boolean, from: number, to: number): number {
+  let [min, max] = [from, to];
   for (let guess = max; min < max; guess = Math.ceil((min + max) / 2)) {
-    if (fitsCopies(guess)) min = guess;
+    if (passes(guess)) min = guess;
     else max = guess - 1;
   }
-  tentative.addMany(occupant, min);
   return min;
 }
 

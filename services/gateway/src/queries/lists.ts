@@ -6,7 +6,6 @@ import {
   type Fleet,
   type NameLookup,
   statusOf,
-  type TenantAccount,
   type Tree,
   type Workload,
   type WorkloadEntity,
@@ -74,14 +73,6 @@ function* workloadsOf(consumers: Iterable<Consumer>, fleet: Fleet): Generator<Wo
   }
 }
 
-/** With `only`, for a tenant's token, there is at most that tenant. */
-export function tenantsMatching(
-  { search }: api.TenantFilters,
-  only: string | undefined,
-  { tenants }: Fleet,
-): Selection<TenantAccount> {
-  const items = only === undefined ? tenants.all() : [tenants.find(only) ?? []].flat();
-  return { items, matches: ({ name = '' }) => matchesSearch(name, search) };
 }
 
 export function aggregatesMatching({ provider, search }: api.AggregateFilters, fleet: Fleet): Selection<Aggregate> {
@@ -122,6 +113,6 @@ function passesFilter<Value>(filter: Value | undefined, test: (filter: Value) =>
   return filter === undefined || test(filter) === true;
 }
 
-function matchesSearch(name: string, search: string | undefined): boolean {
+export function matchesSearch(name: string, search: string | undefined): boolean {
   return passesFilter(search, (part) => name.toLowerCase().includes(part.toLowerCase()));
 }

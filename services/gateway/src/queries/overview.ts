@@ -1,5 +1,5 @@
 import type { MapDocument, StatusDocument, Usage } from '@berth/api';
-import { type Steps, sumOf } from '@berth/base';
+import type { Steps } from '@berth/base';
 import {
   brokenGroupsOf,
   byName,
@@ -7,6 +7,7 @@ import {
   type Fleet,
   fleetTotals,
   type Host,
+  queueTotals,
   stateOfHost,
   usageByClass,
 } from '@berth/state';
@@ -19,6 +20,7 @@ const HOSTS_PER_PIECE = 500;
 
 export function* statusSummaryOf(fleet: Fleet): Steps<Omit<StatusDocument, 'cell' | 'sequence' | 'time'>> {
   const totals = yield* fleetTotals(fleet);
+  const queue = queueTotals(fleet);
   return {
     hosts: { total: fleet.hosts.size, ...totals.hosts },
     evacuationPaused: evacuationPauseOf(fleet),
@@ -26,7 +28,8 @@ export function* statusSummaryOf(fleet: Fleet): Steps<Omit<StatusDocument, 'cell
     aggregates: fleet.aggregates.size,
     workloads: fleet.workloadCount,
     instances: fleet.instanceCount,
-    waiting: sumOf(fleet.waits(), ({ instances }) => instances.length),
+    waiting: queue.waiting,
+    booked: queue.booked || undefined,
     moving: fleet.irregularInstances().filter(({ move }) => move).length,
     brokenGroups: brokenGroupsOf(fleet),
     resources: Object.fromEntries(

@@ -34,7 +34,7 @@ type CursorKey = QueuePosition & { readonly tenant: string | undefined };
 
 const cursorNumbers = z.array(z.number()).min(4);
 
-export function* queueOf(fleet: Fleet): Generator<QueueEntry> {
+function* queueOf(fleet: Fleet): Generator<QueueEntry> {
   const shares = new Map<TenantAccount, number[]>();
   for (const wait of fleet.waits()) {
     const entity = fleet.workload(wait.workload)?.entity;

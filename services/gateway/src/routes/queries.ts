@@ -25,6 +25,7 @@ import * as lists from '../queries/lists.ts';
 import { fleetMapJson, statusSummaryOf } from '../queries/overview.ts';
 import { providerDetailsOf } from '../queries/provider-details.ts';
 import { waitingPage } from '../queries/queue.ts';
+import { tenantNamed, tenantsMatching } from '../queries/tenants.ts';
 import type { StateReplica } from '../replica/state-replica.ts';
 
 const LINES_PER_CHUNK = 200;
@@ -112,12 +113,19 @@ export function routeQueries(
       replica.readInSteps(request, ({ fleet }) => {
         const { query, principal } = request;
         const order = nameOrder<TenantAccount>(({ name }) => name as string);
-        return paginate(lists.tenantsMatching(query, principal.tenant, fleet), query, order, (account) =>
+        return paginate(tenantsMatching(query, principal, fleet), query, order, (account) =>
           tenantDocument(account, fleet),
         );
       }),
   });
-
+  addRoute(server, 'GET /v1/tenants/:name', {
+    operationId: 'getTenant',
+    summary: 'One tenant.',
+    access: 'workloads',
+    response: 'Tenant',
+    handler: (request) =>
+      replica.read(request, ({ fleet }) => tenantNamed(request.params.name, request.principal, fleet)),
+  });
   addRoute(server, 'GET /v1/aggregates', {
     operationId: 'listAggregates',
     summary: 'Aggregates, by name.',
@@ -174,8 +182,8 @@ export function routeQueries(
     async handler(request, reply) {
       const { principal, cancelled, closed } = request;
       void closed.then(await exports.takeInTurn(principal, cancelled));
-      const chunks = await replica.readInSteps(request, ({ fleet, time }) =>
-        jsonLineChunks(exportScenario(fleet, time)),
+      const chunks = await replica.readInSteps(request, ({ fleet }) =>
+        jsonLineChunks(exportScenario(fleet, fleet.time)),
       );
       return reply.type('application/jsonl; charset=utf-8').send(streamOf(untilCancelled(chunks, cancelled), reply));
     },
