@@ -73,8 +73,6 @@ function* workloadsOf(consumers: Iterable<Consumer>, fleet: Fleet): Generator<Wo
   }
 }
 
-}
-
 export function aggregatesMatching({ provider, search }: api.AggregateFilters, fleet: Fleet): Selection<Aggregate> {
   const candidates = provider === undefined ? fleet.aggregates.values() : fleet.provider(provider)?.aggregates;
   return { items: candidates ?? [], matches: ({ name }) => matchesSearch(name, search) };
