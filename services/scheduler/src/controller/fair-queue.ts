@@ -92,7 +92,7 @@ export class FairQueue<Item extends Queued> {
   }
 
   refresh(): void {
-    for (const lane of this.#lanes.values()) this.put(lane.items.first as Item);
+    for (const lane of [...this.#lanes.values()]) this.put(lane.items.first as Item);
   }
 
   #reorder(lane: Lane<Item>): void {

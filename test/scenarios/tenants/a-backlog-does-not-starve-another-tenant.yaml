@@ -1,0 +1,13 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: tenant.set, tenant: red}
+- {type: tenant.set, tenant: blue}
+- {type: boot, workload: r1, tenant: red, resources: {VCPU: 2}}
+- {type: boot, workload: r2, tenant: red, resources: {VCPU: 2}}
+- {type: boot, workload: r3, tenant: red, resources: {VCPU: 2}, wait: true}
+- {type: boot, workload: r4, tenant: red, resources: {VCPU: 2}, wait: true}
+- {type: boot, workload: r5, tenant: red, resources: {VCPU: 2}, wait: true}
+- {type: boot, workload: large, tenant: blue, resources: {VCPU: 4}, wait: true}
+- {type: sim.advance, seconds: 301}
+- {type: release, workload: r1}
+- {type: release, workload: r2}
+- {type: sim.expect, hosts: {large: [h1], r3: []}}

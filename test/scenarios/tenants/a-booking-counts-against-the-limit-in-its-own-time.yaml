@@ -1,0 +1,11 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 64}}
+- {type: tenant.set, tenant: red, limit: {VCPU: 4}}
+- {type: boot, workload: now, tenant: red, resources: {VCPU: 4}, durationSeconds: 600}
+- {type: boot, workload: soon, tenant: red, resources: {VCPU: 1}, startAt: "2026-01-01T00:05:00Z", durationSeconds: 60, expect: {reason: {code: over-quota}}}
+- {type: boot, workload: later, tenant: red, resources: {VCPU: 4}, startAt: "2026-01-01T01:00:00Z", durationSeconds: 60, expect: {status: booked}}
+- {type: update, workload: now, durationSeconds: 3601, expect: {reason: {code: over-quota}}}
+- {type: release, workload: now}
+- {type: boot, workload: forever, tenant: red, resources: {VCPU: 1}, expect: {reason: {code: over-quota}}}
+- {type: boot, workload: brief, tenant: red, resources: {VCPU: 4}, durationSeconds: 3600, expect: {status: placed}}
+- {type: sim.advance, seconds: 3600}
+- {type: sim.expect, hosts: {later: [h1], brief: []}}

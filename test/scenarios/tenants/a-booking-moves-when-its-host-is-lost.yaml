@@ -1,0 +1,13 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: demo, resources: {VCPU: 8}, startAt: "2026-01-01T02:00:00+01:00", durationSeconds: 600, expect: {status: booked}}
+- {type: sim.fail, level: host, name: h1}
+- {type: update, workload: demo, priority: 1, expect: {status: waiting}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 8}}
+- {type: update, workload: demo, priority: 0, expect: {status: booked}}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 8}}
+- {type: sim.fail, level: host, name: h2}
+- {type: boot, workload: forever, resources: {VCPU: 1}, preemptible: false, expect: {status: refused}}
+- {type: boot, workload: filler, resources: {VCPU: 8}, priority: 99, expect: {status: placed}}
+- {type: sim.advance, seconds: 3600}
+- {type: sim.expect, hosts: {demo: [h3], filler: []}}
+- {type: boot, workload: urgent, resources: {VCPU: 8}, priority: 999, expect: {status: refused}}

@@ -1,0 +1,11 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: boot, workload: first, resources: {VCPU: 4}, durationSeconds: 100, expect: {endsAt: "2026-01-01T00:01:40.000Z"}}
+- {type: boot, workload: second, resources: {VCPU: 4}, durationSeconds: 100, wait: true}
+- {type: sim.advance, seconds: 150}
+- {type: sim.expect, hosts: {first: [], second: [h1]}}
+- {type: update, workload: second, durationSeconds: 10, expect: {reason: {code: conflict}}}
+- {type: update, workload: second, durationSeconds: 200, expect: {endsAt: "2026-01-01T00:05:00.000Z"}}
+- {type: sim.advance, seconds: 149}
+- {type: sim.expect, hosts: {second: [h1]}}
+- {type: sim.advance, seconds: 1}
+- {type: sim.expect, hosts: {second: []}}

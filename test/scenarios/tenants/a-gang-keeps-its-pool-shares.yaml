@@ -1,0 +1,10 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}
+- {type: provider.inventory, provider: san, shared: true, inventory: {DISK_GB: 20}}
+- {type: aggregate.set, aggregate: all, providers: [h1, h2, h3, san]}
+- {type: boot, workload: train, count: 2, gang: true, resources: {VCPU: 4, DISK_GB: 10}}
+- {type: sim.fail, level: host, name: h1}
+- {type: sim.expect, hosts: {train: []}}
+- {type: boot, workload: thief, resources: {DISK_GB: 1}, expect: {status: refused}}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 4}}
+- {type: sim.expect, hosts: {train: [h2, h3]}}

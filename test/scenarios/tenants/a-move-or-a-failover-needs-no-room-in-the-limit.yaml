@@ -1,0 +1,14 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: tenant.set, tenant: red, limit: {VCPU: 4}}
+- {type: boot, workload: db, tenant: red, resources: {VCPU: 4}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}
+- {type: move, workload: db, expect: {status: moving}}
+- {type: sim.ack}
+- {type: provider.set, provider: h1, status: disabled}
+- {type: sim.fail, level: host, name: h2}
+- {type: provider.inventory, provider: small, inventory: {VCPU: 1}}
+# It keeps its part of the limit while it waits.
+- {type: boot, workload: other, tenant: red, resources: {VCPU: 1}, expect: {reason: {code: over-quota}}}
+- {type: tenant.set, tenant: red, limit: {VCPU: 1}}
+- {type: provider.set, provider: h1, status: enabled}
+- {type: sim.expect, hosts: {db: [h1]}}

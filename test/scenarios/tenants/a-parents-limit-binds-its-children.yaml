@@ -1,0 +1,18 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 64}}
+- {type: tenant.set, tenant: red, parent: lab, expect: {reason: {code: unknown-tenant}}}
+- {type: tenant.set, tenant: lab, limit: {VCPU: 6}}
+- {type: tenant.set, tenant: red, parent: lab}
+- {type: tenant.set, tenant: blue, parent: lab}
+- {type: tenant.set, tenant: lab, parent: red, expect: {reason: {code: conflict}}}
+- {type: tenant.delete, tenant: lab, expect: {reason: {code: in-use}}}
+- {type: boot, workload: a, tenant: red, count: 2, resources: {VCPU: 2}, expect: {status: placed}}
+- {type: boot, workload: b, tenant: blue, resources: {VCPU: 3}, wait: true, expect: {reason: {code: over-quota}}}
+- {type: update, workload: a, count: 4, expect: {reason: {code: over-quota}}}
+- {type: tenant.set, tenant: lab, limit: {VCPU: 7}}
+- {type: sim.expect, hosts: {b: [h1]}}
+# Lowering a limit evicts nothing, and what only shrinks is allowed.
+- {type: tenant.set, tenant: lab, limit: {VCPU: 0}, expect: {status: applied}}
+- {type: resize, workload: b, resources: {VCPU: 2}, expect: {status: placed}}
+- {type: sim.expect, hosts: {a: [h1, h1], b: [h1]}}
+- {type: tenant.set, tenant: blue, parent: null}
+- {type: resize, workload: b, resources: {VCPU: 9}, expect: {status: placed}}

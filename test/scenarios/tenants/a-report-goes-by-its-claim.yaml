@@ -1,0 +1,11 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: boot, workload: web, tenant: red, id: one, resources: {VCPU: 1}, expect: {placements: [{claim: c1}]}}
+# Each tenant has its own ids too.
+- {type: boot, workload: web, tenant: blue, id: one, resources: {VCPU: 2}, expect: {placements: [{claim: c2}]}}
+- {type: boot, workload: web, resources: {VCPU: 1}, expect: {reason: {code: conflict}}}
+- {type: sim.expect, hosts: {red/web: [h1], blue/web: [h1]}}
+- {type: instance.finished, provider: h1, workload: web, instance: 0, expect: {reason: {code: conflict}}}
+- {type: instance.finished, provider: h1, workload: web, instance: 0, claim: c1, expect: {status: applied}}
+- {type: sim.expect, hosts: {red/web: [], web: [h1]}}
+- {type: boot, workload: web, tenant: blue, resources: {VCPU: 2}, expect: {placements: [{claim: c2}]}}
+- {type: resize, workload: web, resources: {VCPU: 3}, expect: {status: placed, placements: [{claim: c2}]}}

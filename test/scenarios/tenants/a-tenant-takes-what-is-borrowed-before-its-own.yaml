@@ -1,0 +1,5 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: tenant.set, tenant: red, quota: {VCPU: 4}}
+- {type: boot, workload: own, tenant: red, resources: {VCPU: 2}}
+- {type: boot, workload: guest, resources: {VCPU: 2}, priority: 50}
+- {type: boot, workload: job, tenant: red, resources: {VCPU: 2}, priority: 1, expect: {evicts: [{workload: guest}]}}

@@ -1,0 +1,7 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: tenant.set, tenant: red}
+- {type: boot, workload: guest, resources: {VCPU: 4}, priority: 50}
+- {type: boot, workload: job, tenant: red, resources: {VCPU: 4}, wait: true, expect: {status: waiting}}
+- {type: tenant.set, tenant: red, quota: {VCPU: 4}}
+- {type: sim.expect, hosts: {job: [h1], guest: []}}
+- {type: tenant.set, tenant: blue, quota: {VCPU: 1}, expect: {warnings: ["the quotas add up to 5 VCPU, and the fleet has 4"]}}

@@ -1,0 +1,16 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: until, resources: {VCPU: 4}, preemptible: false, durationSeconds: 3600}
+- {type: boot, workload: filler, resources: {VCPU: 2}}
+- {type: boot, workload: early, resources: {VCPU: 6}, startAt: "2026-01-01T00:59:00Z", durationSeconds: 60, expect: {status: refused}}
+- {type: boot, workload: one, resources: {VCPU: 6}, startAt: "2026-01-01T01:00:00Z", durationSeconds: 3600, expect: {status: booked}}
+- {type: boot, workload: two, resources: {VCPU: 6}, startAt: "2026-01-01T02:00:00Z", durationSeconds: 3600, expect: {status: booked}}
+- {type: boot, workload: fixed, resources: {VCPU: 2}, preemptible: false, expect: {status: placed}}
+- {type: update, workload: until, durationSeconds: 3601, expect: {reason: {code: no-capacity}}}
+- {type: update, workload: one, durationSeconds: 3601, expect: {reason: {code: no-capacity}}}
+- {type: update, workload: filler, preemptible: false, expect: {reason: {code: no-capacity}}}
+- {type: update, workload: one, count: 2, expect: {reason: {code: conflict}}}
+- {type: sim.advance, seconds: 3600}
+- {type: sim.expect, hosts: {one: [h1], two: [], filler: []}}
+- {type: sim.advance, seconds: 3600}
+- {type: sim.expect, hosts: {one: [], two: [h1]}}
+- {type: boot, workload: past, resources: {VCPU: 1}, startAt: "2026-01-01T00:00:00Z", durationSeconds: 60, expect: {reason: {code: expired}}}

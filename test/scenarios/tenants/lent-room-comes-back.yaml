@@ -1,0 +1,11 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: first, resources: {VCPU: 4}, durationSeconds: 3600, preemptible: false}
+- {type: boot, workload: large, resources: {VCPU: 8}, priority: 1, wait: true}
+- {type: sim.advance, seconds: 301}
+- {type: boot, workload: equal, resources: {VCPU: 2}, priority: 1, expect: {status: refused}}
+- {type: boot, workload: lower, resources: {VCPU: 2}, expect: {status: placed}}
+- {type: boot, workload: short, resources: {VCPU: 2}, priority: 1, durationSeconds: 60, expect: {status: placed}}
+- {type: update, workload: short, durationSeconds: 7200, expect: {reason: {code: no-capacity}}}
+- {type: update, workload: lower, preemptible: false, expect: {reason: {code: no-capacity}}}
+- {type: sim.advance, seconds: 3300}
+- {type: sim.expect, hosts: {large: [h1], lower: []}}

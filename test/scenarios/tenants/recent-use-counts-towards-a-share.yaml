@@ -1,0 +1,9 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: tenant.set, tenant: red}
+- {type: tenant.set, tenant: blue}
+- {type: boot, workload: first, tenant: red, resources: {VCPU: 4}}
+- {type: sim.advance, seconds: 3600}
+- {type: boot, workload: again, tenant: red, resources: {VCPU: 4}, wait: true}
+- {type: boot, workload: newcomer, tenant: blue, resources: {VCPU: 4}, wait: true}
+- {type: release, workload: first}
+- {type: sim.expect, hosts: {newcomer: [h1], again: []}}

@@ -1,0 +1,12 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 6}}
+- {type: tenant.set, tenant: red}
+- {type: tenant.set, tenant: blue, weight: 2}
+- {type: boot, workload: block, resources: {VCPU: 6}}
+- {type: boot, workload: r1, tenant: red, resources: {VCPU: 2}, wait: true}
+- {type: boot, workload: r2, tenant: red, resources: {VCPU: 2}, wait: true}
+- {type: boot, workload: r3, tenant: red, resources: {VCPU: 2}, wait: true}
+- {type: boot, workload: b1, tenant: blue, resources: {VCPU: 2}, wait: true}
+- {type: boot, workload: b2, tenant: blue, resources: {VCPU: 2}, wait: true}
+- {type: boot, workload: b3, tenant: blue, resources: {VCPU: 2}, wait: true}
+- {type: release, workload: block}
+- {type: sim.expect, hosts: {r1: [h1], r2: [], b1: [h1], b2: [h1], b3: []}}
