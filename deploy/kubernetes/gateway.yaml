@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   name: berth-gateway
 spec:
-  # Gateways are stateless, so any number can run.
+  # A gateway keeps only a cache, so any number can run.
   replicas: 2
   selector:
     matchLabels: {app.kubernetes.io/component: gateway}
@@ -18,6 +18,11 @@ spec:
           lifecycle:
             preStop:
               exec: {command: [sleep, '5']}
+          volumeMounts:
+            - {name: data, mountPath: /var/lib/berth}
+      volumes:
+        # For its index of the history, which takes about 75 bytes for each event.
+        - {name: data, emptyDir: {}}
 ---
 apiVersion: v1
 kind: Service

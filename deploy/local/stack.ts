@@ -57,7 +57,10 @@ async function serve(directory: string): Promise<void> {
   const port = String(await freePort(DEFAULT_PORTS.gateway));
   ending.signal.throwIfAborted();
   const starts = SERVICES.map((name) =>
-    startShowingLog(name, name === 'gateway' ? { ...variables, BERTH_PORT: port } : variables),
+    startShowingLog(
+      name,
+      name === 'gateway' ? { ...variables, BERTH_PORT: port, BERTH_DATA_DIR: directory } : variables,
+    ),
   );
   await Promise.race([Promise.all(starts), ended]);
   ending.signal.throwIfAborted();

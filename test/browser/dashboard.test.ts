@@ -250,3 +250,19 @@ describeInBrowser('the dashboard', () => {
     await expectText(card(page, 'Drain')).toContain('nothing is left here');
   });
 });
+
+describeInBrowser('the history page', () => {
+  test('is linked from a workload that is gone and from its host, and filters by time', async () => {
+    const cell = await emptyCell();
+    await cell.post([HOST, { ...BOOT, workload: '<b>web' }, { type: 'release', workload: '<b>web' }]);
+    const page = await visit(`${cell.url}/#workloads?name=${encodeURIComponent('<b>web')}`);
+    const main = page.getByRole('main');
+    await main.getByRole('link', { name: 'History' }).click();
+    await expectText(main).toMatch(/released <b>web operator #0 on h1 .* placed <b>web operator #0 on h1; boot/);
+    await page.goto(`${cell.url}/#providers?name=h1`);
+    await main.getByRole('link', { name: 'History' }).click();
+    await expectText(main).toMatch(/released .* placed .* provider.added h1/);
+    await main.getByLabel('to', { exact: true }).fill('2001-01-01T03:00');
+    await expectText(main).toContain('Nothing here matches');
+  });
+});

@@ -13,7 +13,9 @@ test.for<[string, object | undefined, string]>([
   const [changed, kept] = [await as('user').listen(), await as('operator').listen()];
   tokens.replaceWith(tokensOf({ ...OPERATOR, ...(rights && { user: rights }) }));
   await as('operator').post(host('h1'));
-  expect(await changed.text()).toMatch(new RegExp(`^: listening\n\nevent: end\ndata: .*"code":"${code}".*\n\n$`));
+  expect(await changed.text()).toMatch(
+    new RegExp(`^: listening.*\nid: .*\n\nevent: end\ndata: .*"code":"${code}".*\n\n$`),
+  );
   await close();
   expect(await kept.text()).toContain('"key":"h1"');
 });

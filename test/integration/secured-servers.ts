@@ -31,14 +31,14 @@ function documentedAcls(): AclEntry[] {
   );
 }
 
-/** What placement-state needs to run, for the cell `older`. */
+/** What placement-state needs to run, for the cell `older`. It may neither alter topics nor record the past. */
 function aclsWithoutAlterConfigs(): AclEntry[] {
   return documentedAcls()
     .filter(
       ({ principal, operation }) =>
         principal === 'User:placement-state' && operation !== kafkajs.AclOperationTypes.ALTER_CONFIGS,
     )
-    .filter(({ resourceName }) => resourceName !== 'berth.scheduler')
+    .filter(({ resourceName }) => !['berth.scheduler', 'berth.history', 'berth.usage'].includes(resourceName))
     .map((acl) => ({ ...acl, resourceName: acl.resourceName.replace('berth', 'older') }));
 }
 

@@ -131,6 +131,8 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
     ]);
     expect(await call('/readyz')).toEqual({ status: 'ready' });
     expect(await call('/v1/workloads')).toEqual({ items: [], next: null });
+    expect(await call('/v1/history?workload=web')).toMatchObject({ items: [{ type: 'placed' }, { type: 'released' }] });
+    expect(await call('/v1/usage')).toMatchObject({ items: [{ class: 'VCPU' }] });
 
     const processes = [...services, reporter];
     const warnings = processes
@@ -144,7 +146,7 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
       expect(everything).not.toContain(secret);
   });
 
-  it('runs on older topics that it may not alter, and logs the command that updates them', async () => {
+  it('runs on older topics and ACLs, and logs the commands and rights that update them', async () => {
     const external = new ExternalKafkaClient(kafka.brokers);
     await external.createTopic('older.reports', 1, { 'unclean.leader.election.enable': 'true' });
     const writer = launch(['placement-state'], { ...as('placement-state'), BERTH_CELL: 'older' });
@@ -159,6 +161,11 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
         'unclean.leader.election.enable': 'false',
       });
     await logged(writer, "can't tell whether a scheduler is running");
+
+    const sent = await send({ BERTH_KAFKA_BROKERS: kafka.brokers.join(), BERTH_CELL: 'older' }, HOST);
+    expect(parseLines(sent.stdout)).toMatchObject([{ status: 'applied' }]);
+    await logged(writer, 'no usage is recorded; grant Write on the topic older.usage');
+    await logged(writer, 'no history is recorded; grant Write on the topic older.history');
   });
 
   it('logs in with an OAuth token from a file or an endpoint, and names whoever refuses', async () => {
@@ -215,7 +222,11 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
 
   it.each<[User, Topic[], Topic[]]>([
     ['caller', ['requests'], ['results']],
-    ['gateway', ['reports', 'commands', 'requests'], ['requests', 'results', 'ledger', 'snapshots']],
+    [
+      'gateway',
+      ['reports', 'commands', 'requests'],
+      ['requests', 'results', 'ledger', 'snapshots', 'history', 'usage'],
+    ],
   ])('lets %s write only %j, read only %j, and fence nobody', async (username, writable, readable) => {
     const sasl = { mechanism: 'plain', username, password: PASSWORD } as const;
     const log = new KafkaLog({ brokers: [kafka.listeners.SASL_PLAINTEXT], cell: 'berth', logger, sasl });

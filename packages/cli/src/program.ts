@@ -49,7 +49,14 @@ export function createProgram(): Command {
 }
 
 function addUp(program: Command): void {
-  const settings: SettingName[] = [...CLUSTER_SETTINGS, ...LISTEN_SETTINGS, 'logLevel', 'dataDir', 'plugin'];
+  const settings: SettingName[] = [
+    ...CLUSTER_SETTINGS,
+    ...LISTEN_SETTINGS,
+    'logLevel',
+    'dataDir',
+    'historyDays',
+    'plugin',
+  ];
   mount(program, commandWithSettings('up', settings), ['', '--demo', CLUSTER_FLAGS])
     .description('run all services in one process: embedded, or on Kafka and Redis when they are set')
     .option('--demo', 'run in memory with a sample fleet, and keep a little traffic flowing')

@@ -127,7 +127,7 @@ test('a gap in a stream is an error, unless the caller passes onMissed', async (
   await expect(berth.results()[Symbol.asyncIterator]().next()).rejects.toMatchObject({ code: 'missed' });
   const onMissed = vi.fn();
   expect((await berth.results({ onMissed })[Symbol.asyncIterator]().next()).value).toEqual(PLACED);
-  expect(onMissed).toHaveBeenCalledWith(7);
+  expect(onMissed).toHaveBeenCalledWith(7, false);
 });
 
 test('results on a log are buffered from when the stream opens, and end when the signal aborts', async () => {

@@ -66,8 +66,8 @@ export class Berth extends GatewayReads {
   }
 
   /**
-   * Streams every caller's results from now on, including notifications such as evictions. Over Kafka the stream
-   * survives outages and misses nothing. Over HTTP it throws NoAnswer when the connection breaks.
+   * Streams every caller's results from now on, including notifications such as evictions. The stream survives
+   * outages and misses nothing. Over HTTP it throws NoAnswer if an outage lasts longer than `resumeMs`.
    */
   results(options: EventOptions = {}): Stream<Result> {
     return openStream((signal) => this.#transport.results(signal, options), this.#calls, options);

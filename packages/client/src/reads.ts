@@ -89,6 +89,16 @@ export class GatewayReads {
     return this.#call((signal) => this.#gateway.json('/v1/capacity', signal, stringifyJson(shape)), options);
   }
 
+  /** What happened, and why. It covers workloads and providers that are gone. */
+  history(filters: api.HistoryFilters = {}, options?: CallOptions): AsyncIterable<api.HistoryEvent> {
+    return this.#list('history', filters, options);
+  }
+
+  /** Resource-hours by tenant and class. */
+  usage(filters: api.UsageFilters = {}, options?: CallOptions): Promise<api.UsageDocument> {
+    return this.#get('usage', filters, options);
+  }
+
   /** Exports the cell as a scenario in JSON Lines. A chunk of text may end in the middle of a line. */
   async *export(options: CallOptions = {}): AsyncIterable<string> {
     const ended = this.#calls.signalOf(options);
@@ -98,7 +108,7 @@ export class GatewayReads {
     );
   }
 
-  /** Streams the records of these topics. Throws NoAnswer if the connection breaks, as some may then be missed. */
+  /** Streams the records of these topics. It resumes after a broken connection, or else throws NoAnswer. */
   events(topics: readonly api.Topic[], options: EventOptions = {}): Stream<api.EventDocument> {
     return openStream(async (signal) => openEvents(this.#gateway, topics, signal, options), this.#calls, options);
   }

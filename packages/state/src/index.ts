@@ -36,6 +36,7 @@ export { isUnknownToAgent } from './fleet/pending-stops.ts';
 export { providerNamesIn } from './fleet/provider-registry.ts';
 export * from './fleet/tentative-changes.ts';
 export * from './fleet/workload-names.ts';
+export * from './formats/archives.ts';
 export * from './formats/claims.ts';
 export * from './formats/commit.ts';
 export * from './formats/entities.ts';

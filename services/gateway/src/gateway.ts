@@ -8,6 +8,8 @@ import type { Plugins } from '@berth/engine';
 import { CellHealth, type Log, type View } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { Registry } from 'prom-client';
+import { cipherSource } from './access/cursor-cipher.ts';
+import { Archives } from './archive/archives.ts';
 import { BodyReader } from './bodies/body-reader.ts';
 import { ActivityRecorder } from './events/activity.ts';
 import { createServer } from './http/server.ts';
@@ -16,6 +18,7 @@ import { StateReplica } from './replica/state-replica.ts';
 import { routeAssignments } from './routes/assignments.ts';
 import { routeDashboard } from './routes/dashboard.ts';
 import { routeEvents } from './routes/events.ts';
+import { routeHistory } from './routes/history.ts';
 import { routeMessages } from './routes/messages.ts';
 import { routeApiDocs, routeProbes } from './routes/probes-and-docs.ts';
 import { routeProvidersAndWorkloads } from './routes/providers-and-workloads.ts';
@@ -30,6 +33,8 @@ export interface GatewayOptions extends PortSecurity {
   readonly cell?: string;
   readonly log: Log;
   readonly view: View;
+  /** The cell's data folder, for the index of its history and usage. By default a temporary one. */
+  readonly cellFolder?: string;
   /** The same plugins as the schedulers have, so that explanations use the same rules. */
   readonly plugins?: Plugins;
   readonly host: string;
@@ -106,8 +111,11 @@ export class Gateway implements Service {
     routeAssignments(server, { view, polls, log }, context);
     const health = new CellHealth(this.#options, ['placement-state', 'scheduler'], context);
     void health.logProblems();
-    routeQueries(server, { replica: this.#replica, bodies, cell, health }, context);
-    routeEvents(server, log, this.#activity, context);
+    const cipherFor = cipherSource(this.#ledgerEnd);
+    routeQueries(server, { replica: this.#replica, bodies, cell, health, cipherFor }, context);
+    routeEvents(server, { log, activity: this.#activity, cipherFor }, context);
+    const archives = new Archives(log, this.#options.cellFolder, context);
+    routeHistory(server, archives, log, context);
     routeProbes(server, {
       registry: metrics,
       whyNotReady: () => this.#whyNotReady(),
@@ -125,7 +133,10 @@ export class Gateway implements Service {
       await client.whenReady();
       context.logger.info({ url }, 'ready');
       this.#options.onReady?.(url);
-      await this.#activity.watchRequests(log, context);
+      await runUntilFirstExit(context, [
+        (inner) => this.#activity.watchRequests(log, inner),
+        (inner) => archives.run(inner),
+      ]);
     } finally {
       unwatch();
       polls.notify();

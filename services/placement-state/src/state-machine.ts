@@ -11,6 +11,7 @@ import {
 import type { Steps } from '@berth/base';
 import type { Plugins } from '@berth/engine';
 import {
+  archiveRecords,
   type Commit,
   decodeClaim,
   type SnapshotPointer,
@@ -22,6 +23,8 @@ import type { LogSlice, OutgoingRecord, TimedRecord } from '@berth/transport';
 import { ClaimChecker, settleAsInvalid } from './claims/claim-protocol.ts';
 import { applyCommand } from './commands/apply-command.ts';
 import { FormatUpgrade } from './format-upgrade.ts';
+import { HistoryRecorder } from './history/history-recorder.ts';
+import { UsageMeter } from './history/usage-meter.ts';
 import { applyReport } from './reports/apply-report.ts';
 import { EarlyCapabilities } from './reports/early-capabilities.ts';
 import { Deadlines } from './timers/deadlines.ts';
@@ -73,6 +76,8 @@ export class StateMachine {
   readonly #earlyCapabilities: EarlyCapabilities;
   readonly #claims: ClaimChecker;
   readonly #upgrade: FormatUpgrade;
+  readonly #history: HistoryRecorder;
+  readonly #usage: UsageMeter;
   /** Never decreases, even if the system clock does. */
   #time: number;
   #lastClock: number;
@@ -88,6 +93,8 @@ export class StateMachine {
     this.#time = Math.max(now, state.commit?.time ?? now);
     this.#lastClock = now;
     this.#upgrade = new FormatUpgrade(state.fleet);
+    this.#history = new HistoryRecorder(state.fleet);
+    this.#usage = new UsageMeter(state.fleet);
     this.#heartbeats = new HeartbeatMonitor(state.fleet, options.failedWork);
     this.#evacuation = new EvacuationTimer(state.fleet, this.#heartbeats, options.failedWork);
     this.#shares = new ShareMeter(options.failedWork);
@@ -157,8 +164,10 @@ export class StateMachine {
       this.#deadlines.onChange(key, change);
       this.#evacuation.onChange(change);
       this.#earlyCapabilities.onChange(key, change, this.#time);
+      this.#history.onChange(change, this.#time);
+      this.#usage.onChange(change);
     };
-    return new Transaction(this.#state, this.#time, onChange, isOutOfTime);
+    return new Transaction(this.#state, this.#time, onChange, isOutOfTime, this.#history.onResult.bind(this.#history));
   }
 
   /** Takes one record from each topic in turn, so that no topic starves another when the transaction fills up. */
@@ -191,6 +200,7 @@ export class StateMachine {
     try {
       if (topic === 'reports') {
         const report = decodeMessage(topic, record.value);
+        if (report.ok) this.#history.setMessage(report.message);
         const isUsable = report.ok && !poisoned;
         const result = isUsable
           ? applyReport(report.message, this.#heartbeats, this.#earlyCapabilities, transaction)
@@ -198,15 +208,18 @@ export class StateMachine {
         if (result || !isUsable) answer(report, result);
       } else if (topic === 'commands') {
         const command = decodeMessage(topic, record.value);
+        if (command.ok) this.#history.setMessage(command.message);
         if (!command.ok || poisoned) answer(command);
         else answer(command, yield* this.#applyCommand(command.message, position, record, transaction));
       } else {
         const claim = decodeClaim(record.value);
+        if (claim.ok && 'request' in claim.message) this.#history.setMessage(claim.message.request);
         if (claim.ok && !poisoned) this.#claims.process(claim.message, record.offset, transaction);
         else if (claim.ok && 'source' in claim.message) settleAsInvalid(claim.message, INTERNAL_ERROR, transaction);
         else answer(claim);
       }
       transaction.flushNotifications();
+      this.#history.setMessage(undefined);
     } catch (error) {
       throw this.#options.failedWork.addRecord(position, error);
     }
@@ -227,7 +240,7 @@ export class StateMachine {
     // A scheduler learns that its claim was rejected only from the committed position, so that must be written.
     if (!commit || changes.size > 0 || outputs.length > 0 || this.positions.claims > commit.positions.claims)
       return true;
-    if (this.snapshot !== commit.snapshot) return true;
+    if (this.snapshot !== commit.snapshot || this.#usage.isDue(time)) return true;
     const hasRead =
       this.positions.reports > commit.positions.reports || this.positions.commands > commit.positions.commands;
     return hasRead && time - commit.time >= IDLE_COMMIT_MS;
@@ -249,6 +262,10 @@ export class StateMachine {
       snapshot: this.snapshot,
     };
     this.#state.commit = commit;
+    outputs.push(
+      ...archiveRecords('history', this.#history.takeLines()),
+      ...archiveRecords('usage', this.#usage.takeLines(time)),
+    );
     return { changes, outputs, results, commit };
   }
 }

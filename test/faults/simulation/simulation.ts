@@ -6,6 +6,7 @@ import { Rng } from '../../harness/rng.ts';
 import { SimulatedBroker } from './broker.ts';
 import { FaultInjector, InjectedError } from './fault-injector.ts';
 import { faultyLog } from './faulty-log.ts';
+import { checkHistory } from './history-checker.ts';
 import { InvariantChecker } from './invariant-checker.ts';
 import { SimulatedProcess } from './process.ts';
 import { RunRecorder } from './run-recorder.ts';
@@ -58,6 +59,7 @@ class Simulation implements SimulationDeps {
     this.injector.disable();
     for (const check of [this.#checkResults, this.#checkController, this.#checkView])
       if (!this.recorder.failure) await check.call(this);
+    if (!this.recorder.failure) await checkHistory(this.broker.log, this.clock, this.recorder);
   }
 
   async #runTraffic(): Promise<void> {

@@ -21,8 +21,11 @@ export const eventsQuery = object({
 });
 
 export const missedDocument = z
-  .object({ missed: amount })
-  .describe('The data of the event `missed`: the listener fell behind, and this many records were left out.');
+  .object({
+    missed: amount.describe("How many. Of expired records it is the most that there were, or 0 for a tenant's token."),
+    expired: z.literal(true).optional().describe('The topic no longer has them. Otherwise the listener fell behind.'),
+  })
+  .describe('The data of the event `missed`: records were left out.');
 export type MissedDocument = DeepReadonly<z.output<typeof missedDocument>>;
 
 const activityPoint = z.object({

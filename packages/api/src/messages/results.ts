@@ -109,7 +109,7 @@ export type Status = z.output<typeof resultStatus>;
 
 export const outcome = z.enum(['succeeded', 'failed']);
 
-const cause = z
+export const causeSchema = z
   .object({
     type: z.enum(['preemption', 'drain', 'shedding', 'fencing', 'rebalance', 'group']),
     workload: name.optional(),
@@ -118,7 +118,7 @@ const cause = z
   })
   .describe('Why Berth evicted or moved an instance: for which workload, or because of which provider.');
 
-export type Cause = DeepReadonly<z.output<typeof cause>>;
+export type Cause = DeepReadonly<z.output<typeof causeSchema>>;
 
 const resultBody = z.object({
   status: resultStatus,
@@ -137,7 +137,7 @@ const resultBody = z.object({
     .optional()
     .describe('Where those of `instances` ran that had a host.'),
   reason: reasonSchema.optional(),
-  cause: cause.optional(),
+  cause: causeSchema.optional(),
   outcome: outcome.optional().describe('How a finished instance ended, as its agent reported it.'),
   exitCode: z.int().optional(),
   message: z.string().optional().describe("The agent's words."),

@@ -2,7 +2,11 @@
 export const JSON_TOPICS = ['reports', 'commands', 'requests', 'claims', 'results', 'ledger', 'dead-letters'] as const;
 export type JsonTopic = (typeof JSON_TOPICS)[number];
 
-export const TOPICS = [...JSON_TOPICS, 'snapshots'] as const;
+/** The topics that record the past. A cell that may not use them works on without them. */
+export const ARCHIVE_TOPICS = ['history', 'usage'] as const;
+export type ArchiveTopic = (typeof ARCHIVE_TOPICS)[number];
+
+export const TOPICS = [...JSON_TOPICS, 'snapshots', ...ARCHIVE_TOPICS] as const;
 export type Topic = (typeof TOPICS)[number];
 
 /** The topics that agents, operators and callers write to. */
@@ -18,6 +22,10 @@ export interface Position {
   readonly offset: number;
   /** For a boot in a batch: its index in the list. */
   readonly index?: number;
+}
+
+export function isArchiveTopic(topic: Topic): topic is ArchiveTopic {
+  return (ARCHIVE_TOPICS as readonly Topic[]).includes(topic);
 }
 
 export function topicName(cell: string, topic: Topic): string {

@@ -11,6 +11,14 @@ const replicas = z
   .regex(/^[1-9]\d?$/, 'must be a number from 1 to 99')
   .transform(Number);
 
+const days = z
+  .string()
+  .refine(
+    (text) => /^\d*\.?\d+$/.test(text) && Number(text) > 0 && Number(text) <= 36_500,
+    'must be a number of days above 0, up to 36500',
+  )
+  .transform(Number);
+
 const SASL_MECHANISMS = 'plain, scram-sha-256, scram-sha-512, oauthbearer or aws-msk-iam';
 const saslMechanism = z.enum(
   ['plain', 'scram-sha-256', 'scram-sha-512', 'oauthbearer', 'aws-msk-iam'],
@@ -110,7 +118,12 @@ const SETTINGS = {
   redisCertFile: setting('file', 'a client certificate for Redis, as PEM', optionalText),
   redisKeyFile: setting('file', "that certificate's key", optionalText),
   cell: setting('name', 'the prefix of the topics', addresses.cellName.default(addresses.DEFAULT_CELL)),
-  dataDir: setting('folder', 'where an embedded cell keeps its ledger', text.default('.berth')),
+  dataDir: setting(
+    'folder',
+    'where an embedded cell keeps its ledger, and a gateway its index of the history',
+    text.default('.berth'),
+  ),
+  historyDays: setting('number', 'for how many days the history is kept; 30 by default', days.optional()),
   host: setting('address', 'the address to listen on', text.default('127.0.0.1')),
   port: setting(
     'number',

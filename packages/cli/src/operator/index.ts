@@ -4,6 +4,7 @@ import { addAggregates } from './aggregates.ts';
 import { addConfirm } from './confirm.ts';
 import { addDrain } from './drain.ts';
 import { addExplain } from './explain.ts';
+import { addHistory, addUsage } from './history.ts';
 import { addCapabilities, addCapacity, addExport, addStatus } from './overview.ts';
 import { addPolicy } from './policy.ts';
 import { addProviders } from './providers.ts';
@@ -15,6 +16,7 @@ const GROUPS = {
   'Workloads:': [addBoot, addWorkloads, addUpdate, addResize, addMove, addRelease, addConfirm],
   'The fleet:': [addProviders, addAggregates, addCapabilities, addPolicy, addDrain, addRebalance],
   'Questions:': [addStatus, addWatch, addWaiting, addExplain, addCapacity, addExport],
+  'The past:': [addHistory, addUsage],
 };
 
 export function addOperatorCommands(program: Command): void {

@@ -1,13 +1,11 @@
 import { type EventDocument, isObject, JSON_TOPICS, resultStatus, stringifyJson, type Topic } from '@berth/api';
 import { stdoutClosed } from '@berth/base/program';
-import { type Berth, NoAnswer, type Stream } from '@berth/client/library';
+import type { Berth } from '@berth/client/library';
 import { Argument, type Command, Option } from 'commander';
 import { eventLines } from '../output/event-lines.ts';
 import { type JsonOption, printError, show } from '../output/terminal.ts';
 import { listOf, oneOf, parseName, parseNames, parsePositive } from './arguments.ts';
 import { addCommand } from './command.ts';
-
-const RECONNECT_OPTIONS = { retries: Number.POSITIVE_INFINITY, timeoutMs: 60_000 };
 
 const PROVIDER_LIST_FIELDS = ['providers', 'addProviders', 'removeProviders'];
 /** The fields in which a record can name a provider. */
@@ -45,26 +43,18 @@ export function addWatch(program: Command): void {
 async function watch(berth: Berth, chosen: Topic[], options: WatchOptions): Promise<void> {
   const topics: Topic[] = chosen.length > 0 ? [...new Set(chosen)] : ['results'];
   let remaining = options.limit ?? Number.POSITIVE_INFINITY;
-  for await (const event of follow(berth, topics, stdoutClosed)) {
+  const events = berth.events(topics, {
+    signal: stdoutClosed,
+    onMissed: (missed, expired) =>
+      printError(expired ? 'Missed some that have expired.' : `Fell behind, and missed ${missed}.`),
+    onBroken: ({ message }) => printError(`${message}. Trying again for a minute.`),
+  });
+  await events.opened;
+  printError(`Watching ${topics.join(', ')}. Ctrl-C stops.`);
+  for await (const event of events) {
     if (!matchesFilters(event, options)) continue;
     show(event, options, () => eventLines(event, new Date(), topics));
     if (--remaining <= 0) return;
-  }
-}
-
-/** Yields events, and reconnects if the gateway restarts. It tells the user about any gap. */
-async function* follow(berth: Berth, topics: Topic[], signal: AbortSignal): AsyncIterable<EventDocument> {
-  const onMissed = (missed: number): void => printError(`Fell behind, and missed ${missed}.`);
-  for (let retryOptions = {}; ; retryOptions = RECONNECT_OPTIONS) {
-    const events: Stream<EventDocument> = berth.events(topics, { ...retryOptions, signal, onMissed });
-    await events.opened;
-    printError(`Watching ${topics.join(', ')}. Ctrl-C stops.`);
-    try {
-      return yield* events;
-    } catch (error) {
-      if (!(error instanceof NoAnswer)) throw error;
-      printError(`${error.message}. Trying again for a minute.`);
-    }
   }
 }
 

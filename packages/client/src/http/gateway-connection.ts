@@ -45,8 +45,8 @@ export class GatewayConnection {
   }
 
   /** Resolves to the body's chunks once the response headers have arrived. */
-  async streamText(path: string, signal: AbortSignal): Promise<AsyncIterable<string>> {
-    const response = await this.#fetch(path, signal);
+  async streamText(path: string, signal: AbortSignal, lastEventId?: string): Promise<AsyncIterable<string>> {
+    const response = await this.#fetch(path, signal, undefined, lastEventId);
     if (!response.ok || !response.body) throw this.errorOf(await readResponse(response, signal));
     return this.#chunks(response.body, signal);
   }
@@ -59,13 +59,14 @@ export class GatewayConnection {
     return new NoAnswer(status === 504 ? 'timeout' : 'unavailable', text);
   }
 
-  async #fetch(path: string, signal: AbortSignal, body?: string): Promise<Response> {
+  async #fetch(path: string, signal: AbortSignal, body?: string, lastEventId?: string): Promise<Response> {
     const { url, token, ca } = this.#address;
     try {
       return await (await fetchTrusting(ca))(url.replace(/\/+$/, '') + path, {
         method: body === undefined ? 'GET' : 'POST',
         headers: {
           ...(body !== undefined && { 'content-type': 'application/json' }),
+          ...(lastEventId && { 'last-event-id': lastEventId }),
           ...(token && { authorization: `Bearer ${token}` }),
         },
         body,

@@ -18,6 +18,8 @@ import { tlsFor } from './tls.ts';
 /** The log and the view through which the services of one cell communicate. */
 export interface Backend {
   readonly cell: string;
+  /** Its subfolder of the data folder. The demo has none. */
+  readonly cellFolder?: string;
   readonly log: Log;
   readonly view: View;
 }
@@ -42,6 +44,7 @@ export function openClusterBackend(
   const tls = tlsFor('redis', new URL(url).protocol === 'rediss:', settings, context);
   return {
     cell,
+    cellFolder: cellFolderOf(settings),
     log,
     view: new RedisView({
       url,
@@ -54,14 +57,15 @@ export function openClusterBackend(
   };
 }
 
-/** Each embedded cell has its own subfolder of the data folder. */
+/** Each cell has its own subfolder of the data folder. */
 export function cellFolderOf(settings: Settings): string {
   return join(settings.get('dataDir'), settings.get('cell'));
 }
 
 export async function openEmbeddedBackend(settings: Settings, { clock }: Context): Promise<Backend> {
-  const store = await openLedgerStore(cellFolderOf(settings));
-  return { cell: settings.get('cell'), log: new MemoryLog({ clock, store }), view: new MemoryView() };
+  const cellFolder = cellFolderOf(settings);
+  const store = await openLedgerStore(cellFolder, settings.get('historyDays'));
+  return { cell: settings.get('cell'), cellFolder, log: new MemoryLog({ clock, store }), view: new MemoryView() };
 }
 
 export async function closeBackend({ log, view }: Backend): Promise<void> {
@@ -80,6 +84,7 @@ export function openKafkaLog(
     requiredTopics,
     logger: context.logger,
     cell: settings.get('cell'),
+    historyDays: settings.get('historyDays'),
     replicas: settings.get('kafkaReplicas'),
     tls: tlsFor('kafka', settings.get('kafkaTls') ?? false, settings, context),
     sasl: saslFor(brokers, settings),

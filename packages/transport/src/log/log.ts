@@ -53,6 +53,7 @@ export interface LogWriter {
   /**
    * Appends all of the records or none, keeping their order within each partition, and returns the last record's
    * position. After a rejection the outcome is unknown, and the writer can't be used again: it may have been fenced.
+   * Records for an archive topic that the writer may not use are left out, for as long as the writer lives.
    */
   commit(records: readonly OutgoingRecord[]): Promise<Position>;
   close(): Promise<void>;

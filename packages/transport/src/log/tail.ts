@@ -9,7 +9,7 @@ export interface TopicTailOptions {
   /** How long one poll lasts, and so how soon an added partition is noticed. 5 s by default. */
   readonly idleMs?: number;
   /** Called whenever the tail has fetched its offsets. It will miss nothing that is appended after that. */
-  onConnected?(): void;
+  onConnected?(offsets: readonly number[]): void;
   /** Called when the log is unreachable. The tail keeps retrying. */
   onDisconnected?(cause: Error): void;
   onSlices(slices: readonly LogSlice[]): void | Promise<void>;
@@ -66,6 +66,6 @@ export class TopicTail {
     // A partition that was added since the last refresh may already hold records, so it is read from its start.
     this.#offsets = this.#offsets.length === 0 ? [...ends] : ends.map((_, index) => this.#offsets[index] ?? 0);
     this.#refreshedAt = this.#context.clock.now();
-    onConnected?.();
+    onConnected?.(this.#offsets);
   }
 }

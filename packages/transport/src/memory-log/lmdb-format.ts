@@ -1,7 +1,8 @@
 /*
- * Format 1. `ledger.mdb` holds two databases:
+ * Format 1. `ledger.mdb` holds these databases:
  *   meta      "format" → 1, and "ends" → { topic: [end offset of each partition], checksum }, both as JSON
  *   records   SHA-256 of a record's key → offset (8 bytes), key length (4 bytes), key, value; big-endian
+ *   history, usage   a record's offset → [time, key, value] in MessagePack. A file of 0.1.0 lacks these two
  * Keys are hashed because they may be longer than LMDB allows. LMDB has no checksums, so `checksum` is the sum of the
  * CRC-32 of each record and of the end offsets. It lies in "ends" because 0.1.0, which writes none, replaces that.
  */

@@ -3,11 +3,16 @@ import { mkdir, rm, statfs } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { type ArchiveTopic, isArchiveTopic } from '@berth/api';
 import { FatalError } from '@berth/base';
 import { type Database, open, type RootDatabase } from 'lmdb';
 import type { LogRecord } from '../log/log.ts';
+import { retentionMsOf } from '../log/retention.ts';
+import { LmdbArchive } from './lmdb-archive.ts';
 import { readLedgerFile, type StoredLog } from './lmdb-file.ts';
 import { digestOf, type EndOffsets, encode, FORMAT, META, RECORDS, updateChecksum } from './lmdb-format.ts';
+import type { StoredRecords } from './partition.ts';
+import type { StagedRecord } from './topics.ts';
 
 const FILE = 'ledger.mdb';
 /** Enough for LMDB's lock files, which it maps into memory: without room for those, it dies of SIGBUS. */
@@ -21,16 +26,17 @@ const FREE_SOME_SPACE = 'Free some space on its disk and start Berth again: noth
 
 /** What an in-process log keeps across restarts. */
 export interface LedgerStore {
+  readonly archives?: Readonly<Record<ArchiveTopic, StoredRecords>>;
   /** Returns the content once, and keeps no copy. */
   load(): StoredLog;
-  /** Applies the ledger records and replaces the end offsets, atomically and durably. */
-  save(change: StoredLog): Promise<void>;
+  /** Applies the ledger records, archives those of `staged` that it keeps and replaces the end offsets, all or none. */
+  save(change: StoredLog, staged?: readonly StagedRecord[]): Promise<void>;
   /** Saves the end offsets a last time, if they are given. */
   close(ends?: EndOffsets): Promise<void>;
 }
 
 /** Opens or creates the store in a directory, which no other process may be using. */
-export async function openLedgerStore(directory: string): Promise<LedgerStore> {
+export async function openLedgerStore(directory: string, historyDays?: number): Promise<LedgerStore> {
   const path = join(directory, FILE);
   let unlock: (() => Promise<void>) | undefined;
   let root: RootDatabase | undefined;
@@ -45,7 +51,7 @@ export async function openLedgerStore(directory: string): Promise<LedgerStore> {
     isNew = !existsSync(path);
     const stored = isNew ? { ledger: [], ends: {}, checksum: 0 } : await readLedgerFile(path);
     root = open({ path, overlappingSync: false });
-    return new LmdbLedgerStore(path, root, stored, unlock);
+    return new LmdbLedgerStore(path, root, stored, unlock, historyDays);
   } catch (error) {
     await root?.close();
     // Half a new file would count as damaged.
@@ -66,6 +72,7 @@ export async function snapshotLedgerStore(directory: string): Promise<LedgerStor
 }
 
 class LmdbLedgerStore implements LedgerStore {
+  readonly archives: Readonly<Record<ArchiveTopic, LmdbArchive>>;
   readonly #path: string;
   readonly #root: RootDatabase;
   readonly #meta: Database<unknown, 'format' | 'ends'>;
@@ -77,7 +84,13 @@ class LmdbLedgerStore implements LedgerStore {
   /** After a failed write the disk may be ahead of the in-memory log, so all later writes are refused. */
   #writeError: FatalError | undefined;
 
-  constructor(path: string, root: RootDatabase, stored: StoredLog & { checksum: number }, unlock: () => Promise<void>) {
+  constructor(
+    path: string,
+    root: RootDatabase,
+    stored: StoredLog & { checksum: number },
+    unlock: () => Promise<void>,
+    historyDays?: number,
+  ) {
     this.#path = path;
     this.#root = root;
     this.#stored = stored;
@@ -85,6 +98,9 @@ class LmdbLedgerStore implements LedgerStore {
     this.#unlock = unlock;
     this.#meta = root.openDB(META);
     this.#records = root.openDB(RECORDS);
+    const archive = (topic: ArchiveTopic): LmdbArchive =>
+      new LmdbArchive(root, topic, retentionMsOf(topic, historyDays));
+    this.archives = { history: archive('history'), usage: archive('usage') };
     if (this.#meta.get('format') === undefined) this.#meta.putSync('format', FORMAT);
   }
 
@@ -92,12 +108,13 @@ class LmdbLedgerStore implements LedgerStore {
     return { ledger: this.#stored.ledger.splice(0), ends: this.#stored.ends };
   }
 
-  async save({ ledger, ends }: StoredLog): Promise<void> {
+  async save({ ledger, ends }: StoredLog, staged: readonly StagedRecord[] = []): Promise<void> {
     if (this.#writeError) throw this.#writeError;
     try {
       // When one of the library's asynchronous commits fails, it prints a stack trace and leaves rejections unhandled.
       this.#root.transactionSync(() => {
         for (const record of ledger) this.#apply(record);
+        this.#archive(staged);
         this.#meta.putSync('ends', { ...ends, checksum: updateChecksum(this.#checksum, JSON.stringify(ends)) });
       });
     } catch (error) {
@@ -115,6 +132,13 @@ class LmdbLedgerStore implements LedgerStore {
       await this.#root.close();
       await this.#unlock();
     }
+  }
+
+  #archive(staged: readonly StagedRecord[]): void {
+    for (const { position, record } of staged)
+      if (isArchiveTopic(position.topic)) this.archives[position.topic].append(record);
+    const now = staged[0]?.record.time;
+    if (now !== undefined) for (const archive of Object.values(this.archives)) archive.expire(now);
   }
 
   #apply({ offset, key, value }: LogRecord): void {

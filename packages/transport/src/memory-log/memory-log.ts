@@ -1,4 +1,4 @@
-import type { Position, Topic } from '@berth/api';
+import { isArchiveTopic, type Position, type Topic } from '@berth/api';
 import { type Clock, getOrInsert } from '@berth/base';
 import type { ConsumerMembership, Log, LogReader, LogWriter, OutgoingRecord } from '../log/log.ts';
 import { ConsumerGroup } from './consumer-group.ts';
@@ -10,7 +10,7 @@ export interface MemoryLogOptions {
   readonly clock: Clock;
   /** How many partitions `requests` and `results` have. One by default. */
   readonly partitions?: number;
-  /** Keeps the ledger across restarts. The log closes it. */
+  /** Keeps the ledger and the archive topics across restarts. The log closes it. */
   readonly store?: LedgerStore;
 }
 
@@ -32,7 +32,7 @@ export class MemoryLog implements Log {
   constructor({ clock, partitions = 1, store }: MemoryLogOptions) {
     this.#clock = clock;
     this.#store = store;
-    this.#topics = new Topics(partitions, store?.load());
+    this.#topics = new Topics(partitions, store);
   }
 
   async connect(): Promise<void> {
@@ -45,8 +45,8 @@ export class MemoryLog implements Log {
   }
 
   append(records: readonly OutgoingRecord[]): Promise<Position[]> {
-    const touchesLedger = records.some(({ topic }) => topic === 'ledger');
-    return this.#serialized(() => this.#write(records, touchesLedger ? this.#store : undefined));
+    const isStored = records.some(({ topic }) => topic === 'ledger' || isArchiveTopic(topic));
+    return this.#serialized(() => this.#write(records, isStored ? this.#store : undefined));
   }
 
   reader(): LogReader {
@@ -103,7 +103,7 @@ export class MemoryLog implements Log {
     const staged = this.#topics.stage(records, this.#clock.now());
     if (store) {
       const ledger = staged.filter(({ position }) => position.topic === 'ledger').map(({ record }) => record);
-      await store.save({ ledger, ends: this.#topics.endOffsetsAfter(staged) });
+      await store.save({ ledger, ends: this.#topics.endOffsetsAfter(staged) }, staged);
     }
     this.#topics.publish(staged);
     for (const reader of this.#readers) reader.notify();

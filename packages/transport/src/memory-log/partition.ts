@@ -86,6 +86,42 @@ export class ExpiringPartition extends Partition {
   }
 }
 
+/** Records with consecutive offsets that a store keeps on disk. */
+export interface StoredRecords {
+  /** The offset after the last record. */
+  readonly end: number;
+  from(offset: number): Iterable<TimedRecord>;
+}
+
+/** A partition that holds nothing in memory. The store has each record before it is appended, and expires it too. */
+export class StoredPartition extends Partition {
+  readonly #stored: StoredRecords;
+
+  constructor(stored: StoredRecords, end: number) {
+    super([], 0, Math.max(stored.end, end));
+    this.#stored = stored;
+  }
+
+  override append({ offset }: TimedRecord): void {
+    this.end = offset + 1;
+  }
+
+  override read(offset: number): Omit<LogSlice, 'topic' | 'partition'> {
+    const records: TimedRecord[] = [];
+    let bytes = 0;
+    for (const record of this.#stored.from(offset)) {
+      if (record.offset >= this.end || bytes >= SLICE_BYTES) break;
+      records.push(record);
+      bytes += heapBytesOf(record);
+    }
+    const first = records[0]?.offset ?? this.end;
+    const next = first + records.length;
+    return { records, next, caughtUp: next === this.end, expired: first - offset };
+  }
+
+  reclaim(): void {}
+}
+
 /** A compacted partition: it keeps the latest record of each key that has not been deleted. */
 export class CompactedPartition extends Partition {
   /** How many records at the front of the array survived the last compaction. */

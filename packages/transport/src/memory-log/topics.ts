@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
-import { PARTITIONED_TOPICS, type Position, TOPICS, type Topic } from '@berth/api';
+import { isArchiveTopic, PARTITIONED_TOPICS, type Position, TOPICS, type Topic } from '@berth/api';
 import { FatalError } from '@berth/base';
 import type { OutgoingRecord, TimedRecord } from '../log/log.ts';
 import type { StoredLog } from './lmdb-file.ts';
 import type { EndOffsets } from './lmdb-format.ts';
-import { CompactedPartition, ExpiringPartition, type Partition } from './partition.ts';
+import type { LedgerStore } from './lmdb-store.ts';
+import { CompactedPartition, ExpiringPartition, type Partition, StoredPartition } from './partition.ts';
 
 const RETAINED_BYTES_PER_TOPIC = 32 * 1024 * 1024;
 
@@ -17,8 +18,13 @@ export interface StagedRecord {
 export class Topics {
   readonly #partitions: Record<Topic, Partition[]>;
 
-  constructor(partitionCount: number, stored: StoredLog | undefined) {
-    const entries = TOPICS.map((topic) => [topic, openPartitions(topic, partitionCount, stored)]);
+  constructor(partitionCount: number, store: LedgerStore | undefined) {
+    const stored = store?.load();
+    const entries = TOPICS.map((topic) => {
+      const archive = isArchiveTopic(topic) && store?.archives?.[topic];
+      if (archive) return [topic, [new StoredPartition(archive, stored?.ends[topic]?.[0] ?? 0)]];
+      return [topic, openPartitions(topic, partitionCount, stored)];
+    });
     this.#partitions = Object.fromEntries(entries);
   }
 

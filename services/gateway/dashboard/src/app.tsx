@@ -9,6 +9,7 @@ import { EmptyState, Notice, Toast } from './components/containers.tsx';
 import { AggregatePage, AggregatesPage } from './pages/aggregates.tsx';
 import { EventsPage } from './pages/events.tsx';
 import { FleetPage } from './pages/fleet.tsx';
+import { HistoryPage } from './pages/history.tsx';
 import { PolicyPage } from './pages/policy.tsx';
 import { ProviderPage } from './pages/provider.tsx';
 import { ProvidersPage } from './pages/providers.tsx';
@@ -30,6 +31,7 @@ const SECTIONS: Record<Section, Pages> = {
   workloads: { title: 'Workloads', List: WorkloadsPage, Detail: WorkloadPage },
   waiting: { title: 'Waiting', List: WaitingPage },
   events: { title: 'Events', List: EventsPage },
+  history: { title: 'History', List: HistoryPage },
   policy: { title: 'Policy', List: PolicyPage },
   request: { title: 'Try or boot', List: RequestPage },
 };

@@ -7,6 +7,7 @@ import {
   type Role,
   requireListedProvider,
   requireListedProviderOrChild,
+  senderOf,
 } from '@berth/base/principal';
 
 const ROLES_BY_TOPIC: Record<InputTopic, readonly Role[]> = {
@@ -26,14 +27,15 @@ export interface PriorityCheck {
 }
 
 /**
- * Throws if any message is not allowed, and otherwise sets the principal's tenant in each. Returns the checks that need
- * the cell's state, and that must pass too before any message is sent.
+ * Throws if any message is not allowed, and otherwise sets the principal's name and tenant in each. Returns the checks
+ * that need the cell's state, and that must pass too before any message is sent.
  */
 export function authorizeMessages(principal: Principal, messages: readonly unknown[]): PriorityCheck[] {
   const checks = new Map<string, PriorityCheck>();
   for (const [index, message] of messages.entries()) {
     checkAt(index, () => checkMessage(principal, message));
     if (!isObject(message)) continue;
+    message.by = senderOf(principal);
     if (principal.tenant !== undefined) message.tenant = principal.tenant;
     const { type, workload, priority } = message;
     const inherits = TYPES_INHERITING_PRIORITY.includes(type) && priority === undefined && isName(workload);

@@ -1,9 +1,11 @@
 // Removes what a tenant's token may not learn of other tenants from the results and documents of its own workloads.
-import type { HostEvaluation, Result, WorkloadDocument } from '@berth/api';
+import type { HistoryEvent, HostEvaluation, Result, WorkloadDocument } from '@berth/api';
 import { canSeeSpecs, canSeeWorkload, type Principal } from '@berth/base/principal';
 
 /** Stands for a victim's claim id in `startsAfter`, whose length still says how many stops are awaited. */
 const HIDDEN_CLAIM = 'hidden';
+
+type Origin = Pick<Result, 'by' | 'cause'>;
 
 export function resultVisibleTo(principal: Principal, result: Result): Result {
   if (principal.tenant === undefined) return result;
@@ -12,11 +14,40 @@ export function resultVisibleTo(principal: Principal, result: Result): Result {
   const ownClaims = new Set(own.map(({ claim }) => claim));
   return {
     ...result,
+    ...originVisibleTo(principal, result),
     placements: placements?.map((placement) => hideVictims(placement, ownClaims)),
     moves: moves?.map((move) => hideVictims(move, ownClaims)),
     evicts: own.length > 0 ? own : undefined,
     evictsOthers: evicts.length - own.length || undefined,
     boots: boots?.map((boot) => resultVisibleTo(principal, boot)),
+  };
+}
+
+/** The event must be of the principal's tenant, if it has one. */
+export function historyEventVisibleTo(principal: Principal, event: HistoryEvent): HistoryEvent {
+  if (principal.tenant === undefined) return event;
+  const { evicts = [], asked, reason, request, by } = event;
+  const own = evicts.filter((victim) => canSeeWorkload(principal, victim));
+  const origin = originVisibleTo(principal, event);
+  // An operator's command about a tenant, and its refusal, may name its parent or its children.
+  const isAboutTenant = request?.startsWith('tenant.');
+  return {
+    ...event,
+    ...origin,
+    id: origin.by === by ? event.id : undefined,
+    asked: isAboutTenant && asked ? { ...asked, parent: undefined } : asked,
+    reason: isAboutTenant && reason ? { ...reason, message: 'an operator can see why' } : reason,
+    evicts: own.length > 0 ? own : undefined,
+    evictsOthers: evicts.length - own.length || undefined,
+  };
+}
+
+/** Only the tenant's own tokens and workloads are named. */
+function originVisibleTo(principal: Principal, { by, cause }: Origin): Origin {
+  const isOwn = cause && canSeeWorkload(principal, cause);
+  return {
+    by: by !== undefined && principal.tenantSenders?.has(by) ? by : undefined,
+    cause: cause && !isOwn ? { type: cause.type, provider: cause.provider } : cause,
   };
 }
 

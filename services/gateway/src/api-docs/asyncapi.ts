@@ -11,7 +11,7 @@ interface Channel {
   readonly messages: readonly string[];
 }
 
-/** `claims`, `ledger` and `snapshots` are internal to Berth's services, so they are not documented. */
+/** The other topics are internal to Berth's services, so they are not documented. */
 const TOPIC_CHANNELS: Record<Exclude<JsonTopic, 'claims' | 'ledger'>, Channel> = {
   reports: {
     action: 'receive',

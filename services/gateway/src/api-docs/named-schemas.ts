@@ -45,6 +45,8 @@ export const NAMED_SCHEMAS = {
   Capacity: api.capacityDocument,
   Activity: api.activityDocument,
   Event: api.eventDocument,
+  HistoryEvent: api.historyEvent,
+  Usage: api.usageDocument,
   Missed: api.missedDocument,
   ProviderPage: api.pageOf(api.providerDocument),
   WorkloadPage: api.pageOf(api.workloadDocument),
@@ -53,6 +55,7 @@ export const NAMED_SCHEMAS = {
   Tenant: api.tenantDocument,
   TenantPage: api.pageOf(api.tenantDocument),
   CapabilityPage: api.pageOf(api.capabilityDocument),
+  HistoryPage: api.pageOf(api.historyEvent),
   Health: api.healthDocument,
   Failure: api.errorDocument.extend({
     results: z.array(api.resultSchema).optional().describe('Of a POST that failed midway: the results so far.'),

@@ -17,6 +17,8 @@ export interface Operation<Query extends z.ZodObject = z.ZodObject> {
   readonly body?: SchemaName;
   /** The name of the response's schema, or the media type of a response that has none. */
   readonly response: SchemaName | `${string}/${string}`;
+  /** Another media type in which the response can be asked for. */
+  readonly alsoAs?: string;
 }
 
 export const SWAGGER_OPTIONS: FastifyDynamicSwaggerOptions = {
@@ -40,7 +42,7 @@ export const SWAGGER_OPTIONS: FastifyDynamicSwaggerOptions = {
 
 /** Converts an operation to the JSON Schemas that @fastify/swagger reads. */
 export function swaggerSchemaOf(operation: Operation, needsToken: boolean): FastifySchema {
-  const { operationId, summary, query, body, response } = operation;
+  const { operationId, summary, query, body, response, alsoAs } = operation;
   const content = response.includes('/') ? { [response]: { schema: {} } } : jsonContent(response);
   return {
     operationId,
@@ -49,7 +51,7 @@ export function swaggerSchemaOf(operation: Operation, needsToken: boolean): Fast
     querystring: query && jsonSchemaOf(query),
     body: body && { $ref: SCHEMAS + body },
     response: {
-      200: { description: 'Success.', content },
+      200: { description: 'Success.', content: { ...content, ...(alsoAs && { [alsoAs]: { schema: {} } }) } },
       default: { description: 'An error.', content: jsonContent('Failure') },
     },
   };

@@ -4,11 +4,12 @@ import type { Steps } from '@berth/base';
 import { TENANT_SEPARATOR } from '@berth/state';
 import { compareAsUtf8 } from '@berth/transport';
 import { z } from 'zod';
+import { HttpError } from './http-error.ts';
 
 const DEFAULT_LIMIT = 100;
 const MAX_LIMIT = 1000;
 const LIMIT_RULE = `must be a whole number from 1 to ${MAX_LIMIT}`;
-export const CURSOR_RULE = 'must be the "next" of a page';
+const CURSOR_RULE = 'must be the "next" of a page';
 
 const pagingFields = {
   limit: z.coerce
@@ -92,6 +93,10 @@ export function* paginate<Item, Key, Document>(
     yield;
   }
   return { items: documents, next: hasMore ? encodeCursor(encode(keyOf(first.at(-1) as Item))) : null };
+}
+
+export function invalidCursor(): HttpError {
+  return new HttpError(400, 'invalid', `cursor: ${CURSOR_RULE}`);
 }
 
 export function encodeCursor(name: string): string {

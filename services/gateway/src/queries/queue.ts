@@ -20,8 +20,8 @@ import {
   workloadNameOf,
 } from '@berth/state';
 import { z } from 'zod';
-import { HttpError } from '../http/http-error.ts';
-import { CURSOR_RULE, firstInOrder, type Paging, paginate, type SortOrder } from '../http/pagination.ts';
+import type { CursorCipher } from '../access/cursor-cipher.ts';
+import { firstInOrder, invalidCursor, type Paging, paginate, type SortOrder } from '../http/pagination.ts';
 import { expectedStartsOf, MAX_FORECAST_WAITS } from './expected-starts.ts';
 import { matchesEntity, type Visibility } from './lists.ts';
 
@@ -52,10 +52,16 @@ function* queueOf(fleet: Fleet): Generator<QueueEntry> {
 export function* waitingPage(
   query: WaitingFilters & Paging,
   isVisible: Visibility,
+  cipher: CursorCipher,
   { fleet, engine, clock }: { fleet: Fleet; engine: Engine; clock: Clock },
 ): Steps<Page<WaitingDocument>> {
   const matches = ({ entity }: QueueEntry): boolean => matchesEntity(query, entity) && isVisible(entity.definition);
-  const page = yield* paginate({ items: queueOf(fleet), matches }, query, queueOrderIn(fleet), (entry) => entry);
+  const page = yield* paginate(
+    { items: queueOf(fleet), matches },
+    query,
+    queueOrderIn(fleet, cipher),
+    (entry) => entry,
+  );
   const items = fleet.endTimes.size > 0 && page.items.length > 0 ? queueOf(fleet) : [];
   const { first } = yield* firstInOrder({ items }, MAX_FORECAST_WAITS, byQueuePosition);
   const starts = yield* expectedStartsOf(
@@ -82,18 +88,23 @@ function waitingDocumentOf(
 }
 
 /** Shares change all the time, so a cursor names the tenant instead, and goes on from where that tenant is now. */
-function queueOrderIn(fleet: Fleet): SortOrder<QueueEntry, CursorKey> {
+function queueOrderIn(fleet: Fleet, cipher: CursorCipher): SortOrder<QueueEntry, CursorKey> {
   return {
     keyOf: (entry) => ({ ...entry, tenant: entry.entity.definition.tenant }),
     compare: byQueuePosition,
     encode({ rank, keys, tenant }) {
-      const numbers = [tierOf(rank), rank.priority, rank.arrival, rank.instance, ...keys].join(' ');
+      // As doubles, they have the same length however many workloads have arrived.
+      const { buffer } = Float64Array.of(tierOf(rank), rank.priority, rank.arrival, rank.instance, ...keys);
+      const numbers = cipher.encode(Buffer.from(buffer));
       return tenant === undefined ? numbers : numbers + TENANT_SEPARATOR + tenant;
     },
     decode(text) {
       const [first = '', tenant] = text.split(TENANT_SEPARATOR);
-      const { data } = cursorNumbers.safeParse(first.split(' ').map(Number));
-      if (!data) throw new HttpError(400, 'invalid', `cursor: ${CURSOR_RULE}`);
+      const { buffer, length } = Uint8Array.from(cipher.decode(first) ?? []);
+      const { data } = cursorNumbers.safeParse([
+        ...new Float64Array(buffer, 0, Math.floor(length / Float64Array.BYTES_PER_ELEMENT)),
+      ]);
+      if (!data) throw invalidCursor();
       const [tier, priority, arrival, instance, ...keys] = data as [number, number, number, number, ...number[]];
       const rank = { priority, arrival, instance, isBooking: tier === 2, guarantor: tier === 1 ? tenant : undefined };
       return { rank, keys, tenant, shares: sharesOf(fleet.tenants.competitorFor(tenant), fleet) };

@@ -13,6 +13,7 @@ import type { TenantAccount } from '@berth/state';
 import { tenantDocument } from '@berth/state';
 import type { CellHealth } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
+import type { CipherSource } from '../access/cursor-cipher.ts';
 import type { BodyReader } from '../bodies/body-reader.ts';
 import { NotFound } from '../http/http-error.ts';
 import { BY_NAME, nameOrder, pagedQuery, paginate } from '../http/pagination.ts';
@@ -32,10 +33,18 @@ const LINES_PER_CHUNK = 200;
 /** An export holds a copy of the cell until it has been read. */
 const EXPORTS = { what: 'exports', capacity: 4, guaranteed: 0 };
 
+interface QueryDeps {
+  readonly replica: StateReplica;
+  readonly bodies: BodyReader;
+  readonly cell: string;
+  readonly health: CellHealth;
+  readonly cipherFor: CipherSource;
+}
+
 /** The read-only routes that are answered from the replica of the state. */
 export function routeQueries(
   server: FastifyInstance,
-  { replica, bodies, cell, health }: { replica: StateReplica; bodies: BodyReader; cell: string; health: CellHealth },
+  { replica, bodies, cell, health, cipherFor }: QueryDeps,
   context: Context,
 ): void {
   const exports = new SharedLimit(EXPORTS, context);
@@ -98,10 +107,13 @@ export function routeQueries(
     access: 'workloads',
     query: pagedQuery(waitingFilters),
     response: 'WaitingPage',
-    handler: (request) =>
-      replica.readInSteps(request, (state) =>
-        waitingPage(request.query, (definition) => canSeeWorkload(request.principal, definition), state),
-      ),
+    async handler(request) {
+      const { query, principal } = request;
+      const cipher = await cipherFor(principal);
+      return replica.readInSteps(request, (state) =>
+        waitingPage(query, (definition) => canSeeWorkload(principal, definition), cipher, state),
+      );
+    },
   });
   addRoute(server, 'GET /v1/tenants', {
     operationId: 'listTenants',

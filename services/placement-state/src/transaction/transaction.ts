@@ -48,6 +48,8 @@ export interface Change {
   readonly after: Entity | undefined;
 }
 
+type ResultListener = (label: MessageLabel, isAnswer: boolean, result: ResultBody, time: number) => void;
+
 /** Collects what one commit will write. Each change is applied to the state at once, so the next message sees it. */
 export class Transaction {
   readonly state: StateStore;
@@ -75,12 +77,14 @@ export class Transaction {
   readonly #timeText: string;
   readonly #isOutOfTime: () => boolean;
   readonly #onChange: (key: string, change: Change) => void;
+  readonly #onResult: ResultListener | undefined;
 
   constructor(
     state: StateStore,
     time: number,
     onChange: (key: string, change: Change) => void,
     isOutOfTime: () => boolean,
+    onResult?: ResultListener,
   ) {
     this.state = state;
     this.fleet = state.fleet;
@@ -92,6 +96,7 @@ export class Transaction {
     this.fleet.time = time;
     this.#timeText = new Date(time).toISOString();
     this.#onChange = onChange;
+    this.#onResult = onResult;
     this.#isOutOfTime = isOutOfTime;
   }
 
@@ -192,6 +197,7 @@ export class Transaction {
     const sent: ResultBody = reason ? { status: 'invalid', reason } : result;
     const value = reason ? this.#resultText(label, position, sent) : text;
     this.results.push(sent);
+    this.#onResult?.(label, position !== undefined, sent, this.time);
     this.#send({ topic: 'results', key: keyOf(label), value });
   }
 

@@ -23,7 +23,10 @@ export type Role = 'read' | 'caller' | 'agent' | 'operator';
 /** What a token allows. Only a caller has `tenant` and `maxPriority`, and only an agent has `providers`. */
 export interface Principal {
   readonly role: Role;
+  readonly name?: string;
   readonly tenant?: string;
+  /** What the tokens of its tenant are called. It changes with the tokens file. */
+  tenantSenders?: ReadonlySet<string>;
   readonly maxPriority?: number;
   readonly providers?: ReadonlySet<string>;
 }
@@ -57,6 +60,11 @@ export function requireReadAccess(principal: Principal, scope: ReadScope, name?:
 
 export function canSeeWorkload({ tenant }: Principal, workload: Pick<Definition, 'tenant'>): boolean {
   return tenant === undefined || tenant === workload.tenant;
+}
+
+/** What the history calls it. */
+export function senderOf({ name, role }: Principal): string {
+  return name ?? role;
 }
 
 /** Whether it acts on the assignments that it reads. Without tokens, an agent can't be told from any other client. */

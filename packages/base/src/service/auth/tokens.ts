@@ -3,9 +3,10 @@ import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import { name, object } from '@berth/api/fields';
 import { z } from 'zod';
+import { getOrInsert } from '../../collections/built-ins.ts';
 import type { FileMessage } from '../../files/file-message.ts';
 import { FatalError } from '../../runtime/retry.ts';
-import type { Principal } from './principal.ts';
+import { type Principal, senderOf } from './principal.ts';
 
 const TOKEN_RULE = 'must be text of 16 or more ASCII characters without spaces; try openssl rand -hex 32';
 const ROLE_RULE = 'must be read, caller, agent or operator';
@@ -14,6 +15,7 @@ const token = z.string(TOKEN_RULE).regex(/^[!-~]{16,}$/, TOKEN_RULE);
 
 const entrySchema = object({
   token,
+  name: name.optional(),
   role: z
     .string(ROLE_RULE)
     .toLowerCase()
@@ -38,12 +40,17 @@ export class Tokens {
   readonly #changes = new WeakMap<Principal, AbortController>();
 
   constructor(entries: readonly FileMessage[]) {
+    const senders = new Map<string, Set<string>>();
     for (const { value, where } of entries) {
       const parsed = entrySchema.safeParse(value);
       if (!parsed.success) throw new FatalError(`${where}: ${describeWithoutQuoting(parsed.error)}`);
       const { token, ...principal } = parsed.data;
       if (this.principalOf(token)) throw new FatalError(`${where}: an earlier entry has the same token`);
-      this.#principals.set(hash('sha256', token), principal);
+      const { tenant } = principal;
+      const ofTenant = tenant && {
+        tenantSenders: getOrInsert(senders, tenant, () => new Set()).add(senderOf(principal)),
+      };
+      this.#principals.set(hash('sha256', token), { ...principal, ...ofTenant });
     }
   }
 
@@ -61,7 +68,10 @@ export class Tokens {
     const [previous, changed] = [this.#principals, [] as Principal[]];
     this.#principals = new Map(next.#principals);
     for (const [digest, principal] of previous) {
-      if (isDeepStrictEqual(principal, this.#principals.get(digest))) this.#principals.set(digest, principal);
+      const successor = this.#principals.get(digest);
+      if (principal.tenantSenders && principal.tenant === successor?.tenant)
+        principal.tenantSenders = successor?.tenantSenders;
+      if (isDeepStrictEqual(principal, successor)) this.#principals.set(digest, principal);
       else changed.push(principal);
     }
     for (const principal of changed) this.#controllerOf(principal).abort();

@@ -1,4 +1,4 @@
-import type { Topic } from '@berth/api';
+import { isArchiveTopic, type Topic } from '@berth/api';
 import { FatalError } from '@berth/base';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ConnectionPool } from '../cluster/connection-pool.ts';
@@ -19,26 +19,36 @@ export interface TopicCreation {
   readonly controller: string;
   readonly requestPartitions: number;
   readonly replicas: number;
+  readonly historyDays: number | undefined;
 }
 
-/** Creates the topics, each with as many of its preferred settings as the cluster accepts. */
-export async function createTopics(topics: readonly Topic[], creation: TopicCreation): Promise<void> {
-  const { cluster, replicas } = creation;
-  const wanted = topics.map((topic) => [topic, Object.values(settingsForNewTopic(topic, replicas)).flat()] as const);
+/**
+ * Creates the topics, each with as many of its preferred settings as the cluster accepts. Returns the archive topics
+ * that it may not create.
+ */
+export async function createTopics(topics: readonly Topic[], creation: TopicCreation): Promise<Topic[]> {
+  const { cluster, replicas, historyDays } = creation;
+  const wanted = topics.map(
+    (topic) => [topic, Object.values(settingsForNewTopic(topic, replicas, historyDays)).flat()] as const,
+  );
+  const refused: Topic[] = [];
   const outcomes = await send(wanted, creation);
   for (const topic of topics) {
     const outcomeIn = (all: readonly Outcome[]): Outcome =>
       all.find((one) => one.topic === cluster.topicName(topic)) as Outcome;
-    const first = outcomeIn(outcomes);
-    if (!SETTING_REFUSED.includes(first.errorCode)) throwUnlessCreated(first);
-    else throwUnlessCreated(outcomeIn(await send([[topic, await acceptedSettings(topic, creation)]], creation)));
+    let outcome = outcomeIn(outcomes);
+    if (SETTING_REFUSED.includes(outcome.errorCode))
+      outcome = outcomeIn(await send([[topic, await acceptedSettings(topic, creation)]], creation));
+    if (isArchiveTopic(topic) && REFUSED.includes(outcome.errorCode)) refused.push(topic);
+    else throwUnlessCreated(outcome);
   }
+  return refused;
 }
 
 /** Each provider words its refusal in its own way, so the settings are tried one by one, without creating anything. */
 async function acceptedSettings(topic: Topic, creation: TopicCreation): Promise<Setting[]> {
-  const { cluster, replicas } = creation;
-  const { required, preferred } = settingsForNewTopic(topic, replicas);
+  const { cluster, replicas, historyDays } = creation;
+  const { required, preferred } = settingsForNewTopic(topic, replicas, historyDays);
   const accepted = [...required];
   for (const setting of preferred) {
     const [outcome] = await send([[topic, [...accepted, setting]]], creation, true);

@@ -3,7 +3,7 @@ import kafkajs from 'kafkajs';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ConnectionPool } from '../cluster/connection-pool.ts';
 import { ERROR, errorFromCode, FORBIDDEN, hasCode } from '../protocol/errors.ts';
-import { CHECKED_SETTINGS, neededChanges, type TopicSettings } from './topic-settings.ts';
+import { CHECKED_SETTINGS, type NeededChange, type TopicSettings } from './topic-settings.ts';
 
 export interface ExistingTopic {
   readonly name: string;
@@ -41,10 +41,15 @@ async function readSettings(pool: ConnectionPool, broker: string, name: string):
 }
 
 /** Changes the settings that guarantees rest on. A refusal is logged, with the command that makes the change. */
-export async function updateSettings({ logger }: Cluster, pool: ConnectionPool, topic: ExistingTopic): Promise<void> {
+export async function updateSettings(
+  { logger }: Cluster,
+  pool: ConnectionPool,
+  topic: ExistingTopic,
+  changes: readonly NeededChange[],
+): Promise<void> {
   const refused: Array<{ change: string; risk: string; cause: string }> = [];
   // One request for each, because a managed Kafka may allow only some of them.
-  for (const { name, value, risk } of neededChanges(topic.replicas, topic.settings ?? new Map())) {
+  for (const { name, value, risk } of changes) {
     // A server that lacks this request just closes the connection, which must not keep the cell from starting.
     const cause = await pool.send(topic.broker, 'IncrementalAlterConfigs', { topic: topic.name, name, value }).then(
       ({ errorCode, errorMessage }) => errorCode !== ERROR.none && (errorMessage || errorFromCode(errorCode).message),

@@ -1,4 +1,4 @@
-import { TOPICS, type Topic } from '@berth/api';
+import { isArchiveTopic, TOPICS, type Topic } from '@berth/api';
 import { FatalError } from '@berth/base';
 import type { Cluster } from '../cluster/cluster.ts';
 import { HandshakeRefused } from '../cluster/connection.ts';
@@ -6,13 +6,21 @@ import { addressOf, type Response } from '../protocol/apis.ts';
 import { ERROR, errorFromCode, FORBIDDEN } from '../protocol/errors.ts';
 import { createTopics, REFUSED } from './create-topics.ts';
 import { describeTopic, type ExistingTopic, updateSettings } from './existing-topics.ts';
-import { defaultReplicas, replicationWarning, topicProblems } from './topic-settings.ts';
+import {
+  defaultReplicas,
+  neededChanges,
+  replicationWarning,
+  retentionChanges,
+  topicProblems,
+} from './topic-settings.ts';
 
 export interface Provisioning {
   /** How many partitions `requests` and `results` are created with. Eight by default. */
   readonly requestPartitions?: number;
   /** How many replicas a topic is created with. By default three, or as many as there are brokers. */
   readonly replicas?: number;
+  /** How long `history` keeps its records. By default 30 days, or what is set on an existing topic. */
+  readonly historyDays?: number;
   /**
    * The topics that this client must be able to access: all by default. Kafka's ACLs may hide the others from it. A
    * client that needs them all, as placement-state does, also keeps their settings up to date.
@@ -27,21 +35,26 @@ export async function provisionTopics(cluster: Cluster, provisioning: Provisioni
     const metadata = await cluster.fetchMetadata(TOPICS);
     const {
       requestPartitions = 8,
+      historyDays,
       requiredTopics = TOPICS,
       replicas = defaultReplicas(metadata.brokers.length),
     } = provisioning;
+    const isRequired = (topic: Topic): boolean => requiredTopics.includes(topic) && !isArchiveTopic(topic);
     const topics = TOPICS.filter(
-      (topic) => requiredTopics.includes(topic) || !FORBIDDEN.includes(errorCodeOf(cluster.topicName(topic), metadata)),
+      (topic) => isRequired(topic) || !FORBIDDEN.includes(errorCodeOf(cluster.topicName(topic), metadata)),
     );
     const missing = topics.filter((topic) => isMissing(cluster.topicName(topic), metadata));
-    if (missing.length > 0)
-      await createTopics(missing, { cluster, pool, controller: controllerOf(metadata), requestPartitions, replicas });
+    const creation = { cluster, pool, requestPartitions, replicas, historyDays };
+    const refused =
+      missing.length > 0 ? await createTopics(missing, { ...creation, controller: controllerOf(metadata) }) : [];
     const isOwner = TOPICS.every((topic) => requiredTopics.includes(topic));
     const problems: string[] = [];
-    for (const topic of topics) {
+    for (const topic of topics.filter((each) => !refused.includes(each))) {
       const found = await cluster.retry(pool, () => describeTopic(cluster, pool, topic));
       if (topic === 'ledger') warnAboutLedger(cluster, found, replicas);
-      if (isOwner) await updateSettings(cluster, pool, found);
+      const settings = found.settings ?? new Map();
+      const changes = [...neededChanges(found.replicas, settings), ...retentionChanges(topic, settings, historyDays)];
+      if (isOwner) await updateSettings(cluster, pool, found, changes);
       for (const problem of topicProblems(topic, found.partitions, found.settings))
         problems.push(`the topic ${found.name} ${problem}`);
     }

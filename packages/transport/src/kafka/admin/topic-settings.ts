@@ -1,11 +1,21 @@
-import { formatCount, INPUT_TOPICS, LIMITS, PARTITIONED_TOPICS, RECORD_BYTES, type Topic } from '@berth/api';
+import {
+  ARCHIVE_TOPICS,
+  formatCount,
+  INPUT_TOPICS,
+  isArchiveTopic,
+  LIMITS,
+  PARTITIONED_TOPICS,
+  RECORD_BYTES,
+  type Topic,
+} from '@berth/api';
+import { retentionMsOf } from '../../log/retention.ts';
 
 const KB = 1024;
 const MB = 1024 * KB;
 const MINUTE_MS = 60_000;
 
 const MESSAGE_BYTES = 2 * RECORD_BYTES;
-const ORDERED_TOPICS: readonly Topic[] = ['reports', 'commands', 'claims', 'ledger', 'snapshots'];
+const ORDERED_TOPICS: readonly Topic[] = ['reports', 'commands', 'claims', 'ledger', 'snapshots', ...ARCHIVE_TOPICS];
 
 /** Kafka never compacts the active segment. Confluent Cloud allows no smaller one than this. */
 const SMALL_SEGMENTS = { 'segment.bytes': 50 * MB, 'segment.ms': 60 * MINUTE_MS };
@@ -16,6 +26,9 @@ const LEDGER_TUNING = {
   'min.compaction.lag.ms': 10 * MINUTE_MS,
   'delete.retention.ms': 24 * 60 * MINUTE_MS,
 };
+
+/** Kafka deletes whole segments, so these outlast their retention by up to a day. */
+const ARCHIVE_TUNING = { 'segment.ms': 24 * 60 * MINUTE_MS, 'retention.bytes': -1 };
 
 /** Compaction replaces an old snapshot's records, and retention deletes those that a smaller snapshot didn't replace. */
 const CLEANUP: Partial<Record<Topic, { readonly policy: string; readonly tuning: object }>> = {
@@ -45,6 +58,7 @@ export const CHECKED_SETTINGS = [
   'cleanup.policy',
   'max.message.bytes',
   'min.insync.replicas',
+  'retention.ms',
   ...SAFE_SETTINGS.map(({ name }) => name),
 ];
 
@@ -64,18 +78,38 @@ export function partitionCountOf(topic: Topic, requestPartitions: number): numbe
 }
 
 /** What Berth creates a topic with. It can do without the `preferred` ones, which a managed Kafka may refuse. */
-export function settingsForNewTopic(topic: Topic, replicas: number): Record<'required' | 'preferred', Setting[]> {
+export function settingsForNewTopic(
+  topic: Topic,
+  replicas: number,
+  historyDays?: number,
+): Record<'required' | 'preferred', Setting[]> {
   const listOf = (settings: object): Setting[] =>
     Object.entries(settings).map(([name, value]) => ({ name, value: String(value) }));
-  const { policy = 'delete', tuning } = CLEANUP[topic] ?? {};
+  const archive = isArchiveTopic(topic) ? { ...ARCHIVE_TUNING, 'retention.ms': retentionMsOf(topic, historyDays) } : {};
+  const { policy = 'delete', tuning = archive } = CLEANUP[topic] ?? {};
   return {
     required: listOf({ 'cleanup.policy': policy, 'max.message.bytes': MESSAGE_BYTES }),
     preferred: [...SAFE_SETTINGS, ...listOf({ 'min.insync.replicas': minInSyncReplicas(replicas), ...tuning })],
   };
 }
 
+export interface NeededChange extends Setting {
+  /** What goes wrong without it. */
+  readonly risk: string;
+}
+
+/** A retention that is set on the topic is intended, unless `historyDays` says otherwise. */
+export function retentionChanges(topic: Topic, settings: TopicSettings, historyDays?: number): NeededChange[] {
+  const name = 'retention.ms';
+  const current = settings.get(name);
+  if (!isArchiveTopic(topic) || !current) return [];
+  const value = String(retentionMsOf(topic, historyDays));
+  const isIntended = !current.inherited && (topic === 'usage' || historyDays === undefined);
+  return isIntended || current.value === value ? [] : [{ name, value, risk: `the ${topic} is kept for another time` }];
+}
+
 /** The changes that would make an existing topic safe. A min.insync.replicas set on the topic is intended. */
-export function neededChanges(replicas: number, settings: TopicSettings): Array<Setting & { readonly risk: string }> {
+export function neededChanges(replicas: number, settings: TopicSettings): NeededChange[] {
   const unsafe = SAFE_SETTINGS.filter(({ name, value }) => (settings.get(name)?.value ?? value) !== value);
   const [name, majority] = ['min.insync.replicas', minInSyncReplicas(replicas)];
   const inSync = settings.get(name);

@@ -3,6 +3,7 @@ import { groupBy } from '@berth/base';
 import type { LogWriter, OutgoingRecord } from '../../log/log.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { Api, Request, Response } from '../protocol/apis.ts';
+import { ArchiveAccess } from './archive-access.ts';
 import { assignPartitions } from './batching.ts';
 import { IdempotentProducer } from './producer.ts';
 
@@ -28,13 +29,20 @@ export async function openWriter(cluster: Cluster): Promise<LogWriter> {
   });
   const identity = { transactionalId, producerId, producerEpoch };
   const producer = new IdempotentProducer(cluster, recordsPool, identity);
+  const archives = new ArchiveAccess(cluster, (topic) =>
+    sendToCoordinator('AddPartitionsToTxn', {
+      ...identity,
+      topics: [{ topic: cluster.topicName(topic), partitions: [0] }],
+    }),
+  );
   let lastLedgerOffset = -1;
 
   async function transact(records: readonly OutgoingRecord[]): Promise<Position> {
     if (records.length === 0) throw new Error('a commit needs at least one record');
     // Waited out before the transaction begins, because its timeout would run meanwhile.
     await recordsPool.untilUnthrottled();
-    const partitioned = await cluster.retry(pool, () => assignPartitions(cluster, records));
+    const writable = await cluster.retry(pool, () => archives.writable(records));
+    const partitioned = await cluster.retry(pool, () => assignPartitions(cluster, writable));
     const topics = [...groupBy(partitioned, ({ topic }) => topic)].map(([topic, ofTopic]) => ({
       topic: cluster.topicName(topic),
       partitions: [...new Set(ofTopic.map(({ partition }) => partition))],

@@ -1,6 +1,6 @@
 import { promisify } from 'node:util';
 import { constants, gunzip, gzipSync } from 'node:zlib';
-import type { Topic } from '@berth/api';
+import { ARCHIVE_TOPICS, type Topic } from '@berth/api';
 import { decompress as unzstd } from 'fzstd';
 import snappyCodec from 'kafkajs-snappy';
 import { compressFrameSync, decompressFrameSync } from 'lz4-napi';
@@ -22,7 +22,7 @@ export const DECOMPRESSORS: Partial<Record<number, (bytes: Buffer) => Buffer | P
   4: (bytes) => Buffer.from(unzstd(bytes)),
 };
 
-const INTERNAL_TOPICS: readonly Topic[] = ['claims', 'ledger', 'snapshots'];
+const INTERNAL_TOPICS: readonly Topic[] = ['claims', 'ledger', 'snapshots', ...ARCHIVE_TOPICS];
 
 /** LZ4 is several times cheaper, but only gzip is built into every client that users may have. */
 export function compressorFor(topic: Topic): Compressor {

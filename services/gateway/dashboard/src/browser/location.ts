@@ -1,6 +1,7 @@
 import { signal } from '@preact/signals';
 
-export type Section = 'fleet' | 'providers' | 'workloads' | 'waiting' | 'aggregates' | 'policy' | 'events' | 'request';
+export type Section =
+  'fleet' | 'providers' | 'workloads' | 'waiting' | 'aggregates' | 'policy' | 'events' | 'history' | 'request';
 
 type Query = Readonly<Record<string, string | undefined>>;
 

@@ -8,20 +8,26 @@ import { Table, type TableProps } from './table.tsx';
 
 const PAGE_SIZE = '50';
 
+/** In place of a placeholder: the filter is a time, which is typed in the browser's zone. */
+export const TIME_FILTER = 'datetime-local';
+
 interface PagedListProps<Item> extends Omit<TableProps<Item>, 'rows'> {
   readonly route: string;
+  readonly fixedQuery?: Readonly<Record<string, string>>;
   /** The route's filters. Each has a placeholder for a text field, or the options of a select. */
   readonly filters: Readonly<Record<string, string | readonly string[]>>;
 }
 
 /** A paginated, filterable list from the API. The filters are in the URL, so that a filtered list can be linked to. */
-export function PagedList<Item>({ route, filters, empty, ...table }: PagedListProps<Item>): JSX.Element {
+export function PagedList<Item>({ route, fixedQuery, filters, empty, ...table }: PagedListProps<Item>): JSX.Element {
   const { query } = pageLocation.value;
   const selected = Object.fromEntries(Object.keys(filters).map((name) => [name, query.get(name) ?? '']));
   const list = withQuery(route, selected);
   const [paging, setPaging] = useState({ list, cursors: [] as readonly string[] });
   const cursors = paging.list === list ? paging.cursors : [];
-  const polled = usePolling<Page<Item>>(withQuery(route, { ...selected, limit: PAGE_SIZE, cursor: cursors.at(-1) }));
+  const polled = usePolling<Page<Item>>(
+    withQuery(route, { ...fixedQuery, ...selected, limit: PAGE_SIZE, cursor: cursors.at(-1) }),
+  );
   const isFiltered = cursors.length > 0 || Object.values(selected).some(Boolean);
   return (
     <div class="card">
@@ -76,17 +82,22 @@ interface FilterProps {
 
 /** A filter may scan the whole list, so typed text applies on Enter or blur, and not on every key. */
 function Filter({ name, exampleOrChoices, value }: FilterProps): JSX.Element {
+  const isTime = exampleOrChoices === TIME_FILTER;
   const input = useRef<HTMLInputElement>(null);
   useLayoutEffect(() => {
     // Set the text only when the URL changes. The list re-renders every few seconds, even while the user is typing.
-    if (input.current) input.current.value = value;
-  }, [value]);
+    if (input.current) input.current.value = isTime ? localTimeOf(value) : value;
+  }, [value, isTime]);
   const onChange = ({ currentTarget }: { currentTarget: { value: string } }): void =>
-    setFilters({ [name]: currentTarget.value });
+    setFilters({ [name]: isTime ? (new Date(currentTarget.value).toJSON() ?? '') : currentTarget.value });
   return typeof exampleOrChoices === 'string' ? (
     <label class="field">
       <span>{name}</span>
-      <input ref={input} placeholder={exampleOrChoices} onChange={onChange} />
+      <input
+        ref={input}
+        {...(isTime ? { type: TIME_FILTER } : { placeholder: exampleOrChoices })}
+        onChange={onChange}
+      />
     </label>
   ) : (
     <label class="field">
@@ -98,5 +109,12 @@ function Filter({ name, exampleOrChoices, value }: FilterProps): JSX.Element {
         ))}
       </select>
     </label>
+  );
+}
+
+function localTimeOf(text: string): string {
+  const time = new Date(text);
+  return (
+    new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 'YYYY-MM-DDThh:mm'.length) ?? ''
   );
 }

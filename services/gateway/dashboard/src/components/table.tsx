@@ -2,8 +2,8 @@ import type { ComponentChildren, JSX } from 'preact';
 
 export interface TableProps<Row> {
   readonly rows: readonly Row[];
-  /** Stable keys keep the focus on a row while other rows are added or removed. */
-  readonly keyOf: (row: Row) => string | number;
+  /** Stable keys keep the focus on a row while other rows are added or removed. By default a row's index. */
+  readonly keyOf?: (row: Row) => string | number;
   /** The renderer of each column, by its heading. */
   readonly columns: Readonly<Record<string, (row: Row) => ComponentChildren>>;
   readonly empty?: ComponentChildren;
@@ -24,8 +24,8 @@ export function Table<Row>({ rows, keyOf, columns, empty }: TableProps<Row>): JS
           </tr>
         </thead>
         <tbody>
-          {rows.map((row) => (
-            <tr key={keyOf(row)}>
+          {rows.map((row, index) => (
+            <tr key={keyOf?.(row) ?? index}>
               {Object.entries(columns).map(([heading, cell]) => (
                 <td key={heading} data-heading={heading}>
                   {cell(row)}

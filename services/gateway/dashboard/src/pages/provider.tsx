@@ -9,6 +9,7 @@ import { Loaded } from '../components/loaded.tsx';
 import { Table } from '../components/table.tsx';
 import { ActionButton } from '../forms/action-button.tsx';
 import { Drain } from './drain.tsx';
+import { HistoryButton } from './history.tsx';
 import { Conditions } from './providers.tsx';
 
 type Provider = ProviderNodeDocument & Partial<ProviderDocument> & { readonly root?: string };
@@ -37,7 +38,12 @@ export function ProviderPage({ name }: { name: string }): JSX.Element {
       <PageHeader
         title={name}
         note={provider && <Conditions provider={provider} />}
-        actions={provider && <Actions provider={provider} />}
+        actions={
+          <>
+            <HistoryButton provider={name} />
+            {provider && <Actions provider={provider} />}
+          </>
+        }
       />
       <Loaded polled={polled}>{(details) => <Details details={details} />}</Loaded>
     </>

@@ -12,6 +12,7 @@ import { ActionButton } from '../forms/action-button.tsx';
 import { NumberField, TextField } from '../forms/fields.tsx';
 import { FinishMoves, movesOf } from '../forms/finish-moves.tsx';
 import { Explanation } from './explanation.tsx';
+import { HistoryButton } from './history.tsx';
 import { shapeOf } from './workloads.tsx';
 
 export function WorkloadPage({ name }: { name: string }): JSX.Element {
@@ -22,7 +23,12 @@ export function WorkloadPage({ name }: { name: string }): JSX.Element {
       <PageHeader
         title={name}
         note={data && <Badge status={data.status} />}
-        actions={data && <Actions document={data} />}
+        actions={
+          <>
+            <HistoryButton workload={name} tenant={data?.tenant} />
+            {data && <Actions document={data} />}
+          </>
+        }
       />
       <Loaded polled={polled}>
         {(document) => (

@@ -1,0 +1,53 @@
+import { describeHistoryEvent, type HistoryEvent } from '@berth/api';
+import type { JSX } from 'preact';
+import { linkTo } from '../browser/location.ts';
+import { PageHeader } from '../components/containers.tsx';
+import { formatTime } from '../components/format.ts';
+import { Badge } from '../components/labels.tsx';
+import { PagedList, TIME_FILTER } from '../components/paged-list.tsx';
+
+export function HistoryPage(): JSX.Element {
+  return (
+    <>
+      <PageHeader title="History" note="What happened and why, newest first" />
+      <PagedList<HistoryEvent>
+        route="v1/history"
+        fixedQuery={{ order: 'newest' }}
+        filters={{ workload: '', provider: '', tenant: '', from: TIME_FILTER, to: TIME_FILTER }}
+        empty="Nothing has happened yet."
+        columns={{
+          Time: ({ time }) => <time dateTime={time}>{formatTime(time)}</time>,
+          Event: ({ type }) => <Badge status={type} />,
+          Of: ({ workload, provider, aggregate, tenant }) =>
+            workload
+              ? filterLink(workload, { workload, tenant })
+              : provider
+                ? filterLink(provider, { provider })
+                : aggregate,
+          Tenant: ({ tenant }) => tenant && filterLink(tenant, { tenant }),
+          By: ({ by }) => by,
+          Details: describeHistoryEvent,
+        }}
+      />
+    </>
+  );
+}
+
+type Subject = Pick<HistoryEvent, 'workload' | 'provider' | 'tenant'>;
+
+function filterLink(name: string, subject: Subject): JSX.Element {
+  return (
+    <a class="name" href={linkTo('history', subject)}>
+      {name}
+    </a>
+  );
+}
+
+/** It is shown even for a workload or a provider that is gone. */
+export function HistoryButton(subject: Subject): JSX.Element {
+  return (
+    <a class="button" href={linkTo('history', subject)}>
+      History
+    </a>
+  );
+}

@@ -1,0 +1,71 @@
+// How a message and its result appear in the history. Fields are copied by name, so no `spec` can get there.
+import { type Command, type HistoryEvent, type Report, type Request, type ResultBody, reportSchemas } from '@berth/api';
+import type { HistoryLine } from '@berth/state';
+
+const MAX_TEXT_LENGTH = 1000;
+const MAX_LINE_LENGTH = 256 * 1024;
+const TRUNCATED_LIST_LENGTH = 50;
+
+export type Message = Request | Command | Report;
+
+const SIZE_FIELDS = ['count', 'resources', 'priority'];
+const ASKED_FIELDS: Partial<Record<Message['type'], readonly string[]>> = {
+  boot: [...SIZE_FIELDS, 'gang', 'durationSeconds', 'startAt'],
+  update: ['count', 'priority', 'preemptible', 'movable', 'durationSeconds'],
+  resize: ['resources'],
+  move: ['instance', 'to'],
+  'workload.adopt': SIZE_FIELDS,
+  'provider.set': ['status', 'capabilities'],
+  'tenant.set': ['parent', 'quota', 'limit', 'weight'],
+  'aggregate.set': ['providers', 'addProviders', 'removeProviders', 'metadata', 'capabilities'],
+  'policy.set': ['policy'],
+};
+
+export function askedIn(message: Message): HistoryEvent['asked'] {
+  let asked: Record<string, unknown> | undefined;
+  for (const field of ASKED_FIELDS[message.type] ?? []) {
+    const value = message[field as keyof Message];
+    if (value === undefined) continue;
+    asked ??= {};
+    asked[field] = value;
+  }
+  return asked;
+}
+
+/** Undefined if the result is no event. `answered` is the message that it answers, unless it is a notification. */
+export function eventTypeOf(result: ResultBody, answered: Message | undefined): HistoryEvent['type'] | undefined {
+  const { status, reason, dryRun, repeat, instances } = result;
+  if (dryRun || repeat || status === 'invalid' || (answered && isReport(answered))) return undefined;
+  if (status === 'refused') return status;
+  if (answered?.type === 'rebalance') return 'rebalanced';
+  switch (status) {
+    case 'drained':
+      return 'provider.drained';
+    case 'released':
+      if (instances?.length === 0) return undefined;
+      return reason?.code === 'finished' || reason?.code === 'expired' ? reason.code : status;
+    case 'applied':
+      if (answered?.type === 'workload.adopt') return 'adopted';
+      return answered?.type.includes('.') ? (answered.type as Exclude<Command['type'], 'workload.adopt'>) : undefined;
+    default:
+      return status;
+  }
+}
+
+function isReport({ type }: Message): boolean {
+  return Object.hasOwn(reportSchemas, type);
+}
+
+export function shortened(text: string): string {
+  return text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
+}
+
+/** A record that Kafka refuses would stop the cell, so a line has a limit. */
+export function encodeEvent(event: HistoryLine): string {
+  const line = JSON.stringify(event);
+  if (line.length <= MAX_LINE_LENGTH) return line;
+  const cut = <Item>(items: readonly Item[] | undefined): Item[] | undefined => items?.slice(0, TRUNCATED_LIST_LENGTH);
+  const { places, providers, evicts } = event;
+  const lists = { places: cut(places), providers: cut(providers), evicts: cut(evicts) };
+  return JSON.stringify({ ...event, ...lists, asked: undefined, truncated: true });
+}

@@ -1,0 +1,129 @@
+import type { MessageLabel, ResultBody } from '@berth/api';
+import {
+  type Fleet,
+  type HistoryLine,
+  type InstanceEntity,
+  lookUpWorkload,
+  type WorkloadEntity,
+  workloadNameOf,
+} from '@berth/state';
+import type { Change } from '../transaction/transaction.ts';
+import { askedIn, encodeEvent, eventTypeOf, type Message, shortened } from './event-fields.ts';
+import { EventPlaces } from './event-places.ts';
+
+/** The notifications that follow from these are their sender's doing. Those of a boot are about its victims. */
+const ACTING_TYPES = /^(instance\.|provider\.set$|rebalance$)/;
+const TYPES_FOR_EXISTING_WORKLOADS: readonly unknown[] = ['release', 'update', 'move', 'resize'];
+
+/** Turns a step's results, and the changes that no result tells of, into the lines of the topic `history`. */
+export class HistoryRecorder {
+  readonly #fleet: Fleet;
+  #lines: string[] = [];
+  #message: Message | undefined;
+  /** The last workload that this message has deleted. */
+  #deleted: WorkloadEntity | undefined;
+  readonly #places = new EventPlaces();
+
+  constructor(fleet: Fleet) {
+    this.#fleet = fleet;
+  }
+
+  /** Says which message is being applied. A request need not be parsed yet, as an invalid one makes no event. */
+  setMessage(message: unknown): void {
+    this.#message = message as Message | undefined;
+    this.#deleted = undefined;
+  }
+
+  onChange({ before, after }: Change, time: number): void {
+    const entity = after ?? before;
+    if (entity?.type === 'instance' && before?.type === 'instance') {
+      this.#onInstanceChange(before, after as InstanceEntity | undefined, time);
+    } else if (entity?.type === 'workload' && !after) {
+      this.#deleted = entity;
+    } else if (entity?.type === 'provider' && !before) {
+      this.#addReported({ time, type: 'provider.added', provider: entity.provider });
+    } else if (entity?.type === 'condition' && this.#message?.type !== 'provider.delete') {
+      const [wasDown, isDown] = [before, after].map((each) => each?.type === 'condition' && each.down === true);
+      if (wasDown !== isDown)
+        this.#addReported({ time, type: isDown ? 'provider.down' : 'provider.up', provider: entity.provider });
+    }
+  }
+
+  onResult(label: MessageLabel, isAnswer: boolean, result: ResultBody, time: number): void {
+    const answered = isAnswer ? this.#message : undefined;
+    const type = eventTypeOf(result, answered);
+    if (!type) return;
+    const actor =
+      answered ?? (label.workload && ACTING_TYPES.test(this.#message?.type ?? '') ? this.#message : undefined);
+    const { instances, stopped, evicts, reason, message } = result;
+    const { places, providers } = this.#places.of(
+      answered?.type === 'workload.adopt' && type === 'adopted' ? answered : result,
+      label.workload,
+    );
+    const hasMoved = type === 'placed' && !isAnswer && places?.[0]?.from !== undefined;
+    const event: HistoryLine = {
+      time,
+      type: hasMoved ? 'moved' : type,
+      workload: label.workload,
+      tenant: label.tenant ?? (answered && this.#tenantOf(answered)),
+      provider: label.provider,
+      aggregate: label.aggregate,
+      by: actor?.by,
+      request: actor?.type,
+      id: label.id,
+      asked: answered && askedIn(answered),
+      instances: instances?.length === stopped?.length ? undefined : instances,
+      places,
+      providers,
+      evicts: evicts?.map(({ workload, tenant, instance, host }) => ({ workload, tenant, instance, host })),
+      reason: reason && { code: reason.code, message: shortened(reason.message) },
+      cause: result.cause,
+      outcome: result.outcome,
+      exitCode: result.exitCode,
+      message: message && shortened(message),
+    };
+    const listed = answered?.type === 'provider.set' && answered.providers;
+    if (listed && type === 'provider.set') for (const provider of new Set(listed)) this.#add({ ...event, provider });
+    else this.#add(event);
+  }
+
+  /** The lines of the step that ends now. */
+  takeLines(): string[] {
+    const lines = this.#lines;
+    this.#lines = [];
+    this.#places.clear();
+    return lines;
+  }
+
+  #onInstanceChange(before: InstanceEntity, after: InstanceEntity | undefined, time: number): void {
+    this.#places.onChange(before, after);
+    if (before.state === 'starting' && after?.state === 'running' && after.claim === before.claim) {
+      const { workload, instance, host } = after;
+      const tenant = this.#fleet.definitionOf(workload)?.tenant;
+      this.#addReported({
+        time,
+        type: 'started',
+        workload: workloadNameOf(workload),
+        tenant,
+        places: [{ instance, host }],
+      });
+    }
+  }
+
+  /** A request without a tenant may mean a tenant's workload, which may be gone by now. */
+  #tenantOf(request: Message): string | undefined {
+    if (!TYPES_FOR_EXISTING_WORKLOADS.includes(request.type) || !('workload' in request) || !request.workload)
+      return undefined;
+    const entity = this.#deleted ?? lookUpWorkload({ workload: request.workload }, this.#fleet).workload?.entity;
+    return entity?.definition.tenant;
+  }
+
+  /** Without a report, it was a timer's doing. */
+  #addReported(event: HistoryLine): void {
+    this.#add(this.#message ? { ...event, by: this.#message.by, request: this.#message.type } : event);
+  }
+
+  #add(event: HistoryLine): void {
+    this.#lines.push(encodeEvent(event));
+  }
+}
