@@ -82,8 +82,10 @@ export async function* measureWithTenantBacklog(servers: Servers): AsyncIterable
 
 function sideWith({ resources, exhaust }: Backlog, waitingBoots: number): Side {
   const bootOf = (index: number): object => {
-    const VCPU = 1 + (index % WAITING_CPU_SIZES);
-    const MEMORY_MB = 1024 * (1 + (Math.floor(index / WAITING_CPU_SIZES) % WAITING_MEMORY_SIZES));
+    // Sent shape by shape. Taking turns, this many shapes overflow the engine's cache, and each boot scans every host.
+    const shape = Math.floor((index * WAITING_CPU_SIZES * WAITING_MEMORY_SIZES) / waitingBoots);
+    const VCPU = 1 + (shape % WAITING_CPU_SIZES);
+    const MEMORY_MB = 1024 * (1 + Math.floor(shape / WAITING_CPU_SIZES));
     const needs = { VCPU, MEMORY_MB, ...resources };
     return { type: 'boot', workload: `waiting-${index}`, tenant: WAITING, resources: needs, wait: true };
   };
