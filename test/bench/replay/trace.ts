@@ -10,7 +10,7 @@ const MEGABYTES = {
   ignored: () => 0,
 };
 
-export type MemoryUnit = keyof typeof MEGABYTES;
+type MemoryUnit = keyof typeof MEGABYTES;
 export const MEMORY_UNITS = Object.keys(MEGABYTES);
 
 /** Such a line is one burst of a job that also has a line for its whole run. */
