@@ -6,7 +6,7 @@ import { folderWith } from './berth.fixture.ts';
 
 /** If a type had degraded to `any`, its `@ts-expect-error` would be unused, which is also an error. */
 const PROGRAM = `
-import { connect, type Result } from 'berth';
+import { connect, type Result, type TenantDocument } from 'berth';
 import type { Plugin } from 'berth/plugin';
 
 const berth = await connect({ brokers: ['127.0.0.1:9092'], url: 'http://127.0.0.1:7420' });
@@ -19,6 +19,12 @@ await berth.boot({ workload: 'web', resources: { VCPU: 'two' } });
 await berth.command({ type: 'provider.set', provider: 'h1', status: 'asleep' });
 // @ts-expect-error
 if (result.status === 'done') console.log(host);
+await berth.boot({ workload: 'ranks', resources: { VCPU: 2 }, gang: true, durationSeconds: 60, startAt: result.endsAt });
+await berth.command({ type: 'tenant.set', tenant: 'ml', parent: null, quota: { VCPU: 8, DISK_GB: null } });
+const tenant: TenantDocument = await berth.tenant('ml');
+// @ts-expect-error
+const borrowed: string | undefined = tenant.borrowed.VCPU;
+for await (const { workload } of berth.waiting({ tenant: 'ml', retries: 0 })) await berth.workload(workload, { tenant: 'ml' });
 for await (const { assignments } of berth.assignments('h1')) {
   // @ts-expect-error
   assignments[0]?.clam;

@@ -54,13 +54,30 @@ export class GatewayReads {
     return this.#list('workloads', filters, options);
   }
 
-  async workload(name: string, options?: CallOptions): Promise<api.WorkloadDocument> {
-    return this.#get(pathOf('workloads', name), {}, options);
+  /** `tenant` is needed if several tenants have a workload of this name. */
+  async workload(
+    name: string,
+    { tenant, ...options }: { tenant?: string } & CallOptions = {},
+  ): Promise<api.WorkloadDocument> {
+    return this.#get(pathOf('workloads', name), { tenant }, options);
   }
 
-  /** The instances that wait for capacity, in queue order. */
-  waiting(options?: CallOptions): AsyncIterable<api.WaitingDocument> {
-    return this.#list('waiting', {}, options);
+  /** The instances that wait for capacity, in queue order, and the bookings. */
+  waiting({
+    tenant,
+    group,
+    search,
+    ...options
+  }: api.WaitingFilters & CallOptions = {}): AsyncIterable<api.WaitingDocument> {
+    return this.#list('waiting', { tenant, group, search }, options);
+  }
+
+  tenants(filters: api.TenantFilters = {}, options?: CallOptions): AsyncIterable<api.TenantDocument> {
+    return this.#list('tenants', filters, options);
+  }
+
+  async tenant(name: string, options?: CallOptions): Promise<api.TenantDocument> {
+    return this.#get(pathOf('tenants', name), {}, options);
   }
 
   aggregates(options?: CallOptions): AsyncIterable<api.AggregateDocument> {
@@ -78,7 +95,7 @@ export class GatewayReads {
   /** Explains why a workload is where it is, why it waits, or why it is not on `host`. */
   async explain(
     workload: string,
-    about: { host?: string; instance?: number } = {},
+    about: { tenant?: string; host?: string; instance?: number } = {},
     options?: CallOptions,
   ): Promise<api.ExplanationDocument> {
     return this.#get(`${pathOf('workloads', workload)}/explanation`, about, options);

@@ -39,13 +39,14 @@ export function totalUsage(providers: readonly ProviderNodeDocument[]): Map<stri
 
 /** The reports that agents would send once every starting or moving instance is running. */
 export function startReports(workloads: readonly WorkloadDocument[]): StartReport[] {
-  return workloads.flatMap(({ workload, instances }) =>
+  return workloads.flatMap(({ workload, tenant, instances }) =>
     instances
       .filter(({ state }) => state !== 'running')
       .map(({ instance, host, claim, move }) => ({
         type: 'instance.started',
         provider: move?.to ?? host,
         workload,
+        tenant,
         instance,
         claim: move?.claim ?? claim,
       })),

@@ -13,7 +13,7 @@ import { readHttpOptions } from '@berth/gateway/main';
 import { MemoryLog, MemoryView } from '@berth/transport';
 import { SAMPLE_FLEET, SAMPLE_FLEET_SUMMARY } from '../demo/fleet.ts';
 import { generateTraffic, runFakeAgents } from '../demo/traffic.ts';
-import { LONG_RUNNING_BOOTS, SAMPLE_REQUESTS } from '../demo/workloads.ts';
+import { LONG_RUNNING_BOOTS, SAMPLE_REQUESTS, SAMPLE_TENANTS } from '../demo/workloads.ts';
 import { resultLines } from '../output/result-lines.ts';
 import { print, styled } from '../output/terminal.ts';
 import { type ExtraTask, reportLocalMachine, runAllServices } from './up.ts';
@@ -51,7 +51,7 @@ function reportMachineAndRunSamples(client: Client, url: string, context: Contex
 }
 
 async function placeSamples(client: Client): Promise<void> {
-  await sendAll(client, SAMPLE_FLEET);
+  await sendAll(client, [...SAMPLE_FLEET, ...SAMPLE_TENANTS]);
   print(`\nThe demo's fleet: ${SAMPLE_FLEET_SUMMARY} and this machine, ${escapeUnprintable(hostname())}.`);
   for (const { description, boot } of SAMPLE_REQUESTS) {
     const results = await sendAll(client, [{ type: 'boot', ...boot }]);
@@ -72,6 +72,7 @@ In another terminal, from this folder, try:
   curl ${url}/v1/workloads/web
   curl ${url}/v1/providers/vm-a01/assignments
   curl ${url}/v1/messages -d '{"type": "release", "workload": "db"}'
+  ${berth} tenants --url ${url}
   ${berth} --help
 
 Ctrl-C stops it. The demo keeps nothing; \`${berth} up\` starts an empty cell that keeps its ledger.`);

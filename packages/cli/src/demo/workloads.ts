@@ -1,5 +1,14 @@
 import { VM_RACKS } from './fleet.ts';
 
+/** `data` and `research` use more than their quotas, so they borrow. */
+export const SAMPLE_TENANTS: readonly object[] = [
+  { tenant: 'products', limit: { VCPU: 8000 } },
+  { tenant: 'shop', parent: 'products', weight: 2, quota: { VCPU: 2400, MEMORY_MB: 6 * 1024 ** 2 } },
+  { tenant: 'office', parent: 'products', quota: { VCPU: 1600, MEMORY_MB: 3 * 1024 ** 2 } },
+  { tenant: 'data', quota: { VCPU: 600, MEMORY_MB: 2 * 1024 ** 2 }, limit: { VCPU: 3000 } },
+  { tenant: 'research', quota: { GPU_MILLI: 32_000 }, limit: { GPU_MILLI: 88_000 } },
+].map((tenant) => ({ type: 'tenant.set', ...tenant }));
+
 /** The demo prints the result of each of these boots. */
 export const SAMPLE_REQUESTS = [
   {

@@ -15,6 +15,7 @@ export const NOT_FOUND_ADVICE = {
   'unknown-instance': '"berth workloads NAME" lists its instances.',
   'unknown-provider': '"berth providers" lists the providers.',
   'unknown-aggregate': '"berth aggregate" lists the aggregates.',
+  'unknown-tenant': '"berth tenants" lists the tenants, and "berth tenants set" makes one.',
 };
 
 /** The command line is invalid. Nothing has been sent. */
@@ -101,6 +102,8 @@ function classifyError(error: BerthError | BadInput): { status: number; advice?:
   }
   if (error.status === 401 || error.status === 403)
     return { status: EXIT.failed, advice: `Give a token that allows it in ${settingLabel('token')}.` };
+  if (error.status === 409)
+    return { status: EXIT.refused, advice: 'Add --tenant. "berth workloads --search NAME" shows who has the name.' };
   if (error.status !== 404) return { status: EXIT.badInput };
   if (error.code.startsWith('unknown-'))
     return { status: EXIT.refused, advice: NOT_FOUND_ADVICE[error.code as keyof typeof NOT_FOUND_ADVICE] };

@@ -2,7 +2,7 @@ import { formatCount, type Move, type Result, type StartReport, startReports } f
 import type { Berth } from '@berth/client/library';
 import { type Command, Option } from 'commander';
 import pMap from 'p-map';
-import { statusLine } from '../output/result-lines.ts';
+import { instanceLabel, statusLine } from '../output/result-lines.ts';
 import { type JsonOption, printJson, printLines, showProgress } from '../output/terminal.ts';
 import { parseName } from './arguments.ts';
 import { addCommand } from './command.ts';
@@ -22,11 +22,12 @@ export function addConfirm(program: Command): void {
   const examples = ['confirm', 'confirm web', 'confirm --host h2'];
   addCommand(program, 'confirm', 'report starts and moves as done, on a cell without agents', examples)
     .argument('[workload]', 'only this one', parseName)
+    .option('--tenant <name>', "only this tenant's", parseName)
     .option('--host <name>', 'only what starts on this host, or moves to it', parseName)
-    .clientAction(async (berth, only: string | undefined, options: JsonOption & { host?: string }) => {
-      const { host } = options;
+    .clientAction(async (berth, only: string | undefined, options: JsonOption & { host?: string; tenant?: string }) => {
+      const { host, tenant } = options;
       const reports: StartReport[] = [];
-      for await (const workload of only ? [await berth.workload(only)] : berth.workloads({ host }))
+      for await (const workload of only ? [await berth.workload(only, { tenant })] : berth.workloads({ host, tenant }))
         reports.push(...startReports([workload]).filter(({ provider }) => !host || provider === host));
       if (reports.length === 0) advise('Nothing is starting or moving.', options);
       await confirm(berth, reports, options);
@@ -40,8 +41,8 @@ export async function showMoves(berth: Berth, result: Result, options: ConfirmOp
   if (options.confirm) await confirm(berth, (result.moves ?? []).map(startReportOf), options);
 }
 
-export function startReportOf({ workload, instance, to, claim }: Move): StartReport {
-  return { type: 'instance.started', provider: to, workload, instance, claim };
+export function startReportOf({ workload, tenant, instance, to, claim }: Move): StartReport {
+  return { type: 'instance.started', provider: to, workload, tenant, instance, claim };
 }
 
 export async function confirm(berth: Berth, reports: readonly StartReport[], { json }: JsonOption): Promise<void> {
@@ -53,12 +54,12 @@ export async function confirm(berth: Berth, reports: readonly StartReport[], { j
   };
   const results = await pMap(reports, send, { concurrency: REPORT_CONCURRENCY });
   if (json) return results.forEach(printJson);
-  const lines = reports.map(({ workload, instance, provider }, index) => {
+  const lines = reports.map((report, index) => {
     const { warnings } = results[index] as Result;
-    const subject = `${workload} #${instance}`;
+    const subject = instanceLabel(report);
     return warnings
       ? statusLine('ignored', `${subject}: ${warnings.join('; ')}`)
-      : statusLine('running', `${subject} on ${provider}`);
+      : statusLine('running', `${subject} on ${report.provider}`);
   });
   printLines(lines);
 }

@@ -9,6 +9,8 @@ import {
   parseName,
   parseNames,
   parsePositive,
+  parseSeconds,
+  parseStartTime,
   sizeParserFor,
 } from './arguments.ts';
 import { BadInput, type OperatorCommand } from './command.ts';
@@ -39,6 +41,9 @@ export interface DefinitionOptions extends ResourceOptions {
   readonly group?: string;
   readonly tenant?: string;
   readonly priority?: number;
+  readonly gang?: boolean;
+  readonly duration?: number;
+  readonly startAt?: string;
 }
 
 export function addResourceOptions(command: OperatorCommand): OperatorCommand {
@@ -80,8 +85,12 @@ export function addDefinitionOptions(command: OperatorCommand): OperatorCommand 
     .option('--apart <level>', 'no two instances in one host, rack or zone', parseName)
     .addOption(together.argParser(parseName).conflicts('apart'))
     .option('--group <name>', 'share --apart or --together with the other workloads of this group', parseName)
+    .optionsGroup('When it runs:')
+    .option('--duration <time>', 'release it this long after it starts, such as 90m or 2d', parseSeconds)
+    .option('--start-at <time>', 'book room from then: 22:00, +2h or "2027-03-01 09:00"', parseStartTime)
     .optionsGroup('Options:')
     .option('--count <number>', 'how many instances, all or none; 1 by default', parseAmount)
+    .option('--gang', 'if one instance stops, all do, and they start again together')
     .option('--tenant <name>', 'whose it is', parseName)
     .option('--priority <number>', 'a higher one may evict a lower; 0 by default', parseInteger);
 }
@@ -92,6 +101,8 @@ export function definitionFromFlags(options: DefinitionOptions, defaultGroup: st
   const resources = resourcesOf(options);
   if (!gpus && !Object.values(resources).some(Boolean))
     throw new BadInput('Say what it needs, with --cpus, --memory, --disk, --gpus or --resource.');
+  const { gang, duration: durationSeconds, startAt } = options;
+  if (startAt && durationSeconds === undefined) throw new BadInput('A booking needs its end: add --duration.');
   return {
     count,
     resources,
@@ -104,6 +115,9 @@ export function definitionFromFlags(options: DefinitionOptions, defaultGroup: st
     near,
     tenant,
     priority,
+    gang,
+    durationSeconds,
+    startAt,
   };
 }
 

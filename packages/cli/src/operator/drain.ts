@@ -13,7 +13,7 @@ import type { Berth } from '@berth/client/library';
 import type { Command } from 'commander';
 import { progressBar } from '../output/amounts.ts';
 import { stuckLines } from '../output/provider-lines.ts';
-import { statusLine } from '../output/result-lines.ts';
+import { instanceLabel, statusLine } from '../output/result-lines.ts';
 import { failWith, printLines, show, showProgress } from '../output/terminal.ts';
 import { parseSeconds } from './arguments.ts';
 import { addCommand } from './command.ts';
@@ -119,17 +119,17 @@ function isStuck({ left, moving, stuck }: DrainDocument): boolean {
   return moving === 0 && stuck.length >= Math.min(left, MAX_STUCK_LISTED);
 }
 
-function moveLine({ workload, instance, from, to }: Move): string {
-  return statusLine('moving', `${workload} #${instance} from ${from} to ${to}`);
+function moveLine(move: Move): string {
+  return statusLine('moving', `${instanceLabel(move)} from ${move.from} to ${move.to}`);
 }
 
 async function movesOff(berth: Berth, document: Provider): Promise<Move[]> {
   const { provider } = document;
   const moves: Move[] = [];
-  for await (const { workload, instances } of berth.workloads({ host: hostOf(document) }, RETRY_OPTIONS)) {
+  for await (const { workload, tenant, instances } of berth.workloads({ host: hostOf(document) }, RETRY_OPTIONS)) {
     for (const { instance, host, allocations, move } of instances) {
       if (move && (host === provider || Object.hasOwn(allocations, provider)))
-        moves.push({ workload, instance, from: host, ...move });
+        moves.push({ workload, tenant, instance, from: host, ...move });
     }
   }
   return moves;

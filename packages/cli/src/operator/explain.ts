@@ -5,7 +5,7 @@ import { percent, progressBar } from '../output/amounts.ts';
 import { reasonLines } from '../output/result-lines.ts';
 import { alignColumns, section, table } from '../output/table.ts';
 import { type JsonOption, show, styled } from '../output/terminal.ts';
-import { parseAmount, parseName } from './arguments.ts';
+import { parseAmount, parseName, tenantOption } from './arguments.ts';
 import { addCommand } from './command.ts';
 
 export function addExplain(program: Command): void {
@@ -14,11 +14,12 @@ export function addExplain(program: Command): void {
     'explain web --instance 2 --host h3',
   ])
     .argument('<workload>', 'it is evaluated as if it were placed anew, on the cell as it is now', parseName)
+    .addOption(tenantOption())
     .option('--host <name>', 'why not there', parseName)
     .option('--instance <number>', 'the first by default', parseAmount)
     .clientAction(async (berth, workload: string, options: JsonOption & ExplanationQuery) => {
-      const { host, instance } = options;
-      show(await berth.explain(workload, { host, instance }), options, explanationLines);
+      const { tenant, host, instance } = options;
+      show(await berth.explain(workload, { tenant, host, instance }), options, explanationLines);
     });
 }
 
@@ -35,9 +36,9 @@ function explanationLines(explanation: ExplanationDocument): string[] {
   ];
 }
 
-function headline({ workload, instance, placed, alternatives: [best] }: ExplanationDocument): string {
+function headline({ workload, instance, status, placed, alternatives: [best] }: ExplanationDocument): string {
   const subject = instance === undefined ? workload : `${workload} #${instance}`;
-  if (!placed) return `${subject} is waiting.`;
+  if (!placed) return `${subject} is ${status === 'booked' ? status : 'waiting'}.`;
   const where = `${subject} is on ${placed.host}`;
   if (!placed.fits) return `${where}, which would not take it today.`;
   if (!best) return `${where}, the only host that takes it.`;

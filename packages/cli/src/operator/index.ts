@@ -9,12 +9,13 @@ import { addCapabilities, addCapacity, addExport, addStatus } from './overview.t
 import { addPolicy } from './policy.ts';
 import { addProviders } from './providers.ts';
 import { addBoot, addMove, addRebalance, addRelease, addResize, addUpdate } from './requests.ts';
+import { addTenants } from './tenants.ts';
 import { addWatch } from './watch.ts';
 import { addWaiting, addWorkloads } from './workloads.ts';
 
 const GROUPS = {
   'Workloads:': [addBoot, addWorkloads, addUpdate, addResize, addMove, addRelease, addConfirm],
-  'The fleet:': [addProviders, addAggregates, addCapabilities, addPolicy, addDrain, addRebalance],
+  'The fleet:': [addProviders, addAggregates, addTenants, addCapabilities, addPolicy, addDrain, addRebalance],
   'Questions:': [addStatus, addWatch, addWaiting, addExplain, addCapacity, addExport],
   'The past:': [addHistory, addUsage],
 };

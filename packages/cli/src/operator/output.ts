@@ -10,10 +10,12 @@ export type Advice = Partial<Record<ReasonCode | Result['status'], string>>;
 const ADVICE: Advice = {
   'no-match': '"berth providers" and "berth capabilities" show what the cell has.',
   'no-capacity': '"berth providers" shows what is free, and "berth providers add" adds a host.',
+  'over-quota': '"berth tenants" shows its use against its quota and limit.',
   contention: 'Try again.',
   ...NOT_FOUND_ADVICE,
   'in-use': '"berth drain" moves its instances off.',
   waiting: 'It stays in line. "berth waiting" shows the queue, and "berth release" takes it out.',
+  booked: '"berth waiting" shows the bookings, and "berth release" cancels one.',
 };
 
 const EXIT_BY_STATUS: Partial<Record<Result['status'], number>> = {

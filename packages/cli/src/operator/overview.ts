@@ -42,7 +42,7 @@ function statusLines(status: StatusDocument): string[] {
       Pools: pools > 0 && String(pools),
       Aggregates: String(aggregates),
       Workloads: String(workloads),
-      Instances: `${instances} placed, ${moving} moving, ${waiting} waiting`,
+      Instances: `${instances} placed, ${moving} moving, ${waiting} waiting${status.booked ? `, ${status.booked} booked` : ''}`,
       Groups:
         hard + soft > 0 && `${hard + soft} broken (${hard} hard, ${soft} soft); "berth rebalance" mends what it can`,
       Policy: `${status.strategy} strategy, ${status.solver} solver`,
@@ -80,6 +80,7 @@ export function addCapacity(program: Command): void {
   const command = addCommand(program, 'capacity', 'count how many more of a shape fit, and what runs out first', [
     'capacity --cpus 4 --memory 16G',
     'capacity --gpus 1 --zone a',
+    'capacity --gpus 8 --tenant ml --start-at 22:00 --duration 8h',
   ]);
   addDefinitionOptions(command).clientAction(async (berth, options: JsonOption & DefinitionOptions) => {
     const definition = definitionFromFlags(options, DEFAULT_GROUP);
@@ -95,7 +96,9 @@ function capacityLines({ fits, atLeast, hosts, runsOutFirst, reason }: CapacityD
   return [
     fits === 0 ? 'No more would fit.' : headline,
     ...section('What runs out first', alignColumns(bottlenecks)),
-    ...(fits === 0 ? section('Why', reasonLines(reason)) : []),
+    ...(fits === 0 || reason.code === 'over-quota'
+      ? section(fits === 0 ? 'Why' : 'Why no more', reasonLines(reason))
+      : []),
   ];
 }
 

@@ -1,7 +1,7 @@
 import { definitionOf } from '@berth/api';
 import { type Command, Option } from 'commander';
 import type { JsonOption } from '../output/terminal.ts';
-import { listOf, parseAmount, parseInteger, parseName, parseSeconds, parseSpec } from './arguments.ts';
+import { listOf, parseAmount, parseInteger, parseName, parseSeconds, parseSpec, tenantOption } from './arguments.ts';
 import { addCommand, BadInput, type OperatorCommand } from './command.ts';
 import { type ConfirmOption, confirmOption, showMoves } from './confirm.ts';
 import {
@@ -16,6 +16,7 @@ import { advise, showResult } from './output.ts';
 interface RequestOptions extends JsonOption {
   readonly id?: string;
   readonly dryRun?: boolean;
+  readonly tenant?: string;
 }
 
 interface WorkloadOptions extends RequestOptions, DefinitionOptions {
@@ -25,14 +26,15 @@ interface WorkloadOptions extends RequestOptions, DefinitionOptions {
 
 type BootOptions = WorkloadOptions & { wait?: true | number; spec?: unknown };
 type MoveOptions = RequestOptions & ConfirmOption;
-type RebalanceOptions = MoveOptions & { goal?: 'pack' | 'spread'; maxMoves?: number; tenant?: string };
+type RebalanceOptions = MoveOptions & { goal?: 'pack' | 'spread'; maxMoves?: number };
 
 export function addBoot(program: Command): void {
   const command = addCommand(program, 'boot', 'place a new workload', [
     'boot web --cpus 2 --memory 4G --count 3 --apart rack',
     'boot db --cpus 8 --memory 64G --require storage:ssd --priority 10',
     'boot train --cpus 8 --gpus 2 --wait 10m',
-  ]).argument('<workload>', 'its name, which is unique in the cell', parseName);
+    'boot ranks --gpus 8 --count 4 --gang --tenant ml --start-at 22:00 --duration 8h',
+  ]).argument('<workload>', 'its name, which is unique within its tenant', parseName);
   addRequestOptions(addDefinitionOptions(command))
     .option('--wait [time]', 'if there is no room, stay in the queue: for that long, or until released', parseSeconds)
     .option('--no-preemptible', 'never evict it for a higher priority')
@@ -42,7 +44,7 @@ export function addBoot(program: Command): void {
       const { id, dryRun, wait, spec, preemptible, movable } = options;
       const definition = definitionOf({ ...definitionFromFlags(options, workload), spec, preemptible, movable });
       showResult(await berth.boot({ workload, ...definition, id, dryRun, wait }), options, {
-        'no-capacity': 'Add --wait to stay in line for room. "berth capacity" shows what runs out.',
+        'no-capacity': `${options.startAt ? 'Try another time' : 'Add --wait to stay in line for room'}. "berth capacity" shows what runs out.`,
         conflict: '"berth workloads NAME" shows what exists. "berth update" and "berth resize" change it.',
       });
     });
@@ -51,11 +53,12 @@ export function addBoot(program: Command): void {
 export function addRelease(program: Command): void {
   const examples = ['release web', 'release web --instance 1,2'];
   addRequestOptions(addCommand(program, 'release', 'end a workload, or some of its instances', examples))
-    .argument('<workload>', 'placed or waiting', parseName)
+    .argument('<workload>', 'placed, waiting or booked', parseName)
+    .addOption(tenantOption())
     .option('--instance <number,...>', 'only these', listOf(parseAmount))
     .clientAction(async (berth, workload: string, options: RequestOptions & { instance?: number[] }) => {
-      const { id, dryRun, instance: instances } = options;
-      const result = await berth.release({ workload, instances, id, dryRun });
+      const { id, dryRun, tenant, instance: instances } = options;
+      const result = await berth.release({ workload, tenant, instances, id, dryRun });
       showResult(result, options);
       if (result.status === 'released' && !result.repeat && !result.instances?.length)
         advise('There was nothing to release. "berth workloads" lists what there is.', options);
@@ -67,35 +70,40 @@ export function addResize(program: Command): void {
     'resize web --memory 8G',
     'resize web --cpus 16 --dry-run',
   ]).argument('<workload>', 'the classes that you leave out stay as they are; 0 drops one', parseName);
-  addRequestOptions(addResourceOptions(command)).addOption(confirmOption());
+  addRequestOptions(addResourceOptions(command).addOption(tenantOption())).addOption(confirmOption());
   command.clientAction(async (berth, workload: string, options: MoveOptions & DefinitionOptions) => {
-    const { id, dryRun } = options;
+    const { id, dryRun, tenant } = options;
     const changes = resourcesOf(options);
     if (Object.keys(changes).length === 0)
       throw new BadInput('Say what to change, with --cpus, --memory, --disk or --resource.');
-    const resources = { ...(await berth.workload(workload)).resources, ...changes };
-    await showMoves(berth, await berth.resize({ workload, resources, id, dryRun }), options);
+    const resources = { ...(await berth.workload(workload, { tenant })).resources, ...changes };
+    await showMoves(berth, await berth.resize({ workload, tenant, resources, id, dryRun }), options);
   });
 }
 
 export function addUpdate(program: Command): void {
-  const command = addCommand(program, 'update', "change a workload's count, priority or protection", [
+  const command = addCommand(program, 'update', "change a workload's count, duration, priority or protection", [
     'update web --count 5',
+    'update train --tenant ml --duration 12h',
     'update db --priority 100 --no-preemptible',
   ])
     .argument('<workload>', 'its name', parseName)
+    .addOption(tenantOption())
     .option('--count <number>', 'how many instances there are afterwards', parseAmount)
+    .option('--duration <time>', 'its whole duration, from its start; from now if it had none', parseSeconds)
     .option('--priority <number>', 'a higher one may evict a lower', parseInteger)
     .option('--preemptible', 'let a higher priority evict it')
     .option('--no-preemptible', 'or not')
     .option('--movable', 'let a drain, a rebalance or its group move it')
     .option('--no-movable', 'or not');
   addRequestOptions(command).clientAction(async (berth, workload: string, options: WorkloadOptions) => {
-    const { id, dryRun, count, priority, preemptible, movable } = options;
-    const changes = { count, priority, preemptible, movable };
+    const { id, dryRun, tenant, count, duration, priority, preemptible, movable } = options;
+    const changes = { count, durationSeconds: duration, priority, preemptible, movable };
     if (Object.values(changes).every((value) => value === undefined))
-      throw new BadInput('Say what to change, with --count, --priority, --[no-]preemptible or --[no-]movable.');
-    showResult(await berth.update({ workload, ...changes, id, dryRun }), options);
+      throw new BadInput(
+        'Say what to change, with --count, --duration, --priority, --[no-]preemptible or --[no-]movable.',
+      );
+    showResult(await berth.update({ workload, tenant, ...changes, id, dryRun }), options);
   });
 }
 
@@ -103,13 +111,14 @@ export function addMove(program: Command): void {
   const examples = ['move db', 'move web --instance 0 --to h2 --confirm'];
   const command = addCommand(program, 'move', "move a workload's instances to other hosts", examples)
     .argument('<workload>', 'its name', parseName)
+    .addOption(tenantOption())
     .option('--instance <number>', 'only this one', parseAmount)
     .option('--to <host>', 'the best host by default', parseName)
     .addOption(confirmOption());
   addRequestOptions(command);
   command.clientAction(async (berth, workload: string, options: MoveOptions & { instance?: number; to?: string }) => {
-    const { id, dryRun, instance, to } = options;
-    const result = await berth.move({ workload, instance, to, id, dryRun });
+    const { id, dryRun, tenant, instance, to } = options;
+    const result = await berth.move({ workload, tenant, instance, to, id, dryRun });
     const whyNot = '"berth explain WORKLOAD --host HOST" says what stands against a host.';
     await showMoves(berth, result, options, { 'no-match': whyNot, 'no-capacity': whyNot });
   });

@@ -4,13 +4,14 @@ import {
   stringifyJson,
   type WaitDocument,
   type WaitingDocument,
+  type WaitingFilters,
   type WorkloadDocument,
   type WorkloadFilters,
   workloadStatus,
 } from '@berth/api';
 import { type Command, Option } from 'commander';
 import { describeAllocations, describeAmounts } from '../output/amounts.ts';
-import { describeAwaitedStops, reasonLines, statusCell } from '../output/result-lines.ts';
+import { describeAwaitedStops, reasonLines, shortTime, statusCell } from '../output/result-lines.ts';
 import { labelledValues, section, table } from '../output/table.ts';
 import { type JsonOption, show } from '../output/terminal.ts';
 import { parseName } from './arguments.ts';
@@ -28,7 +29,7 @@ export function addWorkloads(program: Command): void {
     .option('--group <name>', 'in this group', parseName)
     .option('--search <text>', 'with this in their name', parseName)
     .clientAction(async (berth, workload: string | undefined, options: JsonOption & WorkloadFilters) => {
-      if (workload) return show(await berth.workload(workload), options, workloadLines);
+      if (workload) return show(await berth.workload(workload, { tenant: options.tenant }), options, workloadLines);
       const filters = ownOptions(options);
       const whenEmpty =
         Object.keys(filters).length > 0 ? 'No workload matches.' : 'No workloads yet. "berth boot" places one.';
@@ -37,26 +38,44 @@ export function addWorkloads(program: Command): void {
 }
 
 export function addWaiting(program: Command): void {
-  addCommand(program, 'waiting', 'show the queue in order, with why each waits', ['waiting']).clientAction(
-    (berth, options: JsonOption) => showList(berth.waiting(), options, waitingTable, 'Nothing waits.'),
-  );
+  addCommand(program, 'waiting', 'show the queue in order, with why each waits, and the bookings', [
+    'waiting',
+    'waiting --tenant acme',
+  ])
+    .option('--tenant <name>', 'only those of this tenant', parseName)
+    .option('--group <name>', 'in this group', parseName)
+    .option('--search <text>', 'with this in their name', parseName)
+    .clientAction((berth, options: JsonOption & WaitingFilters) => {
+      const filters = ownOptions(options);
+      const whenEmpty = Object.keys(filters).length > 0 ? 'No wait matches.' : 'Nothing waits.';
+      return showList(berth.waiting(filters), options, waitingTable, whenEmpty);
+    });
 }
 
 function workloadTable(workloads: readonly WorkloadDocument[]): string[] {
   return table(
-    ['WORKLOAD', 'STATUS', 'PLACED', 'TENANT', 'PRIORITY', 'EACH NEEDS', 'HOSTS'],
+    ['WORKLOAD', 'STATUS', 'PLACED', 'TENANT', 'PRIORITY', 'ENDS', 'EACH NEEDS', 'HOSTS'],
     workloads.map((document) => {
-      const { workload, status, instances, waiting = [], tenant } = document;
+      const { workload, status, instances, waiting = [], tenant, endsAt } = document;
       const wanted = waiting.reduce((sum, wait) => sum + wait.instances.length, instances.length);
       const hosts = formatList([...new Set(instances.map(({ host }) => host))]) || undefined;
       const placed = `${instances.length}/${wanted}`;
-      return [workload, statusCell(status), placed, tenant, priorityOf(document), describeNeeds(document), hosts];
+      return [
+        workload,
+        statusCell(status),
+        placed,
+        tenant,
+        priorityOf(document),
+        shortTime(endsAt),
+        describeNeeds(document),
+        hosts,
+      ];
     }),
   );
 }
 
 function workloadLines(document: WorkloadDocument): string[] {
-  const { workload, status, instances, waiting = [], tenant, priority, ...definition } = document;
+  const { workload, status, instances, waiting = [], tenant, priority, endsAt, ...definition } = document;
   const { id: _id, count: _count, resources: _resources, ...others } = definition;
   const otherFields = Object.fromEntries(Object.entries(others).map(([key, value]) => [key, stringifyJson(value)]));
   const rows = instances.map(({ instance, state, host, move, claim, allocations, startsAfter }) => [
@@ -74,29 +93,38 @@ function workloadLines(document: WorkloadDocument): string[] {
       Status: statusCell(status),
       Tenant: tenant,
       Priority: String(priorityOf({ priority })),
+      Ends: shortTime(endsAt),
       'Each needs': describeNeeds(document),
     }),
     ...section('Its boot also said', labelledValues(otherFields)),
     ...section('Instances', table(['INSTANCE', 'STATE', 'WAITS FOR', 'HOST', 'MOVING TO', 'CLAIM', 'HOLDS'], rows)),
     ...waiting.flatMap((wait) =>
-      section(`Waiting since ${withoutMilliseconds(wait.since)}: ${instanceNumbersOf(wait)}`, [
-        ...reasonLines(wait.obstacle ?? wait.reason),
-        ...labelledValues({ 'keeps:': describeShares(wait) }),
-      ]),
+      section(
+        `${status === 'booked' ? 'Booked' : 'Waiting'} since ${shortTime(wait.since)}: ${instanceNumbersOf(wait)}`,
+        [
+          ...reasonLines(wait.obstacle ?? wait.reason),
+          ...labelledValues({
+            'keeps:': describeShares(wait),
+            'expected start:': shortTime(wait.expectedStart),
+            'room held on:': wait.reserved && formatList(wait.reserved),
+          }),
+        ],
+      ),
     ),
   ];
 }
 
 function waitingTable(waits: readonly WaitingDocument[]): string[] {
   return table(
-    ['WORKLOAD', 'INSTANCES', 'TENANT', 'PRIORITY', 'SINCE', 'UNTIL', 'ROOM HELD ON', 'KEEPS', 'WHY'],
+    ['WORKLOAD', 'INSTANCES', 'TENANT', 'PRIORITY', 'SINCE', 'UNTIL', 'EXPECTED START', 'ROOM HELD ON', 'KEEPS', 'WHY'],
     waits.map((wait) => [
       wait.workload,
       instanceNumbersOf(wait),
       wait.tenant,
       wait.priority,
-      withoutMilliseconds(wait.since),
-      wait.until && withoutMilliseconds(wait.until),
+      shortTime(wait.since),
+      shortTime(wait.until),
+      shortTime(wait.expectedStart),
       wait.reserved && formatList(wait.reserved),
       describeShares(wait),
       (wait.obstacle ?? wait.reason).message,
@@ -117,8 +145,4 @@ function describeShares({ allocations }: WaitDocument): string | undefined {
 
 function instanceNumbersOf({ instances }: WaitDocument): string {
   return formatList(instances.map((instance) => `#${instance}`));
-}
-
-function withoutMilliseconds(time: string): string {
-  return time.replace(/\.\d+Z$/, 'Z');
 }

@@ -69,7 +69,7 @@ export function usageTable(resources: Readonly<Record<string, Usage>>): string[]
 }
 
 /** Sorts VCPU, memory and disk first, and the other classes by name. */
-function compareClasses(one: string, other: string): number {
+export function compareClasses(one: string, other: string): number {
   return LEADING_CLASSES.indexOf(other) - LEADING_CLASSES.indexOf(one) || one.localeCompare(other, 'en');
 }
 

@@ -8,7 +8,7 @@ import {
   type Usage,
 } from '@berth/api';
 import { describeAllocations, formatAmount, percent, usageCell } from './amounts.ts';
-import { describeAwaitedStops, statusCell, statusLine } from './result-lines.ts';
+import { describeAwaitedStops, instanceLabel, statusCell, statusLine } from './result-lines.ts';
 import { labelledValues, section, type TableCell, type TableRow, table } from './table.ts';
 
 const COLUMNS = { VCPU: 'CPUS', MEMORY_MB: 'MEMORY', DISK_GB: 'DISK' };
@@ -73,9 +73,7 @@ export function detailsLines(details: DetailsDocument): string[] {
 }
 
 export function stuckLines({ stuck }: DrainDocument): string[] {
-  return stuck.map(({ workload, instance, reason }) =>
-    statusLine('stuck', `${workload} #${instance}: ${reason.message}`),
-  );
+  return stuck.map((each) => statusLine('stuck', `${instanceLabel(each)}: ${each.reason.message}`));
 }
 
 function rootFieldsOf(document: ProviderDocument): Parameters<typeof labelledValues>[0] {

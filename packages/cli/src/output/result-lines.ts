@@ -1,4 +1,13 @@
-import { formatCount, keyOf, type Move, type NearMiss, type Placement, type Reason, type Result } from '@berth/api';
+import {
+  type Cause,
+  formatCount,
+  keyOf,
+  type Move,
+  type NearMiss,
+  type Placement,
+  type Reason,
+  type Result,
+} from '@berth/api';
 import { escapeUnprintable } from '@berth/base/program';
 import type { SimulatedState } from '@berth/simulator';
 import { describeAllocations, describeAmounts } from './amounts.ts';
@@ -17,6 +26,7 @@ const STYLES: Partial<Record<string, Style>> = {
   starting: 'cyan',
   moving: 'cyan',
   draining: 'cyan',
+  booked: 'cyan',
   waiting: 'yellow',
   refused: 'yellow',
   evicted: 'yellow',
@@ -39,16 +49,18 @@ export function statusLine(status: string, text: string): string {
 
 /** Formats a result as a headline and indented details. `where` is the file location of the message that it answers. */
 export function resultLines(result: Result, where?: string): string[] {
-  const { status, placements = [], moves = [], evicts = [], evictsOthers, warnings = [], reason } = result;
+  const { status, placements = [], moves = [], evicts = [], evictsOthers, warnings = [], reason, cause } = result;
   const notes = notesOf(result, where);
-  const subject = padded(escapeUnprintable(keyOf(result) ?? (notes.length > 0 ? '-' : '')), SUBJECT_WIDTH);
+  const name = keyOf(result) ?? tenantLabel(result) ?? (notes.length > 0 ? '-' : '');
+  const subject = padded(escapeUnprintable(name), SUBJECT_WIDTH);
   const details = [
-    ...evicts.map(({ workload, instance, host }) => `evicts ${workload} #${instance} from ${host}`),
+    ...evicts.map((victim) => `evicts ${instanceLabel(victim)} from ${victim.host}`),
     ...(evictsOthers ? [`evicts ${formatCount(evictsOthers, 'instance')} of other tenants`] : []),
     ...alignColumns(placements.map((each) => [`#${each.instance}`, `on ${each.host}`, ...claimCells(each, each.host)])),
     ...alignColumns(moves.map(moveCells)),
     ...balanceLines(result),
     ...(reason ? reasonLines(reason) : []),
+    ...(cause ? [`cause:   ${describeCause(cause)}`] : []),
     ...warnings.map((warning) => `warning: ${warning}`),
   ];
   return [
@@ -72,10 +84,37 @@ export function stateLines({ workloads }: SimulatedState): string[] {
     : ['', 'At the end:', ...alignColumns(rows).map((line) => `  ${escapeUnprintable(line)}`)];
 }
 
-function notesOf({ status, reason, instances, dryRun, repeat }: Result, where: string | undefined): string[] {
+/** Returns text such as "web #0", or "web #0 (tenant acme)". */
+export function instanceLabel({ workload, instance, tenant }: Pick<Move, 'workload' | 'instance' | 'tenant'>): string {
+  return withTenant(`${workload} #${instance}`, { tenant });
+}
+
+export function withTenant(text: string, owner: { readonly tenant?: string }): string {
+  return owner.tenant === undefined ? text : `${text} (${tenantLabel(owner)})`;
+}
+
+function tenantLabel({ tenant }: { readonly tenant?: string }): string | undefined {
+  return tenant && `tenant ${tenant}`;
+}
+
+export function shortTime(time: string | undefined): string | undefined {
+  return time?.replace(/\.\d+Z$/, 'Z');
+}
+
+function describeCause({ type, workload, tenant, provider }: Cause): string {
+  if (workload) return withTenant(`${type} for ${workload}`, { tenant });
+  return provider ? `${type} of ${provider}` : type;
+}
+
+function notesOf(result: Result, where: string | undefined): string[] {
+  const { status, reason, outcome, instances, startAt, endsAt, dryRun, repeat } = result;
   return [
     reason?.code !== status && reason?.code,
+    outcome,
     instances?.map((instance) => `#${instance}`).join(' '),
+    keyOf(result) !== null && tenantLabel(result),
+    startAt && `starts ${shortTime(startAt)}`,
+    endsAt && `ends ${shortTime(endsAt)}`,
     dryRun && '(dry run)',
     repeat && '(repeat)',
     where,
@@ -83,7 +122,7 @@ function notesOf({ status, reason, instances, dryRun, repeat }: Result, where: s
 }
 
 function moveCells(move: Move): string[] {
-  return [`${move.workload} #${move.instance}`, `from ${move.from} to ${move.to}`, ...claimCells(move, move.to)];
+  return [instanceLabel(move), `from ${move.from} to ${move.to}`, ...claimCells(move, move.to)];
 }
 
 function claimCells({ claim, allocations, startsAfter }: Placement | Move, host: string): string[] {

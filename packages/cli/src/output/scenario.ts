@@ -2,7 +2,7 @@ import { formatCount } from '@berth/api';
 import { EXIT } from '@berth/base/program';
 import type { ReasonGroup, ScenarioEvent, Summary } from '@berth/simulator';
 import { describeHosts, usageTable } from './amounts.ts';
-import { resultLines, stateLines } from './result-lines.ts';
+import { resultLines, stateLines, withTenant } from './result-lines.ts';
 import { alignColumns, labelledValues, section } from './table.ts';
 import { type JsonOption, printError, printJson, printLines } from './terminal.ts';
 
@@ -29,7 +29,7 @@ export function summaryLines(summary: Summary): string[] {
         Requests: describeCounts(requests),
         Invalid: invalid > 0 && formatCount(invalid, 'message'),
         'Instances, later': describeCounts(later),
-        'Instances, at the end': `${instances.placed} placed, ${instances.waiting} waiting`,
+        'Instances, at the end': `${instances.placed} placed, ${instances.waiting} waiting${instances.booked ? `, ${instances.booked} booked` : ''}`,
         Hosts: describeHosts(hosts),
       }),
     ),
@@ -49,7 +49,7 @@ export function describeCounts(counts: Readonly<Record<string, number>>): string
 
 function reasonGroupLines(title: string, { count, examples }: ReasonGroup): string[] {
   return section(title, [
-    ...alignColumns(examples.map(({ workload, message }) => [workload, message])),
+    ...alignColumns(examples.map((each) => [withTenant(each.workload, each), each.message])),
     ...(count > examples.length ? [`and ${count - examples.length} more`] : []),
   ]);
 }

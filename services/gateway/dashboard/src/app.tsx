@@ -15,6 +15,7 @@ import { ProviderPage } from './pages/provider.tsx';
 import { ProvidersPage } from './pages/providers.tsx';
 import { RequestPage } from './pages/request.tsx';
 import { SignIn } from './pages/sign-in.tsx';
+import { TenantPage, TenantsPage } from './pages/tenants.tsx';
 import { WorkloadPage } from './pages/workload.tsx';
 import { WaitingPage, WorkloadsPage } from './pages/workloads.tsx';
 
@@ -30,6 +31,7 @@ const SECTIONS: Record<Section, Pages> = {
   aggregates: { title: 'Aggregates', List: AggregatesPage, Detail: AggregatePage },
   workloads: { title: 'Workloads', List: WorkloadsPage, Detail: WorkloadPage },
   waiting: { title: 'Waiting', List: WaitingPage },
+  tenants: { title: 'Tenants', List: TenantsPage, Detail: TenantPage },
   events: { title: 'Events', List: EventsPage },
   history: { title: 'History', List: HistoryPage },
   policy: { title: 'Policy', List: PolicyPage },
@@ -87,7 +89,11 @@ export function App(): JSX.Element {
         {tokenRefused.value ? (
           <SignIn />
         ) : (
-          <Page key={JSON.stringify([section, name, token.value])} section={section} name={name} />
+          <Page
+            key={JSON.stringify([section, name, name && query.get('tenant'), token.value])}
+            section={section}
+            name={name}
+          />
         )}
       </main>
       <Toast />

@@ -1,7 +1,18 @@
 import { signal } from '@preact/signals';
 
 export type Section =
-  'fleet' | 'providers' | 'workloads' | 'waiting' | 'aggregates' | 'policy' | 'events' | 'history' | 'request';
+  | 'fleet'
+  | 'providers'
+  | 'workloads'
+  | 'waiting'
+  | 'aggregates'
+  | 'tenants'
+  | 'policy'
+  | 'events'
+  | 'history'
+  | 'request';
+
+export type NamedSection = 'providers' | 'workloads' | 'aggregates' | 'tenants';
 
 type Query = Readonly<Record<string, string | undefined>>;
 
@@ -37,7 +48,7 @@ export function isUrlSafeName(name: string): boolean {
   return name !== '.' && name !== '..';
 }
 
-/** Returns the API path of a provider, workload or aggregate. */
-export function apiPathOf(list: 'providers' | 'workloads' | 'aggregates', name: string): string {
+/** Returns the API path of a provider, workload, aggregate or tenant. */
+export function apiPathOf(list: NamedSection, name: string): string {
   return `v1/${list}/${encodeURIComponent(name)}`;
 }

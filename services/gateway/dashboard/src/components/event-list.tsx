@@ -4,7 +4,7 @@ import type { EventStreamState, ReceivedEvent } from '../api/use-events.ts';
 import { formatTime } from './format.ts';
 import { Badge } from './labels.tsx';
 import { ApiErrorNotice } from './loaded.tsx';
-import { clausesOf, subjectOf } from './results.tsx';
+import { clausesOf, periodOf, subjectOf } from './results.tsx';
 
 const MAX_SUMMARY_LENGTH = 240;
 
@@ -58,13 +58,19 @@ export function eventLine(event: ReceivedEvent): JSX.Element {
   );
 }
 
-function resultSummary({ placements = [], moves = [], reason, dryRun }: Result): string {
+function resultSummary(result: Result): string {
+  const { placements = [], moves = [], reason, cause, dryRun } = result;
   return [
     dryRun && 'dry run',
     placements.length > 0 && `on ${formatList([...new Set(placements.map(({ host }) => host))])}`,
     formatList(moves.map(({ from, to }) => `from ${from} to ${to}`)),
+    periodOf(result),
     // The last clause names the rule that removed the last hosts.
     reason && `${reason.code}: ${clausesOf(reason).at(-1)}`,
+    cause &&
+      [cause.type, cause.workload && `for ${cause.workload}`, cause.provider && `of ${cause.provider}`]
+        .filter(Boolean)
+        .join(' '),
   ]
     .filter(Boolean)
     .join('; ');

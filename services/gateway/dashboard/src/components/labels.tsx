@@ -1,12 +1,12 @@
-import type { Usage } from '@berth/api';
+import type { Move, Usage } from '@berth/api';
 import type { JSX } from 'preact';
-import { linkTo } from '../browser/location.ts';
+import { linkTo, type NamedSection } from '../browser/location.ts';
 import { byClass, formatAmount, formatShare, humanize } from './format.ts';
 
 const TONES = new Map(
   Object.entries({
     good: ['placed', 'running', 'enabled', 'ready', 'drained', 'fits'],
-    busy: ['starting', 'moving', 'cleaning', 'maintenance'],
+    busy: ['starting', 'moving', 'booked', 'cleaning', 'maintenance'],
     warn: ['waiting', 'draining', 'evicted', 'setAside', 'overCapacity'],
     bad: ['refused', 'invalid', 'down', 'fenced', 'evacuated', 'dead-letter'],
   }).flatMap(([tone, statuses]) => statuses.map((status) => [status, tone])),
@@ -16,21 +16,28 @@ export function Badge({ status }: { status: string }): JSX.Element {
   return <span class={`badge ${TONES.get(status) ?? ''}`}>{humanize(status)}</span>;
 }
 
-type NamedSection = 'providers' | 'workloads' | 'aggregates';
-
-export function Link({ to, name }: { to: NamedSection; name: string }): JSX.Element {
+/** A workload's link needs its `tenant`, in case another has the same name. */
+export function Link({ to, name, tenant }: { to: NamedSection; name: string; tenant?: string }): JSX.Element {
   return (
-    <a class="name" href={linkTo(to, { name })}>
+    <a class="name" href={linkTo(to, { name, tenant })}>
       {name}
     </a>
   );
 }
 
-export function instanceLink({ workload, instance }: { workload: string; instance: number }): JSX.Element {
+export function workloadLink({ workload, tenant }: Pick<Move, 'workload' | 'tenant'>): JSX.Element {
+  return <Link to="workloads" name={workload} tenant={tenant} />;
+}
+
+export function tenantLink({ tenant }: { tenant?: string }): JSX.Element | undefined {
+  return tenant === undefined ? undefined : <Link to="tenants" name={tenant} />;
+}
+
+export function instanceLink(label: Pick<Move, 'workload' | 'tenant' | 'instance'>): JSX.Element {
   return (
     <>
-      <Link to="workloads" name={workload} />
-      &nbsp;#{instance}
+      {workloadLink(label)}
+      &nbsp;#{label.instance}
     </>
   );
 }

@@ -1,17 +1,17 @@
 import { formatCount, type Reason, type Result } from '@berth/api';
 import type { JSX } from 'preact';
 import { Notice } from './containers.tsx';
-import { formatAllocations, formatNumber, formatResources, humanize } from './format.ts';
-import { Badge, Link } from './labels.tsx';
+import { formatAllocations, formatNumber, formatResources, formatTime, humanize } from './format.ts';
+import { Badge, instanceLink, Link, tenantLink, workloadLink } from './labels.tsx';
 import { Table } from './table.tsx';
 
-export function subjectOf({ status, workload, provider, aggregate }: Result): JSX.Element | undefined {
+export function subjectOf({ status, workload, provider, aggregate, tenant }: Result): JSX.Element | undefined {
   // The subject of a refused or invalid message usually does not exist, so it gets no link.
   if (status === 'refused' || status === 'invalid')
-    return <span class="name">{workload ?? provider ?? aggregate}</span>;
-  if (workload !== undefined) return <Link to="workloads" name={workload} />;
+    return <span class="name">{workload ?? provider ?? aggregate ?? tenant}</span>;
+  if (workload !== undefined) return workloadLink({ workload, tenant });
   if (provider !== undefined) return <Link to="providers" name={provider} />;
-  return aggregate === undefined ? undefined : <Link to="aggregates" name={aggregate} />;
+  return aggregate === undefined ? tenantLink({ tenant }) : <Link to="aggregates" name={aggregate} />;
 }
 
 export function ResultDetails({ result }: { result: Result }): JSX.Element {
@@ -22,6 +22,7 @@ export function ResultDetails({ result }: { result: Result }): JSX.Element {
         <Badge status={status} />
         {dryRun ? <span class="note">This was a dry run, so nothing has changed.</span> : subjectOf(result)}
       </p>
+      {result.endsAt && <p>It runs {periodOf(result)}.</p>}
       {warnings.map((warning) => (
         <Notice key={warning} tone="warn" title="Warning:">
           {warning}
@@ -42,15 +43,19 @@ export function ResultDetails({ result }: { result: Result }): JSX.Element {
           }}
         />
       )}
-      {evicts.map(({ workload, instance, claim, host }) => (
-        <p key={claim}>
-          Evicts <Link to="workloads" name={workload} /> #{instance} from <Link to="providers" name={host} />
+      {evicts.map((victim) => (
+        <p key={victim.claim}>
+          Evicts {instanceLink(victim)} from <Link to="providers" name={victim.host} />
         </p>
       ))}
       {evictsOthers && <p>Evicts {formatCount(evictsOthers, 'instance')} of other tenants</p>}
       {reason && <ReasonDetails reason={reason} />}
     </div>
   );
+}
+
+export function periodOf({ startAt, endsAt }: Result): string | undefined {
+  return endsAt && `${startAt ? `from ${formatTime(startAt)} ` : ''}until ${formatTime(endsAt)}`;
 }
 
 export function StartsAfter({ claims }: { claims: readonly string[] | undefined }): JSX.Element | null {

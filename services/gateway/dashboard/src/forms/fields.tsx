@@ -31,6 +31,15 @@ export function NumberField({ label, initial, example, min = 0, ...input }: Numb
   );
 }
 
+export function TimeField({ label, name }: FieldProps): JSX.Element {
+  return (
+    <label class="field">
+      <span>{label}</span>
+      <input type="datetime-local" name={name} />
+    </label>
+  );
+}
+
 export function LinesField({ label, name, example, required }: FieldProps): JSX.Element {
   return (
     <label class="field wide">

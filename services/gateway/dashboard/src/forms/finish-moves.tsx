@@ -4,6 +4,7 @@ import { ActionButton } from './action-button.tsx';
 
 export interface Move {
   readonly workload: string;
+  readonly tenant?: string;
   readonly instance: number;
   readonly from: string;
   /** The instance's allocations on the source host. */
@@ -12,9 +13,9 @@ export interface Move {
   readonly claim: string;
 }
 
-export function movesOf({ workload, instances }: WorkloadDocument): Move[] {
+export function movesOf({ workload, tenant, instances }: WorkloadDocument): Move[] {
   return instances.flatMap(({ instance, host, allocations, move }) =>
-    move ? [{ workload, instance, from: host, allocations, to: move.to, claim: move.claim }] : [],
+    move ? [{ workload, tenant, instance, from: host, allocations, to: move.to, claim: move.claim }] : [],
   );
 }
 

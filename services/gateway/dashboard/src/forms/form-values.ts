@@ -43,18 +43,29 @@ export class FormValues {
     }
   }
 
-  /** Reads the fields of `ResourceFields`. The cell validates the amounts. */
-  resources(): Record<string, number | undefined> {
-    const others = (this.list('otherResources') ?? []).map((pair) => {
+  /** Reads a `TimeField`, which is in the browser's time zone. */
+  time(name: string): string | undefined {
+    const text = this.text(name);
+    return text && new Date(text).toISOString();
+  }
+
+  /** Reads text such as "VCPU=4, GPU=2". The cell validates the amounts. */
+  amounts(name: string, label: string): Record<string, number> {
+    const pairs = (this.list(name) ?? []).map((pair) => {
       const [, resourceClass, amount] = /^(.+?)\s*=\s*(\d+)$/.exec(pair) ?? [];
-      if (!resourceClass) throw new Error(`write other resources as CLASS=AMOUNT, such as GPU=2, not "${pair}"`);
+      if (!resourceClass) throw new Error(`write ${label} as CLASS=AMOUNT, such as GPU=2, not "${pair}"`);
       return [resourceClass, Number(amount)];
     });
+    return Object.fromEntries(pairs);
+  }
+
+  /** Reads the fields of `ResourceFields`. */
+  resources(): Record<string, number | undefined> {
     return {
       VCPU: this.number('cpus'),
       MEMORY_MB: this.number('memory', 1024),
       DISK_GB: this.number('disk'),
-      ...Object.fromEntries(others),
+      ...this.amounts('otherResources', 'other resources'),
     };
   }
 }

@@ -19,7 +19,7 @@ export function Drain({ providers, root, drain }: DrainProps): JSX.Element {
   const { total = 0, left = 0, moving = 0, stuck = [] } = drain ?? {};
   // A workload has the status `waiting` while any of its instances waits, even if others are moving.
   const workloads = [...useWorkloads(root, 'moving'), ...useWorkloads(root, 'waiting')];
-  const distinct = new Map(workloads.map((each) => [each.workload, each]));
+  const distinct = new Map(workloads.map((each) => [JSON.stringify([each.workload, each.tenant]), each]));
   const moves = [...distinct.values()]
     .flatMap(movesOf)
     .filter(({ from, allocations }) => providers.some((name) => name === from || Object.hasOwn(allocations, name)));
@@ -61,6 +61,6 @@ function Moves({ moves }: { moves: readonly Move[] }): JSX.Element {
   );
 }
 
-function keyOf({ workload, instance }: Pick<Move, 'workload' | 'instance'>): string {
-  return `${instance} ${workload}`;
+function keyOf({ workload, tenant, instance }: Pick<Move, 'workload' | 'tenant' | 'instance'>): string {
+  return JSON.stringify([workload, tenant, instance]);
 }

@@ -15,9 +15,9 @@ import { submittedValues } from '../forms/form-values.ts';
 /** An explanation evaluates every host, so it is polled less often than other routes. */
 const POLL_INTERVAL_MS = 5000;
 
-export function Explanation({ workload }: { workload: string }): JSX.Element {
+export function Explanation({ workload, tenant }: { workload: string; tenant?: string }): JSX.Element {
   const [query, setQuery] = useState({});
-  const path = withQuery(`${apiPathOf('workloads', workload)}/explanation`, query);
+  const path = withQuery(`${apiPathOf('workloads', workload)}/explanation`, { ...query, tenant });
   const polled = usePolling<ExplanationDocument>(path, POLL_INTERVAL_MS);
   function onSubmit(event: SubmitEvent): void {
     const values = submittedValues(event);

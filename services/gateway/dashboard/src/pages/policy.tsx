@@ -6,6 +6,7 @@ import { Loaded } from '../components/loaded.tsx';
 import { Table } from '../components/table.tsx';
 import { ActionButton } from '../forms/action-button.tsx';
 import { TextField } from '../forms/fields.tsx';
+import { patchFrom } from '../forms/merge-patch.ts';
 
 const DESCRIPTIONS: Record<keyof Policy, string> = {
   strategy: 'spread, pack or dense',
@@ -89,17 +90,4 @@ function ChangeButton({ setting, current }: { setting: keyof Policy; current: un
 
 function formatValue(value: unknown): string | undefined {
   return typeof value === 'string' ? value : JSON.stringify(value, null, 1)?.replace(/\n */g, ' ');
-}
-
-/** `policy.set` merges a dictionary into the current one, so a deleted key must be sent as null. */
-function patchFrom(current: unknown, wanted: unknown): unknown {
-  if (!isDictionary(current) || !isDictionary(wanted)) return wanted ?? null;
-  const cleared = Object.keys(current).flatMap((key) => (Object.hasOwn(wanted, key) ? [] : [[key, null]]));
-  const changed = Object.entries(wanted).filter(([key, value]) => value !== current[key]);
-  return Object.fromEntries([...cleared, ...changed]);
-}
-
-/** A copy of `isObject` in @berth/api. Importing that would add zod to the dashboard's bundle. */
-function isDictionary(value: unknown): value is Record<string, unknown> {
-  return value instanceof Object && !Array.isArray(value);
 }

@@ -4,7 +4,7 @@ import { usePolling } from '../api/use-polling.ts';
 import { apiPathOf, linkTo } from '../browser/location.ts';
 import { Card, DefinitionList, PageHeader } from '../components/containers.tsx';
 import { formatAllocations, formatShare, formatTime } from '../components/format.ts';
-import { Badge, instanceLink, Link, links, UsageBars } from '../components/labels.tsx';
+import { Badge, instanceLink, Link, links, tenantLink, UsageBars } from '../components/labels.tsx';
 import { Loaded } from '../components/loaded.tsx';
 import { Table } from '../components/table.tsx';
 import { ActionButton } from '../forms/action-button.tsx';
@@ -227,12 +227,12 @@ function Instances({ details: { instances, moreInstances } }: { details: Details
     <Card title="Instances" note={instances.length + unlisted}>
       <Table
         rows={instances}
-        keyOf={({ workload, instance, host }) => JSON.stringify([workload, instance, host])}
+        keyOf={({ workload, tenant, instance, host }) => JSON.stringify([workload, tenant, instance, host])}
         empty="Nothing runs here."
         columns={{
           Instance: instanceLink,
           State: ({ state }) => <Badge status={state} />,
-          Tenant: ({ tenant }) => tenant,
+          Tenant: tenantLink,
           Priority: ({ priority }) => priority,
           Takes: ({ allocations, host }) => formatAllocations(allocations, host),
         }}

@@ -5,7 +5,7 @@ import { Card, EmptyState, PageHeader } from '../components/containers.tsx';
 import { formatNumber } from '../components/format.ts';
 import { ApiErrorNotice } from '../components/loaded.tsx';
 import { ReasonDetails, ResultDetails } from '../components/results.tsx';
-import { ChoiceField, LinesField, NumberField, ResourceFields, TextField } from '../forms/fields.tsx';
+import { ChoiceField, LinesField, NumberField, ResourceFields, TextField, TimeField } from '../forms/fields.tsx';
 import type { FormValues } from '../forms/form-values.ts';
 import { useSubmit } from '../forms/use-submit.tsx';
 
@@ -41,6 +41,13 @@ export function RequestPage(): JSX.Element {
               <TextField label="Tenant" name="tenant" />
               <NumberField label="Priority" name="priority" example="0" min={Number.MIN_SAFE_INTEGER} />
               <ChoiceField label="If there is no room" name="wait" choices={{ '': 'refuse', wait: 'wait for it' }} />
+              <ChoiceField
+                label="If one instance stops"
+                name="gang"
+                choices={{ '': 'the others go on', gang: 'all stop (a gang)' }}
+              />
+              <NumberField label="Duration (min)" name="duration" example="no end" step="any" />
+              <TimeField label="Book it from" name="startAt" />
               <LinesField label="More fields of a boot, in JSON" name="more" example={MORE_EXAMPLE} />
             </div>
             <div class="actions">
@@ -71,7 +78,7 @@ async function submitBoot(values: FormValues, dryRun: boolean): Promise<JSX.Elem
   const fields = fieldsOf(values);
   // `type` and `dryRun` come last, so that the user's JSON can't turn a dry run into a boot or another message.
   const [result] = (await sendMessages([{ ...fields, type: 'boot', dryRun }])) as [Result];
-  if (!dryRun || result.status !== 'placed') return <ResultDetails result={result} />;
+  if (!dryRun || !['placed', 'booked'].includes(result.status)) return <ResultDetails result={result} />;
   const { workload: _workload, wait: _wait, id: _id, type: _type, dryRun: _dryRun, ...shape } = fields;
   const remaining = await postJson<CapacityDocument>('v1/capacity', shape).then(
     (capacity) => <RemainingCapacity {...capacity} />,
@@ -102,6 +109,9 @@ function fieldsOf(values: FormValues): Record<string, unknown> {
     tenant: values.text('tenant'),
     priority: values.number('priority'),
     wait: values.text('wait') !== undefined,
+    gang: values.text('gang') !== undefined,
+    durationSeconds: values.number('duration', 60),
+    startAt: values.time('startAt'),
     ...more,
   };
 }

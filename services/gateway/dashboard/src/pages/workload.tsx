@@ -1,10 +1,10 @@
 import { stringifyJson, type WorkloadDocument } from '@berth/api';
 import type { JSX } from 'preact';
 import { usePolling } from '../api/use-polling.ts';
-import { apiPathOf, linkTo } from '../browser/location.ts';
-import { Card, DefinitionList, PageHeader } from '../components/containers.tsx';
+import { apiPathOf, linkTo, pageLocation, withQuery } from '../browser/location.ts';
+import { Card, DefinitionList, EmptyState, PageHeader } from '../components/containers.tsx';
 import { formatAllocations, formatTime } from '../components/format.ts';
-import { Badge, Link, links } from '../components/labels.tsx';
+import { Badge, Link, links, tenantLink } from '../components/labels.tsx';
 import { Loaded } from '../components/loaded.tsx';
 import { StartsAfter } from '../components/results.tsx';
 import { Table } from '../components/table.tsx';
@@ -16,8 +16,16 @@ import { HistoryButton } from './history.tsx';
 import { shapeOf } from './workloads.tsx';
 
 export function WorkloadPage({ name }: { name: string }): JSX.Element {
-  const polled = usePolling<WorkloadDocument>(apiPathOf('workloads', name));
+  const tenant = pageLocation.value.query.get('tenant') ?? undefined;
+  const polled = usePolling<WorkloadDocument>(withQuery(apiPathOf('workloads', name), { tenant }));
   const { data } = polled;
+  if (polled.failure?.status === 409) {
+    return (
+      <EmptyState title={`Several tenants have a workload named ${name}`}>
+        <a href={linkTo('workloads', { search: name })}>Choose one from the list</a>
+      </EmptyState>
+    );
+  }
   return (
     <>
       <PageHeader
@@ -34,7 +42,7 @@ export function WorkloadPage({ name }: { name: string }): JSX.Element {
         {(document) => (
           <>
             <Request document={document} />
-            <Explanation workload={name} />
+            <Explanation workload={name} tenant={document.tenant} />
             <Instances document={document} />
           </>
         )}
@@ -44,7 +52,7 @@ export function WorkloadPage({ name }: { name: string }): JSX.Element {
 }
 
 function Actions({ document }: { document: WorkloadDocument }): JSX.Element {
-  const { workload } = document;
+  const { workload, tenant } = document;
   const moves = movesOf(document);
   return (
     <>
@@ -54,16 +62,26 @@ function Actions({ document }: { document: WorkloadDocument }): JSX.Element {
         title={`Update ${workload}`}
         description="A field that is left empty stays as it is. Growth is all or none, and shrinking first releases what waits or is on a host that is down or draining."
         messages={(values) => [
-          { type: 'update', workload, count: values.number('count'), priority: values.number('priority') },
+          {
+            type: 'update',
+            workload,
+            tenant,
+            count: values.number('count'),
+            durationSeconds: values.number('duration', 60),
+            priority: values.number('priority'),
+          },
         ]}
       >
         <NumberField label="Instances" name="count" min={1} />
         <NumberField label="Priority" name="priority" min={Number.MIN_SAFE_INTEGER} />
+        <NumberField label="Whole duration (min)" name="duration" step="any" />
       </ActionButton>
       <ActionButton
         label="Move"
         title={`Move ${workload}`}
-        messages={(values) => [{ type: 'move', workload, instance: values.number('instance'), to: values.text('to') }]}
+        messages={(values) => [
+          { type: 'move', workload, tenant, instance: values.number('instance'), to: values.text('to') },
+        ]}
       >
         <NumberField label="Instance" name="instance" example="all" />
         <TextField label="To" name="to" example="the best other host" />
@@ -73,7 +91,7 @@ function Actions({ document }: { document: WorkloadDocument }): JSX.Element {
         title={`Release ${workload}`}
         description="All of its instances are stopped, and their resources are freed."
         variant="danger"
-        messages={() => [{ type: 'release', workload }]}
+        messages={() => [{ type: 'release', workload, tenant }]}
         redirectTo={() => linkTo('workloads')}
       />
     </>
@@ -87,9 +105,13 @@ function Request({ document }: { document: WorkloadDocument }): JSX.Element {
       <DefinitionList
         entries={[
           ['each instance takes', shapeOf(document)],
-          ['tenant', document.tenant],
+          ['tenant', tenantLink(document)],
+          ['gang', document.gang && 'its instances run all or none'],
           ['priority', document.priority ?? 0],
-          ['waits since', wait && formatTime(wait.since)],
+          ['waits since', wait && !wait.startAt && formatTime(wait.since)],
+          ['booked from', document.startAt && formatTime(document.startAt)],
+          ['expected start', wait?.expectedStart && !wait.startAt && formatTime(wait.expectedStart)],
+          ['ends at', document.endsAt && formatTime(document.endsAt)],
           ['gives up at', wait?.until && formatTime(wait.until)],
           ['keeps while it waits', wait?.allocations && formatAllocations(wait.allocations, '')],
           ['room is held on', links('providers', wait?.reserved)],

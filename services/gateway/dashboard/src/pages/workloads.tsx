@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { linkTo } from '../browser/location.ts';
 import { PageHeader } from '../components/containers.tsx';
 import { formatResources, formatTime } from '../components/format.ts';
-import { Badge, firstProviderLinks, Link, links } from '../components/labels.tsx';
+import { Badge, firstProviderLinks, links, tenantLink, workloadLink } from '../components/labels.tsx';
 import { PagedList } from '../components/paged-list.tsx';
 import { ReasonLine } from '../components/results.tsx';
 
@@ -13,7 +13,7 @@ const FILTERS = {
   tenant: '',
   host: '',
   group: '',
-  status: ['placed', 'moving', 'waiting'] satisfies Array<WorkloadDocument['status']>,
+  status: ['placed', 'moving', 'waiting', 'booked'] satisfies Array<WorkloadDocument['status']>,
 };
 
 export function WorkloadsPage(): JSX.Element {
@@ -31,14 +31,15 @@ export function WorkloadsPage(): JSX.Element {
         route="v1/workloads"
         filters={FILTERS}
         empty="Nothing has been booted yet."
-        keyOf={({ workload }) => workload}
+        keyOf={({ workload, tenant }) => JSON.stringify([workload, tenant])}
         columns={{
-          Workload: ({ workload }) => <Link to="workloads" name={workload} />,
+          Workload: workloadLink,
           Status: ({ status }) => <Badge status={status} />,
-          Tenant: ({ tenant }) => tenant,
+          Tenant: tenantLink,
           Priority: ({ priority = 0 }) => priority,
           Instances: ({ instances }) => instances.length,
           'Each takes': shapeOf,
+          Ends: ({ endsAt }) => endsAt && formatTime(endsAt),
           Hosts: hostsOf,
         }}
       />
@@ -58,22 +59,23 @@ function hostsOf({ instances }: WorkloadDocument): JSX.Element {
 export function WaitingPage(): JSX.Element {
   return (
     <>
-      <PageHeader title="Waiting" note="The queue, in the order in which it is served" />
+      <PageHeader title="Waiting" note="The queue, in the order in which it is served, and the bookings" />
       <PagedList<WaitingDocument>
         route="v1/waiting"
         filters={{ search: 'part of a name', tenant: '', group: '' }}
         empty="Nothing is waiting."
-        keyOf={({ workload, instances }) => `${instances[0]} ${workload}`}
+        keyOf={({ workload, tenant, instances }) => JSON.stringify([workload, tenant, instances[0]])}
         columns={{
-          Workload: ({ workload }) => <Link to="workloads" name={workload} />,
-          Tenant: ({ tenant }) => tenant,
+          Workload: workloadLink,
+          Tenant: tenantLink,
           Priority: ({ priority }) => priority,
           Instances: ({ instances }) => instances.length,
           Since: ({ since }) => formatTime(since),
           'Gives up': ({ until }) => (until ? formatTime(until) : 'never'),
-          Why: ({ reason, obstacle, reserved }) => (
+          'Expected start': ({ expectedStart }) => expectedStart && formatTime(expectedStart),
+          Why: ({ reason, obstacle, reserved, startAt }) => (
             <>
-              <ReasonLine reason={reason} />
+              {startAt && reserved ? <Badge status="booked" /> : <ReasonLine reason={reason} />}
               {obstacle && <ReasonLine reason={obstacle} />}
               {reserved && <p>Room is held on {links('providers', reserved)}</p>}
             </>

@@ -1,0 +1,52 @@
+import type { TenantDocument } from '@berth/api';
+import { groupBy } from '@berth/base';
+import { compareClasses, formatAmount } from './amounts.ts';
+import { labelledValues, section, type TableRow, table } from './table.ts';
+
+const AMOUNT_HEADINGS = ['CLASS', 'USED', 'QUOTA', 'LIMIT', 'BORROWED', 'WAITING', 'BOOKED'];
+
+/** Lists each tenant under its parent, with a row for each class. One whose parent is not listed starts a tree. */
+export function tenantTable(tenants: readonly TenantDocument[]): string[] {
+  const listed = new Set<string | undefined>(tenants.map(({ tenant }) => tenant));
+  const children = groupBy(tenants, ({ parent }) => (listed.has(parent) ? parent : undefined));
+  const rowsUnder = (parent: string | undefined, indent: string): TableRow[] =>
+    (children.get(parent) ?? []).flatMap((document) => {
+      const { tenant, set, weight, share } = document;
+      const [first = [], ...others] = amountRows(document);
+      return [
+        [indent + tenant, set ? String(weight) : 'not set', formatShare(share), ...first],
+        ...others.map((row) => ['', '', '', ...row]),
+        ...rowsUnder(tenant, `${indent}  `),
+      ];
+    });
+  return table(['TENANT', 'WEIGHT', 'SHARE', ...AMOUNT_HEADINGS], rowsUnder(undefined, ''));
+}
+
+export function tenantLines(document: TenantDocument): string[] {
+  const { tenant, set, parent, weight, share, instances, waitingInstances } = document;
+  return [
+    ...labelledValues({
+      Tenant: set ? tenant : `${tenant} (not set)`,
+      Parent: parent,
+      Weight: set && String(weight),
+      Share: formatShare(share),
+      Instances: `${instances} placed, ${waitingInstances} waiting`,
+    }),
+    ...section('Use', table(AMOUNT_HEADINGS, amountRows(document))),
+  ];
+}
+
+function amountRows({ used, quota, limit, borrowed, waiting, booked }: TenantDocument): TableRow[] {
+  const columns = [used, quota, limit, borrowed, waiting, booked].map((amounts) => new Map(Object.entries(amounts)));
+  return [...new Set(columns.flatMap((amounts) => [...amounts.keys()]))].sort(compareClasses).map((name) => {
+    const [inUse = '0', ...others] = columns.map((amounts) => {
+      const amount = amounts.get(name);
+      return amount === undefined ? undefined : formatAmount(name, amount);
+    });
+    return [name, inUse, ...others];
+  });
+}
+
+function formatShare(share: number): string {
+  return `${(100 * share).toFixed(1)}%`;
+}
