@@ -100,7 +100,7 @@ function workloadLines(document: WorkloadDocument): string[] {
     ...section('Instances', table(['INSTANCE', 'STATE', 'WAITS FOR', 'HOST', 'MOVING TO', 'CLAIM', 'HOLDS'], rows)),
     ...waiting.flatMap((wait) =>
       section(
-        `${status === 'booked' ? 'Booked' : 'Waiting'} since ${shortTime(wait.since)}: ${instanceNumbersOf(wait)}`,
+        `${status === 'booked' ? 'Booked at' : 'Waiting since'} ${shortTime(wait.since)}: ${instanceNumbersOf(wait)}`,
         [
           ...reasonLines(wait.obstacle ?? wait.reason),
           ...labelledValues({

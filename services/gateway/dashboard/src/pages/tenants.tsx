@@ -42,16 +42,22 @@ export function TenantsPage(): JSX.Element {
           Tenant: tenantLink,
           Parent: ({ parent }) => tenantLink({ tenant: parent }),
           Share: ({ share }) => formatShare(share),
-          Uses: ({ used }) => formatResources(used),
-          'Of its quota': quotaBars,
-          Borrows: ({ borrowed }) => formatResources(borrowed),
-          Limit: ({ limit }) => formatResources(limit),
+          Uses: ({ used }) => amountLines(used),
+          'Of its quota': (document) => <div class="stacked">{quotaBars(document)}</div>,
+          Borrows: ({ borrowed }) => amountLines(borrowed),
+          Limit: ({ limit }) => amountLines(limit),
           'Waits for': ({ tenant, waiting, waitingInstances }) =>
-            waitingInstances > 0 && <a href={linkTo('waiting', { tenant })}>{formatResources(waiting)}</a>,
+            waitingInstances > 0 && <a href={linkTo('waiting', { tenant })}>{amountLines(waiting)}</a>,
         }}
       />
     </>
   );
+}
+
+function amountLines(amounts: Resources): JSX.Element[] {
+  return Object.entries(amounts)
+    .sort(([a], [b]) => byClass(a, b))
+    .map(([name, amount]) => <div key={name}>{formatResources({ [name]: amount })}</div>);
 }
 
 function quotaBars({ quota, used }: TenantDocument): JSX.Element {
