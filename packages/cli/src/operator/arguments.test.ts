@@ -1,6 +1,6 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { formatAmount } from '../output/amounts.ts';
-import { parseNames, parseNamesOrNone, parseSeconds, parseStartTime, sizeParserFor } from './arguments.ts';
+import { parseNames, parseNamesOrNone, parseSeconds, sizeParserFor } from './arguments.ts';
 
 test('a size is parsed in powers of 1024, however its unit is spelt', () => {
   const sizes = ['512M', '16G', '16gb', '16GiB', '16Gi', '1.5T', '0'];
@@ -26,30 +26,6 @@ test('the parts of a duration add up, and each needs its unit', () => {
   expect(['1h30m', '1w 1d'].map(parseSeconds)).toEqual([5400, 691_200]);
   for (const text of ['1h30', 'h', '-1h', '']) expect(() => parseSeconds(text), text).toThrow('It must');
 });
-
-test('a start is local unless it has an offset, and a time of day is the next one', () => {
-  vi.stubEnv('TZ', 'Europe/Berlin');
-  vi.setSystemTime('2027-03-27T12:00:00Z');
-  onTestFinished(() => void vi.unstubAllEnvs().useRealTimers());
-  const starts = {
-    '+1h30m': '2027-03-27T13:30',
-    '22:00': '2027-03-27T21:00',
-    // The clocks go forward that night.
-    '9:00': '2027-03-28T07:00',
-    '2027-04-01': '2027-03-31T22:00',
-    '2027-04-01 09:00': '2027-04-01T07:00',
-    '2027-04-01T09:00:00Z': '2027-04-01T09:00',
-    '2027-04-01T09:00-05:00': '2027-04-01T14:00',
-  };
-  for (const [text, time] of Object.entries(starts)) expect(parseStartTime(text), text).toBe(`${time}:00.000Z`);
-});
-
-test.for(['2027-02-30', '2027-13-01', '2027-04-01 25:00', '24:00', '5', 'soon', '+', '+99999999999w', ''])(
-  '"%s" is rejected as a start',
-  (text) => {
-    expect(() => parseStartTime(text)).toThrow('It must');
-  },
-);
 
 test('an empty list is accepted only by flags for which it means "none"', () => {
   for (const text of ['', ' , ']) expect(() => parseNames(text)).toThrow('must not be empty');

@@ -6,9 +6,7 @@ import { SIZE_UNITS, SIZED_CLASSES } from '../output/amounts.ts';
 const SIZE = /^(\d+(?:\.\d+)?) ?([MGTP])(?:i?B|i)?$/i;
 const DURATION = /^(?:\d+(?:\.\d+)?|(?:\d+(?:\.\d+)?[smhdw] ?)+)$/i;
 const DURATION_PART = /([\d.]+)([smhdw]?)/gi;
-const DATE_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:\d\d)?)?$/i;
-const TIME_OF_DAY = /^([01]?\d|2[0-3]):([0-5]\d)$/;
-const SECONDS: Readonly<Record<string, number>> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
+export const SECONDS: Readonly<Record<string, number>> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 
 export type Pair<Value = string> = readonly [key: string, value: Value];
 type Parser<Value> = (text: string) => Value;
@@ -57,26 +55,6 @@ export function parseSeconds(text: string): number {
     text.matchAll(DURATION_PART),
     ([, number, unit = '']) => Number(number) * (SECONDS[unit.toLowerCase()] as number),
   );
-}
-
-/** Reads a date and time, the next such time of day, or `+` and a duration. Without an offset, a time is local. */
-export function parseStartTime(text: string): string {
-  const time = startTimeOf(text, new Date());
-  if (!Number.isNaN(time.getTime())) return time.toISOString();
-  throw new InvalidArgumentError('It must be a time such as 22:00, +2h, "2027-03-01 09:00" or 2027-03-01T09:00Z.');
-}
-
-function startTimeOf(text: string, now: Date): Date {
-  if (text.startsWith('+')) return new Date(now.getTime() + 1000 * parseSeconds(text.slice(1)));
-  const [, hours, minutes] = TIME_OF_DAY.exec(text) ?? [];
-  if (hours) {
-    const inDays = (days: number): Date =>
-      new Date(now.getFullYear(), now.getMonth(), now.getDate() + days, Number(hours), Number(minutes));
-    return inDays(inDays(0) > now ? 0 : 1);
-  }
-  const [, date = '', time = '00:00', offset = ''] = DATE_TIME.exec(text) ?? [];
-  // Date would take February 30 for a day in March.
-  return new Date(new Date(date).toJSON()?.startsWith(date) ? `${date}T${time}${offset}` : Number.NaN);
 }
 
 export function parseSpec(text: string): unknown {

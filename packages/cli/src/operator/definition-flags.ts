@@ -10,10 +10,10 @@ import {
   parseNames,
   parsePositive,
   parseSeconds,
-  parseStartTime,
   sizeParserFor,
 } from './arguments.ts';
 import { BadInput, type OperatorCommand } from './command.ts';
+import { parseFutureTime } from './times.ts';
 
 export const MILLI_PER_GPU = 1000;
 
@@ -87,7 +87,9 @@ export function addDefinitionOptions(command: OperatorCommand): OperatorCommand 
     .option('--group <name>', 'share --apart or --together with the other workloads of this group', parseName)
     .optionsGroup('When it runs:')
     .option('--duration <time>', 'release it this long after it starts, such as 90m or 2d', parseSeconds)
-    .option('--start-at <time>', 'book room from then: 22:00, +2h or "2027-03-01 09:00"', parseStartTime)
+    .option('--start-at <time>', 'book room from then: 22:00, +2h or "2027-03-01 09:00"', (text) =>
+      parseFutureTime(text),
+    )
     .optionsGroup('Options:')
     .option('--count <number>', 'how many instances, all or none; 1 by default', parseAmount)
     .option('--gang', 'if one instance stops, all do, and they start again together')

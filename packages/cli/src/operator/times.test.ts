@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest';
-import { parsePastTime } from './times.ts';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { parseFutureTime, parsePastTime } from './times.ts';
 
 const NOW = new Date(2026, 2, 10, 12, 30);
 
@@ -26,5 +26,30 @@ test.for(['', '3', '5ms', '2026', '2026-02-30', '2026-13', '25:00', '13pm', '01/
   '%j is refused',
   (text) => {
     expect(() => parsePastTime(text, NOW)).toThrow('It must be a time such as');
+  },
+);
+
+test('a start is local unless it has an offset, and a time of day is the next one', () => {
+  vi.stubEnv('TZ', 'Europe/Berlin');
+  vi.setSystemTime('2027-03-27T12:00:00Z');
+  onTestFinished(() => void vi.unstubAllEnvs().useRealTimers());
+  const starts = {
+    '+1h30m': '2027-03-27T13:30',
+    '22:00': '2027-03-27T21:00',
+    // The clocks go forward that night.
+    '9:00': '2027-03-28T07:00',
+    'tomorrow 10pm': '2027-03-28T20:00',
+    '2027-04-01': '2027-03-31T22:00',
+    '2027-04-01 09:00': '2027-04-01T07:00',
+    '2027-04-01T09:00:00Z': '2027-04-01T09:00',
+    '2027-04-01T09:00-05:00': '2027-04-01T14:00',
+  };
+  for (const [text, time] of Object.entries(starts)) expect(parseFutureTime(text), text).toBe(`${time}:00.000Z`);
+});
+
+test.for(['2027-02-30', '2027-13-01', '2027-04-01 25:00', '24:00', '5', 'soon', '+', '+99999999999w', ''])(
+  '"%s" is rejected as a start',
+  (text) => {
+    expect(() => parseFutureTime(text)).toThrow('It must');
   },
 );

@@ -1,28 +1,43 @@
 import { InvalidArgumentError } from 'commander';
+import { parseSeconds, SECONDS } from './arguments.ts';
 
 const AGO = /^(\d+(?:\.\d+)?) ?(s|m|h|d|w|sec|second|min|minute|hour|day|week)s?(?: ago)?$/;
-const UNIT_MS: Readonly<Record<string, number>> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
-const DAY = /(?<word>today|yesterday)|(?<year>\d{4})-(?<month>\d\d?)(?:-(?<day>\d\d?))?/.source;
+const DAY = /(?<word>today|yesterday|tomorrow)|(?<year>\d{4})-(?<month>\d\d?)(?:-(?<day>\d\d?))?/.source;
 const CLOCK = /(?<hour>\d\d?)(?::(?<minute>\d\d)(?::(?<second>\d\d(?:\.\d+)?))?|(?= ?[ap]m)) ?(?<half>[ap]m)?/.source;
+const DAYS_AHEAD: Readonly<Record<string, number>> = { yesterday: -1, tomorrow: 1 };
 const ZONE = /(?<zone>z|utc|[+-]\d\d(?::?\d\d)?)/.source;
 const DAY_AND_CLOCK = new RegExp(`^(?:(?:${DAY})(?:t| |$))?(?:${CLOCK})? ?${ZONE}?$`);
 
 /** Reads a time in the past as people type it, in this machine's zone unless it names one. Returns it in UTC. */
 export function parsePastTime(text: string, now = new Date()): string {
-  const time = timeOf(text.trim().toLowerCase(), now);
-  if (time && time.getUTCFullYear() >= 1970 && time.getUTCFullYear() <= 9999) return time.toISOString();
-  throw new InvalidArgumentError(
-    'It must be a time such as 2h, 3am, yesterday, 2026-01, 2026-01-31, "2026-01-31 03:00" or 2026-01-31T03:00Z.',
-  );
+  const words = text.trim().toLowerCase();
+  const examples = '2h, 3am, yesterday, 2026-01, 2026-01-31, "2026-01-31 03:00" or 2026-01-31T03:00Z';
+  return inUtc(timeAgo(words, now) ?? timeOf(words, now, 'last'), examples);
 }
 
-function timeOf(text: string, now: Date): Date | undefined {
-  if (text === 'now') return now;
+/** The same for a time to come, which may also be `+` and a duration. */
+export function parseFutureTime(text: string, now = new Date()): string {
+  const words = text.trim().toLowerCase();
+  const time = words.startsWith('+')
+    ? new Date(now.getTime() + 1000 * parseSeconds(words.slice(1)))
+    : timeOf(words, now, 'next');
+  return inUtc(time, '+2h, 22:00, "tomorrow 9am", "2027-03-01 09:00" or 2027-03-01T09:00Z');
+}
+
+function inUtc(time: Date | undefined, examples: string): string {
+  if (time && time.getUTCFullYear() >= 1970 && time.getUTCFullYear() <= 9999) return time.toISOString();
+  throw new InvalidArgumentError(`It must be a time such as ${examples}.`);
+}
+
+function timeAgo(text: string, now: Date): Date | undefined {
   const [, count, unit = ''] = AGO.exec(text) ?? [];
-  if (count)
-    return /^\d+ ?ms/.test(text)
-      ? undefined
-      : new Date(now.getTime() - Number(count) * (UNIT_MS[unit.charAt(0)] as number));
+  if (!count || /^\d+ ?ms/.test(text)) return undefined;
+  return new Date(now.getTime() - 1000 * Number(count) * (SECONDS[unit.charAt(0)] as number));
+}
+
+/** A time of day alone is the `last` one that has come, or the `next`. */
+function timeOf(text: string, now: Date, which: 'last' | 'next'): Date | undefined {
+  if (text === 'now') return now;
   const {
     word,
     year,
@@ -41,10 +56,10 @@ function timeOf(text: string, now: Date): Date | undefined {
   // Its UTC fields are those of the day in that zone.
   const date = new Date(year ? Date.UTC(Number(year), Number(month) - 1, Number(day)) : now.getTime() + offsetMs);
   if (year && (date.getUTCMonth() !== Number(month) - 1 || date.getUTCFullYear() !== Number(year))) return undefined;
-  const on = (daysBefore: number): Date => {
+  const on = (daysAhead: number): Date => {
     const fields = [
       date.getUTCMonth(),
-      date.getUTCDate() - daysBefore,
+      date.getUTCDate() + daysAhead,
       hours,
       Number(minute),
       0,
@@ -54,8 +69,8 @@ function timeOf(text: string, now: Date): Date | undefined {
       ? new Date(date.getUTCFullYear(), ...fields)
       : new Date(Date.UTC(date.getUTCFullYear(), ...fields) - offsetMs);
   };
-  // A time of day alone is the last one that has come.
-  return on(Number(word === 'yesterday' || (!word && !year && on(0) > now)));
+  if (word || year) return on(DAYS_AHEAD[word ?? ''] ?? 0);
+  return on((on(0) > now ? -1 : 0) + (which === 'next' ? 1 : 0));
 }
 
 function offsetMsOf(zone: string): number {
