@@ -155,13 +155,17 @@ describe("a tenant's token", () => {
 
   test("can't change or read another tenant's workload", async () => {
     const { post, get } = await startWithTokens();
-    const { body } = await post('acme', [
-      boot('theirs', 'secret'),
-      { type: 'release', workload: 'theirs' },
-      { type: 'update', workload: 'theirs', count: 0 },
-    ]);
-    expect(body).toMatchObject(Array(3).fill({ status: 'refused', reason: { code: 'forbidden' } }));
+    const answersFor = async (workload: string) => {
+      const { body } = await post('acme', [
+        { type: 'release', workload },
+        { type: 'update', workload, count: 0 },
+        { ...boot(workload, 'secret'), dryRun: true },
+      ]);
+      return body.map(({ status, reason, instances }) => [status, reason?.message.replace(workload, ''), instances]);
+    };
+    expect(await answersFor('theirs')).toEqual(await answersFor('unused'));
     expect((await get('acme', '/v1/workloads/theirs')).status).toBe(404);
+    expect((await get('operator', '/v1/workloads/theirs')).status).toBe(200);
   });
 
   test('rebalances only its own workloads', async () => {

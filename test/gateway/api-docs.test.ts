@@ -69,7 +69,9 @@ test('the AsyncAPI document is valid, and each channel accepts only its own mess
         : [],
     );
   for (const message of SAMPLE_CELL) expect(acceptingTopics(message)).toEqual([topicOf(message)]);
-  expect(acceptingTopics({ type: 'result', id: 'a', status: 'applied' })).toEqual(['results']);
+  expect(acceptingTopics({ type: 'result', id: 'a', status: 'applied', time: '2026-01-01T00:00:00Z' })).toEqual([
+    'results',
+  ]);
 });
 
 test('the JSON Schemas accept every message of the scenarios that Berth accepts', async () => {
@@ -108,7 +110,7 @@ test('the documented routes are exactly the served ones, and agree on which need
 test("a route's path parameter comes before its query parameters", async () => {
   const { document } = await startDocumentedGateway();
   const { parameters } = document.paths['/v1/workloads/{name}/explanation'].get;
-  expect(parameters.map(({ name }) => name)).toEqual(['name', 'host', 'instance']);
+  expect(parameters.map(({ name }) => name)).toEqual(['name', 'tenant', 'host', 'instance']);
 });
 
 test('the manual lists every route, with its filters', async () => {

@@ -79,7 +79,7 @@ describe('a view that lacks a change that was answered past the gateway', () => 
       const { cluster, view, dump, restore, call } = await startOnOwnView();
       await restore(await dump(), { complete });
       await cluster.sendOne({ type: 'release', workload: 'old' });
-      const [reads, checks] = [vi.spyOn(view, 'get'), vi.spyOn(view, 'head')];
+      const [reads, checks] = [vi.spyOn(view, 'list'), vi.spyOn(view, 'head')];
       const responses = Array.from({ length: 10 }, () => call('/v1/workloads/old'));
       await vi.waitUntil(() => reads.mock.calls.length === 10, 30_000);
       await cluster.advance(20);

@@ -1,4 +1,4 @@
-# A host with tenant lists serves only those in one of them, and a tenant can't name another's workload.
+# A host with tenant lists serves only those in one of them, and a tenant can't release another's workload.
 - {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
 - {type: aggregate.set, aggregate: one, providers: [h1], metadata: {filter_tenant_id: "acme , beta"}}
 - {type: aggregate.set, aggregate: two, providers: [h1], metadata: {filter_tenant_id: gamma}}
@@ -6,7 +6,8 @@
 - {type: boot, workload: a, resources: {VCPU: 1}, expect: {reason: {code: no-match}}}
 - {type: boot, workload: b, resources: {VCPU: 1}, tenant: beta, expect: {status: placed}}
 - {type: boot, workload: g, resources: {VCPU: 1}, tenant: gamma, expect: {status: placed}}
-- {type: boot, workload: b, resources: {VCPU: 1}, tenant: gamma, expect: {reason: {code: forbidden}}}
+- {type: boot, workload: b, resources: {VCPU: 1}, tenant: gamma, expect: {status: placed}}
+- {type: release, workload: g, tenant: beta, expect: {reason: {code: forbidden}}}
 - {type: aggregate.set, aggregate: two, metadata: {filter_tenant_id: delta}}
 - {type: boot, workload: a, resources: {VCPU: 1}, tenant: delta, expect: {status: placed}}
 - {type: boot, workload: h, resources: {VCPU: 1}, tenant: gamma, expect: {reason: {code: no-match}}}

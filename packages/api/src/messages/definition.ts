@@ -103,7 +103,7 @@ export const definitionFields = {
   near: setOf(list(name, LIMITS.preferences)).optional(),
   tenant: name.optional(),
   gang: z.boolean().optional().describe('Its instances run all or none, for its whole life.'),
-  durationSeconds: durationSeconds.optional().describe('It is released this long after it is first placed.'),
+  durationSeconds: durationSeconds.optional().describe('It is released this long after it is placed.'),
   startAt: timeWithOffset
     .transform((time) => new Date(time).toISOString())
     .optional()

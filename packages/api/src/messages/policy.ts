@@ -70,7 +70,8 @@ export interface Policy extends DeepReadonly<z.output<typeof policySchema>> {
   readonly costs: Readonly<Record<CostName, number> & Record<string, number>>;
 }
 
-type CostName = 'strategy' | 'near' | 'group' | 'prefer' | 'scarce' | 'numaNodes' | 'flapping' | 'ioOps' | 'load';
+type CostName =
+  'strategy' | 'near' | 'group' | 'prefer' | 'scarce' | 'numaNodes' | 'hostSize' | 'flapping' | 'ioOps' | 'load';
 
 export const BUILT_IN_SOLVERS = ['greedy', 'milp'];
 
@@ -89,6 +90,7 @@ export const DEFAULT_POLICY: Policy = {
     prefer: 100,
     scarce: 10,
     numaNodes: 2,
+    hostSize: 0,
     flapping: 10_000,
     ioOps: 1e-9,
     load: 1e-9,

@@ -10,7 +10,15 @@ import {
 import { amount, envelope, hasItems, list, name, object, resources, seconds, tooLarge } from './fields.ts';
 import { LIMITS } from './limits.ts';
 
-const requestFields = { ...envelope, tenant: name.optional(), dryRun: z.boolean().optional() };
+const requestFields = {
+  ...envelope,
+  tenant: name.optional(),
+  tenantOnly: z
+    .boolean()
+    .optional()
+    .describe("Answer as if no other tenant's workloads existed. A tenant's token sets it."),
+  dryRun: z.boolean().optional(),
+};
 const workloadRequestFields = { ...requestFields, workload: name };
 
 const boot = object({

@@ -1,6 +1,7 @@
 import type { Fleet, Host, Needs, Pick } from '@berth/state';
 import type { MixSnapshot } from '../dense/mix-snapshot.ts';
 import { flappingCost, ioOpsCost, loadCost } from './busy-hosts.ts';
+import { hostSizeCost } from './host-size.ts';
 import { numaNodesCost } from './numa-nodes.ts';
 import { groupCost, nearCost, preferCost } from './preferences.ts';
 import { scarceCost } from './scarce.ts';
@@ -34,6 +35,7 @@ export const COSTS: readonly Cost[] = [
   groupCost,
   scarceCost,
   numaNodesCost,
+  hostSizeCost,
   flappingCost,
   ioOpsCost,
   loadCost,

@@ -9,6 +9,7 @@ import {
   type Task,
   TentativeChanges,
   unmovableReason,
+  workloadNameOf,
 } from '@berth/state';
 
 /** The placements of some instances in the free capacity, or why there are none. */
@@ -41,7 +42,7 @@ export function withGroupRemark(reason: Reason | undefined, tasks: readonly Task
     if (members < 2) return [];
     const fixed = placed.find((member) => !own.includes(member) && (member.move || unmovableReason(member, fleet)));
     const cause = fixed
-      ? `${fixed.workload} #${fixed.instance} can't go along (${unmovableReason(fixed, fleet)?.message ?? 'it is moving'})`
+      ? `${workloadNameOf(fixed.workload)} #${fixed.instance} can't go along (${unmovableReason(fixed, fleet)?.message ?? 'it is moving'})`
       : `no ${group.level} can take all of them`;
     return `the ${formatCount(members, 'member')} of affinity group ${group.name} go as one, and ${cause}`;
   });

@@ -50,11 +50,12 @@ export function isAdmitted(consumer: Consumer, fleet: Fleet): boolean {
 export function checkAddition(
   addition: Omit<AdmissionRequest, 'addedFixed'> & Partial<AdmissionRequest>,
   fleet: Fleet,
+  rules = [...ADMISSION_RULES, ...fleet.sharingRules.admissions],
 ): Reason | undefined {
   const { definition, added, addedFixed = isPreemptibleWork(definition) ? NOTHING : added } = addition;
   const request = { ...addition, added: classesIn(added), addedFixed: classesIn(addedFixed) };
   if (request.added.size + request.addedFixed.size === 0) return undefined;
-  for (const rule of [...ADMISSION_RULES, ...fleet.sharingRules.admissions]) {
+  for (const rule of rules) {
     const message = rule.refusal(request, fleet);
     if (message !== undefined) return { code: 'over-quota', message };
   }
@@ -89,7 +90,14 @@ function firstExcess(bound: Bound, request: AdmissionRequest, fleet: Fleet): str
       const isTimed = booked > 0 || request.startAt !== undefined;
       const peak = isTimed ? peakOf(now, timelineOf(account, bound, resourceClass, fleet), request) : { used: now };
       if (peak.used + amount > max)
-        return describeExcess({ bound, account, isOwn: account === own, resourceClass, amount, ...peak });
+        return describeExcess({
+          bound,
+          account,
+          isOwn: account === own && own.children.size === 0,
+          resourceClass,
+          amount,
+          ...peak,
+        });
     }
   }
   return undefined;
@@ -135,11 +143,11 @@ interface Excess {
   readonly time?: number;
 }
 
-/** The tenant reads this, so it shows neither the name nor the figures of an ancestor. */
+/** The tenant reads this, so it shows neither the name nor the figures of an account that covers other tenants. */
 function describeExcess({ bound, account, isOwn, resourceClass, amount, used, time }: Excess): string {
   const asked = `${amount} more ${resourceClass}`;
   const rule = bound === 'limit' ? '' : '; what is booked or not preemptible must fit in the quota';
-  if (!isOwn) return `${asked} would pass the ${bound} that it shares with the other tenants under its parent${rule}`;
+  if (!isOwn) return `${asked} would pass the ${bound} that it shares with other tenants${rule}`;
   const restarting = bound === 'limit' && time === undefined ? account.amountOf('restarting', resourceClass) : 0;
   const use =
     (bound === 'limit' ? `${used}` : `${used} that can't be preempted`) +

@@ -65,7 +65,7 @@ export function planUpdate(update: RequestOf<'update'>, workload: Workload, flee
 function startOf(workload: Workload, fleet: Fleet): number | undefined {
   const { definition, endsAt } = workload.entity;
   if (endsAt !== undefined) return endsAt - Math.ceil((definition.durationSeconds ?? 0) * 1000);
-  return isBootWaiting(workload) ? undefined : fleet.time;
+  return workload.instances.size === 0 ? undefined : fleet.time;
 }
 
 export function needsOfGrowth(plan: UpdatePlan, { entity }: Workload, fleet: Fleet, shard?: Shard): Needs {

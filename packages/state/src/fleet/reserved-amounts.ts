@@ -1,12 +1,13 @@
-import { type Policy, priorityOf } from '@berth/api';
+import { priorityOf } from '@berth/api';
 import { getOrInsert } from '@berth/base';
-import type { InstanceEntity, Reservation, WorkloadEntity } from '../formats/entities.ts';
+import type { Reservation, WorkloadEntity } from '../formats/entities.ts';
 import { allocationEntries } from '../model/allocations.ts';
 import { addToCount } from '../model/counts.ts';
 import { type Consumer, instanceNumbersIn, occupantsOf } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
 import type { Hold } from '../model/reservations.ts';
 import { type Amounts, INSTANCES } from '../model/tenant-account.ts';
+import type { Fleet } from './fleet.ts';
 
 export function holdOf(consumer: Consumer, { definition, arrival, endsAt }: WorkloadEntity): Hold {
   const { blockers, expectedStart, seniority, guarantor } = consumer.reservation as Reservation;
@@ -38,17 +39,18 @@ export function reservedAmountsOf({ places }: Reservation): Map<string, Map<stri
   return byProvider;
 }
 
-/** What the provider's instances hold that `leavesBy` that time. It is cached until the provider changes. */
+/** What the provider's instances hold that will have left by then. It is cached until the provider changes. */
 export function amountsFreedBy(
   time: number,
+  isForBooking: boolean,
   provider: Provider,
-  policy: Policy,
-  leavesBy: (instance: InstanceEntity, time: number) => boolean,
+  registry: Pick<Fleet, 'policy' | 'leavesBy'>,
 ): Amounts {
-  if (provider.freed?.policy !== policy) provider.freed = { policy, byTime: new Map() };
-  return getOrInsert(provider.freed.byTime, time, () => {
+  const mayEvict = isForBooking && registry.policy.preemption;
+  provider.freed ??= new Map();
+  return getOrInsert(provider.freed, `${time} ${mayEvict}`, () => {
     const freed = new Map<string, number>();
-    const leaving = [...provider.instances].filter((instance) => leavesBy(instance, time));
+    const leaving = [...provider.instances].filter((instance) => registry.leavesBy(instance, time, mayEvict));
     for (const { host, allocations, isHandover } of leaving.flatMap(occupantsOf)) {
       if (host === provider.name && !isHandover) addToCount(freed, INSTANCES, 1);
       for (const [name, resourceClass, amount] of allocationEntries(allocations))

@@ -2,6 +2,11 @@ import type { Reason } from '@berth/api';
 import { qualifiedKey } from '../formats/keys.ts';
 import type { Workload } from './workload.ts';
 
+export interface Named {
+  readonly workload: string;
+  readonly tenant?: string;
+}
+
 /** What a request's name and tenant refer to. */
 export interface NameLookup {
   readonly workload?: Workload;
@@ -19,10 +24,7 @@ export interface WorkloadsByName {
 }
 
 /** Each tenant has its own names. A workload without a tenant takes its name for the whole cell. */
-export function lookUpWorkload(
-  { workload: name, tenant }: { readonly workload: string; readonly tenant?: string },
-  workloads: WorkloadsByName,
-): NameLookup {
+export function lookUpWorkload({ workload: name, tenant }: Named, workloads: WorkloadsByName): NameLookup {
   const first = workloads.workload(name);
   const qualified = workloads.qualifiedKeysOf(name);
   if (tenant === undefined) {
@@ -37,8 +39,12 @@ export function lookUpWorkload(
   if (first && holder === undefined)
     return {
       key: name,
-      reason: { code: 'forbidden', message: `workload ${name} does not belong to tenant ${tenant}` },
+      reason: notOwned({ workload: name, tenant }),
     };
   const key = qualifiedKey(name, tenant);
   return qualified.has(key) ? { workload: workloads.workload(key), key } : { key: first ? key : name };
+}
+
+export function notOwned({ workload, tenant }: Named): Reason {
+  return { code: 'forbidden', message: `workload ${workload} does not belong to tenant ${tenant}` };
 }

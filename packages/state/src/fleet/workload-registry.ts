@@ -13,6 +13,7 @@ import { type Consumer, groupsOfMoveEnd, OWN_HOST, occupantsOf } from '../model/
 import type { Provider } from '../model/provider.ts';
 import { Reservations } from '../model/reservations.ts';
 import { SetIndex } from '../model/set-index.ts';
+import type { Amounts } from '../model/tenant-account.ts';
 import { assertUsageIsSumOfAllocations } from './invariants.ts';
 import { PendingStops } from './pending-stops.ts';
 import { ProviderUsage } from './provider-usage.ts';
@@ -68,9 +69,9 @@ export class WorkloadRegistry extends ProviderUsage {
   }
 
   /** Whether the instance will have ended by then, or can be evicted for a booking. */
-  leavesBy({ workload }: InstanceEntity, time: number): boolean {
+  leavesBy({ workload }: InstanceEntity, time: number, mayEvict = this.policy.preemption): boolean {
     if ((this.#endTimes.get(workload) ?? Number.POSITIVE_INFINITY) <= time) return true;
-    return this.policy.preemption && isPreemptibleWork(this.definitionOf(workload) ?? {});
+    return mayEvict && isPreemptibleWork(this.definitionOf(workload) ?? {});
   }
 
   /** Several times faster than reading it from `workload`. */
@@ -249,8 +250,8 @@ export class WorkloadRegistry extends ProviderUsage {
     const hold = holdOf(consumer, workload);
     for (const [name, amounts] of reservedAmountsOf(consumer.reservation)) {
       const provider = this.getOrCreate(name);
-      const freedBy = (time: number, resourceClass: string): number =>
-        amountsFreedBy(time, provider, this.policy, (...each) => this.leavesBy(...each)).get(resourceClass) ?? 0;
+      const freedBy = (time: number): Amounts => amountsFreedBy(time, hold.bookedUntil !== undefined, provider, this);
+      provider.freed = undefined;
       provider.setReservation(consumer, delta > 0 ? { ...hold, amounts, freedBy } : undefined);
       this.markChanged(provider);
       this.dropIfUnreferenced(provider);

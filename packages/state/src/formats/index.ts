@@ -6,7 +6,6 @@ export type {
   InstanceEntity,
   PendingStop,
   ProviderEntity,
-  TenantEntity,
   WaitEntity,
   WorkloadEntity,
 } from './entities.ts';

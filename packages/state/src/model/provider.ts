@@ -1,4 +1,3 @@
-import type { Policy } from '@berth/api';
 import type { ChangeLink } from '@berth/base';
 import type {
   CapabilitiesEntity,
@@ -57,7 +56,7 @@ export class Provider {
   /** For the check of the usage in fleet/invariants.ts. */
   changesSinceRecount = 0;
   /** A cache, for fleet/reserved-amounts.ts. */
-  freed: { readonly policy: Policy; readonly byTime: Map<number, ReadonlyMap<string, number>> } | undefined;
+  freed: Map<string, ReadonlyMap<string, number>> | undefined;
   changeLink: ChangeLink<Provider> | undefined;
 
   /** The root whose report includes this provider. */

@@ -9,6 +9,7 @@ import type { Consumer } from './occupants.ts';
 import type { Provider } from './provider.ts';
 import { byPrecedence, byQueueOrder, LAST_ARRIVAL, type QueueRank, tierOf } from './queue-rank.ts';
 import { SetIndex } from './set-index.ts';
+import type { Amounts } from './tenant-account.ts';
 
 /** The terms of one reservation. */
 export interface Hold {
@@ -25,8 +26,8 @@ export interface Hold {
 export interface ReservedAmounts extends Hold {
   /** With the number of instances, on a host. */
   readonly amounts: Map<string, number>;
-  /** How much of the class the provider's present instances will have given up for a booking that starts then. */
-  readonly freedBy: (time: number, resourceClass: string) => number;
+  /** What the provider's present instances will have given up by then: by ending or, for a booking, by eviction. */
+  readonly freedBy: (time: number) => Amounts;
 }
 
 /** Whether the request must leave the room alone. */
@@ -47,26 +48,27 @@ function isAhead(a: QueueRank, b: QueueRank): boolean {
 export function reservedAgainst({ reservations }: Provider, needs: Needs, resourceClass: string): number {
   if (reservations.size === 0) return 0;
   let total = 0;
-  const bookings: ReservedAmounts[] = [];
+  const [expected, bookings]: [ReservedAmounts[], ReservedAmounts[]] = [[], []];
   for (const reserved of reservations.values()) {
     if (!isHeldAgainst(reserved, needs)) continue;
-    if (reserved.bookedUntil === undefined) total += reserved.amounts.get(resourceClass) ?? 0;
-    else bookings.push(reserved);
+    if (reserved.neededAt === undefined) total += reserved.amounts.get(resourceClass) ?? 0;
+    else (reserved.bookedUntil === undefined ? expected : bookings).push(reserved);
   }
-  return bookings.length === 0 ? total : total + peakOfBookings(bookings, needs, resourceClass);
+  return total + peakOf(expected, needs, resourceClass) + peakOf(bookings, needs, resourceClass);
 }
 
-/** The most that the bookings need at any time, beyond what the present instances give up for them. */
-function peakOfBookings(bookings: readonly ReservedAmounts[], { startAt }: Needs, resourceClass: string): number {
-  const changes = bookings.flatMap(({ neededAt = 0, bookedUntil = 0, amounts }) => {
+/** The most that these reservations need at any time, beyond what the present instances give up for them. */
+function peakOf(timed: readonly ReservedAmounts[], { startAt = 0 }: Needs, resourceClass: string): number {
+  const [first] = timed;
+  if (!first) return 0;
+  const changes = timed.flatMap(({ neededAt = 0, bookedUntil = Number.MAX_VALUE, amounts }) => {
     const amount = amounts.get(resourceClass) ?? 0;
-    return [[Math.max(neededAt, startAt ?? 0), amount] as const, [bookedUntil, -amount] as const];
+    return [[Math.max(neededAt, startAt), amount] as const, [bookedUntil, -amount] as const];
   });
-  const { freedBy } = bookings[0] as ReservedAmounts;
-  let [booked, peak] = [0, 0];
+  let [needed, peak] = [0, 0];
   for (const [time, change] of changes.sort((a, b) => a[0] - b[0] || a[1] - b[1])) {
-    booked += change;
-    if (booked > peak) peak = Math.max(peak, booked - freedBy(time, resourceClass));
+    needed += change;
+    if (needed > peak) peak = Math.max(peak, needed - (first.freedBy(time).get(resourceClass) ?? 0));
   }
   return peak;
 }
@@ -76,6 +78,7 @@ export class Reservations {
   readonly #byPriority = new Map<number, Map<Consumer, Hold>>();
   readonly #byGroup = new Map<string, Map<Consumer, { hold: Hold; partition: string }>>();
   readonly #byTenant = new SetIndex<Consumer>();
+  readonly #ofTimedBoots = new Set<Consumer>();
   readonly #neededAt = new Map<number, number>();
 
   get isEmpty(): boolean {
@@ -89,6 +92,11 @@ export class Reservations {
   /** The tenant's waiting boots that have one. */
   ofBoots(tenant: string): ReadonlySet<Consumer> {
     return this.#byTenant.get(tenant);
+  }
+
+  /** The waiting boots with a duration that have one, of all tenants that are set. */
+  get ofTimedBoots(): ReadonlySet<Consumer> {
+    return this.#ofTimedBoots;
   }
 
   /** The places that other members of the group hold against the request. */
@@ -114,6 +122,9 @@ export class Reservations {
       if (!soft) update(this.#byGroup, group, { hold, partition });
     if (consumer.whole && definition.tenant !== undefined && hold.bookedUntil === undefined)
       this.#byTenant.count(definition.tenant, consumer, delta);
+    if (hold.rank.seniority === undefined || definition.durationSeconds === undefined) return;
+    if (delta > 0) this.#ofTimedBoots.add(consumer);
+    else this.#ofTimedBoots.delete(consumer);
   }
 
   /** Requests that the same reservations are held against get the same key, and so share a ranking of the hosts. */

@@ -1,6 +1,6 @@
 import type { View, ViewRead } from '@berth/transport';
 import type { Workload } from '../fleet/workload.ts';
-import { lookUpWorkload, type NameLookup } from '../fleet/workload-names.ts';
+import { lookUpWorkload, type Named, type NameLookup } from '../fleet/workload-names.ts';
 import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
 import { qualifiedKey, workloadNameOf } from '../formats/keys.ts';
 import type { Consumer } from '../model/occupants.ts';
@@ -15,10 +15,7 @@ export function readWorkloads(view: View, names: readonly string[]): Promise<Vie
 }
 
 /** Finds what a name means for a tenant, or without one. */
-export async function readWorkloadNamed(
-  view: View,
-  named: { readonly workload: string; readonly tenant?: string },
-): Promise<ViewRead<NameLookup>> {
+export async function readWorkloadNamed(view: View, named: Named): Promise<ViewRead<NameLookup>> {
   const { workload: name, tenant } = named;
   const following =
     tenant === undefined ? (await view.list('workloads:order', name, 2)).rows : [qualifiedKey(name, tenant)];

@@ -36,7 +36,7 @@ export function authorizeMessages(principal: Principal, messages: readonly unkno
     checkAt(index, () => checkMessage(principal, message));
     if (!isObject(message)) continue;
     message.by = senderOf(principal);
-    if (principal.tenant !== undefined) message.tenant = principal.tenant;
+    if (principal.tenant !== undefined) Object.assign(message, { tenant: principal.tenant, tenantOnly: true });
     const { type, workload, priority } = message;
     const inherits = TYPES_INHERITING_PRIORITY.includes(type) && priority === undefined && isName(workload);
     if (!inherits || principal.maxPriority === undefined) continue;

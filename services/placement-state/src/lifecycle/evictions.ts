@@ -1,9 +1,12 @@
 import type { Cause, Reason } from '@berth/api';
 import { groupBy } from '@berth/base';
 import {
+  ADMISSION_RULES,
+  amountsOfWorkload,
   byInstanceNumber,
   byPrecedence,
   type ClaimedPlace,
+  checkAddition,
   definitionOfInstance,
   evictedWith,
   evictionUnitsOf,
@@ -133,6 +136,17 @@ export function requeueInstances(
   const instances = victims.map(({ instance }) => instance).sort((a, b) => a - b);
   for (const wait of isOne ? [{ ...first, instances }] : waits) transaction.put(wait);
   for (const victim of victims) replaceInstance(victim, undefined, transaction);
+  resetDuration(first.workload, transaction);
+}
+
+/** A workload that has to start over gets its whole duration again, unless a limit has no room for that. */
+function resetDuration(key: string, transaction: Transaction): void {
+  const { fleet } = transaction;
+  const workload = fleet.endTimes.has(key) ? fleet.workload(key) : undefined;
+  if (!workload || workload.instances.size > 0 || workload.entity.definition.startAt !== undefined) return;
+  const { definition, endsAt } = workload.entity;
+  const extension = { definition, added: amountsOfWorkload(workload), startAt: endsAt };
+  if (!checkAddition(extension, fleet, ADMISSION_RULES)) transaction.put({ ...workload.entity, endsAt: undefined });
 }
 
 function survivingShares(place: PoolShares | undefined, fleet: Fleet): PoolShares | undefined {

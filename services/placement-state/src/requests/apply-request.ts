@@ -4,6 +4,7 @@ import {
   type Fleet,
   instanceNumbersOf,
   lookUpWorkload,
+  notOwned,
   type RequestClaim,
   type Workload,
 } from '@berth/state';
@@ -42,6 +43,9 @@ function dispatch(claimed: ClaimedRequest, transaction: Transaction): RequestOut
   const { workload, reason } = lookUpWorkload(request, transaction.fleet);
   if (reason) return { status: 'refused', reason };
   if (!workload) {
+    const isAnothers =
+      transaction.fleet.workload(request.workload) ?? transaction.fleet.qualifiedKeysOf(request.workload).size;
+    if (isAnothers && !request.tenantOnly) return { status: 'refused', reason: notOwned(request) };
     return request.type === 'release'
       ? { status: 'released', instances: [] }
       : refused('unknown-workload', `no workload is named ${request.workload}`);

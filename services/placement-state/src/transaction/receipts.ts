@@ -186,7 +186,7 @@ function subjectOf(label: MessageLabel): unknown {
 
 function contentOf(message: Request | Command): object {
   if (message.type === 'boot') return definitionOf(message);
-  return Object.assign({}, message, { v: undefined, by: undefined, dryRun: undefined });
+  return Object.assign({}, message, { v: undefined, by: undefined, tenantOnly: undefined, dryRun: undefined });
 }
 
 function repeatedResult(

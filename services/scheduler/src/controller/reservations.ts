@@ -4,10 +4,10 @@ import {
   awaitsCleaning,
   byPrecedence,
   type Consumer,
+  definitionOfInstance,
   type Fleet,
   isAdmitted,
   isUsableReservation,
-  isWaitingBoot,
   LAST_ARRIVAL,
   MAX_TRIED_HOSTS,
   mayRelocate,
@@ -30,6 +30,9 @@ import type { Reconciler } from './reconciler.ts';
 /** After more changes, as of the policy, all reservations are checked, which can be done in steps. */
 const MAX_CHANGES_LISTED = 20_000;
 
+/** A boot is overdue once it has waited for this long, and for longer than it would run. */
+const OVERDUE_MS = 86_400_000;
+
 interface ReservationChoice {
   readonly placements: Proposal[];
   /** How many instances must leave first, and the hosts that were reserved before and did not empty. */
@@ -50,7 +53,7 @@ export function reserveWhenDue({ fleet, engine }: SchedulingContext, inFlight: I
       (consumer.type === 'wait' || (consumer.obstacle !== undefined && mayRelocate(consumer, fleet))) &&
       !inFlight.hasClaimFor(consumer, 'landing', 'relocation', 'shedding', 'reservation'),
     mayFitWhenPeersFail: ({ reservation }) => reservation !== undefined,
-    isEligible: (consumer) => isAdmitted(consumer, fleet) && isTenantsTurn(consumer, fleet),
+    isEligible: (consumer) => isAdmitted(consumer, fleet) && isItsTurn(consumer, fleet),
     attempt(consumer, peers) {
       const isMove = consumer.type === 'instance';
       if (isMove && !(fleet.isCounted(consumer) && mustLeave(consumer, fleet))) return [];
@@ -67,14 +70,23 @@ export function reserveWhenDue({ fleet, engine }: SchedulingContext, inFlight: I
   };
 }
 
-/** A tenant that is set holds room for one boot at a time, or its backlog would hold the fleet against fair share. */
-function isTenantsTurn(consumer: Consumer, fleet: Fleet): boolean {
-  const { name } = fleet.tenants.competitorFor(fleet.definitionOf(consumer.workload)?.tenant);
-  if (name === undefined || consumer.reservation || !isWaitingBoot(consumer)) return true;
+/**
+ * Among tenants that are set, reservations are few, since each leaves room idle and goes against fair share. A tenant
+ * has one for a single boot. Boots with durations have one among them all, as in EASY backfilling, unless overdue.
+ */
+function isItsTurn(consumer: Consumer, fleet: Fleet): boolean {
+  const { tenant, durationSeconds } = definitionOfInstance(consumer, fleet);
+  if (consumer.type === 'instance' || !consumer.whole || consumer.reservation || consumer.startAt !== undefined)
+    return true;
+  if (tenant === undefined || !fleet.tenants.competitorFor(tenant).settings) return true;
   const rankOfBoot = (wait: Consumer): QueueRank => rankOf(wait, fleet.entity(wait.workload) as WorkloadEntity, fleet);
-  return [...fleet.reservations.ofBoots(name)].every(
-    (other) => byPrecedence(rankOfBoot(consumer), rankOfBoot(other)) < 0,
-  );
+  const precedes = (others: Iterable<Consumer>): boolean => {
+    for (const other of others) if (byPrecedence(rankOfBoot(consumer), rankOfBoot(other)) >= 0) return false;
+    return true;
+  };
+  const isOverdue =
+    durationSeconds === undefined || fleet.time - consumer.since >= Math.max(OVERDUE_MS, durationSeconds * 1000);
+  return precedes(fleet.reservations.ofBoots(tenant)) && (isOverdue || precedes(fleet.reservations.ofTimedBoots));
 }
 
 export function reservationDecision(subject: Consumer, choice: ReservationChoice, fleet: Fleet): BackgroundDecision {

@@ -1,0 +1,8 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: boot, workload: job, resources: {VCPU: 4}, durationSeconds: 100}
+- {type: sim.advance, seconds: 90}
+- {type: boot, workload: urgent, resources: {VCPU: 4}, priority: 1, durationSeconds: 50}
+- {type: sim.advance, seconds: 149}
+- {type: sim.expect, hosts: {job: [h1]}}
+- {type: sim.advance, seconds: 1}
+- {type: sim.expect, hosts: {job: []}}

@@ -1,0 +1,8 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: first, resources: {VCPU: 4}, durationSeconds: 3600}
+- {type: boot, workload: large, resources: {VCPU: 6}, wait: true}
+- {type: sim.advance, seconds: 301}
+- {type: boot, workload: three, resources: {VCPU: 3}, expect: {status: refused}}
+- {type: boot, workload: two, resources: {VCPU: 2}, expect: {status: placed}}
+- {type: sim.advance, seconds: 3299}
+- {type: sim.expect, hosts: {large: [h1], two: [h1]}}
