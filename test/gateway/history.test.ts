@@ -170,3 +170,23 @@ test("a tenant's cursor of the queue is encrypted, and is of no use to another t
   expect((await as('acme2').get(`waiting?cursor=${next}`)).body.items).toMatchObject([{ workload: 'b' }]);
   expect((await as('rival').get(`waiting?cursor=${next}`)).status).toBe(400);
 });
+
+test("what an operator is told about a tenant reaches neither that tenant's stream nor its history", async () => {
+  const { as, close } = await startWithUsers(USERS);
+  const stream = await as('acme').listen();
+  const { body } = await as('alice').post([
+    host('h1'),
+    { type: 'tenant.set', tenant: 'acme', quota: { VCPU: 99 } },
+    { type: 'tenant.set', tenant: 'acme', parent: 'rival' },
+  ]);
+  expect(body.slice(1)).toMatchObject([
+    { warnings: [expect.any(String)] },
+    { reason: { message: expect.stringContaining('rival') } },
+  ]);
+  const history = await as('acme').get('history');
+  expect(story(history)).toEqual(['tenant.set', 'refused']);
+  await close();
+  const streamed = await stream.text();
+  expect(streamed).toContain('"status":"refused"');
+  expect(streamed + JSON.stringify(history)).not.toMatch(/rival|alice|warnings/);
+});

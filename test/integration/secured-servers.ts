@@ -31,12 +31,13 @@ function documentedAcls(): AclEntry[] {
   );
 }
 
-/** What placement-state needs to run, for the cell `older`. It may neither alter topics nor record the past. */
-function aclsWithoutAlterConfigs(): AclEntry[] {
+/** What two services need to run, for the cell `older`. They may not create or alter topics, nor use the archives. */
+function aclsOfOlderCell(): AclEntry[] {
+  const { ALTER_CONFIGS, CREATE } = kafkajs.AclOperationTypes;
   return documentedAcls()
     .filter(
       ({ principal, operation }) =>
-        principal === 'User:placement-state' && operation !== kafkajs.AclOperationTypes.ALTER_CONFIGS,
+        ['User:placement-state', 'User:gateway'].includes(principal) && ![ALTER_CONFIGS, CREATE].includes(operation),
     )
     .filter(({ resourceName }) => !['berth.scheduler', 'berth.history', 'berth.usage'].includes(resourceName))
     .map((acl) => ({ ...acl, resourceName: acl.resourceName.replace('berth', 'older') }));
@@ -128,9 +129,7 @@ export async function startSecuredKafka(directory: string, { authority, server }
   });
   const admin = new kafkajs.Kafka({ brokers: kafka.brokers, logLevel: kafkajs.logLevel.NOTHING }).admin();
   await admin.connect();
-  await admin
-    .createAcls({ acl: [...documentedAcls(), ...aclsWithoutAlterConfigs()] })
-    .finally(() => admin.disconnect());
+  await admin.createAcls({ acl: [...documentedAcls(), ...aclsOfOlderCell()] }).finally(() => admin.disconnect());
   return { ...kafka, listeners };
 }
 

@@ -148,7 +148,13 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
 
   it('runs on older topics and ACLs, and logs the commands and rights that update them', async () => {
     const external = new ExternalKafkaClient(kafka.brokers);
-    await external.createTopic('older.reports', 1, { 'unclean.leader.election.enable': 'true' });
+    for (const topic of TOPICS.filter((each) => each !== 'usage')) {
+      await external.createTopic(`older.${topic}`, 1, {
+        'cleanup.policy': topic === 'ledger' ? 'compact' : 'delete',
+        'max.message.bytes': '8388608',
+        'unclean.leader.election.enable': 'true',
+      });
+    }
     const writer = launch(['placement-state'], { ...as('placement-state'), BERTH_CELL: 'older' });
     await writer.ready;
     const { msg } = await logged(writer, "Kafka won't let Berth update the topic older.reports");
@@ -162,9 +168,14 @@ describeWithSecuredServers('a cell on servers with TLS, logins and the documente
       });
     await logged(writer, "can't tell whether a scheduler is running");
 
-    const sent = await send({ BERTH_KAFKA_BROKERS: kafka.brokers.join(), BERTH_CELL: 'older' }, HOST);
-    expect(parseLines(sent.stdout)).toMatchObject([{ status: 'applied' }]);
-    await logged(writer, 'no usage is recorded; grant Write on the topic older.usage');
+    const gateway = launch(['gateway', '--port=0'], { ...as('gateway'), BERTH_CELL: 'older' });
+    const { url } = await logged(gateway, 'ready');
+    const sent = await fetch(`${url}/v1/messages`, { method: 'POST', body: JSON.stringify(HOST) });
+    expect(await sent.json()).toMatchObject({ status: 'applied' });
+    expect(await (await fetch(`${url}/v1/history`)).json()).toMatchObject({
+      error: { code: 'unavailable', message: expect.stringMatching(/topic history .*authoriz/i) },
+    });
+    await logged(writer, 'no usage is recorded; create the topic older.usage');
     await logged(writer, 'no history is recorded; grant Write on the topic older.history');
   });
 

@@ -8,7 +8,7 @@ export const ARCHIVE_FORMAT = '1';
 const RECORD_CHARACTERS = 128 * 1024;
 
 /** A record's value is JSON Lines. Each line starts with its time, which never decreases along a topic. */
-export interface ArchiveLine {
+interface ArchiveLine {
   readonly time: number;
 }
 

@@ -1,4 +1,5 @@
-import { mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { randomBytes } from 'node:crypto';
+import { mkdtemp, readFile, rm, stat, truncate, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -8,7 +9,7 @@ import { open } from 'lmdb';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { CONTRACT_PARTITIONS, describeLogContract } from '../testing/log-contract.fixture.ts';
 import { at, NEVER_ABORTED, readToEnd, record, values } from '../testing/records.fixture.ts';
-import { type LedgerStore, openLedgerStore } from './lmdb-store.ts';
+import { type LedgerStore, openLedgerStore, snapshotLedgerStore } from './lmdb-store.ts';
 import { MemoryLog } from './memory-log.ts';
 
 const COMMIT_LOOP = fileURLToPath(new URL('commit-loop.fixture.ts', import.meta.url));
@@ -137,4 +138,22 @@ it.for<[string, (bytes: Buffer) => Buffer]>([
 
   await expect(openLedgerStore(directory)).rejects.toThrow(new RegExp(`${path} is damaged.*berth restore`));
   expect((await readFile(path)).equals(damaged)).toBe(true);
+});
+
+it('keeps the archives across a restart, and refuses a file that has lost a part of one, but lets a backup read it', async () => {
+  const log = await openLog();
+  const writer = await log.writer();
+  // The ledger's pages come from these, so that only the history lies at the end of the file.
+  for (let count = 0; count < 20; count++) await writer.commit([record('ledger', 'x'.repeat(10_000), 'a')]);
+  const events = Array.from({ length: 20 }, () => randomBytes(50_000).toString('hex'));
+  for (const event of events) await writer.commit([record('history', event), record('ledger', 'last', 'a')]);
+  await log.close();
+  const reopened = await openLog();
+  expect(values(await readToEnd(reopened, at('history')))).toEqual(events);
+  await reopened.close();
+
+  const path = join(directory, 'ledger.mdb');
+  await truncate(path, (await stat(path)).size - 150_000);
+  await expect(openLedgerStore(directory)).rejects.toThrow(/is damaged or cut short/);
+  expect(values((await snapshotLedgerStore(directory)).load().ledger)).toEqual(['last']);
 });

@@ -3,7 +3,7 @@ import { mkdir, rm, statfs } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { type ArchiveTopic, isArchiveTopic } from '@berth/api';
+import { ARCHIVE_TOPICS, type ArchiveTopic, isArchiveTopic } from '@berth/api';
 import { FatalError } from '@berth/base';
 import { type Database, open, type RootDatabase } from 'lmdb';
 import type { LogRecord } from '../log/log.ts';
@@ -49,7 +49,7 @@ export async function openLedgerStore(directory: string, historyDays?: number): 
       throw new FatalError(`can't open the ledger in ${path}: the disk is full. ${FREE_SOME_SPACE}`);
     unlock = await lockDirectory(directory);
     isNew = !existsSync(path);
-    const stored = isNew ? { ledger: [], ends: {}, checksum: 0 } : await readLedgerFile(path);
+    const stored = isNew ? { ledger: [], ends: {}, checksum: 0 } : await readLedgerFile(path, ARCHIVE_TOPICS);
     root = open({ path, overlappingSync: false });
     return new LmdbLedgerStore(path, root, stored, unlock, historyDays);
   } catch (error) {

@@ -1,5 +1,12 @@
 // Removes what a tenant's token may not learn of other tenants from the results and documents of its own workloads.
-import type { HistoryEvent, HostEvaluation, Result, WorkloadDocument } from '@berth/api';
+import {
+  type HistoryEvent,
+  type HostEvaluation,
+  type Reason,
+  type Result,
+  topicOf,
+  type WorkloadDocument,
+} from '@berth/api';
 import { canSeeSpecs, canSeeWorkload, type Principal } from '@berth/base/principal';
 
 /** Stands for a victim's claim id in `startsAfter`, whose length still says how many stops are awaited. */
@@ -15,6 +22,7 @@ export function resultVisibleTo(principal: Principal, result: Result): Result {
   return {
     ...result,
     ...originVisibleTo(principal, result),
+    ...(result.position?.startsWith('commands:') && { warnings: undefined, reason: withoutWords(result.reason) }),
     placements: placements?.map((placement) => hideVictims(placement, ownClaims)),
     moves: moves?.map((move) => hideVictims(move, ownClaims)),
     evicts: own.length > 0 ? own : undefined,
@@ -29,17 +37,21 @@ export function historyEventVisibleTo(principal: Principal, event: HistoryEvent)
   const { evicts = [], asked, reason, request, by } = event;
   const own = evicts.filter((victim) => canSeeWorkload(principal, victim));
   const origin = originVisibleTo(principal, event);
-  // An operator's command about a tenant, and its refusal, may name its parent or its children.
-  const isAboutTenant = request?.startsWith('tenant.');
+  const isCommand = topicOf({ type: request }) === 'commands';
   return {
     ...event,
     ...origin,
     id: origin.by === by ? event.id : undefined,
-    asked: isAboutTenant && asked ? { ...asked, parent: undefined } : asked,
-    reason: isAboutTenant && reason ? { ...reason, message: 'an operator can see why' } : reason,
+    asked: asked && 'parent' in asked ? { ...asked, parent: undefined } : asked,
+    reason: isCommand && event.type === 'refused' ? withoutWords(reason) : reason,
     evicts: own.length > 0 ? own : undefined,
     evictsOthers: evicts.length - own.length || undefined,
   };
+}
+
+/** What an operator is told about a tenant may name its parent, its children or their quotas. */
+function withoutWords(reason: Reason | undefined): Reason | undefined {
+  return reason && { code: reason.code, message: 'an operator can see why' };
 }
 
 /** Only the tenant's own tokens and workloads are named. */

@@ -5,6 +5,8 @@ import { type Archive, TopicCopy, type TopicCopyOptions } from './topic-copy.ts'
 
 /** Without queries the topic is read only this often, so that a busy cell costs few fetches. */
 const IDLE_MS = 5000;
+/** A cell may lack the topic or the right to it for good. A query makes it try at once. */
+const RETRY_MS = 60_000;
 const OPEN_TRANSACTION_MS = 10;
 const EXPIRE_EVERY_MS = 60_000;
 const MAX_WAIT_MS = 5000;
@@ -43,7 +45,7 @@ export class ArchiveFollower {
         if (error instanceof UnreadableBlock) await error.block.remove().catch(() => {});
         [this.#copy, this.#failure] = [undefined, new Error(message)];
         this.#progressed.notify();
-        await this.#asked.wait(signal, IDLE_MS);
+        await this.#asked.wait(signal, RETRY_MS);
       }
     }
   }

@@ -9,6 +9,8 @@ const HOUR_MS = 3_600_000;
 
 /** One tenant's use of one class: `total` in amount-milliseconds until `time`, and `level` since then. */
 interface Series {
+  /** One that is dropped and comes back has another, and starts at 0 again. */
+  readonly firstTime: number;
   level: bigint;
   total: bigint;
   time: number;
@@ -16,7 +18,7 @@ interface Series {
 
 interface Summary {
   readonly start?: number;
-  readonly series: ReadonlyArray<[key: string, level: string, total: string, time: number]>;
+  readonly series: ReadonlyArray<[key: string, level: string, total: string, time: number, firstTime: number]>;
 }
 
 /** The running totals at one point of the topic. They are whole numbers, so no error adds up. */
@@ -31,8 +33,8 @@ class Totals {
     if (!block) return;
     const { start, series }: Summary = JSON.parse(block.summary().toString());
     this.start = start;
-    for (const [key, level, total, time] of series)
-      this.series.set(key, { level: BigInt(level), total: BigInt(total), time });
+    for (const [key, level, total, time, firstTime] of series)
+      this.series.set(key, { firstTime, level: BigInt(level), total: BigInt(total), time });
     for (const text of block.lines().toString().trimEnd().split('\n')) {
       const line: UsageLine = JSON.parse(text);
       if (line.time > until) break;
@@ -49,7 +51,12 @@ class Totals {
     }
     for (const [tenant, resourceClass, amount] of levels)
       set(
-        getOrInsert(this.series, `${tenant}\n${resourceClass}`, () => ({ level: 0n, total: 0n, time })),
+        getOrInsert(this.series, `${tenant}\n${resourceClass}`, () => ({
+          firstTime: time,
+          level: 0n,
+          total: 0n,
+          time,
+        })),
         BigInt(amount),
       );
   }
@@ -65,7 +72,13 @@ export function summarizeUsage(_lines: Buffer, previous: Block | undefined, sinc
   const kept = [...series].filter(([, { level, time }]) => level > 0 || time >= since);
   const summary: Summary = {
     start,
-    series: kept.map(([key, { level, total, time }]) => [key, String(level), String(total), time]),
+    series: kept.map(([key, { level, total, time, firstTime }]) => [
+      key,
+      String(level),
+      String(total),
+      time,
+      firstTime,
+    ]),
   };
   return Buffer.from(JSON.stringify(summary));
 }
@@ -90,7 +103,8 @@ export function* usageBetween({ blocks, since }: Archive, filters: UsageFilters,
   for (const key of [...atEnd.series.keys()].sort(compareAsUtf8)) {
     yield;
     const [tenant, resourceClass] = key.split('\n') as [string, string];
-    const total = totalAt(to, atEnd.series.get(key)) - totalAt(from, atStart.series.get(key));
+    const [earlier, later] = [atStart.series.get(key), atEnd.series.get(key)];
+    const total = totalAt(to, later) - (earlier?.firstTime === later?.firstTime ? totalAt(from, earlier) : 0n);
     if (total > 0 && tenant === (filters.tenant ?? tenant))
       items.push({ tenant: tenant || undefined, class: resourceClass, hours: Number(total) / HOUR_MS });
   }

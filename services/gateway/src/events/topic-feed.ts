@@ -68,6 +68,11 @@ export class TopicFeed {
         const cursors = offsets().map((offset, partition) => ({ topic, partition, offset }));
         for (const slice of await reader.poll(cursors, REPLAY_POLL_MS, signal)) {
           await setImmediate();
+          if (subscriber.body.writableNeedDrain) {
+            // An open reader would make an embedded cell keep every later record, for a client that may never read on.
+            await reader?.close();
+            reader = undefined;
+          }
           await subscriber.untilRoom(signal);
           subscriber.push(slice, eventDocumentsOf(slice));
         }
