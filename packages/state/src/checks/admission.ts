@@ -50,7 +50,7 @@ export function isAdmitted(consumer: Consumer, fleet: Fleet): boolean {
 export function checkAddition(
   addition: Omit<AdmissionRequest, 'addedFixed'> & Partial<AdmissionRequest>,
   fleet: Fleet,
-  rules = [...ADMISSION_RULES, ...fleet.sharingRules.admissions],
+  rules: readonly AdmissionRule[] = [...ADMISSION_RULES, ...fleet.sharingRules.admissions],
 ): Reason | undefined {
   const { definition, added, addedFixed = isPreemptibleWork(definition) ? NOTHING : added } = addition;
   const request = { ...addition, added: classesIn(added), addedFixed: classesIn(addedFixed) };

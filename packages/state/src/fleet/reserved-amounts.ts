@@ -1,13 +1,14 @@
 import { priorityOf } from '@berth/api';
 import { getOrInsert } from '@berth/base';
-import type { Reservation, WorkloadEntity } from '../formats/entities.ts';
+import type { InstanceEntity, Reservation, WorkloadEntity } from '../formats/entities.ts';
 import { allocationEntries } from '../model/allocations.ts';
 import { addToCount } from '../model/counts.ts';
 import { type Consumer, instanceNumbersIn, occupantsOf } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
 import type { Hold } from '../model/reservations.ts';
 import { type Amounts, INSTANCES } from '../model/tenant-account.ts';
-import type { Fleet } from './fleet.ts';
+
+const MAX_CACHED_TIMES = 256;
 
 export function holdOf(consumer: Consumer, { definition, arrival, endsAt }: WorkloadEntity): Hold {
   const { blockers, expectedStart, seniority, guarantor } = consumer.reservation as Reservation;
@@ -42,15 +43,14 @@ export function reservedAmountsOf({ places }: Reservation): Map<string, Map<stri
 /** What the provider's instances hold that will have left by then. It is cached until the provider changes. */
 export function amountsFreedBy(
   time: number,
-  isForBooking: boolean,
+  mayEvict: boolean,
   provider: Provider,
-  registry: Pick<Fleet, 'policy' | 'leavesBy'>,
+  leavesBy: (instance: InstanceEntity) => boolean,
 ): Amounts {
-  const mayEvict = isForBooking && registry.policy.preemption;
-  provider.freed ??= new Map();
+  if (!provider.freed || provider.freed.size >= MAX_CACHED_TIMES) provider.freed = new Map();
   return getOrInsert(provider.freed, `${time} ${mayEvict}`, () => {
     const freed = new Map<string, number>();
-    const leaving = [...provider.instances].filter((instance) => registry.leavesBy(instance, time, mayEvict));
+    const leaving = [...provider.instances].filter(leavesBy);
     for (const { host, allocations, isHandover } of leaving.flatMap(occupantsOf)) {
       if (host === provider.name && !isHandover) addToCount(freed, INSTANCES, 1);
       for (const [name, resourceClass, amount] of allocationEntries(allocations))

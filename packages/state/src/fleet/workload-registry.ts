@@ -250,8 +250,10 @@ export class WorkloadRegistry extends ProviderUsage {
     const hold = holdOf(consumer, workload);
     for (const [name, amounts] of reservedAmountsOf(consumer.reservation)) {
       const provider = this.getOrCreate(name);
-      const freedBy = (time: number): Amounts => amountsFreedBy(time, hold.bookedUntil !== undefined, provider, this);
-      provider.freed = undefined;
+      const freedBy = (time: number): Amounts => {
+        const mayEvict = hold.bookedUntil !== undefined && this.policy.preemption;
+        return amountsFreedBy(time, mayEvict, provider, (instance) => this.leavesBy(instance, time, mayEvict));
+      };
       provider.setReservation(consumer, delta > 0 ? { ...hold, amounts, freedBy } : undefined);
       this.markChanged(provider);
       this.dropIfUnreferenced(provider);
