@@ -8,8 +8,11 @@ import type { Amounts, Job, Run, Trace } from './model.ts';
 const MAX_IDLE_MS = 7 * 24 * 3_600_000;
 const NODE_PREFIX = 'node-';
 
+/** The smallest node that fits, and among those the fullest. The baselines have best fit too. */
+const BEST_FIT = { strategy: 'pack', costs: { hostSize: 16 } };
+
 export interface BerthOptions {
-  /** Applied after `strategy: pack`. */
+  /** Applied after `BEST_FIT`. */
   readonly policy?: unknown;
   readonly preemptible?: boolean;
 }
@@ -74,7 +77,7 @@ class Driver {
 
   async #setUp(): Promise<void> {
     const { policy = {} } = this.#options;
-    this.#outbox.push({ type: 'policy.set', policy: { strategy: 'pack' } }, { type: 'policy.set', policy });
+    this.#outbox.push({ type: 'policy.set', policy: BEST_FIT }, { type: 'policy.set', policy });
     for (const tenant of this.#tenants.values()) this.#outbox.push({ type: 'tenant.set', tenant, weight: 1 });
     // Commands and reports have no order between them, and the policy may concern new providers.
     await this.#flush();

@@ -107,7 +107,7 @@ export const DEFAULT_POLICY: Policy = {
   stopGraceSeconds: 60,
   overCapacity: 'keep',
   reserveAfterSeconds: 300,
-  shareHalfLifeSeconds: 86_400,
+  shareHalfLifeSeconds: 604_800,
   moveTimeoutSeconds: 3600,
   maxMovesPerHost: 8,
   maxStartAttempts: 3,
