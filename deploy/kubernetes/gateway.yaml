@@ -21,7 +21,7 @@ spec:
           volumeMounts:
             - {name: data, mountPath: /var/lib/berth}
       volumes:
-        # For its index of the history, which takes about 75 bytes for each event.
+        # For its index of the history and usage, which takes about 85 bytes for each event.
         - {name: data, emptyDir: {}}
 ---
 apiVersion: v1
