@@ -24,7 +24,7 @@ const story = ({ body }: { body: { items: HistoryEvent[] } }): string[] =>
     return [type, workload ?? provider, by && `by ${by}`].filter(Boolean).join(' ');
   });
 
-test('it tells who asked for a workload, which workload evicted it, which drain moved it and how it ended', async () => {
+test('it tells who asked, which workload evicted it, which drain moved it and how it ended', async () => {
   const { as } = await startWithUsers(USERS);
   await as('agent').post(host('h1'));
   await as('acme').post(whole('train', { by: 'forged' }));

@@ -2,7 +2,7 @@ import type { UsageDocument } from '@berth/api';
 import type { Commit, Entity, InstanceEntity } from '@berth/state/formats';
 import type { LogRecord } from '@berth/transport';
 
-/** The usage between two times, summed instance by instance from an uncompacted ledger. It shares no code with Berth. */
+/** The usage between two times, summed instance by instance from an uncompacted ledger. It shares no code. */
 export function usageFromLedger(records: readonly LogRecord[], from: number, to: number): UsageDocument['items'] {
   const entities = new Map<string, Entity>();
   const totals = new Map<string, bigint>();

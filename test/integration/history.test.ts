@@ -20,7 +20,7 @@ const boots = (prefix: string) =>
   }));
 
 describeWithServers('the history and usage on Kafka', () => {
-  it('stay exact through a takeover and a gateway with an empty disk, and a stream resumes in every partition', async () => {
+  it('stay exact through a takeover and a new gateway, and a stream resumes in every partition', async () => {
     const cell = newCell();
     const port = await freePort();
     const launchGateway = async () => cell.launch('gateway', `--port=${port}`, `--data-dir=${await folderWith()}`);

@@ -20,7 +20,7 @@ export interface StoredLog {
 }
 
 /**
- * Reads and checks the ledger's file, which may be in use. A child process does that, for two reasons. LMDB maps the file
+ * Reads and checks the file, which may be in use. A child process does that, for two reasons. LMDB maps the file
  * into memory and trusts it, so a damaged one kills its reader. And LMDB's locks are by process id, so the first
  * processes of two containers, which both have the id 1, can't read one file.
  */

@@ -140,7 +140,7 @@ it.for<[string, (bytes: Buffer) => Buffer]>([
   expect((await readFile(path)).equals(damaged)).toBe(true);
 });
 
-it('keeps the archives across a restart, and refuses a file that has lost a part of one, but lets a backup read it', async () => {
+it('keeps the archives, and lets only a backup read a file that has lost a part of one', async () => {
   const log = await openLog();
   const writer = await log.writer();
   // The ledger's pages come from these, so that only the history lies at the end of the file.

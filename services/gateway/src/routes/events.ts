@@ -40,7 +40,8 @@ export function routeEvents(
   addRoute(server, 'GET /v1/events', {
     operationId: 'watchEvents',
     summary:
-      'The records of any topics from now on, or after the id in the header Last-Event-ID. The data of a plain event is an Event, of `missed` a Missed, and of `end` a Failure.',
+      'The records of any topics from now on, or after the id in the header Last-Event-ID. ' +
+      'The data of a plain event is an Event, of `missed` a Missed, and of `end` a Failure.',
     access: 'workloads',
     query: eventsQuery,
     response: 'text/event-stream',

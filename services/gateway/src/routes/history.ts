@@ -72,7 +72,7 @@ function allowedQuery<Query extends UsageFilters>(query: Query, { tenant }: Prin
   return { ...query, tenant };
 }
 
-/** An empty answer must mean that nothing happened. A leader that can record writes to `usage` with its first commit. */
+/** An empty answer must mean that nothing happened. A leader that can record writes to `usage` as it takes over. */
 async function requireRecording(log: Log): Promise<void> {
   const [end] = await log.endOffsets('usage').catch(() => []);
   if (end === 0) throw unavailable(NOT_RECORDED);
