@@ -118,7 +118,10 @@ function searchFor(request: Request, tentative: TentativeChanges, shard: Shard |
   const { workload, reason } = lookUpWorkload(request, fleet);
   if (request.type === 'boot') {
     const needs = needsOfBoot(request, fleet, { shard });
-    if (workload || reason || checkNewWorkload(needs, fleet)) return undefined;
+    if (workload || reason) return undefined;
+    const refusal = checkNewWorkload(needs, fleet);
+    // placement-state's clock may be behind ours, and it would then reject a referral again and again.
+    if (refusal) return refusal.code === 'expired' ? refusalFor(refusal) : undefined;
     const task = { needs, instances: initialInstanceNumbers(request) };
     return (
       refusalFor(checkAdmissionOfTask(task, fleet)) ?? { type: needs.startAt === undefined ? 'place' : 'book', task }
