@@ -33,7 +33,7 @@ export async function cellAfter(...messages: object[]): Promise<VirtualCluster> 
   const cluster = await startVirtualCluster();
   onTestFinished(() => cluster.stop());
   for (const message of [host('h1', 'r1'), host('h2', 'r1'), host('h3', 'r2'), ...messages])
-    expect((await cluster.sendOne(message)).status).toMatch(/applied|placed|moving/);
+    expect((await cluster.sendOne(message)).status).toMatch(/applied|placed|moving|booked/);
   return cluster;
 }
 

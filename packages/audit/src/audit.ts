@@ -14,7 +14,7 @@ export interface AuditReport {
   readonly view: ViewOutcome;
   readonly violations: readonly Finding[];
   /**
-   * Warnings: capacities, limits and group rules that are exceeded now. An operator can cause that legitimately; if a
+   * Warnings: capacities, limits, quotas and group rules that are exceeded now. An operator can cause that legitimately; if a
    * placement caused it, it is also listed in `violations`. Also breaks of rules that older releases didn't have.
    */
   readonly flags: readonly Finding[];

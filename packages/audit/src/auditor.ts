@@ -1,14 +1,18 @@
 import type { Commit, Entity } from '@berth/state/formats';
 import type { LogRecord } from '@berth/transport';
-import type { Finding, Problem } from './finding.ts';
+import { checkBounds, checkGrowth } from './bounds.ts';
+import { type Finding, findingAt, type Problem } from './finding.ts';
 import { checkGroup, hardRulesOf } from './groups.ts';
+import { Holdings } from './holdings.ts';
 import { checkIntegrity } from './integrity.ts';
+import { Lifetimes } from './lifetimes.ts';
 import { checkOvercommit } from './limits.ts';
 import { NewPlacements } from './new-placements.ts';
 import { PendingStops } from './pending-stops.ts';
+import { Preemptions } from './preemptions.ts';
 import { type LedgerValue, parseRecord } from './records.ts';
 import { Recovery } from './recovery.ts';
-import { ReplayedState } from './replayed-state.ts';
+import { ReplayedState, workloadsIn } from './replayed-state.ts';
 
 /** Applies a ledger's records in order, and checks every commit that compaction has left complete. */
 export class Auditor {
@@ -24,6 +28,10 @@ export class Auditor {
   isExact = true;
   /** What the commits so far have broken. */
   readonly #found: Array<Problem & Finding> = [];
+  readonly #holdings = new Holdings();
+  readonly #lifetimes = new Lifetimes();
+  /** The workloads that have changed since the last commit whose state was exact. */
+  readonly #unchecked = new Set<string>();
   #changes = new Map<string, Entity | undefined>();
   #recordsSinceCommit = 0;
 
@@ -68,6 +76,7 @@ export class Auditor {
     const exceeded = [
       ...[...state.all('provider')].flatMap((root) => checkOvercommit(root, state)),
       ...[...rules].flatMap(([group, rule]) => checkGroup(group, rule, state)),
+      ...checkBounds(this.#holdings, state, this.commit?.time ?? 0),
     ];
     const onceAllowed = this.brokenRules().filter(({ wasOnceAllowed }) => wasOnceAllowed);
     return [...exceeded.map((problem) => this.#atCommit(problem)), ...onceAllowed].map(findingOf);
@@ -81,12 +90,19 @@ export class Auditor {
     const appliedCommands = commit.positions.commands > (previous?.positions.commands ?? 0);
     const recovery = placements && !appliedCommands ? new Recovery(changes, state) : undefined;
     const stops = recovery && new PendingStops(changes, state);
+    const holdings = this.#holdings;
+    const preemptions = recovery && new Preemptions(changes, state, holdings);
+    const heldBefore = new Map([...workloadsIn(changes)].map((workload) => [workload, holdings.of(workload)]));
     const problems = previous ? orderProblems(previous, commit) : [];
     for (const [key, entity] of changes) {
       // A window's floor is the offset below which all of a partition's requests are settled, so it never falls.
       if (entity?.type === 'window' && entity.floor < (state.get('window', entity.partition)?.floor ?? 0))
         problems.push({ rule: 'ledger', message: `settled requests of partition ${entity.partition} are open again` });
       state.set(key, entity);
+    }
+    for (const workload of heldBefore.keys()) {
+      holdings.recount(workload, state);
+      this.#unchecked.add(workload);
     }
     [this.commit, this.isExact, this.#changes, this.#recordsSinceCommit] = [commit, isComplete, new Map(), 0];
     if (placements) this.checkedCommits += 1;
@@ -95,12 +111,16 @@ export class Auditor {
       ...(placements?.check(previous, appliedCommands) ?? []),
       ...(recovery?.check() ?? []),
       ...(stops?.check() ?? []),
+      ...(recovery ? checkGrowth(heldBefore, changes, holdings, state, commit.time) : []),
+      ...(preemptions?.check(heldBefore, previous, commit) ?? []),
+      ...(isComplete ? this.#lifetimes.check(this.#unchecked, state, previous, commit) : []),
     ])
       this.#found.push(this.#atCommit(problem));
+    if (isComplete) this.#unchecked.clear();
   }
 
   #atCommit(problem: Problem): Problem & Finding {
-    return { ...problem, sequence: this.commit?.sequence ?? 0 };
+    return findingAt(this.commit?.sequence ?? 0, problem);
   }
 }
 

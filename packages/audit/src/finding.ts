@@ -1,3 +1,5 @@
+import { KEY_SEPARATOR } from './records.ts';
+
 type Rule =
   | 'ledger'
   | 'integrity'
@@ -11,6 +13,14 @@ type Rule =
   | 'failed-host'
   | 'pending-stop'
   | 'count'
+  | 'tenant-limit'
+  | 'quota'
+  | 'preemption'
+  | 'gang'
+  | 'duration'
+  | 'booking'
+  | 'names'
+  | 'tenants'
   | 'view';
 
 export interface Finding {
@@ -24,4 +34,9 @@ export interface Finding {
 export interface Problem extends Omit<Finding, 'sequence'> {
   /** An older release did this legitimately. A commit doesn't say which release wrote it, so it is only a warning. */
   readonly wasOnceAllowed?: boolean;
+}
+
+/** The checks write workloads' keys into their messages, and a finding shows names instead. */
+export function findingAt(sequence: number, problem: Problem): Problem & Finding {
+  return { ...problem, message: problem.message.replaceAll(KEY_SEPARATOR, ' of the tenant '), sequence };
 }

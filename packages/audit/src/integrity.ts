@@ -2,6 +2,7 @@ import type { GroupRule } from '@berth/api';
 import type { ClaimedPlace, Commit, InstanceEntity, WaitEntity, WorkloadEntity } from '@berth/state/formats';
 import type { Problem } from './finding.ts';
 import { groupKey, placesOf, type ReplayedState, treeOf } from './replayed-state.ts';
+import { checkNames, checkParents } from './tenants.ts';
 
 /** Claim ids are `c1`, `c2` and so on, in the order of issue. */
 export function claimSerialOf({ claim }: ClaimedPlace): number {
@@ -14,6 +15,8 @@ export function checkIntegrity(state: ReplayedState, commit: Commit): Problem[] 
     ...Array.from(integrityProblems(state, commit), (message): Problem => ({ rule: 'integrity', message })),
     ...[...state.all('instance')].flatMap(checkFailedHosts),
     ...[...state.all('workload')].flatMap((workload) => checkCount(workload, state)),
+    ...checkNames(state),
+    ...checkParents(state),
   ];
 }
 

@@ -105,7 +105,7 @@ export function checkOvercommit(root: ProviderEntity, state: ReplayedState): Pro
 }
 
 /** A provider's capacity for a resource class, whether or not the policy enforces it. */
-function capacityOf(provider: string, resourceClass: string, state: ReplayedState): number {
+export function capacityOf(provider: string, resourceClass: string, state: ReplayedState): number {
   const [root] = state.roots.of(provider);
   if (!root) return 0;
   if (root.baremetal !== undefined)

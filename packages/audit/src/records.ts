@@ -5,6 +5,9 @@ export type LedgerValue = Entity | Commit;
 
 const FORMAT = 2;
 
+/** In a workload's key, this separates the name from the tenant. */
+export const KEY_SEPARATOR = '\u001f';
+
 /** For each type of record, the fields that follow the type in its key. */
 const KEY_FIELDS: Readonly<Record<LedgerValue['type'], readonly string[]>> = {
   provider: ['provider'],

@@ -8,6 +8,8 @@ type EntityOf<Type extends Entity['type']> = Extract<Entity, { type: Type }>;
 export type Changes = ReadonlyMap<string, Entity | undefined>;
 export type Consumer = EntityOf<'instance' | 'wait'>;
 
+const WORKLOAD_IN_KEY = /^\["(?:workload|instance|wait)",("(?:[^"\\]|\\.)*")/;
+
 /** A map from a name to a set of items. */
 class MultiMap<Item> {
   readonly #sets = new Map<string, Set<Item>>();
@@ -45,6 +47,8 @@ export class ReplayedState {
   readonly capabilities = new MultiMap<EntityOf<'capabilities'>>();
   /** By `groupKey`: the workloads in the group. */
   readonly groups = new MultiMap<EntityOf<'workload'>>();
+  /** By tenant: those whose parent it is. */
+  readonly childTenants = new MultiMap<string>();
   /** The conditions that list pending stops. */
   readonly stopping = new Set<EntityOf<'condition'>>();
   readonly #used = new Map<string, Map<string, number>>();
@@ -81,6 +85,7 @@ export class ReplayedState {
     else if (entity.type === 'condition' && entity.stopping) this.stopping[sign > 0 ? 'add' : 'delete'](entity);
     else if (entity.type === 'membership') this.aggregates.update(entity.provider, entity.aggregate, sign);
     else if (entity.type === 'capabilities') this.capabilities.update(entity.provider, entity, sign);
+    else if (entity.type === 'tenant' && entity.parent) this.childTenants.update(entity.parent, entity.tenant, sign);
     else if (entity.type === 'provider')
       for (const { provider } of treeOf(entity)) this.roots.update(provider, entity, sign);
     else if (entity.type === 'workload')
@@ -108,6 +113,16 @@ export interface Usage {
   readonly provider: string;
   readonly resourceClass: string;
   readonly amount: number;
+}
+
+/** The keys of the workloads whose records, instances or waits have changed. */
+export function workloadsIn(changes: Changes): Set<string> {
+  const workloads = new Set<string>();
+  for (const key of changes.keys()) {
+    const [, name] = WORKLOAD_IN_KEY.exec(key) ?? [];
+    if (name) workloads.add(JSON.parse(name));
+  }
+  return workloads;
 }
 
 /** The instance's place on its host and, during a move, its place on the destination. */

@@ -1,5 +1,5 @@
 import { type View, type ViewHead, type ViewList, type ViewTable, ViewUnavailable } from '@berth/transport';
-import type { Finding } from './finding.ts';
+import { type Finding, findingAt } from './finding.ts';
 import type { LedgerReplay } from './replay.ts';
 import type { ReplayedState } from './replayed-state.ts';
 import { TABLE_CHECKS } from './view-rows.ts';
@@ -93,7 +93,7 @@ export class ViewComparison {
   }
 
   #addViolation(message: string): void {
-    this.violations.push({ rule: 'view', message, sequence: this.#replay.sequence });
+    this.violations.push(findingAt(this.#replay.sequence, { rule: 'view', message }));
   }
 }
 
