@@ -1,9 +1,11 @@
 import type { Result } from '@berth/api';
+import { audit } from '@berth/audit';
 import type { Commit } from '@berth/state';
 import { readProviders } from '@berth/state/view';
 import { Redis } from 'ioredis';
 import { expect, it } from 'vitest';
 import type { SupervisedProcess } from '../../deploy/local/child-process.ts';
+import { NEVER_ABORTED } from '../../packages/transport/src/testing/records.fixture.ts';
 import { type RunningCell, WAIT_OPTIONS } from '../harness/running-cell.ts';
 import { logOf, newCell, ownRedis } from './cell.fixture.ts';
 import { describeWithOwnRedis, describeWithServers, servers } from './servers.ts';
@@ -113,5 +115,33 @@ describeWithServers('four schedulers racing 2,000 requests for 500 slots', () =>
       expectEverySlotFilledOnce(results);
       await expectViewToAgree(cell, results);
     });
+  });
+});
+
+describeWithServers('four schedulers racing 2,000 requests of four tenants for room in their limits', () => {
+  it("fill each limit exactly, and a parent's too, and never pass one", async () => {
+    const cell = newCell();
+    const { schedulers } = await startRacingSchedulers(cell);
+    const tenants = [
+      { tenant: 'solo', limit: { VCPU: 101 } },
+      { tenant: 'org', limit: { VCPU: 203 } },
+      { tenant: 'capped', parent: 'org', limit: { VCPU: 17 } },
+      { tenant: 'open', parent: 'org' },
+    ];
+    await cell.sendTogether(tenants.map((settings) => ({ type: 'tenant.set', ...settings })));
+    const boots = BOOTS.map((boot, index) => ({ ...boot, tenant: tenants[index % tenants.length]?.tenant }));
+
+    await cell.sendTogether(boots);
+
+    const results = await finalResults(cell, schedulers);
+    expect(countByName(results.map(({ status, reason }) => reason?.code ?? status))).toEqual({
+      placed: 101 + 203,
+      'over-quota': BOOTS.length - 101 - 203,
+    });
+    const placed = countByName(results.flatMap(({ status, tenant = '' }) => (status === 'placed' ? tenant : [])));
+    expect(placed.solo).toBe(101);
+    // Its siblings may fill the parent's limit first.
+    expect(placed.capped ?? 0).toBeLessThanOrEqual(17);
+    expect(await audit(cell.log, cell.view, NEVER_ABORTED)).toMatchObject({ violations: [], flags: [] });
   });
 });

@@ -1,6 +1,7 @@
-// The recovery behaviours that the traffic must reach. Each is recognized by its trace in one ledger record.
+// The behaviours that the traffic must reach. Each is recognized by its trace in one ledger record.
+import type { Definition } from '@berth/api';
 import type { Auditor } from '@berth/audit';
-import type { Entity, InstanceEntity, Place } from '@berth/state';
+import { type Entity, type InstanceEntity, type Place, workloadNameOf } from '@berth/state';
 
 type State = Auditor['state'];
 type Consumer = ReturnType<State['predecessorOf']>;
@@ -21,6 +22,10 @@ const OF_INSTANCES: Record<string, InstanceTest> = {
   'a member left behind': ({ leftBehind }) => leftBehind,
   'a start that waits for a stop': ({ startsAfter }) => startsAfter,
   'a move that waits for a stop': ({ move }) => move?.startsAfter,
+  'a name that two tenants have': ({ workload }) => workload !== workloadNameOf(workload),
+  'a gang that starts again': (after, before, state) =>
+    before?.type === 'wait' && !before.whole && definitionOf(after, state)?.gang,
+  'a booking that starts': (after, before, state) => before?.type === 'wait' && definitionOf(after, state)?.startAt,
 };
 
 const SILENT_DRAIN = 'a drain that waits for a silent host';
@@ -37,4 +42,8 @@ export function behavioursIn(entity: Entity, state: State): string[] {
 
 function poolsOf({ allocations }: Place, state: State): string[] {
   return Object.keys(allocations).filter((name) => state.get('provider', name)?.shared);
+}
+
+function definitionOf({ workload }: InstanceEntity, state: State): Definition | undefined {
+  return state.get('workload', workload)?.definition;
 }

@@ -8,7 +8,8 @@ import { afterEach, expect, test, vi } from 'vitest';
 const MAX_SEEDS = 100;
 
 const [arrangementOf, needsClaim] = [vi.fn(state.arrangementOf), vi.fn(state.needsClaim)];
-vi.doMock('@berth/state', () => ({ ...state, arrangementOf, needsClaim }));
+const checkAdmission = vi.fn(state.checkAdmission);
+vi.doMock('@berth/state', () => ({ ...state, arrangementOf, needsClaim, checkAdmission }));
 const { simulate } = await import('./simulation.ts');
 
 function restoreMocks(): void {
@@ -17,6 +18,16 @@ function restoreMocks(): void {
 }
 
 afterEach(restoreMocks);
+
+function withoutRecheck(): void {
+  arrangementOf.mockImplementation((tasks, victims) => ({ tasks, victims }));
+}
+
+/** A boot's limit is checked before its claim, and again with it. */
+function withoutAdmission(): void {
+  checkAdmission.mockReturnValue(undefined);
+  withoutRecheck();
+}
 
 function withoutFencing(): void {
   vi.spyOn(MemoryLog.prototype, 'writer').mockImplementation(async function (this: MemoryLog) {
@@ -28,11 +39,8 @@ function withoutFencing(): void {
 }
 
 test.for<[string, string, () => unknown]>([
-  [
-    'the recheck of claims',
-    'capacity',
-    () => arrangementOf.mockImplementation((tasks, victims) => ({ tasks, victims })),
-  ],
+  ['the recheck of claims', 'capacity', withoutRecheck],
+  ['the recheck of limits', 'tenant-limit', withoutAdmission],
   ['the deduplication', 'once', () => needsClaim.mockReturnValue(true)],
   ['the fencing', 'ledger', withoutFencing],
 ])('without %s, a seed breaks the rule "%s"', async ([, rule, plantBug]) => {

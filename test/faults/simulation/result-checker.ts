@@ -1,5 +1,5 @@
 import { type DeadLetter, formatPosition, type Position, type Result } from '@berth/api';
-import type { Commit, WorkloadEntity } from '@berth/state';
+import { type Commit, type WorkloadEntity, workloadNameOf } from '@berth/state';
 import type { RunRecorder } from './run-recorder.ts';
 import type { Message } from './traffic.ts';
 
@@ -27,9 +27,9 @@ export class ResultChecker {
   readonly #latest = new Map<string, Position>();
   /** By workload: the latest time of a request that was answered, on any partition. */
   readonly #latestTimes = new Map<string, number>();
-  /** By workload and id: when the request last took effect. */
+  /** By `requestKeyOf`: when the request last took effect. */
   readonly #effects = new Map<string, number>();
-  /** By workload and id: the boots that created a workload and have no result yet. */
+  /** By `requestKeyOf`: the boots that created a workload and have no result yet. */
   readonly #creatingBoots = new Set<string>();
   #arrivals = 0;
   readonly #listeners = new Map<string, (result: Result) => void>();
@@ -65,8 +65,9 @@ export class ResultChecker {
 
   onCommit({ sequence, time, arrivals }: Commit, workloads: Iterable<WorkloadEntity>): void {
     this.#commitTimes.set(sequence, time);
-    for (const { workload, id, arrival } of workloads)
-      if (arrival > this.#arrivals) this.#creatingBoots.add(JSON.stringify([workload, id]));
+    for (const { workload, id, arrival, definition } of workloads)
+      if (arrival > this.#arrivals)
+        this.#creatingBoots.add(requestKeyOf({ tenant: definition.tenant, workload: workloadNameOf(workload), id }));
     this.#arrivals = arrivals;
   }
 
@@ -80,6 +81,12 @@ export class ResultChecker {
     this.#recorder.count(`results: ${status}`);
     if (!this.#commitTimes.has(result.sequence)) fail('durability', 'no commit holds this result');
     if (WITH_REASON.includes(status) && !reason?.message) fail('reason', 'it gives no reason');
+    if (JSON.stringify(result).includes('\\u001f')) fail('names', "it shows a workload's key");
+    if (Date.parse(String(result.time)) !== this.#commitTimes.get(result.sequence))
+      fail('time', 'its commit has another');
+    if (reason) this.#recorder.count(`reasons: ${reason.code}`);
+    if (reason?.message.includes('within its quota')) this.#recorder.count('a quota taken back');
+    if (reason?.message.includes('needed for a booking')) this.#recorder.count('a booking that evicts');
     if (position === undefined) return;
     const sent = this.#sent.get(position);
     if (!sent || sent.result) {
@@ -91,14 +98,17 @@ export class ResultChecker {
     if (status === 'invalid' && !this.#deadLetters.has(position)) fail('dead-letter', 'it has no dead letter');
     if (status !== 'invalid' && sent.position.topic === 'requests') {
       if (this.#isOutOfOrder(sent, result)) fail('order', 'a later request was answered first');
+      if (result.repeat && result.workload && !this.#effects.has(requestKeyOf(result)))
+        fail('once', 'its tenant had not used that id');
       if (this.#tookEffectTwice(result)) fail('once', 'a repeated id took effect again');
       if (this.#isPartial(sent.message, result)) fail('all-or-none', 'a boot was placed in part');
     }
     this.#listeners.get(position)?.(result);
   }
 
-  #countEffects({ type, providers }: Message, { status, evicts, warnings }: Result): void {
+  #countEffects({ type, providers, durationSeconds }: Message, { status, evicts, warnings }: Result): void {
     if (type === 'resize' && evicts) this.#recorder.count('a resize that evicts');
+    if (type === 'update' && durationSeconds && status === 'placed') this.#recorder.count('a new duration');
     if (type === 'instance.stopped' && !warnings) this.#recorder.count('a confirmed stop');
     if (type === 'provider.set' && providers && status === 'applied')
       this.#recorder.count('a change of several providers');
@@ -114,10 +124,11 @@ export class ResultChecker {
     return latestTime > time || (offset - position.offset || index - (position.index ?? 0)) > 0;
   }
 
-  #tookEffectTwice({ workload, id, repeat, dryRun, sequence }: Result): boolean {
+  #tookEffectTwice(result: Result): boolean {
+    const { repeat, dryRun, sequence } = result;
     if (repeat) this.#recorder.count('results: repeat');
     if (repeat || dryRun) return false;
-    const key = JSON.stringify([workload, id]);
+    const key = requestKeyOf(result);
     const time = this.#commitTimes.get(sequence) ?? 0;
     const previous = this.#effects.get(key) ?? Number.NEGATIVE_INFINITY;
     this.#effects.set(key, time);
@@ -125,8 +136,12 @@ export class ResultChecker {
   }
 
   /** Applies only to the boot that created the workload. A later boot's result lists only the instances that remain. */
-  #isPartial({ count = 1 }: Message, { workload, id, status, placements }: Result): boolean {
-    const isCreatingBoot = this.#creatingBoots.delete(JSON.stringify([workload, id]));
-    return isCreatingBoot && status === 'placed' && placements?.length !== count;
+  #isPartial({ count = 1 }: Message, result: Result): boolean {
+    const isCreatingBoot = this.#creatingBoots.delete(requestKeyOf(result));
+    return isCreatingBoot && result.status === 'placed' && result.placements?.length !== count;
   }
+}
+
+function requestKeyOf({ tenant, workload, id }: Pick<Result, 'tenant' | 'workload' | 'id'>): string {
+  return JSON.stringify([tenant, workload, id]);
 }

@@ -26,6 +26,8 @@ test(`the invariants hold for ${SEEDS} seeds, which meet every fault, message an
     ]),
     ...BEHAVIOURS,
     ...['a resize that evicts', 'a confirmed stop', 'a change of several providers'],
+    ...['a new duration', 'a quota taken back', 'a booking that evicts'],
+    ...['over-quota', 'expired', 'finished', 'forbidden'].map((code) => `reasons: ${code}`),
     ...[
       'took over',
       'loaded the snapshot',

@@ -65,7 +65,7 @@ class Simulation implements SimulationDeps {
   async #runTraffic(): Promise<void> {
     const { injector, broker, clock } = this;
     const { rng } = injector;
-    const traffic = new Traffic(rng, this.#checker.auditor.state);
+    const traffic = new Traffic(rng, this.#checker.auditor.state, clock);
     for (const message of traffic.initialMessages(rng.pick(['greedy', SOLVER]))) await this.#send(message);
     await clock.advance(1000);
     const rounds = rng.between(10, 40);

@@ -17,6 +17,11 @@ export interface Profile {
   readonly metal: number;
   /** The probability that a host has a TTL, and so falls silent. */
   readonly silentHosts: number;
+  /** The probabilities that a boot has a tenant, is a gang, has a duration, or is a booking. */
+  readonly tenants: number;
+  readonly gangs: number;
+  readonly durations: number;
+  readonly bookings: number;
 }
 
 const AFFINITIES: GroupRule[] = [
@@ -39,6 +44,10 @@ const MIXED: Profile = {
   devices: 0.15,
   metal: 0.1,
   silentHosts: 0.15,
+  tenants: 0.2,
+  gangs: 0.1,
+  durations: 0.05,
+  bookings: 0.02,
 };
 
 const RECOVERY: Profile = {
@@ -49,10 +58,25 @@ const RECOVERY: Profile = {
   metal: 0,
 };
 
+const SHARING: Profile = {
+  ...RECOVERY,
+  firstBoots: 6,
+  weights: { boot: 36, release: 6, update: 12, resize: 7, 'provider.set': 8, 'tenant.set': 5, 'instance.finished': 4 },
+  grouped: 0.1,
+  disks: 0.15,
+  metal: 0.03,
+  tenants: 0.9,
+  gangs: 0.25,
+  durations: 0.2,
+  bookings: 0.08,
+};
+
 export const PROFILES: readonly Profile[] = [
   MIXED,
   MIXED,
   { ...RECOVERY, disks: 0.8, grouped: 0.2 },
   { ...RECOVERY, groups: AFFINITIES, grouped: 0.8, devices: 0.05 },
   { ...RECOVERY, devices: 0.5, disks: 0.4, silentHosts: 0.4 },
+  SHARING,
+  { ...SHARING, durations: 0.5, bookings: 0.3 },
 ];

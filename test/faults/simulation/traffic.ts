@@ -1,4 +1,6 @@
 import type { Auditor } from '@berth/audit';
+import type { Clock } from '@berth/base';
+import { workloadNameOf } from '@berth/state';
 import type { Rng } from '../../harness/rng.ts';
 import { type MessageType, PROFILES, type Profile } from './traffic-profiles.ts';
 
@@ -9,17 +11,23 @@ const HOSTS = ['h1', 'h2', 'h3', 'h4'];
 const NODE = 'node';
 const POOLS = ['pool1', 'pool2'];
 const WORKLOADS = [...'abcdefghij'];
+const TENANTS = ['red', 'blue', 'green', 'org'];
+const OUTCOMES = [{}, { outcome: 'succeeded' }, { outcome: 'failed', message: 'out of memory' }, { exitCode: 1 }];
+const DURATIONS = [2, 10, 30, 50, 600];
 
 /** Generates random messages for a fleet so small that they constantly conflict. */
 export class Traffic {
   readonly #rng: Rng;
   /** The current state, so that reports can name instances that exist. */
   readonly #state: Auditor['state'];
+  readonly #clock: Clock;
   readonly #profile: Profile;
   readonly #generators: Array<() => Message>;
   #sent = 0;
+  #lastBoot: Message | undefined;
 
-  constructor(rng: Rng, state: Auditor['state']) {
+  constructor(rng: Rng, state: Auditor['state'], clock: Clock) {
+    this.#clock = clock;
     this.#rng = rng;
     this.#state = state;
     this.#profile = rng.pick(PROFILES);
@@ -35,13 +43,20 @@ export class Traffic {
       { type: 'aggregate.set', aggregate: 'storage1', providers: ['h2', 'h3', 'h4', 'pool1'] },
       { type: 'aggregate.set', aggregate: 'storage2', providers: ['h1', 'h2', 'h3', 'pool2'] },
       ...[...HOSTS, NODE, ...POOLS].map((name) => ({ type: 'provider.inventory', ...this.#inventory(name) })),
+      ...this.#rng
+        .subset(TENANTS.toReversed(), this.#profile.tenants)
+        .map((tenant) => ({ type: 'tenant.set', ...this.#tenantSettings(tenant) })),
     ];
   }
 
   next(): Message {
     const id = this.#maybe(0.8, `m${++this.#sent}`);
     if (this.#sent <= this.#profile.firstBoots) return { id, type: 'boot', ...this.#boot() };
-    return { id, ...(this.#agentReport() ?? this.#rng.pick(this.#generators)()) };
+    // Another tenant uses the same name and id.
+    if (this.#lastBoot?.tenant && this.#rng.chance(0.05)) return { ...this.#lastBoot, tenant: this.#rng.pick(TENANTS) };
+    const message = { id, ...(this.#agentReport() ?? this.#rng.pick(this.#generators)()) };
+    if (message.type === 'boot') this.#lastBoot = message;
+    return message;
   }
 
   /** Pending stops and moves are brief and rare, so the agents report on them more often than on other instances. */
@@ -57,7 +72,7 @@ export class Traffic {
     const rng = this.#rng;
     const host = (): string => rng.pick(HOSTS);
     const provider = (): string => rng.pick([...HOSTS, NODE, ...POOLS]);
-    const request = (): Fields => ({ workload: this.#workload(), dryRun: this.#maybe(0.05, true) });
+    const request = (): Fields => ({ ...this.#workload(), dryRun: this.#maybe(0.05, true) });
     const batch = (): Fields => ({
       boots: rng.times(0, 5, () => (rng.chance(0.05) ? { count: -1 } : this.#boot())),
       dryRun: this.#maybe(0.1, true),
@@ -68,7 +83,7 @@ export class Traffic {
       release: [12, () => ({ ...request(), instances: this.#maybe(0.3, [rng.between(0, 2)]) })],
       resize: [5, () => ({ ...request(), resources: this.#resources() })],
       move: [5, () => ({ ...request(), instance: this.#maybe(0.5, 0), to: this.#maybe(0.3, host()) })],
-      update: [5, () => ({ ...request(), count: this.#maybe(0.7, rng.between(0, 4)), priority: this.#priority() })],
+      update: [5, () => ({ ...request(), ...this.#update() })],
       rebalance: [3, () => ({ goal: rng.pick(['pack', 'spread']), dryRun: this.#maybe(0.1, true) })],
       'provider.inventory': [4, () => this.#inventory(provider())],
       'provider.heartbeat': [
@@ -82,7 +97,7 @@ export class Traffic {
       'provider.cleaned': [2, () => ({ provider: NODE })],
       'instance.started': [7, () => this.#instance()],
       'instance.stopped': [1, () => this.#stop()],
-      'instance.finished': [2, () => this.#instance()],
+      'instance.finished': [2, () => ({ ...this.#instance(), ...rng.pick(OUTCOMES) })],
       'instance.failed': [3, () => this.#instance()],
       'provider.set': [5, () => this.#statusChange(provider)],
       'provider.delete': [1, () => ({ provider: provider() })],
@@ -92,24 +107,56 @@ export class Traffic {
       ],
       'aggregate.delete': [1, () => ({ aggregate: 'tuned' })],
       'policy.set': [2, () => ({ policy: this.#policy() })],
+      'tenant.set': [1, () => this.#tenantSettings(rng.pick(TENANTS))],
+      'tenant.delete': [1, () => ({ tenant: rng.pick(TENANTS) })],
       'workload.adopt': [1, () => this.#adoption(host())],
     };
   }
 
   #boot(): Fields {
     const rng = this.#rng;
-    const { metal, devices, grouped, groups } = this.#profile;
-    const isMetal = rng.chance(metal);
+    const { metal, devices, grouped, groups, tenants, gangs, durations, bookings } = this.#profile;
+    const [isMetal, isGang, isBooking] = [rng.chance(metal), rng.chance(gangs), rng.chance(bookings)];
+    const start = this.#clock.now() + 1000 * rng.pick([-1, 1, 3, 10, 30, 300]);
     return {
       workload: rng.pick(WORKLOADS),
       resources: isMetal ? { CUSTOM_GOLD: 1 } : this.#resources(),
-      count: this.#maybe(isMetal ? 0 : 0.35, rng.between(2, 3)),
+      count: this.#maybe(isMetal ? 0 : isGang ? 0.9 : 0.35, rng.between(2, 3)),
+      tenant: this.#maybe(tenants, rng.pick(TENANTS)),
+      gang: isGang || undefined,
+      durationSeconds: this.#maybe(isBooking ? 1 : durations, rng.pick(DURATIONS)),
+      startAt: isBooking ? new Date(start).toISOString() : undefined,
       parts: this.#maybe(isMetal ? 0 : devices, [{ resources: { GPU: 1 }, count: rng.pick([1, 1, 2]) }]),
       groups: this.#maybe(grouped, [rng.pick(groups)]),
       capabilities: this.#maybe(0.05, { require: ['disk:ssd'] }),
       priority: this.#priority(),
       preemptible: this.#maybe(0.1, false),
       wait: rng.pick([undefined, true, true, 20]),
+    };
+  }
+
+  #update(): Fields {
+    const rng = this.#rng;
+    const durationSeconds = this.#maybe(this.#profile.durations, rng.pick(DURATIONS));
+    if (durationSeconds !== undefined && rng.chance(0.7)) return { durationSeconds };
+    const [count, preemptible] = [this.#maybe(0.7, rng.between(0, 4)), this.#maybe(0.2, rng.chance(0.3))];
+    return { count, preemptible, durationSeconds, priority: this.#priority() };
+  }
+
+  /** Most parents are `org`. The others may be missing, or close a cycle. */
+  #tenantSettings(tenant: string): Fields {
+    const rng = this.#rng;
+    const amounts = (min: number, max: number): Fields => ({
+      VCPU: rng.chance(0.9) ? rng.between(min, max) : null,
+      GPU: this.#maybe(0.3, rng.between(0, 3)),
+      DISK_GB: this.#maybe(0.2, rng.between(min, max)),
+    });
+    return {
+      tenant,
+      parent: this.#maybe(tenant === 'org' ? 0.1 : 0.5, rng.pick(['org', 'org', 'org', rng.pick(TENANTS), null])),
+      quota: this.#maybe(0.7, amounts(0, 8)),
+      limit: this.#maybe(0.6, amounts(3, 10)),
+      weight: this.#maybe(0.3, rng.pick([0.5, 2, null])),
     };
   }
 
@@ -132,12 +179,12 @@ export class Traffic {
   }
 
   #instance(): Fields {
-    const all = [...this.#state.all('instance')].filter(({ workload }) => WORKLOADS.includes(workload));
+    const all = [...this.#state.all('instance')].filter(isTraffic);
     const moving = all.filter(({ move }) => move);
     const found = this.#rng.pick(moving.length > 0 && this.#rng.chance(0.6) ? moving : all);
     const { workload = 'a', instance = 0 } = found ?? {};
     const { host = 'h1', claim } = (this.#rng.chance(0.8) && found?.move) || (found ?? {});
-    return { provider: host, workload, instance, claim: this.#maybe(0.8, claim) };
+    return { provider: host, ...this.#named(workload), instance, claim: this.#maybe(0.8, claim) };
   }
 
   #pendingStops(): Fields[] {
@@ -167,6 +214,8 @@ export class Traffic {
   #adoption(host: string): Fields {
     return {
       workload: this.#rng.pick(WORKLOADS),
+      tenant: this.#maybe(this.#profile.tenants, this.#rng.pick(TENANTS)),
+      durationSeconds: this.#maybe(this.#profile.durations, this.#rng.pick(DURATIONS)),
       groups: this.#maybe(0.5, [this.#rng.pick(this.#profile.groups)]),
       placements: [{ instance: 0, host, allocations: { [host]: { VCPU: this.#rng.between(1, 4) } } }],
     };
@@ -196,14 +245,22 @@ export class Traffic {
       moveTimeoutSeconds: [10, 60],
       reserveAfterSeconds: [0, 10],
       evacuateAfterSeconds: [10],
+      shareHalfLifeSeconds: [0, 30],
     };
     const chosen = this.#rng.subset(Object.entries<unknown[]>(choices), 0.4);
     return Object.fromEntries(chosen.map(([key, values]) => [key, this.#rng.pick(values)]));
   }
 
-  #workload(): string {
-    const existing = [...this.#state.all('workload')].filter(({ workload }) => WORKLOADS.includes(workload));
-    return (this.#rng.chance(0.7) && this.#rng.pick(existing)?.workload) || this.#rng.pick(WORKLOADS);
+  #workload(): Fields {
+    const existing = [...this.#state.all('workload')].filter(isTraffic);
+    return this.#named((this.#rng.chance(0.7) && this.#rng.pick(existing)?.workload) || this.#rng.pick(WORKLOADS));
+  }
+
+  /** Mostly with the workload's own tenant, and otherwise with none or another. */
+  #named(key: string): Fields {
+    const own = this.#state.get('workload', key)?.definition.tenant;
+    const tenant = this.#rng.chance(0.8) ? own : this.#maybe(0.3, this.#rng.pick(TENANTS));
+    return { workload: workloadNameOf(key), tenant };
   }
 
   #priority(): number | undefined {
@@ -213,4 +270,9 @@ export class Traffic {
   #maybe<Value>(probability: number, value: Value): Value | undefined {
     return this.#rng.chance(probability) ? value : undefined;
   }
+}
+
+/** The other workloads are the freshness probe's. */
+function isTraffic({ workload }: { workload: string }): boolean {
+  return WORKLOADS.includes(workloadNameOf(workload));
 }
