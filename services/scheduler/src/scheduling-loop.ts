@@ -90,7 +90,7 @@ export class SchedulingLoop {
   #idleMs({ clock }: Context): number | undefined {
     const { queue, controller } = this.#deps;
     // While requests wait for their callers' turns, the controller's work behind them waits too.
-    const isDue = queue.hasSchedulable ? controller?.isUnfinished : controller?.hasWork;
+    const isDue = queue.hasSchedulable ? controller?.isUnfinished : controller?.hasWork(queue.size > 0);
     const ownRestMs = queue.hasSchedulable ? 0 : restLeft(this.#restsUntil, clock.now());
     const ms = isDue ? ownRestMs : queue.msUntilRound();
     return Number.isFinite(ms) ? ms : undefined;
@@ -132,7 +132,7 @@ export class SchedulingLoop {
     let deadline = clock.now() + maxBlockingMs;
     this.#deps.scheduling.fleet.time = clock.now();
     planner.startSolving();
-    this.#activeController?.startRound(queue.hasSchedulable);
+    this.#activeController?.startRound(queue.size > 0);
     const { requests, heldPriority } = queue.takeRound();
     let done = 0;
     for (let isTurnOver = false; !isTurnOver && done < requests.length && done < MAX_ROUND_REQUESTS; ) {

@@ -150,7 +150,9 @@ export function describeShortfall({ host, shortages }: HostShortfall, needs: Nee
     const isReserved = (provider: Provider, name: string): boolean => reservedAgainst(provider, needs, name) > 0;
     const isBooked = (provider: Provider, name: string): boolean =>
       isReserved(provider, name) &&
-      [...provider.reservations.values()].some((hold) => hold.bookedUntil !== undefined && isHeldAgainst(hold, needs));
+      [...provider.reservations.values()].some(
+        (hold) => hold.bookedUntil !== undefined && isHeldAgainst(hold, needs, provider),
+      );
     if (anyHas(isBooked)) return `lacks ${lacks}, as room there is booked`;
     if (anyHas(isReserved)) return `lacks ${lacks}, as room there is held for requests that are waiting`;
     if (anyHas(({ counted, used }, name) => (counted.get(name) ?? 0) > (used.get(name) ?? 0)))

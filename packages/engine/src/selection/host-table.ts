@@ -32,7 +32,10 @@ const MAX_DOMAIN_INDEXES = LIMITS.groups + 4;
 export const [FREE, USED, CAPACITY, NODE_ROOM, STRIDE] = [0, 1, 2, 3, 4];
 
 /** No reservation applies to this rank, so its free capacity is an upper bound for every request. */
-const HIGHEST_RANK_NEEDS = needsOf({}, { rank: { ...rankOfNewRequest(0), isBooking: true }, isEvictable: true });
+const HIGHEST_RANK_NEEDS = needsOf(
+  {},
+  { rank: { ...rankOfNewRequest(0), isBooking: true }, endsAt: Number.NEGATIVE_INFINITY },
+);
 
 interface Column {
   readonly numbers: Float64Array;

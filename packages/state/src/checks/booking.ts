@@ -1,5 +1,7 @@
 // A booking is a wait with a reservation for a later time. It must fit once the work that leaves by then is gone.
 
+import { groups } from '../constraints/groups.ts';
+import { instanceLimit } from '../constraints/host-limits.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import { TentativeChanges } from '../fleet/tentative-changes.ts';
 import type { InstanceEntity, Place, WaitEntity } from '../formats/entities.ts';
@@ -7,14 +9,29 @@ import type { Needs } from '../model/needs.ts';
 import { providersOf } from '../model/occupants.ts';
 import { tasksFit } from './arrangement.ts';
 import { couldSupply } from './check-placement.ts';
-import { isBorrowedOrOwn } from './eviction.ts';
+import { isBorrowedOrOwn, lossOf } from './eviction.ts';
+import { hasQuotaFor } from './quota.ts';
 import type { PlacedTask } from './tasks.ts';
 
-/** Whether a new booking may count on the instance's room. It doesn't take what another tenant's quota protects. */
+/**
+ * Whether a new booking may count on the instance's room. The work of another tenant with a quota may be within it by
+ * then. So only a booking that is within a quota itself counts on that room, and only while the other tenant borrows.
+ */
 export function makesWayForBooking(instance: InstanceEntity, needs: Needs, fleet: Fleet): boolean {
-  const startAt = needs.startAt as number;
-  if ((fleet.endTimes.get(instance.workload) ?? Number.POSITIVE_INFINITY) <= startAt) return true;
-  return fleet.leavesBy(instance, startAt) && isBorrowedOrOwn(instance, needs, fleet);
+  const { startAt = 0, definition, totals } = needs;
+  if (fleet.leavesBy(instance, startAt, false)) return true;
+  if (!fleet.leavesBy(instance, startAt)) return false;
+  const loss = lossOf([instance], fleet);
+  if (!hasQuotaFor(loss, definition, fleet)) return true;
+  return (
+    hasQuotaFor({ definition, amounts: totals }, loss.definition, fleet) && isBorrowedOrOwn(instance, needs, fleet)
+  );
+}
+
+/** The rules besides amounts that depend on what else is placed, and for longer than a moment. */
+export function hasPlaceOn(name: string, needs: Needs, fleet: Fleet): boolean {
+  const host = fleet.hosts.get(name);
+  return host !== undefined && instanceLimit.admits(host, needs, fleet) && groups.admits(host, needs, fleet);
 }
 
 export function bookingFits({ needs, instances, placements }: PlacedTask, fleet: Fleet): boolean {
@@ -22,13 +39,13 @@ export function bookingFits({ needs, instances, placements }: PlacedTask, fleet:
   return withoutLeavers(placements, needs, leaves, fleet, () => tasksFit([{ needs, instances, placements }], fleet));
 }
 
-/** Whether the places that were booked still have room. Passing limits, such as the load, don't count. */
+/** Whether the places that were booked still have room. */
 export function isBookingIntact(places: readonly Place[], needs: Needs, fleet: Fleet): boolean {
   const leaves = (instance: InstanceEntity): boolean => fleet.leavesBy(instance, needs.startAt as number);
   return withoutLeavers(places, needs, leaves, fleet, (tentative) =>
     places.every((place) => {
-      const fits = couldSupply(place, needs, fleet, false);
-      if (fits) tentative.add(place, []);
+      const fits = couldSupply(place, needs, fleet, false) && hasPlaceOn(place.host, needs, fleet);
+      if (fits) tentative.add(place, needs.memberships);
       return fits;
     }),
   );

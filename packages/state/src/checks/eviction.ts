@@ -6,11 +6,11 @@ import { subtractAllocations } from '../model/allocations.ts';
 import { amountsOfConsumer } from '../model/consumer-amounts.ts';
 import { type GroupMembership, membershipsOf } from '../model/groups.ts';
 import type { Needs } from '../model/needs.ts';
-import { byNewest, type Consumer } from '../model/occupants.ts';
+import { byNewest, type Consumer, occupantsOf, providersOf } from '../model/occupants.ts';
 import { sharesIn } from '../model/pool-shares.ts';
 import { evictionCeilingOf } from '../model/queue-rank.ts';
 import { addAmounts } from '../model/tenant-account.ts';
-import { evictionUnitsOf } from './gangs.ts';
+import { evictedWith, evictionUnitsOf } from './gangs.ts';
 import { areAllBorrowed, borrowedWorkTaker, type Loss, mayReclaimFrom } from './quota.ts';
 
 export function definitionOfInstance({ workload }: Consumer, fleet: Fleet): Definition {
@@ -27,24 +27,39 @@ export function isOnSilentHost({ host }: InstanceEntity, fleet: Fleet): boolean 
 }
 
 /**
- * An evicted instance is not deleted: it loses its host, and waits for another. A booking that is due evicts whatever
- * is preemptible. Any other request evicts lower priorities or, within its quota, any priority of other tenants; but
- * never what another tenant's quota protects.
+ * An evicted instance is not deleted: it loses its host, and waits for another. A request evicts lower priorities or,
+ * within its quota, any priority of other tenants. A booking that is due evicts any priority. None evicts what another
+ * tenant's quota protects, except a booking from the room that it has lent.
  */
 export function mayEvict(needs: Needs, victim: InstanceEntity, fleet: Fleet): boolean {
   const { rank, workload, sourceHost } = needs;
   const definition = definitionOfInstance(victim, fleet);
   if (!fleet.policy.preemption || victim.workload === workload || !isPreemptibleWork(definition)) return false;
-  // A move can't wait for the node to be cleaned.
-  const needsCleaning = sourceHost !== undefined && fleet.provider((victim.move ?? victim).host)?.report?.needsCleaning;
-  if (needsCleaning || isOnSilentHost(victim, fleet)) return false;
+  // Neither a move nor the growth of a running gang can wait for the node to be cleaned.
+  const needsCleaning = fleet.provider((victim.move ?? victim).host)?.report?.needsCleaning;
+  const mayWait = (): boolean =>
+    sourceHost === undefined && !(needs.definition.gang && fleet.workload(workload ?? '')?.instances.size);
+  if ((needsCleaning && !mayWait()) || isOnSilentHost(victim, fleet)) return false;
+  if (rank.isBooking) return isOnBookedRoom(victim, needs, fleet) || isBorrowedOrOwn(victim, needs, fleet);
   return (
-    rank.isBooking === true ||
-    ((priorityOf(definition) < rank.priority || mayReclaimFrom(rank, definition, fleet)) &&
-      isBorrowedOrOwn(victim, needs, fleet) &&
-      fleet.sharingRules.victimRules.every(
-        (rule) => rule.allows?.({ instance: victim, definition }, needs.definition, fleet) ?? true,
-      ))
+    (priorityOf(definition) < rank.priority || mayReclaimFrom(rank, definition, fleet)) &&
+    isBorrowedOrOwn(victim, needs, fleet) &&
+    fleet.sharingRules.victimRules.every(
+      (rule) => rule.allows?.({ instance: victim, definition }, needs.definition, fleet) ?? true,
+    )
+  );
+}
+
+/** Whether the victim, or its gang, uses a place that the request has booked, in a host, a pool or a group. */
+function isOnBookedRoom(victim: InstanceEntity, { workload = '', memberships, rank }: Needs, fleet: Fleet): boolean {
+  const places = fleet.wait(workload, rank.instance)?.reservation?.places;
+  if (!places) return false;
+  const booked = new Set(places.flatMap((place) => [...providersOf(place)]));
+  return (
+    groupsOf(victim, fleet).some(({ group }) => memberships.some((own) => own.group === group)) ||
+    evictedWith(victim, fleet)
+      .flatMap(occupantsOf)
+      .some((place) => [...providersOf(place)].some((name) => booked.has(name)))
   );
 }
 
@@ -59,9 +74,11 @@ export function isBorrowedOrOwn(instance: InstanceEntity, { definition }: Needs,
 
 /** Whether the victims together are no more than their tenants borrow. */
 export function mayEvictTogether(needs: Needs, victims: readonly InstanceEntity[], fleet: Fleet): boolean {
-  if (fleet.tenants.set.size === 0 || needs.rank.isBooking) return true;
-  const losses = evictionUnitsOf(victims, fleet).map((unit) => lossOf(unit, fleet));
-  return areAllBorrowed(losses, needs.definition, fleet);
+  if (fleet.tenants.set.size === 0) return true;
+  const losses = evictionUnitsOf(victims, fleet)
+    .filter(([first]) => !(needs.rank.isBooking && isOnBookedRoom(first as InstanceEntity, needs, fleet)))
+    .map((unit) => lossOf(unit, fleet));
+  return areAllBorrowed(losses, needs, fleet);
 }
 
 /** For instances of one workload. */

@@ -1,4 +1,4 @@
-import { type Definition, definitionOf, isPreemptibleWork, type Reason, type RequestOf } from '@berth/api';
+import { type Definition, definitionOf, isPreemptibleWork, priorityOf, type Reason, type RequestOf } from '@berth/api';
 import type { Fleet, Workload } from '../fleet/fleet.ts';
 import { TentativeChanges } from '../fleet/tentative-changes.ts';
 import { pendingBookingOf } from '../fleet/workload.ts';
@@ -12,7 +12,7 @@ import { isHeldAgainst } from '../model/reservations.ts';
 import { freeCapacity } from '../model/supply.ts';
 import { addAmounts, amountsFor } from '../model/tenant-account.ts';
 import { checkAddition } from './admission.ts';
-import { isBookingIntact } from './booking.ts';
+import { hasPlaceOn, isBookingIntact } from './booking.ts';
 import { endOf, needsIn } from './request-needs.ts';
 import { taskOf } from './tasks.ts';
 
@@ -89,7 +89,8 @@ export function checkUpdate(plan: UpdatePlan, workload: Workload, fleet: Fleet):
   if (booked || (isBootWaiting(workload) && definition.startAt === undefined)) return booked;
   const becomesFixed = isPreemptibleWork(before.definition) && !isPreemptibleWork(definition);
   const extendsFrom = (endsAt ?? 0) > (before.endsAt ?? Number.POSITIVE_INFINITY) ? before.endsAt : undefined;
-  if (toAdd.length === 0 && !becomesFixed && extendsFrom === undefined) return undefined;
+  const keepsRoom = becomesFixed || extendsFrom !== undefined || priorityOf(definition) > priorityOf(before.definition);
+  if (toAdd.length === 0 && !keepsRoom) return undefined;
   const totals = instanceTotalsOf(definition);
   const added = amountsFor(totals, toAdd.length);
   const all = addAmounts(addAmounts(amountsFor(totals, -plan.surplus), added), amountsOfWorkload(workload));
@@ -98,7 +99,7 @@ export function checkUpdate(plan: UpdatePlan, workload: Workload, fleet: Fleet):
     (extendsFrom === undefined
       ? undefined
       : checkAddition({ definition, added: all, startAt: extendsFrom, endsAt }, fleet)) ??
-    (becomesFixed || extendsFrom !== undefined ? checkKeepsNoPromisedRoom(plan, workload, fleet) : undefined)
+    (keepsRoom ? checkKeepsNoPromisedRoom(plan, workload, fleet) : undefined)
   );
 }
 
@@ -119,12 +120,12 @@ function checkKeepsNoPromisedRoom(plan: UpdatePlan, workload: Workload, fleet: F
 function instancesKeepNoPromisedRoom(plan: UpdatePlan, { entity, instances }: Workload, fleet: Fleet): boolean {
   const { workload } = entity;
   const before = needsIn(fleet, entity.definition, 0, { workload });
-  const after = { ...needsIn(fleet, plan.definition, 0, { workload, endsAt: plan.endsAt }), rank: before.rank };
-  const isLentTo = (instance: InstanceEntity, name: string): boolean =>
-    [...(fleet.provider(name)?.reservations ?? [])].some(
+  const after = needsIn(fleet, plan.definition, 0, { workload, endsAt: plan.endsAt });
+  const isLentTo = (instance: InstanceEntity, provider: Provider): boolean =>
+    [...provider.reservations].some(
       ([holder, hold]) =>
-        isHeldAgainst(hold, after) &&
-        !isHeldAgainst(hold, before) &&
+        isHeldAgainst(hold, after, provider) &&
+        !isHeldAgainst(hold, before, provider) &&
         (hold.bookedUntil !== undefined || (holder.type === 'wait' && holder.since < instance.claimedAt)),
     );
   const all = [...instances.values()];
@@ -132,12 +133,13 @@ function instancesKeepNoPromisedRoom(plan: UpdatePlan, { entity, instances }: Wo
     tentative.remove(all);
     return all.every((instance) =>
       occupantsOf(instance).every((occupant) => {
-        const fits = allocationEntries(occupant.allocations).every(
-          ([name, resourceClass, amount]) =>
-            !isLentTo(instance, name) || amount <= freeCapacity(fleet.provider(name) as Provider, resourceClass, after),
-        );
-        tentative.add(occupant, []);
-        return fits;
+        const hasRoom = allocationEntries(occupant.allocations).every(([name, resourceClass, amount]) => {
+          const provider = fleet.provider(name) as Provider;
+          return !isLentTo(instance, provider) || amount <= freeCapacity(provider, resourceClass, after);
+        });
+        const hasPlace = hasPlaceOn(occupant.host, after, fleet) || !hasPlaceOn(occupant.host, before, fleet);
+        tentative.add(occupant, after.memberships);
+        return hasRoom && hasPlace;
       }),
     );
   });

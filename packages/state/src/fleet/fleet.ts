@@ -95,10 +95,13 @@ export class Fleet extends WorkloadRegistry {
       case 'workload':
         this.setWorkload(entity.workload, present ? entity : undefined);
         break;
-      case 'instance':
+      case 'instance': {
+        const { borrowed } = this.tenants;
         if (present) this.setInstance(entity, isHeld);
         else this.removeInstance(entity);
+        if (this.tenants.borrowed > borrowed) this.tenants.borrowings += 1;
         break;
+      }
       case 'wait':
         this.setWait(entity, present);
         break;

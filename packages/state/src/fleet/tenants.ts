@@ -14,6 +14,9 @@ export class Tenants {
   version = 0;
   /** The sum of all that is borrowed. It mixes units, so it is only good for comparing. */
   borrowed = 0;
+  /** Increases whenever a change in the ledger makes a tenant borrow more. */
+  borrowings = 0;
+  #promised: Amounts | undefined;
   readonly #accounts = new Map<string, TenantAccount>();
   readonly #set = new Set<TenantAccount>();
   /** While a ledger is read, an old parent and a new one may form a cycle. These wait for the other to change. */
@@ -22,6 +25,15 @@ export class Tenants {
   /** The tenants that have been set. */
   get set(): ReadonlySet<TenantAccount> {
     return this.#set;
+  }
+
+  /** What all quotas add up to, by class. */
+  get promised(): Amounts {
+    if (this.#promised) return this.#promised;
+    const roots = [...this.#set].filter(({ parent }) => !parent);
+    const classes = new Set([...this.#set].flatMap(({ quota }) => [...quota.keys()]));
+    this.#promised = new Map(Array.from(classes, (name) => [name, sumOf(roots, (root) => root.promisedOf(name))]));
+    return this.#promised;
   }
 
   /** Those that are set or have workloads. */
@@ -66,6 +78,7 @@ export class Tenants {
       this.#unlinked.delete(each);
     }
     this.#dropIfUnused(account);
+    this.#promised = undefined;
     this.version += 1;
   }
 

@@ -71,7 +71,11 @@ export class WorkloadRegistry extends ProviderUsage {
   /** Whether the instance will have ended by then, or can be evicted for a booking. */
   leavesBy({ workload }: InstanceEntity, time: number, mayEvict = this.policy.preemption): boolean {
     if ((this.#endTimes.get(workload) ?? Number.POSITIVE_INFINITY) <= time) return true;
-    return mayEvict && isPreemptibleWork(this.definitionOf(workload) ?? {});
+    const definition = this.definitionOf(workload) ?? {};
+    if (!mayEvict || !isPreemptibleWork(definition)) return false;
+    // A gang can't be stopped while the host of one member is silent.
+    const members = definition.gang ? [...(this.workload(workload)?.instances.values() ?? [])] : [];
+    return members.every(({ host }) => !this.providerWithoutRefresh(host)?.condition.down);
   }
 
   /** Several times faster than reading it from `workload`. */
@@ -250,8 +254,8 @@ export class WorkloadRegistry extends ProviderUsage {
     const hold = holdOf(consumer, workload);
     for (const [name, amounts] of reservedAmountsOf(consumer.reservation)) {
       const provider = this.getOrCreate(name);
-      const freedBy = (time: number): Amounts => {
-        const mayEvict = hold.bookedUntil !== undefined && this.policy.preemption;
+      const freedBy = (time: number, byEviction: boolean): Amounts => {
+        const mayEvict = byEviction && this.policy.preemption;
         return amountsFreedBy(time, mayEvict, provider, (instance) => this.leavesBy(instance, time, mayEvict));
       };
       provider.setReservation(consumer, delta > 0 ? { ...hold, amounts, freedBy } : undefined);

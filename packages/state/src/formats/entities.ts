@@ -259,6 +259,8 @@ export interface Reservation {
   readonly tried?: readonly string[];
   /** When the last blocker's duration ends, if each has one. */
   readonly expectedStart?: number;
+  /** Its last review found no fewer blockers, and no expected start. */
+  readonly stalled?: true;
   /** For a boot of a tenant that is set: the number of workloads created when it first got a reservation. */
   readonly seniority?: number;
   /** The tenant whose quota covered the wait when the reservation was made. */

@@ -26,12 +26,14 @@ export interface Hold {
 export interface ReservedAmounts extends Hold {
   /** With the number of instances, on a host. */
   readonly amounts: Map<string, number>;
-  /** What the provider's present instances will have given up by then: by ending or, for a booking, by eviction. */
-  readonly freedBy: (time: number) => Amounts;
+  /** What the provider's present instances will have given up by then: by ending and, if asked, by eviction. */
+  readonly freedBy: (time: number, byEviction: boolean) => Amounts;
 }
 
 /** Whether the request must leave the room alone. */
-export function isHeldAgainst(hold: Hold, { rank, startAt, endsAt, isEvictable }: Needs): boolean {
+export function isHeldAgainst(hold: Hold, needs: Needs, provider?: Provider): boolean {
+  const { rank, startAt, endsAt } = needs;
+  const isEvictable = needs.isEvictable && (!provider || isFreedAtOnce(provider));
   const isOwn =
     hold.rank.arrival === rank.arrival && hold.rank.instance === rank.instance && rank.arrival !== LAST_ARRIVAL;
   if (isOwn || (hold.neededAt !== undefined && endsAt !== undefined && endsAt <= hold.neededAt)) return false;
@@ -40,25 +42,38 @@ export function isHeldAgainst(hold: Hold, { rank, startAt, endsAt, isEvictable }
   return isAhead(hold.rank, rank);
 }
 
+/** A victim may keep its share of a pool, and a node may have to be cleaned first. */
+function isFreedAtOnce({ report }: Provider): boolean {
+  return !report?.shared && !report?.needsCleaning;
+}
+
 function isAhead(a: QueueRank, b: QueueRank): boolean {
   return (byPrecedence(a, b) || (a.seniority ?? a.arrival) - (b.seniority ?? b.arrival) || byQueueOrder(a, b)) < 0;
 }
 
 /** How much of a class, or how many `INSTANCES`, the request must leave free on the provider. */
-export function reservedAgainst({ reservations }: Provider, needs: Needs, resourceClass: string): number {
+export function reservedAgainst(provider: Provider, needs: Needs, resourceClass: string): number {
+  const { reservations } = provider;
   if (reservations.size === 0) return 0;
   let total = 0;
   const [expected, bookings]: [ReservedAmounts[], ReservedAmounts[]] = [[], []];
   for (const reserved of reservations.values()) {
-    if (!isHeldAgainst(reserved, needs)) continue;
+    if (!isHeldAgainst(reserved, needs, provider)) continue;
     if (reserved.neededAt === undefined) total += reserved.amounts.get(resourceClass) ?? 0;
     else (reserved.bookedUntil === undefined ? expected : bookings).push(reserved);
   }
-  return total + peakOf(expected, needs, resourceClass) + peakOf(bookings, needs, resourceClass);
+  // A new booking decides for itself which instances it counts on evicting.
+  const byEviction = needs.startAt === undefined && isFreedAtOnce(provider);
+  return total + peakOf(expected, needs, resourceClass, false) + peakOf(bookings, needs, resourceClass, byEviction);
 }
 
 /** The most that these reservations need at any time, beyond what the present instances give up for them. */
-function peakOf(timed: readonly ReservedAmounts[], { startAt = 0 }: Needs, resourceClass: string): number {
+function peakOf(
+  timed: readonly ReservedAmounts[],
+  { startAt = 0 }: Needs,
+  resourceClass: string,
+  byEviction: boolean,
+): number {
   const [first] = timed;
   if (!first) return 0;
   const changes = timed.flatMap(({ neededAt = 0, bookedUntil = Number.MAX_VALUE, amounts }) => {
@@ -68,7 +83,7 @@ function peakOf(timed: readonly ReservedAmounts[], { startAt = 0 }: Needs, resou
   let [needed, peak] = [0, 0];
   for (const [time, change] of changes.sort((a, b) => a[0] - b[0] || a[1] - b[1])) {
     needed += change;
-    if (needed > peak) peak = Math.max(peak, needed - (first.freedBy(time).get(resourceClass) ?? 0));
+    if (needed > peak) peak = Math.max(peak, needed - (first.freedBy(time, byEviction).get(resourceClass) ?? 0));
   }
   return peak;
 }
@@ -94,7 +109,7 @@ export class Reservations {
     return this.#byTenant.get(tenant);
   }
 
-  /** The waiting boots with a duration that have one, of all tenants that are set. */
+  /** The waiting boots with a duration and an expected start, of all tenants that are set. */
   get ofTimedBoots(): ReadonlySet<Consumer> {
     return this.#ofTimedBoots;
   }
@@ -122,7 +137,8 @@ export class Reservations {
       if (!soft) update(this.#byGroup, group, { hold, partition });
     if (consumer.whole && definition.tenant !== undefined && hold.bookedUntil === undefined)
       this.#byTenant.count(definition.tenant, consumer, delta);
-    if (hold.rank.seniority === undefined || definition.durationSeconds === undefined) return;
+    if (hold.rank.seniority === undefined || hold.neededAt === undefined || definition.durationSeconds === undefined)
+      return;
     if (delta > 0) this.#ofTimedBoots.add(consumer);
     else this.#ofTimedBoots.delete(consumer);
   }

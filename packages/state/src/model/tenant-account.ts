@@ -1,4 +1,5 @@
 import type { Resources } from '@berth/api';
+import { sumOf } from '@berth/base';
 import type { ShareEntity, TenantEntity } from '../formats/entities.ts';
 
 /** Amounts by resource class. `INSTANCES` stands beside the classes, and counts the instances. */
@@ -61,6 +62,14 @@ export class TenantAccount {
   /** What it has placed beyond its quota in the class. It is 0 where it has no quota. */
   borrowedOf(resourceClass: string): number {
     return Math.max(0, this.amountOf('placed', resourceClass) - (this.quota.get(resourceClass) ?? Infinity));
+  }
+
+  /** Its quota, or those of its children if they add up to more. */
+  promisedOf(resourceClass: string): number {
+    return Math.max(
+      this.quota.get(resourceClass) ?? 0,
+      sumOf(this.children, (child) => child.promisedOf(resourceClass)),
+    );
   }
 
   /** Each sum that is not 0. */

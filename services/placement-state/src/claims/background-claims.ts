@@ -140,7 +140,10 @@ function reserve(
   const { guarantor, seniority } = taskOf(subject, fleet).needs.rank;
   // It is ahead of every workload that is created from now on, and behind the earlier reservations.
   const ownSeniority = seniority === LAST_ARRIVAL ? transaction.arrivals + 0.5 : seniority;
-  const terms = isWait && { expectedStart, guarantor, seniority: ownSeniority };
+  const isStalled =
+    seniority !== undefined && expectedStart === undefined && blockers >= (subject.reservation?.blockers ?? Infinity);
+  const stalled = (isStalled && (subject.due ?? subject.reservation?.stalled)) || undefined;
+  const terms = isWait && { expectedStart, guarantor, seniority: ownSeniority, stalled };
   const reservation = { places, madeAt: time, blockers, tried, ...terms };
   if ((isWait && !subject.due) || !isUsableReservation(reservation, subject, fleet) || !fitsInResult(places))
     return false;

@@ -56,15 +56,14 @@ function warningsAbout(account: TenantAccount, fleet: Fleet): string[] {
   const capacity = capacityOf(fleet, false);
   const { name: tenant, quota, limit } = account;
   const warnings: string[] = [];
-  const roots = quota.size > 0 ? [...fleet.tenants.set].filter(({ parent }) => !parent) : [];
   for (const [name, amount] of quota) {
-    const [promised, available] = [sumOf(roots, (root) => guaranteedOf(root, name)), capacity.get(name) ?? 0];
+    const [promised, available] = [fleet.tenants.promised.get(name) ?? 0, capacity.get(name) ?? 0];
     if (promised > available) warnings.push(`the quotas add up to ${promised} ${name}, and the fleet has ${available}`);
     if (amount > (limit.get(name) ?? amount)) warnings.push(`the quota of ${amount} ${name} is above the limit`);
   }
   for (const each of account.lineage) {
     for (const name of quota.keys()) {
-      const below = sumOf(each.children, (child) => guaranteedOf(child, name));
+      const below = sumOf(each.children, (child) => child.promisedOf(name));
       const max = Math.min(each.quota.get(name) ?? below, each.limit.get(name) ?? below);
       if (below > max) warnings.push(`the quotas under ${each.name} add up to ${below} ${name}, and it has ${max}`);
     }
@@ -73,14 +72,6 @@ function warningsAbout(account: TenantAccount, fleet: Fleet): string[] {
     if (!capacity.has(name) && capacity.size > 0)
       warnings.push(`no provider has the class ${name}${didYouMean(name, capacity.keys())}`);
   return [...warnings, ...exceededLimitsOf(tenant, fleet)];
-}
-
-/** A parent's quota covers its children's. */
-function guaranteedOf({ quota, children }: TenantAccount, resourceClass: string): number {
-  return Math.max(
-    quota.get(resourceClass) ?? 0,
-    sumOf(children, (child) => guaranteedOf(child, resourceClass)),
-  );
 }
 
 /** Lowering a limit, a new parent and an adoption can each leave a tenant above a limit. */

@@ -1,6 +1,8 @@
 // An agent stops a victim before it starts anything else on that host. A victim may also give up room for an instance
 // on another host, in a pool or under a group rule, or restart there itself on the same pool share. Such an instance
 // is kept from its agent until the victim's agent has confirmed the stop, or `stopGraceSeconds` have passed.
+
+import type { Definition } from '@berth/api';
 import {
   allocationEntries,
   allocationsFrom,
@@ -19,7 +21,9 @@ import {
   type Place,
   type PoolShares,
   type Proposal,
+  qualifiedKey,
   subtractAllocations,
+  workloadNameOf,
 } from '@berth/state';
 import { moveOf, placementOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
@@ -39,7 +43,7 @@ export function recordPendingStop(
     const given = Object.entries(place.allocations).filter(([name]) => !kept || !Object.hasOwn(kept.allocations, name));
     const blocks = [
       ...keysOf({ host: place.host, allocations: Object.fromEntries(given) }, shared, fleet),
-      ...(kept ? [instanceKey(victim.workload, victim.instance)] : []),
+      ...(kept ? [ownKeyOf(victim.workload, definitionOfInstance(victim, fleet), victim.instance)] : []),
     ];
     if (blocks.length === 0) continue;
     const { stopping = [] } = fleet.provider(place.host)?.condition ?? {};
@@ -51,11 +55,11 @@ export function recordPendingStop(
 /** The claim ids of the victims on other hosts that must stop before the proposed instance starts. */
 export function stopsBefore(
   proposal: Proposal,
-  { workload, memberships }: Partial<Needs>,
+  { workload, definition = {}, memberships }: Partial<Needs>,
   fleet: Fleet,
 ): string[] | undefined {
   if (fleet.pendingStops.isEmpty) return undefined;
-  const own = workload === undefined ? [] : [instanceKey(workload, proposal.instance)];
+  const own = workload === undefined ? [] : [ownKeyOf(workload, definition, proposal.instance)];
   const claims = fleet.pendingStops.blocking([...keysOf(proposal, memberships ?? [], fleet), ...own], proposal.host);
   return claims.length > 0 ? claims : undefined;
 }
@@ -68,6 +72,11 @@ export function withGrowthHeld(resized: InstanceEntity, before: InstanceEntity, 
   const claims = stopsBefore({ ...resized, allocations }, {}, fleet);
   if (!isUnknownToAgent(before)) return { ...resized, startsAfter: claims, pendingGrowth: claims && allocations };
   return { ...resized, startsAfter: [...new Set([...(before.startsAfter ?? []), ...(claims ?? [])])] };
+}
+
+/** A workload's key may pass to another tenant's workload of that name, so this goes by the name and the tenant. */
+function ownKeyOf(key: string, { tenant }: Definition, instance: number): string {
+  return instanceKey(tenant === undefined ? key : qualifiedKey(workloadNameOf(key), tenant), instance);
 }
 
 /** The pools that a place uses, and its hard groups. Affinity concerns all domains, and other rules only its own. */

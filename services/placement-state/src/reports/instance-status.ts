@@ -1,12 +1,12 @@
 import { applied, quote, type Reason, type ReportOf, type ResultBody, refused } from '@berth/api';
 import type { ClaimedPlace, InstanceEntity, Provider } from '@berth/state';
-import { evictedWith, type Fleet, type Workload, workloadNameOf } from '@berth/state';
+import { type Fleet, instanceNumbersOf, type Workload, workloadNameOf } from '@berth/state';
 import { releaseInstances } from '../lifecycle/instances.ts';
 import { completeMove, undoMove } from '../lifecycle/moves.ts';
 import { endPendingStops } from '../lifecycle/pending-stops.ts';
 import { withStartConfirmed } from '../lifecycle/retries.ts';
 import { failInstance, hasRunLong } from '../lifecycle/start-failures.ts';
-import { endedFields } from '../transaction/results.ts';
+import { releasedResult } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { recordHostFailure, recordHostSuccess } from './host-failures.ts';
 
@@ -56,15 +56,23 @@ function applyFinished(
   const { fleet } = transaction;
   const { provider, exitCode, outcome = exitCode ? 'failed' : 'succeeded' } = report;
   const message = report.message?.slice(0, MAX_MESSAGE_LENGTH);
-  const ended = endedFields(outcome === 'failed' ? evictedWith(instance, fleet) : [instance]);
+  const workload = fleet.workload(instance.workload) as Workload;
+  const ending =
+    outcome === 'failed' && workload.entity.definition.gang ? instanceNumbersOf(workload) : [instance.instance];
   const code = exitCode === undefined ? '' : `, with exit code ${exitCode}`;
   const words = message === undefined ? '' : `: ${quote(message)}`;
   const reason: Reason = {
     code: 'finished',
     message: `instance ${instance.instance} ${outcome} on ${provider}${code}${words}`,
   };
-  transaction.notifyOwner(instance.workload, { status: 'released', ...ended, reason, outcome, exitCode, message });
-  releaseInstances(fleet.workload(instance.workload) as Workload, ended.instances ?? [], transaction);
+  transaction.notifyOwner(instance.workload, {
+    ...releasedResult(workload, ending),
+    reason,
+    outcome,
+    exitCode,
+    message,
+  });
+  releaseInstances(workload, ending, transaction);
 }
 
 /** Both ends of a move may be on one host. A report without a claim id is then about the destination. */

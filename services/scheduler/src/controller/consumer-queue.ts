@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { getOrInsert } from '@berth/base';
 import { SlicedSearch, SliceEnded, unlessPluginFails } from '@berth/engine';
 import {
+  byQueuePosition,
   type Consumer,
   equivalenceKeyOf,
   evictionCeilingOf,
@@ -44,22 +45,25 @@ export class ConsumerQueue implements Reconciler {
   readonly #classes = new Map<string, Peers>();
   readonly #entries = new Map<string, Entry[]>();
   readonly #stale = new Set<string>();
-  /** Each class is in one of these three: to be tried, failed in this pass, or to be retried when there is time. */
-  readonly #active: FairQueue<Peers>;
-  readonly #failed = new Set<Peers>();
-  readonly #postponed = new Set<Peers>();
+  /** Each class is in one of these: due for its first attempt, due for another, or failed in this pass, by priority. */
+  readonly #fresh: FairQueue<Peers>;
+  readonly #retries: FairQueue<Peers>;
+  readonly #failed = new Map<number, Set<Peers>>();
+  /** Whether the present pass has had to leave retries for later. */
+  #isBehind = false;
   #wakeUps = 0;
 
   constructor(scheduling: SchedulingContext, leaving: LeavingInstances, handler: ConsumerHandler) {
     this.#fleet = scheduling.fleet;
-    this.#active = new FairQueue(scheduling.fleet);
+    this.#fresh = new FairQueue(scheduling.fleet);
+    this.#retries = new FairQueue(scheduling.fleet);
     this.#scheduling = scheduling;
     this.#leaving = leaving;
     this.#handler = handler;
   }
 
-  get hasWork(): boolean {
-    return !this.#active.isEmpty || this.#stale.size + this.#postponed.size > 0;
+  hasWork(mayRetry = true): boolean {
+    return !this.#fresh.isEmpty || this.#stale.size > 0 || (mayRetry && !this.#retries.isEmpty);
   }
 
   /** Call it at every change of the state. */
@@ -80,47 +84,47 @@ export class ConsumerQueue implements Reconciler {
   }
 
   /**
-   * Makes the classes that have failed due for another attempt. Those behind a postponed class of their priority stay
-   * failed, or the last classes would starve. Returns whether none stayed.
+   * Makes the classes that have failed due for another attempt. While a pass is behind, only higher priorities than its
+   * next one are, or the last classes would starve. Returns whether none stayed.
    */
   startPass(): boolean {
-    this.#active.refresh();
-    const postponed = new Set([...this.#postponed].map(({ rank }) => rank.priority));
-    for (const peers of this.#failed) if (!postponed.has(peers.rank.priority)) this.#activate(peers);
+    this.#fresh.refresh();
+    this.#retries.refresh();
+    const next = this.#isBehind ? this.#retries.first : undefined;
+    this.#isBehind = next !== undefined;
+    for (const [priority, failed] of this.#failed) {
+      if (next && priority <= next.priority) continue;
+      this.#failed.delete(priority);
+      for (const peers of failed) this.#retries.put(peers);
+    }
     return this.#failed.size === 0;
   }
 
-  resumePostponed(): void {
-    for (const peers of this.#postponed) this.#activate(peers);
-  }
-
   /** The classes that are still to be tried in this pass. */
-  activeClasses(): Iterable<EquivalenceClass> {
-    return this.#active.items();
+  activeClasses(): EquivalenceClass[] {
+    return [...this.#fresh.items(), ...this.#retries.items()];
   }
 
   /** The priority of the next class, if it has failed before. */
   nextRetryPriority(): number | undefined {
-    this.#refresh();
-    const peers = this.#active.first;
-    return peers?.isRetry ? peers.rank.priority : undefined;
+    const queue = this.#nextQueue(true);
+    return queue === this.#retries ? queue.first?.priority : undefined;
   }
 
-  /** Without `mayRetry`, a class that has failed before is postponed. */
+  /** Without `mayRetry`, the classes that have failed before are passed over. */
   step(minPriority: number, mayRetry = true): readonly BackgroundDecision[] | undefined {
-    this.#refresh();
-    const peers = this.#active.first;
+    const queue = this.#nextQueue(mayRetry);
+    const peers = queue.first;
     const entry = peers?.entries.first;
     if (!peers || !entry) return undefined;
-    const rank = this.#active.rankOf(peers);
+    const { rank } = queue.positionOf(peers);
     if (evictionCeilingOf(rank) < minPriority) return undefined;
     peers.updateStanding(rank);
-    if (peers.failedAt === this.#fleet.version) return this.#setAside(peers, this.#failed);
-    if (peers.isRetry && !mayRetry) return this.#setAside(peers, this.#postponed);
+    if (peers.failedAt === this.#fleet.version) return this.#fail(peers);
     const { consumer } = entry;
     if (!unlessPluginFails(() => this.#handler.isEligible?.(consumer) ?? true)) {
-      [peers.failedAt, peers.isRetry] = [undefined, true];
-      return this.#setAside(peers, this.#failed);
+      peers.failedAt = undefined;
+      return this.#fail(peers);
     }
     const { engine, clock } = this.#scheduling;
     const own =
@@ -148,23 +152,39 @@ export class ConsumerQueue implements Reconciler {
     if (attempt === 'failed') peers.failedAt = mayHaveMissedChange ? own.version : this.#fleet.version;
     // After a plugin's error it is unknown which hosts were searched.
     else peers.failedAt = attempt ? undefined : 0;
-    peers.isRetry = peers.failedAt !== undefined;
-    if (!attempt || attempt === 'failed')
-      return this.#setAside(peers, mayHaveMissedChange ? this.#postponed : this.#failed);
+    if (!attempt || attempt === 'failed') return this.#fail(peers);
+    // The next of its class is as likely to fit.
+    this.#activate(peers, this.#fresh);
     this.#dequeue(entry);
     return attempt;
   }
 
-  #setAside(peers: Peers, among: Set<Peers>): [] {
-    this.#active.remove(peers);
-    among.add(peers);
+  #nextQueue(mayRetry: boolean): FairQueue<Peers> {
+    this.#refresh();
+    this.#isBehind ||= !mayRetry;
+    const retry = mayRetry ? this.#retries.first : undefined;
+    if (!retry) return this.#fresh;
+    const fresh = this.#fresh.first;
+    const isFreshFirst = fresh && byQueuePosition(this.#fresh.positionOf(fresh), this.#retries.positionOf(retry)) < 0;
+    return isFreshFirst ? this.#fresh : this.#retries;
+  }
+
+  #fail(peers: Peers): [] {
+    this.#remove(peers);
+    getOrInsert(this.#failed, peers.priority, () => new Set()).add(peers);
     return [];
   }
 
-  #activate(peers: Peers): void {
-    this.#failed.delete(peers);
-    this.#postponed.delete(peers);
-    this.#active.put(peers);
+  #activate(peers: Peers, queue: FairQueue<Peers>): void {
+    this.#remove(peers);
+    queue.put(peers);
+  }
+
+  #remove(peers: Peers): void {
+    this.#fresh.remove(peers);
+    this.#retries.remove(peers);
+    const failed = this.#failed.get(peers.priority);
+    if (failed?.delete(peers) && failed.size === 0) this.#failed.delete(peers.priority);
   }
 
   #refresh(): void {
@@ -200,29 +220,28 @@ export class ConsumerQueue implements Reconciler {
     const key =
       JSON.stringify([kind, pools, workload.endsAt, this.#handler.mayFitWhenPeersFail(consumer) && rank]) +
       equivalenceKeyOf(needs, instances.length);
-    const peers = getOrInsert(this.#classes, key, () => new Peers(key, workload.definition.tenant, this.#fleet));
+    const peers = getOrInsert(this.#classes, key, () => new Peers(key, workload.definition, this.#fleet));
     const entry = { consumer, workload, rank, peers, heapIndex: -1 };
     peers.entries.put(entry);
     if (peers.entries.first !== entry) return entry;
     peers.failedAt = undefined;
-    peers.isRetry = isWaitingBoot(consumer);
-    this.#activate(peers);
+    // A boot has failed once already, as a request.
+    this.#activate(peers, isWaitingBoot(consumer) ? this.#retries : this.#fresh);
     return entry;
   }
 
   #dequeue(entry: Entry): void {
     const { peers } = entry;
     if (entry.heapIndex < 0) return;
-    const wasActive = this.#active.has(peers);
-    this.#active.remove(peers);
+    const queue = [this.#fresh, this.#retries].find((each) => each.has(peers));
+    queue?.remove(peers);
     peers.entries.remove(entry);
     if (peers.entries.first) {
-      if (wasActive) this.#active.put(peers);
+      queue?.put(peers);
       return;
     }
     this.#classes.delete(peers.key);
-    this.#failed.delete(peers);
-    this.#postponed.delete(peers);
+    this.#remove(peers);
   }
 }
 

@@ -75,12 +75,14 @@ export class Controller {
     state.watch((entity) => this.#onChange(entity), context.signal);
   }
 
-  get hasWork(): boolean {
+  /** While requests are open, work whose budget is spent waits. The outcomes of their claims end that wait. */
+  hasWork(hasRequests: boolean): boolean {
+    const mayRetry = !hasRequests || !this.#retries.level.isSpent;
     return (
-      this.#needsPass ||
+      (this.#needsPass && mayRetry) ||
       this.#isUnfinished ||
-      this.#placing.queue.hasWork ||
-      this.#others.some(({ hasWork }) => hasWork)
+      this.#placing.queue.hasWork(mayRetry) ||
+      this.#others.some((reconciler) => reconciler.hasWork(hasRequests))
     );
   }
 
@@ -109,8 +111,7 @@ export class Controller {
     // A pass that was cut short is finished first, so that the requests behind it get their turn.
     if (!this.#isUnfinished) {
       this.#plan.clear();
-      if (this.#needsPass) this.#needsPass = !queue.startPass();
-      queue.resumePostponed();
+      if (this.#needsPass) this.#needsPass = !this.#retries.level.charging(() => queue.startPass());
     }
     for (const budget of Object.values(this.#retries)) budget.startRound(hasRequests);
     for (const reconciler of this.#others) reconciler.startRound(hasRequests);
@@ -144,7 +145,7 @@ export class Controller {
     const { clock } = this.#context;
     const { queue } = this.#placing;
     if (!this.#knowsWhatLeaves) return 'unfinished';
-    if (!queue.hasWork) return 'done';
+    if (!queue.hasWork()) return 'done';
     const deadline = clock.now() + MAX_SLICE_MS;
     const budgetOf = (own: number): TimeBudget =>
       this.#retries[Number.isFinite(priority) && own > priority ? 'ahead' : 'level'];
@@ -162,6 +163,7 @@ export class Controller {
 
   #onChange(entity: Changed): void {
     if (entity.type === 'instance' && 'host' in entity) this.#leaving.notice(entity);
+    if (entity.type === 'condition') this.#validator.onConditionChanged();
     if (entity.type === 'workload' && entity.definition.groups) this.#retryRestartsOf(entity.definition);
     if (entity.type === 'wait' || entity.type === 'workload') this.markChanged(entity.workload);
     else this.wake();

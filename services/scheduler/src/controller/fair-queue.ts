@@ -1,12 +1,5 @@
 import { getOrInsert, Heap, type HeapItem } from '@berth/base';
-import {
-  byQueuePosition,
-  type Fleet,
-  type QueuePosition,
-  type QueueRank,
-  sharesOf,
-  type TenantAccount,
-} from '@berth/state';
+import { byQueuePosition, type Fleet, type QueuePosition, sharesOf, type TenantAccount } from '@berth/state';
 
 /** Something that waits for one tenant. */
 export interface Queued extends HeapItem {
@@ -56,9 +49,11 @@ export class FairQueue<Item extends Queued> {
     return this.#entries.has(item);
   }
 
-  /** The item's rank when it was last put. */
-  rankOf(item: Item): QueueRank {
-    return this.#positionOf(item).rank;
+  /** The item's position when it was last put. */
+  positionOf(item: Item): QueuePosition {
+    const shares = this.#entries.get(item)?.lane.shares ?? NO_SHARES;
+    const position = this.#placeInLane(item);
+    return shares.length === 0 ? position : { ...position, shares };
   }
 
   /** In no particular order. */
@@ -72,7 +67,7 @@ export class FairQueue<Item extends Queued> {
     const account = this.#fleet.tenants.competitorFor(item.tenant);
     const lane = getOrInsert(this.#lanes, account, () => ({
       account,
-      items: new Heap<Item>((a, b) => byQueuePosition(this.#positionOf(a), this.#positionOf(b)) < 0),
+      items: new Heap<Item>((a, b) => byQueuePosition(this.#placeInLane(a), this.#placeInLane(b)) < 0),
       shares: NO_SHARES,
       heapIndex: -1,
     }));
@@ -100,12 +95,11 @@ export class FairQueue<Item extends Queued> {
     this.#order.put(lane);
   }
 
-  #positionOf(item: Item): QueuePosition {
+  #placeInLane(item: Item): QueuePosition {
     return this.#entries.get(item)?.position as QueuePosition;
   }
 
-  #headOf({ items, shares }: Lane<Item>): QueuePosition {
-    const position = this.#positionOf(items.first as Item);
-    return shares.length === 0 ? position : { ...position, shares };
+  #headOf({ items }: Lane<Item>): QueuePosition {
+    return this.positionOf(items.first as Item);
   }
 }

@@ -1,3 +1,4 @@
+import { type Definition, priorityOf } from '@berth/api';
 import { Heap, type HeapItem } from '@berth/base';
 import type { SlicedSearch } from '@berth/engine';
 import {
@@ -44,21 +45,17 @@ export class Peers implements EquivalenceClass, Queued {
   /** The fleet's version when its first consumer failed. */
   failedAt: number | undefined;
   unfinished: UnfinishedAttempt | undefined;
-  /** Whether its next attempt is not the first: it has failed here, or its first consumer is a boot that has. */
-  isRetry = false;
+  readonly priority: number;
   readonly tenant: string | undefined;
   /** How the tenants stood at its last attempt. */
-  #standing: { readonly terms: string; readonly borrowed: number } | undefined;
+  #standing = '';
   readonly #fleet: Fleet;
 
-  constructor(key: string, tenant: string | undefined, fleet: Fleet) {
+  constructor(key: string, definition: Definition, fleet: Fleet) {
     this.key = key;
-    this.tenant = tenant;
+    this.tenant = definition.tenant;
+    this.priority = priorityOf(definition);
     this.#fleet = fleet;
-  }
-
-  get rank(): QueueRank {
-    return (this.entries.first as Entry).rank;
   }
 
   currentPlace(): Omit<QueuePosition, 'shares'> {
@@ -68,10 +65,10 @@ export class Peers implements EquivalenceClass, Queued {
 
   /** Forgets its failure if quotas may now let it evict more, which no change of a host would show. */
   updateStanding({ guarantor }: QueueRank): void {
-    const { version, borrowed } = this.#fleet.tenants;
-    const terms = version === 0 ? '' : JSON.stringify([version, guarantor]);
-    if (terms !== this.#standing?.terms || borrowed > this.#standing.borrowed) this.failedAt = undefined;
-    this.#standing = { terms, borrowed };
+    const { version, borrowings } = this.#fleet.tenants;
+    const standing = version === 0 ? '' : JSON.stringify([version, borrowings, guarantor]);
+    if (standing !== this.#standing) this.failedAt = undefined;
+    this.#standing = standing;
   }
 
   changedSinceFailure(): readonly Provider[] | undefined {

@@ -63,8 +63,8 @@ export class BudgetedReconciler {
     this.#budget = budget;
   }
 
-  get hasWork(): boolean {
-    return this.#needsPass || this.#pass !== 'finished';
+  hasWork(hasRequests: boolean): boolean {
+    return (this.#needsPass || this.#pass !== 'finished') && !(hasRequests && this.#budget.isSpent);
   }
 
   /** Asks for another pass. */

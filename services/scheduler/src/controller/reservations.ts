@@ -19,6 +19,7 @@ import {
   rankOf,
   TentativeChanges,
   taskOf,
+  type WaitEntity,
   type WorkloadEntity,
 } from '@berth/state';
 import type { InFlightClaims } from '../claims/claim-protocol.ts';
@@ -50,7 +51,9 @@ export function reserveWhenDue({ fleet, engine }: SchedulingContext, inFlight: I
     // placement-state sets `due` when it is time to reserve, or to review a reservation.
     appliesTo: (consumer) =>
       consumer.due === true &&
-      (consumer.type === 'wait' || (consumer.obstacle !== undefined && mayRelocate(consumer, fleet))) &&
+      (consumer.type === 'wait'
+        ? !isStartedBooking(consumer, fleet)
+        : consumer.obstacle !== undefined && mayRelocate(consumer, fleet)) &&
       !inFlight.hasClaimFor(consumer, 'landing', 'relocation', 'shedding', 'reservation'),
     mayFitWhenPeersFail: ({ reservation }) => reservation !== undefined,
     isEligible: (consumer) => isAdmitted(consumer, fleet) && isItsTurn(consumer, fleet),
@@ -70,9 +73,15 @@ export function reserveWhenDue({ fleet, engine }: SchedulingContext, inFlight: I
   };
 }
 
+/** It goes before all else anyway, and with a reservation it would evict what quotas protect. */
+function isStartedBooking(wait: WaitEntity, fleet: Fleet): boolean {
+  return wait.startAt === undefined && definitionOfInstance(wait, fleet).startAt !== undefined;
+}
+
 /**
  * Among tenants that are set, reservations are few, since each leaves room idle and goes against fair share. A tenant
  * has one for a single boot. Boots with durations have one among them all, as in EASY backfilling, unless overdue.
+ * One that has stalled takes no turn, since its blockers may never leave.
  */
 function isItsTurn(consumer: Consumer, fleet: Fleet): boolean {
   const { tenant, durationSeconds } = definitionOfInstance(consumer, fleet);
@@ -81,7 +90,8 @@ function isItsTurn(consumer: Consumer, fleet: Fleet): boolean {
   if (tenant === undefined || !fleet.tenants.competitorFor(tenant).settings) return true;
   const rankOfBoot = (wait: Consumer): QueueRank => rankOf(wait, fleet.entity(wait.workload) as WorkloadEntity, fleet);
   const precedes = (others: Iterable<Consumer>): boolean => {
-    for (const other of others) if (byPrecedence(rankOfBoot(consumer), rankOfBoot(other)) >= 0) return false;
+    for (const other of others)
+      if (!other.reservation?.stalled && byPrecedence(rankOfBoot(consumer), rankOfBoot(other)) >= 0) return false;
     return true;
   };
   const isOverdue =
@@ -154,6 +164,7 @@ export class ReservationValidator implements Reconciler {
   readonly #toCheck = new Set<Consumer>();
   #version = 0;
   #removalCount: number | undefined;
+  #hasConditionChanged = false;
 
   constructor({ fleet, engine }: SchedulingContext, inFlight: InFlightClaims) {
     this.#fleet = fleet;
@@ -166,8 +177,16 @@ export class ReservationValidator implements Reconciler {
     this.#toCheck.add(consumer);
   }
 
+  /** A booking may count on evicting a gang, which any host's silence can prevent. */
+  onConditionChanged(): void {
+    this.#hasConditionChanged = true;
+  }
+
   startPass(): void {
     const fleet = this.#fleet;
+    for (const each of this.#hasConditionChanged ? fleet.reservations : [])
+      if (each.type === 'wait' && each.startAt !== undefined) this.check(each);
+    this.#hasConditionChanged = false;
     const affected = (): Consumer[] =>
       fleet
         .changedSince(this.#version)

@@ -1,0 +1,5 @@
+- {type: provider.inventory, provider: bm1, baremetal: gold, needsCleaning: true}
+- {type: boot, workload: demo, resources: {CUSTOM_GOLD: 1}, startAt: "2026-01-01T01:00:00Z", durationSeconds: 600}
+- {type: boot, workload: low, resources: {CUSTOM_GOLD: 1}}
+- {type: sim.advance, seconds: 3601}
+- {type: sim.expect, hosts: {demo: [bm1]}}

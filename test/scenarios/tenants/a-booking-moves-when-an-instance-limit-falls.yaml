@@ -1,0 +1,7 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: demo, resources: {VCPU: 1}, count: 2, startAt: "2026-01-01T01:00:00Z", durationSeconds: 600}
+- {type: policy.set, policy: {maxInstancesPerHost: 1}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 8}}
+- {type: boot, workload: x, resources: {VCPU: 1}, preemptible: false}
+- {type: sim.advance, seconds: 3601}
+- {type: sim.expect, hosts: {demo: [h1, h2]}}

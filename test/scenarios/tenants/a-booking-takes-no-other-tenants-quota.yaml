@@ -1,0 +1,5 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 5}}
+- {type: tenant.set, tenant: red, quota: {VCPU: 4}}
+- {type: boot, workload: web, tenant: red, count: 5, resources: {VCPU: 1}}
+- {type: boot, workload: grab, tenant: blue, resources: {VCPU: 5}, startAt: "2026-01-01T00:00:01Z", durationSeconds: 600, expect: {status: refused}}
+- {type: sim.advance, seconds: 2}

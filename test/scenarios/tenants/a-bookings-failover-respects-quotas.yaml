@@ -1,0 +1,8 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: tenant.set, tenant: red, quota: {VCPU: 4}}
+- {type: boot, workload: demo, tenant: blue, resources: {VCPU: 4}, startAt: "2026-01-01T00:00:01Z", durationSeconds: 600}
+- {type: sim.advance, seconds: 2}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}
+- {type: boot, workload: web, tenant: red, resources: {VCPU: 4}}
+- {type: sim.fail, level: host, name: h1}
+- {type: sim.expect, hosts: {web: [h2]}}

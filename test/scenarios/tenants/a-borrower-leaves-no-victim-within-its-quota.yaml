@@ -1,0 +1,6 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 6}}
+- {type: tenant.set, tenant: red, quota: {VCPU: 4}}
+- {type: boot, workload: small, tenant: red, resources: {VCPU: 1}}
+- {type: boot, workload: big, tenant: red, resources: {VCPU: 5}}
+- {type: boot, workload: urgent, tenant: blue, resources: {VCPU: 6}, priority: 9}
+- {type: sim.expect, hosts: {small: [h1], big: [h1], urgent: []}}

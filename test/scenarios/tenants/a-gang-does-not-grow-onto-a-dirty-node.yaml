@@ -1,0 +1,10 @@
+- {type: provider.inventory, provider: bm1, baremetal: gold, needsCleaning: true}
+- {type: provider.inventory, provider: bm2, baremetal: gold, needsCleaning: true}
+- {type: boot, workload: g, gang: true, resources: {CUSTOM_GOLD: 1}, priority: 5}
+- {type: boot, workload: low, resources: {CUSTOM_GOLD: 1}}
+- {type: update, workload: g, count: 2}
+- {type: sim.fail, level: host, name: bm2}
+- {type: sim.advance, seconds: 5000}
+- {type: instance.finished, provider: bm1, workload: g, instance: 0, exitCode: 1}
+- {type: provider.cleaned, provider: bm1}
+- {type: sim.expect, hosts: {g: []}}

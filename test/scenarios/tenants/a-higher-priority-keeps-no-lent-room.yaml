@@ -1,0 +1,8 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: old, resources: {VCPU: 4}, priority: 5, durationSeconds: 1000}
+- {type: boot, workload: large, resources: {VCPU: 8}, priority: 5, wait: true}
+- {type: sim.advance, seconds: 301}
+- {type: boot, workload: lent, resources: {VCPU: 4}, priority: 0}
+- {type: update, workload: lent, priority: 5}
+- {type: sim.advance, seconds: 1000}
+- {type: sim.expect, hosts: {large: [h1]}}

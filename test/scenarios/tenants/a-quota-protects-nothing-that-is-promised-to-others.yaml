@@ -1,0 +1,5 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8, GPU: 8}}
+- {type: tenant.set, tenant: red, quota: {VCPU: 4}}
+- {type: tenant.set, tenant: blue, quota: {VCPU: 4, GPU: 8}}
+- {type: boot, workload: hog, tenant: red, resources: {VCPU: 1, GPU: 8}}
+- {type: boot, workload: train, tenant: blue, resources: {VCPU: 1, GPU: 1}, priority: 9, expect: {status: placed}}

@@ -1,0 +1,4 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8, GPU: 8}}
+- {type: tenant.set, tenant: red, quota: {VCPU: 4}}
+- {type: boot, workload: prod, tenant: blue, resources: {GPU: 8}, priority: 1000}
+- {type: boot, workload: hog, tenant: red, resources: {VCPU: 1, GPU: 8}, priority: -5, expect: {status: refused}}

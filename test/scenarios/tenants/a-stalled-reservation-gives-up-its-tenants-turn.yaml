@@ -1,0 +1,11 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 16}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 8}}
+- {type: tenant.set, tenant: red}
+- {type: boot, workload: forever, resources: {VCPU: 12}}
+- {type: boot, workload: s1, resources: {VCPU: 6}, durationSeconds: 1000}
+- {type: boot, workload: huge, tenant: red, resources: {VCPU: 16}, wait: true}
+- {type: boot, workload: large, tenant: red, resources: {VCPU: 8}, wait: true}
+- {type: sim.advance, seconds: 900}
+- {type: boot, workload: s2, resources: {VCPU: 2}, expect: {status: refused}}
+- {type: sim.advance, seconds: 200}
+- {type: sim.expect, hosts: {large: [h2]}}

@@ -1,0 +1,16 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 2}}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 2}}
+- {type: provider.inventory, provider: h4, inventory: {VCPU: 2}}
+- {type: tenant.set, tenant: red, quota: {VCPU: 4}}
+- {type: tenant.set, tenant: green, quota: {VCPU: 0}}
+- {type: boot, workload: r1, tenant: red, resources: {VCPU: 4}}
+- {type: boot, workload: g1, tenant: green, resources: {VCPU: 2}}
+- {type: boot, workload: w, tenant: blue, resources: {VCPU: 4}, priority: 0, wait: true}
+- {type: update, workload: w, priority: 5}
+- type: sim.batch
+  messages:
+    - {type: release, workload: g1}
+    - {type: boot, workload: r2, tenant: red, resources: {VCPU: 2}, priority: 9}
+- {type: sim.advance, seconds: 10}
+- {type: sim.expect, hosts: {w: [h1]}}

@@ -1,0 +1,7 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: policy.set, policy: {maxInstancesPerHost: 1}}
+- {type: boot, workload: a, resources: {VCPU: 1}, startAt: "2026-01-01T01:00:00Z", durationSeconds: 600}
+- {type: boot, workload: b, resources: {VCPU: 1}, startAt: "2026-01-01T01:10:00Z", durationSeconds: 600}
+- {type: update, workload: a, durationSeconds: 7200, expect: {status: refused}}
+- {type: sim.advance, seconds: 4201}
+- {type: sim.expect, hosts: {b: [h1]}}

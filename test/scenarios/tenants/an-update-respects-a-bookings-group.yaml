@@ -1,0 +1,6 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: demo, resources: {VCPU: 1}, groups: [{name: g, policy: anti-affinity}], startAt: "2026-01-01T01:00:00Z", durationSeconds: 600}
+- {type: boot, workload: filler, resources: {VCPU: 1}, groups: [{name: g, policy: anti-affinity}]}
+- {type: update, workload: filler, preemptible: false, expect: {status: refused}}
+- {type: sim.advance, seconds: 3601}
+- {type: sim.expect, hosts: {demo: [h1]}}

@@ -1,0 +1,8 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: provider.inventory, provider: san, inventory: {DISK_GB: 10}, shared: true}
+- {type: aggregate.set, aggregate: all, providers: [h1, san]}
+- {type: boot, workload: demo, resources: {VCPU: 4, DISK_GB: 10}, startAt: "2026-01-01T01:00:00Z", durationSeconds: 600}
+- {type: boot, workload: filler, resources: {VCPU: 4, DISK_GB: 10}}
+- {type: boot, workload: other, resources: {VCPU: 4}, priority: 1}
+- {type: sim.advance, seconds: 3601}
+- {type: sim.expect, hosts: {demo: [h1]}}
