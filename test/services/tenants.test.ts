@@ -167,7 +167,7 @@ describe("a plugin's", () => {
   test('admission rule that throws fails only its request', async () => {
     const refusal = ({ definition }) => definition.hints.reason;
     const { send } = await start(withPlugin({ admissions: [{ name: 'hinted', refusal }] }));
-    const results = await send(boot('a', 1), boot('b', 1, { hints: {} }));
+    const results = await send(boot('a', 1), boot('b', 1, { hints: { size: 'small' } }));
     expect(results).toMatchObject([{ reason: { code: 'plugin-error' } }, { status: 'placed' }]);
   });
 });
