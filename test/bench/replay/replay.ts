@@ -49,7 +49,11 @@ const command: Command = new Command('bench:replay')
   .option('--jobs <count>', 'replay only the first jobs', flag(z.coerce.number().int().positive()))
   .option('--load <factor>', 'divide the times between arrivals by this', flag(z.coerce.number().positive()))
   .addOption(new Option('--memory <unit>', 'what the requested memory means').choices(MEMORY_UNITS))
-  .option('--policy <json>', "settings of Berth's policy, besides those for best fit", flag(z.looseObject({}), JSON.parse))
+  .option(
+    '--policy <json>',
+    "settings of Berth's policy, besides those for best fit",
+    flag(z.looseObject({}), JSON.parse),
+  )
   .option('--no-preemptible', 'boot the jobs with preemptible: false')
   .option('--baselines-only', 'leave Berth out')
   .parse();

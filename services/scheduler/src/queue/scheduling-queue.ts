@@ -99,14 +99,12 @@ export class SchedulingQueue {
 
   /** Call it once the queue holds every request that is older than these, from all partitions. */
   activate(requests: readonly PendingRequest[]): void {
-    const workloads = new Set<string>();
+    for (const pending of requests) pending.isActive = true;
     for (const pending of requests) {
-      pending.isActive = true;
       const workload = requestedNameOf(pending);
       if (workload === undefined) this.#schedulable.push(pending);
-      else workloads.add(workload);
+      else this.#advance(workload, pending);
     }
-    for (const workload of workloads) this.#advance(workload);
     if (requests.length > 0) this.changed.notify();
   }
 
@@ -137,7 +135,7 @@ export class SchedulingQueue {
     const workload = requestedNameOf(pending);
     if (workload === undefined) return;
     this.#order.remove(workload, pending);
-    this.#advance(workload);
+    this.#advance(workload, pending);
   }
 
   /** Removes the requests of other schedulers that the ledger shows as settled. */
@@ -190,9 +188,8 @@ export class SchedulingQueue {
     return pending;
   }
 
-  #advance(workload: string): void {
-    const next = this.#order.takeNext(workload);
-    if (next) this.#schedulable.push(this.#updatePriority(next));
+  #advance(workload: string, changed: PendingRequest): void {
+    for (const next of this.#order.takeNext(workload, changed)) this.#schedulable.push(this.#updatePriority(next));
   }
 
   #updatePriority(pending: PendingRequest): PendingRequest {

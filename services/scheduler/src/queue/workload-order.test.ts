@@ -12,7 +12,7 @@ function decideAll(requests) {
   const order = new WorkloadOrder();
   for (const each of requests) order.add('w', each);
   return requests.map(() => {
-    const next = order.takeNext('w');
+    const [next] = order.takeNext('w', requests[0]);
     order.remove('w', next);
     return next;
   });
@@ -45,9 +45,27 @@ test("a request waits for an older one that is another scheduler's, but not for 
   const other = { ...request('update', 1, 20), isActive: false };
   const [older, newer] = [request('boot', 0, 10), request('release', 0, 30)];
   for (const each of [other, older, newer]) order.add('w', each);
-  expect([order.takeNext('w'), order.takeNext('w')]).toEqual([older, undefined]);
+  expect([order.takeNext('w', older), order.takeNext('w', newer)]).toEqual([[older], []]);
   order.remove('w', older);
-  expect(order.takeNext('w')).toBeUndefined();
+  expect(order.takeNext('w', older)).toEqual([]);
   order.remove('w', other);
-  expect(order.takeNext('w')).toBe(newer);
+  expect(order.takeNext('w', other)).toEqual([newer]);
+});
+
+test('tenants that use one name wait for each other only around a request without a tenant', () => {
+  const order = new WorkloadOrder();
+  const [red, blue, any, green, grey] = ['red', 'blue', undefined, 'green', 'grey'].map((tenant, time) => ({
+    ...request('boot', 0, time),
+    parsed: { ok: true, message: { type: 'boot', workload: 'w', tenant } },
+  }));
+  const add = (pending) => {
+    order.add('w', pending);
+    return order.takeNext('w', pending);
+  };
+  const remove = (pending) => {
+    order.remove('w', pending);
+    return order.takeNext('w', pending);
+  };
+  expect([red, blue, any, green, grey].map(add)).toEqual([[red], [blue], [], [], []]);
+  expect([red, blue, any].map(remove)).toEqual([[], [any], [green, grey]]);
 });

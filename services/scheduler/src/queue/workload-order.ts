@@ -2,7 +2,7 @@
 // partitioners, a record needs no key, and partitions can be added.
 
 import { workloadOf } from '@berth/api';
-import { getOrInsert } from '@berth/base';
+import { getOrInsert, groupBy } from '@berth/base';
 import type { Fleet } from '@berth/state';
 import { lookUpWorkload } from '@berth/state';
 import type { PendingRequest } from './pending-request.ts';
@@ -10,31 +10,53 @@ import type { PendingRequest } from './pending-request.ts';
 /** A sender's clock is believed only this far, so that a wrong one can't move a request far back. */
 export const MAX_SEND_DELAY_MS = 1000;
 
-/** Holds each workload's unsettled requests, of all partitions, and lets one at a time be decided. */
+/**
+ * Holds each workload's unsettled requests, of all partitions, and lets one at a time be decided. Tenants that use the
+ * same name don't wait for each other, except while a request without a tenant may mean any of their workloads.
+ */
 export class WorkloadOrder {
   /** In the order in which they were read. */
-  readonly #byWorkload = new Map<string, PendingRequest[]>();
-  readonly #beingDecided = new Map<string, PendingRequest>();
+  readonly #byName = new Map<string, PendingRequest[]>();
+  readonly #beingDecided = new Set<PendingRequest>();
 
-  add(workload: string, pending: PendingRequest): void {
-    getOrInsert(this.#byWorkload, workload, () => []).push(pending);
+  add(name: string, pending: PendingRequest): void {
+    getOrInsert(this.#byName, name, () => []).push(pending);
   }
 
-  remove(workload: string, pending: PendingRequest): void {
-    const requests = this.#byWorkload.get(workload) ?? [];
+  remove(name: string, pending: PendingRequest): void {
+    const requests = this.#byName.get(name) ?? [];
     requests.splice(requests.indexOf(pending), 1);
-    if (requests.length === 0) this.#byWorkload.delete(workload);
-    if (this.#beingDecided.get(workload) === pending) this.#beingDecided.delete(workload);
+    if (requests.length === 0) this.#byName.delete(name);
+    this.#beingDecided.delete(pending);
   }
 
-  /** Takes the workload's first request, if that is active and no other is being decided. */
-  takeNext(workload: string): PendingRequest | undefined {
-    const requests = this.#beingDecided.has(workload) ? undefined : this.#byWorkload.get(workload);
-    const first = requests && firstOf(requests);
-    if (!first?.isActive) return undefined;
-    this.#beingDecided.set(workload, first);
-    return first;
+  /** Takes the requests whose turn has come, now that this one has become active or has been removed. */
+  takeNext(name: string, changed: PendingRequest): PendingRequest[] {
+    const requests = this.#byName.get(name);
+    if (!requests) return [];
+    const next: PendingRequest[] = [];
+    for (const sequence of sequencesAffected(requests, tenantOf(changed))) {
+      const first = firstOf(sequence);
+      if (!first?.isActive || sequence.some((other) => this.#beingDecided.has(other))) continue;
+      this.#beingDecided.add(first);
+      next.push(first);
+    }
+    return next;
   }
+}
+
+function sequencesAffected(
+  requests: readonly PendingRequest[],
+  tenant: string | undefined,
+): Iterable<readonly PendingRequest[]> {
+  if (requests.length === 1 || requests.some((pending) => tenantOf(pending) === undefined)) return [requests];
+  return tenant === undefined
+    ? groupBy(requests, tenantOf).values()
+    : [requests.filter((each) => tenantOf(each) === tenant)];
+}
+
+function tenantOf({ parsed }: PendingRequest): string | undefined {
+  return parsed.ok ? parsed.message.tenant : undefined;
 }
 
 export function requestedNameOf({ parsed }: PendingRequest): string | undefined {
