@@ -53,7 +53,7 @@ test('it tells who asked, which workload evicted it, which drain moved it and ho
     '#0 on h1',
     '#0 from h1 to h2; for the drain of h1',
     '#0 from h1 to h2',
-    '#0 on h2; failed; exit code 1; "out of memory"',
+    '#0 on h2; instance 0 failed on h2, with exit code 1: "out of memory"',
   ]);
   expect(story(await as('alice').get('history?tenant=rival'))).toEqual([
     'placed urgent by rival-ci',

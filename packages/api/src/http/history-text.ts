@@ -1,7 +1,7 @@
 // An event in words, for the CLI and the dashboard.
 import { stringifyJson } from '../messages/json.ts';
 import type { Cause } from '../messages/results.ts';
-import { formatCount, formatList, quote } from '../messages/text.ts';
+import { formatCount, formatList } from '../messages/text.ts';
 import type { HistoryEvent } from './history.ts';
 
 const CAUSES: Record<Cause['type'], (cause: Cause) => string> = {
@@ -14,7 +14,7 @@ const CAUSES: Record<Cause['type'], (cause: Cause) => string> = {
 };
 
 export function describeHistoryEvent(event: HistoryEvent): string {
-  const { type, request, asked = {}, places = [], instances = [], evicts = [], evictsOthers, cause, exitCode } = event;
+  const { type, request, asked = {}, places = [], instances = [], evicts = [], evictsOthers, cause } = event;
   const fields = Object.entries(asked).flatMap(([field, value]) =>
     value === undefined ? [] : `${field} ${typeof value === 'string' ? value : stringifyJson(value)}`,
   );
@@ -28,9 +28,7 @@ export function describeHistoryEvent(event: HistoryEvent): string {
     cause && CAUSES[cause.type](cause),
     victims.length > 0 && `evicts ${formatList(victims)}`,
     type === 'started' && request === undefined && 'assumed, as no report came',
-    event.outcome ?? event.reason?.message,
-    exitCode !== undefined && `exit code ${exitCode}`,
-    event.message && quote(event.message),
+    event.reason?.message,
     [isAsked && request, fields.join(', ')].filter(Boolean).join(': '),
   ]
     .filter(Boolean)

@@ -49,6 +49,7 @@ const historyEventType = z.enum([
   'provider.set',
   'provider.down',
   'provider.up',
+  'provider.set-aside',
   'provider.drained',
   'provider.delete',
   'tenant.set',

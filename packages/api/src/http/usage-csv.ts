@@ -1,7 +1,11 @@
 import type { UsageDocument } from './history.ts';
 
-/** What a spreadsheet would take for a formula, a number, a date or a truth value, and the mark that prevents that. */
-const NOT_TEXT = /^[\s=+\-@＝＋－＠']|^[^\p{L}]*(e[^\p{L}]*)?\d[^\p{L}]*$|^(true|false)$/iu;
+/** What a spreadsheet would take for a formula, an error or a truth value, and the mark that prevents that. */
+const NOT_TEXT = /^[\s=+\-@＝＋－＠#']|^(true|false)$/i;
+/** The letters that a number or a time may have after a digit. */
+const NUMERIC_LETTERS = /(?<=\d[. ]?)([ap]m|[etz](?=[+-]?\d)|z$)/gi;
+const MONTHS =
+  /jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember|t)?|oct(ober)?|(nov|dec)(ember)?/gi;
 
 /** The usage as RFC 4180 has it. A name that would not stay text in a spreadsheet gets an apostrophe before it. */
 export function usageCsv({ from, to, items }: UsageDocument): string {
@@ -10,6 +14,7 @@ export function usageCsv({ from, to, items }: UsageDocument): string {
 }
 
 function cellOf(name: string): string {
-  const text = NOT_TEXT.test(name) ? `'${name}` : name;
+  const isNumeric = /\d/.test(name) && !/\p{L}/u.test(name.replace(NUMERIC_LETTERS, '').replace(MONTHS, ''));
+  const text = isNumeric || NOT_TEXT.test(name) ? `'${name}` : name;
   return /[",;\s]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }

@@ -3,6 +3,7 @@ import type { HistoryEvent, HistoryFilters, Page } from '@berth/api';
 import type { Steps } from '@berth/base';
 import { type HistoryLine, timeOfLineAt } from '@berth/state';
 import { encodeCursor, invalidCursor, type Paging } from '../http/pagination.ts';
+import type { Block } from './block-file.ts';
 import type { Archive } from './topic-copy.ts';
 
 /** An event may list a thousand instances, so a page also ends at this size. */
@@ -50,8 +51,8 @@ function providersIn({ provider, places = [], providers = [] }: HistoryLine): st
 }
 
 /**
- * One page of the events that match. A cursor is a time, and how many of the matches at that time were listed already.
- * So it is valid on every gateway, and says nothing about events that the caller doesn't see.
+ * One page of the events that match. A cursor is a time, and how many of the matches at that time are older than the
+ * cursor. So it is valid on every gateway, stays so as events are added, and says nothing about those of others.
  */
 export function* searchHistory({ blocks, since }: Archive, query: HistoryFilters & Paging): Steps<Page<HistoryEvent>> {
   const isNewestFirst = query.order === 'newest';
@@ -61,33 +62,52 @@ export function* searchHistory({ blocks, since }: Archive, query: HistoryFilters
   if (start && isNewestFirst) to = Math.min(to, start.time + 1);
   else if (start) from = Math.max(from, start.time);
 
-  const hashes = hashesOf(query);
+  /** Turns a count of the matches at a time from the oldest on into one in the query's order, or back. */
+  function* recount(time: number, count: number): Steps<number> {
+    if (!isNewestFirst) return count;
+    let total = 0;
+    for (const block of blocks) total += (yield* matchesIn(block, query, time, time + 1)).length;
+    return total - count;
+  }
+
+  const skipped = start ? yield* recount(start.time, start.older) : 0;
   const items: HistoryEvent[] = [];
   let [time, listed, bytes] = [Number.NaN, 0, 0];
   for (const block of isNewestFirst ? blocks.toReversed() : blocks) {
-    if (block.to < from || block.from >= to) continue;
-    yield;
-    const summary = hashes.length > 0 ? block.summary() : undefined;
-    if (!hashes.every((hash) => summary?.includes(hash))) continue;
-    const candidates = linesWithNames(block.lines(), query, from, to);
-    for (const line of isNewestFirst ? candidates.reverse() : candidates) {
-      const event: HistoryLine = JSON.parse(line.toString());
-      if (!matches(event, query)) continue;
+    const found = yield* matchesIn(block, query, from, to);
+    for (const { event, length } of isNewestFirst ? found.reverse() : found) {
       if (items.length === query.limit || bytes >= MAX_PAGE_BYTES)
-        return { items, next: encodeCursor(`${time} ${listed}`) };
+        return { items, next: encodeCursor(`${time} ${yield* recount(time, listed)}`) };
       [time, listed] = [event.time, event.time === time ? listed + 1 : 1];
-      if (time === start?.time && listed <= start.listed) continue;
+      if (time === start?.time && listed <= skipped) continue;
       items.push({ ...event, time: new Date(time).toISOString() });
-      bytes += line.length;
+      bytes += length;
     }
   }
   return { items, next: null };
 }
 
-function parseCursor(text: string): { time: number; listed: number } {
-  const [, time, listed] = /^(\d{1,15}) (\d{1,15})$/.exec(text) ?? [];
+function parseCursor(text: string): { time: number; older: number } {
+  const [, time, older] = /^(\d{1,15}) (\d{1,15})$/.exec(text) ?? [];
   if (time === undefined) throw invalidCursor();
-  return { time: Number(time), listed: Number(listed) };
+  return { time: Number(time), older: Number(older) };
+}
+
+/** Oldest first, each with the length of its line. */
+function* matchesIn(
+  block: Block,
+  names: Names,
+  from: number,
+  to: number,
+): Steps<Array<{ event: HistoryLine; length: number }>> {
+  if (block.to < from || block.from >= to) return [];
+  yield;
+  const hashes = hashesOf(names);
+  const summary = hashes.length > 0 ? block.summary() : undefined;
+  if (!hashes.every((hash) => summary?.includes(hash))) return [];
+  return linesWithNames(block.lines(), names, from, to)
+    .map((line) => ({ event: JSON.parse(line.toString()), length: line.length }))
+    .filter(({ event }) => matches(event, names));
 }
 
 /** Searching the text is many times faster than parsing every line. */

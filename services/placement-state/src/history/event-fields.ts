@@ -1,5 +1,13 @@
 // How a message and its result appear in the history. Fields are copied by name, so no `spec` can get there.
-import { type Command, type HistoryEvent, type Report, type Request, type ResultBody, reportSchemas } from '@berth/api';
+import {
+  type Command,
+  type CommandOf,
+  type HistoryEvent,
+  type Report,
+  type Request,
+  type ResultBody,
+  reportSchemas,
+} from '@berth/api';
 import type { HistoryLine } from '@berth/state';
 
 const MAX_TEXT_LENGTH = 1000;
@@ -32,10 +40,25 @@ export function askedIn(message: Message): HistoryEvent['asked'] {
   return asked;
 }
 
-/** Undefined if the result is no event. `answered` is the message that it answers, unless it is a notification. */
-export function eventTypeOf(result: ResultBody, answered: Message | undefined): HistoryEvent['type'] | undefined {
-  const { status, reason, dryRun, repeat, instances } = result;
-  if (dryRun || repeat || status === 'invalid' || (answered && isReport(answered))) return undefined;
+/** The providers that an `aggregate.set` names. */
+export function membersIn({
+  providers,
+  addProviders,
+  removeProviders,
+}: CommandOf<'aggregate.set'>): string[] | undefined {
+  const names = new Set([providers, addProviders, removeProviders].flatMap((list) => list ?? []));
+  return names.size > 0 ? [...names] : undefined;
+}
+
+/** Undefined if the result is no event. An answer to a record that can't be parsed has no `answered`. */
+export function eventTypeOf(
+  { status, reason, dryRun, repeat, instances }: ResultBody,
+  isAnswer: boolean,
+  answered: Message | undefined,
+): HistoryEvent['type'] | undefined {
+  if (dryRun || repeat || (answered && isReport(answered))) return undefined;
+  // As a notification, it ends a boot that has been waiting.
+  if (status === 'invalid') return isAnswer ? undefined : 'refused';
   if (status === 'refused') return status;
   if (answered?.type === 'rebalance') return 'rebalanced';
   switch (status) {

@@ -1,5 +1,5 @@
 import type { HistoryEvent, ResultBody } from '@berth/api';
-import type { InstanceEntity, Place } from '@berth/state';
+import type { InstanceEntity, Place, WaitEntity } from '@berth/state';
 
 type Listed = NonNullable<HistoryEvent['places']>[number];
 
@@ -9,7 +9,7 @@ interface Vacated {
   readonly from?: string;
 }
 
-/** Finds the providers that a result concerns. The result doesn't show the pools, devices and hosts that were left. */
+/** Finds the providers that a result concerns. The result shows neither those that were left nor those booked. */
 export class EventPlaces {
   /** By the instance's last claim id, until a result has named that. */
   readonly #vacated = new Map<string, Vacated>();
@@ -29,6 +29,7 @@ export class EventPlaces {
   of(
     { placements = [], moves = [], stopped = [] }: Pick<ResultBody, 'placements' | 'moves' | 'stopped'>,
     workload: string | undefined,
+    booking: WaitEntity | undefined,
   ): Pick<HistoryEvent, 'places' | 'providers'> {
     const places: Listed[] = [];
     let others: Set<string> | undefined;
@@ -47,6 +48,8 @@ export class EventPlaces {
         add({ instance, host, from: vacated?.from }, [placement, ...(vacated?.places ?? [])]);
     }
     for (const { instance, host, claim } of stopped) add({ instance, host }, this.#take(claim)?.places ?? []);
+    for (const [index, place] of booking?.reservation?.places.entries() ?? [])
+      add({ instance: booking?.instances[index] as number, host: place.host }, [place]);
     return { places: places.length > 0 ? places : undefined, providers: others && [...others] };
   }
 

@@ -1,14 +1,16 @@
 import type { MessageLabel, ResultBody } from '@berth/api';
 import {
+  type ConditionEntity,
   type Fleet,
   type HistoryLine,
   type InstanceEntity,
   lookUpWorkload,
+  type WaitEntity,
   type WorkloadEntity,
   workloadNameOf,
 } from '@berth/state';
 import type { Change } from '../transaction/transaction.ts';
-import { askedIn, encodeEvent, eventTypeOf, type Message, shortened } from './event-fields.ts';
+import { askedIn, encodeEvent, eventTypeOf, type Message, membersIn, shortened } from './event-fields.ts';
 import { EventPlaces } from './event-places.ts';
 
 /** The notifications that follow from these are their sender's doing. Those of a boot are about its victims. */
@@ -19,6 +21,7 @@ const TYPES_FOR_EXISTING_WORKLOADS: readonly unknown[] = ['release', 'update', '
 export class HistoryRecorder {
   readonly #fleet: Fleet;
   #lines: string[] = [];
+  #last: HistoryLine | undefined;
   #message: Message | undefined;
   /** The last workload that this message has deleted. */
   #deleted: WorkloadEntity | undefined;
@@ -32,6 +35,7 @@ export class HistoryRecorder {
   setMessage(message: unknown): void {
     this.#message = message as Message | undefined;
     this.#deleted = undefined;
+    this.#last = undefined;
   }
 
   onChange({ before, after }: Change, time: number): void {
@@ -43,22 +47,31 @@ export class HistoryRecorder {
     } else if (entity?.type === 'provider' && !before) {
       this.#addReported({ time, type: 'provider.added', provider: entity.provider });
     } else if (entity?.type === 'condition' && this.#message?.type !== 'provider.delete') {
-      const [wasDown, isDown] = [before, after].map((each) => each?.type === 'condition' && each.down === true);
-      if (wasDown !== isDown)
-        this.#addReported({ time, type: isDown ? 'provider.down' : 'provider.up', provider: entity.provider });
+      const type = conditionEventOf(before as ConditionEntity | undefined, after as ConditionEntity | undefined);
+      if (type) this.#addReported({ time, type, provider: entity.provider });
     }
   }
 
   onResult(label: MessageLabel, isAnswer: boolean, result: ResultBody, time: number): void {
     const answered = isAnswer ? this.#message : undefined;
-    const type = eventTypeOf(result, answered);
-    if (!type) return;
+    const { placements, stopped } = result;
+    if (placements && stopped) {
+      // The answer to a smaller `count` lists both the instances that it gave up and those that stay.
+      const { dryRun, repeat } = result;
+      const instances = stopped.map(({ instance }) => instance);
+      this.onResult(label, isAnswer, { status: 'released', instances, stopped, dryRun, repeat }, time);
+      this.onResult(label, isAnswer, { ...result, stopped: undefined }, time);
+      return;
+    }
+    const type = eventTypeOf(result, isAnswer, answered);
+    if (!type || (type === 'provider.drained' && this.#isLastEvent(type, label.provider))) return;
     const actor =
       answered ?? (label.workload && ACTING_TYPES.test(this.#message?.type ?? '') ? this.#message : undefined);
-    const { instances, stopped, evicts, reason, message } = result;
+    const { instances, evicts, reason, message } = result;
     const { places, providers } = this.#places.of(
       answered?.type === 'workload.adopt' && type === 'adopted' ? answered : result,
       label.workload,
+      type === 'booked' ? this.#bookingOf(label) : undefined,
     );
     const hasMoved = type === 'placed' && !isAnswer && places?.[0]?.from !== undefined;
     const event: HistoryLine = {
@@ -74,7 +87,7 @@ export class HistoryRecorder {
       asked: answered && askedIn(answered),
       instances: instances?.length === stopped?.length ? undefined : instances,
       places,
-      providers,
+      providers: answered?.type === 'aggregate.set' ? membersIn(answered) : providers,
       evicts: evicts?.map(({ workload, tenant, instance, host }) => ({ workload, tenant, instance, host })),
       reason: reason && { code: reason.code, message: shortened(reason.message) },
       cause: result.cause,
@@ -110,6 +123,11 @@ export class HistoryRecorder {
     }
   }
 
+  #bookingOf({ workload = '', tenant }: MessageLabel): WaitEntity | undefined {
+    const [wait] = lookUpWorkload({ workload, tenant }, this.#fleet).workload?.waits.values() ?? [];
+    return wait;
+  }
+
   /** A request without a tenant may mean a tenant's workload, which may be gone by now. */
   #tenantOf(request: Message): string | undefined {
     if (!TYPES_FOR_EXISTING_WORKLOADS.includes(request.type) || !('workload' in request) || !request.workload)
@@ -123,7 +141,21 @@ export class HistoryRecorder {
     this.#add(this.#message ? { ...event, by: this.#message.by, request: this.#message.type } : event);
   }
 
+  /** Each command that ordered a drain is told of its end, which is one event. */
+  #isLastEvent(type: HistoryLine['type'], provider: string | undefined): boolean {
+    return this.#last?.type === type && this.#last.provider === provider;
+  }
+
   #add(event: HistoryLine): void {
+    this.#last = event;
     this.#lines.push(encodeEvent(event));
   }
+}
+
+function conditionEventOf(
+  before: ConditionEntity | undefined,
+  after: ConditionEntity | undefined,
+): HistoryLine['type'] | undefined {
+  if (Boolean(before?.down) !== Boolean(after?.down)) return after?.down ? 'provider.down' : 'provider.up';
+  return before?.setAsideAt === undefined && after?.setAsideAt !== undefined ? 'provider.set-aside' : undefined;
 }
