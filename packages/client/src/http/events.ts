@@ -27,11 +27,16 @@ export async function openEvents(
   const path = `/v1/events?${new URLSearchParams(topics.map((topic): [string, string] => ['topic', topic]))}`;
   let chunks = await connection.streamText(path, signal);
   let lastId: string | undefined;
+  /** Since when the gateway has ended every stream before it got anywhere, such as at a record that it can't read. */
+  let stalledSince: number | undefined;
 
   async function* untilBroken(): AsyncIterable<EventDocument> {
-    let reason = 'it gave no reason';
+    let [reason, frames] = ['it gave no reason', 0];
     for await (const { event, data, id } of framesOf(chunks)) {
       lastId = id ?? lastId;
+      // Every stream begins with a comment.
+      if (event === 'end') stalledSince ??= performance.now();
+      else if (++frames > 1) stalledSince = undefined;
       if (event === undefined) yield parseJson(data);
       else if (event === 'end') reason = errorDocument.parse(JSON.parse(data)).error.message;
       else if (event === 'missed') {
@@ -49,7 +54,8 @@ export async function openEvents(
       try {
         yield* untilBroken();
       } catch (error) {
-        if (!(error instanceof NoAnswer) || lastId === undefined || resumeMs === 0) throw error;
+        const stalledMs = stalledSince === undefined ? 0 : performance.now() - stalledSince;
+        if (!(error instanceof NoAnswer) || lastId === undefined || stalledMs >= resumeMs) throw error;
         onBroken?.(error);
         await setTimeout(BACKOFF.minTimeout, undefined, { signal });
         const calls = new CallRunner({ timeoutMs: resumeMs, retries: Number.POSITIVE_INFINITY });
