@@ -60,7 +60,7 @@ export function preempt(
   for (const { workload, instance } of staying) {
     // Undoing one move can undo others with it.
     const current = transaction.fleet.workload(workload)?.instances.get(instance) as InstanceEntity;
-    undoMove(current, reasonFor('destination', current), transaction);
+    undoMove(current, reasonFor('destination', current), transaction, cause);
   }
 }
 
@@ -163,14 +163,15 @@ export function evacuate(providers: readonly Provider[], what: string, transacti
   const isLost = (place: Place): boolean => [...providersOf(place)].some((name) => names.has(name));
   for (const { name, instances } of providers) {
     const reason: Reason = { code: 'host-down', message: `${name} ${what}` };
+    const cause: Cause = { type: 'fencing', provider: name };
     const lost: InstanceEntity[] = [];
     for (const { workload, instance: number } of [...instances]) {
       // Undoing one move can rewrite the other instances of its workload.
       const instance = fleet.workload(workload)?.instances.get(number);
       if (!instance) continue;
-      if (!isLost(instance)) undoMove(instance, reason, transaction);
+      if (!isLost(instance)) undoMove(instance, reason, transaction, cause);
       else if (instance.move && !isLost(instance.move) && !definitionOfInstance(instance, fleet).gang)
-        completeMove(instance, 'starting', transaction);
+        completeMove(instance, 'starting', transaction, cause);
       else lost.push(instance);
     }
     const current = lost.flatMap(({ workload, instance }) => fleet.workload(workload)?.instances.get(instance) ?? []);
@@ -180,7 +181,7 @@ export function evacuate(providers: readonly Provider[], what: string, transacti
       victims.filter(({ move, host }) => move || !names.has(host)),
       transaction,
     );
-    evict(victims, () => ({ reason, cause: { type: 'fencing', provider: name } }), transaction);
+    evict(victims, () => ({ reason, cause }), transaction);
     for (const wait of [...fleet.waitsWithShareOf(name)])
       replaceWaitInstances({ ...wait, shares: survivingShares(wait.shares, fleet) }, wait.instances, transaction);
   }

@@ -1,4 +1,4 @@
-import { canonicalJson, type Move, type Reason, type Resources, type ResultBody } from '@berth/api';
+import { type Cause, canonicalJson, type Move, type Reason, type Resources, type ResultBody } from '@berth/api';
 import {
   type Consumer,
   definitionOfInstance,
@@ -53,18 +53,23 @@ function claimDestination(
 }
 
 /** The destination becomes the instance's only place. Its state is `starting` if the source was lost first. */
-export function completeMove(before: InstanceEntity, state: InstanceState, transaction: Transaction): void {
+export function completeMove(
+  before: InstanceEntity,
+  state: InstanceState,
+  transaction: Transaction,
+  cause?: Cause,
+): void {
   const { workload, instance, move } = before;
   if (!move) return;
   const startsAfter = state === 'starting' ? move.startsAfter : undefined;
-  endMove(before, { type: 'instance', workload, instance, ...move, startsAfter, state }, undefined, transaction);
+  endMove(before, { type: 'instance', workload, instance, ...move, startsAfter, state }, { cause }, transaction);
 }
 
 /**
  * The instance stays on its source host, at its old size. So do the members of its hard affinity groups that were
  * changing their domain with it. If some of those have already arrived, the rest must follow them later.
  */
-export function undoMove(before: InstanceEntity, reason: Reason, transaction: Transaction): void {
+export function undoMove(before: InstanceEntity, reason: Reason, transaction: Transaction, cause?: Cause): void {
   const { fleet } = transaction;
   const { move } = before;
   if (!move) return;
@@ -81,7 +86,7 @@ export function undoMove(before: InstanceEntity, reason: Reason, transaction: Tr
     const stayed: InstanceEntity = { ...each, move: undefined, moveRequested: undefined, leftBehind };
     const failure = { host: move.host, kind: 'move' } as const;
     const after = each === before && counts ? withFailedAttempt(stayed, failure, transaction) : stayed;
-    endMove(each, after, each === before ? reason : forOthers, transaction);
+    endMove(each, after, { reason: each === before ? reason : forOthers, cause }, transaction);
   }
   undoFailedResizes([...together], transaction);
 }
@@ -89,7 +94,7 @@ export function undoMove(before: InstanceEntity, reason: Reason, transaction: Tr
 function endMove(
   before: InstanceEntity,
   after: InstanceEntity,
-  reason: Reason | undefined,
+  why: Pick<ResultBody, 'reason' | 'cause'>,
   transaction: Transaction,
 ): void {
   const { spec } = definitionOfInstance(before, transaction.fleet);
@@ -97,7 +102,7 @@ function endMove(
     status: 'placed',
     placements: [placementOf(after)],
     spec,
-    reason,
+    ...why,
   });
   replaceInstance(before, after, transaction);
 }
