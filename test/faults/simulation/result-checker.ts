@@ -23,10 +23,8 @@ export class ResultChecker {
   readonly #sent = new Map<string, SentMessage>();
   readonly #deadLetters = new Set<string>();
   readonly #commitTimes = new Map<number | undefined, number>();
-  /** By partition and workload: the last request that was answered. */
-  readonly #latest = new Map<string, Position>();
-  /** By workload: the latest time of a request that was answered, on any partition. */
-  readonly #latestTimes = new Map<string, number>();
+  /** By workload name: the requests that were answered. */
+  readonly #answered = new Map<string, SentMessage[]>();
   /** By `requestKeyOf`: when the request last took effect. */
   readonly #effects = new Map<string, number>();
   /** By `requestKeyOf`: the boots that created a workload and have no result yet. */
@@ -114,14 +112,19 @@ export class ResultChecker {
       this.#recorder.count('a change of several providers');
   }
 
-  #isOutOfOrder({ position, time }: SentMessage, { workload }: Result): boolean {
+  /** Two tenants' requests for one name are for two workloads. One without a tenant may be for either. */
+  #isOutOfOrder(sent: SentMessage, { workload }: Result): boolean {
     if (workload === undefined) return false;
-    const key = JSON.stringify([position.partition, workload]);
-    const { offset = -1, index = 0 } = this.#latest.get(key) ?? {};
-    this.#latest.set(key, position);
-    const latestTime = this.#latestTimes.get(workload) ?? time;
-    this.#latestTimes.set(workload, time);
-    return latestTime > time || (offset - position.offset || index - (position.index ?? 0)) > 0;
+    const { position, time, message } = sent;
+    const isLater = (other: SentMessage): boolean =>
+      other.time > time ||
+      (other.position.partition === position.partition &&
+        (other.position.offset - position.offset || (other.position.index ?? 0) - (position.index ?? 0)) > 0);
+    const answered = this.#answered.get(workload) ?? [];
+    this.#answered.set(workload, [...answered, sent]);
+    return answered
+      .filter(({ message: { tenant } }) => !tenant || !message.tenant || tenant === message.tenant)
+      .some(isLater);
   }
 
   #tookEffectTwice(result: Result): boolean {
