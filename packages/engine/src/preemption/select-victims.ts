@@ -62,12 +62,18 @@ function fewestAllowed(candidates: readonly VictimCandidate[], problem: VictimPr
   const lowestFirst = items
     .toSorted((a, b) => a.candidate.priority - b.candidate.priority)
     .map(({ candidate }) => candidate);
-  const options = [lowestFirst, smallestFirst(items, problem), smallestFirst(items, problem).reverse()].flatMap(
-    (order) => {
-      const victims = fewestAtLowestPriority(asManyAsBorrowed(order, needs, fleet), problem);
-      return victims && mayEvictTogether(needs, instancesOf(victims), fleet) ? [victims] : [];
-    },
+  const ofOthers = lowestFirst.filter(
+    ({ instance }) => definitionOfInstance(instance, fleet).tenant !== needs.definition.tenant,
   );
+  const options = [
+    lowestFirst,
+    smallestFirst(items, problem),
+    smallestFirst(items, problem).reverse(),
+    ofOthers,
+  ].flatMap((order) => {
+    const victims = fewestAtLowestPriority(asManyAsBorrowed(order, needs, fleet), problem);
+    return victims && mayEvictTogether(needs, instancesOf(victims), fleet) ? [victims] : [];
+  });
   return options.find((one) => options.every((other) => !isCheaper(preemptionCostOf(other), preemptionCostOf(one))));
 }
 

@@ -1,4 +1,4 @@
-import type { Host, Needs } from '@berth/state';
+import { type Host, mayEvictTogether, type Needs } from '@berth/state';
 import { furtherNodesOf } from '../costs/numa-nodes.ts';
 import { applyPerRequestRules, bestCandidateOn, type PlacementContext, picksFor } from '../scoring/candidates.ts';
 import { Deficit } from './deficit.ts';
@@ -33,15 +33,17 @@ export function selectVictimsOnHost(
   const present = likelyVictimAge === undefined ? [] : [...host.root.instances];
   const likelyVictims = present.filter((instance) => ageOf({ instance }) === likelyVictimAge).slice(0, 1);
   const alone = victimCandidatesAmong(likelyVictims, criteria, needs, fleet);
+  const evictor = evictorOf(context, criteria);
+  const isAllowed = !evictor || mayEvictTogether(evictor, likelyVictims, fleet);
   return fleet.untracked(() => {
     const likely =
-      alone[0]?.instances.length === 1 && alone[0].priority <= (cost[0] as number)
+      isAllowed && alone[0]?.instances.length === 1 && alone[0].priority <= (cost[0] as number)
         ? victimsIfSufficient(alone, fleet, furtherNodesIfFits)
         : undefined;
     if (likely?.furtherNodes === 0) return likely;
     const problem = {
       fleet,
-      needs: evictorOf(context, criteria),
+      needs: evictor,
       maxTries: MAX_TRIES_PER_HOST,
       deficit: new Deficit(host, needs),
     };

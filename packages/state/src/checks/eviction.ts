@@ -11,7 +11,7 @@ import { sharesIn } from '../model/pool-shares.ts';
 import { evictionCeilingOf } from '../model/queue-rank.ts';
 import { addAmounts } from '../model/tenant-account.ts';
 import { evictedWith, evictionUnitsOf } from './gangs.ts';
-import { areAllBorrowed, borrowedWorkTaker, type Loss, mayReclaimFrom } from './quota.ts';
+import { areAllBorrowed, borrowedWorkTaker, displacesGuaranteedWork, type Loss, mayReclaimFrom } from './quota.ts';
 
 export function definitionOfInstance({ workload }: Consumer, fleet: Fleet): Definition {
   return fleet.definitionOf(workload) ?? {};
@@ -78,7 +78,7 @@ export function mayEvictTogether(needs: Needs, victims: readonly InstanceEntity[
   const losses = evictionUnitsOf(victims, fleet)
     .filter(([first]) => !(needs.rank.isBooking && isOnBookedRoom(first as InstanceEntity, needs, fleet)))
     .map((unit) => lossOf(unit, fleet));
-  return areAllBorrowed(losses, needs, fleet);
+  return areAllBorrowed(losses, needs, fleet) && !displacesGuaranteedWork(losses, needs, fleet);
 }
 
 /** For instances of one workload. */

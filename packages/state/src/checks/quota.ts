@@ -1,5 +1,5 @@
 // What quotas guarantee. A quota covers its tenant and those below it, and protects them only from work outside.
-import type { Definition } from '@berth/api';
+import { countOf, type Definition } from '@berth/api';
 import { getOrInsert, sumOf } from '@berth/base';
 import type { Fleet } from '../fleet/fleet.ts';
 import { instanceTotalsOf } from '../model/consumer-amounts.ts';
@@ -125,4 +125,30 @@ export function areAllBorrowed(losses: readonly Loss[], { definition: evictor, r
     count(loss, evictor, taken, 1, fleet);
     return !couldReclaim;
   });
+}
+
+/**
+ * Whether a borrower would put borrowed work in the place of work that its own quota, or an ancestor's, covers. Another
+ * borrower could then evict it, the victim would take its quota back, and the three would evict each other without end.
+ */
+export function displacesGuaranteedWork(losses: readonly Loss[], needs: Needs, fleet: Fleet): boolean {
+  const { definition, totals, rank, workload = '' } = needs;
+  if (rank.isBooking || rank.guarantor !== undefined) return false;
+  const unplaced = countOf(definition) - (fleet.workload(workload)?.instances.size ?? 0);
+  let displaces = false;
+  for (const account of fleet.tenants.competitorFor(definition.tenant).lineage) {
+    if (account.quota.size === 0) continue;
+    const own = losses.filter((loss) => fleet.tenants.competitorFor(loss.definition.tenant).lineage.includes(account));
+    const taken = own.reduce((sum, { amounts }) => addAmounts(sum, amounts), new Map<string, number>());
+    const fits = (amounts: Amounts, times: number): boolean =>
+      isCovered(
+        amounts,
+        account,
+        fleet,
+        (name, amount) => account.amountOf('placed', name) - (taken.get(name) ?? 0) + amount * times,
+      );
+    if (fits(totals, unplaced)) return false;
+    displaces ||= own.some(({ amounts }) => fits(amounts, 1));
+  }
+  return displaces;
 }
