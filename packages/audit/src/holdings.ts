@@ -100,8 +100,10 @@ function holdingsOf(workload: WorkloadEntity, state: ReplayedState): Holding[] {
   };
   if (tenant !== undefined) {
     const placed = sumOf(instances.map((instance) => amountsOf(heldBy(instance))));
-    // A boot that waits has been granted nothing yet, unless it is a booking.
-    const granted = waits.filter(({ whole }) => !whole || startAt !== undefined);
+    // A boot that waits has been granted nothing yet, unless it is a booking. What was preempted has lost its grant.
+    const granted = waits.filter(
+      ({ whole, reason }) => (!whole && reason.code !== 'preempted') || startAt !== undefined,
+    );
     const counted = sumOf([placed, ...granted.map((wait) => needsOf(wait, workload))]);
     hold('placed', tenant, placed);
     hold('limit', tenant, counted);

@@ -23,7 +23,7 @@ import {
 import type { Placer } from './arrangement/placer.ts';
 import { type JointPlan, planTogether } from './arrangement/plan.ts';
 import { arrangeResize } from './arrangement/resize.ts';
-import { arrangeConsumer, arrangeFirstOf, variantsOf } from './arrangement/units.ts';
+import { arrangeConsumer, arrangeFirstOf, arrangeInSharedLimit, variantsOf } from './arrangement/units.ts';
 import type { Cost } from './costs/costs.ts';
 import { MixTracker } from './dense/mix-tracker.ts';
 import { explainBooking } from './explain/booking.ts';
@@ -190,6 +190,11 @@ export class Engine {
     const work = (): Arrangement | undefined =>
       arrangeFirstOf(() => variantsOf(tasks, this.#fleet), mayEvict, this.#placer(skip));
     return this.#arranging('tasks', () => tasks.map(({ needs }) => needs), work);
+  }
+
+  arrangeInSharedLimit(tasks: readonly Task[], skip = 0): Arrangement | undefined {
+    const work = (): Arrangement | undefined => arrangeInSharedLimit(tasks, this.#placer(skip));
+    return this.#arranging('limit', () => tasks.map(({ needs }) => needs), work);
   }
 
   arrangeResize(

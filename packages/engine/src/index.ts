@@ -4,6 +4,7 @@ export type { JointPlan } from './arrangement/plan.ts';
 export { groupSizesAmong } from './arrangement/totals.ts';
 export { shardCost } from './costs/shard.ts';
 export { Engine } from './engine.ts';
+export { withRemarks } from './explain/remarks.ts';
 export { explainResize } from './explain/resize.ts';
 export { suppliersOf } from './explain/suppliers.ts';
 export { PluginError, reasonForPluginError, unlessPluginFails } from './plugins/guards.ts';

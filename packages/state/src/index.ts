@@ -19,6 +19,7 @@ export * from './checks/request-needs.ts';
 export * from './checks/reservation.ts';
 export * from './checks/resize.ts';
 export * from './checks/resize-allocations.ts';
+export * from './checks/shared-limit.ts';
 export * from './checks/tasks.ts';
 export * from './checks/update.ts';
 export type { EncodedWorkload } from './columns/encoded-workload.ts';

@@ -35,10 +35,11 @@ export class TenantRules {
 
   /** Whether the limits and quotas surely admit it: all bookings count, whatever their times. */
   isAdmitted({ definition, count, wait }: Demand): boolean {
-    if (wait && !wait.whole) return true;
+    const isRestart = (each: Demand['wait']): boolean => !!each && !each.whole && each.reason.code !== 'preempted';
+    if (isRestart(wait)) return true;
     const granted = [
       ...[...this.#state.all('instance')].map((each) => ({ definition: this.#definitionOf(each), count: 1 })),
-      ...this.waits().filter((each) => !each.wait?.whole || each.definition.startAt),
+      ...this.waits().filter((each) => isRestart(each.wait) || each.definition.startAt),
       { definition, count },
     ];
     const totalOf = (list: readonly Demand[]): number => sum(list.map((each) => each.count * sizeOf(each.definition)));

@@ -13,7 +13,7 @@ export const tenantDocument = z
     limit: amounts,
     used: amounts.describe('What its placed instances hold.'),
     borrowed: amounts.describe('What it uses beyond its quota, in the classes where it has one.'),
-    admitted: amounts.describe('What counts against its limit: `used`, and the instances that wait to restart.'),
+    admitted: amounts.describe('What counts against its limit: `used`, and the instances that have lost their hosts.'),
     waiting: amounts.describe('What its waiting instances ask for.'),
     booked: amounts.describe('The sum of its bookings that have not started.'),
     instances: amount,

@@ -19,7 +19,7 @@ export const resourceClass = z.string().toUpperCase().regex(NAME, NAME_RULE);
 export const amount = z.int({ error: 'must be a whole number from 0 to 2^53 - 1' }).min(0);
 export const ratio = z.number().positive();
 /** The limit, about 300 years, keeps every deadline a valid date. */
-export const seconds = z.number().min(0).max(1e10);
+export const seconds = z.number().min(0).max(1e10, 'must be at most 10000000000 seconds');
 
 export const time = z.iso.datetime();
 export const timeWithOffset = z.iso.datetime({ offset: true, error: 'must be a time such as 2026-01-01T00:00:00Z' });

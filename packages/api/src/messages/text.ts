@@ -3,6 +3,8 @@ import { distance } from 'fastest-levenshtein';
 const MAX_QUOTE_LENGTH = 255;
 /** Comparing a name with those of a large fleet would hold up other callers. */
 const MAX_COMPARED = 2000;
+/** A name that starts with this many of the given letters is near, however long the rest is. */
+const MIN_PREFIX_LENGTH = 3;
 export const MAX_LISTED = 5;
 
 /** The known name with the smallest edit distance. Ties go to the closest length, and then to the first in order. */
@@ -13,8 +15,10 @@ export function nearestName(unknown: string, known: Iterable<string>): string | 
   for (const name of [...known].sort()) {
     // Two swapped letters count as two edits, which could tie with a shorter, unrelated name. The length breaks the
     // tie.
+    const isShortened = wanted.length >= MIN_PREFIX_LENGTH && name.toLowerCase().startsWith(wanted);
     const editDistance =
-      distance(wanted, name.toLowerCase()) + Math.abs(name.length - wanted.length) / (2 * MAX_QUOTE_LENGTH);
+      Math.min(isShortened ? 2 : Number.POSITIVE_INFINITY, distance(wanted, name.toLowerCase())) +
+      Math.abs(name.length - wanted.length) / (2 * MAX_QUOTE_LENGTH);
     if (editDistance < minDistance) [nearest, minDistance] = [name, editDistance];
   }
   return nearest;

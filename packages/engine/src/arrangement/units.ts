@@ -6,13 +6,16 @@ import {
   awaitsCleaning,
   type Consumer,
   type Fleet,
+  gangWaitsWith,
   isWaitingBoot,
+  mayEvictTogether,
   mayGoAlone,
   mayHaveVictims,
   pendingWith,
   type Task,
   TentativeChanges,
   taskOf,
+  victimsForAdmission,
   withCompanions,
 } from '@berth/state';
 import type { Placer } from './placer.ts';
@@ -66,6 +69,8 @@ export function arrangeConsumer(consumer: Consumer, failed: Set<Consumer>, place
     pending.map((each) => taskOf(each, fleet)),
     fleet,
   );
+  const splitsGang = pending.some((each) => gangWaitsWith(each, fleet).length > 0) && tasks.length < pending.length;
+  if (splitsGang) return undefined;
   const variants = (): Iterable<readonly Task[]> => (isWaitingBoot(consumer) ? [tasks] : variantsOf(tasks, fleet));
   const together = tasks.length > 0 ? arrangeFirstOf(variants, mayEvict, placer) : undefined;
   if (together || pending.length === 1) return together;
@@ -74,8 +79,20 @@ export function arrangeConsumer(consumer: Consumer, failed: Set<Consumer>, place
   return arrangeFirstOf(() => [[taskOf(consumer, fleet)]], mayEvict, placer);
 }
 
-/** Leaves out the waiting boots that their tenant has no room for, beside those before them. */
+/** Leaves out the waits that their tenant has no room for, beside those before them. */
 function admittedAmong(tasks: readonly Task[], fleet: Fleet): readonly Task[] {
   if (tasks.length < 2) return tasks;
   return TentativeChanges.whatIf(fleet, (tentative) => tasks.filter((task) => admitTentatively(task, tentative)));
+}
+
+/** Evicts what the tasks' siblings borrow of a limit that they share, and then places them, with any further victims. */
+export function arrangeInSharedLimit(tasks: readonly Task[], placer: Placer): Arrangement | undefined {
+  const { fleet } = placer;
+  const forLimit = victimsForAdmission(tasks, fleet);
+  const found = TentativeChanges.whatIf(fleet, (tentative) => {
+    tentative.remove(forLimit ?? []);
+    return forLimit && arrangeFirstOf(() => [tasks], true, placer);
+  });
+  const victims = [...(forLimit ?? []), ...(found?.victims ?? [])];
+  return found && mayEvictTogether((tasks[0] as Task).needs, victims, fleet) ? { ...found, victims } : undefined;
 }

@@ -7,7 +7,8 @@ import { pendingBookingOf, type Workload } from '../fleet/workload.ts';
 import { amountsOfConsumer, amountsOfWorkload, useKindOf } from '../model/consumer-amounts.ts';
 import type { Needs } from '../model/needs.ts';
 import type { Consumer } from '../model/occupants.ts';
-import { type Amounts, amountsFor, INSTANCES, type TenantAccount } from '../model/tenant-account.ts';
+import { type Amounts, addAmounts, amountsFor, INSTANCES, type TenantAccount } from '../model/tenant-account.ts';
+import { gangWaitsWith } from './gangs.ts';
 import { endOf } from './request-needs.ts';
 import type { Task } from './tasks.ts';
 
@@ -33,17 +34,21 @@ export function checkAdmission(needs: Needs, count: number, fleet: Fleet): Reaso
   return checkAddition({ definition, added: amountsFor(totals, count), startAt, endsAt }, fleet);
 }
 
-/** Only new instances, and a boot that waits, have yet to be admitted. */
+/** Only new instances, a boot that waits and instances that were preempted have yet to be admitted. */
 export function checkAdmissionOfTask({ consumer, needs, instances }: Task, fleet: Fleet): Reason | undefined {
   if (consumer && useKindOf(consumer, needs.definition) !== 'waiting') return undefined;
   return checkAdmission(needs, instances.length, fleet);
 }
 
+/** For a gang, that is all of its waits together. */
 export function isAdmitted(consumer: Consumer, fleet: Fleet): boolean {
   const definition = fleet.definitionOf(consumer.workload) ?? {};
-  if (admitsAll(definition, fleet) || useKindOf(consumer, definition) !== 'waiting') return true;
-  const added = amountsOfConsumer(consumer, definition);
-  return !checkAddition({ definition, added, endsAt: endOf(definition, fleet.time) }, fleet);
+  if (admitsAll(definition, fleet) || consumer.type === 'instance') return true;
+  const added = new Map<string, number>();
+  for (const wait of [consumer, ...gangWaitsWith(consumer, fleet)])
+    if (useKindOf(wait, definition) === 'waiting') addAmounts(added, amountsOfConsumer(wait, definition));
+  const endsAt = fleet.endTimes.get(consumer.workload) ?? endOf(definition, fleet.time);
+  return !checkAddition({ definition, added, endsAt }, fleet);
 }
 
 /** By default, all that it adds is fixed unless the definition is preemptible. */

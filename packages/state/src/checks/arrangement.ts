@@ -10,7 +10,7 @@ import { type GroupMembership, membershipsOf } from '../model/groups.ts';
 import { isHardAffinity, type Needs } from '../model/needs.ts';
 import { inboundOccupant, occupantsOf, providersOf } from '../model/occupants.ts';
 import { amountsFor } from '../model/tenant-account.ts';
-import { checkAdmissionOfTask } from './admission.ts';
+import { admitsAll, checkAdmissionOfTask } from './admission.ts';
 import { changesDomain } from './affinity.ts';
 import { allFit } from './check-placement.ts';
 import { assumeEvictions, definitionOfInstance, mayEvict, mayEvictTogether, minimalVictims } from './eviction.ts';
@@ -158,6 +158,12 @@ export function assumeArrangement({ tasks, victims }: Arrangement, tentative: Te
   }
 }
 
+export function areAdmitted(tasks: readonly Task[], fleet: Fleet): boolean {
+  if (admitsAll(tasks[0]?.needs.definition ?? {}, fleet)) return true;
+  if (tasks.length === 1) return !checkAdmissionOfTask(tasks[0] as Task, fleet);
+  return TentativeChanges.whatIf(fleet, (tentative) => tasks.every((task) => admitTentatively(task, tentative)));
+}
+
 /** Whether the task passes admission. If so, it counts for the next one. */
 export function admitTentatively(task: Task, tentative: TentativeChanges): boolean {
   if (checkAdmissionOfTask(task, tentative.fleet)) return false;
@@ -183,6 +189,7 @@ export function stillValid(planned: Arrangement, fleet: Fleet): Arrangement | un
   const tasks = planned.tasks.map((task) =>
     task.consumer ? withPlacements(taskOf(task.consumer, fleet), task.placements) : task,
   );
+  if (!areAdmitted(tasks, fleet)) return undefined;
   const isEvictable = (victim: InstanceEntity): boolean =>
     fleet.isCounted(victim) &&
     tasks.every(({ consumer }) => consumer !== victim) &&

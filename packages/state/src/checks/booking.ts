@@ -3,6 +3,7 @@
 import { groups } from '../constraints/groups.ts';
 import { instanceLimit } from '../constraints/host-limits.ts';
 import type { Fleet } from '../fleet/fleet.ts';
+import { leavesBy } from '../fleet/reserved-amounts.ts';
 import { TentativeChanges } from '../fleet/tentative-changes.ts';
 import type { InstanceEntity, Place, WaitEntity } from '../formats/entities.ts';
 import type { Needs } from '../model/needs.ts';
@@ -19,8 +20,8 @@ import type { PlacedTask } from './tasks.ts';
  */
 export function makesWayForBooking(instance: InstanceEntity, needs: Needs, fleet: Fleet): boolean {
   const { startAt = 0, definition, totals } = needs;
-  if (fleet.leavesBy(instance, startAt, false)) return true;
-  if (!fleet.leavesBy(instance, startAt)) return false;
+  if (leavesBy(instance, startAt, false, fleet)) return true;
+  if (!leavesBy(instance, startAt, true, fleet)) return false;
   const loss = lossOf([instance], fleet);
   if (!hasQuotaFor(loss, definition, fleet)) return true;
   return (
@@ -41,7 +42,7 @@ export function bookingFits({ needs, instances, placements }: PlacedTask, fleet:
 
 /** Whether the places that were booked still have room. */
 export function isBookingIntact(places: readonly Place[], needs: Needs, fleet: Fleet): boolean {
-  const leaves = (instance: InstanceEntity): boolean => fleet.leavesBy(instance, needs.startAt as number);
+  const leaves = (instance: InstanceEntity): boolean => leavesBy(instance, needs.startAt as number, true, fleet);
   return withoutLeavers(places, needs, leaves, fleet, (tentative) =>
     places.every((place) => {
       const fits = couldSupply(place, needs, fleet, false) && hasPlaceOn(place.host, needs, fleet);

@@ -137,6 +137,18 @@ export class WorkloadTable {
     for (let row = 1; row < this.names.end; row++) if (this.hasEntity(row)) yield row;
   }
 
+  /** The test runs once for each distinct definition, so a million workloads take some milliseconds. */
+  instancesWhere(test: (definition: Definition) => boolean): InstanceEntity[] {
+    const passes = new Map<number, boolean>();
+    const found: InstanceEntity[] = [];
+    for (const row of this.rowsWithEntity()) {
+      const details = this.names.columns.details[row] as number;
+      if (!passes.has(details)) passes.set(details, test(this.details.value(details).definition));
+      if (passes.get(details)) for (const each of this.instanceRows(row)) found.push(this.instances.entityAt(each));
+    }
+    return found;
+  }
+
   irregularInstances(): InstanceEntity[] {
     return Array.from(this.instances.rowsOfKind(KIND.irregular), (row) => this.instances.entityAt(row));
   }

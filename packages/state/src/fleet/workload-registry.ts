@@ -11,9 +11,8 @@ import { addToCount } from '../model/counts.ts';
 import { type GroupMembership, membershipsOf } from '../model/groups.ts';
 import { type Consumer, groupsOfMoveEnd, OWN_HOST, occupantsOf } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
-import { Reservations } from '../model/reservations.ts';
+import { Reservations, type ReservedAmounts } from '../model/reservations.ts';
 import { SetIndex } from '../model/set-index.ts';
-import type { Amounts } from '../model/tenant-account.ts';
 import { assertUsageIsSumOfAllocations } from './invariants.ts';
 import { PendingStops } from './pending-stops.ts';
 import { ProviderUsage } from './provider-usage.ts';
@@ -66,16 +65,6 @@ export class WorkloadRegistry extends ProviderUsage {
   /** The `endsAt` of each workload that has one. */
   get endTimes(): ReadonlyMap<string, number> {
     return this.#endTimes;
-  }
-
-  /** Whether the instance will have ended by then, or can be evicted for a booking. */
-  leavesBy({ workload }: InstanceEntity, time: number, mayEvict = this.policy.preemption): boolean {
-    if ((this.#endTimes.get(workload) ?? Number.POSITIVE_INFINITY) <= time) return true;
-    const definition = this.definitionOf(workload) ?? {};
-    if (!mayEvict || !isPreemptibleWork(definition)) return false;
-    // A gang can't be stopped while the host of one member is silent.
-    const members = definition.gang ? [...(this.workload(workload)?.instances.values() ?? [])] : [];
-    return members.every(({ host }) => !this.providerWithoutRefresh(host)?.condition.down);
   }
 
   /** Several times faster than reading it from `workload`. */
@@ -134,6 +123,10 @@ export class WorkloadRegistry extends ProviderUsage {
   /** The instances that are not plain. Finding them among a million takes a millisecond. */
   irregularInstances(): InstanceEntity[] {
     return this.#table.irregularInstances();
+  }
+
+  instancesWhere(test: (definition: Definition) => boolean): InstanceEntity[] {
+    return this.#table.instancesWhere(test);
   }
 
   /** Yields copies of the plain instances that have been starting since `time`, and returns when the next one began. */
@@ -254,10 +247,8 @@ export class WorkloadRegistry extends ProviderUsage {
     const hold = holdOf(consumer, workload);
     for (const [name, amounts] of reservedAmountsOf(consumer.reservation)) {
       const provider = this.getOrCreate(name);
-      const freedBy = (time: number, byEviction: boolean): Amounts => {
-        const mayEvict = byEviction && this.policy.preemption;
-        return amountsFreedBy(time, mayEvict, provider, (instance) => this.leavesBy(instance, time, mayEvict));
-      };
+      const freedBy: ReservedAmounts['freedBy'] = (time, byEviction) =>
+        amountsFreedBy(time, byEviction, provider, this);
       provider.setReservation(consumer, delta > 0 ? { ...hold, amounts, freedBy } : undefined);
       this.markChanged(provider);
       this.dropIfUnreferenced(provider);

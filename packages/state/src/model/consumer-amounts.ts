@@ -10,7 +10,7 @@ import { type Amounts, addAmounts, amountsFor, INSTANCES, type UseKind } from '.
 export function useKindOf(consumer: Consumer, { startAt }: Definition): Exclude<UseKind, 'fixed'> {
   if (consumer.type === 'instance') return 'placed';
   if (consumer.startAt !== undefined) return 'booked';
-  return consumer.whole && startAt === undefined ? 'waiting' : 'restarting';
+  return (consumer.whole || consumer.reason.code === 'preempted') && startAt === undefined ? 'waiting' : 'restarting';
 }
 
 /** Instances with equal allocations share one object of details, so most lookups find it. */

@@ -9,7 +9,8 @@ export const INSTANCES = '';
 
 /**
  * `placed` and `restarting` instances are admitted: they count against limits, so a failover needs no admission.
- * `fixed` is the part of those two that can't be preempted. `waiting` boots and `booked` ones are not admitted yet.
+ * `fixed` is the part of those two that can't be preempted. `waiting` boots and preempted instances, and `booked`
+ * boots, are not admitted.
  */
 export type UseKind = (typeof USE_KINDS)[number];
 

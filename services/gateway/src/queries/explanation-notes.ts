@@ -65,15 +65,19 @@ function noteOnQuota(consumer: Consumer, entity: WorkloadEntity, fleet: Fleet): 
     !tenants.competitorFor(entity.definition.tenant).settings
   )
     return undefined;
-  const isWithin = rankOf(consumer, entity, fleet).guarantor !== undefined;
-  if (consumer.type === 'wait')
-    return isWithin
-      ? "it is within its tenant's quota, so it goes before all that borrow"
-      : "it is not within a quota, so it goes by priority, then by its tenant's share, then by arrival";
+  const { guarantor } = rankOf(consumer, entity, fleet);
+  const isOwn = guarantor === entity.definition.tenant;
+  const quota = isOwn ? "its tenant's quota" : "the quota of its tenant's parent, but not one of its own";
+  if (consumer.type === 'wait') {
+    const orders = fleet.sharingRules.queueOrders.map(({ name }) => `${name}, `).join('');
+    if (guarantor === undefined)
+      return `it is not within a quota, so it goes by priority, ${orders}its tenant's share and arrival`;
+    return `it is within ${quota}, so it goes before all that borrow`;
+  }
   if (!isPreemptibleWork(entity.definition)) return undefined;
-  return isWithin
-    ? "it is within its tenant's quota, so only a booking or its own tenant can evict it"
-    : 'it is not within a quota, so a tenant that is may evict it whatever its priority';
+  if (guarantor === undefined)
+    return 'it is not within a quota, so a tenant that is may evict it whatever its priority';
+  return `it is within ${quota}, so only a booking or ${isOwn ? 'its own tenant' : 'the tenants under that parent'} can evict it`;
 }
 
 function notesOnPlace(instance: InstanceEntity, fleet: Fleet, principal: Principal): string[] {

@@ -1,7 +1,6 @@
 // Turns the placements and evictions in a claim into an arrangement, if they hold.
 import { jsonBytes, LIMITS } from '@berth/api';
 import {
-  admitTentatively,
   areCompanions,
   arrangementOf,
   type ClaimOf,
@@ -24,6 +23,7 @@ import {
   TentativeChanges,
   taskOf,
   tasksFit,
+  victimsForAdmission,
 } from '@berth/state';
 
 type ArrangementFields = Pick<ClaimOf<'claim'>, 'with' | 'evicts'>;
@@ -48,21 +48,26 @@ export function verifiedArrangement(
   fleet: Fleet,
 ): VerifiedArrangement | undefined {
   const tasks = withCompanionsOf(claim, own, fleet);
-  if (!tasks || !areAdmitted(tasks, fleet)) return undefined;
+  if (!tasks) return undefined;
   const named = allowedVictims(
     claim,
     tasks.map(({ needs }) => needs),
     tasks,
     fleet,
   );
-  const victims = named && arrangementOf(tasks, named, fleet)?.victims;
+  const forLimit = named && victimsForAdmission(tasks, fleet, named);
+  if (!named || !forLimit) return undefined;
+  const forRoom = TentativeChanges.whatIfUntracked(fleet, (tentative) => {
+    tentative.remove(forLimit);
+    return arrangementOf(
+      tasks,
+      named.filter((victim) => fleet.isCounted(victim)),
+      fleet,
+    )?.victims;
+  });
+  const victims = forRoom && [...forLimit, ...forRoom];
   if (victims?.length && !mayEvictTogether((tasks[0] as Task).needs, victims, fleet)) return undefined;
   return victims && { tasks, evictions: planEvictions(victims, fleet, () => tasksFit(tasks, fleet)) };
-}
-
-function areAdmitted(tasks: readonly Task[], fleet: Fleet): boolean {
-  if (!tasks[0]?.consumer) return true;
-  return TentativeChanges.whatIf(fleet, (tentative) => tasks.every((task) => admitTentatively(task, tentative)));
 }
 
 /** The tasks and those of the claim's `with`, or undefined if one of those may not go along. */

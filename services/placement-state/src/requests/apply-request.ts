@@ -9,6 +9,7 @@ import {
   type Workload,
 } from '@berth/state';
 import { releaseInstances } from '../lifecycle/instances.ts';
+import { withWarnings } from '../transaction/new-violations.ts';
 import { currentResult, releasedResult } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { boot } from './boot.ts';
@@ -37,7 +38,8 @@ function unlessExpired(claim: RequestClaim, { time, fleet }: Transaction): Reque
 
 function dispatch(claimed: ClaimedRequest, transaction: Transaction): RequestOutcome {
   const { request } = claimed;
-  if (request.type === 'boot') return boot({ ...claimed, request }, transaction);
+  if (request.type === 'boot')
+    return withTenantWarning(boot({ ...claimed, request }, transaction), request, transaction.fleet);
   if (request.type === 'rebalance') return rebalance({ ...claimed, request }, transaction);
   if (request.type === 'batch') return applied();
   const { workload, reason } = lookUpWorkload(request, transaction.fleet);
@@ -61,6 +63,17 @@ function dispatch(claimed: ClaimedRequest, transaction: Transaction): RequestOut
     case 'resize':
       return resize({ ...claimed, request }, workload, transaction);
   }
+}
+
+/** A misspelt tenant would otherwise escape its limit unnoticed. */
+function withTenantWarning(
+  result: RequestOutcome,
+  { tenant, tenantOnly }: RequestOf<'boot'>,
+  { tenants }: Fleet,
+): RequestOutcome {
+  const isUnset = tenant !== undefined && tenants.set.size > 0 && !tenants.find(tenant)?.settings;
+  if (!isUnset || tenantOnly || result.status === 'rejected' || result.status === 'invalid') return result;
+  return withWarnings(result, [`no tenant named ${tenant} is set, so it has no quota and no limit`]);
 }
 
 /** The result for a repeat of a request that was accepted when `arrivals` workloads had been created. */

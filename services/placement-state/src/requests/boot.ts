@@ -36,9 +36,14 @@ export function boot(claimed: Claimed<'boot'>, transaction: Transaction): Reques
   const { definition } = needs;
   const reason = taken ?? checkNewWorkload(needs, fleet);
   if (reason) return { status: 'refused', reason };
-  const isExpired = claim.type === 'refusal' && claim.reason.code === 'expired';
+  // Victims may make room in a limit too.
+  const skipsAdmission =
+    claim.type === 'refusal'
+      ? claim.reason.code === 'expired'
+      : claim.type === 'claim' && claim.evicts && needs.startAt === undefined;
   const refusal =
-    (!isExpired && checkAdmission(needs, countOf(definition), fleet)) || (claim.type === 'refusal' && claim.reason);
+    (!skipsAdmission && checkAdmission(needs, countOf(definition), fleet)) ||
+    (claim.type === 'refusal' && claim.reason);
   if (refusal) return refuseOrWait(claimed, key, definition, refusal, transaction);
   if (claim.type !== 'claim') return REJECTED;
 

@@ -139,7 +139,7 @@ function expireWorkload({ workload: key, definition }: WorkloadEntity, transacti
   const workload = transaction.fleet.workload(key) as Workload;
   const instances = instanceNumbersOf(workload);
   const message = isBootWaiting(workload)
-    ? 'its booked time ended before it found room'
+    ? 'its booked time ended before it could be placed'
     : `its duration of ${definition.durationSeconds} s has ended`;
   transaction.notifyOwner(key, { ...releasedResult(workload, instances), reason: { code: 'expired', message } });
   releaseInstances(workload, instances, transaction);

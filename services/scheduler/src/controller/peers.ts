@@ -5,6 +5,7 @@ import {
   byQueueOrder,
   type Consumer,
   type Fleet,
+  isAdmitted,
   orderKeysOf,
   type Provider,
   type QueuePosition,
@@ -66,7 +67,8 @@ export class Peers implements EquivalenceClass, Queued {
   /** Forgets its failure if quotas may now let it evict more, which no change of a host would show. */
   updateStanding({ guarantor }: QueueRank): void {
     const { version, borrowings } = this.#fleet.tenants;
-    const standing = version === 0 ? '' : JSON.stringify([version, borrowings, guarantor]);
+    const hasRoom = guarantor !== undefined && isAdmitted((this.entries.first as Entry).consumer, this.#fleet);
+    const standing = version === 0 ? '' : JSON.stringify([version, borrowings, guarantor, hasRoom]);
     if (standing !== this.#standing) this.failedAt = undefined;
     this.#standing = standing;
   }

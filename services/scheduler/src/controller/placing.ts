@@ -10,6 +10,7 @@ import {
   type InstanceEntity,
   isAdmitted,
   isWaitingBoot,
+  mayReclaimSharedLimit,
   mayRelocate,
   mayShed,
   mayStartMoves,
@@ -66,7 +67,8 @@ export class Placing implements ConsumerHandler {
   }
 
   isEligible(consumer: Consumer): boolean {
-    return isAdmitted(consumer, this.#scheduling.fleet);
+    const { fleet } = this.#scheduling;
+    return isAdmitted(consumer, fleet) || mayReclaimSharedLimit(taskOf(consumer, fleet), fleet);
   }
 
   mayFitWhenPeersFail(consumer: Consumer): boolean {
@@ -88,8 +90,12 @@ export class Placing implements ConsumerHandler {
   }
 
   #arrangementFor(consumer: Consumer, peers: EquivalenceClass): Arrangement | undefined {
-    const { engine, random } = this.#scheduling;
+    const { engine, fleet, random } = this.#scheduling;
     const conflicts = this.#inFlight.conflictsOf(consumer);
+    if (!isAdmitted(consumer, fleet))
+      return engine.arrangeInSharedLimit(
+        [consumer, ...gangWaitsWith(consumer, fleet)].map((each) => taskOf(each, fleet)),
+      );
     const alone = (): Arrangement | undefined => engine.arrangeConsumer(consumer, hostsToSkip(conflicts, random));
     if (!this.#plan.covers(consumer)) {
       if (!this.#mightFitNow(consumer, peers)) return undefined;
@@ -110,7 +116,8 @@ export class Placing implements ConsumerHandler {
       for (const { consumer, rank } of peers.inOrder()) {
         const isHopeless = taken.length === 0 && peers !== current && !this.#mightFitNow(consumer, peers);
         if (isWaitingBoot(consumer) || isHopeless || taken.length === limit) break;
-        if (this.#mayPlace(consumer)) taken.push({ consumer, rank, peers });
+        if (this.#mayPlace(consumer) && isAdmitted(consumer, this.#scheduling.fleet))
+          taken.push({ consumer, rank, peers });
       }
       return taken;
     });

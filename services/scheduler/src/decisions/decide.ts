@@ -1,6 +1,6 @@
 import { didYouMean, initialInstanceNumbers, type Reason, type Request, type RequestOf } from '@berth/api';
 import type { Clock } from '@berth/base';
-import { type Engine, explainResize, reasonForPluginError } from '@berth/engine';
+import { type Engine, explainResize, reasonForPluginError, withRemarks } from '@berth/engine';
 import {
   type Arrangement,
   assumeArrangement,
@@ -16,7 +16,7 @@ import {
   type Fleet,
   type InstanceEntity,
   lookUpWorkload,
-  type Needs,
+  mayReclaimSharedLimit,
   needsOfBoot,
   needsOfGrowth,
   needsOfResize,
@@ -54,11 +54,12 @@ const SEARCH_LIMIT: Reason = {
   message: 'the search reached its bound before it had tried every arrangement, so there may be room',
 };
 
-/** What the engine must find for a request. For one that admission refuses, that is nothing. */
+/** What the engine must find for a request. If admission refuses it, that is nothing, or room in a limit. */
 type Search =
   | { readonly type: 'place'; readonly task: Task }
   | { readonly type: 'book'; readonly task: Task }
   | { readonly type: 'refuse'; readonly reason: Reason }
+  | { readonly type: 'reclaim'; readonly task: Task; readonly reason: Reason }
   | { readonly type: 'move'; readonly tasks: readonly Task[] }
   | { readonly type: 'resize'; readonly request: RequestOf<'resize'>; readonly workload: Workload }
   | { readonly type: 'rebalance'; readonly request: RequestOf<'rebalance'> };
@@ -123,9 +124,9 @@ function searchFor(request: Request, tentative: TentativeChanges, shard: Shard |
     // placement-state's clock may be behind ours, and it would then reject a referral again and again.
     if (refusal) return refusal.code === 'expired' ? refusalFor(refusal) : undefined;
     const task = { needs, instances: initialInstanceNumbers(request) };
-    return (
-      refusalFor(checkAdmissionOfTask(task, fleet)) ?? { type: needs.startAt === undefined ? 'place' : 'book', task }
-    );
+    const overQuota = checkAdmissionOfTask(task, fleet);
+    if (overQuota && mayReclaimSharedLimit(task, fleet)) return { type: 'reclaim', task, reason: overQuota };
+    return refusalFor(overQuota) ?? { type: needs.startAt === undefined ? 'place' : 'book', task };
   }
   if (!workload) return undefined;
   if (request.type === 'update') {
@@ -177,6 +178,7 @@ function runSearch(
   let found: Arrangement | undefined;
   if (search.type === 'place')
     found = asPlanned(search.task, pending, fleet) ?? engine.place(search.task, mayEvict, skip);
+  else if (search.type === 'reclaim') found = mayEvict ? engine.arrangeInSharedLimit([search.task], skip) : undefined;
   else if (search.type === 'move') found = engine.arrange(search.tasks, false, skip);
   else found = engine.arrangeResize(search.request, search.workload, mayEvict, skip);
   if (!found) return mayGainCapacity ? undefined : { type: 'refusal', reason: explain(search, engine, fleet) };
@@ -203,11 +205,16 @@ function asPlanned(
   );
 }
 
-function explain(search: Extract<Search, { type: 'place' | 'move' | 'resize' }>, engine: Engine, fleet: Fleet): Reason {
+function explain(
+  search: Extract<Search, { type: 'place' | 'reclaim' | 'move' | 'resize' }>,
+  engine: Engine,
+  fleet: Fleet,
+): Reason {
+  if (search.type === 'reclaim') return search.reason;
   if (search.type === 'move') return engine.explainTasks(search.tasks) ?? SEARCH_LIMIT;
   if (search.type === 'place') {
     const { needs, instances } = search.task;
-    return withPreemptionRemark(engine.explain(needs, instances.length), needs, fleet);
+    return withRemarks(engine.explain(needs, instances.length), needs, fleet);
   }
   const reason = TentativeChanges.whatIf(fleet, (tentative) => {
     const plan = planResize(search.request, search.workload, tentative);
@@ -215,7 +222,7 @@ function explain(search: Extract<Search, { type: 'place' | 'move' | 'resize' }>,
     const noMove = engine.explainTasks(plan.toMove) ?? SEARCH_LIMIT;
     return explainResize(plan.toMove, noMove, fleet, (host, needs) => engine.bottleneckOn(host, needs) !== undefined);
   });
-  return withPreemptionRemark(reason, needsOfResize(search.request, search.workload, fleet), fleet);
+  return withRemarks(reason, needsOfResize(search.request, search.workload, fleet), fleet);
 }
 
 function planRebalance(request: RequestOf<'rebalance'>, engine: Engine, tentative: TentativeChanges): ClaimBody {
@@ -247,16 +254,4 @@ function book(
   const entity = { type: 'workload', workload: '', id: '', arrival: rank.arrival, definition, endsAt } as const;
   tentative.reserve(bookingOf(placed, entity.workload, tentative.fleet.time), entity);
   return { type: 'claim', placements: [...placed.placements] };
-}
-
-/** A tenant learns nothing from it of the priorities that others run at. */
-function withPreemptionRemark(reason: Reason, { rank, definition }: Needs, fleet: Fleet): Reason {
-  const isRelevant = definition.tenant !== undefined || fleet.hasPreemptibleBelow(rank.priority);
-  if (reason.code !== 'no-capacity' || !isRelevant) return reason;
-  const what = rank.guarantor === undefined ? 'lower priorities' : 'what other tenants borrow, or lower priorities,';
-  const protectedWork = fleet.tenants.set.size > 0 ? "; work within another tenant's quota is never evicted" : '';
-  const remark = fleet.policy.preemption
-    ? `evicting ${what} would not make it fit${protectedWork}`
-    : 'the policy has preemption off';
-  return { ...reason, message: `${reason.message}; ${remark}` };
 }

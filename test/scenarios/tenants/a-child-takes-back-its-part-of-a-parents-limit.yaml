@@ -1,0 +1,13 @@
+- {type: provider.inventory, provider: h1, inventory: {GPU: 32}}
+- {type: tenant.set, tenant: lab, limit: {GPU: 16}}
+- {type: tenant.set, tenant: red, parent: lab, quota: {GPU: 8}}
+- {type: tenant.set, tenant: blue, parent: lab, quota: {GPU: 8}}
+- {type: boot, workload: high, tenant: red, resources: {GPU: 4}, count: 3, priority: 9}
+- {type: boot, workload: low, tenant: red, resources: {GPU: 4}, priority: 5}
+- {type: boot, workload: a, tenant: blue, resources: {GPU: 4}, expect: {evicts: [{workload: low}]}}
+- {type: boot, workload: b, tenant: blue, resources: {GPU: 8}, wait: true, expect: {reason: {code: over-quota}}}
+- {type: release, workload: a}
+- {type: sim.expect, hosts: {b: [h1], high: [h1, h1], low: []}}
+# What was preempted needs room in the limit again.
+- {type: tenant.set, tenant: lab, limit: {GPU: 20}}
+- {type: sim.expect, hosts: {b: [h1], high: [h1, h1, h1], low: []}}
