@@ -209,9 +209,13 @@ describeInBrowser('the dashboard', () => {
     await expectText(card(page, 'Map')).toContain('No host has reported yet');
     await page.getByRole('button', { name: 'Sign out' }).click();
     await submit(main, 'Sign in', { Token: tenant });
-    await expectText(main).toContain('Not allowed');
-    await goTo(page, 'Workloads');
     await expectText(main).toContain('Nothing has been booted yet');
+    await expectText(page.getByRole('navigation', { name: 'Sections' })).not.toMatch(/Fleet|Providers|Policy/);
+    await goTo(page, 'Tenants');
+    await expectText(main).toContain('Yours has no settings');
+    expect(await page.getByRole('button', { name: 'New tenant' }).count()).toBe(0);
+    await page.goto(`${cell.url}/#policy`);
+    await expectText(main).toContain('Not allowed');
   });
 
   test('it marks its data as stale during a gateway outage, and recovers afterwards', async () => {

@@ -24,13 +24,28 @@ describeInBrowser("the dashboard's tenants", () => {
     ]);
     await expectText(card(page, 'Use')).toMatch(/VCPU 150% 3 of 2 .* VCPU 3 2 3 1 1/);
     await goTo(page, 'Tenants');
-    await expectText(page.getByRole('row').last()).toMatch(/<b>ml .* 3 VCPU VCPU 150% 1 VCPU 3 VCPU 1 VCPU/);
+    await expectText(page.getByRole('row').last()).toMatch(/<b>ml .* 3 VCPU 2 VCPU VCPU 150% 1 VCPU 3 VCPU 1 VCPU/);
     await page.getByRole('link', { name: '<b>ml' }).click();
     await submitDialog(page, 'Change', { Limit: '' });
     await expectText(card(page, 'Summary')).toContain('2 placed');
     expect(await cell.get('/v1/tenants')).toMatchObject({ items: [{ weight: 0.5, quota: { VCPU: 2 } }] });
     await submitDialog(page, 'Delete');
     await expectText(page.getByRole('dialog').or(card(page, 'Summary'))).toContain('not set');
+  });
+
+  test('tenants are listed as a tree in whole GPUs, and each links to its children and its history', async () => {
+    const cell = await emptyCell();
+    await cell.post([
+      { type: 'tenant.set', tenant: 'team', quota: { GPU_MILLI: 8000 } },
+      { type: 'tenant.set', tenant: 'other' },
+      { type: 'tenant.set', tenant: 'ml', parent: 'team' },
+    ]);
+    const page = await visit(`${cell.url}/#tenants`);
+    await expectText(page.getByRole('table')).toMatch(/other .* team .*8 GPUs .*└\sml team/);
+    await page.getByRole('link', { name: 'team' }).first().click();
+    await expectText(card(page, 'Summary')).toMatch(/children ml weight/i);
+    await page.getByRole('main').getByRole('link', { name: 'History' }).click();
+    await expectText(page.getByRole('row').last()).toMatch(/tenant.set team/);
   });
 
   test("links and actions keep two tenants' workloads of one name apart", async () => {
@@ -62,6 +77,6 @@ describeInBrowser("the dashboard's tenants", () => {
       startAt: '2100-01-01T00:00:00.000Z',
     });
     await goTo(page, 'Waiting');
-    await expectText(page.getByRole('row').last()).toMatch(/1 Jan 2100, 09:00:00 booked Room is held on h1/);
+    await expectText(page.getByRole('row').last()).toMatch(/#0 .*1 Jan 2100, 09:00:00 booked Room is held on h1/);
   });
 });

@@ -12,6 +12,9 @@ it('audits the data folder of an embedded cell while it runs, and fails once the
   await cell.post([{ ...HOST, provider }, BOOT, { ...HOST, provider, inventory: { VCPU: 2 } }]);
   const healthy = await berth(['audit'], { env });
   expect(healthy.stdout).toMatch(/^flagged +capacity: h\\u202e1 has given out 3 VCPU of 2$/m);
+  expect(healthy.stdout).toMatch(
+    /the state after commit \d+ was checked\ncommits +\d+ could not be judged one by one, as/,
+  );
   expect(healthy).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/0 violations, 1 flagged$/) });
 
   await cell.stop();

@@ -1,6 +1,6 @@
 import type { HistoryEvent, Result } from '@berth/api';
 import { expect, test } from 'vitest';
-import { berth, folderWith, HOST, parseLines, up } from './berth.fixture.ts';
+import { berth, emptyCell, folderWith, HOST, parseLines, up } from './berth.fixture.ts';
 
 const boot = (workload: string) => ({ type: 'boot', workload, tenant: '=acme', resources: { VCPU: 1 } });
 
@@ -18,7 +18,7 @@ test('after kill -9, the history and usage of an embedded cell agree with its le
 
   const { url, get } = await up(variables);
   const run = async (...words: string[]) =>
-    (await berth(words, { env: { BERTH_URL: url, TZ: 'UTC' } })).stdout as string;
+    (await berth(words, { env: { BERTH_URL: url, TZ: 'Asia/Tokyo' } })).stdout as string;
   const events = parseLines(await run('history', '--provider', 'h1', '--from', '1h', '--json')) as HistoryEvent[];
   const running = events.filter(({ type, workload }) => type === 'placed' && workload !== 'web');
   const { items } = await get('/v1/workloads?limit=1000');
@@ -29,8 +29,18 @@ test('after kill -9, the history and usage of an embedded cell agree with its le
   const hours = running.reduce((sum, { time }) => sum + to - Date.parse(time), webMs) / 3_600_000;
   const end = new Date(to).toISOString();
   expect(await run('usage', '--from', 'yesterday', '--to', end, '--csv')).toContain(`\r\n'=acme,VCPU,${hours},`);
-  expect(await run('usage')).toMatch(/^Resource-hours from .* to .*\nTENANT +CLASS +HOURS\n=acme +VCPU +\d+\.\d{3}$/);
+  expect(await run('usage')).toMatch(/^Resource-hours from .* to .*\nTENANT +CLASS +HOURS\n=acme +cpus +\d+\.\d{3}$/);
   expect((await run('history', 'web', '--last', '1')).split('\n')[1]).toBe(
-    `${released.time.slice(0, 19).replace('T', ' ')}  released  web  =acme   operator  #0 on h1`,
+    `${released.time.slice(0, 19)}Z  released  web  =acme   operator  #0 on h1`,
   );
+});
+
+test('the table of usage counts whole GPUs and gigabytes', async () => {
+  const { run, post } = await emptyCell();
+  const resources = { MEMORY_MB: 1024e6, GPU_MILLI: 1000e6 };
+  await post({ ...HOST, inventory: resources });
+  const placed: Result = await post({ ...boot('big'), resources });
+  const released: Result = await post({ type: 'release', workload: 'big' });
+  const hours = ((Date.parse(released.time) - Date.parse(placed.time)) / 3.6).toFixed(3);
+  expect((await run('usage')).stdout).toMatch(new RegExp(`gpus +${hours}\\n=acme +memory \\(G\\) +${hours}$`));
 });

@@ -16,15 +16,17 @@ test('tenants are set with sizes, listed under their parents, changed and delete
     quota: { VCPU: 2, MEMORY_MB: 16_384 },
     limit: { GPU_MILLI: 1500, DISK_GB: 9 },
   });
+  expect(rowsOf((await run('tenants ml')).stdout).join('\n')).toMatch(/memory 0 16G -\n *disk 0 - 9G\n *gpus 0 - 1\.5/);
   await run('tenants set ml --unset limit,quota.memory');
   await post([
     { ...BOOT, tenant: 'ml' },
     { ...BOOT, workload: 'more', count: 2, tenant: 'ml', wait: true },
   ]);
   expect(rowsOf((await run('tenants')).stdout).map((row) => row.replace(/ [\d.]+%/, ''))).toEqual([
-    'TENANT WEIGHT SHARE CLASS USED QUOTA LIMIT BORROWED WAITING',
-    'team 1 VCPU 3 - 8 - 6',
-    '  ml 2 VCPU 3 2 - 1 6',
+    'TENANT WEIGHT SHARE* CLASS USED QUOTA LIMIT BORROWED WAITING',
+    'team 1 cpus 3 - 8 - 6',
+    '  ml 2 cpus 3 2 - 1 6',
+    expect.stringMatching(/^\* .*half present and half recent use, over its weight$/),
   ]);
   expect((await run('tenants ml')).stdout).toMatch(/Parent +team.*1 placed, 2 waiting/s);
   const cases: Array<[string, number, RegExp]> = [
@@ -34,6 +36,10 @@ test('tenants are set with sizes, listed under their parents, changed and delete
     ['tenants nobody', 3, /no tenant "nobody"/],
     ['tenants set ml --quota memory=16', 2, /with its unit/],
     ['tenants set ml --quota cpus=1 --unset quota', 2, /either --quota or --unset quota/],
+    ['tenants set ml --limit gpus=-1', 2, /a number from 0/],
+    ['workloads ml/web', 3, /berth history NAME.*NAME --tenant TENANT/],
+    ['history ml/web', 0, /no such event.*NAME --tenant TENANT/],
+    ['update ml/web --count 2', 3, /NAME --tenant TENANT/],
     ['tenants delete ml', 0, /workloads of ml stay/],
   ];
   for (const [line, status, text] of cases) {
@@ -43,12 +49,20 @@ test('tenants are set with sizes, listed under their parents, changed and delete
   expect(parseLines((await run('tenants --search ml --json')).stdout)).toMatchObject([{ tenant: 'ml', set: false }]);
 });
 
+test('the class GPU gets a hint at gpus, unless the fleet has it', async () => {
+  const { run, post } = await emptyCell();
+  await post({ ...HOST, inventory: { GPU_MILLI: 8000 } });
+  expect((await run('tenants set ml --quota gpu=8')).stderr).toContain('--quota gpus=8 --unset quota.GPU');
+  await post({ ...HOST, provider: 'h2', inventory: { GPU: 8 } });
+  expect((await run('tenants set ml --limit GPU=8')).stderr).toBe('');
+});
+
 test("--tenant picks one of two tenants' workloads of one name, and a drain moves both", async () => {
   const { run, get, post } = await emptyCell();
   const small = { ...BOOT, resources: { VCPU: 1 } };
   await post([HOST, { ...small, tenant: 'a' }, { ...small, tenant: 'b' }, { ...HOST, provider: 'h2' }]);
-  for (const line of ['workloads web', 'release web']) expect(await run(line), line).toMatchObject({ exitCode: 3 });
-  expect((await run('explain web')).stderr).toContain('Add --tenant');
+  for (const line of ['workloads web', 'release web', 'explain web'])
+    expect(await run(line), line).toMatchObject({ exitCode: 3, stderr: expect.stringContaining('Add --tenant') });
   expect((await run('drain h1 --confirm')).stdout).toMatch(
     /running +web #0 \(tenant a\) on h2.*running +web #0 \(tenant b\) on h2/s,
   );

@@ -5,7 +5,7 @@ import { BERTH_COMMAND } from '../../deploy/local/service-process.ts';
 import { emptyCell } from './berth.fixture.ts';
 
 /** Masks the time of day, and the commit number, which depends on how reports were batched. */
-const withoutVolatileParts = (text: string) => text.replace(/^\d\d:\d\d:\d\d|at commit \d+/gm, '…').trimEnd();
+const withoutVolatileParts = (text: string) => text.replace(/^[\d-]+T[\d:]+Z|at commit \d+/gm, '…').trimEnd();
 
 async function consoleStepsIn(page: string) {
   const text = await readFile(new URL(page, import.meta.url), 'utf8');

@@ -25,6 +25,7 @@ async function cellAfter(...messages: object[]) {
     cluster,
     url,
     listOf,
+    historyOf: async (workload: string) => (await call(`/v1/history?workload=${workload}`, as('operator'))).body.items,
     /** The results and notifications so far. */
     told: [...results, ...cluster.takeNotifications()],
     workloadsOn: async (name: string) => (await listOf(name)).assignments.map(({ workload }) => workload),
@@ -96,6 +97,14 @@ describe.for(Object.entries(CASES))('%s', ([, [workload, messages]]) => {
     ]);
     await cell.cluster.advance(0);
     expect(placesOnH2(cell.cluster.takeNotifications())).toEqual([{ startsAfter: undefined }]);
+  });
+
+  test('is in the history once, although its owner is told twice', async () => {
+    const { historyOf, report } = await cellAfter(...messages);
+    const before = await historyOf(workload);
+    await report(STOPPED);
+    expect(before).not.toEqual([]);
+    expect(await historyOf(workload)).toEqual(before);
   });
 });
 

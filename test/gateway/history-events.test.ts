@@ -43,7 +43,9 @@ test("a booking is in its host's history, also when it is booked elsewhere", asy
   await send({ type: 'provider.set', provider: 'h1', status: 'fenced' });
   await cluster.advance(5);
   expect(await story('workload=show&provider=h1')).toEqual([expect.stringMatching(/^booked #0 on h1; boot: /)]);
-  expect(await story('workload=show&provider=h2')).toEqual(['booked #0 on h2']);
+  expect(await story('workload=show&provider=h2')).toEqual([
+    'booked #0 on h2; booked again, in place of the room it lost',
+  ]);
 });
 
 test('the end of a gang names the instance that failed', async () => {
@@ -85,4 +87,27 @@ test('pages of the newest events repeat none while more arrive in the same milli
   const events: HistoryEvent[] = [...first.items, ...second.items];
   expect(events.map(({ workload }) => workload)).toEqual(['d', 'c', 'b', 'a']);
   expect((await call(query)).body.items[0]).toMatchObject({ workload: 'e', time: events[0]?.time });
+});
+
+test("a boot's size includes its parts", async () => {
+  const { send, story } = await startCell('h1');
+  const parts = [{ count: 8, resources: { GPU_MILLI: 1000 } }];
+  await send({ type: 'boot', workload: 'only', parts }, whole('both', { parts }));
+  expect(await story('workload=only')).toEqual([expect.stringContaining('resources {"GPU_MILLI":8000}')]);
+  expect(await story('workload=both')).toEqual([expect.stringContaining('resources {"GPU_MILLI":8000,"VCPU":8}')]);
+});
+
+test("a drain's move names who ordered the drain", async () => {
+  const { send, call, cluster } = await startCell('h1');
+  await send(boot('web'), host('h2'));
+  await cluster.sendOne({ type: 'provider.set', provider: 'h1', status: 'draining', by: 'alice' });
+  await cluster.advance(5);
+  const { items } = (await call('/v1/history?workload=web')).body;
+  expect(items.at(-1)).toMatchObject({ type: 'moving', by: 'alice', cause: { type: 'drain' } });
+});
+
+test("a booking's other hosts leave out its own", async () => {
+  const { send, call, cluster } = await startCell('h1', 'h2');
+  await send(whole('show', { startAt: new Date(cluster.clock.now() + 100_000).toISOString(), durationSeconds: 50 }));
+  expect((await call('/v1/workloads/show/explanation')).body.alternatives).toMatchObject([{ host: 'h2' }]);
 });

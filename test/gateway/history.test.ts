@@ -42,7 +42,7 @@ test('it tells who asked, which workload evicted it, which drain moved it and ho
     'started train by agent',
     'evicted train',
     'placed train',
-    'moving train',
+    'moving train by alice',
     'moved train by agent',
     'finished train by agent',
   ]);
@@ -61,7 +61,7 @@ test('it tells who asked, which workload evicted it, which drain moved it and ho
   ]);
   expect(story(await as('alice').get('history?provider=h1')).slice(-4)).toEqual([
     'provider.set h1 by alice',
-    'moving train',
+    'moving train by alice',
     'moved train by agent',
     'provider.drained h1',
   ]);

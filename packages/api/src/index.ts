@@ -8,6 +8,7 @@ export * from './http/history-text.ts';
 export * from './http/queries.ts';
 export * from './http/summaries.ts';
 export * from './http/tenant-documents.ts';
+export * from './http/tenant-text.ts';
 export * from './http/usage-csv.ts';
 export * from './messages/commands.ts';
 export * from './messages/definition.ts';

@@ -25,6 +25,7 @@ export function describeHistoryEvent(event: HistoryEvent): string {
   const isAsked = request !== undefined && request !== type && (fields.length > 0 || type === 'refused');
   return [
     formatList([...where, ...unplaced.map((number) => `#${number}`)]),
+    type === 'booked' && request === undefined && places.length > 0 && 'booked again, in place of the room it lost',
     cause && CAUSES[cause.type](cause),
     victims.length > 0 && `evicts ${formatList(victims)}`,
     type === 'started' && request === undefined && 'assumed, as no report came',

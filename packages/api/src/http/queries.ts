@@ -34,7 +34,7 @@ export type WorkloadFilters = z.output<typeof workloadFilters>;
 export const waitingFilters = workloadFilters.omit({ status: true, host: true });
 export type WaitingFilters = z.output<typeof waitingFilters>;
 
-export const tenantFilters = z.object({ search }).partial();
+export const tenantFilters = z.object({ parent: name.describe('The tenant directly above it.'), search }).partial();
 
 export type TenantFilters = z.output<typeof tenantFilters>;
 

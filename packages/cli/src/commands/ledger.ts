@@ -8,6 +8,7 @@ import type { Settings } from '@berth/base/settings';
 import { readBackupFile, restoreSnapshot, type Snapshot, takeSnapshot, writeBackupFile } from '@berth/state/backup';
 import { type Log, MemoryLog, openLedgerStore, snapshotLedgerStore } from '@berth/transport';
 import { cellFolderOf, isClusterConfigured, openClusterBackend, openKafkaLog } from '@berth/transport/connect';
+import { shortTime } from '../output/result-lines.ts';
 import { type JsonOption, show, styled } from '../output/terminal.ts';
 
 export async function auditCell(options: JsonOption, settings: Settings): Promise<void> {
@@ -25,10 +26,16 @@ export async function auditCell(options: JsonOption, settings: Settings): Promis
 
 function reportLines({ sequence, judged, providers, instances, view, violations, flags }: AuditReport): string[] {
   const describe = ({ rule, message }: Finding): string => `${rule}: ${escapeUnprintable(message)}`;
+  const commits =
+    judged === 0 && sequence > 0
+      ? `the state after commit ${sequence} was checked`
+      : `${judged} of ${formatCount(sequence, 'commit')} judged`;
+  const whyNot = 'as the ledger keeps only the latest record of each entity';
   return [
     ...violations.map((each) => `${styled('red', 'violation')}  commit ${each.sequence}  ${describe(each)}`),
     ...flags.map((each) => `${styled('yellow', 'flagged')}    ${describe(each)}`),
-    `ledger     ${formatCount(providers, 'provider')} and ${formatCount(instances, 'instance')}; ${judged} of ${formatCount(sequence, 'commit')} judged`,
+    `ledger     ${formatCount(providers, 'provider')} and ${formatCount(instances, 'instance')}; ${commits}`,
+    ...(judged < sequence ? [`commits    ${sequence - judged} could not be judged one by one, ${whyNot}`] : []),
     `view       ${'skipped' in view ? `not compared: ${escapeUnprintable(view.skipped)}` : `compared up to commit ${view.sequence}`}`,
     `${formatCount(violations.length, 'violation')}, ${flags.length} flagged`,
   ];
@@ -75,7 +82,7 @@ async function readEmbeddedLog(settings: Settings, { clock }: Context): Promise<
 function showSnapshot({ entities, commit }: Snapshot, options: JsonOption, verb: string, direction: string): void {
   const count = (wanted: string): number => entities.filter(({ type }) => type === wanted).length;
   const [providers, workloads, time] = [count('provider'), count('workload'), new Date(commit.time).toISOString()];
-  const contents = `${formatCount(providers, 'provider')} and ${formatCount(workloads, 'workload')}, as of ${time}`;
+  const contents = `${formatCount(providers, 'provider')} and ${formatCount(workloads, 'workload')}, as of ${shortTime(time)}`;
   show({ providers, workloads, time }, options, () => [escapeUnprintable(`${verb} ${contents}, ${direction}`)]);
 }
 

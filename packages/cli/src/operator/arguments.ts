@@ -3,6 +3,7 @@ import { sumOf } from '@berth/base';
 import { InvalidArgumentError, Option } from 'commander';
 import { SIZE_UNITS, SIZED_CLASSES } from '../output/amounts.ts';
 
+const DECIMAL = /^\d*\.?\d+$/;
 const SIZE = /^(\d+(?:\.\d+)?) ?([MGTP])(?:i?B|i)?$/i;
 const DURATION = /^(?:\d+(?:\.\d+)?|(?:\d+(?:\.\d+)?[smhdw] ?)+)$/i;
 const DURATION_PART = /([\d.]+)([smhdw]?)/gi;
@@ -31,8 +32,13 @@ export function parseAmount(text: string): number {
   throw new InvalidArgumentError('It must be a whole number from 0.');
 }
 
+export function parseDecimal(text: string): number {
+  if (DECIMAL.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a number from 0.');
+}
+
 export function parsePositive(text: string): number {
-  if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text);
+  if (DECIMAL.test(text) && Number(text) > 0) return Number(text);
   throw new InvalidArgumentError('It must be a number above 0.');
 }
 

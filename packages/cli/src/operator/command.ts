@@ -11,12 +11,19 @@ import { clearProgress, failWith, type JsonOption, printError } from '../output/
 const RETRIES = 2;
 
 export const NOT_FOUND_ADVICE = {
-  'unknown-workload': '"berth workloads" lists the workloads.',
+  'unknown-workload': '"berth workloads" lists the workloads, and "berth history NAME" tells of one that is gone.',
   'unknown-instance': '"berth workloads NAME" lists its instances.',
   'unknown-provider': '"berth providers" lists the providers.',
   'unknown-aggregate': '"berth aggregate" lists the aggregates.',
   'unknown-tenant': '"berth tenants" lists the tenants, and "berth tenants set" makes one.',
 };
+
+export const AMBIGUOUS_NAME_ADVICE = 'Add --tenant. "berth workloads --search NAME" shows who has the name.';
+
+/** The history writes a workload as TENANT/NAME, which no command reads. `sought` has the name that was not found. */
+export function withTenantAdvice(advice: string, sought = ''): string {
+  return sought.includes('/') ? `${advice} For TENANT/NAME, write NAME --tenant TENANT.` : advice;
+}
 
 /** The command line is invalid. Nothing has been sent. */
 export class BadInput extends Error {}
@@ -102,9 +109,10 @@ function classifyError(error: BerthError | BadInput): { status: number; advice?:
   }
   if (error.status === 401 || error.status === 403)
     return { status: EXIT.failed, advice: `Give a token that allows it in ${settingLabel('token')}.` };
-  if (error.status === 409)
-    return { status: EXIT.refused, advice: 'Add --tenant. "berth workloads --search NAME" shows who has the name.' };
+  if (error.status === 409) return { status: EXIT.refused, advice: AMBIGUOUS_NAME_ADVICE };
   if (error.status !== 404) return { status: EXIT.badInput };
+  if (error.code === 'unknown-workload')
+    return { status: EXIT.refused, advice: withTenantAdvice(NOT_FOUND_ADVICE[error.code], error.message) };
   if (error.code.startsWith('unknown-'))
     return { status: EXIT.refused, advice: NOT_FOUND_ADVICE[error.code as keyof typeof NOT_FOUND_ADVICE] };
   return { status: EXIT.failed, advice: `Check ${settingLabel('url')}: it is a gateway's address, without /v1.` };

@@ -1,4 +1,4 @@
-import type { Definition, Resources } from '@berth/api';
+import { type Definition, MILLI_PER_GPU, type Resources } from '@berth/api';
 import { InvalidArgumentError, Option } from 'commander';
 import {
   listOf,
@@ -14,8 +14,6 @@ import {
 } from './arguments.ts';
 import { BadInput, type OperatorCommand } from './command.ts';
 import { parseFutureTime } from './times.ts';
-
-export const MILLI_PER_GPU = 1000;
 
 export interface ResourceOptions {
   readonly cpus?: number;

@@ -2,24 +2,30 @@ import {
   describeHistoryEvent,
   type HistoryEvent,
   type HistoryFilters,
+  MILLI_PER_GPU,
   type UsageDocument,
   type UsageFilters,
   usageCsv,
 } from '@berth/api';
 import type { Berth } from '@berth/client/library';
 import { type Command, Option } from 'commander';
-import { statusCell } from '../output/result-lines.ts';
+import { flagNameOf, SIZE_UNITS } from '../output/amounts.ts';
+import { shortTime, statusCell } from '../output/result-lines.ts';
 import { table } from '../output/table.ts';
 import { type JsonOption, printError, show } from '../output/terminal.ts';
 import { parseName, parsePositive } from './arguments.ts';
-import { addCommand, BadInput, type OperatorCommand, ownOptions } from './command.ts';
+import { addCommand, BadInput, type OperatorCommand, ownOptions, withTenantAdvice } from './command.ts';
 import { showList } from './output.ts';
 import { parsePastTime } from './times.ts';
 
 /** Without `--from`, a busy cell's history would be millions of lines. */
 const DEFAULT_LAST = 500;
-/** Swedish dates are written as in ISO 8601, which `--from` reads. */
-const LOCAL_TIME = 'sv-SE';
+/** The classes whose hours are shown in another unit, or whose flag's name has none. */
+const USAGE_UNITS = new Map([
+  ['MEMORY_MB', { title: 'memory (G)', size: SIZE_UNITS.G }],
+  ['DISK_GB', { title: 'disk (G)', size: 1 }],
+  ['GPU_MILLI', { title: 'gpus', size: MILLI_PER_GPU }],
+]);
 
 type HistoryOptions = JsonOption & HistoryFilters & { readonly last?: number };
 
@@ -36,7 +42,7 @@ export function addHistory(program: Command): void {
       if (workload !== (named ?? workload)) throw new BadInput('Name one workload.');
       const filters = { ...others, workload };
       const events = last === undefined ? berth.history(filters) : latest(berth, filters, last);
-      await showList(events, options, historyTable, 'The history has no such event.');
+      await showList(events, options, historyTable, withTenantAdvice('The history has no such event.', workload));
     });
 }
 
@@ -81,11 +87,10 @@ async function* latest(berth: Berth, filters: HistoryFilters, count: number): As
 }
 
 function historyTable(events: readonly HistoryEvent[]): string[] {
-  const format = localTimeFormat();
   return table(
     ['TIME', 'EVENT', 'OF', 'TENANT', 'BY', 'DETAILS'],
     events.map((event) => [
-      format(event.time),
+      shortTime(event.time),
       statusCell(event.type),
       event.workload ?? event.provider ?? event.aggregate,
       event.tenant,
@@ -96,16 +101,14 @@ function historyTable(events: readonly HistoryEvent[]): string[] {
 }
 
 function usageLines({ from, to, items }: UsageDocument): string[] {
-  const format = localTimeFormat();
-  const period = `from ${format(from)} to ${format(to)}`;
+  const period = `from ${shortTime(from)} to ${shortTime(to)}`;
   if (items.length === 0) return [`No use is recorded ${period}.`];
-  const hours = items.map((item) => item.hours.toFixed(3));
+  const hours = items.map((item) => (item.hours / (USAGE_UNITS.get(item.class)?.size ?? 1)).toFixed(3));
   const width = hours.reduce((widest, text) => Math.max(widest, text.length), 'HOURS'.length);
-  const rows = items.map((item, index) => [item.tenant ?? '-', item.class, hours[index]?.padStart(width)]);
+  const rows = items.map((item, index) => [
+    item.tenant ?? '-',
+    USAGE_UNITS.get(item.class)?.title ?? flagNameOf(item.class),
+    hours[index]?.padStart(width),
+  ]);
   return [`Resource-hours ${period}`, ...table(['TENANT', 'CLASS', 'HOURS'.padStart(width)], rows)];
-}
-
-function localTimeFormat(): (time: string) => string {
-  const { format } = new Intl.DateTimeFormat(LOCAL_TIME, { dateStyle: 'short', timeStyle: 'medium' });
-  return (time) => format(new Date(time));
 }

@@ -2,7 +2,7 @@ import { formatCount, type ReasonCode, type Result } from '@berth/api';
 import { EXIT, stdoutClosed } from '@berth/base/program';
 import { resultLines } from '../output/result-lines.ts';
 import { type JsonOption, printError, printJson, printLines, show, showProgress } from '../output/terminal.ts';
-import { NOT_FOUND_ADVICE } from './command.ts';
+import { AMBIGUOUS_NAME_ADVICE, NOT_FOUND_ADVICE, withTenantAdvice } from './command.ts';
 
 /** Suggested next steps, by the reason code of a refusal or by the status of any other result. */
 export type Advice = Partial<Record<ReasonCode | Result['status'], string>>;
@@ -29,8 +29,13 @@ export function showResult(result: Result, options: JsonOption, advice: Advice =
   const { status, reason, dryRun } = result;
   show(result, options, resultLines);
   const key = status === 'refused' && reason ? reason.code : status;
-  if (!dryRun || status === 'refused') advise({ ...ADVICE, ...advice }[key], options);
+  if (!dryRun || status === 'refused') advise(adviceOnName(result) ?? { ...ADVICE, ...advice }[key], options);
   process.exitCode ||= EXIT_BY_STATUS[status];
+}
+
+function adviceOnName({ workload, reason }: Result): string | undefined {
+  if (reason?.code === 'unknown-workload') return withTenantAdvice(NOT_FOUND_ADVICE[reason.code], workload);
+  return reason?.message.startsWith('several tenants have a workload') ? AMBIGUOUS_NAME_ADVICE : undefined;
 }
 
 export function advise(text: string | undefined, { json }: JsonOption): void {

@@ -1,6 +1,7 @@
 import {
   type CommandOf,
   LIMITS,
+  MILLI_PER_GPU,
   type ProviderFilters,
   type ProviderStatus,
   providerStatus,
@@ -12,13 +13,7 @@ import { detailsLines, providerTable } from '../output/provider-lines.ts';
 import { type JsonOption, show } from '../output/terminal.ts';
 import { parseAmount, parseName, parseNamesOrNone, repeated } from './arguments.ts';
 import { addCommand, addDefaultCommand, BadInput, ownOptions } from './command.ts';
-import {
-  addResourceOptions,
-  type DefinitionOptions,
-  MILLI_PER_GPU,
-  resourcesOf,
-  topologyOf,
-} from './definition-flags.ts';
+import { addResourceOptions, type DefinitionOptions, resourcesOf, topologyOf } from './definition-flags.ts';
 import { showList, showResult } from './output.ts';
 
 const STATUS_COMMANDS: ReadonlyArray<[verb: string, ProviderStatus, summary: string]> = [

@@ -2,7 +2,7 @@ import { definitionOf } from '@berth/api';
 import { type Command, Option } from 'commander';
 import type { JsonOption } from '../output/terminal.ts';
 import { listOf, parseAmount, parseInteger, parseName, parseSeconds, parseSpec, tenantOption } from './arguments.ts';
-import { addCommand, BadInput, type OperatorCommand } from './command.ts';
+import { addCommand, BadInput, type OperatorCommand, withTenantAdvice } from './command.ts';
 import { type ConfirmOption, confirmOption, showMoves } from './confirm.ts';
 import {
   addDefinitionOptions,
@@ -61,7 +61,10 @@ export function addRelease(program: Command): void {
       const result = await berth.release({ workload, tenant, instances, id, dryRun });
       showResult(result, options);
       if (result.status === 'released' && !result.repeat && !result.instances?.length)
-        advise('There was nothing to release. "berth workloads" lists what there is.', options);
+        advise(
+          withTenantAdvice('There was nothing to release. "berth workloads" lists what there is.', workload),
+          options,
+        );
     });
 }
 

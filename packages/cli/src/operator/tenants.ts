@@ -1,15 +1,22 @@
+import { MILLI_PER_GPU } from '@berth/api';
 import type { Berth } from '@berth/client/library';
 import { type Command, InvalidArgumentError } from 'commander';
-import { SIZED_CLASSES } from '../output/amounts.ts';
+import { CLASSES_BY_FLAG, SIZED_CLASSES } from '../output/amounts.ts';
 import { tenantLines, tenantTable } from '../output/tenant-lines.ts';
 import { type JsonOption, show } from '../output/terminal.ts';
-import { listOf, type Pair, pairOf, parseAmount, parseName, parsePositive, sizeParserFor } from './arguments.ts';
+import {
+  listOf,
+  type Pair,
+  pairOf,
+  parseAmount,
+  parseDecimal,
+  parseName,
+  parsePositive,
+  sizeParserFor,
+} from './arguments.ts';
 import { addCommand, addDefaultCommand, BadInput } from './command.ts';
-import { MILLI_PER_GPU } from './definition-flags.ts';
-import { showList, showResult } from './output.ts';
+import { advise, showList, showResult } from './output.ts';
 
-/** The names of the flags that give these classes in a boot. */
-const CLASS_NAMES = new Map(Object.entries({ cpus: 'VCPU', memory: 'MEMORY_MB', disk: 'DISK_GB', gpus: 'GPU_MILLI' }));
 const SETTING = /^(?:(parent|weight|quota|limit)|(quota|limit)\.(.+))$/;
 
 type Setting = readonly [field: string, resourceClass?: string];
@@ -78,18 +85,34 @@ async function setTenant(berth: Berth, tenant: string, options: SetOptions): Pro
   if (both) throw new BadInput(`Give either --${both} or --unset ${both}.`);
   const removals = Object.fromEntries(removed.map((field) => [field, null]));
   showResult(await berth.command({ type: 'tenant.set', tenant, ...changes, ...removals }), options);
+  await adviseOnGpuClass(berth, options);
+}
+
+/** `GPU` is a valid class, but one that a fleet seldom has. */
+async function adviseOnGpuClass(berth: Berth, options: SetOptions): Promise<void> {
+  const mistaken = (['quota', 'limit'] as const).flatMap((bound) =>
+    (options[bound] ?? []).filter(([name]) => /^GPUS?$/.test(name)).map(([name, amount]) => ({ bound, name, amount })),
+  );
+  if (mistaken.length === 0 || options.json) return;
+  const { resources } = await berth.status();
+  for (const { bound, name, amount } of mistaken)
+    if (resources.GPU_MILLI && !resources[name])
+      advise(
+        `The fleet has no class ${name}. For GPUs, use --${bound} gpus=${amount} --unset ${bound}.${name}.`,
+        options,
+      );
 }
 
 function classNamed(name: string): string {
-  return CLASS_NAMES.get(name) ?? name.toUpperCase();
+  return CLASSES_BY_FLAG.get(name) ?? name.toUpperCase();
 }
 
 /** `memory`, `disk` and `gpus` are read as those flags are. A class by its own name also takes a plain number. */
 function parseClassAmount(text: string): Pair<number> {
   const [name, amount] = pairOf(String)(text);
   const resourceClass = classNamed(name);
-  if (name === 'gpus') return [resourceClass, amount === '0' ? 0 : Math.round(parsePositive(amount) * MILLI_PER_GPU)];
-  const isSize = Object.hasOwn(SIZED_CLASSES, resourceClass) && (CLASS_NAMES.has(name) || /\D/.test(amount));
+  if (name === 'gpus') return [resourceClass, Math.round(parseDecimal(amount) * MILLI_PER_GPU)];
+  const isSize = Object.hasOwn(SIZED_CLASSES, resourceClass) && (CLASSES_BY_FLAG.has(name) || /\D/.test(amount));
   return [resourceClass, (isSize ? sizeParserFor(resourceClass as keyof typeof SIZED_CLASSES) : parseAmount)(amount)];
 }
 

@@ -9,7 +9,7 @@ import {
   type Topic,
 } from '@berth/api';
 import { escapeUnprintable } from '@berth/base/program';
-import { resultLines } from './result-lines.ts';
+import { resultLines, shortTime } from './result-lines.ts';
 import { styled } from './terminal.ts';
 
 const MAX_TEXT_LENGTH = 300;
@@ -19,7 +19,7 @@ const HIDDEN_FIELDS = ['type', 'v', 'id'];
 /** Formats one record for `berth watch`, with the time it was seen and, if several are watched, its topic. */
 export function eventLines(event: EventDocument, seenAt: Date, watched: readonly Topic[]): string[] {
   const width = Math.max(...watched.map((topic) => topic.length));
-  const margin = `${seenAt.toTimeString().slice(0, 8)}  ${watched.length > 1 ? `${event.topic.padEnd(width)}  ` : ''}`;
+  const margin = `${shortTime(seenAt.toISOString())}  ${watched.length > 1 ? `${event.topic.padEnd(width)}  ` : ''}`;
   return bodyOf(event).map((line, index) => (index === 0 ? styled('dim', margin) : ' '.repeat(margin.length)) + line);
 }
 

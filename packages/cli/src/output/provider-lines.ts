@@ -8,7 +8,7 @@ import {
   type Usage,
 } from '@berth/api';
 import { describeAllocations, formatAmount, percent, usageCell } from './amounts.ts';
-import { describeAwaitedStops, instanceLabel, statusCell, statusLine } from './result-lines.ts';
+import { describeAwaitedStops, instanceLabel, shortTime, statusCell, statusLine } from './result-lines.ts';
 import { labelledValues, section, type TableCell, type TableRow, table } from './table.ts';
 
 const COLUMNS = { VCPU: 'CPUS', MEMORY_MB: 'MEMORY', DISK_GB: 'DISK' };
@@ -85,8 +85,8 @@ function rootFieldsOf(document: ProviderDocument): Parameters<typeof labelledVal
       .map(([level, domain]) => `${level} ${domain}`)
       .join(', '),
     Cleaning: cleaning && 'awaited; "berth providers cleaned" reports it',
-    Flapping: flappingUntil && `a last choice until ${flappingUntil}`,
-    'Set aside': setAside && `until ${setAside.until}, as ${setAside.workloads.join(', ')} failed to start`,
+    Flapping: flappingUntil && `a last choice until ${shortTime(flappingUntil)}`,
+    'Set aside': setAside && `until ${shortTime(setAside.until)}, as ${setAside.workloads.join(', ')} failed to start`,
     'Reserved for': reservedFor?.join(', '),
     Load: Object.entries(load)
       .map(([kind, share]) => `${kind} ${percent(share ?? 0)}`)

@@ -97,6 +97,7 @@ function tenantLabel({ tenant }: { readonly tenant?: string }): string | undefin
   return tenant && `tenant ${tenant}`;
 }
 
+/** How every command prints a time: in UTC with its zone, to the second. */
 export function shortTime(time: string | undefined): string | undefined {
   return time?.replace(/\.\d+Z$/, 'Z');
 }

@@ -1,25 +1,20 @@
-import type { TenantDocument } from '@berth/api';
-import { groupBy } from '@berth/base';
-import { compareClasses, formatAmount } from './amounts.ts';
+import { inTreeOrder, SHARE_MEANING, type TenantDocument } from '@berth/api';
+import { compareClasses, flagNameOf, formatFlagAmount } from './amounts.ts';
 import { labelledValues, section, type TableRow, table } from './table.ts';
 
 const AMOUNT_HEADINGS = ['CLASS', 'USED', 'QUOTA', 'LIMIT', 'BORROWED', 'WAITING', 'BOOKED'];
 
-/** Lists each tenant under its parent, with a row for each class. One whose parent is not listed starts a tree. */
+/** Lists each tenant under its parent, with a row for each class. */
 export function tenantTable(tenants: readonly TenantDocument[]): string[] {
-  const listed = new Set<string | undefined>(tenants.map(({ tenant }) => tenant));
-  const children = groupBy(tenants, ({ parent }) => (listed.has(parent) ? parent : undefined));
-  const rowsUnder = (parent: string | undefined, indent: string): TableRow[] =>
-    (children.get(parent) ?? []).flatMap((document) => {
-      const { tenant, set, weight, share } = document;
-      const [first = [], ...others] = amountRows(document);
-      return [
-        [indent + tenant, set ? String(weight) : 'not set', formatShare(share), ...first],
-        ...others.map((row) => ['', '', '', ...row]),
-        ...rowsUnder(tenant, `${indent}  `),
-      ];
-    });
-  return table(['TENANT', 'WEIGHT', 'SHARE', ...AMOUNT_HEADINGS], rowsUnder(undefined, ''));
+  const rows = inTreeOrder(tenants).flatMap((document): TableRow[] => {
+    const { tenant, depth, set, weight, share } = document;
+    const [first = [], ...others] = amountRows(document);
+    return [
+      ['  '.repeat(depth) + tenant, set ? String(weight) : 'not set', formatShare(share), ...first],
+      ...others.map((row) => ['', '', '', ...row]),
+    ];
+  });
+  return [...table(['TENANT', 'WEIGHT', 'SHARE*', ...AMOUNT_HEADINGS], rows), `* ${SHARE_MEANING}`];
 }
 
 export function tenantLines(document: TenantDocument): string[] {
@@ -29,7 +24,7 @@ export function tenantLines(document: TenantDocument): string[] {
       Tenant: set ? tenant : `${tenant} (not set)`,
       Parent: parent,
       Weight: set && String(weight),
-      Share: formatShare(share),
+      Share: `${formatShare(share)}: ${SHARE_MEANING}`,
       Instances: `${instances} placed, ${waitingInstances} waiting`,
     }),
     ...section('Use', table(AMOUNT_HEADINGS, amountRows(document))),
@@ -41,9 +36,9 @@ function amountRows({ used, quota, limit, borrowed, waiting, booked }: TenantDoc
   return [...new Set(columns.flatMap((amounts) => [...amounts.keys()]))].sort(compareClasses).map((name) => {
     const [inUse = '0', ...others] = columns.map((amounts) => {
       const amount = amounts.get(name);
-      return amount === undefined ? undefined : formatAmount(name, amount);
+      return amount === undefined ? undefined : formatFlagAmount(name, amount);
     });
-    return [name, inUse, ...others];
+    return [flagNameOf(name), inUse, ...others];
   });
 }
 

@@ -2,6 +2,7 @@ import type { HealthDocument } from '@berth/api';
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { type ApiError, setToken, token, tokenRefused } from './api/requests.ts';
+import { isTenantToken } from './api/token-scope.ts';
 import { usePolling } from './api/use-polling.ts';
 import { isUrlSafeName, linkTo, pageLocation, type Section } from './browser/location.ts';
 import { otherTheme, switchTheme } from './browser/theme.ts';
@@ -38,6 +39,9 @@ const SECTIONS: Record<Section, Pages> = {
   request: { title: 'Try or boot', List: RequestPage },
 };
 
+/** The others show the whole cell, which a tenant's token may not read. */
+const TENANT_SECTIONS: readonly string[] = ['workloads', 'waiting', 'tenants', 'events', 'history', 'request'];
+
 export function App(): JSX.Element {
   const { section, query } = pageLocation.value;
   const name = query.get('name');
@@ -48,6 +52,12 @@ export function App(): JSX.Element {
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [section, name]);
+  const isTenant = isTenantToken.value;
+  const leavesFleet = isTenant === true && section === 'fleet';
+  useEffect(() => {
+    if (leavesFleet) location.replace(linkTo('workloads'));
+  }, [leavesFleet]);
+  const offered = Object.entries(SECTIONS).filter(([each]) => !isTenant || TENANT_SECTIONS.includes(each));
   return (
     <>
       <header class="top-bar">
@@ -55,7 +65,7 @@ export function App(): JSX.Element {
           <img src="dashboard/icon.svg" alt="" /> Berth
         </a>
         <nav aria-label="Sections">
-          {Object.entries(SECTIONS).map(([each, { title }]) => (
+          {offered.map(([each, { title }]) => (
             <a key={each} href={linkTo(each as Section)} aria-current={each === section ? 'page' : undefined}>
               {title}
             </a>
@@ -88,6 +98,8 @@ export function App(): JSX.Element {
           ))}
         {tokenRefused.value ? (
           <SignIn />
+        ) : isTenant === undefined || leavesFleet ? (
+          <p class="empty">Loading…</p>
         ) : (
           <Page
             key={JSON.stringify([section, name, name && query.get('tenant'), token.value])}

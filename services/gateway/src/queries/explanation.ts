@@ -41,6 +41,7 @@ export function explanationOf(
   const consumer = placed ?? [...workload.waits.values()].find(({ instances }) => instances.includes(instance));
   if (!consumer) throw new NotFound('instance', String(instance), ` in workload ${name}`);
   const needs = { ...taskOf(consumer, fleet).needs, sourceHost: undefined };
+  const excludedHosts = [...(needs.excludedHosts ?? []), ...bookedHostOf(consumer, instance)];
   const header = { workload: name, status: statusOf(workload), instance, notes: notesOn(consumer, fleet, principal) };
   const reason = reasonOf(consumer, fleet, engine);
   const evaluate = (host: Host): HostEvaluation => evaluationVisibleTo(principal, engine.evaluateHost(host, needs));
@@ -51,10 +52,16 @@ export function explanationOf(
       ...header,
       placed: currentHost && evaluate(currentHost),
       asked: asked && evaluate(asked),
-      alternatives: alternativesFor({ ...needs, sourceHost: currentHost?.name }, fleet, engine),
+      alternatives: alternativesFor({ ...needs, excludedHosts, sourceHost: currentHost?.name }, fleet, engine),
       reason,
     };
   });
+}
+
+function bookedHostOf(consumer: Consumer, instance: number): string[] {
+  if (consumer.type !== 'wait' || consumer.startAt === undefined) return [];
+  const place = consumer.reservation?.places[consumer.instances.indexOf(instance)];
+  return place ? [place.host] : [];
 }
 
 /** Why it waits, or why it can't move although it must. */

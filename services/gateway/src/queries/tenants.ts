@@ -7,13 +7,17 @@ import { matchesSearch } from './lists.ts';
 
 /** For a tenant's token, there is at most that tenant. */
 export function tenantsMatching(
-  { search }: TenantFilters,
+  { parent, search }: TenantFilters,
   { tenant }: Principal,
   fleet: Fleet,
 ): Selection<TenantAccount> {
   const own = tenant === undefined ? undefined : fleet.tenants.find(tenant);
   const items = tenant === undefined ? fleet.tenants.all() : own ? [withoutRelatives(own)] : [];
-  return { items, matches: ({ name = '' }) => matchesSearch(name, search) };
+  return {
+    items,
+    matches: ({ name = '', settings }) =>
+      matchesSearch(name, search) && (parent === undefined || settings?.parent === parent),
+  };
 }
 
 export function tenantNamed(name: string, { tenant }: Principal, fleet: Fleet): TenantDocument {

@@ -8,7 +8,7 @@ import {
   type ResultBody,
   reportSchemas,
 } from '@berth/api';
-import type { HistoryLine } from '@berth/state';
+import { type HistoryLine, instanceTotalsOf, resourcesOf } from '@berth/state';
 
 const MAX_TEXT_LENGTH = 1000;
 const MAX_LINE_LENGTH = 256 * 1024;
@@ -29,6 +29,7 @@ const ASKED_FIELDS: Partial<Record<Message['type'], readonly string[]>> = {
   'policy.set': ['policy'],
 };
 
+/** Its `resources` are all that one instance takes, with its parts. */
 export function askedIn(message: Message): HistoryEvent['asked'] {
   let asked: Record<string, unknown> | undefined;
   for (const field of ASKED_FIELDS[message.type] ?? []) {
@@ -37,6 +38,8 @@ export function askedIn(message: Message): HistoryEvent['asked'] {
     asked ??= {};
     asked[field] = value;
   }
+  if ((message.type === 'boot' || message.type === 'workload.adopt') && message.parts)
+    return { ...asked, resources: resourcesOf(instanceTotalsOf(message)) };
   return asked;
 }
 

@@ -26,6 +26,10 @@ export class HistoryRecorder {
   /** The last workload that this message has deleted. */
   #deleted: WorkloadEntity | undefined;
   readonly #places = new EventPlaces();
+  /** The claims that have just stopped waiting for their victims. Their owners are told again, which is no event. */
+  readonly #clearedClaims = new Set<string | undefined>();
+  /** The sender of the last order for each drain. The ledger doesn't have it, so a new leader knows none. */
+  readonly #drainOrders = new Map<string | undefined, Pick<Message, 'type' | 'by'>>();
 
   constructor(fleet: Fleet) {
     this.#fleet = fleet;
@@ -36,10 +40,12 @@ export class HistoryRecorder {
     this.#message = message as Message | undefined;
     this.#deleted = undefined;
     this.#last = undefined;
+    this.#clearedClaims.clear();
   }
 
   onChange({ before, after }: Change, time: number): void {
     const entity = after ?? before;
+    if (entity?.type === 'condition') this.#trackDrain(entity.provider, after as ConditionEntity | undefined);
     if (entity?.type === 'instance' && before?.type === 'instance') {
       this.#onInstanceChange(before, after as InstanceEntity | undefined, time);
     } else if (entity?.type === 'workload' && !after) {
@@ -63,10 +69,10 @@ export class HistoryRecorder {
       this.onResult(label, isAnswer, { ...result, stopped: undefined }, time);
       return;
     }
+    if (!isAnswer && this.#isClearance(result)) return;
     const type = eventTypeOf(result, isAnswer, answered);
     if (!type || (type === 'provider.drained' && this.#isLastEvent(type, label.provider))) return;
-    const actor =
-      answered ?? (label.workload && ACTING_TYPES.test(this.#message?.type ?? '') ? this.#message : undefined);
+    const actor = answered ?? (label.workload ? this.#actorBehind(result) : undefined);
     const { instances, evicts, reason, message } = result;
     const { places, providers } = this.#places.of(
       answered?.type === 'workload.adopt' && type === 'adopted' ? answered : result,
@@ -105,11 +111,16 @@ export class HistoryRecorder {
     const lines = this.#lines;
     this.#lines = [];
     this.#places.clear();
+    this.#clearedClaims.clear();
     return lines;
   }
 
   #onInstanceChange(before: InstanceEntity, after: InstanceEntity | undefined, time: number): void {
     this.#places.onChange(before, after);
+    if (after?.state === before.state) {
+      if (before.startsAfter && !after.startsAfter) this.#clearedClaims.add(before.claim);
+      if (before.move?.startsAfter && !after.move?.startsAfter) this.#clearedClaims.add(before.move.claim);
+    }
     if (before.state === 'starting' && after?.state === 'running' && after.claim === before.claim) {
       const { workload, instance, host } = after;
       const tenant = this.#fleet.definitionOf(workload)?.tenant;
@@ -121,6 +132,23 @@ export class HistoryRecorder {
         places: [{ instance, host }],
       });
     }
+  }
+
+  #isClearance({ placements, moves, reason }: ResultBody): boolean {
+    const [place] = placements ?? moves ?? [];
+    return place !== undefined && !reason && this.#clearedClaims.delete(place.claim);
+  }
+
+  #trackDrain(provider: string, condition: ConditionEntity | undefined): void {
+    const message = this.#message;
+    if (!condition?.drain) this.#drainOrders.delete(provider);
+    else if (message?.type === 'provider.set' && message.status === 'draining')
+      this.#drainOrders.set(provider, { type: message.type, by: message.by });
+  }
+
+  #actorBehind({ cause }: ResultBody): Pick<Message, 'type' | 'by'> | undefined {
+    if (ACTING_TYPES.test(this.#message?.type ?? '')) return this.#message;
+    return cause?.type === 'drain' ? this.#drainOrders.get(cause.provider) : undefined;
   }
 
   #bookingOf({ workload = '', tenant }: MessageLabel): WaitEntity | undefined {

@@ -12,6 +12,8 @@ const PAGE_SIZE = '50';
 export const TIME_FILTER = 'datetime-local';
 
 interface PagedListProps<Item> extends Omit<TableProps<Item>, 'rows'> {
+  /** Turns a page's items into its rows. */
+  readonly arrange?: (items: readonly Item[]) => readonly Item[];
   readonly route: string;
   readonly fixedQuery?: Readonly<Record<string, string>>;
   /** The route's filters. Each has a placeholder for a text field, or the options of a select. */
@@ -19,7 +21,14 @@ interface PagedListProps<Item> extends Omit<TableProps<Item>, 'rows'> {
 }
 
 /** A paginated, filterable list from the API. The filters are in the URL, so that a filtered list can be linked to. */
-export function PagedList<Item>({ route, fixedQuery, filters, empty, ...table }: PagedListProps<Item>): JSX.Element {
+export function PagedList<Item>({
+  route,
+  fixedQuery,
+  filters,
+  empty,
+  arrange,
+  ...table
+}: PagedListProps<Item>): JSX.Element {
   const { query } = pageLocation.value;
   const selected = Object.fromEntries(Object.keys(filters).map((name) => [name, query.get(name) ?? '']));
   const list = withQuery(route, selected);
@@ -39,7 +48,7 @@ export function PagedList<Item>({ route, fixedQuery, filters, empty, ...table }:
       <Loaded polled={polled}>
         {({ items, next }) => (
           <>
-            <Table {...table} rows={items} empty={isFiltered ? 'Nothing here matches.' : empty} />
+            <Table {...table} rows={arrange?.(items) ?? items} empty={isFiltered ? 'Nothing here matches.' : empty} />
             {(next !== null || cursors.length > 0) && (
               <Pager cursors={cursors} next={next} onChange={(changed) => setPaging({ list, cursors: changed })} />
             )}

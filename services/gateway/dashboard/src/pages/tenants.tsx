@@ -1,10 +1,19 @@
-import type { Resources, TenantDocument } from '@berth/api';
+import {
+  inTreeOrder,
+  MILLI_PER_GPU,
+  type Page,
+  type Resources,
+  SHARE_MEANING,
+  type TenantDocument,
+  type TenantInTree,
+} from '@berth/api';
 import type { JSX } from 'preact';
+import { isTenantToken } from '../api/token-scope.ts';
 import { usePolling } from '../api/use-polling.ts';
-import { apiPathOf, linkTo } from '../browser/location.ts';
+import { apiPathOf, linkTo, withQuery } from '../browser/location.ts';
 import { Card, DefinitionList, PageHeader } from '../components/containers.tsx';
 import { byClass, formatAmount, formatResources, formatShare } from '../components/format.ts';
-import { tenantLink, UsageBars } from '../components/labels.tsx';
+import { links, tenantLink, UsageBars } from '../components/labels.tsx';
 import { Loaded } from '../components/loaded.tsx';
 import { PagedList } from '../components/paged-list.tsx';
 import { Table } from '../components/table.tsx';
@@ -12,6 +21,9 @@ import { ActionButton } from '../forms/action-button.tsx';
 import { NumberField, TextField } from '../forms/fields.tsx';
 import type { FormValues } from '../forms/form-values.ts';
 import { patchFrom } from '../forms/merge-patch.ts';
+import { HistoryButton } from './history.tsx';
+
+const INDENT_EM = 1.25;
 
 export function TenantsPage(): JSX.Element {
   const creation = (
@@ -30,19 +42,30 @@ export function TenantsPage(): JSX.Element {
     <>
       <PageHeader
         title="Tenants"
-        note="A quota is guaranteed, and lent while it is idle. A limit is never passed."
-        actions={creation}
+        note={`A quota is guaranteed, and lent while it is idle. A limit is never passed. A tenant's share is ${SHARE_MEANING}.`}
+        actions={!isTenantToken.value && creation}
       />
-      <PagedList<TenantDocument>
+      <PagedList<TenantInTree>
         route="v1/tenants"
-        filters={{ search: 'part of a name' }}
-        empty="There are none yet. Press New tenant to give one a quota or a limit."
+        filters={{ search: 'part of a name', parent: '' }}
+        arrange={(tenants) => inTreeOrder(tenants.map(inWholeGpus))}
+        empty={
+          isTenantToken.value
+            ? 'Yours has no settings or workloads yet.'
+            : 'There are none yet. Press New tenant to give one a quota or a limit.'
+        }
         keyOf={({ tenant }) => tenant}
         columns={{
-          Tenant: tenantLink,
+          Tenant: ({ tenant, depth }) => (
+            <div style={{ paddingLeft: `${INDENT_EM * depth}em` }}>
+              {depth > 0 && <span aria-hidden="true">└&nbsp;</span>}
+              {tenantLink({ tenant })}
+            </div>
+          ),
           Parent: ({ parent }) => tenantLink({ tenant: parent }),
           Share: ({ share }) => formatShare(share),
           Uses: ({ used }) => amountLines(used),
+          Quota: ({ quota }) => amountLines(quota),
           'Of its quota': (document) => <div class="stacked">{quotaBars(document)}</div>,
           Borrows: ({ borrowed }) => amountLines(borrowed),
           Limit: ({ limit }) => amountLines(limit),
@@ -52,6 +75,15 @@ export function TenantsPage(): JSX.Element {
       />
     </>
   );
+}
+
+/** For display only: the forms take the classes as they are. */
+function inWholeGpus(document: TenantDocument): TenantDocument {
+  const converted = (['used', 'quota', 'limit', 'borrowed', 'waiting', 'booked'] as const).map((field) => {
+    const { GPU_MILLI: milli, ...others } = document[field];
+    return [field, milli === undefined ? others : { ...others, GPUs: milli / MILLI_PER_GPU }];
+  });
+  return { ...document, ...Object.fromEntries(converted) };
 }
 
 function amountLines(amounts: Resources): JSX.Element[] {
@@ -71,12 +103,21 @@ export function TenantPage({ name }: { name: string }): JSX.Element {
   const polled = usePolling<TenantDocument>(apiPathOf('tenants', name));
   return (
     <>
-      <PageHeader title={name} note="Tenant" actions={polled.data && <Actions {...polled.data} />} />
+      <PageHeader
+        title={name}
+        note="Tenant"
+        actions={
+          <>
+            <HistoryButton tenant={name} />
+            {polled.data && !isTenantToken.value && <Actions {...polled.data} />}
+          </>
+        }
+      />
       <Loaded polled={polled}>
         {(document) => (
           <>
             <Summary {...document} />
-            <Amounts {...document} />
+            <Amounts {...inWholeGpus(document)} />
           </>
         )}
       </Loaded>
@@ -85,13 +126,22 @@ export function TenantPage({ name }: { name: string }): JSX.Element {
 }
 
 function Summary({ tenant, set, parent, weight, share, instances, waitingInstances }: TenantDocument): JSX.Element {
+  const { data: children } = usePolling<Page<TenantDocument>>(withQuery('v1/tenants', { parent: tenant }));
   return (
     <Card title="Summary">
       <DefinitionList
         entries={[
           ['parent', tenantLink({ tenant: parent })],
+          [
+            'children',
+            links(
+              'tenants',
+              children?.items.map((child) => child.tenant),
+            ),
+          ],
+          ['more children', children?.next && <a href={linkTo('tenants', { parent: tenant })}>list them all</a>],
           ['weight', set ? weight : 'not set'],
-          ['share of the fleet, over its weight', formatShare(share)],
+          ['share', `${formatShare(share)}: ${SHARE_MEANING}`],
           [
             'instances',
             <a key="placed" href={linkTo('workloads', { tenant })}>

@@ -1,5 +1,6 @@
 import { stringifyJson, type WorkloadDocument } from '@berth/api';
 import type { JSX } from 'preact';
+import { isTenantToken } from '../api/token-scope.ts';
 import { usePolling } from '../api/use-polling.ts';
 import { apiPathOf, linkTo, pageLocation, withQuery } from '../browser/location.ts';
 import { Card, DefinitionList, EmptyState, PageHeader } from '../components/containers.tsx';
@@ -56,7 +57,7 @@ function Actions({ document }: { document: WorkloadDocument }): JSX.Element {
   const moves = movesOf(document);
   return (
     <>
-      {moves.length > 0 && <FinishMoves moves={moves} />}
+      {moves.length > 0 && !isTenantToken.value && <FinishMoves moves={moves} />}
       <ActionButton
         label="Update"
         title={`Update ${workload}`}

@@ -1,4 +1,4 @@
-import type { Definition, WaitingDocument, WorkloadDocument } from '@berth/api';
+import { type Definition, formatList, type WaitingDocument, type WorkloadDocument } from '@berth/api';
 import type { JSX } from 'preact';
 import { linkTo } from '../browser/location.ts';
 import { PageHeader } from '../components/containers.tsx';
@@ -69,7 +69,7 @@ export function WaitingPage(): JSX.Element {
           Workload: workloadLink,
           Tenant: tenantLink,
           Priority: ({ priority }) => priority,
-          Instances: ({ instances }) => instances.length,
+          Instances: ({ instances }) => formatList(instances.map((instance) => `#${instance}`)),
           Since: ({ since }) => formatTime(since),
           'Gives up': ({ until }) => (until ? formatTime(until) : 'never'),
           'Expected start': ({ expectedStart }) => expectedStart && formatTime(expectedStart),

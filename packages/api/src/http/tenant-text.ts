@@ -1,0 +1,19 @@
+// How the CLI and the dashboard present tenants.
+import type { TenantDocument } from './tenant-documents.ts';
+
+/** A whole GPU in the class `GPU_MILLI`. */
+export const MILLI_PER_GPU = 1000;
+
+export const SHARE_MEANING = 'its largest fraction of the fleet, half present and half recent use, over its weight';
+
+export type TenantInTree = TenantDocument & { readonly depth: number };
+
+/** Puts each tenant after its parent. One whose parent is not listed starts a tree. */
+export function inTreeOrder(tenants: readonly TenantDocument[]): TenantInTree[] {
+  const children = new Map<string | undefined, TenantDocument[]>(tenants.map(({ tenant }) => [tenant, []]));
+  const roots: TenantDocument[] = [];
+  for (const document of tenants) (children.get(document.parent) ?? roots).push(document);
+  const walk = (level: readonly TenantDocument[], depth: number): TenantInTree[] =>
+    level.flatMap((document) => [{ ...document, depth }, ...walk(children.get(document.tenant) ?? [], depth + 1)]);
+  return walk(roots, 0);
+}
