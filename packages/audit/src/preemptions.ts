@@ -74,7 +74,11 @@ export class Preemptions {
   ): string | undefined {
     const shared = lineageOf(evictor, this.#state);
     const tenant = lineage.findLast((name) => !shared.includes(name) && this.#quotasOf(name, classes).length > 0);
-    return tenant !== undefined && this.#fitsQuota(tenant, classes, (a, b) => Math.max(a, b)) ? tenant : undefined;
+    if (tenant === undefined || !this.#fitsQuota(tenant, classes, (a, b) => Math.max(a, b))) return undefined;
+    // In a class that its quota doesn't name, it may hold what is promised to others.
+    const unnamed = classes.filter((name) => this.#quotasOf(tenant, [name]).length === 0);
+    const isPromised = (name: string): boolean => [...this.#state.all('tenant')].some(({ quota }) => quota?.[name]);
+    return unnamed.some(isPromised) ? undefined : tenant;
   }
 
   #mayBeWithinQuota({ workload, definition: { tenant, resources = {}, parts = [] } }: WorkloadEntity): boolean {
