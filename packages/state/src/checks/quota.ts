@@ -8,6 +8,9 @@ import type { QueueRank } from '../model/queue-rank.ts';
 import { type Amounts, addAmounts, type TenantAccount } from '../model/tenant-account.ts';
 import { capacityOf } from './fair-share.ts';
 
+/** Every quota protects its work from this. */
+const NO_TENANT: Definition = {};
+
 /** The nearest tenant whose quota has room for `count` more such instances, in all the classes that it names. */
 export function guarantorFor(definition: Definition, count: number, fleet: Fleet): string | undefined {
   const { tenants } = fleet;
@@ -128,27 +131,29 @@ export function areAllBorrowed(losses: readonly Loss[], { definition: evictor, r
 }
 
 /**
- * Whether a borrower would put borrowed work in the place of work that its own quota, or an ancestor's, covers. Another
- * borrower could then evict it, the victim would take its quota back, and the three would evict each other without end.
+ * Whether a borrower's victims would free quota that waits then take back, so that evictions could go round without end.
+ * It may not put borrowed work in the place of work that its own quota, or an ancestor's, covers. If it was preempted
+ * itself, it may leave no tenant below its quota at all.
  */
 export function displacesGuaranteedWork(losses: readonly Loss[], needs: Needs, fleet: Fleet): boolean {
-  const { definition, totals, rank, workload = '' } = needs;
+  const { definition, totals, rank, workload = '', wasPreempted } = needs;
   if (rank.isBooking || rank.guarantor !== undefined) return false;
+  const taken: Taken = new Map();
+  for (const loss of losses) count(loss, NO_TENANT, taken, 1, fleet);
+  const fitsAfter = (amounts: Amounts, account: TenantAccount, added: (amount: number) => number): boolean =>
+    isCovered(
+      amounts,
+      account,
+      fleet,
+      (name, amount) => account.amountOf('placed', name) - (taken.get(account)?.get(name) ?? 0) + added(amount),
+    );
+  const someLoss = (test: (amounts: Amounts, account: TenantAccount) => boolean): boolean =>
+    losses.some((loss) => protectorsOf(loss.definition, NO_TENANT, fleet).some((each) => test(loss.amounts, each)));
+  if (wasPreempted) return someLoss((amounts, account) => fitsAfter(amounts, account, () => 1));
+  const own = protectorsOf(definition, NO_TENANT, fleet);
   const unplaced = countOf(definition) - (fleet.workload(workload)?.instances.size ?? 0);
-  let displaces = false;
-  for (const account of fleet.tenants.competitorFor(definition.tenant).lineage) {
-    if (account.quota.size === 0) continue;
-    const own = losses.filter((loss) => fleet.tenants.competitorFor(loss.definition.tenant).lineage.includes(account));
-    const taken = own.reduce((sum, { amounts }) => addAmounts(sum, amounts), new Map<string, number>());
-    const fits = (amounts: Amounts, times: number): boolean =>
-      isCovered(
-        amounts,
-        account,
-        fleet,
-        (name, amount) => account.amountOf('placed', name) - (taken.get(name) ?? 0) + amount * times,
-      );
-    if (fits(totals, unplaced)) return false;
-    displaces ||= own.some(({ amounts }) => fits(amounts, 1));
-  }
-  return displaces;
+  return (
+    !own.some((account) => fitsAfter(totals, account, (amount) => amount * unplaced)) &&
+    someLoss((amounts, account) => own.includes(account) && fitsAfter(amounts, account, (amount) => amount))
+  );
 }

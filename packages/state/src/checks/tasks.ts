@@ -31,7 +31,9 @@ export function taskOf(consumer: Consumer, fleet: Fleet): Task {
   const rank = rankOf(consumer, entity, fleet);
   if (consumer.type === 'wait') {
     const { instances, startAt } = consumer;
-    const options = { workload, rank, startAt, excludedHosts: failedOn, shares: keptSharesOf(consumer.shares, fleet) };
+    const wasPreempted = consumer.reason.code === 'preempted' && fleet.tenants.set.size > 0;
+    const shares = keptSharesOf(consumer.shares, fleet);
+    const options = { workload, rank, startAt, wasPreempted, excludedHosts: failedOn, shares };
     return {
       needs: needsIn(fleet, sizedDefinitionOf(consumer, fleet), instances.length, options),
       instances,
@@ -95,6 +97,7 @@ export function moverOf({ consumer }: Task): InstanceEntity | undefined {
 
 /** Equal for two requests that no rule can tell apart, but for their ranks. Only the agent reads `spec`. */
 export function equivalenceKeyOf(needs: Needs, count: number): string {
-  const { definition, sourceHost, excludedHosts, targetHosts, shares } = needs;
-  return canonicalJson([{ ...definition, spec: undefined, count }, sourceHost, excludedHosts, targetHosts, shares]);
+  const { definition, sourceHost, excludedHosts, targetHosts, shares, wasPreempted } = needs;
+  const request = { ...definition, spec: undefined, count, wasPreempted: wasPreempted || undefined };
+  return canonicalJson([request, sourceHost, excludedHosts, targetHosts, shares]);
 }

@@ -37,6 +37,8 @@ export interface NeedsOptions {
   readonly endsAt?: number;
   /** Whether it could be evicted from room that it is lent. */
   readonly isEvictable?: boolean;
+  /** Set for a wait that a preemption began, if tenants are set. */
+  readonly wasPreempted?: boolean;
   /** These three are set by Berth, for a move, after failed starts or for a reservation. */
   readonly sourceHost?: string;
   readonly excludedHosts?: readonly string[];
@@ -89,6 +91,7 @@ export function needsOf(definition: Definition, options: NeedsOptions = {}): Nee
     startAt,
     endsAt,
     isEvictable,
+    wasPreempted,
     sourceHost,
     excludedHosts,
     targetHosts,
@@ -122,6 +125,7 @@ export function needsOf(definition: Definition, options: NeedsOptions = {}): Nee
     startAt,
     endsAt,
     isEvictable,
+    wasPreempted,
     sourceHost,
     excludedHosts,
     targetHosts,
