@@ -15,6 +15,8 @@ const { HISTORY_SEED: firstSeed, HISTORY_RUNS: runs } = z
   .parse(process.env);
 
 const TENANTS = ['red', 'blue', 'green'];
+/** A run takes a few hundred. Evictions that go round without end would otherwise hang the test. */
+const MAX_APPENDS = 2000;
 const SECONDS = [10, 20, 30, 60, 120];
 
 type Step = { readonly type: string; readonly workload?: string; readonly seconds?: number } & Definition;
@@ -26,10 +28,14 @@ class Run {
   readonly rng: Rng;
   readonly cluster: VirtualCluster;
   #offset = 0;
+  #appends = 0;
 
   constructor(rng: Rng, cluster: VirtualCluster) {
     this.rng = rng;
     this.cluster = cluster;
+    const append = cluster.log.append.bind(cluster.log);
+    cluster.log.append = (records) =>
+      ++this.#appends > MAX_APPENDS ? Promise.reject(new Error('the cell does not come to rest')) : append(records);
   }
 
   async play<Fields extends Step>(step: Fields): Promise<Result | undefined> {
@@ -41,6 +47,7 @@ class Run {
       this.auditor.apply(record);
       this.#offset = record.offset + 1;
     }
+    expect(this.#appends, 'the cell does not come to rest').toBeLessThan(MAX_APPENDS);
     expect(this.auditor.violations()).toEqual([]);
     expect(result?.status).not.toBe('invalid');
     return result ?? undefined;

@@ -1,10 +1,11 @@
 // Whether a tenant may have more. Schedulers ask before they search, and placement-state asks again before it commits.
 
 import { type Definition, isPreemptibleWork, type Reason } from '@berth/api';
+import { sumOf } from '@berth/base';
 import type { AdmissionRequest, AdmissionRule } from '../constraints/sharing-rules.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import { pendingBookingOf, type Workload } from '../fleet/workload.ts';
-import { amountsOfConsumer, amountsOfWorkload, useKindOf } from '../model/consumer-amounts.ts';
+import { amountsOfConsumer, useKindOf } from '../model/consumer-amounts.ts';
 import type { Needs } from '../model/needs.ts';
 import type { Consumer } from '../model/occupants.ts';
 import { type Amounts, addAmounts, amountsFor, INSTANCES, type TenantAccount } from '../model/tenant-account.ts';
@@ -115,8 +116,13 @@ function timelineOf(account: TenantAccount, bound: Bound, resourceClass: string,
   const timeline: Timeline = [];
   for (const key of account.subtree.flatMap(({ timed }) => [...timed])) {
     const workload = fleet.workload(key) as Workload;
-    if (bound === 'quota' && isPreemptibleWork(workload.entity.definition)) continue;
-    const amount = amountsOfWorkload(workload).get(resourceClass) ?? 0;
+    const { definition } = workload.entity;
+    if (bound === 'quota' && isPreemptibleWork(definition)) continue;
+    // What is preempted, or about to be, has given up its part already.
+    const granted = [...workload.instances.values(), ...workload.waits.values()].filter(
+      (each) => fleet.isCounted(each) && useKindOf(each, definition) !== 'waiting',
+    );
+    const amount = sumOf(granted, (each) => amountsOfConsumer(each, definition).get(resourceClass) ?? 0);
     const startAt = pendingBookingOf(workload)?.startAt;
     if (startAt !== undefined) timeline.push([startAt, amount]);
     timeline.push([workload.entity.endsAt as number, -amount]);
