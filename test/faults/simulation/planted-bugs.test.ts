@@ -8,8 +8,8 @@ import { afterEach, expect, test, vi } from 'vitest';
 const MAX_SEEDS = 100;
 
 const [arrangementOf, needsClaim] = [vi.fn(state.arrangementOf), vi.fn(state.needsClaim)];
-const checkAdmission = vi.fn(state.checkAdmission);
-vi.doMock('@berth/state', () => ({ ...state, arrangementOf, needsClaim, checkAdmission }));
+const [checkAdmission, victimsForAdmission] = [vi.fn(state.checkAdmission), vi.fn(state.victimsForAdmission)];
+vi.doMock('@berth/state', () => ({ ...state, arrangementOf, needsClaim, checkAdmission, victimsForAdmission }));
 const { simulate } = await import('./simulation.ts');
 
 function restoreMocks(): void {
@@ -26,7 +26,7 @@ function withoutRecheck(): void {
 /** A boot's limit is checked before its claim, and again with it. */
 function withoutAdmission(): void {
   checkAdmission.mockReturnValue(undefined);
-  withoutRecheck();
+  victimsForAdmission.mockReturnValue([]);
 }
 
 function withoutFencing(): void {

@@ -68,6 +68,7 @@ class Simulation implements SimulationDeps {
     const traffic = new Traffic(rng, this.#checker.auditor.state, clock);
     for (const message of traffic.initialMessages(rng.pick(['greedy', SOLVER]))) await this.#send(message);
     await clock.advance(1000);
+    for (const message of traffic.racingBoots()) await this.#send(message);
     const rounds = rng.between(10, 40);
     const auditAt = rng.between(0, 2 * rounds);
     const sent: Message[] = [];

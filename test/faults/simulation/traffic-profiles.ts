@@ -56,6 +56,19 @@ const RECOVERY: Profile = {
   weights: { boot: 14, release: 4, 'provider.set': 20, resize: 10, move: 7 },
   policy: { limitCapacity: true, maxInstancesPerHost: null, maxIoOpsPerHost: null },
   metal: 0,
+  // Each tenant has its own groups, so tenants would make conflicts within a group rarer.
+  tenants: 0,
+};
+
+/** The pools are full, so moves and resizes must evict. */
+const CROWDED: Profile = {
+  ...RECOVERY,
+  firstBoots: 8,
+  weights: { ...RECOVERY.weights, release: 1, resize: 25, 'provider.set': 25 },
+  policy: { ...RECOVERY.policy, stopGraceSeconds: 30 },
+  disks: 1,
+  grouped: 0,
+  devices: 0,
 };
 
 const SHARING: Profile = {
@@ -74,8 +87,9 @@ const SHARING: Profile = {
 export const PROFILES: readonly Profile[] = [
   MIXED,
   MIXED,
+  CROWDED,
   { ...RECOVERY, disks: 0.8, grouped: 0.2 },
-  { ...RECOVERY, groups: AFFINITIES, grouped: 0.8, devices: 0.05 },
+  { ...RECOVERY, weights: { ...RECOVERY.weights, move: 20 }, groups: AFFINITIES, grouped: 0.8, devices: 0.05 },
   { ...RECOVERY, devices: 0.5, disks: 0.4, silentHosts: 0.4 },
   SHARING,
   { ...SHARING, durations: 0.5, bookings: 0.3 },

@@ -12,6 +12,7 @@ const NODE = 'node';
 const POOLS = ['pool1', 'pool2'];
 const WORKLOADS = [...'abcdefghij'];
 const TENANTS = ['red', 'blue', 'green', 'org'];
+const RACER = 'racer';
 const OUTCOMES = [{}, { outcome: 'succeeded' }, { outcome: 'failed', message: 'out of memory' }, { exitCode: 1 }];
 const DURATIONS = [2, 10, 30, 50, 600];
 
@@ -43,10 +44,17 @@ export class Traffic {
       { type: 'aggregate.set', aggregate: 'storage1', providers: ['h2', 'h3', 'h4', 'pool1'] },
       { type: 'aggregate.set', aggregate: 'storage2', providers: ['h1', 'h2', 'h3', 'pool2'] },
       ...[...HOSTS, NODE, ...POOLS].map((name) => ({ type: 'provider.inventory', ...this.#inventory(name) })),
+      { type: 'tenant.set', tenant: RACER, limit: { VCPU: 1 } },
       ...this.#rng
         .subset(TENANTS.toReversed(), this.#profile.tenants)
         .map((tenant) => ({ type: 'tenant.set', ...this.#tenantSettings(tenant) })),
     ];
+  }
+
+  /** Boots that are sent at once, and of which their tenant's limit admits only one. */
+  racingBoots(): Message[] {
+    const names = this.#rng.chance(this.#profile.tenants) ? WORKLOADS.slice(0, 4) : [];
+    return names.map((workload) => ({ type: 'boot', workload, tenant: RACER, resources: { VCPU: 1 } }));
   }
 
   next(): Message {
