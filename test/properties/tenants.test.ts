@@ -5,7 +5,6 @@ import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { at, readToEnd } from '../../packages/transport/src/testing/records.fixture.ts';
 import { Rng } from '../harness/rng.ts';
-import { boot, host, policy } from '../scenarios/cluster.fixture.ts';
 import { type Demand, TenantRules } from './oracle/tenant-rules.ts';
 import { CaseCounter } from './random/case-counter.ts';
 
@@ -18,6 +17,15 @@ const TENANTS = ['red', 'blue', 'green'];
 /** A run takes a few hundred. Evictions that go round without end would otherwise hang the test. */
 const MAX_APPENDS = 2000;
 const SECONDS = [10, 20, 30, 60, 120];
+
+const host = (provider: string, VCPU: number) => ({ type: 'provider.inventory', provider, inventory: { VCPU } });
+const policy = (settings: object) => ({ type: 'policy.set', policy: settings });
+const boot = (workload: string, VCPU: number, more: object) => ({
+  type: 'boot',
+  workload,
+  resources: { VCPU },
+  ...more,
+});
 
 type Step = { readonly type: string; readonly workload?: string; readonly seconds?: number } & Definition;
 

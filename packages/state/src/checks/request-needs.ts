@@ -4,7 +4,7 @@ import { countOf, type Definition, definitionOf, isPreemptibleWork, priorityOf }
 import { sumOf } from '@berth/base';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { WorkloadEntity } from '../formats/entities.ts';
-import { type Needs, type NeedsOptions, needsOf } from '../model/needs.ts';
+import { hardAffinitiesOf, type Needs, type NeedsOptions, needsOf } from '../model/needs.ts';
 import { type Consumer, instanceNumbersIn } from '../model/occupants.ts';
 import { LAST_ARRIVAL, type QueueRank, rankOfNewRequest } from '../model/queue-rank.ts';
 import { guarantorFor } from './quota.ts';
@@ -38,7 +38,8 @@ export function rankOf(consumer: Consumer, { definition, arrival, workload }: Wo
   if (consumer.type === 'wait' && definition.startAt !== undefined) return { ...rank, isBooking: true };
   if (!fleet.tenants.competitorFor(definition.tenant).settings) return rank;
   if (consumer.type === 'instance') return { ...rank, guarantor: guarantorFor(definition, 0, fleet) };
-  const together = definition.gang ? [...(fleet.workload(workload)?.waits.values() ?? [])] : [consumer];
+  const startsAsOne = definition.gang || hardAffinitiesOf(definition).length > 0;
+  const together = startsAsOne ? [...(fleet.workload(workload)?.waits.values() ?? [])] : [consumer];
   return {
     ...rank,
     guarantor: guarantorFor(
