@@ -8,8 +8,8 @@ import { afterEach, expect, test, vi } from 'vitest';
 const MAX_SEEDS = 100;
 
 const [arrangementOf, needsClaim] = [vi.fn(state.arrangementOf), vi.fn(state.needsClaim)];
-const [checkAdmission, victimsForAdmission] = [vi.fn(state.checkAdmission), vi.fn(state.victimsForAdmission)];
-vi.doMock('@berth/state', () => ({ ...state, arrangementOf, needsClaim, checkAdmission, victimsForAdmission }));
+const [areAdmitted, victimsForAdmission] = [vi.fn(state.areAdmitted), vi.fn(state.victimsForAdmission)];
+vi.doMock('@berth/state', () => ({ ...state, arrangementOf, needsClaim, areAdmitted, victimsForAdmission }));
 const { simulate } = await import('./simulation.ts');
 
 function restoreMocks(): void {
@@ -23,9 +23,8 @@ function withoutRecheck(): void {
   arrangementOf.mockImplementation((tasks, victims) => ({ tasks, victims }));
 }
 
-/** A boot's limit is checked before its claim, and again with it. */
 function withoutAdmission(): void {
-  checkAdmission.mockReturnValue(undefined);
+  areAdmitted.mockReturnValue(true);
   victimsForAdmission.mockReturnValue([]);
 }
 

@@ -8,7 +8,7 @@ import { pendingBookingOf, type Workload } from '../fleet/workload.ts';
 import { amountsOfConsumer, useKindOf } from '../model/consumer-amounts.ts';
 import type { Needs } from '../model/needs.ts';
 import type { Consumer } from '../model/occupants.ts';
-import { type Amounts, addAmounts, amountsFor, INSTANCES, type TenantAccount } from '../model/tenant-account.ts';
+import { type Amounts, addAmounts, INSTANCES, type TenantAccount } from '../model/tenant-account.ts';
 import { gangWaitsWith } from './gangs.ts';
 import { endOf } from './request-needs.ts';
 import type { Task } from './tasks.ts';
@@ -32,7 +32,9 @@ export const ADMISSION_RULES: readonly AdmissionRule[] = [limitRule, quotaRule];
 export function checkAdmission(needs: Needs, count: number, fleet: Fleet): Reason | undefined {
   if (admitsAll(needs.definition, fleet)) return undefined;
   const { definition, totals, startAt, endsAt } = needs;
-  return checkAddition({ definition, added: amountsFor(totals, count), startAt, endsAt }, fleet);
+  const added = count === 1 ? totals : addAmounts(new Map(), totals, count);
+  const addedFixed = isPreemptibleWork(definition) ? NOTHING : added;
+  return firstRefusal({ definition, added, addedFixed, startAt, endsAt }, fleet, true);
 }
 
 /** Only new instances, a boot that waits and instances that were preempted have yet to be admitted. */
@@ -56,16 +58,18 @@ export function isAdmitted(consumer: Consumer, fleet: Fleet): boolean {
 export function checkAddition(
   addition: Omit<AdmissionRequest, 'addedFixed'> & Partial<AdmissionRequest>,
   fleet: Fleet,
-  rules: readonly AdmissionRule[] = [...ADMISSION_RULES, ...fleet.sharingRules.admissions],
+  asksPlugins = true,
 ): Reason | undefined {
   const { definition, added, addedFixed = isPreemptibleWork(definition) ? NOTHING : added } = addition;
-  const request = { ...addition, added: classesIn(added), addedFixed: classesIn(addedFixed) };
+  return firstRefusal({ ...addition, added: classesIn(added), addedFixed: classesIn(addedFixed) }, fleet, asksPlugins);
+}
+
+function firstRefusal(request: AdmissionRequest, fleet: Fleet, asksPlugins: boolean): Reason | undefined {
   if (request.added.size + request.addedFixed.size === 0) return undefined;
-  for (const rule of rules) {
-    const message = rule.refusal(request, fleet);
-    if (message !== undefined) return { code: 'over-quota', message };
-  }
-  return undefined;
+  let message: string | undefined;
+  for (const rule of ADMISSION_RULES) message ??= rule.refusal(request, fleet);
+  for (const rule of asksPlugins ? fleet.sharingRules.admissions : []) message ??= rule.refusal(request, fleet);
+  return message === undefined ? undefined : { code: 'over-quota', message };
 }
 
 export function admitsAll({ tenant }: Definition, { tenants, sharingRules }: Fleet): boolean {

@@ -32,9 +32,12 @@ function isCovered(
   fleet: Fleet,
   useOf: (name: string, amount: number) => number,
 ): boolean {
-  if (![...amounts.keys()].some((name) => account.quota.has(name))) return false;
-  for (const [name, amount] of amounts) if (useOf(name, amount) > allowanceOf(account, name, fleet)) return false;
-  return true;
+  let isNamed = false;
+  for (const [name, amount] of amounts) {
+    if (useOf(name, amount) > allowanceOf(account, name, fleet)) return false;
+    isNamed ||= account.quota.has(name);
+  }
+  return isNamed;
 }
 
 /** In a class that its quota doesn't name, it may use what is not promised to others. */

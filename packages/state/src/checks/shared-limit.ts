@@ -24,7 +24,8 @@ function exceededSharedLimits(
   count: number,
   { tenants }: Fleet,
 ): Array<[TenantAccount, string]> {
-  const above = rank.guarantor === undefined ? [] : (tenants.find(rank.guarantor)?.parent?.lineage ?? []);
+  const above =
+    rank.guarantor === undefined || rank.isBooking ? [] : (tenants.find(rank.guarantor)?.parent?.lineage ?? []);
   return above.flatMap((account) =>
     [...account.limit].flatMap(([name, max]): Array<[TenantAccount, string]> => {
       const used = sumOf(['placed', 'restarting', 'booked'] as const, (kind) => account.amountOf(kind, name));

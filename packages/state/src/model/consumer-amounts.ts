@@ -48,7 +48,8 @@ export function amountsOfWorkload({ entity, instances, waits }: Workload): Amoun
 
 /** What one instance asks for, by class. */
 export function instanceTotalsOf({ resources = {}, parts = [] }: Definition): Amounts {
-  const totals = new Map(Object.entries(resources));
+  const totals = new Map<string, number>();
+  for (const name in resources) totals.set(name, resources[name] as number);
   for (const part of parts) addAmounts(totals, new Map(Object.entries(part.resources ?? {})), part.count);
   return totals;
 }

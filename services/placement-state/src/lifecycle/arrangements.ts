@@ -1,6 +1,7 @@
 // Turns the placements and evictions in a claim into an arrangement, if they hold.
 import { jsonBytes, LIMITS } from '@berth/api';
 import {
+  areAdmitted,
   areCompanions,
   arrangementOf,
   type ClaimOf,
@@ -55,19 +56,31 @@ export function verifiedArrangement(
     tasks,
     fleet,
   );
-  const forLimit = named && victimsForAdmission(tasks, fleet, named);
-  if (!named || !forLimit) return undefined;
-  const forRoom = TentativeChanges.whatIfUntracked(fleet, (tentative) => {
-    tentative.remove(forLimit);
-    return arrangementOf(
-      tasks,
-      named.filter((victim) => fleet.isCounted(victim)),
-      fleet,
-    )?.victims;
-  });
-  const victims = forRoom && [...forLimit, ...forRoom];
+  const victims = named && victimsNeeded(tasks, named, fleet);
   if (victims?.length && !mayEvictTogether((tasks[0] as Task).needs, victims, fleet)) return undefined;
   return victims && { tasks, evictions: planEvictions(victims, fleet, () => tasksFit(tasks, fleet)) };
+}
+
+/** Those of the named victims that the tasks need gone, to be admitted and to fit. */
+function victimsNeeded(
+  tasks: readonly PlacedTask[],
+  named: readonly InstanceEntity[],
+  fleet: Fleet,
+): readonly InstanceEntity[] | undefined {
+  if (named.length === 0) return areAdmitted(tasks, fleet) && tasksFit(tasks, fleet) ? named : undefined;
+  const forLimit = victimsForAdmission(tasks, fleet, named);
+  return (
+    forLimit &&
+    TentativeChanges.whatIfUntracked(fleet, (tentative) => {
+      tentative.remove(forLimit);
+      const forRoom = arrangementOf(
+        tasks,
+        named.filter((victim) => fleet.isCounted(victim)),
+        fleet,
+      )?.victims;
+      return forRoom && [...forLimit, ...forRoom];
+    })
+  );
 }
 
 /** The tasks and those of the claim's `with`, or undefined if one of those may not go along. */

@@ -1,7 +1,6 @@
 import type { Cause, Reason } from '@berth/api';
 import { groupBy } from '@berth/base';
 import {
-  ADMISSION_RULES,
   amountsOfWorkload,
   byInstanceNumber,
   byPrecedence,
@@ -146,7 +145,7 @@ function resetDuration(key: string, transaction: Transaction): void {
   if (!workload || workload.instances.size > 0 || workload.entity.definition.startAt !== undefined) return;
   const { definition, endsAt } = workload.entity;
   const extension = { definition, added: amountsOfWorkload(workload), startAt: endsAt };
-  if (!checkAddition(extension, fleet, ADMISSION_RULES)) transaction.put({ ...workload.entity, endsAt: undefined });
+  if (!checkAddition(extension, fleet, false)) transaction.put({ ...workload.entity, endsAt: undefined });
 }
 
 function survivingShares(place: PoolShares | undefined, fleet: Fleet): PoolShares | undefined {

@@ -1,6 +1,5 @@
 import {
   checkSize,
-  countOf,
   type Definition,
   definitionOf,
   initialInstanceNumbers,
@@ -12,9 +11,10 @@ import {
 import {
   bookingFits,
   bookingOf,
-  checkAdmission,
+  checkAdmissionOfTask,
   checkNewWorkload,
   lookUpWorkload,
+  mayReclaimSharedLimit,
   needsOfBoot,
   type PlacedTask,
   timeTaken,
@@ -36,21 +36,17 @@ export function boot(claimed: Claimed<'boot'>, transaction: Transaction): Reques
   const { definition } = needs;
   const reason = taken ?? checkNewWorkload(needs, fleet);
   if (reason) return { status: 'refused', reason };
-  // Victims may make room in a limit too.
-  const skipsAdmission =
-    claim.type === 'refusal'
-      ? claim.reason.code === 'expired'
-      : claim.type === 'claim' && claim.evicts && needs.startAt === undefined;
-  const refusal =
-    (!skipsAdmission && checkAdmission(needs, countOf(definition), fleet)) ||
-    (claim.type === 'refusal' && claim.reason);
-  if (refusal) return refuseOrWait(claimed, key, definition, refusal, transaction);
+  if (claim.type === 'refusal') return refuseOrWait(claimed, key, definition, claim.reason, transaction);
   if (claim.type !== 'claim') return REJECTED;
-
   const task = { needs, instances: initialInstanceNumbers(definition), placements: claim.placements };
-  if (needs.startAt !== undefined) return book(claimed, key, task, transaction);
-  const arrangement = verifiedArrangement([task], { evicts: claim.evicts }, fleet);
-  if (!arrangement) return REJECTED;
+  const arrangement = needs.startAt === undefined && verifiedArrangement([task], { evicts: claim.evicts }, fleet);
+  if (!arrangement) {
+    // Deciding again is of no use to a boot that other schedulers' claims have left no room in its limit.
+    const overQuota = checkAdmissionOfTask(task, fleet);
+    if (overQuota && !mayReclaimSharedLimit(task, fleet))
+      return refuseOrWait(claimed, key, definition, overQuota, transaction);
+    return needs.startAt === undefined ? REJECTED : book(claimed, key, task, transaction);
+  }
   const preview = previewOf(task, arrangement, fleet);
   return applyUnlessDryRun(claimed, preview, transaction, () => {
     transaction.createWorkload(key, claimed.id, definition, preview.status === 'placed' ? needs.endsAt : undefined);

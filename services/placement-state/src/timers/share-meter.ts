@@ -1,17 +1,18 @@
-import { entityKey, recentUseAt, resourcesOf, type ShareEntity } from '@berth/state';
+import { recentUseAt, resourcesOf } from '@berth/state';
 import type { FailedWork } from '../transaction/failed-work.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { Timers } from './timers.ts';
 
-/** A tenant's recent use is written at most this often. A takeover loses what has changed since. */
-const WRITE_INTERVAL_MS = 60_000;
+/** A tenant's use is sampled at most this often, so its average may be off by that much of its time. */
+const SAMPLE_INTERVAL_MS = 60_000;
 
+/** What has decayed to less than this is dropped, so that idle tenants tie again. */
 const NEGLIGIBLE = 1e-9;
 
 /** Keeps the decaying average of each tenant's use. A use that doesn't change needs no writes. */
 export class ShareMeter {
   readonly #timers: Timers;
-  readonly #unwritten = new Map<string, ShareEntity>();
+  readonly #scheduled = new Set<string | undefined>();
 
   constructor(failedWork: FailedWork) {
     this.#timers = new Timers('share', failedWork);
@@ -25,27 +26,22 @@ export class ShareMeter {
   record(transaction: Transaction): void {
     const { time, fleet } = transaction;
     const { tenants, policy } = fleet;
-    for (const { name: tenant = null, recentUse, sums } of tenants.changed) {
-      const key = entityKey({ type: 'share', tenant });
-      const last = this.#unwritten.get(key) ?? recentUse;
-      // What has decayed to nearly nothing is dropped, so that idle tenants tie again.
-      const average = new Map([...recentUseAt(last, time, policy)].filter(([, amount]) => amount >= NEGLIGIBLE));
-      if (!last && sums.placed.size === 0) continue;
-      this.#unwritten.set(key, {
-        type: 'share',
-        tenant,
-        at: time,
-        average: resourcesOf(average),
-        level: resourcesOf(sums.placed),
-      });
-      this.#timers.set(key, recentUse ? recentUse.at + WRITE_INTERVAL_MS : time);
+    for (const { name, recentUse } of tenants.changed) {
+      if (!this.#scheduled.has(name))
+        this.#timers.set(name ?? '', recentUse ? recentUse.at + SAMPLE_INTERVAL_MS : time);
+      this.#scheduled.add(name);
     }
     tenants.changed.clear();
     this.#timers.runDue(time, transaction, (key) => {
-      const use = this.#unwritten.get(key) as ShareEntity;
-      this.#unwritten.delete(key);
-      const competes = use.tenant === null ? tenants.set.size > 0 : tenants.find(use.tenant)?.settings;
-      if (competes) transaction.put(use);
+      const name = key || undefined;
+      this.#scheduled.delete(name);
+      const account = tenants.competitorFor(name);
+      const { recentUse, sums } = account;
+      if (account.name !== name || tenants.set.size === 0 || (!recentUse && sums.placed.size === 0)) return;
+      const average = resourcesOf(
+        new Map([...recentUseAt(recentUse, time, policy)].filter(([, amount]) => amount >= NEGLIGIBLE)),
+      );
+      transaction.put({ type: 'share', tenant: name ?? null, at: time, average, level: resourcesOf(sums.placed) });
     });
   }
 }

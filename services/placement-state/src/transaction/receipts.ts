@@ -36,6 +36,7 @@ type AnyOutcome = ResultBody | { readonly status: 'rejected' };
 export class Receipts {
   readonly #stored: StateStore['receipts'];
   readonly #tookOverAt: number;
+  readonly #hasInherited: boolean;
   /** Those of the current transaction, by key. */
   readonly #unwritten = new Map<string, string>();
   #lastRequestAt = Number.NEGATIVE_INFINITY;
@@ -45,6 +46,7 @@ export class Receipts {
   constructor(state: StateStore, time: number) {
     this.#stored = state.receipts;
     this.#tookOverAt = time;
+    this.#hasInherited = state.receipts.size > 0;
   }
 
   /**
@@ -123,7 +125,8 @@ export class Receipts {
 
   /** A key of format 1 has no tenant, but the digest of the content does. Such receipts expire after the upgrade. */
   #findInFormat1(message: Request | Command, receipt: string, takenAt: number): string | undefined {
-    if (!('tenant' in message && 'workload' in message) || !this.#isRecent({ time: 0 }, takenAt)) return undefined;
+    const mayBeThere = this.#hasInherited && this.#isRecent({ time: 0 }, takenAt);
+    if (!mayBeThere || !('tenant' in message && 'workload' in message)) return undefined;
     const outcome = this.#find(keyOfReceipt({ ...message, tenant: undefined }), takenAt)?.slice(KEY_LENGTH);
     return outcome?.startsWith(receipt.slice(KEY_LENGTH)) ? keyIn(receipt) + outcome : undefined;
   }
