@@ -67,7 +67,7 @@ function victimsNeeded(
   named: readonly InstanceEntity[],
   fleet: Fleet,
 ): readonly InstanceEntity[] | undefined {
-  if (named.length === 0) return areAdmitted(tasks, fleet) && tasksFit(tasks, fleet) ? named : undefined;
+  if (named.length === 0) return areAdmitted(tasks, fleet) ? arrangementOf(tasks, named, fleet)?.victims : undefined;
   const forLimit = victimsForAdmission(tasks, fleet, named);
   return (
     forLimit &&
