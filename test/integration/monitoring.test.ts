@@ -29,7 +29,7 @@ describeWithPromtool('monitoring', () => {
     expect(stdout).toContain('SUCCESS');
     const files = ['deploy/prometheus/alerts.yaml', 'deploy/prometheus/alerts.test.yaml', 'docs/guides/monitoring.md'];
     const [defined, tested, explained] = await Promise.all(
-      files.map(async (file) => (await readFile(file, 'utf8')).match(/\bBerth[A-Z]\w+/g)),
+      files.map(async (file) => (await readFile(file, 'utf8')).match(/\bBerth[A-Z]\w+/g)?.sort()),
     );
     expect([tested, explained]).toEqual([defined, defined]);
   });

@@ -8,7 +8,7 @@ import { type Feature, histories } from './random/events.ts';
 
 /** For a longer search: HISTORY_SEED=7 HISTORY_RUNS=2000 */
 const { HISTORY_SEED: seed, HISTORY_RUNS: numRuns } = z
-  .object({ HISTORY_SEED: z.coerce.number().default(1), HISTORY_RUNS: z.coerce.number().default(30) })
+  .object({ HISTORY_SEED: z.coerce.number().default(1), HISTORY_RUNS: z.coerce.number().default(36) })
   .parse(process.env);
 
 /** The outcomes that the histories must produce. A notification is a result that answers no message. */

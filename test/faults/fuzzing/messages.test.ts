@@ -11,7 +11,7 @@ const INPUTS: InputTopic[] = ['reports', 'commands', 'requests'];
 
 async function prepare(seed: number): Promise<{ rng: Rng; target: FuzzTarget; traffic: Traffic }> {
   const [rng, target] = [new Rng(seed), await FuzzTarget.start()];
-  const traffic = new Traffic(rng, target.auditor.state);
+  const traffic = new Traffic(rng, target.auditor.state, target.cluster.clock);
   await target.cluster.sendTogether(traffic.initialMessages('greedy'));
   return { rng, target, traffic };
 }

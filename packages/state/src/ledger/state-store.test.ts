@@ -31,7 +31,11 @@ const entity = fc.oneof(
     arrival: fc.nat(),
     definition: fc.record({ spec }, { requiredKeys: [] }),
   }),
-  record('wait', { workload: name, instances: fc.constantFrom([0, 1], [2]) }),
+  record('wait', {
+    workload: name,
+    instances: fc.constantFrom([0, 1], [2]),
+    reason: fc.constant({ code: 'preempted' }),
+  }),
   record('condition', { provider: name, down: fc.constant(true) }),
   record('load', { provider: name, ioOps: fc.nat(3) }),
   record('capabilities', { provider: name, source: fc.option(name), capabilities: fc.constant(['a:b']) }),

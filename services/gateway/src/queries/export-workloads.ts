@@ -5,12 +5,10 @@ import {
   byQueueOrder,
   type Fleet,
   type InstanceEntity,
-  instanceTotalsOf,
   labelOfWorkload,
   movingWith,
   type Place,
   rankOf,
-  resourcesOf,
   timeText,
   type WaitEntity,
   type Workload,
@@ -20,6 +18,9 @@ import {
 
 /** A derived name keeps this much of the original, so that it stays within the length limit for names. */
 const MAX_NAME_PREFIX_LENGTH = 230;
+
+/** The only class of a temporary host. No quota names it, and no other work asks for it. */
+const LOST_HOST_CLASS = 'CUSTOM_LOST_HOST';
 
 /** Relates the cell's clock to the scenario's. */
 export interface ScenarioClock {
@@ -91,8 +92,8 @@ export function* queueSteps(fleet: Fleet, clock: ScenarioClock): Generator<objec
 
 /**
  * No message adds a waiting instance to an existing workload, so such instances are booted under a derived name. Those
- * that have more than a boot can state are adopted on a temporary host, which is then fenced and deleted: pool shares,
- * a duration that is running, or room in their tenant's limit.
+ * that have more than a boot can state are adopted on a temporary host, which they then lose: pool shares, a duration
+ * that is running, or a past that matters to their tenant's limit and quota.
  */
 function waitSteps(waits: readonly WaitEntity[], workload: Workload, fleet: Fleet, clock: ScenarioClock): object[] {
   const [wait] = waits as [WaitEntity];
@@ -104,19 +105,26 @@ function waitSteps(waits: readonly WaitEntity[], workload: Workload, fleet: Flee
     ...definition,
     hosts: hostsFor(wait, definition, fleet),
   };
-  const isAdmitted = !wait.whole && fleet.tenants.competitorFor(definition.tenant).settings;
-  if (!isAdmitted && entity.endsAt === undefined && waits.every(({ shares }) => !shares)) {
-    const count = waits.flatMap(({ instances }) => instances).length;
+  const hasShares = waits.some(({ shares }) => shares);
+  const hasRunAmongTenants = !wait.whole && fleet.tenants.set.size > 0;
+  const count = waits.flatMap(({ instances }) => instances).length;
+  if (!hasRunAmongTenants && entity.endsAt === undefined && !hasShares)
     return [{ type: 'boot', ...fields, count, wait: wait.until === undefined || secondsUntil(wait.until, clock) }];
-  }
   const provider = derivedName(name, 'lost-host');
-  const onLostHost = { [provider]: resourcesOf(instanceTotalsOf(definition)) };
-  const placements = waits.flatMap(({ instances, shares }) =>
-    instances.map((instance) => ({ instance, host: provider, allocations: shares?.allocations ?? onLostHost })),
-  );
+  const placements = waits.flatMap(({ instances, shares }) => {
+    const allocations = shares?.allocations ?? { [provider]: { [LOST_HOST_CLASS]: 1 } };
+    return instances.map((instance) => ({ instance, host: provider, allocations }));
+  });
+  const inventory = { [LOST_HOST_CLASS]: count };
+  const preemption = [
+    { type: 'boot', workload: provider, resources: inventory, priority: Number.MAX_SAFE_INTEGER },
+    { type: 'release', workload: provider },
+  ];
+  const wasPreempted = wait.reason.code === 'preempted' && !hasShares && fleet.policy.preemption;
   return [
-    { type: 'provider.inventory', provider },
+    { type: 'provider.inventory', provider, inventory },
     adoptStep(fields, placements),
+    ...(wasPreempted ? preemption : []),
     { type: 'provider.set', provider, status: 'fenced' },
     { type: 'provider.delete', provider },
   ];
