@@ -10,6 +10,7 @@ import {
   isWaitingBoot,
   poolSharesOf,
   poolsWithSharesOf,
+  type QueuePosition,
   taskOf,
   type WorkloadEntity,
 } from '@berth/state';
@@ -107,8 +108,9 @@ export class ConsumerQueue implements Reconciler {
 
   /** The priority of the next class, if it has failed before. */
   nextRetryPriority(): number | undefined {
-    const queue = this.#nextQueue(true);
-    return queue === this.#retries ? queue.first?.priority : undefined;
+    this.#refresh();
+    const isRetryNext = this.#fresh.isEmpty || this.#nextQueue(true) === this.#retries;
+    return isRetryNext ? this.#retries.likelyFirst?.priority : undefined;
   }
 
   /** Without `mayRetry`, the classes that have failed before are passed over. */
@@ -162,11 +164,10 @@ export class ConsumerQueue implements Reconciler {
   #nextQueue(mayRetry: boolean): FairQueue<Peers> {
     this.#refresh();
     this.#isBehind ||= !mayRetry;
-    const retry = mayRetry ? this.#retries.first : undefined;
-    if (!retry) return this.#fresh;
-    const fresh = this.#fresh.first;
-    const isFreshFirst = fresh && byQueuePosition(this.#fresh.positionOf(fresh), this.#retries.positionOf(retry)) < 0;
-    return isFreshFirst ? this.#fresh : this.#retries;
+    if (!mayRetry || this.#retries.isEmpty) return this.#fresh;
+    if (this.#fresh.isEmpty) return this.#retries;
+    const [fresh, retry] = [this.#fresh, this.#retries].map((queue) => queue.positionOf(queue.first as Peers));
+    return byQueuePosition(fresh as QueuePosition, retry as QueuePosition) < 0 ? this.#fresh : this.#retries;
   }
 
   #fail(peers: Peers): [] {

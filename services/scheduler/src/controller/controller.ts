@@ -26,7 +26,7 @@ const MAX_SLICE_MS = 15;
 /** Retries that fail again may take this share of the time from requests of a lower priority, and from the others. */
 const RETRY_SHARE = { ahead: 0.5, level: 0.05 };
 /** Each of the other reconcilers may take this share of the time from requests. */
-const RECONCILER_SHARE = 0.05;
+const RECONCILER_SHARE = 0.02;
 
 /** `deferred` waits for the outcomes of the claims in flight, and `unfinished` for the next round. */
 export type QueueProgress = 'done' | 'deferred' | 'unfinished';

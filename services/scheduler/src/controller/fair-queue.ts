@@ -45,6 +45,11 @@ export class FairQueue<Item extends Queued> {
     return undefined;
   }
 
+  /** Cheaper than `first`, because its position is not checked again. */
+  get likelyFirst(): Item | undefined {
+    return this.#order.first?.items.first;
+  }
+
   has(item: Item): boolean {
     return this.#entries.has(item);
   }
@@ -63,8 +68,8 @@ export class FairQueue<Item extends Queued> {
 
   /** Adds the item, or moves it to where it belongs now. */
   put(item: Item): void {
-    this.remove(item);
     const account = this.#fleet.tenants.competitorFor(item.tenant);
+    if (this.#entries.get(item)?.lane.account !== account) this.remove(item);
     const lane = getOrInsert(this.#lanes, account, () => ({
       account,
       items: new Heap<Item>((a, b) => byQueuePosition(this.#placeInLane(a), this.#placeInLane(b)) < 0),
