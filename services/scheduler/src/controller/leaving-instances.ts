@@ -5,9 +5,9 @@ import {
   type InstanceEntity,
   instancesOn,
   isOnSilentHost,
-  mayRelocate,
   type Provider,
   providersOf,
+  unmovableReason,
 } from '@berth/state';
 
 /** A pool may have any number of users. A drain plans for this many at a time. */
@@ -85,9 +85,10 @@ export class LeavingInstances {
     if (!isDraining && !this.#hostsWithLeftBehind.has(name) && !this.#toMove.has(name)) return;
     const all = instancesOn(provider).filter(({ leftBehind }) => isDraining || leftBehind);
     if (!all.some(({ leftBehind }) => leftBehind)) this.#hostsWithLeftBehind.delete(name);
-    // An instance on a silent host stays listed, because its host's return is no change to a pool.
+    // An instance stays listed while its host is silent or its claim is in flight, because neither the host's return
+    // nor the claim's rejection need change this provider.
     const movable = all.filter(
-      (each) => mayRelocate(each, this.#fleet) || (!each.move && isOnSilentHost(each, this.#fleet)),
+      (each) => !each.move && (!unmovableReason(each, this.#fleet) || isOnSilentHost(each, this.#fleet)),
     );
     const inOrder = byMostImportant(movable, this.#fleet).sort((a, b) => Number(!b.obstacle) - Number(!a.obstacle));
     this.#replace(this.#toMove, name, inOrder.slice(0, MAX_PER_PROVIDER));
