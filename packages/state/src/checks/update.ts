@@ -104,7 +104,7 @@ export function checkUpdate(plan: UpdatePlan, workload: Workload, fleet: Fleet):
 }
 
 /** Room that was lent because the work would end in time, or could be evicted, must still come back. */
-function checkKeepsNoPromisedRoom(plan: UpdatePlan, workload: Workload, fleet: Fleet): Reason | undefined {
+export function checkKeepsNoPromisedRoom(plan: UpdatePlan, workload: Workload, fleet: Fleet): Reason | undefined {
   const booking = pendingBookingOf(workload);
   const fits = booking
     ? isBookingIntact(

@@ -1,10 +1,12 @@
 import type { ResultBody } from '@berth/api';
 import {
   byInstanceNumber,
+  checkKeepsNoPromisedRoom,
   checkUpdate,
   needsOfGrowth,
   planUpdate,
   providersOf,
+  TentativeChanges,
   type WaitEntity,
   type Workload,
 } from '@berth/state';
@@ -58,6 +60,13 @@ export function update(claimed: Claimed<'update'>, workload: Workload, transacti
   const task = { needs: needsOfGrowth(plan, workload, fleet), instances: toAdd, placements: claim.placements };
   const arrangement = verifiedArrangement([task], { evicts: claim.evicts }, fleet);
   if (!arrangement) return REJECTED;
+  // The new instances were placed as if the others could still give up the room that they were lent.
+  const promised = TentativeChanges.whatIfUntracked(fleet, (tentative) => {
+    tentative.remove(arrangement.evictions.map(({ victim }) => victim));
+    for (const placement of task.placements) tentative.add(placement, task.needs.memberships);
+    return checkKeepsNoPromisedRoom(plan, workload, fleet);
+  });
+  if (promised) return { status: 'refused', reason: promised };
   const preview = previewOf(task, arrangement, fleet);
   const before = currentResult(workload);
   return applyUnlessDryRun(claimed, mergeResults(before, preview), transaction, () => {
