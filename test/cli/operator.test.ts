@@ -31,7 +31,7 @@ test('flags become the fields of a boot, and a resize keeps what it does not nam
     preemptible: false,
     spec: { image: 1 },
   });
-  expect((await run('providers h1')).stdout).toMatch(/^ +h1\/gpu\d +GPU_MILLI +250\/1000 /m);
+  expect((await run('providers h1')).stdout).toMatch(/^ +h1\/gpu\d +GPUs +0.25\/1 /m);
 });
 
 test('each outcome has its own exit status, and the error says what to do', async () => {
@@ -77,7 +77,7 @@ test('an instance shows the stop that it waits for, and a wait the share that it
   for (const line of ['workloads urgent', 'providers h2'])
     expect((await run(line)).stdout, line).toMatch(/#0 +starting +the stop of c1 /);
   for (const line of ['workloads vm', 'waiting'])
-    expect((await run(line)).stdout, line).toContain('4 DISK_GB from disks');
+    expect((await run(line)).stdout, line).toContain('4G disk from disks');
 });
 
 test('a rebalance moves nothing in a dry run, and --confirm completes its moves', async () => {

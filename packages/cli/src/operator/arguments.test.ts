@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { formatAmount } from '../output/amounts.ts';
+import { formatAmount } from '../output/sizes.ts';
 import { parseNames, parseNamesOrNone, parseSeconds, sizeParserFor } from './arguments.ts';
 
 test('a size is parsed in powers of 1024, however its unit is spelt', () => {

@@ -1,10 +1,9 @@
 import { isName, parseJson } from '@berth/api';
 import { sumOf } from '@berth/base';
 import { InvalidArgumentError, Option } from 'commander';
-import { SIZE_UNITS, SIZED_CLASSES } from '../output/amounts.ts';
+import { isSized, readSize, type SizedClass } from '../output/sizes.ts';
 
 const DECIMAL = /^\d*\.?\d+$/;
-const SIZE = /^(\d+(?:\.\d+)?) ?([MGTP])(?:i?B|i)?$/i;
 const DURATION = /^(?:\d+(?:\.\d+)?|(?:\d+(?:\.\d+)?[smhdw] ?)+)$/i;
 const DURATION_PART = /([\d.]+)([smhdw]?)/gi;
 export const SECONDS: Readonly<Record<string, number>> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
@@ -42,17 +41,22 @@ export function parsePositive(text: string): number {
   throw new InvalidArgumentError('It must be a number above 0.');
 }
 
-/** Returns a parser that reads 16G, 16GB or 16GiB, all in powers of 1024, as an amount of the resource class. */
-export function sizeParserFor(resourceClass: keyof typeof SIZED_CLASSES): Parser<number> {
+export function sizeParserFor(resourceClass: SizedClass): Parser<number> {
   return (text) => {
-    if (text === '0') return 0;
-    const [, number, unit] = SIZE.exec(text) ?? [];
-    if (!unit) throw new InvalidArgumentError('It must be a size with its unit, such as 512M, 16G or 1.5T.');
-    const megabytes = Number(number) * SIZE_UNITS[unit.toUpperCase() as keyof typeof SIZE_UNITS];
-    const size = megabytes / SIZED_CLASSES[resourceClass];
-    if (Number.isSafeInteger(size)) return size;
-    throw new InvalidArgumentError(`It must come to a whole number of ${resourceClass}, and is ${size}.`);
+    const size = readSize(resourceClass, text);
+    if (typeof size === 'number') return size;
+    throw new InvalidArgumentError(`It ${size.problem}.`);
   };
+}
+
+/** Reads CLASS=AMOUNT. A class that measures bytes also takes a size. */
+export function parseResource(text: string): Pair<number> {
+  const [name, amount] = pairOf(String)(text);
+  const resourceClass = name.toUpperCase();
+  return [
+    resourceClass,
+    (isSized(resourceClass) && /\D/.test(amount) ? sizeParserFor(resourceClass) : parseAmount)(amount),
+  ];
 }
 
 export function parseSeconds(text: string): number {

@@ -1,5 +1,5 @@
 import { type Definition, MILLI_PER_GPU, type Resources } from '@berth/api';
-import { InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError } from 'commander';
 import {
   listOf,
   type Pair,
@@ -9,10 +9,14 @@ import {
   parseName,
   parseNames,
   parsePositive,
+  parseResource,
   parseSeconds,
+  parseSpec,
+  repeated,
   sizeParserFor,
 } from './arguments.ts';
 import { BadInput, type OperatorCommand } from './command.ts';
+import { addGroupOptions, type GroupOptions, groupsOf } from './group-flags.ts';
 import { parseFutureTime } from './times.ts';
 
 export interface ResourceOptions {
@@ -22,21 +26,24 @@ export interface ResourceOptions {
   readonly resource?: readonly Pair<number>[];
 }
 
-export interface DefinitionOptions extends ResourceOptions {
+export interface DefinitionOptions extends ResourceOptions, GroupOptions {
   readonly zone?: string;
   readonly rack?: string;
+  readonly topology?: readonly Pair[];
   readonly gpus?: number;
+  readonly gpuRequire?: string[];
   readonly count?: number;
   readonly require?: string[];
   readonly forbid?: string[];
   readonly prefer?: string[];
+  readonly anyOf?: string[][];
   readonly aggregate?: string[];
+  readonly anyAggregate?: string[][];
+  readonly forbidAggregate?: string[];
   readonly only?: string[];
   readonly except?: string[];
   readonly near?: string[];
-  readonly apart?: string;
-  readonly together?: string;
-  readonly group?: string;
+  readonly hints?: unknown;
   readonly tenant?: string;
   readonly priority?: number;
   readonly gang?: boolean;
@@ -49,7 +56,7 @@ export function addResourceOptions(command: OperatorCommand): OperatorCommand {
     .option('--cpus <number>', 'VCPU', parseAmount)
     .option('--memory <size>', 'MEMORY_MB, such as 512M or 16G', sizeParserFor('MEMORY_MB'))
     .option('--disk <size>', 'DISK_GB, such as 40G or 2T', sizeParserFor('DISK_GB'))
-    .option('--resource <class=number,...>', 'any other resource classes', listOf(pairOf(parseAmount)));
+    .option('--resource <class=number,...>', 'any other resource classes', listOf(parseResource));
 }
 
 export function resourcesOf({ cpus, memory, disk, resource = [] }: ResourceOptions): Resources {
@@ -57,8 +64,8 @@ export function resourcesOf({ cpus, memory, disk, resource = [] }: ResourceOptio
   return { ...withoutUndefined({ VCPU: cpus, MEMORY_MB: memory, DISK_GB: disk }), ...Object.fromEntries(others) };
 }
 
-export function topologyOf({ zone, rack }: DefinitionOptions): Record<string, string> {
-  return withoutUndefined({ zone, rack });
+export function topologyOf({ zone, rack, topology = [] }: DefinitionOptions): Record<string, string> {
+  return { ...Object.fromEntries(topology), ...withoutUndefined({ zone, rack }) };
 }
 
 export function withoutUndefined<Value>(fields: Record<string, Value | undefined>): Record<string, Value> {
@@ -67,22 +74,29 @@ export function withoutUndefined<Value>(fields: Record<string, Value | undefined
 
 /** Adds the flags that say what a workload needs and where it may be placed. */
 export function addDefinitionOptions(command: OperatorCommand): OperatorCommand {
-  const together = new Option('--together <level>', 'all instances in one host, rack or zone');
-  return addResourceOptions(command.optionsGroup('What each instance needs:'))
+  const choices = repeated((text) => parseNames(text));
+  addResourceOptions(command.optionsGroup('What each instance needs:'))
     .option('--gpus <number>', 'whole GPUs, or a share of one, such as 0.25', parseGpus)
+    .option('--gpu-require <capability,...>', 'what each of those GPUs has, such as gpu:model:a100', parseNames)
     .optionsGroup('Where it may go:')
     .option('--zone <name>', 'only in this zone', parseName)
     .option('--rack <name>', 'only in a rack of this name, in any zone unless --zone is given', parseName)
+    .option(
+      '--topology <level=name,...>',
+      'only in these domains of any level, such as row=r1',
+      listOf(pairOf(parseName)),
+    )
     .option('--aggregate <name,...>', 'only on hosts that are in all of these', parseNames)
+    .option('--any-aggregate <name,...>', 'in at least one of these; repeat it for another choice', choices)
+    .option('--forbid-aggregate <name,...>', 'in none of these', parseNames)
     .option('--require <capability,...>', 'only on hosts with all of these, such as storage:ssd', parseNames)
+    .option('--any-of <capability,...>', 'with at least one of these; repeat it for another choice', choices)
     .option('--forbid <capability,...>', 'not on hosts with any of these', parseNames)
     .option('--prefer <capability,...>', 'rather on hosts with these', parseNames)
     .option('--only <host,...>', 'only on these hosts', parseNames)
     .option('--except <host,...>', 'not on these hosts', parseNames)
-    .option('--near <provider,...>', 'as close to these as it can be', parseNames)
-    .option('--apart <level>', 'no two instances in one host, rack or zone', parseName)
-    .addOption(together.argParser(parseName).conflicts('apart'))
-    .option('--group <name>', 'share --apart or --together with the other workloads of this group', parseName)
+    .option('--near <provider,...>', 'as close to these as it can be', parseNames);
+  return addGroupOptions(command)
     .optionsGroup('When it runs:')
     .option('--duration <time>', 'release it this long after it starts, such as 90m or 2d', parseSeconds)
     .option('--start-at <time>', 'book room from then: 22:00, +2h or "2027-03-01 09:00"', (text) =>
@@ -92,10 +106,11 @@ export function addDefinitionOptions(command: OperatorCommand): OperatorCommand 
     .option('--count <number>', 'how many instances, all or none; 1 by default', parseAmount)
     .option('--gang', 'if one instance stops, all do, and they start again together')
     .option('--tenant <name>', 'whose it is', parseName)
-    .option('--priority <number>', 'a higher one may evict a lower; 0 by default', parseInteger);
+    .option('--priority <number>', 'a higher one may evict a lower; 0 by default', parseInteger)
+    .option('--hints <json>', 'for plugins', parseSpec);
 }
 
-/** Turns the flags into a workload's definition. `defaultGroup` names the group of `--apart` or `--together`. */
+/** Turns the flags into a workload's definition. `defaultGroup` is the default of `--group`. */
 export function definitionFromFlags(options: DefinitionOptions, defaultGroup: string): Definition {
   const { gpus, count, require, forbid, prefer, aggregate, only, except, near, tenant, priority } = options;
   const resources = resourcesOf(options);
@@ -103,12 +118,14 @@ export function definitionFromFlags(options: DefinitionOptions, defaultGroup: st
     throw new BadInput('Say what it needs, with --cpus, --memory, --disk, --gpus or --resource.');
   const { gang, duration: durationSeconds, startAt } = options;
   if (startAt && durationSeconds === undefined) throw new BadInput('A booking needs its end: add --duration.');
+  const { gpuRequire, anyOf, anyAggregate, forbidAggregate, hints } = options;
+  if (gpuRequire && !gpus) throw new BadInput('--gpu-require needs --gpus.');
   return {
     count,
     resources,
-    parts: gpus ? [gpuPart(gpus)] : undefined,
-    capabilities: { require, forbid, prefer },
-    aggregates: { require: aggregate },
+    parts: gpus ? [{ ...gpuPart(gpus), capabilities: gpuRequire && { require: gpuRequire } }] : undefined,
+    capabilities: { require, forbid, prefer, anyOf },
+    aggregates: { require: aggregate, forbid: forbidAggregate, anyOf: anyAggregate },
     topology: topologyOf(options),
     hosts: { only, except },
     groups: groupsOf(options, defaultGroup),
@@ -118,19 +135,13 @@ export function definitionFromFlags(options: DefinitionOptions, defaultGroup: st
     gang,
     durationSeconds,
     startAt,
+    hints,
   };
 }
 
 function gpuPart(gpus: number): NonNullable<Definition['parts']>[number] {
   const share = Math.ceil(Math.min(gpus, 1) * MILLI_PER_GPU);
   return { name: 'gpu', count: Math.ceil(gpus), resources: { GPU_MILLI: share } };
-}
-
-function groupsOf({ apart, together, group }: DefinitionOptions, defaultGroup: string): Definition['groups'] {
-  const level = apart ?? together;
-  if (level) return [{ name: group ?? defaultGroup, policy: apart ? 'anti-affinity' : 'affinity', level }];
-  if (group) throw new BadInput('--group needs its rule: add --apart or --together.');
-  return undefined;
 }
 
 function parseGpus(text: string): number {

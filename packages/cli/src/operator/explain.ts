@@ -3,6 +3,7 @@ import { escapeUnprintable } from '@berth/base/program';
 import type { Command } from 'commander';
 import { percent, progressBar } from '../output/amounts.ts';
 import { reasonLines } from '../output/result-lines.ts';
+import { withSizes } from '../output/sizes.ts';
 import { alignColumns, section, table } from '../output/table.ts';
 import { type JsonOption, show, styled } from '../output/terminal.ts';
 import { parseAmount, parseName, tenantOption } from './arguments.ts';
@@ -29,7 +30,7 @@ function explanationLines(explanation: ExplanationDocument): string[] {
   return [
     escapeUnprintable(headline(explanation)),
     ...(reason ? section(placed ? "Why it can't move" : 'Why it waits', reasonLines(reason)) : []),
-    ...section('Notes', notes.map(escapeUnprintable)),
+    ...section('Notes', notes.map(withSizes).map(escapeUnprintable)),
     ...(placed ? evaluationLines(placed) : []),
     ...(asked && asked.host !== placed?.host ? evaluationLines(asked, placed) : []),
     ...section(placed ? 'The best other hosts' : 'The best hosts', table(['HOST', 'COST', 'MADE UP OF'], rows)),
@@ -50,7 +51,10 @@ function headline({ workload, instance, status, placed, alternatives: [best] }: 
 function evaluationLines(evaluation: HostEvaluation, placed?: HostEvaluation): string[] {
   const { host, fits, costs, objections } = evaluation;
   if (!fits)
-    return section(`${host} would not take it`, alignColumns(objections.map(({ rule, message }) => [rule, message])));
+    return section(
+      `${host} would not take it`,
+      alignColumns(objections.map(({ rule, message }) => [rule, withSizes(message)])),
+    );
   const rows = contributingCosts(costs).map((each) => [
     each.name,
     each.weight,

@@ -2,6 +2,7 @@ import {
   describeHistoryEvent,
   type HistoryEvent,
   type HistoryFilters,
+  isObject,
   MILLI_PER_GPU,
   type UsageDocument,
   type UsageFilters,
@@ -9,8 +10,9 @@ import {
 } from '@berth/api';
 import type { Berth } from '@berth/client/library';
 import { type Command, Option } from 'commander';
-import { flagNameOf, SIZE_UNITS } from '../output/amounts.ts';
+import { flagNameOf } from '../output/amounts.ts';
 import { shortTime, statusCell } from '../output/result-lines.ts';
+import { formatAmount, SIZE_UNITS, withSizes } from '../output/sizes.ts';
 import { table } from '../output/table.ts';
 import { type JsonOption, printError, show } from '../output/terminal.ts';
 import { parseName, parsePositive } from './arguments.ts';
@@ -26,6 +28,8 @@ const USAGE_UNITS = new Map([
   ['DISK_GB', { title: 'disk (G)', size: 1 }],
   ['GPU_MILLI', { title: 'gpus', size: MILLI_PER_GPU }],
 ]);
+
+const AMOUNT_FIELDS = ['resources', 'quota', 'limit'];
 
 type HistoryOptions = JsonOption & HistoryFilters & { readonly last?: number };
 
@@ -95,9 +99,21 @@ function historyTable(events: readonly HistoryEvent[]): string[] {
       event.workload ?? event.provider ?? event.aggregate,
       event.tenant,
       event.by,
-      describeHistoryEvent(event),
+      withSizes(describeHistoryEvent({ ...event, asked: event.asked && askedWithSizes(event.asked) })),
     ]),
   );
+}
+
+/** Writes amounts as `--quota` takes them. Null is a class that was removed. */
+function askedWithSizes(asked: NonNullable<HistoryEvent['asked']>): HistoryEvent['asked'] {
+  const fields = Object.entries(asked).map(([field, value]) => {
+    if (!AMOUNT_FIELDS.includes(field) || !isObject(value)) return [field, value];
+    const amounts = Object.entries(value).map(
+      ([name, amount]) => `${flagNameOf(name)}=${typeof amount === 'number' ? formatAmount(name, amount) : 'none'}`,
+    );
+    return [field, amounts.join()];
+  });
+  return Object.fromEntries(fields);
 }
 
 function usageLines({ from, to, items }: UsageDocument): string[] {

@@ -11,6 +11,7 @@ import type { Berth } from '@berth/client/library';
 import type { Command } from 'commander';
 import { describeHosts, usageTable } from '../output/amounts.ts';
 import { reasonLines } from '../output/result-lines.ts';
+import { classLabel } from '../output/sizes.ts';
 import { alignColumns, labelledValues, section, table } from '../output/table.ts';
 import { type JsonOption, print, show, showProgress } from '../output/terminal.ts';
 import { parseName } from './arguments.ts';
@@ -92,7 +93,7 @@ export function addCapacity(program: Command): void {
 function capacityLines({ fits, atLeast, hosts, runsOutFirst, reason }: CapacityDocument, count = 1): string[] {
   const what = count === 1 ? 'more' : `more ${fits === 1 ? 'boot' : 'boots'} of ${count} instances`;
   const headline = `${atLeast ? 'At least ' : ''}${fits} ${what} would fit, on ${formatCount(hosts, 'host')}.`;
-  const bottlenecks = runsOutFirst.map((each) => [each.what, `on ${formatCount(each.hosts, 'host')}`]);
+  const bottlenecks = runsOutFirst.map((each) => [classLabel(each.what), `on ${formatCount(each.hosts, 'host')}`]);
   return [
     fits === 0 ? 'No more would fit.' : headline,
     ...section('What runs out first', alignColumns(bottlenecks)),

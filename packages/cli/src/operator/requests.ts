@@ -31,6 +31,7 @@ type RebalanceOptions = MoveOptions & { goal?: 'pack' | 'spread'; maxMoves?: num
 export function addBoot(program: Command): void {
   const command = addCommand(program, 'boot', 'place a new workload', [
     'boot web --cpus 2 --memory 4G --count 3 --apart rack',
+    'boot cache --cpus 4 --count 6 --apart host --together zone --apart rack,soft',
     'boot db --cpus 8 --memory 64G --require storage:ssd --priority 10',
     'boot train --cpus 8 --gpus 2 --wait 10m',
     'boot ranks --gpus 8 --count 4 --gang --tenant ml --start-at 22:00 --duration 8h',

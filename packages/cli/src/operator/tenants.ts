@@ -1,7 +1,8 @@
 import { MILLI_PER_GPU } from '@berth/api';
 import type { Berth } from '@berth/client/library';
 import { type Command, InvalidArgumentError } from 'commander';
-import { CLASSES_BY_FLAG, SIZED_CLASSES } from '../output/amounts.ts';
+import { CLASSES_BY_FLAG } from '../output/amounts.ts';
+import { isSized } from '../output/sizes.ts';
 import { tenantLines, tenantTable } from '../output/tenant-lines.ts';
 import { type JsonOption, show } from '../output/terminal.ts';
 import {
@@ -12,6 +13,7 @@ import {
   parseDecimal,
   parseName,
   parsePositive,
+  parseResource,
   sizeParserFor,
 } from './arguments.ts';
 import { addCommand, addDefaultCommand, BadInput } from './command.ts';
@@ -112,8 +114,8 @@ function parseClassAmount(text: string): Pair<number> {
   const [name, amount] = pairOf(String)(text);
   const resourceClass = classNamed(name);
   if (name === 'gpus') return [resourceClass, Math.round(parseDecimal(amount) * MILLI_PER_GPU)];
-  const isSize = Object.hasOwn(SIZED_CLASSES, resourceClass) && (CLASSES_BY_FLAG.has(name) || /\D/.test(amount));
-  return [resourceClass, (isSize ? sizeParserFor(resourceClass as keyof typeof SIZED_CLASSES) : parseAmount)(amount)];
+  if (!CLASSES_BY_FLAG.has(name)) return parseResource(text);
+  return [resourceClass, (isSized(resourceClass) ? sizeParserFor(resourceClass) : parseAmount)(amount)];
 }
 
 function parseSetting(text: string): Setting {

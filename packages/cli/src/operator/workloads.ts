@@ -12,6 +12,7 @@ import {
 import { type Command, Option } from 'commander';
 import { describeAllocations, describeAmounts } from '../output/amounts.ts';
 import { describeAwaitedStops, reasonLines, shortTime, statusCell } from '../output/result-lines.ts';
+import { withSizes } from '../output/sizes.ts';
 import { labelledValues, section, table } from '../output/table.ts';
 import { type JsonOption, show } from '../output/terminal.ts';
 import { parseName } from './arguments.ts';
@@ -77,7 +78,13 @@ function workloadTable(workloads: readonly WorkloadDocument[]): string[] {
 function workloadLines(document: WorkloadDocument): string[] {
   const { workload, status, instances, waiting = [], tenant, priority, endsAt, ...definition } = document;
   const { id: _id, count: _count, resources: _resources, ...others } = definition;
-  const otherFields = Object.fromEntries(Object.entries(others).map(([key, value]) => [key, stringifyJson(value)]));
+  const parts = others.parts?.map(({ resources, ...part }) => ({
+    ...part,
+    resources: resources && describeAmounts(resources),
+  }));
+  const otherFields = Object.fromEntries(
+    Object.entries({ ...others, parts }).map(([key, value]) => [key, stringifyJson(value)]),
+  );
   const rows = instances.map(({ instance, state, host, move, claim, allocations, startsAfter }) => [
     `#${instance}`,
     statusCell(state),
@@ -127,7 +134,7 @@ function waitingTable(waits: readonly WaitingDocument[]): string[] {
       shortTime(wait.expectedStart),
       wait.reserved && formatList(wait.reserved),
       describeShares(wait),
-      (wait.obstacle ?? wait.reason).message,
+      withSizes((wait.obstacle ?? wait.reason).message),
     ]),
   );
 }

@@ -7,8 +7,9 @@ import {
   totalUsage,
   type Usage,
 } from '@berth/api';
-import { describeAllocations, formatAmount, percent, usageCell } from './amounts.ts';
+import { describeAllocations, percent, usageCell } from './amounts.ts';
 import { describeAwaitedStops, instanceLabel, shortTime, statusCell, statusLine } from './result-lines.ts';
+import { classLabel, formatAmount, withSizes } from './sizes.ts';
 import { labelledValues, section, type TableCell, type TableRow, table } from './table.ts';
 
 const COLUMNS = { VCPU: 'CPUS', MEMORY_MB: 'MEMORY', DISK_GB: 'DISK' };
@@ -28,7 +29,7 @@ export function providerTable(providers: readonly ProviderDocument[]): string[] 
         topology.rack,
         instancesOf(document),
         ...Object.keys(COLUMNS).map((each) => usages.get(each) && usageCell(each, usages.get(each) as Usage)),
-        others.map(([each, usage]) => `${usageCell(each, usage).text} ${each}`).join(', ') || undefined,
+        others.map(([each, usage]) => `${usageCell(each, usage).text} ${classLabel(each)}`).join(', ') || undefined,
         aggregates.join(',') || undefined,
       ];
     }),
@@ -73,7 +74,7 @@ export function detailsLines(details: DetailsDocument): string[] {
 }
 
 export function stuckLines({ stuck }: DrainDocument): string[] {
-  return stuck.map((each) => statusLine('stuck', `${instanceLabel(each)}: ${each.reason.message}`));
+  return stuck.map((each) => statusLine('stuck', `${instanceLabel(each)}: ${withSizes(each.reason.message)}`));
 }
 
 function rootFieldsOf(document: ProviderDocument): Parameters<typeof labelledValues>[0] {
@@ -106,7 +107,7 @@ function inventoryRows({ provider, status, inventory, children }: ProviderNodeDo
     const { total, reserved, allocationRatio } = record;
     return [
       index === 0 ? label : '',
-      resourceClass,
+      classLabel(resourceClass),
       usageCell(resourceClass, record),
       formatAmount(resourceClass, total),
       formatAmount(resourceClass, reserved),

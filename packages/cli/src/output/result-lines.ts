@@ -11,6 +11,7 @@ import {
 import { escapeUnprintable } from '@berth/base/program';
 import type { SimulatedState } from '@berth/simulator';
 import { describeAllocations, describeAmounts } from './amounts.ts';
+import { withSizes } from './sizes.ts';
 import { alignColumns, padded, type StyledText } from './table.ts';
 import { type Style, styled } from './terminal.ts';
 
@@ -61,7 +62,7 @@ export function resultLines(result: Result, where?: string): string[] {
     ...balanceLines(result),
     ...(reason ? reasonLines(reason) : []),
     ...(cause ? [`cause:   ${describeCause(cause)}`] : []),
-    ...warnings.map((warning) => `warning: ${warning}`),
+    ...warnings.map((warning) => `warning: ${withSizes(warning)}`),
   ];
   return [
     statusLine(status, `${subject} ${notes.join('  ')}`),
@@ -150,7 +151,7 @@ function balanceLines({ before, after }: Result): string[] {
 export function reasonLines({ message, funnel = [], nearest = [] }: Reason): string[] {
   const steps = funnel.map(({ rule, removed, left }) => `${rule} removed ${removed}, leaving ${left}`);
   return [
-    message,
+    withSizes(message),
     ...(steps.length > 0 ? [`funnel:  ${steps.join('; ')}`] : []),
     ...nearest.map((miss) => `nearest: ${describeMiss(miss)}`),
   ].map(escapeUnprintable);

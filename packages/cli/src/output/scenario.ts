@@ -3,6 +3,7 @@ import { EXIT } from '@berth/base/program';
 import type { ReasonGroup, ScenarioEvent, Summary } from '@berth/simulator';
 import { describeHosts, usageTable } from './amounts.ts';
 import { resultLines, stateLines, withTenant } from './result-lines.ts';
+import { withSizes } from './sizes.ts';
 import { alignColumns, labelledValues, section } from './table.ts';
 import { type JsonOption, printError, printJson, printLines } from './terminal.ts';
 
@@ -49,7 +50,7 @@ export function describeCounts(counts: Readonly<Record<string, number>>): string
 
 function reasonGroupLines(title: string, { count, examples }: ReasonGroup): string[] {
   return section(title, [
-    ...alignColumns(examples.map((each) => [withTenant(each.workload, each), each.message])),
+    ...alignColumns(examples.map((each) => [withTenant(each.workload, each), withSizes(each.message)])),
     ...(count > examples.length ? [`and ${count - examples.length} more`] : []),
   ]);
 }

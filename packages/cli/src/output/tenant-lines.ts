@@ -1,5 +1,6 @@
 import { inTreeOrder, SHARE_MEANING, type TenantDocument } from '@berth/api';
-import { compareClasses, flagNameOf, formatFlagAmount } from './amounts.ts';
+import { compareClasses, flagNameOf } from './amounts.ts';
+import { formatAmount } from './sizes.ts';
 import { labelledValues, section, type TableRow, table } from './table.ts';
 
 const AMOUNT_HEADINGS = ['CLASS', 'USED', 'QUOTA', 'LIMIT', 'BORROWED', 'WAITING', 'BOOKED'];
@@ -36,7 +37,7 @@ function amountRows({ used, quota, limit, borrowed, waiting, booked }: TenantDoc
   return [...new Set(columns.flatMap((amounts) => [...amounts.keys()]))].sort(compareClasses).map((name) => {
     const [inUse = '0', ...others] = columns.map((amounts) => {
       const amount = amounts.get(name);
-      return amount === undefined ? undefined : formatFlagAmount(name, amount);
+      return amount === undefined ? undefined : formatAmount(name, amount);
     });
     return [flagNameOf(name), inUse, ...others];
   });
