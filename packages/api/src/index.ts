@@ -7,6 +7,7 @@ export * from './http/history.ts';
 export * from './http/history-text.ts';
 export * from './http/queries.ts';
 export * from './http/summaries.ts';
+export * from './http/survival.ts';
 export * from './http/tenant-documents.ts';
 export * from './http/tenant-text.ts';
 export * from './http/usage-csv.ts';

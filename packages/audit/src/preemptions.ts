@@ -7,8 +7,8 @@ import { lineageOf, settingOf, subtreeOf } from './tenants.ts';
 type HoldingsBefore = ReadonlyMap<string, readonly Holding[]>;
 
 /**
- * Checks that a booking, a quota or a higher priority justifies each preemption of one commit, which must have applied no
- * command. The ledger names no evictor, so any other workload that the commit changed may be one. Nor does it give the
+ * Checks that a booking, spare room, a quota or a higher priority justifies each preemption of one commit, which must
+ * have applied no command. The ledger names no evictor, so any other workload that the commit changed may be one. Nor does it give the
  * order of the changes, so each tenant's use is taken at whichever extreme allows the eviction.
  */
 export class Preemptions {
@@ -55,7 +55,8 @@ export class Preemptions {
     for (const name of this.#workloads.keys()) {
       for (const evictor of name === victim.workload ? [] : this.#versionsOf(name)) {
         const { tenant, startAt } = evictor.definition;
-        if (startAt !== undefined) return undefined;
+        const { spare } = this.#state.get('policy')?.policy ?? {};
+        if (startAt !== undefined || (spare && !isPreemptible(evictor))) return undefined;
         const isOwn = tenant === lineage[0];
         if (priorityOf(evictor) <= priority && (isOwn || !this.#mayBeWithinQuota(evictor))) continue;
         const protector = isOwn ? undefined : this.#protectorOf(lineage, tenant, classes);

@@ -42,6 +42,9 @@ import type { PlacementContext } from './scoring/candidates.ts';
 import { profileOf, type SchedulingProfile } from './scoring/profile.ts';
 import { HostSelector } from './selection/host-selector.ts';
 import { type Progress, SlicedSearch, SliceEnded } from './slices/sliced-search.ts';
+import { type Arrange, keepingSpareRoom, mustKeepSpareRoom } from './spare/keeping.ts';
+import { arrangeRestart } from './spare/restarts.ts';
+import { SpareRoom } from './spare/spare-room.ts';
 
 /**
  * Chooses hosts and providers for a request, and leaves the fleet unchanged. The `find` methods return placements for
@@ -69,6 +72,8 @@ export class Engine {
   #profile: SchedulingProfile | undefined;
   readonly #mixTracker: MixTracker;
   #search: SlicedSearch | undefined;
+  /** Set if the last arrangement that was asked for would have fitted, but for the spare room. */
+  spareRoomReason: Reason | undefined;
 
   constructor(fleet: Fleet, pluginCosts: readonly Cost[] = []) {
     this.#fleet = fleet;
@@ -174,27 +179,30 @@ export class Engine {
     this.#mixTracker.observe(needs.definition, count);
   }
 
-  /** Like `findWithPreemption`, for the instances of one task. */
+  /** Like `findWithPreemption`, for the instances of one task. It keeps the policy's spare room, as all below do. */
   place(task: Task, mayEvict: boolean, skip = 0): Arrangement | undefined {
-    const found = this.findWithPreemption(
-      task.needs,
-      task.instances.length,
-      mayEvict ? 'eviction' : 'free-capacity',
-      skip,
-    );
-    return found && { tasks: [withPlacements(task, found.placements)], victims: found.victims };
+    return this.#keepingSpareRoom([task], this.#finder(mayEvict ? 'eviction' : 'free-capacity', skip));
+  }
+
+  /** Like `findLater`, for a booking. Its victims are those that will have left. */
+  book(task: Task, skip = 0): Arrangement | undefined {
+    return this.#keepingSpareRoom([task], this.#finder('reservation', skip));
   }
 
   /** Places the tasks all or none. Other members of their hard affinity groups move along if that is the only way. */
   arrange(tasks: readonly Task[], mayEvict: boolean, skip = 0): Arrangement | undefined {
-    const work = (): Arrangement | undefined =>
-      arrangeFirstOf(() => variantsOf(tasks, this.#fleet), mayEvict, this.#placer(skip));
-    return this.#arranging('tasks', () => tasks.map(({ needs }) => needs), work);
+    return this.#keepingSpareRoom(tasks, (each) => {
+      const work = (): Arrangement | undefined =>
+        arrangeFirstOf(() => variantsOf(each, this.#fleet), mayEvict, this.#placer(skip));
+      return this.#arranging('tasks', () => each.map(({ needs }) => needs), work);
+    });
   }
 
   arrangeInSharedLimit(tasks: readonly Task[], skip = 0): Arrangement | undefined {
-    const work = (): Arrangement | undefined => arrangeInSharedLimit(tasks, this.#placer(skip));
-    return this.#arranging('limit', () => tasks.map(({ needs }) => needs), work);
+    return this.#keepingSpareRoom(tasks, (each) => {
+      const work = (): Arrangement | undefined => arrangeInSharedLimit(each, this.#placer(skip));
+      return this.#arranging('limit', () => each.map(({ needs }) => needs), work);
+    });
   }
 
   arrangeResize(
@@ -210,9 +218,20 @@ export class Engine {
   /** Places a wait or moves an instance, together with all that must go with it. */
   arrangeConsumer(consumer: Consumer, skip = 0): Arrangement | undefined {
     const work = (): Arrangement | undefined => arrangeConsumer(consumer, new Set(), this.#placer(skip));
+    const task = taskOf(consumer, this.#fleet);
     // One boot is one search of the engine's, which keeps its progress.
-    if (isWaitingBoot(consumer) && pendingWith(consumer, this.#fleet).length === 1) return work();
-    return this.#arranging('consumer', () => [taskOf(consumer, this.#fleet).needs], work);
+    const isOneSearch = isWaitingBoot(consumer) && pendingWith(consumer, this.#fleet).length === 1;
+    return this.#keepingSpareRoom(
+      [task],
+      this.#finder('eviction', skip),
+      isOneSearch ? work : () => this.#arranging('consumer', () => [task.needs], work),
+    );
+  }
+
+  /** For a wait that spare room was kept for, while that room is enough for all such waits. */
+  arrangeRestart(wait: Consumer, skip = 0): Arrangement | undefined {
+    const room = SpareRoom.of(this.#fleet, () => this.#search?.check());
+    return room && arrangeRestart(wait, () => this.arrangeConsumer(wait, skip), room.planner, this.#fleet);
   }
 
   /** Like `arrangeConsumer` for many at once. `classes` are lists of consumers with equal needs, in queue order. */
@@ -237,7 +256,10 @@ export class Engine {
     const task = taskOf(consumer, this.#fleet);
     const reason = unmovable ?? checkAdmissionOfTask(task, this.#fleet);
     if (reason || this.arrangeConsumer(consumer)) return reason;
-    return this.explainTasks([task, ...gangWaitsWith(consumer, this.#fleet).map((each) => taskOf(each, this.#fleet))]);
+    return (
+      this.spareRoomReason ??
+      this.explainTasks([task, ...gangWaitsWith(consumer, this.#fleet).map((each) => taskOf(each, this.#fleet))])
+    );
   }
 
   rebalance(options: RebalanceOptions): RebalanceResult {
@@ -265,6 +287,26 @@ export class Engine {
     state.hasFailed = result === undefined;
     search.resumed();
     return result;
+  }
+
+  #finder(source: CapacitySource, skip: number): Arrange {
+    return (tasks) => {
+      const task = tasks[0] as Task;
+      const found = this.findWithPreemption(task.needs, task.instances.length, source, skip);
+      return found && { tasks: [withPlacements(task, found.placements)], victims: found.victims };
+    };
+  }
+
+  /** Only the `first` search is in slices. */
+  #keepingSpareRoom(tasks: readonly Task[], arrange: Arrange, first = arrange): Arrangement | undefined {
+    const fleet = this.#fleet;
+    this.spareRoomReason = undefined;
+    if (!mustKeepSpareRoom(tasks, fleet)) return first(tasks);
+    SpareRoom.of(fleet, () => this.#search?.check());
+    const best = first(tasks);
+    const { found, reason } = this.#unstoppable(() => keepingSpareRoom(tasks, best, arrange, fleet));
+    this.spareRoomReason = reason;
+    return found;
   }
 
   #unstoppable<Result>(work: () => Result): Result {

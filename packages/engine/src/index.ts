@@ -16,3 +16,7 @@ export type { LaterPlacements } from './preemption/preemptor.ts';
 export { demandStateOf, ProviderAssignment, picksIn } from './providers/assignment.ts';
 export { NumaDivision, numaScopesOf } from './providers/numa-division.ts';
 export { SlicedSearch, SliceEnded } from './slices/sliced-search.ts';
+
+export { checkSpareRoomFor } from './spare/keeping.ts';
+export { checkSpareRoom, SpareRoom } from './spare/spare-room.ts';
+export { failureLevelsOf, survivalCoversAll, survivalOf } from './spare/survival.ts';

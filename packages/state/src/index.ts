@@ -65,6 +65,7 @@ export * from './model/provider.ts';
 export * from './model/queue-rank.ts';
 export * from './model/reservations.ts';
 export * from './model/selector.ts';
+export * from './model/stays.ts';
 export * from './model/supply.ts';
 export * from './model/tenant-account.ts';
 export * from './model/tree.ts';

@@ -17,9 +17,15 @@ const MAX_WEIGHT = 1e9;
 const MAX_BUDGET_MS = 600_000;
 /** The ledger stores a name for each counted failure, so the count is bounded. */
 const MAX_FAILURES = 100;
+const MAX_SPARE_DOMAINS = 32;
 
 const weight = z.number().min(0).max(MAX_WEIGHT);
 const failures = amount.min(1).max(MAX_FAILURES);
+
+const spare = object({
+  level: name.optional().describe('`host`, which is the default, or a topology key such as `rack`.'),
+  count: amount.min(1).max(MAX_SPARE_DOMAINS).optional().describe('By default 1.'),
+});
 
 /** The policy in force, with every default filled in. */
 export const policySchema = z.object({
@@ -64,6 +70,9 @@ export const policySchema = z.object({
   ),
   setAsideSeconds: seconds.describe('How long such a host takes no new instances.'),
   evacuateAfterSeconds: seconds.optional(),
+  spare: spare
+    .optional()
+    .describe("Keeps room to restart what isn't preemptible after the loss of any `count` domains."),
 });
 
 export interface Policy extends DeepReadonly<z.output<typeof policySchema>> {
@@ -71,7 +80,17 @@ export interface Policy extends DeepReadonly<z.output<typeof policySchema>> {
 }
 
 type CostName =
-  'strategy' | 'near' | 'group' | 'prefer' | 'scarce' | 'numaNodes' | 'hostSize' | 'flapping' | 'ioOps' | 'load';
+  | 'strategy'
+  | 'near'
+  | 'group'
+  | 'prefer'
+  | 'scarce'
+  | 'spare'
+  | 'numaNodes'
+  | 'hostSize'
+  | 'flapping'
+  | 'ioOps'
+  | 'load';
 
 export const BUILT_IN_SOLVERS = ['greedy', 'milp'];
 
@@ -81,14 +100,15 @@ export const DEFAULT_POLICY: Policy = {
   strategy: 'spread',
   resourceWeights: {},
   // With these weights a step in `near`, `group` or `prefer` outweighs all of `strategy`, even at the longest lists
-  // that a request may have. `scarce` and then `numaNodes` lie between them and `strategy`. `ioOps` and `load` only
-  // break ties.
+  // that a request may have. `scarce`, `spare` and `numaNodes` lie between them and `strategy`, in that order. `ioOps`
+  // and `load` only break ties.
   costs: {
     strategy: 1,
     near: 1000,
     group: 100,
     prefer: 100,
     scarce: 10,
+    spare: 5,
     numaNodes: 2,
     hostSize: 0,
     flapping: 10_000,

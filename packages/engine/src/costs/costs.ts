@@ -5,6 +5,7 @@ import { hostSizeCost } from './host-size.ts';
 import { numaNodesCost } from './numa-nodes.ts';
 import { groupCost, nearCost, preferCost } from './preferences.ts';
 import { scarceCost } from './scarce.ts';
+import { spareCost } from './spare.ts';
 import { strategyCost } from './strategy.ts';
 
 /**
@@ -34,6 +35,7 @@ export const COSTS: readonly Cost[] = [
   preferCost,
   groupCost,
   scarceCost,
+  spareCost,
   numaNodesCost,
   hostSizeCost,
   flappingCost,

@@ -1,4 +1,4 @@
-import { isWaitingBoot, type Needs, type Provider, poolsWithSharesOf, type Task } from '@berth/state';
+import { hasSpareRoom, isWaitingBoot, type Needs, type Provider, poolsWithSharesOf, type Task } from '@berth/state';
 import { mayHaveRoomFor } from '../multi-instance/host-rooms.ts';
 import { bestCandidateOn, type PlacementContext, passesPerRequestMatchRules } from '../scoring/candidates.ts';
 import type { HostSelector } from '../selection/host-selector.ts';
@@ -25,10 +25,12 @@ export function mightFitNow(
     if (!passesPerRequestMatchRules(host, context)) return false;
     return bestCandidateOn(host, context) || (criteria && preemptor.mightPreemptOn(host, context, criteria));
   };
-  // A change to a group member, or to anything that a plugin rule without a shape reads, can make an unchanged host
-  // feasible.
+  // A change to a group member, to the spare room, or to anything that a plugin rule without a shape reads, can make
+  // an unchanged host feasible.
   const hasHardGroup = needs.memberships.some(({ soft }) => !soft);
-  const readsAnything = context.profile.perRequest.constraints.some(({ appliesTo }) => !appliesTo);
+  const readsAnything =
+    hasSpareRoom(needs.definition, fleet.policy) ||
+    context.profile.perRequest.constraints.some(({ appliesTo }) => !appliesTo);
   const areMany = changed.length > Math.max(MAX_CHANGES_CHECKED, fleet.hosts.size / 16);
   if (!hasHardGroup && !readsAnything && !areMany && !changed.some(mayHelp)) return false;
   // The bound goes by the groups as they are, and anything but a boot may take its groups along.

@@ -98,9 +98,10 @@ function priorityFor(instances: readonly InstanceEntity[], needs: Needs, fleet: 
   const { victimRules } = fleet.sharingRules;
   const cost =
     sumOf(victimRules, (rule) => rule.cost?.({ instance, definition }, fleet) ?? 0) / (victimRules.length + 1);
-  const isLastResort = rank.isBooking
-    ? !isBorrowedOrOwn(instance, needs, fleet)
-    : rank.guarantor !== undefined && !mayReclaimFrom(rank, definition, fleet);
+  const isLastResort =
+    rank.isBooking || rank.usesSpareRoom
+      ? !isBorrowedOrOwn(instance, needs, fleet)
+      : rank.guarantor !== undefined && !mayReclaimFrom(rank, definition, fleet);
   return priorityOf(definition) + cost + (isLastResort ? LAST_RESORT : 0);
 }
 

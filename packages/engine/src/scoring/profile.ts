@@ -2,6 +2,7 @@ import type { Policy } from '@berth/api';
 import { ANY_REQUEST, type Constraint, type Fleet, type Host, type Needs } from '@berth/state';
 import { COSTS, type Cost } from '../costs/costs.ts';
 import { shardCost, shardWeightOf } from '../costs/shard.ts';
+import { spareCost } from '../costs/spare.ts';
 import { strategyCost } from '../costs/strategy.ts';
 
 interface WeightedCost {
@@ -39,7 +40,7 @@ type CacheHints = Pick<Cost, 'shape' | 'steady'>;
 export function profileOf({ policy, constraints }: Fleet, pluginCosts: readonly Cost[]): SchedulingProfile {
   const costs = [...COSTS, ...pluginCosts]
     .map((cost) => ({ cost, weight: policy.costs[cost.name] ?? 1 }))
-    .filter(({ weight }) => weight > 0)
+    .filter(({ cost, weight }) => weight > 0 && (cost !== spareCost || policy.spare))
     .concat({ cost: shardCost, weight: shardWeightOf(policy) });
   const rulesWhere = (predicate: (rule: CacheHints) => unknown): RuleSet => ({
     constraints: constraints.filter(predicate),

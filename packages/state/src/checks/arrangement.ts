@@ -9,6 +9,8 @@ import { amountsOfConsumer, useKindOf } from '../model/consumer-amounts.ts';
 import { type GroupMembership, membershipsOf } from '../model/groups.ts';
 import { isHardAffinity, type Needs } from '../model/needs.ts';
 import { inboundOccupant, occupantsOf, providersOf } from '../model/occupants.ts';
+import { partAllocationsOf } from '../model/picks.ts';
+import { type StayChanges, staysOf } from '../model/stays.ts';
 import { amountsFor } from '../model/tenant-account.ts';
 import { admitsAll, checkAdmissionOfTask } from './admission.ts';
 import { changesDomain } from './affinity.ts';
@@ -150,12 +152,28 @@ function affectedTasks(tasks: readonly PlacedTask[], fleet: Fleet): (victim: Ins
 /** Counts the arrangement as the ledger will, once its claim is accepted. */
 export function assumeArrangement({ tasks, victims }: Arrangement, tentative: TentativeChanges): void {
   assumeEvictions(victims, () => tasksFit(tasks, tentative.fleet), tentative);
+  if (tentative.fleet.spareRoom) tentative.changeStays(stayChangesOf(tasks, tentative.fleet));
   for (const task of tasks) {
     chargeTenant(task, tentative);
     if (task.consumer) tentative.markPlaced(task.consumer);
     if (task.consumer?.type === 'instance') tentative.markLeaving(task.consumer);
     for (const proposal of task.placements) addPlace(task, proposal, ({ soft }) => soft, tentative);
   }
+}
+
+export function stayChangesOf(tasks: readonly PlacedTask[], fleet: Fleet): StayChanges {
+  return {
+    removed: tasks.flatMap(({ consumer }) =>
+      consumer ? staysOf(consumer, definitionOfInstance(consumer, fleet)) : [],
+    ),
+    added: tasks.flatMap(({ needs, placements }) =>
+      placements.map((proposal) => ({
+        definition: needs.definition,
+        host: proposal.host,
+        place: { ...placeOf(proposal, needs), forParts: partAllocationsOf(proposal, needs) },
+      })),
+    ),
+  };
 }
 
 export function areAdmitted(tasks: readonly Task[], fleet: Fleet): boolean {

@@ -29,7 +29,8 @@ export function isOnSilentHost({ host }: InstanceEntity, fleet: Fleet): boolean 
 /**
  * An evicted instance is not deleted: it loses its host, and waits for another. A request evicts lower priorities or,
  * within its quota, any priority of other tenants. A booking that is due evicts any priority. None evicts what another
- * tenant's quota protects, except a booking from the room that it has lent.
+ * tenant's quota protects, except a booking from the room that it has lent. What spare room was kept for evicts all
+ * that is preemptible.
  */
 export function mayEvict(needs: Needs, victim: InstanceEntity, fleet: Fleet): boolean {
   const { rank, workload, sourceHost } = needs;
@@ -40,6 +41,7 @@ export function mayEvict(needs: Needs, victim: InstanceEntity, fleet: Fleet): bo
   const mayWait = (): boolean =>
     sourceHost === undefined && !(needs.definition.gang && fleet.workload(workload ?? '')?.instances.size);
   if ((needsCleaning && !mayWait()) || isOnSilentHost(victim, fleet)) return false;
+  if (rank.usesSpareRoom) return true;
   if (rank.isBooking) return isOnBookedRoom(victim, needs, fleet) || isBorrowedOrOwn(victim, needs, fleet);
   return (
     (priorityOf(definition) < rank.priority || mayReclaimFrom(rank, definition, fleet)) &&
@@ -74,7 +76,7 @@ export function isBorrowedOrOwn(instance: InstanceEntity, { definition }: Needs,
 
 /** Whether the victims together are no more than their tenants borrow. */
 export function mayEvictTogether(needs: Needs, victims: readonly InstanceEntity[], fleet: Fleet): boolean {
-  if (fleet.tenants.set.size === 0) return true;
+  if (fleet.tenants.set.size === 0 || needs.rank.usesSpareRoom) return true;
   const losses = evictionUnitsOf(victims, fleet)
     .filter(([first]) => !(needs.rank.isBooking && isOnBookedRoom(first as InstanceEntity, needs, fleet)))
     .map((unit) => lossOf(unit, fleet));

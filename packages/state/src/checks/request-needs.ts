@@ -7,6 +7,7 @@ import type { WorkloadEntity } from '../formats/entities.ts';
 import { hardAffinitiesOf, type Needs, type NeedsOptions, needsOf } from '../model/needs.ts';
 import { type Consumer, instanceNumbersIn } from '../model/occupants.ts';
 import { LAST_ARRIVAL, type QueueRank, rankOfNewRequest } from '../model/queue-rank.ts';
+import { usesSpareRoom } from '../model/stays.ts';
 import { guarantorFor } from './quota.ts';
 
 /** The needs of `count` new instances. For a workload that exists, pass its key as `workload`. */
@@ -35,7 +36,9 @@ export function endOf({ startAt, durationSeconds }: Definition, placedAt: number
 /** An instance that lost its host keeps its workload's arrival, and so its position in the queue. */
 export function rankOf(consumer: Consumer, { definition, arrival, workload }: WorkloadEntity, fleet: Fleet): QueueRank {
   const rank = { priority: priorityOf(definition), arrival, instance: instanceNumbersIn(consumer)[0] ?? 0 };
-  if (consumer.type === 'wait' && definition.startAt !== undefined) return { ...rank, isBooking: true };
+  const isBooking = consumer.type === 'wait' && definition.startAt !== undefined;
+  if (usesSpareRoom(consumer, definition, fleet.policy)) return { ...rank, isBooking, usesSpareRoom: true };
+  if (isBooking) return { ...rank, isBooking };
   if (!fleet.tenants.competitorFor(definition.tenant).settings) return rank;
   if (consumer.type === 'instance') return { ...rank, guarantor: guarantorFor(definition, 0, fleet) };
   const startsAsOne = definition.gang || hardAffinitiesOf(definition).length > 0;

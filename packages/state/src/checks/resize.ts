@@ -16,6 +16,7 @@ import { addToCount } from '../model/counts.ts';
 import type { Needs } from '../model/needs.ts';
 import { byInstanceNumber, instanceNumbersIn } from '../model/occupants.ts';
 import { rankOfNewRequest } from '../model/queue-rank.ts';
+import { staysOf } from '../model/stays.ts';
 import { type Amounts, amountsFor, resourcesOf } from '../model/tenant-account.ts';
 import { admitsAll, checkAddition } from './admission.ts';
 import { type Arrangement, tasksFit } from './arrangement.ts';
@@ -57,6 +58,7 @@ export function planResize(
     if (resized) {
       tentative.remove([instance]);
       tentative.add(resized, needs.memberships);
+      tentative.changeStays({ removed: [], added: staysOf(resized, definition) });
       plan.resizedInPlace.push(resized);
       continue;
     }

@@ -259,7 +259,7 @@ export class ProviderRegistry {
     return provider;
   }
 
-  protected markChanged({ root }: Provider): void {
+  markChanged({ root }: Provider): void {
     if (root && !this.#isUntracked) this.#changes.touch(root);
   }
 

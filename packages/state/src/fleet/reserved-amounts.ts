@@ -6,18 +6,27 @@ import { addToCount } from '../model/counts.ts';
 import { type Consumer, instanceNumbersIn, occupantsOf } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
 import type { Hold } from '../model/reservations.ts';
+import { usesSpareRoom } from '../model/stays.ts';
 import { type Amounts, INSTANCES } from '../model/tenant-account.ts';
 import type { Workload } from './workload.ts';
 
 const MAX_CACHED_TIMES = 256;
 
-export function holdOf(consumer: Consumer, { definition, arrival, endsAt }: WorkloadEntity): Hold {
+export function holdOf(consumer: Consumer, { definition, arrival, endsAt }: WorkloadEntity, policy: Policy): Hold {
   const { blockers, expectedStart, seniority, guarantor } = consumer.reservation as Reservation;
   const isWait = consumer.type === 'wait';
   const isBooking = isWait && definition.startAt !== undefined;
   const instance = instanceNumbersIn(consumer)[0] ?? 0;
   return {
-    rank: { priority: priorityOf(definition), arrival, instance, isBooking, guarantor, seniority },
+    rank: {
+      priority: priorityOf(definition),
+      arrival,
+      instance,
+      isBooking,
+      usesSpareRoom: usesSpareRoom(consumer, definition, policy),
+      guarantor,
+      seniority,
+    },
     neededAt: isBooking ? Date.parse(definition.startAt as string) : expectedStart,
     bookedUntil: isBooking ? endsAt : undefined,
     // Without blockers, it waits for a node to be cleaned.

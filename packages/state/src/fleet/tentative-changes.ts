@@ -2,6 +2,7 @@ import type { Allocations, Definition } from '@berth/api';
 import type { InstanceEntity, WorkloadEntity } from '../formats/entities.ts';
 import type { GroupMembership } from '../model/groups.ts';
 import type { Consumer, Occupant } from '../model/occupants.ts';
+import type { StayChanges } from '../model/stays.ts';
 import type { Amounts, UseKind } from '../model/tenant-account.ts';
 import type { Fleet } from './fleet.ts';
 
@@ -46,6 +47,18 @@ export class TentativeChanges {
   charge(definition: Definition, kind: Exclude<UseKind, 'fixed'>, amounts: Amounts, delta: 1 | -1 = 1): void {
     this.fleet.tenants.count(definition, kind, amounts, delta);
     this.#undoSteps.push(() => this.fleet.tenants.count(definition, kind, amounts, -delta));
+  }
+
+  /** Counts them for the spare room, which `add` doesn't. */
+  changeStays({ removed, added }: StayChanges): void {
+    const { spareRoom } = this.fleet;
+    const count = (delta: 1 | -1): void => {
+      // A listener that came later has counted only the ledger.
+      for (const stay of removed) spareRoom?.count(stay, -delta as 1 | -1);
+      for (const stay of added) spareRoom?.count(stay, delta);
+    };
+    count(1);
+    this.#undoSteps.push(() => count(-1));
   }
 
   reserve(consumer: Consumer, workload: WorkloadEntity): void {

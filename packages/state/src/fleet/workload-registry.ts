@@ -13,6 +13,7 @@ import { type Consumer, groupsOfMoveEnd, OWN_HOST, occupantsOf } from '../model/
 import type { Provider } from '../model/provider.ts';
 import { Reservations, type ReservedAmounts } from '../model/reservations.ts';
 import { SetIndex } from '../model/set-index.ts';
+import { type SpareRoomListener, staysOf } from '../model/stays.ts';
 import { assertUsageIsSumOfAllocations } from './invariants.ts';
 import { PendingStops } from './pending-stops.ts';
 import { ProviderUsage } from './provider-usage.ts';
@@ -29,6 +30,8 @@ export class WorkloadRegistry extends ProviderUsage {
   readonly tenants = new Tenants();
   /** While a whole state is read, its sums are not checked. */
   isLoading = false;
+  /** Set while the engine plans spare room. */
+  spareRoom: SpareRoomListener | undefined;
   /** The tentative changes that decide how a ledger entity is counted. `Fleet` makes them. */
   protected readonly tentative = {
     added: 0,
@@ -244,7 +247,7 @@ export class WorkloadRegistry extends ProviderUsage {
 
   protected countReservation(consumer: Consumer, workload: WorkloadEntity | undefined, delta: 1 | -1): void {
     if (!workload || !consumer.reservation || this.tentative.unreserved.has(consumer)) return;
-    const hold = holdOf(consumer, workload);
+    const hold = holdOf(consumer, workload, this.policy);
     for (const [name, amounts] of reservedAmountsOf(consumer.reservation)) {
       const provider = this.getOrCreate(name);
       const freedBy: ReservedAmounts['freedBy'] = (time, byEviction) =>
@@ -267,9 +270,10 @@ export class WorkloadRegistry extends ProviderUsage {
     else this.#endTimes.delete(key);
   }
 
-  #countForTenant(consumer: Consumer, definition: Definition | undefined, delta: 1 | -1): void {
-    if (definition)
-      this.tenants.count(definition, useKindOf(consumer, definition), amountsOfConsumer(consumer, definition), delta);
+  #countUse(consumer: Consumer, definition: Definition | undefined, delta: 1 | -1, host?: Provider): void {
+    if (!definition) return;
+    this.tenants.count(definition, useKindOf(consumer, definition), amountsOfConsumer(consumer, definition), delta);
+    if (this.spareRoom) for (const stay of staysOf(consumer, definition, host?.name)) this.spareRoom.count(stay, delta);
   }
 
   #clearInstance(row: number): void {
@@ -308,7 +312,7 @@ export class WorkloadRegistry extends ProviderUsage {
     for (const pool of Object.keys(allocations)) this.#waitsByPool.count(pool, wait, delta);
     this.countAllocations(allocations, delta);
     this.countReservation(wait, workload, delta);
-    this.#countForTenant(wait, workload?.definition, delta);
+    this.#countUse(wait, workload?.definition, delta);
   }
 
   #countInstance(row: number, delta: 1 | -1): void {
@@ -317,7 +321,7 @@ export class WorkloadRegistry extends ProviderUsage {
     const definition = this.#table.definitionAt(workload);
     if (delta > 0) instances.list(row);
     else instances.unlist(row);
-    this.#countForTenant(instances.detailsAt(row), definition, delta);
+    this.#countUse(instances.detailsAt(row), definition, delta, instances.hostAt(row));
     // Most instances are in no index, and are counted without building their entity.
     if (instances.isPlain(row) && !definition?.groups) {
       this.countOccupant(instances.detailsAt(row), NO_GROUPS, delta, instances.hostAt(row));

@@ -2,6 +2,7 @@ import { type Definition, type Part, priorityOf, type Selector } from '@berth/ap
 import type { PoolShares } from '../formats/entities.ts';
 import { type GroupMembership, membershipsOf } from './groups.ts';
 import { demandsBesides } from './pool-shares.ts';
+import type { Provider } from './provider.ts';
 import { type QueueRank, rankOfNewRequest } from './queue-rank.ts';
 
 /**
@@ -47,6 +48,8 @@ export interface NeedsOptions {
   readonly shares?: PoolShares;
   /** Set while other schedulers may compete for the same hosts. */
   readonly shard?: Shard;
+  /** Stands in for the usage and the reservations, in a search on the fleet as it would be after a loss. */
+  readonly usageOf?: (provider: Provider, resourceClass: string) => number;
 }
 
 /**
@@ -97,6 +100,7 @@ export function needsOf(definition: Definition, options: NeedsOptions = {}): Nee
     targetHosts,
     shares,
     shard,
+    usageOf,
   } = options;
   const { resources = {}, parts = [], sameSubtree = [], hosts } = definition;
   const all: Demand[] = amountsOf(resources).map((amount, index) => ({
@@ -131,6 +135,7 @@ export function needsOf(definition: Definition, options: NeedsOptions = {}): Nee
     targetHosts,
     shares,
     shard,
+    usageOf,
     demands,
     totals,
     subtrees: sameSubtree.map((names) => names.flatMap(named)).filter(({ length }) => length > 0),

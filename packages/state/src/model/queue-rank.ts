@@ -5,6 +5,8 @@ export interface QueueRank {
   readonly instance: number;
   /** It is a booking, which goes before all else once it is due. */
   readonly isBooking?: boolean;
+  /** It has lost its host or must leave it, and spare room was kept for it. It goes before all else too. */
+  readonly usesSpareRoom?: boolean;
   /** The tenant whose quota covers it. It then goes before all that borrow. */
   readonly guarantor?: string;
   /** Takes the place of `arrival` against reservations. Fair share, not arrival, decides who gets one of those. */
@@ -17,8 +19,8 @@ export function rankOfNewRequest(priority: number, guarantor?: string): QueueRan
   return { priority, arrival: LAST_ARRIVAL, instance: 0, guarantor };
 }
 
-export function tierOf({ isBooking, guarantor }: QueueRank): number {
-  return isBooking ? 2 : Number(guarantor !== undefined);
+export function tierOf({ isBooking, usesSpareRoom, guarantor }: QueueRank): number {
+  return isBooking || usesSpareRoom ? 2 : Number(guarantor !== undefined);
 }
 
 export function byPrecedence(a: QueueRank, b: QueueRank): number {

@@ -33,7 +33,8 @@ export function freeCapacity(provider: Provider, resourceClass: string, needs: N
   if (!supply) return 0;
   const used = asIfEmpty
     ? 0
-    : (provider.counted.get(resourceClass) ?? 0) + reservedAgainst(provider, needs, resourceClass);
+    : (needs.usageOf?.(provider, resourceClass) ??
+      (provider.counted.get(resourceClass) ?? 0) + reservedAgainst(provider, needs, resourceClass));
   return (supply.enforced ? supply.capacity : Number.MAX_SAFE_INTEGER) - used;
 }
 

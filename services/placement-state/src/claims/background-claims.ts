@@ -1,4 +1,5 @@
 import { type Cause, canonicalJson, formatList, type Reason, type ResultBody } from '@berth/api';
+import { checkSpareRoomFor } from '@berth/engine';
 import {
   type BackgroundClaim,
   bookingFits,
@@ -78,6 +79,7 @@ function arrange(claim: ClaimOf<'landing' | 'relocation'>, subject: Consumer, tr
   const arrangement = verifiedArrangement([{ ...taskOf(subject, fleet), placements }], claim, fleet);
   if (!arrangement) return false;
   const { tasks } = arrangement;
+  if (checkSpareRoomFor(tasks, fleet)) return false;
   const movers = tasks.flatMap((task): InstanceEntity[] | InstanceEntity => moverOf(task) ?? []);
   // A restart doesn't wait for the limit on moves, even if members of its group move along.
   if (movers.length === tasks.length && !mayStartMoves(movers, fleet)) return false;

@@ -65,6 +65,7 @@ export function preempt(
 
 /** The victim's tenant reads this, and must learn nothing of another's work. */
 function describeEvictor({ rank, definition }: Needs, victim: InstanceEntity, fleet: Fleet): string {
+  if (rank.usesSpareRoom) return 'work that is not preemptible, for which it was kept as spare room';
   if (rank.isBooking) return 'a booking';
   const own = definitionOfInstance(victim, fleet);
   if (mayReclaimFrom(rank, own, fleet)) return 'a tenant within its quota';

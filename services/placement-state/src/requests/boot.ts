@@ -8,6 +8,7 @@ import {
   type ReasonCode,
   type ResultBody,
 } from '@berth/api';
+import { checkSpareRoomFor } from '@berth/engine';
 import {
   bookingFits,
   bookingOf,
@@ -47,6 +48,8 @@ export function boot(claimed: Claimed<'boot'>, transaction: Transaction): Reques
       return refuseOrWait(claimed, key, definition, overQuota, transaction);
     return needs.startAt === undefined ? REJECTED : book(claimed, key, task, transaction);
   }
+  const noSpareRoom = checkSpareRoomFor([task], fleet);
+  if (noSpareRoom) return refuseOrWait(claimed, key, definition, noSpareRoom, transaction);
   const preview = previewOf(task, arrangement, fleet);
   return applyUnlessDryRun(claimed, preview, transaction, () => {
     transaction.createWorkload(key, claimed.id, definition, preview.status === 'placed' ? needs.endsAt : undefined);
@@ -58,6 +61,8 @@ export function boot(claimed: Claimed<'boot'>, transaction: Transaction): Reques
 function book(claimed: Claimed<'boot'>, key: string, task: PlacedTask, transaction: Transaction): RequestOutcome {
   const { needs, placements } = task;
   if (!bookingFits(task, transaction.fleet)) return REJECTED;
+  const noSpareRoom = checkSpareRoomFor([task], transaction.fleet);
+  if (noSpareRoom) return { status: 'refused', reason: noSpareRoom };
   const tooLarge = checkSize('the booking', jsonBytes(placements));
   if (tooLarge) return { status: 'invalid', reason: tooLarge };
   const booked: ResultBody = { status: 'booked', ...timesOf(needs) };

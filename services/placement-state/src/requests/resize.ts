@@ -1,18 +1,23 @@
-import { canonicalJson, type ResultBody } from '@berth/api';
+import { canonicalJson, type Reason, type ResultBody } from '@berth/api';
+import { checkSpareRoom } from '@berth/engine';
 import {
   type Arrangement,
   assumeResize,
   checkAdmissionOfResize,
   checkResizable,
   type Fleet,
+  hasSpareRoom,
   mayEvictTogether,
   minimalVictims,
   moverOf,
   needsOfResize,
+  type PlacedTask,
   planEvictions,
   planResize,
   type ResizePlan,
   resizeFits,
+  stayChangesOf,
+  staysOf,
   TentativeChanges,
   type Workload,
 } from '@berth/state';
@@ -42,6 +47,8 @@ export function resize(claimed: Claimed<'resize'>, workload: Workload, transacti
   if (!arrangement || !plan) return refusalOrRejected(claimed);
 
   const { tasks, victims } = arrangement;
+  const noSpareRoom = checkSpareRoomOfResize(plan, workload, tasks, fleet);
+  if (noSpareRoom) return { status: 'refused', reason: noSpareRoom };
   const evictions = planEvictions(victims, fleet, () => resizeFits(request, workload, tasks, fleet));
   const evicts = evictsOf(evictions, fleet);
   const instances = new Map(
@@ -80,6 +87,27 @@ function verifiedResize(claimed: Claimed<'resize'>, workload: Workload, fleet: F
   if (!tasks || !named) return undefined;
   const victims = minimalVictims(named, fleet, () => resizeFits(request, workload, tasks, fleet));
   return victims && mayEvictTogether(needs, victims, fleet) ? { tasks, victims } : undefined;
+}
+
+function checkSpareRoomOfResize(
+  { definition, resizedInPlace, waits }: ResizePlan,
+  workload: Workload,
+  moves: readonly PlacedTask[],
+  fleet: Fleet,
+): Reason | undefined {
+  if (!hasSpareRoom(definition, fleet.policy)) return undefined;
+  const before = [
+    ...resizedInPlace.flatMap(({ instance }) => workload.instances.get(instance) ?? []),
+    ...workload.waits.values(),
+  ];
+  const { removed, added } = stayChangesOf(moves, fleet);
+  return checkSpareRoom(
+    {
+      removed: [...removed, ...before.flatMap((each) => staysOf(each, workload.entity.definition))],
+      added: [...added, ...[...resizedInPlace, ...waits].flatMap((each) => staysOf(each, definition))],
+    },
+    fleet,
+  );
 }
 
 function resizeInPlace(

@@ -1,12 +1,19 @@
-import type { ResultBody } from '@berth/api';
+import type { Reason, ResultBody } from '@berth/api';
+import { checkSpareRoom } from '@berth/engine';
 import {
   byInstanceNumber,
   checkKeepsNoPromisedRoom,
   checkUpdate,
+  type Fleet,
+  hasSpareRoom,
   needsOfGrowth,
+  type PlacedTask,
   planUpdate,
   providersOf,
+  stayChangesOf,
+  staysOfWorkload,
   TentativeChanges,
+  type UpdatePlan,
   type WaitEntity,
   type Workload,
 } from '@berth/state';
@@ -47,6 +54,8 @@ export function update(claimed: Claimed<'update'>, workload: Workload, transacti
   if (reason) return { status: 'refused', reason };
   const times = timesOf(plan);
   if (toAdd.length === 0 || plan.joinsWait) {
+    const noSpareRoom = checkSpareRoomOfUpdate(plan, withoutInstances(toRelease, workload), [], fleet);
+    if (noSpareRoom) return { status: 'refused', reason: noSpareRoom };
     const { stopped } = releasedResult(workload, toRelease);
     const preview = { ...currentResult(withoutInstances(toRelease, workload)), ...times, stopped };
     return applyUnlessDryRun(claimed, preview, transaction, () => {
@@ -66,7 +75,8 @@ export function update(claimed: Claimed<'update'>, workload: Workload, transacti
     for (const placement of task.placements) tentative.add(placement, task.needs.memberships);
     return checkKeepsNoPromisedRoom(plan, workload, fleet);
   });
-  if (promised) return { status: 'refused', reason: promised };
+  const refusal = promised ?? checkSpareRoomOfUpdate(plan, workload, [task], fleet);
+  if (refusal) return { status: 'refused', reason: refusal };
   const preview = previewOf(task, arrangement, fleet);
   const before = currentResult(workload);
   return applyUnlessDryRun(claimed, mergeResults(before, preview), transaction, () => {
@@ -77,6 +87,24 @@ export function update(claimed: Claimed<'update'>, workload: Workload, transacti
       applyPlacements(task, preview, { workload: key, since: transaction.time }, transaction),
     );
   });
+}
+
+/** Spare room is needed for the new instances and, once they are no longer preemptible, for the others. */
+function checkSpareRoomOfUpdate(
+  { definition, toAdd, joinsWait }: UpdatePlan,
+  workload: Workload,
+  tasks: readonly PlacedTask[],
+  fleet: Fleet,
+): Reason | undefined {
+  if (!hasSpareRoom(definition, fleet.policy)) return undefined;
+  const isNew = !hasSpareRoom(workload.entity.definition, fleet.policy);
+  const stays = staysOfWorkload(workload, definition);
+  if ((isNew || (joinsWait && toAdd.length > 0)) && stays.some(({ host }) => host === undefined))
+    return {
+      code: 'no-capacity',
+      message: "spare room can't be kept for it while some of its instances wait to restart",
+    };
+  return checkSpareRoom({ removed: [], added: [...(isNew ? stays : []), ...stayChangesOf(tasks, fleet).added] }, fleet);
 }
 
 /** A wait with pool shares or an old size is for one instance, so the new ones then get a wait of their own. */

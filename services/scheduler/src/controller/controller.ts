@@ -1,5 +1,6 @@
 import type { Definition } from '@berth/api';
 import type { Context } from '@berth/base';
+import { SpareRoom } from '@berth/engine';
 import {
   type Changed,
   type Fleet,
@@ -16,7 +17,7 @@ import { ConsumerQueue } from './consumer-queue.ts';
 import { LeavingInstances } from './leaving-instances.ts';
 import { recordObstacles } from './obstacles.ts';
 import { Placing } from './placing.ts';
-import { BudgetedReconciler, TimeBudget } from './reconciler.ts';
+import { BudgetedReconciler, type Reconciler, TimeBudget } from './reconciler.ts';
 import { RecoveryPlan } from './recovery-plan.ts';
 import { ReservationValidator, reserveWhenDue } from './reservations.ts';
 import { SheddingSelector } from './shedding.ts';
@@ -63,10 +64,16 @@ export class Controller {
     this.#validator = new ReservationValidator(scheduling, inFlight);
     const reserving = new ConsumerQueue(scheduling, this.#leaving, reserveWhenDue(scheduling, inFlight));
     const explaining = new ConsumerQueue(scheduling, this.#leaving, recordObstacles(scheduling, inFlight));
+    // The restart plans must exist before a loss, whoever has placed the work.
+    const planning: Reconciler = { startPass() {}, step: () => (SpareRoom.step(fleet) ? [] : undefined) };
     this.#queues = [this.#placing.queue, reserving, explaining];
-    this.#others = [new SheddingSelector(scheduling, this.#leaving), this.#validator, reserving, explaining].map(
-      (reconciler) => new BudgetedReconciler(reconciler, new TimeBudget(RECONCILER_SHARE, context)),
-    );
+    this.#others = [
+      new SheddingSelector(scheduling, this.#leaving),
+      this.#validator,
+      reserving,
+      explaining,
+      planning,
+    ].map((reconciler) => new BudgetedReconciler(reconciler, new TimeBudget(RECONCILER_SHARE, context)));
     this.#retries = {
       ahead: new TimeBudget(RETRY_SHARE.ahead, context),
       level: new TimeBudget(RETRY_SHARE.level, context),

@@ -7,6 +7,7 @@ import {
   countMovesOff,
   gangWaitsWith,
   hasPlannedMove,
+  hasSpareRoom,
   type InstanceEntity,
   isAdmitted,
   isWaitingBoot,
@@ -97,6 +98,11 @@ export class Placing implements ConsumerHandler {
         [consumer, ...gangWaitsWith(consumer, fleet)].map((each) => taskOf(each, fleet)),
       );
     const alone = (): Arrangement | undefined => engine.arrangeConsumer(consumer, hostsToSkip(conflicts, random));
+    const { definition, rank } = fleet.policy.spare && consumer.type === 'wait' ? taskOf(consumer, fleet).needs : {};
+    const restart = rank?.usesSpareRoom ? engine.arrangeRestart(consumer, hostsToSkip(conflicts, random)) : undefined;
+    if (restart) return restart;
+    // The joint plan doesn't keep spare room.
+    if (definition && !rank?.usesSpareRoom && hasSpareRoom(definition, fleet.policy)) return alone();
     if (!this.#plan.covers(consumer)) {
       if (!this.#mightFitNow(consumer, peers)) return undefined;
       if (isWaitingBoot(consumer) || conflicts > 1) return alone();

@@ -6,6 +6,7 @@ import {
   type Consumer,
   definitionOfInstance,
   type Fleet,
+  hasSpareRoom,
   isAdmitted,
   isUsableReservation,
   LAST_ARRIVAL,
@@ -67,8 +68,11 @@ export function reserveWhenDue({ fleet, engine }: SchedulingContext, inFlight: I
       const choice = consumer.reservation
         ? reviewReservation(consumer, consumer.reservation, needs, fleet, engine)
         : choiceOf(engine.findLater(needs, task.instances.length));
-      // Free room for a stuck move means that it is stuck for another reason, such as its group.
-      return choice && (!isMove || choice.blockers > 0) ? [reservationDecision(consumer, choice, fleet)] : 'failed';
+      // Free room means that a move is stuck for another reason, such as its group, or that a wait is for spare room.
+      const needsBlockers = isMove || (hasSpareRoom(needs.definition, fleet.policy) && needs.startAt === undefined);
+      return choice && (!needsBlockers || choice.blockers > 0)
+        ? [reservationDecision(consumer, choice, fleet)]
+        : 'failed';
     },
   };
 }

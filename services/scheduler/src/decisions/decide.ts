@@ -1,6 +1,6 @@
 import { didYouMean, initialInstanceNumbers, type Reason, type Request, type RequestOf } from '@berth/api';
 import type { Clock } from '@berth/base';
-import { type Engine, explainResize, reasonForPluginError, withRemarks } from '@berth/engine';
+import { checkSpareRoomFor, type Engine, explainResize, reasonForPluginError, withRemarks } from '@berth/engine';
 import {
   type Arrangement,
   assumeArrangement,
@@ -27,11 +27,11 @@ import {
   type RequestClaim,
   resizeFits,
   type Shard,
+  stayChangesOf,
   stillValid,
   type Task,
   TentativeChanges,
   type Workload,
-  withPlacements,
 } from '@berth/state';
 import { checkRetryLimit, hostsToSkip } from '../claims/claim-protocol.ts';
 import { arrangementFieldsOf, claimHeader, type Decision, instanceRefOf, invalidDecision } from '../claims/decision.ts';
@@ -199,10 +199,10 @@ function asPlanned(
   { plannedPlacements, plannedVictims = [] }: PendingRequest,
   fleet: Fleet,
 ): Arrangement | undefined {
-  return (
+  const planned =
     plannedPlacements &&
-    stillValid({ tasks: [{ ...task, placements: plannedPlacements }], victims: plannedVictims }, fleet)
-  );
+    stillValid({ tasks: [{ ...task, placements: plannedPlacements }], victims: plannedVictims }, fleet);
+  return planned && !checkSpareRoomFor(planned.tasks, fleet) ? planned : undefined;
 }
 
 function explain(
@@ -211,6 +211,7 @@ function explain(
   fleet: Fleet,
 ): Reason {
   if (search.type === 'reclaim') return search.reason;
+  if (search.type !== 'resize' && engine.spareRoomReason) return engine.spareRoomReason;
   if (search.type === 'move') return engine.explainTasks(search.tasks) ?? SEARCH_LIMIT;
   if (search.type === 'place') {
     const { needs, instances } = search.task;
@@ -247,10 +248,11 @@ function book(
 ): ClaimBody | undefined {
   const { needs, instances } = task;
   const { definition, endsAt, rank } = needs;
-  const found = engine.findLater(needs, instances.length, skip);
-  if (!found)
-    return mayGainCapacity ? undefined : { type: 'refusal', reason: engine.explainBooking(needs, instances.length) };
-  const placed = withPlacements(task, found.placements);
+  const placed = engine.book(task, skip)?.tasks[0];
+  if (!placed && mayGainCapacity) return undefined;
+  if (!placed)
+    return { type: 'refusal', reason: engine.spareRoomReason ?? engine.explainBooking(needs, instances.length) };
+  tentative.changeStays(stayChangesOf([placed], tentative.fleet));
   const entity = { type: 'workload', workload: '', id: '', arrival: rank.arrival, definition, endsAt } as const;
   tentative.reserve(bookingOf(placed, entity.workload, tentative.fleet.time), entity);
   return { type: 'claim', placements: [...placed.placements] };

@@ -1,0 +1,98 @@
+// Searches for an arrangement that leaves the spare room whole.
+import type { Reason } from '@berth/api';
+import {
+  type Arrangement,
+  arrangementOf,
+  assumeArrangement,
+  type Fleet,
+  hasSpareRoom,
+  moverOf,
+  type PlacedTask,
+  stayChangesOf,
+  type Task,
+  TentativeChanges,
+  withPlacements,
+} from '@berth/state';
+import { checkSpareRoom, SpareRoom } from './spare-room.ts';
+
+/** Hosts, or whole domains, that are tried in turn. Beyond the first few, each costs credit of the `SlotSearch`. */
+const ATTEMPTS = { free: 2, max: 64, credit: 100 };
+
+export type Arrange = (tasks: readonly Task[]) => Arrangement | undefined;
+
+/** It has neither field if the tasks don't fit at all. */
+interface Outcome {
+  readonly found?: Arrangement;
+  readonly reason?: Reason;
+}
+
+/** `best` is what `arrange` finds without regard to spare room. */
+export function keepingSpareRoom(
+  tasks: readonly Task[],
+  best: Arrangement | undefined,
+  arrange: Arrange,
+  fleet: Fleet,
+): Outcome {
+  const outcome = avoidingShortfalls(tasks, best, arrange, fleet);
+  const [task] = tasks as [Task];
+  const isDivisible = tasks.length === 1 && task.instances.length > 1 && task.needs.startAt === undefined;
+  const found = outcome.reason && isDivisible ? oneByOne(task, arrange, fleet) : undefined;
+  return found ? { found } : outcome;
+}
+
+/** Tries again and again, each time without the hosts that have broken the spare room. */
+function avoidingShortfalls(
+  tasks: readonly Task[],
+  first: Arrangement | undefined,
+  arrange: Arrange,
+  fleet: Fleet,
+): Outcome {
+  const excluded: string[] = [];
+  let reason: Reason | undefined;
+  for (let [found, attempt] = [first, 1]; found; attempt++) {
+    const room = SpareRoom.of(fleet) as SpareRoom;
+    const shortfall = room.shortfallAfter(stayChangesOf(found.tasks, fleet));
+    if (!shortfall) return { found };
+    reason ??= shortfall.reason;
+    if (attempt === ATTEMPTS.max || (attempt >= ATTEMPTS.free && !room.planner.search.spend(ATTEMPTS.credit))) break;
+    excluded.push(...shortfall.avoid);
+    const without = (task: Task): Task => ({
+      ...task,
+      needs: { ...task.needs, excludedHosts: [...(task.needs.excludedHosts ?? []), ...excluded] },
+    });
+    found = arrange(tasks.map(without));
+  }
+  return { reason };
+}
+
+/** Excluding a host is too coarse if it can take some of a task's instances, and this places each by itself. */
+function oneByOne(task: Task, arrange: Arrange, fleet: Fleet): Arrangement | undefined {
+  const steps: Arrangement[] = [];
+  const isPlaced = TentativeChanges.whatIf(fleet, (tentative) =>
+    task.instances.every((instance) => {
+      const one = [{ needs: task.needs, instances: [instance] }];
+      SpareRoom.of(fleet);
+      const { found } = avoidingShortfalls(one, arrange(one), arrange, fleet);
+      if (found) assumeArrangement(found, tentative);
+      return found && steps.push(found);
+    }),
+  );
+  const placements = steps.flatMap(({ tasks }) => tasks[0]?.placements ?? []);
+  const victims = steps.flatMap((step) => step.victims);
+  return isPlaced ? arrangementOf([withPlacements(task, placements)], victims, fleet) : undefined;
+}
+
+/** A move off a provider that is out of service is needed more than the spare room is. */
+export function mustKeepSpareRoom(tasks: readonly Task[], fleet: Fleet): boolean {
+  if (!fleet.policy.spare) return false;
+  return tasks.some((task) => {
+    const { definition, rank } = task.needs;
+    const source = moverOf(task)?.host;
+    const isForced = rank.usesSpareRoom || (source !== undefined && fleet.provider(source)?.unavailableReason);
+    return hasSpareRoom(definition, fleet.policy) && !isForced;
+  });
+}
+
+export function checkSpareRoomFor(tasks: readonly PlacedTask[], fleet: Fleet): Reason | undefined {
+  return mustKeepSpareRoom(tasks, fleet) ? checkSpareRoom(stayChangesOf(tasks, fleet), fleet) : undefined;
+}
