@@ -4,12 +4,14 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
-import { connect, NoAnswer, Rejected } from 'berth';
+import { connect, localMachineIdentity, NoAnswer, Rejected } from 'berth';
 
 const STOP_GRACE_MS = 10_000;
 
 const provider = process.argv[2] ?? hostname();
-const { BERTH_URL, BERTH_TOKEN, BERTH_CA_FILE, PATH } = process.env;
+const { BERTH_URL, BERTH_TOKEN, BERTH_CA_FILE, BERTH_MACHINE_ID, PATH } = process.env;
+// The same id as the compute reporter's, so that a second machine under this name gets no assignments.
+const machineId = BERTH_MACHINE_ID || (await localMachineIdentity()).machineId;
 const ca = BERTH_CA_FILE ? await readFile(BERTH_CA_FILE, 'utf8') : undefined;
 const berth = await connect({ url: BERTH_URL || 'http://127.0.0.1:7420', token: BERTH_TOKEN || undefined, ca });
 
@@ -25,7 +27,7 @@ class Instance {
   #stopping = false;
 
   constructor({ workload, instance, claim }) {
-    this.#identity = { provider, workload, instance, claim };
+    this.#identity = { provider, machineId, workload, instance, claim };
   }
 
   async run({ spec, allocations }) {
@@ -98,7 +100,7 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => ending.abor
 const onWait = ({ message }) => console.error(`waiting: ${message}`);
 try {
   // Asking for the next list tells Berth that all that was missing from this one has stopped, so `converge` is awaited.
-  for await (const { assignments } of berth.assignments(provider, { signal: ending.signal, onWait }))
+  for await (const { assignments } of berth.assignments(provider, { machineId, signal: ending.signal, onWait }))
     await converge(assignments);
 } catch (error) {
   if (!(error instanceof Rejected)) throw error;

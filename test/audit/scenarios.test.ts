@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { NEVER_ABORTED } from '../../packages/transport/src/testing/records.fixture.ts';
 
 const FOLDER = join(import.meta.dirname, '../scenarios');
-const FILES = ['hardware', 'tenants'].flatMap((kind) =>
+const FILES = ['hardware', 'tenants', 'maintenance'].flatMap((kind) =>
   readdirSync(join(FOLDER, kind)).map((name) => join(kind, name)),
 );
 

@@ -46,6 +46,7 @@ function numbersOf(workload: string, state: ReplayedState): number[] {
 function* integrityProblems(state: ReplayedState, commit: Commit): Generator<string> {
   const claimIds = new Set<string>();
   const rulesByGroup = new Map<string, string>();
+  const hostsByMachine = new Map<string, string>();
   const pendingStops = new Set([...state.stopping].flatMap(({ stopping = [] }) => stopping.map(({ claim }) => claim)));
   for (const entity of state.entities.values()) {
     if ('workload' in entity && !state.get('workload', entity.workload))
@@ -68,6 +69,10 @@ function* integrityProblems(state: ReplayedState, commit: Commit): Generator<str
     } else if (entity.type === 'provider') {
       for (const { provider } of treeOf(entity))
         if (state.roots.of(provider)[0] !== entity) yield `${provider} is in two trees`;
+      if (entity.machineId === undefined) continue;
+      const twin = hostsByMachine.get(entity.machineId);
+      if (twin !== undefined) yield `${twin} and ${entity.provider} are one machine`;
+      hostsByMachine.set(entity.machineId, entity.provider);
     }
   }
 }

@@ -55,6 +55,7 @@ function addUp(program: Command): void {
     'logLevel',
     'dataDir',
     'historyDays',
+    'machineId',
     'plugin',
   ];
   mount(program, commandWithSettings('up', settings), ['', '--demo', CLUSTER_FLAGS])

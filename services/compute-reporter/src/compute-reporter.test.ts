@@ -22,6 +22,18 @@ function reportOn(file: unknown[], heartbeatSeconds?: number): ReporterHarness {
 }
 
 describe('a reporter for a provider file', () => {
+  it('logs a conflict once, and sends everything under its machine id until it is accepted', async () => {
+    const harness = reportOn([{ ...host, machineId: 'm1' }, ssd]);
+    const everything = [inventoryOf('h1'), ssd, heartbeatOf('h1')].map((each) => ({ ...each, machineId: 'm1' }));
+    harness.conflicts = ['refused'];
+    await harness.round();
+    expect(await harness.round()).toMatchObject(everything);
+    harness.conflicts = [];
+    expect(await harness.round()).toMatchObject(everything);
+    expect(await harness.round()).toHaveLength(1);
+    expect(harness.context.logged).toEqual(['refused', 'ready', 'reporting normally again']);
+  });
+
   it('publishes the file, logs that it is ready, and then sends only heartbeats', async () => {
     const harness = reportOn([host, ssd]);
     expect(harness.reporter.ready).toBe(false);

@@ -26,6 +26,8 @@ export class ComputeReporter implements Service {
   readonly #context: Context;
   readonly #lastGood = new LastKnownGood<Discovery & { declarations: Declaration[] }>();
   readonly #sent = new SentDeclarations();
+  /** Why the cell refused the latest reports that it answered. */
+  #conflicts: readonly string[] = [];
   ready = false;
   /** The problems that the latest round found. */
   problems: ReadonlySet<string> = new Set();
@@ -64,20 +66,22 @@ export class ComputeReporter implements Service {
     });
     const { declarations, loads, errors, problems = [] } = discovery;
     context.signal.throwIfAborted();
-    this.#logProblems(new Set([...errors, ...problems]));
     const providers = declarations.filter((declaration) => declaration.type === 'provider.inventory');
     this.providerCount = providers.length;
-    const heartbeats = providers.map(({ provider }) => {
+    const heartbeats = providers.map(({ provider, machineId }) => {
       const load = loads?.get(provider);
-      return { type: 'provider.heartbeat', provider, ...(load && { load }) };
+      return { type: 'provider.heartbeat', provider, machineId, ...(load && { load }) };
     });
-    await this.#sent.sendChanges(declarations, (changes) => this.#publish([...changes, ...heartbeats]));
+    if (this.#conflicts.length > 0) this.#sent.resendAll();
+    await this.#sent
+      .sendChanges(declarations, (changes) => this.#publish([...changes, ...heartbeats]))
+      .finally(() => this.#logProblems(new Set([...errors, ...problems, ...this.#conflicts])));
     return providers;
   }
 
   async #publish(reports: readonly unknown[]): Promise<void> {
     try {
-      if (reports.length > 0) await this.#options.publish(reports);
+      if (reports.length > 0) this.#conflicts = await this.#options.publish(reports);
       this.ready = true;
     } catch (error) {
       this.ready = false;

@@ -27,7 +27,11 @@ export async function main(settings: Settings, flags: ReporterFlags): Promise<vo
   const log = brokers && openKafkaLog(brokers, ['reports'], settings, context);
   const publish = log ? logPublisher(log) : await gatewayPublisher(settings, context);
   const metrics = new Metrics();
-  const options = { publish, source: sourceOf(flags), heartbeatSeconds: flags.heartbeatSeconds };
+  const options = {
+    publish,
+    source: sourceOf(flags, settings.get('machineId')),
+    heartbeatSeconds: flags.heartbeatSeconds,
+  };
   const reporter = reporterWithMetrics(options, metrics, context);
   await runWithProbes(reporter, settings, context, metrics).finally(() => log?.close());
 }
@@ -39,9 +43,13 @@ async function gatewayPublisher(settings: Settings, context: Context): Promise<P
   return (reports) => publisher.current(reports);
 }
 
-function sourceOf({ name, settings, file, providers = file }: ReporterFlags): ReportSource {
+function sourceOf({ name, settings, file, providers = file }: ReporterFlags, machineId?: string): ReportSource {
   if (providers !== undefined) return providerFileSource(() => readMessageFile(providers));
-  return localMachineSource({ name, settings: settings === undefined ? undefined : () => readSettingsFile(settings) });
+  return localMachineSource({
+    name,
+    machineId,
+    settings: settings === undefined ? undefined : () => readSettingsFile(settings),
+  });
 }
 
 async function readSettingsFile(path: string): Promise<unknown> {

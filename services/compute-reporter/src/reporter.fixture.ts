@@ -9,12 +9,14 @@ export class ReporterHarness {
   readonly reporter: ComputeReporter;
   readonly running: Promise<void>;
   reachable = true;
+  conflicts: string[] = [];
   #received: Report[] = [];
 
   constructor(source: ReportSource, heartbeatSeconds?: number) {
-    const publish = async (reports: readonly unknown[]): Promise<void> => {
+    const publish = async (reports: readonly unknown[]): Promise<string[]> => {
       if (!this.reachable) throw new Error('connection refused');
       this.#received.push(...reports.map(asReceived));
+      return this.conflicts;
     };
     this.reporter = new ComputeReporter({ publish, source, heartbeatSeconds }, this.context);
     this.running = this.reporter.run();

@@ -16,7 +16,7 @@ export interface ReporterFlags {
 /** This service's flags and variables. They are not in main.ts, so that `berth --help` need not load the service. */
 export function reporterCommand(): Command {
   const machineFlags = ['name', 'settings'];
-  return commandWithSettings('compute-reporter', [...CLIENT_SETTINGS, 'logLevel', ...LISTEN_SETTINGS])
+  return commandWithSettings('compute-reporter', [...CLIENT_SETTINGS, 'machineId', 'logLevel', ...LISTEN_SETTINGS])
     .description('report this machine, or the providers in a file, and send their heartbeats')
     .option('--name <name>', "this machine's provider name; its host name by default", parseName)
     .option('--settings <file>', 'YAML or JSON that adjusts what this machine reports')

@@ -80,6 +80,11 @@ function registerLeaderMetrics(metrics: Metrics, service: PlacementState, log: L
     'Placed instances. A moving one counts twice.',
     async (stats) => (await totalsOf(stats)).instances,
   );
+  gauge(
+    'machine_conflicts',
+    'Machines whose reports are refused.',
+    async (stats) => (await totalsOf(stats)).conflicts.length,
+  );
   const queueOf = ({ state }: LeaderStats) => queueTotals(state.fleet, context.clock.now());
   gauge('waiting_instances', 'Instances in the queue.', (stats) => queueOf(stats).waiting);
   gauge('booked_instances', 'Instances of bookings that have not started.', (stats) => queueOf(stats).booked);

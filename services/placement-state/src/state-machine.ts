@@ -27,6 +27,7 @@ import { HistoryRecorder } from './history/history-recorder.ts';
 import { UsageMeter } from './history/usage-meter.ts';
 import { applyReport } from './reports/apply-report.ts';
 import { EarlyCapabilities } from './reports/early-capabilities.ts';
+import { MachineIdentities } from './reports/machine-identities.ts';
 import { Deadlines } from './timers/deadlines.ts';
 import { EvacuationTimer } from './timers/evacuation.ts';
 import { HeartbeatMonitor } from './timers/heartbeat-monitor.ts';
@@ -74,6 +75,7 @@ export class StateMachine {
   readonly #shares: ShareMeter;
   readonly #receipts: Receipts;
   readonly #earlyCapabilities: EarlyCapabilities;
+  readonly #machines: MachineIdentities;
   readonly #claims: ClaimChecker;
   readonly #upgrade: FormatUpgrade;
   readonly #history: HistoryRecorder;
@@ -100,6 +102,7 @@ export class StateMachine {
     this.#shares = new ShareMeter(options.failedWork);
     this.#receipts = new Receipts(state, this.#time);
     this.#earlyCapabilities = new EarlyCapabilities(state, this.#time);
+    this.#machines = new MachineIdentities(state.fleet);
     this.#claims = new ClaimChecker(this.#receipts, this.positions.claims);
     this.#deadlines = new Deadlines(state, this.#receipts, options.failedWork);
   }
@@ -162,7 +165,9 @@ export class StateMachine {
     this.#state.fleet.forgetInstanceObjects();
     const onChange = (key: string, change: Change): void => {
       this.#deadlines.onChange(key, change);
+      this.#heartbeats.onChange(change);
       this.#evacuation.onChange(change);
+      this.#machines.onChange(change);
       this.#earlyCapabilities.onChange(key, change, this.#time);
       this.#history.onChange(change, this.#time);
       this.#usage.onChange(change);
@@ -203,7 +208,7 @@ export class StateMachine {
         if (report.ok) this.#history.setMessage(report.message);
         const isUsable = report.ok && !poisoned;
         const result = isUsable
-          ? applyReport(report.message, this.#heartbeats, this.#earlyCapabilities, transaction)
+          ? applyReport(report.message, this.#heartbeats, this.#earlyCapabilities, this.#machines, transaction)
           : undefined;
         if (result || !isUsable) answer(report, result);
       } else if (topic === 'commands') {
@@ -218,6 +223,7 @@ export class StateMachine {
         else if (claim.ok && 'source' in claim.message) settleAsInvalid(claim.message, INTERNAL_ERROR, transaction);
         else answer(claim);
       }
+      this.#machines.dropResolved(transaction);
       transaction.flushNotifications();
       this.#history.setMessage(undefined);
     } catch (error) {
@@ -231,7 +237,8 @@ export class StateMachine {
     record: TimedRecord,
     transaction: Transaction,
   ): Steps<ResultBody> {
-    const apply = applyCommand(command, position, this.#options.plugins, this.#earlyCapabilities, transaction);
+    const context = { plugins: this.#options.plugins, early: this.#earlyCapabilities, machines: this.#machines };
+    const apply = applyCommand(command, position, context, transaction);
     return this.#receipts.applyOnceInSteps(command, timeTaken(record, transaction.time), transaction, apply);
   }
 

@@ -9,6 +9,7 @@ type Fields = Record<string, unknown>;
 
 const HOSTS = ['h1', 'h2', 'h3', 'h4'];
 const NODE = 'node';
+const SPARE_NAME = 'renamed';
 const POOLS = ['pool1', 'pool2'];
 const WORKLOADS = [...'abcdefghij'];
 const TENANTS = ['red', 'blue', 'green', 'org'];
@@ -107,7 +108,11 @@ export class Traffic {
       'instance.stopped': [1, () => this.#stop()],
       'instance.finished': [2, () => ({ ...this.#instance(), ...rng.pick(OUTCOMES) })],
       'instance.failed': [3, () => this.#instance()],
-      'provider.set': [5, () => this.#statusChange(provider)],
+      'provider.set': [
+        5,
+        () => (rng.chance(0.05) ? { provider: host(), machineId: `machine-${host()}` } : this.#statusChange(provider)),
+      ],
+      'provider.rename': [1, () => this.#renaming(provider())],
       'provider.delete': [1, () => ({ provider: provider() })],
       'aggregate.set': [
         2,
@@ -179,6 +184,7 @@ export class Traffic {
     const rack = provider < 'h3' === rng.chance(0.9) ? 'r1' : 'r2';
     return {
       provider,
+      machineId: this.#maybe(0.5, `machine-${rng.chance(0.8) ? provider : rng.pick(HOSTS)}`),
       inventory: { VCPU: { total: rng.between(3, 8), reserved: this.#maybe(0.2, 1) } },
       children: rng.times(0, 3, (index) => ({ provider: `${provider}/gpu${index}`, inventory: { GPU: 1 } })),
       topology: { rack, zone: `of-${rack}` },
@@ -217,6 +223,13 @@ export class Traffic {
     const provider = (): string =>
       (rng.chance(0.8) && rng.pick(likely.filter((name) => name !== 'probe'))) || anyProvider();
     return rng.chance(0.2) ? { providers: rng.times(2, 3, provider), status } : { provider: provider(), status };
+  }
+
+  /** One provider at a time has the spare name, and then takes one of the usual names, which may be in use. */
+  #renaming(name: string): Fields {
+    return this.#state.get('provider', SPARE_NAME)
+      ? { provider: SPARE_NAME, to: name }
+      : { provider: name, to: SPARE_NAME };
   }
 
   #adoption(host: string): Fields {

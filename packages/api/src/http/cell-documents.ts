@@ -3,7 +3,14 @@ import { metadataSchema } from '../messages/commands.ts';
 import { amount, type DeepReadonly, dictionary, name, time } from '../messages/fields.ts';
 import { policySchema } from '../messages/policy.ts';
 import { reasonSchema } from '../messages/results.ts';
-import { childDocument, instanceDocument, providerDocument, waitDocument, workloadStatus } from './documents.ts';
+import {
+  childDocument,
+  instanceDocument,
+  machineConflictDocument,
+  providerDocument,
+  waitDocument,
+  workloadStatus,
+} from './documents.ts';
 
 const sequence = amount.describe('The ledger commit that this shows.');
 
@@ -34,6 +41,8 @@ export const statusDocument = z.object({
     .object({ hosts: amount.describe('Those that are neither fenced nor evacuated.'), down: amount })
     .optional()
     .describe('Evacuation is on, but paused because so many hosts are down.'),
+  conflicts: z.array(machineConflictDocument).optional().describe('Up to 20 machines whose reports are refused.'),
+  moreConflicts: amount.optional().describe('How many were left off that list.'),
   pools: amount,
   aggregates: amount,
   workloads: amount,

@@ -49,9 +49,23 @@ export type ProviderNodeDocument = DeepReadonly<z.output<typeof providerNodeDocu
 export const childDocument = providerNodeDocument.extend({ root: name }).describe('A provider below a host.');
 export type ChildDocument = DeepReadonly<z.output<typeof childDocument>>;
 
+export const machineConflictDocument = z
+  .object({
+    provider: name.describe('The name that the machine reports under.'),
+    machineId: name,
+    knownAs: name.optional().describe('The host that this machine is, if it is one.'),
+    since: time,
+    message: z.string(),
+    command: z.string().describe('The shell command that accepts the machine under that name.'),
+  })
+  .describe('A machine whose reports are refused, because its name or its id belongs to another host.');
+export type MachineConflictDocument = DeepReadonly<z.output<typeof machineConflictDocument>>;
+
 export const providerDocument = providerNodeDocument
   .extend({
     shared: z.boolean(),
+    machineId: name.optional(),
+    conflicts: z.array(machineConflictDocument).optional(),
     baremetal: name.optional(),
     cleaning: name.optional(),
     available: z.boolean(),

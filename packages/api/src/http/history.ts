@@ -51,6 +51,7 @@ const historyEventType = z.enum([
   'provider.up',
   'provider.set-aside',
   'provider.drained',
+  'provider.rename',
   'provider.delete',
   'tenant.set',
   'tenant.delete',

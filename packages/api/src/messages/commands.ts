@@ -57,7 +57,9 @@ const providerSet = object({
     .describe('Instead of provider: several, which change together or not at all.'),
   status: providerStatus.optional(),
   capabilities: list(capability).optional(),
+  machineId: name.nullish().describe('The machine that the host is from now on. With null, the next that reports.'),
 })
+  .refine(({ machineId, providers = [] }) => !machineId || providers.length < 2, 'a machineId is for one host')
   .refine(({ provider, providers }) => provider !== undefined || providers, {
     path: ['provider'],
     error: 'is required',
@@ -67,6 +69,11 @@ const providerSet = object({
     ({ providers = [], capabilities = [] }) => providers.length * jsonBytes(capabilities) <= LIMITS.messageBytes,
     tooLarge(`written out for each provider, the capabilities take more than ${LIMITS.messageBytes} bytes`),
   );
+
+const providerRename = object({ type: z.literal('provider.rename'), ...envelope, provider: name, to: name }).refine(
+  ({ provider, to }) => provider !== to,
+  { path: ['to'], error: 'is its present name' },
+);
 
 const amountsPatch = dictionary(resourceClass, amount.nullable()).nullish();
 
@@ -112,6 +119,7 @@ export const commandSchemas = {
   'aggregate.set': aggregateSet,
   'aggregate.delete': object({ type: z.literal('aggregate.delete'), ...envelope, aggregate: name }),
   'provider.set': providerSet,
+  'provider.rename': providerRename,
   'provider.delete': object({ type: z.literal('provider.delete'), ...envelope, provider: name }),
   'policy.set': object({ type: z.literal('policy.set'), ...envelope, policy: policyPatch }),
   'tenant.set': tenantSet,

@@ -91,9 +91,12 @@ const formerProvider = object({
   successors: list(name),
 });
 
+const machineId = name.optional().describe('The machine that sends it. It is refused if the host is another machine.');
+
 const inventoryReport = object({
   type: z.literal('provider.inventory'),
   ...envelope,
+  machineId,
   ...providerNodeFields,
   topology: topology.optional(),
   ttlSeconds: z.number().positive().optional(),
@@ -118,6 +121,7 @@ const inventoryReport = object({
     'a bare-metal node is one indivisible unit, so it has no inventory or children and is not shared',
   )
   .refine(({ baremetal, needsCleaning }) => baremetal || !needsCleaning, 'needsCleaning is for bare metal only')
+  .refine(({ shared, machineId }) => !(shared && machineId), 'a shared provider is no machine, so it has no machineId')
   .refine(({ shared, children }) => !(shared && children?.length), 'a shared provider has no children')
   .refine(
     (report) => flattenTree(report).length <= LIMITS.treeProviders,
@@ -134,7 +138,7 @@ const loadShare = z.number().min(0).optional();
 export const loadSchema = object({ cpu: loadShare, memory: loadShare });
 export type Load = z.output<typeof loadSchema>;
 
-const reportFields = { ...envelope, provider: name };
+const reportFields = { ...envelope, provider: name, machineId };
 const instanceReportFields = {
   ...reportFields,
   workload: name,

@@ -1,3 +1,4 @@
+import { name as nameSchema } from '@berth/api/fields';
 import { Command, Option } from 'commander';
 import { z } from 'zod';
 import { FatalError } from '../runtime/retry.ts';
@@ -140,6 +141,7 @@ const SETTINGS = {
   ),
   token: setting('token', 'the token to send to the gateway', addresses.tokenText.optional()),
   caFile: setting('file', "the authorities to trust for the gateway, as PEM; Node's own by default", optionalText),
+  machineId: setting('id', "this machine's id; derived from the system by default", nameSchema.optional()),
   plugin: setting(
     'file',
     'a module that adds constraints, costs or solvers; repeat it, or use commas, for several',

@@ -37,7 +37,11 @@ export async function demo(settings: Settings): Promise<void> {
 function reportMachineAndRunSamples(client: Client, url: string, context: Context): Promise<void> {
   const reported = new Notifier(context.clock);
   const send = clientPublisher(client, context);
-  const publish: Publish = (reports) => send(reports).then(() => reported.notify());
+  const publish: Publish = async (reports) => {
+    const conflicts = await send(reports);
+    reported.notify();
+    return conflicts;
+  };
   return runUntilFirstExit(context, [
     async (inner) => {
       await reported.wait(inner.signal);

@@ -36,12 +36,13 @@ export async function up({ reportThisMachine }: { reportThisMachine?: boolean },
   const backend = isClusterConfigured(settings)
     ? openClusterBackend(TOPICS, settings, context)
     : await openEmbeddedBackend(settings, context);
-  const reporter: ExtraTask = (_, inner) => reportLocalMachine(logPublisher(backend.log), inner);
+  const reporter: ExtraTask = (_, inner) =>
+    reportLocalMachine(logPublisher(backend.log), inner, settings.get('machineId'));
   await runAllServices(backend, http, plugins, reportThisMachine ? [reporter] : [], context);
 }
 
-export function reportLocalMachine(publish: Publish, context: Context): Promise<void> {
-  const options = { publish, source: localMachineSource() };
+export function reportLocalMachine(publish: Publish, context: Context, machineId?: string): Promise<void> {
+  const options = { publish, source: localMachineSource({ machineId }) };
   return new ComputeReporter(options, withLoggerName('compute-reporter', context)).run();
 }
 

@@ -5,6 +5,7 @@ import { addConfirm } from './confirm.ts';
 import { addDrain } from './drain.ts';
 import { addExplain } from './explain.ts';
 import { addHistory, addUsage } from './history.ts';
+import { addMachineId } from './identity.ts';
 import { addCapabilities, addCapacity, addExport, addStatus } from './overview.ts';
 import { addPolicy } from './policy.ts';
 import { addProviders } from './providers.ts';
@@ -16,7 +17,7 @@ import { addWaiting, addWorkloads } from './workloads.ts';
 const GROUPS = {
   'Workloads:': [addBoot, addWorkloads, addUpdate, addResize, addMove, addRelease, addConfirm],
   'The fleet:': [addProviders, addAggregates, addTenants, addCapabilities, addPolicy, addDrain, addRebalance],
-  'Questions:': [addStatus, addWatch, addWaiting, addExplain, addCapacity, addExport],
+  'Questions:': [addStatus, addWatch, addWaiting, addExplain, addCapacity, addExport, addMachineId],
   'The past:': [addHistory, addUsage],
 };
 

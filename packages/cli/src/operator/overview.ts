@@ -10,6 +10,7 @@ import { escapeUnprintable, stdoutClosed } from '@berth/base/program';
 import type { Berth } from '@berth/client/library';
 import type { Command } from 'commander';
 import { describeHosts, usageTable } from '../output/amounts.ts';
+import { conflictLines } from '../output/provider-lines.ts';
 import { reasonLines } from '../output/result-lines.ts';
 import { classLabel } from '../output/sizes.ts';
 import { alignColumns, labelledValues, section, table } from '../output/table.ts';
@@ -49,6 +50,10 @@ function statusLines(status: StatusDocument): string[] {
       Policy: `${status.strategy} strategy, ${status.solver} solver`,
     }),
     ...section('Problems', status.problems?.map(({ message }) => message) ?? []),
+    ...section('Conflicts', [
+      ...conflictLines(status.conflicts),
+      ...(status.moreConflicts ? [`and ${status.moreConflicts} more`] : []),
+    ]),
     ...section('Broken groups', examples),
     ...section('Use', usageTable(status.resources)),
   ];

@@ -14,6 +14,7 @@ import { type JsonOption, show } from '../output/terminal.ts';
 import { parseAmount, parseName, parseNamesOrNone, repeated } from './arguments.ts';
 import { addCommand, addDefaultCommand, BadInput, ownOptions } from './command.ts';
 import { addResourceOptions, type DefinitionOptions, resourcesOf, topologyOf } from './definition-flags.ts';
+import { addProvidersRename } from './identity.ts';
 import { showList, showResult } from './output.ts';
 
 const STATUS_COMMANDS: ReadonlyArray<[verb: string, ProviderStatus, summary: string]> = [
@@ -49,6 +50,7 @@ export function addProviders(program: Command): void {
         showResultForEach(await setProviders(berth, providers, { status }), providers, options),
       );
   addProvidersSet(parent);
+  addProvidersRename(parent);
   for (const [verb, summary] of PLAIN_COMMANDS)
     addForEachProvider(parent, verb, summary, (provider) => ({ type: `provider.${verb}`, provider }));
 }
@@ -68,20 +70,26 @@ function addForEachProvider(
 }
 
 function addProvidersSet(parent: Command): void {
-  const examples = ['providers set h1 h2 --capability ops:canary'];
-  addCommand(parent, 'set', "replace the operator's capabilities of providers", examples)
+  const examples = ['providers set h1 h2 --capability ops:canary', 'providers set h1 --machine-id 3f9c0a7e'];
+  addCommand(parent, 'set', "replace the operator's capabilities of providers, or a host's machine", examples)
     .addArgument(providersArgument())
-    .requiredOption('--capability <capability,...>', "'' for none", parseNamesOrNone)
-    .clientAction(async (berth, providers: string[], options: JsonOption & { capability: string[] }) => {
-      showResultForEach(await setProviders(berth, providers, { capabilities: options.capability }), providers, options);
-    });
+    .option('--capability <capability,...>', "'' for none", parseNamesOrNone)
+    .option('--machine-id <id>', "accept this machine as the host, after a repair; '' for the next that reports")
+    .clientAction(
+      async (berth, providers: string[], options: JsonOption & { capability?: string[]; machineId?: string }) => {
+        const { capability: capabilities, machineId } = options;
+        if (!capabilities && machineId === undefined) throw new BadInput('Give --capability or --machine-id.');
+        const fields = { capabilities, machineId: machineId === '' ? null : machineId };
+        showResultForEach(await setProviders(berth, providers, fields), providers, options);
+      },
+    );
 }
 
 /** Sends one command, so that no instance is placed on one of the providers while another is being changed. */
 export function setProviders(
   berth: Berth,
   providers: string[],
-  fields: Pick<CommandOf<'provider.set'>, 'status' | 'capabilities'>,
+  fields: Pick<CommandOf<'provider.set'>, 'status' | 'capabilities' | 'machineId'>,
 ): Promise<Result> {
   const named = providers.length === 1 ? { provider: providers[0] } : { providers };
   return berth.command({ type: 'provider.set', ...named, ...fields });

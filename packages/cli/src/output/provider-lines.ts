@@ -2,11 +2,13 @@ import {
   type DetailsDocument,
   type DrainDocument,
   hostStateOf,
+  type MachineConflictDocument,
   type ProviderDocument,
   type ProviderNodeDocument,
   totalUsage,
   type Usage,
 } from '@berth/api';
+import { escapeUnprintable } from '@berth/base/program';
 import { describeAllocations, percent, usageCell } from './amounts.ts';
 import { describeAwaitedStops, instanceLabel, shortTime, statusCell, statusLine } from './result-lines.ts';
 import { classLabel, formatAmount, withSizes } from './sizes.ts';
@@ -62,6 +64,7 @@ export function detailsLines(details: DetailsDocument): string[] {
       Aggregates: document.aggregates.join(', '),
       Drain: document.drain && `${document.drain.left} of ${document.drain.total} left`,
     }),
+    ...section('Conflicts', conflictLines('conflicts' in document ? document.conflicts : [])),
     ...section('Inventory', table(INVENTORY_HEADINGS, inventoryRows(document))),
     ...section('Capabilities', table(['CAPABILITY', 'OF', 'FROM'], capabilityRows)),
     ...section('Limits', table(['LIMIT', 'OF', 'VALUE', 'FROM'], limitRows)),
@@ -71,6 +74,15 @@ export function detailsLines(details: DetailsDocument): string[] {
     ]),
     ...(document.drain ? section("What can't leave", stuckLines(document.drain)) : []),
   ];
+}
+
+export function conflictLines(conflicts: readonly MachineConflictDocument[] = []): string[] {
+  return conflicts
+    .flatMap(({ message, since, command }) => [
+      `${message}, since ${shortTime(since)}. To accept that:`,
+      `  ${command}`,
+    ])
+    .map(escapeUnprintable);
 }
 
 export function stuckLines({ stuck }: DrainDocument): string[] {
@@ -85,6 +97,7 @@ function rootFieldsOf(document: ProviderDocument): Parameters<typeof labelledVal
     Topology: Object.entries(topology)
       .map(([level, domain]) => `${level} ${domain}`)
       .join(', '),
+    Machine: document.machineId,
     Cleaning: cleaning && 'awaited; "berth providers cleaned" reports it',
     Flapping: flappingUntil && `a last choice until ${shortTime(flappingUntil)}`,
     'Set aside': setAside && `until ${shortTime(setAside.until)}, as ${setAside.workloads.join(', ')} failed to start`,

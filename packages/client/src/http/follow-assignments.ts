@@ -7,11 +7,16 @@ import { type BerthError, NoAnswer, Rejected } from '../calls/errors.ts';
 const POLL_TIMEOUT_MS = 45_000;
 
 export interface FollowOptions {
+  /** The agent's machine, such as `localMachineIdentity` gives. While the host is another machine, the list is empty. */
+  readonly machineId?: string;
   /** Ends the iteration without an error. */
   readonly signal?: AbortSignal;
   /** Called with the reason whenever the list can't be read. The read is retried within seconds. */
   readonly onWait?: (error: BerthError) => void;
 }
+
+/** What a machine that has been replaced must run. No list of a host has this revision. */
+const NOTHING: AssignmentsDocument = { revision: 0, assignments: [] };
 
 type Read = (after: number | undefined, options: CallOptions) => Promise<AssignmentsDocument>;
 
@@ -22,6 +27,7 @@ export async function* followAssignments(
 ): AsyncIterable<AssignmentsDocument> {
   const signal = calls.signalOf(options);
   let revision: number | undefined;
+  let hasWork = false;
   const shouldRetry = ({ error }: { error: Error }): boolean => {
     if (!isTransient(error)) return false;
     // After an outage the gateway may serve a different cell, with different assignments under the same revision.
@@ -30,12 +36,16 @@ export async function* followAssignments(
     return true;
   };
   const poll = (): Promise<AssignmentsDocument> =>
-    read(revision, { signal: options.signal, timeoutMs: POLL_TIMEOUT_MS, retries: 0 });
+    read(revision, { signal: options.signal, timeoutMs: POLL_TIMEOUT_MS, retries: 0 }).catch((error: Error) => {
+      if (hasWork && isOtherMachine(error)) return NOTHING;
+      throw error;
+    });
   try {
     for (;;) {
       const document = await retry(poll, { ...BACKOFF, retries: Number.POSITIVE_INFINITY, shouldRetry, signal });
       if (document.revision === revision) continue;
       revision = document.revision;
+      hasWork = document.assignments.length > 0;
       yield document;
     }
   } catch (error) {
@@ -44,5 +54,10 @@ export async function* followAssignments(
 }
 
 function isTransient(error: Error): error is BerthError {
-  return error instanceof NoAnswer || (error instanceof Rejected && error.code === 'unknown-provider');
+  if (error instanceof Rejected) return error.code === 'unknown-provider' || isOtherMachine(error);
+  return error instanceof NoAnswer;
+}
+
+function isOtherMachine(error: Error): boolean {
+  return error instanceof Rejected && error.code === 'conflict';
 }

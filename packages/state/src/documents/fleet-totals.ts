@@ -1,8 +1,16 @@
-import { HOST_STATES, type HostState, hostStateOf, type StatusDocument, type Usage } from '@berth/api';
+import {
+  HOST_STATES,
+  type HostState,
+  hostStateOf,
+  type MachineConflictDocument,
+  type StatusDocument,
+  type Usage,
+} from '@berth/api';
 import type { Steps } from '@berth/base';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { Provider } from '../model/provider.ts';
 import { type Host, isOverCapacity } from '../model/tree.ts';
+import { conflictDocuments } from './machine-conflicts.ts';
 import { classesOf } from './provider.ts';
 
 const MAX_BROKEN_EXAMPLES = 5;
@@ -19,6 +27,7 @@ export interface FleetTotals {
   /** A moving instance counts twice. */
   readonly instances: number;
   readonly classes: ReadonlyMap<string, ClassUsage>;
+  readonly conflicts: readonly MachineConflictDocument[];
 }
 
 type ClassUsage = { -readonly [Key in keyof Usage]: number } & { providers: number };
@@ -27,17 +36,19 @@ type ClassUsage = { -readonly [Key in keyof Usage]: number } & { providers: numb
 export function* fleetTotals(fleet: Fleet): Steps<FleetTotals> {
   const hosts = Object.fromEntries(HOST_STATES.map((state) => [state, 0])) as Record<HostState, number>;
   const classes = new Map<string, ClassUsage>();
+  const conflicts: MachineConflictDocument[] = [];
   let instances = 0;
   yield* fleet.refreshInSteps();
   for (const trees of [fleet.hosts, fleet.pools]) {
     for (const tree of trees.values()) {
       if (!tree.report.shared) hosts[stateOfHost(tree)]++;
       instances += tree.root.occupants;
+      conflicts.push(...(conflictDocuments(tree.root.condition) ?? []));
       usageByClass(tree.providers, classes);
       yield;
     }
   }
-  return { hosts, instances, classes };
+  return { hosts, instances, classes, conflicts };
 }
 
 /** Counts how often each name occurs, and sorts the most frequent first. */

@@ -12,6 +12,7 @@ import { workloadNameOf } from '../formats/keys.ts';
 import type { Provider } from '../model/provider.ts';
 import { supplyOf } from '../model/supply.ts';
 import { ioOpsOf, isOverCapacity, reportedLoadOf, type Tree } from '../model/tree.ts';
+import { conflictDocuments } from './machine-conflicts.ts';
 import { labelOfWorkload } from './workload.ts';
 
 const MAX_RESERVATIONS_LISTED = 100;
@@ -59,6 +60,8 @@ export function providerDocument(tree: Tree, fleet: Fleet, demandOf: DemandSourc
   return {
     ...providerNodeDocument(root, tree, fleet, (provider) => demands.get(provider) ?? {}),
     shared: report.shared ?? false,
+    machineId: report.machineId,
+    conflicts: conflictDocuments(root.condition),
     baremetal: report.baremetal,
     cleaning: root.condition.cleaning,
     available: report.available ?? true,

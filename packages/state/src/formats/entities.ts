@@ -11,10 +11,13 @@ import type {
   Reason,
   Resources,
 } from '@berth/api';
+import type { MachineConflict } from './host-upkeep.ts';
 
 /** A root provider's last inventory report, without its capabilities. */
 export interface ProviderEntity extends ProviderNode {
   readonly type: 'provider';
+  /** No two hosts have the same. A report without one leaves it. */
+  readonly machineId?: string;
   readonly topology?: Readonly<Record<string, string>>;
   readonly ttlSeconds?: number;
   readonly available?: boolean;
@@ -53,6 +56,7 @@ export interface ConditionEntity {
   readonly flappingUntil?: number;
   /** Instances that were evicted from this host, and that its agent may not have stopped yet. */
   readonly stopping?: readonly PendingStop[];
+  readonly conflicts?: readonly MachineConflict[];
 }
 
 /** What a root's heartbeats last said. It changes all the time, so it has a small record of its own. */

@@ -1,4 +1,6 @@
 import { hostname } from 'node:os';
+import type { Context } from '@berth/base';
+import { localMachineIdentity } from '@berth/client';
 import { cpuFlags } from 'systeminformation';
 import { parseDeclarations } from '../reports/declarations.ts';
 import { HEARTBEATS_PER_TTL, LastKnownGood, type RawReport, type ReportSource } from '../reports/source.ts';
@@ -16,6 +18,8 @@ const MAX_FILESYSTEM_TIMEOUT_MS = 5000;
 interface MachineOptions {
   /** The provider name. The default is the host name. */
   readonly name?: string | undefined;
+  /** The default is derived from the system. */
+  readonly machineId?: string | undefined;
   /** Returns the parsed content of the settings file. It is called in every round. */
   readonly settings?: (() => Promise<unknown>) | undefined;
   /** The default is `/sys`. */
@@ -31,6 +35,7 @@ interface Setup {
 /** What one round of reporting has found so far. */
 interface Round extends Omit<Hardware, 'diskGb'> {
   readonly name: string;
+  readonly machineId: string | undefined;
   readonly heartbeatSeconds: number;
   readonly measure: (path: string) => Promise<FilesystemSize>;
 }
@@ -41,6 +46,7 @@ export function localMachineSource(options: MachineOptions = {}): ReportSource {
   const filesystems = new FilesystemSizeReader();
   const lastGoodSetup = new LastKnownGood<Setup>();
   let flags: string[] | undefined;
+  let identified: Promise<string | undefined> | undefined;
   let hasReported = false;
 
   return async (heartbeatSeconds, context) => {
@@ -51,7 +57,9 @@ export function localMachineSource(options: MachineOptions = {}): ReportSource {
     const halfIntervalMs = hasReported ? (heartbeatSeconds * 1000) / 2 : Number.POSITIVE_INFINITY;
     const timeoutMs = Math.min(halfIntervalMs, MAX_FILESYSTEM_TIMEOUT_MS);
     const measure = (path: string): Promise<FilesystemSize> => filesystems.read(path, timeoutMs, context);
-    const round = { name, heartbeatSeconds, nodes, gpus, cpuFlags: flags, measure };
+    identified ??= options.machineId === undefined ? deriveMachineId(context) : undefined;
+    const machineId = options.machineId ?? (await identified);
+    const round = { name, machineId, heartbeatSeconds, nodes, gpus, cpuFlags: flags, measure };
 
     const setup = await lastGoodSetup.read(async () => checkSetup(parseMachineSettings(await readSettings?.()), round));
     const pools = await Promise.all(
@@ -72,6 +80,13 @@ export function localMachineSource(options: MachineOptions = {}): ReportSource {
       problems: [...setup.errors, ...diskProblemsOf(setup), ...pools.flatMap(({ problems = [] }) => problems)],
     };
   };
+}
+
+async function deriveMachineId({ logger }: Context): Promise<string | undefined> {
+  const { machineId, tellsClonesApart } = await localMachineIdentity();
+  if (!tellsClonesApart)
+    logger.info('no hardware id is visible here, so set BERTH_MACHINE_ID to tell this machine from its clones');
+  return machineId;
 }
 
 /** Throws unless the settings match this machine and produce valid reports. */
@@ -103,6 +118,7 @@ function describeHost(
   const value = {
     type: 'provider.inventory',
     ...host,
+    machineId: round.machineId,
     topology: settings.topology,
     ttlSeconds,
     ...(unreachablePools.length > 0 && { unreachablePools }),

@@ -13,7 +13,7 @@ export function keyOfDeclaration(declaration: Declaration): string {
 /** Validates the reports as placement-state would, and rejects duplicates. An error names the report's location. */
 export function parseDeclarations(rawReports: readonly RawReport[]): Declaration[] {
   const locations = new Map<string, string>();
-  return rawReports.map((rawReport) => {
+  const declarations = rawReports.map((rawReport) => {
     const declaration = parseDeclaration(rawReport);
     for (const subject of subjectsOf(declaration)) {
       const earlier = locations.get(subject);
@@ -22,6 +22,16 @@ export function parseDeclarations(rawReports: readonly RawReport[]): Declaration
     }
     return declaration;
   });
+  return withMachineIds(declarations);
+}
+
+/** The capabilities of a provider come from the same machine as its inventory. */
+function withMachineIds(declarations: readonly Declaration[]): Declaration[] {
+  const inventories = declarations.filter((each) => each.type === 'provider.inventory');
+  const ids = new Map(
+    inventories.flatMap((root) => flattenTree(root).map(({ provider }) => [provider, root.machineId])),
+  );
+  return declarations.map((each) => ({ machineId: ids.get(each.provider), ...each }));
 }
 
 function parseDeclaration({ value, where }: RawReport): Declaration {

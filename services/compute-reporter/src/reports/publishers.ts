@@ -2,8 +2,8 @@ import type { Context } from '@berth/base';
 import { type Client, recordOf, sendAll } from '@berth/client';
 import type { Log } from '@berth/transport';
 
-/** Sends the reports in order. It may reject during an outage. */
-export type Publish = (reports: readonly unknown[]) => Promise<void>;
+/** Sends the reports in order, and gives the conflicts that it learns of. It may reject during an outage. */
+export type Publish = (reports: readonly unknown[]) => Promise<readonly string[]>;
 
 /** Publishes to Kafka. The reports have no ids and so no results, which keeps heartbeats from flooding `results`. */
 export function logPublisher(log: Log): Publish {
@@ -12,14 +12,19 @@ export function logPublisher(log: Log): Publish {
     if (!connected) await log.connect();
     connected = true;
     await log.append(reports.map(recordOf));
+    return [];
   };
 }
 
-/** Publishes through a client, which waits for results, and logs each report that was rejected. */
+/** Publishes through a client, which waits for results, and logs each report that was rejected for another reason. */
 export function clientPublisher(client: Client, { logger }: Context): Publish {
   return async (reports) => {
+    const conflicts: string[] = [];
     for (const { provider, reason } of await sendAll(client, reports)) {
-      if (reason) logger.warn({ provider, cause: reason.message }, 'a report was not accepted');
+      if (reason?.code === 'conflict')
+        conflicts.push(`the cell refuses the reports for ${provider}: ${reason.message}`);
+      else if (reason) logger.warn({ provider, cause: reason.message }, 'a report was not accepted');
     }
+    return conflicts;
   };
 }

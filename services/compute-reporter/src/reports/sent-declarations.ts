@@ -20,6 +20,10 @@ export class SentDeclarations {
     this.#roundsUntilResync = (rounds || ROUNDS_PER_RESYNC) - 1;
   }
 
+  resendAll(): void {
+    this.#roundsUntilResync = 0;
+  }
+
   #hasChanged(declaration: Declaration): boolean {
     return canonicalJson(declaration) !== canonicalJson(this.#sent.get(keyOfDeclaration(declaration)));
   }

@@ -17,6 +17,7 @@ const MAX_MAPPED_CLASSES = 32;
 /** Utilization is rounded to four decimals, which keeps the document small. */
 const ROUNDING_STEPS = 10_000;
 const HOSTS_PER_PIECE = 500;
+const MAX_CONFLICTS_LISTED = 20;
 
 export function* statusSummaryOf(fleet: Fleet): Steps<Omit<StatusDocument, 'cell' | 'sequence' | 'time'>> {
   const totals = yield* fleetTotals(fleet);
@@ -24,6 +25,8 @@ export function* statusSummaryOf(fleet: Fleet): Steps<Omit<StatusDocument, 'cell
   return {
     hosts: { total: fleet.hosts.size, ...totals.hosts },
     evacuationPaused: evacuationPauseOf(fleet),
+    conflicts: totals.conflicts.length > 0 ? totals.conflicts.slice(0, MAX_CONFLICTS_LISTED) : undefined,
+    moreConflicts: totals.conflicts.slice(MAX_CONFLICTS_LISTED).length || undefined,
     pools: fleet.pools.size,
     aggregates: fleet.aggregates.size,
     workloads: fleet.workloadCount,

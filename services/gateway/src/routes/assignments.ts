@@ -1,8 +1,9 @@
 import { quote } from '@berth/api';
-import { object } from '@berth/api/fields';
+import { name as nameSchema, object } from '@berth/api/fields';
 import type { Context } from '@berth/base';
-import { canSeeSpecs, isAgent } from '@berth/base/service';
-import { readAssignments, usageIn } from '@berth/state/view';
+import { canSeeSpecs, isAgent, type Principal } from '@berth/base/service';
+import type { ConditionEntity, ProviderEntity } from '@berth/state';
+import { entitiesIn, readAssignments, usageIn } from '@berth/state/view';
 import type { Log } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
@@ -21,6 +22,7 @@ const assignmentsQuery = object({
     .transform(Number)
     .describe('The `revision` of an earlier answer. It then waits up to 30 seconds for another.')
     .optional(),
+  machineId: nameSchema.optional().describe("The agent's machine. Another than the host's is answered 409."),
 });
 
 export function routeAssignments(
@@ -35,13 +37,18 @@ export function routeAssignments(
     access: 'assignments',
     query: assignmentsQuery,
     response: 'Assignments',
-    async handler({ params: { name }, query: { after }, principal, cancelled, closed }) {
+    async handler({ params: { name }, query: { after, machineId }, principal, cancelled, closed }) {
       if (after !== undefined) void closed.then(limit.take(principal));
       const reader = await view.reader();
+      const readRow = async (): Promise<string> => {
+        const [usage, entities] = await readRows(reader, name);
+        checkMachine(name, entities, { machineId, principal }, log);
+        return usage;
+      };
       const confirmed = new Set<string>();
       let changedRow: string | undefined;
       const changed = async (): Promise<boolean> => {
-        const row = await readUsageRow(reader, name);
+        const row = await readRow();
         const { revision, stopping = [] } = usageIn(row);
         const seen = revision === after && isAgent(principal) ? stopping.filter((claim) => !confirmed.has(claim)) : [];
         for (const claim of seen) confirmed.add(claim);
@@ -51,7 +58,7 @@ export function routeAssignments(
       };
       if (after !== undefined) await polls.wait(name, changed, cancelled);
       cancelled.throwIfAborted();
-      const usageRow = changedRow ?? (await readUsageRow(reader, name));
+      const usageRow = changedRow ?? (await readRow());
       const document = await reader.read((each) => readAssignments(each, name, usageRow));
       if (canSeeSpecs(principal)) return document;
       return { ...document, assignments: document.assignments.map(({ spec: _, ...rest }) => rest) };
@@ -64,14 +71,51 @@ export function routeAssignments(
  * it. If the report is lost, the next poll or the grace period has the same effect.
  */
 function reportStops(provider: string, claims: readonly string[], log: Log): void {
-  const reports = claims.map((claim) => JSON.stringify({ type: 'instance.stopped', provider, claim }));
-  void log.append(reports.map((value) => ({ topic: 'reports', key: provider, value }))).catch(() => undefined);
+  sendReports(
+    provider,
+    claims.map((claim) => ({ type: 'instance.stopped', claim })),
+    log,
+  );
 }
 
-async function readUsageRow(reader: ViewReader, host: string): Promise<string> {
-  const [row] = await reader.read((view) => view.get([['usage', host]]));
+function sendReports(provider: string, reports: readonly object[], log: Log): void {
+  const values = reports.map((report) => JSON.stringify({ ...report, provider }));
+  void log.append(values.map((value) => ({ topic: 'reports', key: provider, value }))).catch(() => undefined);
+}
+
+/**
+ * Only the host's own machine may act on its assignments. An agent that gives no id can't be told from the other
+ * machine's, so it gets a 503 while there is one, at which every agent changes nothing and polls again.
+ */
+function checkMachine(
+  host: string,
+  entitiesRow: string | undefined,
+  { machineId, principal }: { machineId: string | undefined; principal: Principal },
+  log: Log,
+): void {
+  const entities = entitiesIn<ProviderEntity | ConditionEntity>(entitiesRow);
+  if (machineId === undefined) {
+    const { conflicts = [] } = entities.find((entity) => entity.type === 'condition') ?? {};
+    if (!canSeeSpecs(principal) || !conflicts.some(({ provider }) => provider === host)) return;
+    const message = `several machines report as ${quote(host)}, so an agent must give its machineId; see berth status`;
+    throw new HttpError(503, 'conflict', message);
+  }
+  const { machineId: accepted = machineId } = entities.find((entity) => entity.type === 'provider') ?? {};
+  if (accepted === machineId) return;
+  // placement-state refuses this heartbeat and records the conflict, also for a machine that runs no reporter.
+  if (isAgent(principal)) sendReports(host, [{ type: 'provider.heartbeat', machineId }], log);
+  throw new HttpError(409, 'conflict', `${quote(host)} is another machine than ${quote(machineId)}; see berth status`);
+}
+
+async function readRows(reader: ViewReader, host: string): Promise<[usage: string, entities: string | undefined]> {
+  const [row, entities] = await reader.read((view) =>
+    view.get([
+      ['usage', host],
+      ['providers', host],
+    ]),
+  );
   if (row === undefined) throw new NotFound('provider', host);
   const { root } = usageIn(row);
-  if (root === undefined) return row;
+  if (root === undefined) return [row, entities];
   throw new HttpError(404, 'not-found', `${quote(host)} is a child; ask for the assignments of ${quote(root)}`);
 }

@@ -3,24 +3,31 @@ import type { Steps } from '@berth/base';
 import type { Plugins } from '@berth/engine';
 import type { Fleet, Tree } from '@berth/state';
 import type { EarlyCapabilities } from '../reports/early-capabilities.ts';
+import type { MachineIdentities } from '../reports/machine-identities.ts';
 import { watchForViolations, withWarnings } from '../transaction/new-violations.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { adopt } from './adopt.ts';
 import { deleteAggregate, setAggregate } from './aggregates.ts';
 import { setPolicy } from './policy.ts';
 import { deleteProvider, setProvider } from './providers.ts';
+import { renameProvider } from './rename.ts';
 import { deleteTenant, setTenant } from './tenants.ts';
+
+interface CommandContext {
+  readonly plugins: Plugins;
+  readonly early: EarlyCapabilities;
+  readonly machines: MachineIdentities;
+}
 
 /** Applies an operator's command, either completely or not at all. */
 export function* applyCommand(
   command: Command,
   position: Position,
-  plugins: Plugins,
-  early: EarlyCapabilities,
+  context: CommandContext,
   transaction: Transaction,
 ): Steps<ResultBody> {
   const watch = yield* watchForViolations(treesReconfiguredBy(command, transaction.fleet), transaction.fleet);
-  const result = yield* dispatch(command, command.id ?? formatPosition(position), plugins, early, transaction);
+  const result = yield* dispatch(command, command.id ?? formatPosition(position), context, transaction);
   return withWarnings(result, yield* watch);
 }
 
@@ -38,8 +45,7 @@ function* treesReconfiguredBy(command: Command, fleet: Fleet): Iterable<Tree | u
 function* dispatch(
   command: Command,
   id: string,
-  plugins: Plugins,
-  early: EarlyCapabilities,
+  { plugins, early, machines }: CommandContext,
   transaction: Transaction,
 ): Steps<ResultBody> {
   switch (command.type) {
@@ -48,7 +54,9 @@ function* dispatch(
     case 'aggregate.delete':
       return yield* deleteAggregate(command, transaction);
     case 'provider.set':
-      return setProvider(command, id, early, transaction);
+      return setProvider(command, id, early, machines, transaction);
+    case 'provider.rename':
+      return renameProvider(command, transaction);
     case 'provider.delete':
       return deleteProvider(command, transaction);
     case 'policy.set':

@@ -12,6 +12,7 @@ import { startDrain } from '../lifecycle/drains.ts';
 import { evacuate } from '../lifecycle/evictions.ts';
 import type { EarlyCapabilities } from '../reports/early-capabilities.ts';
 import { clearHostFailures } from '../reports/host-failures.ts';
+import type { MachineIdentities } from '../reports/machine-identities.ts';
 import { forgetVanished, removeProviderRecords } from '../reports/provider-records.ts';
 import { unknownProvider } from '../transaction/results.ts';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
@@ -20,26 +21,41 @@ export function setProvider(
   command: CommandOf<'provider.set'>,
   id: string,
   early: EarlyCapabilities,
+  machines: MachineIdentities,
   transaction: Transaction,
 ): ResultBody {
   const { fleet } = transaction;
-  const { provider, providers = provider === undefined ? [] : [provider], status, capabilities } = command;
+  const { provider, providers = provider === undefined ? [] : [provider], status, capabilities, machineId } = command;
   const names = [...new Set(providers)];
   const unreported = names.filter((name) => !fleet.provider(name)?.root);
   // Capabilities may be set before the inventory arrives, but a status for an unknown name is probably a typo.
-  if (unreported.length > 0 && (status || !capabilities)) return unknownProvider(formatList(unreported, 'or'));
+  if (unreported.length > 0 && (status || machineId !== undefined || !capabilities))
+    return unknownProvider(formatList(unreported, 'or'));
   const reports = capabilities ? unreported.map((name) => ({ provider: name, source: null, capabilities })) : [];
-  const refusal = early.admit(reports, transaction);
+  const known = names.flatMap((name) => fleet.provider(name) ?? []);
+  const refusal = checkMachineId(known, machineId, machines) ?? early.admit(reports, transaction);
   if (refusal) return refusal;
-  if (status)
-    setStatus(
-      names.flatMap((name) => fleet.provider(name) ?? []),
-      status,
-      id,
-      transaction,
-    );
+  for (const { report } of machineId === undefined ? [] : known)
+    if (report) transaction.putIfChanged({ ...report, machineId: machineId ?? undefined, at: undefined });
+  if (status) setStatus(known, status, id, transaction);
   if (capabilities) for (const name of names) setCapabilities(name, null, capabilities, transaction);
   return applied(unreported.length > 0 ? [`no inventory has been reported yet for ${formatList(unreported)}`] : []);
+}
+
+function checkMachineId(
+  providers: readonly Provider[],
+  machineId: string | null | undefined,
+  machines: MachineIdentities,
+): ResultBody | undefined {
+  if (machineId === undefined) return undefined;
+  const other = providers.find(({ report }) => !report || report.shared);
+  if (other) return refused('conflict', `${other.name} is not a host, so it has no machineId`);
+  const owner = machineId === null ? undefined : machines.hostOf(machineId);
+  if (owner === undefined || owner === providers[0]?.name) return undefined;
+  return refused(
+    'conflict',
+    `${machineId} is the machine of ${owner}; rename or delete that host, or clear its machineId`,
+  );
 }
 
 function setStatus(providers: readonly Provider[], status: ProviderStatus, id: string, transaction: Transaction): void {

@@ -1,13 +1,5 @@
 // How a message and its result appear in the history. Fields are copied by name, so no `spec` can get there.
-import {
-  type Command,
-  type CommandOf,
-  type HistoryEvent,
-  type Report,
-  type Request,
-  type ResultBody,
-  reportSchemas,
-} from '@berth/api';
+import { type Command, type HistoryEvent, type Report, type Request, type ResultBody, reportSchemas } from '@berth/api';
 import { type HistoryLine, instanceTotalsOf, resourcesOf } from '@berth/state';
 
 const MAX_TEXT_LENGTH = 1000;
@@ -23,7 +15,8 @@ const ASKED_FIELDS: Partial<Record<Message['type'], readonly string[]>> = {
   resize: ['resources'],
   move: ['instance', 'to'],
   'workload.adopt': SIZE_FIELDS,
-  'provider.set': ['status', 'capabilities'],
+  'provider.set': ['status', 'capabilities', 'machineId'],
+  'provider.rename': ['to'],
   'tenant.set': ['parent', 'quota', 'limit', 'weight'],
   'aggregate.set': ['providers', 'addProviders', 'removeProviders', 'metadata', 'capabilities'],
   'policy.set': ['policy'],
@@ -43,12 +36,11 @@ export function askedIn(message: Message): HistoryEvent['asked'] {
   return asked;
 }
 
-/** The providers that an `aggregate.set` names. */
-export function membersIn({
-  providers,
-  addProviders,
-  removeProviders,
-}: CommandOf<'aggregate.set'>): string[] | undefined {
+/** The providers that a command names besides its subject. */
+export function otherProvidersIn(message: Message | undefined): string[] | undefined {
+  if (message?.type === 'provider.rename') return [message.to];
+  if (message?.type !== 'aggregate.set') return undefined;
+  const { providers, addProviders, removeProviders } = message;
   const names = new Set([providers, addProviders, removeProviders].flatMap((list) => list ?? []));
   return names.size > 0 ? [...names] : undefined;
 }

@@ -10,7 +10,7 @@ import {
   workloadNameOf,
 } from '@berth/state';
 import type { Change } from '../transaction/transaction.ts';
-import { askedIn, encodeEvent, eventTypeOf, type Message, membersIn, shortened } from './event-fields.ts';
+import { askedIn, encodeEvent, eventTypeOf, type Message, otherProvidersIn, shortened } from './event-fields.ts';
 import { EventPlaces } from './event-places.ts';
 
 /** The notifications that follow from these are their sender's doing. Those of a boot are about its victims. */
@@ -46,6 +46,7 @@ export class HistoryRecorder {
   onChange({ before, after }: Change, time: number): void {
     const entity = after ?? before;
     if (entity?.type === 'condition') this.#trackDrain(entity.provider, after as ConditionEntity | undefined);
+    if (this.#message?.type === 'provider.rename') return;
     if (entity?.type === 'instance' && before?.type === 'instance') {
       this.#onInstanceChange(before, after as InstanceEntity | undefined, time);
     } else if (entity?.type === 'workload' && !after) {
@@ -93,7 +94,7 @@ export class HistoryRecorder {
       asked: answered && askedIn(answered),
       instances: instances?.length === stopped?.length ? undefined : instances,
       places,
-      providers: answered?.type === 'aggregate.set' ? membersIn(answered) : providers,
+      providers: otherProvidersIn(answered) ?? providers,
       evicts: evicts?.map(({ workload, tenant, instance, host }) => ({ workload, tenant, instance, host })),
       reason: reason && { code: reason.code, message: shortened(reason.message) },
       cause: result.cause,

@@ -86,7 +86,11 @@ function keysOf({ host, allocations }: Place, memberships: readonly GroupMembers
   const groups = memberships
     .filter(({ soft }) => !soft)
     .map(({ group, policy, level }) => ['group', group, policy === 'affinity' ? null : tree && domainOf(tree, level)]);
-  return [...pools.map((name) => ['pool', name]), ...groups].map((key) => JSON.stringify(key));
+  return [...pools.map(poolKeyOf), ...groups.map((key) => JSON.stringify(key))];
+}
+
+export function poolKeyOf(pool: string): string {
+  return JSON.stringify(['pool', pool]);
 }
 
 export function nextStopTime({ stopping = [] }: ConditionEntity): number {

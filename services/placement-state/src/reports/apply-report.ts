@@ -8,6 +8,7 @@ import { setCapabilities, type Transaction } from '../transaction/transaction.ts
 import type { EarlyCapabilities } from './early-capabilities.ts';
 import { applyCleaned, applyInstanceReport, applyStopped } from './instance-status.ts';
 import { applyInventory } from './inventory.ts';
+import type { MachineIdentities } from './machine-identities.ts';
 import { setLoad } from './provider-records.ts';
 
 /** A report without an id is answered only if it causes a violation, or if what it declares is not stored. */
@@ -15,9 +16,13 @@ export function applyReport(
   report: Report,
   heartbeats: HeartbeatMonitor,
   early: EarlyCapabilities,
+  machines: MachineIdentities,
   transaction: Transaction,
 ): ResultBody | undefined {
   const isInventory = report.type === 'provider.inventory';
+  const isDeclaration = isInventory || report.type === 'provider.capabilities';
+  const conflict = machines.check(report, transaction);
+  if (conflict) return report.id !== undefined || isDeclaration ? conflict : undefined;
   const { fleet } = transaction;
   const watch = isInventory ? runAtOnce(watchForViolations([fleet.provider(report.provider)?.tree], fleet)) : undefined;
   const result = dispatch(report, early, transaction);
@@ -25,7 +30,6 @@ export function applyReport(
   // Other services report capabilities and stops, so those reports don't show that the provider is alive.
   if (report.type !== 'provider.capabilities' && report.type !== 'instance.stopped')
     heartbeats.recordReport(report.provider, transaction);
-  const isDeclaration = isInventory || report.type === 'provider.capabilities';
   const needsAttention = isDeclaration && (result.status !== 'applied' || violations.length > 0);
   return report.id !== undefined || needsAttention ? withWarnings(result, violations) : undefined;
 }

@@ -88,6 +88,7 @@ function entityOf(report: InventoryReport, previous: ProviderEntity | undefined)
   return {
     type: 'provider',
     ...withoutCapabilities(report),
+    machineId: shared ? undefined : (report.machineId ?? previous?.machineId),
     topology,
     ttlSeconds,
     at,

@@ -18,6 +18,7 @@ import { undoMove } from '../lifecycle/moves.ts';
 import { endPendingStops, nextStopTime } from '../lifecycle/pending-stops.ts';
 import { expireFailedAttempts, nextRetryTime } from '../lifecycle/retries.ts';
 import { expireHostFailures, nextHostFailureTime } from '../reports/host-failures.ts';
+import { keepConflicts, nextConflictTime } from '../reports/machine-identities.ts';
 import type { FailedWork } from '../transaction/failed-work.ts';
 import type { Receipts } from '../transaction/receipts.ts';
 import { releasedResult, timedOut } from '../transaction/results.ts';
@@ -84,6 +85,8 @@ export class Deadlines {
       if (nextStopTime(entity) <= transaction.time)
         endPendingStops(entity.provider, ({ until }) => until <= transaction.time, transaction);
       else if (stableTime(entity) <= transaction.time) markStable(entity, transaction);
+      else if (nextConflictTime(entity) <= transaction.time)
+        keepConflicts(entity.provider, ({ until }) => until > transaction.time, transaction);
       else expireHostFailures(entity, transaction);
     } else if (entity.type === 'workload') {
       expireWorkload(entity, transaction);
@@ -154,7 +157,12 @@ function deadlineOf(entity: Entity, policy: Policy): number {
       return Math.min(graceEnd, reservationReviewTime(entity, policy), nextRetryTime(entity));
     }
     case 'condition':
-      return Math.min(nextHostFailureTime(entity, policy.setAsideSeconds), stableTime(entity), nextStopTime(entity));
+      return Math.min(
+        nextHostFailureTime(entity, policy.setAsideSeconds),
+        stableTime(entity),
+        nextStopTime(entity),
+        nextConflictTime(entity),
+      );
     case 'workload':
       return entity.endsAt ?? NEVER;
     case 'wait':

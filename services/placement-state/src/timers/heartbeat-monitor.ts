@@ -1,6 +1,6 @@
-import type { Fleet, Provider } from '@berth/state';
+import type { Fleet, ProviderEntity } from '@berth/state';
 import type { FailedWork } from '../transaction/failed-work.ts';
-import type { Transaction } from '../transaction/transaction.ts';
+import type { Change, Transaction } from '../transaction/transaction.ts';
 import { markUp } from './flapping.ts';
 import { Timers } from './timers.ts';
 
@@ -15,7 +15,7 @@ export class HeartbeatMonitor {
   constructor(fleet: Fleet, failedWork: FailedWork) {
     this.#timers = new Timers('heartbeat', failedWork);
     for (const trees of [fleet.hosts, fleet.pools])
-      for (const { name, root } of trees.values()) if (!root.condition.down) this.#resetTimer(name, root);
+      for (const { name, root } of trees.values()) if (!root.condition.down) this.#resetTimer(name, root.report);
   }
 
   get now(): number {
@@ -30,10 +30,15 @@ export class HeartbeatMonitor {
     this.#clockMs += elapsedMs;
   }
 
+  /** A renamed provider has not reported under its new name, and must still time out. */
+  onChange({ before, after }: Change): void {
+    if (!before && after?.type === 'provider') this.#resetTimer(after.provider, after);
+  }
+
   recordReport(name: string, transaction: Transaction): void {
     const provider = transaction.fleet.provider(name);
     if (provider?.condition.down) markUp(provider.condition, transaction);
-    this.#resetTimer(name, provider);
+    this.#resetTimer(name, provider?.report);
   }
 
   expire(transaction: Transaction): void {
@@ -42,8 +47,8 @@ export class HeartbeatMonitor {
     });
   }
 
-  #resetTimer(name: string, provider: Provider | undefined): void {
-    const ttlSeconds = provider?.report?.ttlSeconds;
+  #resetTimer(name: string, report: ProviderEntity | undefined): void {
+    const ttlSeconds = report?.ttlSeconds;
     this.#timers.set(name, ttlSeconds && this.#clockMs + ttlSeconds * 1000);
   }
 }

@@ -130,6 +130,8 @@ class StepRows {
     const [former, current] = [new Set(providerNamesIn(before)), new Set(providerNamesIn(after))];
     for (const name of [...former, ...current]) if (former.has(name) !== current.has(name)) this.#whole.add(name);
     this.#entities.add(root);
+    // A new revision ends the long polls of the agents that may no longer have the assignments.
+    if (before?.machineId !== after?.machineId) this.#usage.add(root);
   }
 
   #addCondition(name: string, before: ConditionEntity | undefined, after: ConditionEntity | undefined): void {

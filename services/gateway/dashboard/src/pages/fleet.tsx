@@ -3,6 +3,7 @@ import type { JSX } from 'preact';
 import { useEvents } from '../api/use-events.ts';
 import { tabIsVisible, usePolling } from '../api/use-polling.ts';
 import { linkTo } from '../browser/location.ts';
+import { Conflicts } from '../components/conflicts.tsx';
 import { Card, EmptyState, PageHeader } from '../components/containers.tsx';
 import { EventList, resultIn } from '../components/event-list.tsx';
 import { formatNumber, pluralize } from '../components/format.ts';
@@ -43,6 +44,7 @@ export function FleetPage(): JSX.Element {
           <p>{describeEvacuationPause(data.evacuationPaused)}. Fence the hosts that you know are off.</p>
         </Card>
       )}
+      <Conflicts conflicts={data?.conflicts} more={data?.moreConflicts} />
       {data && <BrokenGroups groups={data.brokenGroups} />}
       <section class="card" aria-label="Map">
         <Loaded polled={map}>

@@ -2,6 +2,7 @@ import type { DetailsDocument, ProviderDocument, ProviderNodeDocument, ProviderS
 import type { JSX } from 'preact';
 import { usePolling } from '../api/use-polling.ts';
 import { apiPathOf, linkTo } from '../browser/location.ts';
+import { Conflicts } from '../components/conflicts.tsx';
 import { Card, DefinitionList, PageHeader } from '../components/containers.tsx';
 import { formatAllocations, formatShare, formatTime } from '../components/format.ts';
 import { Badge, instanceLink, Link, links, tenantLink, UsageBars } from '../components/labels.tsx';
@@ -81,6 +82,7 @@ function Details({ details }: { details: DetailsDocument }): JSX.Element {
   const provider: Provider = details.provider;
   return (
     <>
+      <Conflicts conflicts={provider.conflicts} />
       {provider.status === 'draining' && (
         <Drain providers={namesIn(provider)} root={provider.root ?? provider.provider} drain={provider.drain} />
       )}
@@ -178,6 +180,7 @@ function Summary({ provider }: { provider: Provider }): JSX.Element {
         ['host', root !== undefined && links('providers', [root])],
         ...Object.entries(topology),
         ['aggregates', links('aggregates', aggregates)],
+        ['machine', provider.machineId],
         ['bare metal', baremetal],
         ['I/O operations', ioOps],
         ...Object.entries(load).map(([kind, share]) => [`${kind} load`, formatShare(share)] as const),

@@ -1,0 +1,23 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}, ttlSeconds: 30}
+# The first id is adopted, and a report without one leaves it.
+- {type: provider.inventory, provider: h1, machineId: m1, inventory: {VCPU: 4}, ttlSeconds: 30, expect: {status: applied}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}, ttlSeconds: 30, expect: {status: applied}}
+- {type: boot, workload: vm, resources: {VCPU: 1}}
+- {type: sim.advance, seconds: 20}
+- {type: provider.inventory, provider: h1, machineId: m2, inventory: {VCPU: 64}, expect: {reason: {code: conflict}}}
+- {type: provider.heartbeat, provider: h1, machineId: m2, expect: {reason: {code: conflict}}}
+- {type: provider.capabilities, provider: h1, machineId: m2, source: s, capabilities: [a:b], expect: {reason: {code: conflict}}}
+- {type: instance.finished, provider: h1, machineId: m2, workload: vm, instance: 0, expect: {reason: {code: conflict}}}
+- {type: sim.advance, seconds: 20}
+- {type: sim.expect, hosts: {vm: [h1]}}
+- {type: boot, workload: two, resources: {VCPU: 1}, expect: {reason: {message: no host is up and enabled (h1 is down)}}}
+- {type: provider.inventory, provider: h2, machineId: m3, inventory: {VCPU: 1}, available: false}
+- {type: provider.set, provider: h1, machineId: m3, expect: {reason: {code: conflict}}}
+- {type: provider.set, provider: h1, machineId: m2, expect: {status: applied}}
+- {type: provider.heartbeat, provider: h1, machineId: m1, expect: {reason: {code: conflict}}}
+- {type: provider.heartbeat, provider: h1, machineId: m2, expect: {status: applied}}
+- {type: boot, workload: two, resources: {VCPU: 1}, expect: {status: placed}}
+# A renamed host that never reports under its new name goes down too.
+- {type: provider.rename, provider: h1, to: h9}
+- {type: sim.advance, seconds: 31}
+- {type: boot, workload: three, resources: {VCPU: 1}, expect: {status: refused}}
