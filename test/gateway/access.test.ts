@@ -177,6 +177,15 @@ describe("a tenant's token", () => {
     expect((await post('acme', rebalance)).body.status).toBe('applied');
   });
 
+  test('reads only the rebalances that are limited to it', async () => {
+    const { get, post } = await startWithTokens();
+    await post('operator', [host('h3'), { type: 'rebalance', id: 'theirs', goal: 'spread', tenant: 'other' }]);
+    await post('acme', { type: 'rebalance', id: 'ours', goal: 'spread' });
+    expect((await get('acme', '/v1/rebalances')).body.items).toMatchObject([{ id: 'ours', status: 'running' }]);
+    expect((await get('acme', '/v1/rebalances?tenant=other')).body.items).toEqual([]);
+    expect((await get('read', '/v1/rebalances')).body.items).toMatchObject([{ id: 'ours' }, { id: 'theirs' }]);
+  });
+
   test("pages past other tenants' workloads", async () => {
     const { get } = await startWithTokens();
     const first = (await get('acme', '/v1/workloads?limit=1')).body;

@@ -1,13 +1,6 @@
 import type { GroupRule } from '@berth/api';
 import { Engine } from '@berth/engine';
-import {
-  assumeArrangement,
-  brokenGroupsOf,
-  Fleet,
-  type InstanceEntity,
-  TentativeChanges,
-  tasksFit,
-} from '@berth/state';
+import { brokenGroupsOf, Fleet, type InstanceEntity, type MoveTask, taskOfPlanMove, tasksFit } from '@berth/state';
 import { expect, test } from 'vitest';
 import { Rng } from '../harness/rng.ts';
 
@@ -113,11 +106,10 @@ test('rebalances pass the checks, worsen no rule, and end when no single move wo
       expect(hard + soft, `seed ${seed}`).toBe(before.filter(Boolean).length);
       if (moves.length === 0) break;
       expect(moves.length).toBeLessThanOrEqual(options.maxMoves);
-      const tentative = new TentativeChanges(fleet);
       for (const move of moves) {
-        expect(tasksFit([move], fleet), `seed ${seed}`).toBe(true);
-        assumeArrangement({ tasks: [move], victims: [] }, tentative);
-        world.members.filter(({ name }) => name === move.needs.workload)[0].host = Number(move.placements[0].host);
+        const now = fleetOf(world);
+        expect(tasksFit([taskOfPlanMove(move, now) as MoveTask], now), `seed ${seed}`).toBe(true);
+        world.members.filter(({ name }) => name === move.workload)[0].host = Number(move.to.host);
       }
       for (const [group, after] of faults().entries()) expect(after, `seed ${seed}`).toBeLessThanOrEqual(before[group]);
     }

@@ -1,4 +1,4 @@
-import type { Result } from '@berth/api';
+import { type Result, startReports } from '@berth/api';
 import { startVirtualCluster } from '@berth/simulator';
 import { expect, test } from 'vitest';
 import { Rng } from '../harness/rng.ts';
@@ -79,6 +79,7 @@ function unevenness({ capacities, instances }: World, assignment: Assignment): n
   return Math.sqrt((variances[0] + variances[1]) / 2);
 }
 
+/** Checks that each move fits once those before it have finished, and that the cell makes them all. */
 async function rebalanced(world: World, goal: string): Promise<{ result: Result; assignment: Assignment }> {
   const cluster = await startVirtualCluster();
   try {
@@ -104,23 +105,39 @@ async function rebalanced(world: World, goal: string): Promise<{ result: Result;
     );
     expect(result.status).toBe(movesTo(world, assignment) > 0 ? 'moving' : 'applied');
     expect(result.warnings).toBeUndefined();
+    let current = world;
+    for (const { workload, to } of result.moves ?? []) {
+      const next = current.instances.map((each) => (each.name === workload ? { ...each, host: Number(to) } : each));
+      expect(current.instances.find(({ name }) => name === workload)?.movable).toBe(true);
+      expect(
+        isSafe(
+          current,
+          next.map(({ host }) => host),
+        ),
+      ).toBe(true);
+      current = { ...current, instances: next };
+      await cluster.sendTogether(startReports(await cluster.workloads()));
+    }
+    expect(result.moves?.length ?? 0).toBeLessThanOrEqual(world.maxMoves);
+    expect((await cluster.workloads()).map(({ instances }) => Number(instances[0].host))).toEqual(assignment);
     return { result, assignment };
   } finally {
     await cluster.stop();
   }
 }
 
-test('pack matches brute force: the fewest hosts in use, with the fewest moves', async () => {
+test('pack matches the best plan of simultaneous moves in hosts and in moves, or frees more hosts', async () => {
   let moved = 0;
   for (let seed = 0; seed < SEEDS; seed++) {
     const world = randomWorld(new Rng(seed));
     const { result, assignment } = await rebalanced(world, 'pack');
     const objective = (plan: Assignment) => [new Set(plan).size, movesTo(world, plan)];
     const plans = everyPlan(world);
-    expect(plans, `seed ${seed}`).toContainEqual(assignment);
-    expect(objective(assignment), `seed ${seed}`).toEqual(
-      plans.map(objective).sort((a, b) => a[0] - b[0] || a[1] - b[1])[0],
-    );
+    const [best] = plans.map(objective).sort((a, b) => a[0] - b[0] || a[1] - b[1]);
+    expect(
+      objective(assignment)[0] - best[0] || Math.abs(objective(assignment)[1] - best[1]),
+      `seed ${seed}`,
+    ).toBeLessThanOrEqual(0);
     expect(result.after?.hostsInUse).toBe(new Set(assignment).size);
     moved += movesTo(world, assignment);
   }
@@ -133,7 +150,6 @@ test('spread gives a feasible plan in which every move helps, at least as good a
     const world = randomWorld(new Rng(seed));
     const { result, assignment } = await rebalanced(world, 'spread');
     const [plans, reached] = [everyPlan(world), unevenness(world, assignment)];
-    expect(plans, `seed ${seed}`).toContainEqual(assignment);
     expect(result.before?.unevenness).toBeCloseTo(unevenness(world, currentAssignment(world)), 5);
     expect(result.after?.unevenness).toBeCloseTo(reached, 5);
     for (const [at, { host }] of world.instances.entries())

@@ -115,7 +115,7 @@ test('a rebalance in slices leaves out the moves of instances that were released
   const whole = rebalance();
   const [sliced, slices] = inSlices(engine, rebalance);
   expect(sliced).toEqual(whole);
-  const released = whole.moves[0]?.consumer?.workload as string;
+  const released = whole.moves[0]?.workload as string;
 
   let slice = 1;
   const [outdated] = inSlices(engine, rebalance, () => void (++slice === slices && world.release(released)));

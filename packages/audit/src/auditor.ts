@@ -7,6 +7,7 @@ import { Holdings } from './holdings.ts';
 import { checkIntegrity } from './integrity.ts';
 import { Lifetimes } from './lifetimes.ts';
 import { checkOvercommit } from './limits.ts';
+import { checkMoveBudgets } from './move-budgets.ts';
 import { NewPlacements } from './new-placements.ts';
 import { PendingStops } from './pending-stops.ts';
 import { Preemptions } from './preemptions.ts';
@@ -94,6 +95,7 @@ export class Auditor {
     const preemptions = recovery && new Preemptions(changes, state, holdings);
     const heldBefore = new Map([...workloadsIn(changes)].map((workload) => [workload, holdings.of(workload)]));
     const problems = previous ? orderProblems(previous, commit) : [];
+    if (placements) problems.push(...checkMoveBudgets(changes, state));
     for (const [key, entity] of changes) {
       // A window's floor is the offset below which all of a partition's requests are settled, so it never falls.
       if (entity?.type === 'window' && entity.floor < (state.get('window', entity.partition)?.floor ?? 0))

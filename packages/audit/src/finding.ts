@@ -12,6 +12,7 @@ type Rule =
   | 'silent-host'
   | 'failed-host'
   | 'pending-stop'
+  | 'move-budget'
   | 'count'
   | 'tenant-limit'
   | 'quota'

@@ -49,6 +49,8 @@ function* integrityProblems(state: ReplayedState, commit: Commit): Generator<str
   const hostsByMachine = new Map<string, string>();
   const pendingStops = new Set([...state.stopping].flatMap(({ stopping = [] }) => stopping.map(({ claim }) => claim)));
   for (const entity of state.entities.values()) {
+    // A rebalance remembers the moves of workloads that are gone.
+    if (entity.type === 'step' && entity.state !== 'pending' && entity.state !== 'moving') continue;
     if ('workload' in entity && !state.get('workload', entity.workload))
       yield `a record of the type ${entity.type} belongs to ${entity.workload}, which doesn't exist`;
     if (entity.type === 'workload') {

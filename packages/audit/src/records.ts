@@ -19,6 +19,8 @@ const KEY_FIELDS: Readonly<Record<LedgerValue['type'], readonly string[]>> = {
   policy: [],
   tenant: ['tenant'],
   share: ['tenant'],
+  rebalance: ['rebalance'],
+  step: ['rebalance', 'step'],
   workload: ['workload'],
   instance: ['workload', 'instance'],
   wait: ['workload', 'instances'],

@@ -43,6 +43,11 @@ export class Berth extends GatewayReads {
     return this.send({ ...rebalance, type: 'rebalance' }, options);
   }
 
+  /** The moves that are under way finish. Without a `tenant`, it cancels every rebalance. */
+  cancelRebalance(cancel: messages.CancelRebalance = {}, options?: CallOptions): Promise<Result> {
+    return this.send({ ...cancel, type: 'rebalance.cancel' }, options);
+  }
+
   /** Sends boots that are scheduled together. Their results are in the result's `boots`. */
   batch(batch: messages.Batch, options?: CallOptions): Promise<Result> {
     return this.send({ ...batch, type: 'batch' }, options);

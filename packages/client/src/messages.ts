@@ -11,6 +11,7 @@ export type Resize = Fields<'resize'>;
 export type Update = Fields<'update'>;
 export type MoveRequest = Fields<'move'>;
 export type Rebalance = Fields<'rebalance'>;
+export type CancelRebalance = Fields<'rebalance.cancel'>;
 export type Batch = Omit<Fields<'batch'>, 'boots'> & { boots: readonly Boot[] };
 export type Command = CommandInput;
 export type Report = ReportInput;

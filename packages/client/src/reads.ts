@@ -72,6 +72,11 @@ export class GatewayReads {
     return this.#list('waiting', { tenant, group, search }, options);
   }
 
+  /** Those that are under way, and then those that have lately ended. */
+  async rebalances(filters: api.RebalanceFilters = {}, options?: CallOptions): Promise<api.RebalanceDocument[]> {
+    return (await this.#get<{ items: api.RebalanceDocument[] }>('rebalances', filters, options)).items;
+  }
+
   tenants(filters: api.TenantFilters = {}, options?: CallOptions): AsyncIterable<api.TenantDocument> {
     return this.#list('tenants', filters, options);
   }

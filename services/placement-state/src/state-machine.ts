@@ -25,6 +25,7 @@ import { applyCommand } from './commands/apply-command.ts';
 import { FormatUpgrade } from './format-upgrade.ts';
 import { HistoryRecorder } from './history/history-recorder.ts';
 import { UsageMeter } from './history/usage-meter.ts';
+import { RebalanceTracker } from './lifecycle/rebalance-tracker.ts';
 import { applyReport } from './reports/apply-report.ts';
 import { EarlyCapabilities } from './reports/early-capabilities.ts';
 import { MachineIdentities } from './reports/machine-identities.ts';
@@ -80,6 +81,7 @@ export class StateMachine {
   readonly #upgrade: FormatUpgrade;
   readonly #history: HistoryRecorder;
   readonly #usage: UsageMeter;
+  readonly #rebalances: RebalanceTracker;
   /** Never decreases, even if the system clock does. */
   #time: number;
   #lastClock: number;
@@ -97,6 +99,7 @@ export class StateMachine {
     this.#upgrade = new FormatUpgrade(state.fleet);
     this.#history = new HistoryRecorder(state.fleet);
     this.#usage = new UsageMeter(state.fleet);
+    this.#rebalances = new RebalanceTracker(state.fleet);
     this.#heartbeats = new HeartbeatMonitor(state.fleet, options.failedWork);
     this.#evacuation = new EvacuationTimer(state.fleet, this.#heartbeats, options.failedWork);
     this.#shares = new ShareMeter(options.failedWork);
@@ -135,6 +138,7 @@ export class StateMachine {
     this.#trackReportLag(slices, now);
     const transaction = this.#begin(now, isOutOfTime);
     this.#deadlines.expire(transaction);
+    this.#rebalances.flush(transaction);
     yield* this.#consume(slices, transaction);
     transaction.flushSettledOffsets();
     // Check heartbeat and move timeouts only when caught up on reports, or our own lag would mark hosts down.
@@ -144,6 +148,7 @@ export class StateMachine {
       this.#evacuation.expire(transaction);
       this.#deadlines.expireMoves(transaction);
     }
+    this.#rebalances.flush(transaction);
     transaction.extendLimit();
     this.#shares.record(transaction);
     this.#receipts.flush(transaction);
@@ -171,6 +176,7 @@ export class StateMachine {
       this.#earlyCapabilities.onChange(key, change, this.#time);
       this.#history.onChange(change, this.#time);
       this.#usage.onChange(change);
+      this.#rebalances.onChange(change);
     };
     return new Transaction(this.#state, this.#time, onChange, isOutOfTime, this.#history.onResult.bind(this.#history));
   }
@@ -219,6 +225,7 @@ export class StateMachine {
       } else {
         const claim = decodeClaim(record.value);
         if (claim.ok && 'request' in claim.message) this.#history.setMessage(claim.message.request);
+        if (claim.ok && claim.message.type === 'step') this.#history.setRebalance(claim.message.rebalance);
         if (claim.ok && !poisoned) this.#claims.process(claim.message, record.offset, transaction);
         else if (claim.ok && 'source' in claim.message) settleAsInvalid(claim.message, INTERNAL_ERROR, transaction);
         else answer(claim);
@@ -226,6 +233,7 @@ export class StateMachine {
       this.#machines.dropResolved(transaction);
       transaction.flushNotifications();
       this.#history.setMessage(undefined);
+      this.#rebalances.flush(transaction);
     } catch (error) {
       throw this.#options.failedWork.addRecord(position, error);
     }

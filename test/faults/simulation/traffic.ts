@@ -94,6 +94,7 @@ export class Traffic {
       move: [5, () => ({ ...request(), instance: this.#maybe(0.5, 0), to: this.#maybe(0.3, host()) })],
       update: [5, () => ({ ...request(), ...this.#update() })],
       rebalance: [3, () => ({ goal: rng.pick(['pack', 'spread']), dryRun: this.#maybe(0.1, true) })],
+      'rebalance.cancel': [1, () => ({ tenant: this.#maybe(0.5, rng.pick(TENANTS)) })],
       'provider.inventory': [4, () => this.#inventory(provider())],
       'provider.heartbeat': [
         3,
@@ -140,7 +141,8 @@ export class Traffic {
       durationSeconds: this.#maybe(isBooking ? 1 : durations, rng.pick(DURATIONS)),
       startAt: isBooking ? new Date(start).toISOString() : undefined,
       parts: this.#maybe(isMetal ? 0 : devices, [{ resources: { GPU: 1 }, count: rng.pick([1, 1, 2]) }]),
-      groups: this.#maybe(grouped, [rng.pick(groups)]),
+      groups: this.#maybe(grouped, [{ ...rng.pick(groups), maxMoving: this.#maybe(0.2, rng.between(1, 2)) }]),
+      maxMoving: this.#maybe(0.2, 1),
       capabilities: this.#maybe(0.05, { require: ['disk:ssd'] }),
       priority: this.#priority(),
       preemptible: this.#maybe(0.1, false),

@@ -11,6 +11,7 @@ import {
   waitDocument,
   workloadStatus,
 } from './documents.ts';
+import { MAX_REBALANCES_LISTED, rebalanceSummary } from './rebalance-documents.ts';
 
 const sequence = amount.describe('The ledger commit that this shows.');
 
@@ -50,6 +51,10 @@ export const statusDocument = z.object({
   waiting: amount.describe('Instances that wait for one.'),
   booked: amount.optional().describe('Instances of bookings that have not started, if there are any.'),
   moving: amount.describe('Instances that are on their way to another.'),
+  rebalances: z
+    .array(rebalanceSummary)
+    .optional()
+    .describe(`Up to ${MAX_REBALANCES_LISTED} of those that are under way.`),
   brokenGroups: z
     .object({ hard: amount, soft: amount, examples: z.array(z.string()).describe('Up to 5 of them, hard ones first.') })
     .describe('The groups whose rule is broken, with every move counted as finished. A rebalance mends them.'),

@@ -23,13 +23,20 @@ export type InventoryDocument = DeepReadonly<z.output<typeof inventoryDocument>>
 
 export const MAX_STUCK_LISTED = 100;
 
+const remainingInstances = z.array(
+  z.object({ workload: name, tenant: name.optional(), instance: amount, reason: reasonSchema }),
+);
+
 const drainDocument = z.object({
   total: amount.describe('How many instances it had when the drain began.'),
   left: amount.describe('How many it has now.'),
   moving: amount.describe('How many of those are leaving.'),
-  stuck: z
-    .array(z.object({ workload: name, tenant: name.optional(), instance: amount, reason: reasonSchema }))
-    .describe(`Up to ${MAX_STUCK_LISTED} of those that can't leave.`),
+  stuck: remainingInstances.describe(`Up to ${MAX_STUCK_LISTED} of those that can't leave.`),
+  held: remainingInstances
+    .optional()
+    .describe(
+      `Up to ${MAX_STUCK_LISTED} of those that wait, for \`maxMoving\`, until other members have moved or started.`,
+    ),
 });
 export type DrainDocument = DeepReadonly<z.output<typeof drainDocument>>;
 

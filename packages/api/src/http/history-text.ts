@@ -1,5 +1,6 @@
 // An event in words, for the CLI and the dashboard.
 import { stringifyJson } from '../messages/json.ts';
+import { describeProgress } from '../messages/rebalance.ts';
 import type { Cause } from '../messages/results.ts';
 import { formatCount, formatList } from '../messages/text.ts';
 import type { HistoryEvent } from './history.ts';
@@ -29,6 +30,7 @@ export function describeHistoryEvent(event: HistoryEvent): string {
     cause && CAUSES[cause.type](cause),
     victims.length > 0 && `evicts ${formatList(victims)}`,
     type === 'started' && request === undefined && 'assumed, as no report came',
+    event.progress && describeProgress(event.progress),
     event.reason?.message,
     [isAsked && request, fields.join(', ')].filter(Boolean).join(': '),
   ]

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { amount, type DeepReadonly, name, object, time } from '../messages/fields.ts';
+import { rebalanceProgress } from '../messages/rebalance.ts';
 import { causeSchema, outcome, REASON_CODES } from '../messages/results.ts';
 
 const TIME_RULE = 'must be a date or a time with its zone, such as 2026-01-31 or 2026-01-31T03:00:00Z';
@@ -45,6 +46,8 @@ const historyEventType = z.enum([
   'released',
   'adopted',
   'rebalanced',
+  'rebalance.cancel',
+  'rebalance.ended',
   'provider.added',
   'provider.set',
   'provider.down',
@@ -83,6 +86,7 @@ export const historyEvent = z
     reason: z.object({ code: z.enum(REASON_CODES), message: z.string() }).optional(),
     cause: causeSchema.optional(),
     outcome: outcome.optional(),
+    progress: rebalanceProgress.optional(),
     exitCode: z.int().optional(),
     message: z.string().optional().describe("The agent's words."),
     truncated: z.literal(true).optional().describe('It was too large, so `asked` is missing and its lists are cut.'),

@@ -58,6 +58,10 @@ const part = object({
 });
 export type Part = z.output<typeof part>;
 
+export const maxMoving = amount
+  .min(1, 'must be at least 1; to keep every instance in place, set movable: false')
+  .describe('Berth starts no move that would leave more members than this moving, starting or waiting.');
+
 /** `level` is the topology key that the rule applies to, and `max` the most members in one domain of it. */
 const groupRule = object({
   name,
@@ -66,6 +70,7 @@ const groupRule = object({
   max: amount.min(1).optional(),
   partition: name.optional(),
   soft: z.boolean().optional(),
+  maxMoving: maxMoving.optional(),
 })
   .refine(({ policy, max = 1 }) => policy === 'anti-affinity' || max === 1, 'max is for anti-affinity only')
   .refine(
@@ -112,6 +117,7 @@ export const definitionFields = {
   spec: z.unknown().optional(),
   hints: z.unknown().optional(),
   ...priorityFields,
+  maxMoving: maxMoving.optional(),
 };
 
 /** What a workload needs: all the fields of its boot except `workload`, `id`, `wait` and `dryRun`. */

@@ -4,11 +4,13 @@ import {
   countOrZero,
   definitionFields,
   durationSeconds,
+  maxMoving,
   priorityFields,
   requestsResources,
 } from './definition.ts';
 import { amount, envelope, hasItems, list, name, object, resources, seconds, tooLarge } from './fields.ts';
 import { LIMITS } from './limits.ts';
+import { rebalanceGoal } from './rebalance.ts';
 
 const requestFields = {
   ...envelope,
@@ -43,6 +45,7 @@ const update = object({
   ...workloadRequestFields,
   ...priorityFields,
   count: countOrZero.optional(),
+  maxMoving: maxMoving.nullish().describe('Null removes the budget.'),
   durationSeconds: durationSeconds.optional().describe('The new whole duration, counted from the same start.'),
 });
 
@@ -56,9 +59,11 @@ const move = object({
 const rebalance = object({
   type: z.literal('rebalance'),
   ...requestFields,
-  goal: z.enum(['pack', 'spread']).optional(),
+  goal: rebalanceGoal.optional(),
   maxMoves: amount.refine((count) => count <= LIMITS.moves, tooLarge(`is above ${LIMITS.moves}`)).optional(),
 });
+
+const cancelRebalance = object({ type: z.literal('rebalance.cancel'), ...requestFields });
 
 // Each boot is parsed separately, so that an invalid one does not fail the others.
 const batch = object({
@@ -67,7 +72,16 @@ const batch = object({
   boots: list(z.unknown(), LIMITS.boots).describe('Boots, whose `type` may be left out.'),
 });
 
-export const requestSchemas = { boot, release, resize, update, move, rebalance, batch };
+export const requestSchemas = {
+  boot,
+  release,
+  resize,
+  update,
+  move,
+  rebalance,
+  'rebalance.cancel': cancelRebalance,
+  batch,
+};
 
 export type Request = z.output<(typeof requestSchemas)[keyof typeof requestSchemas]>;
 export type RequestOf<Type extends Request['type']> = Extract<Request, { type: Type }>;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { allocations, amount, type DeepReadonly, dictionary, list, name, time } from './fields.ts';
+import { rebalanceProgress } from './rebalance.ts';
 
 export type { Allocations, Resources } from './fields.ts';
 
@@ -19,6 +20,7 @@ export const REASON_CODES = [
   'unknown-provider',
   'unknown-tenant',
   'in-use',
+  'move-budget',
   'timeout',
   'expired',
   'finished',
@@ -76,7 +78,7 @@ const move = z.object({
   workload: name,
   tenant: name.optional(),
   instance: amount,
-  claim: name.optional().describe("The destination's. Absent from a dry run."),
+  claim: name.optional().describe("The destination's. Absent from a dry run, and from a rebalance's later moves."),
   from: name,
   to: name,
   allocations,
@@ -101,6 +103,7 @@ export const resultStatus = z.enum([
   'invalid',
   'released',
   'drained',
+  'rebalanced',
   'evicted',
   'moving',
   'applied',
@@ -130,6 +133,7 @@ const resultBody = z.object({
   moves: z.array(move).optional(),
   before: balanceSchema.optional(),
   after: balanceSchema.optional(),
+  progress: rebalanceProgress.optional(),
   spec: z.unknown().optional(),
   instances: z.array(amount).optional(),
   stopped: z

@@ -41,7 +41,7 @@ export async function showMoves(berth: Berth, result: Result, options: ConfirmOp
   if (options.confirm) await confirm(berth, (result.moves ?? []).map(startReportOf), options);
 }
 
-export function startReportOf({ workload, tenant, instance, to, claim }: Move): StartReport {
+export function startReportOf({ workload, tenant, instance, to, claim }: Omit<Move, 'allocations'>): StartReport {
   return { type: 'instance.started', provider: to, workload, tenant, instance, claim };
 }
 

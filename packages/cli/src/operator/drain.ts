@@ -12,7 +12,7 @@ import { EXIT } from '@berth/base/program';
 import type { Berth } from '@berth/client/library';
 import type { Command } from 'commander';
 import { progressBar } from '../output/amounts.ts';
-import { stuckLines } from '../output/provider-lines.ts';
+import { heldLines, stuckLines } from '../output/provider-lines.ts';
 import { instanceLabel, statusLine } from '../output/result-lines.ts';
 import { failWith, printLines, show, showProgress } from '../output/terminal.ts';
 import { parseSeconds } from './arguments.ts';
@@ -104,7 +104,12 @@ function showDrain(
     drain.left === 0
       ? ['drained', `${provider} is empty, and takes nothing until "berth providers enable"`]
       : ['draining', `${provider} has ${formatCount(drain.left, 'instance')} left`];
-  show({ provider, status, ...drain }, options, () => (before?.left === drain.left ? [] : [statusLine(status, text)]));
+  const known = new Set(before?.held?.map(instanceLabel));
+  const held = drain.held?.filter((each) => !known.has(instanceLabel(each)));
+  show({ provider, status, ...drain }, options, () => [
+    ...(before?.left === drain.left ? [] : [statusLine(status, text)]),
+    ...heldLines({ ...drain, held }),
+  ]);
 }
 
 async function followNewMoves(berth: Berth, moves: Move[], known: Move[], options: DrainOptions): Promise<void> {

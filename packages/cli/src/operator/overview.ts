@@ -11,6 +11,7 @@ import type { Berth } from '@berth/client/library';
 import type { Command } from 'commander';
 import { describeHosts, usageTable } from '../output/amounts.ts';
 import { conflictLines } from '../output/provider-lines.ts';
+import { describeRebalance } from '../output/rebalance-lines.ts';
 import { reasonLines } from '../output/result-lines.ts';
 import { classLabel } from '../output/sizes.ts';
 import { alignColumns, labelledValues, section, table } from '../output/table.ts';
@@ -54,6 +55,7 @@ function statusLines(status: StatusDocument): string[] {
       ...conflictLines(status.conflicts),
       ...(status.moreConflicts ? [`and ${status.moreConflicts} more`] : []),
     ]),
+    ...section('Rebalances under way', status.rebalances?.map(describeRebalance) ?? []),
     ...section('Broken groups', examples),
     ...section('Use', usageTable(status.resources)),
   ];

@@ -1,5 +1,5 @@
 import { definitionOf } from '@berth/api';
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import type { JsonOption } from '../output/terminal.ts';
 import { listOf, parseAmount, parseInteger, parseName, parseSeconds, parseSpec, tenantOption } from './arguments.ts';
 import { addCommand, BadInput, type OperatorCommand, withTenantAdvice } from './command.ts';
@@ -13,7 +13,7 @@ import {
 } from './definition-flags.ts';
 import { advise, showResult } from './output.ts';
 
-interface RequestOptions extends JsonOption {
+export interface RequestOptions extends JsonOption {
   readonly id?: string;
   readonly dryRun?: boolean;
   readonly tenant?: string;
@@ -22,11 +22,13 @@ interface RequestOptions extends JsonOption {
 interface WorkloadOptions extends RequestOptions, DefinitionOptions {
   readonly preemptible?: boolean;
   readonly movable?: boolean;
+  readonly maxMoving?: number | false;
 }
 
-type BootOptions = WorkloadOptions & { wait?: true | number; spec?: unknown };
+type BootOptions = WorkloadOptions & { wait?: true | number; spec?: unknown; maxMoving?: number };
 type MoveOptions = RequestOptions & ConfirmOption;
-type RebalanceOptions = MoveOptions & { goal?: 'pack' | 'spread'; maxMoves?: number };
+
+const MAX_MOVING_HELP = 'the most instances that a drain, a rebalance or shedding moves at once';
 
 export function addBoot(program: Command): void {
   const command = addCommand(program, 'boot', 'place a new workload', [
@@ -40,10 +42,17 @@ export function addBoot(program: Command): void {
     .option('--wait [time]', 'if there is no room, stay in the queue: for that long, or until released', parseSeconds)
     .option('--no-preemptible', 'never evict it for a higher priority')
     .option('--no-movable', 'never move it for a drain, a rebalance or its group')
+    .option('--max-moving <number>', MAX_MOVING_HELP, parseAmount)
     .option('--spec <json>', 'handed to the agent, unread', parseSpec)
     .clientAction(async (berth, workload: string, options: BootOptions) => {
-      const { id, dryRun, wait, spec, preemptible, movable } = options;
-      const definition = definitionOf({ ...definitionFromFlags(options, workload), spec, preemptible, movable });
+      const { id, dryRun, wait, spec, preemptible, movable, maxMoving } = options;
+      const definition = definitionOf({
+        ...definitionFromFlags(options, workload),
+        spec,
+        preemptible,
+        movable,
+        maxMoving,
+      });
       showResult(await berth.boot({ workload, ...definition, id, dryRun, wait }), options, {
         'no-capacity': `${options.startAt ? 'Try another time' : 'Add --wait to stay in line for room'}. "berth capacity" shows what runs out.`,
         conflict: '"berth workloads NAME" shows what exists. "berth update" and "berth resize" change it.',
@@ -90,6 +99,7 @@ export function addUpdate(program: Command): void {
     'update web --count 5',
     'update train --tenant ml --duration 12h',
     'update db --priority 100 --no-preemptible',
+    'update db --max-moving 1',
   ])
     .argument('<workload>', 'its name', parseName)
     .addOption(tenantOption())
@@ -99,13 +109,16 @@ export function addUpdate(program: Command): void {
     .option('--preemptible', 'let a higher priority evict it')
     .option('--no-preemptible', 'or not')
     .option('--movable', 'let a drain, a rebalance or its group move it')
-    .option('--no-movable', 'or not');
+    .option('--no-movable', 'or not')
+    .option('--max-moving <number>', MAX_MOVING_HELP, parseAmount)
+    .option('--no-max-moving', 'or any number');
   addRequestOptions(command).clientAction(async (berth, workload: string, options: WorkloadOptions) => {
     const { id, dryRun, tenant, count, duration, priority, preemptible, movable } = options;
-    const changes = { count, durationSeconds: duration, priority, preemptible, movable };
+    const maxMoving = options.maxMoving === false ? null : options.maxMoving;
+    const changes = { count, durationSeconds: duration, priority, preemptible, movable, maxMoving };
     if (Object.values(changes).every((value) => value === undefined))
       throw new BadInput(
-        'Say what to change, with --count, --duration, --priority, --[no-]preemptible or --[no-]movable.',
+        'Say what to change, with --count, --duration, --priority, --max-moving, --[no-]preemptible or --[no-]movable.',
       );
     showResult(await berth.update({ workload, tenant, ...changes, id, dryRun }), options);
   });
@@ -128,23 +141,7 @@ export function addMove(program: Command): void {
   });
 }
 
-export function addRebalance(program: Command): void {
-  const command = addCommand(program, 'rebalance', 'move instances, to mend groups and to empty or even out hosts', [
-    'rebalance --goal pack --dry-run',
-    'rebalance --goal spread --max-moves 5',
-  ])
-    .addOption(new Option('--goal <goal>', "the policy's strategy by default").choices(['pack', 'spread']))
-    .option('--max-moves <number>', '20 by default', parseAmount)
-    .option('--tenant <name>', "move only this tenant's instances", parseName)
-    .addOption(confirmOption());
-  addRequestOptions(command).clientAction(async (berth, options: RebalanceOptions) => {
-    const { id, dryRun, goal, maxMoves, tenant } = options;
-    const result = await berth.rebalance({ goal, maxMoves, tenant, id, dryRun });
-    await showMoves(berth, result, options, { applied: 'No move would gain anything.' });
-  });
-}
-
-function addRequestOptions(command: OperatorCommand): OperatorCommand {
+export function addRequestOptions(command: OperatorCommand): OperatorCommand {
   return command
     .option('--dry-run', 'show the answer, and change nothing')
     .option('--id <id>', 'a request that is repeated under one id takes effect once', parseName);

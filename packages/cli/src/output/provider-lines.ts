@@ -73,6 +73,7 @@ export function detailsLines(details: DetailsDocument): string[] {
       ...(moreInstances ? [`and ${moreInstances} more`] : []),
     ]),
     ...(document.drain ? section("What can't leave", stuckLines(document.drain)) : []),
+    ...(document.drain ? section('What waits for its turn', heldLines(document.drain)) : []),
   ];
 }
 
@@ -87,6 +88,10 @@ export function conflictLines(conflicts: readonly MachineConflictDocument[] = []
 
 export function stuckLines({ stuck }: DrainDocument): string[] {
   return stuck.map((each) => statusLine('stuck', `${instanceLabel(each)}: ${withSizes(each.reason.message)}`));
+}
+
+export function heldLines({ held = [] }: DrainDocument): string[] {
+  return held.map((each) => statusLine('waiting', `${instanceLabel(each)}: ${each.reason.message}`));
 }
 
 function rootFieldsOf(document: ProviderDocument): Parameters<typeof labelledValues>[0] {

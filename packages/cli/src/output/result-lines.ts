@@ -1,5 +1,6 @@
 import {
   type Cause,
+  describeProgress,
   formatCount,
   keyOf,
   type Move,
@@ -22,6 +23,8 @@ const INDENT = ' '.repeat(STATUS_WIDTH);
 const STYLES: Partial<Record<string, Style>> = {
   placed: 'green',
   drained: 'green',
+  rebalanced: 'green',
+  done: 'green',
   ready: 'green',
   running: 'green',
   starting: 'cyan',
@@ -60,6 +63,7 @@ export function resultLines(result: Result, where?: string): string[] {
     ...alignColumns(placements.map((each) => [`#${each.instance}`, `on ${each.host}`, ...claimCells(each, each.host)])),
     ...alignColumns(moves.map(moveCells)),
     ...balanceLines(result),
+    ...(result.progress ? [describeProgress(result.progress)] : []),
     ...(reason ? reasonLines(reason) : []),
     ...(cause ? [`cause:   ${describeCause(cause)}`] : []),
     ...warnings.map((warning) => `warning: ${withSizes(warning)}`),

@@ -80,7 +80,7 @@ function* moveAll(
     }
     const last = ++backtracks <= MAX_BACKTRACKS && placed.pop();
     if (!last) {
-      for (const each of plan.moves) plan.remove(each);
+      plan.removeFrom(0);
       return false;
     }
     plan.remove(last.move);

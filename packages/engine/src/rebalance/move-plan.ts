@@ -1,5 +1,6 @@
 import { getOrInsert } from '@berth/base';
 import {
+  assumeFinished,
   byNewest,
   type Fleet,
   type InstanceEntity,
@@ -46,8 +47,8 @@ export interface PlannedMove {
 export type DestinationFinder = (move: Task) => Proposal | undefined;
 
 /**
- * The moves planned so far. The fleet counts each move on both hosts, as it will when all moves start at once, so no
- * move relies on capacity that another has yet to free.
+ * The moves planned so far, in order. The fleet counts a move on both hosts, so that others can run beside it, until it
+ * counts as finished. Only the moves that are planned after that can use the room that it leaves.
  */
 export class MovePlan {
   readonly loads: FleetLoad;
@@ -59,6 +60,7 @@ export class MovePlan {
   readonly #tenant: string | undefined;
   readonly #moves = new Map<PlannedMove, TentativeChanges>();
   readonly #kept = new Map<InstanceEntity, { move: PlannedMove; tentative: TentativeChanges }>();
+  readonly #finished = new Set<PlannedMove>();
   readonly #needs = new Map<InstanceEntity, Needs>();
   #steps = 0;
   #pausedAt = 0;
@@ -185,10 +187,11 @@ export class MovePlan {
     return proposal && { movable, to, proposal, needs, size: this.loads.sizeOf(proposal) };
   }
 
-  add(move: PlannedMove): void {
+  add(move: PlannedMove, { isFinished = false } = {}): void {
+    if (isFinished) this.#finished.add(move);
     this.groups.count(move.needs, move.movable.from.host, -1);
     const tentative = new TentativeChanges(this.#fleet);
-    countArrival(move, tentative);
+    this.#count(move, tentative);
     this.#moves.set(move, tentative);
     this.loads.adjust(move.movable.from, move.movable.size, -1);
     this.loads.adjust(move.to, move.size, 1);
@@ -197,9 +200,25 @@ export class MovePlan {
   remove(move: PlannedMove): void {
     this.#moves.get(move)?.undo();
     this.#moves.delete(move);
+    this.#finished.delete(move);
     this.loads.adjust(move.to, move.size, -1);
     this.loads.adjust(move.movable.from, move.movable.size, 1);
     this.groups.count(move.needs, move.movable.from.host, 1);
+  }
+
+  /** Takes back the current search's moves from this one on. */
+  removeFrom(index: number): void {
+    for (const move of this.moves.slice(index).reverse()) this.remove(move);
+  }
+
+  /** Counts the final moves as finished. */
+  finishKept(): void {
+    for (const { move, tentative } of this.#kept.values()) {
+      if (this.#finished.has(move)) continue;
+      tentative.undo();
+      this.#finished.add(move);
+      this.#count(move, tentative);
+    }
   }
 
   /** Makes the moves so far final. Their instances don't move again, and `moves` starts empty for the next search. */
@@ -217,15 +236,18 @@ export class MovePlan {
       ...Array.from(this.#kept.values(), ({ move, tentative }) => [move, tentative] as const),
       ...this.#moves,
     ];
-    for (const [move, tentative] of all()) countArrival(move, tentative);
+    for (const [move, tentative] of all()) this.#count(move, tentative);
     try {
       return work();
     } finally {
       for (const [, tentative] of all()) tentative.undo();
     }
   }
-}
 
-function countArrival({ movable, proposal, needs }: PlannedMove, tentative: TentativeChanges): void {
-  tentative.add(inboundOccupant(movable.instance, placeOf(proposal, needs)), needs.memberships);
+  #count(move: PlannedMove, tentative: TentativeChanges): void {
+    const { movable, proposal, needs } = move;
+    if (this.#finished.has(move))
+      assumeFinished({ consumer: movable.instance, needs, placements: [proposal] }, tentative);
+    else tentative.add(inboundOccupant(movable.instance, placeOf(proposal, needs)), needs.memberships);
+  }
 }

@@ -1,27 +1,28 @@
-import type { Balance } from '@berth/api';
+import type { Balance, RebalanceGoal } from '@berth/api';
 import type { Steps } from '@berth/base';
-import { assumeArrangement, type Fleet, mayRebalance, type PlacedTask, TentativeChanges, tasksFit } from '@berth/state';
+import { acceptedMoves, type Fleet, goalOf, type PlanMove } from '@berth/state';
 import type { SchedulingProfile } from '../scoring/profile.ts';
 import { SlicedSearch } from '../slices/sliced-search.ts';
 import { consolidate } from './consolidate.ts';
 import { FleetLoad } from './fleet-load.ts';
+import { emptyByMakingRoom } from './make-room.ts';
 import { mendGroups } from './mend-groups.ts';
 import { type DestinationFinder, MovePlan, type PlannedMove } from './move-plan.ts';
 import { spread } from './spread.ts';
 
 const DEFAULT_MAX_MOVES = 20;
+const MAX_ROUNDS = 4;
 
 export interface RebalanceOptions {
-  /** Defaults to the goal that matches the policy's strategy. */
-  readonly goal?: 'pack' | 'spread';
+  readonly goal?: RebalanceGoal;
   readonly maxMoves?: number;
   /** If set, only this tenant's instances are moved. */
   readonly tenant?: string;
 }
 
 export interface RebalanceResult {
-  /** All of the moves can run at the same time. */
-  readonly moves: readonly PlacedTask[];
+  /** Each fits once those before it have finished. */
+  readonly moves: PlanMove[];
   readonly before: Balance;
   readonly after: Balance;
   /** The search ran out of budget, so a better plan may exist. */
@@ -37,22 +38,37 @@ export function rebalance(
   search = new SlicedSearch({ now: () => 0 }),
 ): RebalanceResult {
   const { progress } = search;
-  const isResumed = !progress.isEmpty;
   const loads = search.run('loads', () => FleetLoad.measure(fleet));
   const { plan, before } = progress.of('plan', () => ({
     plan: new MovePlan(fleet, loads, profile, findDestination, options.tenant),
     before: loads.balance,
   }));
   const isComplete = plan.whileCounted(() => search.run('moves', () => fill(plan, options, fleet)));
-  const valid = isResumed ? withoutOutdated(plan, options, fleet) : plan.kept;
+  const valid = withoutOutdated(plan, options, fleet);
   const cut = !isComplete || valid.length < plan.kept.length;
-  return { moves: valid.map(taskOfMove), before, after: loads.balance, cut };
+  return { moves: valid.map(planMoveOf), before, after: loads.balance, cut };
 }
 
-/** Returns false if it ran out of budget. */
+/** Each round may use the room that the rounds before it have freed. Returns false if it ran out of budget. */
 function* fill(plan: MovePlan, options: RebalanceOptions, fleet: Fleet): Steps<boolean> {
-  const { goal = fleet.policy.strategy, maxMoves = DEFAULT_MAX_MOVES } = options;
-  const isMendingComplete = yield* mendGroups(plan, fleet, goal === 'spread' ? 'emptiest' : 'fullest', maxMoves);
+  const { maxMoves = DEFAULT_MAX_MOVES } = options;
+  const goal = goalOf(options, fleet);
+  let isComplete = true;
+  for (let round = 0; round < MAX_ROUNDS && isComplete; round++) {
+    const planned = plan.kept.length;
+    isComplete = yield* planRound(plan, goal, maxMoves, fleet);
+    plan.finishKept();
+    plan.renewBudget();
+    if (plan.kept.length === planned || plan.kept.length === maxMoves) break;
+  }
+  if (goal === 'pack') yield* emptyByMakingRoom(plan, maxMoves);
+  return isComplete;
+}
+
+/** Adds moves that can all run at the same time. */
+function* planRound(plan: MovePlan, goal: RebalanceGoal, maxMoves: number, fleet: Fleet): Steps<boolean> {
+  const preference = goal === 'pack' ? 'fullest' : 'emptiest';
+  const isMendingComplete = yield* mendGroups(plan, fleet, preference, maxMoves - plan.kept.length);
   const movesLeft = maxMoves - plan.kept.length;
   plan.renewBudget();
   const isOptimal = movesLeft === 0 || (yield* (goal === 'spread' ? spread : consolidate)(plan, movesLeft));
@@ -60,24 +76,18 @@ function* fill(plan: MovePlan, options: RebalanceOptions, fleet: Fleet): Steps<b
   return isMendingComplete && isOptimal;
 }
 
-/** Other requests have been decided between the slices, and may have released an instance or taken its destination. */
-function withoutOutdated({ kept, loads }: MovePlan, { tenant }: RebalanceOptions, fleet: Fleet): PlannedMove[] {
-  return TentativeChanges.whatIfUntracked(fleet, (tentative) =>
-    kept.filter((move) => {
-      const { movable, to, size } = move;
-      const tasks = [taskOfMove(move)];
-      const isValid =
-        fleet.isCounted(movable.instance) && mayRebalance(movable.instance, tenant, fleet) && tasksFit(tasks, fleet);
-      if (isValid) assumeArrangement({ tasks, victims: [] }, tentative);
-      else {
-        loads.adjust(to, size, -1);
-        loads.adjust(movable.from, movable.size, 1);
-      }
-      return isValid;
-    }),
-  );
+/** Other requests may have been decided between the slices, and have released an instance or taken its destination. */
+function withoutOutdated({ kept, loads }: MovePlan, options: RebalanceOptions, fleet: Fleet): PlannedMove[] {
+  const accepted = new Set(acceptedMoves(kept.map(planMoveOf), options, fleet).map(({ claim }) => claim));
+  return kept.filter(({ movable, to, size }) => {
+    if (accepted.has(movable.instance.claim)) return true;
+    loads.adjust(to, size, -1);
+    loads.adjust(movable.from, movable.size, 1);
+    return false;
+  });
 }
 
-function taskOfMove({ movable: { instance }, proposal, needs }: PlannedMove): PlacedTask {
-  return { needs, instances: [instance.instance], consumer: instance, placements: [proposal] };
+function planMoveOf({ movable, proposal }: PlannedMove): PlanMove {
+  const { workload, instance, claim } = movable.instance;
+  return { workload, instance, claim, to: proposal };
 }

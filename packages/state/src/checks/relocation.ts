@@ -7,6 +7,7 @@ import { providersOf, usesProvider } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
 import { type Host, overloadOf } from '../model/tree.ts';
 import { definitionOfInstance, isOnSilentHost, isPreemptible } from './eviction.ts';
+import { MoveBudgets } from './move-budgets.ts';
 
 /** The instances that use the provider now. It leaves out those that are only moving to it. */
 export function instancesOn({ name, instances }: Provider): InstanceEntity[] {
@@ -14,7 +15,7 @@ export function instancesOn({ name, instances }: Provider): InstanceEntity[] {
 }
 
 /** How many instances Berth moves off the provider at a time. Moves also count against the I/O limit. */
-function maxMovesOff({ tree }: Provider, { policy }: Fleet): number {
+export function maxMovesOff({ tree }: Provider, { policy }: Fleet): number {
   return Math.min(policy.maxMovesPerHost, Math.max(1, tree?.maxIoOps ?? Number.POSITIVE_INFINITY));
 }
 
@@ -107,8 +108,12 @@ function reducesOverload(instance: InstanceEntity, fleet: Fleet): boolean {
   });
 }
 
-/** Whether the instance may be evicted: only if its host would still be overloaded with every lower priority gone. */
+/**
+ * Whether the instance may be evicted: only if its host would still be overloaded with every lower priority gone, and
+ * not while it awaits its turn to move.
+ */
 export function mayShed(instance: InstanceEntity, fleet: Fleet): boolean {
+  if (new MoveBudgets(fleet).holdOn([instance])?.isStalled === false) return false;
   const priority = (each: InstanceEntity): number => priorityOf(definitionOfInstance(each, fleet));
   const lower = [...(fleet.provider(instance.host)?.instances ?? [])].filter(
     (other) => isPreemptible(other, fleet) && priority(other) < priority(instance),

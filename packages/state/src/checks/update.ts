@@ -51,7 +51,8 @@ export function planUpdate(update: RequestOf<'update'>, workload: Workload, flee
     if (!taken.has(number)) toAdd.push(number);
   }
   const { durationSeconds = current.durationSeconds } = update;
-  const definition = definitionOf({ ...current, count, priority, preemptible, movable, durationSeconds });
+  const maxMoving = update.maxMoving === null ? undefined : (update.maxMoving ?? current.maxMoving);
+  const definition = definitionOf({ ...current, count, priority, preemptible, movable, durationSeconds, maxMoving });
   const startedAt = startOf(workload, fleet);
   return {
     definition,

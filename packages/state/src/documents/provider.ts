@@ -5,6 +5,8 @@ import {
   type ProviderDocument,
   type ProviderNodeDocument,
 } from '@berth/api';
+import { pendingWith } from '../checks/affinity.ts';
+import { type BudgetHold, MoveBudgets } from '../checks/move-budgets.ts';
 import { instancesOn, unmovableReason } from '../checks/relocation.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { InstanceEntity } from '../formats/entities.ts';
@@ -108,11 +110,18 @@ function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefi
   const { drain } = provider.condition;
   if (!drain) return undefined;
   const instances = instancesOn(provider).sort(byWorkload);
-  const stuck = instances.flatMap((entity) => {
-    const { workload, instance, move, obstacle } = entity;
-    const reason = move ? undefined : (unmovableReason(entity, fleet) ?? obstacle);
-    return reason ? [{ ...labelOfWorkload(workload, fleet), instance, reason }] : [];
-  });
+  const moving = instances.filter(({ move }) => move).length;
+  const stuck: Array<DrainDocument['stuck'][number]> = [];
+  const held: typeof stuck = [];
+  const holdOn = budgetHoldsIn(fleet, moving === 0);
+  for (const entity of instances.filter(({ move }) => !move)) {
+    const { workload, instance, obstacle } = entity;
+    const unmovable = unmovableReason(entity, fleet);
+    const hold = unmovable ? undefined : holdOn(entity);
+    const reason = unmovable ?? hold?.reason ?? obstacle;
+    if (reason)
+      (hold?.isStalled === false ? held : stuck).push({ ...labelOfWorkload(workload, fleet), instance, reason });
+  }
   const waits = fleet.waitsWithShareOf(provider.name);
   for (const {
     workload,
@@ -122,8 +131,29 @@ function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefi
   } of waits)
     stuck.push({ ...labelOfWorkload(workload, fleet), instance, reason: obstacle ?? reason });
   const left = provider.instances.size + waits.size;
-  const moving = instances.filter(({ move }) => move).length;
-  return { total: Math.max(drain.total, left), left, moving, stuck: stuck.slice(0, MAX_STUCK_LISTED) };
+  return {
+    total: Math.max(drain.total, left),
+    left,
+    moving,
+    stuck: stuck.slice(0, MAX_STUCK_LISTED),
+    held: held.length > 0 ? held.slice(0, MAX_STUCK_LISTED) : undefined,
+  };
+}
+
+/** In a drain that `isIdle`, a budget that would let one member go may be holding back its whole affinity group. */
+function budgetHoldsIn(fleet: Fleet, isIdle: boolean): (instance: InstanceEntity) => BudgetHold | undefined {
+  const budgets = new MoveBudgets(fleet);
+  const ofGroups = new Map<InstanceEntity, BudgetHold | undefined>();
+  return (instance) => {
+    const own = budgets.holdOn([instance]);
+    if (own || !isIdle || instance.obstacle || budgets.of(instance).length === 0) return own;
+    if (!ofGroups.has(instance)) {
+      const movers = pendingWith(instance, fleet).filter((each) => each.type === 'instance');
+      const hold = budgets.holdOn(movers);
+      for (const mover of movers) ofGroups.set(mover, hold);
+    }
+    return ofGroups.get(instance);
+  };
 }
 
 function inventoryDocument({ supplies, used }: Provider, resourceClass: string): InventoryDocument {

@@ -7,6 +7,7 @@ import type { GroupMembership } from '../model/groups.ts';
 import type { Consumer, Occupant } from '../model/occupants.ts';
 import { type Stay, staysOf } from '../model/stays.ts';
 import { setMember } from './provider-registry.ts';
+import { Rebalances } from './rebalances.ts';
 import { WorkloadRegistry } from './workload-registry.ts';
 
 export type { Workload } from './workload.ts';
@@ -18,6 +19,9 @@ export type { Workload } from './workload.ts';
 export class Fleet extends WorkloadRegistry {
   /** The present time, from which durations count. Whoever decides on the fleet sets it first. */
   time = 0;
+  /** The providers that have a drain. */
+  readonly drains = new Set<string>();
+  readonly rebalances = new Rebalances();
   readonly #tentativelyPlaced = new Set<Consumer>();
   readonly #pluginConstraints: readonly Constraint[];
   #constraints: readonly Constraint[];
@@ -66,6 +70,7 @@ export class Fleet extends WorkloadRegistry {
           present ? entity : undefined,
         );
         this.setCondition(entity.provider, present ? entity : undefined);
+        setMember(this.drains, entity.provider, present && entity.drain !== undefined);
         break;
       case 'load':
         this.setLoad(entity.provider, present ? entity : undefined);
@@ -92,6 +97,10 @@ export class Fleet extends WorkloadRegistry {
         break;
       case 'share':
         this.tenants.setRecentUse(entity.tenant, present ? entity : undefined);
+        break;
+      case 'rebalance':
+      case 'step':
+        this.rebalances.apply(entity, present);
         break;
       case 'workload':
         this.setWorkload(entity.workload, present ? entity : undefined);

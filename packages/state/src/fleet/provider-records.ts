@@ -3,7 +3,7 @@ import type { FleetEntity, MembershipEntity } from '../formats/entities.ts';
 import type { EntityId } from '../formats/keys.ts';
 import type { Provider } from '../model/provider.ts';
 
-export type ProviderRecord = Exclude<FleetEntity, { workload: string } | { type: 'tenant' | 'share' }>;
+export type ProviderRecord = Exclude<FleetEntity, { workload: string } | { type: 'tenant' | 'share' | 'rebalance' }>;
 
 export function recordOf(provider: Provider, id: Extract<EntityId, { provider: string }>): ProviderRecord | undefined {
   switch (id.type) {

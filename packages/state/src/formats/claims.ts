@@ -65,6 +65,10 @@ const instanceRef = { workload, instance: amount, claim: name };
 const instanceRefSchema = object(instanceRef);
 export type InstanceRef = z.output<typeof instanceRefSchema>;
 
+const planMove = object({ ...instanceRef, to: proposalSchema });
+/** One move of a rebalance's plan. */
+export type PlanMove = z.output<typeof planMove>;
+
 const placements = list(z.compile(proposalSchema), LIMITS.count);
 const evicts = list(instanceRefSchema).optional();
 
@@ -90,11 +94,11 @@ const claimRecord = z.discriminatedUnion('type', [
   // Places new instances, or gives the destinations of a move or a resize.
   object({ type: z.literal('claim'), ...validRequestFields, placements, ...arrangementFields }),
   object({ type: z.literal('refusal'), ...validRequestFields, reason: reasonSchema }),
-  // The moves of a rebalance. `cut` means that the search stopped at its limit.
+  // The moves of a rebalance, in order. `cut` means that the search stopped at its limit.
   object({
     type: z.literal('plan'),
     ...validRequestFields,
-    moves: list(object({ ...instanceRef, to: proposalSchema }), LIMITS.moves),
+    moves: list(planMove, LIMITS.moves),
     before: balanceSchema,
     after: balanceSchema,
     cut: z.boolean().optional(),
@@ -123,6 +127,15 @@ const claimRecord = z.discriminatedUnion('type', [
   }),
   object({ type: z.literal('relocation'), ...claimFields, ...instanceRef, to: proposalSchema, ...arrangementFields }),
   object({ type: z.literal('shedding'), ...claimFields, ...instanceRef }),
+  // Starts a move of a stored rebalance or, without `to`, skips it.
+  object({
+    type: z.literal('step'),
+    ...claimFields,
+    ...instanceRef,
+    rebalance: amount,
+    step: amount,
+    to: proposalSchema.optional(),
+  }),
   // Records why no host can take an instance that is waiting or must leave its host.
   object({ type: z.literal('obstacle'), ...waitClaimFields, reason: reasonSchema }),
 ]);
@@ -140,6 +153,7 @@ export function takesCapacity(claim: ClaimRecord): boolean {
   if (claim.type === 'claim' || (claim.type === 'plan' && claim.moves.length > 0))
     return !(isObject(claim.request) && claim.request.dryRun);
   if (claim.type === 'reservation') return claim.placements.length > 0;
+  if (claim.type === 'step') return claim.to !== undefined;
   return claim.type === 'landing' || claim.type === 'relocation';
 }
 

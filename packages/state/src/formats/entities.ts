@@ -12,6 +12,7 @@ import type {
   Resources,
 } from '@berth/api';
 import type { MachineConflict } from './host-upkeep.ts';
+import type { RebalanceEntity, StepEntity } from './rebalances.ts';
 
 /** A root provider's last inventory report, without its capabilities. */
 export interface ProviderEntity extends ProviderNode {
@@ -317,6 +318,8 @@ export type FleetEntity =
   | PolicyEntity
   | TenantEntity
   | ShareEntity
+  | RebalanceEntity
+  | StepEntity
   | WorkloadEntity
   | InstanceEntity
   | WaitEntity;

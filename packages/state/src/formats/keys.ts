@@ -16,6 +16,8 @@ export type EntityId =
   | Identified<'policy', never>
   | Identified<'tenant', 'tenant'>
   | Identified<'share', 'tenant'>
+  | Identified<'rebalance', 'rebalance'>
+  | Identified<'step', 'rebalance' | 'step'>
   | Identified<'workload', 'workload'>
   | Identified<'instance', 'workload' | 'instance'>
   | Identified<'wait', 'workload' | 'instances'>
@@ -32,6 +34,8 @@ const KEY_FIELDS: Readonly<Record<Entity['type'], readonly string[]>> = {
   policy: [],
   tenant: ['tenant'],
   share: ['tenant'],
+  rebalance: ['rebalance'],
+  step: ['rebalance', 'step'],
   workload: ['workload'],
   instance: ['workload', 'instance'],
   wait: ['workload', 'instances'],

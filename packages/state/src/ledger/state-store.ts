@@ -65,6 +65,10 @@ export class StateStore {
         return this.fleet.tenants.find(id.tenant)?.settings;
       case 'share':
         return this.fleet.tenants.find(id.tenant ?? undefined)?.recentUse;
+      case 'rebalance':
+        return this.fleet.rebalances.get(id.rebalance);
+      case 'step':
+        return this.fleet.rebalances.step(id.rebalance, id.step);
       case 'window':
         return this.#windows.get(id.partition);
       case 'receipts':
@@ -99,6 +103,7 @@ export class StateStore {
   *entitiesOnHeap(): Generator<Entity> {
     yield* this.fleet.providerEntities();
     yield* this.fleet.tenants.entities();
+    yield* this.fleet.rebalances.entities();
     yield* this.fleet.waits();
     yield* this.#windows.values();
   }

@@ -1,11 +1,14 @@
 import type { Definition, GroupRule } from '@berth/api';
 import type { InstanceEntity } from '../formats/entities.ts';
+import { addToCount } from './counts.ts';
 import { addMembers, crowdingOf, GroupTally, type PartitionCounts, type SharedRule } from './group-tally.ts';
 import type { Provider } from './provider.ts';
 import type { Host } from './tree.ts';
 
 /** A workload's membership of a group, with the defaults filled in. */
-export interface GroupMembership extends Required<GroupRule> {
+export interface GroupMembership extends Required<Omit<GroupRule, 'maxMoving'>> {
+  /** What this member gives. `GroupIndex.maxMoving` has the group's. */
+  readonly maxMoving?: number;
   /** The group's key: its tenant and name. */
   readonly group: string;
   readonly tenant: string | undefined;
@@ -16,6 +19,8 @@ export interface GroupMembership extends Required<GroupRule> {
 interface Group {
   readonly rule: SharedRule;
   references: number;
+  /** How many of those references give each value of `maxMoving`. */
+  budgets: Map<number, number> | undefined;
   readonly instances: Set<InstanceEntity>;
   /** A moving member is counted as `groupsOfMoveEnd` says. */
   readonly byHost: Map<Provider, PartitionCounts>;
@@ -35,13 +40,14 @@ interface Group {
 const NO_DOMAINS: ReadonlyMap<string, PartitionCounts> = new Map();
 
 export function membershipsOf({ groups = [], tenant }: Definition): GroupMembership[] {
-  return groups.map(({ name, policy, level = 'host', max = 1, partition = '', soft = false }) => ({
+  return groups.map(({ name, policy, level = 'host', max = 1, partition = '', soft = false, maxMoving }) => ({
     name,
     policy,
     level,
     max,
     partition,
     soft,
+    maxMoving,
     tenant,
     group: JSON.stringify([tenant ?? null, name]),
     ruleText: `${soft ? 'soft' : 'hard'} ${policy} by ${level}${max > 1 ? ` with max ${max}` : ''}`,
@@ -75,6 +81,7 @@ export class GroupIndex {
     const group = variants.get(ruleText) ?? {
       rule: membership,
       references: 0,
+      budgets: undefined,
       instances: new Set(),
       byHost: new Map(),
       arriving: undefined,
@@ -86,6 +93,10 @@ export class GroupIndex {
       checkedAtVersion: undefined,
     };
     group.references += delta;
+    if (membership.maxMoving !== undefined) {
+      group.budgets ??= new Map();
+      addToCount(group.budgets, membership.maxMoving, delta);
+    }
     if (group.references > 0) variants.set(ruleText, group);
     else variants.delete(ruleText);
     if (variants.size > 0) this.#groups.set(key, variants);
@@ -123,6 +134,14 @@ export class GroupIndex {
   /** The members that are in the ledger, without the tentative ones. */
   instances(rule: SharedRule): Iterable<InstanceEntity> {
     return this.#find(rule)?.instances ?? [];
+  }
+
+  /** The smallest value that this member or any other gives, or infinity. */
+  maxMoving(membership: GroupMembership): number {
+    return Math.min(
+      membership.maxMoving ?? Number.POSITIVE_INFINITY,
+      ...(this.#find(membership)?.budgets?.keys() ?? []),
+    );
   }
 
   /** While a member of an affinity group moves between domains, the domain for a new member is undecided. */

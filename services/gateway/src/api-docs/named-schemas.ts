@@ -40,6 +40,8 @@ export const NAMED_SCHEMAS = {
   Policy: api.policySchema,
   PolicyState: api.policyDocument,
   Status: api.statusDocument,
+  Rebalancing: api.rebalanceDocument,
+  RebalancingList: api.rebalanceList,
   FleetMap: api.mapDocument,
   Shape: api.capacityQuestion,
   Capacity: api.capacityDocument,

@@ -10,6 +10,7 @@ import {
   type InstanceEntity,
   isOnSilentHost,
   keptSharesOf,
+  MoveBudgets,
   providersToVacate,
   rankOf,
   timeText,
@@ -87,11 +88,13 @@ function notesOnPlace(instance: InstanceEntity, fleet: Fleet, principal: Princip
     if (condition.status === 'draining') return `it must leave ${name}, which is draining`;
     return leftBehind ? `it must leave ${name}, to join its group` : `${name} is over capacity, and may shed it`;
   });
+  const hold = causes.length > 0 && !move ? new MoveBudgets(fleet).holdOn([instance]) : undefined;
   const reserved = reservation?.places[0]?.host;
   const when = hasPlannedMove(instance) ? 'fewer others are moving (maxMovesPerHost)' : 'enough of it is free';
   return [
     ...(isOnSilentHost(instance, fleet) ? notesOnSilentHost(instance, fleet) : []),
     ...causes,
+    hold && `its move waits: ${hold.reason.message}`,
     reserved !== undefined && `room is held for it on ${reserved}; it moves when ${when}`,
     move?.host === host && `it is changing devices or pools within ${host}, to claim ${move.claim}`,
     startsAfter && `it ${instance.pendingGrowth ? 'grows' : 'starts'} ${describeStops(startsAfter, fleet, principal)}`,

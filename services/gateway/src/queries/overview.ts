@@ -1,4 +1,4 @@
-import type { MapDocument, StatusDocument, Usage } from '@berth/api';
+import { MAX_REBALANCES_LISTED, type MapDocument, type StatusDocument, type Usage } from '@berth/api';
 import type { Steps } from '@berth/base';
 import {
   brokenGroupsOf,
@@ -8,6 +8,7 @@ import {
   fleetTotals,
   type Host,
   queueTotals,
+  rebalanceSummaryOf,
   stateOfHost,
   usageByClass,
 } from '@berth/state';
@@ -22,6 +23,7 @@ const MAX_CONFLICTS_LISTED = 20;
 export function* statusSummaryOf(fleet: Fleet): Steps<Omit<StatusDocument, 'cell' | 'sequence' | 'time'>> {
   const totals = yield* fleetTotals(fleet);
   const queue = queueTotals(fleet);
+  const rebalances = fleet.rebalances.active.slice(-MAX_REBALANCES_LISTED);
   return {
     hosts: { total: fleet.hosts.size, ...totals.hosts },
     evacuationPaused: evacuationPauseOf(fleet),
@@ -34,6 +36,7 @@ export function* statusSummaryOf(fleet: Fleet): Steps<Omit<StatusDocument, 'cell
     waiting: queue.waiting,
     booked: queue.booked || undefined,
     moving: fleet.irregularInstances().filter(({ move }) => move).length,
+    rebalances: rebalances.length > 0 ? rebalances.map((each) => rebalanceSummaryOf(each, fleet)) : undefined,
     brokenGroups: brokenGroupsOf(fleet),
     resources: Object.fromEntries(
       [...totals.classes]

@@ -3,6 +3,7 @@ import {
   type CapabilityDocument,
   capabilityFilters,
   explanationQuery,
+  rebalanceFilters,
   stringifyJson,
   tenantFilters,
   waitingFilters,
@@ -26,6 +27,7 @@ import * as lists from '../queries/lists.ts';
 import { fleetMapJson, statusSummaryOf } from '../queries/overview.ts';
 import { providerDetailsOf } from '../queries/provider-details.ts';
 import { waitingPage } from '../queries/queue.ts';
+import { rebalancesMatching } from '../queries/rebalances.ts';
 import { tenantNamed, tenantsMatching } from '../queries/tenants.ts';
 import type { StateReplica } from '../replica/state-replica.ts';
 
@@ -114,6 +116,15 @@ export function routeQueries(
         waitingPage(query, (definition) => canSeeWorkload(principal, definition), cipher, state),
       );
     },
+  });
+  addRoute(server, 'GET /v1/rebalances', {
+    operationId: 'listRebalances',
+    summary: 'The rebalances that are under way or have lately ended, with the state of each move.',
+    access: 'workloads',
+    query: rebalanceFilters,
+    response: 'RebalancingList',
+    handler: (request) =>
+      replica.readInSteps(request, ({ fleet }) => rebalancesMatching(request.query, request.principal, fleet)),
   });
   addRoute(server, 'GET /v1/tenants', {
     operationId: 'listTenants',

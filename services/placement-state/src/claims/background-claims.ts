@@ -10,6 +10,7 @@ import {
   type InstanceEntity,
   isUsableReservation,
   isWaitingBoot,
+  isWithinMoveBudgets,
   LAST_ARRIVAL,
   labelOfWorkload,
   mayRelocate,
@@ -28,6 +29,7 @@ import { shed } from '../lifecycle/evictions.ts';
 import { completeDrainsOfShares, deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
 import { NOT_STUCK, startMoveAndNotify } from '../lifecycle/moves.ts';
 import { applyEvictions, applyPlacements, previewOf } from '../lifecycle/placement.ts';
+import { applyStepClaim } from '../lifecycle/rebalances.ts';
 import { timesOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 
@@ -52,6 +54,8 @@ export function applyBackgroundClaim(claim: BackgroundClaim, transaction: Transa
       return subject === wait && wait.startAt !== undefined
         ? rebook(claim, wait, transaction)
         : reserve(claim, subject, transaction);
+    case 'step':
+      return applyStepClaim(claim, transaction);
     case 'shedding':
       if (subject.type === 'wait' || !mayShed(subject, fleet)) return false;
       shed(subject, transaction);
@@ -81,8 +85,9 @@ function arrange(claim: ClaimOf<'landing' | 'relocation'>, subject: Consumer, tr
   const { tasks } = arrangement;
   if (checkSpareRoomFor(tasks, fleet)) return false;
   const movers = tasks.flatMap((task): InstanceEntity[] | InstanceEntity => moverOf(task) ?? []);
-  // A restart doesn't wait for the limit on moves, even if members of its group move along.
-  if (movers.length === tasks.length && !mayStartMoves(movers, fleet)) return false;
+  // A restart doesn't wait for the limits on moves, even if members of its group move along.
+  const mayStart = (): boolean => mayStartMoves(movers, fleet) && isWithinMoveBudgets({ tasks, victims: [] }, fleet);
+  if (movers.length === tasks.length && !mayStart()) return false;
   const previews = tasks.map((task) => previewOf(task, arrangement, fleet));
   if (!tasks.every((task, index) => canAnswer(task, previews[index] as ResultBody, transaction))) return false;
   const causes = tasks.map((task) => causeOfMove(task, fleet));

@@ -10,10 +10,11 @@ export type Message = Request | Command | Report;
 
 const SIZE_FIELDS = ['count', 'resources', 'priority'];
 const ASKED_FIELDS: Partial<Record<Message['type'], readonly string[]>> = {
-  boot: [...SIZE_FIELDS, 'gang', 'durationSeconds', 'startAt'],
-  update: ['count', 'priority', 'preemptible', 'movable', 'durationSeconds'],
+  boot: [...SIZE_FIELDS, 'gang', 'durationSeconds', 'startAt', 'maxMoving'],
+  update: ['count', 'priority', 'preemptible', 'movable', 'durationSeconds', 'maxMoving'],
   resize: ['resources'],
   move: ['instance', 'to'],
+  rebalance: ['goal', 'maxMoves'],
   'workload.adopt': SIZE_FIELDS,
   'provider.set': ['status', 'capabilities', 'machineId'],
   'provider.rename': ['to'],
@@ -59,6 +60,8 @@ export function eventTypeOf(
   switch (status) {
     case 'drained':
       return 'provider.drained';
+    case 'rebalanced':
+      return 'rebalance.ended';
     case 'released':
       if (instances?.length === 0) return undefined;
       return reason?.code === 'finished' || reason?.code === 'expired' ? reason.code : status;

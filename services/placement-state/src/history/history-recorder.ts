@@ -43,6 +43,11 @@ export class HistoryRecorder {
     this.#clearedClaims.clear();
   }
 
+  /** A later move of a rebalance is still its sender's doing. */
+  setRebalance(number: number): void {
+    this.setMessage({ type: 'rebalance', by: this.#fleet.rebalances.get(number)?.by });
+  }
+
   onChange({ before, after }: Change, time: number): void {
     const entity = after ?? before;
     if (entity?.type === 'condition') this.#trackDrain(entity.provider, after as ConditionEntity | undefined);
@@ -99,6 +104,7 @@ export class HistoryRecorder {
       reason: reason && { code: reason.code, message: shortened(reason.message) },
       cause: result.cause,
       outcome: result.outcome,
+      progress: result.progress,
       exitCode: result.exitCode,
       message: message && shortened(message),
     };

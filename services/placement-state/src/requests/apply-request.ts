@@ -15,7 +15,7 @@ import type { Transaction } from '../transaction/transaction.ts';
 import { boot } from './boot.ts';
 import type { ClaimedRequest, RequestOutcome } from './claimed-request.ts';
 import { move } from './move.ts';
-import { rebalance } from './rebalance.ts';
+import { cancelRebalances, rebalance } from './rebalance.ts';
 import { resize } from './resize.ts';
 import { update } from './update.ts';
 
@@ -41,6 +41,7 @@ function dispatch(claimed: ClaimedRequest, transaction: Transaction): RequestOut
   if (request.type === 'boot')
     return withTenantWarning(boot({ ...claimed, request }, transaction), request, transaction.fleet);
   if (request.type === 'rebalance') return rebalance({ ...claimed, request }, transaction);
+  if (request.type === 'rebalance.cancel') return cancelRebalances(request, transaction);
   if (request.type === 'batch') return applied();
   const { workload, reason } = lookUpWorkload(request, transaction.fleet);
   if (reason) return { status: 'refused', reason };

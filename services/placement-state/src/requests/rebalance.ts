@@ -1,16 +1,7 @@
-import { applied, type ResultBody } from '@berth/api';
-import {
-  assumeArrangement,
-  type ClaimOf,
-  type InstanceEntity,
-  mayRebalance,
-  type PlacedTask,
-  rebalanceTaskOf,
-  TentativeChanges,
-  tasksFit,
-} from '@berth/state';
-import { resolveInstance } from '../lifecycle/arrangements.ts';
-import { previewOfMove, startMoveAndNotify } from '../lifecycle/moves.ts';
+import { applied, type RequestOf, type ResultBody } from '@berth/api';
+import { acceptedMoves, firstSteps, goalOf, type MoveTask, taskOfPlanMove } from '@berth/state';
+import { previewOfMove } from '../lifecycle/moves.ts';
+import { beginRebalance, cancelRebalance } from '../lifecycle/rebalances.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import {
   applyUnlessDryRun,
@@ -22,46 +13,42 @@ import {
 
 const SEARCH_LIMIT_WARNING = 'the search reached its bound, so another rebalance may find more';
 
-/** Starts all of the plan's moves, or none. */
+/** Stores the plan if all of its moves hold, and starts the first ones. The others have no claim id in the result. */
 export function rebalance(claimed: Claimed<'rebalance'>, transaction: Transaction): RequestOutcome {
-  const { claim, request } = claimed;
+  const { claim, request, id } = claimed;
+  const { fleet } = transaction;
   if (claim.type !== 'plan') return refusalOrRejected(claimed);
-  const planned = TentativeChanges.whatIfUntracked(transaction.fleet, (tentative) =>
-    verifiedPlan(claim, request.tenant, tentative),
-  );
-  if (!planned) return REJECTED;
-  const base: ResultBody = {
-    ...applied(claim.cut ? [SEARCH_LIMIT_WARNING] : []),
-    before: claim.before,
-    after: claim.after,
-  };
-  if (planned.length === 0) return base;
-  const preview: ResultBody = {
-    ...base,
-    status: 'moving',
-    moves: planned.map(previewOfMove),
-  };
-  return applyUnlessDryRun(claimed, preview, transaction, () => ({
-    ...preview,
-    moves: planned.map((move) => startMoveAndNotify(move, { cause: { type: 'rebalance' } }, transaction)),
-  }));
+  const { tenant, by } = request;
+  const { before, after } = claim;
+  const moves = acceptedMoves(claim.moves, { tenant }, fleet);
+  if (moves.length < claim.moves.length) return REJECTED;
+  const warnings = [
+    ...(claim.cut ? [SEARCH_LIMIT_WARNING] : []),
+    ...fleet.rebalances.active
+      .filter(
+        (each) => each.tenant === tenant && fleet.rebalances.stepsOf(each).some(({ state }) => state === 'pending'),
+      )
+      .map((each) =>
+        moves.length > 0 ? `it replaces the rest of the rebalance ${each.id}` : `the rebalance ${each.id} goes on`,
+      ),
+  ];
+  const base: ResultBody = { ...applied(warnings), before, after };
+  if (moves.length === 0) return base;
+  const planned = moves.map((move) => previewOfMove(taskOfPlanMove(move, fleet) as MoveTask));
+  const preview: ResultBody = { ...base, status: 'moving', moves: planned };
+  return applyUnlessDryRun(claimed, preview, transaction, () => {
+    const fields = { id, by, tenant, goal: goalOf(request, fleet), before, after };
+    const started = beginRebalance(fields, moves, firstSteps(moves, fields, fleet), transaction);
+    return { ...preview, moves: planned.map((move, index) => started[index] ?? move) };
+  });
 }
 
-/** Each move is checked while the earlier ones hold both their hosts, so the moves may finish or fail in any order. */
-function verifiedPlan(
-  { moves }: ClaimOf<'plan'>,
-  tenant: string | undefined,
-  tentative: TentativeChanges,
-): PlacedTask[] | undefined {
-  const { fleet } = tentative;
-  const planned = new Map<InstanceEntity, PlacedTask>();
-  for (const { to, ...ref } of moves) {
-    const instance = resolveInstance(ref, fleet);
-    if (!instance || planned.has(instance) || !mayRebalance(instance, tenant, fleet)) return undefined;
-    const task = { ...rebalanceTaskOf(instance, fleet), placements: [to] };
-    if (!tasksFit([task], fleet)) return undefined;
-    assumeArrangement({ tasks: [task], victims: [] }, tentative);
-    planned.set(instance, task);
-  }
-  return [...planned.values()];
+/** Without a tenant, it is for every rebalance. */
+export function cancelRebalances(
+  { tenant, dryRun }: RequestOf<'rebalance.cancel'>,
+  transaction: Transaction,
+): ResultBody {
+  const active = transaction.fleet.rebalances.active.filter((each) => tenant === undefined || each.tenant === tenant);
+  if (!dryRun) for (const each of active) cancelRebalance(each, 'the rebalance was cancelled', transaction);
+  return applied(active.length > 0 ? [] : ['no rebalance is under way']);
 }

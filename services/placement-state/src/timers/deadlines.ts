@@ -16,6 +16,7 @@ import {
 import { deleteWorkloadIfEmpty, releaseInstances } from '../lifecycle/instances.ts';
 import { undoMove } from '../lifecycle/moves.ts';
 import { endPendingStops, nextStopTime } from '../lifecycle/pending-stops.ts';
+import { expireRebalance, rebalanceDeadline } from '../lifecycle/rebalances.ts';
 import { expireFailedAttempts, nextRetryTime } from '../lifecycle/retries.ts';
 import { expireHostFailures, nextHostFailureTime } from '../reports/host-failures.ts';
 import { keepConflicts, nextConflictTime } from '../reports/machine-identities.ts';
@@ -88,6 +89,8 @@ export class Deadlines {
       else if (nextConflictTime(entity) <= transaction.time)
         keepConflicts(entity.provider, ({ until }) => until > transaction.time, transaction);
       else expireHostFailures(entity, transaction);
+    } else if (entity.type === 'rebalance') {
+      expireRebalance(entity, transaction);
     } else if (entity.type === 'workload') {
       expireWorkload(entity, transaction);
     } else if (entity.type === 'instance' || entity.type === 'wait') {
@@ -124,7 +127,7 @@ export class Deadlines {
 
   #scheduleAll(): void {
     const { fleet } = this.#state;
-    for (const entities of [fleet.conditions(), fleet.waits(), fleet.irregularInstances()])
+    for (const entities of [fleet.conditions(), fleet.waits(), fleet.irregularInstances(), fleet.rebalances.all])
       for (const entity of entities) this.#schedule(entityKey(entity), entity);
     for (const [workload, endsAt] of fleet.endTimes) this.#timers.set(workloadKey(workload), endsAt);
   }
@@ -163,6 +166,8 @@ function deadlineOf(entity: Entity, policy: Policy): number {
         nextStopTime(entity),
         nextConflictTime(entity),
       );
+    case 'rebalance':
+      return rebalanceDeadline(entity, policy);
     case 'workload':
       return entity.endsAt ?? NEVER;
     case 'wait':

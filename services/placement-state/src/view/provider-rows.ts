@@ -1,4 +1,4 @@
-import { type Consumer, demandOn, encodeLedgerValue, type Fleet, type Provider } from '@berth/state';
+import { type Consumer, demandOn, encodeLedgerValue, type Fleet, type MoveBudget, type Provider } from '@berth/state';
 import {
   encodeUsageRow,
   type InstanceLines,
@@ -136,4 +136,11 @@ export function drainsAffectedBy(hosts: Iterable<string>, fleet: Fleet): string[
   return trees
     .flatMap((tree) => tree?.providers.filter(({ condition }) => condition.drain) ?? [])
     .map(({ name }) => name);
+}
+
+/** A drain also says what `maxMoving` holds back. These are the drains that a change in the budget's use can change. */
+export function drainsWithMembersOf(budget: MoveBudget, fleet: Fleet): string[] {
+  const providers = new Set<string>();
+  for (const member of budget.members()) addProvidersOf(member, providers);
+  return [...providers].filter((name) => fleet.drains.has(name));
 }

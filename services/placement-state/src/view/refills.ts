@@ -2,7 +2,7 @@
 import { encodeLedgerValue, type Fleet, type FleetEntity, parseEntityKey, providerNamesIn } from '@berth/state';
 import { entitiesIn, numberOf, POLICY_ROW, partsOfWorkloads, readWorkloads } from '@berth/state/view';
 import type { View, ViewRow } from '@berth/transport';
-import { addProvidersOf, drainsAffectedBy, type ProviderRows } from './provider-rows.ts';
+import { addProvidersOf, type ProviderRows } from './provider-rows.ts';
 import { addListedWorkload, addWorkloadRows, consumersOf, instanceRow } from './workload-rows.ts';
 
 const NAMES_PER_READ = 200;
@@ -85,7 +85,7 @@ function* rowsNamed({ aggregates, providers, workloads }: StaleNames, source: Re
     for (const consumer of workload ? consumersOf(workload) : []) addProvidersOf(consumer, providers);
     yield rows;
   }
-  for (const name of drainsAffectedBy([], fleet)) providers.add(name);
+  for (const name of fleet.drains) providers.add(name);
   for (const name of providers) {
     if (fleet.provider(name)?.report) for (const child of treeOf(name, fleet)) providers.add(child);
     yield providerRows.all(name, source.sequence());

@@ -1,9 +1,17 @@
 import { getOrInsert, type Steps } from '@berth/base';
-import { type ConditionEntity, type Consumer, type Fleet, type ProviderEntity, providerNamesIn } from '@berth/state';
+import {
+  type ConditionEntity,
+  type Consumer,
+  type Fleet,
+  moveBudgetsOf,
+  type ProviderEntity,
+  providerNamesIn,
+  type WorkloadEntity,
+} from '@berth/state';
 import { encodeWorkloadRow, numberOf, POLICY_ROW } from '@berth/state/view';
 import type { ViewRow } from '@berth/transport';
 import { type EncodedChange, forEachInSteps } from './encoded-change.ts';
-import { addProvidersOf, drainsAffectedBy, type ProviderRows } from './provider-rows.ts';
+import { addProvidersOf, drainsAffectedBy, drainsWithMembersOf, type ProviderRows } from './provider-rows.ts';
 import { addListedWorkload, consumersOf, instanceRow, ownRowOf } from './workload-rows.ts';
 
 /** What a step has changed in one workload's own row. */
@@ -36,6 +44,8 @@ class StepRows {
   readonly #providerRows: ProviderRows;
   readonly #rows: ViewRow[] = [];
   readonly #workloads = new Map<string, WorkloadChange>();
+  /** Only while there are drains. */
+  readonly #withChangedInstances = new Set<string>();
   /** The providers of which each kind of row has changed. */
   readonly #usage = new Set<string>();
   readonly #entities = new Set<string>();
@@ -86,7 +96,7 @@ class StepRows {
         this.#rows.push({ table: 'policy', key: POLICY_ROW, value });
         break;
       default:
-        entity?.type satisfies 'window' | 'receipts' | 'tenant' | 'share' | undefined;
+        entity?.type satisfies 'window' | 'receipts' | 'tenant' | 'share' | 'rebalance' | 'step' | undefined;
     }
   }
 
@@ -95,11 +105,22 @@ class StepRows {
     this.#workloads.forEach((change, name) => void this.#finishWorkload(name, change));
     if (this.#downOrUp.size > 0)
       for (const name of drainsAffectedBy(this.#downOrUp, this.#fleet)) this.#usage.add(name);
+    if (this.#fleet.drains.size > 0) this.#addBudgetedDrains();
     for (const name of this.#whole) rows.push(...providers.all(name, sequence));
     for (const name of this.#usage) if (!this.#whole.has(name)) rows.push(providers.usage(name, sequence));
     for (const name of this.#entities) if (!this.#whole.has(name)) rows.push(providers.entities(name));
     yield* forEachInSteps(this.#memberships, (name) => rows.push(providers.memberships(name)));
     return rows;
+  }
+
+  #addBudgetedDrains(): void {
+    const fleet = this.#fleet;
+    const changed = [...this.#workloads.keys(), ...this.#withChangedInstances].flatMap((name) => {
+      const former = this.#workloads.get(name)?.entity?.before as WorkloadEntity | undefined;
+      return moveBudgetsOf(name, fleet.definitionOf(name) ?? former?.definition, fleet);
+    });
+    for (const budget of new Map(changed.map((each) => [each.key, each])).values())
+      for (const name of drainsWithMembersOf(budget, fleet)) this.#usage.add(name);
   }
 
   #changeOf(workload: string): WorkloadChange {
@@ -115,6 +136,7 @@ class StepRows {
     this.#providerRows.onChange(before, after);
     if (before) addProvidersOf(before, this.#usage);
     if (after) addProvidersOf(after, this.#usage);
+    if (this.#fleet.drains.size > 0) this.#withChangedInstances.add(either.workload);
     const number = numberOf(either);
     if (number === 0) {
       this.#changeOf(either.workload).first = value ?? undefined;

@@ -13,10 +13,12 @@ import { dependsOnInFlightClaims, type InFlightClaims } from '../claims/claim-pr
 import type { BackgroundDecision } from '../claims/decision.ts';
 import type { SchedulingContext } from '../decisions/decide.ts';
 import { TAKES_NO_CAPACITY } from '../queue/pending-request.ts';
+import { BudgetHolds } from './budget-holds.ts';
 import { ConsumerQueue } from './consumer-queue.ts';
 import { LeavingInstances } from './leaving-instances.ts';
 import { recordObstacles } from './obstacles.ts';
 import { Placing } from './placing.ts';
+import { RebalanceSteps } from './rebalance-steps.ts';
 import { BudgetedReconciler, type Reconciler, TimeBudget } from './reconciler.ts';
 import { RecoveryPlan } from './recovery-plan.ts';
 import { ReservationValidator, reserveWhenDue } from './reservations.ts';
@@ -60,19 +62,23 @@ export class Controller {
     this.#context = context;
     this.#leaving = new LeavingInstances(fleet, (instances) => this.#onLeavingChanged(instances));
     this.#plan = new RecoveryPlan(scheduling);
-    this.#placing = new Placing(scheduling, inFlight, this.#leaving, this.#plan);
+    const holds = new BudgetHolds(fleet, this.#leaving, ({ workload }) => this.#placing.queue.retry(workload));
+    this.#placing = new Placing(scheduling, inFlight, this.#leaving, this.#plan, holds);
     this.#validator = new ReservationValidator(scheduling, inFlight);
     const reserving = new ConsumerQueue(scheduling, this.#leaving, reserveWhenDue(scheduling, inFlight));
     const explaining = new ConsumerQueue(scheduling, this.#leaving, recordObstacles(scheduling, inFlight));
     // The restart plans must exist before a loss, whoever has placed the work.
     const planning: Reconciler = { startPass() {}, step: () => (SpareRoom.step(fleet) ? [] : undefined) };
     this.#queues = [this.#placing.queue, reserving, explaining];
+    const steps = new RebalanceSteps(scheduling, inFlight);
     this.#others = [
       new SheddingSelector(scheduling, this.#leaving),
+      holds,
       this.#validator,
       reserving,
       explaining,
       planning,
+      steps,
     ].map((reconciler) => new BudgetedReconciler(reconciler, new TimeBudget(RECONCILER_SHARE, context)));
     this.#retries = {
       ahead: new TimeBudget(RETRY_SHARE.ahead, context),

@@ -9,6 +9,7 @@ import {
   hasPlannedMove,
   hasSpareRoom,
   type InstanceEntity,
+  independentParts,
   isAdmitted,
   isWaitingBoot,
   mayReclaimSharedLimit,
@@ -17,13 +18,16 @@ import {
   mayStartMoves,
   moverOf,
   mustLeave,
+  type PlacedTask,
   type Provider,
+  stillValid,
   taskOf,
 } from '@berth/state';
 import { hostsToSkip, type InFlightClaims } from '../claims/claim-protocol.ts';
 import type { BackgroundDecision } from '../claims/decision.ts';
 import type { SchedulingContext } from '../decisions/decide.ts';
 import { arrangementDecision, isAsReserved, moveReservations, sheddingDecision } from './arrangement-claims.ts';
+import type { BudgetHolds } from './budget-holds.ts';
 import { type Attempt, type ConsumerHandler, ConsumerQueue } from './consumer-queue.ts';
 import type { LeavingInstances } from './leaving-instances.ts';
 import type { EquivalenceClass } from './peers.ts';
@@ -45,24 +49,33 @@ export class Placing implements ConsumerHandler {
   readonly #inFlight: InFlightClaims;
   readonly #leaving: LeavingInstances;
   readonly #plan: RecoveryPlan;
+  readonly #holds: BudgetHolds;
   /** A cache of `countMovesOff`, which reads all of a provider's instances. */
   readonly #movesOff = new Map<Provider, number>();
 
-  constructor(scheduling: SchedulingContext, inFlight: InFlightClaims, leaving: LeavingInstances, plan: RecoveryPlan) {
+  constructor(
+    scheduling: SchedulingContext,
+    inFlight: InFlightClaims,
+    leaving: LeavingInstances,
+    plan: RecoveryPlan,
+    holds: BudgetHolds,
+  ) {
     this.#scheduling = scheduling;
     this.#inFlight = inFlight;
     this.#leaving = leaving;
     this.#plan = plan;
+    this.#holds = holds;
     this.queue = new ConsumerQueue(scheduling, leaving, this);
   }
 
   startRound(): void {
-    this.#movesOff.clear();
+    this.#recountMoves();
   }
 
   appliesTo(consumer: Consumer): boolean {
     if (this.#hasClaimFor(consumer)) return false;
     if (consumer.type === 'wait') return consumer.startAt === undefined;
+    if (this.#awaitsBudget(consumer)) return hasPlannedMove(consumer);
     if (!hasPlannedMove(consumer)) return true;
     return this.#plan.covers(consumer) || this.#mayStart([consumer]);
   }
@@ -83,8 +96,9 @@ export class Placing implements ConsumerHandler {
   attempt(consumer: Consumer, peers: EquivalenceClass): Attempt {
     const { fleet } = this.#scheduling;
     if (!fleet.isCounted(consumer) || (consumer.type === 'instance' && !mustLeave(consumer, fleet))) return [];
+    if (consumer.type === 'instance' && this.#awaitsBudget(consumer)) return this.#giveUpRoom([consumer]);
     const found = this.#mayPlace(consumer) ? this.#arrangementFor(consumer, peers) : undefined;
-    if (found) return this.#decisionsFor(found, consumer);
+    if (found) return this.#decisionsFor(this.#ownPartOf(found, consumer), consumer);
     if (consumer.type === 'wait') return 'failed';
     if (this.#leaving.isToShed(consumer) && mayShed(consumer, fleet)) return [sheddingDecision(consumer, fleet)];
     return hasPlannedMove(consumer) ? [cancellation(consumer, fleet)] : 'failed';
@@ -142,11 +156,44 @@ export class Placing implements ConsumerHandler {
     const { fleet } = this.#scheduling;
     const { tasks } = arrangement;
     const movers = tasks.flatMap((task): InstanceEntity | [] => moverOf(task) ?? []);
-    if (movers.length === tasks.length && !this.#mayStart(movers)) return moveReservations(arrangement, fleet);
-    if (movers.length > 0) this.#movesOff.clear();
+    if (consumer.type === 'instance' && movers.length === tasks.length) {
+      if (this.#holds.holdOn(consumer, movers)) return this.#giveUpRoom(movers);
+      if (!this.#mayStart(movers)) return moveReservations(arrangement, fleet);
+    }
+    if (movers.length > 0) this.#recountMoves();
     // The plan has no boots, so it may have left something out for the reservation that now ends.
     if (isWaitingBoot(consumer) && consumer.reservation) this.#plan.clear();
     return [arrangementDecision(arrangement, consumer, fleet)];
+  }
+
+  /** Members that need not move together go one by one if they have a budget. */
+  #ownPartOf(arrangement: Arrangement, consumer: Consumer): Arrangement {
+    const { fleet } = this.#scheduling;
+    const hasBudget = (task: PlacedTask): boolean =>
+      task.consumer?.type === 'instance' && this.#holds.hasBudget(task.consumer);
+    if (arrangement.tasks.length === 1 || !arrangement.tasks.some(hasBudget)) return arrangement;
+    const own = independentParts(arrangement, fleet).find(({ tasks }) =>
+      tasks.some((task) => task.consumer === consumer),
+    );
+    return own && own !== arrangement ? (stillValid(own, fleet) ?? own) : arrangement;
+  }
+
+  /** An instance to shed is still tried if its budget is stalled, because it is evicted if no host has room for it. */
+  #awaitsBudget(instance: InstanceEntity): boolean {
+    const hold = this.#holds.holdOn(instance);
+    return hold !== undefined && !(hold.isStalled && this.#leaving.isToShed(instance));
+  }
+
+  /** A budget may hold a move back for any length of time, so its destination is not reserved meanwhile. */
+  #giveUpRoom(movers: readonly InstanceEntity[]): BackgroundDecision[] {
+    return movers
+      .filter((mover) => hasPlannedMove(mover) && !this.#hasClaimFor(mover))
+      .map((mover) => cancellation(mover, this.#scheduling.fleet));
+  }
+
+  #recountMoves(): void {
+    this.#movesOff.clear();
+    this.#holds.recount();
   }
 
   /** False only if the consumer has failed before, and no change since then can have helped it. */

@@ -14,13 +14,12 @@ import {
   checkResizable,
   checkUpdate,
   type Fleet,
-  type InstanceEntity,
+  firstSteps,
   lookUpWorkload,
   mayReclaimSharedLimit,
   needsOfBoot,
   needsOfGrowth,
   needsOfResize,
-  type Proposal,
   planMove,
   planResize,
   planUpdate,
@@ -34,7 +33,7 @@ import {
   type Workload,
 } from '@berth/state';
 import { checkRetryLimit, hostsToSkip } from '../claims/claim-protocol.ts';
-import { arrangementFieldsOf, claimHeader, type Decision, instanceRefOf, invalidDecision } from '../claims/decision.ts';
+import { arrangementFieldsOf, claimHeader, type Decision, invalidDecision } from '../claims/decision.ts';
 import { type PendingRequest, TAKES_NO_CAPACITY } from '../queue/pending-request.ts';
 
 export interface SchedulingContext {
@@ -113,7 +112,7 @@ export function decide(
 
 /** Returns undefined if placement-state can answer the request by itself. */
 function searchFor(request: Request, tentative: TentativeChanges, shard: Shard | undefined): Search | undefined {
-  if (request.type === 'batch' || request.type === 'release') return undefined;
+  if (request.type === 'batch' || request.type === 'release' || request.type === 'rebalance.cancel') return undefined;
   if (request.type === 'rebalance') return { type: 'rebalance', request };
   const { fleet } = tentative;
   const { workload, reason } = lookUpWorkload(request, fleet);
@@ -227,16 +226,9 @@ function explain(
 }
 
 function planRebalance(request: RequestOf<'rebalance'>, engine: Engine, tentative: TentativeChanges): ClaimBody {
-  const { moves, ...balance } = engine.rebalance(request);
-  assumeArrangement({ tasks: moves, victims: [] }, tentative);
-  return {
-    type: 'plan',
-    moves: moves.map(({ consumer, placements }) => ({
-      ...instanceRefOf(consumer as InstanceEntity),
-      to: placements[0] as Proposal,
-    })),
-    ...balance,
-  };
+  const plan = engine.rebalance(request);
+  assumeArrangement({ tasks: firstSteps(plan.moves, request, tentative.fleet), victims: [] }, tentative);
+  return { type: 'plan', ...plan };
 }
 
 function book(

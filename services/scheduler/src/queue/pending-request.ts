@@ -53,7 +53,7 @@ export const TAKES_NO_CAPACITY = Number.MAX_VALUE;
 export function queuePriorityOf(request: Request, fleet: Fleet): number {
   if (request.type === 'boot') return priorityOf(request);
   // placement-state must record a batch request as open before any of its boots can be settled.
-  if (request.type === 'batch') return TAKES_NO_CAPACITY;
+  if (request.type === 'batch' || request.type === 'rebalance.cancel') return TAKES_NO_CAPACITY;
   if (request.type === 'rebalance') return 0;
   const workload = request.type !== 'release' && lookUpWorkload(request, fleet).workload;
   if (!workload) return TAKES_NO_CAPACITY;

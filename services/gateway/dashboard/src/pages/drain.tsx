@@ -16,7 +16,7 @@ interface DrainProps {
 }
 
 export function Drain({ providers, root, drain }: DrainProps): JSX.Element {
-  const { total = 0, left = 0, moving = 0, stuck = [] } = drain ?? {};
+  const { total = 0, left = 0, moving = 0, stuck = [], held = [] } = drain ?? {};
   // A workload has the status `waiting` while any of its instances waits, even if others are moving.
   const workloads = [...useWorkloads(root, 'moving'), ...useWorkloads(root, 'waiting')];
   const distinct = new Map(workloads.map((each) => [JSON.stringify([each.workload, each.tenant]), each]));
@@ -34,6 +34,13 @@ export function Drain({ providers, root, drain }: DrainProps): JSX.Element {
           rows={stuck}
           keyOf={keyOf}
           columns={{ "Can't leave": instanceLink, Why: ({ reason }) => <ReasonLine reason={reason} /> }}
+        />
+      )}
+      {held.length > 0 && (
+        <Table
+          rows={held}
+          keyOf={keyOf}
+          columns={{ 'Waits for its turn': instanceLink, Why: ({ reason }) => <ReasonLine reason={reason} /> }}
         />
       )}
     </Card>

@@ -1,0 +1,113 @@
+// The life of a stored rebalance. rebalance-tracker.ts follows its moves, and ends it.
+import type { Move, Policy, Reason } from '@berth/api';
+import { unlessPluginFails } from '@berth/engine';
+import {
+  type AcceptedMove,
+  type ClaimOf,
+  type InstanceEntity,
+  judgeSteps,
+  type MoveTask,
+  type RebalanceEntity,
+  type StepEntity,
+} from '@berth/state';
+import type { Transaction } from '../transaction/transaction.ts';
+import { startMoveAndNotify } from './moves.ts';
+
+/** An ended rebalance can be read for this long, unless this many later ones of its tenant have been stored. */
+const RETENTION_MS = 3_600_000;
+const MAX_ENDED_PER_TENANT = 5;
+
+type NewRebalance = Omit<RebalanceEntity, 'type' | 'rebalance' | 'startedAt'>;
+
+/**
+ * Stores a plan in place of its tenant's last one, and starts the moves in `first`. Returns those, by their place in
+ * the plan.
+ */
+export function beginRebalance(
+  fields: NewRebalance,
+  moves: readonly AcceptedMove[],
+  first: readonly MoveTask[],
+  transaction: Transaction,
+): Array<Move | undefined> {
+  const { fleet, time } = transaction;
+  const { all } = fleet.rebalances;
+  const earlier = all.filter(({ tenant }) => tenant === fields.tenant);
+  for (const each of earlier) cancelRebalance(each, `the rebalance ${fields.id} replaced this one`, transaction);
+  for (const each of earlier.filter(({ endedAt }) => endedAt !== undefined).slice(0, -MAX_ENDED_PER_TENANT))
+    removeRebalance(each, transaction);
+  const rebalance = (all.at(-1)?.rebalance ?? 0) + 1;
+  transaction.put({ type: 'rebalance', rebalance, ...fields, startedAt: time });
+  const tasks = new Map(first.map((task) => [task.consumer.claim, task]));
+  return moves.map((move, index) => {
+    const { host: from } = fleet.entity(move.workload, move.instance) as InstanceEntity;
+    const tenant = fleet.definitionOf(move.workload)?.tenant;
+    const step: StepEntity = { type: 'step', rebalance, step: index, ...move, tenant, from, state: 'pending' };
+    const task = tasks.get(move.claim);
+    if (task) return startStep(step, task, transaction);
+    transaction.put(step);
+    return undefined;
+  });
+}
+
+/** Starts the step, or skips it if the claim has no destination. Returns false if the claim doesn't hold. */
+export function applyStepClaim(claim: ClaimOf<'step'>, transaction: Transaction): boolean {
+  const { fleet } = transaction;
+  const rebalance = fleet.rebalances.get(claim.rebalance);
+  const stored = fleet.rebalances.step(claim.rebalance, claim.step);
+  if (!rebalance || stored?.claim !== claim.claim) return false;
+  const { to = stored.to } = claim;
+  const [verdict] = to.host === stored.to.host ? judgeSteps([{ ...stored, to }], rebalance, fleet) : [];
+  if (claim.to && verdict?.type === 'start') startStep(verdict.step, verdict.task, transaction);
+  else if (!claim.to && verdict?.type === 'impossible')
+    transaction.put({ ...stored, state: 'skipped', reason: verdict.reason });
+  else return false;
+  return true;
+}
+
+function startStep(step: StepEntity, task: MoveTask, transaction: Transaction): Move {
+  const move = startMoveAndNotify(task, { cause: { type: 'rebalance' } }, transaction);
+  transaction.put({ ...step, state: 'moving', moveClaim: move.claim });
+  return move;
+}
+
+/** The moves that are under way go on. Returns whether any had yet to start. */
+export function cancelRebalance(rebalance: RebalanceEntity, message: string, transaction: Transaction): boolean {
+  const pending = pendingStepsOf(rebalance, transaction);
+  for (const step of pending) transaction.put({ ...step, state: 'cancelled', reason: { code: 'conflict', message } });
+  if (pending.length > 0) transaction.put({ ...rebalance, cancelled: true });
+  return pending.length > 0;
+}
+
+export function rebalanceDeadline({ endedAt, idleSince }: RebalanceEntity, { moveTimeoutSeconds }: Policy): number {
+  if (endedAt !== undefined) return endedAt + RETENTION_MS;
+  return (idleSince ?? Number.POSITIVE_INFINITY) + moveTimeoutSeconds * 1000;
+}
+
+/** Forgets a rebalance that has ended, and gives up one that has started no move for too long. */
+export function expireRebalance(rebalance: RebalanceEntity, transaction: Transaction): void {
+  if (rebalance.endedAt !== undefined) {
+    removeRebalance(rebalance, transaction);
+    return;
+  }
+  const { fleet } = transaction;
+  const pending = pendingStepsOf(rebalance, transaction);
+  const verdicts = unlessPluginFails(() => judgeSteps(pending, rebalance, fleet)) ?? [];
+  const causes = new Map(verdicts.map((each) => [each.step, each.type === 'start' ? undefined : each.reason.message]));
+  for (const step of pending) {
+    const cause = causes.get(step) ?? 'no scheduler proposed it';
+    const reason: Reason = {
+      code: 'timeout',
+      message: `it could not start within ${fleet.policy.moveTimeoutSeconds} s: ${cause}`,
+    };
+    transaction.put({ ...step, state: 'skipped', reason });
+  }
+}
+
+function pendingStepsOf(rebalance: RebalanceEntity, { fleet }: Transaction): StepEntity[] {
+  return fleet.rebalances.stepsOf(rebalance).filter(({ state }) => state === 'pending');
+}
+
+function removeRebalance(rebalance: RebalanceEntity, transaction: Transaction): void {
+  for (const step of transaction.fleet.rebalances.stepsOf(rebalance)) transaction.remove(step);
+  transaction.remove(rebalance);
+}
