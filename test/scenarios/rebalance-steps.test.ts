@@ -34,6 +34,12 @@ test('a rebalance goes on after both services are replaced', async () => {
   expect(endsIn(cluster)).toMatchObject([{ progress: { done: 3 } }]);
 });
 
+test('a rebalance goes on after its hosts are renamed', async () => {
+  const rename = (provider: string) => ({ type: 'provider.rename', provider, to: `new-${provider}` });
+  const cluster = await clusterToPack(undefined, PACK, rename('h1'), rename('h2'));
+  expect(await wavesOf(cluster)).toEqual([1, 1, 1]);
+});
+
 test('a cancelled rebalance finishes the move that is under way, and no other', async () => {
   const cluster = await clusterToPack();
   await notificationsAfter(cluster, PACK, { type: 'rebalance.cancel' });

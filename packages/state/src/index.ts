@@ -9,6 +9,7 @@ export * from './checks/check-placement.ts';
 export * from './checks/eviction.ts';
 export * from './checks/fair-share.ts';
 export * from './checks/gangs.ts';
+export * from './checks/load-relief.ts';
 export * from './checks/mass-outage.ts';
 export * from './checks/move.ts';
 export * from './checks/move-budgets.ts';

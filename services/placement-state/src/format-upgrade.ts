@@ -1,6 +1,6 @@
 import type { Load } from '@berth/api';
 import type { ConditionEntity, Fleet } from '@berth/state';
-import { setLoad } from './reports/provider-records.ts';
+import { setLoad } from './lifecycle/load.ts';
 import type { Transaction } from './transaction/transaction.ts';
 
 type Format1Condition = ConditionEntity & { readonly load?: Load; readonly ioOps?: number };

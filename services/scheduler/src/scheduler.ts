@@ -141,7 +141,9 @@ export class Scheduler implements Service {
     const wakeLoop = (): void => queue.changed.notify();
     const inFlight = new InFlightClaims(log, state, wakeLoop, context);
     const planner = new BatchPlanner({ scheduling, solvers: this.#solvers, onSolved, onPlanReady: wakeLoop }, context);
-    const controller = partitions.includes(0) ? new Controller(state, inFlight, scheduling, context) : undefined;
+    const controller = partitions.includes(0)
+      ? new Controller(state, inFlight, scheduling, wakeLoop, context)
+      : undefined;
     const deps = { follower, queue, inFlight, scheduling, planner, controller, maxBlockingMs, onSettled, onConflict };
     this.#assignment = { partitions, queue };
     return runUntilFirstExit(context, [

@@ -84,6 +84,18 @@ const SHARING: Profile = {
   bookings: 0.08,
 };
 
+/** Moves go one at a time, so a rebalance has several steps. */
+const REBALANCING: Profile = {
+  ...RECOVERY,
+  firstBoots: 7,
+  weights: { boot: 12, release: 8, rebalance: 25, 'provider.heartbeat': 20, 'instance.started': 25, 'provider.set': 2 },
+  policy: { ...RECOVERY.policy, maxMovesPerHost: 1, maxLoad: null, startGraceSeconds: 5, autoRebalance: true },
+  groups: [{ name: 'spread', policy: 'anti-affinity', soft: true }, ...MIXED.groups],
+  disks: 0.05,
+  devices: 0.05,
+  silentHosts: 0,
+};
+
 export const PROFILES: readonly Profile[] = [
   MIXED,
   MIXED,
@@ -93,4 +105,5 @@ export const PROFILES: readonly Profile[] = [
   { ...RECOVERY, devices: 0.5, disks: 0.4, silentHosts: 0.4 },
   SHARING,
   { ...SHARING, durations: 0.5, bookings: 0.3 },
+  REBALANCING,
 ];

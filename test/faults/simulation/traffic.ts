@@ -93,7 +93,7 @@ export class Traffic {
       resize: [5, () => ({ ...request(), resources: this.#resources() })],
       move: [5, () => ({ ...request(), instance: this.#maybe(0.5, 0), to: this.#maybe(0.3, host()) })],
       update: [5, () => ({ ...request(), ...this.#update() })],
-      rebalance: [3, () => ({ goal: rng.pick(['pack', 'spread']), dryRun: this.#maybe(0.1, true) })],
+      rebalance: [3, () => ({ goal: rng.pick(['pack', 'spread', 'load']), dryRun: this.#maybe(0.1, true) })],
       'rebalance.cancel': [1, () => ({ tenant: this.#maybe(0.5, rng.pick(TENANTS)) })],
       'provider.inventory': [4, () => this.#inventory(provider())],
       'provider.heartbeat': [
@@ -261,6 +261,7 @@ export class Traffic {
       maxInstancesPerHost: [2, 3, null],
       maxIoOpsPerHost: [2, 3, null],
       maxLoad: [0.5, null],
+      autoRebalance: [true, false],
       maxHostFailures: [2],
       startGraceSeconds: [5, 30],
       stopGraceSeconds: [0, 5, 30],

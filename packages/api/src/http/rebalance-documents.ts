@@ -9,6 +9,7 @@ export const rebalanceSummary = z.object({
   id: name.describe("Its request's."),
   tenant: name.optional(),
   goal: rebalanceGoal,
+  automatic: z.literal(true).optional().describe('The cell started it, under `autoRebalance`, and chose its id.'),
   status: z
     .enum(['running', 'cancelling', 'finished', 'cancelled'])
     .describe('It is `cancelling` until the moves that were under way have ended.'),

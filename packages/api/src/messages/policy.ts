@@ -33,6 +33,12 @@ export const policySchema = z.object({
   maxInstancesPerHost: amount.optional(),
   maxIoOpsPerHost: amount.optional(),
   maxLoad: z.number().min(0).optional(),
+  highLoad: z
+    .number()
+    .positive()
+    .optional()
+    .describe('A rebalance relieves hosts from this load on. By default `maxLoad`, or else 0.8.'),
+  autoRebalance: z.boolean().describe('Whether the cell relieves hot hosts, and mends broken groups, by itself.'),
   allocationRatios: dictionary(resourceClass, ratio),
   strategy: z.enum(['spread', 'pack', 'dense']),
   resourceWeights: dictionary(resourceClass, weight),
@@ -61,7 +67,9 @@ export const policySchema = z.object({
   reserveAfterSeconds: seconds,
   shareHalfLifeSeconds: seconds.describe("After this long, past use counts half towards a tenant's share."),
   moveTimeoutSeconds: seconds.positive(),
-  maxMovesPerHost: amount.min(1).describe('How many instances a drain, or shedding, moves off one provider at a time.'),
+  maxMovesPerHost: amount
+    .min(1)
+    .describe('How many instances a drain, a rebalance or shedding moves off one provider at a time.'),
   maxStartAttempts: failures.describe(
     'How many hosts may fail to start an instance, or to take it over in a move that Berth chose.',
   ),
@@ -96,6 +104,7 @@ export const BUILT_IN_SOLVERS = ['greedy', 'milp'];
 
 export const DEFAULT_POLICY: Policy = {
   limitCapacity: true,
+  autoRebalance: false,
   allocationRatios: {},
   strategy: 'spread',
   resourceWeights: {},

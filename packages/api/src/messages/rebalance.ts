@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { amount } from './fields.ts';
 import { formatCount } from './text.ts';
 
-export const rebalanceGoal = z.enum(['pack', 'spread']);
+export const rebalanceGoal = z.enum(['pack', 'spread', 'load']);
 export type RebalanceGoal = z.output<typeof rebalanceGoal>;
 
 export const stepState = z.enum(['pending', 'moving', 'done', 'failed', 'skipped', 'cancelled']);

@@ -86,12 +86,13 @@ const move = z.object({
 });
 export type Move = DeepReadonly<z.output<typeof move>>;
 
-/** The two measures of a fleet that a rebalance improves. */
+/** The measures of a fleet that a rebalance improves. */
 export const balanceSchema = z.object({
   hostsInUse: z.number(),
   unevenness: z
     .number()
     .describe("The standard deviation of the hosts' used shares, weighted by capacity and averaged over the classes."),
+  hotHosts: amount.optional().describe('For the goal `load` without a tenant: the hosts at `highLoad` or above.'),
 });
 export type Balance = z.output<typeof balanceSchema>;
 

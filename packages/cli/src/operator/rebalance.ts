@@ -19,6 +19,8 @@ const POLL_MS = 250;
 const RETRY_OPTIONS = { retries: Number.POSITIVE_INFINITY, timeoutMs: 60_000 };
 /** After this long without progress, the command says what the rebalance is waiting for. */
 const STALL_MS = 2000;
+const NO_RELIEF =
+  'No instance can leave a hot host for one that stays cool. After a move, both its hosts are left alone for a minute.';
 const PLANNING_FLAGS = ['goal', 'maxMoves'];
 
 interface RebalanceOptions extends RequestOptions, ConfirmOption {
@@ -31,13 +33,23 @@ interface RebalanceOptions extends RequestOptions, ConfirmOption {
 }
 
 export function addRebalance(program: Command): void {
-  const command = addCommand(program, 'rebalance', 'move instances, to mend groups and to empty or even out hosts', [
-    'rebalance --goal pack --dry-run',
-    'rebalance --goal spread --max-moves 5 --follow',
-    'rebalance --status',
-    'rebalance --cancel',
-  ])
-    .addOption(new Option('--goal <goal>', "the policy's strategy by default").choices(rebalanceGoal.options))
+  const command = addCommand(
+    program,
+    'rebalance',
+    'move instances, to mend groups and to empty, even out or relieve hosts',
+    [
+      'rebalance --goal pack --dry-run',
+      'rebalance --goal spread --max-moves 5 --follow',
+      'rebalance --goal load',
+      'rebalance --status',
+      'rebalance --cancel',
+    ],
+  )
+    .addOption(
+      new Option('--goal <goal>', "load goes by the hosts' heartbeats; the policy's strategy by default").choices(
+        rebalanceGoal.options,
+      ),
+    )
     .option('--max-moves <number>', '20 by default', parseAmount)
     .option('--tenant <name>', "only this tenant's instances, or rebalances", parseName)
     .addOption(new Option('--follow', 'show its progress until it ends').conflicts('dryRun'))
@@ -69,7 +81,7 @@ async function start(berth: Berth, options: RebalanceOptions, follows: boolean):
   const result = await berth.rebalance({ goal, maxMoves, tenant, id, dryRun });
   const moving =
     'The moves go in steps, which "berth rebalance --status" shows. Without agents, add --confirm to that.';
-  const applied = result.repeat ? undefined : 'No move would gain anything.';
+  const applied = result.repeat ? undefined : result.before?.hotHosts ? NO_RELIEF : 'No move would gain anything.';
   showResult(result, options, { applied, moving: follows ? undefined : moving });
   return result.status === 'moving' || result.repeat ? [{ id: result.id, tenant: result.tenant }] : [];
 }

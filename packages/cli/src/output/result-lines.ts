@@ -1,4 +1,5 @@
 import {
+  type Balance,
   type Cause,
   describeProgress,
   formatCount,
@@ -146,9 +147,14 @@ export function describeAwaitedStops(startsAfter: Placement['startsAfter']): str
 function balanceLines({ before, after }: Result): string[] {
   if (!before || !after) return [];
   const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
+  const cells = ({ hostsInUse, unevenness, hotHosts }: Balance): string[] => [
+    `${hostsInUse} in use`,
+    `unevenness ${percent(unevenness)}`,
+    ...(hotHosts === undefined ? [] : [`${hotHosts} hot`]),
+  ];
   return alignColumns([
-    ['before:', `${before.hostsInUse} in use`, `unevenness ${percent(before.unevenness)}`],
-    ['after:', `${after.hostsInUse} in use`, `unevenness ${percent(after.unevenness)}`],
+    ['before:', ...cells(before)],
+    ['after:', ...cells(after)],
   ]);
 }
 

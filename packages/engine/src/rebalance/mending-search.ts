@@ -1,5 +1,5 @@
 import { getOrInsert } from '@berth/base';
-import { domainOf, type Fleet, type SharedRule } from '@berth/state';
+import { domainOf, type Fleet, reportedLoadOf, type SharedRule } from '@berth/state';
 import { type HostLoad, utilizationOf } from './fleet-load.ts';
 import type { MovableInstance, MovePlan, PlannedMove } from './move-plan.ts';
 
@@ -78,7 +78,8 @@ export class MendingSearch {
 
   /**
    * The member's possible moves to `hosts`, in that order, except that moves which give something up come last. A hard
-   * rule is worth any preference. A soft rule is worth no other group's rule, and only costs below its own weight.
+   * rule is worth any preference. A soft rule is worth no other group's rule, no hot host, and only costs below
+   * its own weight.
    */
   *movesOf(member: MovableInstance, hosts: Iterable<HostLoad>, rule: SharedRule): Generator<PlannedMove, undefined> {
     const { plan } = this;
@@ -88,7 +89,8 @@ export class MendingSearch {
       if (this.isOutOfBudget) return;
       if (!plan.mightTake(member, to)) continue;
       const worsensGroup = plan.groups.isWorsenedBy(plan.needsOf(member), member.from.host, to.host, rule);
-      const loss = plan.costRise(member, to) + (worsensGroup ? weight : 0);
+      const turnsHot = reportedLoadOf(to.host.root) && plan.measured?.staysCool(member, to) === false;
+      const loss = plan.costRise(member, to) + (worsensGroup ? weight : 0) + (turnsHot ? weight || 1 : 0);
       const move = loss === 0 && plan.place(member, to);
       if (move) yield move;
       else if (loss > 0 && (!rule.soft || loss < weight)) withLoss.push({ to, loss });

@@ -1,3 +1,4 @@
+import type { Load } from '@berth/api';
 import { getOrInsert } from '@berth/base';
 import {
   assumeFinished,
@@ -6,11 +7,13 @@ import {
   type InstanceEntity,
   inboundOccupant,
   instancesOn,
+  MoveBudgets,
   mayRebalance,
   type Needs,
   type Place,
   type Proposal,
   placeOf,
+  type RebalanceTerms,
   rebalanceTaskOf,
   type Task,
   TentativeChanges,
@@ -19,6 +22,7 @@ import { furtherNodesIn } from '../costs/numa-nodes.ts';
 import { filterAndScore, type RuleSet, type SchedulingProfile } from '../scoring/profile.ts';
 import type { FleetLoad, HostLoad, InstanceSize } from './fleet-load.ts';
 import { GroupLoad } from './group-load.ts';
+import type { MeasuredLoad } from './measured-load.ts';
 
 /** The search budget. One step is one read of a host's totals, which takes about 30 ns. */
 const MAX_STEPS = 30_000_000;
@@ -41,6 +45,8 @@ export interface PlannedMove {
   readonly proposal: Proposal;
   readonly needs: Needs;
   readonly size: InstanceSize;
+  /** For a move that relieves its host: what it is expected to add to its destination. */
+  readonly load?: Load;
 }
 
 /** Returns the instance's best placement on another host, if the rules allow one. */
@@ -52,7 +58,11 @@ export type DestinationFinder = (move: Task) => Proposal | undefined;
  */
 export class MovePlan {
   readonly loads: FleetLoad;
+  /** Only for the goal `load`. */
+  readonly measured: MeasuredLoad | undefined;
+  readonly isAutomatic: boolean;
   readonly groups: GroupLoad;
+  readonly #budgets: MoveBudgets;
   readonly #fleet: Fleet;
   /** Without the cost of soft groups, whose rules `groups` checks. */
   readonly #otherCosts: RuleSet;
@@ -68,10 +78,14 @@ export class MovePlan {
   constructor(
     fleet: Fleet,
     loads: FleetLoad,
+    measured: MeasuredLoad | undefined,
     profile: SchedulingProfile,
     findDestination: DestinationFinder,
-    tenant: string | undefined,
+    { tenant, automatic }: RebalanceTerms,
   ) {
+    this.measured = measured;
+    this.isAutomatic = automatic === true;
+    this.#budgets = new MoveBudgets(fleet);
     this.loads = loads;
     this.#fleet = fleet;
     this.groups = new GroupLoad(fleet);
@@ -119,9 +133,11 @@ export class MovePlan {
     return this.movablesAmong(instancesOn(host.root));
   }
 
+  /** The cell plans no move by itself that might never get its turn, as that would hold up its next plan. */
   movablesAmong(instances: Iterable<InstanceEntity>): MovableInstance[] {
     return [...instances]
       .filter((instance) => !this.#kept.has(instance) && mayRebalance(instance, this.#tenant, this.#fleet))
+      .filter((instance) => !(this.isAutomatic && this.#budgets.holdOn([instance])?.isStalled))
       .sort(byNewest)
       .flatMap((instance) => {
         const [from, size] = [this.loads.of(instance.host), this.loads.sizeOf(instance)];
@@ -195,12 +211,14 @@ export class MovePlan {
     this.#moves.set(move, tentative);
     this.loads.adjust(move.movable.from, move.movable.size, -1);
     this.loads.adjust(move.to, move.size, 1);
+    this.measured?.count(move.movable, move.to, 1);
   }
 
   remove(move: PlannedMove): void {
     this.#moves.get(move)?.undo();
     this.#moves.delete(move);
     this.#finished.delete(move);
+    this.measured?.count(move.movable, move.to, -1);
     this.loads.adjust(move.to, move.size, -1);
     this.loads.adjust(move.movable.from, move.movable.size, 1);
     this.groups.count(move.needs, move.movable.from.host, 1);

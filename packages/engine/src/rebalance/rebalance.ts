@@ -1,23 +1,29 @@
 import type { Balance, RebalanceGoal } from '@berth/api';
 import type { Steps } from '@berth/base';
-import { acceptedMoves, type Fleet, goalOf, type PlanMove } from '@berth/state';
+import { acceptedMoves, type Fleet, goalOf, type PlanMove, type RebalanceTerms } from '@berth/state';
 import type { SchedulingProfile } from '../scoring/profile.ts';
 import { SlicedSearch } from '../slices/sliced-search.ts';
 import { consolidate } from './consolidate.ts';
 import { FleetLoad } from './fleet-load.ts';
 import { emptyByMakingRoom } from './make-room.ts';
+import { MeasuredLoad } from './measured-load.ts';
 import { mendGroups } from './mend-groups.ts';
 import { type DestinationFinder, MovePlan, type PlannedMove } from './move-plan.ts';
+import { relieve } from './relieve.ts';
 import { spread } from './spread.ts';
 
 const DEFAULT_MAX_MOVES = 20;
 const MAX_ROUNDS = 4;
+/** Each returns false if it may have missed a better plan. */
+const SEARCHES: Record<RebalanceGoal, (plan: MovePlan, maxMoves: number, fleet: Fleet) => Steps<boolean>> = {
+  pack: consolidate,
+  spread,
+  load: relieve,
+};
 
-export interface RebalanceOptions {
+export interface RebalanceOptions extends RebalanceTerms {
   readonly goal?: RebalanceGoal;
   readonly maxMoves?: number;
-  /** If set, only this tenant's instances are moved. */
-  readonly tenant?: string;
 }
 
 export interface RebalanceResult {
@@ -39,14 +45,19 @@ export function rebalance(
 ): RebalanceResult {
   const { progress } = search;
   const loads = search.run('loads', () => FleetLoad.measure(fleet));
+  const measure = (): Steps<MeasuredLoad> => MeasuredLoad.measure(loads, options.automatic === true, fleet);
+  const measured = options.goal === 'load' ? search.run('measured loads', measure) : undefined;
+  // A tenant doesn't learn how many hosts are hot.
+  const balance = (): Balance =>
+    measured && options.tenant === undefined ? { ...loads.balance, hotHosts: measured.hotHosts } : loads.balance;
   const { plan, before } = progress.of('plan', () => ({
-    plan: new MovePlan(fleet, loads, profile, findDestination, options.tenant),
-    before: loads.balance,
+    plan: new MovePlan(fleet, loads, measured, profile, findDestination, options),
+    before: balance(),
   }));
   const isComplete = plan.whileCounted(() => search.run('moves', () => fill(plan, options, fleet)));
   const valid = withoutOutdated(plan, options, fleet);
   const cut = !isComplete || valid.length < plan.kept.length;
-  return { moves: valid.map(planMoveOf), before, after: loads.balance, cut };
+  return { moves: valid.map(planMoveOf), before, after: balance(), cut };
 }
 
 /** Each round may use the room that the rounds before it have freed. Returns false if it ran out of budget. */
@@ -71,23 +82,24 @@ function* planRound(plan: MovePlan, goal: RebalanceGoal, maxMoves: number, fleet
   const isMendingComplete = yield* mendGroups(plan, fleet, preference, maxMoves - plan.kept.length);
   const movesLeft = maxMoves - plan.kept.length;
   plan.renewBudget();
-  const isOptimal = movesLeft === 0 || (yield* (goal === 'spread' ? spread : consolidate)(plan, movesLeft));
+  const isOptimal = movesLeft === 0 || (yield* SEARCHES[goal](plan, movesLeft, fleet));
   plan.keep();
   return isMendingComplete && isOptimal;
 }
 
 /** Other requests may have been decided between the slices, and have released an instance or taken its destination. */
-function withoutOutdated({ kept, loads }: MovePlan, options: RebalanceOptions, fleet: Fleet): PlannedMove[] {
+function withoutOutdated({ kept, loads, measured }: MovePlan, options: RebalanceOptions, fleet: Fleet): PlannedMove[] {
   const accepted = new Set(acceptedMoves(kept.map(planMoveOf), options, fleet).map(({ claim }) => claim));
   return kept.filter(({ movable, to, size }) => {
     if (accepted.has(movable.instance.claim)) return true;
+    measured?.count(movable, to, -1);
     loads.adjust(to, size, -1);
     loads.adjust(movable.from, movable.size, 1);
     return false;
   });
 }
 
-function planMoveOf({ movable, proposal }: PlannedMove): PlanMove {
+function planMoveOf({ movable, proposal, load }: PlannedMove): PlanMove {
   const { workload, instance, claim } = movable.instance;
-  return { workload, instance, claim, to: proposal };
+  return { workload, instance, claim, to: proposal, load };
 }

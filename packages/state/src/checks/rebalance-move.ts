@@ -6,11 +6,12 @@ import type { PlanMove, Proposal } from '../formats/claims.ts';
 import type { InstanceEntity } from '../formats/entities.ts';
 import type { RebalanceEntity, StepEntity } from '../formats/rebalances.ts';
 import { placeOf, tasksFit } from './arrangement.ts';
+import { checkRelief } from './load-relief.ts';
 import { mayRebalance, unmovableReason } from './relocation.ts';
 import { type PlacedTask, rebalanceTaskOf } from './tasks.ts';
 
 /** What a rebalance's moves are judged by. */
-export type RebalanceTerms = Pick<RebalanceEntity, 'tenant'>;
+export type RebalanceTerms = Pick<RebalanceEntity, 'tenant' | 'automatic'>;
 
 export interface MoveTask extends PlacedTask {
   readonly consumer: InstanceEntity;
@@ -35,7 +36,7 @@ export function taskOfPlanMove({ workload, instance, claim, to }: PlanMove, flee
 export function checkRebalanceMove(
   task: MoveTask,
   move: AcceptedMove,
-  { tenant }: RebalanceTerms,
+  { tenant, automatic }: RebalanceTerms,
   fleet: Fleet,
 ): Reason | undefined {
   const { consumer } = task;
@@ -45,7 +46,7 @@ export function checkRebalanceMove(
   if (!tasksFit([task], fleet)) return { code: 'no-capacity', message: `${host} can't take it now` };
   if (!move.worsensSoftRule && worsensSoftRule(task, fleet))
     return { code: 'conflict', message: `on ${host} it would now worsen a soft group rule` };
-  return undefined;
+  return move.load && checkRelief(consumer, host, move.load, automatic === true, fleet);
 }
 
 /** The moves that hold in this order, each once those before it have finished. */

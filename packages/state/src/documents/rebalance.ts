@@ -12,12 +12,13 @@ export function progressOf(steps: readonly StepEntity[]): RebalanceProgress {
 }
 
 export function rebalanceSummaryOf(rebalance: RebalanceEntity, fleet: Fleet): RebalanceSummary {
-  const { id, tenant, goal, startedAt, endedAt, cancelled } = rebalance;
+  const { id, tenant, goal, automatic, startedAt, endedAt, cancelled } = rebalance;
   const [active, ended] = cancelled ? (['cancelling', 'cancelled'] as const) : (['running', 'finished'] as const);
   return {
     id,
     tenant,
     goal,
+    automatic,
     status: endedAt === undefined ? active : ended,
     startedAt: new Date(startedAt).toISOString(),
     endedAt: timeText(endedAt),

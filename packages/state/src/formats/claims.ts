@@ -11,6 +11,7 @@ import {
   jsonBytes,
   LIMITS,
   labelOf,
+  loadSchema,
   type Parsed,
   REASON_BYTES,
   RECORD_BYTES,
@@ -65,9 +66,10 @@ const instanceRef = { workload, instance: amount, claim: name };
 const instanceRefSchema = object(instanceRef);
 export type InstanceRef = z.output<typeof instanceRefSchema>;
 
-const planMove = object({ ...instanceRef, to: proposalSchema });
-/** One move of a rebalance's plan. */
+const planMove = object({ ...instanceRef, to: proposalSchema, load: loadSchema.optional() });
+/** One move of a rebalance's plan. A move for load has the `load` that it is expected to add to its destination. */
 export type PlanMove = z.output<typeof planMove>;
+const planFields = { moves: list(planMove, LIMITS.moves), before: balanceSchema, after: balanceSchema };
 
 const placements = list(z.compile(proposalSchema), LIMITS.count);
 const evicts = list(instanceRefSchema).optional();
@@ -98,9 +100,7 @@ const claimRecord = z.discriminatedUnion('type', [
   object({
     type: z.literal('plan'),
     ...validRequestFields,
-    moves: list(planMove, LIMITS.moves),
-    before: balanceSchema,
-    after: balanceSchema,
+    ...planFields,
     cut: z.boolean().optional(),
   }),
   // A pass-through request: it needs no search, like a release or a boot of a workload that already exists.
@@ -127,6 +127,8 @@ const claimRecord = z.discriminatedUnion('type', [
   }),
   object({ type: z.literal('relocation'), ...claimFields, ...instanceRef, to: proposalSchema, ...arrangementFields }),
   object({ type: z.literal('shedding'), ...claimFields, ...instanceRef }),
+  // The plan of a rebalance that the cell starts by itself, in the name of its first move's instance.
+  object({ type: z.literal('rebalancing'), ...claimFields, ...instanceRef, ...planFields }),
   // Starts a move of a stored rebalance or, without `to`, skips it.
   object({
     type: z.literal('step'),
@@ -154,7 +156,7 @@ export function takesCapacity(claim: ClaimRecord): boolean {
     return !(isObject(claim.request) && claim.request.dryRun);
   if (claim.type === 'reservation') return claim.placements.length > 0;
   if (claim.type === 'step') return claim.to !== undefined;
-  return claim.type === 'landing' || claim.type === 'relocation';
+  return claim.type === 'landing' || claim.type === 'relocation' || claim.type === 'rebalancing';
 }
 
 const compiled = compileLazily(claimRecord);

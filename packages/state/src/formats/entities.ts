@@ -65,6 +65,11 @@ export interface LoadEntity extends Load {
   readonly type: 'load';
   readonly provider: string;
   readonly ioOps?: number;
+  /** When the host turned hot. It has not been cool since. */
+  readonly hotSince?: number;
+  /** When a move last changed the host, and when one last relieved it. A later heartbeat removes each. */
+  readonly movedAt?: number;
+  readonly relievedAt?: number;
 }
 
 export interface HostFailure {
@@ -179,6 +184,8 @@ export interface ClaimedPlace extends Place {
   readonly pendingGrowth?: Allocations;
   /** The instance's `resources` here, if its workload's resize has not reached it. Only a resize changes them. */
   readonly size?: Resources;
+  /** The instance came here because of the load of that host. A timer removes the field. */
+  readonly relieves?: string;
 }
 
 /** What an instance has allocated in pools. It holds the instance's data, so it outlasts a stay on a host. */

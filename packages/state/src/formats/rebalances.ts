@@ -11,12 +11,15 @@ export interface RebalanceEntity {
   readonly by?: string;
   readonly tenant?: string;
   readonly goal: RebalanceGoal;
+  readonly automatic?: true;
   readonly before: Balance;
   readonly after: Balance;
   readonly startedAt: number;
   /** Since then, none of its moves has been under way. */
   readonly idleSince?: number;
   readonly cancelled?: true;
+  /** Someone asked to cancel it, so the cell starts none by itself while it is stored. */
+  readonly pausesAutomatic?: true;
   readonly endedAt?: number;
 }
 

@@ -29,7 +29,7 @@ import { shed } from '../lifecycle/evictions.ts';
 import { completeDrainsOfShares, deleteWorkloadIfEmpty } from '../lifecycle/instances.ts';
 import { NOT_STUCK, startMoveAndNotify } from '../lifecycle/moves.ts';
 import { applyEvictions, applyPlacements, previewOf } from '../lifecycle/placement.ts';
-import { applyStepClaim } from '../lifecycle/rebalances.ts';
+import { applyRebalancingClaim, applyStepClaim } from '../lifecycle/rebalances.ts';
 import { timesOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 
@@ -54,6 +54,8 @@ export function applyBackgroundClaim(claim: BackgroundClaim, transaction: Transa
       return subject === wait && wait.startAt !== undefined
         ? rebook(claim, wait, transaction)
         : reserve(claim, subject, transaction);
+    case 'rebalancing':
+      return applyRebalancingClaim(claim, transaction);
     case 'step':
       return applyStepClaim(claim, transaction);
     case 'shedding':

@@ -1,7 +1,8 @@
 import type { Allocations, Definition, ProviderNode } from '@berth/api';
-import type { ClaimedPlace, Consumer, ProviderEntity, Reservation } from '@berth/state';
+import type { ClaimedPlace, Consumer, ProviderEntity, Reservation, StepEntity } from '@berth/state';
 
-type Held = Pick<ClaimedPlace, 'allocations'> & Partial<Pick<ClaimedPlace, 'host' | 'forParts' | 'pendingGrowth'>>;
+type Held = Pick<ClaimedPlace, 'allocations'> &
+  Partial<Pick<ClaimedPlace, 'host' | 'forParts' | 'pendingGrowth' | 'relieves'>>;
 
 /** Copies records with some providers' names replaced. */
 export class NewNames {
@@ -55,6 +56,11 @@ export class NewNames {
     return { ...this.#inPlace(consumer), ...shared, move, failedMoves: this.#inList(consumer.failedMoves) };
   }
 
+  inStep(step: StepEntity): StepEntity {
+    const to = { ...this.#inPlace(step.to), suppliers: this.#inList(step.to.suppliers) };
+    return { ...step, from: this.of(step.from), to };
+  }
+
   #inNode<Node extends ProviderNode>(node: Node): Node {
     return { ...node, provider: this.of(node.provider), children: node.children?.map((child) => this.#inNode(child)) };
   }
@@ -68,10 +74,11 @@ export class NewNames {
   }
 
   #inPlace<Place extends Held>(place: Place): Place {
-    const { host, allocations, forParts, pendingGrowth } = place;
+    const { host, allocations, forParts, pendingGrowth, relieves } = place;
     return {
       ...place,
       ...(host !== undefined && { host: this.of(host) }),
+      ...(relieves !== undefined && { relieves: this.of(relieves) }),
       allocations: this.#inAllocations(allocations),
       ...(forParts && { forParts: this.#inAllocations(forParts) }),
       ...(pendingGrowth && { pendingGrowth: this.#inAllocations(pendingGrowth) }),

@@ -1,6 +1,7 @@
 import { applied, BUILT_IN_SOLVERS, type CommandOf, DEFAULT_POLICY, didYouMean, type ResultBody } from '@berth/api';
 import type { Plugins } from '@berth/engine';
 import { ADMISSION_RULES, CONSTRAINTS } from '@berth/state';
+import { cancelRebalance } from '../lifecycle/rebalances.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { checkMergedSize, mergePatch } from './merge-patch.ts';
 
@@ -11,6 +12,9 @@ export function setPolicy(command: CommandOf<'policy.set'>, plugins: Plugins, tr
   const refusal = checkMergedSize('the policy', policy);
   if (refusal) return refusal;
   transaction.putIfChanged({ type: 'policy', policy });
+  const { policy: inForce, rebalances } = transaction.fleet;
+  for (const each of rebalances.active)
+    if (each.automatic && !inForce.autoRebalance) cancelRebalance(each, 'autoRebalance was switched off', transaction);
   return applied();
 }
 

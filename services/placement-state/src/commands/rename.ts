@@ -27,6 +27,8 @@ export function renameProvider({ provider, to }: CommandOf<'provider.rename'>, t
   transaction.put(renamed.inReport(tree.report));
   for (const each of former) moveRecords(each, renamed.of(each.name), transaction);
   for (const consumer of consumers) transaction.putIfChanged(renamed.inConsumer(consumer));
+  for (const rebalance of fleet.rebalances.active)
+    for (const step of fleet.rebalances.stepsOf(rebalance)) transaction.putIfChanged(renamed.inStep(step));
   for (const entity of workloads) transaction.updateDefinition(entity, renamed.inDefinition(entity.definition));
   transaction.remove(tree.report);
   if (tree.report.shared) renamePoolOnHosts(provider, to, transaction);

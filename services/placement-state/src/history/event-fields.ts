@@ -48,7 +48,7 @@ export function otherProvidersIn(message: Message | undefined): string[] | undef
 
 /** Undefined if the result is no event. An answer to a record that can't be parsed has no `answered`. */
 export function eventTypeOf(
-  { status, reason, dryRun, repeat, instances }: ResultBody,
+  { status, reason, dryRun, repeat, instances, before }: ResultBody,
   isAnswer: boolean,
   answered: Message | undefined,
 ): HistoryEvent['type'] | undefined {
@@ -56,7 +56,7 @@ export function eventTypeOf(
   // As a notification, it ends a boot that has been waiting.
   if (status === 'invalid') return isAnswer ? undefined : 'refused';
   if (status === 'refused') return status;
-  if (answered?.type === 'rebalance') return 'rebalanced';
+  if (answered?.type === 'rebalance' || before) return 'rebalanced';
   switch (status) {
     case 'drained':
       return 'provider.drained';

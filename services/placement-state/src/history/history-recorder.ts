@@ -45,7 +45,8 @@ export class HistoryRecorder {
 
   /** A later move of a rebalance is still its sender's doing. */
   setRebalance(number: number): void {
-    this.setMessage({ type: 'rebalance', by: this.#fleet.rebalances.get(number)?.by });
+    const { by, automatic } = this.#fleet.rebalances.get(number) ?? {};
+    if (!automatic) this.setMessage({ type: 'rebalance', by });
   }
 
   onChange({ before, after }: Change, time: number): void {

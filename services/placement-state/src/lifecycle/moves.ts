@@ -14,6 +14,7 @@ import {
 import { moveOf, placementOf } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { assignClaimId, replaceInstance } from './instances.ts';
+import { outdateLoads } from './load.ts';
 import { withFailedAttempt } from './retries.ts';
 
 export const NOT_STUCK = { obstacle: undefined, stuckSince: undefined, due: undefined };
@@ -33,8 +34,9 @@ export function startMoveAndNotify(
   task: PlacedTask,
   why: Pick<ResultBody, 'evicts' | 'cause'>,
   transaction: Transaction,
+  relieves?: string,
 ): Move {
-  const move = claimDestination(task, {}, transaction);
+  const move = claimDestination(task, { relieves }, transaction);
   const { workload } = task.consumer as InstanceEntity;
   transaction.notifyOwner(workload, { status: 'moving', moves: [move], ...why, spec: task.needs.definition.spec });
   return move;
@@ -42,12 +44,16 @@ export function startMoveAndNotify(
 
 function claimDestination(
   { consumer, placements, needs }: PlacedTask,
-  { oldSize, moveRequested }: { oldSize?: Resources; moveRequested?: true },
+  { oldSize, moveRequested, relieves }: { oldSize?: Resources; moveRequested?: true; relieves?: string },
   transaction: Transaction,
 ): Move {
   const instance = consumer as InstanceEntity;
   const { size = oldSize } = instance;
-  const move = { ...assignClaimId(placements[0] as Proposal, needs, transaction), size: oldSize ? undefined : size };
+  const move = {
+    ...assignClaimId(placements[0] as Proposal, needs, transaction),
+    size: oldSize ? undefined : size,
+    relieves,
+  };
   transaction.put({ ...instance, ...NOT_STUCK, size, move, moveRequested, reservation: undefined });
   return moveOf(instance, move, needs.definition);
 }
@@ -63,6 +69,7 @@ export function completeMove(
   if (!move) return;
   const startsAfter = state === 'starting' ? move.startsAfter : undefined;
   endMove(before, { type: 'instance', workload, instance, ...move, startsAfter, state }, { cause }, transaction);
+  outdateLoads(before.host, move, transaction);
 }
 
 /**

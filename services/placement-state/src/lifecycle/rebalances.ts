@@ -3,15 +3,19 @@ import type { Move, Policy, Reason } from '@berth/api';
 import { unlessPluginFails } from '@berth/engine';
 import {
   type AcceptedMove,
+  acceptedMoves,
   type ClaimOf,
+  firstSteps,
   type InstanceEntity,
   judgeSteps,
   type MoveTask,
+  mayRebalanceAutomatically,
   type RebalanceEntity,
   type StepEntity,
+  taskOfPlanMove,
 } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
-import { startMoveAndNotify } from './moves.ts';
+import { previewOfMove, startMoveAndNotify } from './moves.ts';
 
 /** An ended rebalance can be read for this long, unless this many later ones of its tenant have been stored. */
 const RETENTION_MS = 3_600_000;
@@ -19,17 +23,15 @@ const MAX_ENDED_PER_TENANT = 5;
 
 type NewRebalance = Omit<RebalanceEntity, 'type' | 'rebalance' | 'startedAt'>;
 
-/**
- * Stores a plan in place of its tenant's last one, and starts the moves in `first`. Returns those, by their place in
- * the plan.
- */
-export function beginRebalance(
-  fields: NewRebalance,
-  moves: readonly AcceptedMove[],
-  first: readonly MoveTask[],
-  transaction: Transaction,
-): Array<Move | undefined> {
+export function previewOfPlan(moves: readonly AcceptedMove[], { fleet }: Transaction): Move[] {
+  return moves.map((move) => previewOfMove(taskOfPlanMove(move, fleet) as MoveTask));
+}
+
+/** Stores a plan in place of its tenant's last one, and starts its first moves. Only those get a claim id. */
+export function beginRebalance(fields: NewRebalance, moves: readonly AcceptedMove[], transaction: Transaction): Move[] {
   const { fleet, time } = transaction;
+  // These run the plugins, which may throw, so they come before any change.
+  const [previews, first] = [previewOfPlan(moves, transaction), firstSteps(moves, fields, fleet)];
   const { all } = fleet.rebalances;
   const earlier = all.filter(({ tenant }) => tenant === fields.tenant);
   for (const each of earlier) cancelRebalance(each, `the rebalance ${fields.id} replaced this one`, transaction);
@@ -45,8 +47,21 @@ export function beginRebalance(
     const task = tasks.get(move.claim);
     if (task) return startStep(step, task, transaction);
     transaction.put(step);
-    return undefined;
+    return previews[index] as Move;
   });
+}
+
+/** Begins a rebalance that no request asked for. Returns false if the claim doesn't hold. */
+export function applyRebalancingClaim(claim: ClaimOf<'rebalancing'>, transaction: Transaction): boolean {
+  const { fleet, sequence } = transaction;
+  if (!mayRebalanceAutomatically(fleet)) return false;
+  const { before, after } = claim;
+  const fields = { id: `auto-${sequence}`, goal: 'load', automatic: true, before, after } as const;
+  const accepted = acceptedMoves(claim.moves, fields, fleet);
+  if (accepted.length === 0 || accepted.length < claim.moves.length) return false;
+  const moves = beginRebalance(fields, accepted, transaction);
+  transaction.sendNotification({ id: fields.id }, { status: 'moving', moves, before, after });
+  return true;
 }
 
 /** Starts the step, or skips it if the claim has no destination. Returns false if the claim doesn't hold. */
@@ -65,17 +80,16 @@ export function applyStepClaim(claim: ClaimOf<'step'>, transaction: Transaction)
 }
 
 function startStep(step: StepEntity, task: MoveTask, transaction: Transaction): Move {
-  const move = startMoveAndNotify(task, { cause: { type: 'rebalance' } }, transaction);
+  const move = startMoveAndNotify(task, { cause: { type: 'rebalance' } }, transaction, step.load && step.from);
   transaction.put({ ...step, state: 'moving', moveClaim: move.claim });
   return move;
 }
 
-/** The moves that are under way go on. Returns whether any had yet to start. */
-export function cancelRebalance(rebalance: RebalanceEntity, message: string, transaction: Transaction): boolean {
+/** The moves that are under way go on. */
+export function cancelRebalance(rebalance: RebalanceEntity, message: string, transaction: Transaction): void {
   const pending = pendingStepsOf(rebalance, transaction);
   for (const step of pending) transaction.put({ ...step, state: 'cancelled', reason: { code: 'conflict', message } });
   if (pending.length > 0) transaction.put({ ...rebalance, cancelled: true });
-  return pending.length > 0;
 }
 
 export function rebalanceDeadline({ endedAt, idleSince }: RebalanceEntity, { moveTimeoutSeconds }: Policy): number {

@@ -1,6 +1,7 @@
-import { applied, LIMITS, type Load, type Report, type ReportOf, type ResultBody, refused } from '@berth/api';
+import { applied, LIMITS, type Report, type ReportOf, type ResultBody, refused } from '@berth/api';
 import { runAtOnce } from '@berth/base';
-import { type LoadEntity, loadOf, type Provider } from '@berth/state';
+import type { Provider } from '@berth/state';
+import { recordHeartbeat } from '../lifecycle/load.ts';
 import type { HeartbeatMonitor } from '../timers/heartbeat-monitor.ts';
 import { watchForViolations, withWarnings } from '../transaction/new-violations.ts';
 import { unknownProvider } from '../transaction/results.ts';
@@ -9,7 +10,6 @@ import type { EarlyCapabilities } from './early-capabilities.ts';
 import { applyCleaned, applyInstanceReport, applyStopped } from './instance-status.ts';
 import { applyInventory } from './inventory.ts';
 import type { MachineIdentities } from './machine-identities.ts';
-import { setLoad } from './provider-records.ts';
 
 /** A report without an id is answered only if it causes a violation, or if what it declares is not stored. */
 export function applyReport(
@@ -64,21 +64,7 @@ function applyCapabilities(
   return applied();
 }
 
-/** A smaller change in load is not written to the ledger, unless it crosses `maxLoad`. */
-const MIN_LOAD_CHANGE = 0.05;
-
-/** Fields that a heartbeat leaves out keep their last reported values. */
 function applyHeartbeat(report: ReportOf<'provider.heartbeat'>, root: Provider, transaction: Transaction): ResultBody {
-  const known: Partial<LoadEntity> = root.load ?? {};
-  const { cpu, memory } = { ...known, ...report.load };
-  const hasMoved = isWorthWriting(known, { cpu, memory }, transaction.fleet.policy.maxLoad);
-  const ioOps = (report.ioOps ?? known.ioOps) || undefined;
-  if (hasMoved || ioOps !== known.ioOps)
-    setLoad(root.name, { ...(hasMoved ? { cpu, memory } : known), ioOps }, transaction);
+  recordHeartbeat(report, root, transaction);
   return applied();
-}
-
-function isWorthWriting(before: Load, after: Load, maxLoad = Number.POSITIVE_INFINITY): boolean {
-  const moved = (kind: keyof Load): boolean => Math.abs((after[kind] ?? 0) - (before[kind] ?? 0)) >= MIN_LOAD_CHANGE;
-  return moved('cpu') || moved('memory') || loadOf(before) > maxLoad !== loadOf(after) > maxLoad;
 }

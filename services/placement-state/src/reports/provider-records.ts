@@ -1,11 +1,5 @@
-import type { LoadEntity, Provider } from '@berth/state';
+import type { Provider } from '@berth/state';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
-
-export function setLoad(provider: string, { cpu, memory, ioOps }: Partial<LoadEntity>, transaction: Transaction): void {
-  const entity: LoadEntity = { type: 'load', provider, cpu, memory, ioOps };
-  if ((cpu ?? memory ?? ioOps) === undefined) transaction.remove(entity);
-  else transaction.put(entity);
-}
 
 /** Removes a provider's condition, load, capabilities and memberships. */
 export function removeProviderRecords(

@@ -1,7 +1,6 @@
 import { applied, type RequestOf, type ResultBody } from '@berth/api';
-import { acceptedMoves, firstSteps, goalOf, type MoveTask, taskOfPlanMove } from '@berth/state';
-import { previewOfMove } from '../lifecycle/moves.ts';
-import { beginRebalance, cancelRebalance } from '../lifecycle/rebalances.ts';
+import { acceptedMoves, goalOf } from '@berth/state';
+import { beginRebalance, cancelRebalance, previewOfPlan } from '../lifecycle/rebalances.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import {
   applyUnlessDryRun,
@@ -34,13 +33,11 @@ export function rebalance(claimed: Claimed<'rebalance'>, transaction: Transactio
   ];
   const base: ResultBody = { ...applied(warnings), before, after };
   if (moves.length === 0) return base;
-  const planned = moves.map((move) => previewOfMove(taskOfPlanMove(move, fleet) as MoveTask));
-  const preview: ResultBody = { ...base, status: 'moving', moves: planned };
-  return applyUnlessDryRun(claimed, preview, transaction, () => {
-    const fields = { id, by, tenant, goal: goalOf(request, fleet), before, after };
-    const started = beginRebalance(fields, moves, firstSteps(moves, fields, fleet), transaction);
-    return { ...preview, moves: planned.map((move, index) => started[index] ?? move) };
-  });
+  const preview: ResultBody = { ...base, status: 'moving', moves: previewOfPlan(moves, transaction) };
+  return applyUnlessDryRun(claimed, preview, transaction, () => ({
+    ...preview,
+    moves: beginRebalance({ id, by, tenant, goal: goalOf(request, fleet), before, after }, moves, transaction),
+  }));
 }
 
 /** Without a tenant, it is for every rebalance. */
@@ -49,6 +46,10 @@ export function cancelRebalances(
   transaction: Transaction,
 ): ResultBody {
   const active = transaction.fleet.rebalances.active.filter((each) => tenant === undefined || each.tenant === tenant);
-  if (!dryRun) for (const each of active) cancelRebalance(each, 'the rebalance was cancelled', transaction);
+  for (const each of dryRun ? [] : active) {
+    const pausing = { ...each, pausesAutomatic: true } as const;
+    transaction.put(pausing);
+    cancelRebalance(pausing, 'the rebalance was cancelled', transaction);
+  }
   return applied(active.length > 0 ? [] : ['no rebalance is under way']);
 }

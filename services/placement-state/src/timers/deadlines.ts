@@ -14,6 +14,7 @@ import {
   workloadKey,
 } from '@berth/state';
 import { deleteWorkloadIfEmpty, releaseInstances } from '../lifecycle/instances.ts';
+import { reliefExpiryTime } from '../lifecycle/load.ts';
 import { undoMove } from '../lifecycle/moves.ts';
 import { endPendingStops, nextStopTime } from '../lifecycle/pending-stops.ts';
 import { expireRebalance, rebalanceDeadline } from '../lifecycle/rebalances.ts';
@@ -98,6 +99,7 @@ export class Deadlines {
       else if (entity.type === 'wait') this.#onWaitDeadline(entity, transaction);
       else if (reservationReviewTime(entity, transaction.fleet.policy) <= transaction.time)
         transaction.put({ ...entity, due: true });
+      else if (reliefExpiryTime(entity) <= transaction.time) transaction.put({ ...entity, relieves: undefined });
       else assumeStarted(entity, transaction);
     }
   }
@@ -157,7 +159,7 @@ function deadlineOf(entity: Entity, policy: Policy): number {
       if (isPlainInstance(entity)) return NEVER;
       const graceEnd =
         entity.state === 'starting' && !entity.startsAfter ? entity.claimedAt + policy.startGraceSeconds * 1000 : NEVER;
-      return Math.min(graceEnd, reservationReviewTime(entity, policy), nextRetryTime(entity));
+      return Math.min(graceEnd, reservationReviewTime(entity, policy), nextRetryTime(entity), reliefExpiryTime(entity));
     }
     case 'condition':
       return Math.min(

@@ -13,6 +13,7 @@ import { dependsOnInFlightClaims, type InFlightClaims } from '../claims/claim-pr
 import type { BackgroundDecision } from '../claims/decision.ts';
 import type { SchedulingContext } from '../decisions/decide.ts';
 import { TAKES_NO_CAPACITY } from '../queue/pending-request.ts';
+import { AutomaticRebalance } from './automatic-rebalance.ts';
 import { BudgetHolds } from './budget-holds.ts';
 import { ConsumerQueue } from './consumer-queue.ts';
 import { LeavingInstances } from './leaving-instances.ts';
@@ -55,7 +56,13 @@ export class Controller {
   #knowsWhatLeaves = true;
 
   /** The controller watches the state until the context's signal aborts. */
-  constructor(state: StateStore, inFlight: InFlightClaims, scheduling: SchedulingContext, context: Context) {
+  constructor(
+    state: StateStore,
+    inFlight: InFlightClaims,
+    scheduling: SchedulingContext,
+    wakeLoop: () => void,
+    context: Context,
+  ) {
     const { fleet } = state;
     this.#fleet = fleet;
     this.#inFlight = inFlight;
@@ -71,6 +78,10 @@ export class Controller {
     const planning: Reconciler = { startPass() {}, step: () => (SpareRoom.step(fleet) ? [] : undefined) };
     this.#queues = [this.#placing.queue, reserving, explaining];
     const steps = new RebalanceSteps(scheduling, inFlight);
+    const onDue = (): void => {
+      this.wake();
+      wakeLoop();
+    };
     this.#others = [
       new SheddingSelector(scheduling, this.#leaving),
       holds,
@@ -79,6 +90,7 @@ export class Controller {
       explaining,
       planning,
       steps,
+      new AutomaticRebalance(scheduling, onDue, context),
     ].map((reconciler) => new BudgetedReconciler(reconciler, new TimeBudget(RECONCILER_SHARE, context)));
     this.#retries = {
       ahead: new TimeBudget(RETRY_SHARE.ahead, context),
