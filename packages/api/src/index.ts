@@ -25,5 +25,6 @@ export * from './messages/rebalance.ts';
 export * from './messages/reports.ts';
 export * from './messages/requests.ts';
 export * from './messages/results.ts';
+export * from './messages/sizes.ts';
 export * from './messages/text.ts';
 export * from './messages/topics.ts';

@@ -122,12 +122,13 @@ export class GatewayReads {
   }
 
   /** Exports the cell as a scenario in JSON Lines. A chunk of text may end in the middle of a line. */
-  async *export(options: CallOptions = {}): AsyncIterable<string> {
-    const ended = this.#calls.signalOf(options);
-    yield* await this.#call(
-      (signal) => this.#gateway.streamText('/v1/export', AbortSignal.any([signal, ended])),
-      options,
-    );
+  export(options: CallOptions = {}): AsyncIterable<string> {
+    return this.#text('/v1/export', options);
+  }
+
+  /** Like `export`, for a header and the ledger's records. Their format is internal. */
+  records({ workloads = true, ...options }: { workloads?: boolean } & CallOptions = {}): AsyncIterable<string> {
+    return this.#text(`/v1/records?workloads=${workloads}`, options);
   }
 
   /** Streams the records of these topics. It resumes after a broken connection, or else throws NoAnswer. */
@@ -144,6 +145,11 @@ export class GatewayReads {
     const read = (after: number | undefined, once: CallOptions): Promise<api.AssignmentsDocument> =>
       this.#get(path, { after, machineId: options.machineId }, once);
     return followAssignments(read, this.#calls, options);
+  }
+
+  async *#text(path: string, options: CallOptions): AsyncIterable<string> {
+    const ended = this.#calls.signalOf(options);
+    yield* await this.#call((signal) => this.#gateway.streamText(path, AbortSignal.any([signal, ended])), options);
   }
 
   async *#list<Item>(path: string, filters: Query, options?: CallOptions): AsyncIterable<Item> {

@@ -52,6 +52,7 @@ export * from './formats/host-upkeep.ts';
 export * from './formats/keys.ts';
 export * from './formats/ledger-records.ts';
 export * from './formats/rebalances.ts';
+export * from './formats/owners.ts';
 export * from './ledger/ledger-follower.ts';
 export * from './ledger/settled-offsets.ts';
 export { writeSnapshot } from './ledger/snapshot-topic.ts';

@@ -112,7 +112,11 @@ export class Gateway implements Service {
     const health = new CellHealth(this.#options, ['placement-state', 'scheduler'], context);
     void health.logProblems();
     const cipherFor = cipherSource(this.#ledgerEnd);
-    routeQueries(server, { replica: this.#replica, bodies, cell, health, cipherFor }, context);
+    routeQueries(
+      server,
+      { replica: this.#replica, bodies, cell, health, cipherFor, plugins: this.#options.plugins },
+      context,
+    );
     routeEvents(server, { log, activity: this.#activity, cipherFor }, context);
     const archives = new Archives(log, this.#options.cellFolder, context);
     routeHistory(server, archives, log, context);

@@ -21,7 +21,8 @@ import {
 } from '@berth/state';
 import type { LogSlice, OutgoingRecord, TimedRecord } from '@berth/transport';
 import { ClaimChecker, settleAsInvalid } from './claims/claim-protocol.ts';
-import { applyCommand } from './commands/apply-command.ts';
+import { applyCommand, type CommandContext } from './commands/apply-command.ts';
+import { FleetApplier } from './fleet-apply/fleet-applier.ts';
 import { FormatUpgrade } from './format-upgrade.ts';
 import { HistoryRecorder } from './history/history-recorder.ts';
 import { UsageMeter } from './history/usage-meter.ts';
@@ -78,6 +79,8 @@ export class StateMachine {
   readonly #earlyCapabilities: EarlyCapabilities;
   readonly #machines: MachineIdentities;
   readonly #claims: ClaimChecker;
+  readonly #commandContext: CommandContext;
+  readonly #fleetApplier: FleetApplier;
   readonly #upgrade: FormatUpgrade;
   readonly #history: HistoryRecorder;
   readonly #usage: UsageMeter;
@@ -107,6 +110,8 @@ export class StateMachine {
     this.#earlyCapabilities = new EarlyCapabilities(state, this.#time);
     this.#machines = new MachineIdentities(state.fleet);
     this.#claims = new ClaimChecker(this.#receipts, this.positions.claims);
+    this.#commandContext = { plugins: options.plugins, early: this.#earlyCapabilities, machines: this.#machines };
+    this.#fleetApplier = new FleetApplier(this.#commandContext, this.#heartbeats, this.#history);
     this.#deadlines = new Deadlines(state, this.#receipts, options.failedWork);
   }
 
@@ -245,8 +250,10 @@ export class StateMachine {
     record: TimedRecord,
     transaction: Transaction,
   ): Steps<ResultBody> {
-    const context = { plugins: this.#options.plugins, early: this.#earlyCapabilities, machines: this.#machines };
-    const apply = applyCommand(command, position, context, transaction);
+    const apply =
+      command.type === 'fleet.apply'
+        ? this.#fleetApplier.apply(command, transaction)
+        : applyCommand(command, position, this.#commandContext, transaction);
     return this.#receipts.applyOnceInSteps(command, timeTaken(record, transaction.time), transaction, apply);
   }
 

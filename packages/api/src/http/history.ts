@@ -49,6 +49,8 @@ const historyEventType = z.enum([
   'rebalance.cancel',
   'rebalance.ended',
   'provider.added',
+  'provider.inventory',
+  'provider.capabilities',
   'provider.set',
   'provider.down',
   'provider.up',

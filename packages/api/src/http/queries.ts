@@ -66,3 +66,7 @@ export const capacityQuestion = object(definitionFields)
   .refine(requestsResources, 'a shape must ask for something: give resources or parts an amount above 0')
   .superRefine(checkDefinition);
 export type CapacityQuestion = z.input<typeof capacityQuestion>;
+
+export const recordsQuery = object({
+  workloads: z.stringbool().describe('False leaves out the workloads, instances and waits.'),
+}).partial();

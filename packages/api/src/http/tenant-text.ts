@@ -4,6 +4,15 @@ import type { TenantDocument } from './tenant-documents.ts';
 /** A whole GPU in the class `GPU_MILLI`. */
 export const MILLI_PER_GPU = 1000;
 
+/** The children that stand for a host's GPUs, where a flag or a sheet gives only their number. */
+export function gpuChildren(host: string, count: number, capabilities?: string[]) {
+  return Array.from({ length: count }, (_, index) => ({
+    provider: `${host}/gpu${index}`,
+    inventory: { GPU_MILLI: MILLI_PER_GPU },
+    capabilities,
+  }));
+}
+
 export const SHARE_MEANING = 'its largest fraction of the fleet, half present and half recent use, over its weight';
 
 export type TenantInTree = TenantDocument & { readonly depth: number };

@@ -1,7 +1,7 @@
 import type { UsageDocument } from './history.ts';
 
 /** What a spreadsheet would take for a formula, an error or a truth value, and the mark that prevents that. */
-const NOT_TEXT = /^[\s=+\-@＝＋－＠#']|^(true|false)$/i;
+const NOT_TEXT = /^[\s=+\-@＝＋－＠#']|\s$|^(true|false)$/i;
 /** The letters that a number or a time may have after a digit. */
 const NUMERIC_LETTERS = /(?<=\d[. ]?)([ap]m|[etz](?=[+-]?\d)|z$)/gi;
 const MONTHS =
@@ -9,11 +9,11 @@ const MONTHS =
 
 /** The usage as RFC 4180 has it. A name that would not stay text in a spreadsheet gets an apostrophe before it. */
 export function usageCsv({ from, to, items }: UsageDocument): string {
-  const rows = items.map((item) => [cellOf(item.tenant ?? ''), cellOf(item.class), item.hours, from, to].join());
+  const rows = items.map((item) => [csvCell(item.tenant ?? ''), csvCell(item.class), item.hours, from, to].join());
   return ['tenant,class,hours,from,to', ...rows, ''].join('\r\n');
 }
 
-function cellOf(name: string): string {
+export function csvCell(name: string): string {
   const isNumeric = /\d/.test(name) && !/\p{L}/u.test(name.replace(NUMERIC_LETTERS, '').replace(MONTHS, ''));
   const text = isNumeric || NOT_TEXT.test(name) ? `'${name}` : name;
   return /[",;\s]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;

@@ -18,6 +18,8 @@ import {
 import { jsonBytes } from './json.ts';
 import { LIMITS } from './limits.ts';
 import { policyPatch } from './policy.ts';
+import { reportSchemas } from './reports.ts';
+import { formatList } from './text.ts';
 
 const metadataValue = z.union([z.string(), z.number(), z.boolean()], 'must be text, a number or a boolean');
 export const metadataSchema = dictionary(name, metadataValue);
@@ -115,7 +117,7 @@ const adopt = object({
   )
   .superRefine(checkDefinition);
 
-export const commandSchemas = {
+const settingSchemas = {
   'aggregate.set': aggregateSet,
   'aggregate.delete': object({ type: z.literal('aggregate.delete'), ...envelope, aggregate: name }),
   'provider.set': providerSet,
@@ -124,8 +126,49 @@ export const commandSchemas = {
   'policy.set': object({ type: z.literal('policy.set'), ...envelope, policy: policyPatch }),
   'tenant.set': tenantSet,
   'tenant.delete': object({ type: z.literal('tenant.delete'), ...envelope, tenant: name }),
-  'workload.adopt': adopt,
 };
+
+/** The status of a provider that is at rest. A drain or a fence is an action, which no file orders. */
+const restingStatus = z.enum(['enabled', 'disabled'], 'must be enabled or disabled');
+
+/** The fields of an inventory that make sense only from a running reporter. */
+export const REPORTER_FIELDS = ['at', 'machineId', 'formerProviders'];
+
+const fleetChange = z.discriminatedUnion('type', [
+  reportSchemas['provider.inventory'].refine(
+    (report) => !REPORTER_FIELDS.some((field) => field in report),
+    `only a reporter sends ${formatList(REPORTER_FIELDS, 'or')}`,
+  ),
+  reportSchemas['provider.capabilities'],
+  object({
+    type: z.literal('provider.set'),
+    provider: name,
+    status: restingStatus.optional(),
+    capabilities: list(capability).optional(),
+  }).refine(({ status, capabilities }) => !status !== !capabilities, 'give either status or capabilities'),
+  settingSchemas['provider.delete'],
+  aggregateSet,
+  settingSchemas['aggregate.delete'],
+  tenantSet,
+  settingSchemas['tenant.delete'],
+  settingSchemas['policy.set'],
+]);
+export type FleetChange = z.output<typeof fleetChange>;
+export type FleetChangeInput = z.input<typeof fleetChange>;
+
+const fleetApply = object({
+  type: z.literal('fleet.apply'),
+  ...envelope,
+  owner: name.describe('What it makes is recorded under this name, and it removes only that.'),
+  adopt: z.boolean().optional().describe('What it changes becomes its own, whoever made it.'),
+  changes: list(fleetChange).describe('They take effect in one commit, or not at all.'),
+  part: object({ of: name, number: amount.min(1), count: amount.min(1).max(LIMITS.fleetParts) })
+    .refine(({ number, count }) => number <= count, 'number is above count')
+    .optional()
+    .describe('For changes that need several messages. Nothing takes effect before the last part.'),
+});
+
+export const commandSchemas = { ...settingSchemas, 'workload.adopt': adopt, 'fleet.apply': fleetApply };
 
 export type Command = z.output<(typeof commandSchemas)[keyof typeof commandSchemas]>;
 export type CommandOf<Type extends Command['type']> = Extract<Command, { type: Type }>;
@@ -133,7 +176,7 @@ export type CommandOf<Type extends Command['type']> = Extract<Command, { type: T
 export type CommandInput = z.input<(typeof commandSchemas)[keyof typeof commandSchemas]>;
 
 /** This many names of the maximum length fit in one message. */
-const MEMBERS_PER_MESSAGE = 500;
+export const MEMBERS_PER_MESSAGE = 500;
 
 /** Splits an `aggregate.set` into as many commands as its list of members needs. */
 export function aggregateCommands(command: {

@@ -16,6 +16,8 @@ export const LIMITS = {
   moves: 1000,
   /** The providers of one `provider.set`. */
   providers: 10_000,
+  /** The messages of one `fleet.apply`. */
+  fleetParts: 64,
   parts: 64,
   groups: 16,
   /** For one instance: the classes in `resources`, and the `count` of every part. */

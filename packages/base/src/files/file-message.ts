@@ -10,9 +10,11 @@ export interface FileMessage {
 /** A file can't be read or parsed. The message starts with the file's name and, if known, the line. */
 export class FileError extends Error {
   readonly where: string;
+  readonly problem: string;
 
   constructor(where: string, problem: string) {
     super(`${where}: ${problem}`);
     this.where = where;
+    this.problem = problem;
   }
 }

@@ -2,21 +2,29 @@ import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { parseJson } from '@berth/api';
 import { FileError, type FileMessage } from './file-message.ts';
+import { withSizesRead } from './message-sizes.ts';
 import { parseYaml } from './yaml-messages.ts';
 
 const STANDARD_INPUT = '-';
 
-const utf8 = new TextDecoder('utf-8', { fatal: true });
+const ENCODINGS_BY_MARK: Partial<Record<string, string>> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
-/** Reads a YAML list, a JSON list or JSON Lines, as detected from the content. The path `-` is standard input. */
+/** Reads a YAML list, a JSON list or JSON Lines, as detected from the content. */
 export async function readMessageFile(path: string): Promise<FileMessage[]> {
+  const { text, file } = await readTextFile(path);
+  return parseMessages(text, file);
+}
+
+/** Reads UTF-8, or UTF-16 with its byte order mark. The path `-` is standard input. `file` is its name in errors. */
+export async function readTextFile(path: string): Promise<{ text: string; file: string }> {
   const file = path === STANDARD_INPUT ? '<stdin>' : path;
   const text = await (path === STANDARD_INPUT ? buffer(process.stdin) : readFile(path))
-    .then((bytes) => utf8.decode(bytes))
-    .catch((error: Error) => {
-      throw new FileError(file, `can't be read: ${error.message}`);
+    .then((bytes) => new TextDecoder(ENCODINGS_BY_MARK[bytes.toString('hex', 0, 2)], { fatal: true }).decode(bytes))
+    .catch(({ code, message }: NodeJS.ErrnoException) => {
+      const advice = code === 'ERR_ENCODING_INVALID_ENCODED_DATA' ? '; save it as UTF-8' : '';
+      throw new FileError(file, `can't be read: ${message}${advice}`);
     });
-  return parseMessages(text, file);
+  return { text, file };
 }
 
 export function parseMessages(text: string, file: string): FileMessage[] {
@@ -24,7 +32,8 @@ export function parseMessages(text: string, file: string): FileMessage[] {
   // the file.
   const lines = text.replace(/\r\n?/g, '\n');
   rejectJsonComments(lines, file);
-  return isJsonLines(lines) ? parseJsonLines(lines, file) : parseYaml(lines, file);
+  const messages = isJsonLines(lines) ? parseJsonLines(lines, file) : parseYaml(lines, file);
+  return messages.map((message) => ({ ...message, value: withSizesRead(message.value) }));
 }
 
 const STARTS_AS_JSON = /^(?:\s*#.*\n)*[\s[{]*(\/[/*]|[[{]\s*")/;

@@ -1,7 +1,6 @@
-import { isName, parseJson } from '@berth/api';
+import { isName, isSized, parseJson, readSize, type SizedClass } from '@berth/api';
 import { sumOf } from '@berth/base';
 import { InvalidArgumentError, Option } from 'commander';
-import { isSized, readSize, type SizedClass } from '../output/sizes.ts';
 
 const DECIMAL = /^\d*\.?\d+$/;
 const DURATION = /^(?:\d+(?:\.\d+)?|(?:\d+(?:\.\d+)?[smhdw] ?)+)$/i;

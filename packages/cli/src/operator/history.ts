@@ -4,6 +4,7 @@ import {
   type HistoryFilters,
   isObject,
   MILLI_PER_GPU,
+  SIZE_UNITS,
   type UsageDocument,
   type UsageFilters,
   usageCsv,
@@ -12,7 +13,7 @@ import type { Berth } from '@berth/client/library';
 import { type Command, Option } from 'commander';
 import { flagNameOf } from '../output/amounts.ts';
 import { shortTime, statusCell } from '../output/result-lines.ts';
-import { formatAmount, SIZE_UNITS, withSizes } from '../output/sizes.ts';
+import { formatAmount, withSizes } from '../output/sizes.ts';
 import { table } from '../output/table.ts';
 import { type JsonOption, printError, show } from '../output/terminal.ts';
 import { parseName, parsePositive } from './arguments.ts';
@@ -29,7 +30,7 @@ const USAGE_UNITS = new Map([
   ['GPU_MILLI', { title: 'gpus', size: MILLI_PER_GPU }],
 ]);
 
-const AMOUNT_FIELDS = ['resources', 'quota', 'limit'];
+const AMOUNT_FIELDS = ['resources', 'inventory', 'quota', 'limit'];
 
 type HistoryOptions = JsonOption & HistoryFilters & { readonly last?: number };
 
@@ -108,9 +109,10 @@ function historyTable(events: readonly HistoryEvent[]): string[] {
 function askedWithSizes(asked: NonNullable<HistoryEvent['asked']>): HistoryEvent['asked'] {
   const fields = Object.entries(asked).map(([field, value]) => {
     if (!AMOUNT_FIELDS.includes(field) || !isObject(value)) return [field, value];
-    const amounts = Object.entries(value).map(
-      ([name, amount]) => `${flagNameOf(name)}=${typeof amount === 'number' ? formatAmount(name, amount) : 'none'}`,
-    );
+    const amounts = Object.entries(value).map(([name, given]) => {
+      const amount = isObject(given) ? given.total : given;
+      return `${flagNameOf(name)}=${typeof amount === 'number' ? formatAmount(name, amount) : 'none'}`;
+    });
     return [field, amounts.join()];
   });
   return Object.fromEntries(fields);

@@ -4,9 +4,10 @@ import { addAggregates } from './aggregates.ts';
 import { addConfirm } from './confirm.ts';
 import { addDrain } from './drain.ts';
 import { addExplain } from './explain.ts';
+import { addApply, addDiff, addExport } from './fleet-files.ts';
 import { addHistory, addUsage } from './history.ts';
 import { addMachineId } from './identity.ts';
-import { addCapabilities, addCapacity, addExport, addStatus } from './overview.ts';
+import { addCapabilities, addCapacity, addStatus } from './overview.ts';
 import { addPolicy } from './policy.ts';
 import { addProviders } from './providers.ts';
 import { addRebalance } from './rebalance.ts';
@@ -18,7 +19,8 @@ import { addWaiting, addWorkloads } from './workloads.ts';
 const GROUPS = {
   'Workloads:': [addBoot, addWorkloads, addUpdate, addResize, addMove, addRelease, addConfirm],
   'The fleet:': [addProviders, addAggregates, addTenants, addCapabilities, addPolicy, addDrain, addRebalance],
-  'Questions:': [addStatus, addWatch, addWaiting, addExplain, addCapacity, addExport, addMachineId],
+  'Questions:': [addStatus, addWatch, addWaiting, addExplain, addCapacity, addMachineId],
+  'The fleet in files:': [addDiff, addApply, addExport],
   'The past:': [addHistory, addUsage],
 };
 

@@ -1,4 +1,4 @@
-// The commands that describe the cell as a whole: status, capabilities, capacity and export.
+// The commands that describe the cell as a whole: status, capabilities and capacity.
 import {
   type CapabilityDocument,
   type CapacityDocument,
@@ -6,8 +6,6 @@ import {
   formatCount,
   type StatusDocument,
 } from '@berth/api';
-import { escapeUnprintable, stdoutClosed } from '@berth/base/program';
-import type { Berth } from '@berth/client/library';
 import type { Command } from 'commander';
 import { describeHosts, usageTable } from '../output/amounts.ts';
 import { conflictLines } from '../output/provider-lines.ts';
@@ -15,7 +13,7 @@ import { describeRebalance } from '../output/rebalance-lines.ts';
 import { reasonLines } from '../output/result-lines.ts';
 import { classLabel } from '../output/sizes.ts';
 import { alignColumns, labelledValues, section, table } from '../output/table.ts';
-import { type JsonOption, print, show, showProgress } from '../output/terminal.ts';
+import { type JsonOption, show, showProgress } from '../output/terminal.ts';
 import { parseName } from './arguments.ts';
 import { addCommand } from './command.ts';
 import { addDefinitionOptions, type DefinitionOptions, definitionFromFlags } from './definition-flags.ts';
@@ -108,24 +106,4 @@ function capacityLines({ fits, atLeast, hosts, runsOutFirst, reason }: CapacityD
       ? section(fits === 0 ? 'Why' : 'Why no more', reasonLines(reason))
       : []),
   ];
-}
-
-export function addExport(program: Command): void {
-  addCommand(program, 'export', 'print the cell as a scenario for "berth simulate", in JSON Lines', [
-    'export > cell.jsonl',
-    'export | berth simulate - --fail rack=a1 --summary',
-  ]).clientAction(exportCell);
-}
-
-async function exportCell(berth: Berth): Promise<void> {
-  let [count, partialLine] = [0, ''];
-  for await (const chunk of berth.export()) {
-    if (stdoutClosed.aborted) return;
-    const lines = (partialLine + chunk).split('\n');
-    partialLine = lines.pop() ?? '';
-    if (lines.length > 0) print(lines.map(escapeUnprintable).join('\n'));
-    count += lines.length;
-    showProgress(`exported ${formatCount(count, 'message')}`);
-  }
-  if (partialLine) print(escapeUnprintable(partialLine));
 }

@@ -1,7 +1,7 @@
 import {
   type CommandOf,
+  gpuChildren,
   LIMITS,
-  MILLI_PER_GPU,
   type ProviderFilters,
   type ProviderStatus,
   providerStatus,
@@ -158,11 +158,7 @@ async function addHosts(berth: Berth, providers: string[], options: AddOptions):
   for (const provider of replace ? [] : providers) await requireNew(berth, provider);
   const fields = { inventory, capabilities, shared, baremetal, topology: topologyOf(options) };
   for (const provider of providers) {
-    const children = Array.from({ length: gpus }, (_, index) => ({
-      provider: `${provider}/gpu${index}`,
-      inventory: { GPU_MILLI: MILLI_PER_GPU },
-    }));
-    const tree = { provider, ...fields, children: gpus > 0 ? children : undefined };
+    const tree = { provider, ...fields, children: gpus > 0 ? gpuChildren(provider, gpus) : undefined };
     showResult(await berth.report({ type: 'provider.inventory', ...tree }), options);
   }
 }

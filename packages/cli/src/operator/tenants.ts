@@ -1,8 +1,7 @@
-import { MILLI_PER_GPU } from '@berth/api';
+import { isSized, MILLI_PER_GPU } from '@berth/api';
 import type { Berth } from '@berth/client/library';
 import { type Command, InvalidArgumentError } from 'commander';
 import { CLASSES_BY_FLAG } from '../output/amounts.ts';
-import { isSized } from '../output/sizes.ts';
 import { tenantLines, tenantTable } from '../output/tenant-lines.ts';
 import { type JsonOption, show } from '../output/terminal.ts';
 import {

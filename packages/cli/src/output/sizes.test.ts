@@ -1,6 +1,7 @@
+import { readSize } from '@berth/api';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatAmount, readSize, withSizes } from './sizes.ts';
+import { formatAmount, withSizes } from './sizes.ts';
 
 test('every size that is printed is read back as the same amount', () => {
   const amounts = fc.tuple(fc.nat(100_000), fc.nat(30)).map(([odd, shift]) => odd * 2 ** shift);

@@ -1,31 +1,8 @@
 // Amounts in the units that people write. Whatever is formatted here is read back as the same amount.
-import { MILLI_PER_GPU } from '@berth/api';
+import { isSized, MILLI_PER_GPU, SIZE_UNITS, SIZED_CLASSES } from '@berth/api';
 
-export const SIZE_UNITS = { M: 1, G: 1024, T: 1024 ** 2, P: 1024 ** 3 };
-
-/** The resource classes that measure bytes, each with the size of its unit in megabytes. */
-const SIZED_CLASSES = { MEMORY_MB: SIZE_UNITS.M, DISK_GB: SIZE_UNITS.G };
-export type SizedClass = keyof typeof SIZED_CLASSES;
-
-const SIZE = /^(\d+(?:\.\d+)?)\s?([MGTP])(?:i?B|i)?$/i;
 /** Of the hundredths, only quarters are exact in powers of 1024. */
 const STEPS_PER_UNIT = 4;
-
-export function isSized(resourceClass: string): resourceClass is SizedClass {
-  return Object.hasOwn(SIZED_CLASSES, resourceClass);
-}
-
-/** Reads 16G, 16GB or 16GiB, all in powers of 1024, as an amount of the class. */
-export function readSize(resourceClass: SizedClass, text: string): number | { readonly problem: string } {
-  if (text === '0') return 0;
-  const [, number, unit] = SIZE.exec(text) ?? [];
-  if (!unit) return { problem: 'must be a size with its unit, such as 512M, 16G or 1.5T' };
-  const megabytes = Number(number) * SIZE_UNITS[unit.toUpperCase() as keyof typeof SIZE_UNITS];
-  const size = megabytes / SIZED_CLASSES[resourceClass];
-  return Number.isSafeInteger(size)
-    ? size
-    : { problem: `must come to a whole number of ${resourceClass}, and is ${size}` };
-}
 
 /** Formats 16384 MEMORY_MB as 16G and 250 GPU_MILLI as 0.25. A size takes the largest unit in which it is exact. */
 export function formatAmount(resourceClass: string, amount: number): string {

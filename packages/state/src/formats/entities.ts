@@ -13,14 +13,17 @@ import type {
 } from '@berth/api';
 import type { MachineConflict } from './host-upkeep.ts';
 import type { RebalanceEntity, StepEntity } from './rebalances.ts';
+import type { Owned } from './owners.ts';
 
 /** A root provider's last inventory report, without its capabilities. */
-export interface ProviderEntity extends ProviderNode {
+export interface ProviderEntity extends ProviderNode, Owned {
   readonly type: 'provider';
   /** No two hosts have the same. A report without one leaves it. */
   readonly machineId?: string;
   readonly topology?: Readonly<Record<string, string>>;
   readonly ttlSeconds?: number;
+  /** This inventory comes from a `fleet.apply`, and so not from a reporter. */
+  readonly declared?: true;
   readonly available?: boolean;
   readonly at?: string;
   readonly shared?: boolean;
@@ -35,7 +38,7 @@ export interface ProviderEntity extends ProviderNode {
 }
 
 /** The state of a provider that changes between its inventory reports. */
-export interface ConditionEntity {
+export interface ConditionEntity extends Owned {
   readonly type: 'condition';
   readonly provider: string;
   readonly status?: ProviderStatus;
@@ -99,7 +102,7 @@ interface Drain {
   readonly total: number;
 }
 
-export interface CapabilitiesEntity {
+export interface CapabilitiesEntity extends Owned {
   readonly type: 'capabilities';
   readonly provider: string;
   /** Null stands for the operator, so no report can use that source. */
@@ -107,7 +110,7 @@ export interface CapabilitiesEntity {
   readonly capabilities: readonly string[];
 }
 
-export interface AggregateEntity {
+export interface AggregateEntity extends Owned {
   readonly type: 'aggregate';
   readonly aggregate: string;
   readonly metadata: Metadata;
@@ -120,12 +123,12 @@ export interface MembershipEntity {
   readonly provider: string;
 }
 
-export interface PolicyEntity {
+export interface PolicyEntity extends Owned {
   readonly type: 'policy';
   readonly policy: PolicySettings;
 }
 
-export interface TenantEntity {
+export interface TenantEntity extends Owned {
   readonly type: 'tenant';
   readonly tenant: string;
   readonly parent?: string;

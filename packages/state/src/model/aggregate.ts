@@ -55,8 +55,8 @@ type MetadataPatch = Readonly<Record<string, Metadata[string] | null>>;
 export function checkMetadataPatch(
   patch: MetadataPatch,
   stored: Metadata,
-): { patch: MetadataPatch; warnings: string[] } {
-  const warnings: string[] = [];
+): { patch: MetadataPatch; warnings: string[]; errors: string[] } {
+  const [warnings, errors]: [string[], string[]] = [[], []];
   const valid = Object.entries(patch).filter(([name, value]) => {
     if (value === null) return true;
     const key = METADATA_KEYS.get(name);
@@ -65,10 +65,12 @@ export function checkMetadataPatch(
       warnings.push(`${name} is kept, but means nothing to Berth (did you mean ${nearest}?)`);
     if (!key || key.read(String(value).trim(), { ratios: new Map() })) return true;
     const kept = stored[name] === undefined ? '' : `; it stays ${quote(String(stored[name]))}`;
-    warnings.push(`${name} is ignored: ${quote(String(value))} is not ${key.expected}${kept}`);
+    const problem = `${quote(String(value))} is not ${key.expected}`;
+    warnings.push(`${name} is ignored: ${problem}${kept}`);
+    errors.push(`metadata.${name}: ${problem}`);
     return false;
   });
-  return { patch: Object.fromEntries(valid), warnings };
+  return { patch: Object.fromEntries(valid), warnings, errors };
 }
 
 function fieldKey<Field extends Exclude<keyof AggregateSettings, 'ratios'>>(

@@ -74,7 +74,17 @@ export function* exportScenario(fleet: Fleet, now: number): Generator<object[]> 
  * become of them is stated afterwards, because it can't be worked out without the host's earlier reports.
  */
 function inventoryStep({ report, root }: Tree, { withRetired }: { withRetired: boolean }): object {
-  const { type: _, at: __, vanished: ___, formerProviders = [], retired, children, ...rest } = report;
+  const {
+    type: _,
+    at: __,
+    vanished: ___,
+    owner: _owner,
+    declared: _declared,
+    formerProviders = [],
+    retired,
+    children,
+    ...rest
+  } = report;
   const retiredChildren = withRetired ? retired?.map((provider) => ({ provider })) : undefined;
   return {
     type: 'provider.inventory',
@@ -134,5 +144,5 @@ function disableSteps({ name, condition: { status, setAsideAt } }: Provider): ob
 /** A parent is set before its children. */
 function* tenantSteps({ tenants }: Fleet): Generator<object[]> {
   for (const root of [...tenants.set].filter(({ parent }) => !parent))
-    for (const { settings } of root.subtree) yield [{ ...settings, type: 'tenant.set' }];
+    for (const { settings } of root.subtree) yield [{ ...settings, type: 'tenant.set', owner: undefined }];
 }

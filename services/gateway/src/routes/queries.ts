@@ -4,16 +4,18 @@ import {
   capabilityFilters,
   explanationQuery,
   rebalanceFilters,
+  recordsQuery,
   stringifyJson,
   tenantFilters,
   waitingFilters,
 } from '@berth/api';
 import type { Context, Steps } from '@berth/base';
 import { canSeeWorkload } from '@berth/base/service';
-import type { TenantAccount } from '@berth/state';
+import { NO_PLUGINS, type Plugins } from '@berth/engine';
+import type { Fleet, TenantAccount } from '@berth/state';
 import { tenantDocument } from '@berth/state';
 import type { CellHealth } from '@berth/transport';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { CipherSource } from '../access/cursor-cipher.ts';
 import type { BodyReader } from '../bodies/body-reader.ts';
 import { NotFound } from '../http/http-error.ts';
@@ -28,6 +30,7 @@ import { fleetMapJson, statusSummaryOf } from '../queries/overview.ts';
 import { providerDetailsOf } from '../queries/provider-details.ts';
 import { waitingPage } from '../queries/queue.ts';
 import { rebalancesMatching } from '../queries/rebalances.ts';
+import { fleetRecords } from '../queries/records.ts';
 import { tenantNamed, tenantsMatching } from '../queries/tenants.ts';
 import type { StateReplica } from '../replica/state-replica.ts';
 
@@ -41,12 +44,13 @@ interface QueryDeps {
   readonly cell: string;
   readonly health: CellHealth;
   readonly cipherFor: CipherSource;
+  readonly plugins?: Plugins;
 }
 
 /** The read-only routes that are answered from the replica of the state. */
 export function routeQueries(
   server: FastifyInstance,
-  { replica, bodies, cell, health, cipherFor }: QueryDeps,
+  { replica, bodies, cell, health, cipherFor, plugins = NO_PLUGINS }: QueryDeps,
   context: Context,
 ): void {
   const exports = new SharedLimit(EXPORTS, context);
@@ -202,15 +206,28 @@ export function routeQueries(
     summary: 'The cell as a scenario for `berth simulate`, one step on each line.',
     access: 'the cell',
     response: 'application/jsonl',
-    async handler(request, reply) {
-      const { principal, cancelled, closed } = request;
-      void closed.then(await exports.takeInTurn(principal, cancelled));
-      const chunks = await replica.readInSteps(request, ({ fleet }) =>
-        jsonLineChunks(exportScenario(fleet, fleet.time)),
-      );
-      return reply.type('application/jsonl; charset=utf-8').send(streamOf(untilCancelled(chunks, cancelled), reply));
-    },
+    handler: (request, reply) => sendLines(request, reply, (fleet) => exportScenario(fleet, fleet.time)),
   });
+  addRoute(server, 'GET /v1/records', {
+    operationId: 'exportRecords',
+    summary: "The ledger's records of the fleet, without specs, on which `berth diff` tries its changes.",
+    access: 'the cell',
+    query: recordsQuery,
+    response: 'application/jsonl',
+    handler: (request, reply) =>
+      sendLines(request, reply, (fleet) => fleetRecords(fleet, plugins, request.query.workloads ?? true)),
+  });
+
+  async function sendLines(
+    request: FastifyRequest,
+    reply: FastifyReply,
+    linesOf: (fleet: Fleet) => Iterable<object[]>,
+  ) {
+    const { principal, cancelled, closed } = request;
+    void closed.then(await exports.takeInTurn(principal, cancelled));
+    const chunks = await replica.readInSteps(request, ({ fleet }) => jsonLineChunks(linesOf(fleet)));
+    return reply.type('application/jsonl; charset=utf-8').send(streamOf(untilCancelled(chunks, cancelled), reply));
+  }
 }
 
 /** Text takes a fraction of the memory of the objects, and a buffer none of the heap. */

@@ -30,7 +30,7 @@ export function* setAggregate(command: CommandOf<'aggregate.set'>, transaction: 
     if (!fleet.provider(name)?.root) unreported.push(name);
   }
   const capabilities = [...new Set(command.capabilities ?? current?.entity?.capabilities)].sort();
-  transaction.putIfChanged({ type: 'aggregate', aggregate, metadata, capabilities });
+  transaction.putIfChanged({ type: 'aggregate', aggregate, metadata, capabilities, owner: current?.entity?.owner });
   for (const provider of joining) yield transaction.put({ type: 'membership', aggregate, provider });
   for (const provider of before)
     if (!after.has(provider)) yield transaction.remove({ type: 'membership', aggregate, provider });

@@ -1,6 +1,5 @@
 import { type Command, type CommandOf, formatPosition, type Position, type ResultBody } from '@berth/api';
 import type { Steps } from '@berth/base';
-import type { Plugins } from '@berth/engine';
 import type { Fleet, Tree } from '@berth/state';
 import type { EarlyCapabilities } from '../reports/early-capabilities.ts';
 import type { MachineIdentities } from '../reports/machine-identities.ts';
@@ -8,20 +7,22 @@ import { watchForViolations, withWarnings } from '../transaction/new-violations.
 import type { Transaction } from '../transaction/transaction.ts';
 import { adopt } from './adopt.ts';
 import { deleteAggregate, setAggregate } from './aggregates.ts';
-import { setPolicy } from './policy.ts';
+import { type PluginNames, setPolicy } from './policy.ts';
 import { deleteProvider, setProvider } from './providers.ts';
 import { renameProvider } from './rename.ts';
 import { deleteTenant, setTenant } from './tenants.ts';
 
-interface CommandContext {
-  readonly plugins: Plugins;
+export interface CommandContext {
+  readonly plugins: PluginNames;
   readonly early: EarlyCapabilities;
   readonly machines: MachineIdentities;
 }
 
+type PlainCommand = Exclude<Command, { type: 'fleet.apply' }>;
+
 /** Applies an operator's command, either completely or not at all. */
 export function* applyCommand(
-  command: Command,
+  command: PlainCommand,
   position: Position,
   context: CommandContext,
   transaction: Transaction,
@@ -42,8 +43,8 @@ function* treesReconfiguredBy(command: Command, fleet: Fleet): Iterable<Tree | u
     for (const name of names ?? []) yield fleet.provider(name)?.tree;
 }
 
-function* dispatch(
-  command: Command,
+export function* dispatch(
+  command: PlainCommand,
   id: string,
   { plugins, early, machines }: CommandContext,
   transaction: Transaction,

@@ -5,13 +5,19 @@ import { cancelRebalance } from '../lifecycle/rebalances.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { checkMergedSize, mergePatch } from './merge-patch.ts';
 
-export function setPolicy(command: CommandOf<'policy.set'>, plugins: Plugins, transaction: Transaction): ResultBody {
+export type PluginNames = Record<keyof Plugins, ReadonlyArray<{ readonly name: string }>>;
+
+export function setPolicy(
+  command: CommandOf<'policy.set'>,
+  plugins: PluginNames,
+  transaction: Transaction,
+): ResultBody {
   const message = unknownNameIn(command, plugins);
   if (message) return { status: 'invalid', reason: { code: 'invalid', message } };
   const policy = mergePatch(transaction.fleet.settings, command.policy);
   const refusal = checkMergedSize('the policy', policy);
   if (refusal) return refusal;
-  transaction.putIfChanged({ type: 'policy', policy });
+  transaction.putIfChanged({ ...transaction.state.get({ type: 'policy' }), type: 'policy', policy });
   const { policy: inForce, rebalances } = transaction.fleet;
   for (const each of rebalances.active)
     if (each.automatic && !inForce.autoRebalance) cancelRebalance(each, 'autoRebalance was switched off', transaction);
@@ -19,7 +25,7 @@ export function setPolicy(command: CommandOf<'policy.set'>, plugins: Plugins, tr
 }
 
 /** Null is accepted under any name, so that the settings of a removed plugin can be cleared. */
-function unknownNameIn({ policy }: CommandOf<'policy.set'>, plugins: Plugins): string | undefined {
+function unknownNameIn({ policy }: CommandOf<'policy.set'>, plugins: PluginNames): string | undefined {
   const namesSetIn = (values: object | null | undefined): string[] =>
     Object.entries(values ?? {}).flatMap(([name, value]) => (value === null ? [] : name));
   const fields = [

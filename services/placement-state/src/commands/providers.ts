@@ -62,7 +62,7 @@ function setStatus(providers: readonly Provider[], status: ProviderStatus, id: s
   for (const provider of providers) {
     const { name, condition } = provider;
     const drain = status === 'draining' ? condition.drain : undefined;
-    transaction.patchCondition(name, { status: status === 'enabled' ? undefined : status, drain });
+    transaction.patchCondition(name, { status: status === 'enabled' ? undefined : status, owner: undefined, drain });
     if (status === 'enabled') clearHostFailures(name, transaction);
     else if (status === 'draining') startDrain(provider, id, transaction);
   }

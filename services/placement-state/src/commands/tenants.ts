@@ -76,12 +76,13 @@ function warningsAbout(account: TenantAccount, fleet: Fleet): string[] {
 
 /** Lowering a limit, a new parent and an adoption can each leave a tenant above a limit. */
 export function exceededLimitsOf(tenant: string | undefined, { tenants }: Fleet): string[] {
-  return tenants.competitorFor(tenant).lineage.flatMap((account) =>
-    [...account.limit].flatMap(([name, max]) => {
-      const used = account.amountOf('placed', name) + account.amountOf('restarting', name);
-      return used > max
-        ? `${account.name} has ${used} ${name}, above its limit of ${max}; nothing is evicted for that`
-        : [];
-    }),
-  );
+  return tenants.competitorFor(tenant).lineage.flatMap((account) => excessesOf(account).map(({ message }) => message));
+}
+
+export function excessesOf(account: TenantAccount): Array<{ key: string; excess: number; message: string }> {
+  return [...account.limit].flatMap(([name, max]) => {
+    const used = account.amountOf('placed', name) + account.amountOf('restarting', name);
+    const message = `${account.name} has ${used} ${name}, above its limit of ${max}; nothing is evicted for that`;
+    return used > max ? { key: `${account.name}\n${name}`, excess: used - max, message } : [];
+  });
 }

@@ -18,6 +18,8 @@ const ASKED_FIELDS: Partial<Record<Message['type'], readonly string[]>> = {
   'workload.adopt': SIZE_FIELDS,
   'provider.set': ['status', 'capabilities', 'machineId'],
   'provider.rename': ['to'],
+  'provider.inventory': ['inventory', 'topology'],
+  'provider.capabilities': ['source', 'capabilities'],
   'tenant.set': ['parent', 'quota', 'limit', 'weight'],
   'aggregate.set': ['providers', 'addProviders', 'removeProviders', 'metadata', 'capabilities'],
   'policy.set': ['policy'],
@@ -67,7 +69,8 @@ export function eventTypeOf(
       return reason?.code === 'finished' || reason?.code === 'expired' ? reason.code : status;
     case 'applied':
       if (answered?.type === 'workload.adopt') return 'adopted';
-      return answered?.type.includes('.') ? (answered.type as Exclude<Command['type'], 'workload.adopt'>) : undefined;
+      if (answered?.type === 'fleet.apply') return undefined;
+      return answered?.type.includes('.') ? (answered.type as HistoryEvent['type']) : undefined;
     default:
       return status;
   }

@@ -1,4 +1,4 @@
-import type { MessageLabel, ResultBody } from '@berth/api';
+import { type FleetChange, labelOf, type MessageLabel, type ResultBody } from '@berth/api';
 import {
   type ConditionEntity,
   type Fleet,
@@ -50,6 +50,8 @@ export class HistoryRecorder {
   }
 
   onChange({ before, after }: Change, time: number): void {
+    // Its changes may still be undone, so `onFleetChange` tells of them afterwards.
+    if (this.#message?.type === 'fleet.apply') return;
     const entity = after ?? before;
     if (entity?.type === 'condition') this.#trackDrain(entity.provider, after as ConditionEntity | undefined);
     if (this.#message?.type === 'provider.rename') return;
@@ -112,6 +114,23 @@ export class HistoryRecorder {
     const listed = answered?.type === 'provider.set' && answered.providers;
     if (listed && type === 'provider.set') for (const provider of new Set(listed)) this.#add({ ...event, provider });
     else this.#add(event);
+  }
+
+  /** One change of the `fleet.apply` that is being applied. */
+  onFleetChange(change: FleetChange, isNew: boolean | undefined, time: number): void {
+    const { provider, aggregate, tenant } = labelOf(change);
+    const type = isNew && change.type === 'provider.inventory' ? 'provider.added' : change.type;
+    const providers = change.type === 'aggregate.set' ? membersIn(change) : undefined;
+    this.#addReported({
+      time,
+      type,
+      provider,
+      aggregate,
+      tenant,
+      id: this.#message?.id,
+      asked: askedIn(change),
+      providers,
+    });
   }
 
   /** The lines of the step that ends now. */

@@ -47,7 +47,7 @@ function dispatch(report: Report, early: EarlyCapabilities, transaction: Transac
   return applyInstanceReport(report, transaction);
 }
 
-function applyCapabilities(
+export function applyCapabilities(
   report: ReportOf<'provider.capabilities'>,
   early: EarlyCapabilities,
   transaction: Transaction,

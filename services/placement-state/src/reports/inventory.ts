@@ -2,6 +2,7 @@ import { applied, flattenTree, LIMITS, type ProviderNode, type ReportOf, type Re
 import {
   AGENT_SOURCE,
   type Fleet,
+  hasReporter,
   isInUse,
   type ProviderEntity,
   providerNamesIn,
@@ -92,6 +93,7 @@ function entityOf(report: InventoryReport, previous: ProviderEntity | undefined)
     topology,
     ttlSeconds,
     at,
+    owner: hasReporter(report) ? undefined : previous?.owner,
     baremetal,
     available: available === false ? false : undefined,
     shared: shared || undefined,

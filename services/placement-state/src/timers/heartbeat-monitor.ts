@@ -41,6 +41,12 @@ export class HeartbeatMonitor {
     this.#resetTimer(name, provider?.report);
   }
 
+  /** For an inventory from a file, which is no sign of life. A provider without a timeout can't be down. */
+  followTimeout(name: string, transaction: Transaction): void {
+    const provider = transaction.fleet.provider(name);
+    if (!provider?.condition.down || !provider.report?.ttlSeconds) this.recordReport(name, transaction);
+  }
+
   expire(transaction: Transaction): void {
     this.#timers.runDue(this.#clockMs, transaction, (name) => {
       if (transaction.fleet.provider(name)?.report) transaction.patchCondition(name, { down: true });

@@ -19,6 +19,7 @@ const MAX_WARNINGS = 10;
 
 interface ExceededLimit {
   readonly key: string;
+  readonly excess: number;
   readonly describe: () => string;
 }
 
@@ -62,7 +63,7 @@ function* newViolations(before: Set<Tree>, exceededBefore: Set<string>, fleet: F
   return omitted > 0 ? [...shown, `it also violates ${formatCount(omitted, 'other rule')}`] : shown;
 }
 
-function exceededLimitsOf(tree: Tree): ExceededLimit[] {
+export function exceededLimitsOf(tree: Tree): ExceededLimit[] {
   if (!isOverCapacity(tree)) return [];
   const { name, root, providers, maxInstances = Number.POSITIVE_INFINITY } = tree;
   const exceeded: ExceededLimit[] = [];
@@ -71,12 +72,15 @@ function exceededLimitsOf(tree: Tree): ExceededLimit[] {
       const capacity = provider.supplies.get(resourceClass)?.capacity ?? 0;
       const describe = (): string =>
         `${provider.name} is now over capacity: it has ${capacity} ${resourceClass}, and ${used} in use`;
-      if (used > capacity) exceeded.push({ key: `${provider.name}\n${resourceClass}`, describe });
+      if (used > capacity)
+        exceeded.push({ key: `${provider.name}\n${resourceClass}`, excess: used - capacity, describe });
     }
   }
   const describe = (): string =>
     `${name} is now over capacity: it has ${formatCount(root.occupants, 'instance')}, and a limit of ${maxInstances}`;
-  return root.occupants > maxInstances ? [...exceeded, { key: name, describe }] : exceeded;
+  return root.occupants > maxInstances
+    ? [...exceeded, { key: name, excess: root.occupants - maxInstances, describe }]
+    : exceeded;
 }
 
 /** `moved` has the earlier tree of each host whose domains have changed. */

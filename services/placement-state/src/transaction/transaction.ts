@@ -17,6 +17,7 @@ import {
   type ResultBody,
   stringifyJson,
 } from '@berth/api';
+import type { Steps } from '@berth/base';
 import {
   type CapabilitiesEntity,
   type ConditionEntity,
@@ -69,6 +70,8 @@ export class Transaction {
   #notifications: Array<() => void> = [];
   /** Every request changes its partition's window, so each is written to the state only once, at the end. */
   readonly #windows = new Map<number, WindowEntity>();
+  /** During `undoIf`: each record that was written, with its value before. */
+  #undoLog: Array<[EntityId, Entity | undefined]> | undefined;
   #outputCharacters = 0;
   #extendedLimit = 0;
   #ranOutOfTime = false;
@@ -125,6 +128,19 @@ export class Transaction {
   remove(id: EntityId): void {
     const current = this.state.get(id);
     if (current) this.#set(id, undefined, current);
+  }
+
+  /**
+   * Runs work that only writes records, and puts the earlier values back if it `hasFailed`. Those are written to the
+   * ledger again, so that a snapshot which saw the work in between is repaired.
+   */
+  *undoIf<Outcome>(work: Steps<Outcome>, hasFailed: (outcome: Outcome) => boolean): Steps<Outcome> {
+    this.#undoLog = [];
+    const outcome = yield* work;
+    const written = this.#undoLog.reverse();
+    this.#undoLog = undefined;
+    for (const [id, previous] of hasFailed(outcome) ? written : []) yield this.#set(id, previous);
+    return outcome;
   }
 
   /** Changes some fields of a provider's condition. An undefined value removes its field. */
@@ -253,6 +269,7 @@ export class Transaction {
 
   #set(id: EntityId, after: Entity | undefined, previous = this.state.get(id)): void {
     const key = entityKey(id);
+    this.#undoLog?.push([id, previous]);
     const earlier = this.changes.get(key);
     const before = earlier ? earlier.before : previous;
     if (after?.type === 'instance') this.#assertClaimIdsUsedOnce(after, previous);

@@ -1,0 +1,15 @@
+// What `fleet.apply` records in the entities that it writes. This is stored data.
+import type { ProviderEntity } from './entities.ts';
+
+export interface Owned {
+  /** Whose `fleet.apply` made it. In a condition: whose set the status. */
+  readonly owner?: string;
+}
+
+/** Whether this inventory comes from something that goes on reporting, so that no file may replace it. */
+export function hasReporter(
+  inventory: Pick<ProviderEntity, 'ttlSeconds' | 'at' | 'machineId' | 'declared'> | undefined,
+): boolean {
+  const { ttlSeconds, at, machineId, declared } = inventory ?? {};
+  return !declared && (ttlSeconds ?? at ?? machineId) !== undefined;
+}
