@@ -123,6 +123,7 @@ export class Traffic {
       'policy.set': [2, () => ({ policy: this.#policy() })],
       'tenant.set': [1, () => this.#tenantSettings(rng.pick(TENANTS))],
       'tenant.delete': [1, () => ({ tenant: rng.pick(TENANTS) })],
+      'fleet.apply': [2, () => this.#fleetApply(provider)],
       'workload.adopt': [1, () => this.#adoption(host())],
     };
   }
@@ -177,6 +178,21 @@ export class Traffic {
 
   #resources(): Fields {
     return { VCPU: this.#rng.between(1, 3), DISK_GB: this.#maybe(this.#profile.disks, this.#rng.between(1, 3)) };
+  }
+
+  /** Its later changes often fail, which undoes the earlier ones. */
+  #fleetApply(provider: () => string): Fields {
+    const rng = this.#rng;
+    const changes = [
+      { type: 'provider.delete', provider: provider() },
+      { type: 'provider.inventory', ...this.#inventory(provider()), machineId: undefined },
+      { type: 'provider.set', provider: provider(), status: rng.pick(['enabled', 'disabled']) },
+      { type: 'aggregate.set', aggregate: 'tuned', providers: rng.subset(HOSTS, 0.5), metadata: this.#metadata() },
+      { type: 'policy.set', policy: this.#policy() },
+      { type: 'tenant.delete', tenant: rng.pick(TENANTS) },
+      { type: 'tenant.set', ...this.#tenantSettings(rng.pick(TENANTS)) },
+    ];
+    return { owner: rng.pick(['a', 'b']), adopt: rng.chance(0.5), changes: rng.subset(changes, 0.5) };
   }
 
   #inventory(provider: string): Fields {

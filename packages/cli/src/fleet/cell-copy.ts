@@ -10,6 +10,7 @@ export interface CellCopy {
 /** Builds a cell's state from the text of `GET /v1/records`. */
 export async function copyOfCell(records: AsyncIterable<string>): Promise<CellCopy> {
   const state = new StateStore();
+  state.fleet.isLoading = true;
   let header: { time: number; plugins: PluginNames } | undefined;
   for await (const lines of wholeLines(records))
     for (const line of lines) {
@@ -18,5 +19,6 @@ export async function copyOfCell(records: AsyncIterable<string>): Promise<CellCo
     }
   const { time, plugins } = header as NonNullable<typeof header>;
   state.fleet.time = time;
+  state.fleet.isLoading = false;
   return { state, plugins };
 }

@@ -1,8 +1,15 @@
 // The form in which the files' settings and the cell's are compared and exported. Defaults are left out of it, so
 // settings that mean the same are equal.
-import { canonicalJson, type InventoryRecord, isObject, type ProviderNode, type ReportOf } from '@berth/api';
+import {
+  canonicalJson,
+  DEFAULT_POLICY,
+  type InventoryRecord,
+  isObject,
+  type ProviderNode,
+  type ReportOf,
+} from '@berth/api';
 import { groupBy } from '@berth/base';
-import { AGENT_SOURCE, type Fleet, type ProviderEntity } from '@berth/state';
+import { AGENT_SOURCE, type Fleet, type Provider, type ProviderEntity } from '@berth/state';
 
 export interface NodeSettings {
   readonly provider: string;
@@ -53,6 +60,18 @@ function nodeSettingsOf(node: ProviderNode, capabilitiesOf: CapabilitiesOf): Nod
     capabilities: sortedSet(capabilitiesOf(node)),
     children: node.children?.map((child) => nodeSettingsOf(child, capabilitiesOf)),
   });
+}
+
+/** By name, including those that have not reported. */
+export function providersWithRecords(fleet: Fleet): Provider[] {
+  const names = [...fleet.providerEntities()].flatMap((entity) => ('provider' in entity ? entity.provider : []));
+  return sortedSet(names).flatMap((name) => fleet.provider(name) ?? []);
+}
+
+/** An empty table of weights or ratios is its default. */
+export function policySettingsOf({ settings }: Fleet): object {
+  const isSet = ([key, value]: [string, unknown]): boolean => !(key in DEFAULT_POLICY) || canonicalJson(value) !== '{}';
+  return Object.fromEntries(Object.entries(settings).filter(isSet));
 }
 
 export function nodesOf(node: NodeSettings): NodeSettings[] {

@@ -1,8 +1,8 @@
 // Works out the commands that make a cell match the files. Whether they may be applied is for placement-state to say.
-import { type FleetChangeInput, LIMITS } from '@berth/api';
+import { DEFAULT_POLICY, type FleetChangeInput, isObject, LIMITS } from '@berth/api';
 import type { Fleet, PolicyEntity, TenantEntity } from '@berth/state';
 import type { DesiredFleet, Remark } from './desired-fleet.ts';
-import { changedFields, patchOf, withoutEmpty } from './fleet-settings.ts';
+import { changedFields, patchOf, providersWithRecords, withoutEmpty } from './fleet-settings.ts';
 import { planAggregates } from './plan-aggregates.ts';
 import { planProviders, planSettings } from './plan-providers.ts';
 import { ifNeeded, type PlannedChange, type PlannedMessage, type PlanOptions } from './planned-change.ts';
@@ -38,8 +38,15 @@ function planPolicy({ policy }: DesiredFleet, fleet: Fleet, options: PlanOptions
   const present = new Map(Object.entries(fleet.settings));
   return [...new Set([...policy.value.keys(), ...present.keys()])].flatMap((key) => {
     const { where, value } = policy.value.get(key) ?? { where: policy.where };
-    const fields = changedFields(present.get(key), value, [key]);
-    const messages = [{ phase: 'policy', message: { type: 'policy.set', policy: patchOf(fields) } } as const];
+    const from = present.get(key);
+    // A key without a default, such as spare, is on or off as a whole.
+    const isSwitched = !(key in DEFAULT_POLICY) && (from === undefined) !== ((value ?? undefined) === undefined);
+    const fields = isSwitched ? [{ path: [key], from, to: value ?? undefined }] : changedFields(from, value, [key]);
+    // An object would be merged with the present one.
+    const values = isObject(from) && isObject(value) ? [null, value] : [value ?? null];
+    const messages = values.map(
+      (each): PlannedMessage => ({ phase: 'policy', message: { type: 'policy.set', policy: { [key]: each } } }),
+    );
     return ifNeeded({ kind: 'policy', where, fields, messages }, entity, options);
   });
 }
@@ -108,7 +115,7 @@ function planPrune(
     if (where) warnings.push({ where, message: `provider ${name} stays, as it is still listed as a member` });
     return !where;
   });
-  const settings = [...fleet.providers()].flatMap(({ name, root }) =>
+  const settings = providersWithRecords(fleet).flatMap(({ name, root }) =>
     desired.providers.has(name) || root?.report?.owner === options.owner
       ? []
       : planSettings(name, {}, false, fleet, options),

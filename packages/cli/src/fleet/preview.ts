@@ -15,6 +15,7 @@ import { type Harm, harmBetween, violationsIn } from './harm.ts';
 import { type Plan, planChanges } from './plan.ts';
 import { PHASES, type PlannedChange, type PlanOptions } from './planned-change.ts';
 import type { FleetFiles } from './read-files.ts';
+import { lostSpareRoom, survivalIn } from './spare-room.ts';
 
 /** This leaves room for the other fields of a command. */
 const PART_BYTES = LIMITS.messageBytes - 8192;
@@ -50,7 +51,7 @@ export function previewChanges(files: FleetFiles, { state, plugins }: CellCopy, 
     changes: steps.map(({ message }) => message),
   });
   if (!parsed.ok) return { errors: [...errors, parsed.reason], changes: [], harms: [], warnings, parts: [] };
-  const before = steps.length > 0 ? violationsIn(fleet) : undefined;
+  const before = steps.length > 0 && { violations: violationsIn(fleet), survival: survivalIn(fleet) };
   const outcomes = runAtOnce(applyToCopy(parsed.message as CommandOf<'fleet.apply'>, plugins, state));
   const skippedChanges = new Set<PlannedChange>();
   for (const [index, { reason, skipped, warnings: own = [] }] of outcomes.entries()) {
@@ -74,8 +75,14 @@ export function previewChanges(files: FleetFiles, { state, plugins }: CellCopy, 
     errors.push({ message: `the changes take more than ${LIMITS.fleetParts} MB; add the hosts in several runs` });
   if (plan.unlisted > 0 && !options.prune)
     warnings.push({ message: `the files don't list ${plan.unlisted} of what earlier applies made; see --prune` });
-  const harms = before ? harmBetween(before, violationsIn(fleet)) : [];
-  return { errors, changes, harms: [...doubtsAboutPrune(changes, plan, files, owner), ...harms], warnings, parts };
+  if (!before || changes.length === 0 || errors.length > 0) return { errors, changes, harms: [], warnings, parts };
+  const spare = lostSpareRoom(before.survival, fleet);
+  const harms = [
+    ...doubtsAboutPrune(changes, plan, files, owner),
+    ...harmBetween(before.violations, violationsIn(fleet)),
+    ...spare.harms,
+  ];
+  return { errors, changes, harms, warnings: [...warnings, ...spare.warnings], parts };
 }
 
 export function subjectOf({ kind, name }: Pick<PlannedChange, 'kind' | 'name'>): string {

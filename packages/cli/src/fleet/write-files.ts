@@ -2,22 +2,30 @@
 import { aggregateCommands, csvCell, gpuChildren } from '@berth/api';
 import { mapSizes } from '@berth/base/files';
 import { AGENT_SOURCE, byName, type Fleet, type Provider, type Tree } from '@berth/state';
-import { Document, isMap, isSeq, visit } from 'yaml';
+import { Document, isMap, isPair, isSeq, visit } from 'yaml';
 import { compareClasses, flagNameOf } from '../output/amounts.ts';
 import { formatAmount } from '../output/sizes.ts';
-import { changedTreeFields, presentTreeOf, sortedSet, type TreeSettings, withoutEmpty } from './fleet-settings.ts';
+import {
+  changedTreeFields,
+  policySettingsOf,
+  presentTreeOf,
+  providersWithRecords,
+  sortedSet,
+  type TreeSettings,
+  withoutEmpty,
+} from './fleet-settings.ts';
 import { tenantSettingsOf } from './plan.ts';
 import { PLAIN_LEVELS, readList, type SheetField } from './sheet-columns.ts';
 
 /** The messages are also in an order in which `berth send` and `berth simulate` can take them. */
 export function fleetYaml(fleet: Fleet): string {
   const messages = [
-    { type: 'policy.set', policy: fleet.settings },
+    { type: 'policy.set', policy: policySettingsOf(fleet) },
     ...sortedTrees(fleet).map(({ name }) => {
       const tree = presentTreeOf(name, fleet) as TreeSettings;
       return { type: 'provider.inventory', ...tree, inventory: tree.inventory ?? (tree.baremetal ? undefined : {}) };
     }),
-    ...[...fleet.providers()].sort(byName).flatMap((provider) => settingMessages(provider, fleet)),
+    ...providersWithRecords(fleet).flatMap((provider) => settingMessages(provider, fleet)),
     ...[...fleet.aggregates.values()].sort(byName).flatMap(({ name: aggregate, members, entity }) => {
       const settings = withoutEmpty({ metadata: entity?.metadata, capabilities: entity?.capabilities });
       return aggregateCommands({
@@ -36,6 +44,8 @@ export function fleetYaml(fleet: Fleet): string {
   // It also quotes the texts that a reader of YAML 1.1 would take for something else.
   const document = new Document(withSizes, { aliasDuplicateObjects: false, compat: 'yaml-1.1' });
   visit(document, (_, node, path) => {
+    // The same settings give the same text, in whatever order they were made.
+    if (isMap(node) && isPair(path.at(-1))) node.items.sort((a, b) => compareClasses(String(a.key), String(b.key)));
     const isLongList = isSeq(node) && (node.items.length > 8 || node.items.some(isMap));
     if ((isMap(node) || isSeq(node)) && path.length > 2) node.flow = !isLongList;
   });

@@ -45,11 +45,13 @@ export function* applyFleetChanges(
   const uses = needsUses ? yield* findWorkloadUses(fleet) : { aggregates: new Map(), tenants: new Map() };
   const outcomes: ChangeOutcome[] = [];
   for (const change of changes) {
+    // Each key of the policy would rebuild every tree.
+    if (change.type !== 'policy.set') yield* fleet.refreshInSteps();
     const skipped = whySkipped(change, command.owner, uses, transaction);
     outcomes.push(skipped ? { ...applied(), skipped } : yield* applyOwned(change, command, context, transaction));
     yield;
-    yield* fleet.refreshInSteps();
   }
+  yield* fleet.refreshInSteps();
   // A tenant's warnings compare it with the fleet and with other tenants, so only those at the end count.
   for (const [index, change] of changes.entries()) {
     if (change.type !== 'tenant.set' || outcomes[index]?.status !== 'applied') continue;

@@ -50,11 +50,11 @@ export class HistoryRecorder {
   }
 
   onChange({ before, after }: Change, time: number): void {
-    // Its changes may still be undone, so `onFleetChange` tells of them afterwards.
-    if (this.#message?.type === 'fleet.apply') return;
     const entity = after ?? before;
     if (entity?.type === 'condition') this.#trackDrain(entity.provider, after as ConditionEntity | undefined);
     if (this.#message?.type === 'provider.rename') return;
+    // Its changes may still be undone, so `onFleetChange` tells of them afterwards.
+    if (this.#message?.type === 'fleet.apply') return;
     if (entity?.type === 'instance' && before?.type === 'instance') {
       this.#onInstanceChange(before, after as InstanceEntity | undefined, time);
     } else if (entity?.type === 'workload' && !after) {
@@ -120,7 +120,7 @@ export class HistoryRecorder {
   onFleetChange(change: FleetChange, isNew: boolean | undefined, time: number): void {
     const { provider, aggregate, tenant } = labelOf(change);
     const type = isNew && change.type === 'provider.inventory' ? 'provider.added' : change.type;
-    const providers = change.type === 'aggregate.set' ? membersIn(change) : undefined;
+    const providers = otherProvidersIn(change);
     this.#addReported({
       time,
       type,
