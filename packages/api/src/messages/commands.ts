@@ -159,7 +159,8 @@ export type FleetChangeInput = z.input<typeof fleetChange>;
 const fleetApply = object({
   type: z.literal('fleet.apply'),
   ...envelope,
-  owner: name.describe('What it makes is recorded under this name, and it removes only that.'),
+  /** What it makes is recorded under this name, and it removes only that. */
+  owner: name,
   adopt: z.boolean().optional().describe('What it changes becomes its own, whoever made it.'),
   changes: list(fleetChange).describe('They take effect in one commit, or not at all.'),
   part: object({ of: name, number: amount.min(1), count: amount.min(1).max(LIMITS.fleetParts) })

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { host, cellWith as startCell } from './cell.fixture.ts';
+import { type Files, host, cellWith as startCell } from './cell.fixture.ts';
 import { commandsOf, type Preview, subjectOf } from './preview.ts';
 import { describeRemark } from './preview-lines.ts';
 
@@ -95,6 +95,7 @@ test('every error has its line, whether the files or the cell show it', async ()
     [host('h4', { inventory: { MEMORY_MB: '12X' } }), /"12X" must be a size/],
     [aggregate('a', { providers: ['h9'] }), /h9 is neither in the cell nor in the files/],
     [aggregate('b', { metadata: { isolated: 'maybe' } }), /"maybe" is not true or false/],
+    [aggregate('B', { addProviders: ['h2'] }), /spelt almost like b/],
     [tenant('x', { parent: 'y' })],
     [tenant('y', { parent: 'x' }), /its own ancestor/],
     [tenant('z', { parent: 'nobody' }), /no tenant named nobody/],
@@ -157,9 +158,9 @@ test("a prune is harm if a file is empty, is another team's, or seems cut short"
   const cell = await cellWith();
   const hosts = Array.from({ length: 30 }, (_, index) => host(`h${index}`));
   await cell.apply({ f: hosts });
-  const harmOf = async (files: Record<string, object[]>): Promise<string> =>
+  const harmOf = async (files: Files): Promise<string> =>
     (await cell.diff(files, { prune: true })).harms.map(describeRemark).join();
-  expect(await harmOf({ f: hosts.slice(1), g: [] })).toMatch('g is empty');
+  expect(await harmOf({ f: hosts.slice(1), g: '[]' })).toMatch('g defines nothing');
   expect(await harmOf({ f: [host('other')] })).toMatch('--owner');
   expect(await harmOf({ f: hosts.slice(0, 15) })).toMatch('cut short');
   expect(await harmOf({ f: hosts.slice(1) })).toBe('');

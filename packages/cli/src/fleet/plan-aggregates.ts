@@ -1,4 +1,5 @@
 import { didYouMean, type FleetChangeInput, MEMBERS_PER_MESSAGE } from '@berth/api';
+import { groupBy } from '@berth/base';
 import { type Aggregate, type Fleet, readMetadata } from '@berth/state';
 import type { DesiredAggregate, DesiredFleet, Remark } from './desired-fleet.ts';
 import { changedFields, patchOf, sortedSet, withoutEmpty } from './fleet-settings.ts';
@@ -10,7 +11,10 @@ export function planAggregates(
   options: PlanOptions,
   errors: Remark[],
 ): PlannedChange[] {
-  return [...new Set([...desired.aggregates.keys(), ...fleet.aggregates.keys()])].flatMap((name) => {
+  const names = [...new Set([...desired.aggregates.keys(), ...fleet.aggregates.keys()])];
+  const spellings = groupBy(names, (name) => name.normalize('NFKC').toLowerCase().replace(/\.$/, ''));
+  for (const alike of spellings.values()) errors.push(...misspeltIn(alike, desired, fleet));
+  return names.flatMap((name) => {
     const [wanted, present] = [desired.aggregates.get(name), fleet.aggregates.get(name)];
     const owner = present?.entity?.owner;
     const before = new Set(Array.from(present?.members ?? [], (member) => member.name));
@@ -30,6 +34,18 @@ export function planAggregates(
     const change = { kind: 'aggregate', name, where, ...changesTo(name, wanted, present, joining, leaving) } as const;
     return ifNeeded(change, present?.entity, options);
   });
+}
+
+/** A new aggregate that is only named, and looks like another, would leave its hosts without that one's rules. */
+function misspeltIn(alike: readonly string[], desired: DesiredFleet, fleet: Fleet): Remark[] {
+  const isDefined = (name: string): unknown => fleet.aggregates.has(name) || desired.aggregates.get(name)?.definition;
+  const meant = alike.find(isDefined) ?? alike[0];
+  return alike
+    .filter((name) => name !== meant && !isDefined(name))
+    .map((name) => ({
+      where: desired.aggregates.get(name)?.where,
+      message: `aggregate ${name} is spelt almost like ${meant}; if it is another, define it with aggregate.set`,
+    }));
 }
 
 function* knownProviders(desired: DesiredFleet, { hosts, pools }: Fleet): Iterable<string> {

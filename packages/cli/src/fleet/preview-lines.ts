@@ -18,7 +18,7 @@ const ACTIONS = {
 const MAX_REMARKS = 50;
 
 /** One entry for each provider, aggregate and tenant, and one for the policy. */
-export function changesBySubject({ changes }: Preview): Array<Omit<PlannedChange, 'messages'>> {
+function changesBySubject({ changes }: Preview): Array<Omit<PlannedChange, 'messages'>> {
   return Array.from(groupBy(changes, subjectOf).values(), (all) => {
     const removal = all.find(({ action }) => action === 'remove');
     const { action, kind, name, where } =

@@ -97,7 +97,7 @@ function doubtsAboutPrune(
 ): Harm[] {
   const removed = changes.filter(({ action }) => action === 'remove').length;
   const cause =
-    (emptyFiles.length > 0 && `${emptyFiles[0]} is empty`) ||
+    (emptyFiles.length > 0 && `${emptyFiles[0]} defines nothing`) ||
     (unlisted === made && "the files list none of them; if they are another team's, give each team an --owner") ||
     (removed > LARGE_PRUNE.count && removed > LARGE_PRUNE.share * made && 'a file may be missing or cut short');
   const message = `--prune would remove ${removed} of the ${formatCount(made, 'thing')} that owner ${owner} made, and ${cause}`;

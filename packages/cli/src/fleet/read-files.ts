@@ -36,6 +36,7 @@ export async function readFleetFiles(paths: readonly string[]): Promise<FleetFil
 
 /** A file that its name says nothing about, such as standard input, is a sheet if it has a header and no message. */
 export function addFleetFile(text: string, file: string, { desired, emptyFiles }: FleetFiles): void {
+  if (!text.trim()) throw new FileError(file, 'it is empty, as after a failed export; write [] if it is meant to be');
   const isSheet = SHEET.test(file) || (!MESSAGES.test(file) && !/\btype["']?\s*:/.test(text) && hasSheetHeader(text));
   const messages = isSheet ? [] : parseMessages(text, file);
   for (const message of messages) desired.add(message);

@@ -29,6 +29,7 @@ test.each([
   ['name,cpus,memory\nh1,1,1G\nh2,6', 'hosts.csv:3: the file ends in the middle of this row'],
   ['name,cpus\n"h1,1\n', 'hosts.csv:2: not valid CSV'],
   ['name,cpus\n,1\n', 'no name'],
+  ['name,cpus\nh1,1\nTotal,1\n', '"Total" is not a host'],
   ['h1,8\n', 'no row is a header'],
 ])('the sheet %j is refused with its cause', (text, cause) => {
   expect(() => hostsIn(text)).toThrow(cause);

@@ -18,6 +18,8 @@ import {
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const MAX_TITLE_LINES = 50;
+/** What ends a table: a row of sums, or a Markdown code fence. */
+export const NOT_A_HOST = /^(((grand |sub)?totals?|sum):?|```)$/i;
 
 interface Row {
   readonly line: number;
@@ -32,7 +34,6 @@ export function hasSheetHeader(text: string): boolean {
 
 /** Returns the number of rows. */
 export function addHostSheet(text: string, file: string, desired: DesiredFleet): number {
-  if (!/[^\s,;]/.test(text)) return 0;
   const header = findHeader(text);
   if (!header) throw new FileError(file, 'no row is a header, with a column such as name or host');
   const columns = columnsOf(header, file);
@@ -40,10 +41,12 @@ export function addHostSheet(text: string, file: string, desired: DesiredFleet):
   for (const { line, cells } of rows) {
     const where = `${file}:${line}`;
     const fail = (message: string): void => void desired.errors.push({ where, message });
+    const name = cells[columns.findIndex((column) => column?.kind === 'field' && column.key === 'name')]?.trim() ?? '';
     const stray = cells.find((cell, index) => !columns[index] && cell.trim());
     const isCut =
       line === rows.at(-1)?.line && cells.length < columns.findLastIndex(Boolean) + 1 && !/[\r\n]$/.test(text);
     if (stray) fail(`${quote(stray)} is under no heading; put a cell that has a ${quote(header.delimiter)} in quotes`);
+    else if (NOT_A_HOST.test(name)) fail(`${quote(name)} is not a host; remove this row, or start the name with '`);
     else if (isCut) fail('the file ends in the middle of this row');
     else {
       const host = readRow(cells, columns, fail);

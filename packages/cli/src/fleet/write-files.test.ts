@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { cellWith } from './cell.fixture.ts';
 import { fleetYaml, hostSheet } from './write-files.ts';
 
-const HOSTS = ['h1', '=SUM(A1)', '007', 'a, "b"', ' é ', "'x", '# y', '__proto__', 'no', 'type: z'];
+const HOSTS = ['h1', '=SUM(A1)', '007', 'a, "b"', ' é ', "'x", '# y', '__proto__', 'no', 'Total', 'type: z'];
 const names = fc.constantFrom('a', 'b c', '-1', 'd;e', '1e3', 'true');
 const capabilities = fc.subarray(['disk:ssd', 'gpu:model:a 1', '@x:y']);
 const size = fc.constantFrom(0, 1, 1000, 1536, 262_144);

@@ -15,6 +15,7 @@ import {
   withoutEmpty,
 } from './fleet-settings.ts';
 import { tenantSettingsOf } from './plan.ts';
+import { NOT_A_HOST } from './read-sheet.ts';
 import { PLAIN_LEVELS, readList, type SheetField } from './sheet-columns.ts';
 
 /** The messages are also in an order in which `berth send` and `berth simulate` can take them. */
@@ -92,7 +93,7 @@ export function hostSheet(fleet: Fleet): Sheet {
     if (!sizes) withoutSizes.push(name);
     const levels = Object.entries(tree.topology ?? {});
     const cells: Cell[] = [
-      ['name', csvCell(name)],
+      ['name', NOT_A_HOST.test(name) ? `'${name}` : csvCell(name)],
       ...levels.map(
         ([level, domain]): Cell => [PLAIN_LEVELS.includes(level) ? level : `topology.${level}`, csvCell(domain)],
       ),

@@ -12,8 +12,8 @@ import type {
   Resources,
 } from '@berth/api';
 import type { MachineConflict } from './host-upkeep.ts';
-import type { RebalanceEntity, StepEntity } from './rebalances.ts';
 import type { Owned } from './owners.ts';
+import type { RebalanceEntity, StepEntity } from './rebalances.ts';
 
 /** A root provider's last inventory report, without its capabilities. */
 export interface ProviderEntity extends ProviderNode, Owned {
