@@ -42,8 +42,9 @@ function planPolicy({ policy }: DesiredFleet, fleet: Fleet, options: PlanOptions
     // A key without a default, such as spare, is on or off as a whole.
     const isSwitched = !(key in DEFAULT_POLICY) && (from === undefined) !== ((value ?? undefined) === undefined);
     const fields = isSwitched ? [{ path: [key], from, to: value ?? undefined }] : changedFields(from, value, [key]);
-    // An object would be merged with the present one.
-    const values = isObject(from) && isObject(value) ? [null, value] : [value ?? null];
+    // Such a key is cleared first, or its value would be merged with the present one.
+    const whole = isObject(from) && isObject(value) ? [null, value] : [value ?? null];
+    const values = key in DEFAULT_POLICY ? [patchOf(fields)[key]] : whole;
     const messages = values.map(
       (each): PlannedMessage => ({ phase: 'policy', message: { type: 'policy.set', policy: { [key]: each } } }),
     );

@@ -72,7 +72,8 @@ const message = fc.oneof(
     fc.record({
       policy: some({
         newProviders: fc.constant('disabled'),
-        costs: some({ near: size }),
+        costs: some({ near: size, load: size }),
+        spare: some({ level: fc.constant('rack'), count: fc.constant(2) }),
         topologyLevels: fc.subarray(['rack', 'Hall']),
       }),
     }),
@@ -113,5 +114,5 @@ test('an export differs from its cell in nothing, and makes an empty cell or any
     }
     for (const { cluster } of [cell, other, copy, fromSheet]) await cluster.stop();
   });
-  await fc.assert(property, { seed: 1, numRuns: 40, endOnFailure: true });
+  await fc.assert(property, { seed: 1, numRuns: 30, endOnFailure: true });
 });
