@@ -192,6 +192,14 @@ test('each kind of harm shows once, and not again when it has been done', async 
   expect((await cell.diff({ f: [...worse, tenant('u')] })).harms).toEqual([]);
 });
 
+test('it is harm if a booked host shrinks below the booking', async () => {
+  const cell = await cellWith(host('h1'), boot('later', { startAt: '2026-02-01T00:00:00Z', durationSeconds: 60 }));
+  const harmsAt = async (VCPU: number): Promise<unknown> =>
+    (await cell.diff({ f: [host('h1', { inventory: { VCPU } })] })).harms;
+  expect(await harmsAt(4)).toEqual([]);
+  expect(await harmsAt(3)).toEqual([{ kind: 'booking', message: 'the booking later would lose its room on h1' }]);
+});
+
 test('hosts swap zones, tenants swap places and a device changes its host, all in one apply', async () => {
   const cell = await cellWith();
   const fleetOf = (one: string, other: string): object[] => [

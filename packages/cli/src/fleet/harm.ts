@@ -2,21 +2,21 @@
 import { formatList } from '@berth/api';
 import { exceededLimitsOfTree, excessesOfTenant } from '@berth/placement-state/fleet-apply';
 import {
+  allocationEntries,
   CONSTRAINTS,
   describeSelector,
   type Fleet,
-  type Host,
-  type InstanceEntity,
   matchesSelector,
   type Needs,
   needsOf,
   overloadOf,
   overloadToShed,
+  type Place,
   workloadNameOf,
 } from '@berth/state';
 
 export interface Harm {
-  readonly kind: 'capacity' | 'shed' | 'limit' | 'group' | 'constraint' | 'spare' | 'prune';
+  readonly kind: 'capacity' | 'shed' | 'limit' | 'group' | 'constraint' | 'booking' | 'spare' | 'prune';
   readonly message: string;
 }
 
@@ -50,32 +50,50 @@ export function violationsIn(fleet: Fleet): Violations {
     const tally = fleet.groups.tally(rule);
     add('group', rule.group, tally.misplaced, `a group rule would be broken: ${tally.describe()}`);
   }
-  for (const { entity, instances } of fleet.workloads()) {
-    const needs = needsOf(entity.definition);
+  for (const { entity, instances, waits } of fleet.workloads()) {
+    const [name, needs] = [workloadNameOf(entity.workload), needsOf(entity.definition)];
     for (const instance of instances.values()) {
-      const host = fleet.hosts.get((instance.move ?? instance).host);
-      const subject = `${workloadNameOf(entity.workload)} #${instance.instance}`;
-      for (const [rule, words] of host ? unmetNeeds(instance, host, needs, fleet) : [])
+      const place = instance.move ?? instance;
+      const subject = `${name} #${instance.instance} is on ${place.host}`;
+      for (const [rule, words] of unmetNeeds(place, needs, fleet))
         add(
           'constraint',
           `${entity.workload}\n${instance.instance}\n${rule}`,
           1,
-          `${subject} is on ${host?.name}, and needs a host that ${words}`,
+          `${subject}, and needs a host that ${words}`,
         );
     }
+    for (const { startAt, reservation } of waits.values())
+      for (const place of startAt === undefined ? [] : (reservation?.places ?? []))
+        if (!couldHold(place, fleet) || [...unmetNeeds(place, needs, fleet)].length > 0)
+          add(
+            'booking',
+            `${entity.workload}\n${place.host}`,
+            1,
+            `the booking ${name} would lose its room on ${place.host}`,
+          );
   }
   return violations;
 }
 
-function* unmetNeeds(
-  instance: InstanceEntity,
-  host: Host,
-  needs: Needs,
-  fleet: Fleet,
-): Iterable<[rule: string, words: string]> {
+/** Whether the place fits with nothing else there. */
+function couldHold({ allocations }: Place, fleet: Fleet): boolean {
+  return allocationEntries(allocations).every(([name, resourceClass, amount]) => {
+    const provider = fleet.provider(name);
+    const capacity = provider?.supplies.get(resourceClass)?.capacity ?? 0;
+    return (
+      !(provider?.unavailableReason ?? provider?.root?.unavailableReason) &&
+      (amount <= capacity || !fleet.policy.limitCapacity)
+    );
+  });
+}
+
+function* unmetNeeds(place: Place, needs: Needs, fleet: Fleet): Iterable<[rule: string, words: string]> {
+  const host = fleet.hosts.get(place.host);
+  if (!host) return;
   for (const { name, admits, words } of PLACEMENT_RULES)
     if (!admits(host, needs, fleet)) yield [name, words(needs, [host], fleet, 1)];
-  const suppliers = Object.keys((instance.move ?? instance).allocations).flatMap((name) => fleet.provider(name) ?? []);
+  const suppliers = Object.keys(place.allocations).flatMap((name) => fleet.provider(name) ?? []);
   for (const pool of suppliers)
     if (pool.report?.shared && !host.pools.includes(pool))
       yield [`pool ${pool.name}`, `can reach its data in pool ${pool.name}`];

@@ -60,7 +60,7 @@ export function summaryOf(preview: Preview, isDone: boolean): string {
     groupBy(changesBySubject(preview), ({ action }) => action),
     ([action, { length }]) => (isDone ? `${length} ${ACTIONS[action].done}` : `${length} to ${action}`),
   );
-  if (counts.length === 0) return 'No changes: the cell matches the files.';
+  if (counts.length === 0) return `No changes${preview.warnings.length > 0 ? '' : ': the cell matches the files'}.`;
   return `${isDone ? 'Applied: ' : ''}${counts.join(', ')}.`;
 }
 

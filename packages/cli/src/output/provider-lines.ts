@@ -91,7 +91,7 @@ export function stuckLines({ stuck }: DrainDocument): string[] {
 }
 
 export function heldLines({ held = [] }: DrainDocument): string[] {
-  return held.map((each) => statusLine('waiting', `${instanceLabel(each)}: ${each.reason.message}`));
+  return held.map((each) => statusLine('waiting', `${instanceLabel(each)}: ${withSizes(each.reason.message)}`));
 }
 
 function rootFieldsOf(document: ProviderDocument): Parameters<typeof labelledValues>[0] {

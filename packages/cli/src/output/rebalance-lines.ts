@@ -1,5 +1,6 @@
 import { describeProgress, type RebalanceDocument, type RebalanceSummary } from '@berth/api';
 import { instanceLabel, statusLine, withTenant } from './result-lines.ts';
+import { withSizes } from './sizes.ts';
 
 export function describeRebalance(rebalance: RebalanceSummary): string {
   const { id, goal, progress } = rebalance;
@@ -15,5 +16,8 @@ export function rebalanceLines(rebalance: RebalanceDocument): string[] {
 
 export function stepLine(move: RebalanceDocument['moves'][number]): string {
   const { state, from, to, reason } = move;
-  return statusLine(state, `${instanceLabel(move)} from ${from} to ${to}${reason ? `: ${reason.message}` : ''}`);
+  return statusLine(
+    state,
+    `${instanceLabel(move)} from ${from} to ${to}${reason ? `: ${withSizes(reason.message)}` : ''}`,
+  );
 }
