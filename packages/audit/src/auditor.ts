@@ -1,6 +1,7 @@
 import type { Commit, Entity } from '@berth/state/formats';
 import type { LogRecord } from '@berth/transport';
 import { checkBounds, checkGrowth } from './bounds.ts';
+import { checkDeadlineEvictions } from './drain-deadlines.ts';
 import { type Finding, findingAt, type Problem } from './finding.ts';
 import { checkGroup, hardRulesOf } from './groups.ts';
 import { Holdings } from './holdings.ts';
@@ -96,6 +97,7 @@ export class Auditor {
     const heldBefore = new Map([...workloadsIn(changes)].map((workload) => [workload, holdings.of(workload)]));
     const problems = previous ? orderProblems(previous, commit) : [];
     if (placements) problems.push(...checkMoveBudgets(changes, state));
+    if (recovery) problems.push(...checkDeadlineEvictions(changes, state, commit));
     for (const [key, entity] of changes) {
       // A window's floor is the offset below which all of a partition's requests are settled, so it never falls.
       if (entity?.type === 'window' && entity.floor < (state.get('window', entity.partition)?.floor ?? 0))

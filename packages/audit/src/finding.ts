@@ -18,6 +18,7 @@ type Rule =
   | 'quota'
   | 'preemption'
   | 'gang'
+  | 'deadline'
   | 'duration'
   | 'booking'
   | 'names'

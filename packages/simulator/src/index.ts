@@ -2,6 +2,7 @@
 // runs against a `ScenarioDriver`, so the same file can also run on Kafka and Redis.
 export { readAllProviders, readAllWorkloads, type SimulatedState } from './cell-state.ts';
 export { runScenario, type ScenarioDriver, type ScenarioEvent, sendStep } from './scenario.ts';
+export { type Departure, previewStatus, type StatusPreview } from './status-preview.ts';
 export { readScenario, type SendStep, type Step, stepsOf } from './steps.ts';
 export { type ReasonGroup, type Summary, SummaryBuilder } from './summary.ts';
 export * from './virtual-cluster.ts';

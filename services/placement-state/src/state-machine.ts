@@ -31,6 +31,7 @@ import { applyReport } from './reports/apply-report.ts';
 import { EarlyCapabilities } from './reports/early-capabilities.ts';
 import { MachineIdentities } from './reports/machine-identities.ts';
 import { Deadlines } from './timers/deadlines.ts';
+import { DrainDeadlines } from './timers/drain-deadlines.ts';
 import { EvacuationTimer } from './timers/evacuation.ts';
 import { HeartbeatMonitor } from './timers/heartbeat-monitor.ts';
 import { ShareMeter } from './timers/share-meter.ts';
@@ -73,6 +74,7 @@ export class StateMachine {
   readonly #options: StateMachineOptions;
   readonly #heartbeats: HeartbeatMonitor;
   readonly #deadlines: Deadlines;
+  readonly #drains: DrainDeadlines;
   readonly #evacuation: EvacuationTimer;
   readonly #shares: ShareMeter;
   readonly #receipts: Receipts;
@@ -105,6 +107,7 @@ export class StateMachine {
     this.#rebalances = new RebalanceTracker(state.fleet);
     this.#heartbeats = new HeartbeatMonitor(state.fleet, options.failedWork);
     this.#evacuation = new EvacuationTimer(state.fleet, this.#heartbeats, options.failedWork);
+    this.#drains = new DrainDeadlines(state.fleet, options.failedWork);
     this.#shares = new ShareMeter(options.failedWork);
     this.#receipts = new Receipts(state, this.#time);
     this.#earlyCapabilities = new EarlyCapabilities(state, this.#time);
@@ -120,7 +123,7 @@ export class StateMachine {
     if (this.#isCaughtUpOnReports === undefined || !this.#upgrade.isDone) return 0;
     const { next, nextMove } = this.#deadlines;
     const reportTimeouts = this.#isCaughtUpOnReports
-      ? [nextMove - now, this.#heartbeats.nextInMs, this.#evacuation.nextInMs]
+      ? [nextMove - now, this.#drains.next - now, this.#heartbeats.nextInMs, this.#evacuation.nextInMs]
       : [];
     return Math.ceil(
       Math.max(0, Math.min(this.#options.idleMs, next - now, this.#shares.next - now, ...reportTimeouts)),
@@ -152,6 +155,7 @@ export class StateMachine {
       this.#heartbeats.expire(transaction);
       this.#evacuation.expire(transaction);
       this.#deadlines.expireMoves(transaction);
+      this.#drains.expire(transaction);
     }
     this.#rebalances.flush(transaction);
     transaction.extendLimit();
@@ -177,6 +181,7 @@ export class StateMachine {
       this.#deadlines.onChange(key, change);
       this.#heartbeats.onChange(change);
       this.#evacuation.onChange(change);
+      this.#drains.onChange(change, this.#time);
       this.#machines.onChange(change);
       this.#earlyCapabilities.onChange(key, change, this.#time);
       this.#history.onChange(change, this.#time);

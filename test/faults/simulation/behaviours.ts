@@ -17,6 +17,7 @@ const OF_INSTANCES: Record<string, InstanceTest> = {
     after.move && poolsOf(after, state).some((pool) => !after.move?.allocations[pool]),
   'a move to another device of its host': ({ host, allocations, move }) =>
     move?.host === host && Object.keys(move.allocations).some((name) => name.includes('/') && !allocations[name]),
+  'a restart after a deadline': (_, before) => before?.type === 'wait' && before.reason.code === 'timeout',
   'a planned move': ({ reservation }) => reservation,
   'a failed move': ({ failedMoves }) => failedMoves,
   'a member left behind': ({ leftBehind }) => leftBehind,

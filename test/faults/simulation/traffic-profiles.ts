@@ -64,7 +64,7 @@ const RECOVERY: Profile = {
 const CROWDED: Profile = {
   ...RECOVERY,
   firstBoots: 8,
-  weights: { ...RECOVERY.weights, release: 1, resize: 25, 'provider.set': 25 },
+  weights: { ...RECOVERY.weights, release: 1, resize: 25, move: 20, 'provider.set': 25 },
   policy: { ...RECOVERY.policy, stopGraceSeconds: 30 },
   disks: 1,
   grouped: 0,
@@ -99,6 +99,7 @@ const REBALANCING: Profile = {
 export const PROFILES: readonly Profile[] = [
   MIXED,
   MIXED,
+  CROWDED,
   CROWDED,
   { ...RECOVERY, disks: 0.8, grouped: 0.2 },
   { ...RECOVERY, weights: { ...RECOVERY.weights, move: 20 }, groups: AFFINITIES, grouped: 0.8, devices: 0.05 },

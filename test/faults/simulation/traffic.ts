@@ -240,7 +240,14 @@ export class Traffic {
     // The freshness probe needs its own host to stay enabled.
     const provider = (): string =>
       (rng.chance(0.8) && rng.pick(likely.filter((name) => name !== 'probe'))) || anyProvider();
-    return rng.chance(0.2) ? { providers: rng.times(2, 3, provider), status } : { provider: provider(), status };
+    const step = rng.pick(['pending', 'draining', 'checking', 'done']);
+    const fields = {
+      status: step === 'pending' && rng.chance(0.2) ? undefined : status,
+      deadlineSeconds: status === 'draining' && step !== 'pending' ? this.#maybe(0.3, rng.pick([0, 2, 20])) : undefined,
+    };
+    const maintenance = this.#maybe(fields.status ? 0.05 : 1, { run: 'patch', step, runner: rng.pick(['a', 'b']) });
+    const named = rng.chance(0.2) ? { providers: rng.times(2, 3, provider) } : { provider: provider() };
+    return { ...named, ...fields, maintenance };
   }
 
   /** One provider at a time has the spare name, and then takes one of the usual names, which may be in use. */

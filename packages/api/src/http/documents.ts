@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { providerStatus } from '../messages/commands.ts';
+import { maintenanceStep, providerStatus } from '../messages/commands.ts';
 import { type Definition, definitionFields } from '../messages/definition.ts';
 import { allocations, amount, type DeepReadonly, dictionary, name, ratio, time, topology } from '../messages/fields.ts';
 import { loadSchema } from '../messages/reports.ts';
@@ -31,6 +31,8 @@ const drainDocument = z.object({
   total: amount.describe('How many instances it had when the drain began.'),
   left: amount.describe('How many it has now.'),
   moving: amount.describe('How many of those are leaving.'),
+  deadline: time.optional().describe('When those that are left are evicted.'),
+  stopping: amount.optional().describe('How many were evicted, and may not have stopped yet.'),
   stuck: remainingInstances.describe(`Up to ${MAX_STUCK_LISTED} of those that can't leave.`),
   held: remainingInstances
     .optional()
@@ -43,6 +45,9 @@ export type DrainDocument = DeepReadonly<z.output<typeof drainDocument>>;
 export const providerNodeDocument = z.object({
   provider: name,
   status: providerStatus,
+  reason: name.optional().describe('Why it has that status, unless it is enabled.'),
+  by: name.optional().describe('Who set that status last.'),
+  since: time.optional().describe('When it got that status.'),
   inventory: dictionary(name, inventoryDocument),
   capabilities: names,
   aggregates: names,
@@ -73,6 +78,14 @@ export const providerDocument = providerNodeDocument
     shared: z.boolean(),
     machineId: name.optional(),
     conflicts: z.array(machineConflictDocument).optional(),
+    maintenance: z
+      .object({
+        run: name,
+        step: maintenanceStep,
+        awaitsReport: z.literal(true).optional().describe('It has not reported since the step `checking` began.'),
+      })
+      .optional()
+      .describe('Its progress in a rolling maintenance.'),
     baremetal: name.optional(),
     cleaning: name.optional(),
     available: z.boolean(),

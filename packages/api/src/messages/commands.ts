@@ -13,6 +13,7 @@ import {
   name,
   object,
   resourceClass,
+  seconds,
   tooLarge,
 } from './fields.ts';
 import { jsonBytes } from './json.ts';
@@ -49,6 +50,25 @@ const aggregateSet = object({
 export const providerStatus = z.enum(['enabled', 'disabled', 'draining', 'fenced']);
 export type ProviderStatus = z.output<typeof providerStatus>;
 
+/** In a run of `berth maintain`, a host goes from `pending` to `done`. In the steps between, the run holds it. */
+export const maintenanceStep = z.enum(['pending', 'draining', 'running', 'checking', 'failed', 'done']);
+export type MaintenanceStep = z.output<typeof maintenanceStep>;
+
+export function isHeldStep(step: MaintenanceStep | undefined): boolean {
+  return step !== undefined && step !== 'pending' && step !== 'done';
+}
+
+/** A runner keeps others from the hosts that it holds for this long after each of its commands. */
+export const MAINTENANCE_LEASE_SECONDS = 15;
+
+const maintenance = object({
+  /** What the run does, such as a digest of its command. */
+  run: name,
+  step: maintenanceStep,
+  runner: name.optional().describe('The process that carries it out.'),
+  release: z.literal(true).optional().describe('The runner stops, so another may go on at once.'),
+});
+
 const providerSet = object({
   type: z.literal('provider.set'),
   ...envelope,
@@ -58,9 +78,17 @@ const providerSet = object({
     .optional()
     .describe('Instead of provider: several, which change together or not at all.'),
   status: providerStatus.optional(),
+  reason: name.optional().describe('Why it gets that status.'),
+  deadlineSeconds: seconds.nullish().describe('What a drain has not moved by then is evicted. Null cancels that.'),
+  maintenance: maintenance.nullish().describe('Its progress in a rolling maintenance. Null forgets that.'),
   capabilities: list(capability).optional(),
   machineId: name.nullish().describe('The machine that the host is from now on. With null, the next that reports.'),
 })
+  .refine(({ reason, status }) => reason === undefined || status, { path: ['reason'], error: 'needs a status' })
+  .refine(({ deadlineSeconds, status }) => deadlineSeconds === undefined || status === 'draining', {
+    path: ['deadlineSeconds'],
+    error: 'needs the status draining',
+  })
   .refine(({ machineId, providers = [] }) => !machineId || providers.length < 2, 'a machineId is for one host')
   .refine(({ provider, providers }) => provider !== undefined || providers, {
     path: ['provider'],

@@ -97,6 +97,7 @@ type CostName =
   | 'numaNodes'
   | 'hostSize'
   | 'flapping'
+  | 'maintenance'
   | 'ioOps'
   | 'load';
 
@@ -109,8 +110,8 @@ export const DEFAULT_POLICY: Policy = {
   strategy: 'spread',
   resourceWeights: {},
   // With these weights a step in `near`, `group` or `prefer` outweighs all of `strategy`, even at the longest lists
-  // that a request may have. `scarce`, `spare` and `numaNodes` lie between them and `strategy`, in that order. `ioOps`
-  // and `load` only break ties.
+  // that a request may have. `scarce`, `spare`, `maintenance` and `numaNodes` lie between them and `strategy`.
+  // `ioOps` and `load` only break ties.
   costs: {
     strategy: 1,
     near: 1000,
@@ -118,6 +119,7 @@ export const DEFAULT_POLICY: Policy = {
     prefer: 100,
     scarce: 10,
     spare: 5,
+    maintenance: 4,
     numaNodes: 2,
     hostSize: 0,
     flapping: 10_000,

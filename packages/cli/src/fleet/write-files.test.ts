@@ -84,7 +84,7 @@ const fleets = fc.array(message, { maxLength: 25, size: 'max' });
 /** What the scheduler goes by, as the cell shows it and not as an export does. */
 async function providersOf({ cluster }: Awaited<ReturnType<typeof cellWith>>): Promise<unknown[]> {
   return (await cluster.providers()).map((document) =>
-    JSON.parse(JSON.stringify(document, (key, value) => (key === 'revision' ? undefined : value))),
+    JSON.parse(JSON.stringify(document, (key, value) => (key === 'revision' || key === 'since' ? undefined : value))),
   );
 }
 

@@ -7,6 +7,7 @@ import { addExplain } from './explain.ts';
 import { addApply, addDiff, addExport } from './fleet-files.ts';
 import { addHistory, addUsage } from './history.ts';
 import { addMachineId } from './identity.ts';
+import { addMaintain } from './maintain.ts';
 import { addCapabilities, addCapacity, addStatus } from './overview.ts';
 import { addPolicy } from './policy.ts';
 import { addProviders } from './providers.ts';
@@ -18,7 +19,16 @@ import { addWaiting, addWorkloads } from './workloads.ts';
 
 const GROUPS = {
   'Workloads:': [addBoot, addWorkloads, addUpdate, addResize, addMove, addRelease, addConfirm],
-  'The fleet:': [addProviders, addAggregates, addTenants, addCapabilities, addPolicy, addDrain, addRebalance],
+  'The fleet:': [
+    addProviders,
+    addAggregates,
+    addTenants,
+    addCapabilities,
+    addPolicy,
+    addDrain,
+    addMaintain,
+    addRebalance,
+  ],
   'Questions:': [addStatus, addWatch, addWaiting, addExplain, addCapacity, addMachineId],
   'The fleet in files:': [addDiff, addApply, addExport],
   'The past:': [addHistory, addUsage],

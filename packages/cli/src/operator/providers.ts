@@ -1,12 +1,4 @@
-import {
-  type CommandOf,
-  gpuChildren,
-  LIMITS,
-  type ProviderFilters,
-  type ProviderStatus,
-  providerStatus,
-  type Result,
-} from '@berth/api';
+import { gpuChildren, LIMITS, type ProviderFilters, providerStatus } from '@berth/api';
 import { type Berth, type Message, Rejected } from '@berth/client/library';
 import { Argument, type Command, Option } from 'commander';
 import { detailsLines, providerTable } from '../output/provider-lines.ts';
@@ -16,12 +8,9 @@ import { addCommand, addDefaultCommand, BadInput, ownOptions } from './command.t
 import { addResourceOptions, type DefinitionOptions, resourcesOf, topologyOf } from './definition-flags.ts';
 import { addProvidersRename } from './identity.ts';
 import { showList, showResult } from './output.ts';
+import { setProviders, showResultForEach } from './set-providers.ts';
+import { addStatusCommands } from './statuses.ts';
 
-const STATUS_COMMANDS: ReadonlyArray<[verb: string, ProviderStatus, summary: string]> = [
-  ['enable', 'enabled', 'let providers take instances again; this ends a drain'],
-  ['disable', 'disabled', 'keep new instances off providers; what is there stays'],
-  ['fence', 'fenced', 'declare providers to be off, and place their instances elsewhere'],
-];
 const PLAIN_COMMANDS = [
   ['cleaned', 'report that bare-metal nodes have been cleaned'],
   ['delete', 'forget hosts or pools that are empty'],
@@ -43,12 +32,7 @@ export function addProviders(program: Command): void {
   ]).aliases(['provider', 'hosts']);
   addProvidersShow(parent);
   addProvidersAdd(parent);
-  for (const [verb, status, summary] of STATUS_COMMANDS)
-    addCommand(parent, verb, summary, [`providers ${verb} h1 h2`])
-      .addArgument(providersArgument())
-      .clientAction(async (berth, providers: string[], options: JsonOption) =>
-        showResultForEach(await setProviders(berth, providers, { status }), providers, options),
-      );
+  addStatusCommands(parent);
   addProvidersSet(parent);
   addProvidersRename(parent);
   for (const [verb, summary] of PLAIN_COMMANDS)
@@ -85,29 +69,8 @@ function addProvidersSet(parent: Command): void {
     );
 }
 
-/** Sends one command, so that no instance is placed on one of the providers while another is being changed. */
-export function setProviders(
-  berth: Berth,
-  providers: string[],
-  fields: Pick<CommandOf<'provider.set'>, 'status' | 'capabilities' | 'machineId'>,
-): Promise<Result> {
-  const named = providers.length === 1 ? { provider: providers[0] } : { providers };
-  return berth.command({ type: 'provider.set', ...named, ...fields });
-}
-
-/** Prints a line for each provider that a command changed, and any warnings or refusal once. */
-export function showResultForEach(result: Result, providers: readonly string[], options: JsonOption): void {
-  if (result.status !== 'applied') showResult(result, options);
-  else
-    for (const [index, provider] of providers.entries())
-      showResult(
-        { ...result, provider, warnings: index === providers.length - 1 ? result.warnings : undefined },
-        options,
-      );
-}
-
-export function providersArgument(description = 'their names'): Argument {
-  return new Argument('<provider...>', description).argParser(repeated(parseName));
+function providersArgument(): Argument {
+  return new Argument('<provider...>', 'their names').argParser(repeated(parseName));
 }
 
 function addProvidersShow(parent: Command): void {

@@ -19,7 +19,7 @@ const INVENTORY_HEADINGS = ['PROVIDER', 'CLASS', 'USED', 'TOTAL', 'RESERVED', 'R
 
 export function providerTable(providers: readonly ProviderDocument[]): string[] {
   return table(
-    ['PROVIDER', 'STATE', 'ZONE', 'RACK', 'INSTANCES', ...Object.values(COLUMNS), 'OTHER', 'AGGREGATES'],
+    ['PROVIDER', 'STATE', 'ZONE', 'RACK', 'INSTANCES', ...Object.values(COLUMNS), 'OTHER', 'AGGREGATES', 'REASON'],
     providers.map((document) => {
       const { provider, shared, topology, aggregates } = document;
       const usages = totalUsage([document]);
@@ -33,6 +33,7 @@ export function providerTable(providers: readonly ProviderDocument[]): string[] 
         ...Object.keys(COLUMNS).map((each) => usages.get(each) && usageCell(each, usages.get(each) as Usage)),
         others.map(([each, usage]) => `${usageCell(each, usage).text} ${classLabel(each)}`).join(', ') || undefined,
         aggregates.join(',') || undefined,
+        document.reason && `${document.reason} (${describeOrder(document)})`,
       ];
     }),
   );
@@ -61,8 +62,11 @@ export function detailsLines(details: DetailsDocument): string[] {
     ...labelledValues({
       Provider: document.provider,
       ...('root' in document ? { Host: document.root, Status: document.status } : rootFieldsOf(document)),
+      Reason: document.reason,
+      Set: document.since && `${document.status}, ${describeOrder(document)}`,
       Aggregates: document.aggregates.join(', '),
       Drain: document.drain && `${document.drain.left} of ${document.drain.total} left`,
+      Deadline: shortTime(document.drain?.deadline),
     }),
     ...section('Conflicts', conflictLines('conflicts' in document ? document.conflicts : [])),
     ...section('Inventory', table(INVENTORY_HEADINGS, inventoryRows(document))),
@@ -86,12 +90,16 @@ export function conflictLines(conflicts: readonly MachineConflictDocument[] = []
     .map(escapeUnprintable);
 }
 
-export function stuckLines({ stuck }: DrainDocument): string[] {
+export function stuckLines({ stuck }: Pick<DrainDocument, 'stuck'>): string[] {
   return stuck.map((each) => statusLine('stuck', `${instanceLabel(each)}: ${withSizes(each.reason.message)}`));
 }
 
 export function heldLines({ held = [] }: DrainDocument): string[] {
   return held.map((each) => statusLine('waiting', `${instanceLabel(each)}: ${withSizes(each.reason.message)}`));
+}
+
+function describeOrder({ by, since }: ProviderNodeDocument): string {
+  return `${by === undefined ? '' : `by ${by}, `}since ${shortTime(since)}`;
 }
 
 function rootFieldsOf(document: ProviderDocument): Parameters<typeof labelledValues>[0] {
@@ -102,6 +110,7 @@ function rootFieldsOf(document: ProviderDocument): Parameters<typeof labelledVal
     Topology: Object.entries(topology)
       .map(([level, domain]) => `${level} ${domain}`)
       .join(', '),
+    Maintenance: document.maintenance?.step,
     Machine: document.machineId,
     Cleaning: cleaning && 'awaited; "berth providers cleaned" reports it',
     Flapping: flappingUntil && `a last choice until ${shortTime(flappingUntil)}`,

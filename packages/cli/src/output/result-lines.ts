@@ -36,6 +36,7 @@ const STYLES: Partial<Record<string, Style>> = {
   refused: 'yellow',
   evicted: 'yellow',
   stuck: 'yellow',
+  failed: 'red',
   invalid: 'red',
   down: 'red',
   fenced: 'red',

@@ -16,6 +16,13 @@ export const flappingCost = {
   ofHost: ({ root }): number => (root.condition.flappingUntil === undefined ? 0 : 1),
 } satisfies Cost;
 
+/** An instance that goes to a host which a rolling maintenance has yet to empty must move again. */
+export const maintenanceCost = {
+  name: 'maintenance',
+  shape: ANY_REQUEST,
+  ofHost: ({ root }): number => (root.condition.maintenance?.step === 'pending' ? 1 : 0),
+} satisfies Cost;
+
 export const loadCost: Cost = {
   name: 'load',
   shape: ANY_REQUEST,

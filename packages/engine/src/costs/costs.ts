@@ -1,6 +1,6 @@
 import type { Fleet, Host, Needs, Pick } from '@berth/state';
 import type { MixSnapshot } from '../dense/mix-snapshot.ts';
-import { flappingCost, ioOpsCost, loadCost } from './busy-hosts.ts';
+import { flappingCost, ioOpsCost, loadCost, maintenanceCost } from './busy-hosts.ts';
 import { hostSizeCost } from './host-size.ts';
 import { numaNodesCost } from './numa-nodes.ts';
 import { groupCost, nearCost, preferCost } from './preferences.ts';
@@ -39,6 +39,7 @@ export const COSTS: readonly Cost[] = [
   numaNodesCost,
   hostSizeCost,
   flappingCost,
+  maintenanceCost,
   ioOpsCost,
   loadCost,
 ];

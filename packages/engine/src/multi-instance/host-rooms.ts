@@ -9,7 +9,7 @@ import {
   ioOpsLeftOn,
   type Needs,
 } from '@berth/state';
-import { flappingCost } from '../costs/busy-hosts.ts';
+import { flappingCost, maintenanceCost } from '../costs/busy-hosts.ts';
 import { scarceCost } from '../costs/scarce.ts';
 import { canServeUnit, hasClassesOf } from '../providers/demands.ts';
 import { hostSideCandidates, type PlacementContext } from '../scoring/candidates.ts';
@@ -85,8 +85,12 @@ export class HostRooms implements CacheEntry {
 
 /** The weighted costs that keep work off a host while another has room. */
 export function avoidanceCostOf(host: Host, { needs, fleet }: PlacementContext): number {
-  const { scarce, flapping } = fleet.policy.costs;
-  return scarce * scarceCost.ofHost(host, needs, fleet) + flapping * flappingCost.ofHost(host);
+  const { scarce, flapping, maintenance } = fleet.policy.costs;
+  return (
+    scarce * scarceCost.ofHost(host, needs, fleet) +
+    flapping * flappingCost.ofHost(host) +
+    maintenance * maintenanceCost.ofHost(host)
+  );
 }
 
 /** It counts each demand and each limit by itself, and no demand that a pool could supply. */

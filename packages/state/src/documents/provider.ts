@@ -57,13 +57,18 @@ export function classesOf(provider: Provider): Iterable<string> {
 
 export function providerDocument(tree: Tree, fleet: Fleet, demandOf: DemandSource = demandOn): ProviderDocument {
   const { root, report, maxInstances, maxIoOps } = tree;
-  const { setAsideAt, failures = [], flappingUntil } = root.condition;
+  const { setAsideAt, failures = [], flappingUntil, maintenance } = root.condition;
   const demands = new Map(tree.providers.map((provider) => [provider, demandOf(provider, fleet)]));
   return {
     ...providerNodeDocument(root, tree, fleet, (provider) => demands.get(provider) ?? {}),
     shared: report.shared ?? false,
     machineId: report.machineId,
     conflicts: conflictDocuments(root.condition),
+    maintenance: maintenance && {
+      run: maintenance.run,
+      step: maintenance.step,
+      awaitsReport: maintenance.awaitsReport,
+    },
     baremetal: report.baremetal,
     cleaning: root.condition.cleaning,
     available: report.available ?? true,
@@ -93,9 +98,13 @@ export function providerNodeDocument(
   fleet: Fleet,
   demandOf: DemandSource = demandOn,
 ): ProviderNodeDocument {
+  const { status = 'enabled', order } = provider.condition;
   return {
     provider: provider.name,
-    status: provider.condition.status ?? 'enabled',
+    status,
+    reason: order?.reason,
+    by: order?.by,
+    since: order && new Date(order.since).toISOString(),
     inventory: Object.fromEntries([...classesOf(provider)].map((name) => [name, inventoryDocument(provider, name)])),
     capabilities: provider.namedCapabilities.sort(),
     aggregates: provider.aggregates.map(({ name }) => name),
@@ -107,7 +116,7 @@ export function providerNodeDocument(
 }
 
 function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefined {
-  const { drain } = provider.condition;
+  const { drain, stopping } = provider.condition;
   if (!drain) return undefined;
   const instances = instancesOn(provider).sort(byWorkload);
   const moving = instances.filter(({ move }) => move).length;
@@ -135,6 +144,8 @@ function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefi
     total: Math.max(drain.total, left),
     left,
     moving,
+    deadline: drain.deadline && new Date(drain.deadline.at).toISOString(),
+    stopping: stopping?.length,
     stuck: stuck.slice(0, MAX_STUCK_LISTED),
     held: held.length > 0 ? held.slice(0, MAX_STUCK_LISTED) : undefined,
   };

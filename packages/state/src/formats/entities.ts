@@ -11,7 +11,7 @@ import type {
   Reason,
   Resources,
 } from '@berth/api';
-import type { MachineConflict } from './host-upkeep.ts';
+import type { DrainDeadline, MachineConflict, MaintenanceProgress, StatusOrder } from './host-upkeep.ts';
 import type { Owned } from './owners.ts';
 import type { RebalanceEntity, StepEntity } from './rebalances.ts';
 
@@ -42,6 +42,8 @@ export interface ConditionEntity extends Owned {
   readonly type: 'condition';
   readonly provider: string;
   readonly status?: ProviderStatus;
+  readonly order?: StatusOrder;
+  readonly maintenance?: MaintenanceProgress;
   readonly down?: true;
   /** Set while a bare-metal node must be cleaned: the claim id of the last instance that left it. */
   readonly cleaning?: string;
@@ -100,6 +102,7 @@ interface Drain {
   readonly ids: readonly string[];
   /** The number of instances on the provider when the drain began. */
   readonly total: number;
+  readonly deadline?: DrainDeadline;
 }
 
 export interface CapabilitiesEntity extends Owned {

@@ -58,11 +58,10 @@ export function* exportScenario(fleet: Fleet, now: number): Generator<object[]> 
   const inbound = groupBy(moving, ({ move }) => move?.host);
   for (const tree of trees) yield heartbeatSteps(tree, inbound.get(tree.name)?.length ?? 0);
   yield lastOutage;
-  for (const provider of providers) yield disableSteps(provider);
+  for (const provider of providers) yield [...disableSteps(provider), ...maintenanceSteps(provider)];
   yield* bookingSteps(fleet, { now, time, lead: 0 });
   yield* tenantSteps(fleet);
-  for (const { name, condition } of providers)
-    if (condition.status === 'draining') yield [{ type: 'provider.set', provider: name, status: 'draining' }];
+  for (const provider of providers) yield drainSteps(provider, now);
   if (overCapacity !== undefined || evacuateAfterSeconds !== undefined)
     yield [{ type: 'policy.set', policy: { overCapacity, evacuateAfterSeconds } }];
   yield* queueSteps(fleet, { now, time, lead: 0 });
@@ -136,9 +135,23 @@ function needsCleaningSteps({ name, root }: Tree): object[] {
 }
 
 /** No message can set a host aside, so such a host is disabled instead. */
-function disableSteps({ name, condition: { status, setAsideAt } }: Provider): object[] {
+function disableSteps({ name, condition: { status, setAsideAt, order } }: Provider): object[] {
   if (status === undefined && setAsideAt === undefined) return [];
-  return [{ type: 'provider.set', provider: name, status: status === 'fenced' ? status : 'disabled' }];
+  return [
+    { type: 'provider.set', provider: name, status: status === 'fenced' ? status : 'disabled', reason: order?.reason },
+  ];
+}
+
+function drainSteps({ name, condition: { status, order, drain } }: Provider, now: number): object[] {
+  if (status !== 'draining') return [];
+  const deadlineSeconds = drain?.deadline && Math.max(0, drain.deadline.at - now) / 1000;
+  return [{ type: 'provider.set', provider: name, status, reason: order?.reason, deadlineSeconds }];
+}
+
+/** Only the step `pending` affects placements. */
+function maintenanceSteps({ name, condition: { maintenance } }: Provider): object[] {
+  if (maintenance?.step !== 'pending') return [];
+  return [{ type: 'provider.set', provider: name, maintenance: { run: maintenance.run, step: 'pending' } }];
 }
 
 /** A parent is set before its children. */

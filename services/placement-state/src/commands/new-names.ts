@@ -57,8 +57,11 @@ export class NewNames {
   }
 
   inStep(step: StepEntity): StepEntity {
-    const to = { ...this.#inPlace(step.to), suppliers: this.#inList(step.to.suppliers) };
-    return { ...step, from: this.of(step.from), to };
+    return { ...step, from: this.of(step.from), to: this.#inProposal(step.to) };
+  }
+
+  #inProposal<Place extends Held & { suppliers?: string[] }>(place: Place): Place {
+    return { ...this.#inPlace(place), suppliers: this.#inList(place.suppliers) };
   }
 
   #inNode<Node extends ProviderNode>(node: Node): Node {
@@ -66,10 +69,7 @@ export class NewNames {
   }
 
   #inReservation(reservation: Reservation): Reservation {
-    const places = reservation.places.map((place) => ({
-      ...this.#inPlace(place),
-      suppliers: this.#inList(place.suppliers),
-    }));
+    const places = reservation.places.map((place) => this.#inProposal(place));
     return { ...reservation, places, tried: this.#inList(reservation.tried) };
   }
 

@@ -1,15 +1,8 @@
-import {
-  applied,
-  type CommandOf,
-  formatCount,
-  formatList,
-  type ProviderStatus,
-  type ResultBody,
-  refused,
-} from '@berth/api';
+import { applied, type CommandOf, formatCount, formatList, type ResultBody, refused } from '@berth/api';
 import { isInUse, type Provider } from '@berth/state';
 import { startDrain } from '../lifecycle/drains.ts';
 import { evacuate } from '../lifecycle/evictions.ts';
+import { checkMaintenance, recordMaintenance } from '../lifecycle/maintenance.ts';
 import type { EarlyCapabilities } from '../reports/early-capabilities.ts';
 import { clearHostFailures } from '../reports/host-failures.ts';
 import type { MachineIdentities } from '../reports/machine-identities.ts';
@@ -25,19 +18,30 @@ export function setProvider(
   transaction: Transaction,
 ): ResultBody {
   const { fleet } = transaction;
-  const { provider, providers = provider === undefined ? [] : [provider], status, capabilities, machineId } = command;
+  const {
+    provider,
+    providers = provider === undefined ? [] : [provider],
+    status,
+    capabilities,
+    machineId,
+    maintenance,
+  } = command;
   const names = [...new Set(providers)];
   const unreported = names.filter((name) => !fleet.provider(name)?.root);
   // Capabilities may be set before the inventory arrives, but a status for an unknown name is probably a typo.
-  if (unreported.length > 0 && (status || machineId !== undefined || !capabilities))
+  if (unreported.length > 0 && (status || machineId !== undefined || maintenance || !capabilities))
     return unknownProvider(formatList(unreported, 'or'));
   const reports = capabilities ? unreported.map((name) => ({ provider: name, source: null, capabilities })) : [];
   const known = names.flatMap((name) => fleet.provider(name) ?? []);
-  const refusal = checkMachineId(known, machineId, machines) ?? early.admit(reports, transaction);
+  const refusal =
+    checkMachineId(known, machineId, machines) ??
+    known.map((each) => checkMaintenance(command, each, transaction.time)).find(Boolean) ??
+    early.admit(reports, transaction);
   if (refusal) return refusal;
   for (const { report } of machineId === undefined ? [] : known)
     if (report) transaction.putIfChanged({ ...report, machineId: machineId ?? undefined, at: undefined });
-  if (status) setStatus(known, status, id, transaction);
+  for (const each of known) recordMaintenance(command, each, transaction);
+  if (status) setStatus(known, command, id, transaction);
   if (capabilities) for (const name of names) setCapabilities(name, null, capabilities, transaction);
   return applied(unreported.length > 0 ? [`no inventory has been reported yet for ${formatList(unreported)}`] : []);
 }
@@ -58,13 +62,22 @@ function checkMachineId(
   );
 }
 
-function setStatus(providers: readonly Provider[], status: ProviderStatus, id: string, transaction: Transaction): void {
+/** A repeat of the present status keeps its time and, unless it gives another, its reason. */
+function setStatus(
+  providers: readonly Provider[],
+  { status, reason, by, deadlineSeconds }: CommandOf<'provider.set'>,
+  id: string,
+  transaction: Transaction,
+): void {
   for (const provider of providers) {
     const { name, condition } = provider;
+    const earlier = status === condition.status ? condition.order : undefined;
+    const order = { since: earlier?.since ?? transaction.time, by, reason: reason ?? earlier?.reason };
     const drain = status === 'draining' ? condition.drain : undefined;
-    transaction.patchCondition(name, { status: status === 'enabled' ? undefined : status, owner: undefined, drain });
+    const fields = status === 'enabled' ? { status: undefined, order: undefined } : { status, order };
+    transaction.patchCondition(name, { ...fields, owner: undefined, drain });
     if (status === 'enabled') clearHostFailures(name, transaction);
-    else if (status === 'draining') startDrain(provider, id, transaction);
+    else if (status === 'draining') startDrain(provider, id, deadlineSeconds, transaction);
   }
   if (status === 'fenced') evacuate(providers, 'was fenced', transaction);
 }

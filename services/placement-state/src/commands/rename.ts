@@ -3,7 +3,7 @@ import { type Fleet, type Provider, providerNamesIn, type Tree } from '@berth/st
 import { poolKeyOf } from '../lifecycle/pending-stops.ts';
 import { removeProviderRecords } from '../reports/provider-records.ts';
 import { unknownProvider } from '../transaction/results.ts';
-import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
+import type { Transaction } from '../transaction/transaction.ts';
 import { NewNames } from './new-names.ts';
 
 /** Gives a host or a pool another name, in every record that has it. Claim ids stay, so no agent restarts anything. */
@@ -67,8 +67,10 @@ function moveRecords(from: Provider, provider: string, transaction: Transaction)
   if (hasCondition) transaction.put({ ...condition, provider });
   else transaction.remove({ type: 'condition', provider });
   if (load) transaction.put({ ...load, provider });
-  for (const { source, capabilities } of capabilityRecords)
-    setCapabilities(provider, source, [...capabilities, ...(early?.get(source) ?? [])], transaction);
+  for (const record of capabilityRecords) {
+    const capabilities = [...new Set([...record.capabilities, ...(early?.get(record.source) ?? [])])].sort();
+    transaction.put({ ...record, provider, capabilities });
+  }
   for (const { name } of aggregates) transaction.put({ type: 'membership', aggregate: name, provider });
 }
 

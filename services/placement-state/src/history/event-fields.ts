@@ -16,7 +16,7 @@ const ASKED_FIELDS: Partial<Record<Message['type'], readonly string[]>> = {
   move: ['instance', 'to'],
   rebalance: ['goal', 'maxMoves'],
   'workload.adopt': SIZE_FIELDS,
-  'provider.set': ['status', 'capabilities', 'machineId'],
+  'provider.set': ['status', 'reason', 'deadlineSeconds', 'capabilities', 'machineId'],
   'provider.rename': ['to'],
   'provider.inventory': ['inventory', 'topology'],
   'provider.capabilities': ['source', 'capabilities'],
@@ -55,6 +55,8 @@ export function eventTypeOf(
   answered: Message | undefined,
 ): HistoryEvent['type'] | undefined {
   if (dryRun || repeat || (answered && isReport(answered))) return undefined;
+  // `berth maintain` records its progress every few seconds.
+  if (answered?.type === 'provider.set' && answered.maintenance !== undefined && !askedIn(answered)) return undefined;
   // As a notification, it ends a boot that has been waiting.
   if (status === 'invalid') return isAnswer ? undefined : 'refused';
   if (status === 'refused') return status;

@@ -28,8 +28,6 @@ export class HistoryRecorder {
   readonly #places = new EventPlaces();
   /** The claims that have just stopped waiting for their victims. Their owners are told again, which is no event. */
   readonly #clearedClaims = new Set<string | undefined>();
-  /** The sender of the last order for each drain. The ledger doesn't have it, so a new leader knows none. */
-  readonly #drainOrders = new Map<string | undefined, Pick<Message, 'type' | 'by'>>();
 
   constructor(fleet: Fleet) {
     this.#fleet = fleet;
@@ -51,7 +49,6 @@ export class HistoryRecorder {
 
   onChange({ before, after }: Change, time: number): void {
     const entity = after ?? before;
-    if (entity?.type === 'condition') this.#trackDrain(entity.provider, after as ConditionEntity | undefined);
     if (this.#message?.type === 'provider.rename') return;
     // Its changes may still be undone, so `onFleetChange` tells of them afterwards.
     if (this.#message?.type === 'fleet.apply') return;
@@ -166,16 +163,10 @@ export class HistoryRecorder {
     return place !== undefined && !reason && this.#clearedClaims.delete(place.claim);
   }
 
-  #trackDrain(provider: string, condition: ConditionEntity | undefined): void {
-    const message = this.#message;
-    if (!condition?.drain) this.#drainOrders.delete(provider);
-    else if (message?.type === 'provider.set' && message.status === 'draining')
-      this.#drainOrders.set(provider, { type: message.type, by: message.by });
-  }
-
   #actorBehind({ cause }: ResultBody): Pick<Message, 'type' | 'by'> | undefined {
     if (ACTING_TYPES.test(this.#message?.type ?? '')) return this.#message;
-    return cause?.type === 'drain' ? this.#drainOrders.get(cause.provider) : undefined;
+    if (cause?.type !== 'drain') return undefined;
+    return { type: 'provider.set', by: this.#fleet.provider(cause.provider ?? '')?.condition.order?.by };
   }
 
   #bookingOf({ workload = '', tenant }: MessageLabel): WaitEntity | undefined {

@@ -11,7 +11,10 @@ import {
   evictionUnitsOf,
   type Fleet,
   type InstanceEntity,
+  instancesOn,
+  isOnSilentHost,
   mayReclaimFrom,
+  membershipsOf,
   type Needs,
   type Place,
   type PlannedEviction,
@@ -20,6 +23,7 @@ import {
   providersOf,
   sharesIn,
   subtractAllocations,
+  usesProvider,
   type WaitEntity,
   workloadNameOf,
 } from '@berth/state';
@@ -85,6 +89,35 @@ export function shed(victim: InstanceEntity, transaction: Transaction): void {
   const victims = evictedWith(victim, transaction.fleet);
   recordStops(victims, transaction);
   evict(victims, () => ({ reason, cause: { type: 'shedding', provider: victim.host } }), transaction);
+}
+
+/**
+ * Empties a provider whose drain has passed its deadline. An instance that is moving away is left to its destination.
+ * One on a silent host stays, with its gang, because nothing could stop it there.
+ */
+export function evictAtDeadline(provider: Provider, transaction: Transaction): void {
+  const { fleet } = transaction;
+  const { name } = provider;
+  const reason: Reason = { code: 'timeout', message: `the drain of ${name} reached its deadline` };
+  const cause: Cause = { type: 'drain', provider: name };
+  for (const { workload, instance: number } of [...provider.instances]) {
+    // Undoing one move can rewrite the other instances of its workload.
+    const instance = fleet.workload(workload)?.instances.get(number);
+    if (!instance?.move) continue;
+    if (usesProvider(instance.move, name)) undoMove(instance, reason, transaction, cause);
+    else if (usesProvider(instance, name) && !instance.move.startsAfter && !isOnSilentHost(instance, fleet))
+      completeMove(instance, 'starting', transaction, cause);
+  }
+  const victims = evictionUnitsOf(instancesOn(provider), fleet)
+    .filter((unit) => !unit.some((member) => isOnSilentHost(member, fleet)))
+    .flat();
+  for (const victim of victims) {
+    // Even without a pool share, it starts nowhere else until it has stopped here.
+    const kept = survivingShares(victim, fleet) ?? { allocations: {} };
+    const groups = membershipsOf(definitionOfInstance(victim, fleet)).map(({ group }) => group);
+    recordPendingStop(victim, kept, new Set(groups), transaction);
+  }
+  evict(victims, () => ({ reason, cause }), transaction);
 }
 
 /** For instances that keep their pool shares, and that their agents have yet to stop. */

@@ -15,6 +15,7 @@ import {
 } from '@berth/state';
 import { deleteWorkloadIfEmpty, releaseInstances } from '../lifecycle/instances.ts';
 import { reliefExpiryTime } from '../lifecycle/load.ts';
+import { maintenanceExpiryTime } from '../lifecycle/maintenance.ts';
 import { undoMove } from '../lifecycle/moves.ts';
 import { endPendingStops, nextStopTime } from '../lifecycle/pending-stops.ts';
 import { expireRebalance, rebalanceDeadline } from '../lifecycle/rebalances.ts';
@@ -89,6 +90,8 @@ export class Deadlines {
       else if (stableTime(entity) <= transaction.time) markStable(entity, transaction);
       else if (nextConflictTime(entity) <= transaction.time)
         keepConflicts(entity.provider, ({ until }) => until > transaction.time, transaction);
+      else if (maintenanceExpiryTime(entity) <= transaction.time)
+        transaction.patchCondition(entity.provider, { maintenance: undefined });
       else expireHostFailures(entity, transaction);
     } else if (entity.type === 'rebalance') {
       expireRebalance(entity, transaction);
@@ -167,6 +170,7 @@ function deadlineOf(entity: Entity, policy: Policy): number {
         stableTime(entity),
         nextStopTime(entity),
         nextConflictTime(entity),
+        maintenanceExpiryTime(entity),
       );
     case 'rebalance':
       return rebalanceDeadline(entity, policy);

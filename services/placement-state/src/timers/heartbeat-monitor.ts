@@ -1,4 +1,5 @@
 import type { Fleet, ProviderEntity } from '@berth/state';
+import { noteReport } from '../lifecycle/maintenance.ts';
 import type { FailedWork } from '../transaction/failed-work.ts';
 import type { Change, Transaction } from '../transaction/transaction.ts';
 import { markUp } from './flapping.ts';
@@ -38,6 +39,7 @@ export class HeartbeatMonitor {
   recordReport(name: string, transaction: Transaction): void {
     const provider = transaction.fleet.provider(name);
     if (provider?.condition.down) markUp(provider.condition, transaction);
+    if (provider) noteReport(provider.condition, transaction);
     this.#resetTimer(name, provider?.report);
   }
 

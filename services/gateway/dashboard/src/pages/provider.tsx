@@ -178,6 +178,11 @@ function Summary({ provider }: { provider: Provider }): JSX.Element {
     <DefinitionList
       entries={[
         ['host', root !== undefined && links('providers', [root])],
+        ['reason', provider.reason],
+        [`${provider.status} by`, provider.by],
+        [`${provider.status} since`, provider.since && formatTime(provider.since)],
+        ['drain deadline', provider.drain?.deadline && formatTime(provider.drain.deadline)],
+        ['maintenance', provider.maintenance?.step],
         ...Object.entries(topology),
         ['aggregates', links('aggregates', aggregates)],
         ['machine', provider.machineId],

@@ -27,7 +27,12 @@ export function ProvidersPage(): JSX.Element {
         keyOf={({ provider }) => provider}
         columns={{
           Provider: ({ provider }) => <Link to="providers" name={provider} />,
-          State: (provider) => <Conditions provider={provider} />,
+          State: (provider) => (
+            <>
+              <Conditions provider={provider} />
+              {provider.reason && <small>{provider.reason}</small>}
+            </>
+          ),
           Zone: ({ topology }) => topology.zone,
           Rack: ({ topology }) => topology.rack,
           Aggregates: ({ aggregates }) => links('aggregates', aggregates),

@@ -1,0 +1,43 @@
+import { expect, test } from 'vitest';
+import { boot, host, startGateway } from './gateway.fixture.ts';
+
+test("a drain's reason, sender and deadline outlast a takeover and a rename, and are exported", async () => {
+  const { cluster, call, url } = await startGateway();
+  const order = { status: 'draining', reason: 'new disks', by: 'ann' };
+  for (const message of [host('h0'), { ...boot('web'), movable: false }]) await cluster.sendOne(message);
+  const { time } = await cluster.sendOne({ type: 'provider.set', provider: 'h0', ...order, deadlineSeconds: 60 });
+  await cluster.advance(20);
+  await cluster.sendOne({ type: 'provider.rename', provider: 'h0', to: 'h1' });
+  await cluster.restart('placement-state');
+  const deadline = new Date(Date.parse(time) + 60_000).toISOString();
+  expect((await call('/v1/providers/h1')).body).toMatchObject({ ...order, since: time, drain: { deadline } });
+  expect(await (await fetch(`${url}/v1/export`)).text()).toContain('"reason":"new disks","deadlineSeconds":40');
+
+  await cluster.advance(40);
+  expect((await call('/v1/history?workload=web&order=newest')).body.items[0]).toMatchObject({
+    type: 'evicted',
+    time: deadline,
+    by: 'ann',
+    cause: { type: 'drain', provider: 'h1' },
+  });
+  await cluster.sendOne({ type: 'provider.set', provider: 'h1', status: 'enabled' });
+  expect((await call('/v1/providers/h1')).body).not.toHaveProperty('reason');
+});
+
+test("a host under maintenance awaits a report of its own machine, and the run's progress makes no events", async () => {
+  const { cluster, call } = await startGateway();
+  const set = (step: string, status?: string) =>
+    cluster.sendOne({ type: 'provider.set', provider: 'h1', status, maintenance: { run: 'patch', step } });
+  const progress = async () => (await call('/v1/providers/h1')).body.maintenance;
+  await cluster.sendOne({ ...host('h1'), machineId: 'm1', ttlSeconds: 90 });
+  await set('draining', 'draining');
+  await set('checking');
+  await cluster.sendOne({ type: 'provider.heartbeat', provider: 'h1', machineId: 'm2' });
+  expect(await progress()).toEqual({ run: 'patch', step: 'checking', awaitsReport: true });
+  await cluster.sendOne({ type: 'provider.heartbeat', provider: 'h1', machineId: 'm1' });
+  await set('checking');
+  expect(await progress()).toEqual({ run: 'patch', step: 'checking' });
+  expect((await call('/v1/history')).body.items).toMatchObject(
+    ['provider.added', 'provider.set', 'provider.drained'].map((type) => ({ type })),
+  );
+});

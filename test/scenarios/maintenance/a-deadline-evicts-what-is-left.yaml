@@ -1,0 +1,23 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 8}}
+- {type: boot, workload: fixed, resources: {VCPU: 1}, movable: false, preemptible: false}
+- {type: boot, workload: slow, resources: {VCPU: 1}}
+- {type: boot, workload: large, resources: {VCPU: 6}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}
+- {type: provider.set, provider: h1, status: disabled, deadlineSeconds: 60, expect: {status: invalid}}
+- {type: provider.set, provider: h1, status: draining, deadlineSeconds: 60, reason: firmware}
+- {type: sim.advance, seconds: 40}
+# A repeat doesn't put the deadline off.
+- {type: provider.set, provider: h1, status: draining, deadlineSeconds: 60}
+- {type: provider.set, provider: h1, status: draining}
+- {type: sim.advance, seconds: 19}
+- {type: sim.expect, hosts: {fixed: [h1], slow: [h1], large: [h1]}}
+- {type: sim.advance, seconds: 1}
+- {type: sim.expect, hosts: {fixed: [h2], slow: [h2], large: []}}
+# It starts on h2 only once it has stopped on h1.
+- {type: boot, workload: fixed, resources: {VCPU: 1}, movable: false, preemptible: false, expect: {placements: [{startsAfter: [c1]}]}}
+- {type: provider.set, provider: h1, status: enabled}
+- {type: sim.expect, hosts: {large: [h1]}}
+- {type: provider.set, provider: h1, status: draining, deadlineSeconds: 10}
+- {type: provider.set, provider: h1, status: draining, deadlineSeconds: null}
+- {type: sim.advance, seconds: 100}
+- {type: sim.expect, hosts: {large: [h1]}}

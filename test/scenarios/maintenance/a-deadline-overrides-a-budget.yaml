@@ -1,0 +1,9 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: boot, workload: web, count: 3, maxMoving: 1, resources: {VCPU: 1}}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}
+- {type: provider.set, provider: h1, status: draining, deadlineSeconds: 60}
+- {type: sim.advance, seconds: 59}
+- {type: sim.expect, hosts: {web: [h1, h1, h1]}}
+- {type: sim.advance, seconds: 1}
+- {type: sim.expect, hosts: {web: [h2, h2, h2]}}

@@ -1,0 +1,12 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 1}, ttlSeconds: 10}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 1}}
+- {type: boot, workload: job, count: 2, gang: true, movable: false, resources: {VCPU: 1}}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 2}}
+- {type: provider.set, provider: h2, status: draining, deadlineSeconds: 30}
+# The gang would stop as one, and nothing can stop its member on h1.
+- {type: sim.advance, seconds: 600}
+- {type: sim.expect, hosts: {job: [h1, h2]}}
+- {type: provider.set, provider: h1, status: draining, deadlineSeconds: 0}
+- {type: sim.expect, hosts: {job: [h1, h2]}}
+- {type: provider.heartbeat, provider: h1}
+- {type: sim.expect, hosts: {job: [h3, h3]}}

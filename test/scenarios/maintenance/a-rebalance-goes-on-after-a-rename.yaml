@@ -1,0 +1,10 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: boot, workload: web, count: 4, maxMoving: 1, resources: {VCPU: 1}}
+- {type: sim.ack}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}
+- {type: rebalance, goal: spread}
+- {type: provider.rename, provider: h1, to: a}
+- {type: provider.rename, provider: h2, to: b}
+- {type: sim.ack}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {web: [a, a, b, b]}}

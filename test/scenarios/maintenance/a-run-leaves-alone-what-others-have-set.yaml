@@ -1,0 +1,10 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: provider.set, provider: h1, status: disabled}
+- {type: provider.set, provider: h1, status: draining, maintenance: {run: r, step: draining}, expect: {reason: {code: conflict}}}
+- {type: provider.set, provider: h1, status: enabled}
+- {type: provider.set, provider: h1, status: draining, maintenance: {run: r, step: draining, runner: a}, expect: {status: applied}}
+- {type: provider.set, provider: h1, maintenance: {run: r, step: running, runner: b}, expect: {reason: {code: in-use}}}
+- {type: sim.advance, seconds: 15}
+- {type: provider.set, provider: h1, maintenance: {run: r, step: running, runner: b}, expect: {status: applied}}
+- {type: provider.set, provider: h1, status: fenced}
+- {type: provider.set, provider: h1, status: enabled, maintenance: {run: r, step: done, runner: b}, expect: {reason: {code: conflict}}}
