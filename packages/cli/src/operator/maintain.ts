@@ -76,7 +76,7 @@ async function maintain(
   const { held, done, pending, skipped } = sortByProgress(hosts, options);
   for (const { provider, status, reason } of skipped)
     showStep(provider, 'skipped', `it is ${status}${reason ? ` (${reason})` : ''}, and stays so`, options);
-  if (held.length + done.length > 0)
+  if (held.length + done.length > 0 && !options.restart)
     advise(
       `Going on with an unfinished run, which has done ${done.length} of these hosts. --restart does all again.`,
       options,
