@@ -87,10 +87,19 @@ const SHARING: Profile = {
 /** Moves go one at a time, so a rebalance has several steps. */
 const REBALANCING: Profile = {
   ...RECOVERY,
-  firstBoots: 7,
-  weights: { boot: 12, release: 8, rebalance: 25, 'provider.heartbeat': 20, 'instance.started': 25, 'provider.set': 2 },
-  policy: { ...RECOVERY.policy, maxMovesPerHost: 1, maxLoad: null, startGraceSeconds: 5, autoRebalance: true },
-  groups: [{ name: 'spread', policy: 'anti-affinity', soft: true }, ...MIXED.groups],
+  firstBoots: 4,
+  weights: { boot: 8, release: 4, rebalance: 40, 'provider.heartbeat': 20, 'instance.started': 25, 'provider.set': 2 },
+  policy: {
+    ...RECOVERY.policy,
+    strategy: 'pack',
+    costs: { group: 0.001 },
+    maxMovesPerHost: 1,
+    maxLoad: null,
+    startGraceSeconds: 0,
+    autoRebalance: true,
+  },
+  grouped: 0.5,
+  groups: [{ name: 'spread', policy: 'anti-affinity', soft: true }],
   disks: 0.05,
   devices: 0.05,
   silentHosts: 0,

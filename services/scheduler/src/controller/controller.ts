@@ -69,7 +69,7 @@ export class Controller {
     this.#context = context;
     this.#leaving = new LeavingInstances(fleet, (instances) => this.#onLeavingChanged(instances));
     this.#plan = new RecoveryPlan(scheduling);
-    const holds = new BudgetHolds(fleet, this.#leaving, ({ workload }) => this.#placing.queue.retry(workload));
+    const holds = new BudgetHolds(fleet, this.#leaving, ({ workload }) => this.#placing.queue.markChanged(workload));
     this.#placing = new Placing(scheduling, inFlight, this.#leaving, this.#plan, holds);
     this.#validator = new ReservationValidator(scheduling, inFlight);
     const reserving = new ConsumerQueue(scheduling, this.#leaving, reserveWhenDue(scheduling, inFlight));
