@@ -95,6 +95,7 @@ function addFileCommands(program: Command): void {
   mount(program, commandWithSettings('simulate', ['plugin']), [
     'examples/preemption.yaml',
     'cell.jsonl --fail rack=a1 --summary    # after berth export > cell.jsonl',
+    'cell.jsonl --fail-each rack --summary',
     'cell.jsonl change.yaml --summary',
   ])
     .description('run a scenario through the real services, on a virtual clock')
@@ -105,6 +106,11 @@ function addFileCommands(program: Command): void {
       '--fail <level=name>',
       'at the end, let this host, rack or zone fail; a rack may be a path, as in rack=a/r1',
       repeated(pairOf(parseName)),
+    )
+    .option(
+      '--fail-each <level>',
+      'then let every host, rack or zone fail in turn; exit with 1 if one strands work',
+      parseName,
     )
     .action(async (paths, options) => (await import('./commands/simulate.ts')).simulate(paths, options));
 }

@@ -26,6 +26,10 @@ export class GatewayReads {
     return this.#get('status', {}, options);
   }
 
+  survival(options?: CallOptions): Promise<api.SurvivalDocument> {
+    return this.#get('survival', {}, options);
+  }
+
   map(options?: CallOptions): Promise<api.MapDocument> {
     return this.#get('map', {}, options);
   }

@@ -1,6 +1,8 @@
 import type { InstanceDocument, ProviderDocument, WorkloadDocument } from '@berth/api';
 import { groupBy } from '@berth/base';
-import { workloadDocument } from '@berth/state';
+import type { Plugins } from '@berth/engine';
+import { type Fleet, StateStore, workloadDocument } from '@berth/state';
+import type { Snapshot } from '@berth/state/backup';
 import { readProviders, readWorkloads } from '@berth/state/view';
 import type { View } from '@berth/transport';
 
@@ -38,4 +40,11 @@ export function byScenarioName(workloads: readonly WorkloadDocument[]): Map<stri
 
 export function withTenant({ tenant, workload }: WorkloadDocument): string {
   return `${tenant}/${workload}`;
+}
+
+export function fleetOf({ entities, commit }: Snapshot, plugins?: Plugins): Fleet {
+  const state = new StateStore({ ...plugins, keepsReceipts: false });
+  for (const entity of entities) state.put(entity);
+  state.fleet.time = commit.time;
+  return state.fleet;
 }

@@ -1,6 +1,17 @@
-import { didYouMean, domainPathsOf, formatList, type ProviderDocument } from '@berth/api';
+import { type CommandOf, didYouMean, domainPathsOf, formatList, type ProviderDocument } from '@berth/api';
 import { getOrInsert } from '@berth/base';
 import type { NamedDomain } from './steps.ts';
+
+/** This keeps a command below the size limit of a message. The commands for a larger domain are sent together. */
+const PROVIDERS_PER_COMMAND = 1000;
+
+export function fenceCommands(names: readonly string[]): Array<CommandOf<'provider.set'>> {
+  return Array.from({ length: Math.ceil(names.length / PROVIDERS_PER_COMMAND) }, (_, index) => ({
+    type: 'provider.set',
+    providers: names.slice(index * PROVIDERS_PER_COMMAND, (index + 1) * PROVIDERS_PER_COMMAND),
+    status: 'fenced',
+  }));
+}
 
 /**
  * Finds the providers of the domain that a `sim.fail` names. The name is a whole path, such as `a/r1`, or a domain's

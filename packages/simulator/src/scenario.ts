@@ -10,11 +10,8 @@ import {
 } from '@berth/api';
 import type { Client } from '@berth/client';
 import { byScenarioName, type SimulatedState, simulatedStateOf, withTenant } from './cell-state.ts';
-import { findFailedDomain } from './failed-domain.ts';
+import { fenceCommands, findFailedDomain } from './failed-domain.ts';
 import type { FailStep, SendStep, Step, StepMessage } from './steps.ts';
-
-/** This keeps a command below the size limit of a message. The commands for a larger domain are sent together. */
-const PROVIDERS_PER_COMMAND = 1000;
 
 /** A cell that a scenario can run on: the virtual cluster, or real services in a test. */
 export interface ScenarioDriver extends Client {
@@ -119,14 +116,11 @@ async function* failDomain(
   const problems = found.flatMap((each) => ('problem' in each ? each.problem : []));
   if (problems.length > 0) return yield* failures(problems, where);
   const failed = [...new Set(found.flatMap((each) => ('providers' in each ? each.providers : [])))];
-  const lists = Array.from({ length: Math.ceil(failed.length / PROVIDERS_PER_COMMAND) }, (_, index) =>
-    failed.slice(index * PROVIDERS_PER_COMMAND, (index + 1) * PROVIDERS_PER_COMMAND),
-  );
-  const results = await driver.sendTogether(
-    lists.map((providers) => ({ type: 'provider.set', providers, status: 'fenced' })),
-  );
+  const commands = fenceCommands(failed);
+  const results = await driver.sendTogether(commands);
   for (const [index, result] of results.entries())
-    for (const provider of lists[index] ?? []) yield { kind: 'result', result: { ...result, provider }, where };
+    for (const provider of commands[index]?.providers ?? [])
+      yield { kind: 'result', result: { ...result, provider }, where };
 }
 
 /** The `topologyLevels` that a message has set, if it has. */

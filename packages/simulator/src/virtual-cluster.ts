@@ -1,11 +1,12 @@
 import { hash } from 'node:crypto';
-import type { ProviderDocument, Result, WorkloadDocument } from '@berth/api';
+import { type ProviderDocument, type Result, startReports, type WorkloadDocument } from '@berth/api';
 import { type Context, runUntilFirstExit, VirtualClock } from '@berth/base';
 import { LogClient } from '@berth/client';
 import type { Plugins } from '@berth/engine';
 import { PlacementState, type PlacementStateOptions } from '@berth/placement-state';
 import { Scheduler, type SchedulerOptions } from '@berth/scheduler';
 import type { SolverReport } from '@berth/solver';
+import { restoreSnapshot, type Snapshot, takeSnapshot } from '@berth/state/backup';
 import { MemoryLog, MemoryView } from '@berth/transport';
 import { type Logger, pino } from 'pino';
 import { readAllProviders, readAllWorkloads } from './cell-state.ts';
@@ -14,6 +15,7 @@ import type { ScenarioDriver } from './scenario.ts';
 /** The services set timers for their own deadlines, so a long idle interval only makes a long `advance` cheap. */
 const IDLE_MS = 24 * 60 * 60 * 1000;
 const MAX_STEPS_TO_FINISH = 10_000;
+const SILENT = pino({ level: 'silent' });
 
 const SERVICES = { 'placement-state': PlacementState, scheduler: Scheduler };
 
@@ -21,6 +23,8 @@ export type VirtualService = keyof typeof SERVICES;
 
 export interface VirtualClusterOptions {
   readonly seed?: number;
+  /** The state to start with, at its time. */
+  readonly from?: Snapshot;
   /** The default logger is silent. */
   readonly logger?: Logger;
   readonly plugins?: Plugins;
@@ -30,9 +34,29 @@ export interface VirtualClusterOptions {
 
 /** Starts a cluster and waits until it is ready for messages. The caller must stop it. */
 export async function startVirtualCluster(options: VirtualClusterOptions = {}): Promise<VirtualCluster> {
-  const cluster = new VirtualCluster(options);
+  const { from, ...others } = options;
+  const clock = new VirtualClock(from?.commit.time);
+  const log = new MemoryLog({ clock });
+  if (from) {
+    const context = { clock, random: seededRandom(0), logger: SILENT, signal: new AbortController().signal };
+    await runUntilDone(restoreSnapshot(from, log, context), clock);
+  }
+  const cluster = new VirtualCluster(others, clock, log);
   await cluster.advance(0);
   return cluster;
+}
+
+/** Runs `work` on a new cluster, and stops that. */
+export async function withVirtualCluster<Result>(
+  options: VirtualClusterOptions,
+  work: (cluster: VirtualCluster) => Promise<Result>,
+): Promise<Result> {
+  const cluster = await startVirtualCluster(options);
+  try {
+    return await work(cluster);
+  } finally {
+    await cluster.stop();
+  }
 }
 
 /**
@@ -40,8 +64,8 @@ export async function startVirtualCluster(options: VirtualClusterOptions = {}): 
  * idle, and rejects if one of them has failed.
  */
 export class VirtualCluster implements ScenarioDriver {
-  readonly clock = new VirtualClock();
-  readonly log = new MemoryLog({ clock: this.clock });
+  readonly clock: VirtualClock;
+  readonly log: MemoryLog;
   readonly view = new MemoryView();
   /** The context for running more services on the same clock. Its signal aborts when the cluster stops. */
   readonly context: Context;
@@ -53,7 +77,12 @@ export class VirtualCluster implements ScenarioDriver {
   #failure: { readonly error: unknown } | undefined;
   #lastId = 0;
 
-  constructor({ seed = 1, logger = pino({ level: 'silent' }), ...serviceOptions }: VirtualClusterOptions) {
+  constructor(
+    { seed = 1, logger = SILENT, ...serviceOptions }: VirtualClusterOptions,
+    clock: VirtualClock,
+    log: MemoryLog,
+  ) {
+    [this.clock, this.log] = [clock, log];
     this.context = { clock: this.clock, random: seededRandom(seed), logger, signal: this.#stop.signal };
     this.#serviceOptions = { log: this.log, view: this.view, idleMs: IDLE_MS, ...serviceOptions };
     const newId = (): string => `step-${++this.#lastId}`;
@@ -82,6 +111,21 @@ export class VirtualCluster implements ScenarioDriver {
 
   providers(): Promise<ProviderDocument[]> {
     return this.#runUntilDone(readAllProviders(this.view));
+  }
+
+  snapshot(): Promise<Snapshot> {
+    return this.#runUntilDone(takeSnapshot(this.log, this.#stop.signal));
+  }
+
+  /** Acts as the agents until every instance runs: a start may let others be placed or moved. Returns the workloads. */
+  async startAll(): Promise<WorkloadDocument[]> {
+    for (let previous = ''; ; ) {
+      const workloads = await this.workloads();
+      const reports = startReports(workloads);
+      if (reports.length === 0 || JSON.stringify(reports) === previous) return workloads;
+      previous = JSON.stringify(reports);
+      await this.sendTogether(reports);
+    }
   }
 
   async advance(seconds: number): Promise<void> {
@@ -128,22 +172,26 @@ export class VirtualCluster implements ScenarioDriver {
     }
   }
 
-  /** Waits for `work`, and advances the clock only if it can't finish otherwise. */
   async #runUntilDone<T>(work: Promise<T>): Promise<T> {
-    let finished = false;
-    void Promise.allSettled([work]).then(() => {
-      finished = true;
-    });
-    await this.clock.settle();
-    for (let steps = 0; !finished && !this.#failure; steps++) {
-      if (steps === MAX_STEPS_TO_FINISH || !(await this.clock.step())) throw new Error('the virtual cluster is stuck');
-    }
-    this.#throwIfFailed();
-    return work;
+    return runUntilDone(work, this.clock, () => this.#throwIfFailed());
   }
 
   #throwIfFailed(): void {
     if (this.#failure) throw this.#failure.error;
+  }
+}
+
+/** Waits for `work`, and advances the clock only if it can't finish otherwise. `check` may throw to end that. */
+async function runUntilDone<T>(work: Promise<T>, clock: VirtualClock, check?: () => void): Promise<T> {
+  let finished = false;
+  void Promise.allSettled([work]).then(() => {
+    finished = true;
+  });
+  await clock.settle();
+  for (let steps = 0; ; steps++) {
+    check?.();
+    if (finished) return work;
+    if (steps === MAX_STEPS_TO_FINISH || !(await clock.step())) throw new Error('the virtual cluster is stuck');
   }
 }
 

@@ -32,3 +32,7 @@ export function describeSurvival({ survives, domains, failing, count, level, wor
   const among = count === 1 ? `, for ${failing} of ${formatCount(domains, level)}` : '';
   return `NO${among}; the worst is ${lost}, which strands ${worst.stranded} of ${formatCount(worst.instances, 'instance')}`;
 }
+
+export function describeLoss({ level, count }: Pick<LevelSurvival, 'level' | 'count'>): string {
+  return count === 1 ? `any one ${level}` : `any ${formatCount(count, level)}`;
+}

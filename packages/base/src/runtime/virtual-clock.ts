@@ -17,8 +17,12 @@ interface Timer {
 export class VirtualClock implements Clock {
   readonly #timers = new Set<Timer>();
   readonly #externalWork = new Set<Promise<unknown>>();
-  #now = START;
+  #now: number;
   #firedThisInstant = 0;
+
+  constructor(start = START) {
+    this.#now = start;
+  }
 
   now(): number {
     return this.#now;

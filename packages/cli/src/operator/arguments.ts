@@ -30,6 +30,11 @@ export function parseAmount(text: string): number {
   throw new InvalidArgumentError('It must be a whole number from 0.');
 }
 
+export function parseCount(text: string): number {
+  if (parseAmount(text) === 0) throw new InvalidArgumentError('It must be at least 1.');
+  return parseAmount(text);
+}
+
 export function parseDecimal(text: string): number {
   if (DECIMAL.test(text)) return Number(text);
   throw new InvalidArgumentError('It must be a number from 0.');

@@ -29,7 +29,7 @@ const GROUPS = {
     addMaintain,
     addRebalance,
   ],
-  'Questions:': [addStatus, addWatch, addWaiting, addExplain, addCapacity, addMachineId],
+  'Questions:': [addStatus, addWatch, addWaiting, addExplain, addCapacity, addPlan, addMachineId],
   'The fleet in files:': [addDiff, addApply, addExport],
   'The past:': [addHistory, addUsage],
 };

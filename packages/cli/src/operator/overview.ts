@@ -3,8 +3,11 @@ import {
   type CapabilityDocument,
   type CapacityDocument,
   describeEvacuationPause,
+  describeLoss,
+  describeSurvival,
   formatCount,
   type StatusDocument,
+  type SurvivalDocument,
 } from '@berth/api';
 import type { Command } from 'commander';
 import { describeHosts, usageTable } from '../output/amounts.ts';
@@ -26,7 +29,11 @@ export function addStatus(program: Command): void {
   const command = addCommand(program, 'status', 'show the cell at a glance', ['status', 'status --json']);
   command.clientAction(async (berth, options: JsonOption) => {
     const status = await berth.status();
-    show(status, options, statusLines);
+    // In a large cell the second answer takes seconds.
+    if (!options.json) printLines(statusLines(status));
+    showProgress('checking what the cell survives');
+    const survival = await berth.survival();
+    show({ ...status, survival }, options, () => (status.instances > 0 ? survivalLines(survival) : []));
     if (status.hosts.total === 0) advise('No hosts yet. "berth providers add" adds some.', options);
   });
 }
@@ -57,6 +64,16 @@ function statusLines(status: StatusDocument): string[] {
     ...section('Broken groups', examples),
     ...section('Use', usageTable(status.resources)),
   ];
+}
+
+function survivalLines({ covers, levels, unchecked = [] }: SurvivalDocument): string[] {
+  return section(
+    covers === 'all' ? 'Survives the loss of' : "What isn't preemptible survives the loss of",
+    alignColumns([
+      ...levels.map((each) => [describeLoss(each), describeSurvival(each)]),
+      ...unchecked.map((level) => [`any ${level}`, 'unknown: the check reached its time limit']),
+    ]),
+  );
 }
 
 export function addCapabilities(program: Command): void {

@@ -1,5 +1,5 @@
 // The policy `spare`. Schedulers ask here before they claim, and placement-state asks again before it commits.
-import { formatCount, formatList, type Reason } from '@berth/api';
+import { describeLoss, formatCount, formatList, type Reason } from '@berth/api';
 import { sumOf } from '@berth/base';
 import type { Fleet, Host, Needs, SpareRoomListener, Stay, StayChanges } from '@berth/state';
 import type { Kind } from './kinds.ts';
@@ -79,20 +79,18 @@ export class SpareRoom implements SpareRoomListener {
     const stranded = hardestFirst([...plan.unsettled].filter((kind) => plan.lackOf(kind) > 0));
     // A tenant learns nothing of other work, or of where it is.
     const isDiscreet = added.some(({ definition }) => definition.tenant !== undefined);
-    const { level, count } = this.planner.options;
-    const any = count === 1 ? `any ${level}` : `any ${formatCount(count, level)}`;
     const names = domains.map((domain) => `${domain.level} ${domain.name}`);
     const when =
       names.length === 0
         ? 'instances have lost their hosts, and'
-        : `after the loss of ${isDiscreet ? `${count === 1 ? `one ${level}` : formatCount(count, level)}` : formatList(names)},`;
+        : `after ${isDiscreet ? 'one such loss' : `the loss of ${formatList(names)}`},`;
     const isOwn = stranded.some((kind) => own.has(kind));
     const what = isDiscreet
       ? `${isOwn ? 'it' : 'other work'}`
       : `${formatCount(plan.missing, 'instance')} (${describeSize(stranded[0] as Kind)}${stranded.length > 1 ? ' at most' : ''})`;
     const hint = this.#fleet.policy.preemption ? '; preemptible work may use spare room' : '';
     const message =
-      `it fits, but the policy keeps spare room for the loss of ${any}: ${when} ${what} would have no host to restart on` +
+      `it fits, but the policy keeps spare room for the loss of ${describeLoss(this.planner.options)}: ${when} ${what} would have no host to restart on` +
       `${isOwn ? this.#remarkOnRules(stranded.find((kind) => own.has(kind)) as Kind, plan) : ''}${hint}`;
     return { reason: { code: 'no-capacity', message }, avoid: avoid.map(({ tree }) => tree.name) };
   }

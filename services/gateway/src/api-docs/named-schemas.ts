@@ -42,6 +42,7 @@ export const NAMED_SCHEMAS = {
   Status: api.statusDocument,
   Rebalancing: api.rebalanceDocument,
   RebalancingList: api.rebalanceList,
+  Survival: api.survivalDocument,
   FleetMap: api.mapDocument,
   Shape: api.capacityQuestion,
   Capacity: api.capacityDocument,

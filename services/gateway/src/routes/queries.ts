@@ -31,6 +31,7 @@ import { providerDetailsOf } from '../queries/provider-details.ts';
 import { waitingPage } from '../queries/queue.ts';
 import { rebalancesMatching } from '../queries/rebalances.ts';
 import { fleetRecords } from '../queries/records.ts';
+import { survivalDocumentOf } from '../queries/survival.ts';
 import { tenantNamed, tenantsMatching } from '../queries/tenants.ts';
 import type { StateReplica } from '../replica/state-replica.ts';
 
@@ -71,6 +72,14 @@ export function routeQueries(
         };
       });
     },
+  });
+  addRoute(server, 'GET /v1/survival', {
+    operationId: 'getSurvival',
+    summary:
+      'Whether the work would restart after the loss of any one host, rack or zone, and which loss is the worst.',
+    access: 'the cell',
+    response: 'Survival',
+    handler: (request) => replica.readInSteps(request, ({ fleet }) => survivalDocumentOf(fleet)),
   });
   addRoute(server, 'GET /v1/map', {
     operationId: 'getMap',
