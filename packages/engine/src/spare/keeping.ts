@@ -15,8 +15,8 @@ import {
 } from '@berth/state';
 import { checkSpareRoom, SpareRoom } from './spare-room.ts';
 
-/** Hosts, or whole domains, that are tried in turn. Beyond the first few, each costs credit of the `SlotSearch`. */
-const ATTEMPTS = { free: 2, max: 64, credit: 100 };
+/** Hosts, or whole domains, that are tried in turn. Each after the first costs this much of the `SlotSearch`'s credit. */
+const ATTEMPTS = { max: 64, credit: 40 };
 
 export type Arrange = (tasks: readonly Task[]) => Arrangement | undefined;
 
@@ -54,7 +54,7 @@ function avoidingShortfalls(
     const shortfall = room.shortfallAfter(stayChangesOf(found.tasks, fleet));
     if (!shortfall) return { found };
     reason ??= shortfall.reason;
-    if (attempt === ATTEMPTS.max || (attempt >= ATTEMPTS.free && !room.planner.search.spend(ATTEMPTS.credit))) break;
+    if (attempt === ATTEMPTS.max || !room.planner.search.spend(ATTEMPTS.credit)) break;
     excluded.push(...shortfall.avoid);
     const without = (task: Task): Task => ({
       ...task,

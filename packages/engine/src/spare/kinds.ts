@@ -1,7 +1,8 @@
 // Sorts instances into kinds. A plan needs only to know how many of each kind a loss would take.
 import { canonicalJson, type Definition } from '@berth/api';
-import { getOrInsert } from '@berth/base';
+import { getOrInsert, sumOf } from '@berth/base';
 import { type Fleet, type GroupMembership, membershipsOf, type PoolShares } from '@berth/state';
+import { sizeAmong } from '../arrangement/totals.ts';
 import { GroupCounters } from './counters.ts';
 import { Shape } from './shapes.ts';
 import type { Sites } from './sites.ts';
@@ -76,4 +77,25 @@ export class Kinds {
 
 function countersOf({ counters }: HardGroup): GroupCounters {
   return counters;
+}
+
+/** Those with the most conditions on their hosts, and among those the largest. */
+export function hardestFirst(kinds: Kind[]): Kind[] {
+  if (kinds.length < 2) return kinds;
+  const sizeOf = sizeAmong(kinds.map(({ shape }) => ({ needs: shape.needs, instances: [0] })));
+  const conditionsOf = ({ shape, affinity }: Kind): number => {
+    const { hosts, capabilities, aggregates, topology } = shape.needs.definition;
+    const conditions = [
+      hosts?.only,
+      capabilities?.require,
+      aggregates?.require,
+      topology,
+      affinity?.membership.level === 'host',
+    ];
+    return sumOf(conditions, (each) => Number(Boolean(each)));
+  };
+  return kinds
+    .map((kind) => ({ kind, conditions: conditionsOf(kind), size: sizeOf(kind.shape.needs.totals) }))
+    .sort((a, b) => b.conditions - a.conditions || b.size - a.size || b.kind.groups.length - a.kind.groups.length)
+    .map(({ kind }) => kind);
 }

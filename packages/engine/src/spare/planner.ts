@@ -1,13 +1,13 @@
 // Keeps a restart plan for every loss up to date, at a cost that goes by the changes and not by the fleet's size.
 import { type Definition, isPreemptibleWork } from '@berth/api';
-import { getOrInsert, groupBy } from '@berth/base';
+import { getOrInsert } from '@berth/base';
 import { type Fleet, hasSameDomains, INSTANCES, OWN_HOST, type Stay, type StayChanges, sharesIn } from '@berth/state';
 import { type HardGroup, type Kind, Kinds } from './kinds.ts';
 import { type Loss, Losses, NO_LOSS } from './losses.ts';
 import { Journal, RestartPlan } from './restart-plan.ts';
 import type { Slot } from './shapes.ts';
 import { type FailureDomain, type Site, Sites } from './sites.ts';
-import { hardestFirst, SlotSearch } from './slot-search.ts';
+import { SlotSearch } from './slot-search.ts';
 
 /** With more unread changes than this beyond the number of instances, starting again is cheaper. */
 const MAX_BACKLOG = 100_000;
@@ -38,6 +38,7 @@ export class RestartPlanner {
   readonly #byDomain = new Map<FailureDomain, RestartPlan[]>();
   #backlog: Array<readonly [Stay, 1 | -1]> = [];
   #read = 0;
+  #hasChanges = false;
   #version: number;
   #removalCount: number;
   /** What the changes have left to do. */
@@ -55,7 +56,7 @@ export class RestartPlanner {
     this.sites = new Sites(fleet, options.level);
     this.#kinds = new Kinds(this.sites, fleet);
     this.#losses = new Losses(this.sites.domains, options.count);
-    this.search = new SlotSearch(this.sites, this.#journal, fleet);
+    this.search = new SlotSearch(this.sites, this.#journal);
     this.pending = new RestartPlan(NO_LOSS, this.#journal);
     [this.#version, this.#removalCount] = [fleet.version, fleet.removalCount];
     for (const stay of fleet.stays((definition) => this.#covers(definition))) this.count(stay, 1);
@@ -68,15 +69,20 @@ export class RestartPlanner {
 
   count(stay: Stay, delta: 1 | -1): void {
     if (this.isOutdated || !this.#covers(stay.definition)) return;
-    this.isOutdated = this.#backlog.push([stay, delta]) > MAX_BACKLOG + 2 * this.#fleet.instanceCount;
+    this.#hasChanges = true;
+    const last = this.#backlog.length > this.#read ? this.#backlog.at(-1) : undefined;
+    // A trial's undoing is mostly followed by the same change for good.
+    if (last?.[1] === -delta && isSameStay(last[0], stay)) this.#backlog.pop();
+    else this.isOutdated = this.#backlog.push([stay, delta]) > MAX_BACKLOG + 2 * this.#fleet.instanceCount;
   }
 
   /** Does a part of what the changes have left to do. Returns false if there was nothing, or if it `isOutdated`. */
   step(): boolean {
     this.#noticeSites();
     if (this.isOutdated) return false;
-    if (this.#read < this.#backlog.length || this.#touched.size > 0) {
+    if (this.#hasChanges || this.#touched.size > 0) {
       if (!this.#readBacklog(STAYS_PER_STEP)) return true;
+      this.#hasChanges = false;
       if (this.#refreshSites()) for (const plan of this.#incomplete) this.#dirty.add(plan);
       for (const plan of this.#plansOnSuspects()) this.#dirty.add(plan);
       this.#takeOverLostSlots();
@@ -182,6 +188,7 @@ export class RestartPlanner {
     [this.#version, this.#removalCount] = [fleet.version, fleet.removalCount];
     this.isOutdated ||= this.#losses.isCombined && this.sites.domains.length > domains;
     if (!hasNewHosts) return;
+    this.sites.sort();
     for (const shape of this.#kinds.shapes.values()) shape.reconsider();
     for (const plan of this.#incomplete) this.#dirty.add(plan);
   }
@@ -191,7 +198,7 @@ export class RestartPlanner {
     for (const [stay, delta] of this.#backlog.slice(this.#read, this.#read + max)) this.#apply(stay, delta);
     this.#read += max;
     if (this.#read < this.#backlog.length) return false;
-    this.search.earn(this.#backlog.length);
+    this.search.earn(this.#backlog.filter(([, delta]) => delta > 0).length, this.#fleet.time);
     [this.#backlog, this.#read] = [[], 0];
     return true;
   }
@@ -306,25 +313,19 @@ export class RestartPlanner {
     }
     for (const [kind, slot] of best) pending.tryToTake(kind, slot);
     // The rest of a gang stops too, and can start again where it was.
-    for (const [kind, site] of vacated) pending.tryToTake(kind, kind.shape.slotOn(site, pending));
+    for (const [kind, site] of vacated) if (pending.lackOf(kind) > 0) pending.tryHost(kind, site);
   }
 
   #repair(plan: RestartPlan): void {
     plan.trim();
-    const sites = new Set<Site>();
+    const sites: Site[] = [];
     for (const [site, hasChanged] of this.#suspects)
-      if (hasChanged ? plan.uses(site) : plan.overfills(site)) sites.add(site);
-    if (sites.size + plan.suspectGroups.size > 0) {
-      const doubtful = plan.giveUp(
-        ({ groups }, { amounts }) =>
-          amounts.some(([{ site }]) => sites.has(site)) ||
-          groups.some(({ counters }) => plan.suspectGroups.has(counters)),
-      );
-      const byKind = groupBy(doubtful, ([kind]) => kind);
-      for (const kind of hardestFirst([...byKind.keys()]))
-        for (const [, slot] of byKind.get(kind) ?? []) plan.tryToTake(kind, slot);
-      plan.suspectGroups.clear();
-    }
+      if (hasChanged ? site.isUsedBy(plan) : site.isOverfilledBy(plan)) sites.push(site);
+    if (sites.length + plan.suspectGroups.size > 0) plan.dropBrokenSlots(new Set(sites));
     this.search.complete(plan);
   }
+}
+
+function isSameStay(a: Stay, b: Stay): boolean {
+  return a.definition === b.definition && a.host === b.host && a.place === b.place;
 }

@@ -1,6 +1,7 @@
 import { getOrInsert } from '@berth/base';
 import type { GroupCounters } from './counters.ts';
 import type { Kind } from './kinds.ts';
+import { hardestFirst } from './kinds.ts';
 import type { Loss } from './losses.ts';
 import type { Shape, Slot } from './shapes.ts';
 import type { Site } from './sites.ts';
@@ -85,24 +86,39 @@ export class RestartPlan {
     this.#journal.sites.add(slot.site);
   }
 
-  groupsAllow({ groups }: Kind, { tree }: Site): boolean {
-    for (const { membership, counters } of groups) if (!counters.holds(membership, tree, this, 1)) return false;
+  groupsAllow({ groups }: Kind, { tree }: Site, further: 0 | 1 = 1): boolean {
+    for (const { membership, counters } of groups) if (!counters.holds(membership, tree, this, further)) return false;
     return true;
   }
 
+  /** Takes a slot on the host, if there is one. */
+  tryHost(kind: Kind, site: Site): boolean {
+    const slot = kind.shape.mayUse(site) && this.groupsAllow(kind, site) && kind.shape.slotOn(site, this);
+    if (slot) this.edit(kind, slot, 1);
+    return Boolean(slot);
+  }
+
   /** Takes the slot if the kind lacks one and it can have this one. */
-  tryToTake(kind: Kind, slot: Slot | undefined): void {
-    if (slot && this.lackOf(kind) > 0 && kind.shape.isUsable(slot, this) && this.groupsAllow(kind, slot.site))
+  tryToTake(kind: Kind, slot: Slot): void {
+    if (this.lackOf(kind) > 0 && kind.shape.isUsable(slot, this) && this.groupsAllow(kind, slot.site))
       this.edit(kind, slot, 1);
   }
 
-  /** Gives up the slots that pass the test, and returns them. */
-  giveUp(test: (kind: Kind, slot: Slot) => boolean): Array<readonly [Kind, Slot]> {
-    const chosen: Array<readonly [Kind, Slot]> = [];
-    for (const [kind, { slots }] of this.entries)
-      for (const slot of slots) if (test(kind, slot)) chosen.push([kind, slot]);
-    for (const [kind, slot] of chosen.toReversed()) this.edit(kind, slot, -1);
-    return chosen;
+  giveUp(kinds: Iterable<Kind>): void {
+    for (const kind of kinds) for (const slot of this.slotsOf(kind).toReversed()) this.edit(kind, slot, -1);
+  }
+
+  /** Checks the slots on these sites and in the suspect groups. The easiest to place go first, and as few as must. */
+  dropBrokenSlots(sites: ReadonlySet<Site>): void {
+    const doubtful = new Map<Kind, Slot[]>();
+    for (const [kind, { slots }] of this.entries) {
+      const isInGroup = this.#hasSuspectGroup(kind);
+      for (const slot of slots) if (isInGroup || isOn(slot, sites)) getOrInsert(doubtful, kind, () => []).push(slot);
+    }
+    this.suspectGroups.clear();
+    for (const kind of hardestFirst([...doubtful.keys()]).reverse())
+      for (const slot of doubtful.get(kind) ?? [])
+        if (!kind.shape.isUsable(slot, this, 0) || !this.groupsAllow(kind, slot.site, 0)) this.edit(kind, slot, -1);
   }
 
   /** Gives up the last slots of each kind that has too many. */
@@ -116,16 +132,17 @@ export class RestartPlan {
     }
   }
 
-  overfills({ counters }: Site): boolean {
-    return counters.some((counter) => counter.planned.has(this) && counter.valueIn(this) > counter.limit);
-  }
-
-  uses({ counters }: Site): boolean {
-    return counters.some((counter) => counter.planned.has(this));
+  #hasSuspectGroup({ groups }: Kind): boolean {
+    return this.suspectGroups.size > 0 && groups.some(({ counters }) => this.suspectGroups.has(counters));
   }
 
   #entryOf(kind: Kind): Entry {
     this.unsettled.add(kind);
     return getOrInsert(this.entries, kind, () => ({ wanted: 0, slots: [] }));
   }
+}
+
+function isOn({ site, pools }: Slot, sites: ReadonlySet<Site>): boolean {
+  for (const pool of pools) if (sites.has(pool)) return true;
+  return sites.has(site);
 }

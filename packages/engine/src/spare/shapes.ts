@@ -23,10 +23,12 @@ import type { CapacityCounter, Site, Sites } from './sites.ts';
 /** These read the present instances. A plan counts the first two by itself, and the others only delay a restart. */
 const SKIPPED_CONSTRAINTS = ['groups', 'instance-limit', 'io-limit', 'baremetal'];
 const MAX_SLOTS_PER_HOST = 16;
+const NO_PLAN = {};
 
 /** A choice of providers for one instance on one host. Any number of plans may use it, each as often as it fits. */
 export interface Slot {
   readonly site: Site;
+  readonly pools: readonly Site[];
   readonly picks: readonly Pick[];
   readonly amounts: ReadonlyArray<readonly [CapacityCounter, number]>;
   /** The site's version at which the constraints last admitted it. */
@@ -43,6 +45,7 @@ export class Shape {
   readonly needs: Needs;
   readonly #fleet: Fleet;
   readonly #sites: Sites;
+  readonly #totals: ReadonlyArray<readonly [string, number]>;
   readonly #budget: SearchBudget;
   readonly #slots = new Map<Site, Slot[]>();
   /** By `Site.index`: 1 for a host that can't take the shape in any plan. It grows as hosts are tried. */
@@ -54,6 +57,7 @@ export class Shape {
     this.#fleet = fleet;
     this.#sites = sites;
     this.needs = needsOf(definition, { shares, usageOf: (provider, name) => this.#usageOf(provider, name) });
+    this.#totals = [...this.needs.totals];
     this.#budget = new SearchBudget(this.needs, 'spare');
   }
 
@@ -63,6 +67,10 @@ export class Shape {
     return found < 0 ? Math.max(index, this.#isUseless.length) : found;
   }
 
+  mayUse({ index }: Site): boolean {
+    return !this.#isUseless[index];
+  }
+
   /** Call it when the host may take more than before, or without one when the order of the hosts has changed. */
   reconsider(site?: Site): void {
     if (!site) this.#isUseless.fill(0);
@@ -70,22 +78,22 @@ export class Shape {
   }
 
   slotOn(site: Site, plan: Plan): Slot | undefined {
-    if (site.domain && plan.loss.excludes(site.domain)) return undefined;
+    if (site.isExcludedBy(plan.loss)) return undefined;
     let known = this.#slots.get(site);
     if (known?.[0]?.version !== site.version) known = undefined;
     for (const slot of known ?? []) if (hasRoomFor(slot, plan)) return slot;
-    const isAdmitted = known !== undefined || this.admits(site);
-    const slot = isAdmitted ? this.#search(site, plan) : undefined;
+    const mayFit = this.#hasTotalsOn(site, plan);
+    const isRuledOut = mayFit ? !known && !this.admits(site) : !this.#hasTotalsOn(site, NO_PLAN);
+    const slot = mayFit && !isRuledOut ? this.#search(site, plan) : undefined;
     if (slot) this.#slots.set(site, [...(known?.slice(1 - MAX_SLOTS_PER_HOST) ?? []), slot]);
-    else if (!isAdmitted || (site.tree.pools.length === 0 && !site.counters.some((each) => each.planned.has(plan))))
-      this.#markUseless(site);
+    else if (isRuledOut || (mayFit && site.tree.pools.length === 0 && !site.isUsedBy(plan))) this.#markUseless(site);
     return slot;
   }
 
-  /** Whether a slot that was found earlier can be added to the plan now. */
-  isUsable(slot: Slot, plan: Plan): boolean {
+  /** Whether a slot that was found earlier holds in the plan, with `further` more instances in it. */
+  isUsable(slot: Slot, plan: Plan, further: 0 | 1 = 1): boolean {
     const { site, picks } = slot;
-    if (site.domain && plan.loss.excludes(site.domain)) return false;
+    if (site.isExcludedBy(plan.loss)) return false;
     if (slot.version !== site.version) {
       const providers = reachableProviders(site.tree);
       const isSupplied = ({ provider, demand }: Pick): boolean =>
@@ -95,7 +103,7 @@ export class Shape {
       if (!this.admits(site) || !picks.every(isSupplied)) return false;
       slot.version = site.version;
     }
-    return hasRoomFor(slot, plan);
+    return hasRoomFor(slot, plan, further);
   }
 
   admits({ exists, tree }: Site): boolean {
@@ -106,6 +114,11 @@ export class Shape {
         ({ name, admits }) => SKIPPED_CONSTRAINTS.includes(name) || admits(tree, this.needs, fleet),
       )
     );
+  }
+
+  #hasTotalsOn(site: Site, plan: object): boolean {
+    for (const [resourceClass, amount] of this.#totals) if (site.roomIn(plan, resourceClass) < amount) return false;
+    return true;
   }
 
   #search(site: Site, plan: Plan): Slot | undefined {
@@ -125,14 +138,15 @@ export class Shape {
         ([name, resourceClass, amount]) =>
           [(this.#sites.get(name) ?? site).counter(name, resourceClass), amount] as const,
       );
-      return { site, picks, amounts: [...amounts, [instances, 1]], version: site.version };
+      const used = inPools.map(({ provider }) => this.#sites.of(provider) as Site);
+      return { site, pools: used, picks, amounts: [...amounts, [instances, 1]], version: site.version };
     }
     return undefined;
   }
 
   #usageOf(provider: Provider, resourceClass: string): number {
     const [site, plan] = [this.#sites.of(provider) as Site, this.#plan as Plan];
-    if (site.domain && plan.loss.excludes(site.domain)) return Number.POSITIVE_INFINITY;
+    if (site.isExcludedBy(plan.loss)) return Number.POSITIVE_INFINITY;
     const counter = site.counter(provider.name, resourceClass);
     const capacity = provider.supplies.get(resourceClass)?.capacity ?? 0;
     return counter.valueIn(plan) + Math.max(0, capacity - counter.limit);
@@ -148,11 +162,8 @@ export class Shape {
   }
 }
 
-function hasRoomFor({ amounts }: Slot, plan: Plan): boolean {
-  for (const [counter, amount] of amounts) {
-    const { site } = counter;
-    if (counter.valueIn(plan) + amount > counter.limit || (site.domain && plan.loss.excludes(site.domain)))
-      return false;
-  }
+function hasRoomFor({ amounts }: Slot, plan: Plan, further = 1): boolean {
+  for (const [counter, amount] of amounts)
+    if (counter.valueIn(plan) + amount * further > counter.limit || counter.site.isExcludedBy(plan.loss)) return false;
   return true;
 }

@@ -1,5 +1,5 @@
 // The hosts and pools as restart plans see them: with only the work that doesn't give way.
-import { getOrInsert } from '@berth/base';
+import { getOrInsert, groupBy } from '@berth/base';
 import { byName, domainOf, type Fleet, INSTANCES, loadOf, type Provider, type Tree } from '@berth/state';
 import { Counter } from './counters.ts';
 
@@ -35,11 +35,14 @@ export class Site {
   /** Undefined for a pool that lies in none. */
   readonly domain: FailureDomain | undefined;
   readonly counters: CapacityCounter[] = [];
-  /** Its place in `Sites.inOrder`. */
-  index = 0;
+  /** A host's place in `Sites.inOrder`. */
+  index = -1;
   /** Increases with each change that the constraints may notice, apart from usage. */
   version = 0;
+  /** How often an instance here would have broken a plan, since the plans last changed what they hold here. */
+  failures = 0;
   #status = '';
+  readonly #byClass = new Map<string, readonly CapacityCounter[]>();
   readonly #byProvider = new Map<string, Map<string, CapacityCounter>>();
 
   constructor(tree: Tree, domain: FailureDomain | undefined) {
@@ -51,12 +54,28 @@ export class Site {
     return this.tree.root.tree !== undefined;
   }
 
-  find(provider: string, resourceClass: string): CapacityCounter | undefined {
+  get isHeld(): boolean {
+    return this.counters.some(({ publishedPeak }) => publishedPeak > 0);
+  }
+
+  isExcludedBy(loss: { excludes(domain: FailureDomain): boolean }): boolean {
+    return this.domain !== undefined && loss.excludes(this.domain);
+  }
+
+  isUsedBy(plan: object): boolean {
+    return this.counters.some(({ planned }) => planned.has(plan));
+  }
+
+  isOverfilledBy(plan: object): boolean {
+    return this.counters.some(({ planned, room }) => (planned.get(plan) ?? Number.NEGATIVE_INFINITY) > room);
+  }
+
+  #find(provider: string, resourceClass: string): CapacityCounter | undefined {
     return this.#byProvider.get(provider)?.get(resourceClass);
   }
 
   counter(provider: string, resourceClass: string): CapacityCounter {
-    const known = this.find(provider, resourceClass);
+    const known = this.#find(provider, resourceClass);
     if (known) return known;
     const counter = new CapacityCounter(this, provider, resourceClass);
     getOrInsert(this.#byProvider, provider, () => new Map()).set(resourceClass, counter);
@@ -66,12 +85,33 @@ export class Site {
     return counter;
   }
 
+  /** One for each of its providers that has the class. */
+  countersOf(resourceClass: string): readonly CapacityCounter[] {
+    let counters = this.#byClass.get(resourceClass);
+    if (!counters) {
+      const suppliers = this.tree.providers.filter(({ supplies }) => supplies.has(resourceClass));
+      counters = suppliers.map(({ name }) => this.counter(name, resourceClass));
+      this.#byClass.set(resourceClass, counters);
+    }
+    return counters;
+  }
+
+  /** An upper bound on how much more of the class it could supply under the plan. */
+  roomIn(plan: object, resourceClass: string): number {
+    if (this.tree.pools.length > 0 && this.tree.pools.some(({ supplies }) => supplies.has(resourceClass)))
+      return Number.POSITIVE_INFINITY;
+    let room = 0;
+    for (const counter of this.countersOf(resourceClass)) room += Math.max(0, counter.limit - counter.valueIn(plan));
+    return room;
+  }
+
   /** Reads the host's state again. Returns whether it may now take something that it couldn't before. */
   refresh(maxLoad = Number.POSITIVE_INFINITY): boolean {
     const { root } = this.tree;
     const tree = root.tree ?? this.tree;
     let status = `${this.exists && root.condition.cleaning === undefined && loadOf(root.load) <= maxLoad}`;
     for (const { unavailableReason = '' } of tree.providers) status += `,${unavailableReason}`;
+    if (tree !== this.tree) this.#byClass.clear();
     let mayTakeMore = tree !== this.tree || status !== this.#status;
     if (mayTakeMore) [this.tree, this.#status, this.version] = [tree, status, this.version + 1];
     for (const counter of this.counters) {
@@ -94,6 +134,7 @@ export class Site {
       hasChanged ||= counter.publishedPeak !== counter.peak;
       counter.publishedPeak = counter.peak;
     }
+    if (hasChanged) this.failures = 0;
     return hasChanged;
   }
 
@@ -110,26 +151,31 @@ export class Site {
 
 export class Sites {
   readonly domains: FailureDomain[] = [];
+  /** The hosts, in the order in which plans try them. */
+  readonly inOrder: Site[] = [];
   readonly #fleet: Fleet;
   readonly #level: string;
   readonly #byName = new Map<string, Site>();
   readonly #domains = new Map<string, FailureDomain>();
-  readonly #hosts: Site[] = [];
-  #isSorted = true;
+  readonly #byLevel = new Map<string, ReadonlyMap<string | undefined, readonly Site[]>>();
 
   constructor(fleet: Fleet, level: string) {
     this.#fleet = fleet;
     this.#level = level;
     for (const tree of [...fleet.hosts.values(), ...fleet.pools.values()].sort(byName)) this.add(tree);
+    this.sort();
   }
 
-  /** The hosts, last name first: ties in placement go to the first, so spare room stays out of their way. */
-  get inOrder(): readonly Site[] {
-    if (this.#isSorted) return this.#hosts;
-    this.#hosts.sort((a, b) => byName(b.tree, a.tree));
-    for (const [index, site] of this.#hosts.entries()) site.index = index;
-    this.#isSorted = true;
-    return this.#hosts;
+  /** Call it after adding hosts. Ties in placement go to the first name, so plans begin with the last. */
+  sort(): void {
+    this.inOrder.sort((a, b) => byName(b.tree, a.tree));
+    for (const [index, site] of this.inOrder.entries()) site.index = index;
+    this.#byLevel.clear();
+  }
+
+  /** The hosts by the path of their domain at any level, each list and the domains in the order of `inOrder`. */
+  byDomain(level: string): ReadonlyMap<string | undefined, readonly Site[]> {
+    return getOrInsert(this.#byLevel, level, () => groupBy(this.inOrder, ({ tree }) => domainOf(tree, level)));
   }
 
   all(): Iterable<Site> {
@@ -158,8 +204,7 @@ export class Sites {
     this.#byName.set(tree.name, site);
     if (tree.report.shared) return site;
     domain?.hosts.push(site);
-    this.#hosts.push(site);
-    this.#isSorted = false;
+    this.inOrder.push(site);
     return site;
   }
 

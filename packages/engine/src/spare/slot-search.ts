@@ -1,37 +1,41 @@
 // Finds slots for a plan: first fit, the hardest kinds first. All plans try the hosts in one order, so they share room.
 import { sumOf } from '@berth/base';
-import { domainOf, type Fleet } from '@berth/state';
-import { sizeAmong } from '../arrangement/totals.ts';
+import { addAmounts } from '@berth/state';
 import type { HardGroup, Kind } from './kinds.ts';
+import { hardestFirst } from './kinds.ts';
 import type { Journal, RestartPlan } from './restart-plan.ts';
 import type { Site, Sites } from './sites.ts';
 
-/** In slots that are found again. Each decision earns some, so that their average cost stays bounded. */
-const CREDIT = { max: 20_000, perDecision: 20, perStay: 4 };
+/**
+ * Pays for the retries, in slots that are found again. New instances and time earn it, so a flood of requests that don't
+ * fit has a bounded average cost. Small retries in a small cell are free.
+ */
+const CREDIT = { max: 3000, perStay: 5, perMs: 1 };
+const FREE = { hosts: 64, slots: 256 };
 const MAX_NEW_STARTS = 6;
-const MAX_DOMAINS_PER_GROUP = 256;
+const MAX_DOMAINS_PER_GROUP = 64;
 /** Each new start begins at another host: this fraction of the fleet further on, which spreads them evenly. */
 const GOLDEN_RATIO = 0.618_034;
 
 export class SlotSearch {
   #credit = CREDIT.max;
+  #earnedAt = 0;
   readonly #sites: Sites;
   readonly #journal: Journal;
-  readonly #fleet: Fleet;
 
-  constructor(sites: Sites, journal: Journal, fleet: Fleet) {
+  constructor(sites: Sites, journal: Journal) {
     this.#sites = sites;
     this.#journal = journal;
-    this.#fleet = fleet;
   }
 
-  earn(stays: number): void {
-    this.#credit = Math.max(this.#credit, Math.min(CREDIT.max, this.#credit + CREDIT.perDecision));
-    if (stays > CREDIT.perDecision) this.#credit = Math.max(this.#credit, CREDIT.max + stays * CREDIT.perStay);
+  earn(stays: number, time: number): void {
+    const saved = Math.min(CREDIT.max, this.#credit + Math.max(0, time - this.#earnedAt) * CREDIT.perMs);
+    [this.#credit, this.#earnedAt] = [Math.max(this.#credit, saved + stays * CREDIT.perStay), time];
   }
 
   /** Returns false if the credit doesn't cover it. */
   spend(slots: number): boolean {
+    if (slots <= FREE.slots && this.#sites.inOrder.length <= FREE.hosts) return true;
     if (slots > this.#credit) return false;
     this.#credit -= slots;
     return true;
@@ -52,7 +56,7 @@ export class SlotSearch {
     const { length } = this.#journal.edits;
     let kinds = hardestFirst([...plan.entries.keys()]);
     for (let start = 0; start < MAX_NEW_STARTS && plan.size > 1 && this.spend(plan.size); start++) {
-      plan.giveUp(() => true);
+      plan.giveUp(kinds);
       const offset = Math.floor(((Math.max(0, start - 1) * GOLDEN_RATIO) % 1) * this.#sites.inOrder.length);
       for (const { shape } of kinds) plan.cursors.set(shape, offset);
       const failed = kinds.find((kind) => !this.#fill(plan, kind));
@@ -71,9 +75,17 @@ export class SlotSearch {
     return this.#addSlots(plan, kind) || (kind.affinity !== undefined && this.#moveGroup(plan, kind.affinity));
   }
 
-  #addSlots(plan: RestartPlan, kind: Kind, isOpen?: (site: Site) => boolean): boolean {
-    while (plan.lackOf(kind) > 0) if (!this.#addSlot(plan, kind, isOpen)) return false;
-    return true;
+  #addSlots(plan: RestartPlan, kind: Kind, shortlist?: readonly Site[]): boolean {
+    while (plan.lackOf(kind) > 0) {
+      const hosts = shortlist ?? this.#shortlistFor(plan, kind);
+      if (!hosts) {
+        if (this.#addSlot(plan, kind)) continue;
+        return false;
+      }
+      for (const site of hosts) while (plan.lackOf(kind) > 0 && plan.tryHost(kind, site));
+      break;
+    }
+    return plan.lackOf(kind) <= 0;
   }
 
   /** An affinity group that loses all its members may restart in any domain that has room for them all. */
@@ -81,31 +93,29 @@ export class SlotSearch {
     const { length } = this.#journal.edits;
     const isMember = (kind: Kind): boolean => kind.groups.some((group) => group.counters === counters);
     const kinds = hardestFirst([...plan.entries.keys()].filter(isMember));
-    plan.giveUp(isMember);
-    const [tried, emptied] = [new Set<string | undefined>(), this.#journal.edits.length];
-    const isOpen = ({ tree }: Site): boolean => !tried.has(domainOf(tree, membership.level));
-    while (tried.size < MAX_DOMAINS_PER_GROUP) {
-      if (kinds.every((kind) => this.#addSlots(plan, kind, isOpen))) return true;
-      const domain = counters.domainIn(plan);
+    plan.giveUp(kinds);
+    const emptied = this.#journal.edits.length;
+    const totals = new Map<string, number>();
+    for (const kind of kinds) addAmounts(totals, kind.shape.needs.totals, plan.lackOf(kind));
+    const anchor = counters.domainIn(plan);
+    let tries = 0;
+    for (const [domain, all] of this.#sites.byDomain(membership.level)) {
+      if (domain === undefined || (anchor ?? domain) !== domain) continue;
+      const hosts = all.filter(
+        (site) => kinds.some(({ shape }) => shape.mayUse(site)) && !site.isExcludedBy(plan.loss),
+      );
+      if ([...totals].some(([name, amount]) => sumOf(hosts, (site) => site.roomIn(plan, name)) < amount)) continue;
+      if (kinds.every((kind) => this.#addSlots(plan, kind, hosts))) return true;
       this.#journal.rollBack(emptied);
-      if (domain === undefined || counters.domainIn(plan) !== undefined) break;
-      tried.add(domain);
+      if (++tries === MAX_DOMAINS_PER_GROUP) break;
     }
     this.#journal.rollBack(length);
     return false;
   }
 
-  #addSlot(plan: RestartPlan, kind: Kind, isOpen?: (site: Site) => boolean): boolean {
+  #addSlot(plan: RestartPlan, kind: Kind): boolean {
     const { shape } = kind;
-    const isAllowed = (site: Site): boolean => (!isOpen || isOpen(site)) && plan.groupsAllow(kind, site);
-    const take = (site: Site): boolean => {
-      const slot = shape.slotOn(site, plan);
-      if (slot) plan.edit(kind, slot, 1);
-      return slot !== undefined;
-    };
     const hosts = this.#sites.inOrder;
-    const shortlist = this.#shortlistFor(plan, kind);
-    if (shortlist) return shortlist.some((site) => isAllowed(site) && take(site));
     const cursor = plan.cursors.get(shape) ?? 0;
     let hasSkipped = false;
     for (const [from, to] of [
@@ -115,8 +125,8 @@ export class SlotSearch {
       for (let index = shape.nextUseful(from); index < to; index = shape.nextUseful(index + 1)) {
         const site = hosts[index] as Site;
         if (!hasSkipped) plan.cursors.set(shape, index);
-        if (!isAllowed(site)) hasSkipped = true;
-        else if (take(site)) return true;
+        if (plan.tryHost(kind, site)) return true;
+        hasSkipped ||= !plan.groupsAllow(kind, site);
       }
     }
     plan.cursors.delete(shape);
@@ -124,33 +134,13 @@ export class SlotSearch {
   }
 
   /** The only hosts that the caller's list, or the domain of an affinity group, allows. */
-  #shortlistFor(plan: RestartPlan, { shape, affinity }: Kind): Site[] | undefined {
+  #shortlistFor(plan: RestartPlan, { shape, affinity }: Kind): readonly Site[] | undefined {
     const domain = affinity?.counters.domainIn(plan);
-    const names =
-      affinity && domain !== undefined
-        ? this.#fleet.hostsIn(affinity.membership.level, domain).map(({ name }) => name)
-        : shape.needs.definition.hosts?.only;
-    return names?.flatMap((name) => this.#sites.get(name) ?? []).sort((a, b) => a.index - b.index);
+    if (affinity && domain !== undefined) return this.#sites.byDomain(affinity.membership.level).get(domain) ?? [];
+    const { only } = shape.needs.definition.hosts ?? {};
+    return only
+      ?.flatMap((name) => this.#sites.get(name) ?? [])
+      .filter(({ index }) => index >= 0)
+      .toReversed();
   }
-}
-
-/** Those with the most conditions on their hosts, and among those the largest. */
-export function hardestFirst(kinds: Kind[]): Kind[] {
-  if (kinds.length < 2) return kinds;
-  const sizeOf = sizeAmong(kinds.map(({ shape }) => ({ needs: shape.needs, instances: [0] })));
-  const conditionsOf = ({ shape, affinity }: Kind): number => {
-    const { hosts, capabilities, aggregates, topology } = shape.needs.definition;
-    const conditions = [
-      hosts?.only,
-      capabilities?.require,
-      aggregates?.require,
-      topology,
-      affinity?.membership.level === 'host',
-    ];
-    return sumOf(conditions, (each) => Number(Boolean(each)));
-  };
-  return kinds
-    .map((kind) => ({ kind, conditions: conditionsOf(kind), size: sizeOf(kind.shape.needs.totals) }))
-    .sort((a, b) => b.conditions - a.conditions || b.size - a.size || b.kind.groups.length - a.kind.groups.length)
-    .map(({ kind }) => kind);
 }

@@ -3,9 +3,12 @@ import { describeLoss, formatCount, formatList, type Reason } from '@berth/api';
 import { sumOf } from '@berth/base';
 import type { Fleet, Host, Needs, SpareRoomListener, Stay, StayChanges } from '@berth/state';
 import type { Kind } from './kinds.ts';
+import { hardestFirst } from './kinds.ts';
 import { type PlannerOptions, RestartPlanner } from './planner.ts';
 import type { RestartPlan } from './restart-plan.ts';
-import { hardestFirst } from './slot-search.ts';
+
+/** The cost of taking planned room. It rises towards 1 on a host where the plans have been unable to do without it. */
+const HELD_COST = 0.5;
 
 /** Why some changes would break the spare room. */
 export interface SpareShortfall {
@@ -46,8 +49,7 @@ export class SpareRoom implements SpareRoomListener {
     if (known && options && known.planner.isFor(options)) return known;
     const room = options && new SpareRoom(fleet, options);
     fleet.spareRoom = room;
-    for (const { counters, tree } of known?.planner.sites.all() ?? [])
-      if (counters.some(({ publishedPeak }) => publishedPeak > 0)) fleet.markChanged(tree.root);
+    for (const { isHeld, tree } of known?.planner.sites.all() ?? []) if (isHeld) fleet.markChanged(tree.root);
     return room;
   }
 
@@ -55,13 +57,16 @@ export class SpareRoom implements SpareRoomListener {
     this.planner.count(stay, delta);
   }
 
-  isTakenBy({ name }: Host, { totals }: Needs): boolean {
-    const counters = this.planner.sites.get(name)?.counters ?? [];
-    if (counters.every(({ publishedPeak }) => publishedPeak === 0)) return false;
-    return [...totals].some(([resourceClass, amount]) => {
-      const own = counters.filter((counter) => counter.resourceClass === resourceClass);
-      return own.length > 0 && amount > sumOf(own, ({ room, publishedPeak }) => Math.max(0, room - publishedPeak));
-    });
+  costOn({ name }: Host, { totals }: Needs): number {
+    const site = this.planner.sites.get(name);
+    if (!site?.isHeld) return 0;
+    if (site.failures > 0) return 1 - (1 - HELD_COST) / (1 + site.failures);
+    for (const [resourceClass, amount] of totals) {
+      const counters = site.countersOf(resourceClass);
+      const free = sumOf(counters, ({ room, publishedPeak }) => Math.max(0, room - publishedPeak));
+      if (counters.length > 0 && amount > free) return HELD_COST;
+    }
+    return 0;
   }
 
   shortfallAfter(changes: StayChanges): SpareShortfall | undefined {
@@ -75,6 +80,10 @@ export class SpareRoom implements SpareRoomListener {
     const lost = domains.filter((domain) => hosts.some((site) => site.domain === domain));
     const crowded = hosts.filter(({ counters }) => counters.some(({ publishedPeak, room }) => publishedPeak > room));
     const avoid = lost.length > 0 ? lost.flatMap((domain) => domain.hosts) : crowded.length > 0 ? crowded : hosts;
+    for (const site of lost.length > 0 ? [] : avoid) {
+      site.failures += 1;
+      this.#fleet.markChanged(site.tree.root);
+    }
     const own = new Set(added.flatMap((stay) => lost.map((domain) => this.planner.kindOf(stay, domain))));
     const stranded = hardestFirst([...plan.unsettled].filter((kind) => plan.lackOf(kind) > 0));
     // A tenant learns nothing of other work, or of where it is.

@@ -171,7 +171,10 @@ export function stayChangesOf(tasks: readonly PlacedTask[], fleet: Fleet): StayC
       placements.map((proposal) => ({
         definition: needs.definition,
         host: proposal.host,
-        place: { ...placeOf(proposal, needs), forParts: partAllocationsOf(proposal, needs) },
+        place:
+          needs.shares || fleet.pools.size > 0
+            ? { ...placeOf(proposal, needs), forParts: partAllocationsOf(proposal, needs) }
+            : proposal,
       })),
     ),
   };

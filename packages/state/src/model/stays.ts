@@ -22,8 +22,8 @@ export interface StayChanges {
 export interface SpareRoomListener {
   /** Called in the middle of a change, so it must not read the fleet. */
   count(stay: Stay, delta: 1 | -1): void;
-  /** Whether such an instance on the host would take room that a restart is planned in. */
-  isTakenBy(host: Host, needs: Needs): boolean;
+  /** Above 0 if such an instance on the host would take room that a restart is planned in. */
+  costOn(host: Host, needs: Needs): number;
 }
 
 /** Whether the policy keeps room for such work. Without `preemption`, nothing is preemptible. */
