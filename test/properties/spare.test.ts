@@ -17,7 +17,7 @@ function randomFleet(rng: Rng) {
       type: 'provider.inventory',
       provider,
       topology: { rack: `r${rack}`, zone: `z${rack % 3}` },
-      capabilities: rng.subset(['ssd'], 0.7),
+      capabilities: rng.subset(['storage:ssd'], 0.7),
       inventory: nodes.length > 0 ? {} : amounts,
       children: [
         ...nodes.map((node) => ({
@@ -74,7 +74,7 @@ function randomRequest(rng: Rng, index: number) {
     count: rng.pick([1, 1, 1, 2, 3]),
     resources: { ...resources, ...(rng.chance(0.15) && { DISK_GB: 10 }) },
     parts: rng.chance(0.15) ? [{ resources: { GPU_MILLI: rng.pick([500, 1000]) } }] : [],
-    capabilities: { require: rng.subset(['ssd'], 0.15) },
+    capabilities: { require: rng.subset(['storage:ssd'], 0.15) },
     groups: rng.chance(0.35) ? [rng.pick(rules)] : [],
     gang: rng.chance(0.1),
     wait: rng.chance(0.1),
