@@ -9,6 +9,7 @@ import {
   gangWaitsWith,
   type Host,
   isWaitingBoot,
+  mustKeepSpareRoom,
   type Needs,
   needsOfResize,
   type Proposal,
@@ -42,7 +43,7 @@ import type { PlacementContext } from './scoring/candidates.ts';
 import { profileOf, type SchedulingProfile } from './scoring/profile.ts';
 import { HostSelector } from './selection/host-selector.ts';
 import { type Progress, SlicedSearch, SliceEnded } from './slices/sliced-search.ts';
-import { type Arrange, keepingSpareRoom, mustKeepSpareRoom } from './spare/keeping.ts';
+import { type Arrange, keepingSpareRoom } from './spare/keeping.ts';
 import { arrangeRestart } from './spare/restarts.ts';
 import { SpareRoom } from './spare/spare-room.ts';
 
@@ -71,6 +72,7 @@ export class Engine {
   readonly #pluginCosts: readonly Cost[];
   #profile: SchedulingProfile | undefined;
   readonly #mixTracker: MixTracker;
+  readonly #spareRoom: SpareRoom;
   #search: SlicedSearch | undefined;
   /** Set if the last arrangement that was asked for would have fitted, but for the spare room. */
   spareRoomReason: Reason | undefined;
@@ -78,6 +80,7 @@ export class Engine {
   constructor(fleet: Fleet, pluginCosts: readonly Cost[] = []) {
     this.#fleet = fleet;
     this.#pluginCosts = pluginCosts;
+    this.#spareRoom = SpareRoom.of(fleet);
     this.#mixTracker = new MixTracker(fleet, () => this.#selector.clearCache());
   }
 
@@ -230,8 +233,8 @@ export class Engine {
 
   /** For a wait that spare room was kept for, while that room is enough for all such waits. */
   arrangeRestart(wait: Consumer, skip = 0): Arrangement | undefined {
-    const room = SpareRoom.of(this.#fleet, () => this.#search?.check());
-    return room && arrangeRestart(wait, () => this.arrangeConsumer(wait, skip), room.planner, this.#fleet);
+    const planner = this.#spareRoom.update(() => this.#search?.check());
+    return planner && arrangeRestart(wait, () => this.arrangeConsumer(wait, skip), planner, this.#fleet);
   }
 
   /** Like `arrangeConsumer` for many at once. `classes` are lists of consumers with equal needs, in queue order. */
@@ -302,7 +305,7 @@ export class Engine {
     const fleet = this.#fleet;
     this.spareRoomReason = undefined;
     if (!mustKeepSpareRoom(tasks, fleet)) return first(tasks);
-    SpareRoom.of(fleet, () => this.#search?.check());
+    this.#spareRoom.update(() => this.#search?.check());
     const best = first(tasks);
     const { found, reason } = this.#unstoppable(() => keepingSpareRoom(tasks, best, arrange, fleet));
     this.spareRoomReason = reason;

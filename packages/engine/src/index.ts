@@ -17,6 +17,5 @@ export { demandStateOf, ProviderAssignment, picksIn } from './providers/assignme
 export { NumaDivision, numaScopesOf } from './providers/numa-division.ts';
 export { SlicedSearch, SliceEnded } from './slices/sliced-search.ts';
 
-export { checkSpareRoomFor } from './spare/keeping.ts';
-export { checkSpareRoom, SpareRoom } from './spare/spare-room.ts';
+export { SpareRoom } from './spare/spare-room.ts';
 export { failureLevelsOf, survivalCoversAll, survivalOf } from './spare/survival.ts';

@@ -1,5 +1,5 @@
 // How many more hosts a demand needs. Each number is tried on a copy of the cell, with the real services.
-import { didYouMean, type LevelSurvival, type Reason, type ReasonCode, type Result } from '@berth/api';
+import { didYouMean, type LevelSurvival, type Reason, type ReasonCode, type Result, spareLossOf } from '@berth/api';
 import { groupBy, runAtOnce } from '@berth/base';
 import { failureLevelsOf, survivalCoversAll, survivalOf } from '@berth/engine';
 import type { FleetEntity } from '@berth/state';
@@ -55,7 +55,7 @@ export async function planHosts(
   const model = fleet.hosts.get(like);
   if (!model) throw new HostPlanError(`there is no host ${like}${didYouMean(like, fleet.hosts.keys())}`);
   const { spare } = fleet.policy;
-  const survive = request.survive ?? (spare && { level: spare.level ?? 'host', count: spare.count ?? 1 });
+  const survive = request.survive ?? (spare && spareLossOf(fleet.policy));
   if (request.survive && survive && survive.level !== 'host' && !model.domains.has(survive.level))
     throw new HostPlanError(`${like} is in no ${survive.level}${didYouMean(survive.level, failureLevelsOf(fleet))}`);
   const added = (hosts: number): FleetEntity[] => copiesOf(model, hosts, fleet, { ...request, across: survive?.level });
@@ -63,6 +63,9 @@ export async function planHosts(
     options.onTry?.(hosts);
     const from = { ...snapshot, entities: [...snapshot.entities, ...added(hosts)] };
     return withVirtualCluster({ ...options, from }, async (cluster) => {
+      // What waits now takes its room first, and is no part of the demand.
+      await cluster.startAll();
+      cluster.takeNotifications();
       let unmet: Shortage['unmet'];
       for await (const event of runScenario(demand, cluster)) {
         if (event.kind === 'result') unmet ??= unmetBy(event.result, event.where);
@@ -83,7 +86,9 @@ export async function planHosts(
     if (enough ? least === enough.hosts : least > max || !FOR_LACK_OF_HOSTS.includes(code)) break;
     hosts = enough ? Math.floor((least + enough.hosts) / 2) : Math.min(max, Math.max(1, 2 * hosts));
   }
-  const topologies = added(enough?.hosts ?? 0).filter((entity) => entity.type === 'provider').map(({ topology = {} }) => topology);
+  const topologies = added(enough?.hosts ?? 0)
+    .filter((entity) => entity.type === 'provider')
+    .map(({ topology = {} }) => topology);
   return {
     like,
     hosts: enough?.hosts,

@@ -24,6 +24,7 @@ export * from './checks/reservation.ts';
 export * from './checks/resize.ts';
 export * from './checks/resize-allocations.ts';
 export * from './checks/shared-limit.ts';
+export * from './checks/spare-room.ts';
 export * from './checks/tasks.ts';
 export * from './checks/update.ts';
 export type { EncodedWorkload } from './columns/encoded-workload.ts';

@@ -10,6 +10,7 @@ import {
 } from '@berth/api';
 import type { Steps } from '@berth/base';
 import type { Plugins } from '@berth/engine';
+import { SpareRoom } from '@berth/engine';
 import {
   archiveRecords,
   type Commit,
@@ -139,7 +140,8 @@ export class StateMachine {
 
   /**
    * Returns undefined if there is nothing worth committing. Once `isOutOfTime`, it leaves the rest to the next step.
-   * It yields only within a command that concerns many hosts, which must be in one transaction however long it takes.
+   * It yields only within a command that concerns many hosts, which must be in one transaction however long it takes,
+   * and while it plans spare room.
    */
   *step(slices: readonly LogSlice[], now: number, isOutOfTime = (): boolean => false): Steps<Step | undefined> {
     if (!this.#upgrade.isDone) return this.takeOver(now);
@@ -233,6 +235,8 @@ export class StateMachine {
         if (!command.ok || poisoned) answer(command);
         else answer(command, yield* this.#applyCommand(command.message, position, record, transaction));
       } else {
+        // Checking a claim would do this too, but in one step.
+        while (SpareRoom.of(this.#state.fleet).step()) yield;
         const claim = decodeClaim(record.value);
         if (claim.ok && 'request' in claim.message) this.#history.setMessage(claim.message.request);
         if (claim.ok && claim.message.type === 'step') this.#history.setRebalance(claim.message.rebalance);

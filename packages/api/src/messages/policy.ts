@@ -155,6 +155,11 @@ export function policyWith(settings: PolicySettings): Policy {
   return { ...DEFAULT_POLICY, ...settings, costs: { ...DEFAULT_POLICY.costs, ...settings.costs } };
 }
 
+/** What `spare` keeps room for, with its defaults. */
+export function spareLossOf({ spare }: Policy): { level: string; count: number } {
+  return { level: spare?.level ?? 'host', count: spare?.count ?? 1 };
+}
+
 type Clearable<Shape extends Record<string, z.ZodType>> = {
   [Key in keyof Shape]: z.ZodOptional<z.ZodNullable<Shape[Key]>>;
 };
@@ -168,6 +173,7 @@ function clearable<Shape extends Record<string, z.ZodType>>(shape: Shape): Clear
 export const policyPatch = object(
   clearable({
     ...policySchema.shape,
+    spare: object(clearable(spare.shape)),
     allocationRatios: dictionary(resourceClass, ratio.nullable()),
     resourceWeights: dictionary(resourceClass, weight.nullable()),
     costs: dictionary(name, weight.nullable()),

@@ -9,6 +9,7 @@ import { addHistory, addUsage } from './history.ts';
 import { addMachineId } from './identity.ts';
 import { addMaintain } from './maintain.ts';
 import { addCapabilities, addCapacity, addStatus } from './overview.ts';
+import { addPlan } from './plan.ts';
 import { addPolicy } from './policy.ts';
 import { addProviders } from './providers.ts';
 import { addRebalance } from './rebalance.ts';

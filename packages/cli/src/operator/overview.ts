@@ -16,7 +16,7 @@ import { describeRebalance } from '../output/rebalance-lines.ts';
 import { reasonLines } from '../output/result-lines.ts';
 import { classLabel } from '../output/sizes.ts';
 import { alignColumns, labelledValues, section, table } from '../output/table.ts';
-import { type JsonOption, show, showProgress } from '../output/terminal.ts';
+import { type JsonOption, printLines, show, showProgress } from '../output/terminal.ts';
 import { parseName } from './arguments.ts';
 import { addCommand } from './command.ts';
 import { addDefinitionOptions, type DefinitionOptions, definitionFromFlags } from './definition-flags.ts';

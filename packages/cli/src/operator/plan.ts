@@ -1,7 +1,7 @@
 import { LIMITS } from '@berth/api';
 import { optionFor } from '@berth/base/settings';
 import type { Command } from 'commander';
-import type { PlanFlags } from '../planning/plan.ts';
+import type { PlanFlags } from '../fleet/plan-hosts.ts';
 import { parseCount, parseName } from './arguments.ts';
 import { addCommand } from './command.ts';
 import {
@@ -32,7 +32,7 @@ export function addPlan(program: Command): void {
     .addOption(optionFor('plugin'));
   addDefinitionOptions(command).clientAction(async (berth, paths: string[], options: PlanOptions) => {
     const demand = { paths, boots: bootsOf(options), topology: topologyOf(options) };
-    await (await import('../planning/plan.ts')).plan(berth, demand, options);
+    await (await import('../fleet/plan-hosts.ts')).plan(berth, demand, options);
   });
 }
 

@@ -5,15 +5,12 @@ import {
   arrangementOf,
   assumeArrangement,
   type Fleet,
-  hasSpareRoom,
-  moverOf,
-  type PlacedTask,
   stayChangesOf,
   type Task,
   TentativeChanges,
   withPlacements,
 } from '@berth/state';
-import { checkSpareRoom, SpareRoom } from './spare-room.ts';
+import { SpareRoom } from './spare-room.ts';
 
 /** Hosts, or whole domains, that are tried in turn. Each after the first costs this much of the `SlotSearch`'s credit. */
 const ATTEMPTS = { max: 64, credit: 40 };
@@ -50,11 +47,11 @@ function avoidingShortfalls(
   const excluded: string[] = [];
   let reason: Reason | undefined;
   for (let [found, attempt] = [first, 1]; found; attempt++) {
-    const room = SpareRoom.of(fleet) as SpareRoom;
+    const room = SpareRoom.of(fleet);
     const shortfall = room.shortfallAfter(stayChangesOf(found.tasks, fleet));
     if (!shortfall) return { found };
     reason ??= shortfall.reason;
-    if (attempt === ATTEMPTS.max || !room.planner.search.spend(ATTEMPTS.credit)) break;
+    if (attempt === ATTEMPTS.max || !room.planner?.search.spend(ATTEMPTS.credit)) break;
     excluded.push(...shortfall.avoid);
     const without = (task: Task): Task => ({
       ...task,
@@ -71,7 +68,7 @@ function oneByOne(task: Task, arrange: Arrange, fleet: Fleet): Arrangement | und
   const isPlaced = TentativeChanges.whatIf(fleet, (tentative) =>
     task.instances.every((instance) => {
       const one = [{ needs: task.needs, instances: [instance] }];
-      SpareRoom.of(fleet);
+      SpareRoom.of(fleet).update();
       const { found } = avoidingShortfalls(one, arrange(one), arrange, fleet);
       if (found) assumeArrangement(found, tentative);
       return found && steps.push(found);
@@ -80,19 +77,4 @@ function oneByOne(task: Task, arrange: Arrange, fleet: Fleet): Arrangement | und
   const placements = steps.flatMap(({ tasks }) => tasks[0]?.placements ?? []);
   const victims = steps.flatMap((step) => step.victims);
   return isPlaced ? arrangementOf([withPlacements(task, placements)], victims, fleet) : undefined;
-}
-
-/** A move off a provider that is out of service is needed more than the spare room is. */
-export function mustKeepSpareRoom(tasks: readonly Task[], fleet: Fleet): boolean {
-  if (!fleet.policy.spare) return false;
-  return tasks.some((task) => {
-    const { definition, rank } = task.needs;
-    const source = moverOf(task)?.host;
-    const isForced = rank.usesSpareRoom || (source !== undefined && fleet.provider(source)?.unavailableReason);
-    return hasSpareRoom(definition, fleet.policy) && !isForced;
-  });
-}
-
-export function checkSpareRoomFor(tasks: readonly PlacedTask[], fleet: Fleet): Reason | undefined {
-  return mustKeepSpareRoom(tasks, fleet) ? checkSpareRoom(stayChangesOf(tasks, fleet), fleet) : undefined;
 }

@@ -1,11 +1,12 @@
-// The policy `spare`. Schedulers ask here before they claim, and placement-state asks again before it commits.
-import { describeLoss, formatCount, formatList, type Reason } from '@berth/api';
+// The policy `spare`. For every loss that it names there is a plan, with a slot for each instance that the loss would
+// take (planner.ts). Plans share their room, since one loss happens at a time. A request is admitted if the plans can be
+// repaired around it. A plan is a proof that all fits, but the search for one may fail where another would succeed.
+import { type Reason, spareLossOf } from '@berth/api';
 import { sumOf } from '@berth/base';
-import type { Fleet, Host, Needs, SpareRoomListener, Stay, StayChanges } from '@berth/state';
-import type { Kind } from './kinds.ts';
-import { hardestFirst } from './kinds.ts';
-import { type PlannerOptions, RestartPlanner } from './planner.ts';
-import type { RestartPlan } from './restart-plan.ts';
+import type { Fleet, Host, Needs, SpareRoomPlans, StayChanges } from '@berth/state';
+import { explainShortfall } from './explain-shortfall.ts';
+import { RestartPlanner } from './planner.ts';
+import type { Site } from './sites.ts';
 
 /** The cost of taking planned room. It rises towards 1 on a host where the plans have been unable to do without it. */
 const HELD_COST = 0.5;
@@ -18,47 +19,43 @@ export interface SpareShortfall {
 }
 
 /** The restart plans of one fleet. They follow its changes, and are made again by every process that needs them. */
-export class SpareRoom implements SpareRoomListener {
-  readonly planner: RestartPlanner;
+export class SpareRoom implements SpareRoomPlans {
+  /** Undefined without the policy. */
+  planner: RestartPlanner | undefined;
   readonly #fleet: Fleet;
 
-  private constructor(fleet: Fleet, options: PlannerOptions) {
+  private constructor(fleet: Fleet) {
     this.#fleet = fleet;
-    this.planner = new RestartPlanner(fleet, options);
   }
 
-  /** Brings the plans up to date, and calls `pause` between the steps. Returns undefined without the policy. */
-  static of(fleet: Fleet, pause?: () => void): SpareRoom | undefined {
-    for (;;) {
-      const room = SpareRoom.#attachedTo(fleet);
-      while (room?.planner.step()) pause?.();
-      if (!room?.planner.isOutdated) return room;
-    }
+  static of(fleet: Fleet): SpareRoom {
+    fleet.spareRoom ??= new SpareRoom(fleet);
+    return fleet.spareRoom as SpareRoom;
   }
 
-  /** Does a part of the work of `of`. Returns false if there was none. */
-  static step(fleet: Fleet): boolean {
-    const room = SpareRoom.#attachedTo(fleet);
-    return room !== undefined && (room.planner.step() || room.planner.isOutdated);
+  /** Brings the plans up to date, and calls `pause` between the steps. */
+  update(pause?: () => void): RestartPlanner | undefined {
+    while (this.step()) pause?.();
+    return this.planner;
   }
 
-  static #attachedTo(fleet: Fleet): SpareRoom | undefined {
-    const { spare, preemption } = fleet.policy;
-    const known = fleet.spareRoom as SpareRoom | undefined;
-    const options = spare && { level: spare.level ?? 'host', count: spare.count ?? 1, coversAll: !preemption };
-    if (known && options && known.planner.isFor(options)) return known;
-    const room = options && new SpareRoom(fleet, options);
-    fleet.spareRoom = room;
-    for (const { isHeld, tree } of known?.planner.sites.all() ?? []) if (isHeld) fleet.markChanged(tree.root);
-    return room;
+  /** Does a part of the work of `update`. Returns false if there was none. */
+  step(): boolean {
+    const { policy } = this.#fleet;
+    if (!policy.spare && !this.planner) return false;
+    const options = policy.spare && { ...spareLossOf(policy), coversAll: !policy.preemption };
+    if (this.planner && options && this.planner.isFor(options)) return this.planner.step() || this.planner.isOutdated;
+    for (const { isHeld, tree } of this.planner?.sites.all() ?? []) if (isHeld) this.#fleet.markChanged(tree.root);
+    this.planner = options && new RestartPlanner(this.#fleet, options);
+    return true;
   }
 
-  count(stay: Stay, delta: 1 | -1): void {
-    this.planner.count(stay, delta);
+  check(changes: StayChanges): Reason | undefined {
+    return this.shortfallAfter(changes)?.reason;
   }
 
   costOn({ name }: Host, { totals }: Needs): number {
-    const site = this.planner.sites.get(name);
+    const site = this.planner?.sites.get(name);
     if (!site?.isHeld) return 0;
     if (site.failures > 0) return 1 - (1 - HELD_COST) / (1 + site.failures);
     for (const [resourceClass, amount] of totals) {
@@ -70,57 +67,23 @@ export class SpareRoom implements SpareRoomListener {
   }
 
   shortfallAfter(changes: StayChanges): SpareShortfall | undefined {
-    return this.planner.tryChanges(changes, (plan) => this.#describe(plan, changes.added));
+    const planner = this.update();
+    return planner?.tryChanges(changes, (plan) => {
+      const hosts = [...new Set(changes.added.flatMap(({ host }) => planner.sites.get(host ?? '') ?? []))];
+      const lost = plan.loss.domains.filter((domain) => hosts.some((site) => site.domain === domain));
+      const avoid = lost.length > 0 ? lost.flatMap((domain) => domain.hosts) : this.#blame(hosts);
+      const reason = explainShortfall(plan, changes.added, planner);
+      return { reason, avoid: avoid.map(({ tree }) => tree.name) };
+    });
   }
 
-  #describe(plan: RestartPlan, added: readonly Stay[]): SpareShortfall {
-    const { sites } = this.planner;
-    const { domains } = plan.loss;
-    const hosts = [...new Set(added.flatMap(({ host }) => sites.get(host ?? '') ?? []))];
-    const lost = domains.filter((domain) => hosts.some((site) => site.domain === domain));
+  /** The hosts where the new instances have taken planned room, or else all of theirs. */
+  #blame(hosts: readonly Site[]): readonly Site[] {
     const crowded = hosts.filter(({ counters }) => counters.some(({ publishedPeak, room }) => publishedPeak > room));
-    const avoid = lost.length > 0 ? lost.flatMap((domain) => domain.hosts) : crowded.length > 0 ? crowded : hosts;
-    for (const site of lost.length > 0 ? [] : avoid) {
+    for (const site of crowded) {
       site.failures += 1;
       this.#fleet.markChanged(site.tree.root);
     }
-    const own = new Set(added.flatMap((stay) => lost.map((domain) => this.planner.kindOf(stay, domain))));
-    const stranded = hardestFirst([...plan.unsettled].filter((kind) => plan.lackOf(kind) > 0));
-    // A tenant learns nothing of other work, or of where it is.
-    const isDiscreet = added.some(({ definition }) => definition.tenant !== undefined);
-    const names = domains.map((domain) => `${domain.level} ${domain.name}`);
-    const when =
-      names.length === 0
-        ? 'instances have lost their hosts, and'
-        : `after ${isDiscreet ? 'one such loss' : `the loss of ${formatList(names)}`},`;
-    const isOwn = stranded.some((kind) => own.has(kind));
-    const what = isDiscreet
-      ? `${isOwn ? 'it' : 'other work'}`
-      : `${formatCount(plan.missing, 'instance')} (${describeSize(stranded[0] as Kind)}${stranded.length > 1 ? ' at most' : ''})`;
-    const hint = this.#fleet.policy.preemption ? '; preemptible work may use spare room' : '';
-    const message =
-      `it fits, but the policy keeps spare room for the loss of ${describeLoss(this.planner.options)}: ${when} ${what} would have no host to restart on` +
-      `${isOwn ? this.#remarkOnRules(stranded.find((kind) => own.has(kind)) as Kind, plan) : ''}${hint}`;
-    return { reason: { code: 'no-capacity', message }, avoid: avoid.map(({ tree }) => tree.name) };
+    return crowded.length > 0 ? crowded : hosts;
   }
-
-  /** Further hosts are no help to an instance whose own rules leave it no other. */
-  #remarkOnRules({ shape, groups }: Kind, { loss }: RestartPlan): string {
-    const others = this.planner.sites.inOrder.filter(({ domain }) => domain && !loss.domains.includes(domain));
-    if (others.length === 0) return `, as the cell has no other ${this.planner.options.level}`;
-    if (!others.some((site) => shape.admits(site))) return ', as no other host is in service and meets its conditions';
-    const names = groups.map(({ membership }) => membership.name);
-    return names.length > 0
-      ? ` under the rules of ${names.length === 1 ? 'group' : 'groups'} ${formatList(names)}`
-      : '';
-  }
-}
-
-function describeSize({ shape }: Kind): string {
-  return [...shape.needs.totals].map(([name, amount]) => `${amount} ${name}`).join(', ');
-}
-
-/** The reason to refuse the changes, if some loss would then strand more than it does now. */
-export function checkSpareRoom(changes: StayChanges, fleet: Fleet): Reason | undefined {
-  return SpareRoom.of(fleet)?.shortfallAfter(changes)?.reason;
 }

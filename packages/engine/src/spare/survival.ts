@@ -4,7 +4,6 @@ import type { Steps } from '@berth/base';
 import type { Fleet } from '@berth/state';
 import { RestartPlanner } from './planner.ts';
 import type { FailureDomain } from './sites.ts';
-import { SpareRoom } from './spare-room.ts';
 
 /** With spare room, preemptible work is meant to give way. Without it, none is expendable. */
 export function survivalCoversAll({ policy }: Pick<Fleet, 'policy'>): boolean {
@@ -22,11 +21,8 @@ export function failureLevelsOf({ policy, hosts }: Fleet): string[] {
 
 /** The fleet must not change between the steps. */
 export function* survivalOf(fleet: Fleet, level: string, count = 1): Steps<LevelSurvival> {
-  const options = { level, count, coversAll: survivalCoversAll(fleet) };
-  const kept = fleet.spareRoom instanceof SpareRoom ? fleet.spareRoom.planner : undefined;
-  const planner = kept?.isFor(options) ? kept : new RestartPlanner(fleet, options);
+  const planner = new RestartPlanner(fleet, { level, count, coversAll: survivalCoversAll(fleet) });
   while (planner.step()) yield;
-  if (planner.isOutdated) return yield* survivalOf(fleet, level, count);
   const losses = [...planner.plans.values()].map(({ loss, size, missing }) => ({
     loss,
     instances: size,

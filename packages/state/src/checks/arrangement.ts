@@ -153,7 +153,7 @@ function affectedTasks(tasks: readonly PlacedTask[], fleet: Fleet): (victim: Ins
 /** Counts the arrangement as the ledger will, once its claim is accepted. */
 export function assumeArrangement({ tasks, victims }: Arrangement, tentative: TentativeChanges): void {
   assumeEvictions(victims, () => tasksFit(tasks, tentative.fleet), tentative);
-  if (tentative.fleet.spareRoom) tentative.changeStays(stayChangesOf(tasks, tentative.fleet));
+  if (tentative.fleet.spareRoom?.planner) tentative.changeStays(stayChangesOf(tasks, tentative.fleet));
   for (const task of tasks) {
     chargeTenant(task, tentative);
     if (task.consumer) tentative.markPlaced(task.consumer);

@@ -8,6 +8,7 @@ import type { RebalanceEntity, StepEntity } from '../formats/rebalances.ts';
 import { placeOf, tasksFit } from './arrangement.ts';
 import { checkRelief } from './load-relief.ts';
 import { mayRebalance, unmovableReason } from './relocation.ts';
+import { checkSpareRoom } from './spare-room.ts';
 import { type PlacedTask, rebalanceTaskOf } from './tasks.ts';
 
 /** What a rebalance's moves are judged by. */
@@ -46,7 +47,9 @@ export function checkRebalanceMove(
   if (!tasksFit([task], fleet)) return { code: 'no-capacity', message: `${host} can't take it now` };
   if (!move.worsensSoftRule && worsensSoftRule(task, fleet))
     return { code: 'conflict', message: `on ${host} it would now worsen a soft group rule` };
-  return move.load && checkRelief(consumer, host, move.load, automatic === true, fleet);
+  return (
+    (move.load && checkRelief(consumer, host, move.load, automatic === true, fleet)) ?? checkSpareRoom([task], fleet)
+  );
 }
 
 /** The moves that hold in this order, each once those before it have finished. */
@@ -69,7 +72,9 @@ export function assumeFinished(
   tentative: TentativeChanges,
 ): void {
   tentative.remove([consumer]);
-  tentative.add({ ...placeOf(placements[0], needs), state: 'running' }, needs.memberships);
+  const place = placeOf(placements[0], needs);
+  tentative.add({ ...place, state: 'running' }, needs.memberships);
+  tentative.changeStays({ removed: [], added: [{ definition: needs.definition, host: place.host, place }] });
 }
 
 /** Only for rules that keep members apart: the members of an affinity group may have to leave it to gather elsewhere. */

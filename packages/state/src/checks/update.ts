@@ -9,7 +9,6 @@ import type { Needs, Shard } from '../model/needs.ts';
 import { occupantsOf } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
 import { isHeldAgainst } from '../model/reservations.ts';
-import { type Stay, staysOf } from '../model/stays.ts';
 import { freeCapacity } from '../model/supply.ts';
 import { addAmounts, amountsFor } from '../model/tenant-account.ts';
 import { checkAddition } from './admission.ts';
@@ -145,8 +144,4 @@ function instancesKeepNoPromisedRoom(plan: UpdatePlan, { entity, instances }: Wo
       }),
     );
   });
-}
-
-export function staysOfWorkload({ instances, waits }: Workload, definition: Definition): Stay[] {
-  return [...instances.values(), ...waits.values()].flatMap((consumer) => staysOf(consumer, definition));
 }

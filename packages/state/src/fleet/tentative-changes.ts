@@ -51,11 +51,12 @@ export class TentativeChanges {
 
   /** Counts them for the spare room, which `add` doesn't. */
   changeStays({ removed, added }: StayChanges): void {
-    const { spareRoom } = this.fleet;
+    // A planner that comes later counts only the ledger, so it must not hear of the undoing either.
+    const planner = this.fleet.spareRoom?.planner;
+    if (!planner) return;
     const count = (delta: 1 | -1): void => {
-      // A listener that came later has counted only the ledger.
-      for (const stay of removed) spareRoom?.count(stay, -delta as 1 | -1);
-      for (const stay of added) spareRoom?.count(stay, delta);
+      for (const stay of removed) planner.count(stay, -delta as 1 | -1);
+      for (const stay of added) planner.count(stay, delta);
     };
     count(1);
     this.#undoSteps.push(() => count(-1));

@@ -13,7 +13,7 @@ import { type Consumer, groupsOfMoveEnd, OWN_HOST, occupantsOf } from '../model/
 import type { Provider } from '../model/provider.ts';
 import { Reservations, type ReservedAmounts } from '../model/reservations.ts';
 import { SetIndex } from '../model/set-index.ts';
-import { type SpareRoomListener, staysOf } from '../model/stays.ts';
+import { type SpareRoomPlans, staysOf } from '../model/stays.ts';
 import { assertUsageIsSumOfAllocations } from './invariants.ts';
 import { PendingStops } from './pending-stops.ts';
 import { ProviderUsage } from './provider-usage.ts';
@@ -30,8 +30,8 @@ export class WorkloadRegistry extends ProviderUsage {
   readonly tenants = new Tenants();
   /** While a whole state is read, its sums are not checked. */
   isLoading = false;
-  /** Set while the engine plans spare room. */
-  spareRoom: SpareRoomListener | undefined;
+  /** Whoever decides on the fleet sets it first. */
+  spareRoom: SpareRoomPlans | undefined;
   /** The tentative changes that decide how a ledger entity is counted. `Fleet` makes them. */
   protected readonly tentative = {
     added: 0,
@@ -273,7 +273,8 @@ export class WorkloadRegistry extends ProviderUsage {
   #countUse(consumer: Consumer, definition: Definition | undefined, delta: 1 | -1, host?: Provider): void {
     if (!definition) return;
     this.tenants.count(definition, useKindOf(consumer, definition), amountsOfConsumer(consumer, definition), delta);
-    if (this.spareRoom) for (const stay of staysOf(consumer, definition, host?.name)) this.spareRoom.count(stay, delta);
+    const planner = this.spareRoom?.planner;
+    if (planner) for (const stay of staysOf(consumer, definition, host?.name)) planner.count(stay, delta);
   }
 
   #clearInstance(row: number): void {

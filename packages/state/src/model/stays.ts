@@ -1,5 +1,5 @@
 // What spare room is kept for. The engine plans it (spare/ of @berth/engine), and the fleet tells it of each change.
-import { type Definition, isPreemptibleWork, type Policy, type Resources } from '@berth/api';
+import { type Definition, isPreemptibleWork, type Policy, type Reason, type Resources } from '@berth/api';
 import type { PoolShares } from '../formats/entities.ts';
 import type { Needs } from './needs.ts';
 import type { Consumer } from './occupants.ts';
@@ -19,9 +19,11 @@ export interface StayChanges {
   readonly added: readonly Stay[];
 }
 
-export interface SpareRoomListener {
-  /** Called in the middle of a change, so it must not read the fleet. */
-  count(stay: Stay, delta: 1 | -1): void;
+export interface SpareRoomPlans {
+  /** Set while there are plans. `count` is called in the middle of a change, so it must not read the fleet. */
+  readonly planner: { count(stay: Stay, delta: 1 | -1): void } | undefined;
+  /** The reason to refuse the changes, if some loss would then strand more than it does now. */
+  check(changes: StayChanges): Reason | undefined;
   /** Above 0 if such an instance on the host would take room that a restart is planned in. */
   costOn(host: Host, needs: Needs): number;
 }

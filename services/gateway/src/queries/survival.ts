@@ -1,12 +1,13 @@
 import type { LevelSurvival, SurvivalDocument } from '@berth/api';
+import { spareLossOf } from '@berth/api';
 import { failureLevelsOf, survivalCoversAll, survivalOf } from '@berth/engine';
 import type { Fleet } from '@berth/state';
 
 /** Checks one loss at each level, and what the policy `spare` asks for. It ends early when it is resumed with `true`. */
 export function* survivalDocumentOf(fleet: Fleet): Generator<void, SurvivalDocument, boolean> {
-  const { level: spareLevel = 'host', count: spareCount = 1 } = fleet.policy.spare ?? {};
+  const spare = spareLossOf(fleet.policy);
   const checks = failureLevelsOf(fleet).map((level) => ({ level, count: 1 }));
-  if (spareCount > 1) checks.push({ level: spareLevel, count: spareCount });
+  if (spare.count > 1) checks.push(spare);
   const covers = survivalCoversAll(fleet) ? 'all' : 'non-preemptible';
   const levels: LevelSurvival[] = [];
   for (const { level, count } of checks) {

@@ -1,11 +1,11 @@
 import { type Cause, canonicalJson, formatList, type Reason, type ResultBody } from '@berth/api';
-import { checkSpareRoomFor } from '@berth/engine';
 import {
   type BackgroundClaim,
   bookingFits,
   bookingOf,
   type ClaimOf,
   type Consumer,
+  checkSpareRoom,
   type Fleet,
   type InstanceEntity,
   isUsableReservation,
@@ -85,7 +85,7 @@ function arrange(claim: ClaimOf<'landing' | 'relocation'>, subject: Consumer, tr
   const arrangement = verifiedArrangement([{ ...taskOf(subject, fleet), placements }], claim, fleet);
   if (!arrangement) return false;
   const { tasks } = arrangement;
-  if (checkSpareRoomFor(tasks, fleet)) return false;
+  if (checkSpareRoom(tasks, fleet)) return false;
   const movers = tasks.flatMap((task): InstanceEntity[] | InstanceEntity => moverOf(task) ?? []);
   // A restart doesn't wait for the limits on moves, even if members of its group move along.
   const mayStart = (): boolean => mayStartMoves(movers, fleet) && isWithinMoveBudgets({ tasks, victims: [] }, fleet);

@@ -8,12 +8,12 @@ import {
   type ReasonCode,
   type ResultBody,
 } from '@berth/api';
-import { checkSpareRoomFor } from '@berth/engine';
 import {
   bookingFits,
   bookingOf,
   checkAdmissionOfTask,
   checkNewWorkload,
+  checkSpareRoom,
   lookUpWorkload,
   mayReclaimSharedLimit,
   needsOfBoot,
@@ -48,7 +48,7 @@ export function boot(claimed: Claimed<'boot'>, transaction: Transaction): Reques
       return refuseOrWait(claimed, key, definition, overQuota, transaction);
     return needs.startAt === undefined ? REJECTED : book(claimed, key, task, transaction);
   }
-  const noSpareRoom = checkSpareRoomFor([task], fleet);
+  const noSpareRoom = checkSpareRoom([task], fleet);
   if (noSpareRoom) return refuseOrWait(claimed, key, definition, noSpareRoom, transaction);
   const preview = previewOf(task, arrangement, fleet);
   return applyUnlessDryRun(claimed, preview, transaction, () => {
@@ -61,7 +61,7 @@ export function boot(claimed: Claimed<'boot'>, transaction: Transaction): Reques
 function book(claimed: Claimed<'boot'>, key: string, task: PlacedTask, transaction: Transaction): RequestOutcome {
   const { needs, placements } = task;
   if (!bookingFits(task, transaction.fleet)) return REJECTED;
-  const noSpareRoom = checkSpareRoomFor([task], transaction.fleet);
+  const noSpareRoom = checkSpareRoom([task], transaction.fleet);
   if (noSpareRoom) return { status: 'refused', reason: noSpareRoom };
   const tooLarge = checkSize('the booking', jsonBytes(placements));
   if (tooLarge) return { status: 'invalid', reason: tooLarge };

@@ -1,7 +1,6 @@
 import type { ResultBody } from '@berth/api';
 import { groupBy } from '@berth/base';
-import { checkSpareRoomFor } from '@berth/engine';
-import { moverOf, type PlacedTask, planMove, type Task, type Workload } from '@berth/state';
+import { checkSpareRoom, moverOf, type PlacedTask, planMove, type Task, type Workload } from '@berth/state';
 import { verifiedArrangement } from '../lifecycle/arrangements.ts';
 import { previewOfMove, startMove, startMoveAndNotify } from '../lifecycle/moves.ts';
 import { currentResult } from '../transaction/results.ts';
@@ -25,7 +24,7 @@ export function move(claimed: Claimed<'move'>, workload: Workload, transaction: 
       ? verifiedArrangement(withDestinations(plan.toMove, claimed), { with: claim.with }, fleet)?.tasks
       : undefined;
   if (!tasks?.every(moverOf)) return refusalOrRejected(claimed);
-  const reason = checkSpareRoomFor(tasks, fleet);
+  const reason = checkSpareRoom(tasks, fleet);
   if (reason) return { status: 'refused', reason };
   const preview: ResultBody = {
     status: 'moving',

@@ -1,23 +1,19 @@
-import { canonicalJson, type Reason, type ResultBody } from '@berth/api';
-import { checkSpareRoom } from '@berth/engine';
+import { canonicalJson, type ResultBody } from '@berth/api';
 import {
   type Arrangement,
   assumeResize,
   checkAdmissionOfResize,
   checkResizable,
+  checkSpareRoomOfResize,
   type Fleet,
-  hasSpareRoom,
   mayEvictTogether,
   minimalVictims,
   moverOf,
   needsOfResize,
-  type PlacedTask,
   planEvictions,
   planResize,
   type ResizePlan,
   resizeFits,
-  stayChangesOf,
-  staysOf,
   TentativeChanges,
   type Workload,
 } from '@berth/state';
@@ -87,27 +83,6 @@ function verifiedResize(claimed: Claimed<'resize'>, workload: Workload, fleet: F
   if (!tasks || !named) return undefined;
   const victims = minimalVictims(named, fleet, () => resizeFits(request, workload, tasks, fleet));
   return victims && mayEvictTogether(needs, victims, fleet) ? { tasks, victims } : undefined;
-}
-
-function checkSpareRoomOfResize(
-  { definition, resizedInPlace, waits }: ResizePlan,
-  workload: Workload,
-  moves: readonly PlacedTask[],
-  fleet: Fleet,
-): Reason | undefined {
-  if (!hasSpareRoom(definition, fleet.policy)) return undefined;
-  const before = [
-    ...resizedInPlace.flatMap(({ instance }) => workload.instances.get(instance) ?? []),
-    ...workload.waits.values(),
-  ];
-  const { removed, added } = stayChangesOf(moves, fleet);
-  return checkSpareRoom(
-    {
-      removed: [...removed, ...before.flatMap((each) => staysOf(each, workload.entity.definition))],
-      added: [...added, ...[...resizedInPlace, ...waits].flatMap((each) => staysOf(each, definition))],
-    },
-    fleet,
-  );
 }
 
 function resizeInPlace(

@@ -1,19 +1,13 @@
-import type { Reason, ResultBody } from '@berth/api';
-import { checkSpareRoom } from '@berth/engine';
+import type { ResultBody } from '@berth/api';
 import {
   byInstanceNumber,
   checkKeepsNoPromisedRoom,
+  checkSpareRoomOfUpdate,
   checkUpdate,
-  type Fleet,
-  hasSpareRoom,
   needsOfGrowth,
-  type PlacedTask,
   planUpdate,
   providersOf,
-  stayChangesOf,
-  staysOfWorkload,
   TentativeChanges,
-  type UpdatePlan,
   type WaitEntity,
   type Workload,
 } from '@berth/state';
@@ -87,24 +81,6 @@ export function update(claimed: Claimed<'update'>, workload: Workload, transacti
       applyPlacements(task, preview, { workload: key, since: transaction.time }, transaction),
     );
   });
-}
-
-/** Spare room is needed for the new instances and, once they are no longer preemptible, for the others. */
-function checkSpareRoomOfUpdate(
-  { definition, toAdd, joinsWait }: UpdatePlan,
-  workload: Workload,
-  tasks: readonly PlacedTask[],
-  fleet: Fleet,
-): Reason | undefined {
-  if (!hasSpareRoom(definition, fleet.policy)) return undefined;
-  const isNew = !hasSpareRoom(workload.entity.definition, fleet.policy);
-  const stays = staysOfWorkload(workload, definition);
-  if ((isNew || (joinsWait && toAdd.length > 0)) && stays.some(({ host }) => host === undefined))
-    return {
-      code: 'no-capacity',
-      message: "spare room can't be kept for it while some of its instances wait to restart",
-    };
-  return checkSpareRoom({ removed: [], added: [...(isNew ? stays : []), ...stayChangesOf(tasks, fleet).added] }, fleet);
 }
 
 /** A wait with pool shares or an old size is for one instance, so the new ones then get a wait of their own. */

@@ -75,7 +75,7 @@ export class Controller {
     const reserving = new ConsumerQueue(scheduling, this.#leaving, reserveWhenDue(scheduling, inFlight));
     const explaining = new ConsumerQueue(scheduling, this.#leaving, recordObstacles(scheduling, inFlight));
     // The restart plans must exist before a loss, whoever has placed the work.
-    const planning: Reconciler = { startPass() {}, step: () => (SpareRoom.step(fleet) ? [] : undefined) };
+    const planning: Reconciler = { startPass() {}, step: () => (SpareRoom.of(fleet).step() ? [] : undefined) };
     this.#queues = [this.#placing.queue, reserving, explaining];
     const steps = new RebalanceSteps(scheduling, inFlight);
     const onDue = (): void => {

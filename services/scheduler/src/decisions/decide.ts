@@ -1,6 +1,6 @@
 import { didYouMean, initialInstanceNumbers, type Reason, type Request, type RequestOf } from '@berth/api';
 import type { Clock } from '@berth/base';
-import { checkSpareRoomFor, type Engine, explainResize, reasonForPluginError, withRemarks } from '@berth/engine';
+import { type Engine, explainResize, reasonForPluginError, withRemarks } from '@berth/engine';
 import {
   type Arrangement,
   assumeArrangement,
@@ -12,6 +12,7 @@ import {
   checkNamedProviders,
   checkNewWorkload,
   checkResizable,
+  checkSpareRoom,
   checkUpdate,
   type Fleet,
   firstSteps,
@@ -201,7 +202,7 @@ function asPlanned(
   const planned =
     plannedPlacements &&
     stillValid({ tasks: [{ ...task, placements: plannedPlacements }], victims: plannedVictims }, fleet);
-  return planned && !checkSpareRoomFor(planned.tasks, fleet) ? planned : undefined;
+  return planned && !checkSpareRoom(planned.tasks, fleet) ? planned : undefined;
 }
 
 function explain(

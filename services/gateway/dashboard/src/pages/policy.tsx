@@ -27,6 +27,7 @@ const DESCRIPTIONS: Record<keyof Policy, string> = {
   newProviders: 'enabled, or disabled until an operator enables each',
   preemption: 'Whether a request may evict lower priorities',
   overCapacity: 'When a host shrinks: keep its instances, or shed the lowest priorities',
+  spare: 'Room to restart what is not preemptible after a loss, such as {"level": "rack", "count": 1}',
   stopGraceSeconds: 'How long an instance waits for a victim on another host to be stopped',
   reserveAfterSeconds: 'Room is held for a request that has waited this long',
   shareHalfLifeSeconds: "After this long, past use counts half towards a tenant's share",

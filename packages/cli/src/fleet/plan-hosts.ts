@@ -1,5 +1,4 @@
 // The work of `berth plan`. It is loaded only for that command, since it runs the services.
-import { text } from 'node:stream/consumers';
 import { describeLoss, describeSurvival, formatCount } from '@berth/api';
 import { FileError, parseMessages } from '@berth/base/files';
 import { EXIT } from '@berth/base/program';
@@ -16,10 +15,13 @@ import {
   stepsOf,
   withVirtualCluster,
 } from '@berth/simulator';
+import type { Snapshot } from '@berth/state/backup';
 import { withTenant } from '../output/result-lines.ts';
 import { withSizes } from '../output/sizes.ts';
 import { alignColumns, section } from '../output/table.ts';
 import { exitOn, type JsonOption, show, showProgress } from '../output/terminal.ts';
+import { snapshotOfCell } from './cell-copy.ts';
+import { type Plugins } from '@berth/engine';
 
 export interface PlanFlags extends JsonOption, Pick<HostPlanRequest, 'like' | 'survive' | 'perRack' | 'max'> {
   readonly from?: string;
@@ -44,20 +46,23 @@ async function run(berth: Berth, { paths, boots, topology }: Demand, flags: Plan
   const demand = [...(await readScenario(paths)), ...stepsOf(boots.map((value) => ({ value, where: 'the flags' })))];
   const plugins = await loadPlugins(flags.plugin);
   showProgress('copying the cell');
-  const cell = from ? await readScenario([from]) : stepsOf(parseMessages(await text(berth.export()), 'the export'));
-  const snapshot = await withVirtualCluster({ plugins }, async (cluster) => {
-    for await (const event of runScenario(cell, cluster)) {
-      if (event.kind === 'failure') throw new FileError(event.where, event.differences.join('; '));
-      if (event.kind === 'result' && event.result.status === 'invalid' && !event.hasExpectedOutcome)
-        throw new FileError(event.where ?? 'the cell', event.result.reason?.message ?? '');
-    }
-    await cluster.startAll();
-    return cluster.snapshot();
-  });
+  const snapshot = await (from ? snapshotAfter(from, plugins) : snapshotOfCell(berth.records()));
   const onTry = (hosts: number): void => showProgress(`trying ${formatCount(hosts, 'more host')}`);
   const answer = await planHosts(snapshot, { like, demand, survive, perRack, max, topology }, { plugins, onTry });
   show(answer, flags, planLines);
   if (answer.hosts === undefined) process.exitCode = EXIT.refused;
+}
+
+async function snapshotAfter(path: string, plugins: Plugins): Promise<Snapshot> {
+  const steps = await readScenario([path]);
+  return withVirtualCluster({ plugins }, async (cluster) => {
+    for await (const event of runScenario(steps, cluster)) {
+      if (event.kind === 'failure') throw new FileError(event.where, event.differences.join('; '));
+      if (event.kind === 'result' && event.result.status === 'invalid' && !event.hasExpectedOutcome)
+        throw new FileError(event.where ?? path, event.result.reason?.message ?? '');
+    }
+    return cluster.snapshot();
+  });
 }
 
 function planLines({ like, hosts, domains, covers, survival, shortage }: HostPlan): string[] {
