@@ -42,6 +42,7 @@ import { type RebalanceOptions, type RebalanceResult, rebalance } from './rebala
 import type { PlacementContext } from './scoring/candidates.ts';
 import { profileOf, type SchedulingProfile } from './scoring/profile.ts';
 import { HostSelector } from './selection/host-selector.ts';
+import { arrangeInSlices, prepareInSlices } from './slices/several-tasks.ts';
 import { type Progress, SlicedSearch, SliceEnded } from './slices/sliced-search.ts';
 import { type Arrange, keepingSpareRoom } from './spare/keeping.ts';
 import { arrangeRestart } from './spare/restarts.ts';
@@ -63,7 +64,8 @@ import { SpareRoom } from './spare/spare-room.ts';
  * `findWithPreemption` selects victims to evict (preemption/) and `explain` says why it is refused (explain/).
  *
  * The `arrange` methods place several different things at once, such as a drain or an affinity group, by searching over
- * those choices (arrangement/). Inside `within`, a long search stops now and then, and is resumed later (slices/).
+ * those choices (arrangement/). They keep the policy's spare room (spare/). Inside `within`, a long search stops
+ * now and then, and is resumed later (slices/).
  */
 export class Engine {
   readonly #fleet: Fleet;
@@ -182,7 +184,7 @@ export class Engine {
     this.#mixTracker.observe(needs.definition, count);
   }
 
-  /** Like `findWithPreemption`, for the instances of one task. It keeps the policy's spare room, as all below do. */
+  /** Like `findWithPreemption`, for the instances of one task. It keeps spare room, as `arrange` does. */
   place(task: Task, mayEvict: boolean, skip = 0): Arrangement | undefined {
     return this.#keepingSpareRoom([task], this.#finder(mayEvict ? 'eviction' : 'free-capacity', skip));
   }
@@ -246,7 +248,9 @@ export class Engine {
   /** Explains why `arrange` finds no free capacity for the tasks. Returns undefined if it knows no reason. */
   explainTasks(tasks: readonly Task[]): Reason | undefined {
     const all = tasks.map(({ needs }) => needs);
-    this.#prepare('diagnoses', all, (context) => Diagnosis.ofShape(context, this.#selector));
+    prepareInSlices(this.#search, 'diagnoses', all, (needs) =>
+      Diagnosis.ofShape(this.#contextFor(needs), this.#selector),
+    );
     const reason = this.#unstoppable(() =>
       whyTasksFail(tasks, this.#fleet, (needs, count) => this.findOrExplain(needs, count)),
     );
@@ -276,20 +280,10 @@ export class Engine {
     );
   }
 
-  /**
-   * A search among several tasks keeps no progress, so only the passes over all hosts, which come first, are in slices.
-   * A failure is kept, since an explanation in slices follows.
-   */
   #arranging<Result>(key: string, needs: () => readonly Needs[], work: () => Result | undefined): Result | undefined {
-    const search = this.#search;
-    if (!search?.isStoppable) return work();
-    const state = search.progress.of(key, () => ({ hasFailed: false }));
-    if (state.hasFailed) return undefined;
-    this.#prepare('rankings', needs(), (context) => this.#selector.select(context));
-    const result = search.unstoppable(work);
-    state.hasFailed = result === undefined;
-    search.resumed();
-    return result;
+    const prepare = (): void =>
+      prepareInSlices(this.#search, 'rankings', needs(), (each) => this.#selector.select(this.#contextFor(each)));
+    return arrangeInSlices(this.#search, key, prepare, work);
   }
 
   #finder(source: CapacitySource, skip: number): Arrange {
@@ -314,20 +308,6 @@ export class Engine {
 
   #unstoppable<Result>(work: () => Result): Result {
     return this.#search ? this.#search.unstoppable(work) : work();
-  }
-
-  /** Lets `fill` fill a cache for each distinct definition. */
-  #prepare(cache: string, all: readonly Needs[], fill: (context: PlacementContext) => unknown): void {
-    const search = this.#search;
-    if (!search) return;
-    const state = search.progress.of(`prepared ${cache}`, () => ({ next: 0, done: new Set<string>() }));
-    for (const needs of all.slice(state.next)) {
-      const key = equivalenceKeyOf(needs, 1);
-      if (!state.done.has(key)) fill(this.#contextFor(needs));
-      state.done.add(key);
-      state.next += 1;
-      search.check();
-    }
   }
 
   /** Unless the search is `unstoppable`, the engine is asked about the fleet without changes of the search's own. */

@@ -105,11 +105,13 @@ export function addCapacity(program: Command): void {
     'capacity --gpus 1 --zone a',
     'capacity --gpus 8 --tenant ml --start-at 22:00 --duration 8h',
   ]);
-  addDefinitionOptions(command).clientAction(async (berth, options: JsonOption & DefinitionOptions) => {
-    const definition = definitionFromFlags(options, DEFAULT_GROUP);
-    showProgress('counting');
-    show(await berth.capacity(definition), options, (document) => capacityLines(document, options.count));
-  });
+  addDefinitionOptions(command)
+    .option('--no-preemptible', "count work that can't be preempted, and so can't use spare room")
+    .clientAction(async (berth, options: JsonOption & DefinitionOptions & { preemptible: boolean }) => {
+      const definition = { ...definitionFromFlags(options, DEFAULT_GROUP), preemptible: options.preemptible };
+      showProgress('counting');
+      show(await berth.capacity(definition), options, (document) => capacityLines(document, options.count));
+    });
 }
 
 function capacityLines({ fits, atLeast, hosts, runsOutFirst, reason }: CapacityDocument, count = 1): string[] {
@@ -119,7 +121,7 @@ function capacityLines({ fits, atLeast, hosts, runsOutFirst, reason }: CapacityD
   return [
     fits === 0 ? 'No more would fit.' : headline,
     ...section('What runs out first', alignColumns(bottlenecks)),
-    ...(fits === 0 || reason.code === 'over-quota'
+    ...(fits === 0 || (runsOutFirst.length === 0 && !atLeast)
       ? section(fits === 0 ? 'Why' : 'Why no more', reasonLines(reason))
       : []),
   ];

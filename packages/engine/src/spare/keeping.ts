@@ -51,7 +51,7 @@ function avoidingShortfalls(
     const shortfall = room.shortfallAfter(stayChangesOf(found.tasks, fleet));
     if (!shortfall) return { found };
     reason ??= shortfall.reason;
-    if (attempt === ATTEMPTS.max || !room.planner?.search.spend(ATTEMPTS.credit)) break;
+    if (attempt === ATTEMPTS.max || !room.planner?.search.spend(ATTEMPTS.credit, true)) break;
     excluded.push(...shortfall.avoid);
     const without = (task: Task): Task => ({
       ...task,

@@ -89,7 +89,7 @@ export class RestartPlanner {
     }
     for (const plan of this.#dirty) {
       this.#dirty.delete(plan);
-      this.#repair(plan);
+      this.#repair(plan, false);
       plan.knownMissing = plan.missing;
       if (plan.knownMissing > 0) this.#incomplete.add(plan);
       else this.#incomplete.delete(plan);
@@ -125,7 +125,7 @@ export class RestartPlanner {
       let allowance = 0;
       for (const plan of only ? [] : this.#dirty) allowance += Math.max(0, plan.knownMissing - plan.missing);
       for (const plan of only ?? this.#affectedPlans()) {
-        this.#repair(plan);
+        this.#repair(plan, true);
         allowance -= Math.max(0, plan.missing - plan.knownMissing);
         if (allowance >= 0) continue;
         const result = describe(plan);
@@ -316,13 +316,13 @@ export class RestartPlanner {
     for (const [kind, site] of vacated) if (pending.lackOf(kind) > 0) pending.tryHost(kind, site);
   }
 
-  #repair(plan: RestartPlan): void {
+  #repair(plan: RestartPlan, isTrial: boolean): void {
     plan.trim();
     const sites: Site[] = [];
     for (const [site, hasChanged] of this.#suspects)
       if (hasChanged ? site.isUsedBy(plan) : site.isOverfilledBy(plan)) sites.push(site);
     if (sites.length + plan.suspectGroups.size > 0) plan.dropBrokenSlots(new Set(sites));
-    this.search.complete(plan);
+    this.search.complete(plan, isTrial);
   }
 }
 

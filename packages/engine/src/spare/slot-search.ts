@@ -8,17 +8,18 @@ import type { Site, Sites } from './sites.ts';
 
 /**
  * Pays for the retries, in slots that are found again. New instances and time earn it, so a flood of requests that don't
- * fit has a bounded average cost. Small retries in a small cell are free.
+ * fit has a bounded average cost. In a small cell, a trial's small retries are free.
  */
-const CREDIT = { max: 3000, perStay: 5, perMs: 1 };
+const CREDIT = { initial: 50_000, max: 3000, perStay: 5, perMs: 1 };
 const FREE = { hosts: 64, slots: 256 };
-const MAX_NEW_STARTS = 6;
+/** Plans that are made for the work as it is try harder than admission does, so that a new process finds them again. */
+const MAX_NEW_STARTS = { trial: 6, actual: 48 };
 const MAX_DOMAINS_PER_GROUP = 64;
 /** Each new start begins at another host: this fraction of the fleet further on, which spreads them evenly. */
 const GOLDEN_RATIO = 0.618_034;
 
 export class SlotSearch {
-  #credit = CREDIT.max;
+  #credit = CREDIT.initial;
   #earnedAt = 0;
   readonly #sites: Sites;
   readonly #journal: Journal;
@@ -34,28 +35,31 @@ export class SlotSearch {
   }
 
   /** Returns false if the credit doesn't cover it. */
-  spend(slots: number): boolean {
-    if (slots <= FREE.slots && this.#sites.inOrder.length <= FREE.hosts) return true;
+  spend(slots: number, isTrial: boolean): boolean {
+    if (isTrial) this.#credit = Math.min(this.#credit, CREDIT.max);
+    if (isTrial && slots <= FREE.slots && this.#sites.inOrder.length <= FREE.hosts) return true;
     if (slots > this.#credit) return false;
     this.#credit -= slots;
     return true;
   }
 
   /** Adds what fits beside the plan's slots. If that is not all, it tries to make the plan anew. */
-  complete(plan: RestartPlan): void {
+  complete(plan: RestartPlan, isTrial: boolean): void {
     const kinds = hardestFirst([...plan.unsettled].filter((kind) => plan.lackOf(kind) > 0));
     const failed = kinds.filter((kind) => !this.#fill(plan, kind));
     // A plan that was incomplete before must leave credit for the others.
-    const mayRetry = plan.knownMissing === 0 || this.#credit > CREDIT.max / 2;
-    if (failed[0] && mayRetry && failed.every((kind) => this.#hasAnyHost(kind))) this.#startAgain(plan, failed[0]);
+    const mayRetry = plan.knownMissing === 0 || (!isTrial && this.#credit > CREDIT.max / 2);
+    if (failed[0] && mayRetry && failed.every((kind) => this.#hasAnyHost(kind)))
+      this.#startAgain(plan, failed[0], isTrial);
     plan.trim();
   }
 
   /** Each start puts first the kind that the one before failed at. */
-  #startAgain(plan: RestartPlan, first: Kind): void {
+  #startAgain(plan: RestartPlan, first: Kind, isTrial: boolean): void {
+    const starts = plan.size > 1 ? MAX_NEW_STARTS[isTrial ? 'trial' : 'actual'] : 0;
     const { length } = this.#journal.edits;
     let kinds = hardestFirst([...plan.entries.keys()]);
-    for (let start = 0; start < MAX_NEW_STARTS && plan.size > 1 && this.spend(plan.size); start++) {
+    for (let start = 0; start < starts && this.spend(plan.size, isTrial); start++) {
       plan.giveUp(kinds);
       const offset = Math.floor(((Math.max(0, start - 1) * GOLDEN_RATIO) % 1) * this.#sites.inOrder.length);
       for (const { shape } of kinds) plan.cursors.set(shape, offset);

@@ -1,4 +1,4 @@
-import { type CapacityDocument, countOf, type Definition, type Reason } from '@berth/api';
+import { type CapacityDocument, countOf, type Definition, initialInstanceNumbers, type Reason } from '@berth/api';
 import type { Clock, Steps } from '@berth/base';
 import { type Engine, suppliersOf } from '@berth/engine';
 import {
@@ -11,11 +11,13 @@ import {
   firstViolation,
   freeCapacity,
   type Host,
+  hasSpareRoom,
   makesWayForBooking,
   type Needs,
   needsOfBoot,
   type Proposal,
   type Provider,
+  stayChangesOf,
   TentativeChanges,
 } from '@berth/state';
 
@@ -51,6 +53,7 @@ export function* capacityFor(
   if (refusal) return { fits: 0, hosts: 0, runsOutFirst: [], reason: refusal };
   const admitted = admittedBoots(needs, fleet);
   const tentative = new TentativeChanges(fleet);
+  const keepsSpareRoom = hasSpareRoom(needs.definition, fleet.policy);
   const usedHosts = new Set<string>();
   let fits = 0;
   let limit = CUT_SHORT;
@@ -59,7 +62,7 @@ export function* capacityFor(
     const count = countOf(definition);
     const isCleared = needs.startAt === undefined || (yield* makeWayForBooking(needs, tentative));
     for (const host of fleet.hosts.values()) {
-      if (fits === admitted.boots) break;
+      if (fits === admitted.boots || keepsSpareRoom) break;
       const findOnHost = (): Proposal | undefined => engine.find({ ...needs, targetHosts: [host.name] }, 1)?.[0];
       const proposal = canFillInBulk(host, needs) && (yield* engine.inSteps(clock, findOnHost));
       const added = proposal ? fillHost(proposal, needs, admitted.boots - fits, tentative) : 0;
@@ -72,7 +75,13 @@ export function* capacityFor(
         limit = { runsOutFirst: [], reason: admitted.reason };
         return;
       }
-      const proposals = yield* engine.inSteps(clock, () => engine.find(needs, count));
+      const task = { needs, instances: initialInstanceNumbers(definition) };
+      const tasks = (yield* engine.inSteps(clock, () => engine.place(task, false)))?.tasks ?? [];
+      const proposals = tasks[0]?.placements;
+      if (engine.spareRoomReason) {
+        limit = { runsOutFirst: [], reason: engine.spareRoomReason };
+        return;
+      }
       if (!proposals) {
         if (!isCleared) return;
         const reason = yield* engine.inSteps(clock, () =>
@@ -87,6 +96,7 @@ export function* capacityFor(
         tentative.add({ ...proposal, state: 'running' }, needs.memberships);
         usedHosts.add(proposal.host);
       }
+      tentative.changeStays(stayChangesOf(tasks, fleet));
       fits++;
       yield;
     }
