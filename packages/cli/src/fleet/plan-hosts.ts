@@ -1,9 +1,9 @@
 // The work of `berth plan`. It is loaded only for that command, since it runs the services.
 import { describeLoss, describeSurvival, formatCount } from '@berth/api';
-import { FileError, parseMessages } from '@berth/base/files';
+import { FileError } from '@berth/base/files';
 import { EXIT } from '@berth/base/program';
 import type { Berth } from '@berth/client/library';
-import { InvalidPluginError, loadPlugins } from '@berth/engine';
+import { InvalidPluginError, loadPlugins, type Plugins } from '@berth/engine';
 import {
   type HostPlan,
   HostPlanError,
@@ -21,7 +21,6 @@ import { withSizes } from '../output/sizes.ts';
 import { alignColumns, section } from '../output/table.ts';
 import { exitOn, type JsonOption, show, showProgress } from '../output/terminal.ts';
 import { snapshotOfCell } from './cell-copy.ts';
-import { type Plugins } from '@berth/engine';
 
 export interface PlanFlags extends JsonOption, Pick<HostPlanRequest, 'like' | 'survive' | 'perRack' | 'max'> {
   readonly from?: string;
