@@ -100,7 +100,11 @@ function historyTable(events: readonly HistoryEvent[]): string[] {
       event.workload ?? event.provider ?? event.aggregate,
       event.tenant,
       event.by,
-      withSizes(describeHistoryEvent({ ...event, asked: event.asked && askedWithSizes(event.asked) })),
+      describeHistoryEvent({
+        ...event,
+        asked: event.asked && askedWithSizes(event.asked),
+        reason: event.reason && { ...event.reason, message: withSizes(event.reason.message) },
+      }),
     ]),
   );
 }

@@ -24,6 +24,10 @@ test.each([
   ],
   ['h1 gives MEMORY_MB from 512 in steps of 1024', 'h1 gives memory from 512M in steps of 1G'],
   ['it has 2048 VCPU, and 4096 in use', 'it has 2048 VCPU, and 4096 in use'],
+  ['2048 MEMORY_MB is free: it has 2048 VCPU, and 4096 in use', '2G memory is free: it has 2048 VCPU, and 4096 in use'],
+  ['h2048 in use lacks 2048 MEMORY_MB in pool 4096 in use', 'h2048 in use lacks 2G memory in pool 4096 in use'],
+  ['"2048 MEMORY_MB" and rack 1024 DISK_GB-2 stay', '"2048 MEMORY_MB" and rack 1024 DISK_GB-2 stay'],
+  ['the quotas add up to 4096 DISK_GB, and the fleet has 512', 'the quotas add up to 4T disk, and the fleet has 512G'],
 ])("the cell's message %s is shown in the units of the flags", (message, shown) => {
   expect(withSizes(message)).toBe(shown);
 });

@@ -30,23 +30,31 @@ function nounOf(resourceClass: string, amount?: number): string {
   return resourceClass === 'GPU_MILLI' && amount === MILLI_PER_GPU ? 'GPU' : classLabel(resourceClass);
 }
 
-const CLASS = '(MEMORY_MB|DISK_GB|GPU_MILLI)';
-const AMOUNT_WITH_CLASS = new RegExp(`(?<=^|[ (])(\\d+) (more )?${CLASS}\\b`, 'g');
-const UNIT_RULE = new RegExp(`gives ${CLASS} from (\\d+) in steps of (\\d+)`, 'g');
-/** A further amount of the class that its clause began with. */
-const LATER_AMOUNT = /(?<=(?:which is|it has|fleet has|counting|limit of) )\d+(?=$|[:,)]| that | at )|\d+(?= in use)/g;
+const AMOUNTS = new RegExp(
+  [
+    /"(?:[^"\\]|\\.)*"/.source,
+    '(?<end>; )',
+    `(?<=^|[ (])(?<amount>\\d+) (?<more>more )?(?<name>[A-Z][A-Z0-9_]*)(?=$|[ ,;:)])`,
+    `gives (?<stepped>\\w+) from (?<min>\\d+) in steps of (?<step>\\d+)`,
+    /(?<=(?:, which is|(?::|, and) (?:it|the fleet) has|, counting|above its limit of) )(?<later>\d+)(?=$|[:;,)]| that | at )/
+      .source,
+    /(?<=, and )(?<used>\d+)(?= in use)/.source,
+  ].join('|'),
+  'g',
+);
 
-/** Rewrites the amounts in a message of the cell, which gives them in the units of their classes. */
+/** Rewrites the amounts in a message of the cell, which gives them in the units of their classes. Quotes stay. */
 export function withSizes(message: string): string {
-  const clauses = message.split('; ').map((clause) => {
-    const [first] = clause.matchAll(AMOUNT_WITH_CLASS);
-    return (first ? clause.replace(LATER_AMOUNT, (amount) => formatAmount(first[3] as string, +amount)) : clause)
-      .replace(AMOUNT_WITH_CLASS, (_, amount, more = '', name) => {
-        return `${formatAmount(name, +amount)} ${more}${nounOf(name, +amount)}`;
-      })
-      .replace(UNIT_RULE, (_, name, min, step) => {
-        return `gives ${nounOf(name)} from ${formatAmount(name, +min)} in steps of ${formatAmount(name, +step)}`;
-      });
+  // An amount without a class has the last one of its clause.
+  let resourceClass = '';
+  return message.replace(AMOUNTS, (text, ...matched) => {
+    const groups: Partial<Record<string, string>> = matched.at(-1);
+    const { end, amount, more = '', name, stepped, min, step, later, used } = groups;
+    resourceClass = end ? '' : (name ?? stepped ?? resourceClass);
+    if (!isSized(resourceClass) && resourceClass !== 'GPU_MILLI') return text;
+    const format = (digits?: string): string => formatAmount(resourceClass, Number(digits));
+    if (amount) return `${format(amount)} ${more}${nounOf(resourceClass, Number(amount))}`;
+    if (stepped) return `gives ${nounOf(stepped)} from ${format(min)} in steps of ${format(step)}`;
+    return (later ?? used) ? format(text) : text;
   });
-  return clauses.join('; ');
 }
