@@ -62,7 +62,7 @@ test.for<[string, User[]]>([
   ['/v1/providers?zone=east', ['operator', 'read', 'caller', 'lowPriority', 'agent']],
   ['/v1/workloads/ours/explanation', ['operator', 'read', 'caller', 'acme', 'lowPriority']],
   ['/v1/waiting', ['operator', 'read', 'caller', 'acme', 'lowPriority']],
-  ...['status', 'map', 'policy', 'aggregates', 'capabilities', 'export', 'providers/h1/details'].map(
+  ...['status', 'map', 'policy', 'aggregates', 'capabilities', 'export', 'records', 'providers/h1/details'].map(
     (path): [string, User[]] => [`/v1/${path}`, ['operator', 'read', 'caller', 'lowPriority']],
   ),
 ])('%s can be read only by %j', async ([path, allowed]) => {
@@ -98,6 +98,7 @@ const capabilities = (provider: string) => ({
 
 test.for<[string, object, User[]]>([
   ['a command', { type: 'policy.set', policy: {} }, []],
+  ['a fleet', { type: 'fleet.apply', owner: 'o', changes: [host('h1')] }, []],
   ['a boot', boot('a'), ['caller', 'acme']],
   ['a low-priority boot', { ...boot('a'), priority: -1 }, ['caller', 'acme', 'lowPriority']],
   ['a boot at the top priority', { ...boot('a'), priority: 5 }, ['caller', 'acme']],

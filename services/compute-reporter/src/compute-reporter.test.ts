@@ -83,9 +83,9 @@ describe('a reporter for a provider file', () => {
     },
   );
 
-  it('drops a timestamp that could override a later report', async () => {
+  it('drops a timestamp that could override a later report, and marks the inventory as its own', async () => {
     const [inventory] = await reportOn([{ ...host, at: '2999-01-01T00:00:00Z' }]).round();
-    expect(inventory).toEqual({ ...inventoryOf('h1'), inventory: { VCPU: { total: 4 } } });
+    expect(inventory).toEqual({ ...inventoryOf('h1'), fromReporter: true, inventory: { VCPU: { total: 4 } } });
   });
 
   it('retries during an outage, and then publishes the current content in full', async () => {

@@ -186,7 +186,7 @@ export class Traffic {
     const changes = [
       { type: 'provider.delete', provider: provider() },
       { type: 'provider.inventory', ...this.#inventory(provider()), machineId: undefined },
-      { type: 'provider.set', provider: provider(), status: rng.pick(['enabled', 'disabled']) },
+      { type: 'provider.set', provider: provider(), status: rng.pick(['enabled', 'disabled']), reason: 'in git' },
       { type: 'aggregate.set', aggregate: 'tuned', providers: rng.subset(HOSTS, 0.5), metadata: this.#metadata() },
       { type: 'policy.set', policy: this.#policy() },
       { type: 'tenant.delete', tenant: rng.pick(TENANTS) },

@@ -160,7 +160,7 @@ const settingSchemas = {
 const restingStatus = z.enum(['enabled', 'disabled'], 'must be enabled or disabled');
 
 /** The fields of an inventory that make sense only from a running reporter. */
-export const REPORTER_FIELDS = ['at', 'machineId', 'formerProviders'];
+export const REPORTER_FIELDS = ['at', 'machineId', 'fromReporter', 'formerProviders'];
 
 const fleetChange = z.discriminatedUnion('type', [
   reportSchemas['provider.inventory'].refine(
@@ -172,8 +172,15 @@ const fleetChange = z.discriminatedUnion('type', [
     type: z.literal('provider.set'),
     provider: name,
     status: restingStatus.optional(),
+    reason: name.optional(),
     capabilities: list(capability).optional(),
-  }).refine(({ status, capabilities }) => !status !== !capabilities, 'give either status or capabilities'),
+    machineId: name.optional().describe('It is skipped if the host is another machine.'),
+  })
+    .refine(({ reason, status }) => reason === undefined || status, { path: ['reason'], error: 'needs a status' })
+    .refine(
+      ({ status, capabilities, machineId }) => [status, capabilities, machineId].filter(Boolean).length === 1,
+      'give one of status, capabilities and machineId',
+    ),
   settingSchemas['provider.delete'],
   aggregateSet,
   settingSchemas['aggregate.delete'],

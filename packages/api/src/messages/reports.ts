@@ -100,6 +100,10 @@ const inventoryReport = object({
   ...providerNodeFields,
   topology: topology.optional(),
   ttlSeconds: z.number().positive().optional(),
+  fromReporter: z
+    .literal(true)
+    .optional()
+    .describe('No file may replace it. A ttlSeconds, at or machineId says so too.'),
   available: z.boolean().optional(),
   at: timeWithOffset.optional(),
   /** A shared provider, such as a storage array, is called a pool. */

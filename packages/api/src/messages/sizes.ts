@@ -12,13 +12,21 @@ export function isSized(resourceClass: string): resourceClass is SizedClass {
   return Object.hasOwn(SIZED_CLASSES, resourceClass);
 }
 
-/** Reads 16G, 16GB or 16GiB, all in powers of 1024, as an amount of the class. */
-export function readSize(resourceClass: SizedClass, text: string): number | { readonly problem: string } {
+/**
+ * Reads 16G, 16GB or 16GiB, all in powers of 1024, as an amount of the class. `roundsDown` is for the sizes of hardware,
+ * such as 1.92T, and drops less than a hundredth.
+ */
+export function readSize(
+  resourceClass: SizedClass,
+  text: string,
+  { roundsDown = false } = {},
+): number | { readonly problem: string } {
   if (text === '0') return 0;
   const [, number, unit] = SIZE.exec(text) ?? [];
   if (!unit) return { problem: 'must be a size with its unit, such as 512M, 16G or 1.5T' };
   const megabytes = Number(number) * SIZE_UNITS[unit.toUpperCase() as keyof typeof SIZE_UNITS];
   const size = megabytes / SIZED_CLASSES[resourceClass];
-  if (Number.isSafeInteger(size)) return size;
+  const amount = roundsDown && size >= 100 ? Math.floor(size) : size;
+  if (Number.isSafeInteger(amount)) return amount;
   return { problem: `must come to a whole number of ${resourceClass}, and is ${size}` };
 }

@@ -5,7 +5,8 @@ type Convert = (resourceClass: SizedClass, amount: unknown) => unknown;
 /** Turns sizes such as 256G into amounts. One that can't be read stays text, which makes its message invalid. */
 export function withSizesRead(message: unknown, onProblem?: (problem: string) => void): unknown {
   return mapSizes(message, (resourceClass, amount) => {
-    const size = typeof amount === 'string' && /\D/.test(amount) ? readSize(resourceClass, amount) : undefined;
+    const isSize = typeof amount === 'string' && /\D/.test(amount);
+    const size = isSize ? readSize(resourceClass, amount, { roundsDown: true }) : undefined;
     if (typeof size === 'object') onProblem?.(`${resourceClass}: ${quote(String(amount))} ${size.problem}`);
     return typeof size === 'number' ? size : amount;
   });

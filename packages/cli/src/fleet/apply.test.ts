@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { type Files, host, cellWith as startCell } from './cell.fixture.ts';
 import { commandsOf, type Preview, subjectOf } from './preview.ts';
 import { describeRemark } from './preview-lines.ts';
+import { fleetYaml } from './write-files.ts';
 
 async function cellWith(...messages: object[]): ReturnType<typeof startCell> {
   const cell = await startCell(...messages);
@@ -76,6 +77,83 @@ test("a drain, a fence, a hand's status and a reporter's inventory are left alon
   expect((await cell.diff(files)).changes).toEqual([]);
 });
 
+test('a host that a failed maintenance has disabled is neither enabled, pruned nor exported as disabled', async () => {
+  const cell = await cellWith();
+  const files = { f: [host('h0'), host('h1'), setting('h1', { status: 'enabled' })] };
+  await cell.apply(files);
+  for (const [status, step] of Object.entries({ draining: 'draining', disabled: 'failed' }))
+    await cell.cluster.sendOne(setting('h1', { status, maintenance: { run: 'r', step } }));
+  for (const each of [files, { f: [host('h0')] }])
+    expect(await cell.diff(each, { prune: true })).toMatchObject({
+      changes: [],
+      warnings: [{ message: expect.stringContaining('"berth maintain" has not finished') }],
+    });
+  expect(fleetYaml(await cell.fleet())).not.toContain('disabled');
+});
+
+test("a file gives a status its reason and a host its machine, but doesn't undo an accepted one", async () => {
+  const cell = await cellWith(host('h1'));
+  const sheet = (cpus: number, reason: string): Files => ({
+    'f.csv': `name,cpus,status,reason,machine id\nh1,${cpus},disabled,${reason},old\n`,
+  });
+  await cell.apply(sheet(8, 'bad fan'));
+  expect((await cell.fleet()).provider('h1')?.report?.machineId).toBe('old');
+  expect((await cell.diff(sheet(8, 'bad fan'))).changes).toEqual([]);
+  await cell.cluster.sendOne(setting('h1', { machineId: 'new' }));
+  const { warnings } = await cell.apply(sheet(16, 'bad disk'));
+  expect(warnings.map(describeRemark).join()).toMatch('machineId is left as it is, as it is the machine new');
+  expect((await cell.fleet()).provider('h1')).toMatchObject({
+    report: { machineId: 'new', inventory: { VCPU: { total: 16 } } },
+    condition: { status: 'disabled', order: { reason: 'bad disk' } },
+  });
+});
+
+test.each([{ fromReporter: true }, { machineId: 'm' }])('a report with %j is not replaced or pruned', async (mark) => {
+  const cell = await cellWith();
+  await cell.apply({ f: [host('h0'), host('h1')] });
+  await cell.cluster.sendOne(host('h1', mark));
+  for (const f of [[host('h0'), host('h1', { inventory: { VCPU: 2 } })], [host('h0')]])
+    expect((await cell.diff({ f }, { prune: true, adopt: true })).changes).toEqual([]);
+});
+
+test('a renamed host keeps its owner, and files with its old name get a warning', async () => {
+  const cell = await cellWith();
+  const named = (name: string): Files => ({
+    'f.csv': `name,cpus,gpus,status,operator capabilities,aggregates\nh0,1,,,,a\n${name},8,2,disabled,ops:x,a\n`,
+  });
+  await cell.apply(named('old'));
+  await cell.cluster.sendOne({ type: 'provider.rename', provider: 'old', to: 'new' });
+  expect(await cell.diff(named('new'), { prune: true })).toMatchObject({ changes: [], warnings: [] });
+  const stale = await cell.diff(named('old'), { prune: true });
+  expect(actionsOf(stale)).toContain('remove provider new');
+  expect(stale.warnings.map(describeRemark).join()).toMatch('f.csv:3: provider old is new, and like new');
+});
+
+test('two racks whose names differ only in letter case get a warning', async () => {
+  const { warnings } = await (await cellWith()).diff({ 'f.csv': 'name,cpus,rack\nh1,8,a1\nh2,8,A1\nh3,8,a2\n' });
+  expect(warnings.map(describeRemark)).toEqual(['f.csv:3: rack A1 counts as another than rack a1, at f.csv:2']);
+});
+
+test('it is harm to drop a GPU or a class that is in use', async () => {
+  const cell = await cellWith();
+  const sheet = (row: string): Files => ({ 'f.csv': `name,cpus,memory,gpus\nh1,${row}\n` });
+  await cell.apply(sheet('8,8G,1'));
+  await cell.cluster.sendOne(boot('w', { resources: { MEMORY_MB: 1024, GPU_MILLI: 500 } }));
+  for (const row of ['8,8G,0', '8,,1'])
+    expect((await cell.diff(sheet(row))).harms).toMatchObject([{ kind: 'capacity' }]);
+});
+
+test('the parts of spare, and autoRebalance, go back to their defaults when the files drop them', async () => {
+  const cell = await cellWith();
+  for (const settings of [{ spare: { level: 'rack', count: 2 }, autoRebalance: true }, { spare: { count: 2 } }, {}]) {
+    await cell.apply({ f: [policy(settings)] });
+    expect((await cell.fleet()).settings).toEqual(settings);
+  }
+  await cell.apply({ f: [policy({ strategy: 'pack' })] });
+  const { warnings } = await cell.diff({ f: [host('h1')] }, { prune: true });
+  expect(warnings.map(describeRemark).join()).toMatch('the policy stays');
+});
+
 test('a host with a timeout from a file goes down without heartbeats, and is up once the file drops it', async () => {
   const cell = await cellWith(host('h1'));
   await cell.apply({ f: [host('h1', { ttlSeconds: 5 })] });
@@ -101,6 +179,10 @@ test('every error has its line, whether the files or the cell show it', async ()
     [tenant('z', { parent: 'nobody' }), /no tenant named nobody/],
     [policy({ solver: 'fast' }), /fast is not built in/],
     [setting('h1', { status: 'fenced' }), /must be enabled or disabled/],
+    [tenant('q', { quota: { cpus: 8 } }), /quota.cpus: that class is called VCPU/],
+    [{ hosts: [{ name: 'h5' }] }, /a file is a list of messages/],
+    [{ provider: 'h6', inventory: { DISK_GB: '1.92T' }, machineId: 'm' }],
+    [host('h7', { machineId: 'm' }), /h6/],
   ];
   const { errors } = await cell.diff({ f: lines.map(([message]) => message) });
   const expected = lines.flatMap(([, cause], index) =>

@@ -14,6 +14,7 @@ import {
 import { getOrInsert } from '@berth/base';
 import { type FileMessage, withSizesRead } from '@berth/base/files';
 import { AGENT_SOURCE } from '@berth/state';
+import { CLASSES_BY_HEADING } from './sheet-columns.ts';
 
 const TYPES = [
   'provider.inventory',
@@ -23,7 +24,20 @@ const TYPES = [
   'tenant.set',
   'policy.set',
 ];
-const PROVIDER_SET_FIELDS = ['type', 'v', 'id', 'by', 'provider', 'providers', 'status', 'capabilities'];
+const PROVIDER_SET_FIELDS = [
+  'type',
+  'v',
+  'id',
+  'by',
+  'provider',
+  'providers',
+  'status',
+  'reason',
+  'capabilities',
+  'machineId',
+];
+const ABOUT_OTHER_TYPES = `these files hold ${TYPES.join(', ')}. See "berth send" and "berth export --format yaml"`;
+const EXAMPLE = '{type: provider.inventory, provider: h1, inventory: {VCPU: 64, MEMORY_MB: 256G}}';
 
 /** `where` is `file:line`. */
 export interface Remark {
@@ -39,7 +53,8 @@ export interface Located<Value> {
 export interface DesiredProvider {
   readonly where: string;
   tree?: Located<ReportOf<'provider.inventory'>>;
-  status?: Located<'enabled' | 'disabled'>;
+  status?: Located<'enabled' | 'disabled'> & { readonly reason?: string };
+  machineId?: Located<string>;
   /** By source. Null is the operator. */
   readonly capabilities: Map<string | null, Located<string[]>>;
   /** A sheet lists all of its aggregates. */
@@ -65,17 +80,21 @@ export class DesiredFleet {
   readonly #places = new Map<string, string>();
 
   add({ value, where }: FileMessage): void {
-    const problems: string[] = [];
-    const input = withSizesRead(value, (problem) => problems.push(problem));
+    // As in a reporter's provider file.
+    const typed = isObject(value) && 'provider' in value ? { type: 'provider.inventory', ...value } : value;
+    const problems = misnamedClassesIn(typed);
+    const input = withSizesRead(typed, (problem) => problems.push(problem));
     const parsed = parseMessage(topicOf(input), input);
-    const type = isObject(input) ? String(input.type) : '';
-    const isOtherType = parsed.ok || type.startsWith('sim.') || type === 'boot';
-    if (isOtherType && !TYPES.includes(type))
-      this.#fail(where, `a ${type} is not part of a fleet; these files hold ${TYPES.join(', ')}. See "berth send"`);
+    const type = isObject(input) ? String(input.type ?? '') : '';
+    const isOtherType = parsed.ok || type.startsWith('sim.') || type === 'boot' || type === 'workload.adopt';
+    if (!type) this.#fail(where, `a file is a list of messages, each with its type, such as ${EXAMPLE}`);
+    else if (isOtherType && !TYPES.includes(type))
+      this.#fail(where, `a ${type} is not part of a fleet; ${ABOUT_OTHER_TYPES}`);
+    else if (problems.length > 0) this.#fail(where, problems.join('; '));
     else if (parsed.ok) this.#define(parsed.message as Command | Report, where);
-    else this.#fail(where, problems.join('; ') || parsed.reason.message);
+    else this.#fail(where, parsed.reason.message);
     // Its name still counts as listed, so that one error causes no others.
-    const { provider } = labelOf(value);
+    const { provider } = labelOf(typed);
     if (provider !== undefined) this.provider(provider, where);
   }
 
@@ -107,11 +126,12 @@ export class DesiredFleet {
   }
 
   #defineTree(report: ReportOf<'provider.inventory'>, where: string): void {
-    const fields = REPORTER_FIELDS.filter((field) => field in report);
+    const fields = REPORTER_FIELDS.filter((field) => field in report && field !== 'machineId');
     if (fields.length > 0) this.#fail(where, `only a reporter sends ${formatList(fields)}; remove it from the file`);
     const nodes = flattenTree(report);
     if (!nodes.every(({ provider }) => this.#isFirst(`provider ${provider}`, where))) return;
     this.provider(report.provider, where).tree = { where, value: report };
+    if (report.machineId) this.#defineMachine(report.provider, report.machineId, where);
     for (const { provider, capabilities } of nodes) {
       this.provider(provider, where);
       if (capabilities) this.#defineCapabilities(provider, AGENT_SOURCE, capabilities, where);
@@ -123,17 +143,24 @@ export class DesiredFleet {
       this.provider(name, where).capabilities.set(source, { where, value });
   }
 
+  #defineMachine(name: string, value: string, where: string): void {
+    if (this.#isFirst(`the machineId of ${name}`, where)) this.provider(name, where).machineId = { where, value };
+  }
+
   #defineSettings(command: CommandOf<'provider.set'>, where: string): void {
     const { provider, providers = provider === undefined ? [] : [provider], status, capabilities } = command;
+    const { reason, machineId } = command;
     const other = Object.keys(command).find((field) => !PROVIDER_SET_FIELDS.includes(field));
     const isAction = status === 'draining' || status === 'fenced';
     if (isAction)
       this.#fail(where, 'status: must be enabled or disabled; use "berth drain" or "berth providers fence"');
-    else if (other) this.#fail(where, `${other}: a fleet's files set only a provider's status and capabilities`);
+    else if (other)
+      this.#fail(where, `${other}: a fleet's files set only a provider's status, reason, capabilities and machineId`);
     for (const name of new Set(providers)) {
       const desired = this.provider(name, where);
       if (status && !isAction && this.#isFirst(`the status of ${name}`, where))
-        desired.status = { where, value: status };
+        desired.status = { where, value: status, reason };
+      if (machineId) this.#defineMachine(name, machineId, where);
       if (capabilities) this.#defineCapabilities(name, null, capabilities, where);
     }
   }
@@ -150,4 +177,15 @@ export class DesiredFleet {
   #fail(where: string, message: string): void {
     this.errors.push({ where, message });
   }
+}
+
+/** The flags and a sheet say `cpus`. In a message that would be a class of its own, which no boot asks for. */
+function misnamedClassesIn(message: unknown): string[] {
+  return ['inventory', 'quota', 'limit'].flatMap((field) => {
+    const amounts = isObject(message) ? message[field] : undefined;
+    return Object.keys(isObject(amounts) ? amounts : {}).flatMap((name) => {
+      const meant = CLASSES_BY_HEADING.get(name);
+      return meant && meant !== name.toUpperCase() ? `${field}.${name}: that class is called ${meant}` : [];
+    });
+  });
 }

@@ -1,4 +1,5 @@
-import type { FleetChangeInput } from '@berth/api';
+import { canonicalJson, type FleetChangeInput } from '@berth/api';
+import { groupBy } from '@berth/base';
 import { AGENT_SOURCE, type Fleet, hasReporter } from '@berth/state';
 import type { DesiredFleet, DesiredProvider, Located, Remark } from './desired-fleet.ts';
 import {
@@ -33,6 +34,38 @@ export function planProviders(
     changes.push(...planSettings(name, provider, inTrees.has(name), fleet, options));
   }
   return changes;
+}
+
+/** The racks a1 and A1 are two, so a rule that keeps instances apart would put them in what is really one. */
+export function domainsSpeltAlike({ providers }: DesiredFleet): Remark[] {
+  const places = [...providers.values()].flatMap(({ tree }) =>
+    Object.entries(tree?.value.topology ?? {}).map(([level, domain]) => ({ level, domain, where: tree?.where })),
+  );
+  const alike = groupBy(places, ({ level, domain }) => `${level}\n${domain.trim().toLowerCase()}`);
+  return [...alike.values()].flatMap(([first, ...others]) => {
+    const other = others.find(({ domain }) => domain !== first?.domain);
+    if (!first || !other) return [];
+    const { level, domain, where } = other;
+    return { where, message: `${level} ${domain} counts as another than ${level} ${first.domain}, at ${first.where}` };
+  });
+}
+
+/** After a rename in only the files or only the cell, an apply would add the same machine a second time. */
+export function possibleRenames(unlisted: readonly PlannedChange[], desired: DesiredFleet, fleet: Fleet): Remark[] {
+  const keyOf = ({ inventory, topology, baremetal }: TreeSettings): string =>
+    canonicalJson({ inventory, topology, baremetal });
+  const trees = unlisted.flatMap(({ kind, name = '' }) => (kind === 'provider' && presentTreeOf(name, fleet)) || []);
+  const unlistedByKey = groupBy(trees, keyOf);
+  return [...desired.providers].flatMap(([name, { tree: report }]) => {
+    const tree = report && !fleet.provider(name)?.root && desiredTreeOf(report, desired, fleet);
+    const other = tree && unlistedByKey.get(keyOf(tree))?.shift()?.provider;
+    if (!other) return [];
+    const advice = 'if they are one machine, give it one name with "berth providers rename", or in the files';
+    return {
+      where: report.where,
+      message: `provider ${name} is new, and like ${other}, which is not listed; ${advice}`,
+    };
+  });
 }
 
 /** An inventory without any size changes only the fields that it gives, and adds no provider. */
@@ -79,17 +112,16 @@ export function planSettings(
   fleet: Fleet,
   options: PlanOptions,
 ): PlannedChange[] {
-  const { condition, capabilityRecords = [], root } = fleet.provider(name) ?? {};
+  const { condition, capabilityRecords = [], root, report } = fleet.provider(name) ?? {};
   const changes: PlannedChange[] = [];
   const plan = (
     where: string | undefined,
-    field: string,
-    from: unknown,
-    to: unknown,
+    from: object,
+    to: object,
     message: FleetChangeInput,
     present?: { owner?: string },
   ): void => {
-    const fields = changedFields(from, to, [field]);
+    const fields = changedFields(from, to);
     const messages = [{ phase: 'provider settings', message } as const];
     changes.push(...ifNeeded({ kind: 'provider', name, where, fields, messages }, present ?? options, options));
   };
@@ -97,15 +129,20 @@ export function planSettings(
   if (status) {
     // Whether a new host starts as disabled depends on the policy.
     const from = root ? (condition?.status ?? 'enabled') : undefined;
-    const message = { type: 'provider.set', provider: name, status } as const;
+    const { where, reason } = desired.status ?? { where: desired.where };
+    // The cell keeps a reason only for a provider that is not enabled, and until it gets another.
+    const isKept = reason !== undefined && status === 'disabled';
     plan(
-      (desired.status ?? desired).where,
-      'status',
-      from,
-      status,
-      message,
+      where,
+      { status: from, reason: isKept ? condition?.order?.reason : undefined },
+      { status, reason: isKept ? reason : undefined },
+      { type: 'provider.set', provider: name, status, reason },
       from === 'disabled' ? condition : undefined,
     );
+  }
+  if (desired.machineId) {
+    const { where, value: machineId } = desired.machineId;
+    plan(where, { machineId: report?.machineId }, { machineId }, { type: 'provider.set', provider: name, machineId });
   }
   const owned = capabilityRecords.filter(({ owner }) => owner === options.owner).map(({ source }) => source);
   for (const source of new Set([...(desired.capabilities?.keys() ?? []), ...owned])) {
@@ -116,7 +153,8 @@ export function planSettings(
     const message: FleetChangeInput =
       source === null ? { type: 'provider.set', ...fields } : { type: 'provider.capabilities', source, ...fields };
     const field = source === null ? 'operator capabilities' : `capabilities from ${source}`;
-    plan((given ?? desired).where, field, present?.capabilities ?? [], fields.capabilities, message, present);
+    const [from, to] = [{ [field]: present?.capabilities ?? [] }, { [field]: fields.capabilities }];
+    plan((given ?? desired).where, from, to, message, present);
   }
   return changes;
 }

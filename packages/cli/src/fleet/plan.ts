@@ -2,9 +2,9 @@
 import { DEFAULT_POLICY, type FleetChangeInput, isObject, LIMITS } from '@berth/api';
 import type { Fleet, PolicyEntity, TenantEntity } from '@berth/state';
 import type { DesiredFleet, Remark } from './desired-fleet.ts';
-import { changedFields, patchOf, providersWithRecords, withoutEmpty } from './fleet-settings.ts';
+import { changedFields, patchOf, policySettingsOf, providersWithRecords, withoutEmpty } from './fleet-settings.ts';
 import { planAggregates } from './plan-aggregates.ts';
-import { planProviders, planSettings } from './plan-providers.ts';
+import { domainsSpeltAlike, planProviders, planSettings, possibleRenames } from './plan-providers.ts';
 import { ifNeeded, type PlannedChange, type PlannedMessage, type PlanOptions } from './planned-change.ts';
 
 export interface Plan {
@@ -17,7 +17,7 @@ export interface Plan {
 }
 
 export function planChanges(desired: DesiredFleet, fleet: Fleet, options: PlanOptions): Plan {
-  const [errors, warnings]: [Remark[], Remark[]] = [[], []];
+  const [errors, warnings]: [Remark[], Remark[]] = [[], domainsSpeltAlike(desired)];
   const made = madeBy(options.owner, fleet);
   const listed = { provider: desired.providers, aggregate: desired.aggregates, tenant: desired.tenants, policy: null };
   const unlisted = made.filter(({ kind, name = '' }) => !listed[kind]?.has(name));
@@ -28,6 +28,7 @@ export function planChanges(desired: DesiredFleet, fleet: Fleet, options: PlanOp
     ...planTenants(desired, fleet, options),
     ...(options.prune ? planPrune(unlisted, desired, fleet, options, warnings) : []),
   ];
+  for (const warning of possibleRenames(unlisted, desired, fleet)) warnings.push(warning);
   return { changes, errors, warnings, made: made.length, unlisted: unlisted.length };
 }
 
@@ -116,6 +117,9 @@ function planPrune(
     if (where) warnings.push({ where, message: `provider ${name} stays, as it is still listed as a member` });
     return !where;
   });
+  const { owner } = (fleet.providerEntity({ type: 'policy' }) ?? {}) as Partial<PolicyEntity>;
+  if (!desired.policy && owner === options.owner && Object.keys(policySettingsOf(fleet)).length > 0)
+    warnings.push({ message: 'the policy stays, as no file has one; {type: policy.set, policy: {}} resets it' });
   const settings = providersWithRecords(fleet).flatMap(({ name, root }) =>
     desired.providers.has(name) || root?.report?.owner === options.owner
       ? []

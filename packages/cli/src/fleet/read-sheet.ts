@@ -8,8 +8,10 @@ import {
   BadCell,
   type Column,
   columnOf,
+  describeUnknownColumns,
   isNameHeading,
   readAmount,
+  readCell,
   readList,
   readText,
   readYesOrNo,
@@ -47,7 +49,7 @@ export function addHostSheet(text: string, file: string, desired: DesiredFleet):
       line === rows.at(-1)?.line && cells.length < columns.findLastIndex(Boolean) + 1 && !/[\r\n]$/.test(text);
     if (stray) fail(`${quote(stray)} is under no heading; put a cell that has a ${quote(header.delimiter)} in quotes`);
     else if (NOT_A_HOST.test(name)) fail(`${quote(name)} is not a host; remove this row, or start the name with '`);
-    else if (isCut) fail('the file ends in the middle of this row');
+    else if (isCut) fail('the file ends in the middle of this row; if the row is whole, end it with a line break');
     else {
       const host = readRow(cells, columns, fail);
       if (host) addHost(host, where, desired);
@@ -70,13 +72,11 @@ function findHeader(text: string): (Row & { readonly delimiter: string }) | unde
 function columnsOf({ line, cells }: Row, file: string): Array<Headed | undefined> {
   const problems: string[] = [];
   const seen = new Map<string, string>();
-  const columns = cells.map(readText).map((heading) => {
-    const column = heading
-      ? attempt(
-          () => columnOf(heading),
-          (problem) => problems.push(problem),
-        )
-      : undefined;
+  const headings = cells.map(readText);
+  const unknown = headings.filter((heading) => heading && !columnOf(heading));
+  if (unknown.length > 0) problems.push(describeUnknownColumns(unknown));
+  const columns = headings.map((heading) => {
+    const column = columnOf(heading);
     if (!column) return undefined;
     const earlier = seen.get(`${column.kind} ${column.key}`);
     if (earlier && column.key !== 'notes')
@@ -127,15 +127,18 @@ function readRow(
 ): HostRow | undefined {
   const host: HostRow = { fields: {}, topology: new Map(), inventory: new Map() };
   for (const [index, column] of columns.entries()) {
-    const text = readText(cells[index] ?? '');
     if (column?.key === 'aggregates' && column.kind === 'field') host.fields.aggregates = [];
-    if (!column || !text) continue;
-    const read = (): void => {
+    if (!column || (column.key === 'notes' && column.kind === 'field')) continue;
+    try {
+      const text = readCell(cells[index] ?? '');
+      if (!text) continue;
       if (column.kind === 'level') host.topology.set(column.key, text);
       else if (column.kind === 'class') host.inventory.set(column.key, readAmount(text, column.key, column.unit));
       else host.fields[column.key] = readField(text, column.key);
-    };
-    attempt(read, (problem) => fail(`${column.heading}: ${problem}`));
+    } catch (error) {
+      if (!(error instanceof BadCell)) throw error;
+      fail(`${column.heading}: ${error.message}`);
+    }
   }
   const { name, gpus, 'gpu model': model, 'gpu capabilities': capabilities } = host.fields;
   if (!gpus && (model ?? capabilities)) fail('it says what its GPUs are, but not how many it has');
@@ -146,6 +149,8 @@ function readRow(
 function readField(text: string, field: SheetField): unknown {
   if (field.endsWith('capabilities') || field === 'aggregates') return readList(text, field);
   if (field === 'pool') return readYesOrNo(text) || undefined;
+  if (field === 'status' && !/^(en|dis)abled$/i.test(text))
+    throw new BadCell(`${quote(text)} must be enabled or disabled`);
   if (field === 'status') return text.toLowerCase();
   if (field !== 'gpus' && field !== 'ttl seconds') return text;
   const amount = readAmount(text, field);
@@ -154,7 +159,7 @@ function readField(text: string, field: SheetField): unknown {
 }
 
 function addHost({ fields, topology, inventory }: HostRow, where: string, desired: DesiredFleet): void {
-  const { name, gpus = 0, 'gpu model': model, capabilities, status, pool, baremetal } = fields;
+  const { name, gpus = 0, 'gpu model': model, capabilities, status, reason, pool, baremetal } = fields;
   const provider = name as string;
   const ofGpus = [...((fields['gpu capabilities'] as string[]) ?? []), ...(model ? [`gpu:model:${model}`] : [])];
   const add = (value: object): void => desired.add({ value: withoutEmpty(value), where });
@@ -168,22 +173,13 @@ function addHost({ fields, topology, inventory }: HostRow, where: string, desire
     shared: pool,
     baremetal,
     ttlSeconds: fields['ttl seconds'],
+    machineId: fields['machine id'],
   });
   const operatorCapabilities = fields['operator capabilities'];
-  if (status ?? operatorCapabilities)
-    add({ type: 'provider.set', provider, status, capabilities: operatorCapabilities });
+  if (status ?? reason ?? operatorCapabilities)
+    add({ type: 'provider.set', provider, status, reason, capabilities: operatorCapabilities });
   if (!fields.aggregates) return;
   desired.provider(provider, where).listsAggregates = true;
   for (const aggregate of fields.aggregates as unknown[])
     add({ type: 'aggregate.set', aggregate, addProviders: [provider] });
-}
-
-function attempt<Value>(read: () => Value, onProblem: (problem: string) => void): Value | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (!(error instanceof BadCell)) throw error;
-    onProblem(error.message);
-    return undefined;
-  }
 }

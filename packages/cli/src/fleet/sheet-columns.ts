@@ -2,23 +2,36 @@
 import { didYouMean, isSized, quote, readSize } from '@berth/api';
 import { CLASSES_BY_FLAG } from '../output/amounts.ts';
 
-/** A cell or a heading can't be read. */
+/** A cell can't be read. */
 export class BadCell extends Error {}
 
 /** Each with the other headings that mean it. */
 const FIELDS = {
-  name: ['host', 'hostname', 'host name', 'provider', 'server', 'node'],
+  name: ['host', 'hostname', 'host name', 'provider', 'server', 'server name', 'node', 'node name', 'fqdn'],
   gpus: ['gpu', 'gpu count'],
-  'gpu model': [],
+  'gpu model': ['gpu type'],
   'gpu capabilities': [],
   capabilities: ['capability'],
   'operator capabilities': [],
   aggregates: ['aggregate'],
   status: [],
+  reason: [],
+  'machine id': ['machineid'],
   pool: ['shared'],
   baremetal: ['bare metal'],
   'ttl seconds': ['ttlseconds'],
-  notes: ['note', 'comment', 'comments'],
+  notes: [
+    'note',
+    'comment',
+    'comments',
+    'description',
+    'serial',
+    'serial number',
+    'asset tag',
+    'vendor',
+    'ip',
+    'ip address',
+  ],
 };
 export type SheetField = keyof typeof FIELDS;
 
@@ -31,16 +44,22 @@ export type Column =
 const FIELDS_BY_HEADING = new Map(
   Object.entries(FIELDS).flatMap(([field, others]) => [field, ...others].map((each) => [each, field as SheetField])),
 );
-const CLASSES_BY_HEADING = new Map([
+export const CLASSES_BY_HEADING = new Map([
   ...CLASSES_BY_FLAG,
-  ...['cpu', 'vcpu', 'vcpus', 'cores'].map((each) => [each, 'VCPU'] as const),
-  ...['ram', 'mem'].map((each) => [each, 'MEMORY_MB'] as const),
+  ...['cpu', 'vcpu', 'vcpus', 'cores', 'cpu cores', 'cpu count'].map((each) => [each, 'VCPU'] as const),
+  ...['ram', 'mem', 'memory size'].map((each) => [each, 'MEMORY_MB'] as const),
+  ...['storage', 'disk size'].map((each) => [each, 'DISK_GB'] as const),
 ]);
 /** The levels and classes that need no prefix. */
-export const PLAIN_LEVELS = ['region', 'zone', 'room', 'row', 'rack', 'chassis'];
+export const PLAIN_LEVELS = ['region', 'site', 'datacenter', 'zone', 'room', 'row', 'rack', 'chassis'];
+const ZONE_HEADINGS = ['az', 'availability zone'];
 const PLAIN_CLASSES = /^(CUSTOM_\w+|PCPU|VGPU|PGPU|FPGA|GPU_MILLI|GPU_MIG|SRIOV_NET_VF|PCI_DEVICE|IPV4_ADDRESS)$/;
 const PREFIXED = /^(topology|resource|inventory)\s*[.:]\s*(.+)$/i;
-const WITH_UNIT = /^(\w+) ?[([]?([mgtp])i?b[)\]]?$/;
+const WITH_UNIT = /^([\w ]+?) ?[([]?([mgtp])i?b[)\]]?$/;
+
+/** What people type in a cell that is meant to be empty. */
+export const NO_VALUE = /^([-–—]|n\/a|none)$/i;
+const FORMULA_ERROR = /^#(N\/A|(REF|VALUE|NUM|NULL|DIV\/0|ERROR)!|NAME\?)$/;
 
 export function isNameHeading(heading: string): boolean {
   return FIELDS_BY_HEADING.get(wordsOf(heading)) === 'name';
@@ -53,11 +72,12 @@ function wordsOf(heading: string): string {
     .replace(/[\s_-]+/g, ' ');
 }
 
-export function columnOf(heading: string): Column {
+export function columnOf(heading: string): Column | undefined {
   const words = wordsOf(heading);
   const field = heading.startsWith('#') ? 'notes' : FIELDS_BY_HEADING.get(words);
   if (field) return { kind: 'field', key: field };
   if (PLAIN_LEVELS.includes(words)) return { kind: 'level', key: words };
+  if (ZONE_HEADINGS.includes(words)) return { kind: 'level', key: 'zone' };
   const [, prefix, name = heading] = PREFIXED.exec(heading) ?? [];
   if (prefix?.toLowerCase() === 'topology')
     return { kind: 'level', key: name === name.toUpperCase() && prefix !== 'topology' ? name.toLowerCase() : name };
@@ -65,19 +85,29 @@ export function columnOf(heading: string): Column {
     return { kind: 'class', key: name.toUpperCase(), unit: isSized(name.toUpperCase()) ? name.at(-2) : undefined };
   const [, stem = words, unit] = WITH_UNIT.exec(words) ?? [];
   const key = CLASSES_BY_HEADING.get(stem);
-  if (key && (!unit || isSized(key))) return { kind: 'class', key, unit };
-  const similar = didYouMean(words, [...Object.keys(FIELDS), ...CLASSES_BY_FLAG.keys(), ...PLAIN_LEVELS]);
-  const others =
-    'write resource.CLASS for a resource class or topology.LEVEL for a level, or start it with # to skip it';
-  throw new BadCell(`the column ${quote(heading)} is unknown${similar}; ${others}`);
+  return key && (!unit || isSized(key)) ? { kind: 'class', key, unit } : undefined;
+}
+
+export function describeUnknownColumns(headings: readonly string[]): string {
+  const known = [...Object.keys(FIELDS), ...CLASSES_BY_FLAG.keys(), ...PLAIN_LEVELS];
+  const named = headings.map((heading) => {
+    const words = wordsOf(heading);
+    const candidates = known.filter((each) => each[0] === words[0]);
+    return quote(heading) + didYouMean(words, candidates);
+  });
+  const subject = named.length > 1 ? `the columns ${named.join(', ')} are` : `the column ${named[0]} is`;
+  return `${subject} unknown; start a heading with # to skip it, or write resource.CLASS or topology.LEVEL`;
 }
 
 export function readAmount(text: string, resourceClass: string, unit?: string): number {
-  if (/^[1-9]\d{0,2}([.,'’\s]\d{3})+(?!\d)/.test(text))
-    throw new BadCell(
-      `${quote(text)} may have a thousands separator or decimals; write it with neither, or with fewer decimals`,
-    );
-  const number = text.replace(',', '.');
+  const [grouped = '', separator] = /^[1-9]\d{0,2}([.,'’\s])\d{3}(?:\1\d{3})*(?!\d)/.exec(text) ?? [];
+  const digits = grouped.replace(/\D/g, '');
+  // Nobody writes decimals of a count or of a megabyte, unless they are zeros.
+  const isWhole = text === grouped && (!isSized(resourceClass) || unit?.toUpperCase() === 'M');
+  const mayBeDecimals = /[.,]/.test(separator ?? '') && digits.length < 7;
+  if (mayBeDecimals && !(isWhole && !digits.endsWith('000')))
+    throw new BadCell(`${quote(text)} may have a thousands separator or decimals; write ${digits}, or fewer decimals`);
+  const number = (digits + text.slice(grouped.length)).replace(',', '.');
   if (!isSized(resourceClass)) {
     if (/^\d{1,15}(\.0+)?$/.test(number)) return Number(number);
     throw new BadCell(`${quote(text)} must be a whole number from 0`);
@@ -85,7 +115,7 @@ export function readAmount(text: string, resourceClass: string, unit?: string): 
   const isPlain = /^[\d.]+$/.test(number);
   if (isPlain && !unit && Number(number) !== 0)
     throw new BadCell(`${quote(text)} has no unit; write ${text}G or ${text}M, or end the heading with (GB) or (MB)`);
-  const size = readSize(resourceClass, isPlain ? number + (unit ?? 'G') : number);
+  const size = readSize(resourceClass, isPlain ? number + (unit ?? 'G') : number, { roundsDown: true });
   if (typeof size === 'number') return size;
   throw new BadCell(`${quote(text)} ${size.problem}`);
 }
@@ -107,6 +137,11 @@ export function readList(text: string, field: SheetField): string[] {
   } catch {
     throw new BadCell(`${quote(text)} is not a JSON list`);
   }
+}
+
+export function readCell(cell: string): string {
+  if (FORMULA_ERROR.test(cell.trim())) throw new BadCell(`${quote(cell)} is the error of a formula`);
+  return NO_VALUE.test(cell.trim()) ? '' : readText(cell);
 }
 
 /** A spreadsheet marks text with an apostrophe. */

@@ -4,7 +4,7 @@ import { cellWith } from './cell.fixture.ts';
 import { fleetYaml, hostSheet } from './write-files.ts';
 
 const HOSTS = ['h1', '=SUM(A1)', '007', 'a, "b"', ' é ', "'x", '# y', '__proto__', 'no', 'Total', 'type: z'];
-const names = fc.constantFrom('a', 'b c', '-1', 'd;e', '1e3', 'true');
+const names = fc.constantFrom('a', 'b c', '-1', 'd;e', '1e3', 'true', 'none', '#N/A');
 const capabilities = fc.subarray(['disk:ssd', 'gpu:model:a 1', '@x:y']);
 const size = fc.constantFrom(0, 1, 1000, 1536, 262_144);
 const some = <Shape extends object>(shape: { [Key in keyof Shape]: fc.Arbitrary<Shape[Key]> }) =>
@@ -50,7 +50,7 @@ const message = fc.oneof(
   typed(
     'provider.set',
     fc.record({ provider }),
-    some({ status: fc.constantFrom('enabled', 'disabled'), capabilities }),
+    some({ status: fc.constantFrom('enabled', 'disabled'), reason: names, capabilities }),
   ),
   typed('provider.capabilities', fc.record({ provider, source: fc.constantFrom('agent', 'net'), capabilities })),
   typed(
@@ -72,6 +72,7 @@ const message = fc.oneof(
     fc.record({
       policy: some({
         newProviders: fc.constant('disabled'),
+        autoRebalance: fc.boolean(),
         costs: some({ near: size, load: size }),
         spare: some({ level: fc.constant('rack'), count: fc.constant(2) }),
         topologyLevels: fc.subarray(['rack', 'Hall']),

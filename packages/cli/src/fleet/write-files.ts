@@ -1,5 +1,5 @@
 // Writes a cell's fleet as the files that `berth apply` reads.
-import { aggregateCommands, csvCell, gpuChildren } from '@berth/api';
+import { aggregateCommands, csvCell, gpuChildren, isHeldStep } from '@berth/api';
 import { mapSizes } from '@berth/base/files';
 import { AGENT_SOURCE, byName, type Fleet, type Provider, type Tree } from '@berth/state';
 import { Document, isMap, isPair, isSeq, visit } from 'yaml';
@@ -16,7 +16,7 @@ import {
 } from './fleet-settings.ts';
 import { tenantSettingsOf } from './plan.ts';
 import { NOT_A_HOST } from './read-sheet.ts';
-import { PLAIN_LEVELS, readList, type SheetField } from './sheet-columns.ts';
+import { NO_VALUE, PLAIN_LEVELS, readList, type SheetField } from './sheet-columns.ts';
 
 /** The messages are also in an order in which `berth send` and `berth simulate` can take them. */
 export function fleetYaml(fleet: Fleet): string {
@@ -57,11 +57,11 @@ function sortedTrees({ hosts, pools }: Fleet): Tree[] {
   return [...hosts.values(), ...pools.values()].sort(byName);
 }
 
-/** A drain or a fence is left out. A member that has not reported is named, so that it counts as known. */
+/** A drain, a fence or a maintenance is left out. A member that has not reported is named, so that it counts as known. */
 function settingMessages(provider: Provider, fleet: Fleet): object[] {
   const { name, root, aggregates, capabilityRecords, capabilitiesBySource } = provider;
   const settings = withoutEmpty({
-    status: statusToWrite(provider, fleet),
+    ...statusToWrite(provider, fleet),
     capabilities: capabilitiesBySource.get(null),
   });
   const isNeeded = Object.keys(settings).length > 0 || (!root && aggregates.length > 0);
@@ -74,9 +74,10 @@ function settingMessages(provider: Provider, fleet: Fleet): object[] {
   ];
 }
 
-function statusToWrite({ root, report, condition: { status } }: Provider, { policy }: Fleet): string | undefined {
-  if (status) return root && status === 'disabled' ? status : undefined;
-  return report && policy.newProviders === 'disabled' ? 'enabled' : undefined;
+function statusToWrite({ root, report, condition }: Provider, { policy }: Fleet): { status?: string; reason?: string } {
+  const { status, order, maintenance } = condition;
+  if (!status) return report && policy.newProviders === 'disabled' ? { status: 'enabled' } : {};
+  return root && status === 'disabled' && !isHeldStep(maintenance?.step) ? { status, reason: order?.reason } : {};
 }
 
 export interface Sheet {
@@ -91,11 +92,12 @@ export function hostSheet(fleet: Fleet): Sheet {
     const tree = presentTreeOf(name, fleet) as TreeSettings;
     const sizes = sizeCellsOf(tree);
     if (!sizes) withoutSizes.push(name);
+    const { status, reason } = statusToWrite(root, fleet);
     const levels = Object.entries(tree.topology ?? {});
     const cells: Cell[] = [
-      ['name', NOT_A_HOST.test(name) ? `'${name}` : csvCell(name)],
+      ['name', NOT_A_HOST.test(name) ? `'${name}` : textCell(name)],
       ...levels.map(
-        ([level, domain]): Cell => [PLAIN_LEVELS.includes(level) ? level : `topology.${level}`, csvCell(domain)],
+        ([level, domain]): Cell => [PLAIN_LEVELS.includes(level) ? level : `topology.${level}`, textCell(domain)],
       ),
       ...(sizes ?? []),
       listCell('capabilities', tree.capabilities),
@@ -104,7 +106,8 @@ export function hostSheet(fleet: Fleet): Sheet {
         'aggregates',
         root.aggregates.map((each) => each.name),
       ),
-      ['status', statusToWrite(root, fleet)],
+      ['status', status],
+      ['reason', reason && textCell(reason)],
     ];
     return new Map(cells.filter(([, text]) => text));
   });
@@ -132,7 +135,7 @@ const COLUMN_ORDER = [
 
 function rankOf(heading: string): number {
   const rank = COLUMN_ORDER.indexOf(heading.split('.')[0] as string);
-  return rank < 0 ? COLUMN_ORDER.length : rank;
+  return rank < 0 ? COLUMN_ORDER.length + Number(heading === 'reason') : rank;
 }
 
 /** Undefined unless the row would be read back as this very tree. */
@@ -157,13 +160,17 @@ function sizeCellsOf(tree: TreeSettings): Cell[] | undefined {
     ['gpus', children.length > 0 ? String(children.length) : undefined],
     listCell('gpu capabilities', ofGpus),
     ['pool', shared ? 'yes' : undefined],
-    ['baremetal', baremetal && csvCell(baremetal)],
+    ['baremetal', baremetal && textCell(baremetal)],
     ['ttl seconds', ttlSeconds?.toString()],
   ];
+}
+
+function textCell(text: string): string {
+  return NO_VALUE.test(text) ? `'${text}` : csvCell(text);
 }
 
 function listCell(field: SheetField, names: readonly string[] = []): Cell {
   const plain = names.join(', ');
   const isReadBack = !plain.startsWith('["') && JSON.stringify(readList(plain, field)) === JSON.stringify(names);
-  return [field, csvCell(isReadBack ? plain : JSON.stringify(names))];
+  return [field, textCell(isReadBack ? plain : JSON.stringify(names))];
 }

@@ -11,7 +11,12 @@ import { addCommand, type OperatorCommand } from './command.ts';
 
 const FILES_HELP = `
 The files hold provider.inventory, provider.capabilities, provider.set, aggregate.set,
-tenant.set and policy.set, in any order. A CSV has a row for each host, such as:
+tenant.set and policy.set, in any order, such as:
+  - {type: provider.inventory, provider: h1, inventory: {VCPU: 64, MEMORY_MB: 256G}, topology: {rack: a1}}
+  - {type: aggregate.set, aggregate: general, providers: [h1]}
+  - {type: tenant.set, tenant: ml, quota: {MEMORY_MB: 128G}}
+  - {type: policy.set, policy: {strategy: pack}}
+A CSV has a row for each host, such as:
   name,zone,rack,cpus,memory,disk,gpus,capabilities,aggregates
   h1,a,a1,64,256G,2T,4,storage:ssd,general`;
 

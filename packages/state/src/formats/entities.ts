@@ -24,6 +24,8 @@ export interface ProviderEntity extends ProviderNode, Owned {
   readonly ttlSeconds?: number;
   /** This inventory comes from a `fleet.apply`, and so not from a reporter. */
   readonly declared?: true;
+  /** It comes from a reporter, although it has no `ttlSeconds`. */
+  readonly fromReporter?: true;
   readonly available?: boolean;
   readonly at?: string;
   readonly shared?: boolean;

@@ -45,7 +45,9 @@ function parseDeclaration({ value, where }: RawReport): Declaration {
   // Drop `at`: the topic already keeps one reporter's reports in order. With `at`, reports would be ignored after the
   // clock steps back, or when two hosts with different clocks report one pool.
   const { at: _at, ...declaration } = parsed.message as Declaration & { at?: string };
-  return declaration;
+  // Nothing else would tell such an inventory from one that was added by hand, which `berth apply` may replace.
+  const isUnmarked = declaration.type === 'provider.inventory' && !declaration.ttlSeconds && !declaration.machineId;
+  return isUnmarked ? { ...declaration, fromReporter: true } : declaration;
 }
 
 function subjectsOf(declaration: Declaration): string[] {

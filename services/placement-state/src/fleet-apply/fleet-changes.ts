@@ -7,6 +7,7 @@ import {
   type EntityId,
   hasReporter,
   type Owned,
+  type Provider,
   type StateStore,
 } from '@berth/state';
 import { type CommandContext, dispatch } from '../commands/apply-command.ts';
@@ -16,11 +17,12 @@ import { applyCapabilities } from '../reports/apply-report.ts';
 import { EarlyCapabilities } from '../reports/early-capabilities.ts';
 import { applyInventory } from '../reports/inventory.ts';
 import { MachineIdentities } from '../reports/machine-identities.ts';
-import { Transaction } from '../transaction/transaction.ts';
+import { type Change, Transaction } from '../transaction/transaction.ts';
 import {
   findWorkloadUses,
   type WorkloadUses,
   whyAggregateIsInUse,
+  whyMaintenanceHolds,
   whyProviderIsInUse,
   whyTenantIsInUse,
 } from './removals.ts';
@@ -66,13 +68,12 @@ export function* applyFleetChanges(
 export function applyToCopy(command: FleetApply, plugins: PluginNames, copy: StateStore): Steps<ChangeOutcome[]> {
   const { time } = copy.fleet;
   const early = new EarlyCapabilities(copy, time);
-  const transaction = new Transaction(
-    copy,
-    time,
-    (key, change) => early.onChange(key, change, time),
-    () => false,
-  );
-  return applyFleetChanges(command, { plugins, early, machines: new MachineIdentities(copy.fleet) }, transaction);
+  const machines = new MachineIdentities(copy.fleet);
+  const onChange = (key: string, change: Change): void => {
+    early.onChange(key, change, time);
+    machines.onChange(change);
+  };
+  return applyFleetChanges(command, { plugins, early, machines }, new Transaction(copy, time, onChange, () => false));
 }
 
 function whySkipped(change: FleetChange, owner: string, uses: WorkloadUses, transaction: Transaction) {
@@ -81,15 +82,23 @@ function whySkipped(change: FleetChange, owner: string, uses: WorkloadUses, tran
   const ifReported = hasReporter(provider?.root?.report) ? 'its reporter says what it has' : undefined;
   if (change.type === 'provider.inventory') return provider?.report && ifReported;
   if (change.type === 'provider.capabilities') return change.source === AGENT_SOURCE ? ifReported : undefined;
-  if (change.type === 'provider.set') {
-    const status = provider?.condition.status;
-    return change.status && (status === 'draining' || status === 'fenced') ? `it is ${status}` : undefined;
-  }
+  if (change.type === 'provider.set') return provider && whySettingIsSkipped(change, provider);
   if (!change.type.endsWith('.delete')) return undefined;
   if ((state.get(recordOf(change)) as Owned | undefined)?.owner !== owner) return `${owner} did not make it`;
   if (change.type === 'provider.delete') return whyProviderIsInUse(change.provider, fleet);
   if (change.type === 'aggregate.delete') return whyAggregateIsInUse(change.aggregate, uses, fleet);
   return change.type === 'tenant.delete' ? whyTenantIsInUse(change.tenant, uses, fleet) : undefined;
+}
+
+function whySettingIsSkipped(
+  { status, machineId }: Extract<FleetChange, { type: 'provider.set' }>,
+  { report, condition }: Provider,
+): string | undefined {
+  if (machineId && (report?.machineId ?? machineId) !== machineId)
+    return `it is the machine ${report?.machineId}; "berth providers set --machine-id" accepts another`;
+  if (!status) return undefined;
+  const isOrdered = condition.status === 'draining' || condition.status === 'fenced';
+  return isOrdered ? `it is ${condition.status}` : whyMaintenanceHolds(condition);
 }
 
 /** A provider, an aggregate or a tenant is the owner's only if the owner made it. A setting is once the owner set it. */
@@ -99,6 +108,8 @@ function* applyOwned(
   context: CommandContext,
   transaction: Transaction,
 ): Steps<ChangeOutcome> {
+  // A host's machine is set only once, so it needs no owner.
+  if (change.type === 'provider.set' && change.machineId) return yield* applyChange(change, context, transaction);
   const id = recordOf(change);
   const before = transaction.state.get(id) as Owned | undefined;
   if (before?.owner !== undefined && before.owner !== owner && !adopt)

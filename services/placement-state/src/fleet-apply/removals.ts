@@ -1,7 +1,7 @@
 // What a `fleet.apply` may remove: only what its owner made, and nothing that is in use.
-import { formatCount, formatList } from '@berth/api';
+import { formatCount, formatList, isHeldStep } from '@berth/api';
 import type { Steps } from '@berth/base';
-import { type Fleet, isInUse, requestedNames, workloadNameOf } from '@berth/state';
+import { type ConditionEntity, type Fleet, isInUse, requestedNames, workloadNameOf } from '@berth/state';
 
 /** A workload that selects each aggregate, and one of each tenant. */
 export interface WorkloadUses {
@@ -21,13 +21,17 @@ export function* findWorkloadUses(fleet: Fleet): Steps<WorkloadUses> {
   return uses;
 }
 
+export function whyMaintenanceHolds({ maintenance }: ConditionEntity): string | undefined {
+  return isHeldStep(maintenance?.step) ? '"berth maintain" has not finished with it' : undefined;
+}
+
 export function whyProviderIsInUse(name: string, fleet: Fleet): string | undefined {
   const tree = fleet.provider(name)?.tree;
   if (!tree) return undefined;
   const { occupants, condition } = tree.root;
   if (isInUse(tree)) return `it holds ${occupants > 0 ? formatCount(occupants, 'instance') : 'allocations'}`;
   if (tree.providers.some(({ reservations }) => reservations.size > 0)) return 'room on it is reserved or booked';
-  return condition.stopping?.length ? 'an evicted instance may still run on it' : undefined;
+  return condition.stopping?.length ? 'an evicted instance may still run on it' : whyMaintenanceHolds(condition);
 }
 
 export function whyAggregateIsInUse(name: string, uses: WorkloadUses, fleet: Fleet): string | undefined {

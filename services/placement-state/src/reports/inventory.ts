@@ -86,6 +86,7 @@ function checkInventory(report: InventoryReport, fleet: Fleet): ResultBody | und
 
 function entityOf(report: InventoryReport, previous: ProviderEntity | undefined): ProviderEntity {
   const { topology, ttlSeconds, available, at = previous?.at, shared, baremetal, needsCleaning } = report;
+  const fromReporter = (!ttlSeconds && (report.fromReporter || report.machineId !== undefined)) || undefined;
   return {
     type: 'provider',
     ...withoutCapabilities(report),
@@ -93,7 +94,8 @@ function entityOf(report: InventoryReport, previous: ProviderEntity | undefined)
     topology,
     ttlSeconds,
     at,
-    owner: hasReporter(report) ? undefined : previous?.owner,
+    fromReporter,
+    owner: hasReporter({ ttlSeconds, at: report.at, fromReporter }) ? undefined : previous?.owner,
     baremetal,
     available: available === false ? false : undefined,
     shared: shared || undefined,
