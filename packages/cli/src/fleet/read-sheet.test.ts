@@ -32,6 +32,7 @@ test.each([
   ['name,memroy,bmc\nh1,1G,\n', 'hosts.csv:1: the columns "memroy" (did you mean memory?), "bmc" are unknown'],
   ['name,rack\nh1,#REF!\n', 'hosts.csv:2: rack: "#REF!" is the error of a formula'],
   ['name,status\nh1,active\n', 'status: "active" must be enabled or disabled'],
+  ['name,cpus\nh1,n/a\n', 'cpus: "n/a" must be a whole number'],
   ['name,cpus\nh1,8.000\n', 'thousands separator'],
   ['name,disk\nh1,1.5G\n', 'whole number of DISK_GB'],
   ['name,ram,memory\nh1,1G,1G\n', 'mean the same'],

@@ -130,7 +130,7 @@ function readRow(
     if (column?.key === 'aggregates' && column.kind === 'field') host.fields.aggregates = [];
     if (!column || (column.key === 'notes' && column.kind === 'field')) continue;
     try {
-      const text = readCell(cells[index] ?? '');
+      const text = readCell(cells[index] ?? '', column);
       if (!text) continue;
       if (column.kind === 'level') host.topology.set(column.key, text);
       else if (column.kind === 'class') host.inventory.set(column.key, readAmount(text, column.key, column.unit));

@@ -24,6 +24,7 @@ const FIELDS = {
     'note',
     'comment',
     'comments',
+    'remarks',
     'description',
     'serial',
     'serial number',
@@ -139,9 +140,11 @@ export function readList(text: string, field: SheetField): string[] {
   }
 }
 
-export function readCell(cell: string): string {
+/** Under a class, n/a may stand for an amount that nobody has looked up, so it is not taken for none. */
+export function readCell(cell: string, { kind }: Column): string {
   if (FORMULA_ERROR.test(cell.trim())) throw new BadCell(`${quote(cell)} is the error of a formula`);
-  return NO_VALUE.test(cell.trim()) ? '' : readText(cell);
+  const isUnknownAmount = kind === 'class' && cell.includes('/');
+  return NO_VALUE.test(cell.trim()) && !isUnknownAmount ? '' : readText(cell);
 }
 
 /** A spreadsheet marks text with an apostrophe. */
