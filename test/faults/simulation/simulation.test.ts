@@ -5,7 +5,7 @@ import { FAULTS } from './fault-injector.ts';
 import { simulate } from './simulation.ts';
 
 const SEEDS = 200;
-const CLAIMS = 'claim refusal plan referral invalid landing reservation relocation shedding obstacle step';
+const CLAIMS = 'claim refusal plan referral invalid landing reservation relocation shedding obstacle step rebalancing';
 
 test(`the invariants hold for ${SEEDS} seeds, which meet every fault, message and kind of recovery`, {
   timeout: 600_000,

@@ -9,6 +9,8 @@ export interface Profile {
   /** Relative frequencies that replace the usual ones. */
   readonly weights: Partial<Record<MessageType, number>>;
   readonly policy?: object;
+  /** Sent once the hosts exist. */
+  readonly setUp?: ReadonlyArray<{ readonly type: MessageType } & Record<string, unknown>>;
   readonly groups: readonly GroupRule[];
   /** The probabilities that a boot has a group, a disk in a pool or a GPU, or is for bare metal. */
   readonly grouped: number;
@@ -28,6 +30,8 @@ const AFFINITIES: GroupRule[] = [
   { name: 'together', policy: 'affinity', level: 'rack' },
   { name: 'side-by-side', policy: 'affinity' },
 ];
+
+const SPREAD: GroupRule = { name: 'spread', policy: 'anti-affinity', soft: true };
 
 const MIXED: Profile = {
   firstBoots: 0,
@@ -84,22 +88,31 @@ const SHARING: Profile = {
   bookings: 0.08,
 };
 
-/** Moves go one at a time, so a rebalance has several steps. */
+/** A group that the other traffic leaves alone begins on one host, so a rebalance has several steps. */
 const REBALANCING: Profile = {
   ...RECOVERY,
-  firstBoots: 4,
-  weights: { boot: 8, release: 4, rebalance: 40, 'provider.heartbeat': 20, 'instance.started': 25, 'provider.set': 2 },
+  firstBoots: 1,
+  weights: { boot: 8, release: 4, rebalance: 12, 'provider.heartbeat': 20, 'instance.started': 25, 'provider.set': 2 },
   policy: {
     ...RECOVERY.policy,
     strategy: 'pack',
-    costs: { group: 0.001 },
     maxMovesPerHost: 1,
     maxLoad: null,
     startGraceSeconds: 0,
+    moveTimeoutSeconds: 10,
     autoRebalance: true,
   },
-  grouped: 0.5,
-  groups: [{ name: 'spread', policy: 'anti-affinity', soft: true }],
+  setUp: [
+    {
+      type: 'workload.adopt',
+      workload: 'replicas',
+      resources: { VCPU: 1 },
+      groups: [SPREAD],
+      maxMoving: 1,
+      placements: [0, 1, 2].map((instance) => ({ instance, host: 'h1', allocations: { h1: { VCPU: 1 } } })),
+    },
+  ],
+  groups: [SPREAD],
   disks: 0.05,
   devices: 0.05,
   silentHosts: 0,

@@ -45,6 +45,7 @@ export class Traffic {
       { type: 'aggregate.set', aggregate: 'storage1', providers: ['h2', 'h3', 'h4', 'pool1'] },
       { type: 'aggregate.set', aggregate: 'storage2', providers: ['h1', 'h2', 'h3', 'pool2'] },
       ...[...HOSTS, NODE, ...POOLS].map((name) => ({ type: 'provider.inventory', ...this.#inventory(name) })),
+      ...(this.#profile.setUp ?? []),
       { type: 'tenant.set', tenant: RACER, limit: { VCPU: 1 } },
       ...this.#rng
         .subset(TENANTS.toReversed(), this.#profile.tenants)
