@@ -1,5 +1,13 @@
 // How many more hosts a demand needs. Each number is tried on a copy of the cell, with the real services.
-import { didYouMean, type LevelSurvival, type Reason, type ReasonCode, type Result, spareLossOf } from '@berth/api';
+import {
+  didYouMean,
+  type LevelSurvival,
+  type PolicySettings,
+  type Reason,
+  type ReasonCode,
+  type Result,
+  spareLossOf,
+} from '@berth/api';
 import { groupBy, runAtOnce } from '@berth/base';
 import { failureLevelsOf, survivalCoversAll, survivalOf } from '@berth/engine';
 import type { FleetEntity } from '@berth/state';
@@ -34,8 +42,14 @@ export interface HostPlan {
   readonly like: string;
   /** How many more are needed. It is left out if no number up to the maximum is enough. */
   readonly hosts?: number;
-  /** Where they go. */
-  readonly domains: ReadonlyArray<{ readonly topology: Readonly<Record<string, string>>; readonly hosts: number }>;
+  /** Where they go, by their topology above the racks. */
+  readonly domains: ReadonlyArray<{
+    readonly topology: Readonly<Record<string, string>>;
+    readonly hosts: number;
+    readonly racks: number;
+  }>;
+  /** Set if that number is enough only if the policy `spare` guides the placement, and the cell's own would not. */
+  readonly needsSpareRoom?: true;
   readonly covers: 'all' | 'non-preemptible';
   readonly survival?: LevelSurvival;
   /** Why one host fewer is not enough, or else the most that were tried. */
@@ -59,9 +73,12 @@ export async function planHosts(
   if (request.survive && survive && survive.level !== 'host' && !model.domains.has(survive.level))
     throw new HostPlanError(`${like} is in no ${survive.level}${didYouMean(survive.level, failureLevelsOf(fleet))}`);
   const added = (hosts: number): FleetEntity[] => copiesOf(model, hosts, fleet, { ...request, across: survive?.level });
-  const attempt = (hosts: number): Promise<Shortage> => {
+  // The demand is placed so as to keep the room, and work that counts for survival now still does.
+  const keeping = survive && { ...fleet.settings, spare: survive, preemption: !survivalCoversAll(fleet) };
+  const attempt = (hosts: number, policy: PolicySettings = keeping ?? fleet.settings): Promise<Shortage> => {
     options.onTry?.(hosts);
-    const from = { ...snapshot, entities: [...snapshot.entities, ...added(hosts)] };
+    const entities = snapshot.entities.filter(({ type }) => type !== 'policy');
+    const from = { ...snapshot, entities: [...entities, { type: 'policy', policy } as const, ...added(hosts)] };
     return withVirtualCluster({ ...options, from }, async (cluster) => {
       // What waits now takes its room first, and is no part of the demand.
       await cluster.startAll();
@@ -79,27 +96,38 @@ export async function planHosts(
   let [tooFew, enough]: Array<Shortage | undefined> = [];
   for (let hosts = 0; ; ) {
     const outcome = await attempt(hosts);
-    if (outcome.unmet || outcome.survival?.survives === false) tooFew = outcome;
-    else enough = outcome;
+    if (isEnough(outcome)) enough = outcome;
+    else tooFew = outcome;
     const { code } = (tooFew?.unmet?.reason ?? { code: 'no-capacity' }) as Reason;
     const least = (tooFew?.hosts ?? -1) + 1;
     if (enough ? least === enough.hosts : least > max || !FOR_LACK_OF_HOSTS.includes(code)) break;
     hosts = enough ? Math.floor((least + enough.hosts) / 2) : Math.min(max, Math.max(1, 2 * hosts));
   }
-  const topologies = added(enough?.hosts ?? 0)
-    .filter((entity) => entity.type === 'provider')
-    .map(({ topology = {} }) => topology);
+  const needsSpareRoom = enough && request.survive && !isEnough(await attempt(enough.hosts, fleet.settings));
   return {
     like,
     hosts: enough?.hosts,
-    domains: [...groupBy(topologies, (each) => JSON.stringify(each)).values()].map((all) => ({
-      topology: all[0] ?? {},
-      hosts: all.length,
-    })),
+    domains: domainsOf(added(enough?.hosts ?? 0)),
+    needsSpareRoom: needsSpareRoom || undefined,
     covers: survivalCoversAll(fleet) ? 'all' : 'non-preemptible',
     survival: enough?.survival,
     shortage: tooFew,
   };
+}
+
+function isEnough({ unmet, survival }: Shortage): boolean {
+  return !unmet && survival?.survives !== false;
+}
+
+function domainsOf(entities: readonly FleetEntity[]): HostPlan['domains'] {
+  const places = entities
+    .filter((entity) => entity.type === 'provider')
+    .map(({ topology: { rack, ...topology } = {} }) => ({ rack, topology }));
+  return [...groupBy(places, ({ topology }) => JSON.stringify(topology)).values()].map((all) => ({
+    topology: all[0]?.topology ?? {},
+    hosts: all.length,
+    racks: new Set(all.flatMap(({ rack }) => rack ?? [])).size,
+  }));
 }
 
 /** Only the results of the demand's own messages have a location. */

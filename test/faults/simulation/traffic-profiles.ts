@@ -24,6 +24,8 @@ export interface Profile {
   readonly gangs: number;
   readonly durations: number;
   readonly bookings: number;
+  /** The probability that a boot is not preemptible. */
+  readonly fixed?: number;
 }
 
 const AFFINITIES: GroupRule[] = [
@@ -118,6 +120,15 @@ const REBALANCING: Profile = {
   silentHosts: 0,
 };
 
+const SPARE: Profile = {
+  ...SHARING,
+  weights: { ...SHARING.weights, 'provider.set': 20, move: 5 },
+  policy: { ...RECOVERY.policy, spare: { level: 'host' } },
+  grouped: 0.3,
+  tenants: 0.3,
+  fixed: 0.5,
+};
+
 export const PROFILES: readonly Profile[] = [
   MIXED,
   MIXED,
@@ -129,4 +140,5 @@ export const PROFILES: readonly Profile[] = [
   SHARING,
   { ...SHARING, durations: 0.5, bookings: 0.3 },
   REBALANCING,
+  SPARE,
 ];

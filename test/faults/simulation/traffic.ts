@@ -147,7 +147,7 @@ export class Traffic {
       maxMoving: this.#maybe(0.2, 1),
       capabilities: this.#maybe(0.05, { require: ['disk:ssd'] }),
       priority: this.#priority(),
-      preemptible: this.#maybe(0.1, false),
+      preemptible: this.#maybe(this.#profile.fixed ?? 0.1, false),
       wait: rng.pick([undefined, true, true, 20]),
     };
   }

@@ -18,7 +18,7 @@ import {
 import type { Snapshot } from '@berth/state/backup';
 import { withTenant } from '../output/result-lines.ts';
 import { withSizes } from '../output/sizes.ts';
-import { alignColumns, section } from '../output/table.ts';
+import { section } from '../output/table.ts';
 import { exitOn, type JsonOption, show, showProgress } from '../output/terminal.ts';
 import { snapshotOfCell } from './cell-copy.ts';
 
@@ -64,7 +64,7 @@ async function snapshotAfter(path: string, plugins: Plugins): Promise<Snapshot> 
   });
 }
 
-function planLines({ like, hosts, domains, covers, survival, shortage }: HostPlan): string[] {
+function planLines({ like, hosts, domains, needsSpareRoom, covers, survival, shortage }: HostPlan): string[] {
   const more = (count: number): string => `${formatCount(count, 'more host')} like ${like}`;
   const headline =
     hosts === undefined
@@ -72,16 +72,20 @@ function planLines({ like, hosts, domains, covers, survival, shortage }: HostPla
       : hosts === 0
         ? 'You need no more hosts.'
         : `You need ${more(hosts)}.`;
-  const places = domains.flatMap(({ topology, hosts: count }) => {
-    const place = Object.entries(topology)
-      .map((each) => each.join(' '))
-      .join(', ');
-    return place ? [[place, formatCount(count, 'host')]] : [];
+  const places = domains.flatMap(({ topology, hosts: count, racks }) => {
+    const levels = Object.entries(topology).map((each) => each.join(' '));
+    const place = [...(racks > 0 ? [formatCount(racks, 'rack')] : []), ...levels].join(' in ');
+    return place ? `${formatCount(count, 'host')} in ${place}` : [];
   });
+  const advice =
+    needsSpareRoom &&
+    survival &&
+    `That holds only if the work is not preemptible and is placed with "berth policy set spare.level=${survival.level} spare.count=${survival.count}".`;
   const what = covers === 'all' ? 'all work' : "what isn't preemptible";
   return [
     headline,
-    ...section('Where', alignColumns(places)),
+    ...(advice ? [advice] : []),
+    ...section('Where', places),
     ...(survival
       ? section(`Then ${what} survives the loss of ${describeLoss(survival)}`, [describeSurvival(survival)])
       : []),
