@@ -145,3 +145,24 @@ describeWithServers('four schedulers racing 2,000 requests of four tenants for r
     expect(await audit(cell.log, cell.view, NEVER_ABORTED)).toMatchObject({ violations: [], flags: [] });
   });
 });
+
+describeWithServers('four schedulers racing for the room beside the spare room', () => {
+  it('leave room for the loss of any host, and then restart the fullest', async () => {
+    const cell = newCell();
+    const { schedulers } = await startRacingSchedulers(cell);
+    await cell.sendOne({ type: 'policy.set', policy: { spare: { level: 'host' } } });
+
+    const results = await cell.sendTogether(BOOTS.slice(0, 800).map((boot) => ({ ...boot, preemptible: false })));
+
+    const placed = countByName(results.flatMap(({ placements = [] }) => placements.map(({ host }) => host)));
+    const total = Object.values(placed).reduce((sum, count) => sum + count);
+    expect(total).toBeLessThanOrEqual(500 - SLOTS_PER_HOST);
+    expect(total).toBeGreaterThanOrEqual(0.95 * (500 - SLOTS_PER_HOST));
+    const [[fullest]] = Object.entries(placed).sort((a, b) => b[1] - a[1]);
+    await cell.sendOne({ type: 'provider.set', provider: fullest, status: 'fenced' });
+    const running = async () => (await cell.workloads()).filter(({ instances }) => instances.length > 0).length;
+    await expect.poll(running, WAIT_OPTIONS).toBe(total);
+    await finalResults(cell, schedulers);
+    expect(await audit(cell.log, cell.view, NEVER_ABORTED)).toMatchObject({ violations: [] });
+  });
+});

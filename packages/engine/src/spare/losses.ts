@@ -2,7 +2,7 @@
 import type { FailureDomain } from './sites.ts';
 
 /** With more combinations of domains than this, the plans are made in layers. */
-const MAX_COMBINATIONS = 5000;
+const MAX_COMBINATIONS = 2100;
 
 export interface Loss {
   /** Their instances must restart. */

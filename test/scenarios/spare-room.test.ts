@@ -1,0 +1,74 @@
+import { runAtOnce } from '@berth/base';
+import { survivalOf } from '@berth/engine';
+import { fleetOf } from '@berth/simulator';
+import { expect, test } from 'vitest';
+import { Rng } from '../harness/rng.ts';
+import { boot, clusterAfter, host, notificationsAfter, policy, setStatus } from './cluster.fixture.ts';
+
+const kept = (workload: string, VCPU: number, more: object = {}) =>
+  boot(workload, VCPU, { preemptible: false, ...more });
+const waitingIn = (workloads) => workloads.flatMap(({ workload, waiting }) => (waiting?.length ? workload : []));
+
+test('a wait for spare room says so, and is placed when a release on a full host mends the plans', async () => {
+  const cluster = await clusterAfter(policy({ spare: {} }), host('h1', 4), host('h2', 4), kept('a', 2), kept('b', 2));
+  await notificationsAfter(cluster, kept('c', 1, { wait: true }));
+  const [wait] = (await cluster.workloads()).find(({ workload }) => workload === 'c').waiting;
+  expect((wait.obstacle ?? wait.reason).message).toContain('keeps spare room');
+  expect(await notificationsAfter(cluster, { type: 'release', workload: 'a' })).toMatchObject([
+    { workload: 'c', status: 'placed' },
+  ]);
+});
+
+test('the instances of one boot are spread over as many hosts as the spare room needs', async () => {
+  const hosts = [host('h1', 8), host('h2', 2), host('h3', 2), host('h4', 2)];
+  const cluster = await clusterAfter(policy({ spare: {}, strategy: 'pack' }), ...hosts);
+  const near = { near: ['h1'] };
+  expect(await cluster.sendOne(kept('seven', 1, { count: 7, ...near }))).toMatchObject({ status: 'refused' });
+  expect(await cluster.sendOne(kept('six', 1, { count: 6, ...near }))).toMatchObject({ status: 'placed' });
+});
+
+test('a rack that is fenced host by host is survived like one that is fenced at once', async () => {
+  const racks = { h1: 'r1', h2: 'r1', h3: 'r2', h4: 'r2' };
+  const hosts = Object.entries(racks).map(([name, rack]) => host(name, 6, { topology: { rack } }));
+  const near = (name: string) => ({ near: [name] });
+  const cluster = await clusterAfter(policy({ spare: { level: 'rack' } }), ...hosts);
+  await notificationsAfter(cluster, kept('a', 3, near('h1')), kept('b', 3, near('h1')), kept('c', 6, near('h2')));
+  await notificationsAfter(cluster, setStatus('h1', 'fenced'), setStatus('h2', 'fenced'));
+  const workloads = await cluster.startAll();
+  expect(workloads.map(({ instances }) => instances.length)).toEqual([1, 1, 1]);
+});
+
+test('a move that would break the spare room is refused, unless its host is out of service', async () => {
+  const ssd = { capabilities: ['storage:ssd'] };
+  const cluster = await clusterAfter(policy({ spare: {} }), host('h1', 4, ssd), host('h2', 4), host('h3', 4, ssd));
+  const onSsd = { capabilities: { require: ['storage:ssd'] }, near: ['h3'] };
+  await notificationsAfter(cluster, kept('a', 4, { near: ['h2'] }), kept('b', 4, onSsd));
+  const move = (workload: string) => cluster.sendOne({ type: 'move', workload, to: 'h1', dryRun: true });
+  expect(await move('a')).toMatchObject({ reason: { message: expect.stringContaining('keeps spare room') } });
+  await notificationsAfter(cluster, setStatus('h2', 'disabled'));
+  expect(await move('a')).toMatchObject({ status: 'moving' });
+});
+
+test('among too many hosts to plan for each pair, any two may still be lost', async () => {
+  const names = Array.from({ length: 120 }, (_, index) => `h${index}`);
+  const cluster = await clusterAfter(policy({ spare: { level: 'host', count: 2 } }));
+  await cluster.sendTogether(names.map((name, index) => host(name, 8, { topology: { rack: `r${index % 6}` } })));
+  const rng = new Rng(1);
+  const groups = (index: number) => [
+    { name: `g${index % 40}`, policy: 'anti-affinity', level: index % 2 ? 'host' : 'rack' },
+  ];
+  const boots = Array.from({ length: 400 }, (_, index) =>
+    kept(`w${index}`, rng.between(1, 5), index < 120 ? { groups: groups(index) } : {}),
+  );
+  const results = await cluster.sendTogether(boots);
+  const used = results.reduce(
+    (sum, { status }, index) => sum + (status === 'placed' ? boots[index].resources.VCPU : 0),
+    0,
+  );
+  expect(used).toBeGreaterThan(0.75 * 120 * 8);
+  const before = await cluster.startAll();
+  expect(runAtOnce(survivalOf(fleetOf(await cluster.snapshot()), 'host', 2))).toMatchObject({ survives: true });
+  const busy = [...new Set(before.flatMap(({ instances }) => instances.map((each) => each.host)))];
+  await cluster.sendOne({ type: 'provider.set', providers: rng.shuffle(busy).slice(0, 2), status: 'fenced' });
+  expect(waitingIn(await cluster.startAll())).toEqual([]);
+});
