@@ -27,13 +27,14 @@ const DEFAULT_GROUP = 'berth capacity';
 
 export function addStatus(program: Command): void {
   const command = addCommand(program, 'status', 'show the cell at a glance', ['status', 'status --json']);
-  command.clientAction(async (berth, options: JsonOption) => {
+  command.option('--no-survival', "don't check what the cell survives, which takes seconds in a large one");
+  command.clientAction(async (berth, options: JsonOption & { survival: boolean }) => {
     const status = await berth.status();
     // In a large cell the second answer takes seconds.
     if (!options.json) printLines(statusLines(status));
     showProgress('checking what the cell survives');
-    const survival = await berth.survival();
-    show({ ...status, survival }, options, () => (status.instances > 0 ? survivalLines(survival) : []));
+    const survival = options.survival ? await berth.survival() : undefined;
+    show({ ...status, survival }, options, () => (survival && status.instances > 0 ? survivalLines(survival) : []));
     if (status.hosts.total === 0) advise('No hosts yet. "berth providers add" adds some.', options);
   });
 }

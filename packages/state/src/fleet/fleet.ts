@@ -1,11 +1,10 @@
-import type { Allocations, Definition } from '@berth/api';
+import type { Allocations } from '@berth/api';
 import type { Constraint } from '../constraints/constraint.ts';
 import { CONSTRAINTS } from '../constraints/index.ts';
 import { NO_SHARING_RULES, rulesInForce, type SharingRules } from '../constraints/sharing-rules.ts';
 import type { FleetEntity, InstanceEntity, WorkloadEntity } from '../formats/entities.ts';
 import type { GroupMembership } from '../model/groups.ts';
 import type { Consumer, Occupant } from '../model/occupants.ts';
-import { type Stay, staysOf } from '../model/stays.ts';
 import { setMember } from './provider-registry.ts';
 import { Rebalances } from './rebalances.ts';
 import { WorkloadRegistry } from './workload-registry.ts';
@@ -115,14 +114,6 @@ export class Fleet extends WorkloadRegistry {
       case 'wait':
         this.setWait(entity, present);
         break;
-    }
-  }
-
-  /** Those of the ledger whose definition passes the test, without what a tentative change has removed. */
-  *stays(test: (definition: Definition) => boolean): Generator<Stay> {
-    for (const consumer of [...this.instancesWhere(test), ...this.waits()]) {
-      const definition = this.definitionOf(consumer.workload);
-      if (definition && test(definition) && !this.tentative.removed.has(consumer)) yield* staysOf(consumer, definition);
     }
   }
 

@@ -13,7 +13,7 @@ import { type Consumer, groupsOfMoveEnd, OWN_HOST, occupantsOf } from '../model/
 import type { Provider } from '../model/provider.ts';
 import { Reservations, type ReservedAmounts } from '../model/reservations.ts';
 import { SetIndex } from '../model/set-index.ts';
-import { type SpareRoomPlans, staysOf } from '../model/stays.ts';
+import { type SpareRoomPlans, type Stay, staysOf } from '../model/stays.ts';
 import { assertUsageIsSumOfAllocations } from './invariants.ts';
 import { PendingStops } from './pending-stops.ts';
 import { ProviderUsage } from './provider-usage.ts';
@@ -130,6 +130,20 @@ export class WorkloadRegistry extends ProviderUsage {
 
   instancesWhere(test: (definition: Definition) => boolean): InstanceEntity[] {
     return this.#table.instancesWhere(test);
+  }
+
+  /** Those of the ledger whose definition passes the test, without what a tentative change has removed. */
+  *stays(test: (definition: Definition) => boolean): Generator<Stay> {
+    const { instances } = this.#table;
+    for (const workload of this.#table.rowsWithEntity()) {
+      const definition = this.#table.definitionAt(workload) as Definition;
+      for (const row of test(definition) ? this.#table.instanceRows(workload) : [])
+        if (!this.#isRemoved(row)) yield* staysOf(instances.detailsAt(row), definition, instances.hostAt(row).name);
+    }
+    for (const wait of this.waits()) {
+      const definition = this.definitionOf(wait.workload);
+      if (definition && test(definition) && !this.tentative.removed.has(wait)) yield* staysOf(wait, definition);
+    }
   }
 
   /** Yields copies of the plain instances that have been starting since `time`, and returns when the next one began. */
