@@ -87,14 +87,15 @@ export class RestartPlanner {
       for (const plan of this.#plansOnSuspects()) this.#dirty.add(plan);
       this.#takeOverLostSlots();
     }
+    let edits = 0;
     for (const plan of this.#dirty) {
       this.#dirty.delete(plan);
       this.#repair(plan, false);
       plan.knownMissing = plan.missing;
       if (plan.knownMissing > 0) this.#incomplete.add(plan);
       else this.#incomplete.delete(plan);
-      this.#journal.edits.length = 0;
-      return true;
+      edits += 1 + this.#journal.edits.splice(0).length;
+      if (edits >= STAYS_PER_STEP) return true;
     }
     this.#suspects.clear();
     this.#kinds.sweep();

@@ -2,6 +2,7 @@ import { type Allocations, type Definition, isPreemptibleWork, priorityOf } from
 import { getOrInsert } from '@berth/base';
 import { EncodedWorkload } from '../columns/encoded-workload.ts';
 import { NONE } from '../columns/table.ts';
+import { staysIn } from '../columns/table-stays.ts';
 import { packWorkloads, type WorkloadBlock, WorkloadUnpacker } from '../columns/workload-blocks.ts';
 import { WorkloadTable } from '../columns/workload-table.ts';
 import type { InstanceEntity, WaitEntity, WorkloadEntity } from '../formats/entities.ts';
@@ -133,17 +134,9 @@ export class WorkloadRegistry extends ProviderUsage {
   }
 
   /** Those of the ledger whose definition passes the test, without what a tentative change has removed. */
-  *stays(test: (definition: Definition) => boolean): Generator<Stay> {
-    const { instances } = this.#table;
-    for (const workload of this.#table.rowsWithEntity()) {
-      const definition = this.#table.definitionAt(workload) as Definition;
-      for (const row of test(definition) ? this.#table.instanceRows(workload) : [])
-        if (!this.#isRemoved(row)) yield* staysOf(instances.detailsAt(row), definition, instances.hostAt(row).name);
-    }
-    for (const wait of this.waits()) {
-      const definition = this.definitionOf(wait.workload);
-      if (definition && test(definition) && !this.tentative.removed.has(wait)) yield* staysOf(wait, definition);
-    }
+  stays(test: (definition: Definition) => boolean): Generator<Stay> {
+    const waits = [...this.waits()].filter((wait) => !this.tentative.removed.has(wait));
+    return staysIn(this.#table, waits, test, (row) => !this.#isRemoved(row));
   }
 
   /** Yields copies of the plain instances that have been starting since `time`, and returns when the next one began. */
