@@ -3,6 +3,17 @@ rule_files: [alerts.yaml]
 tests:
   - interval: 1m
     input_series:
+      - {series: 'berth_machine_conflicts{cell="bad"}', values: 1x30}
+      - {series: 'berth_machine_conflicts{cell="renamed"}', values: 1x15 0x15}
+    alert_rule_test:
+      - alertname: BerthMachineConflict
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, cell: bad}
+            exp_annotations: {summary: "The reports of a machine are refused in bad"}
+
+  - interval: 1m
+    input_series:
       - {series: 'up{job="berth", cell="bad"}', values: 0x30}
       - {series: 'up{job="berth", cell="good"}', values: 1x30}
       - {series: 'berth_state_active{cell="good", instance="a"}', values: 0x30}

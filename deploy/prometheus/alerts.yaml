@@ -118,6 +118,13 @@ groups:
         annotations:
           summary: '{{ $labels.tenant }} asks for more {{ $labels.class }} than its limit in {{ $labels.cell }}'
 
+      - alert: BerthMachineConflict
+        expr: max by (cell) (berth_machine_conflicts) > 0
+        for: 20m
+        labels: {severity: warning}
+        annotations:
+          summary: The reports of a machine are refused in {{ $labels.cell }}
+
       - alert: BerthSolverFailing
         expr: sum by (cell) (increase(berth_solver_batches_total{outcome=~"crash|overrun|wrong-plan"}[15m])) > 3
         labels: {severity: warning}

@@ -56,14 +56,14 @@ test('a maintenance stops at a failure, goes on from there, and is a new run onc
   await writeFile(join(folder, 'fixed'), '');
   expect((await maintain()).exitCode).toBe(0);
   expect((await maintain()).exitCode).toBe(0);
-  expect(await readFile(join(folder, 'log'), 'utf8')).toBe('a1\na2\na2\na1\na2\n');
+  expect(await readFile(join(folder, 'log'), 'utf8')).toBe('a1\na2\na2\na2\na1\n');
   expect(await statuses()).toEqual(['enabled', 'enabled', 'fenced', 'enabled', 'enabled']);
 });
 
 test('after Ctrl-C, a host whose command has ended only has to report', async () => {
   const { start, post, statuses } = await cellOfTwoZones();
   await post({ ...hostIn('b', 'b1'), ttlSeconds: 600 });
-  const words = ['maintain', 'b1', '--confirm', '--', 'echo', 'patched'];
+  const words = ['maintain', 'b1', '--confirm', '--settle', '0', '--', 'echo', 'patched'];
   const first = await start(words, 'has not reported');
   first.ended.kill('SIGINT');
   expect(await first.ended).toMatchObject({ exitCode: 4, stdout: expect.stringContaining('patched') });
@@ -72,4 +72,32 @@ test('after Ctrl-C, a host whose command has ended only has to report', async ()
   await post({ type: 'provider.heartbeat', provider: 'b1' });
   expect(await second.ended).toMatchObject({ exitCode: 0, stdout: expect.not.stringContaining('patched') });
   expect(await statuses()).toEqual(Array(5).fill('enabled'));
+});
+
+test('the empty hosts of a selection are maintained first', async () => {
+  const { run, post } = await cellOfTwoZones();
+  await post(hostIn('b', 'b2'));
+  const { stdout } = await run('maintain --zone b --confirm --', 'echo patched {host}');
+  expect(stdout.match(/patched .*/g)).toEqual(['patched b2', 'patched b1']);
+});
+
+test('a second run does nothing while the first is at work, and says so', async () => {
+  const { start, post } = await cellOfTwoZones();
+  await post({ ...hostIn('b', 'b1'), ttlSeconds: 600 });
+  const words = ['maintain', 'b1', '--confirm', '--settle', '0', '--', 'echo', 'patched'];
+  const first = await start(words, 'has not reported');
+  const second = await start(words, 'Waiting up to');
+  await post({ type: 'provider.heartbeat', provider: 'b1' });
+  expect(await first.ended).toMatchObject({ exitCode: 0 });
+  expect(await second.ended).toMatchObject({
+    exitCode: 1,
+    stdout: '',
+    stderr: expect.stringContaining('another berth'),
+  });
+});
+
+test('a drain that ends at its deadline says that it has evicted', async () => {
+  const { run, post } = await cellOfTwoZones();
+  await post({ type: 'policy.set', policy: { stopGraceSeconds: 0 } });
+  expect((await run('drain b1 --deadline 0')).stdout).toContain('b1 is empty after the evictions at its deadline');
 });

@@ -24,7 +24,7 @@ test("a drain's reason, sender and deadline outlast a takeover and a rename, and
   expect((await call('/v1/providers/h1')).body).not.toHaveProperty('reason');
 });
 
-test("a host under maintenance awaits a report of its own machine, and the run's progress makes no events", async () => {
+test("a host under maintenance awaits a later report of its own machine, and the run's progress makes no events", async () => {
   const { cluster, call } = await startGateway();
   const set = (step: string, status?: string) =>
     cluster.sendOne({ type: 'provider.set', provider: 'h1', status, maintenance: { run: 'patch', step } });
@@ -32,6 +32,9 @@ test("a host under maintenance awaits a report of its own machine, and the run's
   await cluster.sendOne({ ...host('h1'), machineId: 'm1', ttlSeconds: 90 });
   await set('draining', 'draining');
   await set('checking');
+  // The first may be its last before a reboot.
+  await cluster.sendOne({ type: 'provider.heartbeat', provider: 'h1', machineId: 'm1' });
+  await cluster.advance(30);
   await cluster.sendOne({ type: 'provider.heartbeat', provider: 'h1', machineId: 'm2' });
   expect(await progress()).toEqual({ run: 'patch', step: 'checking', awaitsReport: true });
   await cluster.sendOne({ type: 'provider.heartbeat', provider: 'h1', machineId: 'm1' });
@@ -40,4 +43,18 @@ test("a host under maintenance awaits a report of its own machine, and the run's
   expect((await call('/v1/history')).body.items).toMatchObject(
     ['provider.added', 'provider.set', 'provider.drained'].map((type) => ({ type })),
   );
+});
+
+test('a host that reboots twice under maintenance is well at its next report, and is not flapping', async () => {
+  const { cluster, call } = await startGateway();
+  const inventory = { ...host('h1'), ttlSeconds: 90 };
+  await cluster.sendOne(inventory);
+  for (const step of ['draining', 'checking']) {
+    const maintenance = { run: 'firmware', step, settleSeconds: 600 };
+    await cluster.sendOne({ type: 'provider.set', provider: 'h1', status: 'draining', maintenance });
+    await cluster.advance(100);
+    await cluster.sendOne(inventory);
+  }
+  const { maintenance, flappingUntil } = (await call('/v1/providers/h1')).body;
+  expect([maintenance, flappingUntil]).toEqual([{ run: 'firmware', step: 'checking' }, undefined]);
 });

@@ -1,5 +1,5 @@
-import { expect, onTestFinished, test } from 'vitest';
-import { connect } from '../../packages/client/src/library.ts';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { connect, type FollowOptions } from '../../packages/client/src/library.ts';
 import { boot, host, startGateway } from './gateway.fixture.ts';
 
 const machine = (provider: string, machineId: string): object => ({ ...host(provider), machineId });
@@ -73,4 +73,39 @@ test('a follower is told to run nothing once another machine is accepted, and go
   expect((await next).value.assignments).toEqual([]);
   await cluster.sendOne({ type: 'provider.set', provider: 'h1', machineId: 'm1' });
   expect((await lists.next()).value.assignments).toHaveLength(1);
+});
+
+test('of two agents that ask at once for a host without an id, one gets the list until the other is accepted', async () => {
+  const { cluster, call, conflicts } = await cellAfter(host('h1'), boot('web'));
+  const statusFor = async (id: string) => (await call(`/v1/providers/h1/assignments?machineId=${id}`)).status;
+  const statuses = await Promise.all(['m1', 'm2'].map(statusFor));
+  expect(statuses.toSorted()).toEqual([200, 409]);
+  const [first, second] = statuses[0] === 200 ? (['m1', 'm2'] as const) : (['m2', 'm1'] as const);
+  await cluster.restart('placement-state');
+  expect(await conflicts()).toMatchObject([{ command: `berth providers set --machine-id ${second} h1` }]);
+  await cluster.sendOne({ type: 'provider.set', provider: 'h1', machineId: second });
+  expect([await statusFor(first), await statusFor(second)]).toEqual([409, 200]);
+});
+
+test('a former name stops being a conflict soon after the machine reports under the new one', async () => {
+  const report = (name: string): object => ({ ...machine(name, 'm1'), ttlSeconds: 90 });
+  const rename = { type: 'provider.rename', provider: 'h1', to: 'h2' };
+  const { cluster, conflicts } = await cellAfter(report('h1'), rename, report('h1'), report('h2'), report('h1'));
+  await cluster.advance(100);
+  expect(await conflicts()).toMatchObject([{ provider: 'h1', knownAs: 'h2' }]);
+  await cluster.sendOne(report('h2'));
+  await cluster.advance(100);
+  expect(await conflicts()).toBeUndefined();
+});
+
+test("a follower gives its machine's id unless it is told to give none", async () => {
+  const { url } = await cellAfter(machine('h1', 'm1'), boot('web'));
+  vi.stubEnv('BERTH_MACHINE_ID', 'clone');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const berth = await connect({ url });
+  onTestFinished(() => berth.close());
+  const first = (options: FollowOptions) => berth.assignments('h1', options)[Symbol.asyncIterator]().next();
+  expect((await first({ machineId: null })).value.assignments).toHaveLength(1);
+  const refusal = await new Promise((onWait, reject) => void first({ onWait }).then(reject));
+  expect(refusal).toMatchObject({ code: 'conflict', message: expect.stringContaining('clone') });
 });

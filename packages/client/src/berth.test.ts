@@ -99,7 +99,7 @@ test('assignments wait for an unknown host, skip unchanged lists, and are read a
     list(2),
   );
   const [seen, waits] = [[] as number[], [] as string[]];
-  for await (const { revision } of berth.assignments('h1', { onWait: ({ code }) => waits.push(code) }))
+  for await (const { revision } of berth.assignments('h1', { machineId: null, onWait: ({ code }) => waits.push(code) }))
     if (seen.push(revision) === 2) await berth.close();
   expect(seen).toEqual([1, 2]);
   expect(waits).toEqual(['unknown-provider', 'unavailable']);

@@ -44,5 +44,5 @@ export type { Stream } from './calls/stream.ts';
 export { type ConnectOptions, connect } from './connect.ts';
 export type { EventOptions } from './http/events.ts';
 export type { FollowOptions } from './http/follow-assignments.ts';
-export { localMachineIdentity } from './machine-id.ts';
+export { localMachineIdentity } from './machine/machine-id.ts';
 export type * from './messages.ts';

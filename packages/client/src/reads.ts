@@ -146,9 +146,7 @@ export class GatewayReads {
    */
   assignments(host: string, options: FollowOptions = {}): AsyncIterable<api.AssignmentsDocument> {
     const path = `${pathOf('providers', host)}/assignments`;
-    const read = (after: number | undefined, once: CallOptions): Promise<api.AssignmentsDocument> =>
-      this.#get(path, { after, machineId: options.machineId }, once);
-    return followAssignments(read, this.#calls, options);
+    return followAssignments((query, once) => this.#get(path, query, once), this.#calls, options);
   }
 
   async *#text(path: string, options: CallOptions): AsyncIterable<string> {

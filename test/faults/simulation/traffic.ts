@@ -105,6 +105,7 @@ export class Traffic {
         1,
         () => ({ provider: host(), source: 's', capabilities: rng.subset(['disk:ssd'], 0.6) }),
       ],
+      'provider.agent': [1, () => ({ provider: host(), machineId: `machine-${host()}` })],
       'provider.cleaned': [2, () => ({ provider: NODE })],
       'instance.started': [7, () => this.#instance()],
       'instance.stopped': [1, () => this.#stop()],

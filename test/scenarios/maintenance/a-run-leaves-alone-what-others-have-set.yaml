@@ -4,6 +4,9 @@
 - {type: provider.set, provider: h1, status: enabled}
 - {type: provider.set, provider: h1, status: draining, maintenance: {run: r, step: draining, runner: a}, expect: {status: applied}}
 - {type: provider.set, provider: h1, maintenance: {run: r, step: running, runner: b}, expect: {reason: {code: in-use}}}
+# Another run that ends forgets its own progress, but not this one's.
+- {type: provider.set, provider: h1, maintenance: null}
+- {type: provider.set, provider: h1, maintenance: {run: r, step: running, runner: a}, expect: {status: applied}}
 - {type: sim.advance, seconds: 15}
 - {type: provider.set, provider: h1, maintenance: {run: r, step: running, runner: b}, expect: {status: applied}}
 - {type: provider.set, provider: h1, status: fenced}

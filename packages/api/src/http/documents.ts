@@ -82,7 +82,7 @@ export const providerDocument = providerNodeDocument
       .object({
         run: name,
         step: maintenanceStep,
-        awaitsReport: z.literal(true).optional().describe('It has not reported since the step `checking` began.'),
+        awaitsReport: z.literal(true).optional().describe('In the step `checking`: no report has counted yet.'),
       })
       .optional()
       .describe('Its progress in a rolling maintenance.'),

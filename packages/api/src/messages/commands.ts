@@ -66,6 +66,7 @@ const maintenance = object({
   run: name,
   step: maintenanceStep,
   runner: name.optional().describe('The process that carries it out.'),
+  settleSeconds: seconds.optional().describe('How long after `checking` begins a report starts to count.'),
   release: z.literal(true).optional().describe('The runner stops, so another may go on at once.'),
 });
 

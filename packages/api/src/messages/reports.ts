@@ -166,6 +166,8 @@ export const reportSchemas = {
     ioOps: amount.optional(),
     load: loadSchema.optional(),
   }),
+  /** The agent of this machine is about to act on the host's assignments. */
+  'provider.agent': object({ type: z.literal('provider.agent'), ...reportFields, machineId: name }),
   'provider.cleaned': object({
     type: z.literal('provider.cleaned'),
     ...reportFields,

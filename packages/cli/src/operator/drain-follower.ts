@@ -104,7 +104,8 @@ function showDrain(
 ): void {
   const { provider } = document;
   const until = 'maintenance' in document ? '' : ', and takes nothing until "berth providers enable"';
-  const evicted = drain.deadline && drain.stopping ? ` after evicting ${formatCount(drain.stopping, 'instance')}` : '';
+  const wasOverdue = drain.deadline && before?.left !== 0 && Date.now() >= Date.parse(drain.deadline);
+  const evicted = wasOverdue && drain.total > 0 ? ' after the evictions at its deadline' : '';
   const [status, text] =
     drain.left === 0
       ? ['drained', `${provider} is empty${evicted}${until}`]

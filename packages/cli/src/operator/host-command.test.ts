@@ -9,6 +9,10 @@ test('a name is one argument whatever it holds, and part of one only if it is pl
   expect(() => new HostCommand(['ssh', '{host}']).wordsFor('-v')).toThrow('BERTH_PROVIDER');
 });
 
-test.for([['echo {host}'], ['sh', '-c', 'echo {}']])('no name is pasted into a script: %s', (words) => {
-  expect(() => new HostCommand(words)).toThrow('is not pasted into a script');
+test('a script gets only a plain name, and keeps its own variable', () => {
+  const own = '$'.concat('{host}');
+  const script = new HostCommand([`echo {host} ${own}`]);
+  expect(script.wordsFor('h1')).toEqual(['sh', '-c', `echo h1 ${own}`]);
+  expect(() => script.wordsFor('a; b')).toThrow('BERTH_PROVIDER');
+  expect(() => new HostCommand(['sh', '-c', 'echo {}'])).toThrow('Write {host}');
 });

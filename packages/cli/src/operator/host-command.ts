@@ -4,8 +4,9 @@ import { once } from 'node:events';
 import { quote } from '@berth/api';
 import { BadInput } from './command.ts';
 
-const PLACEHOLDER = '{host}';
-const WHOLE_PLACEHOLDERS = [PLACEHOLDER, '{}'];
+/** After a dollar sign, it is a script's own variable. */
+const PLACEHOLDER = /(?<!\$)\{host\}/;
+const WHOLE_PLACEHOLDERS = ['{host}', '{}'];
 /** Neither a shell nor a program that reads flags takes such a name for anything else. */
 const PLAIN_NAME = /^\w[\w.@:+/-]*$/;
 const DIGEST_LENGTH = 16;
@@ -21,11 +22,9 @@ export class HostCommand {
       throw new BadInput('Give the command after --, as in: berth maintain h1 -- ./patch.sh {host}');
     const isScript = words.length === 1 && /\s/.test(first);
     this.#words = isScript ? ['sh', '-c', first] : words;
-    const script = this.#words.find(
-      (word) => /\s/.test(word) && word.split(/\s/).some((part) => part === '{}' || part.includes(PLACEHOLDER)),
-    );
+    const script = this.#words.find((word) => word !== '{}' && word.split(/\s/).includes('{}'));
     if (script !== undefined)
-      throw new BadInput(`A host's name is not pasted into a script. Write "$BERTH_PROVIDER" in ${quote(script)}.`);
+      throw new BadInput(`{} is the host only as a whole argument. Write {host} in ${quote(script)}.`);
   }
 
   /** It tells one run's command from another's without storing it, as it may hold a secret. */
@@ -37,7 +36,7 @@ export class HostCommand {
   wordsFor(host: string): string[] {
     return this.#words.map((word) => {
       const isWhole = WHOLE_PLACEHOLDERS.includes(word);
-      if (!isWhole && !word.includes(PLACEHOLDER)) return word;
+      if (!isWhole && !PLACEHOLDER.test(word)) return word;
       if (isWhole ? host.startsWith('-') : !PLAIN_NAME.test(host))
         throw new BadInput(`The name ${quote(host)} could be misread in ${word}. Use the variable BERTH_PROVIDER.`);
       return isWhole ? host : word.split(PLACEHOLDER).join(host);

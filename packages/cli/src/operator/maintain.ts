@@ -16,7 +16,7 @@ import { addStatusOptions, type StatusOptions } from './statuses.ts';
 
 const DEFAULT_TIMEOUT_SECONDS = 900;
 const DETAILS = `
-The command gets the host in the variable BERTH_PROVIDER, and in place of {host} or {}.
+The command gets the host in the variable BERTH_PROVIDER, and in place of {host} or of an argument {}.
 A command that is one quoted string runs in sh. Run the same line again to go on after
 a failure or Ctrl-C. Hosts that someone else has disabled, drained or fenced are skipped.`;
 
@@ -42,6 +42,11 @@ export function addMaintain(program: Command): void {
     .option('--at-a-time <number>', 'how many hosts may be out of service at once', parseAtATime, 1)
     .option('--command <script>', 'a script for sh, instead of the words after --')
     .option('--timeout <time>', 'how long a host may take to be well after its command; 15m by default', parseSeconds)
+    .option(
+      '--settle <time>',
+      'for how long after its command a host may still be shutting down; up to 30s by default',
+      parseSeconds,
+    )
     .option('--deadline <time>', "evict what is left on a host after this long, even if it can't move", parseSeconds)
     .addOption(confirmOption())
     .option('--resume', 'go on with an unfinished run, although its command was another')
@@ -70,7 +75,11 @@ async function maintain(
   command: HostCommand | undefined,
   options: MaintainOptions,
 ): Promise<void> {
-  const hosts = (await selectHosts(berth, names, options)) ?? (await hostsNamed(berth, names));
+  // The instances of the first hosts move twice, so empty hosts go first.
+  const selected = (await selectHosts(berth, names, options))?.sort(
+    (a, b) => Math.sign(a.instances) - Math.sign(b.instances),
+  );
+  const hosts = selected ?? (await hostsNamed(berth, names));
   for (const { provider } of hosts) command?.wordsFor(provider);
   if (command && !options.resume && !options.restart) requireSameRun(hosts, command);
   const { held, done, pending, skipped } = sortByProgress(hosts, options);

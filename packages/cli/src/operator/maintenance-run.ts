@@ -23,6 +23,7 @@ const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 export interface RunOptions extends ConfirmOption {
   readonly atATime: number;
   readonly timeout: number;
+  readonly settle?: number;
   readonly deadline?: number;
   readonly reason?: string;
   readonly restart?: boolean;
@@ -112,8 +113,11 @@ export class MaintenanceRun {
     for (let attempt = 0; ; attempt++) {
       const { reason } = await this.#record([host], step);
       if (!reason) return;
-      if (reason.code !== 'in-use' || performance.now() > end)
-        throw new FatalError(`Nothing was done: ${reason.message}.`);
+      if (reason.code !== 'in-use' || performance.now() > end) {
+        // A runner that is alive may have enabled the host meanwhile.
+        const why = attempt > 0 ? `another berth maintain was at work on ${host}` : reason.message;
+        throw new FatalError(`Nothing was done: ${why}.`);
+      }
       if (attempt === 0)
         printError(`Waiting up to ${MAINTENANCE_LEASE_SECONDS} s to see if an earlier run is still at work.`);
       await delay(TAKEOVER_RETRY_MS);
@@ -250,7 +254,8 @@ export class MaintenanceRun {
   }
 
   #record(hosts: readonly string[], step: MaintenanceStep, fields?: ProviderFields, release?: true): Promise<Result> {
-    const maintenance = { run: this.#command.digest, step, runner: this.#runner, release };
+    const { settle: settleSeconds } = this.#options;
+    const maintenance = { run: this.#command.digest, step, runner: this.#runner, settleSeconds, release };
     return setProviders(this.#berth, hosts, { ...fields, maintenance }, RETRY_OPTIONS);
   }
 }
@@ -258,7 +263,7 @@ export class MaintenanceRun {
 function problemOf({ down, available, maintenance, conflicts }: ProviderDocument): string | undefined {
   const conflict = conflicts?.[0] ? `, and ${conflicts[0].message}` : '';
   if (down) return `it is down${conflict}`;
-  if (maintenance?.awaitsReport) return `it has not reported since the command ended${conflict}`;
+  if (maintenance?.awaitsReport) return `it has not reported since it had time to settle (--settle)${conflict}`;
   return available ? undefined : 'it reports that it is not available';
 }
 

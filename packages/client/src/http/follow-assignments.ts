@@ -2,13 +2,17 @@ import type { AssignmentsDocument } from '@berth/api';
 import retry from 'p-retry';
 import { BACKOFF, type CallOptions, type CallRunner } from '../calls/call-runner.ts';
 import { type BerthError, NoAnswer, Rejected } from '../calls/errors.ts';
+import { localMachineIdentity } from '../machine/machine-id.ts';
 
 /** Longer than the 30 s for which the gateway holds a long poll. */
 const POLL_TIMEOUT_MS = 45_000;
 
 export interface FollowOptions {
-  /** The agent's machine, such as `localMachineIdentity` gives. While the host is another machine, the list is empty. */
-  readonly machineId?: string;
+  /**
+   * The agent's machine. By default it is the reporter's id: `BERTH_MACHINE_ID`, or else `localMachineIdentity`. While
+   * the host is another machine, there are no assignments. A program that runs elsewhere than on the host gives null.
+   */
+  readonly machineId?: string | null;
   /** Ends the iteration without an error. */
   readonly signal?: AbortSignal;
   /** Called with the reason whenever the list can't be read. The read is retried within seconds. */
@@ -18,7 +22,7 @@ export interface FollowOptions {
 /** What a machine that has been replaced must run. No list of a host has this revision. */
 const NOTHING: AssignmentsDocument = { revision: 0, assignments: [] };
 
-type Read = (after: number | undefined, options: CallOptions) => Promise<AssignmentsDocument>;
+type Read = (query: { after?: number; machineId?: string }, options: CallOptions) => Promise<AssignmentsDocument>;
 
 export async function* followAssignments(
   read: Read,
@@ -26,6 +30,7 @@ export async function* followAssignments(
   options: FollowOptions,
 ): AsyncIterable<AssignmentsDocument> {
   const signal = calls.signalOf(options);
+  const machineId = options.machineId === null ? undefined : (options.machineId ?? (await ownMachineId()));
   let revision: number | undefined;
   let hasWork = false;
   const shouldRetry = ({ error }: { error: Error }): boolean => {
@@ -36,10 +41,12 @@ export async function* followAssignments(
     return true;
   };
   const poll = (): Promise<AssignmentsDocument> =>
-    read(revision, { signal: options.signal, timeoutMs: POLL_TIMEOUT_MS, retries: 0 }).catch((error: Error) => {
-      if (hasWork && isOtherMachine(error)) return NOTHING;
-      throw error;
-    });
+    read({ after: revision, machineId }, { signal: options.signal, timeoutMs: POLL_TIMEOUT_MS, retries: 0 }).catch(
+      (error: Error) => {
+        if (hasWork && isOtherMachine(error)) return NOTHING;
+        throw error;
+      },
+    );
   try {
     for (;;) {
       const document = await retry(poll, { ...BACKOFF, retries: Number.POSITIVE_INFINITY, shouldRetry, signal });
@@ -51,6 +58,10 @@ export async function* followAssignments(
   } catch (error) {
     if (!calls.wasCancelled(options)) throw error;
   }
+}
+
+async function ownMachineId(): Promise<string | undefined> {
+  return process.env.BERTH_MACHINE_ID || (await localMachineIdentity()).machineId;
 }
 
 function isTransient(error: Error): error is BerthError {

@@ -1,6 +1,11 @@
 import { type MachineConflictDocument, shellCommand } from '@berth/api';
-import type { ConditionEntity } from '../formats/entities.ts';
+import type { ConditionEntity, ProviderEntity } from '../formats/entities.ts';
 import type { MachineConflict } from '../formats/host-upkeep.ts';
+
+/** The only machine that may report for the host and get its assignments. Undefined until one has given its id. */
+export function acceptedMachineOf(report: ProviderEntity, condition: ConditionEntity | undefined): string | undefined {
+  return report.machineId ?? condition?.agentMachineId;
+}
 
 export function conflictDocuments({ provider, conflicts }: ConditionEntity): MachineConflictDocument[] | undefined {
   return conflicts?.map((conflict) => conflictDocument(conflict, provider));

@@ -14,7 +14,7 @@ import { workloadNameOf } from '../formats/keys.ts';
 import type { Provider } from '../model/provider.ts';
 import { supplyOf } from '../model/supply.ts';
 import { ioOpsOf, isOverCapacity, reportedLoadOf, type Tree } from '../model/tree.ts';
-import { conflictDocuments } from './machine-conflicts.ts';
+import { acceptedMachineOf, conflictDocuments } from './machine-conflicts.ts';
 import { labelOfWorkload } from './workload.ts';
 
 const MAX_RESERVATIONS_LISTED = 100;
@@ -62,12 +62,12 @@ export function providerDocument(tree: Tree, fleet: Fleet, demandOf: DemandSourc
   return {
     ...providerNodeDocument(root, tree, fleet, (provider) => demands.get(provider) ?? {}),
     shared: report.shared ?? false,
-    machineId: report.machineId,
+    machineId: acceptedMachineOf(report, root.condition),
     conflicts: conflictDocuments(root.condition),
     maintenance: maintenance && {
       run: maintenance.run,
       step: maintenance.step,
-      awaitsReport: maintenance.awaitsReport,
+      awaitsReport: maintenance.awaitsReportAfter === undefined ? undefined : true,
     },
     baremetal: report.baremetal,
     cleaning: root.condition.cleaning,

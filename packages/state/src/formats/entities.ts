@@ -65,6 +65,8 @@ export interface ConditionEntity extends Owned {
   /** Instances that were evicted from this host, and that its agent may not have stopped yet. */
   readonly stopping?: readonly PendingStop[];
   readonly conflicts?: readonly MachineConflict[];
+  /** Stands in for an inventory's `machineId`. Hosts may share it, because one agent may serve several. */
+  readonly agentMachineId?: string;
 }
 
 /** What a root's heartbeats last said. It changes all the time, so it has a small record of its own. */

@@ -23,7 +23,8 @@ export interface MaintenanceProgress {
   readonly runner?: string;
   /** In the steps `pending` and `done`, the progress is forgotten then. */
   readonly until: number;
-  readonly awaitsReport?: true;
+  /** Removed by a report from then on, or by one that ends an outage. */
+  readonly awaitsReportAfter?: number;
 }
 
 /** A machine whose reports are refused. The host of the name `provider` stores it or, without one, `knownAs`. */

@@ -1,8 +1,8 @@
 import { quote } from '@berth/api';
 import { name as nameSchema, object } from '@berth/api/fields';
 import type { Context } from '@berth/base';
-import { canSeeSpecs, isAgent, type Principal } from '@berth/base/service';
-import type { ConditionEntity, ProviderEntity } from '@berth/state';
+import { canSeeSpecs, isAgent } from '@berth/base/service';
+import { acceptedMachineOf, type ConditionEntity, type ProviderEntity } from '@berth/state';
 import { entitiesIn, readAssignments, usageIn } from '@berth/state/view';
 import type { Log } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
@@ -38,12 +38,26 @@ export function routeAssignments(
     query: assignmentsQuery,
     response: 'Assignments',
     async handler({ params: { name }, query: { after, machineId }, principal, cancelled, closed }) {
-      if (after !== undefined) void closed.then(limit.take(principal));
+      const takePlace = (): void => void closed.then(limit.take(principal));
+      if (after !== undefined) takePlace();
       const reader = await view.reader();
+      // Without the specs, nothing can be started.
+      const mayStart = canSeeSpecs(principal);
       const readRow = async (): Promise<string> => {
-        const [usage, entities] = await readRows(reader, name);
-        checkMachine(name, entities, { machineId, principal }, log);
-        return usage;
+        let host = await readHost(reader, name);
+        if (!mayStart || !host.isHost) return usageOf(host);
+        const isOther = machineId !== undefined && machineId !== host.accepted;
+        const isNew = isOther && host.accepted === undefined;
+        // placement-state accepts the first machine, and records the conflict of any other.
+        if (isNew || (isOther && isAgent(principal))) sendReports(name, [{ type: 'provider.agent', machineId }], log);
+        if (isNew && after === undefined) takePlace();
+        const isDecided = async (): Promise<boolean> => {
+          host = await readHost(reader, name);
+          return host.accepted !== undefined;
+        };
+        if (isNew) await polls.wait(name, isDecided, cancelled);
+        requireOwnMachine(host, machineId);
+        return usageOf(host);
       };
       const confirmed = new Set<string>();
       let changedRow: string | undefined;
@@ -60,7 +74,7 @@ export function routeAssignments(
       cancelled.throwIfAborted();
       const usageRow = changedRow ?? (await readRow());
       const document = await reader.read((each) => readAssignments(each, name, usageRow));
-      if (canSeeSpecs(principal)) return document;
+      if (mayStart) return document;
       return { ...document, assignments: document.assignments.map(({ spec: _, ...rest }) => rest) };
     },
   });
@@ -87,35 +101,48 @@ function sendReports(provider: string, reports: readonly object[], log: Log): vo
  * Only the host's own machine may act on its assignments. An agent that gives no id can't be told from the other
  * machine's, so it gets a 503 while there is one, at which every agent changes nothing and polls again.
  */
-function checkMachine(
-  host: string,
-  entitiesRow: string | undefined,
-  { machineId, principal }: { machineId: string | undefined; principal: Principal },
-  log: Log,
-): void {
-  const entities = entitiesIn<ProviderEntity | ConditionEntity>(entitiesRow);
-  if (machineId === undefined) {
-    const { conflicts = [] } = entities.find((entity) => entity.type === 'condition') ?? {};
-    if (!canSeeSpecs(principal) || !conflicts.some(({ provider }) => provider === host)) return;
-    const message = `several machines report as ${quote(host)}, so an agent must give its machineId; see berth status`;
+function requireOwnMachine({ name, accepted, isContested }: HostRows, machineId: string | undefined): void {
+  if (machineId === undefined && isContested) {
+    const message = `several machines report as ${quote(name)}, so an agent must give its machineId; see berth status`;
     throw new HttpError(503, 'conflict', message);
   }
-  const { machineId: accepted = machineId } = entities.find((entity) => entity.type === 'provider') ?? {};
-  if (accepted === machineId) return;
-  // placement-state refuses this heartbeat and records the conflict, also for a machine that runs no reporter.
-  if (isAgent(principal)) sendReports(host, [{ type: 'provider.heartbeat', machineId }], log);
-  throw new HttpError(409, 'conflict', `${quote(host)} is another machine than ${quote(machineId)}; see berth status`);
+  if (machineId === undefined || machineId === accepted) return;
+  if (accepted === undefined) throw new HttpError(503, 'unavailable', `no machine is accepted as ${quote(name)} yet`);
+  throw new HttpError(409, 'conflict', `${quote(name)} is another machine than ${quote(machineId)}; see berth status`);
 }
 
-async function readRows(reader: ViewReader, host: string): Promise<[usage: string, entities: string | undefined]> {
-  const [row, entities] = await reader.read((view) =>
+interface HostRows {
+  readonly name: string;
+  /** Undefined if there is no such provider. */
+  readonly usage: string | undefined;
+  readonly isHost: boolean;
+  readonly accepted: string | undefined;
+  /** Another machine reports under its name. */
+  readonly isContested: boolean;
+}
+
+async function readHost(reader: ViewReader, name: string): Promise<HostRows> {
+  const [usage, entitiesRow] = await reader.read((view) =>
     view.get([
-      ['usage', host],
-      ['providers', host],
+      ['usage', name],
+      ['providers', name],
     ]),
   );
-  if (row === undefined) throw new NotFound('provider', host);
-  const { root } = usageIn(row);
-  if (root === undefined) return [row, entities];
-  throw new HttpError(404, 'not-found', `${quote(host)} is a child; ask for the assignments of ${quote(root)}`);
+  const entities = entitiesIn<ProviderEntity | ConditionEntity>(entitiesRow);
+  const report = entities.find((entity) => entity.type === 'provider');
+  const condition = entities.find((entity) => entity.type === 'condition');
+  return {
+    name,
+    usage,
+    isHost: report !== undefined && !report.shared,
+    accepted: report && acceptedMachineOf(report, condition),
+    isContested: condition?.conflicts?.some(({ provider }) => provider === name) ?? false,
+  };
+}
+
+function usageOf({ name, usage }: HostRows): string {
+  if (usage === undefined) throw new NotFound('provider', name);
+  const { root } = usageIn(usage);
+  if (root === undefined) return usage;
+  throw new HttpError(404, 'not-found', `${quote(name)} is a child; ask for the assignments of ${quote(root)}`);
 }

@@ -38,8 +38,7 @@ export function setProvider(
     known.map((each) => checkMaintenance(command, each, transaction.time)).find(Boolean) ??
     early.admit(reports, transaction);
   if (refusal) return refusal;
-  for (const { report } of machineId === undefined ? [] : known)
-    if (report) transaction.putIfChanged({ ...report, machineId: machineId ?? undefined, at: undefined });
+  if (machineId !== undefined) for (const each of known) setMachine(each, machineId ?? undefined, transaction);
   for (const each of known) recordMaintenance(command, each, transaction);
   if (status) setStatus(known, command, id, transaction);
   if (capabilities) for (const name of names) setCapabilities(name, null, capabilities, transaction);
@@ -55,11 +54,22 @@ function checkMachineId(
   const other = providers.find(({ report }) => !report || report.shared);
   if (other) return refused('conflict', `${other.name} is not a host, so it has no machineId`);
   const owner = machineId === null ? undefined : machines.hostOf(machineId);
-  if (owner === undefined || owner === providers[0]?.name) return undefined;
+  if (owner === undefined || owner === providers[0]?.name || providers.every(isKnownByAgent)) return undefined;
   return refused(
     'conflict',
     `${machineId} is the machine of ${owner}; rename or delete that host, or clear its machineId`,
   );
+}
+
+function setMachine(host: Provider, machineId: string | undefined, transaction: Transaction): void {
+  const { name, report } = host;
+  const isForAgent = isKnownByAgent(host);
+  transaction.patchCondition(name, { agentMachineId: isForAgent ? machineId : undefined });
+  if (report) transaction.putIfChanged({ ...report, machineId: isForAgent ? undefined : machineId, at: undefined });
+}
+
+function isKnownByAgent({ report, condition }: Provider): boolean {
+  return report?.machineId === undefined && condition.agentMachineId !== undefined;
 }
 
 /** A repeat of the present status keeps its time and, unless it gives another, its reason. */

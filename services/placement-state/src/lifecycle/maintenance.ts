@@ -4,6 +4,8 @@ import type { ConditionEntity, MaintenanceProgress, Provider } from '@berth/stat
 import type { Transaction } from '../transaction/transaction.ts';
 
 const DAY_MS = 24 * 3_600_000;
+/** A host that has been told to reboot may report once more. By default it gets a third of its `ttlSeconds` to stop. */
+const MAX_DEFAULT_SETTLE_SECONDS = 30;
 /** An abandoned run stops steering instances after a day, and can be continued for two weeks. */
 const KEPT_MS = { pending: DAY_MS, done: 14 * DAY_MS };
 
@@ -35,7 +37,7 @@ export function recordMaintenance(command: ProviderSet, provider: Provider, tran
   const { name, condition } = provider;
   const isHeld = isHeldStep(condition.maintenance?.step);
   // A run lets go of a host only together with its status.
-  if (isHeld && maintenance && !isHeldStep(maintenance.step) && status === undefined) return;
+  if (isHeld && !isHeldStep(maintenance?.step) && status === undefined) return;
   const continuesDrain = status === 'draining' && condition.status === 'draining' && reason === undefined;
   const isTakenOver = status !== undefined && !continuesDrain && isHeld;
   if (maintenance)
@@ -44,25 +46,30 @@ export function recordMaintenance(command: ProviderSet, provider: Provider, tran
 }
 
 function progressOf(
-  { run, step, runner, release }: NonNullable<ProviderSet['maintenance']>,
-  { report, condition: { maintenance: present } }: Provider,
+  { run, step, runner, release, settleSeconds }: NonNullable<ProviderSet['maintenance']>,
+  provider: Provider,
   time: number,
 ): MaintenanceProgress {
   if (step === 'pending' || step === 'done') return { run, step, until: time + KEPT_MS[step] };
-  const hasReported = present?.step === 'checking' && !present.awaitsReport;
-  const awaitsReport = (step === 'checking' && report?.ttlSeconds !== undefined && !hasReported) || undefined;
   return {
     run,
     step,
     runner: release ? undefined : runner,
     until: time + MAINTENANCE_LEASE_SECONDS * 1000,
-    awaitsReport,
+    awaitsReportAfter: step === 'checking' ? settledTime(provider, settleSeconds, time) : undefined,
   };
 }
 
-export function noteReport({ provider, maintenance }: ConditionEntity, transaction: Transaction): void {
-  if (maintenance?.awaitsReport)
-    transaction.patchCondition(provider, { maintenance: { ...maintenance, awaitsReport: undefined } });
+function settledTime({ report, condition }: Provider, seconds: number | undefined, time: number): number | undefined {
+  if (condition.maintenance?.step === 'checking') return condition.maintenance.awaitsReportAfter;
+  if (report?.ttlSeconds === undefined) return undefined;
+  return time + Math.ceil(1000 * (seconds ?? Math.min(report.ttlSeconds / 3, MAX_DEFAULT_SETTLE_SECONDS)));
+}
+
+/** Call it before the provider is marked up. */
+export function noteReport({ provider, maintenance, down }: ConditionEntity, transaction: Transaction): void {
+  if (maintenance?.awaitsReportAfter !== undefined && (down || transaction.time >= maintenance.awaitsReportAfter))
+    transaction.patchCondition(provider, { maintenance: { ...maintenance, awaitsReportAfter: undefined } });
 }
 
 export function maintenanceExpiryTime({ maintenance }: ConditionEntity): number {

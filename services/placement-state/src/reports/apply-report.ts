@@ -9,7 +9,10 @@ import { setCapabilities, type Transaction } from '../transaction/transaction.ts
 import type { EarlyCapabilities } from './early-capabilities.ts';
 import { applyCleaned, applyInstanceReport, applyStopped } from './instance-status.ts';
 import { applyInventory } from './inventory.ts';
-import type { MachineIdentities } from './machine-identities.ts';
+import { acceptAgent, type MachineIdentities } from './machine-identities.ts';
+
+/** Other services send these too, so they don't show that the provider is alive. */
+const SENT_BY_OTHERS = new Set<Report['type']>(['provider.capabilities', 'provider.agent', 'instance.stopped']);
 
 /** A report without an id is answered only if it causes a violation, or if what it declares is not stored. */
 export function applyReport(
@@ -27,9 +30,7 @@ export function applyReport(
   const watch = isInventory ? runAtOnce(watchForViolations([fleet.provider(report.provider)?.tree], fleet)) : undefined;
   const result = dispatch(report, early, transaction);
   const violations = watch ? runAtOnce(watch) : [];
-  // Other services report capabilities and stops, so those reports don't show that the provider is alive.
-  if (report.type !== 'provider.capabilities' && report.type !== 'instance.stopped')
-    heartbeats.recordReport(report.provider, transaction);
+  if (!SENT_BY_OTHERS.has(report.type)) heartbeats.recordReport(report.provider, transaction);
   const needsAttention = isDeclaration && (result.status !== 'applied' || violations.length > 0);
   return report.id !== undefined || needsAttention ? withWarnings(result, violations) : undefined;
 }
@@ -42,6 +43,7 @@ function dispatch(report: Report, early: EarlyCapabilities, transaction: Transac
     return refused('unknown-provider', `${root.name} is part of ${root.root.name}, which reports for it`);
   if (!root?.report) return unknownProvider(report.provider);
   if (report.type === 'provider.heartbeat') return applyHeartbeat(report, root, transaction);
+  if (report.type === 'provider.agent') return acceptAgent(report.machineId, root, transaction);
   if (report.type === 'provider.cleaned') return applyCleaned(report, root, transaction);
   if (report.type === 'instance.stopped') return applyStopped(report, transaction);
   return applyInstanceReport(report, transaction);

@@ -1,9 +1,11 @@
-import { type Report, type ResultBody, refused } from '@berth/api';
+import { applied, type Report, type ReportOf, type ResultBody, refused } from '@berth/api';
 import {
+  acceptedMachineOf,
   type ConditionEntity,
   conflictDocument,
   type Fleet,
   type MachineConflict,
+  type Provider,
   type ProviderEntity,
   SetIndex,
 } from '@berth/state';
@@ -39,6 +41,8 @@ export class MachineIdentities {
   onChange({ before, after }: Change): void {
     if (before?.type === 'condition') this.#index(before, -1);
     if (after?.type === 'condition') this.#index(after, 1);
+    if (after?.type === 'condition' && after.agentMachineId !== (before as ConditionEntity | undefined)?.agentMachineId)
+      this.#toReview.add(after.provider);
     const entity = after ?? before;
     if (entity?.type !== 'provider') return;
     const [was, is] = [before, after].map((each) => (each as ProviderEntity | undefined)?.machineId);
@@ -51,15 +55,17 @@ export class MachineIdentities {
   }
 
   /** Refuses the report of a machine that is not the host's, and records that. */
-  check({ type, provider: name, machineId }: Report, transaction: Transaction): ResultBody | undefined {
+  check(report: Report, transaction: Transaction): ResultBody | undefined {
+    const { type, provider: name, machineId } = report;
     if (machineId === undefined) return undefined;
     const root = this.#fleet.provider(name)?.root;
-    // One agent may serve several hosts that were added by hand.
-    const isAgentReport = type.startsWith('instance.') || type === 'provider.cleaned';
-    if (isAgentReport && root && root.report?.machineId === undefined) return undefined;
+    const isFromAgent = type.startsWith('instance.') || type === 'provider.cleaned' || type === 'provider.agent';
     const sender = { provider: root?.name ?? name, machineId };
-    const storedOn = this.#placeOfConflict(sender);
-    if (storedOn === undefined) return undefined;
+    const storedOn = this.#placeOfConflict(sender, isFromAgent);
+    if (storedOn === undefined) {
+      if (type === 'provider.inventory') expireOtherNames(report, transaction);
+      return undefined;
+    }
     const { message, command } = conflictDocument(this.#record(sender, storedOn, transaction), storedOn);
     return refused('conflict', `${message}; to accept that, run: ${command}`);
   }
@@ -77,12 +83,14 @@ export class MachineIdentities {
   }
 
   /** The host that stores the sender's conflict, or undefined if it has none. */
-  #placeOfConflict({ provider, machineId }: Sender): string | undefined {
-    const report = this.#fleet.provider(provider)?.report;
+  #placeOfConflict({ provider, machineId }: Sender, isFromAgent = false): string | undefined {
+    const { report, condition } = this.#fleet.provider(provider) ?? {};
     if (report?.machineId === machineId) return undefined;
     const knownAs = this.hostOf(machineId);
     if (!report) return knownAs;
-    return (report.machineId ?? knownAs) === undefined ? undefined : provider;
+    if ((acceptedMachineOf(report, condition) ?? machineId) !== machineId) return provider;
+    // The agent on one host may also serve others, whose inventories have no id.
+    return knownAs === undefined || isFromAgent ? undefined : provider;
   }
 
   #record(sender: Sender, host: string, transaction: Transaction): MachineConflict {
@@ -102,6 +110,25 @@ export class MachineIdentities {
   #index({ provider, conflicts = [] }: ConditionEntity, delta: 1 | -1): void {
     for (const { machineId } of conflicts) this.#conflictsByMachine.count(machineId, provider, delta);
   }
+}
+
+/** The machine uses its host's name, so its conflicts end after one timeout, unless it still uses another name too. */
+function expireOtherNames(report: ReportOf<'provider.inventory'>, transaction: Transaction): void {
+  const { provider, machineId, ttlSeconds = 0 } = report;
+  const until = transaction.time + Math.ceil(ttlSeconds * 1000);
+  const conflicts = transaction.fleet
+    .provider(provider)
+    ?.condition.conflicts?.map((each) =>
+      each.machineId === machineId && each.until > until ? { ...each, until } : each,
+    );
+  if (conflicts) transaction.patchCondition(provider, { conflicts });
+}
+
+/** A host whose inventory has no id is the machine of its first agent. Call it for a sender that passed `check`. */
+export function acceptAgent(machineId: string, { name, report }: Provider, transaction: Transaction): ResultBody {
+  if (report?.shared) return refused('conflict', `${name} is not a host, so it has no agent`);
+  if (report?.machineId === undefined) transaction.patchCondition(name, { agentMachineId: machineId });
+  return applied();
 }
 
 export function nextConflictTime({ conflicts = [] }: ConditionEntity): number {

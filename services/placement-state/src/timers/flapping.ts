@@ -1,17 +1,16 @@
+import { isHeldStep } from '@berth/api';
 import type { ConditionEntity } from '@berth/state';
 import type { Transaction } from '../transaction/transaction.ts';
 
 /** A provider is flapping if it goes down again this soon after an outage, and until it has stayed up for this long. */
 const STABLE_AFTER_MS = 3_600_000;
 
-export function markUp({ provider, recoveredAt }: ConditionEntity, transaction: Transaction): void {
+/** An outage during a rolling maintenance is planned, and doesn't count. */
+export function markUp({ provider, recoveredAt, maintenance }: ConditionEntity, transaction: Transaction): void {
   const { time } = transaction;
-  transaction.patchCondition(provider, {
-    down: undefined,
-    evacuated: undefined,
-    recoveredAt: time,
-    flappingUntil: recoveredAt === undefined ? undefined : time + STABLE_AFTER_MS,
-  });
+  const outage = { recoveredAt: time, flappingUntil: recoveredAt === undefined ? undefined : time + STABLE_AFTER_MS };
+  const isPlanned = isHeldStep(maintenance?.step);
+  transaction.patchCondition(provider, { down: undefined, evacuated: undefined, ...(!isPlanned && outage) });
 }
 
 /** When the provider will have stayed up for long enough that its outages are forgotten. */

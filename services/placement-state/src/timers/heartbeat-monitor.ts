@@ -38,8 +38,8 @@ export class HeartbeatMonitor {
 
   recordReport(name: string, transaction: Transaction): void {
     const provider = transaction.fleet.provider(name);
-    if (provider?.condition.down) markUp(provider.condition, transaction);
     if (provider) noteReport(provider.condition, transaction);
+    if (provider?.condition.down) markUp(provider.condition, transaction);
     this.#resetTimer(name, provider?.report);
   }
 

@@ -159,7 +159,8 @@ class StepRows {
   #addCondition(name: string, before: ConditionEntity | undefined, after: ConditionEntity | undefined): void {
     const differs = (field: keyof ConditionEntity): boolean => before?.[field] !== after?.[field];
     this.#entities.add(name);
-    if (differs('cleaning') || differs('stopping') || differs('drain')) this.#usage.add(name);
+    if (differs('cleaning') || differs('stopping') || differs('drain') || differs('agentMachineId'))
+      this.#usage.add(name);
     if (differs('down')) this.#downOrUp.add(name);
   }
 

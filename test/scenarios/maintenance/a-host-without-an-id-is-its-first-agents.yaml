@@ -1,0 +1,15 @@
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}
+- {type: provider.inventory, provider: head, machineId: m1, inventory: {VCPU: 4}}
+# One agent may serve several hosts, also from a machine that is a host itself.
+- {type: provider.agent, provider: h1, machineId: m1, expect: {status: applied}}
+- {type: provider.agent, provider: h2, machineId: m1, expect: {status: applied}}
+- {type: provider.agent, provider: h1, machineId: m2, expect: {reason: {code: conflict}}}
+- {type: provider.inventory, provider: h1, machineId: m2, inventory: {VCPU: 8}, expect: {reason: {code: conflict}}}
+- {type: provider.inventory, provider: h1, machineId: m1, inventory: {VCPU: 8}, expect: {reason: {code: conflict}}}
+- {type: provider.set, provider: h1, machineId: m2, expect: {status: applied}}
+- {type: provider.set, provider: h2, machineId: m2, expect: {status: applied}}
+- {type: provider.agent, provider: h2, machineId: m1, expect: {reason: {code: conflict}}}
+- {type: provider.inventory, provider: h1, machineId: m2, inventory: {VCPU: 8}, expect: {status: applied}}
+- {type: provider.set, provider: h1, machineId: null}
+- {type: provider.agent, provider: h1, machineId: m3, expect: {status: applied}}
