@@ -17,6 +17,7 @@ test('a rebalance in steps is shown, cancelled, and followed to its end', async 
 
   expect((await run('status')).stdout).toContain('first, goal spread: 0 of 3 moves done, 2 pending, 1 moving');
   expect((await run('rebalance --status')).stdout).toMatch(/pending +db #\d from h1 to h2: db has maxMoving 1/);
-  expect((await run('rebalance --cancel --confirm')).stdout).toContain('1 of 3 moves done, 2 cancelled');
+  expect((await run('rebalance --cancel --id other')).stdout).toContain('no rebalance with the id other is under way');
+  expect((await run('rebalance --cancel --id first --confirm')).stdout).toContain('1 of 3 moves done, 2 cancelled');
   expect((await run('rebalance --confirm')).stdout).toMatch(/finished .*: 2 of 2 moves done/);
 });

@@ -206,3 +206,23 @@ test('a cell with nothing to do sends no claim', async () => {
   await cluster.advance(86_400);
   expect(await cluster.log.endOffsets('claims')).toEqual(ends);
 });
+
+test('a soft rule is not mended by moving an instance back to the host that it relieved', async () => {
+  const groups = [{ name: 'g', policy: 'anti-affinity', soft: true }];
+  const cluster = await runningCluster(
+    [host('h1', 8), boot('a', 2, { groups }), boot('pinned', 2, { movable: false })],
+    [host('h2', 8), heartbeat('h1', { cpu: 0.9 }), LOAD, AUTO],
+  );
+  expect(await wavesOf(cluster)).toEqual([1]);
+  await cluster.sendOne(boot('b', 1, { groups, hosts: { only: ['h2'] } }));
+  expect((await runAgents(cluster, 10, () => 0.1)).moves).toEqual([]);
+});
+
+test('the cell passes over the coolest host if that holds the spare room', async () => {
+  const kept = { preemptible: false };
+  const cluster = await runningCluster(
+    [host('h1', 8), boot('a', 4, kept), boot('b', 4, kept), host('h4', 6), boot('large', 6, kept)],
+    [host('h2', 8), host('h3', 5), policy({ spare: { level: 'host', count: 1 }, autoRebalance: true })],
+  );
+  expect((await runAgents(cluster, 10, () => 0.45)).moves).toMatchObject([{ from: 'h1', to: 'h3' }]);
+});

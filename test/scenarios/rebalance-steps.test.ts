@@ -48,11 +48,13 @@ test('a cancelled rebalance finishes the move that is under way, and no other', 
   expect((await cluster.sendOne({ type: 'rebalance.cancel' })).warnings).toEqual(['no rebalance is under way']);
 });
 
-test("neither a dry run nor a tenant's cancellation stops the cell's rebalance", async () => {
+test("neither a dry run nor a cancellation for a tenant or another id stops the cell's rebalance", async () => {
   const cluster = await clusterToPack({ maxMoving: 1, tenant: 'acme' }, PACK);
   await notificationsAfter(
     cluster,
     { type: 'rebalance.cancel', tenant: 'acme' },
+    { type: 'rebalance.cancel', tenant: 'acme', rebalance: 'r1' },
+    { type: 'rebalance.cancel', rebalance: 'r2' },
     { type: 'rebalance.cancel', dryRun: true },
   );
   expect(await wavesOf(cluster)).toEqual([1, 1, 1]);
@@ -134,5 +136,16 @@ test('a rebalance whose budget stays used up gives up after moveTimeoutSeconds, 
       progress: { skipped: 3 },
       warnings: expect.arrayContaining([expect.stringContaining('big #0 is waiting for a host')]),
     },
+  ]);
+});
+
+test('a report for a move that has not started is ignored, and the notification has its claim id', async () => {
+  const cluster = await clusterToPack({ maxMoving: 1, count: 2 });
+  const [first, later] = (await cluster.sendOne(PACK)).moves ?? [];
+  expect((await cluster.sendOne(report('started', 'h2', 'db', later.instance))).warnings).toHaveLength(1);
+  cluster.takeNotifications();
+  expect(await notificationsAfter(cluster, report('started', 'h2', 'db', first.instance))).toMatchObject([
+    { status: 'placed' },
+    { status: 'moving', moves: [{ instance: later.instance, claim: expect.any(String) }] },
   ]);
 });

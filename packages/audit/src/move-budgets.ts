@@ -21,26 +21,29 @@ export function checkMoveBudgets(changes: Changes, before: ReplayedState): Probl
   if (begun.length === 0) return [];
   const isUntouched = (type: 'instance' | 'wait', workload: string, number: number | undefined): boolean =>
     !changes.has(keyOf(type, workload, number));
+  const isSilent = (host: string): boolean =>
+    Boolean(before.get('condition', host)?.down) && !changes.has(keyOf('condition', host));
+  const endsWait = [...changes].some(([key, after]) => !after && before.entities.get(key)?.type === 'wait');
   const budgets = new Map([...new Set(begun.map(({ workload }) => workload))].flatMap((key) => budgetsOf(key, before)));
   return [...budgets.values()].flatMap(({ owner, limit, workloads }): Problem[] => {
     const keys = workloads.map(({ workload }) => workload);
-    // A hard affinity group may move as one, whatever its size.
-    const mayMoveAsOne = workloads.some(({ definition: { groups = [] } }) =>
+    // A hard affinity group goes along with a member that restarts, and isn't held back by one that waits.
+    const hasAffinity = workloads.some(({ definition: { groups = [] } }) =>
       groups.some(({ policy, soft }) => policy === 'affinity' && !soft),
     );
-    if (mayMoveAsOne || keys.some((key) => changes.has(keyOf('workload', key)))) return [];
+    if ((hasAffinity && endsWait) || keys.some((key) => changes.has(keyOf('workload', key)))) return [];
     const placed = keys
       .flatMap((key) => before.instances.of(key))
-      .filter(({ move, state }) => move || state === 'starting')
+      .filter(({ move, state, host }) => move || state === 'starting' || isSilent(host))
       .filter(({ workload, instance }) => isUntouched('instance', workload, instance));
-    const waiting = keys
+    const waiting = (hasAffinity ? [] : keys)
       .flatMap((key) => before.waits.of(key))
       .filter(
         ({ workload, instances, startAt }) => startAt === undefined && isUntouched('wait', workload, instances[0]),
       )
       .flatMap(({ instances }) => instances);
     const count = begun.filter(({ workload }) => keys.includes(workload)).length + placed.length + waiting.length;
-    const message = `a move left ${count} members of ${owner} moving, starting or waiting, and its maxMoving is ${limit}`;
+    const message = `a move left ${count} members of ${owner} out of service, and its maxMoving is ${limit}`;
     return count > limit ? [{ rule: 'move-budget', message }] : [];
   });
 }

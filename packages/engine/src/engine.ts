@@ -271,6 +271,7 @@ export class Engine {
 
   rebalance(options: RebalanceOptions): RebalanceResult {
     const placer = this.#placer(0);
+    this.#spareRoom.update(() => this.#search?.check());
     return rebalance(
       options,
       this.#fleet,

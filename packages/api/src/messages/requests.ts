@@ -63,7 +63,11 @@ const rebalance = object({
   maxMoves: amount.refine((count) => count <= LIMITS.moves, tooLarge(`is above ${LIMITS.moves}`)).optional(),
 });
 
-const cancelRebalance = object({ type: z.literal('rebalance.cancel'), ...requestFields });
+const cancelRebalance = object({
+  type: z.literal('rebalance.cancel'),
+  ...requestFields,
+  rebalance: envelope.id.describe('Only the rebalance with this id.'),
+});
 
 // Each boot is parsed separately, so that an invalid one does not fail the others.
 const batch = object({

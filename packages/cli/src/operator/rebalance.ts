@@ -19,8 +19,6 @@ const POLL_MS = 250;
 const RETRY_OPTIONS = { retries: Number.POSITIVE_INFINITY, timeoutMs: 60_000 };
 /** After this long without progress, the command says what the rebalance is waiting for. */
 const STALL_MS = 2000;
-const NO_RELIEF =
-  'No instance can leave a hot host for one that stays cool. After a move, both its hosts are left alone for a minute.';
 const PLANNING_FLAGS = ['goal', 'maxMoves'];
 
 interface RebalanceOptions extends RequestOptions, ConfirmOption {
@@ -62,7 +60,10 @@ export function addRebalance(program: Command): void {
       ]),
     )
     .addOption(
-      new Option('--cancel', 'start no more moves; those under way finish').conflicts([...PLANNING_FLAGS, 'status']),
+      new Option('--cancel', 'start no more moves of those under way, or of the one with --id').conflicts([
+        ...PLANNING_FLAGS,
+        'status',
+      ]),
     );
   addRequestOptions(command).clientAction(async (berth, options: RebalanceOptions) => {
     const follows = Boolean(options.follow || options.confirm);
@@ -81,9 +82,16 @@ async function start(berth: Berth, options: RebalanceOptions, follows: boolean):
   const result = await berth.rebalance({ goal, maxMoves, tenant, id, dryRun });
   const moving =
     'The moves go in steps, which "berth rebalance --status" shows. Without agents, add --confirm to that.';
-  const applied = result.repeat ? undefined : result.before?.hotHosts ? NO_RELIEF : 'No move would gain anything.';
+  const applied = result.repeat ? undefined : whyNothingMoves(result.before?.hotHosts);
   showResult(result, options, { applied, moving: follows ? undefined : moving });
   return result.status === 'moving' || result.repeat ? [{ id: result.id, tenant: result.tenant }] : [];
+}
+
+function whyNothingMoves(hotHosts: number | undefined): string {
+  if (hotHosts === undefined) return 'No move would gain anything.';
+  return hotHosts === 0
+    ? "No host's heartbeat reports a load at the policy's highLoad or above."
+    : 'No instance can leave a hot host for one that stays cool. After a move, both its hosts are left alone for a minute.';
 }
 
 async function showStatus(berth: Berth, options: RebalanceOptions, follows: boolean): Promise<Named[]> {
@@ -99,8 +107,8 @@ async function showStatus(berth: Berth, options: RebalanceOptions, follows: bool
 
 async function cancel(berth: Berth, options: RebalanceOptions): Promise<Named[]> {
   const { id, dryRun, tenant } = options;
-  const active = (await berth.rebalances({ tenant })).filter(({ endedAt }) => !endedAt);
-  const result = await berth.cancelRebalance({ tenant, id, dryRun });
+  const active = (await berth.rebalances({ id, tenant })).filter(({ endedAt }) => !endedAt);
+  const result = await berth.cancelRebalance({ tenant, rebalance: id, dryRun });
   showResult(result, options, {
     applied: result.warnings ? undefined : 'No further move starts. Those under way finish.',
   });

@@ -24,7 +24,7 @@ import { anchoredGroupsOf, overfillsADomain } from './domains.ts';
 import type { Placer } from './placer.ts';
 import { ArrangementSearch, type Unit } from './search.ts';
 import { groupSizesAmong, sizeAmong, totalsOf } from './totals.ts';
-import { arrangeConsumer, couldEvict, variantsOf } from './units.ts';
+import { arrangeConsumer, couldEvict, variantsWithinBudgets } from './units.ts';
 
 export interface JointPlan {
   readonly arrangements: readonly Arrangement[];
@@ -98,7 +98,7 @@ function unitOf(consumer: Consumer, failed: Set<Consumer>, placer: Placer): Omit
   if (alone && !failed.has(consumer))
     return { tasks: alone.tasks, alone, isUndecided: alone.victims.length > 0 && givesUpOn(alone.tasks) };
   const pending = hasFailed ? [] : pendingWith(consumer, fleet).map((each) => taskOf(each, fleet));
-  const variants = pending.length > 0 ? [...variantsOf(pending, fleet)] : [];
+  const variants = pending.length > 0 ? [...variantsWithinBudgets(pending, fleet)] : [];
   // Members that can go one by one do so if others stay, because then the solver keeps them in that domain too.
   const tasks = alone && anchoredGroupsOf(pending, fleet).length > 0 ? undefined : variants.find(givesUpOn);
   return tasks ? { tasks, isUndecided: true } : alone && { tasks: alone.tasks, alone };
@@ -186,7 +186,7 @@ class GrowingPlan {
   /** The units don't fit while their groups keep their domains, so one at a time takes its healthy members along. */
   #rearrangeWithCompanions(units: readonly Unit[]): boolean {
     for (const [index, unit] of units.entries()) {
-      const [, ...variants] = variantsOf(unit.tasks, this.#placer.fleet);
+      const [, ...variants] = variantsWithinBudgets(unit.tasks, this.#placer.fleet);
       for (const tasks of variants) {
         const companions = tasks.slice(unit.tasks.length).map(({ consumer }) => consumer);
         if (companions.some((companion) => this.#consumers.has(companion))) break;

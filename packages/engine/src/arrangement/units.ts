@@ -8,6 +8,7 @@ import {
   type Fleet,
   gangWaitsWith,
   isWaitingBoot,
+  MoveBudgets,
   mayEvictTogether,
   mayGoAlone,
   mayHaveVictims,
@@ -35,6 +36,15 @@ export function* variantsOf(tasks: readonly Task[], fleet: Fleet): Generator<rea
   };
   for (const consumers of withCompanions(first, fleet))
     yield [...tasks, ...consumers.slice(first.length).map(companionTaskOf)];
+}
+
+/** The variants that Berth may choose by itself, unlike an owner who asks for a move. */
+export function* variantsWithinBudgets(tasks: readonly Task[], fleet: Fleet): Generator<readonly Task[]> {
+  const budgets = new MoveBudgets(fleet);
+  for (const variant of variantsOf(tasks, fleet)) {
+    if (budgets.areExceededBy(variant.flatMap(({ consumer }) => consumer ?? []))) return;
+    yield variant;
+  }
 }
 
 /** The first variant that fits the free capacity, or else the first that fits by evicting. */
@@ -71,7 +81,8 @@ export function arrangeConsumer(consumer: Consumer, failed: Set<Consumer>, place
   );
   const splitsGang = pending.some((each) => gangWaitsWith(each, fleet).length > 0) && tasks.length < pending.length;
   if (splitsGang) return undefined;
-  const variants = (): Iterable<readonly Task[]> => (isWaitingBoot(consumer) ? [tasks] : variantsOf(tasks, fleet));
+  const variants = (): Iterable<readonly Task[]> =>
+    isWaitingBoot(consumer) ? [tasks] : variantsWithinBudgets(tasks, fleet);
   const together = tasks.length > 0 ? arrangeFirstOf(variants, mayEvict, placer) : undefined;
   if (together || pending.length === 1) return together;
   for (const each of pending) failed.add(each);

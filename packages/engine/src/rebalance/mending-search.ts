@@ -1,5 +1,5 @@
 import { getOrInsert } from '@berth/base';
-import { domainOf, type Fleet, reportedLoadOf, type SharedRule } from '@berth/state';
+import { domainOf, type Fleet, movesBack, reportedLoadOf, type SharedRule } from '@berth/state';
 import { type HostLoad, utilizationOf } from './fleet-load.ts';
 import type { MovableInstance, MovePlan, PlannedMove } from './move-plan.ts';
 
@@ -78,8 +78,8 @@ export class MendingSearch {
 
   /**
    * The member's possible moves to `hosts`, in that order, except that moves which give something up come last. A hard
-   * rule is worth any preference. A soft rule is worth no other group's rule, no hot host, and only costs below
-   * its own weight.
+   * rule is worth any preference. A soft rule is worth no other group's rule, no hot host, no return to a host
+   * that the member has relieved, and only costs below its own weight.
    */
   *movesOf(member: MovableInstance, hosts: Iterable<HostLoad>, rule: SharedRule): Generator<PlannedMove, undefined> {
     const { plan } = this;
@@ -90,7 +90,8 @@ export class MendingSearch {
       if (!plan.mightTake(member, to)) continue;
       const worsensGroup = plan.groups.isWorsenedBy(plan.needsOf(member), member.from.host, to.host, rule);
       const turnsHot = reportedLoadOf(to.host.root) && plan.measured?.staysCool(member, to) === false;
-      const loss = plan.costRise(member, to) + (worsensGroup ? weight : 0) + (turnsHot ? weight || 1 : 0);
+      const harmsLoad = turnsHot || (plan.measured && movesBack(member.instance, to.host.root, false));
+      const loss = plan.costRise(member, to) + (worsensGroup ? weight : 0) + (harmsLoad ? weight || 1 : 0);
       const move = loss === 0 && plan.place(member, to);
       if (move) yield move;
       else if (loss > 0 && (!rule.soft || loss < weight)) withLoss.push({ to, loss });

@@ -3,18 +3,22 @@ import { getOrInsert } from '@berth/base';
 import {
   assumeFinished,
   byNewest,
+  checkSpareRoom,
   type Fleet,
   type InstanceEntity,
   inboundOccupant,
   instancesOn,
   MoveBudgets,
+  type MoveTask,
   mayRebalance,
+  mustKeepSpareRoom,
   type Needs,
   type Place,
   type Proposal,
   placeOf,
   type RebalanceTerms,
   rebalanceTaskOf,
+  stayChangesOf,
   type Task,
   TentativeChanges,
 } from '@berth/state';
@@ -27,6 +31,7 @@ import type { MeasuredLoad } from './measured-load.ts';
 /** The search budget. One step is one read of a host's totals, which takes about 30 ns. */
 const MAX_STEPS = 30_000_000;
 const STEPS_PER_PLACEMENT = 1500;
+const STEPS_PER_SPARE_ROOM_CHECK = 10_000;
 const STEPS_PER_FILTER = 50;
 const STEPS_PER_COMPARISON = 250;
 const STEPS_BETWEEN_PAUSES = 50_000;
@@ -64,7 +69,7 @@ export class MovePlan {
   readonly groups: GroupLoad;
   readonly #budgets: MoveBudgets;
   readonly #fleet: Fleet;
-  /** Without the cost of soft groups, whose rules `groups` checks. */
+  /** Without the costs of soft groups and of spare room, whose rules are checked instead. */
   readonly #otherCosts: RuleSet;
   readonly #findDestination: DestinationFinder;
   readonly #tenant: string | undefined;
@@ -89,7 +94,10 @@ export class MovePlan {
     this.loads = loads;
     this.#fleet = fleet;
     this.groups = new GroupLoad(fleet);
-    this.#otherCosts = { constraints: [], costs: profile.nonStrategyCosts.filter(({ cost }) => cost.name !== 'group') };
+    this.#otherCosts = {
+      constraints: [],
+      costs: profile.nonStrategyCosts.filter(({ cost }) => cost.name !== 'group' && cost.name !== 'spare'),
+    };
     this.#findDestination = findDestination;
     this.#tenant = tenant;
   }
@@ -188,7 +196,7 @@ export class MovePlan {
     return rise >= this.#fleet.policy.costs.strategy ? rise : 0;
   }
 
-  /** The move, if the constraints allow it and the destination has the capacity. */
+  /** The move, if the constraints and the spare room allow it and the destination has the capacity. */
   place(movable: MovableInstance, to: HostLoad): PlannedMove | undefined {
     this.#steps += STEPS_PER_PLACEMENT;
     const { instance } = movable;
@@ -200,7 +208,10 @@ export class MovePlan {
       instances: [instance.instance],
       consumer: instance,
     });
-    return proposal && { movable, to, proposal, needs, size: this.loads.sizeOf(proposal) };
+    const move = proposal && { movable, to, proposal, needs, size: this.loads.sizeOf(proposal) };
+    if (!move || !mustKeepSpareRoom([taskOfMove(move)], this.#fleet)) return move;
+    this.#steps += STEPS_PER_SPARE_ROOM_CHECK;
+    return checkSpareRoom([taskOfMove(move)], this.#fleet) ? undefined : move;
   }
 
   add(move: PlannedMove, { isFinished = false } = {}): void {
@@ -263,9 +274,16 @@ export class MovePlan {
   }
 
   #count(move: PlannedMove, tentative: TentativeChanges): void {
-    const { movable, proposal, needs } = move;
-    if (this.#finished.has(move))
-      assumeFinished({ consumer: movable.instance, needs, placements: [proposal] }, tentative);
-    else tentative.add(inboundOccupant(movable.instance, placeOf(proposal, needs)), needs.memberships);
+    const task = taskOfMove(move);
+    if (this.#finished.has(move)) {
+      assumeFinished(task, tentative);
+      return;
+    }
+    tentative.add(inboundOccupant(task.consumer, placeOf(move.proposal, move.needs)), move.needs.memberships);
+    if (this.#fleet.policy.spare) tentative.changeStays(stayChangesOf([task], this.#fleet));
   }
+}
+
+function taskOfMove({ movable: { instance }, proposal, needs }: PlannedMove): MoveTask {
+  return { consumer: instance, instances: [instance.instance], needs, placements: [proposal] };
 }

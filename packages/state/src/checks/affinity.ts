@@ -8,6 +8,7 @@ import { hardAffinitiesOf } from '../model/needs.ts';
 import type { Consumer } from '../model/occupants.ts';
 import { definitionOfInstance } from './eviction.ts';
 import { gangWaitsWith } from './gangs.ts';
+import { type BudgetHold, MoveBudgets } from './move-budgets.ts';
 import { mayRelocate, mustLeave } from './relocation.ts';
 
 /**
@@ -29,7 +30,8 @@ export function* withCompanions(first: readonly Consumer[], fleet: Fleet): Gener
 
 /**
  * The consumer, and the members of its hard affinity groups that need a place for a like reason: the boots that wait,
- * or else the instances that have lost their hosts or must leave them. A gang's waits all go together too.
+ * or else the instances that have lost their hosts or must leave them. A gang's waits all go together too. Instances
+ * that are more than their `maxMoving` go one by one, and so stay in their domain.
  */
 export function pendingWith(consumer: Consumer, fleet: Fleet): Consumer[] {
   const pending = new Set([consumer]);
@@ -53,7 +55,15 @@ export function pendingWith(consumer: Consumer, fleet: Fleet): Consumer[] {
       for (const member of members) if (pending.size < LIMITS.count) pending.add(member);
     }
   }
-  return [...pending];
+  return new MoveBudgets(fleet).areExceededBy([...pending]) ? [consumer] : [...pending];
+}
+
+/** Why `maxMoving` doesn't let the instance's hard affinity group change its domain. */
+export function holdOnDomainChange(instance: InstanceEntity, fleet: Fleet): BudgetHold | undefined {
+  const budgets = new MoveBudgets(fleet);
+  for (const movers of withCompanions([instance], fleet))
+    if (budgets.areExceededBy(movers)) return budgets.holdOn(movers);
+  return undefined;
 }
 
 /**

@@ -17,7 +17,6 @@ import { changesDomain } from './affinity.ts';
 import { allFit } from './check-placement.ts';
 import { assumeEvictions, definitionOfInstance, mayEvict, mayEvictTogether, minimalVictims } from './eviction.ts';
 import { evictionUnitsOf } from './gangs.ts';
-import { MoveBudgets } from './move-budgets.ts';
 import { mayRelocate, mustLeave } from './relocation.ts';
 import { moverOf, type PlacedTask, type Task, taskOf, withPlacements } from './tasks.ts';
 
@@ -234,15 +233,4 @@ export function independentParts(arrangement: Arrangement, fleet: Fleet): Arrang
   // A member that only made way for the others has no claim of its own, so it must go in theirs.
   if (tasks.some(({ consumer }) => consumer?.type === 'instance' && !mustLeave(consumer, fleet))) return [arrangement];
   return tasks.map((task) => ({ tasks: [task], victims }));
-}
-
-/** Whether `maxMoving` lets these moves start now. Only moves that must start together may be more than a budget. */
-export function isWithinMoveBudgets(arrangement: Arrangement, fleet: Fleet): boolean {
-  const budgets = new MoveBudgets(fleet);
-  return independentParts(arrangement, fleet).every(({ tasks }) => {
-    const movers = tasks.flatMap((task) => moverOf(task) ?? []);
-    if (budgets.holdOn(movers)) return false;
-    for (const mover of movers) budgets.count(mover);
-    return true;
-  });
 }

@@ -27,10 +27,14 @@ export function goalOf({ goal }: { readonly goal?: RebalanceGoal }, { policy }: 
 }
 
 /** Undefined if the instance has left the place that the move starts from. */
-export function taskOfPlanMove({ workload, instance, claim, to }: PlanMove, fleet: Fleet): MoveTask | undefined {
-  const consumer = fleet.workload(workload)?.instances.get(instance);
-  if (consumer?.claim !== claim || !fleet.isCounted(consumer)) return undefined;
-  return { ...rebalanceTaskOf(consumer, fleet), consumer, placements: [to] };
+export function moverOfPlanMove({ workload, instance, claim }: PlanMove, fleet: Fleet): InstanceEntity | undefined {
+  const mover = fleet.entity(workload, instance);
+  return mover?.type === 'instance' && mover.claim === claim && fleet.isCounted(mover) ? mover : undefined;
+}
+
+export function taskOfPlanMove(move: PlanMove, fleet: Fleet): MoveTask | undefined {
+  const consumer = moverOfPlanMove(move, fleet);
+  return consumer && { ...rebalanceTaskOf(consumer, fleet), consumer, placements: [move.to] };
 }
 
 /** Why the move may not be made on the fleet as it is now. A tenant may read the reason. */
@@ -67,10 +71,7 @@ export function acceptedMoves(moves: readonly PlanMove[], terms: RebalanceTerms,
 }
 
 /** Counts the instance on its destination alone. */
-export function assumeFinished(
-  { consumer, needs, placements }: Omit<MoveTask, 'instances'>,
-  tentative: TentativeChanges,
-): void {
+export function assumeFinished({ consumer, needs, placements }: MoveTask, tentative: TentativeChanges): void {
   tentative.remove([consumer]);
   const place = placeOf(placements[0], needs);
   tentative.add({ ...place, state: 'running' }, needs.memberships);

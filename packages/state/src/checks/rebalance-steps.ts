@@ -12,6 +12,7 @@ import {
   type AcceptedMove,
   checkRebalanceMove,
   type MoveTask,
+  moverOfPlanMove,
   type RebalanceTerms,
   taskOfPlanMove,
 } from './rebalance-move.ts';
@@ -19,12 +20,12 @@ import { countMovesOff, maxMovesOff } from './relocation.ts';
 
 type Step = AcceptedMove & Pick<StepEntity, 'state'>;
 
-export type StepVerdict<Of extends Step = StepEntity> = { readonly step: Of; readonly task: MoveTask } & (
-  | { readonly type: 'start' }
+export type StepVerdict<Of extends Step = StepEntity> = { readonly step: Of } & (
+  | { readonly type: 'start'; readonly task: MoveTask }
   /** It waits for `maxMoving` or `maxMovesPerHost`. */
   | { readonly type: 'held'; readonly reason: Reason; readonly isStalled: boolean }
   /** It can't be made now. If `blocked`, other moves of the plan may still change that. */
-  | { readonly type: 'blocked' | 'impossible'; readonly reason: Reason }
+  | { readonly type: 'blocked' | 'impossible'; readonly task: MoveTask; readonly reason: Reason }
 );
 
 /**
@@ -37,25 +38,36 @@ export function judgeSteps<Of extends Step>(
   fleet: Fleet,
 ): Array<StepVerdict<Of>> {
   const pending = steps.flatMap((step) => {
-    const task = step.state === 'pending' && taskOfPlanMove(step, fleet);
-    return task ? { step, task } : [];
+    const consumer = step.state === 'pending' && moverOfPlanMove(step, fleet);
+    return consumer ? { step, consumer } : [];
   });
-  const unclaimed = pending.filter(({ task }) => !fleet.isPlacedTentatively(task.consumer));
+  const unclaimed = pending.filter(({ consumer }) => !fleet.isPlacedTentatively(consumer));
   let hasOpenSteps = unclaimed.length < pending.length || steps.some(({ state }) => state === 'moving');
   const budgets = new MoveBudgets(fleet);
   const movesOff = new Map<Provider, number>();
+  /** Most steps of a long plan are held, so their room is counted only when a later one asks for any. */
+  const passedOver: Of[] = [];
   return TentativeChanges.whatIfUntracked(fleet, (tentative) =>
-    unclaimed.map(({ step, task }): StepVerdict<Of> => {
-      const { consumer, needs } = task;
+    unclaimed.map(({ step, consumer }): StepVerdict<Of> => {
       const source = fleet.provider(consumer.host) as Provider;
       const leaving = getOrInsert(movesOff, source, () => countMovesOff(source, fleet));
       const hold = budgets.holdOn([consumer]) ?? (leaving < maxMovesOff(source, fleet) ? undefined : busyHost(source));
-      const reason = hold ? hold.reason : checkRebalanceMove(task, step, terms, fleet);
-      if (reason && !hold && !hasOpenSteps) return { type: 'impossible', step, task, reason };
+      if (hold) {
+        hasOpenSteps = true;
+        passedOver.push(step);
+        return { type: 'held', step, ...hold };
+      }
+      for (const earlier of passedOver.splice(0)) {
+        const { consumer: mover, needs } = taskOfPlanMove(earlier, fleet) as MoveTask;
+        tentative.add(inboundOccupant(mover, placeOf(earlier.to, needs)), needs.memberships);
+      }
+      const task = taskOfPlanMove(step, fleet) as MoveTask;
+      const reason = checkRebalanceMove(task, step, terms, fleet);
+      if (reason && !hasOpenSteps) return { type: 'impossible', step, task, reason };
       hasOpenSteps = true;
       if (reason) {
-        tentative.add(inboundOccupant(consumer, placeOf(step.to, needs)), needs.memberships);
-        return hold ? { type: 'held', step, task, ...hold } : { type: 'blocked', step, task, reason };
+        passedOver.push(step);
+        return { type: 'blocked', step, task, reason };
       }
       assumeArrangement({ tasks: [task], victims: [] }, tentative);
       budgets.count(consumer);
@@ -68,7 +80,7 @@ export function judgeSteps<Of extends Step>(
 /** The moves of a new plan that start with it. */
 export function firstSteps(moves: readonly AcceptedMove[], terms: RebalanceTerms, fleet: Fleet): MoveTask[] {
   const steps = moves.map((move) => ({ ...move, state: 'pending' as const }));
-  return judgeSteps(steps, terms, fleet).flatMap(({ type, task }) => (type === 'start' ? task : []));
+  return judgeSteps(steps, terms, fleet).flatMap((verdict) => (verdict.type === 'start' ? verdict.task : []));
 }
 
 function busyHost({ name }: Provider): { reason: Reason; isStalled: false } {

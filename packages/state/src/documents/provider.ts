@@ -5,7 +5,8 @@ import {
   type ProviderDocument,
   type ProviderNodeDocument,
 } from '@berth/api';
-import { pendingWith } from '../checks/affinity.ts';
+import { getOrInsert } from '@berth/base';
+import { holdOnDomainChange, pendingWith } from '../checks/affinity.ts';
 import { type BudgetHold, MoveBudgets } from '../checks/move-budgets.ts';
 import { instancesOn, unmovableReason } from '../checks/relocation.ts';
 import type { Fleet } from '../fleet/fleet.ts';
@@ -154,9 +155,12 @@ function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefi
 /** In a drain that `isIdle`, a budget that would let one member go may be holding back its whole affinity group. */
 function budgetHoldsIn(fleet: Fleet, isIdle: boolean): (instance: InstanceEntity) => BudgetHold | undefined {
   const budgets = new MoveBudgets(fleet);
+  const ofDomains = new Map<string, { hold: BudgetHold | undefined }>();
   const ofGroups = new Map<InstanceEntity, BudgetHold | undefined>();
   return (instance) => {
-    const own = budgets.holdOn([instance]);
+    const ofDomain = () => ({ hold: holdOnDomainChange(instance, fleet) });
+    const own =
+      (instance.obstacle && getOrInsert(ofDomains, instance.workload, ofDomain).hold) || budgets.holdOn([instance]);
     if (own || !isIdle || instance.obstacle || budgets.of(instance).length === 0) return own;
     if (!ofGroups.has(instance)) {
       const movers = pendingWith(instance, fleet).filter((each) => each.type === 'instance');

@@ -10,9 +10,9 @@ import {
   type InstanceEntity,
   isUsableReservation,
   isWaitingBoot,
-  isWithinMoveBudgets,
   LAST_ARRIVAL,
   labelOfWorkload,
+  MoveBudgets,
   mayRelocate,
   mayShed,
   mayStartMoves,
@@ -88,7 +88,7 @@ function arrange(claim: ClaimOf<'landing' | 'relocation'>, subject: Consumer, tr
   if (checkSpareRoom(tasks, fleet)) return false;
   const movers = tasks.flatMap((task): InstanceEntity[] | InstanceEntity => moverOf(task) ?? []);
   // A restart doesn't wait for the limits on moves, even if members of its group move along.
-  const mayStart = (): boolean => mayStartMoves(movers, fleet) && isWithinMoveBudgets({ tasks, victims: [] }, fleet);
+  const mayStart = (): boolean => mayStartMoves(movers, fleet) && !new MoveBudgets(fleet).holdOn(movers);
   if (movers.length === tasks.length && !mayStart()) return false;
   const previews = tasks.map((task) => previewOf(task, arrangement, fleet));
   if (!tasks.every((task, index) => canAnswer(task, previews[index] as ResultBody, transaction))) return false;

@@ -40,16 +40,18 @@ export function rebalance(claimed: Claimed<'rebalance'>, transaction: Transactio
   }));
 }
 
-/** Without a tenant, it is for every rebalance. */
+/** Without a tenant or an id, it is for every rebalance. */
 export function cancelRebalances(
-  { tenant, dryRun }: RequestOf<'rebalance.cancel'>,
+  { tenant, rebalance: id, dryRun }: RequestOf<'rebalance.cancel'>,
   transaction: Transaction,
 ): ResultBody {
-  const active = transaction.fleet.rebalances.active.filter((each) => tenant === undefined || each.tenant === tenant);
+  const active = transaction.fleet.rebalances.active.filter(
+    (each) => (tenant ?? each.tenant) === each.tenant && (id ?? each.id) === each.id,
+  );
   for (const each of dryRun ? [] : active) {
     const pausing = { ...each, pausesAutomatic: true } as const;
     transaction.put(pausing);
     cancelRebalance(pausing, 'the rebalance was cancelled', transaction);
   }
-  return applied(active.length > 0 ? [] : ['no rebalance is under way']);
+  return applied(active.length > 0 ? [] : [`no rebalance ${id === undefined ? '' : `with the id ${id} `}is under way`]);
 }

@@ -214,7 +214,8 @@ export class Transaction {
     const value = reason ? this.#resultText(label, position, sent) : text;
     this.results.push(sent);
     this.#onResult?.(label, position !== undefined, sent, this.time);
-    this.#send({ topic: 'results', key: keyOf(label), value });
+    // The id keeps the two results of a rebalance in order.
+    this.#send({ topic: 'results', key: keyOf(label) ?? label.id ?? null, value });
   }
 
   /** Answers a record `invalid`, and copies its start to `dead-letters`. */

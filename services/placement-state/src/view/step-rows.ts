@@ -115,6 +115,8 @@ class StepRows {
 
   #addBudgetedDrains(): void {
     const fleet = this.#fleet;
+    for (const name of this.#downOrUp)
+      for (const { workload } of fleet.provider(name)?.instances ?? []) this.#withChangedInstances.add(workload);
     const changed = [...this.#workloads.keys(), ...this.#withChangedInstances].flatMap((name) => {
       const former = this.#workloads.get(name)?.entity?.before as WorkloadEntity | undefined;
       return moveBudgetsOf(name, fleet.definitionOf(name) ?? former?.definition, fleet);

@@ -116,6 +116,13 @@ export class InFlightClaims {
     return this.#background.size >= MAX_BACKGROUND_CLAIMS && !this.isEmpty;
   }
 
+  get isReservingMove(): boolean {
+    return this.#claims.some(
+      ({ decision }) =>
+        'subjects' in decision && decision.claim.type === 'reservation' && decision.subjects[0].type === 'instance',
+    );
+  }
+
   hasClaimFor(subject: Consumer, ...types: ReadonlyArray<BackgroundClaim['type']>): boolean {
     return this.#background.size > 0 && types.some((type) => this.#background.has(type + entityKey(subject)));
   }

@@ -6,7 +6,9 @@ import {
   type Fleet,
   hardAffinitiesOf,
   type InstanceEntity,
+  isHardAffinity,
   isWaitingBoot,
+  membershipsOf,
   type StateStore,
 } from '@berth/state';
 import { dependsOnInFlightClaims, type InFlightClaims } from '../claims/claim-protocol.ts';
@@ -54,6 +56,8 @@ export class Controller {
   #needsPass = true;
   #isUnfinished = false;
   #knowsWhatLeaves = true;
+  /** A new plan can't move a reservation that is in flight, and might take its room instead. */
+  #awaitsReservations = false;
 
   /** The controller watches the state until the context's signal aborts. */
   constructor(
@@ -133,6 +137,7 @@ export class Controller {
     const { clock } = this.#context;
     const deadline = clock.now() + MAX_SLICE_MS;
     this.#knowsWhatLeaves = this.#leaving.update(() => clock.now() <= deadline);
+    this.#awaitsReservations = !this.#isUnfinished && !this.#leaving.isEmpty && this.#inFlight.isReservingMove;
     // A pass that was cut short is finished first, so that the requests behind it get their turn.
     if (!this.#isUnfinished) {
       this.#plan.clear();
@@ -171,6 +176,7 @@ export class Controller {
     const { queue } = this.#placing;
     if (!this.#knowsWhatLeaves) return 'unfinished';
     if (!queue.hasWork()) return 'done';
+    if (this.#awaitsReservations) return 'deferred';
     const deadline = clock.now() + MAX_SLICE_MS;
     const budgetOf = (own: number): TimeBudget =>
       this.#retries[Number.isFinite(priority) && own > priority ? 'ahead' : 'level'];
@@ -189,16 +195,20 @@ export class Controller {
   #onChange(entity: Changed): void {
     if (entity.type === 'instance' && 'host' in entity) this.#leaving.notice(entity);
     if (entity.type === 'condition') this.#validator.onConditionChanged();
-    if (entity.type === 'workload' && entity.definition.groups) this.#retryRestartsOf(entity.definition);
+    if (entity.type === 'workload' && entity.definition.groups) this.#retryGroupsOf(entity.definition);
     if (entity.type === 'wait' || entity.type === 'workload') this.markChanged(entity.workload);
     else this.wake();
   }
 
-  /** A hard affinity group restarts as one, so the release of a waiting member may let the others fit. */
-  #retryRestartsOf(definition: Definition): void {
+  /** A hard affinity group goes as one, so the release or the update of a member may let the others fit, or move. */
+  #retryGroupsOf(definition: Definition): void {
+    const { queue } = this.#placing;
     for (const group of hardAffinitiesOf(definition))
-      for (const wait of this.#fleet.waitsInGroup(group))
-        if (!isWaitingBoot(wait)) this.#placing.queue.retry(wait.workload);
+      for (const wait of this.#fleet.waitsInGroup(group)) if (!isWaitingBoot(wait)) queue.retry(wait.workload);
+    const groups = this.#leaving.isEmpty ? [] : membershipsOf(definition);
+    for (const group of groups.filter((each) => isHardAffinity(each) || each.maxMoving !== undefined))
+      for (const member of this.#fleet.groups.instances(group))
+        if (this.#leaving.has(member) && member.obstacle) queue.retry(member.workload);
   }
 
   #onLeavingChanged(instances: Iterable<InstanceEntity>): void {

@@ -8,6 +8,7 @@ import {
   gangWaitsWith,
   hasPlannedMove,
   hasSpareRoom,
+  holdOnDomainChange,
   type InstanceEntity,
   independentParts,
   isAdmitted,
@@ -100,7 +101,7 @@ export class Placing implements ConsumerHandler {
     const found = this.#mayPlace(consumer) ? this.#arrangementFor(consumer, peers) : undefined;
     if (found) return this.#decisionsFor(this.#ownPartOf(found, consumer), consumer);
     if (consumer.type === 'wait') return 'failed';
-    if (this.#leaving.isToShed(consumer) && mayShed(consumer, fleet)) return [sheddingDecision(consumer, fleet)];
+    if (this.#leaving.isToShed(consumer) && this.#mayEvict(consumer)) return [sheddingDecision(consumer, fleet)];
     return hasPlannedMove(consumer) ? [cancellation(consumer, fleet)] : 'failed';
   }
 
@@ -182,6 +183,17 @@ export class Placing implements ConsumerHandler {
   #awaitsBudget(instance: InstanceEntity): boolean {
     const hold = this.#holds.holdOn(instance);
     return hold !== undefined && !(hold.isStalled && this.#leaving.isToShed(instance));
+  }
+
+  /** Not if only its budget keeps its affinity group from moving, since the group would follow its restart. */
+  #mayEvict(instance: InstanceEntity): boolean {
+    const { engine, fleet } = this.#scheduling;
+    if (!mayShed(instance, fleet)) return false;
+    return !(
+      this.#mayPlace(instance) &&
+      holdOnDomainChange(instance, fleet) &&
+      engine.arrange([taskOf(instance, fleet)], true)
+    );
   }
 
   /** A budget may hold a move back for any length of time, so its destination is not reserved meanwhile. */

@@ -5,6 +5,8 @@ import { type BackgroundDecision, instanceRefOf } from '../claims/decision.ts';
 import type { SchedulingContext } from '../decisions/decide.ts';
 import type { Reconciler } from './reconciler.ts';
 
+type UnheldVerdict = Exclude<StepVerdict, { type: 'held' }>;
+
 /** Starts the moves of the stored rebalances as their turns come, and skips those that have become impossible. */
 export class RebalanceSteps implements Reconciler {
   readonly #scheduling: SchedulingContext;
@@ -25,10 +27,10 @@ export class RebalanceSteps implements Reconciler {
     const { fleet } = this.#scheduling;
     const rebalance = this.#remaining.pop();
     if (!rebalance) return undefined;
-    const judge = (): StepVerdict[] => {
-      const verdicts = judgeSteps(fleet.rebalances.stepsOf(rebalance), rebalance, fleet).filter(
-        ({ task }) => !this.#inFlight.hasClaimFor(task.consumer, 'step'),
-      );
+    const judge = (): UnheldVerdict[] => {
+      const verdicts = judgeSteps(fleet.rebalances.stepsOf(rebalance), rebalance, fleet)
+        .filter((verdict) => verdict.type !== 'held')
+        .filter(({ task }) => !this.#inFlight.hasClaimFor(task.consumer, 'step'));
       // Other providers for one move change what the others find, so they are judged again in the next pass.
       for (const verdict of verdicts.filter(({ type }) => type === 'impossible')) {
         const repaired = this.#onOtherProviders(verdict, rebalance);
@@ -40,14 +42,14 @@ export class RebalanceSteps implements Reconciler {
   }
 
   /** The planned devices may have been taken, or the instance resized, while its destination still has room. */
-  #onOtherProviders({ step, task }: StepVerdict, rebalance: RebalanceEntity): StepVerdict | undefined {
+  #onOtherProviders({ step, task }: UnheldVerdict, rebalance: RebalanceEntity): UnheldVerdict | undefined {
     const { fleet, engine } = this.#scheduling;
     const found = engine.arrange([{ ...task, needs: { ...task.needs, targetHosts: [step.to.host] } }], false);
     const to = found?.tasks[0]?.placements[0];
-    return to && judgeSteps([{ ...step, to }], rebalance, fleet).find(({ type }) => type === 'start');
+    return to && judgeSteps([{ ...step, to }], rebalance, fleet).find((verdict) => verdict.type === 'start');
   }
 
-  #decisionFor({ type, step: { rebalance, step, to }, task }: StepVerdict): BackgroundDecision | undefined {
+  #decisionFor({ type, step: { rebalance, step, to }, task }: UnheldVerdict): BackgroundDecision | undefined {
     const claim = { type: 'step', v: 1, ...instanceRefOf(task.consumer), rebalance, step } as const;
     if (type !== 'start') return type === 'impossible' ? { claim, subjects: [task.consumer] } : undefined;
     const tentative = new TentativeChanges(this.#scheduling.fleet);
