@@ -226,3 +226,15 @@ test('the cell passes over the coolest host if that holds the spare room', async
   );
   expect((await runAgents(cluster, 10, () => 0.45)).moves).toMatchObject([{ from: 'h1', to: 'h3' }]);
 });
+
+test('an instance that the cell has moved to mend its group is not moved back for load', async () => {
+  const groups = [{ name: 'g', policy: 'anti-affinity', soft: true }];
+  const pinned = { movable: false };
+  const cluster = await runningCluster(
+    [host('h1', 8), boot('a', 2, { groups }), boot('b', 2, { groups, ...pinned })],
+    [host('h2', 8), boot('c', 2, pinned), AUTO],
+  );
+  expect((await runAgents(cluster, 5, () => 0.1)).moves).toMatchObject([{ workload: 'a', to: 'h2' }]);
+  await cluster.sendOne({ type: 'release', workload: 'b' });
+  expect((await runAgents(cluster, 10, () => 0.45)).moves).toEqual([]);
+});

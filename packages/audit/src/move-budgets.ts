@@ -14,24 +14,26 @@ interface Budget {
  * count beside them, since any other may have changed afterwards. `before` is the state without the changes.
  */
 export function checkMoveBudgets(changes: Changes, before: ReplayedState): Problem[] {
-  const begun = [...changes.values()].filter((each): each is InstanceEntity => {
-    if (each?.type !== 'instance' || !each.move || each.moveRequested) return false;
+  const allBegun = [...changes.values()].filter((each): each is InstanceEntity => {
+    if (each?.type !== 'instance' || !each.move) return false;
     return before.get('instance', each.workload, each.instance)?.move?.claim !== each.move.claim;
   });
+  const begun = allBegun.filter(({ moveRequested }) => !moveRequested);
   if (begun.length === 0) return [];
   const isUntouched = (type: 'instance' | 'wait', workload: string, number: number | undefined): boolean =>
     !changes.has(keyOf(type, workload, number));
   const isSilent = (host: string): boolean =>
     Boolean(before.get('condition', host)?.down) && !changes.has(keyOf('condition', host));
   const endsWait = [...changes].some(([key, after]) => !after && before.entities.get(key)?.type === 'wait');
+  const mayGoAlong = endsWait || begun.length < allBegun.length;
   const budgets = new Map([...new Set(begun.map(({ workload }) => workload))].flatMap((key) => budgetsOf(key, before)));
   return [...budgets.values()].flatMap(({ owner, limit, workloads }): Problem[] => {
     const keys = workloads.map(({ workload }) => workload);
-    // A hard affinity group goes along with a member that restarts, and isn't held back by one that waits.
+    // A hard affinity group follows a member that restarts or that its owner moves, and one that waits doesn't count.
     const hasAffinity = workloads.some(({ definition: { groups = [] } }) =>
       groups.some(({ policy, soft }) => policy === 'affinity' && !soft),
     );
-    if ((hasAffinity && endsWait) || keys.some((key) => changes.has(keyOf('workload', key)))) return [];
+    if ((hasAffinity && mayGoAlong) || keys.some((key) => changes.has(keyOf('workload', key)))) return [];
     const placed = keys
       .flatMap((key) => before.instances.of(key))
       .filter(({ move, state, host }) => move || state === 'starting' || isSilent(host))

@@ -60,7 +60,7 @@ export type Part = z.output<typeof part>;
 
 export const maxMoving = amount
   .min(1, 'must be at least 1; to keep every instance in place, set movable: false')
-  .describe('Berth starts no move that would leave more members than this moving, starting or waiting.');
+  .describe('Berth starts no move that would leave more members than this moving, starting, waiting or down.');
 
 /** `level` is the topology key that the rule applies to, and `max` the most members in one domain of it. */
 const groupRule = object({

@@ -152,22 +152,22 @@ function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefi
   };
 }
 
-/** In a drain that `isIdle`, a budget that would let one member go may be holding back its whole affinity group. */
+/**
+ * A budget that would let one member go may be holding back its whole affinity group: for good if the member has found
+ * no host in the group's domain, and for now if the drain `isIdle`. That is judged once for each workload.
+ */
 function budgetHoldsIn(fleet: Fleet, isIdle: boolean): (instance: InstanceEntity) => BudgetHold | undefined {
   const budgets = new MoveBudgets(fleet);
-  const ofDomains = new Map<string, { hold: BudgetHold | undefined }>();
-  const ofGroups = new Map<InstanceEntity, BudgetHold | undefined>();
+  const judged = new Map<string, { hold: BudgetHold | undefined }>();
+  const holdOnGroup = (instance: InstanceEntity): BudgetHold | undefined =>
+    instance.obstacle
+      ? holdOnDomainChange(instance, fleet)
+      : budgets.holdOn(pendingWith(instance, fleet).filter((each) => each.type === 'instance'));
   return (instance) => {
-    const ofDomain = () => ({ hold: holdOnDomainChange(instance, fleet) });
-    const own =
-      (instance.obstacle && getOrInsert(ofDomains, instance.workload, ofDomain).hold) || budgets.holdOn([instance]);
-    if (own || !isIdle || instance.obstacle || budgets.of(instance).length === 0) return own;
-    if (!ofGroups.has(instance)) {
-      const movers = pendingWith(instance, fleet).filter((each) => each.type === 'instance');
-      const hold = budgets.holdOn(movers);
-      for (const mover of movers) ofGroups.set(mover, hold);
-    }
-    return ofGroups.get(instance);
+    const own = budgets.holdOn([instance]);
+    if (!instance.obstacle && (own || !isIdle || budgets.of(instance).length === 0)) return own;
+    const key = `${Boolean(instance.obstacle)} ${instance.workload}`;
+    return getOrInsert(judged, key, () => ({ hold: holdOnGroup(instance) })).hold ?? own;
   };
 }
 

@@ -194,7 +194,7 @@ export interface ClaimedPlace extends Place {
   readonly pendingGrowth?: Allocations;
   /** The instance's `resources` here, if its workload's resize has not reached it. Only a resize changes them. */
   readonly size?: Resources;
-  /** The instance came here because of the load of that host. A timer removes the field. */
+  /** It left that host for its load, or in an automatic rebalance. A timer removes the field. */
   readonly relieves?: string;
 }
 

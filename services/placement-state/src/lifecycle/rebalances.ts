@@ -80,7 +80,9 @@ export function applyStepClaim(claim: ClaimOf<'step'>, transaction: Transaction)
 }
 
 function startStep(step: StepEntity, task: MoveTask, transaction: Transaction): Move {
-  const move = startMoveAndNotify(task, { cause: { type: 'rebalance' } }, transaction, step.load && step.from);
+  // What the cell moves to mend a group is marked too, so that it isn't moved back for load.
+  const isMarked = step.load || transaction.fleet.rebalances.get(step.rebalance)?.automatic;
+  const move = startMoveAndNotify(task, { cause: { type: 'rebalance' } }, transaction, isMarked && step.from);
   transaction.put({ ...step, state: 'moving', moveClaim: move.claim });
   return move;
 }

@@ -37,8 +37,8 @@ import { cancellation } from './reservations.ts';
 
 /** Planning blocks the event loop, so a plan has at most this many consumers. */
 const MAX_PLANNED = 4096;
-/** Of a class that has failed before, few are likely to fit now. If they all do, the next plan takes the rest. */
-const MAX_PLANNED_PER_RETRY = 64;
+/** Of a class that has failed before or has a budget, few are likely to go now. The next plan takes the rest. */
+const MAX_PLANNED_IF_FEW_GO = 64;
 
 /**
  * Places waits and moves instances, in queue order. Like a boot, each may evict lower priorities. When it comes to an
@@ -132,11 +132,13 @@ export class Placing implements ConsumerHandler {
   /** Plans for all that is still to be tried in this pass, apart from boots. */
   #planAll(current: EquivalenceClass): void {
     const entries = [...this.queue.activeClasses()].flatMap((peers) => {
-      const limit = peers.changedSinceFailure() ? MAX_PLANNED_PER_RETRY : MAX_PLANNED;
+      const hasFailed = peers.changedSinceFailure() !== undefined;
       const taken = [];
       for (const { consumer, rank } of peers.inOrder()) {
         const isHopeless = taken.length === 0 && peers !== current && !this.#mightFitNow(consumer, peers);
-        if (isWaitingBoot(consumer) || isHopeless || taken.length === limit) break;
+        const fewGo = hasFailed || (consumer.type === 'instance' && this.#holds.hasBudget(consumer));
+        const limit = fewGo ? MAX_PLANNED_IF_FEW_GO : MAX_PLANNED;
+        if (isWaitingBoot(consumer) || isHopeless || taken.length >= limit) break;
         if (this.#mayPlace(consumer) && isAdmitted(consumer, this.#scheduling.fleet))
           taken.push({ consumer, rank, peers });
       }

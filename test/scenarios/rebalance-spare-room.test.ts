@@ -1,7 +1,7 @@
 import { withVirtualCluster } from '@berth/simulator';
 import { expect, test } from 'vitest';
 import { Rng } from '../harness/rng.ts';
-import { boot, host, policy } from '../scenarios/cluster.fixture.ts';
+import { boot, host, policy } from './cluster.fixture.ts';
 
 /** On these fleets, the best plan without spare room has a move that the spare room forbids. */
 const SEEDS = [55, 66, 235, 263, 280];
