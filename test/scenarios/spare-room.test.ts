@@ -1,6 +1,6 @@
 import { runAtOnce } from '@berth/base';
 import { survivalOf } from '@berth/engine';
-import { fleetOf } from '@berth/simulator';
+import { fleetOf, planHosts } from '@berth/simulator';
 import { expect, test } from 'vitest';
 import { Rng } from '../harness/rng.ts';
 import { boot, clusterAfter, host, notificationsAfter, policy, setStatus } from './cluster.fixture.ts';
@@ -71,4 +71,72 @@ test('among too many hosts to plan for each pair, any two may still be lost', as
   const busy = [...new Set(before.flatMap(({ instances }) => instances.map((each) => each.host)))];
   await cluster.sendOne({ type: 'provider.set', providers: rng.shuffle(busy).slice(0, 2), status: 'fenced' });
   expect(waitingIn(await cluster.startAll())).toEqual([]);
+});
+
+test('many hosts may be lost from a cell with only twice as many', async () => {
+  const hosts = Array.from({ length: 16 }, (_, index) => host(`h${index}`, 4));
+  const cluster = await clusterAfter(policy({ spare: { count: 8 } }), ...hosts);
+  expect(await cluster.sendOne(kept('a', 4))).toMatchObject({ status: 'placed' });
+});
+
+const LATER = { startAt: '2026-01-02T00:00:00Z', durationSeconds: 600 };
+const FAST = { capabilities: ['site:fast'] };
+const RATHER_FAST = { capabilities: { prefer: ['site:fast'] } };
+
+test('a booking that leaves a silent host leaves the room that its neighbours will need', async () => {
+  const hosts = [host('h1', 6, { ...FAST, ttlSeconds: 30 }), host('h2', 4, FAST), host('h3', 2)];
+  const cluster = await clusterAfter(policy({ spare: {}, evacuateAfterSeconds: 60 }), ...hosts);
+  await notificationsAfter(cluster, kept('a', 4, { near: ['h1'] }), kept('b', 2, { ...LATER, ...RATHER_FAST }));
+  await cluster.advance(200);
+  expect(await cluster.startAll()).toMatchObject([
+    { instances: [{ host: 'h2' }] },
+    { waiting: [{ reserved: ['h3'] }] },
+  ]);
+});
+
+test('a restart leaves the room that a booking on the same host needs', async () => {
+  const hosts = [host('h1', 8, FAST), host('h2', 4, FAST), host('h3', 2), host('h4', 2)];
+  const cluster = await clusterAfter(policy({ spare: {} }), ...hosts);
+  const onFirst = { near: ['h1'], ...RATHER_FAST };
+  await notificationsAfter(cluster, kept('a', 2, { count: 2, ...onFirst }), kept('b', 4, { ...LATER, ...onFirst }));
+  const after = await notificationsAfter(cluster, setStatus('h1', 'fenced'));
+  expect(after.filter(({ workload }) => workload === 'b')).toMatchObject([{ status: 'booked' }]);
+  expect(waitingIn(await cluster.startAll())).toEqual(['b']);
+});
+
+test('a resize that must move passes over a host on which it would break the spare room', async () => {
+  const hosts = [host('h1', 2), host('h2', 4, FAST), host('h3', 4), host('h4', 4)];
+  const cluster = await clusterAfter(policy({ spare: {} }), ...hosts);
+  const bound = { hosts: { only: ['h2', 'h3'] }, near: ['h3'] };
+  await notificationsAfter(cluster, kept('a', 2, { near: ['h1'], ...RATHER_FAST }), kept('b', 4, bound), host('h5', 4));
+  await cluster.startAll();
+  const result = await cluster.sendOne({ type: 'resize', workload: 'a', resources: { VCPU: 4 } });
+  expect(result).toMatchObject({ status: 'moving', moves: [{ to: expect.stringMatching(/h[45]/) }] });
+});
+
+test('a host that has changed its class while in use is no spare room until it is vacant', async () => {
+  const cluster = await clusterAfter(host('h1', 4), { type: 'provider.inventory', provider: 'h2', baremetal: 'gold' });
+  const metal = { type: 'boot', workload: 'metal', resources: { CUSTOM_GOLD: 1 }, preemptible: false };
+  await notificationsAfter(cluster, metal, host('h2', 4), policy({ spare: {} }));
+  expect(await cluster.sendOne(kept('a', 4))).toMatchObject({ status: 'refused' });
+  await cluster.sendOne({ type: 'release', workload: 'metal' });
+  expect(await cluster.sendOne(kept('b', 4))).toMatchObject({ status: 'placed' });
+});
+
+test('a level that no host has gets a warning', async () => {
+  const cluster = await clusterAfter(host('h1', 4, { topology: { rack: 'r1' } }));
+  expect((await cluster.sendOne(policy({ spare: { level: 'racks' } }))).warnings).toEqual([
+    expect.stringMatching(/no host has the topology key racks.*did you mean rack/),
+  ]);
+  expect((await cluster.sendOne(policy({ spare: { level: 'rack' } }))).warnings).toBeUndefined();
+});
+
+test('a plan to survive a zone adds a zone to a cell that has only one', async () => {
+  const hosts = ['h1', 'h2'].map((name) => host(name, 4, { topology: { zone: 'a' } }));
+  const cluster = await clusterAfter(...hosts, kept('a', 4, { count: 2 }));
+  const request = { like: 'h1', demand: [], survive: { level: 'zone', count: 1 }, max: 8 };
+  expect(await planHosts(await cluster.snapshot(), request)).toMatchObject({
+    hosts: 2,
+    domains: [{ topology: { zone: 'new-1' }, hosts: 2 }],
+  });
 });

@@ -21,7 +21,7 @@ import {
   type Workload,
   withPlacements,
 } from '@berth/state';
-import type { Placer } from './arrangement/placer.ts';
+import { type Arrange, narrowedTo, type Placer } from './arrangement/placer.ts';
 import { type JointPlan, planTogether } from './arrangement/plan.ts';
 import { arrangeResize } from './arrangement/resize.ts';
 import { arrangeConsumer, arrangeFirstOf, arrangeInSharedLimit, variantsOf } from './arrangement/units.ts';
@@ -44,8 +44,8 @@ import { profileOf, type SchedulingProfile } from './scoring/profile.ts';
 import { HostSelector } from './selection/host-selector.ts';
 import { arrangeInSlices, prepareInSlices } from './slices/several-tasks.ts';
 import { type Progress, SlicedSearch, SliceEnded } from './slices/sliced-search.ts';
-import { type Arrange, keepingSpareRoom } from './spare/keeping.ts';
-import { arrangeRestart } from './spare/restarts.ts';
+import { keepingSpareRoom } from './spare/keeping.ts';
+import { arrangeRestart, rebook } from './spare/restarts.ts';
 import { SpareRoom } from './spare/spare-room.ts';
 
 /**
@@ -149,7 +149,10 @@ export class Engine {
 
   /** The places that will be free first, and the instances that have to leave them. For a booking, by its start. */
   findLater(needs: Needs, count: number, skip = 0): LaterPlacements | undefined {
-    const found = this.findWithPreemption(needs, count, 'reservation', skip);
+    const find = (each: Needs): PlacementsAndVictims | undefined =>
+      this.findWithPreemption(each, count, 'reservation', skip);
+    const planner = needs.startAt === undefined ? undefined : this.#spareRoom.update();
+    const found = planner ? rebook(needs, find, planner, this.#fleet) : find(needs);
     return found && { ...found, expectedStart: expectedStartAfter(found.victims, needs, this.#fleet) };
   }
 
@@ -322,18 +325,9 @@ export class Engine {
       contextFor: (needs) => this.#contextFor(needs),
       find: (needs, count, mayEvict) =>
         this.findWithPreemption(needs, count, mayEvict ? 'eviction' : 'free-capacity', skip),
-      bestHost: (needs, admits) => {
-        const context = this.#contextFor(needs);
-        const { perRequest } = context.profile;
-        const constraints = [
-          { name: 'domain', kind: 'room' as const, admits, words: () => '' },
-          ...perRequest.constraints,
-        ];
-        return this.#selector.select({
-          ...context,
-          profile: { ...context.profile, perRequest: { ...perRequest, constraints } },
-        })?.host;
-      },
+      bestHost: (needs, admits) => this.#selector.select(narrowedTo(admits, this.#contextFor(needs)))?.host,
+      preferringSpareRoom: (tasks, arrange) =>
+        this.#keepingSpareRoom(tasks, arrange) ?? (this.spareRoomReason && arrange(tasks)),
     };
   }
 

@@ -21,7 +21,7 @@ import { type VirtualClusterOptions, withVirtualCluster } from './virtual-cluste
 /** More hosts may mend these. */
 const FOR_LACK_OF_HOSTS: readonly ReasonCode[] = ['no-capacity', 'no-match', 'search-limit', 'preempted', 'timeout'];
 
-export interface HostPlanRequest extends Omit<Layout, 'across'> {
+export interface HostPlanRequest extends Omit<Layout, 'loss'> {
   readonly like: string;
   readonly demand: readonly Step[];
   /** By default, what the cell's policy `spare` says. */
@@ -72,7 +72,7 @@ export async function planHosts(
   const survive = request.survive ?? (spare && spareLossOf(fleet.policy));
   if (request.survive && survive && survive.level !== 'host' && !model.domains.has(survive.level))
     throw new HostPlanError(`${like} is in no ${survive.level}${didYouMean(survive.level, failureLevelsOf(fleet))}`);
-  const added = (hosts: number): FleetEntity[] => copiesOf(model, hosts, fleet, { ...request, across: survive?.level });
+  const added = (hosts: number): FleetEntity[] => copiesOf(model, hosts, fleet, { ...request, loss: survive });
   // The demand is placed so as to keep the room, and work that counts for survival now still does.
   const keeping = survive && { ...fleet.settings, spare: survive, preemption: !survivalCoversAll(fleet) };
   const attempt = (hosts: number, policy: PolicySettings = keeping ?? fleet.settings): Promise<Shortage> => {

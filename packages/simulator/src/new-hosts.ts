@@ -8,19 +8,19 @@ export interface Layout {
   readonly perRack?: number;
   /** Domains that they must be in. */
   readonly topology?: Readonly<Record<string, string>>;
-  /** They are dealt out over the cell's domains of this level, if it is not `host` or `rack`. */
-  readonly across?: string;
+  /** Unless its level is `host` or `rack`, they are dealt out over those domains, and new ones if it would leave none. */
+  readonly loss?: { readonly level: string; readonly count: number };
 }
 
 /** The ledger's entities for `count` hosts with the model's hardware, capabilities and aggregates, in new racks. */
 export function copiesOf(model: Host, count: number, fleet: Fleet, layout: Layout): FleetEntity[] {
   const hasRack = model.topology.has('rack');
   const { perRack = hasRack ? fleet.hostsIn('rack', domainOf(model, 'rack') as string).length : 1 } = layout;
-  const sites = sitesFor(model, fleet, layout.across);
-  // No provider or rack has this in its name, so no copy takes the place of one.
+  // No provider or domain has this in its name, so no copy takes the place of one.
   let prefix = 'new';
-  const names = [...fleet.providers()].flatMap(({ name, tree }) => [name, tree?.topology.get('rack') ?? '']);
+  const names = [...fleet.providers()].flatMap(({ name, tree }) => [name, ...(tree?.topology.values() ?? [])]);
   while (names.some((name) => name.startsWith(`${prefix}-`))) prefix += '+';
+  const sites = sitesFor(model, fleet, prefix, layout.loss);
   return Array.from({ length: count }, (_, index) => {
     const site = sites.reduce((a, b) => (b.hosts < a.hosts ? b : a));
     const rack = hasRack && { rack: `${prefix}-${Math.floor(site.added / perRack) + 1}` };
@@ -32,16 +32,23 @@ export function copiesOf(model: Host, count: number, fleet: Fleet, layout: Layou
 function sitesFor(
   model: Host,
   { hosts }: Fleet,
-  level = 'host',
+  prefix: string,
+  { level, count } = { level: 'host', count: 1 },
 ): Array<{ topology: Record<string, string>; hosts: number; added: number }> {
   const all =
     level === 'host' || level === 'rack' ? [] : [...hosts.values()].filter(({ domains }) => domains.has(level));
   const domains = all.length > 0 ? [...groupBy(all, (host) => domainOf(host, level)).values()] : [[model]];
-  return domains.map((members) => ({
+  const present = domains.map((members) => ({
     topology: Object.fromEntries((members.includes(model) ? model : (members[0] as Host)).topology),
     hosts: members.length,
     added: 0,
   }));
+  const further = Array.from({ length: all.length > 0 ? count + 1 - domains.length : 0 }, (_, index) => ({
+    topology: { ...Object.fromEntries(model.topology), [level]: `${prefix}-${index + 1}` },
+    hosts: 0,
+    added: 0,
+  }));
+  return [...present, ...further];
 }
 
 function copyOf({ report, providers }: Host, name: string, topology: Record<string, string>): FleetEntity[] {

@@ -30,6 +30,7 @@ export * from './checks/update.ts';
 export type { EncodedWorkload } from './columns/encoded-workload.ts';
 export { ANY_REQUEST, type Constraint, suggesterFor } from './constraints/constraint.ts';
 export { instancesLeftOn, ioOpsLeftOn } from './constraints/host-limits.ts';
+export { keepsItsClass } from './constraints/host-status.ts';
 export * from './constraints/index.ts';
 export { poolsWithSharesOf } from './constraints/pool-shares.ts';
 export * from './constraints/sharing-rules.ts';

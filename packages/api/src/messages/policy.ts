@@ -17,7 +17,7 @@ const MAX_WEIGHT = 1e9;
 const MAX_BUDGET_MS = 600_000;
 /** The ledger stores a name for each counted failure, so the count is bounded. */
 const MAX_FAILURES = 100;
-const MAX_SPARE_DOMAINS = 32;
+export const MAX_SPARE_DOMAINS = 32;
 
 const weight = z.number().min(0).max(MAX_WEIGHT);
 const failures = amount.min(1).max(MAX_FAILURES);

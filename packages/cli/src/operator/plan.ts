@@ -1,6 +1,6 @@
-import { LIMITS } from '@berth/api';
+import { LIMITS, MAX_SPARE_DOMAINS } from '@berth/api';
 import { optionFor } from '@berth/base/settings';
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import type { PlanFlags } from '../fleet/plan-hosts.ts';
 import { parseCount, parseName } from './arguments.ts';
 import { addCommand } from './command.ts';
@@ -38,6 +38,8 @@ export function addPlan(program: Command): void {
 
 function parseLoss(text: string): PlanOptions['survive'] {
   const [level = '', count = '1'] = text.split(/=(.*)/);
+  if (parseCount(count) > MAX_SPARE_DOMAINS)
+    throw new InvalidArgumentError(`The count is at most ${MAX_SPARE_DOMAINS}.`);
   return { level: parseName(level), count: parseCount(count) };
 }
 

@@ -19,7 +19,7 @@ import {
 import { isCheaper, preemptionCostOf } from '../preemption/preemption-cost.ts';
 import { selectVictims } from '../preemption/select-victims.ts';
 import { VictimFinder, victimCandidatesAmong } from '../preemption/victim-candidates.ts';
-import type { Placer } from './placer.ts';
+import type { Arrange, Placer } from './placer.ts';
 import { arrangeFirstOf, variantsOf } from './units.ts';
 
 const CRITERIA = { priorityFloor: Number.NEGATIVE_INFINITY };
@@ -69,7 +69,9 @@ function arrangeMoves(
       const plan = planResize(request, workload, tentative, mustMove);
       if ('reason' in plan) return undefined;
       if (plan.toMove.length === 0) return { tasks: [], victims: [] };
-      return arrangeFirstOf(() => variantsOf(plan.toMove, fleet), mayEvict, placer);
+      const arrange: Arrange = (tasks) => arrangeFirstOf(() => variantsOf(tasks, fleet), mayEvict, placer);
+      // placement-state checks the whole resize against the spare room, and says why it refuses.
+      return plan.resizedInPlace.length > 0 ? arrange(plan.toMove) : placer.preferringSpareRoom(plan.toMove, arrange);
     });
   const goesAsOne = workload.instances.size > 1 && hardAffinitiesOf(workload.entity.definition).length > 0;
   return attempt(new Set()) ?? (goesAsOne ? attempt(new Set(workload.instances.keys())) : undefined);

@@ -10,12 +10,11 @@ import {
   TentativeChanges,
   withPlacements,
 } from '@berth/state';
+import type { Arrange } from '../arrangement/placer.ts';
 import { SpareRoom } from './spare-room.ts';
 
 /** Hosts, or whole domains, that are tried in turn. Each after the first costs this much of the `SlotSearch`'s credit. */
 const ATTEMPTS = { max: 64, credit: 40 };
-
-export type Arrange = (tasks: readonly Task[]) => Arrangement | undefined;
 
 /** It has neither field if the tasks don't fit at all. */
 interface Outcome {

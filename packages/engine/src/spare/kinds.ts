@@ -45,11 +45,13 @@ export class Kinds {
   }
 
   /** Forgets the kinds that have no instance, once they may be many. No plan may still have a slot for one. */
-  sweep(): void {
+  sweep(plans: Iterable<{ readonly cursors: Map<Shape, number> }>): void {
     if (this.#kinds.size < this.#sweepAt) return;
     const live = new Set<object>();
     for (const kind of this.#kinds.values())
       if (kind.count !== 0) for (const each of [kind, kind.shape, ...kind.groups.map(countersOf)]) live.add(each);
+    if ([...this.shapes.values()].some((shape) => !live.has(shape)))
+      for (const { cursors } of plans) for (const shape of cursors.keys()) if (!live.has(shape)) cursors.delete(shape);
     for (const map of [this.#kinds, this.shapes, this.#groups])
       for (const [key, value] of map) if (!live.has(value)) map.delete(key);
     this.#byDefinition = new WeakMap();

@@ -16,8 +16,8 @@ export const NO_LOSS: Loss = { domains: [], excludes: () => false };
 
 /**
  * Every combination of `count` domains gets a plan, if there are few enough. Otherwise the domains are dealt into
- * 2 × `count` layers, and each gets a plan within each layer. The lost domains damage at most half of the layers, which
- * leaves a whole one for each of them. That keeps twice the room, which is little among so many domains.
+ * 2 × `count` layers, and each gets a plan within each layer but its own. The lost domains damage at most half of the
+ * layers, which leaves a whole one for each of them. That keeps twice the room, which is little among so many domains.
  */
 export class Losses {
   readonly isLayered: boolean;
@@ -40,10 +40,10 @@ export class Losses {
     if (this.isCombined) return this.#combinations.filter(({ domains }) => domains.includes(domain));
     if (!this.isLayered) return [lossOf([domain])];
     const layers = 2 * this.#count;
-    return Array.from({ length: layers }, (_, layer) => ({
-      domains: [domain],
-      excludes: (other) => other === domain || other.index % layers !== layer,
-    }));
+    return Array.from({ length: layers - 1 }, (_, distance) => {
+      const layer = (domain.index + 1 + distance) % layers;
+      return { domains: [domain], excludes: (other) => other.index % layers !== layer };
+    });
   }
 }
 

@@ -11,6 +11,8 @@ import { SlotSearch } from './slot-search.ts';
 
 /** With more unread changes than this beyond the number of instances, starting again is cheaper. */
 const MAX_BACKLOG = 100_000;
+/** The same holds with more deleted hosts than this beyond the number of present ones. */
+const MAX_DELETED = 1000;
 const STAYS_PER_STEP = 2000;
 
 export interface PlannerOptions {
@@ -98,7 +100,7 @@ export class RestartPlanner {
       if (edits >= STAYS_PER_STEP) return true;
     }
     this.#suspects.clear();
-    this.#kinds.sweep();
+    this.#kinds.sweep(this.#allPlans());
     // The cost `spare` reads the peaks, and is cached until its host changes.
     for (const site of this.#journal.sites) if (site.publish()) this.#fleet.markChanged(site.tree.root);
     this.#journal.sites.clear();
@@ -147,7 +149,7 @@ export class RestartPlanner {
       return site?.tree.report.shared === true && (!lost || site.domain !== lost);
     };
     const sized = place?.size ? { ...definition, resources: place.size } : definition;
-    const shares = this.#fleet.pools.size > 0 ? sharesIn(place, isKept) : undefined;
+    const shares = this.sites.hasPools ? sharesIn(place, isKept) : undefined;
     return this.#kinds.of(this.#losses.isLayered && host ? this.#confined(sized, host) : sized, shares);
   }
 
@@ -173,8 +175,8 @@ export class RestartPlanner {
     const domains = this.sites.domains.length;
     let hasNewHosts = false;
     for (const { tree } of fleet.changedSince(this.#version)) {
-      const known = tree && this.sites.get(tree.name);
       if (!tree) continue;
+      const known = this.sites.get(tree.name);
       hasNewHosts ||= !known;
       this.isOutdated ||=
         known !== undefined &&
@@ -189,6 +191,7 @@ export class RestartPlanner {
     [this.#version, this.#removalCount] = [fleet.version, fleet.removalCount];
     this.isOutdated ||= this.#losses.isCombined && this.sites.domains.length > domains;
     if (!hasNewHosts) return;
+    this.isOutdated ||= this.sites.inOrder.length > MAX_DELETED + 2 * fleet.hosts.size;
     this.sites.sort();
     for (const shape of this.#kinds.shapes.values()) shape.reconsider();
     for (const plan of this.#incomplete) this.#dirty.add(plan);
@@ -221,7 +224,7 @@ export class RestartPlanner {
       if (site.domain && !domains.includes(site.domain)) domains.push(site.domain);
     }
     for (const domain of domains) {
-      const [kind, plans] = [this.kindOf(stay, domain), this.#plansOf(domain)];
+      const [kind, plans] = [this.kindOf(stay, domain), this.plansOf(domain)];
       this.#want(plans, kind, delta);
       if (domain !== host.domain) continue;
       if (delta < 0 && stay.definition.gang) this.#vacatedByGangs.push([kind, host]);
@@ -241,7 +244,12 @@ export class RestartPlanner {
     }
   }
 
-  #plansOf(domain: FailureDomain): RestartPlan[] {
+  *#allPlans(): Generator<RestartPlan> {
+    yield this.pending;
+    yield* this.plans.values();
+  }
+
+  plansOf(domain: FailureDomain): RestartPlan[] {
     return getOrInsert(this.#byDomain, domain, () =>
       this.#losses.of(domain).map((loss) => getOrInsert(this.plans, loss, () => new RestartPlan(loss, this.#journal))),
     );

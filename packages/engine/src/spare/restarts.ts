@@ -7,7 +7,9 @@ import {
   evictionUnitsOf,
   type Fleet,
   mayEvict,
+  type Needs,
   type PlacedTask,
+  type Proposal,
   pendingWith,
   proposalOf,
   providersOf,
@@ -18,6 +20,9 @@ import {
 } from '@berth/state';
 import type { Kind } from './kinds.ts';
 import type { RestartPlanner } from './planner.ts';
+import type { Site } from './sites.ts';
+
+const MAX_REBOOKING_ATTEMPTS = 64;
 
 /**
  * Takes the `best` arrangement unless that spoils the plan, and otherwise the plan's own slots. Returns undefined if the
@@ -31,11 +36,40 @@ export function arrangeRestart(
 ): Arrangement | undefined {
   const { pending, lastUsed } = planner;
   if (pending.missing > 0) return undefined;
+  // What is left of a domain that is wholly lost, such as a booking, needs its slots too.
+  const isRestLost = lastUsed?.size && lastUsed.loss.domains.every(({ hosts }) => hosts.every(isOutOfService));
+  const planned = isRestLost ? inPlannedSlots(wait, planner, fleet) : undefined;
+  if (planned) return planned;
   const found = best();
   // A domain may fail host by host, so its plan must still hold too.
   const plans = lastUsed ? [pending, lastUsed] : [pending];
   if (found && !planner.tryChanges(stayChangesOf(found.tasks, fleet), () => true, plans)) return found;
   return inPlannedSlots(wait, planner, fleet) ?? found;
+}
+
+/** Finds other room for a booking that has lost its own, but not room that the rest of the same loss needs. */
+export function rebook<Found extends { readonly placements: readonly Proposal[] }>(
+  needs: Needs,
+  find: (needs: Needs) => Found | undefined,
+  planner: RestartPlanner,
+  fleet: Fleet,
+): Found | undefined {
+  const consumer = fleet.wait(needs.workload ?? '', needs.rank.instance);
+  const domains = consumer?.reservation?.places.flatMap(({ host }) => planner.sites.get(host)?.domain ?? []);
+  const plans = [planner.pending, ...new Set(domains?.flatMap((domain) => planner.plansOf(domain)))];
+  const excludedHosts = [...(needs.excludedHosts ?? [])];
+  for (let attempt = 0; attempt < MAX_REBOOKING_ATTEMPTS; attempt++) {
+    const found = find({ ...needs, excludedHosts: [...excludedHosts] });
+    if (!found) break;
+    const task = withPlacements({ needs, consumer, instances: consumer?.instances ?? [] }, found.placements);
+    if (!planner.tryChanges(stayChangesOf([task], fleet), () => true, plans)) return found;
+    excludedHosts.push(...found.placements.map(({ host }) => host));
+  }
+  return undefined;
+}
+
+function isOutOfService({ tree }: Site): boolean {
+  return tree.root.unavailableReason !== undefined;
 }
 
 function inPlannedSlots(wait: Consumer, planner: RestartPlanner, fleet: Fleet): Arrangement | undefined {

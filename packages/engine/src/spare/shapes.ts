@@ -20,8 +20,8 @@ import { SearchBudget } from '../providers/search-budget.ts';
 import type { Loss } from './losses.ts';
 import type { CapacityCounter, Site, Sites } from './sites.ts';
 
-/** These read the present instances. A plan counts the first two by itself, and the others only delay a restart. */
-const SKIPPED_CONSTRAINTS = ['groups', 'instance-limit', 'io-limit', 'baremetal'];
+/** These read the present instances. A plan counts the first two by itself, and the last only delays a restart. */
+const SKIPPED_CONSTRAINTS = ['groups', 'instance-limit', 'io-limit'];
 const MAX_SLOTS_PER_HOST = 16;
 const NO_PLAN = {};
 

@@ -1,6 +1,6 @@
 // The hosts and pools as restart plans see them: with only the work that doesn't give way.
 import { getOrInsert, groupBy } from '@berth/base';
-import { byName, domainOf, type Fleet, INSTANCES, loadOf, type Provider, type Tree } from '@berth/state';
+import { byName, domainOf, type Fleet, INSTANCES, keepsItsClass, loadOf, type Provider, type Tree } from '@berth/state';
 import { Counter } from './counters.ts';
 
 /** What fails as one. A host that lacks the level is a domain of its own. */
@@ -109,7 +109,8 @@ export class Site {
   refresh(maxLoad = Number.POSITIVE_INFINITY): boolean {
     const { root } = this.tree;
     const tree = root.tree ?? this.tree;
-    let status = `${this.exists && root.condition.cleaning === undefined && loadOf(root.load) <= maxLoad}`;
+    const isReady = root.condition.cleaning === undefined && loadOf(root.load) <= maxLoad && keepsItsClass(tree);
+    let status = `${this.exists && isReady}`;
     for (const { unavailableReason = '' } of tree.providers) status += `,${unavailableReason}`;
     if (tree !== this.tree) this.#byClass.clear();
     let mayTakeMore = tree !== this.tree || status !== this.#status;
@@ -153,6 +154,8 @@ export class Sites {
   readonly domains: FailureDomain[] = [];
   /** The hosts, in the order in which plans try them. */
   readonly inOrder: Site[] = [];
+  /** It stays true once they are deleted, so that a stay ends as the kind that it began as. */
+  hasPools = false;
   readonly #fleet: Fleet;
   readonly #level: string;
   readonly #byName = new Map<string, Site>();
@@ -202,6 +205,7 @@ export class Sites {
     const site = new Site(tree, domain);
     site.refresh(this.#fleet.policy.maxLoad);
     this.#byName.set(tree.name, site);
+    this.hasPools ||= Boolean(tree.report.shared);
     if (tree.report.shared) return site;
     domain?.hosts.push(site);
     this.inOrder.push(site);

@@ -1,5 +1,5 @@
 import { formatList } from '@berth/api';
-import type { Host } from '../model/tree.ts';
+import type { Host, Tree } from '../model/tree.ts';
 import { ANY_REQUEST, type Constraint } from './constraint.ts';
 
 export const status: Constraint = {
@@ -28,15 +28,18 @@ export const cleaning: Constraint = {
 export const baremetal: Constraint = {
   name: 'baremetal',
   kind: 'room',
-  admits({ root, report }) {
-    if (root.occupants === 0) return true;
-    if (!report.baremetal) return root.exclusive === 0;
-    // If the node is occupied in its current class, the capacity check rejects it with a better reason.
-    return [...root.supplies.keys()].every((resourceClass) => root.used.has(resourceClass));
-  },
+  admits: keepsItsClass,
   shape: ANY_REQUEST,
   words: (_, removed, __, count) => `is vacant (${formatNames(removed, count)} changed class while in use)`,
 };
+
+/** False if it has become bare metal, ceased to be, or changed its bare-metal class, while in use. */
+export function keepsItsClass({ root, report }: Tree): boolean {
+  if (root.occupants === 0) return true;
+  if (!report.baremetal) return root.exclusive === 0;
+  // If the node is occupied in its current class, the capacity check rejects it with a better reason.
+  return [...root.supplies.keys()].every((resourceClass) => root.used.has(resourceClass));
+}
 
 function formatNames(hosts: readonly Host[], count: number): string {
   const names = hosts.map(({ name }) => name);

@@ -1,7 +1,8 @@
 import { applied, BUILT_IN_SOLVERS, type CommandOf, DEFAULT_POLICY, didYouMean, type ResultBody } from '@berth/api';
 import type { Plugins } from '@berth/engine';
-import { ADMISSION_RULES, CONSTRAINTS } from '@berth/state';
+import { ADMISSION_RULES, CONSTRAINTS, type Fleet } from '@berth/state';
 import { cancelRebalance } from '../lifecycle/rebalances.ts';
+import { withWarnings } from '../transaction/new-violations.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { checkMergedSize, mergePatch } from './merge-patch.ts';
 
@@ -21,7 +22,17 @@ export function setPolicy(
   const { policy: inForce, rebalances } = transaction.fleet;
   for (const each of rebalances.active)
     if (each.automatic && !inForce.autoRebalance) cancelRebalance(each, 'autoRebalance was switched off', transaction);
-  return applied();
+  return withWarnings(applied(), warningsAboutLevel(command.policy.spare?.level ?? 'host', transaction.fleet));
+}
+
+function warningsAboutLevel(level: string, { hosts }: Fleet): string[] {
+  if (level === 'host' || hosts.size === 0) return [];
+  const known = new Set<string>();
+  for (const { topology } of hosts.values()) for (const key of topology.keys()) known.add(key);
+  if (known.has(level)) return [];
+  return [
+    `no host has the topology key ${level}, so spare room is kept only for single hosts${didYouMean(level, known)}`,
+  ];
 }
 
 /** Null is accepted under any name, so that the settings of a removed plugin can be cleared. */
