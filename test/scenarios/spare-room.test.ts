@@ -94,14 +94,22 @@ test('a booking that leaves a silent host leaves the room that its neighbours wi
   ]);
 });
 
-test('a restart leaves the room that a booking on the same host needs', async () => {
-  const hosts = [host('h1', 8, FAST), host('h2', 4, FAST), host('h3', 2), host('h4', 2)];
-  const cluster = await clusterAfter(policy({ spare: {} }), ...hosts);
-  const onFirst = { near: ['h1'], ...RATHER_FAST };
-  await notificationsAfter(cluster, kept('a', 2, { count: 2, ...onFirst }), kept('b', 4, { ...LATER, ...onFirst }));
-  const after = await notificationsAfter(cluster, setStatus('h1', 'fenced'));
-  expect(after.filter(({ workload }) => workload === 'b')).toMatchObject([{ status: 'booked' }]);
-  expect(waitingIn(await cluster.startAll())).toEqual(['b']);
+test.each([
+  ['a booking on the same host', [10, 0], { ...LATER, near: ['h1'] }],
+  ['the rest of its rack', [6, 4], { near: ['h2'] }],
+])('a restart leaves room both for the next restart and for %s', async (_, sizes, last) => {
+  const inRack = (rack: string) => ({ topology: { rack } });
+  const first = sizes.map((size, index) => host(`h${index + 1}`, size, inRack('r1')));
+  const others = [
+    host('h3', 4, { ...FAST, ...inRack('r2') }),
+    host('h4', 4, inRack('r3')),
+    host('h5', 2, inRack('r4')),
+  ];
+  const cluster = await clusterAfter(policy({ spare: { level: 'rack' } }), ...first, ...others);
+  const boots = [kept('a', 2, { near: ['h1'], ...RATHER_FAST }), kept('b', 4, { near: ['h1'] }), kept('c', 4, last)];
+  await notificationsAfter(cluster, ...boots, setStatus('h1', 'fenced'), setStatus('h2', 'fenced'));
+  const hostsOf = ({ instances, waiting }) => waiting?.[0]?.reserved ?? instances.map((each) => each.host);
+  expect((await cluster.startAll()).flatMap(hostsOf).sort()).toEqual(['h3', 'h4', 'h5']);
 });
 
 test('a resize that must move passes over a host on which it would break the spare room', async () => {

@@ -28,7 +28,7 @@ export class RestartPlanner {
   readonly plans = new Map<Loss, RestartPlan>();
   /** For the instances that have lost their hosts already. */
   readonly pending: RestartPlan;
-  /** The plan that `pending` last took its slots from. */
+  /** The plan that `pending` last took its slots from. It counts those too, since a domain may fail host by host. */
   lastUsed: RestartPlan | undefined;
   /** Set once the fleet has changed in a way that only a new planner can follow. */
   isOutdated = false;
@@ -209,7 +209,7 @@ export class RestartPlanner {
 
   #apply(stay: Stay, delta: 1 | -1): void {
     const host = stay.host === undefined ? undefined : this.sites.get(stay.host);
-    if (stay.host === undefined) this.#want([this.pending], this.kindOf(stay), delta);
+    if (stay.host === undefined) this.#want([this.pending].concat(this.lastUsed ?? []), this.kindOf(stay), delta);
     if (!host?.domain) return;
     const { allocations = {} } = stay.place ?? {};
     const domains = [host.domain];
@@ -310,19 +310,22 @@ export class RestartPlanner {
     const { pending } = this;
     const vacated = this.#vacatedByGangs.splice(0);
     if (pending.missing <= pending.knownMissing) return;
+    this.#countPendingInLastUsed(-1);
     let best: Array<readonly [Kind, Slot]> = [];
     for (const plan of this.#dirty) {
-      const slots = [...plan.unsettled].flatMap((kind) =>
-        plan
-          .slotsOf(kind)
-          .slice(plan.slotsOf(kind).length + plan.lackOf(kind))
-          .flatMap((slot) => (kind.shape.isUsable(slot, pending) ? [[kind, slot] as const] : [])),
-      );
+      const slots = plan.surplus().filter(([{ shape }, slot]) => shape.isUsable(slot, pending));
       if (slots.length > best.length) [best, this.lastUsed] = [slots, plan];
     }
+    this.#countPendingInLastUsed(1);
     for (const [kind, slot] of best) pending.tryToTake(kind, slot);
     // The rest of a gang stops too, and can start again where it was.
     for (const [kind, site] of vacated) if (pending.lackOf(kind) > 0) pending.tryHost(kind, site);
+  }
+
+  #countPendingInLastUsed(sign: 1 | -1): void {
+    if (!this.lastUsed) return;
+    for (const [kind, { wanted }] of this.pending.entries) this.lastUsed.want(kind, wanted * sign);
+    this.#dirty.add(this.lastUsed);
   }
 
   #repair(plan: RestartPlan, isTrial: boolean): void {

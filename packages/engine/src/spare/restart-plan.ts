@@ -70,6 +70,14 @@ export class RestartPlan {
     return this.entries.get(kind)?.slots ?? [];
   }
 
+  /** The slots that `trim` would give up. */
+  surplus(): Array<readonly [Kind, Slot]> {
+    return [...this.unsettled].flatMap((kind) => {
+      const slots = this.slotsOf(kind);
+      return slots.slice(slots.length + this.lackOf(kind)).map((slot) => [kind, slot] as const);
+    });
+  }
+
   want(kind: Kind, delta: number): void {
     this.#entryOf(kind).wanted += delta;
   }

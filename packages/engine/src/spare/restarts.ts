@@ -20,7 +20,7 @@ import {
 } from '@berth/state';
 import type { Kind } from './kinds.ts';
 import type { RestartPlanner } from './planner.ts';
-import type { Site } from './sites.ts';
+import type { RestartPlan } from './restart-plan.ts';
 
 const MAX_REBOOKING_ATTEMPTS = 64;
 
@@ -36,15 +36,13 @@ export function arrangeRestart(
 ): Arrangement | undefined {
   const { pending, lastUsed } = planner;
   if (pending.missing > 0) return undefined;
-  // What is left of a domain that is wholly lost, such as a booking, needs its slots too.
-  const isRestLost = lastUsed?.size && lastUsed.loss.domains.every(({ hosts }) => hosts.every(isOutOfService));
-  const planned = isRestLost ? inPlannedSlots(wait, planner, fleet) : undefined;
-  if (planned) return planned;
+  const keeps = (plans: readonly RestartPlan[], { tasks }: Arrangement): boolean =>
+    !planner.tryChanges(stayChangesOf(tasks, fleet), () => true, plans);
   const found = best();
-  // A domain may fail host by host, so its plan must still hold too.
-  const plans = lastUsed ? [pending, lastUsed] : [pending];
-  if (found && !planner.tryChanges(stayChangesOf(found.tasks, fleet), () => true, plans)) return found;
-  return inPlannedSlots(wait, planner, fleet) ?? found;
+  if (found && keeps([pending].concat(lastUsed ?? []), found)) return found;
+  const withTheRest = lastUsed?.missing === 0 ? inSlotsOf(lastUsed, wait, planner, fleet) : undefined;
+  if (withTheRest && keeps([pending], withTheRest)) return withTheRest;
+  return inSlotsOf(pending, wait, planner, fleet) ?? found;
 }
 
 /** Finds other room for a booking that has lost its own, but not room that the rest of the same loss needs. */
@@ -68,11 +66,7 @@ export function rebook<Found extends { readonly placements: readonly Proposal[] 
   return undefined;
 }
 
-function isOutOfService({ tree }: Site): boolean {
-  return tree.root.unavailableReason !== undefined;
-}
-
-function inPlannedSlots(wait: Consumer, planner: RestartPlanner, fleet: Fleet): Arrangement | undefined {
+function inSlotsOf(plan: RestartPlan, wait: Consumer, planner: RestartPlanner, fleet: Fleet): Arrangement | undefined {
   const taken = new Map<Kind, number>();
   const tasks = pendingWith(wait, fleet).flatMap((consumer): PlacedTask | [] => {
     const task = taskOf(consumer, fleet);
@@ -81,7 +75,7 @@ function inPlannedSlots(wait: Consumer, planner: RestartPlanner, fleet: Fleet): 
       const kind = planner.kindOf(stay);
       taken.set(kind, (taken.get(kind) ?? 0) + 1);
       // The plan gives up its last slots when it has fewer instances.
-      const slot = planner.pending.slotsOf(kind).at(-(taken.get(kind) as number));
+      const slot = plan.slotsOf(kind).at(-(taken.get(kind) as number));
       return slot ? proposalOf(0, slot.site.tree, slot.picks) : [];
     });
     return withPlacements(task, proposals);
