@@ -58,3 +58,15 @@ test('a host that reboots twice under maintenance is well at its next report, an
   const { maintenance, flappingUntil } = (await call('/v1/providers/h1')).body;
   expect([maintenance, flappingUntil]).toEqual([{ run: 'firmware', step: 'checking' }, undefined]);
 });
+
+test("the explanation blames a group's budget only if the group would otherwise fit", async () => {
+  const { cluster, call } = await startGateway();
+  const groups = [{ name: 'g', policy: 'affinity', maxMoving: 1 }];
+  for (const message of [host('h1'), { ...boot('web'), count: 2, groups }]) await cluster.sendOne(message);
+  await cluster.sendOne({ type: 'provider.set', provider: 'h1', status: 'draining' });
+  await cluster.startAll();
+  const reason = async () => (await call('/v1/workloads/web/explanation')).body.reason;
+  expect(await reason()).not.toMatchObject({ code: 'move-budget' });
+  await cluster.sendOne(host('h2'));
+  expect(await reason()).toMatchObject({ code: 'move-budget' });
+});

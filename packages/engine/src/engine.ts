@@ -8,6 +8,7 @@ import {
   type Fleet,
   gangWaitsWith,
   type Host,
+  holdOnDomainChange,
   isWaitingBoot,
   mustKeepSpareRoom,
   type Needs,
@@ -266,6 +267,8 @@ export class Engine {
     const task = taskOf(consumer, this.#fleet);
     const reason = unmovable ?? checkAdmissionOfTask(task, this.#fleet);
     if (reason || this.arrangeConsumer(consumer)) return reason;
+    const hold = consumer.type === 'instance' && holdOnDomainChange(consumer, this.#fleet);
+    if (hold && this.arrange([task], true)) return hold.reason;
     return (
       this.spareRoomReason ??
       this.explainTasks([task, ...gangWaitsWith(consumer, this.#fleet).map((each) => taskOf(each, this.#fleet))])
@@ -275,13 +278,8 @@ export class Engine {
   rebalance(options: RebalanceOptions): RebalanceResult {
     const placer = this.#placer(0);
     this.#spareRoom.update(() => this.#search?.check());
-    return rebalance(
-      options,
-      this.#fleet,
-      this.profile,
-      (task) => arrangeFirstOf(() => [[task]], false, placer)?.tasks[0]?.placements[0],
-      this.#search,
-    );
+    const find = (task: Task) => arrangeFirstOf(() => [[task]], false, placer)?.tasks[0]?.placements[0];
+    return rebalance(options, this.#fleet, this.profile, find, this.#search);
   }
 
   #arranging<Result>(key: string, needs: () => readonly Needs[], work: () => Result | undefined): Result | undefined {

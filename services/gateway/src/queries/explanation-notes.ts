@@ -7,7 +7,6 @@ import {
   type Fleet,
   hardAffinitiesAmong,
   hasPlannedMove,
-  holdOnDomainChange,
   type InstanceEntity,
   isOnSilentHost,
   keptSharesOf,
@@ -89,10 +88,7 @@ function notesOnPlace(instance: InstanceEntity, fleet: Fleet, principal: Princip
     if (condition.status === 'draining') return `it must leave ${name}, which is draining`;
     return leftBehind ? `it must leave ${name}, to join its group` : `${name} is over capacity, and may shed it`;
   });
-  const hold =
-    causes.length > 0 &&
-    !move &&
-    ((instance.obstacle && holdOnDomainChange(instance, fleet)) || new MoveBudgets(fleet).holdOn([instance]));
+  const hold = causes.length > 0 && !move ? new MoveBudgets(fleet).holdOn([instance]) : undefined;
   const reserved = reservation?.places[0]?.host;
   const when = hasPlannedMove(instance) ? 'fewer others are moving (maxMovesPerHost)' : 'enough of it is free';
   return [

@@ -191,11 +191,7 @@ export class Placing implements ConsumerHandler {
   #mayEvict(instance: InstanceEntity): boolean {
     const { engine, fleet } = this.#scheduling;
     if (!mayShed(instance, fleet)) return false;
-    return !(
-      this.#mayPlace(instance) &&
-      holdOnDomainChange(instance, fleet) &&
-      engine.arrange([taskOf(instance, fleet)], true)
-    );
+    return !holdOnDomainChange(instance, fleet) || engine.explainConsumer(instance)?.code !== 'move-budget';
   }
 
   /** A budget may hold a move back for any length of time, so its destination is not reserved meanwhile. */
