@@ -94,6 +94,16 @@ test('a booking that leaves a silent host leaves the room that its neighbours wi
   ]);
 });
 
+test('a booking of several instances is split as its plan says, and its owner is told only that it is booked', async () => {
+  const hosts = [host('h1', 10, { ttlSeconds: 30 }), host('h2', 8, FAST), host('h3', 2)];
+  const cluster = await clusterAfter(policy({ spare: {}, evacuateAfterSeconds: 60 }), ...hosts);
+  const booking = kept('b', 2, { count: 3, near: ['h1'], ...LATER, ...RATHER_FAST });
+  await notificationsAfter(cluster, kept('a', 4, { near: ['h1'] }), booking);
+  await cluster.advance(200);
+  expect(cluster.takeNotifications().filter(({ workload }) => workload === 'b')).toMatchObject([{ status: 'booked' }]);
+  expect(waitingIn(await cluster.startAll())).toEqual(['b']);
+});
+
 test.each([
   ['a booking on the same host', [10, 0], { ...LATER, near: ['h1'] }],
   ['the rest of its rack', [6, 4], { near: ['h2'] }],

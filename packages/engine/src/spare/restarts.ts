@@ -2,6 +2,7 @@
 import {
   type Arrangement,
   arrangementOf,
+  bookingFits,
   type Consumer,
   definitionOfInstance,
   evictionUnitsOf,
@@ -13,11 +14,13 @@ import {
   pendingWith,
   proposalOf,
   providersOf,
+  type Stay,
   stayChangesOf,
   staysOf,
   taskOf,
   withPlacements,
 } from '@berth/state';
+import type { PlacementsAndVictims } from '../preemption/preemptor.ts';
 import type { Kind } from './kinds.ts';
 import type { RestartPlanner } from './planner.ts';
 import type { RestartPlan } from './restart-plan.ts';
@@ -45,25 +48,49 @@ export function arrangeRestart(
   return inSlotsOf(pending, wait, planner, fleet) ?? found;
 }
 
-/** Finds other room for a booking that has lost its own, but not room that the rest of the same loss needs. */
-export function rebook<Found extends { readonly placements: readonly Proposal[] }>(
+/** Finds other room for a booking that has lost its own: not what restarts need now nor, if possible, in the same loss. */
+export function rebook(
   needs: Needs,
-  find: (needs: Needs) => Found | undefined,
+  find: (needs: Needs) => PlacementsAndVictims | undefined,
   planner: RestartPlanner,
   fleet: Fleet,
-): Found | undefined {
+): PlacementsAndVictims | undefined {
   const consumer = fleet.wait(needs.workload ?? '', needs.rank.instance);
-  const domains = consumer?.reservation?.places.flatMap(({ host }) => planner.sites.get(host)?.domain ?? []);
-  const plans = [planner.pending, ...new Set(domains?.flatMap((domain) => planner.plansOf(domain)))];
-  const excludedHosts = [...(needs.excludedHosts ?? [])];
-  for (let attempt = 0; attempt < MAX_REBOOKING_ATTEMPTS; attempt++) {
-    const found = find({ ...needs, excludedHosts: [...excludedHosts] });
-    if (!found) break;
-    const task = withPlacements({ needs, consumer, instances: consumer?.instances ?? [] }, found.placements);
-    if (!planner.tryChanges(stayChangesOf([task], fleet), () => true, plans)) return found;
-    excludedHosts.push(...found.placements.map(({ host }) => host));
-  }
-  return undefined;
+  const task = { needs, consumer, instances: consumer?.instances ?? [] };
+  const stays = consumer ? staysOf(consumer, needs.definition) : [];
+  const domains = new Set(stays.flatMap(({ host = '' }) => planner.sites.get(host)?.domain ?? []));
+  const ofLoss = [...new Set([...domains].flatMap((domain) => planner.plansOf(domain)))];
+  const keeps = (plans: readonly RestartPlan[], placements: readonly Proposal[]): boolean =>
+    !planner.tryChanges(stayChangesOf([withPlacements(task, placements)], fleet), () => true, plans);
+  const search = (plans: readonly RestartPlan[]): PlacementsAndVictims | undefined => {
+    const excludedHosts = [...(needs.excludedHosts ?? [])];
+    for (let attempt = 0; attempt < MAX_REBOOKING_ATTEMPTS; attempt++) {
+      const found = find({ ...needs, excludedHosts: [...excludedHosts] });
+      if (!found || keeps(plans, found.placements)) return found;
+      excludedHosts.push(...found.placements.map(({ host }) => host));
+    }
+    return undefined;
+  };
+  const best = search([planner.pending, ...ofLoss]);
+  if (best || !ofLoss[0]) return best;
+  const placements = proposalsFor(stays, ofLoss[0], planner);
+  const isUsable = placements.length === stays.length && bookingFits(withPlacements(task, placements), fleet);
+  return isUsable && keeps([planner.pending], placements) ? { placements, victims: [] } : search([planner.pending]);
+}
+
+/** The plan's last slots, which it gives up when it has fewer instances. `taken` counts them over several calls. */
+function proposalsFor(
+  stays: readonly Stay[],
+  plan: RestartPlan,
+  planner: RestartPlanner,
+  taken = new Map<Kind, number>(),
+): Proposal[] {
+  return stays.flatMap((stay, index) => {
+    const kind = planner.kindOf(stay);
+    taken.set(kind, (taken.get(kind) ?? 0) + 1);
+    const slot = plan.slotsOf(kind).at(-(taken.get(kind) as number));
+    return slot ? proposalOf(index, slot.site.tree, slot.picks) : [];
+  });
 }
 
 function inSlotsOf(plan: RestartPlan, wait: Consumer, planner: RestartPlanner, fleet: Fleet): Arrangement | undefined {
@@ -71,14 +98,8 @@ function inSlotsOf(plan: RestartPlan, wait: Consumer, planner: RestartPlanner, f
   const tasks = pendingWith(wait, fleet).flatMap((consumer): PlacedTask | [] => {
     const task = taskOf(consumer, fleet);
     if (consumer.type === 'instance' || !task.needs.rank.usesSpareRoom) return [];
-    const proposals = staysOf(consumer, definitionOfInstance(consumer, fleet)).flatMap((stay) => {
-      const kind = planner.kindOf(stay);
-      taken.set(kind, (taken.get(kind) ?? 0) + 1);
-      // The plan gives up its last slots when it has fewer instances.
-      const slot = plan.slotsOf(kind).at(-(taken.get(kind) as number));
-      return slot ? proposalOf(0, slot.site.tree, slot.picks) : [];
-    });
-    return withPlacements(task, proposals);
+    const stays = staysOf(consumer, definitionOfInstance(consumer, fleet));
+    return withPlacements(task, proposalsFor(stays, plan, planner, taken));
   });
   const inTheWay = tasks.flatMap(({ needs, placements }) =>
     [
