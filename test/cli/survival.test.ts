@@ -33,6 +33,7 @@ test('the status names the worst loss at each level, and a plan says how many ho
     stdout: expect.stringMatching(/even if empty/),
   });
   expect(await run('plan --like h9')).toMatchObject({ exitCode: 2, stderr: expect.stringMatching(/no host h9/) });
+  expect((await run('plan --like h1 --survive host=33')).stderr).toMatch(/at most 32/);
   expect(JSON.parse((await run('status --json')).stdout)).toMatchObject({ hosts: { total: 4 }, instances: 5 });
   await run('policy set spare.level=rack');
   expect((await run('capacity --cpus 4 --no-preemptible')).stdout).toMatch(/^3 more would fit/);
