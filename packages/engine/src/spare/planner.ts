@@ -14,6 +14,7 @@ const MAX_BACKLOG = 100_000;
 /** The same holds with more deleted hosts than this beyond the number of present ones. */
 const MAX_DELETED = 1000;
 const STAYS_PER_STEP = 2000;
+const MAX_LAST_FAILED = 8;
 
 export interface PlannerOptions {
   readonly level: string;
@@ -51,6 +52,7 @@ export class RestartPlanner {
   readonly #joined: Array<readonly [HardGroup, Site]> = [];
   readonly #vacatedByGangs: Array<readonly [Kind, Site]> = [];
   readonly #incomplete = new Set<RestartPlan>();
+  #lastFailed: RestartPlan[] = [];
 
   constructor(fleet: Fleet, options: PlannerOptions) {
     this.options = options;
@@ -132,6 +134,7 @@ export class RestartPlanner {
         allowance -= Math.max(0, plan.missing - plan.knownMissing);
         if (allowance >= 0) continue;
         const result = describe(plan);
+        this.#lastFailed = [...new Set([plan, ...this.#lastFailed])].slice(0, MAX_LAST_FAILED);
         this.#journal.rollBack(0);
         return result;
       }
@@ -296,13 +299,12 @@ export class RestartPlanner {
           if ((hasChanged || amount > counter.room) && !this.#dirty.has(plan as RestartPlan)) yield plan as RestartPlan;
   }
 
-  /** Lazily, since thousands may share a host, and the first that fails ends a trial. */
+  /** Lazily, since thousands may share a host. The first that fails ends a trial, so those that failed last go early. */
   *#affectedPlans(): Generator<RestartPlan> {
     yield* [...this.#dirty];
-    for (const plan of this.#plansOnSuspects()) {
-      this.#dirty.add(plan);
-      yield plan;
-    }
+    const likely = this.#lastFailed.filter((plan) => this.#suspectsOf(plan).length > 0);
+    for (const plans of [likely, this.#plansOnSuspects()])
+      for (const plan of plans) if (!this.#dirty.has(plan) && this.#dirty.add(plan)) yield plan;
   }
 
   /** Instances that have just lost their hosts get the slots that were planned for that loss. */
@@ -328,11 +330,16 @@ export class RestartPlanner {
     this.#dirty.add(this.lastUsed);
   }
 
-  #repair(plan: RestartPlan, isTrial: boolean): void {
-    plan.trim();
+  #suspectsOf(plan: RestartPlan): Site[] {
     const sites: Site[] = [];
     for (const [site, hasChanged] of this.#suspects)
       if (hasChanged ? site.isUsedBy(plan) : site.isOverfilledBy(plan)) sites.push(site);
+    return sites;
+  }
+
+  #repair(plan: RestartPlan, isTrial: boolean): void {
+    plan.trim();
+    const sites = this.#suspectsOf(plan);
     if (sites.length + plan.suspectGroups.size > 0) plan.dropBrokenSlots(new Set(sites));
     this.search.complete(plan, isTrial);
   }
