@@ -11,6 +11,7 @@ const TARGETS = { admitted: 0.95, cost: 3 };
 /** The brute-force check goes on to this many further hosts, in the engine's order, before it refuses. */
 const HOSTS_TRIED = 32;
 const ROUNDS = 3;
+const REQUESTS_PER_TURN = 250;
 
 const bootOf = (vm: Vm): Definition => ({ ...(vmBootOf(vm) as Definition), preemptible: false });
 const coresOf = (vms: readonly Vm[]): number => vms.reduce((sum, { cores }) => sum + cores, 0);
@@ -49,18 +50,30 @@ async function admittedByBruteForce(dataset: Dataset, level: string, strategy: s
   });
 }
 
-/** A scheduler's work for each request: the search, the explanation of a refusal, and counting the result. */
-async function decisionMicroseconds(dataset: Dataset, policy: object): Promise<number> {
-  const fleet = await emptyFleet(dataset, policy);
+/** A scheduler's work for a request: the search, the explanation of a refusal, and counting the result. */
+function deciderOn(fleet: Fleet): (vm: Vm) => void {
   const [engine, placed] = [new Engine(fleet), new TentativeChanges(fleet)];
-  const start = performance.now();
-  for (const vm of dataset.vms) {
+  return (vm) => {
     const task = taskOf(vm, fleet);
     const found = engine.place(task, true);
     if (found) assumeArrangement(found, placed);
     else if (!engine.spareRoomReason) engine.explain(task.needs, 1);
+  };
+}
+
+/** The mean under each policy. They take turns, so that changes in the machine's speed affect all alike. */
+async function decisionMicroseconds(dataset: Dataset, policies: readonly object[]): Promise<number[]> {
+  const ms = policies.map(() => 0);
+  for (let round = 0; round < ROUNDS; round++) {
+    const deciders = (await Promise.all(policies.map((policy) => emptyFleet(dataset, policy)))).map(deciderOn);
+    for (let first = 0; first < dataset.vms.length; first += REQUESTS_PER_TURN)
+      for (const [index, decide] of deciders.entries()) {
+        const start = performance.now();
+        for (const vm of dataset.vms.slice(first, first + REQUESTS_PER_TURN)) decide(vm);
+        ms[index] += performance.now() - start;
+      }
   }
-  return (1000 * (performance.now() - start)) / dataset.vms.length;
+  return ms.map((total) => (1000 * total) / (ROUNDS * dataset.vms.length));
 }
 
 /** The requests go through the scheduler and placement-state, one at a time. */
@@ -93,10 +106,7 @@ for (const sequence of options.sequences) {
     const plain = { strategy: options.strategy };
     for (const level of options.levels) {
       const policy = { ...plain, spare: { level, count: 1 } };
-      const times: number[][] = [[], []];
-      for (let round = 0; round < ROUNDS; round++)
-        for (const [at, each] of [plain, policy].entries()) times[at].push(await decisionMicroseconds(dataset, each));
-      const [plainTime, spareTime] = times.map((all) => all.sort((a, b) => a - b)[Math.floor(ROUNDS / 2)]);
+      const [plainTime, spareTime] = await decisionMicroseconds(dataset, [plain, policy]);
       const [without, { admitted, ms, snapshot }] = [
         await runServices(dataset, plain),
         await runServices(dataset, policy),
