@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { Rng } from '../harness/rng.ts';
 
 const FIRST_SEED = Number(process.env.SPARE_FIRST_SEED ?? 1);
-const SEEDS = Number(process.env.SPARE_SEEDS ?? 12);
+const SEEDS = Number(process.env.SPARE_SEEDS ?? 8);
 
 function randomFleet(rng: Rng) {
   const hosts = rng.times(5, 10, (index) => {

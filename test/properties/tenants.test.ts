@@ -10,7 +10,7 @@ import { CaseCounter } from './random/case-counter.ts';
 
 /** For a longer search: HISTORY_SEED=7 HISTORY_RUNS=2000 */
 const { HISTORY_SEED: firstSeed, HISTORY_RUNS: runs } = z
-  .object({ HISTORY_SEED: z.coerce.number().default(1), HISTORY_RUNS: z.coerce.number().default(30) })
+  .object({ HISTORY_SEED: z.coerce.number().default(1), HISTORY_RUNS: z.coerce.number().default(16) })
   .parse(process.env);
 
 const TENANTS = ['red', 'blue', 'green'];

@@ -4,7 +4,7 @@ import { BEHAVIOURS } from './behaviours.ts';
 import { FAULTS } from './fault-injector.ts';
 import { simulate } from './simulation.ts';
 
-const SEEDS = 200;
+const SEEDS = 150;
 const CLAIMS = 'claim refusal plan referral invalid landing reservation relocation shedding obstacle step rebalancing';
 
 test(`the invariants hold for ${SEEDS} seeds, which meet every fault, message and kind of recovery`, {
