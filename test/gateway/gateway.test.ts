@@ -142,6 +142,7 @@ describe('assignments', () => {
       {
         workload: 'a',
         instance: 0,
+        uid: expect.any(String),
         claim: expect.any(String),
         state: 'starting',
         allocations: { h1: { VCPU: 1 } },
@@ -153,7 +154,13 @@ describe('assignments', () => {
   test('a long poll returns unchanged after 30 s', async () => {
     const { cluster, poll, revision } = await startPoll();
     await cluster.advance(30);
-    expect((await poll).body).toEqual({ revision, assignments: [] });
+    expect((await poll).body).toEqual({ cell: expect.any(String), revision, assignments: [] });
+  });
+
+  test("a long poll returns when the policy's evacuateAfterSeconds changes", async () => {
+    const { post, poll } = await startPoll();
+    await post({ type: 'policy.set', policy: { evacuateAfterSeconds: 90 } });
+    expect((await poll).body.evacuateAfterSeconds).toBe(90);
   });
 
   test('a long poll returns when the gateway stops', async () => {

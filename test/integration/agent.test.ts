@@ -40,7 +40,14 @@ describeWithServers('through the gateway', () => {
     const longPoll = gateway.get<AssignmentsDocument>(`${ASSIGNMENTS}?after=${idle.revision}`);
     const { placements } = await cell.sendOne({ ...BOOT, spec });
     const claim = placements?.[0]?.claim;
-    const work = { workload: 'web', instance: 0, claim, allocations: { h1: { VCPU: 3 } }, spec };
+    const work = {
+      workload: 'web',
+      instance: 0,
+      uid: expect.any(String),
+      claim,
+      allocations: { h1: { VCPU: 3 } },
+      spec,
+    };
     expect((await longPoll).assignments).toEqual([{ ...work, state: 'starting' }]);
 
     const instanceRef = { provider: 'h1', workload: 'web', instance: 0 };

@@ -89,6 +89,15 @@ test('a list fetches all of its pages, including short and empty ones', async ()
   expect(received[2].url).toBe('/v1/providers?down=false&limit=1000&cursor=b');
 });
 
+test("another cell's assignments are yielded, although they have the same revision", async () => {
+  const list = (cell: string): Answer => [200, { cell, revision: 1, assignments: [] }];
+  const { berth } = await scriptedGateway(list('old'), list('old'), list('new'));
+  const seen: string[] = [];
+  for await (const { cell } of berth.assignments('h1', { machineId: null }))
+    if (seen.push(cell) === 2) await berth.close();
+  expect(seen).toEqual(['old', 'new']);
+});
+
 test('assignments wait for an unknown host, skip unchanged lists, and are read afresh after an outage', async () => {
   const list = (revision: number): Answer => [200, { revision, assignments: [] }];
   const { berth, received } = await scriptedGateway(

@@ -147,13 +147,21 @@ const workloadState = z.object({
 export const workloadDocument = workloadState.extend(definitionFields);
 export interface WorkloadDocument extends DeepReadonly<z.output<typeof workloadState>>, Definition {}
 
+const instanceUid = z.string().describe('A UUID that the instance keeps through its moves, evictions and restarts.');
+const cell = z.string().describe('Identifies the ledger. After a wipe or a restore it differs, as do the claim ids.');
+
 const assignment = instanceDocument
   .omit({ host: true, move: true, startsAfter: true, reserved: true })
   .extend({
     workload: name,
     tenant: name.optional(),
+    uid: instanceUid,
     from: name.optional(),
     to: name.optional(),
+    peers: z
+      .array(name.nullable())
+      .optional()
+      .describe("For a gang: each instance's host, by its number, or null if it has ended. It is as of this read."),
     spec: z.unknown().optional(),
   })
   .describe(
@@ -163,11 +171,13 @@ export type Assignment = DeepReadonly<z.output<typeof assignment>>;
 
 export const assignmentsDocument = z
   .object({
+    cell,
     revision: amount.describe('Grows whenever the list changes, and may also grow when the view is rebuilt.'),
     assignments: z.array(assignment),
     cleaning: name
       .optional()
       .describe('The claim to echo in `provider.cleaned`, while the node has yet to be cleaned.'),
+    evacuateAfterSeconds: z.number().optional().describe("The policy's, if it is set."),
   })
   .describe('All that should run on a host.');
 export type AssignmentsDocument = DeepReadonly<z.output<typeof assignmentsDocument>>;

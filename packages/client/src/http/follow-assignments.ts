@@ -20,7 +20,7 @@ export interface FollowOptions {
 }
 
 /** What a machine that has been replaced must run. No list of a host has this revision. */
-const NOTHING: AssignmentsDocument = { revision: 0, assignments: [] };
+const NOTHING: AssignmentsDocument = { cell: '', revision: 0, assignments: [] };
 
 type Read = (query: { after?: number; machineId?: string }, options: CallOptions) => Promise<AssignmentsDocument>;
 
@@ -32,6 +32,7 @@ export async function* followAssignments(
   const signal = calls.signalOf(options);
   const machineId = options.machineId === null ? undefined : (options.machineId ?? (await ownMachineId()));
   let revision: number | undefined;
+  let cell: string | undefined;
   let hasWork = false;
   const shouldRetry = ({ error }: { error: Error }): boolean => {
     if (!isTransient(error)) return false;
@@ -50,8 +51,8 @@ export async function* followAssignments(
   try {
     for (;;) {
       const document = await retry(poll, { ...BACKOFF, retries: Number.POSITIVE_INFINITY, shouldRetry, signal });
-      if (document.revision === revision) continue;
-      revision = document.revision;
+      if (document.revision === revision && document.cell === cell) continue;
+      ({ revision, cell } = document);
       hasWork = document.assignments.length > 0;
       yield document;
     }

@@ -1,12 +1,18 @@
-import type { Assignment, AssignmentsDocument, Definition } from '@berth/api';
-import type { View, ViewRead } from '@berth/transport';
+import { hash } from 'node:crypto';
+import { type Assignment, type AssignmentsDocument, LIMITS } from '@berth/api';
+import { instanceUid } from '@berth/api/instance-uid';
+import type { View, ViewHead, ViewRead } from '@berth/transport';
 import { byWorkload } from '../documents/provider.ts';
 import { isUnknownToAgent } from '../fleet/pending-stops.ts';
-import type { InstanceEntity } from '../formats/entities.ts';
+import type { Workload } from '../fleet/workload.ts';
+import type { InstanceEntity, WorkloadEntity } from '../formats/entities.ts';
 import { workloadNameOf } from '../formats/keys.ts';
 import { subtractAllocations } from '../model/allocations.ts';
-import { readInstances } from './read-workloads.ts';
-import { instanceNamesIn, usageIn } from './rows.ts';
+import { readTogether } from './read-together.ts';
+import { instancesAt, workloadAt } from './read-workloads.ts';
+import { instanceNamesIn, POLICY_ROW, policySettingsIn, usageIn } from './rows.ts';
+
+const CELL_ID_LENGTH = 16;
 
 /**
  * Expands the names in a host's `usage` row into its assignments. The instances are read after the names, in one atomic
@@ -18,20 +24,51 @@ export async function readAssignments(
   usageRow: string,
 ): Promise<ViewRead<AssignmentsDocument>> {
   const { revision, cleaning } = usageIn(usageRow);
-  const { head, rows } = await readInstances(view, instanceNamesIn(usageRow));
-  const assignments = rows
+  const names = instanceNamesIn(usageRow);
+  const { head, rows } = await readTogether(view, (rowAt) => {
+    const instances = instancesAt(names, rowAt);
+    const gangs = new Set(instances.flatMap(([, { workload, definition }]) => (definition.gang ? workload : [])));
+    const peers = new Map(Array.from(gangs, (key) => [key, peersOf(workloadAt(key, rowAt) as Workload)]));
+    return { instances, peers, policyRow: rowAt('policy', POLICY_ROW) };
+  });
+  const assignments = rows.instances
     .sort(([a], [b]) => byWorkload(a, b))
-    .flatMap(([instance, { definition }]) => assignmentsOn(host, instance, definition));
-  return { head, rows: { revision, assignments, cleaning } };
+    .flatMap(([instance, workload]) => assignmentsOn(host, instance, workload, rows.peers.get(workload.workload)));
+  const { evacuateAfterSeconds } = policySettingsIn(rows.policyRow);
+  return { head, rows: { cell: cellIdOf(head), revision, assignments, cleaning, evacuateAfterSeconds } };
+}
+
+/** The key of tenants' cursors comes from the ledger's id, so only a hash of it is shown. */
+function cellIdOf({ ledger }: ViewHead): string {
+  return hash('sha256', `cell\n${ledger}`).slice(0, CELL_ID_LENGTH);
+}
+
+function uidOf({ workload, id, definition }: WorkloadEntity, instance: number): string {
+  return instanceUid({ tenant: definition.tenant, workload: workloadNameOf(workload), id, instance });
+}
+
+/** The `count` falls when an instance ends, so the length goes by the count that the owner asked for. */
+function peersOf({ entity, instances }: Workload): Assignment['peers'] {
+  const count = entity.requestedCount ?? entity.definition.count ?? 1;
+  // An adoption may give an instance any number, however high.
+  const length = Math.min(LIMITS.count, Math.max(count, ...Array.from(instances.keys(), (number) => number + 1)));
+  return Array.from({ length }, (_, number) => instances.get(number)?.host ?? null);
 }
 
 /**
  * A moving instance has two assignments, which may be on one host: `moving` at its source, and `starting` at its
  * destination. A place that waits for a victim on another host to stop is not shown yet, nor is such a growth.
  */
-function assignmentsOn(name: string, entity: InstanceEntity, { spec, tenant }: Definition): Assignment[] {
+function assignmentsOn(
+  name: string,
+  entity: InstanceEntity,
+  owner: WorkloadEntity,
+  peers: Assignment['peers'],
+): Assignment[] {
+  const { spec, tenant } = owner.definition;
   const { instance, claim, state, host, pendingGrowth } = entity;
   const workload = workloadNameOf(entity.workload);
+  const uid = uidOf(owner, instance);
   const allocations = pendingGrowth ? subtractAllocations(entity.allocations, pendingGrowth) : entity.allocations;
   const move = entity.move?.startsAfter ? undefined : entity.move;
   const assignments: Assignment[] = [];
@@ -40,10 +77,12 @@ function assignmentsOn(name: string, entity: InstanceEntity, { spec, tenant }: D
       workload,
       tenant,
       instance,
+      uid,
       claim,
       state: move ? 'moving' : state,
       allocations,
       to: move?.host,
+      peers,
       spec,
     });
   if (move?.host === name)
@@ -51,10 +90,12 @@ function assignmentsOn(name: string, entity: InstanceEntity, { spec, tenant }: D
       workload,
       tenant,
       instance,
+      uid,
       claim: move.claim,
       state: 'starting',
       allocations: move.allocations,
       from: host,
+      peers,
       spec,
     });
   return assignments;

@@ -45,26 +45,24 @@ export async function partsOfWorkloads(view: View, names: readonly string[]): Pr
   return { head, rows: parts };
 }
 
-/** Reads only these instances, each with its workload's entity. It leaves out those that are not placed. */
-export function readInstances(
-  view: View,
+/** Looks up only these instances, each with its workload's entity. It leaves out those that are not placed. */
+export function instancesAt(
   names: readonly InstanceName[],
-): Promise<ViewRead<Array<readonly [InstanceEntity, WorkloadEntity]>>> {
-  return readTogether(view, (rowAt) => {
-    const workloads = new Map<string, ReturnType<typeof decodeWorkloadRow>>();
-    return names.flatMap(([name, number]) => {
-      const row = rowAt('workloads', name);
-      const other = number === 0 ? undefined : consumerAt(name, number, rowAt);
-      if (row === undefined) return [];
-      const workload = workloads.get(name) ?? decodeWorkloadRow(row);
-      workloads.set(name, workload);
-      const instance = number === 0 ? workload.first : other;
-      return instance?.type === 'instance' ? [[instance, workload.entity] as const] : [];
-    });
+  rowAt: RowLookup,
+): Array<readonly [InstanceEntity, WorkloadEntity]> {
+  const workloads = new Map<string, ReturnType<typeof decodeWorkloadRow>>();
+  return names.flatMap(([name, number]) => {
+    const row = rowAt('workloads', name);
+    const other = number === 0 ? undefined : consumerAt(name, number, rowAt);
+    if (row === undefined) return [];
+    const workload = workloads.get(name) ?? decodeWorkloadRow(row);
+    workloads.set(name, workload);
+    const instance = number === 0 ? workload.first : other;
+    return instance?.type === 'instance' ? [[instance, workload.entity] as const] : [];
   });
 }
 
-function workloadAt(name: string, rowAt: RowLookup): Workload | undefined {
+export function workloadAt(name: string, rowAt: RowLookup): Workload | undefined {
   const row = rowAt('workloads', name);
   if (row === undefined) return undefined;
   const { entity, first, others } = decodeWorkloadRow(row);

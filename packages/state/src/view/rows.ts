@@ -1,5 +1,6 @@
 // The text of the view's rows. A row holds ledger values, or what only the whole state can tell, and never what a
 // reader can derive from a few other rows. So a change of the policy or of an aggregate's rules rewrites one row.
+// Only `evacuateAfterSeconds`, which agents wait for, also rewrites every host's `usage`.
 // Names have no control characters and JSON has no raw ones, so tabs and line breaks separate the parts of a row.
 //
 //   policy, aggregates, loads   The entity's ledger value. The policy's key is `POLICY_ROW`.
@@ -8,8 +9,9 @@
 //   usage                       See `encodeUsageRow`.
 //   workloads                   See `encodeWorkloadRow`.
 //   instances                   The ledger value of an instance or a wait, unless its number is 0.
+import type { PolicySettings } from '@berth/api';
 import type { ProviderDemand } from '../documents/provider.ts';
-import type { Entity, WorkloadEntity } from '../formats/entities.ts';
+import type { Entity, PolicyEntity, WorkloadEntity } from '../formats/entities.ts';
 import { decodeLedgerValue } from '../formats/ledger-records.ts';
 import type { Consumer } from '../model/occupants.ts';
 
@@ -109,6 +111,10 @@ export function otherNumbersIn(workloadRow: string): number[] {
 /** For the rows that hold only ledger values. */
 export function entitiesIn<Kind extends Entity>(row: string | undefined): Kind[] {
   return linesOf(row).map((line) => decodeLedgerValue(line) as Kind);
+}
+
+export function policySettingsIn(policyRow: string | undefined): PolicySettings {
+  return entitiesIn<PolicyEntity>(policyRow)[0]?.policy ?? {};
 }
 
 export function linesOf(row: string | undefined): string[] {

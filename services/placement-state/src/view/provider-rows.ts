@@ -1,3 +1,4 @@
+import type { PolicySettings } from '@berth/api';
 import { type Consumer, demandOn, encodeLedgerValue, type Fleet, type MoveBudget, type Provider } from '@berth/state';
 import {
   encodeUsageRow,
@@ -128,6 +129,11 @@ export function addProvidersOf(consumer: Consumer, names: Set<string>): void {
     if (place && 'host' in place) names.add(place.host);
     for (const name in place?.allocations) names.add(name);
   }
+}
+
+/** Assignments show `evacuateAfterSeconds`, so when it changes, every host needs a new revision. */
+export function hostsAffectedByPolicy(former: PolicySettings | undefined, fleet: Fleet): Iterable<string> {
+  return former?.evacuateAfterSeconds === fleet.settings.evacuateAfterSeconds ? [] : fleet.hosts.keys();
 }
 
 /** A drain says which of its instances are on silent hosts. These are the drains that a host's silence can change. */

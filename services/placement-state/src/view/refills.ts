@@ -1,8 +1,8 @@
 // The two ways to bring the view up to date without the changes of each step: render all rows, or the stale ones.
 import { encodeLedgerValue, type Fleet, type FleetEntity, parseEntityKey, providerNamesIn } from '@berth/state';
-import { entitiesIn, numberOf, POLICY_ROW, partsOfWorkloads, readWorkloads } from '@berth/state/view';
+import { entitiesIn, numberOf, POLICY_ROW, partsOfWorkloads, policySettingsIn, readWorkloads } from '@berth/state/view';
 import type { View, ViewRow } from '@berth/transport';
-import { addProvidersOf, type ProviderRows } from './provider-rows.ts';
+import { addProvidersOf, hostsAffectedByPolicy, type ProviderRows } from './provider-rows.ts';
 import { addListedWorkload, addWorkloadRows, consumersOf, instanceRow } from './workload-rows.ts';
 
 const NAMES_PER_READ = 200;
@@ -47,6 +47,8 @@ export async function staleRows(keys: Iterable<string>, view: View, source: Refi
     else if ('aggregate' in id) stale.aggregates.add(id.aggregate);
     if (id.type === 'provider') roots.push(id.provider);
   }
+  const [formerPolicy] = (await view.get([['policy', POLICY_ROW]])).rows;
+  for (const host of hostsAffectedByPolicy(policySettingsIn(formerPolicy), source.fleet)) stale.providers.add(host);
   for (const names of inParts(roots)) {
     const { rows } = await view.get(names.map((name) => ['providers', name]));
     for (const entity of rows.flatMap((row) => entitiesIn<FleetEntity>(row)))

@@ -4,6 +4,7 @@ import {
   type Consumer,
   type Fleet,
   moveBudgetsOf,
+  type PolicyEntity,
   type ProviderEntity,
   providerNamesIn,
   type WorkloadEntity,
@@ -11,7 +12,13 @@ import {
 import { encodeWorkloadRow, numberOf, POLICY_ROW } from '@berth/state/view';
 import type { ViewRow } from '@berth/transport';
 import { type EncodedChange, forEachInSteps } from './encoded-change.ts';
-import { addProvidersOf, drainsAffectedBy, drainsWithMembersOf, type ProviderRows } from './provider-rows.ts';
+import {
+  addProvidersOf,
+  drainsAffectedBy,
+  drainsWithMembersOf,
+  hostsAffectedByPolicy,
+  type ProviderRows,
+} from './provider-rows.ts';
 import { addListedWorkload, consumersOf, instanceRow, ownRowOf } from './workload-rows.ts';
 
 /** What a step has changed in one workload's own row. */
@@ -94,6 +101,8 @@ class StepRows {
         break;
       case 'policy':
         this.#rows.push({ table: 'policy', key: POLICY_ROW, value });
+        for (const host of hostsAffectedByPolicy((before as PolicyEntity | undefined)?.policy, this.#fleet))
+          this.#usage.add(host);
         break;
       default:
         entity?.type satisfies 'window' | 'receipts' | 'tenant' | 'share' | 'rebalance' | 'step' | undefined;
@@ -107,7 +116,9 @@ class StepRows {
       for (const name of drainsAffectedBy(this.#downOrUp, this.#fleet)) this.#usage.add(name);
     if (this.#fleet.drains.size > 0) this.#addBudgetedDrains();
     for (const name of this.#whole) rows.push(...providers.all(name, sequence));
-    for (const name of this.#usage) if (!this.#whole.has(name)) rows.push(providers.usage(name, sequence));
+    yield* forEachInSteps(this.#usage, (name) => {
+      if (!this.#whole.has(name)) rows.push(providers.usage(name, sequence));
+    });
     for (const name of this.#entities) if (!this.#whole.has(name)) rows.push(providers.entities(name));
     yield* forEachInSteps(this.#memberships, (name) => rows.push(providers.memberships(name)));
     return rows;
