@@ -178,6 +178,7 @@ export const reportSchemas = {
     type: z.literal('instance.stopped'),
     ...reportFields,
     workload: name.optional(),
+    tenant: name.optional(),
     instance: amount.optional(),
     claim: name,
   }),

@@ -28,6 +28,7 @@ export const REASON_CODES = [
   'host-down',
   'over-capacity',
   'start-failed',
+  'stopped-for-move',
   'plugin-error',
   'invalid',
   'too-large',

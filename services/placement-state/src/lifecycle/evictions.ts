@@ -91,6 +91,16 @@ export function shed(victim: InstanceEntity, transaction: Transaction): void {
   evict(victims, () => ({ reason, cause: { type: 'shedding', provider: victim.host } }), transaction);
 }
 
+/** A gang's instances can't restart alone. So when one has stopped for its move, all of them wait for new places. */
+export function restartGang(stopped: InstanceEntity, transaction: Transaction): void {
+  const { instance, host, claim } = stopped;
+  const message = `instance ${instance} was stopped on ${host} for a move, so the whole gang starts again`;
+  const victims = evictedWith(stopped, transaction.fleet);
+  recordStops(victims, transaction);
+  endPendingStops(host, (stop) => stop.claim === claim, transaction);
+  evict(victims, () => ({ reason: { code: 'stopped-for-move', message } }), transaction);
+}
+
 /**
  * Empties a provider whose drain has passed its deadline. An instance that is moving away is left to its destination.
  * One on a silent host stays, with its gang, because nothing could stop it there.
@@ -129,7 +139,7 @@ export function recordStops(victims: readonly InstanceEntity[], transaction: Tra
 /** Makes the victims wait, and notifies each workload's owner once. A gang must be among them whole. */
 function evict(
   victims: readonly InstanceEntity[],
-  why: (victim: InstanceEntity) => { reason: Reason; cause: Cause },
+  why: (victim: InstanceEntity) => { reason: Reason; cause?: Cause },
   transaction: Transaction,
   sharesOf?: SharesOf,
 ): void {

@@ -1,6 +1,7 @@
 import { applied, quote, type Reason, type ReportOf, type ResultBody, refused } from '@berth/api';
 import type { ClaimedPlace, InstanceEntity, Provider } from '@berth/state';
-import { type Fleet, instanceNumbersOf, type Workload, workloadNameOf } from '@berth/state';
+import { definitionOfInstance, type Fleet, instanceNumbersOf, type Workload, workloadNameOf } from '@berth/state';
+import { restartGang } from '../lifecycle/evictions.ts';
 import { releaseInstances } from '../lifecycle/instances.ts';
 import { completeMove, undoMove } from '../lifecycle/moves.ts';
 import { endPendingStops } from '../lifecycle/pending-stops.ts';
@@ -13,6 +14,7 @@ import { recordHostFailure, recordHostSuccess } from './host-failures.ts';
 const MAX_MESSAGE_LENGTH = 4096;
 
 type InstanceReport = ReportOf<'instance.started' | 'instance.finished' | 'instance.failed'>;
+type ReportedInstance = Pick<InstanceReport, 'provider' | 'workload' | 'tenant' | 'instance' | 'claim'>;
 
 /** A report that is late, repeated or from the wrong host changes nothing. */
 export function applyInstanceReport(report: InstanceReport, transaction: Transaction): ResultBody {
@@ -32,7 +34,7 @@ export function applyInstanceReport(report: InstanceReport, transaction: Transac
 }
 
 /** Where tenants share the name, the claim id tells their instances apart. */
-function instancesMeantBy(report: InstanceReport, fleet: Fleet): InstanceEntity[] {
+function instancesMeantBy(report: ReportedInstance, fleet: Fleet): InstanceEntity[] {
   const { workload: name, instance: number, provider, claim, tenant } = report;
   const isShared = fleet.qualifiedKeysOf(name).size > 0;
   const onHost = isShared ? fleet.instanceNamesOn(fleet.provider(provider) as Provider).map(([key]) => key) : [name];
@@ -76,7 +78,7 @@ function applyFinished(
 }
 
 /** Both ends of a move may be on one host. A report without a claim id is then about the destination. */
-function reportedPlace({ provider, claim }: InstanceReport, instance: InstanceEntity): ClaimedPlace | undefined {
+function reportedPlace({ provider, claim }: ReportedInstance, instance: InstanceEntity): ClaimedPlace | undefined {
   const places = [instance.move, instance].filter((place) => place?.host === provider);
   return places.find((place) => place?.claim === claim) ?? places[0];
 }
@@ -113,7 +115,21 @@ function applyFailed(
 }
 
 export function applyStopped(report: ReportOf<'instance.stopped'>, transaction: Transaction): ResultBody {
-  return confirmStop(report, transaction) ? applied() : ignored(`nothing waits for claim ${report.claim} to stop`);
+  const isAwaited = confirmStop(report, transaction) || stopMoveSource(report, transaction);
+  return isAwaited ? applied() : ignored(`nothing waits for claim ${report.claim} to stop`);
+}
+
+/** An agent that can't hand over a running instance stops it at the source. Returns whether the report says that. */
+function stopMoveSource(report: ReportOf<'instance.stopped'>, transaction: Transaction): boolean {
+  const { fleet, time } = transaction;
+  const { provider, workload, instance: number, claim } = report;
+  if (workload === undefined || number === undefined) return false;
+  const [instance] = instancesMeantBy({ ...report, workload, instance: number }, fleet);
+  if (!instance?.move || instance.claim !== claim || instance.host !== provider) return false;
+  if (definitionOfInstance(instance, fleet).gang) restartGang(instance, transaction);
+  // The destination could not start it before now, so its grace period counts from now.
+  else completeMove({ ...instance, move: { ...instance.move, claimedAt: time } }, 'starting', transaction);
+  return true;
 }
 
 function confirmStop(

@@ -1,0 +1,13 @@
+- {type: policy.set, policy: {maxStartAttempts: 1, maxHostFailures: 1}}
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 1}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 1}}
+- {type: provider.inventory, provider: pool, shared: true, inventory: {DISK_GB: 10}}
+- {type: aggregate.set, aggregate: a, providers: [h1, h2, h3, pool]}
+- {type: boot, workload: train, count: 2, gang: true, preemptible: false, resources: {VCPU: 1, DISK_GB: 5}}
+- {type: provider.inventory, provider: h3, inventory: {VCPU: 1}}
+- {type: provider.set, provider: h1, status: draining}
+- {type: provider.set, provider: h2, status: disabled}
+- {type: instance.stopped, provider: h1, workload: train, instance: 0, claim: c1}
+- {type: sim.expect, hosts: {train: []}}
+- {type: provider.set, provider: h2, status: enabled}
+- {type: sim.expect, hosts: {train: [h2, h3]}}
