@@ -54,6 +54,16 @@ test('each outcome has its own exit status, and the error says what to do', asyn
   }
 });
 
+test('a workload shows its last failure, escaped, and one that has ended is left to the history', async () => {
+  const { run, post } = await emptyCell();
+  const failed = { type: 'instance.failed', provider: 'h1', workload: 'web', instance: 0 };
+  await post([HOST, BOOT, { ...failed, message: 'no image\n\u001b[2Jgiving up' }]);
+  const { stdout } = await run('workloads web');
+  expect(stdout).toMatch(/Last failure of #0: on h1 at .*\n {2}no image\n {2}\\.*giving up/);
+  expect(stdout).not.toContain('\u001b');
+  expect((await run('workloads gone')).stderr).toContain('berth history');
+});
+
 test('a drain gives up when instances are stuck, and otherwise waits for the agents', async () => {
   const { run, post, get, start, pollOptions } = await emptyCell();
   await post([HOST, BOOT]);

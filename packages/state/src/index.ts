@@ -50,6 +50,7 @@ export * from './formats/archives.ts';
 export * from './formats/claims.ts';
 export * from './formats/commit.ts';
 export * from './formats/entities.ts';
+export * from './formats/failures.ts';
 export * from './formats/host-upkeep.ts';
 export * from './formats/keys.ts';
 export * from './formats/ledger-records.ts';

@@ -109,6 +109,11 @@ export const providerDocument = providerNodeDocument
   .describe('A host or shared pool.');
 export type ProviderDocument = DeepReadonly<z.output<typeof providerDocument>>;
 
+const lastFailure = z
+  .object({ host: name, time, message: z.string().optional().describe("The agent's words.") })
+  .optional()
+  .describe('The latest `instance.failed`, for six hours. For a gang it may be that of another member.');
+
 export const instanceDocument = z.object({
   instance: amount,
   claim: name,
@@ -118,6 +123,7 @@ export const instanceDocument = z.object({
   startsAfter,
   move: z.object({ claim: name, to: name, allocations, startsAfter }).optional(),
   reserved: name.optional().describe('The host where room is held for its move.'),
+  lastFailure,
 });
 export type InstanceDocument = DeepReadonly<z.output<typeof instanceDocument>>;
 
@@ -131,6 +137,7 @@ export const waitDocument = z.object({
   obstacle: reasonSchema.optional().describe("Why no host takes it, if the reason doesn't say."),
   reserved: names.optional().describe('The hosts where room is held for it.'),
   allocations: allocations.optional().describe('The shares of pools that it keeps while it waits.'),
+  lastFailure,
 });
 export type WaitDocument = DeepReadonly<z.output<typeof waitDocument>>;
 
@@ -151,7 +158,7 @@ const instanceUid = z.string().describe('A UUID that the instance keeps through 
 const cell = z.string().describe('Identifies the ledger. After a wipe or a restore it differs, as do the claim ids.');
 
 const assignment = instanceDocument
-  .omit({ host: true, move: true, startsAfter: true, reserved: true })
+  .omit({ host: true, move: true, startsAfter: true, reserved: true, lastFailure: true })
   .extend({
     workload: name,
     tenant: name.optional(),

@@ -2,7 +2,7 @@
 import { stringifyJson } from '../messages/json.ts';
 import { describeProgress } from '../messages/rebalance.ts';
 import type { Cause } from '../messages/results.ts';
-import { formatCount, formatList } from '../messages/text.ts';
+import { formatCount, formatList, quoteAgentWords } from '../messages/text.ts';
 import type { HistoryEvent } from './history.ts';
 
 const CAUSES: Record<Cause['type'], (cause: Cause) => string> = {
@@ -31,7 +31,7 @@ export function describeHistoryEvent(event: HistoryEvent): string {
     victims.length > 0 && `evicts ${formatList(victims)}`,
     type === 'started' && request === undefined && 'assumed, as no report came',
     event.progress && describeProgress(event.progress),
-    event.reason?.message,
+    event.reason?.message ?? (event.message && `its agent said ${quoteAgentWords(event.message)}`),
     [isAsked && request, fields.join(', ')].filter(Boolean).join(': '),
   ]
     .filter(Boolean)

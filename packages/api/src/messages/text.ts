@@ -1,6 +1,8 @@
 import { distance } from 'fastest-levenshtein';
 
 const MAX_QUOTE_LENGTH = 255;
+/** With its escapes and the rest of a reason, this fits in the 1,000 characters that the history keeps. */
+const MAX_AGENT_WORDS_LENGTH = 600;
 /** Comparing a name with those of a large fleet would hold up other callers. */
 const MAX_COMPARED = 2000;
 /** A name that starts with this many of the given letters is near, however long the rest is. */
@@ -46,7 +48,21 @@ function areAlike(...names: [string, string]): boolean {
 
 /** Quotes unvalidated text for an error message: truncated, and with its control characters escaped. */
 export function quote(text: string): string {
-  return JSON.stringify(text.length > MAX_QUOTE_LENGTH ? `${text.slice(0, MAX_QUOTE_LENGTH)}…` : text);
+  return JSON.stringify(truncated(text, MAX_QUOTE_LENGTH));
+}
+
+/** The part of an agent's message that is kept with an instance. */
+export function agentWords(message: string): string {
+  return truncated(message, MAX_AGENT_WORDS_LENGTH);
+}
+
+/** Like `quote`, but long enough for the last lines of a program's output. */
+export function quoteAgentWords(message: string): string {
+  return JSON.stringify(agentWords(message));
+}
+
+export function truncated(text: string, maxLength: number): string {
+  return text.length > maxLength ? `${text.slice(0, maxLength)}…` : text;
 }
 
 /** Formats "a, b and c", truncated if there are many. For a long list, pass its first items and its `length`. */

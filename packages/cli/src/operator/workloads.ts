@@ -9,6 +9,8 @@ import {
   type WorkloadFilters,
   workloadStatus,
 } from '@berth/api';
+import { groupBy } from '@berth/base';
+import { escapeUnprintable } from '@berth/base/program';
 import { type Command, Option } from 'commander';
 import { describeAllocations, describeAmounts } from '../output/amounts.ts';
 import { describeAwaitedStops, reasonLines, shortTime, statusCell } from '../output/result-lines.ts';
@@ -118,7 +120,24 @@ function workloadLines(document: WorkloadDocument): string[] {
         ],
       ),
     ),
+    ...lastFailureLines(document),
   ];
+}
+
+/** The members of a gang share one failure, which is shown once. */
+function lastFailureLines({ instances, waiting = [] }: WorkloadDocument): string[] {
+  const holders = [
+    ...instances.map(({ instance, lastFailure }) => ({ instances: [instance], lastFailure })),
+    ...waiting,
+  ];
+  const byFailure = groupBy(holders, ({ lastFailure }) => JSON.stringify(lastFailure ?? null));
+  return [...byFailure.values()].flatMap((alike) => {
+    const failure = alike[0]?.lastFailure;
+    if (!failure) return [];
+    const numbers = instanceNumbersOf({ instances: alike.flatMap((each) => each.instances) });
+    const words = (failure.message?.trim() || 'Its agent gave no message.').split(/\r?\n/).map(escapeUnprintable);
+    return section(`Last failure of ${numbers}: on ${failure.host} at ${shortTime(failure.time)}`, words);
+  });
 }
 
 function waitingTable(waits: readonly WaitingDocument[]): string[] {
@@ -150,6 +169,6 @@ function describeShares({ allocations }: WaitDocument): string | undefined {
   return allocations && describeAllocations(allocations);
 }
 
-function instanceNumbersOf({ instances }: WaitDocument): string {
+function instanceNumbersOf({ instances }: Pick<WaitDocument, 'instances'>): string {
   return formatList(instances.map((instance) => `#${instance}`));
 }

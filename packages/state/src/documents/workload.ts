@@ -2,6 +2,7 @@ import type { InstanceDocument, WaitDocument, WorkloadDocument } from '@berth/ap
 import type { Fleet, Workload } from '../fleet/fleet.ts';
 import { pendingBookingOf } from '../fleet/workload.ts';
 import type { InstanceEntity, WaitEntity } from '../formats/entities.ts';
+import type { FailureHistory } from '../formats/failures.ts';
 import { workloadNameOf } from '../formats/keys.ts';
 import { byInstanceNumber } from '../model/occupants.ts';
 
@@ -26,14 +27,16 @@ export function workloadDocument(workload: Workload): WorkloadDocument {
 
 export function instanceDocument(entity: InstanceEntity): InstanceDocument {
   const { instance, claim, state, host, allocations, startsAfter, move, reservation } = entity;
-  if (!move) return { instance, claim, state, host, allocations, startsAfter, reserved: reservation?.places[0]?.host };
+  const lastFailure = lastFailureDocument(entity.lastFailure);
+  const reserved = reservation?.places[0]?.host;
+  if (!move) return { instance, claim, state, host, allocations, startsAfter, reserved, lastFailure };
   const destination = {
     claim: move.claim,
     to: move.host,
     allocations: move.allocations,
     startsAfter: move.startsAfter,
   };
-  return { instance, claim, state: 'moving', host, allocations, move: destination };
+  return { instance, claim, state: 'moving', host, allocations, move: destination, lastFailure };
 }
 
 export function waitDocument({
@@ -45,6 +48,7 @@ export function waitDocument({
   obstacle,
   reservation,
   shares,
+  lastFailure,
 }: WaitEntity): WaitDocument {
   return {
     instances,
@@ -56,7 +60,12 @@ export function waitDocument({
     obstacle,
     reserved: reservation && [...new Set(reservation.places.map(({ host }) => host))],
     allocations: shares?.allocations,
+    lastFailure: lastFailureDocument(lastFailure),
   };
+}
+
+function lastFailureDocument(failure: FailureHistory['lastFailure']): InstanceDocument['lastFailure'] {
+  return failure && { host: failure.host, time: new Date(failure.at).toISOString(), message: failure.message };
 }
 
 export function timeText(time: number | undefined): string | undefined {

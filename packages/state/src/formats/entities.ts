@@ -11,6 +11,7 @@ import type {
   Reason,
   Resources,
 } from '@berth/api';
+import type { FailureHistory } from './failures.ts';
 import type { DrainDeadline, MachineConflict, MaintenanceProgress, StatusOrder } from './host-upkeep.ts';
 import type { Owned } from './owners.ts';
 import type { RebalanceEntity, StepEntity } from './rebalances.ts';
@@ -200,24 +201,6 @@ export interface ClaimedPlace extends Place {
 
 /** What an instance has allocated in pools. It holds the instance's data, so it outlasts a stay on a host. */
 export type PoolShares = Pick<ClaimedPlace, 'allocations' | 'forParts'>;
-
-/** An instance's latest failure on one host. Moves to that host have a record of their own. */
-export interface FailedAttempt {
-  readonly host: string;
-  /** Only `start` adds up to a release. It becomes `run` once the instance has started anywhere. */
-  readonly kind: 'start' | 'run' | 'move';
-  /** How often it has failed there. */
-  readonly count: number;
-  readonly at: number;
-  readonly retryAt: number;
-}
-
-/** What an instance and its wait pass on to each other. */
-export interface FailureHistory {
-  /** The hosts that are excluded now because it failed there. A timer removes each one, so readers need no clock. */
-  readonly failedOn?: readonly string[];
-  readonly failedAttempts?: readonly FailedAttempt[];
-}
 
 export interface InstanceEntity extends ClaimedPlace, FailureHistory {
   readonly type: 'instance';

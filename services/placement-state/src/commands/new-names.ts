@@ -48,6 +48,7 @@ export class NewNames {
     const shared = {
       failedOn: this.#inList(consumer.failedOn),
       failedAttempts: consumer.failedAttempts?.map((attempt) => ({ ...attempt, host: this.of(attempt.host) })),
+      lastFailure: consumer.lastFailure && { ...consumer.lastFailure, host: this.of(consumer.lastFailure.host) },
       reservation: consumer.reservation && this.#inReservation(consumer.reservation),
     };
     if (consumer.type === 'wait')

@@ -1,5 +1,13 @@
 // How a message and its result appear in the history. Fields are copied by name, so no `spec` can get there.
-import { type Command, type HistoryEvent, type Report, type Request, type ResultBody, reportSchemas } from '@berth/api';
+import {
+  type Command,
+  type HistoryEvent,
+  type Report,
+  type Request,
+  type ResultBody,
+  reportSchemas,
+  truncated,
+} from '@berth/api';
 import { type HistoryLine, instanceTotalsOf, resourcesOf } from '@berth/state';
 
 const MAX_TEXT_LENGTH = 1000;
@@ -83,7 +91,7 @@ function isReport({ type }: Message): boolean {
 }
 
 export function shortened(text: string): string {
-  return text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
+  return truncated(text, MAX_TEXT_LENGTH);
 }
 
 /** A record that Kafka refuses would stop the cell, so a line has a limit. */

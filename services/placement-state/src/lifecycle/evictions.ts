@@ -116,7 +116,7 @@ export function evictAtDeadline(provider: Provider, transaction: Transaction): v
     if (!instance?.move) continue;
     if (usesProvider(instance.move, name)) undoMove(instance, reason, transaction, cause);
     else if (usesProvider(instance, name) && !instance.move.startsAfter && !isOnSilentHost(instance, fleet))
-      completeMove(instance, 'starting', transaction, cause);
+      completeMove(instance, 'starting', transaction, { cause });
   }
   const victims = evictionUnitsOf(instancesOn(provider), fleet)
     .filter((unit) => !unit.some((member) => isOnSilentHost(member, fleet)))
@@ -214,7 +214,7 @@ export function evacuate(providers: readonly Provider[], what: string, transacti
       if (!instance) continue;
       if (!isLost(instance)) undoMove(instance, reason, transaction, cause);
       else if (instance.move && !isLost(instance.move) && !definitionOfInstance(instance, fleet).gang)
-        completeMove(instance, 'starting', transaction, cause);
+        completeMove(instance, 'starting', transaction, { cause });
       else lost.push(instance);
     }
     const current = lost.flatMap(({ workload, instance }) => fleet.workload(workload)?.instances.get(instance) ?? []);

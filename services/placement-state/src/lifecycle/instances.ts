@@ -39,6 +39,7 @@ export function createInstance(
     instance,
     failedOn,
     failedAttempts,
+    lastFailure,
     size,
   }: Pick<InstanceEntity, 'workload' | 'instance' | 'size'> & FailureHistory,
   place: ClaimedPlace,
@@ -60,7 +61,8 @@ export function createInstance(
     state,
     failedOn,
   };
-  const complete = failedAttempts || startsAfter || size ? { ...entity, failedAttempts, startsAfter, size } : entity;
+  const hasMore = failedAttempts || lastFailure || startsAfter || size;
+  const complete = hasMore ? { ...entity, failedAttempts, lastFailure, startsAfter, size } : entity;
   transaction.put(complete);
   return placementOf(complete);
 }

@@ -63,12 +63,12 @@ export function completeMove(
   before: InstanceEntity,
   state: InstanceState,
   transaction: Transaction,
-  cause?: Cause,
+  why: Pick<ResultBody, 'cause' | 'message'> = {},
 ): void {
-  const { workload, instance, move } = before;
+  const { workload, instance, move, lastFailure } = before;
   if (!move) return;
   const startsAfter = state === 'starting' ? move.startsAfter : undefined;
-  endMove(before, { type: 'instance', workload, instance, ...move, startsAfter, state }, { cause }, transaction);
+  endMove(before, { type: 'instance', workload, instance, ...move, startsAfter, state, lastFailure }, why, transaction);
   outdateLoads(before.host, move, transaction);
 }
 
@@ -101,7 +101,7 @@ export function undoMove(before: InstanceEntity, reason: Reason, transaction: Tr
 function endMove(
   before: InstanceEntity,
   after: InstanceEntity,
-  why: Pick<ResultBody, 'reason' | 'cause'>,
+  why: Pick<ResultBody, 'reason' | 'cause' | 'message'>,
   transaction: Transaction,
 ): void {
   const { spec } = definitionOfInstance(before, transaction.fleet);

@@ -65,14 +65,14 @@ export function applyPlacements(
     transaction.put({ ...wait, type: 'wait', instances, reason, reservation, due: undefined, obstacle: undefined });
     return preview;
   }
-  const { workload, failedOn, failedAttempts, size } = wait;
+  const { workload, failedOn, failedAttempts, lastFailure, size } = wait;
   const entity = needs.endsAt === undefined ? undefined : transaction.fleet.workload(workload)?.entity;
   if (entity) transaction.putIfChanged({ ...entity, endsAt: needs.endsAt });
   return {
     ...preview,
     placements: placements.map((proposal) =>
       createInstance(
-        { workload, instance: proposal.instance, failedOn, failedAttempts, size },
+        { workload, instance: proposal.instance, failedOn, failedAttempts, lastFailure, size },
         assignClaimId(proposal, needs, transaction),
         'starting',
         transaction,

@@ -11,8 +11,8 @@ const MAX_FAILED_ATTEMPTS = 100;
 /** A failure is forgotten after this long, both for its instance and for its host. */
 export const FAILURE_RETENTION_MS = 6 * 3_600_000;
 
-export function failureHistoryOf({ failedOn, failedAttempts }: FailureHistory): FailureHistory {
-  return { failedOn, failedAttempts };
+export function failureHistoryOf({ failedOn, failedAttempts, lastFailure }: FailureHistory): FailureHistory {
+  return { failedOn, failedAttempts, lastFailure };
 }
 
 /** Returns the instance with one more failure in its history, and with that host excluded until its delay ends. */
@@ -56,14 +56,14 @@ export function withoutFailedMoves(instance: InstanceEntity): InstanceEntity {
 
 /** When `expireFailedAttempts` next has something to do. */
 export function nextRetryTime(entity: InstanceEntity | WaitEntity): number {
-  const { failedOn, failedAttempts } = entity;
+  const { failedOn, failedAttempts, lastFailure } = entity;
   const { failedMoves, movesPausedUntil }: Partial<InstanceEntity> = entity.type === 'instance' ? entity : {};
-  if (!failedOn && !failedMoves && !failedAttempts) return Number.POSITIVE_INFINITY;
+  if (!failedOn && !failedMoves && !failedAttempts && !lastFailure) return Number.POSITIVE_INFINITY;
   return Math.min(
     movesPausedUntil ?? Number.POSITIVE_INFINITY,
     ...(failedOn ?? []).map((host) => retryTimeOf(entity, host, false)),
     ...(failedMoves ?? []).map((host) => retryTimeOf(entity, host, true)),
-    ...(failedAttempts ?? []).map(({ at }) => at + FAILURE_RETENTION_MS),
+    ...[...(failedAttempts ?? []), ...(lastFailure ? [lastFailure] : [])].map(({ at }) => at + FAILURE_RETENTION_MS),
   );
 }
 
@@ -73,9 +73,11 @@ export function expireFailedAttempts(entity: InstanceEntity | WaitEntity, transa
   const stillExcluded = (hosts: readonly string[] | undefined, isMove: boolean): string[] | undefined =>
     unlessEmpty(hosts?.filter((host) => retryTimeOf(entity, host, isMove) > time));
   const hadExclusions = entity.failedOn || (entity.type === 'instance' && entity.failedMoves);
+  const isRecent = ({ at }: Pick<FailedAttempt, 'at'>): boolean => at + FAILURE_RETENTION_MS > time;
   const aged = {
     failedOn: stillExcluded(entity.failedOn, false),
-    failedAttempts: unlessEmpty(entity.failedAttempts?.filter(({ at }) => at + FAILURE_RETENTION_MS > time)),
+    failedAttempts: unlessEmpty(entity.failedAttempts?.filter(isRecent)),
+    lastFailure: entity.lastFailure && isRecent(entity.lastFailure) ? entity.lastFailure : undefined,
     obstacle: hadExclusions ? undefined : entity.obstacle,
   };
   if (entity.type === 'wait') {

@@ -20,7 +20,8 @@ export function failInstance(instance: InstanceEntity, reason: Reason, transacti
   const { fleet } = transaction;
   const { workload, host, move } = instance;
   if (move && !definitionOfInstance(instance, fleet).gang) {
-    completeMove(instance, 'starting', transaction);
+    // A `reason` would say that the move was undone.
+    completeMove(instance, 'starting', transaction, { message: instance.lastFailure?.message });
     return;
   }
   const failed = hasRunLong(instance, transaction)

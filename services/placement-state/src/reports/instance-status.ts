@@ -1,4 +1,4 @@
-import { applied, quote, type Reason, type ReportOf, type ResultBody, refused } from '@berth/api';
+import { agentWords, applied, quoteAgentWords, type Reason, type ReportOf, type ResultBody, refused } from '@berth/api';
 import type { ClaimedPlace, InstanceEntity, Provider } from '@berth/state';
 import { definitionOfInstance, type Fleet, instanceNumbersOf, type Workload, workloadNameOf } from '@berth/state';
 import { restartGang } from '../lifecycle/evictions.ts';
@@ -62,7 +62,7 @@ function applyFinished(
   const ending =
     outcome === 'failed' && workload.entity.definition.gang ? instanceNumbersOf(workload) : [instance.instance];
   const code = exitCode === undefined ? '' : `, with exit code ${exitCode}`;
-  const words = message === undefined ? '' : `: ${quote(message)}`;
+  const words = message === undefined ? '' : `: ${quoteAgentWords(message)}`;
   const reason: Reason = {
     code: 'finished',
     message: `instance ${instance.instance} ${outcome} on ${provider}${code}${words}`,
@@ -103,15 +103,19 @@ function applyFailed(
   isDestination: boolean,
   transaction: Transaction,
 ): void {
-  const cause = message === undefined ? '' : `: ${quote(message)}`;
+  const cause = message === undefined ? '' : `: ${quoteAgentWords(message)}`;
   const isStart = isDestination || !hasRunLong(instance, transaction);
   const reason: Reason = {
     code: 'start-failed',
     message: `it failed${isStart ? ' to start' : ''} on ${provider}${cause}`,
   };
   if (isStart) recordHostFailure(provider, instance, transaction);
-  if (isDestination) undoMove(instance, reason, transaction);
-  else failInstance(instance, reason, transaction);
+  const lastFailure = { host: provider, at: transaction.time, message: message && agentWords(message) };
+  transaction.put({ ...instance, lastFailure });
+  // Members of gangs and groups are compared by identity, so what follows needs the fleet's own object.
+  const failed = transaction.fleet.workload(instance.workload)?.instances.get(instance.instance) as InstanceEntity;
+  if (isDestination) undoMove(failed, reason, transaction);
+  else failInstance(failed, reason, transaction);
 }
 
 export function applyStopped(report: ReportOf<'instance.stopped'>, transaction: Transaction): ResultBody {
