@@ -25,6 +25,7 @@ export type {
   Reason,
   ReasonCode,
   Result,
+  SharesDocument,
   Status,
   StatusDocument,
   TenantDocument,

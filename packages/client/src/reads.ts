@@ -54,6 +54,11 @@ export class GatewayReads {
     return this.#get(`${pathOf('providers', provider)}/details`, {}, options);
   }
 
+  /** The `uid` of every instance that holds a share of the pool. The list is current and complete, or the call fails. */
+  async shares(pool: string, options?: CallOptions): Promise<api.SharesDocument> {
+    return this.#get(`${pathOf('providers', pool)}/shares`, {}, options);
+  }
+
   workloads(filters: api.WorkloadFilters = {}, options?: CallOptions): AsyncIterable<api.WorkloadDocument> {
     return this.#list('workloads', filters, options);
   }

@@ -34,6 +34,7 @@ export { keepsItsClass } from './constraints/host-status.ts';
 export * from './constraints/index.ts';
 export { poolsWithSharesOf } from './constraints/pool-shares.ts';
 export * from './constraints/sharing-rules.ts';
+export * from './documents/agent-ids.ts';
 export * from './documents/fleet-totals.ts';
 export * from './documents/machine-conflicts.ts';
 export * from './documents/provider.ts';

@@ -189,6 +189,11 @@ export const assignmentsDocument = z
   .describe('All that should run on a host.');
 export type AssignmentsDocument = DeepReadonly<z.output<typeof assignmentsDocument>>;
 
+export const sharesDocument = z
+  .object({ cell, shares: z.array(instanceUid) })
+  .describe('Every instance that holds a share of a pool, whether it is placed, moving or waiting.');
+export type SharesDocument = DeepReadonly<z.output<typeof sharesDocument>>;
+
 export interface Page<Item> {
   readonly items: readonly Item[];
   readonly next: string | null;

@@ -1,7 +1,6 @@
-import { hash } from 'node:crypto';
 import { type Assignment, type AssignmentsDocument, LIMITS } from '@berth/api';
-import { instanceUid } from '@berth/api/instance-uid';
-import type { View, ViewHead, ViewRead } from '@berth/transport';
+import type { View, ViewRead } from '@berth/transport';
+import { cellIdOf, uidOf } from '../documents/agent-ids.ts';
 import { byWorkload } from '../documents/provider.ts';
 import { isUnknownToAgent } from '../fleet/pending-stops.ts';
 import type { Workload } from '../fleet/workload.ts';
@@ -11,8 +10,6 @@ import { subtractAllocations } from '../model/allocations.ts';
 import { readTogether } from './read-together.ts';
 import { instancesAt, workloadAt } from './read-workloads.ts';
 import { instanceNamesIn, POLICY_ROW, policySettingsIn, usageIn } from './rows.ts';
-
-const CELL_ID_LENGTH = 16;
 
 /**
  * Expands the names in a host's `usage` row into its assignments. The instances are read after the names, in one atomic
@@ -35,16 +32,7 @@ export async function readAssignments(
     .sort(([a], [b]) => byWorkload(a, b))
     .flatMap(([instance, workload]) => assignmentsOn(host, instance, workload, rows.peers.get(workload.workload)));
   const { evacuateAfterSeconds } = policySettingsIn(rows.policyRow);
-  return { head, rows: { cell: cellIdOf(head), revision, assignments, cleaning, evacuateAfterSeconds } };
-}
-
-/** The key of tenants' cursors comes from the ledger's id, so only a hash of it is shown. */
-function cellIdOf({ ledger }: ViewHead): string {
-  return hash('sha256', `cell\n${ledger}`).slice(0, CELL_ID_LENGTH);
-}
-
-function uidOf({ workload, id, definition }: WorkloadEntity, instance: number): string {
-  return instanceUid({ tenant: definition.tenant, workload: workloadNameOf(workload), id, instance });
+  return { head, rows: { cell: cellIdOf(head.ledger), revision, assignments, cleaning, evacuateAfterSeconds } };
 }
 
 /** The `count` falls when an instance ends, so the length goes by the count that the owner asked for. */

@@ -31,6 +31,7 @@ export const NAMED_SCHEMAS = {
   ProviderOrChild: z.union([api.providerDocument, api.childDocument]),
   Details: api.detailsDocument,
   Assignments: api.assignmentsDocument,
+  Shares: api.sharesDocument,
   Workload: api.workloadDocument,
   Waiting: api.waitingDocument,
   Explanation: api.explanationDocument,

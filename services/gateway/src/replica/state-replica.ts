@@ -30,6 +30,8 @@ interface ReplicaState {
   readonly fleet: Fleet;
   readonly engine: Engine;
   readonly clock: Clock;
+  /** The ledger's id. It is empty while the ledger is. */
+  readonly ledger: string;
   readonly sequence: number;
   readonly time: number;
 }
@@ -150,7 +152,8 @@ export class StateReplica {
         const { fleet, commit } = loaded.follower.state;
         fleet.time = this.#context.clock.now();
         const [sequence, time] = [commit?.sequence ?? 0, commit?.time ?? this.#context.clock.now()];
-        return await query({ fleet, engine: loaded.engine, clock: this.#context.clock, sequence, time });
+        const ledger = commit?.ledger ?? '';
+        return await query({ fleet, engine: loaded.engine, clock: this.#context.clock, ledger, sequence, time });
       } finally {
         release();
       }

@@ -27,6 +27,7 @@ import { explanationOf } from '../queries/explanation.ts';
 import { exportScenario } from '../queries/export.ts';
 import * as lists from '../queries/lists.ts';
 import { fleetMapJson, statusSummaryOf } from '../queries/overview.ts';
+import { poolSharesOf } from '../queries/pool-shares.ts';
 import { providerDetailsOf } from '../queries/provider-details.ts';
 import { waitingPage } from '../queries/queue.ts';
 import { rebalancesMatching } from '../queries/rebalances.ts';
@@ -104,6 +105,14 @@ export function routeQueries(
     access: 'the cell',
     response: 'Details',
     handler: (request) => replica.readInSteps(request, ({ fleet }) => providerDetailsOf(request.params.name, fleet)),
+  });
+  addRoute(server, 'GET /v1/providers/:name/shares', {
+    operationId: 'getShares',
+    summary: 'Every instance that holds a share of a pool.',
+    access: 'assignments',
+    response: 'Shares',
+    handler: (request) =>
+      replica.readInSteps(request, ({ fleet, ledger }) => poolSharesOf(request.params.name, fleet, ledger)),
   });
   addRoute(server, 'GET /v1/workloads/:name/explanation', {
     operationId: 'explainWorkload',
