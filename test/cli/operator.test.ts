@@ -34,6 +34,24 @@ test('flags become the fields of a boot, and a resize keeps what it does not nam
   expect((await run('providers h1')).stdout).toMatch(/^ +h1\/gpu\d +GPUs +0.25\/1 /m);
 });
 
+test('a boot takes a command only after --, or the flags of a virtual machine, and needs their driver', async () => {
+  const { run, post, get } = await emptyCell();
+  expect((await run('boot job -- true')).stderr).toContain('berth up --agent process');
+  await post({ ...HOST, capabilities: ['driver:process'] });
+  expect((await run('boot vm --cpus 1 --image debian')).stderr).toContain('berth agent --driver libvirt');
+  for (const line of ['boot job true', 'boot job stray -- true', 'boot vm --cpus 1 --cloud-init no-such-file'])
+    expect((await run(line)).exitCode, line).toBe(2);
+  await run('boot job --wait -- ls --help --json -- a');
+  const { spec, resources } = await get('/v1/workloads/job');
+  expect([spec, resources]).toEqual([{ command: ['ls', '--help', '--json', '--', 'a'] }, { VCPU: 1 }]);
+  const file = join(await folderWith({ data: '#cloud-config\n' }), 'data');
+  await run('boot vm --cpus 1 --wait --image debian --network lan --cloud-init', file);
+  expect(await get('/v1/workloads/vm')).toMatchObject({
+    spec: { image: 'debian', network: 'lan', cloudInit: '#cloud-config\n' },
+    capabilities: { require: ['driver:libvirt'] },
+  });
+});
+
 test('each outcome has its own exit status, and the error says what to do', async () => {
   const { run, post, url } = await emptyCell();
   await post([HOST, BOOT]);

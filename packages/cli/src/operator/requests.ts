@@ -11,6 +11,13 @@ import {
   definitionFromFlags,
   resourcesOf,
 } from './definition-flags.ts';
+import {
+  addDriverOptions,
+  adviceOnDriver,
+  type DriverOptions,
+  requireCommandAfterDashes,
+  withDriver,
+} from './driver-flags.ts';
 import { advise, showResult } from './output.ts';
 
 export interface RequestOptions extends JsonOption {
@@ -25,7 +32,7 @@ interface WorkloadOptions extends RequestOptions, DefinitionOptions {
   readonly maxMoving?: number | false;
 }
 
-type BootOptions = WorkloadOptions & { wait?: true | number; spec?: unknown; maxMoving?: number };
+type BootOptions = WorkloadOptions & DriverOptions & { wait?: true | number; maxMoving?: number };
 type MoveOptions = RequestOptions & ConfirmOption;
 
 const MAX_MOVING_HELP = 'the most instances that a drain, a rebalance or shedding moves at once';
@@ -37,23 +44,32 @@ export function addBoot(program: Command): void {
     'boot db --cpus 8 --memory 64G --require storage:ssd --priority 10',
     'boot train --cpus 8 --gpus 2 --wait 10m',
     'boot ranks --gpus 8 --count 4 --gang --tenant ml --start-at 22:00 --duration 8h',
+    'boot nap -- sleep 60',
+    'boot job --cpus 4 --memory 8G --wait -- python3 train.py --epochs 10',
+    'boot vm --cpus 2 --memory 4G --disk 20G --image debian-13 --cloud-init user-data.yaml',
   ]).argument('<workload>', 'its name, which is unique within its tenant', parseName);
-  addRequestOptions(addDefinitionOptions(command))
+  command.usage('<workload> [options] [-- command...]');
+  addRequestOptions(addDefinitionOptions(addDriverOptions(command)))
     .option('--wait [time]', 'if there is no room, stay in the queue: for that long, or until released', parseSeconds)
     .option('--no-preemptible', 'never evict it for a higher priority')
     .option('--no-movable', 'never move it for a drain, a rebalance or its group')
     .option('--max-moving <number>', MAX_MOVING_HELP, parseAmount)
     .option('--spec <json>', 'handed to the agent, unread', parseSpec)
-    .clientAction(async (berth, workload: string, options: BootOptions) => {
-      const { id, dryRun, wait, spec, preemptible, movable, maxMoving } = options;
+    .clientAction(async (berth, workload: string, words: string[], options: BootOptions) => {
+      requireCommandAfterDashes(words, program);
+      const { id, dryRun, wait, preemptible, movable, maxMoving } = options;
+      const { driver, spec, ...shape } = withDriver(options, words);
       const definition = definitionOf({
-        ...definitionFromFlags(options, workload),
+        ...definitionFromFlags(shape, workload),
         spec,
         preemptible,
         movable,
         maxMoving,
       });
-      showResult(await berth.boot({ workload, ...definition, id, dryRun, wait }), options, {
+      const result = await berth.boot({ workload, ...definition, id, dryRun, wait });
+      const noDriver = adviceOnDriver(driver, result.reason);
+      showResult(result, options, {
+        ...(noDriver && { 'no-match': noDriver }),
         'no-capacity': `${options.startAt ? 'Try another time' : 'Add --wait to stay in line for room'}. "berth capacity" shows what runs out.`,
         conflict: '"berth workloads NAME" shows what exists. "berth update" and "berth resize" change it.',
       });
