@@ -122,12 +122,14 @@ test('an agent gets its spec, reports with its claim id, and finds its assignmen
   await cell.post(HOST);
   const poll = cell.get(`${path}?after=${(await cell.get(path)).revision}`);
   await cell.post({ ...BOOT, spec: { secret: 'hunter2' } });
-  const [{ workload, instance, claim, spec }] = (await poll).assignments;
+  const before = await poll;
+  const [{ workload, instance, uid, claim, spec }] = before.assignments;
   expect(spec).toEqual({ secret: 'hunter2' });
   await cell.post({ type: 'instance.started', provider: 'h1', workload, instance, claim });
   await cell.stop('SIGKILL');
   expect(cell.lines.join()).not.toContain('hunter2');
-  expect((await (await up(variables)).get(path)).assignments).toMatchObject([{ claim, spec, state: 'running' }]);
+  const assignments = [{ uid, claim, spec, state: 'running' }];
+  expect(await (await up(variables)).get(path)).toMatchObject({ cell: before.cell, assignments });
 });
 
 test("a reporter without brokers reports a file's providers through the gateway, and serves its probes", async () => {
