@@ -108,7 +108,7 @@ export class Traffic {
       'provider.agent': [1, () => ({ provider: host(), machineId: `machine-${host()}` })],
       'provider.cleaned': [2, () => ({ provider: NODE })],
       'instance.started': [7, () => this.#instance()],
-      'instance.stopped': [1, () => this.#stop()],
+      'instance.stopped': [1, () => this.#moveSource() ?? this.#stop()],
       'instance.finished': [2, () => ({ ...this.#instance(), ...rng.pick(OUTCOMES) })],
       'instance.failed': [3, () => this.#instance()],
       'provider.set': [
@@ -219,6 +219,13 @@ export class Traffic {
     const { workload = 'a', instance = 0 } = found ?? {};
     const { host = 'h1', claim } = (this.#rng.chance(0.8) && found?.move) || (found ?? {});
     return { provider: host, ...this.#named(workload), instance, claim: this.#maybe(0.8, claim) };
+  }
+
+  #moveSource(): Fields | undefined {
+    const found = [...this.#state.all('instance')].find((each) => each.move && isTraffic(each));
+    return (
+      found && { provider: found.host, ...this.#named(found.workload), instance: found.instance, claim: found.claim }
+    );
   }
 
   #pendingStops(): Fields[] {
