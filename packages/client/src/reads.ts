@@ -54,7 +54,7 @@ export class GatewayReads {
     return this.#get(`${pathOf('providers', provider)}/details`, {}, options);
   }
 
-  /** The `uid` of every instance that holds a share of the pool. The list is current and complete, or the call fails. */
+  /** The `uid` of every instance that holds a share of the pool. The list is always current and complete. */
   async shares(pool: string, options?: CallOptions): Promise<api.SharesDocument> {
     return this.#get(`${pathOf('providers', pool)}/shares`, {}, options);
   }

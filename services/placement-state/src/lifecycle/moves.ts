@@ -58,7 +58,7 @@ function claimDestination(
   return moveOf(instance, move, needs.definition);
 }
 
-/** The destination becomes the instance's only place. Its state is `starting` if the source was lost or stopped first. */
+/** The destination becomes the instance's only place. It is `starting` if the source was lost or stopped first. */
 export function completeMove(
   before: InstanceEntity,
   state: InstanceState,
