@@ -37,7 +37,8 @@ export class InvariantChecker {
   #onRecord(position: Position, record: TimedRecord): void {
     const { topic } = position;
     const text = String(record.value);
-    this.#recorder.trace(`${formatPosition(position)} ${topic === 'ledger' ? describeLedgerRecord(record) : text}`);
+    if (this.#recorder.isTracing)
+      this.#recorder.trace(`${formatPosition(position)} ${topic === 'ledger' ? describeLedgerRecord(record) : text}`);
     if (topic === 'ledger') this.#audit(record);
     else if (topic === 'results') this.results.onResult(JSON.parse(text));
     else if (topic === 'dead-letters') this.results.onDeadLetter(JSON.parse(text));

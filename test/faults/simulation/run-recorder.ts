@@ -20,6 +20,10 @@ export class RunRecorder {
     this.#print = print;
   }
 
+  get isTracing(): boolean {
+    return this.#print !== undefined;
+  }
+
   trace(event: string): void {
     if (!this.failure) this.#print?.(`${this.#clock.now() - this.#start} ${event}`);
   }

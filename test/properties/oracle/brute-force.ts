@@ -7,7 +7,7 @@ import {
   type AssignedUnit,
   allocationsFor,
   canSupply,
-  hasCapacity,
+  capacityCheck,
   isValidArrangement,
   sharedAmongNodes,
   unitsOf,
@@ -31,6 +31,7 @@ export function optionsWhenEmpty(cell: CellModel, definition: Definition): Place
 }
 
 function listOptions(cell: CellModel, definition: Definition): PlacementOption[] {
+  const fits = capacityCheck(cell, true);
   return cell.hosts
     .filter((host) => matches(cell, host, definition))
     .flatMap((host) => {
@@ -44,7 +45,7 @@ function listOptions(cell: CellModel, definition: Definition): PlacementOption[]
       return assignments
         .filter((units) => isValidArrangement(units, definition))
         .map((units) => ({ host, units, allocations: allocationsFor(units) }))
-        .filter(({ allocations }) => hasCapacity(cell, allocations, true));
+        .filter(({ allocations }) => fits(allocations));
     });
 }
 
@@ -104,5 +105,6 @@ function stillFeasible(
   definition: Definition,
 ): PlacementOption[] {
   const hosts = [...new Set(options.map(({ host }) => host))].filter((host) => acceptsAnother(cell, host, definition));
-  return options.filter(({ host, allocations }) => hosts.includes(host) && hasCapacity(cell, allocations));
+  const fits = capacityCheck(cell);
+  return options.filter(({ host, allocations }) => hosts.includes(host) && fits(allocations));
 }

@@ -1,4 +1,5 @@
 import type { Allocations, Definition, InventoryRecord, Part } from '@berth/api';
+import { getOrInsert } from '@berth/base';
 import { type CellModel, type ModelProvider, sum } from './cell-model.ts';
 import { satisfies } from './host-rules.ts';
 import { divisionsOf, numaNodesBeside } from './numa-rules.ts';
@@ -94,17 +95,27 @@ export function isValidArrangement(units: readonly AssignedUnit[], { isolate, sa
   );
 }
 
-/** As in Placement, `maxUnit` limits the total that one instance allocates from a provider. */
-export function hasCapacity(cell: CellModel, allocations: Allocations, asIfEmpty = false): boolean {
-  return cell.nodes
-    .filter(({ name }) => name in allocations)
-    .every((node) =>
-      Object.entries(allocations[node.name] ?? {}).every(([name, amount]) => {
+/**
+ * Returns a check for many allocations, which is valid until the cell changes. As in Placement, `maxUnit` limits the
+ * total that one instance allocates from a provider.
+ */
+export function capacityCheck(cell: CellModel, asIfEmpty = false): (allocations: Allocations) => boolean {
+  const known = new Map<ModelProvider, Map<string, number>>();
+  const largestOn = (node: ModelProvider, name: string) =>
+    getOrInsert(
+      getOrInsert(known, node, () => new Map()),
+      name,
+      () => {
         const { total = 0, maxUnit = total } = node.inventory[name] ?? {};
-        const used = asIfEmpty ? 0 : countedOn(cell, node, name);
-        return !isEnforced(cell, node) || (amount <= maxUnit && used + amount <= capacityOf(cell, node, name));
-      }),
+        return Math.min(maxUnit, capacityOf(cell, node, name) - (asIfEmpty ? 0 : countedOn(cell, node, name)));
+      },
     );
+  return (allocations) =>
+    cell.nodes
+      .filter((node) => node.name in allocations && isEnforced(cell, node))
+      .every((node) =>
+        Object.entries(allocations[node.name] ?? {}).every(([name, amount]) => amount <= largestOn(node, name)),
+      );
 }
 
 /** "When a tree changes" in the manual, for devices that name no model. */
