@@ -25,6 +25,8 @@ test('terminating a worker whose code is being optimized does not abort the proc
   ];
   const program = fileURLToPath(new URL('ending-threads.fixture.ts', import.meta.url));
   const { stdout } = await execa(process.execPath, [...flags, '--import', 'tsx', program], {
+    // Without test/setup/optimize-less.cjs, so that the compiler is as busy as in production.
+    env: { NODE_OPTIONS: '' },
     timeout: 50_000,
   });
   expect(stdout).toBe('survived');
