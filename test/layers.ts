@@ -22,7 +22,7 @@ const rows = [...read('docs/internals/architecture.md').matchAll(/^\| `((?:packa
   ([, folder]) => folder,
 );
 const rowOf = (workspace: string): number =>
-  rows.findIndex((row) => row === workspace || row === `${posix.dirname(workspace)}/*`);
+  rows.indexOf(rows.includes(workspace) ? workspace : `${posix.dirname(workspace)}/*`);
 
 const imports: Import[] = execFileSync('git', ['ls-files', '-co', '--exclude-standard'], { encoding: 'utf8' })
   .split('\n')
