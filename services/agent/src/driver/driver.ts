@@ -1,6 +1,6 @@
 import { type Allocations, describeIssues } from '@berth/api';
 import { allocations, amount, name } from '@berth/api/fields';
-import type { Context } from '@berth/base';
+import { type Context, Notifier } from '@berth/base';
 import { z } from 'zod';
 
 /** What a driver stores with each thing that it starts, and gives back in `list`. The agent has no other state. */
@@ -96,4 +96,12 @@ export function parseSpec<Schema extends z.ZodType>(schema: Schema, spec: unknow
 /** A name for its files or its domain, which people can recognize and no program can misread. */
 export function localNameOf({ workload, instance, uid }: Label): string {
   return `berth-${workload.replace(/[^\w.]+/g, '-').slice(0, 32)}-${instance}-${uid.replaceAll('-', '').slice(0, 16)}`;
+}
+
+/** The `watch` of a driver that gets no events. */
+export async function tick(intervalMs: number, onTick: () => void, { clock, signal }: Context): Promise<void> {
+  while (!signal.aborted) {
+    await new Notifier(clock).wait(signal, intervalMs);
+    onTick();
+  }
 }

@@ -1,8 +1,14 @@
-import { execFile } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { basename } from 'node:path';
+import { setImmediate, setTimeout as delay } from 'node:timers/promises';
+import { sendSignal } from './processes.ts';
 
-const MAX_OUTPUT_BYTES = 64 * 2 ** 20;
-const MAX_ERROR_LENGTH = 500;
+const MAX_OUTPUT_LENGTH = 64 * 2 ** 20;
+const MAX_ERROR_LENGTH = 400;
+const KILL_AFTER_MS = 5000;
+/** A program may leave a daemon behind that keeps its output open. */
+const OUTPUT_AFTER_EXIT_MS = 200;
 
 export interface ProgramOptions {
   readonly signal?: AbortSignal;
@@ -17,21 +23,50 @@ export function programEnvironment(): NodeJS.ProcessEnv {
   return { ...Object.fromEntries(others), LC_ALL: 'C' };
 }
 
-/** Runs a program without a shell, and resolves to its output. If it fails, the error has the end of what it said. */
-export function runProgram(program: string, words: readonly string[], options: ProgramOptions = {}): Promise<string> {
-  const { signal, timeoutMs: timeout, input = '' } = options;
-  const settings = { env: programEnvironment(), maxBuffer: MAX_OUTPUT_BYTES, signal, timeout };
-  return new Promise((resolve, reject) => {
-    const child = execFile(program, words, settings, (error, stdout, stderr) => {
-      if (!error) return resolve(stdout);
-      if (signal?.aborted) return reject(signal.reason);
-      const said = stderr.trim().replace(/\s+/g, ' ').slice(-MAX_ERROR_LENGTH);
-      const ending =
-        typeof error.code === 'string' ? `can't be run (${error.code})` : `ended with ${error.code ?? error.signal}`;
-      const timedOut = error.killed && timeout !== undefined && `didn't end within ${timeout / 1000} s`;
-      reject(new Error(`${basename(program)}: ${timedOut || said || ending}`));
-    });
-    // A program need not read its input.
-    child.stdin?.on('error', () => undefined).end(input);
+/**
+ * Runs a program without a shell, and resolves to its output. If it fails, the error has the end of what it said. An
+ * abort or a timeout ends its whole process group, and rejects only once the program is gone.
+ */
+export async function runProgram(
+  program: string,
+  words: readonly string[],
+  { signal, timeoutMs, input = '' }: ProgramOptions = {},
+): Promise<string> {
+  signal?.throwIfAborted();
+  const child = spawn(program, words, { env: programEnvironment(), detached: true });
+  await once(child, 'spawn').catch(({ code }: NodeJS.ErrnoException) => {
+    throw new Error(`${basename(program)} can't be run (${code})`);
   });
+  let [stdout, stderr, problem] = ['', '', ''];
+  let killTimer: NodeJS.Timeout | undefined;
+  const end = (why: string): void => {
+    problem ||= why;
+    sendSignal(-Number(child.pid), 'SIGTERM');
+    killTimer ??= setTimeout(() => sendSignal(-Number(child.pid), 'SIGKILL'), KILL_AFTER_MS);
+  };
+  const cancel = (): void => end('was cancelled');
+  const timer = timeoutMs && setTimeout(() => end(`didn't end within ${timeoutMs / 1000} s`), timeoutMs);
+  signal?.addEventListener('abort', cancel);
+  if (signal?.aborted) cancel();
+  child.stdout.setEncoding('utf8').on('data', (text: string) => {
+    if (stdout.length < MAX_OUTPUT_LENGTH) stdout += text;
+    else end('printed too much');
+  });
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    stderr = (stderr + text).slice(-MAX_ERROR_LENGTH);
+  });
+  // A program need not read its input.
+  child.stdin.on('error', () => undefined).end(input);
+
+  const closed = once(child, 'close');
+  const [code, killedBy] = await once(child, 'exit');
+  clearTimeout(timer);
+  clearTimeout(killTimer);
+  signal?.removeEventListener('abort', cancel);
+  await Promise.race([closed, delay(OUTPUT_AFTER_EXIT_MS).then(() => setImmediate())]);
+  for (const output of [child.stdout, child.stderr]) output.destroy();
+  if (code === 0 && !problem) return stdout;
+  signal?.throwIfAborted();
+  const said = stderr.trim().replace(/\s+/g, ' ');
+  throw new Error(`${basename(program)}: ${problem || said || `ended with ${code ?? killedBy}`}`);
 }
