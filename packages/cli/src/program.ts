@@ -1,3 +1,4 @@
+import { addDriverOptions, agentCommand, driverOption } from '@berth/agent/settings';
 import { exitAfterUsage } from '@berth/base/program';
 import {
   CLIENT_SETTINGS,
@@ -56,25 +57,34 @@ function addUp(program: Command): void {
     'dataDir',
     'historyDays',
     'machineId',
+    'token',
+    'caFile',
     'plugin',
   ];
-  mount(program, commandWithSettings('up', settings), ['', '--demo', CLUSTER_FLAGS])
+  const command = mount(program, commandWithSettings('up', settings), ['', '--demo', '--agent process', CLUSTER_FLAGS])
     .description('run all services in one process: embedded, or on Kafka and Redis when they are set')
     .option('--demo', 'run in memory with a sample fleet, and keep a little traffic flowing')
     .option('--report-this-machine', 'also offer this machine as a host')
-    .action(async (options, command) => {
-      if (options.demo) await (await import('./commands/demo.ts')).demo(new Settings(command));
-      else await (await import('./commands/up.ts')).up(options, new Settings(command));
-    });
+    .addOption(driverOption('--agent <driver>', 'also offer this machine, and run its instances').conflicts('demo'));
+  addDriverOptions(command).action(async (options) => {
+    if (options.demo) await (await import('./commands/demo.ts')).demo(new Settings(command));
+    else await (await import('./commands/up.ts')).up(options, new Settings(command));
+  });
 }
 
 /** Each service defines its own flags and its own `main`. */
 function addServices(program: Command): void {
   const reporterExamples = ['--name h1 --settings host.yaml', '--providers nodes.yaml'];
+  const agentExamples = [
+    '--driver process --user jobs',
+    '--driver libvirt --images /srv/images --settings host.yaml',
+    '--driver hooks --hooks /etc/berth/hooks --providers nodes.yaml',
+  ];
   const services = [
     [placementStateCommand(), [CLUSTER_FLAGS], () => import('@berth/placement-state/main')],
     [schedulerCommand(), [CLUSTER_FLAGS], () => import('@berth/scheduler/main')],
     [gatewayCommand(), [CLUSTER_FLAGS], () => import('@berth/gateway/main')],
+    [agentCommand(), agentExamples, () => import('@berth/agent/main')],
     [reporterCommand(), reporterExamples, () => import('@berth/compute-reporter/main')],
   ] as const;
   for (const [command, examples, load] of services)

@@ -1,12 +1,11 @@
 import { type Context, Notifier, retryForever, runUntilFirstExit, type Service } from '@berth/base';
-import { ComputeReporter, type ReporterOptions } from '@berth/compute-reporter';
+import type { InventoryReport, Publish } from '@berth/compute-reporter';
 import type { Driver } from './driver/driver.ts';
 import { type HostConnection, HostLoop } from './loop/host-loop.ts';
 import { Lease, type LeaseOptions } from './loop/lease.ts';
 import { isActive } from './loop/next-step.ts';
 
 export interface AgentOptions {
-  readonly reporter: ReporterOptions;
   readonly lease: LeaseOptions;
   readonly graceMs: number;
   readonly removeUnknown: boolean;
@@ -14,12 +13,12 @@ export interface AgentOptions {
   readonly connectionFor: (host: string, machineId: string | undefined) => HostConnection;
 }
 
-/** Runs a reporter, and a loop for each host that it reports, for as long as the cell answers those reports in time. */
+/** Runs a loop for each host that a reporter reports, for as long as the cell answers those reports in time. */
 export class Agent implements Service {
   readonly #options: AgentOptions;
   readonly #context: Context;
   readonly #reported: Notifier;
-  readonly reporter: ComputeReporter;
+  #hosts: readonly InventoryReport[] = [];
   readonly lease: Lease;
   readonly loops = new Map<string, HostLoop>();
 
@@ -28,30 +27,26 @@ export class Agent implements Service {
     this.#context = context;
     this.#reported = new Notifier(context.clock);
     this.lease = new Lease(options.lease, context);
-    this.reporter = new ComputeReporter({ ...options.reporter, publish: (reports) => this.#publish(reports) }, context);
   }
 
   get ready(): boolean {
-    return this.reporter.ready && this.lease.leftMs > 0 && [...this.loops.values()].every(({ ready }) => ready);
+    return this.loops.size > 0 && this.lease.leftMs > 0 && [...this.loops.values()].every(({ ready }) => ready);
   }
 
-  run(): Promise<void> {
-    return runUntilFirstExit(this.#context, [
-      (context) => this.reporter.run(context),
-      (context) => this.#serveWhileLeased(context),
-    ]);
+  run(context: Context = this.#context): Promise<void> {
+    return runUntilFirstExit(context, [(inner) => this.#serveWhileLeased(inner)]);
   }
 
-  get #hosts(): ComputeReporter['providers'] {
-    return this.reporter.providers.filter(({ shared }) => !shared);
-  }
-
-  async #publish(reports: readonly unknown[]): Promise<readonly string[]> {
-    const sentAt = this.#options.lease.now();
-    const conflicts = await this.#options.reporter.publish(reports);
-    this.lease.renew(sentAt, Math.min(...new Set(this.#hosts.map(({ ttlSeconds = Infinity }) => ttlSeconds))));
-    this.#reported.notify();
-    return conflicts;
+  /** The reporter must publish through this. */
+  observing(publish: Publish): Publish {
+    return async (reports, providers) => {
+      const sentAt = this.#options.lease.now();
+      const conflicts = await publish(reports, providers);
+      this.#hosts = providers.filter(({ shared }) => !shared);
+      this.lease.renew(sentAt, Math.min(...new Set(this.#hosts.map(({ ttlSeconds = Infinity }) => ttlSeconds))));
+      this.#reported.notify();
+      return conflicts;
+    };
   }
 
   /** Each lease gets new loops, which act only on a list that was read after the cell had heard from the hosts. */
@@ -76,12 +71,16 @@ export class Agent implements Service {
     while (!context.signal.aborted && failures.length === 0) {
       for (const { provider, machineId } of this.#hosts.filter(({ provider }) => !running.has(provider))) {
         const isGone = (): boolean =>
-          failures.length > 0 || !this.#hosts.some((host) => host.provider === provider && host.machineId === machineId);
+          failures.length > 0 ||
+          !this.#hosts.some((host) => host.provider === provider && host.machineId === machineId);
         const ended = runUntilFirstExit(context, [
           (inner) => this.#runLoop(provider, machineId, inner),
           ({ signal }) => this.#reported.until(isGone, signal),
         ]).catch((error: unknown) => void failures.push(error));
-        running.set(provider, ended.then(() => void running.delete(provider)));
+        running.set(
+          provider,
+          ended.then(() => void running.delete(provider)),
+        );
       }
       await this.#reported.wait(context.signal);
     }

@@ -1,7 +1,6 @@
-import type { ReportOf } from '@berth/api';
 import { type Context, Notifier, retryForever, runUntilFirstExit, type Service } from '@berth/base';
 import { type Declaration, parseDeclarations } from './reports/declarations.ts';
-import type { Publish } from './reports/publishers.ts';
+import type { InventoryReport, Publish } from './reports/publishers.ts';
 import { SentDeclarations } from './reports/sent-declarations.ts';
 import {
   DEFAULT_HEARTBEAT_SECONDS,
@@ -16,8 +15,6 @@ export interface ReporterOptions {
   readonly source: ReportSource;
   readonly heartbeatSeconds?: number | undefined;
 }
-
-type InventoryReport = ReportOf<'provider.inventory'>;
 
 /** In every round, runs its source's discovery, and publishes the changes and a heartbeat for each provider. */
 export class ComputeReporter implements Service {
@@ -74,14 +71,14 @@ export class ComputeReporter implements Service {
     });
     if (this.#conflicts.length > 0) this.#sent.resendAll();
     await this.#sent
-      .sendChanges(declarations, (changes) => this.#publish([...changes, ...heartbeats]))
+      .sendChanges(declarations, (changes) => this.#publish([...changes, ...heartbeats], providers))
       .finally(() => this.#logProblems(new Set([...errors, ...problems, ...this.#conflicts])));
     return providers;
   }
 
-  async #publish(reports: readonly unknown[]): Promise<void> {
+  async #publish(reports: readonly unknown[], providers: readonly InventoryReport[]): Promise<void> {
     try {
-      if (reports.length > 0) this.#conflicts = await this.#options.publish(reports);
+      if (reports.length > 0) this.#conflicts = await this.#options.publish(reports, providers);
       this.ready = true;
     } catch (error) {
       this.ready = false;

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import type { Context } from '@berth/base';
-import { FileError, readMessageFile } from '@berth/base/files';
 import { gatewayAddressOf } from '@berth/base/gateway-address';
 import {
   createProcessContext,
@@ -14,11 +13,10 @@ import {
 import type { Settings } from '@berth/base/settings';
 import { HttpClient } from '@berth/client';
 import { openKafkaLog } from '@berth/transport/connect';
-import { localMachineSource } from './machine/local-machine.ts';
 import { reporterWithMetrics } from './metrics.ts';
 import { clientPublisher, logPublisher, type Publish } from './reports/publishers.ts';
-import { providerFileSource, type ReportSource } from './reports/source.ts';
 import { type ReporterFlags, reporterCommand } from './settings.ts';
+import { sourceOf } from './source-of-flags.ts';
 
 /** Runs a reporter until SIGTERM or SIGINT. It publishes to Kafka if brokers are set, and otherwise to a gateway. */
 export async function main(settings: Settings, flags: ReporterFlags): Promise<void> {
@@ -40,24 +38,7 @@ async function gatewayPublisher(settings: Settings, context: Context): Promise<P
   const connect = (): Publish =>
     clientPublisher(new HttpClient({ ...gatewayAddressOf(settings), newId: randomUUID }, context), context);
   const publisher = await watchFiles(pemPaths(settings, 'caFile'), connect, context);
-  return (reports) => publisher.current(reports);
-}
-
-function sourceOf({ name, settings, file, providers = file }: ReporterFlags, machineId?: string): ReportSource {
-  if (providers !== undefined) return providerFileSource(() => readMessageFile(providers));
-  return localMachineSource({
-    name,
-    machineId,
-    settings: settings === undefined ? undefined : () => readSettingsFile(settings),
-  });
-}
-
-async function readSettingsFile(path: string): Promise<unknown> {
-  const [first, second] = await readMessageFile(path);
-  // A file is briefly empty while it is rewritten. Reading that as "no settings" would release the reserved capacity.
-  if (!first) throw new FileError(path, 'holds no settings; write {} to have none');
-  if (second) throw new FileError(second.where, 'a settings file holds one object');
-  return first.value;
+  return (reports, providers) => publisher.current(reports, providers);
 }
 
 await runIfEntryPoint(import.meta.url, reporterCommand, main);

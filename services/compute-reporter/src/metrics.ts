@@ -4,8 +4,8 @@ import { ComputeReporter, type ReporterOptions } from './compute-reporter.ts';
 
 export function reporterWithMetrics(options: ReporterOptions, metrics: Metrics, context: Context): ComputeReporter {
   const sent = metrics.counter('reporter_reports_total', 'Reports sent.');
-  const publish: ReporterOptions['publish'] = async (reports) => {
-    const conflicts = await options.publish(reports);
+  const publish: ReporterOptions['publish'] = async (reports, providers) => {
+    const conflicts = await options.publish(reports, providers);
     sent.inc(reports.length);
     return conflicts;
   };

@@ -42,6 +42,11 @@ export class Metrics {
     return [...this.#services].flatMap(([name, { ready }]) => (ready ? [] : [name]));
   }
 
+  /** False until a service is tracked. */
+  get areAllReady(): boolean {
+    return this.#services.size > 0 && this.unreadyServices.length === 0;
+  }
+
   /** Adds the service to `berth_ready`, and returns it. */
   trackReadiness<Tracked extends Service>(name: string, service: Tracked): Tracked {
     this.#services.set(name, service);

@@ -121,7 +121,7 @@ const SETTINGS = {
   cell: setting('name', 'the prefix of the topics', addresses.cellName.default(addresses.DEFAULT_CELL)),
   dataDir: setting(
     'folder',
-    'where an embedded cell keeps its ledger, and a gateway its index of the history',
+    'where an embedded cell keeps its ledger, a gateway its index of the history, and an agent its jobs',
     text.default('.berth'),
   ),
   historyDays: setting('number', 'for how many days the history is kept; 30 by default', days.optional()),

@@ -37,8 +37,8 @@ export async function demo(settings: Settings): Promise<void> {
 function reportMachineAndRunSamples(client: Client, url: string, context: Context): Promise<void> {
   const reported = new Notifier(context.clock);
   const send = clientPublisher(client, context);
-  const publish: Publish = async (reports) => {
-    const conflicts = await send(reports);
+  const publish: Publish = async (reports, providers) => {
+    const conflicts = await send(reports, providers);
     reported.notify();
     return conflicts;
   };

@@ -1,7 +1,9 @@
+import { runAgent } from '@berth/agent';
+import type { DriverFlags, DriverName } from '@berth/agent/settings';
 import { TOPICS } from '@berth/api';
-import { type Context, Notifier, runUntilFirstExit } from '@berth/base';
+import { type Context, FatalError, Notifier, runUntilFirstExit } from '@berth/base';
 import { createProcessContext, Metrics, withLoggerName } from '@berth/base/service';
-import type { Settings } from '@berth/base/settings';
+import { type Settings, settingLabel } from '@berth/base/settings';
 import { ComputeReporter, localMachineSource, logPublisher, type Publish } from '@berth/compute-reporter';
 import { loadPlugins, type Plugins } from '@berth/engine';
 import { type HttpOptions, readHttpOptions } from '@berth/gateway/main';
@@ -26,10 +28,18 @@ const FIRST_VIEW_MS = 10_000;
 const MAX_BLOCKING_MS = 25;
 
 /** A task that runs beside the services, and gets the gateway's URL. The whole cell stops if it ends. */
-export type ExtraTask = (url: string, context: Context) => Promise<unknown>;
+export type ExtraTask = (url: string, context: Context, metrics: Metrics) => Promise<unknown>;
+
+interface UpFlags extends DriverFlags {
+  readonly reportThisMachine?: boolean;
+  readonly agent?: DriverName;
+}
 
 /** Runs `berth up`: on Kafka and Redis if either is set, and otherwise embedded. */
-export async function up({ reportThisMachine }: { reportThisMachine?: boolean }, settings: Settings): Promise<void> {
+export async function up(flags: UpFlags, settings: Settings): Promise<void> {
+  const { agent: driver } = flags;
+  if (driver && settings.get('tokensFile') && !settings.get('token'))
+    throw new FatalError(`with tokens, --agent needs an agent's token in ${settingLabel('token')}`);
   const context = createProcessContext(settings);
   const http = await readHttpOptions(settings, context);
   const plugins = await loadPlugins(settings.get('plugin'));
@@ -38,7 +48,9 @@ export async function up({ reportThisMachine }: { reportThisMachine?: boolean },
     : await openEmbeddedBackend(settings, context);
   const reporter: ExtraTask = (_, inner) =>
     reportLocalMachine(logPublisher(backend.log), inner, settings.get('machineId'));
-  await runAllServices(backend, http, plugins, reportThisMachine ? [reporter] : [], context);
+  const agent: ExtraTask | undefined =
+    driver && ((url, inner, metrics) => runAgent({ ...flags, driver }, settings, { url, metrics }, inner));
+  await runAllServices(backend, http, plugins, agent ? [agent] : flags.reportThisMachine ? [reporter] : [], context);
 }
 
 export function reportLocalMachine(publish: Publish, context: Context, machineId?: string): Promise<void> {
@@ -78,7 +90,7 @@ export async function runAllServices(
     (inner) => gatewayWithMetrics(gatewayOptions, metrics, withLoggerName('gateway', inner)).run(),
     ...laterTasks.map((task) => async (inner: Context) => {
       await gatewayReady.until(() => url !== '', inner.signal);
-      await task(url, inner);
+      await task(url, inner, metrics);
     }),
   ]).finally(() => closeBackend(backend));
 }

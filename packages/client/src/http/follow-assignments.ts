@@ -13,6 +13,8 @@ export interface FollowOptions {
    * the host is another machine, there are no assignments. A program that runs elsewhere than on the host gives null.
    */
   readonly machineId?: string | null;
+  /** Instances of an earlier run may be running. So a conflict at the first poll gives an empty list too. */
+  readonly mayHaveWork?: boolean;
   /** Ends the iteration without an error. */
   readonly signal?: AbortSignal;
   /** Called with the reason whenever the list can't be read. The read is retried within seconds. */
@@ -33,7 +35,7 @@ export async function* followAssignments(
   const machineId = options.machineId === null ? undefined : (options.machineId ?? (await ownMachineId()));
   let revision: number | undefined;
   let cell: string | undefined;
-  let hasWork = false;
+  let hasWork = options.mayHaveWork ?? false;
   const shouldRetry = ({ error }: { error: Error }): boolean => {
     if (!isTransient(error)) return false;
     // After an outage the gateway may serve a different cell, with different assignments under the same revision.

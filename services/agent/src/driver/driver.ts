@@ -26,6 +26,8 @@ export interface AssignedInstance {
   readonly peers?: ReadonlyArray<string | null>;
 }
 
+export const LOCAL_STATES = ['starting', 'running', 'stopped', 'finished', 'failed'] as const;
+
 export interface LocalInstance {
   readonly label: Label;
   /**
@@ -34,7 +36,7 @@ export interface LocalInstance {
    * - `finished`: it ended by itself, and must not run again.
    * - `failed`: it crashed, and should run elsewhere.
    */
-  readonly state: 'starting' | 'running' | 'stopped' | 'finished' | 'failed';
+  readonly state: (typeof LOCAL_STATES)[number];
   readonly exitCode?: number;
   readonly message?: string;
 }

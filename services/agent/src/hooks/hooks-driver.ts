@@ -10,6 +10,7 @@ import {
   type AssignedInstance,
   type Driver,
   type Label,
+  LOCAL_STATES,
   type LocalInstance,
   labelSchema,
   localNameOf,
@@ -27,7 +28,7 @@ const LONG_TIMEOUT_MS = 24 * 3_600_000;
 
 const listed = object({
   uid: z.string(),
-  state: z.enum(['starting', 'running', 'stopped', 'finished', 'failed']).default('running'),
+  state: z.enum(LOCAL_STATES).default('running'),
   exitCode: z.int().optional(),
   message: z.string().optional(),
 });
@@ -72,7 +73,9 @@ export class HooksDriver implements Driver {
 
   async list(context: Context): Promise<LocalInstance[]> {
     const files = (await readNames(this.#options.folder)).filter((name) => name.endsWith('.json'));
-    const records = await Promise.all(files.map((name) => readJsonFile(`${this.#options.folder}/${name}`, recordSchema)));
+    const records = await Promise.all(
+      files.map((name) => readJsonFile(`${this.#options.folder}/${name}`, recordSchema)),
+    );
     if (records.length === 0) return [];
     const printed = parseMessages(await this.#run('list', {}, context, SHORT_TIMEOUT_MS), 'the output of list');
     const entries = new Map(

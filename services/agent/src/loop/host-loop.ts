@@ -1,7 +1,7 @@
 import type { Assignment, AssignmentsDocument } from '@berth/api';
 import { type Context, getOrInsert, groupBy, Notifier, retryForever, runUntilFirstExit } from '@berth/base';
 import type { AssignedInstance, Driver, Label, LocalInstance, PoolShares } from '../driver/driver.ts';
-import { isActive, labelOf, nextStep, type Observed, type Step } from './next-step.ts';
+import { isActive, labelOf, nextStep, type Observed, type Report, type Step } from './next-step.ts';
 import { type Operation, Operations } from './operations.ts';
 
 /** In case the driver misses a change. */
@@ -11,12 +11,16 @@ const PRUNE_INTERVAL_MS = 600_000;
 /** No `uid` has this form. */
 const CLEANING = 'cleaning';
 
+type HostReport =
+  | (Report & Pick<Label, 'workload' | 'tenant' | 'instance' | 'claim'>)
+  | { readonly type: 'provider.cleaned'; readonly claim: string };
+
 /** The cell, as one host sees it. */
 export interface HostConnection {
   /** Asking for the next list confirms that all that was missing from the last one has stopped. */
   assignments(context: Context): AsyncIterable<AssignmentsDocument>;
   /** Resolves once the cell has answered, however long that takes. */
-  report(report: object, context: Context): Promise<void>;
+  report(report: HostReport, context: Context): Promise<void>;
   shares(pool: string, context: Context): Promise<PoolShares>;
 }
 
@@ -112,7 +116,7 @@ export class HostLoop {
     // What an operation has just left behind shows only in the next list, and may have to stop.
     const mustWait = hasEnded && this.#confirmed !== document;
     const isStopping =
-      mustWait || this.#operations.isFreeingCapacity || [...due.values()].some(({ freesCapacity }) => freesCapacity);
+      mustWait || this.#operations.isFreeingCapacity || [...due.values()].some((each) => each.freesCapacity?.());
     for (const [key, operation] of due)
       if (!(isStopping && operation.needsCapacity)) this.#operations.begin(key, operation, this.#context);
     if (isStopping || this.#confirmed === document) return;
@@ -125,7 +129,9 @@ export class HostLoop {
     const { cell, cleaning } = document;
     const listed = groupBy(document.assignments, ({ uid }) => uid);
     const locals = new Map(this.instances.map((local) => [local.label.uid, local]));
-    this.#noteUnknown(this.instances.map(({ label }) => label).filter((label) => !listed.has(label.uid) && !this.#isOwn(label)));
+    this.#noteUnknown(
+      this.instances.map(({ label }) => label).filter((label) => !listed.has(label.uid) && !this.#isOwn(label)),
+    );
     for (const uid of this.#memories.keys()) if (!listed.has(uid)) this.#memories.delete(uid);
     const due = new Map<string, Operation>();
     for (const uid of new Set([...listed.keys(), ...locals.keys()])) {
@@ -154,6 +160,10 @@ export class HostLoop {
     return host === this.#options.host && (cell === current || current === '');
   }
 
+  #isActive({ uid }: Label): boolean {
+    return this.instances.some((local) => local.label.uid === uid && isActive(local));
+  }
+
   #noteUnknown(unknown: readonly Label[]): void {
     const added = unknown.filter(({ uid, cell }) => cell !== '' && !this.unknown.some((known) => known.uid === uid));
     for (const label of added)
@@ -169,7 +179,10 @@ export class HostLoop {
       const { label, keepData } = step;
       return {
         description: `stop ${nameOf(label)}`,
-        freesCapacity: !keepData || !document.assignments.some(({ claim }) => claim === label.claim),
+        // If only its files are left and can't be removed, that must not hold up the host.
+        freesCapacity: () =>
+          !this.#document?.assignments.some(({ claim }) => claim === label.claim) &&
+          (this.#isActive(label) || !this.#operations.hasFailed(label.uid)),
         isWanted: () => true,
         run: (context) => this.#stop(label, keepData, memory, context),
       };
@@ -182,7 +195,12 @@ export class HostLoop {
       this.#document.assignments.some((each) => each.claim === claim && (step.action !== 'move' || each.from === from));
     const description = `${step.action} ${nameOf(assignment)}`;
     if (step.action !== 'report')
-      return { description, needsCapacity: true, isWanted, run: (inner) => this.#bringUp(step, instance, memory, inner) };
+      return {
+        description,
+        needsCapacity: true,
+        isWanted,
+        run: (inner) => this.#bringUp(step, instance, memory, inner),
+      };
 
     const { workload, tenant, instance: number } = assignment;
     const report = { ...step.report, workload, tenant, instance: number, claim };
@@ -200,7 +218,7 @@ export class HostLoop {
 
   async #stop(label: Label, keepData: boolean, memory: Memory, context: Context): Promise<void> {
     const { driver, graceMs } = this.#options;
-    const wasActive = this.instances.some((local) => local.label.uid === label.uid && isActive(local));
+    const wasActive = this.#isActive(label);
     memory.running = undefined;
     await driver.stop(label, { graceMs, keepData }, context);
     if (wasActive) context.logger.info(fieldsOf(label), 'stopped');
@@ -238,7 +256,12 @@ export class HostLoop {
       await connection.report({ type: 'provider.cleaned', claim }, context);
       this.#cleaned = claim;
     };
-    return { description: 'clean the node', needsCapacity: true, isWanted: () => this.#document?.cleaning === claim, run };
+    return {
+      description: 'clean the node',
+      needsCapacity: true,
+      isWanted: () => this.#document?.cleaning === claim,
+      run,
+    };
   }
 
   async #prunePools(context: Context): Promise<void> {
@@ -248,7 +271,10 @@ export class HostLoop {
       const next = this.#removed.wait(context.signal, PRUNE_INTERVAL_MS);
       await driver
         .prunePools?.((pool) => connection.shares(pool, context), context)
-        .catch(({ message: cause }: Error) => context.signal.aborted || context.logger.warn({ cause }, "can't prune the pools"));
+        .catch(
+          ({ message: cause }: Error) =>
+            context.signal.aborted || context.logger.warn({ cause }, "can't prune the pools"),
+        );
       await next;
       context.signal.throwIfAborted();
     }

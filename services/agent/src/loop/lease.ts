@@ -76,7 +76,8 @@ export class Lease {
   }
 
   async untilLost(signal: AbortSignal): Promise<void> {
-    while (this.leftMs > 0 && !signal.aborted) await this.#changed.wait(signal, Math.min(this.leftMs, CHECK_INTERVAL_MS));
+    while (this.leftMs > 0 && !signal.aborted)
+      await this.#changed.wait(signal, Math.min(this.leftMs, CHECK_INTERVAL_MS));
   }
 
   #announce(): void {

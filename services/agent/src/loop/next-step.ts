@@ -43,7 +43,7 @@ export function isActive(local: LocalInstance | undefined): boolean {
 export function nextStep(situation: Situation): Step | undefined {
   const { assignments, local, isOwn, observed } = situation;
   const assignment = assignments.find(({ state }) => state !== 'moving') ?? assignments[0];
-  if (!assignment) return local && isOwn ? { action: 'stop', label: local.label, keepData: false } : undefined;
+  if (!assignment) return whenUnlisted(situation);
   const current = assignments.find(({ claim }) => claim === local?.label.claim);
   if (current && (local?.state === 'finished' || local?.state === 'failed')) {
     const { state, exitCode, message } = local;
@@ -55,6 +55,14 @@ export function nextStep(situation: Situation): Step | undefined {
   if (observed.failure?.claim === assignment.claim)
     return report(assignment, { type: 'instance.failed', message: observed.failure.message });
   return local && isActive(local) ? whenActive(assignment, local, situation) : whenMissing(assignment, situation);
+}
+
+/** A list without a cell says that another machine is this host. That may be a mistake, so no data is deleted. */
+function whenUnlisted({ cell, local, isOwn }: Situation): Step | undefined {
+  const keepData = cell === '';
+  return local && isOwn && (isActive(local) || !keepData)
+    ? { action: 'stop', label: local.label, keepData }
+    : undefined;
 }
 
 /** The destination fetches a live instance. Any other stops here first, so that it never runs twice. */

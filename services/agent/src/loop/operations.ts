@@ -7,7 +7,7 @@ export interface Operation {
   /** For the log. */
   readonly description: string;
   /** Whether others must wait for it, because they may have been given its capacity. */
-  readonly freesCapacity?: boolean;
+  freesCapacity?(): boolean;
   /** It may begin only while no other frees capacity. */
   readonly needsCapacity?: boolean;
   /** Asked after each change of the assignments. It is aborted once this is false. */
@@ -17,12 +17,12 @@ export interface Operation {
 
 /** Runs operations side by side, one at a time for each key. After one has failed, its key stays busy for a pause. */
 export class Operations {
-  readonly #onEnd: () => void;
+  readonly #onChange: () => void;
   readonly #running = new Map<string, { operation: Operation; abort(): void; ended: Promise<void> }>();
   readonly #failures = new Map<string, number>();
 
-  constructor(onEnd: () => void) {
-    this.#onEnd = onEnd;
+  constructor(onChange: () => void) {
+    this.#onChange = onChange;
   }
 
   get busyKeys(): Set<string> {
@@ -31,7 +31,7 @@ export class Operations {
 
   /** Whether an operation frees capacity, or has yet to show what must be stopped in its place. */
   get isFreeingCapacity(): boolean {
-    return [...this.#running.values()].some(({ operation }) => operation.freesCapacity || !operation.isWanted());
+    return [...this.#running.values()].some(({ operation }) => operation.freesCapacity?.() || !operation.isWanted());
   }
 
   /** The number of keys whose last operation failed. */
@@ -43,7 +43,7 @@ export class Operations {
     const controller = new AbortController();
     const ended = this.#run(key, operation, { ...context, signal: controller.signal }).then(() => {
       this.#running.delete(key);
-      this.#onEnd();
+      this.#onChange();
     });
     this.#running.set(key, { operation, abort: () => controller.abort(), ended });
   }
@@ -52,7 +52,11 @@ export class Operations {
     for (const { operation, abort } of this.#running.values()) if (!operation.isWanted()) abort();
   }
 
-  /** Nothing is left to do for this key. */
+  hasFailed(key: string): boolean {
+    return this.#failures.has(key);
+  }
+
+  /** Forgets the failures of the keys for which nothing is left to do. */
   forget(isDone: (key: string) => boolean): void {
     for (const key of this.#failures.keys()) if (!this.#running.has(key) && isDone(key)) this.#failures.delete(key);
   }
@@ -71,6 +75,7 @@ export class Operations {
       if (signal.aborted) return;
       const failures = this.#failures.get(key) ?? 0;
       this.#failures.set(key, failures + 1);
+      this.#onChange();
       logger.warn({ cause: (error as Error).message }, `can't ${operation.description} yet`);
       await new Notifier(clock).wait(signal, Math.min(FIRST_PAUSE_MS * 2 ** failures, MAX_PAUSE_MS));
     }

@@ -28,5 +28,7 @@ async function deviceNameOf({ address, mig }: AllocatedGpu, root: string): Promi
   const all = await discoverGpus(`${root}/sys`);
   const [vendor] = all.find((gpu) => gpu.address === address)?.capabilities ?? [];
   if (vendor === undefined || mig) throw new Error(`the GPU at ${address} is not there`);
-  return String(all.filter(({ capabilities }) => capabilities[0] === vendor).findIndex((gpu) => gpu.address === address));
+  return String(
+    all.filter(({ capabilities }) => capabilities[0] === vendor).findIndex((gpu) => gpu.address === address),
+  );
 }

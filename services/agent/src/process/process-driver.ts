@@ -18,7 +18,7 @@ import {
   tick,
 } from '../driver/driver.ts';
 import { FOLDER_MODE, readJsonFile, writeJsonFile } from '../system/json-file.ts';
-import { identify, isAlive, processIdentity, sendSignal, sessionOf } from '../system/processes.ts';
+import { identify, isAlive, processIdentity, sendSignal, sessionOf, terminate } from '../system/processes.ts';
 import { runProgram } from '../system/run-program.ts';
 import * as cgroups from './cgroups.ts';
 import { variablesOf } from './environment.ts';
@@ -38,7 +38,11 @@ const specSchema = object({
   env: z.record(z.string().regex(/^[A-Z_]\w*$/i, "is no variable's name"), word).optional(),
 });
 
-const recordSchema = z.object({ label: labelSchema, supervisor: processIdentity, cgroup: cgroups.cgroupSchema.optional() });
+const recordSchema = z.object({
+  label: labelSchema,
+  supervisor: processIdentity,
+  cgroup: cgroups.cgroupSchema.optional(),
+});
 type JobRecord = z.output<typeof recordSchema>;
 
 export interface ProcessOptions {
@@ -83,7 +87,8 @@ export class ProcessDriver implements Driver {
     await mkdir(workFolder, { recursive: true, mode: FOLDER_MODE });
     if (user) await chown(workFolder, user.uid, user.gid);
     await Promise.all([rm(statusFile, { force: true }), this.#logs.begin(label)]);
-    const cgroup = parentCgroup && cgroups.childOf(parentCgroup, `${localNameOf(label)}-${randomBytes(4).toString('hex')}`);
+    const cgroup =
+      parentCgroup && cgroups.childOf(parentCgroup, `${localNameOf(label)}-${randomBytes(4).toString('hex')}`);
     const logFile = this.#logs.fileOf(label);
     const cgroupFiles = cgroup && cgroups.joinFilesOf(cgroup);
     const child = await spawnSupervisor({ command, environment, user, workFolder, logFile, statusFile, cgroupFiles });
@@ -129,7 +134,9 @@ export class ProcessDriver implements Driver {
     if (status === '0') return { label, state: 'finished', exitCode: 0 };
     const { MEMORY_MB } = allocatedHardware(label.host, label.allocations).totals;
     const lacksMemory = cgroup && MEMORY_MB && (await cgroups.ranOutOfMemory(cgroup));
-    const message = lacksMemory ? `it needed more than its ${MEMORY_MB} MB of memory` : await this.#logs.lastWords(label);
+    const message = lacksMemory
+      ? `it needed more than its ${MEMORY_MB} MB of memory`
+      : await this.#logs.lastWords(label);
     return { label, state: 'finished', exitCode: Number(status), message: message || undefined };
   }
 
@@ -170,8 +177,8 @@ async function processesOf({ supervisor, cgroup }: JobRecord): Promise<number[]>
 
 async function endProcesses(record: JobRecord, graceMs: number, { clock, signal }: Context): Promise<void> {
   let left = await processesOf(record);
-  // The supervisor's processes are the oldest, and must know of the stop before they see the job end.
-  for (const pid of left) sendSignal(pid, 'SIGTERM');
+  // The supervisor must know of the stop before it sees the job end.
+  terminate(left, record.supervisor);
   for (let waited = 0, pause = 2; left.length > 0; waited += pause, pause = Math.min(2 * pause, MAX_STOP_POLL_MS)) {
     if (waited > graceMs + KILL_TIMEOUT_MS) throw new Error(`process ${left[0]} doesn't end, even after SIGKILL`);
     if (waited >= graceMs) for (const pid of left) sendSignal(pid, 'SIGKILL');

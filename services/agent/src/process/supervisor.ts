@@ -55,7 +55,9 @@ export async function spawnSupervisor(job: Job): Promise<ChildProcess> {
     env: {
       ...Object.fromEntries(words.map((word, index) => [`WORD_${index}`, word])),
       // A relative folder in PATH would be the job's own, and the supervisor may be root.
-      PATH: process.env.PATH?.split(':').filter((folder) => folder.startsWith('/')).join(':'),
+      PATH: process.env.PATH?.split(':')
+        .filter((folder) => folder.startsWith('/'))
+        .join(':'),
       LOG: job.logFile,
       STATUS: job.statusFile,
       JOIN_1: first,

@@ -1,5 +1,5 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { spawnSync } from 'node:child_process';
+import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { FatalError } from '@berth/base';
 import { FOLDER_MODE } from './json-file.ts';
 
@@ -15,7 +15,9 @@ export function lockFolder(folder: string): void {
   } catch (error) {
     throw new FatalError(`can't use the data folder: ${(error as Error).message}`);
   }
-  const { status, error } = spawnSync('flock', ['--nonblock', '3'], { stdio: ['ignore', 'ignore', 'ignore', descriptor] });
+  const { status, error } = spawnSync('flock', ['--nonblock', '3'], {
+    stdio: ['ignore', 'ignore', 'ignore', descriptor],
+  });
   if (status === 0) return;
   closeSync(descriptor);
   if (error) throw new FatalError(`the agent needs Linux, with flock from util-linux: ${error.message}`);

@@ -7,6 +7,7 @@ export const processIdentity = z.object({ pid: z.int().min(2), boot: z.string(),
 export type ProcessIdentity = z.output<typeof processIdentity>;
 
 interface ProcessStatus {
+  readonly group: number;
   readonly session: number;
   readonly startTime: string;
 }
@@ -25,7 +26,8 @@ function statusOf(pid: number): ProcessStatus | undefined {
     const fields = readFileSync(`/proc/${pid}/stat`, 'utf8')
       .replace(/^.*\) /s, '')
       .split(' ');
-    return fields[0] === 'Z' ? undefined : { session: Number(fields[3]), startTime: String(fields[19]) };
+    if (fields[0] === 'Z') return undefined;
+    return { group: Number(fields[2]), session: Number(fields[3]), startTime: String(fields[19]) };
   } catch (error) {
     if (['ENOENT', 'ESRCH'].includes(String((error as NodeJS.ErrnoException).code))) return undefined;
     throw error;
@@ -47,6 +49,12 @@ export function sessionOf(leader: ProcessIdentity): number[] {
   return readdirSync('/proc')
     .map(Number)
     .filter((pid) => pid > 0 && statusOf(pid)?.session === leader.pid);
+}
+
+/** Sends SIGTERM to each process once. Those in the leader's group get it in the same instant. */
+export function terminate(pids: readonly number[], leader: ProcessIdentity): void {
+  const targets = pids.map((pid) => (statusOf(pid)?.group === leader.pid ? -leader.pid : pid));
+  for (const target of new Set(targets.toSorted((a, b) => a - b))) sendSignal(target, 'SIGTERM');
 }
 
 /** A negative id means a process group. It is no error if the process has ended. */

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
-import type { Logger } from 'pino';
+import type { Context } from '@berth/base';
 import { readText } from '@berth/compute-reporter';
 import { sendSignal } from './processes.ts';
 
@@ -12,10 +12,10 @@ const SCRIPT = 'sleep "$1" && [ "$(cat "$2")" = "$3" ] && log=$2.log && shift 3 
 export class Watchdog {
   readonly #file: string;
   readonly #command: readonly string[];
-  readonly #logger: Logger;
+  readonly #logger: Context['logger'];
   #child: ChildProcess | undefined;
 
-  constructor(file: string, command: readonly string[], logger: Logger) {
+  constructor(file: string, command: readonly string[], logger: Context['logger']) {
     this.#file = file;
     this.#command = command;
     this.#logger = logger;

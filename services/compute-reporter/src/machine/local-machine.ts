@@ -22,6 +22,8 @@ interface MachineOptions {
   readonly machineId?: string | undefined;
   /** Returns the parsed content of the settings file. It is called in every round. */
   readonly settings?: (() => Promise<unknown>) | undefined;
+  /** Added to the discovered ones. */
+  readonly capabilities?: readonly string[] | undefined;
   /** The default is `/sys`. */
   readonly sysfsRoot?: string | undefined;
 }
@@ -36,13 +38,14 @@ interface Setup {
 interface Round extends Omit<Hardware, 'diskGb'> {
   readonly name: string;
   readonly machineId: string | undefined;
+  readonly capabilities: readonly string[];
   readonly heartbeatSeconds: number;
   readonly measure: (path: string) => Promise<FilesystemSize>;
 }
 
 /** Reports the machine that this process runs on, and the shared filesystems that its settings list as pools. */
 export function localMachineSource(options: MachineOptions = {}): ReportSource {
-  const { name = hostname(), settings: readSettings, sysfsRoot = '/sys' } = options;
+  const { name = hostname(), settings: readSettings, capabilities = [], sysfsRoot = '/sys' } = options;
   const filesystems = new FilesystemSizeReader();
   const lastGoodSetup = new LastKnownGood<Setup>();
   let flags: string[] | undefined;
@@ -59,7 +62,7 @@ export function localMachineSource(options: MachineOptions = {}): ReportSource {
     const measure = (path: string): Promise<FilesystemSize> => filesystems.read(path, timeoutMs, context);
     identified ??= options.machineId === undefined ? deriveMachineId(context) : undefined;
     const machineId = options.machineId ?? (await identified);
-    const round = { name, machineId, heartbeatSeconds, nodes, gpus, cpuFlags: flags, measure };
+    const round = { name, machineId, capabilities, heartbeatSeconds, nodes, gpus, cpuFlags: flags, measure };
 
     const setup = await lastGoodSetup.read(async () => checkSetup(parseMachineSettings(await readSettings?.()), round));
     const pools = await Promise.all(
@@ -76,6 +79,11 @@ export function localMachineSource(options: MachineOptions = {}): ReportSource {
         describeHost(setup, round, unreachablePools).rawReport,
         ...pools.flatMap(({ rawReports }) => rawReports),
       ],
+      poolPaths: new Map(
+        setup.settings.pools
+          .map(({ name, path }) => [name, path] as const)
+          .filter(([name]) => !unreachablePools.includes(name)),
+      ),
       loads: new Map([[name, await measureLoad(memory)]]),
       problems: [...setup.errors, ...diskProblemsOf(setup), ...pools.flatMap(({ problems = [] }) => problems)],
     };
@@ -113,6 +121,7 @@ function describeHost(
   unreachablePools: readonly string[] = [],
 ): { rawReport: RawReport; mismatches: string[] } {
   const host = buildTree(round.name, { ...round, diskGb }, settings);
+  host.capabilities.push(...round.capabilities);
   const mismatches = applySettings(host, settings);
   const ttlSeconds = HEARTBEATS_PER_TTL * round.heartbeatSeconds;
   const value = {

@@ -1,9 +1,18 @@
+import type { ReportOf } from '@berth/api';
 import type { Context } from '@berth/base';
 import { type Client, recordOf, sendAll } from '@berth/client';
 import type { Log } from '@berth/transport';
 
-/** Sends the reports in order, and gives the conflicts that it learns of. It may reject during an outage. */
-export type Publish = (reports: readonly unknown[]) => Promise<readonly string[]>;
+export type InventoryReport = ReportOf<'provider.inventory'>;
+
+/**
+ * Sends the reports in order, and gives the conflicts that it learns of. It may reject during an outage. `providers` are
+ * the hosts and pools that the reports have a heartbeat for.
+ */
+export type Publish = (
+  reports: readonly unknown[],
+  providers: readonly InventoryReport[],
+) => Promise<readonly string[]>;
 
 /** Publishes to Kafka. The reports have no ids and so no results, which keeps heartbeats from flooding `results`. */
 export function logPublisher(log: Log): Publish {

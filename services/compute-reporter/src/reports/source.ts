@@ -13,6 +13,8 @@ export interface Discovery {
   readonly rawReports: readonly RawReport[];
   /** The load of each provider, by name. */
   readonly loads?: ReadonlyMap<string, Load>;
+  /** Where each pool that responds is mounted, by its name. */
+  readonly poolPaths?: ReadonlyMap<string, string>;
   /** Problems that don't stop the reports. Each is logged once, when it first appears. */
   readonly problems?: readonly string[];
 }
