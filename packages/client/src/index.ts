@@ -3,6 +3,5 @@
 export { BerthError, NoAnswer } from './calls/errors.ts';
 export { HttpClient } from './http/http-client.ts';
 export { LogClient, withLogClient } from './log/log-client.ts';
-export { localMachineIdentity } from './machine/machine-id.ts';
 export { recordOf } from './transport/outgoing.ts';
 export { type Client, sendAll } from './transport/transport.ts';

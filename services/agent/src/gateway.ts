@@ -4,7 +4,7 @@ import { type Context, retryForever } from '@berth/base';
 import { gatewayAddressOf } from '@berth/base/gateway-address';
 import { pemPaths, watchFiles } from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
-import { HttpClient } from '@berth/client';
+import { HttpClient } from '@berth/client/http';
 import { type Berth, connect, localMachineIdentity } from '@berth/client/library';
 import { clientPublisher, type Publish } from '@berth/compute-reporter';
 import type { HostConnection } from './loop/host-loop.ts';

@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import { formatCount } from '@berth/api';
 import { type Context, FatalError, sumOf } from '@berth/base';
 import { EXIT, escapeUnprintable } from '@berth/base/program';
-import { createProcessContext, Metrics, runIfEntryPoint, runWithProbes } from '@berth/base/service';
+import { createHostProcessContext, Metrics, runIfEntryPoint, runWithProbes } from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
 import {
   ComputeReporter,
@@ -20,12 +20,12 @@ import { type AgentFlags, agentCommand } from './settings.ts';
 /** Runs an agent until SIGTERM or SIGINT, or does what `--adopt` or `--stop-all` asks. */
 export async function main(settings: Settings, flags: AgentFlags): Promise<void> {
   if (flags.adopt || flags.stopAll) {
-    const context = createProcessContext(settings, 'warn');
+    const context = createHostProcessContext(settings, 'warn');
     return (flags.adopt ? adopt : stop)(flags, settings, context).catch(({ message }: Error) => {
       throw new FatalError(message);
     });
   }
-  const [context, metrics] = [createProcessContext(settings), new Metrics()];
+  const [context, metrics] = [createHostProcessContext(settings), new Metrics()];
   const ownCommand = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
   const killCommand = [...ownCommand, '--stop-all', '--stop-seconds', '0.001'];
   const service = {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Context } from '@berth/base';
 import { gatewayAddressOf } from '@berth/base/gateway-address';
 import {
-  createProcessContext,
+  createHostProcessContext,
   Metrics,
   pemPaths,
   runIfEntryPoint,
@@ -11,7 +11,7 @@ import {
   withLoggerName,
 } from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
-import { HttpClient } from '@berth/client';
+import { HttpClient } from '@berth/client/http';
 import { openKafkaLog } from '@berth/transport/connect';
 import { reporterWithMetrics } from './metrics.ts';
 import { clientPublisher, logPublisher, type Publish } from './reports/publishers.ts';
@@ -20,7 +20,7 @@ import { sourceOf } from './source-of-flags.ts';
 
 /** Runs a reporter until SIGTERM or SIGINT. It publishes to Kafka if brokers are set, and otherwise to a gateway. */
 export async function main(settings: Settings, flags: ReporterFlags): Promise<void> {
-  const context = withLoggerName('compute-reporter', createProcessContext(settings));
+  const context = withLoggerName('compute-reporter', createHostProcessContext(settings));
   const brokers = settings.clientBrokers();
   const log = brokers && openKafkaLog(brokers, ['reports'], settings, context);
   const publish = log ? logPublisher(log) : await gatewayPublisher(settings, context);

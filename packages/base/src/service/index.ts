@@ -7,5 +7,5 @@ export { pemPaths } from './certificates.ts';
 export { createHttpServer, type PortSecurity, watchPortSecurity } from './http-port.ts';
 export { Metrics } from './metrics.ts';
 export { answerProbe, type ProbeTarget, runWithProbes } from './probes.ts';
-export { createProcessContext, runIfEntryPoint, withLoggerName } from './process.ts';
+export { createHostProcessContext, createProcessContext, runIfEntryPoint, withLoggerName } from './process.ts';
 export { watchFiles } from './watched-files.ts';

@@ -26,8 +26,21 @@ export async function runIfEntryPoint<Flags>(
 
 /** Creates the context of a real process: the system clock, a logger, and a signal that aborts on SIGTERM or SIGINT. */
 export function createProcessContext(settings: Settings, defaultLevel: Level = 'info'): Context {
-  const logger = createLogger(settings.get('logLevel') ?? defaultLevel);
   tuneHeap();
+  return contextOf(settings, defaultLevel);
+}
+
+/** For a process that runs on every host and is mostly idle. It trades speed for about 30 MB of memory. */
+export function createHostProcessContext(settings: Settings, defaultLevel: Level = 'info'): Context {
+  // The optimizing compilers take most of that, above all for the HTTP parser behind `fetch`, which is WebAssembly.
+  const compilerFlags = ['--no-opt', '--no-wasm-tier-up', '--no-wasm-dynamic-tiering'];
+  for (const flag of [...compilerFlags, '--semi-space-growth-factor=1', `--heap-growing-percent=${GARBAGE.minPercent}`])
+    setFlagsFromString(flag);
+  return contextOf(settings, defaultLevel);
+}
+
+function contextOf(settings: Settings, defaultLevel: Level): Context {
+  const logger = createLogger(settings.get('logLevel') ?? defaultLevel);
   const stop = new AbortController();
   // npm forwards a Ctrl-C that the terminal has already sent, so a second signal must not kill the process.
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stop.abort());

@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import type { Context } from '@berth/base';
-import { localMachineIdentity } from '@berth/client';
+import { localMachineIdentity } from '@berth/client/http';
 import { cpuFlags } from 'systeminformation';
 import { parseDeclarations } from '../reports/declarations.ts';
 import { HEARTBEATS_PER_TTL, LastKnownGood, type RawReport, type ReportSource } from '../reports/source.ts';

@@ -1,6 +1,6 @@
 import type { ReportOf } from '@berth/api';
 import type { Context } from '@berth/base';
-import { type Client, recordOf, sendAll } from '@berth/client';
+import { type Client, recordOf, sendAll } from '@berth/client/http';
 import type { Log } from '@berth/transport';
 
 export type InventoryReport = ReportOf<'provider.inventory'>;
