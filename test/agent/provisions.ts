@@ -1,0 +1,2 @@
+import { describe } from 'vitest';
+export const describeOnLinux = describe;
