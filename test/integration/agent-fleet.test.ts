@@ -62,7 +62,7 @@ describeWithServers('a fleet of agents with the process driver', () => {
         ...running.filter((line) => !wanted.includes(line)).map((line) => `extra: ${line}`),
       ];
     }
-    const converge = () => expect.poll(differences, { ...WAIT_OPTIONS, interval: 250 }).toEqual([]);
+    const converge = async () => await expect.poll(differences, { ...WAIT_OPTIONS, interval: 250 }).toEqual([]);
     const restart = (some: ProcessHost[]) => Promise.all(some.map((host) => host.startAgent()));
     const kill = (some: ProcessHost[]) => Promise.all(some.map((host) => host.stopAgent()));
     /** Each claim that is there both before and after must still be the same process. */
@@ -132,7 +132,9 @@ describeWithServers('a fleet of agents with the process driver', () => {
         const missing = 3.2 * HOSTS - (await cell.workloads()).length;
         await cell.sendTogether(rng.times(missing, missing, () => boot()));
         await converge();
-        await expect(fault(rng.shuffle(hosts).slice(0, 3)).then(converge), name).resolves.toBeUndefined();
+        await fault(rng.shuffle(hosts).slice(0, 3))
+          .then(converge)
+          .catch((error) => Promise.reject(Object.assign(error, { message: `when ${name}: ${error.message}` })));
       }
     }
 
