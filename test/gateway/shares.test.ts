@@ -43,10 +43,12 @@ test('an instance that moves from one pool to another has a share of both', asyn
   expect(await shares()).toEqual([[], [uidOf('a')]]);
 });
 
-test('only a pool has shares, and there is no list while the ledger is unreachable', async () => {
+test('only a pool has shares, and there is no list while it is fenced or the ledger is unreachable', async () => {
   const { cluster, berth, call } = await cellAfter();
   await expect(berth.shares('h1')).rejects.toMatchObject({ status: 404, code: 'not-found' });
   await expect(berth.shares('nothing')).rejects.toMatchObject({ status: 404, code: 'unknown-provider' });
+  await cluster.sendOne({ type: 'provider.set', provider: 'pool', status: 'fenced' });
+  await expect(berth.shares('pool')).rejects.toMatchObject({ status: 409, code: 'conflict' });
   vi.spyOn(cluster.log, 'endOffsets').mockRejectedValue(new Error('away'));
   expect((await call('/v1/providers/pool/shares')).status).toBe(503);
 });

@@ -30,6 +30,7 @@ export class ScriptedHost {
   #stop = async (): Promise<void> => {};
   heartbeat = async (): Promise<void> => {};
   isReachable = true;
+  isRefused = false;
   updatesLive = true;
   /** The revision that the agent last polled with. */
   confirmed = 0;
@@ -54,6 +55,7 @@ export class ScriptedHost {
         else this.locals.delete(label.uid);
       },
       clean: (claim, context) => this.#call(`clean ${claim}`, context),
+      prunePools: (_, context) => this.#call('prune', context),
       move: movesLive ? (instance, _, context) => bringUp('move', instance, context) : undefined,
     };
     onTestFinished(() => this.#stop());
@@ -63,7 +65,12 @@ export class ScriptedHost {
   async startAgent({ removeUnknown = false, evacuateAfterSeconds = undefined as number | undefined } = {}) {
     await this.#stop();
     const controller = new AbortController();
-    const context = { clock: this.clock, random: () => 0, logger: pino({ enabled: false }), signal: controller.signal };
+    const context = {
+      clock: this.clock,
+      random: () => 0.5,
+      logger: pino({ enabled: false }),
+      signal: controller.signal,
+    };
     const onChange = (terms: { killInMs: number } | undefined) => {
       this.watchdog = terms;
     };
@@ -86,7 +93,7 @@ export class ScriptedHost {
     );
     const ended = agent.run();
     this.#stop = () => Promise.resolve(controller.abort()).then(() => ended);
-    const publish = agent.observing(async () => []);
+    const publish = agent.observing(async () => (this.isRefused ? [{ provider: 'h1', message: 'a conflict' }] : []));
     this.heartbeat = async () =>
       void (await publish([], [{ type: 'provider.inventory', provider: 'h1', ttlSeconds: 90 }]));
     if (this.isReachable) await this.heartbeat();

@@ -85,6 +85,17 @@ describe('starts and stops', () => {
     expect(await host.after(60_000)).toEqual(['clean c1', 'cleaned c1']);
   });
 
+  it('prunes the pools after an instance with a share has gone, at most once a minute, and every six hours', async () => {
+    const host = await hostRunningWeb();
+    const [first, second] = ['c2', 'c3'].map((claim) =>
+      listed(claim, claim, { allocations: { pool: { DISK_GB: 1 } } }),
+    );
+    expect(await host.assign([first, second])).not.toContain('prune');
+    expect(await host.assign([second])).toEqual(['remove c2', 'prune']);
+    expect([await host.assign([]), await host.after(60_000)]).toEqual([['remove c3'], ['prune']]);
+    expect([await host.after(6 * 3_600_000), await host.after(60_000)]).toEqual([[], ['prune']]);
+  });
+
   it('changes nothing while the driver cannot list', async () => {
     const host = await hostRunningWeb();
     host.outcomes.set('list', 'no connection');
@@ -164,7 +175,7 @@ describe('recovery', () => {
     await host.startAgent();
     await host.becomes('job', { state: 'finished' });
     await host.becomes('db', { state: 'stopped' });
-    expect(await host.after(86_400_000)).toEqual([]);
+    expect(await host.after(3_600_000)).toEqual([]);
     host.isReachable = true;
     expect((await host.startAgent()).sort()).toEqual(['finished c2', 'start c3', 'started c1', 'started c3']);
   });
@@ -224,6 +235,21 @@ describe('when it is cut off', () => {
     host.isReachable = true;
     await host.heartbeat();
     expect(await host.after(0)).toEqual(['finished c1']);
+  });
+
+  it('counts reports that the cell refuses as silence', async () => {
+    const host = Object.assign(await hostRunningWeb(undefined, 210), { isRefused: true });
+    await host.after(200_000);
+    await host.heartbeat();
+    expect(await host.after(40_000)).toEqual(['stop c1']);
+  });
+
+  it("keeps putting off an earlier run's watchdog while it can't read the policy", async () => {
+    const host = new ScriptedHost();
+    host.isReachable = false;
+    await host.startAgent({ evacuateAfterSeconds: 210 });
+    await host.heartbeat();
+    expect(host.watchdog).toMatchObject({ killInMs: 270_000 });
   });
 
   it('follows a change of the policy', async () => {

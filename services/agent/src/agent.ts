@@ -43,7 +43,10 @@ export class Agent implements Service {
       const sentAt = this.#options.lease.now();
       const conflicts = await publish(reports, providers);
       this.#hosts = providers.filter(({ shared }) => !shared);
-      this.lease.renew(sentAt, Math.min(...new Set(this.#hosts.map(({ ttlSeconds = Infinity }) => ttlSeconds))));
+      const ttlSeconds = Math.min(...new Set(this.#hosts.map((host) => host.ttlSeconds ?? Number.POSITIVE_INFINITY)));
+      const refused = new Set(conflicts.map(({ provider }) => provider));
+      if (this.#hosts.some(({ provider }) => !refused.has(provider))) this.lease.renew(sentAt, ttlSeconds);
+      else this.lease.beginUnconfirmed(sentAt, ttlSeconds);
       this.#reported.notify();
       return conflicts;
     };

@@ -78,7 +78,8 @@ export class ComputeReporter implements Service {
 
   async #publish(reports: readonly unknown[], providers: readonly InventoryReport[]): Promise<void> {
     try {
-      if (reports.length > 0) this.#conflicts = await this.#options.publish(reports, providers);
+      if (reports.length > 0)
+        this.#conflicts = (await this.#options.publish(reports, providers)).map(({ message }) => message);
       this.ready = true;
     } catch (error) {
       this.ready = false;

@@ -16,7 +16,7 @@ export class ReporterHarness {
     const publish = async (reports: readonly unknown[]): Promise<string[]> => {
       if (!this.reachable) throw new Error('connection refused');
       this.#received.push(...reports.map(asReceived));
-      return this.conflicts;
+      return this.conflicts.map((message) => ({ provider: undefined, message }));
     };
     this.reporter = new ComputeReporter({ publish, source, heartbeatSeconds }, this.context);
     this.running = this.reporter.run();

@@ -3,11 +3,10 @@ import { type Context, getOrInsert, groupBy, Notifier, retryForever, runUntilFir
 import type { AssignedInstance, Driver, Label, LocalInstance, PoolShares } from '../driver/driver.ts';
 import { isActive, labelOf, nextStep, type Observed, type Report, type Step } from './next-step.ts';
 import { type Operation, Operations } from './operations.ts';
+import { PoolPruner } from './pool-pruner.ts';
 
 /** In case the driver misses a change. */
 const LIST_INTERVAL_MS = 60_000;
-/** An instance that is released while it waits leaves its data behind, and no host hears of that. */
-const PRUNE_INTERVAL_MS = 600_000;
 /** No `uid` has this form. */
 const CLEANING = 'cleaning';
 
@@ -43,7 +42,7 @@ export class HostLoop {
   readonly #options: HostLoopOptions;
   readonly #context: Context;
   readonly #changed: Notifier;
-  readonly #removed: Notifier;
+  readonly #pruner: PoolPruner;
   readonly #operations = new Operations(() => this.#wake());
   readonly #memories = new Map<string, Memory>();
   #document: AssignmentsDocument | undefined;
@@ -59,7 +58,7 @@ export class HostLoop {
     this.#options = options;
     this.#context = context;
     this.#changed = new Notifier(context.clock);
-    this.#removed = new Notifier(context.clock);
+    this.#pruner = new PoolPruner(options.driver, options.connection.shares, context);
   }
 
   get ready(): boolean {
@@ -76,7 +75,7 @@ export class HostLoop {
       (context) => retryForever('the assignments', () => this.#follow(context), context),
       (context) => retryForever('the driver', () => driver.watch(() => this.#wake(), context), context),
       (context) => this.#reconcileAtEachChange(context),
-      (context) => this.#prunePools(context),
+      (context) => this.#pruner.run(context),
     ]).finally(() => this.#operations.abortAll());
   }
 
@@ -222,7 +221,7 @@ export class HostLoop {
     memory.running = undefined;
     await driver.stop(label, { graceMs, keepData }, context);
     if (wasActive) context.logger.info(fieldsOf(label), 'stopped');
-    if (!keepData) this.#removed.notify();
+    if (!keepData) this.#pruner.noteRemoval(label);
   }
 
   async #bringUp(
@@ -262,22 +261,6 @@ export class HostLoop {
       isWanted: () => this.#document?.cleaning === claim,
       run,
     };
-  }
-
-  async #prunePools(context: Context): Promise<void> {
-    const { driver, connection } = this.#options;
-    await this.#changed.until(() => this.ready, context.signal);
-    for (;;) {
-      const next = this.#removed.wait(context.signal, PRUNE_INTERVAL_MS);
-      await driver
-        .prunePools?.((pool) => connection.shares(pool, context), context)
-        .catch(
-          ({ message: cause }: Error) =>
-            context.signal.aborted || context.logger.warn({ cause }, "can't prune the pools"),
-        );
-      await next;
-      context.signal.throwIfAborted();
-    }
   }
 }
 

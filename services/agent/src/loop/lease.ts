@@ -59,6 +59,15 @@ export class Lease {
     this.#announce();
   }
 
+  /**
+   * The cell has answered, and refused the reports, as after a rename. That extends nothing, and an earlier run's watchdog
+   * stays as it is. But the agent must get to read the assignments, to learn whether another machine is the host.
+   */
+  beginUnconfirmed(sentAt: number, ttlSeconds: number): void {
+    if (this.#sentAt === undefined) [this.#sentAt, this.#ttlSeconds] = [sentAt, ttlSeconds];
+    this.#changed.notify();
+  }
+
   setEvacuation(seconds: number | undefined): void {
     if (seconds === this.#evacuateAfterSeconds) return;
     this.#evacuateAfterSeconds = seconds;

@@ -8,6 +8,8 @@ export function* poolSharesOf(name: string, fleet: Fleet, ledger: string): Steps
   const pool = fleet.pools.get(name)?.root;
   if (!fleet.provider(name)?.tree) throw new NotFound('provider', name);
   if (!pool) throw new HttpError(404, 'not-found', `${quote(name)} is not a shared pool`);
+  // Fencing gives up every share, and the disks may be all that is left of those instances.
+  if (pool.condition.status === 'fenced') throw new HttpError(409, 'conflict', `${quote(name)} is fenced`);
   const shares: string[] = [];
   for (const holders of [pool.instances, fleet.waitsWithShareOf(name)]) {
     for (const holder of holders) {
