@@ -5,7 +5,7 @@ import type { Log } from '@berth/transport';
 
 export type InventoryReport = ReportOf<'provider.inventory'>;
 
-export interface Conflict {
+interface Conflict {
   readonly provider: string | undefined;
   readonly message: string;
 }
