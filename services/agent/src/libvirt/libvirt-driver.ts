@@ -1,16 +1,137 @@
-import type { Driver } from '../driver/driver.ts';
+import type { Context } from '@berth/base';
+import type {
+  AdoptableInstance,
+  AssignedInstance,
+  Driver,
+  Label,
+  LocalInstance,
+  PoolShares,
+  StopOptions,
+} from '../driver/driver.ts';
+import { listAdoptable } from './adoption.ts';
+import { type Domain, isOff, nameFor, stateOf } from './domain.ts';
+import { followEvents, type LifecycleEvent } from './events.ts';
 import type { LibvirtOptions } from './libvirt-options.ts';
+import type { LocalHost } from './local-host.ts';
+import { pullDomain } from './move.ts';
+import { domainOf, refuseCollision, startDomain } from './start.ts';
+import { removeDomain, shutDown } from './stop.ts';
+import { Storage } from './storage.ts';
+import { updateDomain } from './update.ts';
+import { Virsh } from './virsh.ts';
 
 export type { LibvirtOptions };
 
-const unwritten = (): Promise<never> => Promise.reject(new Error('the libvirt driver is not written yet'));
-
+/** Runs each instance as a libvirt domain. docs/guides/libvirt.md describes it. */
 export class LibvirtDriver implements Driver {
-  constructor(readonly options: LibvirtOptions) {}
+  readonly #options: LibvirtOptions;
+  readonly #storage: Storage;
+  /** The names of the domains whose QEMU got a signal to end. Only an event tells that from a guest's power-off. */
+  readonly #signalled = new Set<string>();
+  /** By uid, the work that may set a mark. It takes turns with the clearing of old marks in `list`. */
+  readonly #busy = new Map<string, Promise<unknown>>();
 
-  list: Driver['list'] = unwritten;
-  watch: Driver['watch'] = unwritten;
-  start: Driver['start'] = unwritten;
-  update: Driver['update'] = unwritten;
-  stop: Driver['stop'] = unwritten;
+  constructor(options: LibvirtOptions) {
+    this.#options = options;
+    this.#storage = new Storage(options);
+  }
+
+  async list(context: Context): Promise<LocalInstance[]> {
+    const host = this.#host(context);
+    const instances: LocalInstance[] = [];
+    for (const domain of await host.virsh.domains()) {
+      const { label, name } = domain;
+      if (!label) continue;
+      if (hasOldMark(domain, context) && !this.#busy.has(label.uid))
+        await this.#inTurn(label, () => clearOldMark(host, domain.uuid));
+      instances.push({ label, ...stateOf(domain, this.#signalled.has(name)) });
+    }
+    return instances;
+  }
+
+  watch(onChange: () => void, { signal }: Context): Promise<void> {
+    const onEvent = (event?: LifecycleEvent): void => {
+      if (event?.what === 'Shutdown Finished after host request') this.#signalled.add(event.name);
+      else if (event && /^(Started|Undefined)/.test(event.what)) this.#signalled.delete(event.name);
+      onChange();
+    };
+    return followEvents(this.#options.uri, onEvent, signal);
+  }
+
+  start(instance: AssignedInstance, context: Context): Promise<void> {
+    const [host, { label }] = [this.#host(context), instance];
+    return this.#inTurn(label, async () => {
+      const domains = await host.virsh.domains();
+      let kept = domainOf(label, domains);
+      if (!kept) refuseCollision(label.uid.toLowerCase(), nameFor(label), domains);
+      if (kept?.label && !isOff(kept)) {
+        // A start that a killed agent began may have succeeded since the last `list`.
+        if (stateOf(kept).state !== 'failed' && (await updateDomain(host, kept, kept.label, label))) return;
+        await shutDown(host, kept, 0);
+        kept = await host.virsh.domain(kept.uuid);
+      }
+      this.#signalled.delete(nameFor(label, kept));
+      await startDomain(host, instance, kept);
+    });
+  }
+
+  update(current: Label, wanted: AssignedInstance, context: Context): Promise<boolean> {
+    const host = this.#host(context);
+    return this.#inTurn(current, async () => {
+      const domain = await host.virsh.find(current.uid);
+      if (!domain?.label || isOff(domain)) return false;
+      return updateDomain(host, domain, domain.label, wanted.label);
+    });
+  }
+
+  stop(label: Label, { graceMs, keepData }: StopOptions, context: Context): Promise<void> {
+    const host = this.#host(context);
+    return this.#inTurn(label, async () => {
+      const domain = await host.virsh.find(label.uid);
+      if (!domain) return;
+      if (keepData || !isOff(domain)) await shutDown(host, domain, graceMs);
+      if (!keepData) await removeDomain(host, label, domain.uuid);
+    });
+  }
+
+  move(instance: AssignedInstance, from: string, context: Context): Promise<void> {
+    return this.#inTurn(instance.label, () => pullDomain(this.#host(context), instance, from));
+  }
+
+  prunePools(sharesOf: (pool: string) => Promise<PoolShares>): Promise<void> {
+    return this.#storage.prunePools(sharesOf);
+  }
+
+  listAdoptable(context: Context): Promise<AdoptableInstance[]> {
+    return listAdoptable(this.#host(context));
+  }
+
+  #host(context: Context): LocalHost {
+    const virsh = new Virsh(this.#options.uri, context.signal);
+    return { options: this.#options, storage: this.#storage, virsh, context };
+  }
+
+  async #inTurn<Result>({ uid }: Label, work: () => Promise<Result>): Promise<Result> {
+    const turn = (this.#busy.get(uid) ?? Promise.resolve()).then(work, work);
+    this.#busy.set(uid, turn);
+    try {
+      return await turn;
+    } finally {
+      if (this.#busy.get(uid) === turn) this.#busy.delete(uid);
+    }
+  }
+}
+
+/** An interrupted call left it on a guest that runs on. It would keep that guest from ever being `finished`. */
+function hasOldMark({ state, mark }: Domain, { clock }: Context): boolean {
+  return state === 'running' && mark !== undefined && (mark.kind !== 'stopping' || mark.until < clock.now());
+}
+
+async function clearOldMark({ virsh, context }: LocalHost, uuid: string): Promise<void> {
+  try {
+    const domain = await virsh.domain(uuid);
+    if (domain && hasOldMark(domain, context)) await virsh.store(domain, 'mark', undefined);
+  } catch (error) {
+    context.logger.warn({ err: error, domain: uuid }, "a domain's old mark can't be cleared yet");
+  }
 }
