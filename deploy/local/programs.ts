@@ -12,7 +12,7 @@ interface Program {
   /** The conda-forge package, if there is one. */
   readonly conda?: string;
   readonly debian: string;
-  readonly homebrew: string;
+  readonly homebrew?: string;
   readonly isSuitable?: (path: string) => Promise<boolean>;
   /** Where the program's package installs it, if that is not on PATH. */
   readonly extraDirectories?: () => string[];
@@ -39,6 +39,17 @@ const PROGRAMS = {
     homebrew: 'postgresql',
     extraDirectories: debianPostgresqlDirectories,
   },
+  libvirtd: {
+    title: 'libvirt',
+    debian: 'libvirt-daemon libvirt-daemon-driver-qemu',
+    extraDirectories: () => ['/usr/sbin'],
+  },
+  virsh: { title: 'virsh', debian: 'libvirt-clients' },
+  'qemu-system-x86_64': { title: 'QEMU', debian: 'qemu-system-x86' },
+  'qemu-img': { title: 'qemu-img', debian: 'qemu-utils' },
+  genisoimage: { title: 'genisoimage', debian: 'genisoimage' },
+  mcopy: { title: 'mtools', debian: 'mtools' },
+  syslinux: { title: 'SYSLINUX', debian: 'syslinux' },
 } satisfies Record<string, Program>;
 
 /**
@@ -50,7 +61,8 @@ export async function obtainProgram(name: keyof typeof PROGRAMS): Promise<string
   const found = findOnPath(name, program.extraDirectories?.());
   if (found !== undefined && (await (program.isSuitable?.(found) ?? true))) return found;
   const { title, conda, debian, homebrew } = program;
-  const advice = `Install ${title} ("apt-get install ${debian}" or "brew install ${homebrew}"). It is not on PATH`;
+  const brew = homebrew ? ` or "brew install ${homebrew}"` : '';
+  const advice = `Install ${title} ("apt-get install ${debian}"${brew}). It is not on PATH`;
   if (conda === undefined) throw new Error(`${advice}.`);
   try {
     const directory = await cachedInstall(name, (empty) => installFromConda(conda, join(empty, 'conda')));

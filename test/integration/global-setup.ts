@@ -1,8 +1,11 @@
 import type { TestProject } from 'vitest/node';
 import { obtainKafka } from '../../deploy/local/kafka-jars.ts';
 import { obtainProgram } from '../../deploy/local/programs.ts';
+import { obtainLinuxGuest } from '../agent/linux-guest.fixture.ts';
 import { orSkipTests, reportSkippedTests } from '../setup/skipped-tests.ts';
 import { obtainServers } from './shared-servers.ts';
+
+const LIBVIRT_PROGRAMS = ['libvirtd', 'virsh', 'qemu-system-x86_64', 'qemu-img', 'genisoimage'] as const;
 
 const cleanUps: Array<() => Promise<unknown>> = [];
 
@@ -18,6 +21,8 @@ export async function setup(project: TestProject): Promise<void> {
     openssl: Boolean(await orSkipTests('certificates', obtainProgram('openssl'))),
     localKafka: Boolean(await orSkipTests('a Kafka of their own', obtainKafka())),
     localRedis: Boolean(await orSkipTests('a Redis of their own', obtainProgram('redis-server'))),
+    libvirt: Boolean(await orSkipTests('libvirt', Promise.all(LIBVIRT_PROGRAMS.map(obtainProgram)))),
+    linuxGuest: await orSkipTests('a Linux guest', obtainLinuxGuest()),
   });
 }
 

@@ -13,6 +13,9 @@ interface TestDependencies {
   readonly openssl: boolean;
   readonly localKafka: boolean;
   readonly localRedis: boolean;
+  readonly libvirt: boolean;
+  /** The path of its disk image. */
+  readonly linuxGuest: string | undefined;
 }
 
 declare module 'vitest' {
@@ -45,6 +48,17 @@ export const describeWithCertificates = describeIf(provisions.openssl);
 export const describeWithSecuredServers = describeIf(
   provisions.localKafka && provisions.localRedis && provisions.openssl,
 );
+
+/** For tests that start libvirt daemons of their own. */
+export const describeWithLibvirt = describeIf(provisions.libvirt);
+
+/** For tests that boot Linux under those. */
+export const describeWithLinuxGuest = describeIf(provisions.libvirt && provisions.linuxGuest);
+
+export function linuxGuest(): string {
+  if (provisions.linuxGuest === undefined) throw new Error('Call linuxGuest() inside describeWithLinuxGuest');
+  return provisions.linuxGuest;
+}
 
 export function servers(): Servers {
   if (provisions.servers === undefined) throw new Error('Call servers() inside describeWithServers');

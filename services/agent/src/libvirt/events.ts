@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { programEnvironment } from '../system/run-program.ts';
 
-/** Each virsh ends by itself, so that a killed agent leaves none behind for long. */
-const COMMAND = 'echo connected; event --loop --event lifecycle --timeout 60';
+/** `uri` prints a line once it is connected. Each virsh ends by itself, so a killed agent leaves none for long. */
+const COMMAND = 'uri; event --loop --event lifecycle --timeout 60';
 const TIMEOUT_MS = 90_000;
 const EVENT = /^event 'lifecycle' for domain '?(.*?)'?: (.+)$/;
 
@@ -15,7 +15,11 @@ export interface LifecycleEvent {
 }
 
 /** Calls back without an event at each connection, because there may have been some before it. */
-export async function followEvents(uri: string, onEvent: (event?: LifecycleEvent) => void, signal: AbortSignal) {
+export async function followEvents(
+  uri: string,
+  onEvent: (event?: LifecycleEvent) => void,
+  signal: AbortSignal,
+): Promise<void> {
   while (!signal.aborted) {
     const settings = { env: programEnvironment(), signal, timeout: TIMEOUT_MS };
     const child = spawn('virsh', ['--quiet', '--connect', uri, COMMAND], settings);
@@ -26,7 +30,7 @@ export async function followEvents(uri: string, onEvent: (event?: LifecycleEvent
     createInterface({ input: child.stdout }).on('line', (line) => {
       const [, name, what] = EVENT.exec(line) ?? [];
       if (name && what) onEvent({ name, what });
-      else if (line === 'connected') onEvent();
+      else if (line.includes('://')) onEvent();
     });
     const [code] = await once(child, 'close').catch((error: unknown) => {
       if (!signal.aborted) throw error;

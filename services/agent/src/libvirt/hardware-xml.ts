@@ -28,8 +28,8 @@ export function applyHardware(xml: Element, hardware: Hardware, cpus: NodeCpus, 
   const maxVcpus = canGrow ? Math.max(vcpus, Math.min(vcpus * GROWTH_FACTOR, MAX_VCPUS_BY_GROWTH)) : vcpus;
   const maxKib = canGrow && !pageKib ? Math.min(memoryKib * GROWTH_FACTOR, MAX_MEMORY_KIB_BY_GROWTH) : 0;
 
-  for (const path of ['vcpus', 'currentMemory', 'maxMemory', 'devices/memory', 'memoryBacking/hugepages'])
-    replaceAt(xml, path);
+  for (const path of ['vcpus', 'currentMemory', 'maxMemory', 'memoryBacking/hugepages']) replaceAt(xml, path);
+  remove(findAll(xml, 'devices/memory').filter((device) => device.getAttribute('model') === 'dimm'));
   replaceAt(xml, 'vcpu', element('vcpu', { current: vcpus }, String(maxVcpus)));
   replaceAt(xml, 'memory', element('memory', { unit: 'KiB' }, String(memoryKib)));
   if (maxKib > memoryKib) xml.appendChild(element('maxMemory', { slots: MEMORY_SLOTS, unit: 'KiB' }, String(maxKib)));

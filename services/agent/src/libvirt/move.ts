@@ -58,9 +58,13 @@ export async function pullDomain(host: LocalHost, instance: AssignedInstance, fr
   } catch (error) {
     if (await undoUnlessArrived({ ...host, virsh: new Virsh(options.uri) }, migration)) throw error;
   }
-  // It runs here now, so an abort must not make this a failure.
-  await new Virsh(options.uri).store(domain, 'mark', undefined);
-  if (disk) await storage.labelDisk(disk, label);
+  try {
+    if (disk) await storage.labelDisk(disk, label);
+    await virsh.store(domain, 'mark', undefined);
+  } catch (error) {
+    // It runs here now, so the move has not failed. `list` clears the mark later.
+    context.logger.warn({ err: error, domain: domain.name }, "can't tidy up after a migration");
+  }
 }
 
 /** Changes nothing on either host. */

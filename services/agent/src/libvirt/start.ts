@@ -8,7 +8,7 @@ import { applyHardware } from './hardware-xml.ts';
 import { findImage, type Image, inspectImage } from './images.ts';
 import type { LocalHost } from './local-host.ts';
 import { type Mark, writeMetadata } from './metadata.ts';
-import { copyDisk, exists, growDisk, refuseIfInUse, refuseShrinking, removeDisk } from './storage.ts';
+import { copyDisk, growDisk, newestOf, refuseIfInUse, refuseShrinking, removeDisk } from './storage.ts';
 import { type Element, findAll, parseXml } from './xml.ts';
 
 /** libvirt gives a large guest's memory and devices to QEMU before it answers. */
@@ -60,7 +60,12 @@ export async function keptDefinition(host: LocalHost, kept: Domain, hardware: Ha
   return xml;
 }
 
-async function defineWithFiles(host: LocalHost, instance: AssignedInstance, hardware: Hardware, kept?: Domain) {
+async function defineWithFiles(
+  host: LocalHost,
+  instance: AssignedInstance,
+  hardware: Hardware,
+  kept?: Domain,
+): Promise<void> {
   const { virsh, storage, options, context } = host;
   const { label } = instance;
   const disk = await storage.diskPath(label.uid, hardware.pool);
@@ -78,7 +83,8 @@ async function defineWithFiles(host: LocalHost, instance: AssignedInstance, hard
   if (!kept) await virsh.define(xml);
   if (source) {
     await storage.labelDisk(disk, label);
-    if (source.path !== disk) await refuseIfInUse(disk).then(() => copyDisk(source, disk, context.signal));
+    await refuseIfInUse(disk);
+    if (source.path !== disk) await copyDisk(source, disk, context.signal);
     await growDisk(disk, hardware.diskGb);
   }
   const userData = spec && cloudInitOf(spec);
@@ -87,7 +93,13 @@ async function defineWithFiles(host: LocalHost, instance: AssignedInstance, hard
   if (kept && hasDisk && !storage.isLocal(disk)) await removeDisk(await storage.diskPath(label.uid));
 }
 
-async function newDefinition(host: LocalHost, label: Label, spec: Spec, diskPath: string, kept?: Domain) {
+async function newDefinition(
+  host: LocalHost,
+  label: Label,
+  spec: Spec,
+  diskPath: string,
+  kept?: Domain,
+): Promise<Definition> {
   const { virsh, storage, options } = host;
   const hardware = hardwareOf(label);
   const guests = findAll(parseXml(await virsh.run(['capabilities'])), 'guest/arch');
@@ -103,13 +115,18 @@ async function newDefinition(host: LocalHost, label: Label, spec: Spec, diskPath
   return definition;
 }
 
-/** The kept domain's disk is the latest. One in the new place may be left from an earlier stay there. */
-async function sourceOfDisk(host: LocalHost, disk: string, { diskGb }: Hardware, image?: string, kept?: Domain) {
+/** The kept domain's disk or one in the new place may be left from an earlier stay, so the newer of the two counts. */
+async function sourceOfDisk(
+  host: LocalHost,
+  disk: string,
+  { diskGb }: Hardware,
+  image?: string,
+  kept?: Domain,
+): Promise<Image> {
   const former = kept && rootDiskOf(kept.xml)?.file;
-  let path: string | undefined;
-  for (const each of [former, disk]) if (!path && each && (await exists(each))) path = each;
+  const path = await newestOf(former ? [former, disk] : [disk]);
   if (!path && image === undefined) throw new Error('its disk is gone, and it has no spec to make another from');
-  const source: Image = await inspectImage(path ?? (await findImage(image ?? '', host.options.imageFolders)));
+  const source = await inspectImage(path ?? (await findImage(image ?? '', host.options.imageFolders)));
   refuseShrinking(source.bytes, diskGb, path ? 'its disk' : `the image ${image}`);
   return source;
 }

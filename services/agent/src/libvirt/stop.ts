@@ -14,9 +14,17 @@ const LATE_SHUTDOWN_MS = 60_000;
 export async function shutDown({ virsh, context }: LocalHost, domain: Domain, graceMs: number): Promise<void> {
   const { clock, signal } = context;
   const isRunning = domain.state === 'running';
-  // An incomplete arrival keeps its own mark, which says that its disk is of no use.
-  if (isRunning || domain.mark?.kind !== 'arriving')
-    await virsh.store(domain, 'mark', { kind: 'stopping', until: clock.now() + graceMs + LATE_SHUTDOWN_MS });
+  // libvirt changes no metadata while the domain is migrating away. With no such job, it refuses this.
+  if (isRunning) await virsh.run(['domjobabort', domain.uuid]).catch(String);
+  try {
+    // An incomplete arrival keeps its own mark, which says that its disk is of no use.
+    if (isRunning || domain.mark?.kind !== 'arriving')
+      await virsh.store(domain, 'mark', { kind: 'stopping', until: clock.now() + graceMs + LATE_SHUTDOWN_MS });
+  } catch (error) {
+    // It must end even so, as on a full disk. A destroyed domain never reads as `finished`.
+    await virsh.destroy(domain);
+    throw error;
+  }
   if (isOff(domain)) return;
 
   const deadline = clock.now() + (isRunning ? graceMs : 0);

@@ -84,6 +84,12 @@ export function exists(path: string): Promise<boolean> {
   return stat(path).then(() => true, whenAbsent);
 }
 
+export async function newestOf(paths: readonly string[]): Promise<string | undefined> {
+  const found: Array<{ path: string; changedAt: number }> = [];
+  for (const path of paths) if (await exists(path)) found.push({ path, changedAt: (await stat(path)).mtimeMs });
+  return found.sort((left, right) => right.changedAt - left.changedAt)[0]?.path;
+}
+
 export function refuseShrinking(bytes: number, diskGb: number | undefined, what = 'its disk'): void {
   if (diskGb === undefined || bytes <= diskGb * BYTES_PER_GB) return;
   const needed = Math.ceil(bytes / BYTES_PER_GB);

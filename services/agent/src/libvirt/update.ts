@@ -33,8 +33,9 @@ export async function updateDomain(host: LocalHost, domain: Domain, current: Lab
 
 export async function relabel({ virsh, storage }: LocalHost, domain: Domain, label: Label | undefined): Promise<void> {
   const disk = rootDiskOf(domain.xml)?.file;
-  if (disk && domain.label && isCreatedFor(domain.label, domain))
-    await storage.labelDisk(disk, label && isCreatedFor(label, domain) ? label : undefined);
+  const isOwner = (each?: Label): boolean => each !== undefined && isCreatedFor(each, domain);
+  if (disk && (isOwner(label) || isOwner(domain.label)))
+    await storage.labelDisk(disk, isOwner(label) ? label : undefined);
   await virsh.store(domain, 'label', label);
 }
 
