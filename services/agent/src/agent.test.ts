@@ -180,6 +180,15 @@ describe('recovery', () => {
     expect((await host.startAgent()).sort()).toEqual(['finished c2', 'start c3', 'started c1', 'started c3']);
   });
 
+  it('keeps trying for minutes to restart an instance that has run, before it gives up its data', async () => {
+    const host = await hostRunningWeb();
+    host.updatesLive = false;
+    host.outcomes.set('start c1', 'the network is not active');
+    expect(await host.assign([{ ...WEB, allocations: LARGER }])).toEqual(['stop c1']);
+    expect(await host.after(180_000)).toEqual([]);
+    expect(await host.after(10_000)).toEqual(['failed c1 the network is not active']);
+  });
+
   it('leaves alone what a wiped or another cell does not know, even if it reuses the claim id', async () => {
     const host = await hostRunningWeb();
     expect(await host.assign([listed('other', 'c1')], { cell: 'two' })).toEqual(['start c1', 'started c1']);

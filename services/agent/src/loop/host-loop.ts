@@ -7,6 +7,8 @@ import { PoolPruner } from './pool-pruner.ts';
 
 /** In case the driver misses a change. */
 const LIST_INTERVAL_MS = 60_000;
+/** About three minutes. After a reboot a network or a mount may be late, and a failure would give up the local data. */
+const RESTART_RETRIES = 9;
 /** No `uid` has this form. */
 const CLEANING = 'cleaning';
 
@@ -181,7 +183,7 @@ export class HostLoop {
         // If only its files are left and can't be removed, that must not hold up the host.
         freesCapacity: () =>
           !this.#document?.assignments.some(({ claim }) => claim === label.claim) &&
-          (this.#isActive(label) || !this.#operations.hasFailed(label.uid)),
+          (this.#isActive(label) || this.#operations.failuresOf(label.uid) === 0),
         isWanted: () => true,
         run: (context) => this.#stop(label, keepData, memory, context),
       };
@@ -242,7 +244,9 @@ export class HostLoop {
       Object.assign(memory, { running: label.claim, lastReport: undefined });
       context.logger.info(fieldsOf(label), step.action === 'move' ? 'moved here' : 'started');
     } catch (error) {
-      context.signal.throwIfAborted();
+      const hasRun =
+        step.assignment.state === 'running' && this.instances.some((local) => local.label.uid === label.uid);
+      if (context.signal.aborted || (hasRun && this.#operations.failuresOf(label.uid) < RESTART_RETRIES)) throw error;
       memory.failure = { claim: label.claim, message: (error as Error).message };
     }
   }

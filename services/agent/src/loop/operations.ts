@@ -52,8 +52,9 @@ export class Operations {
     for (const { operation, abort } of this.#running.values()) if (!operation.isWanted()) abort();
   }
 
-  hasFailed(key: string): boolean {
-    return this.#failures.has(key);
+  /** How many in a row have failed. */
+  failuresOf(key: string): number {
+    return this.#failures.get(key) ?? 0;
   }
 
   /** Forgets the failures of the keys for which nothing is left to do. */
@@ -73,7 +74,7 @@ export class Operations {
       this.#failures.delete(key);
     } catch (error) {
       if (signal.aborted) return;
-      const failures = this.#failures.get(key) ?? 0;
+      const failures = this.failuresOf(key);
       this.#failures.set(key, failures + 1);
       this.#onChange();
       logger.warn({ cause: (error as Error).message }, `can't ${operation.description} yet`);
