@@ -56,7 +56,8 @@ export async function pullDomain(host: LocalHost, instance: AssignedInstance, fr
     }
     await migrate(host, migration);
   } catch (error) {
-    if (await undoUnlessArrived({ ...host, virsh: new Virsh(options.uri) }, migration)) throw error;
+    if (await undoUnlessArrived({ ...host, virsh: new Virsh(options.uri) }, migration))
+      throw new Error(`its migration from ${from} failed: ${(error as Error).message}`, { cause: error });
   }
   try {
     if (disk) await storage.labelDisk(disk, label);

@@ -100,8 +100,23 @@ export class Virsh {
       if (!text) return [];
       // The reason why it is off means something only with the mark of that moment, so it must be off before and after.
       const [state, reason] = isOff({ state: lastState }) ? [firstState, firstReason] : [lastState, lastReason];
-      const xml = parseXml(text);
-      return [{ uuid, name: textAt(xml, 'name'), state, reason, xml, ...readMetadata(xml) }];
+      return [parseDomain(text, { uuid, state, reason })];
     });
   }
+}
+
+/** Parsing is most of the cost of a list, which needs only the name and the metadata. libvirt writes those first. */
+function parseDomain(text: string, status: Pick<Domain, 'uuid' | 'state' | 'reason'>): Domain {
+  const [start = ''] = /^.*\n {2}<\/metadata>/s.exec(text) ?? /^.*?<\/uuid>/s.exec(text) ?? [];
+  const head = parseXml(`${start}</domain>`);
+  let whole: Element | undefined;
+  return {
+    ...status,
+    ...readMetadata(head),
+    name: textAt(head, 'name'),
+    get xml(): Element {
+      whole ??= parseXml(text);
+      return whole;
+    },
+  };
 }
