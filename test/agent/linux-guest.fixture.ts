@@ -7,7 +7,7 @@ import { obtainProgram } from '../../deploy/local/programs.ts';
 
 /** Raise the number with each change to this file. */
 const CACHE_NAME = 'linux-guest-1';
-/** Each comes after those that it needs. Kernels differ in the order of the first two, so `virtio_ring` is tried twice. */
+/** Each comes after those that it needs. Kernels differ on the first two, so one is tried twice. */
 const MODULES = [
   ...[
     'virtio_ring',

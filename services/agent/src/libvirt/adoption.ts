@@ -22,7 +22,7 @@ export async function listAdoptable(host: LocalHost): Promise<AdoptableInstance[
 }
 
 /** A domain's vCPUs, memory and GPUs. What it has not pinned is spread evenly over the reported NUMA nodes. */
-export async function computeAllocationsOf(xml: Element, options: LibvirtOptions): Promise<Record<string, Resources>> {
+async function computeAllocationsOf(xml: Element, options: LibvirtOptions): Promise<Record<string, Resources>> {
   const { host, hasProvider = () => false, sysfsRoot = '/sys' } = options;
   const nodes = (await readNames(`${sysfsRoot}/devices/system/node`))
     .map((name) => ({ number: Number(/^node(\d+)$/.exec(name)?.[1]) }))

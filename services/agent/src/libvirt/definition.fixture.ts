@@ -5,7 +5,7 @@ import { hardwareOf, type NodeCpus } from './hardware.ts';
 import { applyHardware } from './hardware-xml.ts';
 import type { Element } from './xml.ts';
 
-export const NODE_CPUS = ['0-3,8-11', '4-7,12-15'];
+const NODE_CPUS = ['0-3,8-11', '4-7,12-15'];
 
 export const LARGE_ALLOCATIONS = {
   'two NUMA nodes': { 'h1/numa0': { VCPU: 2, MEMORY_MB: 2048 }, 'h1/numa1': { VCPU: 1, MEMORY_MB: 1024 } },

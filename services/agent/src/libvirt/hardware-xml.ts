@@ -57,7 +57,7 @@ export function applyHardware(xml: Element, hardware: Hardware, cpus: NodeCpus, 
   }
 }
 
-/** Changes nothing that the guest sees, so it also suits a migrating domain, whose size may not be the allocated one. */
+/** Changes nothing that the guest sees, so it also suits a migrating domain, whatever its size. */
 export function applyPins(xml: Element, hardware: Hardware, cpus: NodeCpus): void {
   for (const path of ['cputune/vcpupin', 'cputune/emulatorpin', 'cputune/iothreadpin', 'numatune'])
     replaceAt(xml, path);

@@ -14,7 +14,7 @@ export interface LibvirtOptions {
   readonly allowXml: boolean;
   /** Each pool's mount path, by the pool's name. */
   readonly pools: () => Promise<ReadonlyMap<string, string>>;
-  /** Whether the reporter reports this child, such as `h1/numa0`. An adoption allocates only from those that it does. */
+  /** Whether the reporter reports this child, such as `h1/numa0`. An adoption allocates only from those. */
   readonly hasProvider?: (name: string) => boolean;
   readonly sysfsRoot?: string;
 }

@@ -30,7 +30,7 @@ export class Storage {
   }
 
   seedPath(uid: string): string {
-    return join(this.#folder, seedName(uid));
+    return join(this.#folder, `${uid.toLowerCase()}.seed.iso`);
   }
 
   isLocal(disk: string): boolean {
@@ -74,7 +74,6 @@ export class Storage {
 }
 
 export const diskName = (uid: string): string => `${uid.toLowerCase()}.qcow2`;
-export const seedName = (uid: string): string => `${uid.toLowerCase()}.seed.iso`;
 
 export function exists(path: string): Promise<boolean> {
   const whenAbsent = (error: NodeJS.ErrnoException): false => {

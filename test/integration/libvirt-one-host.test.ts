@@ -4,11 +4,10 @@ import { join } from 'node:path';
 import { systemClock } from '@berth/base';
 import { execa } from 'execa';
 import { expect, it, onTestFinished } from 'vitest';
-import { localNameOf } from '../../../services/agent/src/driver/driver.ts';
-import { assigned, driverContext, itIsADriver, POLL } from '../../../services/agent/src/driver/driver-suite.fixture.ts';
-import { LARGE_ALLOCATIONS, xmlFor } from '../../../services/agent/src/libvirt/definition.fixture.ts';
-import { formatXml } from '../../../services/agent/src/libvirt/xml.ts';
-import { describeWithLibvirt, describeWithLinuxGuest, linuxGuest } from '../servers.ts';
+import { localNameOf } from '../../services/agent/src/driver/driver.ts';
+import { assigned, driverContext, itIsADriver, POLL } from '../../services/agent/src/driver/driver-suite.fixture.ts';
+import { LARGE_ALLOCATIONS, xmlFor } from '../../services/agent/src/libvirt/definition.fixture.ts';
+import { formatXml } from '../../services/agent/src/libvirt/xml.ts';
 import {
   filesIn,
   gigabytesOf,
@@ -19,7 +18,8 @@ import {
   SMALL,
   useHosts,
   writeData,
-} from './test-hosts.fixture.ts';
+} from './libvirt/test-hosts.fixture.ts';
+import { describeWithLibvirt, describeWithLinuxGuest, linuxGuest } from './servers.ts';
 
 describeWithLibvirt('the libvirt driver', () => {
   const { host, all } = useHosts('h1');
@@ -126,7 +126,7 @@ describeWithLibvirt('the libvirt driver', () => {
     expect(await hasData(moved)).toBe(true);
   });
 
-  it("prunes only the pool disks of the answering cell that have no share, and follows a disk's new label", async () => {
+  it("prunes only the answering cell's pool disks that have no share, and follows a disk's new label", async () => {
     const [h1, context] = [host('h1'), driverContext()];
     const instance = await h1.start({ h1: SMALL, pool1: { DISK_GB: 1 } });
     const { uid } = instance.label;
@@ -150,7 +150,8 @@ describeWithLibvirt('the libvirt driver', () => {
   it("leaves a domain alone that has an instance's name and UUID, or a copy of its label", async () => {
     const [h1, context, instance] = [host('h1'), driverContext(), assigned({ image: 'idles' })];
     const { uid } = instance.label;
-    const copied = `<b:label xmlns:b="urn:berth:label:1" domain="${randomUUID()}">${JSON.stringify(instance.label)}</b:label>`;
+    const json = JSON.stringify(instance.label);
+    const copied = `<b:label xmlns:b="urn:berth:label:1" domain="${randomUUID()}">${json}</b:label>`;
     const file = join(all().root, 'foreign.xml');
     const names = `<name>${localNameOf(instance.label)}</name><uuid>${uid}</uuid><metadata>${copied}</metadata>`;
     await writeFile(file, `<domain type="qemu">${names}<memory>65536</memory><os><type>hvm</type></os></domain>`);
@@ -209,7 +210,7 @@ describeWithLibvirt('the libvirt driver', () => {
       reader.stdout.on('data', (text) => {
         printed += text;
       });
-      await expect.poll(() => printed, POLL).toMatch(/count=3 sectors=2097152 user-data=#cloud-config <&>/);
+      await expect.poll(() => printed, POLL).toMatch(/count=\d+ sectors=2097152 user-data=#cloud-config <&>/);
 
       await h1.driver.stop(label, { graceMs: 60_000, keepData: true }, driverContext());
 

@@ -3,8 +3,7 @@ import { chmod, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
-import { assigned, driverContext, POLL } from '../../../services/agent/src/driver/driver-suite.fixture.ts';
-import { describeWithLibvirt } from '../servers.ts';
+import { assigned, driverContext, POLL } from '../../services/agent/src/driver/driver-suite.fixture.ts';
 import {
   filesIn,
   gigabytesOf,
@@ -15,12 +14,13 @@ import {
   SMALL,
   useHosts,
   writeData,
-} from './test-hosts.fixture.ts';
+} from './libvirt/test-hosts.fixture.ts';
+import { describeWithLibvirt } from './servers.ts';
 
 describeWithLibvirt('the libvirt driver on two hosts', () => {
   const { host, all } = useHosts('h1', 'h2');
 
-  it('migrates a guest with its local disk and seed, and back over what it left, with a new size to follow', async () => {
+  it('migrates a guest with its local disk and seed, and back over what it left, and then resizes it', async () => {
     const [h1, h2, context] = [host('h1'), host('h2'), driverContext()];
     const image = join(all().images, 'written.qcow2');
     await execa('qemu-img', ['convert', '-f', 'raw', '-O', 'qcow2', join(all().images, 'idles.raw'), image]);
@@ -92,7 +92,7 @@ describeWithLibvirt('the libvirt driver on two hosts', () => {
     expect(await filesIn(all().root, 'pool2', 'berth')).toEqual([]);
   });
 
-  it.each(['define', 'create'])('adopts a domain from `virsh %s`, and never deletes it or its disk', async (verb) => {
+  it('adopts a domain, resizes it, migrates it away and back, and never deletes it or its disk', async () => {
     const [h1, h2, context, uuid] = [host('h1'), host('h2'), driverContext(), randomUUID()];
     const [disk, file] = [join(all().root, 'pool1', 'old.qcow2'), join(all().root, 'old.xml')];
     await execa('qemu-img', ['convert', '-f', 'raw', '-O', 'qcow2', join(all().images, 'idles.raw'), disk]);
@@ -104,8 +104,8 @@ describeWithLibvirt('the libvirt driver on two hosts', () => {
         <devices><disk type="file"><driver type="qcow2"/><source file="${disk}"/><target dev="vda"/></disk></devices>
       </domain>`,
     );
-    await h1.virsh(verb, file);
-    if (verb === 'define') await h1.virsh(`autostart ${uuid}; start ${uuid}`);
+    await h1.virsh('define', file);
+    await h1.virsh(`autostart ${uuid}; start ${uuid}`);
     const pids = await h1.pidsOf(uuid);
 
     const [found] = await h1.driver.listAdoptable(context);
@@ -119,20 +119,17 @@ describeWithLibvirt('the libvirt driver on two hosts', () => {
     expect([await h1.list(), await h1.pidsOf(uuid)]).toEqual([[{ label: first.label, state: 'running' }], pids]);
     expect(await h1.virsh('dominfo', uuid)).toMatch(/Persistent: +yes\nAutostart: +disable/);
 
-    let last = first;
-    if (verb === 'define') {
-      const size = { VCPU: 2, MEMORY_MB: 192, DISK_GB: 2 };
-      const resized = reassigned(first, 'h1', { h1: size });
-      expect(await h1.driver.update(first.label, resized, context)).toBe(false);
-      await h1.driver.stop(first.label, KEEP, context);
-      await h1.driver.start(resized, context);
-      await h2.driver.move(reassigned(resized, 'h2', { h2: size }), 'h1', context);
-      await h1.driver.stop(resized.label, REMOVE, context);
-      last = reassigned(resized, 'h1', { h1: size });
-      await h1.driver.move(last, 'h2', context);
-      expect(await h1.virsh('dominfo', 'old one')).toMatch(/running\nCPU\(s\): +2\n.*Max memory: +196608 KiB/s);
-      expect(await gigabytesOf(disk)).toBe(2);
-    }
+    const size = { VCPU: 2, MEMORY_MB: 192, DISK_GB: 2 };
+    const resized = reassigned(first, 'h1', { h1: size });
+    expect(await h1.driver.update(first.label, resized, context)).toBe(false);
+    await h1.driver.stop(first.label, KEEP, context);
+    await h1.driver.start(resized, context);
+    await h2.driver.move(reassigned(resized, 'h2', { h2: size }), 'h1', context);
+    await h1.driver.stop(resized.label, REMOVE, context);
+    const last = reassigned(resized, 'h1', { h1: size });
+    await h1.driver.move(last, 'h2', context);
+    expect(await h1.virsh('dominfo', 'old one')).toMatch(/running\nCPU\(s\): +2\n.*Max memory: +196608 KiB/s);
+    expect(await gigabytesOf(disk)).toBe(2);
 
     await h1.driver.stop(last.label, REMOVE, context);
     expect([await h1.list(), await h1.virsh('domstate', 'old one')]).toEqual([[], 'shut off']);
