@@ -136,7 +136,10 @@ describeWithLibvirt('the libvirt driver', () => {
     await writeFile(join(poolFolder('pool1'), 'notes.json'), '{');
     const asked: string[] = [];
     const pruned = async (cell: string, shares: string[]): Promise<string[]> => {
-      await h1.driver.prunePools(async (pool) => asked.push(pool) && { cell, shares });
+      await h1.driver.prunePools(async (pool) => {
+        asked.push(pool);
+        return { cell, shares };
+      });
       return (await filesIn(poolFolder('pool1'))).filter((file) => file !== 'notes.json');
     };
 
