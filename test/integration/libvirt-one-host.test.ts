@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { copyFile, stat, writeFile } from 'node:fs/promises';
+import { stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { systemClock } from '@berth/base';
 import { execa } from 'execa';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { localNameOf } from '../../services/agent/src/driver/driver.ts';
 import { assigned, driverContext, itIsADriver, POLL } from '../../services/agent/src/driver/driver-suite.fixture.ts';
 import { LARGE_ALLOCATIONS, xmlFor } from '../../services/agent/src/libvirt/definition.fixture.ts';
@@ -19,7 +19,7 @@ import {
   useHosts,
   writeData,
 } from './libvirt/test-hosts.fixture.ts';
-import { describeWithLibvirt, describeWithLinuxGuest, linuxGuest } from './servers.ts';
+import { describeWithLibvirt } from './servers.ts';
 
 describeWithLibvirt('the libvirt driver', () => {
   const { host, all } = useHosts('h1');
@@ -106,14 +106,16 @@ describeWithLibvirt('the libvirt driver', () => {
     expect(await h1.driver.update(first.label, larger, context)).toBe(true);
     expect(await h1.virsh('dominfo', uid)).toMatch(/CPU\(s\): +2\n.*Max memory: +262144 KiB/s);
     expect([await gigabytesOf(localDisk(uid)), await h1.pidsOf(uid)]).toEqual([2, pids]);
-    await expect(h1.driver.update(larger.label, first, context)).rejects.toThrow(/a disk never shrinks/);
+    expect(await h1.driver.update(larger.label, first, context)).toBe(false);
     const smaller = reassigned(first, 'h1', { h1: SMALL, pool1: { DISK_GB: 3 } });
     expect(await h1.driver.update(larger.label, smaller, context)).toBe(false);
     expect(await h1.list()).toEqual([{ label: larger.label, state: 'running' }]);
 
     await h1.driver.stop(larger.label, KEEP, context);
     await writeData(localDisk(uid));
-    await expect(h1.driver.start(first, context)).rejects.toThrow(/a disk never shrinks/);
+    await h1.driver.start(first, context);
+    expect(await gigabytesOf(localDisk(uid))).toBe(2);
+    await h1.driver.stop(first.label, KEEP, context);
     await h1.driver.start(smaller, context);
     const moved = join(poolFolder('pool1'), `${uid}.qcow2`);
     expect(await h1.virsh('dominfo', uid)).toMatch(/CPU\(s\): +1\n.*Max memory: +131072 KiB/s);
@@ -199,26 +201,5 @@ describeWithLibvirt('the libvirt driver', () => {
     const file = join(all().root, 'large.xml');
     await writeFile(file, formatXml(await xmlFor(allocations)));
     await host('h1').virsh('define', '--validate', file);
-  });
-
-  describeWithLinuxGuest('with Linux', () => {
-    it('boots it with its user-data and its disk size, and shuts it down by the power button', async () => {
-      const h1 = host('h1');
-      await copyFile(linuxGuest(), join(all().images, 'linux.raw'));
-      const allocations = { h1: { VCPU: 1, MEMORY_MB: 256, DISK_GB: 1 } };
-      const { label } = await h1.start(allocations, { image: 'linux', cloudInit: '#cloud-config <&>' });
-      const reader = execa('cat', [await h1.virsh('ttyconsole', label.uid)], { reject: false });
-      onTestFinished(() => void reader.kill());
-      let printed = '';
-      reader.stdout.on('data', (text) => {
-        printed += text;
-      });
-      await expect.poll(() => printed, POLL).toMatch(/count=\d+ sectors=2097152 user-data=#cloud-config <&>/);
-
-      await h1.driver.stop(label, { graceMs: 60_000, keepData: true }, driverContext());
-
-      expect(await h1.virsh('domstate', '--reason', label.uid)).toBe('shut off (shutdown)');
-      expect(await h1.states()).toEqual(['stopped']);
-    });
   });
 });

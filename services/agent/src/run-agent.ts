@@ -1,7 +1,7 @@
 // Puts the reporter, the agent and its driver together.
 import { uptime } from 'node:os';
 import { resolve } from 'node:path';
-import { flattenTree } from '@berth/api';
+import { flattenTree, GROW_ONLY_DISKS } from '@berth/api';
 import { type Context, runUntilFirstExit, sumOf } from '@berth/base';
 import { type Metrics, withLoggerName } from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
@@ -41,7 +41,8 @@ export function folderOf(settings: Settings): string {
 export async function openParts(flags: AgentFlags, settings: Settings, context: Context, url?: string): Promise<Parts> {
   const { heartbeatSeconds = DEFAULT_HEARTBEAT_SECONDS } = flags;
   const facts = noLocalFacts();
-  const discover = sourceOf(flags, settings.get('machineId'), [`driver:${flags.driver}`]);
+  const capabilities = [`driver:${flags.driver}`, ...(flags.driver === 'libvirt' ? [GROW_ONLY_DISKS] : [])];
+  const discover = sourceOf(flags, settings.get('machineId'), capabilities);
   const driverFor = await createDrivers(flags, folderOf(settings), facts, context);
   const gateway = await openGateway(settings, url, heartbeatSeconds, context);
   const reporter: ReporterOptions = {

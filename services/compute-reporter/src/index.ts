@@ -1,7 +1,7 @@
 // The compute reporter publishes the inventory, capabilities and heartbeats of this machine, or of the providers in a
 // file. It reports only capacity: usage is the sum of the allocations in the ledger.
 export { ComputeReporter, type ReporterOptions } from './compute-reporter.ts';
-export { type AllocatedGpu, type AllocatedHardware, allocatedHardware } from './machine/allocated-hardware.ts';
+export { type AllocatedGpu, allocatedHardware } from './machine/allocated-hardware.ts';
 export { discoverGpus } from './machine/gpus.ts';
 export { localMachineSource } from './machine/local-machine.ts';
 export { readNames, readText } from './machine/sysfs.ts';

@@ -70,6 +70,9 @@ function depthOf(root: ProviderNode): number {
   return 1 + (root.children ?? []).reduce((deepest, child) => Math.max(deepest, depthOf(child)), 0);
 }
 
+/** The capability of a host on which no resize may lower an instance's `DISK_GB`. */
+export const GROW_ONLY_DISKS = 'disk:grow-only';
+
 /** The resource class of a bare-metal node: `gold-2x` gives `CUSTOM_GOLD_2X`. */
 export function baremetalClass(kind: string): string {
   return `CUSTOM_${kind.toUpperCase().replace(/[^A-Z0-9]+/g, '_')}`;

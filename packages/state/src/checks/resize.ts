@@ -1,6 +1,7 @@
 import {
   type Definition,
   definitionOf,
+  GROW_ONLY_DISKS,
   LIMITS,
   priorityOf,
   type Reason,
@@ -155,12 +156,28 @@ export function resizeFits(
 }
 
 /** The reason to refuse a resize regardless of capacity, if there is one. */
-export function checkResizable(request: RequestOf<'resize'>, workload: Workload): Reason | undefined {
+export function checkResizable(request: RequestOf<'resize'>, workload: Workload, fleet: Fleet): Reason | undefined {
+  const definition = resizedDefinitionOf(request, workload);
   return (
-    checkDefinitionSize(resizedDefinitionOf(request, workload)) ??
+    checkDefinitionSize(definition) ??
     checkNotBooked(workload) ??
-    checkNotMoving([...workload.instances.values()])
+    checkNotMoving([...workload.instances.values()]) ??
+    checkDisksCanShrink(definition, workload, fleet)
   );
+}
+
+/** The instance would go on using the space that the ledger has freed. */
+function checkDisksCanShrink(resized: Definition, { entity, instances }: Workload, fleet: Fleet): Reason | undefined {
+  const wanted = instanceTotalsOf(resized).get('DISK_GB') ?? 0;
+  for (const each of instances.values()) {
+    const held = amountsOfConsumer(each, entity.definition).get('DISK_GB') ?? 0;
+    if (held > wanted && fleet.provider(each.host)?.hasCapability(GROW_ONLY_DISKS))
+      return {
+        code: 'conflict',
+        message: `instance ${each.instance} has ${held} DISK_GB, and a disk on ${each.host} can't shrink`,
+      };
+  }
+  return undefined;
 }
 
 function checkDefinitionSize(definition: Definition): Reason | undefined {

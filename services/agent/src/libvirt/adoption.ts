@@ -1,10 +1,10 @@
-import type { Allocations, Resources } from '@berth/api';
+import { type Allocations, MILLI_PER_GPU, type Resources } from '@berth/api';
 import { sumOf } from '@berth/base';
 import { readNames } from '@berth/compute-reporter';
 import type { AdoptableInstance, Label } from '../driver/driver.ts';
 import { type Domain, isOff } from './domain.ts';
 import { capacitiesOf, rootDiskOf } from './domain-disks.ts';
-import { BYTES_PER_GB, MILLI_PER_GPU, memoryAmounts, parseSet, readNodeCpus } from './hardware.ts';
+import { BYTES_PER_GB, memoryAmounts, parseSet, readNodeCpus } from './hardware.ts';
 import { pciDevicesOf, sizeOf } from './hardware-xml.ts';
 import type { LibvirtOptions } from './libvirt-options.ts';
 import type { LocalHost } from './local-host.ts';

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { sumOf } from '@berth/base';
 import type { Domain } from './domain.ts';
 import { BYTES_PER_GB } from './hardware.ts';
-import { diskName, refuseShrinking } from './storage.ts';
+import { diskName } from './storage.ts';
 import type { Virsh } from './virsh.ts';
 import { attributeAt, type Element, findAll, textAt } from './xml.ts';
 
@@ -37,16 +37,15 @@ export function capacitiesOf(virsh: Virsh, domain: Domain): Promise<number[]> {
   return Promise.all(writableDisksOf(domain.xml).map(({ target }) => virsh.capacityOf(domain, target)));
 }
 
-/** Rejects if the disks are larger than `diskGb`. The function gives what they lack to the first, while it runs. */
+/** The function gives what the disks lack of `diskGb` to the first, while it runs. None ever shrinks. */
 export async function planGrowth(virsh: Virsh, domain: Domain, diskGb?: number): Promise<() => Promise<void>> {
   const [first] = writableDisksOf(domain.xml);
   if (diskGb === undefined || !first) return async () => undefined;
   const capacities = await capacitiesOf(virsh, domain);
   const total = sumOf(capacities, (bytes) => bytes);
-  refuseShrinking(total, diskGb);
   const bytes = (capacities[0] ?? 0) + diskGb * BYTES_PER_GB - total;
   return async () => {
-    if (total === diskGb * BYTES_PER_GB) return;
+    if (total >= diskGb * BYTES_PER_GB) return;
     await virsh.run(['blockresize', domain.uuid, '--path', first.target, '--size', `${bytes}B`]);
   };
 }

@@ -1,11 +1,10 @@
 // What an instance's allocations ask of its domain.
-import type { Resources } from '@berth/api';
+import { MILLI_PER_GPU, type Resources } from '@berth/api';
 import { allocatedHardware, readText } from '@berth/compute-reporter';
 import type { Label } from '../driver/driver.ts';
 
 export const KIB_PER_MB = 1024;
 export const BYTES_PER_GB = 2 ** 30;
-export const MILLI_PER_GPU = 1000;
 const PAGE_UNITS = { G: 2 ** 20, M: 2 ** 10, K: 1 };
 const HUGE_PAGES = /^HUGEPAGES_(\d+)([GMK])$/;
 

@@ -10,12 +10,13 @@ import type {
 } from '../driver/driver.ts';
 import { listAdoptable } from './adoption.ts';
 import { type Domain, isOff, nameFor, stateOf } from './domain.ts';
+import { expireEndedDisks } from './ended-disks.ts';
 import { followEvents, type LifecycleEvent } from './events.ts';
 import type { LibvirtOptions } from './libvirt-options.ts';
 import type { LocalHost } from './local-host.ts';
 import { pullDomain } from './move.ts';
 import { domainOf, refuseCollision, startDomain } from './start.ts';
-import { removeDomain, shutDown } from './stop.ts';
+import { keepLocalDisk, removeDomain, shutDown } from './stop.ts';
 import { Storage } from './storage.ts';
 import { updateDomain } from './update.ts';
 import { Virsh } from './virsh.ts';
@@ -39,6 +40,10 @@ export class LibvirtDriver implements Driver {
   async list(context: Context): Promise<LocalInstance[]> {
     const host = this.#host(context);
     const instances: LocalInstance[] = [];
+    // The agent lists before each start, and at least once a minute.
+    await expireEndedDisks(this.#options.diskFolder, context.clock.now()).catch((err: unknown) =>
+      context.logger.warn({ err }, "can't delete the disks of ended guests"),
+    );
     for (const domain of await host.virsh.domains()) {
       const { label, name } = domain;
       if (!label) continue;
@@ -90,6 +95,7 @@ export class LibvirtDriver implements Driver {
       const domain = await host.virsh.find(label.uid);
       if (!domain) return;
       if (keepData || !isOff(domain)) await shutDown(host, domain, graceMs);
+      else await keepLocalDisk(host, label, domain);
       if (!keepData) await removeDomain(host, label, domain.uuid);
     });
   }

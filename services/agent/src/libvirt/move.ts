@@ -2,18 +2,18 @@
 import { isIPv6 } from 'node:net';
 import { isDeepStrictEqual } from 'node:util';
 import type { Allocations } from '@berth/api';
-import { Notifier, sumOf } from '@berth/base';
+import { Notifier } from '@berth/base';
 import type { AssignedInstance, Label } from '../driver/driver.ts';
 import { cloudInitOf, parseLibvirtSpec } from './definition.ts';
 import { type Domain, isCreatedFor, isOff } from './domain.ts';
-import { capacitiesOf, relocateDisk, rootDiskOf, writableDisksOf } from './domain-disks.ts';
+import { relocateDisk, rootDiskOf, writableDisksOf } from './domain-disks.ts';
 import { type Hardware, hardwareOf, memoryAmounts, readNodeCpus } from './hardware.ts';
 import { applyPins, sizeOf } from './hardware-xml.ts';
 import type { LocalHost } from './local-host.ts';
 import { type Mark, writeMetadata } from './metadata.ts';
 import { domainOf, refuseCollision } from './start.ts';
 import { removeDomain } from './stop.ts';
-import { createEmptyDisk, exists, refuseIfInUse, refuseShrinking } from './storage.ts';
+import { createEmptyDisk, exists, refuseIfInUse } from './storage.ts';
 import { withTemporaryFiles } from './temporary-files.ts';
 import { Virsh } from './virsh.ts';
 import { type Element, findAll, formatXml } from './xml.ts';
@@ -89,11 +89,6 @@ async function planMigration(host: LocalHost, instance: AssignedInstance, from: 
   );
 
   const [former, wanted] = [hardwareOf(domain.label), hardwareOf(instance.label)];
-  const capacities = await capacitiesOf(source, domain);
-  refuseShrinking(
-    sumOf(capacities, (bytes) => bytes),
-    wanted.diskGb,
-  );
   const label = { ...instance.label, allocations: allocationsOnArrival(instance.label, domain, former, wanted) };
   const live = await source.xmlOf(domain.uuid, '--migratable');
   const persistent = await source.xmlOf(domain.uuid, '--migratable', '--inactive');

@@ -3,12 +3,12 @@ import type { AssignedInstance, Label } from '../driver/driver.ts';
 import { cloudInitOf, type Definition, definitionOf, parseLibvirtSpec, type Spec } from './definition.ts';
 import { type Domain, isCreatedFor, isOff, nameFor } from './domain.ts';
 import { planGrowth, relocateDisk, rootDiskOf } from './domain-disks.ts';
-import { type Hardware, hardwareOf, readNodeCpus } from './hardware.ts';
+import { BYTES_PER_GB, type Hardware, hardwareOf, readNodeCpus } from './hardware.ts';
 import { applyHardware } from './hardware-xml.ts';
 import { findImage, type Image, inspectImage } from './images.ts';
 import type { LocalHost } from './local-host.ts';
 import { type Mark, writeMetadata } from './metadata.ts';
-import { copyDisk, growDisk, newestOf, refuseIfInUse, refuseShrinking, removeDisk } from './storage.ts';
+import { copyDisk, growDisk, newestOf, refuseIfInUse, removeDisk } from './storage.ts';
 import { type Element, findAll, parseXml } from './xml.ts';
 
 /** libvirt gives a large guest's memory and devices to QEMU before it answers. */
@@ -127,6 +127,8 @@ async function sourceOfDisk(
   const path = await newestOf(former ? [former, disk] : [disk]);
   if (!path && image === undefined) throw new Error('its disk is gone, and it has no spec to make another from');
   const source = await inspectImage(path ?? (await findImage(image ?? '', host.options.imageFolders)));
-  refuseShrinking(source.bytes, diskGb, path ? 'its disk' : `the image ${image}`);
+  const neededGb = Math.ceil(source.bytes / BYTES_PER_GB);
+  if (!path && diskGb !== undefined && neededGb > diskGb)
+    throw new Error(`the image ${image} takes ${neededGb} GB, which is more than its ${diskGb} DISK_GB`);
   return source;
 }

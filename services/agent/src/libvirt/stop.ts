@@ -1,8 +1,9 @@
 import { Notifier } from '@berth/base';
 import type { Label } from '../driver/driver.ts';
 import { type Domain, isCreatedFor, isOff } from './domain.ts';
+import { keepEndedDisk } from './ended-disks.ts';
 import type { LocalHost } from './local-host.ts';
-import { removeDisk } from './storage.ts';
+import { exists, removeDisk } from './storage.ts';
 
 const FIRST_POLL_MS = 50;
 const MAX_POLL_MS = 1000;
@@ -36,6 +37,19 @@ export async function shutDown({ virsh, context }: LocalHost, domain: Domain, gr
     if (!now || isOff(now)) return;
   }
   await virsh.destroy(domain);
+}
+
+/** For a domain that was off before it was to be removed. Its disk has no other copy, unless it has migrated. */
+export async function keepLocalDisk(
+  { storage, options, context }: LocalHost,
+  label: Label,
+  domain: Domain,
+): Promise<void> {
+  const disk = await storage.diskPath(label.uid);
+  const hasOtherCopy = domain.reason === 'migrated' || domain.mark?.kind === 'arriving';
+  if (hasOtherCopy || !isCreatedFor(label, domain) || !(await exists(disk))) return;
+  const file = await keepEndedDisk(options.diskFolder, disk, domain.name, context.clock.now());
+  context.logger.info({ claim: label.claim, file }, 'keeping the disk of a guest that has ended, for up to three days');
 }
 
 /** For a domain that is off. The label goes last, so that an interrupted removal is listed and taken up again. */

@@ -89,12 +89,6 @@ export async function newestOf(paths: readonly string[]): Promise<string | undef
   return found.sort((left, right) => right.changedAt - left.changedAt)[0]?.path;
 }
 
-export function refuseShrinking(bytes: number, diskGb: number | undefined, what = 'its disk'): void {
-  if (diskGb === undefined || bytes <= diskGb * BYTES_PER_GB) return;
-  const needed = Math.ceil(bytes / BYTES_PER_GB);
-  throw new Error(`${what} takes ${needed} GB, which is more than its ${diskGb} DISK_GB, and a disk never shrinks`);
-}
-
 export async function copyDisk({ path, format }: Image, disk: string, signal: AbortSignal): Promise<void> {
   const options = { signal, timeoutMs: COPY_TIMEOUT_MS };
   await publish(disk, (file) => runProgram('qemu-img', ['convert', '-f', format, '-O', 'qcow2', path, file], options));

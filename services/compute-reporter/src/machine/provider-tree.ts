@@ -1,9 +1,7 @@
-import type { InventoryRecord, Resources } from '@berth/api';
+import { type InventoryRecord, MILLI_PER_GPU, type Resources } from '@berth/api';
 import type { Gpu } from './gpus.ts';
 import type { NumaNode } from './numa-nodes.ts';
 import type { MachineSettings } from './settings-file.ts';
-
-const MILLI_PER_GPU = 1000;
 
 export interface Hardware {
   readonly nodes: readonly NumaNode[];

@@ -32,7 +32,7 @@ import { withDestinations } from './move.ts';
 export function resize(claimed: Claimed<'resize'>, workload: Workload, transaction: Transaction): RequestOutcome {
   const { fleet } = transaction;
   const { request } = claimed;
-  const reason = checkResizable(request, workload);
+  const reason = checkResizable(request, workload, transaction.fleet);
   if (reason) return { status: reason.code === 'conflict' ? 'refused' : 'invalid', reason };
   const overQuota = checkAdmissionOfResize(request, workload, fleet);
   if (overQuota) return { status: 'refused', reason: overQuota };

@@ -139,7 +139,7 @@ function searchFor(request: Request, tentative: TentativeChanges, shard: Shard |
     const plan = planMove(request, workload, fleet);
     return 'reason' in plan || plan.toMove.length === 0 ? undefined : { type: 'move', tasks: plan.toMove };
   }
-  if (checkResizable(request, workload)) return undefined;
+  if (checkResizable(request, workload, fleet)) return undefined;
   const overQuota = checkAdmissionOfResize(request, workload, fleet);
   if (overQuota) return refusalFor(overQuota);
   if (!resizeFits(request, workload, [], fleet)) return { type: 'resize', request, workload };

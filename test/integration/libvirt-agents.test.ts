@@ -3,10 +3,10 @@ import { copyFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, it, onTestFinished } from 'vitest';
-import { POLL } from '../../../services/agent/src/driver/driver-suite.fixture.ts';
-import { berth, emptyCell, folderWith, launch } from '../../cli/berth.fixture.ts';
-import { describeWithLinuxGuest, linuxGuest } from '../servers.ts';
-import { filesIn, type TestHost, useHosts } from './test-hosts.fixture.ts';
+import { POLL } from '../../services/agent/src/driver/driver-suite.fixture.ts';
+import { berth, emptyCell, folderWith, launch } from '../cli/berth.fixture.ts';
+import { filesIn, type TestHost, useHosts } from './libvirt/test-hosts.fixture.ts';
+import { describeWithLinuxGuest, linuxGuest } from './servers.ts';
 
 /** Reads the guest's console until it prints its counter. */
 async function consoleLine(host: TestHost, uuid: string): Promise<{ count: number; rest: string }> {
@@ -44,7 +44,9 @@ describeWithLinuxGuest('berth agent --driver libvirt', () => {
     expect(await consoleLine(h1, uuid)).toMatchObject({ rest: 'sectors=2097152 user-data=#cloud-config <&>' });
 
     await first.stop('SIGKILL');
-    await Promise.all([h1, h2].map((each) => launch(wordsFor(each)).ready));
+    const [again, second] = [h1, h2].map((each) => launch(wordsFor(each)));
+    await Promise.all([again?.ready, second?.ready]);
+    expect((await run('resize web --disk 0')).stdout).toContain("a disk on h1 can't shrink");
     await run('resize web --cpus 2');
     await expect.poll(() => h1.virsh('vcpucount', uuid, '--live', '--active'), POLL).toBe('2');
     expect(await h1.pidsOf()).toEqual(pids);
@@ -59,6 +61,7 @@ describeWithLinuxGuest('berth agent --driver libvirt', () => {
 
     await h2.virsh('shutdown', uuid);
     await expect.poll(async () => (await run('history')).stdout, POLL).toContain('instance 0 succeeded on h2');
+    await expect.poll(() => second?.lines.join(), POLL).toContain('keeping the disk of a guest that has ended');
     await expect.poll(() => h2.virsh('list', '--all'), POLL).toBe('');
   });
 
