@@ -31,6 +31,7 @@ const PROGRAMS = {
   'redis-server': { title: 'Redis', conda: 'redis-server', debian: 'redis-server', homebrew: 'redis' },
   openssl: { title: 'OpenSSL', conda: 'openssl', debian: 'openssl', homebrew: 'openssl' },
   kcat: { title: 'kcat', conda: 'kafkacat', debian: 'kcat', homebrew: 'kcat' },
+  setpriv: { title: 'util-linux, on Linux', debian: 'util-linux', homebrew: 'util-linux' },
   promtool: { title: 'promtool', debian: 'prometheus', homebrew: 'prometheus' },
   postgres: {
     title: 'PostgreSQL',

@@ -8,13 +8,13 @@ import { jobsUnder, ProcessHost } from '../harness/process-host.ts';
 import { Rng } from '../harness/rng.ts';
 import { WAIT_OPTIONS } from '../harness/running-cell.ts';
 import { newCell } from './cell.fixture.ts';
-import { describeWithServers } from './servers.ts';
+import { describeWithServersOnLinux } from './servers.ts';
 
 const HOSTS = 20;
 const SEED = Number(process.env.FLEET_SEED ?? 1);
 const ROUNDS = Number(process.env.FLEET_ROUNDS ?? 1);
 
-describeWithServers('a fleet of agents with the process driver', () => {
+describeWithServersOnLinux('a fleet of agents with the process driver', () => {
   it('runs what the ledger says, and no claim twice', { timeout: ROUNDS * 300_000 }, async () => {
     const [rng, cell, folder, port] = [new Rng(SEED), newCell(), await temporaryFolder(), await freePort()];
     const url = `http://127.0.0.1:${port}`;

@@ -1,4 +1,5 @@
 import { describe, inject } from 'vitest';
+import type { Cgroup } from '../../services/agent/src/process/cgroups.ts';
 
 export interface Servers {
   readonly kafkaBrokers: string[];
@@ -13,6 +14,8 @@ interface TestDependencies {
   readonly openssl: boolean;
   readonly localKafka: boolean;
   readonly localRedis: boolean;
+  readonly linux: boolean;
+  readonly cgroup: Cgroup | undefined;
   readonly libvirt: boolean;
   /** The path of its disk image. */
   readonly linuxGuest: string | undefined;
@@ -48,6 +51,15 @@ export const describeWithCertificates = describeIf(provisions.openssl);
 export const describeWithSecuredServers = describeIf(
   provisions.localKafka && provisions.localRedis && provisions.openssl,
 );
+
+/** For tests of the agent, which runs only there. */
+export const describeOnLinux = describeIf(provisions.linux);
+
+export const describeWithServersOnLinux = describeIf(provisions.servers && provisions.linux);
+
+/** For tests that limit jobs, in cgroups under `parentCgroup`. */
+export const describeWithCgroups = describeIf(provisions.linux && provisions.cgroup);
+export const parentCgroup = provisions.cgroup;
 
 /** For tests that start libvirt daemons of their own. */
 export const describeWithLibvirt = describeIf(provisions.libvirt);

@@ -5,7 +5,7 @@ import type { Driver } from './driver/driver.ts';
 import { findHooks, HooksDriver } from './hooks/hooks-driver.ts';
 import { prepareParent } from './process/cgroups.ts';
 import { ProcessDriver } from './process/process-driver.ts';
-import { lookUpUser } from './process/supervisor.ts';
+import { canEnter, lookUpUser } from './process/supervisor.ts';
 import type { AgentFlags } from './settings.ts';
 
 /** What the reporter has found on this machine in its latest round. */
@@ -38,6 +38,8 @@ export async function createDrivers(
     );
   if (flags.driver === 'process') {
     const user = await lookUpUser(flags.user);
+    if (!flags.stopAll && !(await canEnter(user, folder)))
+      logger.warn({ folder }, "the jobs' user can't enter the data folder, so HOME won't work; set another --data-dir");
     const parentCgroup = await prepareParent().catch(({ message: cause }: Error) => {
       logger.warn({ cause }, "can't create cgroups, so the jobs' CPU and memory are not limited");
       return undefined;

@@ -5,6 +5,7 @@ import { z } from 'zod';
 
 const CPU_PERIOD_US = 100_000;
 const BYTES_PER_MB = 2 ** 20;
+const SUPERVISORS = 'supervisors';
 
 /** A cgroup's folder for each controller. In version 2 they are the same. */
 export const cgroupSchema = z.object({ version: z.literal([1, 2]), cpu: z.string(), memory: z.string() });
@@ -24,7 +25,7 @@ export async function prepareParent(root = '/sys/fs/cgroup'): Promise<Cgroup> {
     ? { version: 2, cpu: `${root}/berth`, memory: `${root}/berth` }
     : { version: 1, cpu: ownFolder('cpu'), memory: ownFolder('memory') };
   if (isVersion2) {
-    await mkdir(parent.cpu, { recursive: true });
+    await mkdir(`${parent.cpu}/${SUPERVISORS}`, { recursive: true });
     for (const folder of [root, parent.cpu]) await write(folder, 'cgroup.subtree_control', '+cpu +memory');
   }
   const trial = childOf(parent, `berth-trial-${process.pid}`);
@@ -34,6 +35,11 @@ export async function prepareParent(root = '/sys/fs/cgroup'): Promise<Cgroup> {
 
 export function childOf({ version, cpu, memory }: Cgroup, name: string): Cgroup {
   return { version, cpu: `${cpu}/${name}`, memory: `${memory}/${name}` };
+}
+
+/** Takes a supervisor out of the agent's unit, where systemd would count it, and log it as a leftover at each restart. */
+export async function moveSupervisor({ version, cpu }: Cgroup, pid: number): Promise<void> {
+  if (version === 2) await write(`${cpu}/${SUPERVISORS}`, 'cgroup.procs', pid);
 }
 
 /** A process joins by writing 0 to these. */

@@ -96,6 +96,7 @@ export class ProcessDriver implements Driver {
       child.on('exit', () => this.#onChange?.());
       await this.#write({ label, supervisor: identify(Number(child.pid)), cgroup });
       if (cgroup) await cgroups.createCgroup(cgroup, allocatedHardware(label.host, label.allocations).totals);
+      if (parentCgroup) await cgroups.moveSupervisor(parentCgroup, Number(child.pid));
       child.stdin?.write('\n');
     } finally {
       child.stdin?.end();

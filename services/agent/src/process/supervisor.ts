@@ -46,8 +46,7 @@ export async function spawnSupervisor(job: Job): Promise<ChildProcess> {
   // numbered names, and `env` puts each in its place, as one argument, after the privileges are dropped.
   const words = [...Object.entries(environment).map(([name, value]) => `${name}=${value}`), ...command];
   const template = words.map((_, index) => `"\${WORD_${index}}"`).join(' ');
-  const asUser = user ? [`--reuid=${user.uid}`, `--regid=${user.gid}`, '--init-groups', '--inh-caps=-all'] : [];
-  const launch = ['setpriv', '--no-new-privs', ...asUser, 'env', '-i', '-S', template];
+  const launch = ['setpriv', ...privilegeFlagsOf(user), 'env', '-i', '-S', template];
   const child = spawn('/bin/sh', ['-c', SCRIPT, 'berth-supervisor', ...launch], {
     cwd: job.workFolder,
     detached: true,
@@ -69,6 +68,18 @@ export async function spawnSupervisor(job: Job): Promise<ChildProcess> {
   child.stdin?.on('error', () => undefined);
   child.unref();
   return child;
+}
+
+function privilegeFlagsOf(user: User | undefined): string[] {
+  const asUser = user ? [`--reuid=${user.uid}`, `--regid=${user.gid}`, '--init-groups', '--inh-caps=-all'] : [];
+  return ['--no-new-privs', ...asUser];
+}
+
+export function canEnter(user: User | undefined, folder: string): Promise<boolean> {
+  return runProgram('setpriv', [...privilegeFlagsOf(user), 'test', '-x', folder]).then(
+    () => true,
+    () => false,
+  );
 }
 
 /** The user that jobs run as: by default `nobody` if the agent is root, and otherwise the agent's own. */

@@ -67,6 +67,9 @@ export async function runProgram(
   for (const output of [child.stdout, child.stderr]) output.destroy();
   if (code === 0 && !problem) return stdout;
   signal?.throwIfAborted();
-  const said = stderr.trim().replace(/\s+/g, ' ');
+  const said = stderr
+    .trim()
+    .replace(`${basename(program)}: `, '')
+    .replace(/\s+/g, ' ');
   throw new Error(`${basename(program)}: ${problem || said || `ended with ${code ?? killedBy}`}`);
 }

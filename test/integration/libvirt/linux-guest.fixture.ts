@@ -2,8 +2,8 @@
 import { copyFile, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
-import { cachedInstall } from '../../deploy/local/install-cache.ts';
-import { obtainProgram } from '../../deploy/local/programs.ts';
+import { cachedInstall } from '../../../deploy/local/install-cache.ts';
+import { obtainProgram } from '../../../deploy/local/programs.ts';
 
 /** Raise the number with each change to this file. */
 const CACHE_NAME = 'linux-guest-1';

@@ -6,7 +6,7 @@ import { temporaryFolder } from '../../services/agent/src/system/system.fixture.
 import { berth, emptyCell, launch, up } from '../cli/berth.fixture.ts';
 import { jobsUnder, ProcessHost } from '../harness/process-host.ts';
 import { WAIT_OPTIONS } from '../harness/running-cell.ts';
-import { describeOnLinux } from './provisions.ts';
+import { describeOnLinux } from './servers.ts';
 
 const boot = (workload: string, script: string, fields: object = {}) => ({
   type: 'boot',

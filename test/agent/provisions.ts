@@ -1,2 +1,0 @@
-import { describe } from 'vitest';
-export const describeOnLinux = describe;
