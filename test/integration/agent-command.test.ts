@@ -128,11 +128,17 @@ describeOnLinux('berth agent --driver process', () => {
   it('refuses to start without a driver, beside another agent, or with flags that do not fit', async () => {
     const { hosts, url } = await cellWithHosts(1);
     const agent = (...flags: string[]) => berth(['agent', `--url=${url}`, `--data-dir=${hosts[0].folder}`, ...flags]);
-    const failures = await Promise.all([agent(), agent('--driver=process'), agent('--driver=process', '--adopt')]);
+    const failures = await Promise.all([
+      agent(),
+      agent('--driver=process'),
+      agent('--driver=process', '--adopt'),
+      agent('--driver=process', '--token=a-secret-of-some-length'),
+    ]);
     expect(failures.map(({ exitCode, stderr }) => [exitCode, stderr])).toEqual([
       [2, expect.stringContaining("'--driver <driver>' not specified")],
       [1, expect.stringMatching(/^another agent uses \S+; stop it, or give each its own --data-dir$/)],
       [1, 'only the libvirt driver can adopt'],
+      [1, expect.stringContaining('set BERTH_TOKEN instead')],
     ]);
   });
 });

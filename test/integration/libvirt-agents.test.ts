@@ -65,9 +65,25 @@ describeWithLinuxGuest('berth agent --driver libvirt', () => {
     await expect.poll(() => h2.virsh('list', '--all'), POLL).toBe('');
   });
 
+  it("keeps a guest's disk through a resize that needs both a move and a restart", async () => {
+    const [h1, h2, { run, wordsFor, instanceOf }] = [host('h1'), host('h2'), await startCell()];
+    await launch(wordsFor(h1)).ready;
+    await run('boot web --cpus 1 --memory 128M --image idles');
+    await expect.poll(() => instanceOf('web'), POLL).toMatchObject({ state: 'running' });
+    const uuid = await h1.virsh('list', '--uuid');
+    await launch(wordsFor(h2)).ready;
+    await run('providers disable h1');
+
+    await run('resize web --memory 200M');
+
+    await expect.poll(() => h2.virsh('dominfo', uuid).catch(String), POLL).toMatch(/running.*204800 KiB/s);
+    expect(await instanceOf('web')).toMatchObject({ host: 'h2', claim: 'c2' });
+    expect(await filesIn(h2.options.diskFolder)).toEqual([`${uuid}.qcow2`]);
+  });
+
   it('leaves a domain alone until it is adopted, and then only shuts it down when it is released', async () => {
     const [h1, { run, folder, wordsFor, instanceOf }] = [host('h1'), await startCell()];
-    const xml = `<domain type="qemu"><name>legacy</name><memory unit="M">64</memory><os><type>hvm</type></os></domain>`;
+    const xml = `<domain type="qemu"><name>legacy</name><title>caf&#xFFFD;</title><memory unit="M">64</memory><os><type>hvm</type></os></domain>`;
     await writeFile(`${folder}/legacy.xml`, xml);
     await h1.virsh(`define ${folder}/legacy.xml; start legacy`);
     const [pids, agent] = [await h1.pidsOf(), launch(wordsFor(h1))];

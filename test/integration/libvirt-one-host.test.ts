@@ -60,13 +60,15 @@ describeWithLibvirt('the libvirt driver', () => {
     ['finished, if it powers off long after', 3_600_000, 'finished'],
   ])('lists a guest whose stop was interrupted as %s', async (_, laterMs, state) => {
     const [h1, killed] = [host('h1'), new AbortController()];
-    const { label } = await h1.start();
+    const instance = await h1.start();
+    const { label } = instance;
     const stopping = h1.driver.stop(label, { graceMs: 60_000, keepData: false }, driverContext(killed.signal));
     await expect.poll(() => h1.virsh('dumpxml', label.uid), POLL).toContain('stopping');
     killed.abort();
     await expect(stopping).rejects.toThrow();
     const later = { ...driverContext(), clock: { ...systemClock, now: () => Date.now() + laterMs } };
-    expect(await h1.driver.list(later)).toEqual([{ label, state: 'running' }]);
+    expect(await h1.driver.list(later)).toEqual([{ label, state: 'running', needsUpdate: laterMs > 0 || undefined }]);
+    if (laterMs > 0) await h1.driver.update(label, instance, later);
 
     // Without a watch, this looks just like the guest's own power-off.
     for (const pid of await h1.pidsOf(label.uid)) process.kill(pid, 'SIGTERM');

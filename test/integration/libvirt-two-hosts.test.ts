@@ -32,7 +32,7 @@ describeWithLibvirt('the libvirt driver on two hosts', () => {
     await h2.driver.move(second, 'h1', context);
 
     expect(await h2.list()).toEqual([{ label: second.label, state: 'running' }]);
-    expect(await h1.list()).toEqual([{ label: first.label, state: 'stopped' }]);
+    expect(await h1.list()).toEqual([{ label: first.label, state: 'moved' }]);
     expect(await h2.virsh('domstate', '--reason', uid)).toBe('running (migrated)');
     expect(await hasData(join(h2.options.diskFolder, `${uid}.qcow2`))).toBe(true);
     expect(await readFile(join(h2.options.diskFolder, `${uid}.seed.iso`), 'latin1')).toContain('hello');

@@ -114,6 +114,19 @@ describeOnLinux('the process driver', () => {
     expect(processesWith(`HOME=${work}`)).toEqual([]);
   });
 
+  it('lets a job open /dev/stderr, and finish by signalling its whole group', async () => {
+    const [folder, instance] = [
+      await temporaryFolder(),
+      assigned(script('trap "trap - EXIT; kill 0" EXIT; trap : TERM')),
+    ];
+    const asAgent = new ProcessDriver({ folder, user: undefined, parentCgroup: undefined });
+    await asAgent.start(instance, driverContext());
+    await expect.poll(() => asAgent.list(), POLL).toMatchObject([{ state: 'finished', exitCode: 0 }]);
+
+    const { output } = await run(script('echo one >/dev/stderr; echo two >/dev/stdout'));
+    await expect.poll(output, POLL).toBe('one\ntwo\n');
+  });
+
   it('needs a restart to give a job other GPUs', async () => {
     const { update } = await run({ command: ['sleep', '600'] });
     expect(await update({ h1: { VCPU: 1 }, 'h1/gpu-0000:3b:00.0': { GPU_MILLI: 1000 } })).toBe(false);

@@ -38,6 +38,33 @@ describe('starts and stops', () => {
     expect(await host.after(60_000)).toEqual(['remove c1', 'start c2', 'started c2']);
   });
 
+  it('keeps reading the list while a stop is slow, so that later victims stop too', async () => {
+    const host = await hostRunningWeb();
+    await host.assign([WEB, listed('db', 'c2')]);
+    host.outcomes.set('remove c1', 60_000);
+    await host.assign([listed('db', 'c2')]);
+    await host.assign([]);
+    expect([await host.after(2000), host.isConfirmed]).toEqual([['remove c2'], false]);
+    expect([await host.after(58_000), host.isConfirmed]).toEqual([['remove c1'], true]);
+  });
+
+  it('starts nothing in the room that a resize frees, until that is free', async () => {
+    const host = await hostRunningWeb();
+    await host.assign([{ ...WEB, allocations: LARGER }]);
+    host.updatesLive = false;
+    host.outcomes.set('stop c1', 30_000);
+    expect(await host.assign([WEB, listed('db', 'c2')])).toEqual([]);
+    expect((await host.after(30_000)).slice(0, 3).sort()).toEqual(['start c1', 'start c2', 'stop c1']);
+  });
+
+  it("prefers a start's own error to what the driver lists afterwards", async () => {
+    const host = await hostRunningWeb();
+    host.outcomes.set('start c2', 'no such network');
+    await host.assign([WEB, listed('db', 'c2')]);
+    host.locals.set('db', { label: { ...host.locals.get('web').label, uid: 'db', claim: 'c2' }, state: 'failed' });
+    expect(await host.assign([WEB, listed('db', 'c2')])).toEqual(['failed c2 no such network']);
+  });
+
   it('goes on if only the files of an ended instance cannot be removed', async () => {
     const host = await hostRunningWeb();
     await host.becomes('web', { state: 'finished' });
@@ -137,9 +164,39 @@ describe('moves', () => {
   it('leaves a live move to the destination, also after a restart of the agent', async () => {
     const host = await hostRunningWeb({ movesLive: true });
     expect(await host.assign([LEAVING])).toEqual([]);
-    expect(await host.becomes('web', { state: 'stopped' })).toEqual([]);
+    expect(await host.becomes('web', { state: 'moved' })).toEqual([]);
     expect(await host.startAgent()).toEqual([]);
     expect(await host.assign([])).toEqual(['remove c1']);
+  });
+
+  it('completes a live move itself if the destination does not, so that it is not undone', async () => {
+    const host = await hostRunningWeb({ movesLive: true });
+    await host.assign([LEAVING]);
+    await host.becomes('web', { state: 'moved' });
+    expect(await host.after(10_000)).toEqual(['stopped c1']);
+  });
+
+  it('restarts an instance from what is left here, if its move is undone after it has gone', async () => {
+    const host = await hostRunningWeb({ movesLive: true });
+    await host.assign([LEAVING]);
+    await host.becomes('web', { state: 'moved' });
+    expect(await host.assign([WEB])).toEqual(['start c1', 'started c1']);
+  });
+
+  it('does not restart an instance that was fetched while the agent had an old list', async () => {
+    const host = await hostRunningWeb({ movesLive: true });
+    host.isReachable = false;
+    await host.assign([LEAVING]);
+    expect([await host.becomes('web', { state: 'moved' }), await host.after(60_000)]).toEqual([[], []]);
+    host.isReachable = true;
+    expect(await host.after(10_000)).toEqual(['stopped c1']);
+  });
+
+  it('completes a move before it restarts the instance for its new size', async () => {
+    const host = Object.assign(await hostRunningWeb({ movesLive: true }), { updatesLive: false });
+    const arrived = { ...WEB, allocations: LARGER };
+    expect(await host.assign([{ ...arrived, state: 'starting', from: 'h2' }])).toEqual([]);
+    expect(await host.assign([arrived])).toEqual(['stop c1', 'start c1', 'started c1']);
   });
 
   it('fetches an arriving instance, and starts it anew if its source is lost meanwhile', async () => {

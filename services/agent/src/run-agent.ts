@@ -2,7 +2,7 @@
 import { uptime } from 'node:os';
 import { resolve } from 'node:path';
 import { flattenTree, GROW_ONLY_DISKS } from '@berth/api';
-import { type Context, runUntilFirstExit, sumOf } from '@berth/base';
+import { type Context, FatalError, runUntilFirstExit, sumOf } from '@berth/base';
 import { type Metrics, withLoggerName } from '@berth/base/service';
 import type { Settings } from '@berth/base/settings';
 import {
@@ -68,9 +68,11 @@ export async function runAgent(
   outer: Context,
 ): Promise<void> {
   const context = withLoggerName('agent', outer);
+  if (settings.isFlag('token'))
+    throw new FatalError('any user or job here could read --token, so set BERTH_TOKEN instead');
   lockFolder(folderOf(settings));
   const { gateway, driverFor, reporter } = await openParts(flags, settings, context, url);
-  const watchdog = killCommand && new Watchdog(`${folderOf(settings)}/watchdog`, killCommand, context.logger);
+  const watchdog = killCommand && new Watchdog(`${folderOf(settings)}/watchdog`, killCommand, context);
   const options: AgentOptions = {
     driverFor,
     connectionFor: gateway.connectionFor,
@@ -78,7 +80,7 @@ export async function runAgent(
     removeUnknown: flags.removeUnknown ?? false,
     lease: {
       now: () => uptime() * 1000,
-      evacuateAfterSeconds: await watchdog?.lastEvacuateAfterSeconds(),
+      evacuateAfterSeconds: await watchdog?.resume(),
       onChange: (terms) => watchdog?.set(terms),
     },
   };

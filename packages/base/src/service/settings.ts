@@ -199,6 +199,10 @@ export class Settings {
 
   /** Returns undefined if a client should use the gateway. A --url flag overrides brokers in the environment. */
   clientBrokers(): string[] | undefined {
-    return this.#command.getOptionValueSource('url') === 'cli' ? undefined : this.get('kafkaBrokers');
+    return this.isFlag('url') ? undefined : this.get('kafkaBrokers');
+  }
+
+  isFlag(name: SettingName): boolean {
+    return this.#command.getOptionValueSource(name) === 'cli';
   }
 }

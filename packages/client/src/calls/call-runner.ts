@@ -76,9 +76,9 @@ export class CallRunner {
     };
     const withRetries = (signal: AbortSignal): Promise<Value> =>
       retry(() => attempt(signal), { ...BACKOFF, maxRetryTime: MAX_RETRY_MS, retries, shouldRetry, signal });
-    const timing = { clock: systemClock, signal: this.signalOf(options) };
+    const timing = { clock: systemClock, signal: this.closed };
     try {
-      return await withTimeout(timeoutMs, timeoutError, withRetries, timing);
+      return await withTimeout(timeoutMs, timeoutError, withRetries, timing, options.signal);
     } catch (error) {
       if (!(error instanceof NoAnswer)) throw error;
       throw new NoAnswer(error.code, error.message, { unsent: unsent && error.unsent, id });
@@ -94,22 +94,27 @@ function parseLimits(given: CallLimits): Required<CallLimits> {
 
 export type Timing = Pick<Context, 'clock' | 'signal'>;
 
-/** Runs `work` with a signal that also aborts after the timeout, with `timeoutError()` as the reason. */
+/**
+ * Runs `work` with a signal that aborts with either of the others, or after the timeout with `timeoutError()` as the reason.
+ * `AbortSignal.any` would keep a little memory for each call on Node 20, for as long as those live.
+ */
 export async function withTimeout<Value>(
   timeoutMs: number,
   timeoutError: () => Error,
   work: (signal: AbortSignal) => Promise<Value>,
   { clock, signal }: Timing,
+  another?: AbortSignal,
 ): Promise<Value> {
-  signal.throwIfAborted();
+  const signals = another ? [another, signal] : [signal];
+  for (const each of signals) each.throwIfAborted();
   const stop = new AbortController();
-  const forwardAbort = (): void => stop.abort(signal.reason);
-  signal.addEventListener('abort', forwardAbort);
+  const forwardAbort = (): void => stop.abort(signals.find(({ aborted }) => aborted)?.reason);
+  for (const each of signals) each.addEventListener('abort', forwardAbort);
   const cancelTimeout = clock.after(timeoutMs, () => stop.abort(timeoutError()));
   try {
     return await work(stop.signal);
   } finally {
     cancelTimeout();
-    signal.removeEventListener('abort', forwardAbort);
+    for (const each of signals) each.removeEventListener('abort', forwardAbort);
   }
 }

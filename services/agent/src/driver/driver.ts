@@ -26,17 +26,20 @@ export interface AssignedInstance {
   readonly peers?: ReadonlyArray<string | null>;
 }
 
-export const LOCAL_STATES = ['starting', 'running', 'stopped', 'finished', 'failed'] as const;
+export const LOCAL_STATES = ['starting', 'running', 'stopped', 'moved', 'finished', 'failed'] as const;
 
 export interface LocalInstance {
   readonly label: Label;
   /**
    * - `starting`: an earlier run of the agent began a start or a move, which goes on.
-   * - `stopped`: it doesn't run, and didn't end by itself: it was stopped or moved away, or the host has rebooted.
+   * - `stopped`: it doesn't run, and didn't end by itself: it was stopped, or the host has rebooted.
+   * - `moved`: another host has fetched it.
    * - `finished`: it ended by itself, and must not run again.
    * - `failed`: it crashed, and should run elsewhere.
    */
   readonly state: (typeof LOCAL_STATES)[number];
+  /** It runs, but an interrupted call has left a mark that would hide its end. `update` clears that. */
+  readonly needsUpdate?: true;
   readonly exitCode?: number;
   readonly message?: string;
 }
@@ -96,8 +99,12 @@ export function parseSpec<Schema extends z.ZodType>(schema: Schema, spec: unknow
 }
 
 /** A name for its files or its domain, which people can recognize and no program can misread. */
-export function localNameOf({ workload, instance, uid }: Label): string {
-  return `berth-${workload.replace(/[^\w.]+/g, '-').slice(0, 32)}-${instance}-${uid.replaceAll('-', '').slice(0, 16)}`;
+export function localNameOf(label: Label): string {
+  return `berth-${shortNameOf(label)}-${label.uid.replaceAll('-', '').slice(0, 16)}`;
+}
+
+export function shortNameOf({ workload, instance }: Label): string {
+  return `${workload.replace(/[^\w.]+/g, '-').slice(0, 32)}-${instance}`;
 }
 
 /** The `watch` of a driver that gets no events. */

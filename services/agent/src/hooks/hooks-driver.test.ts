@@ -78,6 +78,17 @@ it('without the optional programs, moves and resizes by a stop and a start', asy
   expect(await driver.update(instance.label, larger, context)).toBe(false);
 });
 
+it('asks for an update of an instance whose start was cut short, after which it can finish', async () => {
+  const { programs, driver, context } = await withPrograms({ start: `${PROGRAMS.start}; exit 1` });
+  const instance = assigned('runs');
+  const { label } = instance;
+  await expect(driver.start(instance, context)).rejects.toThrow('ended with 1');
+  expect(await driver.list(context)).toEqual([{ label, state: 'running', needsUpdate: true }]);
+  await driver.update(label, instance, context);
+  await writeFile(`${programs}/on/${label.uid}`, 'finished');
+  expect(await driver.list(context)).toEqual([{ label, state: 'finished' }]);
+});
+
 it('ignores what the list has that the agent did not start', async () => {
   const { programs, driver, context } = await withPrograms();
   const instance = assigned('runs');

@@ -28,7 +28,7 @@ const LONG_TIMEOUT_MS = 24 * 3_600_000;
 
 const listed = object({
   uid: z.string(),
-  state: z.enum(LOCAL_STATES).default('running'),
+  state: z.enum(LOCAL_STATES).exclude(['moved']).default('running'),
   exitCode: z.int().optional(),
   message: z.string().optional(),
 });
@@ -90,7 +90,8 @@ export class HooksDriver implements Driver {
       .map(({ label, isInterrupted }) => {
         const { uid: _, ...entry } = entries.get(label.uid) ?? { uid: '', state: 'stopped' as const };
         const hasEnded = entry.state === 'finished' || entry.state === 'failed';
-        return hasEnded && isInterrupted ? { label, state: 'stopped' } : { label, ...entry };
+        if (hasEnded && isInterrupted) return { label, state: 'stopped' };
+        return { label, ...entry, ...(isInterrupted && entry.state === 'running' && { needsUpdate: true }) };
       });
   }
 

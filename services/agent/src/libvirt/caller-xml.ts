@@ -7,8 +7,6 @@ const ANY = /^/;
 /** By path: each attribute's allowed values, and under `text` those of the element's text. */
 const ALLOWED: Readonly<Record<string, Readonly<Record<string, RegExp>>>> = {
   '': { type: WORD },
-  '/title': { text: ANY },
-  '/description': { text: ANY },
   '/os': {},
   '/os/type': { arch: /^x86_64$/, machine: /^(pc|q35)[\w.-]*$/, text: /^hvm$/ },
   '/os/boot': { dev: WORD },
@@ -52,10 +50,11 @@ const ALLOWED: Readonly<Record<string, Readonly<Record<string, RegExp>>>> = {
   '/devices/panic': { model: WORD },
 };
 
-/** The agent writes these itself, so the caller's are left out. */
+/** The agent writes these itself or has no use for them, so the caller's are left out. */
 const REPLACED = new Set([
   ...['/name', '/uuid', '/metadata', '/on_poweroff', '/on_crash', '/devices/disk/driver', '/devices/interface/mac'],
   ...['/vcpu', '/vcpus', '/cputune', '/cpu/topology', '/cpu/numa', '/numatune'],
+  ...['/title', '/description'],
   ...['/memory', '/currentMemory', '/maxMemory', '/memoryBacking'],
 ]);
 

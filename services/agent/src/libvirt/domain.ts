@@ -38,6 +38,7 @@ export function stateOf(domain: Domain, wasSignalled = false): Omit<LocalInstanc
   if (state === 'crashed') return { state: 'failed', message: FAILURES.crashed };
   if (state === 'paused' && (mark?.kind === 'arriving' || reason === 'starting up')) return { state: 'starting' };
   if (!isOff(domain)) return { state: 'running' };
+  if (reason === 'migrated' && mark?.kind !== 'arriving') return { state: 'moved' };
   if (mark) return { state: 'stopped' };
   if (reason === 'shutdown' && !wasSignalled) return { state: 'finished' };
   const message = reason === 'shutdown' ? 'its QEMU process was killed' : FAILURES[reason];

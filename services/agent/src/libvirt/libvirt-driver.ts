@@ -29,8 +29,6 @@ export class LibvirtDriver implements Driver {
   readonly #storage: Storage;
   /** The names of the domains whose QEMU got a signal to end. Only an event tells that from a guest's power-off. */
   readonly #signalled = new Set<string>();
-  /** By uid, the work that may set a mark. It takes turns with the clearing of old marks in `list`. */
-  readonly #busy = new Map<string, Promise<unknown>>();
 
   constructor(options: LibvirtOptions) {
     this.#options = options;
@@ -47,9 +45,11 @@ export class LibvirtDriver implements Driver {
     for (const domain of await host.virsh.domains()) {
       const { label, name } = domain;
       if (!label) continue;
-      if (hasOldMark(domain, context) && !this.#busy.has(label.uid))
-        await this.#inTurn(label, () => clearOldMark(host, domain.uuid));
-      instances.push({ label, ...stateOf(domain, this.#signalled.has(name)) });
+      instances.push({
+        label,
+        ...stateOf(domain, this.#signalled.has(name)),
+        ...(hasOldMark(domain, context) && { needsUpdate: true }),
+      });
     }
     return instances;
   }
@@ -63,45 +63,39 @@ export class LibvirtDriver implements Driver {
     return followEvents(this.#options.uri, onEvent, signal);
   }
 
-  start(instance: AssignedInstance, context: Context): Promise<void> {
+  async start(instance: AssignedInstance, context: Context): Promise<void> {
     const [host, { label }] = [this.#host(context), instance];
-    return this.#inTurn(label, async () => {
-      const domains = await host.virsh.domains();
-      let kept = domainOf(label, domains);
-      if (!kept) refuseCollision(label.uid.toLowerCase(), nameFor(label), domains);
-      if (kept?.label && !isOff(kept)) {
-        // A start that a killed agent began may have succeeded since the last `list`.
-        if (stateOf(kept).state !== 'failed' && (await updateDomain(host, kept, kept.label, label))) return;
-        await shutDown(host, kept, 0);
-        kept = await host.virsh.domain(kept.uuid);
-      }
-      this.#signalled.delete(nameFor(label, kept));
-      await startDomain(host, instance, kept);
-    });
+    const domains = await host.virsh.domains();
+    let kept = domainOf(label, domains);
+    if (!kept) refuseCollision(label.uid.toLowerCase(), nameFor(label), domains);
+    if (kept?.label && !isOff(kept)) {
+      // A start that a killed agent began may have succeeded since the last `list`.
+      if (stateOf(kept).state !== 'failed' && (await updateDomain(host, kept, kept.label, label))) return;
+      await shutDown(host, kept, 0);
+      kept = await host.virsh.domain(kept.uuid);
+    }
+    this.#signalled.delete(nameFor(label, kept));
+    await startDomain(host, instance, kept);
   }
 
-  update(current: Label, wanted: AssignedInstance, context: Context): Promise<boolean> {
+  async update(current: Label, wanted: AssignedInstance, context: Context): Promise<boolean> {
     const host = this.#host(context);
-    return this.#inTurn(current, async () => {
-      const domain = await host.virsh.find(current.uid);
-      if (!domain?.label || isOff(domain)) return false;
-      return updateDomain(host, domain, domain.label, wanted.label);
-    });
+    const domain = await host.virsh.find(current.uid);
+    if (!domain?.label || isOff(domain)) return false;
+    return updateDomain(host, domain, domain.label, wanted.label);
   }
 
-  stop(label: Label, { graceMs, keepData }: StopOptions, context: Context): Promise<void> {
+  async stop(label: Label, { graceMs, keepData }: StopOptions, context: Context): Promise<void> {
     const host = this.#host(context);
-    return this.#inTurn(label, async () => {
-      const domain = await host.virsh.find(label.uid);
-      if (!domain) return;
-      if (keepData || !isOff(domain)) await shutDown(host, domain, graceMs);
-      else await keepLocalDisk(host, label, domain);
-      if (!keepData) await removeDomain(host, label, domain.uuid);
-    });
+    const domain = await host.virsh.find(label.uid);
+    if (!domain) return;
+    if (keepData || !isOff(domain)) await shutDown(host, domain, graceMs);
+    else await keepLocalDisk(host, label, domain);
+    if (!keepData) await removeDomain(host, label, domain.uuid);
   }
 
   move(instance: AssignedInstance, from: string, context: Context): Promise<void> {
-    return this.#inTurn(instance.label, () => pullDomain(this.#host(context), instance, from));
+    return pullDomain(this.#host(context), instance, from);
   }
 
   prunePools(sharesOf: (pool: string) => Promise<PoolShares>): Promise<void> {
@@ -116,28 +110,9 @@ export class LibvirtDriver implements Driver {
     const virsh = new Virsh(this.#options.uri, context.signal);
     return { options: this.#options, storage: this.#storage, virsh, context };
   }
-
-  async #inTurn<Result>({ uid }: Label, work: () => Promise<Result>): Promise<Result> {
-    const turn = (this.#busy.get(uid) ?? Promise.resolve()).then(work, work);
-    this.#busy.set(uid, turn);
-    try {
-      return await turn;
-    } finally {
-      if (this.#busy.get(uid) === turn) this.#busy.delete(uid);
-    }
-  }
 }
 
 /** An interrupted call left it on a guest that runs on. It would keep that guest from ever being `finished`. */
 function hasOldMark({ state, mark }: Domain, { clock }: Context): boolean {
   return state === 'running' && mark !== undefined && (mark.kind !== 'stopping' || mark.until < clock.now());
-}
-
-async function clearOldMark({ virsh, context }: LocalHost, uuid: string): Promise<void> {
-  try {
-    const domain = await virsh.domain(uuid);
-    if (domain && hasOldMark(domain, context)) await virsh.store(domain, 'mark', undefined);
-  } catch (error) {
-    context.logger.warn({ err: error, domain: uuid }, "a domain's old mark can't be cleared yet");
-  }
 }

@@ -56,14 +56,19 @@ export async function pullDomain(host: LocalHost, instance: AssignedInstance, fr
     }
     await migrate(host, migration);
   } catch (error) {
-    if (await undoUnlessArrived({ ...host, virsh: new Virsh(options.uri) }, migration))
+    const afterAbort = { ...host, virsh: new Virsh(options.uri) };
+    const here = await afterAbort.virsh.domain(domain.uuid);
+    // virsh also fails if it loses the source after the guest has resumed here. That guest is the only one.
+    if (here?.state !== 'running') {
+      if (here?.mark?.kind === 'arriving') await removeIncomplete(afterAbort, label, here);
       throw new Error(`its migration from ${from} failed: ${(error as Error).message}`, { cause: error });
+    }
   }
   try {
     if (disk) await storage.labelDisk(disk, label);
     await virsh.store(domain, 'mark', undefined);
   } catch (error) {
-    // It runs here now, so the move has not failed. `list` clears the mark later.
+    // It runs here now, so the move has not failed. `update` clears the mark later.
     context.logger.warn({ err: error, domain: domain.name }, "can't tidy up after a migration");
   }
 }
@@ -162,12 +167,7 @@ async function migrate(host: LocalHost, { sourceUri, domain, live, persistent, c
   }
 }
 
-/** virsh also fails if it loses the source after the guest has resumed here. That guest is the only one. */
-async function undoUnlessArrived(host: LocalHost, { domain: { uuid }, label }: Migration): Promise<boolean> {
-  const here = await host.virsh.domain(uuid);
-  if (here?.state === 'running') return false;
-  if (here?.mark?.kind !== 'arriving') return true;
-  if (!isOff(here)) await host.virsh.destroy(here);
-  await removeDomain(host, label, uuid);
-  return true;
+async function removeIncomplete(host: LocalHost, label: Label, domain: Domain): Promise<void> {
+  if (!isOff(domain)) await host.virsh.destroy(domain);
+  await removeDomain(host, label, domain.uuid);
 }

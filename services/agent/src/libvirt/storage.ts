@@ -2,7 +2,7 @@
 import { chmod, chown, mkdir, open, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { readNames, readText } from '@berth/compute-reporter';
-import { type Label, labelSchema, localNameOf, type PoolShares } from '../driver/driver.ts';
+import { type Label, labelSchema, type PoolShares, shortNameOf } from '../driver/driver.ts';
 import { runProgram } from '../system/run-program.ts';
 import { BYTES_PER_GB } from './hardware.ts';
 import { type Image, inspectImage } from './images.ts';
@@ -50,7 +50,7 @@ export class Storage {
 
   /** A NoCloud seed. Its instance-id never changes, so cloud-init takes no restart or move for a first boot. */
   async writeSeed(label: Label, userData: string, signal: AbortSignal): Promise<void> {
-    const hostname = localNameOf(label).slice('berth-'.length, -17).replace(/[._]/g, '-').replace(/^-+/, '');
+    const hostname = shortNameOf(label).replace(/[._]/g, '-').replace(/^-+/, '');
     const metaData = JSON.stringify({ 'instance-id': label.uid, 'local-hostname': hostname });
     await withTemporaryFiles({ 'user-data': userData, 'meta-data': metaData }, (folder) =>
       publish(this.seedPath(label.uid), (file) => {

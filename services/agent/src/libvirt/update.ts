@@ -27,6 +27,7 @@ export async function updateDomain(host: LocalHost, domain: Domain, current: Lab
     return false;
   }
   await grow?.();
+  if (domain.mark) await host.virsh.store(domain, 'mark', undefined);
   await relabel(host, domain, label);
   return true;
 }

@@ -7,7 +7,9 @@ type Attributes = Readonly<Record<string, string | number | undefined>>;
 const factory = new DOMImplementation().createDocument(null, '');
 
 export function parseXml(text: string): Element {
-  const document = new DOMParser({ onError: onWarningStopParsing }).parseFromString(text, 'text/xml');
+  // libvirt prints this character as it is, and the parser would take it for a wrong encoding.
+  const escaped = text.replaceAll('\ufffd', '&#xFFFD;');
+  const document = new DOMParser({ onError: onWarningStopParsing }).parseFromString(escaped, 'text/xml');
   if (document.doctype) throw new Error('a DOCTYPE is not allowed');
   return document.documentElement as Element;
 }

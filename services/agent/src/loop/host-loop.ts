@@ -1,6 +1,7 @@
-import type { Assignment, AssignmentsDocument } from '@berth/api';
+import type { Allocations, Assignment, AssignmentsDocument } from '@berth/api';
 import { type Context, getOrInsert, groupBy, Notifier, retryForever, runUntilFirstExit } from '@berth/base';
 import type { AssignedInstance, Driver, Label, LocalInstance, PoolShares } from '../driver/driver.ts';
+import { AssignmentFeed, type FollowAssignments } from './assignment-feed.ts';
 import { isActive, labelOf, nextStep, type Observed, type Report, type Step } from './next-step.ts';
 import { type Operation, Operations } from './operations.ts';
 import { PoolPruner } from './pool-pruner.ts';
@@ -18,8 +19,7 @@ type HostReport =
 
 /** The cell, as one host sees it. */
 export interface HostConnection {
-  /** Asking for the next list confirms that all that was missing from the last one has stopped. */
-  assignments(context: Context): AsyncIterable<AssignmentsDocument>;
+  readonly assignments: FollowAssignments;
   /** Resolves once the cell has answered, however long that takes. */
   report(report: HostReport, context: Context): Promise<void>;
   shares(pool: string, context: Context): Promise<PoolShares>;
@@ -36,7 +36,7 @@ export interface HostLoopOptions {
 }
 
 interface Memory extends Observed {
-  lastReport?: string;
+  lastReport?: { readonly type: Report['type']; readonly claim: string; readonly revision: number };
 }
 
 /** Makes one host run what its assignments list. It does nothing before the first list, and leaves all as it is. */
@@ -47,9 +47,8 @@ export class HostLoop {
   readonly #pruner: PoolPruner;
   readonly #operations = new Operations(() => this.#wake());
   readonly #memories = new Map<string, Memory>();
-  #document: AssignmentsDocument | undefined;
-  /** The latest list of which all stops are complete. */
-  #confirmed: AssignmentsDocument | undefined;
+  readonly #feed: AssignmentFeed;
+  #cell: string | undefined;
   #isOutdated = false;
   #cleaned: string | undefined;
   instances: readonly LocalInstance[] = [];
@@ -60,11 +59,12 @@ export class HostLoop {
     this.#options = options;
     this.#context = context;
     this.#changed = new Notifier(context.clock);
+    this.#feed = new AssignmentFeed(options.connection.assignments, (each) => this.#onDocument(each), context);
     this.#pruner = new PoolPruner(options.driver, options.connection.shares, context);
   }
 
   get ready(): boolean {
-    return this.#confirmed !== undefined;
+    return this.#feed.wasEverConfirmed;
   }
 
   get failingOperations(): number {
@@ -74,7 +74,7 @@ export class HostLoop {
   run(): Promise<void> {
     const { driver } = this.#options;
     return runUntilFirstExit(this.#context, [
-      (context) => retryForever('the assignments', () => this.#follow(context), context),
+      (context) => retryForever('the assignments', () => this.#feed.run(context), context),
       (context) => retryForever('the driver', () => driver.watch(() => this.#wake(), context), context),
       (context) => this.#reconcileAtEachChange(context),
       (context) => this.#pruner.run(context),
@@ -86,26 +86,23 @@ export class HostLoop {
     this.#changed.notify();
   }
 
-  async #follow(context: Context): Promise<void> {
-    for await (const document of this.#options.connection.assignments(context)) {
-      if (document.cell !== this.#document?.cell) this.#memories.clear();
-      this.#document = document;
-      this.#options.onAssignments(document);
-      this.#operations.abortUnwanted();
-      this.#wake();
-      await this.#changed.until(() => this.#confirmed === document, context.signal);
-    }
+  #onDocument(document: AssignmentsDocument): void {
+    if (document.cell !== this.#cell) this.#memories.clear();
+    this.#cell = document.cell;
+    this.#options.onAssignments(document);
+    this.#operations.abortUnwanted();
+    this.#wake();
   }
 
   async #reconcileAtEachChange(context: Context): Promise<void> {
-    await this.#changed.until(() => this.#document !== undefined, context.signal);
+    await this.#changed.until(() => this.#feed.latest !== undefined, context.signal);
     for (;;) {
       this.#isOutdated = false;
       // The list may show these as they were in the middle of their operation.
       const busy = this.#operations.busyKeys;
       this.instances = await retryForever('the driver', () => this.#options.driver.list(context), context);
       context.signal.throwIfAborted();
-      this.#reconcile(this.#document as AssignmentsDocument, busy);
+      this.#reconcile(this.#feed.latest as AssignmentsDocument, busy);
       if (!this.#isOutdated) await this.#changed.wait(context.signal, LIST_INTERVAL_MS);
     }
   }
@@ -115,14 +112,12 @@ export class HostLoop {
     this.#operations.forget((key) => !busy.has(key) && !due.has(key));
     const hasEnded = [...busy].some((key) => !this.#operations.busyKeys.has(key));
     // What an operation has just left behind shows only in the next list, and may have to stop.
-    const mustWait = hasEnded && this.#confirmed !== document;
+    const mustWait = hasEnded && !this.#feed.isConfirmed;
     const isStopping =
       mustWait || this.#operations.isFreeingCapacity || [...due.values()].some((each) => each.freesCapacity?.());
     for (const [key, operation] of due)
       if (!(isStopping && operation.needsCapacity)) this.#operations.begin(key, operation, this.#context);
-    if (isStopping || this.#confirmed === document) return;
-    this.#confirmed = document;
-    this.#changed.notify();
+    if (!isStopping) this.#feed.confirm();
   }
 
   #dueOperations(document: AssignmentsDocument, busy: ReadonlySet<string>): Map<string, Operation> {
@@ -155,10 +150,9 @@ export class HostLoop {
    * says that another machine is this host now. A label without one is an adoption that the cell has yet to accept.
    */
   #isOwn({ cell, host }: Label, assignments: readonly Assignment[] = []): boolean {
-    const current = this.#document?.cell;
     if (cell === '') return false;
     if (this.#options.removeUnknown && assignments.length === 0) return true;
-    return host === this.#options.host && (cell === current || current === '');
+    return host === this.#options.host && (cell === this.#cell || this.#cell === '');
   }
 
   #isActive({ uid }: Label): boolean {
@@ -182,39 +176,58 @@ export class HostLoop {
         description: `stop ${nameOf(label)}`,
         // If only its files are left and can't be removed, that must not hold up the host.
         freesCapacity: () =>
-          !this.#document?.assignments.some(({ claim }) => claim === label.claim) &&
+          !this.#feed.latest?.assignments.some(({ claim }) => claim === label.claim) &&
           (this.#isActive(label) || this.#operations.failuresOf(label.uid) === 0),
         isWanted: () => true,
         run: (context) => this.#stop(label, keepData, memory, context),
       };
     }
     const { assignment } = step;
-    const { spec, peers, claim, from } = assignment;
+    const { spec, peers, claim, from, to } = assignment;
     const instance = { label: labelOf(assignment, { cell: document.cell, host: this.#options.host }), spec, peers };
     const isWanted = (): boolean =>
-      this.#document?.cell === document.cell &&
-      this.#document.assignments.some((each) => each.claim === claim && (step.action !== 'move' || each.from === from));
-    const description = `${step.action} ${nameOf(assignment)}`;
-    if (step.action !== 'report')
-      return {
-        description,
-        needsCapacity: true,
-        isWanted,
-        run: (inner) => this.#bringUp(step, instance, memory, inner),
+      this.#feed.latest?.cell === document.cell &&
+      this.#feed.latest.assignments.some(
+        (each) =>
+          each.claim === claim &&
+          (step.action !== 'move' || each.from === from) &&
+          (step.action !== 'report' || each.to === to),
+      );
+    const common = { description: `${step.action} ${nameOf(assignment)}`, isWanted };
+    if (step.action === 'report') return this.#reporting(step, memory, document.revision, common);
+    if (step.action === 'reread') {
+      const run = async ({ signal }: Context): Promise<void> => {
+        await this.#feed.reread(signal);
+        memory.running = undefined;
       };
+      return { ...common, run };
+    }
+    const run = (context: Context): Promise<void> => this.#bringUp(step, instance, memory, context);
+    if (step.action !== 'update' || !isAnyLower(assignment.allocations, step.label.allocations))
+      return { ...common, needsCapacity: true, run };
+    // A resize that keeps failing must not let one caller hold up the host.
+    return { ...common, freesCapacity: () => this.#operations.failuresOf(assignment.uid) === 0, run };
+  }
 
-    const { workload, tenant, instance: number } = assignment;
-    const report = { ...step.report, workload, tenant, instance: number, claim };
+  #reporting(
+    { assignment, report: content, afterMs }: Extract<Step, { action: 'report' }>,
+    memory: Memory,
+    revision: number,
+    common: Omit<Operation, 'run'>,
+  ): Operation | undefined {
+    const { type, exitCode, message: cause } = content;
+    const fields = fieldsOf(assignment);
+    const isRepeat = memory.lastReport?.type === type && memory.lastReport.claim === fields.claim;
     // A claim that is still listed after it has ended may have been reported while the cell had no use for that.
-    const key = [report.type, claim, report.type === 'instance.started' || document.revision].join();
-    if (memory.lastReport === key) return undefined;
+    if (isRepeat && (type === 'instance.started' || memory.lastReport?.revision === revision)) return undefined;
     const run = async (context: Context): Promise<void> => {
-      if (report.type !== 'instance.started' && !memory.lastReport?.startsWith(`${report.type},${claim},`))
-        context.logger.info({ ...fieldsOf(assignment), exitCode: report.exitCode, cause: report.message }, report.type);
-      await this.#options.connection.report(report, context);
-      memory.lastReport = key;
+      if (afterMs) await new Notifier(context.clock).wait(context.signal, afterMs);
+      context.signal.throwIfAborted();
+      if (type !== 'instance.started' && !isRepeat) context.logger.info({ ...fields, exitCode, cause }, type);
+      await this.#options.connection.report({ ...content, ...fields }, context);
+      memory.lastReport = { type, claim: fields.claim, revision };
     };
-    return { description, isWanted, run };
+    return { ...common, run };
   }
 
   async #stop(label: Label, keepData: boolean, memory: Memory, context: Context): Promise<void> {
@@ -262,7 +275,7 @@ export class HostLoop {
     return {
       description: 'clean the node',
       needsCapacity: true,
-      isWanted: () => this.#document?.cleaning === claim,
+      isWanted: () => this.#feed.latest?.cleaning === claim,
       run,
     };
   }
@@ -276,4 +289,11 @@ function fieldsOf({ workload, tenant, instance, claim }: Named): Named {
 
 function nameOf({ workload, instance }: Named): string {
   return `${workload} #${instance}`;
+}
+
+function isAnyLower(after: Allocations, before: Allocations): boolean {
+  const amounts = new Map(Object.entries(after));
+  return Object.entries(before).some(([provider, held]) =>
+    Object.entries(held).some(([resourceClass, amount]) => (amounts.get(provider)?.[resourceClass] ?? 0) < amount),
+  );
 }

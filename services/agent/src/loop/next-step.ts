@@ -13,7 +13,8 @@ export type Step =
   | { readonly action: 'start'; readonly assignment: Assignment }
   | { readonly action: 'move'; readonly assignment: Assignment; readonly from: string }
   | { readonly action: 'update'; readonly assignment: Assignment; readonly label: Label }
-  | { readonly action: 'report'; readonly assignment: Assignment; readonly report: Report };
+  | { readonly action: 'reread'; readonly assignment: Assignment }
+  | { readonly action: 'report'; readonly assignment: Assignment; readonly report: Report; readonly afterMs?: number };
 
 /** What this run of the agent has seen of an instance. Losing it costs at most one more start or report. */
 export interface Observed {
@@ -34,6 +35,8 @@ export interface Situation {
   readonly observed: Observed;
 }
 
+/** The destination reports a live move. The source does so only if that takes this long, lest the move be undone. */
+const ARRIVAL_REPORT_MS = 10_000;
 const GONE = 'it is no longer running, and the agent did not stop it';
 
 export function isActive(local: LocalInstance | undefined): boolean {
@@ -44,6 +47,8 @@ export function nextStep(situation: Situation): Step | undefined {
   const { assignments, local, isOwn, observed } = situation;
   const assignment = assignments.find(({ state }) => state !== 'moving') ?? assignments[0];
   if (!assignment) return whenUnlisted(situation);
+  if (observed.failure?.claim === assignment.claim)
+    return report(assignment, { type: 'instance.failed', message: observed.failure.message });
   const current = assignments.find(({ claim }) => claim === local?.label.claim);
   if (current && (local?.state === 'finished' || local?.state === 'failed')) {
     const { state, exitCode, message } = local;
@@ -52,8 +57,6 @@ export function nextStep(situation: Situation): Step | undefined {
   // It was evicted and placed here again, so it must start anew, as a gang's other ranks do.
   if (local && isActive(local) && isOwn && !current) return { action: 'stop', label: local.label, keepData: true };
   if (assignment.state === 'moving') return whenLeaving(assignment, situation);
-  if (observed.failure?.claim === assignment.claim)
-    return report(assignment, { type: 'instance.failed', message: observed.failure.message });
   return local && isActive(local) ? whenActive(assignment, local, situation) : whenMissing(assignment, situation);
 }
 
@@ -67,19 +70,27 @@ function whenUnlisted({ cell, local, isOwn }: Situation): Step | undefined {
 
 /** The destination fetches a live instance. Any other stops here first, so that it never runs twice. */
 function whenLeaving(assignment: Assignment, { movesLive, local }: Situation): Step | undefined {
+  if (local?.state === 'moved')
+    return { action: 'report', assignment, report: { type: 'instance.stopped' }, afterMs: ARRIVAL_REPORT_MS };
   if (movesLive) return undefined;
   if (local && isActive(local)) return { action: 'stop', label: local.label, keepData: true };
   return report(assignment, { type: 'instance.stopped' });
 }
 
-function whenActive(assignment: Assignment, { label, state }: LocalInstance, situation: Situation): Step | undefined {
+function whenActive(assignment: Assignment, local: LocalInstance, situation: Situation): Step | undefined {
+  const { label, state, needsUpdate } = local;
   if (state === 'starting') return undefined;
-  const isCurrent = canonicalJson(label) === canonicalJson(labelOf(assignment, situation));
-  return isCurrent ? report(assignment, { type: 'instance.started' }) : { action: 'update', assignment, label };
+  const isCurrent = !needsUpdate && canonicalJson(label) === canonicalJson(labelOf(assignment, situation));
+  // Its new size may take a restart, and until the move is complete it could not start here.
+  const hasArrived = label.claim === assignment.claim && (assignment.from ?? situation.host) !== situation.host;
+  return isCurrent || hasArrived
+    ? report(assignment, { type: 'instance.started' })
+    : { action: 'update', assignment, label };
 }
 
 function whenMissing(assignment: Assignment, { host, movesLive, local, observed }: Situation): Step | undefined {
-  // It is not started again here: a live move that this agent has yet to hear of may have taken it away.
+  // Either its move was undone, and it starts again from what is left here, or this list is from before the move.
+  if (observed.running === assignment.claim && local?.state === 'moved') return { action: 'reread', assignment };
   if (observed.running === assignment.claim)
     return report(assignment, { type: 'instance.failed', message: local?.message ?? GONE });
   const { from = host } = assignment;

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { access, chown, constants, mkdir, rm } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { access, chown, constants, mkdir, rm, symlink } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { canonicalJson, quote } from '@berth/api';
 import { object } from '@berth/api/fields';
@@ -18,7 +19,15 @@ import {
   tick,
 } from '../driver/driver.ts';
 import { FOLDER_MODE, readJsonFile, writeJsonFile } from '../system/json-file.ts';
-import { identify, isAlive, processIdentity, sendSignal, sessionOf, terminate } from '../system/processes.ts';
+import {
+  identify,
+  isAlive,
+  isOfThisBoot,
+  processIdentity,
+  sendSignal,
+  sessionOf,
+  terminate,
+} from '../system/processes.ts';
 import { runProgram } from '../system/run-program.ts';
 import * as cgroups from './cgroups.ts';
 import { variablesOf } from './environment.ts';
@@ -84,9 +93,8 @@ export class ProcessDriver implements Driver {
     await requireProgram(String(command[0]), environment.PATH, workFolder);
 
     await this.stop(label, { graceMs: 0, keepData: true }, context);
-    await mkdir(workFolder, { recursive: true, mode: FOLDER_MODE });
-    if (user) await chown(workFolder, user.uid, user.gid);
     await Promise.all([rm(statusFile, { force: true }), this.#logs.begin(label)]);
+    await rm(this.#pathOf(label.uid, 'stopped'), { force: true });
     const cgroup =
       parentCgroup && cgroups.childOf(parentCgroup, `${localNameOf(label)}-${randomBytes(4).toString('hex')}`);
     const logFile = this.#logs.fileOf(label);
@@ -95,6 +103,8 @@ export class ProcessDriver implements Driver {
     try {
       child.on('exit', () => this.#onChange?.());
       await this.#write({ label, supervisor: identify(Number(child.pid)), cgroup });
+      await mkdir(workFolder, { recursive: true, mode: FOLDER_MODE });
+      if (user) await chown(workFolder, user.uid, user.gid);
       if (cgroup) await cgroups.createCgroup(cgroup, allocatedHardware(label.host, label.allocations).totals);
       if (parentCgroup) await cgroups.moveSupervisor(parentCgroup, Number(child.pid));
       child.stdin?.write('\n');
@@ -107,8 +117,9 @@ export class ProcessDriver implements Driver {
   /** A process can't be given other GPUs. */
   async update(current: Label, { label }: AssignedInstance): Promise<boolean> {
     const record = await this.#recordOf(label.uid);
-    const [before, after] = [current, label].map(({ host, allocations }) => allocatedHardware(host, allocations));
-    if (!record || !after || canonicalJson(before?.gpus) !== canonicalJson(after.gpus)) return false;
+    const before = allocatedHardware(current.host, current.allocations);
+    const after = allocatedHardware(label.host, label.allocations);
+    if (!record || canonicalJson(before.gpus) !== canonicalJson(after.gpus)) return false;
     if (record.cgroup && !(await cgroups.setLimits(record.cgroup, after.totals))) return false;
     await this.#write({ ...record, label });
     return true;
@@ -116,6 +127,9 @@ export class ProcessDriver implements Driver {
 
   async stop({ uid }: Label, { graceMs, keepData }: StopOptions, context: Context): Promise<void> {
     const record = await this.#recordOf(uid);
+    // A link takes no block of a full disk. The watchdog's stop must show too, so this is not in the record.
+    if (record && (await this.#describe(record)).state === 'running')
+      await symlink('.', this.#pathOf(uid, 'stopped')).catch(() => undefined);
     if (record) await endProcesses(record, graceMs, context);
     if (record?.cgroup) await cgroups.removeCgroup(record.cgroup);
     if (keepData) return;
@@ -130,8 +144,10 @@ export class ProcessDriver implements Driver {
     const { label, supervisor, cgroup } = record;
     // The status is written before the supervisor ends, so it is read after.
     const isRunning = isAlive(supervisor) || (await processesOf(record)).length > 0;
-    const status = await readText(this.#pathOf(label.uid, 'status'));
-    if (status === '') return { label, state: isRunning ? 'running' : 'stopped' };
+    const [status, signalled] = (await readText(this.#pathOf(label.uid, 'status'))).split(' ');
+    // A job that has the agent's user can signal its supervisor too, as with `kill 0`.
+    const wasStopped = signalled && (!isOfThisBoot(supervisor) || existsSync(this.#pathOf(label.uid, 'stopped')));
+    if (!status || wasStopped) return { label, state: isRunning ? 'running' : 'stopped' };
     if (status === '0') return { label, state: 'finished', exitCode: 0 };
     const { MEMORY_MB } = allocatedHardware(label.host, label.allocations).totals;
     const lacksMemory = cgroup && MEMORY_MB && (await cgroups.ranOutOfMemory(cgroup));
@@ -171,9 +187,10 @@ async function requireProgram(program: string, path: string, workFolder: string)
   });
 }
 
-/** A process can leave its session, but not its cgroup. */
+/** A process can leave its session, but not its cgroup. Once the supervisor has gone, the session may be a stranger's. */
 async function processesOf({ supervisor, cgroup }: JobRecord): Promise<number[]> {
-  return [...new Set([...sessionOf(supervisor), ...(cgroup ? await cgroups.processesIn(cgroup) : [])])];
+  const session = cgroup && !isAlive(supervisor) ? [] : sessionOf(supervisor);
+  return [...new Set([...session, ...(cgroup ? await cgroups.processesIn(cgroup) : [])])];
 }
 
 async function endProcesses(record: JobRecord, graceMs: number, { clock, signal }: Context): Promise<void> {

@@ -8,15 +8,17 @@ import { runProgram } from '../system/run-program.ts';
 /** The log, and the one before it, have up to this size each. */
 const LOG_BYTES = 4 * 2 ** 20;
 
-// It waits for a line from the agent, so a job never runs before its record is written. It writes no status after a
-// SIGTERM of its own, because a job that is stopped with it, by the agent or by a shutdown, has not finished.
+// It waits for a line from the agent, so a job never runs before its record is written. With the status it notes a SIGTERM
+// of its own, because a job that is stopped with it, by the agent or by a shutdown, has not finished. The pipe is made
+// writable so that the job's user can open /dev/stdout.
 const SCRIPT = `
-read -r _ || exit
+read -r _ && cd "$WORK" || exit
+trap : TERM
 {
-  trap 'stopped=yes' TERM
+  trap 'signalled=" signalled"' TERM
+  chmod o+w /proc/self/fd/1
   (echo 0 2>&- >/proc/self/oom_score_adj; echo 0 >"$JOIN_1" && echo 0 >"$JOIN_2" && exec "$@") </dev/null
-  status=$?
-  [ "$stopped" ] || echo $status >"$STATUS"
+  echo "$?$signalled" >"$STATUS"
 } 2>&1 | {
   trap '' TERM
   exec split -b ${LOG_BYTES} --filter='[ ! -e "$LOG" ] || mv -f "$LOG" "$LOG.1"; cat >"$LOG" || cat >/dev/null'
@@ -48,7 +50,7 @@ export async function spawnSupervisor(job: Job): Promise<ChildProcess> {
   const template = words.map((_, index) => `"\${WORD_${index}}"`).join(' ');
   const launch = ['setpriv', ...privilegeFlagsOf(user), 'env', '-i', '-S', template];
   const child = spawn('/bin/sh', ['-c', SCRIPT, 'berth-supervisor', ...launch], {
-    cwd: job.workFolder,
+    cwd: '/',
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
     env: {
@@ -57,6 +59,7 @@ export async function spawnSupervisor(job: Job): Promise<ChildProcess> {
       PATH: process.env.PATH?.split(':')
         .filter((folder) => folder.startsWith('/'))
         .join(':'),
+      WORK: job.workFolder,
       LOG: job.logFile,
       STATUS: job.statusFile,
       JOIN_1: first,

@@ -38,6 +38,10 @@ export function identify(pid: number): ProcessIdentity {
   return { pid, boot: currentBoot(), startTime: statusOf(pid)?.startTime ?? '' };
 }
 
+export function isOfThisBoot({ boot }: ProcessIdentity): boolean {
+  return boot === currentBoot();
+}
+
 export function isAlive({ pid, boot, startTime }: ProcessIdentity): boolean {
   return boot === currentBoot() && statusOf(pid)?.startTime === startTime;
 }
@@ -45,7 +49,7 @@ export function isAlive({ pid, boot, startTime }: ProcessIdentity): boolean {
 /** The processes in the session that this one began, also after it has ended. */
 export function sessionOf(leader: ProcessIdentity): number[] {
   // Linux reuses the id only once the session is empty.
-  if (leader.boot !== currentBoot() || (statusOf(leader.pid) && !isAlive(leader))) return [];
+  if (!isOfThisBoot(leader) || (statusOf(leader.pid) && !isAlive(leader))) return [];
   return readdirSync('/proc')
     .map(Number)
     .filter((pid) => pid > 0 && statusOf(pid)?.session === leader.pid);

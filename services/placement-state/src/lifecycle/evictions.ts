@@ -116,7 +116,7 @@ export function evictAtDeadline(provider: Provider, transaction: Transaction): v
     if (!instance?.move) continue;
     if (usesProvider(instance.move, name)) undoMove(instance, reason, transaction, cause);
     else if (usesProvider(instance, name) && !instance.move.startsAfter && !isOnSilentHost(instance, fleet))
-      completeMove(instance, 'starting', transaction, { cause });
+      completeMove(withSourceAwaited(instance, instance.move, transaction), 'starting', transaction, { cause });
   }
   const victims = evictionUnitsOf(instancesOn(provider), fleet)
     .filter((unit) => !unit.some((member) => isOnSilentHost(member, fleet)))
@@ -128,6 +128,17 @@ export function evictAtDeadline(provider: Provider, transaction: Transaction): v
     recordPendingStop(victim, kept, new Set(groups), transaction);
   }
   evict(victims, () => ({ reason, cause }), transaction);
+}
+
+/** With a pool share, its destination must wait until it has stopped at its source. */
+function withSourceAwaited(instance: InstanceEntity, move: ClaimedPlace, transaction: Transaction): InstanceEntity {
+  const { fleet } = transaction;
+  const source = { ...instance, move: undefined };
+  if (move.host === instance.host || !survivingShares(source, fleet) || !fleet.policy.stopGraceSeconds) return instance;
+  recordStops([source], transaction);
+  const held = { ...instance, move: { ...move, startsAfter: [instance.claim] } };
+  transaction.put(held);
+  return held;
 }
 
 /** For instances that keep their pool shares, and that their agents have yet to stop. */

@@ -1,0 +1,15 @@
+# A move that a drain's deadline completes must not let two hosts use one pool share.
+- {type: provider.inventory, provider: h1, inventory: {VCPU: 4}}
+- {type: provider.inventory, provider: h2, inventory: {VCPU: 4}}
+- {type: provider.inventory, provider: pool, shared: true, inventory: {DISK_GB: 100}}
+- {type: aggregate.set, aggregate: users, providers: [h1, h2, pool]}
+- {type: boot, workload: db, resources: {VCPU: 1, DISK_GB: 10}}
+- {type: sim.ack}
+- {type: provider.set, provider: h1, status: draining, deadlineSeconds: 10}
+- {type: sim.advance, seconds: 11}
+- {type: move, workload: db, expect: {status: refused, reason: {code: conflict}}}
+- {type: instance.stopped, provider: h1, claim: c1}
+- {type: sim.ack}
+- {type: sim.expect, hosts: {db: [h2]}}
+- {type: provider.set, provider: h1, status: enabled}
+- {type: move, workload: db, expect: {status: moving}}
