@@ -107,7 +107,7 @@ function applyFailed(
   const isStart = isDestination || !hasRunLong(instance, transaction);
   const reason: Reason = {
     code: 'start-failed',
-    message: `it failed${isStart ? ' to start' : ''} on ${provider}${cause}`,
+    message: `it failed${isDestination || instance.state === 'starting' ? ' to start' : ''} on ${provider}${cause}`,
   };
   if (isStart) recordHostFailure(provider, instance, transaction);
   const lastFailure = { host: provider, at: transaction.time, message: message && agentWords(message) };
