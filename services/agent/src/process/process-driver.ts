@@ -197,7 +197,9 @@ async function endProcesses(record: JobRecord, graceMs: number, { clock, signal 
   let left = await processesOf(record);
   // The supervisor must know of the stop before it sees the job end.
   terminate(left, record.supervisor);
-  for (let waited = 0, pause = 2; left.length > 0; waited += pause, pause = Math.min(2 * pause, MAX_STOP_POLL_MS)) {
+  const since = performance.now();
+  for (let pause = 2; left.length > 0; pause = Math.min(2 * pause, MAX_STOP_POLL_MS)) {
+    const waited = performance.now() - since;
     if (waited > graceMs + KILL_TIMEOUT_MS) throw new Error(`process ${left[0]} doesn't end, even after SIGKILL`);
     if (waited >= graceMs) for (const pid of left) sendSignal(pid, 'SIGKILL');
     await new Notifier(clock).wait(signal, pause);
