@@ -44,7 +44,7 @@ test('a boot takes a command only after --, or the flags of a virtual machine, a
   await run('boot job --wait -- ls --help --json -- a');
   const { spec, resources } = await get('/v1/workloads/job');
   expect([spec, resources]).toEqual([{ command: ['ls', '--help', '--json', '--', 'a'] }, { VCPU: 1 }]);
-  const file = join(await folderWith({ data: '#cloud-config\n' }), 'data');
+  const file = join(await folderWith({ data: '\ufeff#cloud-config\r\n' }), 'data');
   await run('boot vm --cpus 1 --wait --image debian --network lan --cloud-init', file);
   expect(await get('/v1/workloads/vm')).toMatchObject({
     spec: { image: 'debian', network: 'lan', cloudInit: '#cloud-config\n' },

@@ -1,7 +1,6 @@
 // What `berth boot` asks an agent to run: a command, or a virtual machine.
-import { readFileSync } from 'node:fs';
 import { isObject, type Reason } from '@berth/api';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { parseName } from './arguments.ts';
 import { BadInput, type OperatorCommand } from './command.ts';
 import { type DefinitionOptions, resourcesOf, withoutUndefined } from './definition-flags.ts';
@@ -11,7 +10,6 @@ type Driver = 'process' | 'libvirt';
 export interface DriverOptions extends DefinitionOptions {
   readonly spec?: unknown;
   readonly image?: string;
-  /** The file's text. */
   readonly cloudInit?: string;
   readonly network?: string;
 }
@@ -21,7 +19,7 @@ export function addDriverOptions(command: OperatorCommand): OperatorCommand {
     .argument('[command...]', 'after --: a program and its arguments, for "berth agent" to run')
     .optionsGroup('A virtual machine, in place of a command:')
     .option('--image <name>', 'the image that it starts from', parseName)
-    .option('--cloud-init <file>', 'its user data', readText)
+    .option('--cloud-init <file>', 'its user data')
     .option('--network <name>', 'the network that it joins', parseName);
 }
 
@@ -65,10 +63,12 @@ export function adviceOnDriver(driver: Driver | undefined, reason: Reason | unde
   return `No host has the ${driver} driver. Run "berth agent --driver ${driver}" on one${embedded}.`;
 }
 
-function readText(path: string): string {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch (error) {
-    throw new InvalidArgumentError(`It can't be read: ${(error as Error).message}.`);
-  }
+/** The guest is Linux, where a carriage return breaks a script. */
+export async function readUserData(path: string): Promise<string> {
+  const { readTextFile } = await import('@berth/base/files');
+  const { text, file } = await readTextFile(path).catch(({ message }: Error) => {
+    throw new BadInput(message);
+  });
+  if (!text.trim()) throw new BadInput(`${file} is empty; write #cloud-config to give no settings.`);
+  return text.replace(/\r\n?/g, '\n');
 }

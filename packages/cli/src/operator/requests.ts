@@ -15,6 +15,7 @@ import {
   addDriverOptions,
   adviceOnDriver,
   type DriverOptions,
+  readUserData,
   requireCommandAfterDashes,
   withDriver,
 } from './driver-flags.ts';
@@ -58,7 +59,8 @@ export function addBoot(program: Command): void {
     .clientAction(async (berth, workload: string, words: string[], options: BootOptions) => {
       requireCommandAfterDashes(words, program);
       const { id, dryRun, wait, preemptible, movable, maxMoving } = options;
-      const { driver, spec, ...shape } = withDriver(options, words);
+      const cloudInit = options.cloudInit === undefined ? undefined : await readUserData(options.cloudInit);
+      const { driver, spec, ...shape } = withDriver({ ...options, cloudInit }, words);
       const definition = definitionOf({
         ...definitionFromFlags(shape, workload),
         spec,

@@ -36,6 +36,7 @@ export async function followEvents(
       if (!signal.aborted) throw error;
       return [0];
     });
-    if (code !== 0) throw new Error(`virsh: ${said.trim() || "it didn't end in time"}`);
+    // It also exits with 1, and says nothing, if there was no event.
+    if (code !== 0 && (code !== 1 || said.trim())) throw new Error(`virsh: ${said.trim() || "it didn't end in time"}`);
   }
 }
