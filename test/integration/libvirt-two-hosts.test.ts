@@ -124,7 +124,11 @@ describeWithLibvirt('the libvirt driver on two hosts', () => {
     expect(await h1.driver.update(first.label, resized, context)).toBe(false);
     await h1.driver.stop(first.label, KEEP, context);
     await h1.driver.start(resized, context);
-    await h2.driver.move(reassigned(resized, 'h2', { h2: size }), 'h1', context);
+    const away = reassigned(resized, 'h2', { h2: size });
+    const withoutPools = h2.driverWith({ pools: async () => new Map() });
+    await expect(withoutPools.move(away, 'h1', context)).rejects.toThrow(/unsafe/i);
+    expect(await h2.virsh('list', '--all')).toBe('');
+    await h2.driver.move(away, 'h1', context);
     await h1.driver.stop(resized.label, REMOVE, context);
     const last = reassigned(resized, 'h1', { h1: size });
     await h1.driver.move(last, 'h2', context);

@@ -30,6 +30,8 @@ interface Migration {
   readonly label: Label;
   readonly live: Element;
   readonly persistent: Element;
+  /** This host has no definition of it yet. */
+  readonly isNew: boolean;
   /** Where this host finds the disk that the agent made. */
   readonly disk?: string;
   readonly copy?: { readonly path: string; readonly target: string; readonly bytes: number };
@@ -44,7 +46,7 @@ export async function pullDomain(host: LocalHost, instance: AssignedInstance, fr
   const userData = needsSeed && instance.spec ? cloudInitOf(parseLibvirtSpec(instance.spec, options.allowXml)) : '';
 
   // This definition lets `list` show what a crash leaves behind. A complete migration replaces it, and so its mark.
-  const mark: Mark = { kind: 'arriving', copy: copy?.path };
+  const mark: Mark = { kind: 'arriving', copy: copy?.path, isNew: migration.isNew };
   for (const xml of [live, persistent]) writeMetadata(xml, { label, mark });
   try {
     await virsh.define(persistent);
@@ -99,7 +101,7 @@ async function planMigration(host: LocalHost, instance: AssignedInstance, from: 
   const persistent = await source.xmlOf(domain.uuid, '--migratable', '--inactive');
   const cpus = await readNodeCpus(wanted.nodes, options.sysfsRoot);
   for (const xml of [live, persistent]) applyPins(xml, wanted, cpus);
-  const migration = { sourceUri, domain, label, live, persistent };
+  const migration = { sourceUri, domain, label, live, persistent, isNew: !stale };
 
   const root = isCreatedFor(label, domain) ? rootDiskOf(domain.xml) : undefined;
   if (!root) return migration;

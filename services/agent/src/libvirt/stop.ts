@@ -60,6 +60,8 @@ export async function removeDomain({ virsh, storage }: LocalHost, label: Label, 
     if (domain.mark?.kind === 'arriving' && domain.mark.copy) await removeDisk(domain.mark.copy);
     await storage.removeLocalFiles(label.uid);
     await virsh.run(['undefine', uuid, '--managed-save', '--snapshots-metadata', '--checkpoints-metadata']);
+  } else if (domain.mark?.kind === 'arriving' && domain.mark.isNew) {
+    await virsh.run(['undefine', uuid, '--keep-nvram']);
   } else {
     await virsh.store(domain, 'mark', { kind: 'released', uid: label.uid });
     await virsh.store(domain, 'label', undefined);
