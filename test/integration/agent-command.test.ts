@@ -135,7 +135,7 @@ describeOnLinux('berth agent --driver process', () => {
       agent('--driver=process', '--token=a-secret-of-some-length'),
     ]);
     expect(failures.map(({ exitCode, stderr }) => [exitCode, stderr])).toEqual([
-      [2, expect.stringContaining("'--driver <driver>' not specified")],
+      [2, expect.stringContaining("'--driver <libvirt|process|hooks>' not specified")],
       [1, expect.stringMatching(/^another agent uses \S+; stop it, or give each its own --data-dir$/)],
       [1, 'only the libvirt driver can adopt'],
       [1, expect.stringContaining('set BERTH_TOKEN instead')],

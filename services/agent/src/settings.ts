@@ -39,7 +39,7 @@ export function agentCommand(): Command {
     ...LISTEN_SETTINGS,
   ])
     .description('report this machine, and run the instances that are placed on it')
-    .addOption(driverOption('--driver <driver>', 'what runs the instances').makeOptionMandatory())
+    .addOption(driverOption(`--driver <${DRIVERS.join('|')}>`, 'what runs the instances').makeOptionMandatory())
     .option('--adopt', "enter the domains that already run here into the cell, and exit; needs an operator's token")
     .addOption(new Option('--stop-all', 'stop all instances here, keep their data, and exit').conflicts('adopt'));
   return addDriverOptions(addReporterOptions(command));
