@@ -95,8 +95,8 @@ function parseLimits(given: CallLimits): Required<CallLimits> {
 export type Timing = Pick<Context, 'clock' | 'signal'>;
 
 /**
- * Runs `work` with a signal that aborts with either of the others, or after the timeout with `timeoutError()` as the reason.
- * `AbortSignal.any` would keep a little memory for each call on Node 20, for as long as those live.
+ * Runs `work` with a signal that aborts with either of the others, or after the timeout with `timeoutError()` as the
+ * reason. `AbortSignal.any` would keep a little memory for each call on Node 20, for as long as those live.
  */
 export async function withTimeout<Value>(
   timeoutMs: number,

@@ -63,13 +63,15 @@ export interface AdoptableInstance {
 
 /**
  * Runs one host's instances. The agent makes one call at a time for each `uid`, and any number for different ones. It
- * may be killed during any call, and then decides by the next `list`. An error's message is shown to the workload's owner.
- * A call ends early when its context's signal aborts.
+ * may be killed during any call, and then decides by the next `list`. An error's message is shown to the workload's
+ * owner. A call ends early when its context's signal aborts.
  */
 export interface Driver {
   /** All that has a label. It rejects if it can't tell, because a missing instance would be started again. */
   list(context: Context): Promise<LocalInstance[]>;
-  /** Calls back whenever `list` may have changed by itself, until the signal aborts. It is called again if it rejects. */
+  /**
+   * Calls back whenever `list` may have changed by itself, until the signal aborts. It is called again if it rejects.
+   */
   watch(onChange: () => void, context: Context): Promise<void>;
   /** Resolves once it runs. It replaces an instance with this `uid` that doesn't run, and keeps that one's data. */
   start(instance: AssignedInstance, context: Context): Promise<void>;

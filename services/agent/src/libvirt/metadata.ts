@@ -6,7 +6,9 @@ import { childOrNew, childrenOf, type Element, element, findAll, remove, textAt 
 const markSchema = z.discriminatedUnion('kind', [
   /** If it is off, the agent did that. If it still runs after `until`, the stop was given up. */
   z.object({ kind: z.literal('stopping'), until: z.number() }),
-  /** A migration to this host is not complete, nor is the disk at `copy`. With `isNew`, it was not defined here before. */
+  /**
+   * A migration to this host is not complete, nor is the disk at `copy`. With `isNew`, it was not defined here before.
+   */
   z.object({ kind: z.literal('arriving'), copy: z.string().optional(), isNew: z.boolean().optional() }),
   /** An adopted domain that has lost its label. Only that instance may use the definition again, when it returns. */
   z.object({ kind: z.literal('released'), uid: z.string() }),

@@ -3,7 +3,10 @@ import { type Context, Notifier, runUntilFirstExit } from '@berth/base';
 
 const UNCONFIRMED_REREAD_MS = 2000;
 
-/** Asking for the next list confirms that all that was missing from the last one has stopped. The first confirms nothing. */
+/**
+ * Asking for the next list confirms that all that was missing from the last one has stopped. The first confirms
+ * nothing.
+ */
 export type FollowAssignments = (context: Context) => AsyncIterable<AssignmentsDocument>;
 
 /** Keeps a host's latest assignments, and tells the cell of no stop before it is complete. */

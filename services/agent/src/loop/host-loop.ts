@@ -146,8 +146,9 @@ export class HostLoop {
   }
 
   /**
-   * A wiped, restored or mistaken cell lists nothing of what runs here, which must not end it. A document without a cell
-   * says that another machine is this host now. A label without one is an adoption that the cell has yet to accept.
+   * A wiped, restored or mistaken cell lists nothing of what runs here, which must not end it. A document without a
+   * cell says that another machine is this host now. A label without one is an adoption that the cell has yet to
+   * accept.
    */
   #isOwn({ cell, host }: Label, assignments: readonly Assignment[] = []): boolean {
     if (cell === '') return false;

@@ -16,9 +16,9 @@ export interface LeaseOptions {
 
 /**
  * The time for which the cell is sure not to place this agent's instances elsewhere. It marks a host down `ttlSeconds`
- * after its last report, and evacuates it `evacuateAfterSeconds` later. Here that is counted from when the last answered
- * report was sent, which is earlier. The margin before that deadline is a third of the time, up to a minute: the
- * instances get its first third to shut down, and a watchdog kills what is left at its middle.
+ * after its last report, and evacuates it `evacuateAfterSeconds` later. Here that is counted from when the last
+ * answered report was sent, which is earlier. The margin before that deadline is a third of the time, up to a minute:
+ * the instances get its first third to shut down, and a watchdog kills what is left at its middle.
  */
 export class Lease {
   readonly #options: LeaseOptions;
@@ -60,8 +60,9 @@ export class Lease {
   }
 
   /**
-   * The cell has answered, and refused the reports, as after a rename. That extends nothing, and an earlier run's watchdog
-   * stays as it is. But the agent must get to read the assignments, to learn whether another machine is the host.
+   * The cell has answered, and refused the reports, as after a rename. That extends nothing, and an earlier run's
+   * watchdog stays as it is. But the agent must get to read the assignments, to learn whether another machine is the
+   * host.
    */
   beginUnconfirmed(sentAt: number, ttlSeconds: number): void {
     if (this.#sentAt === undefined) [this.#sentAt, this.#ttlSeconds] = [sentAt, ttlSeconds];

@@ -37,7 +37,9 @@ export function childOf({ version, cpu, memory }: Cgroup, name: string): Cgroup 
   return { version, cpu: `${cpu}/${name}`, memory: `${memory}/${name}` };
 }
 
-/** Takes a supervisor out of the agent's unit, where systemd would count it, and log it as a leftover at each restart. */
+/**
+ * Takes a supervisor out of the agent's unit, where systemd would count it, and log it as a leftover at each restart.
+ */
 export async function moveSupervisor({ version, cpu }: Cgroup, pid: number): Promise<void> {
   if (version === 2) await write(`${cpu}/${SUPERVISORS}`, 'cgroup.procs', pid);
 }

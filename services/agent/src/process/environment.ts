@@ -20,7 +20,9 @@ export async function variablesOf({ label, peers }: AssignedInstance, root = '')
   };
 }
 
-/** NVIDIA's UUID, which stays the same when another card fails. Other vendors' runtimes count their cards by address. */
+/**
+ * NVIDIA's UUID, which stays the same when another card fails. Other vendors' runtimes count their cards by address.
+ */
 async function deviceNameOf({ address, mig }: AllocatedGpu, root: string): Promise<string> {
   const information = await readText(`${root}/proc/driver/nvidia/gpus/${address}/information`);
   const uuid = /^GPU UUID:\s*(GPU-[\da-f-]+)$/m.exec(information)?.[1];

@@ -187,7 +187,9 @@ async function requireProgram(program: string, path: string, workFolder: string)
   });
 }
 
-/** A process can leave its session, but not its cgroup. Once the supervisor has gone, the session may be a stranger's. */
+/**
+ * A process can leave its session, but not its cgroup. Once the supervisor has gone, the session may be a stranger's.
+ */
 async function processesOf({ supervisor, cgroup }: JobRecord): Promise<number[]> {
   const session = cgroup && !isAlive(supervisor) ? [] : sessionOf(supervisor);
   return [...new Set([...session, ...(cgroup ? await cgroups.processesIn(cgroup) : [])])];

@@ -8,9 +8,9 @@ import { runProgram } from '../system/run-program.ts';
 /** The log, and the one before it, have up to this size each. */
 const LOG_BYTES = 4 * 2 ** 20;
 
-// It waits for a line from the agent, so a job never runs before its record is written. With the status it notes a SIGTERM
-// of its own, because a job that is stopped with it, by the agent or by a shutdown, has not finished. The pipe is made
-// writable so that the job's user can open /dev/stdout.
+// It waits for a line from the agent, so a job never runs before its record is written. With the status it notes a
+// SIGTERM of its own, because a job that is stopped with it, by the agent or by a shutdown, has not finished. The pipe
+// is made writable so that the job's user can open /dev/stdout.
 const SCRIPT = `
 read -r _ && cd "$WORK" || exit
 trap : TERM
@@ -99,7 +99,7 @@ export async function lookUpUser(name: string | undefined): Promise<User | undef
       throw new FatalError(`--user: ${message}`);
     });
   const [uid, gid] = await Promise.all([idOf('-u'), idOf('-g')]);
-  if (uid === 0 || gid === 0) throw new FatalError('--user must be an unprivileged user, as any caller acts as it');
+  if (uid === 0 || gid === 0) throw new FatalError('--user must be an unprivileged user, since every caller acts as it');
   if (isRoot) return { uid, gid };
   if (uid === process.getuid?.()) return undefined;
   throw new FatalError('--user needs the agent to run as root');

@@ -33,8 +33,8 @@ export class Watchdog {
   }
 
   /**
-   * Keeps an earlier run's deadline, whose process a reboot would have ended. Resolves to the `evacuateAfterSeconds` that it
-   * was for: this run must keep putting the deadline off, even while it can't read the policy.
+   * Keeps an earlier run's deadline, whose process a reboot would have ended. Resolves to the `evacuateAfterSeconds`
+   * that it was for: this run must keep putting the deadline off, even while it can't read the policy.
    */
   async resume(): Promise<number | undefined> {
     const content = await readText(this.#file);

@@ -11,8 +11,8 @@ interface Conflict {
 }
 
 /**
- * Sends the reports in order, and gives the conflicts that it learns of. It may reject during an outage. `providers` are
- * the hosts and pools that the reports have a heartbeat for.
+ * Sends the reports in order, and gives the conflicts that it learns of. It may reject during an outage. `providers`
+ * are the hosts and pools that the reports have a heartbeat for.
  */
 export type Publish = (
   reports: readonly unknown[],
