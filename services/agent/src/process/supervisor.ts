@@ -99,7 +99,8 @@ export async function lookUpUser(name: string | undefined): Promise<User | undef
       throw new FatalError(`--user: ${message}`);
     });
   const [uid, gid] = await Promise.all([idOf('-u'), idOf('-g')]);
-  if (uid === 0 || gid === 0) throw new FatalError('--user must be an unprivileged user, since every caller acts as it');
+  if (uid === 0 || gid === 0)
+    throw new FatalError('--user must be an unprivileged user, since every caller acts as it');
   if (isRoot) return { uid, gid };
   if (uid === process.getuid?.()) return undefined;
   throw new FatalError('--user needs the agent to run as root');
