@@ -1,9 +1,8 @@
-import { runAgent } from '@berth/agent';
 import type { DriverFlags, DriverName } from '@berth/agent/settings';
 import { TOPICS } from '@berth/api';
 import { type Context, FatalError, Notifier, runUntilFirstExit } from '@berth/base';
 import { createProcessContext, Metrics, withLoggerName } from '@berth/base/service';
-import { type Settings, settingLabel } from '@berth/base/settings';
+import type { Settings } from '@berth/base/settings';
 import { ComputeReporter, localMachineSource, logPublisher, type Publish } from '@berth/compute-reporter';
 import { loadPlugins, type Plugins } from '@berth/engine';
 import { type HttpOptions, readHttpOptions } from '@berth/gateway/main';
@@ -39,7 +38,7 @@ interface UpFlags extends DriverFlags {
 export async function up(flags: UpFlags, settings: Settings): Promise<void> {
   const { agent: driver } = flags;
   if (driver && settings.get('tokensFile') && !settings.get('token'))
-    throw new FatalError(`with tokens, --agent needs an agent's token in ${settingLabel('token')}`);
+    throw new FatalError("with tokens, --agent needs an agent's token in BERTH_TOKEN");
   const context = createProcessContext(settings);
   const http = await readHttpOptions(settings, context);
   const plugins = await loadPlugins(settings.get('plugin'));
@@ -49,7 +48,11 @@ export async function up(flags: UpFlags, settings: Settings): Promise<void> {
   const reporter: ExtraTask = (_, inner) =>
     reportLocalMachine(logPublisher(backend.log), inner, settings.get('machineId'));
   const agent: ExtraTask | undefined =
-    driver && ((url, inner, metrics) => runAgent({ ...flags, driver }, settings, { url, metrics }, inner));
+    driver &&
+    (async (url, inner, metrics) => {
+      const { runAgent } = await import('@berth/agent');
+      await runAgent({ ...flags, driver }, settings, { url, metrics }, inner);
+    });
   await runAllServices(backend, http, plugins, agent ? [agent] : flags.reportThisMachine ? [reporter] : [], context);
 }
 

@@ -1,4 +1,4 @@
-import { type Assignment, type AssignmentsDocument, LIMITS } from '@berth/api';
+import { type Assignment, type AssignmentsDocument, countOf, LIMITS } from '@berth/api';
 import type { View, ViewRead } from '@berth/transport';
 import { cellIdOf, uidOf } from '../documents/agent-ids.ts';
 import { byWorkload } from '../documents/provider.ts';
@@ -37,7 +37,7 @@ export async function readAssignments(
 
 /** The `count` falls when an instance ends, so the length goes by the count that the owner asked for. */
 function peersOf({ entity, instances }: Workload): Assignment['peers'] {
-  const count = entity.requestedCount ?? entity.definition.count ?? 1;
+  const count = entity.requestedCount ?? countOf(entity.definition);
   // An adoption may give an instance any number, however high.
   const length = Math.min(LIMITS.count, Math.max(count, ...Array.from(instances.keys(), (number) => number + 1)));
   return Array.from({ length }, (_, number) => instances.get(number)?.host ?? null);
