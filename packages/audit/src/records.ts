@@ -16,6 +16,8 @@ const KEY_FIELDS: Readonly<Record<LedgerValue['type'], readonly string[]>> = {
   capabilities: ['provider', 'source'],
   aggregate: ['aggregate'],
   membership: ['aggregate', 'provider'],
+  identity: ['provider'],
+  declaration: ['kind', 'name'],
   policy: [],
   tenant: ['tenant'],
   share: ['tenant'],

@@ -1,5 +1,5 @@
 // Lets every domain of a level fail in turn, each on a copy of the cell, and sees what the real services restart.
-import { didYouMean, isPreemptibleWork, type Reason, type WorkloadDocument } from '@berth/api';
+import { didYouMean, needsRestartRoom, type Reason, type WorkloadDocument } from '@berth/api';
 import { groupBy } from '@berth/base';
 import { failureLevelsOf, survivalCoversAll } from '@berth/engine';
 import { byName, domainOf, isInUse } from '@berth/state';
@@ -73,7 +73,7 @@ function compare(
     const lost = document.instances.filter(({ instance }) => !claims.has(instance)).length;
     outcome.restarted +=
       document.instances.filter(({ instance, claim }) => claims.get(instance) !== claim).length - lost;
-    const isCovered = coversAll || !isPreemptibleWork(document);
+    const isCovered = needsRestartRoom(document, coversAll);
     outcome[isCovered ? 'stranded' : 'gaveWay'] += lost;
     const { workload, tenant } = document;
     if (isCovered && lost > 0 && outcome.examples.length < MAX_EXAMPLES)

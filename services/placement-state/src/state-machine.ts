@@ -2,6 +2,7 @@ import {
   type Command,
   decodeMessage,
   excerptOf,
+  formatPosition,
   labelOf,
   type Parsed,
   type Position,
@@ -23,6 +24,8 @@ import {
 import type { LogSlice, OutgoingRecord, TimedRecord } from '@berth/transport';
 import { ClaimChecker, settleAsInvalid } from './claims/claim-protocol.ts';
 import { applyCommand, type CommandContext } from './commands/apply-command.ts';
+import { applyExternal } from './external/apply-external.ts';
+import { Generations } from './external/generations.ts';
 import { FleetApplier } from './fleet-apply/fleet-applier.ts';
 import { FormatUpgrade } from './format-upgrade.ts';
 import { HistoryRecorder } from './history/history-recorder.ts';
@@ -88,6 +91,7 @@ export class StateMachine {
   readonly #history: HistoryRecorder;
   readonly #usage: UsageMeter;
   readonly #rebalances: RebalanceTracker;
+  readonly #generations: Generations;
   /** Never decreases, even if the system clock does. */
   #time: number;
   #lastClock: number;
@@ -106,6 +110,7 @@ export class StateMachine {
     this.#history = new HistoryRecorder(state.fleet);
     this.#usage = new UsageMeter(state.fleet);
     this.#rebalances = new RebalanceTracker(state.fleet);
+    this.#generations = new Generations(state.fleet);
     this.#heartbeats = new HeartbeatMonitor(state.fleet, options.failedWork);
     this.#evacuation = new EvacuationTimer(state.fleet, this.#heartbeats, options.failedWork);
     this.#drains = new DrainDeadlines(state.fleet, options.failedWork);
@@ -189,6 +194,7 @@ export class StateMachine {
       this.#history.onChange(change, this.#time);
       this.#usage.onChange(change);
       this.#rebalances.onChange(change);
+      this.#generations.onChange(change);
     };
     return new Transaction(this.#state, this.#time, onChange, isOutOfTime, this.#history.onResult.bind(this.#history));
   }
@@ -245,6 +251,7 @@ export class StateMachine {
         else answer(claim);
       }
       this.#machines.dropResolved(transaction);
+      this.#generations.flush(transaction);
       transaction.flushNotifications();
       this.#history.setMessage(undefined);
       this.#rebalances.flush(transaction);
@@ -259,11 +266,17 @@ export class StateMachine {
     record: TimedRecord,
     transaction: Transaction,
   ): Steps<ResultBody> {
-    const apply =
-      command.type === 'fleet.apply'
-        ? this.#fleetApplier.apply(command, transaction)
-        : applyCommand(command, position, this.#commandContext, transaction);
-    return this.#receipts.applyOnceInSteps(command, timeTaken(record, transaction.time), transaction, apply);
+    const takenAt = timeTaken(record, transaction.time);
+    const apply = this.#dispatch(command, command.id ?? formatPosition(position), takenAt, transaction);
+    return this.#receipts.applyOnceInSteps(command, takenAt, transaction, apply);
+  }
+
+  *#dispatch(command: Command, id: string, takenAt: number, transaction: Transaction): Steps<ResultBody> {
+    if (command.type === 'fleet.apply') return yield* this.#fleetApplier.apply(command, transaction);
+    if (command.type !== 'external.apply') return yield* applyCommand(command, id, this.#commandContext, transaction);
+    const result = applyExternal(command, id, takenAt, transaction);
+    this.#generations.discard();
+    return result;
   }
 
   #isWorthCommitting({ changes, outputs, time }: Transaction): boolean {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { maintenanceStep, providerStatus } from '../messages/commands.ts';
-import { type Definition, definitionFields } from '../messages/definition.ts';
+import { type Definition, storedDefinitionFields } from '../messages/definition.ts';
 import { allocations, amount, type DeepReadonly, dictionary, name, ratio, time, topology } from '../messages/fields.ts';
 import { loadSchema } from '../messages/reports.ts';
 import { reasonSchema, resultStatus, startsAfter } from '../messages/results.ts';
@@ -151,7 +151,7 @@ const workloadState = z.object({
   instances: z.array(instanceDocument).describe('Those that have a place.'),
   waiting: z.array(waitDocument).optional(),
 });
-export const workloadDocument = workloadState.extend(definitionFields);
+export const workloadDocument = workloadState.extend(storedDefinitionFields);
 export interface WorkloadDocument extends DeepReadonly<z.output<typeof workloadState>>, Definition {}
 
 const instanceUid = z.string().describe('A UUID that the instance keeps through its moves, evictions and restarts.');

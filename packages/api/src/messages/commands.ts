@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { checkDefinition, definitionFields } from './definition.ts';
+import { externalApply } from './external.ts';
 import {
   allocations,
   amount,
@@ -205,7 +206,12 @@ const fleetApply = object({
     .describe('For changes that need several messages. Nothing takes effect before the last part.'),
 });
 
-export const commandSchemas = { ...settingSchemas, 'workload.adopt': adopt, 'fleet.apply': fleetApply };
+export const commandSchemas = {
+  ...settingSchemas,
+  'workload.adopt': adopt,
+  'fleet.apply': fleetApply,
+  'external.apply': externalApply,
+};
 
 export type Command = z.output<(typeof commandSchemas)[keyof typeof commandSchemas]>;
 export type CommandOf<Type extends Command['type']> = Extract<Command, { type: Type }>;

@@ -120,8 +120,14 @@ export const definitionFields = {
   maxMoving: maxMoving.optional(),
 };
 
+/** No boot has `managedBy`. Only `external.apply` sets it. */
+export const storedDefinitionFields = {
+  ...definitionFields,
+  managedBy: name.optional().describe('The other scheduler that placed it. Berth never moves, evicts or releases it.'),
+};
+
 /** What a workload needs: all the fields of its boot except `workload`, `id`, `wait` and `dryRun`. */
-export type Definition = z.output<z.ZodObject<typeof definitionFields>>;
+export type Definition = z.output<z.ZodObject<typeof storedDefinitionFields>>;
 
 export function priorityOf({ priority = 0 }: Pick<Definition, 'priority'>): number {
   return priority;
@@ -130,6 +136,11 @@ export function priorityOf({ priority = 0 }: Pick<Definition, 'priority'>): numb
 /** A booking keeps its room for its whole time. */
 export function isPreemptibleWork({ preemptible, startAt }: Definition): boolean {
   return preemptible !== false && startAt === undefined;
+}
+
+/** Whether its restart after the loss of its host is planned for. With `coversAll`, that of preemptible work is too. */
+export function needsRestartRoom(definition: Definition, coversAll: boolean): boolean {
+  return definition.managedBy === undefined && (coversAll || !isPreemptibleWork(definition));
 }
 
 export function countOf({ count = 1 }: Pick<Definition, 'count'>): number {
@@ -191,7 +202,7 @@ function countNames({ require = [], forbid = [], anyOf = [] }: Selector = {}): n
   return anyOf.reduce((count, { length }) => count + length, require.length + forbid.length);
 }
 
-const DEFINITION_KEYS = Object.keys(definitionFields);
+const DEFINITION_KEYS = Object.keys(storedDefinitionFields);
 const DEFAULTS: Readonly<Record<string, unknown>> = {
   count: 1,
   isolate: false,

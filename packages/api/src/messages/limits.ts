@@ -30,6 +30,11 @@ export const LIMITS = {
   capabilitySources: 64,
   treeProviders: 256,
   treeLevels: 4,
+  /** For `external.apply`: the size of a tree, the workloads of one message, and the declared names of one kind. */
+  externalTreeProviders: 2048,
+  externalTreeLevels: 16,
+  externalWorkloads: 2000,
+  declarations: 100_000,
   /** The tenants that are set, and the levels of their tree. */
   tenants: 100_000,
   tenantLevels: 8,

@@ -19,14 +19,16 @@ import {
 import { LIMITS } from './limits.ts';
 import { outcome } from './results.ts';
 
-const inventoryRecordFields = object({
+export const inventoryRecordShape = {
   total: amount,
   reserved: amount.optional(),
   allocationRatio: ratio.optional(),
   minUnit: amount.optional(),
   maxUnit: amount.optional(),
   stepSize: amount.min(1).optional(),
-})
+};
+
+const inventoryRecordFields = object(inventoryRecordShape)
   .refine(({ total, reserved = 0 }) => reserved <= total, 'reserved is more than total')
   .refine(({ minUnit = 0, maxUnit = minUnit }) => minUnit <= maxUnit, 'minUnit is more than maxUnit');
 

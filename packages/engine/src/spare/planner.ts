@@ -1,5 +1,5 @@
 // Keeps a restart plan for every loss up to date, at a cost that goes by the changes and not by the fleet's size.
-import { type Definition, isPreemptibleWork } from '@berth/api';
+import { type Definition, needsRestartRoom } from '@berth/api';
 import { getOrInsert } from '@berth/base';
 import { type Fleet, hasSameDomains, INSTANCES, OWN_HOST, type Stay, type StayChanges, sharesIn } from '@berth/state';
 import { type HardGroup, type Kind, Kinds } from './kinds.ts';
@@ -170,7 +170,7 @@ export class RestartPlanner {
   }
 
   #covers(definition: Definition): boolean {
-    return this.options.coversAll || !isPreemptibleWork(definition);
+    return needsRestartRoom(definition, this.options.coversAll);
   }
 
   #noticeSites(): void {

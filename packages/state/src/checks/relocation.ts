@@ -14,6 +14,11 @@ export function instancesOn({ name, instances }: Provider): InstanceEntity[] {
   return [...instances].filter((instance) => usesProvider(instance, name));
 }
 
+/** Whether another scheduler manages it. Only that one's commands change it. */
+export function isExternal(instance: InstanceEntity, fleet: Fleet): boolean {
+  return definitionOfInstance(instance, fleet).managedBy !== undefined;
+}
+
 /** How many instances Berth moves off the provider at a time. Moves also count against the I/O limit. */
 export function maxMovesOff({ tree }: Provider, { policy }: Fleet): number {
   return Math.min(policy.maxMovesPerHost, Math.max(1, tree?.maxIoOps ?? Number.POSITIVE_INFINITY));
@@ -61,9 +66,12 @@ export function noHandoverReason(instance: InstanceEntity, fleet: Fleet): Reason
 /** Why Berth may not move this instance unless asked to, or undefined if it may. */
 export function unmovableReason(instance: InstanceEntity, fleet: Fleet): Reason | undefined {
   const { exclusive, failedMoves = [], movesPausedUntil } = instance;
+  const { movable, managedBy } = definitionOfInstance(instance, fleet);
+  if (managedBy !== undefined)
+    return { code: 'in-use', message: `it is managed by ${managedBy}: move or delete it there` };
   const noHandover = noHandoverReason(instance, fleet);
   if (noHandover) return noHandover;
-  if (exclusive || definitionOfInstance(instance, fleet).movable === false) {
+  if (exclusive || movable === false) {
     const cause = exclusive ? 'is on bare metal' : 'is not movable';
     return { code: 'in-use', message: `it ${cause}: move or release it yourself` };
   }

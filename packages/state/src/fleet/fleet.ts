@@ -5,6 +5,7 @@ import { NO_SHARING_RULES, rulesInForce, type SharingRules } from '../constraint
 import type { FleetEntity, InstanceEntity, WorkloadEntity } from '../formats/entities.ts';
 import type { GroupMembership } from '../model/groups.ts';
 import type { Consumer, Occupant } from '../model/occupants.ts';
+import { ExternalNames } from './external-names.ts';
 import { setMember } from './provider-registry.ts';
 import { Rebalances } from './rebalances.ts';
 import { WorkloadRegistry } from './workload-registry.ts';
@@ -21,6 +22,7 @@ export class Fleet extends WorkloadRegistry {
   /** The providers that have a drain. */
   readonly drains = new Set<string>();
   readonly rebalances = new Rebalances();
+  readonly externalNames = new ExternalNames();
   readonly #tentativelyPlaced = new Set<Consumer>();
   readonly #pluginConstraints: readonly Constraint[];
   #constraints: readonly Constraint[];
@@ -82,6 +84,10 @@ export class Fleet extends WorkloadRegistry {
         break;
       case 'membership':
         this.setMembership(entity, present);
+        break;
+      case 'identity':
+      case 'declaration':
+        this.externalNames.apply(entity, present);
         break;
       case 'policy':
         this.setPolicy(present ? entity : undefined);

@@ -3,9 +3,15 @@ import type { FleetEntity, MembershipEntity } from '../formats/entities.ts';
 import type { EntityId } from '../formats/keys.ts';
 import type { Provider } from '../model/provider.ts';
 
-export type ProviderRecord = Exclude<FleetEntity, { workload: string } | { type: 'tenant' | 'share' | 'rebalance' }>;
+export type ProviderRecord = Exclude<
+  FleetEntity,
+  { workload: string } | { type: 'tenant' | 'share' | 'rebalance' | 'identity' | 'declaration' }
+>;
 
-export function recordOf(provider: Provider, id: Extract<EntityId, { provider: string }>): ProviderRecord | undefined {
+export function recordOf(
+  provider: Provider,
+  id: Extract<EntityId, { type: ProviderRecord['type']; provider: string }>,
+): ProviderRecord | undefined {
   switch (id.type) {
     case 'provider':
       return provider.report;

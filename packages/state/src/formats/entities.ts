@@ -11,6 +11,7 @@ import type {
   Reason,
   Resources,
 } from '@berth/api';
+import type { DeclarationEntity, IdentityEntity } from './external.ts';
 import type { FailureHistory } from './failures.ts';
 import type { DrainDeadline, MachineConflict, MaintenanceProgress, StatusOrder } from './host-upkeep.ts';
 import type { Owned } from './owners.ts';
@@ -27,6 +28,8 @@ export interface ProviderEntity extends ProviderNode, Owned {
   readonly declared?: true;
   /** It comes from a reporter, although it has no `ttlSeconds`. */
   readonly fromReporter?: true;
+  /** Its inventory and children come from this other scheduler, and a reporter changes only the rest. */
+  readonly managedBy?: string;
   readonly available?: boolean;
   readonly at?: string;
   readonly shared?: boolean;
@@ -168,6 +171,8 @@ export interface WorkloadEntity {
   readonly requestedCount?: number;
   /** When its duration ends. It is set when the workload is booked or first placed. */
   readonly endsAt?: number;
+  /** Only if another scheduler manages it. */
+  readonly generation?: number;
 }
 
 export type InstanceState = 'starting' | 'running';
@@ -315,6 +320,8 @@ export type FleetEntity =
   | CapabilitiesEntity
   | AggregateEntity
   | MembershipEntity
+  | IdentityEntity
+  | DeclarationEntity
   | PolicyEntity
   | TenantEntity
   | ShareEntity

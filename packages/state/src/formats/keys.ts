@@ -13,6 +13,8 @@ export type EntityId =
   | Identified<'capabilities', 'provider' | 'source'>
   | Identified<'aggregate', 'aggregate'>
   | Identified<'membership', 'aggregate' | 'provider'>
+  | Identified<'identity', 'provider'>
+  | Identified<'declaration', 'kind' | 'name'>
   | Identified<'policy', never>
   | Identified<'tenant', 'tenant'>
   | Identified<'share', 'tenant'>
@@ -31,6 +33,8 @@ const KEY_FIELDS: Readonly<Record<Entity['type'], readonly string[]>> = {
   capabilities: ['provider', 'source'],
   aggregate: ['aggregate'],
   membership: ['aggregate', 'provider'],
+  identity: ['provider'],
+  declaration: ['kind', 'name'],
   policy: [],
   tenant: ['tenant'],
   share: ['tenant'],

@@ -8,8 +8,8 @@ export interface Owned {
 
 /** Whether this inventory comes from something that goes on reporting, so that no file may replace it. */
 export function hasReporter(
-  inventory: Pick<ProviderEntity, 'ttlSeconds' | 'at' | 'fromReporter' | 'declared'> | undefined,
+  inventory: Pick<ProviderEntity, 'ttlSeconds' | 'at' | 'fromReporter' | 'declared' | 'managedBy'> | undefined,
 ): boolean {
-  const { ttlSeconds, at, fromReporter, declared } = inventory ?? {};
-  return !declared && (ttlSeconds ?? at ?? fromReporter) !== undefined;
+  const { ttlSeconds, at, fromReporter, declared, managedBy } = inventory ?? {};
+  return !declared && (ttlSeconds ?? at ?? fromReporter ?? managedBy) !== undefined;
 }

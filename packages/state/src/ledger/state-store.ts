@@ -69,6 +69,10 @@ export class StateStore {
         return this.fleet.rebalances.get(id.rebalance);
       case 'step':
         return this.fleet.rebalances.step(id.rebalance, id.step);
+      case 'identity':
+        return this.fleet.externalNames.identities.get(id.provider);
+      case 'declaration':
+        return this.fleet.externalNames.declared(id.kind).get(id.name);
       case 'window':
         return this.#windows.get(id.partition);
       case 'receipts':
@@ -102,6 +106,7 @@ export class StateStore {
   /** All but the workloads, instances and receipts. It may be paused, and visits whatever exists throughout. */
   *entitiesOnHeap(): Generator<Entity> {
     yield* this.fleet.providerEntities();
+    yield* this.fleet.externalNames.entities();
     yield* this.fleet.tenants.entities();
     yield* this.fleet.rebalances.entities();
     yield* this.fleet.waits();

@@ -1,5 +1,5 @@
 // What spare room is kept for. The engine plans it (spare/ of @berth/engine), and the fleet tells it of each change.
-import { type Definition, isPreemptibleWork, type Policy, type Reason, type Resources } from '@berth/api';
+import { type Definition, needsRestartRoom, type Policy, type Reason, type Resources } from '@berth/api';
 import type { PoolShares } from '../formats/entities.ts';
 import type { Needs } from './needs.ts';
 import type { Consumer } from './occupants.ts';
@@ -30,7 +30,7 @@ export interface SpareRoomPlans {
 
 /** Whether the policy keeps room for such work. Without `preemption`, nothing is preemptible. */
 export function hasSpareRoom(definition: Definition, { spare, preemption }: Policy): boolean {
-  return spare !== undefined && !(preemption && isPreemptibleWork(definition));
+  return spare !== undefined && needsRestartRoom(definition, !preemption);
 }
 
 export function usesSpareRoom(consumer: Consumer, definition: Definition, policy: Policy): boolean {

@@ -29,6 +29,7 @@ export async function readAssignments(
     return { instances, peers, policyRow: rowAt('policy', POLICY_ROW) };
   });
   const assignments = rows.instances
+    .filter(([, { definition }]) => definition.managedBy === undefined)
     .sort(([a], [b]) => byWorkload(a, b))
     .flatMap(([instance, workload]) => assignmentsOn(host, instance, workload, rows.peers.get(workload.workload)));
   const { evacuateAfterSeconds } = policySettingsIn(rows.policyRow);

@@ -1,4 +1,4 @@
-import { type Command, type CommandOf, formatPosition, type Position, type ResultBody } from '@berth/api';
+import type { Command, CommandOf, ResultBody } from '@berth/api';
 import type { Steps } from '@berth/base';
 import type { Fleet, Tree } from '@berth/state';
 import type { EarlyCapabilities } from '../reports/early-capabilities.ts';
@@ -18,17 +18,17 @@ export interface CommandContext {
   readonly machines: MachineIdentities;
 }
 
-type PlainCommand = Exclude<Command, { type: 'fleet.apply' }>;
+type PlainCommand = Exclude<Command, { type: 'fleet.apply' | 'external.apply' }>;
 
 /** Applies an operator's command, either completely or not at all. */
 export function* applyCommand(
   command: PlainCommand,
-  position: Position,
+  id: string,
   context: CommandContext,
   transaction: Transaction,
 ): Steps<ResultBody> {
   const watch = yield* watchForViolations(treesReconfiguredBy(command, transaction.fleet), transaction.fleet);
-  const result = yield* dispatch(command, command.id ?? formatPosition(position), context, transaction);
+  const result = yield* dispatch(command, id, context, transaction);
   return withWarnings(result, yield* watch);
 }
 

@@ -73,9 +73,9 @@ function isKnownByAgent({ report, condition }: Provider): boolean {
 }
 
 /** A repeat of the present status keeps its time and, unless it gives another, its reason. */
-function setStatus(
+export function setStatus(
   providers: readonly Provider[],
-  { status, reason, by, deadlineSeconds }: CommandOf<'provider.set'>,
+  { status, reason, by, deadlineSeconds }: Omit<CommandOf<'provider.set'>, 'type'>,
   id: string,
   transaction: Transaction,
 ): void {

@@ -15,7 +15,16 @@ export function renameProvider({ provider, to }: CommandOf<'provider.rename'>, t
   const names = newNamesIn(tree, to, fleet);
   const refusal = checkNames(names, tree, fleet);
   if (refusal) return refusal;
+  const count = applyNewNames(provider, names, transaction);
+  return applied(
+    count > 0 ? [`the new name replaces the old in the hosts or near of ${formatCount(count, 'workload')}`] : [],
+  );
+}
 
+/** Renames some providers of the tree that `member` is in. Returns the number of definitions that named one. */
+export function applyNewNames(member: string, names: ReadonlyMap<string, string>, transaction: Transaction): number {
+  const { fleet } = transaction;
+  const tree = fleet.provider(member)?.tree as Tree;
   const renamed = new NewNames(names);
   const former = [...names.keys()].flatMap((name) => fleet.provider(name) ?? []);
   const consumers = [...tree.root.instances, ...fleet.irregularInstances(), ...fleet.waits()];
@@ -30,10 +39,9 @@ export function renameProvider({ provider, to }: CommandOf<'provider.rename'>, t
   for (const rebalance of fleet.rebalances.active)
     for (const step of fleet.rebalances.stepsOf(rebalance)) transaction.putIfChanged(renamed.inStep(step));
   for (const entity of workloads) transaction.updateDefinition(entity, renamed.inDefinition(entity.definition));
-  transaction.remove(tree.report);
-  if (tree.report.shared) renamePoolOnHosts(provider, to, transaction);
-  const count = formatCount(workloads.length, 'workload');
-  return applied(workloads.length > 0 ? [`the new name replaces the old in the hosts or near of ${count}`] : []);
+  if (names.has(tree.name)) transaction.remove(tree.report);
+  if (tree.report.shared) renamePoolOnHosts(tree.name, renamed.of(tree.name), transaction);
+  return workloads.length;
 }
 
 /** A child whose name starts with its host's and a slash follows it, as the reporter's next report will have it. */
@@ -63,7 +71,9 @@ function checkNames(names: ReadonlyMap<string, string>, tree: Tree, fleet: Fleet
 function moveRecords(from: Provider, provider: string, transaction: Transaction): void {
   const { condition, hasCondition, load, capabilityRecords, aggregates } = from;
   const early = transaction.fleet.provider(provider)?.capabilitiesBySource;
+  const identity = transaction.fleet.externalNames.identities.get(from.name);
   removeProviderRecords(from, transaction);
+  if (identity) transaction.put({ ...identity, provider });
   if (hasCondition) transaction.put({ ...condition, provider });
   else transaction.remove({ type: 'condition', provider });
   if (load) transaction.put({ ...load, provider });

@@ -1,6 +1,7 @@
 // How a message and its result appear in the history. Fields are copied by name, so no `spec` can get there.
 import {
   type Command,
+  type ExternalProviderChange,
   type HistoryEvent,
   type Report,
   type Request,
@@ -54,6 +55,36 @@ export function otherProvidersIn(message: Message | undefined): string[] | undef
   const { providers, addProviders, removeProviders } = message;
   const names = new Set([providers, addProviders, removeProviders].flatMap((list) => list ?? []));
   return names.size > 0 ? [...names] : undefined;
+}
+
+/** The events of one provider's change in an `external.apply`. Its workloads' events come from their notifications. */
+export function providerEventsIn(change: ExternalProviderChange): Array<Omit<HistoryLine, 'time'>> {
+  const { provider, ifGeneration, parent, inventory, shared, capabilities, disabled, rename } = change;
+  const memberships = (field: string, aggregates: readonly string[] = []): Array<Omit<HistoryLine, 'time'>> =>
+    aggregates.map((aggregate) => ({
+      type: 'aggregate.set',
+      aggregate,
+      providers: [provider],
+      asked: { [field]: [provider] },
+    }));
+  const events: Array<Omit<HistoryLine, 'time'>> = [];
+  if (ifGeneration === null || inventory || parent !== undefined || shared !== undefined)
+    events.push({
+      type: ifGeneration === null ? 'provider.added' : 'provider.inventory',
+      provider,
+      asked: { inventory, parent, shared },
+    });
+  if (capabilities) events.push({ type: 'provider.capabilities', provider, asked: { capabilities } });
+  if (disabled !== undefined)
+    events.push({ type: 'provider.set', provider, asked: { status: disabled ? 'disabled' : 'enabled' } });
+  events.push(
+    ...memberships('addProviders', change.addAggregates),
+    ...memberships('removeProviders', change.removeAggregates),
+  );
+  if (rename !== undefined)
+    events.push({ type: 'provider.rename', provider, providers: [rename], asked: { to: rename } });
+  if (change.delete) events.push({ type: 'provider.delete', provider });
+  return events;
 }
 
 /** Undefined if the result is no event. An answer to a record that can't be parsed has no `answered`. */

@@ -10,11 +10,19 @@ import {
   workloadNameOf,
 } from '@berth/state';
 import type { Change } from '../transaction/transaction.ts';
-import { askedIn, encodeEvent, eventTypeOf, type Message, otherProvidersIn, shortened } from './event-fields.ts';
+import {
+  askedIn,
+  encodeEvent,
+  eventTypeOf,
+  type Message,
+  otherProvidersIn,
+  providerEventsIn,
+  shortened,
+} from './event-fields.ts';
 import { EventPlaces } from './event-places.ts';
 
 /** The notifications that follow from these are their sender's doing. Those of a boot are about its victims. */
-const ACTING_TYPES = /^(instance\.|provider\.set$|rebalance$)/;
+const ACTING_TYPES = /^(instance\.|provider\.set$|rebalance$|external\.apply$)/;
 const TYPES_FOR_EXISTING_WORKLOADS: readonly unknown[] = ['release', 'update', 'move', 'resize'];
 
 /** Turns a step's results, and the changes that no result tells of, into the lines of the topic `history`. */
@@ -52,6 +60,7 @@ export class HistoryRecorder {
     if (this.#message?.type === 'provider.rename') return;
     // Its changes may still be undone, so `onFleetChange` tells of them afterwards.
     if (this.#message?.type === 'fleet.apply') return;
+    if (this.#message?.type === 'external.apply' && entity && 'provider' in entity) return;
     if (entity?.type === 'instance' && before?.type === 'instance') {
       this.#onInstanceChange(before, after as InstanceEntity | undefined, time);
     } else if (entity?.type === 'workload' && !after) {
@@ -76,6 +85,10 @@ export class HistoryRecorder {
       return;
     }
     if (!isAnswer && this.#isClearance(result)) return;
+    if (answered?.type === 'external.apply' && result.status === 'applied' && !result.repeat) {
+      for (const event of answered.providers?.flatMap(providerEventsIn) ?? []) this.#addReported({ time, ...event });
+      return;
+    }
     const type = eventTypeOf(result, isAnswer, answered);
     if (!type || (type === 'provider.drained' && this.#isLastEvent(type, label.provider))) return;
     const actor = answered ?? (label.workload ? this.#actorBehind(result) : undefined);

@@ -12,6 +12,7 @@ import {
   type Fleet,
   type InstanceEntity,
   instancesOn,
+  isExternal,
   isOnSilentHost,
   mayReclaimFrom,
   membershipsOf,
@@ -118,7 +119,10 @@ export function evictAtDeadline(provider: Provider, transaction: Transaction): v
     else if (usesProvider(instance, name) && !instance.move.startsAfter && !isOnSilentHost(instance, fleet))
       completeMove(withSourceAwaited(instance, instance.move, transaction), 'starting', transaction, { cause });
   }
-  const victims = evictionUnitsOf(instancesOn(provider), fleet)
+  const victims = evictionUnitsOf(
+    instancesOn(provider).filter((each) => !isExternal(each, fleet)),
+    fleet,
+  )
     .filter((unit) => !unit.some((member) => isOnSilentHost(member, fleet)))
     .flat();
   for (const victim of victims) {
@@ -222,7 +226,7 @@ export function evacuate(providers: readonly Provider[], what: string, transacti
     for (const { workload, instance: number } of [...instances]) {
       // Undoing one move can rewrite the other instances of its workload.
       const instance = fleet.workload(workload)?.instances.get(number);
-      if (!instance) continue;
+      if (!instance || isExternal(instance, fleet)) continue;
       if (!isLost(instance)) undoMove(instance, reason, transaction, cause);
       else if (instance.move && !isLost(instance.move) && !definitionOfInstance(instance, fleet).gang)
         completeMove(instance, 'starting', transaction, { cause });

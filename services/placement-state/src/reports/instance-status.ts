@@ -1,6 +1,13 @@
 import { agentWords, applied, quoteAgentWords, type Reason, type ReportOf, type ResultBody, refused } from '@berth/api';
 import type { ClaimedPlace, InstanceEntity, Provider } from '@berth/state';
-import { definitionOfInstance, type Fleet, instanceNumbersOf, type Workload, workloadNameOf } from '@berth/state';
+import {
+  definitionOfInstance,
+  type Fleet,
+  instanceNumbersOf,
+  isExternal,
+  type Workload,
+  workloadNameOf,
+} from '@berth/state';
 import { restartGang } from '../lifecycle/evictions.ts';
 import { releaseInstances } from '../lifecycle/instances.ts';
 import { completeMove, undoMove } from '../lifecycle/moves.ts';
@@ -43,7 +50,7 @@ function instancesMeantBy(report: ReportedInstance, fleet: Fleet): InstanceEntit
       (key) => workloadNameOf(key) === name && (tenant === undefined || fleet.definitionOf(key)?.tenant === tenant),
     )
     .flatMap((key) => fleet.workload(key)?.instances.get(number) ?? [])
-    .filter((instance) => reportedPlace(report, instance));
+    .filter((instance) => reportedPlace(report, instance) && !isExternal(instance, fleet));
   if (claim === undefined) return instances;
   const claimed = instances.filter((instance) => reportedPlace(report, instance)?.claim === claim);
   return claimed.length > 0 ? claimed : instances.slice(0, 1);

@@ -23,9 +23,10 @@ const MAX_CLOCK_ERROR_MS = 24 * 3_600_000;
 /**
  * Replaces a root's tree. It never removes an allocation: a missing child that is still in use is kept as `retired`.
  */
-export function applyInventory(report: InventoryReport, transaction: Transaction): ResultBody {
+export function applyInventory(sent: InventoryReport, transaction: Transaction): ResultBody {
   const { fleet, time } = transaction;
-  const previous = fleet.provider(report.provider)?.report;
+  const previous = fleet.provider(sent.provider)?.report;
+  const report = previous?.managedBy === undefined ? sent : withManagedTree(sent, previous);
   if (previous?.at && report.at && isSuperseded(Date.parse(report.at), Date.parse(previous.at), time)) {
     return applied([`nothing changed: there is a newer report, of ${previous.at}`]);
   }
@@ -55,10 +56,32 @@ export function applyInventory(report: InventoryReport, transaction: Transaction
   for (const { provider, capabilities } of nodes) {
     if (capabilities) setCapabilities(provider, AGENT_SOURCE, capabilities, transaction);
   }
-  if (!previous && !report.shared && fleet.policy.newProviders === 'disabled') {
-    transaction.patchCondition(report.provider, { status: 'disabled' });
-  }
-  return applied(isMisdated ? [`at was ignored: ${report.at} is more than a day in the future`] : []);
+  if (!previous) applyNewProviderPolicy(report, transaction);
+  return applied([
+    ...(isMisdated ? [`at was ignored: ${report.at} is more than a day in the future`] : []),
+    ...(report === sent ? [] : [`its inventory and children were ignored: ${previous?.managedBy} manages them`]),
+  ]);
+}
+
+export function applyNewProviderPolicy(
+  { provider, shared }: Pick<ProviderEntity, 'provider' | 'shared'>,
+  transaction: Transaction,
+): void {
+  if (!shared && transaction.fleet.policy.newProviders === 'disabled')
+    transaction.patchCondition(provider, { status: 'disabled' });
+}
+
+/** An agent may run beside another scheduler's. Two sources of one inventory would keep overwriting each other. */
+function withManagedTree(report: InventoryReport, { inventory, children, shared }: ProviderEntity): InventoryReport {
+  return {
+    ...report,
+    inventory,
+    children,
+    shared,
+    baremetal: undefined,
+    needsCleaning: undefined,
+    formerProviders: undefined,
+  };
 }
 
 /**
@@ -95,6 +118,7 @@ function entityOf(report: InventoryReport, previous: ProviderEntity | undefined)
     ttlSeconds,
     at,
     fromReporter,
+    managedBy: previous?.managedBy,
     owner: hasReporter({ ttlSeconds, at: report.at, fromReporter }) ? undefined : previous?.owner,
     baremetal,
     available: available === false ? false : undefined,

@@ -1,7 +1,7 @@
 import type { Provider } from '@berth/state';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
 
-/** Removes a provider's condition, load, capabilities and memberships. */
+/** Removes a provider's condition, load, identity, capabilities and memberships. */
 export function removeProviderRecords(
   { name, capabilitiesBySource, aggregates, condition }: Provider,
   transaction: Transaction,
@@ -11,6 +11,7 @@ export function removeProviderRecords(
     transaction.remove({ type: 'membership', aggregate: aggregate.name, provider: name });
   transaction.remove(condition);
   transaction.remove({ type: 'load', provider: name });
+  transaction.remove({ type: 'identity', provider: name });
 }
 
 /** It skips a name that is in a tree again, such as that of a device which was moved to another host. */

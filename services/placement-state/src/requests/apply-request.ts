@@ -53,6 +53,9 @@ function dispatch(claimed: ClaimedRequest, transaction: Transaction): RequestOut
       ? { status: 'released', instances: [] }
       : refused('unknown-workload', `no workload is named ${request.workload}`);
   }
+  const { managedBy } = workload.entity.definition;
+  if (managedBy !== undefined)
+    return refused('forbidden', `workload ${request.workload} is managed by ${managedBy}: change it there`);
 
   switch (request.type) {
     case 'release':

@@ -165,10 +165,10 @@ export class Transaction {
     this.#windows.clear();
   }
 
-  createWorkload(workload: string, id: string, definition: Definition, endsAt?: number): void {
+  createWorkload(workload: string, id: string, definition: Definition, endsAt?: number, generation?: number): void {
     this.arrivals += 1;
     const entity = { type: 'workload', workload, id, arrival: this.arrivals, definition } as const;
-    this.put(endsAt === undefined ? entity : { ...entity, endsAt });
+    this.put((endsAt ?? generation) === undefined ? entity : { ...entity, endsAt, generation });
   }
 
   updateDefinition(workload: WorkloadEntity, definition: Definition): void {

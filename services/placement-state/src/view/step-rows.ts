@@ -105,7 +105,16 @@ class StepRows {
           this.#usage.add(host);
         break;
       default:
-        entity?.type satisfies 'window' | 'receipts' | 'tenant' | 'share' | 'rebalance' | 'step' | undefined;
+        entity?.type satisfies
+          | 'identity'
+          | 'declaration'
+          | 'window'
+          | 'receipts'
+          | 'tenant'
+          | 'share'
+          | 'rebalance'
+          | 'step'
+          | undefined;
     }
   }
 

@@ -1,0 +1,45 @@
+import type { Declaration } from '@berth/api';
+import type { DeclarationEntity, IdentityEntity } from '../formats/external.ts';
+
+/** The names that another scheduler has given: its providers' UUIDs, and its classes and capabilities. */
+export class ExternalNames {
+  readonly #byProvider = new Map<string, IdentityEntity>();
+  readonly #byUuid = new Map<string, IdentityEntity>();
+  readonly #declarations: Record<Declaration['kind'], Map<string, DeclarationEntity>> = {
+    class: new Map(),
+    capability: new Map(),
+  };
+
+  /** By provider. */
+  get identities(): ReadonlyMap<string, IdentityEntity> {
+    return this.#byProvider;
+  }
+
+  withUuid(uuid: string): IdentityEntity | undefined {
+    return this.#byUuid.get(uuid);
+  }
+
+  declared(kind: Declaration['kind']): ReadonlyMap<string, DeclarationEntity> {
+    return this.#declarations[kind];
+  }
+
+  *entities(): Generator<IdentityEntity | DeclarationEntity> {
+    yield* this.#byProvider.values();
+    for (const declarations of Object.values(this.#declarations)) yield* declarations.values();
+  }
+
+  apply(entity: IdentityEntity | DeclarationEntity, present: boolean): void {
+    if (entity.type === 'identity') this.#applyIdentity(entity, present);
+    else if (present) this.#declarations[entity.kind].set(entity.name, entity);
+    else this.#declarations[entity.kind].delete(entity.name);
+  }
+
+  /** After a rename, the records of the old and the new name have one UUID, and may arrive in either order. */
+  #applyIdentity(identity: IdentityEntity, present: boolean): void {
+    const previous = this.#byProvider.get(identity.provider);
+    if (previous && this.#byUuid.get(previous.uuid) === previous) this.#byUuid.delete(previous.uuid);
+    if (!present) return void this.#byProvider.delete(identity.provider);
+    this.#byProvider.set(identity.provider, identity);
+    this.#byUuid.set(identity.uuid, identity);
+  }
+}

@@ -1,0 +1,88 @@
+import { type Allocations, canonicalJson, definitionOf, type ExternalWorkloadChange } from '@berth/api';
+import { groupBy } from '@berth/base';
+import {
+  allocationEntries,
+  allocationsFrom,
+  type Fleet,
+  type Place,
+  totalsByClass,
+  type Workload,
+  type WorkloadEntity,
+} from '@berth/state';
+import { assignClaimId, createInstance, deleteWorkloadIfEmpty, replaceInstance } from '../lifecycle/instances.ts';
+import { currentResult, endedFields } from '../transaction/results.ts';
+import type { Transaction } from '../transaction/transaction.ts';
+
+export function setWorkload(
+  { workload, tenant, hints, addToGeneration = 0, allocations }: ExternalWorkloadChange,
+  managedBy: string,
+  id: string,
+  transaction: Transaction,
+): void {
+  const { fleet } = transaction;
+  const present = fleet.workload(workload)?.entity;
+  const places = placesOf(allocations, fleet);
+  if (places.length > 0) {
+    const definition = definitionOf({
+      tenant,
+      hints,
+      preemptible: false,
+      movable: false,
+      managedBy,
+      ...sizeOf(places),
+    });
+    const generation = (present?.generation ?? 0) + addToGeneration;
+    if (present) transaction.putIfChanged({ ...present, definition, generation });
+    else transaction.createWorkload(workload, id, definition, undefined, generation);
+  }
+  if (present || places.length > 0) placeInstances(workload, allocations, transaction);
+}
+
+/** Makes the workload's instances hold these allocations, and notifies its owner of what has changed. */
+export function placeInstances(name: string, allocations: Allocations, transaction: Transaction): void {
+  const workload = transaction.fleet.workload(name) as Workload;
+  const places = placesOf(allocations, transaction.fleet);
+  const before = [...workload.instances.values()];
+  const leaving = before.filter((instance) => !places.some(({ host }) => host === instance.host));
+  if (leaving.length > 0) transaction.notifyOwner(name, { status: 'released', ...endedFields(leaving) });
+  for (const instance of leaving) replaceInstance(instance, undefined, transaction);
+  let hasChanged = false;
+  for (const place of places) {
+    const staying = before.find(({ host }) => host === place.host);
+    if (canonicalJson(staying?.allocations) === canonicalJson(place.allocations)) continue;
+    hasChanged = true;
+    if (staying) {
+      replaceInstance(staying, { ...staying, ...place }, transaction);
+      continue;
+    }
+    let instance = 0;
+    while (workload.instances.has(instance)) instance += 1;
+    const claimed = assignClaimId({ instance, ...place }, undefined, transaction);
+    createInstance({ workload: name, instance }, claimed, 'running', transaction);
+  }
+  deleteWorkloadIfEmpty(name, transaction);
+  if (places.length === 0) return;
+  transaction.updateDefinition(workload.entity, { ...workload.entity.definition, ...sizeOf(places) });
+  if (hasChanged) transaction.notifyOwner(name, currentResult(workload));
+}
+
+/**
+ * The workload gets an instance on each host that it has allocations on. Its pool shares go with the first, and if it
+ * has only those, the first pool stands in for a host.
+ */
+function placesOf(allocations: Allocations, fleet: Fleet): Place[] {
+  const entries = allocationEntries(allocations);
+  const rootOf = (provider: string): string => fleet.provider(provider)?.root?.name as string;
+  const roots = [...new Set(entries.map(([provider]) => rootOf(provider)))].sort();
+  const first = roots.find((root) => fleet.hosts.has(root)) ?? (roots[0] as string);
+  const byHost = groupBy(entries, ([provider]) => (fleet.pools.has(provider) ? first : rootOf(provider)));
+  return roots.flatMap((host) => {
+    const own = byHost.get(host);
+    return own ? { host, allocations: allocationsFrom(own) } : [];
+  });
+}
+
+/** As for an adoption, every instance is assumed to need what the first one has. */
+function sizeOf(places: readonly Place[]): Pick<WorkloadEntity['definition'], 'count' | 'resources'> {
+  return { count: places.length, resources: totalsByClass(allocationEntries(places[0]?.allocations ?? {})) };
+}
