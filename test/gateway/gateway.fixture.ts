@@ -33,7 +33,8 @@ export async function startGateway(tokens?: Tokens, more: Partial<GatewayOptions
     ...more,
   };
   let running: Promise<void> | undefined;
-  const url = await new Promise<string>((onReady, reject) => {
+  const [url, placementUrl] = await new Promise<[string, string | undefined]>((resolve, reject) => {
+    const onReady: GatewayOptions['onReady'] = (...urls) => resolve(urls);
     running = new Gateway({ ...options, onReady }, context).run().catch(reject);
   });
   const close = async (): Promise<void> => {
@@ -47,5 +48,5 @@ export async function startGateway(tokens?: Tokens, more: Partial<GatewayOptions
     return { status: response.status, body: JSON.parse(await response.text()) };
   }
   const post = (body: unknown) => call('/v1/messages', { method: 'POST', body: JSON.stringify(body) });
-  return { cluster, context, options, url, close, call, post };
+  return { cluster, context, options, url, placementUrl, close, call, post };
 }

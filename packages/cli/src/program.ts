@@ -6,6 +6,7 @@ import {
   commandWithSettings,
   KAFKA_SETTINGS,
   LISTEN_SETTINGS,
+  PLACEMENT_API_SETTINGS,
   type SettingName,
   Settings,
 } from '@berth/base/settings';
@@ -53,6 +54,7 @@ function addUp(program: Command): void {
   const settings: SettingName[] = [
     ...CLUSTER_SETTINGS,
     ...LISTEN_SETTINGS,
+    ...PLACEMENT_API_SETTINGS,
     'logLevel',
     'dataDir',
     'historyDays',

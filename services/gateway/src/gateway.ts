@@ -3,6 +3,7 @@ import type { Result } from '@berth/api';
 import { type Context, FatalError, Notifier, retryForever, runUntilFirstExit, type Service } from '@berth/base';
 import { DEFAULT_CELL } from '@berth/base/addresses';
 import { Authenticator, type PortSecurity } from '@berth/base/service';
+import { optionFor, type SettingName } from '@berth/base/settings';
 import { type LogClient, withLogClient } from '@berth/client';
 import type { Plugins } from '@berth/engine';
 import { CellHealth, type Log, type View } from '@berth/transport';
@@ -14,6 +15,7 @@ import { BodyReader } from './bodies/body-reader.ts';
 import { ActivityRecorder } from './events/activity.ts';
 import { createServer } from './http/server.ts';
 import { LedgerEnd } from './ledger/ledger-end.ts';
+import { type PlacementApiOptions, placementApiServer } from './placement-api.ts';
 import { StateReplica } from './replica/state-replica.ts';
 import { routeAssignments } from './routes/assignments.ts';
 import { routeDashboard } from './routes/dashboard.ts';
@@ -40,6 +42,8 @@ export interface GatewayOptions extends PortSecurity {
   readonly host: string;
   /** 0 picks a free port. */
   readonly port: number;
+  /** Where to serve OpenStack Placement's API too. */
+  readonly placement?: PlacementApiOptions;
   /** The folder of the built dashboard, which is served at `/`. */
   readonly dashboard?: string;
   /** How long a message may wait for its result. */
@@ -52,8 +56,8 @@ export interface GatewayOptions extends PortSecurity {
   readonly unreadyServices?: () => Promise<readonly string[]>;
   /** How long after its start reads wait for the view, if placement-state starts only after the gateway. */
   readonly firstViewMs?: number;
-  /** Called once, with the gateway's URL, when it is first ready. */
-  readonly onReady?: (url: string) => void;
+  /** Called once, with the gateway's URLs, when it is first ready. */
+  readonly onReady?: (url: string, placementUrl: string | undefined) => void;
 }
 
 /**
@@ -72,7 +76,11 @@ export class Gateway implements Service {
     this.#options = options;
     this.#context = context;
     this.#ledgerEnd = new LedgerEnd(options.log, context);
-    this.#replica = new StateReplica(options, this.#ledgerEnd, context);
+    this.#replica = new StateReplica(
+      { ...options, staysLoaded: options.placement !== undefined },
+      this.#ledgerEnd,
+      context,
+    );
     this.#activity = new ActivityRecorder(context.clock);
   }
 
@@ -103,9 +111,16 @@ export class Gateway implements Service {
     const polls = new LongPolls(context);
     const bodies = new BodyReader(context);
     const server = await createServer(this.#options, authenticator, context);
-    server.addHook('onResponse', async ({ routeOptions }, { statusCode, elapsedTime }) =>
-      onResponse?.(routeOptions.url, statusCode, elapsedTime),
-    );
+    const { placement } = this.#options;
+    const placementServer =
+      placement && placementApiServer({ ...this.#options, ...placement }, this.#replica, client, context);
+    const servers = placementServer ? [server, placementServer] : [server];
+    for (const each of servers) {
+      const prefix = each === server ? '' : 'placement:';
+      each.addHook('onResponse', async ({ routeOptions: { url } }, { statusCode, elapsedTime }) =>
+        onResponse?.(url && prefix + url, statusCode, elapsedTime),
+      );
+    }
     routeMessages(server, { client, log, view, bodies }, context);
     routeProvidersAndWorkloads(server, view, this.#replica);
     routeAssignments(server, { view, polls, log }, context);
@@ -133,10 +148,11 @@ export class Gateway implements Service {
       polls.notify(hosts);
     });
     try {
-      const url = await this.#listen(server);
+      const url = await this.#listen(server, this.#options, 'port');
+      const placementUrl = placementServer && (await this.#listen(placementServer, placement, 'placementPort'));
       await client.whenReady();
-      context.logger.info({ url }, 'ready');
-      this.#options.onReady?.(url);
+      context.logger.info({ url, placementUrl }, 'ready');
+      this.#options.onReady?.(url, placementUrl);
       await runUntilFirstExit(context, [
         (inner) => this.#activity.watchRequests(log, inner),
         (inner) => archives.run(inner),
@@ -144,8 +160,10 @@ export class Gateway implements Service {
     } finally {
       unwatch();
       polls.notify();
-      const cancelForcedClose = context.clock.after(SHUTDOWN_GRACE_MS, () => server.server.closeAllConnections());
-      await server.close().finally(cancelForcedClose);
+      const cancelForcedClose = context.clock.after(SHUTDOWN_GRACE_MS, () => {
+        for (const each of servers) each.server.closeAllConnections();
+      });
+      await Promise.all(servers.map((each) => each.close())).finally(cancelForcedClose);
       await bodies.close();
     }
   }
@@ -156,10 +174,15 @@ export class Gateway implements Service {
     return others.length > 0 ? `not ready: ${others.join(', ')}` : undefined;
   }
 
-  async #listen(server: FastifyInstance): Promise<string> {
-    const { host, port, certificate } = this.#options;
+  async #listen(
+    server: FastifyInstance,
+    { host, port }: Pick<GatewayOptions, 'host' | 'port'>,
+    setting: SettingName,
+  ): Promise<string> {
+    const { certificate } = this.#options;
     const url = await server.listen({ host, port }).catch(({ code, message }: NodeJS.ErrnoException) => {
-      const reason = code === 'EADDRINUSE' ? 'the port is in use; choose another with --port or BERTH_PORT' : message;
+      const { long, envVar } = optionFor(setting);
+      const reason = code === 'EADDRINUSE' ? `the port is in use; choose another with ${long} or ${envVar}` : message;
       throw new FatalError(`can't listen on ${host}:${port}: ${reason}`);
     });
     return certificate?.current ? url.replace(/^http:/, 'https:') : url;

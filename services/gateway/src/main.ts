@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import type { Context } from '@berth/base';
 import { DEFAULT_PORT } from '@berth/base/addresses';
+import { readAuthorities } from '@berth/base/certificates';
 import {
   createProcessContext,
   Metrics,
@@ -19,7 +20,7 @@ import { gatewayCommand } from './settings.ts';
 /** The built dashboard lies beside the bundle, in dist/. A gateway that runs from source serves that build too. */
 const DASHBOARD_PATH = import.meta.url.endsWith('.ts') ? '../../../dist/dashboard' : 'dashboard';
 
-export type HttpOptions = PortSecurity & Pick<GatewayOptions, 'host' | 'port' | 'dashboard'>;
+export type HttpOptions = PortSecurity & Pick<GatewayOptions, 'host' | 'port' | 'dashboard' | 'placement'>;
 
 export async function readHttpOptions(settings: Settings, context: Context): Promise<HttpOptions> {
   return {
@@ -27,7 +28,15 @@ export async function readHttpOptions(settings: Settings, context: Context): Pro
     host: settings.get('host'),
     port: settings.get('port') ?? DEFAULT_PORT,
     dashboard: fileURLToPath(new URL(DASHBOARD_PATH, import.meta.url)),
+    placement: readPlacementOptions(settings),
   };
+}
+
+function readPlacementOptions(settings: Settings): GatewayOptions['placement'] {
+  const [port, url] = [settings.get('placementPort'), settings.get('keystoneUrl')];
+  if (port === undefined) return undefined;
+  const keystone = url === undefined ? undefined : { url, ca: readAuthorities(settings, 'keystoneCaFile') };
+  return { host: settings.get('placementHost') ?? settings.get('host'), port, keystone };
 }
 
 /** Runs a gateway on Kafka and Redis until SIGTERM or SIGINT. */

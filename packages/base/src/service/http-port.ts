@@ -10,6 +10,9 @@ import { type Watched, watchFiles } from './watched-files.ts';
 /** A server can't close a connection that is still in its handshake, so this also bounds the time to stop. */
 const HANDSHAKE_TIMEOUT_MS = 10_000;
 
+/** Idle connections outlast the 60 s after which load balancers commonly close theirs. */
+export const API_TIMEOUTS = { requestTimeout: 60_000, keepAliveTimeout: 72_000 };
+
 /** What protects an HTTP port. */
 export interface PortSecurity {
   /** Without tokens, the port must be on loopback. */

@@ -34,6 +34,11 @@ const tokenEndpoint = z
     'must use https, and hold no login',
   );
 
+const keystoneUrl = z
+  .url({ protocol: /^https?$/, error: 'must be a URL such as https://keystone.example.com:5000/v3' })
+  .regex(/^[!#-~]+$/, 'must be percent-encoded')
+  .regex(/^[^@?#]+$/, 'must hold no login and no query');
+
 const saslExtensions = z
   .string()
   .transform((list) => list.split(',').map((pair) => pair.trim()))
@@ -134,6 +139,10 @@ const SETTINGS = {
   tokensFile: setting('file', 'the tokens that HTTP callers must show; needed to listen beyond loopback', optionalText),
   tlsCertFile: setting('file', 'a certificate with its chain, as PEM; the port then speaks HTTPS', optionalText),
   tlsKeyFile: setting('file', "that certificate's key", optionalText),
+  placementPort: setting('number', "a port on which to serve OpenStack Placement's API too", port.optional()),
+  placementHost: setting('address', 'the address of that port; by default the same as --host', optionalText),
+  keystoneUrl: setting('url', 'the Keystone that validates the tokens on that port', keystoneUrl.optional()),
+  keystoneCaFile: setting('file', "the authorities to trust for Keystone, as PEM; Node's own by default", optionalText),
   url: setting(
     'url',
     'the gateway, used when no brokers are set or when given as a flag',
@@ -158,6 +167,7 @@ export const KAFKA_SETTINGS = namesStartingWith('kafka');
 export const CLUSTER_SETTINGS: SettingName[] = [...KAFKA_SETTINGS, ...namesStartingWith('redis'), 'cell'];
 export const CLIENT_SETTINGS: SettingName[] = [...KAFKA_SETTINGS, 'cell', 'url', 'token', 'caFile'];
 export const LISTEN_SETTINGS: SettingName[] = ['host', 'port', 'tokensFile', 'tlsCertFile', 'tlsKeyFile'];
+export const PLACEMENT_API_SETTINGS = [...namesStartingWith('placement'), ...namesStartingWith('keystone')];
 
 function namesStartingWith(prefix: string): SettingName[] {
   return (Object.keys(SETTINGS) as SettingName[]).filter((name) => name.startsWith(prefix));

@@ -2,7 +2,13 @@ import { setMaxListeners } from 'node:events';
 import type { RequestListener, Server } from 'node:http';
 import { quote, stringifyJson } from '@berth/api';
 import type { Context } from '@berth/base';
-import { AccessDenied, type Authenticator, createHttpServer, type PortSecurity } from '@berth/base/service';
+import {
+  AccessDenied,
+  API_TIMEOUTS,
+  type Authenticator,
+  createHttpServer,
+  type PortSecurity,
+} from '@berth/base/service';
 import { NoAnswer } from '@berth/client';
 import { PluginError } from '@berth/engine';
 import { ViewUnavailable } from '@berth/transport';
@@ -16,8 +22,6 @@ import { trackRequestLifetimes } from './request-lifetime.ts';
 
 /** A name has up to 255 characters, a character up to four bytes, and a percent-encoded byte three characters. */
 const MAX_ENCODED_NAME_LENGTH = 255 * 4 * 3;
-/** Idle connections outlast the 60 s after which load balancers commonly close theirs. */
-const TIMEOUTS = { requestTimeout: 60_000, keepAliveTimeout: 72_000 };
 
 /** Creates a server without routes. Each route reads its own body. Errors are sent as `{error: {code, message}}`. */
 export async function createServer(
@@ -35,9 +39,9 @@ export async function createServer(
     // Fastify's own HTTPS opens a second server for `localhost`, whose certificate could not be renewed.
     ...(security.certificate?.current && {
       serverFactory: (listener: RequestListener): Server =>
-        Object.assign(createHttpServer(security, listener), TIMEOUTS),
+        Object.assign(createHttpServer(security, listener), API_TIMEOUTS),
     }),
-    ...TIMEOUTS,
+    ...API_TIMEOUTS,
     routerOptions: { maxParamLength: MAX_ENCODED_NAME_LENGTH },
     frameworkErrors: sendError,
     return503OnClosing: false,

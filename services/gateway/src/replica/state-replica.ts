@@ -20,9 +20,13 @@ const MAX_CONTENDED_QUERY_MS = 2000;
 /** A query blocks the event loop, so they take turns, and no token's queue of them holds up another's. */
 const QUERIES = { what: 'queries', capacity: 1, guaranteed: 0 };
 
+type Reader = Pick<FastifyRequest, 'principal' | 'cancelled'>;
+
 interface ReplicaOptions {
   readonly log: Log;
   readonly plugins?: Plugins;
+  /** It is loaded at the start, and never dropped for being idle. */
+  readonly staysLoaded?: boolean;
 }
 
 /** The state of the cell at one commit. It is valid only until the next `await`, when the follower may change it. */
@@ -76,8 +80,8 @@ export class StateReplica {
 
   /** Follows the ledger whenever a read requests it. An error fails the waiting reads, and the next read retries. */
   async run(context: Context): Promise<never> {
-    for (;;) {
-      await this.#requested.wait(context.signal);
+    for (let isFirst = true; ; isFirst = false) {
+      if (!isFirst || !this.#options.staysLoaded) await this.#requested.wait(context.signal);
       context.signal.throwIfAborted();
       try {
         await runUntilFirstExit(context, [(inner) => this.#follow(inner), (inner) => this.#untilIdle(inner)]);
@@ -91,7 +95,7 @@ export class StateReplica {
   }
 
   /** Runs the query on a state that includes every commit made before this call. */
-  read<T>(request: FastifyRequest, query: (state: ReplicaState) => T | Promise<T>): Promise<T> {
+  read<T>(request: Reader, query: (state: ReplicaState) => T | Promise<T>): Promise<T> {
     this.#reads += 1;
     return this.#inTurn(request, query).finally(() => {
       this.#reads -= 1;
@@ -101,7 +105,7 @@ export class StateReplica {
   /**
    * Like `read`, for a long query. At a `yield`, the gateway may serve the requests that don't need this state.
    */
-  readInSteps<T>(request: FastifyRequest, query: (state: ReplicaState) => TimedSteps<T>): Promise<T> {
+  readInSteps<T>(request: Reader, query: (state: ReplicaState) => TimedSteps<T>): Promise<T> {
     const { clock } = this.#context;
     return this.read(request, async (state) => {
       const steps = query(state);
@@ -124,7 +128,7 @@ export class StateReplica {
   }
 
   /** Like `read`, for a query of the engine's that changes nothing. Each of its slices is a turn of its own. */
-  async readInSlices<T>(request: FastifyRequest, query: (state: ReplicaState) => T): Promise<T> {
+  async readInSlices<T>(request: Reader, query: (state: ReplicaState) => T): Promise<T> {
     let running: { readonly engine: Engine; readonly steps: Steps<T> } | undefined;
     const takeStep = (state: ReplicaState): IteratorResult<void, T> => {
       const { engine, clock } = state;
@@ -137,10 +141,7 @@ export class StateReplica {
     }
   }
 
-  async #inTurn<T>(
-    { principal, cancelled }: FastifyRequest,
-    query: (state: ReplicaState) => T | Promise<T>,
-  ): Promise<T> {
+  async #inTurn<T>({ principal, cancelled }: Reader, query: (state: ReplicaState) => T | Promise<T>): Promise<T> {
     for (;;) {
       const loaded = await this.#caughtUp();
       const release = await this.#turns.takeInTurn(principal, cancelled);
@@ -212,6 +213,6 @@ export class StateReplica {
     do {
       this.#isIdle = true;
       await new Notifier(clock).wait(signal, IDLE_MS);
-    } while (!this.#isIdle && !signal.aborted);
+    } while ((this.#options.staysLoaded || !this.#isIdle) && !signal.aborted);
   }
 }

@@ -1,6 +1,7 @@
 import { quote } from '@berth/api';
 import pMap from 'p-map';
 import { z } from 'zod';
+import type { Inventories } from '../model/inventories.ts';
 import type { PlacementClient } from './placement-client.ts';
 
 const CONCURRENCY = { concurrency: 8 };
@@ -29,10 +30,9 @@ const BODIES = {
 };
 
 type Listing = z.output<typeof listing>;
-export type PlacementInventory = z.output<typeof inventory>;
 
 export interface ResourceProvider extends Listing {
-  readonly inventories: Readonly<Record<string, PlacementInventory>>;
+  readonly inventories: Inventories;
   readonly traits: readonly string[];
   readonly aggregates: readonly string[];
   readonly consumers: readonly string[];

@@ -1,9 +1,11 @@
 import { baremetalClass, formatCount, type InventoryRecord, type ProviderNode } from '@berth/api';
+import { inventoryRecordOf } from '../model/inventories.ts';
+import { DISABLED_TRAIT, SHARING_TRAIT } from '../model/traits.ts';
 import { asBareMetal } from './bare-metal.ts';
 import type { ImportOutput } from './import-output.ts';
 import { flattenTree, type ProviderTree } from './provider-tree.ts';
-import { describeProvider, type PlacementInventory } from './snapshot.ts';
-import { DISABLED_TRAIT, importTraits, SHARING_TRAIT } from './traits.ts';
+import { describeProvider } from './snapshot.ts';
+import { importTraits } from './traits.ts';
 
 export interface ImportedProvider {
   readonly name: string;
@@ -55,18 +57,5 @@ function nodeOf(tree: ProviderTree, output: ImportOutput): ProviderNode {
     provider: tree.berthName,
     inventory: Object.fromEntries(records),
     ...(tree.children.length > 0 && { children: tree.children.map((child) => nodeOf(child, output)) }),
-  };
-}
-
-/** The ratio is always included, because without one the cell's policy would apply. */
-function inventoryRecordOf(inventory: PlacementInventory): InventoryRecord {
-  const { total, reserved, allocation_ratio, min_unit, max_unit, step_size } = inventory;
-  return {
-    total,
-    ...(reserved !== 0 && { reserved }),
-    allocationRatio: allocation_ratio,
-    ...(min_unit !== 1 && { minUnit: min_unit }),
-    ...(max_unit !== total && { maxUnit: max_unit }),
-    ...(step_size !== 1 && { stepSize: step_size }),
   };
 }

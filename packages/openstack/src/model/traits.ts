@@ -1,0 +1,44 @@
+import type { CapabilitiesEntity, Provider } from '@berth/state';
+
+/** The `managedBy` of what this API writes, and the source of the capabilities that are its traits. */
+export const OPENSTACK = 'openstack';
+export const SHARING_TRAIT = 'MISC_SHARES_VIA_AGGREGATE';
+export const DISABLED_TRAIT = 'COMPUTE_STATUS_DISABLED';
+
+const NO_TRAITS: ReadonlySet<string> = new Set();
+const TRAITS = new WeakMap<CapabilitiesEntity, ReadonlySet<string>>();
+
+/**
+ * Converts a trait to a capability: `HW_CPU_X86_AVX2` becomes `hw:cpu:x86:avx2`. An underscore stays where a colon
+ * would leave an empty segment. A trait has only capitals, digits and underscores, so no two traits give the same
+ * capability.
+ */
+export function capabilityOf(trait: string): string {
+  return trait.toLowerCase().replace(/(?<=[^_])_(?=.)/g, ':');
+}
+
+export function traitOf(capability: string): string {
+  return capability.toUpperCase().replaceAll(':', '_');
+}
+
+/** The traits that OpenStack has set. It is the same set until they change. */
+export function storedTraitsOf({ capabilityRecords }: Provider): ReadonlySet<string> {
+  const record = capabilityRecords.find(({ source }) => source === OPENSTACK);
+  if (!record) return NO_TRAITS;
+  const traits = TRAITS.get(record) ?? new Set(record.capabilities.map(traitOf));
+  TRAITS.set(record, traits);
+  return traits;
+}
+
+/** Besides those that were set, a pool shares, and a host that Berth keeps new work from is disabled. */
+export function hasTrait(provider: Provider, trait: string): boolean {
+  if (storedTraitsOf(provider).has(trait)) return true;
+  const { report } = provider;
+  if (!report) return false;
+  return report.shared ? trait === SHARING_TRAIT : trait === DISABLED_TRAIT && provider.unavailableReason !== undefined;
+}
+
+export function traitsOf(provider: Provider): string[] {
+  const derived = [SHARING_TRAIT, DISABLED_TRAIT].filter((trait) => hasTrait(provider, trait));
+  return [...new Set([...storedTraitsOf(provider), ...derived])];
+}
