@@ -1,6 +1,6 @@
 import { importPlacement, PlacementError } from '@berth/openstack';
 import { expect, test } from 'vitest';
-import { MockPlacement, TOKEN } from '../../../packages/openstack/src/mock-placement.fixture.ts';
+import { MockPlacement, TOKEN } from '../../../packages/openstack/src/import/mock-placement.fixture.ts';
 import { Rng } from '../../harness/rng.ts';
 import { corrupt, mutate } from './mutate.ts';
 

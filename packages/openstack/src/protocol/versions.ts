@@ -1,7 +1,7 @@
 import { ApiError, badRequest } from './errors.ts';
 
 export const VERSION_HEADER = 'openstack-api-version';
-export const MAX_VERSION = 39;
+const MAX_VERSION = 39;
 export const VERSION_RANGE = { min_version: '1.0', max_version: `1.${MAX_VERSION}` };
 
 /** The header may name several services, and the last entry for Placement counts. */
