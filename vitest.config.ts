@@ -34,7 +34,7 @@ export default defineConfig({
           name: 'unit',
           include: [
             '{packages,services}/**/*.test.ts',
-            'test/{audit,backup,bench,cli,gateway,properties,scenarios,services}/**/*.test.ts',
+            'test/{audit,backup,bench,cli,gateway,openstack,properties,scenarios,services}/**/*.test.ts',
           ],
         },
       },
