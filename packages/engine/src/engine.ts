@@ -124,6 +124,11 @@ export class Engine {
     return findPlacements(this.#contextFor(needs, count), count, this.#selector, skip);
   }
 
+  /** The hosts with free capacity for one instance, best first. The fleet must not change meanwhile. */
+  hostsInOrder(needs: Needs): Iterable<Host> {
+    return this.#selector.hostsInOrder(this.#contextFor(needs));
+  }
+
   /** Like `find`, but returns the reason if the request doesn't fit. */
   findOrExplain(needs: Needs, count: number, skip = 0): PlacementResult {
     const placements = this.find(needs, count, skip);

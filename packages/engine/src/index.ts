@@ -3,6 +3,7 @@
 export type { JointPlan } from './arrangement/plan.ts';
 export { groupSizesAmong } from './arrangement/totals.ts';
 export { shardCost } from './costs/shard.ts';
+export { allocationCost } from './costs/strategy.ts';
 export { Engine } from './engine.ts';
 export { withRemarks } from './explain/remarks.ts';
 export { explainResize } from './explain/resize.ts';

@@ -1,3 +1,4 @@
+import { Heap, type HeapItem } from '@berth/base';
 import { byName, type GroupMembership, type Host } from '@berth/state';
 import { LRUCache } from 'lru-cache';
 import { furtherDomainCostOf } from '../costs/preferences.ts';
@@ -49,6 +50,25 @@ export class HostSelector {
     const passed = isComplete ? best.considered - skip : Math.ceil(limit);
     if (passed > (isComplete ? NEGLIGIBLE_HOSTS : 0)) this.#passedOver.set(key, before + passed);
     return isComplete ? best.choice : this.#selectByGroups(groupContextOf(context), skip);
+  }
+
+  /** The hosts in the order in which `select` prefers them. One comes again for each way to use its pools. */
+  *hostsInOrder(context: PlacementContext): Generator<Host> {
+    // The per-request rules only add to a cost, so a candidate is held back until the ranking has passed its total.
+    const held = new Heap<Candidate & HeapItem>((a, b) => byCost(a, b) < 0);
+    function* release(until?: Candidate): Generator<Host> {
+      for (let next = held.first; next && (!until || byCost(next, until) < 0); next = held.first) {
+        held.remove(next);
+        yield next.host;
+      }
+    }
+    for (const ranked of this.rankingFor(context).inOrder(context)) {
+      if (held.first) yield* release(ranked);
+      const candidate = applyPerRequestRules(ranked, context);
+      if (candidate === ranked) yield ranked.host;
+      else if (candidate) held.put({ ...candidate, heapIndex: -1 });
+    }
+    yield* release();
   }
 
   /** The up-to-date ranking of the request's shape. */

@@ -1,9 +1,9 @@
 import type { ExternalProviderChange } from '@berth/api';
 import { providerUid } from '@berth/api/instance-uid';
 import { getOrInsert } from '@berth/base';
-import type { Fleet, Provider } from '@berth/state';
+import type { Fleet, Provider, Tree } from '@berth/state';
 import { STANDARD_CLASSES, STANDARD_TRAITS } from './standard-names.ts';
-import { capabilityOf, hasTrait, traitOf, traitsOf } from './traits.ts';
+import { capabilityOf, hasTrait, SHARING_TRAIT, traitOf, traitsOf } from './traits.ts';
 import { isUuid } from './uuids.ts';
 
 const MODELS = new WeakMap<Fleet, PlacementModel>();
@@ -14,6 +14,7 @@ export class PlacementModel {
   readonly #derivedUuids = new WeakMap<Provider, string>();
   /** The providers that have no identity, as of a `treeVersion`. */
   #byDerivedUuid: { readonly version: number; readonly providers: Map<string, Provider> } | undefined;
+  #sharing: { readonly version: number; readonly providers: Map<string, Provider[]> } | undefined;
 
   static of(fleet: Fleet): PlacementModel {
     return getOrInsert(MODELS, fleet, () => new PlacementModel(fleet));
@@ -63,6 +64,16 @@ export class PlacementModel {
     return aggregates.map(({ name }) => name).filter(isUuid);
   }
 
+  /** The tree's providers, and the sharing providers that are in an aggregate with any of them. */
+  reachableFrom({ providers }: Tree): readonly Provider[] {
+    const sharing = this.#sharingByAggregate();
+    if (sharing.size === 0) return providers;
+    const reachable = new Set(providers);
+    for (const { aggregates } of providers)
+      for (const { name } of aggregates) for (const provider of sharing.get(name) ?? []) reachable.add(provider);
+    return [...reachable];
+  }
+
   /** A class exists if it is standard, was created, or is in an inventory. So does a trait. */
   classes(): string[] {
     const names = new Set([...STANDARD_CLASSES, ...this.fleet.externalNames.declared('class').keys()]);
@@ -109,6 +120,19 @@ export class PlacementModel {
         providers: new Map(this.#unidentified().map((each) => [this.uuidOf(each), each])),
       };
     return this.#byDerivedUuid.providers.get(uuid);
+  }
+
+  /** Unlike Berth's pools, a sharing provider may have a parent or children. */
+  #sharingByAggregate(): ReadonlyMap<string, readonly Provider[]> {
+    const version = this.fleet.treeVersion;
+    if (this.#sharing?.version === version) return this.#sharing.providers;
+    const providers = new Map<string, Provider[]>();
+    for (const provider of this.fleet.providers()) {
+      if (!hasTrait(provider, SHARING_TRAIT)) continue;
+      for (const { name } of provider.aggregates) getOrInsert(providers, name, () => []).push(provider);
+    }
+    this.#sharing = { version, providers };
+    return providers;
   }
 
   #unidentified(): Provider[] {

@@ -38,7 +38,9 @@ export function hasTrait(provider: Provider, trait: string): boolean {
   return report.shared ? trait === SHARING_TRAIT : trait === DISABLED_TRAIT && provider.unavailableReason !== undefined;
 }
 
+/** The standard ones come first, as in Placement. */
 export function traitsOf(provider: Provider): string[] {
   const derived = [SHARING_TRAIT, DISABLED_TRAIT].filter((trait) => hasTrait(provider, trait));
-  return [...new Set([...storedTraitsOf(provider), ...derived])];
+  const rankOf = (trait: string): number => Number(trait.startsWith('CUSTOM_'));
+  return [...new Set([...storedTraitsOf(provider), ...derived])].sort((a, b) => rankOf(a) - rankOf(b));
 }

@@ -1,3 +1,4 @@
+import { CANDIDATE_ROUTES } from '../candidates/route.ts';
 import type { Route } from '../protocol/route.ts';
 import { AGGREGATE_ROUTES } from './aggregates.ts';
 import { ALLOCATION_ROUTES } from './allocations.ts';
@@ -15,4 +16,5 @@ export const ROUTES: readonly Route[] = [
   ...RESOURCE_CLASS_ROUTES,
   ...ALLOCATION_ROUTES,
   ...USAGE_ROUTES,
+  ...CANDIDATE_ROUTES,
 ];
