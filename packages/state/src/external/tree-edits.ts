@@ -14,9 +14,9 @@ import type { ExternalProblem } from './problem.ts';
 
 interface EditedNode {
   readonly provider: string;
-  parent: string | undefined;
-  inventory: Inventory | undefined;
-  shared: boolean | undefined;
+  parent?: string;
+  inventory?: Inventory;
+  shared?: boolean;
 }
 
 /** The ledger stores a tree as one record. This changes copies of trees one provider at a time. */
@@ -40,11 +40,12 @@ export class TreeEdits {
 
   edit(change: ExternalProviderChange): ExternalProblem | undefined {
     const { provider, ifGeneration, parent, inventory, shared, rename, delete: isDeleted } = change;
-    if (ifGeneration === null)
-      this.#nodes.set(provider, { provider, parent: undefined, inventory: undefined, shared: undefined });
-    else if ([parent, inventory, shared, rename, isDeleted].every((field) => field === undefined)) return undefined;
+    const isNew = ifGeneration === null;
+    if (!isNew && [parent, inventory, shared, rename, isDeleted].every((field) => field === undefined))
+      return undefined;
     const problem = this.#open(provider) ?? (parent ? this.#open(parent) : undefined);
     if (problem) return problem;
+    if (isNew) this.#nodes.set(provider, { provider });
     const node = this.#nodes.get(provider);
     if (!node) return { kind: 'unknown-provider', provider };
     if (isDeleted) return this.#delete(provider);
