@@ -240,3 +240,16 @@ it('keeps no spare room for a consumer, which Berth would not restart', async ()
   await send({ type: 'policy.set', policy: { spare: { level: 'host' } } });
   expect((await send({ ...boot('a'), preemptible: false })).status).toBe('placed');
 });
+
+it('refuses a write that has lain unread for longer than its sender waits', async () => {
+  const { cluster, call } = await startWithConsumer();
+  const workloads = [{ workload: 'late', allocations: { 'nova-1': { VCPU: 1 } } }];
+  const command = { type: 'external.apply', id: 'late', managedBy: 'openstack', workloads, timeoutSeconds: 20 };
+  await Promise.all([
+    cluster.restart('placement-state', 21),
+    cluster.log.append([{ topic: 'commands', key: null, value: JSON.stringify(command) }]),
+  ]);
+  await cluster.advance(10);
+  expect(cluster.takeNotifications().at(-1)).toMatchObject({ id: 'late', reason: { code: 'expired' } });
+  expect((await call('/v1/workloads/late')).status).toBe(404);
+});

@@ -6,12 +6,16 @@ import { startGateway } from '../gateway/gateway.fixture.ts';
 
 export const OWNER = { project_id: 'project', user_id: 'user', consumer_type: 'INSTANCE' };
 
-/** A cell in memory whose gateway serves the Placement API. Calls are made as `admin`, at microversion 1.39. */
+/** A cell in memory whose gateway serves the Placement API. */
 export async function startPlacementApi({ tokens, keystone }: { tokens?: Tokens; keystone?: KeystoneOptions } = {}) {
   const gateway = await startGateway(tokens, { placement: { host: '127.0.0.1', port: 0, keystone } });
+  return { ...gateway, ...placementClient(gateway.placementUrl as string) };
+}
 
+/** Calls are made as `admin`, at microversion 1.39. */
+export function placementClient(url: string) {
   async function api(method: string, path: string, body?: unknown, headers: Record<string, string> = {}) {
-    const response = await fetch(gateway.placementUrl + path, {
+    const response = await fetch(url + path, {
       method,
       headers: {
         'x-auth-token': 'admin',
@@ -57,5 +61,5 @@ export async function startPlacementApi({ tokens, keystone }: { tokens?: Tokens;
     return api('PUT', `/allocations/${consumer}`, { allocations, consumer_generation, ...OWNER });
   }
 
-  return { ...gateway, api, ok, set, addProvider, allocate };
+  return { api, ok, set, addProvider, allocate };
 }

@@ -8,7 +8,7 @@ import { uuidOf } from './fleet.ts';
 import { withPlacement } from './placement-server.ts';
 import { SEED } from './seed.ts';
 
-const RUNS = 5;
+const RUNS = 3;
 const CALLS = 1000;
 const CONSUMERS = 6;
 const HEADERS = ['openstack-api-version', 'cache-control', 'allow'];

@@ -134,7 +134,7 @@ export function randomCall(rng: Rng, known: Known): Call {
     P: uuid,
     C: consumer,
     N: name,
-    X: rng.pick(CUSTOM),
+    X: rng.pick([...CUSTOM, 'CUSTOM_UNUSED']),
     F: new URLSearchParams(withCustomNamesAlone(filters())),
     U: new URLSearchParams(usageQuery),
   };

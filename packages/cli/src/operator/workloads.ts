@@ -78,7 +78,7 @@ function workloadTable(workloads: readonly WorkloadDocument[]): string[] {
 }
 
 function workloadLines(document: WorkloadDocument): string[] {
-  const { workload, status, instances, waiting = [], tenant, priority, endsAt, ...definition } = document;
+  const { workload, status, instances, waiting = [], tenant, priority, endsAt, managedBy, ...definition } = document;
   const { id: _id, count: _count, resources: _resources, ...others } = definition;
   const parts = others.parts?.map(({ resources, ...part }) => ({
     ...part,
@@ -101,11 +101,12 @@ function workloadLines(document: WorkloadDocument): string[] {
       Workload: workload,
       Status: statusCell(status),
       Tenant: tenant,
+      'Managed by': managedBy,
       Priority: String(priorityOf({ priority })),
       Ends: shortTime(endsAt),
       'Each needs': describeNeeds(document),
     }),
-    ...section('Its boot also said', labelledValues(otherFields)),
+    ...section(managedBy === undefined ? 'Its boot also said' : 'Also recorded', labelledValues(otherFields)),
     ...section('Instances', table(['INSTANCE', 'STATE', 'WAITS FOR', 'HOST', 'MOVING TO', 'CLAIM', 'HOLDS'], rows)),
     ...waiting.flatMap((wait) =>
       section(

@@ -128,7 +128,7 @@ function searchFor(request: Request, tentative: TentativeChanges, shard: Shard |
     if (overQuota && mayReclaimSharedLimit(task, fleet)) return { type: 'reclaim', task, reason: overQuota };
     return refusalFor(overQuota) ?? { type: needs.startAt === undefined ? 'place' : 'book', task };
   }
-  if (!workload) return undefined;
+  if (!workload || workload.entity.definition.managedBy !== undefined) return undefined;
   if (request.type === 'update') {
     const plan = planUpdate(request, workload, fleet);
     if (plan.toAdd.length === 0 || plan.joinsWait) return undefined;

@@ -35,7 +35,7 @@ export function WorkloadPage({ name }: { name: string }): JSX.Element {
         actions={
           <>
             <HistoryButton workload={name} tenant={data?.tenant} />
-            {data && <Actions document={data} />}
+            {data && data.managedBy === undefined && <Actions document={data} />}
           </>
         }
       />
@@ -107,6 +107,7 @@ function Request({ document }: { document: WorkloadDocument }): JSX.Element {
         entries={[
           ['each instance takes', shapeOf(document)],
           ['tenant', tenantLink(document)],
+          ['managed by', document.managedBy && `${document.managedBy}; change it there`],
           ['gang', document.gang && 'its instances run all or none'],
           ['priority', document.priority ?? 0],
           ['waits since', wait && !wait.startAt && formatTime(wait.since)],
