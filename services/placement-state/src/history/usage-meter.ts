@@ -28,6 +28,9 @@ export class UsageMeter {
   onChange({ before, after }: Change): void {
     const entity = after ?? before;
     if (entity?.type === 'instance') this.#changed.add(this.#fleet.definitionOf(entity.workload)?.tenant ?? NO_TENANT);
+    // Another scheduler may give a workload to another tenant, and leave its instances as they are.
+    else if (before?.type === 'workload' && after?.type === 'workload')
+      for (const { definition } of [before, after]) this.#changed.add(definition.tenant ?? NO_TENANT);
   }
 
   /** The lines for the step that ends now. */
