@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { at, readToEnd } from '../../packages/transport/src/testing/records.fixture.ts';
 import { boot, host, startGateway } from '../gateway/gateway.fixture.ts';
 
 const external = (fields: object) => ({ type: 'external.apply', managedBy: 'nova', ...fields });
@@ -14,4 +15,14 @@ test('the usage follows a workload that is given to another tenant', async () =>
     { tenant: 'a', class: 'VCPU', hours: 1 },
     { tenant: 'b', class: 'VCPU', hours: 1 },
   ]);
+});
+
+test("a host that has become another's child is no longer chosen as a host", async () => {
+  const { cluster } = await startGateway();
+  await cluster.sendOne({ type: 'policy.set', policy: { strategy: 'pack' } });
+  for (const message of [host('h1'), host('h2'), { ...boot('first'), dryRun: true }]) await cluster.sendOne(message);
+  await cluster.sendOne(external({ providers: [{ provider: 'h1', uuid: 'u1', parent: 'h2' }] }));
+  expect(await cluster.sendOne(boot('second'))).toMatchObject({ placements: [{ host: 'h2' }] });
+  const claims = await readToEnd(cluster.log, at('claims'));
+  expect(claims.map(({ value }) => JSON.parse(String(value)).placements[0].host)).toEqual(['h1', 'h2']);
 });

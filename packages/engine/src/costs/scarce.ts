@@ -92,7 +92,7 @@ class ClassCounts {
     this.#recountOutdated(budget);
     if (treeVersion !== this.#treeVersion) this.#outdated = fleet.changedSince(this.#version);
     if (removalCount !== this.#removalCount)
-      for (const root of this.#trees.keys()) if (!root.tree) this.#outdated.push(root);
+      for (const root of this.#trees.keys()) if (!root.ownTree) this.#outdated.push(root);
     this.#version = version;
     this.#treeVersion = treeVersion;
     this.#removalCount = removalCount;
@@ -110,7 +110,7 @@ class ClassCounts {
   }
 
   #recount(root: Provider): void {
-    const { tree } = root;
+    const tree = root.ownTree;
     const before = this.#trees.get(root);
     if (tree === before) return;
     if (tree) this.#trees.set(root, tree);

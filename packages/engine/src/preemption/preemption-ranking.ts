@@ -50,7 +50,7 @@ export class PreemptionRanking implements CacheEntry {
     for (const root of this.#toDrop.splice(0)) this.#drop(root);
     // `changedSince` doesn't report removed hosts.
     if (fleet.removalCount !== this.#removalCount)
-      for (const root of this.#byRoot.keys()) if (!root.tree) this.#drop(root);
+      for (const root of this.#byRoot.keys()) if (!root.ownTree) this.#drop(root);
     this.#removalCount = fleet.removalCount;
     this.#updateOutdated(boundOn, budget);
     this.#outdated = fleet.changedSince(this.#version).reverse();
@@ -68,7 +68,7 @@ export class PreemptionRanking implements CacheEntry {
     for (let done = 0; outdated.length > 0; outdated.pop()) {
       budget.checkSlice(done++);
       const root = outdated[outdated.length - 1] as Provider;
-      const host = root.tree?.report.shared ? undefined : root.tree;
+      const host = root.ownTree?.report.shared ? undefined : root.ownTree;
       const bound = host && boundOn(host);
       if (bound) this.#put(host, bound);
       else this.#drop(root);

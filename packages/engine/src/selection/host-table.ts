@@ -107,7 +107,7 @@ export class HostTable {
     if (fleet.version === this.#version && fleet.removalCount === this.#removalCount) return true;
     this.#outdated = fleet.changedSince(this.#version);
     if (fleet.removalCount !== this.#removalCount)
-      for (const root of this.roots) if (!root.tree) this.#outdated.push(root);
+      for (const root of this.roots) if (!root.ownTree) this.#outdated.push(root);
     this.#version = fleet.version;
     this.#removalCount = fleet.removalCount;
     return this.#updateOutdated(context);
@@ -185,7 +185,7 @@ export class HostTable {
   #fillFirstSlots({ profile, budget }: PlacementContext): void {
     for (let done = 0; this.#unslotted.length > 0; budget.checkSlice(++done)) {
       const root = this.#fleet.provider(this.#unslotted.pop() as string);
-      if (!root || root.tree?.root !== root) continue;
+      if (!root?.ownTree) continue;
       this.#sortedCount = this.roots.push(root);
       this.#slots.set(root, this.#sortedCount - 1);
       this.#updateSlot(this.#sortedCount - 1, root, profile);
@@ -209,7 +209,7 @@ export class HostTable {
     return true;
   }
 
-  #updateSlot(slot: number, { tree }: Provider, { anyRequest }: SchedulingProfile): void {
+  #updateSlot(slot: number, { ownTree: tree }: Provider, { anyRequest }: SchedulingProfile): void {
     this.#journal[this.position++ % this.size] = slot;
     this.changedAt[slot] = this.position;
     if (tree !== this.#trees[slot]) this.#setTree(slot, tree);

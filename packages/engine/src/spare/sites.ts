@@ -51,7 +51,7 @@ export class Site {
   }
 
   get exists(): boolean {
-    return this.tree.root.tree !== undefined;
+    return this.tree.root.ownTree !== undefined;
   }
 
   get isHeld(): boolean {

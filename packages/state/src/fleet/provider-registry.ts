@@ -304,7 +304,7 @@ export class ProviderRegistry {
       root.isStale = false;
       if (!root.report) continue;
       this.#builder ??= new TreeBuilder(this.#policy, (name) => this.getOrCreate(name));
-      const former = root.tree;
+      const former = root.ownTree;
       const tree = this.#builder.build(root, root.report);
       (root.report.shared ? this.#pools : this.#hosts).set(root.name, tree);
       if (!former || !hasSameDomains(former, tree)) this.#invalidateDomains(root);

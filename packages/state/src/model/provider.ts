@@ -81,6 +81,11 @@ export class Provider {
     return this.tree?.usage?.of(this) ?? this.used;
   }
 
+  /** The tree that it is the root of. A cache by root must use this, since a root may become another's child. */
+  get ownTree(): Tree | undefined {
+    return this.tree?.root === this ? this.tree : undefined;
+  }
+
   get capabilitiesBySource(): ReadonlyMap<string | null, readonly string[]> {
     return new Map(this.capabilityRecords.map(({ source, capabilities }) => [source, capabilities]));
   }
