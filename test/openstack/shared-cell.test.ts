@@ -26,3 +26,15 @@ test("a host that has become another's child is no longer chosen as a host", asy
   const claims = await readToEnd(cluster.log, at('claims'));
   expect(claims.map(({ value }) => JSON.parse(String(value)).placements[0].host)).toEqual(['h1', 'h2']);
 });
+
+test('a bare-metal node takes no second instance, but one in place of the first', async () => {
+  const { cluster } = await startGateway();
+  const onNode = (workload: string, kind: string) => ({ workload, allocations: { node: { [kind]: 1 } } });
+  const statusOf = async (fields: object) => (await cluster.sendOne(external(fields))).status;
+  await cluster.sendOne({ type: 'provider.inventory', provider: 'node', baremetal: 'gold' });
+  expect(await statusOf({ workloads: [onNode('a', 'CUSTOM_GOLD')] })).toBe('applied');
+  expect(await statusOf({ workloads: [onNode('b', 'CUSTOM_GOLD')], adopt: true })).toBe('refused');
+  await cluster.sendOne(host('node'));
+  expect(await statusOf({ workloads: [onNode('b', 'VCPU')] })).toBe('refused');
+  expect(await statusOf({ workloads: [onNode('b', 'VCPU'), { workload: 'a', allocations: {} }] })).toBe('applied');
+});

@@ -81,6 +81,24 @@ export function checkExternalAllocations(
   return undefined;
 }
 
+/** A bare-metal node takes one instance, even with `adopt`, and whatever it has reported since that came. */
+export function checkBareMetal(
+  { workloads = [] }: CommandOf<'external.apply'>,
+  fleet: Fleet,
+): ExternalProblem | undefined {
+  const users = new Map<Provider, Set<string>>();
+  const stays = (name: string): boolean => !workloads.some(({ workload }) => workload === name);
+  for (const { workload, allocations } of workloads)
+    for (const [provider, resourceClass] of allocationEntries(allocations)) {
+      const root = fleet.provider(provider)?.root;
+      if (!root?.report?.baremetal && !root?.exclusive) continue;
+      const present = (): Set<string> => new Set(Array.from(root.instances, (each) => each.workload).filter(stays));
+      if (getOrInsert(users, root, present).add(workload).size > 1)
+        return { kind: 'capacity', provider, resourceClass };
+    }
+  return undefined;
+}
+
 /** For a class that is being removed it is the present supply, so that the problem is that the class is in use. */
 function supplyAfter(
   provider: Provider,

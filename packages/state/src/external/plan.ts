@@ -10,7 +10,7 @@ import type { Fleet } from '../fleet/fleet.ts';
 import type { ProviderEntity } from '../formats/entities.ts';
 import { qualifiedKey } from '../formats/keys.ts';
 import { allocationEntries } from '../model/allocations.ts';
-import { checkExternalAllocations } from './capacity.ts';
+import { checkBareMetal, checkExternalAllocations } from './capacity.ts';
 import type { ExternalProblem } from './problem.ts';
 import { TreeEdits } from './tree-edits.ts';
 
@@ -32,6 +32,7 @@ export function planExternalChange(command: Command, fleet: Fleet): ExternalPlan
     checkNewNames(providers, fleet) ??
     firstOf(workloads, (change) => checkWorkload(change, managedBy, edits, fleet)) ??
     checkExternalAllocations(command, fleet) ??
+    checkBareMetal(command, fleet) ??
     checkDeclarations(command, fleet);
   const after = problem ?? edits.finish();
   if (!Array.isArray(after)) return after;
