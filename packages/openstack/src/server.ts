@@ -37,7 +37,7 @@ export function createPlacementServer(
   cell: Cell,
   context: Context,
 ): FastifyInstance {
-  const authenticator = new PlacementAuthenticator(options, context.clock);
+  const authenticator = new PlacementAuthenticator(options, context);
   const onError = (error: Error, request: FastifyRequest, reply: FastifyReply): void => {
     const apiError = apiErrorOf(error);
     if (apiError.statusCode === 500) context.logger.error({ stack: error.stack, id: request.id }, 'a request failed');

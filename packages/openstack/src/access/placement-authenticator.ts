@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { type Clock, FatalError } from '@berth/base';
+import { type Context, FatalError } from '@berth/base';
 import { AccessDenied, Authenticator, isLoopback, type Tokens } from '@berth/base/service';
 import { Keystone, type KeystoneOptions } from './keystone.ts';
 import type { Caller, OpenStackUser } from './rules.ts';
@@ -18,10 +18,10 @@ export class PlacementAuthenticator {
   readonly #keystone: Keystone | undefined;
   readonly #loopback: Authenticator | undefined;
 
-  constructor({ host, tokens, keystone }: AccessOptions, clock: Clock) {
+  constructor({ host, tokens, keystone }: AccessOptions, context: Context) {
     this.challenge = keystone ? `Keystone uri="${keystone.url}"` : 'Bearer';
     this.#tokens = tokens;
-    this.#keystone = keystone && new Keystone(keystone, clock);
+    this.#keystone = keystone && new Keystone(keystone, context);
     if (tokens || keystone) return;
     if (!isLoopback(host))
       throw new FatalError(
@@ -31,8 +31,12 @@ export class PlacementAuthenticator {
     this.#loopback = new Authenticator(host, undefined);
   }
 
-  allowAnonymous(headers: IncomingHttpHeaders): void {
-    this.#loopback?.allowAnonymous(headers);
+  /**
+   * Checks only `Host`, against DNS rebinding. Placement ignores `Origin`, and that is safe: a page of another origin
+   * can't send a token's header without a preflight request, which is never granted.
+   */
+  allowAnonymous({ host }: IncomingHttpHeaders): void {
+    this.#loopback?.allowAnonymous({ host });
   }
 
   async authenticate(headers: IncomingHttpHeaders): Promise<Caller> {
