@@ -1,5 +1,5 @@
 import type { Allocations } from '@berth/api';
-import { importPlacement } from '@berth/openstack';
+import { takeOverPlacement } from '@berth/openstack';
 import { startVirtualCluster, type VirtualCluster } from '@berth/simulator';
 import { expect } from 'vitest';
 import { agrees, candidatesFor } from './candidates.ts';
@@ -24,7 +24,7 @@ export async function withImport<T>(
   placement: PlacementServer,
   work: (cell: VirtualCluster) => Promise<T>,
 ): Promise<T> {
-  const { messages, notes } = await importPlacement(placement);
+  const { messages, notes } = await takeOverPlacement(placement);
   expect(notes).toEqual([]);
   const cell = await startVirtualCluster();
   try {

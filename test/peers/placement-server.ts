@@ -21,8 +21,8 @@ export interface RunningPlacement extends PlacementServer {
 export interface Database {
   /** An SQLAlchemy connection URL. */
   readonly url: string;
-  /** The PyPI package of the database driver. */
-  readonly driver: string;
+  /** The PyPI package of the database driver. SQLite needs none. */
+  readonly driver?: string;
 }
 
 /** Runs the work against an empty Placement of its own. */
@@ -33,7 +33,7 @@ export async function withPlacement<T>(work: (placement: PlacementServer) => Pro
 
 /** Starts a Placement, which creates its tables in the database: by default a temporary SQLite file. */
 export async function servePlacement(database?: Database): Promise<RunningPlacement> {
-  const drivers = database ? [database.driver] : [];
+  const drivers = database?.driver ? [database.driver] : [];
   const python = await obtainPython(['placement', PLACEMENT_VERSION, ...drivers].join('-'), [
     `openstack-placement==${PLACEMENT_VERSION}`,
     ...drivers,

@@ -16,6 +16,7 @@ export * from './messages/commands.ts';
 export * from './messages/definition.ts';
 export * from './messages/domain-paths.ts';
 export type { Declaration, ExternalProviderChange, ExternalWorkloadChange } from './messages/external.ts';
+export { externalCommands } from './messages/external-commands.ts';
 export { type Allocations, describeIssues, isName, isObject, type Resources } from './messages/fields.ts';
 export * from './messages/json.ts';
 export * from './messages/limits.ts';

@@ -147,14 +147,17 @@ function addLedgerCommands(program: Command): void {
 }
 
 function addImport(program: Command): void {
-  const examples = ['import placement https://cloud.example/placement > fleet.jsonl'];
+  const examples = ['', ' --take-over'].map(
+    (flag) => `import placement https://cloud.example/placement${flag} > fleet.jsonl`,
+  );
   const parent = withExamples(program.command('import'), examples).description(
     'print the messages that recreate a fleet from another system',
   );
   withExamples(parent.command('placement'), examples)
     .description('read OpenStack Placement, with the token in OS_AUTH_TOKEN or OS_TOKEN')
     .argument('<url>', "the Placement service's endpoint")
-    .action(async (url) => (await import('./commands/import-placement.ts')).importFromPlacement(url));
+    .option('--take-over', "for a site that leaves Nova: make them Berth's own providers and movable workloads")
+    .action(async (url, options) => (await import('./commands/placement.ts')).importFromPlacement(url, options));
 }
 
 /** Adds a subcommand, and returns it. Each example is the text after the subcommand's name. */

@@ -1,5 +1,7 @@
-// Reads a live OpenStack Placement service and returns the messages that recreate it in a cell. Anything that Berth
-// can't represent in the same way is reported in a note.
+// Copies a live OpenStack Placement service into a cell, and back. Whatever can't be copied exactly gets a note.
+export { exportPlacement } from './export/export-placement.ts';
 export { importPlacement } from './import/import-placement.ts';
 export { PlacementError } from './import/placement-client.ts';
+export { ownsCapabilities, ownsMembership, ownsStatus } from './model/ownership.ts';
 export { capabilityOf } from './model/traits.ts';
+export { takeOverPlacement } from './take-over/take-over.ts';

@@ -1,9 +1,11 @@
 // The commands that keep a fleet in files: apply, diff and export.
 import { formatCount } from '@berth/api';
 import { escapeUnprintable, stdoutClosed } from '@berth/base/program';
+import { Settings } from '@berth/base/settings';
 import type { Berth } from '@berth/client/library';
 import { type Command, Option } from 'commander';
 import type { ApplyOptions } from '../fleet/apply.ts';
+import { withExamples } from '../output/help.ts';
 import { print, showProgress } from '../output/terminal.ts';
 import { wholeLines } from '../output/whole-lines.ts';
 import { parseName } from './arguments.ts';
@@ -53,15 +55,28 @@ function withFiles(command: OperatorCommand): OperatorCommand {
 
 export function addExport(program: Command): void {
   const formats = 'scenario has everything, in JSON Lines; yaml has all but the workloads; csv has the hosts';
-  addCommand(program, 'export', 'print the cell as a scenario for "berth simulate", or as files for "berth apply"', [
-    'export > cell.jsonl',
-    'export | berth simulate - --fail rack=a1 --summary',
-    'export --format yaml > fleet.yaml',
-    'export --format csv > hosts.csv',
-  ])
+  const command = addCommand(
+    program,
+    'export',
+    'print the cell as a scenario for "berth simulate", or as files for "berth apply"',
+    [
+      'export > cell.jsonl',
+      'export | berth simulate - --fail rack=a1 --summary',
+      'export --format yaml > fleet.yaml',
+      'export --format csv > hosts.csv',
+    ],
+  )
     .addOption(new Option('--format <format>', formats).choices(['scenario', 'yaml', 'csv']).default('scenario'))
     .clientAction(async (berth, { format }: { format: 'scenario' | 'yaml' | 'csv' }) =>
       format === 'scenario' ? exportScenario(berth) : (await load()).exportFleet(berth, format),
+    );
+  const example = 'export placement http://berth:8778 https://cloud.example/placement > generations.sql';
+  withExamples(command.command('placement'), [example])
+    .description("copy Berth's Placement API into an empty OpenStack Placement, and print SQL for its generations")
+    .argument('<from>', "Berth's Placement API, which is read with BERTH_TOKEN if that is set")
+    .argument('<to>', "the Placement service's endpoint, with the token in OS_AUTH_TOKEN or OS_TOKEN")
+    .action(async (from, to) =>
+      (await import('../commands/placement.ts')).exportToPlacement(from, to, new Settings(command).get('token')),
     );
 }
 

@@ -1,6 +1,13 @@
 import { type CommandInput, decodeMessage, type ReportInput, type Resources, topicOf } from '@berth/api';
 
-export type Message = ReportInput | CommandInput;
+type Message = ReportInput | CommandInput;
+
+export interface ImportResult {
+  /** In the order to send them. */
+  readonly messages: unknown[];
+  /** What the import left out or changed, one sentence each. */
+  readonly notes: string[];
+}
 
 /** Collects the messages and notes of an import. It refuses any message that a cell would find invalid. */
 export class ImportOutput {
@@ -11,12 +18,18 @@ export class ImportOutput {
     this.notes.push(text);
   }
 
-  /** Adds the message if it is valid, or else a note on why its subject is left out. Returns whether it was added. */
-  add(message: Message, subject: string): boolean {
+  /** Whether the message is valid. If it is not, a note says why its subject is left out. */
+  accepts(message: Message, subject: string): boolean {
     const problem = validationError(message);
-    if (problem === undefined) this.messages.push(message);
-    else this.note(`${subject} is left out: ${problem}`);
+    if (problem !== undefined) this.note(`${subject} is left out: ${problem}`);
     return problem === undefined;
+  }
+
+  /** Adds the message if it is accepted, and returns whether it was. */
+  add(message: Message, subject: string): boolean {
+    const isAccepted = this.accepts(message, subject);
+    if (isAccepted) this.messages.push(message);
+    return isAccepted;
   }
 
   /** Takes amounts out of the capacity of a pool whose inventory has been added. */

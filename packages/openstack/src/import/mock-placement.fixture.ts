@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { onTestFinished } from 'vitest';
-import { type ImportResult, importPlacement } from './import-placement.ts';
-import type { PlacementInventory } from './snapshot.ts';
+import type { PlacementInventory } from '../model/inventories.ts';
+import type { ImportResult } from './import-output.ts';
+import { importPlacement } from './import-placement.ts';
 
 export const TOKEN = 'gAAAAA-secret';
 export const UNLIMITED = 2 ** 31 - 1;
@@ -22,6 +23,8 @@ export interface MockProvider {
 export interface MockConsumer {
   uuid: string;
   project?: string;
+  generation?: number;
+  type?: string;
   holds: Record<string, Record<string, number>>;
 }
 
@@ -30,6 +33,10 @@ export class MockPlacement {
   providers: MockProvider[];
   consumers: MockConsumer[];
   maxVersion = '1.39';
+  /** The names that it lists, besides those in use. */
+  classes: string[] = [];
+  traits: string[] = [];
+  readonly versionsAsked = new Set<unknown>();
   readonly paths: string[] = [];
   /** Called first for each request. If it returns a truthy value, the mock doesn't respond itself. */
   intercept: (path: string, response: ServerResponse) => unknown = () => undefined;
@@ -46,13 +53,14 @@ export class MockPlacement {
     return `http://127.0.0.1:${(server.address() as AddressInfo).port}/placement`;
   }
 
-  async import(): Promise<ImportResult> {
-    return importPlacement({ url: await this.listen(), token: TOKEN });
+  async import(convert = importPlacement): Promise<ImportResult> {
+    return convert({ url: await this.listen(), token: TOKEN });
   }
 
   #answer({ url = '', headers }: IncomingMessage, response: ServerResponse): void {
     const path = url.replace('/placement', '');
     this.paths.push(path);
+    if (path !== '/') this.versionsAsked.add(headers['openstack-api-version']);
     if (this.intercept(path, response)) return;
     const body = this.bodyOf(path);
     if (path !== '/' && headers['x-auth-token'] !== TOKEN) response.writeHead(401).end(JSON.stringify(headers));
@@ -63,6 +71,8 @@ export class MockPlacement {
     const [, collection, id, aspect] = path.split('/');
     if (path === '/') return { versions: [{ id: 'v1.0', max_version: this.maxVersion }] };
     if (path === '/resource_providers') return { resource_providers: this.providers.map(listingOf) };
+    if (path === '/resource_classes') return { resource_classes: this.classes.map((name) => ({ name })) };
+    if (path === '/traits') return { traits: this.traits };
     if (collection === 'allocations') return consumerBody(this.consumers.find(({ uuid }) => uuid === id));
     const provider = this.providers.find(({ uuid }) => uuid === id);
     return provider && aspect && { [aspect]: this.#aspectsOf(provider)[aspect] };
@@ -70,10 +80,12 @@ export class MockPlacement {
 
   #aspectsOf({ uuid, inventories = {}, traits = [], aggregates = [] }: MockProvider): Record<string, unknown> {
     const users = this.consumers.filter(({ holds }) => uuid in holds);
+    const usedOf = (name: string): number => users.reduce((sum, { holds }) => sum + (holds[uuid]?.[name] ?? 0), 0);
     return {
       inventories: mapValues(inventories, (inventory) => ({ ...DEFAULTS, ...inventory })),
       traits,
       aggregates,
+      usages: Object.fromEntries(Object.keys(inventories).map((name) => [name, usedOf(name)])),
       allocations: Object.fromEntries(users.map((user) => [user.uuid, { resources: user.holds[uuid] }])),
     };
   }
@@ -88,6 +100,9 @@ function consumerBody(consumer: MockConsumer | undefined): unknown {
   return {
     allocations: mapValues(consumer.holds, (resources) => ({ resources })),
     project_id: consumer.project ?? 'acme',
+    user_id: 'someone',
+    consumer_generation: consumer.generation ?? 1,
+    consumer_type: consumer.type,
   };
 }
 

@@ -40,7 +40,7 @@ it.each([
 it('names the microversion that it needs', async () => {
   const placement = new MockPlacement();
   placement.maxVersion = '1.4';
-  expect(await failureOf(placement.import())).toContain('up to 1.4; the import needs 1.28');
+  expect(await failureOf(placement.import())).toContain('up to 1.4; Berth needs 1.28');
 });
 
 it("does not send the token to a redirect's target", async () => {
@@ -64,7 +64,7 @@ it('retries after a 503, a dropped connection and a timeout', async () => {
     token: TOKEN,
     timeoutMs: 1000,
   });
-  expect(messages).toMatchObject([{ provider: 'rp-a' }]);
+  expect(messages).toMatchObject([{ providers: [{ provider: 'rp-a' }] }]);
 });
 
 it('fails as a whole when one provider stays unreadable for five attempts', async () => {
@@ -87,6 +87,6 @@ it('reads eight providers at a time', async () => {
     if (held.push(response) === 8) for (const waiting of held.splice(0)) waiting.end('{"inventories": {}}');
     return true;
   };
-  expect((await placement.import()).messages).toHaveLength(24);
+  expect((await placement.import()).messages).toMatchObject([{ providers: { length: 24 } }]);
   expect(peak).toBe(8);
 });

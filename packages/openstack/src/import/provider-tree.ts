@@ -1,4 +1,4 @@
-import { isName } from '@berth/api';
+import { formatCount, isName } from '@berth/api';
 import type { ImportOutput } from './import-output.ts';
 import { describeProvider, type ResourceProvider } from './snapshot.ts';
 
@@ -10,6 +10,10 @@ export interface ProviderTree extends ResourceProvider {
 
 export function flattenTree(tree: ProviderTree): ProviderTree[] {
   return [tree, ...tree.children.flatMap(flattenTree)];
+}
+
+export function describeTree(root: ProviderTree): string {
+  return `the tree of ${describeProvider(root)}, with ${formatCount(flattenTree(root).length, 'provider')},`;
 }
 
 export function buildTrees(providers: readonly ResourceProvider[], output: ImportOutput): ProviderTree[] {

@@ -1,6 +1,9 @@
 import { flattenTree, type InventoryRecord } from '@berth/api';
 import type { Provider } from '@berth/state';
 
+/** The largest total, unit or amount that Placement stores. */
+export const MAX_INT = 2 ** 31 - 1;
+
 export interface PlacementInventory {
   readonly total: number;
   readonly reserved: number;

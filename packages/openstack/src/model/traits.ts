@@ -21,6 +21,18 @@ export function traitOf(capability: string): string {
   return capability.toUpperCase().replaceAll(':', '_');
 }
 
+/** How a provider in a tree of this size stores its traits. Two of them also mean something to Berth's own boots. */
+export function traitFields(
+  traits: ReadonlySet<string>,
+  treeSize: number,
+): { capabilities: string[]; shared: boolean; disabled: boolean } {
+  return {
+    capabilities: Array.from(traits, capabilityOf),
+    shared: traits.has(SHARING_TRAIT) && treeSize === 1,
+    disabled: traits.has(DISABLED_TRAIT),
+  };
+}
+
 /** The traits that OpenStack has set. It is the same set until they change. */
 export function storedTraitsOf({ capabilityRecords }: Provider): ReadonlySet<string> {
   const record = capabilityRecords.find(({ source }) => source === OPENSTACK);

@@ -16,6 +16,7 @@ export function violates(keyword: string, message: string): { message: string; p
 export const integer = z.int('integer');
 export const uuid = z.string().refine(isUuid, violates('format', "is not a 'uuid'"));
 export const upperCaseName = z.string().regex(/^[A-Z0-9_]+$/);
+export const providerName = z.string().min(1).max(200);
 export const customName = z
   .string()
   .max(255)

@@ -1,6 +1,6 @@
 import type { ExternalProblem, Provider } from '@berth/state';
 import { z } from 'zod';
-import { type Inventories, inventoriesOf, recordsOf } from '../model/inventories.ts';
+import { type Inventories, inventoriesOf, MAX_INT, recordsOf } from '../model/inventories.ts';
 import type { PlacementModel } from '../model/placement-model.ts';
 import { STANDARD_CLASSES } from '../model/standard-names.ts';
 import { type ApiError, badRequest, conflict, type ErrorCode, notFound } from '../protocol/errors.ts';
@@ -9,7 +9,6 @@ import type { ApiRequest, Reply, Route } from '../protocol/route.ts';
 import { integer, parseBody, upperCaseName } from '../protocol/validation.ts';
 import { PROVIDER_PATH, providerIn, requireGeneration } from './providers.ts';
 
-const MAX_INT = 2 ** 31 - 1;
 const MAX_FLOAT = 3.40282e38;
 const PATH = `${PROVIDER_PATH}/inventories`;
 

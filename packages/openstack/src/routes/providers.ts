@@ -14,7 +14,7 @@ import { canonicalUuid } from '../model/uuids.ts';
 import { type ApiError, badRequest, conflict, notFound } from '../protocol/errors.ts';
 import { parseAggregates, parseResources, parseTraits, requireClasses, requireTraits } from '../protocol/filters.ts';
 import type { ApiRequest, Reply, Route } from '../protocol/route.ts';
-import { parseBody, parseQuery, uuid } from '../protocol/validation.ts';
+import { parseBody, parseQuery, providerName, uuid } from '../protocol/validation.ts';
 import { byVersion, since } from '../protocol/versions.ts';
 
 export const PROVIDER_PATH = '/resource_providers/:uuid';
@@ -23,7 +23,7 @@ const NO_PARENT = 'parent provider UUID does not exist.';
 
 const updateSchema = byVersion((version) =>
   z.strictObject({
-    name: z.string().min(1).max(200),
+    name: providerName,
     ...since(14, version, { parent_provider_uuid: uuid.nullish() }),
   }),
 );

@@ -2,7 +2,7 @@ import type { Declaration } from '@berth/api';
 import type { Provider } from '@berth/state';
 import { z } from 'zod';
 import type { PlacementModel } from '../model/placement-model.ts';
-import { capabilityOf, DISABLED_TRAIT, SHARING_TRAIT, storedTraitsOf, traitsOf } from '../model/traits.ts';
+import { capabilityOf, DISABLED_TRAIT, storedTraitsOf, traitFields, traitsOf } from '../model/traits.ts';
 import { badRequest, conflict, notFound } from '../protocol/errors.ts';
 import type { ApiRequest, Reply, Route } from '../protocol/route.ts';
 import { customName, integer, parseBody, parseQuery } from '../protocol/validation.ts';
@@ -93,18 +93,18 @@ function setProviderTraits(request: ApiRequest, model: PlacementModel): Reply {
   return { change, body: { traits: [...wanted], resource_provider_generation: generation + (change ? 1 : 0) } };
 }
 
-/** Two traits also mean something to Berth's own boots. The generation stays if the traits do. */
+/** The generation stays if the traits do. */
 function changeOfTraits(provider: Provider, wanted: ReadonlySet<string>, model: PlacementModel): Reply['change'] {
   const stored = storedTraitsOf(provider);
-  const shared = wanted.has(SHARING_TRAIT) && provider.tree?.providers.length === 1;
+  const { capabilities, shared, disabled } = traitFields(wanted, provider.tree?.providers.length ?? 0);
   const turnsShared = shared !== Boolean(provider.report?.shared);
   if (!turnsShared && stored.size === wanted.size && [...wanted].every((trait) => stored.has(trait))) return undefined;
   const change = {
     ...model.referAsIs(provider),
     addToGeneration: 1,
-    capabilities: Array.from(wanted, capabilityOf),
+    capabilities,
     ...(turnsShared && { shared }),
-    ...(wanted.has(DISABLED_TRAIT) !== stored.has(DISABLED_TRAIT) && { disabled: wanted.has(DISABLED_TRAIT) }),
+    ...(disabled !== stored.has(DISABLED_TRAIT) && { disabled }),
   };
   return { providers: [change] };
 }

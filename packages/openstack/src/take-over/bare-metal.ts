@@ -1,7 +1,7 @@
 import { baremetalClass, formatList } from '@berth/api';
-import type { ImportOutput } from './import-output.ts';
-import type { ProviderTree } from './provider-tree.ts';
-import { describeProvider } from './snapshot.ts';
+import type { ImportOutput } from '../import/import-output.ts';
+import type { ProviderTree } from '../import/provider-tree.ts';
+import { describeProvider } from '../import/snapshot.ts';
 
 const CUSTOM = 'CUSTOM_';
 /** Until the Stein release, Nova reported these classes for a bare-metal node besides its custom class. */

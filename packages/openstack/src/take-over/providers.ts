@@ -1,11 +1,11 @@
-import { baremetalClass, formatCount, type InventoryRecord, type ProviderNode } from '@berth/api';
+import { baremetalClass, type InventoryRecord, type ProviderNode } from '@berth/api';
+import type { ImportOutput } from '../import/import-output.ts';
+import { describeTree, flattenTree, type ProviderTree } from '../import/provider-tree.ts';
+import { describeProvider } from '../import/snapshot.ts';
+import { usableTraits } from '../import/usable-parts.ts';
 import { inventoryRecordOf } from '../model/inventories.ts';
-import { DISABLED_TRAIT, SHARING_TRAIT } from '../model/traits.ts';
+import { capabilityOf, DISABLED_TRAIT, OPENSTACK, SHARING_TRAIT, traitFields } from '../model/traits.ts';
 import { asBareMetal } from './bare-metal.ts';
-import type { ImportOutput } from './import-output.ts';
-import { flattenTree, type ProviderTree } from './provider-tree.ts';
-import { describeProvider } from './snapshot.ts';
-import { importTraits } from './traits.ts';
 
 export interface ImportedProvider {
   readonly name: string;
@@ -20,14 +20,13 @@ export interface ImportedProvider {
 /** Adds the reports for a tree and returns its providers by UUID, or none if Berth can't represent the tree. */
 export function importTree(root: ProviderTree, output: ImportOutput): Array<[string, ImportedProvider]> {
   const members = flattenTree(root);
-  const shared = members.length === 1 && root.traits.includes(SHARING_TRAIT);
+  const { shared, disabled: isRootDisabled } = traitFields(new Set(root.traits), members.length);
   const bareMetal = shared ? undefined : asBareMetal(root, output);
   const body = bareMetal ? { provider: root.berthName, ...bareMetal } : nodeOf(root, output);
-  const subject = `the tree of ${describeProvider(root)}, with ${formatCount(members.length, 'provider')},`;
-  if (!output.add({ type: 'provider.inventory', ...body, ...(shared && { shared }) }, subject)) return [];
+  if (!output.add({ type: 'provider.inventory', ...body, ...(shared && { shared }) }, describeTree(root))) return [];
 
   return members.map((member) => {
-    const disabled = member === root && !shared && root.traits.includes(DISABLED_TRAIT);
+    const disabled = member === root && !shared && isRootDisabled;
     if (!shared && member.traits.includes(SHARING_TRAIT)) {
       output.note(
         `${describeProvider(member)} shares its inventory but is part of a tree, so it will serve only that tree`,
@@ -41,6 +40,13 @@ export function importTree(root: ProviderTree, output: ImportOutput): Array<[str
     const onlyClass = bareMetal && baremetalClass(bareMetal.baremetal);
     return [member.uuid, { name: member.berthName, host, disabled, aggregates: member.aggregates, onlyClass }];
   });
+}
+
+function importTraits(tree: ProviderTree, traits: readonly string[], output: ImportOutput): void {
+  const whose = ` of ${describeProvider(tree)}`;
+  const capabilities = usableTraits(traits, whose, output).map(capabilityOf).sort();
+  const report = { type: 'provider.capabilities', provider: tree.berthName, source: OPENSTACK, capabilities } as const;
+  if (capabilities.length > 0) output.add(report, `the list of traits${whose}`);
 }
 
 function nodeOf(tree: ProviderTree, output: ImportOutput): ProviderNode {

@@ -1,7 +1,8 @@
-import { type Allocations, type Definition, formatList, isName, LIMITS, type Resources } from '@berth/api';
-import type { ImportOutput } from './import-output.ts';
+import { type Allocations, type Definition, formatList, LIMITS, type Resources } from '@berth/api';
+import type { ImportOutput } from '../import/import-output.ts';
+import type { Consumer } from '../import/snapshot.ts';
+import { allocatedOn, formatResources, tenantOf } from '../import/usable-parts.ts';
 import type { ImportedProvider } from './providers.ts';
-import type { Consumer } from './snapshot.ts';
 
 /** What a consumer has allocated from one provider. */
 interface ProviderAllocation {
@@ -15,52 +16,28 @@ export function importConsumer(
   output: ImportOutput,
 ): void {
   const subject = `consumer ${consumer.uuid}`;
-  const allocated = providerAllocationsOf(consumer, providers, output);
+  const allocated = allocatedOn(consumer, providers, output).map(({ provider, resources }) => ({
+    provider,
+    // Any allocation on a bare-metal node takes the whole node.
+    resources: provider.onlyClass ? { [provider.onlyClass]: 1 } : resources,
+  }));
+  if (allocated.length === 0) return;
   const hosts = [...new Set(allocated.flatMap(({ provider }) => provider.host ?? []))].sort();
   if (hosts.length === 0) {
-    output.note(`${subject} is left out: ${noHostReason(consumer, allocated)}`);
+    const held = allocated.map(({ provider, resources }) => `${formatResources(resources)} on ${provider.name}`);
+    output.note(`${subject} is left out: it is on no host, so its ${held.join(' and ')} is reserved instead`);
     for (const { provider, resources } of allocated) output.reserve(provider.name, resources);
     return;
   }
   // The consumer is still imported, because otherwise its resources would look free.
   if (hosts.length > 1) output.note(`${subject} spans ${formatList(hosts)}, and gets one instance on each`);
-  const tenant = isName(consumer.project_id) ? consumer.project_id : undefined;
-  if (tenant === undefined) output.note(`${subject} gets no tenant: its project's id is not a valid name`);
+  const tenant = tenantOf(consumer, output);
   const placements = hosts.map((host, instance) => {
     const held = allocated.filter(({ provider }) => (provider.host ?? hosts[0]) === host);
     return { instance, host, allocations: allocationsOf(held) };
   });
   const definition = { ...(tenant && { tenant }), ...(hosts.length === 1 && definitionOf(allocated)) };
   output.add({ type: 'workload.adopt', workload: consumer.uuid, ...definition, placements }, subject);
-}
-
-function providerAllocationsOf(
-  consumer: Consumer,
-  providers: ReadonlyMap<string, ImportedProvider>,
-  output: ImportOutput,
-): ProviderAllocation[] {
-  return Object.entries(consumer.allocations)
-    .sort(([left], [right]) => (left < right ? -1 : 1))
-    .flatMap(([uuid, { resources }]) => {
-      const provider = providers.get(uuid);
-      // Any allocation on a bare-metal node takes the whole node.
-      if (provider) return { provider, resources: provider.onlyClass ? { [provider.onlyClass]: 1 } : resources };
-      output.note(`consumer ${consumer.uuid} loses its ${formatResources(resources)} on ${uuid}, which is left out`);
-      return [];
-    });
-}
-
-function noHostReason({ allocations }: Consumer, allocated: readonly ProviderAllocation[]): string {
-  if (Object.keys(allocations).length === 0) return 'it was deleted during the read';
-  if (allocated.length === 0) return 'none of its providers came over';
-  const held = allocated.map(({ provider, resources }) => `${formatResources(resources)} on ${provider.name}`);
-  return `it is on no host, so its ${held.join(' and ')} is reserved instead`;
-}
-
-function formatResources(resources: Resources): string {
-  return Object.entries(resources)
-    .map(([resourceClass, amount]) => `${amount} ${resourceClass}`)
-    .join(', ');
 }
 
 function allocationsOf(allocated: readonly ProviderAllocation[]): Allocations {
