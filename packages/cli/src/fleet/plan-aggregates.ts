@@ -1,5 +1,6 @@
 import { didYouMean, type FleetChangeInput, MEMBERS_PER_MESSAGE } from '@berth/api';
 import { groupBy } from '@berth/base';
+import { ownsMembership } from '@berth/openstack';
 import { type Aggregate, type Fleet, readMetadata } from '@berth/state';
 import type { DesiredAggregate, DesiredFleet, Remark } from './desired-fleet.ts';
 import { changedFields, patchOf, sortedSet, withoutEmpty } from './fleet-settings.ts';
@@ -18,7 +19,8 @@ export function planAggregates(
     const [wanted, present] = [desired.aggregates.get(name), fleet.aggregates.get(name)];
     const owner = present?.entity?.owner;
     const before = new Set(Array.from(present?.members ?? [], (member) => member.name));
-    const joining = [...(wanted?.members.keys() ?? [])].filter((member) => !before.has(member));
+    const isForFiles = (member: string): boolean => !ownsMembership(name, member, fleet);
+    const joining = [...(wanted?.members.keys() ?? [])].filter((member) => !before.has(member) && isForFiles(member));
     for (const member of joining) {
       if (desired.providers.has(member) || fleet.provider(member)?.root) continue;
       const similar = didYouMean(member, knownProviders(desired, fleet));
@@ -28,7 +30,9 @@ export function planAggregates(
     const followsSheets = (owner ?? options.owner) === options.owner;
     const mayLeave = (member: string): unknown =>
       wanted?.definition ?? (followsSheets && desired.providers.get(member)?.listsAggregates);
-    const leaving = [...before].filter((member) => !wanted?.members.has(member) && mayLeave(member));
+    const leaving = [...before].filter(
+      (member) => !wanted?.members.has(member) && mayLeave(member) && isForFiles(member),
+    );
     if (!wanted && leaving.length === 0) return [];
     const where = (wanted?.definition ?? wanted ?? desired.providers.get(leaving[0] as string))?.where;
     const change = { kind: 'aggregate', name, where, ...changesTo(name, wanted, present, joining, leaving) } as const;

@@ -1,5 +1,6 @@
 import { canonicalJson, type FleetChangeInput } from '@berth/api';
 import { groupBy } from '@berth/base';
+import { ownsCapabilities, ownsStatus } from '@berth/openstack';
 import { AGENT_SOURCE, type Fleet, hasReporter } from '@berth/state';
 import type { DesiredFleet, DesiredProvider, Located, Remark } from './desired-fleet.ts';
 import {
@@ -126,7 +127,7 @@ export function planSettings(
     changes.push(...ifNeeded({ kind: 'provider', name, where, fields, messages }, present ?? options, options));
   };
   const status = desired.status?.value ?? (condition?.owner === options.owner ? 'enabled' : undefined);
-  if (status) {
+  if (status && !ownsStatus(fleet.provider(name), fleet)) {
     // Whether a new host starts as disabled depends on the policy.
     const from = root ? (condition?.status ?? 'enabled') : undefined;
     const { where, reason } = desired.status ?? { where: desired.where };
@@ -146,7 +147,7 @@ export function planSettings(
   }
   const owned = capabilityRecords.filter(({ owner }) => owner === options.owner).map(({ source }) => source);
   for (const source of new Set([...(desired.capabilities?.keys() ?? []), ...owned])) {
-    if (source === AGENT_SOURCE && isInTree) continue;
+    if ((source === AGENT_SOURCE && isInTree) || ownsCapabilities(source, name, fleet)) continue;
     const given = desired.capabilities?.get(source);
     const present = capabilityRecords.find((record) => record.source === source);
     const fields = { provider: name, capabilities: sortedSet(given?.value) };

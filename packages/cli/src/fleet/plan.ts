@@ -1,5 +1,6 @@
 // Works out the commands that make a cell match the files. Whether they may be applied is for placement-state to say.
 import { DEFAULT_POLICY, type FleetChangeInput, isObject, LIMITS } from '@berth/api';
+import { ownsMembership } from '@berth/openstack';
 import type { Fleet, PolicyEntity, TenantEntity } from '@berth/state';
 import type { DesiredFleet, Remark } from './desired-fleet.ts';
 import { changedFields, patchOf, policySettingsOf, providersWithRecords, withoutEmpty } from './fleet-settings.ts';
@@ -97,7 +98,9 @@ function madeBy(owner: string, fleet: Fleet): PlannedChange[] {
   };
   for (const trees of [fleet.hosts, fleet.pools])
     for (const { name, report } of trees.values()) if (report.owner === owner) add('provider', name);
-  for (const { name, entity } of fleet.aggregates.values()) if (entity?.owner === owner) add('aggregate', name);
+  for (const { name, entity, members } of fleet.aggregates.values())
+    if (entity?.owner === owner && ![...members].some((member) => ownsMembership(name, member.name, fleet)))
+      add('aggregate', name);
   for (const { settings, lineage } of fleet.tenants.set)
     if (settings?.owner === owner) add('tenant', settings.tenant, -lineage.length);
   return removals;

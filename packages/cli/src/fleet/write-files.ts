@@ -1,6 +1,7 @@
 // Writes a cell's fleet as the files that `berth apply` reads.
 import { aggregateCommands, csvCell, gpuChildren, isHeldStep } from '@berth/api';
 import { mapSizes } from '@berth/base/files';
+import { ownsCapabilities, ownsMembership, ownsStatus } from '@berth/openstack';
 import { AGENT_SOURCE, byName, type Fleet, type Provider, type Tree } from '@berth/state';
 import { Document, isMap, isPair, isSeq, visit } from 'yaml';
 import { compareClasses, flagNameOf } from '../output/amounts.ts';
@@ -29,11 +30,10 @@ export function fleetYaml(fleet: Fleet): string {
     ...providersWithRecords(fleet).flatMap((provider) => settingMessages(provider, fleet)),
     ...[...fleet.aggregates.values()].sort(byName).flatMap(({ name: aggregate, members, entity }) => {
       const settings = withoutEmpty({ metadata: entity?.metadata, capabilities: entity?.capabilities });
-      return aggregateCommands({
-        aggregate,
-        ...settings,
-        providers: sortedSet(Array.from(members, ({ name }) => name)),
-      });
+      const names = sortedSet(Array.from(members, ({ name }) => name));
+      const providers = names.filter((name) => !ownsMembership(aggregate, name, fleet));
+      const isOpenStacks = names.length > 0 && providers.length + Object.keys(settings).length === 0;
+      return isOpenStacks ? [] : aggregateCommands({ aggregate, ...settings, providers });
     }),
     ...[...fleet.tenants.set]
       .sort((a, b) => a.lineage.length - b.lineage.length || (String(a.name) < String(b.name) ? -1 : 1))
@@ -53,30 +53,41 @@ export function fleetYaml(fleet: Fleet): string {
   return document.toString({ lineWidth: 0, flowCollectionPadding: false });
 }
 
+/** In a new cell, a file's copy of another scheduler's tree would keep that scheduler from making it. */
 function sortedTrees({ hosts, pools }: Fleet): Tree[] {
-  return [...hosts.values(), ...pools.values()].sort(byName);
+  return [...hosts.values(), ...pools.values()].filter(({ report }) => report.managedBy === undefined).sort(byName);
 }
 
-/** A drain, a fence or a maintenance is left out. A member that has not reported is named, so that it counts as known. */
+function aggregatesToWrite({ name: provider, aggregates }: Provider, fleet: Fleet): string[] {
+  return aggregates.map(({ name }) => name).filter((name) => !ownsMembership(name, provider, fleet));
+}
+
+/** A drain, a fence or a maintenance is left out. A member without an inventory here is named, so that it counts as known. */
 function settingMessages(provider: Provider, fleet: Fleet): object[] {
-  const { name, root, aggregates, capabilityRecords, capabilitiesBySource } = provider;
+  const { name, root, capabilityRecords, capabilitiesBySource } = provider;
+  const isWritten = root !== undefined && root.report?.managedBy === undefined;
   const settings = withoutEmpty({
     ...statusToWrite(provider, fleet),
     capabilities: capabilitiesBySource.get(null),
   });
-  const isNeeded = Object.keys(settings).length > 0 || (!root && aggregates.length > 0);
+  const isNeeded = Object.keys(settings).length > 0 || (!isWritten && aggregatesToWrite(provider, fleet).length > 0);
   return [
-    ...(isNeeded ? [{ type: 'provider.set', provider: name, ...(!root && { capabilities: [] }), ...settings }] : []),
+    ...(isNeeded
+      ? [{ type: 'provider.set', provider: name, ...(!isWritten && { capabilities: [] }), ...settings }]
+      : []),
     ...capabilityRecords
       .filter(({ source }) => source !== null && (source !== AGENT_SOURCE || !root))
+      .filter(({ source }) => !ownsCapabilities(source, name, fleet))
       .sort((a, b) => (String(a.source) < String(b.source) ? -1 : 1))
       .map(({ type: _, owner: __, ...record }) => ({ type: 'provider.capabilities', ...record })),
   ];
 }
 
-function statusToWrite({ root, report, condition }: Provider, { policy }: Fleet): { status?: string; reason?: string } {
+function statusToWrite(provider: Provider, fleet: Fleet): { status?: string; reason?: string } {
+  const { root, report, condition } = provider;
+  if (root?.report?.managedBy !== undefined || ownsStatus(provider, fleet)) return {};
   const { status, order, maintenance } = condition;
-  if (!status) return report && policy.newProviders === 'disabled' ? { status: 'enabled' } : {};
+  if (!status) return report && fleet.policy.newProviders === 'disabled' ? { status: 'enabled' } : {};
   return root && status === 'disabled' && !isHeldStep(maintenance?.step) ? { status, reason: order?.reason } : {};
 }
 
@@ -102,10 +113,7 @@ export function hostSheet(fleet: Fleet): Sheet {
       ...(sizes ?? []),
       listCell('capabilities', tree.capabilities),
       listCell('operator capabilities', root.capabilitiesBySource.get(null)),
-      listCell(
-        'aggregates',
-        root.aggregates.map((each) => each.name),
-      ),
+      listCell('aggregates', aggregatesToWrite(root, fleet)),
       ['status', status],
       ['reason', reason && textCell(reason)],
     ];

@@ -9,6 +9,7 @@ import {
   reportedLoadOf,
   type Tree,
 } from '@berth/state';
+import { externalNameSteps, managedTreeSteps, managedWorkloadSteps } from './export-external.ts';
 import { adoptSteps, bookingSteps, derivedName, moveSteps, queueSteps } from './export-workloads.ts';
 import { aggregateDocument } from './lists.ts';
 
@@ -33,8 +34,9 @@ export function* exportScenario(fleet: Fleet, now: number): Generator<object[]> 
   const outages = flappingSteps(trees);
   const lastOutage = trees.some(({ root }) => root.condition.down) ? [MISS_HEARTBEATS] : [];
   const time = new VirtualClock().now() + 1000 * secondsOf([...outages, ...lastOutage]);
+  yield* managedTreeSteps(trees, fleet);
   yield outages;
-  for (const tree of trees) yield [inventoryStep(tree, { withRetired: true })];
+  for (const tree of trees) yield hasReport(tree) ? [inventoryStep(tree, { withRetired: true })] : [];
   for (const provider of providers) yield capabilitySteps(provider);
   for (const aggregate of [...fleet.aggregates.values()].sort(byName))
     yield aggregateCommands(aggregateDocument(aggregate));
@@ -47,7 +49,8 @@ export function* exportScenario(fleet: Fleet, now: number): Generator<object[]> 
   }
   for (const [, names] of [...byArrival].sort(([a], [b]) => a - b)) {
     const workloads = names.flatMap((name) => fleet.workload(name) ?? []);
-    for (const workload of workloads.sort((a, b) => a.entity.arrival - b.entity.arrival)) {
+    yield* managedWorkloadSteps(workloads.sort((a, b) => a.entity.arrival - b.entity.arrival));
+    for (const workload of workloads.filter(({ entity }) => entity.definition.managedBy === undefined)) {
       for (const instance of workload.instances.values()) if (instance.move) moving.push(instance);
       yield adoptSteps(workload, fleet, { now, time, lead: secondsOf(lastOutage) });
     }
@@ -62,6 +65,7 @@ export function* exportScenario(fleet: Fleet, now: number): Generator<object[]> 
   yield* bookingSteps(fleet, { now, time, lead: 0 });
   yield* tenantSteps(fleet);
   for (const provider of providers) yield drainSteps(provider, now);
+  yield* externalNameSteps(fleet);
   if (overCapacity !== undefined || evacuateAfterSeconds !== undefined)
     yield [{ type: 'policy.set', policy: { overCapacity, evacuateAfterSeconds } }];
   yield* queueSteps(fleet, { now, time, lead: 0 });
@@ -79,19 +83,32 @@ function inventoryStep({ report, root }: Tree, { withRetired }: { withRetired: b
     vanished: ___,
     owner: _owner,
     declared: _declared,
+    managedBy,
     formerProviders = [],
     retired,
     children,
     ...rest
   } = report;
+  const ttlSeconds = root.condition.down && DOWN_HOST_TTL_SECONDS;
+  // A report changes only the other fields of a managed tree, and might not be able to describe its inventory.
+  if (managedBy !== undefined) return { type: 'provider.inventory', ...rest, inventory: undefined, ttlSeconds };
   const retiredChildren = withRetired ? retired?.map((provider) => ({ provider })) : undefined;
   return {
     type: 'provider.inventory',
     ...rest,
     children: retiredChildren ? [...(children ?? []), ...retiredChildren] : children,
     formerProviders: withRetired ? undefined : formerProviders,
-    ttlSeconds: root.condition.down && DOWN_HOST_TTL_SECONDS,
+    ttlSeconds,
   };
+}
+
+/** Whether the tree has anything that only a report can give it. */
+function hasReport({ report, root }: Tree): boolean {
+  const { type, provider, inventory, children, shared, managedBy, ...reported } = report;
+  const { down, flappingUntil } = root.condition;
+  return (
+    managedBy === undefined || [down, flappingUntil, ...Object.values(reported)].some((each) => each !== undefined)
+  );
 }
 
 /** Gives each flapping provider two outages. Its next inventory ends the second one, and it is flapping from then. */

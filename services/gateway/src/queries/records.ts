@@ -9,7 +9,7 @@ export function* fleetRecords(fleet: Fleet, plugins: Plugins, withWorkloads: boo
   ]);
   yield [{ time: fleet.time, plugins: Object.fromEntries(names) }];
   const versioned = (entity: object): object => ({ v: LEDGER_FORMAT, ...entity });
-  for (const entities of [fleet.providerEntities(), fleet.tenants.entities()])
+  for (const entities of [fleet.providerEntities(), fleet.externalNames.entities(), fleet.tenants.entities()])
     for (const entity of entities) yield [versioned(entity)];
   for (const { entity, instances, waits } of withWorkloads ? fleet.workloads() : []) {
     const withoutSpec = { ...entity, definition: { ...entity.definition, spec: undefined } };

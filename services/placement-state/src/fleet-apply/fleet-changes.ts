@@ -79,7 +79,8 @@ export function applyToCopy(command: FleetApply, plugins: PluginNames, copy: Sta
 function whySkipped(change: FleetChange, owner: string, uses: WorkloadUses, transaction: Transaction) {
   const { fleet, state } = transaction;
   const provider = 'provider' in change ? fleet.provider(change.provider) : undefined;
-  const ifReported = hasReporter(provider?.root?.report) ? 'its reporter says what it has' : undefined;
+  const report = provider?.root?.report;
+  const ifReported = hasReporter(report) ? `${report?.managedBy ?? 'its reporter'} says what it has` : undefined;
   if (change.type === 'provider.inventory') return provider?.report && ifReported;
   if (change.type === 'provider.capabilities') return change.source === AGENT_SOURCE ? ifReported : undefined;
   if (change.type === 'provider.set') return provider && whySettingIsSkipped(change, provider);
