@@ -8,6 +8,7 @@ import { Holdings } from './holdings.ts';
 import { checkIntegrity } from './integrity.ts';
 import { Lifetimes } from './lifetimes.ts';
 import { checkOvercommit } from './limits.ts';
+import { ManagedChanges } from './managed.ts';
 import { checkMoveBudgets } from './move-budgets.ts';
 import { NewPlacements } from './new-placements.ts';
 import { PendingStops } from './pending-stops.ts';
@@ -89,7 +90,9 @@ export class Auditor {
     const changes = this.#changes;
     const isComplete = commit.sequence === (previous?.sequence ?? 0) + 1 && commit.changes === this.#recordsSinceCommit;
     const placements = isComplete && this.isExact ? new NewPlacements(changes, state) : undefined;
-    const appliedCommands = commit.positions.commands > (previous?.positions.commands ?? 0);
+    const commands = commit.positions.commands - (previous?.positions.commands ?? 0);
+    const appliedCommands = commands > 0;
+    const managed = placements && new ManagedChanges(changes, state, commands);
     const recovery = placements && !appliedCommands ? new Recovery(changes, state) : undefined;
     const stops = recovery && new PendingStops(changes, state);
     const holdings = this.#holdings;
@@ -113,6 +116,7 @@ export class Auditor {
     for (const problem of [
       ...problems,
       ...(placements?.check(previous, appliedCommands) ?? []),
+      ...(managed?.check() ?? []),
       ...(recovery?.check() ?? []),
       ...(stops?.check() ?? []),
       ...(recovery ? checkGrowth(heldBefore, changes, holdings, state, commit.time) : []),

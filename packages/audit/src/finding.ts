@@ -23,6 +23,9 @@ type Rule =
   | 'booking'
   | 'names'
   | 'tenants'
+  | 'managed'
+  | 'uuid'
+  | 'generation'
   | 'view';
 
 export interface Finding {

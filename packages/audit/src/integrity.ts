@@ -1,6 +1,7 @@
 import type { GroupRule } from '@berth/api';
 import type { ClaimedPlace, Commit, InstanceEntity, WaitEntity, WorkloadEntity } from '@berth/state/formats';
 import type { Problem } from './finding.ts';
+import { checkManaged } from './managed.ts';
 import { groupKey, placesOf, type ReplayedState, treeOf } from './replayed-state.ts';
 import { checkNames, checkParents } from './tenants.ts';
 
@@ -15,6 +16,7 @@ export function checkIntegrity(state: ReplayedState, commit: Commit): Problem[] 
     ...Array.from(integrityProblems(state, commit), (message): Problem => ({ rule: 'integrity', message })),
     ...[...state.all('instance')].flatMap(checkFailedHosts),
     ...[...state.all('workload')].flatMap((workload) => checkCount(workload, state)),
+    ...checkManaged(state),
     ...checkNames(state),
     ...checkParents(state),
   ];
@@ -115,12 +117,15 @@ function* placeProblems(
 ): Generator<string> {
   const subject = `instance ${instance} of ${workload}`;
   const host = state.get('provider', place.host);
-  if (!host || host.shared) yield `${subject} is on ${place.host}, which is no host`;
+  // A pool stands in for the host of a managed workload that has only pool shares, and no fence evicts such work.
+  const isManaged = state.isManaged(workload);
+  if (!host || (host.shared && !isManaged)) yield `${subject} is on ${place.host}, which is no host`;
   if (place.exclusive && state.occupants.of(place.host).length > 1)
     yield `${subject} shares the bare-metal node ${place.host}`;
   for (const provider of new Set([place.host, ...Object.keys(place.allocations)])) {
     const [root] = state.roots.of(provider);
     if (root !== host && !root?.shared) yield `${subject} draws on ${provider}, which is no pool nor part of its host`;
-    if (state.get('condition', provider)?.status === 'fenced') yield `${subject} rests on ${provider}, which is fenced`;
+    if (!isManaged && state.get('condition', provider)?.status === 'fenced')
+      yield `${subject} rests on ${provider}, which is fenced`;
   }
 }

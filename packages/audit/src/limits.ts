@@ -86,7 +86,8 @@ export function checkOvercommit(root: ProviderEntity, state: ReplayedState): Pro
   const nodes = treeOf(root);
   const classes = new Set(nodes.flatMap(({ provider }) => [...state.used(provider).keys()]));
   const problems = [...classes].flatMap((name) => {
-    const isTreeOverfull = checkTreeCapacity(root, name, state).length > 0;
+    // The providers of a managed tree are never renamed hardware, so none makes up for another.
+    const isTreeOverfull = root.managedBy !== undefined || checkTreeCapacity(root, name, state).length > 0;
     return nodes.flatMap((node) => {
       const { provider } = node;
       const former = root.formerProviders?.find((each) => each.provider === provider && each.classes.includes(name));
@@ -101,7 +102,9 @@ export function checkOvercommit(root: ProviderEntity, state: ReplayedState): Pro
       );
     });
   });
-  return [...problems, ...checkInstanceLimit(root.provider, state)];
+  // The limit is for Berth's own instances, although the others count towards it.
+  const hasOwn = state.occupants.of(root.provider).some(({ workload }) => !state.isManaged(workload));
+  return hasOwn ? [...problems, ...checkInstanceLimit(root.provider, state)] : problems;
 }
 
 /** A provider's capacity for a resource class, whether or not the policy enforces it. */
@@ -118,8 +121,11 @@ export function capacityOf(provider: string, resourceClass: string, state: Repla
     inventory.allocationRatio ??
     state.get('policy')?.policy.allocationRatios?.[resourceClass] ??
     1;
-  const capacity = new Big(inventory.total - (inventory.reserved ?? 0)).times(ratio).round(0, Big.roundDown);
-  return Math.min(capacity.toNumber(), Number.MAX_SAFE_INTEGER);
+  const usable = inventory.total - (inventory.reserved ?? 0);
+  const decimal = new Big(usable).times(ratio).round(0, Big.roundDown).toNumber();
+  // Another scheduler multiplies in binary floating point, where 3 × 0.3333333333333333 is 1.
+  const binary = state.get('identity', provider) ? Math.floor(usable * ratio) : 0;
+  return Math.min(Math.max(decimal, binary), Number.MAX_SAFE_INTEGER);
 }
 
 export function isEnforced(provider: string, state: ReplayedState): boolean {

@@ -45,6 +45,8 @@ export class ReplayedState {
   readonly aggregates = new MultiMap<string>();
   /** By provider: one record for each source. */
   readonly capabilities = new MultiMap<EntityOf<'capabilities'>>();
+  /** By UUID. There should be only one. */
+  readonly identities = new MultiMap<EntityOf<'identity'>>();
   /** By `groupKey`: the workloads in the group. */
   readonly groups = new MultiMap<EntityOf<'workload'>>();
   /** By tenant: those whose parent it is. */
@@ -67,6 +69,11 @@ export class ReplayedState {
     return this.get('instance', consumer.workload, number) ?? this.get('wait', consumer.workload, number);
   }
 
+  /** Whether another scheduler manages the workload. */
+  isManaged(workload: string): boolean {
+    return this.get('workload', workload)?.definition.managedBy !== undefined;
+  }
+
   /** The provider's usage, by resource class. */
   used(provider: string): ReadonlyMap<string, number> {
     return this.#used.get(provider) ?? new Map();
@@ -85,6 +92,7 @@ export class ReplayedState {
     else if (entity.type === 'condition' && entity.stopping) this.stopping[sign > 0 ? 'add' : 'delete'](entity);
     else if (entity.type === 'membership') this.aggregates.update(entity.provider, entity.aggregate, sign);
     else if (entity.type === 'capabilities') this.capabilities.update(entity.provider, entity, sign);
+    else if (entity.type === 'identity') this.identities.update(entity.uuid, entity, sign);
     else if (entity.type === 'tenant' && entity.parent) this.childTenants.update(entity.parent, entity.tenant, sign);
     else if (entity.type === 'provider')
       for (const { provider } of treeOf(entity)) this.roots.update(provider, entity, sign);

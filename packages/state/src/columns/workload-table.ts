@@ -8,7 +8,7 @@ import { bytesOf, TextStore } from './text-store.ts';
 import { ValuePool } from './value-pool.ts';
 
 /** What many workloads have in common. */
-type WorkloadDetails = Pick<WorkloadEntity, 'definition' | 'requestedCount' | 'endsAt' | 'generation'>;
+type WorkloadDetails = Pick<WorkloadEntity, 'definition' | 'requestedCount' | 'endsAt' | 'generation' | 'adopted'>;
 
 /**
  * The workloads and their instances, in columns. A workload's row is the number of its name. Its entity and each of its
@@ -73,11 +73,11 @@ export class WorkloadTable {
     columns.details[row] = NONE;
     this.version += 1;
     if (entity) {
-      const { id, arrival, definition, requestedCount, endsAt, generation } = entity;
+      const { id, arrival, definition, requestedCount, endsAt, generation, adopted } = entity;
       const details =
         (requestedCount ?? endsAt ?? generation) === undefined
           ? { definition }
-          : { definition, requestedCount, endsAt, generation };
+          : { definition, requestedCount, endsAt, generation, adopted };
       this.fill(row, this.ids.add(bytesOf(id)), arrival, this.details.addValue(details));
     }
     if (formerDetails === NONE) return;

@@ -173,6 +173,8 @@ export interface WorkloadEntity {
   readonly endsAt?: number;
   /** Only if another scheduler manages it. */
   readonly generation?: number;
+  /** That scheduler's last write of it had `adopt`. It tells the audit that the allocations need not have fitted. */
+  readonly adopted?: true;
 }
 
 export type InstanceState = 'starting' | 'running';

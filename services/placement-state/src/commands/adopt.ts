@@ -48,7 +48,7 @@ export function adopt(command: Adopt, id: string, transaction: Transaction): Res
   if (reason) return { status: 'refused', reason };
   const refusal = checkAdoptable(placements, fleet);
   if (refusal) return refusal;
-  transaction.createWorkload(workload, id, definition, needs.endsAt);
+  transaction.createWorkload(workload, id, definition, { endsAt: needs.endsAt });
   for (const placement of placements)
     createInstance(
       { workload, instance: placement.instance },

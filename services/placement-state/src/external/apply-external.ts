@@ -19,7 +19,7 @@ type Command = CommandOf<'external.apply'>;
 /** Records what another scheduler has decided, either completely or not at all. */
 export function applyExternal(command: Command, id: string, takenAt: number, transaction: Transaction): ResultBody {
   const { fleet, time } = transaction;
-  const { managedBy, providers = [], workloads = [], declare = [], undeclare = [], timeoutSeconds } = command;
+  const { providers = [], workloads = [], declare = [], undeclare = [], timeoutSeconds } = command;
   if (timeoutSeconds !== undefined && time - takenAt > timeoutSeconds * 1000)
     return refused('expired', `the command lay unread for more than ${formatCount(timeoutSeconds, 'second')}`);
   const plan = planExternalChange(command, fleet);
@@ -27,7 +27,7 @@ export function applyExternal(command: Command, id: string, takenAt: number, tra
 
   replaceTrees(plan, transaction);
   for (const change of providers) changeProvider(change, command, id, transaction);
-  for (const change of workloads) setWorkload(change, managedBy, id, transaction);
+  for (const change of workloads) setWorkload(change, command, id, transaction);
   for (const workload of plan.regrouped)
     if (fleet.workload(workload))
       placeInstances(workload, allocationsOfWorkload(fleet.workload(workload)), transaction);

@@ -1,4 +1,4 @@
-import { type Allocations, canonicalJson, definitionOf, type ExternalWorkloadChange } from '@berth/api';
+import { type Allocations, type CommandOf, canonicalJson, definitionOf, type ExternalWorkloadChange } from '@berth/api';
 import { groupBy } from '@berth/base';
 import {
   allocationEntries,
@@ -15,7 +15,7 @@ import type { Transaction } from '../transaction/transaction.ts';
 
 export function setWorkload(
   { workload, tenant, hints, addToGeneration = 0, allocations }: ExternalWorkloadChange,
-  managedBy: string,
+  { managedBy, adopt }: CommandOf<'external.apply'>,
   id: string,
   transaction: Transaction,
 ): void {
@@ -31,9 +31,9 @@ export function setWorkload(
       managedBy,
       ...sizeOf(places),
     });
-    const generation = (present?.generation ?? 0) + addToGeneration;
-    if (present) transaction.putIfChanged({ ...present, definition, generation });
-    else transaction.createWorkload(workload, id, definition, undefined, generation);
+    const fields = { generation: (present?.generation ?? 0) + addToGeneration, adopted: adopt || undefined };
+    if (present) transaction.putIfChanged({ ...present, definition, ...fields });
+    else transaction.createWorkload(workload, id, definition, fields);
   }
   if (present || places.length > 0) placeInstances(workload, allocations, transaction);
 }

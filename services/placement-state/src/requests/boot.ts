@@ -52,7 +52,12 @@ export function boot(claimed: Claimed<'boot'>, transaction: Transaction): Reques
   if (noSpareRoom) return refuseOrWait(claimed, key, definition, noSpareRoom, transaction);
   const preview = previewOf(task, arrangement, fleet);
   return applyUnlessDryRun(claimed, preview, transaction, () => {
-    transaction.createWorkload(key, claimed.id, definition, preview.status === 'placed' ? needs.endsAt : undefined);
+    transaction.createWorkload(
+      key,
+      claimed.id,
+      definition,
+      preview.status === 'placed' ? { endsAt: needs.endsAt } : {},
+    );
     applyEvictions(arrangement, transaction);
     return applyPlacements(task, preview, waitFieldsOf(claimed, key, transaction), transaction);
   });
@@ -67,7 +72,7 @@ function book(claimed: Claimed<'boot'>, key: string, task: PlacedTask, transacti
   if (tooLarge) return { status: 'invalid', reason: tooLarge };
   const booked: ResultBody = { status: 'booked', ...timesOf(needs) };
   return applyUnlessDryRun(claimed, booked, transaction, () => {
-    transaction.createWorkload(key, claimed.id, needs.definition, needs.endsAt);
+    transaction.createWorkload(key, claimed.id, needs.definition, { endsAt: needs.endsAt });
     transaction.bookings += 1;
     transaction.put(bookingOf(task, key, transaction.time));
     return booked;

@@ -165,10 +165,15 @@ export class Transaction {
     this.#windows.clear();
   }
 
-  createWorkload(workload: string, id: string, definition: Definition, endsAt?: number, generation?: number): void {
+  createWorkload(
+    workload: string,
+    id: string,
+    definition: Definition,
+    more?: Pick<WorkloadEntity, 'endsAt' | 'generation' | 'adopted'>,
+  ): void {
     this.arrivals += 1;
     const entity = { type: 'workload', workload, id, arrival: this.arrivals, definition } as const;
-    this.put((endsAt ?? generation) === undefined ? entity : { ...entity, endsAt, generation });
+    this.put((more?.endsAt ?? more?.generation) === undefined ? entity : { ...entity, ...more });
   }
 
   updateDefinition(workload: WorkloadEntity, definition: Definition): void {
