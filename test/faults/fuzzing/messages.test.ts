@@ -1,6 +1,7 @@
 import { type InputTopic, labelOf, topicOf } from '@berth/api';
 import { expect, test } from 'vitest';
 import { Rng } from '../../harness/rng.ts';
+import { ExternalTraffic } from '../simulation/external-traffic.ts';
 import { Traffic } from '../simulation/traffic.ts';
 import { FuzzTarget } from './fuzz-target.fixture.ts';
 import { corrupt, mutate } from './mutate.ts';
@@ -18,10 +19,13 @@ async function prepare(seed: number): Promise<{ rng: Rng; target: FuzzTarget; tr
 
 test.for(SEEDS)('every mutated message is answered, and breaks nothing (seed %i)', async (seed) => {
   const { rng, target, traffic } = await prepare(seed);
-  const donors = rng.times(20, 20, () => traffic.next());
+  const external = new ExternalTraffic(rng, target.auditor.state);
+  await target.cluster.sendOne(external.first());
+  const next = () => (rng.chance(0.15) ? external : traffic).next();
+  const donors = rng.times(20, 20, next);
   const statuses = new Set<string | undefined>();
   for (let round = 0; round < ROUNDS; round++) {
-    const original = traffic.next();
+    const original = next();
     const message = rng.chance(0.25) ? original : mutate(original, donors, rng);
     const text = JSON.stringify(message);
     const value = rng.chance(0.15) ? corrupt(text, rng) : text;

@@ -27,6 +27,13 @@ const OF_INSTANCES: Record<string, InstanceTest> = {
   'a gang that starts again': (after, before, state) =>
     before?.type === 'wait' && !before.whole && definitionOf(after, state)?.gang,
   'a booking that starts': (after, before, state) => before?.type === 'wait' && definitionOf(after, state)?.startAt,
+  'a managed workload on several hosts': ({ workload, instance }, _, state) =>
+    instance > 0 && state.isManaged(workload),
+  'a managed workload on a pool only': ({ host }, _, state) => state.get('provider', host)?.shared,
+  'a managed claim on a host that is fenced or draining': ({ workload, host }, _, state) =>
+    state.isManaged(workload) && /fenced|draining/.test(state.get('condition', host)?.status ?? ''),
+  "a boot on another scheduler's host": ({ host, state: own }, _, state) =>
+    own === 'starting' && state.get('provider', host)?.managedBy,
 };
 
 const SILENT_DRAIN = 'a drain that waits for a silent host';

@@ -2,6 +2,7 @@ import { canonicalJson, formatPosition, JSON_TOPICS, type Position } from '@bert
 import { Auditor } from '@berth/audit';
 import type { Log, LogRecord, TimedRecord } from '@berth/transport';
 import { behavioursIn } from './behaviours.ts';
+import { ExternalChecker } from './external-checker.ts';
 import { ResultChecker } from './result-checker.ts';
 import type { RunRecorder } from './run-recorder.ts';
 
@@ -11,11 +12,13 @@ const POLL_WAIT_MS = 3_600_000;
 export class InvariantChecker {
   readonly auditor = new Auditor();
   readonly results: ResultChecker;
+  readonly external: ExternalChecker;
   readonly #recorder: RunRecorder;
 
   constructor(recorder: RunRecorder) {
     this.#recorder = recorder;
     this.results = new ResultChecker(recorder);
+    this.external = new ExternalChecker(this.auditor, recorder);
   }
 
   async watch(log: Log): Promise<never> {
@@ -39,6 +42,7 @@ export class InvariantChecker {
     const text = String(record.value);
     if (this.#recorder.isTracing)
       this.#recorder.trace(`${formatPosition(position)} ${topic === 'ledger' ? describeLedgerRecord(record) : text}`);
+    if (topic === 'commands') this.external.onMessage(position, text);
     if (topic === 'ledger') this.#audit(record);
     else if (topic === 'results') this.results.onResult(JSON.parse(text));
     else if (topic === 'dead-letters') this.results.onDeadLetter(JSON.parse(text));
@@ -61,6 +65,7 @@ export class InvariantChecker {
     if (!auditor.commit || auditor.commit === before) return;
     this.#recorder.count('commits');
     this.results.onCommit(auditor.commit, auditor.state.all('workload'));
+    this.external.onCommit();
     for (const { rule, message } of auditor.brokenRules()) this.#recorder.fail(rule, message);
     if (!auditor.isExact) this.#recorder.fail('ledger', `commit ${auditor.commit.sequence} is not whole`);
   }

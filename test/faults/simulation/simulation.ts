@@ -4,6 +4,7 @@ import { VirtualClock } from '@berth/base';
 import { NEVER_ABORTED } from '../../../packages/transport/src/testing/records.fixture.ts';
 import { Rng } from '../../harness/rng.ts';
 import { SimulatedBroker } from './broker.ts';
+import { ExternalTraffic } from './external-traffic.ts';
 import { FaultInjector, InjectedError } from './fault-injector.ts';
 import { faultyLog } from './faulty-log.ts';
 import { checkHistory } from './history-checker.ts';
@@ -18,6 +19,8 @@ import { SimulatedViewServer } from './view-server.ts';
 const GAPS_MS = [0, 0, 0, 0, 0, 0, 3, 10, 30, 100, 300, 1000, 5000];
 /** Longer than the longest pause, late write and restart together. */
 const RECOVERY_MS = 60_000;
+/** With every fourth seed, another scheduler shares the cell. */
+const EXTERNAL_EVERY = 4;
 
 /** Runs one seed: first traffic with injected faults, then a period without faults in which the cell must recover. */
 export async function simulate(seed: number, print?: (line: string) => void): Promise<RunRecorder> {
@@ -34,6 +37,7 @@ class Simulation implements SimulationDeps {
   readonly viewServer: SimulatedViewServer;
   readonly #checker: InvariantChecker;
   readonly #services: Services;
+  readonly #external: ExternalTraffic | undefined;
   #isInjecting = true;
 
   constructor(seed: number, print: ((line: string) => void) | undefined) {
@@ -46,6 +50,8 @@ class Simulation implements SimulationDeps {
     this.viewServer = new SimulatedViewServer(this.injector, this.clock);
     this.#checker = new InvariantChecker(this.recorder);
     this.#services = new Services(this);
+    if (seed % EXTERNAL_EVERY === 2)
+      this.#external = new ExternalTraffic(this.injector.rng, this.#checker.auditor.state);
   }
 
   async run(): Promise<void> {
@@ -67,6 +73,7 @@ class Simulation implements SimulationDeps {
     const { rng } = injector;
     const traffic = new Traffic(rng, this.#checker.auditor.state, clock);
     for (const message of traffic.initialMessages(rng.pick(['greedy', SOLVER]))) await this.#send(message);
+    if (this.#external) await this.#send(this.#external.first());
     await clock.advance(1000);
     for (const message of traffic.racingBoots()) await this.#send(message);
     const rounds = rng.between(10, 40);
@@ -76,6 +83,7 @@ class Simulation implements SimulationDeps {
       const message = traffic.next();
       sent.push(message);
       await this.#send(message);
+      if (this.#external && rng.chance(0.8)) await this.#send(this.#external.next());
       if (injector.shouldInject('repeated message')) await this.#send(rng.pick(sent.slice(-10)));
       if (rng.chance(0.02)) await broker.log.append([{ topic: topicOf(message), key: null, value: '{"type":' }]);
       if (injector.shouldInject('redelivered claims')) await broker.redeliverClaims();
@@ -150,6 +158,7 @@ class Simulation implements SimulationDeps {
     for (const { rule, message } of violations) this.recorder.fail(rule, message);
     if (!('sequence' in view) || view.sequence !== sequence)
       this.recorder.fail('view', `at commit ${sequence}, it is not in step: ${JSON.stringify(view)}`);
+    else await this.#checker.external.checkAssignments(this.viewServer.view);
   }
 
   async #sendAndWait(message: Message): Promise<Result> {

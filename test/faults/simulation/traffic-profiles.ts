@@ -1,6 +1,7 @@
 import type { Command, GroupRule, Report, Request } from '@berth/api';
 
-export type MessageType = (Report | Command | Request)['type'];
+/** external-traffic.ts has the other scheduler's command. */
+export type MessageType = Exclude<(Report | Command | Request)['type'], 'external.apply'>;
 
 /** What a run's traffic concentrates on. A run is too short for an even mix to reach the rarer kinds of recovery. */
 export interface Profile {
