@@ -38,3 +38,11 @@ test('a bare-metal node takes no second instance, but one in place of the first'
   expect(await statusOf({ workloads: [onNode('b', 'VCPU')] })).toBe('refused');
   expect(await statusOf({ workloads: [onNode('b', 'VCPU'), { workload: 'a', allocations: {} }] })).toBe('applied');
 });
+
+test('a workload keeps its tenant while another tenant has one of its name', async () => {
+  const { cluster } = await startGateway();
+  const claim = (tenant?: string) =>
+    external({ workloads: [{ workload: 'vm', tenant, allocations: { h1: { VCPU: 1 } } }] });
+  for (const message of [host('h1'), claim('a'), { ...boot('vm'), tenant: 'b' }]) await cluster.sendOne(message);
+  expect(await cluster.sendOne(claim())).toMatchObject({ status: 'refused', reason: { code: 'conflict' } });
+});

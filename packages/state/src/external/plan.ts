@@ -105,8 +105,10 @@ function checkWorkload(
   fleet: Fleet,
 ): ExternalProblem | undefined {
   const entity = fleet.workload(workload)?.entity;
-  const tenantHasName = tenant !== undefined && fleet.qualifiedKeysOf(workload).has(qualifiedKey(workload, tenant));
-  if (tenantHasName || (entity && entity.definition.managedBy !== managedBy))
+  const others = fleet.qualifiedKeysOf(workload);
+  // A workload without a tenant has its name to itself.
+  const isTaken = tenant === undefined ? others.size > 0 : others.has(qualifiedKey(workload, tenant));
+  if (isTaken || (entity && entity.definition.managedBy !== managedBy))
     return { kind: 'workload-name-taken', workload };
   const generation = entity ? (entity.generation ?? 0) : null;
   if (ifGeneration !== undefined && ifGeneration !== generation)
