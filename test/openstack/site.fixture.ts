@@ -1,11 +1,11 @@
+import { providerUid } from '@berth/api/instance-uid';
 import { importPlacement } from '@berth/openstack';
 import { expect } from 'vitest';
 import { MockPlacement, TOKEN } from '../../packages/openstack/src/import/mock-placement.fixture.ts';
-import { uuidOf } from '../peers/fleet.ts';
 import { startPlacementApi } from './placement-api.fixture.ts';
 
-export const [CN1, CN2, CN3, GPU, POOL, STORAGE] = ['cn1', 'cn2', 'cn3', 'gpu', 'pool', 'storage'].map(uuidOf);
-export const [VM, WIDE, VOLUME] = ['vm', 'wide', 'volume'].map(uuidOf);
+export const [CN1, CN2, CN3, GPU, POOL, STORAGE] = ['cn1', 'cn2', 'cn3', 'gpu', 'pool', 'storage'].map(providerUid);
+export const [VM, WIDE, VOLUME] = ['vm', 'wide', 'volume'].map(providerUid);
 
 /** cn2 is disabled and over capacity, and has an allocation that its units no longer admit. */
 export function mockSite(): MockPlacement {

@@ -1,7 +1,7 @@
 import { jsonBytes, LIMITS } from '@berth/api';
+import { providerUid } from '@berth/api/instance-uid';
 import { exportPlacement, importPlacement } from '@berth/openstack';
 import { describe, expect, test } from 'vitest';
-import { uuidOf } from '../peers/fleet.ts';
 import { CN1, CN2, CN3, GPU, importedSite, mockSite, POOL, startSite, VM, VOLUME, WIDE } from './site.fixture.ts';
 
 type Site = Awaited<ReturnType<typeof startSite>>;
@@ -65,7 +65,7 @@ describe('moving in', () => {
     const holds = { [POOL]: { DISK_GB: 1 } };
     const project = 'p'.repeat(250);
     site.providers = site.providers.filter(({ uuid }) => uuid === POOL);
-    site.consumers = Array.from({ length: 40 }, (_, index) => ({ uuid: uuidOf(`${index}`), holds, project }));
+    site.consumers = Array.from({ length: 40 }, (_, index) => ({ uuid: providerUid(`${index}`), holds, project }));
     for (const consumer of site.consumers) consumer.type = 'T'.repeat(60_000);
     const { messages } = await site.import();
     expect(messages).toHaveLength(3);

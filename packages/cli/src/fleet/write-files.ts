@@ -62,7 +62,7 @@ function aggregatesToWrite({ name: provider, aggregates }: Provider, fleet: Flee
   return aggregates.map(({ name }) => name).filter((name) => !ownsMembership(name, provider, fleet));
 }
 
-/** A drain, a fence or a maintenance is left out. A member without an inventory here is named, so that it counts as known. */
+/** A drain, a fence or a maintenance is left out. A member without an inventory is named, so that it is known. */
 function settingMessages(provider: Provider, fleet: Fleet): object[] {
   const { name, root, capabilityRecords, capabilitiesBySource } = provider;
   const isWritten = root !== undefined && root.report?.managedBy === undefined;
