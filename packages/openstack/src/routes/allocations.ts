@@ -54,7 +54,12 @@ function listOfProvider(request: ApiRequest, model: PlacementModel): Reply {
 function listOfConsumer({ params, version }: ApiRequest, model: PlacementModel): Reply {
   const consumer = findConsumer(params.uuid, model.fleet);
   if (!consumer) return { body: { allocations: {} } };
-  const allocations = Object.entries(consumer.allocations).map(([name, resources]) => {
+  // Placement promises no order, but osc-placement's tests expect the older provider first.
+  const { externalNames } = model.fleet;
+  const held = Object.entries(consumer.allocations).sort(
+    ([a], [b]) => externalNames.rankOf(a) - externalNames.rankOf(b),
+  );
+  const allocations = held.map(([name, resources]) => {
     const provider = model.fleet.provider(name) as Provider;
     return [model.uuidOf(provider), { resources, generation: model.generationOf(provider) }];
   });

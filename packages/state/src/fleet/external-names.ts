@@ -5,6 +5,8 @@ import type { DeclarationEntity, IdentityEntity } from '../formats/external.ts';
 export class ExternalNames {
   readonly #byProvider = new Map<string, IdentityEntity>();
   readonly #byUuid = new Map<string, IdentityEntity>();
+  readonly #ranks = new WeakMap<IdentityEntity, number>();
+  #nextRank = 0;
   readonly #declarations: Record<Declaration['kind'], Map<string, DeclarationEntity>> = {
     class: new Map(),
     capability: new Map(),
@@ -17,6 +19,12 @@ export class ExternalNames {
 
   withUuid(uuid: string): IdentityEntity | undefined {
     return this.#byUuid.get(uuid);
+  }
+
+  /** Sorts providers as `identities` lists them, with those that have no identity last. */
+  rankOf(provider: string): number {
+    const identity = this.#byProvider.get(provider);
+    return (identity && this.#ranks.get(identity)) ?? this.#nextRank;
   }
 
   declared(kind: Declaration['kind']): ReadonlyMap<string, DeclarationEntity> {
@@ -39,6 +47,7 @@ export class ExternalNames {
     const previous = this.#byProvider.get(identity.provider);
     if (previous && this.#byUuid.get(previous.uuid) === previous) this.#byUuid.delete(previous.uuid);
     if (!present) return void this.#byProvider.delete(identity.provider);
+    this.#ranks.set(identity, previous ? this.rankOf(identity.provider) : this.#nextRank++);
     this.#byProvider.set(identity.provider, identity);
     this.#byUuid.set(identity.uuid, identity);
   }
