@@ -17,6 +17,7 @@ export class PlacementModel {
   #sharing: { readonly version: number; readonly providers: Map<string, Provider[]> } | undefined;
 
   static of(fleet: Fleet): PlacementModel {
+    fleet.refresh();
     return getOrInsert(MODELS, fleet, () => new PlacementModel(fleet));
   }
 

@@ -12,7 +12,14 @@ import type { PlacementModel } from '../model/placement-model.ts';
 import { hasTrait } from '../model/traits.ts';
 import { canonicalUuid } from '../model/uuids.ts';
 import { type ApiError, badRequest, conflict, notFound } from '../protocol/errors.ts';
-import { parseAggregates, parseResources, parseTraits, requireClasses, requireTraits } from '../protocol/filters.ts';
+import {
+  type Condition,
+  parseAggregates,
+  parseResources,
+  parseTraits,
+  requireClasses,
+  requireTraits,
+} from '../protocol/filters.ts';
 import type { ApiRequest, Reply, Route } from '../protocol/route.ts';
 import { parseBody, parseQuery, providerName, uuid } from '../protocol/validation.ts';
 import { byVersion, since } from '../protocol/versions.ts';
@@ -110,10 +117,9 @@ function listProviders({ query, version }: ApiRequest, model: PlacementModel): R
     const supply = provider.supplies.get(resourceClass);
     return !!supply && fitsUnits(supply, amount) && amount <= externalRoom(provider, resourceClass, supply, needs);
   };
-  // Every compute node asks for its own tree again and again, which must not take a scan.
-  const scope = in_tree === undefined ? model.providers() : (model.find(in_tree)?.tree?.providers ?? []);
-  const providers = scope.filter(
+  const providers = scopeOf(in_tree, aggregates, model).filter(
     (provider) =>
+      provider.root !== undefined &&
       (!name || provider.name === name) &&
       (uuid === undefined || model.uuidOf(provider) === uuid) &&
       matchesSelector(aggregates, (each) => provider.aggregates.some((aggregate) => aggregate.name === each)) &&
@@ -121,6 +127,17 @@ function listProviders({ query, version }: ApiRequest, model: PlacementModel): R
       amounts.every((amount) => hasRoom(provider, amount)),
   );
   return { body: { resource_providers: providers.map((each) => documentOf(fieldsOf(each, model), version)) } };
+}
+
+/** Every compute node asks again and again for its own tree and for its aggregates' pools, which must take no scan. */
+function scopeOf(
+  tree: string | undefined,
+  { anyOf: [choices] }: Condition,
+  model: PlacementModel,
+): readonly Provider[] {
+  if (tree !== undefined) return model.find(tree)?.tree?.providers ?? [];
+  if (!choices) return model.providers();
+  return [...new Set(choices.flatMap((uuid) => [...(model.fleet.aggregates.get(uuid)?.members ?? [])]))];
 }
 
 function createProvider({ body, version }: ApiRequest, model: PlacementModel): Reply {
