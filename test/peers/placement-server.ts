@@ -69,7 +69,7 @@ sync_on_startup = true
 `;
 }
 
-function connect(url: string): PlacementServer {
+export function connect(url: string): PlacementServer {
   const token = 'admin';
   const headers = {
     'X-Auth-Token': token,

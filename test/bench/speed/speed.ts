@@ -13,7 +13,7 @@ import { measureContention } from './contention-benchmarks.ts';
 import { compareWithNova, measureByFleetSize, measureByRequestKind } from './engine-benchmarks.ts';
 import { measureFailover } from './failover-benchmarks.ts';
 import { measureInterference } from './interference-benchmarks.ts';
-import { compareWithKubeScheduler, compareWithPlacement } from './peer-benchmarks.ts';
+import { compareThroughPlacementApi, compareWithKubeScheduler, compareWithPlacement } from './peer-benchmarks.ts';
 import type { ReportRow } from './report.ts';
 import { measureAtScale } from './scale-benchmarks.ts';
 import { measureWithTenantBacklog, measureWithTenants } from './tenant-benchmarks.ts';
@@ -32,6 +32,7 @@ const GROUPS: Record<string, () => Promise<AsyncIterable<ReportRow>>> = {
   realistic: async () => compareRealisticWithRelay(await servers()),
   latency: async () => compareLatencyWithRelay(await servers()),
   placement: async () => compareWithPlacement(await servers()),
+  'placement-api': async () => compareThroughPlacementApi(await servers()),
   kubernetes: async () => compareWithKubeScheduler(await servers()),
   burden: async () => measureWithBacklog(await servers()),
   tenants: async () => measureWithTenants(await servers()),
