@@ -10,45 +10,44 @@ const MAPPINGS_SINCE = 34;
 export interface Candidate {
   readonly allocations: string;
   readonly mappings: string;
+  /** Its entry in `allocation_requests`. */
+  readonly json: string;
   /** Those that it takes resources from. */
   readonly providers: readonly Provider[];
-  /** The choices with their picks, from which other mappings can be made. */
-  readonly solution: readonly Choice[];
 }
 
+/** The candidate that the choices' present picks amount to. */
 export function candidateOf(choices: readonly Choice[], problem: Problem): Candidate {
   const { model, classes, version } = problem;
   const taken = new Map<Provider, number[]>();
   for (const { demand, options, picks } of choices) {
     for (const at of demand.amounts.length > 0 ? picks : []) {
       const { provider } = options[at] as Supplier;
-      const amounts = taken.get(provider) ?? [];
-      for (const { index, amount } of demand.amounts) amounts[index] = (amounts[index] ?? 0) + amount;
+      const amounts = taken.get(provider) ?? classes.map(() => 0);
+      for (const { index, amount } of demand.amounts) (amounts[index] as number) += amount;
       taken.set(provider, amounts);
     }
   }
-  const entries = Array.from(taken, ([provider, amounts]) => {
+  const entries: string[] = [];
+  for (const [provider, amounts] of taken) {
+    let resources = '';
+    for (const [index, amount] of amounts.entries())
+      if (amount > 0) resources += `${resources && ','}"${classes[index]}":${amount}`;
     const uuid = JSON.stringify(model.uuidOf(provider));
-    const resources = `"resources":{${amounts.flatMap((amount, index) => `"${classes[index]}":${amount}`)}}`;
-    return version >= BY_UUID_SINCE ? `${uuid}:{${resources}}` : `{"resource_provider":{"uuid":${uuid}},${resources}}`;
-  }).sort();
-  return {
-    allocations: version >= BY_UUID_SINCE ? `{${entries}}` : `[${entries}]`,
-    mappings: mappingsOf(choices, problem),
-    providers: [...taken.keys()],
-    solution: choices.map((choice) => ({ ...choice, picks: [...choice.picks] })),
-  };
+    const start = version >= BY_UUID_SINCE ? `${uuid}:{` : `{"resource_provider":{"uuid":${uuid}},`;
+    entries.push(`${start}"resources":{${resources}}}`);
+  }
+  const allocations = version >= BY_UUID_SINCE ? `{${entries.sort()}}` : `[${entries.sort()}]`;
+  const mappings = mappingsOf(choices, problem);
+  const rest = version >= MAPPINGS_SINCE ? `,"mappings":${mappings}}` : '}';
+  // Unlike a template, `join` gives one flat string, which is faster to copy into each response.
+  return { allocations, mappings, json: ['{"allocations":', allocations, rest].join(''), providers: [...taken.keys()] };
 }
 
-export function jsonOf({ allocations, mappings }: Candidate, version: number): string {
-  return `{"allocations":${allocations}${version >= MAPPINGS_SINCE ? `,"mappings":${mappings}` : ''}}`;
-}
-
-/** The candidate itself, and then those in which its interchangeable groups have swapped providers. */
-export function* permutationsOf(candidate: Candidate, problem: Problem): Generator<Candidate, void> {
-  yield candidate;
-  while (candidate.solution.some(({ picks }) => permute(picks)))
-    yield { ...candidate, mappings: mappingsOf(candidate.solution, problem) };
+/** The candidate of these picks, and then those in which interchangeable groups have swapped providers. */
+export function* permutationsOf(choices: readonly Choice[], problem: Problem): Generator<Candidate, void> {
+  do yield candidateOf(choices, problem);
+  while (choices.some(({ picks }) => permute(picks)));
 }
 
 function mappingsOf(choices: readonly Choice[], { query, model }: Problem): string {

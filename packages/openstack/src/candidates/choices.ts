@@ -76,11 +76,15 @@ function matches(provider: Provider, { isSuffixed, traits, aggregates, tree }: D
 }
 
 function hasTraits(provider: Provider, traits: Condition): boolean {
-  return matchesSelector(traits, (trait) => hasTrait(provider, trait));
+  return isEmpty(traits) || matchesSelector(traits, (trait) => hasTrait(provider, trait));
 }
 
 function isMember(provider: Provider, aggregates: Condition): boolean {
-  return matchesSelector(aggregates, (name) => isIn(provider, name));
+  return isEmpty(aggregates) || matchesSelector(aggregates, (name) => isIn(provider, name));
+}
+
+function isEmpty({ anyOf, forbid }: Condition): boolean {
+  return anyOf.length + forbid.length === 0;
 }
 
 function isIn({ aggregates }: Provider, aggregate: string): boolean {

@@ -1,40 +1,60 @@
 // Takes the candidates from the trees in turns: each tree's best before any tree's second.
 import type { Tree } from '@berth/state';
 import { type Candidate, candidateOf, permutationsOf } from './candidate.ts';
-import { choicesIn } from './choices.ts';
+import { type Choice, choicesIn } from './choices.ts';
 import type { Problem } from './problem.ts';
 import type { StepBudget } from './step-budget.ts';
+import { TreeCache } from './tree-cache.ts';
 import { TreeSearch } from './tree-search.ts';
 
 /** Building a candidate takes about as long as this many steps, for each group. */
 const STEPS_PER_GROUP = 10;
 
+const BEST = new TreeCache<Candidate | undefined>((candidate) => 3 * (candidate?.json.length ?? 0));
+
 /** All distinct allocations come first, and then the candidates that differ from one of them only in their mappings. */
 export function* findCandidates(trees: Iterable<Tree>, problem: Problem, budget: StepBudget): Generator<Candidate> {
   const steps = STEPS_PER_GROUP * problem.query.groups.length;
-  /** By allocations: the mappings that they were given with. A sharing provider's candidates are found in many trees. */
+  /** By allocations: the mappings that they were given with. A sharing provider's are found in many trees. */
   const given = new Map<string, string>();
-  const found: Candidate[] = [];
+  const solutions = new Map<string, Choice[]>();
+  const isNew = ({ allocations, mappings }: Candidate): boolean =>
+    !given.has(allocations) && Boolean(given.set(allocations, mappings));
 
-  function* newAllocationsIn(tree: Tree): Generator<Candidate, void> {
+  function* solutionsIn(tree: Tree): Generator<Choice[], void> {
     const choices = choicesIn(tree, problem, budget);
-    if (!choices) return;
-    for (const _ of new TreeSearch(choices, problem, budget).solutions()) {
+    if (choices) for (const _ of new TreeSearch(choices, problem, budget).solutions()) yield choices;
+  }
+  const bestIn = BEST.memoize(
+    problem.model,
+    problem.key,
+    (tree) => problem.model.reachableFrom(tree),
+    (tree) => {
+      const [choices] = solutionsIn(tree);
+      return choices && candidateOf(choices, problem);
+    },
+  );
+  function* newAllocationsIn(tree: Tree): Generator<Candidate, void> {
+    const best = bestIn(tree);
+    if (!best) return;
+    if (isNew(best)) yield best;
+    for (const choices of solutionsIn(tree)) {
       budget.spend(steps);
       const candidate = candidateOf(choices, problem);
-      const known = given.get(candidate.allocations);
-      if (known === candidate.mappings) continue;
-      found.push(candidate);
-      if (known) continue;
-      given.set(candidate.allocations, candidate.mappings);
-      yield candidate;
+      // Trees may differ in which groups are interchangeable, and so in the permutations of one candidate.
+      const key = candidate.allocations + candidate.mappings + choices.map(({ groups }) => groups).join(' ');
+      solutions.set(
+        key,
+        choices.map((choice) => ({ ...choice, picks: [...choice.picks] })),
+      );
+      if (isNew(candidate)) yield candidate;
     }
   }
   yield* inTurns(trees, newAllocationsIn, budget);
 
   const texts = new Set(Array.from(given, ([allocations, mappings]) => allocations + mappings));
-  function* newMappingsOf(first: Candidate): Generator<Candidate, void> {
-    for (const candidate of permutationsOf(first, problem)) {
+  function* newMappingsOf(choices: readonly Choice[]): Generator<Candidate, void> {
+    for (const candidate of permutationsOf(choices, problem)) {
       budget.spend(steps);
       const text = candidate.allocations + candidate.mappings;
       if (texts.has(text)) continue;
@@ -42,7 +62,7 @@ export function* findCandidates(trees: Iterable<Tree>, problem: Problem, budget:
       yield candidate;
     }
   }
-  yield* inTurns(found, newMappingsOf, budget);
+  yield* inTurns(solutions.values(), newMappingsOf, budget);
 }
 
 function* inTurns<Source>(

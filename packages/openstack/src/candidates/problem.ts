@@ -7,7 +7,7 @@ import type { CandidateQuery, RequestGroup } from './query.ts';
 
 export const NESTED_SINCE = 29;
 
-export interface Amount {
+interface Amount {
   readonly resourceClass: string;
   /** In the problem's `classes`. */
   readonly index: number;
@@ -33,6 +33,8 @@ export interface Demand {
 export interface Problem {
   readonly query: CandidateQuery;
   readonly version: number;
+  /** Problems with one key have the same candidates. */
+  readonly key: string;
   readonly model: PlacementModel;
   readonly needs: Needs;
   readonly classes: readonly string[];
@@ -79,6 +81,9 @@ export function problemOf(query: CandidateQuery, version: number, model: Placeme
   return {
     query,
     version,
+    key: JSON.stringify({ ...query, limit: undefined, version }, (_, value) =>
+      value instanceof Map ? [...value] : value,
+    ),
     model,
     needs: externalNeeds(model.fleet),
     classes,

@@ -4,7 +4,6 @@ import type { Engine } from '@berth/engine';
 import type { PlacementModel } from '../model/placement-model.ts';
 import { ApiError } from '../protocol/errors.ts';
 import type { ApiRequest, Reply, Route } from '../protocol/route.ts';
-import { jsonOf } from './candidate.ts';
 import { findCandidates } from './find-candidates.ts';
 import { problemOf } from './problem.ts';
 import { parseCandidateQuery } from './query.ts';
@@ -40,7 +39,7 @@ export function listCandidates(
     bytes += text.length;
   };
   for (const candidate of findCandidates(treesInOrder(problem, engine), problem, budget)) {
-    add(requests, jsonOf(candidate, request.version));
+    add(requests, candidate.json);
     for (const provider of candidate.providers) add(summaries, summarize(provider));
     if (requests.length >= limit || bytes >= MAX_RESPONSE_BYTES) break;
   }
