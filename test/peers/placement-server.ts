@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { type IncomingMessage, request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startUntilReady } from '../../deploy/local/child-process.ts';
@@ -80,9 +82,12 @@ export function connect(url: string): PlacementServer {
     url,
     token,
     async call(method, path, body) {
-      const response = await fetch(`${url}${path}`, { method, headers, body: JSON.stringify(body) });
-      const text = await response.text();
-      if (!response.ok) throw new Error(`${method} ${path} answered ${response.status}: ${text}`);
+      // Under `fetch`, receiving a large answer takes longer than Berth needs to give it.
+      const sent = request(`${url}${path}`, { method, headers }).end(JSON.stringify(body));
+      const [response] = (await once(sent, 'response')) as [IncomingMessage];
+      const text = Buffer.concat(await response.toArray()).toString();
+      const { statusCode = 500 } = response;
+      if (statusCode >= 300) throw new Error(`${method} ${path} answered ${statusCode}: ${text}`);
       return JSON.parse(text || 'null');
     },
   };

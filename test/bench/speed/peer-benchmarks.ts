@@ -15,9 +15,9 @@ const KUBERNETES_HOSTS = 5000;
 const PODS = 1000;
 /** The boots of one round through Placement's API, for each limit on the candidates. */
 const API_ROUNDS = [
-  { limit: NOVA_LIMIT, ours: 300, theirs: 6 },
-  { limit: 10, ours: 300, theirs: 6 },
-  { limit: undefined, ours: 30, theirs: 3 },
+  { limit: NOVA_LIMIT, ours: 500, theirs: 6 },
+  { limit: 10, ours: 200, theirs: 3 },
+  { limit: undefined, ours: 24, theirs: 2 },
 ];
 
 export async function* compareWithPlacement(servers: Servers): AsyncIterable<ReportRow> {

@@ -34,10 +34,15 @@ export function* findCandidates(trees: Iterable<Tree>, problem: Problem, budget:
       return choices && candidateOf(choices, problem);
     },
   );
-  function* newAllocationsIn(tree: Tree): Generator<Candidate, void> {
-    const best = bestIn(tree);
-    if (!best) return;
+  const feasible: Tree[] = [];
+  for (const tree of trees) {
+    const best = budget.turn(() => bestIn(tree));
+    if (!best) continue;
+    feasible.push(tree);
     if (isNew(best)) yield best;
+  }
+
+  function* newAllocationsIn(tree: Tree): Generator<Candidate, void> {
     for (const choices of solutionsIn(tree)) {
       budget.spend(steps);
       const candidate = candidateOf(choices, problem);
@@ -50,7 +55,7 @@ export function* findCandidates(trees: Iterable<Tree>, problem: Problem, budget:
       if (isNew(candidate)) yield candidate;
     }
   }
-  yield* inTurns(trees, newAllocationsIn, budget);
+  yield* inTurns(feasible, newAllocationsIn, budget);
 
   const texts = new Set(Array.from(given, ([allocations, mappings]) => allocations + mappings));
   function* newMappingsOf(choices: readonly Choice[]): Generator<Candidate, void> {
@@ -65,23 +70,17 @@ export function* findCandidates(trees: Iterable<Tree>, problem: Problem, budget:
   yield* inTurns(solutions.values(), newMappingsOf, budget);
 }
 
+/** Takes one candidate from each source's search, round after round. */
 function* inTurns<Source>(
   sources: Iterable<Source>,
   searchOf: (source: Source) => Iterator<Candidate, void>,
   budget: StepBudget,
 ): Generator<Candidate> {
-  const queue: Array<Iterator<Candidate, void>> = [];
-  const takeTurn = (search: Iterator<Candidate, void>): Candidate | undefined => {
-    const candidate = budget.turn(search);
-    if (candidate) queue.push(search);
-    return candidate;
-  };
-  for (const source of sources) {
-    const candidate = takeTurn(searchOf(source));
-    if (candidate) yield candidate;
-  }
+  const queue = Array.from(sources, searchOf);
   for (const search of queue) {
-    const candidate = takeTurn(search);
-    if (candidate) yield candidate;
+    const candidate = budget.turn(() => search.next().value);
+    if (!candidate) continue;
+    queue.push(search);
+    yield candidate;
   }
 }

@@ -32,22 +32,25 @@ export function listCandidates(
   const limit = Math.min(query.limit ?? Number.POSITIVE_INFINITY, Math.max(MAX_CANDIDATES, hosts.size + pools.size));
   const [requests, summaries]: [string[], string[]] = [[], []];
   const summarize = summarizer(problem);
-  let bytes = 0;
+  let [count, bytes] = [0, 0];
   const add = (list: string[], text: string | undefined): void => {
     if (text === undefined) return;
+    if (list.length > 0) list.push(',');
     list.push(text);
     bytes += text.length;
   };
   for (const candidate of findCandidates(treesInOrder(problem, engine), problem, budget)) {
     add(requests, candidate.json);
     for (const provider of candidate.providers) add(summaries, summarize(provider));
-    if (requests.length >= limit || bytes >= MAX_RESPONSE_BYTES) break;
+    if (++count >= limit || bytes >= MAX_RESPONSE_BYTES) break;
   }
-  if (requests.length === 0 && budget.wasCutShort)
+  if (count === 0 && budget.wasCutShort)
     throw new ApiError(503, 'The search reached its limit before it found a candidate; there may be some');
   return replyOf(requests, summaries);
 }
 
+/** The lists include their commas. */
 function replyOf(requests: readonly string[], summaries: readonly string[]): Reply {
-  return { body: `{"allocation_requests":[${requests}],"provider_summaries":{${summaries}}}` };
+  // One `join` copies the texts once.
+  return { body: ['{"allocation_requests":['].concat(requests, '],"provider_summaries":{', summaries, '}}').join('') };
 }

@@ -14,12 +14,12 @@ export class StepBudget {
   #left = MAX_PER_REQUEST;
   #turnEnd = 0;
 
-  /** Returns the next item. A search that runs out of steps ends there. */
-  turn<Item>(search: Iterator<Item, void>): Item | undefined {
+  /** Returns undefined if the search runs out of steps. */
+  turn<Result>(search: () => Result): Result | undefined {
     const freeUntil = this.steps + FREE_PER_TURN;
     this.#turnEnd = freeUntil + Math.min(MAX_PER_TURN, Math.max(0, this.#left));
     try {
-      return search.next().value ?? undefined;
+      return search();
     } catch (error) {
       if (error !== OUT_OF_STEPS) throw error;
       this.wasCutShort = true;
