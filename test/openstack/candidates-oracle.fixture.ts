@@ -1,6 +1,6 @@
 // Placement's candidates by brute force, and a form in which answers can be compared.
 import { canonicalJson } from '@berth/api';
-import { SHARES, uuidOf } from '../peers/fleet.ts';
+import { SHARES, uuidOf } from '../harness/placement-providers.ts';
 import type { Group, Query, Terms, UsedProvider } from './candidates-random.fixture.ts';
 
 type Allocations = Record<string, { resources: Record<string, number> }>;

@@ -1,6 +1,7 @@
 // Small random fleets and queries with every parameter. Few distinct values make many providers and groups equal.
+
+import { type Provider, SHARES, uuidOf } from '../harness/placement-providers.ts';
 import type { Rng } from '../harness/rng.ts';
-import { type Provider, SHARES, uuidOf } from '../peers/fleet.ts';
 
 const CLASSES = ['VCPU', 'VGPU', 'DISK_GB'];
 const TRAITS = ['HW_NUMA_ROOT', 'STORAGE_DISK_SSD', 'HW_CPU_X86_AVX2'];

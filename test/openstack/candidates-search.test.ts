@@ -1,25 +1,32 @@
 // The route on a fleet in memory, without HTTP or a ledger.
 import { canonicalJson, type PolicySettings, type ProviderNode } from '@berth/api';
-import { needsIn } from '@berth/state';
+import { Engine, type Plugins } from '@berth/engine';
+import { Fleet, type FleetEntity, needsIn } from '@berth/state';
 import { describe, expect, it } from 'vitest';
 import { listCandidates } from '../../packages/openstack/src/candidates/route.ts';
 import { StepBudget } from '../../packages/openstack/src/candidates/step-budget.ts';
 import { type Inventories, recordsOf } from '../../packages/openstack/src/model/inventories.ts';
 import { PlacementModel } from '../../packages/openstack/src/model/placement-model.ts';
 import { capabilityOf, OPENSTACK } from '../../packages/openstack/src/model/traits.ts';
-import { BenchFleet } from '../bench/speed/bench-fleet.ts';
+import { isPool, uuidOf } from '../harness/placement-providers.ts';
 import { Rng } from '../harness/rng.ts';
-import { isPool, uuidOf } from '../peers/fleet.ts';
 import { type Answer, bruteForce, nodesOf, textsOf } from './candidates-oracle.fixture.ts';
 import { paramsOf, randomQuery, randomTrees, type UsedProvider } from './candidates-random.fixture.ts';
 
 const FLEETS = Number(process.env.CANDIDATE_FLEETS ?? 30);
 const DEFAULTS = { reserved: 0, allocation_ratio: 1, min_unit: 1, max_unit: 2 ** 31 - 1, step_size: 1 };
 
-function cellOf(trees: readonly UsedProvider[], policy: PolicySettings = {}) {
-  const cell = new BenchFleet({ machines: [], aggregates: [], shapes: [], instances: [] });
-  const use = (host: string, provider: string, resources: Record<string, number>): void =>
-    cell.addWorkload({ managedBy: OPENSTACK }, [{ instance: 0, host, allocations: { [provider]: resources } }]);
+function cellOf(trees: readonly UsedProvider[], policy: PolicySettings = {}, costs: Plugins['costs'] = []) {
+  const fleet = new Fleet();
+  const engine = new Engine(fleet, costs);
+  const put = (entity: FleetEntity): void => fleet.apply(entity, true);
+  let arrival = 0;
+  const use = (host: string, provider: string, resources: Record<string, number>): void => {
+    const workload = `w${++arrival}`;
+    const place = { instance: 0, claim: workload, host, allocations: { [provider]: resources } };
+    put({ type: 'workload', workload, id: workload, arrival, definition: { managedBy: OPENSTACK } });
+    put({ type: 'instance', workload, ...place, claimedAt: 0, state: 'running' });
+  };
   const reportOf = ({ name, inventories, children }: UsedProvider): ProviderNode => {
     const complete = Object.entries(inventories).map(([key, each]) => [key, { ...DEFAULTS, ...each }]);
     return {
@@ -28,22 +35,22 @@ function cellOf(trees: readonly UsedProvider[], policy: PolicySettings = {}) {
       children: children?.map(reportOf),
     };
   };
-  cell.put({ type: 'policy', policy });
+  put({ type: 'policy', policy });
   for (const root of trees) {
     const shared = isPool(root) && !root.children?.length;
-    cell.put({ type: 'provider', ...reportOf(root), managedBy: OPENSTACK, ...(shared && { shared }) });
+    put({ type: 'provider', ...reportOf(root), managedBy: OPENSTACK, ...(shared && { shared }) });
   }
   for (const { name: provider, traits = [], aggregates = [], used = {}, path } of nodesOf(trees)) {
-    cell.put({ type: 'identity', provider, uuid: uuidOf(provider), generation: 0 });
-    cell.put({ type: 'capabilities', provider, source: OPENSTACK, capabilities: traits.map(capabilityOf) });
-    for (const aggregate of aggregates) cell.put({ type: 'membership', aggregate, provider });
+    put({ type: 'identity', provider, uuid: uuidOf(provider), generation: 0 });
+    put({ type: 'capabilities', provider, source: OPENSTACK, capabilities: traits.map(capabilityOf) });
+    for (const aggregate of aggregates) put({ type: 'membership', aggregate, provider });
     if (Object.keys(used).length > 0) use(path[0]?.name as string, provider, used);
   }
-  const model = PlacementModel.of(cell.fleet);
+  const model = PlacementModel.of(fleet);
   function ask(query: string | URLSearchParams, version = 39) {
     const budget = new StepBudget();
     const request = { version, query: new URLSearchParams(query), params: { uuid: '', name: '' }, body: '' };
-    const answer: Answer = JSON.parse(listCandidates(request, model, cell.engine, budget).body as string);
+    const answer: Answer = JSON.parse(listCandidates(request, model, engine, budget).body as string);
     const requests = answer.allocation_requests;
     const suppliers = (): string[] =>
       requests.map(({ allocations }) =>
@@ -55,7 +62,7 @@ function cellOf(trees: readonly UsedProvider[], policy: PolicySettings = {}) {
     const distinct = new Set(requests.map(({ allocations }) => canonicalJson(allocations))).size;
     return { requests, suppliers, distinct, steps: budget.steps, wasCutShort: budget.wasCutShort };
   }
-  return { cell, use, ask };
+  return { fleet, engine, use, ask };
 }
 
 function provider(name: string, totals: Record<string, number>, rest: Partial<UsedProvider> = {}): UsedProvider {
@@ -82,14 +89,14 @@ function groups(count: number, resources = 'VGPU:1'): string {
 it('finds what brute force does, with the distinct allocations first, and cuts that list at a limit', () => {
   const rng = new Rng(1);
   const sizes: number[] = [];
-  for (let fleet = 0; fleet < FLEETS; fleet++) {
+  for (let round = 0; round < FLEETS; round++) {
     const trees = randomTrees(rng);
     const { ask } = cellOf(trees, { strategy: rng.pick(['spread', 'pack', 'dense'] as const) });
     const names = nodesOf(trees).map(({ name }) => name);
     for (const query of times(15, () => randomQuery(rng, names))) {
       const [params, { version }] = [paramsOf(query), query];
       const { requests, distinct } = ask(params, version);
-      const label = `fleet ${fleet} at 1.${version}: ${params}`;
+      const label = `fleet ${round} at 1.${version}: ${params}`;
       expect(textsOf(requests, version), label).toEqual(textsOf(bruteForce(trees, query), version));
       sizes.push(requests.length);
       if (version < 16 || distinct === 0) continue;
@@ -102,6 +109,15 @@ it('finds what brute force does, with the distinct allocations first, and cuts t
 });
 
 describe('the order', () => {
+  it("follows a plugin's cost that can't be cached", () => {
+    const extra: Record<string, number> = { a: 0.5, b: 0.01 };
+    const hosts = ['a', 'b', 'c', 'd'].map((name, index) =>
+      provider(name, { VCPU: 10 }, { used: { VCPU: 1 + 2 * index } }),
+    );
+    const { ask } = cellOf(hosts, {}, [{ name: 'extra', ofHost: ({ name }) => extra[name] ?? 0 }]);
+    expect(ask('resources=VCPU:1&limit=4').suppliers()).toEqual(['b', 'c', 'a', 'd']);
+  });
+
   it.each(['spread', 'pack', 'dense'] as const)('is that in which the engine chooses hosts under %s', (strategy) => {
     const rng = new Rng(2);
     const hosts = times(25, (index) =>
@@ -111,13 +127,13 @@ describe('the order', () => {
         { used: { VCPU: rng.between(1, 16), MEMORY_MB: rng.between(1, 50) } },
       ),
     );
-    const { cell, use, ask } = cellOf(hosts, { strategy, resourceWeights: { MEMORY_MB: 3 } });
+    const { fleet, engine, use, ask } = cellOf(hosts, { strategy, resourceWeights: { MEMORY_MB: 3 } });
     const resources = { VCPU: 2, MEMORY_MB: 8 };
     for (let round = 0; round < 4; round++) {
       const except: string[] = [];
       while (except.length < 10) {
-        const needs = needsIn(cell.fleet, { resources, hosts: { except: [...except] } }, 1);
-        except.push(cell.engine.find(needs, 1)?.[0]?.host as string);
+        const needs = needsIn(fleet, { resources, hosts: { except: [...except] } }, 1);
+        except.push(engine.find(needs, 1)?.[0]?.host as string);
       }
       expect(ask('resources=VCPU:2,MEMORY_MB:8&limit=10').suppliers()).toEqual(except);
       use(except[0] as string, except[0] as string, resources);

@@ -1,39 +1,18 @@
-import { createHash } from 'node:crypto';
+import { type Provider, uuidOf } from '../harness/placement-providers.ts';
 import type { PlacementServer } from './placement-server.ts';
 
-export const SHARES = 'MISC_SHARES_VIA_AGGREGATE';
+export * from '../harness/placement-providers.ts';
+
 export const DISABLED = 'COMPUTE_STATUS_DISABLED';
 /** Every provider has this trait, so that a query can say "any provider". */
 export const ANY_PROVIDER = 'CUSTOM_ANY';
 
-export type Inventories = Record<string, { total: number } & Record<string, number>>;
-
-export interface Provider {
-  readonly name: string;
-  readonly inventories: Inventories;
-  readonly traits?: readonly string[];
-  /** UUIDs. */
-  readonly aggregates?: readonly string[];
-  readonly children?: readonly Provider[];
-}
-
 /** The roots: hosts and pools. */
 export type Fleet = readonly Provider[];
-
-export function uuidOf(name: string): string {
-  return createHash('sha256')
-    .update(name)
-    .digest('hex')
-    .replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
-}
 
 /** A trait that only this root has, so that a query can name it. */
 export function uniqueTraitOf(root: Provider): string {
   return `CUSTOM_IS_${root.name.toUpperCase()}`;
-}
-
-export function isPool(provider: Provider): boolean {
-  return provider.traits?.includes(SHARES) ?? false;
 }
 
 export function providersOf(fleet: Fleet): Provider[] {

@@ -1,11 +1,11 @@
 // Berth's end-to-end rate against other schedulers. They only boot, so Berth does too.
 import type { Servers } from '../../integration/servers.ts';
 import { generateDataset } from '../datasets/synthetic.ts';
+import { servePlacementApi } from './berth-as-placement.ts';
 import { HOSTS, ROUNDS } from './cell-benchmarks.ts';
 import { startKubeScheduler } from './peers/kube-scheduler.ts';
 import { KUBERNETES_VERSION } from './peers/kubernetes-cluster.ts';
 import { startPlacement } from './peers/placement.ts';
-import { servePlacementApi } from './peers/placement-api.ts';
 import { clientOf, NOVA_LIMIT } from './peers/placement-requests.ts';
 import { alternate, atLeast, compared, median, type ReportRow } from './report.ts';
 import { SystemUnderTest } from './system-under-test.ts';

@@ -1,15 +1,15 @@
 // Berth as a Placement: a cell that holds the dataset as OpenStack's, behind its gateway's Placement API.
-import { freePort, LOOPBACK } from '../../../../deploy/local/loopback.ts';
-import { ownerFields } from '../../../../packages/openstack/src/model/consumers.ts';
-import { capabilityOf, OPENSTACK } from '../../../../packages/openstack/src/model/traits.ts';
-import { uuidOf } from '../../../peers/fleet.ts';
-import { connect, type PlacementServer } from '../../../peers/placement-server.ts';
-import { inventoryOf } from '../bench-fleet.ts';
-import type { SystemUnderTest } from '../system-under-test.ts';
-import { hostsOf } from './hosts.ts';
-import { checkLoad } from './placement-check.ts';
-import { aggregateUuidsOf } from './placement-load.ts';
-import { OWNER, traitOf } from './placement-requests.ts';
+import { freePort, LOOPBACK } from '../../../deploy/local/loopback.ts';
+import { ownerFields } from '../../../packages/openstack/src/model/consumers.ts';
+import { capabilityOf, OPENSTACK } from '../../../packages/openstack/src/model/traits.ts';
+import { uuidOf } from '../../peers/fleet.ts';
+import { connect, type PlacementServer } from '../../peers/placement-server.ts';
+import { inventoryOf } from './bench-fleet.ts';
+import { hostsOf } from './peers/hosts.ts';
+import { checkLoad } from './peers/placement-check.ts';
+import { aggregateUuidsOf } from './peers/placement-load.ts';
+import { OWNER, traitOf } from './peers/placement-requests.ts';
+import type { SystemUnderTest } from './system-under-test.ts';
 
 const CHANGE = { type: 'external.apply', managedBy: OPENSTACK };
 
