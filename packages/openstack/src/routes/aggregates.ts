@@ -3,7 +3,7 @@ import type { PlacementModel } from '../model/placement-model.ts';
 import type { ApiRequest, Reply, Route } from '../protocol/route.ts';
 import { integer, parseBody, uuid, violates } from '../protocol/validation.ts';
 import { since } from '../protocol/versions.ts';
-import { PROVIDER_PATH, providerIn, requireGeneration } from './providers.ts';
+import { GENERATION_CHANGED, PROVIDER_PATH, providerIn, requireGeneration } from './providers.ts';
 
 const PATH = `${PROVIDER_PATH}/aggregates`;
 /** Before this microversion, a provider's generation does not cover its aggregates. */
@@ -31,7 +31,7 @@ function setAggregates(request: ApiRequest, model: PlacementModel): Reply {
     version >= WITH_GENERATION
       ? parseBody(body, bodySchema)
       : { aggregates: parseBody(body, listSchema), resource_provider_generation: model.generationOf(provider) };
-  requireGeneration(generation, provider, model);
+  requireGeneration(generation, provider, model, GENERATION_CHANGED);
   const [present, wanted] = [new Set(model.aggregatesOf(provider)), new Set(aggregates)];
   const change = {
     ...model.referAsIs(provider),

@@ -67,6 +67,10 @@ export function providerIn({ params }: ApiRequest, model: PlacementModel, remark
   return provider;
 }
 
+/** Placement's words for a conflict over traits or aggregates. */
+export const GENERATION_CHANGED =
+  "Resource provider's generation already changed. Please update the generation and try again.";
+
 export function requireGeneration(given: number, provider: Provider, model: PlacementModel, detail?: string): void {
   const actual = model.generationOf(provider);
   if (given === actual) return;

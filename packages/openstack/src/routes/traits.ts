@@ -6,7 +6,7 @@ import { capabilityOf, DISABLED_TRAIT, storedTraitsOf, traitFields, traitsOf } f
 import { badRequest, conflict, notFound } from '../protocol/errors.ts';
 import type { ApiRequest, Reply, Route } from '../protocol/route.ts';
 import { customName, integer, parseBody, parseQuery } from '../protocol/validation.ts';
-import { PROVIDER_PATH, providerIn, requireGeneration } from './providers.ts';
+import { GENERATION_CHANGED, PROVIDER_PATH, providerIn, requireGeneration } from './providers.ts';
 
 const listSchema = z.strictObject({ name: z.string(), associated: z.string() }).partial();
 const setSchema = z.strictObject({
@@ -84,8 +84,7 @@ function listProviderTraits(request: ApiRequest, model: PlacementModel): Reply {
 function setProviderTraits(request: ApiRequest, model: PlacementModel): Reply {
   const { traits, resource_provider_generation: generation } = parseBody(request.body, setSchema);
   const provider = providerIn(request, model);
-  const detail = "Resource provider's generation already changed. Please update the generation and try again.";
-  requireGeneration(generation, provider, model, detail);
+  requireGeneration(generation, provider, model, GENERATION_CHANGED);
   const wanted = new Set(traits);
   const unknown = [...wanted].filter((trait) => !model.hasTrait(trait));
   if (unknown.length > 0) throw badRequest(`No such trait ${unknown.join(', ')}`);

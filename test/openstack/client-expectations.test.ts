@@ -1,3 +1,4 @@
+// What the tests of OpenStack's clients rely on, beyond Placement's own.
 import { randomUUID } from 'node:crypto';
 import { expect, it } from 'vitest';
 import { startPlacementApi } from './placement-api.fixture.ts';
@@ -10,4 +11,11 @@ it("lists a consumer's allocations with the oldest provider first, whichever cha
   await allocate(Object.fromEntries(uuids.map((uuid) => [uuid, { VCPU: 1 }])), consumer);
   await set(uuids[0] as string, 'traits', ['HW_CPU_X86_AVX']);
   expect(Object.keys((await ok('GET', `/allocations/${consumer}`)).allocations)).toEqual(uuids);
+});
+
+it.each(['aggregates', 'traits'])('tells a client to update its generation when it sets %s', async (what) => {
+  const { addProvider, api } = await startPlacementApi();
+  const path = `/resource_providers/${await addProvider('h1')}/${what}`;
+  const { body } = await api('PUT', path, { [what]: [], resource_provider_generation: 99 });
+  expect(body.errors).toMatchObject([{ status: 409, detail: expect.stringContaining('Please update the generation') }]);
 });
