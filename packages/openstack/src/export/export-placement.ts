@@ -61,10 +61,12 @@ export async function exportPlacement(from: PlacementOptions, to: PlacementOptio
     replace(providers.get(uuid) as ResourceProvider, 'inventories', generation, client);
   const widened = (await listProviders(client)).filter(({ uuid }) => gaining.has(uuid));
   await pMap(widened, restore, CONCURRENCY);
+  // Most consumers were written once, and have that generation again.
+  const rewritten = wanted.consumers.filter(({ generation }) => generation > 1);
   return {
     providers: wanted.providers.length,
     consumers: wanted.consumers.length,
-    generationSql: [...sqlFor('resource_providers', wanted.providers), ...sqlFor('consumers', wanted.consumers)],
+    generationSql: [...sqlFor('resource_providers', wanted.providers), ...sqlFor('consumers', rewritten)],
     notes: [...source.notes, ...output.notes],
   };
 }
