@@ -38,7 +38,8 @@ export function* findCandidates(trees: Iterable<Tree>, problem: Problem, budget:
   for (const tree of trees) {
     const best = budget.turn(() => bestIn(tree));
     if (!best) continue;
-    feasible.push(tree);
+    // A lone provider has no second candidate.
+    if (problem.model.reachableFrom(tree).length > 1) feasible.push(tree);
     if (isNew(best)) yield best;
   }
 
