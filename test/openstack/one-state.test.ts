@@ -253,3 +253,15 @@ it('refuses a write that has lain unread for longer than its sender waits', asyn
   expect(cluster.takeNotifications().at(-1)).toMatchObject({ id: 'late', reason: { code: 'expired' } });
   expect((await call('/v1/workloads/late')).status).toBe(404);
 });
+
+it('keeps claims off a bare-metal node until it has been cleaned', async () => {
+  const { cluster, ok, allocate } = await startPlacementApi();
+  await cluster.sendOne({ type: 'provider.inventory', provider: 'b1', baremetal: 'gold', needsCleaning: true });
+  const [{ uuid }] = (await ok('GET', '/resource_providers')).resource_providers;
+  const [consumer, amounts] = [randomUUID(), { [uuid]: { CUSTOM_GOLD: 1 } }];
+  await allocate(amounts, consumer);
+  await ok('DELETE', `/allocations/${consumer}`);
+  expect((await allocate(amounts)).status).toBe(409);
+  await cluster.sendOne({ type: 'provider.cleaned', provider: 'b1' });
+  expect((await allocate(amounts)).status).toBe(204);
+});

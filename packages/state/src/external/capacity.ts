@@ -23,6 +23,7 @@ export function externalCapacity({ total, reserved, allocationRatio }: Supply): 
 
 /** `needs` are the `externalNeeds`. The result is negative on a provider that is over capacity. */
 export function externalRoom(provider: Provider, resourceClass: string, supply: Supply, needs: Needs): number {
+  if (provider.condition.cleaning !== undefined) return 0;
   const used = provider.tree?.report.managedBy === undefined ? provider.counted : provider.used;
   return externalCapacity(supply) - (used.get(resourceClass) ?? 0) - reservedAgainst(provider, needs, resourceClass);
 }
