@@ -204,6 +204,18 @@ it("shows a reporter's host under a UUID of its own, and takes claims on it but 
   expect(await ok('GET', `/resource_providers/${uuid}`)).toMatchObject({ generation: 2 });
 });
 
+it('gives a new host another UUID than the renamed one that had its name', async () => {
+  const { cluster, ok, allocate } = await startPlacementApi();
+  const uuidOf = async (name: string) =>
+    (await ok('GET', `/resource_providers?name=${name}`)).resource_providers[0].uuid;
+  await cluster.sendOne(host('h1'));
+  await allocate({ [await uuidOf('h1')]: { VCPU: 8 } });
+  for (const message of [{ type: 'provider.rename', provider: 'h1', to: 'old' }, host('h1')])
+    await cluster.sendOne(message);
+  expect(await uuidOf('h1')).not.toBe(await uuidOf('old'));
+  expect((await allocate({ [await uuidOf('h1')]: { VCPU: 8 } })).status).toBe(204);
+});
+
 it('gives a consumer an instance on each of its hosts, and follows providers that change their tree', async () => {
   const { addProvider, set, allocate, ok, uuid, consumer, workload } = await startWithConsumer();
   const [disk, gpu] = [await addProvider('disk', { DISK_GB: 10 }), await addProvider('gpu', { VGPU: 1 })];

@@ -1,5 +1,4 @@
 import type { ExternalProviderChange } from '@berth/api';
-import { providerUid } from '@berth/api/instance-uid';
 import { getOrInsert } from '@berth/base';
 import type { Fleet, Provider, Tree } from '@berth/state';
 import { STANDARD_CLASSES, STANDARD_TRAITS } from './standard-names.ts';
@@ -11,7 +10,6 @@ const MODELS = new WeakMap<Fleet, PlacementModel>();
 /** A fleet as Placement's clients see it. Every provider is in it, whether OpenStack or Berth's own messages made it. */
 export class PlacementModel {
   readonly fleet: Fleet;
-  readonly #derivedUuids = new WeakMap<Provider, string>();
   /** The providers that have no identity, as of a `treeVersion`. */
   #byDerivedUuid: { readonly version: number; readonly providers: Map<string, Provider> } | undefined;
   #sharing: { readonly version: number; readonly providers: Map<string, Provider[]> } | undefined;
@@ -37,13 +35,8 @@ export class PlacementModel {
     return [...known.filter((provider): provider is Provider => provider?.root !== undefined), ...this.#unidentified()];
   }
 
-  uuidOfName(name: string): string {
-    return this.fleet.externalNames.identities.get(name)?.uuid ?? providerUid(name);
-  }
-
-  uuidOf(provider: Provider): string {
-    const identity = this.fleet.externalNames.identities.get(provider.name);
-    return identity?.uuid ?? getOrInsert(this.#derivedUuids, provider, () => providerUid(provider.name));
+  uuidOf({ name }: Provider): string {
+    return this.fleet.externalNames.uuidOf(name);
   }
 
   generationOf({ name }: Provider): number {

@@ -154,7 +154,7 @@ function consumerChange(
 
 function allocationError(problem: ExternalProblem, model: PlacementModel): ApiError | undefined {
   if (!('resourceClass' in problem)) return undefined;
-  const subject = `'${problem.resourceClass}' on resource provider '${model.uuidOfName(problem.provider)}'`;
+  const subject = `'${problem.resourceClass}' on resource provider '${model.fleet.externalNames.uuidOf(problem.provider)}'`;
   const fault = problem.kind === 'units' ? 'violate inventory constraints' : 'exceed the capacity';
   const detail =
     problem.kind === 'no-inventory'

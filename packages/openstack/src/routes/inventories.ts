@@ -127,7 +127,7 @@ export function inventoryInUse(
   if (problem.kind !== 'inventory-in-use') return undefined;
   const standard = [...STANDARD_CLASSES].filter((name) => problem.classes.includes(name));
   const classes = [...new Set([...standard, ...problem.classes])].join(', ');
-  const uuid = model.uuidOfName(problem.provider);
+  const uuid = model.fleet.externalNames.uuidOf(problem.provider);
   return conflict(`update conflict: Inventory for '${classes}' on resource provider '${uuid}' in use.`, code);
 }
 

@@ -1,4 +1,5 @@
 import type { Declaration } from '@berth/api';
+import { providerUid } from '@berth/api/instance-uid';
 import type { DeclarationEntity, IdentityEntity } from '../formats/external.ts';
 
 /** The names that another scheduler has given: its providers' UUIDs, and its classes and capabilities. */
@@ -19,6 +20,15 @@ export class ExternalNames {
 
   withUuid(uuid: string): IdentityEntity | undefined {
     return this.#byUuid.get(uuid);
+  }
+
+  /** Without an identity it is derived from the name, and differs from the one that a renamed provider has kept. */
+  uuidOf(provider: string): string {
+    const identity = this.#byProvider.get(provider);
+    if (identity) return identity.uuid;
+    let uuid = providerUid(provider);
+    while (this.#byUuid.has(uuid)) uuid = providerUid(uuid);
+    return uuid;
   }
 
   /** Sorts providers as `identities` lists them, with those that have no identity last. */

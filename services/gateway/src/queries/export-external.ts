@@ -1,6 +1,5 @@
 // The steps of an export that recreate what `external.apply` has recorded.
 import { type ExternalProviderChange, type ExternalWorkloadChange, externalCommands, flattenTree } from '@berth/api';
-import { providerUid } from '@berth/api/instance-uid';
 import { groupBy } from '@berth/base';
 import { allocationsOfWorkload, type Fleet, type Provider, type Tree, type Workload } from '@berth/state';
 
@@ -23,12 +22,11 @@ export function* managedTreeSteps(trees: readonly Tree[], fleet: Fleet): Generat
 function changesOfTree({ report }: Tree, managedBy: string, fleet: Fleet): ExternalProviderChange[] {
   return flattenTree(report).map(({ provider, inventory }) => {
     const { parent, aggregates, capabilitiesBySource } = fleet.provider(provider) as Provider;
-    const { uuid = providerUid(provider), generation } = fleet.externalNames.identities.get(provider) ?? {};
     return {
       provider,
-      uuid,
+      uuid: fleet.externalNames.uuidOf(provider),
       ifGeneration: null,
-      addToGeneration: generation,
+      addToGeneration: fleet.externalNames.identities.get(provider)?.generation,
       parent: parent?.name,
       inventory,
       shared: report.shared,
