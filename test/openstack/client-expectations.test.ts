@@ -19,3 +19,17 @@ it.each(['aggregates', 'traits'])('tells a client to update its generation when 
   const { body } = await api('PUT', path, { [what]: [], resource_provider_generation: 99 });
   expect(body.errors).toMatchObject([{ status: 409, detail: expect.stringContaining('Please update the generation') }]);
 });
+
+it('takes a URL that names thousands of traits', async () => {
+  const { ok } = await startPlacementApi();
+  const names = Array.from({ length: 2000 }, (_, index) => `CUSTOM_SOME_LONG_TRAIT_${index}`);
+  expect(await ok('GET', `/traits?name=in:${names},HW_CPU_X86_AVX`)).toEqual({ traits: ['HW_CPU_X86_AVX'] });
+});
+
+it('refuses the class __proto__, and keeps the inventory', async () => {
+  const { addProvider, api, ok } = await startPlacementApi();
+  const path = `/resource_providers/${await addProvider('h1', { VCPU: 4 })}/inventories`;
+  const inventories = Object.fromEntries([['__proto__', { total: 1 }]]);
+  expect((await api('PUT', path, { inventories, resource_provider_generation: 1 })).status).toBe(400);
+  expect((await ok('GET', path)).inventories).toHaveProperty('VCPU');
+});

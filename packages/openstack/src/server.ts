@@ -26,6 +26,8 @@ declare module 'fastify' {
   }
 }
 
+/** It includes the URL, in which Nova names all the traits of a host, or all the groups of a request. */
+const MAX_HEADER_BYTES = 128 * 1024;
 const CACHE_HEADERS_SINCE = 15;
 const VERSIONS = {
   versions: [{ id: 'v1.0', ...VERSION_RANGE, status: 'CURRENT', links: [{ rel: 'self', href: '' }] }],
@@ -45,7 +47,8 @@ export function createPlacementServer(
     sendError(apiError, request, reply);
   };
   const server = fastify({
-    serverFactory: (listener) => Object.assign(createHttpServer(options, listener), API_TIMEOUTS),
+    serverFactory: (listener) =>
+      createHttpServer(options, listener, { ...API_TIMEOUTS, maxHeaderSize: MAX_HEADER_BYTES }),
     bodyLimit: LIMITS.messageBytes,
     genReqId: () => `req-${randomUUID()}`,
     routerOptions: { maxParamLength: 4096 },

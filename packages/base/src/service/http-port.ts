@@ -1,4 +1,4 @@
-import { createServer, type RequestListener, type Server } from 'node:http';
+import { createServer, type RequestListener, type Server, type ServerOptions } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import type { Context } from '../runtime/context.ts';
 import type { Tokens } from './auth/tokens.ts';
@@ -33,9 +33,16 @@ export async function watchPortSecurity(settings: Settings, context: Context): P
 }
 
 /** A renewed certificate is used for new connections. Open ones stay. */
-export function createHttpServer({ certificate }: PortSecurity, listener: RequestListener): Server {
-  if (!certificate?.current) return createServer(listener);
-  const server = createSecureServer({ ...certificate.current, handshakeTimeout: HANDSHAKE_TIMEOUT_MS }, listener);
+export function createHttpServer(
+  { certificate }: PortSecurity,
+  listener: RequestListener,
+  options: ServerOptions = {},
+): Server {
+  if (!certificate?.current) return createServer(options, listener);
+  const server = createSecureServer(
+    { ...options, ...certificate.current, handshakeTimeout: HANDSHAKE_TIMEOUT_MS },
+    listener,
+  );
   certificate.onChange((renewed) => renewed && server.setSecureContext(renewed));
   return server;
 }

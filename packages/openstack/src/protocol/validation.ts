@@ -30,13 +30,19 @@ export function nonEmpty<Schema extends z.ZodType<object>>(schema: Schema): Sche
 export function parseBody<Schema extends z.ZodType>(body: string, schema: Schema): z.output<Schema> {
   let value: unknown;
   try {
-    value = JSON.parse(body);
+    value = JSON.parse(body, refuseProtoKey);
   } catch (error) {
     throw badRequest(`Malformed JSON: ${(error as Error).message}`);
   }
   const reason = checkJsonValue(value);
   if (reason) throw badRequest(`JSON does not validate: ${reason.message}`);
   return parse(value, schema, 'JSON does not validate');
+}
+
+/** zod would drop it from a record, and the rest would then replace an inventory or an allocation. */
+function refuseProtoKey(key: string, value: unknown): unknown {
+  if (key === '__proto__') throw new Error(`${key} is not a valid key`);
+  return value;
 }
 
 /** Of a parameter that is repeated, it checks and returns the last value. */

@@ -38,8 +38,7 @@ export async function createServer(
   const server = fastify({
     // Fastify's own HTTPS opens a second server for `localhost`, whose certificate could not be renewed.
     ...(security.certificate?.current && {
-      serverFactory: (listener: RequestListener): Server =>
-        Object.assign(createHttpServer(security, listener), API_TIMEOUTS),
+      serverFactory: (listener: RequestListener): Server => createHttpServer(security, listener, API_TIMEOUTS),
     }),
     ...API_TIMEOUTS,
     routerOptions: { maxParamLength: MAX_ENCODED_NAME_LENGTH },
