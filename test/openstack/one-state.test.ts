@@ -277,3 +277,11 @@ it('keeps claims off a bare-metal node until it has been cleaned', async () => {
   await cluster.sendOne({ type: 'provider.cleaned', provider: 'b1' });
   expect((await allocate(amounts)).status).toBe(204);
 });
+
+it("leaves a host open to Nova while Berth's agent on it is silent", async () => {
+  const { send, cluster, read, call } = await startWithConsumer();
+  await send({ ...host('nova-1'), ttlSeconds: 5 });
+  await cluster.advance(60);
+  expect((await call('/v1/providers/nova-1')).body.down).toBe(true);
+  expect((await read('/traits')).traits).toEqual([]);
+});

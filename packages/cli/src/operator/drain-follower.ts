@@ -86,7 +86,7 @@ export class DrainFollower {
     if (drain.deadline === undefined || Date.now() > Date.parse(drain.deadline) + STALL_MS) return 'stuck';
     if (!this.#hasAnnouncedEvictions) this.showStuck();
     this.#hasAnnouncedEvictions = true;
-    this.#adviseOnce(`What is left at ${shortTime(drain.deadline)} is evicted.`);
+    this.#adviseOnce(`What is left at ${shortTime(drain.deadline)} is evicted, unless another scheduler manages it.`);
     return 'going';
   }
 

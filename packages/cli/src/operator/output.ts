@@ -13,7 +13,7 @@ const ADVICE: Advice = {
   'over-quota': '"berth tenants" shows its use against its quota and limit.',
   contention: 'Try again.',
   ...NOT_FOUND_ADVICE,
-  'in-use': '"berth drain" moves its instances off.',
+  'in-use': '"berth drain" moves its instances off, or says which it can\'t.',
   waiting: 'It stays in line. "berth waiting" shows the queue, and "berth release" takes it out.',
   booked: '"berth waiting" shows the bookings, and "berth release" cancels one.',
 };

@@ -45,9 +45,10 @@ export function storedTraitsOf({ capabilityRecords }: Provider): ReadonlySet<str
 /** Besides those that were set, a pool shares, and a host that Berth keeps new work from is disabled. */
 export function hasTrait(provider: Provider, trait: string): boolean {
   if (storedTraitsOf(provider).has(trait)) return true;
-  const { report } = provider;
-  if (!report) return false;
-  return report.shared ? trait === SHARING_TRAIT : trait === DISABLED_TRAIT && provider.unavailableReason !== undefined;
+  const { report, condition } = provider;
+  if (!report || report.shared) return report !== undefined && trait === SHARING_TRAIT;
+  // An agent of Berth's that is silent or fails says nothing about Nova's on the same host.
+  return trait === DISABLED_TRAIT && (report.managedBy ? condition.status : provider.unavailableReason) !== undefined;
 }
 
 /** The standard ones come first, as in Placement. */
