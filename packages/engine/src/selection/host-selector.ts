@@ -52,21 +52,24 @@ export class HostSelector {
     return isComplete ? best.choice : this.#selectByGroups(groupContextOf(context), skip);
   }
 
-  /** The hosts in the order in which `select` prefers them. One comes again for each way to use its pools. */
+  /** The hosts in the order in which `select` prefers them. */
   *hostsInOrder(context: PlacementContext): Generator<Host> {
+    // The ranking has a host once for each way to use its pools.
+    const withPools = new Set<Host>();
+    const isFirst = (host: Host): boolean => host.pools.length === 0 || withPools.size < withPools.add(host).size;
     // The per-request rules only add to a cost, so a candidate is held back until the ranking has passed its total.
     const held = new Heap<Candidate & HeapItem>((a, b) => byCost(a, b) < 0);
     function* release(until?: Candidate): Generator<Host> {
       for (let next = held.first; next && (!until || byCost(next, until) < 0); next = held.first) {
         held.remove(next);
-        yield next.host;
+        if (isFirst(next.host)) yield next.host;
       }
     }
     for (const ranked of this.rankingFor(context).inOrder(context)) {
       if (held.first) yield* release(ranked);
       const candidate = applyPerRequestRules(ranked, context);
-      if (candidate === ranked) yield ranked.host;
-      else if (candidate) held.put({ ...candidate, heapIndex: -1 });
+      if (candidate && candidate !== ranked) held.put({ ...candidate, heapIndex: -1 });
+      else if (candidate && isFirst(ranked.host)) yield ranked.host;
     }
     yield* release();
   }

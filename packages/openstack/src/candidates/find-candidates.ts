@@ -38,9 +38,10 @@ export function* findCandidates(trees: Iterable<Tree>, problem: Problem, budget:
   for (const tree of trees) {
     const best = budget.turn(() => bestIn(tree));
     if (!best) continue;
-    // A lone provider has no second candidate.
-    if (problem.model.reachableFrom(tree).length > 1) feasible.push(tree);
-    if (isNew(best)) yield best;
+    // A lone provider has no second candidate, and unless it shares, no other tree has its first.
+    const isLone = problem.model.reachableFrom(tree).length === 1;
+    if (!isLone) feasible.push(tree);
+    if ((isLone && !problem.model.hasSharing) || isNew(best)) yield best;
   }
 
   function* newAllocationsIn(tree: Tree): Generator<Candidate, void> {

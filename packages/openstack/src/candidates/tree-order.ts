@@ -12,18 +12,16 @@ export function* treesInOrder(problem: Problem, engine: Engine): Generator<Tree>
   const { fleet } = problem.model;
   const only = problem.demands.find(isConfinedToTree)?.tree;
   if (only) return yield only;
-  const seen = new Set<Tree>();
-  const later: Tree[] = [];
-  const ranked = engine.hostsInOrder(needsIn(fleet, definitionFor(problem), 1));
-  for (const trees of [ranked, fleet.hosts.values(), fleet.pools.values()]) {
-    for (const tree of trees) {
-      if (seen.has(tree)) continue;
-      seen.add(tree);
-      if (tree.report.managedBy === OPENSTACK) yield tree;
-      else later.push(tree);
-    }
+  const isOwn = ({ report }: Tree): boolean => report.managedBy === OPENSTACK;
+  const ranked: Tree[] = [];
+  for (const host of engine.hostsInOrder(needsIn(fleet, definitionFor(problem), 1))) {
+    ranked.push(host);
+    if (isOwn(host)) yield host;
   }
-  yield* later;
+  const known = new Set(ranked);
+  const rejected = [...fleet.hosts.values(), ...fleet.pools.values()].filter((tree) => !known.has(tree));
+  yield* rejected.filter(isOwn);
+  yield* [...ranked, ...rejected].filter((tree) => !isOwn(tree));
 }
 
 /** A suffixed group may be met by a sharing provider of its tree, for the candidates of another. */

@@ -68,6 +68,10 @@ export class PlacementModel {
     return [...reachable];
   }
 
+  get hasSharing(): boolean {
+    return this.#sharingByAggregate().size > 0;
+  }
+
   /** A class exists if it is standard, was created, or is in an inventory. So does a trait. */
   classes(): string[] {
     const names = new Set([...STANDARD_CLASSES, ...this.fleet.externalNames.declared('class').keys()]);
