@@ -13,9 +13,12 @@ import { SystemUnderTest } from './system-under-test.ts';
 /** The most nodes that Kubernetes supports. */
 const KUBERNETES_HOSTS = 5000;
 const PODS = 1000;
-/** The boots of one round through Placement's API, for each limit on the candidates. */
+/**
+ * The boots of one round through Placement's API, for each limit on the candidates. The first round is a warm-up, and a
+ * new broker takes about 2,000 transactions to reach its usual speed.
+ */
 const API_ROUNDS = [
-  { limit: NOVA_LIMIT, ours: 500, theirs: 6 },
+  { limit: NOVA_LIMIT, ours: 2000, theirs: 12 },
   { limit: 10, ours: 200, theirs: 3 },
   { limit: undefined, ours: 24, theirs: 2 },
 ];
