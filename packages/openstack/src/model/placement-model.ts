@@ -7,7 +7,7 @@ import { isUuid } from './uuids.ts';
 
 const MODELS = new WeakMap<Fleet, PlacementModel>();
 
-/** A fleet as Placement's clients see it. Every provider is in it, whether OpenStack or Berth's own messages made it. */
+/** A fleet as Placement's clients see it. It has every provider, whether OpenStack or Berth made it. */
 export class PlacementModel {
   readonly fleet: Fleet;
   /** The providers that have no identity, as of a `treeVersion`. */

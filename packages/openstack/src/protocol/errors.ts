@@ -1,4 +1,4 @@
-/** Nova and Neutron decide by these whether to try again. Some also match an error's text, so that is Placement's too. */
+/** Clients decide by these whether to try again. Some also match an error's text, so that is Placement's too. */
 export type ErrorCode =
   | 'undefined_code'
   | 'concurrent_update'
