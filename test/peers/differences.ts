@@ -3,6 +3,7 @@
 import { type Candidate, candidatesFor } from './candidates.ts';
 import { ANY_PROVIDER, type Fleet, isPool, type Provider, SHARES, uniqueTraitOf, uuidOf } from './fleet.ts';
 import type { PlacementServer } from './placement-server.ts';
+import { METAL_CLASS } from './random-fleet.ts';
 import { type Group, isEmpty, type Request, termsOf } from './request.ts';
 
 export interface PlacementTarget {
@@ -34,12 +35,18 @@ const membershipOfTheHost: Difference = {
   },
 };
 
-/** By design: an instance runs on a host, while Placement lets a pool be the root of a candidate. */
+/**
+ * By design: an instance runs on a host, and takes a bare-metal node whole. Placement lets a pool be the root of a
+ * candidate, or a bare-metal node of which it takes nothing.
+ */
 const poolIsNoHost: Difference = {
   name: 'a pool is not a host',
   appliesTo: ({ resources, groups }, fleet) =>
     [resources, ...groups.map((group) => group.resources)].every((amounts) => poolsHave(amounts, fleet)),
-  rewrite: (request, getCandidates) => getCandidates(withoutRoots(request, [SHARES])),
+  rewrite(request, getCandidates, { fleet }) {
+    const nodes = fleet.filter(({ inventories }) => METAL_CLASS in inventories);
+    return getCandidates(withoutRoots(request, [SHARES, ...nodes.map(uniqueTraitOf)]));
+  },
 };
 
 /**
