@@ -247,7 +247,8 @@ it("changes nothing under Berth's own instances", async () => {
 });
 
 it('keeps no spare room for a consumer, which Berth would not restart', async () => {
-  const { send } = await startWithConsumer();
+  const { send, call } = await startWithConsumer();
+  expect((await call('/v1/survival')).body).toMatchObject({ ownWorkOnly: true, levels: [{ survives: true }] });
   await send({ ...host('h1'), inventory: { VCPU: 1 } });
   await send({ type: 'policy.set', policy: { spare: { level: 'host' } } });
   expect((await send({ ...boot('a'), preemptible: false })).status).toBe('placed');

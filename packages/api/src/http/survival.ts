@@ -20,6 +20,10 @@ export type LevelSurvival = z.output<typeof levelSurvival>;
 
 export const survivalDocument = z.object({
   covers: z.enum(['all', 'non-preemptible']).describe('Under the policy `spare`, preemptible work gives way.'),
+  ownWorkOnly: z
+    .literal(true)
+    .optional()
+    .describe('The cell is shared with another scheduler, whose work is left out.'),
   levels: z.array(levelSurvival),
   unchecked: z.array(z.string()).optional().describe('The levels that there was no time for.'),
 });

@@ -67,13 +67,13 @@ function statusLines(status: StatusDocument): string[] {
   ];
 }
 
-function survivalLines({ covers, levels, unchecked = [] }: SurvivalDocument): string[] {
+function survivalLines({ covers, ownWorkOnly, levels, unchecked = [] }: SurvivalDocument): string[] {
   return section(
     covers === 'all' ? 'Survives the loss of' : "What isn't preemptible survives the loss of",
     alignColumns([
       ...levels.map((each) => [describeLoss(each), describeSurvival(each)]),
       ...unchecked.map((level) => [`any ${level}`, 'unknown: the check reached its time limit']),
-    ]),
+    ]).concat(ownWorkOnly ? "This leaves out another scheduler's instances, which Berth doesn't restart." : []),
   );
 }
 

@@ -9,14 +9,20 @@ export function* survivalDocumentOf(fleet: Fleet): Generator<void, SurvivalDocum
   const checks = failureLevelsOf(fleet).map((level) => ({ level, count: 1 }));
   if (spare.count > 1) checks.push(spare);
   const covers = survivalCoversAll(fleet) ? 'all' : 'non-preemptible';
+  const ownWorkOnly = fleet.externalNames.identities.size > 0 || undefined;
   const levels: LevelSurvival[] = [];
   for (const { level, count } of checks) {
     const steps = survivalOf(fleet, level, count);
     let step = steps.next();
     for (; !step.done; step = steps.next())
       if (yield)
-        return { covers, levels, unchecked: [...new Set(checks.slice(levels.length).map((each) => each.level))] };
+        return {
+          covers,
+          ownWorkOnly,
+          levels,
+          unchecked: [...new Set(checks.slice(levels.length).map((each) => each.level))],
+        };
     levels.push(step.value);
   }
-  return { covers, levels };
+  return { covers, ownWorkOnly, levels };
 }
