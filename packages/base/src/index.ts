@@ -1,7 +1,7 @@
 // Building blocks that know nothing about placement: data structures, and the clock, randomness, logger and stop
 // signal that every service is given, so that the same code runs in production and in virtual time.
 
-export { getOrInsert, groupBy, sumOf } from './collections/built-ins.ts';
+export { getOrInsert, groupBy, sortedSet, sumOf } from './collections/built-ins.ts';
 export { type ChangeLink, ChangeTracker } from './collections/change-tracker.ts';
 export { countingSort } from './collections/counting-sort.ts';
 export { Heap, type HeapItem } from './collections/heap.ts';

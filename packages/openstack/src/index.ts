@@ -2,6 +2,5 @@
 export { exportPlacement } from './export/export-placement.ts';
 export { importPlacement } from './import/import-placement.ts';
 export { PlacementError } from './import/placement-client.ts';
-export { ownsCapabilities, ownsMembership, ownsStatus } from './model/ownership.ts';
 export { capabilityOf } from './model/traits.ts';
 export { takeOverPlacement } from './take-over/take-over.ts';

@@ -113,7 +113,7 @@ export class Gateway implements Service {
     const server = await createServer(this.#options, authenticator, context);
     const { placement } = this.#options;
     const placementServer =
-      placement && placementApiServer({ ...this.#options, ...placement }, this.#replica, client, context);
+      placement && (await placementApiServer({ ...this.#options, ...placement }, this.#replica, client, context));
     const servers = placementServer ? [server, placementServer] : [server];
     for (const each of servers) {
       const prefix = each === server ? '' : 'placement:';

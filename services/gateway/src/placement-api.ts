@@ -2,7 +2,7 @@ import type { Result } from '@berth/api';
 import type { Context } from '@berth/base';
 import type { PortSecurity, Principal } from '@berth/base/service';
 import type { LogClient } from '@berth/client';
-import { type Cell, createPlacementServer, type KeystoneOptions } from '@berth/openstack/server';
+import type { Cell, KeystoneOptions } from '@berth/openstack/server';
 import type { FastifyInstance } from 'fastify';
 import type { StateReplica } from './replica/state-replica.ts';
 
@@ -16,12 +16,14 @@ export interface PlacementApiOptions {
 const OPENSTACK: Principal = { role: 'operator' };
 
 /** OpenStack Placement's API, over the gateway's replica and its client of the log. */
-export function placementApiServer(
+export async function placementApiServer(
   options: PlacementApiOptions & PortSecurity,
   replica: StateReplica,
   client: LogClient,
   context: Context,
-): FastifyInstance {
+): Promise<FastifyInstance> {
+  // Most gateways don't serve it, and so need not load it.
+  const { createPlacementServer } = await import('@berth/openstack/server');
   const cell: Cell = {
     read: (query, cancelled) => replica.read({ principal: OPENSTACK, cancelled }, query),
     send: async (command, signal) => (await client.sendTogether([command], signal))[0] as Result,

@@ -30,3 +30,7 @@ export function sumOf<Item>(items: Iterable<Item>, amountOf: (item: Item) => num
   for (const item of items) sum += amountOf(item);
   return sum;
 }
+
+export function sortedSet(names: Iterable<string> = []): string[] {
+  return [...new Set(names)].sort();
+}

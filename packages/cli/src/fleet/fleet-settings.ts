@@ -8,7 +8,7 @@ import {
   type ProviderNode,
   type ReportOf,
 } from '@berth/api';
-import { groupBy } from '@berth/base';
+import { groupBy, sortedSet } from '@berth/base';
 import { AGENT_SOURCE, type Fleet, type Provider, type ProviderEntity } from '@berth/state';
 
 export interface NodeSettings {
@@ -76,10 +76,6 @@ export function policySettingsOf({ settings }: Fleet): object {
 
 export function nodesOf(node: NodeSettings): NodeSettings[] {
   return [node, ...(node.children ?? []).flatMap(nodesOf)];
-}
-
-export function sortedSet(names: Iterable<string> = []): string[] {
-  return [...new Set(names)].sort();
 }
 
 export function withoutEmpty<Fields extends object>(fields: Fields): Fields {

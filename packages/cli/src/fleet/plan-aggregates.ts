@@ -1,9 +1,9 @@
 import { didYouMean, type FleetChangeInput, MEMBERS_PER_MESSAGE } from '@berth/api';
-import { groupBy } from '@berth/base';
-import { ownsMembership } from '@berth/openstack';
+import { groupBy, sortedSet } from '@berth/base';
+import { ownsMembership } from '@berth/openstack/ownership';
 import { type Aggregate, type Fleet, readMetadata } from '@berth/state';
 import type { DesiredAggregate, DesiredFleet, Remark } from './desired-fleet.ts';
-import { changedFields, patchOf, sortedSet, withoutEmpty } from './fleet-settings.ts';
+import { changedFields, patchOf, withoutEmpty } from './fleet-settings.ts';
 import { ifNeeded, type PlannedChange, type PlannedMessage, type PlanOptions } from './planned-change.ts';
 
 export function planAggregates(

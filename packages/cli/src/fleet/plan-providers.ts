@@ -1,6 +1,6 @@
 import { canonicalJson, type FleetChangeInput } from '@berth/api';
-import { groupBy } from '@berth/base';
-import { ownsCapabilities, ownsStatus } from '@berth/openstack';
+import { groupBy, sortedSet } from '@berth/base';
+import { ownsCapabilities, ownsStatus } from '@berth/openstack/ownership';
 import { AGENT_SOURCE, type Fleet, hasReporter } from '@berth/state';
 import type { DesiredFleet, DesiredProvider, Located, Remark } from './desired-fleet.ts';
 import {
@@ -9,7 +9,6 @@ import {
   type NodeSettings,
   nodesOf,
   presentTreeOf,
-  sortedSet,
   type TreeSettings,
   treeSettingsOf,
 } from './fleet-settings.ts';

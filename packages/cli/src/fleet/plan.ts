@@ -1,6 +1,6 @@
 // Works out the commands that make a cell match the files. Whether they may be applied is for placement-state to say.
 import { DEFAULT_POLICY, type FleetChangeInput, isObject, LIMITS } from '@berth/api';
-import { ownsMembership } from '@berth/openstack';
+import { ownsMembership } from '@berth/openstack/ownership';
 import type { Fleet, PolicyEntity, TenantEntity } from '@berth/state';
 import type { DesiredFleet, Remark } from './desired-fleet.ts';
 import { changedFields, patchOf, policySettingsOf, providersWithRecords, withoutEmpty } from './fleet-settings.ts';

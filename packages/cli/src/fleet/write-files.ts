@@ -1,7 +1,9 @@
 // Writes a cell's fleet as the files that `berth apply` reads.
+
 import { aggregateCommands, csvCell, gpuChildren, isHeldStep } from '@berth/api';
+import { sortedSet } from '@berth/base';
 import { mapSizes } from '@berth/base/files';
-import { ownsCapabilities, ownsMembership, ownsStatus } from '@berth/openstack';
+import { ownsCapabilities, ownsMembership, ownsStatus } from '@berth/openstack/ownership';
 import { AGENT_SOURCE, byName, type Fleet, type Provider, type Tree } from '@berth/state';
 import { Document, isMap, isPair, isSeq, visit } from 'yaml';
 import { compareClasses, flagNameOf } from '../output/amounts.ts';
@@ -11,7 +13,6 @@ import {
   policySettingsOf,
   presentTreeOf,
   providersWithRecords,
-  sortedSet,
   type TreeSettings,
   withoutEmpty,
 } from './fleet-settings.ts';

@@ -1,9 +1,9 @@
 // Which providers could meet each demand by itself, for one tree.
 import { sumOf } from '@berth/base';
 import { allocationCost } from '@berth/engine';
-import { externalRoom, fitsUnits, matchesSelector, type Provider, type Tree } from '@berth/state';
-import { DISABLED_TRAIT, hasTrait, storedTraitsOf } from '../model/traits.ts';
-import type { Condition } from '../protocol/filters.ts';
+import { externalRoom, fitsUnits, type Provider, type Tree } from '@berth/state';
+import { DISABLED_TRAIT, storedTraitsOf } from '../model/traits.ts';
+import { hasTraits, isIn, isMember } from '../protocol/filters.ts';
 import type { Demand, Problem } from './problem.ts';
 import type { StepBudget } from './step-budget.ts';
 
@@ -73,22 +73,6 @@ function matches(provider: Provider, { isSuffixed, traits, aggregates, tree }: D
   if (tree && tree !== anchor) return false;
   if (aggregates.forbid.some((name) => isIn(provider, name) || isIn(anchor.root, name))) return false;
   return isMember(provider, aggregates) || (provider.tree === anchor && isMember(anchor.root, aggregates));
-}
-
-function hasTraits(provider: Provider, traits: Condition): boolean {
-  return isEmpty(traits) || matchesSelector(traits, (trait) => hasTrait(provider, trait));
-}
-
-function isMember(provider: Provider, aggregates: Condition): boolean {
-  return isEmpty(aggregates) || matchesSelector(aggregates, (name) => isIn(provider, name));
-}
-
-function isEmpty({ anyOf, forbid }: Condition): boolean {
-  return anyOf.length + forbid.length === 0;
-}
-
-function isIn({ aggregates }: Provider, aggregate: string): boolean {
-  return aggregates.some(({ name }) => name === aggregate);
 }
 
 function inStrategyOrder(options: readonly Supplier[], { amounts }: Demand, { model }: Problem): Supplier[] {

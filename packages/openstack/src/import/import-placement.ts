@@ -9,7 +9,7 @@ import { type Fleet, planExternalChange, reasonForProblem, StateStore } from '@b
 import { NOBODY, ownerFields } from '../model/consumers.ts';
 import { type Inventories, recordsOf } from '../model/inventories.ts';
 import { STANDARD_CLASSES, STANDARD_TRAITS } from '../model/standard-names.ts';
-import { capabilityOf, OPENSTACK, traitFields } from '../model/traits.ts';
+import { declarationOf, OPENSTACK, traitFields } from '../model/traits.ts';
 import { ImportOutput, type ImportResult, validationError } from './import-output.ts';
 import { PlacementClient, type PlacementOptions } from './placement-client.ts';
 import { buildTrees, describeTree, flattenTree, type ProviderTree } from './provider-tree.ts';
@@ -102,8 +102,6 @@ function declarationsOf({ classes, traits }: PlacementSnapshot, output: ImportOu
     ...newClasses
       .map((name): Declaration => ({ kind: 'class', name }))
       .filter((each) => output.accepts({ ...COMMAND, declare: [each] }, `the class ${each.name}`)),
-    ...usableTraits(newTraits, '', output).map(
-      (trait): Declaration => ({ kind: 'capability', name: capabilityOf(trait) }),
-    ),
+    ...usableTraits(newTraits, '', output).map(declarationOf),
   ];
 }

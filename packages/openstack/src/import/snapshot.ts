@@ -1,5 +1,5 @@
 import { type Allocations, quote, type Resources } from '@berth/api';
-import { groupBy } from '@berth/base';
+import { groupBy, sortedSet } from '@berth/base';
 import { allocationEntries, totalsByClass } from '@berth/state';
 import pMap from 'p-map';
 import { z } from 'zod';
@@ -171,8 +171,4 @@ function changesBetween(before: Listing[], read: Listing[], after: Listing[]): s
     if (now?.generation === generation && now.name === name && now.parent_provider_uuid === parent) return [];
     return `${describeProvider(provider)} changed during the read, so what was read of it may be out of date`;
   });
-}
-
-function sortedSet(names: readonly string[]): string[] {
-  return [...new Set(names)].sort();
 }

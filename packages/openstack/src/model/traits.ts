@@ -1,3 +1,5 @@
+import type { Declaration } from '@berth/api';
+import { getOrInsert } from '@berth/base';
 import type { CapabilitiesEntity, Provider } from '@berth/state';
 
 /** The `managedBy` of what this API writes, and the source of the capabilities that are its traits. */
@@ -21,6 +23,10 @@ export function traitOf(capability: string): string {
   return capability.toUpperCase().replaceAll(':', '_');
 }
 
+export function declarationOf(trait: string): Declaration {
+  return { kind: 'capability', name: capabilityOf(trait) };
+}
+
 /** How a provider in a tree of this size stores its traits. Two of them also mean something to Berth's own boots. */
 export function traitFields(
   traits: ReadonlySet<string>,
@@ -37,9 +43,7 @@ export function traitFields(
 export function storedTraitsOf({ capabilityRecords }: Provider): ReadonlySet<string> {
   const record = capabilityRecords.find(({ source }) => source === OPENSTACK);
   if (!record) return NO_TRAITS;
-  const traits = TRAITS.get(record) ?? new Set(record.capabilities.map(traitOf));
-  TRAITS.set(record, traits);
-  return traits;
+  return getOrInsert(TRAITS, record, () => new Set(record.capabilities.map(traitOf)));
 }
 
 /** Besides those that were set, a pool shares, and a host that Berth keeps new work from is disabled. */

@@ -1,6 +1,8 @@
 // The query parameters that the list of providers and the allocation candidates have in common.
 import type { Selector } from '@berth/api';
+import { matchesSelector, type Provider } from '@berth/state';
 import type { PlacementModel } from '../model/placement-model.ts';
+import { hasTrait } from '../model/traits.ts';
 import { isUuid } from '../model/uuids.ts';
 import { badRequest } from './errors.ts';
 
@@ -72,6 +74,22 @@ export function parseAggregates(query: URLSearchParams, key: string, version: nu
     else condition.anyOf.push(uuids);
   }
   return condition;
+}
+
+export function hasTraits(provider: Provider, traits: Condition): boolean {
+  return isEmpty(traits) || matchesSelector(traits, (trait) => hasTrait(provider, trait));
+}
+
+export function isMember(provider: Provider, aggregates: Condition): boolean {
+  return isEmpty(aggregates) || matchesSelector(aggregates, (name) => isIn(provider, name));
+}
+
+function isEmpty({ anyOf, forbid }: Condition): boolean {
+  return anyOf.length + forbid.length === 0;
+}
+
+export function isIn({ aggregates }: Provider, aggregate: string): boolean {
+  return aggregates.some(({ name }) => name === aggregate);
 }
 
 /** The error's text starts with `heading`. */

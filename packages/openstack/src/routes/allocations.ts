@@ -154,7 +154,8 @@ function consumerChange(
 
 function allocationError(problem: ExternalProblem, model: PlacementModel): ApiError | undefined {
   if (!('resourceClass' in problem)) return undefined;
-  const subject = `'${problem.resourceClass}' on resource provider '${model.fleet.externalNames.uuidOf(problem.provider)}'`;
+  const uuid = model.fleet.externalNames.uuidOf(problem.provider);
+  const subject = `'${problem.resourceClass}' on resource provider '${uuid}'`;
   const fault = problem.kind === 'units' ? 'violate inventory constraints' : 'exceed the capacity';
   const detail =
     problem.kind === 'no-inventory'

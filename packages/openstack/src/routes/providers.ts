@@ -1,19 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import {
-  type ExternalProblem,
-  externalNeeds,
-  externalRoom,
-  fitsUnits,
-  matchesSelector,
-  type Provider,
-} from '@berth/state';
+import { type ExternalProblem, externalNeeds, externalRoom, fitsUnits, type Provider } from '@berth/state';
 import { z } from 'zod';
 import type { PlacementModel } from '../model/placement-model.ts';
-import { hasTrait } from '../model/traits.ts';
 import { canonicalUuid } from '../model/uuids.ts';
 import { type ApiError, badRequest, conflict, notFound } from '../protocol/errors.ts';
 import {
   type Condition,
+  hasTraits,
+  isMember,
   parseAggregates,
   parseResources,
   parseTraits,
@@ -115,7 +109,11 @@ function listProviders({ query, version }: ApiRequest, model: PlacementModel): R
   const traits = parseTraits(query.getAll('required'), version);
   const amounts = [...(resources === undefined ? [] : parseResources(resources))];
   requireTraits(traits, model, 'Invalid trait(s) in "required" parameter');
-  requireClasses(new Map(amounts).keys(), model, 'Invalid resource class in resources parameter');
+  requireClasses(
+    amounts.map(([resourceClass]) => resourceClass),
+    model,
+    'Invalid resource class in resources parameter',
+  );
   const needs = externalNeeds(model.fleet);
   const hasRoom = (provider: Provider, [resourceClass, amount]: [string, number]): boolean => {
     const supply = provider.supplies.get(resourceClass);
@@ -126,8 +124,8 @@ function listProviders({ query, version }: ApiRequest, model: PlacementModel): R
       provider.root !== undefined &&
       (!name || provider.name === name) &&
       (uuid === undefined || model.uuidOf(provider) === uuid) &&
-      matchesSelector(aggregates, (each) => provider.aggregates.some((aggregate) => aggregate.name === each)) &&
-      matchesSelector(traits, (trait) => hasTrait(provider, trait)) &&
+      isMember(provider, aggregates) &&
+      hasTraits(provider, traits) &&
       amounts.every((amount) => hasRoom(provider, amount)),
   );
   return { body: { resource_providers: providers.map((each) => documentOf(fieldsOf(each, model), version)) } };

@@ -1,8 +1,7 @@
-import type { Declaration } from '@berth/api';
 import type { Provider } from '@berth/state';
 import { z } from 'zod';
 import type { PlacementModel } from '../model/placement-model.ts';
-import { capabilityOf, DISABLED_TRAIT, storedTraitsOf, traitFields, traitsOf } from '../model/traits.ts';
+import { DISABLED_TRAIT, declarationOf, storedTraitsOf, traitFields, traitsOf } from '../model/traits.ts';
 import { badRequest, conflict, notFound } from '../protocol/errors.ts';
 import type { ApiRequest, Reply, Route } from '../protocol/route.ts';
 import { customName, integer, parseBody, parseQuery } from '../protocol/validation.ts';
@@ -70,10 +69,6 @@ function deleteTrait(request: ApiRequest, model: PlacementModel): Reply {
   if (!name.startsWith('CUSTOM_')) throw badRequest(`Cannot delete standard trait ${name}.`);
   if (model.usesTrait(name)) throw conflict(`The trait ${name} is in use by a resource provider.`);
   return { change: { undeclare: [declarationOf(name)] } };
-}
-
-function declarationOf(trait: string): Declaration {
-  return { kind: 'capability', name: capabilityOf(trait) };
 }
 
 function listProviderTraits(request: ApiRequest, model: PlacementModel): Reply {

@@ -1,4 +1,5 @@
 import { type Allocations, type Definition, formatList, LIMITS, type Resources } from '@berth/api';
+import { sortedSet } from '@berth/base';
 import type { ImportOutput } from '../import/import-output.ts';
 import type { Consumer } from '../import/snapshot.ts';
 import { allocatedOn, formatResources, tenantOf } from '../import/usable-parts.ts';
@@ -22,7 +23,7 @@ export function importConsumer(
     resources: provider.onlyClass ? { [provider.onlyClass]: 1 } : resources,
   }));
   if (allocated.length === 0) return;
-  const hosts = [...new Set(allocated.flatMap(({ provider }) => provider.host ?? []))].sort();
+  const hosts = sortedSet(allocated.flatMap(({ provider }) => provider.host ?? []));
   if (hosts.length === 0) {
     const held = allocated.map(({ provider, resources }) => `${formatResources(resources)} on ${provider.name}`);
     output.note(`${subject} is left out: it is on no host, so its ${held.join(' and ')} is reserved instead`);

@@ -6,13 +6,13 @@ import {
   type ResultBody,
   refused,
 } from '@berth/api';
-import { allocationsOfWorkload, type ExternalPlan, planExternalChange, reasonForProblem } from '@berth/state';
+import { type ExternalPlan, planExternalChange, reasonForProblem } from '@berth/state';
 import { setStatus } from '../commands/providers.ts';
 import { applyNewNames } from '../commands/rename.ts';
 import { applyNewProviderPolicy } from '../reports/inventory.ts';
 import { forgetVanished, removeProviderRecords } from '../reports/provider-records.ts';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
-import { placeInstances, setWorkload } from './workloads.ts';
+import { regroupWorkload, setWorkload } from './workloads.ts';
 
 type Command = CommandOf<'external.apply'>;
 
@@ -28,9 +28,7 @@ export function applyExternal(command: Command, id: string, takenAt: number, tra
   replaceTrees(plan, transaction);
   for (const change of providers) changeProvider(change, command, id, transaction);
   for (const change of workloads) setWorkload(change, command, id, transaction);
-  for (const workload of plan.regrouped)
-    if (fleet.workload(workload))
-      placeInstances(workload, allocationsOfWorkload(fleet.workload(workload)), transaction);
+  for (const workload of plan.regrouped) regroupWorkload(workload, transaction);
   for (const { provider, rename } of providers)
     if (rename !== undefined) applyNewNames(provider, new Map([[provider, rename]]), transaction);
   for (const declaration of undeclare) transaction.remove({ type: 'declaration', ...declaration });

@@ -1,8 +1,9 @@
 import { type Allocations, type CommandOf, canonicalJson, definitionOf, type ExternalWorkloadChange } from '@berth/api';
-import { groupBy } from '@berth/base';
+import { groupBy, sortedSet } from '@berth/base';
 import {
   allocationEntries,
   allocationsFrom,
+  allocationsOfWorkload,
   type Fleet,
   type Place,
   totalsByClass,
@@ -35,13 +36,21 @@ export function setWorkload(
     if (present) transaction.putIfChanged({ ...present, definition, ...fields });
     else transaction.createWorkload(workload, id, definition, fields);
   }
-  if (present || places.length > 0) placeInstances(workload, allocations, transaction);
+  if (present || places.length > 0) placeInstances(workload, places, transaction);
 }
 
-/** Makes the workload's instances hold these allocations, and notifies its owner of what has changed. */
-export function placeInstances(name: string, allocations: Allocations, transaction: Transaction): void {
+/** Divides the workload's allocations among instances anew, after its providers have changed their trees. */
+export function regroupWorkload(name: string, transaction: Transaction): void {
+  const workload = transaction.fleet.workload(name);
+  if (!workload) return;
+  const places = placesOf(allocationsOfWorkload(workload), transaction.fleet);
+  placeInstances(name, places, transaction);
+  transaction.updateDefinition(workload.entity, { ...workload.entity.definition, ...sizeOf(places) });
+}
+
+/** Makes the workload's instances hold these places, and notifies its owner of what has changed. */
+function placeInstances(name: string, places: readonly Place[], transaction: Transaction): void {
   const workload = transaction.fleet.workload(name) as Workload;
-  const places = placesOf(allocations, transaction.fleet);
   const before = [...workload.instances.values()];
   const leaving = before.filter((instance) => !places.some(({ host }) => host === instance.host));
   if (leaving.length > 0) transaction.notifyOwner(name, { status: 'released', ...endedFields(leaving) });
@@ -61,8 +70,6 @@ export function placeInstances(name: string, allocations: Allocations, transacti
     createInstance({ workload: name, instance }, claimed, 'running', transaction);
   }
   deleteWorkloadIfEmpty(name, transaction);
-  if (places.length === 0) return;
-  transaction.updateDefinition(workload.entity, { ...workload.entity.definition, ...sizeOf(places) });
   if (hasChanged) transaction.notifyOwner(name, currentResult(workload));
 }
 
@@ -73,7 +80,7 @@ export function placeInstances(name: string, allocations: Allocations, transacti
 function placesOf(allocations: Allocations, fleet: Fleet): Place[] {
   const entries = allocationEntries(allocations);
   const rootOf = (provider: string): string => fleet.provider(provider)?.root?.name as string;
-  const roots = [...new Set(entries.map(([provider]) => rootOf(provider)))].sort();
+  const roots = sortedSet(entries.map(([provider]) => rootOf(provider)));
   const first = roots.find((root) => fleet.hosts.has(root)) ?? (roots[0] as string);
   const byHost = groupBy(entries, ([provider]) => (fleet.pools.has(provider) ? first : rootOf(provider)));
   return roots.flatMap((host) => {
