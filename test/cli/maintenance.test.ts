@@ -101,3 +101,11 @@ test('a drain that ends at its deadline says that it has evicted', async () => {
   await post({ type: 'policy.set', policy: { stopGraceSeconds: 0 } });
   expect((await run('drain b1 --deadline 0')).stdout).toContain('b1 is empty after the evictions at its deadline');
 });
+
+test('a drain names an instance that is still moving onto the host, and can confirm that move too', async () => {
+  const { run, post } = await cellOfTwoZones();
+  await post([hostIn('b', 'b2'), { type: 'move', workload: 'web', instance: 0, to: 'b2' }]);
+  const { stdout, exitCode } = await run('drain b2 --confirm');
+  expect(stdout).toMatch(/to b2, which it leaves once it has arrived.*from b2 to .*b2 is empty/s);
+  expect(exitCode).toBe(0);
+});

@@ -51,12 +51,15 @@ test('the status counts the broken groups, but not a member that is moving withi
   expect(await broken()).toMatchObject({ hard: 0 });
 });
 
-test("the map has a rack's path if its zone doesn't identify it", async () => {
+test("the map has the policy's levels that any host has, widest first", async () => {
   const { post, call } = await startGateway();
   await post([{ ...host('h1'), topology: { zone: 'a', row: 'x', rack: 'r1' } }]);
-  expect((await call('/v1/map')).body.hosts[0].rackPath).toBeUndefined();
-  await post([{ type: 'policy.set', policy: { topologyLevels: ['rack', 'row', 'zone'] } }]);
-  expect((await call('/v1/map')).body.hosts).toMatchObject([{ rack: 'r1', rackPath: 'a/x/r1' }]);
+  expect((await call('/v1/map')).body).toMatchObject({ levels: ['zone', 'rack'], hosts: [{ domains: ['a', 'r1'] }] });
+  await post([host('h2'), { type: 'policy.set', policy: { topologyLevels: ['rack', 'row', 'hall'] } }]);
+  expect((await call('/v1/map')).body).toMatchObject({
+    levels: ['row', 'rack'],
+    hosts: [{ zone: 'a', rack: 'r1', domains: ['x', 'r1'] }, { domains: [null, null] }],
+  });
 });
 
 test('the map has a utilization for each class that a host has', async () => {

@@ -12,12 +12,9 @@ import {
   workloadStatus,
 } from './documents.ts';
 import { MAX_REBALANCES_LISTED, rebalanceSummary } from './rebalance-documents.ts';
+import { HOST_STATES } from './summaries.ts';
 
 const sequence = amount.describe('The ledger commit that this shows.');
-
-/** A host is shown in the first of these states that applies to it. */
-export const HOST_STATES = ['fenced', 'down', 'draining', 'disabled', 'maintenance', 'overCapacity', 'ready'] as const;
-export type HostState = (typeof HOST_STATES)[number];
 
 const cellProblem = z.object({
   code: z.enum(['no-scheduler', 'no-placement-state', 'view-too-large', 'view-unavailable']),
@@ -68,10 +65,7 @@ const mapHost = z.object({
   provider: name,
   zone: name.optional(),
   rack: name.optional(),
-  rackPath: z
-    .string()
-    .optional()
-    .describe('Such as `a/row2/r1`, if `topologyLevels` has more than `zone` above `rack`.'),
+  domains: z.array(name.nullable()).describe('Its domain at each of `levels`, or null where it has none.'),
   state: z.enum(HOST_STATES),
   instances: amount,
   use: z
@@ -80,7 +74,12 @@ const mapHost = z.object({
 });
 export type MapHost = DeepReadonly<z.output<typeof mapHost>>;
 
-export const mapDocument = z.object({ sequence, classes: z.array(name), hosts: z.array(mapHost) });
+export const mapDocument = z.object({
+  sequence,
+  levels: z.array(name).describe("The policy's `topologyLevels` that any host has, widest first."),
+  classes: z.array(name),
+  hosts: z.array(mapHost),
+});
 export type MapDocument = DeepReadonly<z.output<typeof mapDocument>>;
 
 export const detailsDocument = z.object({
@@ -105,6 +104,10 @@ export const detailsDocument = z.object({
       .pick({ instance: true, state: true, host: true, allocations: true, startsAfter: true })
       .extend({ workload: name, priority: z.int(), tenant: name.optional() }),
   ),
+  reporter: z
+    .string()
+    .optional()
+    .describe('Who says what its host has, if not an operator: `its reporter`, or another scheduler.'),
   moreInstances: amount.optional().describe('How many were left off a list of 1,000.'),
 });
 export type DetailsDocument = DeepReadonly<z.output<typeof detailsDocument>>;

@@ -27,10 +27,29 @@ const remainingInstances = z.array(
   z.object({ workload: name, tenant: name.optional(), instance: amount, reason: reasonSchema }),
 );
 
+const drainMove = z.object({
+  workload: name,
+  tenant: name.optional(),
+  instance: amount,
+  from: name,
+  to: name,
+  claim: name.describe("The destination's."),
+  startsAfter,
+  arrives: z
+    .literal(true)
+    .optional()
+    .describe('It began to move here before the drain, and leaves once it has arrived.'),
+});
+export type DrainMove = DeepReadonly<z.output<typeof drainMove>>;
+
 const drainDocument = z.object({
   total: amount.describe('How many instances it had when the drain began.'),
   left: amount.describe('How many it has now.'),
   moving: amount.describe('How many of those are leaving.'),
+  moves: z.array(drainMove).optional().describe(`Up to ${MAX_STUCK_LISTED} of the moves that it waits for.`),
+  queued: amount
+    .optional()
+    .describe('How many have nothing in their way, and wait for the scheduler or for `maxMovesPerHost`.'),
   deadline: time.optional().describe('When those that are left are evicted.'),
   stopping: amount.optional().describe('How many were evicted, and may not have stopped yet.'),
   stuck: remainingInstances.describe(`Up to ${MAX_STUCK_LISTED} of those that can't leave.`),
@@ -90,6 +109,7 @@ export const providerDocument = providerNodeDocument
     cleaning: name.optional(),
     available: z.boolean(),
     down: z.boolean(),
+    downSince: time.optional().describe('When it was marked down.'),
     evacuated: z.literal(true).optional(),
     flappingUntil: time.optional().describe('It has been going down and up, and is a last choice until then.'),
     setAside: z

@@ -1,9 +1,9 @@
 // An event in words, for the CLI and the dashboard.
 import { stringifyJson } from '../messages/json.ts';
-import { describeProgress } from '../messages/rebalance.ts';
 import type { Cause } from '../messages/results.ts';
 import { formatCount, formatList, quoteAgentWords } from '../messages/text.ts';
 import type { HistoryEvent } from './history.ts';
+import { describeProgress } from './summaries.ts';
 
 const CAUSES: Record<Cause['type'], (cause: Cause) => string> = {
   preemption: (cause) => `for ${cause.workload === undefined ? "another tenant's workload" : workloadLabel(cause)}`,

@@ -3,8 +3,18 @@ import { providerStatus } from '../messages/commands.ts';
 import { checkDefinition, definitionFields, requestsResources } from '../messages/definition.ts';
 import { capabilityPattern, name, object, resourceClass } from '../messages/fields.ts';
 import { workloadStatus } from './documents.ts';
+import { HOST_STATES } from './summaries.ts';
 
 const search = name.describe('Part of the name, in any case.');
+
+/** A key by which a list is sorted: in ascending order, or with a minus sign in descending order. */
+export type Sort<Key extends string> = Key | `-${Key}`;
+
+function sortBy<const Key extends string>(...keys: Key[]): z.ZodType<Sort<Key>, Sort<Key>> {
+  return z
+    .enum(keys.flatMap((key): Array<Sort<Key>> => [key, `-${key}`]))
+    .describe('The order of the list, which `-` reverses. Numbers in names go by their value, so h2 is before h10.');
+}
 
 export const providerFilters = z
   .object({
@@ -15,6 +25,9 @@ export const providerFilters = z
     class: resourceClass.describe('A resource class of any provider in its tree.'),
     status: providerStatus,
     down: z.stringbool(),
+    state: z.enum(HOST_STATES).describe('The one state that it is counted in by `GET /v1/status`.'),
+    maintenance: z.stringbool().describe('Whether it is part of a rolling maintenance.'),
+    sort: sortBy('name', 'state', 'zone', 'rack', 'instances', 'use'),
     search,
   })
   .partial();
@@ -27,18 +40,23 @@ export const workloadFilters = z
     host: name.describe('It has an instance there, or on its way there.'),
     group: name,
     search,
+    sort: sortBy('name', 'status', 'tenant', 'priority', 'instances', 'starts', 'ends'),
   })
   .partial();
 export type WorkloadFilters = z.output<typeof workloadFilters>;
 
-export const waitingFilters = workloadFilters.omit({ status: true, host: true });
+export const waitingFilters = workloadFilters.omit({ status: true, host: true, sort: true });
 export type WaitingFilters = z.output<typeof waitingFilters>;
 
-export const tenantFilters = z.object({ parent: name.describe('The tenant directly above it.'), search }).partial();
+export const tenantFilters = z
+  .object({ parent: name.describe('The tenant directly above it.'), search, sort: sortBy('name', 'share') })
+  .partial();
 
 export type TenantFilters = z.output<typeof tenantFilters>;
 
-export const aggregateFilters = z.object({ provider: name.describe('A member.'), search }).partial();
+export const aggregateFilters = z
+  .object({ provider: name.describe('A member.'), search, sort: sortBy('name', 'members') })
+  .partial();
 export type AggregateFilters = z.output<typeof aggregateFilters>;
 
 export const capabilityFilters = z

@@ -1,6 +1,13 @@
+import type { RebalanceProgress } from '../messages/rebalance.ts';
 import type { ReportOf } from '../messages/reports.ts';
-import type { HostState, StatusDocument } from './cell-documents.ts';
+import type { Move } from '../messages/results.ts';
+import { formatCount } from '../messages/text.ts';
+import type { StatusDocument } from './cell-documents.ts';
 import type { ProviderDocument, ProviderNodeDocument, WorkloadDocument } from './documents.ts';
+
+/** A host is shown in the first of these states that applies to it. */
+export const HOST_STATES = ['fenced', 'down', 'draining', 'disabled', 'maintenance', 'overCapacity', 'ready'] as const;
+export type HostState = (typeof HOST_STATES)[number];
 
 export interface Usage {
   readonly used: number;
@@ -23,6 +30,12 @@ export function describeEvacuationPause({ hosts, down }: NonNullable<StatusDocum
   return `${down} of ${hosts} hosts are down, so the network is the likelier cause`;
 }
 
+/** Such as "2 of 5 moves done, 1 moving, 2 pending". */
+export function describeProgress({ total, done, ...others }: RebalanceProgress): string {
+  const rest = Object.entries(others).flatMap(([state, count]) => (count > 0 ? `${count} ${state}` : []));
+  return [`${done} of ${formatCount(total, 'move')} done`, ...rest].join(', ');
+}
+
 /** Usage and capacity by resource class, summed over these providers and their descendants. */
 export function totalUsage(providers: readonly ProviderNodeDocument[]): Map<string, Usage> {
   const totals = new Map<string, Usage>();
@@ -35,6 +48,11 @@ export function totalUsage(providers: readonly ProviderNodeDocument[]): Map<stri
   };
   providers.forEach(add);
   return totals;
+}
+
+/** The report with which the agent of its destination completes a move. */
+export function startReportOf({ workload, tenant, instance, to, claim }: Omit<Move, 'allocations'>): StartReport {
+  return { type: 'instance.started', provider: to, workload, tenant, instance, claim };
 }
 
 /** The reports that agents would send once every starting or moving instance is running. */

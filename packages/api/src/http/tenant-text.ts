@@ -1,8 +1,16 @@
 // How the CLI and the dashboard present tenants.
+import { SIZE_UNITS } from '../messages/sizes.ts';
 import type { TenantDocument } from './tenant-documents.ts';
 
 /** A whole GPU in the class `GPU_MILLI`. */
 export const MILLI_PER_GPU = 1000;
+
+/** The classes whose hours are shown in another unit, or whose name has none. */
+export const USAGE_UNITS = new Map([
+  ['MEMORY_MB', { title: 'memory (G)', size: SIZE_UNITS.G }],
+  ['DISK_GB', { title: 'disk (G)', size: 1 }],
+  ['GPU_MILLI', { title: 'gpus', size: MILLI_PER_GPU }],
+]);
 
 /** The children that stand for a host's GPUs, where a flag or a sheet gives only their number. */
 export function gpuChildren(host: string, count: number, capabilities?: string[]) {

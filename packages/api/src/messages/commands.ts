@@ -10,17 +10,20 @@ import {
   envelope,
   findDuplicate,
   hasItems,
+  ifNew,
   list,
   name,
+  numberIn,
   object,
   resourceClass,
   seconds,
   tooLarge,
+  wholeNumber,
 } from './fields.ts';
 import { jsonBytes } from './json.ts';
 import { LIMITS } from './limits.ts';
 import { policyPatch } from './policy.ts';
-import { reportSchemas } from './reports.ts';
+import { inventoryRecord, reportSchemas } from './reports.ts';
 import { formatList } from './text.ts';
 
 const metadataValue = z.union([z.string(), z.number(), z.boolean()], 'must be text, a number or a boolean');
@@ -31,6 +34,7 @@ const aggregateSet = object({
   type: z.literal('aggregate.set'),
   ...envelope,
   aggregate: name,
+  ifNew,
   providers: list(name).optional(),
   addProviders: list(name).optional(),
   removeProviders: list(name).optional(),
@@ -85,7 +89,15 @@ const providerSet = object({
   maintenance: maintenance.nullish().describe('Its progress in a rolling maintenance. Null forgets that.'),
   capabilities: list(capability).optional(),
   machineId: name.nullish().describe('The machine that the host is from now on. With null, the next that reports.'),
+  inventory: dictionary(resourceClass, inventoryRecord.nullable())
+    .optional()
+    .describe('Merged into that of a host or pool without a reporter. Null removes a class.'),
+  topology: dictionary(name, name.nullable()).optional().describe('Merged likewise. Null removes a level.'),
 })
+  .refine(
+    ({ providers, inventory, topology }) => !(providers && (inventory || topology)),
+    'an inventory or a topology is for one provider',
+  )
   .refine(({ reason, status }) => reason === undefined || status, { path: ['reason'], error: 'needs a status' })
   .refine(({ deadlineSeconds, status }) => deadlineSeconds === undefined || status === 'draining', {
     path: ['deadlineSeconds'],
@@ -114,15 +126,11 @@ const tenantSet = object({
   type: z.literal('tenant.set'),
   ...envelope,
   tenant: name,
+  ifNew,
   parent: name.nullish(),
   quota: amountsPatch.describe('What it is guaranteed, by class.'),
   limit: amountsPatch.describe('What it and the tenants below it may never exceed, by class.'),
-  weight: z
-    .number()
-    .min(1e-6)
-    .max(1e9)
-    .nullish()
-    .describe('Its fair share, in relation to its siblings. By default 1.'),
+  weight: numberIn(1e-6, 1e9).nullish().describe('Its fair share, in relation to its siblings. By default 1.'),
 });
 
 const adoptedPlacement = object({ instance: amount, host: name, allocations }).refine(
@@ -200,7 +208,7 @@ const fleetApply = object({
   owner: name,
   adopt: z.boolean().optional().describe('What it changes becomes its own, whoever made it.'),
   changes: list(fleetChange).describe('They take effect in one commit, or not at all.'),
-  part: object({ of: name, number: amount.min(1), count: amount.min(1).max(LIMITS.fleetParts) })
+  part: object({ of: name, number: wholeNumber(1, LIMITS.fleetParts), count: wholeNumber(1, LIMITS.fleetParts) })
     .refine(({ number, count }) => number <= count, 'number is above count')
     .optional()
     .describe('For changes that need several messages. Nothing takes effect before the last part.'),

@@ -1,18 +1,19 @@
 import { z } from 'zod';
 import {
-  amount,
   capabilityPattern,
   findDuplicate,
   hasItems,
   isObject,
+  limitedCount,
   list,
   name,
   object,
+  positiveSeconds,
   resources,
-  seconds,
   timeWithOffset,
   tooLarge,
   topology,
+  wholeNumber,
 } from './fields.ts';
 import { jsonBytes, maxJsonBytes } from './json.ts';
 import { LIMITS } from './limits.ts';
@@ -46,8 +47,7 @@ const capabilities = object({
   prefer: setOf(list(capabilityPattern)).optional(),
 });
 
-export const countOrZero = amount.refine((count) => count <= LIMITS.count, tooLarge(`is more than ${LIMITS.count}`));
-const countSchema = countOrZero.min(1, 'must be at least 1');
+const countSchema = limitedCount(1, LIMITS.count);
 
 /** Amounts that must come from a single provider, such as one GPU. Placement calls this a request group. */
 const part = object({
@@ -58,7 +58,8 @@ const part = object({
 });
 export type Part = z.output<typeof part>;
 
-export const maxMoving = amount
+export const maxMoving = z
+  .int('must be a whole number from 1')
   .min(1, 'must be at least 1; to keep every instance in place, set movable: false')
   .describe('Berth starts no move that would leave more members than this moving, starting, waiting or down.');
 
@@ -67,7 +68,7 @@ const groupRule = object({
   name,
   policy: z.enum(['affinity', 'anti-affinity', 'partition']),
   level: name.optional(),
-  max: amount.min(1).optional(),
+  max: wholeNumber(1).optional(),
   partition: name.optional(),
   soft: z.boolean().optional(),
   maxMoving: maxMoving.optional(),
@@ -85,8 +86,6 @@ export const priorityFields = {
   preemptible: z.boolean().optional(),
   movable: z.boolean().optional(),
 };
-
-export const durationSeconds = seconds.positive('must be above 0');
 
 export const definitionFields = {
   count: countSchema.optional(),
@@ -108,7 +107,7 @@ export const definitionFields = {
   near: setOf(list(name, LIMITS.preferences)).optional(),
   tenant: name.optional(),
   gang: z.boolean().optional().describe('Its instances run all or none, for its whole life.'),
-  durationSeconds: durationSeconds.optional().describe('It is released this long after it is placed.'),
+  durationSeconds: positiveSeconds.optional().describe('It is released this long after it is placed.'),
   startAt: timeWithOffset
     .transform((time) => new Date(time).toISOString())
     .optional()

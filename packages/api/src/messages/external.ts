@@ -9,10 +9,12 @@ import {
   findDuplicate,
   list,
   name,
+  numberIn,
   object,
   resourceClass,
   seconds,
   tooLarge,
+  wholeNumber,
 } from './fields.ts';
 import { jsonBytes } from './json.ts';
 import { LIMITS } from './limits.ts';
@@ -20,11 +22,11 @@ import { inventoryRecordShape } from './reports.ts';
 
 const generationFields = {
   ifGeneration: amount.nullish().describe('It must have this generation now. With null, it must be new.'),
-  addToGeneration: amount.max(2 ** 32).optional(),
+  addToGeneration: wholeNumber(0, 2 ** 32).optional(),
 };
 
 /** Unlike a report's, it may admit nothing: through a ratio of 0, or a `minUnit` above `maxUnit`. */
-const inventoryRecord = object({ ...inventoryRecordShape, allocationRatio: z.number().min(0).optional() }).refine(
+const inventoryRecord = object({ ...inventoryRecordShape, allocationRatio: numberIn(0).optional() }).refine(
   ({ total, reserved = 0 }) => reserved <= total,
   'reserved is more than total',
 );

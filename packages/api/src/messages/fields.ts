@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import type { Reason } from './results.ts';
-import { didYouMeanNearest, quote } from './text.ts';
+import { didYouMeanNearest, formatList, quote } from './text.ts';
 
 const NAME = /^[^\p{Cc}\p{Cs}]{1,255}$/u;
 const NAME_RULE = 'must be 1 to 255 characters, with no control characters';
 const MAX_ISSUES = 3;
+/** About 300 years, which keeps every deadline a valid date. */
+const MAX_SECONDS = 1e10;
+const TYPE_NAMES: Readonly<Record<string, string>> = { boolean: 'true or false', string: 'text', object: 'an object' };
 
 export function isName(value: unknown): value is string {
   return typeof value === 'string' && NAME.test(value);
@@ -16,10 +19,25 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 
 export const name = z.string().regex(NAME, NAME_RULE);
 export const resourceClass = z.string().toUpperCase().regex(NAME, NAME_RULE);
-export const amount = z.int({ error: 'must be a whole number from 0 to 2^53 - 1' }).min(0);
-export const ratio = z.number().positive();
-/** The limit, about 300 years, keeps every deadline a valid date. */
-export const seconds = z.number().min(0).max(1e10, 'must be at most 10000000000 seconds');
+
+/** Every error states the whole range. So make a narrower field with this, and not with `min` or `max` of another. */
+export function wholeNumber(min: number, max?: number): z.ZodNumber {
+  const fromMin = z.int(`must be a whole number from ${min} to ${max ?? '2^53 - 1'}`).min(min);
+  return max === undefined ? fromMin : fromMin.max(max);
+}
+
+/** The same for any number. `noun` may name its unit. */
+export function numberIn(min: number | 'above 0', max?: number, noun = 'number'): z.ZodNumber {
+  const [from, to] = min === 'above 0' ? [min, 'and at most'] : [`from ${min}`, 'to'];
+  const any = z.number(`must be a ${noun} ${from}${max === undefined ? '' : ` ${to} ${max}`}`);
+  const fromMin = min === 'above 0' ? any.positive() : any.min(min);
+  return max === undefined ? fromMin : fromMin.max(max);
+}
+
+export const amount = wholeNumber(0);
+export const ratio = numberIn('above 0');
+export const seconds = numberIn(0, MAX_SECONDS, 'number of seconds');
+export const positiveSeconds = numberIn('above 0', MAX_SECONDS, 'number of seconds');
 
 export const time = z.iso.datetime();
 export const timeWithOffset = z.iso.datetime({ offset: true, error: 'must be a time such as 2026-01-01T00:00:00Z' });
@@ -38,9 +56,21 @@ export const envelope = {
   by: name.optional().describe("Who sends it, for the history. The gateway replaces it with its token's name."),
 };
 
+/** For a message that creates something, and would otherwise change what has that name. */
+export const ifNew = z.boolean().optional().describe('With true, it is refused with `conflict` if the name is taken.');
+
 /** Options for a check whose failure has the code `too-large`. */
 export function tooLarge(message: string): { message: string; params: { tooLarge: true } } {
   return { message, params: { tooLarge: true } };
+}
+
+/** A count whose upper bound is one of `LIMITS`, so that passing it has the code `too-large`. */
+export function limitedCount(min: number, limit: number): z.ZodNumber {
+  const rule = `must be a whole number from ${min} to ${limit}`;
+  return z
+    .int(rule)
+    .min(min)
+    .refine((count) => count <= limit, tooLarge(rule));
 }
 
 /** Zod can't derive JSON Schema from a custom check, so this takes it from an equivalent plain schema. */
@@ -130,8 +160,8 @@ export function dictionary<Value extends z.ZodType>(
     if (!isChanged) return input as Record<string, z.output<Value>>;
     const duplicate = findDuplicate(entries.map(([parsedKey]) => parsedKey));
     if (duplicate === undefined) return Object.fromEntries(entries);
-    const last = rawKeys[entries.findLastIndex(([parsedKey]) => parsedKey === duplicate)] as string;
-    context.addIssue({ code: 'custom', path: [last], message: 'is given twice' });
+    const [first, second = ''] = rawKeys.filter((_, index) => entries[index]?.[0] === duplicate);
+    context.addIssue({ code: 'custom', path: [second], message: `is given twice, also as ${first}` });
     return z.NEVER;
   });
 }
@@ -175,10 +205,17 @@ export function describeIssues({ issues }: z.ZodError): Reason {
 
 function describeIssue(issue: z.core.$ZodIssue): string {
   const path = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-  return describeAt(
-    path,
-    issue.message.replace(/^Invalid input: /, '').replace(/.*received undefined$/, 'is required'),
-  );
+  return describeAt(path, plainMessageOf(issue));
+}
+
+/** Zod's own messages speak of JavaScript's types. */
+function plainMessageOf(issue: z.core.$ZodIssue): string {
+  const { code, message } = issue;
+  if (!message.startsWith('Invalid ')) return message;
+  if (message.endsWith('received undefined')) return 'is required';
+  if (code === 'invalid_value') return `must be ${formatList(issue.values.map(String), 'or', 0)}`;
+  if (code === 'invalid_type') return `must be ${TYPE_NAMES[issue.expected] ?? `a ${issue.expected}`}`;
+  return message.replace(/^Invalid input: /, '');
 }
 
 /** Puts the path of a field before the message, as in "parts[0].count: must be at least 1". */

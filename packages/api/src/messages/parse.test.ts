@@ -123,7 +123,9 @@ describe('names', () => {
   });
 
   test('a class given twice in different case is invalid', () => {
-    expect(reasonFor({ ...BOOT, resources: { VCPU: 1, vcpu: 2 } })?.message).toBe('resources.vcpu: is given twice');
+    expect(reasonFor({ ...BOOT, resources: { VCPU: 1, vcpu: 2 } })?.message).toBe(
+      'resources.vcpu: is given twice, also as VCPU',
+    );
   });
 
   test('a namespace pattern may be requested, but not reported', () => {

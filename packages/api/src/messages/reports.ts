@@ -5,15 +5,18 @@ import {
   dictionary,
   envelope,
   findDuplicate,
+  ifNew,
   isObject,
   list,
   name,
+  numberIn,
   object,
   ratio,
   resourceClass,
   timeWithOffset,
   tooLarge,
   topology,
+  wholeNumber,
   withJsonSchema,
 } from './fields.ts';
 import { LIMITS } from './limits.ts';
@@ -25,7 +28,7 @@ export const inventoryRecordShape = {
   allocationRatio: ratio.optional(),
   minUnit: amount.optional(),
   maxUnit: amount.optional(),
-  stepSize: amount.min(1).optional(),
+  stepSize: wholeNumber(1).optional(),
 };
 
 const inventoryRecordFields = object(inventoryRecordShape)
@@ -36,7 +39,7 @@ const inventoryRecordFields = object(inventoryRecordShape)
 export type InventoryRecord = z.output<typeof inventoryRecordFields>;
 export type Inventory = Readonly<Record<string, InventoryRecord>>;
 
-const inventoryRecord = withJsonSchema(
+export const inventoryRecord = withJsonSchema(
   z.preprocess(
     (input: number | InventoryRecord) => (isObject(input) ? input : { total: input }),
     inventoryRecordFields,
@@ -101,10 +104,11 @@ const machineId = name.optional().describe('The machine that sends it. It is ref
 const inventoryReport = object({
   type: z.literal('provider.inventory'),
   ...envelope,
+  ifNew,
   machineId,
   ...providerNodeFields,
   topology: topology.optional(),
-  ttlSeconds: z.number().positive().optional(),
+  ttlSeconds: numberIn('above 0', undefined, 'number of seconds').optional(),
   fromReporter: z
     .literal(true)
     .optional()
@@ -143,7 +147,7 @@ const inventoryReport = object({
       context.addIssue(`the tree names ${duplicate} twice; provider names are unique in a cell`);
   });
 
-const loadShare = z.number().min(0).optional();
+const loadShare = numberIn(0).optional();
 export const loadSchema = object({ cpu: loadShare, memory: loadShare });
 export type Load = z.output<typeof loadSchema>;
 

@@ -1,14 +1,17 @@
 import { z } from 'zod';
+import { checkDefinition, definitionFields, maxMoving, priorityFields, requestsResources } from './definition.ts';
 import {
-  checkDefinition,
-  countOrZero,
-  definitionFields,
-  durationSeconds,
-  maxMoving,
-  priorityFields,
-  requestsResources,
-} from './definition.ts';
-import { amount, envelope, hasItems, list, name, object, resources, seconds, tooLarge } from './fields.ts';
+  amount,
+  envelope,
+  hasItems,
+  limitedCount,
+  list,
+  name,
+  object,
+  positiveSeconds,
+  resources,
+  seconds,
+} from './fields.ts';
 import { LIMITS } from './limits.ts';
 import { rebalanceGoal } from './rebalance.ts';
 
@@ -44,9 +47,9 @@ const update = object({
   type: z.literal('update'),
   ...workloadRequestFields,
   ...priorityFields,
-  count: countOrZero.optional(),
+  count: limitedCount(0, LIMITS.count).optional(),
   maxMoving: maxMoving.nullish().describe('Null removes the budget.'),
-  durationSeconds: durationSeconds.optional().describe('The new whole duration, counted from the same start.'),
+  durationSeconds: positiveSeconds.optional().describe('The new whole duration, counted from the same start.'),
 });
 
 const move = object({
@@ -60,7 +63,7 @@ const rebalance = object({
   type: z.literal('rebalance'),
   ...requestFields,
   goal: rebalanceGoal.optional(),
-  maxMoves: amount.refine((count) => count <= LIMITS.moves, tooLarge(`is above ${LIMITS.moves}`)).optional(),
+  maxMoves: limitedCount(0, LIMITS.moves).optional(),
 });
 
 const cancelRebalance = object({

@@ -9,6 +9,9 @@ const MAX_COMPARED = 2000;
 const MIN_PREFIX_LENGTH = 3;
 export const MAX_LISTED = 5;
 
+/** It is made on first use, as loading its tables would slow the start of every command. */
+let naturalOrder: Intl.Collator | undefined;
+
 /** The known name with the smallest edit distance. Ties go to the closest length, and then to the first in order. */
 export function nearestName(unknown: string, known: Iterable<string>): string | undefined {
   const wanted = unknown.slice(0, MAX_QUOTE_LENGTH).toLowerCase();
@@ -69,6 +72,12 @@ export function truncated(text: string, maxLength: number): string {
 export function formatList(items: readonly string[], conjunction: 'and' | 'or' = 'and', length = items.length): string {
   const shown = length > MAX_LISTED ? [...items.slice(0, MAX_LISTED), `${length - MAX_LISTED} more`] : items;
   return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}`;
+}
+
+/** Compares names as people do: `h2` is before `h10`, and letter case only breaks a tie. */
+export function compareNaturally(a: string, b: string): number {
+  naturalOrder ??= new Intl.Collator('en', { numeric: true });
+  return naturalOrder.compare(a, b) || Number(a > b) - Number(a < b);
 }
 
 /** Formats "1 host" or "2 hosts". */

@@ -1,11 +1,7 @@
-import { isName, isSized, parseJson, readSize, type SizedClass } from '@berth/api';
-import { sumOf } from '@berth/base';
+import { DURATION, isName, isSized, parseJson, readSize, type SizedClass } from '@berth/api';
 import { InvalidArgumentError, Option } from 'commander';
 
 const DECIMAL = /^\d*\.?\d+$/;
-const DURATION = /^(?:\d+(?:\.\d+)?|(?:\d+(?:\.\d+)?[smhdw] ?)+)$/i;
-const DURATION_PART = /([\d.]+)([smhdw]?)/gi;
-export const SECONDS: Readonly<Record<string, number>> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 
 export type Pair<Value = string> = readonly [key: string, value: Value];
 type Parser<Value> = (text: string) => Value;
@@ -64,11 +60,9 @@ export function parseResource(text: string): Pair<number> {
 }
 
 export function parseSeconds(text: string): number {
-  if (!DURATION.test(text)) throw new InvalidArgumentError('It must be a time such as 90s, 10m, 1h30m or 2d.');
-  return sumOf(
-    text.matchAll(DURATION_PART),
-    ([, number, unit = '']) => Number(number) * (SECONDS[unit.toLowerCase()] as number),
-  );
+  const seconds = DURATION.read(text);
+  if (seconds === undefined) throw new InvalidArgumentError(`It must be ${DURATION.expected}.`);
+  return seconds;
 }
 
 export function parseSpec(text: string): unknown {

@@ -1,4 +1,4 @@
-import { formatCount, type Move, type Result, type StartReport, startReports } from '@berth/api';
+import { formatCount, type Result, type StartReport, startReportOf, startReports } from '@berth/api';
 import type { Berth } from '@berth/client/library';
 import { type Command, Option } from 'commander';
 import pMap from 'p-map';
@@ -39,10 +39,6 @@ export async function showMoves(berth: Berth, result: Result, options: ConfirmOp
   const moving = 'The agents complete a move. Without agents, "berth confirm" does.';
   showResult(result, options, options.confirm ? advice : { moving, ...advice });
   if (options.confirm) await confirm(berth, (result.moves ?? []).map(startReportOf), options);
-}
-
-export function startReportOf({ workload, tenant, instance, to, claim }: Omit<Move, 'allocations'>): StartReport {
-  return { type: 'instance.started', provider: to, workload, tenant, instance, claim };
 }
 
 export async function confirm(berth: Berth, reports: readonly StartReport[], { json }: JsonOption): Promise<void> {

@@ -4,15 +4,15 @@ import {
   type DrainDocument,
   formatCount,
   MAX_STUCK_LISTED,
-  type Move,
   type ProviderDocument,
   type ProviderStatus,
+  startReportOf,
 } from '@berth/api';
 import type { Berth } from '@berth/client/library';
-import { heldLines, stuckLines } from '../output/provider-lines.ts';
+import { heldLines, moveLine, stuckLines } from '../output/provider-lines.ts';
 import { instanceLabel, shortTime, statusLine } from '../output/result-lines.ts';
 import { printLines, show } from '../output/terminal.ts';
-import { type ConfirmOption, confirm, startReportOf } from './confirm.ts';
+import { type ConfirmOption, confirm } from './confirm.ts';
 import { advise } from './output.ts';
 
 export const POLL_MS = 250;
@@ -36,7 +36,6 @@ export class DrainFollower {
   readonly #advice: Set<string>;
   #shown: DrainDocument | undefined;
   #changedAt = performance.now();
-  #knownMoves: Move[] = [];
   #hasAnnouncedEvictions = false;
   state: DrainState = 'going';
   /** The provider's status at the last poll. */
@@ -69,16 +68,12 @@ export class DrainFollower {
     const changed = !isDeepStrictEqual(drain, this.#shown);
     if (changed) {
       showDrain(provider, drain, this.#shown, options);
+      await followNewMoves(this.#berth, drain, this.#shown, options);
       [this.#shown, this.#changedAt] = [drain, performance.now()];
-    }
-    if (drain.moving > 0 && (changed || options.confirm)) {
-      const moves = await movesOff(this.#berth, provider);
-      await followNewMoves(this.#berth, moves, this.#knownMoves, options);
-      this.#knownMoves = moves;
     }
     if (drain.left === 0) return 'empty';
     if (performance.now() - this.#changedAt <= STALL_MS) return 'going';
-    if (drain.moving > 0 && !options.confirm) {
+    if (drain.moves && !options.confirm) {
       this.#adviseOnce('Waiting for the agents to report the moves. Without agents, "berth confirm" does.');
       this.#adviseOnce('Ctrl-C stops following; the drain goes on.');
     }
@@ -118,36 +113,19 @@ function showDrain(
   ]);
 }
 
-async function followNewMoves(berth: Berth, moves: Move[], known: Move[], options: ConfirmOption): Promise<void> {
-  const knownClaimIds = new Set(known.map(({ claim }) => claim));
+async function followNewMoves(
+  berth: Berth,
+  { moves = [] }: DrainDocument,
+  before: DrainDocument | undefined,
+  options: ConfirmOption,
+): Promise<void> {
+  const knownClaimIds = new Set(before?.moves?.map(({ claim }) => claim));
   const newMoves = moves.filter(({ claim }) => !knownClaimIds.has(claim));
   if (!options.json) printLines(newMoves.map(moveLine));
   if (options.confirm) await confirm(berth, newMoves.map(startReportOf), options);
 }
 
 /** Nothing is moving, and every instance that is left is stuck, as far as the truncated list shows. */
-function isStuck({ left, moving, stuck }: DrainDocument): boolean {
-  return moving === 0 && stuck.length >= Math.min(left, MAX_STUCK_LISTED);
-}
-
-function moveLine(move: Move): string {
-  return statusLine('moving', `${instanceLabel(move)} from ${move.from} to ${move.to}`);
-}
-
-async function movesOff(berth: Berth, document: Provider): Promise<Move[]> {
-  const { provider } = document;
-  const moves: Move[] = [];
-  for await (const { workload, tenant, instances } of berth.workloads({ host: hostOf(document) }, RETRY_OPTIONS)) {
-    for (const { instance, host, allocations, move } of instances) {
-      if (move && (host === provider || Object.hasOwn(allocations, provider)))
-        moves.push({ workload, tenant, instance, from: host, ...move });
-    }
-  }
-  return moves;
-}
-
-/** Returns undefined for a pool, because the instances that use a pool may be on any host. */
-function hostOf(document: Provider): string | undefined {
-  if ('root' in document) return document.root;
-  return document.shared ? undefined : document.provider;
+function isStuck({ left, moves, stuck }: DrainDocument): boolean {
+  return !moves && stuck.length >= Math.min(left, MAX_STUCK_LISTED);
 }

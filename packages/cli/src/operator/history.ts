@@ -3,8 +3,7 @@ import {
   type HistoryEvent,
   type HistoryFilters,
   isObject,
-  MILLI_PER_GPU,
-  SIZE_UNITS,
+  USAGE_UNITS,
   type UsageDocument,
   type UsageFilters,
   usageCsv,
@@ -23,13 +22,6 @@ import { parsePastTime } from './times.ts';
 
 /** Without `--from`, a busy cell's history would be millions of lines. */
 const DEFAULT_LAST = 500;
-/** The classes whose hours are shown in another unit, or whose flag's name has none. */
-const USAGE_UNITS = new Map([
-  ['MEMORY_MB', { title: 'memory (G)', size: SIZE_UNITS.G }],
-  ['DISK_GB', { title: 'disk (G)', size: 1 }],
-  ['GPU_MILLI', { title: 'gpus', size: MILLI_PER_GPU }],
-]);
-
 const AMOUNT_FIELDS = ['resources', 'inventory', 'quota', 'limit'];
 
 type HistoryOptions = JsonOption & HistoryFilters & { readonly last?: number };

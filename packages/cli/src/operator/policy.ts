@@ -1,4 +1,4 @@
-import { isObject, type PolicyDocument, policySchema } from '@berth/api';
+import { isObject, type PolicyDocument, policySchema, readPolicyValue } from '@berth/api';
 import type { Berth, Command as CellCommand } from '@berth/client/library';
 import type { Command } from 'commander';
 import { table } from '../output/table.ts';
@@ -8,14 +8,21 @@ import { addCommand, addDefaultCommand, BadInput } from './command.ts';
 import { showResult } from './output.ts';
 
 export function addPolicy(program: Command): void {
-  const examples = ['policy set strategy=pack maxInstancesPerHost=40', 'policy set allocationRatios.VCPU=4'];
+  const examples = [
+    'policy set strategy=pack maxInstancesPerHost=40',
+    'policy set allocationRatios.VCPU=4 evacuateAfterSeconds=10m',
+  ];
   const parent = addCommand(program, 'policy', "show or change the cell's policy", ['policy', ...examples]);
   addDefaultCommand(parent, 'show every key, and whether it was set', ['policy']).clientAction(
     async (berth, options: JsonOption) => show(await berth.policy(), options, policyLines),
   );
   const listExample = "policy set 'topologyLevels=[rack, row, zone]'";
   addCommand(parent, 'set', 'change keys; it takes effect at once', [...examples, listExample])
-    .argument('<key=value...>', 'a value is read as YAML', repeated(pairOf(String)))
+    .argument(
+      '<key=value...>',
+      'a value is YAML, a time such as 10m, a share such as 80%, or none',
+      repeated(pairOf(String)),
+    )
     .clientAction(setPolicy);
   addCommand(parent, 'reset', 'give keys their defaults again', ['policy reset strategy costs.near'])
     .argument('<key...>')
@@ -29,14 +36,15 @@ async function setPolicy(berth: Berth, pairs: readonly Pair[], options: JsonOpti
   const policy = new Map<string, unknown>();
   for (const [path, text] of pairs) {
     const [, key = path, inner] = /^([^.]+)\.(.+)$/s.exec(path) ?? [];
-    const value = await readValue(path, text);
+    const value = readPolicyValue(key, inner, await readYaml(path, text));
+    if (value instanceof Error) throw new BadInput(`${path} ${value.message}.`);
     policy.set(key, inner === undefined ? value : { ...(policy.get(key) as object), [inner]: value });
   }
   const command = { type: 'policy.set', policy: Object.fromEntries(policy) } as CellCommand;
   showResult(await berth.command(command), options, { invalid: '"berth policy" shows the keys.' });
 }
 
-async function readValue(path: string, text: string): Promise<unknown> {
+async function readYaml(path: string, text: string): Promise<unknown> {
   const { parse } = await import('yaml');
   if (text.trim() === '') throw new BadInput(`${path} has no value. "berth policy reset" restores a default.`);
   try {

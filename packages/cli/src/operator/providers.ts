@@ -122,7 +122,7 @@ async function addHosts(berth: Berth, providers: string[], options: AddOptions):
   const fields = { inventory, capabilities, shared, baremetal, topology: topologyOf(options) };
   for (const provider of providers) {
     const tree = { provider, ...fields, children: gpus > 0 ? gpuChildren(provider, gpus) : undefined };
-    showResult(await berth.report({ type: 'provider.inventory', ...tree }), options);
+    showResult(await berth.report({ type: 'provider.inventory', ifNew: !replace, ...tree }), options);
   }
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { describeProgress, type RebalanceDocument, type RebalanceGoal, rebalanceGoal } from '@berth/api';
+import { describeProgress, type RebalanceDocument, type RebalanceGoal, rebalanceGoal, startReportOf } from '@berth/api';
 import { EXIT } from '@berth/base/program';
 import type { Berth } from '@berth/client/library';
 import { type Command, Option } from 'commander';
@@ -10,7 +10,7 @@ import { statusLine } from '../output/result-lines.ts';
 import { failWith, printLines, show, showProgress } from '../output/terminal.ts';
 import { parseAmount, parseName, parseSeconds } from './arguments.ts';
 import { addCommand, BadInput } from './command.ts';
-import { type ConfirmOption, confirm, confirmOption, startReportOf } from './confirm.ts';
+import { type ConfirmOption, confirm, confirmOption } from './confirm.ts';
 import { advise, showResult } from './output.ts';
 import { addRequestOptions, type RequestOptions } from './requests.ts';
 

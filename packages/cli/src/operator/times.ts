@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from 'commander';
-import { parseSeconds, SECONDS } from './arguments.ts';
+import { parseSeconds } from './arguments.ts';
 
 const AGO = /^(\d+(?:\.\d+)?) ?(s|m|h|d|w|sec|second|min|minute|hour|day|week)s?(?: ago)?$/;
 const DAY = /(?<word>today|yesterday|tomorrow)|(?<year>\d{4})-(?<month>\d\d?)(?:-(?<day>\d\d?))?/.source;
@@ -32,7 +32,7 @@ function inUtc(time: Date | undefined, examples: string): string {
 function timeAgo(text: string, now: Date): Date | undefined {
   const [, count, unit = ''] = AGO.exec(text) ?? [];
   if (!count || /^\d+ ?ms/.test(text)) return undefined;
-  return new Date(now.getTime() - 1000 * Number(count) * (SECONDS[unit.charAt(0)] as number));
+  return new Date(now.getTime() - 1000 * parseSeconds(count + unit.charAt(0)));
 }
 
 /** A time of day alone is the `last` one that has come, or the `next`. */

@@ -1,6 +1,7 @@
 import {
   type DetailsDocument,
   type DrainDocument,
+  type DrainMove,
   hostStateOf,
   type MachineConflictDocument,
   type ProviderDocument,
@@ -76,6 +77,7 @@ export function detailsLines(details: DetailsDocument): string[] {
       ...table(['INSTANCE', 'STATE', 'WAITS FOR', 'TENANT', 'PRIORITY', 'HOLDS'], instanceRows),
       ...(moreInstances ? [`and ${moreInstances} more`] : []),
     ]),
+    ...section('What is on its way', document.drain?.moves?.map(moveLine) ?? []),
     ...(document.drain ? section("What can't leave", stuckLines(document.drain)) : []),
     ...(document.drain ? section('What waits for its turn', heldLines(document.drain)) : []),
   ];
@@ -88,6 +90,11 @@ export function conflictLines(conflicts: readonly MachineConflictDocument[] = []
       `  ${command}`,
     ])
     .map(escapeUnprintable);
+}
+
+export function moveLine(move: DrainMove): string {
+  const then = move.arrives ? ', which it leaves once it has arrived' : '';
+  return statusLine('moving', `${instanceLabel(move)} from ${move.from} to ${move.to}${then}`);
 }
 
 export function stuckLines({ stuck }: Pick<DrainDocument, 'stuck'>): string[] {
@@ -106,6 +113,7 @@ function rootFieldsOf(document: ProviderDocument): Parameters<typeof labelledVal
   const { shared, baremetal, cleaning, topology, flappingUntil, setAside, reservedFor, load = {}, ioOps } = document;
   return {
     State: statusCell(hostStateOf(document)),
+    'Down since': shortTime(document.downSince),
     Kind: shared ? 'pool' : baremetal && `bare metal, ${baremetal}`,
     Topology: Object.entries(topology)
       .map(([level, domain]) => `${level} ${domain}`)

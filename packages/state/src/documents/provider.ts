@@ -1,5 +1,6 @@
 import {
   type DrainDocument,
+  type DrainMove,
   type InventoryDocument,
   MAX_STUCK_LISTED,
   type ProviderDocument,
@@ -12,11 +13,12 @@ import { instancesOn, unmovableReason } from '../checks/relocation.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { InstanceEntity } from '../formats/entities.ts';
 import { workloadNameOf } from '../formats/keys.ts';
+import { usesProvider } from '../model/occupants.ts';
 import type { Provider } from '../model/provider.ts';
 import { supplyOf } from '../model/supply.ts';
 import { ioOpsOf, isOverCapacity, reportedLoadOf, type Tree } from '../model/tree.ts';
 import { acceptedMachineOf, conflictDocuments } from './machine-conflicts.ts';
-import { labelOfWorkload } from './workload.ts';
+import { labelOfWorkload, timeText } from './workload.ts';
 
 const MAX_RESERVATIONS_LISTED = 100;
 
@@ -74,8 +76,9 @@ export function providerDocument(tree: Tree, fleet: Fleet, demandOf: DemandSourc
     cleaning: root.condition.cleaning,
     available: report.available ?? true,
     down: root.condition.down ?? false,
+    downSince: timeText(root.condition.downAt),
     evacuated: root.condition.evacuated,
-    flappingUntil: flappingUntil === undefined ? undefined : new Date(flappingUntil).toISOString(),
+    flappingUntil: timeText(flappingUntil),
     setAside:
       setAsideAt === undefined
         ? undefined
@@ -132,6 +135,7 @@ function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefi
     if (reason)
       (hold?.isStalled === false ? held : stuck).push({ ...labelOfWorkload(workload, fleet), instance, reason });
   }
+  const queued = instances.length - moving - stuck.length - held.length;
   const waits = fleet.waitsWithShareOf(provider.name);
   for (const {
     workload,
@@ -145,11 +149,25 @@ function drainDocument(provider: Provider, fleet: Fleet): DrainDocument | undefi
     total: Math.max(drain.total, left),
     left,
     moving,
+    moves: movesOn(provider, fleet),
+    queued: queued || undefined,
     deadline: drain.deadline && new Date(drain.deadline.at).toISOString(),
     stopping: stopping?.length,
     stuck: stuck.slice(0, MAX_STUCK_LISTED),
     held: held.length > 0 ? held.slice(0, MAX_STUCK_LISTED) : undefined,
   };
+}
+
+/** The moves off the provider, and those to it that had begun before its drain. */
+function movesOn({ name, instances }: Provider, fleet: Fleet): DrainMove[] | undefined {
+  const moving = [...instances].filter(({ move }) => move).sort(byWorkload);
+  const moves = moving.slice(0, MAX_STUCK_LISTED).map((entity): DrainMove => {
+    const { workload, instance, host: from } = entity;
+    const { host: to, claim, startsAfter } = entity.move as NonNullable<InstanceEntity['move']>;
+    const arrives = usesProvider(entity, name) ? undefined : true;
+    return { ...labelOfWorkload(workload, fleet), instance, from, to, claim, startsAfter, arrives };
+  });
+  return moves.length > 0 ? moves : undefined;
 }
 
 /**

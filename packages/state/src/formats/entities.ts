@@ -51,6 +51,8 @@ export interface ConditionEntity extends Owned {
   readonly order?: StatusOrder;
   readonly maintenance?: MaintenanceProgress;
   readonly down?: true;
+  /** When it was marked down. An outage that began under format 1 has no time. */
+  readonly downAt?: number;
   /** Set while a bare-metal node must be cleaned: the claim id of the last instance that left it. */
   readonly cleaning?: string;
   readonly drain?: Drain;

@@ -13,3 +13,8 @@ export function hasReporter(
   const { ttlSeconds, at, fromReporter, declared, managedBy } = inventory ?? {};
   return !declared && (ttlSeconds ?? at ?? fromReporter ?? managedBy) !== undefined;
 }
+
+/** Who says what a host has, if not an operator or a file. */
+export function reporterOf(inventory: ProviderEntity | undefined): string | undefined {
+  return hasReporter(inventory) ? (inventory?.managedBy ?? 'its reporter') : undefined;
+}

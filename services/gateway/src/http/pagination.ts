@@ -49,8 +49,6 @@ export function nameOrder<Item>(keyOf: (item: Item) => string): SortOrder<Item, 
   return { keyOf, compare: compareAsUtf8, encode: String, decode: String };
 }
 
-export const BY_NAME = nameOrder<{ readonly name: string }>(({ name }) => name);
-
 /** Unsorted items, of which those that match are listed. */
 export interface Selection<Item> {
   readonly items: Iterable<Item>;
@@ -82,17 +80,22 @@ export function* paginate<Item, Key, Document>(
   toDocument: (item: Item) => Document,
 ): Steps<Page<Document>> {
   const after = cursor === undefined ? undefined : decode(cursor);
-  const isDue = (item: Item): boolean =>
-    (after === undefined || compare(keyOf(item), after) > 0) && matches?.(item) !== false;
-  const { first, hasMore } = yield* firstInOrder({ items, matches: isDue }, limit, (a, b) =>
-    compare(keyOf(a), keyOf(b)),
+  type Keyed = { readonly item: Item; readonly key: Key };
+  // A key is read once, because it may be costly, and may change between the steps.
+  function* keyed(): Iterable<Keyed> {
+    for (const item of items) yield { item, key: keyOf(item) };
+  }
+  const isDue = ({ item, key }: Keyed): boolean =>
+    (after === undefined || compare(key, after) > 0) && matches?.(item) !== false;
+  const { first, hasMore } = yield* firstInOrder({ items: keyed(), matches: isDue }, limit, (a, b) =>
+    compare(a.key, b.key),
   );
   const documents: Document[] = [];
-  for (const item of first) {
+  for (const { item } of first) {
     documents.push(toDocument(item));
     yield;
   }
-  return { items: documents, next: hasMore ? encodeCursor(encode(keyOf(first.at(-1) as Item))) : null };
+  return { items: documents, next: hasMore ? encodeCursor(encode((first.at(-1) as Keyed).key)) : null };
 }
 
 export function invalidCursor(): HttpError {

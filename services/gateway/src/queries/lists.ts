@@ -5,6 +5,7 @@ import {
   type Consumer,
   type Fleet,
   type NameLookup,
+  stateOfHost,
   statusOf,
   type Tree,
   type Workload,
@@ -15,7 +16,14 @@ import { HttpError } from '../http/http-error.ts';
 import type { Selection } from '../http/pagination.ts';
 
 export function providerTreesMatching(filters: api.ProviderFilters, fleet: Fleet): Selection<Tree> {
-  const matches = ({ name, root, topology, providers }: Tree): boolean =>
+  const matches = (tree: Tree): boolean =>
+    matchesTree(filters, tree, fleet) && passesFilter(filters.state, (state) => stateOfHost(tree) === state);
+  return { items: [...fleet.hosts.values(), ...fleet.pools.values()], matches };
+}
+
+function matchesTree(filters: api.ProviderFilters, { name, root, topology, providers }: Tree, fleet: Fleet): boolean {
+  return (
+    passesFilter(filters.maintenance, (wanted) => (root.condition.maintenance !== undefined) === wanted) &&
     passesFilter(filters.zone, (zone) => topology.get('zone') === zone) &&
     passesFilter(filters.rack, (rack) => topology.get('rack') === rack) &&
     passesFilter(filters.status, (status) => (root.condition.status ?? 'enabled') === status) &&
@@ -25,8 +33,8 @@ export function providerTreesMatching(filters: api.ProviderFilters, fleet: Fleet
     ) &&
     passesFilter(filters.capability, (wanted) => providers.some(({ capabilities }) => capabilities.has(wanted))) &&
     passesFilter(filters.class, (wanted) => providers.some(({ supplies }) => supplies.has(wanted))) &&
-    matchesSearch(name, filters.search);
-  return { items: [...fleet.hosts.values(), ...fleet.pools.values()], matches };
+    matchesSearch(name, filters.search)
+  );
 }
 
 /** The workload that a route names. Throws if the name alone doesn't tell which. */

@@ -51,7 +51,9 @@ export function* statusSummaryOf(fleet: Fleet): Steps<Omit<StatusDocument, 'cell
 /** The dashboard's map, as pieces of its JSON. Its classes are sorted from the most common to the least. */
 export function* fleetMapJson(fleet: Fleet, sequence: number): Steps<Buffer[]> {
   const hostsByClass = new Map<string, number>();
-  for (const { providers } of fleet.hosts.values()) {
+  const keys = new Set<string>();
+  for (const { providers, topology } of fleet.hosts.values()) {
+    for (const key of topology.keys()) keys.add(key);
     for (const name of usageByClass(providers).keys()) hostsByClass.set(name, (hostsByClass.get(name) ?? 0) + 1);
     yield;
   }
@@ -59,23 +61,21 @@ export function* fleetMapJson(fleet: Fleet, sequence: number): Steps<Buffer[]> {
     .sort(([a, m], [b, n]) => n - m || (a < b ? -1 : 1))
     .slice(0, MAX_MAPPED_CLASSES)
     .map(([resourceClass]) => resourceClass);
-  const levels = fleet.policy.topologyLevels;
-  const needsRackPaths =
-    levels.includes('rack') && levels.slice(levels.indexOf('rack') + 1).some((level) => level !== 'zone');
+  const levels = fleet.policy.topologyLevels.filter((level) => keys.has(level)).reverse();
   const entryOf = (host: Host): MapDocument['hosts'][number] => {
     const usages = usageByClass(host.providers);
     return {
       provider: host.name,
       zone: host.topology.get('zone'),
       rack: host.topology.get('rack'),
-      rackPath: needsRackPaths ? host.domains.get('rack') : undefined,
+      domains: levels.map((level) => host.topology.get(level) ?? null),
       state: stateOfHost(host),
       instances: host.root.occupants,
       use: classes.map((resourceClass) => utilizationOf(usages.get(resourceClass))),
     };
   };
   const hosts = [...fleet.hosts.values()].sort(byName);
-  const pieces = [Buffer.from(`{"sequence":${sequence},"classes":${JSON.stringify(classes)},"hosts":[`)];
+  const pieces = [Buffer.from(`${JSON.stringify({ sequence, levels, classes }).slice(0, -1)},"hosts":[`)];
   for (let first = 0; first < hosts.length; first += HOSTS_PER_PIECE) {
     yield;
     const entries = JSON.stringify(hosts.slice(first, first + HOSTS_PER_PIECE).map(entryOf)).slice(1, -1);

@@ -16,6 +16,7 @@ import {
   type Provider,
   providerDocument,
   providerNodeDocument,
+  reporterOf,
   type Tree,
   workloadNameOf,
 } from '@berth/state';
@@ -58,6 +59,7 @@ export function* providerDetailsOf(name: string, fleet: Fleet): Steps<DetailsDoc
         tenant: definition.tenant,
       };
     }),
+    reporter: reporterOf(tree.report),
     moreInstances: hasMore ? instances.size - MAX_INSTANCES : undefined,
   };
 }

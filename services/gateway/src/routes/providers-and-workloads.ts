@@ -1,21 +1,29 @@
 import { type Page, type ProviderNodeDocument, providerFilters, workloadFilters, workloadQuery } from '@berth/api';
 import { canSeeWorkload } from '@berth/base/service';
-import { type NameLookup, providerDocument, type Workload, workloadDocument, workloadNameOf } from '@berth/state';
+import {
+  type NameLookup,
+  providerDocument,
+  type Tree,
+  type Workload,
+  workloadDocument,
+  workloadNameOf,
+} from '@berth/state';
 import { partsOfWorkloads, readProviders, readWorkloadNamed, readWorkloads } from '@berth/state/view';
 import type { View, ViewList, ViewRead } from '@berth/transport';
 import type { FastifyInstance } from 'fastify';
 import { workloadVisibleTo } from '../access/tenant-view.ts';
 import { NotFound } from '../http/http-error.ts';
-import { BY_NAME, encodeCursor, nameOrder, type Paging, pagedQuery, paginate } from '../http/pagination.ts';
+import { encodeCursor, type Paging, pagedQuery, paginate } from '../http/pagination.ts';
 import { addRoute } from '../http/route.ts';
 import { providerTreesMatching, workloadIn, workloadsMatching } from '../queries/lists.ts';
+import { orderFor, providerValues, WORKLOAD_VALUES } from '../queries/sorting.ts';
 import type { StateReplica } from '../replica/state-replica.ts';
 import type { CurrentView, ViewReader } from '../view/current-view.ts';
 
 /** A page is read in parts, so that large workloads or trees block neither Redis nor the gateway for long. */
 const NAMES_PER_READ = 25;
 
-/** The view is indexed only by name, so a filtered list, such as a tenant's, is read from the replica. */
+/** The view is indexed only by name, so a sorted or filtered list, such as a tenant's, is read from the replica. */
 export function routeProvidersAndWorkloads(server: FastifyInstance, view: CurrentView, replica: StateReplica): void {
   addRoute(server, 'GET /v1/providers', {
     operationId: 'listProviders',
@@ -29,7 +37,12 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Curren
       if (Object.keys(filters).length === 0)
         return readPage(view, 'providers:order', paging, readProviders, (document) => document);
       return replica.readInSteps(request, ({ fleet }) =>
-        paginate(providerTreesMatching(filters, fleet), paging, BY_NAME, (tree) => providerDocument(tree, fleet)),
+        paginate(
+          providerTreesMatching(filters, fleet),
+          paging,
+          orderFor<Tree>(filters.sort, ({ name }) => name, providerValues(filters.class)),
+          (tree) => providerDocument(tree, fleet),
+        ),
       );
     },
   });
@@ -58,8 +71,10 @@ export function routeProvidersAndWorkloads(server: FastifyInstance, view: Curren
           workloadsMatching(filters, (definition) => canSeeWorkload(principal, definition), fleet),
           paging,
           // A tenant's cursor must not show that another has the same name.
-          nameOrder(({ entity }) =>
-            principal.tenant === undefined ? entity.workload : workloadNameOf(entity.workload),
+          orderFor(
+            filters.sort,
+            ({ entity }) => (principal.tenant === undefined ? entity.workload : workloadNameOf(entity.workload)),
+            WORKLOAD_VALUES,
           ),
           toDocument,
         ),

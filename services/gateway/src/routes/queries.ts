@@ -12,14 +12,14 @@ import {
 import type { Context, Steps } from '@berth/base';
 import { canSeeWorkload } from '@berth/base/service';
 import { NO_PLUGINS, type Plugins } from '@berth/engine';
-import type { Fleet, TenantAccount } from '@berth/state';
+import type { Fleet } from '@berth/state';
 import { tenantDocument } from '@berth/state';
 import type { CellHealth } from '@berth/transport';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { CipherSource } from '../access/cursor-cipher.ts';
 import type { BodyReader } from '../bodies/body-reader.ts';
 import { NotFound } from '../http/http-error.ts';
-import { BY_NAME, nameOrder, pagedQuery, paginate } from '../http/pagination.ts';
+import { nameOrder, pagedQuery, paginate } from '../http/pagination.ts';
 import { addRoute, streamOf } from '../http/route.ts';
 import { SharedLimit } from '../http/shared-limit.ts';
 import { capacityFor } from '../queries/capacity.ts';
@@ -32,6 +32,7 @@ import { providerDetailsOf } from '../queries/provider-details.ts';
 import { waitingPage } from '../queries/queue.ts';
 import { rebalancesMatching } from '../queries/rebalances.ts';
 import { fleetRecords } from '../queries/records.ts';
+import { AGGREGATE_VALUES, orderFor, tenantValues } from '../queries/sorting.ts';
 import { survivalDocumentOf } from '../queries/survival.ts';
 import { tenantNamed, tenantsMatching } from '../queries/tenants.ts';
 import type { StateReplica } from '../replica/state-replica.ts';
@@ -157,7 +158,7 @@ export function routeQueries(
     handler: (request) =>
       replica.readInSteps(request, ({ fleet }) => {
         const { query, principal } = request;
-        const order = nameOrder<TenantAccount>(({ name }) => name as string);
+        const order = orderFor(query.sort, ({ name }) => name as string, tenantValues(fleet));
         return paginate(tenantsMatching(query, principal, fleet), query, order, (account) =>
           tenantDocument(account, fleet),
         );
@@ -179,7 +180,12 @@ export function routeQueries(
     response: 'AggregatePage',
     handler: (request) =>
       replica.readInSteps(request, ({ fleet }) =>
-        paginate(lists.aggregatesMatching(request.query, fleet), request.query, BY_NAME, lists.aggregateDocument),
+        paginate(
+          lists.aggregatesMatching(request.query, fleet),
+          request.query,
+          orderFor(request.query.sort, ({ name }) => name, AGGREGATE_VALUES),
+          lists.aggregateDocument,
+        ),
       ),
   });
   addRoute(server, 'GET /v1/aggregates/:name', {

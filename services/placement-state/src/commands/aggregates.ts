@@ -1,6 +1,7 @@
 import { applied, type CommandOf, didYouMean, formatList, type ResultBody, refused } from '@berth/api';
 import type { Steps } from '@berth/base';
 import { checkMetadataPatch, type Fleet, readMetadata } from '@berth/state';
+import { nameIsTaken } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { checkMergedSize, mergePatch } from './merge-patch.ts';
 
@@ -8,6 +9,7 @@ export function* setAggregate(command: CommandOf<'aggregate.set'>, transaction: 
   const { fleet } = transaction;
   const { aggregate, providers, addProviders = [], removeProviders = [] } = command;
   const current = fleet.aggregates.get(aggregate);
+  if (command.ifNew && current?.entity) return nameIsTaken(`the aggregate ${aggregate}`);
   const stored = current?.entity?.metadata ?? {};
   const { patch, warnings } = checkMetadataPatch(command.metadata ?? {}, stored);
   const metadata = mergePatch(stored, patch);
@@ -16,6 +18,7 @@ export function* setAggregate(command: CommandOf<'aggregate.set'>, transaction: 
     before.add(name);
     yield;
   }
+  const nonMembers = [...new Set(removeProviders)].filter((name) => !before.has(name));
   const after = new Set(providers ?? [...before, ...addProviders]);
   for (const name of removeProviders) after.delete(name);
   const { zone } = readMetadata(metadata);
@@ -36,8 +39,14 @@ export function* setAggregate(command: CommandOf<'aggregate.set'>, transaction: 
     if (!after.has(provider)) yield transaction.remove({ type: 'membership', aggregate, provider });
   return applied([
     ...warnings,
+    ...(nonMembers.length > 0 ? [describeNonMembers(nonMembers, aggregate, before)] : []),
     ...(unreported.length > 0 ? [`no inventory has been reported yet for ${formatList(unreported)}`] : []),
   ]);
+}
+
+function describeNonMembers(names: readonly string[], aggregate: string, members: ReadonlySet<string>): string {
+  if (names.length > 1) return `${formatList(names)} are not members of ${aggregate}, so they were not removed`;
+  return `${names[0]} is not a member of ${aggregate}, so it was not removed${didYouMean(names[0] as string, members)}`;
 }
 
 export function* deleteAggregate(

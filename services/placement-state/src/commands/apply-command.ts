@@ -7,7 +7,7 @@ import { watchForViolations, withWarnings } from '../transaction/new-violations.
 import type { Transaction } from '../transaction/transaction.ts';
 import { adopt } from './adopt.ts';
 import { deleteAggregate, setAggregate } from './aggregates.ts';
-import { type PluginNames, setPolicy } from './policy.ts';
+import { type PluginNames, setPolicy, warningsAboutPolicy } from './policy.ts';
 import { deleteProvider, setProvider } from './providers.ts';
 import { renameProvider } from './rename.ts';
 import { deleteTenant, setTenant } from './tenants.ts';
@@ -29,12 +29,16 @@ export function* applyCommand(
 ): Steps<ResultBody> {
   const watch = yield* watchForViolations(treesReconfiguredBy(command, transaction.fleet), transaction.fleet);
   const result = yield* dispatch(command, id, context, transaction);
-  return withWarnings(result, yield* watch);
+  const violations = yield* watch;
+  const isPolicy = command.type === 'policy.set' && result.status === 'applied';
+  return withWarnings(result, [...(isPolicy ? warningsAboutPolicy(command, transaction.fleet) : []), ...violations]);
 }
 
 /** The trees whose capacity, limits or domains the command may change. */
 function* treesReconfiguredBy(command: Command, fleet: Fleet): Iterable<Tree | undefined> {
   if (command.type === 'policy.set') for (const trees of [fleet.hosts, fleet.pools]) yield* trees.values();
+  if (command.type === 'provider.set' && (command.inventory || command.topology))
+    yield fleet.provider(command.provider as string)?.tree;
   if (command.type !== 'aggregate.set' && command.type !== 'aggregate.delete') return;
   const set: Partial<CommandOf<'aggregate.set'>> = command.type === 'aggregate.set' ? command : {};
   if (command.type === 'aggregate.delete' || set.metadata || set.capabilities || set.providers)

@@ -2,9 +2,9 @@ import { applied, BUILT_IN_SOLVERS, type CommandOf, DEFAULT_POLICY, didYouMean, 
 import type { Plugins } from '@berth/engine';
 import { ADMISSION_RULES, CONSTRAINTS, type Fleet } from '@berth/state';
 import { cancelRebalance } from '../lifecycle/rebalances.ts';
-import { withWarnings } from '../transaction/new-violations.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { checkMergedSize, mergePatch } from './merge-patch.ts';
+import { warningsAboutClasses, warningsAboutLevels } from './unknown-names.ts';
 
 export type PluginNames = Record<keyof Plugins, ReadonlyArray<{ readonly name: string }>>;
 
@@ -22,23 +22,29 @@ export function setPolicy(
   const { policy: inForce, rebalances } = transaction.fleet;
   for (const each of rebalances.active)
     if (each.automatic && !inForce.autoRebalance) cancelRebalance(each, 'autoRebalance was switched off', transaction);
-  return withWarnings(applied(), warningsAboutLevel(command.policy.spare?.level ?? 'host', transaction.fleet));
+  return applied();
 }
 
-function warningsAboutLevel(level: string, { hosts }: Fleet): string[] {
-  if (level === 'host' || hosts.size === 0) return [];
-  const known = new Set<string>();
-  for (const { topology } of hosts.values()) for (const key of topology.keys()) known.add(key);
-  if (known.has(level)) return [];
+/** The classes and levels that a change of the policy names, and that the fleet lacks. */
+export function warningsAboutPolicy({ policy }: CommandOf<'policy.set'>, fleet: Fleet): string[] {
+  const spareLevel = policy.spare?.level ?? 'host';
   return [
-    `no host has the topology key ${level}, so spare room is kept only for single hosts${didYouMean(level, known)}`,
+    ...warningsAboutClasses([policy.allocationRatios, policy.resourceWeights].flatMap(namesSetIn), fleet),
+    ...warningsAboutLevels(policy.topologyLevels ?? [], 'that level has no effect', fleet),
+    ...warningsAboutLevels(
+      spareLevel === 'host' ? [] : [spareLevel],
+      'spare room is kept only for single hosts',
+      fleet,
+    ),
   ];
+}
+
+function namesSetIn(values: object | null | undefined): string[] {
+  return Object.entries(values ?? {}).flatMap(([name, value]) => (value === null ? [] : name));
 }
 
 /** Null is accepted under any name, so that the settings of a removed plugin can be cleared. */
 function unknownNameIn({ policy }: CommandOf<'policy.set'>, plugins: PluginNames): string | undefined {
-  const namesSetIn = (values: object | null | undefined): string[] =>
-    Object.entries(values ?? {}).flatMap(([name, value]) => (value === null ? [] : name));
   const fields = [
     ['solver', policy.solver ? [policy.solver] : [], BUILT_IN_SOLVERS, plugins.solvers],
     ['costs', namesSetIn(policy.costs), Object.keys(DEFAULT_POLICY.costs), plugins.costs],

@@ -9,6 +9,7 @@ import type { MachineIdentities } from '../reports/machine-identities.ts';
 import { forgetVanished, removeProviderRecords } from '../reports/provider-records.ts';
 import { unknownProvider } from '../transaction/results.ts';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
+import { editInventory } from './edit-inventory.ts';
 
 export function setProvider(
   command: CommandOf<'provider.set'>,
@@ -27,16 +28,19 @@ export function setProvider(
     maintenance,
   } = command;
   const names = [...new Set(providers)];
+  const isEdit = Boolean(command.inventory ?? command.topology);
   const unreported = names.filter((name) => !fleet.provider(name)?.root);
   // Capabilities may be set before the inventory arrives, but a status for an unknown name is probably a typo.
-  if (unreported.length > 0 && (status || machineId !== undefined || maintenance || !capabilities))
+  if (unreported.length > 0 && (status || machineId !== undefined || maintenance || isEdit || !capabilities))
     return unknownProvider(formatList(unreported, 'or'));
   const reports = capabilities ? unreported.map((name) => ({ provider: name, source: null, capabilities })) : [];
   const known = names.flatMap((name) => fleet.provider(name) ?? []);
   const refusal =
     checkMachineId(known, machineId, machines) ??
     known.map((each) => checkMaintenance(command, each, transaction.time)).find(Boolean) ??
-    early.admit(reports, transaction);
+    early.admit(reports, transaction) ??
+    // It comes last, as it makes its change unless it refuses.
+    (isEdit ? editInventory(known[0] as Provider, command, transaction) : undefined);
   if (refusal) return refusal;
   if (machineId !== undefined) for (const each of known) setMachine(each, machineId ?? undefined, transaction);
   for (const each of known) recordMaintenance(command, each, transaction);

@@ -1,13 +1,16 @@
 import { applied, type CommandOf, didYouMean, formatList, LIMITS, type ResultBody, refused } from '@berth/api';
 import { sumOf } from '@berth/base';
 import { capacityOf, type Fleet, type TenantAccount, type TenantEntity } from '@berth/state';
+import { nameIsTaken } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { checkMergedSize, mergePatch } from './merge-patch.ts';
+import { warningsAboutClasses } from './unknown-names.ts';
 
 export function setTenant(command: CommandOf<'tenant.set'>, transaction: Transaction): ResultBody {
   const { fleet } = transaction;
   const { tenant, parent, quota, limit, weight } = command;
   const account = fleet.tenants.find(tenant);
+  if (command.ifNew && account?.settings) return nameIsTaken(`the tenant ${tenant}`);
   const patch = Object.entries({ parent, quota, limit, weight }).filter(([, value]) => value !== undefined);
   const settings = mergePatch<TenantEntity>(account?.settings ?? { type: 'tenant', tenant }, Object.fromEntries(patch));
   if (!account?.settings && fleet.tenants.set.size >= LIMITS.tenants)
@@ -68,10 +71,7 @@ function warningsAbout(account: TenantAccount, fleet: Fleet): string[] {
       if (below > max) warnings.push(`the quotas under ${each.name} add up to ${below} ${name}, and it has ${max}`);
     }
   }
-  for (const name of limit.keys())
-    if (!capacity.has(name) && capacity.size > 0)
-      warnings.push(`no provider has the class ${name}${didYouMean(name, capacity.keys())}`);
-  return [...warnings, ...exceededLimitsOf(tenant, fleet)];
+  return [...warnings, ...warningsAboutClasses([...limit.keys()], fleet), ...exceededLimitsOf(tenant, fleet)];
 }
 
 /** Lowering a limit, a new parent and an adoption can each leave a tenant above a limit. */

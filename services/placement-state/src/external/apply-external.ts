@@ -11,6 +11,7 @@ import { setStatus } from '../commands/providers.ts';
 import { applyNewNames } from '../commands/rename.ts';
 import { applyNewProviderPolicy } from '../reports/inventory.ts';
 import { forgetVanished, removeProviderRecords } from '../reports/provider-records.ts';
+import { NOT_DOWN } from '../timers/flapping.ts';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
 import { regroupWorkload, setWorkload } from './workloads.ts';
 
@@ -47,7 +48,7 @@ function replaceTrees({ before, after }: ExternalPlan, transaction: Transaction)
     transaction.remove(report);
     // Only a root sends heartbeats.
     transaction.remove({ type: 'load', provider: report.provider });
-    transaction.patchCondition(report.provider, { down: undefined, evacuated: undefined });
+    transaction.patchCondition(report.provider, NOT_DOWN);
     forgetVanished(report.vanished ?? [], transaction);
   }
 }

@@ -5,13 +5,13 @@ import {
   checkMetadataPatch,
   type Entity,
   type EntityId,
-  hasReporter,
   type Owned,
   type Provider,
+  reporterOf,
   type StateStore,
 } from '@berth/state';
 import { type CommandContext, dispatch } from '../commands/apply-command.ts';
-import type { PluginNames } from '../commands/policy.ts';
+import { type PluginNames, warningsAboutPolicy } from '../commands/policy.ts';
 import { setTenant } from '../commands/tenants.ts';
 import { applyCapabilities } from '../reports/apply-report.ts';
 import { EarlyCapabilities } from '../reports/early-capabilities.ts';
@@ -54,10 +54,11 @@ export function* applyFleetChanges(
     yield;
   }
   yield* fleet.refreshInSteps();
-  // A tenant's warnings compare it with the fleet and with other tenants, so only those at the end count.
+  // The warnings of the policy and of a tenant compare it with the fleet, so only those at the end count.
   for (const [index, change] of changes.entries()) {
-    if (change.type !== 'tenant.set' || outcomes[index]?.status !== 'applied') continue;
-    if (fleet.tenants.find(change.tenant)?.settings)
+    if (outcomes[index]?.status !== 'applied') continue;
+    if (change.type === 'policy.set') outcomes[index] = applied(warningsAboutPolicy(change, fleet));
+    if (change.type === 'tenant.set' && fleet.tenants.find(change.tenant)?.settings)
       outcomes[index] = setTenant({ type: change.type, tenant: change.tenant }, transaction);
     yield;
   }
@@ -79,8 +80,8 @@ export function applyToCopy(command: FleetApply, plugins: PluginNames, copy: Sta
 function whySkipped(change: FleetChange, owner: string, uses: WorkloadUses, transaction: Transaction) {
   const { fleet, state } = transaction;
   const provider = 'provider' in change ? fleet.provider(change.provider) : undefined;
-  const report = provider?.root?.report;
-  const ifReported = hasReporter(report) ? `${report?.managedBy ?? 'its reporter'} says what it has` : undefined;
+  const reporter = reporterOf(provider?.root?.report);
+  const ifReported = reporter && `${reporter} says what it has`;
   if (change.type === 'provider.inventory') return provider?.report && ifReported;
   if (change.type === 'provider.capabilities') return change.source === AGENT_SOURCE ? ifReported : undefined;
   if (change.type === 'provider.set') return provider && whySettingIsSkipped(change, provider);

@@ -25,7 +25,7 @@ const ASKED_FIELDS: Partial<Record<Message['type'], readonly string[]>> = {
   move: ['instance', 'to'],
   rebalance: ['goal', 'maxMoves'],
   'workload.adopt': SIZE_FIELDS,
-  'provider.set': ['status', 'reason', 'deadlineSeconds', 'capabilities', 'machineId'],
+  'provider.set': ['status', 'reason', 'deadlineSeconds', 'capabilities', 'machineId', 'inventory', 'topology'],
   'provider.rename': ['to'],
   'provider.inventory': ['inventory', 'topology'],
   'provider.capabilities': ['source', 'capabilities'],

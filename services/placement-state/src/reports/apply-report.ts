@@ -30,7 +30,8 @@ export function applyReport(
   const watch = isInventory ? runAtOnce(watchForViolations([fleet.provider(report.provider)?.tree], fleet)) : undefined;
   const result = dispatch(report, early, transaction);
   const violations = watch ? runAtOnce(watch) : [];
-  if (!SENT_BY_OTHERS.has(report.type)) heartbeats.recordReport(report.provider, transaction);
+  const isAboutAnother = isInventory && report.ifNew && result.status !== 'applied';
+  if (!SENT_BY_OTHERS.has(report.type) && !isAboutAnother) heartbeats.recordReport(report.provider, transaction);
   const needsAttention = isDeclaration && (result.status !== 'applied' || violations.length > 0);
   return report.id !== undefined || needsAttention ? withWarnings(result, violations) : undefined;
 }

@@ -5,12 +5,14 @@ import type { Transaction } from '../transaction/transaction.ts';
 /** A provider is flapping if it goes down again this soon after an outage, and until it has stayed up for this long. */
 const STABLE_AFTER_MS = 3_600_000;
 
+export const NOT_DOWN = { down: undefined, downAt: undefined, evacuated: undefined };
+
 /** An outage during a rolling maintenance is planned, and doesn't count. */
 export function markUp({ provider, recoveredAt, maintenance }: ConditionEntity, transaction: Transaction): void {
   const { time } = transaction;
   const outage = { recoveredAt: time, flappingUntil: recoveredAt === undefined ? undefined : time + STABLE_AFTER_MS };
   const isPlanned = isHeldStep(maintenance?.step);
-  transaction.patchCondition(provider, { down: undefined, evacuated: undefined, ...(!isPlanned && outage) });
+  transaction.patchCondition(provider, { ...NOT_DOWN, ...(!isPlanned && outage) });
 }
 
 /** When the provider will have stayed up for long enough that its outages are forgotten. */

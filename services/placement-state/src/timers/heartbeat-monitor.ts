@@ -51,7 +51,8 @@ export class HeartbeatMonitor {
 
   expire(transaction: Transaction): void {
     this.#timers.runDue(this.#clockMs, transaction, (name) => {
-      if (transaction.fleet.provider(name)?.report) transaction.patchCondition(name, { down: true });
+      if (transaction.fleet.provider(name)?.report)
+        transaction.patchCondition(name, { down: true, downAt: transaction.time });
     });
   }
 

@@ -108,3 +108,8 @@ export function timedOut({ since, until = since }: Pick<WaitEntity, 'since' | 'u
 export function unknownProvider(name: string): ResultBody {
   return refused('unknown-provider', `no provider named ${name} has reported its inventory`);
 }
+
+/** The answer to `ifNew`. */
+export function nameIsTaken(subject: string): ResultBody {
+  return refused('conflict', `${subject} exists already, and is left as it is`);
+}
