@@ -80,7 +80,7 @@ export default defineConfig({
           ...everyProject,
           name: 'integration',
           include: ['test/integration/**/*.test.ts'],
-          globalSetup: ['test/integration/global-setup.ts'],
+          globalSetup: ['test/integration/global-setup.ts', 'test/browser/global-setup.ts'],
         },
       },
     ],

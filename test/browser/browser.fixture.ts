@@ -1,6 +1,6 @@
 import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished } from 'vitest';
-import { folderWith, up } from '../cli/berth.fixture.ts';
+import { folderWith, HOST, up } from '../cli/berth.fixture.ts';
 import { launchChromium } from './chromium.ts';
 
 let browser: Browser;
@@ -45,7 +45,9 @@ export async function visit(url: string, options: BrowserContextOptions = {}): P
 }
 
 export function expectText(locator: Locator) {
-  return expect.poll(async () => (await locator.allInnerTexts()).join(' ').replace(/\s+/g, ' '));
+  return expect.poll(async () => (await locator.allInnerTexts()).join(' ').replace(/\s+/g, ' ').trim(), {
+    timeout: 50_000,
+  });
 }
 
 export const card = (page: Page, name: string): Locator => page.getByRole('region', { name, exact: true });
@@ -55,14 +57,30 @@ export async function goTo(page: Page, section: string): Promise<void> {
   await page.getByRole('heading', { name: section, level: 1 }).waitFor();
 }
 
+export function hostsIn(count: number, topologyOf: (index: number) => object): object[] {
+  return Array.from({ length: count }, (_, index) => ({ ...HOST, provider: `h${index}`, topology: topologyOf(index) }));
+}
+
+export function press(within: Page | Locator, button: string): Promise<void> {
+  return within.getByRole('button', { name: button, exact: true }).click();
+}
+
 /** Fills the fields that have these labels, and presses the button. */
 export async function submit(form: Locator, button: string, fields: Record<string, string> = {}): Promise<void> {
-  for (const [label, value] of Object.entries(fields)) await form.getByLabel(label).first().fill(value);
-  await form.getByRole('button', { name: button, exact: true }).click();
+  for (const [label, value] of Object.entries(fields)) {
+    const control = form.getByLabel(label).first();
+    const isChoice = await control.evaluate((element) => element instanceof HTMLSelectElement);
+    await (isChoice ? control.selectOption(value) : control.fill(value));
+  }
+  await press(form, button);
+}
+
+export async function openDialog(page: Page, button: string): Promise<Locator> {
+  await press(page.getByRole('main'), button);
+  return page.getByRole('dialog');
 }
 
 /** Opens the dialog of a button, and submits its form. */
 export async function submitDialog(page: Page, button: string, fields: Record<string, string> = {}): Promise<void> {
-  await page.getByRole('button', { name: button, exact: true }).click();
-  await submit(page.getByRole('dialog'), button, fields);
+  await submit(await openDialog(page, button), button, fields);
 }

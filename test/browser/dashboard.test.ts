@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { BOOT, folderWith, HOST, jsonLines, up } from '../cli/berth.fixture.ts';
 import {
@@ -13,23 +12,6 @@ import {
   visit,
 } from './browser.fixture.ts';
 
-const hostIn = (provider: string, zone: string, rack: string) => ({
-  ...HOST,
-  provider,
-  topology: { zone, rack },
-});
-
-/** Returns the map's colour at a corner of the selected host, and the colour of a CSS variable. */
-function coloursAtCursor(page: Page, variable: string): Promise<string[]> {
-  return page.evaluate((name) => {
-    const cursor = document.querySelector<HTMLElement>('.cursor') as HTMLElement;
-    const context = document.querySelector<HTMLCanvasElement>('.map canvas')?.getContext('2d');
-    const [red, green, blue] = context?.getImageData(cursor.offsetLeft + 6, cursor.offsetTop + 6, 1, 1).data ?? [];
-    cursor.style.color = `var(--${name})`;
-    return [`rgb(${red}, ${green}, ${blue})`, getComputedStyle(cursor).color];
-  }, variable);
-}
-
 describeInBrowser('the dashboard', () => {
   test('a new user can add hosts, group and limit them, boot, read a refusal and drain a host', async () => {
     const cell = await emptyCell();
@@ -38,12 +20,13 @@ describeInBrowser('the dashboard', () => {
     await submitDialog(page, 'Add hosts', { Names: 'h1\r\n\nh2 \nh3', Zone: 'a', Rack: 'r1' });
     await page.getByRole('application', { name: 'Map of 3 hosts' }).waitFor();
     await submitDialog(page, 'Add hosts', { Names: 'h4\nh1' });
-    await expectText(page.getByRole('dialog')).toMatch(/Nothing was sent:\s*h1 exists already/);
+    await expectText(page.getByRole('dialog')).toMatch(/1 done, 1 refused.* h1 exists already/);
     await page.keyboard.press('Escape');
+    await cell.post({ type: 'provider.delete', provider: 'h4' });
 
     await goTo(page, 'Aggregates');
     await submitDialog(page, 'New aggregate', { Name: 'small', Hosts: 'h1\nh2\nh3' });
-    await submitDialog(page, 'Set a limit', { Value: '1' });
+    await submitDialog(page, 'Set limits', { 'Most instances': '1' });
     await expectText(card(page, 'Limits and metadata')).toContain('max_instances_per_host 1');
 
     await goTo(page, 'Try or boot');
@@ -60,56 +43,10 @@ describeInBrowser('the dashboard', () => {
     await page.getByRole('link', { name: 'h1', exact: true }).click();
     await expectText(card(page, 'Effective limits')).toContain('maxInstances 1 aggregate small');
     await submitDialog(page, 'Drain');
-    await expectText(card(page, 'Drain')).toMatch(/1 on the way .* web #0 h3/);
+    await expectText(card(page, 'Drain')).toMatch(/1 on the way .* web #0 h1 h3/);
     await submitDialog(page, 'Finish moves');
     await expectText(card(page, 'Drain')).toContain('nothing is left here');
     expect((await cell.get('/v1/workloads/web')).instances).toMatchObject([{ host: 'h3' }, { host: 'h2' }]);
-  });
-
-  test('a drain lists and finishes the move of a workload that also waits, in a narrow window', async () => {
-    const cell = await emptyCell();
-    const hosts = ['h1', 'h2', 'h3'].map((provider) => ({ ...HOST, provider }));
-    await cell.post([
-      ...hosts,
-      { ...BOOT, count: 2 },
-      { type: 'move', workload: 'web', instance: 0 },
-      { type: 'provider.set', provider: 'h1', status: 'draining' },
-      { type: 'provider.set', provider: 'h2', status: 'fenced' },
-    ]);
-    expect((await cell.get('/v1/workloads/web')).status).toBe('waiting');
-    const page = await visit(`${cell.url}/#providers?name=h1`, { viewport: { width: 360, height: 700 } });
-    await expectText(card(page, 'Drain')).toContain('web #0 h3');
-    const table = card(page, 'Instances').locator('.table');
-    expect(await table.evaluate(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth)).toBe(0);
-    await submitDialog(page, 'Finish moves');
-    await expectText(card(page, 'Drain')).toContain('nothing is left here');
-  });
-
-  test('the map can be navigated by keyboard, and colours a host by its utilization in either theme', async () => {
-    const cell = await emptyCell();
-    const full = { ...BOOT, resources: { VCPU: 4 }, hosts: { only: ['h10'] } };
-    await cell.post([hostIn('h1', 'b', 'r3'), hostIn('h9', 'a', 'r2'), hostIn('h10', 'a', 'r10'), full]);
-    const page = await visit(cell.url, { colorScheme: 'dark' });
-    const summary = page.locator('.host-summary');
-    await page.getByRole('button', { name: 'Zoom in' }).press('Tab');
-    await expectText(summary).toBe('h9 ready zone a rack r2 0 instances VCPU 0%');
-    const [empty, paleEnd] = await coloursAtCursor(page, 'use-0');
-    expect(empty).toBe(paleEnd);
-    await page.keyboard.press('ArrowRight');
-    await expectText(summary).toBe('h10 ready zone a rack r10 1 instance VCPU 100%');
-    const [inDark, darkEnd] = await coloursAtCursor(page, 'use-9');
-    expect(inDark).toBe(darkEnd);
-
-    await page.getByRole('button', { name: 'Switch to the light theme' }).press('Enter');
-    await page.getByRole('button', { name: 'Switch to the dark theme' }).waitFor();
-    const [inLight, lightEnd] = await coloursAtCursor(page, 'use-9');
-    expect(inLight).toBe(lightEnd);
-    expect(inLight).not.toBe(inDark);
-
-    await page.getByRole('application').press('PageDown');
-    await expectText(summary).toMatch(/^h1 /);
-    await page.keyboard.press('Enter');
-    await page.getByRole('heading', { name: 'h1', exact: true }).waitFor();
   });
 
   test('user-supplied text is never treated as markup, on any page', async () => {
@@ -119,7 +56,7 @@ describeInBrowser('the dashboard', () => {
     const main = page.getByRole('main');
     await expectText(main).toContain('Listening');
     await cell.post([
-      hostIn(odd, odd, odd),
+      { ...HOST, provider: odd, topology: { zone: odd, rack: odd } },
       { type: 'aggregate.set', aggregate: odd, providers: [odd], metadata: { [odd]: odd } },
       { ...BOOT, workload: odd, tenant: odd },
       { ...BOOT, workload: `${odd}2`, wait: true },
@@ -129,7 +66,7 @@ describeInBrowser('the dashboard', () => {
     await expectText(main).toMatch(/%2 .* no-capacity .* lacks 2 VCPU/);
     for (const [section, text] of [
       ['Providers', `rack ${odd}`],
-      ['Aggregates', `${odd} ${odd} Remove`],
+      ['Aggregates', `Value ${odd} ${odd}`],
       ['Workloads', `It is on ${odd}`],
     ] as const) {
       await goTo(page, section);
@@ -139,25 +76,10 @@ describeInBrowser('the dashboard', () => {
     }
   });
 
-  test('filters follow the URL, and changing a filter returns to the first page', async () => {
+  test('a filter of the events keeps their stream', async () => {
     const cell = await emptyCell();
-    await cell.post(Array.from({ length: 60 }, (_, index) => hostIn(`h${index + 10}`, 'a', `r${index % 2}`)));
-    const page = await visit(`${cell.url}/#providers?zone=a`);
-    const names = page.locator('td:first-child');
-    await page.getByRole('button', { name: 'Next' }).click();
-    await expectText(names).toMatch(/^h60 /);
-    await page.getByLabel('rack').fill('r1');
-    await page.keyboard.press('Enter');
-    await expectText(names).toMatch(/^h11 h13 /);
-    expect(page.url()).toBe(`${cell.url}/#providers?zone=a&rack=r1`);
-    await goTo(page, 'Providers');
-    await expectText(names).toMatch(/^h10 h11 /);
-    expect(await page.getByLabel('rack').inputValue()).toBe('');
-
+    const page = await visit(`${cell.url}/#policy`);
     const main = page.getByRole('main');
-    await page.goto(`${cell.url}/#providers?name=..`);
-    await expectText(main).toContain(`can't hold the name ".."`);
-
     const streams: string[] = [];
     page.on('request', (request) => request.url().includes('/v1/events') && streams.push(request.url()));
     await page.goto(`${cell.url}/#events?topics=requests`);
@@ -167,31 +89,6 @@ describeInBrowser('the dashboard', () => {
     await expectText(main.getByRole('listitem')).toMatch(/^\S+ boot a"b /);
     expect(await main.getByRole('listitem').count()).toBe(1);
     expect(streams).toEqual([`${cell.url}/v1/events?topic=requests`]);
-  });
-
-  test('a policy setting is edited in the form in which it is shown, and an empty value restores the default', async () => {
-    const cell = await emptyCell();
-    await cell.post({
-      type: 'policy.set',
-      policy: { maxLoad: 2, allocationRatios: { VCPU: 4, DISK_GB: 2 } },
-    });
-    const page = await visit(`${cell.url}/#policy`);
-    const changes = {
-      strategy: 'pack',
-      maxInstancesPerHost: '3',
-      maxLoad: '',
-      allocationRatios: '{"VCPU": 8}',
-    };
-    for (const [setting, Value] of Object.entries(changes)) {
-      await page.getByRole('button', { name: `Change ${setting}` }).click();
-      await submit(page.getByRole('dialog'), 'Change', { Value });
-      await page.getByRole('dialog').waitFor({ state: 'hidden' });
-    }
-    expect((await cell.get('/v1/policy')).set).toEqual({
-      strategy: 'pack',
-      maxInstancesPerHost: 3,
-      allocationRatios: { VCPU: 8 },
-    });
   });
 
   test('it asks for a token, and says what the token does not allow', async () => {
@@ -228,10 +125,10 @@ describeInBrowser('the dashboard', () => {
     const json = { error: { code: 'unavailable', message: 'Kafka is away' } };
     await page.route('**/readyz', (route) => route.fulfill({ status: 503, json }));
     await expectText(page.getByRole('banner')).toContain('Stale');
-    await expectText(page.getByRole('main')).toMatch(/isn't ready:\s*Kafka is away/);
+    await expectText(page.getByLabel('Alerts')).toMatch(/isn't ready:\s*Kafka is away/);
     const degraded = { status: 'degraded', problems: [{ code: 'no-scheduler', message: 'no scheduler is running' }] };
     await page.route('**/readyz', (route) => route.fulfill({ json: degraded }));
-    await expectText(page.getByRole('main')).toMatch(/has a problem:\s*no scheduler is running/);
+    await expectText(page.getByLabel('Alerts')).toMatch(/has a problem:\s*no scheduler is running/);
     await page.unrouteAll();
     await first.stop();
     await expectText(page.getByRole('banner')).toContain('Disconnected');
@@ -241,6 +138,28 @@ describeInBrowser('the dashboard', () => {
     await expectText(page.locator('body')).not.toMatch(/Stale|Disconnected/);
     await second.post(BOOT);
     await expectText(card(page, 'Latest results')).toContain('placed web on h1');
+  });
+
+  test('it gives up the reads that a hung server never answers, as soon as the server is back', async () => {
+    const cell = await emptyCell();
+    const page = await visit(`${cell.url}/#providers`);
+    await expectText(page.getByRole('main')).toContain('No provider has reported yet');
+    // Only the probe may time out, so that nothing but the recovery can end the other reads.
+    await page.evaluate(() => {
+      const timeout = AbortSignal.timeout.bind(AbortSignal);
+      AbortSignal.timeout = (ms) => timeout(ms > 10_000 ? 3_600_000 : ms);
+    });
+    const abandoned: string[] = [];
+    page.on('requestfailed', (request) => abandoned.push(new URL(request.url()).pathname));
+    let hangs = true;
+    await page.route(/readyz|v1/, (route) => (hangs ? undefined : route.continue()));
+    await expectText(page.locator('body')).toMatch(/Disconnected.* Stale: as of/);
+    await cell.post(HOST);
+    expect(abandoned).not.toContain('/v1/providers');
+    hangs = false;
+    await expectText(page.getByRole('banner')).toContain('Live');
+    await expectText(page.getByRole('table')).toContain('h1');
+    expect(abandoned).toContain('/v1/providers');
   });
 
   test('the demo prints its URL, keeps the charts moving, and finishes a drain by itself', async () => {

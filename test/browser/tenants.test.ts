@@ -56,7 +56,7 @@ describeInBrowser("the dashboard's tenants", () => {
     await page.getByRole('link', { name: 'web' }).last().click();
     await expectText(card(page, 'Request')).toMatch(/1 VCPU tenant b/i);
     await expectText(card(page, 'Explanation')).toContain('It is on h1');
-    await submitDialog(page, 'Update', { 'Whole duration': '90' });
+    await submitDialog(page, 'Update', { 'Whole duration': '90m' });
     await expectText(card(page, 'Request')).toMatch(/ends at/i);
     await submitDialog(page, 'Release');
     await expect.poll(() => cell.get('/v1/workloads')).toMatchObject({ items: [{ tenant: 'a' }] });
@@ -68,7 +68,7 @@ describeInBrowser("the dashboard's tenants", () => {
     const page = await visit(`${cell.url}/#request`, { timezoneId: 'Asia/Tokyo' });
     const [request, answer] = [card(page, 'Request'), card(page, 'Answer')];
     await request.getByLabel('If one instance stops').selectOption('gang');
-    await submit(request, 'Try', { Memory: '', Duration: '60', 'Book it from': '2100-01-01T09:00' });
+    await submit(request, 'Try', { Memory: '', Duration: '1h', 'Book it from': '2100-01-01T09:00' });
     await expectText(answer).toContain('room for 2 like it');
     await submit(request, 'Boot');
     await expectText(answer).toMatch(/booked my-workload It runs from 1 Jan 2100, 09:00:00 until 1 Jan 2100, 10:00:00/);

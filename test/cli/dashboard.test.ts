@@ -10,5 +10,8 @@ test("the gateway serves the dashboard's files under a strict content security p
   expect(await Promise.all(files.map(statusOf))).toEqual([200, 200, 200]);
   const others = ['berth.js', 'dashboard/absent.js', 'dashboard/..%2Fberth.js'];
   expect(await Promise.all(others.map(statusOf))).toEqual([404, 404, 404]);
-  expect(await (await fetch(`${url}/dashboard/licences.txt`)).text()).toMatch(/^preact$/m);
+  const licences = await (await fetch(`${url}/dashboard/licences.txt`)).text();
+  expect(licences).toMatch(/^preact$/m);
+  // One import from a file with a schema would make the script four times as large.
+  expect(licences).not.toMatch(/^zod$/m);
 });

@@ -12,7 +12,7 @@ export async function buildDashboard(outdir, plugins) {
     bundle: true,
     minify: true,
     format: 'esm',
-    target: ['chrome123', 'firefox120', 'safari17.5'],
+    target: ['chrome123', 'firefox124', 'safari17.5'],
     metafile: true,
     plugins,
     logLevel: 'warning',

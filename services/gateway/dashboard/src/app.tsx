@@ -1,24 +1,29 @@
-import type { HealthDocument } from '@berth/api';
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import { type ApiError, setToken, token, tokenRefused } from './api/requests.ts';
+import { setToken, token, tokenRefused } from './api/requests.ts';
 import { isTenantToken } from './api/token-scope.ts';
-import { usePolling } from './api/use-polling.ts';
 import { isUrlSafeName, linkTo, pageLocation, type Section } from './browser/location.ts';
 import { otherTheme, switchTheme } from './browser/theme.ts';
-import { EmptyState, Notice, Toast } from './components/containers.tsx';
+import { Alerts, Connection, useReadiness } from './components/connection.tsx';
+import { EmptyState, Toast } from './components/containers.tsx';
+import { ActionDialog } from './forms/action-dialog.tsx';
 import { AggregatePage, AggregatesPage } from './pages/aggregates.tsx';
 import { EventsPage } from './pages/events.tsx';
 import { FleetPage } from './pages/fleet.tsx';
 import { HistoryPage } from './pages/history.tsx';
+import { MaintenancePage } from './pages/maintenance.tsx';
 import { PolicyPage } from './pages/policy.tsx';
 import { ProviderPage } from './pages/provider.tsx';
 import { ProvidersPage } from './pages/providers.tsx';
+import { RebalancePage } from './pages/rebalance.tsx';
 import { RequestPage } from './pages/request.tsx';
 import { SignIn } from './pages/sign-in.tsx';
+import { SpareRoomPage } from './pages/spare-room.tsx';
 import { TenantPage, TenantsPage } from './pages/tenants.tsx';
+import { UsagePage } from './pages/usage.tsx';
+import { BookingsPage, WaitingPage } from './pages/waiting.tsx';
 import { WorkloadPage } from './pages/workload.tsx';
-import { WaitingPage, WorkloadsPage } from './pages/workloads.tsx';
+import { WorkloadsPage } from './pages/workloads.tsx';
 
 interface Pages {
   readonly title: string;
@@ -30,22 +35,27 @@ const SECTIONS: Record<Section, Pages> = {
   fleet: { title: 'Fleet', List: FleetPage },
   providers: { title: 'Providers', List: ProvidersPage, Detail: ProviderPage },
   aggregates: { title: 'Aggregates', List: AggregatesPage, Detail: AggregatePage },
+  maintenance: { title: 'Maintenance', List: MaintenancePage },
+  spare: { title: 'Spare room', List: SpareRoomPage },
+  rebalance: { title: 'Rebalance', List: RebalancePage },
   workloads: { title: 'Workloads', List: WorkloadsPage, Detail: WorkloadPage },
   waiting: { title: 'Waiting', List: WaitingPage },
+  bookings: { title: 'Bookings', List: BookingsPage },
   tenants: { title: 'Tenants', List: TenantsPage, Detail: TenantPage },
+  usage: { title: 'Usage', List: UsagePage },
   events: { title: 'Events', List: EventsPage },
   history: { title: 'History', List: HistoryPage },
   policy: { title: 'Policy', List: PolicyPage },
   request: { title: 'Try or boot', List: RequestPage },
 };
 
-/** The others show the whole cell, which a tenant's token may not read. */
-const TENANT_SECTIONS: readonly string[] = ['workloads', 'waiting', 'tenants', 'events', 'history', 'request'];
+/** A tenant's token may not read what these show. */
+const CELL_SECTIONS: readonly string[] = ['fleet', 'providers', 'aggregates', 'maintenance', 'spare', 'policy'];
 
 export function App(): JSX.Element {
   const { section, query } = pageLocation.value;
   const name = query.get('name');
-  const readiness = usePolling<HealthDocument>('readyz');
+  const readiness = useReadiness();
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
     // Start keyboard navigation from the top of the new page, as after a page load.
@@ -57,45 +67,41 @@ export function App(): JSX.Element {
   useEffect(() => {
     if (leavesFleet) location.replace(linkTo('workloads'));
   }, [leavesFleet]);
-  const offered = Object.entries(SECTIONS).filter(([each]) => !isTenant || TENANT_SECTIONS.includes(each));
+  const offered = Object.entries(SECTIONS).filter(([each]) => !isTenant || !CELL_SECTIONS.includes(each));
   return (
     <>
-      <header class="top-bar">
-        <a class="brand" href={linkTo('fleet')}>
-          <img src="dashboard/icon.svg" alt="" /> Berth
-        </a>
-        <nav aria-label="Sections">
-          {offered.map(([each, { title }]) => (
-            <a key={each} href={linkTo(each as Section)} aria-current={each === section ? 'page' : undefined}>
-              {title}
-            </a>
-          ))}
-        </nav>
-        <div class="actions">
-          {(readiness.readAt || readiness.failure) && <Connection failure={readiness.failure} />}
-          <button
-            type="button"
-            class="quiet"
-            onClick={switchTheme}
-            aria-label={`Switch to the ${otherTheme.value} theme`}
-          >
-            <span class="theme-icon" />
-          </button>
-          {token.value !== null && !tokenRefused.value && (
-            <button type="button" class="quiet" onClick={() => setToken(null)}>
-              Sign out
+      <div class="top">
+        <header class="top-bar">
+          <a class="brand" href={linkTo('fleet')}>
+            <img src="dashboard/icon.svg" alt="" /> Berth
+          </a>
+          <nav aria-label="Sections">
+            {offered.map(([each, { title }]) => (
+              <a key={each} href={linkTo(each as Section)} aria-current={each === section ? 'page' : undefined}>
+                {title}
+              </a>
+            ))}
+          </nav>
+          <div class="actions">
+            <Connection readiness={readiness} />
+            <button
+              type="button"
+              class="quiet"
+              onClick={switchTheme}
+              aria-label={`Switch to the ${otherTheme.value} theme`}
+            >
+              <span class="theme-icon" />
             </button>
-          )}
-        </div>
-      </header>
+            {token.value !== null && !tokenRefused.value && (
+              <button type="button" class="quiet" onClick={() => setToken(null)}>
+                Sign out
+              </button>
+            )}
+          </div>
+        </header>
+        <Alerts readiness={readiness} />
+      </div>
       <main ref={main} tabIndex={-1}>
-        {readiness.failure && <Outage failure={readiness.failure} />}
-        {!readiness.failure &&
-          readiness.data?.problems?.map(({ code, message }) => (
-            <Notice key={code} tone="bad" title="The cell has a problem:">
-              {message}.
-            </Notice>
-          ))}
         {tokenRefused.value ? (
           <SignIn />
         ) : isTenant === undefined || leavesFleet ? (
@@ -108,13 +114,19 @@ export function App(): JSX.Element {
           />
         )}
       </main>
+      <ActionDialog />
       <Toast />
     </>
   );
 }
 
 function Page({ section, name }: { section: string; name: string | null }): JSX.Element {
-  if (!Object.hasOwn(SECTIONS, section)) return <EmptyState title="There is no such page" />;
+  if (!Object.hasOwn(SECTIONS, section))
+    return (
+      <EmptyState title="There is no such page">
+        <a href={linkTo('fleet')}>Go to the first page</a>
+      </EmptyState>
+    );
   const { List, Detail } = SECTIONS[section as Section];
   if (!Detail || !name) return <List />;
   if (isUrlSafeName(name)) return <Detail name={name} />;
@@ -122,23 +134,5 @@ function Page({ section, name }: { section: string; name: string | null }): JSX.
     <EmptyState title={`A URL can't hold the name "${name}"`}>
       <a href={linkTo(section as Section, { search: name })}>Find it in the list</a>
     </EmptyState>
-  );
-}
-
-function Connection({ failure }: { failure: ApiError | undefined }): JSX.Element {
-  if (!failure) return <span class="connection good">Live</span>;
-  if (failure.status === 503) return <span class="connection warn">Stale</span>;
-  return <span class="connection bad">Disconnected</span>;
-}
-
-function Outage({ failure: { status, message } }: { failure: ApiError }): JSX.Element {
-  return status === 503 ? (
-    <Notice tone="warn" title="The gateway isn't ready:">
-      {message}. What you see may be out of date, and changes can't be sent.
-    </Notice>
-  ) : (
-    <Notice tone="bad" title="Disconnected:">
-      {message}. This page keeps trying, and carries on when it is back.
-    </Notice>
   );
 }

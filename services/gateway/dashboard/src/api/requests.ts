@@ -2,9 +2,12 @@ import { type ErrorDocument, parseJson, type Result, stringifyJson } from '@bert
 import { signal } from '@preact/signals';
 
 const TOKEN_KEY = 'berth.token';
-const READ_TIMEOUT_MS = 10_000;
+/** Longer than a read waits for the view. */
+const READ_TIMEOUT_MS = 30_000;
 /** Longer than the gateway's own timeout for a result, so that the user sees the gateway's error message. */
 const SEND_TIMEOUT_MS = 120_000;
+
+export const NO_ANSWER = 'the gateway does not answer';
 
 /** The bearer token. It is stored for this tab only, and never appears in a URL. */
 export const token = signal(sessionStorage.getItem(TOKEN_KEY));
@@ -22,15 +25,15 @@ export function setToken(value: string | null): void {
 export class ApiError extends Error {
   /** The HTTP status, or undefined if the gateway did not answer. */
   readonly status: number | undefined;
+  /** The results so far, if the gateway had begun to send a list of messages. */
+  readonly results: readonly Result[] | undefined;
 
-  constructor(message: string, status?: number) {
+  constructor(message: string, status?: number, results?: readonly Result[]) {
     super(message);
     this.status = status;
+    this.results = results;
   }
 }
-
-/** Counts this tab's writes, so that `usePolling` can refresh immediately after one. */
-export const writeCount = signal(0);
 
 export async function request(path: string, init: RequestInit): Promise<Response> {
   const sentToken = token.peek();
@@ -39,12 +42,13 @@ export async function request(path: string, init: RequestInit): Promise<Response
   if (response.ok) return response;
   if (response.status === 401 && sentToken === token.peek()) tokenRefused.value = true;
   // A proxy in front of the gateway may send an error body in another format.
-  const body: Partial<ErrorDocument> | undefined = await response.json().catch(() => undefined);
-  throw new ApiError(body?.error?.message ?? `the answer was HTTP ${response.status}`, response.status);
+  const body: Partial<ErrorDocument & { results: Result[] }> | undefined = await response.json().catch(() => undefined);
+  throw new ApiError(body?.error?.message ?? `the answer was HTTP ${response.status}`, response.status, body?.results);
 }
 
-export async function getJson<Data>(path: string): Promise<Data> {
-  return jsonOf(await request(path, { signal: AbortSignal.timeout(READ_TIMEOUT_MS) }));
+export async function getJson<Data>(path: string, stop?: AbortSignal, timeoutMs = READ_TIMEOUT_MS): Promise<Data> {
+  const signal = AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(stop ? [stop] : [])]);
+  return jsonOf(await request(path, { signal }));
 }
 
 export async function postJson<Data>(path: string, body: unknown): Promise<Data> {
@@ -59,14 +63,6 @@ function jsonOf<Data>(response: Response): Promise<Data> {
     .catch(throwUnreachable);
 }
 
-export async function sendMessages(messages: readonly object[]): Promise<Result[]> {
-  try {
-    return await postJson('v1/messages', messages);
-  } finally {
-    writeCount.value++;
-  }
-}
-
 function throwUnreachable(): never {
-  throw new ApiError('the gateway does not answer');
+  throw new ApiError(NO_ANSWER);
 }

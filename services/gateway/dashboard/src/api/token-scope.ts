@@ -1,5 +1,6 @@
 import { effect, signal } from '@preact/signals';
-import { type ApiError, getJson, token } from './requests.ts';
+import { token } from './requests.ts';
+import { poll } from './use-polling.ts';
 
 /**
  * Whether the token is a tenant's, or undefined until that is known. No route describes a token, so one that may not
@@ -8,15 +9,14 @@ import { type ApiError, getJson, token } from './requests.ts';
 export const isTenantToken = signal<boolean | undefined>(false);
 
 effect(() => {
-  const probed = token.value;
-  isTenantToken.value = probed === null ? false : undefined;
-  if (probed === null) return;
-  void getJson('v1/providers?limit=1')
-    .then(
-      () => false,
-      ({ status }: ApiError) => status === 403,
-    )
-    .then((isDenied) => {
-      if (token.peek() === probed) isTenantToken.value = isDenied;
-    });
+  isTenantToken.value = token.value === null ? false : undefined;
+  if (token.value === null) return undefined;
+  const stop = new AbortController();
+  void poll('v1/providers?limit=1', {}, stop.signal, ({ data, failure }) => {
+    // Without an answer, it asks again.
+    if (!data && failure?.status === undefined) return;
+    isTenantToken.value = failure?.status === 403;
+    stop.abort();
+  });
+  return () => stop.abort();
 });

@@ -3,8 +3,13 @@ import { signal } from '@preact/signals';
 export type Section =
   | 'fleet'
   | 'providers'
+  | 'maintenance'
+  | 'spare'
+  | 'rebalance'
   | 'workloads'
   | 'waiting'
+  | 'bookings'
+  | 'usage'
   | 'aggregates'
   | 'tenants'
   | 'policy'
@@ -14,16 +19,16 @@ export type Section =
 
 export type NamedSection = 'providers' | 'workloads' | 'aggregates' | 'tenants';
 
-type Query = Readonly<Record<string, string | undefined>>;
+export type Query = Readonly<Record<string, string | undefined>>;
 
 /** The current page is in the URL fragment, such as `#providers?name=h1`, so the gateway serves one HTML file. */
-export const pageLocation = signal(readLocation());
+export const pageLocation = signal(locationOf(location.hash));
 addEventListener('hashchange', () => {
-  pageLocation.value = readLocation();
+  pageLocation.value = locationOf(location.hash);
 });
 
-function readLocation(): { section: string; query: URLSearchParams } {
-  const [section, ...query] = location.hash.slice(1).split('?');
+function locationOf(hash: string): { section: string; query: URLSearchParams } {
+  const [section, ...query] = hash.slice(1).split('?');
   return { section: section || 'fleet', query: new URLSearchParams(query.join('?')) };
 }
 
@@ -36,11 +41,25 @@ export function linkTo(section: Section, query: Query = {}): string {
   return withQuery(`#${section}`, query);
 }
 
-/** Changes the current page's filters without adding to the browser's history. An empty filter is removed. */
-export function setFilters(changes: Query): void {
+/** Changes the current page's query, as a step that Back undoes. An empty value is removed. */
+export function pushQuery(changes: Query, state: unknown = null): void {
+  history.pushState(state, '', applyQuery(changes));
+}
+
+/** The same without a step in the browser's history, for text that applies as it is typed. */
+export function replaceQuery(changes: Query): void {
+  history.replaceState(history.state, '', applyQuery(changes));
+}
+
+function applyQuery(changes: Query): string {
   const { section, query } = pageLocation.value;
-  history.replaceState(null, '', withQuery(`#${section}`, { ...Object.fromEntries(query), ...changes }));
-  pageLocation.value = readLocation();
+  const hash = withQuery(`#${section}`, { ...Object.fromEntries(query), ...changes });
+  pageLocation.value = locationOf(hash);
+  return hash;
+}
+
+export function queryValue(name: string): string | undefined {
+  return pageLocation.value.query.get(name) || undefined;
 }
 
 /** URLs drop the path segments `.` and `..` however they are encoded, so such a name would reach a different route. */

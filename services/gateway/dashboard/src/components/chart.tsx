@@ -6,6 +6,7 @@ import { useSize } from '../browser/use-size.ts';
 import { formatNumber, formatTime } from './format.ts';
 
 const HEIGHT = 176;
+const MIN_SPAN_SECONDS = 10;
 
 export interface Line {
   readonly label: string;
@@ -43,7 +44,11 @@ function plotOptions(lines: readonly Line[], unit: string, width: number, fontFa
     height: HEIGHT,
     padding: [8, 26, 0, 0],
     cursor: { y: false, drag: { x: false, y: false } },
-    scales: { y: { range: (_plot, _min, max) => [0, max > 0 ? max * 1.1 : 1] } },
+    scales: {
+      // By itself, uPlot would give a single point an axis of years.
+      x: { range: (_plot, min, max) => [Math.min(min, max - MIN_SPAN_SECONDS), max] },
+      y: { range: (_plot, _min, max) => [0, max > 0 ? max * 1.1 : 1] },
+    },
     axes: [
       {
         ...axis,

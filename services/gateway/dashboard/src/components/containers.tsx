@@ -76,7 +76,8 @@ export function DefinitionList({ entries }: { entries: readonly Term[] }): JSX.E
   );
 }
 
-const TOAST_MS = 5000;
+const TOAST_MS = 4000;
+const READING_MS_PER_LETTER = 60;
 
 const message = signal('');
 let timer: number | undefined;
@@ -84,9 +85,12 @@ let timer: number | undefined;
 export function showToast(text: string): void {
   message.value = text;
   clearTimeout(timer);
-  timer = window.setTimeout(() => {
-    message.value = '';
-  }, TOAST_MS);
+  timer = window.setTimeout(
+    () => {
+      message.value = '';
+    },
+    TOAST_MS + READING_MS_PER_LETTER * text.length,
+  );
 }
 
 export function Toast(): JSX.Element {

@@ -50,7 +50,7 @@ export function eventLine(event: ReceivedEvent): JSX.Element {
     <span class="event">
       <time>{formatTime(event.arrivedAt)}</time>
       <Badge status={result?.status ?? fieldOf(event.value, 'type') ?? event.topic} />
-      <span>{result && !result.dryRun ? subjectOf(result) : event.key}</span>
+      <span>{result ? subjectOf(result) : event.key}</span>
       <span class="note" title={summary}>
         {summary}
       </span>

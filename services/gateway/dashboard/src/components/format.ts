@@ -1,4 +1,4 @@
-import type { Allocations, Resources } from '@berth/api';
+import { type Allocations, compareNaturally, type Resources } from '@berth/api';
 
 const LOCALE = 'en-GB';
 const numberFormat = new Intl.NumberFormat(LOCALE, {
@@ -19,12 +19,9 @@ const SIZED_CLASSES = new Map([
 /** In reverse order of display. */
 const LEADING_CLASSES = ['DISK_GB', 'MEMORY_MB', 'VCPU'];
 
-/** Compares names in natural order, so that `r2` comes before `r10`. */
-export const byName = new Intl.Collator(LOCALE, { numeric: true }).compare;
-
 /** Sorts the classes that nearly every host has first, so that they line up from one host to the next. */
 export function byClass(a: string, b: string): number {
-  return LEADING_CLASSES.indexOf(b) - LEADING_CLASSES.indexOf(a) || byName(a, b);
+  return LEADING_CLASSES.indexOf(b) - LEADING_CLASSES.indexOf(a) || compareNaturally(a, b);
 }
 
 export const formatNumber = numberFormat.format;
@@ -34,8 +31,9 @@ export function pluralize(count: number, noun: string): string {
   return count === 1 ? noun : `${noun}s`;
 }
 
+/** Any use of a total of 0 is an infinite share. */
 export function formatShare(share: number): string {
-  return `${formatNumber(Math.round(100 * share))}%`;
+  return Number.isFinite(share) ? `${formatNumber(Math.round(100 * share))}%` : 'over';
 }
 
 export function formatTime(time: number | string): string {

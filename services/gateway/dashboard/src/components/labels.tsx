@@ -5,10 +5,10 @@ import { byClass, formatAmount, formatShare, humanize } from './format.ts';
 
 const TONES = new Map(
   Object.entries({
-    good: ['placed', 'running', 'enabled', 'ready', 'drained', 'fits'],
+    good: ['placed', 'running', 'enabled', 'ready', 'drained', 'fits', 'done', 'finished', 'survives'],
     busy: ['starting', 'moving', 'booked', 'cleaning', 'maintenance'],
-    warn: ['waiting', 'draining', 'evicted', 'setAside', 'overCapacity'],
-    bad: ['refused', 'invalid', 'down', 'fenced', 'evacuated', 'dead-letter'],
+    warn: ['waiting', 'draining', 'evicted', 'setAside', 'overCapacity', 'cancelling', 'skipped'],
+    bad: ['refused', 'invalid', 'down', 'fenced', 'evacuated', 'dead-letter', 'failed', 'stuck', 'strands'],
   }).flatMap(([tone, statuses]) => statuses.map((status) => [status, tone])),
 );
 
@@ -40,6 +40,15 @@ export function instanceLink(label: Pick<Move, 'workload' | 'tenant' | 'instance
       &nbsp;#{label.instance}
     </>
   );
+}
+
+/** Tells apart the workloads of one name, and their instances. */
+export function keyOfLabel({
+  workload,
+  tenant,
+  instance,
+}: Pick<Move, 'workload' | 'tenant'> & { instance?: number }): string {
+  return JSON.stringify([workload, tenant, instance]);
 }
 
 export function links(to: NamedSection, names: readonly string[] = []): JSX.Element | undefined {

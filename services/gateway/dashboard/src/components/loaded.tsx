@@ -10,10 +10,13 @@ interface LoadedProps<Data> {
 }
 
 /** Renders polled data, with a warning if it is stale. Without data, it shows the error or a loading message. */
-export function Loaded<Data>({ polled: { data, failure, readAt = 0 }, children }: LoadedProps<Data>): JSX.Element {
+export function Loaded<Data>({
+  polled: { data, failure, readAt = 0, isForOtherPath },
+  children,
+}: LoadedProps<Data>): JSX.Element {
   if (data === undefined) return failure ? <ApiErrorNotice failure={failure} /> : <p class="empty">Loading…</p>;
   return (
-    <div class={failure ? 'loaded stale' : 'loaded'}>
+    <div class={failure ? 'loaded stale' : 'loaded'} aria-busy={isForOtherPath}>
       {failure && (
         <p class="stale-note">
           Stale: as of {formatTime(readAt)}, because {failure.message}.

@@ -1,26 +1,40 @@
-import { formatCount, type Reason, type Result } from '@berth/api';
+import { type Balance, formatCount, type Move, type Reason, type Result } from '@berth/api';
 import type { JSX } from 'preact';
-import { Notice } from './containers.tsx';
+import { DefinitionList, Notice } from './containers.tsx';
 import { formatAllocations, formatNumber, formatResources, formatTime, humanize } from './format.ts';
-import { Badge, instanceLink, Link, tenantLink, workloadLink } from './labels.tsx';
-import { Table } from './table.tsx';
+import { Badge, instanceLink, keyOfLabel, Link, tenantLink, workloadLink } from './labels.tsx';
+import { type Columns, Table } from './table.tsx';
 
-export function subjectOf({ status, workload, provider, aggregate, tenant }: Result): JSX.Element | undefined {
-  // The subject of a refused or invalid message usually does not exist, so it gets no link.
-  if (status === 'refused' || status === 'invalid')
+export function subjectOf({ status, dryRun, workload, provider, aggregate, tenant }: Result): JSX.Element | undefined {
+  // The subject of a dry run, or of a refused or invalid message, usually does not exist, so it gets no link.
+  if (dryRun || status === 'refused' || status === 'invalid')
     return <span class="name">{workload ?? provider ?? aggregate ?? tenant}</span>;
   if (workload !== undefined) return workloadLink({ workload, tenant });
   if (provider !== undefined) return <Link to="providers" name={provider} />;
   return aggregate === undefined ? tenantLink({ tenant }) : <Link to="aggregates" name={aggregate} />;
 }
 
-export function ResultDetails({ result }: { result: Result }): JSX.Element {
-  const { status, dryRun, reason, placements, evicts = [], evictsOthers, warnings = [] } = result;
+export function ResultDetails({ result, isInBatch }: { result: Result; isInBatch?: boolean }): JSX.Element {
+  const {
+    status,
+    dryRun,
+    reason,
+    placements,
+    moves,
+    boots,
+    before,
+    after,
+    evicts = [],
+    evictsOthers,
+    warnings = [],
+  } = result;
   return (
     <div class="stack">
       <p class="list">
-        <Badge status={status} />
-        {dryRun ? <span class="note">This was a dry run, so nothing has changed.</span> : subjectOf(result)}
+        {/* With a warning, `applied` may mean that there was nothing to do. */}
+        {(status !== 'applied' || warnings.length === 0) && <Badge status={status} />}
+        {subjectOf(result)}
+        {dryRun && !isInBatch && <span class="note">This was a dry run, so nothing has changed.</span>}
       </p>
       {result.endsAt && <p>It runs {periodOf(result)}.</p>}
       {warnings.map((warning) => (
@@ -43,6 +57,14 @@ export function ResultDetails({ result }: { result: Result }): JSX.Element {
           }}
         />
       )}
+      {before && after && <BalanceChange before={before} after={after} />}
+      {before && !moves?.length && <p>No move would gain anything.</p>}
+      {moves && moves.length > 0 && <Table rows={moves} keyOf={keyOfLabel} columns={MOVE_COLUMNS} />}
+      {boots?.map((boot) => (
+        <div key={boot.id} class="inset">
+          <ResultDetails result={boot} isInBatch />
+        </div>
+      ))}
       {evicts.map((victim) => (
         <p key={victim.claim}>
           Evicts {instanceLink(victim)} from <Link to="providers" name={victim.host} />
@@ -51,6 +73,26 @@ export function ResultDetails({ result }: { result: Result }): JSX.Element {
       {evictsOthers && <p>Evicts {formatCount(evictsOthers, 'instance')} of other tenants</p>}
       {reason && <ReasonDetails reason={reason} />}
     </div>
+  );
+}
+
+export const MOVE_COLUMNS: Columns<Pick<Move, 'workload' | 'tenant' | 'instance' | 'from' | 'to'>> = {
+  Instance: instanceLink,
+  From: ({ from }) => <Link to="providers" name={from} />,
+  To: ({ to }) => <Link to="providers" name={to} />,
+};
+
+export function BalanceChange({ before, after }: { before: Balance; after: Balance }): JSX.Element {
+  const change = (measure: keyof Balance): string | false =>
+    before[measure] !== undefined && `${formatNumber(before[measure])} → ${formatNumber(after[measure] ?? 0)}`;
+  return (
+    <DefinitionList
+      entries={[
+        ['hosts in use', change('hostsInUse')],
+        ['unevenness', change('unevenness')],
+        ['hot hosts', change('hotHosts')],
+      ]}
+    />
   );
 }
 

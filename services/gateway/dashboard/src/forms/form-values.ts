@@ -1,4 +1,20 @@
-import { parseJson } from '@berth/api';
+import {
+  formatList,
+  isSized,
+  meansNone,
+  parseJson,
+  type Resources,
+  readSize,
+  type ValueText,
+  WHOLE_NUMBER,
+} from '@berth/api';
+import { isUrlSafeName } from '../browser/location.ts';
+import { isDictionary } from './merge-patch.ts';
+
+type Control = HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement;
+
+/** The classes that `ResourceFields` has a field for, by the field's name. */
+export const MAIN_CLASSES = { cpus: 'VCPU', memory: 'MEMORY_MB', disk: 'DISK_GB' } as const;
 
 /** Returns the values of the submitted form, and keeps the browser from loading a new page. */
 export function submittedValues(event: SubmitEvent): FormValues {
@@ -6,41 +22,81 @@ export function submittedValues(event: SubmitEvent): FormValues {
   return new FormValues(event.currentTarget as HTMLFormElement);
 }
 
-/** Reads the values of a form. An empty field is undefined, so it is left out of the JSON message. */
+/** Commas, semicolons and white space separate names. One that contains those goes in double quotes. */
+export function namesIn(text: string): string[] {
+  return [...new Set(Array.from(text.matchAll(/"([^"\r\n]+)"|[^\s,;]+/g), ([whole, quoted]) => quoted ?? whole))];
+}
+
+export function textOfNames(names: readonly string[]): string {
+  return names.map((name) => (/[\s,;]/.test(name) ? `"${name}"` : name)).join(', ');
+}
+
+/**
+ * Reads the values of a form. An empty field is undefined, so it is left out of the JSON message. Text that can't be
+ * read gets the focus, and an error that names its field.
+ */
 export class FormValues {
-  readonly #form: FormData;
+  readonly #form: HTMLFormElement;
 
   constructor(form: HTMLFormElement) {
-    this.#form = new FormData(form);
+    this.#form = form;
+    for (const control of form.querySelectorAll('[aria-invalid]')) control.removeAttribute('aria-invalid');
+  }
+
+  /** `problem` continues the field's label. */
+  refuse(field: string | Control, problem: string): never {
+    const control = typeof field === 'string' ? this.#controls(field)[0] : field;
+    control?.setAttribute('aria-invalid', 'true');
+    control?.focus();
+    throw new Error(`${control?.ariaLabel ?? control?.labels?.[0]?.textContent} ${problem}`);
   }
 
   text(name: string): string | undefined {
-    return String(this.#form.get(name) ?? '').trim() || undefined;
+    return this.#controls(name)[0]?.value.trim() || undefined;
   }
 
-  number(name: string, factor = 1): number | undefined {
+  number(name: string): number | undefined {
     const text = this.text(name);
-    return text === undefined ? undefined : Number(text) * factor;
+    return text === undefined ? undefined : Number(text);
   }
 
-  list(name: string, separator = ','): string[] | undefined {
-    return this.text(name)
-      ?.split(separator)
-      .map((item) => item.trim())
-      .filter(Boolean);
+  value<Value>(name: string, form: ValueText<Value>): Value | undefined {
+    const [control] = this.#controls(name);
+    return control?.value.trim() ? this.#read(control, form) : undefined;
   }
 
-  /** Reads one name per line, because a name may contain commas. */
-  lines(name: string): string[] | undefined {
-    return this.list(name, '\n');
+  /** For a limit or the like, which "none" removes as an empty field does. */
+  valueOrNone<Value>(name: string, form: ValueText<Value>): Value | undefined {
+    const text = this.text(name) ?? '';
+    return meansNone(text) && form.read(text) === undefined ? undefined : this.value(name, form);
   }
 
-  json(name: string, label: string): unknown {
+  names(name: string): string[] {
+    return namesIn(this.text(name) ?? '');
+  }
+
+  /** In lower case, as the cell stores them. */
+  capabilities(name: string): string[] {
+    return namesIn(this.text(name)?.toLowerCase() ?? '');
+  }
+
+  /** The name of something that is about to be made, and must be able to have a page. */
+  newName(name: string): string {
+    return this.#checkNew(name, [this.text(name) ?? []].flat())[0] as string;
+  }
+
+  newNames(name: string): string[] {
+    return this.#checkNew(name, this.names(name));
+  }
+
+  jsonObject(name: string, example: string): object {
     try {
-      return parseJson(this.text(name) ?? 'null') ?? undefined;
-    } catch (error) {
-      throw new Error(`${label} must be JSON: ${(error as Error).message}`);
+      const value = parseJson(this.text(name) ?? '{}');
+      if (isDictionary(value)) return value;
+    } catch {
+      // The parser's words differ between browsers, and the example says more.
     }
+    return this.refuse(name, `must be one JSON object, with its names in double quotes, such as ${example}`);
   }
 
   /** Reads a `TimeField`, which is in the browser's time zone. */
@@ -49,23 +105,77 @@ export class FormValues {
     return text && new Date(text).toISOString();
   }
 
-  /** Reads text such as "VCPU=4, GPU=2". The cell validates the amounts. */
-  amounts(name: string, label: string): Record<string, number> {
-    const pairs = (this.list(name) ?? []).map((pair) => {
-      const [, resourceClass, amount] = /^(.+?)\s*=\s*(\d+)$/.exec(pair) ?? [];
-      if (!resourceClass) throw new Error(`write ${label} as CLASS=AMOUNT, such as GPU=2, not "${pair}"`);
-      return [resourceClass, Number(amount)];
-    });
+  /** Reads a `PairsField`. `normalize` gives a key as the cell stores it. */
+  pairs<Value>(name: string, form: ValueText<Value>, normalize = (key: string): string => key): Record<string, Value> {
+    const pairs = new Map<string, Value>();
+    const valueControls = this.#controls(`${name}.value`);
+    for (const [index, control] of this.#controls(`${name}.key`).entries()) {
+      const [key, valueControl] = [normalize(control.value.trim()), valueControls[index] as Control];
+      if (key === '' && valueControl.value.trim() === '') continue;
+      if (key === '') this.refuse(control, 'is empty');
+      if (pairs.has(key)) this.refuse(control, `repeats ${key}`);
+      pairs.set(key, this.#read(valueControl, form));
+    }
     return Object.fromEntries(pairs);
   }
 
-  /** Reads the fields of `ResourceFields`. */
-  resources(): Record<string, number | undefined> {
-    return {
-      VCPU: this.number('cpus'),
-      MEMORY_MB: this.number('memory', 1024),
-      DISK_GB: this.number('disk'),
-      ...this.amounts('otherResources', 'other resources'),
-    };
+  /** Reads text such as "VCPU=4, MEMORY_MB=8G". */
+  amounts(name: string): Resources {
+    const amounts = new Map<string, number>();
+    const text = this.text(name) ?? '';
+    for (const pair of meansNone(text) ? [] : text.split(/[,;]/).filter((each) => each.trim())) {
+      const [, key, amount = ''] = /^\s*([^=]+?)\s*=\s*([^=]+?)\s*$/.exec(pair) ?? [];
+      if (!key) this.refuse(name, `must be CLASS=AMOUNT, with commas between, such as VCPU=8, MEMORY_MB=16G`);
+      const resourceClass = key.toUpperCase();
+      if (amounts.has(resourceClass)) this.refuse(name, `repeats ${resourceClass}`);
+      const read = amountOf(resourceClass, amount);
+      amounts.set(
+        resourceClass,
+        typeof read === 'number' ? read : this.refuse(name, `has ${resourceClass}, which ${read.problem}`),
+      );
+    }
+    return Object.fromEntries(amounts);
   }
+
+  /** Reads `ResourceFields`, and leaves out the amounts of 0. */
+  resources(): Resources {
+    const others = this.amounts('otherResources');
+    const main = Object.entries(MAIN_CLASSES).map(([name, resourceClass]) => {
+      if (Object.hasOwn(others, resourceClass))
+        this.refuse('otherResources', `has ${resourceClass}, which has a field of its own`);
+      const text = this.text(name) ?? '0';
+      const read = amountOf(resourceClass, isSized(resourceClass) && /\d$/.test(text) ? `${text}G` : text);
+      return [resourceClass, typeof read === 'number' ? read : this.refuse(name, read.problem)] as const;
+    });
+    return Object.fromEntries([...main, ...Object.entries(others)].filter(([, amount]) => amount > 0));
+  }
+
+  #controls(name: string): Control[] {
+    return [...this.#form.querySelectorAll<Control>(`[name="${name}"]`)];
+  }
+
+  #read<Value>(control: Control, form: ValueText<Value>): Value {
+    return form.read(control.value.trim()) ?? this.refuse(control, `must be ${form.expected}`);
+  }
+
+  #checkNew(field: string, names: string[]): string[] {
+    if (names.length === 0) this.refuse(field, 'is empty');
+    const unsafe = names.filter((name) => !isUrlSafeName(name));
+    if (unsafe.length > 0)
+      this.refuse(
+        field,
+        `can't be ${formatList(
+          unsafe.map((name) => `"${name}"`),
+          'or',
+        )}, which a URL can't hold`,
+      );
+    return names;
+  }
+}
+
+/** A class that measures bytes also takes a size. */
+function amountOf(resourceClass: string, text: string): number | { readonly problem: string } {
+  if (isSized(resourceClass) && /\D/.test(text)) return readSize(resourceClass, text, { roundsDown: true });
+  const amount = WHOLE_NUMBER.read(text) ?? -1;
+  return amount >= 0 ? amount : { problem: 'must be a whole number from 0' };
 }

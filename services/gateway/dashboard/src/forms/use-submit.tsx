@@ -1,32 +1,51 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import { ApiError } from '../api/requests.ts';
+import { type Delivery, sendMessages } from '../api/send.ts';
 import { Notice } from '../components/containers.tsx';
 import { ApiErrorNotice } from '../components/loaded.tsx';
+import { Progress } from './delivery.tsx';
 import { type FormValues, submittedValues } from './form-values.ts';
 
-type Submit = (values: FormValues, button: string | undefined) => Promise<JSX.Element | undefined>;
+export type Send = (messages: readonly object[]) => Promise<Delivery>;
+type Submit = (values: FormValues, send: Send, button: string | undefined) => Promise<JSX.Element | undefined>;
 
-/**
- * Handles a form's submissions, one at a time. `submit` also gets the value of the button that was pressed, and
- * `feedback` is the result or error of the last submission.
- */
-export function useSubmit(submit: Submit): {
-  busy: boolean;
-  feedback?: JSX.Element;
+interface Submission {
+  readonly busy: boolean;
+  /** Set while messages are on their way. */
+  readonly delivery?: Delivery;
+  /** The progress, and then the result or error of the last submission. */
+  readonly feedback?: JSX.Element;
+  readonly isStopped: boolean;
   onSubmit(event: SubmitEvent): void;
-} {
-  const [busy, setBusy] = useState(false);
-  const [feedback, setFeedback] = useState<JSX.Element>();
+  /** Sends nothing more. What has been sent still takes effect. */
+  stop(): void;
+}
+
+/** Handles a form's submissions, one at a time. `submit` also gets the value of the button that was pressed. */
+export function useSubmit(submit: Submit): Submission {
+  const running = useRef<AbortController | null>(null);
+  const [state, setState] = useState<{ delivery?: Delivery; outcome?: JSX.Element }>({});
   async function onSubmit(event: SubmitEvent): Promise<void> {
     const values = submittedValues(event);
-    if (busy) return;
-    setBusy(true);
+    if (running.current) return;
+    running.current = new AbortController();
+    const { signal } = running.current;
+    setState({});
+    const send: Send = (messages) => sendMessages(messages, signal, (delivery) => setState({ delivery }));
     const button = event.submitter as HTMLButtonElement | null;
-    setFeedback(await submit(values, button?.value).catch(errorNotice));
-    setBusy(false);
+    const outcome = await submit(values, send, button?.value).catch(errorNotice);
+    running.current = null;
+    setState({ outcome });
   }
-  return { busy, feedback, onSubmit };
+  function stop(): void {
+    running.current?.abort();
+    setState((last) => ({ ...last }));
+  }
+  const { delivery, outcome } = state;
+  const isStopped = running.current?.signal.aborted ?? false;
+  const feedback = delivery ? <Progress delivery={delivery} isStopped={isStopped} /> : outcome;
+  return { busy: running.current !== null, delivery, feedback, isStopped, onSubmit, stop };
 }
 
 function errorNotice(error: Error): JSX.Element {

@@ -1,5 +1,6 @@
+// A domain of the narrowest level, such as a rack, is a block of tiles. Each wider domain is a frame around its parts.
 import type { MapHost } from '@berth/api';
-import { byName } from '../components/format.ts';
+import type { Domain } from './domains.ts';
 
 /** The zoom levels. A pitch is the distance from one host's tile to the next, in pixels. */
 export const PITCHES = [6, 7, 8, 9, 10, 12, 14, 17, 20, 23, 26, 30, 36, 44, 56];
@@ -7,13 +8,13 @@ export const PITCHES = [6, 7, 8, 9, 10, 12, 14, 17, 20, 23, 26, 30, 36, 44, 56];
 export const MAX_HEIGHT = 760;
 const COMPACT_HEIGHT = 400;
 const MIN_COMPACT_PITCH = 20;
-const ZONE_TITLE_HEIGHT = 30;
-export const RACK_TITLE_HEIGHT = 17;
-const ZONE_PADDING = 12;
-const ZONE_GAP = 10;
-const MIN_ZONE_WIDTH = 132;
-const MIN_TITLED_RACK_WIDTH = 56;
-/** Below this pitch, rack titles would take more space than the racks. */
+const FRAME_TITLE_HEIGHT = 30;
+export const BLOCK_TITLE_HEIGHT = 17;
+export const FRAME_PADDING = 12;
+const FRAME_GAP = 10;
+const MIN_FRAME_WIDTH = 132;
+const MIN_TITLED_BLOCK_WIDTH = 56;
+/** Below this pitch, the blocks' titles would take more space than the blocks. */
 const MIN_TITLED_PITCH = 12;
 
 export interface Box {
@@ -23,61 +24,40 @@ export interface Box {
   height: number;
 }
 
-interface Rack {
-  readonly name: string | undefined;
-  readonly hosts: readonly MapHost[];
-}
-
-export interface Zone {
-  readonly name: string | undefined;
-  readonly racks: readonly Rack[];
-}
-
-export interface RackBox extends Box, Rack {
+export interface Block extends Box {
+  readonly domain: Domain;
   readonly columns: number;
 }
 
-export interface ZoneBox extends Box, Zone {
-  readonly racks: readonly RackBox[];
+export interface Frame extends Box {
+  readonly domain: Domain;
+  /** How many frames lie around it. */
+  readonly depth: number;
+  readonly parts: ReadonlyArray<Frame | Block>;
 }
 
 export interface Layout {
   readonly pitch: number;
   readonly titled: boolean;
   readonly height: number;
-  readonly zones: readonly ZoneBox[];
+  /** Each comes before those inside it. */
+  readonly frames: readonly Frame[];
+  readonly blocks: readonly Block[];
 }
 
 export interface HostTile {
   readonly host: MapHost;
-  readonly rack: RackBox;
+  readonly block: Block;
   readonly x: number;
   readonly y: number;
-}
-
-export function zonesOf(hosts: readonly MapHost[]): Zone[] {
-  return groupsOf(hosts, ({ zone }) => zone).map(({ name, hosts: inZone }) => ({
-    name,
-    racks: groupsOf(inZone, ({ rack, rackPath }) => rackPath ?? rack).map((rack) => ({
-      name: rack.name,
-      hosts: rack.hosts.toSorted((a, b) => byName(a.provider, b.provider)),
-    })),
-  }));
-}
-
-/** Groups hosts by zone or rack, sorted by name. Hosts without one come last. */
-function groupsOf(hosts: readonly MapHost[], nameOf: (host: MapHost) => string | undefined): Rack[] {
-  return [...Map.groupBy(hosts, nameOf)]
-    .sort(([a], [b]) => (a === undefined ? 1 : b === undefined ? -1 : byName(a, b)))
-    .map(([name, members]) => ({ name, hosts: members }));
 }
 
 /**
  * Picks the default zoom. A small fleet gets the pitch that fills the map best. A larger fleet gets the largest pitch
  * that needs no scrolling, or else the smallest pitch.
  */
-export function fittingPitch(zones: readonly Zone[], width: number): number {
-  const layouts = PITCHES.map((pitch) => layOut(zones, pitch, width));
+export function fittingPitch(domains: readonly Domain[], width: number): number {
+  const layouts = PITCHES.map((pitch) => layOut(domains, pitch, width));
   const density = ({ pitch, height }: Layout): number => pitch ** 2 / height;
   const [compact] = layouts
     .filter(({ pitch, height }) => pitch >= MIN_COMPACT_PITCH && height <= COMPACT_HEIGHT)
@@ -86,37 +66,51 @@ export function fittingPitch(zones: readonly Zone[], width: number): number {
   return (compact ?? withoutScrolling)?.pitch ?? Math.min(...PITCHES);
 }
 
-/** Positions the racks within their zones, and the zones on a map of this width. */
-export function layOut(zones: readonly Zone[], pitch: number, width: number): Layout {
-  const titled = pitch >= MIN_TITLED_PITCH;
-  const boxes = zones.map((zone) => zoneBox(zone, pitch, titled, width));
-  const { height } = flow(boxes, width, ZONE_GAP);
-  for (const row of Map.groupBy(boxes, ({ y }) => y).values()) justify(row, width);
-  for (const zone of boxes) {
-    for (const rack of zone.racks) {
-      rack.x += zone.x + ZONE_PADDING;
-      rack.y += zone.y + ZONE_TITLE_HEIGHT + (titled ? RACK_TITLE_HEIGHT : 0);
+/** Positions the widest domains, and all within them, on a map of this width. */
+export function layOut(domains: readonly Domain[], pitch: number, width: number): Layout {
+  const outermost = domains.map((domain) => frameOf(domain, 0, pitch, width));
+  const { height } = flow(outermost, width, FRAME_GAP);
+  for (const row of Map.groupBy(outermost, ({ y }) => y).values()) justify(row, width);
+  const [frames, blocks] = [[] as Frame[], [] as Block[]];
+  function place(frame: Frame): void {
+    frames.push(frame);
+    for (const part of frame.parts) {
+      part.x += frame.x + FRAME_PADDING;
+      part.y += frame.y + FRAME_TITLE_HEIGHT + titleHeightOf(part.domain, pitch);
+      if ('parts' in part) place(part);
+      else blocks.push(part);
     }
   }
-  return { pitch, titled, height, zones: boxes };
+  outermost.forEach(place);
+  return { pitch, titled: pitch >= MIN_TITLED_PITCH, height, frames, blocks };
 }
 
-function zoneBox({ name, racks }: Zone, pitch: number, titled: boolean, mapWidth: number): ZoneBox {
-  const maxWidth = mapWidth - 2 * ZONE_PADDING;
-  const title = titled ? RACK_TITLE_HEIGHT : 0;
-  const boxes = racks.map((rack): RackBox => {
-    const columns = Math.max(1, Math.min(columnsFor(rack), Math.floor(maxWidth / pitch)));
-    const width = Math.max(columns * pitch, titled ? MIN_TITLED_RACK_WIDTH : 0);
-    return { ...rack, columns, x: 0, y: 0, width, height: Math.ceil(rack.hosts.length / columns) * pitch };
-  });
+/** The room above a block. A frame has its title inside. */
+function titleHeightOf({ level, parts }: Domain, pitch: number): number {
+  return level !== undefined && parts.length === 0 && pitch >= MIN_TITLED_PITCH ? BLOCK_TITLE_HEIGHT : 0;
+}
+
+/** The positions of its parts are still relative to it. */
+function frameOf(domain: Domain, depth: number, pitch: number, maxWidth: number): Frame {
+  const innerWidth = maxWidth - 2 * FRAME_PADDING;
+  const parts = domain.parts.map((part) =>
+    part.parts.length > 0 ? frameOf(part, depth + 1, pitch, innerWidth) : blockOf(part, pitch, innerWidth),
+  );
+  const title = titleHeightOf(domain.parts[0] as Domain, pitch);
   const gap = Math.min(14, Math.round(pitch * 0.6));
-  const inner = flow(boxes, maxWidth, gap, gap + title);
-  const width = Math.max(MIN_ZONE_WIDTH, inner.width + 2 * ZONE_PADDING);
-  return { name, racks: boxes, x: 0, y: 0, width, height: ZONE_TITLE_HEIGHT + title + inner.height + ZONE_PADDING };
+  const inner = flow(parts, innerWidth, gap, gap + title);
+  const width = Math.min(maxWidth, Math.max(MIN_FRAME_WIDTH, inner.width + 2 * FRAME_PADDING));
+  return { domain, depth, parts, x: 0, y: 0, width, height: FRAME_TITLE_HEIGHT + title + inner.height + FRAME_PADDING };
 }
 
-/** A rack is drawn taller than wide. A very large rack, and the group of hosts without a rack, are drawn wide. */
-function columnsFor({ name, hosts: { length } }: Rack): number {
+function blockOf(domain: Domain, pitch: number, maxWidth: number): Block {
+  const columns = Math.max(1, Math.min(columnsFor(domain), Math.floor(maxWidth / pitch)));
+  const width = Math.max(columns * pitch, titleHeightOf(domain, pitch) > 0 ? MIN_TITLED_BLOCK_WIDTH : 0);
+  return { domain, columns, x: 0, y: 0, width, height: Math.ceil(domain.hosts.length / columns) * pitch };
+}
+
+/** A block is drawn taller than wide. A very large one, and that of the hosts without a domain, are drawn wide. */
+function columnsFor({ name, hosts: { length } }: Domain): number {
   if (length > 100) return Math.ceil(length / 10);
   return name === undefined ? Math.min(length, 10) : Math.round(Math.sqrt(length * 0.4));
 }
@@ -146,11 +140,11 @@ function justify(row: readonly Box[], maxWidth: number): void {
   }
 }
 
-export function tilesIn(rack: RackBox, pitch: number): HostTile[] {
-  return rack.hosts.map((host, index) => ({
+export function tilesIn(block: Block, pitch: number): HostTile[] {
+  return block.domain.hosts.map((host, index) => ({
     host,
-    rack,
-    x: rack.x + (index % rack.columns) * pitch,
-    y: rack.y + Math.floor(index / rack.columns) * pitch,
+    block,
+    x: block.x + (index % block.columns) * pitch,
+    y: block.y + Math.floor(index / block.columns) * pitch,
   }));
 }

@@ -6,7 +6,8 @@ import { theme } from '../browser/theme.ts';
 import { useSize } from '../browser/use-size.ts';
 import { formatShare } from '../components/format.ts';
 import { Badge } from '../components/labels.tsx';
-import { fittingPitch, type HostTile, layOut, MAX_HEIGHT, PITCHES, tilesIn, zonesOf } from './layout.ts';
+import { domainsOf } from './domains.ts';
+import { fittingPitch, type HostTile, layOut, MAX_HEIGHT, PITCHES, tilesIn } from './layout.ts';
 import { KEY_MOVES, tileAt } from './navigation.ts';
 import { type MapScene, paint, readPalette, tileSizeFor } from './paint.ts';
 
@@ -16,11 +17,19 @@ const ZOOM_KEYS = new Map([
   ['-', -1],
 ]);
 
+/** The highlighted hosts, in the map's order. */
+export interface Matches {
+  readonly tiles: readonly HostTile[];
+  /** That of the cursor among them, or -1. */
+  readonly position: number;
+  goTo(tile: HostTile | undefined): void;
+}
+
 interface MapCanvasProps extends Pick<MapScene, 'classIndex' | 'isHighlighted'> {
   readonly map: MapDocument;
   readonly legend: ComponentChildren;
   /** Extra controls for the toolbar. */
-  readonly children: ComponentChildren;
+  readonly children: (matches: Matches) => ComponentChildren;
 }
 
 /** Draws one tile for each host on a canvas, with zoom, and selection by mouse or keyboard. */
@@ -30,18 +39,21 @@ export function MapCanvas({ map, classIndex, isHighlighted, legend, children }: 
   const summaryId = useId();
   const { width } = useSize(frame);
   const [zoomed, setZoomed] = useState<number>();
-  const [selectedHost, setSelectedHost] = useState<string>();
+  const cursor = useRef<HTMLSpanElement>(null);
+  const [selected, setSelected] = useState<{ name?: string; byKeyboard?: boolean }>({});
 
-  const zones = useMemo(() => zonesOf(map.hosts), [map]);
-  const layout = useMemo(() => layOut(zones, zoomed ?? fittingPitch(zones, width), width), [zones, width, zoomed]);
-  const { pitch } = layout;
-  const tiles = useMemo(
-    () => layout.zones.flatMap(({ racks }) => racks.flatMap((rack) => tilesIn(rack, pitch))),
-    [layout],
+  const domains = useMemo(() => domainsOf(map), [map]);
+  const layout = useMemo(
+    () => layOut(domains, zoomed ?? fittingPitch(domains, width), width),
+    [domains, width, zoomed],
   );
+  const { pitch } = layout;
+  const tiles = useMemo(() => layout.blocks.flatMap((block) => tilesIn(block, pitch)), [layout]);
   const palette = useMemo(readPalette, [theme.value]);
   const size = { width, height: Math.min(layout.height, MAX_HEIGHT) };
-  const tile = tiles.find(({ host }) => host.provider === selectedHost);
+  const tile = tiles.find(({ host }) => host.provider === selected.name);
+  const highlighted = useMemo(() => tiles.filter(({ host }) => isHighlighted(host)), [tiles, isHighlighted]);
+  const position = tile ? highlighted.indexOf(tile) : -1;
 
   function repaint(): void {
     if (canvas.current && frame.current)
@@ -54,19 +66,24 @@ export function MapCanvas({ map, classIndex, isHighlighted, legend, children }: 
   }
 
   function goTo(next: HostTile | undefined): void {
-    if (!next || !frame.current) return;
-    setSelectedHost(next.host.provider);
-    const { scrollTop } = frame.current;
-    frame.current.scrollTop = Math.min(next.y - pitch, Math.max(scrollTop, next.y + 2 * pitch - size.height));
+    if (next) setSelected({ name: next.host.provider, byKeyboard: true });
+  }
+  // This scrolls both the map and the page.
+  useLayoutEffect(() => {
+    if (selected.byKeyboard) cursor.current?.scrollIntoView({ block: 'nearest' });
+  }, [selected, pitch]);
+
+  function point(event: MouseEvent): void {
+    const name = tileUnder(event)?.host.provider;
+    if (name !== selected.name) setSelected({ name });
   }
 
   function onKeyDown(event: KeyboardEvent): void {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const [step, zoomSteps] = [KEY_MOVES.get(event.key), ZOOM_KEYS.get(event.key)];
-    const highlighted = tiles.filter(({ host }) => isHighlighted(host));
     if (step) goTo(tile ? step(highlighted, tile) : highlighted[0]);
     else if (zoomSteps) zoom(zoomSteps);
-    else if (event.key === 'Enter') open(tile);
+    else if (event.key === 'Enter') openHost(tile);
     else return;
     event.preventDefault();
   }
@@ -78,7 +95,7 @@ export function MapCanvas({ map, classIndex, isHighlighted, legend, children }: 
   return (
     <>
       <div class="toolbar">
-        {children}
+        {children({ tiles: highlighted, position, goTo })}
         <span class="zoom">
           <button type="button" aria-label="Zoom out" onClick={() => zoom(-1)}>
             −
@@ -92,63 +109,71 @@ export function MapCanvas({ map, classIndex, isHighlighted, legend, children }: 
         </span>
         {legend}
       </div>
-      <div
-        class="map"
-        ref={frame}
-        role="application"
-        aria-label={`Map of ${formatCount(tiles.length, 'host')}`}
-        aria-describedby={summaryId}
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: the map handles keys, and no interactive role fits a canvas
-        tabIndex={0}
-        style={{ height: `${size.height}px` }}
-        onScroll={repaint}
-        onKeyDown={onKeyDown}
-        onFocus={({ currentTarget }) =>
-          currentTarget.matches(':focus-visible') &&
-          goTo(tile && isHighlighted(tile.host) ? tile : tiles.find(({ host }) => isHighlighted(host)))
-        }
-      >
-        <div style={{ height: `${layout.height}px` }}>
-          <canvas
-            ref={canvas}
-            class={tile ? 'pointing' : undefined}
-            style={{ height: `${size.height}px` }}
-            onMouseMove={(event) => setSelectedHost(tileUnder(event)?.host.provider)}
-            onClick={(event) => open(tileUnder(event))}
-          />
-          {tile && (
-            <span
-              class="cursor"
-              style={{ left: `${tile.x}px`, top: `${tile.y}px`, width: `${tileSizeFor(pitch)}px` }}
+      <div>
+        <div
+          class="map"
+          ref={frame}
+          role="application"
+          aria-label={`Map of ${formatCount(tiles.length, 'host')}`}
+          aria-describedby={summaryId}
+          // biome-ignore lint/a11y/noNoninteractiveTabindex: the map handles keys, and no interactive role fits a canvas
+          tabIndex={0}
+          style={{ height: `${size.height}px` }}
+          onScroll={repaint}
+          onKeyDown={onKeyDown}
+          onFocus={({ currentTarget }) =>
+            currentTarget.matches(':focus-visible') && goTo(highlighted[Math.max(position, 0)])
+          }
+        >
+          <div style={{ height: `${layout.height}px` }}>
+            <canvas
+              ref={canvas}
+              class={tile ? 'pointing' : undefined}
+              style={{ height: `${size.height}px` }}
+              onMouseMove={point}
+              onClick={(event) => openHost(tileUnder(event))}
             />
-          )}
+            {tile && (
+              <span
+                ref={cursor}
+                class="cursor"
+                style={{ left: `${tile.x}px`, top: `${tile.y}px`, width: `${tileSizeFor(pitch)}px` }}
+              />
+            )}
+          </div>
         </div>
+        <p class="host-summary" id={summaryId} aria-live="polite">
+          {tile ? <HostSummary host={tile.host} map={map} /> : <KeyboardHelp level={map.levels.at(-1)} />}
+        </p>
       </div>
-      <p class="host-summary" id={summaryId} aria-live="polite">
-        {tile ? <HostSummary host={tile.host} classes={map.classes} /> : <KeyboardHelp />}
-      </p>
     </>
   );
 }
 
-function open(tile: HostTile | undefined): void {
+export function openHost(tile: HostTile | undefined): void {
   if (tile) location.assign(linkTo('providers', { name: tile.host.provider }));
 }
 
-function HostSummary({ host, classes }: { host: MapHost; classes: readonly string[] }): JSX.Element {
-  const { provider, state, zone, rack, rackPath, instances, use } = host;
+function HostSummary({ host, map: { levels, classes } }: { host: MapHost; map: MapDocument }): JSX.Element {
+  const { provider, state, domains, instances, use } = host;
   return (
     <>
       <b class="name">{provider}</b>
       <Badge status={state} />
-      {zone !== undefined && <span>zone {zone}</span>}
-      {rack !== undefined && <span>rack {rackPath ?? rack}</span>}
+      {domains.map(
+        (name, depth) =>
+          name !== null && (
+            <span key={levels[depth]}>
+              {levels[depth]} {name}
+            </span>
+          ),
+      )}
       <span>{formatCount(instances, 'instance')}</span>
       {use.map(
         (share, index) =>
           share !== null && (
             <span key={classes[index]}>
-              {classes[index]} <b>{formatShare(share)}</b>
+              {classes[index]} <b>{share > 1 ? 'over 100%' : formatShare(share)}</b>
             </span>
           ),
       )}
@@ -156,11 +181,15 @@ function HostSummary({ host, classes }: { host: MapHost; classes: readonly strin
   );
 }
 
-function KeyboardHelp(): JSX.Element {
+function KeyboardHelp({ level }: { level: string | undefined }): JSX.Element {
   return (
     <span>
-      Point at a host, or move with the arrow keys. <kbd>PgUp</kbd> and <kbd>PgDn</kbd> go by rack, and <kbd>Enter</kbd>{' '}
-      opens it.
+      Point at a host, or move with the arrow keys. <kbd>Enter</kbd> opens it.{' '}
+      {level && (
+        <>
+          <kbd>PgUp</kbd> and <kbd>PgDn</kbd> go by {level}.
+        </>
+      )}
     </span>
   );
 }

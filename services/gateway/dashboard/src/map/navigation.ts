@@ -5,24 +5,24 @@ const OFF_AXIS_WEIGHT = 4;
 
 type KeyMove = (tiles: readonly HostTile[], from: HostTile) => HostTile | undefined;
 
-/** The tile that each key moves to. Tiles are sorted by zone, rack and name. */
+/** The tile that each key moves to. Tiles are sorted by their domains and then by name. */
 export const KEY_MOVES = new Map<string, KeyMove>([
   ['ArrowLeft', towards(-1, 0)],
   ['ArrowRight', towards(1, 0)],
   ['ArrowUp', towards(0, -1)],
   ['ArrowDown', towards(0, 1)],
-  ['PageUp', (tiles, from) => firstOfRack(tiles, tiles[tiles.findIndex(inSameRack(from)) - 1])],
-  ['PageDown', (tiles, from) => tiles[tiles.findLastIndex(inSameRack(from)) + 1]],
+  ['PageUp', (tiles, from) => firstOfBlock(tiles, tiles[tiles.findIndex(inSameBlock(from)) - 1])],
+  ['PageDown', (tiles, from) => tiles[tiles.findLastIndex(inSameBlock(from)) + 1]],
   ['Home', (tiles) => tiles[0]],
   ['End', (tiles) => tiles.at(-1)],
 ]);
 
-function inSameRack(tile: HostTile): (other: HostTile) => boolean {
-  return ({ rack }) => rack === tile.rack;
+function inSameBlock(tile: HostTile): (other: HostTile) => boolean {
+  return ({ block }) => block === tile.block;
 }
 
-function firstOfRack(tiles: readonly HostTile[], member: HostTile | undefined): HostTile | undefined {
-  return member && tiles.find(inSameRack(member));
+function firstOfBlock(tiles: readonly HostTile[], member: HostTile | undefined): HostTile | undefined {
+  return member && tiles.find(inSameBlock(member));
 }
 
 function towards(right: number, down: number): KeyMove {

@@ -2,7 +2,15 @@ import { formatCount, type MapHost } from '@berth/api';
 import { colourOf } from '../browser/theme.ts';
 import type { Size } from '../browser/use-size.ts';
 import { colourFor, HOST_COLOURS, ICON_GRID, STATE_ICONS, utilizationOf } from './colours-and-icons.ts';
-import { type Box, type HostTile, type Layout, RACK_TITLE_HEIGHT, tilesIn, type ZoneBox } from './layout.ts';
+import {
+  BLOCK_TITLE_HEIGHT,
+  type Box,
+  FRAME_PADDING,
+  type Frame,
+  type HostTile,
+  type Layout,
+  tilesIn,
+} from './layout.ts';
 
 const DIMMED_ALPHA = 0.15;
 /** Rounded corners are slow to draw, and barely visible below this pitch. */
@@ -47,15 +55,14 @@ export function paint(canvas: HTMLCanvasElement, scene: MapScene, { width, heigh
   context.lineJoin = 'round';
   const { fontFamily } = getComputedStyle(canvas);
   const { layout, palette } = scene;
-  const isVisible = (box: Box): boolean => box.y + box.height > top && box.y - RACK_TITLE_HEIGHT < top + height;
-  const zones = layout.zones.filter(isVisible);
-  for (const zone of zones) paintZone(context, zone, palette, fontFamily);
-  const racks = zones.flatMap((zone) => zone.racks.filter(isVisible));
+  const isVisible = (box: Box): boolean => box.y + box.height > top && box.y - BLOCK_TITLE_HEIGHT < top + height;
+  for (const frame of layout.frames.filter(isVisible)) paintFrame(context, frame, palette, fontFamily);
+  const blocks = layout.blocks.filter(isVisible);
   context.font = `11px ${fontFamily}`;
   context.fillStyle = palette.muted as string;
-  if (layout.titled)
-    for (const { name, x, y, width } of racks) fillTruncatedText(context, name ?? 'no rack', x, y - 6, width);
-  const tiles = racks.flatMap((rack) => tilesIn(rack, layout.pitch));
+  for (const { domain, x, y, width } of layout.titled ? blocks : [])
+    if (domain.level) fillTruncatedText(context, domain.name ?? `no ${domain.level}`, x, y - 6, width);
+  const tiles = blocks.flatMap((block) => tilesIn(block, layout.pitch));
   for (const [highlighted, group] of Map.groupBy(tiles, ({ host }) => scene.isHighlighted(host))) {
     context.globalAlpha = highlighted ? 1 : DIMMED_ALPHA;
     paintSquares(context, group, scene);
@@ -63,21 +70,21 @@ export function paint(canvas: HTMLCanvasElement, scene: MapScene, { width, heigh
   }
 }
 
-function paintZone(context: CanvasRenderingContext2D, zone: ZoneBox, palette: Palette, fontFamily: string): void {
-  const { name, racks, x, y, width, height } = zone;
-  context.fillStyle = palette.sunken as string;
+function paintFrame(context: CanvasRenderingContext2D, frame: Frame, palette: Palette, fontFamily: string): void {
+  const { domain, depth, x, y, width, height } = frame;
+  context.fillStyle = (depth % 2 === 0 ? palette.sunken : palette.card) as string;
   context.beginPath();
   context.roundRect(x, y, width, height, 8);
   context.fill();
-  const hostCount = racks.reduce((sum, rack) => sum + rack.hosts.length, 0);
-  const hosts = formatCount(hostCount, 'host');
+  const hosts = formatCount(domain.hosts.length, 'host');
   context.font = `12px ${fontFamily}`;
   context.fillStyle = palette.muted as string;
   const hostsWidth = context.measureText(hosts).width;
-  context.fillText(hosts, x + width - 12 - hostsWidth, y + 20);
+  context.fillText(hosts, x + width - FRAME_PADDING - hostsWidth, y + 20);
   context.font = `600 12px ${fontFamily}`;
   context.fillStyle = palette.text as string;
-  fillTruncatedText(context, name === undefined ? 'No zone' : `Zone ${name}`, x + 12, y + 20, width - 30 - hostsWidth);
+  const title = domain.level && (domain.name === undefined ? `no ${domain.level}` : `${domain.level} ${domain.name}`);
+  fillTruncatedText(context, title ?? 'all hosts', x + FRAME_PADDING, y + 20, width - 30 - hostsWidth);
 }
 
 function fillTruncatedText(

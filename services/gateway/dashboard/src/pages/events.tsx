@@ -2,7 +2,7 @@ import { type EventDocument, stringifyJson, TOPICS, type Topic } from '@berth/ap
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { MAX_EVENTS, type ReceivedEvent, useEvents } from '../api/use-events.ts';
-import { pageLocation, setFilters } from '../browser/location.ts';
+import { pageLocation, pushQuery, replaceQuery } from '../browser/location.ts';
 import { PageHeader } from '../components/containers.tsx';
 import { EventList, eventLine } from '../components/event-list.tsx';
 
@@ -16,7 +16,7 @@ export function EventsPage(): JSX.Element {
   const stream = useEvents(topics, matchesSearch);
   const events = (paused ?? stream.events).filter((event) => topics.includes(event.topic) && matchesSearch(event));
   const toggle = (topic: Topic): void =>
-    setFilters({ topics: TOPICS.filter((each) => topics.includes(each) !== (each === topic)).join() || 'none' });
+    pushQuery({ topics: TOPICS.filter((each) => topics.includes(each) !== (each === topic)).join() || 'none' });
   const state = paused ? 'Paused' : stream.connected ? 'Listening' : 'Not listening';
   return (
     <>
@@ -28,7 +28,7 @@ export function EventsPage(): JSX.Element {
             aria-label="Filter"
             placeholder="Filter by any text"
             value={search}
-            onInput={({ currentTarget }) => setFilters({ search: currentTarget.value })}
+            onInput={({ currentTarget }) => replaceQuery({ search: currentTarget.value })}
           />
           <fieldset class="toggles" aria-label="Topics">
             {TOPICS.map((topic) => (
@@ -43,7 +43,13 @@ export function EventsPage(): JSX.Element {
         </div>
         <EventList
           stream={{ ...stream, events }}
-          empty={topics.length > 0 ? 'Nothing has come yet.' : 'Choose a topic.'}
+          empty={
+            topics.length === 0
+              ? 'Choose a topic.'
+              : search
+                ? 'Nothing that matches has come yet.'
+                : 'Nothing has come yet.'
+          }
           row={(event) => <EventDetails event={event} onOpen={() => setPaused(paused ?? stream.events)} />}
         />
       </div>

@@ -1,8 +1,7 @@
 import type { ExplanationDocument, HostEvaluation } from '@berth/api';
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import { usePolling } from '../api/use-polling.ts';
-import { apiPathOf, withQuery } from '../browser/location.ts';
+import { apiPathOf, pushQuery, queryValue, withQuery } from '../browser/location.ts';
 import { Card } from '../components/containers.tsx';
 import { formatNumber, formatShare } from '../components/format.ts';
 import { Badge, Bar, Link } from '../components/labels.tsx';
@@ -16,18 +15,23 @@ import { submittedValues } from '../forms/form-values.ts';
 const POLL_INTERVAL_MS = 5000;
 
 export function Explanation({ workload, tenant }: { workload: string; tenant?: string }): JSX.Element {
-  const [query, setQuery] = useState({});
+  const query = { host: queryValue('host'), instance: queryValue('instance') };
   const path = withQuery(`${apiPathOf('workloads', workload)}/explanation`, { ...query, tenant });
-  const polled = usePolling<ExplanationDocument>(path, POLL_INTERVAL_MS);
+  const polled = usePolling<ExplanationDocument>(path, { intervalMs: POLL_INTERVAL_MS });
   function onSubmit(event: SubmitEvent): void {
     const values = submittedValues(event);
-    setQuery({ host: values.text('host'), instance: values.text('instance') });
+    pushQuery({ host: values.text('host'), instance: values.text('instance') });
   }
   return (
     <Card title="Explanation" note="One instance, evaluated as if it were placed anew now. The lowest cost wins.">
       <form class="filters" onSubmit={onSubmit}>
-        <NumberField label="Instance" name="instance" example={String(polled.data?.instance ?? '')} />
-        <TextField label="Why not on this host?" name="host" />
+        <NumberField
+          label="Instance"
+          name="instance"
+          initial={query.instance}
+          example={String(polled.data?.instance ?? '')}
+        />
+        <TextField label="Why not on this host?" name="host" initial={query.host} />
         <button type="submit">Explain</button>
       </form>
       <Loaded polled={polled}>

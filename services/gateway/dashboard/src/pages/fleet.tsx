@@ -1,17 +1,18 @@
-import { describeEvacuationPause, type EventDocument, type MapDocument, type StatusDocument } from '@berth/api';
+import type { EventDocument, MapDocument, StatusDocument } from '@berth/api';
 import type { JSX } from 'preact';
+import { AddHosts } from '../actions/hosts.tsx';
 import { useEvents } from '../api/use-events.ts';
 import { tabIsVisible, usePolling } from '../api/use-polling.ts';
 import { linkTo } from '../browser/location.ts';
-import { Conflicts } from '../components/conflicts.tsx';
 import { Card, EmptyState, PageHeader } from '../components/containers.tsx';
 import { EventList, resultIn } from '../components/event-list.tsx';
 import { formatNumber, pluralize } from '../components/format.ts';
 import { UsageBars } from '../components/labels.tsx';
 import { ApiErrorNotice, Loaded } from '../components/loaded.tsx';
-import { AddHosts } from '../forms/add-hosts.tsx';
 import { FleetMap } from '../map/fleet-map.tsx';
 import { Activity } from './activity.tsx';
+import { Conflicts } from './conflicts.tsx';
+import { EvacuationPause } from './evacuation-pause.tsx';
 
 const LATEST_RESULTS = 7;
 
@@ -39,11 +40,7 @@ export function FleetPage(): JSX.Element {
         actions={<AddHosts />}
       />
       <Loaded polled={status}>{(loaded) => <Totals status={loaded} />}</Loaded>
-      {data?.evacuationPaused && (
-        <Card title="Evacuation is paused">
-          <p>{describeEvacuationPause(data.evacuationPaused)}. Fence the hosts that you know are off.</p>
-        </Card>
-      )}
+      <EvacuationPause pause={data?.evacuationPaused} />
       <Conflicts conflicts={data?.conflicts} more={data?.moreConflicts} />
       {data && <BrokenGroups groups={data.brokenGroups} />}
       <section class="card" aria-label="Map">
@@ -60,12 +57,13 @@ export function FleetPage(): JSX.Element {
 }
 
 function Totals({ status }: { status: StatusDocument }): JSX.Element {
-  const { hosts, workloads, instances, waiting, moving, resources } = status;
+  const { hosts, workloads, instances, waiting, booked = 0, moving, resources } = status;
   const ofWorkloads = `of ${formatNumber(workloads)} ${pluralize(workloads, 'workload')}`;
   const totals = [
     [hosts.ready, `of ${formatNumber(hosts.total)} ${pluralize(hosts.total, 'host')} ready`, linkTo('providers')],
     [instances, `${pluralize(instances, 'instance')} ${ofWorkloads}`, linkTo('workloads')],
     [waiting, 'waiting', linkTo('waiting')],
+    [booked, 'booked', linkTo('bookings')],
     [moving, 'moving', linkTo('workloads', { status: 'moving' })],
   ] as const;
   return (
@@ -86,7 +84,8 @@ function BrokenGroups({ groups }: { groups: StatusDocument['brokenGroups'] }): J
   return (
     <Card title={`${formatNumber(hard + soft)} broken ${pluralize(hard + soft, 'group')}`}>
       <p>
-        {formatNumber(hard)} hard, {formatNumber(soft)} soft. <code>berth rebalance</code> mends what it can.
+        {formatNumber(hard)} hard, {formatNumber(soft)} soft. A <a href={linkTo('rebalance')}>rebalance</a> mends what
+        it can.
       </p>
       <ul>
         {examples.map((example) => (

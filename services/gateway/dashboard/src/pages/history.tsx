@@ -2,17 +2,24 @@ import { describeHistoryEvent, type HistoryEvent } from '@berth/api';
 import type { JSX } from 'preact';
 import { linkTo } from '../browser/location.ts';
 import { PageHeader } from '../components/containers.tsx';
+import { TIME_FILTER } from '../components/filters.tsx';
 import { formatTime } from '../components/format.ts';
 import { Badge } from '../components/labels.tsx';
-import { PagedList, TIME_FILTER } from '../components/paged-list.tsx';
+import { type ListSorting, PagedList } from '../components/paged-list.tsx';
+
+const BY_TIME: ListSorting = {
+  keys: { Time: 'time' },
+  initial: '-time',
+  queryFor: (sort) => ({ order: sort === 'time' ? 'oldest' : 'newest' }),
+};
 
 export function HistoryPage(): JSX.Element {
   return (
     <>
-      <PageHeader title="History" note="What happened and why, newest first" />
+      <PageHeader title="History" note="What happened and why" />
       <PagedList<HistoryEvent>
         route="v1/history"
-        fixedQuery={{ order: 'newest' }}
+        sorting={BY_TIME}
         filters={{ workload: '', provider: '', tenant: '', from: TIME_FILTER, to: TIME_FILTER }}
         empty="Nothing has happened yet."
         columns={{

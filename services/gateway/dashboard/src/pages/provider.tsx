@@ -1,38 +1,21 @@
-import type { DetailsDocument, ProviderDocument, ProviderNodeDocument, ProviderStatus } from '@berth/api';
+import type { DetailsDocument, ProviderNodeDocument } from '@berth/api';
 import type { JSX } from 'preact';
+import { EditProvider } from '../actions/hosts.tsx';
+import { DeleteProviders, type Provider, RenameProvider, ReportCleaned, StatusActions } from '../actions/providers.tsx';
 import { usePolling } from '../api/use-polling.ts';
 import { apiPathOf, linkTo } from '../browser/location.ts';
-import { Conflicts } from '../components/conflicts.tsx';
 import { Card, DefinitionList, PageHeader } from '../components/containers.tsx';
 import { formatAllocations, formatShare, formatTime } from '../components/format.ts';
 import { Badge, instanceLink, Link, links, tenantLink, UsageBars } from '../components/labels.tsx';
 import { Loaded } from '../components/loaded.tsx';
-import { Table } from '../components/table.tsx';
-import { ActionButton } from '../forms/action-button.tsx';
+import { SortedTable, Table } from '../components/table.tsx';
+import { Conflicts } from './conflicts.tsx';
 import { Drain } from './drain.tsx';
 import { HistoryButton } from './history.tsx';
 import { Conditions } from './providers.tsx';
 
-type Provider = ProviderNodeDocument & Partial<ProviderDocument> & { readonly root?: string };
-
-const STATUS_ACTIONS: ReadonlyArray<{ status: ProviderStatus; label: string; description: string }> = [
-  { status: 'enabled', label: 'Enable', description: 'It takes new instances again.' },
-  { status: 'disabled', label: 'Disable', description: 'It keeps its instances, and takes no new ones.' },
-  {
-    status: 'draining',
-    label: 'Drain',
-    description: 'It takes nothing new, and its instances are moved to other hosts.',
-  },
-  {
-    status: 'fenced',
-    label: 'Fence',
-    description:
-      'Its instances are evicted and placed elsewhere at once. Do this only when it is known to be off, or they will run twice.',
-  },
-];
-
 export function ProviderPage({ name }: { name: string }): JSX.Element {
-  const polled = usePolling<DetailsDocument>(`${apiPathOf('providers', name)}/details`, 1000);
+  const polled = usePolling<DetailsDocument>(`${apiPathOf('providers', name)}/details`, { intervalMs: 1000 });
   const provider = polled.data?.provider;
   return (
     <>
@@ -42,7 +25,7 @@ export function ProviderPage({ name }: { name: string }): JSX.Element {
         actions={
           <>
             <HistoryButton provider={name} />
-            {provider && <Actions provider={provider} />}
+            {polled.data && <Actions details={polled.data} />}
           </>
         }
       />
@@ -51,29 +34,16 @@ export function ProviderPage({ name }: { name: string }): JSX.Element {
   );
 }
 
-function Actions({ provider: { provider, status: current, root } }: { provider: Provider }): JSX.Element {
+function Actions({ details }: { details: DetailsDocument }): JSX.Element {
+  const provider: Provider = details.provider;
+  const { provider: name, root, cleaning } = provider;
   return (
     <>
-      {STATUS_ACTIONS.filter(({ status }) => status !== current).map(({ status, label, description }) => (
-        <ActionButton
-          key={status}
-          label={label}
-          title={`${label} ${provider}`}
-          description={description}
-          variant={status === 'fenced' ? 'danger' : undefined}
-          messages={() => [{ type: 'provider.set', provider, status }]}
-        />
-      ))}
-      {root === undefined && (
-        <ActionButton
-          label="Delete"
-          title={`Delete ${provider}`}
-          description="Berth forgets it, until it reports again. It must be empty."
-          variant="danger"
-          messages={() => [{ type: 'provider.delete', provider }]}
-          redirectTo={() => linkTo('providers')}
-        />
-      )}
+      <EditProvider details={details} />
+      {root === undefined && <RenameProvider provider={name} />}
+      {cleaning && <ReportCleaned provider={name} claim={cleaning} />}
+      <StatusActions providers={[provider]} />
+      {root === undefined && <DeleteProviders names={[name]} redirect={linkTo('providers')} />}
     </>
   );
 }
@@ -83,9 +53,7 @@ function Details({ details }: { details: DetailsDocument }): JSX.Element {
   return (
     <>
       <Conflicts conflicts={provider.conflicts} />
-      {provider.status === 'draining' && (
-        <Drain providers={namesIn(provider)} root={provider.root ?? provider.provider} drain={provider.drain} />
-      )}
+      {provider.drain && <Drain provider={provider} drain={provider.drain} />}
       <div class="columns provider">
         <div class="stack">
           <Card title="Inventory">
@@ -101,10 +69,6 @@ function Details({ details }: { details: DetailsDocument }): JSX.Element {
       </div>
     </>
   );
-}
-
-function namesIn({ provider, children }: ProviderNodeDocument): string[] {
-  return [provider, ...children.flatMap(namesIn)];
 }
 
 function Limits({ details: { provider, limits } }: { details: DetailsDocument }): JSX.Element {
@@ -233,8 +197,14 @@ function Instances({ details: { instances, moreInstances } }: { details: Details
   const unlisted = moreInstances ? `, and ${moreInstances} more that aren't listed` : '';
   return (
     <Card title="Instances" note={instances.length + unlisted}>
-      <Table
+      <SortedTable
         rows={instances}
+        sortBy={{
+          Instance: ({ workload, instance }) => `${workload} ${instance}`,
+          State: ({ state }) => state,
+          Tenant: ({ tenant = '' }) => tenant,
+          Priority: ({ priority }) => priority,
+        }}
         keyOf={({ workload, tenant, instance, host }) => JSON.stringify([workload, tenant, instance, host])}
         empty="Nothing runs here."
         columns={{

@@ -1,13 +1,27 @@
-import { type CapacityDocument, formatCount, type Result } from '@berth/api';
+import { type CapacityDocument, DURATION, formatCount } from '@berth/api';
 import type { JSX } from 'preact';
-import { type ApiError, postJson, sendMessages } from '../api/requests.ts';
+import { useState } from 'preact/hooks';
+import { type ApiError, postJson } from '../api/requests.ts';
+import { isTenantToken } from '../api/token-scope.ts';
 import { Card, EmptyState, PageHeader } from '../components/containers.tsx';
 import { formatNumber } from '../components/format.ts';
 import { ApiErrorNotice } from '../components/loaded.tsx';
-import { ReasonDetails, ResultDetails } from '../components/results.tsx';
-import { ChoiceField, LinesField, NumberField, ResourceFields, TextField, TimeField } from '../forms/fields.tsx';
+import { ReasonDetails } from '../components/results.tsx';
+import { Table } from '../components/table.tsx';
+import { isRejected, Outcome } from '../forms/delivery.tsx';
+import {
+  CapabilitiesField,
+  ChoiceField,
+  LinesField,
+  NumberField,
+  ResourceFields,
+  TextField,
+  TimeField,
+  ValueField,
+} from '../forms/fields.tsx';
 import type { FormValues } from '../forms/form-values.ts';
-import { useSubmit } from '../forms/use-submit.tsx';
+import { type Send, useSubmit } from '../forms/use-submit.tsx';
+import { shapeOf } from './workloads.tsx';
 
 const SPREADS = {
   '': 'anywhere',
@@ -17,8 +31,35 @@ const SPREADS = {
 };
 const MORE_EXAMPLE = '{"parts": [{"resources": {"GPU_MILLI": 1000}, "count": 2}]}';
 
+/** The cell has not checked it yet, so the fields from the JSON may be anything. */
+type Boot = Readonly<Record<string, unknown>>;
+
+interface BatchRow {
+  readonly boot: Boot;
+  readonly workload: string;
+  readonly count: number;
+  readonly shape: string;
+}
+
 export function RequestPage(): JSX.Element {
-  const { busy, feedback, onSubmit } = useSubmit((values, button) => submitBoot(values, button !== 'boot'));
+  const [batch, setBatch] = useState<readonly BatchRow[]>([]);
+  const { busy, feedback, onSubmit } = useSubmit(async (values, send, button) => {
+    if (button === 'try' || button === 'boot') return submitBoot(bootIn(values), button === 'try', send);
+    if (button === 'add') return void setBatch([...batch, batchRowIn(values, batch)]);
+    const delivery = await send([
+      { type: 'batch', boots: batch.map(({ boot }) => boot), dryRun: button !== 'boot-batch' },
+    ]);
+    // What was refused stays, to be tried again.
+    const { boots } = delivery.results[0] ?? {};
+    if (button === 'boot-batch' && boots)
+      setBatch(batch.filter((_, index) => !boots[index] || isRejected(boots[index])));
+    return <Outcome delivery={delivery} />;
+  });
+  const submitter = (value: string, text: string): JSX.Element => (
+    <button type="submit" value={value} class={value === 'try' ? 'primary' : undefined} aria-disabled={busy}>
+      {text}
+    </button>
+  );
   return (
     <>
       <PageHeader
@@ -28,92 +69,139 @@ export function RequestPage(): JSX.Element {
       <div class="columns request">
         <Card title="Request">
           <form class="stack" onSubmit={onSubmit}>
-            <div class="fields">
-              <TextField label="Workload" name="workload" initial="my-workload" required />
-              <NumberField label="Instances" name="count" initial={1} min={1} />
-            </div>
-            <div class="fields">
-              <ResourceFields cpus={2} memory={4} />
-              <TextField label="Required capabilities" name="capabilities" example="storage:ssd, hw:*" />
-              <TextField label="Aggregate" name="aggregate" example="any" />
-              <TextField label="Zone" name="zone" example="any" />
-              <ChoiceField label="Instances go" name="spread" choices={SPREADS} />
-              <TextField label="Tenant" name="tenant" />
-              <NumberField label="Priority" name="priority" example="0" min={Number.MIN_SAFE_INTEGER} />
-              <ChoiceField label="If there is no room" name="wait" choices={{ '': 'refuse', wait: 'wait for it' }} />
-              <ChoiceField
-                label="If one instance stops"
-                name="gang"
-                choices={{ '': 'the others go on', gang: 'all stop (a gang)' }}
-              />
-              <NumberField label="Duration (min)" name="duration" example="no end" step="any" />
-              <TimeField label="Book it from" name="startAt" />
-              <LinesField label="More fields of a boot, in JSON" name="more" example={MORE_EXAMPLE} />
-            </div>
+            <BootFields />
             <div class="actions">
-              <button type="submit" class="primary" aria-disabled={busy}>
-                Try
-              </button>
-              <button type="submit" value="boot" aria-disabled={busy}>
-                Boot
-              </button>
+              {submitter('try', 'Try')}
+              {submitter('boot', 'Boot')}
+              {submitter('add', 'Add to a batch')}
             </div>
           </form>
         </Card>
-        <Card title="Answer">
-          <div aria-busy={busy} aria-live="polite">
-            {feedback ?? (
-              <EmptyState title="Nothing tried yet">
-                Press Try to see where it would go, or which rules leave it no host.
-              </EmptyState>
-            )}
-          </div>
-        </Card>
+        <div class="stack">
+          {batch.length > 0 && (
+            <Card title="Batch" note="Its boots are decided together, and each gets its own answer.">
+              <BatchTable rows={batch} onRemove={(row) => busy || setBatch(batch.filter((each) => each !== row))} />
+              <form class="actions" onSubmit={onSubmit}>
+                {submitter('try-batch', 'Try the batch')}
+                {submitter('boot-batch', 'Boot the batch')}
+              </form>
+            </Card>
+          )}
+          <Card title="Answer">
+            <div aria-live="polite" ref={feedback && bringIntoView}>
+              {feedback ?? (
+                <EmptyState title="Nothing tried yet">
+                  Press Try to see where it would go, or which rules leave it no host.
+                </EmptyState>
+              )}
+            </div>
+          </Card>
+        </div>
       </div>
     </>
   );
 }
 
-async function submitBoot(values: FormValues, dryRun: boolean): Promise<JSX.Element> {
-  const fields = fieldsOf(values);
+/** The answer may be above the buttons, or in a narrow window below them. */
+function bringIntoView(answer: HTMLElement | null): void {
+  answer?.scrollIntoView({ block: 'nearest' });
+}
+
+function BootFields(): JSX.Element {
+  return (
+    <div class="fields">
+      <TextField label="Workload" name="workload" initial="my-workload" required />
+      <NumberField label="Instances" name="count" initial={1} min={1} required />
+      <ResourceFields initial={{ VCPU: 2, MEMORY_MB: 4096 }} />
+      <CapabilitiesField label="Required capabilities" name="capabilities" />
+      <TextField label="Aggregate" name="aggregate" example="any" />
+      <TextField label="Zone" name="zone" example="any" />
+      <ChoiceField label="Instances go" name="spread" choices={SPREADS} />
+      {!isTenantToken.value && <TextField label="Tenant" name="tenant" example="none" />}
+      <NumberField label="Priority" name="priority" example="0" min={Number.MIN_SAFE_INTEGER} />
+      <ChoiceField
+        label="To a higher priority it"
+        name="stays"
+        choices={{ '': 'gives way', stays: 'never gives way' }}
+      />
+      <ChoiceField label="If there is no room" name="wait" choices={{ '': 'refuse', wait: 'wait for it' }} />
+      <ChoiceField
+        label="If one instance stops"
+        name="gang"
+        choices={{ '': 'the others go on', gang: 'all stop (a gang)' }}
+      />
+      <ValueField label="Duration" name="duration" form={DURATION} example="no end" />
+      <TimeField label="Book it from" name="startAt" />
+      <LinesField label="More fields of a boot, in JSON" name="more" example={MORE_EXAMPLE} />
+    </div>
+  );
+}
+
+function bootIn(values: FormValues): Boot {
+  const [workload, level, aggregate] = [values.newName('workload'), values.text('spread'), values.text('aggregate')];
+  const [durationSeconds, startAt] = [values.valueOrNone('duration', DURATION), values.time('startAt')];
+  if (startAt && !durationSeconds) values.refuse('duration', 'is needed for a booking');
+  return {
+    workload,
+    count: values.number('count'),
+    resources: values.resources(),
+    capabilities: { require: values.capabilities('capabilities') },
+    aggregates: { require: aggregate && [aggregate] },
+    topology: { zone: values.text('zone') },
+    groups: level && [{ name: workload, policy: 'anti-affinity', level }],
+    tenant: values.text('tenant'),
+    priority: values.number('priority'),
+    preemptible: values.text('stays') === undefined,
+    wait: values.text('wait') !== undefined,
+    gang: values.text('gang') !== undefined,
+    durationSeconds,
+    startAt,
+    ...values.jsonObject('more', MORE_EXAMPLE),
+  };
+}
+
+function batchRowIn(values: FormValues, batch: readonly BatchRow[]): BatchRow {
+  const boot = bootIn(values);
+  if (batch.some((row) => row.boot.workload === boot.workload && row.boot.tenant === boot.tenant))
+    values.refuse('workload', `${boot.workload} is in the batch already`);
+  const shape = shapeOf({ resources: values.resources() }) + (values.text('more') ? ', and more fields' : '');
+  return { boot, workload: String(boot.workload), count: Number(boot.count), shape };
+}
+
+function BatchTable({ rows, onRemove }: { rows: readonly BatchRow[]; onRemove: (row: BatchRow) => void }): JSX.Element {
+  return (
+    <Table
+      rows={rows}
+      columns={{
+        Workload: ({ workload }) => <span class="name">{workload}</span>,
+        Instances: ({ count }) => count,
+        'Each takes': ({ shape }) => shape,
+        '': (row) => (
+          <button type="button" class="quiet" aria-label={`Remove ${row.workload}`} onClick={() => onRemove(row)}>
+            Remove
+          </button>
+        ),
+      }}
+    />
+  );
+}
+
+async function submitBoot(boot: Boot, dryRun: boolean, send: Send): Promise<JSX.Element> {
   // `type` and `dryRun` come last, so that the user's JSON can't turn a dry run into a boot or another message.
-  const [result] = (await sendMessages([{ ...fields, type: 'boot', dryRun }])) as [Result];
-  if (!dryRun || !['placed', 'booked'].includes(result.status)) return <ResultDetails result={result} />;
-  const { workload: _workload, wait: _wait, id: _id, type: _type, dryRun: _dryRun, ...shape } = fields;
+  const delivery = await send([{ ...boot, type: 'boot', dryRun }]);
+  const status = delivery.results[0]?.status;
+  if (!dryRun || (status !== 'placed' && status !== 'booked')) return <Outcome delivery={delivery} />;
+  const { workload: _workload, wait: _wait, id: _id, type: _type, dryRun: _dryRun, ...shape } = boot;
   const remaining = await postJson<CapacityDocument>('v1/capacity', shape).then(
     (capacity) => <RemainingCapacity {...capacity} />,
     (failure: ApiError) => failure.status !== 403 && <ApiErrorNotice failure={failure} />,
   );
   return (
     <div class="stack">
-      <ResultDetails result={result} />
+      <Outcome delivery={delivery} />
       {remaining}
     </div>
   );
-}
-
-function fieldsOf(values: FormValues): Record<string, unknown> {
-  const [workload, level] = [values.text('workload'), values.text('spread')];
-  const aggregate = values.text('aggregate');
-  const more = values.json('more', 'more fields') ?? {};
-  if (typeof more !== 'object' || Array.isArray(more))
-    throw new Error(`more fields must be an object, such as ${MORE_EXAMPLE}`);
-  return {
-    workload,
-    count: values.number('count'),
-    resources: values.resources(),
-    capabilities: { require: values.list('capabilities') },
-    aggregates: { require: aggregate && [aggregate] },
-    topology: { zone: values.text('zone') },
-    groups: level && [{ name: workload, policy: 'anti-affinity', level }],
-    tenant: values.text('tenant'),
-    priority: values.number('priority'),
-    wait: values.text('wait') !== undefined,
-    gang: values.text('gang') !== undefined,
-    durationSeconds: values.number('duration', 60),
-    startAt: values.time('startAt'),
-    ...more,
-  };
 }
 
 /** A request that fits has no funnel, so this shows how many more fit and the funnel of the first that does not. */

@@ -8,6 +8,7 @@ import {
   type TenantInTree,
 } from '@berth/api';
 import type { JSX } from 'preact';
+import { NewTenant, TenantActions } from '../actions/tenants.tsx';
 import { isTenantToken } from '../api/token-scope.ts';
 import { usePolling } from '../api/use-polling.ts';
 import { apiPathOf, linkTo, withQuery } from '../browser/location.ts';
@@ -16,39 +17,25 @@ import { byClass, formatAmount, formatResources, formatShare } from '../componen
 import { links, tenantLink, UsageBars } from '../components/labels.tsx';
 import { Loaded } from '../components/loaded.tsx';
 import { PagedList } from '../components/paged-list.tsx';
-import { Table } from '../components/table.tsx';
-import { ActionButton } from '../forms/action-button.tsx';
-import { NumberField, TextField } from '../forms/fields.tsx';
-import type { FormValues } from '../forms/form-values.ts';
-import { patchFrom } from '../forms/merge-patch.ts';
+import { currentSort, Table } from '../components/table.tsx';
 import { HistoryButton } from './history.tsx';
 
 const INDENT_EM = 1.25;
+const SORTING = { keys: { Tenant: 'name', Share: '-share' }, initial: 'name' };
 
 export function TenantsPage(): JSX.Element {
-  const creation = (
-    <ActionButton
-      label="New tenant"
-      variant="primary"
-      description="If the name is taken, this changes the settings that you fill in."
-      messages={(values) => [{ type: 'tenant.set', tenant: values.text('tenant'), ...settingsIn(values) }]}
-      redirectTo={(values) => linkTo('tenants', { name: values.text('tenant') })}
-    >
-      <TextField label="Name" name="tenant" required />
-      <SettingFields />
-    </ActionButton>
-  );
   return (
     <>
       <PageHeader
         title="Tenants"
         note={`A quota is guaranteed, and lent while it is idle. A limit is never passed. A tenant's share is ${SHARE_MEANING}.`}
-        actions={!isTenantToken.value && creation}
+        actions={!isTenantToken.value && <NewTenant />}
       />
       <PagedList<TenantInTree>
         route="v1/tenants"
         filters={{ search: 'part of a name', parent: '' }}
-        arrange={(tenants) => inTreeOrder(tenants.map(inWholeGpus))}
+        sorting={SORTING}
+        arrange={(tenants) => rowsOf(tenants.map(inWholeGpus))}
         empty={
           isTenantToken.value
             ? 'Yours has no settings or workloads yet.'
@@ -75,6 +62,11 @@ export function TenantsPage(): JSX.Element {
       />
     </>
   );
+}
+
+/** A tree would hide the order of the shares. */
+function rowsOf(tenants: readonly TenantDocument[]): TenantInTree[] {
+  return currentSort(SORTING)?.endsWith('name') ? inTreeOrder(tenants) : tenants.map((each) => ({ ...each, depth: 0 }));
 }
 
 /** For display only: the forms take the classes as they are. */
@@ -108,8 +100,11 @@ export function TenantPage({ name }: { name: string }): JSX.Element {
         note="Tenant"
         actions={
           <>
+            <a class="button" href={linkTo('usage', { tenant: name })}>
+              Usage
+            </a>
             <HistoryButton tenant={name} />
-            {polled.data && !isTenantToken.value && <Actions {...polled.data} />}
+            {polled.data && !isTenantToken.value && <TenantActions {...polled.data} />}
           </>
         }
       />
@@ -183,67 +178,4 @@ function Amounts(document: TenantDocument): JSX.Element {
       />
     </Card>
   );
-}
-
-function Actions(document: TenantDocument): JSX.Element {
-  const { tenant, set } = document;
-  function change(values: FormValues): object[] {
-    const { parent = null, weight = null, quota, limit } = settingsIn(values);
-    return [
-      {
-        type: 'tenant.set',
-        tenant,
-        parent,
-        weight,
-        quota: patchFrom(document.quota, quota),
-        limit: patchFrom(document.limit, limit),
-      },
-    ];
-  }
-  return (
-    <>
-      <ActionButton
-        label="Change"
-        title={`Change ${tenant}`}
-        description="What you remove from a field is removed. Lowering a limit evicts nothing."
-        messages={change}
-      >
-        <SettingFields {...document} />
-      </ActionButton>
-      {set && (
-        <ActionButton
-          label="Delete"
-          title={`Delete ${tenant}`}
-          description="Its workloads stay, without a quota or a limit."
-          variant="danger"
-          messages={() => [{ type: 'tenant.delete', tenant }]}
-          redirectTo={() => linkTo('tenants')}
-        />
-      )}
-    </>
-  );
-}
-
-function SettingFields({ parent, weight, quota, limit }: Partial<TenantDocument>): JSX.Element {
-  const textOf = (amounts: Resources = {}): string =>
-    Object.entries(amounts)
-      .map((entry) => entry.join('='))
-      .join(', ');
-  return (
-    <>
-      <TextField label="Quota" name="quota" initial={textOf(quota)} example="VCPU=64, GPU_MILLI=8000" />
-      <TextField label="Limit" name="limit" initial={textOf(limit)} example="VCPU=128" />
-      <TextField label="Parent" name="parent" initial={parent} example="none" />
-      <NumberField label="Weight" name="weight" initial={weight} example="1" step="any" />
-    </>
-  );
-}
-
-function settingsIn(values: FormValues): Partial<TenantDocument> {
-  return {
-    parent: values.text('parent'),
-    weight: values.number('weight'),
-    quota: values.amounts('quota', 'a quota'),
-    limit: values.amounts('limit', 'a limit'),
-  };
 }

@@ -1,23 +1,27 @@
-import { stringifyJson, type WorkloadDocument } from '@berth/api';
+import { type InstanceDocument, stringifyJson, type WorkloadDocument } from '@berth/api';
 import type { JSX } from 'preact';
-import { isTenantToken } from '../api/token-scope.ts';
+import {
+  FinishMoves,
+  MoveWorkload,
+  ReleaseInstances,
+  ReleaseWorkloads,
+  ResizeWorkload,
+  UpdateWorkload,
+} from '../actions/workloads.tsx';
 import { usePolling } from '../api/use-polling.ts';
-import { apiPathOf, linkTo, pageLocation, withQuery } from '../browser/location.ts';
+import { apiPathOf, linkTo, queryValue, withQuery } from '../browser/location.ts';
 import { Card, DefinitionList, EmptyState, PageHeader } from '../components/containers.tsx';
 import { formatAllocations, formatTime } from '../components/format.ts';
 import { Badge, Link, links, tenantLink } from '../components/labels.tsx';
 import { Loaded } from '../components/loaded.tsx';
 import { StartsAfter } from '../components/results.tsx';
-import { Table } from '../components/table.tsx';
-import { ActionButton } from '../forms/action-button.tsx';
-import { NumberField, TextField } from '../forms/fields.tsx';
-import { FinishMoves, movesOf } from '../forms/finish-moves.tsx';
+import { SortedTable } from '../components/table.tsx';
 import { Explanation } from './explanation.tsx';
 import { HistoryButton } from './history.tsx';
 import { shapeOf } from './workloads.tsx';
 
 export function WorkloadPage({ name }: { name: string }): JSX.Element {
-  const tenant = pageLocation.value.query.get('tenant') ?? undefined;
+  const tenant = queryValue('tenant');
   const polled = usePolling<WorkloadDocument>(withQuery(apiPathOf('workloads', name), { tenant }));
   const { data } = polled;
   if (polled.failure?.status === 409) {
@@ -53,48 +57,17 @@ export function WorkloadPage({ name }: { name: string }): JSX.Element {
 }
 
 function Actions({ document }: { document: WorkloadDocument }): JSX.Element {
-  const { workload, tenant } = document;
-  const moves = movesOf(document);
+  const { workload, tenant, instances } = document;
+  const moves = instances.flatMap(({ instance, host, move }) =>
+    move ? { workload, tenant, instance, from: host, ...move } : [],
+  );
   return (
     <>
-      {moves.length > 0 && !isTenantToken.value && <FinishMoves moves={moves} />}
-      <ActionButton
-        label="Update"
-        title={`Update ${workload}`}
-        description="A field that is left empty stays as it is. Growth is all or none, and shrinking first releases what waits or is on a host that is down or draining."
-        messages={(values) => [
-          {
-            type: 'update',
-            workload,
-            tenant,
-            count: values.number('count'),
-            durationSeconds: values.number('duration', 60),
-            priority: values.number('priority'),
-          },
-        ]}
-      >
-        <NumberField label="Instances" name="count" min={1} />
-        <NumberField label="Priority" name="priority" min={Number.MIN_SAFE_INTEGER} />
-        <NumberField label="Whole duration (min)" name="duration" step="any" />
-      </ActionButton>
-      <ActionButton
-        label="Move"
-        title={`Move ${workload}`}
-        messages={(values) => [
-          { type: 'move', workload, tenant, instance: values.number('instance'), to: values.text('to') },
-        ]}
-      >
-        <NumberField label="Instance" name="instance" example="all" />
-        <TextField label="To" name="to" example="the best other host" />
-      </ActionButton>
-      <ActionButton
-        label="Release"
-        title={`Release ${workload}`}
-        description="All of its instances are stopped, and their resources are freed."
-        variant="danger"
-        messages={() => [{ type: 'release', workload, tenant }]}
-        redirectTo={() => linkTo('workloads')}
-      />
+      <FinishMoves moves={moves} />
+      <UpdateWorkload document={document} />
+      <ResizeWorkload document={document} />
+      {instances.length > 0 && <MoveWorkload workload={workload} tenant={tenant} />}
+      <ReleaseWorkloads workloads={[document]} redirect={linkTo('workloads')} />
     </>
   );
 }
@@ -110,12 +83,16 @@ function Request({ document }: { document: WorkloadDocument }): JSX.Element {
           ['managed by', document.managedBy && `${document.managedBy}; change it there`],
           ['gang', document.gang && 'its instances run all or none'],
           ['priority', document.priority ?? 0],
+          ['preemptible', document.preemptible === false && 'no'],
+          ['movable', document.movable === false && 'no'],
+          ['most that move at once', document.maxMoving],
           ['waits since', wait && !wait.startAt && formatTime(wait.since)],
           ['booked from', document.startAt && formatTime(document.startAt)],
           ['expected start', wait?.expectedStart && !wait.startAt && formatTime(wait.expectedStart)],
           ['ends at', document.endsAt && formatTime(document.endsAt)],
           ['gives up at', wait?.until && formatTime(wait.until)],
           ['keeps while it waits', wait?.allocations && formatAllocations(wait.allocations, '')],
+          ['last failure', wait?.lastFailure && describeFailure(wait.lastFailure)],
           ['room is held on', links('providers', wait?.reserved)],
         ]}
       />
@@ -127,18 +104,28 @@ function Request({ document }: { document: WorkloadDocument }): JSX.Element {
   );
 }
 
-function Instances({ document: { instances } }: { document: WorkloadDocument }): JSX.Element {
+function describeFailure({ host, time, message }: NonNullable<InstanceDocument['lastFailure']>): string {
+  return `failed on ${host} at ${formatTime(time)}${message ? `: ${message}` : ''}`;
+}
+
+function Instances({
+  document: { workload, tenant, managedBy, instances },
+}: {
+  document: WorkloadDocument;
+}): JSX.Element {
   return (
     <Card title="Instances">
-      <Table
+      <SortedTable
         rows={instances}
+        sortBy={{ Instance: ({ instance }) => instance, State: ({ state }) => state, Host: ({ host }) => host }}
         keyOf={({ instance }) => instance}
         empty="None has a place yet."
         columns={{
           Instance: ({ instance }) => `#${instance}`,
-          State: ({ state, startsAfter, move }) => (
+          State: ({ state, startsAfter, move, lastFailure }) => (
             <>
               <Badge status={state} /> <StartsAfter claims={startsAfter ?? move?.startsAfter} />
+              {lastFailure && <p class="note">{describeFailure(lastFailure)}</p>}
             </>
           ),
           Host: ({ host, move, reserved }) => (
@@ -155,6 +142,13 @@ function Instances({ document: { instances } }: { document: WorkloadDocument }):
           ),
           Claim: ({ claim }) => claim,
           Takes: ({ allocations, host }) => formatAllocations(allocations, host),
+          '': ({ instance, move }) =>
+            managedBy === undefined && (
+              <>
+                {!move && <MoveWorkload {...{ workload, tenant, instance }} />}
+                <ReleaseInstances {...{ workload, tenant }} instances={[instance]} />
+              </>
+            ),
         }}
       />
     </Card>

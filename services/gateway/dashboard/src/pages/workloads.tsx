@@ -1,11 +1,12 @@
-import { type Definition, formatList, type WaitingDocument, type WorkloadDocument } from '@berth/api';
+import { compareNaturally, type Definition, type WorkloadDocument } from '@berth/api';
 import type { JSX } from 'preact';
+import { ReleaseWorkloads } from '../actions/workloads.tsx';
 import { linkTo } from '../browser/location.ts';
 import { PageHeader } from '../components/containers.tsx';
 import { formatResources, formatTime } from '../components/format.ts';
-import { Badge, firstProviderLinks, links, tenantLink, workloadLink } from '../components/labels.tsx';
+import { Badge, firstProviderLinks, keyOfLabel, tenantLink, workloadLink } from '../components/labels.tsx';
 import { PagedList } from '../components/paged-list.tsx';
-import { ReasonLine } from '../components/results.tsx';
+import type { Selectable } from '../components/selection.tsx';
 
 const MAX_HOSTS = 3;
 const FILTERS = {
@@ -14,6 +15,19 @@ const FILTERS = {
   host: '',
   group: '',
   status: ['placed', 'moving', 'waiting', 'booked'] satisfies Array<WorkloadDocument['status']>,
+};
+const SORT_KEYS = {
+  Workload: 'name',
+  Status: 'status',
+  Tenant: 'tenant',
+  Priority: '-priority',
+  Instances: '-instances',
+  Ends: 'ends',
+};
+
+export const SELECTABLE_WORKLOADS: Selectable<WorkloadDocument> = {
+  nameOf: ({ workload }) => workload,
+  actionsFor: (workloads) => <ReleaseWorkloads workloads={workloads} />,
 };
 
 export function WorkloadsPage(): JSX.Element {
@@ -31,7 +45,9 @@ export function WorkloadsPage(): JSX.Element {
         route="v1/workloads"
         filters={FILTERS}
         empty="Nothing has been booted yet."
-        keyOf={({ workload, tenant }) => JSON.stringify([workload, tenant])}
+        keyOf={keyOfLabel}
+        sorting={{ keys: SORT_KEYS, initial: 'name' }}
+        selectable={SELECTABLE_WORKLOADS}
         columns={{
           Workload: workloadLink,
           Status: ({ status }) => <Badge status={status} />,
@@ -53,35 +69,5 @@ export function shapeOf({ resources, parts = [] }: Definition): string {
 }
 
 function hostsOf({ instances }: WorkloadDocument): JSX.Element {
-  return firstProviderLinks([...new Set(instances.map(({ host }) => host))], MAX_HOSTS);
-}
-
-export function WaitingPage(): JSX.Element {
-  return (
-    <>
-      <PageHeader title="Waiting" note="The queue, in the order in which it is served, and the bookings" />
-      <PagedList<WaitingDocument>
-        route="v1/waiting"
-        filters={{ search: 'part of a name', tenant: '', group: '' }}
-        empty="Nothing is waiting."
-        keyOf={({ workload, tenant, instances }) => JSON.stringify([workload, tenant, instances[0]])}
-        columns={{
-          Workload: workloadLink,
-          Tenant: tenantLink,
-          Priority: ({ priority }) => priority,
-          Instances: ({ instances }) => formatList(instances.map((instance) => `#${instance}`)),
-          Since: ({ since }) => formatTime(since),
-          'Gives up': ({ until }) => (until ? formatTime(until) : 'never'),
-          'Expected start': ({ expectedStart }) => expectedStart && formatTime(expectedStart),
-          Why: ({ reason, obstacle, reserved, startAt }) => (
-            <>
-              {startAt && reserved ? <Badge status="booked" /> : <ReasonLine reason={reason} />}
-              {obstacle && <ReasonLine reason={obstacle} />}
-              {reserved && <p>Room is held on {links('providers', reserved)}</p>}
-            </>
-          ),
-        }}
-      />
-    </>
-  );
+  return firstProviderLinks([...new Set(instances.map(({ host }) => host))].sort(compareNaturally), MAX_HOSTS);
 }

@@ -1,4 +1,4 @@
-// Measures the dashboard's map on a fleet of 10,000 hosts, in headless Chromium without a GPU.
+// Measures the dashboard on 10,000 hosts with 100,000 workloads, in headless Chromium without a GPU.
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -8,7 +8,9 @@ import { parseLogLine, startService } from '../../deploy/local/service-process.t
 import { launchChromium } from './chromium.ts';
 
 const [ZONES, RACKS, HOSTS_PER_RACK] = [4, 250, 40];
+const SMALL_WORKLOADS = 100_000;
 const FRAMES = 600;
+const REPEATS = 5;
 
 type Interaction = 'point' | 'scroll' | 'search';
 
@@ -28,6 +30,53 @@ function workloads(): object[] {
     resources: { VCPU: 16 },
     topology: { rack: `r${rack}` },
   }));
+}
+
+function smallWorkloads(first: number): object[] {
+  return Array.from({ length: 5000 }, (_, index) => ({
+    type: 'boot',
+    workload: `vm${first + index}`,
+    tenant: `t${index % 50}`,
+    resources: { VCPU: 1 + (index % 2) },
+  }));
+}
+
+/** Runs in the page: follows a link, and returns the time until its data is there and a frame has been drawn. */
+async function timeToShow(hash: string): Promise<number> {
+  location.hash = 'nowhere';
+  while (document.querySelector('h1')) await new Promise(requestAnimationFrame);
+  const start = performance.now();
+  location.hash = hash;
+  const isLoading = () => [...document.querySelectorAll('p.empty')].some((each) => each.textContent === 'Loading…');
+  while (!document.querySelector('h1') || isLoading()) await new Promise(requestAnimationFrame);
+  if (document.querySelector('.notice')) throw new Error(`${hash}: ${document.querySelector('.notice')?.textContent}`);
+  await new Promise(requestAnimationFrame);
+  return performance.now() - start;
+}
+
+async function measurePages(page: Page): Promise<void> {
+  const lists = ['providers', 'providers?sort=-use', 'providers?search=99', 'workloads', 'workloads?sort=-instances'];
+  const others = ['maintenance', 'tenants', 'waiting', 'bookings', 'usage', 'history', 'policy', 'spare'];
+  for (const hash of ['fleet', ...lists, 'providers?name=h1', 'workloads?name=vm1', ...others]) {
+    const times: number[] = [];
+    for (let repeat = 0; repeat < REPEATS; repeat++) times.push(await page.evaluate(timeToShow, hash));
+    const [, , median, , max] = times.sort((a, b) => a - b).map((ms) => ms.toFixed(0));
+    console.log(`#${hash}: median ${median} ms, at most ${max} ms`);
+  }
+}
+
+async function measureSelection(page: Page): Promise<void> {
+  await page.evaluate(timeToShow, 'providers');
+  await page.getByLabel('Select this page').check();
+  const start = performance.now();
+  await page.getByRole('button', { name: 'Select all pages' }).click();
+  await page.getByText('10,000 selected').waitFor();
+  const selected = performance.now();
+  await page.getByRole('button', { name: 'Disable' }).click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Disable' }).click();
+  await page.getByText('providers: applied').waitFor();
+  const [selectMs, disableMs] = [selected - start, performance.now() - selected].map((ms) => ms.toFixed(0));
+  console.log(`Selecting all hosts: ${selectMs} ms; disabling them: ${disableMs} ms`);
 }
 
 /** Performs one interaction in each frame while the page keeps polling the map. Returns the times between frames. */
@@ -67,14 +116,18 @@ async function measure(page: Page, title: string, interaction: Interaction): Pro
   await session.detach();
 }
 
-const folder = await mkdtemp(join(tmpdir(), 'berth-map-'));
+const folder = await mkdtemp(join(tmpdir(), 'berth-dashboard-'));
 const cell = startService(['up'], { variables: { BERTH_PORT: '0', BERTH_DATA_DIR: folder } });
 const browser = await launchChromium(await obtainProgram('chromium'));
 try {
   await cell.ready;
   const url = String(cell.lines.map(parseLogLine).find((entry) => entry.url)?.url);
-  for (const messages of [fleet(), workloads()]) {
-    const response = await fetch(`${url}/v1/messages`, { method: 'POST', body: JSON.stringify(messages) });
+  const small = Array.from({ length: SMALL_WORKLOADS / 5000 }, (_, part) => smallWorkloads(5000 * part));
+  for (const messages of [fleet(), workloads(), ...small]) {
+    const response = await fetch(`${url}/v1/messages?together=true`, {
+      method: 'POST',
+      body: JSON.stringify(messages),
+    });
     if (!response.ok) throw new Error(await response.text());
   }
   const page = await browser.newPage({ viewport: { width: 1440, height: 1000 } });
@@ -85,6 +138,8 @@ try {
   await measure(page, 'Typing a name, with all hosts in sight', 'search');
   for (let step = 0; step < 4; step++) await page.getByRole('button', { name: 'Zoom in' }).click();
   await measure(page, 'Scrolling, zoomed in', 'scroll');
+  await measurePages(page);
+  await measureSelection(page);
 } finally {
   await Promise.all([browser.close(), cell.stop()]);
   await rm(folder, { recursive: true });
