@@ -30,7 +30,7 @@ describeInBrowser("the dashboard's forms", () => {
     const page = await visit(`${cell.url}/#providers`);
     const [dialog, letOneGo] = [page.getByRole('dialog'), await holdPosts(page)];
     const hostCount = async () => (await cell.get('/v1/status')).hosts.total;
-    const names = (prefix: string) => Array.from({ length: 500 }, (_, index) => prefix + index).join('\n');
+    const names = (prefix: string) => `${prefix}[1-500]`;
     await submitDialog(page, 'Add hosts', { Names: names('h') });
     await letOneGo();
     await expectText(dialog).toContain('25 of 500 done');
@@ -49,7 +49,6 @@ describeInBrowser("the dashboard's forms", () => {
 
     await submitDialog(page, 'Fence');
     await expectText(dialog).toContain("It has been sent, and can't be cancelled");
-    await page.keyboard.press('Escape');
     await press(dialog, "Close (can't cancel)");
     await letOneGo();
     await expectText(page.locator('.toast')).toBe('Fence h1: applied');
@@ -132,7 +131,7 @@ describeInBrowser("the dashboard's forms", () => {
     const dialog = await openDialog(page, 'Add hosts');
     await submit(dialog, 'Add hosts', { Names: 'x1 ..' });
     await expectText(dialog).toContain(`Names can't be ".."`);
-    await submit(dialog, 'Add hosts', { Names: 'x1, x2;x3\r\n\n"x 4"', vCPUs: '' });
+    await submit(dialog, 'Add hosts', { Names: 'x1, x2;x[2-3]\r\n\n"x 4"', vCPUs: '' });
     await expectText(dialog).toContain('4 hosts: x1, x2, x3 and x 4');
     expect(await dialog.locator('input:invalid').getAttribute('name')).toBe('cpus');
     await submit(dialog, 'Add hosts', { vCPUs: '0', Memory: '0', Disk: '0' });
@@ -172,7 +171,7 @@ describeInBrowser("the dashboard's forms", () => {
       if (message) await press(dialog, 'Close');
       await dialog.waitFor({ state: 'detached' });
     }
-    await change('maxMovesPerHost', '0', 'must be a whole number from 1 to');
+    await change('maxMovesPerHost', '0', 'Value must be a whole number from 1.');
     await change('maxStartAttempts', '101', 'must be a whole number from 1 to 100');
     await change('maxLoad', '80', 'Value must be a share such as 80% or 0.8');
     await change('stopGraceSeconds', 'none', 'Value must be a time such as');
@@ -200,6 +199,31 @@ describeInBrowser("the dashboard's forms", () => {
     expect(await dialog.getByLabel('Value').inputValue()).toBe('no');
   });
 
+  test("JSON adds to a boot's fields, none removes a rule, and a host with only devices can be edited", async () => {
+    const cell = await emptyCell();
+    await cell.post([
+      { ...HOST, inventory: {}, children: [{ provider: 'node0', inventory: { VCPU: 8 } }] },
+      { type: 'aggregate.set', aggregate: 'a', metadata: { filter_tenant_id: 't', availability_zone: 'none' } },
+    ]);
+    const page = await visit(`${cell.url}/#request`);
+    const [request, answer] = [card(page, 'Request'), card(page, 'Answer')];
+    await submit(request, 'Boot', {
+      Memory: '0',
+      'Required capabilities': 'a:b',
+      JSON: '{"capabilities": {"prefer": ["c:d"]}}',
+    });
+    await expectText(answer).toMatch(/refused .*a:b/);
+    await submit(request, 'Boot', { JSON: '{"resources": {"VCPU": 8}}' });
+    await expectText(answer).toContain('contradicts the field above it for resources.VCPU');
+
+    await page.goto(`${cell.url}/#aggregates?name=a`);
+    await submitDialog(page, 'Set limits', { 'Only these tenants': 'none' });
+    await expect.poll(async () => (await cell.get('/v1/aggregates/a')).metadata).toEqual({ availability_zone: 'none' });
+    await page.goto(`${cell.url}/#providers?name=h1`);
+    await submitDialog(page, 'Edit', { Rack: 'r1' });
+    await expectText(card(page, 'Inventory')).toContain('rack r1');
+  });
+
   test('a batch and a rebalance can be tried before they are sent', async () => {
     const cell = await emptyCell();
     await cell.post([HOST, { ...HOST, provider: 'h2' }]);
@@ -216,6 +240,9 @@ describeInBrowser("the dashboard's forms", () => {
     await press(batch, 'Try the batch');
     await expectText(answer).toMatch(/dry run.* placed a .* placed b .* refused big/);
     expect((await cell.get('/v1/workloads')).items).toEqual([]);
+    await answer.getByRole('link', { name: 'h1' }).first().click();
+    await card(page, 'Inventory').waitFor();
+    await page.goBack();
     await press(batch, 'Boot the batch');
     await expectText(batch.locator('td:first-child')).toBe('big');
 
@@ -224,6 +251,8 @@ describeInBrowser("the dashboard's forms", () => {
     await submit(dialog, 'Try', { Goal: 'pack' });
     await expectText(dialog).toMatch(/dry run.* hosts in use 2 → 1/);
     expect((await cell.get('/v1/rebalances')).items).toEqual([]);
+    await dialog.getByLabel('Most moves').fill('5');
+    await expectText(dialog).toContain('before you changed the fields');
     await press(dialog, 'Rebalance');
     await expectText(page.getByRole('main')).toContain('0 of 1 move done, 1 moving');
     await expect.poll(() => dialog.getByRole('button').allInnerTexts()).toEqual(['Close']);

@@ -39,7 +39,6 @@ describeInBrowser("the dashboard's lists", () => {
     await press(page, 'Use');
     await expectText(names).toMatch(/^h77 h0 h1 /);
     await page.getByLabel('rack').fill('r1');
-    await page.keyboard.press('Enter');
     await expectText(names).toMatch(/^h77 h1 h3 /);
     expect(page.url()).toBe(`${cell.url}/#providers?zone=a&sort=-use&rack=r1`);
     await page.goBack();
@@ -86,6 +85,30 @@ describeInBrowser("the dashboard's lists", () => {
     expect(await counts()).toMatchObject({ total: 71 });
   });
 
+  test('an action on a selection is not sent for a host that has recovered, and does not lift a fence from elsewhere', async () => {
+    const cell = await emptyCell();
+    await cell.post(['h1', 'h2', 'h3'].map((provider) => ({ ...HOST, provider, ttlSeconds: 0.1 })));
+    const page = await visit(`${cell.url}/#providers?state=down`);
+    const [dialog, selection] = [page.getByRole('dialog'), card(page, 'Selection')];
+    await expectText(page.locator('td:first-child')).toBe('h1 h2 h3');
+    await page.getByLabel('Select this page').check();
+    await openDialog(page, 'Fence');
+    await cell.post(HOST);
+    await press(dialog, 'Fence');
+    await expectText(dialog).toMatch(/Nothing was sent:\s*the list no longer has h1/);
+    await press(dialog, 'Close');
+    await expectText(selection).toContain('2 selected');
+    await cell.post({ ...HOST, provider: 'h2' });
+    await expectText(selection).toContain('1 selected');
+
+    await page.goto(`${cell.url}/#providers?name=h3`);
+    await openDialog(page, 'Disable');
+    await cell.post({ type: 'provider.set', provider: 'h3', status: 'fenced' });
+    await press(dialog, 'Disable');
+    await expectText(dialog).toContain('h3 is fenced by now');
+    expect((await cell.get('/v1/status')).hosts).toMatchObject({ ready: 2, fenced: 1 });
+  });
+
   test('a host that is down says since when and is not shown as enabled, and no use is infinite', async () => {
     const cell = await emptyCell();
     await cell.post([HOST, BOOT, { ...HOST, inventory: { VCPU: 0 }, ttlSeconds: 0.1 }]);
@@ -109,7 +132,18 @@ describeInBrowser("the dashboard's lists", () => {
     await cell.post([HOST, { ...BOOT, tenant: 'acme' }, booking, { ...BOOT, workload: 'next', wait: true }]);
     const page = await visit(`${cell.url}/#waiting`, { timezoneId: 'UTC' });
     const main = page.getByRole('main');
-    await submit(await openDialog(page, 'Release #0 of next'), 'Release');
+    const dialog = await openDialog(page, 'Give up the wait of next');
+    await cell.post({ type: 'resize', workload: 'next', resources: { VCPU: 1 } });
+    await expect.poll(() => cell.get('/v1/workloads/next')).toMatchObject({ status: 'placed' });
+    await press(dialog, 'Give up');
+    await expectText(dialog).toContain('next has been placed meanwhile');
+    await press(dialog, 'Close');
+    await cell.post([
+      { type: 'release', workload: 'next' },
+      { ...BOOT, workload: 'last', wait: true },
+    ]);
+    await submit(await openDialog(page, 'Give up the wait of last'), 'Give up');
+    await dialog.waitFor({ state: 'detached' });
     await expectText(main.locator('td:first-child')).toBe('later');
     await goTo(page, 'Bookings');
     await expectText(main).toMatch(/later 1 Jan 2100, 00:00:00 1 Jan 2100, 00:01:00 1 1 VCPU h1/);

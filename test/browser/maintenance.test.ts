@@ -52,11 +52,15 @@ describeInBrowser("the dashboard's hosts in maintenance", () => {
     await expectText(drain).toMatch(
       /db #0 h2 h1 The agents of h2 and h1.* leaves again .* not movable.* 1 more instance will follow/,
     );
-    await submit(await openDialog(page, 'Release #0 of pinned'), 'Release');
+    await submit(await openDialog(page, 'Release pinned #0'), 'Release');
     await page.getByRole('dialog').waitFor({ state: 'detached' });
     await submitDialog(page, 'Set a deadline', { 'Time from now': '2h' });
     await expectText(drain).toContain('What is left at');
-    for (const progress of [/2 of 4 .* 1 on the way/, /3 of 4 .* 1 on the way/, /nothing is left here/]) {
+    const deadline = async () => Date.parse((await cell.get('/v1/providers/h1')).drain.deadline);
+    const first = await deadline();
+    await submitDialog(page, 'Set a deadline', { 'Time from now': '2h' });
+    await expect.poll(deadline).toBeGreaterThan(first);
+    for (const progress of [/2 of 4 .* 1 on the way Finish/, /3 of 4 .* 1 on the way Finish/, /nothing is left here/]) {
       await submitDialog(page, 'Finish moves');
       await expectText(drain).toMatch(progress);
     }

@@ -16,9 +16,11 @@ test('the policy takes values as people write them, and names what a setting nee
     exitCode: 2,
     stderr: expect.stringContaining('maxMovesPerHost must be a whole number'),
   });
+  expect((await run('policy set highLoad=80')).stdout).toContain('80 means 8000%');
   expect((await get('/v1/policy')).set).toEqual({
     stopGraceSeconds: 600,
     maxLoad: 0.8,
+    highLoad: 80,
     preemption: false,
     allocationRatios: { VCPU: 2 },
     topologyLevels: ['row'],

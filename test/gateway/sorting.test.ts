@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { startGateway } from './gateway.fixture.ts';
+import { startWithUsers } from './tokens.fixture.ts';
 
 const host = (provider: string, inventory: object, topology = {}) => ({
   type: 'provider.inventory',
@@ -65,4 +66,28 @@ test('a cursor of another order is refused, as is an unknown key', async () => {
   const { next } = (await call('/v1/providers?sort=use&limit=1')).body;
   expect((await call(`/v1/providers?sort=name&cursor=${next}`)).body.error.message).toContain('cursor');
   expect((await call('/v1/tenants?sort=use')).body.error.message).toBe('sort: must be name, -name, share or -share');
+});
+
+test("a tenant's sorted list and its cursors show nothing of another tenant", async () => {
+  const { as } = await startWithUsers({ operator: { role: 'operator' }, b: { role: 'caller', tenant: 'b' } });
+  const boots = [
+    ['a', 'w1'],
+    ['b', 'w1'],
+    ['b', 'w2'],
+  ].map(([tenant, name]) => bootOn('h1', name, { VCPU: 1 }, { tenant }));
+  await as('operator').post([host('h1', { VCPU: 4 }), ...boots]);
+  const { items, next } = (await as('b').get('workloads?sort=name&limit=1')).body;
+  expect(items).toMatchObject([{ workload: 'w1', tenant: 'b' }]);
+  expect(Buffer.from(next, 'base64url').toString()).toMatch(/w1$/);
+});
+
+test("draining also finds a child's drain, and state finds no pool", async () => {
+  const { post, call } = await startGateway();
+  await post([
+    { ...host('h1', { VCPU: 4 }), children: [{ provider: 'gpu', inventory: { GPU: 1 } }] },
+    { ...host('pool', { DISK_GB: 4 }), shared: true },
+    { type: 'provider.set', provider: 'gpu', status: 'draining' },
+  ]);
+  for (const query of ['draining=true', 'state=ready'])
+    expect((await call(`/v1/providers?${query}`)).body.items).toMatchObject([{ provider: 'h1' }]);
 });

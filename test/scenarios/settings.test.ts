@@ -14,6 +14,29 @@ test.each([{ type: 'aggregate.set', aggregate: 'a' }, { type: 'tenant.set', tena
   },
 );
 
+test('with ifExists or ifStatus, a change is refused once what it was meant for has changed', async () => {
+  const cluster = await clusterAfter(host('h1', 4), host('h2', 4), edit({ status: 'fenced' }));
+  for (const subject of [
+    { type: 'aggregate.set', aggregate: 'a' },
+    { type: 'tenant.set', tenant: 't' },
+  ])
+    expect(await cluster.sendOne({ ...subject, ifExists: true })).toMatchObject(CONFLICT);
+  const disable = { type: 'provider.set', providers: ['h1', 'h2'], status: 'disabled', ifStatus: ['enabled'] };
+  expect((await cluster.sendOne(disable)).reason?.message).toBe('h1 is fenced by now, so nothing was changed');
+  expect((await providerOf(cluster, 'h2')).status).toBe('enabled');
+});
+
+test("an edit changes or removes one field of a class, and says if an aggregate's zone overrides it", async () => {
+  const zoned = { type: 'aggregate.set', aggregate: 'a', providers: ['h1'], metadata: { availability_zone: 'b' } };
+  const cluster = await clusterAfter(host('h1', 0, { inventory: { VCPU: { total: 8, reserved: 1 } } }), zoned);
+  const changes = { inventory: { VCPU: { reserved: null, allocationRatio: 2 } }, topology: { zone: 'c' } };
+  expect((await cluster.sendOne(edit(changes))).warnings).toEqual([
+    'h1 stays in zone b while it is in the aggregate a',
+  ]);
+  expect((await providerOf(cluster, 'h1')).inventory.VCPU).toMatchObject({ total: 8, reserved: 0, capacity: 16 });
+  expect(await cluster.sendOne(edit({ inventory: { GPU: { reserved: 1 } } }))).toMatchObject(CONFLICT);
+});
+
 test('a host that is down stays down and whole when its name is added again, and shows since when', async () => {
   const cluster = await clusterAfter(host('h1', 4, { ttlSeconds: 60 }));
   const { time } = await cluster.sendOne(policy({}));
@@ -21,8 +44,11 @@ test('a host that is down stays down and whole when its name is added again, and
   await cluster.sendOne(host('h1', 99, { ifNew: true }));
   const downSince = new Date(Date.parse(time) + 60_000).toISOString();
   expect(await providerOf(cluster, 'h1')).toMatchObject({ down: true, downSince, inventory: { VCPU: { total: 4 } } });
-  await cluster.sendOne({ type: 'provider.heartbeat', provider: 'h1' });
-  expect((await providerOf(cluster, 'h1')).downSince).toBeUndefined();
+  await cluster.sendOne({ type: 'provider.rename', provider: 'h1', to: 'h2' });
+  await cluster.advance(600);
+  expect((await providerOf(cluster, 'h2')).downSince).toBe(downSince);
+  await cluster.sendOne({ type: 'provider.heartbeat', provider: 'h2' });
+  expect((await providerOf(cluster, 'h2')).downSince).toBeUndefined();
 });
 
 test('an edit of a host changes only what it names, and warns of what it overfills', async () => {
@@ -75,4 +101,10 @@ test('the policy warns of a class or a level that no host has, also at the end o
   expect((await cluster.sendOne({ type: 'fleet.apply', owner: 'files', changes })).warnings).toEqual([
     expect.stringContaining(warnings[0] as string),
   ]);
+});
+
+test("a wait that is resized no longer gives its old size's reason", async () => {
+  const cluster = await clusterAfter(host('h1', 4), boot('full', 4), boot('big', 9999, { wait: true }));
+  const { status, reason } = await cluster.sendOne({ type: 'resize', workload: 'big', resources: { VCPU: 1 } });
+  expect([status, reason?.message]).toEqual(['waiting', 'it has been resized, and is placed once its new size fits']);
 });

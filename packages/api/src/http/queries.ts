@@ -25,8 +25,9 @@ export const providerFilters = z
     class: resourceClass.describe('A resource class of any provider in its tree.'),
     status: providerStatus,
     down: z.stringbool(),
-    state: z.enum(HOST_STATES).describe('The one state that it is counted in by `GET /v1/status`.'),
+    state: z.enum(HOST_STATES).describe('The hosts that `GET /v1/status` counts in this state.'),
     maintenance: z.stringbool().describe('Whether it is part of a rolling maintenance.'),
+    draining: z.stringbool().describe('Whether it or any of its children has the status `draining`.'),
     sort: sortBy('name', 'state', 'zone', 'rack', 'instances', 'use'),
     search,
   })

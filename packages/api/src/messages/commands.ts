@@ -10,6 +10,7 @@ import {
   envelope,
   findDuplicate,
   hasItems,
+  ifExists,
   ifNew,
   list,
   name,
@@ -23,7 +24,7 @@ import {
 import { jsonBytes } from './json.ts';
 import { LIMITS } from './limits.ts';
 import { policyPatch } from './policy.ts';
-import { inventoryRecord, reportSchemas } from './reports.ts';
+import { inventoryPatch, reportSchemas } from './reports.ts';
 import { formatList } from './text.ts';
 
 const metadataValue = z.union([z.string(), z.number(), z.boolean()], 'must be text, a number or a boolean');
@@ -34,6 +35,7 @@ const aggregateSet = object({
   type: z.literal('aggregate.set'),
   ...envelope,
   aggregate: name,
+  ifExists,
   ifNew,
   providers: list(name).optional(),
   addProviders: list(name).optional(),
@@ -84,14 +86,17 @@ const providerSet = object({
     .optional()
     .describe('Instead of provider: several, which change together or not at all.'),
   status: providerStatus.optional(),
+  ifStatus: list(providerStatus)
+    .optional()
+    .describe('It is refused with `conflict` unless each provider has one of these now.'),
   reason: name.optional().describe('Why it gets that status.'),
   deadlineSeconds: seconds.nullish().describe('What a drain has not moved by then is evicted. Null cancels that.'),
   maintenance: maintenance.nullish().describe('Its progress in a rolling maintenance. Null forgets that.'),
   capabilities: list(capability).optional(),
   machineId: name.nullish().describe('The machine that the host is from now on. With null, the next that reports.'),
-  inventory: dictionary(resourceClass, inventoryRecord.nullable())
+  inventory: inventoryPatch
     .optional()
-    .describe('Merged into that of a host or pool without a reporter. Null removes a class.'),
+    .describe('Merged into that of a host or pool without a reporter. Null removes a class or a field.'),
   topology: dictionary(name, name.nullable()).optional().describe('Merged likewise. Null removes a level.'),
 })
   .refine(
@@ -126,6 +131,7 @@ const tenantSet = object({
   type: z.literal('tenant.set'),
   ...envelope,
   tenant: name,
+  ifExists,
   ifNew,
   parent: name.nullish(),
   quota: amountsPatch.describe('What it is guaranteed, by class.'),

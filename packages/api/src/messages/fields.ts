@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Reason } from './results.ts';
 import { didYouMeanNearest, formatList, quote } from './text.ts';
+import { wholeNumberText } from './value-text.ts';
 
 const NAME = /^[^\p{Cc}\p{Cs}]{1,255}$/u;
 const NAME_RULE = 'must be 1 to 255 characters, with no control characters';
@@ -20,10 +21,11 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 export const name = z.string().regex(NAME, NAME_RULE);
 export const resourceClass = z.string().toUpperCase().regex(NAME, NAME_RULE);
 
-/** Every error states the whole range. So make a narrower field with this, and not with `min` or `max` of another. */
+/** An error states the field's own range. So make a narrower field with this, and not with `min` or `max` of another. */
 export function wholeNumber(min: number, max?: number): z.ZodNumber {
-  const fromMin = z.int(`must be a whole number from ${min} to ${max ?? '2^53 - 1'}`).min(min);
-  return max === undefined ? fromMin : fromMin.max(max);
+  const rule = `must be ${wholeNumberText(min, max).expected}`;
+  if (max !== undefined) return z.int(rule).min(min).max(max);
+  return z.int({ error: ({ code }) => (code === 'too_big' ? 'must be below 2^53' : rule) }).min(min);
 }
 
 /** The same for any number. `noun` may name its unit. */
@@ -59,6 +61,12 @@ export const envelope = {
 /** For a message that creates something, and would otherwise change what has that name. */
 export const ifNew = z.boolean().optional().describe('With true, it is refused with `conflict` if the name is taken.');
 
+/** For a message that changes something, and would otherwise create it. */
+export const ifExists = z
+  .boolean()
+  .optional()
+  .describe('With true, it is refused with `conflict` if the name is not taken.');
+
 /** Options for a check whose failure has the code `too-large`. */
 export function tooLarge(message: string): { message: string; params: { tooLarge: true } } {
   return { message, params: { tooLarge: true } };
@@ -66,11 +74,11 @@ export function tooLarge(message: string): { message: string; params: { tooLarge
 
 /** A count whose upper bound is one of `LIMITS`, so that passing it has the code `too-large`. */
 export function limitedCount(min: number, limit: number): z.ZodNumber {
-  const rule = `must be a whole number from ${min} to ${limit}`;
+  const rule = `must be ${wholeNumberText(min, limit).expected}`;
   return z
     .int(rule)
     .min(min)
-    .refine((count) => count <= limit, tooLarge(rule));
+    .refine((count) => count <= limit || !Number.isSafeInteger(count), tooLarge(rule));
 }
 
 /** Zod can't derive JSON Schema from a custom check, so this takes it from an equivalent plain schema. */
@@ -132,6 +140,16 @@ export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<S
         ? `unknown field${didYouMeanNearest(issue.keys[0] ?? '', Object.keys(shape))}`
         : undefined,
   });
+}
+
+type Clearable<Shape extends Record<string, z.ZodType>> = {
+  [Key in keyof Shape]: z.ZodOptional<z.ZodNullable<Shape[Key]>>;
+};
+
+/** The fields of a merge patch: each may be left out, or be null. */
+export function clearable<Shape extends Record<string, z.ZodType>>(shape: Shape): Clearable<Shape> {
+  const fields = Object.entries(shape).map(([key, field]) => [key, field.nullish()]);
+  return Object.fromEntries(fields);
 }
 
 /**

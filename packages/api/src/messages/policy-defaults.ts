@@ -1,5 +1,8 @@
 import type { Policy } from './policy.ts';
 
+/** The ledger stores a name for each counted failure, so the count is bounded. */
+export const MAX_FAILURES = 100;
+
 export const BUILT_IN_SOLVERS = ['greedy', 'milp'];
 
 export const DEFAULT_POLICY: Policy = {

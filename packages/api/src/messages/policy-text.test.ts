@@ -37,7 +37,7 @@ test.each([
   ['moveTimeoutSeconds', 'none', 'a time such as 90s, 10m, 1h30m or 2d'],
   ['moveTimeoutSeconds', '10 months', 'a time such as 90s, 10m, 1h30m or 2d'],
   ['moveTimeoutSeconds', '-5m', 'a time such as 90s, 10m, 1h30m or 2d'],
-  ['maxMovesPerHost', '10m', 'a whole number'],
+  ['maxMovesPerHost', '10m', 'a whole number from 1'],
   ['preemption', 'none', 'yes or no'],
 ])('%s refuses %s in its own terms', (key, text, expected) => {
   expect(readPolicyValue(key, undefined, text)).toEqual(new Error(`must be ${expected}`));
@@ -56,6 +56,8 @@ test('a message about a number states the range that the setting really has', ()
   for (const key of numeric) {
     expect(POLICY_TEXTS, key).toHaveProperty(key);
     const message = problemWith({ [key]: -1 }) as string;
+    const { expected } = POLICY_TEXTS[key];
+    if (expected.includes('whole')) expect(message).toBe(`policy.${key}: must be ${expected}`);
     const [, from, min, max] = /(from|above) (\d+)(?: (?:to|and at most) (\d+)$)?/.exec(message) ?? [];
     const outside = [from === 'above' ? 0 : Number(min) - 1, '10m', ...(max ? [Number(max) + 1] : [])];
     const inside = [from === 'above' ? 0.001 : Number(min), Number(max ?? Number.MAX_SAFE_INTEGER)];
@@ -65,7 +67,7 @@ test('a message about a number states the range that the setting really has', ()
 });
 
 test.each([
-  [{ maxMovesPerHost: 0 }, 'policy.maxMovesPerHost: must be a whole number from 1 to 2^53 - 1'],
+  [{ maxMovesPerHost: 0 }, 'policy.maxMovesPerHost: must be a whole number from 1'],
   [{ maxStartAttempts: 101 }, 'policy.maxStartAttempts: must be a whole number from 1 to 100'],
   [{ spare: { count: 33 } }, 'policy.spare.count: must be a whole number from 1 to 32'],
   [{ maxLoad: '80%' }, 'policy.maxLoad: must be a number, such as 0.8 for 80%, from 0'],

@@ -1,7 +1,17 @@
 // The policy's values as people type them, for the CLI and the dashboard.
 import type { Policy } from './policy.ts';
-import { DEFAULT_POLICY } from './policy-defaults.ts';
-import { DURATION, DURATION_MS, meansNone, NUMBER, SHARE, SWITCH, type ValueText, WHOLE_NUMBER } from './value-text.ts';
+import { DEFAULT_POLICY, MAX_FAILURES } from './policy-defaults.ts';
+import {
+  AMOUNT,
+  DURATION,
+  DURATION_MS,
+  meansNone,
+  NUMBER,
+  SHARE,
+  SWITCH,
+  type ValueText,
+  wholeNumberText,
+} from './value-text.ts';
 
 /** For a dictionary, it is the text of each of its values. The other settings hold names. */
 export const POLICY_TEXTS: Readonly<Partial<Record<keyof Policy, ValueText<unknown>>>> = {
@@ -15,11 +25,11 @@ export const POLICY_TEXTS: Readonly<Partial<Record<keyof Policy, ValueText<unkno
   costs: NUMBER,
   maxLoad: SHARE,
   highLoad: SHARE,
-  maxInstancesPerHost: WHOLE_NUMBER,
-  maxIoOpsPerHost: WHOLE_NUMBER,
-  maxMovesPerHost: WHOLE_NUMBER,
-  maxStartAttempts: WHOLE_NUMBER,
-  maxHostFailures: WHOLE_NUMBER,
+  maxInstancesPerHost: AMOUNT,
+  maxIoOpsPerHost: AMOUNT,
+  maxMovesPerHost: wholeNumberText(1),
+  maxStartAttempts: wholeNumberText(1, MAX_FAILURES),
+  maxHostFailures: wholeNumberText(1, MAX_FAILURES),
   solverBudgetMs: DURATION_MS,
   maxRequestAgeSeconds: DURATION,
   startGraceSeconds: DURATION,

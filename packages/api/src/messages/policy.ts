@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import {
   amount,
+  clearable,
   type DeepReadonly,
   dictionary,
   findDuplicate,
@@ -14,13 +15,11 @@ import {
   seconds,
   wholeNumber,
 } from './fields.ts';
-import { DEFAULT_POLICY } from './policy-defaults.ts';
+import { DEFAULT_POLICY, MAX_FAILURES } from './policy-defaults.ts';
 
 const MAX_TOPOLOGY_LEVELS = 8;
 const MAX_WEIGHT = 1e9;
 const MAX_BUDGET_MS = 600_000;
-/** The ledger stores a name for each counted failure, so the count is bounded. */
-const MAX_FAILURES = 100;
 export const MAX_SPARE_DOMAINS = 32;
 
 const SHARE = 'number, such as 0.8 for 80%,';
@@ -112,15 +111,6 @@ export type PolicySettings = Partial<Omit<Policy, 'costs'>> & {
 
 export function policyWith(settings: PolicySettings): Policy {
   return { ...DEFAULT_POLICY, ...settings, costs: { ...DEFAULT_POLICY.costs, ...settings.costs } };
-}
-
-type Clearable<Shape extends Record<string, z.ZodType>> = {
-  [Key in keyof Shape]: z.ZodOptional<z.ZodNullable<Shape[Key]>>;
-};
-
-function clearable<Shape extends Record<string, z.ZodType>>(shape: Shape): Clearable<Shape> {
-  const fields = Object.entries(shape).map(([key, field]) => [key, field.nullish()]);
-  return Object.fromEntries(fields);
 }
 
 /** A change to the settings. Null restores a default. */

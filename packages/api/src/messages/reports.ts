@@ -2,6 +2,7 @@ import { z } from 'zod';
 import {
   amount,
   capability,
+  clearable,
   dictionary,
   envelope,
   findDuplicate,
@@ -39,14 +40,19 @@ const inventoryRecordFields = object(inventoryRecordShape)
 export type InventoryRecord = z.output<typeof inventoryRecordFields>;
 export type Inventory = Readonly<Record<string, InventoryRecord>>;
 
-export const inventoryRecord = withJsonSchema(
-  z.preprocess(
-    (input: number | InventoryRecord) => (isObject(input) ? input : { total: input }),
-    inventoryRecordFields,
-  ),
-  () => z.union([amount, inventoryRecordFields]),
-);
-export const inventorySchema = dictionary(resourceClass, inventoryRecord);
+/** A record may be written as its total alone. */
+function orTotal<Fields extends z.ZodType<object, object>>(
+  fields: Fields,
+): z.ZodType<z.output<Fields>, number | z.input<Fields>> {
+  const expanded = z.preprocess(
+    (input: number | z.input<Fields>) => (isObject(input) ? input : { total: input }),
+    fields,
+  );
+  return withJsonSchema(expanded, () => z.union([amount, fields]));
+}
+
+export const inventorySchema = dictionary(resourceClass, orTotal(inventoryRecordFields));
+export const inventoryPatch = dictionary(resourceClass, orTotal(object(clearable(inventoryRecordShape))).nullable());
 
 /** One provider in a reported tree, with its children. */
 export interface ProviderNode<Records = Inventory> {

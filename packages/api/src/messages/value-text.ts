@@ -25,11 +25,18 @@ export const NUMBER: ValueText<number> = {
   write: String,
 };
 
-export const WHOLE_NUMBER: ValueText<number> = {
-  expected: 'a whole number',
-  read: (text) => (Number.isSafeInteger(NUMBER.read(text)) ? Number(text) : undefined),
-  write: String,
-};
+export function wholeNumberText(min: number, max?: number): ValueText<number> {
+  return {
+    expected: `a whole number from ${min}${max === undefined ? '' : ` to ${max}`}`,
+    read(text) {
+      const number = NUMBER.read(text) ?? Number.NaN;
+      return Number.isSafeInteger(number) && number >= min && number <= (max ?? number) ? number : undefined;
+    },
+    write: String,
+  };
+}
+
+export const AMOUNT = wholeNumberText(0);
 
 /** A number without a unit counts in the unit of the value, which has `unitMs` milliseconds. */
 function durationIn(unitMs: number, examples: string): ValueText<number> {

@@ -63,10 +63,10 @@ export function App(): JSX.Element {
     scrollTo(0, 0);
   }, [section, name]);
   const isTenant = isTenantToken.value;
-  const leavesFleet = isTenant === true && section === 'fleet';
+  const isOffLimits = isTenant === true && CELL_SECTIONS.includes(section);
   useEffect(() => {
-    if (leavesFleet) location.replace(linkTo('workloads'));
-  }, [leavesFleet]);
+    if (isOffLimits) location.replace(linkTo('workloads'));
+  }, [isOffLimits]);
   const offered = Object.entries(SECTIONS).filter(([each]) => !isTenant || !CELL_SECTIONS.includes(each));
   return (
     <>
@@ -104,7 +104,7 @@ export function App(): JSX.Element {
       <main ref={main} tabIndex={-1}>
         {tokenRefused.value ? (
           <SignIn />
-        ) : isTenant === undefined || leavesFleet ? (
+        ) : isTenant === undefined || isOffLimits ? (
           <p class="empty">Loading…</p>
         ) : (
           <Page

@@ -17,13 +17,15 @@ import type { Selection } from '../http/pagination.ts';
 
 export function providerTreesMatching(filters: api.ProviderFilters, fleet: Fleet): Selection<Tree> {
   const matches = (tree: Tree): boolean =>
-    matchesTree(filters, tree, fleet) && passesFilter(filters.state, (state) => stateOfHost(tree) === state);
+    matchesTree(filters, tree, fleet) &&
+    passesFilter(filters.state, (state) => !tree.report.shared && stateOfHost(tree) === state);
   return { items: [...fleet.hosts.values(), ...fleet.pools.values()], matches };
 }
 
 function matchesTree(filters: api.ProviderFilters, { name, root, topology, providers }: Tree, fleet: Fleet): boolean {
   return (
     passesFilter(filters.maintenance, (wanted) => (root.condition.maintenance !== undefined) === wanted) &&
+    passesFilter(filters.draining, (wanted) => providers.some(({ condition }) => condition.drain) === wanted) &&
     passesFilter(filters.zone, (zone) => topology.get('zone') === zone) &&
     passesFilter(filters.rack, (rack) => topology.get('rack') === rack) &&
     passesFilter(filters.status, (status) => (root.condition.status ?? 'enabled') === status) &&

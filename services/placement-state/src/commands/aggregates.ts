@@ -1,7 +1,7 @@
 import { applied, type CommandOf, didYouMean, formatList, type ResultBody, refused } from '@berth/api';
 import type { Steps } from '@berth/base';
 import { checkMetadataPatch, type Fleet, readMetadata } from '@berth/state';
-import { nameIsTaken } from '../transaction/results.ts';
+import { checkExistence } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { checkMergedSize, mergePatch } from './merge-patch.ts';
 
@@ -9,7 +9,8 @@ export function* setAggregate(command: CommandOf<'aggregate.set'>, transaction: 
   const { fleet } = transaction;
   const { aggregate, providers, addProviders = [], removeProviders = [] } = command;
   const current = fleet.aggregates.get(aggregate);
-  if (command.ifNew && current?.entity) return nameIsTaken(`the aggregate ${aggregate}`);
+  const unmet = checkExistence(command, Boolean(current?.entity), `the aggregate ${aggregate}`);
+  if (unmet) return unmet;
   const stored = current?.entity?.metadata ?? {};
   const { patch, warnings } = checkMetadataPatch(command.metadata ?? {}, stored);
   const metadata = mergePatch(stored, patch);

@@ -4,13 +4,15 @@ import { applyInventory } from '../reports/inventory.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { checkMergedSize, mergePatch } from './merge-patch.ts';
 
+type Patch = Pick<CommandOf<'provider.set'>, 'inventory' | 'topology'>;
+
 /**
  * Merges an operator's changes into the inventory of a host or a pool, and returns any refusal. Unlike a report, that
  * is no sign of life, and leaves the rest of the tree as it is.
  */
 export function editInventory(
   { name, root, report }: Provider,
-  patch: Pick<CommandOf<'provider.set'>, 'inventory' | 'topology'>,
+  patch: Patch,
   transaction: Transaction,
 ): ResultBody | undefined {
   if (!report) return refused('conflict', `${name} is part of ${root?.name}, which reports for it`);
@@ -37,4 +39,10 @@ export function editInventory(
   const { declared, owner } = report;
   transaction.putIfChanged({ ...(transaction.fleet.provider(name)?.report as ProviderEntity), declared, owner });
   return undefined;
+}
+
+export function warningsAboutZone({ name, aggregates }: Provider, { topology }: Patch): string[] {
+  const zone = topology?.zone;
+  const other = zone === undefined ? undefined : aggregates.find(({ rules }) => (rules.zone ?? zone) !== zone);
+  return other ? [`${name} stays in zone ${other.rules.zone} while it is in the aggregate ${other.name}`] : [];
 }

@@ -1,10 +1,21 @@
-import { applied, BUILT_IN_SOLVERS, type CommandOf, DEFAULT_POLICY, didYouMean, type ResultBody } from '@berth/api';
+import {
+  applied,
+  BUILT_IN_SOLVERS,
+  type CommandOf,
+  DEFAULT_POLICY,
+  didYouMean,
+  type ResultBody,
+  SHARE,
+} from '@berth/api';
 import type { Plugins } from '@berth/engine';
 import { ADMISSION_RULES, CONSTRAINTS, type Fleet } from '@berth/state';
 import { cancelRebalance } from '../lifecycle/rebalances.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { checkMergedSize, mergePatch } from './merge-patch.ts';
 import { warningsAboutClasses, warningsAboutLevels } from './unknown-names.ts';
+
+/** A load can be above 1, but a limit this high was meant as a percentage. */
+const UNLIKELY_LOAD = 10;
 
 export type PluginNames = Record<keyof Plugins, ReadonlyArray<{ readonly name: string }>>;
 
@@ -25,10 +36,14 @@ export function setPolicy(
   return applied();
 }
 
-/** The classes and levels that a change of the policy names, and that the fleet lacks. */
+/** The likely slips in a change of the policy, such as a class or a level that the fleet lacks. */
 export function warningsAboutPolicy({ policy }: CommandOf<'policy.set'>, fleet: Fleet): string[] {
   const spareLevel = policy.spare?.level ?? 'host';
   return [
+    ...(['maxLoad', 'highLoad'] as const).flatMap((key) => {
+      const load = policy[key] ?? 0;
+      return load >= UNLIKELY_LOAD ? `${key} is a share, so ${load} means ${SHARE.write(load)}; write 0.8 for 80%` : [];
+    }),
     ...warningsAboutClasses([policy.allocationRatios, policy.resourceWeights].flatMap(namesSetIn), fleet),
     ...warningsAboutLevels(policy.topologyLevels ?? [], 'that level has no effect', fleet),
     ...warningsAboutLevels(

@@ -1,4 +1,12 @@
-import { applied, type CommandOf, formatCount, formatList, type ResultBody, refused } from '@berth/api';
+import {
+  applied,
+  type CommandOf,
+  formatCount,
+  formatList,
+  type ProviderStatus,
+  type ResultBody,
+  refused,
+} from '@berth/api';
 import { isInUse, type Provider } from '@berth/state';
 import { startDrain } from '../lifecycle/drains.ts';
 import { evacuate } from '../lifecycle/evictions.ts';
@@ -9,7 +17,7 @@ import type { MachineIdentities } from '../reports/machine-identities.ts';
 import { forgetVanished, removeProviderRecords } from '../reports/provider-records.ts';
 import { unknownProvider } from '../transaction/results.ts';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
-import { editInventory } from './edit-inventory.ts';
+import { editInventory, warningsAboutZone } from './edit-inventory.ts';
 
 export function setProvider(
   command: CommandOf<'provider.set'>,
@@ -36,6 +44,7 @@ export function setProvider(
   const reports = capabilities ? unreported.map((name) => ({ provider: name, source: null, capabilities })) : [];
   const known = names.flatMap((name) => fleet.provider(name) ?? []);
   const refusal =
+    checkStatuses(known, command.ifStatus) ??
     checkMachineId(known, machineId, machines) ??
     known.map((each) => checkMaintenance(command, each, transaction.time)).find(Boolean) ??
     early.admit(reports, transaction) ??
@@ -46,7 +55,18 @@ export function setProvider(
   for (const each of known) recordMaintenance(command, each, transaction);
   if (status) setStatus(known, command, id, transaction);
   if (capabilities) for (const name of names) setCapabilities(name, null, capabilities, transaction);
+  if (isEdit) return applied(warningsAboutZone(known[0] as Provider, command));
   return applied(unreported.length > 0 ? [`no inventory has been reported yet for ${formatList(unreported)}`] : []);
+}
+
+function checkStatuses(
+  providers: readonly Provider[],
+  allowed: readonly ProviderStatus[] | undefined,
+): ResultBody | undefined {
+  const others = providers.flatMap(({ name, condition: { status = 'enabled' } }) =>
+    allowed && !allowed.includes(status) ? `${name} is ${status}` : [],
+  );
+  return others.length > 0 ? refused('conflict', `${formatList(others)} by now, so nothing was changed`) : undefined;
 }
 
 function checkMachineId(

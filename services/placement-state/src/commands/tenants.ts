@@ -1,7 +1,7 @@
 import { applied, type CommandOf, didYouMean, formatList, LIMITS, type ResultBody, refused } from '@berth/api';
 import { sumOf } from '@berth/base';
 import { capacityOf, type Fleet, type TenantAccount, type TenantEntity } from '@berth/state';
-import { nameIsTaken } from '../transaction/results.ts';
+import { checkExistence } from '../transaction/results.ts';
 import type { Transaction } from '../transaction/transaction.ts';
 import { checkMergedSize, mergePatch } from './merge-patch.ts';
 import { warningsAboutClasses } from './unknown-names.ts';
@@ -10,7 +10,6 @@ export function setTenant(command: CommandOf<'tenant.set'>, transaction: Transac
   const { fleet } = transaction;
   const { tenant, parent, quota, limit, weight } = command;
   const account = fleet.tenants.find(tenant);
-  if (command.ifNew && account?.settings) return nameIsTaken(`the tenant ${tenant}`);
   const patch = Object.entries({ parent, quota, limit, weight }).filter(([, value]) => value !== undefined);
   const settings = mergePatch<TenantEntity>(account?.settings ?? { type: 'tenant', tenant }, Object.fromEntries(patch));
   if (!account?.settings && fleet.tenants.set.size >= LIMITS.tenants)
@@ -18,7 +17,10 @@ export function setTenant(command: CommandOf<'tenant.set'>, transaction: Transac
       status: 'invalid',
       reason: { code: 'too-large', message: `a cell has at most ${LIMITS.tenants} tenants` },
     };
-  const refusal = checkMergedSize('the tenant', settings) ?? checkParent(settings, fleet);
+  const refusal =
+    checkExistence(command, Boolean(account?.settings), `the tenant ${tenant}`) ??
+    checkMergedSize('the tenant', settings) ??
+    checkParent(settings, fleet);
   if (refusal) return refusal;
   transaction.putIfChanged(settings);
   return applied(warningsAbout(fleet.tenants.find(tenant) as TenantAccount, fleet));
@@ -71,7 +73,11 @@ function warningsAbout(account: TenantAccount, fleet: Fleet): string[] {
       if (below > max) warnings.push(`the quotas under ${each.name} add up to ${below} ${name}, and it has ${max}`);
     }
   }
-  return [...warnings, ...warningsAboutClasses([...limit.keys()], fleet), ...exceededLimitsOf(tenant, fleet)];
+  return [
+    ...warnings,
+    ...warningsAboutClasses([...quota.keys(), ...limit.keys()], fleet),
+    ...exceededLimitsOf(tenant, fleet),
+  ];
 }
 
 /** Lowering a limit, a new parent and an adoption can each leave a tenant above a limit. */

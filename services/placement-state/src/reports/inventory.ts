@@ -8,7 +8,7 @@ import {
   providerNamesIn,
   withoutUnusedProviders,
 } from '@berth/state';
-import { nameIsTaken } from '../transaction/results.ts';
+import { checkExistence } from '../transaction/results.ts';
 import { setCapabilities, type Transaction } from '../transaction/transaction.ts';
 import { forgetVanished } from './provider-records.ts';
 import { formerProvidersAfter } from './successors.ts';
@@ -27,7 +27,8 @@ const MAX_CLOCK_ERROR_MS = 24 * 3_600_000;
 export function applyInventory(sent: InventoryReport, transaction: Transaction): ResultBody {
   const { fleet, time } = transaction;
   const previous = fleet.provider(sent.provider)?.report;
-  if (sent.ifNew && previous) return nameIsTaken(sent.provider);
+  const taken = checkExistence(sent, previous !== undefined, sent.provider);
+  if (taken) return taken;
   const report = previous?.managedBy === undefined ? sent : withManagedTree(sent, previous);
   if (previous?.at && report.at && isSuperseded(Date.parse(report.at), Date.parse(previous.at), time)) {
     return applied([`nothing changed: there is a newer report, of ${previous.at}`]);

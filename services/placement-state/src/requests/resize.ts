@@ -15,6 +15,7 @@ import {
   type ResizePlan,
   resizeFits,
   TentativeChanges,
+  type WaitEntity,
   type Workload,
 } from '@berth/state';
 import { allowedVictims, withCompanionsOf } from '../lifecycle/arrangements.ts';
@@ -50,7 +51,8 @@ export function resize(claimed: Claimed<'resize'>, workload: Workload, transacti
   const instances = new Map(
     [...workload.instances.values(), ...plan.resizedInPlace].map((each) => [each.instance, each]),
   );
-  const inPlace = { ...currentResult({ entity: workload.entity, waits: workload.waits, instances }), evicts };
+  const waits = new Map([...workload.waits].map(([first, wait]) => [first, withCurrentReason(wait, plan, workload)]));
+  const inPlace = { ...currentResult({ entity: workload.entity, waits, instances }), evicts };
   const preview: ResultBody =
     tasks.length > 0 ? { ...inPlace, status: 'moving', moves: tasks.map(previewOfMove) } : inPlace;
   return applyUnlessDryRun(claimed, preview, transaction, () => {
@@ -85,19 +87,30 @@ function verifiedResize(claimed: Claimed<'resize'>, workload: Workload, fleet: F
   return victims && mayEvictTogether(needs, victims, fleet) ? { tasks, victims } : undefined;
 }
 
-function resizeInPlace(
-  { definition, resizedInPlace, waits }: ResizePlan,
-  workload: Workload,
-  transaction: Transaction,
-): void {
-  const changesSize = canonicalJson(workload.entity.definition.resources) !== canonicalJson(definition.resources);
+function changesSize({ definition }: ResizePlan, { entity }: Workload): boolean {
+  return canonicalJson(entity.definition.resources) !== canonicalJson(definition.resources);
+}
+
+/** A reason with a funnel is about the old size. Without one, the scheduler explains the new size if it must wait too. */
+function withCurrentReason(wait: WaitEntity, plan: ResizePlan, workload: Workload): WaitEntity {
+  if (!wait.reason.funnel || !changesSize(plan, workload)) return wait;
+  return {
+    ...wait,
+    reason: { code: 'no-capacity', message: 'it has been resized, and is placed once its new size fits' },
+  };
+}
+
+function resizeInPlace(plan: ResizePlan, workload: Workload, transaction: Transaction): void {
+  const { definition, resizedInPlace } = plan;
+  const isNewSize = changesSize(plan, workload);
+  const waits = plan.waits.map((wait) => withCurrentReason(wait, plan, workload));
   const before = [...workload.waits.values()];
   transaction.updateDefinition(workload.entity, definition);
   for (const resized of resizedInPlace) {
     const old = workload.instances.get(resized.instance) ?? resized;
     replaceInstance(old, withGrowthHeld(resized, old, transaction.fleet), transaction);
   }
-  if (changesSize || before.some(({ size }) => size))
+  if (isNewSize || before.some(({ size }) => size))
     for (const wait of waits) replaceWaitInstances(wait, wait.instances, transaction);
   for (const wait of before) completeDrainsOfShares(wait, transaction);
 }

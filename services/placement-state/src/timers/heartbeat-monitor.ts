@@ -51,7 +51,8 @@ export class HeartbeatMonitor {
 
   expire(transaction: Transaction): void {
     this.#timers.runDue(this.#clockMs, transaction, (name) => {
-      if (transaction.fleet.provider(name)?.report)
+      const provider = transaction.fleet.provider(name);
+      if (provider?.report && !provider.condition.down)
         transaction.patchCondition(name, { down: true, downAt: transaction.time });
     });
   }

@@ -109,7 +109,12 @@ export function unknownProvider(name: string): ResultBody {
   return refused('unknown-provider', `no provider named ${name} has reported its inventory`);
 }
 
-/** The answer to `ifNew`. */
-export function nameIsTaken(subject: string): ResultBody {
-  return refused('conflict', `${subject} exists already, and is left as it is`);
+/** The refusal of a message whose `ifNew` or `ifExists` doesn't hold. */
+export function checkExistence(
+  { ifNew, ifExists }: { readonly ifNew?: boolean; readonly ifExists?: boolean },
+  exists: boolean,
+  subject: string,
+): ResultBody | undefined {
+  if (ifNew && exists) return refused('conflict', `${subject} exists already, and is left as it is`);
+  return ifExists && !exists ? refused('conflict', `${subject} doesn't exist, and is not created`) : undefined;
 }

@@ -1,4 +1,4 @@
-import { type AggregateDocument, type Metadata, NUMBER, SWITCH, type ValueText, WHOLE_NUMBER } from '@berth/api';
+import { type AggregateDocument, AMOUNT, type Metadata, NUMBER, SWITCH, type ValueText } from '@berth/api';
 import type { JSX } from 'preact';
 import { getJson } from '../api/requests.ts';
 import { apiPathOf, linkTo } from '../browser/location.ts';
@@ -9,18 +9,17 @@ import { editedList, withEdits } from '../forms/merge-patch.ts';
 import { PairsField, TEXT } from '../forms/pairs-field.tsx';
 import { subjectOfAction } from './subject.ts';
 
-/** The cell would only warn of a value out of range, and still make the rest of the change. */
-function within(form: ValueText<number>, expected: string, holds: (value: number) => boolean): ValueText<number> {
-  return { ...form, expected, read: (text) => [form.read(text)].find((value) => value !== undefined && holds(value)) };
-}
-
-const LIMIT = within(WHOLE_NUMBER, 'a whole number from 0', (limit) => limit >= 0);
-const RATIO = within(NUMBER, 'a number above 0, such as 4 or 1.5', (ratio) => ratio > 0);
+/** The cell would only warn of a ratio of 0, and still make the rest of the change. */
+const RATIO: ValueText<number> = {
+  expected: 'a number above 0, such as 4 or 1.5',
+  read: (text) => ((NUMBER.read(text) ?? 0) > 0 ? Number(text) : undefined),
+  write: String,
+};
 
 /** The metadata that means something to Berth. */
 const RULES: Readonly<Record<string, { label: string; form: ValueText<Metadata[string]> }>> = {
-  max_instances_per_host: { label: 'Most instances on a host', form: LIMIT },
-  max_io_ops_per_host: { label: 'Most I/O operations on a host', form: LIMIT },
+  max_instances_per_host: { label: 'Most instances on a host', form: AMOUNT },
+  max_io_ops_per_host: { label: 'Most I/O operations on a host', form: AMOUNT },
   cpu_allocation_ratio: { label: 'Allocation ratio of VCPU', form: RATIO },
   ram_allocation_ratio: { label: 'Allocation ratio of memory', form: RATIO },
   disk_allocation_ratio: { label: 'Allocation ratio of disk', form: RATIO },
@@ -43,16 +42,20 @@ export function NewAggregate(): JSX.Element {
           ifNew: true,
           aggregate: values.newName('aggregate'),
           providers: values.names('providers'),
-          metadata: { max_instances_per_host: values.valueOrNone('limit', LIMIT) },
+          metadata: { max_instances_per_host: values.valueOrNone('limit', AMOUNT) },
         },
       ]}
       redirectTo={(values) => linkTo('aggregates', { name: values.text('aggregate') })}
     >
       <TextField label="Name" name="aggregate" required />
       <NamesField label="Hosts" name="providers" noun="host" />
-      <ValueField label="Most instances on a host" name="limit" form={LIMIT} example="no limit" />
+      <ValueField label="Most instances on a host" name="limit" form={AMOUNT} example="no limit" />
     </ActionButton>
   );
+}
+
+function changeOf(aggregate: string): object {
+  return { type: 'aggregate.set', ifExists: true, aggregate };
 }
 
 export function SetLimits({ aggregate, metadata }: AggregateDocument): JSX.Element {
@@ -71,9 +74,7 @@ export function SetLimits({ aggregate, metadata }: AggregateDocument): JSX.Eleme
       label="Set limits"
       title={`Set the limits of ${aggregate}`}
       description="The lowest value among a host's aggregates holds. A change takes effect at once, and an empty field sets nothing."
-      messages={(values) =>
-        withEdits({ type: 'aggregate.set', aggregate }, { metadata: shown }, { metadata: wantedIn(values) })
-      }
+      messages={(values) => withEdits(changeOf(aggregate), { metadata: shown }, { metadata: wantedIn(values) })}
     >
       {Object.entries(RULES).map(([key, rule]) => (
         <ValueField key={key} name={key} {...rule} initial={shown[key as keyof typeof shown]} />
@@ -90,7 +91,7 @@ export function SetCapabilities({ aggregate, capabilities: shown }: AggregateDoc
       values.capabilities('capabilities'),
       async () => (await getJson<AggregateDocument>(apiPathOf('aggregates', aggregate))).capabilities,
     );
-    return withEdits({ type: 'aggregate.set', aggregate }, {}, { capabilities });
+    return withEdits(changeOf(aggregate), {}, { capabilities });
   }
   return (
     <ActionButton label="Set capabilities" description="Every member has these." messages={messages}>
@@ -105,7 +106,7 @@ export function ChangeMembers({ aggregate }: AggregateDocument): JSX.Element {
       label="Change members"
       messages={(values) =>
         withEdits(
-          { type: 'aggregate.set', aggregate },
+          changeOf(aggregate),
           { addProviders: [], removeProviders: [] },
           { addProviders: values.names('add'), removeProviders: values.names('remove') },
         )

@@ -12,7 +12,9 @@ import { PairsField, TEXT } from '../forms/pairs-field.tsx';
 export function AddHosts(): JSX.Element {
   function reports(values: FormValues): object[] {
     const providers = values.newNames('providers');
-    const host = { ...hardwareIn(values), capabilities: values.capabilities('capabilities') };
+    const inventory = values.resources();
+    if (Object.keys(inventory).length === 0) values.refuse('cpus', 'or another amount must be above 0');
+    const host = { inventory, topology: topologyIn(values), capabilities: values.capabilities('capabilities') };
     return providers.map((provider) => ({ type: 'provider.inventory', ifNew: true, provider, ...host }));
   }
   return (
@@ -40,7 +42,7 @@ export function EditProvider({ details }: { details: DetailsDocument }): JSX.Ele
   };
   const given = operatorCapabilitiesIn(details);
   async function messages(values: FormValues): Promise<object[]> {
-    const wanted = shown && (shown.inventory ? hardwareIn(values) : { topology: topologyIn(values) });
+    const wanted = shown && { inventory: shown.inventory && values.resources(), topology: topologyIn(values) };
     const capabilities = await editedList(given, values.capabilities('capabilities'), async () =>
       operatorCapabilitiesIn(await getJson(`${apiPathOf('providers', provider)}/details`)),
     );
@@ -54,7 +56,7 @@ export function EditProvider({ details }: { details: DetailsDocument }): JSX.Ele
       description={
         source
           ? `Its amounts and its place come from ${source}, so change them there.`
-          : 'What you leave as it is stays, as do its devices. The amounts are totals, before any ratio.'
+          : 'What you leave as it is stays. The amounts are its own totals, without its devices and before any ratio.'
       }
       messages={messages}
     >
@@ -73,12 +75,6 @@ function TopologyFields({ topology: { zone, rack, ...others } }: Pick<ProviderDo
       <PairsField label="Other levels" name="levels" nouns={['Level', 'Domain']} form={TEXT} initial={others} />
     </>
   );
-}
-
-function hardwareIn(values: FormValues): { inventory: Resources; topology: object } {
-  const inventory = values.resources();
-  if (Object.keys(inventory).length === 0) values.refuse('cpus', 'or another amount must be above 0');
-  return { inventory, topology: topologyIn(values) };
 }
 
 function topologyIn(values: FormValues): object {

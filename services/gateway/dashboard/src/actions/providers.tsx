@@ -11,6 +11,7 @@ import type { JSX } from 'preact';
 import { linkTo } from '../browser/location.ts';
 import { ActionButton } from '../forms/action-dialog.tsx';
 import { TextField, ValueField } from '../forms/fields.tsx';
+import type { FormValues } from '../forms/form-values.ts';
 import { subjectOfAction } from './subject.ts';
 
 /** A host, a pool or a child. */
@@ -67,6 +68,7 @@ function SetStatus({
     description,
     status !== 'fenced' && changed.some((each) => each.drain?.left) && 'A drain that is under way ends.',
     status === 'draining' && DEADLINE_MEANING,
+    changed.some((each) => each.status === 'fenced') && 'This lifts the fence.',
     fenced.length > 0 && `What is fenced stays so: ${formatList(fenced)}.`,
   ];
   return (
@@ -80,6 +82,7 @@ function SetStatus({
           type: 'provider.set',
           ...(names.length === 1 ? { provider: names[0] } : { providers: names }),
           status,
+          ifStatus: [...new Set([status, ...changed.map((each) => each.status)])],
           reason: values.text('reason'),
           deadlineSeconds: values.valueOrNone('deadline', DURATION),
         },
@@ -96,19 +99,21 @@ function SetStatus({
 }
 
 export function SetDeadline({ provider }: { provider: string }): JSX.Element {
+  function messages(values: FormValues): object[] {
+    const seconds = values.valueOrNone('deadline', DURATION);
+    const command = { type: 'provider.set', provider, status: 'draining', ifStatus: ['draining'] };
+    // A deadline of the same length as the last would keep its time, so the last is removed first.
+    return (seconds === undefined ? [null] : [null, seconds]).map((deadlineSeconds) => ({
+      ...command,
+      deadlineSeconds,
+    }));
+  }
   return (
     <ActionButton
       label="Set a deadline"
       title={`Set a deadline for the drain of ${provider}`}
       description={`${DEADLINE_MEANING} A live migration is cut short. "none" removes the deadline.`}
-      messages={(values) => [
-        {
-          type: 'provider.set',
-          provider,
-          status: 'draining',
-          deadlineSeconds: values.valueOrNone('deadline', DURATION) ?? null,
-        },
-      ]}
+      messages={messages}
     >
       <ValueField label="Time from now" name="deadline" form={DURATION} required />
     </ActionButton>

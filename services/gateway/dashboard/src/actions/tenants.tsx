@@ -5,6 +5,7 @@ import { ActionButton } from '../forms/action-dialog.tsx';
 import { AmountsField, TextField, ValueField } from '../forms/fields.tsx';
 import type { FormValues } from '../forms/form-values.ts';
 import { withEdits } from '../forms/merge-patch.ts';
+import { TEXT } from '../forms/pairs-field.tsx';
 
 type Settings = Partial<Pick<TenantDocument, 'parent' | 'weight' | 'quota' | 'limit'>>;
 
@@ -32,7 +33,7 @@ export function TenantActions({ tenant, set, parent, weight, quota, limit }: Ten
         label="Change"
         title={`Change ${tenant}`}
         description="What you remove from a field is removed. Lowering a limit evicts nothing."
-        messages={(values) => withEdits({ type: 'tenant.set', tenant }, shown, settingsIn(values))}
+        messages={(values) => withEdits({ type: 'tenant.set', ifExists: set, tenant }, shown, settingsIn(values))}
       >
         <SettingFields {...shown} />
       </ActionButton>
@@ -63,7 +64,7 @@ function SettingFields({ parent, weight, quota, limit }: Settings): JSX.Element 
 
 function settingsIn(values: FormValues): Settings {
   return {
-    parent: values.text('parent'),
+    parent: values.valueOrNone('parent', TEXT),
     weight: values.value('weight', NUMBER),
     quota: values.amounts('quota'),
     limit: values.amounts('limit'),

@@ -1,11 +1,12 @@
 import {
   DURATION,
+  formatList,
   type Move,
   type Resources,
   SWITCH,
   startReportOf,
-  WHOLE_NUMBER,
   type WorkloadDocument,
+  wholeNumberText,
 } from '@berth/api';
 import type { JSX } from 'preact';
 import { getJson } from '../api/requests.ts';
@@ -18,6 +19,12 @@ import { patchFrom, withEdits } from '../forms/merge-patch.ts';
 import { subjectOfAction } from './subject.ts';
 
 type Label = Pick<Move, 'workload' | 'tenant'>;
+
+const MOVE_BUDGET = wholeNumberText(1);
+
+function readLatest({ workload, tenant }: Label): Promise<WorkloadDocument> {
+  return getJson(withQuery(apiPathOf('workloads', workload), { tenant }));
+}
 
 export function UpdateWorkload({ document }: { document: WorkloadDocument }): JSX.Element {
   const {
@@ -38,7 +45,7 @@ export function UpdateWorkload({ document }: { document: WorkloadDocument }): JS
     priority: values.number('priority'),
     preemptible: values.value('preemptible', SWITCH),
     movable: values.value('movable', SWITCH),
-    maxMoving: values.valueOrNone('maxMoving', WHOLE_NUMBER),
+    maxMoving: values.valueOrNone('maxMoving', MOVE_BUDGET),
     durationSeconds: durationSeconds ? values.value('duration', DURATION) : values.valueOrNone('duration', DURATION),
   });
   return (
@@ -56,7 +63,7 @@ export function UpdateWorkload({ document }: { document: WorkloadDocument }): JS
       <ValueField
         label="Most that move at once"
         name="maxMoving"
-        form={WHOLE_NUMBER}
+        form={MOVE_BUDGET}
         initial={maxMoving}
         example="no limit"
       />
@@ -80,7 +87,8 @@ export function ResizeWorkload({
 }): JSX.Element {
   async function messages(values: FormValues): Promise<object[]> {
     const edits = Object.entries((patchFrom(resources, values.resources()) ?? {}) as Partial<Resources>);
-    const latest = await getJson<WorkloadDocument>(withQuery(apiPathOf('workloads', workload), { tenant }));
+    if (edits.length === 0) return [];
+    const latest = await readLatest({ workload, tenant });
     const edited = Object.fromEntries(edits.map(([name, amount]) => [name, amount ?? 0]));
     return [{ type: 'resize', workload, tenant, resources: { ...latest.resources, ...edited } }];
   }
@@ -135,22 +143,33 @@ export function ReleaseWorkloads({
   );
 }
 
-export function ReleaseInstances({
-  workload,
-  tenant,
-  instances,
-}: Label & { instances: readonly number[] }): JSX.Element {
-  const { subject, list } = subjectOfAction(
-    instances.map((instance) => `#${instance}`),
-    'instance',
-  );
+export function ReleaseInstance({ workload, tenant, instance }: Label & { instance: number }): JSX.Element {
   return (
     <ActionButton
       label="Release"
-      title={`Release ${subject} of ${workload}`}
-      description={`${list} What is released is stopped if it runs, and is not placed again.`}
+      title={`Release ${workload} #${instance}`}
+      description="It is stopped, and is not placed again."
       variant="quiet"
-      messages={() => [{ type: 'release', workload, tenant, instances }]}
+      messages={() => [{ type: 'release', workload, tenant, instances: [instance] }]}
+    />
+  );
+}
+
+/** It makes sure that they still wait, because a release would also stop them once they run. */
+export function GiveUpWait({ workload, tenant, instances }: Label & { instances: readonly number[] }): JSX.Element {
+  async function messages(): Promise<object[]> {
+    const latest = await readLatest({ workload, tenant });
+    if (latest.instances.some(({ instance }) => instances.includes(instance)))
+      throw new Error(`${workload} has been placed meanwhile`);
+    return [{ type: 'release', workload, tenant, instances }];
+  }
+  return (
+    <ActionButton
+      label="Give up"
+      title={`Give up the wait of ${workload}`}
+      description={`This releases ${formatList(instances.map((instance) => `#${instance}`))}.`}
+      variant="quiet"
+      messages={messages}
     />
   );
 }

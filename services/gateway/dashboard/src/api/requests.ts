@@ -7,19 +7,17 @@ const READ_TIMEOUT_MS = 30_000;
 /** Longer than the gateway's own timeout for a result, so that the user sees the gateway's error message. */
 const SEND_TIMEOUT_MS = 120_000;
 
-export const NO_ANSWER = 'the gateway does not answer';
-
 /** The bearer token. It is stored for this tab only, and never appears in a URL. */
 export const token = signal(sessionStorage.getItem(TOKEN_KEY));
 
-/** True once the gateway has answered 401 to the current token, or to a request without one. */
+/** True once the gateway has answered 401 to the current token, or to a request without one, and after signing out. */
 export const tokenRefused = signal(false);
 
 export function setToken(value: string | null): void {
   if (value === null) sessionStorage.removeItem(TOKEN_KEY);
   else sessionStorage.setItem(TOKEN_KEY, value);
   token.value = value;
-  tokenRefused.value = false;
+  tokenRefused.value = value === null;
 }
 
 export class ApiError extends Error {
@@ -64,5 +62,5 @@ function jsonOf<Data>(response: Response): Promise<Data> {
 }
 
 function throwUnreachable(): never {
-  throw new ApiError(NO_ANSWER);
+  throw new ApiError('the gateway does not answer');
 }

@@ -1,13 +1,14 @@
 import { signal } from '@preact/signals';
 import { useEffect, useState } from 'preact/hooks';
-import { ApiError, getJson, NO_ANSWER } from './requests.ts';
+import { ApiError, getJson } from './requests.ts';
 
 const POLL_INTERVAL_MS = 2000;
 /** A pause is at least this multiple of the response time, which bounds a tab's share of the gateway's time. */
 const BACKOFF_FACTOR = 4;
 const MAX_BACKOFF_MS = 15_000;
 /** Data counts as stale once its next read has taken this much longer than the interval. */
-const OVERDUE_MS = 3000;
+const OVERDUE_MS = 4000;
+const OVERDUE = new ApiError('the gateway is slow to answer');
 
 export interface Polled<Data> {
   /** The last successful response. It is stale if `failure` is set. */
@@ -43,7 +44,11 @@ export function usePolling<Data>(path: string, options: PollOptions = {}): Polle
     if (!visible) return;
     const stop = new AbortController();
     void poll<Data>(path, options, stop.signal, (next) =>
-      setPolled((last) => (last.path === path && isOutage(next) ? { ...last, ...next } : { ...next, path })),
+      setPolled((last) => {
+        if (last.path === path && last.data !== undefined && isOutage(next)) return { ...last, ...next };
+        // A first read may take long, as when the gateway loads its copy of the state.
+        return next.failure === OVERDUE ? last : { ...next, path };
+      }),
     );
     return () => stop.abort();
   }, [path, visible, refreshCount.value]);
@@ -60,7 +65,7 @@ export async function poll<Data>(
   const report = (polled: Polled<Data>): void => (stop.aborted ? undefined : onRead(polled));
   for (let previousMs = 0; !stop.aborted; ) {
     const start = performance.now();
-    const overdue = setTimeout(report, intervalMs + OVERDUE_MS, { failure: new ApiError(NO_ANSWER) });
+    const overdue = setTimeout(report, intervalMs + OVERDUE_MS, { failure: OVERDUE });
     const polled = await getJson<Data>(path, stop, timeoutMs).then(
       (data): Polled<Data> => ({ data, readAt: Date.now() }),
       (failure: ApiError): Polled<Data> => ({ failure }),

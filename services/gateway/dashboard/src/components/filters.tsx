@@ -4,6 +4,10 @@ import { pushQuery, type Query, queryValue } from '../browser/location.ts';
 import { humanize } from './format.ts';
 import { FIRST_PAGE } from './pager.tsx';
 
+const TYPING_PAUSE_MS = 600;
+
+type FilterEvent = { readonly currentTarget: { readonly value: string } };
+
 /** In place of a placeholder: the filter is a time, which is typed in the browser's zone. */
 export const TIME_FILTER = 'datetime-local';
 
@@ -38,19 +42,27 @@ interface FilterProps {
   readonly value: string;
 }
 
-/** A filter may scan the whole list, so typed text applies on Enter or blur, and not on every key. */
+/** A filter may scan the whole list, so typed text applies on Enter or after a pause, and not on every key. */
 function Filter({ name, exampleOrChoices, value }: FilterProps): JSX.Element {
   const isTime = exampleOrChoices === TIME_FILTER;
   const input = useRef<HTMLInputElement>(null);
+  const pause = useRef<number | undefined>(undefined);
+  const valueIn = (text: string): string => (isTime ? (new Date(text).toJSON() ?? '') : text.trim());
   useLayoutEffect(() => {
     // Set the text only when the URL changes. The list re-renders every few seconds, even while the user is typing.
-    if (input.current) input.current.value = isTime ? localTimeOf(value) : value;
+    if (input.current && valueIn(input.current.value) !== value)
+      input.current.value = isTime ? localTimeOf(value) : value;
+    return () => clearTimeout(pause.current);
   }, [value, isTime]);
-  const onChange = ({ currentTarget }: { currentTarget: { value: string } }): void =>
-    pushQuery({
-      [name]: isTime ? (new Date(currentTarget.value).toJSON() ?? '') : currentTarget.value.trim(),
-      ...FIRST_PAGE,
-    });
+  function onChange({ currentTarget }: FilterEvent): void {
+    clearTimeout(pause.current);
+    const wanted = valueIn(currentTarget.value);
+    if (wanted !== (queryValue(name) ?? '')) pushQuery({ [name]: wanted, ...FIRST_PAGE });
+  }
+  function onInput({ currentTarget }: FilterEvent): void {
+    clearTimeout(pause.current);
+    pause.current = window.setTimeout(onChange, TYPING_PAUSE_MS, { currentTarget });
+  }
   return typeof exampleOrChoices === 'string' ? (
     <label class="field">
       <span>{name}</span>
@@ -58,6 +70,7 @@ function Filter({ name, exampleOrChoices, value }: FilterProps): JSX.Element {
         ref={input}
         {...(isTime ? { type: TIME_FILTER } : { placeholder: exampleOrChoices })}
         onChange={onChange}
+        onInput={onInput}
       />
     </label>
   ) : (

@@ -41,6 +41,13 @@ export function formatTime(time: number | string): string {
   return (date.toDateString() === new Date().toDateString() ? timeFormat : dateTimeFormat).format(date);
 }
 
+/** The cell's messages have their times in UTC. */
+export function withLocalTimes(message: string): string {
+  return message.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z/g, (time) =>
+    Number.isNaN(Date.parse(time)) ? time : formatTime(time),
+  );
+}
+
 export function formatAmount(resourceClass: string, amount: number): string {
   const first = SIZED_CLASSES.get(resourceClass)?.unit;
   if (first === undefined) return formatNumber(amount);

@@ -1,5 +1,6 @@
 import type { Move, Usage } from '@berth/api';
 import type { JSX } from 'preact';
+import { isTenantToken } from '../api/token-scope.ts';
 import { linkTo, type NamedSection } from '../browser/location.ts';
 import { byClass, formatAmount, formatShare, humanize } from './format.ts';
 
@@ -18,6 +19,7 @@ export function Badge({ status }: { status: string }): JSX.Element {
 
 /** A workload's link needs its `tenant`, in case another has the same name. */
 export function Link({ to, name, tenant }: { to: NamedSection; name: string; tenant?: string }): JSX.Element {
+  if (to === 'providers' && isTenantToken.value) return <span class="name">{name}</span>;
   return (
     <a class="name" href={linkTo(to, { name, tenant })}>
       {name}

@@ -32,7 +32,7 @@ export function ApiErrorNotice({ failure: { status, message } }: { failure: ApiE
   if (status === 403) {
     return (
       <Notice tone="warn" title="Not allowed:">
-        {message}. Sign out, and give a token whose role allows it.
+        {message.replace(/^message \d+: |; nothing in this POST was sent$/g, '')}. To use another token, sign out.
       </Notice>
     );
   }

@@ -35,13 +35,11 @@ export function PagedList<Item>(props: PagedListProps<Item>): JSX.Element {
   const sort = sorting && currentSort(sorting);
   const cursor = queryValue('cursor');
   const query = { ...fixedQuery, ...chosen };
-  const polled = usePolling<Page<Item>>(
-    withQuery(route, { ...query, ...(sorting?.queryFor?.(sort) ?? { sort }), limit: PAGE_SIZE, cursor }),
-  );
+  const order = sorting?.queryFor?.(sort) ?? { sort };
+  const polled = usePolling<Page<Item>>(withQuery(route, { ...query, ...order, limit: PAGE_SIZE, cursor }));
   const isPaged = cursor !== undefined || Boolean(polled.data?.next);
-  // While the rows are still those of other filters, they can't be selected.
-  const rows = polled.isForOtherPath ? [] : (polled.data?.items ?? []);
-  const { checkboxes, toolbar } = useSelection({ route, query, rows, isPaged, keyOf, selectable });
+  const rows = polled.isForOtherPath ? undefined : polled.data?.items;
+  const { checkboxes, toolbar } = useSelection({ route, query, order, rows, isPaged, keyOf, selectable });
   const isFiltered = cursor !== undefined || Object.values(chosen).some(Boolean);
   return (
     <div class="card">

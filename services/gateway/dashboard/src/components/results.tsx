@@ -1,7 +1,7 @@
 import { type Balance, formatCount, type Move, type Reason, type Result } from '@berth/api';
 import type { JSX } from 'preact';
 import { DefinitionList, Notice } from './containers.tsx';
-import { formatAllocations, formatNumber, formatResources, formatTime, humanize } from './format.ts';
+import { formatAllocations, formatNumber, formatResources, formatTime, humanize, withLocalTimes } from './format.ts';
 import { Badge, instanceLink, keyOfLabel, Link, tenantLink, workloadLink } from './labels.tsx';
 import { type Columns, Table } from './table.tsx';
 
@@ -39,7 +39,7 @@ export function ResultDetails({ result, isInBatch }: { result: Result; isInBatch
       {result.endsAt && <p>It runs {periodOf(result)}.</p>}
       {warnings.map((warning) => (
         <Notice key={warning} tone="warn" title="Warning:">
-          {warning}
+          {withLocalTimes(warning)}
         </Notice>
       ))}
       {placements && (
@@ -106,13 +106,13 @@ export function StartsAfter({ claims }: { claims: readonly string[] | undefined 
 
 /** A reason's message has one clause for each rule that removed hosts. */
 export function clausesOf({ message }: Reason): string[] {
-  return message.split('; ');
+  return withLocalTimes(message).split('; ');
 }
 
 export function ReasonLine({ reason }: { reason: Reason }): JSX.Element {
   return (
     <div class="reason">
-      <code>{reason.code}</code>
+      {reason.code !== 'invalid' && <code>{reason.code}</code>}
       <div>
         {clausesOf(reason).map((clause) => (
           <p key={clause}>{clause}</p>

@@ -1,8 +1,10 @@
 import { signal } from '@preact/signals';
 import type { ComponentChildren, JSX } from 'preact';
-import { useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useContext, useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { completedActions, countUnsent } from '../api/send.ts';
+import { queryValue } from '../browser/location.ts';
 import { showToast } from '../components/containers.tsx';
+import { SelectionCheck } from '../components/selection.tsx';
 import { isComplete, isNotable, Outcome, summaryOf } from './delivery.tsx';
 import type { FormValues } from './form-values.ts';
 import { useSubmit } from './use-submit.tsx';
@@ -26,11 +28,13 @@ interface Action {
   readonly children?: ComponentChildren;
 }
 
+type OpenAction = Action & { readonly check?: () => Promise<void> };
+
 /**
  * The action as it was when its button was pressed. The page goes on refreshing behind the dialog, but that changes
  * neither what the form shows nor what its edits are compared with, and the dialog outlasts its button.
  */
-const openAction = signal<Action | undefined>(undefined);
+const openAction = signal<OpenAction | undefined>(undefined);
 addEventListener('hashchange', () => {
   openAction.value = undefined;
 });
@@ -38,8 +42,9 @@ addEventListener('hashchange', () => {
 /** A button that opens a dialog with a form. Messages are sent only when the form is submitted. */
 export function ActionButton(action: Action): JSX.Element {
   const { label, title, variant } = action;
+  const check = useContext(SelectionCheck);
   function open(): void {
-    openAction.value = action;
+    openAction.value = { ...action, check };
   }
   return (
     <button type="button" class={variant} aria-label={variant === 'quiet' ? title : undefined} onClick={open}>
@@ -48,11 +53,17 @@ export function ActionButton(action: Action): JSX.Element {
   );
 }
 
+/** The page of what has been renamed or deleted is not one to go back to. */
+function goOnTo(link: string): void {
+  if (queryValue('name') === undefined) location.assign(link);
+  else location.replace(link);
+}
+
 export function ActionDialog(): JSX.Element | null {
   return openAction.value ? <ActionForm action={openAction.value} /> : null;
 }
 
-function ActionForm({ action }: { action: Action }): JSX.Element {
+function ActionForm({ action }: { action: OpenAction }): JSX.Element {
   const { label, title = label, description, variant, canTry, reset, redirectTo, children } = action;
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
@@ -60,8 +71,10 @@ function ActionForm({ action }: { action: Action }): JSX.Element {
   const [done, setDone] = useState<{ link?: string }>();
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
-  const { busy, delivery, feedback, isStopped, onSubmit, stop } = useSubmit(async (values, send, button) => {
+  const { busy, delivery, feedback, isStopped, onSubmit, onInput, stop } = useSubmit(async (values, send, button) => {
     const messages = reset && button === 'reset' ? [reset] : await action.messages(values);
+    if (button === 'try' && messages.length === 0) throw new Error('no field has been changed');
+    if (messages.length > 0) await action.check?.();
     const link = redirectTo?.(values);
     const sent = await send(button === 'try' ? messages.map((message) => ({ ...message, dryRun: true })) : messages);
     const isOpen = dialog.current?.open;
@@ -72,7 +85,7 @@ function ActionForm({ action }: { action: Action }): JSX.Element {
     }
     showToast(`${title}: ${summaryOf(sent)}`);
     dialog.current?.close();
-    if (isOpen && link) location.assign(link);
+    if (isOpen && link) goOnTo(link);
     return undefined;
   });
   // However the dialog goes, nothing more is sent.
@@ -80,10 +93,10 @@ function ActionForm({ action }: { action: Action }): JSX.Element {
 
   function onClose(): void {
     openAction.value = undefined;
-    if (done?.link) location.assign(done.link);
+    if (done?.link) goOnTo(done.link);
   }
   function onEscape(event: Event): void {
-    if (!busy) return;
+    if (!canStop) return;
     event.preventDefault();
     stop();
   }
@@ -91,7 +104,7 @@ function ActionForm({ action }: { action: Action }): JSX.Element {
   const way = canStop ? 'Stop' : busy ? "Close (can't cancel)" : feedback ? 'Close' : 'Cancel';
   return (
     <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose} onCancel={onEscape}>
-      <form class="stack" onSubmit={onSubmit}>
+      <form class="stack" onSubmit={onSubmit} onInput={onInput}>
         <h2 id={titleId}>{title}</h2>
         {description && !done && <p class="note">{description}</p>}
         {children && !done && <div class="fields">{children}</div>}

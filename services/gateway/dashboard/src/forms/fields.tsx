@@ -1,7 +1,7 @@
 import { formatCount, formatList, type Resources, SIZE_UNITS, SWITCH, type ValueText } from '@berth/api';
 import type { ComponentChildren, JSX } from 'preact';
 import { useId, useState } from 'preact/hooks';
-import { MAIN_CLASSES, namesIn, textOfNames } from './form-values.ts';
+import { MAIN_CLASSES, MAX_NAMES, namesIn, textOfNames } from './form-values.ts';
 
 interface FieldProps {
   readonly label: string;
@@ -72,7 +72,8 @@ export function LinesField(props: FieldProps): JSX.Element {
 export function NamesField({ noun, ...props }: FieldProps & { noun: string }): JSX.Element {
   function hint(text: string): string {
     const names = namesIn(text);
-    if (names.length === 0) return 'Separate them with commas, spaces or lines.';
+    if (names.length === 0) return 'Separate them with commas, spaces or lines. h[01-20] is a range.';
+    if (names.length > MAX_NAMES) return `These are more than ${MAX_NAMES}.`;
     return `${formatCount(names.length, noun)}: ${formatList(names)}`;
   }
   return <LinesField example="h1, h2" hint={hint} {...props} />;

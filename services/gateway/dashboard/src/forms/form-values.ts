@@ -1,4 +1,5 @@
 import {
+  AMOUNT,
   formatList,
   isSized,
   meansNone,
@@ -6,10 +7,11 @@ import {
   type Resources,
   readSize,
   type ValueText,
-  WHOLE_NUMBER,
 } from '@berth/api';
 import { isUrlSafeName } from '../browser/location.ts';
 import { isDictionary } from './merge-patch.ts';
+
+export const MAX_NAMES = 10_000;
 
 type Control = HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement;
 
@@ -22,13 +24,25 @@ export function submittedValues(event: SubmitEvent): FormValues {
   return new FormValues(event.currentTarget as HTMLFormElement);
 }
 
-/** Commas, semicolons and white space separate names. One that contains those goes in double quotes. */
+/** Commas, semicolons and white space separate names, and `h[01-20]` is a range. Double quotes keep a name as it is. */
 export function namesIn(text: string): string[] {
-  return [...new Set(Array.from(text.matchAll(/"([^"\r\n]+)"|[^\s,;]+/g), ([whole, quoted]) => quoted ?? whole))];
+  const names = new Set<string>();
+  for (const [word, quoted] of text.matchAll(/"([^"\r\n]+)"|[^\s,;]+/g)) {
+    for (const name of quoted === undefined ? expanded(word) : [quoted])
+      if (names.add(name).size > MAX_NAMES) return [...names];
+  }
+  return [...names];
+}
+
+function* expanded(word: string): Iterable<string> {
+  const [, before, first, last, after = ''] = /^(.*?)\[(\d{1,9})-(\d{1,9})\](.*)$/.exec(word) ?? [];
+  if (first === undefined || Number(first) > Number(last)) return yield word;
+  for (let number = Number(first); number <= Number(last); number++)
+    for (const rest of expanded(after)) yield before + String(number).padStart(first.length, '0') + rest;
 }
 
 export function textOfNames(names: readonly string[]): string {
-  return names.map((name) => (/[\s,;]/.test(name) ? `"${name}"` : name)).join(', ');
+  return names.map((name) => (/[\s,;[]/.test(name) ? `"${name}"` : name)).join(', ');
 }
 
 /**
@@ -65,14 +79,17 @@ export class FormValues {
     return control?.value.trim() ? this.#read(control, form) : undefined;
   }
 
-  /** For a limit or the like, which "none" removes as an empty field does. */
+  /** For a limit or the like, which "none" removes as an empty field does. A name that the form showed stays a name. */
   valueOrNone<Value>(name: string, form: ValueText<Value>): Value | undefined {
     const text = this.text(name) ?? '';
-    return meansNone(text) && form.read(text) === undefined ? undefined : this.value(name, form);
+    const wasShown = (this.#controls(name)[0] as HTMLInputElement | undefined)?.defaultValue === text;
+    const isNone = form.read(text) === undefined ? meansNone(text) : /^none$/i.test(text) && !wasShown;
+    return isNone ? undefined : this.value(name, form);
   }
 
   names(name: string): string[] {
-    return namesIn(this.text(name) ?? '');
+    const names = namesIn(this.text(name) ?? '');
+    return names.length > MAX_NAMES ? this.refuse(name, `has more than ${MAX_NAMES} names`) : names;
   }
 
   /** In lower case, as the cell stores them. */
@@ -176,6 +193,6 @@ export class FormValues {
 /** A class that measures bytes also takes a size. */
 function amountOf(resourceClass: string, text: string): number | { readonly problem: string } {
   if (isSized(resourceClass) && /\D/.test(text)) return readSize(resourceClass, text, { roundsDown: true });
-  const amount = WHOLE_NUMBER.read(text) ?? -1;
-  return amount >= 0 ? amount : { problem: 'must be a whole number from 0' };
+  const hint = /\d ?[MGTP]i?B?$/i.test(text) ? '; only MEMORY_MB and DISK_GB take a size' : '';
+  return AMOUNT.read(text) ?? { problem: `must be ${AMOUNT.expected}${hint}` };
 }

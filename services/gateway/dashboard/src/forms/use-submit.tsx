@@ -18,6 +18,8 @@ interface Submission {
   readonly feedback?: JSX.Element;
   readonly isStopped: boolean;
   onSubmit(event: SubmitEvent): void;
+  /** Marks the last answer as outdated. */
+  onInput(): void;
   /** Sends nothing more. What has been sent still takes effect. */
   stop(): void;
 }
@@ -25,7 +27,7 @@ interface Submission {
 /** Handles a form's submissions, one at a time. `submit` also gets the value of the button that was pressed. */
 export function useSubmit(submit: Submit): Submission {
   const running = useRef<AbortController | null>(null);
-  const [state, setState] = useState<{ delivery?: Delivery; outcome?: JSX.Element }>({});
+  const [state, setState] = useState<{ delivery?: Delivery; outcome?: JSX.Element; isOutdated?: boolean }>({});
   async function onSubmit(event: SubmitEvent): Promise<void> {
     const values = submittedValues(event);
     if (running.current) return;
@@ -42,10 +44,21 @@ export function useSubmit(submit: Submit): Submission {
     running.current?.abort();
     setState((last) => ({ ...last }));
   }
-  const { delivery, outcome } = state;
+  function onInput(): void {
+    if (state.outcome && !state.isOutdated) setState({ ...state, isOutdated: true });
+  }
+  const { delivery, outcome, isOutdated } = state;
+  const answer = isOutdated ? (
+    <div class="stack stale">
+      <p class="stale-note">This was the answer before you changed the fields.</p>
+      {outcome}
+    </div>
+  ) : (
+    outcome
+  );
   const isStopped = running.current?.signal.aborted ?? false;
-  const feedback = delivery ? <Progress delivery={delivery} isStopped={isStopped} /> : outcome;
-  return { busy: running.current !== null, delivery, feedback, isStopped, onSubmit, stop };
+  const feedback = delivery ? <Progress delivery={delivery} isStopped={isStopped} /> : answer;
+  return { busy: running.current !== null, delivery, feedback, isStopped, onSubmit, onInput, stop };
 }
 
 function errorNotice(error: Error): JSX.Element {

@@ -1,7 +1,7 @@
 import { type DrainDocument, type DrainMove, formatCount, type ReasonCode } from '@berth/api';
 import type { JSX } from 'preact';
 import { type Provider, SetDeadline } from '../actions/providers.tsx';
-import { FinishMoves, MoveWorkload, ReleaseInstances } from '../actions/workloads.tsx';
+import { FinishMoves, MoveWorkload, ReleaseInstance } from '../actions/workloads.tsx';
 import { Card } from '../components/containers.tsx';
 import { formatTime } from '../components/format.ts';
 import { Bar, instanceLink, keyOfLabel } from '../components/labels.tsx';
@@ -15,7 +15,7 @@ const NO_ROOM = 'Free or add capacity, and the drain goes on by itself.';
 /** The messages of the other codes say what to do. */
 const ADVICE: Partial<Record<ReasonCode, string>> = {
   'no-capacity': NO_ROOM,
-  'no-match': 'Add or enable a host that suits it, and the drain goes on by itself.',
+  'no-match': 'Add or enable a host or a pool that suits it, and the drain goes on by itself.',
   'search-limit': NO_ROOM,
   'move-budget': 'It goes once the others have started. To go sooner, move it yourself or raise its budget.',
 };
@@ -96,7 +96,7 @@ function RemainingInstances({ heading, rows }: { heading: string; rows: readonly
         '': ({ workload, tenant, instance }) => (
           <>
             <MoveWorkload {...{ workload, tenant, instance }} />
-            <ReleaseInstances {...{ workload, tenant }} instances={[instance]} />
+            <ReleaseInstance {...{ workload, tenant, instance }} />
           </>
         ),
       }}

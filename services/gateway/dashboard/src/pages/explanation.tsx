@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { usePolling } from '../api/use-polling.ts';
 import { apiPathOf, pushQuery, queryValue, withQuery } from '../browser/location.ts';
 import { Card } from '../components/containers.tsx';
-import { formatNumber, formatShare } from '../components/format.ts';
+import { formatNumber, formatShare, withLocalTimes } from '../components/format.ts';
 import { Badge, Bar, Link } from '../components/labels.tsx';
 import { Loaded } from '../components/loaded.tsx';
 import { ReasonDetails } from '../components/results.tsx';
@@ -46,7 +46,7 @@ export function Explanation({ workload, tenant }: { workload: string; tenant?: s
             {notes.length > 0 && (
               <ul>
                 {notes.map((note) => (
-                  <li key={note}>{note}</li>
+                  <li key={note}>{withLocalTimes(note)}</li>
                 ))}
               </ul>
             )}

@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { linkTo } from '../browser/location.ts';
 import { PageHeader } from '../components/containers.tsx';
 import { TIME_FILTER } from '../components/filters.tsx';
-import { formatTime } from '../components/format.ts';
+import { formatTime, withLocalTimes } from '../components/format.ts';
 import { Badge } from '../components/labels.tsx';
 import { type ListSorting, PagedList } from '../components/paged-list.tsx';
 
@@ -33,7 +33,7 @@ export function HistoryPage(): JSX.Element {
                 : aggregate,
           Tenant: ({ tenant }) => tenant && filterLink(tenant, { tenant }),
           By: ({ by }) => by,
-          Details: describeHistoryEvent,
+          Details: (event) => withLocalTimes(describeHistoryEvent(event)),
         }}
       />
     </>

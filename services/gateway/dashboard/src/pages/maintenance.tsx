@@ -1,5 +1,6 @@
 import { HOST_STATES, type Page, type ProviderDocument, type StatusDocument } from '@berth/api';
 import type { JSX } from 'preact';
+import type { Provider } from '../actions/providers.tsx';
 import { usePolling } from '../api/use-polling.ts';
 import { linkTo } from '../browser/location.ts';
 import { Card, PageHeader } from '../components/containers.tsx';
@@ -60,19 +61,23 @@ export function MaintenancePage(): JSX.Element {
   );
 }
 
+function drainsIn(provider: Provider): Provider[] {
+  return [...(provider.drain ? [provider] : []), ...provider.children.flatMap(drainsIn)];
+}
+
 function Drains(): JSX.Element {
-  const polled = usePolling<Page<ProviderDocument>>('v1/providers?status=draining&sort=-instances&limit=20');
-  const all = <a href={linkTo('providers', { state: 'draining' })}>All of them</a>;
+  const polled = usePolling<Page<ProviderDocument>>('v1/providers?draining=true&sort=-instances&limit=20');
+  const all = <a href={linkTo('providers', { status: 'draining' })}>All of them</a>;
   return (
-    <Card title="Drains" note="Open a host to see what its drain waits for." actions={polled.data?.next && all}>
+    <Card title="Drains" note="Open one to see what its drain waits for." actions={polled.data?.next && all}>
       <Loaded polled={polled}>
         {({ items }) => (
           <Table
-            rows={items}
+            rows={items.flatMap(drainsIn)}
             keyOf={({ provider }) => provider}
-            empty="No host is draining."
+            empty="Nothing is draining."
             columns={{
-              Host: providerLink,
+              Provider: providerLink,
               State: stateWithReason,
               Progress: ({ drain }) => drain && describeDrain(drain),
               Since: ({ since, by }) => since && `${formatTime(since)}${by ? `, by ${by}` : ''}`,

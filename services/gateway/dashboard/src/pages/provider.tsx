@@ -146,7 +146,12 @@ function Summary({ provider }: { provider: Provider }): JSX.Element {
         [`${provider.status} by`, provider.by],
         [`${provider.status} since`, provider.since && formatTime(provider.since)],
         ['drain deadline', provider.drain?.deadline && formatTime(provider.drain.deadline)],
-        ['maintenance', provider.maintenance?.step],
+        [
+          'in maintenance',
+          provider.available === false &&
+            'its inventory says available: false, until its reporter or its file says otherwise',
+        ],
+        ['rolling maintenance', provider.maintenance?.step],
         ...Object.entries(topology),
         ['aggregates', links('aggregates', aggregates)],
         ['machine', provider.machineId],

@@ -1,4 +1,4 @@
-import { HOST_STATES, hostStateOf, type ProviderDocument, totalUsage } from '@berth/api';
+import { HOST_STATES, hostStateOf, type ProviderDocument, type ProviderStatus, totalUsage } from '@berth/api';
 import type { JSX } from 'preact';
 import { AddHosts } from '../actions/hosts.tsx';
 import { DeleteProviders, type Provider, StatusActions } from '../actions/providers.tsx';
@@ -16,6 +16,7 @@ const FILTERS = {
   capability: 'storage:*',
   class: 'VCPU',
   state: HOST_STATES,
+  status: ['enabled', 'disabled', 'draining', 'fenced'] satisfies ProviderStatus[],
 };
 const SORT_KEYS = {
   Provider: 'name',

@@ -1,7 +1,7 @@
 import { type CapacityDocument, DURATION, formatCount } from '@berth/api';
+import { signal } from '@preact/signals';
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import { type ApiError, postJson } from '../api/requests.ts';
+import { type ApiError, postJson, token } from '../api/requests.ts';
 import { isTenantToken } from '../api/token-scope.ts';
 import { Card, EmptyState, PageHeader } from '../components/containers.tsx';
 import { formatNumber } from '../components/format.ts';
@@ -20,6 +20,8 @@ import {
   ValueField,
 } from '../forms/fields.tsx';
 import type { FormValues } from '../forms/form-values.ts';
+import { isDictionary } from '../forms/merge-patch.ts';
+import { TEXT } from '../forms/pairs-field.tsx';
 import { type Send, useSubmit } from '../forms/use-submit.tsx';
 import { shapeOf } from './workloads.tsx';
 
@@ -41,9 +43,17 @@ interface BatchRow {
   readonly shape: string;
 }
 
+/** It outlasts a visit to another page, but not the token that it was collected with. */
+const batchRows = signal<readonly BatchRow[]>([]);
+token.subscribe(() => setBatch([]));
+
+function setBatch(rows: readonly BatchRow[]): void {
+  batchRows.value = rows;
+}
+
 export function RequestPage(): JSX.Element {
-  const [batch, setBatch] = useState<readonly BatchRow[]>([]);
-  const { busy, feedback, onSubmit } = useSubmit(async (values, send, button) => {
+  const batch = batchRows.value;
+  const { busy, feedback, onSubmit, onInput } = useSubmit(async (values, send, button) => {
     if (button === 'try' || button === 'boot') return submitBoot(bootIn(values), button === 'try', send);
     if (button === 'add') return void setBatch([...batch, batchRowIn(values, batch)]);
     const delivery = await send([
@@ -68,7 +78,7 @@ export function RequestPage(): JSX.Element {
       />
       <div class="columns request">
         <Card title="Request">
-          <form class="stack" onSubmit={onSubmit}>
+          <form class="stack" onSubmit={onSubmit} onInput={onInput}>
             <BootFields />
             <div class="actions">
               {submitter('try', 'Try')}
@@ -141,7 +151,7 @@ function bootIn(values: FormValues): Boot {
   const [workload, level, aggregate] = [values.newName('workload'), values.text('spread'), values.text('aggregate')];
   const [durationSeconds, startAt] = [values.valueOrNone('duration', DURATION), values.time('startAt')];
   if (startAt && !durationSeconds) values.refuse('duration', 'is needed for a booking');
-  return {
+  const fields = {
     workload,
     count: values.number('count'),
     resources: values.resources(),
@@ -149,15 +159,29 @@ function bootIn(values: FormValues): Boot {
     aggregates: { require: aggregate && [aggregate] },
     topology: { zone: values.text('zone') },
     groups: level && [{ name: workload, policy: 'anti-affinity', level }],
-    tenant: values.text('tenant'),
+    tenant: values.valueOrNone('tenant', TEXT),
     priority: values.number('priority'),
-    preemptible: values.text('stays') === undefined,
-    wait: values.text('wait') !== undefined,
-    gang: values.text('gang') !== undefined,
+    preemptible: values.text('stays') && false,
+    wait: values.text('wait') && true,
+    gang: values.text('gang') && true,
     durationSeconds,
     startAt,
-    ...values.jsonObject('more', MORE_EXAMPLE),
   };
+  return combined(fields, values.jsonObject('more', MORE_EXAMPLE), '', values) as Boot;
+}
+
+/** The JSON adds to what the fields say, and may not contradict it. */
+function combined(fromFields: unknown, fromJson: unknown, path: string, values: FormValues): unknown {
+  if (fromFields === undefined || fromFields === fromJson) return fromJson;
+  if (Array.isArray(fromFields) && Array.isArray(fromJson)) return [...fromFields, ...fromJson];
+  if (!isDictionary(fromFields) || !isDictionary(fromJson))
+    return values.refuse('more', `contradicts the field above it for ${path.slice(1)}`);
+  const own = new Map(Object.entries(fromFields));
+  const added = Object.entries(fromJson).map(([key, value]) => [
+    key,
+    combined(own.get(key), value, `${path}.${key}`, values),
+  ]);
+  return { ...fromFields, ...Object.fromEntries(added) };
 }
 
 function batchRowIn(values: FormValues, batch: readonly BatchRow[]): BatchRow {

@@ -1,6 +1,6 @@
 import { formatList, type WaitingDocument, type WorkloadDocument } from '@berth/api';
 import type { JSX } from 'preact';
-import { ReleaseInstances } from '../actions/workloads.tsx';
+import { GiveUpWait } from '../actions/workloads.tsx';
 import { linkTo } from '../browser/location.ts';
 import { PageHeader } from '../components/containers.tsx';
 import { formatTime } from '../components/format.ts';
@@ -35,7 +35,7 @@ export function WaitingPage(): JSX.Element {
               {reserved && <p>Room is held on {links('providers', reserved)}</p>}
             </>
           ),
-          '': ({ workload, tenant, instances }) => <ReleaseInstances {...{ workload, tenant, instances }} />,
+          '': ({ workload, tenant, instances }) => <GiveUpWait {...{ workload, tenant, instances }} />,
         }}
       />
     </>

@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import {
   FinishMoves,
   MoveWorkload,
-  ReleaseInstances,
+  ReleaseInstance,
   ReleaseWorkloads,
   ResizeWorkload,
   UpdateWorkload,
@@ -146,7 +146,7 @@ function Instances({
             managedBy === undefined && (
               <>
                 {!move && <MoveWorkload {...{ workload, tenant, instance }} />}
-                <ReleaseInstances {...{ workload, tenant }} instances={[instance]} />
+                <ReleaseInstance {...{ workload, tenant, instance }} />
               </>
             ),
         }}
