@@ -20,7 +20,8 @@ import { Table } from '../components/table.tsx';
 const POLL_INTERVAL_MS = 60_000;
 
 export function SpareRoomPage(): JSX.Element {
-  const polled = usePolling<PolicyDocument>('v1/policy');
+  // The gateway cuts the check short for a read that waits behind it, so the policy is read first, and as seldom.
+  const polled = usePolling<PolicyDocument>('v1/policy', { intervalMs: POLL_INTERVAL_MS });
   const policy = polled.data?.policy as Policy | undefined;
   const survival = usePolling<SurvivalDocument>('v1/survival', { intervalMs: POLL_INTERVAL_MS });
   return (
@@ -31,7 +32,11 @@ export function SpareRoomPage(): JSX.Element {
       </Card>
       <Card
         title="Survival"
-        note={survival.readAt && `checked at ${formatTime(survival.readAt)}, and again every minute`}
+        note={
+          survival.readAt
+            ? `checked at ${formatTime(survival.readAt)}, and again every minute`
+            : 'In a large cell, the check takes up to 15 seconds.'
+        }
       >
         <Loaded polled={survival}>{(document) => <Survival {...document} />}</Loaded>
       </Card>
