@@ -43,7 +43,8 @@ describeInBrowser('the dashboard on a phone', () => {
       .evaluateAll((links) => links.map((link) => link.getAttribute('href')));
     const details = ['aggregates', 'tenants', 'workloads', 'providers'].map((list) => `#${list}?name=${LONG}`);
     for (const place of [...sections, ...details]) {
-      await page.goto('about:blank');
+      await page.goto(`${cell.url}/#nowhere`);
+      await expectText(main).toContain('There is no such page');
       await page.goto(`${cell.url}/${place}`);
       await main.getByRole('heading', { level: 1 }).waitFor();
       await expectText(main).not.toContain('Loading…');

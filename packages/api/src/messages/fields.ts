@@ -25,7 +25,7 @@ export const resourceClass = z.string().toUpperCase().regex(NAME, NAME_RULE);
 export function wholeNumber(min: number, max?: number): z.ZodNumber {
   const rule = `must be ${wholeNumberText(min, max).expected}`;
   if (max !== undefined) return z.int(rule).min(min).max(max);
-  return z.int({ error: ({ code }) => (code === 'too_big' ? 'must be below 2^53' : rule) }).min(min);
+  return z.int({ error: ({ code }) => (code === 'too_big' ? 'must be a whole number below 2^53' : rule) }).min(min);
 }
 
 /** The same for any number. `noun` may name its unit. */
