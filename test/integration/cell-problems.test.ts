@@ -5,8 +5,9 @@ import { WAIT_OPTIONS } from '../harness/running-cell.ts';
 import { logged, newCell, ownRedis } from './cell.fixture.ts';
 import { describeWithOwnServers, servers } from './servers.ts';
 
-const HOSTS = Array.from({ length: 1500 }, (_, index) => ({ ...HOST, provider: `host-${index}` }));
-/** Enough for Redis's own buffers, and about a third of what the view of these hosts takes. */
+/** Redis checks its memory only before a write, so the view must take several writes of up to 2,000 hosts. */
+const HOSTS = Array.from({ length: 5000 }, (_, index) => ({ ...HOST, provider: `host-${index}` }));
+/** Enough for Redis's own buffers, and about a tenth of what the view of these hosts takes. */
 const SPARE_BYTES = 500_000;
 
 describeWithOwnServers('a cell that is not working', () => {
